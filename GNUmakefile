@@ -1,0 +1,107 @@
+# make        builds build/lanetop, which runs in place
+# make run    opens the screen on a demo program
+# make test   runs the tests; test-sanitized runs them under ASan and UBSan
+# make lint   runs the linters; format rewrites the C files
+# make bench  measures lanetop's own cost
+
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+PYTHON ?= /usr/bin/python3
+JOBS ?= $(shell nproc)
+
+LIBRARIES := ncursesw inih libdw libelf libunwind-generic libtraceevent
+LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
+LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lpfm -liberty -lm -ldl
+
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes
+INCLUDES := -I. -Icore -Icore/include $(LIBRARY_CFLAGS) -DLANETOP_VERSION='"$(VERSION)"'
+COMPILE = $(CC) $(LANGUAGE) $(if $(WERROR),-Werror) $(SANITIZE) -pthread -fvisibility=hidden \
+	$(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(SANITIZE) -pthread $(CFLAGS) $(LDFLAGS)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
+CORE := $(call objects,core/*/*.c config/*.c)
+SCREEN := $(call objects,tui/*.c tui/*/*.c)
+COMMANDS := $(call objects,cli/*.c)
+UNIT := $(call objects,tests/unit/*.c)
+PLUGINS := $(patsubst plugins/%/,$(BUILD)/plugins/%.so,$(wildcard plugins/*/))
+PRESETS := $(patsubst config/%,$(BUILD)/%,$(wildcard config/presets/*.ini))
+
+.PHONY: all run test test-sanitized lint format bench clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SECONDEXPANSION:
+
+all: $(BUILD)/lanetop $(PLUGINS) $(PRESETS) $(BUILD)/lanetop-demo
+
+$(BUILD)/lanetop: $(COMMANDS) $(SCREEN) $(CORE)
+	$(LINK) -o $@ $^ $(LIBRARY_LIBS)
+
+$(BUILD)/unit-tests: $(UNIT) $(SCREEN) $(CORE)
+	$(LINK) -o $@ $^ $(LIBRARY_LIBS) -lcmocka
+
+$(BUILD)/plugins/%.so: $$(call objects,plugins/$$*/*.c)
+	@mkdir -p $(@D)
+	$(LINK) -shared -o $@ $^
+
+# A plugin sees the public headers and nothing else.
+$(BUILD)/obj/plugins/%.o: plugins/%.c GNUmakefile
+	@mkdir -p $(@D)
+	$(COMPILE) -Icore/include -fPIC -c -o $@ $<
+
+$(BUILD)/obj/%.o: %.c GNUmakefile | $(BUILD)/libraries-found
+	@mkdir -p $(@D)
+	$(COMPILE) $(INCLUDES) -c -o $@ $<
+
+$(BUILD)/libraries-found:
+	@packaging/packages check build
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/presets/%.ini: config/presets/%.ini
+	install -D -m 644 $< $@
+
+# Built as programs usually are: optimised, and without frame pointers.
+$(BUILD)/lanetop-demo: demo/demo.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(if $(WERROR),-Werror) -O2 -g -pthread -o $@ $< -lm
+
+run:
+	@packaging/packages install build
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+	$(BUILD)/lanetop -- $(BUILD)/lanetop-demo
+
+test:
+	@packaging/packages install build test
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BUILD)/unit-tests
+	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovider tests $(TESTS)
+
+test-sanitized:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \
+		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+
+bench:
+	@packaging/packages install build test
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/bench/bench.py
+
+C_FILES = $(shell find cli config core demo plugins tests tui -name '*.[ch]')
+
+lint:
+	@packaging/packages install build test lint
+	clang-format --dry-run -Werror $(C_FILES)
+	printf '%s\n' $(filter %.c,$(C_FILES)) | \
+		xargs -P$(JOBS) -n4 sh -c 'clang-tidy --quiet "$$@" -- $$FLAGS 2>/dev/null' sh
+	shellcheck .ci/run packaging/packages
+	$(PYTHON) -m flake8 tests docs
+	for page in man/*; do ! man --warnings -l $$page 2>&1 >/dev/null | grep . || exit 1; done
+lint: export FLAGS = $(LANGUAGE) $(subst ',,$(INCLUDES))
+
+format:
+	clang-format -i $(C_FILES)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

@@ -1,0 +1,68 @@
+#include "base/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/vec.h"
+
+char *buffer_extend(struct buffer *buffer, size_t size_bytes)
+{
+	size_t needed = buffer->size + size_bytes + 1;
+	if (needed > buffer->capacity &&
+	    !vec_grow(&buffer->data, &buffer->capacity, MAX(needed, 64), 1)) {
+		buffer->failed = true;
+		return NULL;
+	}
+	char *added = buffer->data + buffer->size;
+	buffer->size += size_bytes;
+	buffer->data[buffer->size] = '\0';
+	return added;
+}
+
+void buffer_add(struct buffer *buffer, const void *data, size_t size_bytes)
+{
+	char *added = buffer_extend(buffer, size_bytes);
+	if (added && size_bytes)
+		memcpy(added, data, size_bytes);
+}
+
+void buffer_add_text(struct buffer *buffer, const char *text)
+{
+	buffer_add(buffer, text, strlen(text));
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+	va_start(arguments, format);
+	int length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	if (length < 0) {
+		buffer->failed = true;
+		return;
+	}
+	buffer_add(buffer, text, (size_t)length);
+	free(text);
+}
+
+void buffer_truncate(struct buffer *buffer, size_t size_bytes)
+{
+	if (size_bytes < buffer->size) {
+		buffer->size = size_bytes;
+		buffer->data[size_bytes] = '\0';
+	}
+}
+
+const char *buffer_text(const struct buffer *buffer)
+{
+	return buffer->data ? buffer->data : "";
+}
+
+void buffer_free(struct buffer *buffer)
+{
+	free(buffer->data);
+	*buffer = (struct buffer){ 0 };
+}

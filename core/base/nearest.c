@@ -1,0 +1,39 @@
+#include "base/nearest.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define LONGEST 64
+
+/* Edit distance, where a letter that was left out costs half: "freq" is near "frequency". */
+static size_t distance_between(const char *typed, const char *name)
+{
+	size_t length = strnlen(name, LONGEST);
+	size_t row[LONGEST + 1];
+	for (size_t j = 0; j <= length; j++)
+		row[j] = j;
+	for (size_t i = 0; typed[i] && i < LONGEST; i++) {
+		size_t diagonal = row[0];
+		row[0] += 2;
+		for (size_t j = 1; j <= length; j++) {
+			bool same = tolower((unsigned char)typed[i]) ==
+				    tolower((unsigned char)name[j - 1]);
+			size_t replaced = diagonal + (same ? 0 : 2);
+			size_t skipped = MIN(row[j] + 2, row[j - 1] + 1);
+			diagonal = row[j];
+			row[j] = MIN(replaced, skipped);
+		}
+	}
+	return row[length];
+}
+
+void nearest_offer(struct nearest *nearest, const char *name)
+{
+	size_t distance = distance_between(nearest->typed, name);
+	if (!nearest->best[0] || distance < nearest->distance) {
+		text_copy(nearest->best, sizeof(nearest->best), name);
+		nearest->distance = distance;
+	}
+}

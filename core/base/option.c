@@ -1,0 +1,73 @@
+#include "base/option.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+bool option_choice(const struct lanetop_option *option, int64_t index, char *name,
+		   size_t name_bytes)
+{
+	const char *list = option->choices ? option->choices : "";
+	while (text_split(&list, "|", name, name_bytes))
+		if (index-- == 0)
+			return true;
+	return false;
+}
+
+static int parse_choice(const struct lanetop_option *option, const char *text, int64_t *number,
+			struct error *error)
+{
+	char name[128];
+	for (*number = 0; option_choice(option, *number, name, sizeof(name)); ++*number)
+		if (strcasecmp(name, text) == 0)
+			return 0;
+	return error_set(error, -EUSAGE, "'%.80s' is not a choice; use one of %s", text,
+			 option->choices ? option->choices : "");
+}
+
+static bool in_range(const struct lanetop_option *option, const int64_t *number)
+{
+	return *number >= option->min && *number <= option->max;
+}
+
+int option_parse(const struct lanetop_option *option, const char *text, int64_t *number,
+		 struct error *error)
+{
+	bool flag;
+	*number = 0;
+	switch (option->type) {
+	case LANETOP_OPTION_INTEGER:
+		if (parse_integer(text, number) && in_range(option, number))
+			return 0;
+		return error_set(error, -EUSAGE,
+				 "'%.80s' is out of range; use a whole number from %" PRId64
+				 " to %" PRId64,
+				 text, option->min, option->max);
+	case OPTION_SIZE:
+		if (parse_size(text, number) && in_range(option, number))
+			return 0;
+		return error_set(error, -EUSAGE,
+				 "'%.80s' is out of range; use a size from %s to %s", text,
+				 format_size((double)option->min).text,
+				 format_size((double)option->max).text);
+	case OPTION_DURATION:
+		if (parse_duration(text, MS, number) && in_range(option, number))
+			return 0;
+		return error_set(error, -EUSAGE,
+				 "'%.80s' is out of range; use a time from %s to %s", text,
+				 format_exact_duration(option->min).text,
+				 format_exact_duration(option->max).text);
+	case LANETOP_OPTION_BOOLEAN:
+		if (!parse_boolean(text, &flag))
+			return error_set(error, -EUSAGE,
+					 "'%.80s' is neither yes nor no; use one of them", text);
+		*number = flag;
+		return 0;
+	case LANETOP_OPTION_CHOICE:
+		return parse_choice(option, text, number, error);
+	default:
+		return 0;
+	}
+}

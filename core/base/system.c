@@ -1,0 +1,148 @@
+#include "base/system.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+static int64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+	clock_gettime(clock, &now);
+	return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+int64_t clock_now_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t clock_own_cpu_ns(void)
+{
+	return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+int clock_timeout_ms(int64_t deadline_ns)
+{
+	if (deadline_ns == INT64_MAX)
+		return -1;
+	int64_t left_ms = (deadline_ns - clock_now_ns() + MS - 1) / MS;
+	return (int)CLAMP(left_ms, 0, INT_MAX);
+}
+
+int file_read(int folder_fd, const char *path, size_t limit_bytes, struct buffer *out)
+{
+	int fd = openat(folder_fd, path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (fd < 0)
+		return error_code();
+
+	char block[16384];
+	int err = 0;
+	for (ssize_t got; !err && (got = read(fd, block, sizeof(block))) != 0;) {
+		if (got > 0)
+			buffer_add(out, block, (size_t)got);
+		else if (errno != EINTR)
+			err = error_code();
+		if (out->failed || out->size > limit_bytes)
+			err = out->failed ? -ENOMEM : -EFBIG;
+	}
+	close(fd);
+	return err;
+}
+
+int64_t file_read_integer(const char *path, int64_t fallback)
+{
+	struct buffer text = { 0 };
+	if (file_read(AT_FDCWD, path, 4096, &text) == 0 && text.size) {
+		char *end;
+		int64_t value = strtoll(text.data, &end, 10);
+		if (end != text.data)
+			fallback = value;
+	}
+	buffer_free(&text);
+	return fallback;
+}
+
+int file_write_all(int fd, const void *data, size_t size_bytes)
+{
+	for (const char *at = data; size_bytes;) {
+		ssize_t written = write(fd, at, size_bytes);
+		if (written < 0 && errno == EINTR)
+			continue;
+		if (written <= 0)
+			return error_code();
+		at += written;
+		size_bytes -= (size_t)written;
+	}
+	return 0;
+}
+
+int file_open_temporary(void)
+{
+	/* /tmp comes late because it is often memory. The last is Android's. */
+	const char *folders[] = { secure_getenv("TMPDIR"), "/var/tmp", "/tmp", "/data/local/tmp" };
+	int err = 0;
+	for (size_t i = 0; i < COUNT_OF(folders); i++) {
+		if (!folders[i] || !*folders[i])
+			continue;
+		char path[PATH_MAX];
+		snprintf(path, sizeof(path), "%s/lanetop-XXXXXX", folders[i]);
+		int fd = mkostemp(path, O_CLOEXEC);
+		if (fd >= 0) {
+			unlink(path);
+			return fd;
+		}
+		if (!err)
+			err = error_code();
+	}
+	return err;
+}
+
+void file_close(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+int bell_open(void)
+{
+	int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	return fd < 0 ? error_code() : fd;
+}
+
+void bell_ring(int fd)
+{
+	int saved = errno;
+	eventfd_write(fd, 1);
+	errno = saved;
+}
+
+void bell_clear(int fd)
+{
+	eventfd_t rings;
+	eventfd_read(fd, &rings);
+}
+
+int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT };
+	sigset_t blocked;
+	sigset_t before;
+	sigfillset(&blocked);
+	for (size_t i = 0; i < COUNT_OF(faults); i++)
+		sigdelset(&blocked, faults[i]);
+
+	pthread_sigmask(SIG_BLOCK, &blocked, &before);
+	int err = pthread_create(thread, NULL, run, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (!err)
+		pthread_setname_np(*thread, name);
+	return -err;
+}

@@ -1,0 +1,35 @@
+/* Thin wrappers round the clock, small files, descriptors and threads. [any thread] */
+#ifndef BASE_SYSTEM_H
+#define BASE_SYSTEM_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/buffer.h"
+
+int64_t clock_now_ns(void);
+/* The CPU time of all our threads. */
+int64_t clock_own_cpu_ns(void);
+/* For poll(): the milliseconds to a deadline, rounded up; -1 for INT64_MAX. */
+int clock_timeout_ms(int64_t deadline_ns);
+
+/* Appends a file's bytes, relative to a folder or AT_FDCWD. -EFBIG past limit_bytes. */
+int file_read(int folder_fd, const char *path, size_t limit_bytes, struct buffer *out);
+/* The integer that a /proc or /sys file starts with, or `fallback`. */
+int64_t file_read_integer(const char *path, int64_t fallback);
+int file_write_all(int fd, const void *data, size_t size_bytes);
+/* A descriptor of a new file that has no name, on disk where possible. */
+int file_open_temporary(void);
+/* Closes *fd if it is open, and sets it to -1. */
+void file_close(int *fd);
+
+/* A descriptor that is readable from a ring until the next clear. Ringing is signal-safe. */
+int bell_open(void);
+void bell_ring(int fd);
+void bell_clear(int fd);
+
+/* Starts a thread that takes no signals except its own faults. */
+int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+
+#endif

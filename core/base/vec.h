@@ -1,0 +1,43 @@
+/* Growing arrays. A zeroed VEC is empty. Pushing may move the items. */
+#ifndef BASE_VEC_H
+#define BASE_VEC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define VEC(type)                       \
+	struct {                        \
+		type *items;            \
+		size_t count, capacity; \
+	}
+
+#define VEC_ITEM_BYTES(v) sizeof(__typeof__(*(v)->items))
+
+/* Makes room for `more` further items; false if memory ran out. */
+#define VEC_RESERVE(v, more)                             \
+	((v)->capacity - (v)->count >= (size_t)(more) || \
+	 vec_grow(&(v)->items, &(v)->capacity, (v)->count + (more), VEC_ITEM_BYTES(v)))
+
+/* Appends a value; false if memory ran out. */
+#define VEC_PUSH(v, ...) \
+	(VEC_RESERVE(v, 1) ? ((v)->items[(v)->count++] = (__VA_ARGS__), true) : false)
+
+#define VEC_EACH(item, v)                                  \
+	for (__typeof__(*(v)->items) *(item) = (v)->items; \
+	     (item) && (item) < (v)->items + (v)->count; (item)++)
+
+#define VEC_LAST(v) (&(v)->items[(v)->count - 1])
+#define VEC_BYTES(v) ((v)->capacity * VEC_ITEM_BYTES(v))
+
+/* Removes `n` items at index `at`, keeping the order. */
+#define VEC_REMOVE(v, at, n) vec_remove((v)->items, &(v)->count, at, n, VEC_ITEM_BYTES(v))
+#define VEC_SORT(v, compare) vec_sort((v)->items, (v)->count, VEC_ITEM_BYTES(v), compare)
+#define VEC_FREE(v) (vec_free((v)->items), (v)->items = NULL, (v)->count = (v)->capacity = 0)
+
+bool vec_grow(void *items_pointer, size_t *capacity, size_t needed, size_t item_bytes);
+void vec_remove(void *items, size_t *count, size_t at, size_t n, size_t item_bytes);
+void vec_sort(void *items, size_t count, size_t item_bytes,
+	      int (*compare)(const void *, const void *));
+void vec_free(void *items);
+
+#endif

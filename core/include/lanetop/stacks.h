@@ -1,0 +1,42 @@
+/* The "stacks" extension: unwinds a stack that the plugin obtained itself, and names data. */
+#ifndef LANETOP_STACKS_H
+#define LANETOP_STACKS_H
+
+#include <lanetop/plugin.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define LANETOP_EXTENSION_STACKS "stacks"
+
+struct lanetop_unwind_input {
+	uint32_t size;
+	uint32_t task;
+	uint64_t pc;
+	uint64_t sp;
+	uint64_t known;         /* bit N: registers[N] is set */
+	uint64_t registers[32]; /* by DWARF number */
+	const void *memory;     /* a copy of the stack, from sp upwards */
+	uint64_t memory_bytes;
+};
+
+struct lanetop_stacks {
+	uint32_t size;
+	uint32_t reserved;
+	/* A stack id for records. A stack that cannot be finished is marked as truncated. */
+	uint32_t (*unwind)(const struct lanetop_host *host,
+			   const struct lanetop_unwind_input *input);
+	/*
+	 * Writes the name of the variable at an address, as "table" or "table+72". -ENOENT if none
+	 * is there. The first call for a module may read its symbols.
+	 */
+	int32_t (*name_data)(const struct lanetop_host *host, uint32_t task, uint64_t address,
+			     char *name, uint32_t name_bytes);
+};
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,21 @@
+/* Looks names up on a thread of its own, since reading symbols can outlast a ring. [collector] */
+#ifndef STACKS_NAMER_H
+#define STACKS_NAMER_H
+
+#include "stacks/unwind.h"
+
+struct namer;
+
+typedef void name_receiver(void *user, uint32_t ticket, const char *name);
+
+int namer_new(struct namer **out);
+void namer_free(struct namer *namer);
+
+/* Queues a frame. Nothing happens until the next exchange. */
+int namer_ask(struct namer *namer, uint32_t ticket, struct frame frame);
+/* Hands over the queue and takes the finished names; with `wait`, all of them. */
+void namer_exchange(struct namer *namer, bool wait, name_receiver *receive, void *user);
+/* Whether kernel frames were asked for, and their names are hidden from us. */
+bool namer_kernel_hidden(const struct namer *namer);
+
+#endif

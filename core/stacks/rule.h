@@ -1,0 +1,32 @@
+/* The rule cache: how to get from a frame to its caller, worked out once per address. */
+#ifndef STACKS_RULE_H
+#define STACKS_RULE_H
+
+#include "stacks/arch.h"
+
+struct module;
+
+enum rule_kind {
+	RULE_NONE,     /* the file has unwind tables, but none for this address */
+	RULE_NO_TABLE, /* it has none at all, or there is no file */
+	RULE_SIMPLE,
+	RULE_COMPLEX, /* an expression or a signal frame: libunwind takes the step */
+	RULE_ROOT,
+};
+
+#define SLOT_UNCHANGED 0
+
+/* The canonical frame address is a register plus an offset; slots are bytes from it. */
+struct rule {
+	uint8_t kind;
+	uint8_t signal_frame;
+	uint8_t cfa_register;
+	int16_t return_slot;
+	int16_t slots[ARCH_MOST_SAVED];
+	int32_t cfa_offset;
+};
+
+/* A hit is one hash lookup; a miss asks libdw. Valid until the next call. */
+const struct rule *rule_find(const struct arch *arch, struct module *module, uint64_t offset);
+
+#endif

@@ -1,0 +1,27 @@
+/* Which code is mapped where in one process, at the moment that the records have reached. */
+#ifndef STACKS_SPACE_H
+#define STACKS_SPACE_H
+
+#include "stacks/module.h"
+
+struct mapping {
+	uint64_t start, end;
+	uint64_t offset; /* in the file, of `start` */
+	struct module *module;
+};
+
+struct space {
+	int32_t pid;
+	VEC(struct mapping) mappings; /* sorted, with no overlaps */
+	int64_t reread_ns;            /* when /proc was last read for it */
+	int64_t touched_ns;
+};
+
+/* Replaces whatever the mapping overlaps. */
+int space_map(struct space *space, struct mapping mapping);
+int space_copy(struct space *to, const struct space *from);
+/* Adds those executable mappings from the text of /proc/PID/maps that overlap no known one. */
+int space_parse_maps(struct space *space, struct modules *modules, char *text);
+const struct mapping *space_find(const struct space *space, uint64_t address);
+
+#endif

@@ -1,0 +1,54 @@
+/* The address spaces of the target's processes, and the stacks taken in them. [collector] */
+#ifndef STACKS_STACKS_H
+#define STACKS_STACKS_H
+
+#include "stacks/names.h"
+#include "stacks/unwind.h"
+
+struct stacks {
+	struct modules modules;
+	struct map spaces; /* by process id */
+	struct unwinder unwinder;
+	struct names data_names;
+	struct stack stack; /* the latest */
+};
+
+enum capture_method {
+	CAPTURE_LEAF,
+	CAPTURE_CHAIN,
+	CAPTURE_COPY
+};
+
+/* What was taken from a thread at one moment. */
+struct capture {
+	uint32_t process;
+	int64_t time_ns;
+	const uint64_t *kernel_chain; /* leaf first */
+	size_t kernel_count;
+
+	enum capture_method method;
+	bool has_user;              /* kernel threads, and threads that are exiting, have none */
+	struct registers registers; /* LEAF uses only the PC */
+	const uint64_t *user_chain;
+	size_t user_count;
+	struct memory memory;
+	size_t wanted_bytes; /* how much of the stack the kernel was to copy */
+};
+
+int stacks_new(struct stacks **out);
+void stacks_free(struct stacks *stacks);
+
+/* A process appears: as a copy of its parent, or with no parent as /proc shows it. */
+void stacks_add_process(struct stacks *stacks, uint32_t process, int32_t pid, uint32_t parent);
+void stacks_exec(struct stacks *stacks, uint32_t process);
+void stacks_end_process(struct stacks *stacks, uint32_t process);
+void stacks_map(struct stacks *stacks, uint32_t process, struct mapping mapping);
+/* Reads the mappings from /proc again, after reports of them may have been missed. */
+void stacks_reload(struct stacks *stacks, uint32_t process);
+
+/* Never empty. Valid until the next call. */
+const struct stack *stacks_resolve(struct stacks *stacks, const struct capture *capture);
+bool stacks_name_data(struct stacks *stacks, uint32_t process, uint64_t address,
+		      struct buffer *out);
+
+#endif

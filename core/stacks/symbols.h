@@ -1,0 +1,33 @@
+/* A sorted table of the functions or variables of one module. */
+#ifndef STACKS_SYMBOLS_H
+#define STACKS_SYMBOLS_H
+
+#include "base/buffer.h"
+#include "stacks/image.h"
+
+struct symbol {
+	uint64_t start, end;
+	uint32_t name; /* into the table's names */
+	uint32_t rank; /* of several at one address, the lowest is used */
+};
+
+struct symbols {
+	VEC(struct symbol) list;
+	struct buffer names;
+};
+
+/* From .symtab and .dynsym: the functions, or else the variables. */
+int symbols_load_elf(struct symbols *symbols, const struct image *image, bool functions);
+/* From the text of /proc/kallsyms. -EACCES if it hides the addresses. */
+int symbols_load_kernel(struct symbols *symbols, const char *path);
+void symbols_free(struct symbols *symbols);
+
+/* The symbol that covers an address, never merely the nearest one; or NULL. */
+const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
+
+static inline const char *symbols_name(const struct symbols *symbols, const struct symbol *symbol)
+{
+	return symbols->names.data + symbol->name;
+}
+
+#endif

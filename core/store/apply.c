@@ -1,0 +1,208 @@
+/* Adds batches to a store. Each function returns false only if memory ran out. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/demangle.h"
+#include "base/text.h"
+#include "store/evict.h"
+
+/* Tracks point at their strings, so a string is never replaced. */
+static bool add_string(struct store *store, uint32_t id, const char *text)
+{
+	struct string *string = pages_insert(&store->strings, &store->pool, id);
+	if (!string || string->text || !id)
+		return string != NULL;
+	size_t size_bytes = strlen(text) + 1;
+	string->text = pool_alloc(&store->pool, size_bytes);
+	if (string->text)
+		memcpy(string->text, text, size_bytes);
+	return string->text != NULL;
+}
+
+static bool add_module(struct store *store, const struct module_def *def)
+{
+	struct module_def *module = pages_insert(&store->modules, &store->pool, def->id);
+	if (module && def->id)
+		*module = *def;
+	return module != NULL;
+}
+
+static bool add_location(struct store *store, const struct location_def *def)
+{
+	struct location *location = pages_insert(&store->locations, &store->pool, def->id);
+	if (location && def->id)
+		*location = (struct location){ def->offset, def->module, location->name };
+	return location != NULL;
+}
+
+static void add_name(struct store *store, const struct name_def *def)
+{
+	struct location *location = pages_find(&store->locations, def->location);
+	struct string *name = pages_find(&store->strings, def->name);
+	if (!location || !def->location || !name || !name->text)
+		return;
+	location->name = def->name;
+	if (store->demangle && !name->readable) {
+		name->readable = demangle(name->text);
+		if (name->readable)
+			store->pool.bytes += strlen(name->readable) * 3 / 2;
+	}
+}
+
+static bool add_node(struct store *store, const struct node_def *def)
+{
+	if (def->parent >= def->id)
+		return true;
+	struct node *node = pages_insert(&store->nodes, &store->pool, def->id);
+	if (node)
+		*node = (struct node){ def->parent, def->location,
+				       def->location && (!def->parent ||
+							 store_node(store, def->parent).whole) };
+	return node != NULL;
+}
+
+static bool add_task(struct store *store, const struct task_def *def)
+{
+	struct task *task = map_pointer(&store->tasks_by_id, def->id);
+	if (task) {
+		task->def.end_ns = def->end_ns;
+		text_copy(task->def.name, sizeof(task->def.name), def->name);
+		return true;
+	}
+	struct task *process = map_pointer(&store->tasks_by_id, def->process);
+	if (!def->id || def->tid < 0 || (def->tid && (!process || task_is_thread(process))))
+		return true;
+
+	struct map_slot *newest = map_insert(&store->tasks_by_tid, (uint64_t)def->tid);
+	task = newest && VEC_RESERVE(&store->tasks, 1) ? pool_alloc(&store->pool, sizeof(*task))
+						       : NULL;
+	if (!task || !map_set_pointer(&store->tasks_by_id, def->id, task)) {
+		pool_free(&store->pool, task, sizeof(*task));
+		return false;
+	}
+	task->def = *def;
+	task->process = def->tid ? process : task;
+	if (def->tid) {
+		task->earlier = newest->pointer;
+		newest->pointer = task;
+	}
+	store->tasks.items[store->tasks.count++] = task;
+	return true;
+}
+
+static bool add_track(struct store *store, const struct track_def *def)
+{
+	struct track *track = map_pointer(&store->tracks_by_id, def->id);
+	if (track) {
+		track->def.estimated |= def->estimated;
+		return true;
+	}
+	struct task *task = map_pointer(&store->tasks_by_id, def->task);
+	if (!def->id || def->parent >= def->id || (def->task && !task) || !def->kind ||
+	    def->kind > LANETOP_TRACK_INSTANTS)
+		return true;
+
+	if (!VEC_RESERVE(&store->tracks, 1) || (task && !VEC_RESERVE(&task->tracks, 1)))
+		return false;
+	track = pool_alloc(&store->pool, sizeof(*track));
+	if (!track || !map_set_pointer(&store->tracks_by_id, def->id, track)) {
+		pool_free(&store->pool, track, sizeof(*track));
+		return false;
+	}
+	*track = (struct track){
+		.def = *def,
+		.source = store_string(store, def->source),
+		.name = store_string(store, def->name),
+		.role = store_string(store, def->role),
+		.unit = store_string(store, def->unit),
+		.task = task,
+		.series = { .pool = &store->pool,
+			    .steps = def->kind != LANETOP_TRACK_SAMPLES &&
+				     def->kind != LANETOP_TRACK_INSTANTS },
+	};
+	store->tracks.items[store->tracks.count++] = track;
+	if (task)
+		task->tracks.items[task->tracks.count++] = track;
+	return true;
+}
+
+static bool add_row(struct store *store, const struct track_row *entry)
+{
+	struct track *track = map_pointer(&store->tracks_by_id, entry->track);
+	struct row row = entry->row;
+	if (!track || row.state >= STATE_COUNT)
+		return true;
+	row.flags &= ROW_RESUMED;
+	if (row.stack && !store_node(store, row.stack).whole)
+		row.flags |= ROW_TRUNCATED;
+	return series_append(&track->series, &row) == 0;
+}
+
+static bool add_gap(struct store *store, const struct gap *gap)
+{
+	/* Ids rise, so a gap that is defined again is found by bisection. */
+	size_t low = 0;
+	for (size_t high = store->gaps.count; low < high;) {
+		size_t middle = (low + high) / 2;
+		if (store->gaps.items[middle].id < gap->id)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low == store->gaps.count)
+		return VEC_PUSH(&store->gaps, *gap);
+	if (store->gaps.items[low].id == gap->id)
+		store->gaps.items[low] = *gap;
+	return true;
+}
+
+static bool add_fact(struct store *store, const struct fact *fact)
+{
+	VEC_EACH(known, &store->facts)
+		if (known->key == fact->key) {
+			*known = *fact;
+			return true;
+		}
+	return VEC_PUSH(&store->facts, *fact);
+}
+
+static bool add_definitions(struct store *store, const struct batch *batch)
+{
+	bool whole = true;
+	VEC_EACH(def, &batch->strings)
+		whole &= add_string(store, def->id, batch->text.data + def->at);
+	VEC_EACH(def, &batch->modules)
+		whole &= add_module(store, def);
+	VEC_EACH(def, &batch->locations)
+		whole &= add_location(store, def);
+	VEC_EACH(def, &batch->names)
+		add_name(store, def);
+	VEC_EACH(def, &batch->nodes)
+		whole &= add_node(store, def);
+	VEC_EACH(epoch, &batch->epochs)
+		whole &= VEC_PUSH(&store->epochs, *epoch);
+	VEC_EACH(def, &batch->tasks)
+		whole &= add_task(store, def);
+	VEC_EACH(def, &batch->tracks)
+		whole &= add_track(store, def);
+	return whole;
+}
+
+void store_apply(struct store *store, const struct batch *batch)
+{
+	bool whole = add_definitions(store, batch) && !batch->failed;
+	VEC_EACH(row, &batch->rows)
+		whole &= add_row(store, row);
+	VEC_EACH(gap, &batch->gaps)
+		whole &= add_gap(store, gap);
+	VEC_EACH(note, &batch->notes)
+		whole &= VEC_PUSH(&store->notes, *note);
+	VEC_EACH(fact, &batch->facts)
+		whole &= add_fact(store, fact);
+
+	store->incomplete |= !whole;
+	store->end_ns = MAX(store->end_ns, batch->end_ns);
+	store->version++;
+	if (!store->pool.spills || store->pool.spill_error)
+		evict_to_limit(store);
+}

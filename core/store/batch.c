@@ -1,0 +1,35 @@
+#include "store/batch.h"
+
+#include <string.h>
+
+void batch_add_string(struct batch *batch, uint32_t id, const char *text)
+{
+	struct string_def def = { .id = id, .at = (uint32_t)batch->text.size };
+	buffer_add(&batch->text, text, strlen(text) + 1);
+	if (batch->text.failed)
+		batch->failed = true;
+	else
+		BATCH_ADD(batch, strings, def);
+}
+
+size_t batch_bytes(const struct batch *batch)
+{
+	size_t bytes = batch->text.size;
+#define ADD(list) bytes += batch->list.count * VEC_ITEM_BYTES(&batch->list);
+	BATCH_LISTS(ADD)
+	return bytes;
+}
+
+void batch_clear(struct batch *batch)
+{
+	buffer_truncate(&batch->text, 0);
+#define CLEAR(list) batch->list.count = 0;
+	BATCH_LISTS(CLEAR)
+}
+
+void batch_free(struct batch *batch)
+{
+	buffer_free(&batch->text);
+#define FREE(list) VEC_FREE(&batch->list);
+	BATCH_LISTS(FREE)
+}

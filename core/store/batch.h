@@ -1,0 +1,158 @@
+/*
+ * What a run has produced since the last batch. Batches are the only way into a store, and a
+ * recording is a series of them, so a replay gives the same answers as the live run.
+ * Times here, and in the store, are nanoseconds since the run began. Id 0 is always "none".
+ */
+#ifndef STORE_BATCH_H
+#define STORE_BATCH_H
+
+#include <lanetop/plugin.h>
+
+#include "base/buffer.h"
+#include "base/vec.h"
+
+#define FOREVER INT64_MAX
+
+enum state {
+	STATE_ACTIVE = LANETOP_STATE_ACTIVE,
+	STATE_RUNNING = LANETOP_STATE_RUNNING,
+	STATE_RUNNABLE = LANETOP_STATE_RUNNABLE,
+	STATE_SLEEPING = LANETOP_STATE_SLEEPING,
+	STATE_BLOCKED = LANETOP_STATE_BLOCKED,
+	STATE_NONE, /* between slices, or a counter that is not known */
+	STATE_COUNT
+};
+
+#define ROW_RESUMED 1U   /* an outer slice shows again, because the one inside it ended */
+#define ROW_TRUNCATED 2U /* the stack is cut; set by the store */
+
+/*
+ * On a sample or instant track a row is a point. On a counter or slice track it is a step,
+ * which lasts until the next row.
+ */
+struct row {
+	int64_t time_ns;
+	double value; /* NaN if it has none */
+	uint32_t label;
+	uint32_t stack;
+	int32_t tid;
+	int16_t cpu; /* -1 if it has none */
+	uint8_t state;
+	uint8_t flags;
+};
+
+struct track_row {
+	uint32_t track;
+	struct row row;
+};
+
+struct string_def {
+	uint32_t id;
+	uint32_t at; /* into the batch's text */
+};
+
+struct module_def {
+	uint32_t id;
+	uint32_t path, build_id; /* strings */
+};
+
+struct location_def {
+	uint32_t id;
+	uint32_t module;
+	uint64_t offset; /* in the file; an address where there is no file */
+};
+
+/* Names come after their locations. The last one wins. */
+struct name_def {
+	uint32_t location;
+	uint32_t name;
+};
+
+/* A frame in the prefix tree of stacks. One with no location stands for "[truncated]". */
+struct node_def {
+	uint32_t id;
+	uint32_t parent; /* always smaller than id */
+	uint32_t location;
+};
+
+/* A thread, or with tid 0 a process. Defined again whenever it changes. */
+struct task_def {
+	uint32_t id;
+	uint32_t process;
+	int32_t pid, tid;
+	int64_t start_ns, end_ns;
+	char name[64];
+};
+
+struct track_def {
+	uint32_t id;
+	uint32_t kind; /* a TOTAL track holds the rate per second */
+	uint32_t parent;
+	uint32_t task;
+	int32_t cpu;
+	uint32_t estimated;
+	uint32_t source, name, role, unit; /* strings; the source is the plugin's name */
+};
+
+enum gap_kind {
+	GAP_LOST_SAMPLES,
+	GAP_LOST_EVENTS,
+	GAP_NOT_COLLECTED,
+	GAP_KIND_COUNT
+};
+
+/* Covers one track, or else all of a source's, or else all. Defined again when it ends. */
+struct gap {
+	uint32_t id;
+	uint32_t kind;
+	uint32_t source, track;
+	int64_t from_ns, to_ns;
+	int64_t count;
+};
+
+struct note {
+	uint32_t role, text; /* strings */
+};
+
+struct fact {
+	uint32_t key, value; /* strings */
+};
+
+/* Later rows use no stack from before this node and location, save any that a plugin kept. */
+struct epoch {
+	uint32_t first_node, first_location;
+};
+
+struct batch {
+	int64_t end_ns; /* the run is complete up to here */
+	struct buffer text;
+	VEC(struct string_def) strings;
+	VEC(struct module_def) modules;
+	VEC(struct location_def) locations;
+	VEC(struct name_def) names;
+	VEC(struct node_def) nodes;
+	VEC(struct task_def) tasks;
+	VEC(struct track_def) tracks;
+	VEC(struct track_row) rows;
+	VEC(struct gap) gaps;
+	VEC(struct note) notes;
+	VEC(struct fact) facts;
+	VEC(struct epoch) epochs;
+	bool failed; /* memory ran out, and something is missing */
+};
+
+#define BATCH_LISTS(X)                                                                        \
+	X(strings)                                                                            \
+	X(modules) X(locations) X(names) X(nodes) X(tasks) X(tracks) X(rows) X(gaps) X(notes) \
+		X(facts) X(epochs)
+
+#define BATCH_ADD(batch, list, ...) \
+	((void)((batch)->failed |= !VEC_PUSH(&(batch)->list, __VA_ARGS__)))
+
+void batch_add_string(struct batch *batch, uint32_t id, const char *text);
+size_t batch_bytes(const struct batch *batch);
+/* Empties the batch, and keeps its memory for the next. */
+void batch_clear(struct batch *batch);
+void batch_free(struct batch *batch);
+
+#endif

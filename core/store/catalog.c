@@ -1,0 +1,74 @@
+#include "store/catalog.h"
+
+#include "store/pages.h"
+
+/* The id for a key; a new one if *is_new. */
+static uint32_t assign(struct catalog *catalog, struct map *map, uint64_t key, uint32_t *last,
+		       bool *is_new)
+{
+	struct map_slot *slot = *last < UINT32_MAX - PAGE_ITEMS ? map_insert(map, key) : NULL;
+	*is_new = slot && !slot->number;
+	if (!slot) {
+		catalog->batch->failed = true;
+		return 0;
+	}
+	if (*is_new)
+		slot->number = ++*last;
+	return (uint32_t)slot->number;
+}
+
+/* Strings and locations go by a 64-bit hash alone: with a million, a clash is 1 in 30 million. */
+uint32_t catalog_string(struct catalog *catalog, const char *text)
+{
+	if (!text || !*text)
+		return 0;
+	bool is_new;
+	uint32_t id = assign(catalog, &catalog->strings, hash_text(0, text), &catalog->last_string,
+			     &is_new);
+	if (is_new)
+		batch_add_string(catalog->batch, id, text);
+	return id;
+}
+
+uint32_t catalog_location(struct catalog *catalog, uint32_t module, uint64_t offset, bool *is_new)
+{
+	uint64_t key = offset ^ module * 0x9e3779b97f4a7c15;
+	uint32_t id = assign(catalog, &catalog->locations, key == MAP_NO_KEY ? 0 : key,
+			     &catalog->last_location, is_new);
+	if (*is_new)
+		BATCH_ADD(catalog->batch, locations, (struct location_def){ id, module, offset });
+	return id;
+}
+
+uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t location)
+{
+	bool is_new;
+	uint32_t id = assign(catalog, &catalog->nodes, pair_key(parent, location),
+			     &catalog->last_node, &is_new);
+	if (is_new)
+		BATCH_ADD(catalog->batch, nodes, (struct node_def){ id, parent, location });
+	return id;
+}
+
+void catalog_forget_stacks(struct catalog *catalog)
+{
+	map_free(&catalog->locations);
+	map_free(&catalog->nodes);
+	/* An epoch starts on a new page, since the store frees whole pages. */
+	catalog->last_node |= PAGE_ITEMS - 1;
+	catalog->last_location |= PAGE_ITEMS - 1;
+	BATCH_ADD(catalog->batch, epochs,
+		  (struct epoch){ catalog->last_node + 1, catalog->last_location + 1 });
+}
+
+size_t catalog_stack_bytes(const struct catalog *catalog)
+{
+	return map_bytes(&catalog->locations) + map_bytes(&catalog->nodes);
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	map_free(&catalog->strings);
+	map_free(&catalog->locations);
+	map_free(&catalog->nodes);
+}

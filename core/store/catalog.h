@@ -1,0 +1,28 @@
+/*
+ * Gives ids to strings and stacks on the collecting side, and writes their definitions into a
+ * batch. It never looks at the store, so collection does not wait for readers. Ids are not
+ * reused. Every function gives 0 if memory ran out.
+ */
+#ifndef STORE_CATALOG_H
+#define STORE_CATALOG_H
+
+#include "base/map.h"
+#include "store/batch.h"
+
+struct catalog {
+	struct batch *batch;
+	struct map strings, locations, nodes;
+	uint32_t last_string, last_location, last_node;
+};
+
+/* The empty string and NULL are 0. */
+uint32_t catalog_string(struct catalog *catalog, const char *text);
+uint32_t catalog_location(struct catalog *catalog, uint32_t module, uint64_t offset, bool *is_new);
+uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t location);
+
+/* Forgets all stacks and begins an epoch, so that the store can free the old ones in time. */
+void catalog_forget_stacks(struct catalog *catalog);
+size_t catalog_stack_bytes(const struct catalog *catalog);
+void catalog_free(struct catalog *catalog);
+
+#endif

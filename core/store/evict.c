@@ -1,0 +1,122 @@
+#include "store/evict.h"
+
+#include <stdlib.h>
+
+/* A process outlasts its threads, even if a damaged recording says otherwise. */
+static bool is_stale(const struct store *store, const struct task *task)
+{
+	return task->def.end_ns < store->begin_ns || task->process->def.end_ns < store->begin_ns;
+}
+
+static void evict_tracks(struct store *store)
+{
+	size_t kept = 0;
+	VEC_EACH(track, &store->tracks) {
+		if ((*track)->task && is_stale(store, (*track)->task)) {
+			store_free_track(store, *track);
+		} else {
+			series_trim(&(*track)->series, store->begin_ns);
+			store->tracks.items[kept++] = *track;
+		}
+	}
+	store->tracks.count = kept;
+}
+
+static void evict_tasks(struct store *store)
+{
+	VEC_EACH(task, &store->tasks)
+		while ((*task)->earlier && is_stale(store, (*task)->earlier))
+			(*task)->earlier = (*task)->earlier->earlier;
+
+	/* Backwards, so that a thread goes before the process that it points at. */
+	for (size_t i = store->tasks.count; i--;) {
+		struct task *task = store->tasks.items[i];
+		if (!is_stale(store, task))
+			continue;
+		struct map_slot *newest = map_find(&store->tasks_by_tid, (uint64_t)task->def.tid);
+		if (newest && newest->pointer == task) {
+			newest->pointer = task->earlier;
+			if (!task->earlier)
+				map_remove(&store->tasks_by_tid, (uint64_t)task->def.tid);
+		}
+		store_free_task(store, task);
+		store->tasks.items[i] = NULL;
+	}
+	size_t kept = 0;
+	VEC_EACH(task, &store->tasks)
+		if (*task)
+			store->tasks.items[kept++] = *task;
+	store->tasks.count = kept;
+}
+
+static void evict_gaps(struct store *store)
+{
+	size_t kept = 0;
+	VEC_EACH(gap, &store->gaps)
+		if (gap->to_ns >= store->begin_ns)
+			store->gaps.items[kept++] = *gap;
+	store->gaps.count = kept;
+}
+
+/* Epoch N holds the nodes before epochs[N].first_node; the current one is past the last. */
+static void mark_epochs(const struct store *store, const struct series *series, bool *used)
+{
+	size_t epoch = 0;
+	const struct epoch *ends = store->epochs.items;
+	for (struct cursor at = series_from(series, store->begin_ns); at.row; cursor_next(&at)) {
+		uint32_t stack = at.row->stack;
+		if (!stack)
+			continue;
+		while (epoch && stack < ends[epoch - 1].first_node)
+			epoch--;
+		while (epoch < store->epochs.count && stack >= ends[epoch].first_node)
+			epoch++;
+		used[epoch] = true;
+	}
+}
+
+static void evict_stacks(struct store *store)
+{
+	bool *used = store->epochs.count ? calloc(store->epochs.count + 1, sizeof(*used)) : NULL;
+	if (!used)
+		return;
+	VEC_EACH(track, &store->tracks)
+		if (!track_is_counter(*track))
+			mark_epochs(store, &(*track)->series, used);
+
+	struct epoch start = { 0 };
+	size_t leading = 0;
+	for (size_t i = 0; i < store->epochs.count; i++) {
+		struct epoch end = store->epochs.items[i];
+		if (!used[i]) {
+			pages_drop(&store->nodes, &store->pool, start.first_node, end.first_node);
+			pages_drop(&store->locations, &store->pool, start.first_location,
+				   end.first_location);
+			leading += leading == i;
+		}
+		start = end;
+	}
+	VEC_REMOVE(&store->epochs, 0, leading);
+	free(used);
+}
+
+void evict_before(struct store *store, int64_t before_ns)
+{
+	store->begin_ns = CLAMP(before_ns, store->begin_ns, store->end_ns);
+	evict_tracks(store);
+	evict_tasks(store);
+	evict_gaps(store);
+	evict_stacks(store);
+}
+
+void evict_to_limit(struct store *store)
+{
+	/* What cannot be freed, such as names and living threads, must not take the last moment. */
+	const int64_t least_ns = 100 * MS;
+	size_t limit_bytes = store->pool.limit_bytes;
+	if (store_bytes(store) <= limit_bytes)
+		return;
+	while (store_bytes(store) > limit_bytes / 8 * 7 &&
+	       store->end_ns - store->begin_ns > least_ns)
+		evict_before(store, store->begin_ns + (store->end_ns - store->begin_ns) / 8);
+}

@@ -1,0 +1,99 @@
+#include "store/pool.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/error.h"
+#include "base/system.h"
+
+#define SEGMENT_BYTES (2 * MIB)
+#define HEAP_OVERHEAD_BYTES 16
+
+void pool_init(struct pool *pool, size_t limit_bytes, bool spills)
+{
+	*pool = (struct pool){ .limit_bytes = limit_bytes, .spills = spills, .fd = -1 };
+}
+
+void pool_close(struct pool *pool)
+{
+	VEC_EACH(segment, &pool->segments)
+		munmap(*segment, SEGMENT_BYTES);
+	VEC_FREE(&pool->segments);
+	file_close(&pool->fd);
+}
+
+void *pool_alloc(struct pool *pool, size_t size_bytes)
+{
+	void *memory = calloc(1, size_bytes);
+	if (memory)
+		pool->bytes += size_bytes + HEAP_OVERHEAD_BYTES;
+	return memory;
+}
+
+void *pool_resize(struct pool *pool, void *memory, size_t old_bytes, size_t new_bytes)
+{
+	if (!memory)
+		return pool_alloc(pool, new_bytes);
+	void *resized = realloc(memory, new_bytes);
+	if (resized)
+		pool->bytes += new_bytes - old_bytes;
+	return resized;
+}
+
+void pool_free(struct pool *pool, void *memory, size_t size_bytes)
+{
+	if (!memory)
+		return;
+	VEC_EACH(segment, &pool->segments)
+		if ((uintptr_t)memory - (uintptr_t)*segment < SEGMENT_BYTES)
+			return;
+	pool->bytes -= size_bytes + HEAP_OVERHEAD_BYTES;
+	free(memory);
+}
+
+static int add_segment(struct pool *pool)
+{
+	if (pool->fd < 0)
+		pool->fd = file_open_temporary();
+	if (pool->fd < 0)
+		return pool->fd;
+	if (!VEC_RESERVE(&pool->segments, 1))
+		return -ENOMEM;
+
+	/* Reserve the blocks now: a full disk found through a mapping is a SIGBUS. */
+	off_t offset = (off_t)(pool->segments.count * SEGMENT_BYTES);
+	int err = posix_fallocate(pool->fd, offset, SEGMENT_BYTES);
+	if (err)
+		return -err;
+	char *segment =
+		mmap(NULL, SEGMENT_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, pool->fd, offset);
+	if (segment == MAP_FAILED)
+		return error_code();
+	if (pool->segments.count)
+		madvise(*VEC_LAST(&pool->segments), SEGMENT_BYTES, MADV_DONTNEED);
+	pool->segments.items[pool->segments.count++] = segment;
+	pool->spilled_bytes = (size_t)offset;
+	return 0;
+}
+
+void *pool_alloc_spilled(struct pool *pool, size_t size_bytes)
+{
+	/* It starts early, since the indexes stay on the heap and go on growing. */
+	if (!pool->spills || pool->spill_error || pool->bytes < pool->limit_bytes / 2)
+		return NULL;
+	if (pool->spilled_bytes + size_bytes > pool->segments.count * SEGMENT_BYTES)
+		pool->spill_error = add_segment(pool);
+	if (pool->spill_error)
+		return NULL;
+	char *memory = *VEC_LAST(&pool->segments) + pool->spilled_bytes % SEGMENT_BYTES;
+	pool->spilled_bytes += roundup(size_bytes, 16);
+	return memory;
+}
+
+void pool_note_read(struct pool *pool)
+{
+	if (pool->segments.count && atomic_fetch_add(&pool->reads, 1) % 256 == 255)
+		VEC_EACH(segment, &pool->segments)
+			madvise(*segment, SEGMENT_BYTES, MADV_DONTNEED);
+}

@@ -1,0 +1,272 @@
+#include "store/series.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include "store/digest.h"
+
+static void add_row(struct totals *totals, const struct series *series, const struct row *row,
+		    int64_t until_ns)
+{
+	int64_t length_ns = series->steps ? until_ns - row->time_ns : 0;
+	totals->ns[row->state] += length_ns;
+	totals->count[row->state] += !(row->flags & ROW_RESUMED);
+	totals->truncated += (row->flags & ROW_TRUNCATED) != 0;
+	if (!isnan(row->value))
+		totals->sum += series->steps ? row->value * (double)length_ns : row->value;
+}
+
+/* The totals of all before a time, which is no later than the next block's first row. */
+static struct totals totals_before(const struct series *series, const struct block *block,
+				   int64_t time_ns)
+{
+	struct totals totals = block->before;
+	const struct row *end = block->rows + block->count;
+	for (const struct row *row = block->rows; row < end && row->time_ns < time_ns; row++)
+		add_row(&totals, series, row,
+			row + 1 < end ? MIN(row[1].time_ns, time_ns) : time_ns);
+	return totals;
+}
+
+/* The running totals after a block's first `count` rows, the last of which ends at next_ns. */
+static struct totals totals_after(const struct series *series, const struct block *block,
+				  size_t count, int64_t next_ns)
+{
+	struct totals totals = block->before;
+	for (size_t i = 0; i < count; i++)
+		add_row(&totals, series, &block->rows[i],
+			i + 1 < count ? block->rows[i + 1].time_ns : next_ns);
+	return totals;
+}
+
+static void seal_block(struct series *series, struct block *block, int64_t next_ns)
+{
+	block->min = block->max = NAN;
+	for (size_t i = 0; i < block->count; i++) {
+		const struct row *row = &block->rows[i];
+		if (series->steps &&
+		    row->time_ns == (i + 1 < block->count ? row[1].time_ns : next_ns))
+			continue;
+		block->min = fmin(block->min, row->value);
+		block->max = fmax(block->max, row->value);
+	}
+	size_t size_bytes = block->capacity * sizeof(struct row);
+	struct row *spilled = pool_alloc_spilled(series->pool, size_bytes);
+	if (spilled) {
+		memcpy(spilled, block->rows, size_bytes);
+		pool_free(series->pool, block->rows, size_bytes);
+		block->rows = spilled;
+	}
+}
+
+static int add_block(struct series *series, int64_t first_ns)
+{
+	size_t index_bytes = VEC_BYTES(&series->blocks);
+	if (!VEC_RESERVE(&series->blocks, 1))
+		return -ENOMEM;
+	series->pool->bytes += VEC_BYTES(&series->blocks) - index_bytes;
+
+	struct block block = { .first_ns = first_ns, .capacity = series->blocks.count ? 64 : 4 };
+	block.rows = pool_alloc(series->pool, block.capacity * sizeof(struct row));
+	if (!block.rows)
+		return -ENOMEM;
+	if (series->blocks.count) {
+		struct block *full = VEC_LAST(&series->blocks);
+		block.before = totals_after(series, full, full->count, first_ns);
+		seal_block(series, full, first_ns);
+		digest_note_block(series, first_ns);
+	}
+	series->blocks.items[series->blocks.count++] = block;
+	return 0;
+}
+
+static int resize_block(struct series *series, struct block *block, uint32_t capacity)
+{
+	struct row *rows = pool_resize(series->pool, block->rows, block->capacity * sizeof(*rows),
+				       capacity * sizeof(*rows));
+	if (!rows)
+		return -ENOMEM;
+	block->rows = rows;
+	block->capacity = capacity;
+	return 0;
+}
+
+static int make_room(struct series *series, int64_t time_ns)
+{
+	struct block *block = series->blocks.count ? VEC_LAST(&series->blocks) : NULL;
+	if (!block || block->count == BLOCK_ROWS)
+		return add_block(series, time_ns);
+	if (block->count == block->capacity)
+		return resize_block(series, block, MIN(block->capacity * 2, BLOCK_ROWS));
+	return 0;
+}
+
+int series_append(struct series *series, const struct row *row)
+{
+	const struct row *last = series_last(series);
+	int64_t time_ns = last ? MAX(row->time_ns, last->time_ns) : row->time_ns;
+	/* A hole or a resumed slice that lasts no time says nothing, and is overwritten. */
+	bool overwrites = last && series->steps && last->time_ns == time_ns &&
+			  (last->state == STATE_NONE || last->flags & ROW_RESUMED);
+	int err = overwrites ? 0 : make_room(series, time_ns);
+	if (err)
+		return err;
+
+	struct block *block = VEC_LAST(&series->blocks);
+	block->count += !overwrites;
+	block->rows[block->count - 1] = *row;
+	block->rows[block->count - 1].time_ns = time_ns;
+	return 0;
+}
+
+static void drop_blocks(struct series *series, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct block *block = &series->blocks.items[i];
+		pool_free(series->pool, block->rows, block->capacity * sizeof(struct row));
+	}
+	VEC_REMOVE(&series->blocks, 0, count);
+}
+
+void series_trim(struct series *series, int64_t before_ns)
+{
+	digest_trim(series, before_ns);
+	/* The row before is kept: it is the step in force, and a series never becomes empty. */
+	struct cursor keep = series_at(series, before_ns - 1);
+	if (!keep.row)
+		return;
+	drop_blocks(series, keep.block);
+
+	struct block *block = series->blocks.items;
+	size_t stale = (size_t)(keep.row - block->rows);
+	if (!stale || series->pool->segments.count)
+		return;
+	block->first_ns = keep.row->time_ns;
+	block->before = totals_after(series, block, stale, block->first_ns);
+	block->count -= (uint32_t)stale;
+	memmove(block->rows, keep.row, block->count * sizeof(struct row));
+	resize_block(series, block, block->count);
+}
+
+void series_free(struct series *series)
+{
+	digest_trim(series, FOREVER);
+	drop_blocks(series, series->blocks.count);
+	series->pool->bytes -= VEC_BYTES(&series->blocks);
+	VEC_FREE(&series->blocks);
+	VEC_FREE(&series->digests);
+}
+
+const struct row *series_last(const struct series *series)
+{
+	const struct block *block = series->blocks.count ? VEC_LAST(&series->blocks) : NULL;
+	return block ? &block->rows[block->count - 1] : NULL;
+}
+
+/* How many blocks begin at or before a time. */
+static size_t blocks_up_to(const struct series *series, int64_t time_ns)
+{
+	size_t low = 0;
+	for (size_t high = series->blocks.count; low < high;) {
+		size_t middle = (low + high) / 2;
+		if (series->blocks.items[middle].first_ns <= time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct cursor series_at(const struct series *series, int64_t time_ns)
+{
+	size_t blocks = blocks_up_to(series, time_ns);
+	if (!blocks)
+		return (struct cursor){ .series = series };
+
+	const struct block *block = &series->blocks.items[blocks - 1];
+	size_t low = 1;
+	for (size_t high = block->count; low < high;) {
+		size_t middle = (low + high) / 2;
+		if (block->rows[middle].time_ns <= time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return (struct cursor){ series, &block->rows[low - 1], blocks - 1 };
+}
+
+struct cursor series_from(const struct series *series, int64_t time_ns)
+{
+	struct cursor cursor = series_at(series, time_ns - 1);
+	if (!cursor.row)
+		cursor.row = series->blocks.count ? series->blocks.items[0].rows : NULL;
+	else if (!series->steps || cursor_end_ns(&cursor) == time_ns)
+		cursor_next(&cursor);
+	return cursor;
+}
+
+void cursor_next(struct cursor *cursor)
+{
+	const struct block *block = &cursor->series->blocks.items[cursor->block];
+	if (++cursor->row < block->rows + block->count)
+		return;
+	cursor->row = ++cursor->block < cursor->series->blocks.count ? block[1].rows : NULL;
+	pool_note_read(cursor->series->pool);
+}
+
+void cursor_previous(struct cursor *cursor)
+{
+	const struct block *block = &cursor->series->blocks.items[cursor->block];
+	if (cursor->row > block->rows)
+		cursor->row--;
+	else
+		cursor->row = cursor->block-- ? &block[-1].rows[block[-1].count - 1] : NULL;
+}
+
+int64_t cursor_end_ns(const struct cursor *cursor)
+{
+	const struct block *block = &cursor->series->blocks.items[cursor->block];
+	if (cursor->row + 1 < block->rows + block->count)
+		return cursor->row[1].time_ns;
+	return cursor->block + 1 < cursor->series->blocks.count ? block[1].first_ns : FOREVER;
+}
+
+static struct totals totals_at(const struct series *series, int64_t time_ns)
+{
+	size_t blocks = blocks_up_to(series, time_ns - 1);
+	return totals_before(series, &series->blocks.items[blocks ? blocks - 1 : 0], time_ns);
+}
+
+struct totals series_totals(const struct series *series, int64_t from_ns, int64_t to_ns)
+{
+	if (!series->blocks.count || to_ns <= from_ns)
+		return (struct totals){ 0 };
+	struct totals before = totals_at(series, from_ns);
+	struct totals totals = totals_at(series, to_ns);
+	for (int state = 0; state < STATE_COUNT; state++) {
+		totals.ns[state] -= before.ns[state];
+		totals.count[state] -= before.count[state];
+	}
+	totals.truncated -= before.truncated;
+	totals.sum -= before.sum;
+	return totals;
+}
+
+void series_extremes(const struct series *series, int64_t from_ns, int64_t to_ns, double *min,
+		     double *max)
+{
+	*min = *max = NAN;
+	struct cursor at = series_from(series, from_ns);
+	for (; from_ns < to_ns && at.row && at.row->time_ns < to_ns; cursor_next(&at)) {
+		const struct block *block = &series->blocks.items[at.block];
+		bool whole = at.row == block->rows && at.block > 0 &&
+			     at.block + 1 < series->blocks.count && block[1].first_ns < to_ns;
+		if (!whole && series->steps && cursor_end_ns(&at) == at.row->time_ns)
+			continue;
+		*min = fmin(*min, whole ? block->min : at.row->value);
+		*max = fmax(*max, whole ? block->max : at.row->value);
+		if (whole)
+			at.row = &block->rows[block->count - 1];
+	}
+}

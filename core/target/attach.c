@@ -1,0 +1,130 @@
+/* Turns what the user gave to -p and -t into ids that exist and that we may profile. */
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "target/target.h"
+
+#define COMM_LENGTH 15
+
+static int add_root(struct target *target, id_list *roots, int32_t id, const char *name,
+		    struct error *error)
+{
+	if (id_list_has(roots, id))
+		return 0;
+	buffer_printf(&target->description, "%s%s (%s%d)", target->description.size ? ", " : "",
+		      name, roots == &target->root_tids ? "thread " : "", id);
+	return VEC_PUSH(roots, id) ? 0 : error_no_memory(error);
+}
+
+/* A leader that has exited shows as a zombie while its other threads run on. */
+static bool is_alive(int32_t pid, const struct proc_stat *stat)
+{
+	id_list tids = { 0 };
+	bool alive = !proc_stat_is_dead(stat) ||
+		     (procfs_list_threads(pid, &tids) == 0 && tids.count > 1);
+	VEC_FREE(&tids);
+	return alive;
+}
+
+static int resolve_id(struct target *target, int64_t number, bool thread, struct error *error)
+{
+	const char *kind = thread ? "thread" : "process";
+	if (number <= 0 || number > INT32_MAX)
+		return error_set(error, -EUSAGE, "%jd is not a %s id; use one that `ps -eT` lists",
+				 (intmax_t)number, kind);
+	int32_t id = (int32_t)number;
+	int32_t pid = procfs_pid_of(id);
+	struct proc_stat stat;
+	if (pid <= 0 || procfs_read_stat(pid, thread ? id : pid, &stat) != 0)
+		return error_set(error, -ESRCH, "no such %s: %d; find its id with `ps -e%s`", kind,
+				 id, thread ? "T" : "");
+	if (thread ? proc_stat_is_dead(&stat) : !is_alive(pid, &stat))
+		return error_set(error, -ESRCH,
+				 "%s %d has already ended (it is a zombie); start it again", kind,
+				 id);
+	if (!procfs_may_inspect(id))
+		return error_set(error, -EACCES,
+				 "no permission to profile %s %d (%s); run lanetop as its owner, "
+				 "or with sudo",
+				 kind, id, stat.name);
+	return add_root(target, thread ? &target->root_tids : &target->root_pids, thread ? id : pid,
+			stat.name, error);
+}
+
+/* The kernel cuts a name at 15 bytes, so a longer one is checked against the command line. */
+static bool has_name(int32_t pid, const struct proc_stat *stat, const char *name)
+{
+	if (strcmp(stat->name, name) == 0)
+		return true;
+	if (strlen(name) <= COMM_LENGTH || strncmp(stat->name, name, COMM_LENGTH) != 0)
+		return false;
+	struct buffer command = { 0 };
+	bool found = false;
+	procfs_read(pid, "cmdline", &command);
+	for (size_t at = 0; at < command.size && !found; at += strlen(command.data + at) + 1)
+		found = strcmp(text_base_name(command.data + at), name) == 0;
+	buffer_free(&command);
+	return found;
+}
+
+static int resolve_name(struct target *target, const char *name, struct error *error)
+{
+	id_list pids = { 0 };
+	size_t matched = 0;
+	size_t permitted = 0;
+	int err = procfs_list_processes(&pids);
+	if (err)
+		error_format(error, "cannot list /proc: %s; mount it", strerror(-err));
+	VEC_EACH(pid, &pids) {
+		struct proc_stat stat;
+		if (err || *pid == getpid() || procfs_read_stat(*pid, *pid, &stat) != 0 ||
+		    !has_name(*pid, &stat, name) || !is_alive(*pid, &stat))
+			continue;
+		matched++;
+		if (procfs_may_inspect(*pid)) {
+			permitted++;
+			err = add_root(target, &target->root_pids, *pid, stat.name, error);
+		}
+	}
+	VEC_FREE(&pids);
+	if (err || permitted)
+		return err;
+	if (matched)
+		return error_set(
+			error, -EACCES,
+			"no permission to profile '%s'; run lanetop as its owner, or with sudo",
+			name);
+	return error_set(error, -ESRCH,
+			 "no such process: none is named '%s'; see the names with `ps -e`", name);
+}
+
+static int resolve_list(struct target *target, const char *list, bool threads, struct error *error)
+{
+	char item[NAME_MAX];
+	int err = 0;
+	while (!err && list && text_split(&list, ",", item, sizeof(item))) {
+		int64_t id;
+		if (parse_integer(item, &id))
+			err = resolve_id(target, id, threads, error);
+		else if (threads)
+			err = error_set(error, -EUSAGE,
+					"'%s' is not a thread id; use one that `ps -eT` lists",
+					item);
+		else
+			err = resolve_name(target, item, error);
+	}
+	return err;
+}
+
+int target_resolve(struct target *target, const struct target_options *options, struct error *error)
+{
+	int err = resolve_list(target, options->processes, false, error);
+	if (!err)
+		err = resolve_list(target, options->threads, true, error);
+	if (!err && !target->root_pids.count && !target->root_tids.count)
+		return error_set(error, -EUSAGE, "nothing to attach to; give -p or -t an id");
+	return err;
+}

@@ -1,0 +1,116 @@
+#include "target/launch.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/system.h"
+
+static bool redirect(const struct launch_options *options)
+{
+	if (options->background) {
+		setpgid(0, 0);
+		if (isatty(STDIN_FILENO) &&
+		    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) < 0)
+			return false;
+	}
+	return (options->stdout_fd < 0 || dup2(options->stdout_fd, STDOUT_FILENO) >= 0) &&
+	       (options->stderr_fd < 0 || dup2(options->stderr_fd, STDERR_FILENO) >= 0);
+}
+
+static _Noreturn void run_child(const struct launch_options *options, int gate_fd)
+{
+	char go;
+	/* If lanetop dies or gives up first, the gate closes and the command never runs. */
+	if (read(gate_fd, &go, 1) != 1)
+		_exit(1);
+	if (redirect(options))
+		execvp(options->argv[0], options->argv);
+	int reason = errno;
+	send(gate_fd, &reason, sizeof(reason), MSG_NOSIGNAL);
+	_exit(reason == ENOENT ? 127 : 126);
+}
+
+int launch_hold(struct launch *launch, const struct launch_options *options, struct error *error)
+{
+	int gate[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0)
+		return error_set(error, error_code(), "cannot start a command: %m");
+	pid_t pid = fork();
+	if (pid == 0) {
+		close(gate[0]);
+		run_child(options, gate[1]);
+	}
+	if (pid < 0) {
+		int err = error_set(error, error_code(),
+				    "cannot start a command: %m; check ulimit -u");
+		close(gate[0]);
+		close(gate[1]);
+		return err;
+	}
+	close(gate[1]);
+	signal(SIGCHLD, SIG_DFL); /* if it came to us ignored, the status would be thrown away */
+	*launch = (struct launch){ .pid = pid,
+				   .command = options->argv[0],
+				   .gate_fd = gate[0],
+				   .background = options->background };
+	return 0;
+}
+
+static bool reap(struct launch *launch, int flags)
+{
+	int status;
+	if (launch->pid && !launch->exited &&
+	    TEMP_FAILURE_RETRY(waitpid(launch->pid, &status, flags)) == launch->pid) {
+		launch->exited = true;
+		launch->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	}
+	return launch->exited;
+}
+
+int launch_release(struct launch *launch, struct error *error)
+{
+	int reason = 0;
+	/* The exec closes the other end, so no answer means success. */
+	if (send(launch->gate_fd, "", 1, MSG_NOSIGNAL) != 1 ||
+	    TEMP_FAILURE_RETRY(read(launch->gate_fd, &reason, sizeof(reason))) != sizeof(reason))
+		reason = 0;
+	file_close(&launch->gate_fd);
+	if (!reason)
+		return 0;
+
+	reap(launch, 0);
+	const char *remedy = "check that it is a program for this machine";
+	if (reason == ENOENT)
+		remedy = strchr(launch->command, '/')
+				 ? "check the path, and its interpreter if it is a script"
+				 : "check the name and PATH, or start it with ./";
+	else if (reason == EACCES)
+		remedy = "check that it is a file and executable (chmod +x)";
+	return error_set(error, -reason, "cannot run '%s': %s; %s", launch->command,
+			 strerror(reason), remedy);
+}
+
+bool launch_poll(struct launch *launch)
+{
+	return reap(launch, WNOHANG);
+}
+
+void launch_signal(const struct launch *launch, int signal)
+{
+	if (launch->pid && !launch->exited &&
+	    !(launch->background && kill(-launch->pid, signal) == 0))
+		kill(launch->pid, signal);
+}
+
+void launch_close(struct launch *launch)
+{
+	if (launch_is_held(launch)) {
+		kill(launch->pid, SIGKILL);
+		file_close(&launch->gate_fd);
+		reap(launch, 0);
+	}
+}

@@ -1,0 +1,40 @@
+/* Starts a command, and holds it just before its exec until the events are open. */
+#ifndef TARGET_LAUNCH_H
+#define TARGET_LAUNCH_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct launch_options {
+	char *const *argv;
+	int stdout_fd, stderr_fd; /* -1 to share ours */
+	bool background;          /* its own process group, and no terminal for stdin */
+};
+
+struct launch {
+	pid_t pid; /* 0 if nothing was launched */
+	const char *command;
+	int gate_fd; /* open while the command is held */
+	bool background;
+	bool exited;
+	int status; /* as a shell would give it */
+};
+
+/* Call before starting threads or changing limits and signal handlers, which it would inherit. */
+int launch_hold(struct launch *launch, const struct launch_options *options, struct error *error);
+/* Lets it exec. If that fails, `status` is 126 or 127. */
+int launch_release(struct launch *launch, struct error *error);
+/* Whether it has exited. Does not block. */
+bool launch_poll(struct launch *launch);
+void launch_signal(const struct launch *launch, int signal);
+/* Ends a command that is still held. */
+void launch_close(struct launch *launch);
+
+static inline bool launch_is_held(const struct launch *launch)
+{
+	return launch->pid && launch->gate_fd >= 0;
+}
+
+#endif

@@ -1,0 +1,71 @@
+#include "target/permission.h"
+
+#include <linux/capability.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/system.h"
+
+int permission_paranoid(void)
+{
+	return (int)file_read_integer("/proc/sys/kernel/perf_event_paranoid", PARANOID_UNKNOWN);
+}
+
+bool permission_has_capability(int capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[2] = { 0 };
+	return syscall(SYS_capget, &header, sets) == 0 &&
+	       sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+}
+
+void permission_explain(enum permission wanted, int reason, struct error *error)
+{
+	int paranoid = permission_paranoid();
+	int needed = wanted == PERMIT_EVENTS ? 2 : 1;
+	bool privileged =
+		permission_has_capability(CAP_SYS_ADMIN) || permission_has_capability(CAP_PERFMON);
+	/* The paranoid check gives EACCES, so a filter is the likelier cause of any other code. */
+	bool filtered =
+		prctl(PR_GET_SECCOMP) > 0 && (reason != EACCES || privileged || paranoid <= needed);
+
+	if (wanted == PERMIT_TRACEPOINTS && geteuid() != 0)
+		error_format(error, "tracepoints need root; run lanetop with sudo");
+	else if (paranoid == PARANOID_UNKNOWN)
+		error_format(
+			error,
+			"this kernel has no perf events; use one built with CONFIG_PERF_EVENTS");
+	else if (filtered)
+		error_format(error, "a seccomp filter refuses perf_event_open; in Docker, add "
+				    "--cap-add PERFMON");
+	else if (wanted == PERMIT_TRACEPOINTS)
+		error_format(error,
+			     "tracepoints are out of reach (%s); mount tracefs on "
+			     "/sys/kernel/tracing, or in Docker add --cap-add SYS_ADMIN",
+			     strerror(reason));
+	else if (!privileged && paranoid > needed)
+		error_format(error,
+			     "kernel.perf_event_paranoid is %d; run `sudo sysctl "
+			     "kernel.perf_event_paranoid=1`",
+			     paranoid);
+	else
+		error_format(error,
+			     "the kernel refuses (%s); run lanetop as the program's owner or with "
+			     "sudo, and check SELinux or AppArmor",
+			     strerror(reason));
+}
+
+void permission_raise_limits(void)
+{
+	static const int resources[] = { RLIMIT_NOFILE, RLIMIT_MEMLOCK };
+	for (size_t i = 0; i < COUNT_OF(resources); i++) {
+		struct rlimit limit;
+		if (getrlimit(resources[i], &limit) == 0) {
+			limit.rlim_cur = limit.rlim_max;
+			setrlimit(resources[i], &limit);
+		}
+	}
+}

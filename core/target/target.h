@@ -1,0 +1,109 @@
+/* The processes and threads that are being profiled. Times are on CLOCK_MONOTONIC. */
+#ifndef TARGET_TARGET_H
+#define TARGET_TARGET_H
+
+#include <lanetop/tasks.h>
+
+#include "base/map.h"
+#include "target/launch.h"
+#include "target/procfs.h"
+
+struct process {
+	uint32_t id;
+	int32_t pid;
+	int64_t start_ns;
+	size_t threads;
+	bool whole; /* all of its threads belong to the target, not only chosen ones */
+	char name[64];
+};
+
+struct thread {
+	uint32_t id;
+	int32_t tid;
+	int32_t kernel_tid; /* 0 until it is known */
+	struct process *process;
+	int64_t start_ns;
+	int stat_fd, schedstat_fd;
+	char name[64];
+};
+
+struct target_event {
+	uint32_t type; /* LANETOP_TASK_ */
+	int64_t time_ns;
+	const struct thread *thread;
+	const struct process *forked_from; /* set when a process is BORN */
+	int32_t by_tid;
+	int32_t cpu;
+};
+
+struct target_options {
+	struct launch_options launch; /* used if it has an argv */
+	const char *processes;        /* pids and names, separated by commas */
+	const char *threads;
+	bool inherit;
+};
+
+struct target {
+	struct launch launch;
+	bool inherit;
+	bool in_root_namespace;
+	id_list root_pids, root_tids; /* what was attached to, until target_start */
+	struct map threads;           /* by tid */
+	struct map threads_by_id, threads_by_kernel_tid;
+	struct map processes; /* by pid */
+	struct map strangers; /* pids that were seen not to be ours */
+	uint32_t last_id;
+	size_t kept_fds;
+	int64_t newest_id;
+	struct buffer description;
+	/* Called after a thread is added or changed, and before it is freed. */
+	void (*listener)(void *user, const struct target_event *event);
+	void *user;
+};
+
+/* Launches and holds the command, or checks what is to be attached. */
+int target_open(const struct target_options *options, struct target **out, struct error *error);
+void target_close(struct target *target);
+
+/* What the kernel reports. An `event` gives the time, the CPU and who did it. */
+struct thread *target_add(struct target *target, int32_t pid, int32_t tid, const char *name,
+			  struct target_event event);
+void target_rename(struct target *target, struct thread *thread, const char *name, int64_t time_ns);
+void target_exec(struct target *target, struct thread *thread, int64_t time_ns, int32_t cpu);
+void target_end(struct target *target, struct thread *thread, int64_t time_ns);
+void target_pair(struct target *target, struct thread *thread, int32_t kernel_tid);
+
+static inline struct thread *target_thread(const struct target *target, int32_t tid)
+{
+	return map_pointer(&target->threads, (uint32_t)tid);
+}
+
+/* discover.c: the same from /proc, for attaching and for when the kernel reports nothing. */
+struct task_ids {
+	int32_t pid, tid;
+};
+typedef VEC(struct task_ids) task_list;
+
+/* Appends the threads that belong to the target now, known or not. */
+int target_list(struct target *target, task_list *tasks);
+/* Adds a thread that is known only by its ids. */
+struct thread *target_adopt(struct target *target, int32_t pid, int32_t tid, int64_t time_ns);
+/* Adds the threads that are new, and ends and renames the others as /proc says. */
+void target_refresh(struct target *target, int64_t time_ns);
+/* Adds what was attached to or launched, and everything that belongs to it. */
+void target_start(struct target *target, int64_t time_ns);
+
+/* status.c */
+int target_read_stat(struct target *target, struct thread *thread, struct proc_stat *stat);
+int target_status(struct target *target, struct thread *thread, uint32_t parts,
+		  struct lanetop_task_status *status);
+void target_close_files(struct target *target, struct thread *thread);
+
+/* attach.c */
+int target_resolve(struct target *target, const struct target_options *options,
+		   struct error *error);
+
+/* terminate.c: ends a launched command and its descendants, with SIGKILL after 2 s. */
+void target_terminate(struct target *target);
+
+#endif
