@@ -14,6 +14,7 @@ struct proc_stat {
 	int32_t priority; /* 120 is normal */
 	int32_t cpu;
 	int64_t birth_ticks;
+	bool has_memory; /* not once it is exiting */
 };
 
 /* The name may hold anything, parentheses and line breaks included. */

@@ -78,3 +78,14 @@ int target_status(struct target *target, struct thread *thread, uint32_t parts,
 	int err = parts & LANETOP_STATUS_STATE ? read_state(target, thread, status) : 0;
 	return !err && parts & LANETOP_STATUS_TIMES ? read_times(target, thread, status) : err;
 }
+
+bool target_is_alive(struct target *target)
+{
+	MAP_EACH(slot, &target->threads) {
+		struct proc_stat stat;
+		int err = target_read_stat(target, slot->pointer, &stat);
+		if (err ? err != -ESRCH : !proc_stat_is_dead(&stat))
+			return true;
+	}
+	return false;
+}

@@ -98,6 +98,8 @@ int target_read_stat(struct target *target, struct thread *thread, struct proc_s
 int target_status(struct target *target, struct thread *thread, uint32_t parts,
 		  struct lanetop_task_status *status);
 void target_close_files(struct target *target, struct thread *thread);
+/* Whether any known thread still exists. Usually one read. */
+bool target_is_alive(struct target *target);
 
 /* attach.c */
 int target_resolve(struct target *target, const struct target_options *options,

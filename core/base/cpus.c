@@ -1,0 +1,31 @@
+#include "base/cpus.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "base/units.h"
+
+static bool add_range(void *user, int64_t first, int64_t last)
+{
+	if (first < 0 || last >= CPU_SETSIZE)
+		return false;
+	for (int64_t cpu = first; cpu <= last; cpu++)
+		CPU_SET((size_t)cpu, (cpu_set_t *)user);
+	return true;
+}
+
+bool cpus_parse(const char *text, cpu_set_t *cpus)
+{
+	CPU_ZERO(cpus);
+	return parse_ranges(text, add_range, cpus);
+}
+
+void cpus_online(cpu_set_t *cpus)
+{
+	struct buffer list = { 0 };
+	file_read(AT_FDCWD, "/sys/devices/system/cpu/online", 4096, &list);
+	if (!cpus_parse(buffer_text(&list), cpus))
+		add_range(cpus, 0, CLAMP(sysconf(_SC_NPROCESSORS_ONLN), 1, CPU_SETSIZE) - 1);
+	buffer_free(&list);
+}

@@ -1,0 +1,17 @@
+/* Sets of CPUs. */
+#ifndef BASE_CPUS_H
+#define BASE_CPUS_H
+
+#include <sched.h>
+#include <stdbool.h>
+
+/* A list such as "0,2-3". */
+bool cpus_parse(const char *text, cpu_set_t *cpus);
+void cpus_online(cpu_set_t *cpus);
+
+static inline bool cpus_has(const cpu_set_t *cpus, int cpu)
+{
+	return cpu >= 0 && CPU_ISSET((size_t)cpu, cpus);
+}
+
+#endif

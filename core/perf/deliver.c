@@ -1,0 +1,157 @@
+/* Hands each record, decoded and with its stack unwound, to whoever it is for. */
+#include "perf/merge.h"
+#include "perf/source.h"
+
+static uint32_t stack_of(struct perf *perf, const struct event *event, const struct thread *thread,
+			 const struct perf_event_header *header, const struct sample *sample,
+			 int64_t time_ns)
+{
+	struct capture capture = { .process = thread->process->id,
+				   .time_ns = time_ns,
+				   .kernel_chain = sample->kernel_chain,
+				   .kernel_count = sample->kernel_count };
+	bool in_user = (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+	if (event->request.stack == LANETOP_STACK_LEAF) {
+		capture.method = CAPTURE_LEAF;
+		capture.has_user = in_user;
+		capture.registers.pc = sample->ip;
+		capture.kernel_chain = &sample->ip;
+		capture.kernel_count = !in_user;
+	} else if (event->request.stack == LANETOP_STACK_FP) {
+		capture.method = CAPTURE_CHAIN;
+		capture.has_user = sample->user_count > 0;
+		capture.user_chain = sample->user_chain;
+		capture.user_count = sample->user_count;
+	} else if (sample->registers) {
+		/* Of a 32-bit process only the leaf can be known: its registers are numbered
+		 * otherwise. */
+		bool native = sample->user_abi == PERF_SAMPLE_REGS_ABI_64;
+		capture.method = native ? CAPTURE_COPY : CAPTURE_CHAIN;
+		capture.has_user = true;
+		capture.registers = sample_registers(sample, &arch_native);
+		capture.memory = (struct memory){ capture.registers.values[arch_native.sp],
+						  sample->stack, sample->stack_bytes };
+		capture.wanted_bytes = event->attr.sample_stack_user;
+		capture.user_chain = &capture.registers.pc;
+		capture.user_count = 1;
+	}
+	return perf->options.intern_stack(perf->options.user,
+					  stacks_resolve(perf->options.stacks, &capture));
+}
+
+static bool describe_sample(struct perf *perf, const struct event *event,
+			    const struct thread *thread, const struct perf_event_header *header,
+			    struct lanetop_perf_record *record)
+{
+	struct sample sample;
+	if (!record_decode_sample(header, event->attr.sample_type, &arch_native, &sample))
+		return false;
+	record->type = LANETOP_PERF_SAMPLE;
+	record->weight = event->attr.freq ? sample.period : event->attr.sample_period;
+	record->raw = sample.raw;
+	record->raw_bytes = sample.raw_bytes;
+	if (thread && event->request.stack != LANETOP_STACK_NONE &&
+	    !(event->request.flags & LANETOP_PERF_WANT_ALL_TASKS))
+		record->stack = stack_of(perf, event, thread, header, &sample, record->time_ns);
+	return true;
+}
+
+static uint32_t switch_type(const struct perf_event_header *header)
+{
+	if (!(header->misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return LANETOP_PERF_SWITCH_IN;
+	return header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? LANETOP_PERF_PREEMPTED
+								  : LANETOP_PERF_SWITCH_OUT;
+}
+
+static void deliver_to_owner(struct perf *perf, const struct perf_event_header *header,
+			     const struct record_origin *origin)
+{
+	struct descriptor *descriptor = map_pointer(&perf->descriptors, origin->id);
+	if (!descriptor || origin->time_ns < perf->from_ns || origin->time_ns >= perf->to_ns)
+		return;
+	const struct event *event = descriptor->event;
+	const struct thread *thread = event->request.flags & LANETOP_PERF_WANT_ALL_TASKS
+					      ? target_thread(perf->options.target, origin->tid)
+					      : sideband_thread(perf, origin);
+	if (event_is_double(descriptor, thread ? thread->id : 0) || !event->request.callback)
+		return;
+
+	struct lanetop_perf_record record = { .size = sizeof(record),
+					      .type = switch_type(header),
+					      .time_ns = origin->time_ns,
+					      .task = thread ? thread->id : 0,
+					      .tid = MAX(origin->tid, 0),
+					      .cpu = origin->cpu };
+	if (header->type != PERF_RECORD_SAMPLE ||
+	    describe_sample(perf, event, thread, header, &record))
+		event->request.callback(event->request.user, &record);
+}
+
+static void deliver(void *user, size_t slot, const struct perf_event_header *header,
+		    const struct record_origin *origin)
+{
+	struct perf *perf = user;
+	switch (header->type) {
+	case PERF_RECORD_SAMPLE:
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		deliver_to_owner(perf, header, origin);
+		break;
+	case PERF_RECORD_LOST:
+		loss_counted(perf, slot, ((const uint64_t *)(header + 1))[1], origin->time_ns);
+		break;
+	case RECORD_RING_FULL:
+		loss_ring_full(perf, slot, (const struct full_record *)header);
+		break;
+	case PERF_RECORD_THROTTLE:
+		perf->options.note(perf->options.user, LANETOP_ROLE_SAMPLE,
+				   "The kernel slowed sampling down, so there are fewer samples "
+				   "than asked for; lower -f.");
+		break;
+	default:
+		sideband_apply(perf, header, origin);
+	}
+	perf->channels[slot].last_ns = origin->time_ns;
+}
+
+void perf_broadcast(struct perf *perf, const enum stream *stream, struct lanetop_perf_record record)
+{
+	record.size = sizeof(record);
+	/* By index: a callback may open an event. */
+	for (size_t i = 0; i < perf->events.count; i++) {
+		const struct event *event = perf->events.items[i];
+		if (event->request.callback && (!stream || event->stream == *stream))
+			event->request.callback(event->request.user, &record);
+	}
+}
+
+int64_t perf_deliver(struct perf *perf, bool now)
+{
+	now |= perf->tasks_stale; /* /proc shows the present, so the records must reach it first */
+	bool recovers = perf->tasks_stale;
+	perf->tasks_stale = false;
+	perf->delivering = true;
+	int64_t horizon_ns = drain_take(perf->drain, perf->records, now);
+	bool whole = merge_records(perf->records, perf->slots, deliver, perf) == 0;
+	for (size_t i = 0; i < perf->slots; i++)
+		whole &= !perf->records[i].failed;
+	if (!whole)
+		perf->options.note(
+			perf->options.user, NULL,
+			"Memory ran out, and records are missing; free some, or lower -f.");
+	if (now)
+		loss_settle(perf);
+	if (recovers)
+		sideband_recover(perf, horizon_ns);
+	if (perf->running && horizon_ns > perf->from_ns)
+		perf_broadcast(perf, NULL,
+			       (struct lanetop_perf_record){ .type = LANETOP_PERF_CAUGHT_UP,
+							     .time_ns = horizon_ns });
+	perf->delivering = false;
+	if (drain_stacks_dropped(perf->drain))
+		perf->options.note(
+			perf->options.user, LANETOP_ROLE_SAMPLE,
+			"Some stacks are [truncated] because unwinding fell behind; lower -f.");
+	return horizon_ns;
+}

@@ -1,0 +1,193 @@
+/* Opens an event on every thread and CPU of the target. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "perf/source.h"
+#include "target/permission.h"
+
+#define MOST_SCANS 8
+#define MOST_HEARD 65536
+
+/* Returns the smallest size among the stream's rings. */
+static ssize_t open_rings(struct perf *perf, enum stream stream)
+{
+	static const size_t largest_bytes[STREAM_COUNT] = {
+		[STREAM_EVENTS] = 256, [STREAM_SAMPLES] = 64 * KIB, [STREAM_TASKS] = 1024
+	};
+	size_t size_bytes = ring_budget_bytes(stream, perf->cpus.count);
+	for (size_t i = 0; i < perf->cpus.count; i++) {
+		size_t slot = perf_slot(perf, stream, i);
+		struct ring *ring = &perf->channels[slot].ring;
+		if (!ring->page) {
+			int err = ring_open(ring, perf->cpus.items[i], size_bytes);
+			if (!err)
+				err = drain_add(perf->drain, slot, ring,
+						MIN(largest_bytes[stream], ring->size_bytes / 4));
+			if (err)
+				return err;
+		}
+		size_bytes = MIN(size_bytes, ring->size_bytes);
+	}
+	return (ssize_t)size_bytes;
+}
+
+static int open_descriptor(struct perf *perf, struct event *event, int32_t tid, size_t cpu_index)
+{
+	struct descriptor *descriptor = malloc(sizeof(*descriptor));
+	int fd = descriptor && VEC_RESERVE(&event->descriptors, 1)
+			 ? attr_open(&event->attr, tid, perf->cpus.items[cpu_index])
+			 : -ENOMEM;
+	if (fd < 0) {
+		free(descriptor);
+		return fd;
+	}
+	*descriptor = (struct descriptor){ event, .fd = fd,
+					   .slot = perf_slot(perf, event->stream, cpu_index) };
+	event->descriptors.items[event->descriptors.count++] = descriptor;
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, perf->channels[descriptor->slot].ring.fd) != 0 ||
+	    ioctl(fd, PERF_EVENT_IOC_ID, &descriptor->id) != 0)
+		return error_code();
+	if (event->attr.sample_stack_user)
+		drain_describe(perf->drain, descriptor->id, event->attr.sample_type);
+	return map_set_pointer(&perf->descriptors, descriptor->id, descriptor) ? 0 : -ENOMEM;
+}
+
+static int open_on_cpus(struct perf *perf, struct event *event, int32_t tid)
+{
+	const cpu_set_t *chosen =
+		event->stream == STREAM_SAMPLES ? perf->options.sampled_cpus : NULL;
+	int err = 0;
+	for (size_t i = 0; !err && i < perf->cpus.count; i++)
+		if (!chosen || cpus_has(chosen, perf->cpus.items[i]))
+			err = open_descriptor(perf, event, tid, i);
+	return err;
+}
+
+/* Returns how many threads were new. One that has just ended, or changed its user, is passed over.
+ */
+static ssize_t scan_threads(struct perf *perf, struct event *event, struct map *seen, int *refusal)
+{
+	task_list tasks = { 0 };
+	int err = target_list(perf->options.target, &tasks);
+	size_t before = seen->count;
+	VEC_EACH(task, &tasks) {
+		if (err || map_find(seen, (uint32_t)task->tid))
+			continue;
+		err = map_insert(seen, (uint32_t)task->tid) ? open_on_cpus(perf, event, task->tid)
+							    : -ENOMEM;
+		if (err == -EACCES || err == -EPERM)
+			*refusal = err;
+		if (err == -ESRCH || err == *refusal)
+			err = 0;
+	}
+	VEC_FREE(&tasks);
+	return err ? err : (ssize_t)(seen->count - before);
+}
+
+/* A thread that starts meanwhile may or may not have inherited the event, so scan until none does.
+ */
+static int open_on_threads(struct perf *perf, struct event *event)
+{
+	const struct target *target = perf->options.target;
+	bool held = launch_is_held(&target->launch);
+	event->attr.inherit = target->inherit;
+	event->attr.enable_on_exec =
+		held && (perf->options.starts_at_exec || event->stream == STREAM_TASKS);
+
+	struct map seen = { 0 };
+	int refusal = 0;
+	ssize_t found = scan_threads(perf, event, &seen, &refusal);
+	for (int scans = 1; found > 0 && !held && target->inherit && scans < MOST_SCANS; scans++) {
+		found = scan_threads(perf, event, &seen, &refusal);
+		event->raced |= found > 0;
+	}
+	map_free(&seen);
+	if (found < 0)
+		return (int)found;
+	return event->descriptors.count ? 0 : refusal;
+}
+
+int event_attach(struct perf *perf, struct event *event, struct error *error)
+{
+	ssize_t ring_bytes = open_rings(perf, event->stream);
+	if (ring_bytes < 0)
+		return error_set(error, (int)ring_bytes,
+				 "cannot map a ring for perf events: %s; raise ulimit -l, or end "
+				 "other profilers",
+				 strerror((int)-ring_bytes));
+	/* A small ring must still hold several samples. */
+	uint32_t most_bytes = (uint32_t)ring_bytes / (event->request.stack_bytes ? 8 : 16);
+	event->attr.sample_stack_user = MIN(event->attr.sample_stack_user, most_bytes);
+
+	int err = event->request.flags & LANETOP_PERF_WANT_ALL_TASKS ? open_on_cpus(perf, event, -1)
+								     : open_on_threads(perf, event);
+	if (err == -EACCES || err == -EPERM) {
+		permission_explain(event->tracepoint ? PERMIT_TRACEPOINTS : PERMIT_EVENTS, -err,
+				   error);
+		return -EACCES;
+	}
+	if (err == -EMFILE || err == -ENFILE)
+		return error_set(error, err,
+				 "the target has more threads than we may open descriptors; raise "
+				 "ulimit -n, or choose threads with -t");
+	return err ? error_set(error, err, "cannot open a perf event on the target: %s",
+			       strerror(-err))
+		   : 0;
+}
+
+void event_enable(const struct event *event, bool enable)
+{
+	VEC_EACH(descriptor, &event->descriptors)
+		if ((*descriptor)->fd >= 0)
+			ioctl((*descriptor)->fd,
+			      enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/* Whoever has the later of two descriptors has inherited the earlier one as well. */
+bool event_is_double(struct descriptor *descriptor, uint32_t thread)
+{
+	struct event *event = descriptor->event;
+	if (!event->raced || descriptor->fd < 0)
+		return descriptor->fd < 0;
+	if (event->heard.count > MOST_HEARD)
+		map_free(&event->heard);
+	struct map_slot *slot =
+		map_insert(&event->heard, pair_key(thread, (uint32_t)descriptor->slot));
+	struct descriptor *other = slot ? slot->pointer : NULL;
+	if (other && other != descriptor && other->fd >= 0)
+		file_close(other->id > descriptor->id ? &other->fd : &descriptor->fd);
+	if (slot && descriptor->fd >= 0)
+		slot->pointer = descriptor;
+	return descriptor->fd < 0;
+}
+
+int event_read(const struct event *event, const size_t *slot, uint64_t *count, uint64_t *lost)
+{
+	VEC_EACH(entry, &event->descriptors) {
+		uint64_t values[2] = { 0 };
+		if ((*entry)->fd < 0 || (slot && (*entry)->slot != *slot))
+			continue;
+		if (read((*entry)->fd, values, sizeof(values)) < 0)
+			return error_code();
+		*count += values[0];
+		*lost += values[1];
+	}
+	return 0;
+}
+
+void event_free(struct perf *perf, struct event *event)
+{
+	VEC_EACH(entry, &event->descriptors) {
+		map_remove(&perf->descriptors, (*entry)->id);
+		drain_describe(perf->drain, (*entry)->id, 0);
+		file_close(&(*entry)->fd);
+		free(*entry);
+	}
+	VEC_FREE(&event->descriptors);
+	map_free(&event->heard);
+	tracepoint_close(event->tracepoint);
+	free(event);
+}

@@ -1,0 +1,152 @@
+/* Finds out, by trying on ourselves, how much of a request the kernel permits. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "perf/source.h"
+#include "target/permission.h"
+
+#define DEFAULT_STACK_BYTES (32 * KIB)
+#define LARGEST_STACK_BYTES 65528
+#define SHORTEST_CLOCK_PERIOD_NS (10 * US) /* the kernel would lengthen a shorter one silently */
+
+static int try_attr(const struct perf_event_attr *attr)
+{
+	int fd = attr_open(attr, 0, -1);
+	if (fd < 0)
+		return fd;
+	close(fd);
+	return 0;
+}
+
+static void set_rate(struct perf_event_attr *attr, const struct event_code *code,
+		     const struct lanetop_perf_request *request)
+{
+	uint64_t frequency_hz = MAX(request->frequency_hz, 1);
+	if (event_code_is_clock(code)) {
+		attr->sample_period = MAX(request->period ? request->period : SECOND / frequency_hz,
+					  SHORTEST_CLOCK_PERIOD_NS);
+	} else if (request->period || code->tracepoint) {
+		attr->sample_period = MAX(request->period, 1);
+	} else {
+		/* Only now: with this field, a software event ignores a fixed period. */
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+		attr->freq = 1;
+		uint64_t most_hz = (uint64_t)file_read_integer(
+			"/proc/sys/kernel/perf_event_max_sample_rate", INT32_MAX);
+		attr->sample_freq = MIN(frequency_hz, most_hz);
+	}
+}
+
+static void set_fields(struct perf_event_attr *attr, const struct lanetop_perf_request *request)
+{
+	uint32_t stack =
+		request->flags & LANETOP_PERF_WANT_ALL_TASKS ? LANETOP_STACK_NONE : request->stack;
+	if (request->flags & LANETOP_PERF_WANT_RAW)
+		attr->sample_type |= PERF_SAMPLE_RAW;
+	if (stack == LANETOP_STACK_FP || stack == LANETOP_STACK_DWARF)
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (stack == LANETOP_STACK_DWARF) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->exclude_callchain_user = 1;
+		attr->sample_regs_user = arch_native.perf_mask;
+		attr->sample_stack_user =
+			request->stack_bytes
+				? MIN(roundup((size_t)request->stack_bytes, 8), LARGEST_STACK_BYTES)
+				: DEFAULT_STACK_BYTES;
+	}
+}
+
+static bool is_refusal(int err)
+{
+	return err == -EACCES || err == -EPERM || err == -ENOSYS;
+}
+
+static int explain(const struct event *event, enum permission wanted, int err, struct error *error)
+{
+	if (is_refusal(err)) {
+		permission_explain(wanted, -err, error);
+		return -EACCES;
+	}
+	if (err == -ENOENT || err == -EOPNOTSUPP || err == -ENODEV || err == -EINVAL)
+		return error_set(error, -ENOENT,
+				 "this machine cannot sample '%s' (virtual machines often lack "
+				 "hardware counters); choose from `lanetop list events`",
+				 event->request.event ? event->request.event : "task events");
+	return error_set(error, err, "cannot open a perf event: %s; check ulimit -n",
+			 strerror(-err));
+}
+
+/* These software events happen only inside the kernel: without it they open, and stay silent. */
+static bool needs_kernel(const struct event_code *code)
+{
+	return !code->user || (code->type == PERF_TYPE_SOFTWARE &&
+			       (code->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+				code->config == PERF_COUNT_SW_CPU_MIGRATIONS));
+}
+
+static int configure_named(struct event *event, uint32_t *result_flags, struct error *error)
+{
+	struct event_code code;
+	int err = event_name_encode(event->request.event, &code, error);
+	if (err)
+		return err;
+	event->tracepoint = code.tracepoint;
+	struct perf_event_attr *attr = &event->attr;
+	*attr = attr_common();
+	attr->type = code.type;
+	attr->config = code.config;
+	attr->config1 = code.config1;
+	attr->config2 = code.config2;
+	attr->exclude_user = !code.user;
+	attr->exclude_kernel = attr->exclude_callchain_kernel = !code.kernel;
+	attr->exclude_hv = 1;
+	set_rate(attr, &code, &event->request);
+	set_fields(attr, &event->request);
+	if (event_code_is_clock(&code))
+		*result_flags |= LANETOP_PERF_IS_CLOCK;
+	/* A tracepoint is not tried: its last close waits some 50 ms for the kernel's readers. */
+	if (code.tracepoint)
+		return 0;
+
+	err = try_attr(attr);
+	if (!is_refusal(err) || !code.kernel)
+		return err ? explain(event, PERMIT_EVENTS, err, error) : 0;
+	attr->exclude_kernel = attr->exclude_callchain_kernel = 1;
+	int user_err = try_attr(attr);
+	if (user_err)
+		return explain(event, PERMIT_EVENTS, user_err, error);
+	*result_flags |= LANETOP_PERF_KERNEL_DENIED;
+	explain(event, PERMIT_KERNEL, err, error);
+	return needs_kernel(&code) ? -EACCES : 0;
+}
+
+int event_configure(struct event *event, uint32_t *result_flags, struct error *error)
+{
+	event->attr = attr_dummy();
+	int err = event->request.event ? configure_named(event, result_flags, error)
+				       : try_attr(&event->attr);
+	if (err)
+		return event->request.event ? err : explain(event, PERMIT_EVENTS, err, error);
+	event->attr.context_switch = (event->request.flags & LANETOP_PERF_WANT_SWITCHES) != 0;
+
+	struct perf_event_attr newer = attr_dummy();
+	newer.read_format = PERF_FORMAT_LOST; /* since Linux 6.0 */
+	if (try_attr(&newer) == 0)
+		event->attr.read_format = PERF_FORMAT_LOST;
+	return 0;
+}
+
+int perf_probe(const char *name, bool *kernel_denied, struct error *error)
+{
+	struct event event = {
+		.request = { .event = name, .frequency_hz = 99, .flags = LANETOP_PERF_WANT_RAW }
+	};
+	uint32_t flags = 0;
+	int err = event_configure(&event, &flags, error);
+	if (!err && event.tracepoint && (err = try_attr(&event.attr)))
+		err = explain(&event, PERMIT_TRACEPOINTS, err, error);
+	tracepoint_close(event.tracepoint);
+	*kernel_denied = flags & LANETOP_PERF_KERNEL_DENIED;
+	return err;
+}

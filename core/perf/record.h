@@ -1,0 +1,52 @@
+/* Decodes the kernel's perf records. It reads only the bytes that it is given. */
+#ifndef PERF_RECORD_H
+#define PERF_RECORD_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+
+#include "base/util.h"
+#include "stacks/arch.h"
+
+/* Every event of ours asks for these, so any record's time and id lie at a fixed place. */
+#define RECORD_COMMON_FIELDS                                                            \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
+	 PERF_SAMPLE_CPU)
+
+/* Our own record type: the ring was full from the record before until `until_ns`. */
+#define RECORD_RING_FULL 0x10000
+
+/* What ends every record that is not a sample. */
+struct record_origin {
+	int32_t pid, tid;
+	int64_t time_ns;
+	uint32_t cpu, reserved;
+	uint64_t id;
+};
+
+struct full_record {
+	struct perf_event_header header;
+	int64_t until_ns;
+	struct record_origin origin;
+};
+
+struct sample {
+	uint64_t ip;
+	uint64_t period;
+	const uint64_t *kernel_chain, *user_chain;
+	size_t kernel_count, user_count;
+	const void *raw;
+	uint32_t raw_bytes;
+	uint64_t user_abi; /* PERF_SAMPLE_REGS_ABI_ */
+	const uint64_t *registers;
+	const uint8_t *stack; /* NULL if the record has none */
+	size_t stack_bytes;   /* what the kernel could copy */
+};
+
+/* Zeroed if the record is too short. */
+struct record_origin record_origin(const struct perf_event_header *header);
+bool record_decode_sample(const struct perf_event_header *header, uint64_t sample_type,
+			  const struct arch *arch, struct sample *sample);
+struct registers sample_registers(const struct sample *sample, const struct arch *arch);
+
+#endif

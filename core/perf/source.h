@@ -1,0 +1,90 @@
+/* What the files behind perf.h share. */
+#ifndef PERF_SOURCE_H
+#define PERF_SOURCE_H
+
+#include "perf/drain.h"
+#include "perf/event_name.h"
+#include "perf/perf.h"
+
+/* An event on one thread and CPU, and by inheritance on whatever that thread starts. */
+struct descriptor {
+	struct event *event;
+	uint64_t id;
+	int fd; /* -1 once it has been found to double another */
+	size_t slot;
+};
+
+struct event {
+	uint32_t id;
+	void *owner;
+	struct lanetop_perf_request request;
+	enum stream stream;
+	struct perf_event_attr attr;
+	struct tracepoint *tracepoint;
+	VEC(struct descriptor *) descriptors;
+	bool raced;       /* threads appeared while it was opened, so some may have it twice */
+	struct map heard; /* if so: (thread, CPU) -> the descriptor that speaks for it */
+};
+
+/* One CPU's ring of one stream. */
+struct channel {
+	struct ring ring;
+	int64_t last_ns;
+	int64_t full_from_ns, full_to_ns; /* a loss that the kernel has yet to count, or 0 */
+	uint64_t reported, credit;        /* losses that we have told of; those told of early */
+};
+
+struct perf {
+	struct perf_options options;
+	id_list cpus;
+	struct drain *drain;
+	size_t slots;
+	struct channel *channels; /* by slot */
+	struct buffer *records;   /* by slot */
+	VEC(struct event *) events;
+	struct map descriptors; /* by the kernel's id */
+	uint32_t last_event;
+	bool running;
+	int64_t from_ns, to_ns; /* the records that are wanted */
+	bool tasks_stale;       /* reports of tasks were lost */
+	bool delivering;
+};
+
+static inline size_t perf_slot(const struct perf *perf, enum stream stream, size_t cpu_index)
+{
+	return stream * perf->cpus.count + cpu_index;
+}
+
+static inline enum stream perf_stream_of(const struct perf *perf, size_t slot)
+{
+	return (enum stream)(slot / perf->cpus.count);
+}
+
+/* probe.c: builds the attributes for a request, as far as they are permitted. */
+int event_configure(struct event *event, uint32_t *result_flags, struct error *error);
+
+/* event.c */
+int event_attach(struct perf *perf, struct event *event, struct error *error);
+void event_enable(const struct event *event, bool enable);
+/* Whether a record is the second copy of one. Closes the descriptor that is too many. */
+bool event_is_double(struct descriptor *descriptor, uint32_t thread);
+/* Adds up the count, and the lost records, of all descriptors or of those of one slot. */
+int event_read(const struct event *event, const size_t *slot, uint64_t *count, uint64_t *lost);
+void event_free(struct perf *perf, struct event *event);
+
+/* deliver.c */
+void perf_broadcast(struct perf *perf, const enum stream *stream,
+		    struct lanetop_perf_record record);
+
+/* sideband.c */
+struct thread *sideband_thread(struct perf *perf, const struct record_origin *origin);
+void sideband_apply(struct perf *perf, const struct perf_event_header *header,
+		    const struct record_origin *origin);
+void sideband_recover(struct perf *perf, int64_t time_ns);
+
+/* loss.c */
+void loss_ring_full(struct perf *perf, size_t slot, const struct full_record *record);
+void loss_counted(struct perf *perf, size_t slot, uint64_t count, int64_t time_ns);
+void loss_settle(struct perf *perf);
+
+#endif

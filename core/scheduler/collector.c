@@ -1,0 +1,193 @@
+/* The collector thread's loop, and the changes of a run's state. */
+#include <sys/epoll.h>
+
+#include "base/system.h"
+#include "scheduler/run.h"
+
+#define TICK_NS (100 * MS)
+#define OWN_CPU_PERIOD_NS (250 * MS)
+/* Without perf events, /proc is searched for new and ended threads within this budget. */
+#define SHORTEST_REFRESH_NS (20 * MS)
+#define REFRESH_DUTY 100
+
+void collector_count_own_cpu(struct scheduler *scheduler, int64_t time_ns, int64_t used_ns)
+{
+	struct lanetop_record record = { .type = LANETOP_RECORD_COUNTER,
+					 .track = scheduler->own_track,
+					 .time_ns = time_ns,
+					 .value = (double)used_ns };
+	tracks_emit(&scheduler->tracks, scheduler->own_source, &record);
+	scheduler->own_read_ns = time_ns;
+}
+
+static void refresh_tasks(struct scheduler *scheduler, int64_t now_ns)
+{
+	target_refresh(scheduler->target, now_ns);
+	int64_t cost_ns = clock_now_ns() - now_ns;
+	scheduler->refresh_ns = now_ns + CLAMP(cost_ns * REFRESH_DUTY, SHORTEST_REFRESH_NS, SECOND);
+}
+
+/* Returns the time up to which all is known. */
+static int64_t catch_up(struct scheduler *scheduler)
+{
+	if (scheduler->perf)
+		return perf_deliver(scheduler->perf, true);
+	int64_t now_ns = clock_now_ns();
+	refresh_tasks(scheduler, now_ns);
+	return now_ns;
+}
+
+static void flush_all(struct scheduler *scheduler, int64_t end_ns)
+{
+	/* Reading symbols is part of our cost, so the names come first. */
+	journal_flush(&scheduler->journal, 0, true);
+	collector_count_own_cpu(scheduler, end_ns, clock_own_cpu_ns());
+	journal_flush(&scheduler->journal, end_ns, true);
+}
+
+int64_t collector_sync(struct scheduler *scheduler)
+{
+	int64_t end_ns = catch_up(scheduler);
+	VEC_EACH(instance, &scheduler->instances)
+		if (scheduler->state == RUN_COLLECTING && (*instance)->period_ns &&
+		    !(*instance)->failures)
+			instance_collect(*instance, clock_now_ns());
+	flush_all(scheduler, end_ns);
+	return end_ns;
+}
+
+int64_t collector_resume(struct scheduler *scheduler)
+{
+	if (scheduler->started)
+		catch_up(scheduler);
+	int64_t now_ns = scheduler->perf ? perf_resume(scheduler->perf) : clock_now_ns();
+	if (!scheduler->started)
+		scheduler->journal.origin_ns = now_ns;
+	scheduler->state = RUN_COLLECTING;
+	scheduler->resume_ns = FOREVER;
+	journal_end_gap(&scheduler->journal, &scheduler->pause, now_ns);
+	VEC_EACH(instance, &scheduler->instances)
+		instance_resume(*instance, now_ns);
+	return now_ns;
+}
+
+int64_t collector_pause(struct scheduler *scheduler)
+{
+	int64_t now_ns = scheduler->perf ? perf_pause(scheduler->perf) : clock_now_ns();
+	catch_up(scheduler);
+	VEC_EACH(instance, &scheduler->instances)
+		instance_pause(*instance, now_ns);
+	scheduler->state = RUN_PAUSED;
+	return now_ns;
+}
+
+void collector_finish(struct scheduler *scheduler)
+{
+	if (scheduler->state == RUN_FINISHED)
+		return;
+	struct target *target = scheduler->target;
+	bool exited = launch_poll(&target->launch);
+	int64_t end_ns = scheduler->state == RUN_COLLECTING ? collector_pause(scheduler)
+							    : catch_up(scheduler);
+	if (exited && target_is_alive(target))
+		journal_note(&scheduler->journal, NULL,
+			     "The command left processes running, which were followed only until "
+			     "it ended; attach to them with -p.");
+	flush_all(scheduler, end_ns);
+	if (!exited)
+		target_terminate(target);
+
+	scheduler->exit_status = exited ? target->launch.status : -1;
+	VEC_EACH(instance, &scheduler->instances)
+		(*instance)->due_ns = FOREVER;
+	scheduler->state = RUN_FINISHED;
+	bell_ring(scheduler->finished_fd);
+	bell_ring(scheduler->wake_fd);
+}
+
+/* What the records have not told of yet may still be alive, so they are read before deciding. */
+static bool target_has_ended(struct scheduler *scheduler)
+{
+	struct target *target = scheduler->target;
+	if (target->launch.pid)
+		return launch_poll(&target->launch);
+	if (target_is_alive(target))
+		return false;
+	catch_up(scheduler);
+	return !target_is_alive(target);
+}
+
+static void tick(struct scheduler *scheduler, int64_t now_ns)
+{
+	int64_t end_ns = scheduler->perf ? perf_deliver(scheduler->perf, false) : now_ns;
+	if (now_ns - scheduler->own_read_ns >= OWN_CPU_PERIOD_NS)
+		collector_count_own_cpu(scheduler, now_ns, clock_own_cpu_ns());
+	journal_flush(&scheduler->journal, end_ns, false);
+	/* With perf events the drain thread sets the pace. */
+	scheduler->tick_ns = now_ns + (scheduler->perf ? 2 * TICK_NS : TICK_NS);
+	if (target_has_ended(scheduler))
+		collector_finish(scheduler);
+}
+
+static void handle_ready(struct scheduler *scheduler, int fd)
+{
+	const struct watch *watch = map_pointer(&scheduler->watches, (uint32_t)fd);
+	if (watch)
+		watch->ready(watch->user, fd);
+	else if (fd == scheduler->wake_fd)
+		bell_clear(fd);
+	else
+		scheduler->tick_ns = 0; /* there are records, or the command has exited */
+}
+
+/* Does what is due, and returns the next deadline. */
+static int64_t handle_deadlines(struct scheduler *scheduler)
+{
+	int64_t now_ns = clock_now_ns();
+	if (now_ns >= scheduler->resume_ns)
+		collector_resume(scheduler);
+	if (!scheduler->perf && now_ns >= scheduler->refresh_ns)
+		refresh_tasks(scheduler, now_ns);
+	int64_t next_ns =
+		MIN(scheduler->resume_ns, scheduler->perf ? FOREVER : scheduler->refresh_ns);
+	VEC_EACH(instance, &scheduler->instances) {
+		if (scheduler->state != RUN_COLLECTING)
+			break;
+		if (now_ns >= (*instance)->due_ns)
+			instance_collect(*instance, clock_now_ns());
+		next_ns = MIN(next_ns, (*instance)->due_ns);
+	}
+	if (now_ns >= scheduler->end_ns)
+		collector_finish(scheduler);
+	else if (now_ns >= scheduler->tick_ns)
+		tick(scheduler, now_ns);
+	return MIN(next_ns, MIN(scheduler->tick_ns, scheduler->end_ns));
+}
+
+/* After the bell: the last close of a tracepoint takes a while, and nobody need wait for it. */
+static void close_sources(struct scheduler *scheduler)
+{
+	VEC_EACH(instance, &scheduler->instances)
+		instance_close(*instance, clock_now_ns());
+	perf_free(scheduler->perf);
+	scheduler->perf = NULL;
+}
+
+void *collector_run(void *argument)
+{
+	struct scheduler *scheduler = argument;
+	pthread_mutex_lock(&scheduler->lock);
+	while (scheduler->state != RUN_FINISHED) {
+		int64_t deadline_ns = handle_deadlines(scheduler);
+		pthread_mutex_unlock(&scheduler->lock);
+		struct epoll_event events[16];
+		int count = epoll_wait(scheduler->epoll_fd, events, COUNT_OF(events),
+				       clock_timeout_ms(deadline_ns));
+		pthread_mutex_lock(&scheduler->lock);
+		for (int i = 0; i < count && scheduler->state != RUN_FINISHED; i++)
+			handle_ready(scheduler, events[i].data.fd);
+	}
+	close_sources(scheduler);
+	pthread_mutex_unlock(&scheduler->lock);
+	return NULL;
+}

@@ -1,0 +1,169 @@
+/* The tasks, perf and stacks extensions: the core's own parts, behind the ABI. */
+#include <lanetop/stacks.h>
+
+#include "base/system.h"
+#include "base/text.h"
+#include "scheduler/run.h"
+#include "scheduler/sized.h"
+
+static struct scheduler *scheduler_of(const struct lanetop_host *host)
+{
+	return instance_of(host)->scheduler;
+}
+
+static struct thread *thread_of(const struct lanetop_host *host, uint32_t task)
+{
+	return map_pointer(&scheduler_of(host)->target->threads_by_id, task);
+}
+
+static void tasks_watch(const struct lanetop_host *host,
+			void (*callback)(void *user, const struct lanetop_task_event *event),
+			void *user)
+{
+	instance_of(host)->task_callback = callback;
+	instance_of(host)->task_user = user;
+}
+
+static int32_t tasks_set_data(const struct lanetop_host *host, uint32_t task, void *data)
+{
+	if (!thread_of(host, task))
+		return -ESRCH;
+	return map_set_pointer(&instance_of(host)->task_data, task, data) ? 0 : -ENOMEM;
+}
+
+static void *tasks_data(const struct lanetop_host *host, uint32_t task)
+{
+	return map_pointer(&instance_of(host)->task_data, task);
+}
+
+static int32_t tasks_status(const struct lanetop_host *host, uint32_t task, uint32_t parts,
+			    struct lanetop_task_status *theirs)
+{
+	struct thread *thread = thread_of(host, task);
+	struct lanetop_task_status status = { 0 };
+	int err =
+		thread ? target_status(scheduler_of(host)->target, thread, parts, &status) : -ESRCH;
+	sized_write(theirs, &status, sizeof(status));
+	return err;
+}
+
+static void tasks_pair(const struct lanetop_host *host, uint32_t task, int32_t kernel_tid)
+{
+	struct thread *thread = thread_of(host, task);
+	if (thread)
+		target_pair(scheduler_of(host)->target, thread, kernel_tid);
+}
+
+static uint32_t tasks_find(const struct lanetop_host *host, int32_t kernel_tid)
+{
+	const struct thread *thread = map_pointer(
+		&scheduler_of(host)->target->threads_by_kernel_tid, (uint32_t)kernel_tid);
+	return thread ? thread->id : 0;
+}
+
+static int32_t event_open(const struct lanetop_host *host,
+			  const struct lanetop_perf_request *their_request,
+			  struct lanetop_perf_result *their_result)
+{
+	struct instance *instance = instance_of(host);
+	struct scheduler *scheduler = instance->scheduler;
+	struct lanetop_perf_request request;
+	struct lanetop_perf_result result = { .message = instance->perf_message.text };
+	sized_read(&request, sizeof(request), their_request);
+	instance->perf_message.text[0] = '\0';
+
+	int err = -EACCES;
+	bool kernel_denied;
+	if (scheduler->perf)
+		err = perf_open(scheduler->perf, instance, &request, &result,
+				&instance->perf_message);
+	else if (perf_probe(request.event, &kernel_denied, &instance->perf_message) == -EUSAGE)
+		err = -EUSAGE;
+	else
+		instance->perf_message = scheduler->perf_refusal;
+	sized_write(their_result, &result, sizeof(result));
+	return err;
+}
+
+static void event_close(const struct lanetop_host *host, uint32_t event)
+{
+	if (event && scheduler_of(host)->perf)
+		perf_close(scheduler_of(host)->perf, instance_of(host), event);
+}
+
+static int32_t event_field(const struct lanetop_host *host, uint32_t event, const char *name,
+			   struct lanetop_perf_field *theirs)
+{
+	struct perf *perf = scheduler_of(host)->perf;
+	struct lanetop_perf_field field = { 0 };
+	int err = perf ? perf_field(perf, event, name, &field) : -EINVAL;
+	sized_write(theirs, &field, sizeof(field));
+	return err;
+}
+
+static int32_t event_count(const struct lanetop_host *host, uint32_t event, uint64_t *count)
+{
+	struct perf *perf = scheduler_of(host)->perf;
+	return perf ? perf_count(perf, event, count) : -EINVAL;
+}
+
+static uint32_t unwind(const struct lanetop_host *host, const struct lanetop_unwind_input *theirs)
+{
+	struct scheduler *scheduler = scheduler_of(host);
+	struct lanetop_unwind_input input;
+	sized_read(&input, sizeof(input), theirs);
+	const struct thread *thread = thread_of(host, input.task);
+	if (!thread)
+		return 0;
+	struct capture capture = {
+		.process = thread->process->id,
+		.time_ns = clock_now_ns(),
+		.method = CAPTURE_COPY,
+		.has_user = true,
+		.registers = { .pc = input.pc,
+			       .known = input.known | (uint64_t)1 << arch_native.sp },
+		.memory = { input.sp, input.memory, input.memory ? input.memory_bytes : 0 }
+	};
+	memcpy(capture.registers.values, input.registers, sizeof(input.registers));
+	capture.registers.values[arch_native.sp] = input.sp;
+	return journal_stack(&scheduler->journal, stacks_resolve(scheduler->stacks, &capture));
+}
+
+static int32_t name_data(const struct lanetop_host *host, uint32_t task, uint64_t address,
+			 char *name, uint32_t name_bytes)
+{
+	const struct thread *thread = thread_of(host, task);
+	if (!thread || !name_bytes)
+		return thread ? -EINVAL : -ESRCH;
+	struct buffer text = { 0 };
+	bool found =
+		stacks_name_data(scheduler_of(host)->stacks, thread->process->id, address, &text);
+	text_copy(name, name_bytes, buffer_text(&text));
+	buffer_free(&text);
+	return found ? 0 : -ENOENT;
+}
+
+const void *extension_find(const struct lanetop_host *host, const char *id)
+{
+	static const struct lanetop_tasks tasks = {
+		sizeof(tasks),      .watch = tasks_watch,   .set_data = tasks_set_data,
+		.data = tasks_data, .status = tasks_status, .pair = tasks_pair,
+		.find = tasks_find
+	};
+	static const struct lanetop_perf perf = { sizeof(perf), .open = event_open,
+						  .close = event_close, .field = event_field,
+						  .count = event_count };
+	static const struct lanetop_stacks stacks = { sizeof(stacks), .unwind = unwind,
+						      .name_data = name_data };
+	static const struct {
+		const char *id;
+		const void *table;
+	} extensions[] = { { LANETOP_EXTENSION_TASKS, &tasks },
+			   { LANETOP_EXTENSION_PERF, &perf },
+			   { LANETOP_EXTENSION_STACKS, &stacks } };
+	(void)host;
+	for (size_t i = 0; id && i < COUNT_OF(extensions); i++)
+		if (strcmp(extensions[i].id, id) == 0)
+			return extensions[i].table;
+	return NULL;
+}

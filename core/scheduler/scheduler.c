@@ -1,0 +1,304 @@
+#include "scheduler/scheduler.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "scheduler/run.h"
+#include "target/permission.h"
+
+static uint32_t intern_stack(void *user, const struct stack *stack)
+{
+	return journal_stack(&((struct scheduler *)user)->journal, stack);
+}
+
+static void note_loss(void *user, const struct perf_loss *loss)
+{
+	const struct instance *owner = loss->owner;
+	struct gap gap = { .kind = loss->samples ? GAP_LOST_SAMPLES : GAP_LOST_EVENTS,
+			   .source = owner ? owner->source : 0,
+			   .from_ns = loss->from_ns,
+			   .to_ns = loss->to_ns,
+			   .count = (int64_t)loss->count };
+	journal_gap(&((struct scheduler *)user)->journal, &gap);
+}
+
+static void note_from_perf(void *user, const char *role, const char *text)
+{
+	journal_note(&((struct scheduler *)user)->journal, role, text);
+}
+
+static int wait_on(struct scheduler *scheduler, int fd)
+{
+	struct epoll_event event = { .events = EPOLLIN, .data.fd = fd };
+	return epoll_ctl(scheduler->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0 ? 0 : error_code();
+}
+
+static int open_parts(struct scheduler *scheduler, struct store *store)
+{
+	scheduler->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	scheduler->wake_fd = bell_open();
+	scheduler->finished_fd = bell_open();
+	int err = scheduler->finished_fd < 0 ? scheduler->finished_fd
+					     : wait_on(scheduler, scheduler->wake_fd);
+	if (!err)
+		err = journal_open(&scheduler->journal, store);
+	if (!err)
+		err = stacks_new(&scheduler->stacks);
+	if (err)
+		return err;
+
+	/* Before Linux 5.3 there is none, and the command's exit is found at the next tick. */
+	if (scheduler->target->launch.pid)
+		scheduler->command_fd =
+			(int)syscall(SYS_pidfd_open, scheduler->target->launch.pid, 0);
+	if (scheduler->command_fd >= 0)
+		wait_on(scheduler, scheduler->command_fd);
+	struct perf_options options = { .target = scheduler->target,
+					.stacks = scheduler->stacks,
+					.sampled_cpus = scheduler->options.sampled_cpus,
+					.starts_at_exec = !scheduler->options.paused &&
+							  !scheduler->options.delay_ns,
+					.intern_stack = intern_stack,
+					.lost = note_loss,
+					.note = note_from_perf,
+					.user = scheduler };
+	if (perf_new(&options, &scheduler->perf, &scheduler->perf_refusal) != 0)
+		return 0;
+	return wait_on(scheduler, perf_fd(scheduler->perf));
+}
+
+int scheduler_new(const struct scheduler_options *options, struct target *target,
+		  struct store *store, struct scheduler **out, struct error *error)
+{
+	struct scheduler *scheduler = malloc(sizeof(*scheduler));
+	if (!scheduler)
+		return error_no_memory(error);
+	*scheduler = (struct scheduler){ .lock = PTHREAD_MUTEX_INITIALIZER,
+					 .options = *options,
+					 .target = target,
+					 .exit_status = -1,
+					 .command_fd = -1,
+					 .tracks.journal = &scheduler->journal,
+					 .resume_ns = FOREVER,
+					 .end_ns = FOREVER };
+	permission_raise_limits();
+	int err = open_parts(scheduler, store);
+	if (err) {
+		scheduler_free(scheduler);
+		return error_set(error, err, "cannot start collecting: %s; check ulimit -n and -u",
+				 strerror(-err));
+	}
+	target->listener = roster_listen;
+	target->user = scheduler;
+	if (!target->launch.pid)
+		target_start(target, clock_now_ns());
+	*out = scheduler;
+	return 0;
+}
+
+void scheduler_free(struct scheduler *scheduler)
+{
+	if (!scheduler)
+		return;
+	if (scheduler->has_thread) {
+		scheduler_finish(scheduler);
+		pthread_join(scheduler->thread, NULL);
+	}
+	VEC_EACH(instance, &scheduler->instances)
+		instance_free(*instance);
+	VEC_FREE(&scheduler->instances);
+	scheduler->target->listener = NULL;
+	perf_free(scheduler->perf);
+	tracks_free(&scheduler->tracks);
+	journal_close(&scheduler->journal);
+	stacks_free(scheduler->stacks);
+	map_free(&scheduler->watches);
+	file_close(&scheduler->epoll_fd);
+	file_close(&scheduler->wake_fd);
+	file_close(&scheduler->finished_fd);
+	file_close(&scheduler->command_fd);
+	free(scheduler);
+}
+
+/* False, and not locked, once the run has finished. */
+static bool enter(struct scheduler *scheduler)
+{
+	if (scheduler->state == RUN_FINISHED)
+		return false;
+	pthread_mutex_lock(&scheduler->lock);
+	if (scheduler->state != RUN_FINISHED)
+		return true;
+	pthread_mutex_unlock(&scheduler->lock);
+	return false;
+}
+
+/* The collector's deadlines may have changed. */
+static void leave(struct scheduler *scheduler)
+{
+	pthread_mutex_unlock(&scheduler->lock);
+	bell_ring(scheduler->wake_fd);
+}
+
+static void turn_off(struct scheduler *scheduler, const struct plugin *plugin)
+{
+	int64_t now_ns = scheduler->started ? collector_sync(scheduler) : 0;
+	struct instance *instance = instance_find(scheduler, plugin);
+	if (!instance || !instance->open)
+		return;
+	instance_close(instance, now_ns);
+	journal_begin_gap(&scheduler->journal, &instance->gap, instance->source, now_ns);
+}
+
+int scheduler_enable(struct scheduler *scheduler, const struct plugin *plugin,
+		     const char *const *values, struct error *error)
+{
+	if (!enter(scheduler))
+		return error_set(error, -ESRCH,
+				 "the run has ended; start lanetop again to collect more");
+	turn_off(scheduler, plugin);
+	int err = instance_open(scheduler, plugin, values, error);
+	if (err && err != -EUSAGE)
+		journal_note(&scheduler->journal, NULL, error->text);
+	leave(scheduler);
+	return err;
+}
+
+void scheduler_disable(struct scheduler *scheduler, const struct plugin *plugin)
+{
+	if (!enter(scheduler))
+		return;
+	turn_off(scheduler, plugin);
+	leave(scheduler);
+}
+
+bool scheduler_is_enabled(struct scheduler *scheduler, const struct plugin *plugin)
+{
+	/* Only the caller's thread turns plugins on and off, so this needs no lock. */
+	const struct instance *instance = instance_find(scheduler, plugin);
+	return scheduler->state != RUN_FINISHED && instance && instance->open;
+}
+
+void scheduler_note(struct scheduler *scheduler, const char *text)
+{
+	if (!enter(scheduler))
+		return;
+	journal_note(&scheduler->journal, NULL, text);
+	leave(scheduler);
+}
+
+static void describe_run(struct scheduler *scheduler, int64_t start_ns)
+{
+	struct journal *journal = &scheduler->journal;
+	cpu_set_t online;
+	cpus_online(&online);
+	journal_fact(journal, FACT_START, "%" PRId64, start_ns);
+	journal_fact(journal, FACT_CPUS, "%d", CPU_COUNT(&online));
+	journal_fact(journal, FACT_TARGET, "%s", buffer_text(&scheduler->target->description));
+	if (!scheduler->perf)
+		journal_note(
+			journal, NULL,
+			"Threads are found by polling /proc, so short-lived ones can be missing.");
+
+	struct lanetop_track own = { .kind = LANETOP_TRACK_TOTAL,
+				     .name = "lanetop's own CPU",
+				     .role = ROLE_OWN_CPU,
+				     .unit = "ns" };
+	scheduler->own_source = journal_string(journal, SOURCE_CORE);
+	scheduler->own_track = tracks_declare(&scheduler->tracks, scheduler->own_source, &own);
+	collector_count_own_cpu(scheduler, start_ns, 0);
+}
+
+static int release_command(struct scheduler *scheduler, struct error *error)
+{
+	struct target *target = scheduler->target;
+	int err = launch_release(&target->launch, error);
+	if (err)
+		return err;
+	/* With perf events, the record of its exec introduces it. */
+	if (scheduler->perf)
+		VEC_FREE(&target->root_pids);
+	else
+		target_start(target, scheduler->journal.origin_ns);
+	return 0;
+}
+
+int scheduler_start(struct scheduler *scheduler, struct error *error)
+{
+	const struct scheduler_options *options = &scheduler->options;
+	bool waits = options->paused || options->delay_ns;
+	int64_t start_ns = waits ? clock_now_ns() : collector_resume(scheduler);
+	scheduler->journal.origin_ns = start_ns;
+	scheduler->started = true;
+	if (waits)
+		journal_begin_gap(&scheduler->journal, &scheduler->pause, 0, start_ns);
+	if (options->delay_ns && !options->paused)
+		scheduler->resume_ns = start_ns + options->delay_ns;
+	if (options->duration_ns)
+		scheduler->end_ns = start_ns + options->delay_ns + options->duration_ns;
+	describe_run(scheduler, start_ns);
+
+	int err = scheduler->target->launch.pid ? release_command(scheduler, error) : 0;
+	if (err)
+		return err;
+	err = thread_start(&scheduler->thread, "lanetop-collect", collector_run, scheduler);
+	scheduler->has_thread = !err;
+	if (!err)
+		return 0;
+	collector_finish(scheduler);
+	return error_set(error, err, "cannot start a thread: %s; check ulimit -u", strerror(-err));
+}
+
+void scheduler_toggle(struct scheduler *scheduler)
+{
+	if (!enter(scheduler))
+		return;
+	if (scheduler->state == RUN_COLLECTING)
+		journal_begin_gap(&scheduler->journal, &scheduler->pause, 0,
+				  collector_pause(scheduler));
+	else
+		collector_resume(scheduler);
+	leave(scheduler);
+}
+
+void scheduler_sync(struct scheduler *scheduler)
+{
+	if (!enter(scheduler))
+		return;
+	collector_sync(scheduler);
+	leave(scheduler);
+}
+
+void scheduler_signal(struct scheduler *scheduler, int signal)
+{
+	if (!enter(scheduler))
+		return;
+	launch_signal(&scheduler->target->launch, signal);
+	leave(scheduler);
+}
+
+void scheduler_finish(struct scheduler *scheduler)
+{
+	if (!enter(scheduler))
+		return;
+	collector_finish(scheduler);
+	leave(scheduler);
+}
+
+enum run_state scheduler_state(const struct scheduler *scheduler)
+{
+	return scheduler->state;
+}
+
+int scheduler_finished_fd(const struct scheduler *scheduler)
+{
+	return scheduler->finished_fd;
+}
+
+int scheduler_exit_status(const struct scheduler *scheduler)
+{
+	return scheduler->exit_status;
+}

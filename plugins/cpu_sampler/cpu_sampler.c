@@ -1,0 +1,292 @@
+/* Samples the target's call stacks on a clock, or on any perf event. */
+#include <errno.h>
+#include <lanetop/perf.h>
+#include <lanetop/tasks.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_EVENTS 8
+#define COUNT_PERIOD_NS 100000000
+/* Reading the CPU time takes a system call for each attached thread and CPU. */
+#define COUNT_DUTY 500
+
+struct sampled {
+	struct sampler *sampler;
+	char name[128];
+	bool is_clock;
+	uint32_t event;
+};
+
+struct thread {
+	struct thread *next, **link;
+	uint32_t tracks[MOST_EVENTS];
+};
+
+struct sampler {
+	const struct lanetop_host *host;
+	const struct lanetop_perf *perf;
+	const struct lanetop_tasks *tasks;
+	struct sampled events[MOST_EVENTS];
+	size_t count;
+	uint32_t clock_event, time_track;
+	struct thread *threads;
+};
+
+static struct thread *thread_for(struct sampler *sampler, uint32_t task)
+{
+	struct thread *thread = sampler->tasks->data(sampler->host, task);
+	if (thread)
+		return thread;
+	thread = calloc(1, sizeof(*thread));
+	if (!thread || sampler->tasks->set_data(sampler->host, task, thread) != 0) {
+		free(thread);
+		return NULL;
+	}
+	thread->link = &sampler->threads;
+	thread->next = sampler->threads;
+	if (thread->next)
+		thread->next->link = &thread->next;
+	sampler->threads = thread;
+	return thread;
+}
+
+static void on_task(void *user, const struct lanetop_task_event *event)
+{
+	struct sampler *sampler = user;
+	struct thread *thread = event->type == LANETOP_TASK_END
+					? sampler->tasks->data(sampler->host, event->task)
+					: NULL;
+	if (!thread)
+		return;
+	*thread->link = thread->next;
+	if (thread->next)
+		thread->next->link = thread->link;
+	free(thread);
+}
+
+static uint32_t declare(const struct sampled *sampled, uint32_t task)
+{
+	const struct lanetop_host *host = sampled->sampler->host;
+	return host->track(host,
+			   &(struct lanetop_track){ .size = sizeof(struct lanetop_track),
+						    .kind = LANETOP_TRACK_SAMPLES,
+						    .name = sampled->name,
+						    .role = LANETOP_ROLE_SAMPLE,
+						    .unit = sampled->is_clock ? "ns" : "events",
+						    .task = task });
+}
+
+static void on_record(void *user, const struct lanetop_perf_record *record)
+{
+	const struct sampled *sampled = user;
+	struct sampler *sampler = sampled->sampler;
+	struct thread *thread =
+		record->type == LANETOP_PERF_SAMPLE ? thread_for(sampler, record->task) : NULL;
+	if (!thread)
+		return;
+	uint32_t *track = &thread->tracks[sampled - sampler->events];
+	if (!*track)
+		*track = declare(sampled, record->task);
+	struct lanetop_record sample = { .size = sizeof(sample),
+					 .type = LANETOP_RECORD_SAMPLE,
+					 .time_ns = record->time_ns,
+					 .value = (double)record->weight,
+					 .track = *track,
+					 .flags = LANETOP_HAS_CPU,
+					 .stack = record->stack,
+					 .cpu = record->cpu };
+	sampler->host->emit(sampler->host, &sample, 1);
+}
+
+/* "name@997Hz" has a frequency of its own, and "name@1000" a period. */
+static bool take_rate(char *name, struct lanetop_perf_request *request)
+{
+	char *at = strchr(name, '@');
+	if (!at)
+		return true;
+	*at = '\0';
+	char *unit;
+	long long rate = strtoll(at + 1, &unit, 10);
+	request->frequency_hz = (uint64_t)rate;
+	request->period = *unit ? 0 : (uint64_t)rate;
+	return rate > 0 && (!*unit || strcmp(unit, "Hz") == 0);
+}
+
+static bool is_cycles(const char *name)
+{
+	size_t length = strcspn(name, ":");
+	return (length == strlen("cycles") && strncmp(name, "cycles", length) == 0) ||
+	       (length == strlen("cpu-cycles") && strncmp(name, "cpu-cycles", length) == 0);
+}
+
+static int open_event(struct sampler *sampler, struct sampled *sampled,
+		      struct lanetop_perf_request request)
+{
+	const struct lanetop_host *host = sampler->host;
+	struct lanetop_perf_result result = { .size = sizeof(result) };
+	char text[1024];
+	if (!take_rate(sampled->name, &request)) {
+		host->explain(host,
+			      "an event's own rate is written as name@997Hz, or as name@PERIOD");
+		return -EDOM;
+	}
+	request.event = sampled->name;
+	request.user = sampled;
+	int err = sampler->perf->open(host, &request, &result);
+	if (err == -ENOENT && is_cycles(sampled->name)) {
+		host->note(
+			host, LANETOP_ROLE_SAMPLE,
+			"This machine has no cycle counter, so cpu-clock is sampled in its place.");
+		snprintf(text, sizeof(text), "cpu-clock%s",
+			 sampled->name + strcspn(sampled->name, ":"));
+		snprintf(sampled->name, sizeof(sampled->name), "%.100s", text);
+		err = sampler->perf->open(host, &request, &result);
+	}
+	if (err) {
+		host->explain(host, result.message);
+		return err;
+	}
+	if (result.flags & LANETOP_PERF_KERNEL_DENIED) {
+		snprintf(text, sizeof(text), "The kernel's code is not sampled%s: %s.",
+			 result.flags & LANETOP_PERF_IS_CLOCK ? ", so its time is [unsampled]" : "",
+			 result.message);
+		host->note(host, LANETOP_ROLE_SAMPLE, text);
+	}
+	sampled->event = result.event;
+	sampled->is_clock = result.flags & LANETOP_PERF_IS_CLOCK;
+	if (sampled->is_clock && !sampler->clock_event)
+		sampler->clock_event = result.event;
+	/* A track with no thread says that the event is sampled, even if it never fires. */
+	declare(sampled, 0);
+	return 0;
+}
+
+static bool is_listed(const struct sampler *sampler, const char *name, size_t length)
+{
+	for (size_t i = 0; i < sampler->count; i++)
+		if (strlen(sampler->events[i].name) == length &&
+		    strncmp(sampler->events[i].name, name, length) == 0)
+			return true;
+	return false;
+}
+
+static int open_events(struct sampler *sampler)
+{
+	static const uint32_t methods[] = { LANETOP_STACK_DWARF, LANETOP_STACK_FP,
+					    LANETOP_STACK_LEAF };
+	const struct lanetop_host *host = sampler->host;
+	struct lanetop_perf_request request = {
+		.size = sizeof(request),
+		.stream = LANETOP_STREAM_SAMPLES,
+		.callback = on_record,
+		.frequency_hz = (uint64_t)host->option_number(host, "frequency"),
+		.period = (uint64_t)host->option_number(host, "period"),
+		.stack = methods[host->option_number(host, "call_graph")],
+		.stack_bytes = (uint32_t)host->option_number(host, "stack_size")
+	};
+	if (request.stack == LANETOP_STACK_FP)
+		host->note(host, LANETOP_ROLE_SAMPLE,
+			   "Stacks follow frame pointers, and skip the caller of a function that "
+			   "keeps none; --call-graph dwarf does not.");
+
+	const char *list = host->option_text(host, "event");
+	int err = 0;
+	while (!err && *(list += strspn(list, ", ")) && sampler->count < MOST_EVENTS) {
+		size_t length = strcspn(list, ", ");
+		if (!is_listed(sampler, list, strcspn(list, ", @"))) {
+			struct sampled *sampled = &sampler->events[sampler->count++];
+			sampled->sampler = sampler;
+			snprintf(sampled->name, sizeof(sampled->name), "%.*s", (int)length, list);
+			err = open_event(sampler, sampled, request);
+		}
+		list += length;
+	}
+	if (!err && (*list || !sampler->count)) {
+		host->explain(host, "name from 1 to 8 events, such as cpu-clock");
+		return -EDOM;
+	}
+	return err;
+}
+
+static void sampler_close(void *state)
+{
+	struct sampler *sampler = state;
+	for (struct thread *thread = sampler->threads, *next; thread; thread = next) {
+		next = thread->next;
+		free(thread);
+	}
+	free(sampler);
+}
+
+static int32_t sampler_open(const struct lanetop_host *host, void **state)
+{
+	struct sampler *sampler = calloc(1, sizeof(*sampler));
+	if (!sampler)
+		return -ENOMEM;
+	sampler->host = host;
+	sampler->perf = host->extension(host, LANETOP_EXTENSION_PERF);
+	sampler->tasks = host->extension(host, LANETOP_EXTENSION_TASKS);
+	int err = open_events(sampler);
+	if (err) {
+		sampler_close(sampler);
+		return err;
+	}
+	sampler->tasks->watch(host, on_task, sampler);
+	if (sampler->clock_event)
+		sampler->time_track = host->track(
+			host, &(struct lanetop_track){ .size = sizeof(struct lanetop_track),
+						       .kind = LANETOP_TRACK_TOTAL,
+						       .name = "CPU time",
+						       .role = LANETOP_ROLE_CPU_TIME,
+						       .unit = "ns" });
+	host->set_period(host, sampler->clock_event ? COUNT_PERIOD_NS : 0);
+	*state = sampler;
+	return 0;
+}
+
+/* A clock event counts all the time that its threads ran, also what it may not sample. */
+static int32_t sampler_collect(void *state, int64_t now_ns)
+{
+	struct sampler *sampler = state;
+	const struct lanetop_host *host = sampler->host;
+	uint64_t used_ns;
+	int64_t before_ns = host->now(host);
+	int err = sampler->perf->count(host, sampler->clock_event, &used_ns);
+	if (err)
+		return err;
+	int64_t periods = 1 + (host->now(host) - before_ns) * COUNT_DUTY / COUNT_PERIOD_NS;
+	host->set_period(host, (periods < 10 ? periods : 10) * COUNT_PERIOD_NS);
+	struct lanetop_record total = { .size = sizeof(total),
+					.type = LANETOP_RECORD_COUNTER,
+					.time_ns = now_ns,
+					.value = (double)used_ns,
+					.track = sampler->time_track };
+	return host->emit(host, &total, 1);
+}
+
+static const struct lanetop_option options[] = {
+	{ sizeof(options[0]), LANETOP_OPTION_TEXT, "event", "cpu-clock",
+	  "What to sample on; several are separated by commas", 0, 0, NULL },
+	{ sizeof(options[0]), LANETOP_OPTION_INTEGER, "frequency", "997",
+	  "Samples a second, for each running thread", 1, 100000, NULL },
+	{ sizeof(options[0]), LANETOP_OPTION_INTEGER, "period", "0",
+	  "Events between samples; 0 goes by the frequency", 0, INT64_C(1) << 60, NULL },
+	{ sizeof(options[0]), LANETOP_OPTION_CHOICE, "call_graph", "dwarf",
+	  "How callers are found: unwind tables, frame pointers, or not", 0, 0, "dwarf|fp|none" },
+	{ sizeof(options[0]), LANETOP_OPTION_INTEGER, "stack_size", "0",
+	  "Bytes of stack that a dwarf sample copies; 0 lets lanetop choose", 0, 65528, NULL },
+	{ 0 },
+};
+
+const struct lanetop_plugin lanetop_plugin_v1 = {
+	.size = sizeof(lanetop_plugin_v1),
+	.abi_level = LANETOP_ABI_LEVEL,
+	.name = "cpu_sampler",
+	.description = "Call stacks, sampled on a clock or any perf event",
+	.options = options,
+	.open = sampler_open,
+	.collect = sampler_collect,
+	.close = sampler_close,
+};
