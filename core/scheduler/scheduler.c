@@ -293,6 +293,11 @@ enum run_state scheduler_state(const struct scheduler *scheduler)
 	return scheduler->state;
 }
 
+int64_t scheduler_start_ns(const struct scheduler *scheduler)
+{
+	return scheduler->journal.origin_ns;
+}
+
 int scheduler_finished_fd(const struct scheduler *scheduler)
 {
 	return scheduler->finished_fd;

@@ -51,8 +51,11 @@ enum run_state {
 	RUN_FINISHED
 };
 
-/* These do not wait. The descriptor becomes readable when the run has finished. */
+/* These do not wait. */
 enum run_state scheduler_state(const struct scheduler *scheduler);
+/* Time 0, on CLOCK_MONOTONIC. */
+int64_t scheduler_start_ns(const struct scheduler *scheduler);
+/* Readable once the run has finished. */
 int scheduler_finished_fd(const struct scheduler *scheduler);
 /* Once finished: the command's own status, or -1 if none was launched or we ended it. */
 int scheduler_exit_status(const struct scheduler *scheduler);

@@ -141,11 +141,11 @@ struct batch {
 	bool failed; /* memory ran out, and something is missing */
 };
 
-#define BATCH_LISTS(X)                                                                      \
-	X(strings)                                                                          \
-	X(modules)                                                                          \
-	X(locations) X(names) X(nodes) X(tasks) X(tracks) X(rows) X(gaps) X(notes) X(facts) \
-		X(epochs)
+#define BATCH_LISTS(X) \
+	X(strings)     \
+	X(modules)     \
+	X(locations)   \
+	X(names) X(nodes) X(tasks) X(tracks) X(rows) X(gaps) X(notes) X(facts) X(epochs)
 
 #define BATCH_ADD(batch, list, ...) \
 	((void)((batch)->failed |= !VEC_PUSH(&(batch)->list, __VA_ARGS__)))

@@ -1,0 +1,34 @@
+/* --help, from the tables of commands and flags. */
+#include "cli/commands.h"
+
+static void print_flag(const struct flag *flag)
+{
+	struct buffer spelled = { 0 };
+	if (flag->letter && flag->name[0])
+		buffer_printf(&spelled, "-%c, ", flag->letter);
+	buffer_printf(&spelled, "%s %s", flag_spelling(flag).text,
+		      flag->argument ? flag->argument : "");
+	printf("  %-24s %s\n", buffer_text(&spelled), flag->help);
+	buffer_free(&spelled);
+}
+
+void print_help(const struct command *chosen)
+{
+	puts("lanetop shows what a program's threads did, on one time axis.\n");
+	for (const struct command *command = commands; command->name; command++)
+		if (chosen == commands || chosen == command)
+			printf("lanetop %s\n        %s\n", command->usage, command->help);
+
+	const char *heading = NULL;
+	for (const struct flag *flag = flags; flag->name || flag->help; flag++) {
+		if (!flag->name)
+			heading = flag->help;
+		if (!flag->name || !flag->help || !(flag->commands & chosen->bit))
+			continue;
+		if (heading)
+			printf("\n%s\n", heading);
+		heading = NULL;
+		print_flag(flag);
+	}
+	puts("\nOn the screen, ? lists the keys. The manual is lanetop(1).");
+}

@@ -1,0 +1,150 @@
+/* lanetop list */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/nearest.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "perf/event_name.h"
+#include "perf/perf.h"
+
+static void put_row(struct table *table, const char *name, const char *detail,
+		    const char *description)
+{
+	table_put_text(table, name);
+	table_put_text(table, detail);
+	table_put_text(table, description);
+}
+
+static void put_event(void *user, const char *name, const char *description)
+{
+	struct error why;
+	bool kernel_denied;
+	if (perf_probe(name, &kernel_denied, &why) == 0)
+		put_row(user, name, kernel_denied ? "user" : "user,kernel", description);
+}
+
+static void put_tracepoint(void *user, const char *name)
+{
+	put_row(user, name, "kernel", "Tracepoint");
+}
+
+static void list_events(struct options *options, struct table *table)
+{
+	(void)options;
+	struct error why;
+	bool kernel_denied;
+	if (perf_probe(NULL, &kernel_denied, &why) != 0) {
+		table_note(table, "No event opens here: %s.", why.text);
+		return;
+	}
+	event_name_list(put_event, table);
+	int tracefs_fd =
+		perf_probe("sched:sched_switch", &kernel_denied, &why) == 0 ? tracefs_open() : -1;
+	if (tracefs_fd < 0) {
+		table_note(table, "No tracepoint opens here: %s.", why.text);
+		return;
+	}
+	tracefs_list(tracefs_fd, put_tracepoint, table);
+	close(tracefs_fd);
+}
+
+static void list_plugins(struct options *options, struct table *table)
+{
+	VEC_EACH(entry, &options->config.registry.plugins) {
+		struct plugin *plugin = *entry;
+		if (plugin_load(plugin) != 0)
+			put_row(table, plugin->name, "broken", plugin->problem.text);
+		else
+			put_row(table, plugin->name,
+				config_has_plugin(&options->config, plugin) ? "on" : "off",
+				plugin->abi.description);
+	}
+}
+
+static const char *preset_value(const struct config *config, const char *preset, const char *key)
+{
+	const char *value = "";
+	VEC_EACH(entry, &config->entries)
+		if (entry->preset && strcmp(entry->preset, preset) == 0 &&
+		    strcmp(entry->section, SECTION_MAIN) == 0 && strcmp(entry->key, key) == 0)
+			value = entry->value;
+	return value;
+}
+
+static void list_presets(struct options *options, struct table *table)
+{
+	const struct config *config = &options->config;
+	struct map listed = { 0 };
+	VEC_EACH(entry, &config->entries) {
+		struct map_slot *slot =
+			entry->preset ? map_insert(&listed, hash_text(0, entry->preset)) : NULL;
+		if (slot && !slot->number++)
+			put_row(table, entry->preset,
+				preset_value(config, entry->preset, "plugins"),
+				preset_value(config, entry->preset, "description"));
+	}
+	map_free(&listed);
+	table_sort(table, 0, false);
+}
+
+static void list_views(struct options *options, struct table *table)
+{
+	(void)options;
+	for (const struct view *const *view = views; *view; view++) {
+		char filters[64];
+		unsigned can = (*view)->filters;
+		snprintf(filters, sizeof(filters), "%s%s%s", can & FILTER_TASKS ? "tasks" : "",
+			 can & FILTER_CPUS ? ",cpu" : "", can & FILTER_CODE ? ",code" : "");
+		put_row(table, (*view)->name, filters, (*view)->description);
+	}
+}
+
+static const struct topic {
+	const char *name, *detail;
+	void (*list)(struct options *options, struct table *table);
+} topics[] = {
+	{ "plugins", "state", list_plugins },
+	{ "presets", "plugins", list_presets },
+	{ "views", "filters", list_views },
+	{ "events", "modes", list_events },
+};
+
+static int print_topic(struct output *output, struct options *options, const struct topic *topic,
+		       struct error *error)
+{
+	const struct column columns[] = { { "name", COLUMN_TEXT, 0 },
+					  { topic->detail, COLUMN_TEXT, 0 },
+					  { "description", COLUMN_TEXT, 0 } };
+	struct table table = { .view = topic->name, .timeless = true };
+	table_add_columns(&table, columns, COUNT_OF(columns));
+	topic->list(options, &table);
+	int err = table.failed ? error_no_memory(error) : output_table(output, &table, error);
+	table_free(&table);
+	return err;
+}
+
+int command_list(struct options *options, struct error *error)
+{
+	struct nearest nearest = { .typed = options->operands.count ? options->operands.items[0]
+								    : "" };
+	const struct topic *chosen = NULL;
+	for (size_t i = 0; i < COUNT_OF(topics); i++) {
+		nearest_offer(&nearest, topics[i].name);
+		chosen = strcmp(topics[i].name, nearest.typed) == 0 ? &topics[i] : chosen;
+	}
+	if (options->operands.count && !chosen)
+		return error_set(error, -EUSAGE, "there is no list of '%s'; the nearest is '%s'",
+				 nearest.typed, nearest.best);
+	if (!chosen && options->format && options->format->one_view)
+		return error_set(error, -EUSAGE, "%s takes one list; name it",
+				 options->format->name);
+
+	struct output output;
+	int err = output_open(&output, options, error);
+	for (size_t i = 0; !err && i < COUNT_OF(topics); i++)
+		if (!chosen || chosen == &topics[i])
+			err = print_topic(&output, options, &topics[i], error);
+	output_close(&output, error);
+	return err == -EPIPE ? 0 : err;
+}

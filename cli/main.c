@@ -1,0 +1,69 @@
+#include <fcntl.h>
+#include <locale.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+
+const struct command commands[] = {
+	{ "", FOR_LIVE, true, 0, "[OPTIONS] [--] COMMAND [ARG...]",
+	  "Profile it live; with --headless, print views", command_live },
+	{ "list", FOR_LIST, false, 1, "list [events|plugins|presets|views]",
+	  "What there is to choose from", command_list },
+	{ "config", FOR_CONFIG, false, 0, "config [OPTIONS]", "Print the settings in force",
+	  command_config },
+	{ "doctor", FOR_DOCTOR, false, 0, "doctor", "What is permitted, and how to allow more",
+	  command_doctor },
+	{ 0 },
+};
+
+void warn(const char *text)
+{
+	struct buffer line = { 0 };
+	text_escape(&line, text, false);
+	fprintf(stderr, "lanetop: %s\n", buffer_text(&line));
+	buffer_free(&line);
+}
+
+/* Otherwise the first file that we open would receive what is printed. */
+static void fill_closed_streams(void)
+{
+	int fd = 0;
+	while (fd >= 0 && fd <= STDERR_FILENO)
+		fd = open("/dev/null", O_RDONLY);
+	if (fd >= 0)
+		close(fd);
+}
+
+static int run(struct options *options, struct error *error)
+{
+	int status = 0;
+	if (options->help)
+		print_help(options->command);
+	else if (options->version)
+		puts("lanetop " LANETOP_VERSION);
+	else
+		status = options->command->run(options, error);
+	if (status >= 0 && fflush(stdout) != 0 && errno != EPIPE)
+		return error_set(error, -EIO, "cannot write to standard output: %m");
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	(void)argc;
+	fill_closed_streams();
+	setlocale(LC_CTYPE, "");
+	struct options options;
+	struct error error = { "" };
+	int status = options_parse(argv, &options, &error);
+	if (!status)
+		status = run(&options, &error);
+	options_free(&options);
+	if (status >= 0)
+		return status;
+	if (error.text[0])
+		warn(error.text);
+	return status == -EUSAGE ? 2 : 1;
+}

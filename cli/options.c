@@ -1,0 +1,151 @@
+#include "cli/options.h"
+
+#include <string.h>
+
+#include "base/nearest.h"
+#include "tui/actions.h"
+
+struct label flag_spelling(const struct flag *flag)
+{
+	struct label label;
+	if (flag->name[0])
+		snprintf(label.text, sizeof(label.text), "--%s", flag->name);
+	else
+		snprintf(label.text, sizeof(label.text), "-%c", flag->letter);
+	return label;
+}
+
+static bool is_spelled(const struct flag *flag, const char *word, size_t length)
+{
+	if (word[1] != '-')
+		return flag->letter == word[1];
+	return flag->name[0] && strlen(flag->name) == length - 2 &&
+	       strncmp(flag->name, word + 2, length - 2) == 0;
+}
+
+/* Abbreviations are not taken: a new flag would break the scripts that used one. */
+static int find_flag(const struct options *options, const char *word, size_t length,
+		     const struct flag **out, struct error *error)
+{
+	const struct flag *elsewhere = NULL;
+	struct nearest nearest = { .typed = word + strspn(word, "-") };
+	for (const struct flag *flag = flags; flag->name || flag->help; flag++) {
+		if (!flag->name)
+			continue;
+		bool applies = flag->commands & options->command->bit;
+		if (is_spelled(flag, word, length) && applies) {
+			*out = flag;
+			return 0;
+		}
+		if (is_spelled(flag, word, length))
+			elsewhere = flag;
+		if (applies && flag->name[0])
+			nearest_offer(&nearest, flag->name);
+	}
+	if (elsewhere)
+		return error_set(error, -EUSAGE,
+				 "%.*s does not go with `lanetop %s`; see lanetop --help",
+				 (int)length, word, options->command->usage);
+	if (strlen(word) == 2)
+		return error_set(error, -EUSAGE, "unknown flag %s; see lanetop --help", word);
+	return error_set(error, -EUSAGE,
+			 "unknown flag %s; the nearest is --%s, and lanetop --help has them all",
+			 word, nearest.best);
+}
+
+/* Takes the flag at *next, and its value. */
+static int take_flag(struct options *options, char ***next, struct error *error)
+{
+	const char *word = *(*next)++;
+	bool is_long = word[1] == '-';
+	size_t length = is_long ? strcspn(word, "=") : 2;
+	const struct flag *flag = NULL;
+	int err = find_flag(options, word, length, &flag, error);
+	if (err)
+		return err;
+
+	const char *value = word[length] ? word + length + is_long : NULL;
+	if (value && !flag->argument)
+		return error_set(error, -EUSAGE, "%.*s takes no value; leave out '%s'", (int)length,
+				 word, value);
+	if (flag->argument && !value && !(value = **next))
+		return error_set(error, -EUSAGE, "%s needs a value; write %s %s", word, word,
+				 flag->argument);
+	*next += flag->argument && !word[length];
+	err = flag->take(options, flag, value, error);
+	if (err == -ENOMEM)
+		return error_no_memory(error);
+	return err ? error_set(error, err, "%.*s: %s", (int)length, word, error->text) : 0;
+}
+
+static const struct command *find_command(const char *word)
+{
+	for (const struct command *command = commands + 1; word && command->name; command++)
+		if (strcmp(command->name, word) == 0)
+			return command;
+	return NULL;
+}
+
+static int take_words(struct options *options, char **next, struct error *error)
+{
+	const struct command *command = options->command;
+	bool flags_ended = false;
+	int err = 0;
+	while (!err && *next) {
+		if (!flags_ended && strcmp(*next, "--") == 0) {
+			flags_ended = true;
+			next++;
+		} else if (!flags_ended && (*next)[0] == '-' && (*next)[1]) {
+			err = take_flag(options, &next, error);
+		} else if (command->takes_target) {
+			if (command == commands && !flags_ended && find_command(*next))
+				return error_set(error, -EUSAGE,
+						 "'%s' must come before the options; to run a "
+						 "program of that name, put -- before it",
+						 *next);
+			options->target.launch.argv = next;
+			break;
+		} else if (options->operands.count == command->most_operands) {
+			err = error_set(error, -EUSAGE,
+					"'%s' is one word too many; the usage is `lanetop %s`",
+					*next, command->usage);
+		} else if (!VEC_PUSH(&options->operands, *next++)) {
+			err = error_no_memory(error);
+		}
+	}
+	return err;
+}
+
+int options_parse(char **argv, struct options *options, struct error *error)
+{
+	*options = (struct options){ .command = commands,
+				     .target = { .inherit = true,
+						 .launch = { .stdout_fd = -1, .stderr_fd = -1 } },
+				     .limit = -1,
+				     .query.to_ns = FOREVER };
+	char **next = argv + (argv[0] != NULL);
+	if (find_command(*next))
+		options->command = find_command(*next++);
+	int err = take_words(options, next, error);
+	if (err || options->help || options->version)
+		return err;
+
+	err = flags_finish(options, error);
+	if (!err && !VEC_PUSH(&options->config.sections,
+			      (struct section){ "keys", action_options, ACTION_COUNT, keys_check }))
+		err = error_no_memory(error);
+	if (!err)
+		err = config_read_files(&options->config, options->config_file, error);
+	return err ? err : config_resolve(&options->config, error);
+}
+
+void options_free(struct options *options)
+{
+	config_free(&options->config);
+	buffer_free(&options->plugin_path);
+	buffer_free(&options->processes);
+	buffer_free(&options->threads);
+	VEC_FREE(&options->operands);
+	VEC_FREE(&options->events);
+	VEC_FREE(&options->views);
+}

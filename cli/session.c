@@ -1,0 +1,140 @@
+#include "cli/session.h"
+
+#include <stdlib.h>
+
+#include "base/signals.h"
+#include "base/system.h"
+#include "cli/commands.h"
+
+static int enable_plugin(struct session *session, const struct config *config,
+			 struct plugin *plugin, struct error *error)
+{
+	if (plugin_load(plugin) != 0) {
+		scheduler_note(session->scheduler, plugin->problem.text);
+		*error = plugin->problem;
+		return plugin->status;
+	}
+	const char **values = calloc(plugin->options.count + 1, sizeof(*values));
+	if (!values)
+		return error_no_memory(error);
+	for (size_t i = 0; i < plugin->options.count; i++)
+		values[i] = config_value(config, plugin->name, &plugin->options.items[i]);
+	int err = scheduler_enable(session->scheduler, plugin, values, error);
+	free(values);
+	return err;
+}
+
+static int enable_plugins(struct session *session, const struct config *config, struct error *error)
+{
+	VEC_EACH(plugin, &config->plugins) {
+		int err = enable_plugin(session, config, *plugin, error);
+		if (err == -EUSAGE)
+			return err;
+		if (err && !VEC_PUSH(&session->warnings, *error))
+			return error_no_memory(error);
+	}
+	if (session->warnings.count < config->plugins.count)
+		return 0;
+	/* With nothing to collect, the last reason is the error. */
+	for (size_t i = 0; i + 1 < session->warnings.count; i++)
+		warn(session->warnings.items[i].text);
+	return -ENOEXEC;
+}
+
+static int check_request(const struct options *options, struct error *error)
+{
+	const struct target_options *target = &options->target;
+	bool attaches = target->processes || target->threads;
+	if (!target->launch.argv && !attaches)
+		return error_set(error, -EUSAGE,
+				 "there is nothing to profile; give a command, or -p PID (see "
+				 "lanetop --help)");
+	if (target->launch.argv && attaches)
+		return error_set(error, -EUSAGE,
+				 "give a command or -p and -t, not both; --duration says how long "
+				 "to stay attached");
+	if (!options->config.plugins.count)
+		return error_set(error, -EUSAGE,
+				 "no plugin is chosen; name some with --plugins (see `lanetop list "
+				 "plugins`)");
+	cpu_set_t online;
+	cpus_online(&online);
+	for (int cpu = 0; options->run.sampled_cpus && cpu < CPU_SETSIZE; cpu++)
+		if (cpus_has(options->run.sampled_cpus, cpu) && !cpus_has(&online, cpu))
+			return error_set(error, -EUSAGE,
+					 "--cpu: %d is out of range; this machine has %d CPUs "
+					 "online, numbered from 0",
+					 cpu, CPU_COUNT(&online));
+	return 0;
+}
+
+/* After the fork, so that the command gets the signals as we got them. */
+static void catch_signals(void)
+{
+	static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1 };
+	for (size_t i = 0; i < COUNT_OF(caught); i++) {
+		struct sigaction before;
+		sigaction(caught[i], NULL, &before);
+		if (caught[i] != SIGHUP || before.sa_handler != SIG_IGN) /* as under nohup */
+			signals_catch(caught[i]);
+	}
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+int session_start(struct session *session, struct options *options, bool keep_all,
+		  struct error *error)
+{
+	const struct config *config = &options->config;
+	struct store_options store = { (size_t)config_number(config, "memory_limit"), keep_all,
+				       config_number(config, "demangle") };
+	int err = check_request(options, error);
+	if (!err)
+		err = target_open(&options->target, &session->target, error);
+	if (err)
+		return err;
+	catch_signals();
+	if (store_new(&store, &session->store) != 0)
+		return error_no_memory(error);
+	err = scheduler_new(&options->run, session->target, session->store, &session->scheduler,
+			    error);
+	if (!err)
+		err = enable_plugins(session, config, error);
+	if (err)
+		return err;
+	err = scheduler_start(session->scheduler, error);
+	if (!err || scheduler_state(session->scheduler) == RUN_FINISHED ||
+	    !session->target->launch.exited)
+		return err;
+	warn(error->text);
+	return session->target->launch.status;
+}
+
+bool session_handle_signals(struct session *session)
+{
+	const struct launch *launch = &session->target->launch;
+	bell_clear(signals_fd());
+	if (signals_take(SIGUSR1))
+		scheduler_toggle(session->scheduler);
+	/* A command that shares our terminal decides for itself what Ctrl-C means. */
+	enum signal_sender interrupter = signals_take(SIGINT);
+	bool passes_on = launch->pid && !launch->background;
+	if (interrupter == SIGNAL_FROM_PROCESS && passes_on)
+		scheduler_signal(session->scheduler, SIGINT);
+	return (!interrupter || passes_on) && !signals_take(SIGTERM) && !signals_take(SIGHUP) &&
+	       !signals_take(SIGQUIT);
+}
+
+int session_finish(struct session *session)
+{
+	scheduler_finish(session->scheduler);
+	return MAX(scheduler_exit_status(session->scheduler), 0);
+}
+
+void session_close(struct session *session)
+{
+	scheduler_free(session->scheduler);
+	target_close(session->target);
+	store_free(session->store);
+	VEC_FREE(&session->warnings);
+}

@@ -1,0 +1,131 @@
+#include "config/check.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/nearest.h"
+#include "base/option.h"
+#include "base/units.h"
+
+int check_replace_value(struct entry *entry, struct buffer *value, struct error *error)
+{
+	char *copy = value->failed ? NULL : strdup(buffer_text(value));
+	buffer_free(value);
+	if (!copy)
+		return error_no_memory(error);
+	free(entry->value);
+	entry->value = copy;
+	return 0;
+}
+
+static void add_size(struct buffer *out, int64_t bytes)
+{
+	const char *unit = " KMGT";
+	for (; unit[1] && bytes % 1024 == 0; unit++)
+		bytes /= 1024;
+	buffer_printf(out, "%" PRId64 "%.*s", bytes, *unit != ' ', unit);
+}
+
+static int check_value(const struct section *section, const struct lanetop_option *option,
+		       struct entry *entry, struct error *error)
+{
+	struct buffer usual = { 0 };
+	char choice[128];
+	int64_t number = 0;
+	int err = section->check ? section->check(entry->value, &usual, error)
+				 : option_parse(option, entry->value, &number, error);
+	if (err) {
+		buffer_free(&usual);
+		if (entry->layer == LAYER_FLAGS)
+			return error_set(error, err, "%s: %s", entry->origin, error->text);
+		return error_set(error, err, "%s: %s: %s", entry->origin, entry->key, error->text);
+	}
+	if (option->type == LANETOP_OPTION_INTEGER)
+		buffer_printf(&usual, "%" PRId64, number);
+	else if (option->type == LANETOP_OPTION_BOOLEAN)
+		buffer_add_text(&usual, number ? "yes" : "no");
+	else if (option->type == LANETOP_OPTION_CHOICE &&
+		 option_choice(option, number, choice, sizeof(choice)))
+		buffer_add_text(&usual, choice);
+	else if (option->type == OPTION_DURATION)
+		buffer_add_text(&usual, format_exact_duration(number).text);
+	else if (option->type == OPTION_SIZE)
+		add_size(&usual, number);
+	else if (!section->check)
+		return 0;
+	return check_replace_value(entry, &usual, error);
+}
+
+static int check_in_section(const struct section *section, struct entry *entry, struct error *error)
+{
+	struct nearest nearest = { .typed = entry->key };
+	for (size_t i = 0; i < section->count; i++) {
+		if (strcasecmp(section->options[i].name, entry->key) == 0)
+			return check_value(section, &section->options[i], entry, error);
+		nearest_offer(&nearest, section->options[i].name);
+	}
+	if (strcmp(entry->section, SECTION_ANY) == 0)
+		return 0;
+	if (!section->count)
+		return error_set(error, -EUSAGE,
+				 "%s: unknown key '%s'; [%s] has no options, so remove it",
+				 entry->origin, entry->key, section->name);
+	return error_set(error, -EUSAGE, "%s: unknown key '%s' in [%s]; the nearest is '%s'",
+			 entry->origin, entry->key, section->name, nearest.best);
+}
+
+/* A plugin that does not load is reported where it is used. */
+static int check_in_plugin(struct plugin *plugin, struct entry *entry, struct error *error)
+{
+	if (plugin_load(plugin) != 0)
+		return 0;
+	return check_in_section(&(struct section){ plugin->name, plugin->options.items,
+						   plugin->options.count, NULL },
+				entry, error);
+}
+
+static int check_in_chosen_plugins(struct config *config, struct entry *entry, struct error *error)
+{
+	int err = 0;
+	VEC_EACH(plugin, &config->plugins)
+		if (!err)
+			err = check_in_plugin(*plugin, entry, error);
+	return err;
+}
+
+int check_entry(struct config *config, struct entry *entry, struct error *error)
+{
+	if (entry->preset && strcmp(entry->section, SECTION_MAIN) == 0) {
+		if (strcmp(entry->key, "description") == 0)
+			return 0;
+		if (strcmp(entry->key, "preset") == 0 || strcmp(entry->key, "plugin_path") == 0)
+			return error_set(error, -EUSAGE,
+					 "%s: a preset cannot set %s; move it to [%s]",
+					 entry->origin, entry->key, SECTION_MAIN);
+	}
+	if (strcmp(entry->section, SECTION_ANY) == 0)
+		return check_in_chosen_plugins(config, entry, error);
+	if (!entry->section[0])
+		return error_set(error, -EUSAGE,
+				 "%s: '%s' is in no section; put a heading such as [%s] above it",
+				 entry->origin, entry->key, SECTION_MAIN);
+	if (strcmp(entry->section, SECTION_MAIN) == 0)
+		return check_in_section(&config_main_section, entry, error);
+
+	struct nearest nearest = { .typed = entry->section };
+	nearest_offer(&nearest, SECTION_MAIN);
+	nearest_offer(&nearest, PRESET_PREFIX "NAME");
+	VEC_EACH(section, &config->sections) {
+		if (strcmp(section->name, entry->section) == 0)
+			return check_in_section(section, entry, error);
+		nearest_offer(&nearest, section->name);
+	}
+	VEC_EACH(plugin, &config->registry.plugins) {
+		if (strcasecmp((*plugin)->name, entry->section) == 0)
+			return check_in_plugin(*plugin, entry, error);
+		nearest_offer(&nearest, (*plugin)->name);
+	}
+	return error_set(error, -EUSAGE, "%s: unknown section or plugin '%s'; the nearest is '%s'",
+			 entry->origin, entry->section, nearest.best);
+}

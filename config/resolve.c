@@ -1,0 +1,155 @@
+/* Works out which preset and which plugins the entries choose. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#include "base/nearest.h"
+#include "base/text.h"
+#include "config/check.h"
+
+/* In a file, a relative folder lies beside that file, wherever lanetop is started. */
+static void locate_folder(const struct entry *entry, const char *folder, struct buffer *path)
+{
+	const char *home = secure_getenv("HOME");
+	if (folder[0] == '~' && (folder[1] == '/' || !folder[1]) && home)
+		buffer_printf(path, "%s%s", home, folder + 1);
+	else if (folder[0] != '/' && entry->layer != LAYER_FLAGS)
+		buffer_printf(path, "%.*s%s", (int)(text_base_name(entry->origin) - entry->origin),
+			      entry->origin, folder);
+	else
+		buffer_add_text(path, folder);
+}
+
+static int scan_plugin_path(struct config *config, struct entry *entry, struct error *error)
+{
+	struct buffer folders = { 0 };
+	char folder[PATH_MAX];
+	char real[PATH_MAX];
+	int err = 0;
+	for (const char *list = entry->value;
+	     !err && text_split(&list, ":", folder, sizeof(folder));) {
+		struct buffer path = { 0 };
+		locate_folder(entry, folder, &path);
+		err = realpath(buffer_text(&path), real) ? registry_scan(&config->registry, real)
+							 : error_code();
+		if (err)
+			err = error_set(error, -EUSAGE,
+					"%s: cannot read the plugin folder %s: %s; check its path",
+					entry->origin, buffer_text(&path), strerror(-err));
+		else
+			buffer_printf(&folders, "%s%s", folders.size ? ":" : "", real);
+		buffer_free(&path);
+	}
+	if (!err)
+		return check_replace_value(entry, &folders, error);
+	buffer_free(&folders);
+	return err;
+}
+
+static int find_plugins(struct config *config, struct error *error)
+{
+	struct buffer own = { 0 };
+	config_own_folder("plugins", &own);
+	int err = registry_scan(&config->registry, buffer_text(&own));
+	if (err)
+		error_format(
+			error,
+			"cannot read the plugins in %s: %s; keep that folder beside the program",
+			buffer_text(&own), strerror(-err));
+	buffer_free(&own);
+	/* With privileges that its user lacks, lanetop must not run that user's code. */
+	const struct entry *entry =
+		getauxval(AT_SECURE) ? NULL : config_entry(config, SECTION_MAIN, "plugin_path");
+	return err || !entry
+		       ? err
+		       : scan_plugin_path(config,
+					  &config->entries.items[entry - config->entries.items],
+					  error);
+}
+
+static int choose_preset(struct config *config, struct error *error)
+{
+	const struct entry *choice = config_entry(config, SECTION_MAIN, "preset");
+	struct nearest nearest = { .typed = config_text(config, "preset") };
+	VEC_EACH(entry, &config->entries) {
+		if (entry->preset && strcasecmp(entry->preset, nearest.typed) == 0) {
+			config->preset = entry->preset;
+			config->preset_layer = choice ? choice->layer : LAYER_BUILT_IN;
+			return 0;
+		}
+		if (entry->preset)
+			nearest_offer(&nearest, entry->preset);
+	}
+	return error_set(error, -EUSAGE,
+			 "%s: unknown preset '%s'; the nearest is '%s', and `lanetop list presets` "
+			 "has them all",
+			 choice ? choice->origin : "the default", nearest.typed, nearest.best);
+}
+
+bool config_has_plugin(const struct config *config, const struct plugin *plugin)
+{
+	VEC_EACH(chosen, &config->plugins)
+		if (*chosen == plugin)
+			return true;
+	return false;
+}
+
+static int choose_plugin(struct config *config, const struct entry *entry, const char *item,
+			 struct error *error)
+{
+	struct nearest nearest = { .typed = item + (item[0] == '+' || item[0] == '-') };
+	VEC_EACH(plugin, &config->registry.plugins) {
+		nearest_offer(&nearest, (*plugin)->name);
+		if (strcasecmp((*plugin)->name, nearest.typed) != 0)
+			continue;
+		for (size_t i = config->plugins.count; i--;)
+			if (config->plugins.items[i] == *plugin)
+				VEC_REMOVE(&config->plugins, i, 1);
+		return item[0] == '-' || VEC_PUSH(&config->plugins, *plugin)
+			       ? 0
+			       : error_no_memory(error);
+	}
+	return error_set(error, -EUSAGE,
+			 "%s: unknown plugin '%s'; the nearest is '%s', and --plugin-path adds a "
+			 "folder of others",
+			 entry->origin, nearest.typed, nearest.best);
+}
+
+static int choose_plugins(struct config *config, struct error *error)
+{
+	int err = 0;
+	for (int rank = 0; rank <= 2 * LAYER_FLAGS + 1; rank++)
+		VEC_EACH(entry, &config->entries) {
+			if (config_rank(config, entry, SECTION_MAIN, "plugins") != rank)
+				continue;
+			if (entry->value[0] != '+' && entry->value[0] != '-')
+				config->plugins.count = 0;
+			char item[NAME_MAX];
+			for (const char *list = entry->value;
+			     !err && text_split(&list, ", \t", item, sizeof(item));)
+				err = choose_plugin(config, entry, item, error);
+		}
+	return err;
+}
+
+static int check_entries(struct config *config, bool for_any_plugin, struct error *error)
+{
+	int err = 0;
+	VEC_EACH(entry, &config->entries)
+		if (!err && (strcmp(entry->section, SECTION_ANY) == 0) == for_any_plugin)
+			err = check_entry(config, entry, error);
+	return err;
+}
+
+int config_resolve(struct config *config, struct error *error)
+{
+	int err = find_plugins(config, error);
+	if (!err)
+		err = check_entries(config, false, error);
+	if (!err)
+		err = choose_preset(config, error);
+	if (!err)
+		err = choose_plugins(config, error);
+	return err ? err : check_entries(config, true, error);
+}

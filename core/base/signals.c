@@ -1,0 +1,35 @@
+#include "base/signals.h"
+
+#include <stdatomic.h>
+
+#include "base/system.h"
+
+static atomic_int senders[NSIG];
+static int bell_fd = -1;
+
+static void note_signal(int signal, siginfo_t *info, void *context)
+{
+	(void)context;
+	senders[signal] = info->si_code == SI_KERNEL ? SIGNAL_FROM_TERMINAL : SIGNAL_FROM_PROCESS;
+	bell_ring(bell_fd);
+}
+
+void signals_catch(int signal)
+{
+	if (bell_fd < 0)
+		bell_fd = bell_open();
+	sigaction(signal,
+		  &(struct sigaction){ .sa_sigaction = note_signal,
+				       .sa_flags = SA_SIGINFO | SA_RESTART },
+		  NULL);
+}
+
+int signals_fd(void)
+{
+	return bell_fd;
+}
+
+enum signal_sender signals_take(int signal)
+{
+	return (enum signal_sender)atomic_exchange(&senders[signal], SIGNAL_NONE);
+}

@@ -1,0 +1,50 @@
+/* Writes tables for people and for scripts. Text from the profiled program stays text in each. */
+#ifndef EXPORT_EXPORT_H
+#define EXPORT_EXPORT_H
+
+#include <stdio.h>
+
+#include "query/query.h"
+
+struct printer;
+
+struct format {
+	const char *name;
+	bool for_people;
+	bool one_view;      /* a file of it holds one kind of table */
+	bool carries_notes; /* otherwise the caller passes them on */
+	/* A long table comes in several parts: `begin` with the first, and `end` with the last. */
+	void (*begin)(struct printer *printer, const struct table *table);
+	void (*rows)(struct printer *printer, const struct table *table);
+	void (*end)(struct printer *printer, const struct table *table);
+};
+
+/* Set the first three, and zero the rest. */
+struct printer {
+	const struct format *format;
+	FILE *out;
+	bool ascii;
+	size_t tables;
+	size_t rows; /* of the table that is being printed */
+	bool begun;
+	struct map notes; /* those that people have been told */
+};
+
+extern const struct format format_text, format_csv, format_json;
+
+/* NULL if there is none. */
+const struct format *format_find(const char *name);
+
+/* Makes a zeroed table pass its rows to the printer as they come, if the format allows that. */
+void printer_attach(struct printer *printer, struct table *table);
+/* Prints the table, or what is left of it, and flushes. */
+int printer_print(struct printer *printer, const struct table *table);
+
+/* True the first time that it is asked about a note. */
+bool printer_note_is_new(struct printer *printer, const char *note);
+void printer_free(struct printer *printer);
+
+/* For the formats: a number as scripts read it. */
+void print_number(FILE *out, const struct column *column, struct cell cell);
+
+#endif

@@ -1,0 +1,76 @@
+/* One JSON object a line, for each table. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "export/export.h"
+
+#define SCHEMA 1
+
+/* A byte that is not UTF-8 has no form in JSON, so it becomes the four characters \xNN. */
+static void print_string(FILE *out, const char *text)
+{
+	fputc('"', out);
+	while (*text) {
+		const char *start = text;
+		uint32_t character = text_next(&text);
+		if (character == TEXT_INVALID)
+			fprintf(out, "\\\\x%02x", (unsigned char)*start);
+		else if (character == '"' || character == '\\')
+			fprintf(out, "\\%c", *start);
+		else if (text_is_control(character))
+			fprintf(out, "\\u%04" PRIx32, character);
+		else
+			fwrite(start, 1, (size_t)(text - start), out);
+	}
+	fputc('"', out);
+}
+
+static void begin(struct printer *printer, const struct table *table)
+{
+	FILE *out = printer->out;
+	fprintf(out,
+		"{\"schema\":%d,\"view\":\"%s\",\"from_ns\":%" PRId64 ",\"to_ns\":%" PRId64
+		",\"estimated\":[",
+		SCHEMA, table->view, table->from_ns, table->to_ns);
+	int listed = 0;
+	VEC_EACH(column, &table->columns)
+		if (column->flags & COLUMN_ESTIMATED)
+			fprintf(out, "%s\"%s\"", listed++ ? "," : "", column->name);
+	fputs("],\"notes\":[", out);
+	VEC_EACH(note, &table->notes) {
+		if (note != table->notes.items)
+			fputc(',', out);
+		print_string(out, *note);
+	}
+	fputs("],\"rows\":[", out);
+}
+
+static void rows(struct printer *printer, const struct table *table)
+{
+	FILE *out = printer->out;
+	for (size_t row = 0; row < table_rows(table); row++) {
+		fputs(row || printer->rows ? ",{" : "{", out);
+		for (int i = 0; i < (int)table->columns.count; i++) {
+			const struct column *column = &table->columns.items[i];
+			struct cell cell = table_cell(table, row, i);
+			fprintf(out, "%s\"%s\":", i ? "," : "", column->name);
+			if (!cell.known)
+				fputs("null", out);
+			else if (column->type == COLUMN_TEXT)
+				print_string(out, table_text(table, row, i));
+			else
+				print_number(out, column, cell);
+		}
+		fputc('}', out);
+	}
+}
+
+static void end(struct printer *printer, const struct table *table)
+{
+	(void)table;
+	fputs("]}\n", printer->out);
+}
+
+const struct format format_json = {
+	.name = "json", .carries_notes = true, .begin = begin, .rows = rows, .end = end
+};

@@ -1,0 +1,70 @@
+#include "query/bins.h"
+
+#include <math.h>
+
+static int64_t start_of(const struct bins *bins, size_t index)
+{
+	return bins->from_ns + (int64_t)index * bins->step_ns;
+}
+
+static void add_totals(struct bin *bin, const struct totals *totals)
+{
+	for (int state = 0; state < STATE_NONE; state++) {
+		bin->ns[state] += totals->ns[state];
+		bin->count += totals->count[state];
+	}
+	bin->sum += totals->sum;
+}
+
+void bins_add_track(struct bins *bins, const struct store *store, const struct track *track)
+{
+	const struct series *series = &track->series;
+	const struct row *held = NULL; /* the step in force until next_ns, where the next row is */
+	int64_t next_ns = INT64_MIN;
+	for (size_t i = 0; i < bins->count && series->blocks.count; i++) {
+		int64_t from_ns = MAX(start_of(bins, i), store->begin_ns);
+		int64_t to_ns = MIN(start_of(bins, i + 1), store->end_ns);
+		if (from_ns >= to_ns)
+			continue;
+		if (to_ns > next_ns) {
+			struct totals totals = series_totals(series, from_ns, to_ns);
+			add_totals(&bins->items[i], &totals);
+			struct cursor at = series_at(series, to_ns - 1);
+			held = series->steps ? at.row : NULL;
+			next_ns = at.row ? cursor_end_ns(&at) : series->blocks.items[0].first_ns;
+		} else if (held && held->state != STATE_NONE) {
+			bins->items[i].ns[held->state] += to_ns - from_ns;
+			bins->items[i].sum +=
+				isnan(held->value) ? 0 : held->value * (double)(to_ns - from_ns);
+		}
+	}
+}
+
+void bins_add_gaps(struct bins *bins, const struct store *store, const struct track *track)
+{
+	int64_t end_ns = MIN(start_of(bins, bins->count), store->end_ns);
+	VEC_EACH(gap, &store->gaps) {
+		if (gap->from_ns >= end_ns || gap->to_ns < bins->from_ns ||
+		    (track ? !gap_covers(gap, track) : gap->source || gap->track))
+			continue;
+		size_t first = (size_t)(MAX(gap->from_ns - bins->from_ns, 0) / bins->step_ns);
+		for (size_t i = first;
+		     i < bins->count && (i == first || start_of(bins, i) < MIN(gap->to_ns, end_ns));
+		     i++) {
+			struct bin *bin = &bins->items[i];
+			if (gap->kind != GAP_NOT_COLLECTED)
+				bin->lost = true;
+			else if (2 * bins_overlap_ns(bins, store, i, gap->from_ns, gap->to_ns) >
+				 bins_overlap_ns(bins, store, i, 0, FOREVER))
+				bin->not_collected = true;
+		}
+	}
+}
+
+int64_t bins_overlap_ns(const struct bins *bins, const struct store *store, size_t index,
+			int64_t from_ns, int64_t to_ns)
+{
+	int64_t start_ns = MAX(start_of(bins, index), MAX(from_ns, store->begin_ns));
+	int64_t end_ns = MIN(start_of(bins, index + 1), MIN(to_ns, store->end_ns));
+	return MAX(end_ns - start_ns, 0);
+}

@@ -1,0 +1,36 @@
+/* Adds tracks up in equal bins of time, for drawing. It costs bins, not rows. [holds the read lock]
+ */
+#ifndef QUERY_BINS_H
+#define QUERY_BINS_H
+
+#include "store/store.h"
+
+struct bin {
+	int64_t ns[STATE_NONE]; /* steps: the time in each state */
+	int64_t count;          /* points, or steps that begin */
+	double sum;             /* as in struct totals */
+	bool lost, not_collected;
+};
+
+struct bins {
+	int64_t from_ns, step_ns;
+	size_t count;
+	struct bin *items; /* the caller's, zeroed */
+};
+
+void bins_add_track(struct bins *bins, const struct store *store, const struct track *track);
+/* Marks the gaps that cover a track, or with NULL those that cover all. */
+void bins_add_gaps(struct bins *bins, const struct store *store, const struct track *track);
+/* How much of a bin lies inside the run, and inside [from_ns, to_ns). */
+int64_t bins_overlap_ns(const struct bins *bins, const struct store *store, size_t index,
+			int64_t from_ns, int64_t to_ns);
+
+static inline int64_t bin_known_ns(const struct bin *bin)
+{
+	int64_t known_ns = 0;
+	for (int state = 0; state < STATE_NONE; state++)
+		known_ns += bin->ns[state];
+	return known_ns;
+}
+
+#endif

@@ -1,0 +1,195 @@
+#include "query/profile.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "query/usage.h"
+#include "store/digest.h"
+
+static bool samples_event(const struct track *track, const char *event)
+{
+	return track->def.kind == LANETOP_TRACK_SAMPLES &&
+	       track_has_role(track, LANETOP_ROLE_SAMPLE) &&
+	       (!event || strcmp(track->name, event) == 0);
+}
+
+/* The event can be changed during a run, so the first one may have nothing in this range. */
+const struct track *profile_event(const struct store *store, const struct query *query)
+{
+	const struct track *declared = NULL;
+	const struct track *other = NULL;
+	VEC_EACH(track, &store->tracks) {
+		if (!samples_event(*track, query->event))
+			continue;
+		declared = declared ? declared : *track;
+		const struct row *first = series_from(&(*track)->series, query->from_ns).row;
+		if (!first || first->time_ns >= query->to_ns)
+			continue;
+		if ((*track)->def.name == declared->def.name)
+			return declared;
+		other = other ? other : *track;
+	}
+	return other ? other : declared;
+}
+
+struct gathering {
+	const struct store *store;
+	const struct query *query;
+	struct profile *profile;
+	const struct task *thread;
+	struct map index;
+};
+
+static bool add_tally(void *user, const struct tally *tally)
+{
+	struct gathering *gathering = user;
+	struct profile *profile = gathering->profile;
+	if (!filter_has_cpu(&gathering->query->filter, tally->cpu))
+		return true;
+	struct map_slot *slot = map_insert(
+		&gathering->index,
+		pair_key(gathering->thread ? gathering->thread->def.id : 0, tally->stack));
+	if (!slot ||
+	    (!slot->number &&
+	     !VEC_PUSH(&profile->stacks, (struct weighed_stack){ .thread = gathering->thread,
+								 .stack = tally->stack })))
+		return false;
+	if (!slot->number)
+		slot->number = profile->stacks.count;
+	profile->stacks.items[slot->number - 1].samples += tally->count;
+	profile->stacks.items[slot->number - 1].weight += tally->weight;
+	profile->samples += tally->count;
+	profile->weight += tally->weight;
+	if (tally->stack && !store_node(gathering->store, tally->stack).whole)
+		profile->truncated += tally->count;
+	return !query_is_cancelled(gathering->query);
+}
+
+int profile_gather(const struct store *store, const struct query *query, bool by_thread,
+		   struct profile *profile)
+{
+	const struct track *event = profile_event(store, query);
+	if (!event)
+		return 0;
+	profile->event = event->name;
+	profile->is_clock = strcmp(event->unit, "ns") == 0;
+	struct gathering gathering = { store, query, profile, NULL, { 0 } };
+	bool whole = true;
+	VEC_EACH(track, &store->tracks) {
+		if (!whole || !samples_event(*track, event->name) ||
+		    !query_has_track(query, *track))
+			continue;
+		gathering.thread = by_thread ? (*track)->task : NULL;
+		whole = series_tally(&(*track)->series, query->from_ns, query->to_ns, add_tally,
+				     &gathering);
+	}
+	map_free(&gathering.index);
+	return whole ? 0 : -ENOMEM;
+}
+
+struct sampled {
+	const struct filter *filter;
+	double ns;
+};
+
+static bool add_weight(void *user, const struct tally *tally)
+{
+	struct sampled *sum = user;
+	if (filter_has_cpu(sum->filter, tally->cpu))
+		sum->ns += tally->weight;
+	return true;
+}
+
+static double sampled_ns(const struct query *query, const struct track *track, const char *event)
+{
+	struct sampled sum = { &query->filter, 0 };
+	if (!samples_event(track, event))
+		return 0;
+	if (!query->filter.cpus)
+		return series_totals(&track->series, query->from_ns, query->to_ns).sum;
+	series_tally(&track->series, query->from_ns, query->to_ns, add_weight, &sum);
+	return sum.ns;
+}
+
+/* The total is read only now and then, so it is compared with the samples between two readings. */
+static double unsampled_by_total(const struct store *store, const struct query *query,
+				 const char *event)
+{
+	const struct track *total = usage_total_track(store, query);
+	struct cursor last = total ? series_at(&total->series, query->to_ns) : (struct cursor){ 0 };
+	if (!last.row)
+		return 0;
+	struct cursor first = series_from(&total->series, query->from_ns);
+	struct query inner = *query;
+	inner.from_ns =
+		first.row->time_ns < query->from_ns ? cursor_end_ns(&first) : first.row->time_ns;
+	inner.to_ns = last.row->time_ns;
+	double left_ns = (double)usage_by_total(total, inner.from_ns, inner.to_ns).ns;
+	VEC_EACH(track, &store->tracks)
+		left_ns -= sampled_ns(&inner, *track, event);
+	return left_ns;
+}
+
+/* Less than one sample's worth is rounding. */
+static int add_unsampled(struct profile *profile, const struct task *thread, double ns,
+			 double least_ns)
+{
+	return ns <= least_ns || VEC_PUSH(&profile->stacks,
+					  (struct weighed_stack){ thread, UNSAMPLED_STACK, 0, ns })
+		       ? 0
+		       : -ENOMEM;
+}
+
+int profile_add_unsampled(const struct store *store, const struct query *query, bool by_thread,
+			  struct profile *profile)
+{
+	if (!profile->is_clock || query->filter.dsos || query->filter.symbols)
+		return 0;
+	double period_ns = profile->samples ? profile->weight / (double)profile->samples : 0;
+	double left_ns = 0;
+	bool known = false;
+	int err = 0;
+	VEC_EACH(task, &store->tasks) {
+		struct usage usage = !err && query_has_task(query, *task)
+					     ? usage_of_thread(query, *task)
+					     : (struct usage){ 0 };
+		if (!usage.known)
+			continue;
+		known = true;
+		double ns = (double)usage.ns;
+		VEC_EACH(track, &(*task)->tracks)
+			ns -= sampled_ns(query, *track, profile->event);
+		if (by_thread)
+			err = add_unsampled(profile, *task, ns, 0);
+		left_ns += ns;
+	}
+	if (!known)
+		return add_unsampled(profile, NULL,
+				     unsampled_by_total(store, query, profile->event), period_ns);
+	return by_thread ? err : add_unsampled(profile, NULL, left_ns, period_ns);
+}
+
+void profile_add_notes(const struct store *store, const struct query *query,
+		       const struct profile *profile, struct table *table)
+{
+	const struct track *other =
+		profile->event ? NULL : profile_event(store, &(struct query){ .to_ns = FOREVER });
+	if (other)
+		table_note(
+			table,
+			"The event '%s' was not sampled, but '%s' was; choose that with --event.",
+			query->event, other->name);
+	else if (!profile->event)
+		table_note(table, "No plugin took samples in this run.");
+	if (profile->truncated * 100 > profile->samples)
+		table_note(table,
+			   "%" PRId64 " of %" PRId64
+			   " stacks are [truncated], so their callers' totals are too low; copy "
+			   "more with --call-graph dwarf,65528.",
+			   profile->truncated, profile->samples);
+}
+
+void profile_free(struct profile *profile)
+{
+	VEC_FREE(&profile->stacks);
+}

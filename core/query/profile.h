@@ -1,0 +1,36 @@
+/* The samples of a range, added up by thread and stack. Every view of stacks starts here. */
+#ifndef QUERY_PROFILE_H
+#define QUERY_PROFILE_H
+
+#include "query/query.h"
+
+#define UNSAMPLED_STACK UINT32_MAX /* stands for CPU time that no sample covers */
+
+struct weighed_stack {
+	const struct task *thread; /* NULL if it is not known, or not asked for */
+	uint32_t stack;
+	int64_t samples;
+	double weight;
+};
+
+struct profile {
+	const char *event; /* NULL if nothing was sampled */
+	bool is_clock;     /* weights are nanoseconds */
+	VEC(struct weighed_stack) stacks;
+	int64_t samples, truncated;
+	double weight; /* of the samples alone */
+};
+
+/* A track of the event that the query means, or NULL. */
+const struct track *profile_event(const struct store *store, const struct query *query);
+/* Applies the filters on tasks and CPUs; those on code are left to the caller. */
+int profile_gather(const struct store *store, const struct query *query, bool by_thread,
+		   struct profile *profile);
+int profile_add_unsampled(const struct store *store, const struct query *query, bool by_thread,
+			  struct profile *profile);
+/* Notes why it is empty, or what it lacks. */
+void profile_add_notes(const struct store *store, const struct query *query,
+		       const struct profile *profile, struct table *table);
+void profile_free(struct profile *profile);
+
+#endif

@@ -1,0 +1,108 @@
+#include "query/query.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/nearest.h"
+#include "base/text.h"
+
+const struct view *const views[] = { &view_summary, &view_hotspots, &view_threads, &view_cpus,
+				     &view_slices,  &view_counters, &view_tracks,  NULL };
+
+int view_find(const char *name, const struct view **out, struct error *error)
+{
+	struct nearest nearest = { .typed = name };
+	for (const struct view *const *view = views; *view; view++) {
+		if (strcmp((*view)->name, name) == 0) {
+			*out = *view;
+			return 0;
+		}
+		nearest_offer(&nearest, (*view)->name);
+	}
+	return error_set(
+		error, -EUSAGE,
+		"unknown view '%s'; the nearest is '%s', and `lanetop list views` has them all",
+		name, nearest.best);
+}
+
+const char *sort_key_name(enum sort_key key)
+{
+	static const char *const names[KEY_COUNT] = { "comm", "pid", "tid", "dso", "symbol" };
+	return names[key];
+}
+
+int sort_keys_parse(const char *text, struct sort_keys *sort, struct error *error)
+{
+	char name[64] = "";
+	unsigned seen = 0;
+	sort->count = 0;
+	while (text_split(&text, ",", name, sizeof(name))) {
+		enum sort_key key = 0;
+		while (key < KEY_COUNT && strcmp(sort_key_name(key), name) != 0)
+			key++;
+		if (key == KEY_COUNT)
+			break;
+		if (!(seen & 1U << key))
+			sort->keys[sort->count++] = key;
+		seen |= 1U << key;
+	}
+	if (name[0] || !sort->count)
+		return error_set(error, -EUSAGE,
+				 "unknown sort key '%s'; use comm, pid, tid, dso or symbol", name);
+	return 0;
+}
+
+struct query query_clip(const struct store *store, const struct query *query)
+{
+	struct query clipped = *query;
+	clipped.from_ns = CLAMP(query->from_ns, store->begin_ns, store->end_ns);
+	clipped.to_ns = CLAMP(query->to_ns, clipped.from_ns, store->end_ns);
+	return clipped;
+}
+
+int query_run(const struct store *store, const struct view *view, const struct query *query,
+	      struct table *table)
+{
+	struct query clipped = query_clip(store, query);
+	table->view = view->name;
+	table->from_ns = clipped.from_ns;
+	table->to_ns = clipped.to_ns;
+	query_add_notes(store, view, query, table);
+	int err = view->run(store, &clipped, table);
+	if (query->limit)
+		table_limit(table, query->limit);
+	if (query_is_cancelled(query))
+		return -ECANCELED;
+	return err || !table->failed ? err : -ENOMEM;
+}
+
+const char *state_name(enum state state)
+{
+	static const char *const names[STATE_COUNT] = { "active",   "running", "runnable",
+							"sleeping", "blocked", "unknown" };
+	return names[state];
+}
+
+bool track_is_known(const struct track *track)
+{
+	if (track->def.kind == LANETOP_TRACK_SAMPLES)
+		return track_has_role(track, LANETOP_ROLE_SAMPLE);
+	return track->def.kind == LANETOP_TRACK_SLICES &&
+	       (track_has_role(track, LANETOP_ROLE_STATE) ||
+		track_has_role(track, LANETOP_ROLE_CPU));
+}
+
+void query_put_task(struct table *table, const struct task *task)
+{
+	table_put_if(table, task != NULL, task ? task->def.pid : 0);
+	table_put_if(table, task && task_is_thread(task), task ? task->def.tid : 0);
+	table_put_text(table, task ? task->def.name : NULL);
+}
+
+struct label track_unit(const struct track *track)
+{
+	struct label unit;
+	snprintf(unit.text, sizeof(unit.text), "%.40s%s", track->unit,
+		 track->def.kind == LANETOP_TRACK_TOTAL ? "/s" : "");
+	return unit;
+}

@@ -1,0 +1,117 @@
+/* A question about a range of a run. Panes, printed views and exports all ask these. */
+#ifndef QUERY_QUERY_H
+#define QUERY_QUERY_H
+
+#include <stdatomic.h>
+
+#include "base/cpus.h"
+#include "base/error.h"
+#include "query/table.h"
+#include "store/store.h"
+
+/* Lists are text as the user typed it, and NULL if there is no such filter. */
+struct filter {
+	const char *pids, *tids, *comms;
+	const char *dsos, *symbols;
+	const cpu_set_t *cpus;
+	double percent_limit;
+	const uint32_t *tasks; /* ids of threads and processes, one of which must match */
+	size_t task_count;
+};
+
+enum sort_key {
+	KEY_COMM,
+	KEY_PID,
+	KEY_TID,
+	KEY_DSO,
+	KEY_SYMBOL,
+	KEY_COUNT
+};
+
+struct sort_keys {
+	enum sort_key keys[KEY_COUNT];
+	size_t count; /* 0 stands for dso and symbol */
+};
+
+struct query {
+	int64_t from_ns, to_ns; /* clipped to what the store holds */
+	struct filter filter;
+	struct sort_keys sort;
+	bool children;
+	const char *event; /* NULL for the first that was sampled */
+	size_t limit;      /* rows; 0 for all */
+	const atomic_bool *cancel;
+};
+
+#define FILTER_TASKS 1U
+#define FILTER_CODE 2U
+#define FILTER_CPUS 4U
+#define FILTER_PERCENT 8U
+
+struct view {
+	const char *name;
+	const char *description;
+	unsigned filters;  /* those that it can apply */
+	const char *roles; /* of the tracks whose notes and losses concern it; NULL for all */
+	int (*run)(const struct store *store, const struct query *query, struct table *table);
+};
+
+extern const struct view view_summary, view_hotspots, view_threads, view_cpus, view_slices,
+	view_counters, view_tracks;
+/* Ends with NULL. */
+extern const struct view *const views[];
+
+int view_find(const char *name, const struct view **out, struct error *error);
+int sort_keys_parse(const char *text, struct sort_keys *sort, struct error *error);
+const char *sort_key_name(enum sort_key key);
+
+/*
+ * Fills a zeroed table, which the caller frees even after a failure. -ECANCELED if it was
+ * cancelled. [holds the read lock]
+ */
+int query_run(const struct store *store, const struct view *view, const struct query *query,
+	      struct table *table);
+struct query query_clip(const struct store *store, const struct query *query);
+
+static inline bool query_is_cancelled(const struct query *query)
+{
+	return query->cancel && *query->cancel;
+}
+
+/* filter.c */
+bool filter_has_tasks(const struct filter *filter);
+/* Whether the task passes the filter, and lived in the range. */
+bool query_has_task(const struct query *query, const struct task *task);
+/* A track with no task passes only if no task is asked for. */
+bool query_has_track(const struct query *query, const struct track *track);
+bool filter_has_cpu(const struct filter *filter, int cpu);
+bool filter_has_code(const struct filter *filter, const char *dso_path, const char *symbol);
+
+/* notes.c */
+struct losses {
+	int64_t count[GAP_KIND_COUNT];
+	int64_t ns[GAP_KIND_COUNT];
+	bool any[GAP_KIND_COUNT];
+	bool split; /* the range cuts through a loss, so it has been shared out by time */
+};
+
+/* The gaps in a range that concern tracks of these roles. */
+struct losses query_losses(const struct store *store, const struct query *query, const char *roles);
+void query_add_notes(const struct store *store, const struct view *view, const struct query *query,
+		     struct table *table);
+
+/* What several views share. */
+const char *state_name(enum state state);
+/* Whether a view of its own describes the track. */
+bool track_is_known(const struct track *track);
+/* The unit of its rows, which for a running total are rates. */
+struct label track_unit(const struct track *track);
+/* Appends pid, tid and comm, which are unknown for NULL. */
+void query_put_task(struct table *table, const struct task *task);
+#define TASK_COLUMNS                                                \
+	{ "pid", COLUMN_INTEGER, 0 }, { "tid", COLUMN_INTEGER, 0 }, \
+	{                                                           \
+		"comm", COLUMN_TEXT, 0                              \
+	}
+
+#endif

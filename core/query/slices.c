@@ -1,0 +1,110 @@
+/* Every slice in time order, cut to the range: thread states, and those of other plugins. */
+#include <math.h>
+
+#include "query/query.h"
+
+struct feed {
+	const struct track *track;
+	struct cursor at;
+};
+typedef VEC(struct feed) feed_heap;
+
+static bool is_earlier(const struct feed *a, const struct feed *b)
+{
+	int order = ORDER(a->at.row->time_ns, b->at.row->time_ns);
+	return order ? order < 0 : a->track->def.id < b->track->def.id;
+}
+
+static void sift_down(feed_heap *heap, size_t at)
+{
+	struct feed *feeds = heap->items;
+	for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
+		child += child + 1 < heap->count && is_earlier(&feeds[child + 1], &feeds[child]);
+		if (!is_earlier(&feeds[child], &feeds[at]))
+			return;
+		struct feed earlier = feeds[child];
+		feeds[child] = feeds[at];
+		feeds[at] = earlier;
+	}
+}
+
+static bool is_state_track(const struct track *track)
+{
+	return track_has_role(track, LANETOP_ROLE_STATE);
+}
+
+static void put_slice(const struct store *store, const struct query *query, const struct feed *feed,
+		      struct table *table)
+{
+	const struct row *row = feed->at.row;
+	int64_t start_ns = MAX(row->time_ns, query->from_ns);
+	int64_t end_ns = cursor_end_ns(&feed->at);
+	if (row->state == STATE_NONE || end_ns <= start_ns ||
+	    !filter_has_cpu(&query->filter, row->cpu))
+		return;
+	if (query->limit && table_rows(table) >= query->limit) {
+		table->omitted++;
+		return;
+	}
+	bool is_state = is_state_track(feed->track);
+	bool has_priority = is_state && fabs(row->value) < INT32_MAX;
+	query_put_task(table, feed->track->task);
+	table_put_text(table, state_name(row->state));
+	table_put_integer(table, start_ns);
+	table_put_integer(table, MIN(end_ns, query->to_ns) - start_ns);
+	table_put_if(table, row->cpu >= 0, row->cpu);
+	table_put_if(table, has_priority, has_priority ? (int64_t)row->value : 0);
+	table_put_if(table, false, 0); /* no plugin reads the CPUs' frequencies */
+	table_put_if(table, is_state && row->tid > 0, row->tid);
+	table_put_text(table, feed->track->name);
+	table_put_text(table, store_string(store, row->label));
+}
+
+static int run(const struct store *store, const struct query *query, struct table *table)
+{
+	static const struct column columns[] = {
+		TASK_COLUMNS,
+		{ "state", COLUMN_TEXT, 0 },
+		{ "start_ns", COLUMN_MOMENT, 0 },
+		{ "duration_ns", COLUMN_DURATION, 0 },
+		{ "cpu", COLUMN_INTEGER, 0 },
+		{ "priority", COLUMN_INTEGER, 0 },
+		{ "freq_khz", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS },
+		{ "waker_tid", COLUMN_INTEGER, 0 },
+		{ "track", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
+		{ "label", COLUMN_TEXT, COLUMN_WIDE },
+	};
+	table_add_columns(table, columns, COUNT_OF(columns));
+	feed_heap heap = { 0 };
+	VEC_EACH(entry, &store->tracks) {
+		const struct track *track = *entry;
+		if (track->def.kind != LANETOP_TRACK_SLICES ||
+		    (track_is_known(track) && !is_state_track(track)) ||
+		    !query_has_track(query, track))
+			continue;
+		struct feed feed = { track, series_from(&track->series, query->from_ns) };
+		table->failed |= feed.at.row && !VEC_PUSH(&heap, feed);
+		if (track->def.estimated)
+			table_mark_estimated(table, "duration_ns");
+		if (track->def.estimated >> STATE_RUNNING & 1)
+			table_mark_estimated(table, "start_ns");
+	}
+	for (size_t i = heap.count / 2; i--;)
+		sift_down(&heap, i);
+
+	while (heap.count && query->from_ns < query->to_ns &&
+	       heap.items->at.row->time_ns < query->to_ns && !query_is_cancelled(query)) {
+		put_slice(store, query, heap.items, table);
+		if (!query->limit && !table_pass_on(table))
+			break;
+		cursor_next(&heap.items->at);
+		if (!heap.items->at.row)
+			heap.items[0] = heap.items[--heap.count];
+		sift_down(&heap, 0);
+	}
+	VEC_FREE(&heap);
+	return 0;
+}
+
+const struct view view_slices = { "slices", "Every state of every thread, in time order",
+				  FILTER_TASKS | FILTER_CPUS, LANETOP_ROLE_STATE, run };

@@ -1,0 +1,82 @@
+#include "query/usage.h"
+
+#include <math.h>
+
+#include "store/digest.h"
+
+struct on_cpus {
+	const struct filter *filter;
+	double ns;
+};
+
+static bool add_if_chosen(void *user, const struct tally *tally)
+{
+	struct on_cpus *sum = user;
+	if (tally->state == STATE_RUNNING && filter_has_cpu(sum->filter, tally->cpu))
+		sum->ns += tally->weight;
+	return true;
+}
+
+struct usage usage_of_thread(const struct query *query, const struct task *thread)
+{
+	const struct track *track = task_track(thread, LANETOP_ROLE_STATE);
+	if (!track)
+		return (struct usage){ 0 };
+	struct totals totals = series_totals(&track->series, query->from_ns, query->to_ns);
+	struct usage usage = { totals_known_ns(&totals) > 0,
+			       track->def.estimated >> STATE_RUNNING & 1,
+			       totals.ns[STATE_RUNNING] };
+	if (query->filter.cpus) {
+		struct on_cpus sum = { &query->filter, 0 };
+		series_tally(&track->series, query->from_ns, query->to_ns, add_if_chosen, &sum);
+		usage.ns = llround(sum.ns);
+	}
+	return usage;
+}
+
+struct usage usage_by_states(const struct store *store, const struct query *query)
+{
+	struct usage all = { 0 };
+	VEC_EACH(task, &store->tasks) {
+		if (!query_has_task(query, *task))
+			continue;
+		struct usage usage = usage_of_thread(query, *task);
+		all.known |= usage.known;
+		all.estimated |= usage.estimated;
+		all.ns += usage.ns;
+	}
+	return all;
+}
+
+static bool is_inside_step(const struct series *series, int64_t time_ns)
+{
+	const struct row *row = series_at(series, time_ns).row;
+	return row && row->time_ns != time_ns && row->state != STATE_NONE;
+}
+
+struct usage usage_by_total(const struct track *track, int64_t from_ns, int64_t to_ns)
+{
+	if (!track)
+		return (struct usage){ 0 };
+	struct totals totals = series_totals(&track->series, from_ns, to_ns);
+	double ns = totals.sum / (double)SECOND;
+	return (struct usage){ totals_known_ns(&totals) > 0 && fabs(ns) < 0x1p62,
+			       is_inside_step(&track->series, from_ns) ||
+				       is_inside_step(&track->series, to_ns),
+			       fabs(ns) < 0x1p62 ? llround(ns) : 0 };
+}
+
+const struct track *usage_find_track(const struct store *store, const char *role)
+{
+	VEC_EACH(track, &store->tracks)
+		if (!(*track)->task && track_has_role(*track, role))
+			return *track;
+	return NULL;
+}
+
+const struct track *usage_total_track(const struct store *store, const struct query *query)
+{
+	return filter_has_tasks(&query->filter) || query->filter.cpus
+		       ? NULL
+		       : usage_find_track(store, LANETOP_ROLE_CPU_TIME);
+}

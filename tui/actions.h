@@ -1,0 +1,100 @@
+/* One table of actions gives the bindings, the [keys] settings, the help and the bar of F-keys. */
+#ifndef TUI_ACTIONS_H
+#define TUI_ACTIONS_H
+
+#include <lanetop/plugin.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/map.h"
+#include "base/units.h"
+
+/* Its constant, its setting, its keys, and what it does. */
+#define ACTIONS(X)                                                                     \
+	X(LEFT, "left", "Left h", "Move the cursor back; in a pane, the column")       \
+	X(RIGHT, "right", "Right l", "Move it on")                                     \
+	X(PAN_LEFT, "pan_left", "a", "Pan back half a screen")                         \
+	X(PAN_RIGHT, "pan_right", "d", "Pan on half a screen")                         \
+	X(ZOOM_IN, "zoom_in", "F8 w", "Zoom in at the cursor")                         \
+	X(ZOOM_OUT, "zoom_out", "F7 s", "Zoom out")                                    \
+	X(FIT_RANGE, "fit_range", "f", "Fit the range")                                \
+	X(FIT_ALL, "fit_all", "0", "Fit the whole run")                                \
+	X(RANGE, "range", "v", "Start a range at the cursor, or end it")               \
+	X(RANGE_SLICE, "range_slice", "r", "Make this slice the range")                \
+	X(PREVIOUS_EVENT, "previous_event", ",", "Go to the lane's previous event")    \
+	X(NEXT_EVENT, "next_event", ".", "Go to its next event")                       \
+	X(WAKER, "waker", "[", "Go to the thread that woke this one")                  \
+	X(WOKEN, "woken", "]", "Go to a thread that this one woke")                    \
+	X(PAUSE, "pause", "F9 z", "Pause the view, or go back to live")                \
+	X(UP, "up", "Up k", "Previous row")                                            \
+	X(DOWN, "down", "Down j", "Next row")                                          \
+	X(PAGE_UP, "page_up", "PgUp", "Previous page")                                 \
+	X(PAGE_DOWN, "page_down", "PgDn", "Next page")                                 \
+	X(FIRST, "first", "Home g", "First row")                                       \
+	X(LAST, "last", "End G", "Last row")                                           \
+	X(EXPAND, "expand", "+ =", "Unfold")                                           \
+	X(COLLAPSE, "collapse", "-", "Fold")                                           \
+	X(TOGGLE_ALL, "toggle_all", "*", "Fold or unfold all")                         \
+	X(TAG, "tag", "Space", "Tag a lane: panes describe the tagged ones")           \
+	X(UNTAG_ALL, "untag_all", "U", "Untag all")                                    \
+	X(PIN, "pin", "p", "Pin the lane to the top")                                  \
+	X(FIND, "find", "F3 /", "Find a row")                                          \
+	X(FIND_NEXT, "find_next", "n", "Next match")                                   \
+	X(FIND_PREVIOUS, "find_previous", "N", "Previous match")                       \
+	X(FILTER, "filter", "F4 \\", "Show only the rows that match")                  \
+	X(UNDO, "undo", "u", "Undo a filter")                                          \
+	X(FOCUS, "focus", "Tab", "Move between the lanes and the pane")                \
+	X(ENTER, "enter", "Enter", "Drill in, or show Details")                        \
+	X(BACK, "back", "Esc Backspace", "Leave a prompt, a drill-in, then the range") \
+	X(SORT, "sort", "F6 >", "Sort by the next column")                             \
+	X(INVERT, "invert", "I", "Invert the order")                                   \
+	X(PREVIOUS_TAB, "previous_tab", "{", "Previous tab")                           \
+	X(NEXT_TAB, "next_tab", "}", "Next tab")                                       \
+	X(TAB_1, "tab_1", "1", "Tab 1, and so on up to 9")                             \
+	X(TAB_2, "tab_2", "2", "")                                                     \
+	X(TAB_3, "tab_3", "3", "")                                                     \
+	X(TAB_4, "tab_4", "4", "")                                                     \
+	X(TAB_5, "tab_5", "5", "")                                                     \
+	X(TAB_6, "tab_6", "6", "")                                                     \
+	X(TAB_7, "tab_7", "7", "")                                                     \
+	X(TAB_8, "tab_8", "8", "")                                                     \
+	X(TAB_9, "tab_9", "9", "")                                                     \
+	X(MAXIMISE, "maximise", "O", "Give the screen to the lanes or the pane")       \
+	X(DIVIDER_UP, "divider_up", "(", "Move the divider up")                        \
+	X(DIVIDER_DOWN, "divider_down", ")", "Move it down")                           \
+	X(METERS, "meters", "#", "Hide or show the meters")                            \
+	X(COLLECT, "collect", "R", "Pause or resume collection")                       \
+	X(HELP, "help", "F1 ?", "This help")                                           \
+	X(SETUP, "setup", "F2 o", "Turn plugins on and off, and set their options")    \
+	X(REDRAW, "redraw", "Ctrl-L", "Redraw")                                        \
+	X(SUSPEND, "suspend", "Ctrl-Z", "Suspend")                                     \
+	X(QUIT, "quit", "F10 q Ctrl-C", "Quit, and end a launched command")
+
+#define ACTION_CONSTANT(constant, ...) ACTION_##constant,
+enum action {
+	ACTIONS(ACTION_CONSTANT) ACTION_COUNT
+};
+
+/* By action: the name is its setting, and the fallback its keys. */
+extern const struct lanetop_option action_options[ACTION_COUNT];
+
+/* Checks a list of key names, and appends it as it is usually written. */
+int keys_check(const char *value, struct buffer *usual, struct error *error);
+
+/* A character is its code point; curses' function keys lie above all of those. */
+#define FUNCTION_KEY(code) (0x200000 + (code))
+#define KEY_ESCAPE 27
+
+struct keymap {
+	struct map actions; /* key -> 1 + action */
+	const char *bound[ACTION_COUNT];
+};
+
+/* Set `bound` first. A key that the user has chosen is taken from the action that had it. */
+void keymap_build(struct keymap *keymap);
+/* ACTION_COUNT if the key has none. */
+enum action keymap_action(const struct keymap *keymap, int key);
+/* The keys that work for an action, or with `plain` the one that is easiest to type. */
+struct label keymap_keys(const struct keymap *keymap, enum action action, bool plain);
+
+#endif

@@ -1,0 +1,136 @@
+/* Gives each action to the part that it is for: a prompt, an overlay, the focus, or the screen. */
+#include "base/text.h"
+#include "tui/screen.h"
+
+static void toggle_collection(struct screen *screen)
+{
+	struct scheduler *scheduler = screen->options->scheduler;
+	scheduler_toggle(scheduler);
+	if (scheduler_state(scheduler) == RUN_FINISHED)
+		screen_say(screen, true, "The run has ended.");
+}
+
+static void toggle_overlay(struct screen *screen, const struct overlay *overlay)
+{
+	screen->overlay = screen->overlay == overlay ? NULL : overlay;
+	screen->overlay_list = (struct list){ 0 };
+}
+
+/* These hold everywhere, and must not run under the store's lock. */
+static bool act_on_program(struct screen *screen, enum action action)
+{
+	if (action == ACTION_QUIT)
+		screen->quit = true;
+	else if (action == ACTION_SUSPEND)
+		terminal_suspend(&screen->terminal);
+	else if (action == ACTION_REDRAW)
+		canvas_forget_screen();
+	else if (action == ACTION_COLLECT)
+		toggle_collection(screen);
+	else if (action == ACTION_HELP || action == ACTION_SETUP)
+		toggle_overlay(screen, action == ACTION_HELP ? &overlay_help : &overlay_setup);
+	else
+		return false;
+	return true;
+}
+
+static bool act_on_layout(struct screen *screen, enum action action)
+{
+	struct wishes *wishes = &screen->wishes;
+	if (action == ACTION_FOCUS)
+		wishes->pane_has_focus = !wishes->pane_has_focus;
+	else if (action == ACTION_MAXIMISE)
+		wishes->maximised = !wishes->maximised;
+	else if (action == ACTION_METERS)
+		wishes->hide_meters = !wishes->hide_meters;
+	else if (action == ACTION_DIVIDER_UP || action == ACTION_DIVIDER_DOWN)
+		wishes->lane_rows = MAX(
+			screen->layout.lanes.height + (action == ACTION_DIVIDER_UP ? -1 : 1), 1);
+	else
+		return false;
+	return true;
+}
+
+/* Direction 0 starts at the current row itself. */
+static void find(struct screen *screen, int direction)
+{
+	bool found = screen->wishes.pane_has_focus ? panes_find(screen, direction)
+						   : lanes_find(screen, direction);
+	if (!found && screen->found[0])
+		screen_say(screen, true, "No %s has \"%s\".",
+			   screen->wishes.pane_has_focus ? "row" : "lane", screen->found);
+}
+
+static void find_typed(struct screen *screen, const char *text)
+{
+	text_copy(screen->found, sizeof(screen->found), text ? text : "");
+	screen_lock(screen);
+	if (screen->found[0])
+		find(screen, 0);
+	screen_unlock(screen);
+}
+
+static char *filter_in_focus(struct screen *screen)
+{
+	return screen->wishes.pane_has_focus ? panes_filter(&screen->panes) : screen->lanes.filter;
+}
+
+static void filter_typed(struct screen *screen, const char *text)
+{
+	text_copy(filter_in_focus(screen), TYPED_BYTES, text ? text : "");
+}
+
+static bool act_on_search(struct screen *screen, enum action action)
+{
+	if (action == ACTION_FIND ||
+	    ((action == ACTION_FIND_NEXT || action == ACTION_FIND_PREVIOUS) && !screen->found[0]))
+		prompt_open(screen,
+			    (struct prompt){ "Find", .changed = find_typed, .ended = find_typed },
+			    "");
+	else if (action == ACTION_FIND_NEXT || action == ACTION_FIND_PREVIOUS)
+		find(screen, action == ACTION_FIND_NEXT ? 1 : -1);
+	else if (action == ACTION_FILTER)
+		prompt_open(
+			screen,
+			(struct prompt){ "Filter", .changed = filter_typed, .ended = filter_typed },
+			filter_in_focus(screen));
+	else if (action == ACTION_UNDO && filter_in_focus(screen)[0])
+		filter_typed(screen, NULL);
+	else if (action == ACTION_UNDO)
+		screen->lanes.filter[0] = panes_filter(&screen->panes)[0] = '\0';
+	else
+		return false;
+	return true;
+}
+
+void screen_act(struct screen *screen, enum action action)
+{
+	if (screen->overlay && (action == ACTION_BACK ||
+				(action == ACTION_QUIT && screen->overlay == &overlay_help))) {
+		screen->overlay = NULL;
+	} else if (act_on_program(screen, action)) {
+		return;
+	} else if (screen->overlay) {
+		screen->overlay->act(screen, action);
+	} else {
+		screen_lock(screen);
+		bool in_pane = screen->wishes.pane_has_focus;
+		if (!(in_pane ? panes_act_in_focus(screen, action) : lanes_act(screen, action)) &&
+		    !panes_act(screen, action) && !act_on_layout(screen, action) &&
+		    !act_on_search(screen, action))
+			timeline_act(screen, action);
+		screen_unlock(screen);
+	}
+}
+
+void screen_take_input(struct screen *screen, struct input input)
+{
+	screen->message.text[0] = '\0';
+	if (input.kind != INPUT_KEY && !screen->prompt.label)
+		mouse_take(screen, input);
+	else if (input.kind == INPUT_KEY && screen->prompt.label)
+		prompt_take_key(screen, input.key);
+	else if (input.kind == INPUT_KEY &&
+		 keymap_action(&screen->keymap, input.key) != ACTION_COUNT)
+		screen_act(screen, keymap_action(&screen->keymap, input.key));
+}

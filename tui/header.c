@@ -1,0 +1,150 @@
+/* The title line and the meters. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "query/usage.h"
+#include "tui/screen.h"
+
+/* While the view is live, the meters and our own cost are of this much of the newest time. */
+#define LATELY_NS SECOND
+#define OWN_COST_LATELY_NS (5 * SECOND)
+
+static void put_run_state(struct screen *screen, struct pen *pen)
+{
+	int status = screen->run_state == RUN_FINISHED
+			     ? scheduler_exit_status(screen->options->scheduler)
+			     : -1;
+	char text[64] = " LIVE ";
+	unsigned colour = GOOD;
+	if (screen->run_state == RUN_FINISHED) {
+		snprintf(text, sizeof(text), status >= 0 ? " ENDED, status %d " : " ENDED ",
+			 status);
+		colour = status > 0 ? BAD : ACCENT;
+	} else if (screen->run_state == RUN_PAUSED) {
+		snprintf(text, sizeof(text), " NOT COLLECTING, %.8s resumes ",
+			 screen_key(screen, ACTION_COLLECT).text);
+		colour = BAD;
+	} else if (!screen->view.live) {
+		snprintf(text, sizeof(text), " PAUSED%s ",
+			 pen_room(pen) > 70 ? ", still collecting" : "");
+		colour = WARNING;
+	}
+	pen_put_last(pen, colour | SOLID, text);
+}
+
+static void put_own_cost(const struct screen *screen, struct pen *pen)
+{
+	const struct store *store = screen->store;
+	const struct track *own = usage_find_track(store, ROLE_OWN_CPU);
+	int64_t from_ns =
+		screen->run_state == RUN_FINISHED ? 0 : store->end_ns - OWN_COST_LATELY_NS;
+	struct totals totals =
+		own ? series_totals(&own->series, MAX(from_ns, store->begin_ns), store->end_ns)
+		    : (struct totals){ 0 };
+	char text[48];
+	if (!totals_known_ns(&totals) || pen_room(pen) < 70)
+		return;
+	snprintf(text, sizeof(text), "  own cost %.1f%%",
+		 100 * totals.sum / (double)totals_known_ns(&totals) / (double)SECOND);
+	pen_put_last(pen, DIM, text);
+}
+
+static void draw_title(struct screen *screen)
+{
+	const struct store *store = screen->store;
+	struct pen pen = pen_at(&screen->canvas, screen->layout.title, 0);
+	struct losses losses = query_losses(
+		store, &(struct query){ .from_ns = store->begin_ns, .to_ns = store->end_ns }, NULL);
+	int64_t lost = losses.count[GAP_LOST_SAMPLES] + losses.count[GAP_LOST_EVENTS];
+	int64_t seconds = store->end_ns / SECOND;
+	char text[64];
+
+	pen_put(&pen, ACCENT | BOLD, "lanetop  ");
+	put_own_cost(screen, &pen);
+	snprintf(text, sizeof(text), "  lost %" PRId64, lost);
+	if (lost || pen_room(&pen) > 70)
+		pen_put_last(&pen, lost ? BAD | BOLD : DIM, text);
+	snprintf(text, sizeof(text), "  %" PRId64 ":%02" PRId64, seconds / 60, seconds % 60);
+	pen_put_last(&pen, PLAIN, text);
+	put_run_state(screen, &pen);
+	pen.end--;
+	const char *target = store_fact(store, FACT_TARGET);
+	/* Of a command's path, the name says the most. */
+	for (const char *at = target; *at && *at != ' '; at++)
+		target = *at == '/' ? at + 1 : target;
+	pen_fit(&pen, BOLD, target);
+}
+
+struct load {
+	double threads[STATE_NONE]; /* on average, in each state */
+	bool known, has_states;
+	uint32_t estimated;
+};
+
+static struct load measure(const struct store *store, struct span span)
+{
+	struct load load = { 0 };
+	double length_ns = (double)(span.to_ns - span.from_ns);
+	VEC_EACH(entry, &store->tracks) {
+		const struct track *track = *entry;
+		if (!track->task || track->task->def.end_ns < span.from_ns ||
+		    !track_has_role(track, LANETOP_ROLE_STATE))
+			continue;
+		struct totals totals = series_totals(&track->series, span.from_ns, span.to_ns);
+		for (int state = 0; state < STATE_NONE; state++)
+			load.threads[state] += (double)totals.ns[state] / length_ns;
+		load.has_states |= totals_known_ns(&totals) > 0;
+		load.estimated |= track->def.estimated;
+	}
+	struct usage total = usage_by_total(usage_find_track(store, LANETOP_ROLE_CPU_TIME),
+					    span.from_ns, span.to_ns);
+	load.known = load.has_states || total.known;
+	if (!load.has_states)
+		load.threads[STATE_RUNNING] = (double)total.ns / length_ns;
+	return load;
+}
+
+static void draw_meter(struct pen pen, const char *name, enum state state, const struct load *load,
+		       double cpus)
+{
+	char text[32] = " ?";
+	const char *about = load->estimated >> state & 1 ? "~" : "";
+	bool known = state == STATE_RUNNING ? load->known : load->has_states;
+	if (known && state == STATE_RUNNING)
+		snprintf(text, sizeof(text), " %s%.0f%%", about, 100 * load->threads[state] / cpus);
+	else if (known)
+		snprintf(text, sizeof(text), " %s%.2f", about, load->threads[state]);
+	pen_put(&pen, ACCENT, name);
+	pen_put(&pen, DIM, "[");
+	pen_put_last(&pen, DIM, "]");
+	pen_put_last(&pen, PLAIN, text);
+	double share = known ? load->threads[state] / cpus : 0;
+	pen_bar(&pen, state_style(state), share < 0.005 ? 0 : share);
+}
+
+static void draw_meters(struct screen *screen)
+{
+	const struct viewport *view = &screen->view;
+	struct span span = viewport_subject(view);
+	if (view->live && !viewport_has_range(view))
+		span.from_ns = MAX(view->run.to_ns - LATELY_NS, view->run.from_ns);
+	span.to_ns = MIN(span.to_ns, view->run.to_ns);
+	struct load load =
+		span.to_ns > span.from_ns ? measure(screen->store, span) : (struct load){ 0 };
+	double cpus = (double)MAX(store_fact_number(screen->store, FACT_CPUS), 1);
+
+	struct pen pen = pen_at(&screen->canvas, screen->layout.meters, 0);
+	int width = (pen_room(&pen) - 4) / 3;
+	draw_meter(pen_take(&pen, width), "CPU", STATE_RUNNING, &load, cpus);
+	pen_take(&pen, 2);
+	draw_meter(pen_take(&pen, width), "Runnable", STATE_RUNNABLE, &load, cpus);
+	pen_take(&pen, 2);
+	draw_meter(pen, "Blocked", STATE_BLOCKED, &load, cpus);
+}
+
+void header_draw(struct screen *screen)
+{
+	draw_title(screen);
+	if (screen->layout.meters.height && !screen->overlay)
+		draw_meters(screen);
+}

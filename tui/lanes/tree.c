@@ -1,0 +1,288 @@
+/* Builds the tree of lanes from the store, and works out which of them are shown. */
+#include "query/query.h"
+#include "tui/screen.h"
+
+#define DEEPEST 8
+
+typedef VEC(const struct track *) track_list;
+typedef VEC(const struct task *) task_list_sorted;
+
+static size_t begin_lane(struct lanes *lanes, struct lane lane, uint32_t id)
+{
+	lane.key = lane_key(lane.kind, id);
+	lane.marks = (unsigned)map_number(&lanes->marks, lane.key);
+	return VEC_PUSH(&lanes->all, lane) ? lanes->all.count - 1 : SIZE_MAX;
+}
+
+static void end_lane(struct lanes *lanes, size_t index, size_t members, bool usually_open)
+{
+	if (index == SIZE_MAX)
+		return;
+	struct lane *lane = &lanes->all.items[index];
+	lane->descendants = lanes->all.count - index - 1;
+	lane->members = members;
+	lane->open = lane->descendants &&
+		     (lane->marks & MARK_OPENED || (usually_open && !(lane->marks & MARK_FOLDED)));
+}
+
+static bool is_listed(const track_list *tracks, uint32_t id)
+{
+	VEC_EACH(track, tracks)
+		if ((*track)->def.id == id)
+			return true;
+	return false;
+}
+
+/* Adds the children of `parent`, or with 0 the tracks whose parents are not in the list. */
+static size_t add_tracks(struct lanes *lanes, const track_list *tracks, uint32_t parent,
+			 int depth) // NOLINT(misc-no-recursion)
+{
+	size_t added = 0;
+	VEC_EACH(entry, tracks) {
+		const struct track *track = *entry;
+		if (parent ? track->def.parent != parent
+			   : track->def.parent && is_listed(tracks, track->def.parent))
+			continue;
+		size_t index = begin_lane(lanes,
+					  (struct lane){ .kind = LANE_TRACK,
+							 .depth = depth,
+							 .track = track,
+							 .task = track->task },
+					  track->def.id);
+		size_t children =
+			depth < DEEPEST ? add_tracks(lanes, tracks, track->def.id, depth + 1) : 0;
+		end_lane(lanes, index, children, track->def.kind == LANETOP_TRACK_GROUP);
+		added++;
+	}
+	return added;
+}
+
+static bool is_cpu_track(const struct track *track)
+{
+	return !track->task && track_has_role(track, LANETOP_ROLE_CPU);
+}
+
+static bool add_cpus(struct screen *screen)
+{
+	track_list cpus = { 0 };
+	VEC_EACH(track, &screen->store->tracks)
+		if (is_cpu_track(*track) && !VEC_PUSH(&cpus, *track))
+			break;
+	size_t count = cpus.count;
+	if (count) {
+		size_t index = begin_lane(&screen->lanes, (struct lane){ .kind = LANE_CPUS }, 0);
+		add_tracks(&screen->lanes, &cpus, 0, 1);
+		end_lane(&screen->lanes, index, count,
+			 (int)count <= (screen->layout.all.height - 18) / 3);
+	}
+	VEC_FREE(&cpus);
+	return count > 0;
+}
+
+/* Our own cost is in the title, and the CPU time would only repeat the CPU lanes. */
+static bool needs_plugin_lane(const struct track *track, bool has_cpus)
+{
+	return !track->task && !track_is_known(track) && !track_has_role(track, ROLE_OWN_CPU) &&
+	       !(has_cpus && track_has_role(track, LANETOP_ROLE_CPU_TIME));
+}
+
+static void add_plugin(struct lanes *lanes, const track_list *tracks)
+{
+	size_t roots = 0;
+	VEC_EACH(track, tracks)
+		roots += !is_listed(tracks, (*track)->def.parent);
+	const struct track *first = tracks->items[0];
+	size_t index =
+		roots > 1 ? begin_lane(lanes, (struct lane){ .kind = LANE_PLUGIN, .track = first },
+				       first->def.source)
+			  : SIZE_MAX;
+	add_tracks(lanes, tracks, 0, roots > 1);
+	end_lane(lanes, index, roots, true);
+}
+
+static void add_plugins(struct screen *screen, bool has_cpus)
+{
+	track_list left = { 0 };
+	track_list same = { 0 };
+	VEC_EACH(track, &screen->store->tracks)
+		if (needs_plugin_lane(*track, has_cpus) && !VEC_PUSH(&left, *track))
+			break;
+	while (left.count && VEC_RESERVE(&same, left.count)) {
+		uint32_t source = left.items[0]->def.source;
+		size_t kept = 0;
+		VEC_EACH(track, &left)
+			if ((*track)->def.source == source)
+				same.items[same.count++] = *track;
+			else
+				left.items[kept++] = *track;
+		left.count = kept;
+		add_plugin(&screen->lanes, &same);
+		same.count = 0;
+	}
+	VEC_FREE(&left);
+	VEC_FREE(&same);
+}
+
+/* Returns whether any is a track that only a lane of its own would show. */
+static bool add_task_tracks(struct lanes *lanes, const struct task *task, const struct track *drawn,
+			    int depth)
+{
+	track_list others = { 0 };
+	bool any_unknown = false;
+	VEC_EACH(track, &task->tracks)
+		if (*track != drawn && VEC_PUSH(&others, *track))
+			any_unknown |= !track_is_known(*track);
+	add_tracks(lanes, &others, 0, depth);
+	VEC_FREE(&others);
+	return any_unknown;
+}
+
+static void add_thread(struct lanes *lanes, const struct task *thread)
+{
+	const struct track *track = task_track(thread, LANETOP_ROLE_STATE);
+	if (!track)
+		track = task_track(thread, LANETOP_ROLE_SAMPLE);
+	size_t index = begin_lane(
+		lanes,
+		(struct lane){ .kind = LANE_THREAD, .depth = 1, .task = thread, .track = track },
+		thread->def.id);
+	bool any_unknown = add_task_tracks(lanes, thread, track, 2);
+	end_lane(lanes, index, 0, any_unknown);
+}
+
+static int by_process(const void *left, const void *right)
+{
+	const struct task *a = *(const struct task *const *)left;
+	const struct task *b = *(const struct task *const *)right;
+	if (a->process != b->process)
+		return ORDER(a->process->def.id, b->process->def.id);
+	return a->def.start_ns != b->def.start_ns ? ORDER(a->def.start_ns, b->def.start_ns)
+						  : ORDER(a->def.tid, b->def.tid);
+}
+
+/* A thread that did not live in the visible time has no lane, unless the user has picked it. */
+static bool needs_lane(const struct screen *screen, const struct task *thread)
+{
+	const struct viewport *view = &screen->view;
+	const struct lanes *lanes = &screen->lanes;
+	const uint64_t keys[] = { lane_key(LANE_THREAD, thread->def.id),
+				  lane_key(LANE_PROCESS, thread->process->def.id) };
+	struct query query = { .from_ns = view->from_ns,
+			       .to_ns = view->from_ns + view->columns * view->step_ns,
+			       .filter = screen->options->query.filter };
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (map_number(&lanes->marks, keys[i]) & (MARK_PINNED | MARK_TAGGED) ||
+		    (lanes->current == keys[i] && (!i || thread->def.tid == thread->def.pid)))
+			return true;
+	return query_has_task(&query, thread);
+}
+
+static void add_processes(struct screen *screen)
+{
+	struct lanes *lanes = &screen->lanes;
+	task_list_sorted threads = { 0 };
+	VEC_EACH(task, &screen->store->tasks)
+		if (task_is_thread(*task) && needs_lane(screen, *task) &&
+		    !VEC_PUSH(&threads, *task))
+			break;
+	VEC_SORT(&threads, by_process);
+	for (size_t first = 0, end = 0; first < threads.count; first = end) {
+		const struct task *process = threads.items[first]->process;
+		size_t index =
+			begin_lane(lanes, (struct lane){ .kind = LANE_PROCESS, .task = process },
+				   process->def.id);
+		bool any_unknown = add_task_tracks(lanes, process, NULL, 1);
+		for (; end < threads.count && threads.items[end]->process == process; end++)
+			add_thread(lanes, threads.items[end]);
+		/* Among several processes, one with a single thread says it all in one lane. */
+		end_lane(lanes, index, end - first,
+			 end - first > 1 || end - first == threads.count || any_unknown);
+	}
+	VEC_FREE(&threads);
+}
+
+void lane_add_name(const struct lane *lane, struct buffer *out)
+{
+	if (lane->kind == LANE_CPUS)
+		buffer_printf(out, "CPU cores (%zu)", lane->members);
+	else if (lane->kind == LANE_PLUGIN)
+		buffer_printf(out, "%s (%zu)", lane->track->source, lane->members);
+	else if (lane->kind == LANE_TRACK)
+		buffer_add_text(out, lane->track->name);
+	else
+		buffer_printf(out, "%s (%d)", lane->task->def.name,
+			      lane->kind == LANE_THREAD ? lane->task->def.tid
+							: lane->task->def.pid);
+}
+
+static bool any_matches(const struct lane *lane, const char *filter)
+{
+	struct buffer name = { 0 };
+	bool matches = false;
+	for (size_t i = 0; i <= lane->descendants && !matches; i++) {
+		buffer_truncate(&name, 0);
+		lane_add_name(lane + i, &name);
+		matches = list_matches(buffer_text(&name), filter);
+	}
+	buffer_free(&name);
+	return matches;
+}
+
+/* A filter shows what matches, and the lanes above it, whatever is folded. */
+static void choose_shown(struct lanes *lanes)
+{
+	VEC_EACH(lane, &lanes->all)
+		if (lane->marks & MARK_PINNED &&
+		    !VEC_PUSH(&lanes->shown, (struct shown_lane){ lane, true }))
+			return;
+	for (size_t i = 0; i < lanes->all.count; i++) {
+		struct lane *lane = &lanes->all.items[i];
+		bool shown = !lanes->filter[0] || any_matches(lane, lanes->filter);
+		if (shown && !VEC_PUSH(&lanes->shown, (struct shown_lane){ lane, false }))
+			return;
+		if (lanes->filter[0])
+			lane->open = false;
+		for (size_t child = 1;
+		     lanes->filter[0] && shown && child <= lane->descendants && !lane->open;
+		     child += lane[child].descendants + 1)
+			lane->open = any_matches(lane + child, lanes->filter);
+		i += lane->open ? 0 : lane->descendants;
+	}
+}
+
+static void find_current(struct lanes *lanes)
+{
+	int best = 0;
+	for (size_t i = 0; i < lanes->shown.count; i++) {
+		const struct shown_lane *shown = &lanes->shown.items[i];
+		int fit = shown->lane->kind == LANE_THREAD && !lanes->current;
+		if (shown->lane->key == lanes->current)
+			fit = 2 + (shown->pinned == lanes->current_is_pinned);
+		if (fit > best)
+			lanes->list.row = (int)i;
+		best = MAX(best, fit);
+	}
+}
+
+void lanes_build(struct screen *screen)
+{
+	struct lanes *lanes = &screen->lanes;
+	lanes->all.count = lanes->shown.count = 0;
+	add_plugins(screen, add_cpus(screen));
+	add_processes(screen);
+	choose_shown(lanes);
+	find_current(lanes);
+	list_fit(&lanes->list, (int)lanes->shown.count, lanes->list.height);
+}
+
+const struct lane *lanes_current(const struct lanes *lanes)
+{
+	return lanes->shown.count ? lanes->shown.items[lanes->list.row].lane : NULL;
+}
+
+void lanes_free(struct lanes *lanes)
+{
+	map_free(&lanes->marks);
+	VEC_FREE(&lanes->all);
+	VEC_FREE(&lanes->shown);
+}

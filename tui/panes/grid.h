@@ -1,0 +1,32 @@
+/* Shows a pane's table: columns that fit the width, sorting, a filter, and a current row. */
+#ifndef TUI_PANES_GRID_H
+#define TUI_PANES_GRID_H
+
+#include "tui/screen.h"
+
+struct grid_column {
+	const char *name; /* the table's; a column that the table lacks is left out */
+	const char *heading;
+	int width;       /* the least */
+	int stretch;     /* its part of the room that is left */
+	int least_width; /* of a screen that shows it */
+	unsigned style;
+	/* Optional. A painted column is not sorted by. */
+	void (*paint)(struct pen *pen, const struct table *table, size_t row);
+};
+
+struct grid {
+	const struct grid_column *columns;
+	size_t count;
+	const char *usual_sort; /* the column that the view sorts by, or NULL */
+	const char *nothing;    /* said when there are no rows */
+};
+
+void grid_draw(struct screen *screen, const struct grid *grid, struct rect area);
+bool grid_act(struct screen *screen, const struct grid *grid, enum action action);
+bool grid_find(struct screen *screen, int direction);
+void grid_click(struct screen *screen, const struct grid *grid, int row, int x);
+/* The table and its current row; NULL if there is none. */
+const struct table *grid_current(struct screen *screen, size_t *row);
+
+#endif

@@ -1,0 +1,16 @@
+/* What is lost, estimated or not permitted, with the remedies. */
+#include "tui/panes/text.h"
+
+static void draw(struct screen *screen, struct rect area)
+{
+	const struct table *summary = &screen->panes.answer.summary;
+	struct lines lines = { 0 };
+	VEC_EACH(note, &summary->notes)
+		lines_add(&lines, PLAIN, "* %s", *note);
+	if (!summary->notes.count)
+		lines_add(&lines, DIM, "Nothing in this time is lost, estimated or refused.");
+	lines_draw(screen, &lines, area, &pane_state(screen)->list);
+	lines_free(&lines);
+}
+
+const struct pane pane_notes = { "Notes", .draw = draw, .act = lines_scroll };

@@ -1,0 +1,79 @@
+/* The tabs under the lanes. A pane is one file with one constant struct. [holds the read lock] */
+#ifndef TUI_PANES_PANES_H
+#define TUI_PANES_PANES_H
+
+#include "tui/canvas.h"
+#include "tui/list.h"
+#include "tui/worker.h"
+
+#define MOST_PANES 12
+
+struct screen;
+
+/* What a pane remembers while another is shown. */
+struct pane_state {
+	struct list list;
+	char filter[TYPED_BYTES];
+	int sort; /* 1 + the grid's column; 0 for the view's own order */
+	bool inverted;
+	const char *drilled; /* what Enter opened, or NULL */
+	int row_before_drill;
+};
+
+struct pane {
+	const char *title;
+	/* All but `draw` are optional. */
+	bool (*has_data)(struct screen *screen);
+	/* Names the view that it shows, and may narrow the query. */
+	void (*ask)(struct screen *screen, struct question *question);
+	void (*draw)(struct screen *screen, struct rect area);
+	/* False passes the action on. */
+	bool (*act)(struct screen *screen, enum action action);
+	bool (*find)(struct screen *screen, int direction);
+	void (*click)(struct screen *screen, int row, int x);
+	/* A line on the current row, for the status line. */
+	void (*describe)(struct screen *screen, struct buffer *out);
+};
+
+extern const struct pane pane_hotspots, pane_threads, pane_counters, pane_details, pane_notes,
+	pane_output;
+
+struct panes {
+	struct worker *worker;
+	size_t current;
+	const struct pane *before_details; /* where Esc goes back to */
+	struct pane_state states[MOST_PANES];
+	struct question asked;
+	int64_t asked_ns;
+	struct answer answer;
+	VEC(char *) kept_text; /* for queries, which may still be running when a pane moves on */
+	struct buffer output;  /* the end of what the command wrote */
+	int64_t output_bytes;
+};
+
+int panes_open(struct screen *screen);
+void panes_close(struct panes *panes);
+/* Gives the worker the current pane's question if its answer is stale; true if it did. */
+bool panes_ask(struct screen *screen);
+void panes_take_answer(struct screen *screen);
+void panes_draw(struct screen *screen);
+void panes_show(struct screen *screen, const struct pane *pane);
+
+/* Actions for the pane that has the focus, and those that reach it from anywhere. */
+bool panes_act_in_focus(struct screen *screen, enum action action);
+bool panes_act(struct screen *screen, enum action action);
+bool panes_find(struct screen *screen, int direction);
+void panes_click(struct screen *screen, int y, int x);
+bool panes_describe(struct screen *screen, struct buffer *out);
+char *panes_filter(struct panes *panes);
+
+/* For the panes themselves. */
+struct pane_state *pane_state(struct screen *screen);
+/* The answer to the current pane's view, or NULL while there is none. */
+struct table *pane_table(struct screen *screen);
+/* A copy that lasts as long as the screen, or NULL. */
+const char *pane_keep_text(struct screen *screen, const char *text);
+/* output.c: reads what is new, and keeps the file small. */
+void output_follow(struct screen *screen);
+
+#endif

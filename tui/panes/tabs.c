@@ -1,0 +1,117 @@
+#include "tui/panes/tabs.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "tui/screen.h"
+
+size_t tabs_list(struct screen *screen, const struct pane **tabs)
+{
+	size_t count = 0;
+	for (size_t i = 0; all_panes[i]; i++)
+		if (!all_panes[i]->has_data || all_panes[i]->has_data(screen) ||
+		    i == screen->panes.current)
+			tabs[count++] = all_panes[i];
+	return count;
+}
+
+static void draw_tab(struct screen *screen, struct pen pen, const struct pane *tab, size_t number,
+		     const char *title)
+{
+	bool warns = tab == &pane_notes && screen->panes.answer.summary.notes.count;
+	if (tab == all_panes[screen->panes.current]) {
+		pen_printf(&pen, screen->wishes.pane_has_focus ? ACCENT | SOLID : ACCENT | BOLD,
+			   "[%zu%s]", number, title);
+	} else {
+		pen_printf(&pen, ACCENT, " %zu", number);
+		pen_put(&pen, warns ? WARNING : PLAIN, title);
+	}
+}
+
+/* Draws the tabs, or only finds the one at a column. */
+static const struct pane *walk_tabs(struct screen *screen, bool draws, int x)
+{
+	const struct pane *tabs[MOST_PANES];
+	size_t count = tabs_list(screen, tabs);
+	struct pen pen = pen_at(&screen->canvas, screen->layout.tabs, 0);
+	int needed = 4;
+	for (size_t i = 0; i < count; i++)
+		needed += (int)strlen(tabs[i]->title) + 4;
+	bool abridged = needed > pen_room(&pen);
+
+	for (size_t i = 0; i < count; i++) {
+		char title[48] = "";
+		size_t notes =
+			tabs[i] == &pane_notes ? screen->panes.answer.summary.notes.count : 0;
+		if (!abridged || tabs[i] == all_panes[screen->panes.current])
+			snprintf(title, sizeof(title), notes ? " %s (%zu)" : " %s", tabs[i]->title,
+				 notes);
+		struct pen tab = pen_take(&pen, (int)strlen(title) + 3);
+		if (draws)
+			draw_tab(screen, tab, tabs[i], i + 1, title);
+		else if (x < tab.end)
+			return tabs[i];
+	}
+	pen_take(&pen, 1);
+	if (draws)
+		pen_fill(&pen, FRAME, "─", "-");
+	return NULL;
+}
+
+const struct pane *tabs_at(struct screen *screen, int x)
+{
+	return walk_tabs(screen, false, x);
+}
+
+static void put_totals(struct pen *pen, const struct table *summary)
+{
+	int cpu = table_column(summary, "cpu_ns");
+	double busy = table_number(summary, 0, cpu) /
+		      table_number(summary, 0, table_column(summary, "duration_ns"));
+	double samples = table_number(summary, 0, table_column(summary, "samples"));
+	char text[64];
+	snprintf(text, sizeof(text), "%s%.0f samples ", isfinite(busy) ? ", " : " ", samples);
+	if (!isnan(samples))
+		pen_put_last(pen, DIM, text);
+	if (!isfinite(busy))
+		return;
+	snprintf(text, sizeof(text), " %s%.2f of %.0f cores busy",
+		 summary->columns.items[cpu].flags & COLUMN_ESTIMATED ? "~" : "", busy,
+		 table_number(summary, 0, table_column(summary, "cpus")));
+	pen_put_last(pen, DIM, text);
+}
+
+static void draw_caption(struct screen *screen)
+{
+	const struct answer *answer = &screen->panes.answer;
+	const struct table *summary = &answer->summary;
+	const struct pane_state *state = pane_state(screen);
+	struct pen pen = pen_at(&screen->canvas, screen->layout.caption, 0);
+	if (!table_rows(summary))
+		return;
+	int64_t length_ns = summary->to_ns - summary->from_ns;
+	int64_t step_ns = length_ns < 100 * US ? 1 : length_ns < 100 * MS ? US : MS;
+	size_t tags = answer->question.query.filter.task_count;
+	pen_printf(&pen, viewport_has_range(&screen->view) ? ACCENT : PLAIN, " %s to %s",
+		   format_moment(summary->from_ns, step_ns).text,
+		   format_moment(summary->to_ns, step_ns).text);
+	if (tags)
+		pen_printf(&pen, WARNING, ", %zu tagged", tags);
+	else
+		pen_put(&pen, DIM, ", all lanes");
+	if (state->filter[0])
+		pen_printf(&pen, WARNING, ", filter: %s", state->filter);
+	if (worker_is_busy(screen->panes.worker) && !screen->view.live)
+		pen_put(&pen, DIM, ", working...");
+	if (state->drilled) {
+		pen_put(&pen, DIM, ", in ");
+		pen_fit(&pen, WARNING, state->drilled);
+	}
+	put_totals(&pen, summary);
+}
+
+void tabs_draw(struct screen *screen)
+{
+	walk_tabs(screen, true, 0);
+	draw_caption(screen);
+}

@@ -1,0 +1,15 @@
+/* The line of tabs, and under it the caption that says what the pane describes. */
+#ifndef TUI_PANES_TABS_H
+#define TUI_PANES_TABS_H
+
+#include "tui/panes/panes.h"
+
+/* Ends with NULL. */
+extern const struct pane *const all_panes[];
+
+/* The panes that have a tab now. */
+size_t tabs_list(struct screen *screen, const struct pane **tabs);
+const struct pane *tabs_at(struct screen *screen, int x);
+void tabs_draw(struct screen *screen);
+
+#endif

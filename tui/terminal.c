@@ -1,0 +1,220 @@
+#include "tui/terminal.h"
+
+#include <curses.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/signals.h"
+#include "base/system.h"
+#include "tui/actions.h"
+#include "tui/guard.h"
+#include "tui/tui.h"
+
+#include <term.h> /* last: it defines words such as "columns" */
+
+/* curses reports drags on few terminal types, so the mouse is asked for and decoded here. */
+#define MOUSE_ON "\033[?1000h\033[?1002h\033[?1006h"
+#define MOUSE_OFF "\033[?1006l\033[?1002l\033[?1000l"
+#define KEY_MOUSE_SGR (KEY_MAX + 1000)
+#define KEY_MOUSE_X10 (KEY_MAX + 1001)
+#define REST_OF_SEQUENCE_MS 200
+
+static bool can_move_cursor(const char *type)
+{
+	int found;
+	if (!type || setupterm(type, STDOUT_FILENO, &found) != OK)
+		return false;
+	bool can = tigetstr("cup") != NULL;
+	del_curterm(cur_term);
+	return can;
+}
+
+/* A type that this machine has never heard of is most likely a kind of xterm. */
+static const char *usable_type(void)
+{
+	const char *types[] = { getenv("TERM"), "xterm", "vt100" };
+	for (size_t i = 0; i < COUNT_OF(types) && !(types[0] && strcmp(types[0], "dumb") == 0); i++)
+		if (can_move_cursor(types[i]))
+			return types[i];
+	return NULL;
+}
+
+static FILE *open_keyboard(void)
+{
+	return isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
+}
+
+int tui_check_terminal(struct error *error)
+{
+	if (!usable_type())
+		return error_set(
+			error, -ENOTTY,
+			"this terminal cannot show the screen; set TERM, or use --headless");
+	FILE *in = open_keyboard();
+	if (!in)
+		return error_set(
+			error, -ENOTTY,
+			"there is no terminal to read keys from; use ssh -t, or --headless");
+	if (in != stdin)
+		fclose(in);
+	return 0;
+}
+
+/* Terminals often send other sequences than their description says. */
+static void define_usual_keys(void)
+{
+	static const struct {
+		const char *sequence;
+		int code;
+	} keys[] = {
+		{ "\033[A", KEY_UP },     { "\033[B", KEY_DOWN },   { "\033[C", KEY_RIGHT },
+		{ "\033[D", KEY_LEFT },   { "\033[H", KEY_HOME },   { "\033[F", KEY_END },
+		{ "\033OH", KEY_HOME },   { "\033OF", KEY_END },    { "\033[1~", KEY_HOME },
+		{ "\033[4~", KEY_END },   { "\033[5~", KEY_PPAGE }, { "\033[6~", KEY_NPAGE },
+		{ "\033OP", KEY_F(1) },   { "\033OQ", KEY_F(2) },   { "\033OR", KEY_F(3) },
+		{ "\033OS", KEY_F(4) },   { "\033[11~", KEY_F(1) }, { "\033[12~", KEY_F(2) },
+		{ "\033[13~", KEY_F(3) }, { "\033[14~", KEY_F(4) },
+	};
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (!key_defined(keys[i].sequence))
+			define_key(keys[i].sequence, keys[i].code);
+	define_key(NULL, KEY_MOUSE);
+	define_key("\033[<", KEY_MOUSE_SGR);
+	define_key("\033[M", KEY_MOUSE_X10);
+}
+
+static void take_over(struct terminal *terminal)
+{
+	static const char *const resets[] = { "sgr0", "rmkx", "cnorm", "rmcup" };
+	refresh();
+	struct buffer reset = { 0 };
+	if (terminal->mouse) {
+		file_write_all(STDOUT_FILENO, MOUSE_ON, strlen(MOUSE_ON));
+		buffer_add_text(&reset, MOUSE_OFF);
+	}
+	for (size_t i = 0; i < COUNT_OF(resets); i++) {
+		const char *sequence = tigetstr(resets[i]);
+		if (sequence) /* up to its padding, if it has any */
+			buffer_add(&reset, sequence, strcspn(sequence, "$"));
+	}
+	guard_arm(fileno(terminal->in), &terminal->original, buffer_text(&reset));
+	buffer_free(&reset);
+}
+
+static void give_back(struct terminal *terminal)
+{
+	if (terminal->mouse)
+		file_write_all(STDOUT_FILENO, MOUSE_OFF, strlen(MOUSE_OFF));
+	endwin();
+	guard_disarm();
+}
+
+int terminal_open(struct terminal *terminal, bool mouse, int64_t escape_delay_ns,
+		  struct error *error)
+{
+	/* curses leaves alone the signals that have a handler. */
+	signals_catch(SIGTSTP);
+	signals_catch(SIGWINCH);
+	terminal->in = open_keyboard();
+	if (terminal->in && tcgetattr(fileno(terminal->in), &terminal->original) == 0)
+		terminal->curses = newterm(usable_type(), stdout, terminal->in);
+	if (!terminal->curses)
+		return error_set(error, -ENOTTY, "cannot take over the terminal; use --headless");
+	terminal->mouse = mouse && tigetstr("kmous");
+	raw();
+	noecho();
+	nonl();
+	nodelay(stdscr, TRUE);
+	keypad(stdscr, TRUE);
+	typeahead(-1);
+	curs_set(0);
+	set_escdelay((int)(escape_delay_ns / MS));
+	define_usual_keys();
+	take_over(terminal);
+	return 0;
+}
+
+void terminal_close(struct terminal *terminal)
+{
+	if (terminal->curses) {
+		give_back(terminal);
+		delscreen(terminal->curses);
+	}
+	if (terminal->in && terminal->in != stdin)
+		fclose(terminal->in);
+	signal(SIGTSTP, SIG_DFL);
+}
+
+void terminal_suspend(struct terminal *terminal)
+{
+	give_back(terminal);
+	signal(SIGTSTP, SIG_DFL);
+	kill(0, SIGTSTP); /* the whole job, as the terminal would */
+	signals_catch(SIGTSTP);
+	take_over(terminal);
+	terminal_resize();
+}
+
+void terminal_resize(void)
+{
+	struct winsize size;
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+		resize_term(size.ws_row, size.ws_col);
+	clearok(curscr, TRUE);
+}
+
+static struct input mouse_input(int button, int x, int y, bool released)
+{
+	struct input input = { INPUT_OTHER, 0, x - 1, y - 1 };
+	button &= ~0x1c; /* Shift, Alt and Ctrl */
+	if (button == 64 || button == 65)
+		input.kind = button == 64 ? INPUT_WHEEL_UP : INPUT_WHEEL_DOWN;
+	else if (button == 3 || (button == 0 && released))
+		input.kind = INPUT_RELEASE;
+	else if (button == 0 || button == 32)
+		input.kind = button ? INPUT_DRAG : INPUT_PRESS;
+	return input;
+}
+
+/* "button;x;y" and M or m, or in the old form three bytes that each have 32 added. */
+static struct input read_mouse(bool sgr)
+{
+	int numbers[3] = { 0 };
+	int last = 0;
+	timeout(REST_OF_SEQUENCE_MS);
+	for (size_t at = 0; at < COUNT_OF(numbers) && (last = getch()) != ERR;)
+		if (!sgr)
+			numbers[at++] = last - ' ';
+		else if (last >= '0' && last <= '9')
+			numbers[at] = numbers[at] % 10000 * 10 + last - '0';
+		else
+			at = last == ';' ? at + 1 : COUNT_OF(numbers);
+	timeout(0);
+	return last == ERR ? (struct input){ .kind = INPUT_OTHER }
+			   : mouse_input(numbers[0], numbers[1], numbers[2], sgr && last == 'm');
+}
+
+bool terminal_read(struct input *input)
+{
+	wint_t key;
+	int kind = get_wch(&key);
+	if (kind == ERR)
+		return false;
+	*input = (struct input){ .kind = INPUT_KEY,
+				 .key = kind == KEY_CODE_YES ? FUNCTION_KEY((int)key) : (int)key };
+	if (input->key == FUNCTION_KEY(KEY_MOUSE_SGR) || input->key == FUNCTION_KEY(KEY_MOUSE_X10))
+		*input = read_mouse(key == KEY_MOUSE_SGR);
+	else if (input->key == '\n' || input->key == FUNCTION_KEY(KEY_ENTER))
+		input->key = '\r';
+	else if (input->key == '\b' || input->key == 0x7f)
+		input->key = FUNCTION_KEY(KEY_BACKSPACE);
+	return true;
+}
+
+bool terminal_is_backed_up(void)
+{
+	int waiting_bytes;
+	return ioctl(STDOUT_FILENO, TIOCOUTQ, &waiting_bytes) == 0 && waiting_bytes > 512;
+}
