@@ -121,7 +121,7 @@ static void use_style(struct canvas *canvas, unsigned style)
 
 unsigned state_style(enum state state)
 {
-	static const unsigned styles[STATE_COUNT] = { COUNTER, GOOD, WARNING, BAD, FRAME, DIM };
+	static const unsigned styles[STATE_COUNT] = { COUNTER, GOOD, WARNING, FRAME, BAD, DIM };
 	return styles[state];
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "query/query.h"
+#include "query/usage.h"
 
 static bool has_role(const char *roles, const char *role)
 {
@@ -69,17 +69,30 @@ static void note_losses(const struct losses *losses, struct table *table)
 	if (losses->any[GAP_LOST_SAMPLES])
 		table_note(table,
 			   "%" PRId64 " samples were lost because a ring was full; lower -f, or "
-				      "copy less with --call-graph dwarf,8192.",
+			   "copy less with --call-graph dwarf,8192.",
 			   losses->count[GAP_LOST_SAMPLES]);
 	if (losses->any[GAP_LOST_EVENTS])
 		table_note(table,
 			   "%" PRId64 " events were lost, so %s of this range is not fully known; "
-				      "profile fewer threads, or leave a CPU free for lanetop.",
+			   "profile fewer threads, or leave a CPU free for lanetop.",
 			   losses->count[GAP_LOST_EVENTS],
 			   format_duration(losses->ns[GAP_LOST_EVENTS]).text);
 	if (losses->ns[GAP_NOT_COLLECTED])
 		table_note(table, "%s of this range was not collected, and counts in no figure.",
 			   format_duration(losses->ns[GAP_NOT_COLLECTED]).text);
+}
+
+static void note_stolen(const struct store *store, const struct query *query, struct table *table)
+{
+	int64_t stolen_ns = usage_stolen(store, query).ns;
+	int64_t used_ns = usage_by_total(usage_find_track(store, LANETOP_ROLE_CPU_TIME),
+					 query->from_ns, query->to_ns)
+				  .ns;
+	if (stolen_ns > 10 * MS && stolen_ns > used_ns / 50)
+		table_note(table,
+			   "The hypervisor took about %s of the time that threads were running; "
+			   "running times include it, and hotspots do not.",
+			   format_duration(stolen_ns).text);
 }
 
 static void note_filters(const struct view *view, const struct filter *filter, struct table *table)
@@ -109,6 +122,7 @@ void query_add_notes(const struct store *store, const struct view *view, const s
 	struct query clipped = query_clip(store, query);
 	struct losses losses = query_losses(store, &clipped, view->roles);
 	note_losses(&losses, table);
+	note_stolen(store, &clipped, table);
 	if (store->incomplete)
 		table_note(table, "Memory ran out, and some records are missing; free some, or "
 				  "lower memory_limit.");

@@ -140,33 +140,60 @@ static int add_unsampled(struct profile *profile, const struct task *thread, dou
 		       : -ENOMEM;
 }
 
+/* False if nothing is known of the thread's states. */
+static bool unsampled_of_thread(const struct query *query, const struct task *thread,
+				const char *event, double *ns)
+{
+	struct usage usage = query_has_task(query, thread) ? usage_of_thread(query, thread)
+							   : (struct usage){ 0 };
+	*ns = (double)usage.ns;
+	VEC_EACH(track, &thread->tracks)
+		*ns -= usage.known ? sampled_ns(query, *track, event) : 0;
+	return usage.known;
+}
+
+/* Stolen time was never the program's. It is known only for all threads together, and shared out.
+ */
+static double share_not_stolen(const struct store *store, const struct query *query,
+			       const char *event)
+{
+	struct query all = { .from_ns = query->from_ns, .to_ns = query->to_ns };
+	double stolen_ns = (double)usage_stolen(store, &all).ns;
+	double left_ns = 0;
+	bool known = false;
+	VEC_EACH(task, &store->tasks) {
+		double ns = 0;
+		known |= stolen_ns > 0 && unsampled_of_thread(&all, *task, event, &ns);
+		left_ns += ns;
+	}
+	if (stolen_ns <= 0)
+		return 1;
+	left_ns = known ? left_ns : unsampled_by_total(store, &all, event);
+	return left_ns > stolen_ns ? 1 - stolen_ns / left_ns : 0;
+}
+
 int profile_add_unsampled(const struct store *store, const struct query *query, bool by_thread,
 			  struct profile *profile)
 {
 	if (!profile->is_clock || query->filter.dsos || query->filter.symbols)
 		return 0;
 	double period_ns = profile->samples ? profile->weight / (double)profile->samples : 0;
+	double share = share_not_stolen(store, query, profile->event);
 	double left_ns = 0;
 	bool known = false;
 	int err = 0;
 	VEC_EACH(task, &store->tasks) {
-		struct usage usage = !err && query_has_task(query, *task)
-					     ? usage_of_thread(query, *task)
-					     : (struct usage){ 0 };
-		if (!usage.known)
+		double ns;
+		if (err || !unsampled_of_thread(query, *task, profile->event, &ns))
 			continue;
 		known = true;
-		double ns = (double)usage.ns;
-		VEC_EACH(track, &(*task)->tracks)
-			ns -= sampled_ns(query, *track, profile->event);
-		if (by_thread)
-			err = add_unsampled(profile, *task, ns, 0);
 		left_ns += ns;
+		if (by_thread)
+			err = add_unsampled(profile, *task, ns * share, 0);
 	}
 	if (!known)
-		return add_unsampled(profile, NULL,
-				     unsampled_by_total(store, query, profile->event), period_ns);
-	return by_thread ? err : add_unsampled(profile, NULL, left_ns, period_ns);
+		left_ns = unsampled_by_total(store, query, profile->event);
+	return known && by_thread ? err : add_unsampled(profile, NULL, left_ns * share, period_ns);
 }
 
 void profile_add_notes(const struct store *store, const struct query *query,

@@ -55,6 +55,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		{ "lost_samples", COLUMN_INTEGER, 0 },
 		{ "lost_events", COLUMN_INTEGER, 0 },
 		{ "own_cpu_ns", COLUMN_DURATION, 0 },
+		{ "stolen_ns", COLUMN_DURATION, COLUMN_FOR_SCRIPTS },
 		{ "cpus", COLUMN_INTEGER, 0 },
 		{ "event", COLUMN_TEXT, 0 },
 		{ "target", COLUMN_TEXT, 0 },
@@ -80,6 +81,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	put_usage(table, "own_cpu_ns",
 		  usage_by_total(usage_find_track(store, ROLE_OWN_CPU), query->from_ns,
 				 query->to_ns));
+	put_usage(table, "stolen_ns", usage_stolen(store, query));
 	table_put_integer(table, store_fact_number(store, FACT_CPUS));
 	table_put_text(table, profile.event);
 	table_put_text(table, store_fact(store, FACT_TARGET));

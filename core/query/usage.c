@@ -80,3 +80,11 @@ const struct track *usage_total_track(const struct store *store, const struct qu
 		       ? NULL
 		       : usage_find_track(store, LANETOP_ROLE_CPU_TIME);
 }
+
+struct usage usage_stolen(const struct store *store, const struct query *query)
+{
+	struct usage stolen = usage_by_total(usage_find_track(store, LANETOP_ROLE_STOLEN),
+					     query->from_ns, query->to_ns);
+	stolen.estimated = stolen.ns > 0;
+	return stolen;
+}

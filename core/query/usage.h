@@ -17,6 +17,8 @@ struct usage usage_by_states(const struct store *store, const struct query *quer
 struct usage usage_by_total(const struct track *track, int64_t from_ns, int64_t to_ns);
 /* The track of the target's CPU time, if it can answer this query; or NULL. */
 const struct track *usage_total_track(const struct store *store, const struct query *query);
+/* How much of all threads' running time a hypervisor took. */
+struct usage usage_stolen(const struct store *store, const struct query *query);
 /* The first track with this role and no task, or NULL. */
 const struct track *usage_find_track(const struct store *store, const char *role);
 

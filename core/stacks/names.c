@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/text.h"
+#include "stacks/kernel_lookup.h"
 #include "stacks/symbols.h"
 
 struct tables {
@@ -30,9 +32,21 @@ static struct tables *tables_for(struct names *names, const struct module *modul
 	return tables;
 }
 
+/* False where the kernel does not let us ask. */
+static bool ask_kernel(struct names *names, uint64_t address, struct buffer *out)
+{
+	if (!names->lookup_fd)
+		names->lookup_fd = kernel_lookup_open();
+	if (names->lookup_fd > 0 && !kernel_lookup(names->lookup_fd, address, out))
+		buffer_add_text(out, "[unknown]");
+	return names->lookup_fd > 0;
+}
+
 void names_of_code(struct names *names, const struct module *module, uint64_t offset,
 		   struct buffer *out)
 {
+	if (module->kind == MODULE_KERNEL && ask_kernel(names, offset, out))
+		return;
 	const struct tables *tables = tables_for(names, module, true);
 	uint64_t address = offset;
 	uint64_t start;
@@ -75,4 +89,6 @@ void names_free(struct names *names)
 		free(tables);
 	}
 	map_free(&names->tables);
+	if (names->lookup_fd > 0)
+		close(names->lookup_fd);
 }

@@ -8,6 +8,7 @@
 /* One thread's own tables, with its own handles on the files. A zeroed one is ready. */
 struct names {
 	struct map tables; /* by module id */
+	int lookup_fd;     /* 0 until it has been tried */
 	bool kernel_hidden;
 };
 

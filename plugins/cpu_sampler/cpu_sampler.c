@@ -7,10 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "steal.h"
+
 #define MOST_EVENTS 8
 #define COUNT_PERIOD_NS 100000000
 /* Reading the CPU time takes a system call for each attached thread and CPU. */
-#define COUNT_DUTY 500
+#define COUNT_DUTY 200
 
 struct sampled {
 	struct sampler *sampler;
@@ -30,7 +32,8 @@ struct sampler {
 	const struct lanetop_tasks *tasks;
 	struct sampled events[MOST_EVENTS];
 	size_t count;
-	uint32_t clock_event, time_track;
+	uint32_t clock_event, time_track, stolen_track;
+	struct steal steal;
 	struct thread *threads;
 };
 
@@ -55,6 +58,7 @@ static struct thread *thread_for(struct sampler *sampler, uint32_t task)
 static void on_task(void *user, const struct lanetop_task_event *event)
 {
 	struct sampler *sampler = user;
+	steal_on_task(&sampler->steal, event);
 	struct thread *thread = event->type == LANETOP_TASK_END
 					? sampler->tasks->data(sampler->host, event->task)
 					: NULL;
@@ -217,6 +221,7 @@ static void sampler_close(void *state)
 		next = thread->next;
 		free(thread);
 	}
+	steal_close(&sampler->steal);
 	free(sampler);
 }
 
@@ -228,6 +233,7 @@ static int32_t sampler_open(const struct lanetop_host *host, void **state)
 	sampler->host = host;
 	sampler->perf = host->extension(host, LANETOP_EXTENSION_PERF);
 	sampler->tasks = host->extension(host, LANETOP_EXTENSION_TASKS);
+	steal_open(&sampler->steal);
 	int err = open_events(sampler);
 	if (err) {
 		sampler_close(sampler);
@@ -241,6 +247,14 @@ static int32_t sampler_open(const struct lanetop_host *host, void **state)
 						       .name = "CPU time",
 						       .role = LANETOP_ROLE_CPU_TIME,
 						       .unit = "ns" });
+	if (sampler->clock_event && sampler->steal.stat_fd >= 0)
+		sampler->stolen_track = host->track(
+			host, &(struct lanetop_track){ .size = sizeof(struct lanetop_track),
+						       .kind = LANETOP_TRACK_TOTAL,
+						       .name = "stolen time",
+						       .role = LANETOP_ROLE_STOLEN,
+						       .unit = "ns",
+						       .parent = sampler->time_track });
 	host->set_period(host, sampler->clock_event ? COUNT_PERIOD_NS : 0);
 	*state = sampler;
 	return 0;
@@ -256,14 +270,28 @@ static int32_t sampler_collect(void *state, int64_t now_ns)
 	int err = sampler->perf->count(host, sampler->clock_event, &used_ns);
 	if (err)
 		return err;
+	struct lanetop_record totals[2] = { { .size = sizeof(totals[0]),
+					      .type = LANETOP_RECORD_COUNTER,
+					      .time_ns = now_ns,
+					      .value = (double)used_ns,
+					      .track = sampler->time_track } };
+	if (sampler->stolen_track) {
+		totals[1] = totals[0];
+		totals[1].track = sampler->stolen_track;
+		totals[1].value = (double)steal_read(&sampler->steal, (int64_t)used_ns);
+	}
 	int64_t periods = 1 + (host->now(host) - before_ns) * COUNT_DUTY / COUNT_PERIOD_NS;
 	host->set_period(host, (periods < 10 ? periods : 10) * COUNT_PERIOD_NS);
-	struct lanetop_record total = { .size = sizeof(total),
-					.type = LANETOP_RECORD_COUNTER,
-					.time_ns = now_ns,
-					.value = (double)used_ns,
-					.track = sampler->time_track };
-	return host->emit(host, &total, 1);
+	return host->emit(host, totals, sampler->stolen_track ? 2 : 1);
+}
+
+/* The processes' clocks run on during a pause, and perf's does not. */
+static void sampler_control(void *state, uint32_t command, int64_t time_ns)
+{
+	struct sampler *sampler = state;
+	(void)time_ns;
+	if (command == LANETOP_CONTROL_PAUSE)
+		sampler->steal.started = false;
 }
 
 static const struct lanetop_option options[] = {
@@ -289,4 +317,5 @@ const struct lanetop_plugin lanetop_plugin_v1 = {
 	.open = sampler_open,
 	.collect = sampler_collect,
 	.close = sampler_close,
+	.control = sampler_control,
 };

@@ -83,7 +83,8 @@ static bool add_cpus(struct screen *screen)
 static bool needs_plugin_lane(const struct track *track, bool has_cpus)
 {
 	return !track->task && !track_is_known(track) && !track_has_role(track, ROLE_OWN_CPU) &&
-	       !(has_cpus && track_has_role(track, LANETOP_ROLE_CPU_TIME));
+	       !(has_cpus && (track_has_role(track, LANETOP_ROLE_CPU_TIME) ||
+			      track_has_role(track, LANETOP_ROLE_STOLEN)));
 }
 
 static void add_plugin(struct lanes *lanes, const track_list *tracks)
