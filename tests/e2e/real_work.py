@@ -1,0 +1,36 @@
+"""Debian's own programs doing real work, and what perf says of them."""
+import os
+import re
+import shlex
+from pathlib import Path
+
+PROGRAMS = ["xz", "sqlite3", "python3"]
+
+
+def command_for(name, folder, scale=1):
+    if name == "xz":
+        (folder / "data").write_bytes(Path(os.path.realpath("/usr/bin/python3")).read_bytes()[:3_000_000])
+        return ["xz", "-kf"] + ["data"] * scale
+    if name == "sqlite3":
+        return ["sqlite3", ":memory:", "create table t as with recursive n(i) as (select 1 union all select i + 1 from n"
+                f" limit {1_200_000 * scale}) select i, hex(i * 7919 % 1000003) h from n; create index x on t(h);"
+                " select count(distinct substr(h, 1, 6)) from t"]
+    return ["/usr/bin/python3", "-c", f"import json, zlib\nfor i in range({30 * scale}):\n"
+            " s = json.dumps([{'k': str(n * n)} for n in range(20000)]); json.loads(s); zlib.compress(s.encode())"]
+
+
+def module_shares(kit, name):
+    """Ours and perf's, or None without perf. Both watch one run: two runs differ more than the tools do."""
+    command = ["sh", "-c", "echo $$ >pid; exec " + shlex.join(command_for(name, kit.folder))]
+    if kit.finish(kit.start("sh", "-c", "perf stat -e cpu-clock:u true")).status:
+        return None
+    perf = ["perf", "record", "--no-bpf-event", "-N", "-e", "cpu-clock", "-F", 4001, "-o", "perf.data", "--"]
+    flags = ["--format", "json", "--sort", "dso", "-f", 3001]
+    result = kit.finish(kit.start(*perf, kit.lanetop, *flags, *command))
+    rows = [row for row in result.rows("hotspots") if row["samples"]]
+    ours = {row["dso"]: 100 * row["samples"] / sum(row["samples"] for row in rows) for row in rows}
+
+    pid = (kit.folder / "pid").read_text().strip()
+    report = kit.finish(kit.start("perf", "script", "--pid", pid, "-F", "ip,dso")).out
+    modules = [Path(path).name.replace(".kallsyms", "") for path in re.findall(r"\((.*)\)$", report, re.MULTILINE)]
+    return ours, {module: 100 * modules.count(module) / len(modules) for module in set(modules)}, result

@@ -1,0 +1,84 @@
+"""The layers of the source, the manual, and the make targets."""
+import re
+import shutil
+import subprocess
+
+import pytest
+from harness import BUILD, ROOT, SANITIZED
+
+# What each folder may include, besides itself, core/base and the public headers.
+ALLOWED = {
+    "base": "", "include": "", "target": "", "store": "", "stacks": "target", "perf": "stacks target",
+    "scheduler": "perf stacks target store", "query": "store stacks", "export": "query store",
+    "config": "scheduler", "tui": "query store scheduler export",
+    "cli": "tui config scheduler query export store perf stacks target",
+}
+
+
+def sources(folder):
+    return sorted((ROOT / folder).rglob("*.[ch]"))
+
+
+@pytest.mark.parametrize("folder", [*(f"core/{path.name}" for path in (ROOT / "core").iterdir()), "config", "tui", "cli"])
+def test_includes_run_one_way(folder):
+    name = folder.split("/")[-1]
+    for path in sources(folder):
+        text = path.read_text()
+        assert set(re.findall(r'#include "(\w+)/', text)) <= {name, "base", *ALLOWED[name].split()}, path
+        assert name == "tui" or "curses.h" not in text, path
+        assert name == "config" or "<ini.h>" not in text, path
+        for plugin in (ROOT / "plugins").iterdir():
+            assert name == "cli" or plugin.name not in text, path
+
+
+def test_plugins_stand_on_the_public_headers_alone():
+    for path in sources("plugins"):
+        assert all((path.parent / name).exists() for name in re.findall(r'#include "([^/]*)"', path.read_text()))
+        assert not re.search(r'#include ".*/', path.read_text()), path
+    for plugin in (BUILD / "plugins").iterdir():
+        symbols = subprocess.run(["nm", "-D", plugin], capture_output=True, text=True).stdout
+        assert [name for name in re.findall(r" [DTRB] (\S+)", symbols) if "asan" not in name] == ["lanetop_plugin_v1"]
+        assert all("@GLIBC" in name or "san_" in name or SANITIZED for name in re.findall(r" U (\S+)", symbols))
+
+
+def manual(page):
+    return re.sub(r"\\f[BIRP]|\\&", "", (ROOT / "man" / page).read_text()).replace("\\-", "-")
+
+
+def test_the_manual_has_every_flag_view_setting_and_function(kit):
+    for flag in re.findall(r"(?:^  |, )(--?[\w-]+)", kit.run("--help").out, re.MULTILINE):
+        assert re.search(rf"(?<![\w-]){flag}(?![\w-])", manual("lanetop.1")), flag
+    for view in kit.run("list", "views", "--format", "json").by("views", "name"):
+        assert f".B {view}\n" in manual("lanetop.1")
+    for key in re.findall(r"^([a-z_]+) =", kit.run("config").out, re.MULTILINE):
+        assert re.search(rf"\b{key}\b", manual("lanetop.ini.5")), key
+    for header in sources("core/include"):
+        for member in re.findall(r"^\t[^(\n]*\(\*(\w+)\)", header.read_text(), re.MULTILINE):
+            assert re.search(rf"\b{member}\b", manual("lanetop-plugin.3")), member
+
+
+def test_make_run_opens_the_demo(kit, terminal):
+    if SANITIZED:
+        pytest.skip("it runs the plain build")
+    terminal.start_shell(f"make -s -C {ROOT} run BUILD={BUILD.relative_to(ROOT)}; echo $? >status; exec sleep 300", (120, 36))
+    terminal.wait(r"worker-2[\s\S]*sort_cache_by_insertion")
+    terminal.keys("q")
+    assert terminal.status() == 0
+
+
+@pytest.mark.parametrize("has_apt", [True, False])
+def test_missing_packages_are_installed_or_named(kit, has_apt):
+    """The package tools are doubles here: a test must not change the machine."""
+    tools = kit.folder / "bin"
+    tools.mkdir()
+    for name in ("grep", "env"):
+        (tools / name).symlink_to(shutil.which(name))
+    doubles = {"id": "echo 0", "dpkg-query": 'case $4 in libinih-dev) ;; *) echo installed ;; esac'}
+    for name, script in {**doubles, **({"apt-get": 'echo "apt-get $*"'} if has_apt else {})}.items():
+        (tools / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tools / name).chmod(0o755)
+    result = kit.finish(kit.start(ROOT / "packaging/packages", "install", "build", env={"PATH": str(tools)}))
+    if has_apt:
+        assert result.status == 0 and re.search(r"Installing .*: libinih-dev\n[\s\S]*install .* libinih-dev\n", result.out)
+    else:
+        assert result.status != 0 and "needs these packages" in result.err and "libinih-dev" in result.err

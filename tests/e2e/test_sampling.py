@@ -1,0 +1,138 @@
+"""cpu_sampler on real programs."""
+import re
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from harness import MS, SECOND
+
+SHARES = {"sixty": 60, "thirty": 30, "ten": 10}
+
+
+def assert_shares(result):
+    rows = result.by("hotspots", "symbol")
+    for name, share in SHARES.items():
+        assert rows[name]["self_pct"] == pytest.approx(share, abs=3), rows
+    return rows
+
+
+@pytest.mark.parametrize("who", ["root", "user"])
+@pytest.mark.parametrize("how", ["launched", "attached"])
+def test_shares_and_whole_stacks(kit, who, how):
+    program = kit.workload("shares")
+    target = ["--", program, 3]
+    if how == "attached":
+        target = ["-p", kit.start_target(program, 60, who=who).pid, "--duration", 3]
+    result = kit.json("summary,hotspots", "--children", *target, who=who)
+    rows = assert_shares(result)
+    assert rows["main"]["total"] >= sum(rows[name]["total"] for name in SHARES)
+    assert rows["round_of_work"]["self_pct"] < 1 and rows["sixty"]["dso"] == "shares"
+    assert result.summary["truncated_samples"] <= 5 and result.summary["lost_samples"] == 0
+
+
+def test_frame_pointers(kit):
+    result = kit.json("hotspots", "--children", "--call-graph", "fp", kit.workload("shares", "-fno-omit-frame-pointer"), 2)
+    assert assert_shares(result)["main"]["total_pct"] > 90
+    assert "frame pointers" in result.notes("hotspots")
+
+
+def test_frame_pointers_that_are_missing_cut_the_stack(kit):
+    result = kit.json("summary,hotspots", "--children", "--call-graph", "fp", kit.workload("shares"), 0.5)
+    assert result.summary["truncated_samples"] > 0.9 * result.summary["samples"]
+    assert "[truncated]" in result.notes("hotspots")
+
+
+@pytest.mark.parametrize("flags", [["--call-graph", "none"], ["--preset", "light"]])
+def test_no_stacks(kit, flags):
+    rows = assert_shares(kit.json("hotspots", "--children", *flags, kit.workload("shares"), 2))
+    assert all(row["self"] == row["total"] for row in rows.values()) and "_start" not in rows
+
+
+def test_a_cut_stack_is_marked(kit):
+    result = kit.json("summary,hotspots", "--children", "--call-graph", "dwarf,1024", kit.workload("deep"), 200)
+    rows = result.by("hotspots", "symbol")
+    assert rows["[truncated]"]["total"] >= rows["bottom"]["total"] > 0
+    assert result.summary["truncated_samples"] >= rows["bottom"]["samples"]
+    assert rows["descend"]["total_pct"] <= 100 and "--call-graph dwarf," in result.notes("hotspots")
+
+
+def test_sampled_from_the_first_instruction(kit):
+    rows = kit.json("hotspots", "--children", "-e", "page-faults:u", "-c", 1, "--sort", "dso", "true").rows("hotspots")
+    shares = {row["dso"]: row["self_pct"] for row in rows}
+    assert shares["ld-linux-x86-64.so.2"] > 20 and "lanetop" not in shares 
+
+
+def test_rate_and_period(kit):
+    for flags, period in ((["-f", 200], 5 * MS), (["-F", 500], 2 * MS), (["-e", "task-clock", "-c", 4 * MS], 4 * MS)):
+        row = kit.json("hotspots", *flags, kit.workload("shares"), 0.5).by("hotspots", "symbol")["sixty"]
+        assert row["self"] == row["samples"] * period == pytest.approx(300 * MS, rel=0.2)
+
+
+def test_several_events_with_their_own_rates(kit):
+    flags = ["-f", 250, "-e", "cpu-clock", "-c", 1, "-e", "page-faults"]
+    clock = kit.json("hotspots", *flags, kit.workload("shares"), 0.3).rows("hotspots")[0]
+    faults = kit.json("hotspots", *flags, "--event", "page-faults", kit.workload("shares"), 0.3).rows("hotspots")[0]
+    assert (clock["event"], clock["self"]) == ("cpu-clock", clock["samples"] * 4 * MS)
+    assert (faults["event"], faults["self"]) == ("page-faults", faults["samples"])
+
+
+def test_a_tracepoint_as_the_event(kit):
+    result = kit.json("hotspots", "--children", "-e", "sched:sched_switch", kit.workload("burst"), 9, 0.5, who="root")
+    assert result.by("hotspots", "symbol")["usleep"]["total"] >= 10
+
+
+def test_cycles_fall_back_to_the_clock_without_counters(kit):
+    result = kit.json("summary,hotspots", "-e", "cycles", kit.workload("shares"), 0.3)
+    assert result.rows("hotspots")[0]["symbol"] == "sixty"
+    assert (result.summary["event"] == "cpu-clock") == ("no cycle counter" in result.notes("hotspots"))
+
+
+COPY = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=10000", "status=none"]
+
+
+def test_kernel_functions_are_named_for_root(kit):
+    rows = kit.json("hotspots", "--children", *COPY, who="root").by("hotspots", "symbol")
+    known = set(re.findall(r" [tTwW] (\S+)", Path("/proc/kallsyms").read_text()))
+    kernel = {name: row for name, row in rows.items() if row["dso"] == "[kernel]"}
+    assert sum(row["self_pct"] for name, row in kernel.items() if name in known) > 70
+    assert rows["vfs_read"]["total_pct"] > 50 and rows["read"]["total_pct"] > 50
+
+
+@pytest.mark.parametrize("preset", ["profile", "hotspots"])
+def test_hidden_kernel_time_is_unsampled(kit, preset):
+    if Path("/proc/sys/kernel/perf_event_paranoid").read_text().strip() != "2":
+        pytest.skip("the kernel is not hidden from ordinary users here")
+    result = kit.json("summary,hotspots", "--preset", preset, *COPY, who="user")
+    assert result.rows("hotspots")[0]["symbol"] == "[unsampled]"
+    used = result.summary["cpu_ns"] - (result.summary["stolen_ns"] or 0)
+    assert sum(row["self"] for row in result.rows("hotspots")) == pytest.approx(used, rel=0.05)
+    assert "sysctl kernel.perf_event_paranoid=1" in result.notes("hotspots")
+
+
+@pytest.mark.parametrize("target_ends_first", [False, True])
+def test_lost_samples_are_counted(kit, target_ends_first):
+    flags = ["--format", "json", "--view", "summary,hotspots", "-f", 2000]
+    target = kit.start_target(kit.workload("shares"), 60)
+    process = kit.start_collecting(*flags, "-p", target.pid, "--duration", 30)
+    process.send_signal(signal.SIGSTOP)
+    time.sleep(1)
+    if target_ends_first:
+        target.kill()
+    process.send_signal(signal.SIGCONT)
+    time.sleep(0.4)
+    target.kill()
+    result = kit.finish(process)
+    summary = result.summary
+    if target_ends_first and "has not said" in result.notes("summary"):
+        pytest.skip("before Linux 6.0 a last loss is not counted")
+    assert summary["lost_samples"] > 200 and f"{summary['lost_samples']} samples were lost" in result.notes("hotspots")
+    used = summary["cpu_ns"] - (summary["stolen_ns"] or 0)
+    assert summary["samples"] + summary["lost_samples"] == pytest.approx(used / SECOND * 2000, rel=0.2)
+
+
+def test_little_locked_memory_is_enough(kit):
+    kit.prefix("user")
+    command = ["sh", "-c", 'ulimit -l 0; exec "$@"', "sh", kit.lanetop, "--format", "json", "--children"]
+    result = kit.finish(kit.start(*command, kit.workload("shares"), 1, who="user"))
+    assert result.by("hotspots", "symbol")["sixty"]["samples"] > 100

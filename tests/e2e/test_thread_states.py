@@ -1,0 +1,111 @@
+"""thread_states against the kernel's own accounts."""
+import os
+import re
+import signal
+import time
+
+import pytest
+from harness import MS, SECOND
+
+STATES = ("running", "runnable", "sleeping", "blocked")
+
+
+def machine_steal_ns():
+    with open("/proc/stat") as stat:
+        return int(stat.readline().split()[8]) * SECOND // os.sysconf("SC_CLK_TCK")
+
+
+def run_crowd(kit, who):
+    """Also returns the time that a hypervisor took meanwhile: slices hold it, and CPU clocks do not."""
+    before = machine_steal_ns()
+    result = kit.json("summary,threads,cpus,slices", kit.workload("crowd"), 3, who=who)
+    truths = [tuple(map(int, found)) for found in re.findall(r"truth (\d+) (\d+) (\d+)", result.err)]
+    assert len(truths) == 6
+    return result, truths, machine_steal_ns() - before
+
+
+def total_of(slices, tid, state):
+    return sum(row["duration_ns"] for row in slices if row["tid"] == tid and row["state"] == state)
+
+
+@pytest.mark.parametrize("who", ["root", "user"])
+def test_slices_add_up_to_the_kernels_clocks(kit, who):
+    result, truths, stolen = run_crowd(kit, who)
+    threads, slices = result.by("threads", "tid"), result.rows("slices")
+    for tid, clock, waited in truths:
+        assert 0.97 * clock <= total_of(slices, tid, "running") <= 1.03 * clock + stolen
+        if who == "root":
+            assert total_of(slices, tid, "runnable") == pytest.approx(waited, rel=0.1)
+        assert all(threads[tid][state + "_ns"] == total_of(slices, tid, state) for state in STATES)
+        assert sum(row["running_ns"] for row in result.rows("cpus") if row["tid"] == tid) == threads[tid]["running_ns"]
+        assert threads[tid]["unknown_ns"] == 0 and threads[tid]["switches"] > 20
+    estimated = [] if who == "root" else ["runnable_ns", "sleeping_ns", "blocked_ns"]
+    assert result.table("threads")["estimated"] == estimated
+    assert ("sudo" in result.notes("threads")) == (who == "user")
+
+    assert [row["start_ns"] for row in slices] == sorted(row["start_ns"] for row in slices)
+    free_from = {}
+    for row in (row for row in slices if row["state"] == "running" and row["cpu"] is not None):
+        assert row["start_ns"] >= free_from.get(row["cpu"], 0) and row["priority"] == 120 + os.nice(0)
+        free_from[row["cpu"]] = row["start_ns"] + row["duration_ns"]
+
+
+def test_states_are_polled_where_perf_is_refused(kit):
+    result, truths, _ = run_crowd(kit, "refused")
+    threads = result.by("threads", "tid")
+    for tid, clock, waited in truths:
+        assert threads[tid]["running_ns"] == pytest.approx(clock, rel=0.1)
+        assert threads[tid]["runnable_ns"] == pytest.approx(waited, rel=0.2)
+        assert threads[tid]["switches"] is None
+    assert "running_ns" in result.table("threads")["estimated"] and "seccomp" in result.notes("threads")
+    assert result.summary["samples"] is None and "cpu_sampler is off" in result.err
+
+
+def test_lanes_are_drawn_where_perf_is_refused(kit, terminal):
+    terminal.start("--ascii", kit.workload("burst"), 0.5, 1.5, who="refused")
+    terminal.wait("ENDED")
+    assert re.search(r"\.\..*[5-9#].*\.\.", terminal.lane("burst"))
+    terminal.wait("seccomp")
+
+
+@pytest.mark.parametrize("namespace", [False, True])
+def test_wakers_are_named(kit, namespace):
+    inside = ["unshare", "--pid", "--fork", "--mount-proc"] if namespace else []
+    command = [kit.lanetop, "--format", "json", "--view", "threads,slices", kit.workload("states"), "ping", 1]
+    result = kit.finish(kit.start(*inside, *command, who="root"))
+    threads = result.by("threads", "comm")
+    woken = [row for row in result.rows("slices") if row["comm"] == "answerer" and row["waker_tid"]]
+    assert len(woken) == pytest.approx(int(re.search(r"rounds (\d+)", result.err)[1]), rel=0.2)
+    assert {(row["state"], row["waker_tid"]) for row in woken} == {("runnable", threads["states"]["tid"])}
+
+
+@pytest.mark.parametrize("who", ["root", "user", "refused"])
+def test_blocked_is_told_from_sleeping(kit, who):
+    rows = kit.json("threads", kit.workload("states"), "block", 0.8, who=who).rows("threads")
+    parent = min(rows, key=lambda row: row["pid"])
+    assert parent["blocked_ns"] == pytest.approx(800 * MS, rel=0.25)
+    assert parent["sleeping_ns"] == pytest.approx(800 * MS, rel=0.25)
+
+
+@pytest.mark.parametrize("who", ["root", "user", "refused"])
+def test_threads_that_never_switch_have_a_state(kit, who):
+    sleeper = kit.start_target("/bin/sleep", 60, who=who)
+    spinner = kit.start_target(kit.workload("shares"), 60, who=who)
+    result = kit.json("threads", "-p", f"{sleeper.pid},{spinner.pid}", "--duration", 1, who=who)
+    rows = result.by("threads", "pid")
+    assert rows[sleeper.pid]["sleeping_ns"] > 0.95 * SECOND
+    assert rows[spinner.pid]["running_ns"] + rows[spinner.pid]["runnable_ns"] > 0.8 * SECOND
+
+
+def test_lost_events_leave_a_hole_and_no_guess(kit):
+    process = kit.start_collecting("--format", "json", "--plugins", "thread_states", kit.workload("states"), "flood", 3)
+    time.sleep(0.3)
+    process.send_signal(signal.SIGSTOP)
+    time.sleep(2)
+    process.send_signal(signal.SIGCONT)
+    result = kit.finish(process)
+    if not result.summary["lost_events"]:
+        pytest.skip("the machine is too slow to fill a ring")
+    thread = result.by("threads", "comm")["answerer"]
+    assert 10 * MS < thread["unknown_ns"] < 2.9 * SECOND and "events were lost" in result.notes("threads")
+    assert "running_ns" in result.table("threads")["estimated"]

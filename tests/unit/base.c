@@ -1,0 +1,97 @@
+#include <stdlib.h>
+
+#include "base/demangle.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "target/procfs.h"
+#include "tests/unit/unit.h"
+
+TEST(map_equals_an_array)
+{
+	static uint64_t naive[512];
+	struct map map = { 0 };
+	uint64_t seed = 1;
+	for (int step = 0; step < 100000; step++) {
+		uint32_t key = random_below(&seed, COUNT_OF(naive));
+		assert_int_equal(map_number(&map, (uint64_t)key << 20), naive[key]);
+		naive[key] = random_below(&seed, 3);
+		if (naive[key])
+			assert_true(map_set_number(&map, (uint64_t)key << 20, naive[key]));
+		else
+			map_remove(&map, (uint64_t)key << 20);
+	}
+	map_free(&map);
+}
+
+TEST(durations_are_read_exactly_or_not_at_all)
+{
+	static const struct {
+		const char *text;
+		int64_t ns;
+	} cases[] = {
+		{ "1.5s", 1500 * MS }, { "200ms", 200 * MS }, { "40us", 40 * US }, { "900ns", 900 },
+		{ "2", 2 * SECOND },   { ".25", 250 * MS },   { "", -1 },          { "-1", -1 },
+		{ "1e3", -1 },         { "0x10", -1 },        { "inf", -1 },       { "1.2.3", -1 },
+		{ "5 parsecs", -1 },   { "99999999999h", -1 }
+	};
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		int64_t ns;
+		assert_int_equal(parse_duration(cases[i].text, SECOND, &ns) ? ns : -1, cases[i].ns);
+	}
+}
+
+TEST(numbers_are_written_for_people)
+{
+	assert_string_equal(format_duration(999).text, "999ns");
+	assert_string_equal(format_duration(999999).text, "1.00ms");
+	assert_string_equal(format_duration(1250 * MS).text, "1.250s");
+	assert_string_equal(format_moment(14700 * MS, 100 * MS).text, "14.7s");
+	assert_string_equal(format_size(1536).text, "1.50K");
+	assert_string_equal(format_quantity(5e8, "ns/s").text, "50%");
+}
+
+TEST(any_bytes_escape_to_harmless_text)
+{
+	uint64_t seed = 2;
+	for (int round = 0; round < 20000; round++) {
+		char text[8] = "";
+		for (size_t i = 0; i + 1 < sizeof(text); i++)
+			text[i] = (char)(1 + random_below(&seed, 255));
+		struct buffer out = { 0 };
+		text_escape(&out, text, false);
+		for (const char *at = out.data; *at;) {
+			uint32_t character = text_next(&at);
+			assert_false(character == TEXT_INVALID || text_is_control(character));
+		}
+		buffer_free(&out);
+	}
+}
+
+TEST(a_thread_name_cannot_forge_its_state)
+{
+	struct proc_stat stat;
+	assert_true(procfs_parse_stat("7 (a) Z 9\n(b) S 3 7 7 0 -1 0 0 0 0 0 0 0 0 0 25 5 1 0 99 "
+				      "4096 1 0 0 0 0 0 0 0 0 0 0 0 0 0 17 6 0",
+				      &stat));
+	assert_string_equal(stat.name, "a) Z 9\n(b");
+	assert_int_equal(stat.state, 'S');
+	assert_int_equal(stat.parent_pid, 3);
+	assert_int_equal(stat.priority, 125);
+	assert_int_equal(stat.cpu, 6);
+	assert_false(procfs_parse_stat("7 (cut) S 3", &stat));
+}
+
+TEST(names_are_demangled)
+{
+	char *name = demangle("_ZN5shape4areaEi");
+	assert_string_equal(name, "shape::area(int)");
+	free(name);
+	assert_null(demangle("main"));
+}
+
+GROUP(base, cmocka_unit_test(map_equals_an_array),
+      cmocka_unit_test(durations_are_read_exactly_or_not_at_all),
+      cmocka_unit_test(numbers_are_written_for_people),
+      cmocka_unit_test(any_bytes_escape_to_harmless_text),
+      cmocka_unit_test(a_thread_name_cannot_forge_its_state),
+      cmocka_unit_test(names_are_demangled));

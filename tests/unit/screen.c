@@ -1,0 +1,71 @@
+#include "tests/unit/unit.h"
+#include "tui/layout.h"
+#include "tui/viewport.h"
+
+TEST(the_parts_tile_the_screen_at_every_size)
+{
+	for (int height = SMALLEST_HEIGHT; height < 70; height++)
+		for (int wish = 0; wish < 64; wish++) {
+			struct wishes wishes = { wish & 1, wish & 2, wish & 4, wish / 8 * wish / 8,
+						 wish };
+			struct layout layout =
+				layout_compute(height, SMALLEST_WIDTH + wish, &wishes);
+			const struct rect parts[] = { layout.title,   layout.meters, layout.ruler,
+						      layout.lanes,   layout.legend, layout.tabs,
+						      layout.caption, layout.pane,   layout.status,
+						      layout.keys };
+			int y = 0;
+			for (size_t i = 0; i < COUNT_OF(parts); y += parts[i++].height)
+				assert_true(!parts[i].height || parts[i].y == y);
+			assert_int_equal(y, height);
+			assert_true((wishes.pane_has_focus ? layout.pane : layout.lanes).height >=
+				    2);
+		}
+}
+
+TEST(the_cursor_stays_in_the_run_and_in_sight)
+{
+	struct viewport view;
+	struct span run = { 0, 1 };
+	uint64_t seed = 4;
+	viewport_init(&view);
+	for (int step = 0; step < 100000; step++) {
+		run.to_ns += random_below(&seed, 1000000);
+		run.from_ns = MAX(run.to_ns - 20 * SECOND, 0);
+		viewport_update(&view, run, step / 1000 + 10);
+		uint32_t choice = random_below(&seed, 8);
+		if (choice < 2)
+			(choice ? viewport_move : viewport_pan)(&view,
+								(int)random_below(&seed, 41) - 20);
+		else if (choice < 5)
+			viewport_zoom(&view, choice != 2);
+		else if (choice == 5)
+			viewport_toggle_range(&view);
+		else if (choice == 6 && viewport_has_range(&view))
+			viewport_fit(&view, view.range);
+		else
+			viewport_go_to(&view, run.from_ns + random_below(&seed, UINT32_MAX));
+		assert_in_range(view.cursor_ns, run.from_ns, run.to_ns - 1);
+		assert_in_range(viewport_column(&view, view.cursor_ns), 0, view.columns - 1);
+		assert_int_equal(view.from_ns % view.step_ns, 0);
+	}
+}
+
+TEST(a_range_covers_the_columns_at_both_ends)
+{
+	struct viewport view;
+	viewport_init(&view);
+	viewport_update(&view, (struct span){ 0, 5 * SECOND }, 56);
+	viewport_go_to_column(&view, 12);
+	viewport_toggle_range(&view);
+	viewport_move(&view, -2);
+	assert_int_equal(view.range.from_ns, 1000 * MS);
+	assert_int_equal(view.range.to_ns, 1300 * MS);
+	viewport_fit(&view, view.range);
+	assert_true(view.from_ns <= 1000 * MS && view.from_ns + 56 * view.step_ns >= 1300 * MS &&
+		    view.step_ns == 6 * MS);
+}
+
+GROUP(screen, cmocka_unit_test(the_parts_tile_the_screen_at_every_size),
+      cmocka_unit_test(the_cursor_stays_in_the_run_and_in_sight),
+      cmocka_unit_test(a_range_covers_the_columns_at_both_ends));
