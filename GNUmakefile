@@ -84,7 +84,7 @@ test-sanitized:
 bench:
 	@packaging/packages install build test
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all
-	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/bench/bench.py
+	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/bench/bench.py $(MEASURES)
 
 C_FILES = $(shell find cli config core demo plugins tests tui -name '*.[ch]')
 
@@ -96,7 +96,8 @@ lint:
 	shellcheck .ci/run packaging/packages
 	$(PYTHON) -m flake8 tests docs
 	for page in man/*; do ! man --warnings -l $$page 2>&1 >/dev/null | grep . || exit 1; done
-lint: export FLAGS = $(LANGUAGE) $(subst ',,$(INCLUDES))
+# The analyser's usual limit on paths makes it four times as slow.
+lint: export FLAGS = $(LANGUAGE) $(subst ',,$(INCLUDES)) -Xclang -analyzer-config -Xclang max-nodes=15000
 
 format:
 	clang-format -i $(C_FILES)

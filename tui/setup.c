@@ -33,14 +33,14 @@ static bool add_plugin(struct setup *setup, const struct tui_options *options,
 		       struct plugin *plugin)
 {
 	plugin_load(plugin);
-	if (!VEC_RESERVE(&setup->items, plugin->options.count + 1))
+	if (!VEC_PUSH(&setup->items, (struct item){ .plugin = plugin }))
 		return false;
-	setup->items.items[setup->items.count++] = (struct item){ .plugin = plugin };
 	VEC_EACH(option, &plugin->options) {
 		char *value = strdup(options->setting(options->user, plugin->name, option));
-		if (!value)
+		if (!value || !VEC_PUSH(&setup->items, (struct item){ plugin, option, value })) {
+			free(value);
 			return false;
-		setup->items.items[setup->items.count++] = (struct item){ plugin, option, value };
+		}
 	}
 	return true;
 }

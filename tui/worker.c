@@ -55,7 +55,8 @@ static void *run(void *argument)
 			continue;
 		}
 		struct answer answer = { .question = worker->next };
-		worker->has_next = worker->cancel = false;
+		worker->has_next = false;
+		worker->cancel = false;
 		worker->working = true;
 		pthread_mutex_unlock(&worker->lock);
 		work(worker, &answer);
@@ -98,7 +99,8 @@ void worker_free(struct worker *worker)
 	if (!worker)
 		return;
 	pthread_mutex_lock(&worker->lock);
-	worker->quit = worker->cancel = true;
+	worker->quit = true;
+	worker->cancel = true;
 	pthread_cond_signal(&worker->asked);
 	pthread_mutex_unlock(&worker->lock);
 	pthread_join(worker->thread, NULL);
@@ -124,7 +126,8 @@ void worker_ask(struct worker *worker, const struct question *question)
 {
 	pthread_mutex_lock(&worker->lock);
 	worker->next = *question;
-	worker->has_next = worker->cancel = true;
+	worker->has_next = true;
+	worker->cancel = true;
 	pthread_cond_signal(&worker->asked);
 	pthread_mutex_unlock(&worker->lock);
 }

@@ -83,7 +83,8 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		    !query_has_track(query, track))
 			continue;
 		struct feed feed = { track, series_from(&track->series, query->from_ns) };
-		table->failed |= feed.at.row && !VEC_PUSH(&heap, feed);
+		if (feed.at.row && !VEC_PUSH(&heap, feed))
+			table->failed = true;
 		if (track->def.estimated)
 			table_mark_estimated(table, "duration_ns");
 		if (track->def.estimated >> STATE_RUNNING & 1)

@@ -177,8 +177,8 @@ static int compare_rows(const void *left, const void *right, void *user)
 	bool known = table_cell(by->table, a, by->column).known;
 	int order = table_cell(by->table, b, by->column).known - known;
 	if (!order && known && by->table->columns.items[by->column].type == COLUMN_TEXT)
-		order = by->sign * strcmp(table_text(by->table, a, by->column),
-					  table_text(by->table, b, by->column));
+		order = strcmp(table_text(by->table, by->sign > 0 ? a : b, by->column),
+			       table_text(by->table, by->sign > 0 ? b : a, by->column));
 	else if (!order && known)
 		order = by->sign * ORDER(table_number(by->table, a, by->column),
 					 table_number(by->table, b, by->column));

@@ -19,9 +19,9 @@ struct group {
 };
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
-#define GROUP(group, ...)                                         \
+#define GROUP(id, ...)                                            \
 	static const struct CMUnitTest tests[] = { __VA_ARGS__ }; \
-	const struct group group##_tests = { #group, tests, COUNT_OF(tests) }
+	const struct group id##_tests = { #id, tests, COUNT_OF(tests) }
 
 extern const struct group base_tests, store_tests, perf_tests, screen_tests;
 

@@ -17,7 +17,7 @@ int main(int argc, char **argv)
 	double start = seconds_on(CLOCK_MONOTONIC);
 	double at = start + argument(argc, argv, 1, 1);
 	double end = start + argument(argc, argv, 2, 5);
-	for (double now = start; now < end; now = seconds_on(CLOCK_MONOTONIC)) {
+	for (double now; (now = seconds_on(CLOCK_MONOTONIC)) < end;) {
 		light_work();
 		if (now >= at) {
 			the_burst();

@@ -8,7 +8,7 @@ static KEEP void bottom(void)
 	burn(seconds);
 }
 
-static KEEP void descend(int depth) // NOLINT(misc-no-recursion)
+static KEEP void descend(int depth)
 {
 	volatile char frame[32] = { 0 };
 	if (depth)

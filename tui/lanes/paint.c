@@ -196,7 +196,7 @@ static struct paint paint_cell(const struct reading *reading, const struct lane 
 		return glyph(NULL, PLAIN);
 	if (bin->lost)
 		return glyph("!", BAD | BOLD);
-	if (bin->not_collected || isnan(value))
+	if (bin->not_collected || !reading->track || isnan(value))
 		return glyph("?", DIM);
 	if (reading->measure == MEASURE_STATES && reading->tracks == 1)
 		return paint_state(bin);

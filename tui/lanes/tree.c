@@ -34,8 +34,7 @@ static bool is_listed(const track_list *tracks, uint32_t id)
 }
 
 /* Adds the children of `parent`, or with 0 the tracks whose parents are not in the list. */
-static size_t add_tracks(struct lanes *lanes, const track_list *tracks, uint32_t parent,
-			 int depth) // NOLINT(misc-no-recursion)
+static size_t add_tracks(struct lanes *lanes, const track_list *tracks, uint32_t parent, int depth)
 {
 	size_t added = 0;
 	VEC_EACH(entry, tracks) {

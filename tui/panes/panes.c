@@ -79,8 +79,7 @@ static bool is_same(const struct question *a, const struct question *b, bool in_
 		moved.query.from_ns = b->query.from_ns;
 		moved.query.to_ns = b->query.to_ns;
 	}
-	return memcmp(&moved, b, sizeof(moved)) ==
-	       0; // NOLINT(bugprone-suspicious-memory-comparison): zeroed first
+	return hash_bytes(0, &moved, sizeof(moved)) == hash_bytes(0, b, sizeof(*b));
 }
 
 bool panes_ask(struct screen *screen)

@@ -1,0 +1,71 @@
+"""Measures what docs/figures.md reports. Arguments choose measures by name."""
+import re
+import shutil
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
+from harness import BUILD, SECOND, Kit  # noqa: E402
+from real_work import PROGRAMS, module_shares  # noqa: E402
+
+RUNS = 3
+
+
+def report(name, values, unit):
+    print(f"{name:58} {statistics.median(values):8.2f} {unit:7} ({min(values):.2f} to {max(values):.2f})", flush=True)
+
+
+def own_cost(kit):
+    for who in ("root", "user"):
+        summaries = [kit.json("summary", kit.workload("shares"), 10, who=who).summary for _ in range(RUNS)]
+        report(f"own CPU, one busy thread, 10 s, {who}", [100 * s["own_cpu_ns"] / s["duration_ns"] for s in summaries], "%")
+
+
+def shares(kit):
+    for who in ("root", "user"):
+        runs = [kit.json("hotspots", kit.workload("shares"), 3, who=who).by("hotspots", "symbol") for _ in range(RUNS)]
+        errors = [max(abs(rows[name]["self_pct"] - share) for name, share in dict(sixty=60, thirty=30, ten=10).items())
+                  for rows in runs]
+        report(f"60/30/10 shares, largest error, {who}", errors, "points")
+
+
+def states(kit):
+    for who in ("root", "user", "refused"):
+        running, runnable, stolen = [], [], []
+        for _ in range(RUNS):
+            result = kit.json("summary,threads", kit.workload("crowd"), 3, who=who)
+            threads = result.by("threads", "tid")
+            truths = [tuple(map(int, found)) for found in re.findall(r"truth (\d+) (\d+) (\d+)", result.err)]
+            running.append(max(100 * abs(threads[tid]["running_ns"] / clock - 1) for tid, clock, _ in truths))
+            runnable.append(max(100 * abs(threads[tid]["runnable_ns"] / wait - 1) for tid, _, wait in truths))
+            stolen.append(100 * (result.summary["stolen_ns"] or 0) / (6 * SECOND))
+        report(f"running against the CPU clock, worst thread, {who}", running, "%")
+        report("  stolen meanwhile", stolen, "%")
+        report(f"runnable against schedstat, worst thread, {who}", runnable, "%")
+
+
+def modules(kit):
+    for name in PROGRAMS:
+        runs = [module_shares(kit, name) for _ in range(RUNS)]
+        report(f"module shares against perf, largest difference, {name}",
+               [max(abs(ours.get(key, 0) - theirs.get(key, 0)) for key in {*ours, *theirs}) for ours, theirs, _ in runs],
+               "points")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        shutil.copy(BUILD / "lanetop", folder)
+        for part in ("plugins", "presets"):
+            shutil.copytree(BUILD / part, folder / part)
+        kit = Kit(folder)
+        for measure in (own_cost, shares, states, modules):
+            if measure.__name__ in sys.argv or len(sys.argv) == 1:
+                measure(kit)
+        kit.close()
+
+
+main()
