@@ -11,7 +11,7 @@ PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 
-LIBRARIES := ncursesw inih libdw libelf libunwind-generic libtraceevent
+LIBRARIES := ncursesw inih libdw libelf libunwind-generic libtraceevent libzstd zlib
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lpfm -liberty -lm -ldl
 

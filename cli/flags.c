@@ -204,9 +204,10 @@ TAKER(take_views)
 TAKER(take_format)
 {
 	options->format = format_find(value ? value : flag->name);
-	return options->format ? 0
-			       : error_set(error, -EUSAGE,
-					   "unknown format '%s'; use text, csv or json", value);
+	return options->format
+		       ? 0
+		       : error_set(error, -EUSAGE,
+				   "unknown format '%s'; use text, csv, json or folded", value);
 }
 
 TAKER(take_limit)
@@ -214,6 +215,14 @@ TAKER(take_limit)
 	static const struct lanetop_option rows = { .type = LANETOP_OPTION_INTEGER,
 						    .max = INT32_MAX };
 	return option_parse(&rows, value, &options->limit, error);
+}
+
+TAKER(take_size_limit)
+{
+	static const struct lanetop_option sizes = { .type = OPTION_SIZE,
+						     .min = 4 * KIB,
+						     .max = INT64_C(1) << 50 };
+	return option_parse(&sizes, value, &options->size_limit_bytes, error);
 }
 
 TAKER(take_cpus)
@@ -240,10 +249,11 @@ TAKER(take_sort)
 }
 
 #define ANY (~0U)
-#define COLLECT (FOR_LIVE | FOR_CONFIG)
-#define ASK (FOR_LIVE | FOR_CONFIG)
-#define PRINT (ASK | FOR_LIST)
-#define SCREEN (FOR_LIVE | FOR_CONFIG)
+#define COLLECT (FOR_LIVE | FOR_RECORD | FOR_CONFIG)
+#define ASK (FOR_LIVE | FOR_VIEW | FOR_REPORT | FOR_DIFF | FOR_CONFIG)
+#define TABLES (FOR_LIVE | FOR_REPORT | FOR_DIFF | FOR_CONFIG)
+#define PRINT (TABLES | FOR_LIST)
+#define SCREEN (FOR_LIVE | FOR_VIEW | FOR_CONFIG)
 #define HEADING(text)          \
 	{                      \
 		.help = (text) \
@@ -271,8 +281,8 @@ const struct flag flags[] = {
 	{ "paused", 0, COLLECT, NULL, "Start paused; R or SIGUSR1 resumes and pauses",
 	  INTO(take_true, run.paused) },
 	{ "poll", 0, COLLECT, "MS", "Time between polls, from 1 to 1000", .take = take_poll },
-	{ "interval", 0, COLLECT | SCREEN, "MS", "Time between frames, or between printed reports",
-	  .take = take_interval },
+	{ "interval", 0, FOR_LIVE | FOR_CONFIG, "MS",
+	  "Time between frames, or between printed reports", .take = take_interval },
 	HEADING("Sampling"),
 	{ "", 'e', COLLECT, "EVENT[:u|:k],...", "Sample on these events (cpu-clock)",
 	  .take = take_event },
@@ -286,14 +296,22 @@ const struct flag flags[] = {
 	{ "call-graph", 0, COLLECT, "HOW", "dwarf[,SIZE] (the default), fp or none",
 	  take_call_graph, .setting = "cpu_sampler.call_graph" },
 	HEADING("What to print"),
-	{ "headless", 0, COLLECT, NULL, "Print views, and open no screen",
+	{ "headless", 0, FOR_LIVE | FOR_CONFIG, NULL, "Print views, and open no screen",
 	  INTO(take_true, headless) },
-	{ "view", 0, ASK, "A,B", "These views (summary,hotspots,threads)", .take = take_views },
-	{ "format", 0, PRINT, "FORMAT", "text, csv or json", .take = take_format },
+	{ "view", 0, TABLES, "A,B", "These views (summary,hotspots,threads)", .take = take_views },
+	{ "format", 0, PRINT, "FORMAT", "text, csv, json or folded", .take = take_format },
 	{ "csv", 0, PRINT, NULL, "The same as --format csv", .take = take_format },
-	{ "limit", 0, ASK, "ROWS", "At most this many rows (30 in text); 0 for all",
+	{ "limit", 0, TABLES, "ROWS", "At most this many rows (30 in text); 0 for all",
 	  .take = take_limit },
-	{ "output", 'o', ASK, "FILE", "Print to this file", INTO(take_text, output) },
+	HEADING("Files"),
+	{ "input", 'i', FOR_VIEW | FOR_REPORT, "FILE", "The recording to read (lanetop.data)",
+	  INTO(take_text, input) },
+	{ "output", 'o', TABLES | FOR_RECORD, "FILE",
+	  "For record and the screen, the recording; else what is printed",
+	  INTO(take_text, output) },
+	{ "record", 0, COLLECT, "FILE", "Also record to this file", INTO(take_text, recording) },
+	{ "size-limit", 0, COLLECT, "SIZE",
+	  "End the recording before it passes this size, such as 50M", .take = take_size_limit },
 	HEADING("Range and filters"),
 	{ "from", 0, ASK, "TIME", "From this time since the start, such as 1.5s or 200ms",
 	  INTO(take_moment, query.from_ns) },
@@ -306,7 +324,7 @@ const struct flag flags[] = {
 	  INTO(take_text, query.filter.dsos) },
 	{ "symbols", 0, ASK, "NAME;...", "Only these functions",
 	  INTO(take_text, query.filter.symbols) },
-	{ "cpu", 0, ASK | COLLECT, "0,2-3", "Only these CPUs; no others are sampled",
+	{ "cpu", 0, ASK | FOR_RECORD, "0,2-3", "Only these CPUs; no others are sampled",
 	  .take = take_cpus },
 	{ "percent-limit", 0, ASK, "P", "Only rows with at least this share",
 	  .take = take_percent },
@@ -318,10 +336,12 @@ const struct flag flags[] = {
 	{ "event", 0, ASK, "NAME", "Of several sampled events, this one",
 	  INTO(take_text, query.event) },
 	{ "", 'n', ASK, NULL, "Print sample counts, which is always done", .take = take_nothing },
+	{ "by-share", 0, FOR_DIFF, NULL,
+	  "Rank by the change in share, for runs of different length", INTO(take_true, by_share) },
 	{ "no-demangle", 0, ASK, NULL, "Leave C++ and Rust names as they are",
 	  SETS("demangle=no") },
 	HEADING("Screen"),
-	{ "ascii", 0, SCREEN | PRINT, NULL, "Draw with ASCII alone", SETS("ascii=yes") },
+	{ "ascii", 0, PRINT | FOR_VIEW, NULL, "Draw with ASCII alone", SETS("ascii=yes") },
 	{ "no-mouse", 0, SCREEN, NULL, "Leave the mouse to the terminal", SETS("mouse=no") },
 	HEADING("About"),
 	{ "help", 'h', ANY, NULL, "Print this", INTO(take_true, help) },
@@ -366,7 +386,14 @@ int flags_finish(struct options *options, struct error *error)
 		return error_set(error, -EUSAGE,
 				 "%s takes one view; name one, or use --format json",
 				 options->format->name);
-	int err = add_events(options, error);
+	const struct view *only = options->format ? options->format->only_view : NULL;
+	if (only && (options->command->bit == FOR_LIST ||
+		     (options->views.count && options->views.items[0] != only)))
+		return error_set(error, -EUSAGE, "%s holds only the %s view; choose another format",
+				 options->format->name, only->name);
+	int err = only && !options->views.count && !VEC_PUSH(&options->views, only)
+			  ? -ENOMEM
+			  : add_events(options, error);
 	if (!err && options->plugin_path.size)
 		err = add_setting(options, "--plugin-path", "plugin_path",
 				  options->plugin_path.data, error);

@@ -51,24 +51,33 @@ static int64_t next_report_ns(const struct reports *reports, const struct sessio
 static int follow(struct reports *reports, struct session *session, struct error *error)
 {
 	struct pollfd waits[] = { { signals_fd(), POLLIN, 0 },
-				  { scheduler_finished_fd(session->scheduler), POLLIN, 0 } };
+				  { scheduler_finished_fd(session->scheduler), POLLIN, 0 },
+				  { session->writer ? writer_stopped_fd(session->writer) : -1,
+				    POLLIN, 0 } };
 	int err = 0;
 	while (!err && session_handle_signals(session) &&
 	       scheduler_state(session->scheduler) != RUN_FINISHED) {
+		if (session_tell_recording_stopped(session, true))
+			waits[2].fd = -1;
 		if (poll(waits, COUNT_OF(waits),
 			 clock_timeout_ms(next_report_ns(reports, session))) != 0)
 			continue;
 		scheduler_sync(session->scheduler);
 		err = print_intervals(reports, session->store, false, error);
 	}
-	int status = session_finish(session);
+	struct error of_recording;
+	int status = session_finish(session, &of_recording);
 	if (!err && reports->interval_ns)
 		err = print_intervals(reports, session->store, true, error);
 	else if (!err)
 		err = output_views(reports->output, reports->options, session->store,
 				   reports->options->query.from_ns, reports->options->query.to_ns,
 				   error);
-	return err && err != -EPIPE ? err : status;
+	if (err && err != -EPIPE)
+		return err;
+	if (status < 0)
+		*error = of_recording;
+	return status;
 }
 
 int run_headless(struct options *options, struct error *error)
@@ -79,18 +88,19 @@ int run_headless(struct options *options, struct error *error)
 	if (!reports.interval_ns && !options->target.launch.argv && !options->run.duration_ns)
 		reports.interval_ns = SECOND;
 
-	int status = output_open(&output, options, error);
+	int status =
+		output_open(&output, options, (const char *[]){ options->recording, NULL }, error);
 	if (!status && !output.printer.format->for_people && !output.path)
 		options->target.launch.stdout_fd = STDERR_FILENO;
 	if (!status)
-		status = session_start(&session, options, !reports.interval_ns, error);
+		status = session_start(&session, options,
+				       reports.interval_ns ? KEEP_NEWEST : KEEP_ALL, error);
 	if (!status) {
 		VEC_EACH(warning, &session.warnings)
 			output_warn(&output, warning->text);
 		status = follow(&reports, &session, error);
 	}
-	struct error closing;
-	int err = output_close(&output, status < 0 ? &closing : error);
+	status = output_close(&output, status, error);
 	session_close(&session);
-	return status >= 0 && err && err != -EPIPE ? err : status;
+	return status;
 }

@@ -141,10 +141,9 @@ int command_list(struct options *options, struct error *error)
 				 options->format->name);
 
 	struct output output;
-	int err = output_open(&output, options, error);
+	int err = output_open(&output, options, (const char *[]){ NULL }, error);
 	for (size_t i = 0; !err && i < COUNT_OF(topics); i++)
 		if (!chosen || chosen == &topics[i])
 			err = print_topic(&output, options, &topics[i], error);
-	output_close(&output, error);
-	return err == -EPIPE ? 0 : err;
+	return output_close(&output, err, error);
 }

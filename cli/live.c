@@ -7,6 +7,6 @@
 int command_live(struct options *options, struct error *error)
 {
 	bool prints = options->headless || options->format || options->views.count ||
-		      options->output || !isatty(STDOUT_FILENO);
+		      !isatty(STDOUT_FILENO);
 	return prints ? run_headless(options, error) : run_screen(options, error);
 }

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <locale.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,6 +10,16 @@
 const struct command commands[] = {
 	{ "", FOR_LIVE, true, 0, "[OPTIONS] [--] COMMAND [ARG...]",
 	  "Profile it live; with --headless, print views", command_live },
+	{ "record", FOR_RECORD, true, 0, "record [-o FILE] [OPTIONS] [--] COMMAND [ARG...]",
+	  "Only record it, by default to lanetop.data", command_record },
+	{ "view", FOR_VIEW, false, 1, "view [FILE]", "The same screen over a recording",
+	  command_view },
+	{ "report", FOR_REPORT, false, 1, "report [-i FILE] [OPTIONS]",
+	  "Print views of a recording", command_report },
+	{ "diff", FOR_DIFF, false, 2, "diff BEFORE AFTER [OPTIONS]",
+	  "What changed between two recordings", command_diff },
+	{ "export", FOR_REPORT, false, 1, "export [-i FILE] --format folded [-o OUT]",
+	  "Write a recording for another program", command_export },
 	{ "list", FOR_LIST, false, 1, "list [events|plugins|presets|views]",
 	  "What there is to choose from", command_list },
 	{ "config", FOR_CONFIG, false, 0, "config [OPTIONS]", "Print the settings in force",
@@ -58,6 +69,9 @@ int main(int argc, char **argv)
 	struct options options;
 	struct error error = { "" };
 	int status = options_parse(argv, &options, &error);
+	/* A launched command must inherit it as we did, so those commands set it later. */
+	if (!options.command->takes_target)
+		signal(SIGPIPE, SIG_IGN);
 	if (!status)
 		status = run(&options, &error);
 	options_free(&options);

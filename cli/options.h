@@ -11,6 +11,10 @@
 #define FOR_LIST 0x2U
 #define FOR_CONFIG 0x4U
 #define FOR_DOCTOR 0x8U
+#define FOR_RECORD 0x10U
+#define FOR_VIEW 0x20U
+#define FOR_REPORT 0x40U /* and export */
+#define FOR_DIFF 0x80U
 
 struct options;
 
@@ -46,7 +50,10 @@ struct options {
 
 	bool headless;
 	int64_t interval_ns;
-	const char *output;
+	const char *input, *output;
+	const char *recording;
+	int64_t size_limit_bytes;
+	bool by_share;
 	const struct format *format;
 	VEC(const struct view *) views;
 	int64_t limit; /* -1 if not given */

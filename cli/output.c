@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -20,7 +21,16 @@ static int refuse_write(const struct output *output, int err, struct error *erro
 							  : "check the path and its permissions");
 }
 
-int output_open(struct output *output, const struct options *options, struct error *error)
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat files[2];
+	return strcmp(a, b) == 0 ||
+	       (stat(a, &files[0]) == 0 && stat(b, &files[1]) == 0 &&
+		files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino);
+}
+
+int output_open(struct output *output, const struct options *options, const char *const *recordings,
+		struct error *error)
 {
 	*output = (struct output){
 		.printer = { .format = options->format ? options->format : &format_text,
@@ -29,6 +39,11 @@ int output_open(struct output *output, const struct options *options, struct err
 	};
 	if (!options->output || strcmp(options->output, "-") == 0)
 		return 0;
+	for (; *recordings; recordings++)
+		if (is_same_file(*recordings, options->output))
+			return error_set(error, -EUSAGE,
+					 "-o %s would overwrite the recording; choose another name",
+					 options->output);
 	output->path = options->output;
 	int fd = open(output->path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
 	output->printer.out = fd < 0 ? NULL : fdopen(fd, "w");
@@ -40,12 +55,13 @@ int output_open(struct output *output, const struct options *options, struct err
 	return err;
 }
 
-int output_close(struct output *output, struct error *error)
+int output_close(struct output *output, int status, struct error *error)
 {
 	printer_free(&output->printer);
-	if (output->path && output->printer.out && fclose(output->printer.out) != 0)
+	if (output->path && output->printer.out && fclose(output->printer.out) != 0 &&
+	    status >= 0 && errno != EPIPE)
 		return refuse_write(output, error_code(), error);
-	return 0;
+	return status == -EPIPE ? 0 : status;
 }
 
 static void empty_once(struct output *output)

@@ -10,10 +10,15 @@ struct output {
 	bool emptied;
 };
 
-/* Checks that the file can be written, and leaves what it holds until there is something to print.
+/*
+ * Checks that the file can be written, and leaves what it holds until there is something to print.
+ * It must be none of `recordings`, which ends with NULL.
  */
-int output_open(struct output *output, const struct options *options, struct error *error);
-int output_close(struct output *output, struct error *error);
+int output_open(struct output *output, const struct options *options, const char *const *recordings,
+		struct error *error);
+/* Takes the command's result so far, and returns its final one. A reader that has gone is no
+ * failure. */
+int output_close(struct output *output, int status, struct error *error);
 
 /* These give -EPIPE, and no message, when the reader has gone. */
 int output_table(struct output *output, const struct table *table, struct error *error);

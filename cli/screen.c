@@ -1,8 +1,10 @@
-/* Opens the screen over a live run. */
+/* Opens the screen: over a live run, or for lanetop view over a recording. */
 #include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/system.h"
+#include "cli/commands.h"
 #include "cli/session.h"
 #include "tui/tui.h"
 
@@ -13,12 +15,34 @@ struct context {
 
 static bool handle_signals(void *user)
 {
-	return session_handle_signals(&((struct context *)user)->session);
+	struct session *session = &((struct context *)user)->session;
+	session_tell_recording_stopped(session, false);
+	return session_handle_signals(session);
 }
 
 static const char *setting(void *user, const char *section, const struct lanetop_option *option)
 {
 	return config_value(((struct context *)user)->config, section, option);
+}
+
+static int show(struct options *options, struct context *context, struct error *error)
+{
+	struct config *config = &options->config;
+	struct session *session = &context->session;
+	struct tui_options screen = { .store = session->store,
+				      .scheduler = session->scheduler,
+				      .writer = session->writer,
+				      .registry = &config->registry,
+				      .query = options->query,
+				      .output_fd = options->target.launch.stdout_fd,
+				      .redraw_ns = config_number(config, "redraw"),
+				      .escape_delay_ns = config_number(config, "escape_delay"),
+				      .ascii = config_number(config, "ascii"),
+				      .mouse = config_number(config, "mouse"),
+				      .setting = setting,
+				      .handle_signals = handle_signals,
+				      .user = context };
+	return tui_run(&screen, error);
 }
 
 static int open_command_output(struct launch_options *launch, struct error *error)
@@ -37,34 +61,37 @@ static int open_command_output(struct launch_options *launch, struct error *erro
 
 int run_screen(struct options *options, struct error *error)
 {
-	struct config *config = &options->config;
-	struct context context = { .config = config };
-	struct session *session = &context.session;
+	struct context context = { .config = &options->config };
 	struct launch_options *launch = &options->target.launch;
+	options->recording = options->output ? options->output : options->recording;
 	int status = tui_check_terminal(error);
 	if (!status && launch->argv)
 		status = open_command_output(launch, error);
 	if (!status)
-		status = session_start(session, options, false, error);
+		status = session_start(&context.session, options, KEEP_NEWEST, error);
 	if (!status) {
-		struct tui_options screen = { .store = session->store,
-					      .scheduler = session->scheduler,
-					      .registry = &config->registry,
-					      .query = options->query,
-					      .output_fd = launch->stdout_fd,
-					      .redraw_ns = config_number(config, "redraw"),
-					      .escape_delay_ns =
-						      config_number(config, "escape_delay"),
-					      .ascii = config_number(config, "ascii"),
-					      .mouse = config_number(config, "mouse"),
-					      .setting = setting,
-					      .handle_signals = handle_signals,
-					      .user = &context };
-		int err = tui_run(&screen, error);
-		status = session_finish(session);
+		int err = show(options, &context, error);
+		status = session_finish(&context.session, err ? &(struct error){ 0 } : error);
 		status = err ? err : status;
 	}
-	session_close(session);
+	session_close(&context.session);
 	file_close(&launch->stdout_fd);
 	return status;
+}
+
+int command_view(struct options *options, struct error *error)
+{
+	struct context context = { .config = &options->config };
+	int err = load_input(options, &context.session.store, error);
+	if (!err && !isatty(STDOUT_FILENO))
+		err = error_set(error, -ENOTTY,
+				"view needs a terminal; use `lanetop report` to print");
+	if (!err)
+		err = tui_check_terminal(error);
+	if (!err) {
+		session_catch_signals();
+		err = show(options, &context, error);
+	}
+	session_close(&context.session);
+	return err;
 }

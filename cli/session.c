@@ -53,6 +53,9 @@ static int check_request(const struct options *options, struct error *error)
 		return error_set(error, -EUSAGE,
 				 "give a command or -p and -t, not both; --duration says how long "
 				 "to stay attached");
+	if (options->size_limit_bytes && !options->recording)
+		return error_set(error, -EUSAGE,
+				 "--size-limit needs a recording; add --record FILE");
 	if (!options->config.plugins.count)
 		return error_set(error, -EUSAGE,
 				 "no plugin is chosen; name some with --plugins (see `lanetop list "
@@ -69,7 +72,7 @@ static int check_request(const struct options *options, struct error *error)
 }
 
 /* After the fork, so that the command gets the signals as we got them. */
-static void catch_signals(void)
+void session_catch_signals(void)
 {
 	static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1 };
 	for (size_t i = 0; i < COUNT_OF(caught); i++) {
@@ -82,18 +85,31 @@ static void catch_signals(void)
 	signal(SIGXFSZ, SIG_IGN);
 }
 
-int session_start(struct session *session, struct options *options, bool keep_all,
+static void pass_to_writer(void *user, const struct batch *batch)
+{
+	writer_add(user, batch);
+}
+
+int session_start(struct session *session, struct options *options, enum keep keep,
 		  struct error *error)
 {
 	const struct config *config = &options->config;
-	struct store_options store = { (size_t)config_number(config, "memory_limit"), keep_all,
-				       config_number(config, "demangle") };
+	struct store_options store = { (size_t)config_number(config, "memory_limit"),
+				       keep == KEEP_ALL,
+				       keep != KEEP_NO_ROWS && config_number(config, "demangle"),
+				       keep == KEEP_NO_ROWS };
 	int err = check_request(options, error);
 	if (!err)
 		err = target_open(&options->target, &session->target, error);
 	if (err)
 		return err;
-	catch_signals();
+	session_catch_signals();
+	if (options->recording &&
+	    (err = writer_new(options->recording, (size_t)options->size_limit_bytes,
+			      &session->writer, error)))
+		return err;
+	options->run.tap = session->writer ? pass_to_writer : NULL;
+	options->run.tap_user = session->writer;
 	if (store_new(&store, &session->store) != 0)
 		return error_no_memory(error);
 	err = scheduler_new(&options->run, session->target, session->store, &session->scheduler,
@@ -103,6 +119,9 @@ int session_start(struct session *session, struct options *options, bool keep_al
 	if (err)
 		return err;
 	err = scheduler_start(session->scheduler, error);
+	if (!err && session->writer && writer_start(session->writer, error) != 0 &&
+	    VEC_PUSH(&session->warnings, *error))
+		scheduler_note(session->scheduler, error->text);
 	if (!err || scheduler_state(session->scheduler) == RUN_FINISHED ||
 	    !session->target->launch.exited)
 		return err;
@@ -112,9 +131,10 @@ int session_start(struct session *session, struct options *options, bool keep_al
 
 bool session_handle_signals(struct session *session)
 {
-	const struct launch *launch = &session->target->launch;
+	const struct launch *launch =
+		session->target ? &session->target->launch : &(struct launch){ 0 };
 	bell_clear(signals_fd());
-	if (signals_take(SIGUSR1))
+	if (signals_take(SIGUSR1) && session->scheduler)
 		scheduler_toggle(session->scheduler);
 	/* A command that shares our terminal decides for itself what Ctrl-C means. */
 	enum signal_sender interrupter = signals_take(SIGINT);
@@ -125,15 +145,39 @@ bool session_handle_signals(struct session *session)
 	       !signals_take(SIGQUIT);
 }
 
-int session_finish(struct session *session)
+bool session_tell_recording_stopped(struct session *session, bool prints)
+{
+	if (!session->writer || session->stop_told ||
+	    writer_state(session->writer) == WRITER_WRITING)
+		return session->stop_told;
+	struct error note;
+	error_format(&note, "%s (what was written is kept, and the program runs on)",
+		     writer_state(session->writer) == WRITER_FAILED
+			     ? writer_problem(session->writer)
+			     : "the recording has reached its size limit");
+	scheduler_note(session->scheduler, note.text);
+	if (prints && !writer_lost_its_reader(session->writer))
+		warn(note.text);
+	session->stop_printed = prints;
+	return session->stop_told = true;
+}
+
+int session_finish(struct session *session, struct error *error)
 {
 	scheduler_finish(session->scheduler);
-	return MAX(scheduler_exit_status(session->scheduler), 0);
+	int err = session->writer ? writer_finish(session->writer, error) : 0;
+	if (!err || err == -EPIPE)
+		return MAX(scheduler_exit_status(session->scheduler), 0);
+	error_format(error, "%s (what was written is kept)", error->text);
+	if (session->stop_printed)
+		error->text[0] = '\0';
+	return err;
 }
 
 void session_close(struct session *session)
 {
 	scheduler_free(session->scheduler);
+	writer_free(session->writer);
 	target_close(session->target);
 	store_free(session->store);
 	VEC_FREE(&session->warnings);

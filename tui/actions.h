@@ -21,6 +21,7 @@
 	X(FIT_ALL, "fit_all", "0", "Fit the whole run")                                \
 	X(RANGE, "range", "v", "Start a range at the cursor, or end it")               \
 	X(RANGE_SLICE, "range_slice", "r", "Make this slice the range")                \
+	X(BASELINE, "baseline", "b", "Compare the panes with this range; or stop")     \
 	X(PREVIOUS_EVENT, "previous_event", ",", "Go to the lane's previous event")    \
 	X(NEXT_EVENT, "next_event", ".", "Go to its next event")                       \
 	X(WAKER, "waker", "[", "Go to the thread that woke this one")                  \
@@ -64,6 +65,7 @@
 	X(DIVIDER_DOWN, "divider_down", ")", "Move it down")                           \
 	X(METERS, "meters", "#", "Hide or show the meters")                            \
 	X(COLLECT, "collect", "R", "Pause or resume collection")                       \
+	X(SAVE, "save", "S", "Save what is in memory as a recording")                  \
 	X(HELP, "help", "F1 ?", "This help")                                           \
 	X(SETUP, "setup", "F2 o", "Turn plugins on and off, and set their options")    \
 	X(REDRAW, "redraw", "Ctrl-L", "Redraw")                                        \

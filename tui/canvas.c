@@ -139,8 +139,8 @@ const char *level_glyph(double share, bool ascii)
 	static const char *const tenths[] = { "1", "2", "3", "4", "5", "6", "7", "8", "9", "#" };
 	if (!(share > 0))
 		return "_";
-	long step = lround(MIN(share, 1) * (ascii ? 10 : 8));
-	return (ascii ? tenths : blocks)[MAX(step, 1) - 1];
+	long step = lround(fmax(fmin(share, 1) * (ascii ? 10 : 8), 1)) - 1;
+	return ascii ? tenths[step] : blocks[step];
 }
 
 struct pen pen_at(struct canvas *canvas, struct rect area, int row)

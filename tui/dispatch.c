@@ -5,8 +5,9 @@
 static void toggle_collection(struct screen *screen)
 {
 	struct scheduler *scheduler = screen->options->scheduler;
-	scheduler_toggle(scheduler);
-	if (scheduler_state(scheduler) == RUN_FINISHED)
+	if (scheduler)
+		scheduler_toggle(scheduler);
+	if (!scheduler || scheduler_state(scheduler) == RUN_FINISHED)
 		screen_say(screen, true, "The run has ended.");
 }
 
@@ -27,6 +28,11 @@ static bool act_on_program(struct screen *screen, enum action action)
 		canvas_forget_screen();
 	else if (action == ACTION_COLLECT)
 		toggle_collection(screen);
+	else if (action == ACTION_SAVE)
+		save_begin(screen);
+	else if (action == ACTION_SETUP && !screen->options->scheduler)
+		screen_say(screen, true,
+			   "Setup is for a live run; Notes lists the settings of this one.");
 	else if (action == ACTION_HELP || action == ACTION_SETUP)
 		toggle_overlay(screen, action == ACTION_HELP ? &overlay_help : &overlay_setup);
 	else

@@ -11,15 +11,19 @@
 
 static void put_run_state(struct screen *screen, struct pen *pen)
 {
-	int status = screen->run_state == RUN_FINISHED
-			     ? scheduler_exit_status(screen->options->scheduler)
-			     : -1;
+	const char *status = store_fact(screen->store, FACT_EXIT_STATUS);
+	const char *ended = screen->options->scheduler     ? "ENDED"
+			    : screen->store->remarks.count ? "FILE, see Notes"
+							   : "FILE";
 	char text[64] = " LIVE ";
 	unsigned colour = GOOD;
 	if (screen->run_state == RUN_FINISHED) {
-		snprintf(text, sizeof(text), status >= 0 ? " ENDED, status %d " : " ENDED ",
+		snprintf(text, sizeof(text), " %s%s%.8s ", ended, *status ? ", status " : "",
 			 status);
-		colour = status > 0 ? BAD : ACCENT;
+		colour = store_fact_number(screen->store, FACT_EXIT_STATUS) ||
+					 screen->store->remarks.count
+				 ? BAD
+				 : ACCENT;
 	} else if (screen->run_state == RUN_PAUSED) {
 		snprintf(text, sizeof(text), " NOT COLLECTING, %.8s resumes ",
 			 screen_key(screen, ACTION_COLLECT).text);
@@ -66,6 +70,13 @@ static void draw_title(struct screen *screen)
 		pen_put_last(&pen, lost ? BAD | BOLD : DIM, text);
 	snprintf(text, sizeof(text), "  %" PRId64 ":%02" PRId64, seconds / 60, seconds % 60);
 	pen_put_last(&pen, PLAIN, text);
+	const struct writer *writer = screen->options->writer;
+	if (writer) {
+		bool writes = writer_state(writer) == WRITER_WRITING;
+		snprintf(text, sizeof(text), "  rec %s%s",
+			 format_size((double)writer_bytes(writer)).text, writes ? "" : " stopped");
+		pen_put_last(&pen, writes ? WARNING : BAD | BOLD, text);
+	}
 	put_run_state(screen, &pen);
 	pen.end--;
 	const char *target = store_fact(store, FACT_TARGET);

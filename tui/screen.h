@@ -43,6 +43,7 @@ struct screen {
 	struct list overlay_list;
 	struct setup *setup;
 
+	struct span baseline; /* what the panes compare against; empty for nothing */
 	char found[TYPED_BYTES];
 	struct error message; /* on the status line until the next key */
 	bool message_is_bad;
@@ -73,6 +74,9 @@ enum action footer_action_at(struct screen *screen, int x);
 void prompt_open(struct screen *screen, struct prompt prompt, const char *text);
 void prompt_take_key(struct screen *screen, int key);
 void prompt_draw(struct screen *screen, struct pen pen);
+
+/* save.c */
+void save_begin(struct screen *screen);
 
 /* help.c and setup.c */
 extern const struct overlay overlay_help, overlay_setup;

@@ -36,7 +36,8 @@ static void place_everything(struct screen *screen)
 void screen_lock(struct screen *screen)
 {
 	/* Before the lock: once the run has finished, the store is complete. */
-	enum run_state state = scheduler_state(screen->options->scheduler);
+	const struct scheduler *scheduler = screen->options->scheduler;
+	enum run_state state = scheduler ? scheduler_state(scheduler) : RUN_FINISHED;
 	store_lock_read(screen->store);
 	place_everything(screen);
 	if (state == RUN_FINISHED && screen->view.live) {
@@ -102,17 +103,20 @@ enum {
 	WAIT_SIGNALS,
 	WAIT_ANSWER,
 	WAIT_END,
+	WAIT_WRITER,
 	WAIT_COUNT
 };
 
 static void loop(struct screen *screen)
 {
 	const struct tui_options *options = screen->options;
-	struct pollfd waits[WAIT_COUNT] = { { fileno(screen->terminal.in), POLLIN, 0 },
-					    { signals_fd(), POLLIN, 0 },
-					    { worker_fd(screen->panes.worker), POLLIN, 0 },
-					    { scheduler_finished_fd(options->scheduler), POLLIN,
-					      0 } };
+	struct pollfd waits[WAIT_COUNT] = {
+		{ fileno(screen->terminal.in), POLLIN, 0 },
+		{ signals_fd(), POLLIN, 0 },
+		{ worker_fd(screen->panes.worker), POLLIN, 0 },
+		{ options->scheduler ? scheduler_finished_fd(options->scheduler) : -1, POLLIN, 0 },
+		{ options->writer ? writer_stopped_fd(options->writer) : -1, POLLIN, 0 }
+	};
 	take_signals(screen);
 	draw(screen);
 	/* The first data come soon, and should not wait for a slow pace. */
@@ -120,8 +124,15 @@ static void loop(struct screen *screen)
 		if (poll(waits, WAIT_COUNT, clock_timeout_ms(due_ns)) < 0)
 			continue;
 		screen->quit |= (waits[WAIT_KEYS].revents & (POLLHUP | POLLERR | POLLNVAL)) != 0;
-		if (waits[WAIT_SIGNALS].revents)
+		if (waits[WAIT_SIGNALS].revents || waits[WAIT_WRITER].revents)
 			take_signals(screen);
+		if (waits[WAIT_WRITER].revents) {
+			waits[WAIT_WRITER].fd = -1;
+			screen_say(screen, true, "%s",
+				   writer_state(options->writer) == WRITER_FAILED
+					   ? writer_problem(options->writer)
+					   : "The recording has reached its size limit.");
+		}
 		if (waits[WAIT_END].revents)
 			waits[WAIT_END].fd = -1;
 		for (struct input input; !screen->quit && terminal_read(&input);)

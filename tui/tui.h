@@ -2,12 +2,14 @@
 #ifndef TUI_TUI_H
 #define TUI_TUI_H
 
+#include "file/writer.h"
 #include "query/query.h"
 #include "scheduler/scheduler.h"
 
 struct tui_options {
 	struct store *store;
-	struct scheduler *scheduler;
+	struct scheduler *scheduler; /* NULL over a recording */
+	struct writer *writer;       /* NULL unless the run is recorded */
 	struct registry *registry;
 	struct query query; /* the filters and sort keys that the panes start with */
 	int output_fd;      /* the launched command's output, or -1 */
@@ -16,7 +18,8 @@ struct tui_options {
 	/* The value in force for a plugin's option, or for an action's keys. */
 	const char *(*setting)(void *user, const char *section,
 			       const struct lanetop_option *option);
-	/* Called when a signal has been caught. False means "quit". */
+	/* Called when a signal has been caught, or the recording has stopped. False means "quit".
+	 */
 	bool (*handle_signals)(void *user);
 	void *user;
 };

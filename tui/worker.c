@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/system.h"
+#include "query/diff.h"
 
 struct worker {
 	struct store *store;
@@ -32,9 +33,17 @@ static void work(struct worker *worker, struct answer *answer)
 	store_lock_read(worker->store);
 	answer->version = worker->store->version;
 	answer->end_ns = worker->store->end_ns;
-	if (answer->question.view &&
-	    query_run(worker->store, answer->question.view, &query, &answer->table) != 0)
-		answer->table.failed = true;
+	const struct question *question = &answer->question;
+	struct side baseline = { worker->store, question->baseline_from_ns,
+				 question->baseline_to_ns };
+	int err = 0;
+	if (baseline.to_ns)
+		err = diff_run(question->view, &query, baseline,
+			       (struct side){ worker->store, query.from_ns, query.to_ns }, true,
+			       &answer->table);
+	else if (question->view)
+		err = query_run(worker->store, question->view, &query, &answer->table);
+	answer->table.failed = err != 0;
 	query.filter = (struct filter){
 		query.filter.pids,           query.filter.tids,
 		query.filter.comms,          .cpus = query.filter.cpus,

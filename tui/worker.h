@@ -11,7 +11,8 @@
 struct question {
 	const struct view *view; /* NULL asks for the summary alone */
 	struct query query;
-	uint32_t tags[MOST_TAGS]; /* the filter's tasks */
+	int64_t baseline_from_ns, baseline_to_ns; /* if not empty, the table is a comparison */
+	uint32_t tags[MOST_TAGS];                 /* the filter's tasks */
 };
 
 struct answer {

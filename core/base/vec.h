@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #define VEC(type)                       \
 	struct {                        \
@@ -21,6 +22,12 @@
 /* Appends a value; false if memory ran out. */
 #define VEC_PUSH(v, ...) \
 	(VEC_RESERVE(v, 1) ? ((v)->items[(v)->count++] = (__VA_ARGS__), true) : false)
+
+/* Appends `n` items; false if memory ran out. */
+#define VEC_APPEND(v, from, n) \
+	(!(n) ||               \
+	 (VEC_RESERVE(v, n) && \
+	  (memcpy((v)->items + (v)->count, from, (n)*VEC_ITEM_BYTES(v)), (v)->count += (n))))
 
 #define VEC_EACH(item, v)                                  \
 	for (__typeof__(*(v)->items) *(item) = (v)->items; \

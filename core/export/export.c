@@ -5,7 +5,8 @@
 
 const struct format *format_find(const char *name)
 {
-	static const struct format *const formats[] = { &format_text, &format_csv, &format_json };
+	static const struct format *const formats[] = { &format_text, &format_csv, &format_json,
+							&format_folded };
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
 		if (strcmp(formats[i]->name, name) == 0)
 			return formats[i];
@@ -15,7 +16,7 @@ const struct format *format_find(const char *name)
 static bool print_part(void *user, const struct table *table)
 {
 	struct printer *printer = user;
-	if (!printer->begun)
+	if (!printer->begun && printer->format->begin)
 		printer->format->begin(printer, table);
 	printer->begun = true;
 	printer->format->rows(printer, table);
@@ -45,7 +46,7 @@ void print_number(FILE *out, const struct column *column, struct cell cell)
 	if (column->type == COLUMN_BOOLEAN)
 		fputs(cell.integer ? "true" : "false", out);
 	else if (column_is_real(column))
-		fprintf(out, "%.*g", column->type == COLUMN_PERCENT ? 6 : 15, cell.real);
+		fprintf(out, "%.*g", column->type == COLUMN_QUANTITY ? 15 : 6, cell.real);
 	else
 		fprintf(out, "%" PRId64, cell.integer);
 }

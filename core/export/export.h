@@ -11,8 +11,9 @@ struct printer;
 struct format {
 	const char *name;
 	bool for_people;
-	bool one_view;      /* a file of it holds one kind of table */
-	bool carries_notes; /* otherwise the caller passes them on */
+	bool one_view;                /* a file of it holds one kind of table */
+	const struct view *only_view; /* if it can hold no other */
+	bool carries_notes;           /* otherwise the caller passes them on */
 	/* A long table comes in several parts: `begin` with the first, and `end` with the last. */
 	void (*begin)(struct printer *printer, const struct table *table);
 	void (*rows)(struct printer *printer, const struct table *table);
@@ -30,7 +31,7 @@ struct printer {
 	struct map notes; /* those that people have been told */
 };
 
-extern const struct format format_text, format_csv, format_json;
+extern const struct format format_text, format_csv, format_json, format_folded;
 
 /* NULL if there is none. */
 const struct format *format_find(const char *name);

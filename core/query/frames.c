@@ -2,6 +2,9 @@
 
 #include "query/profile.h"
 
+/* More than any unwinder gives; a file could claim millions. */
+#define DEEPEST_STACK 16384
+
 static bool push_named(struct frames *frames, const char *dso_path, const char *symbol)
 {
 	struct function function = { dso_path, symbol, hash_text(0, dso_path), hash_text(0, symbol),
@@ -43,7 +46,7 @@ bool frames_expand(struct frames *frames, uint32_t stack)
 		return push_named(frames, NAME_UNKNOWN, NAME_UNKNOWN);
 	while (stack) {
 		struct node node = store_node(frames->store, stack);
-		if (!node.location)
+		if (!node.location || frames->stack.count == DEEPEST_STACK)
 			return push_named(frames, NAME_TRUNCATED, NAME_TRUNCATED);
 		if (!push_location(frames, node.location))
 			return false;

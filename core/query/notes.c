@@ -77,6 +77,11 @@ static void note_losses(const struct losses *losses, struct table *table)
 			   "profile fewer threads, or leave a CPU free for lanetop.",
 			   losses->count[GAP_LOST_EVENTS],
 			   format_duration(losses->ns[GAP_LOST_EVENTS]).text);
+	if (losses->any[GAP_DAMAGED])
+		table_note(table,
+			   "%s of this range is missing from the file: it is damaged there, or the "
+			   "disk could not keep up.",
+			   format_duration(losses->ns[GAP_DAMAGED]).text);
 	if (losses->ns[GAP_NOT_COLLECTED])
 		table_note(table, "%s of this range was not collected, and counts in no figure.",
 			   format_duration(losses->ns[GAP_NOT_COLLECTED]).text);
@@ -121,6 +126,8 @@ void query_add_notes(const struct store *store, const struct view *view, const s
 {
 	struct query clipped = query_clip(store, query);
 	struct losses losses = query_losses(store, &clipped, view->roles);
+	VEC_EACH(remark, &store->remarks)
+		table_note(table, "%s", *remark);
 	note_losses(&losses, table);
 	note_stolen(store, &clipped, table);
 	if (store->incomplete)

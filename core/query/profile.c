@@ -201,6 +201,7 @@ void profile_add_notes(const struct store *store, const struct query *query,
 {
 	const struct track *other =
 		profile->event ? NULL : profile_event(store, &(struct query){ .to_ns = FOREVER });
+	table->unmeasured = !profile->event;
 	if (other)
 		table_note(
 			table,

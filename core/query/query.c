@@ -6,8 +6,10 @@
 #include "base/nearest.h"
 #include "base/text.h"
 
-const struct view *const views[] = { &view_summary, &view_hotspots, &view_threads, &view_cpus,
-				     &view_slices,  &view_counters, &view_tracks,  NULL };
+const struct view *const views[] = { &view_summary, &view_hotspots, &view_threads,
+				     &view_cpus,    &view_slices,   &view_counters,
+				     &view_tracks,  &view_stacks,   &view_facts,
+				     NULL };
 
 int view_find(const char *name, const struct view **out, struct error *error)
 {

@@ -57,7 +57,7 @@ struct view {
 };
 
 extern const struct view view_summary, view_hotspots, view_threads, view_cpus, view_slices,
-	view_counters, view_tracks;
+	view_counters, view_tracks, view_stacks, view_facts;
 /* Ends with NULL. */
 extern const struct view *const views[];
 

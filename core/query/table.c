@@ -140,8 +140,9 @@ static struct label label_of(const struct table *table, size_t row, const struct
 	if (column->type == COLUMN_QUANTITY)
 		return format_quantity(cell.real,
 				       table_text(table, row, table_column(table, "unit")));
-	if (column->type == COLUMN_PERCENT)
-		snprintf(label.text, sizeof(label.text), "%.1f%%", cell.real);
+	if (column_is_real(column))
+		snprintf(label.text, sizeof(label.text),
+			 column->type == COLUMN_PERCENT ? "%.1f%%" : "%.1f", cell.real);
 	else if (column->type == COLUMN_BOOLEAN)
 		snprintf(label.text, sizeof(label.text), "%s", cell.integer ? "yes" : "no");
 	else

@@ -13,6 +13,7 @@ enum column_type {
 	COLUMN_DURATION, /* nanoseconds */
 	COLUMN_MOMENT,   /* nanoseconds since the start */
 	COLUMN_PERCENT,
+	COLUMN_POINTS,   /* a difference of percentages */
 	COLUMN_QUANTITY, /* in the unit that the row's "unit" column names */
 	COLUMN_BOOLEAN,
 };
@@ -41,6 +42,7 @@ struct table {
 	const char *view;
 	int64_t from_ns, to_ns;
 	bool timeless;   /* it is about no range */
+	bool unmeasured; /* it is empty because nothing of the kind was collected */
 	bool one_record; /* people get its one row as a list */
 	VEC(struct column) columns;
 	VEC(struct cell) cells; /* row by row */
@@ -81,7 +83,8 @@ static inline size_t table_rows(const struct table *table)
 
 static inline bool column_is_real(const struct column *column)
 {
-	return column->type == COLUMN_PERCENT || column->type == COLUMN_QUANTITY;
+	return column->type == COLUMN_PERCENT || column->type == COLUMN_POINTS ||
+	       column->type == COLUMN_QUANTITY;
 }
 
 /* Column -1 reads as unknown. An unknown text is "", and an unknown number NaN. */

@@ -93,6 +93,8 @@ void collector_finish(struct scheduler *scheduler)
 		journal_note(&scheduler->journal, NULL,
 			     "The command left processes running, which were followed only until "
 			     "it ended; attach to them with -p.");
+	if (exited)
+		journal_fact(&scheduler->journal, FACT_EXIT_STATUS, "%d", target->launch.status);
 	flush_all(scheduler, end_ns);
 	if (!exited)
 		target_terminate(target);

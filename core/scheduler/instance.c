@@ -81,6 +81,7 @@ int instance_open(struct scheduler *scheduler, const struct plugin *plugin,
 		return err < 0 ? err : -EINVAL;
 	}
 	instance->open = true;
+	facts_describe_plugin(instance);
 	int64_t now_ns = clock_now_ns();
 	journal_end_gap(&scheduler->journal, &instance->gap, now_ns);
 	roster_introduce(instance, now_ns);

@@ -22,6 +22,7 @@ void journal_close(struct journal *journal)
 	namer_free(journal->namer);
 	catalog_free(&journal->catalog);
 	batch_free(&journal->batch);
+	batch_free(&journal->backlog);
 	map_free(&journal->notes);
 }
 
@@ -138,12 +139,20 @@ void journal_flush(struct journal *journal, int64_t end_ns, bool wait)
 		catalog_forget_stacks(catalog);
 	journal->batch.end_ns = MAX(journal->batch.end_ns, journal_time(journal, end_ns));
 
-	if (wait || batch_bytes(&journal->batch) > MOST_BACKLOG_BYTES)
+	if (journal->tap)
+		journal->tap(journal->tap_user, &journal->batch);
+
+	bool insists = wait || batch_bytes(&journal->backlog) > MOST_BACKLOG_BYTES;
+	if (insists)
 		store_lock_write(store);
-	else if (!store_try_lock_write(store))
-		return;
-	store->outside_bytes = catalog_stack_bytes(catalog) + map_bytes(&catalog->strings);
-	store_apply(store, &journal->batch);
-	store_unlock(store);
+	if (insists || store_try_lock_write(store)) {
+		store->outside_bytes = catalog_stack_bytes(catalog) + map_bytes(&catalog->strings);
+		store_apply(store, &journal->backlog);
+		store_apply(store, &journal->batch);
+		store_unlock(store);
+		batch_free(&journal->backlog);
+	} else {
+		batch_append(&journal->backlog, &journal->batch);
+	}
 	batch_clear(&journal->batch);
 }

@@ -12,6 +12,9 @@
 struct journal {
 	struct store *store;
 	struct batch batch;
+	struct batch backlog; /* what a reader has kept from the store */
+	void (*tap)(void *user, const struct batch *batch);
+	void *tap_user;
 	struct catalog catalog;
 	struct namer *namer;
 	struct map notes;

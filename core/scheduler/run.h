@@ -79,6 +79,10 @@ void instance_resume(struct instance *instance, int64_t time_ns);
 void instance_pause(struct instance *instance, int64_t time_ns);
 void instance_collect(struct instance *instance, int64_t now_ns);
 
+/* facts.c */
+void facts_describe_run(struct scheduler *scheduler, int64_t start_ns);
+void facts_describe_plugin(const struct instance *instance);
+
 /* roster.c: passes the target's events to the store, the address spaces and the plugins. */
 void roster_listen(void *user, const struct target_event *event);
 void roster_introduce(struct instance *instance, int64_t time_ns);

@@ -1,6 +1,5 @@
 #include "scheduler/scheduler.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/syscall.h>
@@ -51,6 +50,8 @@ static int open_parts(struct scheduler *scheduler, struct store *store)
 	if (err)
 		return err;
 
+	scheduler->journal.tap = scheduler->options.tap;
+	scheduler->journal.tap_user = scheduler->options.tap_user;
 	/* Before Linux 5.3 there is none, and the command's exit is found at the next tick. */
 	if (scheduler->target->launch.pid)
 		scheduler->command_fd =
@@ -193,11 +194,7 @@ void scheduler_note(struct scheduler *scheduler, const char *text)
 static void describe_run(struct scheduler *scheduler, int64_t start_ns)
 {
 	struct journal *journal = &scheduler->journal;
-	cpu_set_t online;
-	cpus_online(&online);
-	journal_fact(journal, FACT_START, "%" PRId64, start_ns);
-	journal_fact(journal, FACT_CPUS, "%d", CPU_COUNT(&online));
-	journal_fact(journal, FACT_TARGET, "%s", buffer_text(&scheduler->target->description));
+	facts_describe_run(scheduler, start_ns);
 	if (!scheduler->perf)
 		journal_note(
 			journal, NULL,

@@ -17,6 +17,9 @@ struct scheduler_options {
 	int64_t duration_ns; /* counted from the end of the delay; 0 for no limit */
 	bool paused;
 	const cpu_set_t *sampled_cpus; /* NULL for all */
+	/* Optional: sees every batch, on the collector's thread, and must not block. */
+	void (*tap)(void *user, const struct batch *batch);
+	void *tap_user;
 };
 
 /* The target, the store and the plugins must outlive it. */

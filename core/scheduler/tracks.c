@@ -137,7 +137,9 @@ static int add_slice(struct tracks *tracks, struct declared *track, uint32_t typ
 static int add_loss(struct tracks *tracks, uint32_t source, const struct lanetop_record *record)
 {
 	const struct declared *track = find(tracks, source, record->track);
-	if ((record->track && !track) || !(record->value >= 0 && record->value < 0x1p53))
+	if ((record->track && !track) ||
+	    journal_time(tracks->journal, MAX(record->time_ns, record->until_ns)) >= LATEST_NS ||
+	    !(record->value >= 0 && record->value <= MOST_LOST))
 		return -EINVAL;
 	struct gap gap = { .kind = track && track->def.kind == LANETOP_TRACK_SAMPLES
 					   ? GAP_LOST_SAMPLES
@@ -151,7 +153,8 @@ static int add_loss(struct tracks *tracks, uint32_t source, const struct lanetop
 	return 0;
 }
 
-static bool fits(const struct declared *track, const struct lanetop_record *record)
+static bool fits(const struct journal *journal, const struct declared *track,
+		 const struct lanetop_record *record)
 {
 	static const uint32_t kinds[] = {
 		[LANETOP_RECORD_COUNTER] = 1U << LANETOP_TRACK_LEVEL | 1U << LANETOP_TRACK_TOTAL,
@@ -162,7 +165,7 @@ static bool fits(const struct declared *track, const struct lanetop_record *reco
 		[LANETOP_RECORD_INSTANT] = 1U << LANETOP_TRACK_INSTANTS,
 	};
 	return track && kinds[record->type] >> track->def.kind & 1 && record->state < STATE_NONE &&
-	       record->time_ns != FOREVER;
+	       journal_time(journal, record->time_ns) < LATEST_NS;
 }
 
 int tracks_emit(struct tracks *tracks, uint32_t source, const struct lanetop_record *record)
@@ -172,7 +175,7 @@ int tracks_emit(struct tracks *tracks, uint32_t source, const struct lanetop_rec
 	if (!record->type || record->type > LANETOP_RECORD_LOST)
 		return 0;
 	struct declared *track = find(tracks, source, record->track);
-	if (!fits(track, record))
+	if (!fits(tracks->journal, track, record))
 		return -EINVAL;
 
 	bool is_counter = record->type == LANETOP_RECORD_COUNTER;

@@ -1,4 +1,5 @@
 /* Adds batches to a store. Each function returns false only if memory ran out. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -132,6 +133,10 @@ static bool add_row(struct store *store, const struct track_row *entry)
 	struct row row = entry->row;
 	if (!track || row.state >= STATE_COUNT)
 		return true;
+	store->samples_added += track->def.kind == LANETOP_TRACK_SAMPLES;
+	if (store->without_rows)
+		return true;
+	row.value = isinf(row.value) ? NAN : row.value;
 	row.flags &= ROW_RESUMED;
 	if (row.stack && !store_node(store, row.stack).whole)
 		row.flags |= ROW_TRUNCATED;
@@ -149,8 +154,10 @@ static bool add_gap(struct store *store, const struct gap *gap)
 		else
 			high = middle;
 	}
-	if (low == store->gaps.count)
+	if (low == store->gaps.count) {
+		store->lost_added += gap->count;
 		return VEC_PUSH(&store->gaps, *gap);
+	}
 	if (store->gaps.items[low].id == gap->id)
 		store->gaps.items[low] = *gap;
 	return true;
@@ -202,6 +209,7 @@ void store_apply(struct store *store, const struct batch *batch)
 
 	store->incomplete |= !whole;
 	store->end_ns = MAX(store->end_ns, batch->end_ns);
+	store->begin_ns = CLAMP(batch->begin_ns, store->begin_ns, store->end_ns);
 	store->version++;
 	if (!store->pool.spills || store->pool.spill_error)
 		evict_to_limit(store);

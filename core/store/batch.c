@@ -33,3 +33,19 @@ void batch_free(struct batch *batch)
 #define FREE(list) VEC_FREE(&batch->list);
 	BATCH_LISTS(FREE)
 }
+
+void batch_append(struct batch *batch, const struct batch *later)
+{
+	size_t first_string = batch->strings.count;
+	uint32_t text_at = (uint32_t)batch->text.size;
+	buffer_add(&batch->text, buffer_text(&later->text), later->text.size);
+	batch->failed |= later->failed || batch->text.failed;
+	if (batch->text.failed)
+		return;
+#define APPEND(list) \
+	batch->failed |= !VEC_APPEND(&batch->list, later->list.items, later->list.count);
+	BATCH_LISTS(APPEND)
+	for (size_t i = first_string; i < batch->strings.count; i++)
+		batch->strings.items[i].at += text_at;
+	batch->end_ns = MAX(batch->end_ns, later->end_ns);
+}

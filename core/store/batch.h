@@ -12,6 +12,7 @@
 #include "base/vec.h"
 
 #define FOREVER INT64_MAX
+#define LATEST_NS (INT64_C(1) << 55) /* over a year; sums of such times still fit */
 
 enum state {
 	STATE_ACTIVE = LANETOP_STATE_ACTIVE,
@@ -98,8 +99,11 @@ enum gap_kind {
 	GAP_LOST_SAMPLES,
 	GAP_LOST_EVENTS,
 	GAP_NOT_COLLECTED,
+	GAP_DAMAGED,
 	GAP_KIND_COUNT
 };
+
+#define MOST_LOST (INT64_C(1) << 40) /* in one gap */
 
 /* Covers one track, or else all of a source's, or else all. Defined again when it ends. */
 struct gap {
@@ -124,7 +128,8 @@ struct epoch {
 };
 
 struct batch {
-	int64_t end_ns; /* the run is complete up to here */
+	int64_t begin_ns; /* if not 0, nothing earlier is known */
+	int64_t end_ns;   /* the run is complete up to here */
 	struct buffer text;
 	VEC(struct string_def) strings;
 	VEC(struct module_def) modules;
@@ -151,6 +156,8 @@ struct batch {
 	((void)((batch)->failed |= !VEC_PUSH(&(batch)->list, __VA_ARGS__)))
 
 void batch_add_string(struct batch *batch, uint32_t id, const char *text);
+/* Makes one batch of two. */
+void batch_append(struct batch *batch, const struct batch *later);
 size_t batch_bytes(const struct batch *batch);
 /* Empties the batch, and keeps its memory for the next. */
 void batch_clear(struct batch *batch);

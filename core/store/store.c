@@ -1,6 +1,8 @@
 #include "store/store.h"
 
 #include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +14,7 @@ int store_new(const struct store_options *options, struct store **out)
 	pthread_rwlock_init(&store->lock, NULL);
 	pool_init(&store->pool, options->limit_bytes, options->keep_all);
 	store->demangle = options->demangle;
+	store->without_rows = options->without_rows;
 	store->strings.item_bytes = sizeof(struct string);
 	store->modules.item_bytes = sizeof(struct module_def);
 	store->locations.item_bytes = sizeof(struct location);
@@ -61,9 +64,29 @@ void store_free(struct store *store)
 	VEC_FREE(&store->gaps);
 	VEC_FREE(&store->notes);
 	VEC_FREE(&store->facts);
+	VEC_EACH(remark, &store->remarks)
+		free(*remark);
+	VEC_FREE(&store->remarks);
 	pool_close(&store->pool);
 	pthread_rwlock_destroy(&store->lock);
 	free(store);
+}
+
+void store_add_note(struct store *store, const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+	va_start(arguments, format);
+	int length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	if (length >= 0 && !VEC_PUSH(&store->remarks, text))
+		free(text);
+}
+
+void store_confine(struct store *store, int64_t from_ns, int64_t to_ns)
+{
+	store->begin_ns = CLAMP(from_ns, store->begin_ns, store->end_ns);
+	store->end_ns = CLAMP(to_ns, store->begin_ns, store->end_ns);
 }
 
 size_t store_bytes(const struct store *store)

@@ -18,6 +18,9 @@
 #define FACT_START "start_monotonic_ns"
 #define FACT_CPUS "cpus"
 #define FACT_TARGET "target"
+#define FACT_DATE "date"
+#define FACT_HOST "host"
+#define FACT_EXIT_STATUS "exit_status"
 
 struct track {
 	struct track_def def;
@@ -54,16 +57,18 @@ struct store_options {
 	size_t limit_bytes;
 	bool keep_all; /* past the limit, use a temporary file and do not forget the oldest time */
 	bool demangle;
+	bool without_rows; /* they are only counted */
 };
 
 struct store {
 	pthread_rwlock_t lock;
 	struct pool pool;
-	bool demangle;
-	int64_t begin_ns, end_ns; /* earlier time has been evicted */
-	uint64_t version;         /* rises with every batch */
-	size_t outside_bytes;     /* the collector's tables, which count towards the limit */
-	bool incomplete;          /* memory ran out, and something is missing */
+	bool demangle, without_rows;
+	int64_t samples_added, lost_added; /* since the start, evicted or not */
+	int64_t begin_ns, end_ns;          /* earlier time has been evicted */
+	uint64_t version;                  /* rises with every batch */
+	size_t outside_bytes; /* the collector's tables, which count towards the limit */
+	bool incomplete;      /* memory ran out, and something is missing */
 
 	struct pages strings, modules, locations, nodes;
 	VEC(struct epoch) epochs;
@@ -73,6 +78,7 @@ struct store {
 	VEC(struct gap) gaps;
 	VEC(struct note) notes;
 	VEC(struct fact) facts;
+	VEC(char *) remarks; /* notes on the file that it was read from */
 };
 
 int store_new(const struct store_options *options, struct store **out);
@@ -80,6 +86,9 @@ void store_free(struct store *store);
 
 /* Adds a batch and keeps to the limit. What refers to nothing is skipped. [holds the write lock] */
 void store_apply(struct store *store, const struct batch *batch);
+/* For a reader, once all is applied: a note for every view; and that only a part was loaded. */
+void store_add_note(struct store *store, const char *format, ...) PRINTF_LIKE(2);
+void store_confine(struct store *store, int64_t from_ns, int64_t to_ns);
 size_t store_bytes(const struct store *store);
 
 void store_lock_read(struct store *store);

@@ -57,6 +57,7 @@ struct thread {
 	struct sighting sightings[MOST_SIGHTINGS];
 	size_t sighting_count;
 	uint32_t sighted_kind;
+	int64_t slept_ns; /* when it last went to sleep */
 
 	int64_t owed_running_ns,
 		owed_runnable_ns; /* counted by the kernel, and not yet in a slice */
@@ -81,6 +82,7 @@ struct states {
 	struct thread **threads;
 	size_t count, capacity;
 	size_t next_sighted;
+	bool sighting; /* /proc is being polled at the full rate */
 	struct cpu_lane *cpus;
 	size_t cpu_count;
 	struct lanetop_perf_field prev_pid, prev_prio, prev_state, woken_pid, woken_prio, irq_flags;
@@ -107,6 +109,7 @@ void switches_settle(struct states *states, int64_t time_ns, bool last);
 
 /* sightings.c: tells blocked from sleeping where the records do not. */
 void sightings_take(struct states *states, int64_t now_ns);
+void sightings_catch_up(struct states *states, struct thread *thread, int64_t time_ns);
 void sightings_apply(struct states *states, struct thread *thread, int64_t time_ns);
 
 /* polling.c: from /proc alone. */

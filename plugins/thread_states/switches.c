@@ -54,6 +54,7 @@ static void on_switch_out(struct states *states, struct thread *thread,
 		thread->slice.cpu = (int32_t)record->cpu;
 	}
 	bool preempted = record->type == LANETOP_PERF_PREEMPTED;
+	thread->slept_ns = preempted ? thread->slept_ns : record->time_ns;
 	slices_enter(states, thread,
 		     (struct slice){ preempted ? RUNNABLE : thread->sleep_kind, -1,
 				     .start_ns = record->time_ns });
@@ -211,6 +212,7 @@ void switches_settle(struct states *states, int64_t time_ns, bool last)
 		struct thread *thread = states->threads[i];
 		if (thread->slice.state == UNKNOWN)
 			settle_unknown(states, thread, time_ns, last);
+		sightings_catch_up(states, thread, time_ns);
 		sightings_apply(states, thread, time_ns);
 		slices_flush(states, thread);
 	}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
 from harness import BUILD, SECOND, Kit  # noqa: E402
-from real_work import PROGRAMS, module_shares  # noqa: E402
+from real_work import PROGRAMS, module_shares, recording_sizes  # noqa: E402
 
 RUNS = 3
 
@@ -54,6 +54,17 @@ def modules(kit):
                "points")
 
 
+def sizes(kit):
+    for name in ("xz", "python3", "cc1"):
+        runs = [(*recording_sizes(kit, name, 3), kit.report("summary").summary["samples"]) for _ in range(RUNS)]
+        report(f"recording against perf -z, {name}", [100 * ours / theirs for ours, theirs, _ in runs], "%")
+        report("  a sample", [ours / samples for ours, _, samples in runs], "bytes")
+    for mode, seconds in (("flood", 1), ("ping", 10)):
+        kit.run("record", "--plugins", "thread_states", kit.workload("states"), mode, seconds)
+        events = len(kit.run("report", "--view", "slices", "--csv").out.splitlines())
+        report(f"a change of state, {mode}", [(kit.folder / "lanetop.data").stat().st_size / events], "bytes")
+
+
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -62,7 +73,7 @@ def main():
         for part in ("plugins", "presets"):
             shutil.copytree(BUILD / part, folder / part)
         kit = Kit(folder)
-        for measure in (own_cost, shares, states, modules):
+        for measure in (own_cost, shares, states, modules, sizes):
             if measure.__name__ in sys.argv or len(sys.argv) == 1:
                 measure(kit)
         kit.close()

@@ -150,6 +150,11 @@ class Kit:
         assert result.status == status, result.err
         return result
 
+    def report(self, views, *arguments):
+        result = self.run("report", "--format", "json", "--view", views, *arguments)
+        assert result.status == 0, result.err
+        return result
+
 
 def thread_names(pid):
     names = []
@@ -193,7 +198,11 @@ class Terminal:
             os.kill(pid, signal.SIGTERM)
             os.kill(pid, signal.SIGCONT)
             wait_for(lambda: has_ended(pid), "lanetop to end")
+        server = int(self.property("pid"))
         self.tmux("kill-server")
+        wait_for(lambda: has_ended(server), "tmux to end")
+        self.socket.unlink(missing_ok=True)
+        (self.kit.folder / "status").unlink(missing_ok=True)
         errors = self.kit.folder / "errors"
         Result(0, b"", errors.read_bytes() if errors.exists() else b"")
 

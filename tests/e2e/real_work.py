@@ -11,6 +11,10 @@ def command_for(name, folder, scale=1):
     if name == "xz":
         (folder / "data").write_bytes(Path(os.path.realpath("/usr/bin/python3")).read_bytes()[:3_000_000])
         return ["xz", "-kf"] + ["data"] * scale
+    if name == "cc1":
+        body = "{ int t = 0; for (int i = 0; i < n; i++) t += p[i] %% 4 ? t ^ i : p[i] * %d; return t; }"
+        (folder / "big.c").write_text("".join(f"int f{i}(int *p, int n) {body % i}\n" for i in range(250 * scale)))
+        return ["gcc", "-O2", "-S", "big.c"]
     if name == "sqlite3":
         return ["sqlite3", ":memory:", "create table t as with recursive n(i) as (select 1 union all select i + 1 from n"
                 f" limit {1_200_000 * scale}) select i, hex(i * 7919 % 1000003) h from n; create index x on t(h);"
@@ -19,10 +23,25 @@ def command_for(name, folder, scale=1):
             " s = json.dumps([{'k': str(n * n)} for n in range(20000)]); json.loads(s); zlib.compress(s.encode())"]
 
 
+def has_perf(kit):
+    return kit.finish(kit.start("sh", "-c", "perf stat -e cpu-clock:u true")).status == 0
+
+
+def recording_sizes(kit, name, scale=1):
+    """The bytes of our recording and of perf's, or None without perf."""
+    command = command_for(name, kit.folder, scale)
+    if not has_perf(kit):
+        return None
+    assert kit.run("record", "--preset", "hotspots", "--", *command).status == 0
+    perf = ["perf", "record", "--no-bpf-event", "-N", "-z", "--call-graph", "dwarf", "-e", "cpu-clock", "-F", 997, "-o", "perf.data", "--"]
+    assert kit.finish(kit.start(*perf, *command)).status == 0
+    return [(kit.folder / file).stat().st_size for file in ("lanetop.data", "perf.data")]
+
+
 def module_shares(kit, name):
     """Ours and perf's, or None without perf. Both watch one run: two runs differ more than the tools do."""
     command = ["sh", "-c", "echo $$ >pid; exec " + shlex.join(command_for(name, kit.folder))]
-    if kit.finish(kit.start("sh", "-c", "perf stat -e cpu-clock:u true")).status:
+    if not has_perf(kit):
         return None
     perf = ["perf", "record", "--no-bpf-event", "-N", "-e", "cpu-clock", "-F", 4001, "-o", "perf.data", "--"]
     flags = ["--format", "json", "--sort", "dso", "-f", 3001]

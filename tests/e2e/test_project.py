@@ -10,8 +10,8 @@ from harness import BUILD, ROOT, SANITIZED
 ALLOWED = {
     "base": "", "include": "", "target": "", "store": "", "stacks": "target", "perf": "stacks target",
     "scheduler": "perf stacks target store", "query": "store stacks", "export": "query store",
-    "config": "scheduler", "tui": "query store scheduler export",
-    "cli": "tui config scheduler query export store perf stacks target",
+    "file": "store", "config": "scheduler", "tui": "query store scheduler file",
+    "cli": "tui config scheduler query export file store perf stacks target",
 }
 
 

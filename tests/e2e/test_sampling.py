@@ -60,7 +60,8 @@ def test_a_cut_stack_is_marked(kit):
 def test_sampled_from_the_first_instruction(kit):
     rows = kit.json("hotspots", "--children", "-e", "page-faults:u", "-c", 1, "--sort", "dso", "true").rows("hotspots")
     shares = {row["dso"]: row["self_pct"] for row in rows}
-    assert shares["ld-linux-x86-64.so.2"] > 20 and "lanetop" not in shares 
+    assert shares["ld-linux-x86-64.so.2"] > 20 and "lanetop" not in shares
+
 
 
 def test_rate_and_period(kit):

@@ -162,7 +162,7 @@ def test_odd_names_stay_text_on_the_screen(kit, terminal, odd_program):
     (["-e", "\x1b[2J"], ["\\x1b[2J"]),
     (["--view", "thread"], ["unknown view", "'threads'"]),
     (["--sort", "dso,colour"], ["'colour'", "symbol"]),
-    (["--format", "xml"], ["text, csv or json"]),
+    (["--format", "xml"], ["text, csv, json"]),
     (["--csv", "--view", "cpus,threads"], ["one view"]),
     (["-f", "0"], ["-f", "from 1 to 100000"]),
     (["-f", "99999999999999999999"], ["out of range"]),

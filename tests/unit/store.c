@@ -108,13 +108,13 @@ static void check_and_free(struct fixture fixture)
 	check_range(&fixture, store->begin_ns, store->end_ns);
 	for (int round = 0; round < 100; round++) {
 		/* On a row's own time, or just beside it. */
-		int64_t from_ns = MAX(fixture.rows[random_below(&seed, ROWS)].time_ns +
-					      random_below(&seed, 3) - 1,
-				      store->begin_ns);
+		int64_t from_ns = fixture.rows[random_below(&seed, ROWS)].time_ns +
+				  random_below(&seed, 3) - 1;
+		int64_t other_ns = fixture.rows[random_below(&seed, ROWS)].time_ns;
+		from_ns = MAX(from_ns, store->begin_ns);
 		int64_t length_ns = 1 + random_below(&seed, 1U << random_below(&seed, 31));
 		check_range(&fixture, from_ns, MIN(from_ns + length_ns, store->end_ns));
-		check_range(&fixture, from_ns,
-			    MAX(fixture.rows[random_below(&seed, ROWS)].time_ns, from_ns));
+		check_range(&fixture, from_ns, MAX(other_ns, from_ns));
 		check_bins(&fixture, from_ns, length_ns);
 	}
 	store_free(fixture.store);

@@ -118,6 +118,20 @@ static void toggle_live(struct screen *screen)
 		viewport_set_range(&screen->view, (struct span){ 0 });
 }
 
+static void toggle_baseline(struct screen *screen)
+{
+	struct span range = screen->view.range;
+	bool had = screen->baseline.to_ns > 0;
+	screen->baseline = viewport_has_range(&screen->view) ? range : (struct span){ 0 };
+	viewport_set_range(&screen->view, (struct span){ 0 });
+	panes_forget_sorting(&screen->panes);
+	if (screen->baseline.to_ns)
+		screen_say(screen, false, "That is the baseline; now select the range to compare.");
+	else if (!had)
+		screen_say(screen, true, "Select a range first; %s starts one.",
+			   screen_key(screen, ACTION_RANGE).text);
+}
+
 static void fit(struct screen *screen, bool range)
 {
 	struct viewport *view = &screen->view;
@@ -148,6 +162,9 @@ void timeline_act(struct screen *screen, enum action action)
 		viewport_toggle_range(view);
 	else if (action == ACTION_RANGE_SLICE)
 		select_slice(screen);
+	else if (action == ACTION_BASELINE ||
+		 (action == ACTION_BACK && screen->baseline.to_ns && !viewport_has_range(view)))
+		toggle_baseline(screen);
 	else if (action == ACTION_BACK)
 		viewport_set_range(view, (struct span){ 0 });
 	else if (action == ACTION_WAKER)

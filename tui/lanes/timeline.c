@@ -23,10 +23,15 @@ static struct line begin_line(struct screen *screen, struct rect area, int row)
 	return line;
 }
 
+static bool is_in_span(const struct viewport *view, struct span span, int column)
+{
+	return span.to_ns > span.from_ns && column >= viewport_column(view, span.from_ns) &&
+	       column <= viewport_column(view, span.to_ns - 1);
+}
+
 static bool is_in_range(const struct viewport *view, int column)
 {
-	return viewport_has_range(view) && column >= viewport_column(view, view->range.from_ns) &&
-	       column <= viewport_column(view, view->range.to_ns - 1);
+	return is_in_span(view, view->range, column);
 }
 
 static bool is_tick(const struct viewport *view, int column)
@@ -75,6 +80,8 @@ static void draw_ticks(struct screen *screen)
 				!is_in_range(view, column - 1)   ? "["
 				: !is_in_range(view, column + 1) ? "]"
 								 : "=");
+		else if (is_in_span(view, screen->baseline, column))
+			pen_put(&line.time, WARNING, "b");
 		else
 			pen_glyph(&line.time, FRAME, is_tick(view, column) ? "┬" : "─",
 				  is_tick(view, column) ? "+" : "-");

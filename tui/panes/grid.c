@@ -46,6 +46,11 @@ const struct table *grid_current(struct screen *screen, size_t *current)
 	return NULL;
 }
 
+static const struct grid *grid_for(const struct table *table, const struct grid *own)
+{
+	return table && table_column(table, "change") >= 0 ? &grid_of_changes : own;
+}
+
 /* A column that is left out gets width 0. */
 static void fit_columns(const struct grid *grid, const struct table *table, int width, int *widths)
 {
@@ -53,7 +58,10 @@ static void fit_columns(const struct grid *grid, const struct table *table, int 
 	int stretch = 0;
 	for (size_t i = 0; i < grid->count; i++) {
 		const struct grid_column *column = &grid->columns[i];
-		bool shown = width >= column->least_width && table_column(table, column->name) >= 0;
+		int index = table_column(table, column->name);
+		bool shown = width >= column->least_width && index >= 0 &&
+			     !(grid == &grid_of_changes && !column->paint &&
+			       table->columns.items[index].flags & COLUMN_FOR_SCRIPTS);
 		widths[i] = shown ? column->width + 1 : 0;
 		left -= widths[i];
 		stretch += shown ? column->stretch : 0;
@@ -71,7 +79,7 @@ static int sort_column(const struct grid *grid, const struct pane_state *state)
 	for (size_t i = 0; !state->sort && grid->usual_sort && i < grid->count; i++)
 		if (strcmp(grid->columns[i].name, grid->usual_sort) == 0)
 			return (int)i;
-	return state->sort - 1;
+	return state->sort <= (int)grid->count ? state->sort - 1 : -1;
 }
 
 static bool is_text(const struct table *table, const struct grid_column *column)
@@ -172,6 +180,7 @@ void grid_draw(struct screen *screen, const struct grid *grid, struct rect area)
 	struct pane_state *state = pane_state(screen);
 	if (!table)
 		return;
+	grid = grid_for(table, grid);
 	list_fit(&state->list, sort_and_count(grid, table, state), area.height - 1);
 	if (!state->list.count) {
 		draw_nothing(screen, grid, table, area);
@@ -213,6 +222,7 @@ bool grid_act(struct screen *screen, const struct grid *grid, enum action action
 {
 	struct pane_state *state = pane_state(screen);
 	const struct table *table = pane_table(screen);
+	grid = grid_for(table, grid);
 	if (action == ACTION_INVERT) {
 		state->sort = MAX(sort_column(grid, state), 0) + 1;
 		state->inverted = !state->inverted;
@@ -246,6 +256,7 @@ void grid_click(struct screen *screen, const struct grid *grid, int row, int x)
 {
 	struct pane_state *state = pane_state(screen);
 	const struct table *table = pane_table(screen);
+	grid = grid_for(table, grid);
 	if (row || !table) {
 		state->list.row = state->list.top + row - 1;
 		return;

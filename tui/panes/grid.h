@@ -22,6 +22,9 @@ struct grid {
 	const char *nothing;    /* said when there are no rows */
 };
 
+/* changes.c: takes the place of a pane's own grid while there is a baseline. */
+extern const struct grid grid_of_changes;
+
 void grid_draw(struct screen *screen, const struct grid *grid, struct rect area);
 bool grid_act(struct screen *screen, const struct grid *grid, enum action action);
 bool grid_find(struct screen *screen, int direction);

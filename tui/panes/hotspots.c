@@ -77,6 +77,10 @@ static void describe(struct screen *screen, struct buffer *out)
 	const struct table *table = grid_current(screen, &row);
 	if (!table || table_column(table, "symbol") < 0)
 		return;
+	if (table_column(table, "self") < 0) {
+		buffer_add_text(out, table_text(table, row, table_column(table, "symbol")));
+		return;
+	}
 	buffer_printf(out, "%s in %s", table_label(table, row, table_column(table, "self")).text,
 		      table_text(table, row, table_column(table, "symbol")));
 	if (table_text(table, row, table_column(table, "dso_path"))[0] == '/')

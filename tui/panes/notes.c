@@ -1,4 +1,4 @@
-/* What is lost, estimated or not permitted, with the remedies. */
+/* What is lost, estimated or not permitted, with the remedies; and the facts of the run. */
 #include "tui/panes/text.h"
 
 static void draw(struct screen *screen, struct rect area)
@@ -9,6 +9,10 @@ static void draw(struct screen *screen, struct rect area)
 		lines_add(&lines, PLAIN, "* %s", *note);
 	if (!summary->notes.count)
 		lines_add(&lines, DIM, "Nothing in this time is lost, estimated or refused.");
+	lines_add(&lines, PLAIN, "%s", "");
+	VEC_EACH(fact, &screen->store->facts)
+		lines_add(&lines, DIM, "%s: %s", store_string(screen->store, fact->key),
+			  store_string(screen->store, fact->value));
 	lines_draw(screen, &lines, area, &pane_state(screen)->list);
 	lines_free(&lines);
 }

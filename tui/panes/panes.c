@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/system.h"
+#include "query/diff.h"
 #include "tui/panes/tabs.h"
 #include "tui/screen.h"
 
@@ -30,6 +31,14 @@ struct pane_state *pane_state(struct screen *screen)
 char *panes_filter(struct panes *panes)
 {
 	return panes->states[panes->current].filter;
+}
+
+void panes_forget_sorting(struct panes *panes)
+{
+	for (size_t i = 0; i < MOST_PANES; i++) {
+		panes->states[i].sort = 0;
+		panes->states[i].inverted = false;
+	}
 }
 
 int panes_open(struct screen *screen)
@@ -69,6 +78,10 @@ static void form_question(struct screen *screen, struct question *question)
 	question->query.filter.task_count = lanes_tagged(&screen->lanes, question->tags, MOST_TAGS);
 	if (current_pane(screen)->ask)
 		current_pane(screen)->ask(screen, question);
+	if (diff_can_compare(question->view)) {
+		question->baseline_from_ns = screen->baseline.from_ns;
+		question->baseline_to_ns = screen->baseline.to_ns;
+	}
 }
 
 static bool is_same(const struct question *a, const struct question *b, bool in_time_too)

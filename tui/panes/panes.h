@@ -65,6 +65,7 @@ bool panes_act(struct screen *screen, enum action action);
 bool panes_find(struct screen *screen, int direction);
 void panes_click(struct screen *screen, int y, int x);
 bool panes_describe(struct screen *screen, struct buffer *out);
+void panes_forget_sorting(struct panes *panes);
 char *panes_filter(struct panes *panes);
 
 /* For the panes themselves. */

@@ -95,9 +95,13 @@ static void draw_caption(struct screen *screen)
 	pen_printf(&pen, viewport_has_range(&screen->view) ? ACCENT : PLAIN, " %s to %s",
 		   format_moment(summary->from_ns, step_ns).text,
 		   format_moment(summary->to_ns, step_ns).text);
+	if (answer->question.baseline_to_ns)
+		pen_printf(&pen, WARNING, " against %s to %s",
+			   format_moment(answer->question.baseline_from_ns, step_ns).text,
+			   format_moment(answer->question.baseline_to_ns, step_ns).text);
 	if (tags)
 		pen_printf(&pen, WARNING, ", %zu tagged", tags);
-	else
+	else if (!answer->question.baseline_to_ns)
 		pen_put(&pen, DIM, ", all lanes");
 	if (state->filter[0])
 		pen_printf(&pen, WARNING, ", filter: %s", state->filter);

@@ -1,0 +1,47 @@
+#include "cli/progress.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "base/text.h"
+
+#define TERMINAL_PERIOD_NS (250 * MS)
+
+bool progress_is_due(struct progress *progress, int64_t elsewhere_ns)
+{
+	int64_t now_ns = clock_now_ns();
+	if (now_ns < progress->due_ns)
+		return false;
+	progress->due_ns = now_ns + (isatty(STDERR_FILENO) ? TERMINAL_PERIOD_NS : elsewhere_ns);
+	return true;
+}
+
+/* The cursor is left at the line's start, where the output of a launched command belongs. */
+void progress_show(struct progress *progress, const char *format, ...)
+{
+	char text[512];
+	struct buffer line = { 0 };
+	struct winsize size;
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	text_escape(&line, text, true);
+	progress->on_screen = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0;
+	if (progress->on_screen)
+		fprintf(stderr, "\r%.*s\033[K\r", size.ws_col ? size.ws_col - 1 : 79,
+			buffer_text(&line));
+	else
+		fprintf(stderr, "lanetop: %s\n", buffer_text(&line));
+	buffer_free(&line);
+}
+
+void progress_clear(struct progress *progress)
+{
+	if (progress->on_screen)
+		fputs("\033[K", stderr);
+	progress->on_screen = false;
+}

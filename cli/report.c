@@ -1,0 +1,26 @@
+/* lanetop report, and lanetop export, which is a report in another program's format. */
+#include "cli/commands.h"
+#include "cli/output.h"
+
+int command_report(struct options *options, struct error *error)
+{
+	struct store *store = NULL;
+	struct output output = { 0 };
+	int err = load_input(options, &store, error);
+	if (!err)
+		err = output_open(&output, options, (const char *[]){ input_path(options), NULL },
+				  error);
+	if (!err)
+		err = output_views(&output, options, store, options->query.from_ns,
+				   options->query.to_ns, error);
+	store_free(store);
+	return output_close(&output, err, error);
+}
+
+int command_export(struct options *options, struct error *error)
+{
+	if (!options->format || options->format->for_people)
+		return error_set(error, -EUSAGE,
+				 "export needs a format; add --format folded, csv or json");
+	return command_report(options, error);
+}

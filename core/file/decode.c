@@ -1,0 +1,166 @@
+#include "file/decode.h"
+
+#include <errno.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "base/text.h"
+#include "file/schema.h"
+#include "store/pages.h"
+
+#define SPARE_ID_PAGES 2048
+
+struct bytes {
+	const uint8_t *at, *end;
+	bool bad;
+};
+
+static uint64_t take_varint(struct bytes *bytes)
+{
+	uint64_t value = 0;
+	for (int shift = 0; shift < 64 && bytes->at < bytes->end; shift += 7) {
+		uint8_t byte = *bytes->at++;
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return value;
+	}
+	bytes->bad = true;
+	return 0;
+}
+
+static struct bytes take_column(struct bytes *bytes)
+{
+	uint32_t length = UINT32_MAX;
+	if (bytes->end - bytes->at >= (ptrdiff_t)sizeof(length))
+		memcpy(&length, bytes->at, sizeof(length));
+	bytes->bad |= (size_t)length + sizeof(length) > (size_t)(bytes->end - bytes->at);
+	if (bytes->bad)
+		return (struct bytes){ .bad = true };
+	bytes->at += sizeof(length) + length;
+	return (struct bytes){ bytes->at - length, bytes->at, false };
+}
+
+static bool read_numbers(struct bytes column, const struct section *section,
+			 const struct field *field, char *records, size_t count)
+{
+	uint64_t value = 0;
+	for (size_t i = 0; i < count && !column.bad; i++) {
+		uint64_t coded = take_varint(&column);
+		uint64_t number = coded >> 1 ^ -(coded & 1);
+		value = field->coding == CODING_REAL     ? value ^ __builtin_bswap64(coded)
+			: field->coding == CODING_CHANGE ? value + number
+							 : number;
+		column.bad |= ((int64_t)value < field->min || (int64_t)value > field->max) &&
+			      !(field->may_be_forever && value == FOREVER);
+		memcpy(records + i * section->record_bytes + field->offset, &value,
+		       field->size_bytes);
+	}
+	return !column.bad;
+}
+
+static bool read_texts(struct bytes column, const struct section *section,
+		       const struct field *field, char *records, size_t count, struct batch *batch)
+{
+	for (size_t i = 0; i < count; i++) {
+		const uint8_t *end =
+			column.bad ? NULL : memchr(column.at, 0, (size_t)(column.end - column.at));
+		char *place = records + i * section->record_bytes + field->offset;
+		uint32_t at = (uint32_t)batch->text.size;
+		if (!end)
+			return false;
+		if (field->coding == CODING_NAME) {
+			text_copy(place, field->size_bytes, (const char *)column.at);
+		} else {
+			buffer_add(&batch->text, column.at, (size_t)(end - column.at) + 1);
+			memcpy(place, &at, sizeof(at));
+		}
+		column.at = end + 1;
+	}
+	return true;
+}
+
+static bool ids_are_dense(struct decoder *decoder, const struct section *section,
+			  const char *records, size_t count)
+{
+	uint64_t pages = decoder->id_pages;
+	uint32_t before = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t id;
+		memcpy(&id, records + i * section->record_bytes, sizeof(id));
+		pages += i && id / PAGE_ITEMS != before / PAGE_ITEMS;
+		before = id;
+	}
+	if (pages > (decoder->ids + count) / 16 + SPARE_ID_PAGES)
+		return false;
+	decoder->ids += count;
+	decoder->id_pages = pages;
+	return true;
+}
+
+/* A later version may add sections and columns; they are passed over. */
+static int read_section(struct decoder *decoder, struct bytes *bytes, bool of_rows,
+			struct batch *batch)
+{
+	uint64_t type = take_varint(bytes);
+	uint64_t count = take_varint(bytes);
+	uint64_t columns = take_varint(bytes);
+	const struct section *section = NULL;
+	for (size_t i = 0; i < section_count; i++)
+		section = sections[i].type == type && (&sections[i] == ROWS_SECTION) == of_rows
+				  ? &sections[i]
+				  : section;
+	if (bytes->bad || !count || count > MOST_RECORDS ||
+	    count > (size_t)(bytes->end - bytes->at) ||
+	    (section && section_records(section, batch).count))
+		return -EBADMSG;
+	char *records = section ? section_extend(section, batch, count) : NULL;
+	if (section && !records)
+		return -ENOMEM;
+
+	const struct field *field = section ? section->fields : &(struct field){ 0 };
+	for (; columns && !bytes->bad; columns--) {
+		struct bytes column = take_column(bytes);
+		if (!field->size_bytes)
+			continue;
+		bytes->bad |= field->coding < CODING_NAME
+				      ? !read_numbers(column, section, field, records, count)
+				      : !read_texts(column, section, field, records, count, batch);
+		field++;
+	}
+	if (batch->text.failed)
+		return -ENOMEM;
+	return bytes->bad || field->size_bytes ||
+			       (section && section->paged &&
+				!ids_are_dense(decoder, section, records, count))
+		       ? -EBADMSG
+		       : 0;
+}
+
+int decode_chunk(struct decoder *decoder, const struct chunk *chunk, const void *payload,
+		 struct batch *batch)
+{
+	if (!chunk->plain_bytes)
+		return chunk->packed_bytes ? -EBADMSG : 0;
+	if (!decoder->zstd)
+		decoder->zstd = ZSTD_createDCtx();
+	buffer_truncate(&decoder->plain, 0);
+	char *plain = buffer_extend(&decoder->plain, chunk->plain_bytes);
+	if (!decoder->zstd || !plain)
+		return -ENOMEM;
+	if (ZSTD_decompressDCtx(decoder->zstd, plain, chunk->plain_bytes, payload,
+				chunk->packed_bytes) != chunk->plain_bytes)
+		return -EBADMSG;
+
+	struct bytes bytes = { (const uint8_t *)plain, (const uint8_t *)plain + chunk->plain_bytes,
+			       false };
+	int err = 0;
+	while (!err && bytes.at < bytes.end)
+		err = read_section(decoder, &bytes, chunk->kind == CHUNK_ROWS, batch);
+	return err;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	ZSTD_freeDCtx(decoder->zstd);
+	buffer_free(&decoder->plain);
+}

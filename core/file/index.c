@@ -1,0 +1,154 @@
+#include "file/index.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/system.h"
+
+#define BLOCK_BYTES 65536
+
+static size_t read_at(const struct index *index, void *bytes, size_t size_bytes, int64_t offset)
+{
+	ssize_t got = pread(index->fd, bytes, size_bytes, offset);
+	return got > 0 ? (size_t)got : 0;
+}
+
+static bool read_chunk(const struct index *index, int64_t offset, struct chunk *chunk)
+{
+	return read_at(index, chunk, sizeof(*chunk), offset) == sizeof(*chunk) &&
+	       chunk_is_valid(chunk);
+}
+
+/* The next place from `offset` on where a valid chunk starts, or the file's end. */
+static int64_t find_chunk(const struct index *index, int64_t offset)
+{
+	char block[BLOCK_BYTES];
+	for (; offset < index->size_bytes; offset += BLOCK_BYTES - (int64_t)sizeof(struct chunk)) {
+		size_t got = read_at(index, block, sizeof(block), offset);
+		for (char *at = block; (at = memmem(at, got - (size_t)(at - block), CHUNK_MAGIC,
+						    strlen(CHUNK_MAGIC)));
+		     at++) {
+			struct chunk chunk = { 0 };
+			memcpy(&chunk, at, MIN(sizeof(chunk), got - (size_t)(at - block)));
+			if (chunk_is_valid(&chunk))
+				return offset + (at - block);
+		}
+	}
+	return index->size_bytes;
+}
+
+static int by_kind_and_number(const void *left, const void *right)
+{
+	const struct placed_chunk *a = left;
+	const struct placed_chunk *b = right;
+	int order = ORDER(pair_key(a->chunk.kind, a->chunk.number),
+			  pair_key(b->chunk.kind, b->chunk.number));
+	return order ? order : ORDER(a->offset, b->offset);
+}
+
+static int list_chunks(struct index *index)
+{
+	for (int64_t offset = sizeof(struct file_header), last = offset;
+	     offset < index->size_bytes;) {
+		struct placed_chunk placed = { .offset = offset + (int64_t)sizeof(placed.chunk) };
+		bool valid = read_chunk(index, offset, &placed.chunk);
+		if (valid && placed.offset + placed.chunk.packed_bytes <= index->size_bytes) {
+			if (!VEC_PUSH(&index->chunks, placed))
+				return -ENOMEM;
+			last = placed.offset;
+			offset = placed.offset + placed.chunk.packed_bytes;
+			continue;
+		}
+		/* If bytes have gone missing, the next chunk starts inside what the last one
+		 * claims. */
+		int64_t next = find_chunk(index, valid ? placed.offset : last);
+		index->cut = next == index->size_bytes;
+		if (!index->cut && !index->skipped_bytes)
+			index->first_skipped = MIN(offset, next);
+		index->skipped_bytes += index->cut ? 0 : MAX(next - offset, 1);
+		offset = last = next;
+	}
+	VEC_SORT(&index->chunks, by_kind_and_number);
+	return 0;
+}
+
+static int check_header(struct index *index, const char *path, struct error *error)
+{
+	struct file_header header = { 0 };
+	struct chunk first;
+	size_t got = read_at(index, &header, sizeof(header), 0);
+	if (!got)
+		return error_set(error, -ENODATA,
+				 "%s is empty, and no recording; make one with `lanetop record`",
+				 path);
+	bool has_magic = memcmp(header.magic, FILE_MAGIC, MIN(got, sizeof(header.magic))) == 0;
+	if (has_magic && header.version > FILE_VERSION)
+		return error_set(error, -EPROTO,
+				 "%s is from a newer lanetop: it has format %u, and this one reads "
+				 "up to %d; upgrade lanetop",
+				 path, header.version, FILE_VERSION);
+	index->cut = got < sizeof(header);
+	if (has_magic)
+		return 0;
+	index->skipped_bytes = sizeof(header);
+	if (read_chunk(index, sizeof(header), &first))
+		return 0;
+	if (memcmp(header.magic, "PERFILE2", sizeof(header.magic)) == 0)
+		return error_set(error, -ENOEXEC,
+				 "%s is a file of perf or Simpleperf, not a lanetop recording; "
+				 "read it with that tool",
+				 path);
+	return error_set(error, -ENOEXEC,
+			 "%s is not a lanetop recording; make one with `lanetop record`", path);
+}
+
+/* Chunks are not read in order, so a pipe is copied to a file first. */
+static int copy_to_file(int *fd)
+{
+	char block[BLOCK_BYTES];
+	int copy = file_open_temporary();
+	int err = copy < 0 ? copy : 0;
+	ssize_t got = 0;
+	for (bool first = true; !err && (got = read(*fd, block, sizeof(block))) > 0;
+	     first = false) {
+		err = file_write_all(copy, block, (size_t)got);
+		if (first && block[0] != FILE_MAGIC[0])
+			break; /* it may have no end */
+	}
+	if (got < 0)
+		err = error_code();
+	file_close(fd);
+	*fd = copy;
+	return err;
+}
+
+int index_open(struct index *index, const char *path, struct error *error)
+{
+	*index = (struct index){ .fd = strcmp(path, "-") == 0
+					       ? dup(STDIN_FILENO)
+					       : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY) };
+	struct stat file;
+	if (index->fd < 0 || fstat(index->fd, &file) != 0)
+		return error_set(error, error_code(), "cannot open the recording %s: %m; %s", path,
+				 errno == EACCES
+					 ? "only its owner may read it, so use chown or sudo"
+					 : "name one, or make one with `lanetop record`");
+	if (S_ISDIR(file.st_mode))
+		return error_set(error, -EISDIR,
+				 "%s is a folder, not a recording; name a file in it", path);
+	int err = S_ISREG(file.st_mode) ? 0 : copy_to_file(&index->fd);
+	if (err)
+		return error_set(error, err, "cannot copy %s to a temporary file: %s; set TMPDIR",
+				 path, strerror(-err));
+	index->size_bytes = lseek(index->fd, 0, SEEK_END);
+	err = check_header(index, path, error);
+	return err || list_chunks(index) == 0 ? err : error_no_memory(error);
+}
+
+void index_close(struct index *index)
+{
+	file_close(&index->fd);
+	VEC_FREE(&index->chunks);
+}

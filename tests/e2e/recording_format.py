@@ -1,0 +1,88 @@
+"""A reader and a writer of recordings, made from docs/format.md alone."""
+import ctypes
+import struct
+import zlib
+from collections import namedtuple
+
+ZSTD = ctypes.CDLL("libzstd.so.1")
+FRAME = struct.Struct("<4sIIIIIqqI")
+Chunk = namedtuple("Chunk", "start end kind number from_ns to_ns plain")
+DEFINITIONS, ROWS, END = 1, 2, 3
+# Before each name, how it is coded: n a number, c a change, r a real, t text.
+SECTIONS = {
+    1: ("strings", "c:id t:text"),
+    2: ("modules", "c:id c:path n:build_id"),
+    3: ("locations", "c:id n:module c:offset"),
+    4: ("names", "c:location c:name"),
+    5: ("nodes", "c:id c:parent n:location"),
+    6: ("tasks", "c:id c:process n:pid n:tid c:start c:end t:name"),
+    7: ("tracks", "c:id n:kind n:parent c:task n:cpu n:estimated n:plugin n:name n:role n:unit"),
+    8: ("gaps", "c:id n:kind n:plugin n:track c:from c:to n:count"),
+    9: ("notes", "n:role n:text"),
+    10: ("facts", "n:key n:value"),
+    11: ("rows", "c:track c:time n:state n:flags r:value n:label n:stack n:tid n:cpu"),
+}
+
+
+def zstd(function, data, room, *level):
+    out = ctypes.create_string_buffer(room + 1)
+    size = function(out, ctypes.c_size_t(room), data, ctypes.c_size_t(len(data)), *level)
+    return out.raw[:size]
+
+
+def chunks(data):
+    assert data[:12] == b"LANETOP\n\1\0\0\0"
+    at = 16
+    while at < len(data):
+        magic, kind, number, packed, plain, crc, from_ns, to_ns, _ = FRAME.unpack_from(data, at)
+        payload = data[at + 48:at + 48 + packed]
+        assert magic == b"\xc7LTc" and zlib.crc32(payload) == crc
+        assert struct.pack("<I", zlib.crc32(data[at:at + 44])) == data[at + 44:at + 48]
+        yield Chunk(at, at + 48 + packed, kind, number, from_ns, to_ns, plain and zstd(ZSTD.ZSTD_decompress, payload, plain))
+        at += 48 + packed
+
+
+def pack(chunk):
+    payload = zstd(ZSTD.ZSTD_compress, chunk.plain, len(chunk.plain) * 2 + 99, 1) if chunk.plain else b""
+    frame = FRAME.pack(b"\xc7LTc", chunk.kind, chunk.number, len(payload), len(chunk.plain or b""), zlib.crc32(payload),
+                       chunk.from_ns, chunk.to_ns, 0)
+    return frame + struct.pack("<I", zlib.crc32(frame)) + payload
+
+
+def varint(data, at):
+    value = shift = 0
+    while data[at] & 0x80:
+        value, shift, at = value | (data[at] & 0x7f) << shift, shift + 7, at + 1
+    return value | data[at] << shift, at + 1
+
+
+def column(coding, data, count):
+    if coding == "t":
+        return data.split(b"\0")[:count]
+    values, at, last = [], 0, 0
+    for _ in range(count):
+        coded, at = varint(data, at)
+        if coding == "r":
+            last ^= int.from_bytes(coded.to_bytes(8, "little"), "big")
+            values.append(struct.unpack("<d", last.to_bytes(8, "little"))[0])
+        else:
+            last = (last if coding == "c" else 0) + (coded >> 1 ^ -(coded & 1))
+            values.append((last + 2 ** 63) % 2 ** 64 - 2 ** 63)
+    return values
+
+
+def read(data):
+    lists = {name: [] for name, _ in SECTIONS.values()}
+    for chunk in {(chunk.kind, chunk.number): chunk for chunk in chunks(data) if chunk.plain}.values():
+        at = 0
+        while at < len(chunk.plain):
+            kind, at = varint(chunk.plain, at)
+            count, at = varint(chunk.plain, at)
+            _, at = varint(chunk.plain, at)
+            columns = {}
+            for field in SECTIONS[kind][1].split():
+                (length,) = struct.unpack_from("<I", chunk.plain, at)
+                columns[field[2:]] = column(field[0], chunk.plain[at + 4:at + 4 + length], count)
+                at += 4 + length
+            lists[SECTIONS[kind][0]] += [dict(zip(columns, values)) for values in zip(*columns.values())]
+    return lists
