@@ -11,7 +11,7 @@ PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 
-LIBRARIES := ncursesw inih libdw libelf libunwind-generic libtraceevent libzstd zlib
+LIBRARIES := ncursesw inih libdw libelf libunwind-generic libtraceevent libzstd zlib liblzma
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lpfm -liberty -lm -ldl
 
@@ -70,7 +70,7 @@ $(BUILD)/lanetop-demo: demo/demo.c
 run:
 	@packaging/packages install build
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all
-	$(BUILD)/lanetop -- $(BUILD)/lanetop-demo
+	$(BUILD)/lanetop --ptrace -- $(BUILD)/lanetop-demo
 
 test:
 	@packaging/packages install build test

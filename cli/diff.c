@@ -47,6 +47,8 @@ int command_diff(struct options *options, struct error *error)
 	struct store *stores[2] = { 0 };
 	struct output output = { 0 };
 	int err = check_request(options, error);
+	if (!err)
+		err = options_open_sources(options, true, error);
 	for (size_t i = 0; !err && i < COUNT_OF(stores); i++)
 		err = load_recording(options, options->operands.items[i], &stores[i], error);
 	if (!err)

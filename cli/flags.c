@@ -70,9 +70,9 @@ TAKER(take_list)
 {
 	struct buffer *list = &FIELD(struct buffer);
 	buffer_printf(list, "%s%s",
-		      !list->size                     ? ""
-		      : list == &options->plugin_path ? ":"
-						      : ",",
+		      !list->size                                                  ? ""
+		      : list == &options->plugin_path || list == &options->symdirs ? ":"
+										   : ",",
 		      value);
 	if (list->failed)
 		return -ENOMEM;
@@ -243,6 +243,16 @@ TAKER(take_percent)
 				   "'%s' is out of range; use a number from 0 to 100", value);
 }
 
+TAKER(take_tree)
+{
+	options->as_tree = true;
+	options->query.bottom_up = value && strcmp(value, "callee") == 0;
+	return !value || options->query.bottom_up || strcmp(value, "caller") == 0
+		       ? 0
+		       : error_set(error, -EUSAGE, "'%s' is not a choice; use caller or callee",
+				   value);
+}
+
 TAKER(take_sort)
 {
 	return sort_keys_parse(value, &options->query.sort, error);
@@ -295,6 +305,8 @@ const struct flag flags[] = {
 	  SETS("cpu_sampler.call_graph=dwarf") },
 	{ "call-graph", 0, COLLECT, "HOW", "dwarf[,SIZE] (the default), fp or none",
 	  take_call_graph, .setting = "cpu_sampler.call_graph" },
+	{ "ptrace", 0, COLLECT, NULL, "Where perf events are refused, sample by stopping threads",
+	  SETS("cpu_sampler.ptrace=yes") },
 	HEADING("What to print"),
 	{ "headless", 0, FOR_LIVE | FOR_CONFIG, NULL, "Print views, and open no screen",
 	  INTO(take_true, headless) },
@@ -324,20 +336,36 @@ const struct flag flags[] = {
 	  INTO(take_text, query.filter.dsos) },
 	{ "symbols", 0, ASK, "NAME;...", "Only these functions",
 	  INTO(take_text, query.filter.symbols) },
+	{ "focus", 0, ASK, "NAME;...", "Only stacks that have all these functions",
+	  INTO(take_text, query.filter.focus) },
 	{ "cpu", 0, ASK | FOR_RECORD, "0,2-3", "Only these CPUs; no others are sampled",
 	  .take = take_cpus },
 	{ "percent-limit", 0, ASK, "P", "Only rows with at least this share",
 	  .take = take_percent },
 	HEADING("Hotspots"),
-	{ "sort", 0, ASK, "KEY,...", "Rows by comm, pid, tid, dso, symbol (dso,symbol)",
+	{ "sort", 0, ASK, "KEY,...", "Rows by comm, pid, tid, dso, symbol, line (dso,symbol)",
 	  .take = take_sort },
 	{ "children", 0, ASK, NULL, "Add callers, and rank by total",
 	  INTO(take_true, query.children) },
+	{ "tree", 0, TABLES, "caller|callee",
+	  "Print the call tree, from the roots or from the leaves", .take = take_tree },
+	{ "", 'g', FOR_REPORT, "[caller|callee]", "The same as --tree", .take = take_tree },
+	{ "function", 0, TABLES, "NAME", "The function of the views calls and source",
+	  INTO(take_text, query.function) },
+	{ "no-inline", 0, ASK, NULL, "Show no inlined functions",
+	  INTO(take_true, query.no_inline) },
 	{ "event", 0, ASK, "NAME", "Of several sampled events, this one",
 	  INTO(take_text, query.event) },
 	{ "", 'n', ASK, NULL, "Print sample counts, which is always done", .take = take_nothing },
 	{ "by-share", 0, FOR_DIFF, NULL,
 	  "Rank by the change in share, for runs of different length", INTO(take_true, by_share) },
+	HEADING("Symbols"),
+	{ "symfs", 0, ASK | FOR_RECORD, "DIR", "A copy of the profiled machine's root",
+	  SETS("symfs") },
+	{ "symdir", 0, ASK | FOR_RECORD, "DIR", "A folder of programs, debug files or source",
+	  INTO(take_list, symdirs) },
+	{ "no-debuginfod", 0, ASK, NULL, "Fetch nothing, even if DEBUGINFOD_URLS is set",
+	  SETS("debuginfod=no") },
 	{ "no-demangle", 0, ASK, NULL, "Leave C++ and Rust names as they are",
 	  SETS("demangle=no") },
 	HEADING("Screen"),
@@ -386,6 +414,16 @@ int flags_finish(struct options *options, struct error *error)
 		return error_set(error, -EUSAGE,
 				 "%s takes one view; name one, or use --format json",
 				 options->format->name);
+	if (options->as_tree && options->command->bit == FOR_DIFF)
+		return error_set(error, -EUSAGE, "diff cannot compare trees; use --children");
+	if (options->run.paused && options->run.delay_ns)
+		return error_set(error, -EUSAGE,
+				 "--paused waits for you and --delay for a time; give one of them");
+	VEC_EACH(view, &options->views)
+		if ((*view == &view_calls || *view == &view_source) && !options->query.function)
+			return error_set(error, -EUSAGE,
+					 "the %s view is of one function; name it with --function",
+					 (*view)->name);
 	const struct view *only = options->format ? options->format->only_view : NULL;
 	if (only && (options->command->bit == FOR_LIST ||
 		     (options->views.count && options->views.items[0] != only)))
@@ -394,6 +432,8 @@ int flags_finish(struct options *options, struct error *error)
 	int err = only && !options->views.count && !VEC_PUSH(&options->views, only)
 			  ? -ENOMEM
 			  : add_events(options, error);
+	if (!err && options->symdirs.size)
+		err = add_setting(options, "--symdir", "symdir", options->symdirs.data, error);
 	if (!err && options->plugin_path.size)
 		err = add_setting(options, "--plugin-path", "plugin_path",
 				  options->plugin_path.data, error);

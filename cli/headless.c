@@ -82,14 +82,16 @@ static int follow(struct reports *reports, struct session *session, struct error
 
 int run_headless(struct options *options, struct error *error)
 {
-	struct output output;
+	struct output output = { 0 };
 	struct session session = { 0 };
 	struct reports reports = { &output, options, options->interval_ns, 0 };
 	if (!reports.interval_ns && !options->target.launch.argv && !options->run.duration_ns)
 		reports.interval_ns = SECOND;
 
-	int status =
-		output_open(&output, options, (const char *[]){ options->recording, NULL }, error);
+	int status = options_open_sources(options, !reports.interval_ns, error);
+	if (!status)
+		status = output_open(&output, options, (const char *[]){ options->recording, NULL },
+				     error);
 	if (!status && !output.printer.format->for_people && !output.path)
 		options->target.launch.stdout_fd = STDERR_FILENO;
 	if (!status)

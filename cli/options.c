@@ -1,8 +1,11 @@
 #include "cli/options.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/nearest.h"
+#include "base/text.h"
+#include "stacks/sources.h"
 #include "tui/actions.h"
 
 struct label flag_spelling(const struct flag *flag)
@@ -68,6 +71,9 @@ static int take_flag(struct options *options, char ***next, struct error *error)
 	if (value && !flag->argument)
 		return error_set(error, -EUSAGE, "%.*s takes no value; leave out '%s'", (int)length,
 				 word, value);
+	if (flag->argument && flag->argument[0] == '[' && !value &&
+	    !(**next && text_list_has(flag->argument, "[|]", **next)))
+		return flag->take(options, flag, NULL, error);
 	if (flag->argument && !value && !(value = **next))
 		return error_set(error, -EUSAGE, "%s needs a value; write %s %s", word, word,
 				 flag->argument);
@@ -136,11 +142,34 @@ int options_parse(char **argv, struct options *options, struct error *error)
 		err = error_no_memory(error);
 	if (!err)
 		err = config_read_files(&options->config, options->config_file, error);
-	return err ? err : config_resolve(&options->config, error);
+	if (!err)
+		err = config_resolve(&options->config, error);
+	const struct config *config = &options->config;
+	if (!err)
+		options->run.symbol_paths =
+			(struct symbol_paths){ config_text(config, "symfs"),
+					       config_text(config, "symdir"),
+					       config_number(config, "debuginfod") };
+	return err;
+}
+
+int options_open_sources(struct options *options, bool waits, struct error *error)
+{
+	const struct symbol_paths *paths = &options->run.symbol_paths;
+	if (*paths->symfs && access(paths->symfs, X_OK) != 0)
+		return error_set(error, -EUSAGE,
+				 "cannot read the symfs folder %s: %m; check its path",
+				 paths->symfs);
+	return sources_new(paths, config_number(&options->config, "demangle"), waits,
+			   &options->query.sources) == 0
+		       ? 0
+		       : error_no_memory(error);
 }
 
 void options_free(struct options *options)
 {
+	sources_free(options->query.sources);
+	buffer_free(&options->symdirs);
 	config_free(&options->config);
 	buffer_free(&options->plugin_path);
 	buffer_free(&options->processes);

@@ -41,7 +41,7 @@ struct options {
 	bool help, version;
 	struct config config;
 	const char *config_file;
-	struct buffer plugin_path, processes, threads;
+	struct buffer plugin_path, symdirs, processes, threads;
 
 	struct target_options target;
 	struct scheduler_options run;
@@ -53,7 +53,7 @@ struct options {
 	const char *input, *output;
 	const char *recording;
 	int64_t size_limit_bytes;
-	bool by_share;
+	bool by_share, as_tree;
 	const struct format *format;
 	VEC(const struct view *) views;
 	int64_t limit; /* -1 if not given */
@@ -65,7 +65,7 @@ struct flag {
 	const char *name; /* NULL for a heading of the help */
 	char letter;
 	unsigned commands;
-	const char *argument; /* NULL if it takes none */
+	const char *argument; /* NULL if it takes none; "[a|b]" if it may take one of those words */
 	const char *help;     /* NULL for another spelling of the one before */
 	/* The error is the reason alone; the caller adds the flag. */
 	int (*take)(struct options *options, const struct flag *flag, const char *value,
@@ -80,6 +80,8 @@ extern const struct flag flags[];
 
 /* Also reads the settings. Free the options whatever it returns. */
 int options_parse(char **argv, struct options *options, struct error *error);
+/* Readies the lookups of lines and names. With `waits`, a download is waited for. */
+int options_open_sources(struct options *options, bool waits, struct error *error);
 void options_free(struct options *options);
 /* flags.c: turns what several flags gathered into settings. */
 int flags_finish(struct options *options, struct error *error);

@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "cli/commands.h"
 
 #define TEXT_ROWS 30
@@ -21,14 +21,6 @@ static int refuse_write(const struct output *output, int err, struct error *erro
 							  : "check the path and its permissions");
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat files[2];
-	return strcmp(a, b) == 0 ||
-	       (stat(a, &files[0]) == 0 && stat(b, &files[1]) == 0 &&
-		files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino);
-}
-
 int output_open(struct output *output, const struct options *options, const char *const *recordings,
 		struct error *error)
 {
@@ -40,7 +32,7 @@ int output_open(struct output *output, const struct options *options, const char
 	if (!options->output || strcmp(options->output, "-") == 0)
 		return 0;
 	for (; *recordings; recordings++)
-		if (is_same_file(*recordings, options->output))
+		if (file_is_same(*recordings, options->output))
 			return error_set(error, -EUSAGE,
 					 "-o %s would overwrite the recording; choose another name",
 					 options->output);
@@ -118,7 +110,10 @@ int output_views(struct output *output, const struct options *options, struct st
 		struct table table = { 0 };
 		printer_attach(&output->printer, &table);
 		store_lock_read(store);
-		err = query_run(store, chosen[i], &query, &table);
+		err = query_run(store,
+				options->as_tree && chosen[i] == &view_hotspots ? &view_tree
+										: chosen[i],
+				&query, &table);
 		store_unlock(store);
 		err = err ? error_no_memory(error) : output_table(output, &table, error);
 		table_free(&table);

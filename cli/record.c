@@ -87,6 +87,9 @@ static void tell_result(struct session *session, const char *path)
 int command_record(struct options *options, struct error *error)
 {
 	struct session session = { 0 };
+	if (options->output && options->recording)
+		return error_set(error, -EUSAGE,
+				 "-o and --record both name the recording; give one of them");
 	options->recording = options->output      ? options->output
 			     : options->recording ? options->recording
 						  : USUAL_RECORDING;

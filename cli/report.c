@@ -1,12 +1,20 @@
 /* lanetop report, and lanetop export, which is a report in another program's format. */
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "query/profile.h"
 
 int command_report(struct options *options, struct error *error)
 {
 	struct store *store = NULL;
 	struct output output = { 0 };
 	int err = load_input(options, &store, error);
+	const struct track *event =
+		err ? NULL : profile_event(store, &(struct query){ .to_ns = FOREVER });
+	if (event && !profile_event(store, &options->query))
+		err = error_set(error, -EUSAGE, "--event: '%s' was not sampled, but '%s' was",
+				options->query.event, event->name);
+	if (!err)
+		err = options_open_sources(options, true, error);
 	if (!err)
 		err = output_open(&output, options, (const char *[]){ input_path(options), NULL },
 				  error);

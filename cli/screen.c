@@ -32,6 +32,7 @@ static int show(struct options *options, struct context *context, struct error *
 	struct tui_options screen = { .store = session->store,
 				      .scheduler = session->scheduler,
 				      .writer = session->writer,
+				      .recording = options->recording,
 				      .registry = &config->registry,
 				      .query = options->query,
 				      .output_fd = options->target.launch.stdout_fd,
@@ -65,6 +66,8 @@ int run_screen(struct options *options, struct error *error)
 	struct launch_options *launch = &options->target.launch;
 	options->recording = options->output ? options->output : options->recording;
 	int status = tui_check_terminal(error);
+	if (!status)
+		status = options_open_sources(options, false, error);
 	if (!status && launch->argv)
 		status = open_command_output(launch, error);
 	if (!status)
@@ -88,6 +91,8 @@ int command_view(struct options *options, struct error *error)
 				"view needs a terminal; use `lanetop report` to print");
 	if (!err)
 		err = tui_check_terminal(error);
+	if (!err)
+		err = options_open_sources(options, false, error);
 	if (!err) {
 		session_catch_signals();
 		err = show(options, &context, error);

@@ -103,11 +103,13 @@ int session_start(struct session *session, struct options *options, enum keep ke
 		err = target_open(&options->target, &session->target, error);
 	if (err)
 		return err;
-	session_catch_signals();
+	/* Opening a named pipe can block, so the signals still end us here. */
+	signal(SIGPIPE, SIG_IGN);
 	if (options->recording &&
 	    (err = writer_new(options->recording, (size_t)options->size_limit_bytes,
 			      &session->writer, error)))
 		return err;
+	session_catch_signals();
 	options->run.tap = session->writer ? pass_to_writer : NULL;
 	options->run.tap_user = session->writer;
 	if (store_new(&store, &session->store) != 0)

@@ -18,6 +18,8 @@
 #define BLANKS " \t\f\v"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 struct reading {
 	char *next;
 	int line;
@@ -74,6 +76,10 @@ static char *take_line(struct reading *reading)
 	reading->line++;
 	while (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
 		line += strlen(BYTE_ORDER_MARK);
+	/* Text pasted from a web page has no-break spaces. In quotes they may be meant. */
+	for (char *at = line;
+	     (at = strstr(at, NO_BREAK_SPACE)) && at < line + strcspn(line, "\"'");)
+		memset(at, ' ', strlen(NO_BREAK_SPACE));
 	return line + strspn(line, BLANKS);
 }
 

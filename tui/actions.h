@@ -47,6 +47,11 @@
 	X(FOCUS, "focus", "Tab", "Move between the lanes and the pane")                \
 	X(ENTER, "enter", "Enter", "Drill in, or show Details")                        \
 	X(BACK, "back", "Esc Backspace", "Leave a prompt, a drill-in, then the range") \
+	X(TREE, "tree", "F5 t", "Flat, top-down, bottom-up")                           \
+	X(GROUP, "group", "m", "Group by function, module, thread, process")           \
+	X(NARROW, "narrow", "F", "Keep only the stacks with this frame")               \
+	X(CALLS, "calls", "C", "This function's callers and callees")                  \
+	X(SOURCE, "source", "c", "Its source, with each line's share")                 \
 	X(SORT, "sort", "F6 >", "Sort by the next column")                             \
 	X(INVERT, "invert", "I", "Invert the order")                                   \
 	X(PREVIOUS_TAB, "previous_tab", "{", "Previous tab")                           \
@@ -65,6 +70,8 @@
 	X(DIVIDER_DOWN, "divider_down", ")", "Move it down")                           \
 	X(METERS, "meters", "#", "Hide or show the meters")                            \
 	X(COLLECT, "collect", "R", "Pause or resume collection")                       \
+	X(PTRACE, "ptrace", "P", "Sample with ptrace, where perf is refused")          \
+	X(SYMBOLS, "symbols", "Y", "Change the folders of symbols and source")         \
 	X(SAVE, "save", "S", "Save what is in memory as a recording")                  \
 	X(HELP, "help", "F1 ?", "This help")                                           \
 	X(SETUP, "setup", "F2 o", "Turn plugins on and off, and set their options")    \

@@ -1,6 +1,7 @@
 /* Gives each action to the part that it is for: a prompt, an overlay, the focus, or the screen. */
 #include "base/text.h"
-#include "tui/screen.h"
+#include "stacks/sources.h"
+#include "tui/panes/focus.h"
 
 static void toggle_collection(struct screen *screen)
 {
@@ -17,6 +18,12 @@ static void toggle_overlay(struct screen *screen, const struct overlay *overlay)
 	screen->overlay_list = (struct list){ 0 };
 }
 
+static void set_symbol_folders(struct screen *screen, const char *folders)
+{
+	if (folders)
+		sources_set_symdirs(screen->options->query.sources, folders);
+}
+
 /* These hold everywhere, and must not run under the store's lock. */
 static bool act_on_program(struct screen *screen, enum action action)
 {
@@ -28,6 +35,12 @@ static bool act_on_program(struct screen *screen, enum action action)
 		canvas_forget_screen();
 	else if (action == ACTION_COLLECT)
 		toggle_collection(screen);
+	else if (action == ACTION_PTRACE)
+		setup_use_ptrace(screen);
+	else if (action == ACTION_SYMBOLS)
+		prompt_open(screen,
+			    (struct prompt){ "Symbol folders", .ended = set_symbol_folders },
+			    sources_symdirs(screen->options->query.sources));
 	else if (action == ACTION_SAVE)
 		save_begin(screen);
 	else if (action == ACTION_SETUP && !screen->options->scheduler)
@@ -88,6 +101,9 @@ static void filter_typed(struct screen *screen, const char *text)
 
 static bool act_on_search(struct screen *screen, enum action action)
 {
+	/* The flame graph has no rows, so there a search is never meant for the lanes. */
+	screen->wishes.pane_has_focus |=
+		action == ACTION_FIND && panes_is_shown(screen, &pane_flame);
 	if (action == ACTION_FIND ||
 	    ((action == ACTION_FIND_NEXT || action == ACTION_FIND_PREVIOUS) && !screen->found[0]))
 		prompt_open(screen,
@@ -102,6 +118,8 @@ static bool act_on_search(struct screen *screen, enum action action)
 			filter_in_focus(screen));
 	else if (action == ACTION_UNDO && filter_in_focus(screen)[0])
 		filter_typed(screen, NULL);
+	else if (action == ACTION_UNDO && focus_undo(screen))
+		return true;
 	else if (action == ACTION_UNDO)
 		screen->lanes.filter[0] = panes_filter(&screen->panes)[0] = '\0';
 	else

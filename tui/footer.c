@@ -7,11 +7,11 @@ static const struct bar_key {
 	enum action action;
 	const char *label, *wide_label;
 } bar[] = {
-	{ ACTION_HELP, "Help", "Help" },     { ACTION_SETUP, "Setup", "Setup" },
-	{ ACTION_FIND, "Find", "Find" },     { ACTION_FILTER, "Filter", "Filter" },
-	{ ACTION_SORT, "Sort", "Sort" },     { ACTION_ZOOM_OUT, "Out", "Zoom out" },
-	{ ACTION_ZOOM_IN, "In", "Zoom in" }, { ACTION_PAUSE, "Live", "Live" },
-	{ ACTION_QUIT, "Quit", "Quit" },
+	{ ACTION_HELP, "Help", "Help" },        { ACTION_SETUP, "Setup", "Setup" },
+	{ ACTION_FIND, "Find", "Find" },        { ACTION_FILTER, "Filter", "Filter" },
+	{ ACTION_TREE, "Tree", "Tree" },        { ACTION_SORT, "Sort", "Sort" },
+	{ ACTION_ZOOM_OUT, "Out", "Zoom out" }, { ACTION_ZOOM_IN, "In", "Zoom in" },
+	{ ACTION_PAUSE, "Live", "Live" },       { ACTION_QUIT, "Quit", "Quit" },
 };
 
 /* Draws the bar, or with no canvas only finds the action at a column. */
@@ -25,15 +25,16 @@ static enum action walk_bar(struct screen *screen, bool draws, int x)
 		 */
 		struct label key = keymap_keys(&screen->keymap, action, width < 76);
 		key.text[strcspn(key.text, " ")] = '\0';
-		const char *label = action == ACTION_PAUSE && screen->view.live ? "Pause"
-				    : width >= 100                              ? bar[i].wide_label
-										: bar[i].label;
+		const char *label = action == ACTION_PAUSE && screen->view.live
+					    ? (width > 80 ? "Pause" : "Hold")
+				    : width >= 100 ? bar[i].wide_label
+						   : bar[i].label;
 		int needed = (int)(strlen(key.text) + strlen(label)) + 2;
 		if (!key.text[0] || (action != ACTION_QUIT && needed + 8 > pen_room(&pen) + 1))
 			continue;
 		struct pen cell = pen_take(
 			&pen,
-			width >= 100 ? MAX(needed, MIN(width / (int)COUNT_OF(bar), 14)) : needed);
+			width >= 100 ? needed + MIN((width - 92) / (int)COUNT_OF(bar), 4) : needed);
 		if (!draws && x < cell.end)
 			return action;
 		if (draws) {

@@ -46,7 +46,8 @@ static void put_own_cost(const struct screen *screen, struct pen *pen)
 		own ? series_totals(&own->series, MAX(from_ns, store->begin_ns), store->end_ns)
 		    : (struct totals){ 0 };
 	char text[48];
-	if (!totals_known_ns(&totals) || pen_room(pen) < 70)
+	/* In the first second it would be all start-up. */
+	if (totals_known_ns(&totals) < SECOND || pen_room(pen) < 70)
 		return;
 	snprintf(text, sizeof(text), "  own cost %.1f%%",
 		 100 * totals.sum / (double)totals_known_ns(&totals) / (double)SECOND);
@@ -95,7 +96,8 @@ struct load {
 static struct load measure(const struct store *store, struct span span)
 {
 	struct load load = { 0 };
-	double length_ns = (double)(span.to_ns - span.from_ns);
+	double length_ns = (double)MAX(
+		query_collected_ns(store, span.from_ns, span.to_ns, LANETOP_ROLE_STATE), 1);
 	VEC_EACH(entry, &store->tracks) {
 		const struct track *track = *entry;
 		if (!track->task || track->task->def.end_ns < span.from_ns ||

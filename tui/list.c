@@ -42,15 +42,15 @@ bool list_matches(const char *text, const char *typed)
 }
 
 /* The rows are put on a circle that starts just past `from`. */
-static unsigned distance(const struct finder *finder, int row)
+static unsigned distance(const struct seeker *seeker, int row)
 {
-	return (unsigned)(finder->direction < 0 ? finder->from - 1 - row
-						: row - finder->from - finder->direction);
+	return (unsigned)(seeker->direction < 0 ? seeker->from - 1 - row
+						: row - seeker->from - seeker->direction);
 }
 
-void finder_offer(struct finder *finder, int row)
+void seeker_offer(struct seeker *seeker, int row)
 {
-	if (!finder->found || distance(finder, row) < distance(finder, finder->best))
-		finder->best = row;
-	finder->found = true;
+	if (!seeker->found || distance(seeker, row) < distance(seeker, seeker->best))
+		seeker->best = row;
+	seeker->found = true;
 }

@@ -22,13 +22,13 @@ bool list_matches(const char *text, const char *typed);
 
 /* Of the matching rows that it is offered, keeps the next from a row on, going round at the ends.
  */
-struct finder {
+struct seeker {
 	int from;
 	int direction; /* 0 is forwards, starting with `from` itself */
 	bool found;
 	int best;
 };
 
-void finder_offer(struct finder *finder, int row);
+void seeker_offer(struct seeker *seeker, int row);
 
 #endif

@@ -1,10 +1,21 @@
 /* Saves what is in memory as a recording. */
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/system.h"
 #include "tui/screen.h"
 
-static void save_as(struct screen *screen, const char *path)
+static void save_as(struct screen *screen, const char *typed)
 {
-	if (!path || !*path)
+	if (!typed || !*typed)
 		return;
+	char path[PATH_MAX];
+	const char *home = strncmp(typed, "~/", 2) == 0 ? getenv("HOME") : NULL;
+	snprintf(path, sizeof(path), "%s%s", home ? home : "", typed + (home != NULL));
+	if (screen->options->writer && file_is_same(path, screen->options->recording)) {
+		screen_say(screen, true, "That is the file being recorded; choose another name.");
+		return;
+	}
 	if (screen->options->scheduler)
 		scheduler_sync(screen->options->scheduler);
 	struct error error;

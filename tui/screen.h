@@ -80,6 +80,8 @@ void save_begin(struct screen *screen);
 
 /* help.c and setup.c */
 extern const struct overlay overlay_help, overlay_setup;
+bool setup_offers_ptrace(struct screen *screen);
+void setup_use_ptrace(struct screen *screen);
 void setup_free(struct setup *setup);
 
 #endif

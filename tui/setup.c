@@ -85,7 +85,9 @@ static int turn_on(struct screen *screen, const struct item *item, struct error 
 static void toggle_plugin(struct screen *screen, const struct item *item)
 {
 	struct error error = item->plugin->problem;
-	if (scheduler_is_enabled(screen->options->scheduler, item->plugin)) {
+	if (scheduler_state(screen->options->scheduler) == RUN_FINISHED) {
+		screen_say(screen, true, "The run has ended.");
+	} else if (scheduler_is_enabled(screen->options->scheduler, item->plugin)) {
 		scheduler_disable(screen->options->scheduler, item->plugin);
 		screen_say(screen, false, "%s is off.", item->plugin->name);
 	} else if (item->plugin->status || turn_on(screen, item, &error) != 0) {
@@ -105,7 +107,8 @@ static void set_value(struct screen *screen, const char *text)
 	struct error error;
 	int64_t number;
 	int err = option_parse(item->option, other, &number, &error);
-	bool restarts = !err && scheduler_is_enabled(screen->options->scheduler, item->plugin);
+	bool restarts = !err && scheduler_state(screen->options->scheduler) != RUN_FINISHED &&
+			scheduler_is_enabled(screen->options->scheduler, item->plugin);
 	char *before = item->value;
 	item->value = other;
 	if (restarts)
@@ -120,6 +123,42 @@ static void set_value(struct screen *screen, const char *text)
 	free(err ? other : before);
 	if (err && restarts)
 		turn_on(screen, item, &error);
+}
+
+/* The option, of a plugin that is off, that would let it sample with ptrace. */
+static struct item *ptrace_item(struct screen *screen)
+{
+	struct scheduler *scheduler = screen->options->scheduler;
+	struct setup *setup =
+		scheduler && screen->run_state != RUN_FINISHED ? setup_of(screen) : NULL;
+	if (!setup)
+		return NULL;
+	VEC_EACH(item, &setup->items)
+		if (item->option && item->option->type == LANETOP_OPTION_BOOLEAN &&
+		    strcmp(item->option->name, "ptrace") == 0 &&
+		    !scheduler_is_enabled(scheduler, item->plugin))
+			return item;
+	return NULL;
+}
+
+bool setup_offers_ptrace(struct screen *screen)
+{
+	return ptrace_item(screen) != NULL;
+}
+
+void setup_use_ptrace(struct screen *screen)
+{
+	struct item *item = ptrace_item(screen);
+	char *yes = item ? strdup("yes") : NULL;
+	struct error error;
+	if (!yes) {
+		screen_say(screen, true, "No sampler is waiting for ptrace.");
+		return;
+	}
+	free(item->value);
+	item->value = yes;
+	if (turn_on(screen, item, &error) != 0)
+		screen_say(screen, true, "%s", error.text);
 }
 
 static void edit_option(struct screen *screen, const struct item *item)

@@ -10,6 +10,7 @@ struct tui_options {
 	struct store *store;
 	struct scheduler *scheduler; /* NULL over a recording */
 	struct writer *writer;       /* NULL unless the run is recorded */
+	const char *recording;
 	struct registry *registry;
 	struct query query; /* the filters and sort keys that the panes start with */
 	int output_fd;      /* the launched command's output, or -1 */

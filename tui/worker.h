@@ -11,6 +11,7 @@
 struct question {
 	const struct view *view; /* NULL asks for the summary alone */
 	struct query query;
+	unsigned generation;                      /* of the sources */
 	int64_t baseline_from_ns, baseline_to_ns; /* if not empty, the table is a comparison */
 	uint32_t tags[MOST_TAGS];                 /* the filter's tasks */
 };

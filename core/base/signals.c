@@ -4,12 +4,24 @@
 
 #include "base/system.h"
 
+#define STUCK_NS (300 * MS)
+
 static atomic_int senders[NSIG];
+static _Atomic int64_t sent_ns[NSIG];
 static int bell_fd = -1;
 
 static void note_signal(int signal, siginfo_t *info, void *context)
 {
 	(void)context;
+	/* Whatever we are stuck in, such as a pipe that nobody reads, a second request to end must
+	 * work. */
+	if (senders[signal] && (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) &&
+	    clock_now_ns() - sent_ns[signal] > STUCK_NS) {
+		sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+		raise(signal);
+	}
+	if (!senders[signal])
+		sent_ns[signal] = clock_now_ns();
 	senders[signal] = info->si_code == SI_KERNEL ? SIGNAL_FROM_TERMINAL : SIGNAL_FROM_PROCESS;
 	bell_ring(bell_fd);
 }

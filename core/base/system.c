@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <time.h>
 #include <unistd.h>
@@ -145,4 +146,29 @@ int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void
 	if (!err)
 		pthread_setname_np(*thread, name);
 	return -err;
+}
+
+int file_open_regular(const char *path, struct stat *file)
+{
+	int handle = open(path, O_PATH | O_CLOEXEC);
+	if (handle < 0)
+		return error_code();
+	int fd = -ENOEXEC;
+	if (fstat(handle, file) == 0 && S_ISREG(file->st_mode)) {
+		char again[64];
+		snprintf(again, sizeof(again), "/proc/self/fd/%d", handle);
+		fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		if (fd < 0)
+			fd = error_code();
+	}
+	close(handle);
+	return fd;
+}
+
+bool file_is_same(const char *a, const char *b)
+{
+	struct stat files[2];
+	return strcmp(a, b) == 0 ||
+	       (stat(a, &files[0]) == 0 && stat(b, &files[1]) == 0 &&
+		files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino);
 }

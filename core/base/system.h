@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "base/buffer.h"
@@ -18,6 +19,9 @@ int clock_timeout_ms(int64_t deadline_ns);
 int file_read(int folder_fd, const char *path, size_t limit_bytes, struct buffer *out);
 /* The integer that a /proc or /sys file starts with, or `fallback`. */
 int64_t file_read_integer(const char *path, int64_t fallback);
+/* For a path that someone else chose, which may lead to a pipe or a device: -ENOEXEC for those. */
+int file_open_regular(const char *path, struct stat *file);
+bool file_is_same(const char *a, const char *b);
 int file_write_all(int fd, const void *data, size_t size_bytes);
 /* A descriptor of a new file that has no name, on disk where possible. */
 int file_open_temporary(void);

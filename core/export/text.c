@@ -28,6 +28,12 @@ static const char *cell_text(const struct printer *printer, const struct table *
 			     int column, struct buffer *text)
 {
 	buffer_truncate(text, 0);
+	if (row >= 0 && table->columns.items[column].flags & COLUMN_INDENTED)
+		buffer_printf(text, "%*s",
+			      (int)MIN(table_cell(table, (size_t)row, table_column(table, "depth"))
+					       .integer,
+				       200),
+			      "");
 	if (row < 0)
 		buffer_add_text(text, heading_of(&table->columns.items[column], true).text);
 	else if (table->columns.items[column].type == COLUMN_TEXT &&

@@ -14,7 +14,7 @@
 
 static int refuse(const char *path, int err, struct error *error)
 {
-	const char *remedy = "choose another path with -o";
+	const char *remedy = "choose another path";
 	if (err == -ENOSPC || err == -EDQUOT)
 		remedy = "the disk is full, so free some space or record elsewhere";
 	else if (err == -EFBIG)

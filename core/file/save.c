@@ -36,8 +36,11 @@ static void add_paged(const struct store *store, struct batch *batch)
 static void add_definitions(const struct store *store, struct batch *batch)
 {
 	add_paged(store, batch);
-	VEC_EACH(task, &store->tasks)
+	VEC_EACH(task, &store->tasks) {
+		VEC_EACH(former, &(*task)->former)
+			BATCH_ADD(batch, tasks, *former);
 		BATCH_ADD(batch, tasks, (*task)->def);
+	}
 	VEC_EACH(track, &store->tracks)
 		BATCH_ADD(batch, tracks, (*track)->def);
 	VEC_EACH(gap, &store->gaps)

@@ -26,7 +26,7 @@
 const struct section sections[] = {
 	SECTION(1, strings, true, RISING(string_def, id), OTHER(string_def, at, CODING_STRING)),
 	SECTION(2, modules, true, RISING(module_def, id), RISING(module_def, path),
-		NUMBER(module_def, build_id)),
+		NUMBER(module_def, build_id), OTHER(module_def, bias, CODING_NUMBER)),
 	SECTION(3, locations, true, RISING(location_def, id), NUMBER(location_def, module),
 		OTHER(location_def, offset, CODING_CHANGE)),
 	SECTION(4, names, false, RISING(name_def, location), RISING(name_def, name)),
@@ -34,7 +34,8 @@ const struct section sections[] = {
 		NUMBER(node_def, location)),
 	SECTION(6, tasks, false, RISING(task_def, id), RISING(task_def, process),
 		THREAD_ID(task_def, pid), THREAD_ID(task_def, tid), TIME(task_def, start_ns, false),
-		TIME(task_def, end_ns, true), OTHER(task_def, name, CODING_NAME)),
+		TIME(task_def, end_ns, true), OTHER(task_def, name, CODING_NAME),
+		TIME(task_def, exec_ns, false)),
 	SECTION(7, tracks, false, RISING(track_def, id), NUMBER(track_def, kind),
 		NUMBER(track_def, parent), RISING(track_def, task),
 		RANGE(track_def, cpu, -1, INT16_MAX), NUMBER(track_def, estimated),

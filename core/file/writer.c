@@ -10,6 +10,8 @@
 
 /* Batches come every 100 ms, so this makes a chunk at least each second. */
 #define CHUNK_NS (850 * MS)
+/* At the start every batch is written at once, so that the first stacks soon have their names. */
+#define EARLY_NS (250 * MS)
 #define CHUNK_ROWS_WANTED 100000
 #define MOST_QUEUED_ROWS 1500000
 /* Near a size limit every batch is written by itself, so that little room is left unused. */
@@ -95,7 +97,7 @@ static bool is_due(const struct writer *writer)
 	int64_t waiting_ns = writer->queue.end_ns - writer->taken_ns;
 	return writer->quit || waiting_ns >= CHUNK_NS ||
 	       writer->queue.rows.count >= CHUNK_ROWS_WANTED ||
-	       (waiting_ns > 0 && (writer->near_limit || !writer->taken_ns));
+	       (waiting_ns > 0 && (writer->near_limit || writer->taken_ns < EARLY_NS));
 }
 
 static void *run(void *argument)

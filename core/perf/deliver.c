@@ -2,7 +2,7 @@
 #include "perf/merge.h"
 #include "perf/source.h"
 
-static uint32_t stack_of(struct perf *perf, const struct event *event, const struct thread *thread,
+static uint32_t stack_of(struct perf *perf, struct event *event, const struct thread *thread,
 			 const struct perf_event_header *header, const struct sample *sample,
 			 int64_t time_ns)
 {
@@ -35,12 +35,15 @@ static uint32_t stack_of(struct perf *perf, const struct event *event, const str
 		capture.user_chain = &capture.registers.pc;
 		capture.user_count = 1;
 	}
-	return perf->options.intern_stack(perf->options.user,
-					  stacks_resolve(perf->options.stacks, &capture));
+	const struct stack *stack = stacks_resolve(perf->options.stacks, &capture);
+	event->stacks++;
+	event->stacks_cut += stack->cut == CUT_BY_COPY && sample->stack_bytes &&
+			     sample->stack_bytes >= capture.wanted_bytes;
+	return perf->options.intern_stack(perf->options.user, stack);
 }
 
-static bool describe_sample(struct perf *perf, const struct event *event,
-			    const struct thread *thread, const struct perf_event_header *header,
+static bool describe_sample(struct perf *perf, struct event *event, const struct thread *thread,
+			    const struct perf_event_header *header,
 			    struct lanetop_perf_record *record)
 {
 	struct sample sample;
@@ -70,7 +73,7 @@ static void deliver_to_owner(struct perf *perf, const struct perf_event_header *
 	struct descriptor *descriptor = map_pointer(&perf->descriptors, origin->id);
 	if (!descriptor || origin->time_ns < perf->from_ns || origin->time_ns >= perf->to_ns)
 		return;
-	const struct event *event = descriptor->event;
+	struct event *event = descriptor->event;
 	const struct thread *thread = event->request.flags & LANETOP_PERF_WANT_ALL_TASKS
 					      ? target_thread(perf->options.target, origin->tid)
 					      : sideband_thread(perf, origin);
@@ -149,6 +152,9 @@ int64_t perf_deliver(struct perf *perf, bool now)
 			       (struct lanetop_perf_record){ .type = LANETOP_PERF_CAUGHT_UP,
 							     .time_ns = horizon_ns });
 	perf->delivering = false;
+	VEC_EACH(event, &perf->events)
+		if (perf->running)
+			event_grow_if_needed(perf, *event);
 	if (drain_stacks_dropped(perf->drain))
 		perf->options.note(
 			perf->options.user, LANETOP_ROLE_SAMPLE,

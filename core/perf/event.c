@@ -9,6 +9,7 @@
 #include "target/permission.h"
 
 #define MOST_SCANS 8
+#define FEWEST_CUTS 4
 #define MOST_HEARD 65536
 
 /* Returns the smallest size among the stream's rings. */
@@ -119,7 +120,8 @@ int event_attach(struct perf *perf, struct event *event, struct error *error)
 				 "other profilers",
 				 strerror((int)-ring_bytes));
 	/* A small ring must still hold several samples. */
-	uint32_t most_bytes = (uint32_t)ring_bytes / (event->request.stack_bytes ? 8 : 16);
+	uint32_t most_bytes =
+		(uint32_t)ring_bytes / (event->request.stack_bytes || event->grown ? 8 : 16);
 	event->attr.sample_stack_user = MIN(event->attr.sample_stack_user, most_bytes);
 
 	int err = event->request.flags & LANETOP_PERF_WANT_ALL_TASKS ? open_on_cpus(perf, event, -1)
@@ -141,16 +143,36 @@ int event_attach(struct perf *perf, struct event *event, struct error *error)
 void event_enable(const struct event *event, bool enable)
 {
 	VEC_EACH(descriptor, &event->descriptors)
-		if ((*descriptor)->fd >= 0)
+		if ((*descriptor)->fd >= 0 && !(*descriptor)->retired)
 			ioctl((*descriptor)->fd,
 			      enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/* No event's size can be changed, and the old descriptors stay open for what they have counted. */
+void event_grow_if_needed(struct perf *perf, struct event *event)
+{
+	if (event->grown || event->request.stack_bytes || !event->request.callback ||
+	    event->stacks_cut < FEWEST_CUTS || event->stacks_cut * 500 < event->stacks)
+		return;
+	size_t old_count = event->descriptors.count;
+	event->grown = true;
+	event->attr.sample_stack_user = LARGEST_STACK_BYTES;
+	bool attached = event_attach(perf, event, &(struct error){ 0 }) == 0;
+	for (size_t i = 0; i < event->descriptors.count; i++) {
+		struct descriptor *descriptor = event->descriptors.items[i];
+		descriptor->retired = attached == (i < old_count);
+		if (descriptor->retired && descriptor->fd >= 0)
+			ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
+	}
+	map_free(&event->heard);
+	event_enable(event, true);
 }
 
 /* Whoever has the later of two descriptors has inherited the earlier one as well. */
 bool event_is_double(struct descriptor *descriptor, uint32_t thread)
 {
 	struct event *event = descriptor->event;
-	if (!event->raced || descriptor->fd < 0)
+	if (!event->raced || descriptor->fd < 0 || descriptor->retired)
 		return descriptor->fd < 0;
 	if (event->heard.count > MOST_HEARD)
 		map_free(&event->heard);

@@ -7,7 +7,7 @@
 #include "target/permission.h"
 
 #define DEFAULT_STACK_BYTES (32 * KIB)
-#define LARGEST_STACK_BYTES 65528
+
 #define SHORTEST_CLOCK_PERIOD_NS (10 * US) /* the kernel would lengthen a shorter one silently */
 
 static int try_attr(const struct perf_event_attr *attr)

@@ -63,7 +63,8 @@ static void apply_exit(struct perf *perf, const struct task_record *record, int6
 	if (record->tid == record->pid && !procfs_may_inspect(record->pid) &&
 	    procfs_read_stat(record->pid, record->pid, &stat) == 0 && stat.has_memory)
 		perf->options.note(perf->options.user, NULL,
-				   "A set-user-ID program ran, and the kernel hid it from then on; "
+				   "A set-user-ID or unreadable program ran, and the kernel hid it "
+				   "from then on; "
 				   "attach to it with sudo.");
 }
 
@@ -80,6 +81,8 @@ static void apply_comm(struct perf *perf, const struct comm_record *record,
 							   .cpu = -1 });
 	if (!thread)
 		return;
+	if (is_exec && thread->start_ns < origin->time_ns)
+		thread->exec_ns = origin->time_ns;
 	target_rename(target, thread, record->name, origin->time_ns);
 	if (is_exec) {
 		stacks_exec(perf->options.stacks, thread->process->id);
@@ -94,11 +97,11 @@ static void apply_mmap(struct perf *perf, const struct mmap_record *record,
 	struct stacks *stacks = perf->options.stacks;
 	if (thread)
 		stacks_map(stacks, thread->process->id,
-			   (struct mapping){ record->start, record->start + record->size_bytes,
-					     record->offset,
-					     modules_find(&stacks->modules, record->path,
-							  makedev(record->major, record->minor),
-							  record->inode) });
+			   (struct mapped){ record->path, makedev(record->major, record->minor),
+					    record->inode, record->start,
+					    record->start + record->size_bytes,
+					    .time_ns = origin->time_ns },
+			   record->offset);
 }
 
 /* Each of these can be applied twice, so a thread that has the event twice does no harm. */

@@ -6,12 +6,15 @@
 #include "perf/event_name.h"
 #include "perf/perf.h"
 
+#define LARGEST_STACK_BYTES 65528
+
 /* An event on one thread and CPU, and by inheritance on whatever that thread starts. */
 struct descriptor {
 	struct event *event;
 	uint64_t id;
 	int fd; /* -1 once it has been found to double another */
 	size_t slot;
+	bool retired; /* a later one, with a larger copy of the stack, has taken over */
 };
 
 struct event {
@@ -22,6 +25,8 @@ struct event {
 	struct perf_event_attr attr;
 	struct tracepoint *tracepoint;
 	VEC(struct descriptor *) descriptors;
+	uint64_t stacks, stacks_cut; /* so far; those that were deeper than the copy */
+	bool grown;
 	bool raced;       /* threads appeared while it was opened, so some may have it twice */
 	struct map heard; /* if so: (thread, CPU) -> the descriptor that speaks for it */
 };
@@ -65,6 +70,8 @@ int event_configure(struct event *event, uint32_t *result_flags, struct error *e
 
 /* event.c */
 int event_attach(struct perf *perf, struct event *event, struct error *error);
+/* Opens it anew with the largest copy of the stack, if stacks have shown that they need it. */
+void event_grow_if_needed(struct perf *perf, struct event *event);
 void event_enable(const struct event *event, bool enable);
 /* Whether a record is the second copy of one. Closes the descriptor that is too many. */
 bool event_is_double(struct descriptor *descriptor, uint32_t thread);

@@ -40,23 +40,23 @@ void bins_add_track(struct bins *bins, const struct store *store, const struct t
 	}
 }
 
-void bins_add_gaps(struct bins *bins, const struct store *store, const struct track *track)
+void bins_add_gaps(struct bins *bins, const struct store *store, const struct track *track,
+		   bool is_drawn)
 {
 	int64_t end_ns = MIN(start_of(bins, bins->count), store->end_ns);
 	VEC_EACH(gap, &store->gaps) {
 		if (gap->from_ns >= end_ns || gap->to_ns < bins->from_ns ||
-		    (track ? !gap_covers(gap, track) : gap->source || gap->track))
+		    !gap_covers(gap, track) || (!is_drawn && gap->kind != GAP_LOST_SAMPLES))
 			continue;
 		size_t first = (size_t)(MAX(gap->from_ns - bins->from_ns, 0) / bins->step_ns);
 		for (size_t i = first;
 		     i < bins->count && (i == first || start_of(bins, i) < MIN(gap->to_ns, end_ns));
 		     i++) {
 			struct bin *bin = &bins->items[i];
-			if (gap->kind != GAP_NOT_COLLECTED)
-				bin->lost = true;
-			else if (2 * bins_overlap_ns(bins, store, i, gap->from_ns, gap->to_ns) >
-				 bins_overlap_ns(bins, store, i, 0, FOREVER))
-				bin->not_collected = true;
+			bin->lost |= gap->kind != GAP_NOT_COLLECTED;
+			if (gap->kind == GAP_NOT_COLLECTED || gap->kind == GAP_DAMAGED)
+				bin->not_collected_ns +=
+					bins_overlap_ns(bins, store, i, gap->from_ns, gap->to_ns);
 		}
 	}
 }

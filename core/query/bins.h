@@ -9,7 +9,8 @@ struct bin {
 	int64_t ns[STATE_NONE]; /* steps: the time in each state */
 	int64_t count;          /* points, or steps that begin */
 	double sum;             /* as in struct totals */
-	bool lost, not_collected;
+	int64_t not_collected_ns;
+	bool lost;
 };
 
 struct bins {
@@ -19,8 +20,9 @@ struct bins {
 };
 
 void bins_add_track(struct bins *bins, const struct store *store, const struct track *track);
-/* Marks the gaps that cover a track, or with NULL those that cover all. */
-void bins_add_gaps(struct bins *bins, const struct store *store, const struct track *track);
+/* Marks the losses that cover a track, and if `is_drawn` also the time that was not collected. */
+void bins_add_gaps(struct bins *bins, const struct store *store, const struct track *track,
+		   bool is_drawn);
 /* How much of a bin lies inside the run, and inside [from_ns, to_ns). */
 int64_t bins_overlap_ns(const struct bins *bins, const struct store *store, size_t index,
 			int64_t from_ns, int64_t to_ns);

@@ -216,6 +216,8 @@ static int measure_sides(const struct view *view, const struct query *query,
 		asked.from_ns = sides[side].from_ns;
 		asked.to_ns = sides[side].to_ns;
 		asked.limit = 0;
+		asked.no_inline =
+			true; /* a rebuild leaves only one side with its debug information */
 		asked.filter.percent_limit = 0;
 		asked.event = side == BEFORE ? event_for_before(query, sides[BEFORE], sides[AFTER])
 					     : query->event;
@@ -238,6 +240,7 @@ int diff_run(const struct view *view, const struct query *query, struct side bef
 		table->view = comparison.measures[AFTER].view;
 		table->from_ns = comparison.tables[AFTER].from_ns;
 		table->to_ns = comparison.tables[AFTER].to_ns;
+		table->timeless = before.store != after.store;
 		add_columns(view, &comparison, table);
 		add_notes(&comparison, table);
 		VEC_EACH(pair, &comparison.pairs)

@@ -31,9 +31,7 @@ bool query_has_task(const struct query *query, const struct task *task)
 		chosen |= filter->tasks[i] == task->def.id ||
 			  filter->tasks[i] == task->process->def.id;
 	return chosen && list_has_id(filter->pids, task->def.pid) &&
-	       list_has_id(filter->tids, task->def.tid) &&
-	       (!filter->comms || strcmp(filter->comms, task->def.name) == 0 ||
-		text_list_has(filter->comms, ",", task->def.name));
+	       list_has_id(filter->tids, task->def.tid) && filter_has_comm(filter, task->def.name);
 }
 
 bool query_has_track(const struct query *query, const struct track *track)
@@ -51,4 +49,10 @@ bool filter_has_code(const struct filter *filter, const char *dso_path, const ch
 	return (!filter->dsos || text_list_has(filter->dsos, ",", dso_path) ||
 		text_list_has(filter->dsos, ",", text_base_name(dso_path))) &&
 	       (!filter->symbols || text_list_has(filter->symbols, ";", symbol));
+}
+
+bool filter_has_comm(const struct filter *filter, const char *comm)
+{
+	return !filter->comms || strcmp(filter->comms, comm) == 0 ||
+	       text_list_has(filter->comms, ",", comm);
 }

@@ -2,9 +2,10 @@
 #ifndef QUERY_FRAMES_H
 #define QUERY_FRAMES_H
 
-#include "query/query.h"
+#include "query/profile.h"
+#include "stacks/functions.h"
+#include "stacks/sources.h"
 
-#define NAME_UNKNOWN "[unknown]"
 #define NAME_TRUNCATED "[truncated]"
 #define NAME_UNSAMPLED "[unsampled]"
 
@@ -12,26 +13,42 @@
 struct function {
 	const char *dso_path, *symbol;
 	uint64_t dso_hash, symbol_hash;
-	bool chosen; /* by the filters on code */
+	bool chosen;      /* by the filters on code */
+	uint32_t focused; /* a bit for each of the filter's frames that it is */
 };
 
 struct site {
 	uint32_t function; /* an index */
+	int line;
+	const char *file; /* NULL if it is not known */
+	bool inlined;     /* into the site that follows it */
 };
 
-/* Zero it, then set the first two. */
+/* Zero it, then set the first three. */
 struct frames {
 	const struct store *store;
 	const struct query *query;
+	enum effort effort;
 	VEC(struct function) functions;
+	VEC(struct site) sites;
 	struct map by_location, by_name;
+	struct map hot_modules; /* worth opening their debug information, whatever that costs */
+	uint32_t all_focuses;
+	bool has_jit;
 	VEC(struct site) stack; /* the latest, leaf first */
 };
 
+/* Gathers a query's samples, and readies the frames for them. Free both in every case. */
+int frames_gather(struct frames *frames, struct profile *profile, bool by_thread,
+		  bool with_unsampled);
 /* Fills `stack`, which is then never empty. False if memory ran out. */
 bool frames_expand(struct frames *frames, uint32_t stack);
 /* Whether the latest stack passes the filters on code: by its leaf, or by any frame. */
 bool frames_are_chosen(const struct frames *frames, bool by_any);
+bool frames_is_unnamed(const char *dso_path, const char *symbol);
+/* frame_notes.c: notes what the profile and its names lack. */
+void frames_add_notes(const struct frames *frames, const struct profile *profile,
+		      struct table *table);
 void frames_free(struct frames *frames);
 
 static inline const struct function *frames_function(const struct frames *frames, struct site site)

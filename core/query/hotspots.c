@@ -7,7 +7,7 @@
 #include "query/profile.h"
 
 struct spot {
-	const struct task *thread;
+	const struct weighed_stack *first;
 	struct site site;
 	int64_t samples;
 	double self, total;
@@ -24,29 +24,34 @@ struct ranking {
 	double whole;
 };
 
-static uint64_t key_of(const struct ranking *ranking, const struct task *thread, struct site site)
+static uint64_t key_of(const struct ranking *ranking, const struct weighed_stack *weighed,
+		       struct site site)
 {
+	const struct task *thread = weighed->thread;
 	const struct function *function = frames_function(&ranking->frames, site);
 	uint64_t parts[KEY_COUNT];
 	for (size_t i = 0; i < ranking->sort.count; i++) {
 		enum sort_key key = ranking->sort.keys[i];
 		if (key == KEY_DSO || key == KEY_SYMBOL)
 			parts[i] = key == KEY_DSO ? function->dso_hash : function->symbol_hash;
+		else if (key == KEY_LINE)
+			parts[i] = site.file ? hash_text((uint64_t)site.line, site.file) : 0;
 		else if (!thread)
 			parts[i] = 0;
 		else
-			parts[i] = key == KEY_COMM  ? hash_text(0, thread->def.name)
+			parts[i] = key == KEY_COMM  ? hash_text(0, weighed->comm)
 				   : key == KEY_PID ? thread->process->def.id
 						    : thread->def.id;
 	}
 	return hash_bytes(0, parts, ranking->sort.count * sizeof(parts[0]));
 }
 
-static struct spot *spot_for(struct ranking *ranking, const struct task *thread, struct site site)
+static struct spot *spot_for(struct ranking *ranking, const struct weighed_stack *weighed,
+			     struct site site)
 {
-	struct map_slot *slot = map_insert(&ranking->index, key_of(ranking, thread, site));
+	struct map_slot *slot = map_insert(&ranking->index, key_of(ranking, weighed, site));
 	if (slot && !slot->number &&
-	    VEC_PUSH(&ranking->spots, (struct spot){ .thread = thread, .site = site }))
+	    VEC_PUSH(&ranking->spots, (struct spot){ .first = weighed, .site = site }))
 		slot->number = ranking->spots.count;
 	return slot && slot->number ? &ranking->spots.items[slot->number - 1] : NULL;
 }
@@ -60,13 +65,18 @@ static int add_stack(struct ranking *ranking, size_t index)
 	if (!frames_are_chosen(frames, ranking->query->children))
 		return 0;
 	ranking->whole += weighed->weight;
+	/* Where a filter leaves out an inlined function, its time is that of the function it lies
+	 * in. */
+	const struct site *leaf = frames->stack.items;
+	while (leaf->inlined && !frames_function(frames, *leaf)->chosen)
+		leaf++;
 	VEC_EACH(site, &frames->stack) {
 		if (!frames_function(frames, *site)->chosen)
 			continue;
-		struct spot *spot = spot_for(ranking, weighed->thread, *site);
+		struct spot *spot = spot_for(ranking, weighed, *site);
 		if (!spot)
 			return -ENOMEM;
-		if (site == frames->stack.items) {
+		if (site == leaf) {
 			spot->samples += weighed->samples;
 			spot->self += weighed->weight;
 		}
@@ -75,14 +85,6 @@ static int add_stack(struct ranking *ranking, size_t index)
 		spot->counted_in = index + 1;
 	}
 	return query_is_cancelled(ranking->query) ? -ECANCELED : 0;
-}
-
-static bool sorts_by(const struct sort_keys *sort, enum sort_key key)
-{
-	for (size_t i = 0; i < sort->count; i++)
-		if (sort->keys[i] == key)
-			return true;
-	return false;
 }
 
 static void add_columns(const struct ranking *ranking, struct table *table)
@@ -105,19 +107,26 @@ static void add_columns(const struct ranking *ranking, struct table *table)
 					  { "total_pct", COLUMN_PERCENT, 0 },
 					  { "event", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
 					  { "dso_path", COLUMN_TEXT, COLUMN_FOR_SCRIPTS } };
-	table_add_columns(table, figures, COUNT_OF(figures) - !sorts_by(&ranking->sort, KEY_DSO));
+	table_add_columns(table, figures,
+			  COUNT_OF(figures) - !sort_keys_have(&ranking->sort, KEY_DSO));
 }
 
-static void put_key(struct table *table, enum sort_key key, const struct task *thread,
+static void put_key(struct table *table, enum sort_key key, const struct spot *spot,
 		    const struct function *function)
 {
-	if (key == KEY_DSO || key == KEY_SYMBOL)
-		table_put_text(table, key == KEY_DSO ? text_base_name(function->dso_path)
-						     : function->symbol);
+	const struct task *thread = spot->first->thread;
+	struct buffer place = { 0 };
+	if (key == KEY_LINE && spot->site.file)
+		buffer_printf(&place, "%s:%d", text_base_name(spot->site.file), spot->site.line);
+	if (key >= KEY_DSO)
+		table_put_text(table, key == KEY_DSO      ? text_base_name(function->dso_path)
+				      : key == KEY_SYMBOL ? function->symbol
+							  : place.data);
 	else if (key == KEY_COMM || !thread)
-		table_put_text(table, thread ? thread->def.name : NULL);
+		table_put_text(table, spot->first->comm);
 	else
 		table_put_integer(table, key == KEY_PID ? thread->def.pid : thread->def.tid);
+	buffer_free(&place);
 }
 
 static void put_spot(const struct ranking *ranking, const struct spot *spot, struct table *table)
@@ -129,14 +138,14 @@ static void put_spot(const struct ranking *ranking, const struct spot *spot, str
 	    100 * ranked < query->filter.percent_limit * ranking->whole)
 		return;
 	for (size_t i = 0; i < ranking->sort.count; i++)
-		put_key(table, ranking->sort.keys[i], spot->thread, function);
+		put_key(table, ranking->sort.keys[i], spot, function);
 	table_put_integer(table, spot->samples);
 	table_put_integer(table, llround(spot->self));
 	table_put_integer(table, llround(spot->total));
 	table_put_real(table, 100 * spot->self / ranking->whole);
 	table_put_real(table, 100 * spot->total / ranking->whole);
 	table_put_text(table, ranking->profile.event);
-	if (sorts_by(&ranking->sort, KEY_DSO))
+	if (sort_keys_have(&ranking->sort, KEY_DSO))
 		table_put_text(table, function->dso_path);
 }
 
@@ -144,20 +153,22 @@ static int run(const struct store *store, const struct query *query, struct tabl
 {
 	struct ranking ranking = {
 		.query = query,
-		.frames = { store, query },
+		.frames = { store, query,
+			    sort_keys_have(&query->sort, KEY_LINE) ? EFFORT_FULL : EFFORT_CHEAP },
 		.sort = query->sort.count ? query->sort
 					  : (struct sort_keys){ { KEY_DSO, KEY_SYMBOL }, 2 }
 	};
-	bool by_thread = sorts_by(&ranking.sort, KEY_COMM) || sorts_by(&ranking.sort, KEY_PID) ||
-			 sorts_by(&ranking.sort, KEY_TID);
-	int err = profile_gather(store, query, by_thread, &ranking.profile);
-	if (!err)
-		err = profile_add_unsampled(store, query, by_thread, &ranking.profile);
+	int err = frames_gather(&ranking.frames, &ranking.profile,
+				sort_keys_have_task(&ranking.sort), true);
 	for (size_t i = 0; !err && i < ranking.profile.stacks.count; i++)
 		err = add_stack(&ranking, i);
 
-	profile_add_notes(store, query, &ranking.profile, table);
+	frames_add_notes(&ranking.frames, &ranking.profile, table);
 	add_columns(&ranking, table);
+	if (ranking.profile.estimated) {
+		table_mark_estimated(table, "self");
+		table_mark_estimated(table, "total");
+	}
 	VEC_EACH(spot, &ranking.spots)
 		if (!err)
 			put_spot(&ranking, spot, table);

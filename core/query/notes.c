@@ -64,12 +64,21 @@ struct losses query_losses(const struct store *store, const struct query *query,
 	return losses;
 }
 
+int64_t query_collected_ns(const struct store *store, int64_t from_ns, int64_t to_ns,
+			   const char *roles)
+{
+	struct losses losses =
+		query_losses(store, &(struct query){ .from_ns = from_ns, .to_ns = to_ns }, roles);
+	return MAX(to_ns - from_ns - losses.ns[GAP_NOT_COLLECTED] - losses.ns[GAP_DAMAGED], 0);
+}
+
 static void note_losses(const struct losses *losses, struct table *table)
 {
 	if (losses->any[GAP_LOST_SAMPLES])
 		table_note(table,
-			   "%" PRId64 " samples were lost because a ring was full; lower -f, or "
-			   "copy less with --call-graph dwarf,8192.",
+			   "%" PRId64
+			   " samples were lost while lanetop was stopped or could not keep up; "
+			   "lower -f, or copy less with --call-graph dwarf,8192.",
 			   losses->count[GAP_LOST_SAMPLES]);
 	if (losses->any[GAP_LOST_EVENTS])
 		table_note(table,
@@ -83,13 +92,15 @@ static void note_losses(const struct losses *losses, struct table *table)
 			   "disk could not keep up.",
 			   format_duration(losses->ns[GAP_DAMAGED]).text);
 	if (losses->ns[GAP_NOT_COLLECTED])
-		table_note(table, "%s of this range was not collected, and counts in no figure.",
+		table_note(table,
+			   "%s of this range was not collected by one plugin or more, and is "
+			   "missing from their figures.",
 			   format_duration(losses->ns[GAP_NOT_COLLECTED]).text);
 }
 
 static void note_stolen(const struct store *store, const struct query *query, struct table *table)
 {
-	int64_t stolen_ns = usage_stolen(store, query).ns;
+	int64_t stolen_ns = usage_stolen(store, query).ns - usage_unseen(store, query).ns;
 	int64_t used_ns = usage_by_total(usage_find_track(store, LANETOP_ROLE_CPU_TIME),
 					 query->from_ns, query->to_ns)
 				  .ns;
@@ -112,6 +123,7 @@ static void note_filters(const struct view *view, const struct filter *filter, s
 		{ FILTER_TASKS, filter->comms, "--comms" },
 		{ FILTER_CODE, filter->dsos, "--dsos" },
 		{ FILTER_CODE, filter->symbols, "--symbols" },
+		{ FILTER_CODE, filter->focus, "--focus" },
 		{ FILTER_CPUS, filter->cpus, "--cpu" },
 		{ FILTER_PERCENT, filter->percent_limit > 0, "--percent-limit" },
 	};

@@ -37,6 +37,7 @@ struct gathering {
 	const struct query *query;
 	struct profile *profile;
 	const struct task *thread;
+	const char *comm;
 	struct map index;
 };
 
@@ -46,13 +47,12 @@ static bool add_tally(void *user, const struct tally *tally)
 	struct profile *profile = gathering->profile;
 	if (!filter_has_cpu(&gathering->query->filter, tally->cpu))
 		return true;
-	struct map_slot *slot = map_insert(
-		&gathering->index,
-		pair_key(gathering->thread ? gathering->thread->def.id : 0, tally->stack));
+	struct map_slot *slot = map_insert(&gathering->index, tally->stack);
 	if (!slot ||
 	    (!slot->number &&
 	     !VEC_PUSH(&profile->stacks, (struct weighed_stack){ .thread = gathering->thread,
-								 .stack = tally->stack })))
+								 .stack = tally->stack,
+								 .comm = gathering->comm })))
 		return false;
 	if (!slot->number)
 		slot->number = profile->stacks.count;
@@ -65,6 +65,31 @@ static bool add_tally(void *user, const struct tally *tally)
 	return !query_is_cancelled(gathering->query);
 }
 
+/* What a thread did before an exec goes by the name that it had then. */
+static bool gather_track(struct gathering *gathering, const struct track *track, bool by_thread)
+{
+	const struct query *query = gathering->query;
+	const struct task *task = track->task;
+	size_t earlier = task ? task->former.count : 0;
+	bool whole = true;
+	for (size_t i = 0; whole && i <= earlier; i++) {
+		const struct task_def *def = i < earlier ? &task->former.items[i]
+					     : task      ? &task->def
+							 : NULL;
+		int64_t until_ns =
+			i < earlier ? (i + 1 < earlier ? def + 1 : &task->def)->exec_ns : FOREVER;
+		if (def && !filter_has_comm(&query->filter, def->name))
+			continue;
+		if (by_thread)
+			map_free(&gathering->index);
+		gathering->thread = by_thread ? task : NULL;
+		gathering->comm = by_thread && def ? def->name : NULL;
+		whole = series_tally(&track->series, MAX(query->from_ns, i ? def->exec_ns : 0),
+				     MIN(query->to_ns, until_ns), add_tally, gathering);
+	}
+	return whole;
+}
+
 int profile_gather(const struct store *store, const struct query *query, bool by_thread,
 		   struct profile *profile)
 {
@@ -73,16 +98,15 @@ int profile_gather(const struct store *store, const struct query *query, bool by
 		return 0;
 	profile->event = event->name;
 	profile->is_clock = strcmp(event->unit, "ns") == 0;
-	struct gathering gathering = { store, query, profile, NULL, { 0 } };
+	profile->estimated = event->def.estimated;
+	struct gathering gathering = { store, query, profile, NULL, NULL, { 0 } };
+	struct query any_name = *query;
+	any_name.filter.comms = NULL;
 	bool whole = true;
-	VEC_EACH(track, &store->tracks) {
-		if (!whole || !samples_event(*track, event->name) ||
-		    !query_has_track(query, *track))
-			continue;
-		gathering.thread = by_thread ? (*track)->task : NULL;
-		whole = series_tally(&(*track)->series, query->from_ns, query->to_ns, add_tally,
-				     &gathering);
-	}
+	VEC_EACH(track, &store->tracks)
+		if (whole && samples_event(*track, event->name) &&
+		    query_has_track((*track)->task ? &any_name : query, *track))
+			whole = gather_track(&gathering, *track, by_thread);
 	map_free(&gathering.index);
 	return whole ? 0 : -ENOMEM;
 }
@@ -134,8 +158,10 @@ static double unsampled_by_total(const struct store *store, const struct query *
 static int add_unsampled(struct profile *profile, const struct task *thread, double ns,
 			 double least_ns)
 {
-	return ns <= least_ns || VEC_PUSH(&profile->stacks,
-					  (struct weighed_stack){ thread, UNSAMPLED_STACK, 0, ns })
+	return ns <= least_ns ||
+			       VEC_PUSH(&profile->stacks,
+					(struct weighed_stack){ thread, UNSAMPLED_STACK, 0, ns,
+								thread ? thread->def.name : NULL })
 		       ? 0
 		       : -ENOMEM;
 }
@@ -158,7 +184,7 @@ static double share_not_stolen(const struct store *store, const struct query *qu
 			       const char *event)
 {
 	struct query all = { .from_ns = query->from_ns, .to_ns = query->to_ns };
-	double stolen_ns = (double)usage_stolen(store, &all).ns;
+	double stolen_ns = (double)(usage_stolen(store, &all).ns - usage_unseen(store, &all).ns);
 	double left_ns = 0;
 	bool known = false;
 	VEC_EACH(task, &store->tasks) {
@@ -175,7 +201,8 @@ static double share_not_stolen(const struct store *store, const struct query *qu
 int profile_add_unsampled(const struct store *store, const struct query *query, bool by_thread,
 			  struct profile *profile)
 {
-	if (!profile->is_clock || query->filter.dsos || query->filter.symbols)
+	if (!profile->is_clock || query->filter.dsos || query->filter.symbols ||
+	    query->filter.focus)
 		return 0;
 	double period_ns = profile->samples ? profile->weight / (double)profile->samples : 0;
 	double share = share_not_stolen(store, query, profile->event);
@@ -193,7 +220,13 @@ int profile_add_unsampled(const struct store *store, const struct query *query, 
 	}
 	if (!known)
 		left_ns = unsampled_by_total(store, query, profile->event);
-	return known && by_thread ? err : add_unsampled(profile, NULL, left_ns * share, period_ns);
+	profile->lacks_unsampled = !known && profile->samples && !usage_total_track(store, query);
+	double unseen_ns =
+		(double)MAX(usage_unseen(store, query).ns - usage_stolen(store, query).ns, 0);
+	return err ? err
+		   : add_unsampled(profile, NULL,
+				   unseen_ns + (known && by_thread ? 0 : left_ns * share),
+				   period_ns);
 }
 
 void profile_add_notes(const struct store *store, const struct query *query,
@@ -209,11 +242,13 @@ void profile_add_notes(const struct store *store, const struct query *query,
 			query->event, other->name);
 	else if (!profile->event)
 		table_note(table, "No plugin took samples in this run.");
+	if (profile->lacks_unsampled)
+		table_note(table, "Without thread states, [unsampled] time is not known for this "
+				  "filter; the default preset has them.");
 	if (profile->truncated * 100 > profile->samples)
 		table_note(table,
 			   "%" PRId64 " of %" PRId64
-			   " stacks are [truncated], so their callers' totals are too low; copy "
-			   "more with --call-graph dwarf,65528.",
+			   " stacks are [truncated], so their callers' totals are too low.",
 			   profile->truncated, profile->samples);
 }
 

@@ -11,11 +11,14 @@ struct weighed_stack {
 	uint32_t stack;
 	int64_t samples;
 	double weight;
+	const char *comm; /* the thread's name, as it was before an exec that followed */
 };
 
 struct profile {
 	const char *event; /* NULL if nothing was sampled */
-	bool is_clock;     /* weights are nanoseconds */
+	bool estimated;
+	bool lacks_unsampled; /* it cannot be worked out for this filter */
+	bool is_clock;        /* weights are nanoseconds */
 	VEC(struct weighed_stack) stacks;
 	int64_t samples, truncated;
 	double weight; /* of the samples alone */

@@ -6,9 +6,9 @@
 #include "base/nearest.h"
 #include "base/text.h"
 
-const struct view *const views[] = { &view_summary, &view_hotspots, &view_threads,
-				     &view_cpus,    &view_slices,   &view_counters,
-				     &view_tracks,  &view_stacks,   &view_facts,
+const struct view *const views[] = { &view_summary, &view_hotspots, &view_threads, &view_cpus,
+				     &view_slices,  &view_counters, &view_tracks,  &view_tree,
+				     &view_calls,   &view_source,   &view_stacks,  &view_facts,
 				     NULL };
 
 int view_find(const char *name, const struct view **out, struct error *error)
@@ -29,8 +29,24 @@ int view_find(const char *name, const struct view **out, struct error *error)
 
 const char *sort_key_name(enum sort_key key)
 {
-	static const char *const names[KEY_COUNT] = { "comm", "pid", "tid", "dso", "symbol" };
+	static const char *const names[KEY_COUNT] = {
+		"comm", "pid", "tid", "dso", "symbol", "line"
+	};
 	return names[key];
+}
+
+bool sort_keys_have(const struct sort_keys *sort, enum sort_key key)
+{
+	for (size_t i = 0; i < sort->count; i++)
+		if (sort->keys[i] == key)
+			return true;
+	return false;
+}
+
+bool sort_keys_have_task(const struct sort_keys *sort)
+{
+	return sort_keys_have(sort, KEY_COMM) || sort_keys_have(sort, KEY_PID) ||
+	       sort_keys_have(sort, KEY_TID);
 }
 
 int sort_keys_parse(const char *text, struct sort_keys *sort, struct error *error)
@@ -50,7 +66,8 @@ int sort_keys_parse(const char *text, struct sort_keys *sort, struct error *erro
 	}
 	if (name[0] || !sort->count)
 		return error_set(error, -EUSAGE,
-				 "unknown sort key '%s'; use comm, pid, tid, dso or symbol", name);
+				 "unknown sort key '%s'; use comm, pid, tid, dso, symbol or line",
+				 name);
 	return 0;
 }
 

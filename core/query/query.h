@@ -13,6 +13,7 @@
 struct filter {
 	const char *pids, *tids, *comms;
 	const char *dsos, *symbols;
+	const char *focus; /* functions that must all be on the stack */
 	const cpu_set_t *cpus;
 	double percent_limit;
 	const uint32_t *tasks; /* ids of threads and processes, one of which must match */
@@ -25,6 +26,7 @@ enum sort_key {
 	KEY_TID,
 	KEY_DSO,
 	KEY_SYMBOL,
+	KEY_LINE,
 	KEY_COUNT
 };
 
@@ -38,8 +40,13 @@ struct query {
 	struct filter filter;
 	struct sort_keys sort;
 	bool children;
-	const char *event; /* NULL for the first that was sampled */
-	size_t limit;      /* rows; 0 for all */
+	bool bottom_up; /* a tree starts from the leaves */
+	bool no_inline;
+	bool without_start_up;   /* leaves out the C library's frames at the root */
+	const char *function;    /* for the views of one function */
+	struct sources *sources; /* optional */
+	const char *event;       /* NULL for the first that was sampled */
+	size_t limit;            /* rows; 0 for all */
 	const atomic_bool *cancel;
 };
 
@@ -57,13 +64,15 @@ struct view {
 };
 
 extern const struct view view_summary, view_hotspots, view_threads, view_cpus, view_slices,
-	view_counters, view_tracks, view_stacks, view_facts;
+	view_counters, view_tracks, view_stacks, view_facts, view_tree, view_calls, view_source;
 /* Ends with NULL. */
 extern const struct view *const views[];
 
 int view_find(const char *name, const struct view **out, struct error *error);
 int sort_keys_parse(const char *text, struct sort_keys *sort, struct error *error);
 const char *sort_key_name(enum sort_key key);
+bool sort_keys_have(const struct sort_keys *sort, enum sort_key key);
+bool sort_keys_have_task(const struct sort_keys *sort);
 
 /*
  * Fills a zeroed table, which the caller frees even after a failure. -ECANCELED if it was
@@ -84,6 +93,7 @@ bool filter_has_tasks(const struct filter *filter);
 bool query_has_task(const struct query *query, const struct task *task);
 /* A track with no task passes only if no task is asked for. */
 bool query_has_track(const struct query *query, const struct track *track);
+bool filter_has_comm(const struct filter *filter, const char *comm);
 bool filter_has_cpu(const struct filter *filter, int cpu);
 bool filter_has_code(const struct filter *filter, const char *dso_path, const char *symbol);
 
@@ -97,6 +107,9 @@ struct losses {
 
 /* The gaps in a range that concern tracks of these roles. */
 struct losses query_losses(const struct store *store, const struct query *query, const char *roles);
+/* How much of a range was collected for tracks of these roles. */
+int64_t query_collected_ns(const struct store *store, int64_t from_ns, int64_t to_ns,
+			   const char *roles);
 void query_add_notes(const struct store *store, const struct view *view, const struct query *query,
 		     struct table *table);
 

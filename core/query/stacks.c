@@ -36,8 +36,8 @@ static bool add_stack(struct folding *folding, const struct weighed_stack *weigh
 		return false;
 	if (!frames_are_chosen(frames, frames->query->children))
 		return true;
-	struct line line = { weighed->thread ? weighed->thread->def.name : NAME_UNKNOWN,
-			     folding->text.size, 0, 0 };
+	struct line line = { weighed->comm ? weighed->comm : NAME_UNKNOWN, folding->text.size, 0,
+			     0 };
 	for (size_t i = frames->stack.count; i--;) {
 		add_frame(&folding->text, frames_function(frames, frames->stack.items[i])->symbol);
 		buffer_add(&folding->text, i ? ";" : "", 1);
@@ -62,8 +62,8 @@ static bool add_stack(struct folding *folding, const struct weighed_stack *weigh
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
 	struct profile profile = { 0 };
-	struct folding folding = { .frames = { store, query } };
-	int err = profile_gather(store, query, true, &profile);
+	struct folding folding = { .frames = { store, query, EFFORT_CHEAP } };
+	int err = frames_gather(&folding.frames, &profile, true, false);
 	VEC_EACH(weighed, &profile.stacks)
 		if (!err && !add_stack(&folding, weighed))
 			err = -ENOMEM;
@@ -75,7 +75,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		{ "self", profile.is_clock ? COLUMN_DURATION : COLUMN_INTEGER, 0 }
 	};
 	table_add_columns(table, columns, COUNT_OF(columns));
-	profile_add_notes(store, query, &profile, table);
+	frames_add_notes(&folding.frames, &profile, table);
 	VEC_EACH(line, &folding.lines) {
 		if (err || 100 * line->weight < query->filter.percent_limit * folding.whole)
 			continue;

@@ -56,6 +56,8 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		{ "lost_events", COLUMN_INTEGER, 0 },
 		{ "own_cpu_ns", COLUMN_DURATION, 0 },
 		{ "stolen_ns", COLUMN_DURATION, COLUMN_FOR_SCRIPTS },
+		{ "unseen_ns", COLUMN_DURATION, COLUMN_FOR_SCRIPTS },
+		{ "collected_ns", COLUMN_DURATION, COLUMN_FOR_SCRIPTS },
 		{ "cpus", COLUMN_INTEGER, 0 },
 		{ "event", COLUMN_TEXT, 0 },
 		{ "target", COLUMN_TEXT, 0 },
@@ -82,6 +84,9 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		  usage_by_total(usage_find_track(store, ROLE_OWN_CPU), query->from_ns,
 				 query->to_ns));
 	put_usage(table, "stolen_ns", usage_stolen(store, query));
+	put_usage(table, "unseen_ns", usage_unseen(store, query));
+	table_put_integer(
+		table, query_collected_ns(store, query->from_ns, query->to_ns, LANETOP_ROLE_STATE));
 	table_put_integer(table, store_fact_number(store, FACT_CPUS));
 	table_put_text(table, profile.event);
 	table_put_text(table, store_fact(store, FACT_TARGET));

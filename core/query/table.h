@@ -20,6 +20,7 @@ enum column_type {
 
 #define COLUMN_WIDE 1U        /* can be long, so people get it last */
 #define COLUMN_FOR_SCRIPTS 2U /* left out of text */
+#define COLUMN_INDENTED 16U   /* by the row's depth */
 #define COLUMN_ESTIMATED 4U
 #define COLUMN_SIGNED 8U /* a change, shown with its sign */
 

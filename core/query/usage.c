@@ -88,3 +88,11 @@ struct usage usage_stolen(const struct store *store, const struct query *query)
 	stolen.estimated = stolen.ns > 0;
 	return stolen;
 }
+
+struct usage usage_unseen(const struct store *store, const struct query *query)
+{
+	return usage_by_total(usage_total_track(store, query)
+				      ? usage_find_track(store, LANETOP_ROLE_UNSEEN)
+				      : NULL,
+			      query->from_ns, query->to_ns);
+}

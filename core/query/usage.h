@@ -19,6 +19,8 @@ struct usage usage_by_total(const struct track *track, int64_t from_ns, int64_t 
 const struct track *usage_total_track(const struct store *store, const struct query *query);
 /* How much of all threads' running time a hypervisor took. */
 struct usage usage_stolen(const struct store *store, const struct query *query);
+/* CPU time that no thread is known for, if the query is about all threads. */
+struct usage usage_unseen(const struct store *store, const struct query *query);
 /* The first track with this role and no task, or NULL. */
 const struct track *usage_find_track(const struct store *store, const char *role);
 

@@ -80,7 +80,7 @@ int instance_open(struct scheduler *scheduler, const struct plugin *plugin,
 		release(instance);
 		return err < 0 ? err : -EINVAL;
 	}
-	instance->open = true;
+	instance->open = instance->chosen = true;
 	facts_describe_plugin(instance);
 	int64_t now_ns = clock_now_ns();
 	journal_end_gap(&scheduler->journal, &instance->gap, now_ns);

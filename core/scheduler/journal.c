@@ -9,12 +9,12 @@
 /* Past this, collection waits for a slow reader, and the kernel counts what that loses. */
 #define MOST_BACKLOG_BYTES (16 * MIB)
 
-int journal_open(struct journal *journal, struct store *store)
+int journal_open(struct journal *journal, struct store *store, const struct symbol_paths *paths)
 {
 	*journal = (struct journal){ .store = store,
 				     .catalog.batch = &journal->batch,
 				     .origin_ns = FOREVER };
-	return namer_new(&journal->namer);
+	return namer_new(paths, &journal->namer);
 }
 
 void journal_close(struct journal *journal)
@@ -24,6 +24,7 @@ void journal_close(struct journal *journal)
 	batch_free(&journal->batch);
 	batch_free(&journal->backlog);
 	map_free(&journal->notes);
+	map_free(&journal->cuts);
 }
 
 uint32_t journal_string(struct journal *journal, const char *text)
@@ -35,8 +36,9 @@ static void announce_module(struct journal *journal, struct module *module)
 {
 	module->announced = true;
 	struct module_def def = { module->id, journal_string(journal, module->path),
-				  journal_string(journal,
-						 module->image ? module->image->build_id : NULL) };
+				  journal_string(journal, module->image ? module->image->id
+									: module->jit.description),
+				  module->image ? image_bias(module->image) : NO_BIAS };
 	BATCH_ADD(&journal->batch, modules, def);
 	if (!module->error)
 		return;
@@ -51,14 +53,16 @@ static void announce_module(struct journal *journal, struct module *module)
 
 uint32_t journal_stack(struct journal *journal, const struct stack *stack)
 {
-	uint32_t node = stack->truncated ? catalog_node(&journal->catalog, 0, 0) : 0;
+	cuts_count(journal, stack);
+	uint32_t node = stack->cut ? catalog_node(&journal->catalog, 0, 0) : 0;
 	for (size_t i = stack->count; i--;) {
 		struct frame frame = stack->frames[i];
 		if (!frame.module->announced)
 			announce_module(journal, frame.module);
 		bool is_new;
-		uint32_t location = catalog_location(&journal->catalog, frame.module->id,
-						     frame.offset, &is_new);
+		uint32_t location =
+			catalog_location(&journal->catalog, frame.module->id, frame.offset,
+					 frame.module->generation, &is_new);
 		if (is_new && namer_ask(journal->namer, location, frame) != 0)
 			journal->batch.failed = true;
 		node = catalog_node(&journal->catalog, node, location);
@@ -122,6 +126,10 @@ void journal_end_gap(struct journal *journal, struct gap *gap, int64_t time_ns)
 static void receive_name(void *user, uint32_t location, const char *name)
 {
 	struct journal *journal = user;
+	if (!location) {
+		journal_note(journal, LANETOP_ROLE_SAMPLE, name);
+		return;
+	}
 	struct name_def def = { location, journal_string(journal, name) };
 	BATCH_ADD(&journal->batch, names, def);
 }
@@ -131,10 +139,6 @@ void journal_flush(struct journal *journal, int64_t end_ns, bool wait)
 	struct store *store = journal->store;
 	struct catalog *catalog = &journal->catalog;
 	namer_exchange(journal->namer, wait, receive_name, journal);
-	if (namer_kernel_hidden(journal->namer))
-		journal_note(journal, LANETOP_ROLE_SAMPLE,
-			     "Kernel functions have no names, because /proc/kallsyms hides them; "
-			     "run `sudo sysctl kernel.kptr_restrict=0`, or lanetop with sudo.");
 	if (catalog_stack_bytes(catalog) > store->pool.limit_bytes / 8)
 		catalog_forget_stacks(catalog);
 	journal->batch.end_ns = MAX(journal->batch.end_ns, journal_time(journal, end_ns));

@@ -18,11 +18,13 @@ struct journal {
 	struct catalog catalog;
 	struct namer *namer;
 	struct map notes;
+	struct map cuts; /* how many stacks each cause has cut */
+	uint64_t stacks;
 	int64_t origin_ns; /* until it is set, every time counts as the start */
 	uint32_t last_gap;
 };
 
-int journal_open(struct journal *journal, struct store *store);
+int journal_open(struct journal *journal, struct store *store, const struct symbol_paths *paths);
 void journal_close(struct journal *journal);
 
 static inline int64_t journal_time(const struct journal *journal, int64_t time_ns)
@@ -34,6 +36,8 @@ static inline int64_t journal_time(const struct journal *journal, int64_t time_n
 
 uint32_t journal_string(struct journal *journal, const char *text);
 uint32_t journal_stack(struct journal *journal, const struct stack *stack);
+/* cuts.c */
+void cuts_count(struct journal *journal, const struct stack *stack);
 /* The same note is kept once. */
 void journal_note(struct journal *journal, const char *role, const char *text);
 void journal_fact(struct journal *journal, const char *key, const char *format, ...) PRINTF_LIKE(3);

@@ -5,16 +5,22 @@
 static void tell(struct instance *instance, const struct target_event *event)
 {
 	const struct thread *thread = event->thread;
-	struct lanetop_task_event told = { .size = sizeof(told),
-					   .type = event->type,
-					   .time_ns = event->time_ns,
-					   .task = thread->id,
-					   .process = thread->process->id,
-					   .pid = thread->process->pid,
-					   .tid = thread->tid,
-					   .by_tid = event->by_tid,
-					   .cpu = event->cpu,
-					   .name = thread->name };
+	struct lanetop_task_event told = {
+		.size = sizeof(told),
+		.type = event->type,
+		.time_ns = event->time_ns,
+		.task = thread->id,
+		.process = thread->process->id,
+		.pid = thread->process->pid,
+		.tid = thread->tid,
+		.by_tid = event->by_tid,
+		.cpu = event->cpu,
+		.name = thread->name,
+		.flags = thread->process->whole && instance->scheduler->target->inherit &&
+					 !instance->scheduler->options.sampled_cpus
+				 ? 0
+				 : LANETOP_TASK_PARTIAL
+	};
 	if (instance->open && instance->task_callback)
 		instance->task_callback(instance->task_user, &told);
 	if (event->type == LANETOP_TASK_END)
@@ -50,6 +56,7 @@ static void define_thread(struct journal *journal, const struct thread *thread, 
 				.tid = thread->tid,
 				.start_ns = journal_time(journal, thread->start_ns),
 				.end_ns = journal_time(journal, end_ns) };
+	def.exec_ns = journal_time(journal, thread->exec_ns);
 	text_copy(def.name, sizeof(def.name), thread->name);
 	BATCH_ADD(&journal->batch, tasks, def);
 }

@@ -22,6 +22,7 @@ struct instance {
 	uint32_t source;
 	VEC(char *) values;
 	bool open;
+	bool chosen; /* it is open, or was until the run ended */
 	void *state;
 	int64_t period_ns, due_ns;
 	unsigned failures; /* of `collect`, in a row */

@@ -44,9 +44,9 @@ static int open_parts(struct scheduler *scheduler, struct store *store)
 	int err = scheduler->finished_fd < 0 ? scheduler->finished_fd
 					     : wait_on(scheduler, scheduler->wake_fd);
 	if (!err)
-		err = journal_open(&scheduler->journal, store);
+		err = journal_open(&scheduler->journal, store, &scheduler->options.symbol_paths);
 	if (!err)
-		err = stacks_new(&scheduler->stacks);
+		err = stacks_new(&scheduler->options.symbol_paths, &scheduler->stacks);
 	if (err)
 		return err;
 
@@ -67,9 +67,9 @@ static int open_parts(struct scheduler *scheduler, struct store *store)
 					.lost = note_loss,
 					.note = note_from_perf,
 					.user = scheduler };
-	if (perf_new(&options, &scheduler->perf, &scheduler->perf_refusal) != 0)
-		return 0;
-	return wait_on(scheduler, perf_fd(scheduler->perf));
+	scheduler->stacks->unreported =
+		perf_new(&options, &scheduler->perf, &scheduler->perf_refusal) != 0;
+	return scheduler->perf ? wait_on(scheduler, perf_fd(scheduler->perf)) : 0;
 }
 
 int scheduler_new(const struct scheduler_options *options, struct target *target,
@@ -150,6 +150,7 @@ static void turn_off(struct scheduler *scheduler, const struct plugin *plugin)
 	struct instance *instance = instance_find(scheduler, plugin);
 	if (!instance || !instance->open)
 		return;
+	instance->chosen = false;
 	instance_close(instance, now_ns);
 	journal_begin_gap(&scheduler->journal, &instance->gap, instance->source, now_ns);
 }
@@ -180,7 +181,7 @@ bool scheduler_is_enabled(struct scheduler *scheduler, const struct plugin *plug
 {
 	/* Only the caller's thread turns plugins on and off, so this needs no lock. */
 	const struct instance *instance = instance_find(scheduler, plugin);
-	return scheduler->state != RUN_FINISHED && instance && instance->open;
+	return instance && instance->chosen;
 }
 
 void scheduler_note(struct scheduler *scheduler, const char *text)

@@ -7,6 +7,7 @@
 
 #include "base/cpus.h"
 #include "scheduler/registry.h"
+#include "stacks/finder.h"
 #include "store/store.h"
 #include "target/target.h"
 
@@ -16,7 +17,8 @@ struct scheduler_options {
 	int64_t delay_ns;
 	int64_t duration_ns; /* counted from the end of the delay; 0 for no limit */
 	bool paused;
-	const cpu_set_t *sampled_cpus; /* NULL for all */
+	struct symbol_paths symbol_paths; /* its strings must outlive the scheduler */
+	const cpu_set_t *sampled_cpus;    /* NULL for all */
 	/* Optional: sees every batch, on the collector's thread, and must not block. */
 	void (*tap)(void *user, const struct batch *batch);
 	void *tap_user;

@@ -133,8 +133,7 @@ int image_index_frames(struct image *image)
 	return copy_table(image) ? 0 : build_table(image);
 }
 
-const struct fde_entry *image_find_fde(const struct image *image, uint64_t address, uint64_t *start,
-				       uint64_t *end)
+static size_t entries_up_to(const struct image *image, uint64_t address)
 {
 	size_t low = 0;
 	for (size_t high = image->index.count; low < high;) {
@@ -144,6 +143,18 @@ const struct fde_entry *image_find_fde(const struct image *image, uint64_t addre
 		else
 			high = middle;
 	}
+	return low;
+}
+
+bool image_has_fde_between(const struct image *image, uint64_t after, uint64_t address)
+{
+	return entries_up_to(image, after) != entries_up_to(image, address);
+}
+
+const struct fde_entry *image_find_fde(const struct image *image, uint64_t address, uint64_t *start,
+				       uint64_t *end)
+{
+	size_t low = entries_up_to(image, address);
 	if (!low)
 		return NULL;
 

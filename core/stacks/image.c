@@ -1,10 +1,17 @@
 #include "stacks/image.h"
 
 #include <elfutils/libdwelf.h>
-#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/system.h"
+#include "stacks/golang.h"
+
+#define STUB_BYTES 16
 
 static int read_segments(struct image *image)
 {
@@ -25,28 +32,68 @@ static int read_segments(struct image *image)
 	return 0;
 }
 
-static void read_build_id(struct image *image)
+static bool read_build_id(Elf *elf, char *id)
 {
 	const void *bytes;
-	ssize_t count = dwelf_elf_gnu_build_id(image->elf, &bytes);
-	for (ssize_t i = 0; i < count && (size_t)i < sizeof(image->build_id) / 2; i++)
-		snprintf(image->build_id + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
+	ssize_t count = dwelf_elf_gnu_build_id(elf, &bytes);
+	for (ssize_t i = 0; i < count && i < IMAGE_ID_BYTES / 2; i++)
+		snprintf(id + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
+	return count > 1;
+}
+
+bool image_read_build_id(const char *path, char *id)
+{
+	int fd = file_open_regular(path, &(struct stat){ 0 });
+	Elf *elf = fd >= 0 ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
+	bool found = elf && elf_kind(elf) == ELF_K_ELF && read_build_id(elf, id);
+	elf_end(elf);
+	file_close(&fd);
+	return found;
+}
+
+bool image_id_is_build_id(const char *id)
+{
+	return strlen(id) > 2 && !id[strspn(id, "0123456789abcdef")];
+}
+
+static int find_stubs(struct image *image)
+{
+	static const char *const names[] = { ".plt", ".plt.got", ".plt.sec", ".iplt" };
+	GElf_Shdr header;
+	bool dynamic = image_section(image, ".dynsym", &header) != NULL;
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (image_section(image, names[i], &header) &&
+		    !VEC_PUSH(&image->stubs,
+			      (struct stubs){ header.sh_addr, header.sh_addr + header.sh_size,
+					      dynamic && !i }))
+			return -ENOMEM;
+	return 0;
 }
 
 int image_open(int fd, struct image **out)
 {
 	struct image *image = calloc(1, sizeof(*image));
+	struct stat file;
 	if (!image)
 		return -ENOMEM;
-	image->elf = elf_begin(fd, ELF_C_READ, NULL);
-	int err = image->elf && elf_kind(image->elf) == ELF_K_ELF ? read_segments(image) : -ENOEXEC;
+	image->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (image->fd >= 0)
+		image->elf = elf_begin(image->fd, ELF_C_READ, NULL);
+	int err = image->fd < 0                                     ? error_code()
+		  : image->elf && elf_kind(image->elf) == ELF_K_ELF ? read_segments(image)
+								    : -ENOEXEC;
 	if (!err)
 		err = image_index_frames(image);
+	if (!err)
+		err = find_stubs(image);
 	if (err) {
 		image_close(image);
 		return err;
 	}
-	read_build_id(image);
+	golang_find_table(image);
+	if (!read_build_id(image->elf, image->id) && fstat(fd, &file) == 0)
+		snprintf(image->id, sizeof(image->id), "%jd-%jd.%09ld", (intmax_t)file.st_size,
+			 (intmax_t)file.st_mtime, file.st_mtim.tv_nsec);
 	*out = image;
 	return 0;
 }
@@ -56,9 +103,56 @@ void image_close(struct image *image)
 	if (!image)
 		return;
 	elf_end(image->elf);
+	file_close(&image->fd);
 	VEC_FREE(&image->segments);
+	VEC_FREE(&image->stubs);
 	VEC_FREE(&image->index);
 	free(image);
+}
+
+uint64_t image_bias(const struct image *image)
+{
+	uint64_t bias = NO_BIAS;
+	VEC_EACH(segment, &image->segments) {
+		if (segment->executable && bias != NO_BIAS &&
+		    bias != segment->address - segment->offset)
+			return NO_BIAS;
+		bias = segment->executable ? segment->address - segment->offset : bias;
+	}
+	return bias;
+}
+
+bool image_read(const struct image *image, uint64_t address, void *bytes, size_t size_bytes)
+{
+	memset(bytes, 0, size_bytes);
+	VEC_EACH(segment, &image->segments)
+		if (address - segment->address < segment->file_bytes)
+			return pread(image->fd, bytes,
+				     MIN(size_bytes,
+					 segment->file_bytes - (address - segment->address)),
+				     (off_t)(address - segment->address + segment->offset)) > 0;
+	return false;
+}
+
+bool image_is_stub(const struct image *image, uint64_t address)
+{
+	VEC_EACH(stubs, &image->stubs)
+		if (address >= stubs->start && address < stubs->end)
+			return true;
+	return false;
+}
+
+bool image_is_first_stub(const struct image *image, uint64_t address)
+{
+	return image->stubs.count && image->stubs.items[0].has_resolver &&
+	       address - image->stubs.items[0].start < STUB_BYTES;
+}
+
+bool image_has_dwarf(const struct image *image)
+{
+	GElf_Shdr header;
+	return image_section(image, ".debug_info", &header) ||
+	       image_section(image, ".zdebug_info", &header);
 }
 
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address)

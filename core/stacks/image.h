@@ -11,9 +11,20 @@
 #include "base/util.h"
 #include "base/vec.h"
 
+#define IMAGE_ID_BYTES 65
+/* The loader's entry code has no unwind entry, and is no longer than this. */
+#define ENTRY_CODE_BYTES 96
+#define NO_BIAS UINT64_MAX
+
 struct segment {
 	uint64_t address, offset, file_bytes, memory_bytes;
 	bool executable;
+};
+
+/* A section of the PLT. */
+struct stubs {
+	uint64_t start, end;
+	bool has_resolver; /* its first entry is no stub */
 };
 
 /* An entry of .eh_frame_hdr's table. Both are relative to the image's index_base. */
@@ -22,17 +33,21 @@ struct fde_entry {
 };
 
 struct image {
+	int fd;
 	Elf *elf;
 	VEC(struct segment) segments;
 	uint64_t entry;
-	char build_id[65]; /* hexadecimal */
+	char id[IMAGE_ID_BYTES]; /* the build id in hexadecimal; without one, "SIZE-MTIME" */
+	VEC(struct stubs) stubs;
+	const Elf_Data *go_table;
+	uint64_t go_text;
 	Elf_Data *eh_frame;
 	uint64_t eh_frame_address;
 	uint64_t index_base;
 	VEC(struct fde_entry) index;
 };
 
-/* The descriptor stays the caller's, and must outlive the image. */
+/* The descriptor stays the caller's. */
 int image_open(int fd, struct image **out);
 void image_close(struct image *image);
 
@@ -40,7 +55,19 @@ void image_close(struct image *image);
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address);
 Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header);
 
+/* The bias that holds for all its code, or NO_BIAS. */
+uint64_t image_bias(const struct image *image);
+/* Code past a segment's end reads as zeroes. */
+bool image_read(const struct image *image, uint64_t address, void *bytes, size_t size_bytes);
+bool image_is_stub(const struct image *image, uint64_t address);
+bool image_is_first_stub(const struct image *image, uint64_t address);
+bool image_has_dwarf(const struct image *image);
+bool image_id_is_build_id(const char *id);
+bool image_read_build_id(const char *path, char *id);
+
 /* eh_frame.c */
+/* Whether an unwind entry starts after `after`, and no later than `address`. */
+bool image_has_fde_between(const struct image *image, uint64_t after, uint64_t address);
 int image_index_frames(struct image *image);
 /* The unwind entry that covers an address, and the bounds of its function; NULL if none does. */
 const struct fde_entry *image_find_fde(const struct image *image, uint64_t address, uint64_t *start,

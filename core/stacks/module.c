@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -47,6 +48,8 @@ void modules_free(struct modules *modules)
 	VEC_EACH(slot, &modules->all) {
 		struct module *module = *slot;
 		dwarf_cfi_end(module->cfi);
+		dwarf_end(module->dwarf);
+		map_free(&module->calls);
 		image_close(module->image);
 		file_close(&module->fd);
 		map_free(&module->rule_index);
@@ -58,8 +61,13 @@ void modules_free(struct modules *modules)
 	map_free(&modules->by_file);
 }
 
+struct module *modules_add(struct modules *modules, enum module_kind kind, const char *path)
+{
+	return add_module(modules, kind, path, PATH_MAX);
+}
+
 /* `cp` onto a program keeps its inode, and gives it other code. */
-static bool was_rewritten(const struct module *module)
+bool module_was_rewritten(const struct module *module)
 {
 	struct stat now;
 	return module->kind == MODULE_FILE && module->fd >= 0 && fstat(module->fd, &now) == 0 &&
@@ -67,71 +75,56 @@ static bool was_rewritten(const struct module *module)
 		memcmp(&now.st_mtim, &module->file.st_mtim, sizeof(now.st_mtim)) != 0);
 }
 
-struct module *modules_find(struct modules *modules, const char *path, uint64_t device,
-			    uint64_t inode)
+/* An inode's number is soon given to a new file, so one that is found by its path must be older
+ * than the mapping. */
+static bool is_mapped_file(const struct stat *file, const struct mapped *mapped)
 {
-	bool vdso = strcmp(path, "[vdso]") == 0;
-	if (!vdso &&
-	    (path[0] != '/' || !inode || strncmp(path, "/dev/zero", strlen("/dev/zero")) == 0))
-		return modules->anonymous;
-
-	size_t length = strlen(path);
-	if (length > strlen(DELETED) && strcmp(path + length - strlen(DELETED), DELETED) == 0)
-		length -= strlen(DELETED);
-	const uint64_t identity[] = { device, inode };
-	struct map_slot *slot =
-		map_insert(&modules->by_file,
-			   hash_bytes(hash_bytes(0, identity, sizeof(identity)), path, length));
-	if (!slot)
-		return NULL;
-	struct module *module = slot->pointer;
-	if (!module || was_rewritten(module)) {
-		module = slot->pointer =
-			add_module(modules, vdso ? MODULE_VDSO : MODULE_FILE, path, length);
-		if (module)
-			module->inode = inode;
-	}
-	return module;
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	int64_t age_ns =
+		(now.tv_sec - file->st_ctim.tv_sec) * SECOND + now.tv_nsec - file->st_ctim.tv_nsec;
+	return file->st_ino == mapped->inode &&
+	       (!mapped->time_ns || age_ns < 0 || age_ns >= clock_now_ns() - mapped->time_ns);
 }
 
-/* The target chose the path, so it may lead to a pipe or a device: look before opening. */
-static int open_regular(const char *path, struct stat *file)
+/* These links lead to the very file, whatever overlayfs says of its inode, unless another has been
+ * mapped there since. */
+static int open_by_link(struct module *module, const char *link, const struct mapped *mapped)
 {
-	int handle = open(path, O_PATH | O_CLOEXEC);
-	if (handle < 0)
-		return error_code();
-	int fd = -ENOEXEC;
-	if (fstat(handle, file) == 0 && S_ISREG(file->st_mode)) {
-		char again[64];
-		snprintf(again, sizeof(again), "/proc/self/fd/%d", handle);
-		fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-		if (fd < 0)
-			fd = error_code();
-	}
-	close(handle);
+	char target[PATH_MAX] = "";
+	size_t length = strlen(module->path);
+	if (readlink(link, target, sizeof(target) - 1) < 0 ||
+	    strncmp(target, module->path, length) != 0 ||
+	    (target[length] && strcmp(target + length, DELETED) != 0))
+		return -ENOENT;
+	int fd = file_open_regular(link, &module->file);
+	if (fd >= 0 && module->file.st_ino != mapped->inode &&
+	    module->file.st_dev == mapped->device)
+		file_close(&fd);
 	return fd;
 }
 
-static int open_mapped_file(struct module *module, int32_t pid, uint64_t start, uint64_t end)
+static int open_mapped_file(struct module *module, const struct mapped *mapped)
 {
-	char paths[4][PATH_MAX + 64];
-	snprintf(paths[0], sizeof(paths[0]), "/proc/%d/root%s", pid, module->path);
-	snprintf(paths[1], sizeof(paths[1]), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, start,
-		 end);
-	snprintf(paths[2], sizeof(paths[2]), "/proc/%d/exe", pid);
-	snprintf(paths[3], sizeof(paths[3]), "%s", module->path);
+	char path[PATH_MAX + 64];
+	snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapped->pid,
+		 mapped->start, mapped->end);
+	int fd = open_by_link(module, path, mapped);
+	snprintf(path, sizeof(path), "/proc/%d/exe", mapped->pid);
+	if (fd < 0)
+		fd = open_by_link(module, path, mapped);
 
-	int fd = -ENOENT;
-	for (size_t i = 0; i < COUNT_OF(paths); i++) {
-		fd = open_regular(paths[i], &module->file);
-		if (fd >= 0 && module->file.st_ino == module->inode)
-			return fd;
-		if (fd >= 0) {
-			close(fd);
-			fd = -ESTALE;
-		}
+	/* A process that has already ended may have had its parent's root, or ours. */
+	const int32_t roots[] = { mapped->pid, mapped->parent_pid, getpid() };
+	bool stale = false;
+	for (size_t i = 0; fd < 0 && i < COUNT_OF(roots); i++) {
+		snprintf(path, sizeof(path), "/proc/%d/root%s", roots[i], module->path);
+		fd = file_open_regular(path, &module->file);
+		stale |= fd >= 0;
+		if (fd >= 0 && !is_mapped_file(&module->file, mapped))
+			file_close(&fd);
 	}
-	return fd;
+	return fd < 0 && stale ? -ESTALE : fd;
 }
 
 /* Every 64-bit process has the same vDSO as we do. */
@@ -151,18 +144,59 @@ static int open_vdso(uint64_t size_bytes, uint64_t end)
 	return err ? err : fd;
 }
 
-void module_open(struct module *module, int32_t pid, uint64_t start, uint64_t end)
+struct module *modules_find(struct modules *modules, const struct mapped *mapped)
+{
+	const char *path = mapped->path;
+	bool vdso = strcmp(path, "[vdso]") == 0;
+	if (!vdso && (path[0] != '/' || !mapped->inode ||
+		      strncmp(path, "/dev/zero", strlen("/dev/zero")) == 0 ||
+		      strncmp(path, "/anon_hugepage", strlen("/anon_hugepage")) == 0))
+		return modules->anonymous;
+
+	size_t length = strlen(path);
+	if (length > strlen(DELETED) && strcmp(path + length - strlen(DELETED), DELETED) == 0)
+		length -= strlen(DELETED);
+	const uint64_t identity[] = { mapped->device, mapped->inode,
+				      vdso && mapped->end <= UINT32_MAX };
+	struct map_slot *slot =
+		map_insert(&modules->by_file,
+			   hash_bytes(hash_bytes(0, identity, sizeof(identity)), path, length));
+	struct module *module = slot ? slot->pointer : NULL;
+	if (!slot || module == modules->anonymous ||
+	    (module &&
+	     (module->fd >= 0 ? !module_was_rewritten(module) : module->pid == mapped->pid)))
+		return module;
+
+	/* The file is taken hold of now, since by its first sample it may have been replaced. */
+	if (!module || module->fd >= 0 || module->opened)
+		module = slot->pointer =
+			add_module(modules, vdso ? MODULE_VDSO : MODULE_FILE, path, length);
+	if (!module)
+		return NULL;
+	int fd = vdso ? open_vdso(mapped->end - mapped->start, mapped->end)
+		      : open_mapped_file(module, mapped);
+	module->pid = mapped->pid;
+	module->fd = MAX(fd, -1);
+	module->error = MIN(fd, 0);
+	/* Some JITs run their code from a file in memory. */
+	char magic[SELFMAG] = "";
+	if (strncmp(path, "/memfd:", strlen("/memfd:")) != 0 ||
+	    (fd >= 0 && pread(fd, magic, SELFMAG, 0) == SELFMAG &&
+	     memcmp(magic, ELFMAG, SELFMAG) == 0))
+		return module;
+	file_close(&module->fd);
+	return slot->pointer = modules->anonymous;
+}
+
+void module_open(struct module *module)
 {
 	if (module->opened)
 		return;
 	module->opened = true;
-	int fd = module->kind == MODULE_VDSO ? open_vdso(end - start, end)
-					     : open_mapped_file(module, pid, start, end);
-	module->error = fd < 0 ? fd : image_open(fd, &module->image);
-	if (!module->error) {
-		module->fd = fd;
+	if (!module->error)
+		module->error = module_was_rewritten(module)
+					? -ESTALE
+					: image_open(module->fd, &module->image);
+	if (!module->error)
 		module->cfi = dwarf_getcfi_elf(module->image->elf);
-	} else if (fd >= 0) {
-		close(fd);
-	}
 }

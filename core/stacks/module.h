@@ -2,6 +2,7 @@
 #ifndef STACKS_MODULE_H
 #define STACKS_MODULE_H
 
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 #include "base/map.h"
@@ -13,6 +14,7 @@ enum module_kind {
 	MODULE_VDSO,
 	MODULE_KERNEL,
 	MODULE_ANONYMOUS,
+	MODULE_JIT,
 	MODULE_UNKNOWN
 };
 
@@ -22,16 +24,26 @@ struct module {
 	uint32_t id;
 	enum module_kind kind;
 	char *path;
-	uint64_t inode;
+	int32_t pid; /* of a process that has it */
 	bool opened;
 	int error; /* why there is no image */
-	int fd;
+	int fd;    /* for a JIT, of its /tmp */
+	struct stat file;
+	struct {
+		int32_t inner_pid;
+		uid_t owner;
+		time_t born;
+		char description[32]; /* its runtime and its pid */
+	} jit;
+	atomic_uint generation; /* rises when a JIT has put other code at the same addresses */
 
 	/* The collector's alone. */
 	bool announced;
-	struct stat file;
 	struct image *image;
 	Dwarf_CFI *cfi;
+	Dwarf *dwarf; /* opened only for its .debug_frame */
+	bool dwarf_tried;
+	struct map calls;      /* what comes before a return address */
 	struct map rule_index; /* file offset -> 1 + index */
 	VEC(struct rule) rules;
 };
@@ -44,11 +56,23 @@ struct modules {
 
 int modules_init(struct modules *modules);
 void modules_free(struct modules *modules);
-/* The module for a mapping as the kernel names it. NULL if memory ran out. */
-struct module *modules_find(struct modules *modules, const char *path, uint64_t device,
-			    uint64_t inode);
 
-/* Opens the file that `pid` has mapped at [start, end), and not one that has replaced it. */
-void module_open(struct module *module, int32_t pid, uint64_t start, uint64_t end);
+/* A mapping as the kernel describes it. */
+struct mapped {
+	const char *path;
+	uint64_t device, inode;
+	uint64_t start, end;
+	int32_t pid, parent_pid;
+	int64_t time_ns; /* 0 if it is known to be there now */
+};
+
+/* Takes hold of the file that was mapped, and not of one that has replaced it. NULL if memory ran
+ * out. */
+struct module *modules_find(struct modules *modules, const struct mapped *mapped);
+struct module *modules_add(struct modules *modules, enum module_kind kind, const char *path);
+
+/* Reads the file's tables, once. */
+void module_open(struct module *module);
+bool module_was_rewritten(const struct module *module);
 
 #endif

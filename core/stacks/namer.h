@@ -2,20 +2,21 @@
 #ifndef STACKS_NAMER_H
 #define STACKS_NAMER_H
 
+#include "stacks/finder.h"
 #include "stacks/unwind.h"
 
 struct namer;
 
-typedef void name_receiver(void *user, uint32_t ticket, const char *name);
+/* A ticket can be answered again, when a JIT's map has grown. Ticket 0 brings a note. */
+typedef void name_receiver(void *user, uint32_t ticket, const char *text);
 
-int namer_new(struct namer **out);
+/* The paths must outlive it. */
+int namer_new(const struct symbol_paths *paths, struct namer **out);
 void namer_free(struct namer *namer);
 
 /* Queues a frame. Nothing happens until the next exchange. */
 int namer_ask(struct namer *namer, uint32_t ticket, struct frame frame);
 /* Hands over the queue and takes the finished names; with `wait`, all of them. */
 void namer_exchange(struct namer *namer, bool wait, name_receiver *receive, void *user);
-/* Whether kernel frames were asked for, and their names are hidden from us. */
-bool namer_kernel_hidden(const struct namer *namer);
 
 #endif

@@ -1,80 +1,107 @@
 #include "stacks/names.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "stacks/functions.h"
+#include "stacks/jit_map.h"
 #include "stacks/kernel_lookup.h"
-#include "stacks/symbols.h"
 
 struct tables {
-	struct image *image;
-	struct symbols symbols[2]; /* variables, functions */
-	bool loaded[2];
+	struct module *module;
+	struct functions functions;
+	struct symbols variables;
+	bool has_variables;
+	struct jit_map jit;
 };
 
-static struct tables *tables_for(struct names *names, const struct module *module, bool functions)
+static void open_files(struct names *names, struct tables *tables)
+{
+	const struct module *module = tables->module;
+	struct functions *functions = &tables->functions;
+	char root[32];
+	snprintf(root, sizeof(root), "/proc/%d/root", module->pid);
+	if (module_was_rewritten(module))
+		finder_note(&names->finder,
+			    "%s was overwritten while it ran, so its functions have no names; "
+			    "replace programs by renaming.",
+			    module->path);
+	else if (module->fd >= 0 && image_open(module->fd, &functions->image) == 0 &&
+		 !image_section(functions->image, ".symtab", &(GElf_Shdr){ 0 }))
+		functions->debug = finder_open_debug(&names->finder, root, module->path,
+						     functions->image->id, functions->image);
+}
+
+static struct tables *tables_for(struct names *names, struct module *module)
 {
 	struct map_slot *slot = map_insert(&names->tables, module->id);
-	if (slot && !slot->pointer)
-		slot->pointer = calloc(1, sizeof(struct tables));
-	struct tables *tables = slot ? slot->pointer : NULL;
-	if (!tables || tables->loaded[functions])
-		return tables;
-
-	tables->loaded[functions] = true;
-	if (module->kind == MODULE_KERNEL)
-		names->kernel_hidden =
-			symbols_load_kernel(&tables->symbols[functions], "/proc/kallsyms") != 0;
-	else if (tables->image || (module->fd >= 0 && image_open(module->fd, &tables->image) == 0))
-		symbols_load_elf(&tables->symbols[functions], tables->image, functions);
+	if (!slot || slot->pointer)
+		return slot ? slot->pointer : NULL;
+	struct tables *tables = slot->pointer = calloc(1, sizeof(*tables));
+	if (!tables)
+		return NULL;
+	tables->module = module;
+	if (module->kind == MODULE_JIT)
+		jit_map_refresh(&tables->jit, module, &names->finder);
+	else if (module->kind != MODULE_KERNEL)
+		open_files(names, tables);
+	else if (symbols_load_kernel(&tables->functions.symbols, "/proc/kallsyms") != 0)
+		finder_note(&names->finder,
+			    "Kernel functions have no names, because /proc/kallsyms hides them; "
+			    "run `sudo sysctl kernel.kptr_restrict=0`, or lanetop with sudo.");
+	tables->functions.loaded = module->kind == MODULE_KERNEL;
 	return tables;
 }
 
-/* False where the kernel does not let us ask. */
-static bool ask_kernel(struct names *names, uint64_t address, struct buffer *out)
+bool names_of_code(struct names *names, struct module *module, uint64_t offset, struct buffer *out)
 {
-	if (!names->lookup_fd)
+	if (module->kind == MODULE_KERNEL && !names->lookup_fd)
 		names->lookup_fd = kernel_lookup_open();
-	if (names->lookup_fd > 0 && !kernel_lookup(names->lookup_fd, address, out))
-		buffer_add_text(out, "[unknown]");
-	return names->lookup_fd > 0;
-}
-
-void names_of_code(struct names *names, const struct module *module, uint64_t offset,
-		   struct buffer *out)
-{
-	if (module->kind == MODULE_KERNEL && ask_kernel(names, offset, out))
-		return;
-	const struct tables *tables = tables_for(names, module, true);
+	bool asks_kernel = module->kind == MODULE_KERNEL && names->lookup_fd > 0;
+	if (asks_kernel && kernel_lookup(names->lookup_fd, offset, out))
+		return true;
+	struct tables *tables = asks_kernel ? NULL : tables_for(names, module);
+	const struct image *image = tables ? tables->functions.image : NULL;
 	uint64_t address = offset;
-	uint64_t start;
-	uint64_t end;
-	if (tables && tables->image && !image_address_of(tables->image, offset, &address))
-		tables = NULL;
-
-	const struct symbol *symbol = tables ? symbols_find(&tables->symbols[true], address) : NULL;
-	if (symbol)
-		buffer_add_text(out, symbols_name(&tables->symbols[true], symbol));
-	else if (tables && tables->image && image_find_fde(tables->image, address, &start, &end))
-		buffer_printf(out, "%s+0x%" PRIx64, text_base_name(module->path), start);
-	else
-		buffer_add_text(out, "[unknown]");
+	if (tables &&
+	    (module->kind == MODULE_KERNEL || (image && image_address_of(image, offset, &address))))
+		return functions_name(&tables->functions, &names->finder, module->path, address,
+				      out);
+	const char *name = tables ? jit_map_find(&tables->jit, offset) : NULL;
+	buffer_add_text(out, name ? name : NAME_UNKNOWN);
+	return name != NULL;
 }
 
-bool names_of_data(struct names *names, const struct module *module, uint64_t address,
-		   struct buffer *out)
+bool names_of_data(struct names *names, struct module *module, uint64_t address, struct buffer *out)
 {
-	const struct tables *tables = tables_for(names, module, false);
-	const struct symbol *symbol =
-		tables ? symbols_find(&tables->symbols[false], address) : NULL;
+	struct tables *tables = tables_for(names, module);
+	if (!tables || !tables->functions.image)
+		return false;
+	const struct image *image =
+		tables->functions.debug ? tables->functions.debug : tables->functions.image;
+	if (!tables->has_variables)
+		symbols_load_elf(&tables->variables, image, image, false);
+	tables->has_variables = true;
+	const struct symbol *symbol = symbols_find(&tables->variables, address);
 	if (!symbol)
 		return false;
-	buffer_add_text(out, symbols_name(&tables->symbols[false], symbol));
+	buffer_add_text(out, symbols_name(&tables->variables, symbol));
 	if (address > symbol->start)
 		buffer_printf(out, "+%" PRIu64, address - symbol->start);
 	return true;
+}
+
+bool names_refresh(struct names *names)
+{
+	bool changed = false;
+	MAP_EACH(slot, &names->tables) {
+		struct tables *tables = slot->pointer;
+		if (tables && tables->module->kind == MODULE_JIT)
+			changed |= jit_map_refresh(&tables->jit, tables->module, &names->finder);
+	}
+	return changed;
 }
 
 void names_free(struct names *names)
@@ -83,12 +110,13 @@ void names_free(struct names *names)
 		struct tables *tables = slot->pointer;
 		if (!tables)
 			continue;
-		image_close(tables->image);
-		symbols_free(&tables->symbols[false]);
-		symbols_free(&tables->symbols[true]);
+		functions_free(&tables->functions);
+		symbols_free(&tables->variables);
+		jit_map_free(&tables->jit);
 		free(tables);
 	}
 	map_free(&names->tables);
+	finder_free(&names->finder);
 	if (names->lookup_fd > 0)
 		close(names->lookup_fd);
 }

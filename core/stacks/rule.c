@@ -3,10 +3,9 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
+#include "stacks/golang.h"
+#include "stacks/instructions.h"
 #include "stacks/module.h"
-
-/* The loader's entry code has no unwind entry, and is no longer than this. */
-#define ENTRY_CODE_BYTES 96
 
 enum place {
 	PLACE_UNDEFINED,
@@ -68,28 +67,71 @@ static enum rule_kind translate(const struct arch *arch, Dwarf_Frame *frame, str
 	return RULE_SIMPLE;
 }
 
-static struct rule work_out(const struct arch *arch, const struct module *module, uint64_t offset)
+static bool ask_table(const struct arch *arch, Dwarf_CFI *table, uint64_t address,
+		      struct rule *rule)
 {
-	struct rule rule = { .kind = RULE_NONE };
-	uint64_t address;
 	Dwarf_Frame *frame;
-	if (!image_address_of(module->image, offset, &address))
+	if (!table || dwarf_cfi_addrframe(table, address, &frame) != 0)
+		return false;
+	rule->kind = translate(arch, frame, rule);
+	free(frame);
+	return true;
+}
+
+/* Code built with -g and without unwind tables has the same rules there. */
+static Dwarf_CFI *debug_frame_of(struct module *module)
+{
+	if (!module->dwarf_tried && image_section(module->image, ".debug_frame", &(GElf_Shdr){ 0 }))
+		module->dwarf = dwarf_begin_elf(module->image->elf, DWARF_C_READ, NULL);
+	module->dwarf_tried = true;
+	return module->dwarf ? dwarf_getcfi(module->dwarf) : NULL;
+}
+
+static struct rule rule_for_pushed(const struct arch *arch, int32_t pushed_bytes)
+{
+	const int16_t word_bytes = sizeof(uint64_t);
+	if (pushed_bytes < 0 || pushed_bytes > INT32_MAX - word_bytes)
+		return (struct rule){ .kind = RULE_NONE };
+	return (struct rule){ RULE_SIMPLE, .cfa_register = arch->sp,
+			      .cfa_offset = pushed_bytes + word_bytes, .return_slot = -word_bytes };
+}
+
+static struct rule work_out(const struct arch *arch, struct module *module, uint64_t offset)
+{
+	const struct image *image = module->image;
+	struct rule rule = { .kind = RULE_NONE };
+	struct go_function go;
+	uint8_t code[8];
+	uint64_t address;
+	if (!image_address_of(image, offset, &address))
 		return rule;
-	if (dwarf_cfi_addrframe(module->cfi, address, &frame) == 0) {
-		rule.kind = translate(arch, frame, &rule);
-		free(frame);
-	} else if (module->image->entry && address - module->image->entry < ENTRY_CODE_BYTES) {
-		rule.kind = RULE_ROOT;
-	}
-	return rule;
+	if (golang_lookup(image, address, &go))
+		return go.is_root ? (struct rule){ .kind = RULE_ROOT }
+				  : rule_for_pushed(arch, go.switches_stack ? -1 : go.frame_bytes);
+	if ((rule.in_eh_frame = ask_table(arch, module->cfi, address, &rule)) ||
+	    ask_table(arch, debug_frame_of(module), address, &rule))
+		return rule;
+	/* lld and mold write no unwind entries for their stubs. */
+	if (image_is_stub(image, address))
+		return rule_for_pushed(
+			arch, !image_is_first_stub(image, address) &&
+					      image_read(image, address, code, sizeof(code))
+				      ? instructions_pushed_in_stub(code)
+				      : -1);
+	/* An entry that is there and does not parse is damaged. */
+	if (image_find_fde(image, address, &(uint64_t){ 0 }, &(uint64_t){ 0 }))
+		return rule;
+	bool is_entry = image->entry && address - image->entry < ENTRY_CODE_BYTES &&
+			!image_find_fde(image, image->entry, &(uint64_t){ 0 }, &(uint64_t){ 0 });
+	return (struct rule){ .kind = is_entry ? RULE_ROOT : RULE_NO_TABLE };
 }
 
 const struct rule *rule_find(const struct arch *arch, struct module *module, uint64_t offset)
 {
 	static const struct rule none = { .kind = RULE_NONE };
 	static const struct rule no_table = { .kind = RULE_NO_TABLE };
-	if (!module->cfi)
-		return module->error || module->kind == MODULE_UNKNOWN ? &none : &no_table;
+	if (!module->image)
+		return module->kind == MODULE_JIT ? &no_table : &none;
 
 	struct map_slot *slot = map_insert(&module->rule_index, offset);
 	if (slot && !slot->number && VEC_PUSH(&module->rules, work_out(arch, module, offset)))

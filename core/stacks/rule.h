@@ -7,8 +7,8 @@
 struct module;
 
 enum rule_kind {
-	RULE_NONE,     /* the file has unwind tables, but none for this address */
-	RULE_NO_TABLE, /* it has none at all, or there is no file */
+	RULE_NONE,     /* the caller cannot be known */
+	RULE_NO_TABLE, /* no table covers the address, or there is no file */
 	RULE_SIMPLE,
 	RULE_COMPLEX, /* an expression or a signal frame: libunwind takes the step */
 	RULE_ROOT,
@@ -20,6 +20,7 @@ enum rule_kind {
 struct rule {
 	uint8_t kind;
 	uint8_t signal_frame;
+	uint8_t in_eh_frame; /* so libunwind could take the step too */
 	uint8_t cfa_register;
 	int16_t return_slot;
 	int16_t slots[ARCH_MOST_SAVED];

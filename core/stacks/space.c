@@ -78,7 +78,7 @@ static uint64_t take_number(char **at, int base)
 }
 
 /* "start-end rwxp offset major:minor inode   path" */
-static int parse_line(struct space *space, struct modules *modules, char *at)
+static int parse_line(struct space *space, char *at)
 {
 	struct mapping mapping = { .start = take_number(&at, 16) };
 	mapping.end = take_number(&at, 16);
@@ -93,14 +93,17 @@ static int parse_line(struct space *space, struct modules *modules, char *at)
 	size_t next = first_ending_after(space, mapping.start);
 	if (next < space->mappings.count && space->mappings.items[next].start < mapping.end)
 		return 0;
-	mapping.module = modules_find(modules, at + strspn(at, " "), makedev(major, minor), inode);
+	mapping.module = modules_find(space->modules,
+				      &(struct mapped){ at + strspn(at, " "), makedev(major, minor),
+							inode, mapping.start, mapping.end,
+							space->pid, space->parent_pid, 0 });
 	return space_map(space, mapping);
 }
 
-int space_parse_maps(struct space *space, struct modules *modules, char *text)
+int space_parse_maps(struct space *space, char *text)
 {
 	int err = 0;
 	for (char *line; !err && (line = strsep(&text, "\n"));)
-		err = parse_line(space, modules, line);
+		err = parse_line(space, line);
 	return err;
 }

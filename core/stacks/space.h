@@ -11,7 +11,10 @@ struct mapping {
 };
 
 struct space {
-	int32_t pid;
+	struct modules *modules;
+	int32_t pid, parent_pid;
+	struct module *jit;
+	bool in_exec;                 /* the new program has not run yet */
 	VEC(struct mapping) mappings; /* sorted, with no overlaps */
 	int64_t reread_ns;            /* when /proc was last read for it */
 	int64_t touched_ns;
@@ -21,7 +24,9 @@ struct space {
 int space_map(struct space *space, struct mapping mapping);
 int space_copy(struct space *to, const struct space *from);
 /* Adds those executable mappings from the text of /proc/PID/maps that overlap no known one. */
-int space_parse_maps(struct space *space, struct modules *modules, char *text);
+int space_parse_maps(struct space *space, char *text);
+/* jit.c: the module for its code that has no file. */
+struct module *space_jit(struct space *space);
 const struct mapping *space_find(const struct space *space, uint64_t address);
 
 #endif

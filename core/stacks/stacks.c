@@ -8,16 +8,19 @@
 
 #include "base/system.h"
 #include "stacks/stepper.h"
+#include "target/procfs.h"
 
 #define RETRY_NS (100 * MS)
+#define UNREPORTED_NS (20 * MS)
 #define PAGE_BYTES 4096
 
-int stacks_new(struct stacks **out)
+int stacks_new(const struct symbol_paths *paths, struct stacks **out)
 {
 	struct stacks *stacks = calloc(1, sizeof(*stacks));
 	if (!stacks)
 		return -ENOMEM;
 	stacks->unwinder.arch = &arch_native;
+	stacks->data_names.finder.paths = *paths;
 	int err = modules_init(&stacks->modules);
 	if (!err)
 		err = stepper_new(&arch_native, &stacks->unwinder.stepper);
@@ -50,15 +53,24 @@ void stacks_free(struct stacks *stacks)
 }
 
 /* A process that has gone leaves the file empty; what was known of it then stays. */
-static void read_maps(struct stacks *stacks, struct space *space, bool replace)
+static void read_maps(struct space *space, bool replace)
 {
 	char path[64];
 	struct buffer text = { 0 };
 	snprintf(path, sizeof(path), "/proc/%d/maps", space->pid);
-	if (file_read(AT_FDCWD, path, 256 * MIB, &text) == 0 && text.size) {
+	file_read(AT_FDCWD, path, 256 * MIB, &text);
+	/* A leader that has exited shows nothing, and its other threads do. */
+	id_list tids = { 0 };
+	if (!text.size && procfs_list_threads(space->pid, &tids) == 0 && tids.count > 1) {
+		space->pid = *VEC_LAST(&tids);
+		snprintf(path, sizeof(path), "/proc/%d/maps", space->pid);
+		file_read(AT_FDCWD, path, 256 * MIB, &text);
+	}
+	VEC_FREE(&tids);
+	if (text.size) {
 		if (replace)
 			space->mappings.count = 0;
-		space_parse_maps(space, &stacks->modules, text.data);
+		space_parse_maps(space, text.data);
 	}
 	buffer_free(&text);
 }
@@ -70,19 +82,27 @@ void stacks_add_process(struct stacks *stacks, uint32_t process, int32_t pid, ui
 		free(space);
 		return;
 	}
+	space->modules = &stacks->modules;
 	space->pid = pid;
 	const struct space *inherited = map_pointer(&stacks->spaces, parent);
+	struct proc_stat stat;
+	space->parent_pid = inherited                                ? inherited->pid
+			    : procfs_read_stat(pid, pid, &stat) == 0 ? stat.parent_pid
+								     : 0;
 	if (inherited)
 		space_copy(space, inherited);
 	else
-		read_maps(stacks, space, false);
+		read_maps(space, false);
 }
 
 void stacks_exec(struct stacks *stacks, uint32_t process)
 {
 	struct space *space = map_pointer(&stacks->spaces, process);
-	if (space)
-		space->mappings.count = 0;
+	if (!space)
+		return;
+	space->mappings.count = 0;
+	space->jit = NULL;
+	space->in_exec = true;
 }
 
 void stacks_end_process(struct stacks *stacks, uint32_t process)
@@ -91,18 +111,22 @@ void stacks_end_process(struct stacks *stacks, uint32_t process)
 	map_remove(&stacks->spaces, process);
 }
 
-void stacks_map(struct stacks *stacks, uint32_t process, struct mapping mapping)
+void stacks_map(struct stacks *stacks, uint32_t process, struct mapped mapped, uint64_t offset)
 {
 	struct space *space = map_pointer(&stacks->spaces, process);
-	if (space)
-		space_map(space, mapping);
+	if (!space)
+		return;
+	mapped.pid = space->pid;
+	mapped.parent_pid = space->parent_pid;
+	space_map(space, (struct mapping){ mapped.start, mapped.end, offset,
+					   modules_find(&stacks->modules, &mapped) });
 }
 
 void stacks_reload(struct stacks *stacks, uint32_t process)
 {
 	struct space *space = map_pointer(&stacks->spaces, process);
 	if (space)
-		read_maps(stacks, space, true);
+		read_maps(space, true);
 }
 
 /*
@@ -121,11 +145,12 @@ static void touch_stack(const struct space *space, const struct capture *capture
 	process_vm_readv(space->pid, &local, 1, remote, local.iov_len, 0);
 }
 
-static void add_user_frames(struct stacks *stacks, const struct space *space,
+static void add_user_frames(struct stacks *stacks, struct space *space,
 			    const struct capture *capture)
 {
 	struct stack *stack = &stacks->stack;
-	stack->truncated = stack->needs_mappings = stack->needs_memory = false;
+	stack->cut = CUT_NOT;
+	stack->needs_mappings = false;
 	if (capture->method == CAPTURE_LEAF)
 		unwind_leaf(space, capture->registers.pc, stack);
 	else if (capture->method == CAPTURE_CHAIN)
@@ -139,17 +164,31 @@ static void resolve_user(struct stacks *stacks, struct space *space, const struc
 {
 	struct stack *stack = &stacks->stack;
 	size_t kernel_count = stack->count;
+	/* During an exec the registers are still those of the program that is gone. */
+	space->in_exec &=
+		kernel_count &&
+		!(capture->method == CAPTURE_CHAIN
+			  ? capture->user_count && space_find(space, capture->user_chain[0])
+			  : space_find(space, capture->registers.pc) != NULL);
+	if (space->in_exec) {
+		stack->cut = CUT_NOT;
+		return;
+	}
+	if (stacks->unreported && capture->time_ns - space->reread_ns > UNREPORTED_NS) {
+		space->reread_ns = capture->time_ns;
+		read_maps(space, true);
+	}
 	add_user_frames(stacks, space, capture);
 	/* A thread that is not followed, as with -t, can load a library without our hearing of it.
 	 */
 	if (stack->needs_mappings && !kernel_count &&
 	    capture->time_ns - space->reread_ns > RETRY_NS) {
 		space->reread_ns = capture->time_ns;
-		read_maps(stacks, space, false);
+		read_maps(space, false);
 		stack->count = 0;
 		add_user_frames(stacks, space, capture);
 	}
-	if (stack->needs_memory && capture->memory.size_bytes < capture->wanted_bytes &&
+	if (stack->cut == CUT_BY_COPY && capture->memory.size_bytes < capture->wanted_bytes &&
 	    capture->time_ns - space->touched_ns > RETRY_NS) {
 		space->touched_ns = capture->time_ns;
 		touch_stack(space, capture);
@@ -165,7 +204,7 @@ const struct stack *stacks_resolve(struct stacks *stacks, const struct capture *
 						   capture->kernel_chain[i] - (i > 0) };
 
 	struct space *space = map_pointer(&stacks->spaces, capture->process);
-	stack->truncated = capture->has_user;
+	stack->cut = capture->has_user ? CUT_BY_CODE : CUT_NOT;
 	if (capture->has_user && space)
 		resolve_user(stacks, space, capture);
 	if (!stack->count)
@@ -181,7 +220,7 @@ bool stacks_name_data(struct stacks *stacks, uint32_t process, uint64_t address,
 		return false;
 	VEC_EACH(mapping, &space->mappings) {
 		struct module *module = mapping->module;
-		module_open(module, space->pid, mapping->start, mapping->end);
+		module_open(module);
 		if (!module->image)
 			continue;
 		uint64_t bias = 0;

@@ -10,6 +10,7 @@ struct stacks {
 	struct map spaces; /* by process id */
 	struct unwinder unwinder;
 	struct names data_names;
+	bool unreported;    /* nothing tells of new mappings, so /proc is read often */
 	struct stack stack; /* the latest */
 };
 
@@ -35,14 +36,16 @@ struct capture {
 	size_t wanted_bytes; /* how much of the stack the kernel was to copy */
 };
 
-int stacks_new(struct stacks **out);
+/* The paths must outlive it. */
+int stacks_new(const struct symbol_paths *paths, struct stacks **out);
 void stacks_free(struct stacks *stacks);
 
 /* A process appears: as a copy of its parent, or with no parent as /proc shows it. */
 void stacks_add_process(struct stacks *stacks, uint32_t process, int32_t pid, uint32_t parent);
 void stacks_exec(struct stacks *stacks, uint32_t process);
 void stacks_end_process(struct stacks *stacks, uint32_t process);
-void stacks_map(struct stacks *stacks, uint32_t process, struct mapping mapping);
+/* The pids of `mapped` are filled in here. */
+void stacks_map(struct stacks *stacks, uint32_t process, struct mapped mapped, uint64_t offset);
 /* Reads the mappings from /proc again, after reports of them may have been missed. */
 void stacks_reload(struct stacks *stacks, uint32_t process);
 

@@ -12,6 +12,9 @@ int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *t
 /* We have found the entry already. libunwind gets it as a table of one, at an unmapped address. */
 #define TABLE_ADDRESS 0x100
 
+/* A damaged expression can loop for ever. */
+#define MOST_READS 100000
+
 struct stepper {
 	const struct arch *arch;
 	unw_addr_space_t space;
@@ -27,6 +30,7 @@ struct step {
 	const struct memory *memory;
 	const struct registers *registers;
 	bool out_of_memory;
+	unsigned reads;
 };
 
 static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
@@ -69,7 +73,7 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *wo
 {
 	struct step *step = user;
 	(void)space;
-	if (write)
+	if (write || ++step->reads > MOST_READS)
 		return -UNW_EINVAL;
 	if (address == TABLE_ADDRESS) {
 		memcpy(word, step->entry, sizeof(*word));

@@ -52,11 +52,12 @@ static uint64_t end_of(const struct image *image, const GElf_Sym *symbol)
 	return symbol->st_value + symbol->st_size;
 }
 
-static int load_section(struct symbols *symbols, const struct image *image, Elf_Scn *section,
-			size_t strings, bool functions)
+static int load_section(struct symbols *symbols, const struct image *image,
+			const struct image *code, Elf_Scn *section, size_t strings, bool functions)
 {
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Sym symbol;
+	bool damaged = !data;
 	int err = 0;
 	for (int i = 1; !err && data && gelf_getsym(data, i, &symbol); i++) {
 		int type = GELF_ST_TYPE(symbol.st_info);
@@ -65,26 +66,29 @@ static int load_section(struct symbols *symbols, const struct image *image, Elf_
 		const char *name = wanted && symbol.st_shndx != SHN_UNDEF
 					   ? elf_strptr(image->elf, strings, symbol.st_name)
 					   : NULL;
-		uint64_t end = name ? end_of(image, &symbol) : 0;
+		uint64_t end = name ? end_of(code, &symbol) : 0;
+		damaged |= wanted && symbol.st_shndx != SHN_UNDEF && !name;
 		if (name && *name && end > symbol.st_value)
 			err = add_symbol(symbols, symbol.st_value, end, name,
 					 strcspn(name + 1, "@") + 1,
 					 GELF_ST_BIND(symbol.st_info) == STB_LOCAL);
 	}
-	return err;
+	return err || !damaged ? err : -ENOEXEC;
 }
 
-int symbols_load_elf(struct symbols *symbols, const struct image *image, bool functions)
+int symbols_load_elf(struct symbols *symbols, const struct image *image, const struct image *code,
+		     bool functions)
 {
 	int err = 0;
-	for (Elf_Scn *section = NULL; !err && (section = elf_nextscn(image->elf, section));) {
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
 		GElf_Shdr header;
 		if (gelf_getshdr(section, &header) &&
 		    (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-			err = load_section(symbols, image, section, header.sh_link, functions);
+			err |= load_section(symbols, image, code, section, header.sh_link,
+					    functions);
 	}
 	sort_and_drop_aliases(symbols);
-	return err;
+	return err ? -ENOEXEC : 0;
 }
 
 /* "ffffffff81000000 T name\t[module]" */

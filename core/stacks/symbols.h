@@ -16,14 +16,22 @@ struct symbols {
 	struct buffer names;
 };
 
-/* From .symtab and .dynsym: the functions, or else the variables. */
-int symbols_load_elf(struct symbols *symbols, const struct image *image, bool functions);
+/* Adds the functions, or else the variables, of .symtab and .dynsym. `code` is the module itself.
+ */
+int symbols_load_elf(struct symbols *symbols, const struct image *image, const struct image *code,
+		     bool functions);
 /* From the text of /proc/kallsyms. -EACCES if it hides the addresses. */
 int symbols_load_kernel(struct symbols *symbols, const char *path);
 void symbols_free(struct symbols *symbols);
 
 /* The symbol that covers an address, never merely the nearest one; or NULL. */
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
+
+/* stubs.c: appends "function@plt"; and finds the function that is only a jump to `start`. */
+bool symbols_name_stub(const struct symbols *functions, const struct image *image, uint64_t address,
+		       struct buffer *out);
+const struct symbol *symbols_find_jump_to(const struct symbols *functions,
+					  const struct image *image, uint64_t start);
 
 static inline const char *symbols_name(const struct symbols *symbols, const struct symbol *symbol)
 {

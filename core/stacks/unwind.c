@@ -4,23 +4,24 @@
 
 #include "base/text.h"
 #include "stacks/stepper.h"
+#include "stacks/untabled.h"
 
 #define BIT(reg) ((uint64_t)1 << (reg))
 
 /* Adds the frame at an address. NULL, and the stack is cut, if nothing is mapped there. */
-static const struct frame *push_frame(const struct space *space, uint64_t address,
-				      struct stack *stack)
+static const struct frame *push_frame(struct space *space, uint64_t address, struct stack *stack)
 {
 	const struct mapping *mapping = space_find(space, address);
 	if (!mapping || stack->count == MOST_FRAMES) {
-		stack->truncated = true;
+		stack->cut = mapping ? CUT_BY_COPY : CUT_BY_CODE;
 		stack->needs_mappings = !mapping;
 		return NULL;
 	}
-	if (!mapping->module->opened)
-		module_open(mapping->module, space->pid, mapping->start, mapping->end);
+	struct module *module =
+		mapping->module->kind == MODULE_ANONYMOUS ? space_jit(space) : mapping->module;
+	module_open(module);
 	stack->frames[stack->count] =
-		(struct frame){ mapping->module, address - mapping->start + mapping->offset };
+		(struct frame){ module, address - mapping->start + mapping->offset };
 	return &stack->frames[stack->count++];
 }
 
@@ -52,24 +53,8 @@ static int step_by_rule(const struct arch *arch, const struct rule *rule,
 	return 0;
 }
 
-/* For code with no unwind table. The next frame must then lie in mapped code, or all is cut. */
-static int step_by_frame_pointer(const struct arch *arch, const struct memory *memory,
-				 struct registers *registers)
-{
-	uint64_t fp = registers->values[arch->fp];
-	if (!(registers->known & BIT(arch->fp)) || fp < registers->values[arch->sp] ||
-	    fp % sizeof(fp))
-		return -EINVAL;
-	if (!memory_read(memory, fp, &registers->values[arch->fp]) ||
-	    !memory_read(memory, fp + sizeof(fp), &registers->pc))
-		return -ENODATA;
-	registers->values[arch->sp] = fp + 2 * sizeof(fp);
-	registers->known = BIT(arch->sp) | BIT(arch->fp);
-	return 0;
-}
-
-void unwind_stack(const struct unwinder *unwinder, const struct space *space,
-		  struct registers registers, const struct memory *memory, struct stack *stack)
+void unwind_stack(const struct unwinder *unwinder, struct space *space, struct registers registers,
+		  const struct memory *memory, struct stack *stack)
 {
 	const struct arch *arch = unwinder->arch;
 	/* The first address, and one that a signal interrupted, is no return address. */
@@ -79,21 +64,23 @@ void unwind_stack(const struct unwinder *unwinder, const struct space *space,
 		if (!frame)
 			return;
 		const struct rule *rule = rule_find(arch, frame->module, frame->offset);
+		bool signal_frame = rule->signal_frame;
 		int err = -ENOENT;
 		if (rule->kind == RULE_ROOT)
 			return;
-		if (rule->kind == RULE_SIMPLE && !unwinder->without_cache)
+		if (rule->kind == RULE_SIMPLE && (!unwinder->without_cache || !rule->in_eh_frame))
 			err = step_by_rule(arch, rule, memory, &registers);
 		else if (rule->kind == RULE_SIMPLE || rule->kind == RULE_COMPLEX)
 			err = stepper_step(unwinder->stepper, frame, address, memory, &registers);
 		else if (rule->kind == RULE_NO_TABLE)
-			err = step_by_frame_pointer(arch, memory, &registers);
+			err = untabled_step(&(struct untabled){ arch, space, memory, frame, address,
+								interrupted },
+					    &registers);
 		if (err) {
-			stack->truncated = true;
-			stack->needs_memory = err == -ENODATA;
+			stack->cut = err == -ENODATA ? CUT_BY_COPY : CUT_BY_CODE;
 			return;
 		}
-		interrupted = rule->signal_frame;
+		interrupted = signal_frame;
 	}
 }
 
@@ -109,29 +96,30 @@ static bool is_c_library(const struct module *module)
  * The unwind table says whether a caller keeps a frame pointer, and so whether the next address
  * means anything. The C library starts threads without one: a chain that gets there is whole.
  */
-void unwind_chain(const struct unwinder *unwinder, const struct space *space, const uint64_t *chain,
+void unwind_chain(const struct unwinder *unwinder, struct space *space, const uint64_t *chain,
 		  size_t count, struct stack *stack)
 {
 	for (size_t i = 0; i < count; i++) {
 		const struct frame *frame = push_frame(space, chain[i] - (i > 0), stack);
 		if (!frame) {
 			stack->needs_mappings = i == 0;
+			stack->cut = CUT_BY_CHAIN;
 			return;
 		}
 		const struct rule *rule = rule_find(unwinder->arch, frame->module, frame->offset);
 		if (rule->kind == RULE_ROOT)
 			return;
 		if (i > 0 && rule->kind == RULE_SIMPLE &&
-		    rule->cfa_register != unwinder->arch->fp) {
-			stack->truncated = !is_c_library(frame->module);
+		    rule->cfa_register != unwinder->arch->fp && !frame->module->image->go_table) {
+			stack->cut = is_c_library(frame->module) ? CUT_NOT : CUT_BY_CHAIN;
 			return;
 		}
 	}
-	stack->truncated = true;
+	stack->cut = CUT_BY_CHAIN;
 }
 
-void unwind_leaf(const struct space *space, uint64_t pc, struct stack *stack)
+void unwind_leaf(struct space *space, uint64_t pc, struct stack *stack)
 {
 	push_frame(space, pc, stack);
-	stack->truncated = false;
+	stack->cut = CUT_NOT;
 }

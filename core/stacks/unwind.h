@@ -14,11 +14,17 @@ struct frame {
 	uint64_t offset;
 };
 
+enum cut {
+	CUT_NOT,
+	CUT_BY_COPY,
+	CUT_BY_CHAIN,
+	CUT_BY_CODE
+};
+
 /* The leaf comes first. */
 struct stack {
 	size_t count;
-	bool truncated;
-	bool needs_memory;   /* it was cut at the end of the copy */
+	enum cut cut;
 	bool needs_mappings; /* it was cut at an address where nothing is known to be mapped */
 	struct frame frames[MOST_FRAMES];
 };
@@ -45,11 +51,11 @@ struct unwinder {
 };
 
 /* These append to the stack, and stop at the first frame that cannot be known. */
-void unwind_stack(const struct unwinder *unwinder, const struct space *space,
-		  struct registers registers, const struct memory *memory, struct stack *stack);
+void unwind_stack(const struct unwinder *unwinder, struct space *space, struct registers registers,
+		  const struct memory *memory, struct stack *stack);
 /* `chain` holds the PC, then the return addresses that the kernel found by frame pointers. */
-void unwind_chain(const struct unwinder *unwinder, const struct space *space, const uint64_t *chain,
+void unwind_chain(const struct unwinder *unwinder, struct space *space, const uint64_t *chain,
 		  size_t count, struct stack *stack);
-void unwind_leaf(const struct space *space, uint64_t pc, struct stack *stack);
+void unwind_leaf(struct space *space, uint64_t pc, struct stack *stack);
 
 #endif

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "store/evict.h"
 
+#define MOST_FORMER 64
+
 /* Tracks point at their strings, so a string is never replaced. */
 static bool add_string(struct store *store, uint32_t id, const char *text)
 {
@@ -66,6 +68,10 @@ static bool add_task(struct store *store, const struct task_def *def)
 {
 	struct task *task = map_pointer(&store->tasks_by_id, def->id);
 	if (task) {
+		if (def->exec_ns > task->def.exec_ns && task->former.count < MOST_FORMER &&
+		    !VEC_PUSH(&task->former, task->def))
+			return false;
+		task->def.exec_ns = MAX(task->def.exec_ns, def->exec_ns);
 		task->def.end_ns = def->end_ns;
 		text_copy(task->def.name, sizeof(task->def.name), def->name);
 		return true;

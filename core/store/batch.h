@@ -55,6 +55,8 @@ struct string_def {
 struct module_def {
 	uint32_t id;
 	uint32_t path, build_id; /* strings */
+	uint64_t bias; /* from an offset to a link-time address; all ones if there is no one such
+			  number */
 };
 
 struct location_def {
@@ -83,6 +85,7 @@ struct task_def {
 	int32_t pid, tid;
 	int64_t start_ns, end_ns;
 	char name[64];
+	int64_t exec_ns; /* when it began to run this program; 0 if it has had no other */
 };
 
 struct track_def {

@@ -30,9 +30,10 @@ uint32_t catalog_string(struct catalog *catalog, const char *text)
 	return id;
 }
 
-uint32_t catalog_location(struct catalog *catalog, uint32_t module, uint64_t offset, bool *is_new)
+uint32_t catalog_location(struct catalog *catalog, uint32_t module, uint64_t offset,
+			  uint32_t generation, bool *is_new)
 {
-	uint64_t key = offset ^ module * 0x9e3779b97f4a7c15;
+	uint64_t key = offset ^ pair_key(generation, module) * 0x9e3779b97f4a7c15;
 	uint32_t id = assign(catalog, &catalog->locations, key == MAP_NO_KEY ? 0 : key,
 			     &catalog->last_location, is_new);
 	if (*is_new)

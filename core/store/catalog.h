@@ -17,7 +17,9 @@ struct catalog {
 
 /* The empty string and NULL are 0. */
 uint32_t catalog_string(struct catalog *catalog, const char *text);
-uint32_t catalog_location(struct catalog *catalog, uint32_t module, uint64_t offset, bool *is_new);
+/* In another generation, the same offset is other code. */
+uint32_t catalog_location(struct catalog *catalog, uint32_t module, uint64_t offset,
+			  uint32_t generation, bool *is_new);
 uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t location);
 
 /* Forgets all stacks and begins an epoch, so that the store can free the old ones in time. */

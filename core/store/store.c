@@ -34,6 +34,7 @@ void store_free_task(struct store *store, struct task *task)
 {
 	map_remove(&store->tasks_by_id, task->def.id);
 	VEC_FREE(&task->tracks);
+	VEC_FREE(&task->former);
 	pool_free(&store->pool, task, sizeof(*task));
 }
 
@@ -129,10 +130,15 @@ const char *store_function_name(const struct store *store, uint32_t id)
 	return string && string->readable ? string->readable : store_string(store, id);
 }
 
-const char *store_module_path(const struct store *store, uint32_t id)
+struct module_def store_module(const struct store *store, uint32_t id)
 {
 	const struct module_def *module = pages_find(&store->modules, id);
-	return module ? store_string(store, module->path) : "";
+	return module ? *module : (struct module_def){ 0 };
+}
+
+const char *store_module_path(const struct store *store, uint32_t id)
+{
+	return store_string(store, store_module(store, id).path);
 }
 
 struct location store_location(const struct store *store, uint32_t id)

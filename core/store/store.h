@@ -34,6 +34,7 @@ struct task {
 	struct task *process; /* itself, for a process */
 	struct task *earlier; /* the one that had the same tid before */
 	VEC(struct track *) tracks;
+	VEC(struct task_def) former; /* what it was before each exec, oldest first */
 };
 
 struct string {
@@ -99,6 +100,7 @@ void store_unlock(struct store *store);
 /* A definition that is missing reads as "", or as zeroes. */
 const char *store_string(const struct store *store, uint32_t id);
 const char *store_function_name(const struct store *store, uint32_t id);
+struct module_def store_module(const struct store *store, uint32_t id);
 const char *store_module_path(const struct store *store, uint32_t id);
 struct location store_location(const struct store *store, uint32_t id);
 struct node store_node(const struct store *store, uint32_t id);

@@ -42,7 +42,8 @@ static int add_descendants(struct target *target, id_list *pids)
 	int err = list_unknown(target, &strangers, &unknown);
 	for (size_t i = 0; i < pids->count; i++)
 		VEC_EACH(child, &unknown) {
-			if (child->parent_pid != pids->items[i] || !procfs_may_inspect(child->pid))
+			if (child->parent_pid != pids->items[i] ||
+			    (!target->lists_all && !procfs_may_inspect(child->pid)))
 				continue;
 			child->parent_pid = 0;
 			map_remove(&strangers, (uint32_t)child->pid);

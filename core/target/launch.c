@@ -60,13 +60,16 @@ int launch_hold(struct launch *launch, const struct launch_options *options, str
 	return 0;
 }
 
-static bool reap(struct launch *launch, int flags)
+/* It is left a zombie, whose clocks can still be read. A stop for a tracer of ours is no exit. */
+static bool has_exited(struct launch *launch, int flags)
 {
-	int status;
+	siginfo_t info = { 0 };
 	if (launch->pid && !launch->exited &&
-	    TEMP_FAILURE_RETRY(waitpid(launch->pid, &status, flags)) == launch->pid) {
+	    TEMP_FAILURE_RETRY(
+		    waitid(P_PID, (id_t)launch->pid, &info, WEXITED | WNOWAIT | flags)) == 0 &&
+	    info.si_pid && info.si_code != CLD_TRAPPED && info.si_code != CLD_STOPPED) {
 		launch->exited = true;
-		launch->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+		launch->status = info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status;
 	}
 	return launch->exited;
 }
@@ -82,7 +85,7 @@ int launch_release(struct launch *launch, struct error *error)
 	if (!reason)
 		return 0;
 
-	reap(launch, 0);
+	has_exited(launch, 0);
 	const char *remedy = "check that it is a program for this machine";
 	if (reason == ENOENT)
 		remedy = strchr(launch->command, '/')
@@ -96,7 +99,7 @@ int launch_release(struct launch *launch, struct error *error)
 
 bool launch_poll(struct launch *launch)
 {
-	return reap(launch, WNOHANG);
+	return has_exited(launch, WNOHANG);
 }
 
 void launch_signal(const struct launch *launch, int signal)
@@ -111,6 +114,8 @@ void launch_close(struct launch *launch)
 	if (launch_is_held(launch)) {
 		kill(launch->pid, SIGKILL);
 		file_close(&launch->gate_fd);
-		reap(launch, 0);
+		has_exited(launch, 0);
 	}
+	if (launch->exited)
+		waitpid(launch->pid, NULL, WNOHANG);
 }

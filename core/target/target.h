@@ -23,6 +23,7 @@ struct thread {
 	int32_t kernel_tid; /* 0 until it is known */
 	struct process *process;
 	int64_t start_ns;
+	int64_t exec_ns; /* or 0 */
 	int stat_fd, schedstat_fd;
 	char name[64];
 };
@@ -46,6 +47,7 @@ struct target_options {
 struct target {
 	struct launch launch;
 	bool inherit;
+	bool lists_all; /* also the descendants that may not be profiled */
 	bool in_root_namespace;
 	id_list root_pids, root_tids; /* what was attached to, until target_start */
 	struct map threads;           /* by tid */

@@ -16,7 +16,7 @@ typedef VEC(struct victim) victim_list;
 /* Finds the descendants even where --no-inherit kept them out of the target. */
 static void list_descendants(const struct target *target, victim_list *victims)
 {
-	struct target family = { .inherit = true };
+	struct target family = { .inherit = true, .lists_all = true };
 	task_list tasks = { 0 };
 	bool listed = target->launch.exited || VEC_PUSH(&family.root_pids, target->launch.pid);
 	MAP_EACH(slot, &target->processes)

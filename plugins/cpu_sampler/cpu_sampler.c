@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "steal.h"
+#include "accounts.h"
+#include "tracer.h"
 
 #define MOST_EVENTS 8
 #define COUNT_PERIOD_NS 100000000
@@ -32,8 +33,9 @@ struct sampler {
 	const struct lanetop_tasks *tasks;
 	struct sampled events[MOST_EVENTS];
 	size_t count;
-	uint32_t clock_event, time_track, stolen_track;
-	struct steal steal;
+	uint32_t clock_event, time_track, stolen_track, unseen_track;
+	struct accounts accounts;
+	struct tracer *tracer; /* in place of the events */
 	struct thread *threads;
 };
 
@@ -58,7 +60,10 @@ static struct thread *thread_for(struct sampler *sampler, uint32_t task)
 static void on_task(void *user, const struct lanetop_task_event *event)
 {
 	struct sampler *sampler = user;
-	steal_on_task(&sampler->steal, event);
+	if (sampler->tracer)
+		tracer_on_task(sampler->tracer, event);
+	else if (sampler->clock_event)
+		accounts_on_task(&sampler->accounts, event);
 	struct thread *thread = event->type == LANETOP_TASK_END
 					? sampler->tasks->data(sampler->host, event->task)
 					: NULL;
@@ -125,6 +130,31 @@ static bool is_cycles(const char *name)
 	       (length == strlen("cpu-cycles") && strncmp(name, "cpu-cycles", length) == 0);
 }
 
+static bool is_time(const char *name)
+{
+	return strstr(name, "-clock") || is_cycles(name);
+}
+
+/* A stop can make a system call fail with EINTR, so the user must ask for it. */
+static int fall_back(struct sampler *sampler, const char *refusal)
+{
+	const struct lanetop_host *host = sampler->host;
+	char text[1024];
+	if (!host->option_number(host, "ptrace")) {
+		snprintf(text, sizeof(text), "%s, or use --ptrace", refusal);
+		host->explain(host, text);
+		return -EACCES;
+	}
+	sampler->tracer = tracer_new(host, host->option_number(host, "frequency"));
+	snprintf(text, sizeof(text),
+		 "Stacks are sampled with ptrace, less often and without the kernel's frames, and "
+		 "timed waits may return EINTR: %s.",
+		 refusal);
+	if (sampler->tracer)
+		host->note(host, LANETOP_ROLE_SAMPLE, text);
+	return sampler->tracer ? 0 : -EACCES;
+}
+
 static int open_event(struct sampler *sampler, struct sampled *sampled,
 		      struct lanetop_perf_request request)
 {
@@ -150,7 +180,9 @@ static int open_event(struct sampler *sampler, struct sampled *sampled,
 	}
 	if (err) {
 		host->explain(host, result.message);
-		return err;
+		return err == -EACCES && sampler->count == 1 && is_time(sampled->name)
+			       ? fall_back(sampler, result.message)
+			       : err;
 	}
 	if (result.flags & LANETOP_PERF_KERNEL_DENIED) {
 		snprintf(text, sizeof(text), "The kernel's code is not sampled%s: %s.",
@@ -221,8 +253,20 @@ static void sampler_close(void *state)
 		next = thread->next;
 		free(thread);
 	}
-	steal_close(&sampler->steal);
+	tracer_free(sampler->tracer);
+	accounts_close(&sampler->accounts);
 	free(sampler);
+}
+
+static uint32_t declare_total(const struct sampler *sampler, const char *name, const char *role)
+{
+	return sampler->host->track(sampler->host,
+				    &(struct lanetop_track){ .size = sizeof(struct lanetop_track),
+							     .kind = LANETOP_TRACK_TOTAL,
+							     .name = name,
+							     .role = role,
+							     .unit = "ns",
+							     .parent = sampler->time_track });
 }
 
 static int32_t sampler_open(const struct lanetop_host *host, void **state)
@@ -233,28 +277,18 @@ static int32_t sampler_open(const struct lanetop_host *host, void **state)
 	sampler->host = host;
 	sampler->perf = host->extension(host, LANETOP_EXTENSION_PERF);
 	sampler->tasks = host->extension(host, LANETOP_EXTENSION_TASKS);
-	steal_open(&sampler->steal);
+	accounts_open(&sampler->accounts);
 	int err = open_events(sampler);
 	if (err) {
 		sampler_close(sampler);
 		return err;
 	}
 	sampler->tasks->watch(host, on_task, sampler);
-	if (sampler->clock_event)
-		sampler->time_track = host->track(
-			host, &(struct lanetop_track){ .size = sizeof(struct lanetop_track),
-						       .kind = LANETOP_TRACK_TOTAL,
-						       .name = "CPU time",
-						       .role = LANETOP_ROLE_CPU_TIME,
-						       .unit = "ns" });
-	if (sampler->clock_event && sampler->steal.stat_fd >= 0)
-		sampler->stolen_track = host->track(
-			host, &(struct lanetop_track){ .size = sizeof(struct lanetop_track),
-						       .kind = LANETOP_TRACK_TOTAL,
-						       .name = "stolen time",
-						       .role = LANETOP_ROLE_STOLEN,
-						       .unit = "ns",
-						       .parent = sampler->time_track });
+	if (sampler->clock_event) {
+		sampler->time_track = declare_total(sampler, "CPU time", LANETOP_ROLE_CPU_TIME);
+		sampler->stolen_track = declare_total(sampler, "stolen time", LANETOP_ROLE_STOLEN);
+		sampler->unseen_track = declare_total(sampler, "unseen time", LANETOP_ROLE_UNSEEN);
+	}
 	host->set_period(host, sampler->clock_event ? COUNT_PERIOD_NS : 0);
 	*state = sampler;
 	return 0;
@@ -270,19 +304,19 @@ static int32_t sampler_collect(void *state, int64_t now_ns)
 	int err = sampler->perf->count(host, sampler->clock_event, &used_ns);
 	if (err)
 		return err;
-	struct lanetop_record totals[2] = { { .size = sizeof(totals[0]),
-					      .type = LANETOP_RECORD_COUNTER,
-					      .time_ns = now_ns,
-					      .value = (double)used_ns,
-					      .track = sampler->time_track } };
-	if (sampler->stolen_track) {
-		totals[1] = totals[0];
-		totals[1].track = sampler->stolen_track;
-		totals[1].value = (double)steal_read(&sampler->steal, (int64_t)used_ns);
-	}
+	accounts_read(&sampler->accounts, (int64_t)used_ns);
+	struct lanetop_record totals[] = {
+		{ .track = sampler->time_track, .value = (double)used_ns },
+		{ .track = sampler->stolen_track, .value = (double)sampler->accounts.stolen_ns },
+		{ .track = sampler->unseen_track, .value = (double)sampler->accounts.unseen_ns }
+	};
+	for (size_t i = 0; i < sizeof(totals) / sizeof(totals[0]); i++)
+		totals[i] =
+			(struct lanetop_record){ sizeof(totals[i]), LANETOP_RECORD_COUNTER, now_ns,
+						 totals[i].value, .track = totals[i].track };
 	int64_t periods = 1 + (host->now(host) - before_ns) * COUNT_DUTY / COUNT_PERIOD_NS;
 	host->set_period(host, (periods < 10 ? periods : 10) * COUNT_PERIOD_NS);
-	return host->emit(host, totals, sampler->stolen_track ? 2 : 1);
+	return host->emit(host, totals, sizeof(totals) / sizeof(totals[0]));
 }
 
 /* The processes' clocks run on during a pause, and perf's does not. */
@@ -291,7 +325,10 @@ static void sampler_control(void *state, uint32_t command, int64_t time_ns)
 	struct sampler *sampler = state;
 	(void)time_ns;
 	if (command == LANETOP_CONTROL_PAUSE)
-		sampler->steal.started = false;
+		sampler->accounts.started = false;
+	if (sampler->tracer &&
+	    (command == LANETOP_CONTROL_PAUSE || command == LANETOP_CONTROL_RESUME))
+		tracer_run(sampler->tracer, command == LANETOP_CONTROL_RESUME);
 }
 
 static const struct lanetop_option options[] = {
@@ -305,6 +342,8 @@ static const struct lanetop_option options[] = {
 	  "How callers are found: unwind tables, frame pointers, or not", 0, 0, "dwarf|fp|none" },
 	{ sizeof(options[0]), LANETOP_OPTION_INTEGER, "stack_size", "0",
 	  "Bytes of stack that a dwarf sample copies; 0 lets lanetop choose", 0, 65528, NULL },
+	{ sizeof(options[0]), LANETOP_OPTION_BOOLEAN, "ptrace", "no",
+	  "Where perf events are refused, sample by stopping threads", 0, 0, NULL },
 	{ 0 },
 };
 

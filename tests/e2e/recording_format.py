@@ -11,11 +11,11 @@ DEFINITIONS, ROWS, END = 1, 2, 3
 # Before each name, how it is coded: n a number, c a change, r a real, t text.
 SECTIONS = {
     1: ("strings", "c:id t:text"),
-    2: ("modules", "c:id c:path n:build_id"),
+    2: ("modules", "c:id c:path n:build_id n:bias"),
     3: ("locations", "c:id n:module c:offset"),
     4: ("names", "c:location c:name"),
     5: ("nodes", "c:id c:parent n:location"),
-    6: ("tasks", "c:id c:process n:pid n:tid c:start c:end t:name"),
+    6: ("tasks", "c:id c:process n:pid n:tid c:start c:end t:name c:exec"),
     7: ("tracks", "c:id n:kind n:parent c:task n:cpu n:estimated n:plugin n:name n:role n:unit"),
     8: ("gaps", "c:id n:kind n:plugin n:track c:from c:to n:count"),
     9: ("notes", "n:role n:text"),

@@ -37,6 +37,7 @@ def each_value(template):
 
 VARIANTS = {
     "byte-order mark": "\ufeff" + CLEAN,
+    "no-break spaces": CLEAN.replace(" ", "\xa0", 12),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "UTF-16": CLEAN.encode("utf-16"),

@@ -128,3 +128,4 @@ AT(unwind_input, memory_bytes, 296);
 AT(stacks, size, 0);
 AT(stacks, unwind, 8);
 AT(stacks, name_data, 16);
+AT(task_event, flags, 48);

@@ -11,7 +11,7 @@ const struct track *lane_events(const struct lane *lane)
 		for (const struct lane *last = lane + lane->descendants;
 		     lane < last && lane->kind != LANE_THREAD;)
 			lane++;
-	return lane && (lane->kind == LANE_THREAD || lane->kind == LANE_TRACK) ? lane->track : NULL;
+	return lane && (lane->kind >= LANE_THREAD) ? lane->track : NULL;
 }
 
 struct span event_span(const struct screen *screen, const struct cursor *at)
@@ -120,7 +120,10 @@ void lanes_describe(const struct screen *screen, struct buffer *out)
 								: MIN(view->step_ns, MS))
 			      .text);
 	lane_add_name(lane, out);
-	if (track && track->def.kind != LANETOP_TRACK_GROUP) {
+	const char *function = chart_name(screen, lane, viewport_column(view, view->cursor_ns));
+	if (function) {
+		buffer_printf(out, ": %s", function);
+	} else if (track && track->def.kind != LANETOP_TRACK_GROUP) {
 		buffer_add_text(out, ": ");
 		describe_event(screen, track, out);
 	} else if (lane->kind == LANE_PROCESS) {

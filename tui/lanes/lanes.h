@@ -14,7 +14,8 @@ enum lane_kind {
 	LANE_PLUGIN,
 	LANE_PROCESS,
 	LANE_THREAD,
-	LANE_TRACK
+	LANE_TRACK,
+	LANE_CHART_ROW
 };
 
 /* What the user has done to a lane. */
@@ -23,7 +24,15 @@ enum lane_kind {
 #define MARK_PINNED 4U
 #define MARK_TAGGED 8U
 
+/* A row of the leaves, then one for each depth, each with a name or NULL for each column. */
+struct chart {
+	int depth;
+	const char *names[];
+};
+
 struct lane {
+	const struct chart *chart; /* for samples, while the lane can be seen */
+	int chart_row;
 	uint64_t key; /* its kind and id: the same from frame to frame */
 	enum lane_kind kind;
 	int depth;
@@ -48,6 +57,7 @@ struct lanes {
 	struct list list;
 	VEC(struct lane) all; /* parents first */
 	VEC(struct shown_lane) shown;
+	VEC(struct chart *) charts;
 };
 
 /* tree.c */
@@ -80,6 +90,7 @@ struct paint {
 	unsigned style;
 	const char *label; /* starts here, and may take `label_width` cells */
 	int label_width;
+	bool is_function; /* so the label may be shortened, and need not fit whole */
 };
 
 /* A group draws a summary only if `alone`: otherwise its members are in sight. */
@@ -88,6 +99,11 @@ void lane_paint(const struct screen *screen, const struct lane *lane, bool alone
 /* The figure at the right of a lane, for the time that the panes describe. */
 struct label lane_figure(const struct screen *screen, const struct lane *lane);
 unsigned thread_colour(const struct task *thread);
+
+/* chart.c: the caller frees the chart. */
+struct chart *chart_new(const struct screen *screen, const struct track *track);
+const char *chart_name(const struct screen *screen, const struct lane *lane, int column);
+void chart_paint(const struct screen *screen, const struct lane *lane, struct paint *cells);
 
 /* events.c */
 /* The row of a track that the cursor means. Its `row` is NULL if there is none. */

@@ -50,7 +50,14 @@ static void add_track(struct reading *reading, const struct track *track)
 	if (!reading->track) {
 		reading->track = track;
 		reading->measure = measure_of(track);
-		bins_add_gaps(&reading->bins, reading->screen->store, track);
+		bins_add_gaps(&reading->bins, reading->screen->store, track, true);
+		/* A thread's lane is also where its samples are looked for. */
+		const struct track *samples =
+			reading->measure == MEASURE_STATES && reading->bins.count > 1 && track->task
+				? task_track(track->task, LANETOP_ROLE_SAMPLE)
+				: NULL;
+		if (samples)
+			bins_add_gaps(&reading->bins, reading->screen->store, samples, false);
 	}
 	reading->tracks++;
 	bins_add_track(&reading->bins, reading->screen->store, track);
@@ -85,7 +92,10 @@ static double value_of(const struct reading *reading, size_t index)
 	const struct bin *bin = &reading->bins.items[index];
 	double known_ns = (double)bin_known_ns(bin);
 	double length_ns =
-		(double)bins_overlap_ns(&reading->bins, reading->screen->store, index, 0, FOREVER);
+		(double)bins_overlap_ns(&reading->bins, reading->screen->store, index, 0, FOREVER) -
+		(double)bin->not_collected_ns;
+	if (length_ns <= 0)
+		return NAN;
 	switch (reading->measure) {
 	case MEASURE_STATES:
 		return known_ns > 0 ? (double)bin->ns[STATE_RUNNING] / length_ns : NAN;
@@ -124,13 +134,17 @@ static void choose_scale(const struct reading *reading, const struct lane *lane,
 
 static struct paint glyph(const char *text, unsigned style)
 {
-	return (struct paint){ text, text, style, NULL, 0 };
+	return (struct paint){ text, text, style, NULL, 0, false };
 }
 
 static struct paint level(double share, unsigned style)
 {
-	return (struct paint){ level_glyph(share, false), level_glyph(share, true),
-			       share > 0 ? style : FRAME, NULL, 0 };
+	return (struct paint){ level_glyph(share, false),
+			       level_glyph(share, true),
+			       share > 0 ? style : FRAME,
+			       NULL,
+			       0,
+			       false };
 }
 
 static struct paint paint_state(const struct bin *bin)
@@ -141,9 +155,12 @@ static struct paint paint_state(const struct bin *bin)
 	double share = (double)bin->ns[STATE_RUNNING] / (double)bin_known_ns(bin);
 	if (most == STATE_RUNNING || (most == STATE_SLEEPING && share >= FAINT_SHARE))
 		return level(share, GOOD);
-	return (struct paint){ state_glyph(most, false), state_glyph(most, true),
-			       most == STATE_SLEEPING && share > 0 ? GOOD : state_style(most), NULL,
-			       0 };
+	return (struct paint){ state_glyph(most, false),
+			       state_glyph(most, true),
+			       most == STATE_SLEEPING && share > 0 ? GOOD : state_style(most),
+			       NULL,
+			       0,
+			       false };
 }
 
 unsigned thread_colour(const struct task *thread)
@@ -196,12 +213,12 @@ static struct paint paint_cell(const struct reading *reading, const struct lane 
 		return glyph(NULL, PLAIN);
 	if (bin->lost)
 		return glyph("!", BAD | BOLD);
-	if (bin->not_collected || !reading->track || isnan(value))
+	if (!reading->track || isnan(value))
 		return glyph("?", DIM);
 	if (reading->measure == MEASURE_STATES && reading->tracks == 1)
 		return paint_state(bin);
 	if (reading->track->def.kind == LANETOP_TRACK_INSTANTS && bin->count)
-		return (struct paint){ "◆", "|", COUNTER, NULL, 0 };
+		return (struct paint){ "◆", "|", COUNTER, NULL, 0, false };
 
 	bool is_cpu = reading->measure == MEASURE_STATES || reading->measure == MEASURE_CLOCK ||
 		      lane->kind == LANE_CPUS;
@@ -224,6 +241,10 @@ void lane_paint(const struct screen *screen, const struct lane *lane, bool alone
 	const struct viewport *view = &screen->view;
 	size_t count = (size_t)view->columns;
 	memset(cells, 0, count * sizeof(*cells));
+	if (lane->chart) {
+		chart_paint(screen, lane, cells);
+		return;
+	}
 	struct reading reading = { screen,
 				   { view->from_ns, view->step_ns, count,
 				     is_group(lane) && !alone ? NULL
@@ -253,9 +274,9 @@ struct label lane_figure(const struct screen *screen, const struct lane *lane)
 	read_lane(&reading, lane);
 	double value = value_of(&reading, 0);
 	struct label figure = { "" };
-	if (!reading.track || alive_ns(&reading, 0) <= 0)
+	if (!reading.track || lane->kind == LANE_CHART_ROW || alive_ns(&reading, 0) <= 0)
 		return figure;
-	if (isnan(value) || (bin.not_collected && value == 0))
+	if (isnan(value))
 		return (struct label){ "?" };
 	if (reading.measure == MEASURE_LEVEL)
 		return format_quantity(value, track_unit(reading.track).text);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/shorten.h"
 #include "query/query.h"
 #include "tui/screen.h"
 
@@ -108,18 +109,35 @@ static void draw_name(struct screen *screen, struct pen pen, const struct shown_
 	struct buffer name = { 0 };
 	lane_add_name(lane, &name);
 	/* The number is the first thing to go. */
-	if (lane->kind != LANE_TRACK && !name.failed &&
+	if (lane->kind < LANE_TRACK && !name.failed &&
 	    canvas_width(&screen->canvas, name.data) > pen_room(&pen))
 		buffer_truncate(&name, (size_t)(strrchr(name.data, ' ') - name.data));
-	unsigned style = lane->kind == LANE_THREAD  ? thread_colour(lane->task)
-			 : lane->kind == LANE_TRACK ? PLAIN
-						    : BOLD;
+	unsigned style = lane->kind == LANE_THREAD      ? thread_colour(lane->task)
+			 : lane->kind == LANE_TRACK     ? PLAIN
+			 : lane->kind == LANE_CHART_ROW ? DIM
+							: BOLD;
 	pen_fit(&pen,
 		tagged                        ? WARNING | BOLD
 		: pen.backdrop == ON_SELECTED ? BOLD
 					      : style,
 		buffer_text(&name));
 	buffer_free(&name);
+}
+
+/* A function fills all its cells, with as much of its name as they hold. */
+static int draw_function(struct screen *screen, struct pen *pen, const struct paint *cell)
+{
+	struct buffer name = { 0 };
+	struct pen box = pen_take(pen, cell->label_width);
+	bool coloured = screen->canvas.colours > 0;
+	unsigned style = cell->style | (coloured ? SOLID : 0);
+	pen_glyph(&box, style, coloured ? "▏" : "[", "[");
+	shorten_name(&name, cell->label, (size_t)pen_room(&box));
+	if (pen_room(&box) > 1)
+		pen_fit(&box, style, buffer_text(&name));
+	pen_fill(&box, style, coloured ? " " : "─", coloured ? " " : "=");
+	buffer_free(&name);
+	return cell->label_width;
 }
 
 /* Returns how many cells the label took. */
@@ -147,7 +165,9 @@ static void draw_cells(struct screen *screen, struct pen pen, const struct paint
 	int cursor = view->live ? -1 : viewport_column(view, view->cursor_ns);
 	for (int column = 0; column < view->columns;) {
 		const struct paint *cell = &cells[column];
-		int labelled = draw_label(screen, &pen, cell, column);
+		int labelled = cell->is_function && cell->label
+				       ? draw_function(screen, &pen, cell)
+				       : draw_label(screen, &pen, cell, column);
 		column += labelled;
 		if (labelled)
 			continue;

@@ -1,4 +1,6 @@
 /* Builds the tree of lanes from the store, and works out which of them are shown. */
+#include <stdlib.h>
+
 #include "query/query.h"
 #include "tui/screen.h"
 
@@ -83,7 +85,8 @@ static bool needs_plugin_lane(const struct track *track, bool has_cpus)
 {
 	return !track->task && !track_is_known(track) && !track_has_role(track, ROLE_OWN_CPU) &&
 	       !(has_cpus && (track_has_role(track, LANETOP_ROLE_CPU_TIME) ||
-			      track_has_role(track, LANETOP_ROLE_STOLEN)));
+			      track_has_role(track, LANETOP_ROLE_STOLEN) ||
+			      track_has_role(track, LANETOP_ROLE_UNSEEN)));
 }
 
 static void add_plugin(struct lanes *lanes, const track_list *tracks)
@@ -124,21 +127,42 @@ static void add_plugins(struct screen *screen, bool has_cpus)
 }
 
 /* Returns whether any is a track that only a lane of its own would show. */
-static bool add_task_tracks(struct lanes *lanes, const struct task *task, const struct track *drawn,
-			    int depth)
+static bool add_task_tracks(struct lanes *lanes, const struct task *task, int depth)
 {
 	track_list others = { 0 };
-	bool any_unknown = false;
 	VEC_EACH(track, &task->tracks)
-		if (*track != drawn && VEC_PUSH(&others, *track))
-			any_unknown |= !track_is_known(*track);
-	add_tracks(lanes, &others, 0, depth);
+		if (!track_is_known(*track) && !VEC_PUSH(&others, *track))
+			break;
+	bool any = add_tracks(lanes, &others, 0, depth) > 0;
 	VEC_FREE(&others);
-	return any_unknown;
+	return any;
 }
 
-static void add_thread(struct lanes *lanes, const struct task *thread)
+/* Folded, it shows the running function; open, a row for each depth follows. */
+static void add_callstack(struct screen *screen, const struct track *samples, bool in_sight)
 {
+	struct lanes *lanes = &screen->lanes;
+	uint64_t key = lane_key(LANE_TRACK, samples->def.id);
+	struct chart *chart = in_sight || map_number(&lanes->marks, key) & MARK_PINNED
+				      ? chart_new(screen, samples)
+				      : NULL;
+	if (chart && !VEC_PUSH(&lanes->charts, chart)) {
+		free(chart);
+		chart = NULL;
+	}
+	struct lane lane = { chart, .kind = LANE_TRACK, .depth = 2, .task = samples->task,
+			     .track = samples };
+	size_t index = begin_lane(lanes, lane, samples->def.id);
+	lane.kind = LANE_CHART_ROW;
+	lane.depth++;
+	for (lane.chart_row = 1; chart && lane.chart_row <= chart->depth; lane.chart_row++)
+		begin_lane(lanes, lane, samples->def.id << 6 | (uint32_t)lane.chart_row);
+	end_lane(lanes, index, 0, true);
+}
+
+static void add_thread(struct screen *screen, const struct task *thread)
+{
+	struct lanes *lanes = &screen->lanes;
 	const struct track *track = task_track(thread, LANETOP_ROLE_STATE);
 	if (!track)
 		track = task_track(thread, LANETOP_ROLE_SAMPLE);
@@ -146,7 +170,14 @@ static void add_thread(struct lanes *lanes, const struct task *thread)
 		lanes,
 		(struct lane){ .kind = LANE_THREAD, .depth = 1, .task = thread, .track = track },
 		thread->def.id);
-	bool any_unknown = add_task_tracks(lanes, thread, track, 2);
+	bool any_unknown = add_task_tracks(lanes, thread, 2);
+	VEC_EACH(samples, &thread->tracks)
+		if (track_is_known(*samples) && (*samples)->def.kind == LANETOP_TRACK_SAMPLES)
+			add_callstack(screen, *samples,
+				      any_unknown ||
+					      map_number(&lanes->marks,
+							 lane_key(LANE_THREAD, thread->def.id)) &
+						      MARK_OPENED);
 	end_lane(lanes, index, 0, any_unknown);
 }
 
@@ -191,9 +222,9 @@ static void add_processes(struct screen *screen)
 		size_t index =
 			begin_lane(lanes, (struct lane){ .kind = LANE_PROCESS, .task = process },
 				   process->def.id);
-		bool any_unknown = add_task_tracks(lanes, process, NULL, 1);
+		bool any_unknown = add_task_tracks(lanes, process, 1);
 		for (; end < threads.count && threads.items[end]->process == process; end++)
-			add_thread(lanes, threads.items[end]);
+			add_thread(screen, threads.items[end]);
 		/* Among several processes, one with a single thread says it all in one lane. */
 		end_lane(lanes, index, end - first,
 			 end - first > 1 || end - first == threads.count || any_unknown);
@@ -207,6 +238,12 @@ void lane_add_name(const struct lane *lane, struct buffer *out)
 		buffer_printf(out, "CPU cores (%zu)", lane->members);
 	else if (lane->kind == LANE_PLUGIN)
 		buffer_printf(out, "%s (%zu)", lane->track->source, lane->members);
+	else if (lane->kind == LANE_CHART_ROW)
+		buffer_printf(out, "depth %d", lane->chart_row);
+	else if (lane->kind == LANE_TRACK && lane->task &&
+		 track_has_role(lane->track, LANETOP_ROLE_SAMPLE))
+		buffer_printf(out, "Callstack%s%s", strcmp(lane->track->unit, "ns") == 0 ? "" : " ",
+			      strcmp(lane->track->unit, "ns") == 0 ? "" : lane->track->name);
 	else if (lane->kind == LANE_TRACK)
 		buffer_add_text(out, lane->track->name);
 	else
@@ -264,9 +301,17 @@ static void find_current(struct lanes *lanes)
 	}
 }
 
+static void free_charts(struct lanes *lanes)
+{
+	VEC_EACH(chart, &lanes->charts)
+		free(*chart);
+	VEC_FREE(&lanes->charts);
+}
+
 void lanes_build(struct screen *screen)
 {
 	struct lanes *lanes = &screen->lanes;
+	free_charts(lanes);
 	lanes->all.count = lanes->shown.count = 0;
 	add_plugins(screen, add_cpus(screen));
 	add_processes(screen);
@@ -282,6 +327,7 @@ const struct lane *lanes_current(const struct lanes *lanes)
 
 void lanes_free(struct lanes *lanes)
 {
+	free_charts(lanes);
 	map_free(&lanes->marks);
 	VEC_FREE(&lanes->all);
 	VEC_FREE(&lanes->shown);

@@ -32,4 +32,4 @@ static const struct grid_column columns[] = {
 };
 
 const struct grid grid_of_changes = { columns, COUNT_OF(columns), NULL,
-				      "Neither time has anything to compare." };
+				      "Neither time has anything to compare.", false };

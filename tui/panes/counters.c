@@ -8,7 +8,8 @@ static const struct grid_column columns[] = {
 	{ "last", "LAST", 8, .least_width = 50 }, { "plugin", "PLUGIN", 12, 1, 80, .style = DIM },
 };
 
-static const struct grid grid = { columns, COUNT_OF(columns), NULL, "There are no counters." };
+static const struct grid grid = { columns, COUNT_OF(columns), NULL, "There are no counters.",
+				  false };
 
 static void ask(struct screen *screen, struct question *question)
 {

@@ -34,8 +34,8 @@ static void add_state(struct screen *screen, const struct cursor *at, struct lin
 
 static void add_stack(struct screen *screen, const struct row *row, struct lines *lines)
 {
-	struct query everything = { 0 };
-	struct frames frames = { screen->store, &everything, .functions = { 0 } };
+	struct query everything = { .sources = screen->options->query.sources };
+	struct frames frames = { screen->store, &everything, EFFORT_NONE, .has_jit = false };
 	FIELD(lines, "Stack", "at %s", format_moment(row->time_ns, US).text);
 	if (frames_expand(&frames, row->stack))
 		VEC_EACH(site, &frames.stack) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/shorten.h"
 #include "tui/panes/text.h"
 
 #define MOST_COLUMNS 16
@@ -20,16 +21,23 @@ static bool row_matches(const struct table *table, size_t row, const char *typed
 }
 
 /* The next row from `row` on that the filter lets through, or the number of rows. */
-static size_t next_shown(const struct table *table, const struct pane_state *state, size_t row)
+static size_t first_shown(struct screen *screen, const struct table *table, size_t row)
 {
-	while (row < table_rows(table) && !row_matches(table, row, state->filter))
+	while (row < table_rows(table) && !row_matches(table, row, pane_state(screen)->filter))
 		row++;
 	return row;
 }
 
-#define EACH_SHOWN(row, table, state)                                             \
-	for (size_t row = next_shown(table, state, 0); (row) < table_rows(table); \
-	     (row) = next_shown(table, state, (row) + 1))
+static size_t next_shown(struct screen *screen, const struct table *table, size_t row)
+{
+	return branches_are_in(table) && !pane_state(screen)->filter[0]
+		       ? branches_next(screen, table, row)
+		       : first_shown(screen, table, row + 1);
+}
+
+#define EACH_SHOWN(row, screen, table)                                              \
+	for (size_t row = first_shown(screen, table, 0); (row) < table_rows(table); \
+	     (row) = next_shown(screen, table, row))
 
 const struct table *grid_current(struct screen *screen, size_t *current)
 {
@@ -38,7 +46,7 @@ const struct table *grid_current(struct screen *screen, size_t *current)
 	int shown = 0;
 	if (!table)
 		return NULL;
-	EACH_SHOWN(row, table, state)
+	EACH_SHOWN(row, screen, table)
 		if (shown++ == state->list.row) {
 			*current = row;
 			return table;
@@ -79,7 +87,7 @@ static int sort_column(const struct grid *grid, const struct pane_state *state)
 	for (size_t i = 0; !state->sort && grid->usual_sort && i < grid->count; i++)
 		if (strcmp(grid->columns[i].name, grid->usual_sort) == 0)
 			return (int)i;
-	return state->sort <= (int)grid->count ? state->sort - 1 : -1;
+	return !grid->in_order && state->sort <= (int)grid->count ? state->sort - 1 : -1;
 }
 
 static bool is_text(const struct table *table, const struct grid_column *column)
@@ -118,8 +126,16 @@ static void draw_headings(struct pen pen, const struct grid *grid, const struct 
 	}
 }
 
-static void draw_row(struct pen pen, const struct grid *grid, const struct table *table,
-		     const int *widths, size_t row)
+static void put_function(struct pen *pen, const char *name)
+{
+	struct buffer brief = { 0 };
+	shorten_name(&brief, name, (size_t)pen_room(pen));
+	pen_fit(pen, PLAIN, buffer_text(&brief));
+	buffer_free(&brief);
+}
+
+static void draw_row(struct screen *screen, struct pen pen, const struct grid *grid,
+		     const struct table *table, const int *widths, size_t row)
 {
 	struct pen blank = pen;
 	if (pen.backdrop)
@@ -132,8 +148,12 @@ static void draw_row(struct pen pen, const struct grid *grid, const struct table
 		if (pen_room(&cell) < 2)
 			continue;
 		cell.end--;
+		if (table->columns.items[index].flags & COLUMN_INDENTED)
+			branches_put_lead(screen, &cell, table, row);
 		if (column->paint)
 			column->paint(&cell, table, row);
+		else if (strcmp(column->name, "symbol") == 0)
+			put_function(&cell, table_text(table, row, index));
 		else if (is_text(table, column))
 			pen_fit(&cell, column->style,
 				table_cell(table, row, index).known ? table_text(table, row, index)
@@ -147,29 +167,15 @@ static void draw_row(struct pen pen, const struct grid *grid, const struct table
 	}
 }
 
-/* With no rows, the notes are what the user needs. */
-static void draw_nothing(struct screen *screen, const struct grid *grid, const struct table *table,
-			 struct rect area)
+static int sort_and_count(struct screen *screen, const struct grid *grid, struct table *table)
 {
-	struct lines lines = { 0 };
-	lines_add(&lines, DIM, "%s",
-		  table_rows(table) ? "No row matches the filter." : grid->nothing);
-	VEC_EACH(note, &table->notes)
-		if (!table_rows(table))
-			lines_add(&lines, WARNING, "%s", *note);
-	lines_draw(screen, &lines, area, &(struct list){ 0 });
-	lines_free(&lines);
-}
-
-static int sort_and_count(const struct grid *grid, struct table *table,
-			  const struct pane_state *state)
-{
+	const struct pane_state *state = pane_state(screen);
 	int sorted = sort_column(grid, state);
 	if (sorted >= 0 && (state->sort || state->inverted))
 		table_sort(table, table_column(table, grid->columns[sorted].name),
 			   is_descending(table, &grid->columns[sorted], state));
 	int count = 0;
-	EACH_SHOWN(row, table, state)
+	EACH_SHOWN(row, screen, table)
 		count++;
 	return count;
 }
@@ -181,21 +187,23 @@ void grid_draw(struct screen *screen, const struct grid *grid, struct rect area)
 	if (!table)
 		return;
 	grid = grid_for(table, grid);
-	list_fit(&state->list, sort_and_count(grid, table, state), area.height - 1);
+	list_fit(&state->list, sort_and_count(screen, grid, table), area.height - 1);
 	if (!state->list.count) {
-		draw_nothing(screen, grid, table, area);
+		lines_draw_nothing(screen, table,
+				   table_rows(table) ? "No row matches the filter." : grid->nothing,
+				   area);
 		return;
 	}
 	int widths[MOST_COLUMNS];
 	fit_columns(grid, table, area.width, widths);
 	draw_headings(pen_at(&screen->canvas, area, 0), grid, table, widths, state);
 	int shown = 0;
-	EACH_SHOWN(row, table, state) {
+	EACH_SHOWN(row, screen, table) {
 		struct pen pen = pen_at(&screen->canvas, area, shown - state->list.top + 1);
 		pen.backdrop =
 			shown == state->list.row && screen->wishes.pane_has_focus ? ON_SELECTED : 0;
 		if (shown >= state->list.top)
-			draw_row(pen, grid, table, widths, row);
+			draw_row(screen, pen, grid, table, widths, row);
 		if (++shown >= state->list.top + state->list.height)
 			break;
 	}
@@ -223,7 +231,12 @@ bool grid_act(struct screen *screen, const struct grid *grid, enum action action
 	struct pane_state *state = pane_state(screen);
 	const struct table *table = pane_table(screen);
 	grid = grid_for(table, grid);
-	if (action == ACTION_INVERT) {
+	size_t row;
+	bool folds = action == ACTION_EXPAND || action == ACTION_COLLAPSE ||
+		     action == ACTION_TOGGLE_ALL || action == ACTION_LEFT || action == ACTION_RIGHT;
+	if (folds && grid_current(screen, &row) && branches_are_in(table)) {
+		branches_fold(screen, table, row, action);
+	} else if (action == ACTION_INVERT) {
 		state->sort = MAX(sort_column(grid, state), 0) + 1;
 		state->inverted = !state->inverted;
 	} else if (action == ACTION_SORT || action == ACTION_LEFT || action == ACTION_RIGHT) {
@@ -239,17 +252,17 @@ bool grid_find(struct screen *screen, int direction)
 {
 	const struct table *table = pane_table(screen);
 	struct pane_state *state = pane_state(screen);
-	struct finder finder = { .from = state->list.row, .direction = direction };
+	struct seeker seeker = { .from = state->list.row, .direction = direction };
 	int shown = 0;
 	if (!table)
 		return false;
-	EACH_SHOWN(row, table, state) {
+	EACH_SHOWN(row, screen, table) {
 		if (row_matches(table, row, screen->found))
-			finder_offer(&finder, shown);
+			seeker_offer(&seeker, shown);
 		shown++;
 	}
-	state->list.row = finder.found ? finder.best : state->list.row;
-	return finder.found;
+	state->list.row = seeker.found ? seeker.best : state->list.row;
+	return seeker.found;
 }
 
 void grid_click(struct screen *screen, const struct grid *grid, int row, int x)

@@ -20,10 +20,20 @@ struct grid {
 	size_t count;
 	const char *usual_sort; /* the column that the view sorts by, or NULL */
 	const char *nothing;    /* said when there are no rows */
+	bool in_order;          /* the rows' order has a meaning, so they are not sorted */
 };
 
 /* changes.c: takes the place of a pane's own grid while there is a baseline. */
 extern const struct grid grid_of_changes;
+
+/* branches.c: for a table that is a tree. */
+bool branches_are_in(const struct table *table);
+/* The row that is shown after this one. */
+size_t branches_next(struct screen *screen, const struct table *table, size_t row);
+void branches_fold(struct screen *screen, const struct table *table, size_t row,
+		   enum action action);
+void branches_put_lead(struct screen *screen, struct pen *pen, const struct table *table,
+		       size_t row);
 
 void grid_draw(struct screen *screen, const struct grid *grid, struct rect area);
 bool grid_act(struct screen *screen, const struct grid *grid, enum action action);

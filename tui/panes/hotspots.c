@@ -1,9 +1,20 @@
-/* The functions that ran. Enter shows which threads ran one. */
+/* The functions that ran: flat, or as a tree from either end. Enter shows one's callers and
+ * callees. */
+#include "base/shorten.h"
+#include "tui/panes/focus.h"
 #include "tui/panes/grid.h"
+#include "tui/panes/tabs.h"
 
-static void paint_share(struct pen *pen, const struct table *table, size_t row)
+enum {
+	FLAT,
+	TOP_DOWN,
+	BOTTOM_UP,
+	MODES
+};
+
+static void paint_bar(struct pen *pen, const struct table *table, size_t row, const char *column)
 {
-	double share = table_number(table, row, table_column(table, "self_pct")) / 100;
+	double share = table_number(table, row, table_column(table, column)) / 100;
 	pen_bar(pen,
 		share >= 0.2    ? BAD
 		: share >= 0.05 ? WARNING
@@ -11,32 +22,81 @@ static void paint_share(struct pen *pen, const struct table *table, size_t row)
 		share < 0.005 ? 0 : share);
 }
 
-static const struct grid_column columns[] = {
+static void paint_self(struct pen *pen, const struct table *table, size_t row)
+{
+	paint_bar(pen, table, row, "self_pct");
+}
+
+static void paint_total(struct pen *pen, const struct table *table, size_t row)
+{
+	paint_bar(pen, table, row, "total_pct");
+}
+
+static const struct grid_column flat_columns[] = {
 	{ "self_pct", "SELF", 6, .style = BOLD },
 	{ "total_pct", "TOTAL", 7, .least_width = 50 },
 	{ "samples", "SAMPLES", 9, .least_width = 70 },
-	{ "self_pct", "SHARE", 8, 1, 60, .paint = paint_share },
+	{ "self_pct", "SHARE", 8, 1, 60, .paint = paint_self },
 	{ "pid", "PID", 7, .style = DIM },
 	{ "tid", "TID", 7, .style = DIM },
 	{ "comm", "THREAD", 15, .stretch = 1 },
 	{ "symbol", "FUNCTION", 16, .stretch = 6 },
+	{ "line", "LINE", 12, .stretch = 2 },
 	{ "dso", "OBJECT", 12, 1, .style = DIM },
 };
 
-static struct grid grid_of(const struct screen *screen)
+static const struct grid_column tree_columns[] = {
+	{ "total_pct", "TOTAL", 6, .style = BOLD },
+	{ "self_pct", "SELF", 6, .style = PLAIN },
+	{ "total_pct", "SHARE", 8, 0, 100, .paint = paint_total },
+	{ "symbol", "FUNCTION", 16, .stretch = 8 },
+	{ "dso", "OBJECT", 12, 1, 70, .style = DIM },
+};
+
+static const struct grid_column call_columns[] = {
+	{ "relation", "", 6, .style = ACCENT },
+	{ "function_pct", "OF IT", 7, .style = BOLD },
+	{ "total_pct", "OF ALL", 8, .least_width = 50 },
+	{ "total_pct", "SHARE", 8, 1, 60, .paint = paint_total },
+	{ "symbol", "FUNCTION", 16, .stretch = 6 },
+	{ "dso", "OBJECT", 12, 1, 70, .style = DIM },
+};
+
+static const struct grid_column source_columns[] = {
+	{ "total_pct", "TOTAL", 6, .style = WARNING | BOLD },
+	{ "self_pct", "SELF", 6, .least_width = 60 },
+	{ "file", "FILE", 12, 0, 100, .style = DIM },
+	{ "line", "LINE", 5, .style = DIM },
+	{ "text", "SOURCE", 16, .stretch = 1 },
+};
+
+static struct grid grid_of(struct screen *screen)
 {
-	return (struct grid){ columns, COUNT_OF(columns),
-			      screen->options->query.children ? "total_pct" : "self_pct",
-			      "There are no samples in this time." };
+	const struct pane_state *state = pane_state(screen);
+	const char *nothing = "There are no samples in this time.";
+	if (state->drilled && state->shows_source)
+		return (struct grid){ source_columns, COUNT_OF(source_columns), NULL,
+				      "There is no source to show.", true };
+	if (state->drilled)
+		return (struct grid){ call_columns, COUNT_OF(call_columns), NULL,
+				      "It did not run in this time.", true };
+	if (state->mode != FLAT)
+		return (struct grid){ tree_columns, COUNT_OF(tree_columns), NULL, nothing, true };
+	return (struct grid){ flat_columns, COUNT_OF(flat_columns),
+			      screen->options->query.children ? "total_pct" : "self_pct", nothing,
+			      false };
 }
 
 static void ask(struct screen *screen, struct question *question)
 {
-	question->view = &view_hotspots;
-	if (pane_state(screen)->drilled) {
-		question->query.filter.symbols = pane_state(screen)->drilled;
-		question->query.sort = (struct sort_keys){ { KEY_TID, KEY_COMM }, 2 };
-	}
+	const struct pane_state *state = pane_state(screen);
+	question->view = state->drilled        ? (state->shows_source ? &view_source : &view_calls)
+			 : state->mode == FLAT ? &view_hotspots
+					       : &view_tree;
+	question->query.function = state->drilled;
+	question->query.bottom_up = state->mode == BOTTOM_UP;
+	question->query.without_start_up = question->view == &view_tree;
+	focus_group(screen, &question->query, question->view == &view_tree);
 }
 
 static void draw(struct screen *screen, struct rect area)
@@ -45,23 +105,37 @@ static void draw(struct screen *screen, struct rect area)
 	grid_draw(screen, &grid, area);
 }
 
+void hotspots_open_function(struct screen *screen, const char *function, bool source)
+{
+	panes_show(screen, &pane_hotspots);
+	struct pane_state *state = pane_state(screen);
+	*state = (struct pane_state){ .mode = state->mode,
+				      .drilled = function,
+				      .shows_source = source,
+				      .row_before_drill = state->drilled ? state->row_before_drill
+									 : state->list.row };
+}
+
 static bool act(struct screen *screen, enum action action)
 {
 	struct pane_state *state = pane_state(screen);
+	struct grid grid = grid_of(screen);
 	size_t row;
 	const struct table *table = grid_current(screen, &row);
-	if (action == ACTION_ENTER && table && table_column(table, "symbol") >= 0) {
-		*state = (struct pane_state){
-			.drilled = pane_keep_text(
-				screen, table_text(table, row, table_column(table, "symbol"))),
-			.row_before_drill = state->list.row
-		};
-	} else if (action == ACTION_BACK && state->drilled) {
-		*state = (struct pane_state){ .list.row = state->row_before_drill };
-	} else {
-		struct grid grid = grid_of(screen);
-		return grid_act(screen, &grid, action);
-	}
+	if (action == ACTION_TREE)
+		*state = (struct pane_state){ .mode = (state->mode + !state->drilled) % MODES };
+	else if (action == ACTION_BACK && state->drilled)
+		*state = (struct pane_state){ .mode = state->mode,
+					      .list.row = state->row_before_drill };
+	else if (state->shows_source &&
+		 (action == ACTION_SOURCE || action == ACTION_CALLS || action == ACTION_ENTER))
+		hotspots_open_function(screen, state->drilled, false);
+	else if (table && action == ACTION_ENTER)
+		return focus_act(screen, focus_function(table, row) ? ACTION_CALLS : ACTION_NARROW,
+				 table, row);
+	else
+		return (table && focus_act(screen, action, table, row)) ||
+		       grid_act(screen, &grid, action);
 	return true;
 }
 
@@ -75,18 +149,27 @@ static void describe(struct screen *screen, struct buffer *out)
 {
 	size_t row;
 	const struct table *table = grid_current(screen, &row);
-	if (!table || table_column(table, "symbol") < 0)
+	if (table && table_column(table, "file_path") >= 0 && table_column(table, "text") >= 0)
+		buffer_printf(out, "%s:%s",
+			      table_text(table, row, table_column(table, "file_path")),
+			      table_label(table, row, table_column(table, "line")).text);
+	if (!table || !focus_function(table, row))
 		return;
-	if (table_column(table, "self") < 0) {
-		buffer_add_text(out, table_text(table, row, table_column(table, "symbol")));
-		return;
-	}
-	buffer_printf(out, "%s in %s", table_label(table, row, table_column(table, "self")).text,
-		      table_text(table, row, table_column(table, "symbol")));
+	shorten_name(out, focus_function(table, row), (size_t)screen->layout.all.width - 2);
 	if (table_text(table, row, table_column(table, "dso_path"))[0] == '/')
 		buffer_printf(out, ", %s", table_text(table, row, table_column(table, "dso_path")));
 }
 
-const struct pane pane_hotspots = { "Hotspots",          .ask = ask,        .draw = draw,
-				    .act = act,          .find = grid_find, .click = click,
-				    .describe = describe };
+static void caption(struct screen *screen, struct pen *pen)
+{
+	const struct pane_state *state = pane_state(screen);
+	if (state->drilled)
+		tabs_put_name(pen, state->shows_source ? ", source of " : ", calls of ",
+			      state->drilled);
+	else if (state->mode != FLAT)
+		pen_put(pen, WARNING, state->mode == TOP_DOWN ? ", top-down" : ", bottom-up");
+}
+
+const struct pane pane_hotspots = { "Hotspots",           .ask = ask,        .draw = draw,
+				    .act = act,           .find = grid_find, .click = click,
+				    .describe = describe, .caption = caption };

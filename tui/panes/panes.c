@@ -4,6 +4,8 @@
 
 #include "base/system.h"
 #include "query/diff.h"
+#include "stacks/sources.h"
+#include "tui/panes/focus.h"
 #include "tui/panes/tabs.h"
 #include "tui/screen.h"
 
@@ -13,10 +15,8 @@
 /* Names and slices can still arrive for a range that ended this long ago. */
 #define LATE_NS (3 * SECOND)
 
-const struct pane *const all_panes[] = {
-	&pane_hotspots, &pane_threads, &pane_counters, &pane_details, &pane_notes,
-	&pane_output,   NULL
-};
+const struct pane *const all_panes[] = { &pane_hotspots, &pane_flame, &pane_threads, &pane_counters,
+					 &pane_details,  &pane_notes, &pane_output,  NULL };
 
 static const struct pane *current_pane(const struct screen *screen)
 {
@@ -53,6 +53,8 @@ void panes_close(struct panes *panes)
 	VEC_EACH(text, &panes->kept_text)
 		free(*text);
 	VEC_FREE(&panes->kept_text);
+	VEC_FREE(&panes->narrowings);
+	map_free(&panes->folds);
 	buffer_free(&panes->output);
 }
 
@@ -68,11 +70,24 @@ const char *pane_keep_text(struct screen *screen, const char *text)
 	return NULL;
 }
 
+bool panes_is_shown(const struct screen *screen, const struct pane *pane)
+{
+	return current_pane(screen) == pane;
+}
+
+struct filter panes_current_filter(const struct screen *screen)
+{
+	return screen->panes.narrowings.count ? VEC_LAST(&screen->panes.narrowings)->filter
+					      : screen->options->query.filter;
+}
+
 static void form_question(struct screen *screen, struct question *question)
 {
 	struct span span = viewport_subject(&screen->view);
 	memset(question, 0, sizeof(*question));
 	memcpy(&question->query, &screen->options->query, sizeof(question->query));
+	question->query.filter = panes_current_filter(screen);
+	question->generation = sources_generation(question->query.sources);
 	question->query.from_ns = span.from_ns;
 	question->query.to_ns = span.to_ns;
 	question->query.filter.task_count = lanes_tagged(&screen->lanes, question->tags, MOST_TAGS);
@@ -135,7 +150,7 @@ struct table *pane_table(struct screen *screen)
 	/* An answer for other tags or another time has the right columns, and its caption says what
 	 * it is of. */
 	bool fits = answer->question.view == question.view &&
-		    answer->question.query.filter.symbols == question.query.filter.symbols;
+		    answer->question.query.function == question.query.function;
 	return fits && question.view && !answer->table.failed ? &answer->table : NULL;
 }
 
@@ -176,8 +191,11 @@ bool panes_act(struct screen *screen, enum action action)
 		choose_tab(screen, action);
 	else if (action == ACTION_BACK && screen->panes.before_details && !screen->view.selecting)
 		panes_show(screen, screen->panes.before_details);
+	else if (action == ACTION_GROUP)
+		focus_next_group(screen);
 	else
-		return (action == ACTION_SORT || action == ACTION_INVERT ||
+		return ((action >= ACTION_TREE && action <= ACTION_SOURCE) ||
+			action == ACTION_SORT || action == ACTION_INVERT ||
 			action == ACTION_BACK) &&
 		       panes_act_in_focus(screen, action);
 	return true;

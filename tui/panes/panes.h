@@ -17,7 +17,10 @@ struct pane_state {
 	int sort; /* 1 + the grid's column; 0 for the view's own order */
 	bool inverted;
 	const char *drilled; /* what Enter opened, or NULL */
+	bool shows_source;
 	int row_before_drill;
+	int mode;               /* flat, or which way round a tree is */
+	int64_t chosen, zoomed; /* frames, by their paths */
 };
 
 struct pane {
@@ -33,12 +36,23 @@ struct pane {
 	void (*click)(struct screen *screen, int row, int x);
 	/* A line on the current row, for the status line. */
 	void (*describe)(struct screen *screen, struct buffer *out);
+	/* Adds to the caption. */
+	void (*caption)(struct screen *screen, struct pen *pen);
 };
 
-extern const struct pane pane_hotspots, pane_threads, pane_counters, pane_details, pane_notes,
-	pane_output;
+extern const struct pane pane_hotspots, pane_flame, pane_threads, pane_counters, pane_details,
+	pane_notes, pane_output;
+
+/* A filter that the user has made from a row. */
+struct narrowing {
+	struct filter filter;
+	const char *name;
+};
 
 struct panes {
+	VEC(struct narrowing) narrowings;
+	size_t grouping;
+	struct map folds; /* of the trees' branches */
 	struct worker *worker;
 	size_t current;
 	const struct pane *before_details; /* where Esc goes back to */
@@ -68,7 +82,12 @@ bool panes_describe(struct screen *screen, struct buffer *out);
 void panes_forget_sorting(struct panes *panes);
 char *panes_filter(struct panes *panes);
 
+bool panes_is_shown(const struct screen *screen, const struct pane *pane);
+
 /* For the panes themselves. */
+struct filter panes_current_filter(const struct screen *screen);
+/* hotspots.c: shows a function's callers and callees, or its source. */
+void hotspots_open_function(struct screen *screen, const char *function, bool source);
 struct pane_state *pane_state(struct screen *screen);
 /* The answer to the current pane's view, or NULL while there is none. */
 struct table *pane_table(struct screen *screen);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/shorten.h"
 #include "tui/screen.h"
 
 size_t tabs_list(struct screen *screen, const struct pane **tabs)
@@ -34,7 +35,7 @@ static const struct pane *walk_tabs(struct screen *screen, bool draws, int x)
 	const struct pane *tabs[MOST_PANES];
 	size_t count = tabs_list(screen, tabs);
 	struct pen pen = pen_at(&screen->canvas, screen->layout.tabs, 0);
-	int needed = 4;
+	int needed = 0;
 	for (size_t i = 0; i < count; i++)
 		needed += (int)strlen(tabs[i]->title) + 4;
 	bool abridged = needed > pen_room(&pen);
@@ -67,10 +68,12 @@ static void put_totals(struct pen *pen, const struct table *summary)
 {
 	int cpu = table_column(summary, "cpu_ns");
 	double busy = table_number(summary, 0, cpu) /
-		      table_number(summary, 0, table_column(summary, "duration_ns"));
+		      table_number(summary, 0, table_column(summary, "collected_ns"));
 	double samples = table_number(summary, 0, table_column(summary, "samples"));
 	char text[64];
-	snprintf(text, sizeof(text), "%s%.0f samples ", isfinite(busy) ? ", " : " ", samples);
+	snprintf(text, sizeof(text), "%s%.0f samples ",
+		 isfinite(busy) && pen_room(pen) > 44 ? ", " : " ", samples);
+	busy = pen_room(pen) > 44 || isnan(samples) ? busy : NAN;
 	if (!isnan(samples))
 		pen_put_last(pen, DIM, text);
 	if (!isfinite(busy))
@@ -79,6 +82,15 @@ static void put_totals(struct pen *pen, const struct table *summary)
 		 summary->columns.items[cpu].flags & COLUMN_ESTIMATED ? "~" : "", busy,
 		 table_number(summary, 0, table_column(summary, "cpus")));
 	pen_put_last(pen, DIM, text);
+}
+
+void tabs_put_name(struct pen *pen, const char *lead, const char *name)
+{
+	struct buffer brief = { 0 };
+	shorten_name(&brief, name, (size_t)pen_room(pen) / 2);
+	pen_put(pen, DIM, lead);
+	pen_fit(pen, WARNING, buffer_text(&brief));
+	buffer_free(&brief);
 }
 
 static void draw_caption(struct screen *screen)
@@ -101,15 +113,17 @@ static void draw_caption(struct screen *screen)
 			   format_moment(answer->question.baseline_to_ns, step_ns).text);
 	if (tags)
 		pen_printf(&pen, WARNING, ", %zu tagged", tags);
-	else if (!answer->question.baseline_to_ns)
+	else if (!answer->question.baseline_to_ns && !screen->panes.narrowings.count)
 		pen_put(&pen, DIM, ", all lanes");
 	if (state->filter[0])
 		pen_printf(&pen, WARNING, ", filter: %s", state->filter);
 	if (worker_is_busy(screen->panes.worker) && !screen->view.live)
 		pen_put(&pen, DIM, ", working...");
-	if (state->drilled) {
-		pen_put(&pen, DIM, ", in ");
-		pen_fit(&pen, WARNING, state->drilled);
+	if (all_panes[screen->panes.current]->caption)
+		all_panes[screen->panes.current]->caption(screen, &pen);
+	if (screen->panes.narrowings.count) {
+		tabs_put_name(&pen, ", only ", VEC_LAST(&screen->panes.narrowings)->name);
+		pen_printf(&pen, DIM, " (%s undoes)", screen_key(screen, ACTION_UNDO).text);
 	}
 	put_totals(&pen, summary);
 }

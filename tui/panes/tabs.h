@@ -11,5 +11,7 @@ extern const struct pane *const all_panes[];
 size_t tabs_list(struct screen *screen, const struct pane **tabs);
 const struct pane *tabs_at(struct screen *screen, int x);
 void tabs_draw(struct screen *screen);
+/* For a caption: some words, and a function's name, shortened to fit. */
+void tabs_put_name(struct pen *pen, const char *lead, const char *name);
 
 #endif

@@ -39,7 +39,7 @@ struct walk {
 	struct screen *screen;
 	struct rect area; /* with height 0, nothing is drawn */
 	int top;
-	struct finder *finder;
+	struct seeker *seeker;
 };
 
 static void draw_part(const struct walk *walk, int row, const struct line_of_text *line, bool first,
@@ -70,8 +70,8 @@ static int walk_lines(const struct walk *walk, const struct lines *lines)
 		const char *start = lines->text.data + line->at;
 		if (!list_matches(start, filter))
 			continue;
-		if (walk->finder && list_matches(start, walk->screen->found))
-			finder_offer(walk->finder, row);
+		if (walk->seeker && list_matches(start, walk->screen->found))
+			seeker_offer(walk->seeker, row);
 		const char *text = start;
 		do {
 			size_t length =
@@ -96,16 +96,33 @@ void lines_draw(struct screen *screen, const struct lines *lines, struct rect ar
 bool lines_find(struct screen *screen, const struct lines *lines, int direction)
 {
 	struct list *list = &pane_state(screen)->list;
-	struct finder finder = { .from = list->row, .direction = direction };
-	walk_lines(&(struct walk){ screen, { .width = screen->layout.all.width }, 0, &finder },
+	struct seeker seeker = { .from = list->row, .direction = direction };
+	walk_lines(&(struct walk){ screen, { .width = screen->layout.all.width }, 0, &seeker },
 		   lines);
-	if (finder.found)
-		list->row = list->top = finder.best;
-	return finder.found;
+	if (seeker.found)
+		list->row = list->top = seeker.best;
+	return seeker.found;
 }
 
 bool lines_scroll(struct screen *screen, enum action action)
 {
 	return action >= ACTION_UP && action <= ACTION_LAST &&
 	       list_scroll(&pane_state(screen)->list, action);
+}
+
+void lines_draw_nothing(struct screen *screen, const struct table *table, const char *text,
+			struct rect area)
+{
+	struct lines lines = { 0 };
+	if (table->unmeasured && setup_offers_ptrace(screen))
+		lines_add(&lines, ACCENT | BOLD,
+			  "Press %s to sample with ptrace, which stops each thread for a moment.",
+			  screen_key(screen, ACTION_PTRACE).text);
+	else
+		lines_add(&lines, DIM, "%s", text);
+	VEC_EACH(note, &table->notes)
+		if (!table_rows(table))
+			lines_add(&lines, WARNING, "%s", *note);
+	lines_draw(screen, &lines, area, &(struct list){ 0 });
+	lines_free(&lines);
 }

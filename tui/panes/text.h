@@ -21,6 +21,9 @@ void lines_add(struct lines *lines, unsigned style, const char *format, ...) PRI
 void lines_label(struct lines *lines, const char *label);
 void lines_draw(struct screen *screen, const struct lines *lines, struct rect area,
 		struct list *list);
+/* For a table with no rows to show: says so, with the notes and any remedy that is on a key. */
+void lines_draw_nothing(struct screen *screen, const struct table *table, const char *text,
+			struct rect area);
 /* Scrolls to the next line that has what is being found. */
 bool lines_find(struct screen *screen, const struct lines *lines, int direction);
 void lines_free(struct lines *lines);

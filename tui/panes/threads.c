@@ -40,7 +40,7 @@ static const struct grid_column columns[] = {
 };
 
 static const struct grid grid = { columns, COUNT_OF(columns), "running_ns",
-				  "No thread lived in this time." };
+				  "No thread lived in this time.", false };
 
 static void ask(struct screen *screen, struct question *question)
 {

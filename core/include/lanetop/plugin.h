@@ -39,6 +39,8 @@ extern "C" {
 #define LANETOP_ROLE_CPU "cpu.run"        /* what ran on one CPU; tid is the thread */
 #define LANETOP_ROLE_CPU_TIME "cpu.time"  /* the running total of the target's CPU time, in ns */
 #define LANETOP_ROLE_STOLEN "cpu.stolen"  /* the part of that which a hypervisor took away */
+#define LANETOP_ROLE_UNSEEN \
+	"cpu.unseen" /* CPU time beyond it, which only the kernel's accounts have */
 
 /* What a slice stands for. Time in each is indexed. */
 #define LANETOP_STATE_ACTIVE 0 /* anything that is no scheduler state */

@@ -16,6 +16,9 @@ extern "C" {
 #define LANETOP_TASK_EXEC 4 /* it is running, on `cpu` */
 #define LANETOP_TASK_END 5  /* the last event: its id and its tracks take nothing more */
 
+#define LANETOP_TASK_PARTIAL 1U /* not all threads, children and CPUs of its process are followed \
+				 */
+
 struct lanetop_task_event {
 	uint32_t size;
 	uint32_t type;
@@ -27,6 +30,8 @@ struct lanetop_task_event {
 	int32_t by_tid;
 	int32_t cpu; /* -1 if not known */
 	const char *name;
+	uint32_t flags;
+	uint32_t reserved;
 };
 
 #define LANETOP_STATUS_STATE 1U /* state, cpu and priority: about 7 us */

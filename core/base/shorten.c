@@ -1,0 +1,50 @@
+#include "base/shorten.h"
+
+#include <string.h>
+
+#define ANONYMOUS "(anonymous namespace)::"
+
+/* The brackets of "operator<<" and "operator()" open nothing. */
+static size_t operator_length(const char *at)
+{
+	size_t length = strlen("operator");
+	if (strncmp(at, "operator", length) != 0)
+		return 0;
+	return length + (strncmp(at + length, "()", 2) == 0 ? 2 : strspn(at + length, "<>=-*"));
+}
+
+/* Brackets that start a scope are its name, as in Rust's "<T as Trait>::f" and Go's "p.(*T).f". */
+static void add_without(struct buffer *out, const char *name, const char *brackets)
+{
+	int depth = 0;
+	for (const char *at = name; *at;) {
+		size_t length = MAX(operator_length(at), 1);
+		bool opens = length == 1 && *at == brackets[0] &&
+			     (depth || (at > name && !strchr(".: ", at[-1])));
+		if (strncmp(at, ANONYMOUS, strlen(ANONYMOUS)) == 0)
+			length = strlen(ANONYMOUS);
+		else if (!depth && (strcmp(at, " const") == 0 ||
+				    strncmp(at, " [clone ", strlen(" [clone ")) == 0))
+			return;
+		else if (!depth && !opens)
+			buffer_add(out, at, length);
+		else if (length == 1)
+			depth += opens - (*at == brackets[1] && at[-1] != '-');
+		at += length;
+	}
+}
+
+void shorten_name(struct buffer *out, const char *name, size_t width)
+{
+	struct buffer steps[2] = { 0 };
+	const char *best = name;
+	for (size_t i = 0; i < COUNT_OF(steps) && strlen(best) > width && name[0] != '['; i++) {
+		add_without(&steps[i], best, i ? "<>" : "()");
+		best = steps[i].size ? steps[i].data : best;
+	}
+	for (const char *scope; strlen(best) > width && (scope = strstr(best, "::")) && scope[2];)
+		best = scope + 2;
+	buffer_add_text(out, best);
+	buffer_free(&steps[0]);
+	buffer_free(&steps[1]);
+}

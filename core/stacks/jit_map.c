@@ -1,0 +1,143 @@
+#include "stacks/jit_map.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/system.h"
+
+#define LARGEST_FILE_BYTES (512 * MIB)
+#define LONGEST_FUNCTION_BYTES (256 * MIB)
+#define LONGEST_LINE_BYTES 16384
+
+static size_t first_ending_after(const struct jit_map *map, uint64_t address)
+{
+	size_t low = 0;
+	for (size_t high = map->entries.count; low < high;) {
+		size_t middle = (low + high) / 2;
+		if (map->entries.items[middle].end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const char *jit_map_find(const struct jit_map *map, uint64_t address)
+{
+	size_t at = first_ending_after(map, address);
+	return at < map->entries.count && map->entries.items[at].start <= address
+		       ? map->names.data + map->entries.items[at].name
+		       : NULL;
+}
+
+/* Code that another has been put over is gone as a whole. Returns whether there was such. */
+static bool add_entry(struct jit_map *map, uint64_t start, uint64_t end, const char *name)
+{
+	size_t first = first_ending_after(map, start);
+	size_t past = first;
+	while (past < map->entries.count && map->entries.items[past].start < end)
+		past++;
+	struct jit_entry entry = { start, end, map->names.size };
+	buffer_add(&map->names, name, strlen(name) + 1);
+	if (map->names.failed || !VEC_RESERVE(&map->entries, 1))
+		return false;
+	struct jit_entry *items = map->entries.items;
+	memmove(&items[first + 1], &items[past], (map->entries.count - past) * sizeof(entry));
+	items[first] = entry;
+	map->entries.count += 1 - (past - first);
+	return past > first;
+}
+
+static bool take_hexadecimal(char **at, uint64_t *number)
+{
+	char *start = *at;
+	*number = strtoull(start, at, 16);
+	bool good = isxdigit((unsigned char)*start) && **at == ' ';
+	*at += strspn(*at, " ");
+	return good;
+}
+
+/* "START SIZE name". A last line with no end is still being written. */
+static void parse(struct jit_map *map, struct module *module, FILE *file, struct finder *finder)
+{
+	char line[LONGEST_LINE_BYTES];
+	bool replaced = false;
+	bool malformed = false;
+	for (bool overlong = false;
+	     fgets_unlocked(line, sizeof(line), file) && !feof_unlocked(file);) {
+		char *at = line;
+		uint64_t start;
+		uint64_t size_bytes;
+		bool is_rest = overlong;
+		overlong = !strchr(line, '\n');
+		line[strcspn(line, "\r\n")] = '\0';
+		if (!is_rest && take_hexadecimal(&at, &start) &&
+		    take_hexadecimal(&at, &size_bytes) && size_bytes < LONGEST_FUNCTION_BYTES &&
+		    start + size_bytes >= start && *at)
+			replaced |= size_bytes && add_entry(map, start, start + size_bytes, at);
+		else
+			malformed |= line[0] && !is_rest;
+		map->parsed_bytes = overlong ? map->parsed_bytes : ftello(file);
+	}
+	module->generation += replaced;
+	if (malformed)
+		finder_note(finder,
+			    "/tmp/perf-%d.map has lines that are not 'START SIZE name' in "
+			    "hexadecimal; those are not used.",
+			    module->jit.inner_pid);
+}
+
+static uint64_t hash_ends(int fd, off_t size_bytes)
+{
+	char bytes[256];
+	ssize_t got = pread(fd, bytes, (size_t)MIN(size_bytes, (off_t)sizeof(bytes)),
+			    MAX(size_bytes - (off_t)sizeof(bytes), 0));
+	return hash_bytes(0, bytes, (size_t)MAX(got, 0));
+}
+
+bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *finder)
+{
+	char path[64];
+	struct stat now;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d/perf-%d.map", module->fd,
+		 module->jit.inner_pid);
+	if (stat(path, &now) != 0 ||
+	    (now.st_size == map->file.st_size &&
+	     memcmp(&now.st_mtim, &map->file.st_mtim, sizeof(now.st_mtim)) == 0))
+		return false;
+	map->file = now;
+	/* Anyone can write to /tmp, and pids are reused. */
+	if ((now.st_uid && now.st_uid != module->jit.owner) || now.st_mtime < module->jit.born) {
+		finder_note(finder,
+			    "/tmp/perf-%d.map is older than that process, or another user's, so it "
+			    "is not used; remove it.",
+			    module->jit.inner_pid);
+		return false;
+	}
+	int fd = file_open_regular(path, &now);
+	FILE *file = fd >= 0 && (size_t)now.st_size <= LARGEST_FILE_BYTES ? fdopen(fd, "r") : NULL;
+	if (!file) {
+		file_close(&fd);
+		return false;
+	}
+	if (map->parsed_bytes && hash_ends(fd, map->parsed_bytes) != map->end_hash) {
+		map->parsed_bytes = 0;
+		map->entries.count = 0;
+		buffer_truncate(&map->names, 0);
+		module->generation++;
+	}
+	fseeko(file, map->parsed_bytes, SEEK_SET);
+	parse(map, module, file, finder);
+	map->end_hash = hash_ends(fd, map->parsed_bytes);
+	fclose(file);
+	return true;
+}
+
+void jit_map_free(struct jit_map *map)
+{
+	VEC_FREE(&map->entries);
+	buffer_free(&map->names);
+}

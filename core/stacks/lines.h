@@ -1,0 +1,25 @@
+/* Source lines and inlined functions, from one file's DWARF. */
+#ifndef STACKS_LINES_H
+#define STACKS_LINES_H
+
+#include "stacks/image.h"
+
+#define MOST_INLINED 64
+
+/* A function at an address. The strings are the DWARF's, and may be NULL. */
+struct inlined {
+	const char *name; /* as a symbol table would have it, if the DWARF says */
+	const char *folder, *file;
+	int line;
+};
+
+struct lines;
+
+/* NULL if the image has no DWARF. The image must outlive it. */
+struct lines *lines_open(const struct image *image);
+void lines_close(struct lines *lines);
+/* Fills `chain` from the innermost inlined function to the real one, and returns how many there
+ * are. */
+size_t lines_lookup(struct lines *lines, uint64_t address, struct inlined *chain);
+
+#endif

@@ -1,0 +1,22 @@
+/*
+ * Takes one step from code that no unwind table describes: JIT code, assembly, and start-up code.
+ * A word counts as the return address only if the instructions round it bear that out.
+ */
+#ifndef STACKS_UNTABLED_H
+#define STACKS_UNTABLED_H
+
+#include "stacks/unwind.h"
+
+struct untabled {
+	const struct arch *arch;
+	const struct space *space;
+	const struct memory *memory;
+	const struct frame *frame;
+	uint64_t address;
+	bool interrupted; /* it may be at any instruction, and not at a call */
+};
+
+/* -ENODATA if the copy ran out. */
+int untabled_step(const struct untabled *step, struct registers *registers);
+
+#endif

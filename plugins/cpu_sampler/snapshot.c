@@ -1,0 +1,71 @@
+#include "snapshot.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+#define PAGE_BYTES 4096
+#define USER_CODE_SEGMENT_64 0x33
+
+int snapshot_begin(int32_t tid)
+{
+	if (ptrace(PTRACE_SEIZE, tid, 0, 0) != 0)
+		return -errno;
+	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+	return 0;
+}
+
+/* By pages, since a read that meets an unmapped one gives nothing of that part. */
+static uint64_t copy_stack(int32_t tid, uint64_t sp, char *stack)
+{
+	struct iovec local = { stack, SNAPSHOT_STACK_BYTES };
+	struct iovec remote[SNAPSHOT_STACK_BYTES / PAGE_BYTES];
+	for (size_t i = 0; i < sizeof(remote) / sizeof(remote[0]); i++) {
+		remote[i] = (struct iovec){ (void *)(uintptr_t)sp, PAGE_BYTES - sp % PAGE_BYTES };
+		sp += remote[i].iov_len;
+	}
+	ssize_t got =
+		process_vm_readv(tid, &local, 1, remote, sizeof(remote) / sizeof(remote[0]), 0);
+	return got > 0 ? (uint64_t)got : 0;
+}
+
+static int copy_state(int32_t tid, struct lanetop_unwind_input *input, char *stack)
+{
+	struct user_regs_struct r;
+	if (ptrace(PTRACE_GETREGS, tid, 0, &r) != 0)
+		return -errno;
+	const uint64_t by_dwarf_number[] = {
+		r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp,
+		r.r8,  r.r9,  r.r10, r.r11, r.r12, r.r13, r.r14, r.r15
+	};
+	memcpy(input->registers, by_dwarf_number, sizeof(by_dwarf_number));
+	input->known = 0xffff;
+	input->pc = r.rip;
+	input->sp = r.rsp;
+	input->memory_bytes = r.cs == USER_CODE_SEGMENT_64 ? copy_stack(tid, r.rsp, stack) : 0;
+	return 0;
+}
+
+int snapshot_finish(int32_t tid, bool is_our_child, struct lanetop_unwind_input *input, char *stack)
+{
+	siginfo_t info = { 0 };
+	if (waitid(P_PID, (id_t)tid, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0)
+		return -ESRCH;
+	if (!info.si_pid)
+		return -EAGAIN;
+	/* A tracer must pass an exit on to the real parent, unless it is that itself. */
+	if (info.si_code != CLD_TRAPPED && info.si_code != CLD_STOPPED) {
+		if (!is_our_child)
+			waitid(P_PID, (id_t)tid, &info, WEXITED | WNOHANG | __WALL);
+		return -ESRCH;
+	}
+	int err = copy_state(tid, input, stack);
+	/* If a signal stopped it before our interrupt did, that signal must still be delivered. */
+	long signal = info.si_status >> 8 ? 0 : info.si_status;
+	/* A detach fails only if it is being killed, and then its exit is still to be passed on. */
+	return ptrace(PTRACE_DETACH, tid, 0, signal) == 0 ? err : -EAGAIN;
+}

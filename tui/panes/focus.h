@@ -1,0 +1,18 @@
+/* How the views of stacks are grouped and narrowed. It holds for all panes, and can be undone. */
+#ifndef TUI_PANES_FOCUS_H
+#define TUI_PANES_FOCUS_H
+
+#include "tui/screen.h"
+
+/* Sets the sort keys for the grouping that the user has chosen. */
+void focus_group(const struct screen *screen, struct query *query, bool is_tree);
+void focus_next_group(struct screen *screen);
+/* Takes the actions on one row of a view of stacks: to filter to it, or to show its source. */
+bool focus_act(struct screen *screen, enum action action, const struct table *table, size_t row);
+/* False if there was nothing to undo. */
+bool focus_undo(struct screen *screen);
+bool focus_is_inlined(const struct table *table, size_t row);
+/* The function that a row is about, or NULL. */
+const char *focus_function(const struct table *table, size_t row);
+
+#endif
