@@ -74,6 +74,7 @@ run:
 
 test:
 	@packaging/packages install build test
+	@tests/unpack-daemons
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BUILD)/unit-tests
 	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovider tests $(TESTS)
 
@@ -86,14 +87,14 @@ bench:
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all
 	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/bench/bench.py $(MEASURES)
 
-C_FILES = $(shell find cli config core demo plugins tests tui -name '*.[ch]')
+C_FILES = $(shell find cli config core demo plugins tests tui -name '*.[ch]' -o -name '*.cpp')
 
 lint:
 	@packaging/packages install build test lint
 	clang-format --dry-run -Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
 		xargs -P$(JOBS) -n4 sh -c 'clang-tidy --quiet "$$@" -- $$FLAGS 2>/dev/null' sh
-	shellcheck .ci/run packaging/packages
+	shellcheck .ci/run packaging/packages tests/unpack-daemons
 	$(PYTHON) -m flake8 tests docs
 	for page in man/*; do ! man --warnings -l $$page 2>&1 >/dev/null | grep . || exit 1; done
 # The analyser's usual limit on paths makes it four times as slow.

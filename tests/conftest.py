@@ -9,7 +9,16 @@ from pathlib import Path
 import pytest
 
 sys.path.insert(0, str(Path(__file__).parent / "e2e"))
-from harness import BUILD, Kit, Terminal  # noqa: E402
+from harness import BUILD, SANITIZED, Kit, Terminal  # noqa: E402
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "measures: judges accuracy on a large program, and is slow")
+
+
+def pytest_runtest_setup(item):
+    if SANITIZED and item.get_closest_marker("measures"):
+        pytest.skip("the plain build measures this")
 
 
 @pytest.fixture(scope="session")

@@ -139,6 +139,9 @@ void screen_act(struct screen *screen, enum action action)
 	} else {
 		screen_lock(screen);
 		bool in_pane = screen->wishes.pane_has_focus;
+		/* A key that was typed ahead is meant for the table that is about to be shown. */
+		if (in_pane)
+			screen_ask(screen);
 		if (!(in_pane ? panes_act_in_focus(screen, action) : lanes_act(screen, action)) &&
 		    !panes_act(screen, action) && !act_on_layout(screen, action) &&
 		    !act_on_search(screen, action))

@@ -55,6 +55,8 @@ struct screen {
 /* Takes the store's lock, and brings the layout, the viewport and the lanes up to date. */
 void screen_lock(struct screen *screen);
 void screen_unlock(struct screen *screen);
+/* Brings the pane's answer up to date, if that is quick. [holds the read lock] */
+void screen_ask(struct screen *screen);
 void screen_say(struct screen *screen, bool bad, const char *format, ...) PRINTF_LIKE(3);
 /* The easiest key for an action, for hints. */
 struct label screen_key(const struct screen *screen, enum action action);

@@ -67,14 +67,19 @@ static void draw_too_small(struct screen *screen)
 	}
 }
 
-static void draw(struct screen *screen)
+void screen_ask(struct screen *screen)
 {
-	screen->layout.all = canvas_begin_frame();
-	screen_lock(screen);
 	if (panes_ask(screen))
 		poll(&(struct pollfd){ worker_fd(screen->panes.worker), POLLIN, 0 }, 1,
 		     ANSWER_WAIT_MS);
 	panes_take_answer(screen);
+}
+
+static void draw(struct screen *screen)
+{
+	screen->layout.all = canvas_begin_frame();
+	screen_lock(screen);
+	screen_ask(screen);
 	if (screen->layout.too_small)
 		draw_too_small(screen);
 	if (!screen->layout.too_small && !screen->overlay) {

@@ -42,6 +42,8 @@ void shorten_name(struct buffer *out, const char *name, size_t width)
 		add_without(&steps[i], best, i ? "<>" : "()");
 		best = steps[i].size ? steps[i].data : best;
 	}
+	const char *trait_end = best[0] == '<' && strlen(best) > width ? strstr(best, ">::") : NULL;
+	best = trait_end ? trait_end + strlen(">::") : best;
 	for (const char *scope; strlen(best) > width && (scope = strstr(best, "::")) && scope[2];)
 		best = scope + 2;
 	buffer_add_text(out, best);

@@ -50,6 +50,7 @@ void modules_free(struct modules *modules)
 		dwarf_cfi_end(module->cfi);
 		dwarf_end(module->dwarf);
 		map_free(&module->calls);
+		symbols_free(&module->functions);
 		image_close(module->image);
 		file_close(&module->fd);
 		map_free(&module->rule_index);

@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "stacks/image.h"
 #include "stacks/rule.h"
+#include "stacks/symbols.h"
 
 enum module_kind {
 	MODULE_FILE,
@@ -43,6 +44,8 @@ struct module {
 	Dwarf_CFI *cfi;
 	Dwarf *dwarf; /* opened only for its .debug_frame */
 	bool dwarf_tried;
+	struct symbols functions; /* loaded only for code that has no unwind entry */
+	bool has_functions;
 	struct map calls;      /* what comes before a return address */
 	struct map rule_index; /* file offset -> 1 + index */
 	VEC(struct rule) rules;

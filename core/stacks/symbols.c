@@ -47,7 +47,7 @@ static uint64_t end_of(const struct image *image, const GElf_Sym *symbol)
 	uint64_t start;
 	uint64_t end;
 	if (!symbol->st_size && image_find_fde(image, symbol->st_value, &start, &end) &&
-	    start == symbol->st_value)
+	    symbol->st_value - start <= 1)
 		return end;
 	return symbol->st_value + symbol->st_size;
 }

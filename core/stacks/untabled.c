@@ -56,15 +56,30 @@ static uint64_t call_before(struct module *module, uint64_t linked)
 	return slot ? slot->number : CALL_NONE;
 }
 
+/* The symbol of this frame's function, or NULL. */
+static const struct symbol *own_symbol(const struct untabled *step, uint64_t *here)
+{
+	struct module *module = step->frame->module;
+	if (!image_at(step->space, step->address, here))
+		return NULL;
+	if (!module->has_functions)
+		symbols_load_elf(&module->functions, module->image, module->image, true);
+	module->has_functions = true;
+	return symbols_find(&module->functions, *here);
+}
+
 static enum likelihood judge_target(const struct untabled *step, uint64_t target)
 {
 	uint64_t linked;
-	uint64_t here;
+	uint64_t here = 0;
 	const struct image *image = image_at(step->space, target, &linked);
 	if (!image)
 		return space_find(step->space, target) ? POSSIBLE : IMPOSSIBLE;
-	if (image == image_at(step->space, step->address, &here) && linked <= here &&
-	    !image_has_fde_between(image, linked, here) && !image_is_stub(image, linked))
+	const struct symbol *own = own_symbol(step, &here);
+	if (image == step->frame->module->image &&
+	    (own ? linked == own->start
+		 : linked <= here && !image_has_fde_between(image, linked, here) &&
+			     !image_is_stub(image, linked)))
 		return CALLS_HERE;
 	/* A stub, or other code without a table, may have jumped on to this. */
 	return is_tabled(image, linked) ? IMPOSSIBLE : POSSIBLE;
@@ -133,6 +148,12 @@ static int pushed_without_frame(const struct untabled *step, uint64_t sp,
 		return instructions_pushed_at(code);
 	if (top.likelihood != POSSIBLE)
 		return is_closer(&top, framed) ? 0 : -1;
+	/* A word that returns into this very function is left from a call that it made. */
+	uint64_t here = 0;
+	const struct symbol *own = own_symbol(step, &here);
+	if (own && (framed->likelihood == CALLS_HERE ||
+		    top.word - (step->address - here) - own->start <= own->end - own->start))
+		return -1;
 	/* A JIT leaves slots of its frames unwritten, and they can hold old return addresses. */
 	bool in_jit = !step->frame->module->image;
 	return !in_jit || framed->likelihood == IMPOSSIBLE || (top.tabled && framed->tabled) ||

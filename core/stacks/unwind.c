@@ -80,6 +80,8 @@ void unwind_stack(const struct unwinder *unwinder, struct space *space, struct r
 			stack->cut = err == -ENODATA ? CUT_BY_COPY : CUT_BY_CODE;
 			return;
 		}
+		/* Nothing called the signal trampoline: the handler returns to its first byte. */
+		stack->frames[stack->count - 1].offset += signal_frame && !interrupted;
 		interrupted = signal_frame;
 	}
 }

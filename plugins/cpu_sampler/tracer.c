@@ -107,9 +107,10 @@ static void take_if_stopped(struct tracer *tracer, struct traced *thread)
 	struct taken *taken =
 		tracer->queued < MOST_QUEUED ? malloc(sizeof(*taken) + input.memory_bytes) : NULL;
 	if (taken) {
-		*taken = (struct taken){ NULL, now_ns(),
-					 MIN(ran_ns - thread->ran_ns, 4 * tracer->period_ns),
-					 input };
+		*taken = (struct taken){
+			NULL, now_ns(),
+			MIN(ran_ns - thread->ran_ns, MAX(4 * tracer->period_ns, SECOND / 20)), input
+		};
 		taken->input.memory = memcpy(taken->stack, tracer->stack, input.memory_bytes);
 		*tracer->queue_end = taken;
 		tracer->queue_end = &taken->next;

@@ -8,7 +8,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
 from harness import BUILD, SECOND, Kit  # noqa: E402
-from real_work import PROGRAMS, module_shares, recording_sizes  # noqa: E402
+from real_work import PROGRAMS, module_shares, recording_sizes, whole_share  # noqa: E402
 
 RUNS = 3
 
@@ -65,6 +65,20 @@ def sizes(kit):
         report(f"a change of state, {mode}", [(kit.folder / "lanetop.data").stat().st_size / events], "bytes")
 
 
+def roots(kit):
+    for name in ("xz", "sqlite3", "python3", "cc1", "redis-server", "node"):
+        shares = [whole_share(kit, name) for _ in range(RUNS)]
+        if None not in shares:
+            report(f"stacks that reach their root, {name}", shares, "%")
+
+
+def totals(kit):
+    for mode, count in (("calls", 700000), ("processes", 1500)):
+        runs = [kit.json("hotspots", kit.workload("storm"), mode, count, who="user") for _ in range(RUNS)]
+        report(f"hotspots against getrusage, user, {mode}",
+               [100 * sum(row["self"] for row in run.rows("hotspots")) / int(re.search(r"used (\d+)", run.err)[1]) for run in runs], "%")
+
+
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -73,7 +87,7 @@ def main():
         for part in ("plugins", "presets"):
             shutil.copytree(BUILD / part, folder / part)
         kit = Kit(folder)
-        for measure in (own_cost, shares, states, modules, sizes):
+        for measure in (own_cost, shares, states, modules, sizes, roots, totals):
             if measure.__name__ in sys.argv or len(sys.argv) == 1:
                 measure(kit)
         kit.close()

@@ -21,7 +21,7 @@ MS = 1_000_000
 SECOND = 1000 * MS
 
 
-def wait_for(condition, what, seconds=30):
+def wait_for(condition, what, seconds=int(os.environ.get("LANETOP_PATIENCE", 30))):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what() if callable(what) else what}"
@@ -72,6 +72,25 @@ class Result:
         assert self.err.startswith("lanetop: ") and all(word in self.err for word in words), self.err
 
 
+class Stacks:
+    def __init__(self, result):
+        self.rows, self.notes, self.err = result.rows("stacks"), result.notes("stacks"), result.err
+
+    def having(self, frame):
+        return [row for row in self.rows if re.search(f"(^|;){frame}(;|$)", row["stack"])]
+
+    def count(self, frame):
+        return sum(row["samples"] for row in self.having(frame))
+
+    def assert_all(self, frame, pattern, least=20, whole=True):
+        """Stacks with this frame end as the pattern says. A few may be cut, and none may be otherwise."""
+        others = [row for row in self.having(frame) if not re.search(f"(^|;){pattern}$", row["stack"])
+                  or whole and "truncated" in row["stack"] and "truncated" not in pattern]
+        assert self.count(frame) >= least, self.rows[:5]
+        assert all(row["stack"].startswith("[truncated]") for row in others), others[:5]
+        assert sum(row["samples"] for row in others) <= 0.03 * self.count(frame), others[:5]
+
+
 class Kit:
     """`who` is "root", "user", "refused" (a user without perf events), or "any" for whoever we are."""
 
@@ -86,7 +105,8 @@ class Kit:
 
     def close(self):
         for process in self.started:
-            process.kill()
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         shutil.rmtree(self.folder)
 
@@ -149,6 +169,9 @@ class Kit:
         result = self.run("--headless", "--format", "json", "--view", views, *arguments, **options)
         assert result.status == status, result.err
         return result
+
+    def stacks(self, *arguments, **options):
+        return Stacks(self.json("stacks", *arguments, **options))
 
     def report(self, views, *arguments):
         result = self.run("report", "--format", "json", "--view", views, *arguments)

@@ -2,7 +2,10 @@
 import os
 import re
 import shlex
+import shutil
 from pathlib import Path
+
+from harness import ROOT, wait_for
 
 PROGRAMS = ["xz", "sqlite3", "python3"]
 
@@ -53,3 +56,24 @@ def module_shares(kit, name):
     report = kit.finish(kit.start("perf", "script", "--pid", pid, "-F", "ip,dso")).out
     modules = [Path(path).name.replace(".kallsyms", "") for path in re.findall(r"\((.*)\)$", report, re.MULTILINE)]
     return ours, {module: 100 * modules.count(module) / len(modules) for module in set(modules)}, result
+
+
+def whole_share(kit, name):
+    """The percentage of stacks that reach their root, or None if the program is missing."""
+    redis = ROOT / "build/daemons/usr/bin"
+    if name == "redis-server" and not (redis / "redis-benchmark").exists() or name == "node" and not shutil.which(name):
+        return None
+    if name == "redis-server":
+        kit.env["LD_LIBRARY_PATH"] = str(redis.parent / "lib/x86_64-linux-gnu")
+        (kit.folder / "socket").unlink(missing_ok=True)
+        server = kit.start(redis / name, "--port", 0, "--unixsocket", "socket", "--save", "")
+        wait_for((kit.folder / "socket").exists, "redis")
+        kit.start(redis / "redis-benchmark", "-s", "socket", "-q", "-l", "-n", 20000, "-P", 8, "-t", "set,get,lpush,zadd,lrange_100")
+        target = ["-p", server.pid, "--duration", 2]
+    else:
+        target = ["node", ROOT / "tests/workloads/work.js", 2000] if name == "node" else command_for(name, kit.folder)
+    summary = kit.json("summary", *target).summary
+    for process in kit.started:
+        process.kill()
+    assert summary["samples"] > 300
+    return 100 - 100 * summary["truncated_samples"] / summary["samples"]

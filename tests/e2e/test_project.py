@@ -57,10 +57,12 @@ def test_the_manual_has_every_flag_view_setting_and_function(kit):
             assert re.search(rf"\b{member}\b", manual("lanetop-plugin.3")), member
 
 
-def test_make_run_opens_the_demo(kit, terminal):
+@pytest.mark.parametrize("refused", [False, True])
+def test_make_run_opens_the_demo(kit, terminal, refused):
     if SANITIZED:
         pytest.skip("it runs the plain build")
-    terminal.start_shell(f"make -s -C {ROOT} run BUILD={BUILD.relative_to(ROOT)}; echo $? >status; exec sleep 300", (120, 36))
+    make = f"{kit.workload('refuse_perf') if refused else ''} make -s -C {ROOT} run BUILD={BUILD.relative_to(ROOT)}"
+    terminal.start_shell(f"{make}; echo $? >status; exec sleep 300", (120, 36))
     terminal.wait(r"worker-2[\s\S]*sort_cache_by_insertion")
     terminal.keys("q")
     assert terminal.status() == 0

@@ -2,6 +2,7 @@ import pytest
 from real_work import PROGRAMS, command_for, module_shares
 
 
+@pytest.mark.measures
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_each_module_is_within_3_points_of_perf(kit, name):
     ours, theirs, result = module_shares(kit, name) or pytest.skip("perf does not run here")

@@ -210,6 +210,7 @@ def test_a_scheduler_event_costs_at_most_10_bytes(kit, mode):
     assert events > 500 and (kit.folder / "lanetop.data").stat().st_size / events <= 10
 
 
+@pytest.mark.measures
 @pytest.mark.parametrize("name", ["xz", "python3", "cc1"])
 def test_a_fifth_the_size_of_perfs(kit, name):
     ours, theirs = recording_sizes(kit, name) or pytest.skip("perf does not run here")

@@ -106,7 +106,7 @@ def test_hidden_kernel_time_is_unsampled(kit, preset):
         pytest.skip("the kernel is not hidden from ordinary users here")
     result = kit.json("summary,hotspots", "--preset", preset, *COPY, who="user")
     assert result.rows("hotspots")[0]["symbol"] == "[unsampled]"
-    used = result.summary["cpu_ns"] - (result.summary["stolen_ns"] or 0)
+    used = result.summary["cpu_ns"] - result.summary["stolen_ns"] + result.summary["unseen_ns"]
     assert sum(row["self"] for row in result.rows("hotspots")) == pytest.approx(used, rel=0.05)
     assert "sysctl kernel.perf_event_paranoid=1" in result.notes("hotspots")
 

@@ -6,8 +6,8 @@
 
 int main(int argc, char **argv)
 {
-	static const struct group *const groups[] = { &base_tests, &store_tests, &file_tests,
-						      &perf_tests, &screen_tests };
+	static const struct group *const groups[] = { &base_tests, &store_tests,  &file_tests,
+						      &perf_tests, &screen_tests, &unwind_tests };
 	for (size_t i = 0; i < COUNT_OF(groups); i++)
 		if (argc < 2)
 			puts(groups[i]->name);

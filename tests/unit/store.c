@@ -154,10 +154,10 @@ TEST(eviction_takes_old_tasks_and_stacks_and_leaves_an_open_slice)
 	struct batch batch = { .end_ns = 100 };
 	struct catalog catalog = { .batch = &batch };
 	assert_int_equal(store_new(&(struct store_options){ .limit_bytes = MIB }, &store), 0);
-	BATCH_ADD(&batch, tasks, (struct task_def){ 1, 1, 7, 0, 0, FOREVER, "process" });
-	BATCH_ADD(&batch, tasks, (struct task_def){ 2, 1, 7, 7, 0, FOREVER, "sleeper" });
-	BATCH_ADD(&batch, tasks, (struct task_def){ 3, 1, 7, 8, 0, 20, "first" });
-	BATCH_ADD(&batch, tasks, (struct task_def){ 4, 1, 7, 8, 30, FOREVER, "same tid" });
+	BATCH_ADD(&batch, tasks, (struct task_def){ 1, 1, 7, 0, 0, FOREVER, "process", 0 });
+	BATCH_ADD(&batch, tasks, (struct task_def){ 2, 1, 7, 7, 0, FOREVER, "sleeper", 0 });
+	BATCH_ADD(&batch, tasks, (struct task_def){ 3, 1, 7, 8, 0, 20, "first", 0 });
+	BATCH_ADD(&batch, tasks, (struct task_def){ 4, 1, 7, 8, 30, FOREVER, "same tid", 0 });
 	BATCH_ADD(&batch, tracks, (struct track_def){ 1, LANETOP_TRACK_SLICES, .task = 2 });
 	BATCH_ADD(&batch, tracks, (struct track_def){ 2, LANETOP_TRACK_SAMPLES, .task = 3 });
 	uint32_t old_stack = catalog_node(&catalog, 0, 1);

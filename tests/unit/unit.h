@@ -23,7 +23,8 @@ struct group {
 	static const struct CMUnitTest tests[] = { __VA_ARGS__ }; \
 	const struct group id##_tests = { #id, tests, COUNT_OF(tests) }
 
-extern const struct group base_tests, store_tests, file_tests, perf_tests, screen_tests;
+extern const struct group base_tests, store_tests, file_tests, perf_tests, screen_tests,
+	unwind_tests;
 
 /* From 0 up to, and without, `limit`; the same for the same seed. */
 static inline uint32_t random_below(uint64_t *seed, uint32_t limit)

@@ -16,8 +16,9 @@ extern "C" {
 #define LANETOP_TASK_EXEC 4 /* it is running, on `cpu` */
 #define LANETOP_TASK_END 5  /* the last event: its id and its tracks take nothing more */
 
-#define LANETOP_TASK_PARTIAL 1U /* not all threads, children and CPUs of its process are followed \
-				 */
+#define LANETOP_TASK_PARTIAL                                                 \
+	1U /* not all threads, children and CPUs of its process are followed \
+	    */
 
 struct lanetop_task_event {
 	uint32_t size;

@@ -1,0 +1,137 @@
+"""Where names, inlined frames and source lines come from, and files that must not be believed."""
+import functools
+import http.server
+import os
+import random
+import re
+import shutil
+import subprocess
+import threading
+
+import pytest
+
+WHOLE = "main;round_of_work;sixty.*"
+
+
+def sh(kit, script):
+    return subprocess.run(["sh", "-ec", script], cwd=kit.folder, check=True, capture_output=True, text=True).stdout
+
+
+@pytest.fixture
+def stripped(kit):
+    """Leaves the program as p, and its debug file as away/p.debug. Returns its build id."""
+    sh(kit, f"mkdir away; objcopy --only-keep-debug {kit.workload('shares', '-g')} away/p.debug;"
+            f" strip -o p {kit.workload('shares', '-g')}")
+    return re.search(r"Build ID: (\w+)", sh(kit, "readelf -n p"))[1]
+
+
+def test_without_symbols_code_is_grouped_by_function(kit, stripped):
+    start = re.search(r"0*(\w+) t sixty", sh(kit, "nm away/p.debug"))[1]
+    top = kit.json("hotspots", "./p", 0.3).rows("hotspots")[0]
+    assert top["symbol"] == f"p+0x{start}" and top["self_pct"] > 50
+
+
+def test_mini_debug_info(kit, stripped):
+    sh(kit, "objcopy -g away/p.debug mini; xz mini; objcopy --add-section .gnu_debugdata=mini.xz p; rm -r away")
+    kit.stacks("./p", 0.3).assert_all("sixty", WHOLE)
+
+
+@pytest.mark.parametrize("place", [".", ".debug"])
+@pytest.mark.parametrize("flag", ["-Wl,--build-id", "-Wl,--build-id=none"])
+def test_a_debug_link(kit, place, flag):
+    sh(kit, f"mkdir -p {place}; cp {kit.workload('shares', '-g', flag)} p; objcopy --only-keep-debug p {place}/p.debug;"
+            f" objcopy -S --add-gnu-debuglink={place}/p.debug p")
+    kit.stacks("./p", 0.3).assert_all("sixty", WHOLE)
+    sh(kit, f"objcopy --only-keep-debug {kit.workload('deep', '-g', flag)} {place}/p.debug")
+    stacks = kit.stacks("./p", 0.3)
+    assert "of another build" in stacks.notes and not stacks.count("main") and stacks.count(r"p\+0x\w+") > 200
+
+
+def test_symbols_given_later(kit, stripped):
+    assert kit.run("record", "./p", 0.3).status == 0
+    sh(kit, f"mkdir -p fs{kit.folder} ids/usr/lib/debug/.build-id/{stripped[:2]}; cp {kit.workload('shares', '-g')} fs{kit.folder}/p;"
+            f" cp away/p.debug ids/usr/lib/debug/.build-id/{stripped[:2]}/{stripped[2:]}.debug; rm p")
+    assert kit.report("hotspots").rows("hotspots")[0]["symbol"].startswith("p+0x")
+    for flags in (["--symdir", "away"], ["--symfs", "fs"], ["--symfs", "ids"]):
+        assert kit.report("hotspots", "--no-inline", *flags).rows("hotspots")[0]["symbol"] == "sixty"
+    assert "cannot be read" in kit.report("hotspots", "--symdir", "missing").notes("hotspots")
+    kit.run("report", "--symfs", "missing").assert_refused(2, "symfs")
+
+
+def test_symbol_paths_change_on_the_screen(kit, terminal, stripped):
+    terminal.start("--no-inline", "./p", 0.3)
+    terminal.wait(r"ENDED[\s\S]*p\+0x")
+    terminal.keys("Y", *"away", "Enter")
+    terminal.wait("sixty")
+
+
+def test_debuginfod_only_when_asked(kit, stripped):
+    served = kit.folder / "served/buildid" / stripped
+    served.mkdir(parents=True)
+    shutil.copy(kit.folder / "away/p.debug", served / "debuginfo")
+    asked = []
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            asked.append(self.path)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=kit.folder / "served")) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        assert kit.run("record", "./p", 0.3).status == 0
+        kit.env["DEBUGINFOD_URLS"] = f"http://127.0.0.1:{server.server_port}"
+        assert "sixty" not in kit.report("hotspots", "--no-debuginfod").out and not asked
+        result = kit.report("hotspots", "--no-inline")
+        server.shutdown()
+    if "install libdebuginfod1" in result.notes("hotspots"):
+        pytest.skip("libdebuginfod is not installed")
+    assert result.rows("hotspots")[0]["symbol"] == "sixty" and f"/buildid/{stripped}/debuginfo" in asked
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_inlined_frames_and_lines(kit, compiler):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    assert kit.run("record", kit.workload("shares", "-g", compiler=compiler), 0.5).status == 0
+    assert re.match(r"shares;.*;main;round_of_work;sixty;burn \d+", kit.run("export", "--format", "folded").out)
+    assert kit.report("hotspots", "--no-inline").rows("hotspots")[0]["symbol"] == "sixty"
+    assert kit.report("hotspots", "--symbols", "thirty").rows("hotspots")[0]["self_pct"] == 100
+    assert kit.report("hotspots", "--sort", "line").rows("hotspots")[0]["line"].startswith("work.h:")
+    lines = {row["text"].strip(): row for row in kit.report("source", "--function", "round_of_work").rows("source")}
+    assert [lines[call]["total_pct"] for call in ("sixty();", "thirty();", "{")] == pytest.approx([60, 30, 0], abs=6)
+
+
+def test_demangling(kit):
+    assert kit.run("record", kit.workload("containers", compiler="g++")).status == 0
+    assert "demo::fill_list()" in kit.report("hotspots", "--children").by("hotspots", "symbol")
+    assert "_ZN4demo9fill_listEv" in kit.report("hotspots", "--children", "--no-demangle").by("hotspots", "symbol")
+
+
+def section(kit, name):
+    found = re.search(rf" {re.escape(name)} +\w+ +\w+ (\w+) (\w+)", sh(kit, "readelf -SW p"))
+    return int(found[1], 16), int(found[2], 16)
+
+
+@pytest.mark.parametrize("name", [".eh_frame", ".eh_frame_hdr", ".symtab", ".debug_info", ".debug_line", "cut"])
+def test_a_damaged_file_costs_only_its_own_names_or_frames(kit, name):
+    generator = random.Random(name)
+    for damage in (0.02, 0.2, 1):
+        shutil.copy(kit.workload("shares", "-g"), kit.folder / "p")
+        data = bytearray((kit.folder / "p").read_bytes())
+        start, size = section(kit, ".debug_info" if name == "cut" else name)
+        for at in range(start, start + size):
+            data[at] = generator.randrange(256) if generator.random() < damage else data[at]
+        os.unlink(kit.folder / "p")
+        (kit.folder / "p").write_bytes(data[:start] if name == "cut" else data)
+        os.chmod(kit.folder / "p", 0o755)
+        stacks = kit.stacks("sh", "-c", f"./p 0.1; {kit.workload('deep')} 1 0.05")
+        stacks.assert_all("bottom", "main;descend;descend;bottom.*")
+        if name.startswith(".eh"):
+            stacks.assert_all("sixty", r"(\[truncated\];|main;round_of_work;|\[truncated\];round_of_work;)sixty.*", whole=False)
+    assert {".eh_frame": "[truncated]", ".symtab": "damaged", "cut": "cut short"}.get(name, "") in stacks.notes
+
+
+def test_an_unwind_rule_that_loops_for_ever(kit):
+    (kit.folder / "loop.c").write_text('int main(void) { __asm__(".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff");'
+                                       ' for (volatile int i = 0; i < 20000000; i++); }')
+    stacks = kit.stacks(kit.compile(kit.folder / "loop", kit.folder / "loop.c", "-O1"))
+    stacks.assert_all("main", r"\[truncated\];main.*", least=3)
