@@ -1,19 +1,39 @@
 """Fixtures: a copy of the build that any user may run, and the workloads."""
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
+from _pytest.runner import runtestprotocol
 
 sys.path.insert(0, str(Path(__file__).parent / "e2e"))
-from harness import BUILD, SANITIZED, Kit, Terminal  # noqa: E402
+from harness import BUILD, SANITIZED, SECOND, Kit, Terminal, machine_steal_ns  # noqa: E402
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "measures: judges accuracy on a large program, and is slow")
+
+
+def pytest_runtest_protocol(item, nextitem):
+    """A failure is measured again, twice at most, only if a hypervisor took over 3% of a CPU meanwhile."""
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    for attempts_left in (2, 1, 0):
+        start, stolen = time.monotonic(), machine_steal_ns()
+        reports = runtestprotocol(item, nextitem=nextitem, log=False)
+        share = (machine_steal_ns() - stolen) / SECOND / (time.monotonic() - start)
+        failures = [report.longreprtext for report in reports if report.failed]
+        if not failures or not attempts_left or share < 0.03 or re.search("Sanitizer:|runtime error:", failures[0]):
+            break
+        print(f"\n{item.nodeid} failed while {share:.0%} of a CPU was stolen; measuring again", file=sys.__stderr__)
+    for report in reports:
+        item.ihook.pytest_runtest_logreport(report=report)
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    return True
 
 
 def pytest_runtest_setup(item):

@@ -12,7 +12,8 @@ static void press_timeline(struct screen *screen, struct input input)
 	int column = column_at(screen, input);
 	screen->wishes.pane_has_focus = false;
 	if (rect_has(layout->lanes, input.y, input.x))
-		lanes_click(screen, screen->lanes.list.top + input.y - layout->lanes.y, column < 0);
+		lanes_click(screen, lanes_index_at(&screen->lanes, input.y - layout->lanes.y),
+			    column < 0);
 	if (column < 0 || column >= layout->columns)
 		return;
 	screen->view.selecting = false;

@@ -49,7 +49,7 @@ void screen_lock(struct screen *screen)
 	screen->wishes.lanes_shown =
 		MAX(screen->wishes.lanes_shown, (int)screen->lanes.shown.count);
 	place_everything(screen);
-	list_fit(&screen->lanes.list, (int)screen->lanes.shown.count, screen->layout.lanes.height);
+	lanes_fit(&screen->lanes, screen->layout.lanes.height);
 }
 
 void screen_unlock(struct screen *screen)

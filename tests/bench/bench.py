@@ -76,7 +76,8 @@ def totals(kit):
     for mode, count in (("calls", 700000), ("processes", 1500)):
         runs = [kit.json("hotspots", kit.workload("storm"), mode, count, who="user") for _ in range(RUNS)]
         report(f"hotspots against getrusage, user, {mode}",
-               [100 * sum(row["self"] for row in run.rows("hotspots")) / int(re.search(r"used (\d+)", run.err)[1]) for run in runs], "%")
+               [100 * sum(row["self"] for row in run.rows("hotspots")) / int(re.search(r"used (\d+)", run.err)[1])
+                for run in runs], "%")
 
 
 def main():

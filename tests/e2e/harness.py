@@ -29,6 +29,11 @@ def wait_for(condition, what, seconds=int(os.environ.get("LANETOP_PATIENCE", 30)
     return result
 
 
+def machine_steal_ns():
+    with open("/proc/stat") as stat:
+        return int(stat.readline().split()[8]) * SECOND // os.sysconf("SC_CLK_TCK")
+
+
 def state_of(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_bytes().rsplit(b")", 1)[1].split()[0].decode()

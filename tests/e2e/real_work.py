@@ -36,7 +36,8 @@ def recording_sizes(kit, name, scale=1):
     if not has_perf(kit):
         return None
     assert kit.run("record", "--preset", "hotspots", "--", *command).status == 0
-    perf = ["perf", "record", "--no-bpf-event", "-N", "-z", "--call-graph", "dwarf", "-e", "cpu-clock", "-F", 997, "-o", "perf.data", "--"]
+    perf = ["perf", "record", "--no-bpf-event", "-N", "-z", "--call-graph", "dwarf", "-e", "cpu-clock", "-F", 997,
+            "-o", "perf.data", "--"]
     assert kit.finish(kit.start(*perf, *command)).status == 0
     return [(kit.folder / file).stat().st_size for file in ("lanetop.data", "perf.data")]
 
@@ -68,7 +69,8 @@ def whole_share(kit, name):
         (kit.folder / "socket").unlink(missing_ok=True)
         server = kit.start(redis / name, "--port", 0, "--unixsocket", "socket", "--save", "")
         wait_for((kit.folder / "socket").exists, "redis")
-        kit.start(redis / "redis-benchmark", "-s", "socket", "-q", "-l", "-n", 20000, "-P", 8, "-t", "set,get,lpush,zadd,lrange_100")
+        kit.start(redis / "redis-benchmark", "-s", "socket", "-q", "-l", "-n", 20000, "-P", 8,
+                  "-t", "set,get,lpush,zadd,lrange_100")
         target = ["-p", server.pid, "--duration", 2]
     else:
         target = ["node", ROOT / "tests/workloads/work.js", 2000] if name == "node" else command_for(name, kit.folder)

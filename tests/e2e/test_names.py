@@ -49,7 +49,8 @@ def test_a_debug_link(kit, place, flag):
 
 def test_symbols_given_later(kit, stripped):
     assert kit.run("record", "./p", 0.3).status == 0
-    sh(kit, f"mkdir -p fs{kit.folder} ids/usr/lib/debug/.build-id/{stripped[:2]}; cp {kit.workload('shares', '-g')} fs{kit.folder}/p;"
+    sh(kit, f"mkdir -p fs{kit.folder} ids/usr/lib/debug/.build-id/{stripped[:2]};"
+            f" cp {kit.workload('shares', '-g')} fs{kit.folder}/p;"
             f" cp away/p.debug ids/usr/lib/debug/.build-id/{stripped[:2]}/{stripped[2:]}.debug; rm p")
     assert kit.report("hotspots").rows("hotspots")[0]["symbol"].startswith("p+0x")
     for flags in (["--symdir", "away"], ["--symfs", "fs"], ["--symfs", "ids"]):

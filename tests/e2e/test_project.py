@@ -33,8 +33,8 @@ def test_includes_run_one_way(folder):
 
 def test_plugins_stand_on_the_public_headers_alone():
     for path in sources("plugins"):
-        assert all((path.parent / name).exists() for name in re.findall(r'#include "([^/]*)"', path.read_text()))
-        assert not re.search(r'#include ".*/', path.read_text()), path
+        assert all((path.parent / name).exists() for name in re.findall(r'#include "([^/"]*)"', path.read_text()))
+        assert not re.search(r'#include "[^"]*/', path.read_text()), path
     for plugin in (BUILD / "plugins").iterdir():
         symbols = subprocess.run(["nm", "-D", plugin], capture_output=True, text=True).stdout
         assert [name for name in re.findall(r" [DTRB] (\S+)", symbols) if "asan" not in name] == ["lanetop_plugin_v1"]

@@ -113,7 +113,8 @@ def test_a_full_disk_keeps_what_was_written_and_the_target(kit, how):
     target = kit.start_target(kit.workload("shares"), 60)
     what = f"-p {target.pid}" if how == "attached" else f"sh -c '{kit.workload('shares')} 3; touch finished'"
     script = f"mkdir small; mount -t tmpfs -o size=32k none small; {kit.lanetop} record -f 10000 -o small/x {what}"
-    result = kit.finish(kit.start("unshare", "--mount", "sh", "-c", script + "; s=$?; cp small/x lanetop.data; exit $s", who="root"))
+    script += "; s=$?; cp small/x lanetop.data; exit $s"
+    result = kit.finish(kit.start("unshare", "--mount", "sh", "-c", script, who="root"))
     assert result.status == 1 and result.err.count("disk is full") == 1, result.err
     assert state_of(target.pid) == "R" and (kit.folder / "finished").exists() == (how == "launched")
     report = kit.report("summary")
@@ -162,6 +163,8 @@ def test_the_screen_records_saves_and_views(kit, terminal):
     lane = terminal.lane("burst")
     terminal.keys("S", "C-u", *"no/where", "Enter")
     terminal.wait("cannot write the recording no/where")
+    terminal.keys("S", "C-u", *"./live.data", "Enter")
+    terminal.wait("the file being recorded")
     terminal.keys("S", "C-u", *"saved.data", "Enter")
     terminal.wait("Saved .* in saved.data")
     terminal.keys("q")

@@ -63,7 +63,6 @@ def test_sampled_from_the_first_instruction(kit):
     assert shares["ld-linux-x86-64.so.2"] > 20 and "lanetop" not in shares
 
 
-
 def test_rate_and_period(kit):
     for flags, period in ((["-f", 200], 5 * MS), (["-F", 500], 2 * MS), (["-e", "task-clock", "-c", 4 * MS], 4 * MS)):
         row = kit.json("hotspots", *flags, kit.workload("shares"), 0.5).by("hotspots", "symbol")["sixty"]

@@ -248,3 +248,9 @@ def test_a_terminal_that_cannot_show_it(kit, terminal):
     terminal.start("touch", "ran", env="TERM=dumb")
     assert terminal.status() == 1 and "--headless" in (kit.folder / "errors").read_text()
     assert not (kit.folder / "ran").exists()
+
+
+def test_time_that_was_not_collected_is_not_idle(kit, terminal):
+    terminal.start("--ascii", "--delay", 1500, "--duration", 0.5, kit.workload("shares"), 60)
+    assert float(terminal.wait(r"ENDED[\s\S]*shares.*\?\?\?.*\| +([\d.]+)%\n")[1]) > 50
+    assert float(terminal.wait(r"([\d.]+) of \d+ cores busy")[1]) > 0.5

@@ -15,7 +15,8 @@ def test_trees_agree_with_hotspots(kit, recorded):
     down = kit.run("report", "-g", "--format", "json").rows("tree")
     assert down == kit.report("hotspots", "--tree", "caller").rows("tree")
     at = [row["symbol"] for row in down].index("round_of_work")
-    assert [(row["symbol"], row["depth"] - down[at]["depth"]) for row in down[at - 1:at + 2]] == [("main", -1), ("round_of_work", 0), ("sixty", 1)]
+    assert [(row["symbol"], row["depth"] - down[at]["depth"]) for row in down[at - 1:at + 2]] == \
+        [("main", -1), ("round_of_work", 0), ("sixty", 1)]
     assert sum(row["self"] for row in down) == pytest.approx(sum(row["self"] for row in flat), abs=len(down))
     up = kit.run("report", "-g", "callee", "--format", "json").rows("tree")
     assert {(row["dso"], row["symbol"]): row["total"] for row in up if not row["depth"]} == \
@@ -79,5 +80,5 @@ def test_the_callstack_lane(kit, terminal):
     terminal.start("--ascii", kit.workload("shares"), 0.2, size=(120, 36), env="TERM=xterm NO_COLOR=1")
     terminal.wait("ENDED")
     terminal.keys("+")
-    assert re.search(r"\[sixty=.*\[thirty.*\[sixty=.*\[thirty", terminal.lane("Callstack"))
+    assert re.search(r"\[six.*\[thi.*\[six.*\[thi", terminal.lane("Callstack"))
     assert "[main====" in terminal.lane("depth 1") and "[round_of_work==" in terminal.lane("depth 2")

@@ -81,7 +81,8 @@ def test_rust(kit):
 
 def test_stripped_go(kit):
     need(kit, "go")
-    subprocess.run(["go", "build", "-ldflags=-s -w", "-o", "work", WORKLOADS / "work.go"], cwd=kit.folder, env=kit.env, check=True)
+    subprocess.run(["go", "build", "-ldflags=-s -w", "-o", "work", WORKLOADS / "work.go"],
+                   cwd=kit.folder, env=kit.env, check=True)
     kit.stacks("./work").assert_all("main.leaf", "runtime.goexit;runtime.main;main.main;main.through;main.leaf.*")
 
 
@@ -103,7 +104,8 @@ def test_attaching_after_the_main_thread_has_exited(kit):
 def test_work_before_an_exec_keeps_its_name(kit):
     script = f"i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done; exec {kit.workload('shares')} 0.1"
     rows = kit.json("hotspots", "--sort", "comm,dso", "sh", "-c", script).rows("hotspots")
-    assert {(row["comm"], row["dso"]) for row in rows if row["dso"] in ("dash", "shares")} == {("sh", "dash"), ("shares", "shares")}
+    found = {(row["comm"], row["dso"]) for row in rows if row["dso"] in ("dash", "shares")}
+    assert found == {("sh", "dash"), ("shares", "shares")}
 
 
 def test_libraries_that_take_each_others_place(kit):
@@ -180,7 +182,8 @@ def test_java_is_named_after_the_hint(kit):
 
 
 @pytest.mark.measures
-@pytest.mark.parametrize("name, least", [("xz", 99), ("sqlite3", 99), ("python3", 99), ("cc1", 99), ("redis-server", 99), ("node", 97)])
+@pytest.mark.parametrize("name, least", [("xz", 99), ("sqlite3", 99), ("python3", 99), ("cc1", 99),
+                                         ("redis-server", 99), ("node", 97)])
 def test_stacks_reach_their_root(kit, name, least):
     share = whole_share(kit, name)
     assert (pytest.skip(f"{name} is not here") if share is None else share) >= least
@@ -206,8 +209,10 @@ def test_ptrace_where_perf_is_refused(kit, how):
         pytest.skip("Yama refuses it")
     rows = result.by("hotspots", "symbol")
     assert [rows[name]["self_pct"] for name in ("sixty", "thirty", "ten")] == pytest.approx([60, 30, 10], abs=5)
-    assert rows["main"]["total_pct"] > 90 and "EINTR" in result.notes("hotspots") and "self" in result.table("hotspots")["estimated"]
-    assert how == "launched" or re.search(r"State:\tR.*TracerPid:\t0\n", Path(f"/proc/{process.pid}/status").read_text(), re.DOTALL)
+    assert rows["main"]["total_pct"] > 90 and "EINTR" in result.notes("hotspots")
+    assert "self" in result.table("hotspots")["estimated"]
+    assert how == "launched" or re.search(r"State:\tR.*TracerPid:\t0\n",
+                                          Path(f"/proc/{process.pid}/status").read_text(), re.DOTALL)
 
 
 def test_ptrace_loses_no_signal_and_no_exit(kit):

@@ -151,3 +151,17 @@ def test_no_permission(kit):
 def test_nothing_permitted_does_not_start_the_command(kit):
     kit.run("--preset", "hotspots", "touch", "ran", who="refused").assert_refused(1, "seccomp", "--cap-add")
     assert not (kit.folder / "ran").exists()
+
+
+def test_duration_ends_a_child_that_may_not_be_inspected(kit):
+    os.chmod(shutil.copy("/bin/sleep", kit.folder / "hidden"), 0o711)
+    kit.json("summary", "--duration", 0.3, "sh", "-c", "./hidden 300 & echo $! >pid; wait", who="user")
+    assert has_ended((kit.folder / "pid").read_text().strip())
+
+
+def test_a_blocked_output_does_not_make_it_deaf(kit):
+    os.mkfifo(kit.folder / "unread")
+    for flags in (["record", "-o", "unread"], ["--view", "slices", "--csv", "--interval", 50]):
+        process = kit.start(kit.lanetop, *flags, kit.workload("states"), "flood", 2)
+        time.sleep(0.7)
+        wait_for(lambda: process.terminate() or process.poll() is not None, "the end")

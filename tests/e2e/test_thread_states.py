@@ -5,14 +5,9 @@ import signal
 import time
 
 import pytest
-from harness import MS, SECOND
+from harness import MS, SECOND, machine_steal_ns
 
 STATES = ("running", "runnable", "sleeping", "blocked")
-
-
-def machine_steal_ns():
-    with open("/proc/stat") as stat:
-        return int(stat.readline().split()[8]) * SECOND // os.sysconf("SC_CLK_TCK")
 
 
 def run_crowd(kit, who):

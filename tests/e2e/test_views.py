@@ -142,10 +142,10 @@ def test_odd_names_stay_text_on_the_screen(kit, terminal, odd_program):
     terminal.start("sh", "-c", 'printf "\\033]0;pwned\\007\\033[2Jplain\\n"; exec "$@"', "sh", *odd_program, size=(160, 50))
     terminal.wait("ENDED")
     terminal.wait(re.escape('=f(a, "b")\\n\\x1b[31m\\xff'))
-    terminal.keys("2")
+    terminal.keys("3")
     terminal.wait("RUNNABLE")
     assert all(name in terminal.text() for name in SHOWN)
-    terminal.keys("{", "{")
+    terminal.keys("{", "{", "{")
     terminal.wait(re.escape("\\x1b]0;pwned\\x07\\x1b[2Jplain"))
     assert terminal.property("pane_title") not in ("x", "pwned")
 

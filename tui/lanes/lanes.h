@@ -65,6 +65,11 @@ void lanes_build(struct screen *screen);
 void lanes_free(struct lanes *lanes);
 /* NULL if there are no lanes. */
 const struct lane *lanes_current(const struct lanes *lanes);
+/* Every thread has a Callstack lane, so those never match. */
+bool lane_matches(const struct lane *lane, const char *typed);
+/* Which lane a row of the screen shows. Pinned ones stay while the others scroll. */
+int lanes_index_at(const struct lanes *lanes, int row);
+void lanes_fit(struct lanes *lanes, int height);
 void lane_add_name(const struct lane *lane, struct buffer *out);
 
 static inline uint64_t lane_key(enum lane_kind kind, uint32_t id)

@@ -137,17 +137,13 @@ bool lanes_find(struct screen *screen, int direction)
 	const struct lane *current = lanes_current(lanes);
 	int count = (int)lanes->all.count;
 	int at = current ? (int)(current - lanes->all.items) + direction : 0;
-	struct buffer name = { 0 };
 	bool found = false;
 	for (int tried = 0; tried < count && !found; tried++, at += direction ? direction : 1) {
 		const struct lane *lane = &lanes->all.items[(at + count) % count];
-		buffer_truncate(&name, 0);
-		lane_add_name(lane, &name);
-		found = list_matches(buffer_text(&name), screen->found);
+		found = lane_matches(lane, screen->found);
 		if (found)
 			lanes_go_to(screen, lane->key);
 	}
-	buffer_free(&name);
 	return found;
 }
 
@@ -161,4 +157,24 @@ void lanes_click(struct screen *screen, int row, bool on_name)
 		set_open(lanes, lanes_current(lanes), !lanes_current(lanes)->open);
 	lanes->list.row = row;
 	remember_row(lanes);
+}
+
+static int rows_that_stay(const struct lanes *lanes)
+{
+	int rows = 0;
+	while (rows < (int)lanes->shown.count && rows < lanes->list.height / 2 &&
+	       lanes->shown.items[rows].pinned)
+		rows++;
+	return rows;
+}
+
+int lanes_index_at(const struct lanes *lanes, int row)
+{
+	return row < rows_that_stay(lanes) ? row : lanes->list.top + row;
+}
+
+void lanes_fit(struct lanes *lanes, int height)
+{
+	list_fit(&lanes->list, (int)lanes->shown.count, height);
+	lanes->list.top = CLAMP(lanes->list.row - rows_that_stay(lanes), 0, lanes->list.top);
 }

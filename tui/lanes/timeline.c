@@ -192,7 +192,7 @@ static void draw_lanes(struct screen *screen)
 	struct paint *cells = calloc((size_t)screen->view.columns, sizeof(*cells));
 	for (int row = 0; cells && row < screen->layout.lanes.height; row++) {
 		struct line line = begin_line(screen, screen->layout.lanes, row);
-		int index = lanes->list.top + row;
+		int index = lanes_index_at(lanes, row);
 		if (!index && !lanes->shown.count)
 			pen_put(&line.time, DIM,
 				lanes->filter[0] ? " No lane matches the filter."

@@ -252,17 +252,22 @@ void lane_add_name(const struct lane *lane, struct buffer *out)
 							: lane->task->def.pid);
 }
 
-static bool any_matches(const struct lane *lane, const char *filter)
+bool lane_matches(const struct lane *lane, const char *typed)
 {
 	struct buffer name = { 0 };
-	bool matches = false;
-	for (size_t i = 0; i <= lane->descendants && !matches; i++) {
-		buffer_truncate(&name, 0);
-		lane_add_name(lane + i, &name);
-		matches = list_matches(buffer_text(&name), filter);
-	}
+	if (lane->kind < LANE_TRACK || !track_has_role(lane->track, LANETOP_ROLE_SAMPLE))
+		lane_add_name(lane, &name);
+	bool matches = name.size && list_matches(name.data, typed);
 	buffer_free(&name);
 	return matches;
+}
+
+static bool any_matches(const struct lane *lane, const char *filter)
+{
+	for (size_t i = 0; i <= lane->descendants; i++)
+		if (lane_matches(lane + i, filter))
+			return true;
+	return false;
 }
 
 /* A filter shows what matches, and the lanes above it, whatever is folded. */
