@@ -13,7 +13,7 @@ struct builder {
 static void add(struct builder *builder, const char *const *keys, struct measure measure)
 {
 	struct measures *measures = builder->measures;
-	for (size_t i = 0; i < measures->key_count; i++)
+	for (size_t i = 0; i < MOST_KEYS && keys[i]; i++)
 		measure.identity = hash_text(measure.identity + i + 1, keys[i]);
 	struct map_slot *slot = map_insert(&builder->index, measure.identity);
 	if (slot && slot->number) {
@@ -23,7 +23,7 @@ static void add(struct builder *builder, const char *const *keys, struct measure
 		same->variance += measure.variance;
 	} else if (slot && VEC_PUSH(&measures->list, measure)) {
 		slot->number = measures->list.count;
-		for (size_t i = 0; i < measures->key_count; i++)
+		for (size_t i = 0; i < MOST_KEYS && keys[i]; i++)
 			builder->failed |= !(VEC_LAST(&measures->list)->keys[i] = strdup(keys[i]));
 	} else {
 		builder->failed = true;
@@ -72,7 +72,7 @@ static void from_hotspots(struct builder *builder, const struct query *query,
 	}
 
 	for (size_t row = 0; row < table_rows(table); row++) {
-		const char *keys[MOST_KEYS];
+		const char *keys[MOST_KEYS] = { 0 };
 		struct label ids[MOST_KEYS];
 		const char *symbol = text(table, row, "symbol");
 		struct measure measure = {
@@ -113,7 +113,8 @@ static void from_threads(struct builder *builder, const struct table *table)
 	double whole_ns = 0;
 	for (size_t row = 0; row < table_rows(table); row++)
 		for (int state = STATE_RUNNING; state <= STATE_BLOCKED; state++) {
-			const char *keys[] = { text(table, row, "comm"), state_name(state) };
+			const char *keys[MOST_KEYS] = { text(table, row, "comm"),
+							state_name(state) };
 			double ns = number(table, row, columns[state]);
 			bool is_main = number(table, row, "pid") == number(table, row, "tid");
 			measures->estimated |=
@@ -145,8 +146,8 @@ static void from_counters(struct builder *builder, const struct table *table)
 				       false,
 				       { 0 } };
 	for (size_t row = 0; row < table_rows(table); row++) {
-		const char *keys[] = { text(table, row, "track"), text(table, row, "comm"),
-				       text(table, row, "unit") };
+		const char *keys[MOST_KEYS] = { text(table, row, "track"), text(table, row, "comm"),
+						text(table, row, "unit") };
 		if (strcmp(text(table, row, "role"), ROLE_OWN_CPU) != 0 &&
 		    !isnan(number(table, row, "mean")))
 			add(builder, keys,

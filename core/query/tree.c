@@ -124,11 +124,11 @@ static ssize_t link_branches(struct tree *tree, const struct query *query)
 static void put_branch(const struct tree *tree, const struct branch *branch, struct table *table)
 {
 	char name[96];
-	const struct function *function =
-		branch->of_task ? NULL : frames_function(&tree->frames, branch->site);
+
 	table_put_integer(table, branch->depth - 1);
 	table_put_text(table, branch->kind);
-	if (function) {
+	if (!branch->of_task) {
+		const struct function *function = frames_function(&tree->frames, branch->site);
 		table_put_text(table, text_base_name(function->dso_path));
 		table_put_text(table, strcmp(branch->kind, "dso") == 0
 					      ? text_base_name(function->dso_path)

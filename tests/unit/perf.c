@@ -63,7 +63,8 @@ TEST(a_sample_is_never_read_past_its_end)
 				   22,
 				   8 };
 	for (size_t count = 1; count <= COUNT_OF(words); count++) {
-		struct perf_event_header *header = malloc(count * sizeof(words[0]));
+		size_t size_bytes = count * sizeof(words[0]);
+		struct perf_event_header *header = malloc(size_bytes);
 		memcpy(header, words, count * sizeof(words[0]));
 		header->size = (uint16_t)(count * sizeof(words[0]));
 		struct sample sample = { 0 };
@@ -95,8 +96,10 @@ TEST(the_kernels_own_answer_equals_kallsyms)
 {
 	struct symbols symbols = { 0 };
 	int fd = kernel_lookup_open();
-	if (fd < 0 || symbols_load_kernel(&symbols, "/proc/kallsyms") != 0)
+	if (fd < 0 || symbols_load_kernel(&symbols, "/proc/kallsyms") != 0) {
 		skip(); /* it needs root and BPF */
+		return;
+	}
 	size_t same = 0;
 	for (size_t i = 1; i <= 200; i++) {
 		const struct symbol *symbol = &symbols.list.items[i * (symbols.list.count / 400)];
