@@ -26,7 +26,7 @@ CORE := $(call objects,core/*/*.c config/*.c)
 SCREEN := $(call objects,tui/*.c tui/*/*.c)
 COMMANDS := $(call objects,cli/*.c)
 UNIT := $(call objects,tests/unit/*.c)
-PLUGINS := $(patsubst plugins/%/,$(BUILD)/plugins/%.so,$(wildcard plugins/*/))
+PLUGINS := $(patsubst plugins/%/,$(BUILD)/plugins/%.so,$(filter-out %/common/,$(wildcard plugins/*/)))
 PRESETS := $(patsubst config/%,$(BUILD)/%,$(wildcard config/presets/*.ini))
 
 .PHONY: all run test test-sanitized lint format bench clean
@@ -46,10 +46,10 @@ $(BUILD)/plugins/%.so: $$(call objects,plugins/$$*/*.c)
 	@mkdir -p $(@D)
 	$(LINK) -shared -o $@ $^
 
-# A plugin sees the public headers and nothing else.
+# A plugin sees the public headers and plugins/common, and nothing else.
 $(BUILD)/obj/plugins/%.o: plugins/%.c GNUmakefile
 	@mkdir -p $(@D)
-	$(COMPILE) -Icore/include -fPIC -c -o $@ $<
+	$(COMPILE) -Icore/include -Iplugins -fPIC -c -o $@ $<
 
 $(BUILD)/obj/%.o: %.c GNUmakefile | $(BUILD)/libraries-found
 	@mkdir -p $(@D)
@@ -98,7 +98,7 @@ lint:
 	$(PYTHON) -m flake8 tests docs
 	for page in man/*; do ! man --warnings -l $$page 2>&1 >/dev/null | grep . || exit 1; done
 # The analyser's usual limit on paths makes it four times as slow.
-lint: export FLAGS = $(LANGUAGE) $(subst ',,$(INCLUDES)) -Xclang -analyzer-config -Xclang max-nodes=15000
+lint: export FLAGS = $(LANGUAGE) $(subst ',,$(INCLUDES)) -Iplugins -Xclang -analyzer-config -Xclang max-nodes=15000
 
 format:
 	clang-format -i $(C_FILES)

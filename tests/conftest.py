@@ -2,6 +2,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,9 @@ from harness import BUILD, SANITIZED, SECOND, Kit, Terminal, machine_steal_ns  #
 
 
 def pytest_configure(config):
+    # A shell ignores these for a job in the background, and what we start would inherit that.
+    for ignored in (signal.SIGINT, signal.SIGQUIT):
+        signal.signal(ignored, signal.default_int_handler)
     config.addinivalue_line("markers", "measures: judges accuracy on a large program, and is slow")
 
 

@@ -113,7 +113,11 @@ static struct load measure(const struct store *store, struct span span)
 					    span.from_ns, span.to_ns);
 	load.known = load.has_states || total.known;
 	if (!load.has_states)
-		load.threads[STATE_RUNNING] = (double)total.ns / length_ns;
+		load.threads[STATE_RUNNING] =
+			(double)total.ns /
+			(double)MAX(query_collected_ns(store, span.from_ns, span.to_ns,
+						       LANETOP_ROLE_CPU_TIME),
+				    1);
 	return load;
 }
 

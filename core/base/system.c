@@ -29,6 +29,11 @@ int64_t clock_own_cpu_ns(void)
 	return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
+int64_t clock_thread_cpu_ns(void)
+{
+	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 int clock_timeout_ms(int64_t deadline_ns)
 {
 	if (deadline_ns == INT64_MAX)

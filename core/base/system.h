@@ -12,6 +12,7 @@
 int64_t clock_now_ns(void);
 /* The CPU time of all our threads. */
 int64_t clock_own_cpu_ns(void);
+int64_t clock_thread_cpu_ns(void);
 /* For poll(): the milliseconds to a deadline, rounded up; -1 for INT64_MAX. */
 int clock_timeout_ms(int64_t deadline_ns);
 

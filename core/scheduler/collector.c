@@ -22,8 +22,9 @@ void collector_count_own_cpu(struct scheduler *scheduler, int64_t time_ns, int64
 
 static void refresh_tasks(struct scheduler *scheduler, int64_t now_ns)
 {
+	int64_t before_ns = clock_thread_cpu_ns();
 	target_refresh(scheduler->target, now_ns);
-	int64_t cost_ns = clock_now_ns() - now_ns;
+	int64_t cost_ns = clock_thread_cpu_ns() - before_ns;
 	scheduler->refresh_ns = now_ns + CLAMP(cost_ns * REFRESH_DUTY, SHORTEST_REFRESH_NS, SECOND);
 }
 

@@ -8,7 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SECOND INT64_C(1000000000)
+#include "common/clocks.h"
+
 /* A running process's clock lags by up to a tick, and children's time comes in steps of 10 ms. */
 #define SLACK_NS (SECOND / 200)
 #define CHILDREN_SLACK_NS (SECOND / 50)

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "accounts.h"
+#include "common/clocks.h"
 #include "tracer.h"
 
 #define MOST_EVENTS 8
@@ -300,7 +301,7 @@ static int32_t sampler_collect(void *state, int64_t now_ns)
 	struct sampler *sampler = state;
 	const struct lanetop_host *host = sampler->host;
 	uint64_t used_ns;
-	int64_t before_ns = host->now(host);
+	int64_t before_ns = own_cpu_ns();
 	int err = sampler->perf->count(host, sampler->clock_event, &used_ns);
 	if (err)
 		return err;
@@ -314,7 +315,7 @@ static int32_t sampler_collect(void *state, int64_t now_ns)
 		totals[i] =
 			(struct lanetop_record){ sizeof(totals[i]), LANETOP_RECORD_COUNTER, now_ns,
 						 totals[i].value, .track = totals[i].track };
-	int64_t periods = 1 + (host->now(host) - before_ns) * COUNT_DUTY / COUNT_PERIOD_NS;
+	int64_t periods = 1 + (own_cpu_ns() - before_ns) * COUNT_DUTY / COUNT_PERIOD_NS;
 	host->set_period(host, (periods < 10 ? periods : 10) * COUNT_PERIOD_NS);
 	return host->emit(host, totals, sizeof(totals) / sizeof(totals[0]));
 }

@@ -12,9 +12,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/clocks.h"
 #include "snapshot.h"
 
-#define SECOND INT64_C(1000000000)
 #define MOST_FREQUENCY_HZ 251
 #define MOST_QUEUED 256
 #define STOP_POLL_NS 20000
@@ -51,9 +51,7 @@ struct tracer {
 
 static int64_t now_ns(void)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * SECOND + now.tv_nsec;
+	return read_clock_ns(CLOCK_MONOTONIC);
 }
 
 static const char *read_file(const struct traced *thread, const char *file, char *text,
@@ -146,6 +144,7 @@ static void *run(void *argument)
 	int64_t poll_ns = STOP_POLL_NS;
 	for (int64_t due_ns = 0;;) {
 		int64_t start_ns = now_ns();
+		int64_t used_ns = own_cpu_ns();
 		pthread_mutex_lock(&tracer->lock);
 		bool waiting = visit_threads(tracer, start_ns >= due_ns);
 		bool quit = tracer->quit;
@@ -155,7 +154,8 @@ static void *run(void *argument)
 		int64_t end_ns = now_ns();
 		if (start_ns >= due_ns) {
 			due_ns = start_ns +
-				 MIN(MAX(tracer->period_ns, (end_ns - start_ns) * DUTY), SECOND);
+				 MIN(MAX(tracer->period_ns, (own_cpu_ns() - used_ns) * DUTY),
+				     SECOND);
 			poll_ns = STOP_POLL_NS;
 		}
 		poll_ns = MIN(poll_ns * 3 / 2, SECOND / 4000);

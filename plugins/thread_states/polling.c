@@ -101,10 +101,10 @@ static void poll_thread(struct states *states, struct thread *thread, int64_t no
 void polling_collect(struct states *states, int64_t now_ns)
 {
 	const struct lanetop_host *host = states->host;
-	int64_t before_ns = host->now(host);
+	int64_t before_ns = own_cpu_ns();
 	for (size_t i = 0; i < states->count; i++)
 		poll_thread(states, states->threads[i], now_ns);
-	int64_t periods = 1 + (host->now(host) - before_ns) * DUTY / states->poll_ns;
+	int64_t periods = 1 + (own_cpu_ns() - before_ns) * DUTY / states->poll_ns;
 	host->set_period(host, MIN(periods * states->poll_ns, LONGEST_PERIOD_NS));
 }
 

@@ -8,8 +8,7 @@
 #include <stddef.h>
 #include <sys/param.h>
 
-#define US INT64_C(1000)
-#define MS (1000 * US)
+#include "common/clocks.h"
 
 #define RUNNING LANETOP_STATE_RUNNING
 #define RUNNABLE LANETOP_STATE_RUNNABLE

@@ -27,14 +27,14 @@ def test_includes_run_one_way(folder):
         assert set(re.findall(r'#include "(\w+)/', text)) <= {name, "base", *ALLOWED[name].split()}, path
         assert name == "tui" or "curses.h" not in text, path
         assert name == "config" or "<ini.h>" not in text, path
-        for plugin in (ROOT / "plugins").iterdir():
-            assert name == "cli" or plugin.name not in text, path
+        for plugin in (BUILD / "plugins").iterdir():
+            assert name == "cli" or plugin.stem not in text, path
 
 
 def test_plugins_stand_on_the_public_headers_alone():
     for path in sources("plugins"):
         assert all((path.parent / name).exists() for name in re.findall(r'#include "([^/"]*)"', path.read_text()))
-        assert not re.search(r'#include "[^"]*/', path.read_text()), path
+        assert not re.search(r'#include "(?!common/)[^"]*/', path.read_text()), path
     for plugin in (BUILD / "plugins").iterdir():
         symbols = subprocess.run(["nm", "-D", plugin], capture_output=True, text=True).stdout
         assert [name for name in re.findall(r" [DTRB] (\S+)", symbols) if "asan" not in name] == ["lanetop_plugin_v1"]

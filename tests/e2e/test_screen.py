@@ -172,7 +172,7 @@ def test_pausing_the_view_and_pausing_collection(kit, terminal):
 
 def test_setup_changes_the_running_plugins(kit, terminal):
     terminal.start("--ascii", "--plugins", "thread_states", kit.workload("shares"), 60)
-    terminal.wait("No plugin took samples")
+    terminal.wait(r"shares.*[5-9#][\s\S]*No plugin took samples")
     terminal.keys("o")
     terminal.wait(r"\[ \] cpu_sampler[\s\S]*\[x\] thread_states")
     terminal.keys("Space", "j", "j", "Enter", "C-u", "0", "Enter")
@@ -184,7 +184,7 @@ def test_setup_changes_the_running_plugins(kit, terminal):
     terminal.keys("/", "G", "k", "k", "Space")
     terminal.wait(r"\[x\] cpu_sampler[\s\S]*\[ \] thread_states")
     terminal.keys("Escape")
-    terminal.wait(r"shares.*#.*\?\?\?[\s\S]*sixty")
+    terminal.wait(r"CPU\[.* (1?\d?\d)%\][\s\S]*shares.*\?\?\?[\s\S]*sixty")
 
 
 @pytest.mark.parametrize("env, coloured, blocks", [

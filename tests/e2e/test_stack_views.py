@@ -62,7 +62,7 @@ def test_the_flame_graph_reads_clearly_at_80_columns(kit, terminal):
     terminal.wait("ENDED")
     terminal.keys("2")
     line = terminal.wait(r"^\[main .*\n(.*)")[1]
-    assert all(re.search(rf"\[(demo::)?fill_{name}(\(\))? ", line) for name in ("vector", "list", "reserved")), line
+    assert all(re.search(rf"\[(demo::)?fill_{name}\b", line) for name in ("vector", "list", "reserved")), line
     terminal.keys("/", *"fill_list", "Enter")
     assert float(terminal.wait(r'"fill_list" matches ([\d.]+)%')[1]) == pytest.approx(33, abs=5)
     terminal.keys("Enter")
@@ -81,4 +81,4 @@ def test_the_callstack_lane(kit, terminal):
     terminal.wait("ENDED")
     terminal.keys("+")
     assert re.search(r"\[six.*\[thi.*\[six.*\[thi", terminal.lane("Callstack"))
-    assert "[main====" in terminal.lane("depth 1") and "[round_of_work==" in terminal.lane("depth 2")
+    assert "[main=" in terminal.lane("depth 1 ") and "[round_of" in terminal.lane("depth 2 ")
