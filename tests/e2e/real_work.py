@@ -72,8 +72,11 @@ def whole_share(kit, name):
         kit.start(redis / "redis-benchmark", "-s", "socket", "-q", "-l", "-n", 20000, "-P", 8,
                   "-t", "set,get,lpush,zadd,lrange_100")
         target = ["-p", server.pid, "--duration", 2]
+    elif name == "node":
+        target = ["node", ROOT / "tests/workloads/work.js", 2000]
     else:
-        target = ["node", ROOT / "tests/workloads/work.js", 2000] if name == "node" else command_for(name, kit.folder)
+        # About 0.6% of cc1's stacks are too deep for the copy: it takes many samples to tell that from 1%.
+        target = command_for(name, kit.folder, 4 if name == "cc1" else 1)
     summary = kit.json("summary", *target).summary
     for process in kit.started:
         process.kill()
