@@ -110,7 +110,8 @@ class Kit:
 
     def close(self):
         for process in self.started:
-            if process.poll() is None:
+            # Also after its end: a command that it left behind would disturb the next test.
+            with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         shutil.rmtree(self.folder)
