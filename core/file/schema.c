@@ -40,7 +40,7 @@ const struct section sections[] = {
 		NUMBER(track_def, parent), RISING(track_def, task),
 		RANGE(track_def, cpu, -1, INT16_MAX), NUMBER(track_def, estimated),
 		NUMBER(track_def, source), NUMBER(track_def, name), NUMBER(track_def, role),
-		NUMBER(track_def, unit)),
+		NUMBER(track_def, unit), OTHER(track_def, address, CODING_NUMBER)),
 	SECTION(8, gaps, false, RISING(gap, id), RANGE(gap, kind, 0, GAP_KIND_COUNT - 1),
 		NUMBER(gap, source), NUMBER(gap, track), TIME(gap, from_ns, false),
 		TIME(gap, to_ns, true), RANGE(gap, count, 0, MOST_LOST)),
@@ -50,7 +50,8 @@ const struct section sections[] = {
 		RANGE(track_row, row.state, 0, STATE_NONE),
 		RANGE(track_row, row.flags, 0, UINT8_MAX), OTHER(track_row, row.value, CODING_REAL),
 		NUMBER(track_row, row.label), NUMBER(track_row, row.stack),
-		THREAD_ID(track_row, row.tid), RANGE(track_row, row.cpu, -1, INT16_MAX)),
+		THREAD_ID(track_row, row.tid), RANGE(track_row, row.cpu, -1, INT16_MAX),
+		OTHER(track_row, row.address, CODING_NUMBER)),
 };
 
 const size_t section_count = COUNT_OF(sections);

@@ -42,21 +42,36 @@ static uint32_t stack_of(struct perf *perf, struct event *event, const struct th
 	return perf->options.intern_stack(perf->options.user, stack);
 }
 
-static bool describe_sample(struct perf *perf, struct event *event, const struct thread *thread,
-			    const struct perf_event_header *header,
+static const struct lanetop_call *call_of(struct perf *perf, const struct thread *thread,
+					  const struct sample *sample, struct lanetop_call *call)
+{
+	if (!thread || sample->user_abi != PERF_SAMPLE_REGS_ABI_64)
+		return NULL;
+	struct registers registers = sample_registers(sample, &arch_native);
+	*call = (struct lanetop_call){ sizeof(*call), LANETOP_CALL_NONE, registers.pc,
+				       .sp = registers.values[arch_native.sp] };
+	for (size_t i = 0; i < COUNT_OF(call->arguments); i++)
+		call->arguments[i] = registers.values[arch_native.arguments[i]];
+	if (registers.values[arch_native.result] == (uint64_t)-ENOSYS) {
+		int number =
+			stacks_system_call(perf->options.stacks, thread->process->id, call->pc);
+		call->number = number < 0 ? LANETOP_CALL_UNKNOWN : number;
+	}
+	return call;
+}
+
+static void describe_sample(struct perf *perf, struct event *event, const struct thread *thread,
+			    const struct perf_event_header *header, const struct sample *sample,
 			    struct lanetop_perf_record *record)
 {
-	struct sample sample;
-	if (!record_decode_sample(header, event->attr.sample_type, &arch_native, &sample))
-		return false;
 	record->type = LANETOP_PERF_SAMPLE;
-	record->weight = event->attr.freq ? sample.period : event->attr.sample_period;
-	record->raw = sample.raw;
-	record->raw_bytes = sample.raw_bytes;
+	record->weight = event->attr.freq ? sample->period : event->attr.sample_period;
+	record->raw = sample->raw;
+	record->raw_bytes = sample->raw_bytes;
+	event->credit--;
 	if (thread && event->request.stack != LANETOP_STACK_NONE &&
 	    !(event->request.flags & LANETOP_PERF_WANT_ALL_TASKS))
-		record->stack = stack_of(perf, event, thread, header, &sample, record->time_ns);
-	return true;
+		record->stack = stack_of(perf, event, thread, header, sample, record->time_ns);
 }
 
 static uint32_t switch_type(const struct perf_event_header *header)
@@ -67,8 +82,8 @@ static uint32_t switch_type(const struct perf_event_header *header)
 								  : LANETOP_PERF_SWITCH_OUT;
 }
 
-static void deliver_to_owner(struct perf *perf, const struct perf_event_header *header,
-			     const struct record_origin *origin)
+static void deliver_to_clients(struct perf *perf, const struct perf_event_header *header,
+			       const struct record_origin *origin)
 {
 	struct descriptor *descriptor = map_pointer(&perf->descriptors, origin->id);
 	if (!descriptor || origin->time_ns < perf->from_ns || origin->time_ns >= perf->to_ns)
@@ -77,7 +92,10 @@ static void deliver_to_owner(struct perf *perf, const struct perf_event_header *
 	const struct thread *thread = event->request.flags & LANETOP_PERF_WANT_ALL_TASKS
 					      ? target_thread(perf->options.target, origin->tid)
 					      : sideband_thread(perf, origin);
-	if (event_is_double(descriptor, thread ? thread->id : 0) || !event->request.callback)
+	struct sample sample = { 0 };
+	if (event_is_double(descriptor, thread ? thread->id : 0) ||
+	    (header->type == PERF_RECORD_SAMPLE &&
+	     !record_decode_sample(header, event->attr.sample_type, &arch_native, &sample)))
 		return;
 
 	struct lanetop_perf_record record = { .size = sizeof(record),
@@ -86,9 +104,19 @@ static void deliver_to_owner(struct perf *perf, const struct perf_event_header *
 					      .task = thread ? thread->id : 0,
 					      .tid = MAX(origin->tid, 0),
 					      .cpu = origin->cpu };
-	if (header->type != PERF_RECORD_SAMPLE ||
-	    describe_sample(perf, event, thread, header, &record))
-		event->request.callback(event->request.user, &record);
+	if (header->type == PERF_RECORD_SAMPLE)
+		describe_sample(perf, event, thread, header, &sample, &record);
+	struct lanetop_call call;
+	/* By index: a callback may open an event. */
+	for (size_t i = 0; i < perf->clients.count; i++) {
+		const struct client *client = &perf->clients.items[i];
+		if (!client->request.callback ||
+		    (client->sampled != event && client->switches != event))
+			continue;
+		if (!record.call && client->request.flags & LANETOP_PERF_WANT_CALL)
+			record.call = call_of(perf, thread, &sample, &call);
+		client->request.callback(client->request.user, &record);
+	}
 }
 
 static void deliver(void *user, size_t slot, const struct perf_event_header *header,
@@ -99,7 +127,7 @@ static void deliver(void *user, size_t slot, const struct perf_event_header *hea
 	case PERF_RECORD_SAMPLE:
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		deliver_to_owner(perf, header, origin);
+		deliver_to_clients(perf, header, origin);
 		break;
 	case PERF_RECORD_LOST:
 		loss_counted(perf, slot, ((const uint64_t *)(header + 1))[1], origin->time_ns);
@@ -121,11 +149,10 @@ static void deliver(void *user, size_t slot, const struct perf_event_header *hea
 void perf_broadcast(struct perf *perf, const enum stream *stream, struct lanetop_perf_record record)
 {
 	record.size = sizeof(record);
-	/* By index: a callback may open an event. */
-	for (size_t i = 0; i < perf->events.count; i++) {
-		const struct event *event = perf->events.items[i];
-		if (event->request.callback && (!stream || event->stream == *stream))
-			event->request.callback(event->request.user, &record);
+	for (size_t i = 0; i < perf->clients.count; i++) {
+		const struct client *client = &perf->clients.items[i];
+		if (client->request.callback && (!stream || client_has_stream(client, *stream)))
+			client->request.callback(client->request.user, &record);
 	}
 }
 
@@ -152,9 +179,12 @@ int64_t perf_deliver(struct perf *perf, bool now)
 			       (struct lanetop_perf_record){ .type = LANETOP_PERF_CAUGHT_UP,
 							     .time_ns = horizon_ns });
 	perf->delivering = false;
+	clients_sweep(perf);
 	VEC_EACH(event, &perf->events)
-		if (perf->running)
+		if (perf->running) {
 			event_grow_if_needed(perf, *event);
+			event_keep_to_budget(*event, horizon_ns);
+		}
 	if (drain_stacks_dropped(perf->drain))
 		perf->options.note(
 			perf->options.user, LANETOP_ROLE_SAMPLE,

@@ -4,13 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/map.h"
 #include "base/system.h"
 
+#define FIRST_PERIOD_MS 4
 #define PERIOD_MS 100
+#define URGENT_NICE (-15)
 /* A record is stamped before it is written, so the newest moment may not be complete. */
 #define SETTLE_NS (200 * US)
 #define LONG_QUEUE_BYTES (24 * MIB)
@@ -145,9 +148,12 @@ static void empty_rings(struct drain *drain, int64_t horizon_ns)
 static void *run(void *argument)
 {
 	struct drain *drain = argument;
-	for (;;) {
+	/* Where it is permitted: a ring must not wait for the target's turn on the CPU to end. */
+	setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICE);
+	/* A program starts its threads at once, and pollers must hear of them. */
+	for (int period_ms = FIRST_PERIOD_MS;; period_ms = MIN(2 * period_ms, PERIOD_MS)) {
 		struct epoll_event events[16];
-		int count = epoll_wait(drain->epoll_fd, events, COUNT_OF(events), PERIOD_MS);
+		int count = epoll_wait(drain->epoll_fd, events, COUNT_OF(events), period_ms);
 		for (int i = 0; i < count; i++)
 			if (events[i].data.fd == drain->quit_fd)
 				return NULL;

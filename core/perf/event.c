@@ -15,9 +15,10 @@
 /* Returns the smallest size among the stream's rings. */
 static ssize_t open_rings(struct perf *perf, enum stream stream)
 {
-	static const size_t largest_bytes[STREAM_COUNT] = {
-		[STREAM_EVENTS] = 256, [STREAM_SAMPLES] = 64 * KIB, [STREAM_TASKS] = 1024
-	};
+	static const size_t largest_bytes[STREAM_COUNT] = { [STREAM_EVENTS] = 512,
+							    [STREAM_SAMPLES] = 64 * KIB,
+							    [STREAM_SPARE] = 64 * KIB,
+							    [STREAM_TASKS] = 1024 };
 	size_t size_bytes = ring_budget_bytes(stream, perf->cpus.count);
 	for (size_t i = 0; i < perf->cpus.count; i++) {
 		size_t slot = perf_slot(perf, stream, i);
@@ -51,6 +52,9 @@ static int open_descriptor(struct perf *perf, struct event *event, int32_t tid, 
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, perf->channels[descriptor->slot].ring.fd) != 0 ||
 	    ioctl(fd, PERF_EVENT_IOC_ID, &descriptor->id) != 0)
 		return error_code();
+	/* A kernel that cannot filter only gives more samples. */
+	if (event->tracepoint && event->request.flags & LANETOP_PERF_NO_INTERRUPTS)
+		ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "!(common_flags & 0x18)");
 	if (event->attr.sample_stack_user)
 		drain_describe(perf->drain, descriptor->id, event->attr.sample_type);
 	return map_set_pointer(&perf->descriptors, descriptor->id, descriptor) ? 0 : -ENOMEM;
@@ -140,19 +144,34 @@ int event_attach(struct perf *perf, struct event *event, struct error *error)
 		   : 0;
 }
 
-void event_enable(const struct event *event, bool enable)
+void event_enable(struct event *event, bool enable)
 {
+	event->resting = false;
 	VEC_EACH(descriptor, &event->descriptors)
 		if ((*descriptor)->fd >= 0 && !(*descriptor)->retired)
 			ioctl((*descriptor)->fd,
 			      enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
+/* Turning it on or off takes a system call for each descriptor, so it rests for a good while. */
+void event_keep_to_budget(struct event *event, int64_t now_ns)
+{
+	double rate = event->request.most_per_second;
+	event->credit = MIN(
+		event->credit + rate * (double)(now_ns - event->credit_ns) / (double)SECOND, rate);
+	event->credit_ns = now_ns;
+	if (rate == 0 || (event->resting ? event->credit < rate / 5 : event->credit > 0))
+		return;
+	bool rests = !event->resting;
+	event_enable(event, !rests);
+	event->resting = rests;
+}
+
 /* No event's size can be changed, and the old descriptors stay open for what they have counted. */
 void event_grow_if_needed(struct perf *perf, struct event *event)
 {
-	if (event->grown || event->request.stack_bytes || !event->request.callback ||
-	    event->stacks_cut < FEWEST_CUTS || event->stacks_cut * 500 < event->stacks)
+	if (event->grown || event->request.stack_bytes || event->stacks_cut < FEWEST_CUTS ||
+	    event->stacks_cut * 500 < event->stacks)
 		return;
 	size_t old_count = event->descriptors.count;
 	event->grown = true;

@@ -4,7 +4,7 @@
 static void tell_blind(struct perf *perf, size_t slot, int64_t from_ns, int64_t until_ns)
 {
 	enum stream stream = perf_stream_of(perf, slot);
-	if (from_ns < perf->to_ns && until_ns > perf->from_ns)
+	if (stream != STREAM_SPARE && from_ns < perf->to_ns && until_ns > perf->from_ns)
 		perf_broadcast(perf, &stream,
 			       (struct lanetop_perf_record){ .type = LANETOP_PERF_BLIND,
 							     .time_ns = MAX(from_ns, perf->from_ns),
@@ -25,15 +25,16 @@ static void report(struct perf *perf, size_t slot, uint64_t count)
 	channel->reported += count;
 	perf->tasks_stale |= stream == STREAM_TASKS && count;
 
-	bool first = true;
-	VEC_EACH(event, &perf->events) {
-		if (!count || (*event)->stream != stream ||
-		    (!first && (*event)->owner == loss.owner))
+	if (!count || stream == STREAM_SPARE)
+		return;
+	if (stream == STREAM_TASKS)
+		perf->options.lost(perf->options.user, &loss);
+	VEC_EACH(client, &perf->clients) {
+		if (!client_has_stream(client, stream) || client->owner == loss.owner)
 			continue;
-		loss.owner = (*event)->owner;
+		loss.owner = client->owner;
 		perf->options.lost(perf->options.user, &loss);
 		loss.count = 0;
-		first = false;
 	}
 }
 
@@ -64,7 +65,8 @@ void loss_settle(struct perf *perf)
 {
 	for (size_t slot = 0; slot < perf->slots; slot++) {
 		struct channel *channel = &perf->channels[slot];
-		if (!channel->full_to_ns || channel->full_from_ns != channel->last_ns)
+		if (!channel->full_to_ns || perf_stream_of(perf, slot) == STREAM_SPARE ||
+		    channel->full_from_ns != channel->last_ns)
 			continue;
 		uint64_t count = 0;
 		uint64_t lost = 0;

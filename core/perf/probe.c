@@ -40,6 +40,12 @@ static void set_rate(struct perf_event_attr *attr, const struct event_code *code
 
 static void set_fields(struct perf_event_attr *attr, const struct lanetop_perf_request *request)
 {
+	/* Registers cost a tracepoint next to nothing, and with them every plugin can share it. */
+	if (!(request->flags & LANETOP_PERF_WANT_ALL_TASKS) &&
+	    (request->flags & LANETOP_PERF_WANT_CALL || attr->type == PERF_TYPE_TRACEPOINT)) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = arch_native.perf_mask;
+	}
 	uint32_t stack =
 		request->flags & LANETOP_PERF_WANT_ALL_TASKS ? LANETOP_STACK_NONE : request->stack;
 	if (request->flags & LANETOP_PERF_WANT_RAW)

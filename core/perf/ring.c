@@ -42,7 +42,8 @@ size_t ring_budget_bytes(enum stream stream, size_t cpus)
 	static const struct {
 		size_t most_bytes, percent;
 	} shares[STREAM_COUNT] = { [STREAM_SAMPLES] = { 4 * MIB, 55 },
-				   [STREAM_EVENTS] = { 2 * MIB, 27 },
+				   [STREAM_EVENTS] = { 4 * MIB, 27 },
+				   [STREAM_SPARE] = { 2 * MIB, 12 },
 				   [STREAM_TASKS] = { 256 * KIB, 13 } };
 	size_t size_bytes = shares[stream].most_bytes;
 	struct rlimit limit;

@@ -17,18 +17,29 @@ struct descriptor {
 	bool retired; /* a later one, with a larger copy of the stack, has taken over */
 };
 
+/* What the kernel has been asked for. The request is that of its first client. */
 struct event {
-	uint32_t id;
-	void *owner;
 	struct lanetop_perf_request request;
 	enum stream stream;
-	struct perf_event_attr attr;
+	struct perf_event_attr attr,
+		asked; /* as it was opened; as it was before any ring had a say */
 	struct tracepoint *tracepoint;
 	VEC(struct descriptor *) descriptors;
 	uint64_t stacks, stacks_cut; /* so far; those that were deeper than the copy */
 	bool grown;
+	double credit; /* samples that its budget still allows, at credit_ns */
+	int64_t credit_ns;
+	bool resting;
 	bool raced;       /* threads appeared while it was opened, so some may have it twice */
 	struct map heard; /* if so: (thread, CPU) -> the descriptor that speaks for it */
+};
+
+/* A plugin's request, served by up to two events that others may share. */
+struct client {
+	uint32_t id;
+	void *owner;
+	struct lanetop_perf_request request; /* it has no callback once it is closed */
+	struct event *sampled, *switches;
 };
 
 /* One CPU's ring of one stream. */
@@ -47,8 +58,9 @@ struct perf {
 	struct channel *channels; /* by slot */
 	struct buffer *records;   /* by slot */
 	VEC(struct event *) events;
+	VEC(struct client) clients;
 	struct map descriptors; /* by the kernel's id */
-	uint32_t last_event;
+	uint32_t last_client;
 	bool running;
 	int64_t from_ns, to_ns; /* the records that are wanted */
 	bool tasks_stale;       /* reports of tasks were lost */
@@ -65,6 +77,18 @@ static inline enum stream perf_stream_of(const struct perf *perf, size_t slot)
 	return (enum stream)(slot / perf->cpus.count);
 }
 
+static inline bool client_has_stream(const struct client *client, enum stream stream)
+{
+	return (client->sampled && client->sampled->stream == stream) ||
+	       (client->switches && client->switches->stream == stream);
+}
+
+/* clients.c */
+int events_add(struct perf *perf, struct event wanted, struct event **out, uint32_t *result_flags,
+	       struct error *error);
+/* Forgets the clients that were closed, and closes the events that nobody has any more. */
+void clients_sweep(struct perf *perf);
+
 /* probe.c: builds the attributes for a request, as far as they are permitted. */
 int event_configure(struct event *event, uint32_t *result_flags, struct error *error);
 
@@ -72,7 +96,9 @@ int event_configure(struct event *event, uint32_t *result_flags, struct error *e
 int event_attach(struct perf *perf, struct event *event, struct error *error);
 /* Opens it anew with the largest copy of the stack, if stacks have shown that they need it. */
 void event_grow_if_needed(struct perf *perf, struct event *event);
-void event_enable(const struct event *event, bool enable);
+void event_enable(struct event *event, bool enable);
+/* Rests an event that has spent its budget of samples, and wakes it when it has saved up again. */
+void event_keep_to_budget(struct event *event, int64_t now_ns);
 /* Whether a record is the second copy of one. Closes the descriptor that is too many. */
 bool event_is_double(struct descriptor *descriptor, uint32_t thread);
 /* Adds up the count, and the lost records, of all descriptors or of those of one slot. */

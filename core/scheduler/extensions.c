@@ -143,6 +143,23 @@ static int32_t name_data(const struct lanetop_host *host, uint32_t task, uint64_
 	return found ? 0 : -ENOENT;
 }
 
+static int32_t describe_site(const struct lanetop_host *host, uint32_t stack,
+			     struct lanetop_site *theirs)
+{
+	struct instance *instance = instance_of(host);
+	if (!stack || stack != instance->scheduler->journal.latest_stack)
+		return -ESTALE;
+	buffer_truncate(&instance->site_function, 0);
+	buffer_truncate(&instance->site_calls, 0);
+	struct lanetop_site site = { .library = stacks_site(instance->scheduler->stacks,
+							    &instance->site_function,
+							    &instance->site_calls) };
+	site.function = buffer_text(&instance->site_function);
+	site.calls = buffer_text(&instance->site_calls);
+	sized_write(theirs, &site, sizeof(site));
+	return 0;
+}
+
 const void *extension_find(const struct lanetop_host *host, const char *id)
 {
 	static const struct lanetop_tasks tasks = {
@@ -154,7 +171,8 @@ const void *extension_find(const struct lanetop_host *host, const char *id)
 						  .close = event_close, .field = event_field,
 						  .count = event_count };
 	static const struct lanetop_stacks stacks = { sizeof(stacks), .unwind = unwind,
-						      .name_data = name_data };
+						      .name_data = name_data,
+						      .site = describe_site };
 	static const struct {
 		const char *id;
 		const void *table;

@@ -40,6 +40,8 @@ static void release(struct instance *instance)
 		free(*value);
 	VEC_FREE(&instance->values);
 	map_free(&instance->task_data);
+	buffer_free(&instance->site_function);
+	buffer_free(&instance->site_calls);
 	instance->task_callback = NULL;
 	instance->open = false;
 }

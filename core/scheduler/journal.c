@@ -67,7 +67,7 @@ uint32_t journal_stack(struct journal *journal, const struct stack *stack)
 			journal->batch.failed = true;
 		node = catalog_node(&journal->catalog, node, location);
 	}
-	return node;
+	return journal->latest_stack = node;
 }
 
 void journal_note(struct journal *journal, const char *role, const char *text)

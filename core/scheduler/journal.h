@@ -20,6 +20,7 @@ struct journal {
 	struct map notes;
 	struct map cuts; /* how many stacks each cause has cut */
 	uint64_t stacks;
+	uint32_t latest_stack;
 	int64_t origin_ns; /* until it is set, every time counts as the start */
 	uint32_t last_gap;
 };

@@ -31,6 +31,7 @@ struct instance {
 	void (*task_callback)(void *user, const struct lanetop_task_event *event);
 	void *task_user;
 	struct map task_data;
+	struct buffer site_function, site_calls;
 };
 
 struct scheduler {

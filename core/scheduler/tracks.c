@@ -72,7 +72,8 @@ uint32_t tracks_declare(struct tracks *tracks, uint32_t source, const struct lan
 				 .source = source,
 				 .name = journal_string(journal, wanted->name),
 				 .role = journal_string(journal, wanted->role),
-				 .unit = journal_string(journal, wanted->unit) };
+				 .unit = journal_string(journal, wanted->unit),
+				 .address = wanted->address };
 	uint64_t identity = hash_bytes(0, &def, sizeof(def));
 	struct declared *track = map_pointer(&tracks->by_identity, identity);
 	if (track && !(wanted->estimated & ~track->def.estimated))
@@ -126,7 +127,7 @@ static int add_slice(struct tracks *tracks, struct declared *track, uint32_t typ
 	} else if (track->open.count) {
 		struct row outer = *VEC_LAST(&track->open);
 		outer.time_ns = row.time_ns;
-		outer.flags = ROW_RESUMED;
+		outer.flags = ROW_RESUMED | (outer.flags & ~ROW_RELEASED);
 		add_row(tracks, track, outer);
 	} else {
 		add_hole(tracks, track, row.time_ns);
@@ -189,7 +190,12 @@ int tracks_emit(struct tracks *tracks, uint32_t source, const struct lanetop_rec
 		.tid = record->tid,
 		.cpu = (int16_t)(record->flags & LANETOP_HAS_CPU ? (int)MIN(record->cpu, INT16_MAX)
 								 : -1),
-		.state = (uint8_t)record->state
+		.state = (uint8_t)record->state,
+		.flags = (uint8_t)((record->flags & ROW_MARKS) |
+				   (record->flags & LANETOP_CONTINUES && track->open.count
+					    ? ROW_RESUMED
+					    : 0)),
+		.address = record->address
 	};
 	int err = 0;
 	if (track->def.kind == LANETOP_TRACK_TOTAL)

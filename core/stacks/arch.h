@@ -18,6 +18,7 @@ struct arch {
 	uint8_t return_address; /* the column of the unwind tables */
 	uint8_t saved_count;    /* those that a callee must preserve */
 	uint8_t saved[ARCH_MOST_SAVED];
+	uint8_t arguments[6], result; /* of a system call; the result is -ENOSYS until it returns */
 	/* The registers that a perf sample carries, and where each goes, in the order they come. */
 	uint64_t perf_mask;
 	uint8_t perf_count, perf_pc_index;

@@ -12,6 +12,11 @@
 #define PUSH_CONSTANT 0x68
 #define INDIRECT 0xff
 #define JMP_THROUGH_SLOT "\xff\x25"
+#define SYSCALL "\x0f\x05"
+#define MOV_TO_EAX 0xb8
+#define CLEAR_EAX "\x31\xc0"
+#define SUB_BYTE_FROM_SP "\x48\x83\xec"
+#define SUB_FROM_SP "\x48\x81\xec"
 #define MOV_TO_R11 "\x41\xbb"
 
 #define STARTS(code, with) (memcmp(code, with, sizeof(with) - 1) == 0)
@@ -99,4 +104,40 @@ bool instructions_only_jump(const uint8_t *code, size_t size_bytes, int64_t *dis
 		return false;
 	*distance = (int64_t)size_bytes + read_distance(code + at + 1);
 	return true;
+}
+
+/* A move into EAX from a register or from memory. */
+static bool loads_eax(const uint8_t *code)
+{
+	return (code[0] == 0x89 && (code[1] & 0xc7) == 0xc0) ||
+	       (code[0] == 0x8b && !(code[1] & 0x38));
+}
+
+int instructions_system_call_before(const uint8_t *code)
+{
+	int end = LOOKBEHIND_BYTES - (int)strlen(SYSCALL);
+	for (int at = end - 2; at >= 0 && STARTS(code + end, SYSCALL); at--) {
+		/* With this prefix, the same bytes are about R8. */
+		if (at && (code[at - 1] & 0xf1) == 0x41)
+			continue;
+		if (code[at] == MOV_TO_EAX && at + 5 <= end &&
+		    (uint32_t)read_distance(code + at + 1) < 1024)
+			return read_distance(code + at + 1);
+		if (STARTS(code + at, CLEAR_EAX))
+			return 0;
+		if (loads_eax(code + at) || STARTS(code + at, SYSCALL))
+			break;
+	}
+	return -1;
+}
+
+int32_t instructions_frame_bytes(const uint8_t *code)
+{
+	for (int at = 0; at + 7 <= LOOKAHEAD_BYTES; at++) {
+		if (STARTS(code + at, SUB_BYTE_FROM_SP))
+			return (int8_t)code[at + 3];
+		if (STARTS(code + at, SUB_FROM_SP))
+			return read_distance(code + at + 3);
+	}
+	return 0;
 }

@@ -8,6 +8,7 @@
 
 #define CALL_BYTES 8 /* before a return address */
 #define LOOKAHEAD_BYTES 48
+#define LOOKBEHIND_BYTES 32
 
 enum call_kind {
 	CALL_NONE,
@@ -28,5 +29,10 @@ int instructions_pushed_in_stub(const uint8_t *code);
 bool instructions_stub_slot(const uint8_t *code, size_t size_bytes, int64_t *distance);
 /* Where a function that is only a jump goes, from its start. */
 bool instructions_only_jump(const uint8_t *code, size_t size_bytes, int64_t *distance);
+
+/* The number that the code sets for the system call which ends its LOOKBEHIND_BYTES; else -1. */
+int instructions_system_call_before(const uint8_t *code);
+/* What the prologue in these LOOKAHEAD_BYTES subtracts from SP; 0 if it has no such instruction. */
+int32_t instructions_frame_bytes(const uint8_t *code);
 
 #endif

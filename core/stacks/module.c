@@ -50,6 +50,7 @@ void modules_free(struct modules *modules)
 		dwarf_cfi_end(module->cfi);
 		dwarf_end(module->dwarf);
 		map_free(&module->calls);
+		map_free(&module->system_calls);
 		symbols_free(&module->functions);
 		image_close(module->image);
 		file_close(&module->fd);

@@ -46,8 +46,9 @@ struct module {
 	bool dwarf_tried;
 	struct symbols functions; /* loaded only for code that has no unwind entry */
 	bool has_functions;
-	struct map calls;      /* what comes before a return address */
-	struct map rule_index; /* file offset -> 1 + index */
+	struct map calls;        /* what comes before a return address */
+	struct map system_calls; /* file offset -> 2 + the number of the call that ends there */
+	struct map rule_index;   /* file offset -> 1 + index */
 	VEC(struct rule) rules;
 };
 

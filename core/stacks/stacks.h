@@ -54,4 +54,10 @@ const struct stack *stacks_resolve(struct stacks *stacks, const struct capture *
 bool stacks_name_data(struct stacks *stacks, uint32_t process, uint64_t address,
 		      struct buffer *out);
 
+/* site.c: what the code says about a call into the kernel or into a library. */
+/* The number of the system call that returns to `pc`, or -1. */
+int stacks_system_call(struct stacks *stacks, uint32_t process, uint64_t pc);
+/* Of the latest stack; as in struct lanetop_site. Returns the library. */
+const char *stacks_site(struct stacks *stacks, struct buffer *function, struct buffer *calls);
+
 #endif

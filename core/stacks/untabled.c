@@ -203,3 +203,34 @@ int untabled_step(const struct untabled *step, struct registers *registers)
 	registers->known = BIT(arch->sp) | BIT(arch->fp);
 	return 0;
 }
+
+void untabled_find_frame(const struct untabled *step, const struct rule *rule,
+			 struct registers *registers)
+{
+	const struct arch *arch = step->arch;
+	uint8_t code[LOOKAHEAD_BYTES];
+	uint64_t linked;
+	uint64_t start;
+	const struct image *image = image_at(step->space, step->address, &linked);
+	if (!image || !image_find_fde(image, linked, &start, &(uint64_t){ 0 }) ||
+	    !image_read(image, start, code, sizeof(code)))
+		return;
+	int64_t pushed_bytes = rule->cfa_offset;
+	for (int i = 0; i < arch->saved_count; i++)
+		if (rule->slots[i] != SLOT_UNCHANGED)
+			pushed_bytes = MAX(pushed_bytes, -rule->slots[i]);
+	/* What was read may be of the next function, and a push may stand for a small subtraction.
+	 */
+	const int64_t local_bytes[] = { instructions_frame_bytes(code), 0, WORD_BYTES };
+	for (size_t i = 0; i < COUNT_OF(local_bytes); i++) {
+		uint64_t cfa =
+			registers->values[arch->sp] + (uint64_t)(pushed_bytes + local_bytes[i]);
+		struct candidate caller = judge(step, cfa + (uint64_t)rule->return_slot);
+		if (caller.likelihood == CALLS_HERE ||
+		    (caller.likelihood == POSSIBLE && (!i || !local_bytes[0]))) {
+			registers->values[arch->fp] = cfa - (uint64_t)rule->cfa_offset;
+			registers->known |= BIT(arch->fp);
+			return;
+		}
+	}
+}

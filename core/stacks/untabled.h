@@ -19,4 +19,11 @@ struct untabled {
 /* -ENODATA if the copy ran out. */
 int untabled_step(const struct untabled *step, struct registers *registers);
 
+/*
+ * For a frame whose rule needs a frame pointer that is not known, as when only SP and PC were read
+ * from /proc: works it out from the prologue, and checks that a return address lies above it.
+ */
+void untabled_find_frame(const struct untabled *step, const struct rule *rule,
+			 struct registers *registers);
+
 #endif

@@ -68,14 +68,16 @@ void unwind_stack(const struct unwinder *unwinder, struct space *space, struct r
 		int err = -ENOENT;
 		if (rule->kind == RULE_ROOT)
 			return;
+		struct untabled step = { arch, space, memory, frame, address, interrupted };
+		if (rule->kind == RULE_SIMPLE && rule->cfa_register == arch->fp &&
+		    !(registers.known & BIT(arch->fp)))
+			untabled_find_frame(&step, rule, &registers);
 		if (rule->kind == RULE_SIMPLE && (!unwinder->without_cache || !rule->in_eh_frame))
 			err = step_by_rule(arch, rule, memory, &registers);
 		else if (rule->kind == RULE_SIMPLE || rule->kind == RULE_COMPLEX)
 			err = stepper_step(unwinder->stepper, frame, address, memory, &registers);
 		else if (rule->kind == RULE_NO_TABLE)
-			err = untabled_step(&(struct untabled){ arch, space, memory, frame, address,
-								interrupted },
-					    &registers);
+			err = untabled_step(&step, &registers);
 		if (err) {
 			stack->cut = err == -ENODATA ? CUT_BY_COPY : CUT_BY_CODE;
 			return;

@@ -143,7 +143,7 @@ static bool add_row(struct store *store, const struct track_row *entry)
 	if (store->without_rows)
 		return true;
 	row.value = isinf(row.value) ? NAN : row.value;
-	row.flags &= ROW_RESUMED;
+	row.flags &= ROW_RESUMED | ROW_MARKS;
 	if (row.stack && !store_node(store, row.stack).whole)
 		row.flags |= ROW_TRUNCATED;
 	return series_append(&track->series, &row) == 0;

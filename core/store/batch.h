@@ -24,8 +24,12 @@ enum state {
 	STATE_COUNT
 };
 
-#define ROW_RESUMED 1U   /* an outer slice shows again, because the one inside it ended */
+#define ROW_RESUMED 1U   /* no new slice: it goes on, or shows again after an inner one */
 #define ROW_TRUNCATED 2U /* the stack is cut; set by the store */
+#define ROW_BORROWED LANETOP_BORROWED
+#define ROW_RELEASED LANETOP_RELEASED
+#define ROW_DEADLOCKED LANETOP_DEADLOCKED
+#define ROW_MARKS (ROW_BORROWED | ROW_RELEASED | ROW_DEADLOCKED)
 
 /*
  * On a sample or instant track a row is a point. On a counter or slice track it is a step,
@@ -40,6 +44,7 @@ struct row {
 	int16_t cpu; /* -1 if it has none */
 	uint8_t state;
 	uint8_t flags;
+	uint64_t address;
 };
 
 struct track_row {
@@ -96,6 +101,7 @@ struct track_def {
 	int32_t cpu;
 	uint32_t estimated;
 	uint32_t source, name, role, unit; /* strings; the source is the plugin's name */
+	uint64_t address;
 };
 
 enum gap_kind {

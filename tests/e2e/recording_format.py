@@ -16,11 +16,11 @@ SECTIONS = {
     4: ("names", "c:location c:name"),
     5: ("nodes", "c:id c:parent n:location"),
     6: ("tasks", "c:id c:process n:pid n:tid c:start c:end t:name c:exec"),
-    7: ("tracks", "c:id n:kind n:parent c:task n:cpu n:estimated n:plugin n:name n:role n:unit"),
+    7: ("tracks", "c:id n:kind n:parent c:task n:cpu n:estimated n:plugin n:name n:role n:unit n:address"),
     8: ("gaps", "c:id n:kind n:plugin n:track c:from c:to n:count"),
     9: ("notes", "n:role n:text"),
     10: ("facts", "n:key n:value"),
-    11: ("rows", "c:track c:time n:state n:flags r:value n:label n:stack n:tid n:cpu"),
+    11: ("rows", "c:track c:time n:state n:flags r:value n:label n:stack n:tid n:cpu n:address"),
 }
 
 

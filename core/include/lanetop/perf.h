@@ -21,6 +21,17 @@ extern "C" {
 #define LANETOP_PERF_BLIND 5     /* records may be missing from now to until_ns */
 #define LANETOP_PERF_CAUGHT_UP 6 /* everything before time_ns has been delivered */
 
+#define LANETOP_CALL_NONE (-1)    /* it entered the kernel by a fault or an interrupt */
+#define LANETOP_CALL_UNKNOWN (-2) /* the number is gone from the registers, and not in the code */
+
+/* The system call that a thread is in. */
+struct lanetop_call {
+	uint32_t size;
+	int32_t number;
+	uint64_t pc, sp;
+	uint64_t arguments[6];
+};
+
 struct lanetop_perf_record {
 	uint32_t size;
 	uint32_t type;
@@ -34,11 +45,13 @@ struct lanetop_perf_record {
 	const void *raw; /* a tracepoint's fields, not aligned: see `field` */
 	uint32_t raw_bytes;
 	uint32_t reserved;
+	const struct lanetop_call *call; /* if it was asked for, and the thread has registers */
 };
 
 /* Each stream has its own rings, so that a flood of one costs the other nothing. */
 #define LANETOP_STREAM_EVENTS 0
 #define LANETOP_STREAM_SAMPLES 1
+#define LANETOP_STREAM_SPARE 2 /* for what the plugin can do without: a drop is no loss */
 
 #define LANETOP_STACK_NONE 0
 #define LANETOP_STACK_LEAF 1  /* only the sampled instruction */
@@ -48,18 +61,23 @@ struct lanetop_perf_record {
 #define LANETOP_PERF_WANT_RAW 1U       /* a tracepoint's fields */
 #define LANETOP_PERF_WANT_SWITCHES 2U  /* SWITCH_IN, SWITCH_OUT and PREEMPTED records */
 #define LANETOP_PERF_WANT_ALL_TASKS 4U /* whatever runs on the machine; takes no stack */
+#define LANETOP_PERF_WANT_CALL 8U      /* a sample's `call` */
+#define LANETOP_PERF_NO_INTERRUPTS 16U /* a tracepoint may leave out what interrupts do */
 
 struct lanetop_perf_request {
 	uint32_t size;
 	uint32_t flags;
-	/* A name from `lanetop list events`, or a tracepoint as "system:name". NULL: no samples. */
+	/*
+	 * A name from `lanetop list events`, or a tracepoint as "system:name". NULL: no samples.
+	 * Plugins that ask alike for a tracepoint, or for switches, share one event in the kernel.
+	 */
 	const char *event;
 	uint64_t frequency_hz; /* used if `period` is 0 */
 	uint64_t period;
 	uint32_t stream;
 	uint32_t stack;
-	uint32_t stack_bytes; /* how much DWARF copies; 0 leaves it to the host */
-	uint32_t reserved;
+	uint32_t stack_bytes;     /* how much DWARF copies; 0 leaves it to the host */
+	uint32_t most_per_second; /* if not 0, the event rests whenever it has given more */
 	void (*callback)(void *user, const struct lanetop_perf_record *record);
 	void *user;
 };

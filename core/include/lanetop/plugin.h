@@ -41,6 +41,17 @@ extern "C" {
 #define LANETOP_ROLE_STOLEN "cpu.stolen"  /* the part of that which a hypervisor took away */
 #define LANETOP_ROLE_UNSEEN \
 	"cpu.unseen" /* CPU time beyond it, which only the kernel's accounts have */
+#define LANETOP_ROLE_FREQUENCY "cpu.frequency" /* of the track's CPU, in Hz */
+/*
+ * A thread's waits of the kind that the track is named after. The label and the address are the
+ * object's, and tid is the thread that was seen to own it.
+ */
+#define LANETOP_ROLE_WAIT "wait"
+/*
+ * A process's lock while it has waiters: the value counts them, and the rest is as for a wait. A
+ * track without an address serves several locks in turn.
+ */
+#define LANETOP_ROLE_LOCK "lock"
 
 /* What a slice stands for. Time in each is indexed. */
 #define LANETOP_STATE_ACTIVE 0 /* anything that is no scheduler state */
@@ -62,6 +73,7 @@ struct lanetop_track {
 	/* Bit (1 << state) for each state whose time is an estimate; 1 for a whole counter. */
 	uint32_t estimated;
 	uint32_t reserved;
+	uint64_t address; /* optional: of what the track is about, in its process */
 };
 
 /* Record types. Unknown ones are skipped. */
@@ -73,8 +85,12 @@ struct lanetop_track {
 #define LANETOP_RECORD_INSTANT 6 /* label */
 #define LANETOP_RECORD_LOST 7    /* `value` records up to until_ns; track 0 means all of ours */
 
-#define LANETOP_HAS_CPU 1U   /* `cpu` is set */
-#define LANETOP_HAS_VALUE 2U /* a slice's or instant's `value` is set */
+#define LANETOP_HAS_CPU 1U     /* `cpu` is set */
+#define LANETOP_HAS_VALUE 2U   /* a slice's or instant's `value` is set */
+#define LANETOP_CONTINUES 4U   /* the slice is the one before, with more known of it */
+#define LANETOP_BORROWED 8U    /* `stack` was not taken now, but at a like event before */
+#define LANETOP_RELEASED 16U   /* `tid` let go of the lock here, at `stack` */
+#define LANETOP_DEADLOCKED 32U /* the wait is part of a cycle of owners */
 
 /* Within a track, records come in time order; an earlier one is moved up to its predecessor. */
 struct lanetop_record {
@@ -91,6 +107,7 @@ struct lanetop_record {
 	int32_t tid; /* optional: another thread that the record is about */
 	uint32_t reserved;
 	int64_t until_ns;
+	uint64_t address; /* optional: of the object that the record is about */
 };
 
 struct lanetop_host {

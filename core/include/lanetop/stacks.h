@@ -21,6 +21,15 @@ struct lanetop_unwind_input {
 	uint64_t memory_bytes;
 };
 
+/* Where a program's own code called into the C library, or its language's. */
+struct lanetop_site {
+	uint32_t size;
+	uint32_t reserved;
+	const char *function; /* the program's */
+	const char *calls;    /* the library's functions, innermost first, each ended by ';' */
+	const char *library;  /* the file name of the innermost */
+};
+
 struct lanetop_stacks {
 	uint32_t size;
 	uint32_t reserved;
@@ -33,6 +42,11 @@ struct lanetop_stacks {
 	 */
 	int32_t (*name_data)(const struct lanetop_host *host, uint32_t task, uint64_t address,
 			     char *name, uint32_t name_bytes);
+	/*
+	 * Describes the stack that was made last; -ESTALE for any other. The texts are valid until
+	 * the next call. It may read symbols, so keep the answer.
+	 */
+	int32_t (*site)(const struct lanetop_host *host, uint32_t stack, struct lanetop_site *site);
 };
 
 #ifdef __cplusplus
