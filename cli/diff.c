@@ -15,8 +15,8 @@ static int check_request(const struct options *options, struct error *error)
 	VEC_EACH(view, &options->views)
 		if (!diff_can_compare(*view))
 			return error_set(error, -EUSAGE,
-					 "diff cannot compare the %s view; use hotspots, threads "
-					 "or counters",
+					 "diff cannot compare the %s view; use hotspots, threads, "
+					 "waits or counters",
 					 (*view)->name);
 	return 0;
 }

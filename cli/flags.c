@@ -243,6 +243,15 @@ TAKER(take_percent)
 				   "'%s' is out of range; use a number from 0 to 100", value);
 }
 
+TAKER(take_running)
+{
+	int64_t *running = &options->query.filter.running;
+	return parse_integer(value, running) && *running > 0
+		       ? 0
+		       : error_set(error, -EUSAGE,
+				   "'%s' is out of range; use a number of threads from 1", value);
+}
+
 TAKER(take_tree)
 {
 	options->as_tree = true;
@@ -293,6 +302,8 @@ const struct flag flags[] = {
 	{ "poll", 0, COLLECT, "MS", "Time between polls, from 1 to 1000", .take = take_poll },
 	{ "interval", 0, FOR_LIVE | FOR_CONFIG, "MS",
 	  "Time between frames, or between printed reports", .take = take_interval },
+	{ "sysfs", 0, COLLECT, "DIR", "Where the polling plugins find sysfs",
+	  SETS("system.sysfs") },
 	HEADING("Sampling"),
 	{ "", 'e', COLLECT, "EVENT[:u|:k],...", "Sample on these events (cpu-clock)",
 	  .take = take_event },
@@ -310,7 +321,8 @@ const struct flag flags[] = {
 	HEADING("What to print"),
 	{ "headless", 0, FOR_LIVE | FOR_CONFIG, NULL, "Print views, and open no screen",
 	  INTO(take_true, headless) },
-	{ "view", 0, TABLES, "A,B", "These views (summary,hotspots,threads)", .take = take_views },
+	{ "view", 0, TABLES, "A,B", "These views (summary,findings,hotspots,threads)",
+	  .take = take_views },
 	{ "format", 0, PRINT, "FORMAT", "text, csv, json or folded", .take = take_format },
 	{ "csv", 0, PRINT, NULL, "The same as --format csv", .take = take_format },
 	{ "limit", 0, TABLES, "ROWS", "At most this many rows (30 in text); 0 for all",
@@ -338,6 +350,10 @@ const struct flag flags[] = {
 	  INTO(take_text, query.filter.symbols) },
 	{ "focus", 0, ASK, "NAME;...", "Only stacks that have all these functions",
 	  INTO(take_text, query.filter.focus) },
+	{ "objects", 0, ASK, "NAME;...", "Only waits for these locks or files, by name or address",
+	  INTO(take_text, query.filter.objects) },
+	{ "running", 0, ASK, "N", "Only samples taken while N threads ran; 1 is the serial part",
+	  .take = take_running },
 	{ "cpu", 0, ASK | FOR_RECORD, "0,2-3", "Only these CPUs; no others are sampled",
 	  .take = take_cpus },
 	{ "percent-limit", 0, ASK, "P", "Only rows with at least this share",
@@ -354,7 +370,7 @@ const struct flag flags[] = {
 	  INTO(take_text, query.function) },
 	{ "no-inline", 0, ASK, NULL, "Show no inlined functions",
 	  INTO(take_true, query.no_inline) },
-	{ "event", 0, ASK, "NAME", "Of several sampled events, this one",
+	{ "event", 0, ASK, "NAME", "Of several sampled events, this one; or off-cpu, or both",
 	  INTO(take_text, query.event) },
 	{ "", 'n', ASK, NULL, "Print sample counts, which is always done", .take = take_nothing },
 	{ "by-share", 0, FOR_DIFF, NULL,

@@ -122,6 +122,19 @@ static int take_words(struct options *options, char **next, struct error *error)
 	return err;
 }
 
+static int take_load_classes(struct options *options, struct error *error)
+{
+	struct query *query = &options->query;
+	query->light_pct = config_number(&options->config, "light_load");
+	query->heavy_pct = config_number(&options->config, "heavy_load");
+	return query->light_pct <= query->heavy_pct
+		       ? 0
+		       : error_set(error, -EUSAGE,
+				   "light_load (%d) is above heavy_load (%d); lower the one or "
+				   "raise the other",
+				   (int)query->light_pct, (int)query->heavy_pct);
+}
+
 int options_parse(char **argv, struct options *options, struct error *error)
 {
 	*options = (struct options){ .command = commands,
@@ -150,7 +163,7 @@ int options_parse(char **argv, struct options *options, struct error *error)
 			(struct symbol_paths){ config_text(config, "symfs"),
 					       config_text(config, "symdir"),
 					       config_number(config, "debuginfod") };
-	return err;
+	return err ? err : take_load_classes(options, error);
 }
 
 int options_open_sources(struct options *options, bool waits, struct error *error)

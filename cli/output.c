@@ -95,10 +95,12 @@ struct query output_query(const struct output *output, const struct options *opt
 int output_views(struct output *output, const struct options *options, struct store *store,
 		 int64_t from_ns, int64_t to_ns, struct error *error)
 {
-	static const struct view *const usual[] = { &view_summary, &view_hotspots, &view_threads };
+	static const struct view *const usual[] = { &view_summary, &view_findings, &view_hotspots,
+						    &view_threads };
 	bool one_view = output->printer.format->one_view;
-	const struct view *const *chosen =
-		options->views.count ? options->views.items : usual + one_view;
+	const struct view *const *chosen = options->views.count ? options->views.items
+					   : one_view           ? usual + 2
+								: usual;
 	size_t count = options->views.count ? options->views.count : one_view ? 1 : COUNT_OF(usual);
 	struct query query = output_query(output, options);
 	query.from_ns = from_ns;

@@ -10,7 +10,7 @@ int command_report(struct options *options, struct error *error)
 	int err = load_input(options, &store, error);
 	const struct track *event =
 		err ? NULL : profile_event(store, &(struct query){ .to_ns = FOREVER });
-	if (event && !profile_event(store, &options->query))
+	if (event && !query_is_off_cpu(&options->query) && !profile_event(store, &options->query))
 		err = error_set(error, -EUSAGE, "--event: '%s' was not sampled, but '%s' was",
 				options->query.event, event->name);
 	if (!err)

@@ -15,7 +15,7 @@ static void rows(struct printer *printer, const struct table *table)
 		buffer_add_text(&line, ";");
 		text_escape(&line, table_text(table, row, table_column(table, "stack")), false);
 		fprintf(printer->out, "%s %s\n", buffer_text(&line),
-			table_label(table, row, table_column(table, "samples")).text);
+			table_label(table, row, table_column(table, "count")).text);
 	}
 	buffer_free(&line);
 }

@@ -44,7 +44,7 @@ static bool count(struct calls *calls, enum relation relation, struct site site,
 static bool add_stack(struct calls *calls, const struct weighed_stack *weighed)
 {
 	struct frames *frames = &calls->frames;
-	bool whole = frames_expand(frames, weighed->stack);
+	bool whole = frames_expand_weighed(frames, weighed);
 	if (!whole || !frames_are_chosen(frames, true))
 		return whole;
 	bool found = false;
@@ -113,5 +113,5 @@ static int run(const struct store *store, const struct query *query, struct tabl
 }
 
 const struct view view_calls = { "calls", "The callers and callees of the --function",
-				 FILTER_TASKS | FILTER_CODE | FILTER_CPUS, LANETOP_ROLE_SAMPLE,
-				 run };
+				 FILTER_TASKS | FILTER_CODE | FILTER_CPUS | FILTER_RUNNING,
+				 LANETOP_ROLE_SAMPLE, run };

@@ -9,7 +9,8 @@
 /* A table has hundreds of rows, so two standard deviations would be passed by chance. */
 #define NOISE_DEVIATIONS 3
 
-const struct view *const diff_views[] = { &view_hotspots, &view_threads, &view_counters, NULL };
+const struct view *const diff_views[] = { &view_hotspots, &view_threads, &view_waits,
+					  &view_counters, NULL };
 
 bool diff_can_compare(const struct view *view)
 {
@@ -193,6 +194,8 @@ static void add_notes(const struct comparison *comparison, struct table *table)
 static const char *event_for_before(const struct query *query, struct side before,
 				    struct side after)
 {
+	if (query_is_off_cpu(query))
+		return query->event;
 	struct query asked = { .from_ns = after.from_ns,
 			       .to_ns = after.to_ns,
 			       .event = query->event };

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "stacks/runtime.h"
 
 /* More than any unwinder gives; a file could claim millions. */
 #define DEEPEST_STACK 16384
@@ -24,12 +25,15 @@ static bool find_function(struct frames *frames, const char *dso_path, const cha
 			  struct site *site)
 {
 	struct function function = { dso_path, symbol, hash_text(0, dso_path), hash_text(0, symbol),
-				     false,    0 };
+				     .chosen = false };
 	struct map_slot *slot =
 		map_insert(&frames->by_name, hash_bytes(function.dso_hash, &function.symbol_hash,
 							sizeof(function.symbol_hash)));
 	if (slot && !slot->number) {
 		function.chosen = filter_has_code(&frames->query->filter, dso_path, symbol);
+		function.in_library = runtime_has_module(dso_path);
+		function.in_runtime = function.in_library || runtime_has_function(symbol);
+		function.is_overhead = runtime_is_overhead(symbol);
 		function.focused = focuses_of(&frames->query->filter, symbol, &frames->all_focuses);
 		if (!VEC_PUSH(&frames->functions, function))
 			return false;
@@ -136,9 +140,8 @@ static void drop_start_up(struct frames *frames)
 	frames->stack.count = kept && !is_kernel ? kept : frames->stack.count;
 }
 
-bool frames_expand(struct frames *frames, uint32_t stack)
+static bool push_stack(struct frames *frames, uint32_t stack)
 {
-	frames->stack.count = 0;
 	if (stack == UNSAMPLED_STACK || !store_node(frames->store, stack).location)
 		return push_named(frames, stack == UNSAMPLED_STACK ? NAME_UNSAMPLED : NAME_UNKNOWN);
 	while (stack) {
@@ -152,6 +155,30 @@ bool frames_expand(struct frames *frames, uint32_t stack)
 	if (frames->query->without_start_up)
 		drop_start_up(frames);
 	return true;
+}
+
+bool frames_expand(struct frames *frames, uint32_t stack)
+{
+	frames->stack.count = 0;
+	return push_stack(frames, stack);
+}
+
+static const char *frame_of_wait(const char *kind)
+{
+	static const char *const names[] = { "[mutex]", "[rwlock]", "[condvar]", "[semaphore]",
+					     "[join]",  "[io]",     "[poll]",    "[sleep]" };
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (strlen(kind) + 2 == strlen(names[i]) &&
+		    strncmp(names[i] + 1, kind, strlen(kind)) == 0)
+			return names[i];
+	return "[wait]";
+}
+
+bool frames_expand_weighed(struct frames *frames, const struct weighed_stack *weighed)
+{
+	frames->stack.count = 0;
+	return (!weighed->wait || push_named(frames, frame_of_wait(weighed->wait))) &&
+	       push_stack(frames, weighed->stack);
 }
 
 bool frames_are_chosen(const struct frames *frames, bool by_any)

@@ -13,7 +13,8 @@
 struct function {
 	const char *dso_path, *symbol;
 	uint64_t dso_hash, symbol_hash;
-	bool chosen;      /* by the filters on code */
+	bool chosen;                              /* by the filters on code */
+	bool in_library, in_runtime, is_overhead; /* see stacks/runtime.h */
 	uint32_t focused; /* a bit for each of the filter's frames that it is */
 };
 
@@ -43,9 +44,18 @@ int frames_gather(struct frames *frames, struct profile *profile, bool by_thread
 		  bool with_unsampled);
 /* Fills `stack`, which is then never empty. False if memory ran out. */
 bool frames_expand(struct frames *frames, uint32_t stack);
+/* The same, and a wait ends in a frame for its kind, such as "[mutex]". */
+bool frames_expand_weighed(struct frames *frames, const struct weighed_stack *weighed);
 /* Whether the latest stack passes the filters on code: by its leaf, or by any frame. */
 bool frames_are_chosen(const struct frames *frames, bool by_any);
 bool frames_is_unnamed(const char *dso_path, const char *symbol);
+/* call_site.c: more about the latest stack. */
+/* Its innermost frame in the program's own code. */
+struct site frames_own_site(const struct frames *frames);
+/* The outermost frame that makes it overhead, or NULL. */
+const struct site *frames_overhead(const struct frames *frames);
+/* Appends it as "root;...;leaf". */
+void frames_fold(const struct frames *frames, struct buffer *out);
 /* frame_notes.c: notes what the profile and its names lack. */
 void frames_add_notes(const struct frames *frames, const struct profile *profile,
 		      struct table *table);

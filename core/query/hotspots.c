@@ -10,7 +10,7 @@ struct spot {
 	const struct weighed_stack *first;
 	struct site site;
 	int64_t samples;
-	double self, total;
+	double self, total, overhead;
 	size_t counted_in; /* a function that recurses counts once for a stack */
 };
 
@@ -21,7 +21,7 @@ struct ranking {
 	struct frames frames;
 	struct map index;
 	VEC(struct spot) spots;
-	double whole;
+	double whole, overhead;
 };
 
 static uint64_t key_of(const struct ranking *ranking, const struct weighed_stack *weighed,
@@ -60,11 +60,13 @@ static int add_stack(struct ranking *ranking, size_t index)
 {
 	const struct weighed_stack *weighed = &ranking->profile.stacks.items[index];
 	struct frames *frames = &ranking->frames;
-	if (!frames_expand(frames, weighed->stack))
+	if (!frames_expand_weighed(frames, weighed))
 		return -ENOMEM;
 	if (!frames_are_chosen(frames, ranking->query->children))
 		return 0;
+	double overhead = !weighed->wait && frames_overhead(frames) ? weighed->weight : 0;
 	ranking->whole += weighed->weight;
+	ranking->overhead += overhead;
 	/* Where a filter leaves out an inlined function, its time is that of the function it lies
 	 * in. */
 	const struct site *leaf = frames->stack.items;
@@ -79,6 +81,7 @@ static int add_stack(struct ranking *ranking, size_t index)
 		if (site == leaf) {
 			spot->samples += weighed->samples;
 			spot->self += weighed->weight;
+			spot->overhead += overhead;
 		}
 		if (spot->counted_in != index + 1)
 			spot->total += weighed->weight;
@@ -100,13 +103,17 @@ static void add_columns(const struct ranking *ranking, struct table *table)
 				  1);
 	}
 	enum column_type weight = ranking->profile.is_clock ? COLUMN_DURATION : COLUMN_INTEGER;
-	const struct column figures[] = { { "samples", COLUMN_INTEGER, 0 },
-					  { "self", weight, 0 },
-					  { "total", weight, 0 },
-					  { "self_pct", COLUMN_PERCENT, 0 },
-					  { "total_pct", COLUMN_PERCENT, 0 },
-					  { "event", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
-					  { "dso_path", COLUMN_TEXT, COLUMN_FOR_SCRIPTS } };
+	const struct column figures[] = {
+		{ "samples", COLUMN_INTEGER, 0 },
+		{ "self", weight, 0 },
+		{ "total", weight, 0 },
+		{ "self_pct", COLUMN_PERCENT, 0 },
+		{ "total_pct", COLUMN_PERCENT, 0 },
+		{ "overhead_pct", COLUMN_PERCENT,
+		  ranking->overhead > ranking->whole / 50 ? 0 : COLUMN_FOR_SCRIPTS },
+		{ "event", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
+		{ "dso_path", COLUMN_TEXT, COLUMN_FOR_SCRIPTS }
+	};
 	table_add_columns(table, figures,
 			  COUNT_OF(figures) - !sort_keys_have(&ranking->sort, KEY_DSO));
 }
@@ -144,6 +151,7 @@ static void put_spot(const struct ranking *ranking, const struct spot *spot, str
 	table_put_integer(table, llround(spot->total));
 	table_put_real(table, 100 * spot->self / ranking->whole);
 	table_put_real(table, 100 * spot->total / ranking->whole);
+	table_put_real(table, 100 * spot->overhead / ranking->whole);
 	table_put_text(table, ranking->profile.event);
 	if (sort_keys_have(&ranking->sort, KEY_DSO))
 		table_put_text(table, function->dso_path);
@@ -184,5 +192,4 @@ static int run(const struct store *store, const struct query *query, struct tabl
 }
 
 const struct view view_hotspots = { "hotspots", "Where the samples fell, by the keys of --sort",
-				    FILTER_TASKS | FILTER_CODE | FILTER_CPUS | FILTER_PERCENT,
-				    LANETOP_ROLE_SAMPLE, run };
+				    FILTER_SAMPLES, LANETOP_ROLE_SAMPLE, run };

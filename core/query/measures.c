@@ -30,16 +30,6 @@ static void add(struct builder *builder, const char *const *keys, struct measure
 	}
 }
 
-static double number(const struct table *table, size_t row, const char *column)
-{
-	return table_number(table, row, table_column(table, column));
-}
-
-static const char *text(const struct table *table, size_t row, const char *column)
-{
-	return table_text(table, row, table_column(table, column));
-}
-
 /* Compilers name their copies of a function anew in each build: "f.isra.0", "f() [clone .cold]". */
 static size_t length_without_clone(const char *symbol)
 {
@@ -67,17 +57,19 @@ static void from_hotspots(struct builder *builder, const struct query *query,
 			(struct column){ table->columns.items[i].name, COLUMN_TEXT,
 					 table->columns.items[i].flags };
 	for (size_t row = 0; row < table_rows(table); row++) {
-		samples += number(table, row, "samples");
-		sampled += number(table, row, "samples") > 0 ? number(table, row, "self") : 0;
+		samples += table_value(table, row, "samples");
+		sampled += table_value(table, row, "samples") > 0 ? table_value(table, row, "self")
+								  : 0;
 	}
 
 	for (size_t row = 0; row < table_rows(table); row++) {
 		const char *keys[MOST_KEYS] = { 0 };
 		struct label ids[MOST_KEYS];
-		const char *symbol = text(table, row, "symbol");
+		const char *symbol = table_word(table, row, "symbol");
 		struct measure measure = {
-			.value = number(table, row, query->children ? "total" : "self"),
-			.share_pct = number(table, row, query->children ? "total_pct" : "self_pct"),
+			.value = table_value(table, row, query->children ? "total" : "self"),
+			.share_pct =
+				table_value(table, row, query->children ? "total_pct" : "self_pct"),
 			.likeness = *symbol && *symbol != '['
 					    ? hash_bytes(0, symbol, length_without_clone(symbol))
 					    : 0
@@ -113,13 +105,12 @@ static void from_threads(struct builder *builder, const struct table *table)
 	double whole_ns = 0;
 	for (size_t row = 0; row < table_rows(table); row++)
 		for (int state = STATE_RUNNING; state <= STATE_BLOCKED; state++) {
-			const char *keys[MOST_KEYS] = { text(table, row, "comm"),
+			const char *keys[MOST_KEYS] = { table_word(table, row, "comm"),
 							state_name(state) };
-			double ns = number(table, row, columns[state]);
-			bool is_main = number(table, row, "pid") == number(table, row, "tid");
-			measures->estimated |=
-				table->columns.items[table_column(table, columns[state])].flags &
-				COLUMN_ESTIMATED;
+			double ns = table_value(table, row, columns[state]);
+			bool is_main =
+				table_value(table, row, "pid") == table_value(table, row, "tid");
+			measures->estimated |= table_is_estimated(table, columns[state]);
 			if (isnan(ns))
 				continue;
 			add(builder, keys,
@@ -146,16 +137,49 @@ static void from_counters(struct builder *builder, const struct table *table)
 				       false,
 				       { 0 } };
 	for (size_t row = 0; row < table_rows(table); row++) {
-		const char *keys[MOST_KEYS] = { text(table, row, "track"), text(table, row, "comm"),
-						text(table, row, "unit") };
-		if (strcmp(text(table, row, "role"), ROLE_OWN_CPU) != 0 &&
-		    !isnan(number(table, row, "mean")))
+		const char *keys[MOST_KEYS] = { table_word(table, row, "track"),
+						table_word(table, row, "comm"),
+						table_word(table, row, "unit") };
+		if (strcmp(table_word(table, row, "role"), ROLE_OWN_CPU) != 0 &&
+		    !isnan(table_value(table, row, "mean")))
 			add(builder, keys,
-			    (struct measure){ .value = number(table, row, "mean"),
+			    (struct measure){ .value = table_value(table, row, "mean"),
 					      .share_pct = NAN,
 					      .variance = NAN,
 					      .likeness =
 						      hash_text(hash_text(0, keys[0]), keys[2]) });
+	}
+}
+
+/* A pipe or a socket has another number in each run, so it can also match by its site alone. */
+static void from_waits(struct builder *builder, const struct table *table)
+{
+	struct measures *measures = builder->measures;
+	*measures = (struct measures){ measures->view,
+				       { { "kind", COLUMN_TEXT, 0 },
+					 { "object", COLUMN_TEXT, COLUMN_WIDE },
+					 { "site", COLUMN_TEXT, COLUMN_WIDE } },
+				       3,
+				       COLUMN_DURATION,
+				       table->unmeasured ? NAN : 0,
+				       table_is_estimated(table, "wait_ns"),
+				       { 0 } };
+	double whole_ns = 0;
+	for (size_t row = 0; row < table_rows(table); row++)
+		whole_ns += table_value(table, row, "wait_ns");
+	for (size_t row = 0; row < table_rows(table); row++) {
+		const char *keys[MOST_KEYS] = { table_word(table, row, "kind"),
+						table_word(table, row, "object"),
+						table_word(table, row, "site") };
+		double ns = table_value(table, row, "wait_ns");
+		uint64_t site =
+			hash_bytes(hash_text(0, keys[0]), keys[2], length_without_clone(keys[2]));
+		add(builder, keys,
+		    (struct measure){ .value = ns,
+				      .share_pct = 100 * ns / whole_ns,
+				      .variance = NAN,
+				      .likeness =
+					      hash_bytes(site, keys[1], strcspn(keys[1], "[")) });
 	}
 }
 
@@ -165,11 +189,14 @@ bool measures_from(const struct view *view, const struct query *query, const str
 	struct builder builder = { measures, { 0 }, false };
 	measures->view = view == &view_hotspots  ? "hotspots_diff"
 			 : view == &view_threads ? "threads_diff"
+			 : view == &view_waits   ? "waits_diff"
 						 : "counters_diff";
 	if (view == &view_hotspots)
 		from_hotspots(&builder, query, table);
 	else if (view == &view_threads)
 		from_threads(&builder, table);
+	else if (view == &view_waits)
+		from_waits(&builder, table);
 	else
 		from_counters(&builder, table);
 	map_free(&builder.index);

@@ -72,6 +72,18 @@ int64_t query_collected_ns(const struct store *store, int64_t from_ns, int64_t t
 	return MAX(to_ns - from_ns - losses.ns[GAP_NOT_COLLECTED] - losses.ns[GAP_DAMAGED], 0);
 }
 
+bool states_were_lost(const struct store *store, const struct query *query, struct table *table)
+{
+	bool has_states = false;
+	VEC_EACH(track, &store->tracks)
+		has_states = has_states || track_has_role(*track, LANETOP_ROLE_STATE);
+	if (!has_states && store->tasks.count)
+		table_note(
+			table,
+			"No plugin followed thread states in this run; the default preset does.");
+	return query_losses(store, query, LANETOP_ROLE_STATE).any[GAP_LOST_EVENTS];
+}
+
 static void note_losses(const struct losses *losses, struct table *table)
 {
 	if (losses->any[GAP_LOST_SAMPLES])
@@ -124,6 +136,8 @@ static void note_filters(const struct view *view, const struct filter *filter, s
 		{ FILTER_CODE, filter->dsos, "--dsos" },
 		{ FILTER_CODE, filter->symbols, "--symbols" },
 		{ FILTER_CODE, filter->focus, "--focus" },
+		{ FILTER_OBJECTS, filter->objects, "--objects" },
+		{ FILTER_RUNNING, filter->running, "--running" },
 		{ FILTER_CPUS, filter->cpus, "--cpu" },
 		{ FILTER_PERCENT, filter->percent_limit > 0, "--percent-limit" },
 	};
@@ -137,7 +151,10 @@ void query_add_notes(const struct store *store, const struct view *view, const s
 		     struct table *table)
 {
 	struct query clipped = query_clip(store, query);
-	struct losses losses = query_losses(store, &clipped, view->roles);
+	const char *roles = view->filters & FILTER_RUNNING && query_is_off_cpu(query)
+				    ? LANETOP_ROLE_SAMPLE "," LANETOP_ROLE_WAIT
+				    : view->roles;
+	struct losses losses = query_losses(store, &clipped, roles);
 	VEC_EACH(remark, &store->remarks)
 		table_note(table, "%s", *remark);
 	note_losses(&losses, table);
@@ -160,7 +177,7 @@ void query_add_notes(const struct store *store, const struct view *view, const s
 		table_note(table, "The range starts after the run's end at %s, and is empty.",
 			   format_moment(store->end_ns, MS).text);
 	VEC_EACH(note, &store->notes)
-		if (!note->role || has_role(view->roles, store_string(store, note->role)))
+		if (!note->role || has_role(roles, store_string(store, note->role)))
 			table_note(table, "%s", store_string(store, note->text));
 	note_filters(view, &query->filter, table);
 }

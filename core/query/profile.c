@@ -3,10 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "query/census.h"
 #include "query/usage.h"
+#include "query/waiting.h"
 #include "store/digest.h"
 
-static bool samples_event(const struct track *track, const char *event)
+bool track_samples_event(const struct track *track, const char *event)
 {
 	return track->def.kind == LANETOP_TRACK_SAMPLES &&
 	       track_has_role(track, LANETOP_ROLE_SAMPLE) &&
@@ -18,8 +20,10 @@ const struct track *profile_event(const struct store *store, const struct query 
 {
 	const struct track *declared = NULL;
 	const struct track *other = NULL;
+	if (query_is_off_cpu(query))
+		return waits_marker(store);
 	VEC_EACH(track, &store->tracks) {
-		if (!samples_event(*track, query->event))
+		if (!track_samples_event(*track, query->event))
 			continue;
 		declared = declared ? declared : *track;
 		const struct row *first = series_from(&(*track)->series, query->from_ns).row;
@@ -37,7 +41,8 @@ struct gathering {
 	const struct query *query;
 	struct profile *profile;
 	const struct task *thread;
-	const char *comm;
+	const char *comm, *wait;
+	bool by_thread;
 	struct map index;
 };
 
@@ -45,14 +50,18 @@ static bool add_tally(void *user, const struct tally *tally)
 {
 	struct gathering *gathering = user;
 	struct profile *profile = gathering->profile;
-	if (!filter_has_cpu(&gathering->query->filter, tally->cpu))
+	if (gathering->wait ? tally->state == STATE_NONE
+			    : !filter_has_cpu(&gathering->query->filter, tally->cpu))
 		return true;
-	struct map_slot *slot = map_insert(&gathering->index, tally->stack);
+	struct map_slot *slot = map_insert(
+		&gathering->index,
+		pair_key(gathering->thread ? gathering->thread->def.id : 0, tally->stack));
 	if (!slot ||
 	    (!slot->number &&
 	     !VEC_PUSH(&profile->stacks, (struct weighed_stack){ .thread = gathering->thread,
 								 .stack = tally->stack,
-								 .comm = gathering->comm })))
+								 .comm = gathering->comm,
+								 .wait = gathering->wait })))
 		return false;
 	if (!slot->number)
 		slot->number = profile->stacks.count;
@@ -66,9 +75,10 @@ static bool add_tally(void *user, const struct tally *tally)
 }
 
 /* What a thread did before an exec goes by the name that it had then. */
-static bool gather_track(struct gathering *gathering, const struct track *track, bool by_thread)
+static bool gather_track(struct gathering *gathering, const struct track *track)
 {
 	const struct query *query = gathering->query;
+	bool by_thread = gathering->by_thread;
 	const struct task *task = track->task;
 	size_t earlier = task ? task->former.count : 0;
 	bool whole = true;
@@ -80,7 +90,7 @@ static bool gather_track(struct gathering *gathering, const struct track *track,
 			i < earlier ? (i + 1 < earlier ? def + 1 : &task->def)->exec_ns : FOREVER;
 		if (def && !filter_has_comm(&query->filter, def->name))
 			continue;
-		if (by_thread)
+		if (by_thread || gathering->wait)
 			map_free(&gathering->index);
 		gathering->thread = by_thread ? task : NULL;
 		gathering->comm = by_thread && def ? def->name : NULL;
@@ -90,23 +100,56 @@ static bool gather_track(struct gathering *gathering, const struct track *track,
 	return whole;
 }
 
+static bool add_if_so_many_run(const struct census *census, const struct track *track,
+			       const struct row *row)
+{
+	struct gathering *gathering = census->user;
+	gathering->thread = gathering->by_thread ? track->task : NULL;
+	gathering->comm = gathering->thread ? track->task->def.name : NULL;
+	return (int64_t)census->running != gathering->query->filter.running ||
+	       add_tally(gathering, &(struct tally){ row->stack, row->cpu, row->state, 1,
+						     row->value > 0 ? row->value : 0 });
+}
+
+/* Those of the event, or with NULL the waits. */
+static bool gather_tracks(struct gathering *gathering, const char *event)
+{
+	struct query any_name = *gathering->query;
+	any_name.filter.comms = NULL;
+	bool whole = true;
+	if (event && any_name.filter.running)
+		return census_take(gathering->store, gathering->query,
+				   &(struct census){ .event = event,
+						     .sampled = add_if_so_many_run,
+						     .user = gathering }) == 0;
+	VEC_EACH(track, &gathering->store->tracks) {
+		gathering->wait = event ? NULL : (*track)->name;
+		if (whole && (event ? track_samples_event(*track, event) : track_waits(*track)) &&
+		    query_has_track((*track)->task ? &any_name : gathering->query, *track))
+			whole = gather_track(gathering, *track);
+	}
+	return whole;
+}
+
 int profile_gather(const struct store *store, const struct query *query, bool by_thread,
 		   struct profile *profile)
 {
-	const struct track *event = profile_event(store, query);
-	if (!event)
+	struct query on_cpu = query_on_cpu(query);
+	bool with_waits = query_is_off_cpu(query);
+	const struct track *event = profile_event(store, &on_cpu);
+	if (!profile_event(store, query))
 		return 0;
-	profile->event = event->name;
-	profile->is_clock = strcmp(event->unit, "ns") == 0;
-	profile->estimated = event->def.estimated;
-	struct gathering gathering = { store, query, profile, NULL, NULL, { 0 } };
-	struct query any_name = *query;
-	any_name.filter.comms = NULL;
-	bool whole = true;
-	VEC_EACH(track, &store->tracks)
-		if (whole && samples_event(*track, event->name) &&
-		    query_has_track((*track)->task ? &any_name : query, *track))
-			whole = gather_track(&gathering, *track, by_thread);
+	if (event && with_waits &&
+	    (strcmp(query->event, EVENT_BOTH) != 0 || strcmp(event->unit, "ns") != 0))
+		event = NULL;
+	profile->event = event && !with_waits ? event->name : query->event;
+	profile->clock = event && strcmp(event->unit, "ns") == 0 ? event->name : NULL;
+	profile->is_clock = with_waits || profile->clock;
+	profile->estimated = (event && event->def.estimated) ||
+			     (with_waits && waits_are_estimated(store, query, NULL));
+	struct gathering gathering = { store, query, profile, .by_thread = by_thread };
+	bool whole = (!event || gather_tracks(&gathering, event->name)) &&
+		     (!with_waits || query->filter.running || gather_tracks(&gathering, NULL));
 	map_free(&gathering.index);
 	return whole ? 0 : -ENOMEM;
 }
@@ -127,7 +170,7 @@ static bool add_weight(void *user, const struct tally *tally)
 static double sampled_ns(const struct query *query, const struct track *track, const char *event)
 {
 	struct sampled sum = { &query->filter, 0 };
-	if (!samples_event(track, event))
+	if (!track_samples_event(track, event))
 		return 0;
 	if (!query->filter.cpus)
 		return series_totals(&track->series, query->from_ns, query->to_ns).sum;
@@ -158,10 +201,10 @@ static double unsampled_by_total(const struct store *store, const struct query *
 static int add_unsampled(struct profile *profile, const struct task *thread, double ns,
 			 double least_ns)
 {
-	return ns <= least_ns ||
-			       VEC_PUSH(&profile->stacks,
-					(struct weighed_stack){ thread, UNSAMPLED_STACK, 0, ns,
-								thread ? thread->def.name : NULL })
+	return ns <= least_ns || VEC_PUSH(&profile->stacks,
+					  (struct weighed_stack){ thread, UNSAMPLED_STACK, 0, ns,
+								  thread ? thread->def.name : NULL,
+								  NULL })
 		       ? 0
 		       : -ENOMEM;
 }
@@ -201,17 +244,17 @@ static double share_not_stolen(const struct store *store, const struct query *qu
 int profile_add_unsampled(const struct store *store, const struct query *query, bool by_thread,
 			  struct profile *profile)
 {
-	if (!profile->is_clock || query->filter.dsos || query->filter.symbols ||
-	    query->filter.focus)
+	if (!profile->clock || query->filter.running || query->filter.dsos ||
+	    query->filter.symbols || query->filter.focus)
 		return 0;
 	double period_ns = profile->samples ? profile->weight / (double)profile->samples : 0;
-	double share = share_not_stolen(store, query, profile->event);
+	double share = share_not_stolen(store, query, profile->clock);
 	double left_ns = 0;
 	bool known = false;
 	int err = 0;
 	VEC_EACH(task, &store->tasks) {
 		double ns;
-		if (err || !unsampled_of_thread(query, *task, profile->event, &ns))
+		if (err || !unsampled_of_thread(query, *task, profile->clock, &ns))
 			continue;
 		known = true;
 		left_ns += ns;
@@ -219,7 +262,7 @@ int profile_add_unsampled(const struct store *store, const struct query *query, 
 			err = add_unsampled(profile, *task, ns * share, 0);
 	}
 	if (!known)
-		left_ns = unsampled_by_total(store, query, profile->event);
+		left_ns = unsampled_by_total(store, query, profile->clock);
 	profile->lacks_unsampled = !known && profile->samples && !usage_total_track(store, query);
 	double unseen_ns =
 		(double)MAX(usage_unseen(store, query).ns - usage_stolen(store, query).ns, 0);
@@ -235,13 +278,17 @@ void profile_add_notes(const struct store *store, const struct query *query,
 	const struct track *other =
 		profile->event ? NULL : profile_event(store, &(struct query){ .to_ns = FOREVER });
 	table->unmeasured = !profile->event;
-	if (other)
+	if (query_is_off_cpu(query))
+		waits_are_estimated(store, query, table);
+	else if (other)
 		table_note(
 			table,
 			"The event '%s' was not sampled, but '%s' was; choose that with --event.",
 			query->event, other->name);
 	else if (!profile->event)
 		table_note(table, "No plugin took samples in this run.");
+	if (query->filter.running)
+		states_were_lost(store, query, table);
 	if (profile->lacks_unsampled)
 		table_note(table, "Without thread states, [unsampled] time is not known for this "
 				  "filter; the default preset has them.");

@@ -12,10 +12,12 @@ struct weighed_stack {
 	int64_t samples;
 	double weight;
 	const char *comm; /* the thread's name, as it was before an exec that followed */
+	const char *wait; /* the kind, if this is time off the CPU */
 };
 
 struct profile {
 	const char *event; /* NULL if nothing was sampled */
+	const char *clock; /* the sampled event in it, if that is a clock */
 	bool estimated;
 	bool lacks_unsampled; /* it cannot be worked out for this filter */
 	bool is_clock;        /* weights are nanoseconds */
@@ -24,6 +26,8 @@ struct profile {
 	double weight; /* of the samples alone */
 };
 
+/* NULL stands for any event. */
+bool track_samples_event(const struct track *track, const char *event);
 /* A track of the event that the query means, or NULL. */
 const struct track *profile_event(const struct store *store, const struct query *query);
 /* Applies the filters on tasks and CPUs; those on code are left to the caller. */

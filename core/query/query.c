@@ -6,10 +6,13 @@
 #include "base/nearest.h"
 #include "base/text.h"
 
-const struct view *const views[] = { &view_summary, &view_hotspots, &view_threads, &view_cpus,
-				     &view_slices,  &view_counters, &view_tracks,  &view_tree,
-				     &view_calls,   &view_source,   &view_stacks,  &view_facts,
-				     NULL };
+const struct view *const views[] = { &view_summary, &view_findings,    &view_hotspots,
+				     &view_threads, &view_states,      &view_cpus,
+				     &view_load,    &view_concurrency, &view_locks,
+				     &view_holders, &view_waits,       &view_deadlocks,
+				     &view_slices,  &view_counters,    &view_tracks,
+				     &view_tree,    &view_calls,       &view_source,
+				     &view_stacks,  &view_facts,       NULL };
 
 int view_find(const char *name, const struct view **out, struct error *error)
 {
@@ -79,6 +82,29 @@ struct query query_clip(const struct store *store, const struct query *query)
 	return clipped;
 }
 
+struct query query_of_threads(const struct query *query)
+{
+	const struct filter *filter = &query->filter;
+	struct query plain = *query;
+	plain.filter = (struct filter){ filter->pids, filter->tids, filter->comms,
+					.tasks = filter->tasks, .task_count = filter->task_count };
+	plain.limit = 0;
+	return plain;
+}
+
+bool query_is_off_cpu(const struct query *query)
+{
+	return query->event &&
+	       (strcmp(query->event, EVENT_OFF_CPU) == 0 || strcmp(query->event, EVENT_BOTH) == 0);
+}
+
+struct query query_on_cpu(const struct query *query)
+{
+	struct query on_cpu = *query;
+	on_cpu.event = query_is_off_cpu(query) ? NULL : query->event;
+	return on_cpu;
+}
+
 int query_run(const struct store *store, const struct view *view, const struct query *query,
 	      struct table *table)
 {
@@ -108,7 +134,9 @@ bool track_is_known(const struct track *track)
 		return track_has_role(track, LANETOP_ROLE_SAMPLE);
 	return track->def.kind == LANETOP_TRACK_SLICES &&
 	       (track_has_role(track, LANETOP_ROLE_STATE) ||
-		track_has_role(track, LANETOP_ROLE_CPU));
+		track_has_role(track, LANETOP_ROLE_CPU) ||
+		track_has_role(track, LANETOP_ROLE_WAIT) ||
+		track_has_role(track, LANETOP_ROLE_LOCK));
 }
 
 void query_put_task(struct table *table, const struct task *task)
@@ -124,4 +152,17 @@ struct label track_unit(const struct track *track)
 	snprintf(unit.text, sizeof(unit.text), "%.40s%s", track->unit,
 		 track->def.kind == LANETOP_TRACK_TOTAL ? "/s" : "");
 	return unit;
+}
+
+int64_t cpu_frequency_khz(const struct store *store, int cpu, int64_t time_ns)
+{
+	VEC_EACH(track, &store->cpu_tracks) {
+		const struct row *row =
+			(*track)->def.cpu == cpu && track_has_role(*track, LANETOP_ROLE_FREQUENCY)
+				? series_at(&(*track)->series, time_ns).row
+				: NULL;
+		if (row && row->value > 0 && row->value < 0x1p62)
+			return (int64_t)(row->value / 1000);
+	}
+	return 0;
 }

@@ -13,7 +13,9 @@
 struct filter {
 	const char *pids, *tids, *comms;
 	const char *dsos, *symbols;
-	const char *focus; /* functions that must all be on the stack */
+	const char *focus;   /* functions that must all be on the stack */
+	const char *objects; /* of waits, by name or address */
+	int64_t running;     /* only the samples taken while this many threads ran; 0 for all */
 	const cpu_set_t *cpus;
 	double percent_limit;
 	const uint32_t *tasks; /* ids of threads and processes, one of which must match */
@@ -45,15 +47,22 @@ struct query {
 	bool without_start_up;   /* leaves out the C library's frames at the root */
 	const char *function;    /* for the views of one function */
 	struct sources *sources; /* optional */
-	const char *event;       /* NULL for the first that was sampled */
-	size_t limit;            /* rows; 0 for all */
+	const char *event;       /* NULL for the first that was sampled; or one of those below */
+	int64_t light_pct, heavy_pct; /* the classes of load */
+	size_t limit;                 /* rows; 0 for all */
 	const atomic_bool *cancel;
 };
+
+#define EVENT_OFF_CPU "off-cpu" /* the stacks of waits */
+#define EVENT_BOTH "both"       /* those and the clock's samples */
 
 #define FILTER_TASKS 1U
 #define FILTER_CODE 2U
 #define FILTER_CPUS 4U
 #define FILTER_PERCENT 8U
+#define FILTER_OBJECTS 16U
+#define FILTER_RUNNING 32U
+#define FILTER_SAMPLES (FILTER_TASKS | FILTER_CODE | FILTER_CPUS | FILTER_PERCENT | FILTER_RUNNING)
 
 struct view {
 	const char *name;
@@ -64,7 +73,11 @@ struct view {
 };
 
 extern const struct view view_summary, view_hotspots, view_threads, view_cpus, view_slices,
-	view_counters, view_tracks, view_stacks, view_facts, view_tree, view_calls, view_source;
+	view_counters, view_tracks, view_stacks, view_facts, view_tree, view_calls, view_source,
+	view_findings, view_locks, view_holders, view_waits, view_deadlocks, view_concurrency,
+	view_load, view_states;
+/* For the screen alone. */
+extern const struct view view_parties;
 /* Ends with NULL. */
 extern const struct view *const views[];
 
@@ -81,6 +94,12 @@ bool sort_keys_have_task(const struct sort_keys *sort);
 int query_run(const struct store *store, const struct view *view, const struct query *query,
 	      struct table *table);
 struct query query_clip(const struct store *store, const struct query *query);
+
+/* With only the filters on tasks, and no limit. */
+struct query query_of_threads(const struct query *query);
+/* Whether it asks for the stacks of waits; and the same query without those. */
+bool query_is_off_cpu(const struct query *query);
+struct query query_on_cpu(const struct query *query);
 
 static inline bool query_is_cancelled(const struct query *query)
 {
@@ -110,6 +129,8 @@ struct losses query_losses(const struct store *store, const struct query *query,
 /* How much of a range was collected for tracks of these roles. */
 int64_t query_collected_ns(const struct store *store, int64_t from_ns, int64_t to_ns,
 			   const char *roles);
+/* Notes it if no plugin followed thread states. */
+bool states_were_lost(const struct store *store, const struct query *query, struct table *table);
 void query_add_notes(const struct store *store, const struct view *view, const struct query *query,
 		     struct table *table);
 
@@ -119,6 +140,8 @@ const char *state_name(enum state state);
 bool track_is_known(const struct track *track);
 /* The unit of its rows, which for a running total are rates. */
 struct label track_unit(const struct track *track);
+/* Of a CPU at a time, or 0 if it is not known. */
+int64_t cpu_frequency_khz(const struct store *store, int cpu, int64_t time_ns);
 /* Appends pid, tid and comm, which are unknown for NULL. */
 void query_put_task(struct table *table, const struct task *task);
 #define TASK_COLUMNS                                                \

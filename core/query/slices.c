@@ -1,32 +1,8 @@
 /* Every slice in time order, cut to the range: thread states, and those of other plugins. */
 #include <math.h>
 
-#include "query/query.h"
-
-struct feed {
-	const struct track *track;
-	struct cursor at;
-};
-typedef VEC(struct feed) feed_heap;
-
-static bool is_earlier(const struct feed *a, const struct feed *b)
-{
-	int order = ORDER(a->at.row->time_ns, b->at.row->time_ns);
-	return order ? order < 0 : a->track->def.id < b->track->def.id;
-}
-
-static void sift_down(feed_heap *heap, size_t at)
-{
-	struct feed *feeds = heap->items;
-	for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
-		child += child + 1 < heap->count && is_earlier(&feeds[child + 1], &feeds[child]);
-		if (!is_earlier(&feeds[child], &feeds[at]))
-			return;
-		struct feed earlier = feeds[child];
-		feeds[child] = feeds[at];
-		feeds[at] = earlier;
-	}
-}
+#include "query/feeds.h"
+#include "query/waiting.h"
 
 static bool is_state_track(const struct track *track)
 {
@@ -42,10 +18,8 @@ static void put_slice(const struct store *store, const struct query *query, cons
 	if (row->state == STATE_NONE || end_ns <= start_ns ||
 	    !filter_has_cpu(&query->filter, row->cpu))
 		return;
-	if (query->limit && table_rows(table) >= query->limit) {
-		table->omitted++;
+	if (!table_has_room(table, query->limit))
 		return;
-	}
 	bool is_state = is_state_track(feed->track);
 	bool has_priority = is_state && fabs(row->value) < INT32_MAX;
 	query_put_task(table, feed->track->task);
@@ -54,10 +28,16 @@ static void put_slice(const struct store *store, const struct query *query, cons
 	table_put_integer(table, MIN(end_ns, query->to_ns) - start_ns);
 	table_put_if(table, row->cpu >= 0, row->cpu);
 	table_put_if(table, has_priority, has_priority ? (int64_t)row->value : 0);
-	table_put_if(table, false, 0); /* no plugin reads the CPUs' frequencies */
+	int64_t khz = row->cpu >= 0 ? cpu_frequency_khz(store, row->cpu, start_ns) : 0;
+	table_put_if(table, khz, khz);
 	table_put_if(table, is_state && row->tid > 0, row->tid);
 	table_put_text(table, feed->track->name);
-	table_put_text(table, store_string(store, row->label));
+	struct wait wait = is_state && row->state >= STATE_SLEEPING && feed->track->task
+				   ? wait_at(feed->track->task,
+					     start_ns + (MIN(end_ns, query->to_ns) - start_ns) / 2)
+				   : (struct wait){ 0 };
+	table_put_text(table, store_string(store, (wait.row ? wait.row : row)->label));
+	table_put_text(table, wait.row ? wait.track->name : NULL);
 }
 
 static int run(const struct store *store, const struct query *query, struct table *table)
@@ -73,6 +53,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		{ "waker_tid", COLUMN_INTEGER, 0 },
 		{ "track", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
 		{ "label", COLUMN_TEXT, COLUMN_WIDE },
+		{ "wait_kind", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
 	};
 	table_add_columns(table, columns, COUNT_OF(columns));
 	feed_heap heap = { 0 };
@@ -82,26 +63,19 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		    (track_is_known(track) && !is_state_track(track)) ||
 		    !query_has_track(query, track))
 			continue;
-		struct feed feed = { track, series_from(&track->series, query->from_ns) };
-		if (feed.at.row && !VEC_PUSH(&heap, feed))
-			table->failed = true;
+		table->failed |= !feeds_add(&heap, track, query->from_ns);
 		if (track->def.estimated)
 			table_mark_estimated(table, "duration_ns");
 		if (track->def.estimated >> STATE_RUNNING & 1)
 			table_mark_estimated(table, "start_ns");
 	}
-	for (size_t i = heap.count / 2; i--;)
-		sift_down(&heap, i);
-
-	while (heap.count && query->from_ns < query->to_ns &&
-	       heap.items->at.row->time_ns < query->to_ns && !query_is_cancelled(query)) {
-		put_slice(store, query, heap.items, table);
+	for (const struct feed *feed;
+	     query->from_ns < query->to_ns && (feed = feeds_first(&heap, query->to_ns)) &&
+	     !query_is_cancelled(query);
+	     feeds_advance(&heap)) {
+		put_slice(store, query, feed, table);
 		if (!query->limit && !table_pass_on(table))
 			break;
-		cursor_next(&heap.items->at);
-		if (!heap.items->at.row)
-			heap.items[0] = heap.items[--heap.count];
-		sift_down(&heap, 0);
 	}
 	VEC_FREE(&heap);
 	return 0;

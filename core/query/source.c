@@ -26,7 +26,7 @@ struct listing {
 static bool add_stack(struct listing *listing, const struct weighed_stack *weighed)
 {
 	struct frames *frames = &listing->frames;
-	if (!frames_expand(frames, weighed->stack))
+	if (!frames_expand_weighed(frames, weighed))
 		return false;
 	if (!frames_are_chosen(frames, true))
 		return true;
@@ -148,5 +148,5 @@ static int run(const struct store *store, const struct query *query, struct tabl
 }
 
 const struct view view_source = { "source", "The source of the --function, with each line's share",
-				  FILTER_TASKS | FILTER_CODE | FILTER_CPUS, LANETOP_ROLE_SAMPLE,
-				  run };
+				  FILTER_TASKS | FILTER_CODE | FILTER_CPUS | FILTER_RUNNING,
+				  LANETOP_ROLE_SAMPLE, run };

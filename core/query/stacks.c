@@ -20,28 +20,17 @@ struct folding {
 	double whole;
 };
 
-/* A semicolon separates the frames, so one in a name becomes a colon. */
-static void add_frame(struct buffer *text, const char *name)
-{
-	size_t start = text->size;
-	buffer_add_text(text, name);
-	for (char *at = text->data + start; !text->failed && (at = strchr(at, ';'));)
-		*at = ':';
-}
-
 static bool add_stack(struct folding *folding, const struct weighed_stack *weighed)
 {
 	struct frames *frames = &folding->frames;
-	if (!frames_expand(frames, weighed->stack))
+	if (!frames_expand_weighed(frames, weighed))
 		return false;
 	if (!frames_are_chosen(frames, frames->query->children))
 		return true;
 	struct line line = { weighed->comm ? weighed->comm : NAME_UNKNOWN, folding->text.size, 0,
 			     0 };
-	for (size_t i = frames->stack.count; i--;) {
-		add_frame(&folding->text, frames_function(frames, frames->stack.items[i])->symbol);
-		buffer_add(&folding->text, i ? ";" : "", 1);
-	}
+	frames_fold(frames, &folding->text);
+	buffer_add(&folding->text, "", 1);
 	struct map_slot *slot =
 		folding->text.failed
 			? NULL
@@ -72,7 +61,8 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		{ "comm", COLUMN_TEXT, 0 },
 		{ "stack", COLUMN_TEXT, COLUMN_WIDE },
 		{ "samples", COLUMN_INTEGER, 0 },
-		{ "self", profile.is_clock ? COLUMN_DURATION : COLUMN_INTEGER, 0 }
+		{ "self", profile.is_clock ? COLUMN_DURATION : COLUMN_INTEGER, 0 },
+		{ "count", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS }
 	};
 	table_add_columns(table, columns, COUNT_OF(columns));
 	frames_add_notes(&folding.frames, &profile, table);
@@ -83,6 +73,9 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		table_put_text(table, folding.text.data + line->stack);
 		table_put_integer(table, line->samples);
 		table_put_integer(table, llround(line->weight));
+		table_put_integer(table, query_is_off_cpu(query)
+						 ? llround(line->weight / (double)US)
+						 : line->samples);
 	}
 	table_sort(table, table_column(table, "stack"), false);
 	table_sort(table, table_column(table, "self"), true);
@@ -96,5 +89,4 @@ static int run(const struct store *store, const struct query *query, struct tabl
 }
 
 const struct view view_stacks = { "stacks", "Each distinct call stack, from root to leaf",
-				  FILTER_TASKS | FILTER_CODE | FILTER_CPUS | FILTER_PERCENT,
-				  LANETOP_ROLE_SAMPLE, run };
+				  FILTER_SAMPLES, LANETOP_ROLE_SAMPLE, run };

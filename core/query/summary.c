@@ -65,7 +65,9 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	table->one_record = true;
 	table_add_columns(table, columns, COUNT_OF(columns));
 	struct profile profile = { 0 };
-	int err = profile_gather(store, query, false, &profile);
+	struct query on_cpu = query_on_cpu(query);
+	on_cpu.filter.running = 0;
+	int err = profile_gather(store, &on_cpu, false, &profile);
 	struct losses losses = query_losses(store, query, NULL);
 	if (losses.split) {
 		table_mark_estimated(table, "lost_samples");

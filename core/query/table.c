@@ -218,3 +218,26 @@ void table_limit(struct table *table, size_t rows)
 	table->omitted += table_rows(table) - rows;
 	table->cells.count = rows * table->columns.count;
 }
+
+const char *table_word(const struct table *table, size_t row, const char *column)
+{
+	return table_text(table, row, table_column(table, column));
+}
+
+double table_value(const struct table *table, size_t row, const char *column)
+{
+	return table_number(table, row, table_column(table, column));
+}
+
+bool table_is_estimated(const struct table *table, const char *column)
+{
+	int index = table_column(table, column);
+	return index >= 0 && table->columns.items[index].flags & COLUMN_ESTIMATED;
+}
+
+bool table_has_room(struct table *table, size_t limit)
+{
+	bool is_full = limit && table_rows(table) >= limit;
+	table->omitted += is_full;
+	return !is_full;
+}

@@ -70,6 +70,8 @@ void table_put_integer(struct table *table, int64_t value);
 void table_put_real(struct table *table, double value);
 void table_put_if(struct table *table, bool known, int64_t value);
 void table_put_copy(struct table *table, const struct table *from, size_t row, int column);
+/* For rows that come in their final order: counts one as omitted if the limit is reached. */
+bool table_has_room(struct table *table, size_t limit);
 /* Call between rows, once the columns and notes are final. False if the view should stop. */
 bool table_pass_on(struct table *table);
 
@@ -92,6 +94,10 @@ static inline bool column_is_real(const struct column *column)
 struct cell table_cell(const struct table *table, size_t row, int column);
 const char *table_text(const struct table *table, size_t row, int column);
 double table_number(const struct table *table, size_t row, int column);
+/* The same, by the column's name. */
+const char *table_word(const struct table *table, size_t row, const char *column);
+double table_value(const struct table *table, size_t row, const char *column);
+bool table_is_estimated(const struct table *table, const char *column);
 /* A number as people read it, "?" if it is unknown. */
 struct label table_label(const struct table *table, size_t row, int column);
 

@@ -15,7 +15,7 @@ struct branch {
 	const struct weighed_stack *of_task;
 	struct site site;
 	int64_t samples;
-	double self, total;
+	double self, total, off_cpu;
 };
 
 struct tree {
@@ -42,7 +42,7 @@ static bool add_stack(struct tree *tree, const struct weighed_stack *weighed)
 {
 	struct frames *frames = &tree->frames;
 	const struct query *query = frames->query;
-	if (!frames_expand(frames, weighed->stack))
+	if (!frames_expand_weighed(frames, weighed))
 		return false;
 	if (!frames_are_chosen(frames, true))
 		return true;
@@ -81,6 +81,7 @@ static bool add_stack(struct tree *tree, const struct weighed_stack *weighed)
 	tree->branches.items[leaf].self += weighed->weight;
 	tree->branches.items[leaf].samples += weighed->samples;
 	tree->branches.items[at].total += weighed->weight;
+	tree->branches.items[at].off_cpu += weighed->wait ? weighed->weight : 0;
 	return true;
 }
 
@@ -106,6 +107,7 @@ static ssize_t link_branches(struct tree *tree, const struct query *query)
 	for (size_t i = count; i--;) {
 		order[i] = i;
 		branches[branches[i].parent].total += i ? branches[i].total : 0;
+		branches[branches[i].parent].off_cpu += i ? branches[i].off_cpu : 0;
 	}
 	qsort_r(order, count, sizeof(*order), by_total, branches);
 	while (count > 1 && 100 * branches[order[count - 1]].total <
@@ -149,6 +151,7 @@ static void put_branch(const struct tree *tree, const struct branch *branch, str
 	table_put_real(table, 100 * branch->self / tree->branches.items->total);
 	table_put_real(table, 100 * branch->total / tree->branches.items->total);
 	table_put_integer(table, (int64_t)branch->path);
+	table_put_integer(table, llround(branch->off_cpu));
 }
 
 static int run(const struct store *store, const struct query *query, struct table *table)
@@ -175,6 +178,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		{ "self_pct", COLUMN_PERCENT, 0 },
 		{ "total_pct", COLUMN_PERCENT, 0 },
 		{ "path", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS },
+		{ "off_cpu", weight, COLUMN_FOR_SCRIPTS },
 	};
 	table_add_columns(table, columns, COUNT_OF(columns));
 	frames_add_notes(&tree.frames, &tree.profile, table);
@@ -195,6 +199,5 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	return (int)MIN(omitted, 0);
 }
 
-const struct view view_tree = { "tree", "The call tree, by callers or by callees",
-				FILTER_TASKS | FILTER_CODE | FILTER_CPUS | FILTER_PERCENT,
+const struct view view_tree = { "tree", "The call tree, by callers or by callees", FILTER_SAMPLES,
 				LANETOP_ROLE_SAMPLE, run };

@@ -67,8 +67,10 @@ static bool is_spin_lock(struct word name)
 		    (at > name.text && isalpha((unsigned char)at[-1]) && *at != 'S'))
 			continue;
 		const char *rest = at + strlen("spin") + (at[strlen("spin")] == '_');
-		if (starts_with_any(rest,
-				    "lock Lock wait Wait mutex Mutex on_owner trylock until Until"))
+		const char *end = rest + strspn(rest, "LMWabcdefghijklmnopqrstuvwxyz");
+		if (starts_with_any(rest, "lock Lock wait Wait mutex Mutex trylock") &&
+		    (end >= name.text + name.length ||
+		     starts_with_any(end, ":: . @ _irq _bh _slow _acq _lock")))
 			return true;
 	}
 	return false;
@@ -84,5 +86,6 @@ bool runtime_is_overhead(const char *function)
 			       "pthread_mutex_cond_lock pthread_rwlock_ lll_lock lll_mutex_ "
 			       "std::mutex:: std::shared_mutex:: std::atomic_flag::test "
 			       "std::this_thread::yield "
-			       "runtime.procyield runtime.osyield sync.(*Mutex) osq_lock");
+			       "runtime.procyield runtime.osyield sync.(*Mutex) osq_lock "
+			       "mutex_spin_on_owner mm_pause cpu_relax");
 }

@@ -130,7 +130,8 @@ static bool add_track(struct store *store, const struct track_def *def)
 	store->tracks.items[store->tracks.count++] = track;
 	if (task)
 		task->tracks.items[task->tracks.count++] = track;
-	return true;
+	return task || def->cpu < 0 || !track_is_counter(track) ||
+	       VEC_PUSH(&store->cpu_tracks, track);
 }
 
 static bool add_row(struct store *store, const struct track_row *entry)

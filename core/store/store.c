@@ -62,6 +62,7 @@ void store_free(struct store *store)
 	VEC_FREE(&store->epochs);
 	VEC_FREE(&store->tasks);
 	VEC_FREE(&store->tracks);
+	VEC_FREE(&store->cpu_tracks);
 	VEC_FREE(&store->gaps);
 	VEC_FREE(&store->notes);
 	VEC_FREE(&store->facts);

@@ -75,6 +75,7 @@ struct store {
 	VEC(struct epoch) epochs;
 	VEC(struct task *) tasks; /* in order of appearance, as are the tracks */
 	VEC(struct track *) tracks;
+	VEC(struct track *) cpu_tracks; /* the counters among them that belong to a CPU */
 	struct map tasks_by_id, tasks_by_tid, tracks_by_id;
 	VEC(struct gap) gaps;
 	VEC(struct note) notes;

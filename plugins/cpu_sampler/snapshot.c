@@ -4,11 +4,11 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 
-#define PAGE_BYTES 4096
+#include "common/proc.h"
+
 #define USER_CODE_SEGMENT_64 0x33
 
 int snapshot_begin(int32_t tid)
@@ -17,20 +17,6 @@ int snapshot_begin(int32_t tid)
 		return -errno;
 	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
 	return 0;
-}
-
-/* By pages, since a read that meets an unmapped one gives nothing of that part. */
-static uint64_t copy_stack(int32_t tid, uint64_t sp, char *stack)
-{
-	struct iovec local = { stack, SNAPSHOT_STACK_BYTES };
-	struct iovec remote[SNAPSHOT_STACK_BYTES / PAGE_BYTES];
-	for (size_t i = 0; i < sizeof(remote) / sizeof(remote[0]); i++) {
-		remote[i] = (struct iovec){ (void *)(uintptr_t)sp, PAGE_BYTES - sp % PAGE_BYTES };
-		sp += remote[i].iov_len;
-	}
-	ssize_t got =
-		process_vm_readv(tid, &local, 1, remote, sizeof(remote) / sizeof(remote[0]), 0);
-	return got > 0 ? (uint64_t)got : 0;
 }
 
 static int copy_state(int32_t tid, struct lanetop_unwind_input *input, char *stack)
@@ -46,7 +32,9 @@ static int copy_state(int32_t tid, struct lanetop_unwind_input *input, char *sta
 	input->known = 0xffff;
 	input->pc = r.rip;
 	input->sp = r.rsp;
-	input->memory_bytes = r.cs == USER_CODE_SEGMENT_64 ? copy_stack(tid, r.rsp, stack) : 0;
+	input->memory_bytes = r.cs == USER_CODE_SEGMENT_64
+				      ? copy_stack(tid, r.rsp, stack, SNAPSHOT_STACK_BYTES)
+				      : 0;
 	return 0;
 }
 

@@ -1,9 +1,6 @@
 #include "tracer.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/clocks.h"
+#include "common/proc.h"
 #include "snapshot.h"
 
 #define MOST_FREQUENCY_HZ 251
@@ -57,12 +55,7 @@ static int64_t now_ns(void)
 static const char *read_file(const struct traced *thread, const char *file, char *text,
 			     size_t text_bytes)
 {
-	snprintf(text, text_bytes, "/proc/%d/task/%d/%s", thread->pid, thread->tid, file);
-	int fd = open(text, O_RDONLY | O_CLOEXEC);
-	ssize_t got = fd < 0 ? 0 : read(fd, text, text_bytes - 1);
-	text[MAX(got, 0)] = '\0';
-	if (fd >= 0)
-		close(fd);
+	read_task_file(thread->pid, thread->tid, file, text, text_bytes);
 	return text;
 }
 
@@ -226,13 +219,8 @@ struct tracer *tracer_new(const struct lanetop_host *host, int64_t frequency_hz)
 	tracer->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	tracer->queue_end = &tracer->queue;
 	pthread_mutex_init(&tracer->lock, NULL);
-	sigset_t all;
-	sigset_t before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
 	int err = -host->watch(host, tracer->ready_fd, emit_samples, tracer);
-	err = err ? err : pthread_create(&tracer->thread, NULL, run, tracer);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	err = err ? err : start_reader(&tracer->thread, "lanetop-ptrace", run, tracer);
 	if (!err) {
 		declare(host, 0);
 		return tracer;

@@ -6,22 +6,12 @@
  * if none comes, what /proc said in the meantime has held all along.
  */
 #include <errno.h>
-#include <string.h>
 
+#include "common/fields.h"
 #include "states.h"
 
 #define KERNEL_UNINTERRUPTIBLE 0x2
-#define KERNEL_IN_INTERRUPT 0x18
 #define BOTH_PARTS (LANETOP_STATUS_STATE | LANETOP_STATUS_TIMES)
-
-static int64_t read_field(const struct lanetop_perf_record *record,
-			  const struct lanetop_perf_field *field)
-{
-	int64_t value = 0;
-	if (field->bytes <= sizeof(value) && field->offset + field->bytes <= record->raw_bytes)
-		memcpy(&value, (const char *)record->raw + field->offset, field->bytes);
-	return field->bytes == sizeof(int32_t) ? (int32_t)value : value;
-}
 
 static uint32_t seen_asleep_as(const struct thread *thread, uint32_t otherwise)
 {

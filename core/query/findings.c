@@ -1,0 +1,294 @@
+/* A few plain sentences on where the time went. A cause below its threshold is not mentioned. */
+#include <math.h>
+
+#include "base/shorten.h"
+#include "base/text.h"
+#include "query/evidence.h"
+#include "stacks/runtime.h"
+
+/* Shares of thread time. */
+#define LOCK_SHARE 0.10
+#define IO_SHARE 0.20
+#define RUNNABLE_SHARE 0.25
+/* Of CPU time. */
+#define OVERHEAD_SHARE 0.15
+#define FUNCTION_SHARE 0.40
+/* Of the range. */
+#define SERIAL_SHARE 0.40
+#define LEAST_SHARE 0.10
+#define LEAST_NS (20 * MS)
+#define FEWEST_SAMPLES 20
+#define MOST_LOCKS 3
+#define MOST_CALLERS 4
+
+struct inquiry {
+	const struct store *store;
+	const struct query *query;
+	struct evidence evidence;
+	struct table *table;
+	struct buffer text; /* of the finding that is being worded */
+};
+
+static bool matters(const struct inquiry *inquiry, double ns, double share, double of_ns)
+{
+	double range_ns = (double)(inquiry->query->to_ns - inquiry->query->from_ns);
+	return ns >= share * of_ns && ns >= LEAST_SHARE * range_ns && ns >= (double)LEAST_NS;
+}
+
+static double percent(double ns, double of_ns)
+{
+	return fmin(100 * ns / of_ns, 100);
+}
+
+static struct label duration(double ns)
+{
+	return format_duration(llround(ns));
+}
+
+static void add_amount(struct inquiry *inquiry, double ns)
+{
+	buffer_printf(&inquiry->text, "%s%.0f%% of thread time (%s)",
+		      inquiry->evidence.estimated ? "about " : "",
+		      percent(ns, inquiry->evidence.thread_ns), duration(ns).text);
+}
+
+static void add_site(struct inquiry *inquiry, const char *lead, const char *function)
+{
+	if (!*function)
+		return;
+	buffer_add_text(&inquiry->text, lead);
+	shorten_name(&inquiry->text, function, 60);
+}
+
+/* `locks` and `row` name the lock that it is about, if it is about one. */
+static void put_finding(struct inquiry *inquiry, const char *kind, double share_pct,
+			const struct view *view, const struct table *locks, size_t row)
+{
+	struct table *table = inquiry->table;
+	buffer_add_text(&inquiry->text, ".");
+	table_put_text(table, kind);
+	table_put_real(table, share_pct);
+	table_put_text(table, buffer_text(&inquiry->text));
+	table_put_text(table, view->name);
+	table_put_copy(table, locks ? locks : table, row, locks ? table_column(locks, "pid") : -1);
+	table_put_copy(table, locks ? locks : table, row,
+		       locks ? table_column(locks, "object") : -1);
+	table_put_copy(table, locks ? locks : table, row,
+		       locks ? table_column(locks, "address") : -1);
+	buffer_truncate(&inquiry->text, 0);
+}
+
+static void put_share(struct inquiry *inquiry, const char *kind, double ns, const struct view *view)
+{
+	put_finding(inquiry, kind, percent(ns, inquiry->evidence.thread_ns), view, NULL, 0);
+}
+
+/* The program's own callers of the site, from a folded stack. */
+static void add_callers(struct inquiry *inquiry, const char *stack, const char *site)
+{
+	char names[MOST_CALLERS][256];
+	char name[256];
+	size_t count = 0;
+	while (text_split(&stack, ";", name, sizeof(name)) &&
+	       strncmp(name, site, sizeof(name) - 1) != 0)
+		if (!runtime_has_function(name) && !strstr(name, ".so") &&
+		    !text_list_has("_start;start_thread;clone;clone3;__clone;__clone3;[truncated]",
+				   ";", name))
+			text_copy(names[count++ % MOST_CALLERS], sizeof(names[0]), name);
+	for (size_t i = 1; i <= MIN(count, MOST_CALLERS); i++)
+		add_site(inquiry, " < ", names[(count - i) % MOST_CALLERS]);
+}
+
+static bool find_deadlocks(struct inquiry *inquiry)
+{
+	const struct table *stuck = &inquiry->evidence.deadlocks;
+	for (size_t row = 0; row < table_rows(stuck); row++) {
+		bool joins = strcmp(table_word(stuck, row, "kind"), "join") == 0;
+		buffer_printf(&inquiry->text, "%s %s (%.0f) waits",
+			      inquiry->text.size ? ";" : "Deadlock:",
+			      table_word(stuck, row, "comm"), table_value(stuck, row, "tid"));
+		add_site(inquiry, " in ", table_word(stuck, row, "site"));
+		add_callers(inquiry, table_word(stuck, row, "stack"),
+			    table_word(stuck, row, "site"));
+		buffer_printf(&inquiry->text, " for %s%s %s (%.0f)",
+			      joins ? "the end of" : table_word(stuck, row, "object"),
+			      joins ? "" : ", held by", table_word(stuck, row, "holder"),
+			      table_value(stuck, row, "holder_tid"));
+		/* Those threads will never do anything else, so it comes first. */
+		if (row + 1 == table_rows(stuck) ||
+		    table_value(stuck, row + 1, "cycle") != table_value(stuck, row, "cycle"))
+			put_finding(inquiry, "deadlock", 100, &view_deadlocks, NULL, 0);
+	}
+	return table_rows(stuck) > 0;
+}
+
+static bool is_deadlocked(const struct evidence *evidence, size_t lock)
+{
+	for (size_t row = 0; row < table_rows(&evidence->deadlocks); row++)
+		if (table_value(&evidence->deadlocks, row, "tid") ==
+		    table_value(&evidence->locks, lock, "holder_tid"))
+			return true;
+	return false;
+}
+
+static void word_lock(struct inquiry *inquiry, size_t row)
+{
+	const struct table *locks = &inquiry->evidence.locks;
+	buffer_printf(&inquiry->text, "Waiting for %s takes ", table_word(locks, row, "object"));
+	add_amount(inquiry, table_value(locks, row, "wait_ns"));
+	if (isnan(table_value(locks, row, "holder_tid")))
+		return;
+	buffer_printf(&inquiry->text, "; %s (%.0f) held it for %.0f%% of that",
+		      *table_word(locks, row, "holder") ? table_word(locks, row, "holder")
+							: "a thread",
+		      table_value(locks, row, "holder_tid"), table_value(locks, row, "holder_pct"));
+	add_site(inquiry, ", and unlocked in ", table_word(locks, row, "holder_site"));
+}
+
+static void find_locks(struct inquiry *inquiry, bool has_deadlock)
+{
+	const struct evidence *evidence = &inquiry->evidence;
+	const struct table *locks = &evidence->locks;
+	size_t row = 0;
+	for (;
+	     row < MIN(table_rows(locks), MOST_LOCKS) &&
+	     matters(inquiry, table_value(locks, row, "wait_ns"), LOCK_SHARE, evidence->thread_ns);
+	     row++) {
+		if (is_deadlocked(evidence, row))
+			continue;
+		word_lock(inquiry, row);
+		put_finding(inquiry, "lock",
+			    percent(table_value(locks, row, "wait_ns"), evidence->thread_ns),
+			    &view_locks, locks, row);
+	}
+	if (row || has_deadlock || !table_rows(locks) ||
+	    !matters(inquiry, evidence->lock_ns, 2 * LOCK_SHARE, evidence->thread_ns))
+		return;
+	buffer_printf(&inquiry->text, "Waiting for %zu different locks takes ", table_rows(locks));
+	add_amount(inquiry, evidence->lock_ns);
+	buffer_printf(&inquiry->text, "; the worst is %s", table_word(locks, 0, "object"));
+	put_share(inquiry, "lock", evidence->lock_ns, &view_locks);
+}
+
+static void find_io(struct inquiry *inquiry)
+{
+	const struct evidence *evidence = &inquiry->evidence;
+	double blocked_ns = evidence->state_ns[STATE_BLOCKED];
+	if (matters(inquiry, evidence->io_ns, IO_SHARE, evidence->thread_ns)) {
+		buffer_add_text(&inquiry->text, "Waiting for I/O takes ");
+		add_amount(inquiry, evidence->io_ns);
+		buffer_printf(&inquiry->text, ", %.0f%% of it for %s",
+			      percent(evidence->io_row_ns, evidence->io_ns),
+			      table_word(&evidence->io, evidence->io_row, "object"));
+		add_site(inquiry, " in ", table_word(&evidence->io, evidence->io_row, "site"));
+		put_share(inquiry, "io", evidence->io_ns, &view_waits);
+	} else if (matters(inquiry, blocked_ns, IO_SHARE, evidence->thread_ns)) {
+		buffer_add_text(
+			&inquiry->text,
+			"Threads are blocked in the kernel, as by a disk or a page fault, for ");
+		add_amount(inquiry, blocked_ns);
+		put_share(inquiry, "blocked", blocked_ns, &view_threads);
+	}
+}
+
+static bool find_overhead(struct inquiry *inquiry)
+{
+	const struct work *work = &inquiry->evidence.work;
+	if (!matters(inquiry, work->overhead_ns, OVERHEAD_SHARE, work->cpu_ns) ||
+	    work->overhead.samples < FEWEST_SAMPLES)
+		return false;
+	buffer_printf(&inquiry->text,
+		      "Spinning, yielding and lock calls waste about %.0f%% of the CPU time (%s), "
+		      "most of it in %s",
+		      percent(work->overhead_ns, work->cpu_ns), duration(work->overhead_ns).text,
+		      work->overhead.name);
+	add_site(inquiry, " from ", work->overhead_site);
+	put_share(inquiry, "spin", work->overhead_ns, &view_hotspots);
+	return true;
+}
+
+static void find_runnable(struct inquiry *inquiry, bool spins)
+{
+	const struct evidence *evidence = &inquiry->evidence;
+	double running_ns = evidence->state_ns[STATE_RUNNING];
+	double runnable_ns = evidence->state_ns[STATE_RUNNABLE];
+	/* More CPUs are no remedy for threads that queue up to spin. */
+	if (spins || !matters(inquiry, runnable_ns, RUNNABLE_SHARE, evidence->thread_ns))
+		return;
+	buffer_add_text(&inquiry->text, "Threads wait for a CPU for ");
+	add_amount(inquiry, runnable_ns);
+	buffer_printf(&inquiry->text,
+		      ": on average %.1f were ready and %.1f ran, on a machine with %s CPUs",
+		      (running_ns + runnable_ns) / evidence->known_ns,
+		      running_ns / evidence->known_ns, store_fact(inquiry->store, FACT_CPUS));
+	put_share(inquiry, "runnable", runnable_ns, &view_concurrency);
+}
+
+/* While the others wait for a lock, the lock is the cause. Gives the function that it names. */
+static struct leader find_serial(struct inquiry *inquiry)
+{
+	const struct evidence *evidence = &inquiry->evidence;
+	struct query alone = *inquiry->query;
+	struct work work = { 0 };
+	alone.filter.running = 1;
+	if (store_fact_number(inquiry->store, FACT_CPUS) < 2 || filter_has_tasks(&alone.filter) ||
+	    !matters(inquiry, evidence->serial_ns - evidence->lock_ns, SERIAL_SHARE,
+		     evidence->known_ns))
+		return work.useful;
+	inquiry->table->failed |= work_measure(inquiry->store, &alone, &work) != 0;
+	buffer_printf(&inquiry->text,
+		      "The program is serial for %.0f%% of the time (%s): one thread has work, and "
+		      "the machine has %s CPUs",
+		      percent(evidence->serial_ns, evidence->known_ns),
+		      duration(evidence->serial_ns).text, store_fact(inquiry->store, FACT_CPUS));
+	if (work.useful.samples >= FEWEST_SAMPLES)
+		buffer_printf(&inquiry->text, "; %s takes %.0f%% of that", work.useful.name,
+			      percent(work.useful.ns, work.cpu_ns));
+	put_share(inquiry, "serial", evidence->serial_ns, &view_concurrency);
+	return work.useful;
+}
+
+static void find_function(struct inquiry *inquiry, const char *named_already)
+{
+	const struct work *work = &inquiry->evidence.work;
+	if (!matters(inquiry, work->useful.ns, FUNCTION_SHARE, work->cpu_ns) ||
+	    work->useful.samples < FEWEST_SAMPLES || strcmp(work->useful.name, named_already) == 0)
+		return;
+	buffer_printf(&inquiry->text, "%s takes %.0f%% of the CPU time (%s)", work->useful.name,
+		      percent(work->useful.ns, work->cpu_ns), duration(work->useful.ns).text);
+	put_share(inquiry, "function", work->useful.ns, &view_hotspots);
+}
+
+static int run(const struct store *store, const struct query *query, struct table *table)
+{
+	static const struct column columns[] = {
+		{ "kind", COLUMN_TEXT, 0 },
+		{ "share_pct", COLUMN_PERCENT, 0 },
+		{ "text", COLUMN_TEXT, COLUMN_WIDE },
+		{ "view", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
+		{ "pid", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS },
+		{ "object", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
+		{ "address", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
+	};
+	table_add_columns(table, columns, COUNT_OF(columns));
+	struct query of_threads = query_of_threads(query);
+	struct inquiry inquiry = { store, &of_threads, .table = table };
+	int err = evidence_gather(store, &of_threads, &inquiry.evidence);
+	if (!err) {
+		find_locks(&inquiry, find_deadlocks(&inquiry));
+		find_io(&inquiry);
+		find_runnable(&inquiry, find_overhead(&inquiry));
+		find_function(&inquiry, find_serial(&inquiry).name);
+	}
+	if (inquiry.evidence.estimated)
+		table_mark_estimated(table, "share_pct");
+	table_sort(table, table_column(table, "share_pct"), true);
+	table->failed |= inquiry.text.failed;
+	buffer_free(&inquiry.text);
+	evidence_free(&inquiry.evidence);
+	return err;
+}
+
+const struct view view_findings = { "findings",
+				    "A few sentences on where the time went, largest first",
+				    FILTER_TASKS, NULL, run };

@@ -1,0 +1,74 @@
+/* Reads small files of the kernel's, and another process's stack. */
+#ifndef COMMON_PROC_H
+#define COMMON_PROC_H
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#define PAGE_BYTES 4096
+#define MOST_STACK_BYTES (128 * 1024)
+
+/* A descriptor, or a negative errno. */
+static inline int open_task_file(int32_t pid, int32_t tid, const char *name)
+{
+	char path[96];
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", pid, tid, name);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
+
+/* 0, or a negative errno, which `fd` may be itself; the text is then empty. */
+static inline int reread_text(int fd, char *text, size_t text_bytes)
+{
+	ssize_t got = fd < 0 ? -1 : pread(fd, text, text_bytes - 1, 0);
+	text[got > 0 ? got : 0] = '\0';
+	return got >= 0 ? 0 : fd < 0 ? fd : -errno;
+}
+
+static inline int read_task_file(int32_t pid, int32_t tid, const char *name, char *text,
+				 size_t text_bytes)
+{
+	int fd = open_task_file(pid, tid, name);
+	int err = reread_text(fd, text, text_bytes);
+	if (fd >= 0)
+		close(fd);
+	return err;
+}
+
+/* By pages, since a read that meets an unmapped one gives nothing of that part. */
+static inline uint64_t copy_stack(int32_t tid, uint64_t sp, char *stack, size_t size_bytes)
+{
+	struct iovec local = { stack, size_bytes };
+	struct iovec remote[MOST_STACK_BYTES / PAGE_BYTES];
+	size_t count = 0;
+	for (; count < size_bytes / PAGE_BYTES && count < MOST_STACK_BYTES / PAGE_BYTES; count++) {
+		remote[count] =
+			(struct iovec){ (void *)(uintptr_t)sp, PAGE_BYTES - sp % PAGE_BYTES };
+		sp += remote[count].iov_len;
+	}
+	ssize_t got = process_vm_readv(tid, &local, 1, remote, count, 0);
+	return got > 0 ? (uint64_t)got : 0;
+}
+
+/* For reads that can block. Signals are left to the program's own threads. 0, or an errno. */
+static inline int start_reader(pthread_t *thread, const char *name, void *(*run)(void *),
+			       void *argument)
+{
+	sigset_t all;
+	sigset_t before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	int err = pthread_create(thread, NULL, run, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (!err)
+		pthread_setname_np(*thread, name);
+	return err;
+}
+
+#endif

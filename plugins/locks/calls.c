@@ -1,0 +1,266 @@
+#include "calls.h"
+
+#include <ctype.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#define LOCK_PI2 13 /* not in older headers */
+#define EPOLL_PWAIT2 441
+#define MOST_TID 0x400000
+#define LOWEST_ADDRESS 0x10000
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#define ON_FD(name) [SYS_##name] = { IO, true, #name }
+#define CALL(kind, name) [SYS_##name] = { kind, false, #name }
+
+static const struct known_call {
+	enum kind kind;
+	bool on_descriptor; /* its first argument */
+	const char *name;
+} known_calls[] = {
+	ON_FD(read),
+	ON_FD(write),
+	ON_FD(pread64),
+	ON_FD(pwrite64),
+	ON_FD(readv),
+	ON_FD(writev),
+	ON_FD(preadv),
+	ON_FD(pwritev),
+	ON_FD(preadv2),
+	ON_FD(pwritev2),
+	ON_FD(fsync),
+	ON_FD(fdatasync),
+	ON_FD(sync_file_range),
+	ON_FD(syncfs),
+	ON_FD(fallocate),
+	ON_FD(ftruncate),
+	ON_FD(flock),
+	ON_FD(fcntl),
+	ON_FD(ioctl),
+	ON_FD(getdents64),
+	ON_FD(sendto),
+	ON_FD(recvfrom),
+	ON_FD(sendmsg),
+	ON_FD(recvmsg),
+	ON_FD(sendmmsg),
+	ON_FD(recvmmsg),
+	ON_FD(accept),
+	ON_FD(accept4),
+	ON_FD(connect),
+	ON_FD(sendfile),
+	ON_FD(splice),
+	ON_FD(tee),
+	ON_FD(copy_file_range),
+	ON_FD(mq_timedsend),
+	ON_FD(mq_timedreceive),
+	CALL(IO, open),
+	CALL(IO, openat),
+	CALL(IO, close),
+	CALL(IO, stat),
+	CALL(IO, newfstatat),
+	CALL(IO, statx),
+	CALL(IO, rename),
+	CALL(IO, renameat2),
+	CALL(IO, unlink),
+	CALL(IO, unlinkat),
+	CALL(IO, mkdir),
+	CALL(IO, sync),
+	CALL(IO, msync),
+	CALL(IO, io_getevents),
+	CALL(IO, io_submit),
+	CALL(POLL, poll),
+	CALL(POLL, ppoll),
+	CALL(POLL, select),
+	CALL(POLL, pselect6),
+	CALL(POLL, epoll_wait),
+	CALL(POLL, epoll_pwait),
+	CALL(POLL, io_uring_enter),
+	[EPOLL_PWAIT2] = { POLL, false, "epoll_pwait2" },
+	CALL(SLEEP, nanosleep),
+	CALL(SLEEP, clock_nanosleep),
+	CALL(SLEEP, pause),
+	CALL(SLEEP, rt_sigsuspend),
+	CALL(SLEEP, rt_sigtimedwait),
+	CALL(JOIN, wait4),
+	CALL(JOIN, waitid),
+	CALL(JOIN, vfork),
+	CALL(SEMAPHORE, semop),
+	CALL(SEMAPHORE, semtimedop),
+	CALL(OTHER, clone),
+	CALL(OTHER, clone3),
+	CALL(OTHER, execve),
+	CALL(OTHER, mmap),
+	CALL(OTHER, munmap),
+	CALL(OTHER, mprotect),
+	CALL(OTHER, madvise),
+	CALL(OTHER, brk),
+	CALL(OTHER, msgrcv),
+	CALL(OTHER, msgsnd),
+	CALL(OTHER, sched_setaffinity),
+};
+
+const char *kind_name(enum kind kind)
+{
+	static const char *const names[KINDS] = { "other",     "mutex", "rwlock", "condvar",
+						  "semaphore", "join",  "io",     "poll",
+						  "sleep",     "other" };
+	return names[kind];
+}
+
+/* "lock" is a word of "take_lock" and of "TakeLock", and not of "block". */
+static bool has_word(const char *name, size_t length, const char *word)
+{
+	for (size_t at = 0; at + strlen(word) <= length; at++)
+		if (strncasecmp(name + at, word, strlen(word)) == 0 &&
+		    (!at || !isalpha((unsigned char)name[at - 1]) ||
+		     isupper((unsigned char)name[at])))
+			return true;
+	return false;
+}
+
+static enum kind hint_of(const char *name, size_t length)
+{
+	static const struct {
+		const char *word;
+		enum kind kind;
+	} words[] = {
+		{ "rwlock", RWLOCK },     { "shared_mutex", RWLOCK }, { "mutex", MUTEX },
+		{ "cond", CONDVAR },      { "sem_", SEMAPHORE },      { "semaphore", SEMAPHORE },
+		{ "join", JOIN },         { "clockjoin", JOIN },      { "barrier", OTHER },
+		{ "once", OTHER },        { "park", OTHER },          { "future", OTHER },
+		{ "atomic_wait", OTHER }, { "futexsleep", OTHER },    { "clocklock", MUTEX },
+		{ "lock", MUTEX },
+	};
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (has_word(name, length, words[i].word))
+			return words[i].kind;
+	return UNCLEAR;
+}
+
+void origin_describe(struct origin *origin, const struct lanetop_site *site)
+{
+	for (const char *name = site->calls; *name && !origin->hint;) {
+		size_t length = strcspn(name, ";");
+		origin->hint = hint_of(name, length);
+		name += length + (name[length] != '\0');
+	}
+	if (!origin->hint)
+		origin->hint = hint_of(site->function, strlen(site->function));
+	origin->in_glibc = strcmp(site->library, "libc.so.6") == 0;
+	origin->by_pthread = strstr(site->calls, "pthread_") != NULL;
+	strncpy(origin->function, site->function, sizeof(origin->function) - 1);
+}
+
+static int command_of(const struct lanetop_call *call)
+{
+	uint32_t operation = (uint32_t)call->arguments[1];
+	bool plausible = call->number == LANETOP_CALL_UNKNOWN &&
+			 call->arguments[0] >= LOWEST_ADDRESS &&
+			 call->arguments[0] % sizeof(uint32_t) == 0 &&
+			 call->arguments[1] < 2 * FUTEX_CLOCK_REALTIME;
+	return call->number == SYS_futex || plausible ? (int)operation & FUTEX_CMD_MASK : -1;
+}
+
+bool call_waits_on_futex(const struct lanetop_call *call)
+{
+	int command = command_of(call);
+	return command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI ||
+	       command == LOCK_PI2 || command == FUTEX_WAIT_REQUEUE_PI;
+}
+
+bool call_wakes_futex(const struct lanetop_call *call)
+{
+	return command_of(call) >= 0 && !call_waits_on_futex(call);
+}
+
+bool call_has_timeout(const struct lanetop_call *call)
+{
+	return call->arguments[3] != 0;
+}
+
+/* With no names to go by: the values that locks and glibc's other objects wait at. */
+static enum kind kind_by_value(const struct lanetop_call *call)
+{
+	uint32_t operation = (uint32_t)call->arguments[1];
+	uint32_t value = (uint32_t)call->arguments[2];
+	if (command_of(call) == FUTEX_WAIT)
+		return value == 1 || value == 2 ||
+				       (value & FUTEX_WAITERS &&
+					(value & FUTEX_TID_MASK) < MOST_TID)
+			       ? MUTEX
+			       : OTHER;
+	if (!value)
+		return CONDVAR;
+	if (!(operation & FUTEX_CLOCK_REALTIME))
+		return value == 2 ? MUTEX : OTHER;
+	if (value > 3)
+		return operation & FUTEX_PRIVATE_FLAG ? OTHER : JOIN;
+	return value == 2 && call_has_timeout(call) ? MUTEX : RWLOCK;
+}
+
+static enum kind kind_of_futex(const struct lanetop_call *call, const struct origin *origin)
+{
+	int command = command_of(call);
+	if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)
+		return command == FUTEX_WAIT_REQUEUE_PI ? CONDVAR : MUTEX;
+	/* glibc's condition variables wait with a bit set, so this is one taking its mutex again.
+	 */
+	if (origin->hint == CONDVAR && origin->in_glibc && origin->by_pthread &&
+	    command == FUTEX_WAIT)
+		return MUTEX;
+	return origin->hint ? origin->hint : kind_by_value(call);
+}
+
+static struct known_call known(const struct lanetop_call *call)
+{
+	return (size_t)call->number < COUNT_OF(known_calls) ? known_calls[call->number]
+							    : (struct known_call){ 0 };
+}
+
+enum kind call_kind(const struct lanetop_call *call, const struct origin *origin)
+{
+	if (call_waits_on_futex(call))
+		return kind_of_futex(call, origin);
+	if ((call->number == SYS_select || call->number == SYS_pselect6) &&
+	    !(int32_t)call->arguments[0])
+		return SLEEP;
+	return known(call).kind ? known(call).kind : OTHER;
+}
+
+int32_t call_descriptor(const struct lanetop_call *call)
+{
+	return known(call).on_descriptor ? (int32_t)call->arguments[0] : -1;
+}
+
+const char *call_name(const struct lanetop_call *call)
+{
+	return known(call).name                    ? known(call).name
+	       : call->number == LANETOP_CALL_NONE ? "page fault or stop"
+						   : "system call";
+}
+
+/* Readers wait on its first word, either side for a change of phase on its third, and writers on
+ * its fourth. */
+uint64_t call_rwlock_offset(const struct lanetop_call *call)
+{
+	return call->arguments[0] % 8 ? 12 : (uint32_t)call->arguments[2] <= 3 ? 8 : 0;
+}
+
+int32_t call_owner(const struct lanetop_call *call, const struct origin *origin,
+		   const struct futex_memory *memory)
+{
+	enum kind kind = call_waits_on_futex(call) ? kind_of_futex(call, origin) : OTHER;
+	uint32_t owner = 0;
+	if (command_of(call) == FUTEX_LOCK_PI || command_of(call) == LOCK_PI2)
+		owner = memory->words[0] & FUTEX_TID_MASK;
+	else if (kind == JOIN && origin->by_pthread)
+		owner = (uint32_t)call->arguments[2];
+	/* glibc's mutex: the lock, a count, the owner, and how many use it. */
+	else if (kind == MUTEX && origin->by_pthread && memory->words[0] && memory->words[3])
+		owner = memory->words[2];
+	/* Its read-write lock has the writer 24 bytes in. */
+	else if (kind == RWLOCK && origin->by_pthread && call_rwlock_offset(call))
+		owner = memory->words[(24 - call_rwlock_offset(call)) / sizeof(uint32_t)];
+	return owner < MOST_TID ? (int32_t)owner : 0;
+}

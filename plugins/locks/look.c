@@ -1,0 +1,146 @@
+#include "look.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "common/clocks.h"
+#include "common/proc.h"
+
+#define SURE_REFUSALS 5 /* a thread that is exiting refuses for a moment */
+
+bool poller_read_link(int32_t pid, int32_t tid, int32_t fd, char *link)
+{
+	char path[96];
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/fd/%d", pid, tid, fd);
+	ssize_t length = readlink(path, link, PATH_MAX - 1);
+	link[length > 0 ? length : 0] = '\0';
+	return length > 0;
+}
+
+static int read_file(struct watched *thread, const char *name, int *fd, char *text,
+		     size_t text_bytes)
+{
+	if (*fd < 0 && thread->keeps_files)
+		*fd = open_task_file(thread->pid, thread->tid, name);
+	int err = *fd < 0 ? read_task_file(thread->pid, thread->tid, name, text, text_bytes)
+			  : reread_text(*fd, text, text_bytes);
+	thread->gone |= err == -ESRCH || err == -ENOENT;
+	return err;
+}
+
+/* 0 if the kernel keeps no such figures. */
+static uint64_t read_progress(struct watched *thread)
+{
+	char text[128];
+	bool gone = thread->gone;
+	int err = read_file(thread, "schedstat", &thread->schedstat_fd, text, sizeof(text));
+	thread->gone = gone;
+	return err || text[0] == '0' ? 0 : mix_text(text);
+}
+
+/* "running"; or the number, six arguments if there is a call, SP and PC. */
+static bool parse_call(const char *text, struct lanetop_call *call)
+{
+	char *at;
+	long number = strtol(text, &at, 10);
+	*call = (struct lanetop_call){ sizeof(*call),
+				       .number = number < 0 ? LANETOP_CALL_NONE : (int32_t)number };
+	for (size_t i = 0; number >= 0 && i < sizeof(call->arguments) / sizeof(call->arguments[0]);
+	     i++)
+		call->arguments[i] = strtoull(at, &at, 16);
+	call->sp = strtoull(at, &at, 16);
+	call->pc = strtoull(at, &at, 16);
+	/* A restarted call has lost its number, and a 32-bit program counts otherwise. */
+	if (number == SYS_restart_syscall || (number >= 0 && (call->sp | call->pc) <= UINT32_MAX))
+		call->number = LANETOP_CALL_UNKNOWN;
+	return call->sp != 0;
+}
+
+static struct futex_memory read_futex(const struct watched *thread, const struct lanetop_call *call)
+{
+	struct futex_memory memory = { 0 };
+	struct iovec local = { &memory, sizeof(memory) };
+	struct iovec remote = { (void *)(uintptr_t)call->arguments[0], sizeof(memory) };
+	if (call_waits_on_futex(call))
+		process_vm_readv(thread->tid, &local, 1, &remote, 1, 0);
+	return memory;
+}
+
+static struct sighting *report(const struct watched *thread, enum news news, int64_t time_ns,
+			       size_t more_bytes)
+{
+	struct sighting *sighting = malloc(sizeof(*sighting) + more_bytes);
+	if (sighting)
+		*sighting = (struct sighting){ .news = news,
+					       .tid = thread->tid,
+					       .time_ns = time_ns,
+					       .call = thread->call,
+					       .memory = thread->memory };
+	return sighting;
+}
+
+static struct sighting *look_at_same_wait(struct watched *thread, int64_t time_ns)
+{
+	struct futex_memory memory = read_futex(thread, &thread->call);
+	bool was_settled = thread->settled;
+	thread->settled = memcmp(&memory, &thread->memory, sizeof(memory)) == 0;
+	thread->memory = memory;
+	if ((thread->settled && was_settled) || !call_waits_on_futex(&thread->call))
+		return NULL;
+	return report(thread, thread->settled ? NEWS_SETTLED : NEWS_SAME_WAIT, time_ns, 0);
+}
+
+/* If the thread has moved on meanwhile, the wait counts all the same, but its stack is torn. */
+static struct sighting *look_at_new_wait(struct watched *thread, const char *line, int64_t time_ns,
+					 char *scratch)
+{
+	char link[PATH_MAX] = "";
+	char again[256];
+	thread->memory = read_futex(thread, &thread->call);
+	thread->settled = false;
+	size_t stack_bytes = copy_stack(thread->tid, thread->call.sp, scratch, LOOK_STACK_BYTES);
+	if (call_descriptor(&thread->call) >= 0)
+		poller_read_link(thread->pid, thread->tid, call_descriptor(&thread->call), link);
+	if (thread->progress ? read_progress(thread) != thread->progress
+			     : read_file(thread, "syscall", &thread->syscall_fd, again,
+					 sizeof(again)) != 0 ||
+				       strcmp(again, line) != 0)
+		stack_bytes = link[0] = 0;
+
+	struct sighting *sighting =
+		report(thread, NEWS_WAIT, time_ns, stack_bytes + strlen(link) + 1);
+	if (sighting) {
+		sighting->stack_bytes = stack_bytes;
+		memcpy(sighting->stack, scratch, stack_bytes);
+		sighting->link =
+			link[0] ? memcpy(sighting->stack + stack_bytes, link, strlen(link) + 1)
+				: NULL;
+	}
+	return sighting;
+}
+
+struct sighting *look_at(struct watched *thread, char *scratch)
+{
+	char line[256];
+	struct lanetop_call call;
+	bool was_waiting = thread->waiting;
+	uint64_t progress = was_waiting ? read_progress(thread) : 0;
+	if (progress && progress == thread->progress)
+		return look_at_same_wait(thread, read_clock_ns(CLOCK_MONOTONIC));
+
+	int err = read_file(thread, "syscall", &thread->syscall_fd, line, sizeof(line));
+	int64_t time_ns = read_clock_ns(CLOCK_MONOTONIC);
+	thread->refusals = err == -EPERM || err == -EACCES ? thread->refusals + 1 : 0;
+	thread->waiting = parse_call(line, &call);
+	if (thread->refusals == SURE_REFUSALS)
+		return report(thread, NEWS_REFUSED, time_ns, 0);
+	if (!thread->waiting)
+		return was_waiting ? report(thread, NEWS_AWAKE, time_ns, 0) : NULL;
+	if (was_waiting && !progress && memcmp(&call, &thread->call, sizeof(call)) == 0)
+		return look_at_same_wait(thread, time_ns);
+	thread->progress = read_progress(thread);
+	thread->call = call;
+	return look_at_new_wait(thread, line, time_ns, scratch);
+}

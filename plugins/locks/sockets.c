@@ -1,0 +1,69 @@
+/* Finds a socket in the lists of its process's network namespace. */
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "locks.h"
+
+static const char *field_of(const char *line, int index)
+{
+	line += strspn(line, " ");
+	while (index--) {
+		line += strcspn(line, " \n");
+		line += strspn(line, " ");
+	}
+	return line;
+}
+
+/* "0100007F:1F90": the address in words of the machine's order, and the port. False for port 0. */
+static bool format_address(const char *field, char *text, size_t text_bytes)
+{
+	uint32_t words[4] = { 0 };
+	size_t count = MIN(strcspn(field, ":") / 8, 4);
+	for (size_t i = 0; i < count; i++) {
+		char digits[9] = "";
+		memcpy(digits, field + 8 * i, 8);
+		words[i] = (uint32_t)strtoul(digits, NULL, 16);
+	}
+	char host[INET6_ADDRSTRLEN] = "";
+	inet_ntop(count == 1 ? AF_INET : AF_INET6, words, host, sizeof(host));
+	unsigned long port = field[8 * count] ? strtoul(field + 8 * count + 1, NULL, 16) : 0;
+	snprintf(text, text_bytes, count == 1 ? "%s:%lu" : "[%s]:%lu", host, port);
+	return port != 0;
+}
+
+static void describe_line(const char *list, const char *line, char *text, size_t text_bytes)
+{
+	char address[64];
+	if (strcmp(list, "unix") == 0) {
+		const char *path = field_of(line, 7);
+		int length = (int)strcspn(path, "\n");
+		snprintf(text, text_bytes, " unix%s%.*s", length ? " " : "", length, path);
+		return;
+	}
+	bool has_peer = format_address(field_of(line, 2), address, sizeof(address));
+	if (!has_peer)
+		format_address(field_of(line, 1), address, sizeof(address));
+	snprintf(text, text_bytes, " %.3s %s %s", list, has_peer ? "to" : "on", address);
+}
+
+void socket_describe(int32_t pid, unsigned long inode, char *text, size_t text_bytes)
+{
+	static const struct {
+		const char *name;
+		int inode_field;
+	} lists[] = { { "unix", 6 }, { "tcp", 9 }, { "tcp6", 9 }, { "udp", 9 }, { "udp6", 9 } };
+	size_t length = strlen(text);
+	for (size_t i = 0; i < sizeof(lists) / sizeof(lists[0]) && !text[length]; i++) {
+		char line[512];
+		snprintf(line, sizeof(line), "/proc/%d/net/%s", pid, lists[i].name);
+		FILE *file = fopen(line, "re");
+		while (file && !text[length] && fgets(line, sizeof(line), file))
+			if (strtoul(field_of(line, lists[i].inode_field), NULL, 10) == inode)
+				describe_line(lists[i].name, line, text + length,
+					      text_bytes - length);
+		if (file)
+			fclose(file);
+	}
+}

@@ -1,0 +1,121 @@
+/* Emits each thread's waits, on a track for each kind. */
+#include "locks.h"
+
+void wait_identify(struct locks *locks, const struct thread *thread, struct wait *wait)
+{
+	const struct lanetop_host *host = locks->host;
+	wait->kind = call_kind(&wait->call, &wait->origin);
+	wait->address = 0;
+	if (call_descriptor(&wait->call) >= 0) {
+		if (!wait->label)
+			wait->label = files_name(locks, thread, call_descriptor(&wait->call),
+						 wait->start_ns);
+	} else if (!call_waits_on_futex(&wait->call)) {
+		wait->label = host->intern(host, call_name(&wait->call));
+	} else if (wait->kind == JOIN) {
+		wait->label = host->intern(host, "thread");
+	} else {
+		wait->address = object_address(locks, thread, wait);
+		const struct object *object = object_for(locks, thread, wait);
+		wait->label = object ? object->label : 0;
+	}
+}
+
+static void emit(struct locks *locks, struct thread *thread, uint32_t type, uint32_t flags,
+		 int64_t time_ns)
+{
+	const struct lanetop_host *host = locks->host;
+	const struct wait *wait = &thread->wait;
+	uint32_t *track = &thread->tracks[wait->kind];
+	if (!*track)
+		*track = host->track(
+			host, &(struct lanetop_track){ .size = sizeof(struct lanetop_track),
+						       .kind = LANETOP_TRACK_SLICES,
+						       .name = kind_name(wait->kind),
+						       .role = LANETOP_ROLE_WAIT,
+						       .task = thread->task,
+						       .estimated = locks->method == BY_POLLING });
+	struct lanetop_record record = { .size = sizeof(record),
+					 .type = type,
+					 .time_ns = time_ns,
+					 .track = *track,
+					 .flags = flags | wait->flags,
+					 .label = wait->label,
+					 .stack = wait->origin.stack,
+					 .tid = wait->owner,
+					 .address = wait->address };
+	host->emit(host, &record, 1);
+}
+
+static void flush_wait(struct locks *locks, struct thread *thread)
+{
+	if (thread->activity == WAITING && !thread->emitted)
+		emit(locks, thread, LANETOP_RECORD_SWITCH, 0, thread->wait.start_ns);
+	thread->emitted = true;
+}
+
+static void follow(struct locks *locks, struct thread *thread, const struct wait *wait,
+		   int64_t time_ns)
+{
+	if (locks->method != BY_SWITCHES)
+		contention_move(locks, thread, wait, time_ns);
+}
+
+static void end_slice(struct locks *locks, struct thread *thread, int64_t time_ns)
+{
+	flush_wait(locks, thread);
+	if (thread->activity == WAITING)
+		emit(locks, thread, LANETOP_RECORD_END, 0, time_ns);
+}
+
+void waits_begin(struct locks *locks, struct thread *thread, const struct wait *wait)
+{
+	end_slice(locks, thread, wait->start_ns);
+	thread->activity = WAITING;
+	thread->wait = *wait;
+	thread->emitted = false;
+	follow(locks, thread, wait, wait->start_ns);
+}
+
+void waits_revise(struct locks *locks, struct thread *thread, const struct wait *wait,
+		  int64_t time_ns)
+{
+	const struct wait *known = &thread->wait;
+	bool same_kind = wait->kind == known->kind;
+	bool shows = !same_kind || wait->label != known->label || wait->owner != known->owner ||
+		     wait->flags != known->flags || wait->origin.stack != known->origin.stack;
+	if (thread->emitted && !same_kind)
+		end_slice(locks, thread, time_ns);
+	thread->wait = *wait;
+	if (thread->emitted && shows)
+		emit(locks, thread, LANETOP_RECORD_SWITCH, LANETOP_CONTINUES, time_ns);
+	follow(locks, thread, wait, thread->emitted ? time_ns : wait->start_ns);
+}
+
+void waits_end(struct locks *locks, struct thread *thread, int64_t time_ns)
+{
+	end_slice(locks, thread, time_ns);
+	thread->activity = AWAKE;
+	follow(locks, thread, NULL, time_ns);
+}
+
+void waits_flush(struct locks *locks)
+{
+	TABLE_EACH(thread, thread, &locks->threads) {
+		flush_wait(locks, thread);
+		if (thread->lock)
+			contention_flush(locks, thread->lock);
+	}
+}
+
+void waits_forget(struct locks *locks, int64_t from_ns, int64_t until_ns)
+{
+	locks->blind_until_ns = MAX(locks->blind_until_ns, until_ns);
+	TABLE_EACH(thread, thread, &locks->threads) {
+		waits_end(locks, thread, from_ns);
+		contention_move(locks, thread, NULL, from_ns);
+		thread->activity = UNSEEN;
+		thread->since_ns = locks->blind_until_ns;
+		thread->call_ns = 0;
+	}
+}
