@@ -33,6 +33,7 @@ int events_add(struct perf *perf, struct event wanted, struct event **out, uint3
 		event->attr.mmap = event->attr.mmap2 = event->attr.comm = event->attr.comm_exec =
 			event->attr.task = 1;
 	event->asked = event->attr;
+	event->credit = event->request.most_per_second;
 	*out = err ? NULL : find_twin(perf, event);
 	if (!err && !*out)
 		err = event_attach(perf, event, error);

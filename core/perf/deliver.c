@@ -68,7 +68,8 @@ static void describe_sample(struct perf *perf, struct event *event, const struct
 	record->weight = event->attr.freq ? sample->period : event->attr.sample_period;
 	record->raw = sample->raw;
 	record->raw_bytes = sample->raw_bytes;
-	event->credit--;
+	if (--event->credit <= 0 && event->request.most_per_second && perf->running)
+		event_keep_to_budget(event, event->credit_ns);
 	if (thread && event->request.stack != LANETOP_STACK_NONE &&
 	    !(event->request.flags & LANETOP_PERF_WANT_ALL_TASKS))
 		record->stack = stack_of(perf, event, thread, header, sample, record->time_ns);

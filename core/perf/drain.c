@@ -16,12 +16,14 @@
 #define URGENT_NICE (-15)
 /* A record is stamped before it is written, so the newest moment may not be complete. */
 #define SETTLE_NS (200 * US)
+#define SPARE_QUEUE_BYTES MIB
 #define LONG_QUEUE_BYTES (24 * MIB)
 #define FULL_QUEUE_BYTES (32 * MIB)
 
 struct slot {
 	const struct ring *ring;
 	size_t largest_bytes;
+	bool is_spare;
 	struct buffer queue;
 	int64_t last_ns;
 	uint64_t full_at; /* where in the ring records may be missing, or 0 */
@@ -37,7 +39,7 @@ struct drain {
 	pthread_mutex_t lock; /* over all that follows */
 	struct map sample_types;
 	size_t queued_bytes;
-	int64_t horizon_ns;
+	int64_t horizon_ns, taken_ns;
 	uint64_t unwrapped[(UINT16_MAX + 1) / sizeof(uint64_t)];
 	size_t count;
 	struct slot slots[];
@@ -123,7 +125,10 @@ static void empty_ring(struct drain *drain, struct slot *slot, int64_t horizon_n
 		struct record_origin origin = record_origin(header);
 		if (origin.time_ns > horizon_ns)
 			break;
-		queue_record(drain, slot, header, origin.id);
+		/* What was left in a spare ring is too old to be merged. */
+		if (!slot->is_spare || origin.time_ns >= drain->taken_ns ||
+		    header->type != PERF_RECORD_SAMPLE)
+			queue_record(drain, slot, header, origin.id);
 		slot->last_ns = origin.time_ns;
 		tail += MAX(header->size, sizeof(*header));
 		queue_full_mark(drain, slot, tail);
@@ -137,10 +142,16 @@ static void empty_ring(struct drain *drain, struct slot *slot, int64_t horizon_n
 	}
 }
 
+static bool has_room(const struct drain *drain, const struct slot *slot)
+{
+	return !slot->is_spare ||
+	       (slot->queue.size < SPARE_QUEUE_BYTES && drain->queued_bytes < LONG_QUEUE_BYTES / 2);
+}
+
 static void empty_rings(struct drain *drain, int64_t horizon_ns)
 {
 	for (size_t i = 0; i < drain->count; i++)
-		if (drain->slots[i].ring)
+		if (drain->slots[i].ring && has_room(drain, &drain->slots[i]))
 			empty_ring(drain, &drain->slots[i], horizon_ns);
 	drain->horizon_ns = MAX(drain->horizon_ns, horizon_ns);
 }
@@ -214,10 +225,12 @@ int drain_fd(const struct drain *drain)
 	return drain->ready_fd;
 }
 
-int drain_add(struct drain *drain, size_t slot, const struct ring *ring, size_t largest_bytes)
+int drain_add(struct drain *drain, size_t slot, const struct ring *ring, size_t largest_bytes,
+	      bool is_spare)
 {
 	pthread_mutex_lock(&drain->lock);
 	drain->slots[slot].ring = ring;
+	drain->slots[slot].is_spare = is_spare;
 	drain->slots[slot].largest_bytes = largest_bytes;
 	pthread_mutex_unlock(&drain->lock);
 	return watch(drain, ring->fd);
@@ -250,7 +263,7 @@ int64_t drain_take(struct drain *drain, struct buffer *records, bool now)
 		drain->slots[i].queue = emptied;
 	}
 	drain->queued_bytes = 0;
-	int64_t horizon_ns = drain->horizon_ns;
+	int64_t horizon_ns = drain->taken_ns = drain->horizon_ns;
 	pthread_mutex_unlock(&drain->lock);
 	return horizon_ns;
 }

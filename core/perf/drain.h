@@ -17,8 +17,12 @@ void drain_free(struct drain *drain);
 
 /* Readable when there is something to take, and at least every 100 ms. */
 int drain_fd(const struct drain *drain);
-/* The ring must stay open as long as the drain. A record in it is at most largest_bytes. */
-int drain_add(struct drain *drain, size_t slot, const struct ring *ring, size_t largest_bytes);
+/*
+ * The ring must stay open as long as the drain. A record in it is at most largest_bytes. A spare
+ * one gets little room in the queue, and is left to overflow.
+ */
+int drain_add(struct drain *drain, size_t slot, const struct ring *ring, size_t largest_bytes,
+	      bool is_spare);
 /* Says how an event's samples are laid out, so their stacks can be shortened. 0 forgets it. */
 void drain_describe(struct drain *drain, uint64_t id, uint64_t sample_type);
 

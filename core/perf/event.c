@@ -27,7 +27,8 @@ static ssize_t open_rings(struct perf *perf, enum stream stream)
 			int err = ring_open(ring, perf->cpus.items[i], size_bytes);
 			if (!err)
 				err = drain_add(perf->drain, slot, ring,
-						MIN(largest_bytes[stream], ring->size_bytes / 4));
+						MIN(largest_bytes[stream], ring->size_bytes / 4),
+						stream == STREAM_SPARE);
 			if (err)
 				return err;
 		}
@@ -159,6 +160,7 @@ void event_keep_to_budget(struct event *event, int64_t now_ns)
 	double rate = event->request.most_per_second;
 	event->credit = MIN(
 		event->credit + rate * (double)(now_ns - event->credit_ns) / (double)SECOND, rate);
+	event->credit = MAX(event->credit, -rate / 2);
 	event->credit_ns = now_ns;
 	if (rate == 0 || (event->resting ? event->credit < rate / 5 : event->credit > 0))
 		return;

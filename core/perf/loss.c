@@ -25,6 +25,12 @@ static void report(struct perf *perf, size_t slot, uint64_t count)
 	channel->reported += count;
 	perf->tasks_stale |= stream == STREAM_TASKS && count;
 
+	/* A sample that is dropped has cost the target all the same. */
+	VEC_EACH(event, &perf->events)
+		(*event)->credit -=
+			(*event)->stream == stream
+				? MIN((double)count, (*event)->request.most_per_second / 2.0)
+				: 0;
 	if (!count || stream == STREAM_SPARE)
 		return;
 	if (stream == STREAM_TASKS)

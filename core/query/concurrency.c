@@ -5,8 +5,9 @@
 #include "query/frames.h"
 #include "query/overhead.h"
 
-#define MOST_EMPTY_ROWS 16 /* shown up to the number of CPUs, so that the unused ones can be seen \
-			    */
+#define MOST_EMPTY_ROWS                                                           \
+	16 /* shown up to the number of CPUs, so that the unused ones can be seen \
+	    */
 
 struct level {
 	int64_t running_ns, active_ns;

@@ -126,7 +126,8 @@ static uint32_t unwind(const struct lanetop_host *host, const struct lanetop_unw
 	};
 	memcpy(capture.registers.values, input.registers, sizeof(input.registers));
 	capture.registers.values[arch_native.sp] = input.sp;
-	return journal_stack(&scheduler->journal, stacks_resolve(scheduler->stacks, &capture));
+	return (input.flags & LANETOP_UNWIND_KNOWN ? journal_find_stack : journal_stack)(
+		&scheduler->journal, stacks_resolve(scheduler->stacks, &capture));
 }
 
 static int32_t name_data(const struct lanetop_host *host, uint32_t task, uint64_t address,

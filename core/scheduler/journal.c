@@ -70,6 +70,18 @@ uint32_t journal_stack(struct journal *journal, const struct stack *stack)
 	return journal->latest_stack = node;
 }
 
+uint32_t journal_find_stack(struct journal *journal, const struct stack *stack)
+{
+	uint32_t node = stack->cut ? catalog_node(&journal->catalog, 0, 0) : 0;
+	for (size_t i = stack->count; i--;) {
+		struct frame frame = stack->frames[i];
+		if (!(node = catalog_find_frame(&journal->catalog, node, frame.module->id,
+						frame.offset, frame.module->generation)))
+			break;
+	}
+	return journal->latest_stack = node;
+}
+
 void journal_note(struct journal *journal, const char *role, const char *text)
 {
 	struct note note = { journal_string(journal, role), journal_string(journal, text) };

@@ -37,6 +37,8 @@ static inline int64_t journal_time(const struct journal *journal, int64_t time_n
 
 uint32_t journal_string(struct journal *journal, const char *text);
 uint32_t journal_stack(struct journal *journal, const struct stack *stack);
+/* 0 unless the same stack has been made before. */
+uint32_t journal_find_stack(struct journal *journal, const struct stack *stack);
 /* cuts.c */
 void cuts_count(struct journal *journal, const struct stack *stack);
 /* The same note is kept once. */

@@ -30,12 +30,26 @@ uint32_t catalog_string(struct catalog *catalog, const char *text)
 	return id;
 }
 
+static uint64_t key_of_location(uint32_t module, uint64_t offset, uint32_t generation)
+{
+	uint64_t key = offset ^ pair_key(generation, module) * 0x9e3779b97f4a7c15;
+	return key == MAP_NO_KEY ? 0 : key;
+}
+
+uint32_t catalog_find_frame(const struct catalog *catalog, uint32_t parent, uint32_t module,
+			    uint64_t offset, uint32_t generation)
+{
+	uint32_t location = (uint32_t)map_number(&catalog->locations,
+						 key_of_location(module, offset, generation));
+	return location ? (uint32_t)map_number(&catalog->nodes, pair_key(parent, location)) : 0;
+}
+
 uint32_t catalog_location(struct catalog *catalog, uint32_t module, uint64_t offset,
 			  uint32_t generation, bool *is_new)
 {
-	uint64_t key = offset ^ pair_key(generation, module) * 0x9e3779b97f4a7c15;
-	uint32_t id = assign(catalog, &catalog->locations, key == MAP_NO_KEY ? 0 : key,
-			     &catalog->last_location, is_new);
+	uint32_t id =
+		assign(catalog, &catalog->locations, key_of_location(module, offset, generation),
+		       &catalog->last_location, is_new);
 	if (*is_new)
 		BATCH_ADD(catalog->batch, locations, (struct location_def){ id, module, offset });
 	return id;

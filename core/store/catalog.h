@@ -21,6 +21,9 @@ uint32_t catalog_string(struct catalog *catalog, const char *text);
 uint32_t catalog_location(struct catalog *catalog, uint32_t module, uint64_t offset,
 			  uint32_t generation, bool *is_new);
 uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t location);
+/* The node of a location under a parent, if there is one already. */
+uint32_t catalog_find_frame(const struct catalog *catalog, uint32_t parent, uint32_t module,
+			    uint64_t offset, uint32_t generation);
 
 /* Forgets all stacks and begins an epoch, so that the store can free the old ones in time. */
 void catalog_forget_stacks(struct catalog *catalog);

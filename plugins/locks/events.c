@@ -45,9 +45,14 @@ static void begin_wait(struct locks *locks, struct thread *thread,
 		take_call(thread, record);
 	struct wait wait = { thread->call_ns, thread->call,
 			     origin_recall(locks, thread, &thread->call),
-			     .flags = thread->has_stack ? 0 : LANETOP_BORROWED };
+			     .flags = LANETOP_BORROWED };
 	if (wait.call.number == LANETOP_CALL_UNKNOWN)
 		wait.call.number = wait.origin.number;
+	if (thread->origin.stack) {
+		wait.origin = thread->origin;
+		wait.flags = 0;
+		origin_keep(locks, thread, &wait);
+	}
 	wait_identify(locks, thread, &wait);
 	waits_begin(locks, thread, &wait);
 }
@@ -71,7 +76,7 @@ static void on_switch(void *user, const struct lanetop_perf_record *record)
 	else
 		waits_end(locks, thread, record->time_ns);
 	thread->call_ns = 0;
-	thread->has_stack = false;
+	thread->origin.stack = 0;
 }
 
 static void on_wait_stack(void *user, const struct lanetop_perf_record *record)
@@ -82,8 +87,7 @@ static void on_wait_stack(void *user, const struct lanetop_perf_record *record)
 	if (!thread || !record->call || record->time_ns < locks->blind_until_ns)
 		return;
 	take_call(thread, record);
-	origin_learn(locks, thread, record->call, record->stack);
-	thread->has_stack = true;
+	thread->origin = origin_of_stack(locks, record->call, record->stack);
 }
 
 static struct object *lock_of_woken(struct locks *locks, const struct lanetop_perf_record *record)

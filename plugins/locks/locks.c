@@ -122,7 +122,8 @@ static int32_t locks_open(const struct lanetop_host *host, void **state)
 	choose_method(locks);
 	/* With tracepoints no figure rests on the polls. */
 	locks->poller = poller_new(host->option_number(host, "poll") * MS *
-				   (locks->method == BY_TRACEPOINTS ? 3 : 1));
+					   (locks->method == BY_TRACEPOINTS ? 3 : 1),
+				   locks->method == BY_POLLING);
 	if (!locks->poller) {
 		int err = -errno;
 		free(locks);

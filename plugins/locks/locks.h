@@ -87,7 +87,7 @@ struct thread {
 	/* From the samples that come just before its switch. */
 	struct lanetop_call call;
 	int64_t call_ns;
-	bool has_stack;
+	struct origin origin; /* with no stack if none came */
 };
 
 /* Something that a stack was once taken for. A newer one with the same slot displaces it. */
@@ -174,8 +174,10 @@ void contention_flush(struct locks *locks, struct object *lock);
 struct memory *memory_find(struct locks *locks, uint64_t key);
 void memory_keep(struct locks *locks, uint64_t key, const struct origin *origin, int64_t time_ns);
 /* Call while `stack` is the one that the host made last. */
-struct origin origin_learn(struct locks *locks, const struct thread *thread,
-			   const struct lanetop_call *call, uint32_t stack);
+struct origin origin_of_stack(struct locks *locks, const struct lanetop_call *call, uint32_t stack);
+/* NULL unless origin_of_stack has had it for a futex. */
+const struct origin *origin_of_futex_stack(struct locks *locks, uint32_t stack);
+void origin_keep(struct locks *locks, const struct thread *thread, const struct wait *wait);
 struct origin origin_recall(struct locks *locks, const struct thread *thread,
 			    const struct lanetop_call *call);
 

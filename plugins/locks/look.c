@@ -3,11 +3,13 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 
 #include "common/clocks.h"
 #include "common/proc.h"
 
+#define GUESS_LIFE_NS (2 * SECOND)
 #define SURE_REFUSALS 5 /* a thread that is exiting refuses for a moment */
 
 bool poller_read_link(int32_t pid, int32_t tid, int32_t fd, char *link)
@@ -19,25 +21,25 @@ bool poller_read_link(int32_t pid, int32_t tid, int32_t fd, char *link)
 	return length > 0;
 }
 
-static int read_file(struct watched *thread, const char *name, int *fd, char *text,
-		     size_t text_bytes)
+static int read_file(struct watched *thread, enum file file, char *text, size_t text_bytes)
 {
+	static const char *const names[FILES] = { "syscall", "schedstat", "status" };
+	const char *name = names[file];
+	int *fd = &thread->fds[file];
 	if (*fd < 0 && thread->keeps_files)
 		*fd = open_task_file(thread->pid, thread->tid, name);
 	int err = *fd < 0 ? read_task_file(thread->pid, thread->tid, name, text, text_bytes)
 			  : reread_text(*fd, text, text_bytes);
-	thread->gone |= err == -ESRCH || err == -ENOENT;
+	thread->gone |= file == SYSCALL && (err == -ESRCH || err == -ENOENT);
 	return err;
 }
 
-/* 0 if the kernel keeps no such figures. */
+/* How many turns on a CPU it has had; 0 if the kernel keeps no such figure. */
 static uint64_t read_progress(struct watched *thread)
 {
 	char text[128];
-	bool gone = thread->gone;
-	int err = read_file(thread, "schedstat", &thread->schedstat_fd, text, sizeof(text));
-	thread->gone = gone;
-	return err || text[0] == '0' ? 0 : mix_text(text);
+	read_file(thread, SCHEDSTAT, text, sizeof(text));
+	return strrchr(text, ' ') ? strtoull(strrchr(text, ' '), NULL, 10) : 0;
 }
 
 /* "running"; or the number, six arguments if there is a call, SP and PC. */
@@ -104,8 +106,7 @@ static struct sighting *look_at_new_wait(struct watched *thread, const char *lin
 	if (call_descriptor(&thread->call) >= 0)
 		poller_read_link(thread->pid, thread->tid, call_descriptor(&thread->call), link);
 	if (thread->progress ? read_progress(thread) != thread->progress
-			     : read_file(thread, "syscall", &thread->syscall_fd, again,
-					 sizeof(again)) != 0 ||
+			     : read_file(thread, SYSCALL, again, sizeof(again)) != 0 ||
 				       strcmp(again, line) != 0)
 		stack_bytes = link[0] = 0;
 
@@ -121,26 +122,98 @@ static struct sighting *look_at_new_wait(struct watched *thread, const char *lin
 	return sighting;
 }
 
+/* One for each place in the code; the oldest gives way. */
+static void keep_guess(struct watched *thread, int64_t time_ns)
+{
+	struct guess *slot = thread->guesses;
+	for (struct guess *guess = slot; guess < thread->guesses + MOST_GUESSES; guess++) {
+		bool is_same =
+			guess->call.pc == thread->call.pc && guess->call.sp == thread->call.sp;
+		slot = is_same || guess->seen_ns < slot->seen_ns ? guess : slot;
+		if (is_same)
+			break;
+	}
+	*slot = (struct guess){ thread->call, .seen_ns = time_ns };
+}
+
+static int64_t number_after(const char *text, const char *key)
+{
+	return strstr(text, key) ? strtoll(strstr(text, key) + strlen(key), NULL, 10) : 0;
+}
+
+/* It is off its CPU if it has left one as often as it got one; and lately that was mostly to sleep.
+ */
+static bool is_waking(struct watched *thread)
+{
+	char status[8192];
+	read_file(thread, STATUS, status, sizeof(status));
+	int64_t sleeps = number_after(status, "\nvoluntary_ctxt_switches:");
+	int64_t preemptions = number_after(status, "\nnonvoluntary_ctxt_switches:");
+	bool has_slept = sleeps > thread->sleeps &&
+			 2 * (sleeps - thread->sleeps) >= preemptions - thread->preemptions;
+	thread->sleeps = sleeps;
+	thread->preemptions = preemptions;
+	return has_slept && (uint64_t)(sleeps + preemptions) >= thread->progress;
+}
+
+/*
+ * From its wake-up until it runs, a waiter is "running" to the kernel, and with short holds that is
+ * half of the wait. But its stack is still that of the wait, so the places of earlier ones are
+ * tried.
+ */
+static struct sighting *look_at_waking(struct watched *thread, int64_t time_ns, char *scratch)
+{
+	uint64_t lowest_sp = UINT64_MAX;
+	for (struct guess *guess = thread->guesses; guess < thread->guesses + MOST_GUESSES;
+	     guess++) {
+		guess->seen_ns = time_ns - guess->seen_ns < GUESS_LIFE_NS ? guess->seen_ns : 0;
+		lowest_sp = guess->seen_ns ? MIN(lowest_sp, guess->call.sp) : lowest_sp;
+	}
+	if (lowest_sp == UINT64_MAX)
+		return NULL;
+	for (struct guess *guess = thread->guesses; guess < thread->guesses + MOST_GUESSES; guess++)
+		if (guess->seen_ns)
+			guess->memory = read_futex(thread, &guess->call);
+	size_t stack_bytes = copy_stack(thread->tid, lowest_sp, scratch, LOOK_STACK_BYTES);
+	if (!is_waking(thread))
+		return NULL;
+	thread->call = (struct lanetop_call){ .number = LANETOP_CALL_NONE, .sp = lowest_sp };
+	struct sighting *sighting = report(thread, NEWS_WAKING, time_ns, stack_bytes);
+	if (sighting) {
+		thread->waiting = true;
+		sighting->stack_bytes = stack_bytes;
+		memcpy(sighting->stack, scratch, stack_bytes);
+		memcpy(sighting->guesses, thread->guesses, sizeof(thread->guesses));
+	}
+	return sighting;
+}
+
 struct sighting *look_at(struct watched *thread, char *scratch)
 {
 	char line[256];
 	struct lanetop_call call;
 	bool was_waiting = thread->waiting;
-	uint64_t progress = was_waiting ? read_progress(thread) : 0;
-	if (progress && progress == thread->progress)
+	/* First, so that if it is still the same after the stack was copied, the thread has stood
+	 * still. */
+	uint64_t progress = read_progress(thread);
+	if (was_waiting && progress && progress == thread->progress)
 		return look_at_same_wait(thread, read_clock_ns(CLOCK_MONOTONIC));
 
-	int err = read_file(thread, "syscall", &thread->syscall_fd, line, sizeof(line));
+	int err = read_file(thread, SYSCALL, line, sizeof(line));
 	int64_t time_ns = read_clock_ns(CLOCK_MONOTONIC);
 	thread->refusals = err == -EPERM || err == -EACCES ? thread->refusals + 1 : 0;
 	thread->waiting = parse_call(line, &call);
+	thread->progress = progress;
 	if (thread->refusals == SURE_REFUSALS)
 		return report(thread, NEWS_REFUSED, time_ns, 0);
-	if (!thread->waiting)
-		return was_waiting ? report(thread, NEWS_AWAKE, time_ns, 0) : NULL;
+	if (!thread->waiting) {
+		struct sighting *waking = err ? NULL : look_at_waking(thread, time_ns, scratch);
+		return waking || !was_waiting ? waking : report(thread, NEWS_AWAKE, time_ns, 0);
+	}
 	if (was_waiting && !progress && memcmp(&call, &thread->call, sizeof(call)) == 0)
 		return look_at_same_wait(thread, time_ns);
-	thread->progress = read_progress(thread);
 	thread->call = call;
+	if (thread->makes_guesses && call_waits_on_futex(&call))
+		keep_guess(thread, time_ns);
 	return look_at_new_wait(thread, line, time_ns, scratch);
 }

@@ -7,18 +7,28 @@
 
 #define LOOK_STACK_BYTES (64 * 1024)
 
+enum file {
+	SYSCALL,
+	SCHEDSTAT,
+	STATUS,
+	FILES
+};
+
 struct watched {
 	struct entry entry; /* by tid */
 	int32_t pid, tid;
-	bool keeps_files;
-	int syscall_fd, schedstat_fd; /* or -1 */
-	int refusals;                 /* in a row */
+	bool keeps_files, makes_guesses;
+	int fds[FILES]; /* or -1 */
+	int refusals;   /* in a row */
 	bool gone;
 
 	bool waiting, settled;
-	uint64_t progress; /* stays the same as long as the thread does not run */
+	uint64_t progress; /* how many turns on a CPU it has had */
 	struct lanetop_call call;
 	struct futex_memory memory;
+
+	struct guess guesses[MOST_GUESSES];
+	int64_t sleeps, preemptions; /* as last read */
 };
 
 /* NULL if there is no news. `scratch` holds LOOK_STACK_BYTES. */

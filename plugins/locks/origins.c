@@ -20,13 +20,19 @@ static uint64_t key_of_place(const struct thread *thread, const struct lanetop_c
 	return mix(mix(thread->task, call->pc), call->sp);
 }
 
-static struct origin describe(struct locks *locks, const struct lanetop_call *call, uint32_t stack)
+const struct origin *origin_of_futex_stack(struct locks *locks, uint32_t stack)
 {
-	struct origin origin = { stack, .hint = UNCLEAR };
+	const struct memory *memory = memory_find(locks, mix(0, stack));
+	return memory ? &memory->origin : NULL;
+}
+
+struct origin origin_of_stack(struct locks *locks, const struct lanetop_call *call, uint32_t stack)
+{
+	struct origin origin = { stack, .number = LANETOP_CALL_UNKNOWN };
 	struct lanetop_site site = { .size = sizeof(site) };
-	const struct memory *known = memory_find(locks, mix(0, stack));
+	const struct origin *known = origin_of_futex_stack(locks, stack);
 	if (known)
-		return known->origin;
+		return *known;
 	/* Only a futex needs names to be understood, and reading symbols is dear. */
 	if (call_waits_on_futex(call) && locks->stacks->site(locks->host, stack, &site) == 0) {
 		origin_describe(&origin, &site);
@@ -35,17 +41,13 @@ static struct origin describe(struct locks *locks, const struct lanetop_call *ca
 	return origin;
 }
 
-struct origin origin_learn(struct locks *locks, const struct thread *thread,
-			   const struct lanetop_call *call, uint32_t stack)
+void origin_keep(struct locks *locks, const struct thread *thread, const struct wait *wait)
 {
-	uint64_t place = key_of_place(thread, call);
-	struct origin origin = describe(locks, call, stack);
-	origin.number = call->number == LANETOP_CALL_UNKNOWN
-				? origin_recall(locks, thread, call).number
-				: call->number;
+	uint64_t place = key_of_place(thread, &wait->call);
+	struct origin origin = wait->origin;
+	origin.number = wait->call.number < 0 ? LANETOP_CALL_UNKNOWN : wait->call.number;
 	memory_keep(locks, place, &origin, 0);
-	memory_keep(locks, mix(place, call->arguments[0]), &origin, 0);
-	return origin;
+	memory_keep(locks, mix(place, wait->call.arguments[0]), &origin, 0);
 }
 
 struct origin origin_recall(struct locks *locks, const struct thread *thread,

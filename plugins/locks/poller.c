@@ -2,7 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "common/clocks.h"
 #include "common/proc.h"
@@ -24,6 +26,7 @@ struct listed {
 struct poller {
 	pthread_t thread;
 	int64_t period_ns;
+	bool guesses;
 
 	/* Its thread's alone. */
 	struct table threads, processes;
@@ -49,8 +52,8 @@ static struct watched *watch_thread(struct poller *poller, int32_t pid, int32_t 
 			(struct watched){ .pid = pid,
 					  .tid = tid,
 					  .keeps_files = poller->threads.count < poller->most_kept,
-					  .syscall_fd = -1,
-					  .schedstat_fd = -1 };
+					  .makes_guesses = poller->guesses,
+					  .fds = { -1, -1, -1 } };
 		table_add(&poller->threads, &thread->entry, (uint32_t)tid);
 	}
 	return thread;
@@ -59,10 +62,9 @@ static struct watched *watch_thread(struct poller *poller, int32_t pid, int32_t 
 static void drop_thread(struct poller *poller, struct watched *thread)
 {
 	table_remove(&poller->threads, &thread->entry);
-	if (thread->syscall_fd >= 0)
-		close(thread->syscall_fd);
-	if (thread->schedstat_fd >= 0)
-		close(thread->schedstat_fd);
+	for (int i = 0; i < FILES; i++)
+		if (thread->fds[i] >= 0)
+			close(thread->fds[i]);
 	free(thread);
 }
 
@@ -155,9 +157,29 @@ static struct timespec next_round(const struct poller *poller, int64_t cost_ns)
 	return (struct timespec){ due_ns / SECOND, due_ns % SECOND };
 }
 
+/*
+ * A look must come when it is due. One that waited for the CPU would come when a thread gives that
+ * up, often just after an unlock. Since Linux 6.12 anyone may ask for a short turn, which comes
+ * first.
+ */
+static void be_punctual(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime_ns, deadline_ns, period_ns;
+	} attr = { sizeof(attr), SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
+		   .runtime_ns = 100 * US };
+	syscall(SYS_sched_setattr, 0, &attr, 0);
+	prctl(PR_SET_TIMERSLACK, 1);
+}
+
 static void *run(void *argument)
 {
 	struct poller *poller = argument;
+	be_punctual();
 	int64_t cost_ns = 0;
 	pthread_mutex_lock(&poller->lock);
 	while (!poller->quit) {
@@ -203,7 +225,7 @@ static void release(struct poller *poller)
 	free(poller);
 }
 
-struct poller *poller_new(int64_t period_ns)
+struct poller *poller_new(int64_t period_ns, bool guesses)
 {
 	struct poller *poller = calloc(1, sizeof(*poller));
 	if (!poller)
@@ -212,6 +234,7 @@ struct poller *poller_new(int64_t period_ns)
 	getrlimit(RLIMIT_NOFILE, &files);
 	poller->most_kept = files.rlim_cur / 16;
 	poller->period_ns = period_ns;
+	poller->guesses = guesses;
 	poller->loadavg_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
 	poller->queue_end = &poller->queue;
 	pthread_mutex_init(&poller->lock, NULL);

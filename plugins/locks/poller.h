@@ -14,7 +14,17 @@ enum news {
 	NEWS_WAIT,
 	NEWS_SAME_WAIT, /* it has not run since, but the futex's memory has changed */
 	NEWS_SETTLED,   /* and now that has not either */
+	NEWS_WAKING,    /* it has been woken and has not run yet; from one of `guesses`, perhaps */
 	NEWS_REFUSED
+};
+
+#define MOST_GUESSES 3
+
+/* A futex wait that the thread has been seen in lately. */
+struct guess {
+	struct lanetop_call call;
+	struct futex_memory memory;
+	int64_t seen_ns; /* 0 for none */
 };
 
 /* Made only when something has changed. */
@@ -27,14 +37,15 @@ struct sighting {
 	struct lanetop_call call;
 	struct futex_memory memory;
 	const char *link; /* of the call's descriptor, or NULL */
-	size_t stack_bytes;
+	struct guess guesses[MOST_GUESSES];
+	size_t stack_bytes; /* from call.sp on */
 	char stack[];
 };
 
 struct poller;
 
-/* It starts paused. NULL, with errno set, if it cannot start. */
-struct poller *poller_new(int64_t period_ns);
+/* It starts paused, and reports NEWS_WAKING if it `guesses`. NULL, with errno set, on failure. */
+struct poller *poller_new(int64_t period_ns, bool guesses);
 void poller_free(struct poller *poller);
 /* With `whole`, it finds the process's later threads by itself, since the host tells of them late.
  */

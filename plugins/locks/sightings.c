@@ -68,8 +68,8 @@ static struct origin origin_of(struct locks *locks, const struct thread *thread,
 					      .sp = sighting->call.sp,
 					      .memory = sighting->stack,
 					      .memory_bytes = sighting->stack_bytes };
-	return sighting->stack_bytes ? origin_learn(locks, thread, &sighting->call,
-						    locks->stacks->unwind(locks->host, &input))
+	return sighting->stack_bytes ? origin_of_stack(locks, &sighting->call,
+						       locks->stacks->unwind(locks->host, &input))
 				     : origin_recall(locks, thread, &sighting->call);
 }
 
@@ -82,10 +82,9 @@ static void take_wait(struct locks *locks, struct thread *thread, const struct s
 	if (wait->flags & LANETOP_BORROWED && (sighting->stack_bytes || !wait->call.size)) {
 		wait->origin = origin_of(locks, thread, sighting);
 		wait->flags &= sighting->stack_bytes ? ~LANETOP_BORROWED : ~0U;
-	} else if (call.number != wait->call.number) {
-		wait->origin = origin_learn(locks, thread, &call, wait->origin.stack);
 	}
 	wait->call = call;
+	origin_keep(locks, thread, wait);
 	if (sighting->link)
 		wait->label = files_see(locks, thread, call_descriptor(&call), sighting->link,
 					sighting->time_ns);
@@ -131,12 +130,49 @@ static void apply_wait(struct locks *locks, struct thread *thread, const struct 
 		mark_cycle(locks, thread, sighting->time_ns);
 }
 
-static void apply(struct locks *locks, const struct sighting *sighting)
+/* A guess holds if the stack unwinds from there as that of an earlier wait for a lock did, and the
+ * thread does not own the lock. */
+static bool confirm(struct locks *locks, struct thread *thread, struct sighting *sighting,
+		    const struct guess *guess)
+{
+	uint64_t offset = guess->call.sp - sighting->call.sp;
+	if (!guess->seen_ns || offset >= sighting->stack_bytes)
+		return false;
+	struct lanetop_unwind_input input = { .size = sizeof(input),
+					      .task = thread->task,
+					      .pc = guess->call.pc,
+					      .sp = guess->call.sp,
+					      .memory = sighting->stack + offset,
+					      .memory_bytes = sighting->stack_bytes - offset,
+					      .flags = LANETOP_UNWIND_KNOWN };
+	uint32_t stack = locks->stacks->unwind(locks->host, &input);
+	const struct origin *origin = stack ? origin_of_futex_stack(locks, stack) : NULL;
+	if (!origin || !kind_is_lock(call_kind(&guess->call, origin)) ||
+	    call_owner(&guess->call, origin, &guess->memory) == inner_tid_of(thread))
+		return false;
+	sighting->call = guess->call;
+	sighting->memory = guess->memory;
+	sighting->stack_bytes -= offset;
+	memmove(sighting->stack, sighting->stack + offset, sighting->stack_bytes);
+	return true;
+}
+
+static enum news judge_waking(struct locks *locks, struct thread *thread, struct sighting *sighting)
+{
+	for (size_t i = 0; i < MOST_GUESSES; i++)
+		if (confirm(locks, thread, sighting, &sighting->guesses[i]))
+			return NEWS_WAIT;
+	return NEWS_AWAKE;
+}
+
+static void apply(struct locks *locks, struct sighting *sighting)
 {
 	struct thread *thread = table_find(&locks->threads, (uint32_t)sighting->tid);
 	if (!thread || !locks->collecting || sighting->time_ns < thread->since_ns)
 		return;
 	int64_t changed_ns = MAX(sighting->changed_ns, thread->since_ns);
+	if (sighting->news == NEWS_WAKING)
+		sighting->news = judge_waking(locks, thread, sighting);
 	if (sighting->news == NEWS_REFUSED)
 		locks->host->note(locks->host, LANETOP_ROLE_WAIT,
 				  "Some threads may not be inspected, so their polled waits, "

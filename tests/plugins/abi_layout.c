@@ -125,6 +125,7 @@ AT(unwind_input, known, 24);
 AT(unwind_input, registers, 32);
 AT(unwind_input, memory, 288);
 AT(unwind_input, memory_bytes, 296);
+AT(unwind_input, flags, 304);
 AT(stacks, size, 0);
 AT(stacks, unwind, 8);
 AT(stacks, name_data, 16);

@@ -23,7 +23,8 @@ __attribute__((noinline)) void serve(std::chrono::steady_clock::time_point end)
 
 int main(int argc, char **argv)
 {
-	auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(int(1000 * std::strtod(argv[argc - 1], nullptr)));
+	auto end = std::chrono::steady_clock::now() +
+		   std::chrono::milliseconds(int(1000 * std::strtod(argv[argc - 1], nullptr)));
 	std::thread porter([] {
 		std::unique_lock<std::mutex> lock(shop::door);
 		shop::closing.wait(lock, [] { return shop::closed; });

@@ -27,7 +27,8 @@ static void *work(void *index)
 	cpu_set_t cpus;
 	/* Each on a CPU of its own, which a scheduler can take long to arrange. */
 	sched_getaffinity(0, sizeof(cpus), &cpus);
-	for (size_t cpu = 0, nth = (size_t)(intptr_t)index % (size_t)CPU_COUNT(&cpus); cpu < CPU_SETSIZE; cpu++)
+	for (size_t cpu = 0, nth = (size_t)(intptr_t)index % (size_t)CPU_COUNT(&cpus);
+	     cpu < CPU_SETSIZE; cpu++)
 		if (CPU_ISSET(cpu, &cpus) && nth--)
 			CPU_CLR(cpu, &cpus);
 	sched_setaffinity(0, sizeof(cpus), &cpus);
@@ -59,7 +60,8 @@ static void vary_load(void)
 {
 	static const double shares[] = { 0.1, 0.5, 1 };
 	for (int i = 0; i < 3; i++)
-		for (double end = seconds_on(CLOCK_MONOTONIC) + seconds; seconds_on(CLOCK_MONOTONIC) < end;) {
+		for (double end = seconds_on(CLOCK_MONOTONIC) + seconds;
+		     seconds_on(CLOCK_MONOTONIC) < end;) {
 			burn(0.02 * shares[i]);
 			usleep((useconds_t)(20000 * (1 - shares[i])));
 		}

@@ -83,7 +83,8 @@ static void wait_for_everything(void)
 	struct sockaddr_in address = { AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 	int listener = socket(AF_INET, SOCK_STREAM, 0);
 	int client = socket(AF_INET, SOCK_STREAM, 0);
-	if (pipe(pipe_fds) || bind(listener, (struct sockaddr *)&address, sizeof(address)) || listen(listener, 1) ||
+	if (pipe(pipe_fds) || bind(listener, (struct sockaddr *)&address, sizeof(address)) ||
+	    listen(listener, 1) ||
 	    getsockname(listener, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) }) ||
 	    connect(client, (struct sockaddr *)&address, sizeof(address)))
 		exit(1);

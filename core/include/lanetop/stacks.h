@@ -10,6 +10,9 @@ extern "C" {
 
 #define LANETOP_EXTENSION_STACKS "stacks"
 
+#define LANETOP_UNWIND_KNOWN \
+	1U /* to test a guess: gives 0 unless that stack has been made before */
+
 struct lanetop_unwind_input {
 	uint32_t size;
 	uint32_t task;
@@ -19,6 +22,8 @@ struct lanetop_unwind_input {
 	uint64_t registers[32]; /* by DWARF number */
 	const void *memory;     /* a copy of the stack, from sp upwards */
 	uint64_t memory_bytes;
+	uint32_t flags;
+	uint32_t reserved;
 };
 
 /* Where a program's own code called into the C library, or its language's. */
