@@ -75,6 +75,7 @@ static KEEP void rebuild_cache(void)
 	while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < until)
 		sort_cache_by_insertion();
 	pthread_rwlock_unlock(&cache_lock);
+	sink = until;
 }
 
 int main(int argc, char **argv)

@@ -47,8 +47,9 @@
 	X(FOCUS, "focus", "Tab", "Move between the lanes and the pane")                \
 	X(ENTER, "enter", "Enter", "Drill in, or show Details")                        \
 	X(BACK, "back", "Esc Backspace", "Leave a prompt, a drill-in, then the range") \
-	X(TREE, "tree", "F5 t", "Flat, top-down, bottom-up")                           \
+	X(TREE, "tree", "F5 t", "Flat, top-down, bottom-up; or the next table")        \
 	X(GROUP, "group", "m", "Group by function, module, thread, process")           \
+	X(OFF_CPU, "off_cpu", "x", "Stacks on the CPU, off it, or both")               \
 	X(NARROW, "narrow", "F", "Keep only the stacks with this frame")               \
 	X(CALLS, "calls", "C", "This function's callers and callees")                  \
 	X(SOURCE, "source", "c", "Its source, with each line's share")                 \
@@ -65,6 +66,7 @@
 	X(TAB_7, "tab_7", "7", "")                                                     \
 	X(TAB_8, "tab_8", "8", "")                                                     \
 	X(TAB_9, "tab_9", "9", "")                                                     \
+	X(NOTES, "notes", "!", "What is lost, estimated or refused")                   \
 	X(MAXIMISE, "maximise", "O", "Give the screen to the lanes or the pane")       \
 	X(DIVIDER_UP, "divider_up", "(", "Move the divider up")                        \
 	X(DIVIDER_DOWN, "divider_down", ")", "Move it down")                           \

@@ -16,6 +16,8 @@ enum {
 	WARNING,
 	BAD,
 	COUNTER,
+	LOCKED,
+	WAITING,
 	PALETTE, /* the first of PALETTE_SIZE colours that tell things apart */
 	PALETTE_SIZE = 8,
 	COLOUR_MASK = 0xff,

@@ -89,6 +89,7 @@ static void draw_title(struct screen *screen)
 
 struct load {
 	double threads[STATE_NONE]; /* on average, in each state */
+	double lock_waiters;
 	bool known, has_states;
 	uint32_t estimated;
 };
@@ -108,6 +109,11 @@ static struct load measure(const struct store *store, struct span span)
 			load.threads[state] += (double)totals.ns[state] / length_ns;
 		load.has_states |= totals_known_ns(&totals) > 0;
 		load.estimated |= track->def.estimated;
+		load.lock_waiters +=
+			(double)waits_total_ns(
+				&(struct query){ .from_ns = span.from_ns, .to_ns = span.to_ns },
+				track->task, WAITS_LOCK) /
+			length_ns;
 	}
 	struct usage total = usage_by_total(usage_find_track(store, LANETOP_ROLE_CPU_TIME),
 					    span.from_ns, span.to_ns);
@@ -121,22 +127,36 @@ static struct load measure(const struct store *store, struct span span)
 	return load;
 }
 
-static void draw_meter(struct pen pen, const char *name, enum state state, const struct load *load,
-		       double cpus)
+struct meter {
+	const char *name;
+	unsigned style;
+	double threads;
+	bool known, estimated, in_percent;
+};
+
+static struct meter meter_of(const char *name, enum state state, const struct load *load)
+{
+	return (struct meter){ name,
+			       state_style(state),
+			       load->threads[state],
+			       state == STATE_RUNNING ? load->known : load->has_states,
+			       load->estimated >> state & 1,
+			       state == STATE_RUNNING };
+}
+
+static void draw_meter(struct pen pen, const struct meter *meter, double cpus)
 {
 	char text[32] = " ?";
-	const char *about = load->estimated >> state & 1 ? "~" : "";
-	bool known = state == STATE_RUNNING ? load->known : load->has_states;
-	if (known && state == STATE_RUNNING)
-		snprintf(text, sizeof(text), " %s%.0f%%", about, 100 * load->threads[state] / cpus);
-	else if (known)
-		snprintf(text, sizeof(text), " %s%.2f", about, load->threads[state]);
-	pen_put(&pen, ACCENT, name);
+	double share = meter->known ? meter->threads / cpus : 0;
+	if (meter->known)
+		snprintf(text, sizeof(text), meter->in_percent ? " %s%.0f%%" : " %s%.2f",
+			 meter->estimated ? "~" : "",
+			 meter->in_percent ? 100 * share : meter->threads);
+	pen_put(&pen, ACCENT, meter->name);
 	pen_put(&pen, DIM, "[");
 	pen_put_last(&pen, DIM, "]");
 	pen_put_last(&pen, PLAIN, text);
-	double share = known ? load->threads[state] / cpus : 0;
-	pen_bar(&pen, state_style(state), share < 0.005 ? 0 : share);
+	pen_bar(&pen, meter->style, share < 0.005 ? 0 : share);
 }
 
 static void draw_meters(struct screen *screen)
@@ -151,12 +171,17 @@ static void draw_meters(struct screen *screen)
 	double cpus = (double)MAX(store_fact_number(screen->store, FACT_CPUS), 1);
 
 	struct pen pen = pen_at(&screen->canvas, screen->layout.meters, 0);
-	int width = (pen_room(&pen) - 4) / 3;
-	draw_meter(pen_take(&pen, width), "CPU", STATE_RUNNING, &load, cpus);
-	pen_take(&pen, 2);
-	draw_meter(pen_take(&pen, width), "Runnable", STATE_RUNNABLE, &load, cpus);
-	pen_take(&pen, 2);
-	draw_meter(pen, "Blocked", STATE_BLOCKED, &load, cpus);
+	const struct track *waits = waits_marker(screen->store);
+	const struct meter meters[] = { meter_of("CPU", STATE_RUNNING, &load),
+					meter_of("Runnable", STATE_RUNNABLE, &load),
+					meter_of("Blocked", STATE_BLOCKED, &load),
+					{ "Lock", LOCKED, load.lock_waiters, load.has_states,
+					  waits && waits->def.estimated, false } };
+	for (int i = 0, count = (int)COUNT_OF(meters) - !waits; i < count; i++) {
+		draw_meter(pen_take(&pen, (pen_room(&pen) + 2) / (count - i) - 2), &meters[i],
+			   cpus);
+		pen_take(&pen, 2);
+	}
 }
 
 void header_draw(struct screen *screen)

@@ -21,6 +21,7 @@ struct worker {
 void answer_free(struct answer *answer)
 {
 	table_free(&answer->table);
+	table_free(&answer->second);
 	table_free(&answer->summary);
 }
 
@@ -43,6 +44,8 @@ static void work(struct worker *worker, struct answer *answer)
 			       &answer->table);
 	else if (question->view)
 		err = query_run(worker->store, question->view, &query, &answer->table);
+	if (!err && question->second_view)
+		err = query_run(worker->store, question->second_view, &query, &answer->second);
 	answer->table.failed = err != 0;
 	query.filter = (struct filter){
 		query.filter.pids,           query.filter.tids,

@@ -9,7 +9,8 @@
 /* It is copied and compared as bytes, so zero it first. The query's strings must outlast the
  * worker. */
 struct question {
-	const struct view *view; /* NULL asks for the summary alone */
+	const struct view *view;        /* NULL asks for the summary alone */
+	const struct view *second_view; /* optional */
 	struct query query;
 	unsigned generation;                      /* of the sources */
 	int64_t baseline_from_ns, baseline_to_ns; /* if not empty, the table is a comparison */
@@ -18,7 +19,7 @@ struct question {
 
 struct answer {
 	struct question question;
-	struct table table, summary;
+	struct table table, second, summary;
 	uint64_t version; /* the store's, and its end */
 	int64_t end_ns;
 	int64_t cost_ns;

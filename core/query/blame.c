@@ -47,9 +47,8 @@ struct holder holder_of_step(const struct track *track, struct cursor at)
 struct holder holder_at(const struct task *process, uint64_t address, int64_t time_ns)
 {
 	VEC_EACH(track, &process->tracks) {
-		struct cursor at = track_has_role(*track, LANETOP_ROLE_LOCK)
-					   ? series_at(&(*track)->series, time_ns)
-					   : (struct cursor){ 0 };
+		struct cursor at = track_is_lock(*track) ? series_at(&(*track)->series, time_ns)
+							 : (struct cursor){ 0 };
 		if (at.row && at.row->state != STATE_NONE && at.row->address == address)
 			return holder_of_step(*track, at);
 	}
@@ -127,8 +126,7 @@ int blame_gather(const struct store *store, const struct query *query, struct bl
 				 .estimated = waits_are_estimated(store, query, NULL) };
 	bool whole = true;
 	VEC_EACH(track, &store->tracks)
-		if (whole && (*track)->task && (*track)->series.steps &&
-		    track_has_role(*track, LANETOP_ROLE_LOCK)) {
+		if (whole && track_is_lock(*track)) {
 			blame->estimated |= (*track)->def.estimated;
 			whole = add_track(blame, *track);
 		}

@@ -60,21 +60,22 @@ static void add_site(struct inquiry *inquiry, const char *lead, const char *func
 	shorten_name(&inquiry->text, function, 60);
 }
 
-/* `locks` and `row` name the lock that it is about, if it is about one. */
+/* A row of `about`, if that is given, names the object that it is about. */
 static void put_finding(struct inquiry *inquiry, const char *kind, double share_pct,
-			const struct view *view, const struct table *locks, size_t row)
+			const struct view *view, const struct table *about, size_t row)
 {
+	static const char *const names[] = { "pid", "object", "address" };
 	struct table *table = inquiry->table;
 	buffer_add_text(&inquiry->text, ".");
 	table_put_text(table, kind);
 	table_put_real(table, share_pct);
 	table_put_text(table, buffer_text(&inquiry->text));
 	table_put_text(table, view->name);
-	table_put_copy(table, locks ? locks : table, row, locks ? table_column(locks, "pid") : -1);
-	table_put_copy(table, locks ? locks : table, row,
-		       locks ? table_column(locks, "object") : -1);
-	table_put_copy(table, locks ? locks : table, row,
-		       locks ? table_column(locks, "address") : -1);
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (about)
+			table_put_copy(table, about, row, table_column(about, names[i]));
+		else
+			table_put_text(table, NULL);
 	buffer_truncate(&inquiry->text, 0);
 }
 
@@ -181,7 +182,8 @@ static void find_io(struct inquiry *inquiry)
 			      percent(evidence->io_row_ns, evidence->io_ns),
 			      table_word(&evidence->io, evidence->io_row, "object"));
 		add_site(inquiry, " in ", table_word(&evidence->io, evidence->io_row, "site"));
-		put_share(inquiry, "io", evidence->io_ns, &view_waits);
+		put_finding(inquiry, "io", percent(evidence->io_ns, evidence->thread_ns),
+			    &view_waits, &evidence->io, evidence->io_row);
 	} else if (matters(inquiry, blocked_ns, IO_SHARE, evidence->thread_ns)) {
 		buffer_add_text(
 			&inquiry->text,

@@ -16,6 +16,12 @@ unsigned track_waits(const struct track *track)
 	return strcmp(track->name, "io") == 0 ? WAITS_IO : WAITS_IDLE;
 }
 
+bool track_is_lock(const struct track *track)
+{
+	return track->def.kind == LANETOP_TRACK_SLICES && track->task &&
+	       track_has_role(track, LANETOP_ROLE_LOCK);
+}
+
 const struct track *waits_marker(const struct store *store)
 {
 	return usage_find_track(store, LANETOP_ROLE_WAIT);

@@ -21,6 +21,7 @@ struct wait {
 
 /* The set that a track's waits are in; 0 if it has none. */
 unsigned track_waits(const struct track *track);
+bool track_is_lock(const struct track *track);
 /* The track that says that waits were followed, or NULL. */
 const struct track *waits_marker(const struct store *store);
 /* Cut to the range, and filtered by thread and object. The visitor returns false to stop. */

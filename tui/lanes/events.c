@@ -46,11 +46,20 @@ struct cursor event_at_cursor(const struct screen *screen, const struct track *t
 	return best;
 }
 
+/* It follows a sleep, and comes before a run. */
+const struct row *event_wake_up(const struct track *track, struct cursor at)
+{
+	if (at.row && at.row->state != STATE_RUNNABLE && track_has_role(track, LANETOP_ROLE_STATE))
+		(at.row->state == STATE_RUNNING ? cursor_previous : cursor_next)(&at);
+	return at.row && at.row->state != STATE_NONE ? at.row : NULL;
+}
+
 void add_thread_name(const struct screen *screen, int32_t tid, int64_t time_ns, struct buffer *out)
 {
-	const struct task *thread = store_thread_at(screen->store, tid, time_ns);
+	const struct task *thread = thread_last_with(screen->store, tid, time_ns);
 	if (thread)
-		buffer_printf(out, "%s (%d)", thread->def.name, tid);
+		buffer_printf(out, "%s (%d)%s", thread->def.name, tid,
+			      thread->def.end_ns < time_ns ? ", which has ended" : "");
 	else
 		buffer_printf(out, "thread %d, outside the target", tid);
 }
@@ -60,6 +69,11 @@ static void describe_slice(const struct screen *screen, const struct track *trac
 {
 	const struct row *row = at->row;
 	struct span span = event_span(screen, at);
+	struct wait wait = wait_of_slice(screen, track, at);
+	if (wait.row && row->state != STATE_RUNNABLE) {
+		wait_describe(screen, &wait, out);
+		return;
+	}
 	if (track_has_role(track, LANETOP_ROLE_CPU))
 		add_thread_name(screen, row->tid, row->time_ns, out);
 	else
@@ -89,7 +103,10 @@ static void describe_event(const struct screen *screen, const struct track *trac
 	else if (!at.row)
 		buffer_add_text(out, track_has_role(track, LANETOP_ROLE_CPU)
 					     ? "none of the target's threads"
-					     : "no data");
+				     : track_is_lock(track) ? "nobody waits"
+							    : "no data");
+	else if (track_is_lock(track))
+		lock_describe(screen, track, &at, out);
 	else if (track->def.kind == LANETOP_TRACK_SLICES)
 		describe_slice(screen, track, &at, out);
 	else if (track_is_counter(track))

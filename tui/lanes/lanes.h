@@ -2,7 +2,8 @@
 #ifndef TUI_LANES_LANES_H
 #define TUI_LANES_LANES_H
 
-#include "store/store.h"
+#include "query/blame.h"
+#include "query/waiting.h"
 #include "tui/canvas.h"
 #include "tui/list.h"
 #include "tui/viewport.h"
@@ -11,6 +12,7 @@ struct screen;
 
 enum lane_kind {
 	LANE_CPUS = 1,
+	LANE_LOCKS,
 	LANE_PLUGIN,
 	LANE_PROCESS,
 	LANE_THREAD,
@@ -117,9 +119,19 @@ struct cursor event_at_cursor(const struct screen *screen, const struct track *t
 struct span event_span(const struct screen *screen, const struct cursor *at);
 /* The track whose events stand for a lane, or NULL. */
 const struct track *lane_events(const struct lane *lane);
+/* The runnable slice that tells who woke a thread from this one, or for it; or NULL. */
+const struct row *event_wake_up(const struct track *track, struct cursor at);
 /* One sentence on the current lane at the cursor. */
 void lanes_describe(const struct screen *screen, struct buffer *out);
 void add_thread_name(const struct screen *screen, int32_t tid, int64_t time_ns, struct buffer *out);
+
+/* waits.c: each goes by the cursor, if that is inside. */
+struct wait wait_of_slice(const struct screen *screen, const struct track *track,
+			  const struct cursor *at);
+struct holder holder_of_wait(const struct screen *screen, const struct wait *wait);
+void wait_describe(const struct screen *screen, const struct wait *wait, struct buffer *out);
+void lock_describe(const struct screen *screen, const struct track *track, const struct cursor *at,
+		   struct buffer *out);
 
 /* navigate.c and timeline.c */
 void timeline_act(struct screen *screen, enum action action);

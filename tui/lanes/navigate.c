@@ -57,22 +57,42 @@ static void go_to_thread(struct screen *screen, const struct task *thread, int64
 	lanes_go_to(screen, lane_key(LANE_THREAD, thread->def.id));
 }
 
-/* The waker stands on the runnable slice, which follows a sleep and comes before a run. */
+static void go_to_holder(struct screen *screen, const struct track *track, struct cursor at)
+{
+	const struct task *holder =
+		at.row ? store_thread_at(screen->store, holder_of_step(track, at).tid,
+					 at.row->time_ns)
+		       : NULL;
+	if (holder)
+		go_to_thread(screen, holder, MAX(at.row->time_ns, screen->view.cursor_ns));
+	else
+		screen_say(screen, true, "No living holder is known here.");
+}
+
 static void go_to_waker(struct screen *screen)
 {
 	const struct track *track;
 	struct cursor at = current_event(screen, &track);
 	if (!track)
 		return;
-	if (at.row && at.row->state != STATE_RUNNABLE && track_has_role(track, LANETOP_ROLE_STATE))
-		(at.row->state == STATE_RUNNING ? cursor_previous : cursor_next)(&at);
+	const struct row *woken = event_wake_up(track, at);
 	const struct task *waker =
-		at.row ? store_thread_at(screen->store, at.row->tid, at.row->time_ns) : NULL;
-	if (waker)
-		go_to_thread(screen, waker, at.row->time_ns);
-	else if (at.row && at.row->tid > 0)
+		woken ? store_thread_at(screen->store, woken->tid, woken->time_ns) : NULL;
+	/* Where wake-ups are not seen, or none has come yet, the holder is the one to look at. */
+	struct wait wait =
+		at.row && !waker ? wait_of_slice(screen, track, &at) : (struct wait){ 0 };
+	const struct task *holder =
+		wait.row ? store_thread_at(screen->store, holder_of_wait(screen, &wait).tid,
+					   screen->view.cursor_ns)
+			 : NULL;
+	if (track_is_lock(track))
+		go_to_holder(screen, track, at);
+	else if (waker || holder)
+		go_to_thread(screen, waker ? waker : holder,
+			     waker ? woken->time_ns : screen->view.cursor_ns);
+	else if (woken && woken->tid > 0)
 		screen_say(screen, true, "It was woken by thread %d, outside the target.",
-			   at.row->tid);
+			   woken->tid);
 	else if (track->def.estimated >> STATE_RUNNABLE & 1)
 		screen_say(screen, true,
 			   "Wake-ups are not seen here; Notes says how to allow them.");
@@ -96,7 +116,7 @@ static void go_to_woken(struct screen *screen)
 		struct cursor other =
 			states ? series_from(&states->series, span.from_ns) : (struct cursor){ 0 };
 		for (; other.row && other.row->time_ns < span.to_ns; cursor_next(&other))
-			if (other.row->tid == track->task->def.tid &&
+			if (other.row->tid && other.row->tid == track->task->def.tid &&
 			    other.row->time_ns >= span.from_ns) {
 				woken = *task;
 				span.to_ns = other.row->time_ns;
@@ -125,6 +145,8 @@ static void toggle_baseline(struct screen *screen)
 	screen->baseline = viewport_has_range(&screen->view) ? range : (struct span){ 0 };
 	viewport_set_range(&screen->view, (struct span){ 0 });
 	panes_forget_sorting(&screen->panes);
+	if (screen->baseline.to_ns && panes_is_shown(screen, &pane_findings))
+		panes_show(screen, &pane_hotspots);
 	if (screen->baseline.to_ns)
 		screen_say(screen, false, "That is the baseline; now select the range to compare.");
 	else if (!had)

@@ -17,6 +17,7 @@ enum measure {
 	MEASURE_BUSY,
 	MEASURE_CLOCK,
 	MEASURE_COUNT,
+	MEASURE_WAITERS,
 	MEASURE_LEVEL,
 	MEASURE_NOTHING
 };
@@ -24,6 +25,7 @@ enum measure {
 struct reading {
 	const struct screen *screen;
 	struct bins bins;
+	struct bins lock_waits; /* of a thread; it may have no items */
 	enum measure measure;
 	const struct track *track; /* the first that was added */
 	size_t tracks;
@@ -34,6 +36,8 @@ static enum measure measure_of(const struct track *track)
 {
 	if (track_is_counter(track))
 		return MEASURE_LEVEL;
+	if (track_is_lock(track))
+		return MEASURE_WAITERS;
 	if (track->def.kind == LANETOP_TRACK_SLICES)
 		return track_has_role(track, LANETOP_ROLE_STATE) ? MEASURE_STATES : MEASURE_BUSY;
 	if (track->def.kind == LANETOP_TRACK_GROUP)
@@ -61,6 +65,12 @@ static void add_track(struct reading *reading, const struct track *track)
 	}
 	reading->tracks++;
 	bins_add_track(&reading->bins, reading->screen->store, track);
+	if (reading->measure == MEASURE_STATES && reading->lock_waits.items && track->task &&
+	    reading->tracks == 1)
+		VEC_EACH(waits, &track->task->tracks)
+			if (track_waits(*waits) == WAITS_LOCK)
+				bins_add_track(&reading->lock_waits, reading->screen->store,
+					       *waits);
 }
 
 /* A group is the sum of its CPUs or threads, or else stands for its first track. */
@@ -70,7 +80,8 @@ static void read_lane(struct reading *reading, const struct lane *lane)
 	reading->alive = lane->task
 				 ? (struct span){ lane->task->def.start_ns, lane->task->def.end_ns }
 				 : (struct span){ 0, FOREVER };
-	bool sums = lane->kind == LANE_CPUS || lane->kind == LANE_PROCESS;
+	bool sums =
+		lane->kind == LANE_CPUS || lane->kind == LANE_LOCKS || lane->kind == LANE_PROCESS;
 	for (size_t i = 0; i <= lane->descendants && (sums || !reading->track); i++) {
 		const struct lane *member = lane + i;
 		if (member->track && member->track->def.kind != LANETOP_TRACK_GROUP &&
@@ -102,6 +113,7 @@ static double value_of(const struct reading *reading, size_t index)
 	case MEASURE_BUSY:
 		return known_ns / length_ns;
 	case MEASURE_CLOCK:
+	case MEASURE_WAITERS:
 		return bin->sum / length_ns;
 	case MEASURE_COUNT:
 		return (double)bin->count * (double)SECOND / length_ns;
@@ -147,12 +159,28 @@ static struct paint level(double share, unsigned style)
 			       false };
 }
 
-static struct paint paint_state(const struct bin *bin)
+/* The mean number, rounded up; faint where there is seldom any. */
+static struct paint paint_waiters(double waiters)
 {
+	static const char *const digits[] = { "1", "2", "3", "4", "5", "6", "7", "8", "9", "+" };
+	if (waiters <= 0)
+		return (struct paint){ "·", ".", FRAME, NULL, 0, false };
+	return glyph(digits[(int)CLAMP(waiters - 0.25, 0, 9)],
+		     waiters < 2 * FAINT_SHARE ? DIM : LOCKED | BOLD);
+}
+
+/* A wait for a lock is asleep or runnable; it is taken out of those. */
+static struct paint paint_state(struct bin states, int64_t lock_ns)
+{
+	const struct bin *bin = &states;
+	double share = (double)bin->ns[STATE_RUNNING] / (double)bin_known_ns(bin);
+	states.ns[STATE_RUNNABLE] -= MAX(lock_ns - states.ns[STATE_SLEEPING], 0);
+	states.ns[STATE_SLEEPING] -= lock_ns;
 	enum state most = STATE_SLEEPING;
 	for (enum state state = 0; state < STATE_NONE; state++)
 		most = bin->ns[state] > bin->ns[most] ? state : most;
-	double share = (double)bin->ns[STATE_RUNNING] / (double)bin_known_ns(bin);
+	if (lock_ns > bin->ns[most])
+		return glyph("L", LOCKED);
 	if (most == STATE_RUNNING || (most == STATE_SLEEPING && share >= FAINT_SHARE))
 		return level(share, GOOD);
 	return (struct paint){ state_glyph(most, false),
@@ -216,7 +244,9 @@ static struct paint paint_cell(const struct reading *reading, const struct lane 
 	if (!reading->track || isnan(value))
 		return glyph("?", DIM);
 	if (reading->measure == MEASURE_STATES && reading->tracks == 1)
-		return paint_state(bin);
+		return paint_state(*bin, bin_known_ns(&reading->lock_waits.items[index]));
+	if (reading->measure == MEASURE_WAITERS)
+		return paint_waiters(value);
 	if (reading->track->def.kind == LANETOP_TRACK_INSTANTS && bin->count)
 		return (struct paint){ "◆", "|", COUNTER, NULL, 0, false };
 
@@ -245,13 +275,16 @@ void lane_paint(const struct screen *screen, const struct lane *lane, bool alone
 		chart_paint(screen, lane, cells);
 		return;
 	}
-	struct reading reading = { screen,
-				   { view->from_ns, view->step_ns, count,
-				     is_group(lane) && !alone ? NULL
-							      : calloc(count, sizeof(struct bin)) },
-				   .tracks = 0 };
+	struct reading reading = {
+		screen,
+		{ view->from_ns, view->step_ns, count,
+		  is_group(lane) && !alone ? NULL : calloc(2 * count, sizeof(struct bin)) },
+		.tracks = 0
+	};
 	if (!reading.bins.items)
 		return;
+	reading.lock_waits = reading.bins;
+	reading.lock_waits.items += count;
 	read_lane(&reading, lane);
 	double low = 0;
 	double high = 0;
@@ -280,6 +313,15 @@ struct label lane_figure(const struct screen *screen, const struct lane *lane)
 		return (struct label){ "?" };
 	if (reading.measure == MEASURE_LEVEL)
 		return format_quantity(value, track_unit(reading.track).text);
+	if (reading.measure == MEASURE_WAITERS) {
+		snprintf(figure.text, sizeof(figure.text),
+			 bin.sum >= 9.95e9   ? "%s%.0fs"
+			 : bin.sum >= 9.95e7 ? "%s%.1fs"
+					     : "%s%.0fms",
+			 reading.track->def.estimated || bin.lost ? "~" : "",
+			 bin.sum / (bin.sum >= 9.95e7 ? 1e9 : 1e6));
+		return figure;
+	}
 	if (reading.measure == MEASURE_COUNT)
 		return format_quantity((double)bin.count, "");
 	double percent = 100 * value / (lane->kind == LANE_CPUS ? (double)reading.tracks : 1);

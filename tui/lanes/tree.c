@@ -5,6 +5,7 @@
 #include "tui/screen.h"
 
 #define DEEPEST 8
+#define MOST_LOCKS_OPEN 8
 
 typedef VEC(const struct track *) track_list;
 typedef VEC(const struct task *) task_list_sorted;
@@ -52,7 +53,10 @@ static size_t add_tracks(struct lanes *lanes, const track_list *tracks, uint32_t
 					  track->def.id);
 		size_t children =
 			depth < DEEPEST ? add_tracks(lanes, tracks, track->def.id, depth + 1) : 0;
-		end_lane(lanes, index, children, track->def.kind == LANETOP_TRACK_GROUP);
+		/* As many lanes as there are CPUs would crowd out the threads. */
+		end_lane(lanes, index, children,
+			 track->def.kind == LANETOP_TRACK_GROUP &&
+				 !(children && VEC_LAST(&lanes->all)->track->def.cpu >= 0));
 		added++;
 	}
 	return added;
@@ -232,10 +236,60 @@ static void add_processes(struct screen *screen)
 	VEC_FREE(&threads);
 }
 
+struct ranked_lock {
+	const struct track *track;
+	double waited;
+};
+
+static int by_waiting(const void *left, const void *right)
+{
+	const struct ranked_lock *a = left;
+	const struct ranked_lock *b = right;
+	return a->waited != b->waited ? ORDER(b->waited, a->waited)
+				      : ORDER(a->track->def.id, b->track->def.id);
+}
+
+/* Those that are waited for in sight, or that the user has picked; in an order that panning keeps.
+ */
+static void add_locks(struct screen *screen)
+{
+	const struct viewport *view = &screen->view;
+	struct lanes *lanes = &screen->lanes;
+	int64_t to_ns = MIN(view->from_ns + view->columns * view->step_ns, screen->store->end_ns);
+	VEC(struct ranked_lock) locks = { 0 };
+	VEC_EACH(entry, &screen->store->tracks) {
+		const struct track *track = *entry;
+		uint64_t key = lane_key(LANE_TRACK, track->def.id);
+		if (track_is_lock(track) &&
+		    (lanes->current == key || map_number(&lanes->marks, key) & MARK_PINNED ||
+		     series_totals(&track->series, view->from_ns, to_ns).sum > 0) &&
+		    !VEC_PUSH(
+			    &locks,
+			    (struct ranked_lock){
+				    track,
+				    series_totals(&track->series, 0, screen->store->end_ns).sum }))
+			break;
+	}
+	VEC_SORT(&locks, by_waiting);
+	size_t index =
+		locks.count ? begin_lane(lanes, (struct lane){ .kind = LANE_LOCKS }, 0) : SIZE_MAX;
+	VEC_EACH(lock, &locks)
+		begin_lane(lanes,
+			   (struct lane){ .kind = LANE_TRACK,
+					  .depth = 1,
+					  .track = lock->track,
+					  .task = lock->track->task },
+			   lock->track->def.id);
+	end_lane(lanes, index, locks.count, locks.count <= MOST_LOCKS_OPEN);
+	VEC_FREE(&locks);
+}
+
 void lane_add_name(const struct lane *lane, struct buffer *out)
 {
 	if (lane->kind == LANE_CPUS)
 		buffer_printf(out, "CPU cores (%zu)", lane->members);
+	else if (lane->kind == LANE_LOCKS)
+		buffer_printf(out, "Locks (%zu)", lane->members);
 	else if (lane->kind == LANE_PLUGIN)
 		buffer_printf(out, "%s (%zu)", lane->track->source, lane->members);
 	else if (lane->kind == LANE_CHART_ROW)
@@ -320,6 +374,7 @@ void lanes_build(struct screen *screen)
 	lanes->all.count = lanes->shown.count = 0;
 	add_plugins(screen, add_cpus(screen));
 	add_processes(screen);
+	add_locks(screen);
 	choose_shown(lanes);
 	find_current(lanes);
 	list_fit(&lanes->list, (int)lanes->shown.count, lanes->list.height);

@@ -27,6 +27,9 @@ static const struct grid_column columns[] = {
 	{ "track", "COUNTER", 14, .stretch = 4 },
 	{ "comm", "THREAD", 10, .stretch = 1 },
 	{ "state", "STATE", 9, .stretch = 1 },
+	{ "kind", "KIND", 9, .least_width = 100 },
+	{ "object", "OBJECT", 12, .stretch = 2 },
+	{ "site", "SITE", 12, .stretch = 2 },
 	{ "symbol", "FUNCTION", 16, .stretch = 6 },
 	{ "dso", "OBJECT", 12, 1, 100, .style = DIM },
 };

@@ -32,5 +32,6 @@ static void click(struct screen *screen, int row, int x)
 	grid_click(screen, &grid, row, x);
 }
 
-const struct pane pane_counters = { "Counters", .ask = ask,        .draw = draw,
-				    .act = act, .find = grid_find, .click = click };
+const struct pane pane_counters = { "Counters",    "Ctr",      .ask = ask,
+				    .draw = draw,  .act = act, .find = grid_find,
+				    .click = click };

@@ -19,9 +19,42 @@ static void add_neighbour(const struct screen *screen, struct cursor at, bool af
 			      format_duration(span.to_ns - span.from_ns).text);
 }
 
-static void add_state(struct screen *screen, const struct cursor *at, struct lines *lines)
+static void add_cpu(const struct screen *screen, const struct row *row, struct lines *lines)
+{
+	int64_t khz = cpu_frequency_khz(screen->store, row->cpu, row->time_ns);
+	if (khz)
+		FIELD(lines, "CPU", "%d, at %.0f MHz", row->cpu, (double)khz / 1000);
+	else
+		FIELD(lines, "CPU", "%d, at a frequency that is not known", row->cpu);
+}
+
+static void add_waker(const struct screen *screen, const struct track *track, struct cursor at,
+		      struct lines *lines)
+{
+	struct buffer name = { 0 };
+	const struct row *woken = event_wake_up(track, at);
+	if (woken && woken->tid > 0)
+		add_thread_name(screen, woken->tid, woken->time_ns, &name);
+	if (name.size)
+		FIELD(lines, "Woken by", "%s at %s; %s goes there", name.data,
+		      format_moment(woken->time_ns, US).text,
+		      screen_key(screen, ACTION_WAKER).text);
+	else if (woken || track->def.estimated >> STATE_RUNNABLE & 1)
+		FIELD(lines, "Woken by", "%s",
+		      track->def.estimated >> STATE_RUNNABLE & 1
+			      ? "not seen (see Notes)"
+			      : "no thread, but a timer, a device or the scheduler");
+	buffer_free(&name);
+}
+
+static void add_state(struct screen *screen, const struct track *track, const struct cursor *at,
+		      struct lines *lines)
 {
 	struct buffer text = { 0 };
+	struct span span = event_span(screen, at);
+	FIELD(lines, "State", "%s for %s", state_name(at->row->state),
+	      format_duration(span.to_ns - span.from_ns).text);
+	add_waker(screen, track, *at, lines);
 	add_neighbour(screen, *at, false, &text);
 	buffer_add_text(&text, " before, and ");
 	add_neighbour(screen, *at, true, &text);
@@ -32,19 +65,56 @@ static void add_state(struct screen *screen, const struct cursor *at, struct lin
 		      at->row->value);
 }
 
-static void add_stack(struct screen *screen, const struct row *row, struct lines *lines)
+static void add_stack(struct screen *screen, const char *label, uint32_t stack, bool borrowed,
+		      struct lines *lines)
 {
 	struct query everything = { .sources = screen->options->query.sources };
 	struct frames frames = { screen->store, &everything, EFFORT_NONE, .has_jit = false };
-	FIELD(lines, "Stack", "at %s", format_moment(row->time_ns, US).text);
-	if (frames_expand(&frames, row->stack))
-		VEC_EACH(site, &frames.stack) {
-			const struct function *function = frames_function(&frames, *site);
-			lines_add(lines, site == frames.stack.items ? BOLD : PLAIN, "%s  (%s)",
-				  function->symbol, text_base_name(function->dso_path));
-			lines_label(lines, "");
-		}
+	if (!stack || !frames_expand(&frames, stack))
+		frames.stack.count = 0;
+	else if (borrowed)
+		FIELD(lines, label, "the stack of a like event before this one:");
+	uint32_t own = frames.stack.count ? frames_own_site(&frames).function : 0;
+	VEC_EACH(site, &frames.stack) {
+		const struct function *function = frames_function(&frames, *site);
+		lines_add(lines,
+			  site->function == own  ? BOLD
+			  : function->in_runtime ? DIM
+						 : PLAIN,
+			  "%s  (%s)", function->symbol, text_base_name(function->dso_path));
+		lines_label(lines, site == frames.stack.items && !borrowed ? label : "");
+	}
 	frames_free(&frames);
+}
+
+static void add_wait(struct screen *screen, const struct wait *wait, struct lines *lines)
+{
+	struct holder holder = holder_of_wait(screen, wait);
+	FIELD(lines, "Wait", "%s%s%s, since %s", wait->track->name,
+	      wait->row->address ? " at " : "",
+	      wait->row->address ? address_label(wait->row->address).text : "",
+	      format_moment(wait->from_ns, US).text);
+	add_stack(screen, "Blocked at", wait->row->stack, wait->row->flags & ROW_BORROWED, lines);
+	add_stack(screen, "Unlocked", holder.stack, holder.borrowed, lines);
+}
+
+static void add_lock(struct screen *screen, const struct track *track, const struct cursor *at,
+		     struct lines *lines)
+{
+	struct buffer waiters = { 0 };
+	VEC_EACH(task, &screen->store->tasks) {
+		struct wait wait = (*task)->process == track->task
+					   ? wait_at(*task, at->row->time_ns)
+					   : (struct wait){ 0 };
+		if (wait.row && wait.row->address == at->row->address)
+			buffer_printf(&waiters, "%s%s (%d)", waiters.size ? ", " : "",
+				      (*task)->def.name, (*task)->def.tid);
+	}
+	FIELD(lines, "Address", "%s", address_label(at->row->address).text);
+	FIELD(lines, "Waiters", "%s", waiters.size ? waiters.data : "not known");
+	buffer_free(&waiters);
+	struct holder holder = holder_of_step(track, *at);
+	add_stack(screen, "Unlocked", holder.stack, holder.borrowed, lines);
 }
 
 /* The sample of a running slice that is nearest after the cursor, or else its last. */
@@ -74,8 +144,14 @@ static void add_event(struct screen *screen, const struct track *track, const st
 							     : "");
 	else
 		FIELD(lines, "Time", "%s", format_moment(row->time_ns, US).text);
+	if (track_is_lock(track)) {
+		add_lock(screen, track, at, lines);
+		return;
+	}
+	if (row->cpu >= 0)
+		add_cpu(screen, row, lines);
 	if (track_has_role(track, LANETOP_ROLE_STATE))
-		add_state(screen, at, lines);
+		add_state(screen, track, at, lines);
 	else if (!isnan(row->value))
 		FIELD(lines, "Value", "%.15g %s", row->value, track_unit(track).text);
 
@@ -83,11 +159,19 @@ static void add_event(struct screen *screen, const struct track *track, const st
 					    ? store_thread_at(screen->store, row->tid, row->time_ns)
 					    : track->task;
 	if (thread)
-		FIELD(lines, "Process", "%s (%d)", thread->process->def.name, thread->def.pid);
+		FIELD(lines, "Process",
+		      task_is_thread(thread) ? "%s (%d), thread %s (%d)" : "%s (%d)",
+		      thread->process->def.name, thread->def.pid, thread->def.name,
+		      thread->def.tid);
+	struct wait wait = wait_of_slice(screen, track, at);
+	if (wait.row)
+		add_wait(screen, &wait, lines);
 	if (!row->stack && row->state == STATE_RUNNING)
 		row = sample_in(screen, thread, span);
-	if (row && row->stack)
-		add_stack(screen, row, lines);
+	if (row && row->stack) {
+		FIELD(lines, "Stack", "at %s", format_moment(row->time_ns, US).text);
+		add_stack(screen, "", row->stack, false, lines);
+	}
 }
 
 static void gather(struct screen *screen, struct lines *lines)
@@ -130,4 +214,5 @@ static bool find(struct screen *screen, int direction)
 	return found;
 }
 
-const struct pane pane_details = { "Details", .draw = draw, .act = lines_scroll, .find = find };
+const struct pane pane_details = { "Details", "Det", .draw = draw, .act = lines_scroll,
+				   .find = find };

@@ -118,7 +118,12 @@ static void draw_box(struct screen *screen, const struct flame *flame, const str
 	bool is_current = box == flame->current && screen->wishes.pane_has_focus;
 	bool matches = is_match(screen, flame, box->row);
 	bool coloured = screen->canvas.colours > 0;
+	bool waits = table_value(flame->table, box->row, "off_cpu") >
+		     table_value(flame->table, box->row, "total") / 2;
+	bool is_lock = strcmp(name, "[mutex]") == 0 || strcmp(name, "[rwlock]") == 0;
 	unsigned colour = screen->found[0] ? (matches ? WARNING : DIM)
+			  : is_lock        ? LOCKED
+			  : waits          ? WAITING
 			  : name[0] == '[' ? DIM
 			  : strcmp(dso, "[kernel]") == 0
 				  ? BAD
@@ -257,6 +262,12 @@ static void describe(struct screen *screen, struct buffer *out)
 		buffer_printf(out, "  %s%s",
 			      table_text(flame.table, row, table_column(flame.table, "dso")),
 			      focus_is_inlined(flame.table, row) ? ", inlined" : "");
+		if (table_value(flame.table, row, "off_cpu") > 0)
+			buffer_printf(
+				out, "%s%s off CPU",
+				*table_word(flame.table, row, "dso") ? ", " : "",
+				table_label(flame.table, row, table_column(flame.table, "off_cpu"))
+					.text);
 	}
 	VEC_FREE(&flame.boxes);
 }
@@ -269,12 +280,13 @@ static void caption(struct screen *screen, struct pen *pen)
 			   matched_share(screen, &flame));
 	if (flame.first || (flame.table && flame.end < table_rows(flame.table)))
 		pen_printf(pen, WARNING, ", zoomed to %.1f%%", flame.whole);
+	focus_put_event(screen, pen);
 	if (pane_state(screen)->mode)
 		pen_put(pen, WARNING, ", bottom-up");
 	VEC_FREE(&flame.boxes);
 }
 
 const struct pane pane_flame = {
-	"Flame",      .ask = ask,     .draw = draw,         .act = act,
+	"Flame",      "Flame",        .ask = ask,           .draw = draw,      .act = act,
 	.find = find, .click = click, .describe = describe, .caption = caption
 };

@@ -1,5 +1,7 @@
 #include "tui/panes/focus.h"
 
+#include <stdio.h>
+
 static const struct grouping {
 	const char *name;
 	struct sort_keys flat, tree;
@@ -18,8 +20,45 @@ void focus_group(const struct screen *screen, struct query *query, bool is_tree)
 		       sizeof(query->sort));
 }
 
+static void show_stacks(struct screen *screen, const struct pane *otherwise)
+{
+	if (!panes_is_shown(screen, &pane_hotspots) && !panes_is_shown(screen, &pane_flame))
+		panes_show(screen, otherwise);
+}
+
+void focus_next_event(struct screen *screen)
+{
+	struct panes *panes = &screen->panes;
+	panes->event = !query_is_off_cpu(&(struct query){ .event = panes->event }) ? EVENT_OFF_CPU
+		       : strcmp(panes->event, EVENT_OFF_CPU) == 0
+			       ? EVENT_BOTH
+			       : query_on_cpu(&screen->options->query).event;
+	show_stacks(screen, &pane_flame);
+}
+
+void focus_put_event(const struct screen *screen, struct pen *pen)
+{
+	const char *event = screen->panes.event;
+	if (query_is_off_cpu(&(struct query){ .event = event }))
+		pen_put(pen, WARNING,
+			strcmp(event, EVENT_BOTH) == 0 ? ", on and off CPU" : ", off CPU");
+}
+
+void focus_on_running(struct screen *screen, int64_t threads)
+{
+	char name[48];
+	snprintf(name, sizeof(name), "while %d ran", (int)threads);
+	struct narrowing next = { panes_current_filter(screen), pane_keep_text(screen, name) };
+	next.filter.running = threads;
+	if (!next.name || !VEC_PUSH(&screen->panes.narrowings, next))
+		return;
+	screen->panes.event = query_on_cpu(&screen->options->query).event;
+	show_stacks(screen, &pane_hotspots);
+}
+
 void focus_next_group(struct screen *screen)
 {
+	show_stacks(screen, &pane_hotspots);
 	screen->panes.grouping = (screen->panes.grouping + 1) % COUNT_OF(groupings);
 	screen_say(screen, false, "Grouped by %s.", groupings[screen->panes.grouping].name);
 }

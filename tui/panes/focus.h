@@ -7,6 +7,11 @@
 /* Sets the sort keys for the grouping that the user has chosen. */
 void focus_group(const struct screen *screen, struct query *query, bool is_tree);
 void focus_next_group(struct screen *screen);
+/* Goes from the stacks on the CPU to those off it, and to both. */
+void focus_next_event(struct screen *screen);
+void focus_put_event(const struct screen *screen, struct pen *pen);
+/* Shows the functions that ran while this many threads did. */
+void focus_on_running(struct screen *screen, int64_t threads);
 /* Takes the actions on one row of a view of stacks: to filter to it, or to show its source. */
 bool focus_act(struct screen *screen, enum action action, const struct table *table, size_t row);
 /* False if there was nothing to undo. */

@@ -5,7 +5,7 @@
 #include "base/shorten.h"
 #include "tui/panes/text.h"
 
-#define MOST_COLUMNS 16
+#define MOST_COLUMNS 20
 
 static bool row_matches(const struct table *table, size_t row, const char *typed)
 {
@@ -67,9 +67,10 @@ static void fit_columns(const struct grid *grid, const struct table *table, int 
 	for (size_t i = 0; i < grid->count; i++) {
 		const struct grid_column *column = &grid->columns[i];
 		int index = table_column(table, column->name);
-		bool shown = width >= column->least_width && index >= 0 &&
-			     !(grid == &grid_of_changes && !column->paint &&
-			       table->columns.items[index].flags & COLUMN_FOR_SCRIPTS);
+		bool shown =
+			width >= column->least_width && index >= 0 &&
+			!((column->if_for_people || (grid == &grid_of_changes && !column->paint)) &&
+			  table->columns.items[index].flags & COLUMN_FOR_SCRIPTS);
 		widths[i] = shown ? column->width + 1 : 0;
 		left -= widths[i];
 		stretch += shown ? column->stretch : 0;
@@ -152,7 +153,9 @@ static void draw_row(struct screen *screen, struct pen pen, const struct grid *g
 			branches_put_lead(screen, &cell, table, row);
 		if (column->paint)
 			column->paint(&cell, table, row);
-		else if (strcmp(column->name, "symbol") == 0)
+		else if ((strcmp(column->name, "symbol") == 0 ||
+			  strcmp(column->name, "site") == 0) &&
+			 table_cell(table, row, index).known)
 			put_function(&cell, table_text(table, row, index));
 		else if (is_text(table, column))
 			pen_fit(&cell, column->style,
@@ -207,6 +210,22 @@ void grid_draw(struct screen *screen, const struct grid *grid, struct rect area)
 		if (++shown >= state->list.top + state->list.height)
 			break;
 	}
+}
+
+void grid_draw_top(struct screen *screen, const struct grid *grid, const struct table *table,
+		   struct rect area)
+{
+	if (!table_rows(table)) {
+		lines_draw_nothing(screen, table, grid->nothing, area);
+		return;
+	}
+	int widths[MOST_COLUMNS];
+	fit_columns(grid, table, area.width, widths);
+	draw_headings(pen_at(&screen->canvas, area, 0), grid, table, widths,
+		      &(struct pane_state){ 0 });
+	for (int row = 0; row + 1 < area.height && (size_t)row < table_rows(table); row++)
+		draw_row(screen, pen_at(&screen->canvas, area, row + 1), grid, table, widths,
+			 (size_t)row);
 }
 
 static void sort_by_next(struct screen *screen, const struct grid *grid, const struct table *table,

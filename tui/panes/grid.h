@@ -13,6 +13,7 @@ struct grid_column {
 	unsigned style;
 	/* Optional. A painted column is not sorted by. */
 	void (*paint)(struct pen *pen, const struct table *table, size_t row);
+	bool if_for_people; /* left out if the table keeps it for scripts */
 };
 
 struct grid {
@@ -36,6 +37,9 @@ void branches_put_lead(struct screen *screen, struct pen *pen, const struct tabl
 		       size_t row);
 
 void grid_draw(struct screen *screen, const struct grid *grid, struct rect area);
+/* The first rows of any table, as they come. */
+void grid_draw_top(struct screen *screen, const struct grid *grid, const struct table *table,
+		   struct rect area);
 bool grid_act(struct screen *screen, const struct grid *grid, enum action action);
 bool grid_find(struct screen *screen, int direction);
 void grid_click(struct screen *screen, const struct grid *grid, int row, int x);

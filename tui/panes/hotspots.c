@@ -5,6 +5,8 @@
 #include "tui/panes/grid.h"
 #include "tui/panes/tabs.h"
 
+#define NO_SAMPLES "There are no samples in this time."
+
 enum {
 	FLAT,
 	TOP_DOWN,
@@ -24,7 +26,13 @@ static void paint_bar(struct pen *pen, const struct table *table, size_t row, co
 
 static void paint_self(struct pen *pen, const struct table *table, size_t row)
 {
-	paint_bar(pen, table, row, "self_pct");
+	double share = table_value(table, row, "self_pct") / 100;
+	if (table_value(table, row, "overhead_pct") / 100 <= share / 2) {
+		paint_bar(pen, table, row, "self_pct");
+		return;
+	}
+	struct pen bar = pen_take(pen, share < 0.005 ? 0 : 1 + (int)(share * (pen_room(pen) - 1)));
+	pen_fill(&bar, LOCKED, "~", "~");
 }
 
 static void paint_total(struct pen *pen, const struct table *table, size_t row)
@@ -37,6 +45,8 @@ static const struct grid_column flat_columns[] = {
 	{ "total_pct", "TOTAL", 7, .least_width = 50 },
 	{ "samples", "SAMPLES", 9, .least_width = 70 },
 	{ "self_pct", "SHARE", 8, 1, 60, .paint = paint_self },
+	{ "overhead_pct", "OVERHEAD", 8, .least_width = 60, .style = LOCKED,
+	  .if_for_people = true },
 	{ "pid", "PID", 7, .style = DIM },
 	{ "tid", "TID", 7, .style = DIM },
 	{ "comm", "THREAD", 15, .stretch = 1 },
@@ -73,7 +83,7 @@ static const struct grid_column source_columns[] = {
 static struct grid grid_of(struct screen *screen)
 {
 	const struct pane_state *state = pane_state(screen);
-	const char *nothing = "There are no samples in this time.";
+	const char *nothing = NO_SAMPLES;
 	if (state->drilled && state->shows_source)
 		return (struct grid){ source_columns, COUNT_OF(source_columns), NULL,
 				      "There is no source to show.", true };
@@ -103,6 +113,14 @@ static void draw(struct screen *screen, struct rect area)
 {
 	struct grid grid = grid_of(screen);
 	grid_draw(screen, &grid, area);
+}
+
+void hotspots_draw_top(struct screen *screen, const struct table *table, struct rect area)
+{
+	grid_draw_top(
+		screen,
+		&(struct grid){ flat_columns, COUNT_OF(flat_columns), NULL, NO_SAMPLES, true },
+		table, area);
 }
 
 void hotspots_open_function(struct screen *screen, const char *function, bool source)
@@ -163,6 +181,7 @@ static void describe(struct screen *screen, struct buffer *out)
 static void caption(struct screen *screen, struct pen *pen)
 {
 	const struct pane_state *state = pane_state(screen);
+	focus_put_event(screen, pen);
 	if (state->drilled)
 		tabs_put_name(pen, state->shows_source ? ", source of " : ", calls of ",
 			      state->drilled);
@@ -170,6 +189,7 @@ static void caption(struct screen *screen, struct pen *pen)
 		pen_put(pen, WARNING, state->mode == TOP_DOWN ? ", top-down" : ", bottom-up");
 }
 
-const struct pane pane_hotspots = { "Hotspots",           .ask = ask,        .draw = draw,
-				    .act = act,           .find = grid_find, .click = click,
-				    .describe = describe, .caption = caption };
+const struct pane pane_hotspots = {
+	"Hotspots",        "Hot",          .ask = ask,           .draw = draw,      .act = act,
+	.find = grid_find, .click = click, .describe = describe, .caption = caption
+};

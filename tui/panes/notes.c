@@ -17,4 +17,4 @@ static void draw(struct screen *screen, struct rect area)
 	lines_free(&lines);
 }
 
-const struct pane pane_notes = { "Notes", .draw = draw, .act = lines_scroll };
+const struct pane pane_notes = { "Notes", "Note", .draw = draw, .act = lines_scroll };

@@ -87,5 +87,6 @@ static bool find(struct screen *screen, int direction)
 	return found;
 }
 
-const struct pane pane_output = { "Output", .has_data = has_data, .draw = draw, .act = lines_scroll,
-				  .find = find };
+const struct pane pane_output = {
+	"Output", "Out", .has_data = has_data, .draw = draw, .act = lines_scroll, .find = find
+};

@@ -15,8 +15,10 @@
 /* Names and slices can still arrive for a range that ended this long ago. */
 #define LATE_NS (3 * SECOND)
 
-const struct pane *const all_panes[] = { &pane_hotspots, &pane_flame, &pane_threads, &pane_counters,
-					 &pane_details,  &pane_notes, &pane_output,  NULL };
+const struct pane *const all_panes[] = { &pane_hotspots, &pane_flame,       &pane_threads,
+					 &pane_locks,    &pane_concurrency, &pane_counters,
+					 &pane_details,  &pane_findings,    &pane_waits,
+					 &pane_notes,    &pane_output,      NULL };
 
 static const struct pane *current_pane(const struct screen *screen)
 {
@@ -43,6 +45,9 @@ void panes_forget_sorting(struct panes *panes)
 
 int panes_open(struct screen *screen)
 {
+	screen->panes.event = screen->options->query.event;
+	while (current_pane(screen) != &pane_findings)
+		screen->panes.current++;
 	return worker_new(screen->store, &screen->panes.worker);
 }
 
@@ -87,6 +92,7 @@ static void form_question(struct screen *screen, struct question *question)
 	memset(question, 0, sizeof(*question));
 	memcpy(&question->query, &screen->options->query, sizeof(question->query));
 	question->query.filter = panes_current_filter(screen);
+	question->query.event = screen->panes.event;
 	question->generation = sources_generation(question->query.sources);
 	question->query.from_ns = span.from_ns;
 	question->query.to_ns = span.to_ns;
@@ -150,7 +156,8 @@ struct table *pane_table(struct screen *screen)
 	/* An answer for other tags or another time has the right columns, and its caption says what
 	 * it is of. */
 	bool fits = answer->question.view == question.view &&
-		    answer->question.query.function == question.query.function;
+		    answer->question.query.function == question.query.function &&
+		    answer->question.query.filter.objects == question.query.filter.objects;
 	return fits && question.view && !answer->table.failed ? &answer->table : NULL;
 }
 
@@ -158,7 +165,8 @@ void panes_show(struct screen *screen, const struct pane *pane)
 {
 	struct panes *panes = &screen->panes;
 	if (pane != current_pane(screen))
-		panes->before_details = pane == &pane_details ? current_pane(screen) : NULL;
+		panes->came_from =
+			pane == &pane_details || pane == &pane_notes ? current_pane(screen) : NULL;
 	for (panes->current = 0; current_pane(screen) != pane;)
 		panes->current++;
 	/* Where only one region fits, asking for a pane means wanting to see it. */
@@ -177,7 +185,7 @@ static void choose_tab(struct screen *screen, enum action action)
 	if (at < 0 || at >= count)
 		return;
 	panes_show(screen, tabs[at]);
-	screen->panes.before_details = NULL;
+	screen->panes.came_from = NULL;
 }
 
 bool panes_act_in_focus(struct screen *screen, enum action action)
@@ -189,8 +197,12 @@ bool panes_act(struct screen *screen, enum action action)
 {
 	if (action >= ACTION_PREVIOUS_TAB && action <= ACTION_TAB_9)
 		choose_tab(screen, action);
-	else if (action == ACTION_BACK && screen->panes.before_details && !screen->view.selecting)
-		panes_show(screen, screen->panes.before_details);
+	else if (action == ACTION_NOTES)
+		panes_show(screen, &pane_notes);
+	else if (action == ACTION_OFF_CPU)
+		focus_next_event(screen);
+	else if (action == ACTION_BACK && screen->panes.came_from && !screen->view.selecting)
+		panes_show(screen, screen->panes.came_from);
 	else if (action == ACTION_GROUP)
 		focus_next_group(screen);
 	else

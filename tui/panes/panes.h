@@ -10,6 +10,12 @@
 
 struct screen;
 
+struct opened_stack {
+	const char *frames; /* NULL if none is open */
+	const char *site, *title;
+	struct list list;
+};
+
 /* What a pane remembers while another is shown. */
 struct pane_state {
 	struct list list;
@@ -17,6 +23,8 @@ struct pane_state {
 	int sort; /* 1 + the grid's column; 0 for the view's own order */
 	bool inverted;
 	const char *drilled; /* what Enter opened, or NULL */
+	const char *lock_address, *lock_pid;
+	struct opened_stack stack;
 	bool shows_source;
 	int row_before_drill;
 	int mode;               /* flat, or which way round a tree is */
@@ -24,7 +32,7 @@ struct pane_state {
 };
 
 struct pane {
-	const char *title;
+	const char *title, *short_title;
 	/* All but `draw` are optional. */
 	bool (*has_data)(struct screen *screen);
 	/* Names the view that it shows, and may narrow the query. */
@@ -41,7 +49,7 @@ struct pane {
 };
 
 extern const struct pane pane_hotspots, pane_flame, pane_threads, pane_counters, pane_details,
-	pane_notes, pane_output;
+	pane_notes, pane_output, pane_locks, pane_concurrency, pane_findings, pane_waits;
 
 /* A filter that the user has made from a row. */
 struct narrowing {
@@ -52,10 +60,11 @@ struct narrowing {
 struct panes {
 	VEC(struct narrowing) narrowings;
 	size_t grouping;
-	struct map folds; /* of the trees' branches */
+	const char *event; /* of the views of stacks */
+	struct map folds;  /* of the trees' branches */
 	struct worker *worker;
 	size_t current;
-	const struct pane *before_details; /* where Esc goes back to */
+	const struct pane *came_from; /* where Esc goes back to */
 	struct pane_state states[MOST_PANES];
 	struct question asked;
 	int64_t asked_ns;
@@ -88,6 +97,11 @@ bool panes_is_shown(const struct screen *screen, const struct pane *pane);
 struct filter panes_current_filter(const struct screen *screen);
 /* hotspots.c: shows a function's callers and callees, or its source. */
 void hotspots_open_function(struct screen *screen, const char *function, bool source);
+/* Shows the first rows of its flat table in another pane. */
+void hotspots_draw_top(struct screen *screen, const struct table *table, struct rect area);
+/* locks.c: shows the lock that a row has in pid, object and address; or with NULL, the deadlocks.
+ */
+void locks_open(struct screen *screen, const struct table *table, size_t row);
 struct pane_state *pane_state(struct screen *screen);
 /* The answer to the current pane's view, or NULL while there is none. */
 struct table *pane_table(struct screen *screen);

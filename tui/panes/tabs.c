@@ -16,17 +16,49 @@ size_t tabs_list(struct screen *screen, const struct pane **tabs)
 	return count;
 }
 
-static void draw_tab(struct screen *screen, struct pen pen, const struct pane *tab, size_t number,
+static void draw_tab(struct screen *screen, struct pen pen, const struct pane *tab, const char *key,
 		     const char *title)
 {
 	bool warns = tab == &pane_notes && screen->panes.answer.summary.notes.count;
 	if (tab == all_panes[screen->panes.current]) {
 		pen_printf(&pen, screen->wishes.pane_has_focus ? ACCENT | SOLID : ACCENT | BOLD,
-			   "[%zu%s]", number, title);
+			   "[%s%s]", key, title);
 	} else {
-		pen_printf(&pen, ACCENT, " %zu", number);
+		pen_printf(&pen, ACCENT, " %s", key);
 		pen_put(&pen, warns ? WARNING : PLAIN, title);
 	}
+}
+
+enum brevity {
+	IN_FULL,
+	CLOSE_SET,
+	SHORTENED,
+	KEY_ALONE
+};
+
+struct wording {
+	struct label key, title;
+	int width;
+};
+
+static struct wording word_tab(struct screen *screen, const struct pane *tab, size_t index,
+			       enum brevity brevity)
+{
+	struct wording wording = { .width = 0 };
+	bool is_current = tab == all_panes[screen->panes.current];
+	bool is_whole = is_current || brevity < SHORTENED;
+	size_t notes = tab == &pane_notes ? screen->panes.answer.summary.notes.count : 0;
+	if (tab == &pane_notes || index < 9)
+		wording.key =
+			screen_key(screen, tab == &pane_notes ? ACTION_NOTES
+							      : ACTION_TAB_1 + (enum action)index);
+	if (is_current || brevity != KEY_ALONE || !wording.key.text[0])
+		snprintf(wording.title.text, sizeof(wording.title.text),
+			 notes && is_whole ? "%s%s (%zu)" : "%s%s", wording.key.text[0] ? " " : "",
+			 is_whole ? tab->title : tab->short_title, notes);
+	wording.width = (int)(strlen(wording.key.text) + strlen(wording.title.text)) +
+			(is_current || !brevity ? 2 : 1);
+	return wording;
 }
 
 /* Draws the tabs, or only finds the one at a column. */
@@ -35,21 +67,19 @@ static const struct pane *walk_tabs(struct screen *screen, bool draws, int x)
 	const struct pane *tabs[MOST_PANES];
 	size_t count = tabs_list(screen, tabs);
 	struct pen pen = pen_at(&screen->canvas, screen->layout.tabs, 0);
-	int needed = 0;
-	for (size_t i = 0; i < count; i++)
-		needed += (int)strlen(tabs[i]->title) + 4;
-	bool abridged = needed > pen_room(&pen);
-
+	enum brevity brevity = IN_FULL;
+	for (; brevity < KEY_ALONE; brevity++) {
+		int needed = 0;
+		for (size_t i = 0; i < count; i++)
+			needed += word_tab(screen, tabs[i], i, brevity).width;
+		if (needed <= pen_room(&pen))
+			break;
+	}
 	for (size_t i = 0; i < count; i++) {
-		char title[48] = "";
-		size_t notes =
-			tabs[i] == &pane_notes ? screen->panes.answer.summary.notes.count : 0;
-		if (!abridged || tabs[i] == all_panes[screen->panes.current])
-			snprintf(title, sizeof(title), notes ? " %s (%zu)" : " %s", tabs[i]->title,
-				 notes);
-		struct pen tab = pen_take(&pen, (int)strlen(title) + 3);
+		struct wording wording = word_tab(screen, tabs[i], i, brevity);
+		struct pen tab = pen_take(&pen, wording.width);
 		if (draws)
-			draw_tab(screen, tab, tabs[i], i + 1, title);
+			draw_tab(screen, tab, tabs[i], wording.key.text, wording.title.text);
 		else if (x < tab.end)
 			return tabs[i];
 	}

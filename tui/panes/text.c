@@ -114,7 +114,7 @@ void lines_draw_nothing(struct screen *screen, const struct table *table, const 
 			struct rect area)
 {
 	struct lines lines = { 0 };
-	if (table->unmeasured && setup_offers_ptrace(screen))
+	if (table->unmeasured && table_column(table, "samples") >= 0 && setup_offers_ptrace(screen))
 		lines_add(&lines, ACCENT | BOLD,
 			  "Press %s to sample with ptrace, which stops each thread for a moment.",
 			  screen_key(screen, ACTION_PTRACE).text);
