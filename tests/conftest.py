@@ -33,7 +33,8 @@ def pytest_runtest_protocol(item, nextitem):
         failures = [report.longreprtext for report in reports if report.failed]
         if not failures or not attempts_left or share < 0.03 or re.search("Sanitizer:|runtime error:", failures[0]):
             break
-        print(f"\n{item.nodeid} failed while {share:.0%} of a CPU was stolen; measuring again", file=sys.__stderr__)
+        reason = next(iter(re.findall(r"^E +(.{,200})", failures[0], re.MULTILINE)), "")
+        print(f"\n{item.nodeid} failed while {share:.0%} of a CPU was stolen; measuring again: {reason}", file=sys.__stderr__)
     for report in reports:
         item.ihook.pytest_runtest_logreport(report=report)
     item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)

@@ -52,6 +52,7 @@ static void set_fields(struct perf_event_attr *attr, const struct lanetop_perf_r
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (stack == LANETOP_STACK_FP || stack == LANETOP_STACK_DWARF)
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->exclude_callchain_kernel |= (request->flags & LANETOP_PERF_NO_KERNEL_FRAMES) != 0;
 	if (stack == LANETOP_STACK_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->exclude_callchain_user = 1;

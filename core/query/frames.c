@@ -163,6 +163,16 @@ bool frames_expand(struct frames *frames, uint32_t stack)
 	return push_stack(frames, stack);
 }
 
+uint32_t stack_without_kernel(const struct store *store, uint32_t stack)
+{
+	for (struct node node;
+	     (node = store_node(store, stack)).parent &&
+	     strcmp(store_module_path(store, store_location(store, node.location).module),
+		    "[kernel]") == 0;)
+		stack = node.parent;
+	return stack;
+}
+
 static const char *frame_of_wait(const char *kind)
 {
 	static const char *const names[] = { "[mutex]", "[rwlock]", "[condvar]", "[semaphore]",
@@ -176,9 +186,15 @@ static const char *frame_of_wait(const char *kind)
 
 bool frames_expand_weighed(struct frames *frames, const struct weighed_stack *weighed)
 {
+	if (!weighed->wait)
+		return frames_expand(frames, weighed->stack);
+	/* The kernel's frames tell one kind of I/O from another, and are the same for all locks. */
+	bool needs_kernel = strcmp(weighed->wait, "io") == 0 || strcmp(weighed->wait, "other") == 0;
 	frames->stack.count = 0;
-	return (!weighed->wait || push_named(frames, frame_of_wait(weighed->wait))) &&
-	       push_stack(frames, weighed->stack);
+	return push_named(frames, frame_of_wait(weighed->wait)) &&
+	       push_stack(frames, needs_kernel
+					  ? weighed->stack
+					  : stack_without_kernel(frames->store, weighed->stack));
 }
 
 bool frames_are_chosen(const struct frames *frames, bool by_any)

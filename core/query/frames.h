@@ -46,6 +46,7 @@ int frames_gather(struct frames *frames, struct profile *profile, bool by_thread
 bool frames_expand(struct frames *frames, uint32_t stack);
 /* The same, and a wait ends in a frame for its kind, such as "[mutex]". */
 bool frames_expand_weighed(struct frames *frames, const struct weighed_stack *weighed);
+uint32_t stack_without_kernel(const struct store *store, uint32_t stack);
 /* Whether the latest stack passes the filters on code: by its leaf, or by any frame. */
 bool frames_are_chosen(const struct frames *frames, bool by_any);
 bool frames_is_unnamed(const char *dso_path, const char *symbol);

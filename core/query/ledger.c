@@ -95,7 +95,9 @@ void ledger_put_stack(struct ledger *ledger, const struct charge *charge, struct
 		buffer_printf(&text, "%s:%d", text_base_name(charge->site.file), charge->site.line);
 	table_put_text(table, text.data);
 	buffer_truncate(&text, 0);
-	if (charge->stack && frames_expand(&ledger->frames, charge->stack))
+	if (charge->stack &&
+	    frames_expand(&ledger->frames,
+			  stack_without_kernel(ledger->frames.store, charge->stack)))
 		frames_fold(&ledger->frames, &text);
 	table_put_text(table, text.size ? text.data : NULL);
 	buffer_free(&text);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/demangle.h"
 #include "stacks/functions.h"
 #include "stacks/jit_map.h"
 #include "stacks/kernel_lookup.h"
@@ -87,7 +88,9 @@ bool names_of_data(struct names *names, struct module *module, uint64_t address,
 	const struct symbol *symbol = symbols_find(&tables->variables, address);
 	if (!symbol)
 		return false;
-	buffer_add_text(out, symbols_name(&tables->variables, symbol));
+	char *readable = demangle(symbols_name(&tables->variables, symbol));
+	buffer_add_text(out, readable ? readable : symbols_name(&tables->variables, symbol));
+	free(readable);
 	if (address > symbol->start)
 		buffer_printf(out, "+%" PRIu64, address - symbol->start);
 	return true;

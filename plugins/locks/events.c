@@ -141,7 +141,7 @@ static const struct lanetop_perf_request requests[][MOST_EVENTS] = {
 		{ EVENT("sched:sched_switch", on_switch, LANETOP_PERF_WANT_SWITCHES | LANETOP_PERF_WANT_RAW | LANETOP_PERF_WANT_CALL) },
 		{ EVENT("sched:sched_waking", on_waking, LANETOP_PERF_WANT_RAW | LANETOP_PERF_WANT_ALL_TASKS) },
 		{ EVENT("context-switches", on_wait_stack, LANETOP_PERF_WANT_CALL), WITH_STACK },
-		{ EVENT("sched:sched_waking", on_waking_stack, LANETOP_PERF_WANT_RAW | LANETOP_PERF_WANT_CALL | LANETOP_PERF_NO_INTERRUPTS), WITH_STACK },
+		{ EVENT("sched:sched_waking", on_waking_stack, LANETOP_PERF_WANT_RAW | LANETOP_PERF_WANT_CALL | LANETOP_PERF_NO_INTERRUPTS | LANETOP_PERF_NO_KERNEL_FRAMES), WITH_STACK },
 	},
 	[BY_SWITCHES] = {
 		{ EVENT("context-switches", on_switch, LANETOP_PERF_WANT_SWITCHES | LANETOP_PERF_WANT_CALL) },

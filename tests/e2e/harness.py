@@ -97,7 +97,10 @@ class Stacks:
 
 
 class Kit:
-    """`who` is "root", "user", "refused" (a user without perf events), or "any" for whoever we are."""
+    """`who` is "root", "user", "refused" (a user without perf events), or "any" for whoever we are.
+
+    "perfmon" is a user who may sample the kernel and has no tracepoints, as with perf_event_paranoid 1.
+    """
 
     def __init__(self, installed):
         self.installed = installed
@@ -144,6 +147,8 @@ class Kit:
         paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
         if paranoid > 2 and (who == "user" or who == "any" and os.geteuid()):
             pytest.skip("perf_event_paranoid refuses ordinary users")
+        if who == "perfmon":
+            return self.prefix("root") + AS_NOBODY + ["--inh-caps=+perfmon", "--ambient-caps=+perfmon"]
         become = AS_NOBODY if who in ("user", "refused") and not os.geteuid() else []
         return become + ([self.workload("refuse_perf")] if who == "refused" else [])
 
@@ -155,7 +160,7 @@ class Kit:
         return self.started[-1]
 
     def start_target(self, program, *arguments, who="any"):
-        process = self.start(program, *arguments, who="user" if who == "refused" else who)
+        process = self.start(program, *arguments, who="user" if who in ("refused", "perfmon") else who)
         wait_for(lambda: os.path.realpath(f"/proc/{process.pid}/exe") == os.path.realpath(program), "the exec")
         return process
 

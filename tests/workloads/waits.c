@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -180,12 +181,18 @@ static void die_waiting(void)
 
 static pthread_mutex_t *_Atomic offered;
 static double waited;
+static long sleeps;
 
 INLINE void wait_for_offered(void)
 {
+	struct rusage before;
+	struct rusage after;
+	getrusage(RUSAGE_THREAD, &before);
 	double from = seconds_on(CLOCK_MONOTONIC);
 	pthread_mutex_lock(offered);
 	waited += seconds_on(CLOCK_MONOTONIC) - from;
+	getrusage(RUSAGE_THREAD, &after);
+	sleeps += after.ru_nvcsw > before.ru_nvcsw;
 	pthread_mutex_unlock(offered);
 	sem_post(&slots);
 	pthread_barrier_wait(&both);
@@ -231,7 +238,7 @@ static void hand_out_locks(int turns, int step, useconds_t hold)
 	offered = NULL;
 	pthread_barrier_wait(&both);
 	pthread_join(thread, NULL);
-	printf("truth %.0f\n", waited * 1e9);
+	printf("truth %.0f %ld\n", waited * 1e9, sleeps);
 	free(locks);
 }
 

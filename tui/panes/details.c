@@ -33,17 +33,23 @@ static void add_waker(const struct screen *screen, const struct track *track, st
 {
 	struct buffer name = { 0 };
 	const struct row *woken = event_wake_up(track, at);
-	if (woken && woken->tid > 0)
+	if (at.row->state == STATE_RUNNING)
+		cursor_previous(&at);
+	if (at.row && at.row->state == STATE_RUNNABLE)
+		cursor_previous(&at);
+	if (woken && woken->tid > 0) {
 		add_thread_name(screen, woken->tid, woken->time_ns, &name);
-	if (name.size)
-		FIELD(lines, "Woken by", "%s at %s; %s goes there", name.data,
+		FIELD(lines, "Woken by", "%s at %s; %s goes there", buffer_text(&name),
 		      format_moment(woken->time_ns, US).text,
 		      screen_key(screen, ACTION_WAKER).text);
-	else if (woken || track->def.estimated >> STATE_RUNNABLE & 1)
-		FIELD(lines, "Woken by", "%s",
-		      track->def.estimated >> STATE_RUNNABLE & 1
-			      ? "not seen (see Notes)"
-			      : "no thread, but a timer, a device or the scheduler");
+	} else if (woken && woken->state == STATE_RUNNABLE && at.row &&
+		   at.row->state == STATE_RUNNING) {
+		FIELD(lines, "Woken by", "nobody: it was preempted");
+	} else if (track->def.estimated >> STATE_RUNNABLE & 1) {
+		FIELD(lines, "Woken by", "not seen (see Notes)");
+	} else if (woken) {
+		FIELD(lines, "Woken by", "no thread of ours, but a timer or a device");
+	}
 	buffer_free(&name);
 }
 
@@ -94,7 +100,20 @@ static void add_wait(struct screen *screen, const struct wait *wait, struct line
 	      wait->row->address ? " at " : "",
 	      wait->row->address ? address_label(wait->row->address).text : "",
 	      format_moment(wait->from_ns, US).text);
-	add_stack(screen, "Blocked at", wait->row->stack, wait->row->flags & ROW_BORROWED, lines);
+	uint32_t in_program = stack_without_kernel(screen->store, wait->row->stack);
+	add_stack(screen, "Blocked at", in_program, wait->row->flags & ROW_BORROWED, lines);
+	struct buffer kernel = { 0 };
+	for (uint32_t at = wait->row->stack; at != in_program;
+	     at = store_node(screen->store, at).parent)
+		buffer_printf(
+			&kernel, "%s%s", kernel.size ? " < " : "",
+			store_function_name(screen->store,
+					    store_location(screen->store,
+							   store_node(screen->store, at).location)
+						    .name));
+	if (kernel.size)
+		FIELD(lines, "In kernel", "%s", kernel.data);
+	buffer_free(&kernel);
 	add_stack(screen, "Unlocked", holder.stack, holder.borrowed, lines);
 }
 

@@ -129,6 +129,5 @@ static void click(struct screen *screen, int row, int x)
 		panes_show(screen, &pane_hotspots);
 }
 
-const struct pane pane_findings = { "Findings",    "Find",     .ask = ask,
-				    .draw = draw,  .act = act, .find = grid_find,
-				    .click = click };
+const struct pane pane_findings = { "Findings", "Finds",           .ask = ask,    .draw = draw,
+				    .act = act, .find = grid_find, .click = click };

@@ -2,28 +2,18 @@
 
 void lines_add_folded(struct lines *lines, const char *stack, const char *site)
 {
+	unsigned style = *site ? DIM : PLAIN;
 	const char *label = "Stack";
-	bool inside = *site != '\0';
 	for (const char *end = stack + strlen(stack); end > stack; label = "") {
 		const char *start = end;
 		while (start > stack && start[-1] != ';')
 			start--;
-		bool is_site = inside && strlen(site) == (size_t)(end - start) &&
+		bool is_site = style == DIM && strlen(site) == (size_t)(end - start) &&
 			       strncmp(start, site, strlen(site)) == 0;
-		inside &= !is_site;
-		/* Of the frames inside the site, the one that it called says the most. */
-		const char *next = start > stack ? start - 1 : stack;
-		bool is_called = (size_t)(next - stack) >= strlen(site) &&
-				 strncmp(next - strlen(site), site, strlen(site)) == 0;
-		end = next;
-		if (inside && !is_called && strstr(stack, site))
-			continue;
-		lines_add(lines,
-			  is_site  ? BOLD
-			  : inside ? DIM
-				   : PLAIN,
-			  "%.*s", (int)strcspn(start, ";"), start);
+		lines_add(lines, is_site ? BOLD : style, "%.*s", (int)(end - start), start);
 		lines_label(lines, label);
+		style = is_site ? PLAIN : style;
+		end = start > stack ? start - 1 : stack;
 	}
 	if (!*stack) {
 		lines_add(lines, DIM, "not known");

@@ -58,11 +58,12 @@ struct lanetop_perf_record {
 #define LANETOP_STACK_FP 2    /* the kernel follows frame pointers */
 #define LANETOP_STACK_DWARF 3 /* the host unwinds a copy of the stack */
 
-#define LANETOP_PERF_WANT_RAW 1U       /* a tracepoint's fields */
-#define LANETOP_PERF_WANT_SWITCHES 2U  /* SWITCH_IN, SWITCH_OUT and PREEMPTED records */
-#define LANETOP_PERF_WANT_ALL_TASKS 4U /* whatever runs on the machine; takes no stack */
-#define LANETOP_PERF_WANT_CALL 8U      /* a sample's `call` */
-#define LANETOP_PERF_NO_INTERRUPTS 16U /* a tracepoint may leave out what interrupts do */
+#define LANETOP_PERF_WANT_RAW 1U          /* a tracepoint's fields */
+#define LANETOP_PERF_WANT_SWITCHES 2U     /* SWITCH_IN, SWITCH_OUT and PREEMPTED records */
+#define LANETOP_PERF_WANT_ALL_TASKS 4U    /* whatever runs on the machine; takes no stack */
+#define LANETOP_PERF_WANT_CALL 8U         /* a sample's `call` */
+#define LANETOP_PERF_NO_INTERRUPTS 16U    /* a tracepoint may leave out what interrupts do */
+#define LANETOP_PERF_NO_KERNEL_FRAMES 32U /* in its stacks */
 
 struct lanetop_perf_request {
 	uint32_t size;
