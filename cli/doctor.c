@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "perf/perf.h"
@@ -23,7 +24,7 @@ static void print_finding(bool good, const char *what, const char *gives, const 
 	buffer_free(&line);
 }
 
-/* Returns the best source of thread states. */
+/* Returns how exact thread states and waits will be. */
 static const char *check_events(void)
 {
 	struct error why;
@@ -47,9 +48,17 @@ static const char *check_events(void)
 	bool cycles = perf_probe("cycles", &kernel_denied, &why) == 0;
 	print_finding(cycles, "hardware counters",
 		      "-e cycles, instructions, cache-misses and others", events ? why.text : NULL);
-	return tracepoints ? "exact, with wakers"
-	       : events    ? "exact running and preempted; the rest estimated"
-			   : "estimated, by polling /proc";
+	print_finding(
+		geteuid() == 0 || file_read_integer("/proc/sys/kernel/yama/ptrace_scope", 0) == 0,
+		"attached waits", "lock owners, deadlocks and polled waits of a running program",
+		"launch it from lanetop, or run `sudo sysctl kernel.yama.ptrace_scope=0`");
+	return tracepoints
+		       ? "exact, with wakers.\nWaits will be exact, with holders and their sites"
+	       : kernel ? "exact running and preempted; the rest estimated.\nWaits will be exact, "
+			  "and holders estimated"
+	       : events ? "exact running and preempted; the rest estimated.\nWaits and holders "
+			  "will be estimated"
+			: "estimated, by polling /proc.\nWaits and holders will be estimated";
 }
 
 static void check_limits(int cpus)
@@ -62,10 +71,10 @@ static void check_limits(int cpus)
 	print_finding(ring_bytes >= 512 * KIB, "locked memory", text,
 		      "deep stacks will be cut; raise `ulimit -l`");
 
-	/* Three events for each thread and CPU. */
+	/* Up to six events for each thread and CPU. */
 	struct rlimit files = { 0 };
 	getrlimit(RLIMIT_NOFILE, &files);
-	rlim_t threads = files.rlim_cur / (3 * (rlim_t)cpus);
+	rlim_t threads = files.rlim_cur / (6 * (rlim_t)cpus);
 	snprintf(text, sizeof(text), "enough to attach to about %ju threads", (uintmax_t)threads);
 	print_finding(threads >= 100, "descriptors", text, "raise `ulimit -n`");
 }

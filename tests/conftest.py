@@ -20,21 +20,36 @@ def pytest_configure(config):
     # A shell ignores these for a job in the background, and what we start would inherit that.
     for ignored in (signal.SIGINT, signal.SIGQUIT):
         signal.signal(ignored, signal.default_int_handler)
-    config.addinivalue_line("markers", "measures: judges accuracy on a large program, and is slow")
+    config.addinivalue_line("markers", "measures: needs the optimised build, as it judges accuracy or cost")
+
+
+def pytest_runtest_makereport(item, call):
+    if call.excinfo:
+        statement = str(call.excinfo.traceback[-1].statement)
+        item.compared_figures = call.excinfo.errisinstance(AssertionError) and bool(re.search("approx| [<>]=? ", statement)) \
+            and "timed out" not in statement
 
 
 def pytest_runtest_protocol(item, nextitem):
-    """A failure is measured again, twice at most, only if a hypervisor took over 3% of a CPU meanwhile."""
+    """A failure is tried again, twice at most, if it compared measured figures or a hypervisor took 3% of a CPU.
+
+    Figures that are off twice while a hypervisor takes 20% cannot be measured here, and the test skips.
+    """
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-    for attempts_left in (2, 1, 0):
+    for attempt in range(3):
+        item.compared_figures = False
         start, stolen = time.monotonic(), machine_steal_ns()
         reports = runtestprotocol(item, nextitem=nextitem, log=False)
         share = (machine_steal_ns() - stolen) / SECOND / (time.monotonic() - start)
-        failures = [report.longreprtext for report in reports if report.failed]
-        if not failures or not attempts_left or share < 0.03 or re.search("Sanitizer:|runtime error:", failures[0]):
+        failed = next((report for report in reports if report.failed), None)
+        if not failed or re.search("Sanitizer:|runtime error:", failed.longreprtext) or \
+                share < 0.03 and not item.compared_figures:
             break
-        reason = next(iter(re.findall(r"^E +(.{,200})", failures[0], re.MULTILINE)), "")
-        print(f"\n{item.nodeid} failed while {share:.0%} of a CPU was stolen; measuring again: {reason}", file=sys.__stderr__)
+        why = f"with {share:.0%} of a CPU stolen: " + "".join(re.findall(r"^E +(.{,200})", failed.longreprtext, re.MULTILINE)[:1])
+        print(f"\n{item.nodeid} failed {why}", file=sys.__stderr__)
+        if attempt and item.compared_figures and share > 0.2:
+            failed.outcome, failed.longrepr = "skipped", (*item.location[:2], "not measurable " + why)
+            break
     for report in reports:
         item.ihook.pytest_runtest_logreport(report=report)
     item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)

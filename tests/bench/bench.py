@@ -9,6 +9,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
 from harness import BUILD, SECOND, Kit  # noqa: E402
 from real_work import PROGRAMS, module_shares, recording_sizes, whole_share  # noqa: E402
+from test_locks import long_share, truth  # noqa: E402
 
 RUNS = 3
 
@@ -80,6 +81,27 @@ def totals(kit):
                 for run in runs], "%")
 
 
+def locks(kit):
+    for who in ("root", "perfmon", "user", "refused"):
+        for hold_us in (2000, 100):
+            runs = [kit.json("locks,holders", kit.workload("contend"), "mutex", hold_us, 5, who=who) for _ in range(RUNS)]
+            report(f"wait_ns against the program's log, {hold_us} us, {who}",
+                   [100 * (run.rows("locks")[0]["wait_ns"] / truth(run)[0] - 1) for run in runs], "%")
+            report("  the long holder's share of the blame", [long_share(run) - truth(run)[1] for run in runs], "points")
+
+
+def ping_pong(kit):
+    command = ["taskset", 1, kit.workload("states"), "flood", 3]
+    for preset in (None, "concurrency", "profile"):
+        runs = [kit.json("summary", "--preset", preset, *command) if preset else kit.finish(kit.start(*command))
+                for _ in range(RUNS)]
+        report(f"ping-pong on one CPU, {preset or 'alone'}",
+               [2 * int(re.search(r"rounds (\d+)", run.out + run.err)[1]) / 3000 for run in runs], "k/s")
+        if preset:
+            report("  lost events", [run.summary["lost_events"] for run in runs], "")
+            report("  own CPU", [100 * run.summary["own_cpu_ns"] / run.summary["duration_ns"] for run in runs], "%")
+
+
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -88,7 +110,7 @@ def main():
         for part in ("plugins", "presets"):
             shutil.copytree(BUILD / part, folder / part)
         kit = Kit(folder)
-        for measure in (own_cost, shares, states, modules, sizes, roots, totals):
+        for measure in (own_cost, shares, states, modules, sizes, roots, totals, locks, ping_pong):
             if measure.__name__ in sys.argv or len(sys.argv) == 1:
                 measure(kit)
         kit.close()

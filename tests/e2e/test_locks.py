@@ -165,7 +165,7 @@ def test_threads_that_die_waiting_count_until_then(kit, who):
 
 @pytest.mark.measures
 def test_thousands_of_addresses_keep_the_figures_right_and_the_tracks_few(kit):
-    result = kit.json("locks,holders,waits", "--record", "many.data", kit.workload("waits"), "many", 10000, who="root")
+    result = kit.json("locks,holders,waits", "--record", "many.data", "taskset", 1, kit.workload("waits"), "many", 10000, who="root")
     locks = [row for row in result.rows("locks") if row["object"].startswith("mutex in use_as_") or row["object"] == row["address"]]
     waited, count = truth(result)
     assert len(locks) == pytest.approx(count, rel=0.01) and count > 5000

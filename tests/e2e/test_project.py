@@ -27,8 +27,10 @@ def test_includes_run_one_way(folder):
         assert set(re.findall(r'#include "(\w+)/', text)) <= {name, "base", *ALLOWED[name].split()}, path
         assert name == "tui" or "curses.h" not in text, path
         assert name == "config" or "<ini.h>" not in text, path
+        # A view and a plugin may share a plain word, such as "locks".
         for plugin in (BUILD / "plugins").iterdir():
-            assert name == "cli" or plugin.stem not in text, path
+            pattern = plugin.stem if "_" in plugin.stem else rf'{plugin.stem}\.so|(?<!= {{ )"{plugin.stem}"'
+            assert name == "cli" or not re.search(pattern, text), path
 
 
 def test_plugins_stand_on_the_public_headers_alone():
@@ -57,10 +59,9 @@ def test_the_manual_has_every_flag_view_setting_and_function(kit):
             assert re.search(rf"\b{member}\b", manual("lanetop-plugin.3")), member
 
 
+@pytest.mark.measures
 @pytest.mark.parametrize("refused", [False, True])
 def test_make_run_opens_the_demo(kit, terminal, refused):
-    if SANITIZED:
-        pytest.skip("it runs the plain build")
     make = f"{kit.workload('refuse_perf') if refused else ''} make -s -C {ROOT} run BUILD={BUILD.relative_to(ROOT)}"
     terminal.start_shell(f"{make}; echo $? >status; exec sleep 300", (120, 36))
     terminal.wait(r"worker-2[\s\S]*sort_cache_by_insertion")

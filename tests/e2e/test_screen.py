@@ -41,7 +41,9 @@ def ended(kit, terminal):
     """A finished run of two threads, one with a burst, at 120x36 in ASCII."""
     script = f"echo first; {kit.workload('burst')} 0.5 1.2 & {kit.workload('names')} 0.3 alpha beta; wait; exit 3"
     terminal.start("--ascii", "sh", "-c", script, size=(120, 36))
-    terminal.wait("ENDED, status 3")
+    terminal.wait(r"ENDED, status 3[\s\S]*\[8 Findings\]")
+    terminal.keys("1")
+    terminal.wait(r"\[1 Hotspots\]")
     terminal.wait(TOP_ROW)
     return terminal
 
@@ -116,8 +118,8 @@ def test_panes(ended):
     ended.wait(r"THREAD.*\n>.* burst .*\n\n")
     ended.keys("Enter")
     ended.wait(r"^> +\+ burst")
-    tab(ended, "Output")
-    ended.wait(r"^ first\n burst \d+")
+    ended.keys("!", "}")
+    ended.wait(r"\[Output\][\s\S]*^ first\n burst \d+")
     tab(ended, "Counters")
     ended.wait("lanetop's own CPU")
     tab(ended, "Hotspots")
@@ -146,7 +148,7 @@ def test_help_and_rebound_keys(kit, terminal):
     terminal.keys("G")
     terminal.wait("Quit, and end")
     terminal.keys("Escape")
-    terminal.wait("Hotspots")
+    terminal.wait("Findings")
 
 
 def seconds_shown(terminal):
@@ -201,7 +203,7 @@ def test_colour_and_glyphs_follow_the_terminal(kit, terminal, env, coloured, blo
 def test_any_size_and_any_keys(kit, terminal):
     terminal.start(kit.installed / "lanetop-demo")
     terminal.wait("worker-1")
-    keys = [*"hljkadwsf0vr,.[]z+-*pUunNIO()#{}123456789tgG>", "Space", "Tab", "Enter", "Escape", "PPage", "NPage"]
+    keys = [*"hljkadwsf0vr,.[]z+-*pUunNIO()#{}123456789tgG>x!mF", "Space", "Tab", "Enter", "Escape", "PPage", "NPage"]
     generator = random.Random(1)
     for size in [(1, 1), (39, 24), (40, 10), (52, 15), (79, 19), (200, 70), (500, 5), (80, 24)]:
         terminal.resize(*size)

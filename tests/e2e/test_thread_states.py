@@ -34,7 +34,7 @@ def test_slices_add_up_to_the_kernels_clocks(kit, who):
         assert all(threads[tid][state + "_ns"] == total_of(slices, tid, state) for state in STATES)
         assert sum(row["running_ns"] for row in result.rows("cpus") if row["tid"] == tid) == threads[tid]["running_ns"]
         assert threads[tid]["unknown_ns"] == 0 and threads[tid]["switches"] > 20
-    estimated = [] if who == "root" else ["runnable_ns", "sleeping_ns", "blocked_ns"]
+    estimated = [] if who == "root" else ["runnable_ns", "sleeping_ns", "blocked_ns", "lock_wait_ns", "io_wait_ns"]
     assert result.table("threads")["estimated"] == estimated
     assert ("sudo" in result.notes("threads")) == (who == "user")
 

@@ -36,7 +36,7 @@ def test_every_view_in_every_format(kit, view):
 
 def test_defaults_and_where_output_goes(kit):
     text = kit.run("echo", "hello")
-    assert re.findall(r"^(\w+),", text.out, re.MULTILINE) == ["summary", "hotspots", "threads"]
+    assert re.findall(r"^(\w+),", text.out, re.MULTILINE) == ["summary", "findings", "hotspots", "threads"]
     assert text.out.startswith("hello\n")
     data = kit.run("--format", "csv", "echo", "hello")
     assert data.out.startswith("from_ns,to_ns,dso,symbol,") and "hello\n" in data.err

@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdint.h>
@@ -220,7 +221,7 @@ TASK(follower)
 }
 
 /* Each turn has a lock of its own; with a step of 0 they all lie at one address. */
-static void hand_out_locks(int turns, int step, useconds_t hold)
+static void hand_out_locks(int turns, int step, double hold)
 {
 	pthread_mutex_t *locks = calloc((size_t)turns, sizeof(pthread_mutex_t));
 	sem_init(&slots, 0, 0);
@@ -231,7 +232,9 @@ static void hand_out_locks(int turns, int step, useconds_t hold)
 		pthread_mutex_init(offered, NULL);
 		pthread_mutex_lock(offered);
 		pthread_barrier_wait(&both);
-		usleep(hold);
+		for (double until = seconds_on(CLOCK_MONOTONIC) + hold;
+		     seconds_on(CLOCK_MONOTONIC) < until;)
+			sched_yield();
 		pthread_mutex_unlock(offered);
 		sem_wait(&slots);
 	}
@@ -254,9 +257,9 @@ int main(int argc, char **argv)
 	else if (strcmp(mode, "die") == 0)
 		die_waiting();
 	else if (strcmp(mode, "many") == 0)
-		hand_out_locks((int)seconds, 1, 100);
+		hand_out_locks((int)seconds, 1, 150e-6);
 	else if (strcmp(mode, "reuse") == 0 || strcmp(mode, "exec") == 0)
-		hand_out_locks((int)(seconds * 200), 0, 5000);
+		hand_out_locks((int)(seconds * 200), 0, 0.005);
 	else
 		wait_for_everything();
 	fflush(stdout);
