@@ -2,7 +2,7 @@
 
 static bool is_earlier(const struct feed *a, const struct feed *b)
 {
-	int order = ORDER(a->at.row->time_ns, b->at.row->time_ns);
+	int order = ORDER(a->time_ns, b->time_ns);
 	return order ? order < 0 : a->track->def.id < b->track->def.id;
 }
 
@@ -20,9 +20,12 @@ static bool swap_up(feed_heap *feeds, size_t child)
 
 bool feeds_add(feed_heap *feeds, const struct track *track, int64_t from_ns)
 {
-	struct feed feed = { track, series_from(&track->series, from_ns), STATE_NONE };
-	if (!feed.at.row || !VEC_PUSH(feeds, feed))
-		return !feed.at.row;
+	struct feed feed = { track, series_from(&track->series, from_ns), .before = STATE_NONE };
+	if (!feed.at.row)
+		return true;
+	feed.time_ns = feed.at.row->time_ns;
+	if (!VEC_PUSH(feeds, feed))
+		return false;
 	for (size_t at = feeds->count - 1; at && swap_up(feeds, at);)
 		at = (at - 1) / 2;
 	return true;
@@ -30,7 +33,7 @@ bool feeds_add(feed_heap *feeds, const struct track *track, int64_t from_ns)
 
 const struct feed *feeds_first(const feed_heap *feeds, int64_t to_ns)
 {
-	return feeds->count && feeds->items->at.row->time_ns < to_ns ? feeds->items : NULL;
+	return feeds->count && feeds->items->time_ns < to_ns ? feeds->items : NULL;
 }
 
 void feeds_advance(feed_heap *feeds)
@@ -38,7 +41,9 @@ void feeds_advance(feed_heap *feeds)
 	struct feed *items = feeds->items;
 	items->before = items->at.row->state;
 	cursor_next(&items->at);
-	if (!items->at.row)
+	if (items->at.row)
+		items->time_ns = items->at.row->time_ns;
+	else
 		items[0] = items[--feeds->count];
 	for (size_t child = 1; child < feeds->count; child = 2 * child + 1) {
 		child += child + 1 < feeds->count && is_earlier(&items[child + 1], &items[child]);

@@ -7,6 +7,7 @@
 struct feed {
 	const struct track *track;
 	struct cursor at;
+	int64_t time_ns;   /* of that row */
 	enum state before; /* that of its previous row here, or STATE_NONE */
 };
 

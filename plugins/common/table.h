@@ -9,7 +9,7 @@
 
 struct entry {
 	uint64_t key;
-	struct entry *same_bucket, *next, **link;
+	struct entry *same_bucket, *next, *previous;
 };
 
 struct table {
@@ -44,9 +44,9 @@ static inline void *table_find(const struct table *table, uint64_t key)
 static inline void table_add(struct table *table, struct entry *entry, uint64_t key)
 {
 	struct entry **bucket = &table->buckets[mix(0, key) % TABLE_BUCKETS];
-	*entry = (struct entry){ key, *bucket, table->first, &table->first };
+	*entry = (struct entry){ key, *bucket, table->first, NULL };
 	if (entry->next)
-		entry->next->link = &entry->next;
+		entry->next->previous = entry;
 	*bucket = table->first = entry;
 	table->count++;
 }
@@ -57,9 +57,12 @@ static inline void table_remove(struct table *table, struct entry *entry)
 	while (*at != entry)
 		at = &(*at)->same_bucket;
 	*at = entry->same_bucket;
-	*entry->link = entry->next;
+	if (table->first == entry)
+		table->first = entry->next;
+	else
+		entry->previous->next = entry->next;
 	if (entry->next)
-		entry->next->link = entry->link;
+		entry->next->previous = entry->previous;
 	table->count--;
 }
 

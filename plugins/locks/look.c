@@ -107,8 +107,10 @@ static struct sighting *look_at_new_wait(struct watched *thread, const char *lin
 		poller_read_link(thread->pid, thread->tid, call_descriptor(&thread->call), link);
 	if (thread->progress ? read_progress(thread) != thread->progress
 			     : read_file(thread, SYSCALL, again, sizeof(again)) != 0 ||
-				       strcmp(again, line) != 0)
-		stack_bytes = link[0] = 0;
+				       strcmp(again, line) != 0) {
+		stack_bytes = 0;
+		link[0] = '\0';
+	}
 
 	struct sighting *sighting =
 		report(thread, NEWS_WAIT, time_ns, stack_bytes + strlen(link) + 1);

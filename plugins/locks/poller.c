@@ -11,6 +11,9 @@
 #include "look.h"
 
 #define DUTY 50 /* the looks take at most one part in this many of a CPU */
+/* For each such time in which nothing changes, the period grows by its own length. */
+#define QUIET_NS (300 * MS)
+#define MOST_STRETCH 5
 #define MOST_QUEUED_BYTES (16 * 1024 * 1024)
 
 struct request {
@@ -33,7 +36,7 @@ struct poller {
 	size_t most_kept;
 	int loadavg_fd;
 	long newest_id;
-	int64_t round_ns; /* when the last one began */
+	int64_t round_ns, news_ns; /* when the last one began, and the last that saw a change */
 	char scratch[LOOK_STACK_BYTES];
 
 	pthread_mutex_t lock; /* over all that follows; never held while reading */
@@ -136,10 +139,12 @@ static void look_round(struct poller *poller, bool anew)
 	int64_t now_ns = read_clock_ns(CLOCK_MONOTONIC);
 	int64_t changed_ns = anew ? 0 : now_ns - (now_ns - poller->round_ns) / 2;
 	poller->round_ns = now_ns;
+	poller->news_ns = anew ? now_ns : poller->news_ns;
 	TABLE_EACH(watched, thread, &poller->threads) {
 		thread->waiting &= !anew;
 		struct sighting *sighting = look_at(thread, poller->scratch);
 		if (sighting) {
+			poller->news_ns = now_ns;
 			sighting->changed_ns = changed_ns;
 			queue(poller, sighting);
 		}
@@ -151,7 +156,8 @@ static void look_round(struct poller *poller, bool anew)
 /* Each rest is of another length, so that the looks cannot fall in step with the program. */
 static struct timespec next_round(const struct poller *poller, int64_t cost_ns)
 {
-	int64_t period_ns = MIN(MAX(poller->period_ns, cost_ns * DUTY), SECOND);
+	int64_t stretch = MIN(1 + (poller->round_ns - poller->news_ns) / QUIET_NS, MOST_STRETCH);
+	int64_t period_ns = MIN(MAX(poller->period_ns * stretch, cost_ns * DUTY), SECOND);
 	int64_t due_ns = poller->round_ns + period_ns * 3 / 4 +
 			 (int64_t)(mix(1, (uint64_t)poller->round_ns) % (uint64_t)(period_ns / 2));
 	return (struct timespec){ due_ns / SECOND, due_ns % SECOND };

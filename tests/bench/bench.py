@@ -83,9 +83,10 @@ def totals(kit):
 
 def locks(kit):
     for who in ("root", "perfmon", "user", "refused"):
-        for hold_us in (2000, 100):
-            runs = [kit.json("locks,holders", kit.workload("contend"), "mutex", hold_us, 5, who=who) for _ in range(RUNS)]
-            report(f"wait_ns against the program's log, {hold_us} us, {who}",
+        for hold_us, threads in ((2000, 5), (100, 5), (100, 3)):
+            command = [kit.workload("contend"), "mutex", hold_us, 4, threads]
+            runs = [kit.json("locks,holders", *command, who=who) for _ in range(RUNS)]
+            report(f"wait_ns against the log, {hold_us} us, {threads} threads, {who}",
                    [100 * (run.rows("locks")[0]["wait_ns"] / truth(run)[0] - 1) for run in runs], "%")
             report("  the long holder's share of the blame", [long_share(run) - truth(run)[1] for run in runs], "points")
 

@@ -40,7 +40,7 @@ def test_statistics_agree_with_the_slices(kit, varied):
         assert row["total_ns"] == sum(lengths) and row["max_ns"] >= max(lengths)
         assert 0.8 * len(lengths) <= row["count"] <= len(lengths) and row["mean_ns"] == row["total_ns"] // row["count"]
     thread, levels = result.rows("threads")[0], result.by("concurrency", "threads")
-    assert (levels[1]["running_ns"], levels[1]["active_ns"]) == (thread["running_ns"], thread["running_ns"] + thread["runnable_ns"])
+    assert levels[1]["running_ns"] == thread["running_ns"] == levels[1]["active_ns"] - thread["runnable_ns"]
 
     everything = [entry for entry in kit.report("slices").rows("slices") if entry["state"] == "running"]
     for light, heavy in ((30, 70), (5, 20)):

@@ -24,7 +24,7 @@ def long_share(result):
 @pytest.mark.measures
 @pytest.mark.parametrize("hold_us", [2000, 100])
 def test_waiting_and_blame_match_the_programs_log(kit, hold_us):
-    result = kit.json("locks,holders", kit.workload("contend"), "mutex", hold_us, 1.5, who="root")
+    result = kit.json("locks,holders", kit.workload("contend"), "mutex", hold_us, 1.5, 5, who="root")
     waited, share = truth(result)
     lock, holder = result.rows("locks")[0], result.rows("holders")[0]
     assert (lock["object"], lock["kind"], lock["holder"]) == ("queue_mu", "mutex", "long")
@@ -37,7 +37,7 @@ def test_waiting_and_blame_match_the_programs_log(kit, hold_us):
 @pytest.mark.parametrize("who, hold_us", [("perfmon", 2000), ("user", 2000), ("refused", 2000), ("user", 100), ("refused", 100)])
 def test_the_same_lock_and_holder_come_first_with_less_permission(kit, who, hold_us):
     """At 2 ms between polls, a run this short has as many of them as one of ten seconds has by default."""
-    result = kit.json("locks,holders", "--set", "locks.poll=2", kit.workload("contend"), "mutex", hold_us, 2.5, who=who)
+    result = kit.json("locks,holders", "--set", "locks.poll=2", kit.workload("contend"), "mutex", hold_us, 2.5, 5, who=who)
     lock, holder = result.rows("locks")[0], result.rows("holders")[0]
     assert (lock["object"], holder["object"], holder["comm"], holder["site"]) == ("queue_mu", "queue_mu", "long", None)
     assert lock["wait_ns"] == pytest.approx(truth(result)[0], rel=0.05 if who == "perfmon" else 0.2)
@@ -149,7 +149,8 @@ def test_owners_are_known_in_a_container(kit):
 
 
 def test_holders_are_found_from_inside_a_pid_namespace(kit):
-    command = [kit.lanetop, "--format", "json", "--plugins", "locks", "--view", "holders", kit.workload("contend"), "futex", 3000, 0.4]
+    command = [kit.lanetop, "--format", "json", "--plugins", "locks", "--view", "holders",
+               kit.workload("contend"), "futex", 3000, 0.4]
     holder = kit.finish(kit.start("unshare", "--pid", "--fork", "--mount-proc", *command, who="root")).rows("holders")[0]
     assert (holder["comm"], holder["site"]) == ("long", "rebalance")
 
@@ -165,8 +166,9 @@ def test_threads_that_die_waiting_count_until_then(kit, who):
 
 @pytest.mark.measures
 def test_thousands_of_addresses_keep_the_figures_right_and_the_tracks_few(kit):
-    result = kit.json("locks,holders,waits", "--record", "many.data", "taskset", 1, kit.workload("waits"), "many", 10000, who="root")
-    locks = [row for row in result.rows("locks") if row["object"].startswith("mutex in use_as_") or row["object"] == row["address"]]
+    result = kit.json("locks,holders,waits", "--record", "many.data", "taskset", 1, kit.workload("waits"), "many", 10000,
+                      who="root")
+    locks = [row for row in result.rows("locks") if re.match("mutex in use_as_|0x", row["object"])]
     waited, count = truth(result)
     assert len(locks) == pytest.approx(count, rel=0.01) and count > 5000
     assert sum(row["wait_ns"] for row in locks) == pytest.approx(waited, rel=0.1)

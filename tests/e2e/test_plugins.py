@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import MS, ROOT, SANITIZED
+from harness import MS, ROOT
 
 
 @pytest.fixture
@@ -60,11 +60,12 @@ def test_the_stacks_extension(kit):
 
 
 @pytest.mark.parametrize("flags", [[], ["--interval", "1s"]])
+@pytest.mark.measures
 def test_memory_stays_under_the_limit(kit, flags):
     """Some 90 MB of rows. A final report still covers all of them."""
     script = "sleep 3; grep VmHWM /proc/$PPID/status"
     result = exercise(kit, "tracks", "floods", "--set", "memory_limit=4M", *flags, "sh", "-c", script)
-    assert SANITIZED or int(re.search(r"VmHWM:\s+(\d+)", result.err)[1]) < 40_000
+    assert int(re.search(r"VmHWM:\s+(\d+)", result.err)[1]) < 40_000
     table = result.tables("tracks")[0]
     if flags:
         assert table["from_ns"] > 0 and "raise memory_limit" in " ".join(table["notes"])
@@ -103,9 +104,10 @@ def test_plugins_never_come_from_the_working_folder(kit):
     kit.run("--plugins", "./load_average", "true", cwd=folder).assert_refused(2, "unknown plugin")
 
 
+@pytest.mark.measures
 def test_a_privileged_program_loads_only_its_own_plugins(kit):
     kit.prefix("root")
-    if SANITIZED or os.statvfs(kit.folder).f_flag & os.ST_NOSUID:
+    if os.statvfs(kit.folder).f_flag & os.ST_NOSUID:
         pytest.skip("set-group-ID does not work here")
     for name in ("plugins", "presets"):
         shutil.copytree(kit.installed / name, kit.folder / "copy" / name)

@@ -71,6 +71,7 @@ def test_a_deadlock_shows_live_at_80_columns(kit, terminal):
     terminal.wait(r"LIVE[\s\S]*Deadlock: ")
     terminal.wait(r"audit.*LLL")
     terminal.keys("Tab", "Enter", "O")
-    terminal.wait(r"(^ (audit|transfer) \(\d+\) has waited .* for \w+_mu, held by .*\n Stack(.*\n){1,3} +take_both\n +\2\n(.*\n){0,3}){2}")
+    terminal.wait(r"(^ (audit|transfer) \(\d+\) has waited .* for \w+_mu, held by .*\n"
+                  r" Stack(.*\n){1,3} +take_both\n +\2\n(.*\n){0,3}){2}")
     terminal.keys("!")
     terminal.wait("Waits are polled")

@@ -1,6 +1,7 @@
 /*
- * contend KIND HOLD_US SECONDS: one thread holds a lock that long, and two hold it a tenth of that.
- * Each logs its waits and holds. Prints the total wait, and each thread's share of the blame.
+ * contend KIND HOLD_US SECONDS [THREADS]: one thread holds a lock that long, and the others a
+ * tenth. Each logs its waits and holds. Prints the total wait, and each thread's share of the
+ * blame.
  */
 #include <linux/futex.h>
 #include <stdatomic.h>
@@ -9,8 +10,8 @@
 
 #include "work.h"
 
-#define THREADS 3
-#define MOST_TURNS 400000
+#define MOST_THREADS 5
+#define MOST_TURNS 100000
 
 static pthread_mutex_t queue_mu = PTHREAD_MUTEX_INITIALIZER, *mutex = &queue_mu;
 static pthread_rwlock_t table_rw = PTHREAD_RWLOCK_INITIALIZER;
@@ -23,7 +24,7 @@ static struct log {
 	struct turn {
 		double asked, got, left;
 	} turns[MOST_TURNS];
-} logs[THREADS];
+} logs[MOST_THREADS];
 
 INLINE double now(void)
 {
@@ -86,23 +87,26 @@ static double blame(const struct log *holder, const struct log *waiter)
 
 int main(int argc, char **argv)
 {
-	pthread_t threads[THREADS];
+	pthread_t threads[MOST_THREADS];
+	int count = (int)argument(argc, argv, 4, 3);
+	count = count < MOST_THREADS ? count : MOST_THREADS;
 	kind = (char)(argc > 1 ? argv[1][0] : 'm');
 	hold = argument(argc, argv, 2, 2000) / 1e6;
 	if (kind == 'h')
 		mutex = calloc(1, sizeof(queue_mu));
+	memset(logs, 0, sizeof(logs)); /* or page faults would be logged as waiting */
 	end = now() + argument(argc, argv, 3, 1);
-	for (int i = 0; i < THREADS; i++)
+	for (int i = 0; i < count; i++)
 		pthread_create(&threads[i], NULL, i ? pop_job : rebalance, &logs[i]);
-	for (int i = 0; i < THREADS; i++)
+	for (int i = 0; i < count; i++)
 		pthread_join(threads[i], NULL);
 
 	double waited = 0;
 	double blamed[2] = { 0 };
-	for (int i = 0; i < THREADS; i++) {
+	for (int i = 0; i < count; i++) {
 		for (int turn = 0; turn < logs[i].count; turn++)
 			waited += logs[i].turns[turn].got - logs[i].turns[turn].asked;
-		for (int other = 0; other < THREADS; other++)
+		for (int other = 0; other < count; other++)
 			blamed[i > 0] += blame(&logs[i], &logs[other]);
 	}
 	printf("truth %.0f %.1f\n", waited * 1e9, 100 * blamed[0] / (blamed[0] + blamed[1]));

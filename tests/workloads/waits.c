@@ -10,6 +10,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "work.h"
 
@@ -155,7 +156,7 @@ static void deadlock(void)
 static void leave_thread(int signal)
 {
 	(void)signal;
-	pthread_exit(NULL);
+	syscall(SYS_exit, 0); // NOLINT(bugprone-signal-handler)
 }
 
 TASK(doomed)
