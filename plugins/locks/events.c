@@ -43,7 +43,8 @@ static void begin_wait(struct locks *locks, struct thread *thread,
 {
 	if (!thread->call_ns)
 		take_call(thread, record);
-	struct wait wait = { thread->call_ns, thread->call,
+	edges_settle(locks, thread);
+	struct wait wait = { edges_start_ns(thread), thread->call,
 			     origin_recall(locks, thread, &thread->call),
 			     .flags = LANETOP_BORROWED };
 	if (wait.call.number == LANETOP_CALL_UNKNOWN)
@@ -74,8 +75,8 @@ static void on_switch(void *user, const struct lanetop_perf_record *record)
 	if (record->type == LANETOP_PERF_SWITCH_OUT)
 		begin_wait(locks, thread, record);
 	else
-		waits_end(locks, thread, record->time_ns);
-	thread->call_ns = 0;
+		edges_wake(locks, thread, record->time_ns);
+	thread->call_ns = thread->entered_ns = 0;
 	thread->origin.stack = 0;
 }
 
@@ -173,5 +174,7 @@ int events_open(struct locks *locks, const char **refusal)
 	for (size_t i = 0; err && i < MOST_EVENTS; i++)
 		locks->perf->close(host, events[i]);
 	locks->has_records = !err;
+	locks->edges.may_trace =
+		locks->method == BY_TRACEPOINTS && host->option_number(host, "futex_calls");
 	return err;
 }

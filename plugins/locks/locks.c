@@ -168,6 +168,8 @@ static const struct lanetop_option options[] = {
 	{ sizeof(options[0]), LANETOP_OPTION_INTEGER, "stacks", "1000",
 	  "The most stacks a second of waits, and of releases; the rest borrow one", 0, 100000,
 	  NULL },
+	{ sizeof(options[0]), LANETOP_OPTION_BOOLEAN, "futex_calls", "yes",
+	  "Trace futex calls too, once lock waits prove many and short", 0, 0, NULL },
 	{ 0 },
 };
 

@@ -88,6 +88,9 @@ struct thread {
 	struct lanetop_call call;
 	int64_t call_ns;
 	struct origin origin; /* with no stack if none came */
+	/* When it entered a futex call; when it got a CPU again, if the wait is still open. Or 0.
+	 */
+	int64_t entered_ns, woke_ns;
 };
 
 /* Something that a stack was once taken for. A newer one with the same slot displaces it. */
@@ -110,6 +113,13 @@ struct descriptor {
 	struct opening latest, earlier;
 };
 
+/* Whether futex calls are traced, and the recent lock waits that decide it. */
+struct edges {
+	bool may_trace, traced;
+	int waits;
+	int64_t from_ns, waited_ns;
+};
+
 #define MEMORIES 4096
 #define DESCRIPTORS 1024
 #define MOST_LABELS 16384
@@ -123,6 +133,8 @@ struct locks {
 	bool collecting, has_records;
 	int64_t blind_until_ns;
 	struct lanetop_perf_field prev_pid, woken_pid, irq_flags;
+
+	struct edges edges;
 
 	struct poller *poller;
 	struct sighting *sightings; /* taken from it, and not yet reached by the records */
@@ -140,6 +152,13 @@ struct locks {
 
 /* events.c: from the kernel's records. */
 int events_open(struct locks *locks, const char **refusal);
+
+/* edges.c: stretches a short wait to the whole of its futex call. */
+int64_t edges_start_ns(const struct thread *thread);
+/* The thread is on a CPU. Its wait ends now, or when it leaves the call. */
+void edges_wake(struct locks *locks, struct thread *thread, int64_t time_ns);
+/* Ends such a wait, since that news is not coming. */
+void edges_settle(struct locks *locks, struct thread *thread);
 
 /* sightings.c: from the poller, up to a time. */
 void sightings_apply(struct locks *locks, int64_t until_ns);

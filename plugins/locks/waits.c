@@ -94,6 +94,8 @@ void waits_revise(struct locks *locks, struct thread *thread, const struct wait 
 
 void waits_end(struct locks *locks, struct thread *thread, int64_t time_ns)
 {
+	time_ns = thread->woke_ns ? thread->woke_ns : time_ns;
+	thread->woke_ns = 0;
 	end_slice(locks, thread, time_ns);
 	thread->activity = AWAKE;
 	follow(locks, thread, NULL, time_ns);
@@ -102,6 +104,7 @@ void waits_end(struct locks *locks, struct thread *thread, int64_t time_ns)
 void waits_flush(struct locks *locks)
 {
 	TABLE_EACH(thread, thread, &locks->threads) {
+		edges_settle(locks, thread);
 		flush_wait(locks, thread);
 		if (thread->lock)
 			contention_flush(locks, thread->lock);
@@ -116,6 +119,6 @@ void waits_forget(struct locks *locks, int64_t from_ns, int64_t until_ns)
 		contention_move(locks, thread, NULL, from_ns);
 		thread->activity = UNSEEN;
 		thread->since_ns = locks->blind_until_ns;
-		thread->call_ns = 0;
+		thread->call_ns = thread->entered_ns = 0;
 	}
 }
