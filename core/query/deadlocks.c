@@ -2,23 +2,38 @@
 #include "query/ledger.h"
 #include "query/waiting.h"
 
-struct stuck {
-	struct map by_tid; /* 1 + index; the latest wait of each */
-	VEC(struct wait) waits;
+struct member {
+	struct wait wait;
+	int64_t ns;
 };
 
+struct stuck {
+	struct map by_tid; /* 1 + index */
+	VEC(struct member) members;
+};
+
+/* A signal handler, a stop or a pause splits the wait, and the deadlock is still the same. */
 static bool add_wait(void *user, const struct wait *wait)
 {
 	struct stuck *stuck = user;
-	return !(wait->row->flags & ROW_DEADLOCKED) ||
-	       (VEC_PUSH(&stuck->waits, *wait) &&
-		map_set_number(&stuck->by_tid, (uint32_t)wait->track->task->def.tid,
-			       stuck->waits.count));
+	uint32_t tid = (uint32_t)wait->track->task->def.tid;
+	size_t known = map_number(&stuck->by_tid, tid);
+	struct member *member = known ? &stuck->members.items[known - 1] : NULL;
+	if (!(wait->row->flags & ROW_DEADLOCKED))
+		return true;
+	if (member && member->wait.track == wait->track &&
+	    member->wait.row->address == wait->row->address) {
+		member->ns += wait->to_ns - wait->from_ns;
+		return true;
+	}
+	return VEC_PUSH(&stuck->members, (struct member){ *wait, wait->to_ns - wait->from_ns }) &&
+	       map_set_number(&stuck->by_tid, tid, stuck->members.count);
 }
 
-static void put_wait(struct ledger *ledger, int64_t cycle, const struct wait *wait,
-		     struct table *table)
+static void put_member(struct ledger *ledger, int64_t cycle, const struct member *member,
+		       struct table *table)
 {
+	const struct wait *wait = &member->wait;
 	const struct row *row = wait->row;
 	const struct task *holder = thread_last_with(ledger->frames.store, row->tid, row->time_ns);
 	struct charge charge = { .label = row->label,
@@ -35,7 +50,7 @@ static void put_wait(struct ledger *ledger, int64_t cycle, const struct wait *wa
 	table_put_integer(table, row->tid);
 	table_put_text(table, holder ? holder->def.name : NULL);
 	table_put_integer(table, wait->from_ns);
-	table_put_integer(table, wait->to_ns - wait->from_ns);
+	table_put_integer(table, member->ns);
 	ledger_put_site(ledger, &charge, table);
 	ledger_put_stack(ledger, &charge, table);
 }
@@ -64,19 +79,19 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	struct stuck stuck = { 0 };
 	bool whole = waits_visit(store, &everyone, WAITS_ALL, add_wait, &stuck);
 	int64_t cycles = 0;
-	VEC_EACH(first, &stuck.waits) {
-		if (!whole || !first->row || !query_has_track(query, first->track))
+	VEC_EACH(first, &stuck.members) {
+		if (!whole || !first->wait.row || !query_has_track(query, first->wait.track))
 			continue;
 		cycles++;
-		for (struct wait *wait = first; wait && wait->row;) {
-			size_t next = map_number(&stuck.by_tid, (uint32_t)wait->row->tid);
-			put_wait(&ledger, cycles, wait, table);
-			wait->row = NULL;
-			wait = next ? &stuck.waits.items[next - 1] : NULL;
+		for (struct member *member = first; member && member->wait.row;) {
+			size_t next = map_number(&stuck.by_tid, (uint32_t)member->wait.row->tid);
+			put_member(&ledger, cycles, member, table);
+			member->wait.row = NULL;
+			member = next ? &stuck.members.items[next - 1] : NULL;
 		}
 	}
 	map_free(&stuck.by_tid);
-	VEC_FREE(&stuck.waits);
+	VEC_FREE(&stuck.members);
 	ledger_free(&ledger);
 	return whole ? 0 : -ENOMEM;
 }

@@ -32,47 +32,53 @@ static void add_histogram(struct evidence *evidence)
 	}
 }
 
-/* A wait for a pipe, a socket or a terminal may only mean that there is nothing to do. */
-static bool is_stream(const char *object)
+/* A thread sleeps uninterruptibly for a disk. For anything else it may only have nothing to do. */
+static bool waits_for_disk(const struct store *store, const struct query *query, int32_t tid)
 {
-	static const char *const starts[] = { "pipe",     "socket",   "anon_inode",
-					      "/dev/pts", "/dev/tty", "fd " };
-	for (size_t i = 0; i < COUNT_OF(starts); i++)
-		if (strncmp(object, starts[i], strlen(starts[i])) == 0)
-			return true;
-	return false;
+	const struct task *thread = thread_last_with(store, tid, query->to_ns - 1);
+	const struct track *states = thread ? task_track(thread, LANETOP_ROLE_STATE) : NULL;
+	return states &&
+	       2 * series_totals(&states->series, query->from_ns, query->to_ns).ns[STATE_BLOCKED] >
+		       waits_total_ns(query, thread, WAITS_IO);
 }
 
 /*
- * Waits for files count in full. Those for streams count only as far as nothing else ran, and not
- * if a thread among several just sat in one read throughout.
+ * Waits for disks count in full. The others count only as far as nothing else ran, and not if a
+ * thread among several just sat in one read throughout.
  */
-static bool add_io(struct evidence *evidence)
+static bool add_io(const struct store *store, const struct query *query, struct evidence *evidence)
 {
 	const struct table *io = &evidence->io;
 	struct map by_object = { 0 };
+	struct map by_thread = { 0 };
 	double streams_ns = 0;
 	bool whole = true;
+	for (size_t row = 0; whole && row < table_rows(io); row++) {
+		uint32_t tid = (uint32_t)table_value(io, row, "tid");
+		whole = map_set_number(&by_thread, tid,
+				       map_number(&by_thread, tid) +
+					       (uint64_t)table_value(io, row, "waits"));
+	}
 	for (size_t row = table_rows(io); whole && row--;) {
-		const char *object = table_word(io, row, "object");
+		int32_t tid = (int32_t)table_value(io, row, "tid");
+		bool is_stream = !waits_for_disk(store, query, tid);
 		double ns = table_value(io, row, "wait_ns");
-		if (is_stream(object) && evidence->threads > 1 && table_value(io, row, "waits") < 3)
+		if (is_stream && evidence->threads > 1 && map_number(&by_thread, (uint32_t)tid) < 3)
 			continue;
-		*(is_stream(object) ? &streams_ns : &evidence->io_ns) += ns;
-		struct map_slot *slot = map_insert(&by_object, hash_text(0, object));
-		if (!(whole = slot != NULL))
-			break;
-		slot->number += (uint64_t)ns;
-		double counted_ns = is_stream(object)
-					    ? fmin((double)slot->number, evidence->idle_ns)
-					    : (double)slot->number;
-		if (counted_ns >= evidence->io_row_ns) {
+		*(is_stream ? &streams_ns : &evidence->io_ns) += ns;
+		struct map_slot *slot =
+			map_insert(&by_object, hash_text(0, table_word(io, row, "object")));
+		whole = slot != NULL;
+		double object_ns = slot ? (double)(slot->number += (uint64_t)ns) : 0;
+		object_ns = is_stream ? fmin(object_ns, evidence->idle_ns) : object_ns;
+		if (object_ns >= evidence->io_row_ns) {
 			evidence->io_row = row;
-			evidence->io_row_ns = counted_ns;
+			evidence->io_row_ns = object_ns;
 		}
 	}
 	evidence->io_ns += fmin(streams_ns, evidence->idle_ns);
 	map_free(&by_object);
+	map_free(&by_thread);
 	return whole;
 }
 
@@ -90,7 +96,7 @@ int evidence_gather(const struct store *store, const struct query *query, struct
 	    evidence->locks.failed || evidence->io.failed)
 		return -ENOMEM;
 	add_histogram(evidence);
-	if (!add_io(evidence))
+	if (!add_io(store, query, evidence))
 		return -ENOMEM;
 	double cpu_ns =
 		evidence->known_ns > 0 ? evidence->state_ns[STATE_RUNNING] : evidence->work.cpu_ns;

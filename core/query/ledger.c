@@ -16,6 +16,7 @@ static bool merge(struct ledger *ledger, uint64_t detail, const struct charge *c
 	sum->ns += charge->ns;
 	sum->count += charge->count;
 	sum->borrowed_ns += charge->borrowed_ns;
+	sum->late_ns += charge->late_ns;
 	sum->max_ns = MAX(sum->max_ns, charge->max_ns);
 	sum->label = sum->label ? sum->label : charge->label;
 	sum->address = sum->address == charge->address ? sum->address : 0;

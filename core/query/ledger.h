@@ -12,7 +12,8 @@ struct charge {
 	const char *kind;
 	uint32_t label, stack;
 	uint64_t address; /* 0 if there is none, or more than one */
-	int64_t ns, count, max_ns, borrowed_ns;
+	int64_t ns, count, max_ns;
+	int64_t borrowed_ns, late_ns; /* with a stack, or a label, that may be another's */
 	struct site site;
 	int64_t stack_ns; /* of `stack`, the heaviest at this site */
 };

@@ -19,10 +19,26 @@ static bool add_wait(void *ledger, const struct wait *wait)
 					  .ns = ns,
 					  .count = 1,
 					  .max_ns = ns,
+					  .late_ns = row->flags & ROW_LATE_LABEL ? ns : 0,
 					  .borrowed_ns = row->flags & ROW_BORROWED &&
 									 !wait->track->def.estimated
 								 ? ns
 								 : 0 });
+}
+
+static void put_object(const struct ledger *ledger, const struct charge *charge,
+		       struct table *table)
+{
+	if (charge->late_ns < charge->ns) {
+		ledger_put_object(ledger, charge, table);
+		return;
+	}
+	struct buffer doubted = { 0 };
+	buffer_printf(&doubted, "%s (?)", store_string(ledger->frames.store, charge->label));
+	table_put_text(table, buffer_text(&doubted));
+	buffer_free(&doubted);
+	table_note(table, "A name with (?) was not read during its waits, and may be that of "
+			  "another file with the same descriptor; lower locks.poll.");
 }
 
 int waits_tabulate(const struct store *store, const struct query *query, unsigned kinds,
@@ -48,7 +64,7 @@ int waits_tabulate(const struct store *store, const struct query *query, unsigne
 			continue;
 		query_put_task(table, charge->thread);
 		table_put_text(table, charge->kind);
-		ledger_put_object(&ledger, charge, table);
+		put_object(&ledger, charge, table);
 		ledger_put_site(&ledger, charge, table);
 		table_put_integer(table, charge->ns);
 		table_put_integer(table, charge->count);

@@ -29,7 +29,8 @@ enum state {
 #define ROW_BORROWED LANETOP_BORROWED
 #define ROW_RELEASED LANETOP_RELEASED
 #define ROW_DEADLOCKED LANETOP_DEADLOCKED
-#define ROW_MARKS (ROW_BORROWED | ROW_RELEASED | ROW_DEADLOCKED)
+#define ROW_LATE_LABEL LANETOP_LATE_LABEL
+#define ROW_MARKS (ROW_BORROWED | ROW_RELEASED | ROW_DEADLOCKED | ROW_LATE_LABEL)
 
 /*
  * On a sample or instant track a row is a point. On a counter or slice track it is a step,

@@ -7,6 +7,7 @@
 
 #define LOCK_PI2 13 /* not in older headers */
 #define EPOLL_PWAIT2 441
+#define OPENMP_CONTENDED UINT32_MAX
 #define MOST_TID 0x400000
 #define LOWEST_ADDRESS 0x10000
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -149,7 +150,12 @@ void origin_describe(struct origin *origin, const struct lanetop_site *site)
 		origin->hint = hint_of(site->function, strlen(site->function));
 	origin->in_glibc = strcmp(site->library, "libc.so.6") == 0;
 	origin->by_pthread = strstr(site->calls, "pthread_") != NULL;
-	strncpy(origin->function, site->function, sizeof(origin->function) - 1);
+	origin->is_rust_writer = origin->hint == RWLOCK && strstr(site->calls, "::write_contended");
+	/* Rust writes a method as <Type>::name, and the name has lost its first bracket. */
+	size_t length = 0;
+	for (const char *at = site->function; *at && length + 1 < sizeof(origin->function); at++)
+		if (strncmp(at, ">::", strlen(">::")) != 0)
+			origin->function[length++] = *at;
 }
 
 static int command_of(const struct lanetop_call *call)
@@ -185,7 +191,7 @@ static enum kind kind_by_value(const struct lanetop_call *call)
 	uint32_t operation = (uint32_t)call->arguments[1];
 	uint32_t value = (uint32_t)call->arguments[2];
 	if (command_of(call) == FUTEX_WAIT)
-		return value == 1 || value == 2 ||
+		return value == 1 || value == 2 || value == OPENMP_CONTENDED ||
 				       (value & FUTEX_WAITERS &&
 					(value & FUTEX_TID_MASK) < MOST_TID)
 			       ? MUTEX
@@ -226,6 +232,11 @@ enum kind call_kind(const struct lanetop_call *call, const struct origin *origin
 	    !(int32_t)call->arguments[0])
 		return SLEEP;
 	return known(call).kind ? known(call).kind : OTHER;
+}
+
+bool call_may_be_flag(const struct lanetop_call *call, const struct origin *origin)
+{
+	return !origin->hint && command_of(call) == FUTEX_WAIT && (uint32_t)call->arguments[2] == 1;
 }
 
 int32_t call_descriptor(const struct lanetop_call *call)

@@ -28,6 +28,7 @@ struct origin {
 	int32_t number; /* of the call, as far as it was known */
 	enum kind hint; /* from the functions' names */
 	bool in_glibc, by_pthread;
+	bool is_rust_writer; /* so it waits on its lock's second word */
 	char function[NAME_BYTES - 16];
 };
 
@@ -44,6 +45,8 @@ bool call_waits_on_futex(const struct lanetop_call *call);
 bool call_wakes_futex(const struct lanetop_call *call);
 bool call_has_timeout(const struct lanetop_call *call);
 enum kind call_kind(const struct lanetop_call *call, const struct origin *origin);
+/* Whether only the value 1 makes it a mutex; a flag that is waited for has that too. */
+bool call_may_be_flag(const struct lanetop_call *call, const struct origin *origin);
 /* The descriptor that it waits for, or -1. */
 int32_t call_descriptor(const struct lanetop_call *call);
 /* What stands for the object of a wait that has neither a descriptor nor an address. */

@@ -8,6 +8,7 @@
 #include "locks.h"
 
 #define FREE_LANES 32 /* later ones must be earned by waiting, twice as long for each 16 more */
+#define RETRY_NS (500 * US)
 #define ONE_CALL_NS (50 * US) /* wake-ups and samples that are this close come from one release */
 
 static uint32_t declare(struct locks *locks, const struct object *lock, const char *name,
@@ -92,16 +93,19 @@ static void emit_step(struct locks *locks, struct object *lock, int64_t time_ns)
 static void count_waiter(struct locks *locks, struct object *lock, bool joins, int64_t time_ns)
 {
 	contention_flush(locks, lock);
+	/* With nobody waiting, a release is not seen; but one that tries again at once after a
+	 * timeout finds the same owner. */
+	if (!lock->waiters &&
+	    (locks->method != BY_TRACEPOINTS || time_ns - lock->changed_ns > RETRY_NS))
+		lock->owner = 0;
 	count_waiting(lock, time_ns);
 	if (!lock->waiters)
 		lock->held_from_ns = time_ns;
 	lock->waiters += joins ? 1 : -1U;
-	if (lock->waiters) {
+	if (lock->waiters)
 		emit_step(locks, lock, time_ns);
-	} else {
+	else
 		leave_track(locks, lock, time_ns);
-		lock->owner = 0;
-	}
 }
 
 void contention_move(struct locks *locks, struct thread *thread, const struct wait *wait,

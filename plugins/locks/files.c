@@ -68,8 +68,9 @@ static bool covers(const struct opening *opening, int64_t time_ns)
 	return time_ns >= opening->first_ns && time_ns <= opening->last_ns;
 }
 
-uint32_t files_name(struct locks *locks, const struct thread *thread, int32_t fd, int64_t time_ns)
+void files_name(struct locks *locks, const struct thread *thread, int32_t fd, struct wait *wait)
 {
+	int64_t time_ns = wait->start_ns;
 	struct descriptor *descriptor = descriptor_for(locks, thread, fd);
 	char text[PATH_MAX];
 	if (time_ns > descriptor->looked_ns) {
@@ -77,11 +78,15 @@ uint32_t files_name(struct locks *locks, const struct thread *thread, int32_t fd
 		if (poller_read_link(thread->process->pid, thread->tid, fd, text))
 			files_see(locks, thread, fd, text, descriptor->looked_ns);
 	}
-	if (descriptor->latest.link &&
-	    (!descriptor->earlier.link || covers(&descriptor->latest, time_ns)))
-		return descriptor->latest.label;
-	if (covers(&descriptor->earlier, time_ns))
-		return descriptor->earlier.label;
-	snprintf(text, sizeof(text), "fd %d", fd);
-	return label_for(locks, text, "file");
+	if (covers(&descriptor->latest, time_ns) || covers(&descriptor->earlier, time_ns)) {
+		wait->label = (covers(&descriptor->latest, time_ns) ? descriptor->latest
+								    : descriptor->earlier)
+				      .label;
+	} else if (descriptor->latest.link && !descriptor->earlier.link) {
+		wait->label = descriptor->latest.label;
+		wait->flags |= LANETOP_LATE_LABEL;
+	} else {
+		snprintf(text, sizeof(text), "fd %d", fd);
+		wait->label = label_for(locks, text, "file");
+	}
 }

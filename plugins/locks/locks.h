@@ -61,7 +61,8 @@ struct wait {
 	uint32_t label;
 	int32_t owner;
 	uint32_t flags;
-	bool settled; /* two polls in a row found it so */
+	uint64_t turns; /* of the sighting that began it */
+	bool settled;   /* two polls in a row found it so */
 };
 
 enum activity {
@@ -214,7 +215,8 @@ void objects_forget(struct locks *locks, const struct process *process);
 /* files.c: names descriptors. */
 uint32_t files_see(struct locks *locks, const struct thread *thread, int32_t fd, const char *link,
 		   int64_t time_ns);
-uint32_t files_name(struct locks *locks, const struct thread *thread, int32_t fd, int64_t time_ns);
+/* Gives the wait its label. */
+void files_name(struct locks *locks, const struct thread *thread, int32_t fd, struct wait *wait);
 
 /* sockets.c: appends the protocol and the other end of the socket with this inode. */
 void socket_describe(int32_t pid, unsigned long inode, char *text, size_t text_bytes);

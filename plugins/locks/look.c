@@ -78,6 +78,7 @@ static struct sighting *report(const struct watched *thread, enum news news, int
 		*sighting = (struct sighting){ .news = news,
 					       .tid = thread->tid,
 					       .time_ns = time_ns,
+					       .turns = thread->progress,
 					       .call = thread->call,
 					       .memory = thread->memory };
 	return sighting;

@@ -37,6 +37,8 @@ uint64_t object_address(struct locks *locks, const struct thread *thread, const 
 {
 	uint64_t word = wait->call.arguments[0];
 	char name[NAME_BYTES];
+	if (wait->origin.is_rust_writer)
+		return word - sizeof(uint32_t);
 	if (!wait->origin.by_pthread || (wait->kind != RWLOCK && wait->kind != CONDVAR))
 		return word;
 	if (wait->kind == RWLOCK)

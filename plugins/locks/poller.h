@@ -33,6 +33,7 @@ struct sighting {
 	enum news news;
 	int32_t tid;
 	int64_t time_ns;
+	uint64_t turns;     /* that the thread has had on a CPU; 0 if that is not known */
 	int64_t changed_ns; /* the best guess at when that was: the same for a whole round */
 	struct lanetop_call call;
 	struct futex_memory memory;

@@ -85,9 +85,11 @@ static void take_wait(struct locks *locks, struct thread *thread, const struct s
 	}
 	wait->call = call;
 	origin_keep(locks, thread, wait);
-	if (sighting->link)
+	if (sighting->link) {
 		wait->label = files_see(locks, thread, call_descriptor(&call), sighting->link,
 					sighting->time_ns);
+		wait->flags &= ~LANETOP_LATE_LABEL;
+	}
 	wait_identify(locks, thread, wait);
 }
 
@@ -103,8 +105,9 @@ static void apply_wait(struct locks *locks, struct thread *thread, const struct 
 		       int64_t changed_ns)
 {
 	bool polls = locks->method == BY_POLLING;
-	bool goes_on =
-		is_about_current_wait(thread, sighting) && !(polls && sighting->news == NEWS_WAIT);
+	bool goes_on = is_about_current_wait(thread, sighting) &&
+		       (!polls || sighting->news != NEWS_WAIT ||
+			(sighting->turns && sighting->turns == thread->wait.turns));
 	if (!goes_on && (sighting->news != NEWS_WAIT || (!polls && thread->activity != UNSEEN)))
 		return;
 	/* No record of the thread has come, so it has waited all along. */
@@ -114,6 +117,7 @@ static void apply_wait(struct locks *locks, struct thread *thread, const struct 
 	if (sighting->news == NEWS_WAIT)
 		take_wait(locks, thread, sighting, &wait);
 	wait.owner = owner_of(locks, thread, &wait, sighting);
+	wait.turns = sighting->turns;
 	wait.settled = sighting->news == NEWS_SETTLED;
 	if (wait.owner != thread->wait.owner)
 		wait.flags &= ~LANETOP_DEADLOCKED;

@@ -1,15 +1,26 @@
 /* Emits each thread's waits, on a track for each kind. */
 #include "locks.h"
 
+/* A lock is waited for again and again, and a flag to start or stop only once. */
+static bool is_first_wait(struct locks *locks, const struct thread *thread, const struct wait *wait)
+{
+	uint64_t key = mix(mix(1, thread->task), wait->call.arguments[0]);
+	const struct memory *first = memory_find(locks, key);
+	if (!first)
+		memory_keep(locks, key, &wait->origin, wait->start_ns);
+	return !first || first->time_ns == wait->start_ns;
+}
+
 void wait_identify(struct locks *locks, const struct thread *thread, struct wait *wait)
 {
 	const struct lanetop_host *host = locks->host;
 	wait->kind = call_kind(&wait->call, &wait->origin);
+	if (call_may_be_flag(&wait->call, &wait->origin) && is_first_wait(locks, thread, wait))
+		wait->kind = OTHER;
 	wait->address = 0;
 	if (call_descriptor(&wait->call) >= 0) {
 		if (!wait->label)
-			wait->label = files_name(locks, thread, call_descriptor(&wait->call),
-						 wait->start_ns);
+			files_name(locks, thread, call_descriptor(&wait->call), wait);
 	} else if (!call_waits_on_futex(&wait->call)) {
 		wait->label = host->intern(host, call_name(&wait->call));
 	} else if (wait->kind == JOIN) {

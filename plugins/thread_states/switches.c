@@ -222,8 +222,8 @@ void switches_on_task(struct states *states, struct thread *thread,
 	bool sighted = event->time_ns >= states->blind_until_ns;
 	if (event->type == LANETOP_TASK_BORN || event->type == LANETOP_TASK_FOUND) {
 		slice->start_ns = MAX(slice->start_ns, states->blind_until_ns);
-		if (states->method == BY_SWITCHES)
-			slices_look(states, thread, LANETOP_STATUS_STATE);
+		/* For its priority: a tracepoint tells that only when the thread first stops. */
+		slices_look(states, thread, LANETOP_STATUS_STATE);
 	}
 	if (event->type == LANETOP_TASK_BORN && sighted)
 		*slice = (struct slice){ RUNNABLE, -1, event->by_tid, event->time_ns };

@@ -105,13 +105,21 @@ def test_a_reused_descriptor_does_not_take_a_later_files_name(kit):
     rows = [row for row in kit.json("waits", kit.workload("waits"), "reopen", 1, who="root").rows("waits") if row["kind"] == "io"]
     named = [row for row in rows if "journal-" in row["object"]]
     assert named and sum(row["waits"] for row in named) < 12 * len(named)
-    assert all(re.fullmatch(r"fd \d|\w+|.*journal-\d+", row["object"]) for row in rows if "save_journal" in (row["stack"] or ""))
+    assert all(re.fullmatch(r"fd \d|\w+|.*journal-\d+( \(\?\))?", row["object"])
+               for row in rows if "save_journal" in (row["stack"] or ""))
+
+
+def test_a_name_that_was_read_late_is_marked(kit):
+    needs_a_disk(kit)
+    names = {row["object"] for row in kit.json("waits", kit.workload("waits"), "move-on", who="root").rows("waits")}
+    assert str(kit.folder / "innocent") not in names
+    assert names & {"fd 3", f"{kit.folder}/saved", f"{kit.folder}/saved (?)", f"{kit.folder}/innocent (?)"}
 
 
 def assert_deadlock(result):
     rows = result.by("deadlocks", "comm")
     assert [(row["cycle"], row["object"], row["holder"]) for row in (rows["transfer"], rows["audit"])] == \
-        [(1, "journal_mu", "audit"), (1, "accounts_mu", "transfer")] and len(rows) == 2
+        [(1, "journal_mu", "audit"), (1, "accounts_mu", "transfer")] and len(result.rows("deadlocks")) == 2
     assert all(re.search(rf"^(?!\[truncated).*;{name};take_both;", row["stack"]) for name, row in rows.items())
     (finding,) = [row for row in result.rows("findings") if row["kind"] in ("deadlock", "lock")]
     assert finding == result.rows("findings")[0]
@@ -121,6 +129,18 @@ def assert_deadlock(result):
 @pytest.mark.parametrize("who", ["root", "refused"])
 def test_a_deadlock_is_named_with_both_stacks(kit, who):
     assert_deadlock(kit.json("deadlocks,findings", "--duration", 0.7, kit.workload("waits"), "deadlock", 60, who=who))
+
+
+def test_signals_do_not_make_several_deadlocks_of_one(kit):
+    assert_deadlock(kit.json("deadlocks,findings", kit.workload("waits"), "interrupted", 0.9))
+
+
+def test_idle_helpers_are_no_finding_and_timeouts_keep_their_holder(kit):
+    result = kit.json("findings,locks", kit.workload("waits"), "beside", 0.8, who="root")
+    assert {row["object"] for row in result.rows("findings")} <= {None, "accounts_mu"}
+    lock = result.rows("locks")[0]
+    assert "started" not in result.by("locks", "object") and lock["waits"] > 10
+    assert (lock["object"], lock["holder"]) == ("accounts_mu", "waits") and lock["holder_pct"] > 80
 
 
 def start_deadlocked(kit, who, *flags):

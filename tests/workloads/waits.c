@@ -1,6 +1,7 @@
 /* waits MODE SECONDS: threads that wait for all sorts of things, or for each other for ever. */
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <poll.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -145,12 +146,63 @@ TASK(audit)
 	return argument;
 }
 
-static void deadlock(void)
+static void interrupt(int signal)
+{
+	(void)signal;
+}
+
+static void deadlock(int interrupts)
 {
 	pthread_barrier_init(&both, NULL, 2);
-	start(transfer, 0);
+	pthread_t thread = start(transfer, 0);
 	start(audit, 0);
-	usleep((useconds_t)(seconds * 1e6));
+	signal(SIGUSR2, interrupt);
+	for (; interrupts && goes_on(); usleep(200000))
+		pthread_kill(thread, SIGUSR2);
+	usleep(interrupts ? 0 : (useconds_t)(seconds * 1e6));
+}
+
+static int started = 1;
+
+TASK(await_start)
+{
+	NAMED;
+	syscall(SYS_futex, &started, FUTEX_WAIT_PRIVATE, 1, NULL);
+	return argument;
+}
+
+TASK(try_patiently)
+{
+	NAMED;
+	for (struct timespec until; clock_gettime(CLOCK_REALTIME, &until) == 0;) {
+		until.tv_sec += (until.tv_nsec += 20000000) / 1000000000;
+		until.tv_nsec %= 1000000000;
+		pthread_mutex_timedlock(&accounts_mu, &until);
+	}
+	return argument;
+}
+
+/* Beside a thread that works, one waits for a flag, one for a named pipe, and one keeps timing out.
+ */
+static void wait_beside_work(void)
+{
+	mkfifo("control", 0600);
+	pthread_mutex_lock(&accounts_mu);
+	start(await_start, 0);
+	start(read_stream, open("control", O_RDWR));
+	start(try_patiently, 0);
+	burn(seconds);
+}
+
+/* The second file gets the descriptor of the first. */
+static void sync_and_move_on(void)
+{
+	usleep(300000);
+	int fd = open("saved", O_WRONLY | O_CREAT, 0600);
+	if (write(fd, "", 1) != 1 || fsync(fd) != 0 || close(fd) != 0 ||
+	    open("innocent", O_WRONLY | O_CREAT, 0600) != fd)
+		exit(1);
+	usleep(300000);
 }
 
 static void leave_thread(int signal)
@@ -253,8 +305,12 @@ int main(int argc, char **argv)
 	end = seconds_on(CLOCK_MONOTONIC) + seconds;
 	if (strcmp(mode, "fsync") == 0 || strcmp(mode, "reopen") == 0)
 		save_journal("journal", mode[0] == 'r');
-	else if (strcmp(mode, "deadlock") == 0)
-		deadlock();
+	else if (strcmp(mode, "deadlock") == 0 || strcmp(mode, "interrupted") == 0)
+		deadlock(mode[0] == 'i');
+	else if (strcmp(mode, "beside") == 0)
+		wait_beside_work();
+	else if (strcmp(mode, "move-on") == 0)
+		sync_and_move_on();
 	else if (strcmp(mode, "die") == 0)
 		die_waiting();
 	else if (strcmp(mode, "many") == 0)

@@ -91,6 +91,7 @@ struct lanetop_track {
 #define LANETOP_BORROWED 8U    /* `stack` was not taken now, but at a like event before */
 #define LANETOP_RELEASED 16U   /* `tid` let go of the lock here, at `stack` */
 #define LANETOP_DEADLOCKED 32U /* the wait is part of a cycle of owners */
+#define LANETOP_LATE_LABEL 64U /* `label` was found out afterwards, and may be another's */
 
 /* Within a track, records come in time order; an earlier one is moved up to its predecessor. */
 struct lanetop_record {
