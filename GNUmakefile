@@ -42,9 +42,13 @@ $(BUILD)/lanetop: $(COMMANDS) $(SCREEN) $(CORE)
 $(BUILD)/unit-tests: $(UNIT) $(SCREEN) $(CORE)
 	$(LINK) -o $@ $^ $(LIBRARY_LIBS) -lcmocka
 
-$(BUILD)/plugins/%.so: $$(call objects,plugins/$$*/*.c)
+$(BUILD)/plugin-common.a: $(call objects,plugins/common/*.c)
+	rm -f $@ && $(AR) rcs $@ $^
+
+# Never unloaded: a thread that hangs in a driver may come back to its code.
+$(BUILD)/plugins/%.so: $$(call objects,plugins/$$*/*.c) $(BUILD)/plugin-common.a
 	@mkdir -p $(@D)
-	$(LINK) -shared -o $@ $^
+	$(LINK) -shared -Wl,-z,nodelete -o $@ $^ -lm -ldl
 
 # A plugin sees the public headers and plugins/common, and nothing else.
 $(BUILD)/obj/plugins/%.o: plugins/%.c GNUmakefile

@@ -284,6 +284,10 @@ const struct flag flags[] = {
 	HEADING("Target, in place of a command"),
 	{ "pid", 'p', COLLECT, "PID|NAME,...", "Attach to processes", INTO(take_list, processes) },
 	{ "tid", 't', COLLECT, "TID,...", "Attach to threads", INTO(take_list, threads) },
+	{ "all", 'a', COLLECT, NULL, "The whole machine; the default, except for record",
+	  INTO(take_true, target.all) },
+	{ "cgroup", 0, COLLECT, "PATH", "The processes of a cgroup and of those below it",
+	  INTO(take_text, target.cgroup) },
 	{ "no-inherit", 0, COLLECT, NULL, "Follow no children and no new threads",
 	  INTO(take_false, target.inherit) },
 	HEADING("What to collect"),
@@ -303,7 +307,8 @@ const struct flag flags[] = {
 	{ "interval", 0, FOR_LIVE | FOR_CONFIG, "MS",
 	  "Time between frames, or between printed reports", .take = take_interval },
 	{ "sysfs", 0, COLLECT, "DIR", "Where the polling plugins find sysfs",
-	  SETS("system.sysfs") },
+	  SETS(SECTION_ANY ".sysfs") },
+	{ "procfs", 0, COLLECT, "DIR", "Where they find procfs", SETS(SECTION_ANY ".procfs") },
 	HEADING("Sampling"),
 	{ "", 'e', COLLECT, "EVENT[:u|:k],...", "Sample on these events (cpu-clock)",
 	  .take = take_event },
@@ -423,6 +428,13 @@ int flags_finish(struct options *options, struct error *error)
 {
 	options->target.processes = options->processes.data;
 	options->target.threads = options->threads.data;
+	struct target_options *target = &options->target;
+	target->all |= options->command->bit == FOR_LIVE && !target->launch.argv &&
+		       !target->processes && !target->threads && !target->cgroup;
+	if ((target->all || target->cgroup) &&
+	    config_add(&options->config, LAYER_BUILT_IN, "the default", SECTION_MAIN, "preset",
+		       "top") != 0)
+		return error_no_memory(error);
 	if (options->query.from_ns >= options->query.to_ns)
 		return error_set(error, -EUSAGE,
 				 "--from is not before --to, so the range is empty; swap them");

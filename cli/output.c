@@ -95,13 +95,18 @@ struct query output_query(const struct output *output, const struct options *opt
 int output_views(struct output *output, const struct options *options, struct store *store,
 		 int64_t from_ns, int64_t to_ns, struct error *error)
 {
-	static const struct view *const usual[] = { &view_summary, &view_findings, &view_hotspots,
-						    &view_threads };
+	static const struct view *const usual[] = {
+		&view_hotspots, &view_summary, &view_findings,
+		&view_hotspots, &view_threads, &view_processes
+	};
 	bool one_view = output->printer.format->one_view;
-	const struct view *const *chosen = options->views.count ? options->views.items
-					   : one_view           ? usual + 2
-								: usual;
-	size_t count = options->views.count ? options->views.count : one_view ? 1 : COUNT_OF(usual);
+	const struct view *const *chosen =
+		options->views.count ? options->views.items : usual + !one_view;
+	store_lock_read(store);
+	size_t count = options->views.count ? options->views.count
+		       : one_view           ? 1
+					    : COUNT_OF(usual) - 1 - !store_is_wide(store);
+	store_unlock(store);
 	struct query query = output_query(output, options);
 	query.from_ns = from_ns;
 	query.to_ns = to_ns;

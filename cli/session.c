@@ -45,10 +45,16 @@ static int check_request(const struct options *options, struct error *error)
 {
 	const struct target_options *target = &options->target;
 	bool attaches = target->processes || target->threads;
-	if (!target->launch.argv && !attaches)
+	bool is_wide = target->all || target->cgroup;
+	if (!target->launch.argv && !attaches && !is_wide)
 		return error_set(error, -EUSAGE,
-				 "there is nothing to profile; give a command, or -p PID (see "
+				 "there is nothing to profile; give a command, -p PID or -a (see "
 				 "lanetop --help)");
+	if (is_wide && (target->launch.argv || attaches || !target->inherit ||
+			(target->all && target->cgroup)))
+		return error_set(error, -EUSAGE,
+				 "-a and --cgroup take no other target and no --no-inherit; "
+				 "--duration says how long to watch");
 	if (target->launch.argv && attaches)
 		return error_set(error, -EUSAGE,
 				 "give a command or -p and -t, not both; --duration says how long "

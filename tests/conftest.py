@@ -14,6 +14,7 @@ from _pytest.runner import runtestprotocol
 
 sys.path.insert(0, str(Path(__file__).parent / "e2e"))
 from harness import BUILD, SANITIZED, SECOND, Kit, Terminal, machine_steal_ns  # noqa: E402
+from machine_double import Machine  # noqa: E402
 
 
 def pytest_configure(config):
@@ -87,3 +88,8 @@ def terminal(kit):
     terminal = Terminal(kit)
     yield terminal
     terminal.close()
+
+
+@pytest.fixture
+def machine(kit):
+    return Machine(kit)

@@ -77,7 +77,10 @@ static void put_hints(struct screen *screen, struct pen *pen)
 	else
 		put_hint(screen, pen, ACTION_RANGE, "select");
 	put_hint(screen, pen, ACTION_FOCUS, screen->wishes.pane_has_focus ? "lanes" : "pane");
-	put_hint(screen, pen, ACTION_ENTER, screen->wishes.pane_has_focus ? "open" : "details");
+	put_hint(screen, pen, ACTION_ENTER,
+		 screen->wishes.pane_has_focus  ? "open"
+		 : lanes_enter_hotspots(screen) ? "hotspots"
+						: "details");
 }
 
 static void draw_status(struct screen *screen)

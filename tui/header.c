@@ -9,6 +9,8 @@
 #define LATELY_NS SECOND
 #define OWN_COST_LATELY_NS (5 * SECOND)
 
+#define NARROWEST_METER 20
+
 static void put_run_state(struct screen *screen, struct pen *pen)
 {
 	const char *status = store_fact(screen->store, FACT_EXIT_STATUS);
@@ -132,6 +134,7 @@ struct meter {
 	unsigned style;
 	double threads;
 	bool known, estimated, in_percent;
+	bool is_absent;
 };
 
 static struct meter meter_of(const char *name, enum state state, const struct load *load)
@@ -141,7 +144,26 @@ static struct meter meter_of(const char *name, enum state state, const struct lo
 			       load->threads[state],
 			       state == STATE_RUNNING ? load->known : load->has_states,
 			       load->estimated >> state & 1,
-			       state == STATE_RUNNING };
+			       state == STATE_RUNNING,
+			       false };
+}
+
+/* The mean of the counters with this role; of several, the highest. */
+static double level_of(const struct store *store, const char *role, struct span span)
+{
+	double level = NAN;
+	VEC_EACH(track, &store->tracks)
+		if (!(*track)->task && track_has_role(*track, role)) {
+			struct totals totals =
+				series_totals(&(*track)->series, span.from_ns, span.to_ns);
+			level = fmax(level, totals.sum / (double)totals_known_ns(&totals));
+		}
+	return level;
+}
+
+static struct meter meter_of_share(const char *name, double share, double cpus, bool exists)
+{
+	return (struct meter){ name, COUNTER, share * cpus, !isnan(share), false, true, !exists };
 }
 
 static void draw_meter(struct pen pen, const struct meter *meter, double cpus)
@@ -171,17 +193,30 @@ static void draw_meters(struct screen *screen)
 	double cpus = (double)MAX(store_fact_number(screen->store, FACT_CPUS), 1);
 
 	struct pen pen = pen_at(&screen->canvas, screen->layout.meters, 0);
-	const struct track *waits = waits_marker(screen->store);
-	const struct meter meters[] = { meter_of("CPU", STATE_RUNNING, &load),
-					meter_of("Runnable", STATE_RUNNABLE, &load),
-					meter_of("Blocked", STATE_BLOCKED, &load),
-					{ "Lock", LOCKED, load.lock_waiters, load.has_states,
-					  waits && waits->def.estimated, false } };
-	for (int i = 0, count = (int)COUNT_OF(meters) - !waits; i < count; i++) {
-		draw_meter(pen_take(&pen, (pen_room(&pen) + 2) / (count - i) - 2), &meters[i],
-			   cpus);
-		pen_take(&pen, 2);
-	}
+	const struct store *store = screen->store;
+	const struct track *waits = waits_marker(store);
+	double used = level_of(store, LANETOP_ROLE_MEMORY_USED, span);
+	/* The later ones give way on a narrow screen. */
+	const struct meter meters[] = {
+		meter_of("CPU", STATE_RUNNING, &load),
+		meter_of_share("Mem",
+			       used / (used + level_of(store, LANETOP_ROLE_MEMORY_FREE, span)),
+			       cpus, usage_find_track(store, LANETOP_ROLE_MEMORY_USED)),
+		meter_of_share("GPU", level_of(store, LANETOP_ROLE_GPU_BUSY, span) / 100, cpus,
+			       usage_find_track(store, LANETOP_ROLE_GPU_BUSY)),
+		meter_of("Runnable", STATE_RUNNABLE, &load),
+		{ "Lock", LOCKED, load.lock_waiters, load.has_states, waits && waits->def.estimated,
+		  false, !waits },
+		meter_of("Blocked", STATE_BLOCKED, &load)
+	};
+	int left = 0;
+	for (size_t i = 0; i < COUNT_OF(meters); i++)
+		left += !meters[i].is_absent && left < (pen_room(&pen) + 2) / NARROWEST_METER;
+	for (const struct meter *meter = meters; left; meter++)
+		if (!meter->is_absent) {
+			draw_meter(pen_take(&pen, (pen_room(&pen) + 2) / left-- - 2), meter, cpus);
+			pen_take(&pen, 2);
+		}
 }
 
 void header_draw(struct screen *screen)

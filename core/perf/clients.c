@@ -71,6 +71,13 @@ int perf_open(struct perf *perf, void *owner, const struct lanetop_perf_request 
 		err = events_add(perf, switches, &client.switches, &result->flags, error);
 	if (!err && !VEC_PUSH(&perf->clients, client))
 		err = error_no_memory(error);
+	if (perf->reach != REACH_THREADS)
+		result->flags |= LANETOP_PERF_NO_COUNT;
+	if (!err && perf->reach == REACH_BUSY && request->event)
+		perf->options.note(
+			perf->options.user, LANETOP_ROLE_SAMPLE,
+			"Only your own threads are sampled, each from when it is seen to be busy, "
+			"and the rest is [unsampled]; run lanetop with sudo.");
 	result->event = err ? 0 : client.id;
 	clients_sweep(perf);
 	return err;

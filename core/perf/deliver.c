@@ -94,6 +94,9 @@ static void deliver_to_clients(struct perf *perf, const struct perf_event_header
 					      ? target_thread(perf->options.target, origin->tid)
 					      : sideband_thread(perf, origin);
 	struct sample sample = { 0 };
+	if (!thread && perf->reach == REACH_CPUS &&
+	    !(event->request.flags & LANETOP_PERF_WANT_ALL_TASKS))
+		return;
 	if (event_is_double(descriptor, thread ? thread->id : 0) ||
 	    (header->type == PERF_RECORD_SAMPLE &&
 	     !record_decode_sample(header, event->attr.sample_type, &arch_native, &sample)))

@@ -61,7 +61,7 @@ static int open_descriptor(struct perf *perf, struct event *event, int32_t tid, 
 	return map_set_pointer(&perf->descriptors, descriptor->id, descriptor) ? 0 : -ENOMEM;
 }
 
-static int open_on_cpus(struct perf *perf, struct event *event, int32_t tid)
+int event_open_on_cpus(struct perf *perf, struct event *event, int32_t tid)
 {
 	const cpu_set_t *chosen =
 		event->stream == STREAM_SAMPLES ? perf->options.sampled_cpus : NULL;
@@ -82,8 +82,9 @@ static ssize_t scan_threads(struct perf *perf, struct event *event, struct map *
 	VEC_EACH(task, &tasks) {
 		if (err || map_find(seen, (uint32_t)task->tid))
 			continue;
-		err = map_insert(seen, (uint32_t)task->tid) ? open_on_cpus(perf, event, task->tid)
-							    : -ENOMEM;
+		err = map_insert(seen, (uint32_t)task->tid)
+			      ? event_open_on_cpus(perf, event, task->tid)
+			      : -ENOMEM;
 		if (err == -EACCES || err == -EPERM)
 			*refusal = err;
 		if (err == -ESRCH || err == *refusal)
@@ -129,8 +130,14 @@ int event_attach(struct perf *perf, struct event *event, struct error *error)
 		(uint32_t)ring_bytes / (event->request.stack_bytes || event->grown ? 8 : 16);
 	event->attr.sample_stack_user = MIN(event->attr.sample_stack_user, most_bytes);
 
-	int err = event->request.flags & LANETOP_PERF_WANT_ALL_TASKS ? open_on_cpus(perf, event, -1)
-								     : open_on_threads(perf, event);
+	if (perf->reach == REACH_BUSY)
+		return follow_check(event, error);
+	/* The idle task would take most of the samples, and belongs to no target. */
+	event->attr.exclude_idle = perf->reach == REACH_CPUS && event->stream == STREAM_SAMPLES &&
+				   event->attr.type == PERF_TYPE_SOFTWARE;
+	int err = event->request.flags & LANETOP_PERF_WANT_ALL_TASKS || perf->reach == REACH_CPUS
+			  ? event_open_on_cpus(perf, event, -1)
+			  : open_on_threads(perf, event);
 	if (err == -EACCES || err == -EPERM) {
 		permission_explain(event->tracepoint ? PERMIT_TRACEPOINTS : PERMIT_EVENTS, -err,
 				   error);
@@ -145,13 +152,17 @@ int event_attach(struct perf *perf, struct event *event, struct error *error)
 		   : 0;
 }
 
+void descriptor_enable(const struct descriptor *descriptor, bool enable)
+{
+	if (descriptor->fd >= 0 && !descriptor->retired)
+		ioctl(descriptor->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
 void event_enable(struct event *event, bool enable)
 {
 	event->resting = false;
 	VEC_EACH(descriptor, &event->descriptors)
-		if ((*descriptor)->fd >= 0 && !(*descriptor)->retired)
-			ioctl((*descriptor)->fd,
-			      enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+		descriptor_enable(*descriptor, enable);
 }
 
 /* Turning it on or off takes a system call for each descriptor, so it rests for a good while. */
@@ -172,8 +183,8 @@ void event_keep_to_budget(struct event *event, int64_t now_ns)
 /* No event's size can be changed, and the old descriptors stay open for what they have counted. */
 void event_grow_if_needed(struct perf *perf, struct event *event)
 {
-	if (event->grown || event->request.stack_bytes || event->stacks_cut < FEWEST_CUTS ||
-	    event->stacks_cut * 500 < event->stacks)
+	if (event->grown || perf->reach == REACH_BUSY || event->request.stack_bytes ||
+	    event->stacks_cut < FEWEST_CUTS || event->stacks_cut * 500 < event->stacks)
 		return;
 	size_t old_count = event->descriptors.count;
 	event->grown = true;
@@ -221,14 +232,19 @@ int event_read(const struct event *event, const size_t *slot, uint64_t *count, u
 	return 0;
 }
 
+void descriptor_free(struct perf *perf, struct descriptor *descriptor)
+{
+	map_remove(&perf->descriptors, descriptor->id);
+	drain_describe(perf->drain, descriptor->id, 0);
+	file_close(&descriptor->fd);
+	free(descriptor);
+}
+
 void event_free(struct perf *perf, struct event *event)
 {
-	VEC_EACH(entry, &event->descriptors) {
-		map_remove(&perf->descriptors, (*entry)->id);
-		drain_describe(perf->drain, (*entry)->id, 0);
-		file_close(&(*entry)->fd);
-		free(*entry);
-	}
+	VEC_EACH(descriptor, &event->descriptors)
+		descriptor_free(perf, *descriptor);
+	map_free(&event->followed);
 	VEC_FREE(&event->descriptors);
 	map_free(&event->heard);
 	tracepoint_close(event->tracepoint);

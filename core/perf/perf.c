@@ -21,6 +21,7 @@ static int allocate(struct perf *perf)
 	if (!perf->channels || !perf->records)
 		return -ENOMEM;
 	perf->slots = slots;
+	perf->reach = perf_choose_reach(perf);
 	return drain_new(slots, &perf->drain);
 }
 

@@ -48,6 +48,10 @@ int perf_count(struct perf *perf, uint32_t event, uint64_t *count);
 int64_t perf_resume(struct perf *perf);
 int64_t perf_pause(struct perf *perf);
 
+/* If not, the target must be refreshed from /proc, and then perf_follow_busy be called. */
+bool perf_tells_of_all_tasks(const struct perf *perf);
+void perf_follow_busy(struct perf *perf);
+
 /* Readable when perf_deliver has work. */
 int perf_fd(const struct perf *perf);
 /* Calls back with what has been drained, or with `now` all; returns how far that is complete. */

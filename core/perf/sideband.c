@@ -28,7 +28,8 @@ struct mmap_record {
 struct thread *sideband_thread(struct perf *perf, const struct record_origin *origin)
 {
 	struct thread *thread = target_thread(perf->options.target, origin->tid);
-	if (thread || origin->tid <= 0 || origin->pid <= 0)
+	/* An event on a whole CPU goes on telling of a thread while it exits. */
+	if (thread || origin->tid <= 0 || perf->reach != REACH_THREADS || origin->pid <= 0)
 		return thread;
 	return target_adopt(perf->options.target, origin->pid, origin->tid, origin->time_ns);
 }
@@ -39,6 +40,10 @@ static void apply_fork(struct perf *perf, const struct task_record *record,
 	struct target *target = perf->options.target;
 	const struct thread *parent =
 		target->inherit && record->tid > 0 ? sideband_thread(perf, origin) : NULL;
+	/* What enters our PID namespace from outside has no parent there. */
+	if (!parent && target->scope == SCOPE_MACHINE && record->tid > 0 &&
+	    !target_thread(target, record->tid))
+		target_adopt(target, record->pid, record->tid, origin->time_ns);
 	if (!parent || target_thread(target, record->tid))
 		return;
 	target_add(target, record->pid, record->tid, parent->name,
@@ -60,7 +65,8 @@ static void apply_exit(struct perf *perf, const struct task_record *record, int6
 	/* The kernel takes our events from a program that gains privileges, and calls it an exit.
 	 */
 	struct proc_stat stat;
-	if (record->tid == record->pid && !procfs_may_inspect(record->pid) &&
+	if (perf->reach == REACH_THREADS && record->tid == record->pid &&
+	    !procfs_may_inspect(record->pid) &&
 	    procfs_read_stat(record->pid, record->pid, &stat) == 0 && stat.has_memory)
 		perf->options.note(perf->options.user, NULL,
 				   "A set-user-ID or unreadable program ran, and the kernel hid it "
@@ -74,7 +80,7 @@ static void apply_comm(struct perf *perf, const struct comm_record *record,
 	struct target *target = perf->options.target;
 	bool is_exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
 	struct thread *thread = target_thread(target, record->tid);
-	if (!thread && is_exec)
+	if (!thread && is_exec && target_admits(target, record->pid))
 		thread = target_add(target, record->pid, record->tid, record->name,
 				    (struct target_event){ .type = LANETOP_TASK_FOUND,
 							   .time_ns = origin->time_ns,

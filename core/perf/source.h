@@ -14,7 +14,8 @@ struct descriptor {
 	uint64_t id;
 	int fd; /* -1 once it has been found to double another */
 	size_t slot;
-	bool retired; /* a later one, with a larger copy of the stack, has taken over */
+	uint32_t thread; /* if it was opened on a busy one */
+	bool retired;    /* a later one, with a larger copy of the stack, has taken over */
 };
 
 /* What the kernel has been asked for. The request is that of its first client. */
@@ -30,8 +31,9 @@ struct event {
 	double credit; /* samples that its budget still allows, at credit_ns */
 	int64_t credit_ns;
 	bool resting;
-	bool raced;       /* threads appeared while it was opened, so some may have it twice */
-	struct map heard; /* if so: (thread, CPU) -> the descriptor that speaks for it */
+	bool raced;          /* threads appeared while it was opened, so some may have it twice */
+	struct map followed; /* the busy threads that have it */
+	struct map heard;    /* if so: (thread, CPU) -> the descriptor that speaks for it */
 };
 
 /* A plugin's request, served by up to two events that others may share. */
@@ -50,8 +52,16 @@ struct channel {
 	uint64_t reported, credit;        /* losses that we have told of; those told of early */
 };
 
+/* What the target's events are opened on. */
+enum reach {
+	REACH_THREADS,
+	REACH_CPUS,
+	REACH_BUSY
+};
+
 struct perf {
 	struct perf_options options;
+	enum reach reach;
 	id_list cpus;
 	struct drain *drain;
 	size_t slots;
@@ -92,7 +102,16 @@ void clients_sweep(struct perf *perf);
 /* probe.c: builds the attributes for a request, as far as they are permitted. */
 int event_configure(struct event *event, uint32_t *result_flags, struct error *error);
 
+/* follow.c */
+enum reach perf_choose_reach(const struct perf *perf);
+/* Whether an event is of any use if only busy threads have it. */
+int follow_check(const struct event *event, struct error *error);
+
 /* event.c */
+/* With tid -1, on whatever runs. */
+int event_open_on_cpus(struct perf *perf, struct event *event, int32_t tid);
+void descriptor_enable(const struct descriptor *descriptor, bool enable);
+void descriptor_free(struct perf *perf, struct descriptor *descriptor);
 int event_attach(struct perf *perf, struct event *event, struct error *error);
 /* Opens it anew with the largest copy of the stack, if stacks have shown that they need it. */
 void event_grow_if_needed(struct perf *perf, struct event *event);

@@ -1,5 +1,6 @@
 /* The statistics of each counter track, weighted by time. */
 #include <math.h>
+#include <stdio.h>
 
 #include "query/query.h"
 
@@ -65,8 +66,45 @@ static void put_counter(const struct query *query, const struct track *track, st
 	table_put_real(table, is_total && known_ns ? totals.sum / (double)SECOND : NAN);
 	table_put_text(table, track->source);
 	query_put_task(table, track->task);
+	char owner[96] = "";
+	if (track->task)
+		snprintf(owner, sizeof(owner), "%s (%d)", track->task->def.name,
+			 task_is_thread(track->task) ? track->task->def.tid : track->task->def.pid);
+	table_put_text(table, owner);
+	table_put_integer(table, track->def.id);
 	if (track->def.estimated)
 		table_note(table, "The counter '%s' is an estimate.", track->name);
+}
+
+struct listed {
+	const struct track *track;
+	enum section {
+		OF_GPU,
+		OF_MACHINE,
+		OF_TASK,
+		OF_ACCOUNTS
+	} section;
+};
+
+static enum section section_of(const struct track *track, const struct map *gpus)
+{
+	return track->task                         ? OF_TASK
+	       : map_find(gpus, track->def.parent) ? OF_GPU
+	       : track_has_role(track, LANETOP_ROLE_STOLEN) ||
+			       track_has_role(track, LANETOP_ROLE_UNSEEN) ||
+			       track_has_role(track, ROLE_OWN_CPU)
+		       ? OF_ACCOUNTS
+		       : OF_MACHINE;
+}
+
+static int by_section(const void *left, const void *right)
+{
+	const struct listed *a = left;
+	const struct listed *b = right;
+	return a->section != b->section ? ORDER(a->section, b->section)
+	       : a->track->def.parent != b->track->def.parent
+		       ? ORDER(a->track->def.parent, b->track->def.parent)
+		       : ORDER(a->track->def.id, b->track->def.id);
 }
 
 static int run(const struct store *store, const struct query *query, struct table *table)
@@ -85,12 +123,25 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		{ "pid", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS },
 		{ "tid", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS },
 		{ "comm", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
+		{ "of", COLUMN_TEXT, 0 },
+		{ "id", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS },
 	};
 	table_add_columns(table, columns, COUNT_OF(columns));
+	VEC(struct listed) counters = { 0 };
+	struct map gpus = { 0 };
 	VEC_EACH(track, &store->tracks)
-		if (track_is_counter(*track) && query_has_track(query, *track) &&
-		    !query_is_cancelled(query))
-			put_counter(query, *track, table);
+		if ((*track)->def.parent && track_has_role(*track, LANETOP_ROLE_GPU_BUSY))
+			map_insert(&gpus, (*track)->def.parent);
+	VEC_EACH(track, &store->tracks)
+		if (track_is_counter(*track) && query_has_track(query, *track))
+			table->failed |= !VEC_PUSH(
+				&counters, (struct listed){ *track, section_of(*track, &gpus) });
+	VEC_SORT(&counters, by_section);
+	VEC_EACH(counter, &counters)
+		if (!query_is_cancelled(query))
+			put_counter(query, counter->track, table);
+	VEC_FREE(&counters);
+	map_free(&gpus);
 	return 0;
 }
 

@@ -4,6 +4,8 @@
 #include "base/shorten.h"
 #include "base/text.h"
 #include "query/evidence.h"
+#include "query/gpu_load.h"
+#include "query/usage.h"
 #include "stacks/runtime.h"
 
 /* Shares of thread time. */
@@ -15,6 +17,8 @@
 #define FUNCTION_SHARE 0.40
 /* Of the range. */
 #define SERIAL_SHARE 0.40
+#define GPU_LIMIT_PCT 90
+#define GPU_IDLE_SHARE 0.20
 #define LEAST_SHARE 0.10
 #define LEAST_NS (20 * MS)
 #define FEWEST_SAMPLES 20
@@ -209,13 +213,60 @@ static bool find_overhead(struct inquiry *inquiry)
 	return true;
 }
 
-static void find_runnable(struct inquiry *inquiry, bool spins)
+/* The kernel adds up the throttled time of all CPUs, which is about what the threads lose. */
+static bool find_throttling(struct inquiry *inquiry)
+{
+	const struct query *query = inquiry->query;
+	const struct track *quota = usage_find_track(inquiry->store, LANETOP_ROLE_QUOTA);
+	double ns = (double)usage_by_total(usage_find_track(inquiry->store, LANETOP_ROLE_THROTTLED),
+					   query->from_ns, query->to_ns)
+			    .ns;
+	double least_pct = NAN;
+	if (!matters(inquiry, ns, 0, 0))
+		return false;
+	if (quota)
+		series_extremes(&quota->series, query->from_ns, query->to_ns, &least_pct,
+				&(double){ 0 });
+	buffer_printf(&inquiry->text, "The cgroup was throttled for %s of %s", duration(ns).text,
+		      format_duration(query->to_ns - query->from_ns).text);
+	if (!isnan(least_pct))
+		buffer_printf(&inquiry->text, ", by its quota of %.3g CPUs", least_pct / 100);
+	put_share(inquiry, "throttled", fmax(ns, inquiry->evidence.state_ns[STATE_RUNNABLE]),
+		  &view_counters);
+	return true;
+}
+
+/* These two are shares of the range. */
+static void find_gpu(struct inquiry *inquiry, const struct track *track)
+{
+	struct gpu_load load = gpu_load_measure(inquiry->query, track);
+	int name_length = (int)strcspn(track->name, " ");
+	if (load.mean_pct >= GPU_LIMIT_PCT &&
+	    matters(inquiry, load.known_ns, 0.5,
+		    (double)(inquiry->query->to_ns - inquiry->query->from_ns))) {
+		buffer_printf(&inquiry->text, "The GPU is the limit: %.*s was %.0f%% busy",
+			      name_length, track->name, load.mean_pct);
+		put_finding(inquiry, "gpu", load.mean_pct, &view_counters, NULL, 0);
+	} else if (matters(inquiry, load.busy_ns, 0, 0) &&
+		   matters(inquiry, load.idle_ns, GPU_IDLE_SHARE, load.known_ns)) {
+		buffer_printf(&inquiry->text,
+			      "The GPU starves: %.*s was idle for %.0f%% of the time (%s)",
+			      name_length, track->name, percent(load.idle_ns, load.known_ns),
+			      duration(load.idle_ns).text);
+		inquiry->table->failed |= gpu_load_explain(inquiry->store, inquiry->query, &load,
+							   &inquiry->text) != 0;
+		put_finding(inquiry, "starved", percent(load.idle_ns, load.known_ns),
+			    &view_counters, NULL, 0);
+	}
+}
+
+static void find_runnable(struct inquiry *inquiry, bool is_explained)
 {
 	const struct evidence *evidence = &inquiry->evidence;
 	double running_ns = evidence->state_ns[STATE_RUNNING];
 	double runnable_ns = evidence->state_ns[STATE_RUNNABLE];
-	/* More CPUs are no remedy for threads that queue up to spin. */
-	if (spins || !matters(inquiry, runnable_ns, RUNNABLE_SHARE, evidence->thread_ns))
+	/* More CPUs are no remedy for threads that queue up to spin, or for a quota. */
+	if (is_explained || !matters(inquiry, runnable_ns, RUNNABLE_SHARE, evidence->thread_ns))
 		return;
 	buffer_add_text(&inquiry->text, "Threads wait for a CPU for ");
 	add_amount(inquiry, runnable_ns);
@@ -227,15 +278,18 @@ static void find_runnable(struct inquiry *inquiry, bool spins)
 }
 
 /* While the others wait for a lock, the lock is the cause. Gives the function that it names. */
-static struct leader find_serial(struct inquiry *inquiry)
+static struct leader find_serial(struct inquiry *inquiry, bool is_throttled)
 {
 	const struct evidence *evidence = &inquiry->evidence;
 	struct query alone = *inquiry->query;
 	struct work work = { 0 };
 	alone.filter.running = 1;
 	if (store_fact_number(inquiry->store, FACT_CPUS) < 2 || filter_has_tasks(&alone.filter) ||
-	    !matters(inquiry, evidence->serial_ns - evidence->lock_ns, SERIAL_SHARE,
-		     evidence->known_ns))
+	    store_is_wide(inquiry->store) || is_throttled ||
+	    !matters(inquiry,
+		     evidence->serial_ns - evidence->lock_ns -
+			     evidence->state_ns[STATE_RUNNABLE] / 2,
+		     SERIAL_SHARE, evidence->known_ns))
 		return work.useful;
 	inquiry->table->failed |= work_measure(inquiry->store, &alone, &work) != 0;
 	buffer_printf(&inquiry->text,
@@ -279,8 +333,14 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	if (!err) {
 		find_locks(&inquiry, find_deadlocks(&inquiry));
 		find_io(&inquiry);
-		find_runnable(&inquiry, find_overhead(&inquiry));
-		find_function(&inquiry, find_serial(&inquiry).name);
+		bool spins = find_overhead(&inquiry);
+		bool is_throttled = find_throttling(&inquiry);
+		find_runnable(&inquiry, is_throttled || spins);
+		VEC_EACH(track, &store->tracks)
+			if (!(*track)->task && track_is_counter(*track) &&
+			    track_has_role(*track, LANETOP_ROLE_GPU_BUSY))
+				find_gpu(&inquiry, *track);
+		find_function(&inquiry, find_serial(&inquiry, is_throttled).name);
 	}
 	if (inquiry.evidence.estimated)
 		table_mark_estimated(table, "share_pct");

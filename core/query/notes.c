@@ -177,7 +177,10 @@ void query_add_notes(const struct store *store, const struct view *view, const s
 		table_note(table, "The range starts after the run's end at %s, and is empty.",
 			   format_moment(store->end_ns, MS).text);
 	VEC_EACH(note, &store->notes)
-		if (!note->role || has_role(roles, store_string(store, note->role)))
+		if (!note->role ||
+		    (strcmp(store_string(store, note->role), LANETOP_ROLE_COUNTERS) == 0
+			     ? view == &view_counters
+			     : has_role(roles, store_string(store, note->role))))
 			table_note(table, "%s", store_string(store, note->text));
 	note_filters(view, &query->filter, table);
 }

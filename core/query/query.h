@@ -75,7 +75,16 @@ struct view {
 extern const struct view view_summary, view_hotspots, view_threads, view_cpus, view_slices,
 	view_counters, view_tracks, view_stacks, view_facts, view_tree, view_calls, view_source,
 	view_findings, view_locks, view_holders, view_waits, view_deadlocks, view_concurrency,
-	view_load, view_states;
+	view_load, view_states, view_processes;
+
+/* How often a track's events came in a range, and how long its slices were there. */
+struct tempo {
+	int64_t count, busy_ns, mean_ns, max_ns;
+	double per_second;
+};
+struct tempo track_tempo(const struct store *store, const struct track *track, int64_t from_ns,
+			 int64_t to_ns);
+
 /* For the screen alone. */
 extern const struct view view_parties;
 /* Ends with NULL. */

@@ -15,6 +15,7 @@ enum column_type {
 	COLUMN_PERCENT,
 	COLUMN_POINTS,   /* a difference of percentages */
 	COLUMN_QUANTITY, /* in the unit that the row's "unit" column names */
+	COLUMN_REAL,
 	COLUMN_BOOLEAN,
 };
 
@@ -87,7 +88,7 @@ static inline size_t table_rows(const struct table *table)
 static inline bool column_is_real(const struct column *column)
 {
 	return column->type == COLUMN_PERCENT || column->type == COLUMN_POINTS ||
-	       column->type == COLUMN_QUANTITY;
+	       column->type == COLUMN_QUANTITY || column->type == COLUMN_REAL;
 }
 
 /* Column -1 reads as unknown. An unknown text is "", and an unknown number NaN. */

@@ -8,6 +8,7 @@
 #define OWN_CPU_PERIOD_NS (250 * MS)
 /* Without perf events, /proc is searched for new and ended threads within this budget. */
 #define SHORTEST_REFRESH_NS (20 * MS)
+#define SHORTEST_WIDE_REFRESH_NS (200 * MS)
 #define REFRESH_DUTY 100
 
 void collector_count_own_cpu(struct scheduler *scheduler, int64_t time_ns, int64_t used_ns)
@@ -20,12 +21,25 @@ void collector_count_own_cpu(struct scheduler *scheduler, int64_t time_ns, int64
 	scheduler->own_read_ns = time_ns;
 }
 
+bool collector_polls_tasks(const struct scheduler *scheduler)
+{
+	return !scheduler->perf || !perf_tells_of_all_tasks(scheduler->perf);
+}
+
 static void refresh_tasks(struct scheduler *scheduler, int64_t now_ns)
 {
+	/* /proc shows the present, so the records must reach it first. */
+	if (scheduler->perf)
+		now_ns = perf_deliver(scheduler->perf, true);
 	int64_t before_ns = clock_thread_cpu_ns();
 	target_refresh(scheduler->target, now_ns);
+	if (scheduler->perf)
+		perf_follow_busy(scheduler->perf);
 	int64_t cost_ns = clock_thread_cpu_ns() - before_ns;
-	scheduler->refresh_ns = now_ns + CLAMP(cost_ns * REFRESH_DUTY, SHORTEST_REFRESH_NS, SECOND);
+	scheduler->refresh_ns = now_ns + CLAMP(cost_ns * REFRESH_DUTY,
+					       scheduler->target->scope ? SHORTEST_WIDE_REFRESH_NS
+									: SHORTEST_REFRESH_NS,
+					       SECOND);
 }
 
 /* Returns the time up to which all is known. */
@@ -114,7 +128,7 @@ static bool target_has_ended(struct scheduler *scheduler)
 	struct target *target = scheduler->target;
 	if (target->launch.pid)
 		return launch_poll(&target->launch);
-	if (target_is_alive(target))
+	if (target->scope || target_is_alive(target))
 		return false;
 	catch_up(scheduler);
 	return !target_is_alive(target);
@@ -149,10 +163,10 @@ static int64_t handle_deadlines(struct scheduler *scheduler)
 	int64_t now_ns = clock_now_ns();
 	if (now_ns >= scheduler->resume_ns)
 		collector_resume(scheduler);
-	if (!scheduler->perf && now_ns >= scheduler->refresh_ns)
+	if (collector_polls_tasks(scheduler) && now_ns >= scheduler->refresh_ns)
 		refresh_tasks(scheduler, now_ns);
-	int64_t next_ns =
-		MIN(scheduler->resume_ns, scheduler->perf ? FOREVER : scheduler->refresh_ns);
+	int64_t next_ns = MIN(scheduler->resume_ns,
+			      collector_polls_tasks(scheduler) ? scheduler->refresh_ns : FOREVER);
 	VEC_EACH(instance, &scheduler->instances) {
 		if (scheduler->state != RUN_COLLECTING)
 			break;

@@ -35,6 +35,9 @@ void facts_describe_run(struct scheduler *scheduler, int64_t start_ns)
 	cpus_online(&online);
 
 	journal_fact(journal, FACT_TARGET, "%s", buffer_text(&scheduler->target->description));
+	if (scheduler->target->scope)
+		journal_fact(journal, FACT_SCOPE, "%s",
+			     scheduler->target->scope == SCOPE_CGROUP ? "cgroup" : "machine");
 	journal_fact(journal, FACT_DATE, "%s", date);
 	journal_fact(journal, FACT_START, "%" PRId64, start_ns);
 	journal_fact(journal, FACT_HOST, "%s", system.nodename);

@@ -91,6 +91,7 @@ void roster_introduce(struct instance *instance, int64_t time_ns);
 
 /* collector.c */
 void *collector_run(void *argument);
+bool collector_polls_tasks(const struct scheduler *scheduler);
 int64_t collector_resume(struct scheduler *scheduler);
 int64_t collector_pause(struct scheduler *scheduler);
 int64_t collector_sync(struct scheduler *scheduler);

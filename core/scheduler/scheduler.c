@@ -50,6 +50,7 @@ static int open_parts(struct scheduler *scheduler, struct store *store)
 	if (err)
 		return err;
 
+	scheduler->stacks->lazy = scheduler->target->scope != SCOPE_TREE;
 	scheduler->journal.tap = scheduler->options.tap;
 	scheduler->journal.tap_user = scheduler->options.tap_user;
 	/* Before Linux 5.3 there is none, and the command's exit is found at the next tick. */
@@ -196,7 +197,7 @@ static void describe_run(struct scheduler *scheduler, int64_t start_ns)
 {
 	struct journal *journal = &scheduler->journal;
 	facts_describe_run(scheduler, start_ns);
-	if (!scheduler->perf)
+	if (collector_polls_tasks(scheduler))
 		journal_note(
 			journal, NULL,
 			"Threads are found by polling /proc, so short-lived ones can be missing.");

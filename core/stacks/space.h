@@ -14,6 +14,7 @@ struct space {
 	struct modules *modules;
 	int32_t pid, parent_pid;
 	struct module *jit;
+	bool unread;                  /* /proc has more, and is read when a stack needs it */
 	bool in_exec;                 /* the new program has not run yet */
 	VEC(struct mapping) mappings; /* sorted, with no overlaps */
 	int64_t reread_ns;            /* when /proc was last read for it */

@@ -89,9 +89,10 @@ void stacks_add_process(struct stacks *stacks, uint32_t process, int32_t pid, ui
 	space->parent_pid = inherited                                ? inherited->pid
 			    : procfs_read_stat(pid, pid, &stat) == 0 ? stat.parent_pid
 								     : 0;
+	space->unread = inherited ? inherited->unread : stacks->lazy;
 	if (inherited)
 		space_copy(space, inherited);
-	else
+	else if (!stacks->lazy)
 		read_maps(space, false);
 }
 
@@ -102,6 +103,7 @@ void stacks_exec(struct stacks *stacks, uint32_t process)
 		return;
 	space->mappings.count = 0;
 	space->jit = NULL;
+	space->unread = false;
 	space->in_exec = true;
 }
 
@@ -125,8 +127,15 @@ void stacks_map(struct stacks *stacks, uint32_t process, struct mapped mapped, u
 void stacks_reload(struct stacks *stacks, uint32_t process)
 {
 	struct space *space = map_pointer(&stacks->spaces, process);
-	if (space)
+	if (space && !space->unread)
 		read_maps(space, true);
+}
+
+void stacks_forget(struct stacks *stacks, uint32_t process)
+{
+	struct space *space = map_pointer(&stacks->spaces, process);
+	if (space)
+		space->unread = true;
 }
 
 /*
@@ -164,6 +173,9 @@ static void resolve_user(struct stacks *stacks, struct space *space, const struc
 {
 	struct stack *stack = &stacks->stack;
 	size_t kernel_count = stack->count;
+	if (space->unread)
+		read_maps(space, true);
+	space->unread = false;
 	/* During an exec the registers are still those of the program that is gone. */
 	space->in_exec &=
 		kernel_count &&

@@ -11,6 +11,7 @@ struct stacks {
 	struct unwinder unwinder;
 	struct names data_names;
 	bool unreported;    /* nothing tells of new mappings, so /proc is read often */
+	bool lazy;          /* there are many processes, and most will never be sampled */
 	struct stack stack; /* the latest */
 };
 
@@ -48,6 +49,9 @@ void stacks_end_process(struct stacks *stacks, uint32_t process);
 void stacks_map(struct stacks *stacks, uint32_t process, struct mapped mapped, uint64_t offset);
 /* Reads the mappings from /proc again, after reports of them may have been missed. */
 void stacks_reload(struct stacks *stacks, uint32_t process);
+
+/* The same, but only once a stack needs them. */
+void stacks_forget(struct stacks *stacks, uint32_t process);
 
 /* Never empty. Valid until the next call. */
 const struct stack *stacks_resolve(struct stacks *stacks, const struct capture *capture);

@@ -18,6 +18,7 @@
 #define FACT_START "start_monotonic_ns"
 #define FACT_CPUS "cpus"
 #define FACT_TARGET "target"
+#define FACT_SCOPE "scope" /* missing if the target is chosen processes */
 #define FACT_DATE "date"
 #define FACT_HOST "host"
 #define FACT_EXIT_STATUS "exit_status"
@@ -113,6 +114,12 @@ const struct task *store_thread_at(const struct store *store, int32_t tid, int64
 const struct track *task_track(const struct task *task, const char *role);
 bool track_has_role(const struct track *track, const char *role);
 bool gap_covers(const struct gap *gap, const struct track *track);
+
+/* Whether the target is a whole machine or cgroup. */
+static inline bool store_is_wide(const struct store *store)
+{
+	return *store_fact(store, FACT_SCOPE) != '\0';
+}
 
 static inline bool task_is_thread(const struct task *task)
 {

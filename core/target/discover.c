@@ -85,8 +85,9 @@ int target_list(struct target *target, task_list *tasks)
 	bool starting = target->root_pids.count || target->root_tids.count;
 	bool scans = starting || target->inherit;
 	id_list pids = { 0 };
-	bool whole = !scans || list_processes(target, &pids);
-	if (target->inherit && pids.count && !launch_is_held(&target->launch))
+	bool whole = target->scope ? scope_list(target, &pids) != -ENOMEM
+				   : !scans || list_processes(target, &pids);
+	if (!target->scope && target->inherit && pids.count && !launch_is_held(&target->launch))
 		whole &= add_descendants(target, &pids) != -ENOMEM;
 	VEC_EACH(pid, &pids)
 		whole &= list_threads(*pid, tasks);
@@ -132,6 +133,10 @@ static void add_new(struct target *target, int64_t time_ns)
 		    procfs_read_stat(task->pid, task->tid, &stat) != 0 || proc_stat_is_dead(&stat))
 			continue;
 		struct thread *thread = add_found(target, task->pid, task->tid, stat.name, time_ns);
+		if (thread) {
+			thread->ran_ticks = stat.ran_ticks;
+			thread->is_busy = stat.state == 'R';
+		}
 		if (thread && id_list_has(&target->root_tids, task->tid))
 			thread->process->whole = id_list_has(&target->root_pids, task->pid);
 	}
@@ -153,15 +158,19 @@ void target_refresh(struct target *target, int64_t time_ns)
 			break;
 	/* New ones first: a parent that has just ended still leads to its children. */
 	int64_t newest_id = procfs_newest_id();
-	if (target->inherit && (!newest_id || newest_id != target->newest_id))
+	if (target->inherit &&
+	    (!newest_id || newest_id != target->newest_id || target->scope == SCOPE_CGROUP))
 		add_new(target, time_ns);
 
 	VEC_EACH(tid, &tids) {
 		struct thread *thread = target_thread(target, *tid);
 		struct proc_stat stat;
 		int err = target_read_stat(target, thread, &stat);
-		if (!err)
+		if (!err) {
 			target_rename(target, thread, stat.name, time_ns);
+			thread->is_busy = stat.state == 'R' || stat.ran_ticks != thread->ran_ticks;
+			thread->ran_ticks = stat.ran_ticks;
+		}
 		if (err == -ESRCH || (!err && proc_stat_is_dead(&stat)))
 			target_end(target, thread, time_ns);
 	}

@@ -34,6 +34,7 @@ bool procfs_parse_stat(const char *text, struct proc_stat *stat)
 	}
 	stat->parent_pid = (int32_t)fields[4];
 	stat->priority = (int32_t)(fields[18] % 1000) + 100;
+	stat->ran_ticks = fields[14] + fields[15];
 	stat->birth_ticks = fields[22];
 	stat->has_memory = fields[23] != 0;
 	stat->cpu = (int32_t)fields[39];

@@ -13,7 +13,7 @@ struct proc_stat {
 	int32_t parent_pid;
 	int32_t priority; /* 120 is normal */
 	int32_t cpu;
-	int64_t birth_ticks;
+	int64_t birth_ticks, ran_ticks;
 	bool has_memory; /* not once it is exiting */
 };
 

@@ -1,10 +1,13 @@
 /* Polls a thread's files in /proc. Keeping them open makes a read three times cheaper. */
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/system.h"
 #include "target/target.h"
+
+#define CLOCK_LIFE_NS (5 * MS)
 
 static bool may_keep_fd(const struct target *target)
 {
@@ -37,11 +40,42 @@ void target_close_files(struct target *target, struct thread *thread)
 	file_close(&thread->schedstat_fd);
 }
 
+/*
+ * On a whole machine most processes are idle, and one read of a process's CPU clock stands for all
+ * its sleeping threads. 0 if it cannot.
+ */
+static int64_t process_clock_ns(const struct target *target, const struct thread *thread)
+{
+	struct process *process = thread->process;
+	int64_t now_ns = target->scope ? clock_now_ns() : 0;
+	if (now_ns - process->clock_read_ns > CLOCK_LIFE_NS) {
+		clockid_t clock;
+		struct timespec used = { 0 };
+		if (clock_getcpuclockid(process->pid, &clock) == 0)
+			clock_gettime(clock, &used);
+		process->clock_ns = used.tv_sec * SECOND + used.tv_nsec;
+		process->clock_read_ns = now_ns;
+	}
+	return process->clock_ns;
+}
+
+static bool is_unchanged(const struct thread *thread, int64_t clock_ns, int64_t read_at_ns)
+{
+	return clock_ns && clock_ns == read_at_ns && thread->stat.state != 'R';
+}
+
 int target_read_stat(struct target *target, struct thread *thread, struct proc_stat *stat)
 {
 	char text[1024];
-	int err = read_file(target, thread, "stat", &thread->stat_fd, text, sizeof(text));
-	return err || procfs_parse_stat(text, stat) ? err : -EINVAL;
+	int64_t clock_ns = process_clock_ns(target, thread);
+	int err = 0;
+	if (!is_unchanged(thread, clock_ns, thread->stat_clock_ns)) {
+		err = read_file(target, thread, "stat", &thread->stat_fd, text, sizeof(text));
+		err = err || procfs_parse_stat(text, &thread->stat) ? err : -EINVAL;
+		thread->stat_clock_ns = err || proc_stat_is_dead(&thread->stat) ? 0 : clock_ns;
+	}
+	*stat = thread->stat;
+	return err;
 }
 
 static int read_state(struct target *target, struct thread *thread,
@@ -63,12 +97,19 @@ static int read_times(struct target *target, struct thread *thread,
 		      struct lanetop_task_status *status)
 {
 	char text[128];
-	int err = read_file(target, thread, "schedstat", &thread->schedstat_fd, text, sizeof(text));
-	if (err)
-		return err;
-	char *next;
-	status->running_ns = strtoll(text, &next, 10);
-	status->runnable_ns = strtoll(next, NULL, 10);
+	int64_t clock_ns = process_clock_ns(target, thread);
+	if (!is_unchanged(thread, clock_ns, thread->times_clock_ns)) {
+		int err = read_file(target, thread, "schedstat", &thread->schedstat_fd, text,
+				    sizeof(text));
+		if (err)
+			return err;
+		char *next;
+		thread->running_ns = strtoll(text, &next, 10);
+		thread->runnable_ns = strtoll(next, NULL, 10);
+		thread->times_clock_ns = clock_ns;
+	}
+	status->running_ns = thread->running_ns;
+	status->runnable_ns = thread->runnable_ns;
 	return 0;
 }
 

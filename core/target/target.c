@@ -21,6 +21,8 @@ int target_open(const struct target_options *options, struct target **out, struc
 		err = launch_hold(&target->launch, &options->launch, error);
 		if (!err && !VEC_PUSH(&target->root_pids, target->launch.pid))
 			err = error_no_memory(error);
+	} else if (options->all || options->cgroup) {
+		err = scope_open(target, options, error);
 	} else {
 		err = target_resolve(target, options, error);
 	}
@@ -51,6 +53,7 @@ void target_close(struct target *target)
 	VEC_FREE(&target->root_pids);
 	VEC_FREE(&target->root_tids);
 	buffer_free(&target->description);
+	buffer_free(&target->cgroup);
 	free(target);
 }
 

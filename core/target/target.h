@@ -13,6 +13,7 @@ struct process {
 	int32_t pid;
 	int64_t start_ns;
 	size_t threads;
+	int64_t clock_ns, clock_read_ns; /* its CPU time, and when that was read */
 	bool whole; /* all of its threads belong to the target, not only chosen ones */
 	char name[64];
 };
@@ -25,6 +26,11 @@ struct thread {
 	int64_t start_ns;
 	int64_t exec_ns; /* or 0 */
 	int stat_fd, schedstat_fd;
+	/* What those files said last, and its process's CPU clock at the time. */
+	struct proc_stat stat;
+	int64_t running_ns, runnable_ns, stat_clock_ns, times_clock_ns;
+	int64_t ran_ticks;
+	bool is_busy; /* as the last refresh found it */
 	char name[64];
 };
 
@@ -37,15 +43,25 @@ struct target_event {
 	int32_t cpu;
 };
 
+enum scope {
+	SCOPE_TREE, /* chosen tasks, and what they start */
+	SCOPE_MACHINE,
+	SCOPE_CGROUP
+};
+
 struct target_options {
 	struct launch_options launch; /* used if it has an argv */
 	const char *processes;        /* pids and names, separated by commas */
 	const char *threads;
+	const char *cgroup;
+	bool all;
 	bool inherit;
 };
 
 struct target {
 	struct launch launch;
+	enum scope scope;
+	struct buffer cgroup; /* its folder */
 	bool inherit;
 	bool lists_all; /* also the descendants that may not be profiled */
 	bool in_root_namespace;
@@ -102,6 +118,13 @@ int target_status(struct target *target, struct thread *thread, uint32_t parts,
 void target_close_files(struct target *target, struct thread *thread);
 /* Whether any known thread still exists. Usually one read. */
 bool target_is_alive(struct target *target);
+
+/* scope.c */
+int scope_open(struct target *target, const struct target_options *options, struct error *error);
+/* Appends the processes that are in it now. */
+int scope_list(const struct target *target, id_list *pids);
+/* Whether a process that an event on a whole CPU tells of can be the target's. */
+bool target_admits(const struct target *target, int32_t pid);
 
 /* attach.c */
 int target_resolve(struct target *target, const struct target_options *options,

@@ -193,7 +193,7 @@ static int open_event(struct sampler *sampler, struct sampled *sampled,
 	}
 	sampled->event = result.event;
 	sampled->is_clock = result.flags & LANETOP_PERF_IS_CLOCK;
-	if (sampled->is_clock && !sampler->clock_event)
+	if (sampled->is_clock && !sampler->clock_event && !(result.flags & LANETOP_PERF_NO_COUNT))
 		sampler->clock_event = result.event;
 	/* A track with no thread says that the event is sampled, even if it never fires. */
 	declare(sampled, 0);

@@ -76,7 +76,7 @@ struct states {
 	uint32_t estimated;
 	bool collecting;
 	int64_t blind_until_ns;
-	int64_t poll_ns;
+	int64_t poll_ns, polls;
 
 	struct thread **threads;
 	size_t count, capacity;

@@ -102,6 +102,8 @@ static void states_control(void *state, uint32_t command, int64_t time_ns)
 	} else if (command == LANETOP_CONTROL_PAUSE) {
 		if (states->method != BY_POLLING)
 			switches_settle(states, time_ns, true);
+		else
+			polling_collect(states, time_ns);
 		for (size_t i = 0; i < states->count; i++) {
 			slices_enter(states, states->threads[i],
 				     (struct slice){ UNKNOWN, -1, .start_ns = time_ns });

@@ -110,13 +110,18 @@ class Kit:
         self.env = {"PATH": "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "HOME": str(self.folder), "LANG": "C.UTF-8",
                     "TMPDIR": str(self.folder), "ASAN_OPTIONS": "exitcode=99"}
         self.started = []
+        self.inside = []
 
-    def close(self):
-        for process in self.started:
+    def stop_all(self):
+        while self.started:
+            process = self.started.pop()
             # Also after its end: a command that it left behind would disturb the next test.
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+
+    def close(self):
+        self.stop_all()
         shutil.rmtree(self.folder)
 
     def compile(self, output, *arguments, compiler="gcc"):
@@ -141,6 +146,14 @@ class Kit:
         self.compile(folder / f"{named or name}.so", source, "-shared", "-fPIC", f"-I{self.folder}/include", *flags)
         return folder
 
+    def enter_namespace(self):
+        """What starts from now on is in a new PID namespace, which is then all that "the whole machine" means."""
+        holder = self.start("unshare", "--pid", "--fork", "--mount-proc", "--kill-child", "sh", "-c", "echo in; exec sleep 600",
+                            who="root")
+        if not holder.stdout.readline():
+            pytest.skip("PID namespaces are not permitted")
+        self.inside = ["nsenter", "--pid", "--mount", f"--wd={self.folder}", "--target", children_of(holder.pid)[0]]
+
     def prefix(self, who):
         if who == "root" and os.geteuid():
             pytest.skip("needs root")
@@ -150,7 +163,7 @@ class Kit:
         if who == "perfmon":
             return self.prefix("root") + AS_NOBODY + ["--inh-caps=+perfmon", "--ambient-caps=+perfmon"]
         become = AS_NOBODY if who in ("user", "refused") and not os.geteuid() else []
-        return become + ([self.workload("refuse_perf")] if who == "refused" else [])
+        return self.inside + become + ([self.workload("refuse_perf")] if who == "refused" else [])
 
     def start(self, *command, who="any", **options):
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.folder,

@@ -190,7 +190,7 @@ def test_wrong_usage(kit, flags, words):
 
 
 def test_missing_parts(kit):
-    kit.run().assert_refused(2, "nothing to profile")
+    kit.run("record").assert_refused(2, "nothing to profile")
     kit.run("--view").assert_refused(2, "needs a value")
     kit.run("list", "event").assert_refused(2, "'events'")
     kit.run("doctor", "--duration", 1).assert_refused(2, "does not go with")

@@ -83,8 +83,9 @@ static void describe_slice(const struct screen *screen, const struct track *trac
 		buffer_printf(out, " on cpu%d", row->cpu);
 	buffer_printf(out, " for %s%s", track->def.estimated >> row->state & 1 ? "~" : "",
 		      format_duration(span.to_ns - span.from_ns).text);
-	if (row->tid > 0 && track_has_role(track, LANETOP_ROLE_STATE)) {
-		buffer_add_text(out, ", woken by ");
+	bool is_state = track_has_role(track, LANETOP_ROLE_STATE);
+	if (row->tid > 0 && (is_state || track_has_role(track, LANETOP_ROLE_GPU_WORK))) {
+		buffer_add_text(out, is_state ? ", woken by " : ", queued by ");
 		add_thread_name(screen, row->tid, row->time_ns, out);
 	}
 }
@@ -143,6 +144,8 @@ void lanes_describe(const struct screen *screen, struct buffer *out)
 	} else if (track && track->def.kind != LANETOP_TRACK_GROUP) {
 		buffer_add_text(out, ": ");
 		describe_event(screen, track, out);
+	} else if (lane->kind == LANE_TRACK && lane->descendants && !lane->open) {
+		buffer_printf(out, ": %s unfolds it", screen_key(screen, ACTION_EXPAND).text);
 	} else if (lane->kind == LANE_PROCESS) {
 		buffer_printf(out, ": a process with %zu threads here", lane->members);
 	}

@@ -57,6 +57,8 @@ struct lanes {
 	uint64_t current; /* a key, or 0 for the first thread */
 	bool current_is_pinned;
 	struct list list;
+	struct map ranks; /* by task, on a whole machine; higher comes first */
+	struct span ranked;
 	VEC(struct lane) all; /* parents first */
 	VEC(struct shown_lane) shown;
 	VEC(struct chart *) charts;
@@ -79,7 +81,12 @@ static inline uint64_t lane_key(enum lane_kind kind, uint32_t id)
 	return pair_key(kind, id);
 }
 
+/* rank.c */
+void lanes_rank(struct screen *screen);
+
 /* select.c */
+/* Whether Enter leads to the hotspots of a process, and not to Details. */
+bool lanes_enter_hotspots(const struct screen *screen);
 bool lanes_act(struct screen *screen, enum action action);
 bool lanes_find(struct screen *screen, int direction);
 void lanes_click(struct screen *screen, int row, bool on_name);

@@ -73,7 +73,14 @@ static void add_track(struct reading *reading, const struct track *track)
 					       *waits);
 }
 
-/* A group is the sum of its CPUs or threads, or else stands for its first track. */
+static bool is_group(const struct lane *lane)
+{
+	return lane->kind != LANE_THREAD &&
+	       (lane->kind != LANE_TRACK || lane->track->def.kind == LANETOP_TRACK_GROUP);
+}
+
+/* A group is the sum of its CPUs or threads, or else stands for its utilisation or its first track.
+ */
 static void read_lane(struct reading *reading, const struct lane *lane)
 {
 	reading->measure = MEASURE_NOTHING;
@@ -82,6 +89,11 @@ static void read_lane(struct reading *reading, const struct lane *lane)
 				 : (struct span){ 0, FOREVER };
 	bool sums =
 		lane->kind == LANE_CPUS || lane->kind == LANE_LOCKS || lane->kind == LANE_PROCESS;
+	for (size_t i = 1; !sums && i <= lane->descendants && is_group(lane); i++)
+		if (lane[i].kind == LANE_TRACK && !reading->track &&
+		    (track_has_role(lane[i].track, LANETOP_ROLE_GPU_BUSY) ||
+		     track_has_role(lane[i].track, LANETOP_ROLE_CPU_BUSY)))
+			add_track(reading, lane[i].track);
 	for (size_t i = 0; i <= lane->descendants && (sums || !reading->track); i++) {
 		const struct lane *member = lane + i;
 		if (member->track && member->track->def.kind != LANETOP_TRACK_GROUP &&
@@ -254,15 +266,11 @@ static struct paint paint_cell(const struct reading *reading, const struct lane 
 		      lane->kind == LANE_CPUS;
 	struct paint cell =
 		level(high > low ? (value - low) / (high - low) : 0, is_cpu ? GOOD : COUNTER);
+	if (reading->measure == MEASURE_LEVEL && high > low) /* or steady ones would merge */
+		cell.unicode = level_glyph((value - low) / (high - low) * 7 / 8, false);
 	if (reading->measure == MEASURE_BUSY && lane->kind != LANE_CPUS && value > 0)
 		dress_slices(reading, index, &cell);
 	return cell;
-}
-
-static bool is_group(const struct lane *lane)
-{
-	return lane->kind != LANE_THREAD &&
-	       (lane->kind != LANE_TRACK || lane->track->def.kind == LANETOP_TRACK_GROUP);
 }
 
 void lane_paint(const struct screen *screen, const struct lane *lane, bool alone,

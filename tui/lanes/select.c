@@ -1,5 +1,5 @@
 /* Moves between lanes, and folds, tags, pins and finds them. */
-#include "tui/screen.h"
+#include "tui/panes/focus.h"
 
 static void remember_row(struct lanes *lanes)
 {
@@ -79,6 +79,12 @@ static void tag(struct screen *screen, const struct lane *lane)
 		screen_say(screen, true, "Only threads and processes can be tagged.");
 }
 
+bool lanes_enter_hotspots(const struct screen *screen)
+{
+	const struct lane *lane = lanes_current(&screen->lanes);
+	return lane && lane->kind == LANE_PROCESS && store_is_wide(screen->store);
+}
+
 bool lanes_act(struct screen *screen, enum action action)
 {
 	struct lanes *lanes = &screen->lanes;
@@ -95,6 +101,8 @@ bool lanes_act(struct screen *screen, enum action action)
 		toggle_all(lanes, lane);
 	else if (action == ACTION_TAG)
 		tag(screen, lane);
+	else if (action == ACTION_ENTER && lanes_enter_hotspots(screen))
+		focus_on_process(screen, lane->task);
 	else if (action == ACTION_ENTER)
 		panes_show(screen, &pane_details);
 	else

@@ -1,4 +1,5 @@
 /* Draws the ruler, the lanes and their legend. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -89,6 +90,35 @@ static void draw_ticks(struct screen *screen)
 	}
 }
 
+/* Under the heading "GPU card0", "card0 clock" is just "clock". NULL if it shares no first word. */
+static const char *name_in_group(const struct store *store, const struct lane *lane)
+{
+	const struct track *group = lane->kind == LANE_TRACK ? map_pointer(&store->tracks_by_id,
+									   lane->track->def.parent)
+							     : NULL;
+	const char *rest = group ? strchr(lane->track->name, ' ') : NULL;
+	return rest && track_has_role(group, LANETOP_ROLE_SUMMARY) &&
+			       memmem(group->name, strlen(group->name), lane->track->name,
+				      (size_t)(rest - lane->track->name))
+		       ? rest + 1
+		       : NULL;
+}
+
+/* It has a decimal less, or else ends after its prefix: 1.5GHz, 91.2K. */
+static struct label fit_figure(struct label figure, int room)
+{
+	struct label shorter;
+	char *unit;
+	double value = strtod(figure.text, &unit);
+	if ((int)strlen(figure.text) <= room || unit == figure.text)
+		return figure;
+	snprintf(shorter.text, sizeof(shorter.text), "%.*f%.8s", fabs(value) < 10, value, unit);
+	if ((int)strlen(shorter.text) <= room)
+		return shorter;
+	unit[*unit != '\0'] = '\0';
+	return figure;
+}
+
 static void draw_name(struct screen *screen, struct pen pen, const struct shown_lane *shown,
 		      bool current)
 {
@@ -107,7 +137,11 @@ static void draw_name(struct screen *screen, struct pen pen, const struct shown_
 	pen_put(&pen, WARNING | BOLD, tagged ? "*" : " ");
 
 	struct buffer name = { 0 };
-	lane_add_name(lane, &name);
+	const char *short_name = name_in_group(screen->store, lane);
+	if (short_name && !shown->pinned)
+		buffer_add_text(&name, short_name);
+	else
+		lane_add_name(lane, &name);
 	/* The number is the first thing to go. */
 	if (lane->kind < LANE_TRACK && !name.failed &&
 	    canvas_width(&screen->canvas, name.data) > pen_room(&pen))
@@ -203,8 +237,9 @@ static void draw_lanes(struct screen *screen)
 		draw_name(screen, line.name, shown, index == lanes->list.row);
 		lane_paint(screen, shown->lane, shown->pinned || !shown->lane->open, cells);
 		draw_cells(screen, line.time, cells, index == lanes->list.row);
-		pen_put_last(&line.figure, shown->lane->depth ? PLAIN : BOLD,
-			     lane_figure(screen, shown->lane).text);
+		struct label figure =
+			fit_figure(lane_figure(screen, shown->lane), pen_room(&line.figure));
+		pen_put_last(&line.figure, shown->lane->depth ? PLAIN : BOLD, figure.text);
 	}
 	free(cells);
 }

@@ -36,6 +36,11 @@ static bool is_listed(const track_list *tracks, uint32_t id)
 	return false;
 }
 
+static bool is_summary(const struct track *track)
+{
+	return track_has_role(track, LANETOP_ROLE_SUMMARY);
+}
+
 /* Adds the children of `parent`, or with 0 the tracks whose parents are not in the list. */
 static size_t add_tracks(struct lanes *lanes, const track_list *tracks, uint32_t parent, int depth)
 {
@@ -53,10 +58,8 @@ static size_t add_tracks(struct lanes *lanes, const track_list *tracks, uint32_t
 					  track->def.id);
 		size_t children =
 			depth < DEEPEST ? add_tracks(lanes, tracks, track->def.id, depth + 1) : 0;
-		/* As many lanes as there are CPUs would crowd out the threads. */
 		end_lane(lanes, index, children,
-			 track->def.kind == LANETOP_TRACK_GROUP &&
-				 !(children && VEC_LAST(&lanes->all)->track->def.cpu >= 0));
+			 track->def.kind == LANETOP_TRACK_GROUP && !is_summary(track));
 		added++;
 	}
 	return added;
@@ -97,7 +100,7 @@ static void add_plugin(struct lanes *lanes, const track_list *tracks)
 {
 	size_t roots = 0;
 	VEC_EACH(track, tracks)
-		roots += !is_listed(tracks, (*track)->def.parent);
+		roots += !is_listed(tracks, (*track)->def.parent) && !is_summary(*track);
 	const struct track *first = tracks->items[0];
 	size_t index =
 		roots > 1 ? begin_lane(lanes, (struct lane){ .kind = LANE_PLUGIN, .track = first },
@@ -137,7 +140,10 @@ static bool add_task_tracks(struct lanes *lanes, const struct task *task, int de
 	VEC_EACH(track, &task->tracks)
 		if (!track_is_known(*track) && !VEC_PUSH(&others, *track))
 			break;
-	bool any = add_tracks(lanes, &others, 0, depth) > 0;
+	bool any = false;
+	VEC_EACH(track, &others)
+		any |= !(*track)->def.parent && !is_summary(*track);
+	add_tracks(lanes, &others, 0, depth);
 	VEC_FREE(&others);
 	return any;
 }
@@ -185,10 +191,19 @@ static void add_thread(struct screen *screen, const struct task *thread)
 	end_lane(lanes, index, 0, any_unknown);
 }
 
-static int by_process(const void *left, const void *right)
+static int by_rank(const struct map *ranks, const struct task *a, const struct task *b)
+{
+	return ranks->count ? ORDER(map_number(ranks, b->def.id), map_number(ranks, a->def.id)) : 0;
+}
+
+static int by_process(const void *left, const void *right, void *ranks)
 {
 	const struct task *a = *(const struct task *const *)left;
 	const struct task *b = *(const struct task *const *)right;
+	int order = a->process != b->process ? by_rank(ranks, a->process, b->process)
+					     : by_rank(ranks, a, b);
+	if (order)
+		return order;
 	if (a->process != b->process)
 		return ORDER(a->process->def.id, b->process->def.id);
 	return a->def.start_ns != b->def.start_ns ? ORDER(a->def.start_ns, b->def.start_ns)
@@ -220,7 +235,12 @@ static void add_processes(struct screen *screen)
 		if (task_is_thread(*task) && needs_lane(screen, *task) &&
 		    !VEC_PUSH(&threads, *task))
 			break;
-	VEC_SORT(&threads, by_process);
+	bool is_wide = store_is_wide(screen->store);
+	if (is_wide)
+		lanes_rank(screen);
+	if (threads.count)
+		qsort_r(threads.items, threads.count, sizeof(const struct task *), by_process,
+			&lanes->ranks);
 	for (size_t first = 0, end = 0; first < threads.count; first = end) {
 		const struct task *process = threads.items[first]->process;
 		size_t index =
@@ -231,7 +251,8 @@ static void add_processes(struct screen *screen)
 			add_thread(screen, threads.items[end]);
 		/* Among several processes, one with a single thread says it all in one lane. */
 		end_lane(lanes, index, end - first,
-			 end - first > 1 || end - first == threads.count || any_unknown);
+			 !is_wide &&
+				 (end - first > 1 || end - first == threads.count || any_unknown));
 	}
 	VEC_FREE(&threads);
 }
@@ -351,7 +372,8 @@ static void find_current(struct lanes *lanes)
 	int best = 0;
 	for (size_t i = 0; i < lanes->shown.count; i++) {
 		const struct shown_lane *shown = &lanes->shown.items[i];
-		int fit = shown->lane->kind == LANE_THREAD && !lanes->current;
+		int fit = shown->lane->kind == (lanes->ranked.to_ns ? LANE_PROCESS : LANE_THREAD) &&
+			  !lanes->current;
 		if (shown->lane->key == lanes->current)
 			fit = 2 + (shown->pinned == lanes->current_is_pinned);
 		if (fit > best)
@@ -389,6 +411,7 @@ void lanes_free(struct lanes *lanes)
 {
 	free_charts(lanes);
 	map_free(&lanes->marks);
+	map_free(&lanes->ranks);
 	VEC_FREE(&lanes->all);
 	VEC_FREE(&lanes->shown);
 }

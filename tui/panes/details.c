@@ -193,6 +193,17 @@ static void add_event(struct screen *screen, const struct track *track, const st
 	}
 }
 
+static void add_tempo(const struct screen *screen, const struct track *track, struct lines *lines)
+{
+	struct span span = viewport_subject(&screen->view);
+	struct tempo tempo = track_tempo(screen->store, track, span.from_ns,
+					 MIN(span.to_ns, screen->store->end_ns));
+	if (tempo.count)
+		FIELD(lines, "In all", "%lld, or %.1f a second; %s on average, and %s at most",
+		      (long long)tempo.count, tempo.per_second, format_duration(tempo.mean_ns).text,
+		      format_duration(tempo.max_ns).text);
+}
+
 static void gather(struct screen *screen, struct lines *lines)
 {
 	const struct lane *lane = lanes_current(&screen->lanes);
@@ -211,6 +222,8 @@ static void gather(struct screen *screen, struct lines *lines)
 		      task->end_ns == FOREVER ? "not during the run"
 					      : format_moment(task->end_ns, US).text);
 	}
+	if (track && !track_is_known(track) && track->def.kind == LANETOP_TRACK_SLICES)
+		add_tempo(screen, track, lines);
 	if (track && !track_is_known(track))
 		FIELD(lines, "Plugin", "%s%s%s", track->source, track->role[0] ? ", as " : "",
 		      track->role);

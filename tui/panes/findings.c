@@ -86,6 +86,7 @@ static void follow(struct screen *screen, const struct table *table, size_t row)
 	} leads[] = { { &view_hotspots, &pane_hotspots },
 		      { &view_waits, &pane_waits },
 		      { &view_threads, &pane_threads },
+		      { &view_counters, &pane_counters },
 		      { &view_concurrency, &pane_concurrency } };
 	for (size_t i = 0; i < COUNT_OF(leads); i++)
 		if (strcmp(view, leads[i].view->name) == 0)

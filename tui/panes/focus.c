@@ -44,11 +44,26 @@ void focus_put_event(const struct screen *screen, struct pen *pen)
 			strcmp(event, EVENT_BOTH) == 0 ? ", on and off CPU" : ", off CPU");
 }
 
+void focus_on_process(struct screen *screen, const struct task *process)
+{
+	char text[96];
+	if (screen->panes.narrowings.count && VEC_LAST(&screen->panes.narrowings)->is_of_lane)
+		focus_undo(screen);
+	snprintf(text, sizeof(text), "%s (%d)", process->def.name, process->def.pid);
+	struct narrowing next = { panes_current_filter(screen), pane_keep_text(screen, text),
+				  true };
+	snprintf(text, sizeof(text), "%d", process->def.pid);
+	next.filter.pids = pane_keep_text(screen, text);
+	if (next.name && next.filter.pids && VEC_PUSH(&screen->panes.narrowings, next))
+		show_stacks(screen, &pane_hotspots);
+}
+
 void focus_on_running(struct screen *screen, int64_t threads)
 {
 	char name[48];
 	snprintf(name, sizeof(name), "while %d ran", (int)threads);
-	struct narrowing next = { panes_current_filter(screen), pane_keep_text(screen, name) };
+	struct narrowing next = { panes_current_filter(screen), pane_keep_text(screen, name),
+				  false };
 	next.filter.running = threads;
 	if (!next.name || !VEC_PUSH(&screen->panes.narrowings, next))
 		return;
@@ -101,7 +116,7 @@ static void add_value(const struct table *table, size_t row, const char *kind, s
 
 static void narrow(struct screen *screen, const struct table *table, size_t row)
 {
-	struct narrowing next = { panes_current_filter(screen), NULL };
+	struct narrowing next = { .filter = panes_current_filter(screen) };
 	struct filter *filter = &next.filter;
 	const char *kind = kind_of(table, row);
 	const char *function = focus_function(table, row);

@@ -10,6 +10,8 @@ void focus_next_group(struct screen *screen);
 /* Goes from the stacks on the CPU to those off it, and to both. */
 void focus_next_event(struct screen *screen);
 void focus_put_event(const struct screen *screen, struct pen *pen);
+/* Shows the hotspots of one process, in place of those of the one before. */
+void focus_on_process(struct screen *screen, const struct task *process);
 /* Shows the functions that ran while this many threads did. */
 void focus_on_running(struct screen *screen, int64_t threads);
 /* Takes the actions on one row of a view of stacks: to filter to it, or to show its source. */

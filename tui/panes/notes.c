@@ -7,7 +7,10 @@ static void draw(struct screen *screen, struct rect area)
 	struct lines lines = { 0 };
 	VEC_EACH(note, &summary->notes)
 		lines_add(&lines, PLAIN, "* %s", *note);
-	if (!summary->notes.count)
+	VEC_EACH(note, &screen->store->notes)
+		if (strcmp(store_string(screen->store, note->role), LANETOP_ROLE_COUNTERS) == 0)
+			lines_add(&lines, PLAIN, "* %s", store_string(screen->store, note->text));
+	if (!lines.all.count)
 		lines_add(&lines, DIM, "Nothing in this time is lost, estimated or refused.");
 	lines_add(&lines, PLAIN, "%s", "");
 	VEC_EACH(fact, &screen->store->facts)

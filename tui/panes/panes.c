@@ -60,6 +60,7 @@ void panes_close(struct panes *panes)
 	VEC_FREE(&panes->kept_text);
 	VEC_FREE(&panes->narrowings);
 	map_free(&panes->folds);
+	map_free(&panes->plotted);
 	buffer_free(&panes->output);
 }
 

@@ -55,13 +55,15 @@ extern const struct pane pane_hotspots, pane_flame, pane_threads, pane_counters,
 struct narrowing {
 	struct filter filter;
 	const char *name;
+	bool is_of_lane;
 };
 
 struct panes {
 	VEC(struct narrowing) narrowings;
 	size_t grouping;
-	const char *event; /* of the views of stacks */
-	struct map folds;  /* of the trees' branches */
+	const char *event;  /* of the views of stacks */
+	struct map plotted; /* the counters that the user has chosen, by id */
+	struct map folds;   /* of the trees' branches */
 	struct worker *worker;
 	size_t current;
 	const struct pane *came_from; /* where Esc goes back to */

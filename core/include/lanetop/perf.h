@@ -85,6 +85,7 @@ struct lanetop_perf_request {
 
 #define LANETOP_PERF_IS_CLOCK 1U      /* weights are nanoseconds */
 #define LANETOP_PERF_KERNEL_DENIED 2U /* only user mode is permitted */
+#define LANETOP_PERF_NO_COUNT 4U      /* `count` is not the target's, as on a whole machine */
 
 struct lanetop_perf_result {
 	uint32_t size;

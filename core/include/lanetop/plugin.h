@@ -41,7 +41,17 @@ extern "C" {
 #define LANETOP_ROLE_STOLEN "cpu.stolen"  /* the part of that which a hypervisor took away */
 #define LANETOP_ROLE_UNSEEN \
 	"cpu.unseen" /* CPU time beyond it, which only the kernel's accounts have */
-#define LANETOP_ROLE_FREQUENCY "cpu.frequency" /* of the track's CPU, in Hz */
+#define LANETOP_ROLE_FREQUENCY "cpu.frequency"      /* of the track's CPU, in Hz */
+#define LANETOP_ROLE_CPU_BUSY "cpu.busy"            /* the whole machine's, in % */
+#define LANETOP_ROLE_GPU_BUSY "gpu.busy"            /* in % */
+#define LANETOP_ROLE_GPU_WORK "gpu.work"            /* slices; tid submitted it */
+#define LANETOP_ROLE_MEMORY_USED "memory.used"      /* the machine's, in bytes */
+#define LANETOP_ROLE_MEMORY_FREE "memory.available" /* and the rest of it */
+#define LANETOP_ROLE_RESIDENT "memory.resident"     /* a process's */
+#define LANETOP_ROLE_THROTTLED "cgroup.throttled"   /* a running total, in ns */
+#define LANETOP_ROLE_QUOTA "cgroup.quota"           /* in % of one CPU */
+#define LANETOP_ROLE_SUMMARY "summary"              /* a group that starts folded */
+#define LANETOP_ROLE_COUNTERS "counters"            /* for a note that goes with that view alone */
 /*
  * A thread's waits of the kind that the track is named after. The label and the address are the
  * object's, and tid is the thread that was seen to own it.

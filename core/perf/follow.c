@@ -1,0 +1,92 @@
+/*
+ * Events for a target that is the whole machine, or a cgroup. Where that is permitted they are on
+ * each CPU. Otherwise the user's own threads get them once they are seen to run: to open them on
+ * every idle thread would take seconds, and more descriptors than there are.
+ */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "perf/source.h"
+#include "target/permission.h"
+
+#define MOST_NEW_THREADS 64 /* in one round */
+
+enum reach perf_choose_reach(const struct perf *perf)
+{
+	struct perf_event_attr attr = attr_dummy();
+	if (perf->options.target->scope == SCOPE_TREE)
+		return REACH_THREADS;
+	int fd = attr_open(&attr, -1, perf->cpus.items[0]);
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0 ? REACH_CPUS : REACH_BUSY;
+}
+
+int follow_check(const struct event *event, struct error *error)
+{
+	return event->stream == STREAM_SAMPLES || event->stream == STREAM_TASKS
+		       ? 0
+		       : error_set(
+				 error, -EACCES,
+				 "the switches of every process need root; run lanetop with sudo");
+}
+
+static void follow(struct perf *perf, struct event *event, const struct thread *thread)
+{
+	size_t first = event->descriptors.count;
+	int err = event_open_on_cpus(perf, event, thread->tid);
+	for (size_t i = first; i < event->descriptors.count; i++) {
+		event->descriptors.items[i]->thread = thread->id;
+		descriptor_enable(event->descriptors.items[i],
+				  perf->running || event->stream == STREAM_TASKS);
+	}
+	if (err == -EMFILE || err == -ENFILE)
+		perf->options.note(perf->options.user, LANETOP_ROLE_SAMPLE,
+				   "Some busy threads have no samples, for want of descriptors; "
+				   "raise ulimit -n, or run lanetop with sudo.");
+	/* What it mapped while nobody listened. */
+	if (!err && event->stream == STREAM_TASKS)
+		stacks_forget(perf->options.stacks, thread->process->id);
+}
+
+static void drop_ended(struct perf *perf, struct event *event)
+{
+	const struct map *living = &perf->options.target->threads_by_id;
+	size_t kept = 0;
+	VEC_EACH(descriptor, &event->descriptors)
+		if (map_find(living, (*descriptor)->thread)) {
+			event->descriptors.items[kept++] = *descriptor;
+		} else {
+			map_remove(&event->followed, (*descriptor)->thread);
+			descriptor_free(perf, *descriptor);
+		}
+	event->descriptors.count = kept;
+}
+
+void perf_follow_busy(struct perf *perf)
+{
+	VEC_EACH(entry, &perf->events) {
+		struct event *event = *entry;
+		size_t opened = 0;
+		if (perf->reach != REACH_BUSY)
+			return;
+		drop_ended(perf, event);
+		MAP_EACH(slot, &perf->options.target->threads) {
+			const struct thread *thread = slot->pointer;
+			if (!thread->is_busy || opened == MOST_NEW_THREADS ||
+			    map_find(&event->followed, thread->id) ||
+			    !procfs_may_inspect(thread->process->pid) ||
+			    !map_insert(&event->followed, thread->id))
+				continue;
+			follow(perf, event, thread);
+			opened++;
+		}
+	}
+}
+
+bool perf_tells_of_all_tasks(const struct perf *perf)
+{
+	return perf->reach == REACH_THREADS ||
+	       (perf->reach == REACH_CPUS && perf->options.target->scope == SCOPE_MACHINE);
+}

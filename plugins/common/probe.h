@@ -1,0 +1,71 @@
+/*
+ * Polled counters. Each probe reads on a thread of its own, so a driver that hangs delays nothing
+ * else. A counter that a round does not give, or gives wrongly, has a gap and never a zero.
+ */
+#ifndef COMMON_PROBE_H
+#define COMMON_PROBE_H
+
+#include <lanetop/tasks.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/clocks.h"
+
+#define GAUGE_TEXT_BYTES 64
+#define LONGEST_SETBACK_NS SECOND /* a total that stays lower for longer has started again */
+
+/* Describes a counter. The role and the unit must be static. */
+struct gauge {
+	const char *group; /* headings, outermost first, with '/' between; they start folded */
+	const char *unit, *role;
+	uint32_t task;
+	bool is_total;   /* a running total; it may step back for a moment, or start again */
+	bool looks_back; /* a level that describes the time since the round before */
+	bool is_main;    /* it is listed even if it is never known */
+	bool has_cpu;
+	uint32_t cpu;
+	/* If not 0: beyond this a level, or a total's rate, is garbled. */
+	double most;
+};
+
+struct probe_process {
+	uint32_t id;
+	int32_t pid;
+};
+
+struct probe;
+
+struct probe_source {
+	const char *name;  /* for notes; static */
+	int64_t period_ns; /* its own pace, if that is slower than the plugin's; else 0 */
+	void (*read)(struct probe *probe, void *state);
+	void (*free)(void *state); /* optional; before free() */
+	bool is_budgeted;          /* its cost grows with the target, and its period with that */
+};
+
+/* A plugin's state: pass these three as its collect, control and close. */
+struct probes;
+struct probes *probes_new(const struct lanetop_host *host, int64_t period_ns, size_t own_bytes);
+/* Those bytes, zeroed, for what the plugin does besides. */
+void *probes_own_state(struct probes *probes);
+int32_t probes_collect(void *probes, int64_t now_ns);
+void probes_control(void *probes, uint32_t command, int64_t time_ns);
+void probes_close(void *probes);
+/* Returns the source's zeroed state, to be filled in before collection starts; or NULL. */
+void *probes_add(struct probes *probes, const struct probe_source *source, size_t state_bytes);
+
+size_t probes_count(const struct probes *probes);
+
+/* Inside `read`. NaN is a value that is not known. */
+void probe_put(struct probe *probe, struct gauge gauge, double value, const char *name_format, ...)
+	__attribute__((format(printf, 4, 5)));
+/* Each text is told once, and one a round. */
+void probe_note(struct probe *probe, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int64_t probe_now_ns(const struct probe *probe);
+/* The target's processes, oldest first. */
+const struct probe_process *probe_processes(const struct probe *probe, size_t *count);
+/* The plugin's options of these names. */
+const char *probe_sysfs(const struct probe *probe);
+const char *probe_procfs(const struct probe *probe);
+
+#endif

@@ -1,0 +1,241 @@
+/* The target's use of a card, by engine and by process, from its descriptors' fdinfo. */
+#include <dirent.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "drm.h"
+
+#define DRM_MAJOR 226
+#define ACCEL_MAJOR 261
+#define SCAN_DUTY 200
+#define SCAN_PERIOD_NS SECOND
+#define MOST_AT_ONCE 4 /* jobs of one engine, where the driver does not say; more is garbled */
+
+struct use {
+	size_t count;
+	struct {
+		const char *name;
+		double percent;
+	} engines[MOST_ENGINES];
+	double bytes;
+	bool unknown; /* a client could not be measured in this round */
+	bool faulty;
+};
+
+static bool read_info(struct probe *probe, const struct card *card, int32_t pid, int32_t fd,
+		      struct fdinfo *info)
+{
+	char text[4096];
+	return sysfs_text(probe, text, sizeof(text), "%s/%d/fdinfo/%d", probe_procfs(probe), pid,
+			  fd) &&
+	       fdinfo_parse(text, info) &&
+	       (info->pdev[0] && card->pdev[0] ? strcmp(info->pdev, card->pdev)
+					       : strcmp(info->driver, card->driver)) == 0;
+}
+
+/* Reading another card's descriptor could wake that card, so where /proc tells, it is left alone.
+ */
+static bool may_be_ours(struct probe *probe, const struct card *card, int32_t pid, int32_t fd)
+{
+	char path[PATH_MAX + 64];
+	struct stat file;
+	snprintf(path, sizeof(path), "%s/%d/fd/%d", probe_procfs(probe), pid, fd);
+	if (stat(path, &file) != 0)
+		return true;
+	unsigned ours = card->device.is_npu ? ACCEL_MAJOR : DRM_MAJOR;
+	if (!S_ISCHR(file.st_mode) || major(file.st_rdev) != ours)
+		return false;
+	snprintf(path, sizeof(path), "%s/dev/char/%u:%u/device/%s/%s", probe_sysfs(probe), ours,
+		 minor(file.st_rdev), card->device.is_npu ? "accel" : "drm", card->device.label);
+	return access(path, F_OK) == 0;
+}
+
+/* Descriptors that were duplicated or inherited have one client, which counts once. */
+static void add_if_new(struct clients *clients, const struct probe_process *process, int32_t fd,
+		       const struct fdinfo *info)
+{
+	for (size_t i = 0; i < clients->count; i++)
+		if (clients->list[i].highest.client == info->client)
+			return;
+	if (clients->count < MOST_CLIENTS)
+		clients->list[clients->count++] =
+			(struct client){ process->id, process->pid, fd, *info, 0 };
+}
+
+static void scan(struct probe *probe, struct clients *clients)
+{
+	size_t count;
+	const struct probe_process *processes = probe_processes(probe, &count);
+	if (probe_now_ns(probe) < clients->affordable_ns ||
+	    (count == clients->scanned_processes &&
+	     probe_now_ns(probe) - clients->scanned_ns < SCAN_PERIOD_NS))
+		return;
+	int64_t before_ns = own_cpu_ns();
+	clients->scanned_processes = count;
+	clients->scanned_ns = probe_now_ns(probe);
+	for (const struct probe_process *process = processes; process < processes + count;
+	     process++) {
+		char path[PATH_MAX + 32];
+		snprintf(path, sizeof(path), "%s/%d/fdinfo", probe_procfs(probe), process->pid);
+		DIR *folder = opendir(path);
+		for (const struct dirent *file; folder && (file = readdir(folder));) {
+			struct fdinfo info;
+			int32_t fd = (int32_t)strtol(file->d_name, NULL, 10);
+			if (file->d_name[0] != '.' &&
+			    may_be_ours(probe, &clients->card, process->pid, fd) &&
+			    read_info(probe, &clients->card, process->pid, fd, &info))
+				add_if_new(clients, process, fd, &info);
+		}
+		if (folder)
+			closedir(folder);
+	}
+	clients->affordable_ns = probe_now_ns(probe) + (own_cpu_ns() - before_ns) * SCAN_DUTY;
+}
+
+static void add_percent(struct use *use, const char *name, double percent)
+{
+	size_t at = 0;
+	while (at < use->count && strcmp(use->engines[at].name, name) != 0)
+		at++;
+	use->unknown |= isnan(percent);
+	if (at == MOST_ENGINES)
+		return;
+	use->count += at == use->count;
+	use->engines[at].name = name;
+	use->engines[at].percent += percent;
+}
+
+/* What goes beyond a full round comes from a long job, and is shown in the rounds that follow. */
+static double spread(struct engine *now, const struct engine *before, double done_ns)
+{
+	double length_ns = (double)(now->read_ns - before->read_ns);
+	double silent_ns = (double)(before->read_ns - before->advanced_ns);
+	double shown_ns = fmin(done_ns + before->owed_ns, length_ns);
+	if (done_ns > MOST_AT_ONCE * (length_ns + silent_ns))
+		return NAN;
+	now->owed_ns = fmin(done_ns + before->owed_ns - shown_ns, before->owed_ns + silent_ns);
+	now->advanced_ns = done_ns > 0 ? now->read_ns : before->advanced_ns;
+	return 100 * shown_ns / length_ns;
+}
+
+/* A total may step back for a while. The highest is kept until it is passed, or given up. */
+static double advance(struct engine *now, const struct client *client, int64_t now_ns)
+{
+	struct engine before = { .total_cycles = NAN,
+				 .read_ns = client->read_ns,
+				 .advanced_ns = client->read_ns };
+	for (size_t i = 0; i < client->highest.engine_count; i++)
+		if (strcmp(client->highest.engines[i].name, now->name) == 0)
+			before = client->highest.engines[i];
+	now->read_ns = now->advanced_ns = now_ns;
+	double done_ns = isnan(now->ns) ? (now->cycles - before.cycles) /
+						  (now->total_cycles - before.total_cycles) *
+						  (double)(now_ns - before.read_ns)
+					: now->ns - before.ns;
+	if (client->read_ns && !(done_ns >= 0) && now_ns - before.read_ns < LONGEST_SETBACK_NS &&
+	    !isnan(fmax(before.ns, before.cycles)))
+		*now = before;
+	return client->read_ns && done_ns >= 0 ? spread(now, &before, done_ns / now->capacity)
+					       : NAN;
+}
+
+static void add_use(struct use *sum, const struct use *use)
+{
+	for (size_t i = 0; i < use->count; i++)
+		add_percent(sum, use->engines[i].name, use->engines[i].percent);
+	sum->bytes += use->bytes;
+}
+
+/* A GPU is as busy as its busiest engine. */
+static double busiest(const struct use *use)
+{
+	double percent = 0;
+	for (size_t i = 0; i < use->count; i++)
+		percent = fmax(percent, use->engines[i].percent);
+	return use->unknown ? NAN : fmin(percent, 100);
+}
+
+static void measure_clients(struct probe *probe, struct clients *clients, struct use *uses)
+{
+	for (size_t i = 0; i < clients->count;) {
+		struct client *client = &clients->list[i];
+		struct fdinfo info;
+		if (!read_info(probe, &clients->card, client->pid, client->fd, &info) ||
+		    info.client != client->highest.client) {
+			memmove(client, client + 1, (--clients->count - i) * sizeof(*client));
+			clients->scanned_ns = 0;
+			uses[MOST_CLIENTS].unknown = true;
+			continue;
+		}
+		double percents[MOST_ENGINES];
+		for (size_t at = 0; at < info.engine_count; at++) {
+			percents[at] = advance(&info.engines[at], client, probe_now_ns(probe));
+			uses[MOST_CLIENTS].faulty |= client->read_ns && isnan(percents[at]);
+		}
+		client->highest = info;
+		client->read_ns = probe_now_ns(probe);
+		for (size_t at = 0; at < info.engine_count; at++)
+			add_percent(&uses[i], client->highest.engines[at].name, percents[at]);
+		/* With its profiling off a driver lists no engines, and amdgpu none that is unused.
+		 */
+		uses[i].unknown |= !info.engine_count && !clients->card.has_busy_file;
+		uses[i++].bytes = info.resident_bytes;
+	}
+}
+
+static void put_processes(struct probe *probe, const struct clients *clients,
+			  const struct use *uses)
+{
+	for (size_t i = 0; i < clients->count; i++) {
+		struct use sum = { 0 };
+		struct gauge gauge = { "Resources", "%", .task = clients->list[i].task,
+				       .looks_back = true };
+		for (size_t other = 0; other < clients->count; other++)
+			if (clients->list[other].task == gauge.task) {
+				add_use(&sum, &uses[other]);
+				sum.unknown |= uses[other].unknown;
+			}
+		probe_put(probe, gauge, busiest(&sum), "%s use", clients->card.device.label);
+		gauge.unit = "bytes";
+		probe_put(probe, gauge, sum.bytes, "%s memory", clients->card.device.label);
+	}
+}
+
+void clients_read(struct probe *probe, void *state)
+{
+	struct clients *clients = state;
+	const struct card *card = &clients->card;
+	struct use uses[MOST_CLIENTS + 1] = { 0 };
+	struct use *all = &uses[MOST_CLIENTS];
+	if (card_sleeps(card)) {
+		for (size_t i = 0; i < clients->count; i++)
+			clients->list[i].read_ns = 0;
+	} else {
+		scan(probe, clients);
+		measure_clients(probe, clients, uses);
+		for (size_t i = 0; i < clients->count; i++) {
+			add_use(all, &uses[i]);
+			all->unknown |= uses[i].unknown;
+		}
+		put_processes(probe, clients, uses);
+		if (all->faulty)
+			probe_note(probe,
+				   "A total of %s stepped back, leapt or was garbled, which is "
+				   "left as a gap.",
+				   card->device.group);
+	}
+	if (!card->has_busy_file) {
+		device_put_busy(probe, &card->device,
+				device_is_there(probe, &card->device) ? busiest(all) : NAN);
+		probe_note(probe,
+			   "The driver of %s has no figure for the whole GPU, so 'busy' is the "
+			   "target's use alone.",
+			   card->device.group);
+	}
+	for (size_t i = 0; i < all->count; i++) {
+		char name[40];
+		snprintf(name, sizeof(name), "engine %s", all->engines[i].name);
+		device_put(probe, &card->device, name, "%",
+			   all->engines[i].percent > 100 ? 100 : all->engines[i].percent);
+	}
+}

@@ -1,0 +1,78 @@
+/* Arm's own driver, through the files that each vendor adds to it. */
+#include "gpu.h"
+
+#define GOVERNOR_PERIOD_NS (50 * MS)
+#define DEV "class/misc/mali0/device/"
+
+/* Pixel and Exynos; Exynos; MediaTek; Kirin; Rockchip. */
+static const char *const busy_files[] = {
+	DEV "utilization",
+	"kernel/gpu/gpu_busy",
+	"kernel/ged/hal/gpu_utilization",
+	"class/devfreq/gpufreq/gpu_scene_aware/utilisation",
+	"class/devfreq/*.gpu*/load",
+};
+
+static const struct number_file sensor_files[] = {
+	{ DEV "cur_freq", "clock", "Hz", 1e3, false },
+	{ DEV "clock", "clock", "Hz", 1e3, false },
+	{ "kernel/gpu/gpu_clock", "clock", "Hz", 1e3, false },
+	{ "class/devfreq/gpufreq/cur_freq", "clock", "Hz", 1, false },
+	{ "class/devfreq/*.gpu*/cur_freq", "clock", "Hz", 1, false },
+	{ "kernel/gpu/gpu_tmu", "temperature", "C", 1, false },
+	{ 0 },
+};
+
+struct mali {
+	struct device device;
+	char busy_path[PATH_MAX];
+};
+
+static void read_mali(struct probe *probe, void *state)
+{
+	const struct mali *mali = state;
+	double percent = device_read_busy(probe, mali->busy_path);
+	/* Kirin weights it by frequency, so it can pass 100. */
+	device_put_busy(probe, &mali->device,
+			percent > 100 && percent < 400 && strstr(mali->busy_path, "scene_aware")
+				? 100
+				: percent);
+}
+
+static void read_sensors(struct probe *probe, void *state)
+{
+	const struct device *device = state;
+	char text[64];
+	device_read_files(probe, device, sensor_files, false);
+	sysfs_text(probe, text, sizeof(text), "%s/kernel/ged/hal/current_freqency",
+		   device->folder); /* spelt so */
+	device_put(probe, device, "clock", "Hz", 1e3 * text_number(text_word(text, 1)));
+}
+
+void mali_add(struct probes *probes, const char *sysfs)
+{
+	static const struct probe_source busy = { "Mali's utilisation", GOVERNOR_PERIOD_NS,
+						  .read = read_mali };
+	static const struct probe_source slow = { "Mali's sensors", SENSOR_PERIOD_NS,
+						  .read = read_sensors };
+	struct mali mali = { 0 };
+	glob_t found;
+	/* Qualcomm uses some of the same names, with other units. */
+	sysfs_find(&found, sysfs, "class/kgsl/kgsl-3d0");
+	for (size_t i = 0; i < COUNT_OF(busy_files) && !found.gl_pathc; i++) {
+		globfree(&found);
+		sysfs_find(&found, sysfs, busy_files[i]);
+		snprintf(mali.busy_path, sizeof(mali.busy_path), "%s",
+			 found.gl_pathc ? found.gl_pathv[0] : "");
+	}
+	globfree(&found);
+	if (!mali.busy_path[0])
+		return;
+	device_name(&mali.device, "mali", "", sysfs);
+	struct mali *fast = probes_add(probes, &busy, sizeof(mali));
+	struct device *sensors = probes_add(probes, &slow, sizeof(mali.device));
+	if (fast)
+		*fast = mali;
+	if (sensors)
+		*sensors = mali.device;
+}

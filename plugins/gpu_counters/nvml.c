@@ -1,0 +1,253 @@
+/* NVIDIA, through the driver's own library. The layouts are those of its 64-bit ABI. */
+#include <dlfcn.h>
+
+#include "gpu.h"
+
+#define NVML_PERIOD_NS \
+	(200 * MS) /* it updates six times a second at best, and GPM needs over 100 ms */
+#define MOST_DEVICES 16
+#define MOST_PROCESSES 256
+#define GPM_SLOTS 1024 /* the library's own array grows with each release */
+#define NOT_FOUND 6
+#define GPU_LOST 15
+
+struct process_memory {
+	uint32_t pid;
+	uint64_t bytes;
+	uint32_t instances[2];
+};
+
+struct process_use {
+	uint32_t pid;
+	uint64_t time_us;
+	uint32_t sm, memory, encoder, decoder;
+};
+
+struct gpm_request {
+	uint32_t version, count;
+	void *samples[2];
+	struct {
+		uint32_t id;
+		int32_t status;
+		double value;
+		const char *names[3];
+	} metrics[GPM_SLOTS];
+};
+
+struct board {
+	struct device device;
+	void *handle;
+	void *samples[2]; /* NULL without GPM */
+	bool has_sample;
+	uint64_t seen_us;
+};
+
+struct nvidia {
+	void *library;
+	int status; /* of its start; -1 before that */
+	uint32_t count;
+	struct board boards[MOST_DEVICES];
+	struct gpm_request request;
+};
+
+/* Every function gives 0 or an error, and takes integers and pointers, which all pass alike. */
+#define CALL(nvidia, name, ...) call(nvidia, "nvml" name, (const uintptr_t[4]){ __VA_ARGS__ })
+#define AT(pointer) ((uintptr_t)(pointer))
+
+static int call(const struct nvidia *nvidia, const char *name, const uintptr_t *arguments)
+{
+	int (*function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+	*(void **)&function = dlsym(nvidia->library, name);
+	return function ? function(arguments[0], arguments[1], arguments[2], arguments[3]) : -1;
+}
+
+static void open_board(struct probe *probe, struct nvidia *nvidia, uint32_t index)
+{
+	struct board *board = &nvidia->boards[index];
+	char label[24];
+	char model[96] = "";
+	char folder[PATH_MAX + 64];
+	uint32_t pci[17] = { 0 };
+	uint32_t support[2] = { 1, 0 };
+	CALL(nvidia, "DeviceGetHandleByIndex_v2", index, AT(&board->handle));
+	CALL(nvidia, "DeviceGetName", AT(board->handle), AT(model), sizeof(model) - 1);
+	CALL(nvidia, "DeviceGetPciInfo_v3", AT(board->handle), AT(pci));
+	snprintf(label, sizeof(label), "nvidia%u", index);
+	snprintf(folder, sizeof(folder), "%s/bus/pci/devices/%04x:%02x:%02x.0", probe_sysfs(probe),
+		 pci[4], pci[5], pci[6]);
+	device_name(&board->device, label, model, folder);
+	if (CALL(nvidia, "GpmQueryDeviceSupport", AT(board->handle), AT(support)) == 0 &&
+	    support[1]) {
+		CALL(nvidia, "GpmSampleAlloc", AT(&board->samples[0]));
+		CALL(nvidia, "GpmSampleAlloc", AT(&board->samples[1]));
+	}
+}
+
+/* Starting the library wakes every board, and can take seconds. */
+static void start(struct probe *probe, struct nvidia *nvidia)
+{
+	glob_t found;
+	bool all_sleep = true;
+	sysfs_find(&found, probe_sysfs(probe), "bus/pci/drivers/nvidia/*:*");
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		all_sleep &= sysfs_sleeps(found.gl_pathv[i]);
+	all_sleep &= found.gl_pathc > 0;
+	globfree(&found);
+	if (all_sleep)
+		return;
+	nvidia->status = abs(CALL(nvidia, "Init_v2", 0));
+	if (nvidia->status)
+		probe_note(probe,
+			   "NVIDIA's library did not start (error %d), so its GPUs have no "
+			   "counters; see whether nvidia-smi works.",
+			   nvidia->status);
+	else
+		CALL(nvidia, "DeviceGetCount_v2", AT(&nvidia->count));
+	nvidia->count = nvidia->count < MOST_DEVICES ? nvidia->count : MOST_DEVICES;
+	for (uint32_t i = 0; i < nvidia->count; i++)
+		open_board(probe, nvidia, i);
+}
+
+static void read_gpm(struct probe *probe, struct nvidia *nvidia, struct board *board)
+{
+	static const struct {
+		uint32_t id;
+		const char *name;
+	} metrics[] = { { 2, "SM active" },
+			{ 3, "SM occupancy" },
+			{ 5, "tensor active" },
+			{ 10, "memory bandwidth" } };
+	struct gpm_request *request = &nvidia->request;
+	bool had_sample = board->has_sample;
+	request->version = 1;
+	request->count = COUNT_OF(metrics);
+	request->samples[0] = board->samples[1];
+	request->samples[1] = board->samples[0];
+	memcpy(board->samples, request->samples, sizeof(board->samples));
+	board->has_sample =
+		board->samples[0] && board->samples[1] &&
+		CALL(nvidia, "GpmSampleGet", AT(board->handle), AT(board->samples[1])) == 0;
+	for (size_t i = 0; i < COUNT_OF(metrics); i++)
+		request->metrics[i].id = metrics[i].id;
+	if (!had_sample || !board->has_sample || CALL(nvidia, "GpmMetricsGet", AT(request)) != 0)
+		return;
+	for (size_t i = 0; i < COUNT_OF(metrics); i++)
+		device_put(probe, &board->device, metrics[i].name, "%",
+			   request->metrics[i].status ? NAN : request->metrics[i].value);
+}
+
+/* A process that is idle has no sample. Version 3 of the lists is broken in some drivers. */
+static void read_processes(struct probe *probe, const struct nvidia *nvidia, struct board *board)
+{
+	struct process_memory users[2 * MOST_PROCESSES];
+	struct process_use uses[MOST_PROCESSES];
+	uint32_t computing = MOST_PROCESSES;
+	uint32_t drawing = MOST_PROCESSES;
+	uint32_t sampled = MOST_PROCESSES;
+	computing = CALL(nvidia, "DeviceGetComputeRunningProcesses_v2", AT(board->handle),
+			 AT(&computing), AT(users))
+			    ? 0
+			    : computing;
+	drawing = CALL(nvidia, "DeviceGetGraphicsRunningProcesses_v2", AT(board->handle),
+		       AT(&drawing), AT(users + computing))
+			  ? 0
+			  : drawing;
+	int err = CALL(nvidia, "DeviceGetProcessUtilization", AT(board->handle), AT(uses),
+		       AT(&sampled), board->seen_us);
+	bool is_first = !board->seen_us; /* that gives a long history */
+	for (uint32_t i = 0; !err && i < sampled; i++)
+		board->seen_us =
+			uses[i].time_us > board->seen_us ? uses[i].time_us : board->seen_us;
+
+	size_t count;
+	const struct probe_process *processes = probe_processes(probe, &count);
+	for (const struct probe_process *process = processes; process < processes + count;
+	     process++)
+		for (const struct process_memory *user = users; user < users + computing + drawing;
+		     user++) {
+			if (user->pid != (uint32_t)process->pid)
+				continue;
+			double percent = err == NOT_FOUND || (!err && !is_first) ? 0 : NAN;
+			for (uint32_t i = 0; !err && !is_first && i < sampled; i++)
+				percent = uses[i].pid == user->pid ? uses[i].sm : percent;
+			probe_put(probe,
+				  (struct gauge){ "Resources", "%", .task = process->id,
+						  .looks_back = true, .most = 100 },
+				  percent, "%s use", board->device.label);
+			probe_put(probe,
+				  (struct gauge){ "Resources", "bytes", .task = process->id },
+				  user->bytes == UINT64_MAX ? NAN : (double)user->bytes,
+				  "%s memory", board->device.label);
+		}
+}
+
+static void read_board(struct probe *probe, struct nvidia *nvidia, struct board *board)
+{
+	const struct device *device = &board->device;
+	uintptr_t handle = AT(board->handle);
+	uint32_t rates[2];
+	uint32_t value;
+	uint64_t memory[5] = {
+		0x02000028
+	}; /* version 2, which like nvidia-smi leaves out what is reserved */
+	int err = CALL(nvidia, "DeviceGetUtilizationRates", handle, AT(rates));
+	if (err)
+		probe_note(probe,
+			   err == GPU_LOST
+				   ? "%s has disappeared (error %d), so its counters have a gap."
+				   : "%s gives no utilisation (error %d), as with MIG.",
+			   device->group, err);
+	device_put_busy(probe, device, err ? NAN : (double)rates[0]);
+	device_put(probe, device, "memory busy", "%", err ? NAN : (double)rates[1]);
+	device_put(probe, device, "memory used", "bytes",
+		   CALL(nvidia, "DeviceGetMemoryInfo_v2", handle, AT(memory)) ? NAN
+									      : (double)memory[4]);
+	device_put(probe, device, "clock", "Hz",
+		   CALL(nvidia, "DeviceGetClockInfo", handle, 1, AT(&value)) ? NAN : 1e6 * value);
+	device_put(probe, device, "memory clock", "Hz",
+		   CALL(nvidia, "DeviceGetClockInfo", handle, 2, AT(&value)) ? NAN : 1e6 * value);
+	device_put(probe, device, "power", "W",
+		   CALL(nvidia, "DeviceGetPowerUsage", handle, AT(&value)) ? NAN : value / 1e3);
+	device_put(probe, device, "temperature", "C",
+		   CALL(nvidia, "DeviceGetTemperature", handle, 0, AT(&value)) ? NAN
+									       : (double)value);
+	read_gpm(probe, nvidia, board);
+	read_processes(probe, nvidia, board);
+}
+
+static void read_nvidia(struct probe *probe, void *state)
+{
+	struct nvidia *nvidia = state;
+	if (nvidia->status < 0)
+		start(probe, nvidia);
+	for (struct board *board = nvidia->boards; board < nvidia->boards + nvidia->count; board++)
+		if (sysfs_sleeps(board->device.folder)) {
+			device_put_busy(probe, &board->device, 0);
+			board->has_sample = false;
+		} else {
+			read_board(probe, nvidia, board);
+		}
+}
+
+/* The library stays loaded: it has threads of its own. */
+static void free_nvidia(void *state)
+{
+	struct nvidia *nvidia = state;
+	for (uint32_t i = 0; i < 2 * nvidia->count; i++)
+		if (nvidia->boards[i / 2].samples[i % 2])
+			CALL(nvidia, "GpmSampleFree", AT(nvidia->boards[i / 2].samples[i % 2]));
+	if (!nvidia->status)
+		CALL(nvidia, "Shutdown", 0);
+}
+
+void nvml_add(struct probes *probes)
+{
+	static const struct probe_source source = { "NVIDIA's library", NVML_PERIOD_NS, read_nvidia,
+						    .free = free_nvidia };
+	void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_NODELETE);
+	struct nvidia *nvidia = library ? probes_add(probes, &source, sizeof(*nvidia)) : NULL;
+	if (nvidia) {
+		nvidia->library = library;
+		nvidia->status = -1;
+	}
+}

@@ -1,0 +1,117 @@
+/* Temperatures, batteries, RAPL power, and the state of DSPs and NPUs. */
+#include "system.h"
+
+#define HOTTEST_C 200
+#define MOST_WATTS 5000
+
+static void read_zone(struct probe *probe, const char *folder)
+{
+	char type[40];
+	sysfs_text(NULL, type, sizeof(type), "%s/type", folder);
+	probe_put(probe, (struct gauge){ "System/Temperature", "C", .most = HOTTEST_C },
+		  sysfs_number(probe, "%s/temp", folder) / 1000, "%s %s", type,
+		  path_name(folder) + strlen("thermal_"));
+}
+
+/* A desktop's CPU has no thermal zone. Other chips are left alone: a read can wake a disk or a GPU.
+ */
+static void read_chip(struct probe *probe, const char *folder)
+{
+	char name[40];
+	sysfs_text(NULL, name, sizeof(name), "%s/name", folder);
+	if (strcmp(name, "coretemp") == 0 || strcmp(name, "k10temp") == 0)
+		probe_put(probe, (struct gauge){ "System/Temperature", "C", .most = HOTTEST_C },
+			  sysfs_number(probe, "%s/temp1_input", folder) / 1000, "%s %s", name,
+			  path_name(folder));
+}
+
+/* Drivers disagree on the current's sign, so the direction is taken from the status. */
+static void read_battery(struct probe *probe, const char *folder)
+{
+	char text[32];
+	if (!sysfs_text(NULL, text, sizeof(text), "%s/type", folder) ||
+	    strcmp(text, "Battery") != 0)
+		return;
+	double watts = sysfs_number(NULL, "%s/power_now", folder) / 1e6;
+	if (isnan(watts))
+		watts = sysfs_number(probe, "%s/voltage_now", folder) *
+			sysfs_number(probe, "%s/current_now", folder) / 1e12;
+	sysfs_text(NULL, text, sizeof(text), "%s/status", folder);
+	probe_put(probe, (struct gauge){ "System/Power", "W", .most = MOST_WATTS },
+		  fabs(watts) * (strcmp(text, "Charging") == 0 ? -1 : 1), "%s drain",
+		  path_name(folder));
+	probe_put(probe, (struct gauge){ "System/Power", "%", .most = 100 },
+		  sysfs_number(probe, "%s/capacity", folder), "%s charge", path_name(folder));
+	probe_put(probe, (struct gauge){ "System/Temperature", "C", .most = HOTTEST_C },
+		  sysfs_number(NULL, "%s/temp", folder) / 10, "%s temperature", path_name(folder));
+}
+
+/* The total wraps. One that was reset looks like a wrap with an impossible power, and is a gap. */
+static void read_rapl(struct probe *probe, struct sensors *sensors, const char *folder,
+		      size_t index)
+{
+	char name[40];
+	if (index >= MOST_ZONES || !sysfs_text(NULL, name, sizeof(name), "%s/name", folder))
+		return;
+	double joules = sysfs_number(probe, "%s/energy_uj", folder) / 1e6;
+	double used = sensors->read_ns ? joules - sensors->joules[index] : NAN;
+	if (used < 0)
+		used += sysfs_number(probe, "%s/max_energy_range_uj", folder) / 1e6;
+	sensors->joules[index] = joules;
+	probe_put(probe,
+		  (struct gauge){ "System/Power", "W", .looks_back = true, .most = MOST_WATTS },
+		  used * (double)SECOND / (double)(probe_now_ns(probe) - sensors->read_ns),
+		  "%s power %s", name, strchr(path_name(folder), ':') + 1);
+}
+
+static void read_coprocessor(struct probe *probe, const char *folder)
+{
+	char name[40];
+	char state[32];
+	sysfs_text(NULL, name, sizeof(name), "%s/name", folder);
+	if (sysfs_text(probe, state, sizeof(state), "%s/state", folder) && state[0])
+		probe_put(probe, (struct gauge){ "System/DSP and NPU", .unit = "" },
+			  strcmp(state, "running") == 0 || strcmp(state, "attached") == 0,
+			  "%s running", name[0] ? name : path_name(folder));
+}
+
+static void read_clock(struct probe *probe, const char *folder)
+{
+	probe_put(probe, (struct gauge){ "System/DSP and NPU", .unit = "Hz" },
+		  sysfs_number(probe, "%s/cur_freq", folder), "%s clock", path_name(folder));
+}
+
+static void read_accelerator(struct probe *probe, const char *folder)
+{
+	probe_put(probe, (struct gauge){ "System/DSP and NPU", "ns", .is_total = true },
+		  1000 * sysfs_number(probe, "%s/device/npu_busy_time_us", folder), "%s busy",
+		  path_name(folder));
+}
+
+void sensors_read(struct probe *probe, void *state)
+{
+	static const struct {
+		const char *pattern;
+		void (*read)(struct probe *probe, const char *folder);
+	} kinds[] = {
+		{ "class/thermal/thermal_zone*", read_zone },
+		{ "class/hwmon/hwmon*", read_chip },
+		{ "class/power_supply/*", read_battery },
+		{ "class/remoteproc/*", read_coprocessor },
+		{ "class/devfreq/*{dsp,npu}*", read_clock },
+		{ "class/accel/accel*", read_accelerator },
+	};
+	struct sensors *sensors = state;
+	glob_t found;
+	for (size_t i = 0; i < sizeof(kinds) / sizeof(kinds[0]); i++) {
+		sysfs_find(&found, probe_sysfs(probe), kinds[i].pattern);
+		for (size_t at = 0; at < found.gl_pathc; at++)
+			kinds[i].read(probe, found.gl_pathv[at]);
+		globfree(&found);
+	}
+	sysfs_find(&found, probe_sysfs(probe), "class/powercap/intel-rapl:*");
+	for (size_t at = 0; at < found.gl_pathc; at++)
+		read_rapl(probe, sensors, found.gl_pathv[at], at);
+	globfree(&found);
+	sensors->read_ns = probe_now_ns(probe);
+}

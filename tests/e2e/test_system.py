@@ -1,0 +1,117 @@
+"""The system plugin against the real kernel, and against doubles of the sensors."""
+import os
+import re
+from pathlib import Path
+
+import pytest
+from harness import SECOND, wait_for
+from machine_double import FIFO, Counters, steps
+from test_locks import needs_a_disk
+
+MIB = 1 << 20
+
+
+def use(kit, what, mib):
+    return Counters(kit.json("counters", "--plugins", "system", kit.workload("resources"), what, mib, who="user"))
+
+
+def test_loopback_traffic(kit):
+    counters = use(kit, "network", 300)
+    assert [counters["lo " + way]["total"] for way in ("sent", "received")] == [pytest.approx(300 * MIB, rel=0.05)] * 2
+
+
+def test_disk_writes(kit):
+    needs_a_disk(kit)
+    os.sync()
+    counters = use(kit, "disk", 200)
+    assert counters["written to storage"]["total"] == pytest.approx(200 * MIB, rel=0.05)
+    disks = [row["total"] for row in counters.rows if row["track"].endswith(" written")]
+    assert max(disks) == pytest.approx(200 * MIB, rel=0.05)
+
+
+def test_allocated_memory(kit):
+    counters = use(kit, "memory", 400)
+    assert counters["resident memory"]["max"] == pytest.approx(400 * MIB, rel=0.05)
+    assert counters["page faults"]["total"] == pytest.approx(400 * MIB / os.sysconf("SC_PAGESIZE"), rel=0.05)
+    whole = int(re.search(r"\d+", Path("/proc/meminfo").read_text())[0]) * 1024
+    assert counters["memory used"]["mean"] + counters["memory available"]["mean"] == pytest.approx(whole, rel=0.01)
+
+
+@pytest.fixture
+def cgroup(kit):
+    """A real one below our own, with a quota of 0.3 CPUs. Gives its folder, and the words that run a command in it."""
+    kit.prefix("root")
+    own = Path("/proc/self/cgroup").read_text()
+    first = re.search(r"^\d+:(?:\w+,)*cpu(?:,\w+)*:(.*)", own, re.MULTILINE)
+    folder = Path("/sys/fs/cgroup/cpu" + first[1] if first else "/sys/fs/cgroup" + own.split("::")[-1].strip()) / kit.folder.name
+    try:
+        folder.mkdir()
+    except OSError:
+        pytest.skip("cannot make a cgroup")
+    try:
+        quota = folder / ("cpu.cfs_quota_us" if first else "cpu.max")
+        if not quota.exists():
+            pytest.skip("the cpu controller is not enabled")
+        quota.write_text("30000")
+        yield folder, ["sh", "-c", f'echo 0 >{folder}/cgroup.procs && exec "$@"', "sh"]
+    finally:
+        kit.stop_all()
+        wait_for(lambda: not (folder / "cgroup.procs").read_text(), "the cgroup to empty")
+        folder.rmdir()
+
+
+def test_throttling_under_a_real_quota(kit, cgroup):
+    result = kit.json("counters,findings,summary", "--duration", 2, *cgroup[1], kit.workload("shares"), 60, who="root")
+    counters, top = Counters(result), result.rows("findings")[0]
+    assert counters.span("CPU quota") == (30, 30) and counters["throttled"]["mean"] == pytest.approx(0.7 * SECOND, rel=0.15)
+    findings = result.by("findings", "kind")
+    assert "quota of 0.3 CPUs" in findings["throttled"]["text"] and "runnable" not in findings and top["kind"] == "throttled"
+    assert "throttled" not in kit.json("findings", kit.workload("shares"), 0.5).by("findings", "kind")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_tightest_limits_of_either_version(machine, version):
+    for pid in machine.targets:
+        machine.file(f"proc/{pid}/cgroup", "0::/pod/app" if version == 2 else "3:cpuset:/\n2:cpu,cpuacct:/pod/app\n1:memory:/pod/app")
+    for folder, quota, limit in (("pod", 150000, None), ("pod/app", None, 512 * MIB)):
+        if version == 2:
+            files = {"cpu.max": f"{quota or 'max'} 100000", "memory.max": limit or "max", "memory.current": 100 * MIB,
+                     "cpu.stat": lambda seconds: f"nr_throttled 4\nthrottled_usec {int(seconds * 4e5)}"}
+        else:
+            files = {"cpu.cfs_quota_us": quota or -1, "cpu.cfs_period_us": 100000, "memory.usage_in_bytes": 100 * MIB,
+                     "memory.limit_in_bytes": limit or 9223372036854771712,
+                     "cpu.stat": lambda seconds: f"nr_throttled 4\nthrottled_time {int(seconds * 4e8)}"}
+        for name, text in files.items():
+            machine.file(f"sys/fs/cgroup/{name.split('.')[0] if version == 1 else '.'}/{folder}/{name}", text)
+    counters = machine.run(plugins="system")
+    counters.assert_steady({"CPU quota": 150, "memory limit": 512 * MIB, "memory of the cgroup": 100 * MIB})
+    assert counters["throttled"]["mean"] == pytest.approx(0.4 * SECOND, rel=0.1)
+
+
+def test_cpu_use_pressure_and_totals_that_wrap(machine):
+    def ticks(seconds):
+        busy, idle = 1000 + int(seconds * 250), 1000 + int(seconds * 750)
+        return f"cpu  {busy} 0 0 {idle} 0 0 0 0\ncpu0 {busy} 0 0 1000 0 0 0 0\ncpu1 0 0 0 {idle} 0 0 0 0\nintr 5"
+    machine.files("proc/", stat=ticks, pressure__io=lambda seconds: f"some avg10=0.00 total={int(seconds * 2e5)}\nfull total=0",
+                  net__dev=lambda seconds: f"a\nb\n  eth0:{(2**32 - 500000 + int(seconds * 1e6)) % 2**32} 0 0 0 0 0 0 0 9")
+    counters = machine.run(plugins="system", seconds=2.3)
+    assert [counters[name]["mean"] for name in ("CPU use", "cpu0 use", "cpu1 use")] == pytest.approx([25, 100, 0], abs=2)
+    assert counters["io pressure"]["mean"] == pytest.approx(0.2 * SECOND, rel=0.1)
+    assert 0.5e6 < counters["eth0 received"]["min"] <= counters["eth0 received"]["max"] < 1.5e6
+
+
+def test_sensors(machine):
+    machine.files("sys/class/", thermal__thermal_zone0__type="cpu", thermal__thermal_zone0__temp=steps(41500, 66000, each=1),
+                  thermal__thermal_zone1__type="broken", thermal__thermal_zone1__temp=-274000,
+                  hwmon__hwmon1__name="drivetemp", hwmon__hwmon1__temp1_input=FIFO, power_supply__usb__type="USB",
+                  remoteproc__remoteproc0__name="cdsp", remoteproc__remoteproc0__state=steps("offline", "running", each=1),
+                  devfreq__npu__cur_freq=10**9)
+    machine.files("sys/class/power_supply/battery/", type="Battery", status="Discharging", voltage_now=4000000,
+                  current_now=-500000, capacity=81, temp=312)
+    machine.files("sys/class/powercap/intel-rapl:0/", name="package-0", max_energy_range_uj=10**11,
+                  energy_uj=lambda seconds: int(10**11 + (seconds - 1) * 20e6) % 10**11)
+    counters = machine.run(plugins="system", seconds=2.7)
+    counters.assert_steady({"battery drain": 2, "battery charge": 81, "battery temperature": 31.2, "npu clock": 1e9})
+    assert counters.span("cpu zone0") == (41.5, 66) and counters.span("cdsp running") == (0, 1)
+    assert counters.span("package-0 power 0") == pytest.approx((20, 20), rel=0.15)
+    assert counters.is_unknown("broken zone1") and "'broken zone1' gave an impossible" in counters.notes

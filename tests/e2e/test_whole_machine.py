@@ -1,0 +1,99 @@
+"""Bare lanetop, -a and --cgroup, always inside a PID namespace of the test's own."""
+import re
+import time
+
+import pytest
+from harness import SECOND
+from test_system import cgroup  # noqa: F401
+
+
+@pytest.fixture
+def crowded(kit):
+    kit.enter_namespace()
+    assert kit.start(kit.workload("resources"), "idle", 2000, who="root").stdout.readline()
+    kit.start(kit.workload("shares"), 100, who="user")
+
+
+@pytest.mark.measures
+@pytest.mark.parametrize("who", ["root", "user", "refused"])
+def test_the_busy_one_comes_first(terminal, crowded, who):
+    start = time.monotonic()
+    terminal.start("--ascii", who=who)
+    terminal.wait(r"^> *\+ shares \(\d+\) *\|.*[#5-9].*\| +~?(100|[5-9]\d)%\n")
+    assert time.monotonic() - start < 1
+    names = re.findall(r"\+ (\S+) \(\d+\) *\|", terminal.text())
+    assert names[0] == "shares" and "resources" in names
+    delays = []
+    for _ in range(5):
+        start = time.monotonic()
+        terminal.keys("?")
+        terminal.wait("zoom in|Zoom in")
+        delays.append(time.monotonic() - start)
+        terminal.keys("Escape")
+        terminal.wait(r"\+ shares")
+    assert sorted(delays)[2] < 0.15
+
+
+def test_a_process_unfolds_and_leads_to_its_hotspots(terminal, crowded):
+    terminal.start("--ascii", size=(120, 40), who="root")
+    terminal.wait(r"^> *\+ shares \(\d+\)")
+    terminal.keys("+")
+    terminal.wait(r"- shares \(\d+\).*\n.*Resources.*\n +\+ shares")
+    terminal.keys("Enter")
+    terminal.wait(r"\[1 Hotspots\].*\n.*only shares \(\d+\)[\s\S]*sixty")
+    terminal.keys("q")
+    assert terminal.status() == 0
+
+
+@pytest.mark.parametrize("who", ["root", "user"])
+def test_figures_for_all_and_stacks_for_ones_own(kit, who):
+    kit.enter_namespace()
+    kit.start(kit.workload("shares"), 100, who="user")
+    kit.start("sh", "-c", "while :; do :; done", who="root")
+    result = kit.json("processes,stacks,summary", "-a", "--duration", 2, who=who)
+    rows = result.rows("processes")
+    assert {row["comm"] for row in rows} == {"shares", "sh", "sleep", "lanetop"}
+    assert {row["comm"] for row in rows[:2]} == {"shares", "sh"} and all(row["cpu_pct"] > 25 and row["resident"] for row in rows[:2])
+    assert ("cpu_pct" in result.table("processes")["estimated"]) == (who == "user")
+    stacks = [row for row in result.rows("stacks") if row["samples"]]
+    assert sum(row["samples"] for row in stacks if re.search("_start;.*main;.*sixty", row["stack"])) > 20
+    assert {row["comm"] for row in stacks} - {"lanetop"} - {row["comm"] for row in stacks if row["comm"].startswith("lanetop-")} \
+        == ({"shares", "sh"} if who == "root" else {"shares"})
+    assert ("your own threads" in result.notes("stacks")) == (who == "user") and "namespace" in result.summary["target"]
+
+
+@pytest.mark.parametrize("who", ["root", "user"])
+def test_a_report_each_interval_has_what_started_meanwhile(kit, who):
+    kit.enter_namespace()
+    process = kit.start(kit.lanetop, "--format", "json", "--view", "processes", "--interval", 500, "--duration", 2.5, who=who)
+    assert b"shares" not in process.stdout.readline()
+    kit.start(kit.workload("shares"), 100, who="user")
+    tables = kit.finish(process).tables("processes")
+    assert len(tables) >= 4 and all(one["to_ns"] == other["from_ns"] for one, other in zip(tables, tables[1:]))
+    top = tables[2]["rows"][0]
+    assert top["comm"] == "shares" and 50 < top["cpu_pct"] <= 101
+
+
+def test_a_recording_of_the_machine(kit):
+    kit.enter_namespace()
+    kit.start(kit.workload("shares"), 100, who="user")
+    assert kit.run("record", "-a", "--duration", 1, who="root").status == 0
+    assert re.search(r"hotspots[\s\S]*sixty[\s\S]*processes.*\n.*\n.* shares ", kit.run("report").out)
+
+
+def test_a_cgroup_alone(kit, cgroup):  # noqa: F811
+    kit.enter_namespace()
+    folder, enter = cgroup
+    kit.start(*enter, "sh", "-c", f"echo in; exec {kit.workload('shares')} 100", who="root").stdout.readline()
+    kit.start("sh", "-c", "while :; do :; done", who="root")
+    result = kit.json("processes,hotspots,findings", "--cgroup", folder, "--duration", 1.5, who="root")
+    (row,) = result.rows("processes")
+    assert row["comm"] == "shares" and row["running_ns"] == pytest.approx(0.45 * SECOND, rel=0.3)
+    assert "sixty" in result.by("hotspots", "symbol") and "throttled" in result.by("findings", "kind")
+
+
+def test_wrong_targets(kit):
+    kit.enter_namespace()
+    kit.run("--cgroup", "no/such").assert_refused(1, "no/such", "cgroup")
+    for others in (["true"], ["-p", 1], ["--cgroup", "/"], ["--no-inherit"]):
+        kit.run("-a", *others).assert_refused(2, "no other target")
