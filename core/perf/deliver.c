@@ -2,6 +2,12 @@
 #include "perf/merge.h"
 #include "perf/source.h"
 
+static const struct arch *arch_of_sample(const struct sample *sample)
+{
+	return sample->registers ? arch_of_process(sample->user_abi == PERF_SAMPLE_REGS_ABI_32)
+				 : NULL;
+}
+
 static uint32_t stack_of(struct perf *perf, struct event *event, const struct thread *thread,
 			 const struct perf_event_header *header, const struct sample *sample,
 			 int64_t time_ns)
@@ -10,6 +16,8 @@ static uint32_t stack_of(struct perf *perf, struct event *event, const struct th
 				   .time_ns = time_ns,
 				   .kernel_chain = sample->kernel_chain,
 				   .kernel_count = sample->kernel_count };
+	if (sample->registers)
+		capture.registers = sample_registers(sample, &arch_native);
 	bool in_user = (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
 	if (event->request.stack == LANETOP_STACK_LEAF) {
 		capture.method = CAPTURE_LEAF;
@@ -23,17 +31,14 @@ static uint32_t stack_of(struct perf *perf, struct event *event, const struct th
 		capture.user_chain = sample->user_chain;
 		capture.user_count = sample->user_count;
 	} else if (sample->registers) {
-		/* Of a 32-bit process only the leaf can be known: its registers are numbered
-		 * otherwise. */
-		bool native = sample->user_abi == PERF_SAMPLE_REGS_ABI_64;
-		capture.method = native ? CAPTURE_COPY : CAPTURE_CHAIN;
+		capture.method = CAPTURE_COPY;
 		capture.has_user = true;
-		capture.registers = sample_registers(sample, &arch_native);
-		capture.memory = (struct memory){ capture.registers.values[arch_native.sp],
-						  sample->stack, sample->stack_bytes };
+		capture.arch = arch_of_sample(sample);
+		capture.memory = (struct memory){
+			capture.registers.values[(capture.arch ? capture.arch : &arch_native)->sp],
+			sample->stack, sample->stack_bytes
+		};
 		capture.wanted_bytes = event->attr.sample_stack_user;
-		capture.user_chain = &capture.registers.pc;
-		capture.user_count = 1;
 	}
 	const struct stack *stack = stacks_resolve(perf->options.stacks, &capture);
 	event->stacks++;
@@ -45,14 +50,18 @@ static uint32_t stack_of(struct perf *perf, struct event *event, const struct th
 static const struct lanetop_call *call_of(struct perf *perf, const struct thread *thread,
 					  const struct sample *sample, struct lanetop_call *call)
 {
-	if (!thread || sample->user_abi != PERF_SAMPLE_REGS_ABI_64)
+	const struct arch *arch = arch_of_sample(sample);
+	if (!thread || !arch)
 		return NULL;
-	struct registers registers = sample_registers(sample, &arch_native);
+	struct registers registers = sample_registers(sample, arch);
 	*call = (struct lanetop_call){ sizeof(*call), LANETOP_CALL_NONE, registers.pc,
-				       .sp = registers.values[arch_native.sp] };
+				       .sp = registers.values[arch->sp] };
 	for (size_t i = 0; i < COUNT_OF(call->arguments); i++)
-		call->arguments[i] = registers.values[arch_native.arguments[i]];
-	if (registers.values[arch_native.result] == (uint64_t)-ENOSYS) {
+		call->arguments[i] = registers.values[arch->arguments[i]];
+	if (arch->number != NO_REGISTER) {
+		if (stacks_system_call(perf->options.stacks, thread->process->id, call->pc) >= 0)
+			call->number = (int32_t)(registers.values[arch->number] & INT32_MAX);
+	} else if (registers.values[arch->result] == (uint64_t)-ENOSYS) {
 		int number =
 			stacks_system_call(perf->options.stacks, thread->process->id, call->pc);
 		call->number = number < 0 ? LANETOP_CALL_UNKNOWN : number;

@@ -4,12 +4,14 @@
  * every idle thread would take seconds, and more descriptors than there are.
  */
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/system.h"
 #include "perf/source.h"
 #include "target/permission.h"
 
+#define LONGEST_IDLE_NS (10 * SECOND)
 #define MOST_NEW_THREADS 64 /* in one round */
 
 enum reach perf_choose_reach(const struct perf *perf)
@@ -41,47 +43,61 @@ static void follow(struct perf *perf, struct event *event, const struct thread *
 		descriptor_enable(event->descriptors.items[i],
 				  perf->running || event->stream == STREAM_TASKS);
 	}
-	if (err == -EMFILE || err == -ENFILE)
-		perf->options.note(perf->options.user, LANETOP_ROLE_SAMPLE,
-				   "Some busy threads have no samples, for want of descriptors; "
-				   "raise ulimit -n, or run lanetop with sudo.");
 	/* What it mapped while nobody listened. */
 	if (!err && event->stream == STREAM_TASKS)
 		stacks_forget(perf->options.stacks, thread->process->id);
 }
 
-static void drop_ended(struct perf *perf, struct event *event)
+static void drop_idle(struct perf *perf, struct event *event, int64_t busy_since_ns)
 {
-	const struct map *living = &perf->options.target->threads_by_id;
 	size_t kept = 0;
-	VEC_EACH(descriptor, &event->descriptors)
-		if (map_find(living, (*descriptor)->thread)) {
+	VEC_EACH(descriptor, &event->descriptors) {
+		const struct thread *thread =
+			map_pointer(&perf->options.target->threads_by_id, (*descriptor)->thread);
+		if (thread && thread->busy_ns >= busy_since_ns) {
 			event->descriptors.items[kept++] = *descriptor;
 		} else {
 			map_remove(&event->followed, (*descriptor)->thread);
 			descriptor_free(perf, *descriptor);
 		}
+	}
 	event->descriptors.count = kept;
 }
 
-void perf_follow_busy(struct perf *perf)
+/* The rest of the descriptors are for reading /proc and the programs' files. */
+static bool has_room(const struct perf *perf)
 {
-	VEC_EACH(entry, &perf->events) {
-		struct event *event = *entry;
-		size_t opened = 0;
-		if (perf->reach != REACH_BUSY)
-			return;
-		drop_ended(perf, event);
-		MAP_EACH(slot, &perf->options.target->threads) {
-			const struct thread *thread = slot->pointer;
-			if (!thread->is_busy || opened == MOST_NEW_THREADS ||
-			    map_find(&event->followed, thread->id) ||
-			    !procfs_may_inspect(thread->process->pid) ||
-			    !map_insert(&event->followed, thread->id))
-				continue;
-			follow(perf, event, thread);
-			opened++;
-		}
+	struct rlimit files;
+	return getrlimit(RLIMIT_NOFILE, &files) == 0 &&
+	       perf->descriptors.count + perf->events.count * perf->cpus.count <=
+		       files.rlim_cur / 3;
+}
+
+void perf_follow_busy(struct perf *perf, int64_t refreshed_ns)
+{
+	if (perf->reach != REACH_BUSY)
+		return;
+	int64_t busy_since_ns = has_room(perf) ? refreshed_ns - LONGEST_IDLE_NS : refreshed_ns;
+	VEC_EACH(event, &perf->events)
+		drop_idle(perf, *event, busy_since_ns);
+	size_t opened = 0;
+	MAP_EACH(slot, &perf->options.target->threads) {
+		const struct thread *thread = slot->pointer;
+		if (thread->busy_ns != refreshed_ns || opened == MOST_NEW_THREADS ||
+		    !procfs_may_inspect(thread->process->pid))
+			continue;
+		bool fits = has_room(perf);
+		bool is_new = false;
+		VEC_EACH(event, &perf->events)
+			if (!map_find(&(*event)->followed, thread->id) && (is_new = true) && fits &&
+			    map_insert(&(*event)->followed, thread->id))
+				follow(perf, *event, thread);
+		opened += is_new;
+		if (is_new && !fits)
+			perf->options.note(
+				perf->options.user, LANETOP_ROLE_SAMPLE,
+				"Some busy threads have no samples, for want of descriptors; "
+				"raise ulimit -n, or run lanetop with sudo.");
 	}
 }
 

@@ -50,7 +50,7 @@ int64_t perf_pause(struct perf *perf);
 
 /* If not, the target must be refreshed from /proc, and then perf_follow_busy be called. */
 bool perf_tells_of_all_tasks(const struct perf *perf);
-void perf_follow_busy(struct perf *perf);
+void perf_follow_busy(struct perf *perf, int64_t refreshed_ns);
 
 /* Readable when perf_deliver has work. */
 int perf_fd(const struct perf *perf);

@@ -42,7 +42,8 @@ static void set_fields(struct perf_event_attr *attr, const struct lanetop_perf_r
 {
 	/* Registers cost a tracepoint next to nothing, and with them every plugin can share it. */
 	if (!(request->flags & LANETOP_PERF_WANT_ALL_TASKS) &&
-	    (request->flags & LANETOP_PERF_WANT_CALL || attr->type == PERF_TYPE_TRACEPOINT)) {
+	    ((request->stack == LANETOP_STACK_FP && arch_native.link != NO_REGISTER) ||
+	     request->flags & LANETOP_PERF_WANT_CALL || attr->type == PERF_TYPE_TRACEPOINT)) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER;
 		attr->sample_regs_user = arch_native.perf_mask;
 	}

@@ -113,8 +113,9 @@ bool record_decode_sample(const struct perf_event_header *header, uint64_t sampl
 struct registers sample_registers(const struct sample *sample, const struct arch *arch)
 {
 	struct registers registers = { .pc = sample->registers[arch->perf_pc_index] };
-	for (int i = 0; i < arch->perf_count; i++) {
-		registers.values[arch->perf_order[i]] = sample->registers[i];
+	uint64_t mask = sample->user_abi == PERF_SAMPLE_REGS_ABI_32 ? UINT32_MAX : UINT64_MAX;
+	for (int i = 0; i < arch->perf_count && arch->perf_order[i] != NO_REGISTER; i++) {
+		registers.values[arch->perf_order[i]] = sample->registers[i] & mask;
 		registers.known |= (uint64_t)1 << arch->perf_order[i];
 	}
 	return registers;

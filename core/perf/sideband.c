@@ -114,7 +114,8 @@ static void apply_mmap(struct perf *perf, const struct mmap_record *record,
 void sideband_apply(struct perf *perf, const struct perf_event_header *header,
 		    const struct record_origin *origin)
 {
-	if (header->type == PERF_RECORD_FORK)
+	/* A busy thread's events are not inherited, so nothing more would be heard of its child. */
+	if (header->type == PERF_RECORD_FORK && perf->reach != REACH_BUSY)
 		apply_fork(perf, (const struct task_record *)header, origin);
 	else if (header->type == PERF_RECORD_EXIT)
 		apply_exit(perf, (const struct task_record *)header, origin->time_ns);

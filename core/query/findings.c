@@ -18,6 +18,8 @@
 /* Of the range. */
 #define SERIAL_SHARE 0.40
 #define GPU_LIMIT_PCT 90
+#define GPU_SLACK_PCT 60
+#define GPU_USED_PCT 10
 #define GPU_IDLE_SHARE 0.20
 #define LEAST_SHARE 0.10
 #define LEAST_NS (20 * MS)
@@ -213,51 +215,71 @@ static bool find_overhead(struct inquiry *inquiry)
 	return true;
 }
 
+/* A cgroup's counters are named "... of PATH". */
+static const char *cgroup_of(const struct track *track)
+{
+	const char *of = strstr(track->name, " of ");
+	return of ? of + strlen(" of") : "";
+}
+
 /* The kernel adds up the throttled time of all CPUs, which is about what the threads lose. */
-static bool find_throttling(struct inquiry *inquiry)
+static bool find_throttling(struct inquiry *inquiry, const struct track *track)
 {
 	const struct query *query = inquiry->query;
-	const struct track *quota = usage_find_track(inquiry->store, LANETOP_ROLE_QUOTA);
-	double ns = (double)usage_by_total(usage_find_track(inquiry->store, LANETOP_ROLE_THROTTLED),
-					   query->from_ns, query->to_ns)
-			    .ns;
+	double ns = (double)usage_by_total(track, query->from_ns, query->to_ns).ns;
 	double least_pct = NAN;
 	if (!matters(inquiry, ns, 0, 0))
 		return false;
-	if (quota)
-		series_extremes(&quota->series, query->from_ns, query->to_ns, &least_pct,
-				&(double){ 0 });
-	buffer_printf(&inquiry->text, "The cgroup was throttled for %s of %s", duration(ns).text,
-		      format_duration(query->to_ns - query->from_ns).text);
+	VEC_EACH(quota, &inquiry->store->tracks)
+		if (track_has_role(*quota, LANETOP_ROLE_QUOTA) &&
+		    strcmp(cgroup_of(*quota), cgroup_of(track)) == 0)
+			series_extremes(&(*quota)->series, query->from_ns, query->to_ns, &least_pct,
+					&(double){ 0 });
+	buffer_printf(&inquiry->text, "The cgroup%s was throttled for %s of %s", cgroup_of(track),
+		      duration(ns).text, format_duration(query->to_ns - query->from_ns).text);
 	if (!isnan(least_pct))
 		buffer_printf(&inquiry->text, ", by its quota of %.3g CPUs", least_pct / 100);
-	put_share(inquiry, "throttled", fmax(ns, inquiry->evidence.state_ns[STATE_RUNNABLE]),
+	put_share(inquiry, "throttled",
+		  store_is_wide(inquiry->store)
+			  ? ns
+			  : fmax(ns, inquiry->evidence.state_ns[STATE_RUNNABLE]),
 		  &view_counters);
 	return true;
 }
 
-/* These two are shares of the range. */
+/* These are shares of the range. */
 static void find_gpu(struct inquiry *inquiry, const struct track *track)
 {
-	struct gpu_load load = gpu_load_measure(inquiry->query, track);
+	const struct query *query = inquiry->query;
+	struct gpu_load load = gpu_load_measure(inquiry->store, query, track);
 	int name_length = (int)strcspn(track->name, " ");
-	if (load.mean_pct >= GPU_LIMIT_PCT &&
-	    matters(inquiry, load.known_ns, 0.5,
-		    (double)(inquiry->query->to_ns - inquiry->query->from_ns))) {
-		buffer_printf(&inquiry->text, "The GPU is the limit: %.*s was %.0f%% busy",
-			      name_length, track->name, load.mean_pct);
-		put_finding(inquiry, "gpu", load.mean_pct, &view_counters, NULL, 0);
-	} else if (matters(inquiry, load.busy_ns, 0, 0) &&
-		   matters(inquiry, load.idle_ns, GPU_IDLE_SHARE, load.known_ns)) {
+	double length_ns = (double)(query->to_ns - query->from_ns);
+	if (load.mean_pct >= GPU_LIMIT_PCT && matters(inquiry, load.known_ns, 0.5, length_ns)) {
 		buffer_printf(&inquiry->text,
-			      "The GPU starves: %.*s was idle for %.0f%% of the time (%s)",
-			      name_length, track->name, percent(load.idle_ns, load.known_ns),
-			      duration(load.idle_ns).text);
-		inquiry->table->failed |= gpu_load_explain(inquiry->store, inquiry->query, &load,
-							   &inquiry->text) != 0;
-		put_finding(inquiry, "starved", percent(load.idle_ns, load.known_ns),
-			    &view_counters, NULL, 0);
+			      "The GPU is the limit for what runs on it: %.*s was %.0f%% busy",
+			      name_length, track->name, load.mean_pct);
+		if (load.own_pct >= 0)
+			buffer_printf(&inquiry->text, ", %.0f%% with the target's work",
+				      fmin(load.own_pct, load.mean_pct));
+		put_finding(inquiry, "gpu", load.mean_pct, &view_counters, NULL, 0);
+		return;
 	}
+	bool has_gaps = matters(inquiry, load.busy_ns, 0, 0) &&
+			matters(inquiry, load.idle_ns, GPU_IDLE_SHARE, load.known_ns);
+	/* A driver's average hides short gaps. They show as a GPU with room, beside a CPU with
+	 * none. */
+	if (!has_gaps &&
+	    !(load.own_pct >= GPU_USED_PCT && load.mean_pct <= GPU_SLACK_PCT &&
+	      !store_is_wide(inquiry->store) &&
+	      matters(inquiry, inquiry->evidence.state_ns[STATE_RUNNING], 0.9, length_ns)))
+		return;
+	double idle_pct = has_gaps ? percent(load.idle_ns, load.known_ns) : 100 - load.mean_pct;
+	buffer_printf(&inquiry->text, "The GPU starves: %.*s was idle for %.0f%% of the time (%s)",
+		      name_length, track->name, idle_pct,
+		      duration(load.known_ns * idle_pct / 100).text);
+	inquiry->table->failed |= gpu_load_explain(inquiry->store, query, has_gaps ? &load : NULL,
+						   &inquiry->text) != 0;
+	put_finding(inquiry, "starved", idle_pct, &view_counters, NULL, 0);
 }
 
 static void find_runnable(struct inquiry *inquiry, bool is_explained)
@@ -334,7 +356,11 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		find_locks(&inquiry, find_deadlocks(&inquiry));
 		find_io(&inquiry);
 		bool spins = find_overhead(&inquiry);
-		bool is_throttled = find_throttling(&inquiry);
+		bool is_throttled = false;
+		VEC_EACH(track, &store->tracks)
+			if (track_is_counter(*track) &&
+			    track_has_role(*track, LANETOP_ROLE_THROTTLED))
+				is_throttled |= find_throttling(&inquiry, *track);
 		find_runnable(&inquiry, is_throttled || spins);
 		VEC_EACH(track, &store->tracks)
 			if (!(*track)->task && track_is_counter(*track) &&

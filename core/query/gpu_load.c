@@ -1,5 +1,7 @@
 #include "query/gpu_load.h"
 
+#include <math.h>
+
 #include "base/shorten.h"
 #include "query/overhead.h"
 #include "query/waiting.h"
@@ -7,9 +9,25 @@
 #define IDLE_PCT 15
 #define BUSY_PCT 50
 
-struct gpu_load gpu_load_measure(const struct query *query, const struct track *track)
+/* A GPU's counters all start with the same word. */
+static double own_use_pct(const struct store *store, const struct query *query,
+			  const struct track *busy)
 {
-	struct gpu_load load = { 0 };
+	double pct = NAN;
+	VEC_EACH(track, &store->tracks)
+		if (track_has_role(*track, LANETOP_ROLE_GPU_USE) &&
+		    query_has_track(query, *track) &&
+		    strncmp((*track)->name, busy->name, strcspn(busy->name, " ") + 1) == 0)
+			pct = fmax(pct, 0) +
+			      series_totals(&(*track)->series, query->from_ns, query->to_ns).sum /
+				      (double)(query->to_ns - query->from_ns);
+	return pct;
+}
+
+struct gpu_load gpu_load_measure(const struct store *store, const struct query *query,
+				 const struct track *track)
+{
+	struct gpu_load load = { .own_pct = own_use_pct(store, query, track) };
 	int64_t idle_from_ns = query->from_ns;
 	double sum = 0;
 	for (struct cursor at = series_from(&track->series, query->from_ns);
@@ -59,15 +77,18 @@ int gpu_load_explain(const struct store *store, const struct query *query,
 		     const struct gpu_load *load, struct buffer *out)
 {
 	struct query idle = *query;
-	idle.from_ns = load->idle_from_ns;
-	idle.to_ns = load->idle_to_ns;
+	idle.from_ns = load ? load->idle_from_ns : idle.from_ns;
+	idle.to_ns = load ? load->idle_to_ns : idle.to_ns;
 	double length_ns = (double)(idle.to_ns - idle.from_ns);
 	struct work work;
 	int err = work_measure(store, &idle, &work);
 	if (err || !work.event)
 		return err;
-	buffer_printf(out, "; in the longest gap, %s to %s, ", format_moment(idle.from_ns, MS).text,
-		      format_moment(idle.to_ns, MS).text);
+	buffer_add_text(out, load ? "" : "; meanwhile ");
+	if (load)
+		buffer_printf(out, "; in the longest gap, %s to %s, ",
+			      format_moment(idle.from_ns, MS).text,
+			      format_moment(idle.to_ns, MS).text);
 	if (work.cpu_ns < length_ns / 2 || !work.useful.name[0])
 		return add_waits(store, &idle, length_ns / 2, out);
 	buffer_printf(out, "%s took %.0f%% of the CPU time", work.useful.name,

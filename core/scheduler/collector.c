@@ -34,7 +34,7 @@ static void refresh_tasks(struct scheduler *scheduler, int64_t now_ns)
 	int64_t before_ns = clock_thread_cpu_ns();
 	target_refresh(scheduler->target, now_ns);
 	if (scheduler->perf)
-		perf_follow_busy(scheduler->perf);
+		perf_follow_busy(scheduler->perf, now_ns);
 	int64_t cost_ns = clock_thread_cpu_ns() - before_ns;
 	scheduler->refresh_ns = now_ns + CLAMP(cost_ns * REFRESH_DUTY,
 					       scheduler->target->scope ? SHORTEST_WIDE_REFRESH_NS
@@ -136,6 +136,9 @@ static bool target_has_ended(struct scheduler *scheduler)
 
 static void tick(struct scheduler *scheduler, int64_t now_ns)
 {
+	struct names *names = namer_idle_names(scheduler->journal.namer);
+	if (names)
+		stacks_sweep(scheduler->stacks, names, now_ns);
 	int64_t end_ns = scheduler->perf ? perf_deliver(scheduler->perf, false) : now_ns;
 	if (now_ns - scheduler->own_read_ns >= OWN_CPU_PERIOD_NS)
 		collector_count_own_cpu(scheduler, now_ns, clock_own_cpu_ns());

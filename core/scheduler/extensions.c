@@ -115,17 +115,18 @@ static uint32_t unwind(const struct lanetop_host *host, const struct lanetop_unw
 	const struct thread *thread = thread_of(host, input.task);
 	if (!thread)
 		return 0;
-	struct capture capture = {
-		.process = thread->process->id,
-		.time_ns = clock_now_ns(),
-		.method = CAPTURE_COPY,
-		.has_user = true,
-		.registers = { .pc = input.pc,
-			       .known = input.known | (uint64_t)1 << arch_native.sp },
-		.memory = { input.sp, input.memory, input.memory ? input.memory_bytes : 0 }
-	};
+	const struct arch *arch = arch_of_process((input.pc | input.sp) <= UINT32_MAX);
+	uint8_t sp = (arch ? arch : &arch_native)->sp;
+	struct capture capture = { .arch = arch,
+				   .process = thread->process->id,
+				   .time_ns = clock_now_ns(),
+				   .method = CAPTURE_COPY,
+				   .has_user = true,
+				   .registers = { .pc = input.pc, .known = input.known | BIT(sp) },
+				   .memory = { input.sp, input.memory,
+					       input.memory ? input.memory_bytes : 0 } };
 	memcpy(capture.registers.values, input.registers, sizeof(input.registers));
-	capture.registers.values[arch_native.sp] = input.sp;
+	capture.registers.values[sp] = input.sp;
 	return (input.flags & LANETOP_UNWIND_KNOWN ? journal_find_stack : journal_stack)(
 		&scheduler->journal, stacks_resolve(scheduler->stacks, &capture));
 }

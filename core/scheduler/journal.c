@@ -43,11 +43,19 @@ static void announce_module(struct journal *journal, struct module *module)
 	if (!module->error)
 		return;
 	struct error note;
-	error_format(&note,
-		     "%s could not be read (%s), so its functions have no names or callers; keep "
-		     "the file in place and readable.",
-		     module->path,
-		     module->error == -ESTALE ? "it was replaced" : strerror(-module->error));
+	if (module->is_archive)
+		error_format(&note,
+			     "%s is damaged, so the libraries in it have no names or callers; "
+			     "install the app again.",
+			     module->path);
+	else
+		error_format(&note,
+			     "%s could not be read (%s), so its functions have no names or "
+			     "callers; keep "
+			     "the file in place and readable.",
+			     module->path,
+			     module->error == -ESTALE ? "it was replaced"
+						      : strerror(-module->error));
 	journal_note(journal, LANETOP_ROLE_SAMPLE, note.text);
 }
 

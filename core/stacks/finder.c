@@ -13,6 +13,7 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "stacks/zip.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 #define LARGEST_MINI_DEBUG_BYTES (256 * MIB)
@@ -70,7 +71,7 @@ PRINTF_LIKE(2) static struct image *try_path(struct wanted *wanted, const char *
 	va_end(arguments);
 
 	struct image *image = NULL;
-	int fd = file_open_regular(path, &(struct stat){ 0 });
+	int fd = zip_open_path(path);
 	if (fd < 0)
 		return NULL;
 	bool right = image_open(fd, &image) == 0 && is_wanted(wanted, image);

@@ -9,9 +9,9 @@
 
 #include "base/error.h"
 #include "base/system.h"
+#include "stacks/arm.h"
 #include "stacks/golang.h"
-
-#define STUB_BYTES 16
+#include "stacks/x86.h"
 
 static int read_segments(struct image *image)
 {
@@ -19,7 +19,9 @@ static int read_segments(struct image *image)
 	size_t count;
 	if (!gelf_getehdr(image->elf, &file) || elf_getphdrnum(image->elf, &count) != 0)
 		return -ENOEXEC;
-	image->entry = file.e_entry;
+	image->arch = arch_of_machine(file.e_machine);
+	image->entry =
+		file.e_entry & ~(image->arch == &arch_arm ? 1ULL : 0); /* the mark of Thumb */
 	for (size_t i = 0; i < count; i++) {
 		GElf_Phdr header;
 		if (!gelf_getphdr(image->elf, (int)i, &header))
@@ -91,6 +93,11 @@ int image_open(int fd, struct image **out)
 		return err;
 	}
 	golang_find_table(image);
+	GElf_Shdr header;
+	Elf_Scn *arm_index =
+		image->arch == &arch_arm ? image_section(image, ".ARM.exidx", &header) : NULL;
+	image->arm_index = arm_index ? elf_rawdata(arm_index, NULL) : NULL;
+	image->arm_index_address = arm_index ? header.sh_addr : 0;
 	if (!read_build_id(image->elf, image->id) && fstat(fd, &file) == 0)
 		snprintf(image->id, sizeof(image->id), "%jd-%jd.%09ld", (intmax_t)file.st_size,
 			 (intmax_t)file.st_mtime, file.st_mtim.tv_nsec);
@@ -134,6 +141,17 @@ bool image_read(const struct image *image, uint64_t address, void *bytes, size_t
 	return false;
 }
 
+enum call_kind image_call_before(const struct image *image, uint64_t address, int32_t *distance)
+{
+	uint8_t code[CALL_BYTES];
+	*distance = 0;
+	if (!image->arch || !image_read(image, address - sizeof(code), code, sizeof(code)))
+		return CALL_NONE;
+	return image->arch == &arch_x86_64  ? x86_call_before(code, distance)
+	       : image->arch == &arch_arm64 ? arm64_call_before(code, distance)
+					    : arm_call_before(code, address, distance);
+}
+
 bool image_is_stub(const struct image *image, uint64_t address)
 {
 	VEC_EACH(stubs, &image->stubs)
@@ -145,7 +163,8 @@ bool image_is_stub(const struct image *image, uint64_t address)
 bool image_is_first_stub(const struct image *image, uint64_t address)
 {
 	return image->stubs.count && image->stubs.items[0].has_resolver &&
-	       address - image->stubs.items[0].start < STUB_BYTES;
+	       address - image->stubs.items[0].start <
+		       (image->arch ? image->arch->first_stub_bytes : 0);
 }
 
 bool image_has_dwarf(const struct image *image)

@@ -10,10 +10,12 @@
 
 #include "base/util.h"
 #include "base/vec.h"
+#include "stacks/arch.h"
 
 #define IMAGE_ID_BYTES 65
 /* The loader's entry code has no unwind entry, and is no longer than this. */
 #define ENTRY_CODE_BYTES 96
+#define ARM_ENTRY_CODE_BYTES 48
 #define NO_BIAS UINT64_MAX
 
 struct segment {
@@ -35,6 +37,7 @@ struct fde_entry {
 struct image {
 	int fd;
 	Elf *elf;
+	const struct arch *arch; /* or NULL */
 	VEC(struct segment) segments;
 	uint64_t entry;
 	char id[IMAGE_ID_BYTES]; /* the build id in hexadecimal; without one, "SIZE-MTIME" */
@@ -45,6 +48,8 @@ struct image {
 	uint64_t eh_frame_address;
 	uint64_t index_base;
 	VEC(struct fde_entry) index;
+	const Elf_Data *arm_index; /* .ARM.exidx */
+	uint64_t arm_index_address;
 };
 
 /* The descriptor stays the caller's. */
@@ -59,6 +64,8 @@ Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *h
 uint64_t image_bias(const struct image *image);
 /* Code past a segment's end reads as zeroes. */
 bool image_read(const struct image *image, uint64_t address, void *bytes, size_t size_bytes);
+/* What lies before a return address. A direct call's target is that address plus *distance. */
+enum call_kind image_call_before(const struct image *image, uint64_t address, int32_t *distance);
 bool image_is_stub(const struct image *image, uint64_t address);
 bool image_is_first_stub(const struct image *image, uint64_t address);
 bool image_has_dwarf(const struct image *image);

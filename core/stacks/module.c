@@ -43,21 +43,28 @@ int modules_init(struct modules *modules)
 	return modules->kernel && modules->anonymous && modules->unknown ? 0 : -ENOMEM;
 }
 
+void modules_retire(struct modules *modules, struct module *module)
+{
+	dwarf_cfi_end(module->cfi);
+	dwarf_end(module->dwarf);
+	image_close(module->mini_debug);
+	map_free(&module->calls);
+	map_free(&module->system_calls);
+	symbols_free(&module->functions);
+	image_close(module->image);
+	file_close(&module->fd);
+	map_free(&module->rule_index);
+	VEC_FREE(&module->rules);
+	free(module->path);
+	*module = (struct module){ .id = module->id, .fd = -1, .opened = true, .retired = true };
+	modules->retired_count++;
+}
+
 void modules_free(struct modules *modules)
 {
-	VEC_EACH(slot, &modules->all) {
-		struct module *module = *slot;
-		dwarf_cfi_end(module->cfi);
-		dwarf_end(module->dwarf);
-		map_free(&module->calls);
-		map_free(&module->system_calls);
-		symbols_free(&module->functions);
-		image_close(module->image);
-		file_close(&module->fd);
-		map_free(&module->rule_index);
-		VEC_FREE(&module->rules);
-		free(module->path);
-		free(module);
+	VEC_EACH(module, &modules->all) {
+		modules_retire(modules, *module);
+		free(*module);
 	}
 	VEC_FREE(&modules->all);
 	map_free(&modules->by_file);
@@ -146,23 +153,59 @@ static int open_vdso(uint64_t size_bytes, uint64_t end)
 	return err ? err : fd;
 }
 
-struct module *modules_find(struct modules *modules, const struct mapped *mapped)
+static struct map_slot *slot_for(struct modules *modules, uint64_t key)
+{
+	struct map_slot *slot = map_insert(&modules->by_file, key);
+	if (slot && slot->pointer && ((struct module *)slot->pointer)->retired)
+		slot->pointer = NULL;
+	return slot;
+}
+
+static bool starts_with(int fd, const char *magic)
+{
+	char start[SELFMAG];
+	return fd >= 0 && pread(fd, start, sizeof(start), 0) == sizeof(start) &&
+	       memcmp(start, magic, sizeof(start)) == 0;
+}
+
+/* Android maps a library straight from its APK. If it is not found, the archive's error says why.
+ */
+static struct module *find_in_archive(struct modules *modules, struct module *archive,
+				      uint64_t offset)
+{
+	struct zip_entry entry;
+	archive->error = zip_find(archive->fd, NULL, offset, &entry);
+	if (archive->error)
+		return archive;
+	archive->in_use = true;
+	struct map_slot *slot =
+		slot_for(modules, hash_bytes(archive->id, &entry.offset, sizeof(entry.offset)));
+	if (!slot || slot->pointer)
+		return slot ? slot->pointer : NULL;
+	char path[2 * PATH_MAX];
+	snprintf(path, sizeof(path), "%s" ZIP_SEPARATOR "%s", archive->path, entry.name);
+	struct module *module = slot->pointer =
+		add_module(modules, MODULE_FILE, path, sizeof(path));
+	if (module) {
+		module->pid = archive->pid;
+		module->fd = fcntl(archive->fd, F_DUPFD_CLOEXEC, 0);
+		module->error = module->fd < 0 ? error_code() : 0;
+		module->file = archive->file;
+		module->part = (struct zip_part){ entry.offset, entry.size_bytes };
+	}
+	return module;
+}
+
+static struct module *find_file(struct modules *modules, const struct mapped *mapped, bool vdso)
 {
 	const char *path = mapped->path;
-	bool vdso = strcmp(path, "[vdso]") == 0;
-	if (!vdso && (path[0] != '/' || !mapped->inode ||
-		      strncmp(path, "/dev/zero", strlen("/dev/zero")) == 0 ||
-		      strncmp(path, "/anon_hugepage", strlen("/anon_hugepage")) == 0))
-		return modules->anonymous;
-
 	size_t length = strlen(path);
 	if (length > strlen(DELETED) && strcmp(path + length - strlen(DELETED), DELETED) == 0)
 		length -= strlen(DELETED);
 	const uint64_t identity[] = { mapped->device, mapped->inode,
 				      vdso && mapped->end <= UINT32_MAX };
-	struct map_slot *slot =
-		map_insert(&modules->by_file,
-			   hash_bytes(hash_bytes(0, identity, sizeof(identity)), path, length));
+	struct map_slot *slot = slot_for(
+		modules, hash_bytes(hash_bytes(0, identity, sizeof(identity)), path, length));
 	struct module *module = slot ? slot->pointer : NULL;
 	if (!slot || module == modules->anonymous ||
 	    (module &&
@@ -180,14 +223,38 @@ struct module *modules_find(struct modules *modules, const struct mapped *mapped
 	module->pid = mapped->pid;
 	module->fd = MAX(fd, -1);
 	module->error = MIN(fd, 0);
+	module->is_archive = !starts_with(fd, ELFMAG) &&
+			     (starts_with(fd, ZIP_MAGIC) || (fd >= 0 && strstr(path, ".apk")));
 	/* Some JITs run their code from a file in memory. */
-	char magic[SELFMAG] = "";
-	if (strncmp(path, "/memfd:", strlen("/memfd:")) != 0 ||
-	    (fd >= 0 && pread(fd, magic, SELFMAG, 0) == SELFMAG &&
-	     memcmp(magic, ELFMAG, SELFMAG) == 0))
+	if (strncmp(path, "/memfd:", strlen("/memfd:")) != 0 || starts_with(fd, ELFMAG))
 		return module;
 	file_close(&module->fd);
 	return slot->pointer = modules->anonymous;
+}
+
+struct module *modules_find(struct modules *modules, const struct mapped *mapped, uint64_t *offset)
+{
+	const char *path = mapped->path;
+	bool vdso = strcmp(path, "[vdso]") == 0;
+	if (!vdso && (path[0] != '/' || !mapped->inode ||
+		      strncmp(path, "/dev/zero", strlen("/dev/zero")) == 0 ||
+		      strncmp(path, "/dev/ashmem", strlen("/dev/ashmem")) == 0 ||
+		      strncmp(path, "/anon_hugepage", strlen("/anon_hugepage")) == 0))
+		return modules->anonymous;
+	struct module *module = find_file(modules, mapped, vdso);
+	if (module && module->is_archive)
+		module = find_in_archive(modules, module, *offset);
+	*offset -= module ? module->part.offset : 0;
+	return module;
+}
+
+/* libelf reads only whole files, so a library that is needed is copied out of its archive. */
+static int extract(struct module *module)
+{
+	int fd = zip_extract(module->fd, module->part);
+	file_close(&module->fd);
+	module->fd = MAX(fd, -1);
+	return fd < 0 || fstat(fd, &module->file) == 0 ? MIN(fd, 0) : error_code();
 }
 
 void module_open(struct module *module)
@@ -195,10 +262,12 @@ void module_open(struct module *module)
 	if (module->opened)
 		return;
 	module->opened = true;
+	if (!module->error && module_was_rewritten(module))
+		module->error = -ESTALE;
+	if (!module->error && module->part.size_bytes)
+		module->error = extract(module);
 	if (!module->error)
-		module->error = module_was_rewritten(module)
-					? -ESTALE
-					: image_open(module->fd, &module->image);
+		module->error = image_open(module->fd, &module->image);
 	if (!module->error)
 		module->cfi = dwarf_getcfi_elf(module->image->elf);
 }

@@ -9,6 +9,7 @@
 #include "stacks/image.h"
 #include "stacks/rule.h"
 #include "stacks/symbols.h"
+#include "stacks/zip.h"
 
 enum module_kind {
 	MODULE_FILE,
@@ -19,7 +20,7 @@ enum module_kind {
 	MODULE_UNKNOWN
 };
 
-/* Modules live until the end of the run. */
+/* Modules live until the end of the run, though a retired one holds nothing. */
 struct module {
 	/* Fixed once `opened`; other threads may read these. */
 	uint32_t id;
@@ -30,6 +31,8 @@ struct module {
 	int error; /* why there is no image */
 	int fd;    /* for a JIT, of its /tmp */
 	struct stat file;
+	bool is_archive;
+	struct zip_part part; /* of the archive that it is in; else zero */
 	struct {
 		int32_t inner_pid;
 		uid_t owner;
@@ -40,9 +43,11 @@ struct module {
 
 	/* The collector's alone. */
 	bool announced;
+	bool in_use, retired; /* since the last sweep; for good */
 	struct image *image;
 	Dwarf_CFI *cfi;
-	Dwarf *dwarf; /* opened only for its .debug_frame */
+	Dwarf *dwarf;             /* opened only for its .debug_frame */
+	struct image *mini_debug; /* which may be in here */
 	bool dwarf_tried;
 	struct symbols functions; /* loaded only for code that has no unwind entry */
 	bool has_functions;
@@ -55,6 +60,7 @@ struct module {
 struct modules {
 	VEC(struct module *) all;
 	struct map by_file;
+	size_t retired_count;
 	struct module *kernel, *anonymous, *unknown;
 };
 
@@ -70,10 +76,15 @@ struct mapped {
 	int64_t time_ns; /* 0 if it is known to be there now */
 };
 
-/* Takes hold of the file that was mapped, and not of one that has replaced it. NULL if memory ran
- * out. */
-struct module *modules_find(struct modules *modules, const struct mapped *mapped);
+/*
+ * Takes hold of the file that was mapped, and not of one that has replaced it. The mapping's offset
+ * in that file becomes its offset in the module. NULL if memory ran out.
+ */
+struct module *modules_find(struct modules *modules, const struct mapped *mapped, uint64_t *offset);
 struct module *modules_add(struct modules *modules, enum module_kind kind, const char *path);
+
+/* Lets go of its file and tables. If the file is mapped again, that is a new module. */
+void modules_retire(struct modules *modules, struct module *module);
 
 /* Reads the file's tables, once. */
 void module_open(struct module *module);

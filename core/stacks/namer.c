@@ -155,3 +155,11 @@ void namer_exchange(struct namer *namer, bool wait, name_receiver *receive, void
 	}
 	pthread_mutex_unlock(&namer->lock);
 }
+
+struct names *namer_idle_names(struct namer *namer)
+{
+	pthread_mutex_lock(&namer->lock);
+	bool is_idle = !namer->busy && !namer->queue.count;
+	pthread_mutex_unlock(&namer->lock);
+	return is_idle ? &namer->names : NULL;
+}

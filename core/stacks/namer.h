@@ -19,4 +19,7 @@ int namer_ask(struct namer *namer, uint32_t ticket, struct frame frame);
 /* Hands over the queue and takes the finished names; with `wait`, all of them. */
 void namer_exchange(struct namer *namer, bool wait, name_receiver *receive, void *user);
 
+/* NULL while it has work. Otherwise its tables are the caller's until the next exchange. */
+struct names *namer_idle_names(struct namer *namer);
+
 #endif

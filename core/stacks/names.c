@@ -107,17 +107,28 @@ bool names_refresh(struct names *names)
 	return changed;
 }
 
+static void free_tables(struct map_slot *slot)
+{
+	struct tables *tables = slot->pointer;
+	functions_free(&tables->functions);
+	symbols_free(&tables->variables);
+	jit_map_free(&tables->jit);
+	free(tables);
+	slot->pointer = NULL;
+}
+
+void names_drop_retired(struct names *names)
+{
+	MAP_EACH(slot, &names->tables)
+		if (slot->pointer && ((struct tables *)slot->pointer)->module->retired)
+			free_tables(slot);
+}
+
 void names_free(struct names *names)
 {
-	MAP_EACH(slot, &names->tables) {
-		struct tables *tables = slot->pointer;
-		if (!tables)
-			continue;
-		functions_free(&tables->functions);
-		symbols_free(&tables->variables);
-		jit_map_free(&tables->jit);
-		free(tables);
-	}
+	MAP_EACH(slot, &names->tables)
+		if (slot->pointer)
+			free_tables(slot);
 	map_free(&names->tables);
 	finder_free(&names->finder);
 	if (names->lookup_fd > 0)

@@ -22,6 +22,7 @@ bool names_of_data(struct names *names, struct module *module, uint64_t address,
 		   struct buffer *out);
 /* Reads the JITs' maps again; true if any has changed. */
 bool names_refresh(struct names *names);
+void names_drop_retired(struct names *names);
 void names_free(struct names *names);
 
 #endif

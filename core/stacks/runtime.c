@@ -38,7 +38,7 @@ bool runtime_has_module(const char *path)
 {
 	return starts_with_any(text_base_name(path),
 			       "libc.so libc-2 libpthread ld-linux ld-musl libstdc++ libc++ "
-			       "libgomp libgcc_s libstd- [kernel] [vdso]");
+			       "libgomp libgcc_s libstd- linker libart.so [kernel] [vdso]");
 }
 
 /* The C library has several names for one function, such as __GI___pthread_mutex_lock. */

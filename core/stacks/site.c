@@ -3,9 +3,10 @@
 
 #include "base/demangle.h"
 #include "base/text.h"
-#include "stacks/instructions.h"
+#include "stacks/arm.h"
 #include "stacks/runtime.h"
 #include "stacks/stacks.h"
+#include "stacks/x86.h"
 
 #define MOST_CALLS 32
 
@@ -29,9 +30,11 @@ int stacks_system_call(struct stacks *stacks, uint32_t process, uint64_t pc)
 	if (slot && !slot->number) {
 		uint8_t code[LOOKBEHIND_BYTES];
 		module_open(mapping->module);
-		int number = read_up_to(mapping->module, offset, code, sizeof(code))
-				     ? instructions_system_call_before(code)
-				     : -1;
+		int number = !read_up_to(mapping->module, offset, code, sizeof(code)) ? -1
+			     : mapping->module->image->arch == &arch_x86_64
+				     ? x86_system_call_before(code)
+			     : arm_ends_in_system_call(code + sizeof(code)) ? 0
+									    : -1;
 		slot->number = (uint64_t)number + 2;
 	}
 	return slot ? (int)slot->number - 2 : -1;
@@ -53,10 +56,11 @@ static bool name_frame(struct stacks *stacks, struct frame frame, struct buffer 
 /* A library's function that ends by jumping to a hidden one is known only by the caller's stub. */
 static void add_callee(struct stacks *stacks, struct frame caller, struct buffer *calls)
 {
-	uint8_t code[CALL_BYTES];
+	const struct image *image = caller.module->image;
+	uint64_t linked;
 	int32_t distance;
-	if (!read_up_to(caller.module, caller.offset, code, sizeof(code)) ||
-	    instructions_call_before(code, &distance) != CALL_DIRECT)
+	if (!image || !image_address_of(image, caller.offset, &linked) ||
+	    image_call_before(image, linked + 1, &distance) != CALL_DIRECT)
 		return;
 	names_of_code(&stacks->data_names, caller.module,
 		      caller.offset + 1 + (uint64_t)(int64_t)distance, calls);

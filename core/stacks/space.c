@@ -33,6 +33,7 @@ int space_map(struct space *space, struct mapping mapping)
 		return 0;
 	if (!mapping.module || !VEC_RESERVE(&space->mappings, 2))
 		return -ENOMEM;
+	mapping.module->in_use = true;
 	if (mapping.module->kind == MODULE_ANONYMOUS)
 		mapping.offset = mapping.start;
 
@@ -96,7 +97,8 @@ static int parse_line(struct space *space, char *at)
 	mapping.module = modules_find(space->modules,
 				      &(struct mapped){ at + strspn(at, " "), makedev(major, minor),
 							inode, mapping.start, mapping.end,
-							space->pid, space->parent_pid, 0 });
+							space->pid, space->parent_pid, 0 },
+				      &mapping.offset);
 	return space_map(space, mapping);
 }
 

@@ -12,6 +12,8 @@
 
 #define RETRY_NS (100 * MS)
 #define UNREPORTED_NS (20 * MS)
+#define SWEEP_PERIOD_NS SECOND
+#define MANY_MODULES 128
 #define PAGE_BYTES 4096
 
 int stacks_new(const struct symbol_paths *paths, struct stacks **out)
@@ -19,7 +21,6 @@ int stacks_new(const struct symbol_paths *paths, struct stacks **out)
 	struct stacks *stacks = calloc(1, sizeof(*stacks));
 	if (!stacks)
 		return -ENOMEM;
-	stacks->unwinder.arch = &arch_native;
 	stacks->data_names.finder.paths = *paths;
 	int err = modules_init(&stacks->modules);
 	if (!err)
@@ -120,8 +121,8 @@ void stacks_map(struct stacks *stacks, uint32_t process, struct mapped mapped, u
 		return;
 	mapped.pid = space->pid;
 	mapped.parent_pid = space->parent_pid;
-	space_map(space, (struct mapping){ mapped.start, mapped.end, offset,
-					   modules_find(&stacks->modules, &mapped) });
+	struct module *module = modules_find(&stacks->modules, &mapped, &offset);
+	space_map(space, (struct mapping){ mapped.start, mapped.end, offset, module });
 }
 
 void stacks_reload(struct stacks *stacks, uint32_t process)
@@ -136,6 +137,26 @@ void stacks_forget(struct stacks *stacks, uint32_t process)
 	struct space *space = map_pointer(&stacks->spaces, process);
 	if (space)
 		space->unread = true;
+}
+
+void stacks_sweep(struct stacks *stacks, struct names *others, int64_t now_ns)
+{
+	struct modules *modules = &stacks->modules;
+	if (modules->all.count - modules->retired_count < MANY_MODULES ||
+	    now_ns - stacks->swept_ns < SWEEP_PERIOD_NS)
+		return;
+	stacks->swept_ns = now_ns;
+	MAP_EACH(slot, &stacks->spaces)
+		VEC_EACH(mapping, &((struct space *)slot->pointer)->mappings)
+			mapping->module->in_use = true;
+	VEC_EACH(module, &modules->all) {
+		if ((*module)->kind == MODULE_FILE && !(*module)->in_use && !(*module)->retired)
+			modules_retire(modules, *module);
+		(*module)->in_use = false;
+	}
+	stacks->stack.count = 0;
+	names_drop_retired(&stacks->data_names);
+	names_drop_retired(others);
 }
 
 /*
@@ -162,11 +183,14 @@ static void add_user_frames(struct stacks *stacks, struct space *space,
 	stack->needs_mappings = false;
 	if (capture->method == CAPTURE_LEAF)
 		unwind_leaf(space, capture->registers.pc, stack);
+	else if (capture->method == CAPTURE_COPY && !capture->arch) /* only the leaf can be known */
+		unwind_chain(space, &capture->registers.pc, 1, &(struct registers){ 0 }, stack);
 	else if (capture->method == CAPTURE_CHAIN)
-		unwind_chain(&stacks->unwinder, space, capture->user_chain, capture->user_count,
+		unwind_chain(space, capture->user_chain, capture->user_count, &capture->registers,
 			     stack);
 	else
-		unwind_stack(&stacks->unwinder, space, capture->registers, &capture->memory, stack);
+		unwind_stack(&stacks->unwinder, capture->arch, space, capture->registers,
+			     &capture->memory, stack);
 }
 
 static void resolve_user(struct stacks *stacks, struct space *space, const struct capture *capture)

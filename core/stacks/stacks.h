@@ -10,8 +10,9 @@ struct stacks {
 	struct map spaces; /* by process id */
 	struct unwinder unwinder;
 	struct names data_names;
-	bool unreported;    /* nothing tells of new mappings, so /proc is read often */
-	bool lazy;          /* there are many processes, and most will never be sampled */
+	bool unreported; /* nothing tells of new mappings, so /proc is read often */
+	bool lazy;       /* there are many processes, and most will never be sampled */
+	int64_t swept_ns;
 	struct stack stack; /* the latest */
 };
 
@@ -30,6 +31,7 @@ struct capture {
 
 	enum capture_method method;
 	bool has_user;              /* kernel threads, and threads that are exiting, have none */
+	const struct arch *arch;    /* for COPY; NULL if it is not known */
 	struct registers registers; /* LEAF uses only the PC */
 	const uint64_t *user_chain;
 	size_t user_count;
@@ -53,13 +55,19 @@ void stacks_reload(struct stacks *stacks, uint32_t process);
 /* The same, but only once a stack needs them. */
 void stacks_forget(struct stacks *stacks, uint32_t process);
 
+/*
+ * Once there are many files, retires those that nothing has had mapped since the last sweep. Nobody
+ * else may be reading modules meanwhile; `others` are their tables.
+ */
+void stacks_sweep(struct stacks *stacks, struct names *others, int64_t now_ns);
+
 /* Never empty. Valid until the next call. */
 const struct stack *stacks_resolve(struct stacks *stacks, const struct capture *capture);
 bool stacks_name_data(struct stacks *stacks, uint32_t process, uint64_t address,
 		      struct buffer *out);
 
 /* site.c: what the code says about a call into the kernel or into a library. */
-/* The number of the system call that returns to `pc`, or -1. */
+/* The number of the system call that returns to `pc`, or -1. On ARM, whose code does not say, 0. */
 int stacks_system_call(struct stacks *stacks, uint32_t process, uint64_t pc);
 /* Of the latest stack; as in struct lanetop_site. Returns the library. */
 const char *stacks_site(struct stacks *stacks, struct buffer *function, struct buffer *calls);

@@ -12,6 +12,12 @@ int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *t
 /* We have found the entry already. libunwind gets it as a table of one, at an unmapped address. */
 #define TABLE_ADDRESS 0x100
 
+#ifdef __aarch64__
+#define PC_REGISTER UNW_AARCH64_PC
+#else
+#define PC_REGISTER UNW_REG_IP
+#endif
+
 /* A damaged expression can loop for ever. */
 #define MOST_READS 100000
 
@@ -20,7 +26,7 @@ struct stepper {
 	unw_addr_space_t space;
 };
 
-struct step {
+struct attempt {
 	const struct arch *arch;
 	const struct image *image;
 	const struct fde_entry *entry;
@@ -36,7 +42,7 @@ struct step {
 static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
 			  int need_unwind_info, void *user)
 {
-	const struct step *step = user;
+	const struct attempt *step = user;
 	if (ip < step->start + step->bias || ip >= step->end + step->bias)
 		return -UNW_ENOINFO;
 	unw_dyn_info_t table = {
@@ -51,7 +57,7 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 }
 
 /* libunwind reads aligned words, which may stick out of the section at either end. */
-static bool read_tables(const struct step *step, uint64_t address, unw_word_t *word)
+static bool read_tables(const struct attempt *step, uint64_t address, unw_word_t *word)
 {
 	const Elf_Data *data = step->image->eh_frame;
 	uint64_t offset = address - step->image->eh_frame_address;
@@ -71,7 +77,7 @@ static bool read_tables(const struct step *step, uint64_t address, unw_word_t *w
 static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *word, int write,
 		      void *user)
 {
-	struct step *step = user;
+	struct attempt *step = user;
 	(void)space;
 	if (write || ++step->reads > MOST_READS)
 		return -UNW_EINVAL;
@@ -90,12 +96,12 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *wo
 static int access_reg(unw_addr_space_t space, unw_regnum_t reg, unw_word_t *value, int write,
 		      void *user)
 {
-	const struct step *step = user;
+	const struct attempt *step = user;
 	(void)space;
-	if (write || reg < 0 || reg >= ARCH_REGISTERS ||
-	    (reg != UNW_REG_IP && !(step->registers->known >> reg & 1)))
+	if (write || (reg != PC_REGISTER &&
+		      (reg < 0 || reg >= ARCH_REGISTERS || !(step->registers->known >> reg & 1))))
 		return -UNW_EBADREG;
-	*value = reg == UNW_REG_IP ? step->address : step->registers->values[reg];
+	*value = reg == PC_REGISTER ? step->address : step->registers->values[reg];
 	return 0;
 }
 
@@ -138,12 +144,11 @@ void stepper_free(struct stepper *stepper)
 	free(stepper);
 }
 
-static int read_caller(const struct step *step, unw_cursor_t *cursor, bool signal_frame,
+static int read_caller(const struct attempt *step, unw_cursor_t *cursor, bool signal_frame,
 		       struct registers *caller)
 {
 	const struct arch *arch = step->arch;
-	uint64_t wanted =
-		signal_frame ? ((uint64_t)1 << arch->return_address) - 1 : (uint64_t)1 << arch->sp;
+	uint64_t wanted = signal_frame ? BIT(arch->count) - 1 : (uint64_t)1 << arch->sp;
 	for (int i = 0; i < arch->saved_count; i++)
 		wanted |= (uint64_t)1 << arch->saved[i];
 
@@ -167,11 +172,11 @@ static int read_caller(const struct step *step, unw_cursor_t *cursor, bool signa
 int stepper_step(struct stepper *stepper, const struct frame *frame, uint64_t address,
 		 const struct memory *memory, struct registers *registers)
 {
-	struct step step = { .arch = stepper->arch,
-			     .image = frame->module->image,
-			     .address = address,
-			     .memory = memory,
-			     .registers = registers };
+	struct attempt step = { .arch = stepper->arch,
+				.image = frame->module->image,
+				.address = address,
+				.memory = memory,
+				.registers = registers };
 	uint64_t linked;
 	if (!image_address_of(step.image, frame->offset, &linked))
 		return -ENOENT;

@@ -1,6 +1,7 @@
 /* Names code that is only a jump: PLT stubs, and the bodies that the vDSO's functions jump to. */
-#include "stacks/instructions.h"
+#include "stacks/arm.h"
 #include "stacks/symbols.h"
+#include "stacks/x86.h"
 
 static const char *symbol_name(const struct image *image, size_t table, size_t index)
 {
@@ -13,6 +14,17 @@ static const char *symbol_name(const struct image *image, size_t table, size_t i
 		       : NULL;
 }
 
+static bool read_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
+{
+	GElf_Rel plain;
+	if (data->d_type != ELF_T_REL)
+		return gelf_getrela(data, index, relocation);
+	if (!gelf_getrel(data, index, &plain))
+		return false;
+	*relocation = (GElf_Rela){ plain.r_offset, plain.r_info, 0 };
+	return true;
+}
+
 /* The function that the loader puts into a slot. One chosen at run time is named by its chooser. */
 static const char *name_of_slot(const struct image *image, const struct symbols *functions,
 				uint64_t slot)
@@ -20,10 +32,11 @@ static const char *name_of_slot(const struct image *image, const struct symbols 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
 		GElf_Shdr header;
 		GElf_Rela relocation;
-		Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_RELA
+		Elf_Data *data = gelf_getshdr(section, &header) && (header.sh_type == SHT_RELA ||
+								    header.sh_type == SHT_REL)
 					 ? elf_getdata(section, NULL)
 					 : NULL;
-		for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+		for (int i = 0; data && read_relocation(data, i, &relocation); i++) {
 			if (relocation.r_offset != slot)
 				continue;
 			const struct symbol *chooser =
@@ -38,20 +51,30 @@ static const char *name_of_slot(const struct image *image, const struct symbols 
 	return NULL;
 }
 
+/* Where the stub that may start here reads its target; or 0. */
+static uint64_t slot_of(const struct image *image, uint64_t start, size_t size_bytes)
+{
+	uint8_t code[ARM_STUB_BYTES];
+	int64_t distance;
+	if (!image_is_stub(image, start) || !image_read(image, start, code, sizeof(code)))
+		return 0;
+	if (image->arch == &arch_x86_64)
+		return x86_stub_slot(code, size_bytes, &distance) ? start + (uint64_t)distance : 0;
+	return image->arch == &arch_arm64 ? arm64_stub_slot(code, start)
+					  : arm_stub_slot(code, start);
+}
+
 bool symbols_name_stub(const struct symbols *functions, const struct image *image, uint64_t address,
 		       struct buffer *out)
 {
-	if (!image_is_stub(image, address))
-		return false;
-	/* A stub takes 8 or 16 bytes. */
-	for (uint64_t size_bytes = 8; size_bytes <= 16; size_bytes *= 2) {
-		uint8_t code[16];
-		uint64_t start = address & -size_bytes;
-		int64_t distance;
-		if (!image_read(image, start, code, size_bytes) ||
-		    !instructions_stub_slot(code, size_bytes, &distance))
-			continue;
-		const char *name = name_of_slot(image, functions, start + (uint64_t)distance);
+	/* On x86-64 a stub takes 8 or 16 bytes and is aligned to that; on ARM up to six
+	 * instructions. */
+	bool aligned = image->arch == &arch_x86_64;
+	for (uint64_t i = 0; image->arch && image_is_stub(image, address) && i < (aligned ? 2 : 6);
+	     i++) {
+		uint64_t slot = aligned ? slot_of(image, address & -(8ULL << i), 8U << i)
+					: slot_of(image, (address & ~3ULL) - 4 * i, 0);
+		const char *name = slot ? name_of_slot(image, functions, slot) : NULL;
 		if (name && *name) {
 			buffer_printf(out, "%s@plt", name);
 			return true;
@@ -67,9 +90,9 @@ const struct symbol *symbols_find_jump_to(const struct symbols *functions,
 		uint8_t code[16];
 		uint64_t size_bytes = symbol->end - symbol->start;
 		int64_t distance;
-		if (size_bytes <= sizeof(code) &&
+		if (image->arch == &arch_x86_64 && size_bytes <= sizeof(code) &&
 		    image_read(image, symbol->start, code, size_bytes) &&
-		    instructions_only_jump(code, size_bytes, &distance) &&
+		    x86_only_jump(code, size_bytes, &distance) &&
 		    symbol->start + (uint64_t)distance == start)
 			return symbol;
 	}

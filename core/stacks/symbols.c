@@ -63,6 +63,7 @@ static int load_section(struct symbols *symbols, const struct image *image,
 		int type = GELF_ST_TYPE(symbol.st_info);
 		bool wanted =
 			functions ? type == STT_FUNC || type == STT_GNU_IFUNC : type == STT_OBJECT;
+		symbol.st_value &= ~(functions && image->arch == &arch_arm ? 1ULL : 0); /* Thumb */
 		const char *name = wanted && symbol.st_shndx != SHN_UNDEF
 					   ? elf_strptr(image->elf, strings, symbol.st_name)
 					   : NULL;

@@ -1,29 +1,21 @@
 /*
- * Takes one step from code that no unwind table describes: JIT code, assembly, and start-up code.
- * A word counts as the return address only if the instructions round it bear that out.
+ * On x86-64, takes one step from code that no unwind table describes: JIT code, assembly, and
+ * start-up code. A word counts as the return address only if the instructions round it bear that
+ * out.
  */
 #ifndef STACKS_UNTABLED_H
 #define STACKS_UNTABLED_H
 
 #include "stacks/unwind.h"
 
-struct untabled {
-	const struct arch *arch;
-	const struct space *space;
-	const struct memory *memory;
-	const struct frame *frame;
-	uint64_t address;
-	bool interrupted; /* it may be at any instruction, and not at a call */
-};
-
 /* -ENODATA if the copy ran out. */
-int untabled_step(const struct untabled *step, struct registers *registers);
+int untabled_step(const struct step *step, struct registers *registers);
 
 /*
  * For a frame whose rule needs a frame pointer that is not known, as when only SP and PC were read
  * from /proc: works it out from the prologue, and checks that a return address lies above it.
  */
-void untabled_find_frame(const struct untabled *step, const struct rule *rule,
+void untabled_find_frame(const struct step *step, const struct rule *rule,
 			 struct registers *registers);
 
 #endif

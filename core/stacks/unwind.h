@@ -44,18 +44,38 @@ static inline bool memory_read(const struct memory *memory, uint64_t address, ui
 	return true;
 }
 
-struct unwinder {
+static inline bool memory_read_word(const struct arch *arch, const struct memory *memory,
+				    uint64_t address, uint64_t *word)
+{
+	if (memory->size_bytes < arch->word_bytes ||
+	    address - memory->start > memory->size_bytes - arch->word_bytes)
+		return false;
+	*word = 0;
+	memcpy(word, memory->bytes + (address - memory->start), arch->word_bytes);
+	return true;
+}
+
+/* One step's frame. */
+struct step {
 	const struct arch *arch;
+	const struct space *space;
+	const struct memory *memory;
+	const struct frame *frame;
+	uint64_t address;
+	bool interrupted; /* it may be at any instruction, and not at a call */
+};
+
+struct unwinder {
 	struct stepper *stepper;
 	bool without_cache; /* libunwind takes every step, to check the cache against */
 };
 
 /* These append to the stack, and stop at the first frame that cannot be known. */
-void unwind_stack(const struct unwinder *unwinder, struct space *space, struct registers registers,
-		  const struct memory *memory, struct stack *stack);
+void unwind_stack(const struct unwinder *unwinder, const struct arch *arch, struct space *space,
+		  struct registers registers, const struct memory *memory, struct stack *stack);
 /* `chain` holds the PC, then the return addresses that the kernel found by frame pointers. */
-void unwind_chain(const struct unwinder *unwinder, struct space *space, const uint64_t *chain,
-		  size_t count, struct stack *stack);
+void unwind_chain(struct space *space, const uint64_t *chain, size_t count,
+		  const struct registers *registers, struct stack *stack);
 void unwind_leaf(struct space *space, uint64_t pc, struct stack *stack);
 
 #endif

@@ -122,11 +122,32 @@ struct thread *target_adopt(struct target *target, int32_t pid, int32_t tid, int
 			 procfs_read_stat(pid, tid, &stat) == 0 ? stat.name : "[unknown]", time_ns);
 }
 
+/* Those that have moved to another cgroup. One that has just exited is left to its record. */
+static void end_unlisted(struct target *target, const task_list *tasks, int64_t time_ns)
+{
+	struct map listed = { 0 };
+	id_list gone = { 0 };
+	bool whole = true;
+	VEC_EACH(task, tasks)
+		whole &= map_insert(&listed, (uint32_t)task->pid) != NULL;
+	MAP_EACH(slot, &target->threads) {
+		struct thread *thread = slot->pointer;
+		struct proc_stat stat;
+		if (whole && !map_find(&listed, (uint32_t)thread->process->pid) &&
+		    target_read_stat(target, thread, &stat) == 0 && stat.has_memory)
+			whole = VEC_PUSH(&gone, thread->tid);
+	}
+	VEC_EACH(tid, &gone)
+		target_end(target, target_thread(target, *tid), time_ns);
+	VEC_FREE(&gone);
+	map_free(&listed);
+}
+
 static void add_new(struct target *target, int64_t time_ns)
 {
 	task_list tasks = { 0 };
 	target->newest_id = procfs_newest_id();
-	target_list(target, &tasks);
+	bool whole = target_list(target, &tasks) == 0;
 	VEC_EACH(task, &tasks) {
 		struct proc_stat stat;
 		if (target_thread(target, task->tid) ||
@@ -135,11 +156,13 @@ static void add_new(struct target *target, int64_t time_ns)
 		struct thread *thread = add_found(target, task->pid, task->tid, stat.name, time_ns);
 		if (thread) {
 			thread->ran_ticks = stat.ran_ticks;
-			thread->is_busy = stat.state == 'R';
+			thread->busy_ns = stat.state == 'R' ? time_ns : 0;
 		}
 		if (thread && id_list_has(&target->root_tids, task->tid))
 			thread->process->whole = id_list_has(&target->root_pids, task->pid);
 	}
+	if (target->scope == SCOPE_CGROUP && whole)
+		end_unlisted(target, &tasks, time_ns);
 	VEC_FREE(&tasks);
 }
 
@@ -165,10 +188,11 @@ void target_refresh(struct target *target, int64_t time_ns)
 	VEC_EACH(tid, &tids) {
 		struct thread *thread = target_thread(target, *tid);
 		struct proc_stat stat;
-		int err = target_read_stat(target, thread, &stat);
+		int err = thread ? target_read_stat(target, thread, &stat) : -ENOENT;
 		if (!err) {
 			target_rename(target, thread, stat.name, time_ns);
-			thread->is_busy = stat.state == 'R' || stat.ran_ticks != thread->ran_ticks;
+			if (stat.state == 'R' || stat.ran_ticks != thread->ran_ticks)
+				thread->busy_ns = time_ns;
 			thread->ran_ticks = stat.ran_ticks;
 		}
 		if (err == -ESRCH || (!err && proc_stat_is_dead(&stat)))

@@ -30,7 +30,7 @@ struct thread {
 	struct proc_stat stat;
 	int64_t running_ns, runnable_ns, stat_clock_ns, times_clock_ns;
 	int64_t ran_ticks;
-	bool is_busy; /* as the last refresh found it */
+	int64_t busy_ns; /* the last refresh that found it busy */
 	char name[64];
 };
 

@@ -236,10 +236,11 @@ static void emit_rounds(struct probe *probe, int64_t until_ns)
 	bool is_hung = since_ns && now_ns() - since_ns > HUNG_NS;
 	if (is_hung && !probe->is_hung) {
 		struct round gap = { .time_ns = since_ns };
-		snprintf(gap.note, sizeof(gap.note),
-			 "Reading %s took over a second, which is left as a gap; see whether its "
-			 "driver hangs.",
-			 probe->source.name);
+		snprintf(
+			gap.note, sizeof(gap.note),
+			"Reading %s took over a second, which is left as a gap; if that lasts, its "
+			"driver hangs.",
+			probe->source.name);
 		readings_emit(&probe->ledger, &gap);
 	}
 	probe->is_hung = is_hung;

@@ -62,7 +62,7 @@ void probe_put(struct probe *probe, struct gauge gauge, double value, const char
 /* Each text is told once, and one a round. */
 void probe_note(struct probe *probe, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int64_t probe_now_ns(const struct probe *probe);
-/* The target's processes, oldest first. */
+/* The target's processes; those that start during the run come last. */
 const struct probe_process *probe_processes(const struct probe *probe, size_t *count);
 /* The plugin's options of these names. */
 const char *probe_sysfs(const struct probe *probe);

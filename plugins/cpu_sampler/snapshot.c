@@ -1,5 +1,6 @@
 #include "snapshot.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -9,8 +10,6 @@
 
 #include "common/proc.h"
 
-#define USER_CODE_SEGMENT_64 0x33
-
 int snapshot_begin(int32_t tid)
 {
 	if (ptrace(PTRACE_SEIZE, tid, 0, 0) != 0)
@@ -19,22 +18,53 @@ int snapshot_begin(int32_t tid)
 	return 0;
 }
 
-static int copy_state(int32_t tid, struct lanetop_unwind_input *input, char *stack)
+#ifdef __aarch64__
+/* A 32-bit process has a shorter set, of 32-bit registers. */
+static void take_registers(const struct user_regs_struct *r, bool is_32_bit,
+			   struct lanetop_unwind_input *input)
 {
-	struct user_regs_struct r;
-	if (ptrace(PTRACE_GETREGS, tid, 0, &r) != 0)
-		return -errno;
-	const uint64_t by_dwarf_number[] = {
-		r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp,
-		r.r8,  r.r9,  r.r10, r.r11, r.r12, r.r13, r.r14, r.r15
+	enum {
+		SP = 13,
+		PC = 15
 	};
+	uint32_t narrow[PC + 1];
+	memcpy(narrow, r, sizeof(narrow));
+	for (int i = 0; i < (is_32_bit ? PC : 31); i++) {
+		input->registers[i] = is_32_bit ? narrow[i] : r->regs[i];
+		input->known |= (uint64_t)1 << i;
+	}
+	input->pc = is_32_bit ? narrow[PC] : r->pc;
+	input->sp = is_32_bit ? narrow[SP] : r->sp;
+}
+#else
+static void take_registers(const struct user_regs_struct *r, bool is_32_bit,
+			   struct lanetop_unwind_input *input)
+{
+	enum {
+		EIP = 12,
+		ESP = 15
+	};
+	uint32_t narrow[ESP + 1];
+	memcpy(narrow, r, sizeof(narrow));
+	const uint64_t by_dwarf_number[] = { r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi,
+					     r->rbp, r->rsp, r->r8,  r->r9,  r->r10, r->r11,
+					     r->r12, r->r13, r->r14, r->r15 };
 	memcpy(input->registers, by_dwarf_number, sizeof(by_dwarf_number));
 	input->known = 0xffff;
-	input->pc = r.rip;
-	input->sp = r.rsp;
-	input->memory_bytes = r.cs == USER_CODE_SEGMENT_64
-				      ? copy_stack(tid, r.rsp, stack, SNAPSHOT_STACK_BYTES)
-				      : 0;
+	input->pc = is_32_bit ? narrow[EIP] : r->rip;
+	input->sp = is_32_bit ? narrow[ESP] : r->rsp;
+}
+#endif
+
+static int copy_state(int32_t tid, struct lanetop_unwind_input *input, char *stack)
+{
+	struct user_regs_struct registers = { 0 };
+	struct iovec set = { &registers, sizeof(registers) };
+	if (ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &set) != 0)
+		return -errno;
+	input->known = 0;
+	take_registers(&registers, set.iov_len < sizeof(registers), input);
+	input->memory_bytes = copy_stack(tid, input->sp, stack, SNAPSHOT_STACK_BYTES);
 	return 0;
 }
 

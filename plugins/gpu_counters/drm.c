@@ -59,6 +59,17 @@ static void read_energy(struct probe *probe, struct sensors *sensors, bool aslee
 	sensors->read_ns = probe_now_ns(probe);
 }
 
+/* The card's device is the display controller, and the GPU has its own. */
+static void read_adreno_clock(struct probe *probe, struct device device)
+{
+	static const struct number_file files[] = {
+		{ "bus/platform/drivers/adreno/*/devfreq/*/cur_freq", "clock", "Hz", 1, false },
+		{ 0 }
+	};
+	snprintf(device.folder, sizeof(device.folder), "%s", probe_sysfs(probe));
+	device_read_files(probe, &device, files, false);
+}
+
 static void read_sensors(struct probe *probe, void *state)
 {
 	struct sensors *sensors = state;
@@ -66,6 +77,8 @@ static void read_sensors(struct probe *probe, void *state)
 	bool asleep = card_sleeps(&sensors->card);
 	device_is_there(probe, device);
 	device_read_files(probe, device, sensor_files, asleep);
+	if (strcmp(sensors->card.driver, "msm") == 0)
+		read_adreno_clock(probe, *device);
 	read_energy(probe, sensors, asleep);
 	if (!asleep) {
 		read_level(probe, device, "pp_dpm_sclk", "clock");

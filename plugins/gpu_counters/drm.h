@@ -5,7 +5,7 @@
 #include "fdinfo.h"
 #include "gpu.h"
 
-#define MOST_CLIENTS 64
+#define MOST_CLIENTS 512
 
 struct card {
 	struct device device;

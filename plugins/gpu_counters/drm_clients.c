@@ -1,5 +1,6 @@
 /* The target's use of a card, by engine and by process, from its descriptors' fdinfo. */
 #include <dirent.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -89,7 +90,8 @@ static void scan(struct probe *probe, struct clients *clients)
 		if (folder)
 			closedir(folder);
 	}
-	clients->affordable_ns = probe_now_ns(probe) + (own_cpu_ns() - before_ns) * SCAN_DUTY;
+	clients->affordable_ns =
+		probe_now_ns(probe) + MIN((own_cpu_ns() - before_ns) * SCAN_DUTY, 5 * SECOND);
 }
 
 static void add_percent(struct use *use, const char *name, double percent)
@@ -128,10 +130,11 @@ static double advance(struct engine *now, const struct client *client, int64_t n
 		if (strcmp(client->highest.engines[i].name, now->name) == 0)
 			before = client->highest.engines[i];
 	now->read_ns = now->advanced_ns = now_ns;
-	double done_ns = isnan(now->ns) ? (now->cycles - before.cycles) /
-						  (now->total_cycles - before.total_cycles) *
-						  (double)(now_ns - before.read_ns)
-					: now->ns - before.ns;
+	double done_ns = now->cycles == before.cycles && isnan(now->ns) ? 0
+			 : isnan(now->ns) ? (now->cycles - before.cycles) /
+						    (now->total_cycles - before.total_cycles) *
+						    (double)(now_ns - before.read_ns)
+					  : now->ns - before.ns;
 	if (client->read_ns && !(done_ns >= 0) && now_ns - before.read_ns < LONGEST_SETBACK_NS &&
 	    !isnan(fmax(before.ns, before.cycles)))
 		*now = before;
@@ -155,22 +158,23 @@ static double busiest(const struct use *use)
 	return use->unknown ? NAN : fmin(percent, 100);
 }
 
-static void measure_clients(struct probe *probe, struct clients *clients, struct use *uses)
+static void measure_clients(struct probe *probe, struct clients *clients, bool rests,
+			    struct use *all, struct use *uses)
 {
 	for (size_t i = 0; i < clients->count;) {
 		struct client *client = &clients->list[i];
-		struct fdinfo info;
-		if (!read_info(probe, &clients->card, client->pid, client->fd, &info) ||
+		struct fdinfo info = client->highest;
+		if ((!rests && !read_info(probe, &clients->card, client->pid, client->fd, &info)) ||
 		    info.client != client->highest.client) {
 			memmove(client, client + 1, (--clients->count - i) * sizeof(*client));
 			clients->scanned_ns = 0;
-			uses[MOST_CLIENTS].unknown = true;
+			all->unknown = true;
 			continue;
 		}
 		double percents[MOST_ENGINES];
 		for (size_t at = 0; at < info.engine_count; at++) {
 			percents[at] = advance(&info.engines[at], client, probe_now_ns(probe));
-			uses[MOST_CLIENTS].faulty |= client->read_ns && isnan(percents[at]);
+			all->faulty |= client->read_ns && isnan(percents[at]);
 		}
 		client->highest = info;
 		client->read_ns = probe_now_ns(probe);
@@ -188,15 +192,16 @@ static void put_processes(struct probe *probe, const struct clients *clients,
 {
 	for (size_t i = 0; i < clients->count; i++) {
 		struct use sum = { 0 };
-		struct gauge gauge = { "Resources", "%", .task = clients->list[i].task,
-				       .looks_back = true };
-		for (size_t other = 0; other < clients->count; other++)
+		struct gauge gauge = { "Resources", "%", LANETOP_ROLE_GPU_USE,
+				       .task = clients->list[i].task, .looks_back = true };
+		for (size_t other = i; other < clients->count; other++)
 			if (clients->list[other].task == gauge.task) {
 				add_use(&sum, &uses[other]);
 				sum.unknown |= uses[other].unknown;
 			}
 		probe_put(probe, gauge, busiest(&sum), "%s use", clients->card.device.label);
 		gauge.unit = "bytes";
+		gauge.role = NULL;
 		probe_put(probe, gauge, sum.bytes, "%s memory", clients->card.device.label);
 	}
 }
@@ -205,25 +210,30 @@ void clients_read(struct probe *probe, void *state)
 {
 	struct clients *clients = state;
 	const struct card *card = &clients->card;
-	struct use uses[MOST_CLIENTS + 1] = { 0 };
-	struct use *all = &uses[MOST_CLIENTS];
-	if (card_sleeps(card)) {
-		for (size_t i = 0; i < clients->count; i++)
-			clients->list[i].read_ns = 0;
-	} else {
+	/* Reading xe's descriptors wakes it. Their totals stand still until then. */
+	bool rests = strcmp(card->driver, "xe") == 0 && card_sleeps(card);
+	if (!rests)
 		scan(probe, clients);
-		measure_clients(probe, clients, uses);
-		for (size_t i = 0; i < clients->count; i++) {
-			add_use(all, &uses[i]);
-			all->unknown |= uses[i].unknown;
-		}
-		put_processes(probe, clients, uses);
-		if (all->faulty)
-			probe_note(probe,
-				   "A total of %s stepped back, leapt or was garbled, which is "
-				   "left as a gap.",
-				   card->device.group);
+	struct use *all = calloc(1 + clients->count, sizeof(*all));
+	if (!all)
+		return;
+	struct use *uses = all + 1;
+	measure_clients(probe, clients, rests, all, uses);
+	for (size_t i = 0; i < clients->count; i++) {
+		add_use(all, &uses[i]);
+		all->unknown |= uses[i].unknown;
 	}
+	put_processes(probe, clients, uses);
+	if (all->faulty)
+		probe_note(
+			probe,
+			"A total of %s stepped back, leapt or was garbled, which is left as a gap.",
+			card->device.group);
+	if (clients->count == MOST_CLIENTS)
+		probe_note(probe,
+			   "%s has over %d clients, and the rest are left out; profile fewer "
+			   "processes.",
+			   card->device.group, MOST_CLIENTS);
 	if (!card->has_busy_file) {
 		device_put_busy(probe, &card->device,
 				device_is_there(probe, &card->device) ? busiest(all) : NAN);
@@ -238,4 +248,5 @@ void clients_read(struct probe *probe, void *state)
 		device_put(probe, &card->device, name, "%",
 			   all->engines[i].percent > 100 ? 100 : all->engines[i].percent);
 	}
+	free(all);
 }

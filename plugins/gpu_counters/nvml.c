@@ -5,6 +5,7 @@
 
 #define NVML_PERIOD_NS \
 	(200 * MS) /* it updates six times a second at best, and GPM needs over 100 ms */
+#define LONGEST_UPDATE_NS (1200 * MS)
 #define MOST_DEVICES 16
 #define MOST_PROCESSES 256
 #define GPM_SLOTS 1024 /* the library's own array grows with each release */
@@ -39,7 +40,11 @@ struct board {
 	void *handle;
 	void *samples[2]; /* NULL without GPM */
 	bool has_sample;
+	/* The processes' latest samples, which hold until the next is overdue. */
 	uint64_t seen_us;
+	int64_t sampled_ns, answered_ns;
+	uint32_t use_count;
+	struct process_use uses[MOST_PROCESSES];
 };
 
 struct nvidia {
@@ -93,8 +98,11 @@ static void start(struct probe *probe, struct nvidia *nvidia)
 		all_sleep &= sysfs_sleeps(found.gl_pathv[i]);
 	all_sleep &= found.gl_pathc > 0;
 	globfree(&found);
-	if (all_sleep)
+	if (all_sleep) {
+		probe_note(probe, "NVIDIA's GPUs are asleep, and have no counters until something "
+				  "wakes one.");
 		return;
+	}
 	nvidia->status = abs(CALL(nvidia, "Init_v2", 0));
 	if (nvidia->status)
 		probe_note(probe,
@@ -154,10 +162,21 @@ static void read_processes(struct probe *probe, const struct nvidia *nvidia, str
 			  : drawing;
 	int err = CALL(nvidia, "DeviceGetProcessUtilization", AT(board->handle), AT(uses),
 		       AT(&sampled), board->seen_us);
-	bool is_first = !board->seen_us; /* that gives a long history */
-	for (uint32_t i = 0; !err && i < sampled; i++)
-		board->seen_us =
-			uses[i].time_us > board->seen_us ? uses[i].time_us : board->seen_us;
+	if (!err && sampled <= MOST_PROCESSES) {
+		/* The first answer is a long history. */
+		board->sampled_ns = board->seen_us ? probe_now_ns(probe) : 0;
+		board->use_count = board->seen_us ? sampled : 0;
+		memcpy(board->uses, uses, sampled * sizeof(uses[0]));
+		for (uint32_t i = 0; i < sampled; i++)
+			board->seen_us =
+				uses[i].time_us > board->seen_us ? uses[i].time_us : board->seen_us;
+	}
+	bool is_recent =
+		board->sampled_ns && probe_now_ns(probe) - board->sampled_ns < LONGEST_UPDATE_NS;
+	board->answered_ns = !err || !board->answered_ns ? probe_now_ns(probe) : board->answered_ns;
+	bool is_known =
+		(!err || err == NOT_FOUND) &&
+		(is_recent || probe_now_ns(probe) - board->answered_ns >= LONGEST_UPDATE_NS);
 
 	size_t count;
 	const struct probe_process *processes = probe_processes(probe, &count);
@@ -167,12 +186,14 @@ static void read_processes(struct probe *probe, const struct nvidia *nvidia, str
 		     user++) {
 			if (user->pid != (uint32_t)process->pid)
 				continue;
-			double percent = err == NOT_FOUND || (!err && !is_first) ? 0 : NAN;
-			for (uint32_t i = 0; !err && !is_first && i < sampled; i++)
-				percent = uses[i].pid == user->pid ? uses[i].sm : percent;
+			double percent = is_known ? 0 : NAN;
+			for (uint32_t i = 0; is_known && is_recent && i < board->use_count; i++)
+				percent = board->uses[i].pid == user->pid ? board->uses[i].sm
+									  : percent;
 			probe_put(probe,
-				  (struct gauge){ "Resources", "%", .task = process->id,
-						  .looks_back = true, .most = 100 },
+				  (struct gauge){ "Resources", "%", LANETOP_ROLE_GPU_USE,
+						  .task = process->id, .looks_back = true,
+						  .most = 100 },
 				  percent, "%s use", board->device.label);
 			probe_put(probe,
 				  (struct gauge){ "Resources", "bytes", .task = process->id },

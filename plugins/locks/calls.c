@@ -55,37 +55,29 @@ static const struct known_call {
 	ON_FD(copy_file_range),
 	ON_FD(mq_timedsend),
 	ON_FD(mq_timedreceive),
-	CALL(IO, open),
 	CALL(IO, openat),
 	CALL(IO, close),
-	CALL(IO, stat),
 	CALL(IO, newfstatat),
 	CALL(IO, statx),
-	CALL(IO, rename),
+	CALL(IO, renameat),
 	CALL(IO, renameat2),
-	CALL(IO, unlink),
+	CALL(IO, mkdirat),
 	CALL(IO, unlinkat),
-	CALL(IO, mkdir),
 	CALL(IO, sync),
 	CALL(IO, msync),
 	CALL(IO, io_getevents),
 	CALL(IO, io_submit),
-	CALL(POLL, poll),
 	CALL(POLL, ppoll),
-	CALL(POLL, select),
 	CALL(POLL, pselect6),
-	CALL(POLL, epoll_wait),
 	CALL(POLL, epoll_pwait),
 	CALL(POLL, io_uring_enter),
 	[EPOLL_PWAIT2] = { POLL, false, "epoll_pwait2" },
 	CALL(SLEEP, nanosleep),
 	CALL(SLEEP, clock_nanosleep),
-	CALL(SLEEP, pause),
 	CALL(SLEEP, rt_sigsuspend),
 	CALL(SLEEP, rt_sigtimedwait),
 	CALL(JOIN, wait4),
 	CALL(JOIN, waitid),
-	CALL(JOIN, vfork),
 	CALL(SEMAPHORE, semop),
 	CALL(SEMAPHORE, semtimedop),
 	CALL(OTHER, clone),
@@ -99,7 +91,66 @@ static const struct known_call {
 	CALL(OTHER, msgrcv),
 	CALL(OTHER, msgsnd),
 	CALL(OTHER, sched_setaffinity),
+#ifdef SYS_open /* arm64 has only their successors */
+	CALL(IO, open),
+	CALL(IO, stat),
+	CALL(IO, rename),
+	CALL(IO, unlink),
+	CALL(IO, mkdir),
+	CALL(POLL, poll),
+	CALL(POLL, select),
+	CALL(POLL, epoll_wait),
+	CALL(SLEEP, pause),
+	CALL(JOIN, vfork),
+#endif
 };
+
+void call_make_native(struct lanetop_call *call)
+{
+	static const struct {
+		int32_t theirs, ours;
+	} numbers[] = {
+#ifdef __aarch64__
+		{ 3, SYS_read },
+		{ 4, SYS_write },
+		{ 54, SYS_ioctl },
+		{ 114, SYS_wait4 },
+		{ 118, SYS_fsync },
+		{ 145, SYS_readv },
+		{ 146, SYS_writev },
+		{ 148, SYS_fdatasync },
+		{ 162, SYS_nanosleep },
+		{ 168, SYS_ppoll },
+		{ 177, SYS_rt_sigtimedwait },
+		{ 180, SYS_pread64 },
+		{ 181, SYS_pwrite64 },
+		{ 240, SYS_futex },
+		{ 252, SYS_epoll_pwait },
+		{ 265, SYS_clock_nanosleep },
+		{ 283, SYS_connect },
+		{ 290, SYS_sendto },
+		{ 291, SYS_recvfrom },
+		{ 292, SYS_recvfrom },
+		{ 296, SYS_sendmsg },
+		{ 297, SYS_recvmsg },
+		{ 322, SYS_openat },
+		{ 335, SYS_pselect6 },
+		{ 336, SYS_ppoll },
+		{ 346, SYS_epoll_pwait },
+		{ 366, SYS_accept4 },
+		{ 407, SYS_clock_nanosleep },
+		{ 413, SYS_pselect6 },
+		{ 414, SYS_ppoll },
+#endif
+		{ 422, SYS_futex },
+	};
+	if (call->number < 0 || (call->sp | call->pc) > UINT32_MAX)
+		return;
+	size_t at = 0;
+	while (at < COUNT_OF(numbers) && numbers[at].theirs != call->number)
+		at++;
+	call->number = at < COUNT_OF(numbers) ? numbers[at].ours : LANETOP_CALL_UNKNOWN;
+}
 
 const char *kind_name(enum kind kind)
 {
@@ -149,7 +200,9 @@ void origin_describe(struct origin *origin, const struct lanetop_site *site)
 	if (!origin->hint)
 		origin->hint = hint_of(site->function, strlen(site->function));
 	origin->in_glibc = strcmp(site->library, "libc.so.6") == 0;
-	origin->by_pthread = strstr(site->calls, "pthread_") != NULL;
+	origin->in_bionic = strcmp(site->library, "libc.so") == 0;
+	origin->by_pthread = !origin->in_bionic && strstr(site->calls, "pthread_");
+	origin->is_bionic_writer = origin->in_bionic && strstr(site->calls, "wrlock");
 	origin->is_rust_writer = origin->hint == RWLOCK && strstr(site->calls, "::write_contended");
 	/* Rust writes a method as <Type>::name, and the name has lost its first bracket. */
 	size_t length = 0;
@@ -228,8 +281,10 @@ enum kind call_kind(const struct lanetop_call *call, const struct origin *origin
 {
 	if (call_waits_on_futex(call))
 		return kind_of_futex(call, origin);
-	if ((call->number == SYS_select || call->number == SYS_pselect6) &&
-	    !(int32_t)call->arguments[0])
+	/* With no descriptors; that is also how arm64 pauses. */
+	if (known(call).kind == POLL &&
+	    (strstr(known(call).name, "select") || call->number == SYS_ppoll) &&
+	    !(int32_t)call->arguments[call->number == SYS_ppoll])
 		return SLEEP;
 	return known(call).kind ? known(call).kind : OTHER;
 }
@@ -265,10 +320,16 @@ int32_t call_owner(const struct lanetop_call *call, const struct origin *origin,
 	uint32_t owner = 0;
 	if (command_of(call) == FUTEX_LOCK_PI || command_of(call) == LOCK_PI2)
 		owner = memory->words[0] & FUTEX_TID_MASK;
-	else if (kind == JOIN && origin->by_pthread)
+	else if (kind == JOIN && (origin->by_pthread || origin->in_bionic))
 		owner = (uint32_t)call->arguments[2];
+	/* bionic's mutex has its type in bits 14 and 15, and an owner unless that is the usual one.
+	 */
+	else if (kind == MUTEX && origin->in_bionic && memory->words[0] & 0xc000 &&
+		 memory->words[0] & 3)
+		owner = call->sp > UINT32_MAX ? memory->words[1] : memory->words[0] >> 16;
 	/* glibc's mutex: the lock, a count, the owner, and how many use it. */
-	else if (kind == MUTEX && origin->by_pthread && memory->words[0] && memory->words[3])
+	else if (kind == MUTEX && origin->by_pthread && memory->words[0] &&
+		 memory->words[call->sp > UINT32_MAX ? 3 : 4])
 		owner = memory->words[2];
 	/* Its read-write lock has the writer 24 bytes in. */
 	else if (kind == RWLOCK && origin->by_pthread && call_rwlock_offset(call))

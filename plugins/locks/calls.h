@@ -27,7 +27,9 @@ struct origin {
 	uint32_t stack;
 	int32_t number; /* of the call, as far as it was known */
 	enum kind hint; /* from the functions' names */
-	bool in_glibc, by_pthread;
+	bool in_glibc, in_bionic;
+	bool by_pthread; /* and not by bionic's, whose objects are laid out otherwise */
+	bool is_bionic_writer;
 	bool is_rust_writer; /* so it waits on its lock's second word */
 	char function[NAME_BYTES - 16];
 };
@@ -37,6 +39,8 @@ struct futex_memory {
 	uint32_t words[5];
 };
 
+/* Gives a 32-bit process's call the number that it has for us. */
+void call_make_native(struct lanetop_call *call);
 const char *kind_name(enum kind kind);
 void origin_describe(struct origin *origin, const struct lanetop_site *site);
 

@@ -30,12 +30,20 @@ static void on_time(void *user, const struct lanetop_perf_record *record)
 	}
 }
 
+static struct lanetop_call call_of(const struct lanetop_perf_record *record)
+{
+	struct lanetop_call call =
+		record->call ? *record->call
+			     : (struct lanetop_call){ .number = LANETOP_CALL_UNKNOWN };
+	call_make_native(&call);
+	return call;
+}
+
 static void take_call(struct thread *thread, const struct lanetop_perf_record *record)
 {
 	if (!thread->call_ns)
 		thread->call_ns = record->time_ns;
-	thread->call = record->call ? *record->call
-				    : (struct lanetop_call){ .number = LANETOP_CALL_UNKNOWN };
+	thread->call = call_of(record);
 }
 
 static void begin_wait(struct locks *locks, struct thread *thread,
@@ -88,7 +96,7 @@ static void on_wait_stack(void *user, const struct lanetop_perf_record *record)
 	if (!thread || !record->call || record->time_ns < locks->blind_until_ns)
 		return;
 	take_call(thread, record);
-	thread->origin = origin_of_stack(locks, record->call, record->stack);
+	thread->origin = origin_of_stack(locks, &thread->call, record->stack);
 }
 
 static struct object *lock_of_woken(struct locks *locks, const struct lanetop_perf_record *record)
@@ -112,10 +120,10 @@ static void on_waking_stack(void *user, const struct lanetop_perf_record *record
 {
 	const struct thread *waker = record->call ? thread_of(user, record) : NULL;
 	struct object *lock = waker ? lock_of_woken(user, record) : NULL;
+	struct lanetop_call call = call_of(record);
 	/* A signal, or the end of the process, wakes a waiter too. */
 	if (lock)
-		contention_note_wake(user, lock, waker,
-				     call_wakes_futex(record->call) ? record->stack : 0,
+		contention_note_wake(user, lock, waker, call_wakes_futex(&call) ? record->stack : 0,
 				     record->time_ns);
 }
 

@@ -54,8 +54,9 @@ static bool parse_call(const char *text, struct lanetop_call *call)
 		call->arguments[i] = strtoull(at, &at, 16);
 	call->sp = strtoull(at, &at, 16);
 	call->pc = strtoull(at, &at, 16);
-	/* A restarted call has lost its number, and a 32-bit program counts otherwise. */
-	if (number == SYS_restart_syscall || (number >= 0 && (call->sp | call->pc) <= UINT32_MAX))
+	call_make_native(call);
+	/* A restarted call has lost its number. */
+	if (call->number == SYS_restart_syscall)
 		call->number = LANETOP_CALL_UNKNOWN;
 	return call->sp != 0;
 }

@@ -8,6 +8,9 @@
 #define MOST_IDLE_OBJECTS 8192
 /* glibc waits on a word this far into a condition variable; since 2.41, 8 bytes less. */
 #define CONDVAR_OFFSET 40
+/* bionic waits this far into a read-write lock. */
+#define BIONIC_READER_OFFSET 28
+#define BIONIC_WRITER_OFFSET 32
 
 uint32_t label_for(struct locks *locks, const char *name, const char *plainer)
 {
@@ -39,6 +42,9 @@ uint64_t object_address(struct locks *locks, const struct thread *thread, const 
 	char name[NAME_BYTES];
 	if (wait->origin.is_rust_writer)
 		return word - sizeof(uint32_t);
+	if (wait->origin.in_bionic && wait->kind == RWLOCK)
+		return word - (wait->origin.is_bionic_writer ? BIONIC_WRITER_OFFSET
+							     : BIONIC_READER_OFFSET);
 	if (!wait->origin.by_pthread || (wait->kind != RWLOCK && wait->kind != CONDVAR))
 		return word;
 	if (wait->kind == RWLOCK)

@@ -1,8 +1,12 @@
-/* The limits on the cgroup of the target's first process, in version 1 or 2. */
+/* The limits on the cgroups of the target's processes, in version 1 or 2. */
+#include "common/table.h"
 #include "system.h"
 
 #define NO_LIMIT_BYTES 0x1p60 /* version 1 writes a huge number for none */
-#define REFIND_NS SECOND
+#define SEARCH_PERIOD_NS SECOND
+#define PROMPT_SEARCHES 4 /* a launched command may well move itself at its start */
+#define MOST_IN_A_SEARCH 256
+#define NAME_BYTES 36
 
 /* In CPUs. NaN if there is none. */
 static double quota_of(const char *folder)
@@ -63,36 +67,85 @@ static void find_tightest(struct probe *probe, const char *lines, const char *co
 	}
 }
 
-void cgroup_read(struct probe *probe, struct cgroup *cgroup)
+static void keep_limit(struct cgroups *cgroups, const struct limit *found)
+{
+	size_t at = 0;
+	while (at < cgroups->count && (cgroups->limits[at].is_cpu != found->is_cpu ||
+				       strcmp(cgroups->limits[at].folder, found->folder) != 0))
+		at++;
+	if (found->folder[0] && at < MOST_LIMITS) {
+		cgroups->limits[at] = *found;
+		cgroups->count += at == cgroups->count;
+	}
+}
+
+/* Many processes take several searches. A limit that none has had for a whole turn is dropped. */
+static void search(struct probe *probe, struct cgroups *cgroups)
+{
+	size_t count;
+	const struct probe_process *processes = probe_processes(probe, &count);
+	uint64_t seen[MOST_IN_A_SEARCH];
+	for (size_t i = 0; i < MOST_IN_A_SEARCH && cgroups->next < count; i++) {
+		char text[4096];
+		sysfs_text(NULL, text, sizeof(text), "%s/%d/cgroup", probe_procfs(probe),
+			   processes[cgroups->next++].pid);
+		size_t same = 0;
+		for (seen[i] = mix_text(text); seen[same] != seen[i];)
+			same++;
+		for (int is_cpu = 0; same == i && is_cpu < 2; is_cpu++) {
+			struct limit limit = { .is_cpu = is_cpu, .turn = cgroups->turn };
+			find_tightest(probe, text, is_cpu ? "cpu" : "memory",
+				      is_cpu ? quota_of : limit_of, limit.folder);
+			keep_limit(cgroups, &limit);
+		}
+	}
+	if (!count)
+		return;
+	cgroups->searched_ns = probe_now_ns(probe);
+	if (cgroups->next < count)
+		return;
+	for (size_t i = cgroups->count; i--;)
+		if (cgroups->limits[i].turn != cgroups->turn)
+			cgroups->limits[i] = cgroups->limits[--cgroups->count];
+	cgroups->next = 0;
+	cgroups->turn++;
+}
+
+/* The end of its path, from the root of its controller. */
+static const char *name_of(struct probe *probe, const struct limit *limit)
+{
+	const char *path =
+		strchr(limit->folder + strlen(probe_sysfs(probe)) + strlen("/fs/cgroup/"), '/');
+	return !path ? "/" : strlen(path) > NAME_BYTES ? path + strlen(path) - NAME_BYTES : path;
+}
+
+static void read_limit(struct probe *probe, const struct limit *limit)
 {
 	char text[4096];
-	size_t count;
-	const struct probe_process *first = probe_processes(probe, &count);
-	/* A launched command may well move itself at its start. */
-	int64_t pause_ns = cgroup->findings < 4 ? 0 : REFIND_NS;
-	if (count && probe_now_ns(probe) - cgroup->found_ns >= pause_ns &&
-	    sysfs_text(NULL, text, sizeof(text), "%s/%d/cgroup", probe_procfs(probe), first->pid)) {
-		cgroup->found_ns = probe_now_ns(probe);
-		cgroup->findings++;
-		find_tightest(probe, text, "cpu", quota_of, cgroup->cpu);
-		find_tightest(probe, text, "memory", limit_of, cgroup->memory);
-	}
-	if (cgroup->cpu[0]) {
-		sysfs_text(probe, text, sizeof(text), "%s/cpu.stat", cgroup->cpu);
-		probe_put(probe,
-			  (struct gauge){ "System/Limits", "ns", LANETOP_ROLE_THROTTLED,
-					  .is_total = true },
-			  fmax(1000 * text_value(text, "throttled_usec"),
-			       text_value(text, "throttled_time")),
-			  "throttled");
-		probe_put(probe, (struct gauge){ "System/Limits", "%", .role = LANETOP_ROLE_QUOTA },
-			  100 * quota_of(cgroup->cpu), "CPU quota");
-	}
-	if (cgroup->memory[0]) {
+	const char *name = name_of(probe, limit);
+	if (!limit->is_cpu) {
 		const struct gauge gauge = { "System/Limits", .unit = "bytes" };
-		probe_put(probe, gauge, limit_of(cgroup->memory), "memory limit");
+		probe_put(probe, gauge, limit_of(limit->folder), "memory limit of %s", name);
 		probe_put(probe, gauge,
-			  either(cgroup->memory, "memory.current", "memory.usage_in_bytes"),
-			  "memory of the cgroup");
+			  either(limit->folder, "memory.current", "memory.usage_in_bytes"),
+			  "memory of %s", name);
+		return;
 	}
+	sysfs_text(probe, text, sizeof(text), "%s/cpu.stat", limit->folder);
+	probe_put(
+		probe,
+		(struct gauge){ "System/Limits", "ns", LANETOP_ROLE_THROTTLED, .is_total = true },
+		fmax(1000 * text_value(text, "throttled_usec"), text_value(text, "throttled_time")),
+		"throttled time of %s", name);
+	probe_put(probe, (struct gauge){ "System/Limits", "%", .role = LANETOP_ROLE_QUOTA },
+		  100 * quota_of(limit->folder), "CPU quota of %s", name);
+}
+
+void cgroups_read(struct probe *probe, struct cgroups *cgroups)
+{
+	if (cgroups->turn < PROMPT_SEARCHES ||
+	    probe_now_ns(probe) - cgroups->searched_ns >= SEARCH_PERIOD_NS)
+		search(probe, cgroups);
+	for (size_t i = 0; i < cgroups->count; i++)
+		read_limit(probe, &cgroups->limits[i]);
 }

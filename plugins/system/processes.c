@@ -1,33 +1,61 @@
 /* Each of the target's processes: resident memory, page faults, and storage I/O. */
 #include "system.h"
 
+struct traffic {
+	double read_bytes, written_bytes;
+};
+
+static void add_traffic(struct traffic *sum, const char *folder)
+{
+	char text[512];
+	sysfs_text(NULL, text, sizeof(text), "%s/io", folder);
+	sum->read_bytes += text_value(text, "read_bytes:");
+	sum->written_bytes += text_value(text, "write_bytes:");
+}
+
+/* A process's own figure leaps by a child's whole when it reaps that. Its threads' do not. */
+static struct traffic traffic_of_threads(const char *folder)
+{
+	glob_t found;
+	sysfs_find(&found, folder, "task/*");
+	struct traffic sum =
+		found.gl_pathc ? (struct traffic){ 0, 0 } : (struct traffic){ NAN, NAN };
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		add_traffic(&sum, found.gl_pathv[i]);
+	globfree(&found);
+	return sum;
+}
+
 static void read_process(struct probe *probe, const struct probe_process *process)
 {
+	/* Counted from the end of the name. */
 	enum {
 		MINOR_FAULTS = 8,
-		MAJOR_FAULTS = 10
-	}; /* counted from the end of the name */
+		CHILDRENS_FAULTS,
+		MAJOR_FAULTS
+	};
 	char text[1024];
-	struct gauge gauge = { "Resources", "bytes", .task = process->id };
-	/* The figure in stat is only approximate on recent kernels. */
-	sysfs_text(NULL, text, sizeof(text), "%s/%d/statm", probe_procfs(probe), process->pid);
+	char folder[PATH_MAX + 16];
+	snprintf(folder, sizeof(folder), "%s/%d", probe_procfs(probe), process->pid);
+	/* The figure in stat is only approximate on recent kernels. A kernel thread has none. */
+	if (!sysfs_text(NULL, text, sizeof(text), "%s/statm", folder) || !(text_number(text) > 0))
+		return;
+	struct gauge gauge = { "Resources", "bytes", LANETOP_ROLE_RESIDENT, .task = process->id };
+	probe_put(probe, gauge, text_number(text_word(text, 1)) * getpagesize(), "resident memory");
 
-	gauge.role = LANETOP_ROLE_RESIDENT;
-	if (text_number(text) > 0)
-		probe_put(probe, gauge, text_number(text_word(text, 1)) * getpagesize(),
-			  "resident memory");
-	gauge.role = NULL;
-
-	gauge.is_total = true;
-	sysfs_text(NULL, text, sizeof(text), "%s/%d/io", probe_procfs(probe), process->pid);
-	probe_put(probe, gauge, text_value(text, "read_bytes:"), "read from storage");
-	probe_put(probe, gauge, text_value(text, "write_bytes:"), "written to storage");
-
-	gauge.unit = "";
-	sysfs_text(NULL, text, sizeof(text), "%s/%d/stat", probe_procfs(probe), process->pid);
+	struct traffic traffic = { 0, 0 };
+	add_traffic(&traffic, folder);
+	sysfs_text(NULL, text, sizeof(text), "%s/stat", folder);
 	const char *fields = strrchr(text, ')');
 	if (!fields)
 		return;
+	if (!isnan(traffic.read_bytes) && text_number(text_word(fields, CHILDRENS_FAULTS)) > 0)
+		traffic = traffic_of_threads(folder);
+	gauge.role = NULL;
+	gauge.is_total = true;
+	probe_put(probe, gauge, traffic.read_bytes, "read from storage");
+	probe_put(probe, gauge, traffic.written_bytes, "written to storage");
+	gauge.unit = "";
 	probe_put(probe, gauge, text_number(text_word(fields, MINOR_FAULTS)), "page faults");
 	probe_put(probe, gauge, text_number(text_word(fields, MAJOR_FAULTS)), "major page faults");
 }

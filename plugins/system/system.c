@@ -5,7 +5,7 @@
 
 struct figures {
 	struct machine machine;
-	struct cgroup cgroup;
+	struct cgroups cgroups;
 };
 
 static void read_figures(struct probe *probe, void *state)
@@ -13,7 +13,7 @@ static void read_figures(struct probe *probe, void *state)
 	struct figures *figures = state;
 	machine_read(probe, &figures->machine);
 	frequencies_read(probe);
-	cgroup_read(probe, &figures->cgroup);
+	cgroups_read(probe, &figures->cgroups);
 }
 
 static int32_t system_open(const struct lanetop_host *host, void **state)

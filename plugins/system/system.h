@@ -13,6 +13,7 @@
 
 #define MOST_CPUS 1024
 #define MOST_ZONES 32
+#define MOST_LIMITS 32
 
 struct ticks {
 	double all, busy, share;
@@ -23,10 +24,18 @@ struct machine {
 	char text[128 * 1024];
 };
 
-/* The folders of the target's tightest limits; empty for none. */
-struct cgroup {
-	int64_t found_ns, findings;
-	char cpu[PATH_MAX], memory[PATH_MAX];
+/* The folder with a process's tightest limit of one kind. */
+struct limit {
+	bool is_cpu;
+	int64_t turn; /* in which it was last found */
+	char folder[PATH_MAX];
+};
+
+struct cgroups {
+	int64_t searched_ns, turn;
+	size_t next; /* of the processes */
+	size_t count;
+	struct limit limits[MOST_LIMITS];
 };
 
 struct sensors {
@@ -36,7 +45,7 @@ struct sensors {
 
 void machine_read(struct probe *probe, struct machine *machine);
 void processes_read(struct probe *probe, void *unused);
-void cgroup_read(struct probe *probe, struct cgroup *cgroup);
+void cgroups_read(struct probe *probe, struct cgroups *cgroups);
 void frequencies_read(struct probe *probe);
 void sensors_read(struct probe *probe, void *sensors);
 

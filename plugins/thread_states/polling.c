@@ -89,8 +89,11 @@ static void poll_thread(struct states *states, struct thread *thread, int64_t no
 	bool idle = from_ns && is_asleep(before.state) &&
 		    thread->seen.running_ns == before.running_ns &&
 		    thread->seen.runnable_ns == before.runnable_ns;
-	if (!idle)
-		slices_look(states, thread, LANETOP_STATUS_STATE);
+	/* Or else a stale "runnable" would be credited with time that the kernel has not counted.
+	 */
+	if (!idle && !slices_look(states, thread, LANETOP_STATUS_STATE) &&
+	    thread->seen.state == RUNNABLE)
+		thread->seen.state = SLEEPING;
 	thread->seen_ns = now_ns;
 	if (!from_ns)
 		return;

@@ -163,7 +163,10 @@ struct use {
 int nvmlDeviceGetProcessUtilization(const struct board *board, struct use *uses, uint32_t *count,
 				    uint64_t seen_us)
 {
-	uses[0] = (struct use){ (uint32_t)setting(PID), now_us(), seen_us ? 33 : 99, 1, 0, 0 };
+	uint64_t updated_us = now_us() / 500000 * 500000;
+	if (updated_us <= seen_us)
+		return NOT_FOUND;
+	uses[0] = (struct use){ (uint32_t)setting(PID), updated_us, seen_us ? 33 : 99, 1, 0, 0 };
 	*count = 1;
 	return board->index ? NOT_FOUND : answer(board);
 }

@@ -242,8 +242,9 @@ class Terminal:
         if not self.socket.exists():
             return
         for pid in children_of(self.shell_pid()):
-            os.kill(pid, signal.SIGTERM)
-            os.kill(pid, signal.SIGCONT)
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGTERM)
+                os.kill(pid, signal.SIGCONT)
             wait_for(lambda: has_ended(pid), "lanetop to end")
         server = int(self.property("pid"))
         self.tmux("kill-server")

@@ -39,7 +39,7 @@ def test_a_cut_file_keeps_every_whole_chunk(kit, data):
 @pytest.mark.parametrize("where", [0, 20, 60])
 def test_damaged_rows_are_a_hole(kit, data, where):
     whole = report(kit, data)
-    chunk = [chunk for chunk in chunks(data) if chunk.kind == ROWS][2]
+    chunk = next(chunk for chunk in chunks(data) if chunk.kind == ROWS and chunk.to_ns > 600_000_000)
     result = report(kit, flipped(data, chunk.start + where))
     assert f"damaged at byte {chunk.start}" in result.notes("summary") and "missing from the file" in result.notes("threads")
     assert result.summary["duration_ns"] == whole.summary["duration_ns"]

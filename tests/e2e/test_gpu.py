@@ -44,8 +44,10 @@ def test_amdgpu_beside_i915(machine):
 @pytest.mark.parametrize("driver, engine", [("msm", "gpu"), ("panfrost", "fragment"), ("panthor", "panthor"), ("v3d", "render"),
                                             ("xe", "rcs")])
 def test_the_other_drm_drivers(machine, driver, engine):
-    clock = {"device__tile0__gt0__freq0__act_freq": 600} if driver == "xe" else {"device__devfreq__gpu__cur_freq": 600000000}
-    machine.card(0, "msm_dpu" if driver == "msm" else driver, **clock)
+    machine.card(0, "msm_dpu" if driver == "msm" else driver)
+    machine.file({"xe": CARD.format(0) + "device/tile0/gt0/freq0/act_freq",
+                  "msm": "sys/bus/platform/drivers/adreno/5000000.gpu/devfreq/5000000.gpu/cur_freq"}.get(
+        driver, CARD.format(0) + "device/devfreq/gpu/cur_freq"), 600 if driver == "xe" else 600000000)
     keys = {"cycles_rcs": busy_ns(0.8), "total_cycles_rcs": busy_ns(2)} if driver == "xe" else \
         {f"engine_{engine}": busy_ns(40), f"cycles_{engine}": busy_ns(10)}
     machine.descriptor(0, 4, fdinfo(driver, 1, total_memory=steps("3 MiB", "3076 KiB"), **keys))
@@ -137,18 +139,29 @@ def test_a_read_that_hangs_delays_nothing_else(machine):
 def test_a_sleeping_card_is_not_woken(machine):
     machine.card(0, "amdgpu", device__power__runtime_status="suspended", device__gpu_busy_percent=FIFO, device__pp_dpm_sclk=FIFO,
                  device__mem_info_vram_used=5, **{HWMON + "temp1_input": FIFO})
-    machine.card(1, "xe", device__power__runtime_status="suspended", device__tile0__gt0__freq0__act_freq=FIFO)
+    counters = machine.run()
+    assert counters.span("card0 busy") == (0, 0) and counters.span("card0 memory used") == (5, 5) and "hangs" not in counters.notes
+    machine.card(0, "xe", device__gpu_busy_percent=None, device__tile0__gt0__freq0__act_freq=FIFO)
     machine.descriptor(0, 3, FIFO)
-    counters = machine.run(seconds=1.5)
-    counters.assert_steady({"card0 busy": 0, "card1 busy": 0, "card0 memory used": 5})
-    assert "hangs" not in counters.notes
+    counters = machine.run()
+    assert counters.span("card0 busy") == (0, 0) and "hangs" not in counters.notes
+
+
+@pytest.mark.parametrize("driver", ["panfrost", "xe"])
+def test_a_card_that_sleeps_between_jobs(machine, driver):
+    def done(seconds):
+        return int((seconds // 0.2 * 0.04 + min(seconds % 0.2, 0.04)) * SECOND)
+    machine.card(0, driver, device__power__runtime_status=lambda seconds: "active" if seconds % 0.2 < 0.12 else "suspended")
+    machine.descriptor(0, 3, fdinfo(driver, 1, engine_render=done))
+    counters = machine.run(seconds=2)
+    assert [counters[name]["mean"] for name in ("card0 busy", "card0 engine render", "card0 use")] == [about(20)] * 3
 
 
 def test_no_gpu_and_the_range_of_periods(machine, kit):
     counters = machine.run(seconds=0.1)
     assert not counters.rows and "No GPU" in counters.notes
     for period in (0, 1001):
-        kit.run("--poll", period, "true").assert_refused(2, "1000")
+        kit.run("--poll", period, "true").assert_refused(2, "from 1ms to 1s")
     machine.card(0, "amdgpu", device__gpu_busy_percent=steps(10, 90, 10, each=0.3), device__mem_info_vram_used=5)
     counters = machine.run("--poll", 1)
     assert counters["card0 busy"]["mean"] == about(30)
@@ -239,6 +252,13 @@ def test_an_idle_adreno_is_not_woken_and_an_old_one_has_its_window(adreno):
     assert counters.span("kgsl busy") == (25, 25) and counters["kgsl busy"]["track"].endswith("(1s)") and "awake" in counters.notes
 
 
+def test_an_adreno_whose_totals_stand_still(adreno):
+    adreno.file(KGSL + "gpu_clock_stats", "5 5 5 ")
+    adreno.file(KGSL + "gpubusy", lambda seconds: f" {900000 + int(seconds * 2)} 1000000")
+    counters = adreno.run(seconds=2.5)
+    assert counters["kgsl busy"]["last"] == about(90) and "power scaling is off" in counters.notes
+
+
 def event_format(name, **offsets):
     fields = "".join(f"\tfield:u64 {field};\toffset:{offset};\tsize:8;\tsigned:0;\n" for field, offset in offsets.items())
     return f"name: {name}\nID: 0\nformat:\n\tfield:short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n{fields}\nprint fmt: \"\""
@@ -284,8 +304,13 @@ def test_findings_say_when_the_gpu_is_the_limit(machine):
     def found(percent):
         machine.card(0, "amdgpu", device__gpu_busy_percent=percent)
         return [(row["kind"], row["text"]) for row in machine.run(seconds=0.4).result.rows("findings")]
-    assert found(97) == [("gpu", "The GPU is the limit: card0 was 97% busy.")]
+    assert found(97) == [("gpu", "The GPU is the limit for what runs on it: card0 was 97% busy.")]
     assert found(60) == found(0) == []
+    machine.targets[0] = machine.kit.start_target(machine.kit.workload("shares"), 60).pid
+    machine.descriptor(0, 3, fdinfo("amdgpu", 1, engine_gfx=busy_ns(30)))
+    machine.card(0, "amdgpu", device__gpu_busy_percent=30)
+    findings = machine.run(plugins="gpu_counters,cpu_sampler,thread_states").result.by("findings", "kind")
+    assert re.search("idle for 70% .*meanwhile sixty took", findings["starved"]["text"])
 
 
 @pytest.mark.parametrize("how, words", [("compute", r"prepare_scene took \d+% of the CPU time"),
@@ -306,7 +331,7 @@ def test_the_gpu_on_the_screen(machine, kit, terminal):
     assert re.search("[9#]{10}.?1{25,}.?[9#]{10}", terminal.lane("GPU card0"))
     terminal.keys("/", *"GPU", "Enter", "+")
     terminal.wait(r"^ +busy +\|.*\n +clock \(250ms\) +\|#+ *\| *1.5GHz")
-    terminal.keys("j", "j", "6")
+    terminal.keys("j", "j", "6", "Tab")
     terminal.wait(r"MIN +MEAN +P95 +MAX.*\n.card0 busy +2% +[45][\d.]+% +95% +95%")
     terminal.keys("Space", "j", "Space", "Enter")
     terminal.wait(r"2 charted.*\n +card0 busy\n +100% \|[\s\S]*card0 clock .*\n +1.50GHz \|###")

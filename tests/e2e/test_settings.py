@@ -110,7 +110,7 @@ def test_the_systems_file_is_the_first_layer(kit):
 
 
 def test_presets_choose_plugins(kit):
-    assert settings(kit, "--plugins", "-cpu_sampler")["lanetop"]["plugins"] == "thread_states, locks, system"
+    assert settings(kit, "--plugins", "-cpu_sampler")["lanetop"]["plugins"] == "thread_states, locks, gpu_counters, system"
     assert settings(kit, "--poll", 7)["thread_states"]["poll"] == "7"
     (kit.folder / "a.ini").write_text("[lanetop]\npreset = quiet\n[preset.quiet]\nplugins = thread_states\n")
     result = kit.json("summary,threads", "--config", "a.ini", "sleep", 0.1)

@@ -29,6 +29,13 @@ def test_disk_writes(kit):
     assert max(disks) == pytest.approx(200 * MIB, rel=0.05)
 
 
+def test_a_parent_is_not_charged_with_its_childs_writes(kit):
+    needs_a_disk(kit)
+    counters = Counters(kit.json("counters", "--plugins", "system", "sh", "-c", f"{kit.workload('resources')} disk 20; sleep 0.6"))
+    written = {row["comm"]: row["total"] for row in counters.all("written to storage")}
+    assert written["sh"] == 0 and written["resources"] >= 20 * MIB
+
+
 def test_allocated_memory(kit):
     counters = use(kit, "memory", 400)
     assert counters["resident memory"]["max"] == pytest.approx(400 * MIB, rel=0.05)
@@ -63,7 +70,8 @@ def cgroup(kit):
 def test_throttling_under_a_real_quota(kit, cgroup):
     result = kit.json("counters,findings,summary", "--duration", 2, *cgroup[1], kit.workload("shares"), 60, who="root")
     counters, top = Counters(result), result.rows("findings")[0]
-    assert counters.span("CPU quota") == (30, 30) and counters["throttled"]["mean"] == pytest.approx(0.7 * SECOND, rel=0.15)
+    (throttled,) = [row for row in counters.rows if row["role"] == "cgroup.throttled"]
+    assert throttled["mean"] == pytest.approx(0.7 * SECOND, rel=0.15) and throttled["track"].endswith(kit.folder.name)
     findings = result.by("findings", "kind")
     assert "quota of 0.3 CPUs" in findings["throttled"]["text"] and "runnable" not in findings and top["kind"] == "throttled"
     assert "throttled" not in kit.json("findings", kit.workload("shares"), 0.5).by("findings", "kind")
@@ -71,8 +79,8 @@ def test_throttling_under_a_real_quota(kit, cgroup):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_the_tightest_limits_of_either_version(machine, version):
-    for pid in machine.targets:
-        machine.file(f"proc/{pid}/cgroup", "0::/pod/app" if version == 2 else "3:cpuset:/\n2:cpu,cpuacct:/pod/app\n1:memory:/pod/app")
+    for pid, path in zip(machine.targets, ("/", "/pod/app")):
+        machine.file(f"proc/{pid}/cgroup", f"0::{path}" if version == 2 else f"3:cpuset:/\n2:cpu,cpuacct:{path}\n1:memory:{path}")
     for folder, quota, limit in (("pod", 150000, None), ("pod/app", None, 512 * MIB)):
         if version == 2:
             files = {"cpu.max": f"{quota or 'max'} 100000", "memory.max": limit or "max", "memory.current": 100 * MIB,
@@ -84,8 +92,8 @@ def test_the_tightest_limits_of_either_version(machine, version):
         for name, text in files.items():
             machine.file(f"sys/fs/cgroup/{name.split('.')[0] if version == 1 else '.'}/{folder}/{name}", text)
     counters = machine.run(plugins="system")
-    counters.assert_steady({"CPU quota": 150, "memory limit": 512 * MIB, "memory of the cgroup": 100 * MIB})
-    assert counters["throttled"]["mean"] == pytest.approx(0.4 * SECOND, rel=0.1)
+    counters.assert_steady({"CPU quota of /pod": 150, "memory limit of /pod/app": 512 * MIB, "memory of /pod/app": 100 * MIB})
+    assert counters["throttled time of /pod"]["mean"] == pytest.approx(0.4 * SECOND, rel=0.1)
 
 
 def test_cpu_use_pressure_and_totals_that_wrap(machine):

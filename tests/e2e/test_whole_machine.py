@@ -1,4 +1,5 @@
 """Bare lanetop, -a and --cgroup, always inside a PID namespace of the test's own."""
+import os
 import re
 import time
 
@@ -90,6 +91,32 @@ def test_a_cgroup_alone(kit, cgroup):  # noqa: F811
     (row,) = result.rows("processes")
     assert row["comm"] == "shares" and row["running_ns"] == pytest.approx(0.45 * SECOND, rel=0.3)
     assert "sixty" in result.by("hotspots", "symbol") and "throttled" in result.by("findings", "kind")
+
+
+def test_a_process_that_leaves_the_cgroup(kit, cgroup):  # noqa: F811
+    kit.enter_namespace()
+    folder, enter = cgroup
+    script = f"echo in; sleep 0.7; echo 0 >{folder.parent}/cgroup.procs; exec {kit.workload('shares')} 100"
+    kit.start(*enter, "sh", "-c", script, who="root").stdout.readline()
+    tables = kit.json("processes", "--cgroup", folder, "--interval", 500, "--duration", 2, who="root").tables("processes")
+    assert tables[0]["rows"] and not tables[3]["rows"]
+
+
+def test_few_descriptors_and_many_threads_that_were_busy(kit):
+    kit.enter_namespace()
+    script = f"for i in $(seq 80); do (timeout 0.015 sh -c 'while :; do :; done'; exec sleep 100) & sleep 0.01; done; " \
+             f"exec {kit.workload('shares')} 100"
+    kit.start("sh", "-c", script, who="user")
+    result = kit.finish(kit.start("prlimit", "--nofile=128", kit.lanetop, "--format", "json", "--view", "processes,hotspots",
+                                  "--duration", 4, "--from", 3, who="user"))
+    assert result.rows("processes")[0]["comm"] == "shares" and "sixty" in result.by("hotspots", "symbol")
+    assert sum(row["cpu_pct"] or 0 for row in result.rows("processes")) < 150
+
+
+def test_programs_that_have_ended_are_let_go(kit):
+    script = "for i in $(seq 300); do cp /bin/true p$i; ./p$i; done; sleep 3; ls /proc/$PPID/fd | wc -l >count"
+    kit.json("summary", "--preset", "hotspots", "sh", "-c", script)
+    assert int((kit.folder / "count").read_text()) < 150 + 10 * os.cpu_count()
 
 
 def test_wrong_targets(kit):

@@ -27,6 +27,7 @@ static bool stop_and_copy(pid_t pid, int memory_fd, struct capture *capture)
 	ssize_t got = pread(memory_fd, bytes, sizeof(bytes), (off_t)r.rsp);
 	*capture = (struct capture){ 1,
 				     clock_now_ns(),
+				     .arch = &arch_native,
 				     .method = CAPTURE_COPY,
 				     .has_user = true,
 				     .memory = { r.rsp, bytes, (size_t)MAX(got, 0) },

@@ -27,7 +27,7 @@ extern "C" {
 /* The system call that a thread is in. */
 struct lanetop_call {
 	uint32_t size;
-	int32_t number;
+	int32_t number; /* a 32-bit process, whose `pc` and `sp` are that small, has its own */
 	uint64_t pc, sp;
 	uint64_t arguments[6];
 };

@@ -44,6 +44,7 @@ extern "C" {
 #define LANETOP_ROLE_FREQUENCY "cpu.frequency"      /* of the track's CPU, in Hz */
 #define LANETOP_ROLE_CPU_BUSY "cpu.busy"            /* the whole machine's, in % */
 #define LANETOP_ROLE_GPU_BUSY "gpu.busy"            /* in % */
+#define LANETOP_ROLE_GPU_USE "gpu.use"              /* a process's part of that */
 #define LANETOP_ROLE_GPU_WORK "gpu.work"            /* slices; tid submitted it */
 #define LANETOP_ROLE_MEMORY_USED "memory.used"      /* the machine's, in bytes */
 #define LANETOP_ROLE_MEMORY_FREE "memory.available" /* and the rest of it */

@@ -1,4 +1,4 @@
-#include "stacks/instructions.h"
+#include "stacks/x86.h"
 
 #include <string.h>
 
@@ -37,7 +37,7 @@ static int length_of(uint8_t modrm, uint8_t sib)
 	return 2 + has_sib + (mode == 1 ? 1 : mode == 2 || absolute ? 4 : 0);
 }
 
-enum call_kind instructions_call_before(const uint8_t *code, int32_t *distance)
+enum call_kind x86_call_before(const uint8_t *code, int32_t *distance)
 {
 	const uint8_t *end = code + CALL_BYTES;
 	*distance = read_distance(end - 4);
@@ -55,7 +55,7 @@ static bool sets_frame_pointer(const uint8_t *code)
 	return STARTS(code, "\x48\x89\xe5") || STARTS(code, "\x48\x8b\xec");
 }
 
-int instructions_pushed_at(const uint8_t *code)
+int x86_pushed_at(const uint8_t *code)
 {
 	if (sets_frame_pointer(code))
 		return sizeof(uint64_t);
@@ -65,7 +65,7 @@ int instructions_pushed_at(const uint8_t *code)
 		       : -1;
 }
 
-bool instructions_have_prologue_ahead(const uint8_t *code)
+bool x86_have_prologue_ahead(const uint8_t *code)
 {
 	for (size_t i = 0; i + 4 <= LOOKAHEAD_BYTES && code[i] != RET; i++)
 		if (code[i] == PUSH_RBP && sets_frame_pointer(code + i + 1))
@@ -74,7 +74,7 @@ bool instructions_have_prologue_ahead(const uint8_t *code)
 }
 
 /* A lazy stub pushes its number, and then jumps to the first one. */
-int instructions_pushed_in_stub(const uint8_t *code)
+int x86_pushed_in_stub(const uint8_t *code)
 {
 	code += code[0] == BND;
 	if (code[0] == JMP)
@@ -85,7 +85,7 @@ int instructions_pushed_in_stub(const uint8_t *code)
 		       : -1;
 }
 
-bool instructions_stub_slot(const uint8_t *code, size_t size_bytes, int64_t *distance)
+bool x86_stub_slot(const uint8_t *code, size_t size_bytes, int64_t *distance)
 {
 	const size_t jump_bytes = 6;
 	size_t at = size_bytes >= 4 && STARTS(code, ENDBR64) ? 4 : 0;
@@ -97,7 +97,7 @@ bool instructions_stub_slot(const uint8_t *code, size_t size_bytes, int64_t *dis
 	return true;
 }
 
-bool instructions_only_jump(const uint8_t *code, size_t size_bytes, int64_t *distance)
+bool x86_only_jump(const uint8_t *code, size_t size_bytes, int64_t *distance)
 {
 	size_t at = size_bytes >= 4 && STARTS(code, ENDBR64) ? 4 : 0;
 	if (size_bytes != at + 5 || code[at] != JMP)
@@ -113,7 +113,7 @@ static bool loads_eax(const uint8_t *code)
 	       (code[0] == 0x8b && !(code[1] & 0x38));
 }
 
-int instructions_system_call_before(const uint8_t *code)
+int x86_system_call_before(const uint8_t *code)
 {
 	int end = LOOKBEHIND_BYTES - (int)strlen(SYSCALL);
 	for (int at = end - 2; at >= 0 && STARTS(code + end, SYSCALL); at--) {
@@ -131,7 +131,7 @@ int instructions_system_call_before(const uint8_t *code)
 	return -1;
 }
 
-int32_t instructions_frame_bytes(const uint8_t *code)
+int32_t x86_frame_bytes(const uint8_t *code)
 {
 	for (int at = 0; at + 7 <= LOOKAHEAD_BYTES; at++) {
 		if (STARTS(code + at, SUB_BYTE_FROM_SP))
