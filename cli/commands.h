@@ -14,6 +14,8 @@ int command_diff(struct options *options, struct error *error);
 int command_list(struct options *options, struct error *error);
 int command_config(struct options *options, struct error *error);
 int command_doctor(struct options *options, struct error *error);
+/* Runs the options' command for the app that they name, here or as that app. */
+int command_for_app(struct options *options, char *const *arguments, struct error *error);
 void print_help(const struct command *command);
 
 /* load.c: these show progress. The input is the recording that -i or the operand names. */

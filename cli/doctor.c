@@ -36,10 +36,14 @@ static const char *check_events(void)
 		      events ? why.text : NULL);
 
 	struct symbols symbols = { 0 };
-	print_finding(symbols_load_kernel(&symbols, "/proc/kallsyms") == 0, "kernel names",
-		      "names for the kernel's functions",
-		      "/proc/kallsyms hides them; run `sudo sysctl kernel.kptr_restrict=0 "
-		      "kernel.perf_event_paranoid=1`");
+	print_finding(
+		symbols_load_kernel(&symbols, "/proc/kallsyms") == 0, "kernel names",
+		"names for the kernel's functions",
+		system_is_android()
+			? "/proc/kallsyms hides them; after `adb root`, run `adb shell sysctl "
+			  "kernel.kptr_restrict=0`"
+			: "/proc/kallsyms hides them; run `sudo sysctl kernel.kptr_restrict=0 "
+			  "kernel.perf_event_paranoid=1`");
 	symbols_free(&symbols);
 
 	bool tracepoints = perf_probe("sched:sched_switch", &kernel_denied, &why) == 0;
@@ -52,6 +56,10 @@ static const char *check_events(void)
 		geteuid() == 0 || file_read_integer("/proc/sys/kernel/yama/ptrace_scope", 0) == 0,
 		"attached waits", "lock owners, deadlocks and polled waits of a running program",
 		"launch it from lanetop, or run `sudo sysctl kernel.yama.ptrace_scope=0`");
+	if (system_is_android())
+		print_finding(geteuid() == 0, "every app",
+			      "without root, --app reaches only those that are debuggable",
+			      system_root_remedy());
 	return tracepoints
 		       ? "exact, with wakers.\nWaits will be exact, with holders and their sites"
 	       : kernel ? "exact running and preempted; the rest estimated.\nWaits will be exact, "
@@ -86,8 +94,9 @@ int command_doctor(struct options *options, struct error *error)
 	cpu_set_t online;
 	uname(&system);
 	cpus_online(&online);
-	printf("lanetop %s on Linux %s %s, %d CPUs, as user %u", LANETOP_VERSION, system.release,
-	       system.machine, CPU_COUNT(&online), geteuid());
+	printf("lanetop %s on %sLinux %s %s, %d CPUs, as user %u", LANETOP_VERSION,
+	       system_is_android() ? "Android, " : "", system.release, system.machine,
+	       CPU_COUNT(&online), geteuid());
 	if (permission_paranoid() != PARANOID_UNKNOWN)
 		printf(", perf_event_paranoid %d", permission_paranoid());
 	puts("\n");

@@ -284,6 +284,8 @@ const struct flag flags[] = {
 	HEADING("Target, in place of a command"),
 	{ "pid", 'p', COLLECT, "PID|NAME,...", "Attach to processes", INTO(take_list, processes) },
 	{ "tid", 't', COLLECT, "TID,...", "Attach to threads", INTO(take_list, threads) },
+	{ "app", 0, COLLECT, "PACKAGE", "An Android app; waits for it to start",
+	  INTO(take_text, target.app) },
 	{ "all", 'a', COLLECT, NULL, "The whole machine; the default, except for record",
 	  INTO(take_true, target.all) },
 	{ "cgroup", 0, COLLECT, "PATH", "The processes of a cgroup and of those below it",
@@ -430,7 +432,7 @@ int flags_finish(struct options *options, struct error *error)
 	options->target.threads = options->threads.data;
 	struct target_options *target = &options->target;
 	target->all |= options->command->bit == FOR_LIVE && !target->launch.argv &&
-		       !target->processes && !target->threads && !target->cgroup;
+		       !target->processes && !target->threads && !target->cgroup && !target->app;
 	if ((target->all || target->cgroup) &&
 	    config_add(&options->config, LAYER_BUILT_IN, "the default", SECTION_MAIN, "preset",
 		       "top") != 0)

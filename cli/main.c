@@ -1,9 +1,9 @@
 #include <fcntl.h>
-#include <locale.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/home.h"
 #include "base/text.h"
 #include "cli/commands.h"
 
@@ -47,13 +47,15 @@ static void fill_closed_streams(void)
 		close(fd);
 }
 
-static int run(struct options *options, struct error *error)
+static int run(struct options *options, char **argv, struct error *error)
 {
 	int status = 0;
 	if (options->help)
 		print_help(options->command);
 	else if (options->version)
 		puts("lanetop " LANETOP_VERSION);
+	else if (options->target.app && options->command->takes_target)
+		status = command_for_app(options, argv + 1, error);
 	else
 		status = options->command->run(options, error);
 	if (status >= 0 && fflush(stdout) != 0 && errno != EPIPE)
@@ -65,15 +67,16 @@ int main(int argc, char **argv)
 {
 	(void)argc;
 	fill_closed_streams();
-	setlocale(LC_CTYPE, "");
+	char **environment = home_settle();
 	struct options options;
 	struct error error = { "" };
 	int status = options_parse(argv, &options, &error);
+	options.target.launch.environment = environment;
 	/* A launched command must inherit it as we did, so those commands set it later. */
 	if (!options.command->takes_target)
 		signal(SIGPIPE, SIG_IGN);
 	if (!status)
-		status = run(&options, &error);
+		status = run(&options, argv, &error);
 	options_free(&options);
 	if (status >= 0)
 		return status;

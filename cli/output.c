@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/outbox.h"
 #include "base/system.h"
 #include "cli/commands.h"
 
@@ -19,6 +20,18 @@ static int refuse_write(const struct output *output, int err, struct error *erro
 			 output->path ? output->path : "standard output", strerror(-err),
 			 err == -ENOSPC || err == -EDQUOT ? "free some space"
 							  : "check the path and its permissions");
+}
+
+static int open_file(const char *path)
+{
+	struct stat file;
+	if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
+		return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	struct buffer place = { 0 };
+	outbox_place(path, &place);
+	int fd = open(buffer_text(&place), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+	buffer_free(&place);
+	return fd;
 }
 
 int output_open(struct output *output, const struct options *options, const char *const *recordings,
@@ -37,7 +50,7 @@ int output_open(struct output *output, const struct options *options, const char
 					 "-o %s would overwrite the recording; choose another name",
 					 options->output);
 	output->path = options->output;
-	int fd = open(output->path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+	int fd = open_file(output->path);
 	output->printer.out = fd < 0 ? NULL : fdopen(fd, "w");
 	if (output->printer.out)
 		return 0;
@@ -59,8 +72,8 @@ int output_close(struct output *output, int status, struct error *error)
 static void empty_once(struct output *output)
 {
 	/* A pipe or a device cannot be emptied, and need not be. */
-	if (output->path && !output->emptied && ftruncate(fileno(output->printer.out), 0) != 0)
-		errno = 0;
+	if (output->path && !output->emptied && ftruncate(fileno(output->printer.out), 0) == 0)
+		outbox_announce(output->path);
 	output->emptied = true;
 }
 

@@ -41,12 +41,15 @@ static int enable_plugins(struct session *session, const struct config *config, 
 	return -ENOEXEC;
 }
 
-static int check_request(const struct options *options, struct error *error)
+int session_check_request(const struct options *options, struct error *error)
 {
 	const struct target_options *target = &options->target;
 	bool attaches = target->processes || target->threads;
 	bool is_wide = target->all || target->cgroup;
-	if (!target->launch.argv && !attaches && !is_wide)
+	if (target->app && (target->launch.argv || attaches || is_wide))
+		return error_set(error, -EUSAGE,
+				 "--app takes no other target; --duration says how long to watch");
+	if (!target->launch.argv && !attaches && !is_wide && !target->app)
 		return error_set(error, -EUSAGE,
 				 "there is nothing to profile; give a command, -p PID or -a (see "
 				 "lanetop --help)");
@@ -96,6 +99,13 @@ static void pass_to_writer(void *user, const struct batch *batch)
 	writer_add(user, batch);
 }
 
+static void tell_waiting(const char *app)
+{
+	struct error note;
+	error_format(&note, "waiting for %s to start", app);
+	warn(note.text);
+}
+
 int session_start(struct session *session, struct options *options, enum keep keep,
 		  struct error *error)
 {
@@ -104,7 +114,8 @@ int session_start(struct session *session, struct options *options, enum keep ke
 				       keep == KEEP_ALL,
 				       keep != KEEP_NO_ROWS && config_number(config, "demangle"),
 				       keep == KEEP_NO_ROWS };
-	int err = check_request(options, error);
+	options->target.on_waiting = tell_waiting;
+	int err = session_check_request(options, error);
 	if (!err)
 		err = target_open(&options->target, &session->target, error);
 	if (err)

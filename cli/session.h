@@ -20,6 +20,8 @@ struct session {
 	VEC(struct error) warnings; /* plugins that are off; each is a note too */
 };
 
+/* Whether the options make sense together. */
+int session_check_request(const struct options *options, struct error *error);
 /*
  * Starts collecting, and catches the signals. Returns 0, a negative errno, or the exit status of
  * a command that could not run; then the error is set. Close the session in every case.

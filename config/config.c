@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/home.h"
 #include "base/option.h"
 #include "base/text.h"
 #include "config/ini_file.h"
@@ -125,15 +126,6 @@ static int read_file(struct config *config, enum layer layer, const char *path, 
 	return err && err != -ENOMEM ? -EUSAGE : err;
 }
 
-void config_own_folder(const char *name, struct buffer *path)
-{
-	char program[PATH_MAX] = "";
-	if (readlink("/proc/self/exe", program, sizeof(program) - 1) < 0)
-		program[0] = '\0';
-	buffer_printf(path, "%.*s/%s", (int)MAX(text_base_name(program) - program - 1, 0), program,
-		      name);
-}
-
 static int is_ini(const struct dirent *entry)
 {
 	const char *dot = strrchr(entry->d_name, '.');
@@ -143,7 +135,7 @@ static int is_ini(const struct dirent *entry)
 static int read_presets(struct config *config, struct error *error)
 {
 	struct buffer path = { 0 };
-	config_own_folder("presets/", &path);
+	home_path("presets/", &path);
 	size_t folder_length = path.size;
 	struct dirent **files = NULL;
 	int count = scandir(buffer_text(&path), &files, is_ini, alphasort);

@@ -67,9 +67,6 @@ const char *config_text(const struct config *config, const char *key);
 int64_t config_number(const struct config *config, const char *key);
 extern const struct section config_main_section;
 
-/* Where our own plugins or presets lie. */
-void config_own_folder(const char *name, struct buffer *path);
-
 /* print.c: appends the settings in force, as a file that gives the same. */
 void config_print(const struct config *config, struct buffer *out);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "base/home.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "config/check.h"
@@ -50,7 +51,7 @@ static int scan_plugin_path(struct config *config, struct entry *entry, struct e
 static int find_plugins(struct config *config, struct error *error)
 {
 	struct buffer own = { 0 };
-	config_own_folder("plugins", &own);
+	home_path("plugins", &own);
 	int err = registry_scan(&config->registry, buffer_text(&own));
 	if (err)
 		error_format(

@@ -68,9 +68,12 @@ struct rect canvas_begin_frame(void)
 	return (struct rect){ 0, 0, LINES, COLS };
 }
 
-void canvas_end_frame(void)
+bool canvas_end_frame(void)
 {
-	refresh();
+	wnoutrefresh(stdscr);
+	bool changed = is_wintouched(newscr);
+	doupdate();
+	return changed;
 }
 
 void canvas_forget_screen(void)

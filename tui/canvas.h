@@ -55,7 +55,8 @@ void canvas_open(struct canvas *canvas, bool ascii);
 void canvas_close(struct canvas *canvas);
 /* Returns the size of the screen. */
 struct rect canvas_begin_frame(void);
-void canvas_end_frame(void);
+/* Returns whether anything has changed. */
+bool canvas_end_frame(void);
 void canvas_forget_screen(void);
 
 /* Whether the backdrop comes out as reverse video, in which a block would read as its opposite. */

@@ -1,6 +1,8 @@
 #include "tui/terminal.h"
 
+#include <ctype.h>
 #include <curses.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -19,7 +21,15 @@
 #define MOUSE_OFF "\033[?1006l\033[?1002l\033[?1000l"
 #define KEY_MOUSE_SGR (KEY_MAX + 1000)
 #define KEY_MOUSE_X10 (KEY_MAX + 1001)
+#define KEY_RECEIPT (KEY_MAX + 1002)
 #define REST_OF_SEQUENCE_MS 200
+
+/* ssh and adb buffer megabytes, so only the terminal's own answer says that a frame has arrived. */
+#define ASK_RECEIPT "\033[5n"
+#define RECEIPT "\033[0n"
+#define MOST_FRAMES_UNDER_WAY 2
+#define LONGEST_SILENCE_NS (10 * SECOND)
+#define LONGEST_PARTING_NS (3 * SECOND)
 
 static bool can_move_cursor(const char *type)
 {
@@ -83,6 +93,7 @@ static void define_usual_keys(void)
 	define_key(NULL, KEY_MOUSE);
 	define_key("\033[<", KEY_MOUSE_SGR);
 	define_key("\033[M", KEY_MOUSE_X10);
+	define_key(RECEIPT, KEY_RECEIPT);
 }
 
 static void take_over(struct terminal *terminal)
@@ -103,8 +114,21 @@ static void take_over(struct terminal *terminal)
 	buffer_free(&reset);
 }
 
+/* Or the shell would take them for typing. */
+static void await_receipts(struct terminal *terminal)
+{
+	struct pollfd keys = { fileno(terminal->in), POLLIN, 0 };
+	int64_t deadline_ns = clock_now_ns() + LONGEST_PARTING_NS;
+	while (terminal->answers && terminal->under_way &&
+	       poll(&keys, 1, clock_timeout_ms(deadline_ns)) > 0 && keys.revents == POLLIN &&
+	       clock_now_ns() < deadline_ns)
+		terminal_read(terminal, &(struct input){ 0 });
+	terminal->under_way = !terminal->answers;
+}
+
 static void give_back(struct terminal *terminal)
 {
+	await_receipts(terminal);
 	if (terminal->mouse)
 		file_write_all(STDOUT_FILENO, MOUSE_OFF, strlen(MOUSE_OFF));
 	endwin();
@@ -196,10 +220,14 @@ static struct input read_mouse(bool sgr)
 			   : mouse_input(numbers[0], numbers[1], numbers[2], sgr && last == 'm');
 }
 
-bool terminal_read(struct input *input)
+bool terminal_read(struct terminal *terminal, struct input *input)
 {
 	wint_t key;
-	int kind = get_wch(&key);
+	int kind;
+	while ((kind = get_wch(&key)) == KEY_CODE_YES && key == KEY_RECEIPT) {
+		terminal->answers = true;
+		terminal->under_way -= terminal->under_way > 0;
+	}
 	if (kind == ERR)
 		return false;
 	*input = (struct input){ .kind = INPUT_KEY,
@@ -213,8 +241,30 @@ bool terminal_read(struct input *input)
 	return true;
 }
 
-bool terminal_is_backed_up(void)
+void terminal_ask_receipt(struct terminal *terminal)
+{
+	/* One that has never answered is asked only once. */
+	if (terminal->under_way && !terminal->answers)
+		return;
+	file_write_all(STDOUT_FILENO, ASK_RECEIPT, strlen(ASK_RECEIPT));
+	terminal->under_way++;
+	terminal->asked_ns = clock_now_ns();
+}
+
+bool terminal_is_backed_up(struct terminal *terminal)
 {
 	int waiting_bytes;
-	return ioctl(STDOUT_FILENO, TIOCOUTQ, &waiting_bytes) == 0 && waiting_bytes > 512;
+	if (terminal->answers && clock_now_ns() - terminal->asked_ns > LONGEST_SILENCE_NS)
+		terminal->under_way = 0;
+	return terminal->under_way >= MOST_FRAMES_UNDER_WAY ||
+	       poll(&(struct pollfd){ STDOUT_FILENO, POLLOUT, 0 }, 1, 0) == 0 ||
+	       (ioctl(STDOUT_FILENO, TIOCOUTQ, &waiting_bytes) == 0 && waiting_bytes > 512);
+}
+
+/* The console's fonts lack the eighths of a block, and a VT knows no UTF-8. */
+bool terminal_has_blocks(void)
+{
+	const char *type = termname();
+	return strncmp(type, "linux", strlen("linux")) != 0 &&
+	       !(strncmp(type, "vt", strlen("vt")) == 0 && isdigit((unsigned char)type[2]));
 }

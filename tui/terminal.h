@@ -13,6 +13,9 @@ struct terminal {
 	FILE *in;
 	bool mouse;
 	struct termios original;
+	bool answers;  /* it has sent a receipt */
+	int under_way; /* frames that it has sent none for */
+	int64_t asked_ns;
 };
 
 enum input_kind {
@@ -39,8 +42,11 @@ void terminal_suspend(struct terminal *terminal);
 /* Takes the terminal's new size. */
 void terminal_resize(void);
 /* False if nothing is waiting. */
-bool terminal_read(struct input *input);
-/* Whether a slow link has yet to take the last frame. */
-bool terminal_is_backed_up(void);
+bool terminal_read(struct terminal *terminal, struct input *input);
+/* Call after a frame that changed something. */
+void terminal_ask_receipt(struct terminal *terminal);
+/* Whether a slow link has yet to deliver the last frames. */
+bool terminal_is_backed_up(struct terminal *terminal);
+bool terminal_has_blocks(void);
 
 #endif

@@ -91,7 +91,8 @@ static void draw(struct screen *screen)
 	screen_unlock(screen);
 	if (screen->overlay && !screen->layout.too_small)
 		screen->overlay->draw(screen, screen->layout.body);
-	canvas_end_frame();
+	if (canvas_end_frame())
+		terminal_ask_receipt(&screen->terminal);
 }
 
 static void take_signals(struct screen *screen)
@@ -122,11 +123,13 @@ static void loop(struct screen *screen)
 		{ options->scheduler ? scheduler_finished_fd(options->scheduler) : -1, POLLIN, 0 },
 		{ options->writer ? writer_stopped_fd(options->writer) : -1, POLLIN, 0 }
 	};
+	bool skips = false;
 	take_signals(screen);
 	draw(screen);
 	/* The first data come soon, and should not wait for a slow pace. */
 	for (int64_t due_ns = clock_now_ns() + MIN(options->redraw_ns, 150 * MS); !screen->quit;) {
-		if (poll(waits, WAIT_COUNT, clock_timeout_ms(due_ns)) < 0)
+		int ready = poll(waits, WAIT_COUNT, clock_timeout_ms(due_ns));
+		if (ready < 0)
 			continue;
 		screen->quit |= (waits[WAIT_KEYS].revents & (POLLHUP | POLLERR | POLLNVAL)) != 0;
 		if (waits[WAIT_SIGNALS].revents || waits[WAIT_WRITER].revents)
@@ -140,10 +143,16 @@ static void loop(struct screen *screen)
 		}
 		if (waits[WAIT_END].revents)
 			waits[WAIT_END].fd = -1;
-		for (struct input input; !screen->quit && terminal_read(&input);)
+		/* A receipt alone is no reason for a frame, unless one has been held back. */
+		bool has_news = skips || ready > (waits[WAIT_KEYS].revents != 0) ||
+				clock_now_ns() >= due_ns;
+		for (struct input input; !screen->quit && terminal_read(&screen->terminal, &input);
+		     has_news = true)
 			screen_take_input(screen, input);
+		if (!has_news)
+			continue;
 
-		bool skips = terminal_is_backed_up();
+		skips = terminal_is_backed_up(&screen->terminal);
 		if (skips)
 			panes_take_answer(screen);
 		else if (!screen->quit)
@@ -174,7 +183,7 @@ int tui_run(const struct tui_options *options, struct error *error)
 		err = terminal_open(&screen.terminal, options->mouse, options->escape_delay_ns,
 				    error);
 	if (!err) {
-		canvas_open(&screen.canvas, options->ascii);
+		canvas_open(&screen.canvas, options->ascii || !terminal_has_blocks());
 		loop(&screen);
 	}
 	terminal_close(&screen.terminal);

@@ -8,6 +8,8 @@
 /* A list such as "0,2-3". */
 bool cpus_parse(const char *text, cpu_set_t *cpus);
 void cpus_online(cpu_set_t *cpus);
+/* Also those that may come online later. */
+void cpus_present(cpu_set_t *cpus);
 
 static inline bool cpus_has(const cpu_set_t *cpus, int cpu)
 {

@@ -177,3 +177,14 @@ bool file_is_same(const char *a, const char *b)
 	       (stat(a, &files[0]) == 0 && stat(b, &files[1]) == 0 &&
 		files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino);
 }
+
+bool system_is_android(void)
+{
+	return access("/system/bin/getprop", F_OK) == 0;
+}
+
+const char *system_root_remedy(void)
+{
+	return system_is_android() ? "use `adb root`, or su, on a phone that allows it"
+				   : "run lanetop with sudo";
+}

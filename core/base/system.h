@@ -34,6 +34,10 @@ int bell_open(void);
 void bell_ring(int fd);
 void bell_clear(int fd);
 
+bool system_is_android(void);
+/* How a user of this machine becomes root, worded to follow a semicolon or "or". */
+const char *system_root_remedy(void);
+
 /* Starts a thread that takes no signals except its own faults. */
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/outbox.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "file/chunk.h"
@@ -42,7 +43,8 @@ static int check_replaceable(const char *path)
 
 static int open_beside(struct destination *destination, struct error *error)
 {
-	const char *path = destination->path;
+	outbox_place(destination->path, &destination->place);
+	const char *path = buffer_text(&destination->place);
 	char old[PATH_MAX];
 	snprintf(old, sizeof(old), "%s.old", path);
 	int err = check_replaceable(path);
@@ -57,7 +59,7 @@ static int open_beside(struct destination *destination, struct error *error)
 
 	buffer_printf(&destination->temporary, "%.*s.lanetop-XXXXXX",
 		      (int)(text_base_name(path) - path), path);
-	if (destination->temporary.failed)
+	if (destination->temporary.failed || destination->place.failed)
 		return error_no_memory(error);
 	destination->fd = mkostemp(destination->temporary.data, O_CLOEXEC);
 	if (destination->fd >= 0 && fchmod(destination->fd, 0600) != 0)
@@ -65,7 +67,7 @@ static int open_beside(struct destination *destination, struct error *error)
 	return destination->fd < 0 ? refuse(path, error_code(), error) : 0;
 }
 
-int destination_open(struct destination *destination, const char *path, struct error *error)
+int destination_open_plain(struct destination *destination, const char *path, struct error *error)
 {
 	*destination = (struct destination){ .fd = -1, .path = path };
 	struct stat file;
@@ -76,8 +78,14 @@ int destination_open(struct destination *destination, const char *path, struct e
 		destination->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	else
 		err = open_beside(destination, error);
-	if (err || destination->fd < 0)
-		return err ? err : refuse(path, error_code(), error);
+	return err || destination->fd >= 0 ? err : refuse(path, error_code(), error);
+}
+
+int destination_open(struct destination *destination, const char *path, struct error *error)
+{
+	int err = destination_open_plain(destination, path, error);
+	if (err)
+		return err;
 	if (isatty(destination->fd))
 		return error_set(
 			error, -EUSAGE,
@@ -92,13 +100,16 @@ int destination_commit(struct destination *destination, struct error *error)
 	if (!destination->temporary.size)
 		return 0;
 	char old[PATH_MAX];
-	snprintf(old, sizeof(old), "%s.old", destination->path);
+	const char *place = buffer_text(&destination->place);
+	snprintf(old, sizeof(old), "%s.old", place);
 	int err = 0;
-	if ((rename(destination->path, old) != 0 && errno != ENOENT) ||
-	    rename(destination->temporary.data, destination->path) != 0)
+	if ((rename(place, old) != 0 && errno != ENOENT) ||
+	    rename(destination->temporary.data, place) != 0)
 		err = error_set(error, error_code(),
 				"cannot name the recording %s: %m; it is %s instead",
 				destination->path, destination->temporary.data);
+	else
+		outbox_announce(destination->path);
 	buffer_free(&destination->temporary);
 	return err;
 }
@@ -121,6 +132,7 @@ int destination_close(struct destination *destination, struct error *error)
 	if (destination->fd >= 0 && destination->temporary.size)
 		unlink(destination->temporary.data);
 	destination->fd = -1;
+	buffer_free(&destination->place);
 	buffer_free(&destination->temporary);
 	return err;
 }

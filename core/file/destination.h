@@ -11,12 +11,15 @@
 struct destination {
 	int fd;
 	const char *path;        /* "-" is standard output */
+	struct buffer place;     /* where it really goes; see outbox.h */
 	struct buffer temporary; /* empty for a pipe or a device, and once committed */
 	size_t size_bytes;
 };
 
 /* Makes the file with mode 0600, and writes the header. Close it in every case. */
 int destination_open(struct destination *destination, const char *path, struct error *error);
+/* The same without the header, for a copy. */
+int destination_open_plain(struct destination *destination, const char *path, struct error *error);
 /* Gives it its name. What had that name is kept as NAME.old. */
 int destination_commit(struct destination *destination, struct error *error);
 int destination_write(struct destination *destination, const void *data, size_t size_bytes,

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/system.h"
 #include "perf/source.h"
 
 /* Sampled events are not shared: each has a count, and a rate, of its own. */
@@ -74,10 +75,11 @@ int perf_open(struct perf *perf, void *owner, const struct lanetop_perf_request 
 	if (perf->reach != REACH_THREADS)
 		result->flags |= LANETOP_PERF_NO_COUNT;
 	if (!err && perf->reach == REACH_BUSY && request->event)
-		perf->options.note(
-			perf->options.user, LANETOP_ROLE_SAMPLE,
+		perf_note(
+			perf, LANETOP_ROLE_SAMPLE,
 			"Only your own threads are sampled, each from when it is seen to be busy, "
-			"and the rest is [unsampled]; run lanetop with sudo.");
+			"and the rest is [unsampled]; %s.",
+			system_root_remedy());
 	result->event = err ? 0 : client.id;
 	clients_sweep(perf);
 	return err;

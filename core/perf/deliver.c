@@ -1,4 +1,5 @@
 /* Hands each record, decoded and with its stack unwound, to whoever it is for. */
+#include "base/system.h"
 #include "perf/merge.h"
 #include "perf/source.h"
 
@@ -149,9 +150,9 @@ static void deliver(void *user, size_t slot, const struct perf_event_header *hea
 		loss_ring_full(perf, slot, (const struct full_record *)header);
 		break;
 	case PERF_RECORD_THROTTLE:
-		perf->options.note(perf->options.user, LANETOP_ROLE_SAMPLE,
-				   "The kernel slowed sampling down, so there are fewer samples "
-				   "than asked for; lower -f.");
+		perf_note(perf, LANETOP_ROLE_SAMPLE,
+			  "The kernel slowed sampling down, so there are fewer samples "
+			  "than asked for; lower -f.");
 		break;
 	default:
 		sideband_apply(perf, header, origin);
@@ -180,11 +181,11 @@ int64_t perf_deliver(struct perf *perf, bool now)
 	for (size_t i = 0; i < perf->slots; i++)
 		whole &= !perf->records[i].failed;
 	if (!whole)
-		perf->options.note(
-			perf->options.user, NULL,
-			"Memory ran out, and records are missing; free some, or lower -f.");
+		perf_note(perf, NULL,
+			  "Memory ran out, and records are missing; free some, or lower -f.");
 	if (now)
 		loss_settle(perf);
+	hotplug_check(perf, clock_now_ns());
 	if (recovers)
 		sideband_recover(perf, horizon_ns);
 	if (perf->running && horizon_ns > perf->from_ns)
@@ -199,8 +200,7 @@ int64_t perf_deliver(struct perf *perf, bool now)
 			event_keep_to_budget(*event, horizon_ns);
 		}
 	if (drain_stacks_dropped(perf->drain))
-		perf->options.note(
-			perf->options.user, LANETOP_ROLE_SAMPLE,
-			"Some stacks are [truncated] because unwinding fell behind; lower -f.");
+		perf_note(perf, LANETOP_ROLE_SAMPLE,
+			  "Some stacks are [truncated] because unwinding fell behind; lower -f.");
 	return horizon_ns;
 }

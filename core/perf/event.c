@@ -61,26 +61,65 @@ static int open_descriptor(struct perf *perf, struct event *event, int32_t tid, 
 	return map_set_pointer(&perf->descriptors, descriptor->id, descriptor) ? 0 : -ENOMEM;
 }
 
-int event_open_on_cpus(struct perf *perf, struct event *event, int32_t tid)
+static int open_if_chosen(struct perf *perf, struct event *event, int32_t tid, size_t cpu_index)
 {
 	const cpu_set_t *chosen =
 		event->stream == STREAM_SAMPLES ? perf->options.sampled_cpus : NULL;
+	int err = !chosen || cpus_has(chosen, perf->cpus.items[cpu_index])
+			  ? open_descriptor(perf, event, tid, cpu_index)
+			  : 0;
+	return err == -ENODEV ? 0 : err; /* it is offline */
+}
+
+int event_open_on_cpus(struct perf *perf, struct event *event, int32_t tid)
+{
 	int err = 0;
 	for (size_t i = 0; !err && i < perf->cpus.count; i++)
-		if (!chosen || cpus_has(chosen, perf->cpus.items[i]))
-			err = open_descriptor(perf, event, tid, i);
+		err = open_if_chosen(perf, event, tid, i);
+	if (!err && tid < 0)
+		hotplug_watch(perf);
 	return err;
+}
+
+static bool is_on_whole_cpus(const struct perf *perf, const struct event *event)
+{
+	return event->request.flags & LANETOP_PERF_WANT_ALL_TASKS || perf->reach == REACH_CPUS;
+}
+
+static void enable_from(const struct perf *perf, const struct event *event, size_t first)
+{
+	for (size_t i = first; i < event->descriptors.count; i++)
+		descriptor_enable(event->descriptors.items[i],
+				  event->stream == STREAM_TASKS ||
+					  (perf->running && !event->resting));
+}
+
+void event_reopen_on_cpu(struct perf *perf, struct event *event, size_t cpu_index)
+{
+	if (!is_on_whole_cpus(perf, event))
+		return;
+	for (size_t i = event->descriptors.count; i--;)
+		if (event->descriptors.items[i]->slot ==
+		    perf_slot(perf, event->stream, cpu_index)) {
+			descriptor_free(perf, event->descriptors.items[i]);
+			VEC_REMOVE(&event->descriptors, i, 1);
+		}
+	size_t first = event->descriptors.count;
+	open_if_chosen(perf, event, -1, cpu_index);
+	enable_from(perf, event, first);
 }
 
 /* Returns how many threads were new. One that has just ended, or changed its user, is passed over.
  */
-static ssize_t scan_threads(struct perf *perf, struct event *event, struct map *seen, int *refusal)
+static ssize_t scan_threads(struct perf *perf, struct event *event, struct map *seen, bool only_new,
+			    int *refusal)
 {
 	task_list tasks = { 0 };
 	int err = target_list(perf->options.target, &tasks);
 	size_t before = seen->count;
 	VEC_EACH(task, &tasks) {
-		if (err || map_find(seen, (uint32_t)task->tid))
+		if (err || map_find(seen, (uint32_t)task->tid) ||
+		    (only_new && map_find(&perf->options.target->processes, (uint32_t)task->pid)))
 			continue;
 		err = map_insert(seen, (uint32_t)task->tid)
 			      ? event_open_on_cpus(perf, event, task->tid)
@@ -96,7 +135,7 @@ static ssize_t scan_threads(struct perf *perf, struct event *event, struct map *
 
 /* A thread that starts meanwhile may or may not have inherited the event, so scan until none does.
  */
-static int open_on_threads(struct perf *perf, struct event *event)
+static int open_on_threads(struct perf *perf, struct event *event, bool only_new)
 {
 	const struct target *target = perf->options.target;
 	bool held = launch_is_held(&target->launch);
@@ -106,9 +145,9 @@ static int open_on_threads(struct perf *perf, struct event *event)
 
 	struct map seen = { 0 };
 	int refusal = 0;
-	ssize_t found = scan_threads(perf, event, &seen, &refusal);
+	ssize_t found = scan_threads(perf, event, &seen, only_new, &refusal);
 	for (int scans = 1; found > 0 && !held && target->inherit && scans < MOST_SCANS; scans++) {
-		found = scan_threads(perf, event, &seen, &refusal);
+		found = scan_threads(perf, event, &seen, only_new, &refusal);
 		event->raced |= found > 0;
 	}
 	map_free(&seen);
@@ -135,9 +174,8 @@ int event_attach(struct perf *perf, struct event *event, struct error *error)
 	/* The idle task would take most of the samples, and belongs to no target. */
 	event->attr.exclude_idle = perf->reach == REACH_CPUS && event->stream == STREAM_SAMPLES &&
 				   event->attr.type == PERF_TYPE_SOFTWARE;
-	int err = event->request.flags & LANETOP_PERF_WANT_ALL_TASKS || perf->reach == REACH_CPUS
-			  ? event_open_on_cpus(perf, event, -1)
-			  : open_on_threads(perf, event);
+	int err = is_on_whole_cpus(perf, event) ? event_open_on_cpus(perf, event, -1)
+						: open_on_threads(perf, event, false);
 	if (err == -EACCES || err == -EPERM) {
 		permission_explain(event->tracepoint ? PERMIT_TRACEPOINTS : PERMIT_EVENTS, -err,
 				   error);
@@ -150,6 +188,22 @@ int event_attach(struct perf *perf, struct event *event, struct error *error)
 	return err ? error_set(error, err, "cannot open a perf event on the target: %s",
 			       strerror(-err))
 		   : 0;
+}
+
+void perf_attach_new(struct perf *perf)
+{
+	VEC_EACH(entry, &perf->events) {
+		struct event *event = *entry;
+		size_t first = event->descriptors.count;
+		/* It may be a child whose birth has yet to be read. */
+		event->raced = true;
+		int err = is_on_whole_cpus(perf, event) ? 0 : open_on_threads(perf, event, true);
+		enable_from(perf, event, first);
+		if (err)
+			perf_note(perf, NULL,
+				  "A new process is not fully followed (%s); raise ulimit -n.",
+				  strerror(-err));
+	}
 }
 
 void descriptor_enable(const struct descriptor *descriptor, bool enable)

@@ -19,7 +19,7 @@ enum reach perf_choose_reach(const struct perf *perf)
 	struct perf_event_attr attr = attr_dummy();
 	if (perf->options.target->scope == SCOPE_TREE)
 		return REACH_THREADS;
-	int fd = attr_open(&attr, -1, perf->cpus.items[0]);
+	int fd = attr_open(&attr, -1, MAX(sched_getcpu(), 0));
 	if (fd >= 0)
 		close(fd);
 	return fd >= 0 ? REACH_CPUS : REACH_BUSY;
@@ -29,9 +29,8 @@ int follow_check(const struct event *event, struct error *error)
 {
 	return event->stream == STREAM_SAMPLES || event->stream == STREAM_TASKS
 		       ? 0
-		       : error_set(
-				 error, -EACCES,
-				 "the switches of every process need root; run lanetop with sudo");
+		       : error_set(error, -EACCES, "the switches of every process need root; %s",
+				   system_root_remedy());
 }
 
 static void follow(struct perf *perf, struct event *event, const struct thread *thread)
@@ -94,10 +93,10 @@ void perf_follow_busy(struct perf *perf, int64_t refreshed_ns)
 				follow(perf, *event, thread);
 		opened += is_new;
 		if (is_new && !fits)
-			perf->options.note(
-				perf->options.user, LANETOP_ROLE_SAMPLE,
-				"Some busy threads have no samples, for want of descriptors; "
-				"raise ulimit -n, or run lanetop with sudo.");
+			perf_note(perf, LANETOP_ROLE_SAMPLE,
+				  "Some busy threads have no samples, for want of descriptors; "
+				  "raise ulimit -n, or %s.",
+				  system_root_remedy());
 	}
 }
 

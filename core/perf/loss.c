@@ -1,7 +1,7 @@
 /* Works out what a full ring has lost, when, and whose it was. */
 #include "perf/source.h"
 
-static void tell_blind(struct perf *perf, size_t slot, int64_t from_ns, int64_t until_ns)
+void loss_blind(struct perf *perf, size_t slot, int64_t from_ns, int64_t until_ns)
 {
 	enum stream stream = perf_stream_of(perf, slot);
 	if (stream != STREAM_SPARE && from_ns < perf->to_ns && until_ns > perf->from_ns)
@@ -50,7 +50,7 @@ void loss_ring_full(struct perf *perf, size_t slot, const struct full_record *re
 	channel->full_from_ns = record->origin.time_ns;
 	channel->full_to_ns = record->until_ns;
 	perf->tasks_stale |= perf_stream_of(perf, slot) == STREAM_TASKS;
-	tell_blind(perf, slot, record->origin.time_ns, record->until_ns);
+	loss_blind(perf, slot, record->origin.time_ns, record->until_ns);
 }
 
 void loss_counted(struct perf *perf, size_t slot, uint64_t count, int64_t time_ns)
@@ -61,7 +61,7 @@ void loss_counted(struct perf *perf, size_t slot, uint64_t count, int64_t time_n
 	if (count > told && channel->full_from_ns != channel->last_ns) {
 		channel->full_from_ns = channel->last_ns;
 		channel->full_to_ns = time_ns;
-		tell_blind(perf, slot, channel->last_ns, time_ns);
+		loss_blind(perf, slot, channel->last_ns, time_ns);
 	}
 	report(perf, slot, count - told);
 }
@@ -81,9 +81,9 @@ void loss_settle(struct perf *perf)
 			counted &= (*event)->attr.read_format &&
 				   event_read(*event, &slot, &count, &lost) == 0;
 		if (!counted) {
-			perf->options.note(perf->options.user, NULL,
-					   "A ring overflowed, and this kernel has not said how "
-					   "many records it lost; lower -f.");
+			perf_note(perf, NULL,
+				  "A ring overflowed, and this kernel has not said how "
+				  "many records it lost; lower -f.");
 		} else if (lost > channel->reported) {
 			channel->credit += lost - channel->reported;
 			report(perf, slot, lost - channel->reported);

@@ -1,5 +1,7 @@
 #include "perf/perf.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,10 +10,10 @@
 
 static int allocate(struct perf *perf)
 {
-	cpu_set_t online;
-	cpus_online(&online);
+	cpu_set_t present;
+	cpus_present(&present);
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-		if (cpus_has(&online, cpu) && !VEC_PUSH(&perf->cpus, cpu))
+		if (cpus_has(&present, cpu) && !VEC_PUSH(&perf->cpus, cpu))
 			return -ENOMEM;
 	if (!perf->cpus.count)
 		return -ENODEV;
@@ -50,6 +52,7 @@ void perf_free(struct perf *perf)
 		return;
 	VEC_EACH(event, &perf->events)
 		event_free(perf, *event);
+	hotplug_free(perf);
 	drain_free(perf->drain);
 	for (size_t i = 0; i < perf->slots; i++) {
 		ring_close(&perf->channels[i].ring);
@@ -62,6 +65,16 @@ void perf_free(struct perf *perf)
 	VEC_FREE(&perf->cpus);
 	map_free(&perf->descriptors);
 	free(perf);
+}
+
+void perf_note(const struct perf *perf, const char *role, const char *format, ...)
+{
+	char text[512];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	perf->options.note(perf->options.user, role, text);
 }
 
 int64_t perf_resume(struct perf *perf)

@@ -52,6 +52,9 @@ int64_t perf_pause(struct perf *perf);
 bool perf_tells_of_all_tasks(const struct perf *perf);
 void perf_follow_busy(struct perf *perf, int64_t refreshed_ns);
 
+/* Opens the events on the roots that the target has been given since its start. */
+void perf_attach_new(struct perf *perf);
+
 /* Readable when perf_deliver has work. */
 int perf_fd(const struct perf *perf);
 /* Calls back with what has been drained, or with `now` all; returns how far that is complete. */

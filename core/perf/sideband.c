@@ -68,10 +68,10 @@ static void apply_exit(struct perf *perf, const struct task_record *record, int6
 	if (perf->reach == REACH_THREADS && record->tid == record->pid &&
 	    !procfs_may_inspect(record->pid) &&
 	    procfs_read_stat(record->pid, record->pid, &stat) == 0 && stat.has_memory)
-		perf->options.note(perf->options.user, NULL,
-				   "A set-user-ID or unreadable program ran, and the kernel hid it "
-				   "from then on; "
-				   "attach to it with sudo.");
+		perf_note(perf, NULL,
+			  "A set-user-ID or unreadable program ran, and the kernel hid it "
+			  "from then on; "
+			  "attach to it with sudo.");
 }
 
 static void apply_comm(struct perf *perf, const struct comm_record *record,

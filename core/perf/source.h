@@ -52,6 +52,13 @@ struct channel {
 	uint64_t reported, credit;        /* losses that we have told of; those told of early */
 };
 
+/* An event that only tells whether those on its CPU are alive. */
+struct sentinel {
+	int fd;
+	uint64_t enabled_ns;
+	int64_t seen_ns; /* when it was last alive, or else its CPU last offline */
+};
+
 /* What the target's events are opened on. */
 enum reach {
 	REACH_THREADS,
@@ -75,6 +82,8 @@ struct perf {
 	int64_t from_ns, to_ns; /* the records that are wanted */
 	bool tasks_stale;       /* reports of tasks were lost */
 	bool delivering;
+	struct sentinel *sentinels; /* by CPU, once an event is on whole CPUs */
+	int64_t hotplug_ns;
 };
 
 static inline size_t perf_slot(const struct perf *perf, enum stream stream, size_t cpu_index)
@@ -93,6 +102,14 @@ static inline bool client_has_stream(const struct client *client, enum stream st
 	       (client->switches && client->switches->stream == stream);
 }
 
+void perf_note(const struct perf *perf, const char *role, const char *format, ...) PRINTF_LIKE(3);
+
+/* hotplug.c */
+void hotplug_watch(struct perf *perf);
+/* Opens anew the events of a CPU that has come online. */
+void hotplug_check(struct perf *perf, int64_t now_ns);
+void hotplug_free(struct perf *perf);
+
 /* clients.c */
 int events_add(struct perf *perf, struct event wanted, struct event **out, uint32_t *result_flags,
 	       struct error *error);
@@ -110,6 +127,7 @@ int follow_check(const struct event *event, struct error *error);
 /* event.c */
 /* With tid -1, on whatever runs. */
 int event_open_on_cpus(struct perf *perf, struct event *event, int32_t tid);
+void event_reopen_on_cpu(struct perf *perf, struct event *event, size_t cpu_index);
 void descriptor_enable(const struct descriptor *descriptor, bool enable);
 void descriptor_free(struct perf *perf, struct descriptor *descriptor);
 int event_attach(struct perf *perf, struct event *event, struct error *error);
@@ -135,6 +153,8 @@ void sideband_apply(struct perf *perf, const struct perf_event_header *header,
 void sideband_recover(struct perf *perf, int64_t time_ns);
 
 /* loss.c */
+/* Tells the clients of a slot that records are missing. */
+void loss_blind(struct perf *perf, size_t slot, int64_t from_ns, int64_t until_ns);
 void loss_ring_full(struct perf *perf, size_t slot, const struct full_record *record);
 void loss_counted(struct perf *perf, size_t slot, uint64_t count, int64_t time_ns);
 void loss_settle(struct perf *perf);

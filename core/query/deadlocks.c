@@ -18,7 +18,8 @@ static bool add_wait(void *user, const struct wait *wait)
 	struct stuck *stuck = user;
 	uint32_t tid = (uint32_t)wait->track->task->def.tid;
 	size_t known = map_number(&stuck->by_tid, tid);
-	struct member *member = known ? &stuck->members.items[known - 1] : NULL;
+	struct member *member =
+		known && stuck->members.items ? &stuck->members.items[known - 1] : NULL;
 	if (!(wait->row->flags & ROW_DEADLOCKED))
 		return true;
 	if (member && member->wait.track == wait->track &&

@@ -43,8 +43,8 @@ static bool add(struct sums *sums, enum group group, uint32_t id,
 	return sum != NULL;
 }
 
-/* A user cannot sample the kernel, where sched_yield spends its time; so a thread that mostly spins
- * is taken to there too. */
+/* A user cannot sample the kernel, where sched_yield spends its time; so a thread that spins for
+ * over a quarter of its own code is taken to spin as much there. */
 static bool add_stack(struct frames *frames, struct sums *sums, const struct weighed_stack *weighed,
 		      struct work *work)
 {
@@ -52,7 +52,7 @@ static bool add_stack(struct frames *frames, struct sums *sums, const struct wei
 	work->cpu_ns += weighed->weight;
 	if (weighed->stack == UNSAMPLED_STACK) {
 		const struct sum *sum = sum_for(sums, OF_THREAD, thread);
-		work->overhead_ns += sum && sum->overhead_ns > sum->ns / 2
+		work->overhead_ns += sum && sum->overhead_ns > sum->ns / 4
 					     ? weighed->weight * sum->overhead_ns / sum->ns
 					     : 0;
 		return sum != NULL;

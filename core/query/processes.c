@@ -52,7 +52,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		if (slot && !slot->number &&
 		    VEC_PUSH(&loads, (struct load){ .process = (*task)->process }))
 			slot->number = loads.count;
-		if ((table->failed |= !slot || !slot->number))
+		if ((table->failed |= !slot || !slot->number || !loads.items))
 			break;
 		const struct track *track = task_track(*task, LANETOP_ROLE_STATE);
 		struct totals totals =

@@ -134,12 +134,23 @@ static bool target_has_ended(struct scheduler *scheduler)
 	return !target_is_alive(target);
 }
 
+static void follow_app(struct scheduler *scheduler)
+{
+	struct target *target = scheduler->target;
+	if (!target->app.package || !target->inherit || !app_find(target))
+		return;
+	if (scheduler->perf)
+		perf_attach_new(scheduler->perf);
+	target_start(target, clock_now_ns());
+}
+
 static void tick(struct scheduler *scheduler, int64_t now_ns)
 {
 	struct names *names = namer_idle_names(scheduler->journal.namer);
 	if (names)
 		stacks_sweep(scheduler->stacks, names, now_ns);
 	int64_t end_ns = scheduler->perf ? perf_deliver(scheduler->perf, false) : now_ns;
+	follow_app(scheduler);
 	if (now_ns - scheduler->own_read_ns >= OWN_CPU_PERIOD_NS)
 		collector_count_own_cpu(scheduler, now_ns, clock_own_cpu_ns());
 	journal_flush(&scheduler->journal, end_ns, false);

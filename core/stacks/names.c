@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/demangle.h"
+#include "base/system.h"
 #include "stacks/functions.h"
 #include "stacks/jit_map.h"
 #include "stacks/kernel_lookup.h"
@@ -51,7 +52,10 @@ static struct tables *tables_for(struct names *names, struct module *module)
 	else if (symbols_load_kernel(&tables->functions.symbols, "/proc/kallsyms") != 0)
 		finder_note(&names->finder,
 			    "Kernel functions have no names, because /proc/kallsyms hides them; "
-			    "run `sudo sysctl kernel.kptr_restrict=0`, or lanetop with sudo.");
+			    "%s%s.",
+			    system_is_android() ? ""
+						: "run `sudo sysctl kernel.kptr_restrict=0`, or ",
+			    system_root_remedy());
 	tables->functions.loaded = module->kind == MODULE_KERNEL;
 	return tables;
 }

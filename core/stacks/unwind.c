@@ -179,7 +179,8 @@ void unwind_chain(struct space *space, const uint64_t *chain, size_t count,
 		const struct rule *rule = rule_find(arch, frame->module, frame->offset);
 		if (rule->kind == RULE_ROOT)
 			return;
-		if (frame->module->image && frame->module->image->arch != arch)
+		const struct image *image = frame->module->image;
+		if (image && image->arch != arch)
 			break;
 		/* The chain lacks the caller of a function that has made no frame. */
 		if (!i && rule->kind == RULE_SIMPLE && rule->return_is_linked &&
@@ -190,7 +191,7 @@ void unwind_chain(struct space *space, const uint64_t *chain, size_t count,
 				stack))
 			return;
 		if (i > 0 && rule->kind == RULE_SIMPLE && !rule_has_frame_record(arch, rule) &&
-		    rule->cfa_register != arch->fp && !frame->module->image->go_table) {
+		    rule->cfa_register != arch->fp && !(image && image->go_table)) {
 			stack->cut = is_c_library(frame->module) ? CUT_NOT : CUT_BY_CHAIN;
 			return;
 		}

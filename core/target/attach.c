@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "target/target.h"
@@ -29,6 +30,11 @@ static bool is_alive(int32_t pid, const struct proc_stat *stat)
 	return alive;
 }
 
+static const char *owner_remedy(void)
+{
+	return system_is_android() ? "name a debuggable app with --app" : "become its owner";
+}
+
 static int resolve_id(struct target *target, int64_t number, bool thread, struct error *error)
 {
 	const char *kind = thread ? "thread" : "process";
@@ -46,10 +52,8 @@ static int resolve_id(struct target *target, int64_t number, bool thread, struct
 				 "%s %d has already ended (it is a zombie); start it again", kind,
 				 id);
 	if (!procfs_may_inspect(id))
-		return error_set(error, -EACCES,
-				 "no permission to profile %s %d (%s); run lanetop as its owner, "
-				 "or with sudo",
-				 kind, id, stat.name);
+		return error_set(error, -EACCES, "no permission to profile %s %d (%s); %s, or %s",
+				 kind, id, stat.name, owner_remedy(), system_root_remedy());
 	return add_root(target, thread ? &target->root_tids : &target->root_pids, thread ? id : pid,
 			stat.name, error);
 }
@@ -93,10 +97,8 @@ static int resolve_name(struct target *target, const char *name, struct error *e
 	if (err || permitted)
 		return err;
 	if (matched)
-		return error_set(
-			error, -EACCES,
-			"no permission to profile '%s'; run lanetop as its owner, or with sudo",
-			name);
+		return error_set(error, -EACCES, "no permission to profile '%s'; %s, or %s", name,
+				 owner_remedy(), system_root_remedy());
 	return error_set(error, -ESRCH,
 			 "no such process: none is named '%s'; see the names with `ps -e`", name);
 }

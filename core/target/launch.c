@@ -28,7 +28,7 @@ static _Noreturn void run_child(const struct launch_options *options, int gate_f
 	if (read(gate_fd, &go, 1) != 1)
 		_exit(1);
 	if (redirect(options))
-		execvp(options->argv[0], options->argv);
+		execvpe(options->argv[0], options->argv, options->environment);
 	int reason = errno;
 	send(gate_fd, &reason, sizeof(reason), MSG_NOSIGNAL);
 	_exit(reason == ENOENT ? 127 : 126);

@@ -8,7 +8,7 @@
 #include "base/error.h"
 
 struct launch_options {
-	char *const *argv;
+	char *const *argv, *const *environment;
 	int stdout_fd, stderr_fd; /* -1 to share ours */
 	bool background;          /* its own process group, and no terminal for stdin */
 };

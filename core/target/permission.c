@@ -33,7 +33,7 @@ void permission_explain(enum permission wanted, int reason, struct error *error)
 		prctl(PR_GET_SECCOMP) > 0 && (reason != EACCES || privileged || paranoid <= needed);
 
 	if (wanted == PERMIT_TRACEPOINTS && geteuid() != 0)
-		error_format(error, "tracepoints need root; run lanetop with sudo");
+		error_format(error, "tracepoints need root; %s", system_root_remedy());
 	else if (paranoid == PARANOID_UNKNOWN)
 		error_format(
 			error,
@@ -46,6 +46,16 @@ void permission_explain(enum permission wanted, int reason, struct error *error)
 			     "tracepoints are out of reach (%s); mount tracefs on "
 			     "/sys/kernel/tracing, or in Docker add --cap-add SYS_ADMIN",
 			     strerror(reason));
+	else if (!privileged && paranoid > needed && system_is_android())
+		error_format(error,
+			     "kernel.perf_event_paranoid is %d; run `adb shell setprop "
+			     "security.perf_harden 0`",
+			     paranoid);
+	else if (system_is_android())
+		error_format(error,
+			     "the kernel or SELinux refuses (%s); profile a debuggable app with "
+			     "--app, or %s",
+			     strerror(reason), system_root_remedy());
 	else if (!privileged && paranoid > needed)
 		error_format(error,
 			     "kernel.perf_event_paranoid is %d; run `sudo sysctl "

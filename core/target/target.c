@@ -23,6 +23,8 @@ int target_open(const struct target_options *options, struct target **out, struc
 			err = error_no_memory(error);
 	} else if (options->all || options->cgroup) {
 		err = scope_open(target, options, error);
+	} else if (options->app) {
+		err = app_await(target, options, error);
 	} else {
 		err = target_resolve(target, options, error);
 	}
@@ -50,6 +52,7 @@ void target_close(struct target *target)
 	map_free(&target->threads_by_kernel_tid);
 	map_free(&target->processes);
 	map_free(&target->strangers);
+	map_free(&target->app.seen);
 	VEC_FREE(&target->root_pids);
 	VEC_FREE(&target->root_tids);
 	buffer_free(&target->description);

@@ -54,14 +54,24 @@ struct target_options {
 	const char *processes;        /* pids and names, separated by commas */
 	const char *threads;
 	const char *cgroup;
+	const char *app;
+	void (*on_waiting)(const char *app);
 	bool all;
 	bool inherit;
+};
+
+struct app {
+	const char *package; /* NULL unless the target is an app */
+	struct map seen;     /* pid -> when it appeared, or 0 once its name is settled */
+	int64_t newest_id, full_search_ns;
+	bool has_unsettled, is_refused;
 };
 
 struct target {
 	struct launch launch;
 	enum scope scope;
 	struct buffer cgroup; /* its folder */
+	struct app app;
 	bool inherit;
 	bool lists_all; /* also the descendants that may not be profiled */
 	bool in_root_namespace;
@@ -125,6 +135,12 @@ int scope_open(struct target *target, const struct target_options *options, stru
 int scope_list(const struct target *target, id_list *pids);
 /* Whether a process that an event on a whole CPU tells of can be the target's. */
 bool target_admits(const struct target *target, int32_t pid);
+
+/* app.c */
+/* Returns once the app runs. */
+int app_await(struct target *target, const struct target_options *options, struct error *error);
+/* Makes roots of its processes that are not yet known, for target_start. False if none is. */
+bool app_find(struct target *target);
 
 /* attach.c */
 int target_resolve(struct target *target, const struct target_options *options,

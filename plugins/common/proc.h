@@ -14,6 +14,14 @@
 #define PAGE_BYTES 4096
 #define MOST_STACK_BYTES (128 * 1024)
 
+/* How a user of this machine becomes root. */
+static inline const char *root_remedy(void)
+{
+	return access("/system/bin/getprop", F_OK) == 0
+		       ? "use `adb root`, or su, on a phone that allows it"
+		       : "run lanetop with sudo";
+}
+
 /* A descriptor, or a negative errno. */
 static inline int open_task_file(int32_t pid, int32_t tid, const char *name)
 {

@@ -21,10 +21,10 @@ static bool read_path(struct probe *probe, const char *path, char *text, size_t 
 	if (fd >= 0)
 		close(fd);
 	text[size - (size && text[size - 1] == '\n')] = '\0';
+	bool is_refused = err == EACCES || err == EPERM;
 	if (probe && err && err != ENOENT && err != ESRCH)
-		probe_note(probe, "%s cannot be read (%s), so its counter has a gap%s.", path,
-			   strerror(err),
-			   err == EACCES || err == EPERM ? "; run lanetop with sudo" : "");
+		probe_note(probe, "%s cannot be read (%s), so its counter has a gap%s%s.", path,
+			   strerror(err), is_refused ? "; " : "", is_refused ? root_remedy() : "");
 	return !err;
 }
 

@@ -6,7 +6,7 @@
 
 /* Pixel and Exynos; Exynos; MediaTek; Kirin; Rockchip. */
 static const char *const busy_files[] = {
-	DEV "utilization",
+	(DEV "utilization"),
 	"kernel/gpu/gpu_busy",
 	"kernel/ged/hal/gpu_utilization",
 	"class/devfreq/gpufreq/gpu_scene_aware/utilisation",

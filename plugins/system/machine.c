@@ -54,13 +54,14 @@ static void read_cpus(struct probe *probe, struct machine *machine)
 	}
 }
 
-static void read_pressure(struct probe *probe, struct machine *machine)
+static void read_pressure(struct probe *probe)
 {
 	static const char *const kinds[] = { "cpu", "memory", "io" };
 	for (size_t i = 0; i < sizeof(kinds) / sizeof(kinds[0]); i++) {
-		sysfs_text(NULL, machine->text, sizeof(machine->text), "%s/pressure/%s",
-			   probe_procfs(probe), kinds[i]);
-		const char *total = strstr(machine->text, "total=");
+		char text[256];
+		sysfs_text(NULL, text, sizeof(text), "%s/pressure/%s", probe_procfs(probe),
+			   kinds[i]);
+		const char *total = strstr(text, "total=");
 		probe_put(probe, (struct gauge){ "System/Pressure", "ns", .is_total = true },
 			  total ? 1000 * text_number(total + strlen("total=")) : NAN, "%s pressure",
 			  kinds[i]);
@@ -150,7 +151,7 @@ void machine_read(struct probe *probe, struct machine *machine)
 	read_memory(probe, machine);
 	read_disks(probe, machine);
 	read_network(probe, machine);
-	read_pressure(probe, machine);
+	read_pressure(probe);
 }
 
 void frequencies_read(struct probe *probe)

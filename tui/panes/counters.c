@@ -57,7 +57,8 @@ static void draw(struct screen *screen, struct rect area)
 		plots.y += area.height;
 		plots.height -= area.height;
 	}
-	int count = MIN(choose_plots(screen, tracks), plots.height / 2);
+	int count = choose_plots(screen, tracks);
+	count = MIN(count, plots.height / 2);
 	for (int i = 0; i < count; i++) {
 		struct rect part = plots;
 		part.height /= count - i;

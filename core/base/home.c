@@ -1,0 +1,72 @@
+#include "base/home.h"
+
+#include <limits.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "base/text.h"
+
+/* In the folder of `make dist` this link leads to our own loader, which lies there too. */
+void home_path(const char *name, struct buffer *path)
+{
+	char program[PATH_MAX] = "";
+	if (readlink("/proc/self/exe", program, sizeof(program) - 1) < 0)
+		program[0] = '\0';
+	buffer_printf(path, "%.*s/%s", (int)MAX(text_base_name(program) - program - 1, 0), program,
+		      name);
+}
+
+static char **copy_environment(void)
+{
+	size_t count = 0;
+	while (environ[count])
+		count++;
+	char **copy = calloc(count + 1, sizeof(*copy));
+	for (size_t from = 0, to = 0; copy && from < count; from++)
+		if (strncmp(environ[from], OWN_VARIABLE, strlen(OWN_VARIABLE)) != 0)
+			copy[to++] = environ[from];
+	return copy;
+}
+
+static void add_to_search_path(const char *variable, const char *folder)
+{
+	struct buffer list = { 0 };
+	if (getenv(variable))
+		buffer_printf(&list, "%s:", getenv(variable));
+	size_t start = list.size;
+	home_path(folder, &list);
+	if (!list.failed && access(list.data + start, X_OK) == 0)
+		setenv(variable, list.data, true);
+	buffer_free(&list);
+}
+
+static const char *named_locale(void)
+{
+	static const char *const variables[] = { OWN_VARIABLE "LOCALE", "LC_ALL", "LC_CTYPE",
+						 "LANG" };
+	for (size_t i = 0; i < COUNT_OF(variables); i++) {
+		const char *name = getenv(variables[i]);
+		if (name && *name)
+			return name;
+	}
+	return system_is_android() ? "C.UTF-8" : "C";
+}
+
+char **home_settle(void)
+{
+	static char **as_it_came;
+	as_it_came = copy_environment();
+	if (as_it_came)
+		add_to_search_path("TERMINFO_DIRS", "terminfo");
+	/* ssh passes on the name of a locale that the server may not have. */
+	const char *name = named_locale();
+	if (!setlocale(LC_CTYPE, name) && (strcasestr(name, "utf-8") || strcasestr(name, "utf8"))) {
+		if (as_it_came)
+			add_to_search_path("LOCPATH", "locale");
+		setlocale(LC_CTYPE, "C.UTF-8");
+	}
+	return as_it_came ? as_it_came : environ;
+}
