@@ -3,8 +3,21 @@
 # make test   runs the tests; test-sanitized runs them under ASan and UBSan
 # make lint   runs the linters; format rewrites the C files
 # make bench  measures lanetop's own cost
+# make dist   packs a folder that runs anywhere, for each architecture or for ARCH=arm64 or x86_64
+# make install, uninstall (PREFIX, DESTDIR), deb
+# make test-guest  runs the tests that need an arm64 machine of their own, in QEMU
 
 VERSION := 0.1.0
+ARCHES := x86_64 arm64
+NATIVE := $(subst aarch64,arm64,$(shell uname -m))
+ARCH := $(NATIVE)
+.DEFAULT_GOAL := all
+ifeq ($(filter $(ARCHES),$(ARCH)),)
+$(error lanetop cannot be built for '$(ARCH)'; ARCH is one of: $(ARCHES))
+else ifneq ($(ARCH),$(NATIVE))
+include packaging/cross.mk
+endif
+
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
@@ -29,12 +42,14 @@ UNIT := $(call objects,tests/unit/*.c)
 PLUGINS := $(patsubst plugins/%/,$(BUILD)/plugins/%.so,$(filter-out %/common/,$(wildcard plugins/*/)))
 PRESETS := $(patsubst config/%,$(BUILD)/%,$(wildcard config/presets/*.ini))
 
-.PHONY: all run test test-sanitized lint format bench clean
+.PHONY: all run test test-sanitized test-guest lint format bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
 
-all: $(BUILD)/lanetop $(PLUGINS) $(PRESETS) $(BUILD)/lanetop-demo
+all: $(BUILD)/lanetop $(PLUGINS) $(PRESETS) $(BUILD)/lanetop-demo $(BUILD)/lanetop-adb
+
+include packaging/install.mk
 
 $(BUILD)/lanetop: $(COMMANDS) $(SCREEN) $(CORE)
 	$(LINK) -o $@ $^ $(LIBRARY_LIBS)
@@ -60,7 +75,7 @@ $(BUILD)/obj/%.o: %.c GNUmakefile | $(BUILD)/libraries-found
 	$(COMPILE) $(INCLUDES) -c -o $@ $<
 
 $(BUILD)/libraries-found:
-	@packaging/packages check build
+	@$(if $(SYSROOT),,packaging/packages check build)
 	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/presets/%.ini: config/presets/%.ini
@@ -80,25 +95,35 @@ test:
 	@packaging/packages install build test
 	@tests/unpack-daemons
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BUILD)/unit-tests
-	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovider tests $(TESTS)
+	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovider tests/unit tests/e2e $(TESTS)
 
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \
 		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+
+# In a network of its own, since adb scans the local ports.
+test-guest:
+	@packaging/packages install build test guest
+	@tests/guest/unpack
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+	@$(MAKE) --no-print-directory -s dist ARCH=arm64
+	LANETOP_BUILD=$(abspath $(BUILD)) unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) \
+		$(PYTHON) -m pytest -q -p no:cacheprovider tests/guest $(TESTS)
 
 bench:
 	@packaging/packages install build test
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all
 	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/bench/bench.py $(MEASURES)
 
-C_FILES = $(shell find cli config core demo plugins tests tui -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find cli config core demo packaging plugins tests tui -name '*.[ch]' -o -name '*.cpp')
 
 lint:
 	@packaging/packages install build test lint
 	clang-format --dry-run -Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
 		xargs -P$(JOBS) -n4 sh -c 'clang-tidy --quiet "$$@" -- $$FLAGS 2>/dev/null' sh
-	shellcheck .ci/run packaging/packages tests/unpack-daemons
+	shellcheck $$(grep -rlIE '^#(!/bin/(ba)?sh| shellcheck shell)' .ci packaging tests)
+	zsh -n packaging/completions/lanetop.zsh
 	$(PYTHON) -m flake8 tests docs
 	for page in man/*; do ! man --warnings -l $$page 2>&1 >/dev/null | grep . || exit 1; done
 # The analyser's usual limit on paths makes it four times as slow.

@@ -1,0 +1,44 @@
+#compdef lanetop
+# The words come from lanetop's own help and lists, so they include every plugin and preset.
+
+local program=${~words[1]} line flag action
+local -a help commands specs match mbegin mend
+
+_lanetop_names() {
+	compset -P '*[,+]'
+	compadd -- ${(f)"$($program list $1 --csv 2>/dev/null | sed 1d | cut -d, -f3)"}
+}
+
+help=(${(f)"$($program --help 2>/dev/null)"})
+commands=(${${${(M)help:#lanetop [a-z]##(| [\[A-Z]*)}#lanetop }%% *})
+if ((CURRENT > 2 && $commands[(Ie)$words[2]])); then
+	help=(${(f)"$($program $words[2] --help)"})
+	shift words
+	((CURRENT--))
+elif ((CURRENT == 2)) && [[ $PREFIX != -* ]]; then
+	compadd -a commands
+fi
+
+for line in $help; do
+	[[ $line =~ '^  ((-., )?-[-a-zA-Z]+)( ([^ ]+))?  +(.*)' ]] || continue
+	case $match[1] in
+	--preset) action='{_lanetop_names presets}' ;;
+	--plugins) action='{_lanetop_names plugins}' ;;
+	--view) action='{_lanetop_names views}' ;;
+	-e | --event) action='{_lanetop_names events}' ;;
+	*--pid) action=_pids ;;
+	--format | --call-graph | --sort) action="(${${${${${match[5]#*by }//\([^\)]#\)}//\[*\]}// or / }//,})" ;;
+	--tree) action="(${match[4]//\|/ })" ;;
+	*) action=_files ;;
+	esac
+	for flag in ${(s:, :)match[1]}; do
+		specs+=("*${flag}[${match[5]//(#m)[\[\]]/\\$MATCH}]${match[4]:+:${match[4]//:/\\:}:$action}")
+	done
+done
+
+case $words[1] in
+list) specs+=(':what:(events plugins presets views)') ;;
+view | diff) specs+=('*:recording:_files') ;;
+*) specs+=('*::command:_normal') ;;
+esac
+_arguments -S $specs
