@@ -22,6 +22,7 @@ def pytest_configure(config):
     for ignored in (signal.SIGINT, signal.SIGQUIT):
         signal.signal(ignored, signal.default_int_handler)
     config.addinivalue_line("markers", "measures: needs the optimised build, as it judges accuracy or cost")
+    config.addinivalue_line("markers", "optimised: needs the optimised build for another reason")
 
 
 def pytest_runtest_makereport(item, call):
@@ -58,8 +59,8 @@ def pytest_runtest_protocol(item, nextitem):
 
 
 def pytest_runtest_setup(item):
-    if SANITIZED and item.get_closest_marker("measures"):
-        pytest.skip("the plain build measures this")
+    if SANITIZED and (item.get_closest_marker("measures") or item.get_closest_marker("optimised")):
+        pytest.skip("this needs the optimised build")
 
 
 @pytest.fixture(scope="session")

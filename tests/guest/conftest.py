@@ -1,0 +1,35 @@
+"""`make test-guest` runs these in a network namespace of their own."""
+import socket
+import subprocess
+
+import pytest
+from guest import BACKPORTS, PACKAGES, Guest
+
+
+def booted(folder, *description):
+    if [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))]:
+        pytest.exit("adb scans the local ports; run these with `make test-guest`", 2)
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    guest = Guest(folder, *description)
+    try:
+        guest.connect()
+        yield guest
+    finally:
+        guest.close()
+
+
+@pytest.fixture(scope="session")
+def running_guest(tmp_path_factory):
+    """Its CPU signs return addresses."""
+    yield from booted(tmp_path_factory.mktemp("guest"), PACKAGES, "max,pauth-impdef=on", 6000)
+
+
+@pytest.fixture
+def guest(running_guest):
+    running_guest.set_paranoid(1)
+    return running_guest
+
+
+@pytest.fixture
+def guest_16k(tmp_path):
+    yield from booted(tmp_path, BACKPORTS, "cortex-a76", 7000)

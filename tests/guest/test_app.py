@@ -1,0 +1,42 @@
+"""--app, against doubles of run-as, pm and the zygote."""
+import pytest
+from guest import LANETOP
+
+GAME = "com.example.game"
+
+
+def start_app_later(guest, run):
+    assert b"aiting for " + GAME.encode() in run.stderr.readline()
+    return guest.start_script(f"exec {guest.workload('zygote')} 10001 {GAME}", "root")
+
+
+@pytest.mark.parametrize("who", ["shell", "root"])
+def test_it_waits_for_the_app_and_follows_its_processes(guest, who):
+    run = guest.start_lanetop("record", "--app", GAME, "-o", f"a {who}'s.data", who=who)
+    guest.finish(start_app_later(guest, run))
+    assert guest.finish(run).status == 0
+    result = guest.run("report", "-i", f"a {who}'s.data", "--format", "json", "--view", "summary,hotspots", who=who)
+    functions = result.by("hotspots", "symbol")
+    assert functions["draw_frames"]["samples"] > 1200 and functions["upload_saves"]["samples"] > 500
+    assert "another_apps_work" not in functions and result.summary["processes"] == 2
+    assert guest.shell(f"ls /data/data/{GAME}/code_cache || :").split() in ([], ["lanetop"])
+
+
+def test_a_signal_reaches_the_copy_in_the_app(guest):
+    run = guest.start_script(f"echo $$; exec {LANETOP} record --app {GAME} -o ended.data")
+    pid = int(run.stdout.readline())
+    app = start_app_later(guest, run)
+    guest.shell(f"sleep 1; kill {pid}")
+    assert guest.finish(run).status == 0
+    guest.finish(app)
+    result = guest.run("report", "-i", "ended.data", "--format", "json", "--view", "summary")
+    assert 0 < result.summary["samples"] < 2500 and "missing" not in result.notes("summary")
+
+
+@pytest.mark.parametrize("who, package, words", [
+    ("shell", "com.example.absent", ["no app", "pm list packages"]),
+    ("root", "com.example.absent", ["no app", "pm list packages"]),
+    ("shell", "com.example.store", ["not debuggable", "android:debuggable", "adb root"]),
+])
+def test_an_app_that_is_missing_or_not_debuggable(guest, who, package, words):
+    guest.run("record", "--app", package, who=who).assert_refused(1, package, *words)

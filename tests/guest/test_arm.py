@@ -1,0 +1,103 @@
+"""Stacks, waits and CPUs on arm64."""
+import re
+
+import pytest
+from android_files import apk, game_library, oat_file
+from guest import ARM32, ARM64, LANETOP, WORK
+from harness import MS
+
+SIGNED = "-mbranch-protection=pac-ret+leaf"
+
+
+def assert_shares(stacks):
+    for name in ("sixty", "thirty", "ten"):
+        stacks.assert_all(name, f"main;round_of_work;{name}(;.*)?")
+    assert stacks.count("sixty") / stacks.count("round_of_work") == pytest.approx(0.6, abs=0.08)
+
+
+@pytest.mark.parametrize("flags", [[], [SIGNED], ["-mbranch-protection=pac-ret+b-key"], [SIGNED, "-static"]], ids=" ".join)
+def test_stacks_reach_main(guest, flags):
+    assert "paca" in guest.shell("cat /proc/cpuinfo")
+    assert_shares(guest.stacks(guest.workload("shares", *flags), 0.6))
+
+
+def test_frame_pointers_with_signed_return_addresses(guest):
+    program = guest.workload("shares", SIGNED, "-fno-omit-frame-pointer")
+    assert_shares(guest.stacks("--call-graph", "fp", program, 0.6))
+
+
+@pytest.mark.parametrize("flags", [["-g"], ["-g", "-marm"], ["-funwind-tables"]], ids=" ".join)
+def test_stacks_of_a_32_bit_program(guest, flags):
+    assert_shares(guest.stacks(guest.workload("shares", *flags, tools=ARM32), 0.6))
+
+
+@pytest.mark.parametrize("tools", [ARM64, ARM32])
+def test_ptrace_where_perf_is_refused(guest, tools):
+    guest.set_paranoid(3)
+    stacks = guest.stacks("--ptrace", guest.workload("shares", SIGNED if tools == ARM64 else "-g", tools=tools), 0.8)
+    stacks.assert_all("sixty", "main;round_of_work;sixty(;.*)?")
+
+
+@pytest.mark.parametrize("tools", [ARM64, ARM32])
+def test_a_library_mapped_from_a_zip(guest, tmp_path, tools):
+    library = game_library(tmp_path / "game.so", "-g", tools=tools)
+    offset = apk(tmp_path / "base.apk", {"lib/libfirst.so": library, "lib/libgame.so": library})["lib/libgame.so"]
+    stacks = guest.stacks("--dsos", "libgame.so", guest.workload("packed", "-g", tools=tools), guest.push(tmp_path / "base.apk"),
+                          offset, 0.5)
+    stacks.assert_all("collide", "main;play;update;collide(;.*)?", least=200)
+
+
+def test_compiled_java(guest, tmp_path):
+    stacks = guest.stacks(guest.workload("packed", "-g"), guest.push(oat_file(tmp_path / "base.odex", ARM64)), 0, 0.5)
+    stacks.assert_all("com.example.Game.collide", "main;play;com.example.Game.update;com.example.Game.collide(;.*)?", least=200)
+
+
+@pytest.mark.parametrize("who", ["root", "shell"])
+@pytest.mark.parametrize("tools", [ARM64, ARM32])
+def test_system_calls_are_told_apart(guest, tools, who):
+    program = guest.workload("each_wait", "-g", tools=tools)
+    waits = guest.json("waits", program, 1, who=who).by("waits", "comm")
+    assert {comm: row["kind"] for comm, row in waits.items() if comm != "each_wait"} == \
+        {kind: kind for kind in ("mutex", "io", "poll", "sleep")}
+    assert waits["mutex"]["object"] == "held_mu" and waits["io"]["object"].startswith("pipe")
+
+
+def test_16k_pages(guest_16k, tmp_path):
+    assert re.search(r"KernelPageSize: +16 kB", guest_16k.shell("cat /proc/self/smaps"))
+    assert_shares(guest_16k.stacks(guest_16k.workload("shares"), 0.6))
+    offset = apk(tmp_path / "base.apk", {"libgame.so": game_library(tmp_path / "game.so", tools=ARM64)})["libgame.so"]
+    stacks = guest_16k.stacks(guest_16k.workload("packed"), guest_16k.push(tmp_path / "base.apk"), offset, 0.4)
+    stacks.assert_all("collide", "main;play;update;collide(;.*)?")
+    result = guest_16k.json("locks,summary", guest_16k.workload("contend"), "mutex", 20000, 1, who="root")
+    assert result.rows("locks")[0]["object"] == "queue_mu" and result.summary["lost_events"] == 0
+
+
+def test_the_folder_needs_nothing_around_it(guest):
+    guest.shell(f"mkdir -p /bare/proc && cp -R {WORK}/lanetop {guest.workload('shares', SIGNED, '-static')} /bare")
+    text = guest.shell("busybox mount -t proc none /bare/proc && chroot /bare /lanetop/lanetop --view hotspots /shares 0.3")
+    assert re.search(r"SYMBOL\n.* sixty\n", text)
+
+
+@pytest.mark.parametrize("who, target", [("root", "-a"), ("root", "-p"), ("shell", "-p")])
+@pytest.mark.parametrize("starts_offline", [False, True])
+def test_a_cpu_goes_offline_and_comes_back(guest, who, target, starts_offline):
+    switch = "echo %d >/sys/devices/system/cpu/cpu1/online"
+    guest.shell(switch % (not starts_offline))
+    program = guest.start_script(f"echo $$; exec {guest.workload('shares')} 100")
+    pid = int(program.stdout.readline())
+    try:
+        run = guest.start_script(f"echo $$; exec {LANETOP} --format json --view summary,cpus,hotspots --interval 500 "
+                                 f"--pids {pid} {target} {pid if target == '-p' else ''}", who)
+        own_pid = int(run.stdout.readline())
+        run.stdout.readline()
+        guest.shell(f"{switch % 0}; sleep 0.5; {switch % 1}; taskset -p 2 {pid}; sleep 3; kill -INT {own_pid}")
+        result = guest.finish(run)
+    finally:
+        guest.shell(f"{switch % 1}; kill {pid}")
+        guest.finish(program)
+    assert result.status == 0, result.err
+    cpus, hotspots = result.tables("cpus")[-2], result.tables("hotspots")[-2]
+    assert [row["cpu"] for row in cpus["rows"]] == [1] and cpus["rows"][0]["running_ns"] > 250 * MS
+    assert hotspots["rows"][0]["symbol"] == "sixty"
+    if target == "-a":
+        assert "CPU 1 came online" in result.out
