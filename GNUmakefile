@@ -95,7 +95,8 @@ test:
 	@packaging/packages install build test
 	@tests/unpack-daemons
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BUILD)/unit-tests
-	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovider tests/unit tests/e2e $(TESTS)
+	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovider \
+		$$($(PYTHON) -c 'import xdist; print("-n2")' 2>/dev/null) tests/unit tests/e2e $(TESTS)
 
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \

@@ -48,7 +48,7 @@ static int show(struct options *options, struct context *context, struct error *
 
 static int open_command_output(struct launch_options *launch, struct error *error)
 {
-	int fd = file_open_temporary();
+	int fd = file_open_scratch();
 	if (fd < 0)
 		return error_set(error, fd,
 				 "cannot make a file for the command's output: %s; set TMPDIR to a "

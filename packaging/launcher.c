@@ -1,6 +1,7 @@
 /*
  * The `lanetop` at the top of the folder of `make dist`. It is static, and starts the real one
- * through our own loader. A script or LD_LIBRARY_PATH would change a launched command's environment.
+ * through our own loader. A script or LD_LIBRARY_PATH would change a launched command's
+ * environment.
  */
 #include <errno.h>
 #include <limits.h>

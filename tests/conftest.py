@@ -1,4 +1,6 @@
 """Fixtures: a copy of the build that any user may run, and the workloads."""
+import contextlib
+import fcntl
 import os
 import re
 import shutil
@@ -32,20 +34,37 @@ def pytest_runtest_makereport(item, call):
             and "timed out" not in statement
 
 
+def needs_optimised_build(item):
+    return bool(item.get_closest_marker("measures") or item.get_closest_marker("optimised"))
+
+
+@contextlib.contextmanager
+def turn(alone):
+    """Most tests sleep much, so two workers share the machine. The gate keeps one from starving the other."""
+    with open(BUILD / "tests.gate", "w") as gate, open(BUILD / "tests.lock", "w") as lock:
+        fcntl.flock(gate, fcntl.LOCK_EX)
+        fcntl.flock(lock, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+        fcntl.flock(gate, fcntl.LOCK_UN)
+        yield
+
+
 def pytest_runtest_protocol(item, nextitem):
-    """A failure is tried again, twice at most, if it compared measured figures or a hypervisor took 3% of a CPU.
+    """A failure is tried again alone, twice at most, if it had company, compared measured figures, or lost 3% of a
+    CPU to a hypervisor.
 
     Figures that are off twice while a hypervisor takes 20% cannot be measured here, and the test skips.
     """
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
     for attempt in range(3):
         item.compared_figures = False
-        start, stolen = time.monotonic(), machine_steal_ns()
-        reports = runtestprotocol(item, nextitem=nextitem, log=False)
+        alone = attempt or needs_optimised_build(item) or "PYTEST_XDIST_WORKER" not in os.environ
+        with turn(alone):
+            start, stolen = time.monotonic(), machine_steal_ns()
+            reports = runtestprotocol(item, nextitem=nextitem, log=False)
         share = (machine_steal_ns() - stolen) / SECOND / (time.monotonic() - start)
         failed = next((report for report in reports if report.failed), None)
         if not failed or re.search("Sanitizer:|runtime error:", failed.longreprtext) or \
-                share < 0.03 and not item.compared_figures:
+                alone and share < 0.03 and not item.compared_figures:
             break
         why = f"with {share:.0%} of a CPU stolen: " + "".join(re.findall(r"^E +(.{,200})", failed.longreprtext, re.MULTILINE)[:1])
         print(f"\n{item.nodeid} failed {why}", file=sys.__stderr__)
@@ -59,7 +78,7 @@ def pytest_runtest_protocol(item, nextitem):
 
 
 def pytest_runtest_setup(item):
-    if SANITIZED and (item.get_closest_marker("measures") or item.get_closest_marker("optimised")):
+    if SANITIZED and needs_optimised_build(item):
         pytest.skip("this needs the optimised build")
 
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -108,6 +109,13 @@ int file_open_temporary(void)
 			err = error_code();
 	}
 	return err;
+}
+
+int file_open_scratch(void)
+{
+	int fd = file_open_temporary();
+	int in_memory = fd < 0 ? memfd_create("lanetop", MFD_CLOEXEC) : -1;
+	return in_memory < 0 ? fd : in_memory;
 }
 
 void file_close(int *fd)

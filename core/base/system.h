@@ -26,6 +26,8 @@ bool file_is_same(const char *a, const char *b);
 int file_write_all(int fd, const void *data, size_t size_bytes);
 /* A descriptor of a new file that has no name, on disk where possible. */
 int file_open_temporary(void);
+/* The same, but in memory where no folder can be written. */
+int file_open_scratch(void);
 /* Closes *fd if it is open, and sets it to -1. */
 void file_close(int *fd);
 

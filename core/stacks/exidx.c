@@ -8,6 +8,7 @@
 #define IS_COMPACT 0x80000000
 #define MOST_WORDS 8
 #define FINISH 0xb0
+#define LONGEST_PROLOGUE_BYTES 64
 
 enum {
 	SP = 13,
@@ -137,15 +138,36 @@ static int run(const struct step *step, struct program *program, struct register
 	return err || registers->known & BIT(from) ? err : -EINVAL;
 }
 
-/* Whether the call before a word can have led here: straight, or by a stub or a pointer. */
-static bool leads_here(const struct step *step, uint64_t word, uint64_t start)
+enum lead {
+	LEADS_ELSEWHERE,
+	MAY_LEAD_HERE, /* by a stub or a pointer */
+	LEADS_HERE,
+};
+
+/* Where the call before a word went. */
+static enum lead lead_of(const struct step *step, uint64_t word, uint64_t start)
 {
 	struct candidate caller = callers_judge(step, word, false);
 	uint64_t linked;
 	const struct image *image = callers_image_at(step->space, caller.target, &linked);
-	return caller.follows_call && !callers_is_inside(step, caller.word) &&
-	       (!image || image_is_stub(image, linked) ||
-		(caller.target >= start && caller.target <= step->address));
+	if (!caller.follows_call || callers_is_inside(step, caller.word))
+		return LEADS_ELSEWHERE;
+	if (!image || image_is_stub(image, linked))
+		return MAY_LEAD_HERE;
+	return caller.target >= start && caller.target <= step->address ? LEADS_HERE
+									: LEADS_ELSEWHERE;
+}
+
+/* After a call, LR holds whatever the callee left there. */
+static bool is_before_any_call(const struct step *step, uint64_t start)
+{
+	if (step->address - start > LONGEST_PROLOGUE_BYTES)
+		return false;
+	/* The odd addresses are Thumb's. */
+	for (uint64_t word = start + 2; word <= step->address + 1; word++)
+		if (callers_judge(step, word, false).follows_call)
+			return false;
+	return true;
 }
 
 int exidx_step(const struct step *step, struct registers *registers, bool *signal_frame)
@@ -164,15 +186,19 @@ int exidx_step(const struct step *step, struct registers *registers, bool *signa
 	    (err || caller.pc != registers->values[LR] || !(registers->known & BIT(LR)))) {
 		const struct symbol *own = callers_own_symbol(step, &linked);
 		uint64_t start = step->address - linked + (own ? own->start : program.start);
-		/* The frame may be half made, or half gone. Only at the very start is SP then
-		 * known. */
-		if (own && registers->known & BIT(LR) &&
-		    leads_here(step, registers->values[LR], start)) {
+		/* The table describes the body, and the frame may be half made or half gone. Only
+		 * at the very start is SP then known. */
+		bool table_fits = !err && step->address != start && lead_of(step, caller.pc, start);
+		enum lead by_link = own && registers->known & BIT(LR)
+					    ? lead_of(step, registers->values[LR], start)
+					    : LEADS_ELSEWHERE;
+		if (by_link == LEADS_HERE ||
+		    (by_link && !table_fits && is_before_any_call(step, start))) {
 			registers->pc = registers->values[LR];
 			registers->known &= step->address == start ? ~BIT(LR) : 0;
 			return 0;
 		}
-		err = err || leads_here(step, caller.pc, start) ? err : -EINVAL;
+		err = err || table_fits ? err : -EINVAL;
 	}
 	if (err ||
 	    (!*signal_frame && caller.values[SP] < registers->values[SP] + !step->interrupted))

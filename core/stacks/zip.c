@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -99,10 +98,9 @@ int zip_find(int fd, const char *name, uint64_t offset, struct zip_entry *entry)
 int zip_extract(int fd, struct zip_part part)
 {
 	struct stat archive;
-	int copy = file_open_temporary();
-	copy = copy < 0 ? memfd_create("library", MFD_CLOEXEC) : copy;
+	int copy = file_open_scratch();
 	if (copy < 0)
-		return error_code();
+		return copy;
 	off_t at = (off_t)part.offset;
 	for (ssize_t sent; part.size_bytes; part.size_bytes -= (uint64_t)sent)
 		if ((sent = sendfile(copy, fd, &at, part.size_bytes)) <= 0) {

@@ -13,8 +13,9 @@ _lanetop_values() {
 	*' --view '*) _lanetop_names views ;;
 	'  -e '* | *' --event '*) _lanetop_names events ;;
 	*' --pid '*) cat /proc/[0-9]*/comm 2>/dev/null | grep -x '[[:alnum:]_.+-]*' ;;
-	*' --format '* | *' --call-graph '* | *' --sort '* | *' --tree '*)
-		echo "$1" | sed 's/\[[^]]*\]//; s/([^)]*)//g' | grep -oE '[a-z]+(\||, | +or |,? *$)|\|[a-z]+' | grep -oE '^\|?[a-z]+' | tr -d '|' ;;
+	*' --format '* | *' --call-graph '* | *' --sort '*)
+		sed -E 's/\[[^]]*\]| \([^)]*\)//g; s/.*(  |Rows by )//; s/,| or / /g' <<<"$1" ;;
+	*' --tree '*) echo caller callee ;;
 	esac
 }
 

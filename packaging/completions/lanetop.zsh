@@ -2,21 +2,25 @@
 # The words come from lanetop's own help and lists, so they include every plugin and preset.
 
 local program=${~words[1]} line flag action
-local -a help commands specs match mbegin mend
+local -a help verbs specs match mbegin mend
+
+_lanetop_words() {
+	compset -P '*[,+]'
+	compadd -- $@
+}
 
 _lanetop_names() {
-	compset -P '*[,+]'
-	compadd -- ${(f)"$($program list $1 --csv 2>/dev/null | sed 1d | cut -d, -f3)"}
+	_lanetop_words ${(f)"$($program list $1 --csv 2>/dev/null | sed 1d | cut -d, -f3)"}
 }
 
 help=(${(f)"$($program --help 2>/dev/null)"})
-commands=(${${${(M)help:#lanetop [a-z]##(| [\[A-Z]*)}#lanetop }%% *})
-if ((CURRENT > 2 && $commands[(Ie)$words[2]])); then
+verbs=(${${${(M)help:#lanetop [a-z]##(| [\[A-Z]*)}#lanetop }%% *})
+if ((CURRENT > 2 && $verbs[(Ie)$words[2]])); then
 	help=(${(f)"$($program $words[2] --help)"})
 	shift words
 	((CURRENT--))
 elif ((CURRENT == 2)) && [[ $PREFIX != -* ]]; then
-	compadd -a commands
+	compadd -a verbs
 fi
 
 for line in $help; do
@@ -27,7 +31,7 @@ for line in $help; do
 	--view) action='{_lanetop_names views}' ;;
 	-e | --event) action='{_lanetop_names events}' ;;
 	*--pid) action=_pids ;;
-	--format | --call-graph | --sort) action="(${${${${${match[5]#*by }//\([^\)]#\)}//\[*\]}// or / }//,})" ;;
+	--format | --call-graph | --sort) action="{_lanetop_words ${${${${${match[5]#*by }//\([^\)]#\)}//\[*\]}// or / }//,}}" ;;
 	--tree) action="(${match[4]//\|/ })" ;;
 	*) action=_files ;;
 	esac

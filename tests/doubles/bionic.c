@@ -8,17 +8,19 @@
 #include <sys/syscall.h>
 
 #define KEEP __attribute__((noinline, noipa))
-#define FUNCTION(name, symbol, body)                 \
+#define FUNCTION(name, symbol, body)                \
 	int name(uint32_t *object) __asm__(symbol); \
-	KEEP int name(uint32_t *object)              \
-	{                                            \
-		return (body) != 0;                  \
+	KEEP int name(uint32_t *object)             \
+	{                                           \
+		return (body) != 0;                 \
 	}
 
 #ifdef __aarch64__
-#define ENTER "mov x8, x0; mov x0, x1; mov x1, x2; mov x2, x3; mov x3, x4; mov x4, x5; mov x5, x6; svc 0"
+#define ENTER                                                                                      \
+	"mov x8, x0; mov x0, x1; mov x1, x2; mov x2, x3; mov x3, x4; mov x4, x5; mov x5, x6; svc " \
+	"0"
 #else
-#define ENTER                                                                          \
+#define ENTER                                                                             \
 	"mov %rdi, %rax; mov %rsi, %rdi; mov %rdx, %rsi; mov %rcx, %rdx; mov %r8, %r10; " \
 	"mov %r9, %r8; mov 8(%rsp), %r9; syscall"
 #endif

@@ -59,6 +59,8 @@ def test_the_folder_shows_the_screen_on_a_machine_with_nothing(kit, terminal, un
     kit.prefix("root")
     root = kit.folder / "root"
     (root / "proc").mkdir(parents=True)
+    (root / "dev").mkdir()
+    (root / "dev/null").touch()
     unpacked.rename(root / "lanetop")
     shutil.copy(kit.workload("shares", "-static"), root)
     terminal.start_shell("unshare --mount sh -c 'mount --rbind /proc root/proc && exec env TERM=xterm-kitty LANG=de_DE.UTF-8 "
@@ -124,7 +126,7 @@ def test_completions(kit, shell):
     terminal = Terminal(kit)
     terminal.start_shell(f"exec {shell} -i")
     try:
-        for typed, rest in [("rec", "ord"), ("--hea", "dless"), ("record --size-l", "imit"), ("--preset conc", "urrency"),
+        for typed, rest in [("doct", "or"), ("--hea", "dless"), ("record --size-l", "imit"), ("--preset conc", "urrency"),
                             ("report --view summary,hots", "pots"), ("--plugins +thread_s", "tates"), ("list pres", "ets"),
                             ("--format js", "on"), ("--call-graph no", "ne"), ("--call-graph dw", "arf"), ("--sort dso,sy", "mbol"),
                             ("view bef", "ore.data"), ("report -i bef", "ore.data"), ("-e task-c", "lock"), ("-- sha256s", "um")]:

@@ -1,6 +1,5 @@
 """Other terminals than a healthy tmux, and connections that are slow or drop."""
 import os
-import re
 import shlex
 import shutil
 import signal
@@ -74,9 +73,11 @@ def ssh(kit):
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True)
     os.chown(folder / "host", 65534, 65534)
     (folder / "passwd").write_text(f"engineer:*:65534:65534::{kit.folder}:/bin/bash\n")
+    (folder / "group").write_text("engineer:*:65534:\n")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    server = kit.start("unshare", "--mount", "sh", "-c", 'mount --bind ssh/passwd /etc/passwd && exec "$@"', "sh", *AS_NOBODY,
+    server = kit.start("unshare", "--mount", "sh", "-c",
+                       'mount --bind ssh/passwd /etc/passwd && mount --bind ssh/group /etc/group && exec "$@"', "sh", *AS_NOBODY,
                        "env", f"LD_LIBRARY_PATH={folder}", folder / "sshd", "-De", "-f", "/dev/null", "-h", folder / "host",
                        f"-oListenAddress=127.0.0.1:{port}", f"-oAuthorizedKeysFile={folder}/user.pub", "-oStrictModes=no",
                        "-oPidFile=none", "-oPasswordAuthentication=no", "-oAcceptEnv=LANG ASAN_OPTIONS", who="root")
@@ -114,7 +115,7 @@ def test_when_the_connection_drops_the_recording_is_finished(kit, terminal, ssh,
     os.kill(terminal.pid(), signal.SIGKILL)
     wait_for(lambda: all(map(has_ended, running)), lambda: processes_in(kit.folder))
     result = kit.report("summary,hotspots", "-i", "run.data")
-    assert result.rows("hotspots")[0]["symbol"] == "sixty" and not re.search("cut|missing", result.notes("summary"))
+    assert result.rows("hotspots")[0]["symbol"] == "sixty" and "cut short" not in result.notes("summary")
 
 
 def test_record_under_nohup_goes_on(kit, terminal, ssh):

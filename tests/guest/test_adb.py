@@ -10,7 +10,7 @@ import threading
 
 import pytest
 from guest import LANETOP, WORK
-from harness import BUILD, Terminal, wait_for
+from harness import BUILD, SECOND, Terminal, wait_for
 
 ADB = BUILD / "lanetop-adb"
 
@@ -26,7 +26,7 @@ def shell_user(guest, tmp_path):
 
 def hotspots_here(path):
     table = json.loads(subprocess.check_output([BUILD / "lanetop", "report", "-i", path, "--format", "json", "--view", "hotspots"]))
-    assert not any("missing" in note for note in table["notes"])
+    assert "cut short" not in " ".join(table["notes"])
     return {row["symbol"]: row for row in table["rows"]}
 
 
@@ -55,7 +55,8 @@ def test_the_live_screen_takes_keys_and_its_recording_comes_back(guest):
         terminal.close()
     assert guest.shell("stat -c %u live.data") == "2000\n" and (guest.folder / "live.data").stat().st_mode & 0o777 == 0o600
     functions = hotspots_here(guest.folder / "live.data")
-    assert [functions[name]["total_pct"] for name in ("sixty", "thirty", "ten")] == pytest.approx([60, 30, 10], abs=6)
+    totals = [functions[name]["total"] for name in ("sixty", "thirty", "ten")]
+    assert [100 * total / sum(totals) for total in totals] == pytest.approx([60, 30, 10], abs=3) and sum(totals) > 1.5 * SECOND
 
 
 def test_the_linux_console(guest):
@@ -96,7 +97,8 @@ def test_ctrl_c_ends_a_recording_and_an_older_one_is_kept(guest, shell_user, tmp
 
 def test_when_the_link_drops_the_recording_is_finished(guest, tmp_path):
     client = guest.start("adb", "-s", guest.serials["shell"], "shell", "-tt",
-                         f"cd {WORK}; exec {LANETOP} -o dropped.data {guest.workload('shares')} 100", stdin=subprocess.PIPE)
+                         f"cd {WORK}; exec {LANETOP} -o dropped.data {guest.workload('shares')} 100", stdin=subprocess.PIPE,
+                         env={**guest.env, "TERM": "xterm"})
     seen = b""
     while b"sixty" not in seen:
         seen += client.stdout.read1()

@@ -30,7 +30,7 @@ def test_a_signal_reaches_the_copy_in_the_app(guest):
     assert guest.finish(run).status == 0
     guest.finish(app)
     result = guest.run("report", "-i", "ended.data", "--format", "json", "--view", "summary")
-    assert 0 < result.summary["samples"] < 2500 and "missing" not in result.notes("summary")
+    assert 0 < result.summary["samples"] < 2500 and "cut short" not in result.notes("summary")
 
 
 @pytest.mark.parametrize("who, package, words", [

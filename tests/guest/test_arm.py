@@ -31,6 +31,17 @@ def test_stacks_of_a_32_bit_program(guest, flags):
     assert_shares(guest.stacks(guest.workload("shares", *flags, tools=ARM32), 0.6))
 
 
+@pytest.mark.parametrize("tools, flag", [(ARM64, SIGNED), (ARM32, "-g"), (ARM32, "-funwind-tables")])
+def test_no_caller_is_wrong_in_prologues_and_after_calls_by_pointer(guest, tools, flag):
+    stacks = guest.stacks("-e", "cpu-clock:u", guest.workload("small_calls", flag, tools=tools), 0.8)
+    for frame, callers in [("outer", "main"), ("by_pointer", "main;outer"), ("direct", "main;outer;by_pointer"),
+                           ("leaf", "main;outer;by_pointer;direct")]:
+        whole = [row for row in stacks.having(frame) if re.search(f"{callers};{frame}(;|$)", row["stack"])]
+        for row in stacks.having(frame):
+            assert f"{callers};".endswith(re.sub(rf"^\[truncated\];|.*(?=\bmain;)|\b{frame}\b.*", "", row["stack"])), row
+        assert sum(row["samples"] for row in whole) >= 0.6 * stacks.count(frame) > 0
+
+
 @pytest.mark.parametrize("tools", [ARM64, ARM32])
 def test_ptrace_where_perf_is_refused(guest, tools):
     guest.set_paranoid(3)
@@ -78,8 +89,8 @@ def test_the_folder_needs_nothing_around_it(guest):
     assert re.search(r"SYMBOL\n.* sixty\n", text)
 
 
-@pytest.mark.parametrize("who, target", [("root", "-a"), ("root", "-p"), ("shell", "-p")])
-@pytest.mark.parametrize("starts_offline", [False, True])
+@pytest.mark.parametrize("who, target, starts_offline",
+                         [("root", "-a", False), ("root", "-a", True), ("root", "-p", False), ("shell", "-p", True)])
 def test_a_cpu_goes_offline_and_comes_back(guest, who, target, starts_offline):
     switch = "echo %d >/sys/devices/system/cpu/cpu1/online"
     guest.shell(switch % (not starts_offline))

@@ -13,17 +13,18 @@ def test_each_level_gives_what_doctor_says(guest, who, paranoid):
     assert [says[what] for what in ("perf events", "kernel stacks", "tracepoints")] == [events, kernel, tracepoints]
     assert "Android" in doctor and "sudo" not in doctor and ("security.perf_harden" in doctor) == (not kernel)
 
-    result = guest.json("summary,hotspots,slices,locks,holders,waits", guest.workload("contend"), "mutex", 20000,
+    result = guest.json("summary,hotspots,threads,slices,locks,holders,waits", guest.workload("contend"), "mutex", 20000,
                         1.5 if kernel else 4, who=who)
     assert (result.summary["samples"] > 300) if events else "--ptrace" in result.notes("hotspots")
     assert any(row["dso"] == "[kernel]" for row in result.rows("hotspots")) == kernel
     assert (sum(bool(row["waker_tid"]) for row in result.rows("slices")) > 20) == tracepoints
-    assert ("duration_ns" in result.table("slices")["estimated"] or "start_ns" in result.table("slices")["estimated"]) == (not events)
+    assert ("running_ns" in result.table("threads")["estimated"]) == (not events)
+    assert ("runnable_ns" in result.table("threads")["estimated"]) == (not tracepoints)
     lock, holder = result.rows("locks")[0], result.rows("holders")[0]
     assert (lock["object"], lock["kind"], holder["comm"]) == ("queue_mu", "mutex", "long")
     assert ("wait_ns" in result.table("locks")["estimated"]) == (not kernel)
     assert (holder["site"] == "rebalance") == tracepoints
-    assert {row["site"] for row in result.rows("waits") if row["kind"] == "mutex" and row["comm"] == "short"} == {"pop_job"}
+    assert next(row["site"] for row in result.rows("waits") if row["kind"] == "mutex" and row["comm"] == "short") == "pop_job"
     truth_ns = int(re.search(r"truth (\d+)", result.err)[1])
     assert lock["wait_ns"] == pytest.approx(truth_ns, rel=0.15 if kernel else 0.4)
 

@@ -1,4 +1,5 @@
-/* packed FILE OFFSET SECONDS: maps the library that lies there, as Android's linker does, and runs it. */
+/* packed FILE OFFSET SECONDS: maps the library that lies there, as Android's linker does, and runs
+ * it. */
 #include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
@@ -17,13 +18,14 @@ static entry_point *load(const char *path, off_t offset)
 	if (fd < 0 || pread(fd, &header, sizeof(header), offset) != sizeof(header))
 		exit(1);
 	for (size_t i = 0; i < header.e_phnum; i++) {
-		if (pread(fd, &part, sizeof(part), offset + (off_t)(header.e_phoff + i * sizeof(part))) < 0)
+		if (pread(fd, &part, sizeof(part),
+			  offset + (off_t)(header.e_phoff + i * sizeof(part))) < 0)
 			exit(1);
 		size_t lead = part.p_vaddr % page;
 		if (part.p_type == PT_LOAD && part.p_filesz &&
 		    mmap(base + part.p_vaddr - lead, part.p_filesz + lead,
-			 PROT_READ | (part.p_flags & PF_X ? PROT_EXEC : 0), MAP_PRIVATE | MAP_FIXED, fd,
-			 offset + (off_t)(part.p_offset - lead)) == MAP_FAILED)
+			 PROT_READ | (part.p_flags & PF_X ? PROT_EXEC : 0), MAP_PRIVATE | MAP_FIXED,
+			 fd, offset + (off_t)(part.p_offset - lead)) == MAP_FAILED)
 			exit(1);
 	}
 	return (entry_point *)(base + header.e_entry);
