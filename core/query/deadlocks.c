@@ -17,18 +17,20 @@ static bool add_wait(void *user, const struct wait *wait)
 {
 	struct stuck *stuck = user;
 	uint32_t tid = (uint32_t)wait->track->task->def.tid;
-	size_t known = map_number(&stuck->by_tid, tid);
-	struct member *member =
-		known && stuck->members.items ? &stuck->members.items[known - 1] : NULL;
 	if (!(wait->row->flags & ROW_DEADLOCKED))
 		return true;
+	if (!VEC_RESERVE(&stuck->members, 1) || !stuck->members.items)
+		return false;
+	size_t known = map_number(&stuck->by_tid, tid);
+	struct member *member = known ? &stuck->members.items[known - 1] : NULL;
 	if (member && member->wait.track == wait->track &&
 	    member->wait.row->address == wait->row->address) {
 		member->ns += wait->to_ns - wait->from_ns;
 		return true;
 	}
-	return VEC_PUSH(&stuck->members, (struct member){ *wait, wait->to_ns - wait->from_ns }) &&
-	       map_set_number(&stuck->by_tid, tid, stuck->members.count);
+	stuck->members.items[stuck->members.count++] =
+		(struct member){ *wait, wait->to_ns - wait->from_ns };
+	return map_set_number(&stuck->by_tid, tid, stuck->members.count);
 }
 
 static void put_member(struct ledger *ledger, int64_t cycle, const struct member *member,

@@ -112,7 +112,8 @@ class Counters:
         return all(row["max"] is None for row in self.all(name))
 
     def assert_steady(self, values):
-        assert {name: self.span(name) for name in values} == {name: pytest.approx((value, value)) for name, value in values.items()}
+        assert {name: self.span(name) for name in values} == {name: pytest.approx((value, value)) for name,
+                                                              value in values.items()}
 
 
 def steps(*values, each=0.6):

@@ -8,7 +8,8 @@ from harness import MS, ROOT
 def offset(kit):
     library = game_library(kit.folder / "game.so")
     other = game_library(kit.folder / "other.so", "-Dcollide=wrong_name")
-    return apk(kit.folder / "base.apk", {"lib/libother.so": other, "lib/libgame.so": library, "lib/libz.so": other})["lib/libgame.so"]
+    return apk(kit.folder / "base.apk", {"lib/libother.so": other, "lib/libgame.so": library,
+                                         "lib/libz.so": other})["lib/libgame.so"]
 
 
 @pytest.mark.parametrize("who", ["root", "user"])
@@ -41,7 +42,8 @@ def test_the_waits_of_bionic_are_classified(kit, who):
     library = kit.compile(kit.folder / "libc.so", ROOT / "tests/doubles/bionic.c", "-O2", "-shared", "-fPIC", "-Wl,-Bsymbolic")
     result = kit.json("waits,holders", kit.workload("on_bionic"), library, 0.8, who=who)
     waits = result.by("waits", "comm")
-    for comm, kind, name in [("mutex", "mutex", "scene_mu"), ("condvar", "condvar", "frame_cv"), ("semaphore", "semaphore", "slots"),
+    for comm, kind, name in [("mutex", "mutex", "scene_mu"), ("condvar", "condvar", "frame_cv"),
+                             ("semaphore", "semaphore", "slots"),
                              ("reader", "rwlock", "assets_rw"), ("writer", "rwlock", "assets_rw"), ("join", "join", None)]:
         assert (waits[comm]["kind"], waits[comm]["site"]) == (kind, "app_waits") and waits[comm]["wait_ns"] > 400 * MS
         assert name in (None, waits[comm]["object"])

@@ -140,7 +140,8 @@ def test_a_sleeping_card_is_not_woken(machine):
     machine.card(0, "amdgpu", device__power__runtime_status="suspended", device__gpu_busy_percent=FIFO, device__pp_dpm_sclk=FIFO,
                  device__mem_info_vram_used=5, **{HWMON + "temp1_input": FIFO})
     counters = machine.run()
-    assert counters.span("card0 busy") == (0, 0) and counters.span("card0 memory used") == (5, 5) and "hangs" not in counters.notes
+    assert counters.span("card0 busy") == (0, 0) and counters.span("card0 memory used") == (5, 5) and \
+        "hangs" not in counters.notes
     machine.card(0, "xe", device__gpu_busy_percent=None, device__tile0__gt0__freq0__act_freq=FIFO)
     machine.descriptor(0, 3, FIFO)
     counters = machine.run()
@@ -234,7 +235,8 @@ def test_adreno(adreno, chip):
         "ALU per vertex": per_vertex(35), "EFU per vertex": per_vertex(34), "textures per vertex": per_vertex(33)}.items()})
 
 
-@pytest.mark.parametrize("setting, words", [({"GATED": "1"}, "perfcounter"), ({"FULL": "1"}, "busy"), ({"CHIP": "05040001"}, "6xx")])
+@pytest.mark.parametrize("setting, words", [({"GATED": "1"}, "perfcounter"), ({"FULL": "1"}, "busy"),
+                                            ({"CHIP": "05040001"}, "6xx")])
 def test_adreno_counters_that_are_refused(adreno, setting, words):
     adreno.kit.env.update(setting)
     counters = adreno.run("--poll", 50, seconds=0.9, who="user")
@@ -249,7 +251,8 @@ def test_an_idle_adreno_is_not_woken_and_an_old_one_has_its_window(adreno):
     adreno.file(KGSL + "gpu_clock_stats", None)
     adreno.file(KGSL + "gpubusy", " 250000 1000000")
     counters = adreno.run(seconds=0.3)
-    assert counters.span("kgsl busy") == (25, 25) and counters["kgsl busy"]["track"].endswith("(1s)") and "awake" in counters.notes
+    assert counters.span("kgsl busy") == (25, 25) and counters["kgsl busy"]["track"].endswith("(1s)") and \
+        "awake" in counters.notes
 
 
 def test_an_adreno_whose_totals_stand_still(adreno):

@@ -47,7 +47,8 @@ def test_the_tarball_runs_from_anywhere_and_through_a_link(kit, unpacked):
     kit.finish(kit.start("./alone")).assert_refused(1, "whole folder")
 
 
-@pytest.mark.parametrize("more", [{}, {"LD_LIBRARY_PATH": "/opt", "TERMINFO_DIRS": "/opt", "LOCPATH": "/opt", "LANG": "xx.UTF-8"}])
+@pytest.mark.parametrize("more", [{}, {"LD_LIBRARY_PATH": "/opt", "TERMINFO_DIRS": "/opt", "LOCPATH": "/opt",
+                                       "LANG": "xx.UTF-8"}])
 def test_nothing_of_the_folder_reaches_a_command(kit, unpacked, more):
     kit.env.update(more)
     kit.lanetop = unpacked / "lanetop"
@@ -128,7 +129,8 @@ def test_completions(kit, shell):
     try:
         for typed, rest in [("doct", "or"), ("--hea", "dless"), ("record --size-l", "imit"), ("--preset conc", "urrency"),
                             ("report --view summary,hots", "pots"), ("--plugins +thread_s", "tates"), ("list pres", "ets"),
-                            ("--format js", "on"), ("--call-graph no", "ne"), ("--call-graph dw", "arf"), ("--sort dso,sy", "mbol"),
+                            ("--format js", "on"), ("--call-graph no", "ne"), ("--call-graph dw", "arf"),
+                            ("--sort dso,sy", "mbol"),
                             ("view bef", "ore.data"), ("report -i bef", "ore.data"), ("-e task-c", "lock"), ("-- sha256s", "um")]:
             terminal.wait("^ready$")
             terminal.type(f"lanetop {typed}\t")

@@ -31,7 +31,8 @@ def test_disk_writes(kit):
 
 def test_a_parent_is_not_charged_with_its_childs_writes(kit):
     needs_a_disk(kit)
-    counters = Counters(kit.json("counters", "--plugins", "system", "sh", "-c", f"{kit.workload('resources')} disk 20; sleep 0.6"))
+    counters = Counters(kit.json("counters", "--plugins", "system", "sh", "-c",
+                                 f"{kit.workload('resources')} disk 20; sleep 0.6"))
     written = {row["comm"]: row["total"] for row in counters.all("written to storage")}
     assert written["sh"] == 0 and written["resources"] >= 20 * MIB
 

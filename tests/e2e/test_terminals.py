@@ -48,7 +48,8 @@ def test_it_starts_at_any_size_and_grows(kit, terminal, size):
 
 
 def test_a_slow_link_gets_fewer_frames_and_no_backlog(kit, terminal):
-    command = [sys.executable, ROOT / "tests/e2e/slow_link.py", 6000, kit.lanetop, "--interval", 20, kit.installed / "lanetop-demo"]
+    command = [sys.executable, ROOT / "tests/e2e/slow_link.py", 6000, kit.lanetop, "--interval", 20,
+               kit.installed / "lanetop-demo"]
     terminal.start_shell(shlex.join(map(str, command)) + "; echo $? >status; exec cat >typed", (120, 36))
     terminal.wait("worker-1")
     time.sleep(4)

@@ -54,7 +54,8 @@ def test_figures_for_all_and_stacks_for_ones_own(kit, who):
     result = kit.json("processes,stacks,summary", "-a", "--duration", 2, who=who)
     rows = result.rows("processes")
     assert {row["comm"] for row in rows} == {"shares", "sh", "sleep", "lanetop"}
-    assert {row["comm"] for row in rows[:2]} == {"shares", "sh"} and all(row["cpu_pct"] > 25 and row["resident"] for row in rows[:2])
+    assert {row["comm"] for row in rows[:2]} == {"shares", "sh"} and \
+        all(row["cpu_pct"] > 25 and row["resident"] for row in rows[:2])
     assert ("cpu_pct" in result.table("processes")["estimated"]) == (who == "user")
     stacks = [row for row in result.rows("stacks") if row["samples"]]
     assert sum(row["samples"] for row in stacks if re.search("_start;.*main;.*sixty", row["stack"])) > 20

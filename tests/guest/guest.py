@@ -39,7 +39,8 @@ def make_root(root, kernel_tree):
     for name, script in {"getprop": "", "pm": '[ -d "/data/data/$2" ] && echo "package:/data/app/$2/base.apk"'}.items():
         (root / "system/bin" / name).write_text(f"#!/bin/sh\n{script}\n")
         (root / "system/bin" / name).chmod(0o755)
-    subprocess.run([ARM64 + "gcc", "-D_GNU_SOURCE", "-o", root / "system/bin/run-as", ROOT / "tests/doubles/run_as.c"], check=True)
+    subprocess.run([ARM64 + "gcc", "-D_GNU_SOURCE", "-o", root / "system/bin/run-as", ROOT / "tests/doubles/run_as.c"],
+                   check=True)
     shutil.copy(ROOT / "tests/guest/init", root)
     (root / "modules").mkdir()
     for order, name in enumerate(["virtio_ring", "virtio", "virtio_mmio", "failover", "net_failover", "virtio_net"]):
@@ -68,7 +69,8 @@ class Guest:
             "qemu-system-aarch64", "-M", "virt", "-cpu", cpu, "-smp", "2", "-m", "768", "-display", "none", "-monitor", "none",
             "-serial", f"file:{folder}/console", "-no-reboot", "-netdev", "user,id=n,restrict=on" + forwards,
             "-device", "virtio-net-device,netdev=n", "-kernel", next((kernel_tree / "boot").glob("vmlinuz*")),
-            "-initrd", folder / "root.cpio", "-append", "console=ttyAMA0 quiet panic=-1 cryptomgr.notests"], stdin=subprocess.DEVNULL)
+            "-initrd", folder / "root.cpio", "-append", "console=ttyAMA0 quiet panic=-1 cryptomgr.notests"],
+                                     stdin=subprocess.DEVNULL)
 
     def console(self):
         path = self.folder / "console"

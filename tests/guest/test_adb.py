@@ -25,7 +25,8 @@ def shell_user(guest, tmp_path):
 
 
 def hotspots_here(path):
-    table = json.loads(subprocess.check_output([BUILD / "lanetop", "report", "-i", path, "--format", "json", "--view", "hotspots"]))
+    table = json.loads(subprocess.check_output([BUILD / "lanetop", "report", "-i", path, "--format", "json", "--view",
+                                                "hotspots"]))
     assert "cut short" not in " ".join(table["notes"])
     return {row["symbol"]: row for row in table["rows"]}
 
@@ -38,7 +39,8 @@ def assert_refused(result, *words):
 def test_the_live_screen_takes_keys_and_its_recording_comes_back(guest):
     terminal = Terminal(guest)
     command = [ADB, "-s", guest.serials["shell"], "-o", "live.data", guest.workload("shares"), 2]
-    terminal.start_shell(f"stty -g >modes-before; echo shell-text; {shlex.join(map(str, command))}; echo $? >status; exec sleep 300")
+    terminal.start_shell(f"stty -g >modes-before; echo shell-text; {shlex.join(map(str, command))}; echo $? >status; "
+                         "exec sleep 300")
     try:
         terminal.wait(r"ENDED[\s\S]*sixty")
         assert "█" in terminal.lane("shares") and "\x1b[3" in terminal.text("-e")
@@ -68,8 +70,10 @@ def test_the_linux_console(guest):
 
 
 def test_arguments_arrive_as_typed(guest, shell_user):
-    words = ["", "two  words", "it's", '"', "$HOME", "`id`", "$(id)", "a;b", "*", "\\", "line\n\n", "-s", "é", "'\\''", "~", "\udcff"]
-    result = shell_user("record", "-o", "/dev/null", "--", "sh", "-c", 'for word; do print -rn -- "[$word]"; done; exit 7', "sh", *words)
+    words = ["", "two  words", "it's", '"', "$HOME", "`id`", "$(id)", "a;b", "*", "\\", "line\n\n", "-s", "é", "'\\''", "~",
+             "\udcff"]
+    result = shell_user("record", "-o", "/dev/null", "--", "sh", "-c", 'for word; do print -rn -- "[$word]"; done; exit 7',
+                        "sh", *words)
     out, _ = result.communicate()
     assert (os.fsdecode(out), result.returncode) == ("".join(f"[{word}]" for word in words), 7)
 
@@ -140,7 +144,8 @@ def demand_a_key(listener):
             command, kind, _, size = struct.unpack("<4sIII", header[:16])
             stream.read(size)
             if (command, kind) != (b"AUTH", 3):
-                connection.sendall(struct.pack("<4sIIII4s", b"AUTH", 1, 0, 20, 0, bytes(~byte & 255 for byte in b"AUTH")) + bytes(20))
+                connection.sendall(struct.pack("<4sIIII4s", b"AUTH", 1, 0, 20, 0,
+                                               bytes(~byte & 255 for byte in b"AUTH")) + bytes(20))
 
 
 def test_no_device_and_an_unauthorised_one(guest):

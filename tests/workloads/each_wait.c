@@ -11,7 +11,7 @@ static int ends[2], silent[2];
 static KEEP void *wait_as(void *name)
 {
 	pthread_setname_np(pthread_self(), name);
-	for (char kind = *(char *)name, byte; kind; usleep(100))
+	for (char kind = *(char *)name, byte;; usleep(100))
 		if (kind == 'm' && !pthread_mutex_lock(&held_mu))
 			pthread_mutex_unlock(&held_mu);
 		else if (kind == 'i')

@@ -47,7 +47,7 @@ static int choose_plots(struct screen *screen, const struct track **tracks)
 
 static void draw(struct screen *screen, struct rect area)
 {
-	const struct track *tracks[MOST_PLOTS];
+	const struct track *tracks[MOST_PLOTS] = { 0 };
 	struct rect plots = area;
 	if (!pane_state(screen)->mode) {
 		area.height = area.height < FEWEST_TABLE_ROWS + FEWEST_PLOT_ROWS + 1
