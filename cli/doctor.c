@@ -49,7 +49,7 @@ static const char *check_events(void)
 	bool tracepoints = perf_probe("sched:sched_switch", &kernel_denied, &why) == 0;
 	print_finding(tracepoints, "tracepoints", "wake-ups, wakers, and exact blocked time",
 		      why.text);
-	bool cycles = perf_probe("cycles", &kernel_denied, &why) == 0;
+	bool cycles = perf_probe_counting("cycles", &kernel_denied, &why) == 0;
 	print_finding(cycles, "hardware counters",
 		      "-e cycles, instructions, cache-misses and others", events ? why.text : NULL);
 	print_finding(

@@ -146,7 +146,14 @@ TAKER(take_event)
 {
 	struct sampled_event event = options->rate;
 	event.names = value;
+	event.is_group = flag->name[0];
 	return VEC_PUSH(&options->events, event) ? 0 : -ENOMEM;
+}
+
+TAKER(take_per)
+{
+	FIELD(bool) = true;
+	return take_setting(options, flag, value, error);
 }
 
 TAKER(take_rate)
@@ -268,10 +275,11 @@ TAKER(take_sort)
 }
 
 #define ANY (~0U)
-#define COLLECT (FOR_LIVE | FOR_RECORD | FOR_CONFIG)
+#define SAMPLE (FOR_LIVE | FOR_RECORD | FOR_CONFIG)
+#define COLLECT (SAMPLE | FOR_STAT)
 #define ASK (FOR_LIVE | FOR_VIEW | FOR_REPORT | FOR_DIFF | FOR_CONFIG)
 #define TABLES (FOR_LIVE | FOR_REPORT | FOR_DIFF | FOR_CONFIG)
-#define PRINT (TABLES | FOR_LIST)
+#define PRINT (TABLES | FOR_LIST | FOR_STAT)
 #define SCREEN (FOR_LIVE | FOR_VIEW | FOR_CONFIG)
 #define HEADING(text)          \
 	{                      \
@@ -306,50 +314,63 @@ const struct flag flags[] = {
 	{ "paused", 0, COLLECT, NULL, "Start paused; R or SIGUSR1 resumes and pauses",
 	  INTO(take_true, run.paused) },
 	{ "poll", 0, COLLECT, "MS", "Time between polls, from 1 to 1000", .take = take_poll },
-	{ "interval", 0, FOR_LIVE | FOR_CONFIG, "MS",
+	{ "interval", 'I', FOR_LIVE | FOR_STAT | FOR_CONFIG, "MS",
 	  "Time between frames, or between printed reports", .take = take_interval },
-	{ "sysfs", 0, COLLECT, "DIR", "Where the polling plugins find sysfs",
+	{ "sysfs", 0, SAMPLE, "DIR", "Where the polling plugins find sysfs",
 	  SETS(SECTION_ANY ".sysfs") },
-	{ "procfs", 0, COLLECT, "DIR", "Where they find procfs", SETS(SECTION_ANY ".procfs") },
+	{ "procfs", 0, SAMPLE, "DIR", "Where they find procfs", SETS(SECTION_ANY ".procfs") },
 	HEADING("Sampling"),
-	{ "", 'e', COLLECT, "EVENT[:u|:k],...", "Sample on these events (cpu-clock)",
+	{ "", 'e', SAMPLE, "EVENT[:u|:k],...", "Sample on these events (cpu-clock)",
 	  .take = take_event },
-	{ "", 'f', COLLECT, "HZ", "Samples a second (997); also -F", take_rate,
+	{ "", 'f', SAMPLE, "HZ", "Samples a second (997); also -F", take_rate,
 	  .setting = "cpu_sampler.frequency" },
-	{ "", 'F', COLLECT, "HZ", NULL, take_rate, .setting = "cpu_sampler.frequency" },
-	{ "", 'c', COLLECT, "N", "One sample every N events", take_rate,
+	{ "", 'F', SAMPLE, "HZ", NULL, take_rate, .setting = "cpu_sampler.frequency" },
+	{ "", 'c', SAMPLE, "N", "One sample every N events", take_rate,
 	  .setting = "cpu_sampler.period" },
-	{ "", 'g', COLLECT, NULL, "The same as --call-graph dwarf",
+	{ "", 'g', SAMPLE, NULL, "The same as --call-graph dwarf",
 	  SETS("cpu_sampler.call_graph=dwarf") },
-	{ "call-graph", 0, COLLECT, "HOW", "dwarf[,SIZE] (the default), fp or none",
-	  take_call_graph, .setting = "cpu_sampler.call_graph" },
-	{ "ptrace", 0, COLLECT, NULL, "Where perf events are refused, sample by stopping threads",
+	{ "call-graph", 0, SAMPLE, "HOW", "dwarf[,SIZE] (the default), fp or none", take_call_graph,
+	  .setting = "cpu_sampler.call_graph" },
+	{ "ptrace", 0, SAMPLE, NULL, "Where perf events are refused, sample by stopping threads",
 	  SETS("cpu_sampler.ptrace=yes") },
+	HEADING("Counting"),
+	{ "", 'e', FOR_STAT, "EVENT[:u|:k],...", "Count these events; those in braces together",
+	  .take = take_event },
+	{ "group", 0, FOR_STAT, "EVENT,...", "Count these together", .take = take_event },
+	{ "per-thread", 0, COLLECT | FOR_REPORT, NULL, "Counts for each thread", take_per,
+	  "pmu_counters.per_thread=yes", offsetof(struct options, query.per_thread) },
+	{ "per-cpu", 0, COLLECT | FOR_REPORT, NULL, "Counts for each CPU; also --per-core",
+	  take_per, "pmu_counters.per_cpu=yes", offsetof(struct options, query.per_cpu) },
+	{ "per-core", 0, COLLECT | FOR_REPORT, NULL, NULL, take_per, "pmu_counters.per_cpu=yes",
+	  offsetof(struct options, query.per_cpu) },
 	HEADING("What to print"),
 	{ "headless", 0, FOR_LIVE | FOR_CONFIG, NULL, "Print views, and open no screen",
 	  INTO(take_true, headless) },
-	{ "view", 0, TABLES, "A,B", "These views (summary,findings,hotspots,threads)",
+	{ "view", 0, TABLES | FOR_STAT, "A,B", "These views (summary,findings,hotspots,threads)",
 	  .take = take_views },
 	{ "format", 0, PRINT, "FORMAT", "text, csv, json or folded", .take = take_format },
 	{ "csv", 0, PRINT, NULL, "The same as --format csv", .take = take_format },
-	{ "limit", 0, TABLES, "ROWS", "At most this many rows (30 in text); 0 for all",
+	{ "limit", 0, TABLES | FOR_STAT, "ROWS", "At most this many rows (30 in text); 0 for all",
 	  .take = take_limit },
 	HEADING("Files"),
 	{ "input", 'i', FOR_VIEW | FOR_REPORT, "FILE", "The recording to read (lanetop.data)",
 	  INTO(take_text, input) },
-	{ "output", 'o', TABLES | FOR_RECORD, "FILE",
+	{ "output", 'o', TABLES | FOR_STAT | FOR_RECORD, "FILE",
 	  "For record and the screen, the recording; else what is printed",
 	  INTO(take_text, output) },
 	{ "record", 0, COLLECT, "FILE", "Also record to this file", INTO(take_text, recording) },
 	{ "size-limit", 0, COLLECT, "SIZE",
 	  "End the recording before it passes this size, such as 50M", .take = take_size_limit },
 	HEADING("Range and filters"),
-	{ "from", 0, ASK, "TIME", "From this time since the start, such as 1.5s or 200ms",
+	{ "from", 0, ASK | FOR_STAT, "TIME",
+	  "From this time since the start, such as 1.5s or 200ms",
 	  INTO(take_moment, query.from_ns) },
-	{ "to", 0, ASK, "TIME", "Up to this time", INTO(take_moment, query.to_ns) },
-	{ "pids", 0, ASK, "PID,...", "Only these processes", INTO(take_ids, query.filter.pids) },
-	{ "tids", 0, ASK, "TID,...", "Only these threads", INTO(take_ids, query.filter.tids) },
-	{ "comms", 0, ASK, "NAME,...", "Only threads with these names",
+	{ "to", 0, ASK | FOR_STAT, "TIME", "Up to this time", INTO(take_moment, query.to_ns) },
+	{ "pids", 0, ASK | FOR_STAT, "PID,...", "Only these processes",
+	  INTO(take_ids, query.filter.pids) },
+	{ "tids", 0, ASK | FOR_STAT, "TID,...", "Only these threads",
+	  INTO(take_ids, query.filter.tids) },
+	{ "comms", 0, ASK | FOR_STAT, "NAME,...", "Only threads with these names",
 	  INTO(take_text, query.filter.comms) },
 	{ "dsos", 0, ASK, "FILE,...", "Only these modules, by path or base name",
 	  INTO(take_text, query.filter.dsos) },
@@ -361,7 +382,7 @@ const struct flag flags[] = {
 	  INTO(take_text, query.filter.objects) },
 	{ "running", 0, ASK, "N", "Only samples taken while N threads ran; 1 is the serial part",
 	  .take = take_running },
-	{ "cpu", 0, ASK | FOR_RECORD, "0,2-3", "Only these CPUs; no others are sampled",
+	{ "cpu", 0, ASK | FOR_STAT | FOR_RECORD, "0,2-3", "Only these CPUs; no others are sampled",
 	  .take = take_cpus },
 	{ "percent-limit", 0, ASK, "P", "Only rows with at least this share",
 	  .take = take_percent },
@@ -410,20 +431,47 @@ static int add_events(struct options *options, struct error *error)
 {
 	struct buffer list = { 0 };
 	VEC_EACH(event, &options->events) {
-		char name[256];
-		for (const char *names = event->names;
-		     text_split(&names, ",", name, sizeof(name));) {
-			buffer_printf(&list, "%s%s", list.size ? "," : "", name);
-			if (event->rate && !has_last_rate(options, event))
-				buffer_printf(&list, "@%s%s", event->rate,
-					      event->is_period ? "" : "Hz");
-		}
+		bool has_rate = event->rate && !has_last_rate(options, event);
+		buffer_printf(&list,
+			      event->is_group || (has_rate && strchr(event->names, ',')) ? "%s{%s}"
+											 : "%s%s",
+			      list.size ? "," : "", event->names);
+		if (has_rate)
+			buffer_printf(&list, "@%s%s", event->rate, event->is_period ? "" : "Hz");
 	}
-	int err = options->events.count ? add_setting(options, "-e", "cpu_sampler.event",
-						      buffer_text(&list), error)
-					: 0;
+	int err = options->events.count
+			  ? add_setting(options, "-e",
+					options->command->bit == FOR_STAT ? "pmu_counters.events"
+									  : "cpu_sampler.event",
+					buffer_text(&list), error)
+			  : 0;
 	buffer_free(&list);
 	return err;
+}
+
+/* stat takes a preset's events, and none of its other plugins. */
+static int choose_plugins(struct options *options)
+{
+	struct config *config = &options->config;
+	bool names_plugins = false;
+	VEC_EACH(entry, &config->entries)
+		names_plugins |= strcmp(entry->key, "plugins") == 0;
+	if (options->command->bit != FOR_STAT)
+		return options->target.all || options->target.cgroup
+			       ? config_add(config, LAYER_BUILT_IN, "the default", SECTION_MAIN,
+					    "preset", "top")
+			       : 0;
+	/* A filter needs the threads apart. */
+	int err = filter_has_tasks(&options->query.filter)
+			  ? config_add(config, LAYER_FLAGS, "stat", "pmu_counters", "per_thread",
+				       "yes")
+			  : 0;
+	if (!err)
+		err = config_add(config, LAYER_BUILT_IN, "the default", SECTION_MAIN, "preset",
+				 "stat");
+	return err || names_plugins ? err
+				    : config_add(config, LAYER_FLAGS, "stat", SECTION_MAIN,
+						 "plugins", "pmu_counters");
 }
 
 int flags_finish(struct options *options, struct error *error)
@@ -433,9 +481,7 @@ int flags_finish(struct options *options, struct error *error)
 	struct target_options *target = &options->target;
 	target->all |= options->command->bit == FOR_LIVE && !target->launch.argv &&
 		       !target->processes && !target->threads && !target->cgroup && !target->app;
-	if ((target->all || target->cgroup) &&
-	    config_add(&options->config, LAYER_BUILT_IN, "the default", SECTION_MAIN, "preset",
-		       "top") != 0)
+	if (choose_plugins(options) != 0)
 		return error_no_memory(error);
 	if (options->query.from_ns >= options->query.to_ns)
 		return error_set(error, -EUSAGE,

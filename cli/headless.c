@@ -85,7 +85,8 @@ int run_headless(struct options *options, struct error *error)
 	struct output output = { 0 };
 	struct session session = { 0 };
 	struct reports reports = { &output, options, options->interval_ns, 0 };
-	if (!reports.interval_ns && !options->target.launch.argv && !options->run.duration_ns)
+	if (!reports.interval_ns && !options->target.launch.argv && !options->run.duration_ns &&
+	    options->command->bit != FOR_STAT)
 		reports.interval_ns = SECOND;
 
 	int status = options_open_sources(options, !reports.interval_ns, error);

@@ -20,7 +20,7 @@ static void put_event(void *user, const char *name, const char *description)
 {
 	struct error why;
 	bool kernel_denied;
-	if (perf_probe(name, &kernel_denied, &why) == 0)
+	if (perf_probe_counting(name, &kernel_denied, &why) == 0)
 		put_row(user, name, kernel_denied ? "user" : "user,kernel", description);
 }
 

@@ -6,12 +6,15 @@
 #include "base/home.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/session.h"
 
 const struct command commands[] = {
 	{ "", FOR_LIVE, true, 0, "[OPTIONS] [--] COMMAND [ARG...]",
 	  "Profile it live; with --headless, print views", command_live },
 	{ "record", FOR_RECORD, true, 0, "record [-o FILE] [OPTIONS] [--] COMMAND [ARG...]",
 	  "Only record it, by default to lanetop.data", command_record },
+	{ "stat", FOR_STAT, true, 0, "stat [-e EVENTS] [OPTIONS] [--] COMMAND [ARG...]",
+	  "Count events, such as instructions and page faults", run_headless },
 	{ "view", FOR_VIEW, false, 1, "view [FILE]", "The same screen over a recording",
 	  command_view },
 	{ "report", FOR_REPORT, false, 1, "report [-i FILE] [OPTIONS]",

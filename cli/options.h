@@ -15,6 +15,7 @@
 #define FOR_VIEW 0x20U
 #define FOR_REPORT 0x40U /* and export */
 #define FOR_DIFF 0x80U
+#define FOR_STAT 0x100U
 
 struct options;
 
@@ -32,7 +33,7 @@ struct command {
 struct sampled_event {
 	const char *names;
 	const char *rate; /* NULL if none came before it */
-	bool is_period;
+	bool is_period, is_group;
 };
 
 struct options {

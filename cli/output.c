@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include <fcntl.h>
+#include <lanetop/counts.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "cli/commands.h"
 
 #define TEXT_ROWS 30
+#define MOST_USUAL_VIEWS 8
 
 static int refuse_write(const struct output *output, int err, struct error *error)
 {
@@ -99,27 +101,58 @@ int output_table(struct output *output, const struct table *table, struct error 
 struct query output_query(const struct output *output, const struct options *options)
 {
 	struct query query = options->query;
-	query.limit = options->limit >= 0                  ? (size_t)options->limit
-		      : output->printer.format->for_people ? TEXT_ROWS
-							   : 0;
+	query.limit = options->limit >= 0 ? (size_t)options->limit
+		      : output->printer.format->for_people && options->command->bit != FOR_STAT
+			      ? TEXT_ROWS
+			      : 0;
 	return query;
+}
+
+static bool has_role(const struct store *store, const char *role)
+{
+	VEC_EACH(track, &store->tracks)
+		if (track_has_role(*track, role))
+			return true;
+	return false;
+}
+
+/* Those that have something to say about this run. */
+static size_t choose_views(const struct options *options, struct store *store, bool one_view,
+			   const struct view **chosen)
+{
+	store_lock_read(store);
+	size_t sampled = sampled_events(store, (const char *[MOST_SAMPLED]){ 0 });
+	bool has_counts = has_role(store, LANETOP_ROLE_COUNT_ENABLED);
+	bool has_top_down = has_role(store, LANETOP_ROLE_TOP_DOWN);
+	bool only_counts = options->command->bit == FOR_STAT ||
+			   (has_counts && !sampled && !has_role(store, LANETOP_ROLE_STATE));
+	const struct {
+		const struct view *view;
+		bool is_wanted;
+	} usual[MOST_USUAL_VIEWS] = { { &view_summary, !only_counts && !one_view },
+				      { &view_findings, !only_counts && !one_view },
+				      { &view_hotspots, !only_counts },
+				      { &view_events, !only_counts && sampled > 1 },
+				      { &view_threads, !only_counts },
+				      { &view_processes, !only_counts && store_is_wide(store) },
+				      { &view_stat, only_counts || has_counts },
+				      { &view_metrics, has_top_down } };
+	store_unlock(store);
+	size_t count = 0;
+	for (size_t i = 0; i < COUNT_OF(usual); i++)
+		if (usual[i].is_wanted)
+			chosen[count++] = usual[i].view;
+	return one_view ? 1 : count;
 }
 
 int output_views(struct output *output, const struct options *options, struct store *store,
 		 int64_t from_ns, int64_t to_ns, struct error *error)
 {
-	static const struct view *const usual[] = {
-		&view_hotspots, &view_summary, &view_findings,
-		&view_hotspots, &view_threads, &view_processes
-	};
-	bool one_view = output->printer.format->one_view;
-	const struct view *const *chosen =
-		options->views.count ? options->views.items : usual + !one_view;
-	store_lock_read(store);
+	const struct view *usual[MOST_USUAL_VIEWS] = { &view_hotspots };
+	const struct view *const *chosen = options->views.count ? options->views.items : usual;
 	size_t count = options->views.count ? options->views.count
-		       : one_view           ? 1
-					    : COUNT_OF(usual) - 1 - !store_is_wide(store);
-	store_unlock(store);
+					    : choose_views(options, store,
+							   output->printer.format->one_view, usual);
 	struct query query = output_query(output, options);
 	query.from_ns = from_ns;
 	query.to_ns = to_ns;

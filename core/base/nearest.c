@@ -31,9 +31,15 @@ static size_t distance_between(const char *typed, const char *name)
 
 void nearest_offer(struct nearest *nearest, const char *name)
 {
+	char *names[] = { nearest->best, nearest->next[0], nearest->next[1] };
+	size_t *distances[] = { &nearest->distance, &nearest->next_distance[0],
+				&nearest->next_distance[1] };
 	size_t distance = distance_between(nearest->typed, name);
-	if (!nearest->best[0] || distance < nearest->distance) {
-		text_copy(nearest->best, sizeof(nearest->best), name);
-		nearest->distance = distance;
+	size_t rank = 0;
+	while (rank < COUNT_OF(names) && *names[rank] && *distances[rank] <= distance)
+		rank++;
+	for (size_t i = COUNT_OF(names); i-- > rank;) {
+		text_copy(names[i], sizeof(nearest->best), i > rank ? names[i - 1] : name);
+		*distances[i] = i > rank ? *distances[i - 1] : distance;
 	}
 }

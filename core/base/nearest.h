@@ -9,6 +9,8 @@ struct nearest {
 	const char *typed;
 	char best[128];
 	size_t distance;
+	char next[2][128]; /* the runners-up */
+	size_t next_distance[2];
 };
 
 void nearest_offer(struct nearest *nearest, const char *name);

@@ -191,6 +191,19 @@ struct label format_size(double bytes)
 	return format_prefixed(bytes, 1024, "KMGTP", fabs(bytes) < 999.5 ? "B" : "");
 }
 
+struct label format_count(double count)
+{
+	struct label label = { "" };
+	char digits[32];
+	int length = snprintf(digits, sizeof(digits), "%.0f", fmin(fabs(count), 1e24));
+	for (int from = 0, to = 0; from < length; from++) {
+		if (from && (length - from) % 3 == 0)
+			label.text[to++] = ',';
+		label.text[to++] = digits[from];
+	}
+	return label;
+}
+
 struct label format_quantity(double value, const char *unit)
 {
 	if (strcmp(unit, "ns") == 0 && fabs(value) < 0x1p62)

@@ -28,6 +28,8 @@ struct label format_duration(int64_t ns);
 struct label format_moment(int64_t ns, int64_t step_ns);
 /* Without trailing zeros, as parse_duration reads it back: "2.5ms". */
 struct label format_exact_duration(int64_t ns);
+/* "20,000,015" */
+struct label format_count(double count);
 struct label format_size(double bytes);
 /* A counter's value in at most about five columns, then its unit. */
 struct label format_quantity(double value, const char *unit);

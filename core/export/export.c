@@ -46,7 +46,9 @@ void print_number(FILE *out, const struct column *column, struct cell cell)
 	if (column->type == COLUMN_BOOLEAN)
 		fputs(cell.integer ? "true" : "false", out);
 	else if (column_is_real(column))
-		fprintf(out, "%.*g", column->type == COLUMN_QUANTITY ? 15 : 6, cell.real);
+		fprintf(out, "%.*g",
+			column->type == COLUMN_QUANTITY || column->type == COLUMN_COUNT ? 15 : 6,
+			cell.real);
 	else
 		fprintf(out, "%" PRId64, cell.integer);
 }

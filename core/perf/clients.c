@@ -80,6 +80,13 @@ int perf_open(struct perf *perf, void *owner, const struct lanetop_perf_request 
 			"Only your own threads are sampled, each from when it is seen to be busy, "
 			"and the rest is [unsampled]; %s.",
 			system_root_remedy());
+	const struct event_code *code = client.sampled ? &client.sampled->code : NULL;
+	if (!err && code && code->on[0].pmu && code->on[0].pmu->is_core &&
+	    code->count < pmus_of_cores())
+		perf_note(perf, LANETOP_ROLE_SAMPLE,
+			  "Only some kinds of core have %s, such as %s; what runs on the others "
+			  "has no samples of it.",
+			  request->event, code->on[0].pmu->name);
 	result->event = err ? 0 : client.id;
 	clients_sweep(perf);
 	return err;
@@ -108,6 +115,8 @@ void clients_sweep(struct perf *perf)
 
 void perf_close(struct perf *perf, const void *owner, uint32_t event_id)
 {
+	if (!event_id)
+		counting_close(perf, owner);
 	VEC_EACH(client, &perf->clients)
 		if (client->owner == owner && (!event_id || client->id == event_id))
 			client->request.callback = NULL;

@@ -39,9 +39,16 @@ static ssize_t open_rings(struct perf *perf, enum stream stream)
 
 static int open_descriptor(struct perf *perf, struct event *event, int32_t tid, size_t cpu_index)
 {
+	struct perf_event_attr attr = event->attr;
+	const struct encoding *encoding =
+		event_code_on_cpu(&event->code, perf->cpus.items[cpu_index]);
+	if (encoding)
+		encoding_apply(encoding, &attr);
+	else if (event->code.count)
+		return 0; /* this kind of core lacks it */
 	struct descriptor *descriptor = malloc(sizeof(*descriptor));
 	int fd = descriptor && VEC_RESERVE(&event->descriptors, 1)
-			 ? attr_open(&event->attr, tid, perf->cpus.items[cpu_index])
+			 ? attr_open(&attr, tid, perf->cpus.items[cpu_index])
 			 : -ENOMEM;
 	if (fd < 0) {
 		free(descriptor);
@@ -192,6 +199,7 @@ int event_attach(struct perf *perf, struct event *event, struct error *error)
 
 void perf_attach_new(struct perf *perf)
 {
+	counting_attach_new(perf);
 	VEC_EACH(entry, &perf->events) {
 		struct event *event = *entry;
 		size_t first = event->descriptors.count;

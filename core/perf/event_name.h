@@ -1,22 +1,37 @@
-/* Turns an event's name into the kernel's code for it: by libpfm4, or from tracefs. */
+/* Turns an event's name into the kernel's codes for it: by libpfm4, sysfs or tracefs. */
 #ifndef PERF_EVENT_NAME_H
 #define PERF_EVENT_NAME_H
 
+#include "perf/pmu.h"
 #include "perf/tracepoint.h"
 
+#define MOST_ENCODINGS 32
+
+struct perf_event_attr;
+
 struct event_code {
-	uint32_t type;
-	uint64_t config, config1, config2;
-	bool user, kernel;             /* the modes that ":u" and ":k" leave */
+	/* One for each PMU that has it. */
+	struct encoding on[MOST_ENCODINGS];
+	size_t count;
+	bool user, kernel, hypervisor; /* the modes that the modifiers leave */
+	bool not_guest, not_host;
+	unsigned precise;
 	struct tracepoint *tracepoint; /* the caller closes it */
 };
 
 /* -EUSAGE if nothing has this name. [one thread at a time, as is the rest] */
 int event_name_encode(const char *name, struct event_code *code, struct error *error);
 bool event_code_is_clock(const struct event_code *code);
+/* It happens only inside the kernel: without that it opens, and stays silent. */
+bool event_code_needs_kernel(const struct event_code *code);
+/* The encoding of the PMU that a CPU has, or NULL. */
+const struct encoding *event_code_on_cpu(const struct event_code *code, int cpu);
+void event_code_set_modes(const struct event_code *code, struct perf_event_attr *attr);
+void encoding_apply(const struct encoding *encoding, struct perf_event_attr *attr);
 
+/* event_list.c */
 typedef void event_name_visitor(void *user, const char *name, const char *description);
-/* Every name that libpfm4 knows for this machine, whether or not it opens. */
+/* Every name but the tracepoints', whether or not it opens. */
 void event_name_list(event_name_visitor *visit, void *user);
 
 #endif

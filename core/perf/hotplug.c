@@ -45,6 +45,7 @@ static void revive(struct perf *perf, size_t cpu_index, int64_t from_ns)
 {
 	VEC_EACH(event, &perf->events)
 		event_reopen_on_cpu(perf, *event, cpu_index);
+	counting_reopen_on_cpu(perf, perf->cpus.items[cpu_index]);
 	perf->tasks_stale |= perf->reach == REACH_CPUS;
 	for (enum stream stream = 0; perf->reach == REACH_CPUS && stream < STREAM_COUNT; stream++)
 		loss_blind(perf, perf_slot(perf, stream, cpu_index), from_ns, clock_now_ns());

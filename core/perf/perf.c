@@ -52,6 +52,7 @@ void perf_free(struct perf *perf)
 		return;
 	VEC_EACH(event, &perf->events)
 		event_free(perf, *event);
+	counting_close(perf, NULL);
 	hotplug_free(perf);
 	drain_free(perf->drain);
 	for (size_t i = 0; i < perf->slots; i++) {
@@ -83,6 +84,7 @@ int64_t perf_resume(struct perf *perf)
 	VEC_EACH(event, &perf->events)
 		if ((*event)->stream != STREAM_TASKS && !(held && (*event)->attr.enable_on_exec))
 			event_enable(*event, true);
+	counting_enable(perf, true);
 	perf->running = true;
 	perf->to_ns = INT64_MAX;
 	return perf->from_ns = clock_now_ns();
@@ -95,6 +97,7 @@ int64_t perf_pause(struct perf *perf)
 	VEC_EACH(event, &perf->events)
 		if ((*event)->stream != STREAM_TASKS)
 			event_enable(*event, false);
+	counting_enable(perf, false);
 	return perf->to_ns;
 }
 

@@ -62,5 +62,7 @@ int64_t perf_deliver(struct perf *perf, bool now);
 
 /* probe.c: whether an event opens on ourselves. NULL asks about perf events as such. */
 int perf_probe(const char *name, bool *kernel_denied, struct error *error);
+/* The same for one that is only counted. */
+int perf_probe_counting(const char *name, bool *kernel_denied, struct error *error);
 
 #endif

@@ -70,7 +70,7 @@ static bool is_refusal(int err)
 	return err == -EACCES || err == -EPERM || err == -ENOSYS;
 }
 
-static int explain(const struct event *event, enum permission wanted, int err, struct error *error)
+static int explain(const char *name, enum permission wanted, int err, struct error *error)
 {
 	if (is_refusal(err)) {
 		permission_explain(wanted, -err, error);
@@ -78,55 +78,95 @@ static int explain(const struct event *event, enum permission wanted, int err, s
 	}
 	if (err == -ENOENT || err == -EOPNOTSUPP || err == -ENODEV || err == -EINVAL)
 		return error_set(error, -ENOENT,
-				 "this machine cannot sample '%s' (virtual machines often lack "
-				 "hardware counters); choose from `lanetop list events`",
-				 event->request.event ? event->request.event : "task events");
+				 "this machine lacks '%s'%s; choose from `lanetop list events`",
+				 name ? name : "task events",
+				 pmus_of_cores()
+					 ? ", or cannot use it in this way"
+					 : " (virtual machines often have no hardware counters)");
 	return error_set(error, err, "cannot open a perf event: %s; check ulimit -n",
 			 strerror(-err));
 }
 
-/* These software events happen only inside the kernel: without it they open, and stay silent. */
-static bool needs_kernel(const struct event_code *code)
+static int try_encoding(const struct encoding *encoding, struct perf_event_attr attr)
 {
-	return !code->user || (code->type == PERF_TYPE_SOFTWARE &&
-			       (code->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-				code->config == PERF_COUNT_SW_CPU_MIGRATIONS));
+	const struct pmu *pmu = encoding->pmu;
+	encoding_apply(encoding, &attr);
+	if (!pmu)
+		return try_attr(&attr);
+	/* Intel's top-down events open only in a group that its slots lead. */
+	struct perf_event_attr leader = attr;
+	struct encoding slots;
+	int fd = -ENODEV;
+	for (int cpu = 0; cpu < CPU_SETSIZE && fd == -ENODEV; cpu++) {
+		if (!cpus_has(&pmu->cpus, cpu))
+			continue;
+		fd = attr_open(&attr, pmu->is_shared ? -1 : 0, cpu);
+		if (fd != -EINVAL || attr.sample_period ||
+		    pmu_encode(pmu, "slots", &slots, &(struct error){ 0 }) != 0)
+			continue;
+		encoding_apply(&slots, &leader);
+		int leader_fd = attr_open(&leader, 0, cpu);
+		fd = leader_fd < 0 ? fd : attr_open_in(&attr, 0, cpu, leader_fd, 0);
+		file_close(&leader_fd);
+	}
+	if (fd >= 0)
+		close(fd);
+	return MIN(fd, 0);
+}
+
+static int keep_those_that_open(struct event_code *code, const struct perf_event_attr *attr)
+{
+	size_t kept = 0;
+	int err = 0;
+	for (size_t i = 0; i < code->count; i++) {
+		err = try_encoding(&code->on[i], *attr);
+		if (is_refusal(err))
+			return err;
+		if (!err)
+			code->on[kept++] = code->on[i];
+	}
+	code->count = kept ? kept : code->count;
+	return kept ? 0 : err;
+}
+
+int event_settle(struct event_code *code, struct perf_event_attr *attr, const char *name,
+		 uint32_t *result_flags, struct error *error)
+{
+	event_code_set_modes(code, attr);
+	encoding_apply(code->on, attr);
+	if (event_code_is_clock(code))
+		*result_flags |= LANETOP_PERF_IS_CLOCK;
+	/* A tracepoint is not tried: its last close waits some 50 ms for the kernel's readers. */
+	if (code->tracepoint)
+		return 0;
+	int err = keep_those_that_open(code, attr);
+	if (!is_refusal(err) || !code->kernel)
+		return err ? explain(name, PERMIT_EVENTS, err, error) : 0;
+	attr->exclude_kernel = attr->exclude_callchain_kernel = 1;
+	int user_err = keep_those_that_open(code, attr);
+	bool cannot_exclude = user_err == -EINVAL && code->on[0].pmu && !code->on[0].pmu->is_core;
+	if (user_err && !cannot_exclude)
+		return explain(name, PERMIT_EVENTS, user_err, error);
+	*result_flags |= LANETOP_PERF_KERNEL_DENIED;
+	explain(name, PERMIT_KERNEL, err, error);
+	return event_code_needs_kernel(code) || cannot_exclude ? -EACCES : 0;
 }
 
 static int configure_named(struct event *event, uint32_t *result_flags, struct error *error)
 {
-	struct event_code code;
-	int err = event_name_encode(event->request.event, &code, error);
+	struct event_code *code = &event->code;
+	int err = event_name_encode(event->request.event, code, error);
 	if (err)
 		return err;
-	event->tracepoint = code.tracepoint;
+	event->tracepoint = code->tracepoint;
 	struct perf_event_attr *attr = &event->attr;
 	*attr = attr_common();
-	attr->type = code.type;
-	attr->config = code.config;
-	attr->config1 = code.config1;
-	attr->config2 = code.config2;
-	attr->exclude_user = !code.user;
-	attr->exclude_kernel = attr->exclude_callchain_kernel = !code.kernel;
-	attr->exclude_hv = 1;
-	set_rate(attr, &code, &event->request);
+	attr->type = code->on[0].type;
+	attr->precise_ip = code->precise;
+	set_rate(attr, code, &event->request);
+	err = event_settle(code, attr, event->request.event, result_flags, error);
 	set_fields(attr, &event->request);
-	if (event_code_is_clock(&code))
-		*result_flags |= LANETOP_PERF_IS_CLOCK;
-	/* A tracepoint is not tried: its last close waits some 50 ms for the kernel's readers. */
-	if (code.tracepoint)
-		return 0;
-
-	err = try_attr(attr);
-	if (!is_refusal(err) || !code.kernel)
-		return err ? explain(event, PERMIT_EVENTS, err, error) : 0;
-	attr->exclude_kernel = attr->exclude_callchain_kernel = 1;
-	int user_err = try_attr(attr);
-	if (user_err)
-		return explain(event, PERMIT_EVENTS, user_err, error);
-	*result_flags |= LANETOP_PERF_KERNEL_DENIED;
-	explain(event, PERMIT_KERNEL, err, error);
-	return needs_kernel(&code) ? -EACCES : 0;
+	return err;
 }
 
 int event_configure(struct event *event, uint32_t *result_flags, struct error *error)
@@ -135,7 +175,7 @@ int event_configure(struct event *event, uint32_t *result_flags, struct error *e
 	int err = event->request.event ? configure_named(event, result_flags, error)
 				       : try_attr(&event->attr);
 	if (err)
-		return event->request.event ? err : explain(event, PERMIT_EVENTS, err, error);
+		return event->request.event ? err : explain(NULL, PERMIT_EVENTS, err, error);
 	event->attr.context_switch = (event->request.flags & LANETOP_PERF_WANT_SWITCHES) != 0;
 
 	struct perf_event_attr newer = attr_dummy();
@@ -153,8 +193,21 @@ int perf_probe(const char *name, bool *kernel_denied, struct error *error)
 	uint32_t flags = 0;
 	int err = event_configure(&event, &flags, error);
 	if (!err && event.tracepoint && (err = try_attr(&event.attr)))
-		err = explain(&event, PERMIT_TRACEPOINTS, err, error);
+		err = explain(name, PERMIT_TRACEPOINTS, err, error);
 	tracepoint_close(event.tracepoint);
+	*kernel_denied = flags & LANETOP_PERF_KERNEL_DENIED;
+	return err;
+}
+
+int perf_probe_counting(const char *name, bool *kernel_denied, struct error *error)
+{
+	struct event_code code;
+	struct perf_event_attr attr = { .size = sizeof(attr), .disabled = 1 };
+	uint32_t flags = 0;
+	int err = event_name_encode(name, &code, error);
+	if (!err)
+		err = event_settle(&code, &attr, name, &flags, error);
+	tracepoint_close(code.tracepoint);
 	*kernel_denied = flags & LANETOP_PERF_KERNEL_DENIED;
 	return err;
 }

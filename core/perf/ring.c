@@ -32,8 +32,15 @@ struct perf_event_attr attr_dummy(void)
 
 int attr_open(const struct perf_event_attr *attr, pid_t tid, int cpu)
 {
+	return attr_open_in(attr, tid, cpu, -1, 0);
+}
+
+int attr_open_in(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader_fd,
+		 unsigned long flags)
+{
 	struct perf_event_attr copy = *attr; /* the kernel may write to it */
-	int fd = (int)syscall(SYS_perf_event_open, &copy, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	int fd = (int)syscall(SYS_perf_event_open, &copy, tid, cpu, leader_fd,
+			      flags | PERF_FLAG_FD_CLOEXEC);
 	return fd < 0 ? error_code() : fd;
 }
 

@@ -27,6 +27,8 @@ struct perf_event_attr attr_common(void);
 struct perf_event_attr attr_dummy(void);
 /* A descriptor, or a negative errno. */
 int attr_open(const struct perf_event_attr *attr, pid_t tid, int cpu);
+int attr_open_in(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader_fd,
+		 unsigned long flags);
 
 /* How large a stream's rings may be, within the memory that we may lock. */
 size_t ring_budget_bytes(enum stream stream, size_t cpus);

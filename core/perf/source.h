@@ -23,7 +23,8 @@ struct event {
 	struct lanetop_perf_request request;
 	enum stream stream;
 	struct perf_event_attr attr,
-		asked; /* as it was opened; as it was before any ring had a say */
+		asked;          /* as it was opened; as it was before any ring had a say */
+	struct event_code code; /* of a named event */
 	struct tracepoint *tracepoint;
 	VEC(struct descriptor *) descriptors;
 	uint64_t stacks, stacks_cut; /* so far; those that were deeper than the copy */
@@ -76,6 +77,7 @@ struct perf {
 	struct buffer *records;   /* by slot */
 	VEC(struct event *) events;
 	VEC(struct client) clients;
+	VEC(struct counter_set *) counter_sets;
 	struct map descriptors; /* by the kernel's id */
 	uint32_t last_client;
 	bool running;
@@ -118,6 +120,16 @@ void clients_sweep(struct perf *perf);
 
 /* probe.c: builds the attributes for a request, as far as they are permitted. */
 int event_configure(struct event *event, uint32_t *result_flags, struct error *error);
+/* Keeps the encodings that open, and leaves out the kernel if only that is permitted. */
+int event_settle(struct event_code *code, struct perf_event_attr *attr, const char *name,
+		 uint32_t *result_flags, struct error *error);
+
+/* counter_set.c */
+void counting_enable(struct perf *perf, bool enable);
+void counting_attach_new(struct perf *perf);
+void counting_reopen_on_cpu(struct perf *perf, int cpu);
+/* NULL stands for all owners. */
+void counting_close(struct perf *perf, const void *owner);
 
 /* follow.c */
 enum reach perf_choose_reach(const struct perf *perf);

@@ -133,7 +133,8 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		if ((*track)->def.parent && track_has_role(*track, LANETOP_ROLE_GPU_BUSY))
 			map_insert(&gpus, (*track)->def.parent);
 	VEC_EACH(track, &store->tracks)
-		if (track_is_counter(*track) && query_has_track(query, *track))
+		if (track_is_counter(*track) && !track_is_bookkeeping(*track) &&
+		    query_has_track(query, *track))
 			table->failed |= !VEC_PUSH(
 				&counters, (struct listed){ *track, section_of(*track, &gpus) });
 	VEC_SORT(&counters, by_section);

@@ -3,6 +3,7 @@
 
 #include "base/shorten.h"
 #include "base/text.h"
+#include "query/counts.h"
 #include "query/evidence.h"
 #include "query/gpu_load.h"
 #include "query/usage.h"
@@ -366,6 +367,9 @@ static int run(const struct store *store, const struct query *query, struct tabl
 			if (!(*track)->task && track_is_counter(*track) &&
 			    track_has_role(*track, LANETOP_ROLE_GPU_BUSY))
 				find_gpu(&inquiry, *track);
+		double hardware_pct = bottleneck_find(store, &of_threads, &inquiry.text);
+		if (hardware_pct > 0)
+			put_finding(&inquiry, "hardware", hardware_pct, &view_counters, NULL, 0);
 		find_function(&inquiry, find_serial(&inquiry, is_throttled).name);
 	}
 	if (inquiry.evidence.estimated)

@@ -287,6 +287,11 @@ void profile_add_notes(const struct store *store, const struct query *query,
 			query->event, other->name);
 	else if (!profile->event)
 		table_note(table, "No plugin took samples in this run.");
+	else if (!profile->is_clock && !profile->samples)
+		table_note(table,
+			   "%s gave no sample here: it did not happen, or this CPU does not "
+			   "implement it.",
+			   profile->event);
 	if (query->filter.running)
 		states_were_lost(store, query, table);
 	if (profile->lacks_unsampled)

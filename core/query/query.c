@@ -6,17 +6,13 @@
 #include "base/nearest.h"
 #include "base/text.h"
 
-const struct view *const views[] = { &view_summary,     &view_findings,
-				     &view_hotspots,    &view_processes,
-				     &view_threads,     &view_states,
-				     &view_cpus,        &view_load,
-				     &view_concurrency, &view_locks,
-				     &view_holders,     &view_waits,
-				     &view_deadlocks,   &view_slices,
-				     &view_counters,    &view_tracks,
-				     &view_tree,        &view_calls,
-				     &view_source,      &view_stacks,
-				     &view_facts,       NULL };
+const struct view *const views[] = {
+	&view_summary, &view_findings, &view_hotspots,  &view_processes,   &view_threads,
+	&view_states,  &view_cpus,     &view_load,      &view_concurrency, &view_locks,
+	&view_holders, &view_waits,    &view_deadlocks, &view_slices,      &view_counters,
+	&view_tracks,  &view_tree,     &view_calls,     &view_source,      &view_stacks,
+	&view_events,  &view_stat,     &view_metrics,   &view_facts,       NULL
+};
 
 int view_find(const char *name, const struct view **out, struct error *error)
 {
@@ -134,6 +130,8 @@ const char *state_name(enum state state)
 
 bool track_is_known(const struct track *track)
 {
+	if (track_is_bookkeeping(track))
+		return true;
 	if (track->def.kind == LANETOP_TRACK_SAMPLES)
 		return track_has_role(track, LANETOP_ROLE_SAMPLE);
 	return track->def.kind == LANETOP_TRACK_SLICES &&

@@ -44,10 +44,11 @@ struct query {
 	bool children;
 	bool bottom_up; /* a tree starts from the leaves */
 	bool no_inline;
-	bool without_start_up;   /* leaves out the C library's frames at the root */
-	const char *function;    /* for the views of one function */
-	struct sources *sources; /* optional */
-	const char *event;       /* NULL for the first that was sampled; or one of those below */
+	bool per_thread, per_cpu; /* rows of counts */
+	bool without_start_up;    /* leaves out the C library's frames at the root */
+	const char *function;     /* for the views of one function */
+	struct sources *sources;  /* optional */
+	const char *event;        /* NULL for the first that was sampled; or one of those below */
 	int64_t light_pct, heavy_pct; /* the classes of load */
 	size_t limit;                 /* rows; 0 for all */
 	const atomic_bool *cancel;
@@ -75,7 +76,7 @@ struct view {
 extern const struct view view_summary, view_hotspots, view_threads, view_cpus, view_slices,
 	view_counters, view_tracks, view_stacks, view_facts, view_tree, view_calls, view_source,
 	view_findings, view_locks, view_holders, view_waits, view_deadlocks, view_concurrency,
-	view_load, view_states, view_processes;
+	view_load, view_states, view_processes, view_stat, view_metrics, view_events;
 
 /* How often a track's events came in a range, and how long its slices were there. */
 struct tempo {
@@ -147,6 +148,11 @@ void query_add_notes(const struct store *store, const struct view *view, const s
 const char *state_name(enum state state);
 /* Whether a view of its own describes the track. */
 bool track_is_known(const struct track *track);
+/* Whether it serves the stat view alone. */
+bool track_is_bookkeeping(const struct track *track);
+#define MOST_SAMPLED 8
+/* Fills in the names of up to that many events, and returns how many. */
+size_t sampled_events(const struct store *store, const char **events);
 /* The unit of its rows, which for a running total are rates. */
 struct label track_unit(const struct track *track);
 /* Of a CPU at a time, or 0 if it is not known. */

@@ -1,5 +1,6 @@
 #include "query/table.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
@@ -13,7 +14,10 @@ void table_free(struct table *table)
 {
 	VEC_EACH(note, &table->notes)
 		free(*note);
+	VEC_EACH(name, &table->names)
+		free(*name);
 	VEC_FREE(&table->notes);
+	VEC_FREE(&table->names);
 	VEC_FREE(&table->columns);
 	VEC_FREE(&table->cells);
 	buffer_free(&table->strings);
@@ -24,6 +28,31 @@ void table_add_columns(struct table *table, const struct column *columns, size_t
 {
 	for (size_t i = 0; i < count; i++)
 		table->failed |= !VEC_PUSH(&table->columns, columns[i]);
+}
+
+void table_add_named_column(struct table *table, struct column column, const char *name,
+			    const char *suffix)
+{
+	char *safe;
+	if (!VEC_RESERVE(&table->names, 1) || asprintf(&safe, "%s%s", name, suffix) < 0) {
+		table->failed = true;
+		return;
+	}
+	for (char *letter = safe; *letter; letter++)
+		if (!(isascii(*letter) && isalnum((unsigned char)*letter)) &&
+		    (letter == safe || !strchr("-:./=", *letter)))
+			*letter = '_';
+	column.name = table->names.items[table->names.count++] = safe;
+	table_add_columns(table, &column, 1);
+}
+
+void table_mark_cell_estimated(struct table *table, bool estimated)
+{
+	if (!estimated || table->failed)
+		return;
+	VEC_LAST(&table->cells)->estimated = true;
+	table->columns.items[(table->cells.count - 1) % table->columns.count].flags |=
+		COLUMN_ESTIMATED | COLUMN_IN_PART;
 }
 
 int table_column(const struct table *table, const char *name)
@@ -137,9 +166,11 @@ static struct label label_of(const struct table *table, size_t row, const struct
 		return format_duration(cell.integer);
 	if (column->type == COLUMN_MOMENT)
 		return format_moment(cell.integer, US);
-	if (column->type == COLUMN_QUANTITY)
-		return format_quantity(cell.real,
-				       table_text(table, row, table_column(table, "unit")));
+	const char *unit = table_text(table, row, table_column(table, "unit"));
+	if (column->type == COLUMN_COUNT && strcmp(unit, "events") == 0)
+		return format_count(cell.real);
+	if (column->type == COLUMN_QUANTITY || column->type == COLUMN_COUNT)
+		return format_quantity(cell.real, unit);
 	if (column_is_real(column))
 		snprintf(label.text, sizeof(label.text),
 			 column->type == COLUMN_PERCENT ? "%.1f%%" : "%.1f", cell.real);
@@ -159,8 +190,11 @@ struct label table_label(const struct table *table, size_t row, int column)
 	bool plus = described->flags & COLUMN_SIGNED && table_number(table, row, column) > 0;
 	struct label label;
 	snprintf(label.text, sizeof(label.text), "%s%s%.40s",
-		 described->flags & COLUMN_ESTIMATED ? "~" : "", plus ? "+" : "",
-		 label_of(table, row, described, cell).text);
+		 (described->flags & COLUMN_IN_PART ? cell.estimated
+						    : described->flags & COLUMN_ESTIMATED)
+			 ? "~"
+			 : "",
+		 plus ? "+" : "", label_of(table, row, described, cell).text);
 	return label;
 }
 

@@ -15,6 +15,7 @@ enum column_type {
 	COLUMN_PERCENT,
 	COLUMN_POINTS,   /* a difference of percentages */
 	COLUMN_QUANTITY, /* in the unit that the row's "unit" column names */
+	COLUMN_COUNT,    /* the same, with every digit */
 	COLUMN_REAL,
 	COLUMN_BOOLEAN,
 };
@@ -23,16 +24,17 @@ enum column_type {
 #define COLUMN_FOR_SCRIPTS 2U /* left out of text */
 #define COLUMN_INDENTED 16U   /* by the row's depth */
 #define COLUMN_ESTIMATED 4U
-#define COLUMN_SIGNED 8U /* a change, shown with its sign */
+#define COLUMN_IN_PART 32U /* only the cells that say so are estimates */
+#define COLUMN_SIGNED 8U   /* a change, shown with its sign */
 
 struct column {
-	const char *name; /* static */
+	const char *name; /* static, or among the table's names */
 	enum column_type type;
 	unsigned flags;
 };
 
 struct cell {
-	bool known;
+	bool known, estimated;
 	union {
 		int64_t integer;
 		double real;
@@ -49,7 +51,7 @@ struct table {
 	VEC(struct column) columns;
 	VEC(struct cell) cells; /* row by row */
 	struct buffer strings;
-	VEC(char *) notes;
+	VEC(char *) notes, names;
 	size_t omitted; /* rows that the limit left out */
 	bool failed;    /* memory ran out */
 	/* If set, a view with very many rows passes them on in parts. Returns false to stop it. */
@@ -59,6 +61,9 @@ struct table {
 
 void table_free(struct table *table);
 void table_add_columns(struct table *table, const struct column *columns, size_t count);
+/* For a name from outside, which is made safe for every format. */
+void table_add_named_column(struct table *table, struct column column, const char *name,
+			    const char *suffix);
 /* -1 if there is none. */
 int table_column(const struct table *table, const char *name);
 void table_mark_estimated(struct table *table, const char *name);
@@ -71,6 +76,8 @@ void table_put_integer(struct table *table, int64_t value);
 void table_put_real(struct table *table, double value);
 void table_put_if(struct table *table, bool known, int64_t value);
 void table_put_copy(struct table *table, const struct table *from, size_t row, int column);
+/* Of the cell that was put last, in a column whose other cells may be exact. */
+void table_mark_cell_estimated(struct table *table, bool estimated);
 /* For rows that come in their final order: counts one as omitted if the limit is reached. */
 bool table_has_room(struct table *table, size_t limit);
 /* Call between rows, once the columns and notes are final. False if the view should stop. */
@@ -88,7 +95,8 @@ static inline size_t table_rows(const struct table *table)
 static inline bool column_is_real(const struct column *column)
 {
 	return column->type == COLUMN_PERCENT || column->type == COLUMN_POINTS ||
-	       column->type == COLUMN_QUANTITY || column->type == COLUMN_REAL;
+	       column->type == COLUMN_QUANTITY || column->type == COLUMN_COUNT ||
+	       column->type == COLUMN_REAL;
 }
 
 /* Column -1 reads as unknown. An unknown text is "", and an unknown number NaN. */

@@ -2,6 +2,7 @@
 #include <sys/epoll.h>
 
 #include "base/system.h"
+#include "perf/counting.h"
 #include "scheduler/run.h"
 
 #define TICK_NS (100 * MS)
@@ -181,6 +182,8 @@ static int64_t handle_deadlines(struct scheduler *scheduler)
 		refresh_tasks(scheduler, now_ns);
 	int64_t next_ns = MIN(scheduler->resume_ns,
 			      collector_polls_tasks(scheduler) ? scheduler->refresh_ns : FOREVER);
+	int64_t follow_ns = scheduler->perf ? counting_follow(scheduler->perf, now_ns) : FOREVER;
+	next_ns = MIN(next_ns, follow_ns);
 	VEC_EACH(instance, &scheduler->instances) {
 		if (scheduler->state != RUN_COLLECTING)
 			break;

@@ -1,8 +1,10 @@
-/* The tasks, perf and stacks extensions: the core's own parts, behind the ABI. */
+/* The extensions: the core's own parts, behind the ABI. */
 #include <lanetop/stacks.h>
 
+#include "base/formula.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "perf/counting.h"
 #include "scheduler/run.h"
 #include "scheduler/sized.h"
 
@@ -61,6 +63,14 @@ static uint32_t tasks_find(const struct lanetop_host *host, int32_t kernel_tid)
 	return thread ? thread->id : 0;
 }
 
+static int refuse_event(struct instance *instance, const char *name)
+{
+	if (perf_probe(name, &(bool){ false }, &instance->perf_message) == -EUSAGE)
+		return -EUSAGE;
+	instance->perf_message = instance->scheduler->perf_refusal;
+	return -EACCES;
+}
+
 static int32_t event_open(const struct lanetop_host *host,
 			  const struct lanetop_perf_request *their_request,
 			  struct lanetop_perf_result *their_result)
@@ -72,15 +82,9 @@ static int32_t event_open(const struct lanetop_host *host,
 	sized_read(&request, sizeof(request), their_request);
 	instance->perf_message.text[0] = '\0';
 
-	int err = -EACCES;
-	bool kernel_denied;
-	if (scheduler->perf)
-		err = perf_open(scheduler->perf, instance, &request, &result,
-				&instance->perf_message);
-	else if (perf_probe(request.event, &kernel_denied, &instance->perf_message) == -EUSAGE)
-		err = -EUSAGE;
-	else
-		instance->perf_message = scheduler->perf_refusal;
+	int err = scheduler->perf ? perf_open(scheduler->perf, instance, &request, &result,
+					      &instance->perf_message)
+				  : refuse_event(instance, request.event);
 	sized_write(their_result, &result, sizeof(result));
 	return err;
 }
@@ -105,6 +109,41 @@ static int32_t event_count(const struct lanetop_host *host, uint32_t event, uint
 {
 	struct perf *perf = scheduler_of(host)->perf;
 	return perf ? perf_count(perf, event, count) : -EINVAL;
+}
+
+static int32_t counts_add(const struct lanetop_host *host, const char *event, uint32_t flags,
+			  struct lanetop_counted *theirs)
+{
+	struct instance *instance = instance_of(host);
+	struct perf *perf = instance->scheduler->perf;
+	struct lanetop_counted result = { .unit = "events",
+					  .message = instance->perf_message.text };
+	instance->perf_message.text[0] = '\0';
+	int err =
+		perf ? counting_add(perf, instance, event, flags, &result, &instance->perf_message)
+		     : refuse_event(instance, event);
+	sized_write(theirs, &result, sizeof(result));
+	return err;
+}
+
+static int32_t counts_start(const struct lanetop_host *host, uint32_t flags)
+{
+	struct instance *instance = instance_of(host);
+	if (instance->scheduler->perf)
+		return counting_start(instance->scheduler->perf, instance,
+				      flags & (LANETOP_COUNT_PER_THREAD | LANETOP_COUNT_PER_CPU),
+				      &instance->reason);
+	instance->reason = instance->scheduler->perf_refusal;
+	return -EACCES;
+}
+
+static void counts_read(const struct lanetop_host *host, uint32_t task, int64_t time_ns,
+			void (*callback)(void *user, const struct lanetop_reading *reading),
+			void *user)
+{
+	if (scheduler_of(host)->perf && (!task || thread_of(host, task)))
+		counting_read(scheduler_of(host)->perf, instance_of(host), thread_of(host, task),
+			      time_ns, callback, user);
 }
 
 static uint32_t unwind(const struct lanetop_host *host, const struct lanetop_unwind_input *theirs)
@@ -175,11 +214,15 @@ const void *extension_find(const struct lanetop_host *host, const char *id)
 	static const struct lanetop_stacks stacks = { sizeof(stacks), .unwind = unwind,
 						      .name_data = name_data,
 						      .site = describe_site };
+	static const struct lanetop_counts counts = { sizeof(counts), .add = counts_add,
+						      .start = counts_start, .read = counts_read,
+						      .evaluate = formula_evaluate };
 	static const struct {
 		const char *id;
 		const void *table;
 	} extensions[] = { { LANETOP_EXTENSION_TASKS, &tasks },
 			   { LANETOP_EXTENSION_PERF, &perf },
+			   { LANETOP_EXTENSION_COUNTS, &counts },
 			   { LANETOP_EXTENSION_STACKS, &stacks } };
 	(void)host;
 	for (size_t i = 0; id && i < COUNT_OF(extensions); i++)

@@ -67,6 +67,9 @@ static bool list_processes(const struct target *target, id_list *pids)
 	VEC_EACH(pid, &target->root_pids)
 		if (!map_find(&target->processes, (uint32_t)*pid))
 			whole &= VEC_PUSH(pids, *pid);
+	/* Between its exec and the record of that. */
+	if (target->launch.pid && !target->launch.exited && !target->last_id && !pids->count)
+		whole &= VEC_PUSH(pids, target->launch.pid);
 	return whole;
 }
 

@@ -13,6 +13,14 @@ _lanetop_names() {
 	_lanetop_words ${(f)"$($program list $1 --csv 2>/dev/null | sed 1d | cut -d, -f3)"}
 }
 
+local -i end=$words[(i)--]
+if ((end < CURRENT)); then
+	shift $end words
+	((CURRENT -= end))
+	_normal
+	return
+fi
+
 help=(${(f)"$($program --help 2>/dev/null)"})
 verbs=(${${${(M)help:#lanetop [a-z]##(| [\[A-Z]*)}#lanetop }%% *})
 if ((CURRENT > 2 && $verbs[(Ie)$words[2]])); then

@@ -9,16 +9,18 @@
 
 #include "accounts.h"
 #include "common/clocks.h"
+#include "common/event_list.h"
 #include "tracer.h"
 
 #define MOST_EVENTS 8
+#define REASON_BYTES 1024
 #define COUNT_PERIOD_NS 100000000
 /* Reading the CPU time takes a system call for each attached thread and CPU. */
 #define COUNT_DUTY 200
 
 struct sampled {
 	struct sampler *sampler;
-	char name[128];
+	char name[EVENT_NAME_BYTES];
 	bool is_clock;
 	uint32_t event;
 };
@@ -136,14 +138,21 @@ static bool is_time(const char *name)
 	return strstr(name, "-clock") || is_cycles(name);
 }
 
+static bool is_listed(const struct sampler *sampler, const char *name)
+{
+	for (size_t i = 0; i < sampler->count; i++)
+		if (strcmp(sampler->events[i].name, name) == 0)
+			return true;
+	return false;
+}
+
 /* A stop can make a system call fail with EINTR, so the user must ask for it. */
-static int fall_back(struct sampler *sampler, const char *refusal)
+static int fall_back(struct sampler *sampler, const char *refusal, char *reason)
 {
 	const struct lanetop_host *host = sampler->host;
 	char text[1024];
 	if (!host->option_number(host, "ptrace")) {
-		snprintf(text, sizeof(text), "%s, or use --ptrace", refusal);
-		host->explain(host, text);
+		snprintf(reason, REASON_BYTES, "%s, or use --ptrace", refusal);
 		return -EACCES;
 	}
 	sampler->tracer = tracer_new(host, host->option_number(host, "frequency"));
@@ -156,17 +165,20 @@ static int fall_back(struct sampler *sampler, const char *refusal)
 	return sampler->tracer ? 0 : -EACCES;
 }
 
+/* One that is open already is left without an id. */
 static int open_event(struct sampler *sampler, struct sampled *sampled,
-		      struct lanetop_perf_request request)
+		      struct lanetop_perf_request request, char *reason)
 {
 	const struct lanetop_host *host = sampler->host;
 	struct lanetop_perf_result result = { .size = sizeof(result) };
 	char text[1024];
 	if (!take_rate(sampled->name, &request)) {
-		host->explain(host,
-			      "an event's own rate is written as name@997Hz, or as name@PERIOD");
+		snprintf(reason, REASON_BYTES,
+			 "an event's own rate is written as name@997Hz, or as name@PERIOD");
 		return -EDOM;
 	}
+	if (is_listed(sampler, sampled->name))
+		return 0;
 	request.event = sampled->name;
 	request.user = sampled;
 	int err = sampler->perf->open(host, &request, &result);
@@ -177,12 +189,16 @@ static int open_event(struct sampler *sampler, struct sampled *sampled,
 		snprintf(text, sizeof(text), "cpu-clock%s",
 			 sampled->name + strcspn(sampled->name, ":"));
 		snprintf(sampled->name, sizeof(sampled->name), "%.100s", text);
+		if (is_listed(sampler, sampled->name))
+			return 0;
 		err = sampler->perf->open(host, &request, &result);
 	}
 	if (err) {
-		host->explain(host, result.message);
-		return err == -EACCES && sampler->count == 1 && is_time(sampled->name)
-			       ? fall_back(sampler, result.message)
+		snprintf(reason, REASON_BYTES, "%s%s%s",
+			 sampler->count && err == -EACCES ? sampled->name : "",
+			 sampler->count && err == -EACCES ? ": " : "", result.message);
+		return err == -EACCES && !sampler->count && is_time(sampled->name)
+			       ? fall_back(sampler, result.message, reason)
 			       : err;
 	}
 	if (result.flags & LANETOP_PERF_KERNEL_DENIED) {
@@ -198,15 +214,6 @@ static int open_event(struct sampler *sampler, struct sampled *sampled,
 	/* A track with no thread says that the event is sampled, even if it never fires. */
 	declare(sampled, 0);
 	return 0;
-}
-
-static bool is_listed(const struct sampler *sampler, const char *name, size_t length)
-{
-	for (size_t i = 0; i < sampler->count; i++)
-		if (strlen(sampler->events[i].name) == length &&
-		    strncmp(sampler->events[i].name, name, length) == 0)
-			return true;
-	return false;
 }
 
 static int open_events(struct sampler *sampler)
@@ -228,23 +235,39 @@ static int open_events(struct sampler *sampler)
 			   "Stacks follow frame pointers, and skip the caller of a function that "
 			   "keeps none; --call-graph dwarf does not.");
 
-	const char *list = host->option_text(host, "event");
-	int err = 0;
-	while (!err && *(list += strspn(list, ", ")) && sampler->count < MOST_EVENTS) {
-		size_t length = strcspn(list, ", ");
-		if (!is_listed(sampler, list, strcspn(list, ", @"))) {
-			struct sampled *sampled = &sampler->events[sampler->count++];
-			sampled->sampler = sampler;
-			snprintf(sampled->name, sizeof(sampled->name), "%.*s", (int)length, list);
-			err = open_event(sampler, sampled, request);
+	struct event_list list = { .rest = host->option_text(host, "event") };
+	char refusals[MOST_EVENTS][REASON_BYTES];
+	size_t refused = 0;
+	int err = -EDOM;
+	while (event_list_next(&list) && sampler->count + refused < MOST_EVENTS &&
+	       !sampler->tracer) {
+		struct sampled *sampled = &sampler->events[sampler->count];
+		*sampled = (struct sampled){ .sampler = sampler };
+		snprintf(sampled->name, sizeof(sampled->name), "%s", list.name);
+		err = open_event(sampler, sampled, request, refusals[refused]);
+		if (err == -EDOM) {
+			host->explain(host, refusals[refused]);
+			return err;
 		}
-		list += length;
+		refused += err != 0;
+		sampler->count += sampled->event != 0;
 	}
-	if (!err && (*list || !sampler->count)) {
-		host->explain(host, "name from 1 to 8 events, such as cpu-clock");
+	if (list.is_malformed || (!sampler->tracer && (list.name[0] || err == -EDOM))) {
+		host->explain(host, list.is_malformed
+					    ? EVENT_LIST_MALFORMED
+					    : "name from 1 to 8 events, such as cpu-clock");
 		return -EDOM;
 	}
-	return err;
+	if (!sampler->count && !sampler->tracer) {
+		host->explain(host, refusals[0]);
+		return err;
+	}
+	for (size_t i = 0; i < refused; i++) {
+		char text[2 * REASON_BYTES];
+		snprintf(text, sizeof(text), "An event is not sampled: %.1000s.", refusals[i]);
+		host->note(host, LANETOP_ROLE_SAMPLE, text);
+	}
+	return 0;
 }
 
 static void sampler_close(void *state)

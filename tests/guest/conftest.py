@@ -33,3 +33,9 @@ def guest(running_guest):
 @pytest.fixture
 def guest_16k(tmp_path):
     yield from booted(tmp_path, BACKPORTS, "cortex-a76", 7000)
+
+
+@pytest.fixture
+def counting_guest(tmp_path):
+    """Its CPU counts instructions exactly."""
+    yield from booted(tmp_path, PACKAGES, "cortex-a53", 7000, "-icount", "shift=0")

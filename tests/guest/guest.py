@@ -57,7 +57,7 @@ def make_root(root, kernel_tree):
 class Guest:
     """`who` is "root" or "shell", which is uid 2000. The adb server at `server_port` knows no other device."""
 
-    def __init__(self, folder, kernel_tree, cpu, server_port):
+    def __init__(self, folder, kernel_tree, cpu, server_port, *more):
         self.folder = folder
         self.serials = {who: f"127.0.0.1:{server_port + port}" for who, port in PORTS.items()}
         self.env = {"PATH": "/usr/bin:/bin", "HOME": str(folder), "TMPDIR": str(folder), "LANG": "C.UTF-8",
@@ -67,7 +67,7 @@ class Guest:
         forwards = "".join(f",hostfwd=tcp:{self.serials[who]}-:{port}" for who, port in PORTS.items())
         self.qemu = subprocess.Popen([
             "qemu-system-aarch64", "-M", "virt", "-cpu", cpu, "-smp", "2", "-m", "768", "-display", "none", "-monitor", "none",
-            "-serial", f"file:{folder}/console", "-no-reboot", "-netdev", "user,id=n,restrict=on" + forwards,
+            *more, "-serial", f"file:{folder}/console", "-no-reboot", "-netdev", "user,id=n,restrict=on" + forwards,
             "-device", "virtio-net-device,netdev=n", "-kernel", next((kernel_tree / "boot").glob("vmlinuz*")),
             "-initrd", folder / "root.cpio", "-append", "console=ttyAMA0 quiet panic=-1 cryptomgr.notests"],
                                      stdin=subprocess.DEVNULL)

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "tui/panes/tabs.h"
+
 static const struct grouping {
 	const char *name;
 	struct sort_keys flat, tree;
@@ -28,20 +30,29 @@ static void show_stacks(struct screen *screen, const struct pane *otherwise)
 
 void focus_next_event(struct screen *screen)
 {
-	struct panes *panes = &screen->panes;
-	panes->event = !query_is_off_cpu(&(struct query){ .event = panes->event }) ? EVENT_OFF_CPU
-		       : strcmp(panes->event, EVENT_OFF_CPU) == 0
-			       ? EVENT_BOTH
-			       : query_on_cpu(&screen->options->query).event;
+	const char *events[MOST_SAMPLED + 2];
+	size_t count = sampled_events(screen->store, events);
+	const char *now = screen->panes.event;
+	events[0] = count ? events[0] : "";
+	count = MAX(count, 1);
+	events[count++] = EVENT_OFF_CPU;
+	events[count++] = EVENT_BOTH;
+	size_t at = 0;
+	while (now && at + 1 < count && strcmp(events[at], now) != 0)
+		at++;
+	screen->panes.event = at + 1 < count ? pane_keep_text(screen, events[at + 1]) : NULL;
 	show_stacks(screen, &pane_flame);
 }
 
 void focus_put_event(const struct screen *screen, struct pen *pen)
 {
+	const char *events[MOST_SAMPLED];
 	const char *event = screen->panes.event;
 	if (query_is_off_cpu(&(struct query){ .event = event }))
 		pen_put(pen, WARNING,
 			strcmp(event, EVENT_BOTH) == 0 ? ", on and off CPU" : ", off CPU");
+	else if (sampled_events(screen->store, events) > 1)
+		tabs_put_name(pen, ", by ", event ? event : events[0]);
 }
 
 void focus_on_process(struct screen *screen, const struct task *process)

@@ -11,6 +11,7 @@ enum {
 	FLAT,
 	TOP_DOWN,
 	BOTTOM_UP,
+	SIDE_BY_SIDE, /* only with several events */
 	MODES
 };
 
@@ -80,6 +81,32 @@ static const struct grid_column source_columns[] = {
 	{ "text", "SOURCE", 16, .stretch = 1 },
 };
 
+/* Its columns last until the next call. */
+static struct grid grid_of_events(struct screen *screen)
+{
+	static const struct grid_column keys[] = {
+		{ "ipc", "IPC", 6, .style = ACCENT },
+		{ "pid", "PID", 7, .style = DIM },
+		{ "tid", "TID", 7, .style = DIM },
+		{ "comm", "THREAD", 15, .stretch = 1 },
+		{ "symbol", "FUNCTION", 16, .stretch = 6 },
+		{ "dso", "OBJECT", 12, 1, 100, .style = DIM },
+	};
+	static struct grid_column columns[MOST_SAMPLED + COUNT_OF(keys)];
+	const struct table *table = pane_table(screen);
+	size_t count = 0;
+	for (size_t i = 1; table && i < table->columns.count && count < MOST_SAMPLED; i++) {
+		const struct column *share = &table->columns.items[i];
+		if (share->type == COLUMN_PERCENT)
+			columns[count++] =
+				(struct grid_column){ share->name, share[-1].name,
+						      CLAMP((int)strlen(share[-1].name) + 2, 7, 18),
+						      .style = PLAIN };
+	}
+	memcpy(columns + count, keys, sizeof(keys));
+	return (struct grid){ columns, count + COUNT_OF(keys), NULL, NO_SAMPLES, false };
+}
+
 static struct grid grid_of(struct screen *screen)
 {
 	const struct pane_state *state = pane_state(screen);
@@ -90,6 +117,8 @@ static struct grid grid_of(struct screen *screen)
 	if (state->drilled)
 		return (struct grid){ call_columns, COUNT_OF(call_columns), NULL,
 				      "It did not run in this time.", true };
+	if (state->mode == SIDE_BY_SIDE)
+		return grid_of_events(screen);
 	if (state->mode != FLAT)
 		return (struct grid){ tree_columns, COUNT_OF(tree_columns), NULL, nothing, true };
 	return (struct grid){ flat_columns, COUNT_OF(flat_columns),
@@ -102,7 +131,8 @@ static void ask(struct screen *screen, struct question *question)
 	const struct pane_state *state = pane_state(screen);
 	question->view = state->drilled        ? (state->shows_source ? &view_source : &view_calls)
 			 : state->mode == FLAT ? &view_hotspots
-					       : &view_tree;
+			 : state->mode == SIDE_BY_SIDE ? &view_events
+						       : &view_tree;
 	question->query.function = state->drilled;
 	question->query.bottom_up = state->mode == BOTTOM_UP;
 	question->query.without_start_up = question->view == &view_tree;
@@ -140,8 +170,10 @@ static bool act(struct screen *screen, enum action action)
 	struct grid grid = grid_of(screen);
 	size_t row;
 	const struct table *table = grid_current(screen, &row);
+	bool has_several = sampled_events(screen->store, (const char *[MOST_SAMPLED]){ 0 }) > 1;
 	if (action == ACTION_TREE)
-		*state = (struct pane_state){ .mode = (state->mode + !state->drilled) % MODES };
+		*state = (struct pane_state){ .mode = (state->mode + !state->drilled) %
+						      (has_several ? MODES : SIDE_BY_SIDE) };
 	else if (action == ACTION_BACK && state->drilled)
 		*state = (struct pane_state){ .mode = state->mode,
 					      .list.row = state->row_before_drill };
@@ -186,7 +218,10 @@ static void caption(struct screen *screen, struct pen *pen)
 		tabs_put_name(pen, state->shows_source ? ", source of " : ", calls of ",
 			      state->drilled);
 	else if (state->mode != FLAT)
-		pen_put(pen, WARNING, state->mode == TOP_DOWN ? ", top-down" : ", bottom-up");
+		pen_put(pen, WARNING,
+			state->mode == TOP_DOWN    ? ", top-down"
+			: state->mode == BOTTOM_UP ? ", bottom-up"
+						   : ", all events");
 }
 
 const struct pane pane_hotspots = {

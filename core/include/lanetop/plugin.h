@@ -149,7 +149,7 @@ struct lanetop_host {
 	void (*note)(const struct lanetop_host *host, const char *role, const char *text);
 	/* Gives the reason for the error that `open` or `collect` is about to return. */
 	void (*explain)(const struct lanetop_host *host, const char *reason);
-	/* A table of further functions, or NULL: see tasks.h, perf.h and stacks.h. */
+	/* A table of further functions, or NULL: see tasks.h, perf.h, counts.h and stacks.h. */
 	const void *(*extension)(const struct lanetop_host *host, const char *id);
 };
 

@@ -1,0 +1,8 @@
+/* Arithmetic over named values. See `evaluate` in lanetop/counts.h. */
+#ifndef BASE_FORMULA_H
+#define BASE_FORMULA_H
+
+double formula_evaluate(const char *formula, double (*value)(void *user, const char *name),
+			void *user);
+
+#endif

@@ -1,0 +1,45 @@
+#include "common/event_list.h"
+
+#include <string.h>
+
+/* Between a PMU's slashes, a comma separates terms. */
+static size_t name_length(const char *text)
+{
+	size_t length = strcspn(text, "/, {}");
+	const char *closing = text[length] == '/' ? strchr(text + length + 1, '/') : NULL;
+	length = closing ? (size_t)(closing - text) : length;
+	return length + strcspn(text + length, ", {}");
+}
+
+static void append(struct event_list *list, const char *text)
+{
+	size_t length = name_length(text);
+	list->is_malformed |= strlen(list->name) + length >= sizeof(list->name);
+	if (!list->is_malformed)
+		strncat(list->name, text, length);
+}
+
+bool event_list_next(struct event_list *list)
+{
+	list->in_group = list->depth > 0;
+	for (; *list->rest && strchr(", {}", *list->rest); list->rest++) {
+		list->depth += (*list->rest == '{') - (*list->rest == '}');
+		list->in_group &= list->depth > 0;
+		list->is_malformed |= list->depth < 0;
+		list->rest += *list->rest == '}' ? name_length(list->rest + 1) : 0;
+	}
+	list->name[0] = '\0';
+	append(list, list->rest);
+	list->rest += name_length(list->rest);
+	int open = list->depth;
+	int depth = open;
+	for (const char *at = list->rest; *at; at++) {
+		depth += (*at == '{') - (*at == '}');
+		if (depth >= 0 && depth < open) {
+			open = depth;
+			append(list, at + 1);
+		}
+	}
+	list->is_malformed |= open > 0 || depth != 0;
+	return list->name[0] && !list->is_malformed;
+}

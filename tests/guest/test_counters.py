@@ -1,0 +1,57 @@
+"""The emulated CPU's own PMU."""
+import pytest
+
+
+def stat(guest, *arguments, who="shell"):
+    result = guest.run("stat", "--format", "json", *arguments, who=who)
+    assert result.status == 0, result.err
+    return result
+
+
+def test_a_loop_of_20_million_instructions(counting_guest):
+    program = counting_guest.workload("loop", "-static")
+    for flags, name in (([], "instructions:u"), (["--per-cpu"], "inst_retired:u"), (["--per-thread"], "r8:u")):
+        rows = stat(counting_guest, *flags, "-e", name, program, "long").rows("stat")
+        assert sum(row["count"] for row in rows) == pytest.approx(20_000_000, rel=0.001)
+        assert {row["status"] for row in rows} == {"counted"}
+
+
+def test_sampling_on_cycles_finds_the_hot_function(guest):
+    rows = guest.json("hotspots", "-e", "cycles", guest.workload("shares"), 1).rows("hotspots")
+    assert [(row["symbol"], row["event"]) for row in rows[:2]] == [("sixty", "cycles"), ("thirty", "cycles")]
+    assert rows[0]["self"] / rows[1]["self"] == pytest.approx(2, rel=0.25)
+
+
+def test_more_events_than_counters_are_scaled(guest):
+    names = ["cycles", *(f"cpu/event={'0' * zeros}21/" for zeros in range(1, 12))]
+    rows = stat(guest, "-e", ",".join(["task-clock", *names]), guest.workload("shares"), 1).rows("stat")
+    assert all(row["status"] == "scaled" and 20 < row["enabled_pct"] < 90 for row in rows[2:])
+    assert [row["count"] for row in rows[1:]] == pytest.approx([rows[0]["count"]] * len(names), rel=0.15)
+
+
+def test_events_that_are_lacking_or_silent(guest):
+    result = stat(guest, "-e", "cache-misses,r3,cycles", "true")
+    assert [(row["status"], bool(row["count"])) for row in result.rows("stat")] == \
+        [("not supported", False), ("not counted", False), ("counted", True)]
+    assert result.rows("stat")[1]["count"] is None and "r3 opened, and has counted nothing" in result.notes("stat")
+    assert "cpu_cycles" in guest.run("list", "events", "--format", "json").by("events", "name")
+
+
+def test_the_whole_machine_through_a_hotplug(guest):
+    run = guest.start_lanetop("stat", "-a", "--per-cpu", "--format", "json", "--interval", 500, "--duration", 3, "-e",
+                              "cpu-clock",
+                              who="root")
+    run.stdout.readline()
+    guest.shell("cd /sys/devices/system/cpu/cpu1; echo 0 >online; sleep 0.3; echo 1 >online")
+    rows = guest.finish(run).tables("stat")[-1]["rows"]
+    assert {row["cpu"]: row["ratio"] for row in rows} == pytest.approx({0: 1, 1: 1}, abs=0.1)
+
+
+def test_a_cgroup(guest):
+    guest.shell("busybox mount -t cgroup2 none /sys/fs/cgroup; mkdir -p /sys/fs/cgroup/mine")
+    program = guest.workload("shares")
+    run = guest.start_lanetop("stat", "--cgroup", "/sys/fs/cgroup/mine", "--format", "json", "--interval", 200, "--duration", 2.4,
+                              "-e", "task-clock", who="root")
+    run.stdout.readline()
+    guest.shell(f"{program} 0.5 & echo $$ >/sys/fs/cgroup/mine/cgroup.procs; {program} 0.5; wait")
+    assert 0.45e9 < sum(table["rows"][0]["count"] for table in guest.finish(run).tables("stat")) < 0.95e9
