@@ -243,6 +243,11 @@ int counting_start(struct perf *perf, const void *owner, uint32_t flags, struct 
 		set->is_on_cpus = fd >= 0;
 		file_close(fd >= 0 ? &fd : &set->cgroup_fd);
 	}
+	if (target->scope != SCOPE_TREE && !set->is_on_cpus && !(flags & LANETOP_COUNT_PER_THREAD))
+		perf_note(perf, LANETOP_ROLE_COUNT,
+			  "Whole CPUs cannot be counted here, so the counts are of the processes "
+			  "that were there at the start, and of what they started; --per-thread "
+			  "also finds those that enter from outside.");
 	int err = set->is_on_cpus ? 0 : open_on_threads(perf, set, false);
 	for (size_t i = 0; !err && set->is_on_cpus && i < perf->cpus.count; i++)
 		err = open_subject(perf, set, -1, perf->cpus.items[i]);

@@ -93,10 +93,11 @@ static void put_event(const struct store *store, const struct counts *counts,
 				  "up from the time that it had one; count fewer at once.");
 	if (strcmp(status, "not counted") == 0 && place->enabled_ns > 0)
 		table_note(table,
-			   sum->missed_ns >= 1 ? "%s opened, and got no counter; count fewer "
-						 "events at once, or make its group smaller."
-					       : "%s opened, and has counted nothing: it did not "
-						 "happen, or this CPU does not implement it.",
+			   sum->missed_ns >= 1
+				   ? "%s opened, and got no counter; count fewer "
+				     "events at once, or make its group smaller."
+				   : "%s opened, and has counted nothing: it did not "
+				     "happen in these modes, or this CPU does not implement it.",
 			   event->name);
 }
 

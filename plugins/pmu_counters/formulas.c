@@ -4,8 +4,8 @@
 
 /* stat prints each beside the count of its first event. */
 const struct formula formulas[] = {
-	{ "CPUs used", "CPUs", "task-clock / time" },
 	{ "instructions per cycle", "IPC", "instructions / cycles" },
+	{ "CPUs used", "CPUs", "task-clock / time" },
 	{ "clock rate", "Hz", "cycles / task-clock * 1000000000" },
 	{ "branch miss rate", "%", "100 * branch-misses / branches" },
 	{ "branch misses per 1000 instructions", "MPKI", "1000 * branch-misses / instructions" },

@@ -64,32 +64,56 @@ static int add_event(struct pmu_counters *plugin, const char *name, bool in_grou
 	const struct lanetop_host *host = plugin->host;
 	struct lanetop_counted result = { .size = sizeof(result) };
 	char text[NOTE_BYTES];
-	for (size_t i = 0; i < plugin->event_count; i++)
-		if (strcmp(plugin->events[i].name, name) == 0)
+	for (size_t i = 0; i < plugin->named_count; i++)
+		if (strcmp(plugin->named[i].name, name) == 0)
 			return -EEXIST;
-	int err = plugin->counts->add(host, name, in_group ? LANETOP_COUNT_IN_GROUP : 0, &result);
+	result.message = "name at most 64 events";
+	int err = plugin->named_count == MOST_EVENTS
+			  ? -EDOM
+			  : plugin->counts->add(host, name, in_group ? LANETOP_COUNT_IN_GROUP : 0,
+						&result);
 	if (err == -EDOM) {
 		host->explain(host, result.message);
+		return err;
+	}
+	struct named *named = &plugin->named[plugin->named_count++];
+	snprintf(named->name, sizeof(named->name), "%s", name);
+	named->role = !err             ? NULL
+		      : err == -ENOENT ? LANETOP_ROLE_COUNT_ABSENT
+				       : LANETOP_ROLE_COUNT_DENIED;
+	if (err == -ENOENT) {
+		share_fate(&fates->absent, name, "");
 	} else if (err) {
-		declare(plugin, LANETOP_TRACK_TOTAL, name,
-			err == -ENOENT ? LANETOP_ROLE_COUNT_ABSENT : LANETOP_ROLE_COUNT_DENIED,
-			plugin->counts_group);
 		snprintf(text, sizeof(text), "%s is not counted: %s.", name, result.message);
-		if (err == -ENOENT)
-			share_fate(&fates->absent, name, "");
-		else
-			host->note(host, LANETOP_ROLE_COUNT, text);
+		host->note(host, LANETOP_ROLE_COUNT, text);
 	} else {
 		struct event *event = &plugin->events[plugin->event_count++];
 		snprintf(event->name, sizeof(event->name), "%s", name);
 		snprintf(event->unit, sizeof(event->unit), "%s", result.unit);
-		event->track = declare_total(plugin, &(struct lanetop_reading){ .cpu = -1 }, name,
-					     LANETOP_ROLE_COUNT, event->unit, has_own_lane(event));
 		if (result.flags & LANETOP_PERF_KERNEL_DENIED &&
 		    !(result.flags & LANETOP_PERF_IS_CLOCK))
 			share_fate(&fates->user_only, name, result.message);
 	}
 	return err;
+}
+
+static void declare_counts(struct pmu_counters *plugin)
+{
+	struct event *event = plugin->events;
+	plugin->counts_group =
+		declare(plugin, LANETOP_TRACK_GROUP, "Counts", LANETOP_ROLE_SUMMARY, plugin->group);
+	for (const struct named *named = plugin->named; named < plugin->named + plugin->named_count;
+	     named++) {
+		if (named->role) {
+			declare(plugin, LANETOP_TRACK_TOTAL, named->name, named->role,
+				plugin->counts_group);
+			continue;
+		}
+		event->track =
+			declare_total(plugin, &(struct lanetop_reading){ .cpu = -1 }, event->name,
+				      LANETOP_ROLE_COUNT, event->unit, has_own_lane(event));
+		event++;
+	}
 }
 
 /* A group's first event that opens leads it. */
@@ -203,8 +227,6 @@ static int set_up(struct pmu_counters *plugin)
 	const struct lanetop_host *host = plugin->host;
 	struct fates fates = { 0 };
 	plugin->group = declare(plugin, LANETOP_TRACK_GROUP, "Events", NULL, 0);
-	plugin->counts_group =
-		declare(plugin, LANETOP_TRACK_GROUP, "Counts", LANETOP_ROLE_SUMMARY, plugin->group);
 	int err = host->option_number(host, "top_down") ? add_top_down(plugin, &fates) : 0;
 	if (!err)
 		err = add_events(plugin, host->option_text(host, "events"), false, &fates);
@@ -219,6 +241,7 @@ static int set_up(struct pmu_counters *plugin)
 		return err;
 	for (const struct formula *formula = formulas; formula->name; formula++)
 		metrics_add(plugin, plugin->group, formula->name, formula->unit, formula->text);
+	declare_counts(plugin);
 	tell_fates(host, &fates);
 	return 0;
 }

@@ -28,7 +28,12 @@ struct pmu_counters {
 	const struct lanetop_counts *counts;
 	struct event events[MOST_EVENTS];
 	struct metric metrics[MOST_METRICS];
-	size_t event_count, metric_count;
+	/* In the order in which they were named, counted or not. */
+	struct named {
+		char name[EVENT_NAME_BYTES];
+		const char *role;
+	} named[MOST_EVENTS];
+	size_t event_count, metric_count, named_count;
 	uint32_t group, counts_group;
 };
 

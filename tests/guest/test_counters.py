@@ -30,7 +30,7 @@ def test_more_events_than_counters_are_scaled(guest):
 
 
 def test_events_that_are_lacking_or_silent(guest):
-    result = stat(guest, "-e", "cache-misses,r3,cycles", "true")
+    result = stat(guest, "-e", "cache-misses,r3,cycles", "id")
     assert [(row["status"], bool(row["count"])) for row in result.rows("stat")] == \
         [("not supported", False), ("not counted", False), ("counted", True)]
     assert result.rows("stat")[1]["count"] is None and "r3 opened, and has counted nothing" in result.notes("stat")
@@ -48,7 +48,7 @@ def test_the_whole_machine_through_a_hotplug(guest):
 
 
 def test_a_cgroup(guest):
-    guest.shell("busybox mount -t cgroup2 none /sys/fs/cgroup; mkdir -p /sys/fs/cgroup/mine")
+    guest.shell("busybox mount -t cgroup2 none /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir -p mine; echo +pids >cgroup.subtree_control")
     program = guest.workload("shares")
     run = guest.start_lanetop("stat", "--cgroup", "/sys/fs/cgroup/mine", "--format", "json", "--interval", 200, "--duration", 2.4,
                               "-e", "task-clock", who="root")

@@ -1,5 +1,6 @@
 /* Compiles, as C and as C++, only while every member of the ABI is where plugins expect it. */
 #include <assert.h>
+#include <lanetop/counts.h>
 #include <lanetop/perf.h>
 #include <lanetop/plugin.h>
 #include <lanetop/stacks.h>
@@ -144,3 +145,16 @@ AT(record, address, 64);
 AT(perf_record, call, 64);
 AT(perf_request, most_per_second, 44);
 AT(task_event, flags, 48);
+AT(counted, flags, 4);
+AT(counted, unit, 8);
+AT(counted, message, 16);
+AT(count, added_missed_ns, 24);
+AT(reading, task, 4);
+AT(reading, cpu, 8);
+AT(reading, from_ns, 16);
+AT(reading, enabled_ns, 32);
+AT(reading, counts, 48);
+AT(counts, add, 8);
+AT(counts, start, 16);
+AT(counts, read, 24);
+AT(counts, evaluate, 32);

@@ -213,7 +213,8 @@ static void describe(struct screen *screen, struct buffer *out)
 static void caption(struct screen *screen, struct pen *pen)
 {
 	const struct pane_state *state = pane_state(screen);
-	focus_put_event(screen, pen);
+	if (state->mode != SIDE_BY_SIDE || state->drilled)
+		focus_put_event(screen, pen);
 	if (state->drilled)
 		tabs_put_name(pen, state->shows_source ? ", source of " : ", calls of ",
 			      state->drilled);

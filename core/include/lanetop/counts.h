@@ -37,6 +37,7 @@ struct lanetop_counted {
 #define LANETOP_COUNT_PER_THREAD 1U
 #define LANETOP_COUNT_PER_CPU 2U
 
+/* It comes in arrays, so it has no size, and will not grow. */
 struct lanetop_count {
 	double total; /* scaled; NaN until a hardware event has counted something */
 	double added; /* since from_ns */
