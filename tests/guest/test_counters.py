@@ -48,7 +48,8 @@ def test_the_whole_machine_through_a_hotplug(guest):
 
 
 def test_a_cgroup(guest):
-    guest.shell("busybox mount -t cgroup2 none /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir -p mine; echo +pids >cgroup.subtree_control")
+    guest.shell("busybox mount -t cgroup2 none /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir -p mine; "
+                "echo +pids >cgroup.subtree_control")
     program = guest.workload("shares")
     run = guest.start_lanetop("stat", "--cgroup", "/sys/fs/cgroup/mine", "--format", "json", "--interval", 200, "--duration", 2.4,
                               "-e", "task-clock", who="root")
