@@ -120,7 +120,7 @@ int counts_gather(const struct store *store, const struct query *query, struct c
 	if (!counts->events.count) {
 		table->unmeasured = true;
 		table_note(table, "No event was counted in this run; use `lanetop stat`, or "
-				  "--plugins +pmu_counters.");
+				  "--preset microarch.");
 		return whole ? 0 : -ENOMEM;
 	}
 	bool wants_threads = query->per_thread || filter_has_tasks(&query->filter);
