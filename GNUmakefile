@@ -108,8 +108,9 @@ test-guest:
 	@tests/guest/unpack
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all
 	@$(MAKE) --no-print-directory -s dist ARCH=arm64
-	LANETOP_BUILD=$(abspath $(BUILD)) unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) \
-		$(PYTHON) -m pytest -q -p no:cacheprovider tests/guest $(TESTS)
+	apart="unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) env LANETOP_NETWORK_IS_OURS=1"; \
+	$$apart true || apart=; \
+	LANETOP_BUILD=$(abspath $(BUILD)) $$apart $(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/guest $(TESTS)
 
 bench:
 	@packaging/packages install build test

@@ -211,10 +211,11 @@ TAKER(take_views)
 TAKER(take_format)
 {
 	options->format = format_find(value ? value : flag->name);
-	return options->format
-		       ? 0
-		       : error_set(error, -EUSAGE,
-				   "unknown format '%s'; use text, csv, json or folded", value);
+	return options->format ? 0
+			       : error_set(error, -EUSAGE,
+					   "unknown format '%s'; use text, csv, json, folded, "
+					   "pprof, trace or openmetrics",
+					   value);
 }
 
 TAKER(take_limit)
@@ -230,6 +231,19 @@ TAKER(take_size_limit)
 						     .min = 4 * KIB,
 						     .max = INT64_C(1) << 50 };
 	return option_parse(&sizes, value, &options->size_limit_bytes, error);
+}
+
+TAKER(take_rotate)
+{
+	return parse_time(value, SECOND, SECOND, &options->rotate_ns, error);
+}
+
+TAKER(take_keep)
+{
+	static const struct lanetop_option files = { .type = LANETOP_OPTION_INTEGER,
+						     .min = 1,
+						     .max = INT32_MAX };
+	return option_parse(&files, value, &options->keep, error);
 }
 
 TAKER(take_cpus)
@@ -348,7 +362,8 @@ const struct flag flags[] = {
 	  INTO(take_true, headless) },
 	{ "view", 0, TABLES | FOR_STAT, "A,B", "These views (summary,findings,hotspots,threads)",
 	  .take = take_views },
-	{ "format", 0, PRINT, "FORMAT", "text, csv, json or folded", .take = take_format },
+	{ "format", 0, PRINT, "FORMAT", "text, csv, json, folded, pprof, trace or openmetrics",
+	  .take = take_format },
 	{ "csv", 0, PRINT, NULL, "The same as --format csv", .take = take_format },
 	{ "limit", 0, TABLES | FOR_STAT, "ROWS", "At most this many rows (30 in text); 0 for all",
 	  .take = take_limit },
@@ -361,6 +376,9 @@ const struct flag flags[] = {
 	{ "record", 0, COLLECT, "FILE", "Also record to this file", INTO(take_text, recording) },
 	{ "size-limit", 0, COLLECT, "SIZE",
 	  "End the recording before it passes this size, such as 50M", .take = take_size_limit },
+	{ "rotate", 0, FOR_RECORD, "SEC", "Write a file for each such period, named by its time",
+	  .take = take_rotate },
+	{ "keep", 0, FOR_RECORD, "N", "Of those, keep only the newest N", .take = take_keep },
 	HEADING("Range and filters"),
 	{ "from", 0, ASK | FOR_STAT, "TIME",
 	  "From this time since the start, such as 1.5s or 200ms",
@@ -489,6 +507,19 @@ int flags_finish(struct options *options, struct error *error)
 	if (options->format && options->format->one_view && options->views.count > 1)
 		return error_set(error, -EUSAGE,
 				 "%s takes one view; name one, or use --format json",
+				 options->format->name);
+	if (options->keep && !options->rotate_ns)
+		return error_set(
+			error, -EUSAGE,
+			"--keep counts the files of --rotate; add that, as in --rotate 60s");
+	if (options->format && options->format->write && options->interval_ns)
+		return error_set(
+			error, -EUSAGE,
+			"%s holds one range; use `lanetop record --rotate`, and export each file",
+			options->format->name);
+	if (options->format && (options->format->write || options->format->is_snapshot) &&
+	    options->command->bit & (FOR_DIFF | FOR_LIST))
+		return error_set(error, -EUSAGE, "%s cannot hold this; use text, csv or json",
 				 options->format->name);
 	if (options->as_tree && options->command->bit == FOR_DIFF)
 		return error_set(error, -EUSAGE, "diff cannot compare trees; use --children");

@@ -86,7 +86,7 @@ int run_headless(struct options *options, struct error *error)
 	struct session session = { 0 };
 	struct reports reports = { &output, options, options->interval_ns, 0 };
 	if (!reports.interval_ns && !options->target.launch.argv && !options->run.duration_ns &&
-	    options->command->bit != FOR_STAT)
+	    options->command->bit != FOR_STAT && !(options->format && options->format->write))
 		reports.interval_ns = SECOND;
 
 	int status = options_open_sources(options, !reports.interval_ns, error);

@@ -21,8 +21,8 @@ const struct command commands[] = {
 	  "Print views of a recording", command_report },
 	{ "diff", FOR_DIFF, false, 2, "diff BEFORE AFTER [OPTIONS]",
 	  "What changed between two recordings", command_diff },
-	{ "export", FOR_REPORT, false, 1, "export [-i FILE] --format folded [-o OUT]",
-	  "Write a recording for another program", command_export },
+	{ "export", FOR_REPORT, false, 1, "export [-i FILE] [--format FORMAT] [-o OUT]",
+	  "Write a recording as pprof, trace, folded or csv", command_export },
 	{ "list", FOR_LIST, false, 1, "list [events|plugins|presets|views]",
 	  "What there is to choose from", command_list },
 	{ "config", FOR_CONFIG, false, 0, "config [OPTIONS]", "Print the settings in force",
@@ -75,9 +75,11 @@ int main(int argc, char **argv)
 	struct error error = { "" };
 	int status = options_parse(argv, &options, &error);
 	options.target.launch.environment = environment;
-	/* A launched command must inherit it as we did, so those commands set it later. */
-	if (!options.command->takes_target)
+	/* A launched command must inherit these as we did, so those commands set them later. */
+	if (!options.command->takes_target) {
 		signal(SIGPIPE, SIG_IGN);
+		signal(SIGXFSZ, SIG_IGN);
+	}
 	if (!status)
 		status = run(&options, argv, &error);
 	options_free(&options);

@@ -54,6 +54,7 @@ struct options {
 	const char *input, *output;
 	const char *recording;
 	int64_t size_limit_bytes;
+	int64_t rotate_ns, keep;
 	bool by_share, as_tree;
 	const struct format *format;
 	VEC(const struct view *) views;

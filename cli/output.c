@@ -1,16 +1,14 @@
 #include "cli/output.h"
 
-#include <fcntl.h>
 #include <lanetop/counts.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/outbox.h"
 #include "base/system.h"
 #include "cli/commands.h"
 
 #define TEXT_ROWS 30
-#define MOST_USUAL_VIEWS 8
+#define MOST_USUAL_VIEWS 10
 
 static int refuse_write(const struct output *output, int err, struct error *error)
 {
@@ -24,18 +22,6 @@ static int refuse_write(const struct output *output, int err, struct error *erro
 							  : "check the path and its permissions");
 }
 
-static int open_file(const char *path)
-{
-	struct stat file;
-	if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
-		return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-	struct buffer place = { 0 };
-	outbox_place(path, &place);
-	int fd = open(buffer_text(&place), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
-	buffer_free(&place);
-	return fd;
-}
-
 int output_open(struct output *output, const struct options *options, const char *const *recordings,
 		struct error *error)
 {
@@ -45,38 +31,52 @@ int output_open(struct output *output, const struct options *options, const char
 			     .ascii = config_number(&options->config, "ascii") }
 	};
 	if (!options->output || strcmp(options->output, "-") == 0)
-		return 0;
+		return output->printer.format->is_binary && isatty(STDOUT_FILENO)
+			       ? error_set(
+					 error, -EUSAGE,
+					 "%s is not for a terminal; give -o a file, or redirect it",
+					 output->printer.format->name)
+			       : 0;
 	for (; *recordings; recordings++)
 		if (file_is_same(*recordings, options->output))
 			return error_set(error, -EUSAGE,
 					 "-o %s would overwrite the recording; choose another name",
 					 options->output);
 	output->path = options->output;
-	int fd = open_file(output->path);
-	output->printer.out = fd < 0 ? NULL : fdopen(fd, "w");
-	if (output->printer.out)
-		return 0;
-	int err = refuse_write(output, error_code(), error);
-	if (fd >= 0)
-		close(fd);
-	return err;
+	int err = replacement_open(&output->file, output->path);
+	output->printer.out = output->file.out;
+	return err ? refuse_write(output, err, error) : 0;
 }
 
 int output_close(struct output *output, int status, struct error *error)
 {
 	printer_free(&output->printer);
-	if (output->path && output->printer.out && fclose(output->printer.out) != 0 &&
-	    status >= 0 && errno != EPIPE)
-		return refuse_write(output, error_code(), error);
+	int err = output->file.is_begun && status >= 0 ? replacement_commit(&output->file) : 0;
+	int closing = replacement_close(&output->file);
+	err = err ? err : closing;
+	if (err && status >= 0 && err != -EPIPE)
+		return refuse_write(output, err, error);
 	return status == -EPIPE ? 0 : status;
 }
 
-static void empty_once(struct output *output)
+static int begin_report(struct output *output)
 {
-	/* A pipe or a device cannot be emptied, and need not be. */
-	if (output->path && !output->emptied && ftruncate(fileno(output->printer.out), 0) == 0)
-		outbox_announce(output->path);
-	output->emptied = true;
+	int err = 0;
+	if (output->file.is_begun && output->printer.format->is_snapshot) {
+		replacement_close(&output->file);
+		err = replacement_open(&output->file, output->path);
+		output->printer.out = output->file.out;
+	}
+	if (output->path && !err)
+		replacement_begin(&output->file);
+	return err;
+}
+
+static int end_report(struct output *output)
+{
+	if (output->printer.format->closing)
+		fputs(output->printer.format->closing, output->printer.out);
+	return output->path ? replacement_commit(&output->file) : fflush(stdout) ? error_code() : 0;
 }
 
 void output_warn(struct output *output, const char *note)
@@ -87,7 +87,8 @@ void output_warn(struct output *output, const char *note)
 
 int output_table(struct output *output, const struct table *table, struct error *error)
 {
-	empty_once(output);
+	if (output->path)
+		replacement_begin(&output->file);
 	int err = printer_print(&output->printer, table);
 	if (err)
 		return refuse_write(output, err, error);
@@ -101,10 +102,12 @@ int output_table(struct output *output, const struct table *table, struct error 
 struct query output_query(const struct output *output, const struct options *options)
 {
 	struct query query = options->query;
-	query.limit = options->limit >= 0 ? (size_t)options->limit
-		      : output->printer.format->for_people && options->command->bit != FOR_STAT
-			      ? TEXT_ROWS
-			      : 0;
+	query.limit =
+		options->limit >= 0 ? (size_t)options->limit
+		: (output->printer.format->for_people || output->printer.format->is_snapshot) &&
+				options->command->bit != FOR_STAT
+			? TEXT_ROWS
+			: 0;
 	return query;
 }
 
@@ -117,9 +120,10 @@ static bool has_role(const struct store *store, const char *role)
 }
 
 /* Those that have something to say about this run. */
-static size_t choose_views(const struct options *options, struct store *store, bool one_view,
-			   const struct view **chosen)
+static size_t choose_views(const struct options *options, struct store *store,
+			   const struct format *format, const struct view **chosen)
 {
+	bool one_view = format->one_view;
 	store_lock_read(store);
 	size_t sampled = sampled_events(store, (const char *[MOST_SAMPLED]){ 0 });
 	bool has_counts = has_role(store, LANETOP_ROLE_COUNT_ENABLED);
@@ -135,6 +139,8 @@ static size_t choose_views(const struct options *options, struct store *store, b
 				      { &view_events, !only_counts && sampled > 1 },
 				      { &view_threads, !only_counts },
 				      { &view_processes, !only_counts && store_is_wide(store) },
+				      { &view_locks, format->is_snapshot && !only_counts },
+				      { &view_counters, format->is_snapshot && !only_counts },
 				      { &view_stat, only_counts || has_counts },
 				      { &view_metrics, has_top_down } };
 	store_unlock(store);
@@ -150,26 +156,29 @@ int output_views(struct output *output, const struct options *options, struct st
 {
 	const struct view *usual[MOST_USUAL_VIEWS] = { &view_hotspots };
 	const struct view *const *chosen = options->views.count ? options->views.items : usual;
-	size_t count = options->views.count ? options->views.count
-					    : choose_views(options, store,
-							   output->printer.format->one_view, usual);
+	size_t count = options->views.count
+			       ? options->views.count
+			       : choose_views(options, store, output->printer.format, usual);
 	struct query query = output_query(output, options);
 	query.from_ns = from_ns;
 	query.to_ns = to_ns;
 
-	empty_once(output);
-	int err = 0;
+	int err = begin_report(output);
+	if (err)
+		return refuse_write(output, err, error);
 	for (size_t i = 0; !err && i < count; i++) {
 		struct table table = { 0 };
-		printer_attach(&output->printer, &table);
 		store_lock_read(store);
-		err = query_run(store,
-				options->as_tree && chosen[i] == &view_hotspots ? &view_tree
-										: chosen[i],
-				&query, &table);
+		err = printer_run(&output->printer, store,
+				  options->as_tree && chosen[i] == &view_hotspots ? &view_tree
+										  : chosen[i],
+				  &query, &table);
 		store_unlock(store);
 		err = err ? error_no_memory(error) : output_table(output, &table, error);
 		table_free(&table);
 	}
-	return err;
+	if (err)
+		return err;
+	err = end_report(output);
+	return err ? refuse_write(output, err, error) : 0;
 }

@@ -3,15 +3,16 @@
 #define CLI_OUTPUT_H
 
 #include "cli/options.h"
+#include "export/replacement.h"
 
 struct output {
 	struct printer printer;
 	const char *path; /* NULL for stdout */
-	bool emptied;
+	struct replacement file;
 };
 
 /*
- * Checks that the file can be written, and leaves what it holds until there is something to print.
+ * Checks that the file can be written, and leaves what it holds until a report is whole.
  * It must be none of `recordings`, which ends with NULL.
  */
 int output_open(struct output *output, const struct options *options, const char *const *recordings,

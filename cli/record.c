@@ -93,6 +93,8 @@ int command_record(struct options *options, struct error *error)
 	options->recording = options->output      ? options->output
 			     : options->recording ? options->recording
 						  : USUAL_RECORDING;
+	if (options->rotate_ns)
+		return record_in_rotation(options, error);
 	if (strcmp(options->recording, "-") == 0)
 		options->target.launch.stdout_fd = STDERR_FILENO;
 	int status = session_start(&session, options, KEEP_NO_ROWS, error);

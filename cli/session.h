@@ -38,7 +38,8 @@ bool session_tell_recording_stopped(struct session *session, bool prints);
 int session_finish(struct session *session, struct error *error);
 void session_close(struct session *session);
 
-/* headless.c and screen.c */
+/* headless.c, screen.c and rotate.c */
+int record_in_rotation(struct options *options, struct error *error);
 int run_headless(struct options *options, struct error *error);
 int run_screen(struct options *options, struct error *error);
 

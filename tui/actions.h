@@ -75,6 +75,7 @@
 	X(PTRACE, "ptrace", "P", "Sample with ptrace, where perf is refused")          \
 	X(SYMBOLS, "symbols", "Y", "Change the folders of symbols and source")         \
 	X(SAVE, "save", "S", "Save what is in memory as a recording")                  \
+	X(EXPORT, "export", "e", "Export the range, or the pane's table")              \
 	X(HELP, "help", "F1 ?", "This help")                                           \
 	X(SETUP, "setup", "F2 o", "Turn plugins on and off, and set their options")    \
 	X(REDRAW, "redraw", "Ctrl-L", "Redraw")                                        \

@@ -43,6 +43,8 @@ static bool act_on_program(struct screen *screen, enum action action)
 			    sources_symdirs(screen->options->query.sources));
 	else if (action == ACTION_SAVE)
 		save_begin(screen);
+	else if (action == ACTION_EXPORT)
+		export_begin(screen);
 	else if (action == ACTION_SETUP && !screen->options->scheduler)
 		screen_say(screen, true,
 			   "Setup is for a live run; Notes lists the settings of this one.");

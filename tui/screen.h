@@ -79,6 +79,7 @@ void prompt_draw(struct screen *screen, struct pen pen);
 
 /* save.c */
 void save_begin(struct screen *screen);
+void export_begin(struct screen *screen);
 
 /* help.c and setup.c */
 extern const struct overlay overlay_help, overlay_setup;

@@ -52,4 +52,6 @@ static void rows(struct printer *printer, const struct table *table)
 	buffer_free(&field);
 }
 
-const struct format format_csv = { .name = "csv", .one_view = true, .begin = begin, .rows = rows };
+const struct format format_csv = {
+	.name = "csv", .endings = ".csv", .one_view = true, .begin = begin, .rows = rows
+};

@@ -3,12 +3,25 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/text.h"
+
+static const struct format *const formats[] = { &format_text,       &format_csv,   &format_json,
+						&format_folded,     &format_pprof, &format_trace,
+						&format_openmetrics };
+
 const struct format *format_find(const char *name)
 {
-	static const struct format *const formats[] = { &format_text, &format_csv, &format_json,
-							&format_folded };
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
 		if (strcmp(formats[i]->name, name) == 0)
+			return formats[i];
+	return NULL;
+}
+
+const struct format *format_of_path(const char *path)
+{
+	const char *ending = strrchr(path, '.');
+	for (size_t i = 0; ending && i < COUNT_OF(formats); i++)
+		if (formats[i]->endings && text_list_has(formats[i]->endings, " ", ending))
 			return formats[i];
 	return NULL;
 }
@@ -19,15 +32,24 @@ static bool print_part(void *user, const struct table *table)
 	if (!printer->begun && printer->format->begin)
 		printer->format->begin(printer, table);
 	printer->begun = true;
-	printer->format->rows(printer, table);
+	if (printer->format->rows)
+		printer->format->rows(printer, table);
 	printer->rows += table_rows(table);
 	return !ferror(printer->out);
 }
 
-void printer_attach(struct printer *printer, struct table *table)
+int printer_run(struct printer *printer, const struct store *store, const struct view *view,
+		const struct query *query, struct table *table)
 {
-	table->spill = printer->format->for_people ? NULL : print_part;
+	const struct format *format = printer->format;
+	if (format->write) {
+		struct query clipped = query_clip(store, query);
+		query_add_notes(store, format->only_view, query, table);
+		return format->write(printer->out, store, &clipped, table);
+	}
+	table->spill = format->for_people || format->is_snapshot ? NULL : print_part;
 	table->user = printer;
+	return query_run(store, view, query, table);
 }
 
 int printer_print(struct printer *printer, const struct table *table)

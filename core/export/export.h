@@ -10,7 +10,10 @@ struct printer;
 
 struct format {
 	const char *name;
-	bool for_people;
+	const char *endings; /* of its files' names, with blanks between */
+	bool for_people, is_binary;
+	bool is_snapshot;             /* a file of it holds one report, of the largest rows */
+	const char *closing;          /* of each report, or NULL */
 	bool one_view;                /* a file of it holds one kind of table */
 	const struct view *only_view; /* if it can hold no other */
 	bool carries_notes;           /* otherwise the caller passes them on */
@@ -18,6 +21,9 @@ struct format {
 	void (*begin)(struct printer *printer, const struct table *table);
 	void (*rows)(struct printer *printer, const struct table *table);
 	void (*end)(struct printer *printer, const struct table *table);
+	/* In place of those, for a format that is no table. Its view only names what it reads. */
+	int (*write)(FILE *out, const struct store *store, const struct query *query,
+		     struct table *notes);
 };
 
 /* Set the first three, and zero the rest. */
@@ -31,13 +37,19 @@ struct printer {
 	struct map notes; /* those that people have been told */
 };
 
-extern const struct format format_text, format_csv, format_json, format_folded;
+extern const struct format format_text, format_csv, format_json, format_folded, format_pprof,
+	format_trace, format_openmetrics;
 
 /* NULL if there is none. */
 const struct format *format_find(const char *name);
+const struct format *format_of_path(const char *path);
 
-/* Makes a zeroed table pass its rows to the printer as they come, if the format allows that. */
-void printer_attach(struct printer *printer, struct table *table);
+/*
+ * Runs a view into a zeroed table, and prints the rows of a long one as they come. Pass the table
+ * on to printer_print. [holds the read lock]
+ */
+int printer_run(struct printer *printer, const struct store *store, const struct view *view,
+		const struct query *query, struct table *table);
 /* Prints the table, or what is left of it, and flushes. */
 int printer_print(struct printer *printer, const struct table *table);
 
@@ -47,5 +59,6 @@ void printer_free(struct printer *printer);
 
 /* For the formats: a number as scripts read it. */
 void print_number(FILE *out, const struct column *column, struct cell cell);
+void json_print_string(FILE *out, const char *text);
 
 #endif

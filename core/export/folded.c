@@ -20,6 +20,8 @@ static void rows(struct printer *printer, const struct table *table)
 	buffer_free(&line);
 }
 
-const struct format format_folded = {
-	.name = "folded", .one_view = true, .only_view = &view_stacks, .rows = rows
-};
+const struct format format_folded = { .name = "folded",
+				      .endings = ".folded",
+				      .one_view = true,
+				      .only_view = &view_stacks,
+				      .rows = rows };

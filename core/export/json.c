@@ -7,7 +7,7 @@
 #define SCHEMA 1
 
 /* A byte that is not UTF-8 has no form in JSON, so it becomes the four characters \xNN. */
-static void print_string(FILE *out, const char *text)
+void json_print_string(FILE *out, const char *text)
 {
 	fputc('"', out);
 	while (*text) {
@@ -40,7 +40,7 @@ static void begin(struct printer *printer, const struct table *table)
 	VEC_EACH(note, &table->notes) {
 		if (note != table->notes.items)
 			fputc(',', out);
-		print_string(out, *note);
+		json_print_string(out, *note);
 	}
 	fputs("],\"rows\":[", out);
 }
@@ -57,7 +57,7 @@ static void rows(struct printer *printer, const struct table *table)
 			if (!cell.known)
 				fputs("null", out);
 			else if (column->type == COLUMN_TEXT)
-				print_string(out, table_text(table, row, i));
+				json_print_string(out, table_text(table, row, i));
 			else
 				print_number(out, column, cell);
 		}

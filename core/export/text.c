@@ -123,6 +123,7 @@ static void end(struct printer *printer, const struct table *table)
 }
 
 const struct format format_text = { .name = "text",
+				    .endings = ".txt",
 				    .for_people = true,
 				    .carries_notes = true,
 				    .begin = begin,

@@ -139,6 +139,7 @@ static void note_state(struct reading *reading, const struct chunk *end)
 	else if (end->rows)
 		store_add_note(store, "The recording ends at %s, where it reached its size limit.",
 			       format_moment(store->end_ns, MS).text);
+	store->is_from_file = true;
 	if (reading->partly)
 		store_confine(store, reading->options->from_ns, reading->options->to_ns);
 }

@@ -51,7 +51,7 @@ static void add_definitions(const struct store *store, struct batch *batch)
 		BATCH_ADD(batch, facts, *fact);
 }
 
-/* The last stretch also takes the rows that are ahead of the store's end. */
+/* At the store's end it also takes the rows that are ahead of that. */
 static void add_rows(const struct store *store, struct cursor *cursors, struct batch *batch)
 {
 	int64_t until_ns = batch->end_ns < store->end_ns ? batch->end_ns : FOREVER;
@@ -62,18 +62,18 @@ static void add_rows(const struct store *store, struct cursor *cursors, struct b
 				  (struct track_row){ store->tracks.items[i]->def.id, *at->row });
 }
 
-static int write_all(const struct store *store, struct cursor *cursors,
-		     struct destination *destination, struct error *error)
+static int write_all(const struct store *store, int64_t from_ns, int64_t to_ns,
+		     struct cursor *cursors, struct destination *destination, struct error *error)
 {
 	struct encoder encoder = { 0 };
-	struct batch batch = { .begin_ns = store->begin_ns, .end_ns = store->begin_ns };
+	struct batch batch = { .begin_ns = from_ns, .end_ns = from_ns };
 	struct buffer out = { 0 };
-	int64_t stretch_ns = MAX((store->end_ns - store->begin_ns) / MOST_STRETCHES, SECOND);
+	int64_t stretch_ns = MAX((to_ns - from_ns) / MOST_STRETCHES, SECOND);
 	add_definitions(store, &batch);
 	int err = 0;
 	for (bool last = false; !err && !last;) {
-		batch.end_ns = MIN(batch.end_ns + stretch_ns, store->end_ns);
-		last = batch.end_ns == store->end_ns;
+		batch.end_ns = MIN(batch.end_ns + stretch_ns, to_ns);
+		last = batch.end_ns == to_ns;
 		add_rows(store, cursors, &batch);
 		if (batch.failed || encode_batch(&encoder, &batch, &out) != 0 ||
 		    (last && encode_end(&encoder, false, &out) != 0))
@@ -89,18 +89,21 @@ static int write_all(const struct store *store, struct cursor *cursors,
 	return err;
 }
 
-int64_t store_save(const struct store *store, const char *path, struct error *error)
+int64_t store_save(const struct store *store, int64_t from_ns, int64_t to_ns, const char *path,
+		   struct error *error)
 {
+	from_ns = CLAMP(from_ns, store->begin_ns, store->end_ns);
+	to_ns = CLAMP(to_ns, from_ns, store->end_ns);
 	struct cursor *cursors = calloc(store->tracks.count + 1, sizeof(*cursors));
 	if (!cursors)
 		return error_no_memory(error);
 	for (size_t i = 0; i < store->tracks.count; i++)
-		cursors[i] = series_from(&store->tracks.items[i]->series, store->begin_ns);
+		cursors[i] = series_from(&store->tracks.items[i]->series, from_ns);
 
 	struct destination destination;
 	int err = destination_open(&destination, path, error);
 	if (!err)
-		err = write_all(store, cursors, &destination, error);
+		err = write_all(store, from_ns, to_ns, cursors, &destination, error);
 	if (!err)
 		err = destination_commit(&destination, error);
 	int closing = destination_close(&destination, err ? &(struct error){ 0 } : error);

@@ -36,7 +36,8 @@ int writer_stopped_fd(const struct writer *writer);
 bool writer_lost_its_reader(const struct writer *writer);
 const char *writer_problem(const struct writer *writer);
 
-/* save.c: writes all that a store holds, and returns the file's size. [holds the read lock] */
-int64_t store_save(const struct store *store, const char *path, struct error *error);
+/* save.c: writes a range of a store, and returns the file's size. [holds the read lock] */
+int64_t store_save(const struct store *store, int64_t from_ns, int64_t to_ns, const char *path,
+		   struct error *error);
 
 #endif

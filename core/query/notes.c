@@ -168,6 +168,9 @@ void query_add_notes(const struct store *store, const struct view *view, const s
 			   "(%s); set TMPDIR, or raise memory_limit.",
 			   format_moment(store->begin_ns, MS).text,
 			   strerror(-store->pool.spill_error));
+	else if (query->from_ns < store->begin_ns && store->is_from_file)
+		table_note(table, "This recording holds its run from %s on.",
+			   format_moment(store->begin_ns, MS).text);
 	else if (query->from_ns < store->begin_ns)
 		table_note(table,
 			   "The time before %s is no longer in memory; raise memory_limit to keep "

@@ -10,8 +10,9 @@ const struct view *const views[] = {
 	&view_summary, &view_findings, &view_hotspots,  &view_processes,   &view_threads,
 	&view_states,  &view_cpus,     &view_load,      &view_concurrency, &view_locks,
 	&view_holders, &view_waits,    &view_deadlocks, &view_slices,      &view_counters,
-	&view_tracks,  &view_tree,     &view_calls,     &view_source,      &view_stacks,
-	&view_events,  &view_stat,     &view_metrics,   &view_facts,       NULL
+	&view_series,  &view_tracks,   &view_tree,      &view_calls,       &view_source,
+	&view_stacks,  &view_events,   &view_stat,      &view_metrics,     &view_facts,
+	NULL
 };
 
 int view_find(const char *name, const struct view **out, struct error *error)

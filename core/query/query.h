@@ -76,7 +76,7 @@ struct view {
 extern const struct view view_summary, view_hotspots, view_threads, view_cpus, view_slices,
 	view_counters, view_tracks, view_stacks, view_facts, view_tree, view_calls, view_source,
 	view_findings, view_locks, view_holders, view_waits, view_deadlocks, view_concurrency,
-	view_load, view_states, view_processes, view_stat, view_metrics, view_events;
+	view_load, view_states, view_processes, view_stat, view_metrics, view_events, view_series;
 
 /* How often a track's events came in a range, and how long its slices were there. */
 struct tempo {

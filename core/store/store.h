@@ -65,7 +65,7 @@ struct store_options {
 struct store {
 	pthread_rwlock_t lock;
 	struct pool pool;
-	bool demangle, without_rows;
+	bool demangle, without_rows, is_from_file;
 	int64_t samples_added, lost_added; /* since the start, evicted or not */
 	int64_t begin_ns, end_ns;          /* earlier time has been evicted */
 	uint64_t version;                  /* rises with every batch */

@@ -1,5 +1,5 @@
 """`make test-guest` runs these in a network namespace of their own."""
-import socket
+import os
 import subprocess
 
 import pytest
@@ -7,8 +7,8 @@ from guest import BACKPORTS, PACKAGES, Guest
 
 
 def booted(folder, *description):
-    if [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))]:
-        pytest.exit("adb scans the local ports; run these with `make test-guest`", 2)
+    if not os.environ.get("LANETOP_NETWORK_IS_OURS"):
+        pytest.skip("adb scans the local ports, so this needs the network namespace that `make test-guest` makes")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     guest = Guest(folder, *description)
     try:

@@ -87,7 +87,7 @@ struct filter panes_current_filter(const struct screen *screen)
 					      : screen->options->query.filter;
 }
 
-static void form_question(struct screen *screen, struct question *question)
+void panes_form_question(struct screen *screen, struct question *question)
 {
 	struct span span = viewport_subject(&screen->view);
 	memset(question, 0, sizeof(*question));
@@ -122,7 +122,7 @@ bool panes_ask(struct screen *screen)
 	struct panes *panes = &screen->panes;
 	const struct answer *answer = &panes->answer;
 	struct question question;
-	form_question(screen, &question);
+	panes_form_question(screen, &question);
 	output_follow(screen);
 
 	/* Time that merely passes must not cancel a query, or a slow one would never be answered.
@@ -153,7 +153,7 @@ struct table *pane_table(struct screen *screen)
 {
 	struct answer *answer = &screen->panes.answer;
 	struct question question;
-	form_question(screen, &question);
+	panes_form_question(screen, &question);
 	/* An answer for other tags or another time has the right columns, and its caption says what
 	 * it is of. */
 	bool fits = answer->question.view == question.view &&

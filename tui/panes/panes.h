@@ -80,6 +80,7 @@ int panes_open(struct screen *screen);
 void panes_close(struct panes *panes);
 /* Gives the worker the current pane's question if its answer is stale; true if it did. */
 bool panes_ask(struct screen *screen);
+void panes_form_question(struct screen *screen, struct question *question);
 void panes_take_answer(struct screen *screen);
 void panes_draw(struct screen *screen);
 void panes_show(struct screen *screen, const struct pane *pane);
