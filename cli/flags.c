@@ -308,7 +308,7 @@ const struct flag flags[] = {
 	{ "tid", 't', COLLECT, "TID,...", "Attach to threads", INTO(take_list, threads) },
 	{ "app", 0, COLLECT, "PACKAGE", "An Android app; waits for it to start",
 	  INTO(take_text, target.app) },
-	{ "all", 'a', COLLECT, NULL, "The whole machine; the default, except for record",
+	{ "all", 'a', COLLECT, NULL, "The whole machine; the default, except for record and stat",
 	  INTO(take_true, target.all) },
 	{ "cgroup", 0, COLLECT, "PATH", "The processes of a cgroup and of those below it",
 	  INTO(take_text, target.cgroup) },

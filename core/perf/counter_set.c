@@ -285,9 +285,12 @@ int64_t counting_follow(struct perf *perf, int64_t now_ns)
 				note_failure(perf, open_on_threads(perf, set, false));
 			set->newest_id = newest_id;
 			set->looks_again = is_new;
+			/* The first look reads every process, so one dear look says nothing yet. */
+			int64_t cost_ns = clock_thread_cpu_ns() - before_ns;
 			set->follow_ns =
 				now_ns + MAX(FOLLOW_PERIOD_NS,
-					     (clock_thread_cpu_ns() - before_ns) * FOLLOW_DUTY);
+					     MIN(cost_ns, set->follow_cost_ns) * FOLLOW_DUTY);
+			set->follow_cost_ns = cost_ns;
 		}
 		next_ns = MIN(next_ns, set->follow_ns);
 	}

@@ -54,7 +54,7 @@ struct counter_set {
 	struct map places;
 	struct subject reference; /* of the time that counting by thread should cover */
 	double reference_ns;
-	int64_t opened_ns, follow_ns, newest_id;
+	int64_t opened_ns, follow_ns, follow_cost_ns, newest_id;
 };
 
 struct counter_set *counter_set_of(const struct perf *perf, const void *owner);

@@ -28,6 +28,7 @@ static void take_modifiers(char *name, struct event_code *code)
 	code->user = !strpbrk(letters, "ukh") || strchr(letters, 'u');
 	code->kernel = !strpbrk(letters, "ukh") || strchr(letters, 'k');
 	code->hypervisor = strchr(letters, 'h') != NULL;
+	code->with_guest = strchr(letters, 'G') != NULL;
 	code->not_guest = strchr(letters, 'H') && !strchr(letters, 'G');
 	code->not_host = strchr(letters, 'G') && !strchr(letters, 'H');
 	for (const char *letter = letters; *letter; letter++)
@@ -245,7 +246,8 @@ void event_code_set_modes(const struct event_code *code, struct perf_event_attr 
 	attr->exclude_kernel = attr->exclude_callchain_kernel = !code->kernel;
 	/* Most PMUs outside the cores refuse to leave anything out. */
 	attr->exclude_hv = !code->hypervisor && (!pmu || pmu->is_core);
-	attr->exclude_guest = code->not_guest;
+	/* Apple's cores count only without guests. */
+	attr->exclude_guest = code->not_guest || (pmu && pmu->is_core && !code->with_guest);
 	attr->exclude_host = code->not_host;
 }
 

@@ -14,7 +14,7 @@ struct event_code {
 	struct encoding on[MOST_ENCODINGS];
 	size_t count;
 	bool user, kernel, hypervisor; /* the modes that the modifiers leave */
-	bool not_guest, not_host;
+	bool with_guest, not_guest, not_host;
 	unsigned precise;
 	struct tracepoint *tracepoint; /* the caller closes it */
 };

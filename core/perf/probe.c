@@ -166,6 +166,10 @@ static int configure_named(struct event *event, uint32_t *result_flags, struct e
 	set_rate(attr, code, &event->request);
 	err = event_settle(code, attr, event->request.event, result_flags, error);
 	set_fields(attr, &event->request);
+	if (err == -ENOENT && !code->precise &&
+	    perf_probe_counting(event->request.event, &(bool){ false }, &(struct error){ 0 }) == 0)
+		error_format(error, "'%s' cannot be sampled here; count it with `lanetop stat`",
+			     event->request.event);
 	return err;
 }
 

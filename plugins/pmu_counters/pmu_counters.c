@@ -230,6 +230,10 @@ static int set_up(struct pmu_counters *plugin)
 	int err = host->option_number(host, "top_down") ? add_top_down(plugin, &fates) : 0;
 	if (!err)
 		err = add_events(plugin, host->option_text(host, "events"), false, &fates);
+	if (!err && !plugin->named_count) {
+		host->explain(host, "name an event to count, such as task-clock");
+		err = -EDOM;
+	}
 	if (!err)
 		err = metrics_add_users(plugin);
 	if (!err)

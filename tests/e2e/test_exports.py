@@ -119,7 +119,7 @@ def test_openmetrics_replaces_its_file_each_interval(kit):
             seen[path.read_text()] = True
     assert kit.finish(process).status == 0 and len(seen) >= 3 and all(text.endswith("# EOF\n") for text in seen)
     metrics = check_metrics(list(seen)[1])
-    assert metrics["lanetop_run_duration_seconds"] == 0.2 and not list(kit.folder.glob(".lanetop*"))
+    assert metrics['lanetop_run_duration_seconds{event="cpu-clock"}'] == 0.2 and not list(kit.folder.glob(".lanetop*"))
     assert any(re.match(r'lanetop_locks_wait_seconds\{.*object="queue_mu"', name) for name in metrics)
 
 

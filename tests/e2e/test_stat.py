@@ -133,6 +133,7 @@ def test_the_commands_status_and_output_are_its_own(kit):
     (["-e", "task-clock,instrucions"], ["'instructions'"]),
     (["-e", "cycles:x"], ["'cycles'"]),
     (["-e", "nothing/event=1/"], ["unknown event"]),
+    (["-e", ""], ["name an event"]),
     (["-e", "{cs,faults"], ["brace"]),
     (["-e", "cs},faults"], ["brace"]),
     (["-e", "x" * 200], ["too long"]),
