@@ -74,6 +74,8 @@ $(BUILD)/obj/%.o: %.c GNUmakefile | $(BUILD)/libraries-found
 	@mkdir -p $(@D)
 	$(COMPILE) $(INCLUDES) -c -o $@ $<
 
+$(BUILD)/obj/core/export/html.o: $(wildcard core/export/page/*)
+
 $(BUILD)/libraries-found:
 	@$(if $(SYSROOT),,packaging/packages check build)
 	@mkdir -p $(@D) && touch $@
@@ -125,6 +127,7 @@ lint:
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
 		xargs -P$(JOBS) -n4 sh -c 'clang-tidy --quiet "$$@" -- $$FLAGS 2>/dev/null' sh
 	shellcheck $$(grep -rlIE '^#(!/bin/(ba)?sh| shellcheck shell)' .ci packaging tests)
+	NODE_PATH=/usr/share/nodejs eslint --format unix core/export/page
 	zsh -n packaging/completions/lanetop.zsh
 	$(PYTHON) -m flake8 tests docs
 	for page in man/*; do ! man --warnings -l $$page 2>&1 >/dev/null | grep . || exit 1; done

@@ -211,11 +211,12 @@ TAKER(take_views)
 TAKER(take_format)
 {
 	options->format = format_find(value ? value : flag->name);
-	return options->format ? 0
-			       : error_set(error, -EUSAGE,
-					   "unknown format '%s'; use text, csv, json, folded, "
-					   "pprof, trace or openmetrics",
-					   value);
+	return options->format
+		       ? 0
+		       : error_set(error, -EUSAGE,
+				   "unknown format '%s'; use text, csv, json, html, folded, "
+				   "pprof, trace or openmetrics",
+				   value);
 }
 
 TAKER(take_limit)
@@ -362,8 +363,8 @@ const struct flag flags[] = {
 	  INTO(take_true, headless) },
 	{ "view", 0, TABLES | FOR_STAT, "A,B", "These views (summary,findings,hotspots,threads)",
 	  .take = take_views },
-	{ "format", 0, PRINT, "FORMAT", "text, csv, json, folded, pprof, trace or openmetrics",
-	  .take = take_format },
+	{ "format", 0, PRINT, "FORMAT",
+	  "text, csv, json, html, folded, pprof, trace or openmetrics", .take = take_format },
 	{ "csv", 0, PRINT, NULL, "The same as --format csv", .take = take_format },
 	{ "limit", 0, TABLES | FOR_STAT, "ROWS", "At most this many rows (30 in text); 0 for all",
 	  .take = take_limit },

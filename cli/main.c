@@ -22,7 +22,7 @@ const struct command commands[] = {
 	{ "diff", FOR_DIFF, false, 2, "diff BEFORE AFTER [OPTIONS]",
 	  "What changed between two recordings", command_diff },
 	{ "export", FOR_REPORT, false, 1, "export [-i FILE] [--format FORMAT] [-o OUT]",
-	  "Write a recording as pprof, trace, folded or csv", command_export },
+	  "Write a recording as html, pprof, trace, folded or csv", command_export },
 	{ "list", FOR_LIST, false, 1, "list [events|plugins|presets|views]",
 	  "What there is to choose from", command_list },
 	{ "config", FOR_CONFIG, false, 0, "config [OPTIONS]", "Print the settings in force",

@@ -33,8 +33,8 @@ int command_export(struct options *options, struct error *error)
 	    !VEC_PUSH(&options->views, options->format->only_view))
 		return error_no_memory(error);
 	if (!options->format || options->format->for_people)
-		return error_set(
-			error, -EUSAGE,
-			"export needs a format; add --format pprof, trace, folded, csv or json");
+		return error_set(error, -EUSAGE,
+				 "export needs a format; add --format html, pprof, trace, folded, "
+				 "csv or json");
 	return command_report(options, error);
 }

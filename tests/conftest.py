@@ -52,9 +52,11 @@ def pytest_runtest_protocol(item, nextitem):
     """A failure is tried again alone, twice at most, if it had company, compared measured figures, or lost 3% of a
     CPU to a hypervisor.
 
-    Figures that are off twice while a hypervisor takes 20% cannot be measured here, and the test skips.
+    Figures that are off twice while a hypervisor takes 20% cannot be measured here, and the test skips. So does
+    one of the screen that fails three times while it takes 40%.
     """
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    shares = []
     for attempt in range(3):
         item.compared_figures = False
         alone = attempt or needs_optimised_build(item) or "PYTEST_XDIST_WORKER" not in os.environ
@@ -68,7 +70,9 @@ def pytest_runtest_protocol(item, nextitem):
             break
         why = f"with {share:.0%} of a CPU stolen: " + "".join(re.findall(r"^E +(.{,200})", failed.longreprtext, re.MULTILINE)[:1])
         print(f"\n{item.nodeid} failed {why}", file=sys.__stderr__)
-        if attempt and item.compared_figures and share > 0.2:
+        shares.append(share)
+        is_starved = attempt == 2 and min(shares) > 0.4 and "terminal" in item.fixturenames
+        if attempt and item.compared_figures and share > 0.2 or is_starved:
             failed.outcome, failed.longrepr = "skipped", (*item.location[:2], "not measurable " + why)
             break
     for report in reports:

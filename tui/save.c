@@ -78,7 +78,8 @@ static void export_as(struct screen *screen, const char *typed)
 	struct replacement file;
 	if (!printer.format) {
 		screen_say(screen, true,
-			   "End the name in .csv or .txt for this pane, or in .pprof, .trace or "
+			   "End the name in .csv or .txt for this pane, or in .html, .pprof, "
+			   ".trace or "
 			   ".folded.");
 		return;
 	}
@@ -102,7 +103,7 @@ static void export_as(struct screen *screen, const char *typed)
 void export_begin(struct screen *screen)
 {
 	prompt_open(screen,
-		    (struct prompt){ "Export as (.csv .txt .pprof .trace .folded)",
+		    (struct prompt){ "Export as (.csv .txt .html .pprof .trace .folded)",
 				     .ended = export_as },
 		    "lanetop.csv");
 }

@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 
-static const struct format *const formats[] = { &format_text,       &format_csv,   &format_json,
-						&format_folded,     &format_pprof, &format_trace,
-						&format_openmetrics };
+static const struct format *const formats[] = { &format_text,        &format_csv,   &format_json,
+						&format_folded,      &format_pprof, &format_trace,
+						&format_openmetrics, &format_html };
 
 const struct format *format_find(const char *name)
 {

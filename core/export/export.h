@@ -38,7 +38,7 @@ struct printer {
 };
 
 extern const struct format format_text, format_csv, format_json, format_folded, format_pprof,
-	format_trace, format_openmetrics;
+	format_trace, format_openmetrics, format_html;
 
 /* NULL if there is none. */
 const struct format *format_find(const char *name);

@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 #include <time.h>
-#include <zlib.h>
 
 #include "base/text.h"
 #include "export/export.h"
+#include "export/gzip.h"
 #include "query/frames.h"
 #include "query/waiting.h"
 
@@ -215,29 +215,6 @@ static int add_event(struct encoder *encoder, const struct store *store, struct 
 	return err;
 }
 
-static int write_gzipped(FILE *out, const struct buffer *data)
-{
-	enum {
-		WINDOW_BITS = 15,
-		AS_GZIP = 16,
-		MEMORY_LEVEL = 8
-	};
-	z_stream stream = { .next_in = (Bytef *)data->data, .avail_in = (uInt)data->size };
-	if (data->failed || data->size > UINT32_MAX ||
-	    deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, WINDOW_BITS + AS_GZIP,
-			 MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-		return -ENOMEM;
-	for (int status = Z_OK; status == Z_OK;) {
-		Bytef block[16 * KIB];
-		stream.next_out = block;
-		stream.avail_out = sizeof(block);
-		status = deflate(&stream, Z_FINISH);
-		fwrite(block, 1, sizeof(block) - stream.avail_out, out);
-	}
-	deflateEnd(&stream);
-	return 0;
-}
-
 static int write_profile(FILE *out, const struct store *store, const struct query *query,
 			 struct table *notes)
 {
@@ -260,7 +237,13 @@ static int write_profile(FILE *out, const struct store *store, const struct quer
 	add_number(&encoder.out, DURATION_NS, (uint64_t)(query->to_ns - query->from_ns));
 	VEC_EACH(note, &notes->notes)
 		add_number(&encoder.out, COMMENT, string_id(&encoder, *note));
-	err = err ? err : write_gzipped(out, &encoder.out);
+	struct buffer packed = { 0 };
+	err = err                  ? err
+	      : encoder.out.failed ? -ENOMEM
+				   : gzip_append(&packed, encoder.out.data, encoder.out.size);
+	if (!err)
+		fwrite(packed.data, 1, packed.size, out);
+	buffer_free(&packed);
 	buffer_free(&encoder.out);
 	map_free(&encoder.strings);
 	map_free(&encoder.mappings);

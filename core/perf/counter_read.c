@@ -5,8 +5,6 @@
 
 #include "perf/counter_set.h"
 
-/* A thread's counters for each CPU are read one after another, so their times differ a little. */
-#define SKEW_SHARE 0.01
 #define UNCOVERED_SHARE 0.02
 #define UNCOVERED_NS (50 * MS)
 
@@ -41,23 +39,28 @@ static void read_counters(struct subject *subject)
 	}
 }
 
-/* Of one event. A thread's counter is enabled wherever the thread runs, and runs on its CPU alone.
+/*
+ * Of one event. A thread's counter is enabled wherever the thread runs, and runs on its CPU alone.
+ * They are read one after another, so only the least of their enabled times is sure to be covered.
  */
 struct times {
-	double enabled_ns, running_ns;
+	double least_enabled_ns, all_running_ns; /* since the start */
+	double enabled_ns, running_ns;           /* since the last reading */
 	size_t counters;
 	double factor;
 };
 
-static void settle_times(const struct counted *event, struct times *times, double *waited_ns)
+static void settle_times(const struct counted *event, struct times *times, struct arrears *arrears)
 {
-	double slack_ns = times->counters > 1 ? SKEW_SHARE * times->enabled_ns : 0;
-	if (event->is_partial || times->running_ns + slack_ns >= times->enabled_ns)
-		times->enabled_ns = times->running_ns;
+	double missed_ns = event->is_partial ? 0
+					     : MAX(times->least_enabled_ns - times->all_running_ns,
+						   arrears->missed_ns);
+	times->enabled_ns = times->running_ns + missed_ns - arrears->missed_ns;
+	arrears->missed_ns = missed_ns;
 	/* A stretch in which it had no turn at all is made up for by the next. */
-	*waited_ns += times->enabled_ns;
-	times->factor = times->running_ns > 0 ? *waited_ns / times->running_ns : 1;
-	*waited_ns = times->running_ns > 0 ? 0 : *waited_ns;
+	arrears->waited_ns += times->enabled_ns;
+	times->factor = times->running_ns > 0 ? arrears->waited_ns / times->running_ns : 1;
+	arrears->waited_ns = times->running_ns > 0 ? 0 : arrears->waited_ns;
 }
 
 void subject_read(struct counter_set *set, struct subject *subject)
@@ -66,16 +69,20 @@ void subject_read(struct counter_set *set, struct subject *subject)
 	read_counters(subject);
 	VEC_EACH(counter, &subject->counters) {
 		struct times *of_event = &times[counter->event];
-		of_event->enabled_ns = MAX(of_event->enabled_ns, (double)counter->added.enabled_ns);
+		if (!of_event->counters++ ||
+		    (double)counter->last.enabled_ns < of_event->least_enabled_ns)
+			of_event->least_enabled_ns = (double)counter->last.enabled_ns;
+		of_event->all_running_ns += (double)counter->last.running_ns;
 		of_event->running_ns += (double)counter->added.running_ns;
-		of_event->counters++;
 	}
-	size_t longest = 0;
-	for (size_t i = 0; i < set->events.count; i++) {
-		if (subject->tid < 0 && times[i].counters > 1) /* the boxes of one package */
+	size_t clock = 0; /* the event whose enabled time stands for all */
+	for (size_t i = set->events.count; i--;) {
+		if (subject->tid < 0 && times[i].counters > 1) { /* the boxes of one package */
 			times[i].running_ns /= (double)times[i].counters;
-		settle_times(&set->events.items[i], &times[i], &subject->waited_ns[i]);
-		longest = times[i].enabled_ns > times[longest].enabled_ns ? i : longest;
+			times[i].all_running_ns /= (double)times[i].counters;
+		}
+		settle_times(&set->events.items[i], &times[i], &subject->arrears[i]);
+		clock = times[i].counters && !set->events.items[i].is_partial ? i : clock;
 	}
 	VEC_EACH(counter, &subject->counters) {
 		const struct times *of_event = &times[counter->event];
@@ -98,7 +105,7 @@ void subject_read(struct counter_set *set, struct subject *subject)
 				(double)counter->added.count * counter->scale * of_event->factor;
 			count->added_missed_ns +=
 				share * (of_event->enabled_ns - of_event->running_ns);
-			if (counter->event == longest)
+			if (counter->event == clock)
 				places[i]->reading.added_enabled_ns += share * of_event->enabled_ns;
 		}
 	}

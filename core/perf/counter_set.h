@@ -33,7 +33,10 @@ struct subject {
 	int32_t tid;
 	int cpu;
 	VEC(struct counter) counters;
-	double waited_ns[MOST_COUNTED]; /* enabled, since the event last had a counter */
+	struct arrears {
+		double missed_ns; /* without a counter, since the start */
+		double waited_ns; /* enabled, since the event last had one */
+	} arrears[MOST_COUNTED];
 };
 
 /* What a plugin gets a reading of. */

@@ -185,3 +185,13 @@ def test_findings_without_the_split(kit, cpu, changes, words):
     result = stat(kit, "--preset", "microarch")
     assert [words in row["text"] for row in result.rows("findings")] == ([True] if words else [])
     assert "no top-down split" in result.notes("metrics")
+
+
+@needs_cpus_0_and_1
+def test_scaling_on_several_kinds_of_core_with_children(kit, cpu):
+    command = big_and_little(kit, cpu)
+    for number in (0, 1):
+        cpu.generic({"instructions": 2}, share=0.5, cpu=number)
+    result = stat(kit, "-e", "task-clock,instructions", command=command)
+    assert rates(result)["instructions"] == pytest.approx(2, rel=0.03)
+    assert result.rows("stat")[1]["enabled_pct"] == pytest.approx(50, abs=2)

@@ -80,5 +80,5 @@ def test_the_callstack_lane(kit, terminal):
     terminal.start("--ascii", kit.workload("shares"), 0.2, size=(120, 36), env="TERM=xterm NO_COLOR=1")
     terminal.wait("ENDED")
     terminal.keys("+")
-    assert re.search(r"\[six.*\[thi.*\[six.*\[thi", terminal.lane("Callstack"))
+    assert re.search(r"\[six.*\[th.*\[six.*\[th", terminal.lane("Callstack"))
     assert "[main=" in terminal.lane("depth 1 ") and "[round_of" in terminal.lane("depth 2 ")

@@ -1,0 +1,9 @@
+#ifndef EXPORT_GZIP_H
+#define EXPORT_GZIP_H
+
+#include "base/buffer.h"
+
+/* Appends the data as a gzip file. */
+int gzip_append(struct buffer *out, const void *data, size_t size_bytes);
+
+#endif
