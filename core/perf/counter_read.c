@@ -5,6 +5,7 @@
 
 #include "perf/counter_set.h"
 
+#define SKEW_SHARE 0.005 /* a thread's counters for each CPU do not start and stop at once */
 #define UNCOVERED_SHARE 0.02
 #define UNCOVERED_NS (50 * MS)
 
@@ -39,22 +40,21 @@ static void read_counters(struct subject *subject)
 	}
 }
 
-/*
- * Of one event. A thread's counter is enabled wherever the thread runs, and runs on its CPU alone.
- * They are read one after another, so only the least of their enabled times is sure to be covered.
- */
+/* Of one event. */
 struct times {
-	double least_enabled_ns, all_running_ns; /* since the start */
-	double enabled_ns, running_ns;           /* since the last reading */
+	double all_enabled_ns, all_running_ns; /* since the start */
+	double enabled_ns, running_ns;         /* since the last reading */
 	size_t counters;
 	double factor;
 };
 
 static void settle_times(const struct counted *event, struct times *times, struct arrears *arrears)
 {
-	double missed_ns = event->is_partial ? 0
-					     : MAX(times->least_enabled_ns - times->all_running_ns,
-						   arrears->missed_ns);
+	double missed_ns = times->all_enabled_ns - times->all_running_ns;
+	if (event->is_partial ||
+	    (times->counters > 1 && missed_ns < SKEW_SHARE * times->all_enabled_ns))
+		missed_ns = 0;
+	missed_ns = MAX(missed_ns, arrears->missed_ns);
 	times->enabled_ns = times->running_ns + missed_ns - arrears->missed_ns;
 	arrears->missed_ns = missed_ns;
 	/* A stretch in which it had no turn at all is made up for by the next. */
@@ -66,12 +66,17 @@ static void settle_times(const struct counted *event, struct times *times, struc
 void subject_read(struct counter_set *set, struct subject *subject)
 {
 	struct times times[MOST_COUNTED] = { 0 };
+	struct counter_values on_any_cpu = { 0 };
+	/* First, so that the time between the reads never looks like time without a counter. */
+	if (subject->clock_fd >= 0 && read(subject->clock_fd, &on_any_cpu, sizeof(on_any_cpu)) < 0)
+		on_any_cpu.enabled_ns = 0;
 	read_counters(subject);
 	VEC_EACH(counter, &subject->counters) {
 		struct times *of_event = &times[counter->event];
-		if (!of_event->counters++ ||
-		    (double)counter->last.enabled_ns < of_event->least_enabled_ns)
-			of_event->least_enabled_ns = (double)counter->last.enabled_ns;
+		of_event->counters++;
+		of_event->all_enabled_ns =
+			(double)(subject->tid > 0 && counter->cpu >= 0 ? on_any_cpu : counter->last)
+				.enabled_ns;
 		of_event->all_running_ns += (double)counter->last.running_ns;
 		of_event->running_ns += (double)counter->added.running_ns;
 	}

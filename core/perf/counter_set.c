@@ -26,7 +26,7 @@ static struct counter_set *add_set(struct perf *perf, const void *owner)
 	struct counter_set *set = counter_set_of(perf, owner);
 	if (set || !VEC_RESERVE(&perf->counter_sets, 1) || !(set = calloc(1, sizeof(*set))))
 		return set;
-	*set = (struct counter_set){ owner, .cgroup_fd = -1 };
+	*set = (struct counter_set){ owner, .cgroup_fd = -1, .reference.clock_fd = -1 };
 	return perf->counter_sets.items[perf->counter_sets.count++] = set;
 }
 
@@ -118,17 +118,25 @@ static bool needs_each_cpu(const struct counter_set *set, size_t first, size_t e
 	return needs;
 }
 
+static struct perf_event_attr attr_on_subject(const struct perf *perf,
+					      const struct counter_set *set,
+					      const struct subject *subject,
+					      struct perf_event_attr attr)
+{
+	const struct target *target = perf->options.target;
+	attr.inherit =
+		subject->tid > 0 && target->inherit && !(set->flags & LANETOP_COUNT_PER_THREAD);
+	attr.enable_on_exec = set->starts_at_exec && launch_is_held(&target->launch);
+	return attr;
+}
+
 static int open_group(struct perf *perf, struct counter_set *set, struct subject *subject,
 		      size_t first, size_t end, int cpu)
 {
-	const struct target *target = perf->options.target;
 	int leader_fd = -1;
 	for (size_t i = first; i < end; i++) {
 		const struct counted *event = &set->events.items[i];
-		struct perf_event_attr attr = event->attr;
-		attr.inherit = subject->tid > 0 && target->inherit &&
-			       !(set->flags & LANETOP_COUNT_PER_THREAD);
-		attr.enable_on_exec = set->starts_at_exec && launch_is_held(&target->launch);
+		struct perf_event_attr attr = attr_on_subject(perf, set, subject, event->attr);
 		for (size_t on = 0; on < event->code.count; on++) {
 			const struct encoding *encoding = &event->code.on[on];
 			if (cpu >= 0 && encoding->pmu && !cpus_has(&encoding->pmu->cpus, cpu))
@@ -151,10 +159,25 @@ static int open_group(struct perf *perf, struct counter_set *set, struct subject
 
 static void enable_subject(const struct subject *subject, bool enable)
 {
+	if (!enable && subject->clock_fd >= 0)
+		ioctl(subject->clock_fd, PERF_EVENT_IOC_DISABLE, 0);
 	VEC_EACH(counter, &subject->counters)
 		if (counter->leads)
 			ioctl(counter->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
 			      0);
+	if (enable && subject->clock_fd >= 0)
+		ioctl(subject->clock_fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+static int open_clock(const struct perf *perf, const struct counter_set *set,
+		      struct subject *subject)
+{
+	struct perf_event_attr attr = attr_on_subject(perf, set, subject, attr_for_counting());
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_TASK_CLOCK;
+	attr.exclude_kernel = 1;
+	subject->clock_fd = attr_open(&attr, subject->tid, -1);
+	return MIN(subject->clock_fd, 0);
 }
 
 static int open_subject(struct perf *perf, struct counter_set *set, int32_t tid, int cpu)
@@ -165,8 +188,10 @@ static int open_subject(struct perf *perf, struct counter_set *set, int32_t tid,
 		free(subject);
 		return -ENOMEM;
 	}
-	*subject = (struct subject){ tid, .cpu = cpu };
-	int err = 0;
+	*subject = (struct subject){ tid, .cpu = cpu, .clock_fd = -1 };
+	int err = cpu < 0 && needs_each_cpu(set, 0, set->events.count)
+			  ? open_clock(perf, set, subject)
+			  : 0;
 	for (size_t first = 0, end = 0; !err && first < set->events.count; first = end) {
 		for (end++; end < set->events.count && set->events.items[end].in_group;)
 			end++;
@@ -336,6 +361,7 @@ void subject_free(struct subject *subject)
 	VEC_EACH(counter, &subject->counters)
 		close(counter->fd);
 	VEC_FREE(&subject->counters);
+	file_close(&subject->clock_fd);
 }
 
 void counting_close(struct perf *perf, const void *owner)

@@ -33,6 +33,9 @@ struct subject {
 	int32_t tid;
 	int cpu;
 	VEC(struct counter) counters;
+	/* For counters on each CPU: the kernel leaves the end of a child out of their enabled
+	 * times. */
+	int clock_fd;
 	struct arrears {
 		double missed_ns; /* without a counter, since the start */
 		double waited_ns; /* enabled, since the event last had one */
