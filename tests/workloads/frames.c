@@ -37,11 +37,16 @@ static KEEP void in_signal(void)
 		sink++;
 }
 
+/* Some CPUs hardly ever take an interrupt in a stub, unless they have to wait for its code. */
 static KEEP void in_plt(void)
 {
 	while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < seconds)
-		for (int i = 0; i < 1000000; i++)
+		for (int i = 0; i < 10000; i++) {
+#ifdef __x86_64__
+			__asm__ volatile("clflush sched_getcpu@PLT(%rip); mfence");
+#endif
 			sink += (unsigned)sched_getcpu();
+		}
 }
 
 /* Most of the buffer is never touched, which stops the kernel's copy at first. */
