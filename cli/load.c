@@ -1,8 +1,11 @@
 /* Opens the recording that a command is about. */
+#include <unistd.h>
+
 #include "base/system.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
-#include "file/reader.h"
+#include "file/input.h"
+#include "import/import.h"
 
 /* A file of this size shows progress from its start; a smaller one only if it turns out slow. */
 #define LARGE_BYTES ((int64_t)(4 * MIB))
@@ -35,7 +38,13 @@ int load_recording(const struct options *options, const char *path, struct store
 					 options->query.to_ns,
 					 show_progress,
 					 &loading };
-	int err = reader_load(path, &reader, out, error);
+	int fd;
+	int err = input_open(path, &fd, error);
+	if (!err)
+		err = import_recognises(fd) ? import_load(fd, path, &reader,
+							  &options->run.symbol_paths, out, error)
+					    : reader_load(fd, path, &reader, out, error);
+	file_close(&fd);
 	progress_clear(&loading.progress);
 	return err;
 }
@@ -51,7 +60,9 @@ int load_input(const struct options *options, struct store **out, struct error *
 
 const char *input_path(const struct options *options)
 {
-	return options->input            ? options->input
-	       : options->operands.count ? options->operands.items[0]
-					 : USUAL_RECORDING;
+	if (options->input || options->operands.count)
+		return options->input ? options->input : options->operands.items[0];
+	return access(USUAL_RECORDING, F_OK) != 0 && access("perf.data", F_OK) == 0
+		       ? "perf.data"
+		       : USUAL_RECORDING;
 }

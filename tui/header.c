@@ -194,7 +194,7 @@ static void draw_meters(struct screen *screen)
 
 	struct pen pen = pen_at(&screen->canvas, screen->layout.meters, 0);
 	const struct store *store = screen->store;
-	const struct track *waits = waits_marker(store);
+	const struct track *waits = waits_marker_of_kinds(store);
 	double used = level_of(store, LANETOP_ROLE_MEMORY_USED, span);
 	/* The later ones give way on a narrow screen. */
 	const struct meter meters[] = {

@@ -1,11 +1,8 @@
 #include "file/index.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "base/system.h"
 
 #define BLOCK_BYTES 65536
 
@@ -95,60 +92,20 @@ static int check_header(struct index *index, const char *path, struct error *err
 	index->skipped_bytes = sizeof(header);
 	if (read_chunk(index, sizeof(header), &first))
 		return 0;
-	if (memcmp(header.magic, "PERFILE2", sizeof(header.magic)) == 0)
-		return error_set(error, -ENOEXEC,
-				 "%s is a file of perf or Simpleperf, not a lanetop recording; "
-				 "read it with that tool",
-				 path);
-	return error_set(error, -ENOEXEC,
-			 "%s is not a lanetop recording; make one with `lanetop record`", path);
+	return error_set(
+		error, -ENOEXEC,
+		"%s is not a lanetop recording, nor a perf.data; make one with `lanetop record`",
+		path);
 }
 
-/* Chunks are not read in order, so a pipe is copied to a file first. */
-static int copy_to_file(int *fd)
+int index_open(struct index *index, int fd, const char *path, struct error *error)
 {
-	char block[BLOCK_BYTES];
-	int copy = file_open_temporary();
-	int err = copy < 0 ? copy : 0;
-	ssize_t got = 0;
-	for (bool first = true; !err && (got = read(*fd, block, sizeof(block))) > 0;
-	     first = false) {
-		err = file_write_all(copy, block, (size_t)got);
-		if (first && block[0] != FILE_MAGIC[0])
-			break; /* it may have no end */
-	}
-	if (got < 0)
-		err = error_code();
-	file_close(fd);
-	*fd = copy;
-	return err;
-}
-
-int index_open(struct index *index, const char *path, struct error *error)
-{
-	*index = (struct index){ .fd = strcmp(path, "-") == 0
-					       ? dup(STDIN_FILENO)
-					       : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY) };
-	struct stat file;
-	if (index->fd < 0 || fstat(index->fd, &file) != 0)
-		return error_set(error, error_code(), "cannot open the recording %s: %m; %s", path,
-				 errno == EACCES
-					 ? "only its owner may read it, so use chown or sudo"
-					 : "name one, or make one with `lanetop record`");
-	if (S_ISDIR(file.st_mode))
-		return error_set(error, -EISDIR,
-				 "%s is a folder, not a recording; name a file in it", path);
-	int err = S_ISREG(file.st_mode) ? 0 : copy_to_file(&index->fd);
-	if (err)
-		return error_set(error, err, "cannot copy %s to a temporary file: %s; set TMPDIR",
-				 path, strerror(-err));
-	index->size_bytes = lseek(index->fd, 0, SEEK_END);
-	err = check_header(index, path, error);
+	*index = (struct index){ .fd = fd, .size_bytes = lseek(fd, 0, SEEK_END) };
+	int err = check_header(index, path, error);
 	return err || list_chunks(index) == 0 ? err : error_no_memory(error);
 }
 
 void index_close(struct index *index)
 {
-	file_close(&index->fd);
 	VEC_FREE(&index->chunks);
 }

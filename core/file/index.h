@@ -20,9 +20,8 @@ struct index {
 	bool cut; /* the file ends inside a chunk, or inside its header */
 };
 
-/* "-" is standard input. The error says what the file is, if it is no recording. Close it in every
- * case. */
-int index_open(struct index *index, const char *path, struct error *error);
+/* The descriptor stays the caller's. Close the index in every case. */
+int index_open(struct index *index, int fd, const char *path, struct error *error);
 void index_close(struct index *index);
 
 #endif

@@ -182,11 +182,11 @@ static int load_chunks(struct reading *reading, const char *path, struct error *
 	return 0;
 }
 
-int reader_load(const char *path, const struct reader_options *options, struct store **out,
+int reader_load(int fd, const char *path, const struct reader_options *options, struct store **out,
 		struct error *error)
 {
 	struct reading reading = { .options = options };
-	int err = index_open(&reading.index, path, error);
+	int err = index_open(&reading.index, fd, path, error);
 	if (!err && store_new(&(struct store_options){ .limit_bytes = options->limit_bytes,
 						       .keep_all = true,
 						       .demangle = options->demangle },

@@ -16,7 +16,7 @@ struct reader_options {
 };
 
 /* The caller frees the store. */
-int reader_load(const char *path, const struct reader_options *options, struct store **out,
+int reader_load(int fd, const char *path, const struct reader_options *options, struct store **out,
 		struct error *error);
 
 #endif

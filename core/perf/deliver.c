@@ -28,6 +28,7 @@ static uint32_t stack_of(struct perf *perf, struct event *event, const struct th
 		capture.kernel_count = !in_user;
 	} else if (event->request.stack == LANETOP_STACK_FP) {
 		capture.method = CAPTURE_CHAIN;
+		capture.arch = &arch_native;
 		capture.has_user = sample->user_count > 0;
 		capture.user_chain = sample->user_chain;
 		capture.user_count = sample->user_count;
@@ -109,7 +110,8 @@ static void deliver_to_clients(struct perf *perf, const struct perf_event_header
 		return;
 	if (event_is_double(descriptor, thread ? thread->id : 0) ||
 	    (header->type == PERF_RECORD_SAMPLE &&
-	     !record_decode_sample(header, event->attr.sample_type, &arch_native, &sample)))
+	     !record_decode_sample(header, record_layout_of_ours(event->attr.sample_type),
+				   &sample)))
 		return;
 
 	struct lanetop_perf_record record = { .size = sizeof(record),

@@ -91,7 +91,8 @@ static void queue_record(struct drain *drain, struct slot *slot,
 	uint64_t sample_type =
 		header->type == PERF_RECORD_SAMPLE ? map_number(&drain->sample_types, id) : 0;
 	struct sample sample;
-	if (sample_type && record_decode_sample(header, sample_type, &arch_native, &sample) &&
+	if (sample_type &&
+	    record_decode_sample(header, record_layout_of_ours(sample_type), &sample) &&
 	    sample.stack) {
 		queue_shortened(drain, slot, header, &sample);
 		return;

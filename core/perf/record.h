@@ -30,23 +30,41 @@ struct full_record {
 	struct record_origin origin;
 };
 
+/* The parts of an event's attributes that say what its records hold. */
+struct record_layout {
+	uint64_t sample_type, read_format, branch_type;
+	uint64_t registers; /* a bit for each, by perf's numbers */
+};
+
 struct sample {
+	struct record_origin origin; /* zero where the layout lacks a field */
 	uint64_t ip;
 	uint64_t period;
+	const uint64_t *counts; /* of its group: each a value, and its id `id_word` words on */
+	size_t count_count, count_words, id_word;
 	const uint64_t *kernel_chain, *user_chain;
 	size_t kernel_count, user_count;
 	const void *raw;
 	uint32_t raw_bytes;
 	uint64_t user_abi; /* PERF_SAMPLE_REGS_ABI_ */
 	const uint64_t *registers;
+	uint64_t register_mask;
 	const uint8_t *stack; /* NULL if the record has none */
 	size_t stack_bytes;   /* what the kernel could copy */
 };
 
-/* Zeroed if the record is too short. */
+static inline struct record_layout record_layout_of_ours(uint64_t sample_type)
+{
+	return (struct record_layout){ sample_type, .registers = arch_native.perf_mask };
+}
+
+/* Of a record of ours. Zeroed if it is too short. */
 struct record_origin record_origin(const struct perf_event_header *header);
-bool record_decode_sample(const struct perf_event_header *header, uint64_t sample_type,
-			  const struct arch *arch, struct sample *sample);
+/* Of any record. False if it is too short. */
+bool record_decode_origin(const struct perf_event_header *header, uint64_t sample_type,
+			  struct record_origin *origin);
+bool record_decode_sample(const struct perf_event_header *header, struct record_layout layout,
+			  struct sample *sample);
 struct registers sample_registers(const struct sample *sample, const struct arch *arch);
 
 #endif

@@ -63,6 +63,17 @@ static int parse_format(struct tracepoint *tracepoint, struct buffer *format)
 	return tracepoint->event ? 0 : -EINVAL;
 }
 
+int tracepoint_parse(struct buffer *format, struct tracepoint **out)
+{
+	struct tracepoint *tracepoint = calloc(1, sizeof(*tracepoint));
+	int err = tracepoint ? parse_format(tracepoint, format) : -ENOMEM;
+	if (err)
+		tracepoint_close(tracepoint);
+	else
+		*out = tracepoint;
+	return err;
+}
+
 int tracepoint_open(int tracefs_fd, const char *name, struct tracepoint **out)
 {
 	const char *colon = strchr(name, ':');
@@ -71,16 +82,11 @@ int tracepoint_open(int tracefs_fd, const char *name, struct tracepoint **out)
 	struct buffer path = { 0 };
 	struct buffer format = { 0 };
 	buffer_printf(&path, "events/%.*s/%s/format", (int)(colon - name), name, colon + 1);
-	struct tracepoint *tracepoint = calloc(1, sizeof(*tracepoint));
-	int err = tracepoint ? file_read(tracefs_fd, buffer_text(&path), MIB, &format) : -ENOMEM;
+	int err = file_read(tracefs_fd, buffer_text(&path), MIB, &format);
 	if (!err)
-		err = parse_format(tracepoint, &format);
+		err = tracepoint_parse(&format, out);
 	buffer_free(&path);
 	buffer_free(&format);
-	if (err)
-		tracepoint_close(tracepoint);
-	else
-		*out = tracepoint;
 	return err == -ENOTDIR || err == -ENAMETOOLONG ? -ENOENT : err;
 }
 

@@ -293,10 +293,12 @@ static void find_runnable(struct inquiry *inquiry, bool is_explained)
 		return;
 	buffer_add_text(&inquiry->text, "Threads wait for a CPU for ");
 	add_amount(inquiry, runnable_ns);
-	buffer_printf(&inquiry->text,
-		      ": on average %.1f were ready and %.1f ran, on a machine with %s CPUs",
+	buffer_printf(&inquiry->text, ": on average %.1f were ready and %.1f ran",
 		      (running_ns + runnable_ns) / evidence->known_ns,
-		      running_ns / evidence->known_ns, store_fact(inquiry->store, FACT_CPUS));
+		      running_ns / evidence->known_ns);
+	if (*store_fact(inquiry->store, FACT_CPUS))
+		buffer_printf(&inquiry->text, ", on a machine with %s CPUs",
+			      store_fact(inquiry->store, FACT_CPUS));
 	put_share(inquiry, "runnable", runnable_ns, &view_concurrency);
 }
 

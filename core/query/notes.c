@@ -77,22 +77,28 @@ bool states_were_lost(const struct store *store, const struct query *query, stru
 	bool has_states = false;
 	VEC_EACH(track, &store->tracks)
 		has_states = has_states || track_has_role(*track, LANETOP_ROLE_STATE);
-	if (!has_states && store->tasks.count)
+	if (!has_states && store->tasks.count && !*store_fact(store, FACT_RECORDER))
 		table_note(
 			table,
 			"No plugin followed thread states in this run; the default preset does.");
 	return query_losses(store, query, LANETOP_ROLE_STATE).any[GAP_LOST_EVENTS];
 }
 
-static void note_losses(const struct losses *losses, struct table *table)
+static void note_losses(const struct store *store, const struct losses *losses, struct table *table)
 {
-	if (losses->any[GAP_LOST_SAMPLES])
+	const char *recorder = store_fact(store, FACT_RECORDER);
+	if (*recorder && (losses->any[GAP_LOST_SAMPLES] || losses->any[GAP_LOST_EVENTS]))
+		table_note(table,
+			   "%s lost records here, so figures are too low; record at a lower rate, "
+			   "or with a larger buffer (-m).",
+			   recorder);
+	if (!*recorder && losses->any[GAP_LOST_SAMPLES])
 		table_note(table,
 			   "%" PRId64
 			   " samples were lost while lanetop was stopped or could not keep up; "
 			   "lower -f, or copy less with --call-graph dwarf,8192.",
 			   losses->count[GAP_LOST_SAMPLES]);
-	if (losses->any[GAP_LOST_EVENTS])
+	if (!*recorder && losses->any[GAP_LOST_EVENTS])
 		table_note(table,
 			   "%" PRId64 " events were lost, so %s of this range is not fully known; "
 			   "profile fewer threads, or leave a CPU free for lanetop.",
@@ -157,7 +163,7 @@ void query_add_notes(const struct store *store, const struct view *view, const s
 	struct losses losses = query_losses(store, &clipped, roles);
 	VEC_EACH(remark, &store->remarks)
 		table_note(table, "%s", *remark);
-	note_losses(&losses, table);
+	note_losses(store, &losses, table);
 	note_stolen(store, &clipped, table);
 	if (store->incomplete)
 		table_note(table, "Memory ran out, and some records are missing; free some, or "

@@ -294,7 +294,7 @@ void profile_add_notes(const struct store *store, const struct query *query,
 			   profile->event);
 	if (query->filter.running)
 		states_were_lost(store, query, table);
-	if (profile->lacks_unsampled)
+	if (profile->lacks_unsampled && !*store_fact(store, FACT_RECORDER))
 		table_note(table, "Without thread states, [unsampled] time is not known for this "
 				  "filter; the default preset has them.");
 	if (profile->truncated * 100 > profile->samples)

@@ -89,7 +89,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	put_usage(table, "unseen_ns", usage_unseen(store, query));
 	table_put_integer(
 		table, query_collected_ns(store, query->from_ns, query->to_ns, LANETOP_ROLE_STATE));
-	table_put_integer(table, store_fact_number(store, FACT_CPUS));
+	table_put_if(table, *store_fact(store, FACT_CPUS), store_fact_number(store, FACT_CPUS));
 	table_put_text(table, profile.event);
 	table_put_text(table, store_fact(store, FACT_TARGET));
 	profile_free(&profile);

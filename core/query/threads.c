@@ -72,7 +72,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		table_mark_estimated(table, "lock_wait_ns");
 		table_mark_estimated(table, "io_wait_ns");
 	}
-	bool has_waits = waits_marker(store);
+	bool has_waits = waits_marker_of_kinds(store);
 	struct query of_threads = query_of_threads(query);
 	struct ledger ledger = { .frames = { store, &of_threads, EFFORT_NONE } };
 	struct map worst = { 0 };

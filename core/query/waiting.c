@@ -27,6 +27,11 @@ const struct track *waits_marker(const struct store *store)
 	return usage_find_track(store, LANETOP_ROLE_WAIT);
 }
 
+const struct track *waits_marker_of_kinds(const struct store *store)
+{
+	return *store_fact(store, FACT_RECORDER) ? NULL : waits_marker(store);
+}
+
 static bool continues(const struct row *row)
 {
 	return row && row->flags & ROW_RESUMED && row->state != STATE_NONE;
@@ -98,7 +103,13 @@ bool waits_are_estimated(const struct store *store, const struct query *query, s
 	const struct track *marker = waits_marker(store);
 	if (!marker && table) {
 		table->unmeasured = true;
-		table_note(table, "No plugin followed waits in this run; the default preset does.");
+		table_note(
+			table,
+			*store_fact(store, FACT_RECORDER)
+				? "This file has no stacks of waits; record with perf's `-e "
+				  "sched:sched_switch -g --switch-events`, or Simpleperf's "
+				  "--trace-offcpu."
+				: "No plugin followed waits in this run; the default preset does.");
 	}
 	return marker && (marker->def.estimated ||
 			  query_losses(store, query, LANETOP_ROLE_WAIT).any[GAP_LOST_EVENTS]);

@@ -24,6 +24,8 @@ unsigned track_waits(const struct track *track);
 bool track_is_lock(const struct track *track);
 /* The track that says that waits were followed, or NULL. */
 const struct track *waits_marker(const struct store *store);
+/* The same, if their kinds and objects are known too; another tool's file has only their stacks. */
+const struct track *waits_marker_of_kinds(const struct store *store);
 /* Cut to the range, and filtered by thread and object. The visitor returns false to stop. */
 bool waits_visit(const struct store *store, const struct query *query, unsigned kinds,
 		 bool (*visit)(void *user, const struct wait *wait), void *user);

@@ -37,13 +37,21 @@ static void announce_module(struct journal *journal, struct module *module)
 	module->announced = true;
 	struct module_def def = { module->id, journal_string(journal, module->path),
 				  journal_string(journal, module->image ? module->image->id
-									: module->jit.description),
+							  : module->kind == MODULE_JIT
+								  ? module->jit.description
+								  : module->recorded.id),
 				  module->image ? image_bias(module->image) : NO_BIAS };
 	BATCH_ADD(&journal->batch, modules, def);
 	if (!module->error)
 		return;
 	struct error note;
-	if (module->is_archive)
+	if (module->recorded.finder)
+		error_format(&note,
+			     "%s is not here, or is not known to be the build that was recorded, "
+			     "so its functions have no names or callers; give --symfs or --symdir, "
+			     "or unpack what `perf archive` makes into ~/.debug.",
+			     module->path);
+	else if (module->is_archive)
 		error_format(&note,
 			     "%s is damaged, so the libraries in it have no names or callers; "
 			     "install the app again.",

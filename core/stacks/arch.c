@@ -36,18 +36,16 @@ const struct arch arch_x86_64 = {
 	.number = NO_REGISTER,
 	.result = RAX,
 	.perf_mask = 0xff01ff, /* all but the flags and the segment registers */
-	.perf_count = 17,
-	.perf_pc_index = 8,
-	.perf_order = { RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP, R8, R9, R10, R11, R12, R13,
+	.perf_pc = 8,
+	.perf_order = { RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, [16] = R8, R9, R10, R11, R12, R13,
 			R14, R15 },
 };
 
 /* A 32-bit process has its registers in the first of these. */
-#define ARM_SAMPLES                                                                      \
-	.perf_mask = 0x1ffffffff, .perf_count = 33,                                      \
-	.perf_pc_index = 32, .perf_order = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, \
-					     11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, \
-					     22, 23, 24, 25, 26, 27, 28, 29, 30, 31, NO_REGISTER }
+#define ARM_SAMPLES                                                                     \
+	.perf_mask = 0x1ffffffff, .perf_pc = 32,                                        \
+	.perf_order = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, \
+			16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31 }
 
 const struct arch arch_arm64 = {
 	.word_bytes = 8,

@@ -28,10 +28,10 @@ struct arch {
 	/* Of a system call. Where its number does not stay, the result is -ENOSYS until it returns.
 	 */
 	uint8_t arguments[6], number, result;
-	/* The registers that a perf sample carries, and where each goes, in the order they come. */
+	/* By perf's numbers: the registers that our samples carry, and where each goes. */
 	uint64_t perf_mask;
-	uint8_t perf_count, perf_pc_index;
-	uint8_t perf_order[ARCH_REGISTERS + 1];
+	uint8_t perf_pc;
+	uint8_t perf_order[ARCH_REGISTERS];
 };
 
 extern const struct arch arch_x86_64, arch_arm64, arch_arm;

@@ -137,7 +137,7 @@ static int open_mapped_file(struct module *module, const struct mapped *mapped)
 }
 
 /* Every 64-bit process has the same vDSO as we do. */
-static int open_vdso(uint64_t size_bytes, uint64_t end)
+int module_open_vdso(uint64_t size_bytes, uint64_t end)
 {
 	const Elf64_Ehdr *ours = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 	if (!ours || end <= UINT32_MAX)
@@ -218,7 +218,7 @@ static struct module *find_file(struct modules *modules, const struct mapped *ma
 			add_module(modules, vdso ? MODULE_VDSO : MODULE_FILE, path, length);
 	if (!module)
 		return NULL;
-	int fd = vdso ? open_vdso(mapped->end - mapped->start, mapped->end)
+	int fd = vdso ? module_open_vdso(mapped->end - mapped->start, mapped->end)
 		      : open_mapped_file(module, mapped);
 	module->pid = mapped->pid;
 	module->fd = MAX(fd, -1);
@@ -262,6 +262,8 @@ void module_open(struct module *module)
 	if (module->opened)
 		return;
 	module->opened = true;
+	if (module->recorded.finder)
+		module->error = recorded_open(module);
 	if (!module->error && module_was_rewritten(module))
 		module->error = -ESTALE;
 	if (!module->error && module->part.size_bytes)

@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "stacks/image.h"
+#include "stacks/recorded.h"
 #include "stacks/rule.h"
 #include "stacks/symbols.h"
 #include "stacks/zip.h"
@@ -39,6 +40,7 @@ struct module {
 		time_t born;
 		char description[32]; /* its runtime and its pid */
 	} jit;
+	struct recorded recorded;
 	atomic_uint generation; /* rises when a JIT has put other code at the same addresses */
 
 	/* The collector's alone. */
@@ -86,6 +88,8 @@ struct module *modules_add(struct modules *modules, enum module_kind kind, const
 /* Lets go of its file and tables. If the file is mapped again, that is a new module. */
 void modules_retire(struct modules *modules, struct module *module);
 
+/* A new descriptor of our own vDSO, for a process whose mapping of it has this size and end. */
+int module_open_vdso(uint64_t size_bytes, uint64_t end);
 /* Reads the file's tables, once. */
 void module_open(struct module *module);
 bool module_was_rewritten(const struct module *module);

@@ -62,6 +62,8 @@ static struct tables *tables_for(struct names *names, struct module *module)
 
 bool names_of_code(struct names *names, struct module *module, uint64_t offset, struct buffer *out)
 {
+	if (module->recorded.symbols)
+		return recorded_name(&module->recorded, offset, out);
 	if (module->kind == MODULE_KERNEL && !names->lookup_fd)
 		names->lookup_fd = kernel_lookup_open();
 	bool asks_kernel = module->kind == MODULE_KERNEL && names->lookup_fd > 0;

@@ -58,6 +58,8 @@ static void read_maps(struct space *space, bool replace)
 {
 	char path[64];
 	struct buffer text = { 0 };
+	if (!space->pid)
+		return;
 	snprintf(path, sizeof(path), "/proc/%d/maps", space->pid);
 	file_read(AT_FDCWD, path, 256 * MIB, &text);
 	/* A leader that has exited shows nothing, and its other threads do. */
@@ -87,9 +89,9 @@ void stacks_add_process(struct stacks *stacks, uint32_t process, int32_t pid, ui
 	space->pid = pid;
 	const struct space *inherited = map_pointer(&stacks->spaces, parent);
 	struct proc_stat stat;
-	space->parent_pid = inherited                                ? inherited->pid
-			    : procfs_read_stat(pid, pid, &stat) == 0 ? stat.parent_pid
-								     : 0;
+	space->parent_pid = inherited                                       ? inherited->pid
+			    : pid && procfs_read_stat(pid, pid, &stat) == 0 ? stat.parent_pid
+									    : 0;
 	space->unread = inherited ? inherited->unread : stacks->lazy;
 	if (inherited)
 		space_copy(space, inherited);
@@ -123,6 +125,13 @@ void stacks_map(struct stacks *stacks, uint32_t process, struct mapped mapped, u
 	mapped.parent_pid = space->parent_pid;
 	struct module *module = modules_find(&stacks->modules, &mapped, &offset);
 	space_map(space, (struct mapping){ mapped.start, mapped.end, offset, module });
+}
+
+void stacks_place(struct stacks *stacks, uint32_t process, struct mapping mapping)
+{
+	struct space *space = map_pointer(&stacks->spaces, process);
+	if (space)
+		space_map(space, mapping);
 }
 
 void stacks_reload(struct stacks *stacks, uint32_t process)
@@ -183,11 +192,14 @@ static void add_user_frames(struct stacks *stacks, struct space *space,
 	stack->needs_mappings = false;
 	if (capture->method == CAPTURE_LEAF)
 		unwind_leaf(space, capture->registers.pc, stack);
+	else if (capture->method == CAPTURE_UNWOUND)
+		unwind_as_given(space, capture->user_chain, capture->user_count, stack);
 	else if (capture->method == CAPTURE_COPY && !capture->arch) /* only the leaf can be known */
-		unwind_chain(space, &capture->registers.pc, 1, &(struct registers){ 0 }, stack);
+		unwind_chain(&arch_native, space, &capture->registers.pc, 1,
+			     &(struct registers){ 0 }, stack);
 	else if (capture->method == CAPTURE_CHAIN)
-		unwind_chain(space, capture->user_chain, capture->user_count, &capture->registers,
-			     stack);
+		unwind_chain(capture->arch, space, capture->user_chain, capture->user_count,
+			     &capture->registers, stack);
 	else
 		unwind_stack(&stacks->unwinder, capture->arch, space, capture->registers,
 			     &capture->memory, stack);
@@ -201,11 +213,10 @@ static void resolve_user(struct stacks *stacks, struct space *space, const struc
 		read_maps(space, true);
 	space->unread = false;
 	/* During an exec the registers are still those of the program that is gone. */
-	space->in_exec &=
-		kernel_count &&
-		!(capture->method == CAPTURE_CHAIN
-			  ? capture->user_count && space_find(space, capture->user_chain[0])
-			  : space_find(space, capture->registers.pc) != NULL);
+	space->in_exec &= kernel_count &&
+			  !(capture->user_chain ? capture->user_count &&
+							  space_find(space, capture->user_chain[0])
+						: space_find(space, capture->registers.pc) != NULL);
 	if (space->in_exec) {
 		stack->cut = CUT_NOT;
 		return;
@@ -224,7 +235,8 @@ static void resolve_user(struct stacks *stacks, struct space *space, const struc
 		stack->count = 0;
 		add_user_frames(stacks, space, capture);
 	}
-	if (stack->cut == CUT_BY_COPY && capture->memory.size_bytes < capture->wanted_bytes &&
+	if (space->pid && stack->cut == CUT_BY_COPY &&
+	    capture->memory.size_bytes < capture->wanted_bytes &&
 	    capture->time_ns - space->touched_ns > RETRY_NS) {
 		space->touched_ns = capture->time_ns;
 		touch_stack(space, capture);

@@ -19,7 +19,8 @@ struct stacks {
 enum capture_method {
 	CAPTURE_LEAF,
 	CAPTURE_CHAIN,
-	CAPTURE_COPY
+	CAPTURE_COPY,
+	CAPTURE_UNWOUND /* by another tool: a chain whose callers point into their calls */
 };
 
 /* What was taken from a thread at one moment. */
@@ -31,7 +32,7 @@ struct capture {
 
 	enum capture_method method;
 	bool has_user;              /* kernel threads, and threads that are exiting, have none */
-	const struct arch *arch;    /* for COPY; NULL if it is not known */
+	const struct arch *arch;    /* for COPY and CHAIN; NULL if it is not known */
 	struct registers registers; /* LEAF uses only the PC */
 	const uint64_t *user_chain;
 	size_t user_count;
@@ -43,12 +44,16 @@ struct capture {
 int stacks_new(const struct symbol_paths *paths, struct stacks **out);
 void stacks_free(struct stacks *stacks);
 
-/* A process appears: as a copy of its parent, or with no parent as /proc shows it. */
+/*
+ * A process appears: as a copy of its parent, or with no parent as /proc shows it. One with pid 0
+ * is not on this machine, and only `stacks_place` tells of its mappings.
+ */
 void stacks_add_process(struct stacks *stacks, uint32_t process, int32_t pid, uint32_t parent);
 void stacks_exec(struct stacks *stacks, uint32_t process);
 void stacks_end_process(struct stacks *stacks, uint32_t process);
 /* The pids of `mapped` are filled in here. */
 void stacks_map(struct stacks *stacks, uint32_t process, struct mapped mapped, uint64_t offset);
+void stacks_place(struct stacks *stacks, uint32_t process, struct mapping mapping);
 /* Reads the mappings from /proc again, after reports of them may have been missed. */
 void stacks_reload(struct stacks *stacks, uint32_t process);
 

@@ -10,8 +10,8 @@
 #define LONGEST_KERNEL_FUNCTION (128 * KIB)
 
 /* Of aliases, users know the one with the fewest leading underscores, and then the global one. */
-static int add_symbol(struct symbols *symbols, uint64_t start, uint64_t end, const char *name,
-		      size_t length, bool local)
+int symbols_add(struct symbols *symbols, uint64_t start, uint64_t end, const char *name,
+		size_t length, bool local)
 {
 	uint32_t underscores = (uint32_t)strspn(name, "_");
 	struct symbol symbol = { start, end, (uint32_t)symbols->names.size,
@@ -31,7 +31,7 @@ static int by_address(const void *left, const void *right)
 	return a->rank != b->rank ? ORDER(a->rank, b->rank) : ORDER(a->name, b->name);
 }
 
-static void sort_and_drop_aliases(struct symbols *symbols)
+void symbols_sort(struct symbols *symbols)
 {
 	VEC_SORT(&symbols->list, by_address);
 	size_t kept = 0;
@@ -70,9 +70,9 @@ static int load_section(struct symbols *symbols, const struct image *image,
 		uint64_t end = name ? end_of(code, &symbol) : 0;
 		damaged |= wanted && symbol.st_shndx != SHN_UNDEF && !name;
 		if (name && *name && end > symbol.st_value)
-			err = add_symbol(symbols, symbol.st_value, end, name,
-					 strcspn(name + 1, "@") + 1,
-					 GELF_ST_BIND(symbol.st_info) == STB_LOCAL);
+			err = symbols_add(symbols, symbol.st_value, end, name,
+					  strcspn(name + 1, "@") + 1,
+					  GELF_ST_BIND(symbol.st_info) == STB_LOCAL);
 	}
 	return err || !damaged ? err : -ENOEXEC;
 }
@@ -88,7 +88,7 @@ int symbols_load_elf(struct symbols *symbols, const struct image *image, const s
 			err |= load_section(symbols, image, code, section, header.sh_link,
 					    functions);
 	}
-	sort_and_drop_aliases(symbols);
+	symbols_sort(symbols);
 	return err ? -ENOEXEC : 0;
 }
 
@@ -100,8 +100,8 @@ static int parse_kernel_line(struct symbols *symbols, const char *line)
 	if (!address || rest[0] != ' ' || !rest[1] || !strchr("tTwW", rest[1]) || rest[2] != ' ' ||
 	    strncmp(rest + 3, "__pfx_", 6) == 0)
 		return 0;
-	return add_symbol(symbols, address, address + LONGEST_KERNEL_FUNCTION, rest + 3,
-			  strcspn(rest + 3, "\t\n"), rest[1] != 'T');
+	return symbols_add(symbols, address, address + LONGEST_KERNEL_FUNCTION, rest + 3,
+			   strcspn(rest + 3, "\t\n"), rest[1] != 'T');
 }
 
 int symbols_load_kernel(struct symbols *symbols, const char *path)
@@ -117,7 +117,16 @@ int symbols_load_kernel(struct symbols *symbols, const char *path)
 	     lines++)
 		err = parse_kernel_line(symbols, line);
 	fclose(file);
-	sort_and_drop_aliases(symbols);
+	symbols_sort(symbols);
+	return err || symbols->list.count ? err : -EACCES;
+}
+
+int symbols_parse_kernel(struct symbols *symbols, char *text, uint64_t end)
+{
+	int err = 0;
+	for (char *line; !err && (line = strsep(&text, "\n"));)
+		err = strtoull(line, NULL, 16) < end ? parse_kernel_line(symbols, line) : 0;
+	symbols_sort(symbols);
 	return err || symbols->list.count ? err : -EACCES;
 }
 

@@ -22,6 +22,12 @@ int symbols_load_elf(struct symbols *symbols, const struct image *image, const s
 		     bool functions);
 /* From the text of /proc/kallsyms. -EACCES if it hides the addresses. */
 int symbols_load_kernel(struct symbols *symbols, const char *path);
+/* The same from a copy, which is changed. Its addresses from `end` on are left out. */
+int symbols_parse_kernel(struct symbols *symbols, char *text, uint64_t end);
+/* For a table from elsewhere: add each symbol, and then sort. */
+int symbols_add(struct symbols *symbols, uint64_t start, uint64_t end, const char *name,
+		size_t length, bool local);
+void symbols_sort(struct symbols *symbols);
 void symbols_free(struct symbols *symbols);
 
 /* The symbol that covers an address, never merely the nearest one; or NULL. */

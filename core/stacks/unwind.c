@@ -165,10 +165,9 @@ static bool is_c_library(const struct module *module)
  * The unwind table says whether a caller keeps a frame pointer, and so whether the next address
  * means anything. The C library starts threads without one: a chain that gets there is whole.
  */
-void unwind_chain(struct space *space, const uint64_t *chain, size_t count,
+void unwind_chain(const struct arch *arch, struct space *space, const uint64_t *chain, size_t count,
 		  const struct registers *registers, struct stack *stack)
 {
-	const struct arch *arch = &arch_native;
 	for (size_t i = 0; i < count; i++) {
 		const struct frame *frame = push_frame(space, chain[i] - (i > 0), stack);
 		if (!frame) {
@@ -197,6 +196,17 @@ void unwind_chain(struct space *space, const uint64_t *chain, size_t count,
 		}
 	}
 	stack->cut = CUT_BY_CHAIN;
+}
+
+void unwind_as_given(struct space *space, const uint64_t *chain, size_t count, struct stack *stack)
+{
+	size_t room = MOST_FRAMES - stack->count;
+	for (size_t i = 0; i < MIN(count, room); i++)
+		if (!push_frame(space, chain[i], stack))
+			stack->frames[stack->count++] =
+				(struct frame){ space->modules->unknown, 0 };
+	stack->cut = count > room ? CUT_BY_CHAIN : CUT_NOT;
+	stack->needs_mappings = false;
 }
 
 void unwind_leaf(struct space *space, uint64_t pc, struct stack *stack)

@@ -74,8 +74,10 @@ struct unwinder {
 void unwind_stack(const struct unwinder *unwinder, const struct arch *arch, struct space *space,
 		  struct registers registers, const struct memory *memory, struct stack *stack);
 /* `chain` holds the PC, then the return addresses that the kernel found by frame pointers. */
-void unwind_chain(struct space *space, const uint64_t *chain, size_t count,
+void unwind_chain(const struct arch *arch, struct space *space, const uint64_t *chain, size_t count,
 		  const struct registers *registers, struct stack *stack);
+/* Of a chain that is unwound already, every address is kept, known or not. */
+void unwind_as_given(struct space *space, const uint64_t *chain, size_t count, struct stack *stack);
 void unwind_leaf(struct space *space, uint64_t pc, struct stack *stack);
 
 #endif

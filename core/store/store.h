@@ -21,6 +21,7 @@
 #define FACT_SCOPE "scope" /* missing if the target is chosen processes */
 #define FACT_DATE "date"
 #define FACT_HOST "host"
+#define FACT_RECORDER "recorder" /* missing if it was lanetop */
 #define FACT_EXIT_STATUS "exit_status"
 
 struct track {

@@ -5,9 +5,14 @@
 
 #include "base/text.h"
 
+struct target *target_new(void)
+{
+	return calloc(1, sizeof(struct target));
+}
+
 int target_open(const struct target_options *options, struct target **out, struct error *error)
 {
-	struct target *target = calloc(1, sizeof(*target));
+	struct target *target = target_new();
 	if (!target)
 		return error_no_memory(error);
 	target->inherit = options->inherit;

@@ -91,6 +91,8 @@ struct target {
 
 /* Launches and holds the command, or checks what is to be attached. */
 int target_open(const struct target_options *options, struct target **out, struct error *error);
+/* One that holds only what it is told of. NULL if memory ran out. */
+struct target *target_new(void);
 void target_close(struct target *target);
 
 /* What the kernel reports. An `event` gives the time, the CPU and who did it. */

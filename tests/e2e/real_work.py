@@ -3,6 +3,7 @@ import os
 import re
 import shlex
 import shutil
+from collections import Counter
 from pathlib import Path
 
 from harness import ROOT, wait_for
@@ -82,3 +83,36 @@ def whole_share(kit, name):
         process.kill()
     assert summary["samples"] > 300
     return 100 - 100 * summary["truncated_samples"] / summary["samples"]
+
+
+def perf_record(kit, *arguments, output="perf.data", who="any"):
+    result = kit.finish(kit.start("perf", "record", "--no-bpf-event", "-N", "-o", output, *arguments, who=who))
+    assert result.status == 0, result.err
+    return result
+
+
+def function_shares(kit):
+    """Ours and perf's, of perf.data. perf gives an address where there is no symbol, and we the function that holds it."""
+    ours = Counter()
+    for row in kit.report("hotspots", "-i", "perf.data", "--no-inline", "--no-demangle", "-n").rows("hotspots"):
+        ours[row["dso"], row["symbol"]] += row["self_pct"]
+    starts = sorted((dso, int(name.split("+0x")[1], 16), name) for dso, name in ours if "+0x" in name)
+    report = kit.finish(kit.start("perf", "report", "--stdio", "--no-inline", "--no-demangle", "--no-children", "-g", "none",
+                                  "--sort", "dso,sym", "-F", "period,dso,sym", "-t", "|")).out
+    rows = re.findall(r"^ *(\d+) *\|(\S+) *\|\[.\] (\S+)", report, re.MULTILINE)
+    theirs = Counter()
+    for period, dso, name in rows:
+        if name.startswith("0x"):
+            address = int(name, 16) + link_bias(dso)
+            name = ([name] + [held for other, start, held in starts if other == dso and start <= address])[-1]
+        theirs[dso.replace(".kallsyms", ""), name.split("@@")[0]] += 100 * int(period) / sum(int(row[0]) for row in rows)
+    # Of aliases, each tool picks its own.
+    for key in set(ours) ^ set(theirs):
+        shares = ours if key in ours else theirs
+        shares[key[0], "(by another name)"] += shares.pop(key)
+    return ours, theirs
+
+
+def link_bias(dso):
+    """perf's addresses are offsets in the file, and gcc's programs are not position independent."""
+    return 0x400000 if dso == "cc1" or dso.startswith("x86_64-linux-gnu-gcc") else 0

@@ -79,7 +79,6 @@ def test_nothing_in_a_chunk_is_trusted(kit, data):
 
 def test_files_that_are_no_recordings(kit, data):
     files = {"empty": (b"", "is empty"), "text": (b"hello, world\n" * 9, "not a lanetop recording"),
-             "perf.data": (b"PERFILE2" + bytes(200), "perf or Simpleperf"),
              "newer": (data[:8] + struct.pack("<I", 2) + data[12:], "newer lanetop")}
     for name, (content, words) in files.items():
         (kit.folder / name).write_bytes(content)

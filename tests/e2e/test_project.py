@@ -10,8 +10,9 @@ from harness import BUILD, ROOT, SANITIZED
 ALLOWED = {
     "base": "", "include": "", "target": "", "store": "", "stacks": "target", "perf": "stacks target",
     "scheduler": "perf stacks target store", "query": "store stacks", "export": "query store",
-    "file": "store", "config": "scheduler", "tui": "export query store scheduler file stacks",
-    "cli": "tui config scheduler query export file store perf stacks target",
+    "file": "store", "import": "file perf scheduler stacks store target",
+    "config": "scheduler", "tui": "export query store scheduler file stacks",
+    "cli": "tui config scheduler query export file import store perf stacks target",
 }
 
 

@@ -30,7 +30,7 @@ def test_more_events_than_counters_are_scaled(guest):
 
 
 def test_events_that_are_lacking_or_silent(guest):
-    result = stat(guest, "-e", "cache-misses,r3,cycles", "id")
+    result = stat(guest, "-e", "cache-misses,r3,cycles", "uname")
     assert [(row["status"], bool(row["count"])) for row in result.rows("stat")] == \
         [("not supported", False), ("not counted", False), ("counted", True)]
     assert result.rows("stat")[1]["count"] is None and "r3 opened, and has counted nothing" in result.notes("stat")

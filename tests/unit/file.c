@@ -40,13 +40,12 @@ static void make_recording(struct buffer *out, size_t *rows_end)
 
 static struct store *load(const void *bytes, size_t size_bytes)
 {
-	char path[64];
 	struct store *store = NULL;
 	int fd = memfd_create("recording", 0);
 	assert_int_equal(file_write_all(fd, bytes, size_bytes), 0);
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	reader_load(path, &(struct reader_options){ .limit_bytes = 256 * MIB, .to_ns = FOREVER },
-		    &store, &(struct error){ 0 });
+	reader_load(fd, "recording",
+		    &(struct reader_options){ .limit_bytes = 256 * MIB, .to_ns = FOREVER }, &store,
+		    &(struct error){ 0 });
 	close(fd);
 	return store;
 }

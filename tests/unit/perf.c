@@ -68,8 +68,9 @@ TEST(a_sample_is_never_read_past_its_end)
 		memcpy(header, words, count * sizeof(words[0]));
 		header->size = (uint16_t)(count * sizeof(words[0]));
 		struct sample sample = { 0 };
-		assert_int_equal(record_decode_sample(header, fields, &arch_native, &sample),
-				 count == COUNT_OF(words));
+		assert_int_equal(
+			record_decode_sample(header, record_layout_of_ours(fields), &sample),
+			count == COUNT_OF(words));
 		if (count == COUNT_OF(words))
 			assert_true(sample.kernel_count == 2 && sample.kernel_chain[1] == 12 &&
 				    sample.stack_bytes == 8 && sample.stack[0] == 21);

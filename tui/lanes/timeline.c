@@ -274,11 +274,11 @@ static void draw_legend(struct screen *screen)
 		put_legend_entry(&pen, state_style(states[i]),
 				 state_glyph(states[i], screen->canvas.ascii),
 				 state_name(states[i]));
-	if (waits_marker(screen->store))
+	if (waits_marker_of_kinds(screen->store))
 		put_legend_entry(&pen, LOCKED, "L", "lock");
 	put_legend_entry(&pen, DIM, "?", "no data");
 	put_legend_entry(&pen, BAD | BOLD, "!", "lost");
-	if (waits_marker(screen->store))
+	if (waits_marker_of_kinds(screen->store))
 		put_legend_entry(&pen, LOCKED | BOLD, "2", "waiters");
 	pen_fill(&pen, FRAME, "─", "-");
 }
