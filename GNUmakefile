@@ -96,6 +96,7 @@ run:
 test:
 	@packaging/packages install build test
 	@tests/unpack-daemons
+	@tests/unpack-npm speedscope speedscope@1.22.2
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BUILD)/unit-tests
 	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovider \
 		$$($(PYTHON) -c 'import xdist; print("-n2")' 2>/dev/null) tests/unit tests/e2e $(TESTS)
@@ -128,6 +129,9 @@ lint:
 		xargs -P$(JOBS) -n4 sh -c 'clang-tidy --quiet "$$@" -- $$FLAGS 2>/dev/null' sh
 	shellcheck $$(grep -rlIE '^#(!/bin/(ba)?sh| shellcheck shell)' .ci packaging tests)
 	NODE_PATH=/usr/share/nodejs eslint --format unix core/export/page
+	@tests/unpack-npm stylelint stylelint@16.10.0 stylelint-config-recommended@14.0.1
+	cd build/npm/stylelint && { [ ! -e .unpacked ] || \
+		node_modules/.bin/stylelint --config-basedir "$$PWD" $(abspath $(wildcard core/export/page/*.css)); }
 	zsh -n packaging/completions/lanetop.zsh
 	$(PYTHON) -m flake8 tests docs
 	for page in man/*; do ! man --warnings -l $$page 2>&1 >/dev/null | grep . || exit 1; done

@@ -26,6 +26,18 @@ static void print_time(FILE *out, const char *key, int64_t ns)
 	fprintf(out, ",\"%s\":%" PRId64 ".%03d", key, ns / US, (int)(ns % US));
 }
 
+/*
+ * Viewers add it to the start in floating point. If the sum passed the true end, the next slice
+ * would begin inside this one, so it is then written a hundredth of a nanosecond short.
+ */
+static void print_duration(FILE *out, int64_t from_ns, int64_t to_ns)
+{
+	bool overshoots =
+		(double)from_ns / US + (double)(to_ns - from_ns) / US > (double)to_ns / US;
+	print_time(out, "dur", to_ns - from_ns - overshoots);
+	fputs(overshoots ? "99" : "", out);
+}
+
 /* Leaves the object open. */
 static void begin_event(struct tracer *tracer, char phase, const char *name, struct lane lane,
 			int64_t time_ns)
@@ -74,7 +86,7 @@ static void print_slice(struct tracer *tracer, const struct track *track, const 
 			const struct row *row, int64_t from_ns, int64_t to_ns)
 {
 	begin_event(tracer, 'X', name, lane_of(tracer, track), from_ns);
-	print_time(tracer->out, "dur", to_ns - from_ns);
+	print_duration(tracer->out, from_ns, to_ns);
 	fputs(",\"cat\":", tracer->out);
 	json_print_string(tracer->out, *track->role ? track->role : track->source);
 	fprintf(tracer->out, ",\"args\":{\"estimated\":%s",

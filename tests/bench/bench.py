@@ -2,13 +2,17 @@
 import re
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
+from browser import Browser  # noqa: E402
 from harness import BUILD, SECOND, Kit  # noqa: E402
-from real_work import PROGRAMS, module_shares, recording_sizes, whole_share  # noqa: E402
+from real_work import (PROGRAMS, command_for, function_shares, module_shares, perf_record, recording_sizes,  # noqa: E402
+                       whole_share)
 from test_locks import long_share, truth  # noqa: E402
 
 RUNS = 3
@@ -103,6 +107,38 @@ def ping_pong(kit):
             report("  own CPU", [100 * run.summary["own_cpu_ns"] / run.summary["duration_ns"] for run in runs], "%")
 
 
+def seconds_of(kit, *command):
+    start = time.monotonic()
+    assert kit.finish(kit.start(*command, stdout=subprocess.DEVNULL)).status == 0
+    return time.monotonic() - start
+
+
+def perf_files(kit):
+    for name in ("xz", "sqlite3", "cc1"):
+        perf_record(kit, "-e", "cpu-clock", "-F", 997, "--call-graph", "dwarf", "--",
+                    *command_for(name, kit.folder, 10 if name == "cc1" else 3))
+        ours, theirs = function_shares(kit)
+        report(f"a function's share in perf.data, largest difference, {name}",
+               [max(abs(ours[key] - theirs[key]) for key in {*ours, *theirs})], "points")
+    runs = [(seconds_of(kit, kit.lanetop, "report", "-i", "perf.data", "--view", "hotspots", "--children"),
+             seconds_of(kit, "perf", "report", "--no-inline", "--stdio")) for _ in range(RUNS)]
+    report("reading cc1's perf.data", [ours for ours, _ in runs], "s")
+    report("  against perf report --no-inline", [100 * ours / theirs for ours, theirs in runs], "%")
+
+
+def page(kit):
+    kit.run("record", "--duration", 60, "--", "sh", "-c", f"while {' '.join(command_for('cc1', kit.folder, 8))}; do :; done")
+    report("exporting 60 s of cc1 as HTML",
+           [seconds_of(kit, kit.lanetop, "export", "-o", "report.html") for _ in range(RUNS)], "s")
+    report("  its size", [(kit.folder / "report.html").stat().st_size / 1024], "KB")
+    ready = []
+    for _ in range(RUNS):
+        browser = Browser(kit, kit.folder / "report.html")
+        ready.append(browser.evaluate("performance.now()") / 1000)
+        browser.close()
+    report("  until it is ready in Chromium", ready, "s")
+
+
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -111,7 +147,7 @@ def main():
         for part in ("plugins", "presets"):
             shutil.copytree(BUILD / part, folder / part)
         kit = Kit(folder)
-        for measure in (own_cost, shares, states, modules, sizes, roots, totals, locks, ping_pong):
+        for measure in (own_cost, shares, states, modules, sizes, roots, totals, locks, ping_pong, perf_files, page):
             if measure.__name__ in sys.argv or len(sys.argv) == 1:
                 measure(kit)
         kit.close()

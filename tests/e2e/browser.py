@@ -7,7 +7,7 @@ from harness import wait_for
 
 
 class Browser:
-    def __init__(self, kit, page):
+    def __init__(self, kit, page, ready="#crumbs button", fragment=""):
         if not shutil.which("chromium"):
             pytest.skip("needs chromium")
         self.process = kit.start("sh", "-c", "exec chromium --headless --no-sandbox --disable-gpu --disable-dev-shm-usage "
@@ -19,8 +19,8 @@ class Browser:
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Runtime", "Log", "Network"):
             self.call(domain + ".enable")
-        self.call("Page.navigate", url=page.as_uri())
-        wait_for(lambda: self.texts("#crumbs button") or self.problems(), "the page")
+        self.call("Page.navigate", url=page.as_uri() + fragment)
+        wait_for(lambda: self.texts(ready) or not fragment and self.problems(), "the page")
 
     def call(self, method, **parameters):
         self.calls += 1
@@ -76,3 +76,7 @@ class Browser:
     def type(self, selector, text):
         self.click(selector)
         self.call("Input.insertText", text=text)
+
+    def press(self, key):
+        for kind in ("keyDown", "keyUp"):
+            self.call("Input.dispatchKeyEvent", type=kind, key=key, text=key if kind == "keyDown" else "")

@@ -1,4 +1,5 @@
 """Other programs take our files."""
+import base64
 import csv
 import json
 import re
@@ -8,6 +9,7 @@ import subprocess
 from collections import Counter, defaultdict
 
 import pytest
+from browser import Browser
 from harness import MS, ROOT, SECOND, wait_for
 
 HOSTILE = '</script>"\\;\n'
@@ -76,6 +78,9 @@ def test_the_trace_has_totals_nesting_flows_and_counters(kit):
         totals[event["tid"] if event["cat"] == "thread.state" else event["cat"], event["name"]] += round(event["dur"] * 1000)
     assert set(lanes) <= {(event["pid"], event["tid"]) for event in events if event["name"] == "thread_name"}
     assert all(start + length <= after for lane in lanes.values() for (start, length), (after, _) in zip(lane, lane[1:]))
+    ends = {(event["tid"], round((event["ts"] + event["dur"]) * 1000)): event["ts"] + event["dur"] for event in events
+            if event["ph"] == "X"}
+    assert all(ends.get((event["tid"], round(event["ts"] * 1000)), 0) <= event["ts"] for event in events if event["ph"] == "X")
     report = kit.report("threads,locks,counters", *flags)
     for row in report.rows("threads"):
         assert all(totals[row["tid"], state] == row[state + "_ns"] for state in ("running", "runnable", "sleeping"))
@@ -87,6 +92,30 @@ def test_the_trace_has_totals_nesting_flows_and_counters(kit):
         assert any(0 <= round(event["ts"] * 1000) - start < length for start, length in lanes[event["pid"], event["tid"]])
     resident = report.by("counters", "role")["memory.resident"]
     assert max(event["args"]["bytes"] for event in events if event["name"] == resident["track"]) == resident["max"]
+
+
+def test_speedscope_shows_the_slices(kit):
+    viewer = ROOT / "build/npm/speedscope/node_modules/speedscope/dist/release/index.html"
+    if not viewer.exists():
+        pytest.skip("needs speedscope")
+    record(kit, "--preset", "concurrency", "sh", "-c", f"sleep 0.2; exec {kit.workload('shares')} 0.3")
+    trace = base64.b64encode(export(kit, "--format", "trace", "--comms", "shares").encode()).decode()
+    (kit.folder / "load.js").write_text(f'speedscope.loadFileFromBase64("run.json", "{trace}")')
+    thread = kit.report("threads").by("threads", "comm")["shares"]
+    page = Browser(kit, viewer, "canvas", f"#localProfilePath={kit.folder}/load.js&view=sandwich")
+    wait_for(lambda: page.texts("tr td"), "the table")
+    while f"tid {thread['tid']})" not in page.evaluate("document.body.innerText"):
+        shown = page.evaluate("document.body.innerText")
+        page.press("n")
+        wait_for(lambda: page.evaluate("document.body.innerText") != shown, shown)
+    cells = page.texts("tr td")
+    page.close()
+    totals = Counter()
+    for total, name in zip(cells[::3], cells[2::3]):
+        number, unit = re.match(r"([\d.]+)(\S+)", total).groups()
+        totals[name.split()[0]] += float(number) * {"s": SECOND, "ms": MS, "µs": 1000, "ns": 1}[unit]
+    for state in ("running", "runnable", "sleeping"):
+        assert totals[state] == pytest.approx(thread[state + "_ns"], rel=0.005, abs=10)
 
 
 def test_the_series_give_the_counters_means(kit):

@@ -114,7 +114,8 @@ def test_switches_without_restarts_are_estimates(kit):
 
 
 def test_lost_samples_are_counted(kit):
-    perf = kit.start("perf", "record", "--no-bpf-event", "-N", "-o", "perf.data", *CLOCK, *DWARF, "-m", 8, kit.workload("shares"), 1)
+    perf = kit.start("perf", "record", "--no-bpf-event", "-N", "-o", "perf.data", *CLOCK, *DWARF, "-m", 8,
+                     kit.workload("shares"), 1)
     wait_for(lambda: (kit.folder / "perf.data").exists() and (kit.folder / "perf.data").stat().st_size > 200000, "samples")
     perf.send_signal(signal.SIGSTOP)
     kit.finish(kit.start("sleep", 0.2))

@@ -17,7 +17,8 @@ def app(feature):
         kallsyms("ffffff8000001000 T do_futex\n"), comm(PID, "com.example.game"),
         mapping(0x7000_1000, 0x1000, 0x4000, "/app/base.apk!/lib/libgame.so"), mapping(0x7100_0000, 0x1000, 0x9000, "/libold.so"),
         mapping(0x7200_0000, 0x1000, 0x2000, "/app/base.vdex", 1), mapping(0x9c00_0000, 0x100, 77, "perf.data_jit:0-9", 0x4005),
-        switch(10, False), sample(100, [OLD, MAIN]), sample(200, [METHOD, MAIN]), sample(300, [COMPILED, 0x1234, MAIN], period=3000),
+        switch(10, False), sample(100, [OLD, MAIN]), sample(200, [METHOD, MAIN]),
+        sample(300, [COMPILED, 0x1234, MAIN], period=3000),
         sample(400, [METHOD, MAIN], [IN_KERNEL]), sample(1000, [OLD, MAIN], event=SWITCH, period=1), switch(1010, True),
         switch(9000, False), sample(9500, [MAIN]),
     ], feature, [("/app/base.apk!/lib/libgame.so", ELF, 0x15000, 0x4000, [(0x15000, 0x100, "main")]),
@@ -35,7 +36,8 @@ def test_symbols_java_and_time_off_cpu(kit, feature):
         "main;com.example.Game.update;do_futex": 1000}
     assert result.by("hotspots", "symbol")[HOSTILE]["dso"] == "[jit]"
     assert [(row["comm"], row["wait_ns"]) for row in result.rows("waits")] == [("com.example.game", 8000)]
-    assert [(row["running_ns"], row["sleeping_ns"], row["lock_wait_ns"]) for row in result.rows("threads")] == [(1500, 7990, None)]
+    assert [(row["running_ns"], row["sleeping_ns"], row["lock_wait_ns"]) for row in result.rows("threads")] == \
+        [(1500, 7990, None)]
     assert [row["stack"] for row in kit.report("stacks", "--event", "off-cpu").rows("stacks")][0].startswith("main;old::work()")
 
 
