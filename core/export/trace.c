@@ -28,14 +28,13 @@ static void print_time(FILE *out, const char *key, int64_t ns)
 
 /*
  * Viewers add it to the start in floating point. If the sum passed the true end, the next slice
- * would begin inside this one, so it is then written a hundredth of a nanosecond short.
+ * would begin inside this one. So it is a hundredth of a nanosecond short, and more for each slice
+ * that holds it.
  */
-static void print_duration(FILE *out, int64_t from_ns, int64_t to_ns)
+static void print_duration(FILE *out, int64_t ns, unsigned depth)
 {
-	bool overshoots =
-		(double)from_ns / US + (double)(to_ns - from_ns) / US > (double)to_ns / US;
-	print_time(out, "dur", to_ns - from_ns - overshoots);
-	fputs(overshoots ? "99" : "", out);
+	print_time(out, "dur", ns - 1);
+	fprintf(out, "%02u", 99 - MIN(depth, 40));
 }
 
 /* Leaves the object open. */
@@ -86,7 +85,7 @@ static void print_slice(struct tracer *tracer, const struct track *track, const 
 			const struct row *row, int64_t from_ns, int64_t to_ns)
 {
 	begin_event(tracer, 'X', name, lane_of(tracer, track), from_ns);
-	print_duration(tracer->out, from_ns, to_ns);
+	print_duration(tracer->out, to_ns - from_ns, 0);
 	fputs(",\"cat\":", tracer->out);
 	json_print_string(tracer->out, *track->role ? track->role : track->source);
 	fprintf(tracer->out, ",\"args\":{\"estimated\":%s",
