@@ -40,6 +40,7 @@ SCREEN := $(call objects,tui/*.c tui/*/*.c)
 COMMANDS := $(call objects,cli/*.c)
 UNIT := $(call objects,tests/unit/*.c)
 PLUGINS := $(patsubst plugins/%/,$(BUILD)/plugins/%.so,$(filter-out %/common/,$(wildcard plugins/*/)))
+HELPERS := $(BUILD)/helpers/lanetop-frames.so $(BUILD)/helpers/vulkan/implicit_layer.d/lanetop.json
 PRESETS := $(patsubst config/%,$(BUILD)/%,$(wildcard config/presets/*.ini))
 
 .PHONY: all run test test-sanitized test-guest lint format bench clean
@@ -47,7 +48,7 @@ PRESETS := $(patsubst config/%,$(BUILD)/%,$(wildcard config/presets/*.ini))
 .SECONDARY:
 .SECONDEXPANSION:
 
-all: $(BUILD)/lanetop $(PLUGINS) $(PRESETS) $(BUILD)/lanetop-demo $(BUILD)/lanetop-adb
+all: $(BUILD)/lanetop $(PLUGINS) $(HELPERS) $(PRESETS) $(BUILD)/lanetop-demo $(BUILD)/lanetop-adb
 
 include packaging/install.mk
 
@@ -64,6 +65,19 @@ $(BUILD)/plugin-common.a: $(call objects,plugins/common/*.c)
 $(BUILD)/plugins/%.so: $$(call objects,plugins/$$*/*.c) $(BUILD)/plugin-common.a
 	@mkdir -p $(@D)
 	$(LINK) -shared -Wl,-z,nodelete -o $@ $^ -lm -ldl
+
+# It is loaded into other programs, so it names no C library and no version of one. Its dlsym must jump to the
+# real one, which needs -O2.
+HELPER_FLAGS := -Icore/include -Iplugins -Iplugins/frames/helper -idirafter /usr/include/khronos-api
+$(BUILD)/helpers/lanetop-frames.so: $(wildcard plugins/frames/helper/*.[ch]) plugins/common/frame_messages.h \
+		core/include/lanetop/markers.h GNUmakefile | $(BUILD)/libraries-found
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(if $(WERROR),-Werror) $(HELPER_FLAGS) -O2 -g -fPIC -fvisibility=hidden -fno-stack-protector \
+		-U_FORTIFY_SOURCE -fno-builtin -ftls-model=initial-exec $(if $(filter arm64,$(ARCH)),-mno-outline-atomics) \
+		-shared -nostdlib -Wl,-Bsymbolic,-z,lazy,-z,nodelete -o $@ $(filter %.c,$^)
+
+$(BUILD)/helpers/vulkan/implicit_layer.d/lanetop.json: plugins/frames/helper/layer.json
+	install -D -m 644 $< $@
 
 # A plugin sees the public headers and plugins/common, and nothing else.
 $(BUILD)/obj/plugins/%.o: plugins/%.c GNUmakefile
@@ -136,7 +150,7 @@ lint:
 	$(PYTHON) -m flake8 tests docs
 	for page in man/*; do ! man --warnings -l $$page 2>&1 >/dev/null | grep . || exit 1; done
 # The analyser's usual limit on paths makes it four times as slow.
-lint: export FLAGS = $(LANGUAGE) $(subst ',,$(INCLUDES)) -Iplugins -Xclang -analyzer-config -Xclang max-nodes=15000
+lint: export FLAGS = $(LANGUAGE) $(subst ',,$(INCLUDES)) $(HELPER_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=15000
 
 format:
 	clang-format -i $(C_FILES)

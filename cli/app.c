@@ -2,22 +2,23 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/outbox.h"
 #include "base/signals.h"
+#include "base/spawn.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/session.h"
 #include "file/destination.h"
+#include "keeper/keeper.h"
 
-#define NOT_FOUND 127
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
 
 /* run-as starts in the app's folder, and an app may run programs from nowhere else. */
@@ -37,51 +38,12 @@ struct visit {
 
 typedef VEC(const char *) word_list;
 
-static pid_t spawn(const char *const *words, int stdout_fd, int stderr_fd)
-{
-	posix_spawn_file_actions_t actions;
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, stdout_fd, STDOUT_FILENO);
-	posix_spawn_file_actions_adddup2(&actions, stderr_fd, STDERR_FILENO);
-	pid_t pid;
-	int err = posix_spawnp(&pid, words[0], &actions, NULL, (char *const *)words, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	return err ? -err : pid;
-}
-
-static int shell_status(int status)
-{
-	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-}
-
-static int wait_for(pid_t pid)
-{
-	int status = 0;
-	return pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 ? NOT_FOUND
-									   : shell_status(status);
-}
-
-/* Returns its exit status, and appends all that it prints. */
-static int ask(const char *const *words, struct buffer *answer)
-{
-	int ends[2];
-	if (pipe2(ends, O_CLOEXEC) != 0)
-		return NOT_FOUND;
-	pid_t pid = spawn(words, ends[1], ends[1]);
-	close(ends[1]);
-	char block[4096];
-	for (ssize_t got; (got = read(ends[0], block, sizeof(block))) > 0;)
-		buffer_add(answer, block, (size_t)got);
-	close(ends[0]);
-	return wait_for(pid);
-}
-
 static int tell_app(const struct visit *visit, const char *script, const char *argument,
 		    struct buffer *answer)
 {
-	return ask((const char *[]){ "run-as", visit->package, "sh", "-c", script, "sh", argument,
-				     visit->outbox, NULL },
-		   answer);
+	return spawn_ask((const char *[]){ "run-as", visit->package, "sh", "-c", script, "sh",
+					   argument, visit->outbox, NULL },
+			 answer);
 }
 
 static int refuse_missing(const char *package, struct error *error)
@@ -95,9 +57,9 @@ static int check_installed(const char *package, struct error *error)
 {
 	struct buffer answer = { 0 };
 	/* With anything to say, pm has failed for another reason. */
-	bool is_missing =
-		ask((const char *[]){ "pm", "path", package, NULL }, &answer) != NOT_FOUND &&
-		!answer.size;
+	bool is_missing = spawn_ask((const char *[]){ "pm", "path", package, NULL }, &answer) !=
+				  SPAWN_NOT_FOUND &&
+			  !answer.size;
 	buffer_free(&answer);
 	return is_missing ? refuse_missing(package, error) : 0;
 }
@@ -145,6 +107,27 @@ static void pass_signals_on(const struct visit *visit)
 	}
 }
 
+/* An app may not use tracefs, setprop or dumpsys, so we do that for the copy. */
+static int attend(const struct visit *visit, pid_t pid, struct keeper *keeper, int keeper_fd)
+{
+	struct pollfd ready[] = { { -1, POLLIN, 0 }, { keeper_fd, POLLIN, 0 } };
+	session_catch_signals();
+	signals_catch(SIGCHLD);
+	ready[0].fd = signals_fd();
+	int status = 0;
+	for (pid_t found; pid > 0 && (found = waitpid(pid, &status, WNOHANG | WUNTRACED)) >= 0;) {
+		if (found && !WIFSTOPPED(status))
+			return spawn_status(status);
+		if (found)
+			raise(SIGTSTP);
+		if (poll(ready, COUNT_OF(ready), -1) > 0 && ready[1].revents &&
+		    !keeper_serve(keeper, keeper_fd))
+			ready[1].fd = -1;
+		pass_signals_on(visit);
+	}
+	return SPAWN_NOT_FOUND;
+}
+
 static int run_copy(const struct visit *visit, char *const *arguments)
 {
 	const char *const start[] = {
@@ -157,20 +140,20 @@ static int run_copy(const struct visit *visit, char *const *arguments)
 	do
 		whole &= VEC_PUSH(&words, *arguments);
 	while (*arguments++);
-	pid_t pid = whole ? spawn(words.items, STDOUT_FILENO, STDERR_FILENO) : -ENOMEM;
+	int ends[2] = { -1, -1 };
+	char number[16];
+	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0)
+		fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+	struct keeper *keeper = keeper_new();
+	snprintf(number, sizeof(number), "%d", ends[1]);
+	setenv(KEEPER_VARIABLE, number, true);
+	pid_t pid = whole && keeper ? spawn(words.items, STDOUT_FILENO, STDERR_FILENO) : -ENOMEM;
 	VEC_FREE(&words);
-	session_catch_signals();
-	signals_catch(SIGCHLD);
-	int status = 0;
-	for (pid_t found; pid > 0 && (found = waitpid(pid, &status, WNOHANG | WUNTRACED)) >= 0;) {
-		if (found && !WIFSTOPPED(status))
-			return shell_status(status);
-		if (found)
-			raise(SIGTSTP);
-		poll(&(struct pollfd){ signals_fd(), POLLIN, 0 }, 1, -1);
-		pass_signals_on(visit);
-	}
-	return NOT_FOUND;
+	file_close(&ends[1]);
+	int status = attend(visit, pid, keeper, ends[0]);
+	keeper_free(keeper);
+	file_close(&ends[0]);
+	return status;
 }
 
 static int fetch(const struct visit *visit, const char *name, struct error *error)
@@ -182,7 +165,7 @@ static int fetch(const struct visit *visit, const char *name, struct error *erro
 	buffer_printf(&kept, "%s/%s", visit->outbox, name);
 	const char *const cat[] = { "run-as", visit->package, "cat", buffer_text(&kept), NULL };
 	int err = destination_open_plain(&destination, buffer_text(&path), error);
-	if (!err && wait_for(spawn(cat, destination.fd, STDERR_FILENO)) != 0)
+	if (!err && spawn_wait(spawn(cat, destination.fd, STDERR_FILENO)) != 0)
 		err = error_set(error, -EIO, "cannot copy %s out of the app", buffer_text(&path));
 	if (!err)
 		err = destination_commit(&destination, error);

@@ -215,7 +215,7 @@ TAKER(take_format)
 		       ? 0
 		       : error_set(error, -EUSAGE,
 				   "unknown format '%s'; use text, csv, json, html, folded, "
-				   "pprof, trace or openmetrics",
+				   "pprof, trace, openmetrics or snapshot",
 				   value);
 }
 
@@ -272,6 +272,16 @@ TAKER(take_running)
 		       ? 0
 		       : error_set(error, -EUSAGE,
 				   "'%s' is out of range; use a number of threads from 1", value);
+}
+
+TAKER(take_snapshot)
+{
+	if (!parse_integer(value, &options->query.snapshot) || options->query.snapshot < 1)
+		return error_set(error, -EUSAGE,
+				 "'%s' is out of range; use a frame's number, from 1", value);
+	return options->command->bit & (FOR_VIEW | FOR_REPORT)
+		       ? 0
+		       : take_setting(options, flag, value, error);
 }
 
 TAKER(take_tree)
@@ -348,6 +358,9 @@ const struct flag flags[] = {
 	  .setting = "cpu_sampler.call_graph" },
 	{ "ptrace", 0, SAMPLE, NULL, "Where perf events are refused, sample by stopping threads",
 	  SETS("cpu_sampler.ptrace=yes") },
+	{ "snapshot", 0, SAMPLE | FOR_VIEW | FOR_REPORT, "N",
+	  "Keep the draw calls of this OpenGL frame; of a recording, show them", take_snapshot,
+	  .setting = "frames.snapshot" },
 	HEADING("Counting"),
 	{ "", 'e', FOR_STAT, "EVENT[:u|:k],...", "Count these events; those in braces together",
 	  .take = take_event },
@@ -364,7 +377,8 @@ const struct flag flags[] = {
 	{ "view", 0, TABLES | FOR_STAT, "A,B", "These views (summary,findings,hotspots,threads)",
 	  .take = take_views },
 	{ "format", 0, PRINT, "FORMAT",
-	  "text, csv, json, html, folded, pprof, trace or openmetrics", .take = take_format },
+	  "text, csv, json, html, folded, pprof, trace, openmetrics or snapshot",
+	  .take = take_format },
 	{ "csv", 0, PRINT, NULL, "The same as --format csv", .take = take_format },
 	{ "limit", 0, TABLES | FOR_STAT, "ROWS", "At most this many rows (30 in text); 0 for all",
 	  .take = take_limit },
@@ -399,6 +413,8 @@ const struct flag flags[] = {
 	  INTO(take_text, query.filter.focus) },
 	{ "objects", 0, ASK, "NAME;...", "Only waits for these locks or files, by name or address",
 	  INTO(take_text, query.filter.objects) },
+	{ "marker", 0, ASK, "NAME", "Only the time inside the markers of this name",
+	  INTO(take_text, query.filter.marker) },
 	{ "running", 0, ASK, "N", "Only samples taken while N threads ran; 1 is the serial part",
 	  .take = take_running },
 	{ "cpu", 0, ASK | FOR_STAT | FOR_RECORD, "0,2-3", "Only these CPUs; no others are sampled",
@@ -475,6 +491,12 @@ static int choose_plugins(struct options *options)
 	bool names_plugins = false;
 	VEC_EACH(entry, &config->entries)
 		names_plugins |= strcmp(entry->key, "plugins") == 0;
+	bool collects = options->command->bit & COLLECT;
+	if ((collects && options->query.snapshot &&
+	     add_setting(options, "--snapshot", "plugins=+frames", NULL, NULL)) ||
+	    (collects && options->query.filter.marker &&
+	     add_setting(options, "--marker", "plugins=+markers", NULL, NULL)))
+		return -ENOMEM;
 	if (options->command->bit != FOR_STAT)
 		return options->target.all || options->target.cgroup
 			       ? config_add(config, LAYER_BUILT_IN, "the default", SECTION_MAIN,
@@ -509,6 +531,11 @@ int flags_finish(struct options *options, struct error *error)
 		return error_set(error, -EUSAGE,
 				 "%s takes one view; name one, or use --format json",
 				 options->format->name);
+	if (options->format && options->format->write_folder &&
+	    (options->command->bit != FOR_REPORT || !options->output))
+		return error_set(error, -EUSAGE,
+				 "a snapshot is written as a folder; record it, and use `lanetop "
+				 "export --format snapshot -o FOLDER`");
 	if (options->keep && !options->rotate_ns)
 		return error_set(
 			error, -EUSAGE,

@@ -8,7 +8,7 @@
 #include "cli/commands.h"
 
 #define TEXT_ROWS 30
-#define MOST_USUAL_VIEWS 10
+#define MOST_USUAL_VIEWS 13
 
 static int refuse_write(const struct output *output, int err, struct error *error)
 {
@@ -135,6 +135,10 @@ static size_t choose_views(const struct options *options, struct store *store,
 		bool is_wanted;
 	} usual[MOST_USUAL_VIEWS] = { { &view_summary, !only_counts && !one_view },
 				      { &view_findings, !only_counts && !one_view },
+				      { &view_frames,
+					has_role(store, LANETOP_ROLE_FRAME) && !one_view },
+				      { &view_draws, options->query.snapshot && !one_view },
+				      { &view_markers, store_has_markers(store) && !one_view },
 				      { &view_hotspots, !only_counts },
 				      { &view_events, !only_counts && sampled > 1 },
 				      { &view_threads, !only_counts },

@@ -13,6 +13,11 @@ int command_report(struct options *options, struct error *error)
 	if (event && !query_is_off_cpu(&options->query) && !profile_event(store, &options->query))
 		err = error_set(error, -EUSAGE, "--event: '%s' was not sampled, but '%s' was",
 				options->query.event, event->name);
+	if (!err && options->format && options->format->write_folder) {
+		err = options->format->write_folder(options->output, store, &options->query, error);
+		store_free(store);
+		return err;
+	}
 	if (!err)
 		err = options_open_sources(options, true, error);
 	if (!err)
@@ -35,6 +40,6 @@ int command_export(struct options *options, struct error *error)
 	if (!options->format || options->format->for_people)
 		return error_set(error, -EUSAGE,
 				 "export needs a format; add --format html, pprof, trace, folded, "
-				 "csv or json");
+				 "csv, json or snapshot");
 	return command_report(options, error);
 }

@@ -33,6 +33,7 @@ install: all
 	install -D -m 755 -t "$(OWN)" $(BUILD)/lanetop $(BUILD)/lanetop-adb
 	install -D -m 644 -t "$(OWN)/plugins" $(PLUGINS)
 	install -D -m 644 -t "$(OWN)/presets" $(PRESETS)
+	for helper in $(HELPERS:$(BUILD)/%=%); do install -D -m 644 $(BUILD)/$$helper "$(OWN)/$$helper" || exit; done
 	rm -rf "$(OWN)/dist"
 	for folder in $(wildcard $(ARCHES:%=$(DIST)/lanetop-$(VERSION)-%)); do \
 		install -d "$(OWN)/dist" && cp -R --preserve=mode $$folder "$(OWN)/dist" || exit; done
@@ -48,7 +49,7 @@ install: all
 
 # Plugins that others have put beside ours stay.
 uninstall:
-	rm -rf "$(OWN)/dist"
+	rm -rf "$(OWN)/dist" "$(OWN)/helpers"
 	rm -f $(foreach name,lanetop lanetop-adb,"$(OWN)/$(name)" "$(DESTDIR)$(PREFIX)/bin/$(name)") \
 		$(patsubst $(BUILD)/%,"$(OWN)/%",$(PLUGINS) $(PRESETS)) \
 		$(patsubst core/%,"$(DESTDIR)$(PREFIX)/%",$(wildcard core/include/lanetop/*.h)) \

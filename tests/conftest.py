@@ -92,7 +92,7 @@ def installed():
     folder.chmod(0o755)
     for name in ("lanetop", "lanetop-demo"):
         shutil.copy(BUILD / name, folder)
-    for name in ("plugins", "presets"):
+    for name in ("plugins", "presets", "helpers"):
         shutil.copytree(BUILD / name, folder / name)
     subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
     os.umask(0o022)

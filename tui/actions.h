@@ -72,6 +72,7 @@
 	X(DIVIDER_DOWN, "divider_down", ")", "Move it down")                           \
 	X(METERS, "meters", "#", "Hide or show the meters")                            \
 	X(COLLECT, "collect", "R", "Pause or resume collection")                       \
+	X(SNAPSHOT, "snapshot", "K", "Take a snapshot of the next OpenGL frame")       \
 	X(PTRACE, "ptrace", "P", "Sample with ptrace, where perf is refused")          \
 	X(SYMBOLS, "symbols", "Y", "Change the folders of symbols and source")         \
 	X(SAVE, "save", "S", "Save what is in memory as a recording")                  \

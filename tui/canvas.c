@@ -87,7 +87,7 @@ static short pair_for(struct canvas *canvas, short ink, short paper)
 		return 0;
 	struct map_slot *slot =
 		map_insert(&canvas->pairs, pair_key((uint16_t)ink, (uint16_t)paper));
-	if (slot && !slot->number && (int)canvas->pairs.count < COLOR_PAIRS &&
+	if (slot && !slot->number && (int)canvas->pairs.count < MIN(COLOR_PAIRS, INT16_MAX) &&
 	    init_pair((short)canvas->pairs.count, ink, paper) == OK)
 		slot->number = canvas->pairs.count;
 	return (short)(slot ? slot->number : 0);
@@ -271,4 +271,38 @@ void pen_bar(struct pen *pen, unsigned style, double share)
 		pen_take(pen, any ? MAX((int)lround(MIN(share, 1) * pen_room(pen)), 1) : 0);
 	pen_fill(&bar, style, "━", "|");
 	pen_fill(pen, style, " ", " ");
+}
+
+/* The nearest of the 256: in their cube of six levels, or on their ramp of greys. */
+static short nearest_colour(int32_t colour)
+{
+	const int parts[] = { colour >> 16 & 0xff, colour >> 8 & 0xff, colour & 0xff };
+	int grey = CLAMP(((parts[0] + parts[1] + parts[2]) / 3 - 3) / 10, 0, 23);
+	int index = 0;
+	int cube_error = 0;
+	int grey_error = 0;
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		int level = parts[i] < 48 ? 0 : MAX((parts[i] - 35) / 40, 1);
+		index = 6 * index + level;
+		cube_error += abs(parts[i] - (level ? 55 + 40 * level : 0));
+		grey_error += abs(parts[i] - 8 - 10 * grey);
+	}
+	return (short)(colour < 0 ? DEFAULT : grey_error < cube_error ? 232 + grey : 16 + index);
+}
+
+void pen_dots(struct pen *pen, int32_t upper, int32_t lower)
+{
+	static const char shades[] = " .:-=*#%@";
+	if (upper < 0 || pen_room(pen) < 1) {
+		pen_take(pen, 1);
+	} else if (pen->canvas->colours == 256) {
+		attr_set(A_NORMAL,
+			 pair_for(pen->canvas, nearest_colour(upper),
+				  nearest_colour(pen->canvas->ascii ? upper : lower)),
+			 NULL);
+		mvaddstr(pen->y, pen->x++, pen->canvas->ascii ? " " : "▀");
+	} else {
+		int brightness = (2 * (upper >> 16) + 5 * (upper >> 8 & 0xff) + (upper & 0xff)) / 8;
+		pen_printf(pen, PLAIN, "%c", shades[brightness * (int)strlen(shades) / 256]);
+	}
 }

@@ -81,6 +81,8 @@ void pen_glyph(struct pen *pen, unsigned style, const char *unicode, const char 
 void pen_fill(struct pen *pen, unsigned style, const char *unicode, const char *ascii);
 /* Fills a share of what is left with a bar, and the rest with blanks. */
 void pen_bar(struct pen *pen, unsigned style, double share);
+/* One cell of a picture: its upper and its lower half as 0xRRGGBB, or -1 for none. */
+void pen_dots(struct pen *pen, int32_t upper, int32_t lower);
 int canvas_width(struct canvas *canvas, const char *text);
 /* The bytes of the text that make its first line of this width, broken at a blank if possible. */
 size_t canvas_wrap(struct canvas *canvas, const char *text, int width);

@@ -12,6 +12,23 @@ static void toggle_collection(struct screen *screen)
 		screen_say(screen, true, "The run has ended.");
 }
 
+static void take_snapshot(struct screen *screen)
+{
+	struct scheduler *scheduler = screen->options->scheduler;
+	screen_lock(screen);
+	bool has_frames = pane_frames.has_data(screen);
+	screen_unlock(screen);
+	if (!has_frames || !scheduler || !scheduler_ask_snapshot(scheduler)) {
+		screen_say(
+			screen, true,
+			"A snapshot needs a running program that was launched with --preset gpu.");
+		return;
+	}
+	screen_lock(screen);
+	panes_show(screen, &pane_snapshot);
+	screen_unlock(screen);
+}
+
 static void toggle_overlay(struct screen *screen, const struct overlay *overlay)
 {
 	screen->overlay = screen->overlay == overlay ? NULL : overlay;
@@ -35,6 +52,8 @@ static bool act_on_program(struct screen *screen, enum action action)
 		canvas_forget_screen();
 	else if (action == ACTION_COLLECT)
 		toggle_collection(screen);
+	else if (action == ACTION_SNAPSHOT)
+		take_snapshot(screen);
 	else if (action == ACTION_PTRACE)
 		setup_use_ptrace(screen);
 	else if (action == ACTION_SYMBOLS)

@@ -69,6 +69,21 @@ static int export_range(struct screen *screen, struct printer *printer)
 	return err;
 }
 
+static void export_folder(struct screen *screen, const struct format *format, const char *path)
+{
+	struct question question;
+	struct error error;
+	screen_lock(screen);
+	panes_form_question(screen, &question);
+	question.query.filter.tasks = question.tags;
+	int err = format->write_folder(path, screen->store, &question.query, &error);
+	screen_unlock(screen);
+	if (err)
+		screen_say(screen, true, "%s", error.text);
+	else
+		screen_say(screen, false, "Exported the %s to %s.", format->name, path);
+}
+
 static void export_as(struct screen *screen, const char *typed)
 {
 	char path[PATH_MAX];
@@ -81,6 +96,10 @@ static void export_as(struct screen *screen, const char *typed)
 			   "End the name in .csv or .txt for this pane, or in .html, .pprof, "
 			   ".trace or "
 			   ".folded.");
+		return;
+	}
+	if (printer.format->write_folder) {
+		export_folder(screen, printer.format, path);
 		return;
 	}
 	int err = replacement_open(&file, path);
@@ -105,5 +124,5 @@ void export_begin(struct screen *screen)
 	prompt_open(screen,
 		    (struct prompt){ "Export as (.csv .txt .html .pprof .trace .folded)",
 				     .ended = export_as },
-		    "lanetop.csv");
+		    panes_is_shown(screen, &pane_snapshot) ? "frame.snapshot" : "lanetop.csv");
 }

@@ -47,11 +47,13 @@ static void work(struct worker *worker, struct answer *answer)
 	if (!err && question->second_view)
 		err = query_run(worker->store, question->second_view, &query, &answer->second);
 	answer->table.failed = err != 0;
-	query.filter = (struct filter){
-		query.filter.pids,           query.filter.tids,
-		query.filter.comms,          .cpus = query.filter.cpus,
-		.tasks = query.filter.tasks, .task_count = query.filter.task_count
-	};
+	query.filter = (struct filter){ query.filter.pids,
+					query.filter.tids,
+					query.filter.comms,
+					.marker = query.filter.marker,
+					.cpus = query.filter.cpus,
+					.tasks = query.filter.tasks,
+					.task_count = query.filter.task_count };
 	query_run(worker->store, &view_summary, &query, &answer->summary);
 	store_unlock(worker->store);
 	answer->cost_ns = clock_now_ns() - start_ns;

@@ -4,10 +4,12 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "query/splice.h"
 
-static const struct format *const formats[] = { &format_text,        &format_csv,   &format_json,
-						&format_folded,      &format_pprof, &format_trace,
-						&format_openmetrics, &format_html };
+static const struct format *const formats[] = {
+	&format_text,  &format_csv,         &format_json, &format_folded,  &format_pprof,
+	&format_trace, &format_openmetrics, &format_html, &format_snapshot
+};
 
 const struct format *format_find(const char *name)
 {
@@ -42,6 +44,15 @@ int printer_run(struct printer *printer, const struct store *store, const struct
 		const struct query *query, struct table *table)
 {
 	const struct format *format = printer->format;
+	if (format->write && query->filter.marker) {
+		struct splice splice = { 0 };
+		int err = splice_make_of_markers(&splice, store, query, table);
+		table_note(table,
+			   "Those stretches lie end to end here, so times are not the run's.");
+		err = err ? err : printer_run(printer, splice.store, view, &splice.query, table);
+		splice_free(&splice);
+		return err;
+	}
 	if (format->write) {
 		struct query clipped = query_clip(store, query);
 		query_add_notes(store, format->only_view, query, table);

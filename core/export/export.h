@@ -24,6 +24,9 @@ struct format {
 	/* In place of those, for a format that is no table. Its view only names what it reads. */
 	int (*write)(FILE *out, const struct store *store, const struct query *query,
 		     struct table *notes);
+	/* Or in place of that too, for one that is a folder. */
+	int (*write_folder)(const char *path, const struct store *store, const struct query *query,
+			    struct error *error);
 };
 
 /* Set the first three, and zero the rest. */
@@ -38,7 +41,7 @@ struct printer {
 };
 
 extern const struct format format_text, format_csv, format_json, format_folded, format_pprof,
-	format_trace, format_openmetrics, format_html;
+	format_trace, format_openmetrics, format_html, format_snapshot;
 
 /* NULL if there is none. */
 const struct format *format_find(const char *name);

@@ -70,12 +70,21 @@ static struct lane process_lane(struct tracer *tracer, const struct task *task)
 	return lane;
 }
 
+/* A thread's markers have a track for each depth, and nest in one lane. */
+static unsigned depth_of(const struct track *track)
+{
+	return track->def.kind == LANETOP_TRACK_SLICES && track_has_role(track, LANETOP_ROLE_MARKER)
+		       ? (unsigned)track->def.address
+		       : 0;
+}
+
 static struct lane lane_of(struct tracer *tracer, const struct track *track)
 {
 	const struct task *task = track->task;
 	struct lane lane = process_lane(tracer, task);
 	bool is_states = task && track_has_role(track, LANETOP_ROLE_STATE);
-	lane.tid = is_states ? task->def.tid : OWN_IDS + (int32_t)(track->def.id % OWN_IDS);
+	uint32_t id = depth_of(track) ? track->def.parent : track->def.id;
+	lane.tid = is_states ? task->def.tid : OWN_IDS + (int32_t)(id % OWN_IDS);
 	name_once(tracer, lane, task && task_is_thread(task) ? task->def.name : "",
 		  is_states ? "" : track->name);
 	return lane;
@@ -85,7 +94,7 @@ static void print_slice(struct tracer *tracer, const struct track *track, const 
 			const struct row *row, int64_t from_ns, int64_t to_ns)
 {
 	begin_event(tracer, 'X', name, lane_of(tracer, track), from_ns);
-	print_duration(tracer->out, to_ns - from_ns, 0);
+	print_duration(tracer->out, to_ns - from_ns, depth_of(track));
 	fputs(",\"cat\":", tracer->out);
 	json_print_string(tracer->out, *track->role ? track->role : track->source);
 	fprintf(tracer->out, ",\"args\":{\"estimated\":%s",

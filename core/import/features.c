@@ -98,7 +98,7 @@ static void read_format(struct perf_file *file, const char *system, struct bytes
 		if (!*event->name)
 			snprintf(event->name, sizeof(event->name), "%.60s:%s", system, name);
 		if (strcmp(system, "sched") == 0)
-			tracepoint_parse(&format, &event->tracepoint);
+			tracepoint_parse(format.data, &event->tracepoint);
 	}
 	buffer_free(&format);
 }

@@ -49,6 +49,22 @@ int events_add(struct perf *perf, struct event wanted, struct event **out, uint3
 	return 0;
 }
 
+/* If the trace buffer is no way either, perf's refusal has the better remedy. */
+static int add_sampled(struct perf *perf, struct event wanted, struct event **out,
+		       uint32_t *result_flags, struct error *error)
+{
+	const char *name = wanted.request.event;
+	if (strcmp(name, EVENT_OF_MARKERS) == 0)
+		return traced_add(perf, name, out, error);
+	int err = events_add(perf, wanted, out, result_flags, error);
+	if (err != -EACCES || wanted.stream != STREAM_EVENTS ||
+	    !traced_can_serve(&wanted.request) ||
+	    traced_add(perf, name, out, &(struct error){ 0 }) != 0)
+		return err;
+	error->text[0] = '\0';
+	return 0;
+}
+
 int perf_open(struct perf *perf, void *owner, const struct lanetop_perf_request *request,
 	      struct lanetop_perf_result *result, struct error *error)
 {
@@ -66,15 +82,16 @@ int perf_open(struct perf *perf, void *owner, const struct lanetop_perf_request 
 								     LANETOP_PERF_WANT_ALL_TASKS),
 				  .stream = samples.stream };
 	samples.request.flags &= ~LANETOP_PERF_WANT_SWITCHES;
-	int err = request->event ? events_add(perf, samples, &client.sampled, &result->flags, error)
-				 : 0;
+	int err = request->event
+			  ? add_sampled(perf, samples, &client.sampled, &result->flags, error)
+			  : 0;
 	if (!err && request->flags & LANETOP_PERF_WANT_SWITCHES)
 		err = events_add(perf, switches, &client.switches, &result->flags, error);
 	if (!err && !VEC_PUSH(&perf->clients, client))
 		err = error_no_memory(error);
 	if (perf->reach != REACH_THREADS)
 		result->flags |= LANETOP_PERF_NO_COUNT;
-	if (!err && perf->reach == REACH_BUSY && request->event)
+	if (!err && perf->reach == REACH_BUSY && client.sampled && !client.sampled->traced)
 		perf_note(
 			perf, LANETOP_ROLE_SAMPLE,
 			"Only your own threads are sampled, each from when it is seen to be busy, "

@@ -145,6 +145,9 @@ static void deliver(void *user, size_t slot, const struct perf_event_header *hea
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		deliver_to_clients(perf, header, origin);
 		break;
+	case RECORD_TRACED:
+		traced_deliver(perf, slot - perf->slots, header, origin);
+		return;
 	case PERF_RECORD_LOST:
 		loss_counted(perf, slot, ((const uint64_t *)(header + 1))[1], origin->time_ns);
 		break;
@@ -179,8 +182,10 @@ int64_t perf_deliver(struct perf *perf, bool now)
 	perf->tasks_stale = false;
 	perf->delivering = true;
 	int64_t horizon_ns = drain_take(perf->drain, perf->records, now);
-	bool whole = merge_records(perf->records, perf->slots, deliver, perf) == 0;
-	for (size_t i = 0; i < perf->slots; i++)
+	size_t buffers = perf->slots + perf->cpus.count;
+	traced_take(perf, horizon_ns);
+	bool whole = merge_records(perf->records, buffers, deliver, perf) == 0;
+	for (size_t i = 0; i < buffers; i++)
 		whole &= !perf->records[i].failed;
 	if (!whole)
 		perf_note(perf, NULL,

@@ -205,7 +205,9 @@ void perf_attach_new(struct perf *perf)
 		size_t first = event->descriptors.count;
 		/* It may be a child whose birth has yet to be read. */
 		event->raced = true;
-		int err = is_on_whole_cpus(perf, event) ? 0 : open_on_threads(perf, event, true);
+		int err = is_on_whole_cpus(perf, event) || event->traced
+				  ? 0
+				  : open_on_threads(perf, event, true);
 		enable_from(perf, event, first);
 		if (err)
 			perf_note(perf, NULL,
@@ -309,6 +311,8 @@ void event_free(struct perf *perf, struct event *event)
 	map_free(&event->followed);
 	VEC_FREE(&event->descriptors);
 	map_free(&event->heard);
+	if (event->traced)
+		traced_remove(perf, event);
 	tracepoint_close(event->tracepoint);
 	free(event);
 }

@@ -88,8 +88,8 @@ void perf_follow_busy(struct perf *perf, int64_t refreshed_ns)
 		bool fits = has_room(perf);
 		bool is_new = false;
 		VEC_EACH(event, &perf->events)
-			if (!map_find(&(*event)->followed, thread->id) && (is_new = true) && fits &&
-			    map_insert(&(*event)->followed, thread->id))
+			if (!(*event)->traced && !map_find(&(*event)->followed, thread->id) &&
+			    (is_new = true) && fits && map_insert(&(*event)->followed, thread->id))
 				follow(perf, *event, thread);
 		opened += is_new;
 		if (is_new && !fits)

@@ -44,7 +44,8 @@ static bool is_alive(struct sentinel *sentinel, int64_t now_ns)
 static void revive(struct perf *perf, size_t cpu_index, int64_t from_ns)
 {
 	VEC_EACH(event, &perf->events)
-		event_reopen_on_cpu(perf, *event, cpu_index);
+		if (!(*event)->traced)
+			event_reopen_on_cpu(perf, *event, cpu_index);
 	counting_reopen_on_cpu(perf, perf->cpus.items[cpu_index]);
 	perf->tasks_stale |= perf->reach == REACH_CPUS;
 	for (enum stream stream = 0; perf->reach == REACH_CPUS && stream < STREAM_COUNT; stream++)

@@ -78,8 +78,9 @@ void loss_settle(struct perf *perf)
 		uint64_t lost = 0;
 		bool counted = true;
 		VEC_EACH(event, &perf->events)
-			counted &= (*event)->attr.read_format &&
-				   event_read(*event, &slot, &count, &lost) == 0;
+			counted &=
+				(*event)->traced || ((*event)->attr.read_format &&
+						     event_read(*event, &slot, &count, &lost) == 0);
 		if (!counted) {
 			perf_note(perf, NULL,
 				  "A ring overflowed, and this kernel has not said how "

@@ -19,8 +19,9 @@ static int allocate(struct perf *perf)
 		return -ENODEV;
 	size_t slots = STREAM_COUNT * perf->cpus.count;
 	perf->channels = calloc(slots, sizeof(*perf->channels));
-	perf->records = calloc(slots, sizeof(*perf->records));
-	if (!perf->channels || !perf->records)
+	perf->records = calloc(slots + perf->cpus.count, sizeof(*perf->records));
+	perf->traced = calloc(perf->cpus.count, sizeof(*perf->traced));
+	if (!perf->channels || !perf->records || !perf->traced)
 		return -ENOMEM;
 	perf->slots = slots;
 	perf->reach = perf_choose_reach(perf);
@@ -59,6 +60,12 @@ void perf_free(struct perf *perf)
 		ring_close(&perf->channels[i].ring);
 		buffer_free(&perf->records[i]);
 	}
+	for (size_t i = 0; perf->slots && i < perf->cpus.count; i++) {
+		buffer_free(&perf->traced[i].waiting);
+		buffer_free(&perf->records[perf->slots + i]);
+	}
+	buffer_free(&perf->pages);
+	free(perf->traced);
 	free(perf->channels);
 	free(perf->records);
 	VEC_FREE(&perf->events);

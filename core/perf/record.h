@@ -15,6 +15,8 @@
 
 /* Our own record type: the ring was full from the record before until `until_ns`. */
 #define RECORD_RING_FULL 0x10000
+/* And one for a tracepoint that came through the trace buffer. */
+#define RECORD_TRACED 0x10001
 
 /* What ends every record that is not a sample. */
 struct record_origin {

@@ -26,6 +26,7 @@ struct event {
 		asked;          /* as it was opened; as it was before any ring had a say */
 	struct event_code code; /* of a named event */
 	struct tracepoint *tracepoint;
+	char *traced; /* its name, if it comes through the trace buffer and has no descriptors */
 	VEC(struct descriptor *) descriptors;
 	uint64_t stacks, stacks_cut; /* so far; those that were deeper than the copy */
 	bool grown;
@@ -53,6 +54,12 @@ struct channel {
 	uint64_t reported, credit;        /* losses that we have told of; those told of early */
 };
 
+/* One CPU's part of the trace buffer. */
+struct traced_cpu {
+	struct buffer waiting;
+	int64_t last_ns;
+};
+
 /* An event that only tells whether those on its CPU are alive. */
 struct sentinel {
 	int fd;
@@ -74,7 +81,10 @@ struct perf {
 	struct drain *drain;
 	size_t slots;
 	struct channel *channels; /* by slot */
-	struct buffer *records;   /* by slot */
+	struct buffer *records;   /* by slot, and then those of the trace buffer by CPU */
+	struct traced_cpu *traced;
+	size_t traced_count; /* of the events */
+	struct buffer pages;
 	VEC(struct event *) events;
 	VEC(struct client) clients;
 	VEC(struct counter_set *) counter_sets;
@@ -163,6 +173,15 @@ struct thread *sideband_thread(struct perf *perf, const struct record_origin *or
 void sideband_apply(struct perf *perf, const struct perf_event_header *header,
 		    const struct record_origin *origin);
 void sideband_recover(struct perf *perf, int64_t time_ns);
+
+/* traced.c */
+bool traced_can_serve(const struct lanetop_perf_request *request);
+int traced_add(struct perf *perf, const char *name, struct event **out, struct error *error);
+void traced_remove(struct perf *perf, struct event *event);
+/* Fills the buffers after the slots'. */
+void traced_take(struct perf *perf, int64_t horizon_ns);
+void traced_deliver(struct perf *perf, size_t cpu_index, const struct perf_event_header *header,
+		    const struct record_origin *origin);
 
 /* loss.c */
 /* Tells the clients of a slot that records are missing. */

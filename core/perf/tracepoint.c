@@ -1,8 +1,8 @@
 #include "perf/tracepoint.h"
 
-#include <event-parse.h>
 #include <fcntl.h>
 #include <linux/mount.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -10,10 +10,16 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "base/vec.h"
+
+struct field {
+	char name[64];
+	uint32_t offset, size_bytes;
+};
 
 struct tracepoint {
-	struct tep_handle *parser;
-	struct tep_event *event;
+	uint64_t id;
+	VEC(struct field) fields;
 };
 
 static int mount_detached(void)
@@ -49,21 +55,37 @@ void tracefs_list(int tracefs_fd, void (*visit)(void *user, const char *name), v
 	buffer_free(&list);
 }
 
-static int parse_format(struct tracepoint *tracepoint, struct buffer *format)
+static uint64_t number_after(const char *text, const char *key)
 {
-	/* How to print it is of no use here, and is the part that libtraceevent may not know. */
-	const char *print = strstr(buffer_text(format), "\nprint fmt:");
-	if (print)
-		buffer_truncate(format, (size_t)(print - format->data));
-	buffer_add_text(format, "\nprint fmt: \"\"\n");
-	tracepoint->parser = tep_alloc();
-	if (!tracepoint->parser || format->failed)
-		return -ENOMEM;
-	tep_parse_format(tracepoint->parser, &tracepoint->event, format->data, format->size, "");
-	return tracepoint->event ? 0 : -EINVAL;
+	const char *at = strstr(text, key);
+	return at ? strtoull(at + strlen(key), NULL, 10) : 0;
 }
 
-int tracepoint_parse(struct buffer *format, struct tracepoint **out)
+/*
+ * "field:char prev_comm[16]; offset:8; size:16; signed:0;". The text may come from a damaged file,
+ * which libtraceevent's parser is not made for.
+ */
+static int parse_format(struct tracepoint *tracepoint, const char *format)
+{
+	char line[256];
+	tracepoint->id = number_after(format, "\nID: ");
+	while (text_split(&format, "\n", line, sizeof(line))) {
+		struct field field = { .offset = (uint32_t)number_after(line, "offset:"),
+				       .size_bytes = (uint32_t)number_after(line, "size:") };
+		line[strcspn(line, ";")] = '\0';
+		char *name =
+			strncmp(line, "field:", strlen("field:")) == 0 ? strrchr(line, ' ') : NULL;
+		if (!name)
+			continue;
+		snprintf(field.name, sizeof(field.name), "%.*s", (int)strcspn(name + 1, "["),
+			 name + 1);
+		if (!VEC_PUSH(&tracepoint->fields, field))
+			return -ENOMEM;
+	}
+	return tracepoint->fields.count ? 0 : -EINVAL;
+}
+
+int tracepoint_parse(const char *format, struct tracepoint **out)
 {
 	struct tracepoint *tracepoint = calloc(1, sizeof(*tracepoint));
 	int err = tracepoint ? parse_format(tracepoint, format) : -ENOMEM;
@@ -84,7 +106,7 @@ int tracepoint_open(int tracefs_fd, const char *name, struct tracepoint **out)
 	buffer_printf(&path, "events/%.*s/%s/format", (int)(colon - name), name, colon + 1);
 	int err = file_read(tracefs_fd, buffer_text(&path), MIB, &format);
 	if (!err)
-		err = tracepoint_parse(&format, out);
+		err = tracepoint_parse(buffer_text(&format), out);
 	buffer_free(&path);
 	buffer_free(&format);
 	return err == -ENOTDIR || err == -ENAMETOOLONG ? -ENOENT : err;
@@ -93,22 +115,23 @@ int tracepoint_open(int tracefs_fd, const char *name, struct tracepoint **out)
 void tracepoint_close(struct tracepoint *tracepoint)
 {
 	if (tracepoint)
-		tep_free(tracepoint->parser);
+		VEC_FREE(&tracepoint->fields);
 	free(tracepoint);
 }
 
 uint64_t tracepoint_id(const struct tracepoint *tracepoint)
 {
-	return (uint64_t)tracepoint->event->id;
+	return tracepoint->id;
 }
 
 bool tracepoint_field(const struct tracepoint *tracepoint, const char *name, uint32_t *offset,
 		      uint32_t *size_bytes)
 {
-	const struct tep_format_field *field = tep_find_any_field(tracepoint->event, name);
-	if (field) {
-		*offset = (uint32_t)field->offset;
-		*size_bytes = (uint32_t)field->size;
-	}
-	return field != NULL;
+	VEC_EACH(field, &tracepoint->fields)
+		if (strcmp(field->name, name) == 0) {
+			*offset = field->offset;
+			*size_bytes = field->size_bytes;
+			return true;
+		}
+	return false;
 }

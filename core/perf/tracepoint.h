@@ -4,7 +4,6 @@
 
 #include <stdbool.h>
 
-#include "base/buffer.h"
 #include "base/error.h"
 
 struct tracepoint;
@@ -16,8 +15,8 @@ void tracefs_list(int tracefs_fd, void (*visit)(void *user, const char *name), v
 
 /* -ENOENT if this kernel has no such tracepoint. */
 int tracepoint_open(int tracefs_fd, const char *name, struct tracepoint **out);
-/* From the text of its format file, which is changed. */
-int tracepoint_parse(struct buffer *format, struct tracepoint **out);
+/* From the text of its format file. */
+int tracepoint_parse(const char *format, struct tracepoint **out);
 void tracepoint_close(struct tracepoint *tracepoint);
 uint64_t tracepoint_id(const struct tracepoint *tracepoint);
 bool tracepoint_field(const struct tracepoint *tracepoint, const char *name, uint32_t *offset,

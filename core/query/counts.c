@@ -19,6 +19,9 @@ static bool is_placed(const struct track *track)
 bool track_is_bookkeeping(const struct track *track)
 {
 	return has_prefix(track->role, LANETOP_ROLE_COUNT ".") ||
+	       track_has_role(track, LANETOP_ROLE_SNAPSHOT) ||
+	       (!track->task && (track_has_role(track, LANETOP_ROLE_MARKER) ||
+				 track_has_role(track, LANETOP_ROLE_FRAME))) ||
 	       (track_has_role(track, LANETOP_ROLE_COUNT) && is_placed(track));
 }
 

@@ -6,6 +6,7 @@
 #include "query/counts.h"
 #include "query/evidence.h"
 #include "query/gpu_load.h"
+#include "query/pacing.h"
 #include "query/usage.h"
 #include "stacks/runtime.h"
 
@@ -369,6 +370,9 @@ static int run(const struct store *store, const struct query *query, struct tabl
 			if (!(*track)->task && track_is_counter(*track) &&
 			    track_has_role(*track, LANETOP_ROLE_GPU_BUSY))
 				find_gpu(&inquiry, *track);
+		double jank_pct = pacing_find_jank(store, &of_threads, &inquiry.text);
+		if (inquiry.text.size)
+			put_finding(&inquiry, "jank", jank_pct, &view_slow_frames, NULL, 0);
 		double hardware_pct = bottleneck_find(store, &of_threads, &inquiry.text);
 		if (hardware_pct > 0)
 			put_finding(&inquiry, "hardware", hardware_pct, &view_counters, NULL, 0);

@@ -5,15 +5,25 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "query/splice.h"
 
-const struct view *const views[] = {
-	&view_summary, &view_findings, &view_hotspots,  &view_processes,   &view_threads,
-	&view_states,  &view_cpus,     &view_load,      &view_concurrency, &view_locks,
-	&view_holders, &view_waits,    &view_deadlocks, &view_slices,      &view_counters,
-	&view_series,  &view_tracks,   &view_tree,      &view_calls,       &view_source,
-	&view_stacks,  &view_events,   &view_stat,      &view_metrics,     &view_facts,
-	NULL
-};
+const struct view *const views[] = { &view_summary,     &view_findings,
+				     &view_hotspots,    &view_processes,
+				     &view_threads,     &view_states,
+				     &view_cpus,        &view_load,
+				     &view_concurrency, &view_locks,
+				     &view_holders,     &view_waits,
+				     &view_deadlocks,   &view_slices,
+				     &view_counters,    &view_series,
+				     &view_tracks,      &view_tree,
+				     &view_calls,       &view_source,
+				     &view_stacks,      &view_events,
+				     &view_stat,        &view_metrics,
+				     &view_markers,     &view_frames,
+				     &view_slow_frames, &view_passes,
+				     &view_draws,       &view_shaders,
+				     &view_textures,    &view_arrays,
+				     &view_facts,       NULL };
 
 int view_find(const char *name, const struct view **out, struct error *error)
 {
@@ -106,6 +116,21 @@ struct query query_on_cpu(const struct query *query)
 	return on_cpu;
 }
 
+static int run_in_markers(const struct store *store, const struct view *view,
+			  const struct query *query, struct table *table)
+{
+	struct splice splice = { 0 };
+	int err = splice_make_of_markers(&splice, store, query, table);
+	table->spill = NULL;
+	if (!err) {
+		query_add_notes(splice.store, view, &splice.query, table);
+		err = view->run(splice.store, &splice.query, table);
+	}
+	splice_restore_moments(&splice, table);
+	splice_free(&splice);
+	return err;
+}
+
 int query_run(const struct store *store, const struct view *view, const struct query *query,
 	      struct table *table)
 {
@@ -113,8 +138,10 @@ int query_run(const struct store *store, const struct view *view, const struct q
 	table->view = view->name;
 	table->from_ns = clipped.from_ns;
 	table->to_ns = clipped.to_ns;
-	query_add_notes(store, view, query, table);
-	int err = view->run(store, &clipped, table);
+	if (!query->filter.marker)
+		query_add_notes(store, view, query, table);
+	int err = query->filter.marker ? run_in_markers(store, view, query, table)
+				       : view->run(store, &clipped, table);
 	if (query->limit)
 		table_limit(table, query->limit);
 	if (query_is_cancelled(query))

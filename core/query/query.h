@@ -15,6 +15,7 @@ struct filter {
 	const char *dsos, *symbols;
 	const char *focus;   /* functions that must all be on the stack */
 	const char *objects; /* of waits, by name or address */
+	const char *marker;  /* only the time inside the slices of this name */
 	int64_t running;     /* only the samples taken while this many threads ran; 0 for all */
 	const cpu_set_t *cpus;
 	double percent_limit;
@@ -50,6 +51,7 @@ struct query {
 	struct sources *sources;  /* optional */
 	const char *event;        /* NULL for the first that was sampled; or one of those below */
 	int64_t light_pct, heavy_pct; /* the classes of load */
+	int64_t snapshot;             /* its frame; 0 goes by the range */
 	size_t limit;                 /* rows; 0 for all */
 	const atomic_bool *cancel;
 };
@@ -76,7 +78,9 @@ struct view {
 extern const struct view view_summary, view_hotspots, view_threads, view_cpus, view_slices,
 	view_counters, view_tracks, view_stacks, view_facts, view_tree, view_calls, view_source,
 	view_findings, view_locks, view_holders, view_waits, view_deadlocks, view_concurrency,
-	view_load, view_states, view_processes, view_stat, view_metrics, view_events, view_series;
+	view_load, view_states, view_processes, view_stat, view_metrics, view_events, view_series,
+	view_markers, view_frames, view_slow_frames, view_passes, view_draws, view_shaders,
+	view_textures, view_arrays;
 
 /* How often a track's events came in a range, and how long its slices were there. */
 struct tempo {
@@ -148,8 +152,9 @@ void query_add_notes(const struct store *store, const struct view *view, const s
 const char *state_name(enum state state);
 /* Whether a view of its own describes the track. */
 bool track_is_known(const struct track *track);
-/* Whether it serves the stat view alone. */
+/* Whether it serves only the stat view or those of a snapshot, or says that a plugin ran. */
 bool track_is_bookkeeping(const struct track *track);
+bool store_has_markers(const struct store *store);
 #define MOST_SAMPLED 8
 /* Fills in the names of up to that many events, and returns how many. */
 size_t sampled_events(const struct store *store, const char **events);

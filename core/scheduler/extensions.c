@@ -1,4 +1,6 @@
 /* The extensions: the core's own parts, behind the ABI. */
+#include <lanetop/android.h>
+#include <lanetop/launch.h>
 #include <lanetop/stacks.h>
 
 #include "base/formula.h"
@@ -201,6 +203,25 @@ static int32_t describe_site(const struct lanetop_host *host, uint32_t stack,
 	return 0;
 }
 
+static const char *variable(const struct lanetop_host *host, const char *name)
+{
+	return launch_variable(&scheduler_of(host)->target->launch, name);
+}
+
+static int32_t set_variable(const struct lanetop_host *host, const char *name, const char *value)
+{
+	return launch_set_variable(&scheduler_of(host)->target->launch, name, value);
+}
+
+static int32_t surface_flinger(const struct lanetop_host *host, const char *layer,
+			       const char **text)
+{
+	struct scheduler *scheduler = scheduler_of(host);
+	int err = keeper_ask(scheduler->keeper, KEEPER_SURFACE, layer, &scheduler->dump);
+	*text = buffer_text(&scheduler->dump);
+	return err;
+}
+
 const void *extension_find(const struct lanetop_host *host, const char *id)
 {
 	static const struct lanetop_tasks tasks = {
@@ -217,14 +238,21 @@ const void *extension_find(const struct lanetop_host *host, const char *id)
 	static const struct lanetop_counts counts = { sizeof(counts), .add = counts_add,
 						      .start = counts_start, .read = counts_read,
 						      .evaluate = formula_evaluate };
+	static const struct lanetop_launch launch = { sizeof(launch), .variable = variable,
+						      .set_variable = set_variable };
+	static const struct lanetop_android android = { sizeof(android),
+							.surface_flinger = surface_flinger };
 	static const struct {
 		const char *id;
 		const void *table;
 	} extensions[] = { { LANETOP_EXTENSION_TASKS, &tasks },
 			   { LANETOP_EXTENSION_PERF, &perf },
 			   { LANETOP_EXTENSION_COUNTS, &counts },
-			   { LANETOP_EXTENSION_STACKS, &stacks } };
+			   { LANETOP_EXTENSION_STACKS, &stacks },
+			   { LANETOP_EXTENSION_LAUNCH, &launch } };
 	(void)host;
+	if (id && strcmp(id, LANETOP_EXTENSION_ANDROID) == 0)
+		return system_is_android() ? &android : NULL;
 	for (size_t i = 0; id && i < COUNT_OF(extensions); i++)
 		if (strcmp(extensions[i].id, id) == 0)
 			return extensions[i].table;

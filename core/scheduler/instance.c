@@ -109,7 +109,7 @@ void instance_free(struct instance *instance)
 	free(instance);
 }
 
-static void control(struct instance *instance, uint32_t command, int64_t time_ns)
+void instance_control(struct instance *instance, uint32_t command, int64_t time_ns)
 {
 	if (instance->open && instance->plugin->abi.control)
 		instance->plugin->abi.control(instance->state, command, time_ns);
@@ -117,7 +117,7 @@ static void control(struct instance *instance, uint32_t command, int64_t time_ns
 
 void instance_resume(struct instance *instance, int64_t time_ns)
 {
-	control(instance, LANETOP_CONTROL_RESUME, time_ns);
+	instance_control(instance, LANETOP_CONTROL_RESUME, time_ns);
 	if (instance->period_ns)
 		instance_collect(instance, time_ns);
 	else
@@ -128,7 +128,7 @@ void instance_pause(struct instance *instance, int64_t time_ns)
 {
 	if (instance->period_ns && !instance->failures)
 		instance_collect(instance, time_ns);
-	control(instance, LANETOP_CONTROL_PAUSE, time_ns);
+	instance_control(instance, LANETOP_CONTROL_PAUSE, time_ns);
 	tracks_suspend(&instance->scheduler->tracks, instance->source, time_ns);
 }
 

@@ -45,7 +45,9 @@ struct scheduler {
 	struct scheduler_options options;
 	struct target *target;
 	struct stacks *stacks;
-	struct perf *perf; /* NULL where perf events are refused */
+	struct keeper *keeper;
+	struct buffer dump; /* its last answer to a plugin */
+	struct perf *perf;  /* NULL where perf events are refused */
 	struct error perf_refusal;
 	struct journal journal;
 	struct tracks tracks;
@@ -77,6 +79,7 @@ int instance_open(struct scheduler *scheduler, const struct plugin *plugin,
 		  const char *const *values, struct error *error);
 void instance_close(struct instance *instance, int64_t time_ns);
 void instance_free(struct instance *instance);
+void instance_control(struct instance *instance, uint32_t command, int64_t time_ns);
 void instance_resume(struct instance *instance, int64_t time_ns);
 void instance_pause(struct instance *instance, int64_t time_ns);
 void instance_collect(struct instance *instance, int64_t now_ns);

@@ -47,6 +47,8 @@ static int open_parts(struct scheduler *scheduler, struct store *store)
 		err = journal_open(&scheduler->journal, store, &scheduler->options.symbol_paths);
 	if (!err)
 		err = stacks_new(&scheduler->options.symbol_paths, &scheduler->stacks);
+	if (!err && !(scheduler->keeper = keeper_new()))
+		err = -ENOMEM;
 	if (err)
 		return err;
 
@@ -61,6 +63,7 @@ static int open_parts(struct scheduler *scheduler, struct store *store)
 		wait_on(scheduler, scheduler->command_fd);
 	struct perf_options options = { .target = scheduler->target,
 					.stacks = scheduler->stacks,
+					.keeper = scheduler->keeper,
 					.sampled_cpus = scheduler->options.sampled_cpus,
 					.starts_at_exec = !scheduler->options.paused &&
 							  !scheduler->options.delay_ns,
@@ -115,6 +118,8 @@ void scheduler_free(struct scheduler *scheduler)
 	VEC_FREE(&scheduler->instances);
 	scheduler->target->listener = NULL;
 	perf_free(scheduler->perf);
+	keeper_free(scheduler->keeper);
+	buffer_free(&scheduler->dump);
 	tracks_free(&scheduler->tracks);
 	journal_close(&scheduler->journal);
 	stacks_free(scheduler->stacks);
@@ -269,6 +274,16 @@ void scheduler_sync(struct scheduler *scheduler)
 		return;
 	collector_sync(scheduler);
 	leave(scheduler);
+}
+
+bool scheduler_ask_snapshot(struct scheduler *scheduler)
+{
+	if (scheduler->state != RUN_COLLECTING || !enter(scheduler))
+		return false;
+	VEC_EACH(instance, &scheduler->instances)
+		instance_control(*instance, LANETOP_CONTROL_SNAPSHOT, clock_now_ns());
+	leave(scheduler);
+	return true;
 }
 
 void scheduler_signal(struct scheduler *scheduler, int signal)

@@ -45,6 +45,8 @@ int scheduler_start(struct scheduler *scheduler, struct error *error);
 void scheduler_toggle(struct scheduler *scheduler);
 /* Brings the store up to this moment, names included. */
 void scheduler_sync(struct scheduler *scheduler);
+/* False unless it is collecting. */
+bool scheduler_ask_snapshot(struct scheduler *scheduler);
 /* Passes a signal to a launched command. */
 void scheduler_signal(struct scheduler *scheduler, int signal);
 /* Ends the run, and a launched command that still runs. The store is then complete. */

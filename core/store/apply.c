@@ -218,6 +218,8 @@ void store_apply(struct store *store, const struct batch *batch)
 	store->end_ns = MAX(store->end_ns, batch->end_ns);
 	store->begin_ns = CLAMP(batch->begin_ns, store->begin_ns, store->end_ns);
 	store->version++;
-	if (!store->pool.spills || store->pool.spill_error)
+	if (store->is_borrowing)
+		store->incomplete |= store->pool.spill_error != 0;
+	else if (!store->pool.spills || store->pool.spill_error)
 		evict_to_limit(store);
 }

@@ -23,6 +23,22 @@ int store_new(const struct store_options *options, struct store **out)
 	return 0;
 }
 
+int store_new_borrowing(const struct store *lender, struct store **out)
+{
+	int err = store_new(
+		&(struct store_options){ lender->pool.limit_bytes, true, lender->demangle, false },
+		out);
+	if (err)
+		return err;
+	(*out)->is_borrowing = true;
+	(*out)->is_from_file = lender->is_from_file;
+	(*out)->strings = lender->strings;
+	(*out)->modules = lender->modules;
+	(*out)->locations = lender->locations;
+	(*out)->nodes = lender->nodes;
+	return 0;
+}
+
 void store_free_track(struct store *store, struct track *track)
 {
 	map_remove(&store->tracks_by_id, track->def.id);
@@ -46,6 +62,9 @@ void store_free(struct store *store)
 		store_free_track(store, *track);
 	VEC_EACH(task, &store->tasks)
 		store_free_task(store, *task);
+	if (store->is_borrowing)
+		store->strings = store->modules = store->locations = store->nodes =
+			(struct pages){ 0 };
 	VEC_EACH(page, &store->strings.list)
 		for (size_t i = 0; *page && i < PAGE_ITEMS; i++) {
 			const struct string *string = (const struct string *)*page + i;

@@ -66,7 +66,7 @@ struct store_options {
 struct store {
 	pthread_rwlock_t lock;
 	struct pool pool;
-	bool demangle, without_rows, is_from_file;
+	bool demangle, without_rows, is_from_file, is_borrowing;
 	int64_t samples_added, lost_added; /* since the start, evicted or not */
 	int64_t begin_ns, end_ns;          /* earlier time has been evicted */
 	uint64_t version;                  /* rises with every batch */
@@ -86,6 +86,8 @@ struct store {
 };
 
 int store_new(const struct store_options *options, struct store **out);
+/* An empty one that has another's strings and stacks, and lasts only while that is not changed. */
+int store_new_borrowing(const struct store *lender, struct store **out);
 void store_free(struct store *store);
 
 /* Adds a batch and keeps to the limit. What refers to nothing is skipped. [holds the write lock] */

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -21,14 +22,26 @@ static bool redirect(const struct launch_options *options)
 	       (options->stderr_fd < 0 || dup2(options->stderr_fd, STDERR_FILENO) >= 0);
 }
 
+/* If lanetop dies or gives up first, the gate closes and the command never runs. */
+static void await_release(const struct launch_options *options, int gate_fd)
+{
+	size_t size_bytes;
+	if (recv(gate_fd, &size_bytes, sizeof(size_bytes), MSG_WAITALL) != sizeof(size_bytes))
+		_exit(1);
+	char *added = malloc(size_bytes + 1);
+	if (!added ||
+	    (size_bytes && recv(gate_fd, added, size_bytes, MSG_WAITALL) != (ssize_t)size_bytes))
+		_exit(1);
+	environ = (char **)options->environment;
+	for (size_t at = 0; at < size_bytes; at += strlen(added + at) + 1)
+		putenv(added + at);
+}
+
 static _Noreturn void run_child(const struct launch_options *options, int gate_fd)
 {
-	char go;
-	/* If lanetop dies or gives up first, the gate closes and the command never runs. */
-	if (read(gate_fd, &go, 1) != 1)
-		_exit(1);
+	await_release(options, gate_fd);
 	if (redirect(options))
-		execvpe(options->argv[0], options->argv, options->environment);
+		execvp(options->argv[0], options->argv);
 	int reason = errno;
 	send(gate_fd, &reason, sizeof(reason), MSG_NOSIGNAL);
 	_exit(reason == ENOENT ? 127 : 126);
@@ -55,6 +68,7 @@ int launch_hold(struct launch *launch, const struct launch_options *options, str
 	signal(SIGCHLD, SIG_DFL); /* if it came to us ignored, the status would be thrown away */
 	*launch = (struct launch){ .pid = pid,
 				   .command = options->argv[0],
+				   .environment = options->environment,
 				   .gate_fd = gate[0],
 				   .background = options->background };
 	return 0;
@@ -74,11 +88,40 @@ static bool has_exited(struct launch *launch, int flags)
 	return launch->exited;
 }
 
+static const char *value_in(const char *entry, const char *name, const char *otherwise)
+{
+	size_t length = strlen(name);
+	return strncmp(entry, name, length) == 0 && entry[length] == '=' ? entry + length + 1
+									 : otherwise;
+}
+
+const char *launch_variable(const struct launch *launch, const char *name)
+{
+	const char *value = NULL;
+	for (char *const *entry = launch->environment; entry && *entry && !value; entry++)
+		value = value_in(*entry, name, NULL);
+	for (size_t at = 0; at < launch->added.size; at += strlen(launch->added.data + at) + 1)
+		value = value_in(launch->added.data + at, name, value);
+	return value;
+}
+
+int launch_set_variable(struct launch *launch, const char *name, const char *value)
+{
+	if (!launch_is_held(launch))
+		return -ESRCH;
+	buffer_printf(&launch->added, "%s=%s", name, value);
+	buffer_add(&launch->added, "", 1);
+	return launch->added.failed ? -ENOMEM : 0;
+}
+
 int launch_release(struct launch *launch, struct error *error)
 {
 	int reason = 0;
 	/* The exec closes the other end, so no answer means success. */
-	if (send(launch->gate_fd, "", 1, MSG_NOSIGNAL) != 1 ||
+	size_t size_bytes = launch->added.size;
+	if (send(launch->gate_fd, &size_bytes, sizeof(size_bytes), MSG_NOSIGNAL) < 0 ||
+	    (size_bytes &&
+	     send(launch->gate_fd, launch->added.data, size_bytes, MSG_NOSIGNAL) < 0) ||
 	    TEMP_FAILURE_RETRY(read(launch->gate_fd, &reason, sizeof(reason))) != sizeof(reason))
 		reason = 0;
 	file_close(&launch->gate_fd);
@@ -111,6 +154,7 @@ void launch_signal(const struct launch *launch, int signal)
 
 void launch_close(struct launch *launch)
 {
+	buffer_free(&launch->added);
 	if (launch_is_held(launch)) {
 		kill(launch->pid, SIGKILL);
 		file_close(&launch->gate_fd);

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 struct launch_options {
@@ -16,7 +17,9 @@ struct launch_options {
 struct launch {
 	pid_t pid; /* 0 if nothing was launched */
 	const char *command;
-	int gate_fd; /* open while the command is held */
+	char *const *environment;
+	struct buffer added; /* to that: each "NAME=value" ends in NUL, and the last one wins */
+	int gate_fd;         /* open while the command is held */
 	bool background;
 	bool exited;
 	int status; /* as a shell would give it */
@@ -24,6 +27,9 @@ struct launch {
 
 /* Call before starting threads or changing limits and signal handlers, which it would inherit. */
 int launch_hold(struct launch *launch, const struct launch_options *options, struct error *error);
+const char *launch_variable(const struct launch *launch, const char *name);
+/* -ESRCH unless it is held. */
+int launch_set_variable(struct launch *launch, const char *name, const char *value);
 /* Lets it exec. If that fails, `status` is 126 or 127. */
 int launch_release(struct launch *launch, struct error *error);
 /* Whether it has exited. Does not block. */

@@ -144,7 +144,7 @@ def main():
         folder = Path(name)
         folder.chmod(0o755)
         shutil.copy(BUILD / "lanetop", folder)
-        for part in ("plugins", "presets"):
+        for part in ("plugins", "presets", "helpers"):
             shutil.copytree(BUILD / part, folder / part)
         kit = Kit(folder)
         for measure in (own_cost, shares, states, modules, sizes, roots, totals, locks, ping_pong, perf_files, page):

@@ -8,11 +8,12 @@ from harness import BUILD, ROOT, SANITIZED
 
 # What each folder may include, besides itself, core/base and the public headers.
 ALLOWED = {
-    "base": "", "include": "", "target": "", "store": "", "stacks": "target", "perf": "stacks target",
-    "scheduler": "perf stacks target store", "query": "store stacks", "export": "query store",
+    "base": "", "include": "", "target": "", "store": "", "stacks": "target", "keeper": "",
+    "perf": "keeper stacks target",
+    "scheduler": "keeper perf stacks target store", "query": "store stacks", "export": "query store",
     "file": "store", "import": "file perf scheduler stacks store target",
     "config": "scheduler", "tui": "export query store scheduler file stacks",
-    "cli": "tui config scheduler query export file import store perf stacks target",
+    "cli": "tui config scheduler query export file import keeper store perf stacks target",
 }
 
 

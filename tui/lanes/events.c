@@ -1,6 +1,6 @@
 /* Finds the event under the cursor, and puts it into words. */
 
-#include "query/query.h"
+#include "query/pacing.h"
 #include "tui/screen.h"
 
 #define MOST_ROWS_SEEN 100000
@@ -106,6 +106,8 @@ static void describe_event(const struct screen *screen, const struct track *trac
 					     ? "none of the target's threads"
 				     : track_is_lock(track) ? "nobody waits"
 							    : "no data");
+	else if (track_has_frames(track))
+		frame_describe(screen, at.row, out);
 	else if (track_is_lock(track))
 		lock_describe(screen, track, &at, out);
 	else if (track->def.kind == LANETOP_TRACK_SLICES)

@@ -119,6 +119,10 @@ struct chart *chart_new(const struct screen *screen, const struct track *track);
 const char *chart_name(const struct screen *screen, const struct lane *lane, int column);
 void chart_paint(const struct screen *screen, const struct lane *lane, struct paint *cells);
 
+/* frames.c */
+void frames_paint(const struct screen *screen, const struct track *track, struct paint *cells);
+void frame_describe(const struct screen *screen, const struct row *row, struct buffer *out);
+
 /* events.c */
 /* The row of a track that the cursor means. Its `row` is NULL if there is none. */
 struct cursor event_at_cursor(const struct screen *screen, const struct track *track);

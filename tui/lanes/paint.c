@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "query/bins.h"
-#include "query/query.h"
+#include "query/pacing.h"
 #include "tui/screen.h"
 
 /* Under this share of running, a cell is drawn as asleep. */
@@ -283,6 +283,10 @@ void lane_paint(const struct screen *screen, const struct lane *lane, bool alone
 		chart_paint(screen, lane, cells);
 		return;
 	}
+	if (lane->kind == LANE_TRACK && track_has_frames(lane->track)) {
+		frames_paint(screen, lane->track, cells);
+		return;
+	}
 	struct reading reading = {
 		screen,
 		{ view->from_ns, view->step_ns, count,
@@ -330,7 +334,7 @@ struct label lane_figure(const struct screen *screen, const struct lane *lane)
 			 bin.sum / (bin.sum >= 9.95e7 ? 1e9 : 1e6));
 		return figure;
 	}
-	if (reading.measure == MEASURE_COUNT)
+	if (reading.measure == MEASURE_COUNT || track_has_frames(reading.track))
 		return format_quantity((double)bin.count, "");
 	double percent = 100 * value / (lane->kind == LANE_CPUS ? (double)reading.tracks : 1);
 	bool estimated = bin.lost || reading.measure == MEASURE_CLOCK ||

@@ -1,7 +1,7 @@
 /* Builds the tree of lanes from the store, and works out which of them are shown. */
 #include <stdlib.h>
 
-#include "query/query.h"
+#include "query/pacing.h"
 #include "tui/screen.h"
 
 #define DEEPEST 8
@@ -59,7 +59,10 @@ static size_t add_tracks(struct lanes *lanes, const track_list *tracks, uint32_t
 		size_t children =
 			depth < DEEPEST ? add_tracks(lanes, tracks, track->def.id, depth + 1) : 0;
 		end_lane(lanes, index, children,
-			 track->def.kind == LANETOP_TRACK_GROUP && !is_summary(track));
+			 track->def.kind == LANETOP_TRACK_GROUP
+				 ? !is_summary(track)
+				 : track_has_role(track, LANETOP_ROLE_MARKER) ||
+					   track_has_frames(track));
 		added++;
 	}
 	return added;

@@ -83,11 +83,11 @@ static void follow(struct screen *screen, const struct table *table, size_t row)
 	const struct {
 		const struct view *view;
 		const struct pane *pane;
-	} leads[] = { { &view_hotspots, &pane_hotspots },
-		      { &view_waits, &pane_waits },
-		      { &view_threads, &pane_threads },
-		      { &view_counters, &pane_counters },
-		      { &view_concurrency, &pane_concurrency } };
+	} leads[] = {
+		{ &view_hotspots, &pane_hotspots },  { &view_waits, &pane_waits },
+		{ &view_slow_frames, &pane_frames }, { &view_threads, &pane_threads },
+		{ &view_counters, &pane_counters },  { &view_concurrency, &pane_concurrency }
+	};
 	for (size_t i = 0; i < COUNT_OF(leads); i++)
 		if (strcmp(view, leads[i].view->name) == 0)
 			panes_show(screen, leads[i].pane);

@@ -82,6 +82,15 @@ void focus_on_running(struct screen *screen, int64_t threads)
 	show_stacks(screen, &pane_hotspots);
 }
 
+void focus_on_marker(struct screen *screen, const char *name)
+{
+	struct narrowing next = { panes_current_filter(screen), pane_keep_text(screen, name),
+				  false };
+	next.filter.marker = next.name;
+	if (next.name && VEC_PUSH(&screen->panes.narrowings, next))
+		show_stacks(screen, &pane_hotspots);
+}
+
 void focus_next_group(struct screen *screen)
 {
 	show_stacks(screen, &pane_hotspots);

@@ -14,6 +14,8 @@ void focus_put_event(const struct screen *screen, struct pen *pen);
 void focus_on_process(struct screen *screen, const struct task *process);
 /* Shows the functions that ran while this many threads did. */
 void focus_on_running(struct screen *screen, int64_t threads);
+/* Shows the functions that ran inside the markers of a name. */
+void focus_on_marker(struct screen *screen, const char *name);
 /* Takes the actions on one row of a view of stacks: to filter to it, or to show its source. */
 bool focus_act(struct screen *screen, enum action action, const struct table *table, size_t row);
 /* False if there was nothing to undo. */

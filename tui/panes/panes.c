@@ -17,7 +17,8 @@
 
 const struct pane *const all_panes[] = { &pane_hotspots, &pane_flame,       &pane_threads,
 					 &pane_locks,    &pane_concurrency, &pane_counters,
-					 &pane_details,  &pane_findings,    &pane_waits,
+					 &pane_details,  &pane_findings,    &pane_frames,
+					 &pane_markers,  &pane_snapshot,    &pane_waits,
 					 &pane_notes,    &pane_output,      NULL };
 
 static const struct pane *current_pane(const struct screen *screen)
@@ -62,6 +63,7 @@ void panes_close(struct panes *panes)
 	map_free(&panes->folds);
 	map_free(&panes->plotted);
 	buffer_free(&panes->output);
+	picture_close(&panes->picture);
 }
 
 const char *pane_keep_text(struct screen *screen, const char *text)

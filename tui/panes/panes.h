@@ -4,9 +4,10 @@
 
 #include "tui/canvas.h"
 #include "tui/list.h"
+#include "tui/panes/picture.h"
 #include "tui/worker.h"
 
-#define MOST_PANES 12
+#define MOST_PANES 16
 
 struct screen;
 
@@ -49,7 +50,8 @@ struct pane {
 };
 
 extern const struct pane pane_hotspots, pane_flame, pane_threads, pane_counters, pane_details,
-	pane_notes, pane_output, pane_locks, pane_concurrency, pane_findings, pane_waits;
+	pane_notes, pane_output, pane_locks, pane_concurrency, pane_findings, pane_waits,
+	pane_markers, pane_frames, pane_snapshot;
 
 /* A filter that the user has made from a row. */
 struct narrowing {
@@ -74,6 +76,7 @@ struct panes {
 	VEC(char *) kept_text; /* for queries, which may still be running when a pane moves on */
 	struct buffer output;  /* the end of what the command wrote */
 	int64_t output_bytes;
+	struct picture picture;
 };
 
 int panes_open(struct screen *screen);

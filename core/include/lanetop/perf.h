@@ -71,6 +71,8 @@ struct lanetop_perf_request {
 	/*
 	 * A name from `lanetop list events`, or a tracepoint as "system:name". NULL: no samples.
 	 * Plugins that ask alike for a tracepoint, or for switches, share one event in the kernel.
+	 * "ftrace:print" has what is written to trace_marker. It borrows the kernel's trace buffer,
+	 * as does a tracepoint that perf refuses, if no stack or call is asked for.
 	 */
 	const char *event;
 	uint64_t frequency_hz; /* used if `period` is 0 */

@@ -63,6 +63,23 @@ extern "C" {
  * track without an address serves several locks in turn.
  */
 #define LANETOP_ROLE_LOCK "lock"
+/*
+ * Slices that a program has named, on a track for each depth, which is the track's address. On a
+ * process's tracks they do not nest. Its instants and counters have this role too.
+ */
+#define LANETOP_ROLE_MARKER "marker"
+/*
+ * A surface's frames. A slice's value is the frame's duration in ns, which is longer than the slice
+ * where frames overlap, and its address the frame's number. The label is one of these, or none.
+ */
+#define LANETOP_ROLE_FRAME "frame"
+#define LANETOP_FRAME_JANKY "janky"
+#define LANETOP_FRAME_FIRST "first"       /* it has no duration */
+#define LANETOP_FRAME_SNAPSHOT "snapshot" /* nor has this, which lanetop slowed down */
+/* The GPU's work on the frame whose number is the address; the value is its time in ns. */
+#define LANETOP_ROLE_PASS "frame.pass"
+/* Instants whose labels are the parts of a snapshot, as docs/format.md describes them. */
+#define LANETOP_ROLE_SNAPSHOT "frame.snapshot"
 
 /* What a slice stands for. Time in each is indexed. */
 #define LANETOP_STATE_ACTIVE 0 /* anything that is no scheduler state */
@@ -149,7 +166,7 @@ struct lanetop_host {
 	void (*note)(const struct lanetop_host *host, const char *role, const char *text);
 	/* Gives the reason for the error that `open` or `collect` is about to return. */
 	void (*explain)(const struct lanetop_host *host, const char *reason);
-	/* A table of further functions, or NULL: see tasks.h, perf.h, counts.h and stacks.h. */
+	/* A table of further functions, or NULL: see the other headers. */
 	const void *(*extension)(const struct lanetop_host *host, const char *id);
 };
 
@@ -169,8 +186,9 @@ struct lanetop_option {
 };
 
 /* Commands to `control`. Unknown ones are to be ignored. */
-#define LANETOP_CONTROL_RESUME 1 /* collection starts, for the first time or again */
-#define LANETOP_CONTROL_PAUSE 2  /* it stops, also before `close`; the host ends open slices */
+#define LANETOP_CONTROL_RESUME 1   /* collection starts, for the first time or again */
+#define LANETOP_CONTROL_PAUSE 2    /* it stops, also before `close`; the host ends open slices */
+#define LANETOP_CONTROL_SNAPSHOT 3 /* the user asks for a snapshot of the next frame */
 
 struct lanetop_plugin {
 	uint32_t size;

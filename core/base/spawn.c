@@ -1,0 +1,55 @@
+#include "base/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+pid_t spawn(const char *const *words, int stdout_fd, int stderr_fd)
+{
+	posix_spawn_file_actions_t actions;
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, stdout_fd, STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, stderr_fd, STDERR_FILENO);
+	/* Our threads block every signal. */
+	posix_spawnattr_t attributes;
+	sigset_t none;
+	sigemptyset(&none);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	pid_t pid;
+	int err =
+		posix_spawnp(&pid, words[0], &actions, &attributes, (char *const *)words, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
+	return err ? -err : pid;
+}
+
+int spawn_status(int wait_status)
+{
+	return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
+int spawn_wait(pid_t pid)
+{
+	int status = 0;
+	return pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 ? SPAWN_NOT_FOUND
+									   : spawn_status(status);
+}
+
+int spawn_ask(const char *const *words, struct buffer *answer)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return SPAWN_NOT_FOUND;
+	pid_t pid = spawn(words, ends[1], ends[1]);
+	close(ends[1]);
+	char block[4096];
+	for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(ends[0], block, sizeof(block)))) > 0;)
+		buffer_add(answer, block, (size_t)got);
+	close(ends[0]);
+	return spawn_wait(pid);
+}

@@ -1,0 +1,171 @@
+/* A snapshot as a folder. Files are named by numbers and by words of ours, never by the program. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "export/export.h"
+#include "export/png.h"
+#include "query/snapshot.h"
+
+struct folder {
+	int fd;
+	int err;
+};
+
+PRINTF_LIKE(2) static FILE *begin_file(struct folder *folder, const char *format, ...)
+{
+	char name[NAME_MAX];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(name, sizeof(name), format, arguments);
+	va_end(arguments);
+	int fd = folder->err ? -1
+			     : openat(folder->fd, name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC,
+				      0666);
+	FILE *out = fd >= 0 ? fdopen(fd, "a") : NULL;
+	if (!out && !folder->err)
+		folder->err = error_code();
+	return out;
+}
+
+static void end_file(struct folder *folder, FILE *out, int err)
+{
+	if (!err && ferror(out))
+		err = error_code();
+	if (fclose(out) != 0 && !err)
+		err = error_code();
+	folder->err = err;
+}
+
+static void write_view(struct folder *folder, const struct store *store, const struct query *query,
+		       const struct view *view)
+{
+	struct printer printer = { &format_csv, begin_file(folder, "%s.csv", view->name),
+				   .ascii = false };
+	struct table table = { 0 };
+	if (!printer.out)
+		return;
+	int err = printer_run(&printer, store, view, query, &table);
+	end_file(folder, printer.out, err ? err : printer_print(&printer, &table));
+	table_free(&table);
+	printer_free(&printer);
+}
+
+static void write_content(struct folder *folder, FILE *out, const struct buffer *content)
+{
+	if (!out)
+		return;
+	fwrite(content->data, 1, content->size, out);
+	end_file(folder, out, content->failed ? -ENOMEM : 0);
+}
+
+static void write_parts(struct folder *folder, const struct snapshot *snapshot)
+{
+	struct buffer content = { 0 };
+	SNAPSHOT_EACH(index, snapshot, "shader") {
+		const char *part = snapshot->parts.items[index];
+		struct field_text stage = part_text(part, "stage");
+		buffer_truncate(&content, 0);
+		snapshot_content(snapshot, index, &content);
+		if (content.size)
+			write_content(folder,
+				      begin_file(folder, "program-%" PRId64 ".%s",
+						 part_number(part, "program"),
+						 text_list_has("vert,frag,geom,comp,tesc,tese", ",",
+							       stage.text)
+							 ? stage.text
+							 : "glsl"),
+				      &content);
+	}
+	SNAPSHOT_EACH(index, snapshot, "array") {
+		const char *part = snapshot->parts.items[index];
+		buffer_truncate(&content, 0);
+		snapshot_content(snapshot, index, &content);
+		if (content.size)
+			write_content(folder,
+				      begin_file(folder, "draw-%" PRId64 "-array-%" PRId64 ".bin",
+						 part_number(part, "draw"),
+						 part_number(part, "array")),
+				      &content);
+	}
+	SNAPSHOT_EACH(index, snapshot, "texture") {
+		const char *part = snapshot->parts.items[index];
+		FILE *out = snapshot_pixels(snapshot, index, &content)
+				    ? begin_file(folder, "texture-%" PRId64 ".png",
+						 part_number(part, "texture"))
+				    : NULL;
+		if (out)
+			end_file(folder, out,
+				 png_write(out, content.data, (uint32_t)part_number(part, "width"),
+					   (uint32_t)part_number(part, "height")));
+	}
+	buffer_free(&content);
+}
+
+static void remove_folder(const char *path)
+{
+	DIR *folder = opendir(path);
+	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+		unlinkat(dirfd(folder), entry->d_name, 0);
+	if (folder)
+		closedir(folder);
+	rmdir(path);
+}
+
+/* It is written beside its place, and moved there once it is whole. */
+static int write_whole(const char *path, const struct store *store, const struct query *query,
+		       const struct snapshot *snapshot)
+{
+	static const struct view *const listed[] = { &view_draws, &view_textures, &view_arrays };
+	char temporary[PATH_MAX];
+	size_t length = strlen(path);
+	while (length > 1 && path[length - 1] == '/')
+		length--;
+	snprintf(temporary, sizeof(temporary), "%.*s.%d", (int)length, path, getpid());
+	if (mkdir(temporary, 0777) != 0)
+		return error_code();
+	struct folder folder = { open(temporary, O_PATH | O_CLOEXEC), 0 };
+	for (size_t i = 0; i < COUNT_OF(listed); i++)
+		write_view(&folder, store, query, listed[i]);
+	write_parts(&folder, snapshot);
+	if (folder.fd >= 0)
+		close(folder.fd);
+	if (!folder.err && rename(temporary, path) != 0)
+		folder.err = error_code();
+	if (folder.err)
+		remove_folder(temporary);
+	return folder.err;
+}
+
+static int write_folder(const char *path, const struct store *store, const struct query *query,
+			struct error *error)
+{
+	struct snapshot snapshot;
+	struct table notes = { 0 };
+	struct query all_rows = *query;
+	all_rows.limit = 0;
+	all_rows.filter.marker = NULL;
+	int err = snapshot_find(store, &all_rows, &snapshot, &notes);
+	if (!err && !snapshot.parts.count)
+		err = error_set(error, -ENOENT, "%s",
+				notes.notes.count ? notes.notes.items[0] : "");
+	else if (err || (err = write_whole(path, store, &all_rows, &snapshot)))
+		error_format(error,
+			     "cannot write the folder %s: %s; name a new one, where there is room",
+			     path, strerror(-err));
+	snapshot_free(&snapshot);
+	table_free(&notes);
+	return err;
+}
+
+const struct format format_snapshot = { .name = "snapshot",
+					.endings = ".snapshot",
+					.one_view = true,
+					.only_view = &view_draws,
+					.write_folder = write_folder };

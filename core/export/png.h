@@ -1,0 +1,11 @@
+/* Writes a picture as PNG. */
+#ifndef EXPORT_PNG_H
+#define EXPORT_PNG_H
+
+#include <stdint.h>
+#include <stdio.h>
+
+/* The pixels are RGBA from the bottom row up, as GL has them. */
+int png_write(FILE *out, const void *pixels, uint32_t width, uint32_t height);
+
+#endif

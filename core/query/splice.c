@@ -1,0 +1,203 @@
+#include "query/splice.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+#define ROWS_IN_A_BATCH 65536
+
+static int by_start(const void *left, const void *right)
+{
+	return ORDER(((const struct stretch *)left)->from_ns,
+		     ((const struct stretch *)right)->from_ns);
+}
+
+/* Returns their length in all. */
+static int64_t join_stretches(struct splice *splice, const struct query *query)
+{
+	size_t kept = 0;
+	VEC_SORT(&splice->stretches, by_start);
+	VEC_EACH(entry, &splice->stretches) {
+		struct stretch stretch = { MAX(entry->from_ns, query->from_ns),
+					   MIN(entry->to_ns, query->to_ns), 0 };
+		struct stretch *last = kept ? &splice->stretches.items[kept - 1] : NULL;
+		stretch.spliced_ns = last ? last->spliced_ns + last->to_ns - last->from_ns : 0;
+		if (last && stretch.from_ns <= last->to_ns)
+			last->to_ns = MAX(last->to_ns, stretch.to_ns);
+		else if (stretch.from_ns < stretch.to_ns)
+			splice->stretches.items[kept++] = stretch;
+	}
+	splice->stretches.count = kept;
+	const struct stretch *last = kept ? VEC_LAST(&splice->stretches) : NULL;
+	return last ? last->spliced_ns + last->to_ns - last->from_ns : 0;
+}
+
+/* The last that starts by then, on either axis; NULL if none does. */
+static const struct stretch *stretch_at(const struct splice *splice, int64_t time_ns,
+					bool is_spliced)
+{
+	size_t low = 0;
+	for (size_t high = splice->stretches.count; low < high;) {
+		size_t middle = (low + high) / 2;
+		const struct stretch *stretch = &splice->stretches.items[middle];
+		if ((is_spliced ? stretch->spliced_ns : stretch->from_ns) <= time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? &splice->stretches.items[low - 1] : NULL;
+}
+
+static int64_t spliced_time(const struct splice *splice, int64_t time_ns)
+{
+	const struct stretch *stretch = stretch_at(splice, time_ns, false);
+	return time_ns == FOREVER ? FOREVER
+	       : stretch ? stretch->spliced_ns + MIN(time_ns, stretch->to_ns) - stretch->from_ns
+			 : 0;
+}
+
+static void add_task(const struct splice *splice, const struct task *task, struct batch *batch)
+{
+	for (size_t i = 0; i <= task->former.count; i++) {
+		struct task_def def = i < task->former.count ? task->former.items[i] : task->def;
+		def.start_ns = spliced_time(splice, def.start_ns);
+		def.end_ns = spliced_time(splice, def.end_ns);
+		def.exec_ns = spliced_time(splice, def.exec_ns);
+		if (def.start_ns < def.end_ns)
+			BATCH_ADD(batch, tasks, def);
+	}
+}
+
+/* A step that was under way when a stretch began is no new one, and no part of the last one either.
+ */
+static void add_row(struct batch *batch, const struct track *track, const struct stretch *stretch,
+		    struct row row)
+{
+	bool began_earlier = row.time_ns < stretch->from_ns;
+	row.time_ns = stretch->spliced_ns + MAX(row.time_ns - stretch->from_ns, 0);
+	row.flags |= began_earlier ? ROW_RESUMED : 0;
+	if (began_earlier && track->def.kind == LANETOP_TRACK_SLICES && row.state != STATE_NONE)
+		BATCH_ADD(
+			batch, rows,
+			(struct track_row){ track->def.id,
+					    { row.time_ns, NAN, .cpu = -1, .state = STATE_NONE } });
+	BATCH_ADD(batch, rows, (struct track_row){ track->def.id, row });
+}
+
+/* The kernel's totals of CPU time are read too seldom to say anything of a short stretch. */
+static void add_track(const struct splice *splice, const struct track *track, struct batch *batch)
+{
+	struct track_def def = track->def;
+	if (text_list_has(LANETOP_ROLE_CPU_TIME "," LANETOP_ROLE_STOLEN "," LANETOP_ROLE_UNSEEN,
+			  ",", track->role))
+		return;
+	def.estimated |= def.kind == LANETOP_TRACK_TOTAL;
+	BATCH_ADD(batch, tracks, def);
+	const struct row *last = NULL;
+	int64_t next_ns = 0;
+	VEC_EACH(stretch, &splice->stretches) {
+		if (stretch->to_ns <= next_ns)
+			continue;
+		struct cursor at = series_from(&track->series, stretch->from_ns);
+		for (; at.row && at.row->time_ns < stretch->to_ns; cursor_next(&at)) {
+			if (at.row != last)
+				add_row(batch, track, stretch, *at.row);
+			last = at.row;
+		}
+		next_ns = at.row ? at.row->time_ns : FOREVER;
+		if (batch->rows.count >= ROWS_IN_A_BATCH) {
+			store_apply(splice->store, batch);
+			batch_clear(batch);
+		}
+	}
+}
+
+static void add_gap(const struct splice *splice, struct gap gap, struct batch *batch)
+{
+	double length_ns = (double)(gap.to_ns - gap.from_ns);
+	gap.from_ns = spliced_time(splice, gap.from_ns);
+	gap.to_ns = spliced_time(splice, gap.to_ns);
+	if (gap.to_ns <= gap.from_ns)
+		return;
+	gap.count =
+		(int64_t)ceil((double)gap.count * (double)(gap.to_ns - gap.from_ns) / length_ns);
+	BATCH_ADD(batch, gaps, gap);
+}
+
+int splice_make(struct splice *splice, const struct store *store, const struct query *query)
+{
+	struct query clipped = query_clip(store, query);
+	struct batch batch = { .end_ns = join_stretches(splice, &clipped) };
+	splice->query = *query;
+	splice->query.from_ns = 0;
+	splice->query.to_ns = batch.end_ns;
+	splice->query.filter.marker = NULL;
+	if (store_new_borrowing(store, &splice->store) != 0)
+		return -ENOMEM;
+	VEC_EACH(task, &store->tasks)
+		add_task(splice, *task, &batch);
+	VEC_EACH(gap, &store->gaps)
+		add_gap(splice, *gap, &batch);
+	batch.failed |= !VEC_APPEND(&batch.notes, store->notes.items, store->notes.count) ||
+			!VEC_APPEND(&batch.facts, store->facts.items, store->facts.count);
+	VEC_EACH(track, &store->tracks)
+		if (!query_is_cancelled(query))
+			add_track(splice, *track, &batch);
+	store_apply(splice->store, &batch);
+	batch_free(&batch);
+	VEC_EACH(remark, &store->remarks)
+		store_add_note(splice->store, "%s", *remark);
+	return splice->store->incomplete ? -ENOMEM : 0;
+}
+
+int splice_make_of_markers(struct splice *splice, const struct store *store,
+			   const struct query *query, struct table *table)
+{
+	struct query clipped = query_clip(store, query);
+	const char *name = query->filter.marker;
+	VEC_EACH(track, &store->tracks) {
+		if ((*track)->def.kind != LANETOP_TRACK_SLICES ||
+		    !track_has_role(*track, LANETOP_ROLE_MARKER))
+			continue;
+		for (struct cursor at = series_from(&(*track)->series, clipped.from_ns);
+		     at.row && at.row->time_ns < clipped.to_ns; cursor_next(&at))
+			if (at.row->state != STATE_NONE &&
+			    strcmp(store_string(store, at.row->label), name) == 0 &&
+			    !VEC_PUSH(&splice->stretches,
+				      (struct stretch){ at.row->time_ns, cursor_end_ns(&at), 0 }))
+				return -ENOMEM;
+	}
+	int err = splice_make(splice, store, query);
+	if (splice->stretches.count)
+		table_note(
+			table,
+			"Only the time inside '%s' counts, for every thread: %s, in %zu stretches.",
+			name, format_duration(splice->query.to_ns).text, splice->stretches.count);
+	else
+		table_note(table,
+			   "No slice in this range is named '%s'; the markers view has the names.",
+			   name);
+	if (query_losses(store, &clipped, LANETOP_ROLE_MARKER).any[GAP_LOST_EVENTS])
+		table_note(table, "Markers were lost, so some of that time is missing.");
+	return err;
+}
+
+void splice_restore_moments(const struct splice *splice, struct table *table)
+{
+	for (size_t i = 0; i < table->cells.count; i++) {
+		struct cell *cell = &table->cells.items[i];
+		const struct stretch *stretch =
+			cell->known && table->columns.items[i % table->columns.count].type ==
+						COLUMN_MOMENT
+				? stretch_at(splice, cell->integer, true)
+				: NULL;
+		if (stretch)
+			cell->integer += stretch->from_ns - stretch->spliced_ns;
+	}
+}
+
+void splice_free(struct splice *splice)
+{
+	store_free(splice->store);
+	VEC_FREE(&splice->stretches);
+}

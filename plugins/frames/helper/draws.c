@@ -1,0 +1,175 @@
+/* The hooks of GL. Outside a snapshot, all but a pass's first draw cost a few tests. */
+#include "snapshot.h"
+
+/* Returns the context if the draw is part of a snapshot. */
+static struct context *before_draw(const struct draw *draw)
+{
+	struct context *context = context_ready();
+	if (!context)
+		return NULL;
+	if (!context->in_pass) {
+		/* The first frame follows no swap. */
+		if (!context->snapshot && sender_takes_snapshot(false))
+			snapshot_begin(context);
+		passes_on_draw(context);
+	}
+	return context->snapshot && snapshot_before_draw(context, draw) ? context : NULL;
+}
+
+#define DRAW(name, parameters, arguments, ...)                                 \
+	void name parameters                                                   \
+	{                                                                      \
+		const struct draw draw = { #name, __VA_ARGS__ };               \
+		struct context *context = before_draw(&draw);                  \
+		REAL(name) arguments; /* NOLINT(bugprone-macro-parentheses) */ \
+		if (context)                                                   \
+			snapshot_after_draw(context);                          \
+	}
+#define ARRAYS(many) DRAW_ARRAYS, mode, count, many, .first = first
+#define ELEMENTS(many, base) DRAW_ELEMENTS, mode, count, many, base, type, .indices = indices
+#define ARRAYS_ARE GLenum mode, GLint first, GLsizei count
+#define ELEMENTS_ARE GLenum mode, GLsizei count, GLenum type, const void *indices
+#define RANGE_IS \
+	GLenum mode, GLuint start, GLuint end, GLsizei count, GLenum type, const void *indices
+
+static int64_t sum(const GLsizei *counts, GLsizei count)
+{
+	const struct context *context = context_current();
+	int64_t total = 0;
+	for (GLsizei i = 0; context && context->snapshot && counts && i < count; i++)
+		total += counts[i];
+	return total;
+}
+
+// clang-format off
+DRAW(glClear, (GLbitfield mask), (mask), .kind = DRAW_NO_PROGRAM)
+DRAW(glBlitFramebuffer, (GLint srcX0, GLint srcY0, GLint srcX1, GLint srcY1, GLint dstX0, GLint dstY0,
+			 GLint dstX1, GLint dstY1, GLbitfield mask, GLenum filter),
+     (srcX0, srcY0, srcX1, srcY1, dstX0, dstY0, dstX1, dstY1, mask, filter), .kind = DRAW_NO_PROGRAM)
+DRAW(glDispatchCompute, (GLuint num_groups_x, GLuint num_groups_y, GLuint num_groups_z),
+     (num_groups_x, num_groups_y, num_groups_z), .kind = DRAW_NO_MODE)
+DRAW(glCallList, (GLuint list), (list), .kind = DRAW_NO_MODE)
+
+DRAW(glDrawArrays, (ARRAYS_ARE), (mode, first, count), ARRAYS(1))
+DRAW(glDrawArraysInstanced, (ARRAYS_ARE, GLsizei instancecount), (mode, first, count, instancecount),
+     ARRAYS(instancecount))
+DRAW(glDrawArraysInstancedARB, (ARRAYS_ARE, GLsizei primcount), (mode, first, count, primcount),
+     ARRAYS(primcount))
+DRAW(glDrawArraysInstancedEXT, (ARRAYS_ARE, GLsizei primcount), (mode, first, count, primcount),
+     ARRAYS(primcount))
+DRAW(glDrawArraysInstancedBaseInstance, (ARRAYS_ARE, GLsizei instancecount, GLuint baseinstance),
+     (mode, first, count, instancecount, baseinstance), ARRAYS(instancecount),
+     .first_instance = baseinstance)
+
+DRAW(glDrawElements, (ELEMENTS_ARE), (mode, count, type, indices), ELEMENTS(1, 0))
+DRAW(glDrawElementsInstanced, (ELEMENTS_ARE, GLsizei instancecount),
+     (mode, count, type, indices, instancecount), ELEMENTS(instancecount, 0))
+DRAW(glDrawElementsInstancedARB, (ELEMENTS_ARE, GLsizei primcount),
+     (mode, count, type, indices, primcount), ELEMENTS(primcount, 0))
+DRAW(glDrawElementsInstancedEXT, (ELEMENTS_ARE, GLsizei primcount),
+     (mode, count, type, indices, primcount), ELEMENTS(primcount, 0))
+DRAW(glDrawElementsBaseVertex, (ELEMENTS_ARE, GLint basevertex),
+     (mode, count, type, indices, basevertex), ELEMENTS(1, basevertex))
+DRAW(glDrawElementsInstancedBaseVertex, (ELEMENTS_ARE, GLsizei instancecount, GLint basevertex),
+     (mode, count, type, indices, instancecount, basevertex), ELEMENTS(instancecount, basevertex))
+DRAW(glDrawElementsInstancedBaseInstance, (ELEMENTS_ARE, GLsizei instancecount, GLuint baseinstance),
+     (mode, count, type, indices, instancecount, baseinstance), ELEMENTS(instancecount, 0),
+     .first_instance = baseinstance)
+DRAW(glDrawElementsInstancedBaseVertexBaseInstance,
+     (ELEMENTS_ARE, GLsizei instancecount, GLint basevertex, GLuint baseinstance),
+     (mode, count, type, indices, instancecount, basevertex, baseinstance),
+     ELEMENTS(instancecount, basevertex), .first_instance = baseinstance)
+DRAW(glDrawRangeElements, (RANGE_IS), (mode, start, end, count, type, indices), ELEMENTS(1, 0))
+DRAW(glDrawRangeElementsBaseVertex, (RANGE_IS, GLint basevertex),
+     (mode, start, end, count, type, indices, basevertex), ELEMENTS(1, basevertex))
+
+DRAW(glMultiDrawArrays, (GLenum mode, const GLint *first, const GLsizei *count, GLsizei drawcount),
+     (mode, first, count, drawcount), DRAW_MANY_ARRAYS, mode, sum(count, drawcount), .instances = 1)
+DRAW(glMultiDrawElements,
+     (GLenum mode, const GLsizei *count, GLenum type, const void *const *indices, GLsizei drawcount),
+     (mode, count, type, indices, drawcount), DRAW_MANY_ELEMENTS, mode, sum(count, drawcount),
+     .instances = 1)
+DRAW(glMultiDrawElementsBaseVertex, (GLenum mode, const GLsizei *count, GLenum type,
+				     const void *const *indices, GLsizei drawcount, const GLint *basevertex),
+     (mode, count, type, indices, drawcount, basevertex), DRAW_MANY_ELEMENTS, mode,
+     sum(count, drawcount), .instances = 1)
+DRAW(glDrawArraysIndirect, (GLenum mode, const void *indirect), (mode, indirect), DRAW_UNCOUNTED,
+     .mode = mode)
+DRAW(glDrawElementsIndirect, (GLenum mode, GLenum type, const void *indirect), (mode, type, indirect),
+     DRAW_UNCOUNTED, .mode = mode)
+DRAW(glMultiDrawArraysIndirect, (GLenum mode, const void *indirect, GLsizei drawcount, GLsizei stride),
+     (mode, indirect, drawcount, stride), DRAW_UNCOUNTED, .mode = mode)
+DRAW(glMultiDrawElementsIndirect,
+     (GLenum mode, GLenum type, const void *indirect, GLsizei drawcount, GLsizei stride),
+     (mode, type, indirect, drawcount, stride), DRAW_UNCOUNTED, .mode = mode)
+// clang-format on
+
+static _Thread_local struct context *drawing;
+
+void glBegin(GLenum mode)
+{
+	struct context *context =
+		before_draw(&(struct draw){ "glBegin", DRAW_UNCOUNTED, .mode = mode });
+	drawing = context ? context : drawing;
+	REAL(glBegin)(mode);
+	if (context_current())
+		context_current()->in_primitive = true;
+}
+
+void glEnd(void)
+{
+	REAL(glEnd)();
+	if (context_current())
+		context_current()->in_primitive = false;
+	if (drawing && drawing == context_current() && drawing->snapshot)
+		snapshot_after_draw(drawing);
+	drawing = NULL;
+}
+
+void glNewList(GLuint list, GLenum mode)
+{
+	REAL(glNewList)(list, mode);
+	if (context_current())
+		context_current()->in_list = true;
+}
+
+void glEndList(void)
+{
+	REAL(glEndList)();
+	if (context_current())
+		context_current()->in_list = false;
+}
+
+static void before_binding(GLenum target, GLuint framebuffer)
+{
+	struct context *context = context_ready();
+	if (context && context->in_pass && target != GL_READ_FRAMEBUFFER &&
+	    !passes_is_on(context, framebuffer))
+		passes_end(context);
+}
+
+void glBindFramebuffer(GLenum target, GLuint framebuffer)
+{
+	before_binding(target, framebuffer);
+	REAL(glBindFramebuffer)(target, framebuffer);
+}
+
+void glBindFramebufferEXT(GLenum target, GLuint framebuffer)
+{
+	before_binding(target, framebuffer);
+	REAL(glBindFramebufferEXT)(target, framebuffer);
+}
+
+void glFlush(void)
+{
+	if (context_ready())
+		passes_on_flush(context_current());
+	REAL(glFlush)();
+}
+
+void glFinish(void)
+{
+	if (context_ready())
+		passes_on_flush(context_current());
+	REAL(glFinish)();
+}

@@ -1,0 +1,60 @@
+/* Sets the variables by which a launched command loads our library, also as a Vulkan layer. */
+#include <dlfcn.h>
+#include <lanetop/launch.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "common/frame_messages.h"
+#include "frames.h"
+
+static void add_to_list(const struct lanetop_host *host, const char *name, const char *usual,
+			const char *item)
+{
+	const struct lanetop_launch *launch = host->extension(host, LANETOP_EXTENSION_LAUNCH);
+	const char *before = launch->variable(host, name);
+	char *list;
+	before = before && *before ? before : usual;
+	if (asprintf(&list, "%s%s%s", before, *before ? ":" : "", item) < 0)
+		return;
+	launch->set_variable(host, name, list);
+	free(list);
+}
+
+/* It lies beside the folder of plugins. */
+static bool find_helpers(char *folder)
+{
+	Dl_info own;
+	char path[PATH_MAX];
+	if (!dladdr(&lanetop_plugin_v1, &own) || !strrchr(own.dli_fname, '/'))
+		return false;
+	snprintf(path, sizeof(path), "%.*s/../helpers",
+		 (int)(strrchr(own.dli_fname, '/') - own.dli_fname), own.dli_fname);
+	return realpath(path, folder) != NULL;
+}
+
+void preload_offer(const struct frames *frames)
+{
+	const struct lanetop_host *host = frames->host;
+	const struct lanetop_launch *launch = host->extension(host, LANETOP_EXTENSION_LAUNCH);
+	char folder[PATH_MAX];
+	char text[PATH_MAX + 32];
+	const char *problem =
+		!channel_is_offered(frames->channel) ? "Frames are seen only in a command that "
+						       "lanetop launches with this plugin on."
+		: !find_helpers(folder) ? "No frames are seen, because lanetop's folder of helpers "
+					  "is missing; install it again."
+		: strpbrk(folder, " :") ? "No frames are seen, because LD_PRELOAD cannot name a "
+					  "folder with a blank or colon; move lanetop."
+					: NULL;
+	if (problem) {
+		host->note(host, LANETOP_ROLE_FRAME, problem);
+		return;
+	}
+	snprintf(text, sizeof(text), "%s/lanetop-frames.so", folder);
+	add_to_list(host, "LD_PRELOAD", "", text);
+	add_to_list(host, "XDG_DATA_DIRS", "/usr/local/share:/usr/share", folder);
+	/* Otherwise a program that is built with ASan refuses to run beside a preloaded library. */
+	add_to_list(host, "ASAN_OPTIONS", "", "verify_asan_link_order=0");
+	if (host->option_number(host, "snapshot"))
+		launch->set_variable(host, SNAPSHOT_VARIABLE, host->option_text(host, "snapshot"));
+}
