@@ -87,7 +87,7 @@ void marks_begin(struct marks *marks, const struct mark *mark)
 	}
 	if (!nest->tracks[depth]) {
 		char name[16];
-		snprintf(name, sizeof(name), "depth %d", (int)depth + 1);
+		snprintf(name, sizeof(name), "nested %d", (int)depth);
 		nest->tracks[depth] =
 			declare(marks, (struct lanetop_track){ .kind = LANETOP_TRACK_SLICES,
 							       .name = depth ? name

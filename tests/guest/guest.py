@@ -36,11 +36,14 @@ def make_root(root, kernel_tree):
     for tool in ("cat chmod chown chroot cmp cp env id kill ln ls mkdir mv pidof printf rm seq sleep sort stat taskset timeout "
                  "touch uname").split():
         (root / "system/bin" / tool).symlink_to("toybox")
-    for name, script in {"getprop": "", "pm": '[ -d "/data/data/$2" ] && echo "package:/data/app/$2/base.apk"'}.items():
+    for name, script in {"getprop": 'cat "/properties/$1" 2>/dev/null; echo',
+                         "setprop": '[ "$(id -u)" -le 2000 ] && printf %s "$2" >"/properties/$1"',
+                         "pm": '[ -d "/data/data/$2" ] && echo "package:/data/app/$2/base.apk"'}.items():
         (root / "system/bin" / name).write_text(f"#!/bin/sh\n{script}\n")
         (root / "system/bin" / name).chmod(0o755)
     subprocess.run([ARM64 + "gcc", "-D_GNU_SOURCE", "-o", root / "system/bin/run-as", ROOT / "tests/doubles/run_as.c"],
                    check=True)
+    shutil.copy(ROOT / "tests/doubles/dumpsys", root / "system/bin")
     shutil.copy(ROOT / "tests/guest/init", root)
     (root / "modules").mkdir()
     for order, name in enumerate(["virtio_ring", "virtio", "virtio_mmio", "failover", "net_failover", "virtio_net"]):

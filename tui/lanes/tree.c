@@ -152,7 +152,8 @@ static bool add_task_tracks(struct lanes *lanes, const struct task *task, int de
 }
 
 /* Folded, it shows the running function; open, a row for each depth follows. */
-static void add_callstack(struct screen *screen, const struct track *samples, bool in_sight)
+static void add_callstack(struct screen *screen, const struct track *samples, bool in_sight,
+			  bool usually_open)
 {
 	struct lanes *lanes = &screen->lanes;
 	uint64_t key = lane_key(LANE_TRACK, samples->def.id);
@@ -170,7 +171,7 @@ static void add_callstack(struct screen *screen, const struct track *samples, bo
 	lane.depth++;
 	for (lane.chart_row = 1; chart && lane.chart_row <= chart->depth; lane.chart_row++)
 		begin_lane(lanes, lane, samples->def.id << 6 | (uint32_t)lane.chart_row);
-	end_lane(lanes, index, 0, true);
+	end_lane(lanes, index, 0, usually_open);
 }
 
 static void add_thread(struct screen *screen, const struct task *thread)
@@ -190,7 +191,8 @@ static void add_thread(struct screen *screen, const struct task *thread)
 				      any_unknown ||
 					      map_number(&lanes->marks,
 							 lane_key(LANE_THREAD, thread->def.id)) &
-						      MARK_OPENED);
+						      MARK_OPENED,
+				      !any_unknown);
 	end_lane(lanes, index, 0, any_unknown);
 }
 

@@ -49,7 +49,11 @@ static void *find_loaded(enum hook hook)
 	void *found = __atomic_load_n(&reals[hook], __ATOMIC_ACQUIRE);
 	if (found)
 		return found;
+	/* Mesa puts its driver, with a few of GL's names, where this search finds it. */
+	Dl_info place;
 	found = find_in(RTLD_NEXT, hook);
+	if (found && dladdr(found, &place) && strstr(place.dli_fname, "/libGLX_"))
+		found = NULL;
 	for (size_t i = 0; !found && i < sizeof(libraries) / sizeof(libraries[0]); i++) {
 		void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
 		found = library ? find_in(library, hook) : NULL;

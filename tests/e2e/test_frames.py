@@ -1,0 +1,242 @@
+"""Frames and snapshots of real programs, drawn by Mesa's software renderer."""
+import os
+import re
+import shutil
+import signal
+import struct
+import subprocess
+import zlib
+from collections import Counter
+
+import pytest
+from harness import MS, ROOT, children_of, wait_for
+
+GPU = ["--preset", "gpu"]
+
+
+def need(*tools):
+    if not all(shutil.which(tool) for tool in tools):
+        pytest.skip("needs " + " and ".join(tools))
+
+
+@pytest.fixture
+def painter(kit):
+    need("eglinfo")
+    kit.env["MESA_SHADER_CACHE_DIR"] = str(kit.installed / f"shaders-{os.geteuid()}")
+    return kit.workload("painter", f"-I{ROOT}/core/include", f"-I{ROOT}/plugins/frames/helper",
+                        "-idirafter/usr/include/khronos-api", "-l:libEGL.so.1", "-l:libGLESv2.so.2")
+
+
+@pytest.fixture
+def display(kit):
+    need("Xvfb")
+    server = kit.start("Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-noreset", "-screen", 0, "640x560x24")
+    kit.env["DISPLAY"] = ":" + server.stdout.readline().decode().strip()
+    yield
+    server.terminate()
+    server.wait()
+
+
+def record(kit, *arguments, status=0, **options):
+    result = kit.run("record", *GPU, *arguments, **options)
+    assert result.status == status, result.err
+    return result
+
+
+@pytest.mark.parametrize("api, how, cause", [("gl", "compute", "rebuild_the_world takes"),
+                                             ("es", "sleep", "painter waits for .* in wait_for_the_disk")])
+def test_the_slow_frame_and_its_cause(kit, painter, api, how, cause):
+    record(kit, painter, api, 300, how)
+    result = kit.report("frames,slow_frames,findings")
+    (surface,), slowest = result.rows("frames"), result.rows("slow_frames")
+    assert surface["frames"] == 300 and len(slowest) == 299 and surface["janky"] >= 1
+    assert (slowest[0]["frame"], slowest[0]["janky"], slowest[0]["duration_ns"]) == (200, True, surface["max_ns"])
+    assert [surface["p50_ns"], surface["p99_ns"]] == [slowest[149]["duration_ns"], slowest[2]["duration_ns"]]
+    assert surface["fps"] == pytest.approx(299e9 / sum(row["duration_ns"] for row in slowest), rel=1e-4)
+    text = result.by("findings", "kind")["jank"]["text"]
+    assert re.search(f"frame 200 took .*{cause}.*marker that grows is 'update'", text), text
+    start, end = slowest[0]["start_ns"], slowest[0]["start_ns"] + slowest[0]["duration_ns"]
+    inside = kit.report("stacks,frames", "--event", "both", "--from", f"{start}ns", "--to", f"{end}ns")
+    assert inside.rows("frames")[0]["frames"] == 1
+    assert any(cause.split()[0 if how == "compute" else -1] in row["stack"] for row in inside.rows("stacks")[:8])
+
+
+@pytest.mark.parametrize("api", ["gl", "es"])
+def test_passes_add_up_to_frames_and_surfaces(kit, painter, api):
+    record(kit, painter, api, 20, who="user")
+    result = kit.report("passes,frames,slow_frames")
+    passes = result.rows("passes")
+    tenth = [row for row in passes if row["frame"] == 10]
+    frame = result.by("slow_frames", "frame")[10]
+    assert [row["pass"] for row in tenth] == ["framebuffer 1, 32x32", "framebuffer 0, 64x64", "flush"]
+    assert 0 < frame["gpu_ns"] == sum(row["gpu_ns"] for row in tenth) < frame["duration_ns"]
+    assert frame["start_ns"] - MS < tenth[0]["start_ns"] < frame["start_ns"] + frame["duration_ns"]
+    assert result.rows("frames")[0]["gpu_ns"] == sum(row["gpu_ns"] for row in passes)
+
+
+def read_png(path):
+    data = path.read_bytes()
+    chunks, at = {}, 8
+    while at < len(data):
+        (size,) = struct.unpack_from(">I", data, at)
+        assert struct.unpack_from(">I", data, at + 8 + size)[0] == zlib.crc32(data[at + 4:at + 8 + size])
+        chunks[data[at + 4:at + 8]] = data[at + 8:at + 8 + size]
+        at += 12 + size
+    width, height, *rest = struct.unpack(">II5B", chunks[b"IHDR"])
+    rows = zlib.decompress(chunks[b"IDAT"])
+    assert rest == [8, 6, 0, 0, 0] and data[:8] == b"\x89PNG\r\n\x1a\n"
+    return [[tuple(rows[y * (4 * width + 1) + 1 + 4 * x:][:4]) for x in range(width)] for y in range(height)]
+
+
+@pytest.mark.parametrize("api, frame", [("gl", 3), ("es", 1)])
+def test_a_snapshot_and_its_folder(kit, painter, api, frame):
+    alone = kit.finish(kit.start(painter, api, 5)).out
+    assert record(kit, "--snapshot", frame, painter, api, 5).out == alone and alone.startswith("sum ")
+    result = kit.report("draws,textures,slow_frames")
+    assert [(row["call"], row["vertices"], row["indices"], row["textures"], row["framebuffer"], row["frame"])
+            for row in result.rows("draws")] == [("glDrawElements", 4, 6, "1", 1, frame), ("glClear", None, None, None, 0, frame),
+                                                 ("glDrawArrays", 3, None, "2", 0, frame)]
+    first = result.rows("draws")[0]
+    assert first["gpu_ns"] > 0 and frame not in result.by("slow_frames", "frame")
+    assert (first["vertex_invocations"], first["fragment_invocations"]) == (None, None) if api == "es" else \
+        4 <= first["vertex_invocations"] <= 6 and first["fragment_invocations"] >= 32 * 32
+    assert [(row["width"], row["height"], row["format"], row["levels"]) for row in result.rows("textures")] == \
+        [(16, 8, "RGBA8", 5), (32, 32, "RGBA8", 1)]
+
+    assert kit.run("export", "--format", "snapshot", "-o", "out").status == 0
+    folder = kit.folder / "out"
+    assert read_png(folder / "texture-1.png") == [[(16 * x, 32 * (7 - y), 7, 255) for x in range(16)] for y in range(8)]
+    assert (folder / "program-1.frag").read_text().endswith("} // <b>\x1b\n")
+    assert struct.unpack("6H", (folder / "draw-1-array-1.bin").read_bytes()) == (0, 1, 2, 2, 1, 3)
+    assert struct.unpack("6f", (folder / "draw-3-array-1.bin").read_bytes()) == (1, -1, -1, 1, 1, 1)
+    assert "corner,FLOAT,2,1,3" in (folder / "arrays.csv").read_text() and "glClear" in (folder / "draws.csv").read_text()
+    before = sorted(kit.folder.rglob("*"))
+    kit.run("export", "-o", "out", "--format", "snapshot").assert_refused(1, "out", "name a new one")
+    kit.run("export", "-o", "new.snapshot", "--snapshot", 4).assert_refused(1, "no snapshot of frame 4")
+    kit.run("export", "--format", "snapshot").assert_refused(2, "-o FOLDER")
+    assert sorted(kit.folder.rglob("*")) == before
+
+
+def test_the_program_runs_on_after_a_kill(kit, painter):
+    alone = kit.finish(kit.start(painter, "gl", 100)).out
+    lanetop = kit.start_collecting("record", *GPU, "--snapshot", 90, painter, "gl", 100, "on")
+    (child,) = children_of(lanetop.pid)
+    wait_for(lambda: "LANETOP_FRAMES" in open(f"/proc/{child}/maps").read(), "the first frame")
+    lanetop.send_signal(signal.SIGKILL)
+    assert kit.finish(lanetop).out == alone
+
+
+PLAIN = """#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+int main(void) {
+    int has_gl = 0, has_next = 1;
+#ifndef STATIC
+    has_gl = dlsym(RTLD_DEFAULT, "eglSwapBuffers") != NULL;
+    has_next = dlsym(RTLD_NEXT, "atoi") && dlsym(RTLD_NEXT, "atoi") == dlsym(RTLD_DEFAULT, "atoi");
+#endif
+    printf("%d %d\\n", has_gl, has_next);
+    return 5;
+}"""
+
+
+@pytest.mark.parametrize("compiler, flags", [("gcc", []), ("gcc", ["-static", "-DSTATIC"]), ("gcc", ["-fsanitize=address"]),
+                                             ("musl-gcc", [])])
+def test_a_program_with_no_graphics(kit, compiler, flags):
+    need(compiler)
+    (kit.folder / "plain.c").write_text(PLAIN)
+    program = kit.compile(kit.folder / "plain", kit.folder / "plain.c", *flags, compiler=compiler)
+    assert record(kit, program, status=5).out == "0 1\n"
+    assert "No frame was seen" in kit.run("report").out
+
+
+def test_another_preloaded_library_finds_what_comes_after_it(kit):
+    (kit.folder / "wrap.c").write_text('#define _GNU_SOURCE\n#include <dlfcn.h>\nint getuid(void) '
+                                       '{ return 1 + ((int (*)(void))dlsym(RTLD_NEXT, "getuid"))(); }\n')
+    library = kit.compile(kit.folder / "wrap.so", kit.folder / "wrap.c", "-shared", "-fPIC")
+    assert record(kit, "sh", "-c", f'LD_PRELOAD="$LD_PRELOAD:{library}" id -ru').out == f"{os.getuid() + 1}\n"
+
+
+def test_attaching_says_why_there_are_none(kit, painter):
+    target = kit.start_target(painter, "gl", 10000, "on")
+    assert "command that lanetop launches" in kit.json("frames", *GPU, "-p", target.pid, "--duration", 0.2).notes("frames")
+
+
+@pytest.mark.parametrize("program", ["glxgears", "es2gears_x11"])
+def test_gears_agree(kit, display, program):
+    """They report every five seconds, counted from their first frame."""
+    need(program)
+    out = kit.run("record", "--plugins", "frames", "--duration", 6.5, "stdbuf", "-oL", program).out
+    count, fps = re.search(r"(\d+) frames in .* = +([\d.]+) FPS", out).groups()
+    frames = sorted(kit.report("slow_frames").rows("slow_frames"), key=lambda row: row["frame"])[:int(count) - 1]
+    assert len(frames) * 1e9 / sum(row["duration_ns"] for row in frames) == pytest.approx(float(fps), rel=0.02)
+
+
+def test_vkcube(kit, display):
+    need("vkcube")
+    record(kit, "--snapshot", 5, "vkcube", "--c", 25)
+    result = kit.report("frames,draws")
+    assert [row["frames"] for row in result.rows("frames")] == [25] and "draws with something else" in result.notes("draws")
+
+
+SCENES = ["-s", "64x64", "-b", "build:nframes=7", "-b", "desktop:nframes=4"]
+
+
+@pytest.mark.parametrize("program, api", [("glmark2", "gl"), ("glmark2-es2", "egl")])
+def test_glmark2_is_as_apitrace_finds_it(kit, display, program, api):
+    need(program, "apitrace")
+    record(kit, "--snapshot", 9, program, *SCENES)
+    result = kit.report("frames,draws,shaders")
+    assert kit.finish(kit.start("apitrace", "trace", "--api", api, "-o", "calls", program, *SCENES)).status == 0
+    dump = subprocess.check_output(["apitrace", "dump", "--color=never", kit.folder / "calls"], text=True)
+    calls = re.findall(r"^\d+ (\w+)\((.*?)\)(?: = .*?)?(?: //.*?)?\n(?=\n*(?:\d+ |//|\Z))", dump, re.MULTILINE | re.DOTALL)
+    swaps, draws, sources, attached, used, program_now = 0, [], {}, {}, set(), 0
+    for name, arguments in calls:
+        values = dict(re.findall(r"(\w+) = (\w+)", arguments))
+        swaps += name.endswith("SwapBuffers")
+        if swaps > 8:
+            continue
+        if name == "glShaderSource":
+            sources[values["shader"]] = re.search(r'string = &"(.*)", length', arguments, re.DOTALL)[1]
+        elif name == "glAttachShader":
+            attached.setdefault(int(values["program"]), {})[values["shader"]] = sources[values["shader"]]
+        elif name == "glDeleteProgram":
+            attached.pop(int(values["program"]), None)
+        elif name == "glUseProgram":
+            program_now = int(values["program"])
+        elif swaps == 8 and re.match("glDraw(Arrays|Elements)|glClear$", name):
+            is_draw = name != "glClear"
+            draws.append((name, int(values["count"]) if is_draw else None, program_now if is_draw else None))
+            used |= {(program_now, source) for source in attached[program_now].values()} if is_draw else set()
+    assert sum(row["frames"] for row in result.rows("frames")) == swaps == 11
+    assert [(row["call"], row["indices"] or row["vertices"], row["program"]) for row in result.rows("draws")] == draws
+    assert Counter((row["program"], row["source"]) for row in result.rows("shaders")) == Counter(used) and len(draws) > 5
+
+
+def test_from_the_slow_frame_to_its_function_on_the_screen(kit, terminal, painter):
+    terminal.start(*GPU, painter, "gl", 300, "compute", size=(120, 40))
+    terminal.wait(r"ENDED[\s\S]*is janky|ENDED[\s\S]*are janky")
+    assert "JJ" in terminal.lane("Frames") and terminal.lane("GPU passes").strip()
+    terminal.keys("9", "Tab")
+    terminal.wait(r"300 frames[\s\S]*^> *\d+ms +200 ")
+    terminal.keys("Enter")
+    terminal.wait(r"range \d+ms[\s\S]*^>.* (9\d|100)\.\d%.*rebuild_the_world")
+
+
+def test_a_snapshot_by_key(kit, terminal, painter):
+    terminal.start(*GPU, painter, "gl", 10000, "on", size=(120, 40))
+    terminal.wait("GPU passes")
+    terminal.keys("K", "Tab")
+    terminal.wait(r"glDrawElements +triangles +4 +6[\s\S]*glDrawArrays")
+    terminal.keys("Enter")
+    terminal.wait(r"corner: 4 of 2 x FLOAT[\s\S]*texture2D.*<b>\\x1b")
+    terminal.keys("BSpace", "t")
+    terminal.wait("16 +8 +5 +RGBA8")
+    terminal.keys("Enter", "Left", "Up")
+    terminal.wait("pixel 7, 5: red 112, green 160, blue 7, alpha 255")
+    width = terminal.wait("▀+").end() - terminal.wait("▀+").start()
+    terminal.keys("w")
+    terminal.wait(f"▀{{{width + 1}}}")
+    terminal.keys("e", "Enter")
+    wait_for((kit.folder / "frame.snapshot/texture-1.png").exists, terminal.text)

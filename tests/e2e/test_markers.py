@@ -1,0 +1,136 @@
+"""Markers through the public header. Those through trace_marker are tested in the guest."""
+import json
+import re
+import signal
+import subprocess
+
+import pytest
+from harness import MS, ROOT, wait_for
+
+INCLUDE = f"-I{ROOT}/core/include"
+ON = ["--plugins", "+markers"]
+
+
+@pytest.fixture
+def marked(kit):
+    return kit.workload("marked", INCLUDE)
+
+
+def counts(result):
+    return {row["name"]: row["count"] for row in result.rows("markers")}
+
+
+@pytest.mark.parametrize("who", ["user", "refused"])
+def test_counts_are_exact_and_times_the_programs_own(kit, marked, who):
+    result = kit.json("markers,counters", *ON, marked, "steps", 60, who=who)
+    step_ns, parse_ns = map(int, re.search(r"truth (\d+) (\d+)", result.err).groups())
+    rows = result.by("markers", "name")
+    assert counts(result) == {"step": 60, "parse": 60, "tick": 60} and not result.table("markers")["estimated"]
+    assert [rows["step"]["total_ns"], rows["parse"]["total_ns"]] == pytest.approx([step_ns, parse_ns], rel=0.02)
+    assert rows["step"]["self_ns"] == rows["step"]["total_ns"] - rows["parse"]["total_ns"]
+    assert rows["parse"]["max_ns"] >= parse_ns / 60 and rows["tick"]["total_ns"] is None
+    assert result.by("counters", "track")["done"]["max"] == 60
+
+
+def test_threads_children_and_containers(kit, marked):
+    assert counts(kit.json("markers", *ON, marked, "family", 10, who="user")) == {"start": 1, "step": 30, "parse": 30, "tick": 30}
+    assert counts(kit.json("markers", *ON, "unshare", "--pid", "--fork", marked, "family", 20, who="root"))["step"] == 60
+
+
+def test_attaching_and_leaving(kit, marked):
+    target = kit.start_target(marked, "steps", 100000, who="user")
+    for _ in range(2):
+        found = counts(kit.json("markers", *ON, "-p", target.pid, "--duration", 0.6, who="user"))
+        assert found["step"] > 10 and found["parse"] == pytest.approx(found["step"], abs=1)
+
+
+def test_the_program_runs_on_after_a_kill(kit, marked):
+    lanetop = kit.start_collecting("record", *ON, "sh", "-c", f"touch began; sleep 0.3; {marked} flood 500000; echo $? >done")
+    wait_for((kit.folder / "began").exists, "the program")
+    lanetop.send_signal(signal.SIGKILL)
+    assert wait_for(lambda: (kit.folder / "done").exists() and (kit.folder / "done").read_text(), "its end") == "0\n"
+
+
+def test_a_marker_restricts_every_view(kit, marked):
+    assert kit.run("record", *ON, marked, "steps", 60).status == 0
+    total_ns = kit.report("markers").by("markers", "name")["parse"]["total_ns"]
+    views = ",".join(set(kit.run("list", "views", "--format", "json").by("views", "name")))
+    result = kit.report(views, "--marker", "parse", "--function", "in_parse")
+    functions = result.by("hotspots", "symbol")
+    assert result.summary["duration_ns"] == total_ns and "outside" not in functions and functions["in_parse"]["total_pct"] > 75
+    (thread,) = result.rows("threads")
+    assert sum(thread[state + "_ns"] for state in ("running", "runnable", "sleeping", "blocked")) == total_ns
+    assert all("inside 'parse'" in result.notes(view) for view in views.split(","))
+
+    def starts(*flags):
+        return [row["start_ns"] for row in kit.report("slices", *flags).rows("slices") if row["label"] == "parse"]
+    assert starts("--marker", "parse") == starts()
+    assert "in_step" in kit.report("hotspots", "--marker", "step").by("hotspots", "symbol")
+    assert "outside" not in kit.run("export", "--format", "folded", "--marker", "step").out
+    assert all(kit.run("export", "-o", name, "--marker", "step").status == 0 for name in ("a.html", "a.pprof", "a.trace"))
+    nothing = kit.report(views, "--marker", "nothing", "--function", "main")
+    assert not nothing.rows("hotspots") and "No slice in this range is named 'nothing'" in nothing.notes("hotspots")
+
+
+def test_the_trace_nests_them(kit, marked):
+    assert kit.run("record", *ON, marked, "steps", 5).status == 0
+    events = [event for event in json.loads(kit.run("export", "--format", "trace").out)["traceEvents"]
+              if event.get("cat") == "marker"]
+    steps, parses = ([event for event in events if event["name"] == name] for name in ("step", "parse"))
+    assert len({event["tid"] for event in events}) == 1 and len(steps) == len(parses) == 5
+    assert all(a["ts"] < b["ts"] and b["ts"] + b["dur"] < a["ts"] + a["dur"] for a, b in zip(steps, parses))
+
+
+def test_faults_are_counted(kit, marked):
+    result = kit.json("markers", *ON, marked, "faults")
+    assert counts(result) == {"[end without begin]": 1, "[name cut short]": 1, "x" * 95: 1, "again": 32, "[nested too deeply]": 8,
+                              '</script>\x1b[2J"': 1, "open": 1, "[begin without end]": 1}
+    again = result.by("markers", "name")["again"]
+    assert again["total_ns"] == again["max_ns"] == again["self_ns"] >= 20 * MS and "faulty" in result.notes("markers")
+    assert "\x1b" not in kit.run("--headless", *ON, marked, "faults").out
+
+
+def test_floods_are_bounded_and_counted(kit, marked):
+    result = kit.json("markers,summary", "--plugins", "markers", marked, "flood", 1500000)
+    assert counts(result)["flood"] + result.summary["lost_events"] == 1500000
+    assert bool(result.summary["lost_events"]) == ("count" in result.table("markers")["estimated"])
+    names = counts(kit.json("markers", *ON, marked, "names", 12000))
+    assert len(names) == 10001 and names["[too many names]"] == 2000
+
+
+def test_a_ring_that_is_scribbled_on(kit, marked):
+    assert counts(kit.json("markers", *ON, marked, "scribble"))["before"] == 1
+
+
+def test_nothing_is_added_to_the_environment_without_the_plugins(kit):
+    assert sorted(kit.run("record", "env").out.splitlines()) == sorted(f"{name}={value}" for name, value in kit.env.items())
+
+
+@pytest.mark.parametrize("compiler, flags", [("gcc", ["-std=c99", "-xc"]), ("g++", ["-std=c++11", "-xc++"]),
+                                             ("gcc", ["-DLANETOP_NO_MARKERS", "-xc"])])
+def test_the_header_is_strict_and_costs_a_branch(kit, compiler, flags):
+    body = 'LANETOP_SCOPE("a");' if compiler == "g++" else 'lanetop_begin("a"); lanetop_end();'
+    (kit.folder / "one").write_text(f"#include <lanetop/markers.h>\nvoid other(void);\nvoid other(void) {{ {body} }}\n")
+    (kit.folder / "two").write_text("#include <lanetop/markers.h>\nvoid other(void);\nint main(void) { long i; errno = 7; "
+                                    'lanetop_instant("b"); for (i = 0; i < 1000; i++) other(); return errno - 7; }\n')
+    program = kit.compile(kit.folder / "both", "-O2", "-Wall", "-Wextra", "-pedantic", "-Werror", INCLUDE, *flags,
+                          kit.folder / "one", kit.folder / "two", compiler=compiler)
+    assert counts(kit.json("markers", *ON, program)) == ({} if "NO_MARKERS" in flags[0] else {"a": 1000, "b": 1})
+    calls = kit.json("stat", "--plugins", "pmu_counters", "--set", "pmu_counters.events=raw_syscalls:sys_enter", program,
+                     who="root").rows("stat")[0]["count"]
+    code = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", "-C", program], text=True)
+    first_lines = re.search(r"<other(?:\(\))?>:\n((?:.+\n)+)", code)[1].split("ret")[0]
+    assert calls < 100 and "call" not in first_lines and len(first_lines.splitlines()) < 20
+
+
+def test_on_the_screen(kit, terminal, marked):
+    terminal.start(*ON, marked, "steps", 8, size=(120, 40))
+    terminal.wait(r"ENDED[\s\S]*9 ?Mark")
+    assert "step" in terminal.lane("Markers") and "pars" in terminal.lane("nested 1")
+    terminal.keys("9", "Tab")
+    terminal.wait(r"^>.* 8 .*step\s*\n.* 8 .*parse")
+    terminal.keys("Down", "Enter")
+    terminal.wait(r"only parse[\s\S]*in_parse")
+    terminal.wait("outside", absent=True)
+    terminal.keys("u")
+    terminal.wait("outside")
