@@ -1,5 +1,4 @@
-/* The views of a snapshot. Each has a row for every part of one kind, and a column for each field.
- */
+/* The views of a snapshot. Each has a row for every part of one kind, and a column per field. */
 #include "query/snapshot.h"
 
 static void put_part(const struct snapshot *snapshot, size_t index, struct table *table)

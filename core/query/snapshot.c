@@ -43,8 +43,7 @@ bool snapshot_exists(const struct store *store)
 	return false;
 }
 
-/* Where it begins. A snapshot arrives a moment after its frame, which may be after the run's end.
- */
+/* Where it begins. A snapshot arrives a moment after its frame, perhaps after the run's end. */
 static struct cursor choose(const struct store *store, const struct query *query)
 {
 	struct query any_time = { 0, FOREVER, .filter = query->filter };

@@ -10,7 +10,7 @@
  * are copied, up to 95 bytes. No call changes errno, and only the first can wait.
  *
  * The first call makes a file in memory, by which lanetop can attach later. While none listens,
- *every other call is a test of one word in it. Define LANETOP_NO_MARKERS to compile them away.
+ * every other call tests one word in it. Define LANETOP_NO_MARKERS to compile them away.
  */
 #ifndef LANETOP_MARKERS_H
 #define LANETOP_MARKERS_H
