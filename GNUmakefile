@@ -1,8 +1,9 @@
 # make        builds build/lanetop, which runs in place
 # make run    opens the screen on a demo program
-# make test   runs the tests; test-sanitized runs them under ASan and UBSan
+# make test   runs the tests; test-sanitized runs them under ASan and UBSan, test-threads some under TSan
 # make lint   runs the linters; format rewrites the C files
-# make bench  measures lanetop's own cost
+# make bench  measures lanetop beside perf, htop and btop (MEASURES)
+# make fuzz   runs each fuzzer for 10 minutes (FUZZ_SECONDS, NAMES); soak runs the screen for 20 (SOAK_SECONDS)
 # make dist   packs a folder that runs anywhere, for each architecture or for ARCH=arm64 or x86_64
 # make install, uninstall (PREFIX, DESTDIR), deb
 # make test-guest  runs the tests that need an arm64 machine of their own, in QEMU
@@ -24,7 +25,7 @@ PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 
-LIBRARIES := ncursesw inih libdw libelf libunwind-generic libtraceevent libzstd zlib liblzma
+LIBRARIES := ncursesw inih libdw libelf libunwind libunwind-generic libtraceevent libzstd zlib liblzma
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lpfm -liberty -lm -ldl
 
@@ -43,7 +44,7 @@ PLUGINS := $(patsubst plugins/%/,$(BUILD)/plugins/%.so,$(filter-out %/common/,$(
 HELPERS := $(BUILD)/helpers/lanetop-frames.so $(BUILD)/helpers/vulkan/implicit_layer.d/lanetop.json
 PRESETS := $(patsubst config/%,$(BUILD)/%,$(wildcard config/presets/*.ini))
 
-.PHONY: all run test test-sanitized test-guest lint format bench clean
+.PHONY: all run test test-guest lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -115,10 +116,6 @@ test:
 	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovider \
 		$$($(PYTHON) -c 'import xdist; print("-n2")' 2>/dev/null) tests/unit tests/e2e $(TESTS)
 
-test-sanitized:
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \
-		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
-
 # In a network of its own, since adb scans the local ports.
 test-guest:
 	@packaging/packages install build test guest
@@ -129,10 +126,7 @@ test-guest:
 	$$apart true || apart=; \
 	LANETOP_BUILD=$(abspath $(BUILD)) $$apart $(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/guest $(TESTS)
 
-bench:
-	@packaging/packages install build test
-	@$(MAKE) --no-print-directory -s -j$(JOBS) all
-	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/bench/bench.py $(MEASURES)
+include tests/checks.mk
 
 C_FILES = $(shell find cli config core demo packaging plugins tests tui -name '*.[ch]' -o -name '*.cpp')
 

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/crash.h"
 #include "base/home.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -70,6 +71,7 @@ int main(int argc, char **argv)
 {
 	(void)argc;
 	fill_closed_streams();
+	crash_watch();
 	char **environment = home_settle();
 	struct options options;
 	struct error error = { "" };

@@ -180,7 +180,10 @@ int ini_file_read(const char *path, ini_visitor *visit, void *user, struct error
 {
 	struct buffer text = { 0 };
 	int err = file_read(AT_FDCWD, path, LARGEST_FILE_BYTES, &text);
-	if (err)
+	if (err == -EFBIG)
+		err = error_set(error, -EUSAGE,
+				"%s is over 16M, and so is no settings file; name another", path);
+	else if (err)
 		error_format(error,
 			     "cannot read the settings file %s: %s; check its path and permissions",
 			     path, strerror(-err));

@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,7 +14,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 sys.path.insert(0, str(Path(__file__).parent / "e2e"))
-from harness import BUILD, SANITIZED, SECOND, Kit, Terminal, machine_steal_ns  # noqa: E402
+from harness import BUILD, SANITIZED, SECOND, Kit, Terminal, install, machine_steal_ns  # noqa: E402
 from machine_double import Machine  # noqa: E402
 
 
@@ -24,6 +23,7 @@ def pytest_configure(config):
     for ignored in (signal.SIGINT, signal.SIGQUIT):
         signal.signal(ignored, signal.default_int_handler)
     config.addinivalue_line("markers", "measures: needs the optimised build, as it judges accuracy or cost")
+    config.addinivalue_line("markers", "threads: keeps several of lanetop's threads busy, and so also runs under TSan")
     config.addinivalue_line("markers", "optimised: needs the optimised build for another reason")
 
 
@@ -89,13 +89,7 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session")
 def installed():
     folder = Path(tempfile.mkdtemp(prefix="lanetop-tests-"))
-    folder.chmod(0o755)
-    for name in ("lanetop", "lanetop-demo"):
-        shutil.copy(BUILD / name, folder)
-    for name in ("plugins", "presets", "helpers"):
-        shutil.copytree(BUILD / name, folder / name)
-    subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
-    os.umask(0o022)
+    install(folder)
     yield folder
     shutil.rmtree(folder)
 

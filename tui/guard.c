@@ -10,12 +10,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/crash.h"
 #include "base/system.h"
 #include "base/text.h"
 
 /* Global, since a signal handler reads it. */
 static struct {
-	volatile sig_atomic_t armed;
+	bool armed;
 	int tty_fd, pipe_fd;
 	pid_t pid;
 	struct termios original, ours;
@@ -32,14 +33,10 @@ static void restore(void)
 		tcsetattr(guard.tty_fd, TCSANOW, &guard.original);
 }
 
-static void on_fatal_signal(int signal)
+static void restore_after_fault(void)
 {
-	if (guard.armed) {
-		guard.armed = false;
-		restore();
-		file_write_all(guard.pipe_fd, "", 1);
-	}
-	raise(signal);
+	restore();
+	file_write_all(guard.pipe_fd, "", 1);
 }
 
 static _Noreturn void watch_parent(int pipe_fd)
@@ -75,8 +72,6 @@ static void start_watcher(void)
 
 void guard_arm(int tty_fd, const struct termios *original, const char *reset)
 {
-	static const int fatal[] = { SIGSEGV, SIGBUS,  SIGILL,  SIGFPE,    SIGABRT, SIGTRAP,
-				     SIGSYS,  SIGXCPU, SIGALRM, SIGVTALRM, SIGUSR2 };
 	guard.tty_fd = tty_fd;
 	guard.pipe_fd = -1;
 	guard.original = *original;
@@ -84,14 +79,7 @@ void guard_arm(int tty_fd, const struct termios *original, const char *reset)
 	text_copy(guard.reset, sizeof(guard.reset), reset);
 	start_watcher();
 	guard.armed = true;
-	for (size_t i = 0; i < COUNT_OF(fatal); i++) {
-		struct sigaction before;
-		if (sigaction(fatal[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
-			sigaction(fatal[i],
-				  &(struct sigaction){ .sa_handler = on_fatal_signal,
-						       .sa_flags = (int)SA_RESETHAND },
-				  NULL);
-	}
+	crash_set_undo(restore_after_fault);
 }
 
 void guard_disarm(void)
@@ -99,6 +87,7 @@ void guard_disarm(void)
 	if (!guard.armed)
 		return;
 	guard.armed = false;
+	crash_set_undo(NULL);
 	file_write_all(guard.pipe_fd, "", 1);
 	file_close(&guard.pipe_fd);
 	if (guard.pid > 0)

@@ -1,5 +1,5 @@
 /* Puts the terminal back however lanetop ends: from a handler after a fault, and from a small
- * process after SIGKILL. */
+ * process after any other signal. */
 #ifndef TUI_GUARD_H
 #define TUI_GUARD_H
 

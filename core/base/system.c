@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -43,12 +45,8 @@ int clock_timeout_ms(int64_t deadline_ns)
 	return (int)CLAMP(left_ms, 0, INT_MAX);
 }
 
-int file_read(int folder_fd, const char *path, size_t limit_bytes, struct buffer *out)
+int file_read_rest(int fd, size_t limit_bytes, struct buffer *out)
 {
-	int fd = openat(folder_fd, path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	if (fd < 0)
-		return error_code();
-
 	char block[16384];
 	int err = 0;
 	for (ssize_t got; !err && (got = read(fd, block, sizeof(block))) != 0;) {
@@ -59,6 +57,15 @@ int file_read(int folder_fd, const char *path, size_t limit_bytes, struct buffer
 		if (out->failed || out->size > limit_bytes)
 			err = out->failed ? -ENOMEM : -EFBIG;
 	}
+	return err;
+}
+
+int file_read(int folder_fd, const char *path, size_t limit_bytes, struct buffer *out)
+{
+	int fd = openat(folder_fd, path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (fd < 0)
+		return error_code();
+	int err = file_read_rest(fd, limit_bytes, out);
 	close(fd);
 	return err;
 }
@@ -161,13 +168,28 @@ int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void
 	return -err;
 }
 
+/* Reading one of the kernel's can block, or take what another is waiting for. */
+static bool is_the_kernels(int fd)
+{
+	struct statfs system;
+	return fstatfs(fd, &system) == 0 &&
+	       (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC ||
+		system.f_type == DEBUGFS_MAGIC || system.f_type == TRACEFS_MAGIC);
+}
+
+bool file_is_hollow(const struct stat *file)
+{
+	return file->st_size > (off_t)(1024 * MIB) && file->st_size / 64 > file->st_blocks * 512;
+}
+
 int file_open_regular(const char *path, struct stat *file)
 {
 	int handle = open(path, O_PATH | O_CLOEXEC);
 	if (handle < 0)
 		return error_code();
 	int fd = -ENOEXEC;
-	if (fstat(handle, file) == 0 && S_ISREG(file->st_mode)) {
+	if (fstat(handle, file) == 0 && S_ISREG(file->st_mode) && !file_is_hollow(file) &&
+	    !is_the_kernels(handle)) {
 		char again[64];
 		snprintf(again, sizeof(again), "/proc/self/fd/%d", handle);
 		fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

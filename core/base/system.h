@@ -18,10 +18,13 @@ int clock_timeout_ms(int64_t deadline_ns);
 
 /* Appends a file's bytes, relative to a folder or AT_FDCWD. -EFBIG past limit_bytes. */
 int file_read(int folder_fd, const char *path, size_t limit_bytes, struct buffer *out);
+int file_read_rest(int fd, size_t limit_bytes, struct buffer *out);
 /* The integer that a /proc or /sys file starts with, or `fallback`. */
 int64_t file_read_integer(const char *path, int64_t fallback);
-/* For a path that someone else chose, which may lead to a pipe or a device: -ENOEXEC for those. */
+/* For a path that someone else chose. -ENOEXEC for a pipe, a device, or any other trap. */
 int file_open_regular(const char *path, struct stat *file);
+/* Terabytes of holes cost their maker nothing, and a reader hours. */
+bool file_is_hollow(const struct stat *file);
 bool file_is_same(const char *a, const char *b);
 int file_write_all(int fd, const void *data, size_t size_bytes);
 /* A descriptor of a new file that has no name, on disk where possible. */

@@ -10,7 +10,6 @@
 
 #define ZSTD_LEVEL 3
 #define FULL_CHUNK_BYTES (4 * MIB)
-#define LONGEST_STRING_BYTES (256 * KIB)
 #define LONGEST_VARINT 10
 /* A column of this size is worth its own entropy tables. */
 #define OWN_BLOCK_BYTES 400

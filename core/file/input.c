@@ -46,6 +46,11 @@ int input_open(const char *path, int *fd, struct error *error)
 	if (S_ISDIR(file.st_mode))
 		return error_set(error, -EISDIR,
 				 "%s is a folder, not a recording; name a file in it", path);
+	if (file_is_hollow(&file))
+		return error_set(
+			error, -EFBIG,
+			"%s is huge and nearly all holes, so it is no recording; name another",
+			path);
 	int err = S_ISREG(file.st_mode) ? 0 : copy_to_file(fd);
 	return err ? error_set(error, err, "cannot copy %s to a temporary file: %s; set TMPDIR",
 			       path, strerror(-err))

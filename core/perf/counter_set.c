@@ -42,7 +42,8 @@ static struct perf_event_attr attr_for_counting(void)
 static bool counts_whole_cpus(const struct perf *perf)
 {
 	const struct target *target = perf->options.target;
-	return perf->reach == REACH_CPUS && target->in_root_namespace;
+	return perf->reach == REACH_CPUS && target->scope != SCOPE_TREE &&
+	       target->in_root_namespace;
 }
 
 int counting_add(struct perf *perf, const void *owner, const char *name, uint32_t flags,

@@ -163,9 +163,18 @@ static int open_on_threads(struct perf *perf, struct event *event, bool only_new
 	return event->descriptors.count ? 0 : refusal;
 }
 
+static int lack_descriptors(struct error *error)
+{
+	return error_set(error, -EMFILE,
+			 "there are too few descriptors for an event on each thread and CPU; raise "
+			 "ulimit -n, or choose threads with -t");
+}
+
 int event_attach(struct perf *perf, struct event *event, struct error *error)
 {
 	ssize_t ring_bytes = open_rings(perf, event->stream);
+	if (ring_bytes == -EMFILE)
+		return lack_descriptors(error);
 	if (ring_bytes < 0)
 		return error_set(error, (int)ring_bytes,
 				 "cannot map a ring for perf events: %s; raise ulimit -l, or end "
@@ -189,9 +198,7 @@ int event_attach(struct perf *perf, struct event *event, struct error *error)
 		return -EACCES;
 	}
 	if (err == -EMFILE || err == -ENFILE)
-		return error_set(error, err,
-				 "the target has more threads than we may open descriptors; raise "
-				 "ulimit -n, or choose threads with -t");
+		return lack_descriptors(error);
 	return err ? error_set(error, err, "cannot open a perf event on the target: %s",
 			       strerror(-err))
 		   : 0;

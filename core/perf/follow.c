@@ -1,10 +1,9 @@
 /*
- * Events for a target that is the whole machine, or a cgroup. Where that is permitted they are on
- * each CPU. Otherwise the user's own threads get them once they are seen to run: to open them on
- * every idle thread would take seconds, and more descriptors than there are.
+ * Events for the whole machine, a cgroup, or a target with too many threads. Where that is
+ * permitted they are on each CPU. Otherwise the user's own threads get them once they are seen to
+ * run: to open them on every idle thread would take seconds, and more descriptors than there are.
  */
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/system.h"
@@ -12,13 +11,27 @@
 #include "target/permission.h"
 
 #define LONGEST_IDLE_NS (10 * SECOND)
+#define USUAL_EVENTS 5
 #define MOST_NEW_THREADS 64 /* in one round */
+
+static bool fits_on_threads(const struct perf *perf)
+{
+	task_list tasks = { 0 };
+	target_list(perf->options.target, &tasks);
+	size_t count = tasks.count;
+	VEC_FREE(&tasks);
+	return count <= 1 || count * perf->cpus.count * USUAL_EVENTS <= (size_t)getdtablesize() / 2;
+}
 
 enum reach perf_choose_reach(const struct perf *perf)
 {
 	struct perf_event_attr attr = attr_dummy();
-	if (perf->options.target->scope == SCOPE_TREE)
+	if (perf->options.target->scope == SCOPE_TREE && fits_on_threads(perf))
 		return REACH_THREADS;
+	if (perf->options.target->scope == SCOPE_TREE)
+		perf_note(perf, NULL,
+			  "The target has too many threads for a descriptor each, so it is watched "
+			  "as a whole machine is; raise ulimit -n, or choose threads with -t.");
 	int fd = attr_open(&attr, -1, MAX(sched_getcpu(), 0));
 	if (fd >= 0)
 		close(fd);
@@ -29,7 +42,7 @@ int follow_check(const struct event *event, struct error *error)
 {
 	return event->stream == STREAM_SAMPLES || event->stream == STREAM_TASKS
 		       ? 0
-		       : error_set(error, -EACCES, "the switches of every process need root; %s",
+		       : error_set(error, -EACCES, "the switches of so many threads need root; %s",
 				   system_root_remedy());
 }
 
@@ -66,10 +79,8 @@ static void drop_idle(struct perf *perf, struct event *event, int64_t busy_since
 /* The rest of the descriptors are for reading /proc and the programs' files. */
 static bool has_room(const struct perf *perf)
 {
-	struct rlimit files;
-	return getrlimit(RLIMIT_NOFILE, &files) == 0 &&
-	       perf->descriptors.count + perf->events.count * perf->cpus.count <=
-		       files.rlim_cur / 3;
+	return perf->descriptors.count + perf->events.count * perf->cpus.count <=
+	       (size_t)getdtablesize() / 3;
 }
 
 void perf_follow_busy(struct perf *perf, int64_t refreshed_ns)
@@ -103,5 +114,5 @@ void perf_follow_busy(struct perf *perf, int64_t refreshed_ns)
 bool perf_tells_of_all_tasks(const struct perf *perf)
 {
 	return perf->reach == REACH_THREADS ||
-	       (perf->reach == REACH_CPUS && perf->options.target->scope == SCOPE_MACHINE);
+	       (perf->reach == REACH_CPUS && perf->options.target->scope != SCOPE_CGROUP);
 }

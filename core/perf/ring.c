@@ -11,6 +11,10 @@
 #include "base/system.h"
 #include "target/permission.h"
 
+/* Rings are locked memory, so on a machine with many CPUs they are smaller. */
+#define ALL_RINGS_BYTES (256 * MIB)
+#define LEAST_OF_A_CPU_BYTES (2 * MIB)
+
 struct perf_event_attr attr_common(void)
 {
 	return (struct perf_event_attr){ .size = sizeof(struct perf_event_attr),
@@ -41,6 +45,11 @@ int attr_open_in(const struct perf_event_attr *attr, pid_t tid, int cpu, int lea
 	struct perf_event_attr copy = *attr; /* the kernel may write to it */
 	int fd = (int)syscall(SYS_perf_event_open, &copy, tid, cpu, leader_fd,
 			      flags | PERF_FLAG_FD_CLOEXEC);
+	/* The last descriptors are for /proc, the programs' files and our output. */
+	if (fd >= 0 && fd >= getdtablesize() / 4 * 3) {
+		close(fd);
+		return -EMFILE;
+	}
 	return fd < 0 ? error_code() : fd;
 }
 
@@ -53,13 +62,15 @@ size_t ring_budget_bytes(enum stream stream, size_t cpus)
 				   [STREAM_SPARE] = { 2 * MIB, 12 },
 				   [STREAM_TASKS] = { 256 * KIB, 13 } };
 	size_t size_bytes = shares[stream].most_bytes;
+	size_t each_bytes = MAX(ALL_RINGS_BYTES / cpus, LEAST_OF_A_CPU_BYTES);
 	struct rlimit limit;
-	if (permission_has_capability(CAP_IPC_LOCK) || getrlimit(RLIMIT_MEMLOCK, &limit) != 0 ||
-	    limit.rlim_cur == RLIM_INFINITY)
-		return size_bytes;
-	size_t each_bytes =
-		(size_t)file_read_integer("/proc/sys/kernel/perf_event_mlock_kb", 516) * KIB +
-		limit.rlim_cur / cpus;
+	if (!permission_has_capability(CAP_IPC_LOCK) && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
+	    limit.rlim_cur != RLIM_INFINITY)
+		each_bytes =
+			MIN(each_bytes,
+			    (size_t)file_read_integer("/proc/sys/kernel/perf_event_mlock_kb", 516) *
+					    KIB +
+				    limit.rlim_cur / cpus);
 	while (size_bytes > each_bytes / 100 * shares[stream].percent &&
 	       size_bytes > (size_t)getpagesize())
 		size_bytes /= 2;

@@ -80,7 +80,8 @@ static void apply_comm(struct perf *perf, const struct comm_record *record,
 	struct target *target = perf->options.target;
 	bool is_exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
 	struct thread *thread = target_thread(target, record->tid);
-	if (!thread && is_exec && target_admits(target, record->pid))
+	if (!thread && is_exec &&
+	    (perf->reach == REACH_THREADS || target_admits(target, record->pid)))
 		thread = target_add(target, record->pid, record->tid, record->name,
 				    (struct target_event){ .type = LANETOP_TASK_FOUND,
 							   .time_ns = origin->time_ns,

@@ -1,6 +1,7 @@
 /* The collector thread's loop, and the changes of a run's state. */
 #include <sys/epoll.h>
 
+#include "base/crash.h"
 #include "base/system.h"
 #include "perf/counting.h"
 #include "scheduler/run.h"
@@ -207,7 +208,7 @@ static void close_sources(struct scheduler *scheduler)
 	scheduler->perf = NULL;
 }
 
-void *collector_run(void *argument)
+static void *run(void *argument)
 {
 	struct scheduler *scheduler = argument;
 	pthread_mutex_lock(&scheduler->lock);
@@ -224,4 +225,9 @@ void *collector_run(void *argument)
 	close_sources(scheduler);
 	pthread_mutex_unlock(&scheduler->lock);
 	return NULL;
+}
+
+void *collector_run(void *argument)
+{
+	return crash_run_thread(run, argument);
 }

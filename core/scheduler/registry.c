@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/crash.h"
 #include "base/option.h"
 #include "scheduler/sized.h"
 
@@ -156,6 +157,7 @@ static int load(struct plugin *plugin)
 			       ? too_new(plugin)
 			       : broken(plugin, "it does not export lanetop_plugin_v1");
 
+	crash_add_plugin(plugin->name, abi);
 	sized_read(&plugin->abi, sizeof(plugin->abi), abi);
 	if (plugin->abi.abi_level > LANETOP_ABI_LEVEL)
 		return too_new(plugin);

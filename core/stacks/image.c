@@ -34,12 +34,18 @@ static int read_segments(struct image *image)
 	return 0;
 }
 
+void image_format_id(const void *bytes, size_t count, char *id)
+{
+	for (size_t i = 0; i < count && i < IMAGE_ID_BYTES / 2; i++)
+		snprintf(id + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
+}
+
 static bool read_build_id(Elf *elf, char *id)
 {
 	const void *bytes;
 	ssize_t count = dwelf_elf_gnu_build_id(elf, &bytes);
-	for (ssize_t i = 0; i < count && i < IMAGE_ID_BYTES / 2; i++)
-		snprintf(id + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
+	if (count > 0)
+		image_format_id(bytes, (size_t)count, id);
 	return count > 1;
 }
 

@@ -69,6 +69,7 @@ enum call_kind image_call_before(const struct image *image, uint64_t address, in
 bool image_is_stub(const struct image *image, uint64_t address);
 bool image_is_first_stub(const struct image *image, uint64_t address);
 bool image_has_dwarf(const struct image *image);
+void image_format_id(const void *bytes, size_t count, char *id);
 bool image_id_is_build_id(const char *id);
 bool image_read_build_id(const char *path, char *id);
 

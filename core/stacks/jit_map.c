@@ -33,22 +33,59 @@ const char *jit_map_find(const struct jit_map *map, uint64_t address)
 		       : NULL;
 }
 
-/* Code that another has been put over is gone as a whole. Returns whether there was such. */
-static bool add_entry(struct jit_map *map, uint64_t start, uint64_t end, const char *name)
+static void add_entry(struct jit_map *map, uint64_t start, uint64_t end, const char *name)
 {
-	size_t first = first_ending_after(map, start);
-	size_t past = first;
-	while (past < map->entries.count && map->entries.items[past].start < end)
-		past++;
 	struct jit_entry entry = { start, end, map->names.size };
 	buffer_add(&map->names, name, strlen(name) + 1);
-	if (map->names.failed || !VEC_RESERVE(&map->entries, 1))
-		return false;
+	if (!map->names.failed)
+		map->names.failed = !VEC_PUSH(&map->entries, entry);
+}
+
+static int by_start(const void *a, const void *b)
+{
+	return ORDER(((const struct jit_entry *)a)->start, ((const struct jit_entry *)b)->start);
+}
+
+/* The heap has the newest on top: names are stored in the order of their lines. */
+static void heap_add(struct jit_entry *heap, size_t count, struct jit_entry entry)
+{
+	for (; count && heap[(count - 1) / 2].name < entry.name; count = (count - 1) / 2)
+		heap[count] = heap[(count - 1) / 2];
+	heap[count] = entry;
+}
+
+static void heap_drop_top(struct jit_entry *heap, size_t count)
+{
+	size_t at = 0;
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && heap[child + 1].name > heap[child].name;
+		heap[at] = heap[child];
+	}
+	heap_add(heap, at, heap[count - 1]);
+}
+
+/* Code that another has been put over is gone as a whole. Returns whether there was such. */
+static bool drop_replaced(struct jit_map *map)
+{
+	size_t count = map->entries.count;
 	struct jit_entry *items = map->entries.items;
-	memmove(&items[first + 1], &items[past], (map->entries.count - past) * sizeof(entry));
-	items[first] = entry;
-	map->entries.count += 1 - (past - first);
-	return past > first;
+	struct jit_entry *open = count ? malloc(count * sizeof(*open)) : NULL;
+	size_t open_count = 0;
+	size_t kept = 0;
+	VEC_SORT(&map->entries, by_start);
+	for (size_t i = 0; open && i < count; i++) {
+		struct jit_entry entry = items[i];
+		while (open_count && open[0].end <= entry.start)
+			heap_drop_top(open, open_count--);
+		heap_add(open, open_count++, entry);
+		if (open[0].name != entry.name)
+			continue;
+		kept -= kept && items[kept - 1].end > entry.start;
+		items[kept++] = entry;
+	}
+	free(open);
+	map->entries.count = kept;
+	return kept < count;
 }
 
 static bool take_hexadecimal(char **at, uint64_t *number)
@@ -64,7 +101,6 @@ static bool take_hexadecimal(char **at, uint64_t *number)
 static void parse(struct jit_map *map, struct module *module, FILE *file, struct finder *finder)
 {
 	char line[LONGEST_LINE_BYTES];
-	bool replaced = false;
 	bool malformed = false;
 	for (bool overlong = false;
 	     fgets_unlocked(line, sizeof(line), file) && !feof_unlocked(file);) {
@@ -76,13 +112,15 @@ static void parse(struct jit_map *map, struct module *module, FILE *file, struct
 		line[strcspn(line, "\r\n")] = '\0';
 		if (!is_rest && take_hexadecimal(&at, &start) &&
 		    take_hexadecimal(&at, &size_bytes) && size_bytes < LONGEST_FUNCTION_BYTES &&
-		    start + size_bytes >= start && *at)
-			replaced |= size_bytes && add_entry(map, start, start + size_bytes, at);
-		else
+		    start + size_bytes >= start && *at) {
+			if (size_bytes)
+				add_entry(map, start, start + size_bytes, at);
+		} else {
 			malformed |= line[0] && !is_rest;
+		}
 		map->parsed_bytes = overlong ? map->parsed_bytes : ftello(file);
 	}
-	module->generation += replaced;
+	module->generation += drop_replaced(map);
 	if (malformed)
 		finder_note(finder,
 			    "/tmp/perf-%d.map has lines that are not 'START SIZE name' in "

@@ -2,9 +2,15 @@
 #include "stacks/lines.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/map.h"
+#include "base/system.h"
+#include "base/text.h"
 
 #define DEEPEST_NESTING 256
 
@@ -16,6 +22,8 @@ typedef VEC(struct range) range_list;
 
 struct lines {
 	Dwarf *dwarf;
+	struct image *shared; /* what dwz has moved out of several files */
+	Dwarf *shared_dwarf;
 	range_list units;
 	struct map functions; /* by the unit's offset: a range_list, made when first needed */
 };
@@ -48,6 +56,51 @@ static Dwarf_Die *find_range(const range_list *list, uint64_t address)
 	return low && address < list->items[low - 1].end ? &list->items[low - 1].die : NULL;
 }
 
+static struct image *open_with_id(const char *path, const char *id)
+{
+	struct image *image = NULL;
+	int fd = file_open_regular(path, &(struct stat){ 0 });
+	if (fd >= 0 && image_open(fd, &image) == 0 && strcmp(image->id, id) != 0) {
+		image_close(image);
+		image = NULL;
+	}
+	file_close(&fd);
+	return image;
+}
+
+static struct image *find_shared(const struct image *image, const char *name, const char *id)
+{
+	char path[2 * PATH_MAX];
+	char own[PATH_MAX] = "";
+	snprintf(path, sizeof(path), "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
+	struct image *shared = open_with_id(path, id);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", image->fd);
+	if (shared || (name[0] != '/' && readlink(path, own, sizeof(own) - 1) < 0))
+		return shared;
+	snprintf(path, sizeof(path), "%.*s%s", (int)(text_base_name(own) - own), own, name);
+	return open_with_id(path, id);
+}
+
+/* Left to itself, libdw opens whatever the link names: a pipe, a device, or another build. */
+static bool open_shared(struct lines *lines, const struct image *image)
+{
+	const char *name;
+	const void *id_bytes;
+	char id[IMAGE_ID_BYTES] = "";
+	ssize_t count = dwelf_dwarf_gnu_debugaltlink(lines->dwarf, &name, &id_bytes);
+	if (count <= 0)
+		return true;
+	image_format_id(id_bytes, (size_t)count, id);
+	lines->shared = find_shared(image, name, id);
+	if (lines->shared)
+		lines->shared_dwarf = dwarf_begin_elf(lines->shared->elf, DWARF_C_READ, NULL);
+	if (!lines->shared_dwarf ||
+	    dwelf_dwarf_gnu_debugaltlink(lines->shared_dwarf, &name, &id_bytes) > 0)
+		return false;
+	dwarf_setalt(lines->dwarf, lines->shared_dwarf);
+	return true;
+}
+
 struct lines *lines_open(const struct image *image)
 {
 	Dwarf *dwarf =
@@ -58,6 +111,10 @@ struct lines *lines_open(const struct image *image)
 		return NULL;
 	}
 	lines->dwarf = dwarf;
+	if (!open_shared(lines, image)) {
+		lines_close(lines);
+		return NULL;
+	}
 	Dwarf_Die die;
 	for (Dwarf_CU *unit = NULL;
 	     dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
@@ -78,6 +135,8 @@ void lines_close(struct lines *lines)
 	map_free(&lines->functions);
 	VEC_FREE(&lines->units);
 	dwarf_end(lines->dwarf);
+	dwarf_end(lines->shared_dwarf);
+	image_close(lines->shared);
 	free(lines);
 }
 

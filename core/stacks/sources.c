@@ -177,7 +177,8 @@ static struct files *files_for(struct sources *sources, const struct code_ref *c
 }
 
 /* False if it is left unopened for now. */
-static bool open_lines(struct files *files, enum effort effort)
+static bool open_lines(struct sources *sources, struct files *files, const char *path,
+		       enum effort effort)
 {
 	const struct image *image =
 		files->functions.debug ? files->functions.debug : files->functions.image;
@@ -190,6 +191,11 @@ static bool open_lines(struct files *files, enum effort effort)
 		return false;
 	files->lines_tried = true;
 	files->lines = lines_open(image);
+	if (!files->lines)
+		finder_note(&sources->finder,
+			    "The debug information of %s is damaged, or lacks the file that it "
+			    "shares with others, so there are no lines; install it again.",
+			    path);
 	return true;
 }
 
@@ -289,7 +295,7 @@ const struct source_sites *sources_lookup(struct sources *sources, const struct 
 	pthread_mutex_lock(&sources->slow);
 	start_generation(sources);
 	struct files *files = files_for(sources, code, module);
-	bool final = !files || open_lines(files, effort);
+	bool final = !files || open_lines(sources, files, code->path, effort);
 	sites = !final && partial ? partial
 				  : remember(sources, key + !final,
 					     files && (files->lines || code->unnamed)
@@ -316,9 +322,12 @@ static int read_source(const char *folder, const char *path, struct buffer *out)
 	char whole[PATH_MAX];
 	struct stat file;
 	snprintf(whole, sizeof(whole), "%s%s%s", folder, *folder ? "/" : "", path);
-	return stat(whole, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size
-		       ? -ENOENT
-		       : file_read(AT_FDCWD, whole, LARGEST_SOURCE_BYTES, out);
+	int fd = file_open_regular(whole, &file);
+	int err = fd >= 0 && file.st_size ? file_read_rest(fd, LARGEST_SOURCE_BYTES, out)
+		  : fd == -EACCES         ? fd
+					  : -ENOENT;
+	file_close(&fd);
+	return err;
 }
 
 /* Under a symbol folder it is looked for by ever shorter ends of its path. */

@@ -5,7 +5,10 @@
 void batch_add_string(struct batch *batch, uint32_t id, const char *text)
 {
 	struct string_def def = { .id = id, .at = (uint32_t)batch->text.size };
-	buffer_add(&batch->text, text, strlen(text) + 1);
+	size_t length = strnlen(text, LONGEST_STRING_BYTES + 1);
+	const char *end = length > LONGEST_STRING_BYTES ? "..." : "";
+	buffer_add(&batch->text, text, MIN(length, LONGEST_STRING_BYTES - strlen(end)));
+	buffer_add(&batch->text, end, strlen(end) + 1);
 	if (batch->text.failed)
 		batch->failed = true;
 	else

@@ -113,7 +113,8 @@ enum gap_kind {
 	GAP_KIND_COUNT
 };
 
-#define MOST_LOST (INT64_C(1) << 40) /* in one gap */
+#define LONGEST_STRING_BYTES (256 * KIB) /* a longer one is cut, and ends in "..." */
+#define MOST_LOST (INT64_C(1) << 40)     /* in one gap */
 
 /* Covers one track, or else all of a source's, or else all. Defined again when it ends. */
 struct gap {

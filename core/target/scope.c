@@ -82,5 +82,5 @@ int scope_open(struct target *target, const struct target_options *options, stru
 bool target_admits(const struct target *target, int32_t pid)
 {
 	return pid > 0 &&
-	       (target->scope != SCOPE_CGROUP || map_find(&target->processes, (uint32_t)pid));
+	       (target->scope == SCOPE_MACHINE || map_find(&target->processes, (uint32_t)pid));
 }

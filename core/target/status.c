@@ -1,6 +1,5 @@
 /* Polls a thread's files in /proc. Keeping them open makes a read three times cheaper. */
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -11,8 +10,7 @@
 
 static bool may_keep_fd(const struct target *target)
 {
-	struct rlimit limit;
-	return getrlimit(RLIMIT_NOFILE, &limit) == 0 && target->kept_fds < limit.rlim_cur / 4;
+	return target->kept_fds < (size_t)getdtablesize() / 4;
 }
 
 static int read_file(struct target *target, const struct thread *thread, const char *file,

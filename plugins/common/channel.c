@@ -76,11 +76,27 @@ static void add_own(struct channel *channel, uint16_t type, int32_t pid, double 
 			      until_ns });
 }
 
+/* The program can put a device in the ring's place at any moment, and opening one has effects. */
+static int open_ring(const char *path, struct stat *file)
+{
+	char again[32];
+	int handle = open(path, O_PATH | O_CLOEXEC);
+	if (handle < 0)
+		return -1;
+	snprintf(again, sizeof(again), "/proc/self/fd/%d", handle);
+	int fd = fstat(handle, file) == 0 && S_ISREG(file->st_mode) && !file->st_nlink &&
+				 file->st_size == sizeof(struct lanetop_ring)
+			 ? open(again, O_RDWR | O_NONBLOCK | O_CLOEXEC)
+			 : -1;
+	close(handle);
+	return fd;
+}
+
 /* It is opened anew, so that the lock is ours alone and ends with us. */
 static void add_ring(struct channel *channel, int32_t pid, const char *path, bool is_handed_over)
 {
 	struct stat file;
-	int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	int fd = open_ring(path, &file);
 	int seals = fd >= 0 ? fcntl(fd, F_GET_SEALS) : -1;
 	bool is_new = seals >= 0 && seals & F_SEAL_SHRINK && fstat(fd, &file) == 0 &&
 		      file.st_size == sizeof(struct lanetop_ring);

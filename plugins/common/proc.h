@@ -64,13 +64,16 @@ static inline uint64_t copy_stack(int32_t tid, uint64_t sp, char *stack, size_t 
 	return got > 0 ? (uint64_t)got : 0;
 }
 
-/* For reads that can block. Signals are left to the program's own threads. 0, or an errno. */
+/* For reads that can block. It takes no signal but its own faults. 0, or an errno. */
 static inline int start_reader(pthread_t *thread, const char *name, void *(*run)(void *),
 			       void *argument)
 {
 	sigset_t all;
 	sigset_t before;
 	sigfillset(&all);
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE };
+	for (size_t i = 0; i < sizeof(faults) / sizeof(faults[0]); i++)
+		sigdelset(&all, faults[i]);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
 	int err = pthread_create(thread, NULL, run, argument);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);

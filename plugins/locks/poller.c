@@ -236,9 +236,7 @@ struct poller *poller_new(int64_t period_ns, bool guesses)
 	struct poller *poller = calloc(1, sizeof(*poller));
 	if (!poller)
 		return NULL;
-	struct rlimit files = { 0 };
-	getrlimit(RLIMIT_NOFILE, &files);
-	poller->most_kept = files.rlim_cur / 16;
+	poller->most_kept = (size_t)getdtablesize() / 16;
 	poller->period_ns = period_ns;
 	poller->guesses = guesses;
 	poller->loadavg_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);

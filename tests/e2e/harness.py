@@ -15,7 +15,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LANETOP_BUILD", ROOT / "build"))
-SANITIZED = BUILD.name == "sanitized"
+SANITIZED = BUILD.name in ("sanitized", "threads")
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 MS = 1_000_000
 SECOND = 1000 * MS
@@ -27,6 +27,16 @@ def wait_for(condition, what, seconds=int(os.environ.get("LANETOP_PATIENCE", 30)
         assert time.monotonic() < deadline, f"timed out waiting for {what() if callable(what) else what}"
         time.sleep(0.02)
     return result
+
+
+def install(folder):
+    """A copy of the build that any user may run."""
+    for name in ("lanetop", "lanetop-demo"):
+        shutil.copy(BUILD / name, folder)
+    for name in ("plugins", "presets", "helpers"):
+        shutil.copytree(BUILD / name, folder / name)
+    subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
+    os.umask(0o022)
 
 
 def machine_steal_ns():

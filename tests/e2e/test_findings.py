@@ -83,7 +83,7 @@ def test_findings_name_the_cause(kit, who, kind, command, words):
         return
     assert causes[0]["kind"] == kind and re.search(words, causes[0]["text"]), rows
     overhead_ns = sum(row["overhead_ns"] for row in result.rows("concurrency"))
-    assert (overhead_ns > 300 * MS) == (kind == "spin")
+    assert (overhead_ns > 150 * MS) == (kind == "spin")
     if command[1] == "spin":
         functions = result.by("hotspots", "symbol")
         assert functions["pthread_spin_lock"]["overhead_pct"] > 25 and functions["render_rows"]["overhead_pct"] == 0

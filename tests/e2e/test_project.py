@@ -29,9 +29,9 @@ def test_includes_run_one_way(folder):
         assert set(re.findall(r'#include "(\w+)/', text)) <= {name, "base", *ALLOWED[name].split()}, path
         assert name == "tui" or "curses.h" not in text, path
         assert name == "config" or "<ini.h>" not in text, path
-        # A view and a plugin may share a plain word, such as "locks".
+        # A view, a column and a plugin may share a plain word, such as "locks".
         for plugin in (BUILD / "plugins").iterdir():
-            pattern = plugin.stem if "_" in plugin.stem else rf'{plugin.stem}\.so|(?<!= {{ )"{plugin.stem}"'
+            pattern = plugin.stem if "_" in plugin.stem else rf"{plugin.stem}\.so"
             assert name == "cli" or not re.search(pattern, text), path
 
 

@@ -18,7 +18,10 @@ enum {
 	FAILS_TO_OPEN,
 	FAILS_FOR_A_WHILE,
 	FLOODS,
-	READS_A_STACK
+	READS_A_STACK,
+	CRASHES,
+	CRASHES_THE_HOST,
+	OVERFLOWS
 };
 
 static const struct lanetop_host *host;
@@ -122,6 +125,23 @@ static void read_a_stack(int64_t now_ns)
 		host->note(host, NULL, text);
 }
 
+static int recurse(volatile char *outer)
+{
+	volatile char room[1024] = "";
+	return calls && recurse(room) + *outer;
+}
+
+static void crash(int64_t mode)
+{
+	char *nowhere = (char *)(uintptr_t)mode;
+	if (mode == CRASHES)
+		*nowhere = 0;
+	if (mode == CRASHES_THE_HOST)
+		host->intern(host, nowhere);
+	if (mode == OVERFLOWS)
+		recurse(nowhere);
+}
+
 static int32_t collect(void *state, int64_t now_ns)
 {
 	int64_t mode = host->option_number(host, "mode");
@@ -131,6 +151,8 @@ static int32_t collect(void *state, int64_t now_ns)
 		host->explain(host, "the gadget is busy");
 		return -EBUSY;
 	}
+	if (calls == 150)
+		crash(mode);
 	if (mode == READS_A_STACK && first.task)
 		read_a_stack(now_ns);
 	for (int64_t i = mode == FLOODS ? 20000 : 0; i; i--)
@@ -157,7 +179,8 @@ static void close_plugin(void *state)
 
 static const struct lanetop_option options[] = {
 	{ sizeof(options[0]), LANETOP_OPTION_CHOICE, "mode", "behaves", "", 0, 0,
-	  "behaves|fails_to_open|fails_for_a_while|floods|reads_a_stack" },
+	  "behaves|fails_to_open|fails_for_a_while|floods|reads_a_stack|crashes|crashes_the_host|"
+	  "overflows" },
 	{ 0 },
 };
 

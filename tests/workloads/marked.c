@@ -105,7 +105,7 @@ static void scribble(void)
 {
 	lanetop_instant("before");
 	usleep(100000);
-	for (int round = 0; round < 20; round++, usleep(5000))
+	for (int round = 0; lanetop_markers_v1.ring && round < 20; round++, usleep(5000))
 		for (size_t i = 2; i < sizeof(struct lanetop_ring) / sizeof(uint32_t); i++)
 			((uint32_t *)lanetop_markers_v1.ring)[i] =
 				(uint32_t)(random() % 3 ? random() % 50 : random());

@@ -30,9 +30,14 @@ static void read_version(struct context *context)
 		context->version = 10 * (text[0] - '0') + text[2] - '0';
 }
 
-#define LOAD(name, suffix)                                           \
-	context->gl.name = (__typeof__(context->gl.name))hooks_load( \
-		context->is_egl, context->is_es ? "gl" #name suffix : "gl" #name);
+static void *load(const struct context *context, const char *name, const char *name_in_es)
+{
+	return hooks_load(context->is_egl, context->is_es ? name_in_es : name);
+}
+
+#define LOAD(name, suffix) \
+	context->gl.name = \
+		(__typeof__(context->gl.name))load(context, "gl" #name, "gl" #name suffix);
 
 static void get_to_know(struct context *context)
 {

@@ -105,7 +105,9 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
 static VkResult create_swapchain(VkDevice device, const VkSwapchainCreateInfoKHR *info,
 				 const VkAllocationCallbacks *allocator, VkSwapchainKHR *swapchain)
 {
-	VkResult result = next_of(device).create_swapchain(device, info, allocator, swapchain);
+	PFN_vkCreateSwapchainKHR create = next_of(device).create_swapchain;
+	VkResult result =
+		create ? create(device, info, allocator, swapchain) : VK_ERROR_DEVICE_LOST;
 	size_t at = 0;
 	lock(&locked);
 	while (at + 1 < MOST_SURFACES && surfaces[at].surface &&
@@ -132,7 +134,8 @@ static uint64_t surface_of(VkSwapchainKHR swapchain)
 
 static VkResult present(VkQueue queue, const VkPresentInfoKHR *info)
 {
-	VkResult result = next_of(queue).present(queue, info);
+	PFN_vkQueuePresentKHR next = next_of(queue).present;
+	VkResult result = next ? next(queue, info) : VK_ERROR_DEVICE_LOST;
 	for (uint32_t i = 0; result >= VK_SUCCESS && i < info->swapchainCount; i++)
 		sender_put(MESSAGE_FRAME, surface_of(info->pSwapchains[i]), sender_count_frame(),
 			   "", 0, 0);

@@ -1,0 +1,121 @@
+#include "base/crash.h"
+
+#define UNW_LOCAL_ONLY
+#include <libunwind.h>
+#include <link.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "base/text.h"
+
+#define MOST_PLUGINS 64
+#define MOST_FRAMES 64
+#define SPARE_STACK_BYTES (128 * KIB)
+
+struct code {
+	uintptr_t start, end;
+	char name[64];
+};
+
+/* Global, since a signal handler reads it. */
+static struct {
+	void (*_Atomic undo)(void);
+	struct code plugins[MOST_PLUGINS];
+	atomic_size_t count;
+} crash;
+
+/* The innermost on the stack: it may have passed a bad pointer to the C library, or to us. */
+static const char *find_plugin(void)
+{
+	void *frames[MOST_FRAMES];
+	int count = unw_backtrace(frames, MOST_FRAMES);
+	for (int frame = 0; frame < count; frame++)
+		for (size_t i = 0; i < crash.count; i++)
+			if ((uintptr_t)frames[frame] >= crash.plugins[i].start &&
+			    (uintptr_t)frames[frame] < crash.plugins[i].end)
+				return crash.plugins[i].name;
+	return NULL;
+}
+
+static void say(const char *text)
+{
+	file_write_all(STDERR_FILENO, text, strlen(text));
+}
+
+static void on_fault(int signal)
+{
+	void (*undo)(void) = atomic_exchange(&crash.undo, NULL);
+	if (undo)
+		undo();
+	const char *plugin = find_plugin();
+	say(plugin ? "lanetop: the plugin " : "lanetop: lanetop itself");
+	say(plugin ? plugin : "");
+	say(" crashed (");
+	say(strsignal(signal));
+	say(plugin ? "); run without it, by --plugins -" : "); please report this");
+	say(plugin ? plugin : "");
+	say(". A recording keeps all but its last second.\n");
+	raise(signal);
+}
+
+void crash_watch(void)
+{
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP };
+	for (size_t i = 0; i < COUNT_OF(faults); i++) {
+		struct sigaction before;
+		if (sigaction(faults[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+			sigaction(faults[i],
+				  &(struct sigaction){ .sa_handler = on_fault,
+						       .sa_flags = (int)SA_RESETHAND | SA_ONSTACK },
+				  NULL);
+	}
+}
+
+void *crash_run_thread(void *(*run)(void *), void *argument)
+{
+	char spare[SPARE_STACK_BYTES];
+	stack_t before;
+	sigaltstack(&(stack_t){ .ss_sp = spare, .ss_size = sizeof(spare) }, &before);
+	void *result = run(argument);
+	sigaltstack(&before, NULL);
+	return result;
+}
+
+void crash_set_undo(void (*undo)(void))
+{
+	crash.undo = undo;
+}
+
+/* `start` comes in as an address inside the object. */
+static int find_bounds(struct dl_phdr_info *object, size_t size_bytes, void *user)
+{
+	struct code *code = user;
+	uintptr_t start = UINTPTR_MAX;
+	uintptr_t end = 0;
+	(void)size_bytes;
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		if (segment->p_type == PT_LOAD) {
+			start = MIN(start, object->dlpi_addr + segment->p_vaddr);
+			end = MAX(end, object->dlpi_addr + segment->p_vaddr + segment->p_memsz);
+		}
+	}
+	if (code->start < start || code->start >= end)
+		return 0;
+	code->start = start;
+	code->end = end;
+	return 1;
+}
+
+void crash_add_plugin(const char *name, const void *address)
+{
+	struct code code = { (uintptr_t)address, 0, "" };
+	text_copy(code.name, sizeof(code.name), name);
+	if (crash.count < MOST_PLUGINS && dl_iterate_phdr(find_bounds, &code)) {
+		crash.plugins[crash.count] = code;
+		crash.count++;
+	}
+}

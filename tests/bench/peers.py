@@ -1,0 +1,100 @@
+"""lanetop beside perf, htop and btop, at the same rate and with the same copy of the stack."""
+import re
+import statistics
+
+from measuring import Console, cost_of, interleaved, report, report_ratio, seconds_of
+from real_work import command_for
+
+RECORD = ["perf", "record", "--no-bpf-event", "-N", "-q", "-o", "perf.data"]
+SAMPLING = ["-e", "cpu-clock", "-F", 997, "--call-graph", "dwarf,32768"]
+SCHEDULER = ["-e", "sched:sched_switch", "-e", "sched:sched_waking"]
+
+
+def to_a_report(kit):
+    for name in ("xz", "sqlite3", "python3", "cc1"):
+        scale = 4 * 10 / seconds_of(kit, *command_for(name, kit.folder, 4))
+        command = command_for(name, kit.folder, round(scale))
+        ours, theirs = interleaved(
+            lambda: cost_of(kit, kit.lanetop, "--headless", "--preset", "hotspots", "--", *command),
+            lambda: cost_of(kit, *RECORD, *SAMPLING, "--", *command) + cost_of(kit, "perf", "report", "--no-inline", "--stdio"))
+        report_ratio(f"own CPU from start to a report, 10 s of {name}", ours, theirs, "s", 1 / 8 if name == "cc1" else 1 / 3)
+
+
+def live(kit):
+    pid = kit.start_target(kit.workload("shares"), 1000).pid
+
+    def run(*command):
+        with Console(kit, *command, "-p", pid) as console:
+            first = console.seconds_until(b"sixty|thirty")
+            console.read(2)
+            return first, console.watch(10)[0]
+    ours, theirs = (list(zip(*side)) for side in interleaved(
+        lambda: run(kit.lanetop), lambda: run("perf", "top", "--no-bpf-event", *SAMPLING)))
+    report_ratio("time to the first screen with data", ours[0], theirs[0], "s", 1 / 4)
+    report_ratio("own CPU with the live screen, one busy thread", ours[1], theirs[1], "%", 1)
+
+
+def taken_from_the_target(kit):
+    def run(*profiler):
+        result = kit.finish(kit.start(*profiler, kit.workload("gaps"), 5))
+        return float(re.search(r"gaps (\S+)", result.out)[1])
+    alone, ours, theirs = interleaved(run, lambda: run(kit.lanetop, "record", "--preset", "hotspots", "--"),
+                                      lambda: run(*RECORD, *SAMPLING, "--"))
+    report("gaps in a loop that reads the clock, alone", alone, "%")
+    report_ratio("what sampling adds to them",
+                 *([share - statistics.median(alone) for share in side] for side in (ours, theirs)), "%", 1.1)
+
+
+def start_and_end(kit):
+    theirs, *ours = interleaved(lambda: seconds_of(kit, *RECORD, "--", "true"),
+                                lambda: seconds_of(kit, kit.lanetop, "record", "--preset", "hotspots", "--", "true"),
+                                lambda: seconds_of(kit, kit.lanetop, "record", "--", "true"))
+    report_ratio("record -- true, hotspots preset", ours[0], theirs, "s", 1 / 4)
+    report_ratio("record -- true, default preset", ours[1], theirs, "s", 1)
+
+
+def watched(kit, *command, who="any"):
+    with Console(kit, *command, who=who) as console:
+        console.read(4)
+        return console.watch(10)
+
+
+def idle_threads(kit):
+    kit.enter_namespace()
+    assert kit.start(kit.workload("resources"), "idle", 2000, who="root").stdout.readline()
+    for who in ("root", "user"):
+        report_ratio(f"own CPU, whole machine, 2,000 idle threads, {who}", *interleaved(
+            lambda: watched(kit, kit.lanetop, who=who)[0], lambda: watched(kit, "htop", "-d", 10, who=who)[0]), "%", 1 / 3)
+
+
+def terminal_bytes(kit):
+    kit.enter_namespace()
+    busy = kit.start(kit.workload("growth"), "busy", 4)
+    assert busy.stdout.readline()
+    (kit.folder / ".config/btop").mkdir(parents=True)
+    for period_ms in (250, 1000):
+        (kit.folder / ".config/btop/btop.conf").write_text(f"update_ms = {period_ms}\n")
+        report_ratio(f"bytes a second to the terminal, four busy threads, every {period_ms} ms", *interleaved(
+            lambda: watched(kit, kit.lanetop, "-I", period_ms, "-p", "growth")[1], lambda: watched(kit, "btop")[1]), "B/s", 1)
+
+
+def ping_pong(kit):
+    lost = []
+
+    def turn_us(*profiler):
+        result = kit.finish(kit.start(*profiler, "taskset", 1, kit.workload("states"), "flood", 2))
+        if kit.lanetop in profiler:
+            summary = kit.report("summary").summary
+            lost.append(summary["lost_events"] + (summary["lost_samples"] or 0))
+        return 1e6 / int(re.search(r"rounds (\d+)", result.out)[1])
+    alone, *sides = interleaved(turn_us, lambda: turn_us(kit.lanetop, "record", "--plugins", "thread_states", "--"),
+                                lambda: turn_us(*RECORD, *SCHEDULER, "--"), lambda: turn_us(kit.lanetop, "record", "--"),
+                                lambda: turn_us(*RECORD, *SCHEDULER, "--call-graph", "dwarf", "--"))
+    slowdowns = [[us / statistics.median(alone) for us in side] for side in sides]
+    report("a turn of ping-pong on one CPU, alone", alone, "us")
+    report_ratio("its slowdown, thread states only", *slowdowns[:2], "x", 1.15)
+    report_ratio("its slowdown, default preset", *slowdowns[2:], "x", 2 / 3)
+    report("  events that lanetop lost", lost, "")
+
+
+MEASURES = [to_a_report, live, taken_from_the_target, start_and_end, idle_threads, terminal_bytes, ping_pong]

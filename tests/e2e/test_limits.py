@@ -1,0 +1,96 @@
+"""Too few descriptors, too many CPUs, a collector that falls behind, and input past each limit of docs/limits.md."""
+import os
+import re
+import signal
+import time
+
+import pytest
+from harness import MS, ROOT, SECOND
+
+SCARCE = ["prlimit", "--nofile=1024", "--memlock=65536"]
+CAPPED = ["prlimit", f"--as={2 << 30}", "--cpu=20"]
+
+
+def under(kit, limits, views, *arguments, **options):
+    result = kit.finish(kit.start(*limits, kit.lanetop, "--format", "json", "--view", views, *arguments, **options))
+    assert result.status == 0, result.err
+    return result
+
+
+@pytest.mark.optimised
+@pytest.mark.parametrize("who", ["root", "user"])
+def test_5000_threads_with_1024_descriptors(kit, who):
+    idle = kit.start(kit.workload("resources"), "idle", 5000, who=who)
+    assert idle.stdout.readline()
+    busy = kit.start_target(kit.workload("shares"), 100, who=who)
+    bystander = kit.start("sh", "-c", "while :; do /bin/sleep 0.01; done", who=who)
+    result = under(kit, SCARCE, "threads,hotspots", "-p", f"{idle.pid},{busy.pid}", "--duration", 2, who=who)
+    threads = result.by("threads", "tid")
+    assert len(threads) == 5002 and bystander.pid not in threads and threads[busy.pid]["running_ns"] > 500 * MS
+    assert result.by("hotspots", "symbol")["sixty"]["samples"] > 100 and "raise ulimit -n" in result.notes("hotspots")
+
+
+@pytest.mark.optimised
+@pytest.mark.parametrize("who, limits", [("root", []), ("root", SCARCE), ("user", []), ("user", SCARCE)])
+def test_256_cpus(kit, who, limits):
+    if kit.finish(kit.start("unshare", "--mount", "true", who="root")).status:
+        pytest.skip("needs a mount namespace")
+    library = kit.compile(kit.folder / "cpus.so", ROOT / "tests/doubles/many_cpus.c", "-shared", "-fPIC", "-D_GNU_SOURCE")
+    (kit.folder / "list").write_text("0-255\n")
+    kit.inside = ["unshare", "--mount", "sh", "-c", "for name in present online; do "
+                  "mount --bind list /sys/devices/system/cpu/$name; done; "
+                  f'REAL_CPUS={os.cpu_count()} LD_PRELOAD={library} exec "$@"', "sh"]
+    result = under(kit, limits, "summary,threads,hotspots", kit.workload("shares"), 0.5, who=who)
+    assert result.summary["cpus"] == 256 and result.rows("threads")[0]["running_ns"] > 300 * MS
+    if who == "root" and not limits:
+        assert result.by("hotspots", "symbol")["sixty"]["samples"] > 150
+    else:
+        assert result.summary["samples"] or re.search("raise ulimit -[nl]", result.notes("hotspots"))
+
+
+@pytest.mark.measures
+@pytest.mark.parametrize("who", ["root", "user"])
+def test_a_stop_of_2_seconds_is_counted_drawn_and_got_over(kit, terminal, who):
+    process = kit.start_collecting("record", "taskset", 1, kit.workload("states"), "flood", 4, who=who)
+    time.sleep(0.5)
+    process.send_signal(signal.SIGSTOP)
+    time.sleep(2)
+    process.send_signal(signal.SIGCONT)
+    turns = int(re.search(r"rounds (\d+)", kit.finish(process).out)[1])
+    whole, before, after = (kit.report("summary,threads", *flags) for flags in ([], ["--to", 0.3], ["--from", 3, "--to", 3.8]))
+    switches = sum(row["switches"] for row in whole.rows("threads"))
+    assert whole.summary["lost_samples"] > 0 or who == "user"
+    assert 2 * switches + whole.summary["lost_events"] >= 0.99 * 4 * turns > 2 * switches
+    assert before.summary["lost_events"] == after.summary["lost_events"] == 0
+    assert sum(row["unknown_ns"] for row in after.rows("threads")) == 0
+    assert 0.5 * SECOND < sum(row["running_ns"] for row in after.rows("threads")) <= 0.8 * SECOND
+    terminal.start("view", "--ascii", size=(120, 36))
+    assert re.fullmatch(r"[^!]{8,}!{15,}[^!]{20,}", terminal.lane("answerer"))
+
+
+@pytest.mark.optimised
+def test_names_and_rates_past_the_limits(kit):
+    name = "f" + "x" * 300_000
+    (kit.folder / "long.c").write_text(f'#include "{ROOT}/tests/workloads/work.h"\n'
+                                       f"KEEP void {name}(void) {{ burn(0.2); }}\nint main(void) {{ {name}(); }}\n")
+    program = kit.compile(kit.folder / "long", kit.folder / "long.c", "-O2")
+    under(kit, CAPPED, "hotspots", "--record", "lanetop.data", program)
+    kept = kit.report("hotspots").rows("hotspots")[0]["symbol"]
+    assert kept.endswith("...") and name.startswith(kept[:-3]) and len(kept) > 60_000
+    kit.run("-f", 100001, "true").assert_refused(2, "100000")
+    kit.run("-e", ",".join(f"cpu-clock@{n}" for n in range(10 ** 6, 10 ** 6 + 9)) + ",cs,faults,alignment-faults,task-clock,"
+            "migrations,minor-faults,major-faults,emulation-faults", "true").assert_refused(2, "1 to 8")
+    result = under(kit, CAPPED, "summary,hotspots", "-f", 100000, kit.workload("deep"), 400, 0.3)
+    assert result.summary["samples"] + result.summary["lost_samples"] > 0.8 * 100000 * result.summary["cpu_ns"] / SECOND or \
+        "slowed sampling down" in result.notes("hotspots")
+
+
+@pytest.mark.optimised
+def test_files_past_the_limits(kit):
+    for name, start in (("huge.ini", b"[lanetop]\n"), ("huge.data", b"LANETOP\n\1\0\0\0\0\0\0\0"), ("perf.data", b"PERFILE2")):
+        with open(kit.folder / name, "wb") as file:
+            file.write(start)
+            file.truncate(1 << 40)
+    for words, status, arguments in (("16M", 2, ["config", "--config", "huge.ini"]), ("holes", 1, ["report", "huge.data"]),
+                                     ("holes", 1, ["report", "perf.data"])):
+        kit.finish(kit.start(*CAPPED, kit.lanetop, *arguments)).assert_refused(status, arguments[-1], words)

@@ -1,0 +1,213 @@
+/*
+ * What the plugins read from sysfs, procfs, trace_marker and dumpsys. An input has parts that end
+ * in NUL. Each is the end of a path, a line break, and that file's text; other files get the last
+ * part. This stands in for probe.c, whose threads would be slow, and for the host.
+ */
+#include <errno.h>
+#include <math.h>
+
+#include "tests/fuzz/fuzz.h"
+
+#undef MIN
+#undef MAX
+#undef MS
+#undef SECOND
+#undef US
+
+#include "common/atrace.h"
+#include "common/event_list.h"
+#include "frames/frames.h"
+#include "gpu_counters/kgsl_batches.h"
+#include "system/system.h"
+
+void socket_describe(int32_t pid, unsigned long inode, char *text, size_t text_bytes);
+int __wrap_open(const char *path, int flags, ...);      // NOLINT(bugprone-reserved-identifier)
+FILE *__wrap_fopen(const char *path, const char *mode); // NOLINT(bugprone-reserved-identifier)
+
+static const char *input, *input_end;
+static struct {
+	struct probe_source source;
+	void *state;
+} sources[32];
+static size_t source_count;
+static int64_t time_ns;
+
+static const char *text_for(const char *path)
+{
+	const char *part = input;
+	for (const char *next; (next = part + strlen(part) + 1) < input_end; part = next) {
+		size_t length = strcspn(part, "\n");
+		if (part[length] && length <= strlen(path) &&
+		    memcmp(path + strlen(path) - length, part, length) == 0)
+			return part + length + 1;
+	}
+	return part;
+}
+
+int __wrap_open(const char *path, int flags, ...) // NOLINT(bugprone-reserved-identifier)
+{
+	(void)flags;
+	return file_of(text_for(path), strlen(text_for(path)));
+}
+
+FILE *__wrap_fopen(const char *path, const char *mode) // NOLINT(bugprone-reserved-identifier)
+{
+	return fdopen(__wrap_open(path, 0), mode);
+}
+
+void *probes_add(struct probes *probes, const struct probe_source *source, size_t state_bytes)
+{
+	(void)probes;
+	sources[source_count].source = *source;
+	return sources[source_count++].state = calloc(1, state_bytes + 1);
+}
+
+void probe_put(struct probe *probe, struct gauge gauge, double value, const char *name_format, ...)
+{
+	(void)probe, (void)gauge, (void)value, (void)name_format;
+}
+
+void probe_note(struct probe *probe, const char *format, ...)
+{
+	(void)probe, (void)format;
+}
+
+int64_t probe_now_ns(const struct probe *probe)
+{
+	(void)probe;
+	return time_ns;
+}
+
+const struct probe_process *probe_processes(const struct probe *probe, size_t *count)
+{
+	static const struct probe_process process = { 1, 7 };
+	(void)probe;
+	*count = 1;
+	return &process;
+}
+
+const char *probe_sysfs(const struct probe *probe)
+{
+	(void)probe;
+	return "sys";
+}
+
+const char *probe_procfs(const struct probe *probe)
+{
+	(void)probe;
+	return "proc";
+}
+
+static const char *option_text(const struct lanetop_host *host, const char *name)
+{
+	(void)host;
+	return strcmp(name, "sysfs") == 0 ? "sys" : name;
+}
+
+static int32_t refuse(const struct lanetop_host *host, const struct lanetop_perf_request *request,
+		      struct lanetop_perf_result *result)
+{
+	(void)host, (void)request;
+	result->message = "";
+	return -ENOENT;
+}
+
+static const void *extension(const struct lanetop_host *host, const char *id)
+{
+	static const struct lanetop_perf perf = { sizeof(perf), .open = refuse };
+	(void)host, (void)id;
+	return &perf;
+}
+
+static void note(const struct lanetop_host *host, const char *role, const char *text)
+{
+	(void)host, (void)role, (void)text;
+}
+
+static uint32_t track(const struct lanetop_host *host, const struct lanetop_track *wanted)
+{
+	(void)host, (void)wanted;
+	return 1;
+}
+
+static uint32_t intern(const struct lanetop_host *host, const char *text)
+{
+	(void)host;
+	return (uint32_t)strlen(text);
+}
+
+static int32_t emit(const struct lanetop_host *host, const struct lanetop_record *records,
+		    uint32_t count)
+{
+	(void)host, (void)records, (void)count;
+	return 0;
+}
+
+static int32_t surface_flinger(const struct lanetop_host *host, const char *layer,
+			       const char **text)
+{
+	(void)host;
+	*text = text_for(*layer ? "--latency" : "--list");
+	return 0;
+}
+
+static const struct lanetop_host host = {
+	sizeof(host),          .intern = intern,           .track = track,
+	.emit = emit,          .option_text = option_text, .note = note,
+	.extension = extension
+};
+
+static void read_counters(void)
+{
+	static struct machine machine;
+	static struct cgroups cgroups;
+	static struct sensors sensors;
+	machine = (struct machine){ 0 };
+	cgroups = (struct cgroups){ 0 };
+	sensors = (struct sensors){ 0 };
+	drm_add(NULL, "sys");
+	kgsl_add(NULL, &host, &(struct batches){ 0 });
+	mali_add(NULL, "sys");
+	for (time_ns = SECOND; time_ns < 4 * SECOND; time_ns += 2 * SECOND) {
+		machine_read(NULL, &machine);
+		frequencies_read(NULL);
+		cgroups_read(NULL, &cgroups);
+		sensors_read(NULL, &sensors);
+		processes_read(NULL, NULL);
+		for (size_t i = 0; i < source_count; i++)
+			sources[i].source.read(NULL, sources[i].state);
+	}
+	while (source_count) {
+		if (sources[--source_count].source.free)
+			sources[source_count].source.free(sources[source_count].state);
+		free(sources[source_count].state);
+	}
+}
+
+static void read_frames(void)
+{
+	static const struct lanetop_android android = { sizeof(android), 0, surface_flinger };
+	struct process process = { .member = { .id = 7 } };
+	struct frames frames = { &host, &android, .channel = NULL };
+	table_add(&frames.members.processes, &process.member.entry, 7);
+	for (int64_t now_ns = SECOND; now_ns < 4 * SECOND; now_ns += SECOND)
+		compositor_poll(&frames, now_ns);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
+{
+	char *text = text_of(data, size_bytes);
+	char name[128] = "socket";
+	input = text;
+	input_end = text + size_bytes;
+	read_counters();
+	read_frames();
+	socket_describe(7, 1234, name, sizeof(name));
+	atrace_parse(
+		&(struct lanetop_perf_record){ .raw = data, .raw_bytes = (uint32_t)size_bytes },
+		&(struct lanetop_perf_field){ 0 }, &(struct atrace_line){ 0 });
+	for (struct event_list list = { .rest = text }; event_list_next(&list);)
+		;
+	free(text);
+	return 0;
+}

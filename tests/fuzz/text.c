@@ -1,0 +1,119 @@
+/* The small parsers of the core. The first byte chooses one. */
+#include <fcntl.h>
+
+#include "base/demangle.h"
+#include "base/formula.h"
+#include "base/shorten.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "perf/event_name.h"
+#include "stacks/jit_map.h"
+#include "stacks/space.h"
+#include "target/procfs.h"
+#include "tests/fuzz/fuzz.h"
+
+static double value_of(void *user, const char *name)
+{
+	(void)user;
+	return (double)strlen(name);
+}
+
+static void numbers(char *text)
+{
+	int64_t number;
+	double real;
+	parse_integer(text, &number);
+	parse_size(text, &number);
+	if (parse_duration(text, MS, &number))
+		format_exact_duration(number);
+	if (parse_decimal(text, &real))
+		format_quantity(real, "bytes");
+	cpus_parse(text, &(cpu_set_t){ 0 });
+	formula_evaluate(text, value_of, NULL);
+}
+
+static void names(char *text)
+{
+	struct buffer out = { 0 };
+	free(demangle(text));
+	shorten_name(&out, text, strlen(text) % 40);
+	buffer_truncate(&out, 0);
+	text_escape(&out, text, false);
+	for (const char *at = buffer_text(&out); *at;)
+		if (text_is_control(text_next(&at)))
+			abort();
+	buffer_free(&out);
+}
+
+static void events(char *text)
+{
+	struct event_code code;
+	if (event_name_encode(text, &code, &(struct error){ 0 }) == 0)
+		tracepoint_close(code.tracepoint);
+}
+
+static void tracepoints(char *text)
+{
+	struct tracepoint *tracepoint;
+	if (tracepoint_parse(text, &tracepoint) != 0)
+		return;
+	tracepoint_field(tracepoint, "prev_state", &(uint32_t){ 0 }, &(uint32_t){ 0 });
+	tracepoint_close(tracepoint);
+}
+
+static void task_stat(char *text)
+{
+	procfs_parse_stat(text, &(struct proc_stat){ 0 });
+}
+
+static void kernel_symbols(char *text)
+{
+	struct symbols symbols = { 0 };
+	symbols_parse_kernel(&symbols, text, UINT64_MAX);
+	symbols_free(&symbols);
+}
+
+/* Its paths are spoilt, so that no file of the machine is opened. */
+static void maps(char *text)
+{
+	struct modules modules = { 0 };
+	struct space space = { &modules, .pid = -1 };
+	for (char *slash = strchr(text, '/'); slash; slash = strchr(slash + 1, '/'))
+		if (slash[1])
+			slash[1] = '?';
+	if (modules_init(&modules) == 0)
+		space_parse_maps(&space, text);
+	VEC_FREE(&space.mappings);
+	modules_free(&modules);
+}
+
+static void jit_map(char *text)
+{
+	struct jit_map map = { 0 };
+	struct finder finder = { 0 };
+	struct module module = { .fd = open(".", O_PATH), .jit = { getpid(), geteuid() } };
+	char name[32];
+	snprintf(name, sizeof(name), "perf-%d.map", getpid());
+	FILE *file = fopen(name, "we");
+	fputs(text, file);
+	fclose(file);
+	jit_map_refresh(&map, &module, &finder);
+	for (size_t i = 1; i < map.entries.count; i++)
+		if (map.entries.items[i - 1].end > map.entries.items[i].start)
+			abort();
+	unlink(name);
+	close(module.fd);
+	finder_free(&finder);
+	jit_map_free(&map);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
+{
+	static void (*const parsers[])(char *) = { numbers,   names,          events, tracepoints,
+						   task_stat, kernel_symbols, maps,   jit_map };
+	char *text = text_of(data, size_bytes);
+	if (size_bytes)
+		parsers[data[0] % COUNT_OF(parsers)](text + 1);
+	free(text);
+	return 0;
+}
