@@ -8,7 +8,8 @@
 #include "tui/screen.h"
 
 /* A quick answer is worth waiting for, so that the pane and the lanes change together. */
-#define ANSWER_WAIT_MS 40
+#define ANSWER_WAIT_MS 25
+#define FIRST_PERIOD_NS (150 * MS)
 
 void screen_say(struct screen *screen, bool bad, const char *format, ...)
 {
@@ -127,7 +128,8 @@ static void loop(struct screen *screen)
 	take_signals(screen);
 	draw(screen);
 	/* The first data come soon, and should not wait for a slow pace. */
-	for (int64_t due_ns = clock_now_ns() + MIN(options->redraw_ns, 150 * MS); !screen->quit;) {
+	int64_t start_ns = clock_now_ns();
+	for (int64_t due_ns = start_ns + MIN(options->redraw_ns, FIRST_PERIOD_NS); !screen->quit;) {
 		int ready = poll(waits, WAIT_COUNT, clock_timeout_ms(due_ns));
 		if (ready < 0)
 			continue;
@@ -157,10 +159,11 @@ static void loop(struct screen *screen)
 			panes_take_answer(screen);
 		else if (!screen->quit)
 			draw(screen);
-		due_ns =
-			clock_now_ns() + (skips                               ? 50 * MS
-					  : screen->run_state == RUN_FINISHED ? SECOND
-									      : options->redraw_ns);
+		int64_t period_ns =
+			MIN(options->redraw_ns, FIRST_PERIOD_NS + (clock_now_ns() - start_ns) / 3);
+		due_ns = clock_now_ns() + (skips                               ? 50 * MS
+					   : screen->run_state == RUN_FINISHED ? SECOND
+									       : period_ns);
 	}
 }
 

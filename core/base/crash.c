@@ -5,6 +5,7 @@
 #include <link.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -76,11 +77,12 @@ void crash_watch(void)
 
 void *crash_run_thread(void *(*run)(void *), void *argument)
 {
-	char spare[SPARE_STACK_BYTES];
+	stack_t spare = { .ss_sp = malloc(SPARE_STACK_BYTES), .ss_size = SPARE_STACK_BYTES };
 	stack_t before;
-	sigaltstack(&(stack_t){ .ss_sp = spare, .ss_size = sizeof(spare) }, &before);
+	sigaltstack(spare.ss_sp ? &spare : NULL, &before);
 	void *result = run(argument);
 	sigaltstack(&before, NULL);
+	free(spare.ss_sp);
 	return result;
 }
 

@@ -12,6 +12,7 @@
 #define SHORTEST_REFRESH_NS (20 * MS)
 #define SHORTEST_WIDE_REFRESH_NS (200 * MS)
 #define REFRESH_DUTY 100
+#define WIDE_REFRESH_DUTY 500
 
 void collector_count_own_cpu(struct scheduler *scheduler, int64_t time_ns, int64_t used_ns)
 {
@@ -38,10 +39,10 @@ static void refresh_tasks(struct scheduler *scheduler, int64_t now_ns)
 	if (scheduler->perf)
 		perf_follow_busy(scheduler->perf, now_ns);
 	int64_t cost_ns = clock_thread_cpu_ns() - before_ns;
-	scheduler->refresh_ns = now_ns + CLAMP(cost_ns * REFRESH_DUTY,
-					       scheduler->target->scope ? SHORTEST_WIDE_REFRESH_NS
-									: SHORTEST_REFRESH_NS,
-					       SECOND);
+	int64_t period_ns = scheduler->target->scope
+				    ? MAX(cost_ns * WIDE_REFRESH_DUTY, SHORTEST_WIDE_REFRESH_NS)
+				    : MAX(cost_ns * REFRESH_DUTY, SHORTEST_REFRESH_NS);
+	scheduler->refresh_ns = now_ns + MIN(period_ns, SECOND);
 }
 
 /* Returns the time up to which all is known. */

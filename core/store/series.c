@@ -48,8 +48,8 @@ static void seal_block(struct series *series, struct block *block, int64_t next_
 		if (series->steps &&
 		    row->time_ns == (i + 1 < block->count ? row[1].time_ns : next_ns))
 			continue;
-		block->min = fmin(block->min, row->value);
-		block->max = fmax(block->max, row->value);
+		block->min = row->value < block->min || isnan(block->min) ? row->value : block->min;
+		block->max = row->value > block->max || isnan(block->max) ? row->value : block->max;
 	}
 	size_t size_bytes = block->capacity * sizeof(struct row);
 	struct row *spilled = pool_alloc_spilled(series->pool, size_bytes);
@@ -67,7 +67,9 @@ static int add_block(struct series *series, int64_t first_ns)
 		return -ENOMEM;
 	series->pool->bytes += VEC_BYTES(&series->blocks) - index_bytes;
 
-	struct block block = { .first_ns = first_ns, .capacity = series->blocks.count ? 64 : 4 };
+	/* A track that has filled several blocks will fill the next. */
+	struct block block = { .first_ns = first_ns,
+			       .capacity = 4U << 2 * MIN(series->blocks.count, 3U) };
 	block.rows = pool_alloc(series->pool, block.capacity * sizeof(struct row));
 	if (!block.rows)
 		return -ENOMEM;

@@ -5,7 +5,9 @@
  */
 #include "states.h"
 
-#define DUTY 50 /* the polls take at most one part in this many of a CPU */
+/* The polls take at most one part in this many of a CPU, and less where most threads must be idle.
+ */
+#define DUTY(threads) (50 + (int64_t)(threads) / 6)
 #define LONGEST_PERIOD_NS (1000 * MS)
 #define PROMPT_POLLS 2
 #define LONGEST_TICK_NS (10 * MS)
@@ -108,7 +110,7 @@ void polling_collect(struct states *states, int64_t now_ns)
 	int64_t before_ns = own_cpu_ns();
 	for (size_t i = 0; i < states->count; i++)
 		poll_thread(states, states->threads[i], now_ns);
-	int64_t periods = 1 + (own_cpu_ns() - before_ns) * DUTY / states->poll_ns;
+	int64_t periods = 1 + (own_cpu_ns() - before_ns) * DUTY(states->count) / states->poll_ns;
 	/* The first figures should not be long in coming. */
 	periods = states->polls++ < PROMPT_POLLS ? 1 : periods;
 	host->set_period(host, MIN(periods * states->poll_ns, LONGEST_PERIOD_NS));

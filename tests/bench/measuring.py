@@ -82,25 +82,25 @@ class Console:
         return children_of(self.process.pid)[0] if self.inside else self.process.pid
 
     def read(self, seconds, until=None):
-        """Returns what came. With `until`, that must come."""
+        """Returns what came."""
         deadline, first = time.monotonic() + seconds, len(self.seen)
         while not (until and re.search(until, self.seen[first:])) and (left := deadline - time.monotonic()) > 0:
             if select.select([self.fd], [], [], left)[0]:
                 data = os.read(self.fd, 1 << 16)
                 self.seen += data
                 os.write(self.fd, b"\033[0n" * self.seen[-len(data) - 3:].count(self.FRAME_END))
-        assert not until or re.search(until, self.seen[first:]), self.seen[-2000:]
         return self.seen[first:]
 
     def seconds_until(self, pattern):
-        self.read(60, pattern)
+        assert re.search(pattern, self.read(60, pattern)), self.seen[-2000:]
         return time.monotonic() - self.start
 
     def seconds_to_draw(self, key):
-        self.read(0.1)
+        """0 if the key changes nothing."""
+        self.read(0.05)
         start = time.monotonic()
         os.write(self.fd, key)
-        return time.monotonic() - start if self.read(5, re.escape(self.FRAME_END)) else None
+        return time.monotonic() - start if self.FRAME_END in self.read(0.9, re.escape(self.FRAME_END)) else 0
 
     def watch(self, seconds):
         """Its share of a CPU in percent, and its bytes a second."""

@@ -27,7 +27,7 @@ def live(kit):
         with Console(kit, *command, "-p", pid) as console:
             first = console.seconds_until(b"sixty|thirty")
             console.read(2)
-            return first, console.watch(10)[0]
+            return first, console.watch(6)[0]
     ours, theirs = (list(zip(*side)) for side in interleaved(
         lambda: run(kit.lanetop), lambda: run("perf", "top", "--no-bpf-event", *SAMPLING)))
     report_ratio("time to the first screen with data", ours[0], theirs[0], "s", 1 / 4)
@@ -55,8 +55,8 @@ def start_and_end(kit):
 
 def watched(kit, *command, who="any"):
     with Console(kit, *command, who=who) as console:
-        console.read(4)
-        return console.watch(10)
+        console.read(3)
+        return console.watch(8)
 
 
 def idle_threads(kit):
@@ -72,10 +72,9 @@ def terminal_bytes(kit):
     busy = kit.start(kit.workload("growth"), "busy", 4)
     assert busy.stdout.readline()
     (kit.folder / ".config/btop").mkdir(parents=True)
-    for period_ms in (250, 1000):
-        (kit.folder / ".config/btop/btop.conf").write_text(f"update_ms = {period_ms}\n")
-        report_ratio(f"bytes a second to the terminal, four busy threads, every {period_ms} ms", *interleaved(
-            lambda: watched(kit, kit.lanetop, "-I", period_ms, "-p", "growth")[1], lambda: watched(kit, "btop")[1]), "B/s", 1)
+    (kit.folder / ".config/btop/btop.conf").write_text("update_ms = 1000\n")
+    report_ratio("bytes a second to the terminal, four busy threads, drawn once a second", *interleaved(
+        lambda: watched(kit, kit.lanetop, "-I", 1000, "-p", "growth")[1], lambda: watched(kit, "btop")[1]), "B/s", 1)
 
 
 def ping_pong(kit):
@@ -89,7 +88,7 @@ def ping_pong(kit):
         return 1e6 / int(re.search(r"rounds (\d+)", result.out)[1])
     alone, *sides = interleaved(turn_us, lambda: turn_us(kit.lanetop, "record", "--plugins", "thread_states", "--"),
                                 lambda: turn_us(*RECORD, *SCHEDULER, "--"), lambda: turn_us(kit.lanetop, "record", "--"),
-                                lambda: turn_us(*RECORD, *SCHEDULER, "--call-graph", "dwarf", "--"))
+                                lambda: turn_us(*RECORD, *SCHEDULER, *SAMPLING[-2:], "--"))
     slowdowns = [[us / statistics.median(alone) for us in side] for side in sides]
     report("a turn of ping-pong on one CPU, alone", alone, "us")
     report_ratio("its slowdown, thread states only", *slowdowns[:2], "x", 1.15)

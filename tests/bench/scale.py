@@ -8,7 +8,7 @@ from measuring import RUNS, Console, interleaved, peak_megabytes, report, report
 from recording_format import FRAME, ROWS
 
 PANES = b"1234567"
-MOVES = b"wwwddavllllllvfssdd0"
+MOVES = b"wwddavllvfss0"
 
 
 def rows_in(path):

@@ -78,8 +78,8 @@ def test_names_and_rates_past_the_limits(kit):
     kept = kit.report("hotspots").rows("hotspots")[0]["symbol"]
     assert kept.endswith("...") and name.startswith(kept[:-3]) and len(kept) > 60_000
     kit.run("-f", 100001, "true").assert_refused(2, "100000")
-    kit.run("-e", ",".join(f"cpu-clock@{n}" for n in range(10 ** 6, 10 ** 6 + 9)) + ",cs,faults,alignment-faults,task-clock,"
-            "migrations,minor-faults,major-faults,emulation-faults", "true").assert_refused(2, "1 to 8")
+    nine = "cpu-clock,task-clock,faults,minor-faults,major-faults,cpu-clock:u,task-clock:u,faults:u,minor-faults:u"
+    kit.run("-e", nine, "true").assert_refused(2, "1 to 8")
     result = under(kit, CAPPED, "summary,hotspots", "-f", 100000, kit.workload("deep"), 400, 0.3)
     assert result.summary["samples"] + result.summary["lost_samples"] > 0.8 * 100000 * result.summary["cpu_ns"] / SECOND or \
         "slowed sampling down" in result.notes("hotspots")
