@@ -13,7 +13,7 @@ test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \
 		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
 
-# TSan needs a fixed layout of memory, and cannot see the kernel's side of a ring or a fence.
+# TSan needs a fixed layout of memory.
 test-threads:
 	@setarch -R $(MAKE) --no-print-directory test BUILD=$(BUILD)/threads CFLAGS='-O1' \
 		SANITIZE='-fsanitize=thread -Wno-tsan' TESTS='$(or $(TESTS),-m threads)'

@@ -150,10 +150,11 @@ int writer_new(const char *path, size_t limit_bytes, struct writer **out, struct
 
 int writer_start(struct writer *writer, struct error *error)
 {
-	writer->err = thread_start(&writer->thread, "lanetop-write", run, writer);
-	writer->has_thread = !writer->err;
+	int err = thread_start(&writer->thread, "lanetop-write", run, writer);
+	writer->has_thread = !err;
 	if (writer->has_thread)
 		return destination_commit(&writer->destination, error);
+	writer->err = err;
 	error_format(&writer->problem,
 		     "cannot start a thread for the recording: %s; check ulimit -u",
 		     strerror(-writer->err));

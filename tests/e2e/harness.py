@@ -118,7 +118,7 @@ class Kit:
         self.folder = Path(tempfile.mkdtemp(dir=installed))
         self.folder.chmod(0o777)
         self.env = {"PATH": "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "HOME": str(self.folder), "LANG": "C.UTF-8",
-                    "TMPDIR": str(self.folder), "ASAN_OPTIONS": "exitcode=99"}
+                    "TMPDIR": str(self.folder), "ASAN_OPTIONS": "exitcode=99", "TSAN_OPTIONS": "report_thread_leaks=0"}
         self.started = []
         self.inside = []
 

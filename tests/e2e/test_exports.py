@@ -165,6 +165,7 @@ def test_a_failed_export_keeps_the_good_file(kit, name):
     assert (kit.folder / "real").stat().st_size > 100 and not list(kit.folder.glob(".lanetop*"))
 
 
+@pytest.mark.threads
 def test_rotated_files_stand_alone_and_only_the_newest_stay(kit):
     (kit.folder / "app-20200101T000000Z.data").write_text("another run's")
     result = kit.run("record", "--rotate", 1, "--keep", 2, "--duration", 3, "-o", "app.data", kit.workload("shares"), 60)
@@ -188,6 +189,7 @@ def test_wrong_requests(kit, arguments, status, words):
     assert not (kit.folder / "ran").exists()
 
 
+@pytest.mark.threads
 def test_e_exports_the_range(kit, terminal):
     terminal.start(kit.workload("shares"), 0.4)
     terminal.wait(r"ENDED[\s\S]*sixty")

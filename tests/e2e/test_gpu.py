@@ -126,6 +126,7 @@ def test_a_card_that_disappears(machine):
     assert all(machine.between(0.9, 1.2).is_unknown(name) for name in ("card0 busy", "card0 memory used"))
 
 
+@pytest.mark.threads
 def test_a_read_that_hangs_delays_nothing_else(machine):
     machine.card(0, "amdgpu", device__gpu_busy_percent=steps(40, FIFO, each=0.3))
     machine.card(1, "amdgpu", device__gpu_busy_percent=steps(10, 20, 30, 70, each=0.4))
@@ -326,6 +327,7 @@ def test_findings_say_why_the_gpu_starves(machine, kit, how, words):
     assert row["share_pct"] == pytest.approx(50, abs=10) and re.search(words, row["text"]), row
 
 
+@pytest.mark.threads
 def test_the_gpu_on_the_screen(machine, kit, terminal):
     machine.card(0, "amdgpu", device__gpu_busy_percent=95, **{HWMON + "freq1_input": 1500000000})
     busy = kit.folder / CARD.format(0) / "device/gpu_busy_percent"

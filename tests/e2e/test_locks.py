@@ -75,6 +75,7 @@ def assert_every_wait_is_named(result, least_ns):
 
 
 @pytest.mark.parametrize("who", LEVELS)
+@pytest.mark.threads
 def test_each_wait_has_its_kind_and_an_idle_pool_is_no_contention(kit, who):
     result = kit.json("waits,locks,findings", kit.workload("waits"), "all", 0.8, who=who)
     assert_every_wait_is_named(result, 300 * MS)
@@ -214,6 +215,7 @@ def test_waits_that_may_not_be_inspected_are_said_to_be_missing(kit):
     assert all("No plugin followed waits" in result.notes(view) for view in ("locks", "waits"))
 
 
+@pytest.mark.threads
 def test_a_pause_is_no_wait(kit):
     target = start_deadlocked(kit, "any")
     process = kit.start_collecting("--format", "json", "--view", "summary,locks", "-p", target.pid, "--duration", 1.2)

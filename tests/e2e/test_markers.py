@@ -123,6 +123,7 @@ def test_the_header_is_strict_and_costs_a_branch(kit, compiler, flags):
     assert calls < 100 and "call" not in first_lines and len(first_lines.splitlines()) < 20
 
 
+@pytest.mark.threads
 def test_on_the_screen(kit, terminal, marked):
     terminal.start(*ON, marked, "steps", 3, size=(120, 40))
     terminal.wait(r"ENDED[\s\S]*9 ?Mark")

@@ -59,6 +59,7 @@ def test_symbols_given_later(kit, stripped):
     kit.run("report", "--symfs", "missing").assert_refused(2, "symfs")
 
 
+@pytest.mark.threads
 def test_symbol_paths_change_on_the_screen(kit, terminal, stripped):
     terminal.start("--no-inline", "./p", 0.3)
     terminal.wait(r"ENDED[\s\S]*p\+0x")
@@ -66,6 +67,7 @@ def test_symbol_paths_change_on_the_screen(kit, terminal, stripped):
     terminal.wait("sixty")
 
 
+@pytest.mark.threads
 def test_debuginfod_only_when_asked(kit, stripped):
     served = kit.folder / "served/buildid" / stripped
     served.mkdir(parents=True)

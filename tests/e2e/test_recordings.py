@@ -100,6 +100,7 @@ def test_a_stall_is_found_by_its_range(kit):
     assert top["symbol"] == "the_burst" and top["self_pct"] > 90
 
 
+@pytest.mark.threads
 def test_size_limit(kit):
     assert "size limit" in record(kit, "--size-limit", "24K", "-f", 4000, kit.workload("shares"), 60).err
     assert 12 * 1024 < (kit.folder / "lanetop.data").stat().st_size <= 24 * 1024
@@ -157,6 +158,7 @@ def test_a_large_recording_shows_progress_and_is_never_evicted(kit):
     assert re.search(r"loading large: \d+% of [\d.]+M", kit.report("summary", "large").err)
 
 
+@pytest.mark.threads
 def test_the_screen_records_saves_and_views(kit, terminal):
     terminal.start("--ascii", "-o", "live.data", kit.workload("burst"), 0.5, 1.2)
     terminal.wait(r"ENDED.* rec [\d.]+K[\s\S]*the_burst")

@@ -107,6 +107,7 @@ def tab(terminal, name):
     terminal.wait(rf"\[\d {name}")
 
 
+@pytest.mark.threads
 def test_panes(ended):
     tab(ended, "Threads")
     ended.wait(r"RUNNING v.*\n.*(alpha|beta)")
@@ -155,6 +156,7 @@ def seconds_shown(terminal):
     return int(terminal.wait(r" 0:(\d\d)")[1])
 
 
+@pytest.mark.threads
 def test_pausing_the_view_and_pausing_collection(kit, terminal):
     terminal.start("--ascii", kit.workload("shares"), 60)
     terminal.wait(r"LIVE[\s\S]*sixty")
@@ -172,6 +174,7 @@ def test_pausing_the_view_and_pausing_collection(kit, terminal):
     assert terminal.status() == 0 and has_ended(command)
 
 
+@pytest.mark.threads
 def test_setup_changes_the_running_plugins(kit, terminal):
     terminal.start("--ascii", "--plugins", "thread_states", kit.workload("shares"), 60, size=(80, 60))
     terminal.wait(r"shares.*[5-9#][\s\S]*No plugin took samples")

@@ -150,6 +150,7 @@ def test_a_container_attached_from_outside(kit):
     kit.stacks("-p", pid, "--duration", 0.3).assert_all("leaf", "main;through;leaf.*")
 
 
+@pytest.mark.threads
 def test_a_jit_map_written_late(kit):
     stacks = kit.stacks(kit.workload("frames"), "jit", 0.5, "generated loop")
     os.unlink(re.search(r"/tmp/perf-\d+\.map", stacks.err)[0])
@@ -215,6 +216,7 @@ def test_ptrace_where_perf_is_refused(kit, how):
                                           Path(f"/proc/{process.pid}/status").read_text(), re.DOTALL)
 
 
+@pytest.mark.threads
 def test_ptrace_loses_no_signal_and_no_exit(kit):
     script = f"for i in $(seq 30); do {kit.workload('frames')} signal 0.02 || exit 1; done; exec {kit.workload('names')} 0.1 a b"
     assert kit.json("hotspots", "--ptrace", "sh", "-c", script, who="refused").rows("hotspots")

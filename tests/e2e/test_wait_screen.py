@@ -14,6 +14,7 @@ def contended(kit, terminal):
     return terminal
 
 
+@pytest.mark.threads
 def test_from_the_finding_to_the_holders_stack(contended):
     assert re.search("[12]{10}", contended.lane("queue_mu")) and "LLLLL" in contended.lane("short")
     contended.keys("Tab", "/", *"Waiting for queue", "Enter", "Enter")

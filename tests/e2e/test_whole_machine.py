@@ -35,6 +35,7 @@ def test_the_busy_one_comes_first(terminal, crowded, who):
     assert sorted(delays)[2] < 0.15
 
 
+@pytest.mark.threads
 def test_a_process_unfolds_and_leads_to_its_hotspots(terminal, crowded):
     terminal.start("--ascii", size=(120, 40), who="root")
     terminal.wait(r"^> *\+ shares \(\d+\)")
@@ -114,6 +115,7 @@ def test_few_descriptors_and_many_threads_that_were_busy(kit):
     assert sum(row["cpu_pct"] or 0 for row in result.rows("processes")) < 150
 
 
+@pytest.mark.threads
 def test_programs_that_have_ended_are_let_go(kit):
     script = "for i in $(seq 300); do cp /bin/true p$i; ./p$i; done; sleep 3; ls /proc/$PPID/fd | wc -l >count"
     kit.json("summary", "--preset", "hotspots", "sh", "-c", script)

@@ -4,25 +4,19 @@
  * part. This stands in for probe.c, whose threads would be slow, and for the host.
  */
 #include <errno.h>
-#include <math.h>
-
-#include "tests/fuzz/fuzz.h"
-
-#undef MIN
-#undef MAX
-#undef MS
-#undef SECOND
-#undef US
+#include <fcntl.h>
 
 #include "common/atrace.h"
 #include "common/event_list.h"
 #include "frames/frames.h"
 #include "gpu_counters/kgsl_batches.h"
 #include "system/system.h"
+#include "tests/fuzz/fuzz.h"
 
 void socket_describe(int32_t pid, unsigned long inode, char *text, size_t text_bytes);
-int __wrap_open(const char *path, int flags, ...);      // NOLINT(bugprone-reserved-identifier)
-FILE *__wrap_fopen(const char *path, const char *mode); // NOLINT(bugprone-reserved-identifier)
+int __wrap_open(const char *path, int flags, ...);
+FILE *__wrap_fopen(const char *path, const char *mode);
+FILE *__real_fopen(const char *path, const char *mode);
 
 static const char *input, *input_end;
 static struct {
@@ -44,15 +38,15 @@ static const char *text_for(const char *path)
 	return part;
 }
 
-int __wrap_open(const char *path, int flags, ...) // NOLINT(bugprone-reserved-identifier)
+int __wrap_open(const char *path, int flags, ...)
 {
-	(void)flags;
-	return file_of(text_for(path), strlen(text_for(path)));
+	return input ? file_of(text_for(path), strlen(text_for(path)))
+		     : openat(AT_FDCWD, path, flags, 0666);
 }
 
-FILE *__wrap_fopen(const char *path, const char *mode) // NOLINT(bugprone-reserved-identifier)
+FILE *__wrap_fopen(const char *path, const char *mode)
 {
-	return fdopen(__wrap_open(path, 0), mode);
+	return input ? fdopen(__wrap_open(path, 0), mode) : __real_fopen(path, mode);
 }
 
 void *probes_add(struct probes *probes, const struct probe_source *source, size_t state_bytes)
@@ -208,6 +202,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 		&(struct lanetop_perf_field){ 0 }, &(struct atrace_line){ 0 });
 	for (struct event_list list = { .rest = text }; event_list_next(&list);)
 		;
+	input = NULL; /* libFuzzer opens files too */
 	free(text);
 	return 0;
 }

@@ -1,6 +1,7 @@
 /* The files of perf and Simpleperf. */
 #include "import/import.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/questions.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 {

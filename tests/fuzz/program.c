@@ -9,6 +9,13 @@
 #define STACK_BYTES 512
 #define SAMPLES 48
 
+/* libelf 0.188 loses one copy of a section that serves both as a table of names and as data. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libelf";
+}
+
 static void sample(struct stacks *stacks, struct names *names, const struct image *image,
 		   uint64_t offset, const uint8_t *stack)
 {

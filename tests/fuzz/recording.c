@@ -4,6 +4,7 @@
 #include "file/chunk.h"
 #include "file/reader.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/questions.h"
 
 static void pack(const uint8_t *data, size_t size_bytes, struct buffer *file)
 {

@@ -31,9 +31,11 @@ def perf_data(kit):
     yield from (app(128), app(132))
     for flags in ("-g --switch-events", "--call-graph dwarf,256 -z", "-e sched:sched_switch -e sched:sched_waking"):
         for output in ("perf.data", "-"):
-            result = kit.finish(kit.start("perf", "record", "--no-bpf-event", "-N", "-e", "cpu-clock:u", "-F", 200, *flags.split(),
-                                          "-o", output, kit.workload("shares", "-static"), 0.1))
-            yield result.raw or (kit.folder / "perf.data").read_bytes() if not result.status else b""
+            perf = kit.start("perf", "record", "--no-bpf-event", "-N", "-e", "cpu-clock:u", "-F", 200, *flags.split(),
+                             "-o", output, kit.workload("shares", "-static"), 0.1)
+            piped = perf.communicate()[0]
+            if not perf.returncode:
+                yield piped or (kit.folder / "perf.data").read_bytes()
 
 
 def program(kit):
@@ -56,7 +58,8 @@ def settings(kit):
 
 def text(kit):
     return [b"\0" + b"1.5ms", b"\0( a + b ) / 2", b"\1_ZNSt6vectorIiSaIiEE9push_backERKi", b"\1a<b>::operator()(c) \x1b",
-            b"\2cycles:u", b"\2msr/event=0x1,tsc/k", b"\2r1a8", b"\4" + Path("/proc/self/stat").read_bytes(),
+            *(b"\2" + name % n for name in (b"r1a%d:u", b"msr/event=%d,tsc/k") for n in range(99)),
+            b"\4" + Path("/proc/self/stat").read_bytes(),
             b"\3ID: 3\nformat:\n\tfield:long prev_state;\toffset:32;\tsize:8;\tsigned:1;\n",
             b"\5ffff0010 T a\nffff0020 t b [c]\n", b"\6" + Path("/proc/self/maps").read_bytes()[:600], b"\7" + b"10 8 a\n14 8 b\n"]
 

@@ -45,10 +45,12 @@ static void names(char *text)
 	buffer_free(&out);
 }
 
+/* An unknown name starts a search for the nearest, which would take all the fuzzer's time. */
 static void events(char *text)
 {
 	struct event_code code;
-	if (event_name_encode(text, &code, &(struct error){ 0 }) == 0)
+	if (hash_text(0, text) % 32 == 0 &&
+	    event_name_encode(text, &code, &(struct error){ 0 }) == 0)
 		tracepoint_close(code.tracepoint);
 }
 
