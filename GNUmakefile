@@ -8,7 +8,7 @@
 # make install, uninstall (PREFIX, DESTDIR), deb
 # make test-guest  runs the tests that need an arm64 machine of their own, in QEMU
 
-VERSION := 0.1.0
+VERSION := 1.0.0
 ARCHES := x86_64 arm64
 NATIVE := $(subst aarch64,arm64,$(shell uname -m))
 ARCH := $(NATIVE)
@@ -135,7 +135,7 @@ lint:
 	clang-format --dry-run -Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
 		xargs -P$(JOBS) -n4 sh -c 'clang-tidy --quiet "$$@" -- $$FLAGS 2>/dev/null' sh
-	shellcheck $$(grep -rlIE '^#(!/bin/(ba)?sh| shellcheck shell)' .ci packaging tests)
+	shellcheck $$(grep -rlIE '^#(!/bin/(ba)?sh| shellcheck shell)' .ci docs packaging tests)
 	NODE_PATH=/usr/share/nodejs eslint --format unix core/export/page
 	@tests/unpack-npm stylelint stylelint@16.10.0 stylelint-config-recommended@14.0.1
 	cd build/npm/stylelint && { [ ! -e .unpacked ] || \

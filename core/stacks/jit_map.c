@@ -158,6 +158,11 @@ bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *
 	int fd = file_open_regular(path, &now);
 	FILE *file = fd >= 0 && (size_t)now.st_size <= LARGEST_FILE_BYTES ? fdopen(fd, "r") : NULL;
 	if (!file) {
+		if (fd >= 0)
+			finder_note(finder,
+				    "/tmp/perf-%d.map is over 512M, so it is not read; have the "
+				    "JIT name less.",
+				    module->jit.inner_pid);
 		file_close(&fd);
 		return false;
 	}

@@ -86,3 +86,30 @@ def read(data):
                 at += 4 + length
             lists[SECTIONS[kind][0]] += [dict(zip(columns, values)) for values in zip(*columns.values())]
     return lists
+
+
+def to_varint(value):
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7f | 0x80]) + to_varint(value >> 7)
+
+
+def to_column(coding, values):
+    if coding == "t":
+        return b"".join(value.encode() + b"\0" for value in values)
+    if coding == "r":
+        bits = [0] + [int.from_bytes(struct.pack("<d", value), "big") for value in values]
+        return b"".join(to_varint(before ^ after) for before, after in zip(bits, bits[1:]))
+    numbers = [after - before for before, after in zip([0, *values], values)] if coding == "c" else values
+    return b"".join(to_varint(number << 1 ^ number >> 63) for number in numbers)
+
+
+def write(end_ns, rows, **definitions):
+    """Each list has a tuple of its columns for each record."""
+    def payload(lists):
+        data = b""
+        for kind, (name, fields) in SECTIONS.items():
+            columns = [to_column(field[0], values) for field, values in zip(fields.split(), zip(*lists.get(name, [])))]
+            data += b"".join([*map(to_varint, (kind, len(lists[name]), len(columns))),
+                              *(struct.pack("<I", len(column)) + column for column in columns)]) if columns else b""
+        return data
+    return b"LANETOP\n\1\0\0\0\0\0\0\0" + b"".join(pack(Chunk(0, 0, kind, 0, 0, to_ns, plain)) for kind, to_ns, plain in (
+        (DEFINITIONS, 0, payload(definitions)), (ROWS, end_ns, payload({"rows": rows})), (END, end_ns, b"")))

@@ -221,6 +221,8 @@ def test_from_the_slow_frame_to_its_function_on_the_screen(kit, terminal, painte
     terminal.keys("9", "Tab")
     terminal.wait(r"300 frames[\s\S]*^> *\d+ms +200 ")
     terminal.keys("Enter")
+    terminal.wait(r"range \d+ms[\s\S]*frame 200 took[\s\S]*rebuild_the_world")
+    terminal.keys("1")
     terminal.wait(r"range \d+ms[\s\S]*^>.* (9\d|100)\.\d%.*rebuild_the_world")
 
 

@@ -61,6 +61,27 @@ def test_the_manual_has_every_flag_view_setting_and_function(kit):
             assert re.search(rf"\b{member}\b", manual("lanetop-plugin.3")), member
 
 
+def test_the_manual_has_no_flag_that_is_gone_and_every_key_of_the_help_screen(kit, terminal):
+    helps = "".join(kit.run(command, "--help").out for command in ("record", "stat", "report", "diff")) + kit.run("--help").out
+    for line in re.findall(r"^\.TP\n(.*)", manual("lanetop.1"), re.MULTILINE):
+        assert all(flag in helps for flag in re.findall(r"--[a-z-]+", line)), line
+    table = manual("lanetop.1").split(".SH SCREEN")[1].split(".nf")[1].split(".fi")[0].replace("\\e", "\\").split()
+    terminal.start("sleep", 60, size=(200, 50))
+    terminal.wait("F1 Help")
+    terminal.keys("?")
+    shown = terminal.wait(r"Start here[\s\S]*Quit")[0].split()
+    for action, keys in re.findall(r"^(\w+) = (.*)", kit.run("config").out.split("[keys]")[1], re.MULTILINE):
+        keys = keys.strip("\"'").split()
+        assert action.startswith("tab_") or set(keys) & set(table) and set(keys) & set(shown), action
+        assert action.startswith("tab_") or re.search(rf"\b{action}\b", manual("lanetop.ini.5")), action
+
+
+def test_the_readme_lists_every_page_and_no_link_is_dead():
+    assert all(f"(docs/{page.name})" in (ROOT / "README.md").read_text() for page in (ROOT / "docs").glob("*.md"))
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        assert all((page.parent / link).exists() for link in re.findall(r"\]\(([^)#:]+)\)", page.read_text())), page
+
+
 @pytest.mark.measures
 @pytest.mark.parametrize("refused", [False, True])
 def test_make_run_opens_the_demo(kit, terminal, refused):

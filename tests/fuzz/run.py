@@ -1,5 +1,6 @@
 """run.py FOLDER SECONDS JOBS [NAME...]: makes seeds, and runs the fuzzers that were built there."""
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -81,7 +82,7 @@ def run(folder, seconds, name):
     with open(folder / f"{name}.log", "w+", errors="replace") as log:
         status = subprocess.run(command, cwd=folder, stderr=log, env={"HOME": folder}).returncode
         log.seek(0)
-        print(f"{name}: " + (f"FAILED; see {log.name}" if status else log.read().splitlines()[-1]), flush=True)
+        print(f"{name}: " + (f"FAILED; see {log.name}" if status else re.search("Done .*", log.read())[0]), flush=True)
     return status
 
 

@@ -11,6 +11,7 @@ import threading
 import pytest
 from guest import LANETOP, WORK
 from harness import BUILD, SECOND, Terminal, wait_for
+from recipes import Recipe
 
 ADB = BUILD / "lanetop-adb"
 
@@ -121,6 +122,22 @@ def test_an_apps_recording_comes_back(guest, shell_user, tmp_path):
     assert "draw_frames" in hotspots_here(tmp_path / "lanetop.data")
 
 
+def test_the_recipe_for_an_app(guest, shell_user, tmp_path):
+    recipe = Recipe("What is hot in this app")
+    assert recipe.next("make") == ["dist"]
+    for words in ("task-clock", "recorded"):
+        run = shell_user(*recipe.next("lanetop-adb"))
+        while b"aiting for" not in (line := run.stderr.readline() or run.stdout.readline()):
+            assert line
+        guest.finish(guest.start_script(f"exec {guest.workload('zygote')} 10001 com.example.game", "root"))
+        result = guest.finish(run)
+        assert result.status == 0 and words in result.out + result.err
+    report = [word.replace("libgame.so", "zygote") for word in recipe.next()]
+    assert b"draw_frames" in subprocess.check_output([BUILD / "lanetop", *report], cwd=tmp_path)
+    subprocess.run([BUILD / "lanetop", *recipe.next()], cwd=tmp_path, check=True)
+    assert (tmp_path / "report.html").read_text().startswith("<!")
+
+
 def test_several_devices_or_the_wrong_serial(guest, shell_user):
     assert_refused(guest.finish(shell_user("doctor", ANDROID_SERIAL="")), "several", "-s", *guest.serials.values())
     assert_refused(guest.finish(shell_user("-s", "absent", "doctor")), "absent", "adb devices")
@@ -128,7 +145,7 @@ def test_several_devices_or_the_wrong_serial(guest, shell_user):
 
 
 def test_the_wrong_architecture(guest, shell_user, tmp_path):
-    (tmp_path / "VERSION").write_text("lanetop 0.1.0 x86_64 0\n")
+    (tmp_path / "VERSION").write_text("lanetop 1.0.0 x86_64 0\n")
     assert_refused(guest.finish(shell_user("doctor", LANETOP_DIST=str(tmp_path))), "arm64", "make dist")
     guest.shell("cd /system/bin; mv uname real; echo echo armv7l >uname; chmod 755 uname")
     try:

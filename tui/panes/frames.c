@@ -90,7 +90,7 @@ static bool act(struct screen *screen, enum action action)
 	screen_say(screen, false, "Frame %.0f is the range; %s clears it.",
 		   table_value(table, row, "frame"), screen_key(screen, ACTION_BACK).text);
 	pane_state(screen)->list.row = 0;
-	panes_show(screen, &pane_hotspots);
+	panes_show(screen, &pane_findings);
 	return true;
 }
 

@@ -45,6 +45,9 @@ static void ask(struct screen *screen, struct question *question)
 	question->view = pane_state(screen)->mode == DRAWS ? &view_draws : &view_textures;
 	question->query.filter.marker = NULL;
 	question->query.snapshot = 0;
+	/* The one that was just asked for is later than any range. */
+	if (screen->run_state == RUN_COLLECTING)
+		question->query.to_ns = FOREVER;
 }
 
 /* The one that the table is of. */

@@ -33,6 +33,7 @@ enum brevity {
 	IN_FULL,
 	CLOSE_SET,
 	SHORTENED,
+	RUN_TOGETHER,
 	KEY_ALONE
 };
 
@@ -54,7 +55,8 @@ static struct wording word_tab(struct screen *screen, const struct pane *tab, si
 							      : ACTION_TAB_1 + (enum action)index);
 	if (is_current || brevity != KEY_ALONE || !wording.key.text[0])
 		snprintf(wording.title.text, sizeof(wording.title.text),
-			 notes && is_whole ? "%s%s (%zu)" : "%s%s", wording.key.text[0] ? " " : "",
+			 notes && is_whole ? "%s%s (%zu)" : "%s%s",
+			 wording.key.text[0] && (is_current || brevity < RUN_TOGETHER) ? " " : "",
 			 is_whole ? tab->title : tab->short_title, notes);
 	wording.width = (int)(strlen(wording.key.text) + strlen(wording.title.text)) +
 			(is_current || !brevity ? 2 : 1);
@@ -101,8 +103,9 @@ static void put_totals(struct pen *pen, const struct table *summary)
 		      table_number(summary, 0, table_column(summary, "collected_ns"));
 	double samples = table_number(summary, 0, table_column(summary, "samples"));
 	char text[64];
-	snprintf(text, sizeof(text), "%s%.0f samples ",
-		 isfinite(busy) && pen_room(pen) > 44 ? ", " : " ", samples);
+	snprintf(text, sizeof(text), "%s%.0f sample%s ",
+		 isfinite(busy) && pen_room(pen) > 44 ? ", " : " ", samples,
+		 samples == 1 ? "" : "s");
 	busy = pen_room(pen) > 44 || isnan(samples) ? busy : NAN;
 	if (!isnan(samples))
 		pen_put_last(pen, DIM, text);

@@ -1,6 +1,6 @@
 """Turns a tmux pane, as `tmux capture-pane -e -p` prints it on stdin, into a picture.
 
-Usage: screenshot.py OUT.png. It needs python3-pil and fonts-dejavu-core.
+Usage: render.py OUT.png. It needs python3-pil and fonts-dejavu-core.
 """
 import re
 import sys
