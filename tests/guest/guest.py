@@ -37,7 +37,7 @@ def make_root(root, kernel_tree):
                  "touch uname").split():
         (root / "system/bin" / tool).symlink_to("toybox")
     for name, script in {"getprop": 'cat "/properties/$1" 2>/dev/null; echo',
-                         "setprop": '[ "$(id -u)" -le 2000 ] && printf %s "$2" >"/properties/$1"',
+                         "setprop": '[ "$(busybox id -u)" -le 2000 ] && printf %s "$2" >"/properties/$1"',
                          "pm": '[ -d "/data/data/$2" ] && echo "package:/data/app/$2/base.apk"'}.items():
         (root / "system/bin" / name).write_text(f"#!/bin/sh\n{script}\n")
         (root / "system/bin" / name).chmod(0o755)

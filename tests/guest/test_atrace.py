@@ -34,12 +34,13 @@ def marked(phone):
 
 
 def test_markers_and_the_scheduler_come_through_it(phone):
-    result = phone.json("markers,threads,counters", "--plugins", "+markers", *marked(phone), "steps", 30)
+    result = phone.json("markers,threads,counters", "--plugins", "+markers", *marked(phone), "steps", 10)
     rows = result.by("markers", "name")
-    assert {name: row["count"] for name, row in rows.items()} == {"step": 30, "parse": 30, "tick": 30}
-    assert [rows["step"]["total_ns"], rows["parse"]["total_ns"]] == \
-        pytest.approx(list(map(int, re.search(r"truth (\d+) (\d+)", result.err).groups())), rel=0.02)
-    assert result.by("counters", "track")["done"]["max"] == 30 and "runnable_ns" not in result.table("threads")["estimated"]
+    assert {name: row["count"] for name, row in rows.items()} == {"step": 10, "parse": 10, "tick": 10}
+    step_ns, parse_ns, marking_ns = map(int, re.search(r"truth (\d+) (\d+) (\d+)", result.err).groups())
+    # The kernel reads its clock somewhere inside each write, which an emulated CPU makes slow.
+    assert 0 <= rows["step"]["total_ns"] - step_ns <= marking_ns and 0 <= rows["parse"]["total_ns"] - parse_ns <= marking_ns
+    assert result.by("counters", "track")["done"]["max"] == 10 and "runnable_ns" not in result.table("threads")["estimated"]
     wakers = {row["waker_tid"] for row in phone.json("slices", phone.workload("states"), "ping", 0.3).rows("slices")}
     assert len(wakers - {None}) >= 2
 

@@ -8,26 +8,35 @@
 
 static int trace_fd = -1;
 static int count;
+static _Thread_local double marking_s;
 
-static void begin(const char *name)
+/* These return the time, taken on the slice's side of the call, whose own time is added up. */
+static double begin(const char *name)
 {
+	double before_s = seconds_on(CLOCK_MONOTONIC);
 	if (trace_fd < 0)
 		lanetop_begin(name);
 	else
 		dprintf(trace_fd, "B|%d|%s", getpid(), name);
+	double after_s = seconds_on(CLOCK_MONOTONIC);
+	marking_s += after_s - before_s;
+	return after_s;
 }
 
-static void end(void)
+static double end(void)
 {
+	double before_s = seconds_on(CLOCK_MONOTONIC);
 	if (trace_fd < 0)
 		lanetop_end();
 	else
 		dprintf(trace_fd, "E|%d", getpid());
+	marking_s += seconds_on(CLOCK_MONOTONIC) - before_s;
+	return before_s;
 }
 
 static KEEP void in_parse(void)
 {
-	burn(0.004);
+	burn(trace_fd < 0 ? 0.004 : 0.08);
 }
 
 static KEEP void in_step(void)
@@ -45,16 +54,12 @@ static void *steps(void *unused)
 	double step_s = 0;
 	double parse_s = 0;
 	for (int i = 0; i < count; i++) {
-		begin("step");
-		double start_s = seconds_on(CLOCK_MONOTONIC);
+		double start_s = begin("step");
 		in_step();
-		begin("parse");
-		double inner_s = seconds_on(CLOCK_MONOTONIC);
+		double inner_s = begin("parse");
 		in_parse();
-		parse_s += seconds_on(CLOCK_MONOTONIC) - inner_s;
-		end();
-		step_s += seconds_on(CLOCK_MONOTONIC) - start_s;
-		end();
+		parse_s += end() - inner_s;
+		step_s += end() - start_s;
 		if (trace_fd < 0) {
 			lanetop_instant("tick");
 			lanetop_counter("done", i + 1);
@@ -64,7 +69,7 @@ static void *steps(void *unused)
 		}
 		outside();
 	}
-	fprintf(stderr, "truth %.0f %.0f\n", step_s * 1e9, parse_s * 1e9);
+	fprintf(stderr, "truth %.0f %.0f %.0f\n", step_s * 1e9, parse_s * 1e9, marking_s * 1e9);
 	return unused;
 }
 
