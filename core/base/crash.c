@@ -64,7 +64,7 @@ static void on_fault(int signal)
 
 void crash_watch(void)
 {
-	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP };
+	static const int faults[] = { FAULT_SIGNALS };
 	for (size_t i = 0; i < COUNT_OF(faults); i++) {
 		struct sigaction before;
 		if (sigaction(faults[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)

@@ -2,8 +2,6 @@
 #ifndef BASE_CRASH_H
 #define BASE_CRASH_H
 
-#include <stdbool.h>
-
 /* Leaves alone the signals that are ignored or handled already. */
 void crash_watch(void);
 /* Runs a thread with a spare stack for the handler, in case its own overflows. */

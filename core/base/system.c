@@ -153,7 +153,7 @@ void bell_clear(int fd)
 
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
-	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT };
+	static const int faults[] = { FAULT_SIGNALS };
 	sigset_t blocked;
 	sigset_t before;
 	sigfillset(&blocked);

@@ -43,6 +43,8 @@ bool system_is_android(void);
 /* How a user of this machine becomes root, worded to follow a semicolon or "or". */
 const char *system_root_remedy(void);
 
+#define FAULT_SIGNALS SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP
+
 /* Starts a thread that takes no signals except its own faults. */
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 

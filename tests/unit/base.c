@@ -1,6 +1,8 @@
+#include <signal.h>
 #include <stdlib.h>
 
 #include "base/demangle.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "target/procfs.h"
@@ -89,9 +91,26 @@ TEST(names_are_demangled)
 	assert_null(demangle("main"));
 }
 
+static void *read_blocked(void *blocked)
+{
+	pthread_sigmask(SIG_BLOCK, NULL, blocked);
+	return NULL;
+}
+
+TEST(a_thread_takes_only_its_own_faults)
+{
+	pthread_t thread;
+	sigset_t blocked;
+	assert_int_equal(thread_start(&thread, "test", read_blocked, &blocked), 0);
+	pthread_join(thread, NULL);
+	assert_true(sigismember(&blocked, SIGINT));
+	assert_false(sigismember(&blocked, SIGSEGV));
+	assert_false(sigismember(&blocked, SIGTRAP));
+}
+
 GROUP(base, cmocka_unit_test(map_equals_an_array),
       cmocka_unit_test(durations_are_read_exactly_or_not_at_all),
       cmocka_unit_test(numbers_are_written_for_people),
       cmocka_unit_test(any_bytes_escape_to_harmless_text),
-      cmocka_unit_test(a_thread_name_cannot_forge_its_state),
-      cmocka_unit_test(names_are_demangled));
+      cmocka_unit_test(a_thread_name_cannot_forge_its_state), cmocka_unit_test(names_are_demangled),
+      cmocka_unit_test(a_thread_takes_only_its_own_faults));
