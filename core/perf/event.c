@@ -209,12 +209,12 @@ void perf_attach_new(struct perf *perf)
 	counting_attach_new(perf);
 	VEC_EACH(entry, &perf->events) {
 		struct event *event = *entry;
+		if (perf->reach != REACH_THREADS || is_on_whole_cpus(perf, event) || event->traced)
+			continue;
 		size_t first = event->descriptors.count;
 		/* It may be a child whose birth has yet to be read. */
 		event->raced = true;
-		int err = is_on_whole_cpus(perf, event) || event->traced
-				  ? 0
-				  : open_on_threads(perf, event, true);
+		int err = open_on_threads(perf, event, true);
 		enable_from(perf, event, first);
 		if (err)
 			perf_note(perf, NULL,
