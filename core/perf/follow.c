@@ -28,10 +28,6 @@ enum reach perf_choose_reach(const struct perf *perf)
 	struct perf_event_attr attr = attr_dummy();
 	if (perf->options.target->scope == SCOPE_TREE && fits_on_threads(perf))
 		return REACH_THREADS;
-	if (perf->options.target->scope == SCOPE_TREE)
-		perf_note(perf, NULL,
-			  "The target has too many threads for a descriptor each, so it is watched "
-			  "as a whole machine is; raise ulimit -n, or choose threads with -t.");
 	int fd = attr_open(&attr, -1, MAX(sched_getcpu(), 0));
 	if (fd >= 0)
 		close(fd);

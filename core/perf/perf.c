@@ -40,11 +40,16 @@ int perf_new(const struct perf_options *options, struct perf **out, struct error
 	else
 		err = events_add(perf, (struct event){ .stream = STREAM_TASKS },
 				 &(struct event *){ NULL }, &(uint32_t){ 0 }, error);
-	if (err)
+	if (err) {
 		perf_free(perf);
-	else
-		*out = perf;
-	return err;
+		return err;
+	}
+	if (options->target->scope == SCOPE_TREE && perf->reach != REACH_THREADS)
+		perf_note(perf, NULL,
+			  "The target has too many threads for a descriptor each, so it is watched "
+			  "as a whole machine is; raise ulimit -n, or choose threads with -t.");
+	*out = perf;
+	return 0;
 }
 
 void perf_free(struct perf *perf)

@@ -23,6 +23,16 @@ def test_no_inherit(kit, who):
     assert list(result.by("threads", "comm")) == ["sh"]
 
 
+@pytest.mark.parametrize("who", ["user", "refused"])
+def test_more_descriptors_are_advised_only_where_they_help(kit, who):
+    idle = kit.start(kit.workload("resources"), "idle", 200, who="user")
+    assert idle.stdout.readline()
+    result = kit.finish(kit.start("prlimit", "--nofile=1024", kit.lanetop, "--format", "json", "--view", "threads",
+                                  "-p", idle.pid, "--duration", "200ms", who=who))
+    assert len(result.rows("threads")) == 201
+    assert ("too many threads" in result.notes("threads")) == (who == "user")
+
+
 def test_attach_by_name_and_by_tid(kit):
     name = f"long-name-of-{os.getpid()}-target"
     target = kit.start_target(shutil.copy(kit.workload("names"), kit.folder / name), 60, "one", "two")
