@@ -47,13 +47,13 @@ static int put(int tracefs_fd, const char *name, const char *value)
 	return err;
 }
 
-/* Some files read as "local [mono] boot", or as "7 (expanded: 1408)". */
+/* Some files read as "local [mono] boot", "7 (expanded: 1408)", or with a trigger as "0*". */
 static const char *value_in(char *text)
 {
 	char *start = strchr(text, '[')    ? strchr(text, '[') + 1
 		      : strstr(text, ": ") ? strstr(text, ": ") + 2
 					   : text;
-	start[strcspn(start, "])")] = '\0';
+	start[strcspn(start, "])*")] = '\0';
 	return start;
 }
 

@@ -89,7 +89,7 @@ int perf_open(struct perf *perf, void *owner, const struct lanetop_perf_request 
 		err = events_add(perf, switches, &client.switches, &result->flags, error);
 	if (!err && !VEC_PUSH(&perf->clients, client))
 		err = error_no_memory(error);
-	if (perf->reach != REACH_THREADS)
+	if (perf->reach != REACH_THREADS || (client.sampled && client.sampled->traced))
 		result->flags |= LANETOP_PERF_NO_COUNT;
 	if (!err && perf->reach == REACH_BUSY && client.sampled && !client.sampled->traced)
 		perf_note(

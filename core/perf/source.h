@@ -108,9 +108,10 @@ static inline enum stream perf_stream_of(const struct perf *perf, size_t slot)
 	return (enum stream)(slot / perf->cpus.count);
 }
 
+/* Whether its records pass through that stream's rings. */
 static inline bool client_has_stream(const struct client *client, enum stream stream)
 {
-	return (client->sampled && client->sampled->stream == stream) ||
+	return (client->sampled && !client->sampled->traced && client->sampled->stream == stream) ||
 	       (client->switches && client->switches->stream == stream);
 }
 

@@ -27,10 +27,10 @@ static int turn_on(struct perf *perf, struct event *event, struct error *error)
 	struct keeper *keeper = perf->options.keeper;
 	struct buffer answer = { 0 };
 	int err = keeper_ask(keeper, KEEPER_ENABLE, event->traced, &answer);
-	if (err)
-		error_format(error, "%s", buffer_text(&answer));
-	else if ((err = tracepoint_parse(buffer_text(&answer), &event->tracepoint)))
+	if (!err && (err = tracepoint_parse(buffer_text(&answer), &event->tracepoint)))
 		keeper_ask(keeper, KEEPER_DISABLE, event->traced, &answer);
+	if (err)
+		error_format(error, "%s", answer.size ? answer.data : strerror(-err));
 	const char *app = perf->options.target->app.package;
 	if (!err && system_is_android() && strcmp(event->traced, EVENT_OF_MARKERS) == 0 &&
 	    keeper_ask(keeper, KEEPER_CATEGORIES, app ? app : "*", &answer) != 0)
@@ -110,8 +110,12 @@ static void hand_over(struct buffer *waiting, struct buffer *records, int64_t ho
 		if (record_origin(header).time_ns > horizon_ns)
 			break;
 	}
+	if (records->failed)
+		buffer_free(records);
 	buffer_truncate(records, 0);
-	records->failed |= waiting->failed;
+	records->failed = waiting->failed;
+	if (waiting->failed)
+		buffer_free(waiting);
 	if (!at)
 		return;
 	buffer_add(records, waiting->data, at);
@@ -139,8 +143,12 @@ void traced_take(struct perf *perf, int64_t horizon_ns)
 	}
 	if (parser)
 		kbuffer_free(parser);
-	for (size_t i = 0; i < perf->cpus.count; i++)
+	for (size_t i = 0; i < perf->cpus.count; i++) {
+		perf->traced[i].waiting.failed |= pages->failed;
 		hand_over(&perf->traced[i].waiting, &perf->records[perf->slots + i], horizon_ns);
+	}
+	if (pages->failed)
+		buffer_free(pages);
 }
 
 static void report_loss(struct perf *perf, int64_t from_ns, const struct record_origin *origin)
@@ -152,9 +160,11 @@ static void report_loss(struct perf *perf, int64_t from_ns, const struct record_
 		const struct client *client = &perf->clients.items[i];
 		if (!client->request.callback || !client->sampled || !client->sampled->traced)
 			continue;
-		loss.owner = client->owner;
-		perf->options.lost(perf->options.user, &loss);
-		loss.count = 0;
+		if (client->owner != loss.owner) {
+			loss.owner = client->owner;
+			perf->options.lost(perf->options.user, &loss);
+			loss.count = 0;
+		}
 		client->request.callback(
 			client->request.user,
 			&(struct lanetop_perf_record){ sizeof(struct lanetop_perf_record),
