@@ -147,7 +147,8 @@ static void note_failure(struct instance *instance, int err, int64_t now_ns)
 	}
 	int64_t wait_ns =
 		MIN(instance->period_ns << MIN(instance->failures, 12U), LONGEST_RETRY_NS);
-	instance->due_ns = now_ns + MAX(wait_ns, instance->period_ns);
+	if (instance->period_ns)
+		instance->due_ns = now_ns + MAX(wait_ns, instance->period_ns);
 }
 
 void instance_collect(struct instance *instance, int64_t now_ns)
