@@ -14,10 +14,11 @@
 #include "keeper/tracing.h"
 
 #define LONGEST_DUMP_NS (5 * SECOND)
+#define ARGUMENT_BYTES 508
 
 struct question {
 	uint32_t request;
-	char argument[508];
+	char argument[ARGUMENT_BYTES];
 };
 
 struct reply {
@@ -32,7 +33,7 @@ struct keeper {
 	pid_t dump_pid;
 	int dump_fd;
 	int64_t dump_ns;
-	struct question dumped;
+	char dump_layer[ARGUMENT_BYTES];
 };
 
 struct keeper *keeper_new(void)
@@ -78,14 +79,14 @@ static int start_dump(struct keeper *keeper, const char *layer)
 	}
 	keeper->dump_pid = pid;
 	keeper->dump_ns = clock_now_ns();
-	text_copy(keeper->dumped.argument, sizeof(keeper->dumped.argument), layer);
+	text_copy(keeper->dump_layer, sizeof(keeper->dump_layer), layer);
 	return -EAGAIN;
 }
 
 /* dumpsys takes tens of milliseconds, so one request starts it, and a later one has the answer. */
 static int dump(struct keeper *keeper, const char *layer, struct buffer *answer)
 {
-	if (strcmp(layer, keeper->dumped.argument) != 0 ||
+	if (strcmp(layer, keeper->dump_layer) != 0 ||
 	    clock_now_ns() - keeper->dump_ns > LONGEST_DUMP_NS)
 		end_dump(keeper, false);
 	if (!keeper->dump_pid)

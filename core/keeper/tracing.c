@@ -111,7 +111,7 @@ int tracing_enable(struct tracing *tracing, const char *name, struct buffer *ans
 {
 	int err = tracing->is_taken ? 0 : take(tracing);
 	err = err ? err : turn_on(tracing, name, answer);
-	tracing->users += !err;
+	tracing->enabled_count += !err;
 	if (!err)
 		return 0;
 	buffer_truncate(answer, 0);
@@ -121,7 +121,7 @@ int tracing_enable(struct tracing *tracing, const char *name, struct buffer *ans
 	else
 		buffer_printf(answer, "/sys/kernel/tracing cannot be used (%s); %s", strerror(-err),
 			      geteuid() ? system_root_remedy() : "mount tracefs there");
-	if (!tracing->users)
+	if (!tracing->enabled_count)
 		tracing_release(tracing);
 	return err;
 }
@@ -129,17 +129,19 @@ int tracing_enable(struct tracing *tracing, const char *name, struct buffer *ans
 void tracing_disable(struct tracing *tracing, const char *name)
 {
 	char path[256];
-	if (tracing->users <= 1)
+	if (tracing->enabled_count <= 1) {
 		tracing_release(tracing);
-	else if (tracing->users-- && strcmp(name, EVENT_OF_MARKERS) != 0 &&
-		 path_of(name, "enable", path, sizeof(path)))
+		return;
+	}
+	tracing->enabled_count--;
+	if (strcmp(name, EVENT_OF_MARKERS) != 0 && path_of(name, "enable", path, sizeof(path)))
 		changes_set(&tracing->changes, path, "0");
 }
 
 int tracing_add_categories(struct tracing *tracing, const char *app)
 {
 	static const char flags_name[] = "debug.atrace.tags.enableflags";
-	if (!tracing->users || strpbrk(app, "\t\n"))
+	if (!tracing->enabled_count || strpbrk(app, "\t\n"))
 		return -EINVAL;
 	struct buffer former = { 0 };
 	char flags[32];

@@ -12,7 +12,7 @@ struct trace_pipe {
 
 /* A zeroed one holds nothing. */
 struct tracing {
-	size_t users;
+	size_t enabled_count;
 	bool is_taken;
 	int tracefs_fd, lock_fd;
 	struct changes changes;

@@ -20,8 +20,8 @@ static int allocate(struct perf *perf)
 	size_t slots = STREAM_COUNT * perf->cpus.count;
 	perf->channels = calloc(slots, sizeof(*perf->channels));
 	perf->records = calloc(slots + perf->cpus.count, sizeof(*perf->records));
-	perf->traced = calloc(perf->cpus.count, sizeof(*perf->traced));
-	if (!perf->channels || !perf->records || !perf->traced)
+	perf->traced_cpus = calloc(perf->cpus.count, sizeof(*perf->traced_cpus));
+	if (!perf->channels || !perf->records || !perf->traced_cpus)
 		return -ENOMEM;
 	perf->slots = slots;
 	perf->reach = perf_choose_reach(perf);
@@ -66,11 +66,11 @@ void perf_free(struct perf *perf)
 		buffer_free(&perf->records[i]);
 	}
 	for (size_t i = 0; perf->slots && i < perf->cpus.count; i++) {
-		buffer_free(&perf->traced[i].waiting);
+		buffer_free(&perf->traced_cpus[i].waiting);
 		buffer_free(&perf->records[perf->slots + i]);
 	}
 	buffer_free(&perf->pages);
-	free(perf->traced);
+	free(perf->traced_cpus);
 	free(perf->channels);
 	free(perf->records);
 	VEC_FREE(&perf->events);

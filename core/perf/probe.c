@@ -183,9 +183,9 @@ int event_configure(struct event *event, uint32_t *result_flags, struct error *e
 	event->attr.context_switch = (event->request.flags & LANETOP_PERF_WANT_SWITCHES) != 0;
 
 	struct perf_event_attr newer = attr_dummy();
-	newer.read_format = PERF_FORMAT_LOST; /* since Linux 6.0 */
+	newer.read_format = READ_FORMAT_LOST;
 	if (try_attr(&newer) == 0)
-		event->attr.read_format = PERF_FORMAT_LOST;
+		event->attr.read_format = READ_FORMAT_LOST;
 	return 0;
 }
 

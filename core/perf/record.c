@@ -3,7 +3,6 @@
 #include <string.h>
 
 /* Older headers lack these. */
-#define FORMAT_LOST (1U << 4)
 #define BRANCH_INDEX (1U << 17)
 #define BRANCH_COUNTERS (1U << 19)
 
@@ -101,8 +100,9 @@ static void take_counts(struct words *words, uint64_t format, struct sample *sam
 	uint64_t count = is_group ? take_one(words) : 1;
 	take(words, is_group ? times : 0);
 	sample->id_word = is_group ? 1 : 1 + times;
-	sample->count_words = sample->id_word +
-			      (size_t)__builtin_popcountll(format & (PERF_FORMAT_ID | FORMAT_LOST));
+	sample->count_words =
+		sample->id_word +
+		(size_t)__builtin_popcountll(format & (PERF_FORMAT_ID | READ_FORMAT_LOST));
 	sample->counts = take(words, MIN(count, UINT16_MAX) * sample->count_words);
 	sample->count_count = format & PERF_FORMAT_ID && sample->counts ? count : 0;
 }

@@ -13,6 +13,9 @@
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_CPU)
 
+/* Since Linux 6.0; older headers lack it. */
+#define READ_FORMAT_LOST (1U << 4)
+
 /* Our own record type: the ring was full from the record before until `until_ns`. */
 #define RECORD_RING_FULL 0x10000
 /* And one for a tracepoint that came through the trace buffer. */

@@ -22,9 +22,9 @@ struct descriptor {
 struct event {
 	struct lanetop_perf_request request;
 	enum stream stream;
-	struct perf_event_attr attr,
-		asked;          /* as it was opened; as it was before any ring had a say */
-	struct event_code code; /* of a named event */
+	struct perf_event_attr attr;  /* as it was opened */
+	struct perf_event_attr asked; /* before any ring had a say */
+	struct event_code code;       /* of a named event */
 	struct tracepoint *tracepoint;
 	char *traced; /* its name, if it comes through the trace buffer and has no descriptors */
 	VEC(struct descriptor *) descriptors;
@@ -34,8 +34,8 @@ struct event {
 	int64_t credit_ns;
 	bool resting;
 	bool raced;          /* threads appeared while it was opened, so some may have it twice */
-	struct map followed; /* the busy threads that have it */
 	struct map heard;    /* if so: (thread, CPU) -> the descriptor that speaks for it */
+	struct map followed; /* the busy threads that have it */
 };
 
 /* A plugin's request, served by up to two events that others may share. */
@@ -82,9 +82,9 @@ struct perf {
 	size_t slots;
 	struct channel *channels; /* by slot */
 	struct buffer *records;   /* by slot, and then those of the trace buffer by CPU */
-	struct traced_cpu *traced;
-	size_t traced_count; /* of the events */
-	struct buffer pages;
+	struct traced_cpu *traced_cpus;
+	size_t traced_events;
+	struct buffer pages; /* the keeper's last answer */
 	VEC(struct event *) events;
 	VEC(struct client) clients;
 	VEC(struct counter_set *) counter_sets;
@@ -151,9 +151,12 @@ int follow_check(const struct event *event, struct error *error);
 /* With tid -1, on whatever runs. */
 int event_open_on_cpus(struct perf *perf, struct event *event, int32_t tid);
 void event_reopen_on_cpu(struct perf *perf, struct event *event, size_t cpu_index);
-void descriptor_enable(const struct descriptor *descriptor, bool enable);
 void descriptor_free(struct perf *perf, struct descriptor *descriptor);
 int event_attach(struct perf *perf, struct event *event, struct error *error);
+void event_free(struct perf *perf, struct event *event);
+
+/* event_control.c */
+void descriptor_enable(const struct descriptor *descriptor, bool enable);
 /* Opens it anew with the largest copy of the stack, if stacks have shown that they need it. */
 void event_grow_if_needed(struct perf *perf, struct event *event);
 void event_enable(struct event *event, bool enable);
@@ -163,7 +166,6 @@ void event_keep_to_budget(struct event *event, int64_t now_ns);
 bool event_is_double(struct descriptor *descriptor, uint32_t thread);
 /* Adds up the count, and the lost records, of all descriptors or of those of one slot. */
 int event_read(const struct event *event, const size_t *slot, uint64_t *count, uint64_t *lost);
-void event_free(struct perf *perf, struct event *event);
 
 /* deliver.c */
 void perf_broadcast(struct perf *perf, const enum stream *stream,

@@ -58,7 +58,7 @@ int traced_add(struct perf *perf, const char *name, struct event **out, struct e
 	}
 	event->stream = STREAM_EVENTS;
 	*out = perf->events.items[perf->events.count++] = event;
-	perf->traced_count++;
+	perf->traced_events++;
 	return 0;
 }
 
@@ -66,7 +66,7 @@ void traced_remove(struct perf *perf, struct event *event)
 {
 	keeper_ask(perf->options.keeper, KEEPER_DISABLE, event->traced, &perf->pages);
 	free(event->traced);
-	perf->traced_count--;
+	perf->traced_events--;
 }
 
 static void add_record(struct buffer *out, const void *raw, size_t raw_bytes,
@@ -127,7 +127,7 @@ void traced_take(struct perf *perf, int64_t horizon_ns)
 {
 	struct buffer *pages = &perf->pages;
 	struct kbuffer *parser =
-		perf->traced_count ? kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE) : NULL;
+		perf->traced_events ? kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE) : NULL;
 	if (parser && keeper_ask(perf->options.keeper, KEEPER_READ, "", pages) != 0)
 		perf_note(perf, NULL,
 			  "The lanetop that read the trace buffer has ended, so later markers and "
@@ -139,13 +139,14 @@ void traced_take(struct perf *perf, int64_t horizon_ns)
 		for (size_t i = 0; i < perf->cpus.count; i++)
 			if ((uint32_t)perf->cpus.items[i] == page.cpu)
 				add_page(parser, page.cpu, pages->data + at,
-					 &perf->traced[i].waiting);
+					 &perf->traced_cpus[i].waiting);
 	}
 	if (parser)
 		kbuffer_free(parser);
 	for (size_t i = 0; i < perf->cpus.count; i++) {
-		perf->traced[i].waiting.failed |= pages->failed;
-		hand_over(&perf->traced[i].waiting, &perf->records[perf->slots + i], horizon_ns);
+		perf->traced_cpus[i].waiting.failed |= pages->failed;
+		hand_over(&perf->traced_cpus[i].waiting, &perf->records[perf->slots + i],
+			  horizon_ns);
 	}
 	if (pages->failed)
 		buffer_free(pages);
@@ -182,8 +183,8 @@ void traced_deliver(struct perf *perf, size_t cpu_index, const struct perf_event
 		int32_t kernel_tid;
 	} common = { 0 };
 	memcpy(&common, traced + 1, MIN(traced->raw_bytes, sizeof(common)));
-	int64_t last_ns = perf->traced[cpu_index].last_ns;
-	perf->traced[cpu_index].last_ns = origin->time_ns;
+	int64_t last_ns = perf->traced_cpus[cpu_index].last_ns;
+	perf->traced_cpus[cpu_index].last_ns = origin->time_ns;
 	if (origin->time_ns < perf->from_ns || origin->time_ns >= perf->to_ns)
 		return;
 	if (origin->id)

@@ -25,6 +25,14 @@ static void free_plugin(struct plugin *plugin)
 	free(plugin);
 }
 
+static bool has_plugin(const struct registry *registry, const char *name)
+{
+	VEC_EACH(plugin, &registry->plugins)
+		if (strcmp((*plugin)->name, name) == 0)
+			return true;
+	return false;
+}
+
 static int add_file(struct registry *registry, const char *folder, const char *file)
 {
 	size_t length = strlen(file);
@@ -36,7 +44,7 @@ static int add_file(struct registry *registry, const char *folder, const char *f
 	plugin->name = strndup(file, length - strlen(".so"));
 	if (asprintf(&plugin->path, "%s/%s", folder, file) < 0)
 		plugin->path = NULL;
-	bool known = plugin->name && registry_find(registry, plugin->name);
+	bool known = plugin->name && has_plugin(registry, plugin->name);
 	if (!known && plugin->name && plugin->path && VEC_PUSH(&registry->plugins, plugin))
 		return 0;
 	free_plugin(plugin);
@@ -66,14 +74,6 @@ void registry_free(struct registry *registry)
 	VEC_EACH(plugin, &registry->plugins)
 		free_plugin(*plugin);
 	VEC_FREE(&registry->plugins);
-}
-
-struct plugin *registry_find(const struct registry *registry, const char *name)
-{
-	VEC_EACH(plugin, &registry->plugins)
-		if (strcmp((*plugin)->name, name) == 0)
-			return *plugin;
-	return NULL;
 }
 
 /* The loader maps a file without checking its length, and a cut one would end us with SIGBUS. */

@@ -24,7 +24,6 @@ struct registry {
 /* Adds a folder's *.so files. Of two with one name, the first stays. */
 int registry_scan(struct registry *registry, const char *folder);
 void registry_free(struct registry *registry);
-struct plugin *registry_find(const struct registry *registry, const char *name);
 
 /* Loads it once; on failure `problem` has the reason and the remedy. */
 int plugin_load(struct plugin *plugin);

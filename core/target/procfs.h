@@ -31,7 +31,7 @@ int procfs_list_threads(int32_t pid, id_list *tids);
 
 /* The process that a thread belongs to, or a negative errno. */
 int32_t procfs_pid_of(int32_t tid);
-/* Whether we may look into the process, by the test that perf_event_open applies too. */
+/* Whether we may look into it, as perf_event_open asks of those without CAP_PERFMON. */
 bool procfs_may_inspect(int32_t pid);
 /* Changes whenever a task has been created in our PID namespace. */
 int64_t procfs_newest_id(void);
