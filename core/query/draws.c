@@ -17,6 +17,7 @@ static void put_part(const struct snapshot *snapshot, size_t index, struct table
 		else
 			table_put_if(table, part_number(holder, column->name) >= 0,
 				     part_number(holder, column->name));
+		table->failed |= content.failed;
 		buffer_free(&content);
 	}
 }

@@ -43,12 +43,19 @@ bool snapshot_exists(const struct store *store)
 	return false;
 }
 
+/* The last that ends before `to_ns` is best, and failing that the first after. */
+static bool is_better(int64_t end_ns, int64_t best_ns, int64_t to_ns)
+{
+	return best_ns < to_ns ? end_ns >= best_ns && end_ns < to_ns : end_ns < best_ns;
+}
+
 /* Where it begins. A snapshot arrives a moment after its frame, perhaps after the run's end. */
 static struct cursor choose(const struct store *store, const struct query *query)
 {
 	struct query any_time = { 0, FOREVER, .filter = query->filter };
 	int64_t to_ns = query->to_ns < store->end_ns ? query->to_ns : FOREVER;
 	struct cursor best = { 0 };
+	int64_t best_ns = FOREVER;
 	VEC_EACH(track, &store->tracks) {
 		struct cursor begin = { 0 };
 		struct cursor at = is_snapshots(*track) && query_has_track(&any_time, *track)
@@ -59,9 +66,10 @@ static struct cursor choose(const struct store *store, const struct query *query
 			begin = is_kind(part, "begin") ? at : begin;
 			if (begin.row && is_kind(part, "end") &&
 			    (!query->snapshot || part_number(part, "frame") == query->snapshot) &&
-			    (!best.row ||
-			     (at.row->time_ns < to_ns && at.row->time_ns >= best.row->time_ns)))
+			    is_better(at.row->time_ns, best_ns, to_ns)) {
 				best = begin;
+				best_ns = at.row->time_ns;
+			}
 		}
 	}
 	return best;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "query/waiting.h"
 
 #define ROWS_IN_A_BATCH 65536
 
@@ -68,19 +69,18 @@ static void add_task(const struct splice *splice, const struct task *task, struc
 	}
 }
 
-/* A step that was under way when a stretch began is no new one, and no part of the last one either.
+/*
+ * A step that was under way when a stretch began is no new one. But a wait that is marked so is
+ * joined to the row before it, which after a cut belongs to another wait.
  */
 static void add_row(struct batch *batch, const struct track *track, const struct stretch *stretch,
-		    struct row row)
+		    struct row row, bool follows_cut)
 {
-	bool began_earlier = row.time_ns < stretch->from_ns;
+	if (!track_waits(track))
+		row.flags |= row.time_ns < stretch->from_ns ? ROW_RESUMED : 0;
+	else if (follows_cut)
+		row.flags &= (uint8_t)~ROW_RESUMED;
 	row.time_ns = stretch->spliced_ns + MAX(row.time_ns - stretch->from_ns, 0);
-	row.flags |= began_earlier ? ROW_RESUMED : 0;
-	if (began_earlier && track->def.kind == LANETOP_TRACK_SLICES && row.state != STATE_NONE)
-		BATCH_ADD(
-			batch, rows,
-			(struct track_row){ track->def.id,
-					    { row.time_ns, NAN, .cpu = -1, .state = STATE_NONE } });
 	BATCH_ADD(batch, rows, (struct track_row){ track->def.id, row });
 }
 
@@ -94,15 +94,18 @@ static void add_track(const struct splice *splice, const struct track *track, st
 	def.estimated |= def.kind == LANETOP_TRACK_TOTAL;
 	BATCH_ADD(batch, tracks, def);
 	const struct row *last = NULL;
+	const struct row *next = NULL; /* the row after that */
 	int64_t next_ns = 0;
 	VEC_EACH(stretch, &splice->stretches) {
 		if (stretch->to_ns <= next_ns)
 			continue;
 		struct cursor at = series_from(&track->series, stretch->from_ns);
-		for (; at.row && at.row->time_ns < stretch->to_ns; cursor_next(&at)) {
+		while (at.row && at.row->time_ns < stretch->to_ns) {
 			if (at.row != last)
-				add_row(batch, track, stretch, *at.row);
+				add_row(batch, track, stretch, *at.row, at.row != next);
 			last = at.row;
+			cursor_next(&at);
+			next = at.row;
 		}
 		next_ns = at.row ? at.row->time_ns : FOREVER;
 		if (batch->rows.count >= ROWS_IN_A_BATCH) {

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from harness import MS
+from recording_format import write
 
 COLUMNS = {
     "summary": "start_monotonic_ns duration_ns cpu_ns processes threads samples truncated_samples lost_samples"
@@ -202,3 +203,27 @@ def test_output_that_cannot_be_written(kit):
     kit.run("-o", "/dev/full", "true").assert_refused(1, "No space left")
     (kit.folder / "earlier").write_text("kept")
     assert kit.run("-o", "earlier", "no-such-command").status == 127 and (kit.folder / "earlier").read_text() == "kept"
+
+
+def test_waits_in_different_stretches_of_a_marker_stay_apart(kit):
+    strings = ["p", "marker", "wait", "mutex", "step", "first", "second"]
+    plugin, marker, wait, mutex, step, first, second = range(1, 8)
+    resumed, none = 1, 5
+    steps = [(1, 20, 0, 0, step), (1, 30, none, 0, 0), (1, 60, 0, 0, step), (1, 70, none, 0, 0), (1, 80, 0, 0, step),
+             (1, 85, none, 0, 0), (2, 10, 0, 0, first), (2, 40, none, 0, 0), (2, 50, 0, 0, second), (2, 75, 0, resumed, second)]
+    (kit.folder / "lanetop.data").write_bytes(write(
+        100 * MS, [(track, ms * MS, state, flags, 0, label, 0, 0, -1, 0) for track, ms, state, flags, label in steps],
+        strings=list(enumerate(strings, 1)), tasks=[(task, 1, 7, tid, 0, 100 * MS, "t", 0) for task, tid in ((1, 0), (2, 7))],
+        tracks=[(1, 4, 0, 2, -1, 0, plugin, marker, marker, 0, 0), (2, 4, 0, 2, -1, 0, plugin, mutex, wait, 0, 0)]))
+    rows = kit.report("waits", "--marker", "step").rows("waits")
+    assert {row["object"]: (row["waits"], row["wait_ns"]) for row in rows} == {"first": (1, 10 * MS), "second": (1, 15 * MS)}
+
+
+@pytest.mark.parametrize("times_ms", [(20, 60), (60, 20)])
+def test_the_snapshot_of_a_range_may_be_any_processes(kit, times_ms):
+    strings = ["frame.snapshot", "begin", "draw\tdraw=1", *(f"end\tframe={ms}" for ms in times_ms)]
+    (kit.folder / "lanetop.data").write_bytes(write(
+        100 * MS, [(pid, ms * MS, 0, 0, 0, label, 0, 0, -1, 0) for pid, ms in enumerate(times_ms, 1) for label in (2, 3, 3 + pid)],
+        strings=list(enumerate(strings, 1)), tasks=[(pid, pid, pid, 0, 0, 100 * MS, "t", 0) for pid in (1, 2)],
+        tracks=[(pid, 6, 0, pid, -1, 0, 1, 1, 1, 0, 0) for pid in (1, 2)]))
+    assert [kit.report("draws", "--to", to).rows("draws")[0]["frame"] for to in ("10ms", "40ms", "80ms")] == [20, 20, 60]
