@@ -52,6 +52,7 @@ static void from_hotspots(struct builder *builder, const struct query *query,
 	measures->key_count = (size_t)table_column(table, "samples");
 	measures->type = table->columns.items[table_column(table, "self")].type;
 	measures->absent = table->unmeasured ? NAN : 0;
+	measures->estimated = table_is_estimated(table, "self");
 	for (size_t i = 0; i < measures->key_count; i++)
 		measures->key_columns[i] =
 			(struct column){ table->columns.items[i].name, COLUMN_TEXT,

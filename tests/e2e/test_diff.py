@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from harness import MS
+from recording_format import write
 
 
 @pytest.fixture
@@ -59,3 +60,12 @@ def test_a_baseline_on_the_screen(kit, terminal):
     terminal.wait("range", absent=True)
     terminal.keys("b")
     terminal.wait("RUNNABLE")
+
+
+def test_estimated_hotspots_stay_estimates(kit):
+    for name, estimated in (("exact", 0), ("polled", 1)):
+        (kit.folder / name).write_bytes(write(
+            9 * MS, [(1, MS, 0, 0, MS, 0, 0, 0, -1, 0)], strings=list(enumerate(["cpu-clock", "cpu.sample", "ns"], 1)),
+            tracks=[(1, 5, 0, 0, -1, estimated, 1, 1, 2, 3, 0)]))
+    for after, columns in (("exact", []), ("polled", ["before", "after", "change"])):
+        assert kit.run("diff", "exact", after, "--view", "hotspots", "--format", "json").table("hotspots_diff")["estimated"] == columns
