@@ -524,6 +524,8 @@ int flags_finish(struct options *options, struct error *error)
 		       !target->processes && !target->threads && !target->cgroup && !target->app;
 	if (choose_plugins(options) != 0)
 		return error_no_memory(error);
+	if (!options->format && options->output && strcmp(options->command->name, "export") == 0)
+		options->format = format_of_path(options->output);
 	if (options->query.from_ns >= options->query.to_ns)
 		return error_set(error, -EUSAGE,
 				 "--from is not before --to, so the range is empty; swap them");
@@ -532,7 +534,8 @@ int flags_finish(struct options *options, struct error *error)
 				 "%s takes one view; name one, or use --format json",
 				 options->format->name);
 	if (options->format && options->format->write_folder &&
-	    (options->command->bit != FOR_REPORT || !options->output))
+	    (options->command->bit != FOR_REPORT || !options->output ||
+	     strcmp(options->output, "-") == 0))
 		return error_set(error, -EUSAGE,
 				 "a snapshot is written as a folder; record it, and use `lanetop "
 				 "export --format snapshot -o FOLDER`");

@@ -32,11 +32,6 @@ int command_report(struct options *options, struct error *error)
 
 int command_export(struct options *options, struct error *error)
 {
-	if (!options->format && options->output)
-		options->format = format_of_path(options->output);
-	if (options->format && options->format->only_view && !options->views.count &&
-	    !VEC_PUSH(&options->views, options->format->only_view))
-		return error_no_memory(error);
 	if (!options->format || options->format->for_people)
 		return error_set(error, -EUSAGE,
 				 "export needs a format; add --format html, pprof, trace, folded, "

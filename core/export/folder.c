@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "base/text.h"
 #include "export/export.h"
 #include "export/png.h"
@@ -31,6 +32,8 @@ PRINTF_LIKE(2) static FILE *begin_file(struct folder *folder, const char *format
 	FILE *out = fd >= 0 ? fdopen(fd, "a") : NULL;
 	if (!out && !folder->err)
 		folder->err = error_code();
+	if (!out)
+		file_close(&fd);
 	return out;
 }
 
@@ -131,11 +134,12 @@ static int write_whole(const char *path, const struct store *store, const struct
 	if (mkdir(temporary, 0777) != 0)
 		return error_code();
 	struct folder folder = { open(temporary, O_PATH | O_CLOEXEC), 0 };
+	if (folder.fd < 0)
+		folder.err = error_code();
 	for (size_t i = 0; i < COUNT_OF(listed); i++)
 		write_view(&folder, store, query, listed[i]);
 	write_parts(&folder, snapshot);
-	if (folder.fd >= 0)
-		close(folder.fd);
+	file_close(&folder.fd);
 	if (!folder.err && rename(temporary, path) != 0)
 		folder.err = error_code();
 	if (folder.err)

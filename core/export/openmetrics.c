@@ -8,7 +8,7 @@ static bool is_label(const struct table *table, const struct column *column)
 {
 	if (column->type == COLUMN_TEXT)
 		return text_list_has("comm,dso,symbol,line,object,address,kind,site,state,track,"
-				     "unit,of,event,metric",
+				     "unit,of,event,metric,name,surface",
 				     ",", column->name);
 	return text_list_has("pid,tid,cpu", ",", column->name) ||
 	       (strcmp(column->name, "threads") == 0 && strcmp(table->view, "concurrency") == 0);

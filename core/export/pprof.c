@@ -56,6 +56,7 @@ enum {
 
 struct encoder {
 	struct buffer out;
+	struct buffer libraries; /* their mappings come last: the first is taken for the program */
 	struct map strings, mappings, functions, locations;
 	size_t values; /* of each sample; the first counts the first event's samples */
 };
@@ -106,6 +107,11 @@ static uint64_t string_id(struct encoder *encoder, const char *text)
 	return id - 1;
 }
 
+static bool is_program(const char *dso_path)
+{
+	return dso_path[0] != '[' && !strstr(text_base_name(dso_path), ".so");
+}
+
 static uint64_t location_id(struct encoder *encoder, const struct function *function,
 			    struct site site)
 {
@@ -118,7 +124,8 @@ static uint64_t location_id(struct encoder *encoder, const struct function *func
 		add_number(&message, ID, mapping);
 		add_number(&message, MAPPING_FILE, string_id(encoder, function->dso_path));
 		add_number(&message, MAPPING_HAS_FUNCTIONS, 1);
-		add_message(&encoder->out, MAPPING, &message);
+		add_message(is_program(function->dso_path) ? &encoder->out : &encoder->libraries,
+			    MAPPING, &message);
 	}
 	const char *file = site.file ? site.file : "";
 	uint64_t named = id_for(encoder, &encoder->functions,
@@ -237,6 +244,8 @@ static int write_profile(FILE *out, const struct store *store, const struct quer
 	add_number(&encoder.out, DURATION_NS, (uint64_t)(query->to_ns - query->from_ns));
 	VEC_EACH(note, &notes->notes)
 		add_number(&encoder.out, COMMENT, string_id(&encoder, *note));
+	buffer_add(&encoder.out, buffer_text(&encoder.libraries), encoder.libraries.size);
+	encoder.out.failed |= encoder.libraries.failed;
 	struct buffer packed = { 0 };
 	err = err                  ? err
 	      : encoder.out.failed ? -ENOMEM
@@ -245,6 +254,7 @@ static int write_profile(FILE *out, const struct store *store, const struct quer
 		fwrite(packed.data, 1, packed.size, out);
 	buffer_free(&packed);
 	buffer_free(&encoder.out);
+	buffer_free(&encoder.libraries);
 	map_free(&encoder.strings);
 	map_free(&encoder.mappings);
 	map_free(&encoder.functions);

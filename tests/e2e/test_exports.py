@@ -11,7 +11,9 @@ from collections import Counter, defaultdict
 import pytest
 from browser import Browser
 from harness import MS, ROOT, SECOND, wait_for
+from recording_format import write
 
+RELEASED = ROOT / "tests/released/1.0/run.data"
 HOSTILE = '</script>"\\;\n'
 
 
@@ -203,3 +205,29 @@ def test_e_exports_the_range(kit, terminal):
     assert 0 < int(row["to_ns"]) - int(row["from_ns"]) < 200 * MS
     events = json.loads((kit.folder / "out.trace").read_text())["traceEvents"]
     assert sum(round(event["dur"] * 1000) for event in events if event["name"] == "running") == int(row["running_ns"])
+
+
+@pytest.mark.parametrize("flags, words", [
+    (["-o", "a.csv", "--view", "threads,cpus"], "one view"), (["-o", "a.folded", "--view", "threads"], "holds only"),
+    (["-o", "-", "--format", "snapshot"], "folder"),
+])
+def test_an_export_that_its_file_cannot_hold(kit, flags, words):
+    kit.run("export", RELEASED, *flags).assert_refused(2, words)
+    assert not (kit.folder / flags[1]).exists()
+
+
+@pytest.mark.parametrize("view, label", [("markers", "name"), ("frames", "surface")])
+def test_openmetrics_names_markers_and_surfaces(kit, view, label):
+    text = export(kit, RELEASED, "--format", "openmetrics", "--view", view)
+    names = {row[label] for row in kit.report(view, "-i", RELEASED).rows(view)}
+    assert names and set(re.findall(rf'{label}="(.*?)"', text)) == names
+
+
+def test_pprof_takes_the_program_for_the_main_binary(kit, pprof):
+    (kit.folder / "lanetop.data").write_bytes(write(
+        9 * MS, [(1, MS, 0, 0, MS, 0, 3, 0, -1, 0)],
+        strings=list(enumerate(["cpu-clock", "cpu.sample", "ns", "/gone/program", "/gone/libc.so.6", "[kernel]"], 1)),
+        modules=[(n, 3 + n, 0, 0) for n in (1, 2, 3)], locations=[(n, n, 16) for n in (1, 2, 3)],
+        nodes=[(n, n - 1, n) for n in (1, 2, 3)], tracks=[(1, 5, 0, 0, -1, 0, 1, 1, 2, 3, 0)]))
+    export(kit, "-o", "a.pprof")
+    assert "File: program\n" in pprof(kit.folder / "a.pprof", "-top")
