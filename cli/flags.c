@@ -11,8 +11,8 @@
 			struct error *error __attribute__((unused)))
 #define FIELD(type) (*(type *)((char *)options + flag->field))
 
-static int add_setting(struct options *options, const char *origin, const char *setting,
-		       const char *value, struct error *error)
+int flags_add_setting(struct options *options, const char *origin, const char *setting,
+		      const char *value, struct error *error)
 {
 	char name[256];
 	size_t length = strcspn(setting, "=");
@@ -33,12 +33,12 @@ static int add_setting(struct options *options, const char *origin, const char *
 
 TAKER(take_setting)
 {
-	return add_setting(options, flag_spelling(flag).text, flag->setting, value, error);
+	return flags_add_setting(options, flag_spelling(flag).text, flag->setting, value, error);
 }
 
 TAKER(take_set)
 {
-	return add_setting(options, "--set", value, NULL, error);
+	return flags_add_setting(options, "--set", value, NULL, error);
 }
 
 TAKER(take_true)
@@ -124,7 +124,7 @@ TAKER(take_interval)
 {
 	int err = parse_time(value, MS, 10 * MS, &options->interval_ns, error);
 	return err ? err
-		   : add_setting(
+		   : flags_add_setting(
 			     options, "--interval", "redraw",
 			     format_exact_duration(MIN(options->interval_ns, 3600 * SECOND)).text,
 			     error);
@@ -139,7 +139,7 @@ TAKER(take_poll)
 	char ms[24];
 	int err = option_parse(&allowed, value, &ns, error);
 	snprintf(ms, sizeof(ms), "%d", (int)(ns / MS));
-	return err ? err : add_setting(options, "--poll", SECTION_ANY ".poll", ms, error);
+	return err ? err : flags_add_setting(options, "--poll", SECTION_ANY ".poll", ms, error);
 }
 
 TAKER(take_event)
@@ -164,8 +164,8 @@ TAKER(take_rate)
 	int64_t number;
 	options->rate = (struct sampled_event){ .rate = value, .is_period = flag->letter == 'c' };
 	int err = options->rate.is_period ? option_parse(&positive, value, &number, error)
-					  : add_setting(options, flag_spelling(flag).text,
-							"cpu_sampler.period=0", NULL, error);
+					  : flags_add_setting(options, flag_spelling(flag).text,
+							      "cpu_sampler.period=0", NULL, error);
 	return err ? err : take_setting(options, flag, value, error);
 }
 
@@ -188,7 +188,7 @@ TAKER(take_call_graph)
 	    bytes > 64 * (int64_t)KIB)
 		return option_parse(&sizes, value + length + 1, &bytes, error);
 	snprintf(method, sizeof(method), "%d", (int)MIN(bytes, sizes.max));
-	return add_setting(options, "--call-graph", "cpu_sampler.stack_size", method, error);
+	return flags_add_setting(options, "--call-graph", "cpu_sampler.stack_size", method, error);
 }
 
 TAKER(take_views)
@@ -455,125 +455,3 @@ const struct flag flags[] = {
 	{ "version", 'V', ANY, NULL, "Print the version", INTO(take_true, version) },
 	{ 0 },
 };
-
-static bool has_last_rate(const struct options *options, const struct sampled_event *event)
-{
-	return event->rate == options->rate.rate;
-}
-
-/* The last rate is in the settings. An event that followed another carries that in its name. */
-static int add_events(struct options *options, struct error *error)
-{
-	struct buffer list = { 0 };
-	VEC_EACH(event, &options->events) {
-		bool has_rate = event->rate && !has_last_rate(options, event);
-		buffer_printf(&list,
-			      event->is_group || (has_rate && strchr(event->names, ',')) ? "%s{%s}"
-											 : "%s%s",
-			      list.size ? "," : "", event->names);
-		if (has_rate)
-			buffer_printf(&list, "@%s%s", event->rate, event->is_period ? "" : "Hz");
-	}
-	int err = options->events.count
-			  ? add_setting(options, "-e",
-					options->command->bit == FOR_STAT ? "pmu_counters.events"
-									  : "cpu_sampler.event",
-					buffer_text(&list), error)
-			  : 0;
-	buffer_free(&list);
-	return err;
-}
-
-/* stat takes a preset's events, and none of its other plugins. */
-static int choose_plugins(struct options *options)
-{
-	struct config *config = &options->config;
-	bool names_plugins = false;
-	VEC_EACH(entry, &config->entries)
-		names_plugins |= strcmp(entry->key, "plugins") == 0;
-	bool collects = options->command->bit & COLLECT;
-	if ((collects && options->query.snapshot &&
-	     add_setting(options, "--snapshot", "plugins=+frames", NULL, NULL)) ||
-	    (collects && options->query.filter.marker &&
-	     add_setting(options, "--marker", "plugins=+markers", NULL, NULL)))
-		return -ENOMEM;
-	if (options->command->bit != FOR_STAT)
-		return options->target.all || options->target.cgroup
-			       ? config_add(config, LAYER_BUILT_IN, "the default", SECTION_MAIN,
-					    "preset", "top")
-			       : 0;
-	/* A filter needs the threads apart. */
-	int err = filter_has_tasks(&options->query.filter)
-			  ? config_add(config, LAYER_FLAGS, "stat", "pmu_counters", "per_thread",
-				       "yes")
-			  : 0;
-	if (!err)
-		err = config_add(config, LAYER_BUILT_IN, "the default", SECTION_MAIN, "preset",
-				 "stat");
-	return err || names_plugins ? err
-				    : config_add(config, LAYER_FLAGS, "stat", SECTION_MAIN,
-						 "plugins", "pmu_counters");
-}
-
-int flags_finish(struct options *options, struct error *error)
-{
-	options->target.processes = options->processes.data;
-	options->target.threads = options->threads.data;
-	struct target_options *target = &options->target;
-	target->all |= options->command->bit == FOR_LIVE && !target->launch.argv &&
-		       !target->processes && !target->threads && !target->cgroup && !target->app;
-	if (choose_plugins(options) != 0)
-		return error_no_memory(error);
-	if (!options->format && options->output && strcmp(options->command->name, "export") == 0)
-		options->format = format_of_path(options->output);
-	if (options->query.from_ns >= options->query.to_ns)
-		return error_set(error, -EUSAGE,
-				 "--from is not before --to, so the range is empty; swap them");
-	if (options->format && options->format->one_view && options->views.count > 1)
-		return error_set(error, -EUSAGE,
-				 "%s takes one view; name one, or use --format json",
-				 options->format->name);
-	if (options->format && options->format->write_folder &&
-	    (options->command->bit != FOR_REPORT || !options->output ||
-	     strcmp(options->output, "-") == 0))
-		return error_set(error, -EUSAGE,
-				 "a snapshot is written as a folder; record it, and use `lanetop "
-				 "export --format snapshot -o FOLDER`");
-	if (options->keep && !options->rotate_ns)
-		return error_set(
-			error, -EUSAGE,
-			"--keep counts the files of --rotate; add that, as in --rotate 60s");
-	if (options->format && options->format->write && options->interval_ns)
-		return error_set(
-			error, -EUSAGE,
-			"%s holds one range; use `lanetop record --rotate`, and export each file",
-			options->format->name);
-	if (options->format && (options->format->write || options->format->is_snapshot) &&
-	    options->command->bit & (FOR_DIFF | FOR_LIST))
-		return error_set(error, -EUSAGE, "%s cannot hold this; use text, csv or json",
-				 options->format->name);
-	if (options->as_tree && options->command->bit == FOR_DIFF)
-		return error_set(error, -EUSAGE, "diff cannot compare trees; use --children");
-	if (options->run.paused && options->run.delay_ns)
-		return error_set(error, -EUSAGE,
-				 "--paused waits for you and --delay for a time; give one of them");
-	VEC_EACH(view, &options->views)
-		if ((*view == &view_calls || *view == &view_source) && !options->query.function)
-			return error_set(error, -EUSAGE,
-					 "the %s view is of one function; name it with --function",
-					 (*view)->name);
-	const struct view *only = options->format ? options->format->only_view : NULL;
-	if (only && (options->command->bit == FOR_LIST ||
-		     (options->views.count && options->views.items[0] != only)))
-		return error_set(error, -EUSAGE, "%s holds only the %s view; choose another format",
-				 options->format->name, only->name);
-	int err = only && !options->views.count && !VEC_PUSH(&options->views, only)
-			  ? -ENOMEM
-			  : add_events(options, error);
-	if (!err && options->symdirs.size)
-		err = add_setting(options, "--symdir", "symdir", options->symdirs.data, error);
-	if (!err && options->plugin_path.size)
-		err = add_setting(options, "--plugin-path", "plugin_path",
-				  options->plugin_path.data, error);
-	return err ? error_no_memory(error) : 0;
-}

@@ -149,7 +149,7 @@ int options_parse(char **argv, struct options *options, struct error *error)
 	if (err || options->help || options->version)
 		return err;
 
-	err = flags_finish(options, error);
+	err = flags_combine(options, error);
 	if (!err && !VEC_PUSH(&options->config.sections,
 			      (struct section){ "keys", action_options, ACTION_COUNT, keys_check }))
 		err = error_no_memory(error);

@@ -85,8 +85,11 @@ int options_parse(char **argv, struct options *options, struct error *error);
 /* Readies the lookups of lines and names. With `waits`, a download is waited for. */
 int options_open_sources(struct options *options, bool waits, struct error *error);
 void options_free(struct options *options);
-/* flags.c: turns what several flags gathered into settings. */
-int flags_finish(struct options *options, struct error *error);
+/* flags.c: `setting` is "section.key", or with a NULL value "section.key=value". */
+int flags_add_setting(struct options *options, const char *origin, const char *setting,
+		      const char *value, struct error *error);
+/* combine.c: checks the flags against each other, and turns what they gathered into settings. */
+int flags_combine(struct options *options, struct error *error);
 struct label flag_spelling(const struct flag *flag);
 
 #endif

@@ -62,7 +62,7 @@ int output_close(struct output *output, int status, struct error *error)
 static int begin_report(struct output *output)
 {
 	int err = 0;
-	if (output->file.is_begun && output->printer.format->is_snapshot) {
+	if (output->file.is_begun && output->printer.format->one_report) {
 		replacement_close(&output->file);
 		err = replacement_open(&output->file, output->path);
 		output->printer.out = output->file.out;
@@ -104,19 +104,11 @@ struct query output_query(const struct output *output, const struct options *opt
 	struct query query = options->query;
 	query.limit =
 		options->limit >= 0 ? (size_t)options->limit
-		: (output->printer.format->for_people || output->printer.format->is_snapshot) &&
+		: (output->printer.format->for_people || output->printer.format->one_report) &&
 				options->command->bit != FOR_STAT
 			? TEXT_ROWS
 			: 0;
 	return query;
-}
-
-static bool has_role(const struct store *store, const char *role)
-{
-	VEC_EACH(track, &store->tracks)
-		if (track_has_role(*track, role))
-			return true;
-	return false;
 }
 
 /* Those that have something to say about this run. */
@@ -126,27 +118,29 @@ static size_t choose_views(const struct options *options, struct store *store,
 	bool one_view = format->one_view;
 	store_lock_read(store);
 	size_t sampled = sampled_events(store, (const char *[MOST_SAMPLED]){ 0 });
-	bool has_counts = has_role(store, LANETOP_ROLE_COUNT_ENABLED);
-	bool has_top_down = has_role(store, LANETOP_ROLE_TOP_DOWN);
-	bool only_counts = options->command->bit == FOR_STAT ||
-			   (has_counts && !sampled && !has_role(store, LANETOP_ROLE_STATE));
+	bool has_counts = any_track_has_role(store, LANETOP_ROLE_COUNT_ENABLED);
+	bool has_top_down = any_track_has_role(store, LANETOP_ROLE_TOP_DOWN);
+	bool only_counts =
+		options->command->bit == FOR_STAT ||
+		(has_counts && !sampled && !any_track_has_role(store, LANETOP_ROLE_STATE));
 	const struct {
 		const struct view *view;
 		bool is_wanted;
-	} usual[MOST_USUAL_VIEWS] = { { &view_summary, !only_counts && !one_view },
-				      { &view_findings, !only_counts && !one_view },
-				      { &view_frames,
-					has_role(store, LANETOP_ROLE_FRAME) && !one_view },
-				      { &view_draws, options->query.snapshot && !one_view },
-				      { &view_markers, store_has_markers(store) && !one_view },
-				      { &view_hotspots, !only_counts },
-				      { &view_events, !only_counts && sampled > 1 },
-				      { &view_threads, !only_counts },
-				      { &view_processes, !only_counts && store_is_wide(store) },
-				      { &view_locks, format->is_snapshot && !only_counts },
-				      { &view_counters, format->is_snapshot && !only_counts },
-				      { &view_stat, only_counts || has_counts },
-				      { &view_metrics, has_top_down } };
+	} usual[MOST_USUAL_VIEWS] = {
+		{ &view_summary, !only_counts && !one_view },
+		{ &view_findings, !only_counts && !one_view },
+		{ &view_frames, any_track_has_role(store, LANETOP_ROLE_FRAME) && !one_view },
+		{ &view_draws, options->query.snapshot && !one_view },
+		{ &view_markers, store_has_markers(store) && !one_view },
+		{ &view_hotspots, !only_counts },
+		{ &view_events, !only_counts && sampled > 1 },
+		{ &view_threads, !only_counts },
+		{ &view_processes, !only_counts && store_is_wide(store) },
+		{ &view_locks, format->one_report && !only_counts },
+		{ &view_counters, format->one_report && !only_counts },
+		{ &view_stat, only_counts || has_counts },
+		{ &view_metrics, has_top_down }
+	};
 	store_unlock(store);
 	size_t count = 0;
 	for (size_t i = 0; i < COUNT_OF(usual); i++)

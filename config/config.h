@@ -25,7 +25,7 @@ struct entry {
 	char *origin; /* "file:line", or a flag */
 };
 
-/* A section that is neither ours nor a plugin's. */
+/* The keys that a section may have: the main one, a plugin's, or one in `sections`. */
 struct section {
 	const char *name;
 	const struct lanetop_option *options;
@@ -37,7 +37,7 @@ struct section {
 /* A zeroed one is empty. */
 struct config {
 	VEC(struct entry) entries;
-	VEC(struct section) sections;
+	VEC(struct section) sections; /* those that are neither the main one nor a plugin's */
 	struct registry registry;
 	/* Set by config_resolve. */
 	const char *preset;

@@ -14,7 +14,7 @@
 #include "base/text.h"
 
 #define LARGEST_FILE_BYTES (16 * MIB)
-#define LONGEST_NAME 48 /* inih cuts a longer section name */
+#define LONGEST_NAME 48 /* of a section; inih silently cuts one at 49 */
 #define BLANKS " \t\f\v"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 

@@ -11,7 +11,7 @@ typedef int ini_visitor(void *user, int line, const char *section, const char *k
 
 /* A mistake gives -EUSAGE, with the file and the line. */
 int ini_file_read(const char *path, ini_visitor *visit, void *user, struct error *error);
-/* Appends a value so that it reads back as itself. */
+/* Appends a value, in quotes if it needs them. Escaped control characters do not read back. */
 void ini_file_add_value(struct buffer *out, const char *value);
 
 #endif

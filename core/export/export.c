@@ -58,7 +58,7 @@ int printer_run(struct printer *printer, const struct store *store, const struct
 		query_add_notes(store, format->only_view, query, table);
 		return format->write(printer->out, store, &clipped, table);
 	}
-	table->spill = format->for_people || format->is_snapshot ? NULL : print_part;
+	table->spill = format->for_people || format->one_report ? NULL : print_part;
 	table->user = printer;
 	return query_run(store, view, query, table);
 }

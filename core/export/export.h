@@ -12,7 +12,7 @@ struct format {
 	const char *name;
 	const char *endings; /* of its files' names, with blanks between */
 	bool for_people, is_binary;
-	bool is_snapshot;             /* a file of it holds one report, of the largest rows */
+	bool one_report;              /* a file of it holds one report, of the largest rows */
 	const char *closing;          /* of each report, or NULL */
 	bool one_view;                /* a file of it holds one kind of table */
 	const struct view *only_view; /* if it can hold no other */

@@ -102,6 +102,6 @@ static void rows(struct printer *printer, const struct table *table)
 
 const struct format format_openmetrics = { .name = "openmetrics",
 					   .endings = ".prom",
-					   .is_snapshot = true,
+					   .one_report = true,
 					   .closing = "# EOF\n",
 					   .rows = rows };

@@ -10,7 +10,8 @@ struct census {
 	uint32_t estimated;     /* by state, as for a track */
 
 	const char *event; /* whose samples are wanted, or NULL */
-	/* Each is optional, and returns false if memory ran out. Unknown time is left out. */
+	/* `passed` is optional, and `sampled` goes with `event`. Each returns false if memory ran
+	 * out. Unknown time is left out. */
 	bool (*passed)(const struct census *census, int64_t ns);
 	bool (*sampled)(const struct census *census, const struct track *track,
 			const struct row *row);

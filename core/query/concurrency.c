@@ -5,9 +5,8 @@
 #include "query/frames.h"
 #include "query/overhead.h"
 
-#define MOST_EMPTY_ROWS                                                           \
-	16 /* shown up to the number of CPUs, so that the unused ones can be seen \
-	    */
+/* Rows are shown up to the number of CPUs, so that the unused ones can be seen. */
+#define MOST_EMPTY_ROWS 16
 
 struct level {
 	int64_t running_ns, active_ns;

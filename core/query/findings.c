@@ -370,7 +370,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 			if (!(*track)->task && track_is_counter(*track) &&
 			    track_has_role(*track, LANETOP_ROLE_GPU_BUSY))
 				find_gpu(&inquiry, *track);
-		double jank_pct = pacing_find_jank(store, &of_threads, &inquiry.text);
+		double jank_pct = jank_find(store, &of_threads, &inquiry.text);
 		if (inquiry.text.size)
 			put_finding(&inquiry, "jank", jank_pct, &view_slow_frames, NULL, 0);
 		double hardware_pct = bottleneck_find(store, &of_threads, &inquiry.text);

@@ -152,7 +152,7 @@ static bool sort_out(const frame_list *frames, struct jank *jank)
 	return whole;
 }
 
-double pacing_find_jank(const struct store *store, const struct query *query, struct buffer *text)
+double jank_find(const struct store *store, const struct query *query, struct buffer *text)
 {
 	frame_list frames = { 0 };
 	struct jank jank = { 0 };

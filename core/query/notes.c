@@ -74,10 +74,8 @@ int64_t query_collected_ns(const struct store *store, int64_t from_ns, int64_t t
 
 bool states_were_lost(const struct store *store, const struct query *query, struct table *table)
 {
-	bool has_states = false;
-	VEC_EACH(track, &store->tracks)
-		has_states = has_states || track_has_role(*track, LANETOP_ROLE_STATE);
-	if (!has_states && store->tasks.count && !*store_fact(store, FACT_RECORDER))
+	if (!any_track_has_role(store, LANETOP_ROLE_STATE) && store->tasks.count &&
+	    !*store_fact(store, FACT_RECORDER))
 		table_note(
 			table,
 			"No plugin followed thread states in this run; the default preset does.");

@@ -22,8 +22,7 @@ bool frame_is_janky(const struct store *store, const struct row *row);
 /* Appends a surface's frames, in time order. False if memory ran out. */
 bool pacing_gather(const struct store *store, const struct query *query, const struct track *track,
 		   frame_list *frames);
-/* For findings.c: words what the janky frames have in common, and gives their share of the range.
- */
-double pacing_find_jank(const struct store *store, const struct query *query, struct buffer *text);
+/* jank.c: words what the janky frames have in common, and gives their share of the range. */
+double jank_find(const struct store *store, const struct query *query, struct buffer *text);
 
 #endif

@@ -156,6 +156,14 @@ const char *state_name(enum state state)
 	return names[state];
 }
 
+bool any_track_has_role(const struct store *store, const char *role)
+{
+	VEC_EACH(track, &store->tracks)
+		if (track_has_role(*track, role))
+			return true;
+	return false;
+}
+
 bool track_is_known(const struct track *track)
 {
 	if (track_is_bookkeeping(track))

@@ -143,7 +143,7 @@ struct losses query_losses(const struct store *store, const struct query *query,
 /* How much of a range was collected for tracks of these roles. */
 int64_t query_collected_ns(const struct store *store, int64_t from_ns, int64_t to_ns,
 			   const char *roles);
-/* Notes it if no plugin followed thread states. */
+/* Whether events of thread states were lost. Notes it if no plugin followed them at all. */
 bool states_were_lost(const struct store *store, const struct query *query, struct table *table);
 void query_add_notes(const struct store *store, const struct view *view, const struct query *query,
 		     struct table *table);
@@ -154,6 +154,7 @@ const char *state_name(enum state state);
 bool track_is_known(const struct track *track);
 /* Whether it serves only the stat view or those of a snapshot, or says that a plugin ran. */
 bool track_is_bookkeeping(const struct track *track);
+bool any_track_has_role(const struct store *store, const char *role);
 bool store_has_markers(const struct store *store);
 #define MOST_SAMPLED 8
 /* Fills in the names of up to that many events, and returns how many. */

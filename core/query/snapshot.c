@@ -159,6 +159,6 @@ bool snapshot_pixels(const struct snapshot *snapshot, size_t index, struct buffe
 	int64_t height = part_number(snapshot->parts.items[index], "height");
 	buffer_truncate(pixels, 0);
 	snapshot_content(snapshot, index, pixels);
-	return width > 0 && height > 0 && (width | height) <= 2 * UINT16_MAX &&
+	return width > 0 && height > 0 && MAX(width, height) <= 2 * UINT16_MAX &&
 	       (int64_t)pixels->size == 4 * width * height;
 }
