@@ -47,6 +47,17 @@ def test_from_the_finding_to_the_holders_stack(contended):
     contended.wait("off CPU", absent=True)
 
 
+def test_a_filter_is_for_the_rows_alone(contended):
+    contended.keys("9", "Tab", "\\", *"queue_mu", "Enter")
+    contended.wait(r"filter: queue_mu.*\n.*\n>.* queue_mu")
+    contended.keys("Enter")
+    contended.wait(r"^ Stack [\s\S]* (pop_job|rebalance)\n")
+    contended.keys("Escape")
+    contended.wait(r"^>.* queue_mu")
+    contended.keys("\\", "x", "Enter")
+    contended.wait("No row matches the filter")
+
+
 def test_details_of_a_wait_and_the_way_to_its_waker(contended):
     contended.keys("/", *"short", "Enter")
     cells = contended.wait(r"^> +\+ short[^|]*\|(.*)\|")[1]

@@ -233,7 +233,7 @@ static void draw(struct screen *screen, struct rect area)
 {
 	struct lines lines = { 0 };
 	gather(screen, &lines);
-	lines_draw(screen, &lines, area, &pane_state(screen)->list);
+	lines_draw(screen, &lines, area);
 	lines_free(&lines);
 }
 

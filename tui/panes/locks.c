@@ -91,7 +91,7 @@ static void draw_deadlocks(struct screen *screen, const struct table *table, str
 				 table_word(table, row, "site"));
 	}
 	if (table_rows(table))
-		lines_draw(screen, &lines, area, &pane_state(screen)->list);
+		lines_draw(screen, &lines, area);
 	else
 		lines_draw_nothing(screen, table, "No deadlock was seen in this time.", area);
 	lines_free(&lines);

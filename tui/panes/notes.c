@@ -16,7 +16,7 @@ static void draw(struct screen *screen, struct rect area)
 	VEC_EACH(fact, &screen->store->facts)
 		lines_add(&lines, DIM, "%s: %s", store_string(screen->store, fact->key),
 			  store_string(screen->store, fact->value));
-	lines_draw(screen, &lines, area, &pane_state(screen)->list);
+	lines_draw(screen, &lines, area);
 	lines_free(&lines);
 }
 

@@ -74,7 +74,7 @@ static void draw(struct screen *screen, struct rect area)
 	/* It follows the end until the user scrolls away from it. */
 	if (list->top + list->height >= list->count)
 		list->row = INT32_MAX;
-	lines_draw(screen, &lines, area, list);
+	lines_draw(screen, &lines, area);
 	lines_free(&lines);
 }
 

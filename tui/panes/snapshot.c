@@ -100,7 +100,7 @@ static void draw_call(struct screen *screen, const struct table *table, size_t r
 	if (lines.all.count == before)
 		lines_add(&lines, DIM,
 			  "This call has no shaders, or they were loaded as a binary.");
-	lines_draw(screen, &lines, area, &pane_state(screen)->stack.list);
+	lines_draw_whole(screen, &lines, area, &pane_state(screen)->stack.list);
 	lines_free(&lines);
 	snapshot_free(&snapshot);
 }

@@ -31,7 +31,7 @@ void stack_grid_draw(struct screen *screen, const struct grid *grid, struct rect
 	struct lines lines = { 0 };
 	lines_add(&lines, BOLD, "%s", state->stack.title);
 	lines_add_folded(&lines, state->stack.frames, state->stack.site);
-	lines_draw(screen, &lines, area, &state->stack.list);
+	lines_draw_whole(screen, &lines, area, &state->stack.list);
 	lines_free(&lines);
 }
 

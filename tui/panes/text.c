@@ -39,6 +39,7 @@ struct walk {
 	struct screen *screen;
 	struct rect area; /* with height 0, nothing is drawn */
 	int top;
+	const char *filter;
 	struct seeker *seeker;
 };
 
@@ -64,11 +65,10 @@ static void draw_part(const struct walk *walk, int row, const struct line_of_tex
 /* Returns the number of rows that the lines take. */
 static int walk_lines(const struct walk *walk, const struct lines *lines)
 {
-	const char *filter = pane_state(walk->screen)->filter;
 	int row = 0;
 	VEC_EACH(line, &lines->all) {
 		const char *start = lines->text.data + line->at;
-		if (!list_matches(start, filter))
+		if (!list_matches(start, walk->filter))
 			continue;
 		if (walk->seeker && list_matches(start, walk->screen->found))
 			seeker_offer(walk->seeker, row);
@@ -84,20 +84,35 @@ static int walk_lines(const struct walk *walk, const struct lines *lines)
 	return row;
 }
 
-void lines_draw(struct screen *screen, const struct lines *lines, struct rect area,
-		struct list *list)
+static void draw_matching(struct screen *screen, const struct lines *lines, const char *filter,
+			  struct rect area, struct list *list)
 {
-	list_fit(list,
-		 walk_lines(&(struct walk){ screen, { .width = area.width }, 0, NULL }, lines),
-		 area.height);
-	walk_lines(&(struct walk){ screen, area, list->top, NULL }, lines);
+	struct walk measuring = { screen, { .width = area.width }, 0, filter, NULL };
+	list_fit(list, walk_lines(&measuring, lines), area.height);
+	walk_lines(&(struct walk){ screen, area, list->top, filter, NULL }, lines);
+}
+
+void lines_draw(struct screen *screen, const struct lines *lines, struct rect area)
+{
+	struct pane_state *state = pane_state(screen);
+	draw_matching(screen, lines, state->filter, area, &state->list);
+}
+
+void lines_draw_whole(struct screen *screen, const struct lines *lines, struct rect area,
+		      struct list *list)
+{
+	draw_matching(screen, lines, "", area, list);
 }
 
 bool lines_find(struct screen *screen, const struct lines *lines, int direction)
 {
 	struct list *list = &pane_state(screen)->list;
 	struct seeker seeker = { .from = list->row, .direction = direction };
-	walk_lines(&(struct walk){ screen, { .width = screen->layout.all.width }, 0, &seeker },
+	walk_lines(&(struct walk){ screen,
+				   { .width = screen->layout.all.width },
+				   0,
+				   pane_state(screen)->filter,
+				   &seeker },
 		   lines);
 	if (seeker.found)
 		list->row = list->top = seeker.best;
@@ -118,11 +133,11 @@ void lines_draw_nothing(struct screen *screen, const struct table *table, const 
 		lines_add(&lines, ACCENT | BOLD,
 			  "Press %s to sample with ptrace, which stops each thread for a moment.",
 			  screen_key(screen, ACTION_PTRACE).text);
-	else
+	else if (!table->unmeasured || !table->notes.count || table_rows(table))
 		lines_add(&lines, DIM, "%s", text);
 	VEC_EACH(note, &table->notes)
 		if (!table_rows(table))
 			lines_add(&lines, WARNING, "%s", *note);
-	lines_draw(screen, &lines, area, &(struct list){ 0 });
+	lines_draw_whole(screen, &lines, area, &(struct list){ 0 });
 	lines_free(&lines);
 }

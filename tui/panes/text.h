@@ -19,9 +19,13 @@ struct lines {
 void lines_add(struct lines *lines, unsigned style, const char *format, ...) PRINTF_LIKE(3);
 /* Gives the last line a label, in a column of its own. */
 void lines_label(struct lines *lines, const char *label);
-void lines_draw(struct screen *screen, const struct lines *lines, struct rect area,
-		struct list *list);
-/* For a table with no rows to show: says so, with the notes and any remedy that is on a key. */
+/* The pane's own text, through its filter. */
+void lines_draw(struct screen *screen, const struct lines *lines, struct rect area);
+/* Text in the place of a table. The pane's filter is meant for the rows, and does not apply. */
+void lines_draw_whole(struct screen *screen, const struct lines *lines, struct rect area,
+		      struct list *list);
+/* For a table with no rows to show: its notes, any remedy that is on a key, and `text` unless the
+ * notes say that nothing was measured. */
 void lines_draw_nothing(struct screen *screen, const struct table *table, const char *text,
 			struct rect area);
 /* Scrolls to the next line that has what is being found. */
