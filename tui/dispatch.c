@@ -25,6 +25,7 @@ static void take_snapshot(struct screen *screen)
 		return;
 	}
 	screen_lock(screen);
+	picture_close(&screen->panes.picture); /* it is of the snapshot before */
 	panes_show(screen, &pane_snapshot);
 	screen_unlock(screen);
 }
@@ -173,7 +174,9 @@ void screen_act(struct screen *screen, enum action action)
 
 void screen_take_input(struct screen *screen, struct input input)
 {
-	screen->message.text[0] = '\0';
+	/* The end of a click must not wipe out the answer to its start. */
+	if (input.kind == INPUT_KEY || input.kind == INPUT_PRESS)
+		screen->message.text[0] = '\0';
 	if (input.kind != INPUT_KEY && !screen->prompt.label)
 		mouse_take(screen, input);
 	else if (input.kind == INPUT_KEY && screen->prompt.label)

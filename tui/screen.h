@@ -45,7 +45,7 @@ struct screen {
 
 	struct span baseline; /* what the panes compare against; empty for nothing */
 	char found[TYPED_BYTES];
-	struct error message; /* on the status line until the next key */
+	struct error message; /* on the status line until the next key or click */
 	bool message_is_bad;
 	int press_column;         /* where a drag began, or -1 */
 	enum run_state run_state; /* as last drawn */

@@ -79,13 +79,15 @@ static void define_usual_keys(void)
 		const char *sequence;
 		int code;
 	} keys[] = {
-		{ "\033[A", KEY_UP },     { "\033[B", KEY_DOWN },   { "\033[C", KEY_RIGHT },
-		{ "\033[D", KEY_LEFT },   { "\033[H", KEY_HOME },   { "\033[F", KEY_END },
-		{ "\033OH", KEY_HOME },   { "\033OF", KEY_END },    { "\033[1~", KEY_HOME },
-		{ "\033[4~", KEY_END },   { "\033[5~", KEY_PPAGE }, { "\033[6~", KEY_NPAGE },
-		{ "\033OP", KEY_F(1) },   { "\033OQ", KEY_F(2) },   { "\033OR", KEY_F(3) },
-		{ "\033OS", KEY_F(4) },   { "\033[11~", KEY_F(1) }, { "\033[12~", KEY_F(2) },
-		{ "\033[13~", KEY_F(3) }, { "\033[14~", KEY_F(4) },
+		{ "\033[A", KEY_UP },     { "\033[B", KEY_DOWN },    { "\033[C", KEY_RIGHT },
+		{ "\033[D", KEY_LEFT },   { "\033[H", KEY_HOME },    { "\033[F", KEY_END },
+		{ "\033OH", KEY_HOME },   { "\033OF", KEY_END },     { "\033[1~", KEY_HOME },
+		{ "\033[4~", KEY_END },   { "\033[5~", KEY_PPAGE },  { "\033[6~", KEY_NPAGE },
+		{ "\033OP", KEY_F(1) },   { "\033OQ", KEY_F(2) },    { "\033OR", KEY_F(3) },
+		{ "\033OS", KEY_F(4) },   { "\033[11~", KEY_F(1) },  { "\033[12~", KEY_F(2) },
+		{ "\033[13~", KEY_F(3) }, { "\033[14~", KEY_F(4) },  { "\033[15~", KEY_F(5) },
+		{ "\033[17~", KEY_F(6) }, { "\033[18~", KEY_F(7) },  { "\033[19~", KEY_F(8) },
+		{ "\033[20~", KEY_F(9) }, { "\033[21~", KEY_F(10) },
 	};
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		if (!key_defined(keys[i].sequence))

@@ -139,6 +139,12 @@ def test_the_mouse_drags_a_range(ended):
     ended.wait(f" {step}/column", absent=True)
 
 
+def test_the_answer_to_a_click_outlasts_it(ended):
+    x = ended.text().splitlines()[35].index("F9") + 1
+    ended.type(f"\x1b[<0;{x};36M\x1b[<0;{x};36m")
+    ended.wait("The run has ended")
+
+
 def test_help_and_rebound_keys(kit, terminal):
     terminal.start("--set", "keys.zoom_in=i", "--set", "keys.help=w", "true")
     step = terminal.wait(r"ENDED[\s\S]* (\S+)/column")[1]

@@ -26,7 +26,9 @@ def test_each_type_shows_the_screen_and_takes_keys(kit, terminal, env, blocks):
     terminal.wait("Start here")
     terminal.keys("q")
     terminal.wait("ENDED")
-    terminal.keys("q")
+    terminal.keys("F5")
+    terminal.wait("top-down")
+    terminal.keys("F10")
     assert terminal.status() == 0
 
 

@@ -38,13 +38,18 @@ static void draw(struct screen *screen, struct rect area)
 	grid_draw(screen, &grid, area);
 }
 
+static bool is_slice(const struct table *table, size_t row)
+{
+	return strcmp(table_word(table, row, "kind"), "slice") == 0;
+}
+
 static bool act(struct screen *screen, enum action action)
 {
 	size_t row;
 	const struct table *table = grid_current(screen, &row);
 	if ((action != ACTION_ENTER && action != ACTION_NARROW) || !table)
 		return grid_act(screen, &grid, action);
-	if (strcmp(table_word(table, row, "kind"), "slice") == 0)
+	if (is_slice(table, row))
 		focus_on_marker(screen, table_word(table, row, "name"));
 	else
 		screen_say(screen, true, "An instant has no time inside it.");
@@ -60,7 +65,7 @@ static void describe(struct screen *screen, struct buffer *out)
 {
 	size_t row;
 	const struct table *table = grid_current(screen, &row);
-	if (table)
+	if (table && is_slice(table, row))
 		buffer_printf(out, "%s: %s shows what ran inside", table_word(table, row, "name"),
 			      screen_key(screen, ACTION_ENTER).text);
 }
