@@ -14,7 +14,7 @@ static const struct bar_key {
 	{ ACTION_PAUSE, "Live", "Live" },       { ACTION_QUIT, "Quit", "Quit" },
 };
 
-/* Draws the bar, or with no canvas only finds the action at a column. */
+/* Draws the bar, or only finds the action at a column. */
 static enum action walk_bar(struct screen *screen, bool draws, int x)
 {
 	int width = screen->layout.keys.width;

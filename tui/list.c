@@ -31,9 +31,10 @@ bool list_move(struct list *list, enum action action)
 
 bool list_scroll(struct list *list, enum action action)
 {
-	list->row = list->top =
-		CLAMP(list->top + rows_for(list, action), 0, list->count - list->height);
-	return rows_for(list, action) != 0;
+	int rows = rows_for(list, action);
+	if (rows)
+		list->row = list->top = CLAMP(list->top + rows, 0, list->count - list->height);
+	return rows != 0;
 }
 
 bool list_matches(const char *text, const char *typed)

@@ -17,7 +17,7 @@ void list_fit(struct list *list, int count, int height);
 bool list_move(struct list *list, enum action action);
 /* The same for text, which has no current row. */
 bool list_scroll(struct list *list, enum action action);
-/* Whether what the user typed is in the text, in any letter case. Nothing matches everything. */
+/* Whether what the user typed is in the text, in any letter case. "" is in every text. */
 bool list_matches(const char *text, const char *typed);
 
 /* Of the matching rows that it is offered, keeps the next from a row on, going round at the ends.

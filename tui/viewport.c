@@ -7,7 +7,7 @@
 static const int few_steps[] = { 10, 20, 50, 0 };
 static const int many_steps[] = { 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 0 };
 
-/* The smallest step that is at least least_ns, and through `below` the one before it. */
+/* The smallest step that is at least least_ns, and through below_ns the one before it. */
 static int64_t step_from(const int *steps, int64_t least_ns, int64_t *below_ns)
 {
 	*below_ns = FINEST_STEP_NS;

@@ -28,7 +28,7 @@ void viewport_init(struct viewport *view);
 /* Call before each use, with the run as it is now. */
 void viewport_update(struct viewport *view, struct span run, int columns);
 
-/* Each of these pauses a live view, except that a zoom does not. */
+/* Each of these pauses a live view, except to zoom and to set the range. */
 void viewport_move(struct viewport *view, int64_t columns);
 void viewport_pan(struct viewport *view, int64_t columns);
 void viewport_go_to_column(struct viewport *view, int column);

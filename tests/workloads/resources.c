@@ -1,7 +1,7 @@
 /*
  * resources network|disk|memory MIB: uses that much, between two pauses.
- * resources compute|read FILE: is a renderer that starves its GPU, whose utilisation it writes
- * there. resources idle THREADS: has that many that do nothing, says so, and waits.
+ * resources compute|read FILE: is a renderer that starves its GPU, and writes its load there.
+ * resources idle THREADS: has that many that do nothing, says so, and waits.
  */
 #include <arpa/inet.h>
 #include <fcntl.h>

@@ -21,7 +21,7 @@ static const struct row *longest_in(const struct track *track, int64_t from_ns, 
 }
 
 /* A usual frame is half as high as a cell, and neighbours differ in colour. */
-void frames_paint(const struct screen *screen, const struct track *track, struct paint *cells)
+void frame_lane_paint(const struct screen *screen, const struct track *track, struct paint *cells)
 {
 	const struct viewport *view = &screen->view;
 	struct bins bins = { view->from_ns, view->step_ns, (size_t)view->columns,

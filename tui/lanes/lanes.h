@@ -120,7 +120,7 @@ const char *chart_name(const struct screen *screen, const struct lane *lane, int
 void chart_paint(const struct screen *screen, const struct lane *lane, struct paint *cells);
 
 /* frames.c */
-void frames_paint(const struct screen *screen, const struct track *track, struct paint *cells);
+void frame_lane_paint(const struct screen *screen, const struct track *track, struct paint *cells);
 void frame_describe(const struct screen *screen, const struct row *row, struct buffer *out);
 
 /* events.c */

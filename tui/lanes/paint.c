@@ -284,7 +284,7 @@ void lane_paint(const struct screen *screen, const struct lane *lane, bool alone
 		return;
 	}
 	if (lane->kind == LANE_TRACK && track_has_frames(lane->track)) {
-		frames_paint(screen, lane->track, cells);
+		frame_lane_paint(screen, lane->track, cells);
 		return;
 	}
 	struct reading reading = {

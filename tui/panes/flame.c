@@ -177,7 +177,7 @@ static void draw(struct screen *screen, struct rect area)
 			draw_box(screen, &flame, box,
 				 pen_at(&screen->canvas, area, box->depth - list->top));
 	} else if (flame.table) {
-		lines_draw_nothing(screen, flame.table, "There are no samples in this time.", area);
+		lines_draw_nothing(screen, flame.table, NO_SAMPLES, area);
 	}
 	VEC_FREE(&flame.boxes);
 }

@@ -4,6 +4,8 @@
 
 #include "tui/screen.h"
 
+#define NO_SAMPLES "There are no samples in this time."
+
 /* Sets the sort keys for the grouping that the user has chosen. */
 void focus_group(const struct screen *screen, struct query *query, bool is_tree);
 void focus_next_group(struct screen *screen);
@@ -16,7 +18,8 @@ void focus_on_process(struct screen *screen, const struct task *process);
 void focus_on_running(struct screen *screen, int64_t threads);
 /* Shows the functions that ran inside the markers of a name. */
 void focus_on_marker(struct screen *screen, const char *name);
-/* Takes the actions on one row of a view of stacks: to filter to it, or to show its source. */
+/* Takes the actions on one row of a view of stacks: to filter to it, or to show its calls or
+ * source. */
 bool focus_act(struct screen *screen, enum action action, const struct table *table, size_t row);
 /* False if there was nothing to undo. */
 bool focus_undo(struct screen *screen);

@@ -5,8 +5,6 @@
 #include "tui/panes/grid.h"
 #include "tui/panes/tabs.h"
 
-#define NO_SAMPLES "There are no samples in this time."
-
 enum {
 	FLAT,
 	TOP_DOWN,
@@ -110,7 +108,6 @@ static struct grid grid_of_events(struct screen *screen)
 static struct grid grid_of(struct screen *screen)
 {
 	const struct pane_state *state = pane_state(screen);
-	const char *nothing = NO_SAMPLES;
 	if (state->drilled && state->shows_source)
 		return (struct grid){ source_columns, COUNT_OF(source_columns), NULL,
 				      "There is no source to show.", true };
@@ -120,10 +117,11 @@ static struct grid grid_of(struct screen *screen)
 	if (state->mode == SIDE_BY_SIDE)
 		return grid_of_events(screen);
 	if (state->mode != FLAT)
-		return (struct grid){ tree_columns, COUNT_OF(tree_columns), NULL, nothing, true };
+		return (struct grid){ tree_columns, COUNT_OF(tree_columns), NULL, NO_SAMPLES,
+				      true };
 	return (struct grid){ flat_columns, COUNT_OF(flat_columns),
-			      screen->options->query.children ? "total_pct" : "self_pct", nothing,
-			      false };
+			      screen->options->query.children ? "total_pct" : "self_pct",
+			      NO_SAMPLES, false };
 }
 
 static void ask(struct screen *screen, struct question *question)

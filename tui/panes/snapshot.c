@@ -143,18 +143,17 @@ static bool act(struct screen *screen, enum action action)
 	struct picture *picture = &screen->panes.picture;
 	size_t row;
 	const struct table *table = grid_current(screen, &row);
-	if (action == ACTION_TREE ||
-	    (action == ACTION_BACK && (picture->width || state->shows_source))) {
-		*state = action == ACTION_TREE ? (struct pane_state){ .mode = !state->mode }
-					       : *state;
+	if (action == ACTION_TREE) {
+		*state = (struct pane_state){ .mode = !state->mode };
+		picture_close(picture);
+	} else if (action == ACTION_BACK && (picture->width || state->shows_source)) {
 		state->shows_source = false;
 		state->stack.list = (struct list){ 0 };
 		picture_close(picture);
 	} else if (picture->width) {
 		return picture_act(picture, action);
 	} else if (state->shows_source) {
-		return action >= ACTION_UP && action <= ACTION_LAST &&
-		       list_scroll(&state->stack.list, action);
+		return list_scroll(&state->stack.list, action);
 	} else if (action == ACTION_ENTER && table && state->mode == TEXTURES) {
 		open_texture(screen, table, row);
 	} else if (action == ACTION_ENTER && table) {

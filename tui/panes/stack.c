@@ -74,8 +74,7 @@ bool stack_grid_act(struct screen *screen, const struct grid *grid, enum action 
 	if (stack->frames && action == ACTION_BACK)
 		stack->frames = NULL;
 	else if (stack->frames)
-		return action >= ACTION_UP && action <= ACTION_LAST &&
-		       list_scroll(&stack->list, action);
+		return list_scroll(&stack->list, action);
 	else if (action == ACTION_ENTER && table && table_column(table, "stack") >= 0)
 		open_stack(screen, table, row);
 	else

@@ -121,8 +121,7 @@ bool lines_find(struct screen *screen, const struct lines *lines, int direction)
 
 bool lines_scroll(struct screen *screen, enum action action)
 {
-	return action >= ACTION_UP && action <= ACTION_LAST &&
-	       list_scroll(&pane_state(screen)->list, action);
+	return list_scroll(&pane_state(screen)->list, action);
 }
 
 void lines_draw_nothing(struct screen *screen, const struct table *table, const char *text,
