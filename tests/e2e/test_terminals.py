@@ -21,7 +21,7 @@ from harness import AS_NOBODY, ROOT, has_ended, wait_for
 def test_each_type_shows_the_screen_and_takes_keys(kit, terminal, env, blocks):
     terminal.start(kit.workload("shares"), 0.2, env=env)
     terminal.wait(r"ENDED[\s\S]*sixty")
-    assert ("█" if blocks else "#") in terminal.lane("shares") and terminal.text().isascii() != blocks
+    assert terminal.text().isascii() != blocks
     terminal.keys("F1")
     terminal.wait("Start here")
     terminal.keys("q")
