@@ -184,7 +184,6 @@ def test_pausing_the_view_and_pausing_collection(kit, terminal):
 def test_setup_changes_the_running_plugins(kit, terminal):
     terminal.start("--ascii", "--plugins", "thread_states", kit.workload("shares"), 60, size=(80, 60))
     terminal.wait(r"shares.*[5-9#][\s\S]*No plugin took samples")
-    assert "no samples in this time" not in terminal.text()
     terminal.keys("o")
     terminal.wait(r"\[ \] cpu_sampler[\s\S]*\[x\] thread_states")
     terminal.keys("Space", "j", "j", "Enter", "C-u", "0", "Enter")

@@ -78,6 +78,14 @@ def test_details_of_a_wait_and_the_way_to_its_waker(contended):
     contended.wait("State +running")
 
 
+def test_what_was_not_measured_is_not_said_to_be_absent(kit, terminal):
+    terminal.start("--plugins", "thread_states", "true")
+    terminal.wait("ENDED")
+    terminal.keys("4")
+    terminal.wait(r"\[4 Locks\].*\n.*\n No plugin")
+    assert "No thread waited" not in terminal.text()
+
+
 def test_a_deadlock_shows_live_at_80_columns(kit, terminal):
     terminal.start(kit.workload("waits"), "deadlock", 60, who="refused")
     terminal.wait(r"LIVE[\s\S]*Deadlock: ")
