@@ -1,13 +1,11 @@
 #include "common/channel.h"
 
 #include <dirent.h>
-#include <inttypes.h>
-#include <lanetop/launch.h>
 #include <sys/file.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 
 #include "common/clocks.h"
+#include "common/mailbox.h"
 #include "common/proc.h"
 
 #define MOST_RINGS 512
@@ -37,8 +35,7 @@ struct channel {
 	const char *name;
 	channel_taker *take;
 	void *user;
-	int socket_fd;
-	char key[LANETOP_KEY_BYTES + 1];
+	struct mailbox mailbox;
 	bool on;
 	int64_t on_ns, swept_ns;
 	struct reader *readers[MOST_RINGS];
@@ -130,8 +127,9 @@ static void add_ring(struct channel *channel, int32_t pid, const char *path, boo
 	channel->readers[channel->reader_count++] = reader;
 }
 
-static void take_file(struct channel *channel, int32_t pid, int fd)
+static void take_file(void *user, int32_t pid, int fd)
 {
+	struct channel *channel = user;
 	char path[32];
 	int seals = fcntl(fd, F_GET_SEALS);
 	int64_t now_ns = channel->host->now(channel->host);
@@ -145,64 +143,13 @@ static void take_file(struct channel *channel, int32_t pid, int fd)
 	close(fd);
 }
 
-/* Anyone can see the socket's name, so a message must have the whole key. */
-static bool receive(struct channel *channel)
-{
-	char key[LANETOP_KEY_BYTES + 1] = "";
-	size_t control[(CMSG_SPACE(sizeof(struct ucred)) + CMSG_SPACE(sizeof(int))) /
-		       sizeof(size_t)];
-	struct msghdr message = { .msg_iov = &(struct iovec){ key, LANETOP_KEY_BYTES },
-				  .msg_iovlen = 1,
-				  .msg_control = control,
-				  .msg_controllen = sizeof(control) };
-	if (recvmsg(channel->socket_fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) < 0)
-		return false;
-	struct ucred sender = { 0 };
-	for (struct cmsghdr *part = CMSG_FIRSTHDR(&message); part;
-	     part = CMSG_NXTHDR(&message, part)) {
-		if (part->cmsg_type == SCM_CREDENTIALS)
-			memcpy(&sender, CMSG_DATA(part), sizeof(sender));
-		for (size_t at = 0; part->cmsg_type == SCM_RIGHTS && CMSG_LEN(at) < part->cmsg_len;
-		     at += sizeof(int)) {
-			int fd;
-			memcpy(&fd, CMSG_DATA(part) + at, sizeof(fd));
-			if (strcmp(key, channel->key) == 0)
-				take_file(channel, sender.pid, fd);
-			else
-				close(fd);
-		}
-	}
-	return true;
-}
-
 static void on_ready(void *user, int32_t fd)
 {
+	struct channel *channel = user;
 	(void)fd;
-	for (int i = 0; i < MOST_RINGS && receive(user); i++)
+	for (int i = 0; i < MOST_RINGS && mailbox_receive(&channel->mailbox, take_file, channel);
+	     i++)
 		;
-}
-
-static void offer(struct channel *channel)
-{
-	const struct lanetop_host *host = channel->host;
-	const struct lanetop_launch *launch = host->extension(host, LANETOP_EXTENSION_LAUNCH);
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	uint64_t chance[2] = { 0 };
-	bool has_key = getrandom(chance, sizeof(chance), 0) == sizeof(chance);
-	snprintf(channel->key, sizeof(channel->key), "%016" PRIx64 "%016" PRIx64, chance[0],
-		 chance[1]);
-	memcpy(address.sun_path + 1, channel->key, LANETOP_KEY_BYTES / 2);
-	int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	if (fd < 0)
-		return;
-	if (has_key && setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)) == 0 &&
-	    bind(fd, (struct sockaddr *)&address,
-		 offsetof(struct sockaddr_un, sun_path) + 1 + LANETOP_KEY_BYTES / 2) == 0 &&
-	    launch->set_variable(host, channel->name, channel->key) == 0 &&
-	    host->watch(host, fd, on_ready, channel) == 0)
-		channel->socket_fd = fd;
-	else
-		close(fd);
 }
 
 struct channel *channel_new(const struct lanetop_host *host, const char *name, channel_taker *take,
@@ -211,8 +158,8 @@ struct channel *channel_new(const struct lanetop_host *host, const char *name, c
 	struct channel *channel = malloc(sizeof(*channel));
 	if (!channel)
 		return NULL;
-	*channel = (struct channel){ host, name, take, user, .socket_fd = -1 };
-	offer(channel);
+	*channel = (struct channel){ host, name, take, .user = user };
+	mailbox_open(&channel->mailbox, host, name, on_ready, channel);
 	return channel;
 }
 
@@ -234,17 +181,14 @@ void channel_free(struct channel *channel)
 		remove_reader(channel, 0);
 	for (size_t i = 0; i < channel->waiting_count; i++)
 		drop(&channel->waiting[i]);
-	if (channel->socket_fd >= 0) {
-		channel->host->watch(channel->host, channel->socket_fd, NULL, NULL);
-		close(channel->socket_fd);
-	}
+	mailbox_close(&channel->mailbox, channel->host);
 	free(channel->waiting);
 	free(channel);
 }
 
 bool channel_is_offered(const struct channel *channel)
 {
-	return channel->socket_fd >= 0;
+	return channel->mailbox.fd >= 0;
 }
 
 bool channel_search(struct channel *channel, int32_t pid)
@@ -269,16 +213,6 @@ bool channel_search(struct channel *channel, int32_t pid)
 	return has_trace_marker;
 }
 
-static int32_t inner_tid_of(int32_t pid, int32_t tid)
-{
-	char text[4096];
-	read_task_file(pid, tid, "status", text, sizeof(text));
-	char *at = strstr(text, "\nNSpid:");
-	for (at = at ? at + strlen("\nNSpid:") : NULL; at && *at == '\t';)
-		tid = (int32_t)strtol(at, &at, 10);
-	return tid;
-}
-
 /* A program in a container has other ids for its threads than we have. 0 if it has ended. */
 static int32_t our_tid(struct reader *reader, int32_t tid)
 {
@@ -294,7 +228,7 @@ static int32_t our_tid(struct reader *reader, int32_t tid)
 	DIR *folder = opendir(path);
 	for (const struct dirent *entry; folder && !known[1] && (entry = readdir(folder));) {
 		int32_t ours = (int32_t)strtol(entry->d_name, NULL, 10);
-		known[1] = ours > 0 && inner_tid_of(reader->pid, ours) == tid ? ours : 0;
+		known[1] = ours > 0 && read_inner_tid(reader->pid, ours) == tid ? ours : 0;
 	}
 	if (folder)
 		closedir(folder);
@@ -356,8 +290,8 @@ void channel_read(struct channel *channel)
 {
 	int64_t now_ns = channel->host->now(channel->host);
 	bool sweeps = now_ns - channel->swept_ns > SECOND || channel->reader_count > MOST_RINGS / 4;
-	if (channel->socket_fd >= 0)
-		on_ready(channel, channel->socket_fd);
+	if (channel->mailbox.fd >= 0)
+		on_ready(channel, channel->mailbox.fd);
 	channel->swept_ns = sweeps ? now_ns : channel->swept_ns;
 	for (size_t i = channel->reader_count; i--;) {
 		bool has_ended = sweeps && kill(channel->readers[i]->pid, 0) != 0 && errno == ESRCH;

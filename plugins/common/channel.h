@@ -11,7 +11,7 @@
 #include <stdbool.h>
 
 /* Messages that the channel makes itself. Their tid is the process's. */
-#define CHANNEL_LOST 1000   /* `value` messages, from its time to the next one's */
+#define CHANNEL_LOST 1000   /* `value` messages, from its time to `until_ns` */
 #define CHANNEL_PARCEL 1001 /* a file that is no ring; `value` is a descriptor of it, lent */
 #define CHANNEL_MALFORMED 1002
 

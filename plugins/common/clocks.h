@@ -16,6 +16,11 @@ static inline int64_t read_clock_ns(clockid_t clock)
 	return now.tv_sec * SECOND + now.tv_nsec;
 }
 
+static inline int64_t monotonic_ns(void)
+{
+	return read_clock_ns(CLOCK_MONOTONIC);
+}
+
 /* A budget goes by this: on a busy machine, wall time would make every poll look dear. */
 static inline int64_t own_cpu_ns(void)
 {

@@ -1,5 +1,4 @@
-/* The target's threads by tid, and its processes by pid, each with room for a plugin's own state.
- */
+/* The target's threads by tid and processes by pid, each with room for a plugin's own state. */
 #ifndef COMMON_MEMBERS_H
 #define COMMON_MEMBERS_H
 

@@ -59,11 +59,6 @@ static void copy_processes(struct processes *to, const struct processes *from)
 	memcpy(to->list, from->list, from->count * sizeof(from->list[0]));
 }
 
-static int64_t now_ns(void)
-{
-	return read_clock_ns(CLOCK_MONOTONIC);
-}
-
 static void wait_until(struct probe *probe, int64_t time_ns)
 {
 	pthread_cond_clockwait(&probe->changed, &probe->lock, CLOCK_MONOTONIC,
@@ -90,7 +85,7 @@ static void free_probe(struct probe *probe)
 
 static void read_round(struct probe *probe)
 {
-	int64_t start_ns = probe->reading_since_ns = now_ns();
+	int64_t start_ns = probe->reading_since_ns = monotonic_ns();
 	/* On a common grid, so that probes share their wake-ups. */
 	probe->due_ns = ((start_ns + probe->source.period_ns / 2) / probe->source.period_ns + 1) *
 			probe->source.period_ns;
@@ -108,7 +103,7 @@ static void read_round(struct probe *probe)
 		probe->due_ns += MIN(cost_ns * DUTY, 5 * SECOND) / probe->source.period_ns *
 				 probe->source.period_ns;
 	if (probe->round) { /* What came so late belongs to no known time. */
-		probe->round->count = now_ns() - start_ns < HUNG_NS ? probe->round->count : 0;
+		probe->round->count = monotonic_ns() - start_ns < HUNG_NS ? probe->round->count : 0;
 		*probe->queue_end = probe->round;
 		probe->queue_end = &probe->round->next;
 		probe->queued++;
@@ -123,7 +118,7 @@ static void *run(void *argument)
 	struct probe *probe = argument;
 	pthread_mutex_lock(&probe->lock);
 	while (!probe->quit)
-		if (now_ns() < probe->due_ns)
+		if (monotonic_ns() < probe->due_ns)
 			wait_until(probe, probe->due_ns);
 		else
 			read_round(probe);
@@ -233,7 +228,7 @@ static void emit_rounds(struct probe *probe, int64_t until_ns)
 		readings_emit(&probe->ledger, round);
 	}
 	free_rounds(rounds);
-	bool is_hung = since_ns && now_ns() - since_ns > HUNG_NS;
+	bool is_hung = since_ns && monotonic_ns() - since_ns > HUNG_NS;
 	if (is_hung && !probe->is_hung) {
 		struct round gap = { .time_ns = since_ns };
 		snprintf(
@@ -256,7 +251,7 @@ int32_t probes_collect(void *state, int64_t time_ns)
 /* A total must be read at both ends of a run, or what a short program did is missing. */
 static void read_at_once(struct probes *probes, bool goes_on)
 {
-	int64_t asked_ns = now_ns();
+	int64_t asked_ns = monotonic_ns();
 	for (struct probe *probe = probes->first; probe; probe = probe->next) {
 		probe->started = probe->started ||
 				 start_reader(&probe->thread, "lanetop-probe", run, probe) == 0;
@@ -268,7 +263,7 @@ static void read_at_once(struct probes *probes, bool goes_on)
 	for (struct probe *probe = probes->first; probe; probe = probe->next) {
 		pthread_mutex_lock(&probe->lock);
 		while (!probe->ledger.pace[0] && !probe->is_hung && probe->read_ns < asked_ns &&
-		       now_ns() < asked_ns + PATIENCE_NS)
+		       monotonic_ns() < asked_ns + PATIENCE_NS)
 			wait_until(probe, asked_ns + PATIENCE_NS);
 		probe->due_ns = goes_on ? probe->due_ns : INT64_MAX;
 		pthread_mutex_unlock(&probe->lock);
@@ -292,10 +287,10 @@ void probes_close(void *state)
 	struct probes *probes = state;
 	for (struct probe *probe = probes->first, *next; probe; probe = next) {
 		next = probe->next;
-		readings_emit(&probe->ledger, &(struct round){ .time_ns = now_ns() });
+		readings_emit(&probe->ledger, &(struct round){ .time_ns = monotonic_ns() });
 		pthread_mutex_lock(&probe->lock);
-		for (int64_t until_ns = now_ns() + 10 * PATIENCE_NS;
-		     probe->reading_since_ns && !probe->is_hung && now_ns() < until_ns;)
+		for (int64_t until_ns = monotonic_ns() + 10 * PATIENCE_NS;
+		     probe->reading_since_ns && !probe->is_hung && monotonic_ns() < until_ns;)
 			wait_until(probe, until_ns);
 		bool abandoned = probe->abandoned = probe->reading_since_ns != 0;
 		pthread_t thread = probe->thread;

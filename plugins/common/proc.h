@@ -1,13 +1,17 @@
-/* Reads small files of the kernel's, and another process's stack. */
+/* Reads a thread's files in /proc and its stack, and starts the threads that do such reads. */
 #ifndef COMMON_PROC_H
 #define COMMON_PROC_H
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -47,6 +51,27 @@ static inline int read_task_file(int32_t pid, int32_t tid, const char *name, cha
 	if (fd >= 0)
 		close(fd);
 	return err;
+}
+
+/* What a descriptor leads to. `link` holds PATH_MAX. */
+static inline bool read_task_link(int32_t pid, int32_t tid, int32_t fd, char *link)
+{
+	char path[96];
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/fd/%d", pid, tid, fd);
+	ssize_t length = readlink(path, link, PATH_MAX - 1);
+	link[length > 0 ? length : 0] = '\0';
+	return length > 0;
+}
+
+/* The id that a thread has in its own PID namespace; `tid` if that cannot be read. */
+static inline int32_t read_inner_tid(int32_t pid, int32_t tid)
+{
+	char text[4096];
+	read_task_file(pid, tid, "status", text, sizeof(text));
+	char *at = strstr(text, "\nNSpid:");
+	for (at = at ? at + strlen("\nNSpid:") : NULL; at && *at == '\t';)
+		tid = (int32_t)strtol(at, &at, 10);
+	return tid;
 }
 
 /* By pages, since a read that meets an unmapped one gives nothing of that part. */

@@ -5,6 +5,7 @@
 #include <glob.h>
 
 #include "common/probe.h"
+#include "common/text.h"
 
 #define FORMATS(at) __attribute__((format(printf, at, (at) + 1)))
 
@@ -19,16 +20,6 @@ void sysfs_find(glob_t *found, const char *root, const char *pattern);
 bool sysfs_sleeps(const char *device);
 /* Checks the options sysfs and procfs: 0, or -ENOENT with the reason. [inside `open`] */
 int sysfs_check_roots(const struct lanetop_host *host);
-
-/* The number that text starts with, and that is not just the start of a word. */
-double text_number(const char *text);
-/* The same, after the key that starts one of its lines. */
-double text_value(const char *text, const char *key);
-/* From the word of this index on. */
-const char *text_word(const char *line, int index);
-/* NULL after the last. */
-const char *text_next_line(const char *line);
-const char *path_name(const char *path);
 
 #define ROOT_OPTIONS                                                                   \
 	{ sizeof(struct lanetop_option),                                               \

@@ -1,7 +1,6 @@
 #include "accounts.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -9,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/clocks.h"
+#include "common/proc.h"
 
 /* A running process's clock lags by up to a tick, and children's time comes in steps of 10 ms. */
 #define SLACK_NS (SECOND / 200)
@@ -23,17 +23,10 @@ static int64_t field_of(char *at, int skipped)
 	return strtoll(at, NULL, 10);
 }
 
-static bool read_text(int fd, char *text, size_t text_bytes)
-{
-	ssize_t got = pread(fd, text, text_bytes - 1, 0);
-	text[MAX(got, 0)] = '\0';
-	return got > 0;
-}
-
-static int64_t read_machine_ns(int stat_fd)
+static int64_t read_machine_stolen_ns(int stat_fd)
 {
 	char text[256];
-	return read_text(stat_fd, text, sizeof(text))
+	return reread_text(stat_fd, text, sizeof(text)) == 0 && text[0]
 		       ? field_of(text + strlen("cpu"), 7) * (SECOND / sysconf(_SC_CLK_TCK))
 		       : 0;
 }
@@ -61,12 +54,10 @@ static const struct account *find(const struct accounts *accounts, int32_t pid)
 void accounts_on_task(struct accounts *accounts, const struct lanetop_task_event *event)
 {
 	accounts->partial |= event->flags & LANETOP_TASK_PARTIAL;
-	const struct account *known =
-		event->type == LANETOP_TASK_FOUND || event->type == LANETOP_TASK_BORN
-			? find(accounts, event->pid)
-			: NULL;
-	if ((event->type != LANETOP_TASK_FOUND && event->type != LANETOP_TASK_BORN) ||
-	    (known && known->process == event->process))
+	if (event->type != LANETOP_TASK_FOUND && event->type != LANETOP_TASK_BORN)
+		return;
+	const struct account *known = find(accounts, event->pid);
+	if (known && known->process == event->process)
 		return;
 	if (accounts->count == accounts->capacity) {
 		struct account *more =
@@ -88,11 +79,8 @@ static bool read_account(struct account *account, int64_t *children_ns)
 	struct timespec used;
 	if (clock_getcpuclockid(account->pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
 		return false;
-	snprintf(text, sizeof(text), "/proc/%d/task/%d/stat", account->pid, account->pid);
-	int fd = open(text, O_RDONLY | O_CLOEXEC);
-	char *name_end = read_text(fd, text, sizeof(text)) ? strrchr(text, ')') : NULL;
-	if (fd >= 0)
-		close(fd);
+	read_task_file(account->pid, account->pid, "stat", text, sizeof(text));
+	char *name_end = strrchr(text, ')');
 	if (!name_end || strlen(name_end) < sizeof(") S"))
 		return false;
 	char *numbers = name_end + strlen(") S");
@@ -126,7 +114,7 @@ static bool read_all(struct accounts *accounts)
 
 void accounts_read(struct accounts *accounts, int64_t counted_ns)
 {
-	int64_t machine_ns = read_machine_ns(accounts->stat_fd);
+	int64_t machine_ns = read_machine_stolen_ns(accounts->stat_fd);
 	int64_t slack_ns = read_all(accounts) ? CHILDREN_SLACK_NS : SLACK_NS;
 	accounts->owed_ns =
 		accounts->started ? accounts->owed_ns + counted_ns - accounts->counted_ns : 0;

@@ -47,11 +47,6 @@ struct tracer {
 	bool runs, quit, refused;
 };
 
-static int64_t now_ns(void)
-{
-	return read_clock_ns(CLOCK_MONOTONIC);
-}
-
 static const char *read_file(const struct traced *thread, const char *file, char *text,
 			     size_t text_bytes)
 {
@@ -99,7 +94,7 @@ static void take_if_stopped(struct tracer *tracer, struct traced *thread)
 		tracer->queued < MOST_QUEUED ? malloc(sizeof(*taken) + input.memory_bytes) : NULL;
 	if (taken) {
 		*taken = (struct taken){
-			NULL, now_ns(),
+			NULL, monotonic_ns(),
 			MIN(ran_ns - thread->ran_ns, MAX(4 * tracer->period_ns, SECOND / 20)), input
 		};
 		taken->input.memory = memcpy(taken->stack, tracer->stack, input.memory_bytes);
@@ -136,7 +131,7 @@ static void *run(void *argument)
 	struct tracer *tracer = argument;
 	int64_t poll_ns = STOP_POLL_NS;
 	for (int64_t due_ns = 0;;) {
-		int64_t start_ns = now_ns();
+		int64_t start_ns = monotonic_ns();
 		int64_t used_ns = own_cpu_ns();
 		pthread_mutex_lock(&tracer->lock);
 		bool waiting = visit_threads(tracer, start_ns >= due_ns);
@@ -144,7 +139,7 @@ static void *run(void *argument)
 		pthread_mutex_unlock(&tracer->lock);
 		if (quit)
 			return NULL;
-		int64_t end_ns = now_ns();
+		int64_t end_ns = monotonic_ns();
 		if (start_ns >= due_ns) {
 			due_ns = start_ns +
 				 MIN(MAX(tracer->period_ns, (own_cpu_ns() - used_ns) * DUTY),
@@ -179,8 +174,8 @@ static void emit_samples(void *user, int32_t fd)
 	struct taken *taken = tracer->queue;
 	struct lanetop_record lost = { .size = sizeof(lost),
 				       .type = LANETOP_RECORD_LOST,
-				       .time_ns = now_ns(),
-				       .until_ns = now_ns(),
+				       .time_ns = monotonic_ns(),
+				       .until_ns = monotonic_ns(),
 				       .value = (double)tracer->dropped,
 				       .track = declare(host, 0) };
 	bool refused = tracer->refused;

@@ -49,6 +49,24 @@ static void read_sensors(struct probe *probe, void *state)
 	device_put(probe, device, "clock", "Hz", 1e3 * text_number(text_word(text, 1)));
 }
 
+/* `path` holds PATH_MAX. Qualcomm uses some of the same names, with other units. */
+static bool find_busy_file(const char *sysfs, char *path)
+{
+	snprintf(path, PATH_MAX, "%s/class/kgsl/kgsl-3d0", sysfs);
+	if (access(path, F_OK) == 0)
+		return false;
+	bool is_found = false;
+	for (size_t i = 0; i < COUNT_OF(busy_files) && !is_found; i++) {
+		glob_t found;
+		sysfs_find(&found, sysfs, busy_files[i]);
+		is_found = found.gl_pathc > 0;
+		if (is_found)
+			snprintf(path, PATH_MAX, "%s", found.gl_pathv[0]);
+		globfree(&found);
+	}
+	return is_found;
+}
+
 void mali_add(struct probes *probes, const char *sysfs)
 {
 	static const struct probe_source busy = { "Mali's utilisation", GOVERNOR_PERIOD_NS,
@@ -56,17 +74,7 @@ void mali_add(struct probes *probes, const char *sysfs)
 	static const struct probe_source slow = { "Mali's sensors", SENSOR_PERIOD_NS,
 						  .read = read_sensors };
 	struct mali mali = { 0 };
-	glob_t found;
-	/* Qualcomm uses some of the same names, with other units. */
-	sysfs_find(&found, sysfs, "class/kgsl/kgsl-3d0");
-	for (size_t i = 0; i < COUNT_OF(busy_files) && !found.gl_pathc; i++) {
-		globfree(&found);
-		sysfs_find(&found, sysfs, busy_files[i]);
-		snprintf(mali.busy_path, sizeof(mali.busy_path), "%s",
-			 found.gl_pathc ? found.gl_pathv[0] : "");
-	}
-	globfree(&found);
-	if (!mali.busy_path[0])
+	if (!find_busy_file(sysfs, mali.busy_path))
 		return;
 	device_name(&mali.device, "mali", "", sysfs);
 	struct mali *fast = probes_add(probes, &busy, sizeof(mali));

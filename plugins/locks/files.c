@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/proc.h"
 #include "locks.h"
 
 #define SOCKET "socket:["
@@ -40,7 +41,7 @@ static uint32_t label_of_link(struct locks *locks, const struct thread *thread, 
 			MAX(locks->next_lookup_ns, now_ns - LOOKUP_BURST_NS * LOOKUP_DUTY) +
 			(own_cpu_ns() - before_ns) * LOOKUP_DUTY;
 	}
-	return label_for(locks, name, *link == '/' ? "file" : plainer);
+	return label_for(locks, name, plainer);
 }
 
 uint32_t files_see(struct locks *locks, const struct thread *thread, int32_t fd, const char *link,
@@ -75,7 +76,7 @@ void files_name(struct locks *locks, const struct thread *thread, int32_t fd, st
 	char text[PATH_MAX];
 	if (time_ns > descriptor->looked_ns) {
 		descriptor->looked_ns = locks->host->now(locks->host);
-		if (poller_read_link(thread->process->pid, thread->tid, fd, text))
+		if (read_task_link(thread->process->pid, thread->tid, fd, text))
 			files_see(locks, thread, fd, text, descriptor->looked_ns);
 	}
 	if (covers(&descriptor->latest, time_ns) || covers(&descriptor->earlier, time_ns)) {

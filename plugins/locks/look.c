@@ -12,15 +12,6 @@
 #define GUESS_LIFE_NS (2 * SECOND)
 #define SURE_REFUSALS 5 /* a thread that is exiting refuses for a moment */
 
-bool poller_read_link(int32_t pid, int32_t tid, int32_t fd, char *link)
-{
-	char path[96];
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/fd/%d", pid, tid, fd);
-	ssize_t length = readlink(path, link, PATH_MAX - 1);
-	link[length > 0 ? length : 0] = '\0';
-	return length > 0;
-}
-
 static int read_file(struct watched *thread, enum file file, char *text, size_t text_bytes)
 {
 	static const char *const names[FILES] = { "syscall", "schedstat", "status" };
@@ -35,7 +26,7 @@ static int read_file(struct watched *thread, enum file file, char *text, size_t 
 }
 
 /* How many turns on a CPU it has had; 0 if the kernel keeps no such figure. */
-static uint64_t read_progress(struct watched *thread)
+static uint64_t read_turns(struct watched *thread)
 {
 	char text[128];
 	read_file(thread, SCHEDSTAT, text, sizeof(text));
@@ -79,7 +70,7 @@ static struct sighting *report(const struct watched *thread, enum news news, int
 		*sighting = (struct sighting){ .news = news,
 					       .tid = thread->tid,
 					       .time_ns = time_ns,
-					       .turns = thread->progress,
+					       .turns = thread->turns,
 					       .call = thread->call,
 					       .memory = thread->memory };
 	return sighting;
@@ -106,10 +97,10 @@ static struct sighting *look_at_new_wait(struct watched *thread, const char *lin
 	thread->settled = false;
 	size_t stack_bytes = copy_stack(thread->tid, thread->call.sp, scratch, LOOK_STACK_BYTES);
 	if (call_descriptor(&thread->call) >= 0)
-		poller_read_link(thread->pid, thread->tid, call_descriptor(&thread->call), link);
-	if (thread->progress ? read_progress(thread) != thread->progress
-			     : read_file(thread, SYSCALL, again, sizeof(again)) != 0 ||
-				       strcmp(again, line) != 0) {
+		read_task_link(thread->pid, thread->tid, call_descriptor(&thread->call), link);
+	if (thread->turns ? read_turns(thread) != thread->turns
+			  : read_file(thread, SYSCALL, again, sizeof(again)) != 0 ||
+				    strcmp(again, line) != 0) {
 		stack_bytes = 0;
 		link[0] = '\0';
 	}
@@ -157,7 +148,7 @@ static bool is_waking(struct watched *thread)
 			 2 * (sleeps - thread->sleeps) >= preemptions - thread->preemptions;
 	thread->sleeps = sleeps;
 	thread->preemptions = preemptions;
-	return has_slept && (uint64_t)(sleeps + preemptions) >= thread->progress;
+	return has_slept && (uint64_t)(sleeps + preemptions) >= thread->turns;
 }
 
 /*
@@ -199,22 +190,22 @@ struct sighting *look_at(struct watched *thread, char *scratch)
 	bool was_waiting = thread->waiting;
 	/* First, so that if it is still the same after the stack was copied, the thread has stood
 	 * still. */
-	uint64_t progress = read_progress(thread);
-	if (was_waiting && progress && progress == thread->progress)
-		return look_at_same_wait(thread, read_clock_ns(CLOCK_MONOTONIC));
+	uint64_t turns = read_turns(thread);
+	if (was_waiting && turns && turns == thread->turns)
+		return look_at_same_wait(thread, monotonic_ns());
 
 	int err = read_file(thread, SYSCALL, line, sizeof(line));
-	int64_t time_ns = read_clock_ns(CLOCK_MONOTONIC);
+	int64_t time_ns = monotonic_ns();
 	thread->refusals = err == -EPERM || err == -EACCES ? thread->refusals + 1 : 0;
 	thread->waiting = parse_call(line, &call);
-	thread->progress = progress;
+	thread->turns = turns;
 	if (thread->refusals == SURE_REFUSALS)
 		return report(thread, NEWS_REFUSED, time_ns, 0);
 	if (!thread->waiting) {
 		struct sighting *waking = err ? NULL : look_at_waking(thread, time_ns, scratch);
 		return waking || !was_waiting ? waking : report(thread, NEWS_AWAKE, time_ns, 0);
 	}
-	if (was_waiting && !progress && memcmp(&call, &thread->call, sizeof(call)) == 0)
+	if (was_waiting && !turns && memcmp(&call, &thread->call, sizeof(call)) == 0)
 		return look_at_same_wait(thread, time_ns);
 	thread->call = call;
 	if (thread->makes_guesses && call_waits_on_futex(&call))

@@ -23,7 +23,7 @@ struct watched {
 	bool gone;
 
 	bool waiting, settled;
-	uint64_t progress; /* how many turns on a CPU it has had */
+	uint64_t turns; /* that it has had on a CPU */
 	struct lanetop_call call;
 	struct futex_memory memory;
 

@@ -86,7 +86,7 @@ static void take_requests(struct poller *poller, struct request *request)
 		if (thread && thread->pid != request->pid)
 			drop_thread(poller, thread);
 		else if (thread)
-			thread->call.sp = thread->progress = 0;
+			thread->call.sp = thread->turns = 0;
 		watch_thread(poller, request->pid, request->tid);
 		struct listed *process =
 			request->whole && !table_find(&poller->processes, (uint32_t)request->pid)
@@ -136,7 +136,7 @@ static void queue(struct poller *poller, struct sighting *sighting)
 /* A change is put halfway between two rounds, which gives each sighting the weight of a period. */
 static void look_round(struct poller *poller, bool anew)
 {
-	int64_t now_ns = read_clock_ns(CLOCK_MONOTONIC);
+	int64_t now_ns = monotonic_ns();
 	int64_t changed_ns = anew ? 0 : now_ns - (now_ns - poller->round_ns) / 2;
 	poller->round_ns = now_ns;
 	poller->news_ns = anew ? now_ns : poller->news_ns;

@@ -56,7 +56,4 @@ void poller_run(struct poller *poller, bool runs);
 /* In time order; the caller frees each. */
 struct sighting *poller_take(struct poller *poller);
 
-/* `link` holds PATH_MAX. [any thread] */
-bool poller_read_link(int32_t pid, int32_t tid, int32_t fd, char *link);
-
 #endif

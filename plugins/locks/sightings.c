@@ -10,14 +10,8 @@
 
 static int32_t inner_tid_of(struct thread *thread)
 {
-	char text[4096];
-	if (thread->inner_tid)
-		return thread->inner_tid;
-	thread->inner_tid = thread->tid;
-	read_task_file(thread->process->pid, thread->tid, "status", text, sizeof(text));
-	char *at = strstr(text, "\nNSpid:");
-	for (at = at ? at + strlen("\nNSpid:") : NULL; at && *at == '\t';)
-		thread->inner_tid = (int32_t)strtol(at, &at, 10);
+	if (!thread->inner_tid)
+		thread->inner_tid = read_inner_tid(thread->process->pid, thread->tid);
 	return thread->inner_tid;
 }
 

@@ -4,17 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/text.h"
 #include "locks.h"
-
-static const char *field_of(const char *line, int index)
-{
-	line += strspn(line, " ");
-	while (index--) {
-		line += strcspn(line, " \n");
-		line += strspn(line, " ");
-	}
-	return line;
-}
 
 /* "0100007F:1F90": the address in words of the machine's order, and the port. False for port 0. */
 static bool format_address(const char *field, char *text, size_t text_bytes)
@@ -37,14 +28,14 @@ static void describe_line(const char *list, const char *line, char *text, size_t
 {
 	char address[64];
 	if (strcmp(list, "unix") == 0) {
-		const char *path = field_of(line, 7);
+		const char *path = text_word(line, 7);
 		int length = (int)strcspn(path, "\n");
 		snprintf(text, text_bytes, " unix%s%.*s", length ? " " : "", length, path);
 		return;
 	}
-	bool has_peer = format_address(field_of(line, 2), address, sizeof(address));
+	bool has_peer = format_address(text_word(line, 2), address, sizeof(address));
 	if (!has_peer)
-		format_address(field_of(line, 1), address, sizeof(address));
+		format_address(text_word(line, 1), address, sizeof(address));
 	snprintf(text, text_bytes, " %.3s %s %s", list, has_peer ? "to" : "on", address);
 }
 
@@ -60,7 +51,7 @@ void socket_describe(int32_t pid, unsigned long inode, char *text, size_t text_b
 		snprintf(line, sizeof(line), "/proc/%d/net/%s", pid, lists[i].name);
 		FILE *file = fopen(line, "re");
 		while (file && !text[length] && fgets(line, sizeof(line), file))
-			if (strtoul(field_of(line, lists[i].inode_field), NULL, 10) == inode)
+			if (strtoul(text_word(line, lists[i].inode_field), NULL, 10) == inode)
 				describe_line(lists[i].name, line, text + length,
 					      text_bytes - length);
 		if (file)

@@ -29,8 +29,8 @@ struct markers {
 };
 
 /* Of one process, or with NULL of all. */
-static void forget_slices(struct markers *markers, const struct member *process, enum source source,
-			  int64_t time_ns)
+static void end_slices(struct markers *markers, const struct member *process, enum source source,
+		       int64_t time_ns)
 {
 	TABLE_EACH(member, thread, &markers->members.threads)
 		if (!process || thread->process == process)
@@ -47,7 +47,7 @@ static bool take_loss(struct markers *markers, const struct lanetop_slot *messag
 		table_find(&markers->members.processes, (uint32_t)message->tid);
 	if (!process)
 		return false;
-	forget_slices(markers, process, FROM_HEADER, message->time_ns);
+	end_slices(markers, process, FROM_HEADER, message->time_ns);
 	host->emit(host,
 		   &(struct lanetop_record){ sizeof(struct lanetop_record), LANETOP_RECORD_LOST,
 					     message->time_ns, message->value,
@@ -90,7 +90,7 @@ static void on_atrace(void *user, const struct lanetop_perf_record *record)
 	struct mark mark = { table_find(&markers->members.threads, (uint32_t)record->tid),
 			     FROM_ATRACE, record->time_ns, line.name, NAN };
 	if (record->type == LANETOP_PERF_BLIND)
-		forget_slices(markers, NULL, FROM_ATRACE, record->time_ns);
+		end_slices(markers, NULL, FROM_ATRACE, record->time_ns);
 	if (record->type != LANETOP_PERF_SAMPLE || !mark.thread)
 		return;
 	atrace_parse(record, &markers->text, &line);
@@ -199,7 +199,7 @@ static void markers_control(void *state, uint32_t command, int64_t time_ns)
 		return;
 	channel_turn(markers->channel, command == LANETOP_CONTROL_RESUME);
 	for (enum source source = 0; source < SOURCES; source++)
-		forget_slices(markers, NULL, source, time_ns);
+		end_slices(markers, NULL, source, time_ns);
 	TABLE_EACH(member, process, &markers->members.processes)
 		memset(((struct process *)process)->loose_keys, 0, sizeof(uint64_t[MOST_LOOSE]));
 }

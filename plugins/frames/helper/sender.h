@@ -1,5 +1,4 @@
-/* The way to the frames plugin. Nothing here waits for it, so the program outlives it. [any thread]
- */
+/* The way to the frames plugin. Only handing over a file waits for it, briefly. [any thread] */
 #ifndef HELPER_SENDER_H
 #define HELPER_SENDER_H
 
