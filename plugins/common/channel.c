@@ -89,33 +89,55 @@ static int open_ring(const char *path, struct stat *file)
 	return fd;
 }
 
+static bool is_new_ring(const struct channel *channel, int fd, struct stat *file)
+{
+	int seals = fcntl(fd, F_GET_SEALS);
+	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, file) != 0 ||
+	    file->st_size != sizeof(struct lanetop_ring))
+		return false;
+	for (size_t i = 0; i < channel->reader_count; i++)
+		if (channel->readers[i]->inode == file->st_ino)
+			return false;
+	return true;
+}
+
+/* A child of a fork has its parent's ring among its descriptors, and does not write to it. */
+static bool is_made_by(int fd, int32_t pid)
+{
+	int32_t maker = 0;
+	return pread(fd, &maker, sizeof(maker), offsetof(struct lanetop_ring, pid)) ==
+		       sizeof(maker) &&
+	       (maker == pid || maker == read_inner_tid(pid, pid));
+}
+
+static bool claim(const struct channel *channel, int fd)
+{
+	if (channel->reader_count < MOST_RINGS && flock(fd, LOCK_EX | LOCK_NB) == 0)
+		return true;
+	channel->host->note(channel->host, NULL,
+			    "A process's markers or frames are missing: another lanetop "
+			    "reads them, or over 512 processes have some.");
+	return false;
+}
+
 /* It is opened anew, so that the lock is ours alone and ends with us. */
 static void add_ring(struct channel *channel, int32_t pid, const char *path, bool is_handed_over)
 {
 	struct stat file;
 	int fd = open_ring(path, &file);
-	int seals = fd >= 0 ? fcntl(fd, F_GET_SEALS) : -1;
-	bool is_new = seals >= 0 && seals & F_SEAL_SHRINK && fstat(fd, &file) == 0 &&
-		      file.st_size == sizeof(struct lanetop_ring);
-	for (size_t i = 0; is_new && i < channel->reader_count; i++)
-		is_new = channel->readers[i]->inode != file.st_ino;
-	if (is_new && (channel->reader_count == MOST_RINGS || flock(fd, LOCK_EX | LOCK_NB) != 0)) {
-		channel->host->note(channel->host, NULL,
-				    "A process's markers or frames are missing: another lanetop "
-				    "reads them, or over 512 processes have some.");
-		is_new = false;
-	}
-	struct lanetop_ring *ring =
-		is_new ? mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
-		       : MAP_FAILED;
+	if (fd < 0)
+		return;
+	struct lanetop_ring *ring = MAP_FAILED;
+	if (is_new_ring(channel, fd, &file) && (is_handed_over || is_made_by(fd, pid)) &&
+	    claim(channel, fd))
+		ring = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	struct reader *reader = ring != MAP_FAILED && ring->magic == LANETOP_RING_MAGIC
 					? malloc(sizeof(*reader))
 					: NULL;
 	if (!reader) {
 		if (ring != MAP_FAILED)
 			munmap(ring, sizeof(*ring));
-		if (fd >= 0)
-			close(fd);
+		close(fd);
 		return;
 	}
 	*reader = (struct reader){ ring, fd, file.st_ino, pid, .last_ns = channel->on_ns };

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import MS, ROOT, wait_for
+from harness import MS, ROOT, children_of, wait_for
 
 INCLUDE = f"-I{ROOT}/core/include"
 ON = ["--plugins", "+markers"]
@@ -42,6 +42,31 @@ def test_attaching_and_leaving(kit, marked):
     for _ in range(2):
         found = counts(kit.json("markers", *ON, "-p", target.pid, "--duration", 0.6, who="user"))
         assert found["step"] > 10 and found["parse"] == pytest.approx(found["step"], abs=1)
+
+
+FORKS = """#include <lanetop/markers.h>
+#include <signal.h>
+#include <sys/prctl.h>
+static void *tick(void *unused) {
+    for (;; usleep(5000))
+        lanetop_instant("tick");
+}
+int main(void) {
+    pthread_t thread;
+    lanetop_instant("start");
+    if (fork())
+        pthread_create(&thread, NULL, tick, NULL);
+    else
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    pause();
+}"""
+
+
+def test_a_child_is_not_given_the_ring_that_it_inherited(kit):
+    (kit.folder / "forks.c").write_text(FORKS)
+    parent = kit.start_target(kit.compile(kit.folder / "forks", kit.folder / "forks.c", INCLUDE, "-pthread"), who="user").pid
+    (child,) = wait_for(lambda: children_of(parent), "the child")
+    assert counts(kit.json("markers", *ON, "-p", f"{parent},{child}", "--duration", 0.6, who="user")).get("tick", 0) > 10
 
 
 def test_the_program_runs_on_after_a_kill(kit, marked):
