@@ -96,9 +96,9 @@ void atrace_parse(const struct lanetop_perf_record *record, const struct lanetop
 		line->kind = ATRACE_END;
 	} else if (whole[0] && whole[1] == '|') {
 		name += 2 + strspn(whole + 2, "0123456789");
-		line->kind = *name == '|' && name > whole + 2 && *++name
-				     ? take_fields(whole[0], &name, line)
-				     : ATRACE_MALFORMED;
+		bool has_pid = *name == '|' && name > whole + 2;
+		name += has_pid;
+		line->kind = has_pid ? take_fields(whole[0], &name, line) : ATRACE_MALFORMED;
 	}
 	line->is_cut =
 		snprintf(line->name, sizeof(line->name), "%s", name) >= (int)sizeof(line->name);
