@@ -43,10 +43,11 @@ static void read_level(struct probe *probe, const struct device *device, const c
 				   1e6 * text_number(text_word(line, 1)));
 }
 
+/* xe has the card's as channel 1 and the package's as 2, and some cards lack the first. */
 static void read_energy(struct probe *probe, struct sensors *sensors, bool asleep)
 {
 	glob_t found;
-	sysfs_find(&found, sensors->card.device.folder, "device/hwmon/hwmon*/energy1_input");
+	sysfs_find(&found, sensors->card.device.folder, "device/hwmon/hwmon*/energy[12]_input");
 	double joules = found.gl_pathc && !asleep
 				? sysfs_number(probe, "%s", found.gl_pathv[0]) / 1e6
 				: NAN;

@@ -3,8 +3,8 @@
 
 #include "gpu.h"
 
-#define NVML_PERIOD_NS \
-	(200 * MS) /* it updates six times a second at best, and GPM needs over 100 ms */
+/* It updates six times a second at best, and GPM needs over 100 ms. */
+#define NVML_PERIOD_NS (200 * MS)
 #define LONGEST_UPDATE_NS (1200 * MS)
 #define MOST_DEVICES 16
 #define MOST_PROCESSES 256
@@ -144,39 +144,47 @@ static void read_gpm(struct probe *probe, struct nvidia *nvidia, struct board *b
 			   request->metrics[i].status ? NAN : request->metrics[i].value);
 }
 
+/* Some drivers count entries that they have not written, so only a newer time shows a sample. */
+static int fetch_uses(const struct nvidia *nvidia, struct board *board, int64_t now_ns)
+{
+	struct process_use uses[MOST_PROCESSES] = { 0 };
+	uint32_t count = MOST_PROCESSES;
+	uint64_t newest_us = board->seen_us;
+	int err = CALL(nvidia, "DeviceGetProcessUtilization", AT(board->handle), AT(uses),
+		       AT(&count), board->seen_us);
+	if (err)
+		return err;
+	count = count < MOST_PROCESSES ? count : MOST_PROCESSES;
+	for (uint32_t i = 0; i < count; i++)
+		newest_us = uses[i].time_us > newest_us ? uses[i].time_us : newest_us;
+	if (newest_us == board->seen_us)
+		return NOT_FOUND;
+	/* The first answer is a long history. */
+	board->sampled_ns = board->seen_us ? now_ns : 0;
+	board->use_count = board->seen_us ? count : 0;
+	board->seen_us = newest_us;
+	memcpy(board->uses, uses, count * sizeof(uses[0]));
+	return 0;
+}
+
 /* A process that is idle has no sample. Version 3 of the lists is broken in some drivers. */
 static void read_processes(struct probe *probe, const struct nvidia *nvidia, struct board *board)
 {
 	struct process_memory users[2 * MOST_PROCESSES];
-	struct process_use uses[MOST_PROCESSES];
 	uint32_t computing = MOST_PROCESSES;
 	uint32_t drawing = MOST_PROCESSES;
-	uint32_t sampled = MOST_PROCESSES;
-	computing = CALL(nvidia, "DeviceGetComputeRunningProcesses_v2", AT(board->handle),
-			 AT(&computing), AT(users))
-			    ? 0
-			    : computing;
-	drawing = CALL(nvidia, "DeviceGetGraphicsRunningProcesses_v2", AT(board->handle),
-		       AT(&drawing), AT(users + computing))
-			  ? 0
-			  : drawing;
-	int err = CALL(nvidia, "DeviceGetProcessUtilization", AT(board->handle), AT(uses),
-		       AT(&sampled), board->seen_us);
-	if (!err && sampled <= MOST_PROCESSES) {
-		/* The first answer is a long history. */
-		board->sampled_ns = board->seen_us ? probe_now_ns(probe) : 0;
-		board->use_count = board->seen_us ? sampled : 0;
-		memcpy(board->uses, uses, sampled * sizeof(uses[0]));
-		for (uint32_t i = 0; i < sampled; i++)
-			board->seen_us =
-				uses[i].time_us > board->seen_us ? uses[i].time_us : board->seen_us;
-	}
-	bool is_recent =
-		board->sampled_ns && probe_now_ns(probe) - board->sampled_ns < LONGEST_UPDATE_NS;
-	board->answered_ns = !err || !board->answered_ns ? probe_now_ns(probe) : board->answered_ns;
-	bool is_known =
-		(!err || err == NOT_FOUND) &&
-		(is_recent || probe_now_ns(probe) - board->answered_ns >= LONGEST_UPDATE_NS);
+	if (CALL(nvidia, "DeviceGetComputeRunningProcesses_v2", AT(board->handle), AT(&computing),
+		 AT(users)))
+		computing = 0;
+	if (CALL(nvidia, "DeviceGetGraphicsRunningProcesses_v2", AT(board->handle), AT(&drawing),
+		 AT(users + computing)))
+		drawing = 0;
+	int64_t now_ns = probe_now_ns(probe);
+	int err = fetch_uses(nvidia, board, now_ns);
+	bool is_recent = board->sampled_ns && now_ns - board->sampled_ns < LONGEST_UPDATE_NS;
+	board->answered_ns = !err || !board->answered_ns ? now_ns : board->answered_ns;
+	bool is_known = (!err || err == NOT_FOUND) &&
+			(is_recent || now_ns - board->answered_ns >= LONGEST_UPDATE_NS);
 
 	size_t count;
 	const struct probe_process *processes = probe_processes(probe, &count);
@@ -208,9 +216,8 @@ static void read_board(struct probe *probe, struct nvidia *nvidia, struct board 
 	uintptr_t handle = AT(board->handle);
 	uint32_t rates[2];
 	uint32_t value;
-	uint64_t memory[5] = {
-		0x02000028
-	}; /* version 2, which like nvidia-smi leaves out what is reserved */
+	/* Version 2, which like nvidia-smi leaves out what is reserved. */
+	uint64_t memory[5] = { 0x02000028 };
 	int err = CALL(nvidia, "DeviceGetUtilizationRates", handle, AT(rates));
 	if (err)
 		probe_note(probe,

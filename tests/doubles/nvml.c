@@ -1,7 +1,8 @@
 /*
  * A double of libnvidia-ml.so.1 with two boards, of which the first has GPM. The file `nvml` in the
  * current folder holds: the error of nvmlInit, board 0's utilisation, the error of its queries
- * (-1 hangs), and the pid that uses it. Each query of a board makes the file `asked-N`.
+ * (-1 hangs), the pid that uses it, and whether it counts samples that it has not written. Each
+ * query of a board makes the file `asked-N`.
  */
 #include <fcntl.h>
 #include <stdint.h>
@@ -23,7 +24,8 @@ enum {
 	INIT_ERROR,
 	PERCENT,
 	QUERY_ERROR,
-	PID
+	PID,
+	OVERCOUNTS
 };
 
 struct board {
@@ -164,10 +166,10 @@ int nvmlDeviceGetProcessUtilization(const struct board *board, struct use *uses,
 				    uint64_t seen_us)
 {
 	uint64_t updated_us = now_us() / 500000 * 500000;
+	*count = setting(OVERCOUNTS) ? 100 : 1;
 	if (updated_us <= seen_us)
-		return NOT_FOUND;
+		return setting(OVERCOUNTS) ? 0 : NOT_FOUND;
 	uses[0] = (struct use){ (uint32_t)setting(PID), updated_us, seen_us ? 33 : 99, 1, 0, 0 };
-	*count = 1;
 	return board->index ? NOT_FOUND : answer(board);
 }
 

@@ -56,6 +56,11 @@ def test_the_other_drm_drivers(machine, driver, engine):
     assert counters.span("card0 memory") == (3 * MIB, 3 * MIB + 4096) and counters.span("card0 clock") == (6e8, 6e8)
 
 
+def test_xe_with_only_the_packages_energy(machine):
+    machine.card(0, "xe", "0000:03:00.0", **{HWMON + "energy2_input": lambda seconds: int(7e9 + 30e6 * seconds)})
+    assert machine.run()["card0 power"]["mean"] == about(30)
+
+
 def test_a_shared_client_counts_once(machine):
     machine.card(0, "v3d")
     for process, fd in ((0, 3), (0, 8), (1, 3)):
@@ -186,6 +191,11 @@ def test_nvidia(nvidia):
         "SM active": 14, "SM occupancy": 21, "tensor active": 35, "memory bandwidth": 70, "use": 33, "memory": 5 * GIB}.items()}})
     assert counters["nvidia0 use"]["pid"] == nvidia.targets[1]
     assert not counters.all("nvidia1 power") and not counters.all("nvidia1 SM active")
+
+
+def test_an_nvidia_driver_that_counts_samples_it_has_not_written(nvidia):
+    nvidia.file("nvml", f"0 25 0 {nvidia.targets[1]} 1")
+    assert nvidia.run(seconds=1.6).span("nvidia0 use") == (33, 33)
 
 
 @pytest.mark.parametrize("later, words", [(15, "has disappeared"), (-1, "hangs")])
