@@ -32,6 +32,11 @@ static void read_battery(struct probe *probe, const char *folder)
 	if (!sysfs_text(NULL, text, sizeof(text), "%s/type", folder) ||
 	    strcmp(text, "Battery") != 0)
 		return;
+	/* That of a mouse or a headset: it does not feed the machine, and a read can go by radio.
+	 */
+	sysfs_text(NULL, text, sizeof(text), "%s/scope", folder);
+	if (strcmp(text, "Device") == 0)
+		return;
 	double watts = sysfs_number(NULL, "%s/power_now", folder) / 1e6;
 	if (isnan(watts))
 		watts = sysfs_number(probe, "%s/voltage_now", folder) *

@@ -117,10 +117,12 @@ def test_sensors(machine):
                   devfreq__npu__cur_freq=10**9)
     machine.files("sys/class/power_supply/battery/", type="Battery", status="Discharging", voltage_now=4000000,
                   current_now=-500000, capacity=81, temp=312)
+    machine.files("sys/class/power_supply/mouse/", type="Battery", scope="Device", capacity=40)
     machine.files("sys/class/powercap/intel-rapl:0/", name="package-0", max_energy_range_uj=10**11,
                   energy_uj=lambda seconds: int(10**11 + (seconds - 1) * 20e6) % 10**11)
     counters = machine.run(plugins="system", seconds=2.7)
     counters.assert_steady({"battery drain": 2, "battery charge": 81, "battery temperature": 31.2, "npu clock": 1e9})
     assert counters.span("cpu zone0") == (41.5, 66) and counters.span("cdsp running") == (0, 1)
     assert counters.span("package-0 power 0") == pytest.approx((20, 20), rel=0.15)
+    assert not counters.all("mouse charge")
     assert counters.is_unknown("broken zone1") and "'broken zone1' gave an impossible" in counters.notes
