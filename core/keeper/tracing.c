@@ -51,7 +51,9 @@ static int set_up(struct tracing *tracing)
 		return -EBUSY;
 	struct changes *changes = &tracing->changes;
 	int err = changes_set(changes, "trace_clock", "mono");
-	err = err ? err : changes_set(changes, "buffer_size_kb", BUFFER_KIB);
+	/* "X" says that the CPUs' sizes differ, which could not be put back. */
+	if (!err && !reads_as(tracing, "buffer_size_kb", "X"))
+		err = changes_set(changes, "buffer_size_kb", BUFFER_KIB);
 	changes_set(changes, "options/overwrite", "1");
 	err = err ? err : open_pipes(tracing);
 	return err ? err : changes_set(changes, "tracing_on", "1");

@@ -50,7 +50,10 @@ static void find_tightest(struct probe *probe, const char *lines, const char *co
 		const char *list = line + strcspn(line, ":\n");
 		list += *list == ':';
 		const char *path = list + strcspn(list, ":\n");
-		if (*path != ':' || (path > list && !has_controller(list, controller)))
+		/* One outside our cgroup namespace cannot be reached, and our limits are not its.
+		 */
+		if (*path != ':' || strncmp(path, ":/..", strlen(":/..")) == 0 ||
+		    (path > list && !has_controller(list, controller)))
 			continue;
 		char folder[PATH_MAX];
 		size_t top = (size_t)snprintf(folder, sizeof(folder), "%.2000s/fs/cgroup/%s",

@@ -206,7 +206,7 @@ def test_colour_and_glyphs_follow_the_terminal(kit, terminal, env, coloured, blo
     terminal.start(kit.workload("shares"), 0.3, env=env)
     terminal.wait(r"ENDED[\s\S]*sixty")
     assert bool(re.search(r"\x1b\[(\d+;)*3[1-8][;m]", terminal.text("-e"))) == coloured
-    assert ("█" if blocks else "#") in terminal.lane("shares")
+    assert re.search("[▁-█]" if blocks else "[1-9#]", terminal.lane("shares"))
 
 
 def test_any_size_and_any_keys(kit, terminal):

@@ -73,7 +73,7 @@ def test_the_next_run_cleans_up_after_a_kill(phone):
 def test_an_apps_frames_by_the_framework_and_by_surfaceflinger(phone):
     app = phone.start_script(f"exec run-as {PACKAGE} sh -c 'exec -a {PACKAGE} {phone.workload('android_ui')} 40'")
     run = phone.start_lanetop("--format", "json", "--view", "frames,slow_frames,markers,threads", "--preset", "gpu",
-                              "--app", PACKAGE)
+                              "--app", PACKAGE, "--duration", 300)
     wait_for(lambda: "BLAST" in phone.shell("cat /properties/asked; exit 0"), "dumpsys")
     assert phone.shell("cat /properties/debug.atrace.app_0") == PACKAGE
     phone.shell("touch go")
