@@ -30,6 +30,8 @@ LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIB
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lpfm -liberty -lm -ldl
 
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes
+# Unlike gcc, clang also wants every member in an initialiser that names some.
+LANGUAGE += $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),-Wno-missing-field-initializers)
 INCLUDES := -I. -Icore -Icore/include $(LIBRARY_CFLAGS) -DLANETOP_VERSION='"$(VERSION)"'
 COMPILE = $(CC) $(LANGUAGE) $(if $(WERROR),-Werror) $(SANITIZE) -pthread -fvisibility=hidden \
 	$(CPPFLAGS) $(CFLAGS) -MMD -MP

@@ -25,7 +25,9 @@ static pid_t pid;
 
 static void *real(const char *name, void *_Atomic *kept)
 {
-	return *kept ? *kept : (*kept = dlsym(RTLD_NEXT, name));
+	if (!*kept)
+		*kept = dlsym(RTLD_NEXT, name);
+	return *kept;
 }
 
 __attribute__((constructor)) static void begin(void)

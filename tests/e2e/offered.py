@@ -19,7 +19,8 @@ def names(kit, kind):
 
 def interface(kit, recording):
     commands = re.findall(r"^lanetop ([a-z]+)", kit.run("--help").out.split("\n", 1)[1], re.MULTILINE)
-    flags = {command: sorted(set(re.findall(r"(?:^  |, |; also )(--?[\w-]+)", kit.run(*command.split(), "--help").out, re.MULTILINE)))
+    flags = {command: sorted(set(re.findall(r"(?:^  |, |; also )(--?[\w-]+)", kit.run(*command.split(), "--help").out,
+                                            re.MULTILINE)))
              for command in ["", *commands]}
     printed = kit.run("config", "--plugins", ",".join(names(kit, "plugins"))).out
     settings = {section: re.findall(r"^(\w+) =", lines, re.MULTILINE)
@@ -30,7 +31,8 @@ def interface(kit, recording):
     columns = {view: header("report", recording, "--view", view) for view in names(kit, "views")}
     columns.update({view + "_diff": kit.run("diff", recording, recording, "--view", view, "--csv").out.split()[0].split(",")
                     for view in ("hotspots", "threads", "waits", "counters")})
-    formats = re.findall(r"\w+", re.search("--format FORMAT +(.*)", kit.run("--help").out.split("What to print")[1])[1].replace(" or ", ","))
+    formats = re.findall(r"\w+", re.search("--format FORMAT +(.*)",
+                                           kit.run("--help").out.split("What to print")[1])[1].replace(" or ", ","))
     return {"flags": flags, "settings": settings, "columns": columns,
             "names": {"formats": formats, **{kind: names(kit, kind) for kind in ("plugins", "presets")}}}
 

@@ -68,4 +68,5 @@ def test_estimated_hotspots_stay_estimates(kit):
             9 * MS, [(1, MS, 0, 0, MS, 0, 0, 0, -1, 0)], strings=list(enumerate(["cpu-clock", "cpu.sample", "ns"], 1)),
             tracks=[(1, 5, 0, 0, -1, estimated, 1, 1, 2, 3, 0)]))
     for after, columns in (("exact", []), ("polled", ["before", "after", "change"])):
-        assert kit.run("diff", "exact", after, "--view", "hotspots", "--format", "json").table("hotspots_diff")["estimated"] == columns
+        assert kit.run("diff", "exact", after, "--view", "hotspots", "--format", "json").table("hotspots_diff")["estimated"] == \
+            columns

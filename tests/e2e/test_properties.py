@@ -24,7 +24,8 @@ class Run:
         def times():
             return sorted(generator.choices(range(0, END_NS, 100), k=generator.choice([1, 300, 9000])))
         self.states = {tid: [(time, generator.choice([*STATES, 5])) for time in sorted(set(times()))] for tid in TIDS}
-        self.samples = {tid: [(time, generator.randrange(1, 60), generator.randrange(1, 999)) for time in times()] for tid in TIDS}
+        self.samples = {tid: [(time, generator.randrange(1, 60), generator.randrange(1, 999)) for time in times()]
+                        for tid in TIDS}
         self.levels = [(time, generator.randrange(1000)) for time in sorted(set(times()))]
         tracks, rows = [(1, 2, 0, 0, -1, 0, ids["p"], ids["level"], 0, 0, 0)], \
             [(1, time, 0, 0, value, 0, 0, 0, -1, 0) for time, value in self.levels]
@@ -33,7 +34,8 @@ class Run:
                        (2 * task + 1, 5, 0, task, -1, 0, ids["p"], ids["cpu-clock"], ids["cpu.sample"], ids["ns"], 0)]
             rows += [(2 * task, time, state, 0, 120, 0, 0, 0, 0, 0) for time, state in self.states[tid]]
             rows += [(2 * task + 1, time, 0, 0, weight, 0, stack, 0, 0, 0) for time, stack, weight in self.samples[tid]]
-        self.data = write(END_NS, rows, strings=[(number, text) for text, number in ids.items()], modules=[(1, ids["/gone/m"], 0, 0)],
+        self.data = write(END_NS, rows, strings=[(number, text) for text, number in ids.items()],
+                          modules=[(1, ids["/gone/m"], 0, 0)],
                           locations=[(n, 1, 16 * n) for n in range(1, 6)], nodes=nodes, tracks=tracks,
                           names=[(n, ids[name]) for n, name in enumerate(FUNCTIONS, 1)],
                           tasks=[(task, 1, 101, tid, 0, END_NS, "t", 0) for task, tid in enumerate([0, *TIDS], 1)])
@@ -41,7 +43,8 @@ class Run:
 
 def lengths(steps, start, end):
     ends = [time for time, _ in steps[1:]] + [END_NS]
-    return [(value, min(until, end) - max(time, start)) for (time, value), until in zip(steps, ends) if time < end and until > start]
+    return [(value, min(until, end) - max(time, start)) for (time, value), until in zip(steps, ends)
+            if time < end and until > start]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -54,7 +57,8 @@ def test_views_equal_a_scan(kit, seed):
         tids = generator.sample(TIDS, generator.randint(1, 3))
         focus = generator.choice([None, *FUNCTIONS])
         span = ["--from", f"{start}ns", "--to", f"{end}ns"]
-        result = kit.report("threads,states,concurrency,hotspots,stacks,tree", *span, "--children", "--tids", ",".join(map(str, tids)),
+        result = kit.report("threads,states,concurrency,hotspots,stacks,tree", *span, "--children", "--tids",
+                            ",".join(map(str, tids)),
                             *(["--focus", focus] if focus else []))
 
         spent = Counter()
@@ -75,7 +79,8 @@ def test_views_equal_a_scan(kit, seed):
                 total.update(dict.fromkeys(frames, weight))
                 by_stack[";".join(frames)] += weight
         sampled = [row for row in result.rows("hotspots") if row["symbol"] != "[unsampled]"]
-        assert {row["symbol"]: (row["self"], row["total"]) for row in sampled} == {name: (own[name], total[name]) for name in total}
+        assert {row["symbol"]: (row["self"], row["total"]) for row in sampled} == \
+            {name: (own[name], total[name]) for name in total}
         assert {row["stack"]: row["self"] for row in result.rows("stacks") if row["samples"]} == by_stack
         assert sum(row["self"] for row in result.rows("tree") if row["samples"]) == sum(own.values())
 

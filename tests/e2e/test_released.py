@@ -21,7 +21,8 @@ def test_flags_settings_and_columns_stay(kit, release):
 
 def test_its_recording_gives_the_same_reports(kit, release):
     lists = read((release / "run.data").read_bytes())
-    assert all(lists[name] for name, _ in SECTIONS.values()) and {track["kind"] for track in lists["tracks"]} == {1, 2, 3, 4, 5, 6}
+    assert all(lists[name] for name, _ in SECTIONS.values()) and {track["kind"] for track in lists["tracks"]} == \
+        {1, 2, 3, 4, 5, 6}
     assert {gap["kind"] for gap in lists["gaps"]} == {0, 1, 2}
     now = offered.reports(kit, release / "run.data")
     for view, then in json.loads((release / "reports.json").read_text()).items():
@@ -34,10 +35,12 @@ def test_its_recording_gives_the_same_reports(kit, release):
 
 def test_its_plugin_and_its_markers_work(kit, release):
     kit.compile(kit.folder / "released.so", release / "plugin.c", "-shared", "-fPIC", f"-I{release}")
+    marked = kit.workload("marked", f"-I{release}")
     result = kit.json("counters,tracks,markers", "--plugin-path", kit.folder, "--plugins", "released,markers",
-                      "--set", "released.level=7", "sh", "-c", f"echo level $RELEASED; exec {kit.workload('marked', f'-I{release}')} steps 20")
+                      "--set", "released.level=7", "sh", "-c", f"echo level $RELEASED; exec {marked} steps 20")
     tracks = result.by("tracks", "track")
-    assert result.by("counters", "track")["level"]["mean"] == 7 and "level 7" in result.err and "was here" in result.notes("tracks")
+    assert result.by("counters", "track")["level"]["mean"] == 7 and "level 7" in result.err and \
+        "was here" in result.notes("tracks")
     assert tracks["samples"]["count"] > 20 and tracks["threads"]["count"] == 1
     assert result.by("markers", "name")["step"]["count"] == 20
 
@@ -52,7 +55,8 @@ def layout(kit, folder):
         name = re.search(r"DW_AT_name .*?(\w+)\n", entry)
         if "DW_TAG_structure_type" in entry:
             struct = name[1] if name else ""
-        elif "DW_TAG_member" in entry and "data_member_location" in entry and struct.startswith("lanetop_") and name[1] != "reserved":
+        elif "DW_TAG_member" in entry and "data_member_location" in entry and struct.startswith("lanetop_") and \
+                name[1] != "reserved":
             found[struct, name[1]] = re.search(r"data_member_location *: (\w+)", entry)[1]
     del found["LANETOP_ABI_LEVEL"]
     return found

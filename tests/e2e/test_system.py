@@ -97,6 +97,13 @@ def test_the_tightest_limits_of_either_version(machine, version):
     assert counters["throttled time of /pod"]["mean"] == pytest.approx(0.4 * SECOND, rel=0.1)
 
 
+def test_a_cgroup_outside_our_namespace_does_not_get_our_limits(machine):
+    for pid in machine.targets:
+        machine.file(f"proc/{pid}/cgroup", "0::/../other")
+    machine.file("sys/fs/cgroup/cpu.max", "50000 100000")
+    assert not [row for row in machine.run(plugins="system", seconds=0.4).rows if "quota" in row["track"]]
+
+
 def test_cpu_use_pressure_and_totals_that_wrap(machine):
     def ticks(seconds):
         busy, idle = 1000 + int(seconds * 250), 1000 + int(seconds * 750)

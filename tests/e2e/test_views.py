@@ -223,7 +223,8 @@ def test_waits_in_different_stretches_of_a_marker_stay_apart(kit):
 def test_the_snapshot_of_a_range_may_be_any_processes(kit, times_ms):
     strings = ["frame.snapshot", "begin", "draw\tdraw=1", *(f"end\tframe={ms}" for ms in times_ms)]
     (kit.folder / "lanetop.data").write_bytes(write(
-        100 * MS, [(pid, ms * MS, 0, 0, 0, label, 0, 0, -1, 0) for pid, ms in enumerate(times_ms, 1) for label in (2, 3, 3 + pid)],
+        100 * MS, [(pid, ms * MS, 0, 0, 0, label, 0, 0, -1, 0) for pid, ms in enumerate(times_ms, 1)
+                   for label in (2, 3, 3 + pid)],
         strings=list(enumerate(strings, 1)), tasks=[(pid, pid, pid, 0, 0, 100 * MS, "t", 0) for pid in (1, 2)],
         tracks=[(pid, 6, 0, pid, -1, 0, 1, 1, 1, 0, 0) for pid in (1, 2)]))
     assert [kit.report("draws", "--to", to).rows("draws")[0]["frame"] for to in ("10ms", "40ms", "80ms")] == [20, 20, 60]

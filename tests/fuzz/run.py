@@ -62,7 +62,8 @@ def text(kit):
             *(b"\2" + name % n for name in (b"r1a%d:u", b"msr/event=%d,tsc/k") for n in range(99)),
             b"\4" + Path("/proc/self/stat").read_bytes(),
             b"\3ID: 3\nformat:\n\tfield:long prev_state;\toffset:32;\tsize:8;\tsigned:1;\n",
-            b"\5ffff0010 T a\nffff0020 t b [c]\n", b"\6" + Path("/proc/self/maps").read_bytes()[:600], b"\7" + b"10 8 a\n14 8 b\n"]
+            b"\5ffff0010 T a\nffff0020 t b [c]\n", b"\6" + Path("/proc/self/maps").read_bytes()[:600],
+            b"\7" + b"10 8 a\n14 8 b\n"]
 
 
 def drivers(kit):
