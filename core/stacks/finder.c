@@ -58,7 +58,8 @@ static bool is_useful(const struct wanted *wanted, const struct image *image)
 {
 	GElf_Shdr header;
 	if (wanted->debug)
-		return image_section(image, ".symtab", &header) || image_has_dwarf(image);
+		return image_section(image, ".symtab", &header) || image_has_dwarf(image) ||
+		       image_section(image, ".debug_str", &header);
 	return image_section(image, ".text", &header) != NULL;
 }
 
@@ -202,6 +203,16 @@ struct image *finder_open_debug(struct finder *finder, const char *root, const c
 	if (!debug && root)
 		debug = try_under(&wanted, root, link);
 	return conclude(&wanted, debug);
+}
+
+struct image *finder_open_shared(struct finder *finder, const char *root, const char *path,
+				 const char *id)
+{
+	struct wanted wanted = { finder, path, id, .debug = true };
+	struct image *shared = try_path(&wanted, "%s", path);
+	if (!shared && root)
+		shared = try_path(&wanted, "%s%s", root, path);
+	return shared ? shared : finder_open_debug(finder, root, path, id, NULL);
 }
 
 static bool unpack(const Elf_Data *packed, int fd)

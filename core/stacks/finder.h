@@ -28,6 +28,9 @@ struct image *finder_open_module(struct finder *finder, const char *root, const 
 /* The separate debug file, also if the module's own file is gone. */
 struct image *finder_open_debug(struct finder *finder, const char *root, const char *path,
 				const char *id, const struct image *image);
+/* The file that dwz has made of what several debug files share. */
+struct image *finder_open_shared(struct finder *finder, const char *root, const char *path,
+				 const char *id);
 /* The symbols that a stripped file carries compressed. */
 struct image *finder_open_mini_debug(struct finder *finder, const char *path,
 				     const struct image *image);

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "base/map.h"
-#include "base/system.h"
 #include "base/text.h"
 
 #define DEEPEST_NESTING 256
@@ -21,9 +20,11 @@ struct range {
 typedef VEC(struct range) range_list;
 
 struct lines {
+	const struct image *image;
 	Dwarf *dwarf;
 	struct image *shared; /* what dwz has moved out of several files */
 	Dwarf *shared_dwarf;
+	bool lacks_shared, has_units;
 	range_list units;
 	struct map functions; /* by the unit's offset: a range_list, made when first needed */
 };
@@ -56,71 +57,84 @@ static Dwarf_Die *find_range(const range_list *list, uint64_t address)
 	return low && address < list->items[low - 1].end ? &list->items[low - 1].die : NULL;
 }
 
-static struct image *open_with_id(const char *path, const char *id)
+static bool read_link(Dwarf *dwarf, const char **name, char *id)
 {
-	struct image *image = NULL;
-	int fd = file_open_regular(path, &(struct stat){ 0 });
-	if (fd >= 0 && image_open(fd, &image) == 0 && strcmp(image->id, id) != 0) {
-		image_close(image);
-		image = NULL;
-	}
-	file_close(&fd);
-	return image;
+	const void *bytes;
+	ssize_t count = dwelf_dwarf_gnu_debugaltlink(dwarf, name, &bytes);
+	if (count > 0)
+		image_format_id(bytes, (size_t)count, id);
+	return count > 0;
 }
 
-static struct image *find_shared(const struct image *image, const char *name, const char *id)
+static bool has_link(Dwarf *dwarf)
 {
-	char path[2 * PATH_MAX];
-	char own[PATH_MAX] = "";
-	snprintf(path, sizeof(path), "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
-	struct image *shared = open_with_id(path, id);
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", image->fd);
-	if (shared || (name[0] != '/' && readlink(path, own, sizeof(own) - 1) < 0))
-		return shared;
-	snprintf(path, sizeof(path), "%.*s%s", (int)(text_base_name(own) - own), own, name);
-	return open_with_id(path, id);
-}
-
-/* Left to itself, libdw opens whatever the link names: a pipe, a device, or another build. */
-static bool open_shared(struct lines *lines, const struct image *image)
-{
-	const char *name;
-	const void *id_bytes;
-	char id[IMAGE_ID_BYTES] = "";
-	ssize_t count = dwelf_dwarf_gnu_debugaltlink(lines->dwarf, &name, &id_bytes);
-	if (count <= 0)
-		return true;
-	image_format_id(id_bytes, (size_t)count, id);
-	lines->shared = find_shared(image, name, id);
-	if (lines->shared)
-		lines->shared_dwarf = dwarf_begin_elf(lines->shared->elf, DWARF_C_READ, NULL);
-	if (!lines->shared_dwarf ||
-	    dwelf_dwarf_gnu_debugaltlink(lines->shared_dwarf, &name, &id_bytes) > 0)
-		return false;
-	dwarf_setalt(lines->dwarf, lines->shared_dwarf);
-	return true;
+	return read_link(dwarf, &(const char *){ NULL }, (char[IMAGE_ID_BYTES]){ 0 });
 }
 
 struct lines *lines_open(const struct image *image)
 {
 	Dwarf *dwarf =
 		image_has_dwarf(image) ? dwarf_begin_elf(image->elf, DWARF_C_READ, NULL) : NULL;
-	struct lines *lines = dwarf ? calloc(1, sizeof(*lines)) : NULL;
+	struct lines *lines = dwarf ? malloc(sizeof(*lines)) : NULL;
 	if (!lines) {
 		dwarf_end(dwarf);
 		return NULL;
 	}
-	lines->dwarf = dwarf;
-	if (!open_shared(lines, image)) {
-		lines_close(lines);
-		return NULL;
-	}
+	*lines = (struct lines){ image, dwarf, .lacks_shared = has_link(dwarf) };
+	return lines;
+}
+
+bool lines_name_shared(const struct lines *lines, char *path, char *id)
+{
+	const char *name;
+	char link[32];
+	char own[PATH_MAX] = "";
+	if (!read_link(lines->dwarf, &name, id))
+		return false;
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", lines->image->fd);
+	bool is_beside = name[0] != '/' && readlink(link, own, sizeof(own) - 1) > 0;
+	snprintf(path, PATH_MAX, "%.*s%s", is_beside ? (int)(text_base_name(own) - own) : 0, own,
+		 name);
+	return true;
+}
+
+/*
+ * Files that share only strings get a file with only those, which libdw refuses. It is content with
+ * a .debug_frame that it never reads, so the note takes that name in libelf's copy of the names.
+ */
+static void make_acceptable(struct image *shared)
+{
+	GElf_Shdr header;
+	size_t names;
+	char *name = image_section(shared, ".note.gnu.build-id", &header) &&
+				     elf_getshdrstrndx(shared->elf, &names) == 0
+			     ? elf_strptr(shared->elf, names, header.sh_name)
+			     : NULL;
+	if (name)
+		memcpy(name, ".debug_frame", sizeof(".debug_frame"));
+}
+
+bool lines_take_shared(struct lines *lines, struct image *shared)
+{
+	lines->shared = shared;
+	if (shared && !image_has_dwarf(shared))
+		make_acceptable(shared);
+	lines->shared_dwarf = shared ? dwarf_begin_elf(shared->elf, DWARF_C_READ, NULL) : NULL;
+	if (!lines->shared_dwarf || has_link(lines->shared_dwarf))
+		return false;
+	dwarf_setalt(lines->dwarf, lines->shared_dwarf);
+	lines->lacks_shared = false;
+	return true;
+}
+
+static void index_units(struct lines *lines)
+{
 	Dwarf_Die die;
 	for (Dwarf_CU *unit = NULL;
-	     dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
+	     dwarf_get_units(lines->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
 		add_ranges(&lines->units, &die);
 	VEC_SORT(&lines->units, by_start);
-	return lines;
+	lines->has_units = true;
 }
 
 void lines_close(struct lines *lines)
@@ -211,6 +225,11 @@ static void place_call(Dwarf_Die *unit, Dwarf_Die *call, struct inlined *caller)
 
 size_t lines_lookup(struct lines *lines, uint64_t address, struct inlined *chain)
 {
+	/* Left to itself, libdw opens whatever the link names: a pipe, or another build. */
+	if (lines->lacks_shared)
+		return 0;
+	if (!lines->has_units)
+		index_units(lines);
 	Dwarf_Die *unit = find_range(&lines->units, address);
 	if (!unit)
 		return 0;

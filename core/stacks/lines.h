@@ -18,6 +18,11 @@ struct lines;
 /* NULL if the image has no DWARF. The image must outlive it. */
 struct lines *lines_open(const struct image *image);
 void lines_close(struct lines *lines);
+
+/* Whether dwz has moved a part to another file; nothing is found without it. `path` is PATH_MAX. */
+bool lines_name_shared(const struct lines *lines, char *path, char *id);
+/* Takes that file, or NULL, and will close it. False if it cannot be used. */
+bool lines_take_shared(struct lines *lines, struct image *shared);
 /* Fills `chain` from the innermost inlined function to the real one, and returns how many there
  * are. */
 size_t lines_lookup(struct lines *lines, uint64_t address, struct inlined *chain);

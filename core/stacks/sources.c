@@ -22,6 +22,7 @@ struct files {
 	struct functions functions;
 	struct lines *lines;
 	bool lines_tried;
+	char root[32]; /* of a live process that has the module, or empty */
 };
 
 struct sources {
@@ -135,18 +136,18 @@ static void start_generation(struct sources *sources)
 	sources->finder = (struct finder){ .paths = { sources->symfs, sources->symdirs, false } };
 }
 
-static struct image *fetch(struct sources *sources, const struct code_ref *code)
+static struct image *fetch(struct sources *sources, const char *name, const char *id)
 {
-	const char *path = sources->fetcher && image_id_is_build_id(code->id)
-				   ? fetcher_get(sources->fetcher, code->id, sources->waits)
+	const char *path = sources->fetcher && image_id_is_build_id(id)
+				   ? fetcher_get(sources->fetcher, id, sources->waits)
 				   : NULL;
 	int fd = path ? file_open_regular(path, &(struct stat){ 0 }) : -1;
 	struct image *image = NULL;
-	if (fd >= 0 && (image_open(fd, &image) != 0 || strcmp(image->id, code->id) != 0)) {
+	if (fd >= 0 && (image_open(fd, &image) != 0 || strcmp(image->id, id) != 0)) {
 		finder_note(&sources->finder,
 			    "The debuginfod server's file for %s is damaged or of another build, "
 			    "and is not used.",
-			    code->path);
+			    name);
 		image_close(image);
 		image = NULL;
 	}
@@ -162,18 +163,30 @@ static struct files *files_for(struct sources *sources, const struct code_ref *c
 	struct files *files = slot->pointer = calloc(1, sizeof(*files));
 	if (!files)
 		return NULL;
-	char root[32];
-	snprintf(root, sizeof(root), "/proc/%d/root", code->pid);
+	if (code->pid)
+		snprintf(files->root, sizeof(files->root), "/proc/%d/root", code->pid);
+	const char *root = code->pid ? files->root : NULL;
 	struct functions *functions = &files->functions;
-	functions->image =
-		finder_open_module(&sources->finder, code->pid ? root : NULL, code->path, code->id);
+	functions->image = finder_open_module(&sources->finder, root, code->path, code->id);
 	if (functions->image && image_has_dwarf(functions->image))
 		return files;
-	functions->debug = finder_open_debug(&sources->finder, code->pid ? root : NULL, code->path,
-					     code->id, functions->image);
+	functions->debug =
+		finder_open_debug(&sources->finder, root, code->path, code->id, functions->image);
 	if (!functions->debug)
-		functions->debug = fetch(sources, code);
+		functions->debug = fetch(sources, code->path, code->id);
 	return files;
+}
+
+/* False if the lines need a shared file, and there is none to use. */
+static bool add_shared(struct sources *sources, struct files *files)
+{
+	char path[PATH_MAX];
+	char id[IMAGE_ID_BYTES];
+	if (!lines_name_shared(files->lines, path, id))
+		return true;
+	struct image *shared =
+		finder_open_shared(&sources->finder, *files->root ? files->root : NULL, path, id);
+	return lines_take_shared(files->lines, shared ? shared : fetch(sources, path, id));
 }
 
 /* False if it is left unopened for now. */
@@ -191,6 +204,10 @@ static bool open_lines(struct sources *sources, struct files *files, const char 
 		return false;
 	files->lines_tried = true;
 	files->lines = lines_open(image);
+	if (files->lines && !add_shared(sources, files)) {
+		lines_close(files->lines);
+		files->lines = NULL;
+	}
 	if (!files->lines)
 		finder_note(&sources->finder,
 			    "The debug information of %s is damaged, or lacks the file that it "

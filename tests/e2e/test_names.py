@@ -103,6 +103,23 @@ def test_inlined_frames_and_lines(kit, compiler):
     assert [lines[call]["total_pct"] for call in ("sixty();", "thirty();", "{")] == pytest.approx([60, 30, 0], abs=6)
 
 
+@pytest.mark.parametrize("shares_types", [False, True])
+def test_what_dwz_has_moved_out_is_found_like_a_debug_file(kit, shares_types):
+    if not shutil.which("dwz"):
+        pytest.skip("dwz is not installed")
+    (kit.folder / "p.c").write_text("#include <stdio.h>\nFILE *file;\n" * shares_types + """static volatile int count;
+static inline __attribute__((always_inline)) void inner_function(void) { count++; }
+int main() { for (int i = 0; i < 200000000; i++) inner_function(); }
+""")
+    sh(kit, "gcc -g -O1 -o p p.c; cp p twin; dwz -m shared -M shared p twin")
+    assert (".debug_info" in sh(kit, "readelf -SW shared")) == shares_types
+    assert kit.run("record", "./p").status == 0
+    assert "inner_function" in kit.report("hotspots").by("hotspots", "symbol")
+    sh(kit, "mkdir away; mv shared away/renamed")
+    assert "shares with others" in kit.report("hotspots").notes("hotspots")
+    assert "inner_function" in kit.report("hotspots", "--symdir", "away").by("hotspots", "symbol")
+
+
 def test_demangling(kit):
     assert kit.run("record", kit.workload("containers", compiler="g++")).status == 0
     assert "demo::fill_list()" in kit.report("hotspots", "--children").by("hotspots", "symbol")
