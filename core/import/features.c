@@ -28,8 +28,7 @@ enum {
 
 void features_spell_id(struct bytes id, char *text)
 {
-	for (size_t i = 0; i < MIN(id.left, LONGEST_ID_BYTES); i++)
-		snprintf(text + 2 * i, 3, "%02x", (uint8_t)id.at[i]);
+	image_format_id(id.at, MIN(id.left, LONGEST_ID_BYTES), text);
 	if (!text[strspn(text, "0")])
 		*text = '\0';
 }

@@ -54,6 +54,7 @@ static void heap_add(struct jit_entry *heap, size_t count, struct jit_entry entr
 	heap[count] = entry;
 }
 
+/* `count` includes the top. */
 static void heap_drop_top(struct jit_entry *heap, size_t count)
 {
 	size_t at = 0;
@@ -64,7 +65,10 @@ static void heap_drop_top(struct jit_entry *heap, size_t count)
 	heap_add(heap, at, heap[count - 1]);
 }
 
-/* Code that another has been put over is gone as a whole. Returns whether there was such. */
+/*
+ * Code that another has been put over is gone as a whole. Returns whether there was such. An entry
+ * is kept if it is the newest at its start, and dropped again if a newer one starts inside it.
+ */
 static bool drop_replaced(struct jit_map *map)
 {
 	size_t count = map->entries.count;
@@ -128,7 +132,7 @@ static void parse(struct jit_map *map, struct module *module, FILE *file, struct
 			    module->jit.inner_pid);
 }
 
-static uint64_t hash_ends(int fd, off_t size_bytes)
+static uint64_t hash_tail(int fd, off_t size_bytes)
 {
 	char bytes[256];
 	ssize_t got = pread(fd, bytes, (size_t)MIN(size_bytes, (off_t)sizeof(bytes)),
@@ -166,7 +170,7 @@ bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *
 		file_close(&fd);
 		return false;
 	}
-	if (map->parsed_bytes && hash_ends(fd, map->parsed_bytes) != map->end_hash) {
+	if (map->parsed_bytes && hash_tail(fd, map->parsed_bytes) != map->end_hash) {
 		map->parsed_bytes = 0;
 		map->entries.count = 0;
 		buffer_truncate(&map->names, 0);
@@ -174,7 +178,7 @@ bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *
 	}
 	fseeko(file, map->parsed_bytes, SEEK_SET);
 	parse(map, module, file, finder);
-	map->end_hash = hash_ends(fd, map->parsed_bytes);
+	map->end_hash = hash_tail(fd, map->parsed_bytes);
 	fclose(file);
 	return true;
 }

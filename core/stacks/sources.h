@@ -32,7 +32,7 @@ struct source_sites {
 
 enum effort {
 	EFFORT_NONE,  /* only what has been looked up before; it never waits */
-	EFFORT_CHEAP, /* leaves large or compressed debug information unopened */
+	EFFORT_CHEAP, /* leaves large debug information unopened */
 	EFFORT_FULL,
 };
 
@@ -50,7 +50,7 @@ const struct source_sites *sources_lookup(struct sources *sources, const struct 
 					  enum effort effort);
 void sources_visit_notes(struct sources *sources, void (*visit)(void *user, const char *note),
 			 void *user);
-/* Reads a source file: from its own path, or from under the symbol paths. */
+/* Reads a source file: from under the symbol paths, or else from its own path. */
 int sources_read_file(struct sources *sources, const char *path, struct buffer *out);
 
 #endif

@@ -64,10 +64,7 @@ int space_map(struct space *space, struct mapping mapping)
 int space_copy(struct space *to, const struct space *from)
 {
 	to->mappings.count = 0;
-	VEC_EACH(mapping, &from->mappings)
-		if (!VEC_PUSH(&to->mappings, *mapping))
-			return -ENOMEM;
-	return 0;
+	return VEC_APPEND(&to->mappings, from->mappings.items, from->mappings.count) ? 0 : -ENOMEM;
 }
 
 /* Takes a number and the one separator after it. */

@@ -35,7 +35,7 @@ struct attempt {
 	uint64_t address;
 	const struct memory *memory;
 	const struct registers *registers;
-	bool out_of_memory;
+	bool is_past_copy;
 	unsigned reads;
 };
 
@@ -88,7 +88,7 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *wo
 	if (memory_read(step->memory, address, word) ||
 	    read_tables(step, address - step->bias, word))
 		return 0;
-	step->out_of_memory |= address >= step->memory->start;
+	step->is_past_copy |= address >= step->memory->start;
 	return -UNW_EINVAL;
 }
 
@@ -148,9 +148,9 @@ static int read_caller(const struct attempt *step, unw_cursor_t *cursor, bool si
 		       struct registers *caller)
 {
 	const struct arch *arch = step->arch;
-	uint64_t wanted = signal_frame ? BIT(arch->count) - 1 : (uint64_t)1 << arch->sp;
+	uint64_t wanted = signal_frame ? BIT(arch->count) - 1 : BIT(arch->sp);
 	for (int i = 0; i < arch->saved_count; i++)
-		wanted |= (uint64_t)1 << arch->saved[i];
+		wanted |= BIT(arch->saved[i]);
 
 	*caller = *step->registers;
 	caller->known = 0;
@@ -162,9 +162,9 @@ static int read_caller(const struct attempt *step, unw_cursor_t *cursor, bool si
 		if (reg != arch->sp && unw_get_save_loc(cursor, reg, &place) == 0 &&
 		    place.type == UNW_SLT_MEMORY &&
 		    place.u.addr < step->registers->values[arch->sp])
-			caller->known |= step->registers->known & (uint64_t)1 << reg;
+			caller->known |= step->registers->known & BIT(reg);
 		else if (unw_get_reg(cursor, reg, &caller->values[reg]) == 0)
-			caller->known |= (uint64_t)1 << reg;
+			caller->known |= BIT(reg);
 	}
 	return caller->known >> arch->sp & 1 ? unw_get_reg(cursor, UNW_REG_IP, &caller->pc) : -1;
 }
@@ -190,7 +190,7 @@ int stepper_step(struct stepper *stepper, const struct frame *frame, uint64_t ad
 	bool signal_frame = rule_find(step.arch, frame->module, frame->offset)->signal_frame;
 	if (unw_init_remote(&cursor, stepper->space, &step) != 0 || unw_step(&cursor) <= 0 ||
 	    read_caller(&step, &cursor, signal_frame, &caller) != 0)
-		return step.out_of_memory ? -ENODATA : -EINVAL;
+		return step.is_past_copy ? -ENODATA : -EINVAL;
 	/* Only a signal handler can have been on another stack. */
 	if (!signal_frame && caller.values[step.arch->sp] < registers->values[step.arch->sp])
 		return -EINVAL;

@@ -1,5 +1,5 @@
 /*
- * Counts a store's memory. A pool that spills puts what is past its limit into a temporary
+ * Counts a store's memory. A pool that spills puts what is past half its limit into a temporary
  * file and maps that, so readers see no difference and the kernel may drop the pages.
  */
 #ifndef STORE_POOL_H
@@ -30,7 +30,7 @@ void *pool_resize(struct pool *pool, void *memory, size_t old_bytes, size_t new_
 /* Takes memory from any of these functions. */
 void pool_free(struct pool *pool, void *memory, size_t size_bytes);
 
-/* Zeroed memory in the file; NULL unless the pool spills and is full. */
+/* Zeroed memory in the file; NULL unless the pool spills and is half full. */
 void *pool_alloc_spilled(struct pool *pool, size_t size_bytes);
 /* Call after reading a few kilobytes; now and then it unmaps the file's pages. [any thread] */
 void pool_note_read(struct pool *pool);

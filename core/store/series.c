@@ -104,9 +104,15 @@ static int make_room(struct series *series, int64_t time_ns)
 	return 0;
 }
 
+static const struct row *last_row(const struct series *series)
+{
+	const struct block *block = series->blocks.count ? VEC_LAST(&series->blocks) : NULL;
+	return block ? &block->rows[block->count - 1] : NULL;
+}
+
 int series_append(struct series *series, const struct row *row)
 {
-	const struct row *last = series_last(series);
+	const struct row *last = last_row(series);
 	int64_t time_ns = last ? MAX(row->time_ns, last->time_ns) : row->time_ns;
 	/* A hole or a resumed slice that lasts no time says nothing, and is overwritten. */
 	bool overwrites = last && series->steps && last->time_ns == time_ns &&
@@ -158,12 +164,6 @@ void series_free(struct series *series)
 	series->pool->bytes -= VEC_BYTES(&series->blocks);
 	VEC_FREE(&series->blocks);
 	VEC_FREE(&series->digests);
-}
-
-const struct row *series_last(const struct series *series)
-{
-	const struct block *block = series->blocks.count ? VEC_LAST(&series->blocks) : NULL;
-	return block ? &block->rows[block->count - 1] : NULL;
 }
 
 /* How many blocks begin at or before a time. */

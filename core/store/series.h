@@ -63,7 +63,6 @@ int series_append(struct series *series, const struct row *row);
 void series_trim(struct series *series, int64_t before_ns);
 void series_free(struct series *series);
 
-const struct row *series_last(const struct series *series);
 /* The last row at or before a time. */
 struct cursor series_at(const struct series *series, int64_t time_ns);
 /* The first row that matters from a time on: the step then in force, or the next point. */
