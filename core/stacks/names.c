@@ -1,8 +1,10 @@
 #include "stacks/names.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/demangle.h"
@@ -25,13 +27,21 @@ static void open_files(struct names *names, struct tables *tables)
 	struct functions *functions = &tables->functions;
 	char root[32];
 	snprintf(root, sizeof(root), "/proc/%d/root", module->pid);
-	if (module_was_rewritten(module))
+	int err = module->fd < 0                 ? 0
+		  : module_was_rewritten(module) ? -ESTALE
+						 : image_open(module->fd, &functions->image);
+	if (err == -ESTALE)
 		finder_note(&names->finder,
 			    "%s was overwritten while it ran, so its functions have no names; "
 			    "replace programs by renaming.",
 			    module->path);
-	else if (module->fd >= 0 && image_open(module->fd, &functions->image) == 0 &&
-		 !image_section(functions->image, ".symtab", &(GElf_Shdr){ 0 }))
+	else if (err && !module->error)
+		finder_note(
+			&names->finder,
+			"The symbols of %s could not be read (%s), so its functions have no names; "
+			"check the disk and the free memory.",
+			module->path, strerror(-err));
+	else if (functions->image && !image_section(functions->image, ".symtab", &(GElf_Shdr){ 0 }))
 		functions->debug = finder_open_debug(&names->finder, root, module->path,
 						     functions->image->id, functions->image);
 }

@@ -149,7 +149,10 @@ static void end_unlisted(struct target *target, const task_list *tasks, int64_t 
 static void add_new(struct target *target, int64_t time_ns)
 {
 	task_list tasks = { 0 };
-	target->newest_id = procfs_newest_id();
+	/* An id is given out before /proc lists its task, so it takes two scans to be sure. */
+	int64_t newest_id = procfs_newest_id();
+	target->settled_id = newest_id == target->newest_id ? newest_id : 0;
+	target->newest_id = newest_id;
 	bool whole = target_list(target, &tasks) == 0;
 	VEC_EACH(task, &tasks) {
 		struct proc_stat stat;
@@ -185,7 +188,7 @@ void target_refresh(struct target *target, int64_t time_ns)
 	/* New ones first: a parent that has just ended still leads to its children. */
 	int64_t newest_id = procfs_newest_id();
 	if (target->inherit &&
-	    (!newest_id || newest_id != target->newest_id || target->scope == SCOPE_CGROUP))
+	    (!newest_id || newest_id != target->settled_id || target->scope == SCOPE_CGROUP))
 		add_new(target, time_ns);
 
 	VEC_EACH(tid, &tids) {

@@ -82,7 +82,7 @@ struct target {
 	struct map strangers; /* pids that were seen not to be ours */
 	uint32_t last_id;
 	size_t kept_fds;
-	int64_t newest_id;
+	int64_t newest_id, settled_id;
 	struct buffer description;
 	/* Called after a thread is added or changed, and before it is freed. */
 	void (*listener)(void *user, const struct target_event *event);

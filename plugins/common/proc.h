@@ -12,6 +12,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -87,6 +90,25 @@ static inline uint64_t copy_stack(int32_t tid, uint64_t sp, char *stack, size_t 
 	}
 	ssize_t got = process_vm_readv(tid, &local, 1, remote, count, 0);
 	return got > 0 ? (uint64_t)got : 0;
+}
+
+/*
+ * A look must come when it is due. One that waited for the CPU would come when a thread gives that
+ * up, as at a system call or an unlock. Since Linux 6.12 anyone may ask for a short turn, which
+ * comes first.
+ */
+static inline void be_punctual(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime_ns, deadline_ns, period_ns;
+	} attr = { sizeof(attr), SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
+		   .runtime_ns = 100000 };
+	syscall(SYS_sched_setattr, 0, &attr, 0);
+	prctl(PR_SET_TIMERSLACK, 1);
 }
 
 /* For reads that can block. It takes no signal but its own faults. 0, or an errno. */

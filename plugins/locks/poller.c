@@ -2,9 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 
 #include "common/clocks.h"
 #include "common/proc.h"
@@ -161,25 +158,6 @@ static struct timespec next_round(const struct poller *poller, int64_t cost_ns)
 	int64_t due_ns = poller->round_ns + period_ns * 3 / 4 +
 			 (int64_t)(mix(1, (uint64_t)poller->round_ns) % (uint64_t)(period_ns / 2));
 	return (struct timespec){ due_ns / SECOND, due_ns % SECOND };
-}
-
-/*
- * A look must come when it is due. One that waited for the CPU would come when a thread gives that
- * up, often just after an unlock. Since Linux 6.12 anyone may ask for a short turn, which comes
- * first.
- */
-static void be_punctual(void)
-{
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime_ns, deadline_ns, period_ns;
-	} attr = { sizeof(attr), SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
-		   .runtime_ns = 100 * US };
-	syscall(SYS_sched_setattr, 0, &attr, 0);
-	prctl(PR_SET_TIMERSLACK, 1);
 }
 
 static void *run(void *argument)

@@ -162,7 +162,7 @@ class Kit:
                             who="root")
         if not holder.stdout.readline():
             pytest.skip("PID namespaces are not permitted")
-        self.inside = ["nsenter", "--pid", "--mount", f"--wd={self.folder}", "--target", children_of(holder.pid)[0]]
+        self.inside = ["nsenter", "--pid", "--mount", "--root", f"--wd={self.folder}", "--target", children_of(holder.pid)[0]]
 
     def prefix(self, who):
         if who == "root" and os.geteuid():

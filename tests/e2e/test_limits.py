@@ -81,8 +81,7 @@ def test_names_and_rates_past_the_limits(kit):
     nine = "cpu-clock,task-clock,faults,minor-faults,major-faults,cpu-clock:u,task-clock:u,faults:u,minor-faults:u"
     kit.run("-e", nine, "true").assert_refused(2, "1 to 8")
     result = under(kit, CAPPED, "summary,hotspots", "-f", 100000, kit.workload("deep"), 400, 0.3)
-    assert result.summary["samples"] + result.summary["lost_samples"] > 0.8 * 100000 * result.summary["cpu_ns"] / SECOND or \
-        "slowed sampling down" in result.notes("hotspots")
+    assert sum(row["self"] for row in result.rows("hotspots")) > 0.8 * (300 * MS - (result.summary["stolen_ns"] or 0))
 
 
 @pytest.mark.optimised

@@ -209,7 +209,7 @@ def test_ptrace_where_perf_is_refused(kit, how):
     if "ptrace is refused" in result.notes("hotspots"):
         pytest.skip("Yama refuses it")
     rows = result.by("hotspots", "symbol")
-    assert [rows[name]["self_pct"] for name in ("sixty", "thirty", "ten")] == pytest.approx([60, 30, 10], abs=5)
+    assert [rows[name]["total_pct"] for name in ("sixty", "thirty", "ten")] == pytest.approx([60, 30, 10], abs=5)
     assert rows["main"]["total_pct"] > 90 and "EINTR" in result.notes("hotspots")
     assert "self" in result.table("hotspots")["estimated"]
     assert how == "launched" or re.search(r"State:\tR.*TracerPid:\t0\n",

@@ -94,7 +94,7 @@ def processes_in(folder):
     found = {}
     for process in Path("/proc").glob("[0-9]*"):
         try:
-            if (process / "cwd").readlink() == folder and folder.parent in (process / "exe").readlink().parents:
+            if (process / "cwd").samefile(folder) and folder.parent.name in (process / "exe").readlink().parts:
                 found[int(process.name)] = (process / "comm").read_text().strip()
         except OSError:
             pass
