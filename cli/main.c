@@ -37,7 +37,7 @@ void warn(const char *text)
 {
 	struct buffer line = { 0 };
 	text_escape(&line, text, false);
-	fprintf(stderr, "lanetop: %s\n", buffer_text(&line));
+	fprintf(stderr, "lanetop: %s\n", line.failed ? "out of memory" : buffer_text(&line));
 	buffer_free(&line);
 }
 
@@ -64,6 +64,9 @@ static int run(struct options *options, char **argv, struct error *error)
 		status = options->command->run(options, error);
 	if (status >= 0 && fflush(stdout) != 0 && errno != EPIPE)
 		return error_set(error, -EIO, "cannot write to standard output: %m");
+	if (status >= 0 && buffer_any_failed())
+		return error_set(error, -ENOMEM,
+				 "memory ran out, so names or text may be incomplete");
 	return status;
 }
 

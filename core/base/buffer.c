@@ -1,18 +1,32 @@
 #include "base/buffer.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/vec.h"
 
+static atomic_bool any_failed;
+
+static void fail(struct buffer *buffer)
+{
+	buffer->failed = true;
+	any_failed = true;
+}
+
+bool buffer_any_failed(void)
+{
+	return any_failed;
+}
+
 char *buffer_extend(struct buffer *buffer, size_t size_bytes)
 {
 	size_t needed = buffer->size + size_bytes + 1;
 	if (needed > buffer->capacity &&
 	    !vec_grow(&buffer->data, &buffer->capacity, MAX(needed, 64), 1)) {
-		buffer->failed = true;
+		fail(buffer);
 		return NULL;
 	}
 	char *added = buffer->data + buffer->size;
@@ -41,7 +55,7 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 	int length = vasprintf(&text, format, arguments);
 	va_end(arguments);
 	if (length < 0) {
-		buffer->failed = true;
+		fail(buffer);
 		return;
 	}
 	buffer_add(buffer, text, (size_t)length);

@@ -24,5 +24,7 @@ void buffer_truncate(struct buffer *buffer, size_t size_bytes);
 /* Never NULL. */
 const char *buffer_text(const struct buffer *buffer);
 void buffer_free(struct buffer *buffer);
+/* Whether any buffer has failed: text that is only shown is checked once, when a command ends. */
+bool buffer_any_failed(void);
 
 #endif
