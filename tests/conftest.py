@@ -59,7 +59,7 @@ def pytest_runtest_protocol(item, nextitem):
     shares = []
     for attempt in range(3):
         item.compared_figures = False
-        alone = attempt or needs_optimised_build(item) or "PYTEST_XDIST_WORKER" not in os.environ
+        alone = attempt or item.get_closest_marker("measures") or "PYTEST_XDIST_WORKER" not in os.environ
         with turn(alone):
             start, stolen = time.monotonic(), machine_steal_ns()
             reports = runtestprotocol(item, nextitem=nextitem, log=False)

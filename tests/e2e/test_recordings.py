@@ -218,5 +218,5 @@ def test_a_scheduler_event_costs_at_most_10_bytes(kit, mode):
 @pytest.mark.measures
 @pytest.mark.parametrize("name", ["xz", "python3", "cc1"])
 def test_a_fifth_the_size_of_perfs(kit, name):
-    ours, theirs = recording_sizes(kit, name, 4 if name == "cc1" else 1) or pytest.skip("perf does not run here")
+    ours, theirs = recording_sizes(kit, name, {"xz": 1, "python3": 3, "cc1": 4}[name]) or pytest.skip("perf does not run here")
     assert ours <= theirs / 5

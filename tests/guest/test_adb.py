@@ -29,7 +29,7 @@ def hotspots_here(path):
     table = json.loads(subprocess.check_output([BUILD / "lanetop", "report", "-i", path, "--format", "json", "--view",
                                                 "hotspots"]))
     assert "cut short" not in " ".join(table["notes"])
-    return {row["symbol"]: row for row in table["rows"]}
+    return {row["symbol"]: row for row in table["rows"] if row["symbol"] != "[unsampled]"}
 
 
 def assert_refused(result, *words):

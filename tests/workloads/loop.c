@@ -1,10 +1,4 @@
-/* On arm64, runs 20 million instructions more with an argument than without. */
-int main(int argc, char **argv)
-{
-	(void)argv;
+/* On arm64, runs 20 million instructions and three more. Built with -nostdlib. */
 #ifdef __aarch64__
-	long turns = argc > 1 ? 10000001 : 1;
-	__asm__ volatile("0: subs %0, %0, 1; b.ne 0b" : "+r"(turns) : : "cc");
+__asm__(".globl _start; _start: ldr x0, =10000000; 0: subs x0, x0, 1; b.ne 0b; mov x8, 94; svc 0");
 #endif
-	return argc < 1;
-}
