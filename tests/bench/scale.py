@@ -42,12 +42,14 @@ def large_recording(kit):
 
 
 def cost_of_recording_and_report(kit, *workload):
-    """CPU seconds, and the megabytes of the larger of the two."""
+    """CPU seconds, and the megabytes of the report."""
     kit.run("record", "--", kit.workload("growth"), *workload)
     summary = kit.report("summary").summary
-    process = kit.start(kit.lanetop, "report", "--view", "findings,hotspots,threads,tree,waits", stdout=subprocess.DEVNULL)
+    # A child of ours would count our own memory as its peak.
+    process = kit.start("time", "-f", "%M", "-o", "peak", kit.lanetop, "report", "--view", "findings,hotspots,threads,tree,waits",
+                        stdout=subprocess.DEVNULL)
     usage = os.wait4(process.pid, 0)[2]
-    return summary["own_cpu_ns"] / 1e9 + usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return summary["own_cpu_ns"] / 1e9 + usage.ru_utime + usage.ru_stime, int((kit.folder / "peak").read_text()) / 1024
 
 
 def growth(kit):

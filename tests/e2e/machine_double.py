@@ -79,7 +79,7 @@ class Machine:
 
     def tracefs(self, formats):
         """Gives a system call's tracepoint another name and layout, in a mount namespace. Returns the words that enter it."""
-        script = "mount -t tracefs none /sys/kernel/tracing && cd /sys/kernel/tracing/events/syscalls && cat $*"
+        script = "mount -t tracefs none /sys/kernel/tracing; cd /sys/kernel/tracing/events/syscalls && cat $*"
         for name, (call, text) in formats.items():
             found = subprocess.run([*self.kit.prefix("root"), "unshare", "-m", "sh", "-c", script, "sh", f"sys_enter_{call}/id"],
                                    capture_output=True, text=True)
