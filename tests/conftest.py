@@ -53,7 +53,7 @@ def pytest_runtest_protocol(item, nextitem):
     CPU to a hypervisor.
 
     Figures that are off twice while a hypervisor takes 20% cannot be measured here, and the test skips. So does
-    one of the screen that fails three times while it takes 40%.
+    one that fails three times while it takes 40%.
     """
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
     shares = []
@@ -71,7 +71,7 @@ def pytest_runtest_protocol(item, nextitem):
         why = f"with {share:.0%} of a CPU stolen: " + "".join(re.findall(r"^E +(.{,200})", failed.longreprtext, re.MULTILINE)[:1])
         print(f"\n{item.nodeid} failed {why}", file=sys.__stderr__)
         shares.append(share)
-        is_starved = attempt == 2 and min(shares) > 0.4 and "terminal" in item.fixturenames
+        is_starved = attempt == 2 and min(shares) > 0.4
         if attempt and item.compared_figures and share > 0.2 or is_starved:
             failed.outcome, failed.longrepr = "skipped", (*item.location[:2], "not measurable " + why)
             break

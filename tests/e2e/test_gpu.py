@@ -314,6 +314,7 @@ def test_mali(machine, files, clock):
     assert [row["max"] for row in counters.all("mali temperature")] == [45] * ("kernel/gpu/gpu_tmu" in files)
 
 
+@pytest.mark.measures
 def test_findings_say_when_the_gpu_is_the_limit(machine):
     def found(percent):
         machine.card(0, "amdgpu", device__gpu_busy_percent=percent)
