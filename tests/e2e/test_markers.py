@@ -152,7 +152,7 @@ def test_the_header_is_strict_and_costs_a_branch(kit, compiler, flags):
 def test_on_the_screen(kit, terminal, marked):
     terminal.start(*ON, marked, "steps", 3, size=(120, 40))
     terminal.wait(r"ENDED[\s\S]*9 ?Mark")
-    assert "step" in terminal.lane("Markers") and "pars" in terminal.lane("nested 1")
+    assert "step" in terminal.lane("Markers") and set(terminal.lane("nested 1")) & set("▁▂▃▄▅▆▇█")
     terminal.keys("9", "Tab")
     terminal.wait(r"^>.* 3 .*step\s*\n.* 3 .*parse")
     terminal.keys("Down", "Enter")

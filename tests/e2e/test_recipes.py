@@ -34,7 +34,7 @@ def test_an_idle_gpu(kit, terminal, machine, who, size):
     recipe.type(terminal, "/", "resources")
     recipe.press(terminal, *["Right"] * (size[0] // 3), "7")
     terminal.wait(r"running[\s\S]*(Before|before|Previous)")
-    recipe.press(terminal, ",", ".", "v", *["Right"] * (size[0] // 2), "v", "1")
+    recipe.press(terminal, ",", ".", *["Left"] * size[0], "v", *["Right"] * (size[0] // 2), "v", "1")
     terminal.wait(r"range [\s\S]*prepare_scene")
     recipe.press(terminal, "3")
     terminal.wait(r"RUNNING[\s\S]*resources")

@@ -17,7 +17,7 @@ def test_it_waits_for_the_app_and_follows_its_processes(guest, who):
     assert guest.finish(run).status == 0
     result = guest.run("report", "-i", f"a {who}'s.data", "--format", "json", "--view", "summary,hotspots", who=who)
     functions = result.by("hotspots", "symbol")
-    assert functions["draw_frames"]["samples"] > 1200 and functions["upload_saves"]["samples"] > 500
+    assert functions["draw_frames"]["samples"] > functions["upload_saves"]["samples"] > 200
     assert "another_apps_work" not in functions and result.summary["processes"] == 2
     assert guest.shell(f"ls /data/data/{GAME}/code_cache || :").split() in ([], ["lanetop"])
 

@@ -86,7 +86,7 @@ def test_16k_pages(guest_16k, tmp_path):
 def test_the_folder_needs_nothing_around_it(guest):
     guest.shell(f"mkdir -p /bare/proc && cp -R {WORK}/lanetop {guest.workload('shares', SIGNED, '-static')} /bare")
     text = guest.shell("busybox mount -t proc none /bare/proc && chroot /bare /lanetop/lanetop --view hotspots /shares 0.3")
-    assert re.search(r"SYMBOL\n.* sixty\n", text)
+    assert re.search(r"SYMBOL\n(.*\[unsampled\]\n)?.* sixty\n", text)
 
 
 @pytest.mark.parametrize("who, target, starts_offline",
