@@ -38,7 +38,7 @@ COMPILE = $(CC) $(LANGUAGE) $(if $(WERROR),-Werror) $(SANITIZE) -pthread -fvisib
 LINK = $(CC) $(SANITIZE) -pthread $(CFLAGS) $(LDFLAGS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
-CORE := $(call objects,core/*/*.c config/*.c)
+CORE := $(call objects,core/*/*.c core/*/*/*.c config/*.c)
 SCREEN := $(call objects,tui/*.c tui/*/*.c)
 COMMANDS := $(call objects,cli/*.c)
 UNIT := $(call objects,tests/unit/*.c)
@@ -154,4 +154,4 @@ format:
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

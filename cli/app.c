@@ -16,8 +16,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/session.h"
-#include "file/destination.h"
-#include "keeper/keeper.h"
+#include "recording/destination.h"
+#include "tracefs/trace_service.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
 

@@ -3,7 +3,7 @@
 #define CLI_COMMANDS_H
 
 #include "cli/options.h"
-#include "file/writer.h"
+#include "recording/writer.h"
 
 int command_live(struct options *options, struct error *error);
 int command_record(struct options *options, struct error *error);

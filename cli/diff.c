@@ -1,5 +1,5 @@
 /* lanetop diff */
-#include "query/diff.h"
+#include "views/diff.h"
 
 #include "cli/commands.h"
 #include "cli/output.h"

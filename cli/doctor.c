@@ -6,9 +6,9 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "perf/perf.h"
-#include "perf/ring.h"
-#include "stacks/symbols.h"
+#include "perf/sampling/perf.h"
+#include "perf/sampling/ring.h"
+#include "symbols/symbols.h"
 #include "target/permission.h"
 
 static void print_finding(bool good, const char *what, const char *gives, const char *remedy)

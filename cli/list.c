@@ -5,8 +5,8 @@
 #include "base/nearest.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "perf/event_name.h"
-#include "perf/perf.h"
+#include "perf/counting/event_name.h"
+#include "perf/sampling/perf.h"
 
 static void put_row(struct table *table, const char *name, const char *detail,
 		    const char *description)

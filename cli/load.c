@@ -4,8 +4,8 @@
 #include "base/system.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
-#include "file/input.h"
-#include "import/import.h"
+#include "import/perf/import.h"
+#include "recording/input.h"
 
 /* A file of this size shows progress from its start; a smaller one only if it turns out slow. */
 #define LARGE_BYTES ((int64_t)(4 * MIB))

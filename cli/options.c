@@ -5,7 +5,7 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
-#include "stacks/sources.h"
+#include "symbols/sources.h"
 #include "tui/actions.h"
 
 struct label flag_spelling(const struct flag *flag)

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/session.h"
-#include "file/destination.h"
+#include "recording/destination.h"
 #include "store/evict.h"
 
 struct rotation {

@@ -3,7 +3,7 @@
 #define CLI_SESSION_H
 
 #include "cli/options.h"
-#include "file/writer.h"
+#include "recording/writer.h"
 
 enum keep {
 	KEEP_NEWEST,

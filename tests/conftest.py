@@ -15,7 +15,7 @@ from _pytest.runner import runtestprotocol
 
 sys.path.insert(0, str(Path(__file__).parent / "e2e"))
 from harness import BUILD, SANITIZED, SECOND, Kit, Terminal, install, machine_steal_ns  # noqa: E402
-from machine_double import Machine  # noqa: E402
+from machine_mock import Machine  # noqa: E402
 
 
 def pytest_configure(config):

@@ -1,6 +1,6 @@
 /* Gives each action to the part that it is for: a prompt, an overlay, the focus, or the screen. */
 #include "base/text.h"
-#include "stacks/sources.h"
+#include "symbols/sources.h"
 #include "tui/panes/focus.h"
 
 static void toggle_collection(struct screen *screen)

@@ -2,8 +2,8 @@
 #ifndef TUI_TUI_H
 #define TUI_TUI_H
 
-#include "file/writer.h"
 #include "query/query.h"
+#include "recording/writer.h"
 #include "scheduler/scheduler.h"
 
 struct tui_options {

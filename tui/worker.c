@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/system.h"
-#include "query/diff.h"
+#include "views/diff.h"
 
 struct worker {
 	struct store *store;

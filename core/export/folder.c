@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "export/export.h"
 #include "export/png.h"
-#include "query/snapshot.h"
+#include "views/graphics/snapshot.h"
 
 struct folder {
 	int fd;

@@ -4,7 +4,7 @@
 
 #include "base/shorten.h"
 #include "base/text.h"
-#include "query/frames.h"
+#include "query/call_stacks.h"
 
 struct sum {
 	double ns, overhead_ns;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "query/census.h"
+#include "query/running_count.h"
 #include "query/usage.h"
 #include "query/waiting.h"
 #include "store/digest.h"

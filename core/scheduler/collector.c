@@ -3,7 +3,7 @@
 
 #include "base/crash.h"
 #include "base/system.h"
-#include "perf/counting.h"
+#include "perf/counting/counting.h"
 #include "scheduler/run.h"
 
 #define TICK_NS (100 * MS)

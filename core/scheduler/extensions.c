@@ -6,7 +6,7 @@
 #include "base/formula.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "perf/counting.h"
+#include "perf/counting/counting.h"
 #include "scheduler/run.h"
 #include "scheduler/sized.h"
 

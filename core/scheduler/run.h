@@ -4,9 +4,9 @@
 
 #include <stdatomic.h>
 
-#include "perf/perf.h"
+#include "ingest/tracks.h"
+#include "perf/sampling/perf.h"
 #include "scheduler/scheduler.h"
-#include "scheduler/tracks.h"
 
 struct watch {
 	struct instance *instance;

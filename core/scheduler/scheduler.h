@@ -6,8 +6,8 @@
 #define SCHEDULER_SCHEDULER_H
 
 #include "base/cpus.h"
+#include "binary/finder.h"
 #include "scheduler/registry.h"
-#include "stacks/finder.h"
 #include "store/store.h"
 #include "target/target.h"
 

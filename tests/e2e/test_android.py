@@ -39,7 +39,7 @@ def test_compiled_java_is_named_from_its_oat_file(kit):
 
 @pytest.mark.parametrize("who", ["root", "perfmon", "user"])
 def test_the_waits_of_bionic_are_classified(kit, who):
-    library = kit.compile(kit.folder / "libc.so", ROOT / "tests/doubles/bionic.c", "-O2", "-shared", "-fPIC", "-Wl,-Bsymbolic")
+    library = kit.compile(kit.folder / "libc.so", ROOT / "tests/mocks/bionic.c", "-O2", "-shared", "-fPIC", "-Wl,-Bsymbolic")
     result = kit.json("waits,holders", kit.workload("on_bionic"), library, 0.8, who=who)
     waits = result.by("waits", "comm")
     for comm, kind, name in [("mutex", "mutex", "scene_mu"), ("condvar", "condvar", "frame_cv"),

@@ -12,7 +12,7 @@ VIEWS = "summary,findings,hotspots,threads,tree,waits,locks,counters"
 
 def with_faults(kit, kind, *arguments, points=POINTS):
     """The run with no failure, and then each with one, or with all from some point on."""
-    library = kit.compile(kit.folder / "faults.so", ROOT / "tests/doubles/faults.c", "-shared", "-fPIC", "-D_GNU_SOURCE")
+    library = kit.compile(kit.folder / "faults.so", ROOT / "tests/mocks/faults.c", "-shared", "-fPIC", "-D_GNU_SOURCE")
 
     def run(first, count):
         result = kit.run(*arguments, env={**kit.env, "LD_PRELOAD": str(library), "FAULT": f"{kind} {first} {count}"})

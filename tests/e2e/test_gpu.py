@@ -4,7 +4,7 @@ import time
 
 import pytest
 from harness import MS, ROOT, SECOND
-from machine_double import CARD, FIFO, KGSL, busy_ns, fdinfo, steps
+from machine_mock import CARD, FIFO, KGSL, busy_ns, fdinfo, steps
 
 MIB, GIB = 1 << 20, 1 << 30
 HWMON = "device__hwmon__hwmon3__"
@@ -282,7 +282,7 @@ def trace_batches(machine, formats):
     calls = {"queued": "tee", "submitted": "vmsplice", "retired": "splice"}
     machine.tracefs({f"kgsl/adreno_cmdbatch_{name}": (calls[name], text) for name, text in formats.items()})
     machine.file(KGSL + "gpubusy", "0 0")
-    program = machine.kit.compile(machine.kit.folder / "batches", ROOT / "tests/doubles/batches.c")
+    program = machine.kit.compile(machine.kit.folder / "batches", ROOT / "tests/mocks/batches.c")
     return machine.kit.json("tracks,slices,summary", "--plugins", "gpu_counters", *machine.roots, program, who="root")
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness import MS, ROOT
-from machine_double import KGSL, busy_ns
+from machine_mock import KGSL, busy_ns
 from test_gpu import about, trace_batches
 
 SAMPLES = Path(os.environ.get("LANETOP_SAMPLES", ROOT.parent / "shared/samples")) / "gpu"

@@ -3,7 +3,7 @@ import re
 
 import pytest
 from harness import ROOT
-from pmu_double import Cpu, needs_cpus_0_and_1
+from pmu_mock import Cpu, needs_cpus_0_and_1
 
 RATES = {"cycles": 2, "instructions": 3, "branches": 0.5, "branch-misses": 0.015, "cache-references": 0.04, "cache-misses": 0.006,
          "stalled-cycles-frontend": 0.2, "stalled-cycles-backend": 0.7, "L1-dcache-loads": 1, "L1-dcache-load-misses": 0.04,

@@ -35,7 +35,7 @@ def test_5000_threads_with_1024_descriptors(kit, who):
 def test_256_cpus(kit, who, limits):
     if kit.finish(kit.start("unshare", "--mount", "true", who="root")).status:
         pytest.skip("needs a mount namespace")
-    library = kit.compile(kit.folder / "cpus.so", ROOT / "tests/doubles/many_cpus.c", "-shared", "-fPIC", "-D_GNU_SOURCE")
+    library = kit.compile(kit.folder / "cpus.so", ROOT / "tests/mocks/many_cpus.c", "-shared", "-fPIC", "-D_GNU_SOURCE")
     (kit.folder / "list").write_text("0-255\n")
     kit.inside = ["unshare", "--mount", "sh", "-c", "for name in present online; do "
                   "mount --bind list /sys/devices/system/cpu/$name; done; "

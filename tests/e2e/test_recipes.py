@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from harness import wait_for
-from machine_double import CARD
+from machine_mock import CARD
 from recipes import Recipe
 from test_frames import painter  # noqa: F401
 

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from harness import MS
-from pmu_double import needs_cpus_0_and_1
+from pmu_mock import needs_cpus_0_and_1
 
 
 def stat(kit, *arguments, **options):

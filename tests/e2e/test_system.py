@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness import SECOND, wait_for
-from machine_double import FIFO, Counters, steps
+from machine_mock import FIFO, Counters, steps
 from test_locks import needs_a_disk
 
 MIB = 1 << 20

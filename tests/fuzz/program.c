@@ -1,8 +1,8 @@
 /* A program's file, or an APK: it is mapped, unwound through and named. Its end is also the stack.
  */
-#include "stacks/lines.h"
-#include "stacks/stacks.h"
+#include "symbols/lines.h"
 #include "tests/fuzz/fuzz.h"
+#include "unwind/stacks.h"
 
 #define BASE 0x10000000
 #define STACK_BASE 0x70000000

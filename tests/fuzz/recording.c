@@ -1,8 +1,8 @@
 /* Recordings. Unless it has the file's header, an input has plain chunks, which are packed here. */
 #include <zstd.h>
 
-#include "file/chunk.h"
-#include "file/reader.h"
+#include "recording/chunk.h"
+#include "recording/reader.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/questions.h"
 

@@ -6,11 +6,11 @@
 #include "base/shorten.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "perf/event_name.h"
-#include "stacks/jit_map.h"
-#include "stacks/space.h"
+#include "perf/counting/event_name.h"
+#include "symbols/jit_map.h"
 #include "target/procfs.h"
 #include "tests/fuzz/fuzz.h"
+#include "unwind/space.h"
 
 static double value_of(void *user, const char *name)
 {

@@ -41,9 +41,9 @@ def make_root(root, kernel_tree):
                          "pm": '[ -d "/data/data/$2" ] && echo "package:/data/app/$2/base.apk"'}.items():
         (root / "system/bin" / name).write_text(f"#!/bin/sh\n{script}\n")
         (root / "system/bin" / name).chmod(0o755)
-    subprocess.run([ARM64 + "gcc", "-D_GNU_SOURCE", "-o", root / "system/bin/run-as", ROOT / "tests/doubles/run_as.c"],
+    subprocess.run([ARM64 + "gcc", "-D_GNU_SOURCE", "-o", root / "system/bin/run-as", ROOT / "tests/mocks/run_as.c"],
                    check=True)
-    shutil.copy(ROOT / "tests/doubles/dumpsys", root / "system/bin")
+    shutil.copy(ROOT / "tests/mocks/dumpsys", root / "system/bin")
     shutil.copy(ROOT / "tests/guest/init", root)
     (root / "modules").mkdir()
     for order, name in enumerate(["virtio_ring", "virtio", "virtio_mmio", "failover", "net_failover", "virtio_net"]):

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/system.h"
-#include "file/encode.h"
-#include "file/reader.h"
-#include "file/writer.h"
+#include "recording/encode.h"
+#include "recording/reader.h"
+#include "recording/writer.h"
 #include "tests/unit/unit.h"
 
 #define BATCHES 3

@@ -3,11 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "perf/merge.h"
-#include "stacks/kernel_lookup.h"
-#include "stacks/space.h"
-#include "stacks/symbols.h"
+#include "perf/decode/merge.h"
+#include "symbols/kernel_lookup.h"
+#include "symbols/symbols.h"
 #include "tests/unit/unit.h"
+#include "unwind/space.h"
 
 struct order {
 	int64_t last_ns;

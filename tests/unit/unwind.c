@@ -10,8 +10,8 @@
 
 #include "base/shorten.h"
 #include "base/system.h"
-#include "stacks/stacks.h"
 #include "tests/unit/unit.h"
+#include "unwind/stacks.h"
 
 #define SAMPLES 300
 

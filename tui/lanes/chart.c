@@ -1,7 +1,7 @@
 /* A thread's samples as a flame chart: a row for each depth, and a stack for each column. */
 #include <stdlib.h>
 
-#include "query/frames.h"
+#include "query/call_stacks.h"
 #include "tui/screen.h"
 
 #define SAMPLES_SEEN 7 /* in a column, to choose the one that stands for it */

@@ -1,7 +1,7 @@
 /* Finds the event under the cursor, and puts it into words. */
 
-#include "query/pacing.h"
 #include "tui/screen.h"
+#include "views/graphics/frames.h"
 
 #define MOST_ROWS_SEEN 100000
 

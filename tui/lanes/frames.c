@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "query/bins.h"
-#include "query/pacing.h"
 #include "tui/screen.h"
+#include "views/graphics/frames.h"
 
 #define MOST_ROWS_SEEN 4096 /* in one cell */
 

@@ -2,11 +2,11 @@
 #ifndef TUI_LANES_LANES_H
 #define TUI_LANES_LANES_H
 
-#include "query/blame.h"
 #include "query/waiting.h"
 #include "tui/canvas.h"
 #include "tui/list.h"
 #include "tui/viewport.h"
+#include "views/waits/blame.h"
 
 struct screen;
 

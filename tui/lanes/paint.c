@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "query/bins.h"
-#include "query/pacing.h"
 #include "tui/screen.h"
+#include "views/graphics/frames.h"
 
 /* Under this share of running, a cell is drawn as asleep. */
 #define FAINT_SHARE 0.05

@@ -1,8 +1,8 @@
 /* Builds the tree of lanes from the store, and works out which of them are shown. */
 #include <stdlib.h>
 
-#include "query/pacing.h"
 #include "tui/screen.h"
+#include "views/graphics/frames.h"
 
 #define DEEPEST 8
 #define MOST_LOCKS_OPEN 8

@@ -1,7 +1,7 @@
 /* Puts waits and locks into words. */
-#include "query/blame.h"
 #include "query/waiting.h"
 #include "tui/screen.h"
+#include "views/waits/blame.h"
 
 struct wait wait_of_slice(const struct screen *screen, const struct track *track,
 			  const struct cursor *at)

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "query/frames.h"
+#include "query/call_stacks.h"
 #include "tui/panes/text.h"
 
 #define FIELD(lines, label, ...) (lines_add(lines, PLAIN, __VA_ARGS__), lines_label(lines, label))

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "base/system.h"
-#include "query/diff.h"
-#include "stacks/sources.h"
+#include "symbols/sources.h"
 #include "tui/panes/focus.h"
 #include "tui/panes/tabs.h"
 #include "tui/screen.h"
+#include "views/diff.h"
 
 /* While only the store changes, a pane is refreshed at this pace, or more slowly if it is dear. */
 #define REFRESH_NS (450 * MS)

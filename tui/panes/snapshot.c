@@ -1,5 +1,5 @@
 /* A snapshot's draw calls, or its textures. Enter shows a draw's shaders, or a texture's pixels. */
-#include "query/snapshot.h"
+#include "views/graphics/snapshot.h"
 
 #include "tui/panes/grid.h"
 #include "tui/panes/text.h"

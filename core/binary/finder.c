@@ -1,0 +1,260 @@
+#include "binary/finder.h"
+
+#include <elfutils/libdwelf.h>
+#include <fts.h>
+#include <limits.h>
+#include <lzma.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/system.h"
+#include "base/text.h"
+#include "binary/zip.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+#define LARGEST_MINI_DEBUG_BYTES (256 * MIB)
+
+struct wanted {
+	struct finder *finder;
+	const char *path, *id;
+	bool debug;
+	GElf_Word crc; /* from the debug link, for a file that has no build id */
+	bool has_crc;
+	char wrong[PATH_MAX]; /* a file that had the right name and not the right content */
+};
+
+void finder_note(struct finder *finder, const char *format, ...)
+{
+	char text[2 * PATH_MAX];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	buffer_add(&finder->notes, text, strlen(text) + 1);
+}
+
+static bool has_crc(const struct image *image, GElf_Word wanted)
+{
+	unsigned char block[65536];
+	uLong crc = 0;
+	ssize_t got;
+	for (off_t at = 0; (got = pread(image->fd, block, sizeof(block), at)) > 0; at += got)
+		crc = crc32(crc, block, (uInt)got);
+	return crc == wanted;
+}
+
+static bool is_wanted(const struct wanted *wanted, const struct image *image)
+{
+	if (wanted->debug && !image_id_is_build_id(wanted->id))
+		return wanted->has_crc && has_crc(image, wanted->crc);
+	return strcmp(image->id, wanted->id) == 0;
+}
+
+static bool is_useful(const struct wanted *wanted, const struct image *image)
+{
+	GElf_Shdr header;
+	if (wanted->debug)
+		return image_section(image, ".symtab", &header) || image_has_dwarf(image) ||
+		       image_section(image, ".debug_str", &header);
+	return image_section(image, ".text", &header) != NULL;
+}
+
+PRINTF_LIKE(2) static struct image *try_path(struct wanted *wanted, const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(path, sizeof(path), format, arguments);
+	va_end(arguments);
+
+	struct image *image = NULL;
+	int fd = zip_open_path(path);
+	if (fd < 0)
+		return NULL;
+	bool right = image_open(fd, &image) == 0 && is_wanted(wanted, image);
+	close(fd);
+	if (right && is_useful(wanted, image))
+		return image;
+	if (!wanted->wrong[0] &&
+	    (!right || (wanted->debug && !image_section(image, ".text", &(GElf_Shdr){ 0 }))))
+		text_copy(wanted->wrong, sizeof(wanted->wrong), path);
+	image_close(image);
+	return NULL;
+}
+
+/* Each path is kept with the place of the one before it that has the same id. */
+static void index_file(struct finder *finder, const char *path)
+{
+	char id[IMAGE_ID_BYTES];
+	struct map_slot *slot =
+		image_read_build_id(path, id) ? map_insert(&finder->by_id, hash_text(0, id)) : NULL;
+	size_t at = finder->indexed_paths.size;
+	if (!slot)
+		return;
+	buffer_add(&finder->indexed_paths, &slot->number, sizeof(slot->number));
+	buffer_add(&finder->indexed_paths, path, strlen(path) + 1);
+	if (!finder->indexed_paths.failed)
+		slot->number = at + 1;
+}
+
+static void index_folder(struct finder *finder, char *folder)
+{
+	FTS *walk = fts_open((char *[]){ folder, NULL }, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
+			     NULL);
+	for (const FTSENT *entry; walk && (entry = fts_read(walk));)
+		if (entry->fts_info == FTS_F || entry->fts_info == FTS_SL)
+			index_file(finder, entry->fts_path);
+		else if (!entry->fts_level && entry->fts_errno)
+			finder_note(finder,
+				    "The symbol folder %s cannot be read (%s); check its path.",
+				    folder, strerror(entry->fts_errno));
+	if (walk)
+		fts_close(walk);
+}
+
+static struct image *try_symdirs(struct wanted *wanted, const char *name)
+{
+	struct finder *finder = wanted->finder;
+	struct image *image = NULL;
+	char folder[PATH_MAX];
+	for (const char *list = finder->paths.symdirs;
+	     text_split(&list, ":", folder, sizeof(folder));) {
+		if (!finder->indexed)
+			index_folder(finder, folder);
+		image = image ? image : try_path(wanted, "%s/%s", folder, name);
+	}
+	finder->indexed = true;
+	for (uint64_t next = map_number(&finder->by_id, hash_text(0, wanted->id));
+	     next && !image;) {
+		const char *entry = finder->indexed_paths.data + next - 1;
+		memcpy(&next, entry, sizeof(next));
+		image = try_path(wanted, "%s", entry + sizeof(next));
+	}
+	return image;
+}
+
+static struct image *conclude(const struct wanted *wanted, struct image *image)
+{
+	if (!image && wanted->wrong[0])
+		finder_note(wanted->finder,
+			    "%s is damaged, or of another build than the %s that ran, so it is not "
+			    "used; give --symdir a folder with the right one.",
+			    wanted->wrong, text_base_name(wanted->path));
+	return image;
+}
+
+struct image *finder_open_module(struct finder *finder, const char *root, const char *path,
+				 const char *id)
+{
+	struct wanted wanted = { finder, path, id, .debug = false };
+	struct image *image =
+		*finder->paths.symfs ? try_path(&wanted, "%s/%s", finder->paths.symfs, path) : NULL;
+	if (!image)
+		image = try_symdirs(&wanted, text_base_name(path));
+	/* That this machine has another build at the same path is usual, and needs no note. */
+	struct wanted here = { finder, path, id, .debug = false };
+	if (!image)
+		image = try_path(&here, "%s", path);
+	if (!image && root)
+		image = try_path(&here, "%s%s", root, path);
+	return conclude(&wanted, image);
+}
+
+static struct image *try_under(struct wanted *wanted, const char *root, const char *link)
+{
+	const char *id = wanted->id;
+	int folder_length = (int)(text_base_name(wanted->path) - wanted->path);
+	struct image *image = image_id_is_build_id(id)
+				      ? try_path(wanted, "%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug",
+						 root, id, id + 2)
+				      : NULL;
+	if (!image && link)
+		image = try_path(wanted, "%s%.*s%s", root, folder_length, wanted->path, link);
+	if (!image && link)
+		image = try_path(wanted, "%s%.*s.debug/%s", root, folder_length, wanted->path,
+				 link);
+	if (!image && link)
+		image = try_path(wanted, "%s" DEBUG_ROOT "%.*s%s", root, folder_length,
+				 wanted->path, link);
+	return image;
+}
+
+struct image *finder_open_debug(struct finder *finder, const char *root, const char *path,
+				const char *id, const struct image *image)
+{
+	struct wanted wanted = { finder, path, id, .debug = true };
+	const char *link = image ? dwelf_elf_gnu_debuglink(image->elf, &wanted.crc) : NULL;
+	link = link && !strchr(link, '/') ? link : NULL;
+	wanted.has_crc = link != NULL;
+	const char *symfs = finder->paths.symfs;
+	struct image *debug = *symfs ? try_under(&wanted, symfs, link) : NULL;
+	if (!debug && *symfs && image_id_is_build_id(id))
+		debug = try_path(&wanted, "%s/%s", symfs, path);
+	if (!debug)
+		debug = try_symdirs(&wanted, link                       ? link
+					     : image_id_is_build_id(id) ? text_base_name(path)
+									: "");
+	if (!debug)
+		debug = try_under(&wanted, "", link);
+	if (!debug && root)
+		debug = try_under(&wanted, root, link);
+	return conclude(&wanted, debug);
+}
+
+struct image *finder_open_shared(struct finder *finder, const char *root, const char *path,
+				 const char *id)
+{
+	struct wanted wanted = { finder, path, id, .debug = true };
+	struct image *shared = try_path(&wanted, "%s", path);
+	if (!shared && root)
+		shared = try_path(&wanted, "%s%s", root, path);
+	return shared ? shared : finder_open_debug(finder, root, path, id, NULL);
+}
+
+static bool unpack(const Elf_Data *packed, int fd)
+{
+	uint8_t block[65536];
+	lzma_stream stream = LZMA_STREAM_INIT;
+	lzma_ret result = lzma_stream_decoder(&stream, LARGEST_MINI_DEBUG_BYTES, 0);
+	stream.next_in = packed->d_buf;
+	stream.avail_in = packed->d_size;
+	while (result == LZMA_OK && stream.total_out < LARGEST_MINI_DEBUG_BYTES) {
+		stream.next_out = block;
+		stream.avail_out = sizeof(block);
+		result = lzma_code(&stream, LZMA_FINISH);
+		if (file_write_all(fd, block, sizeof(block) - stream.avail_out) != 0)
+			result = LZMA_MEM_ERROR;
+	}
+	lzma_end(&stream);
+	return result == LZMA_STREAM_END;
+}
+
+struct image *finder_open_mini_debug(struct finder *finder, const char *path,
+				     const struct image *image)
+{
+	Elf_Scn *section = image_section(image, ".gnu_debugdata", &(GElf_Shdr){ 0 });
+	if (!section)
+		return NULL;
+	const Elf_Data *packed = elf_rawdata(section, NULL);
+	struct image *mini = NULL;
+	int fd = memfd_create("symbols", MFD_CLOEXEC);
+	if (fd < 0 || !packed || !packed->d_buf || !unpack(packed, fd) ||
+	    image_open(fd, &mini) != 0)
+		finder_note(finder,
+			    "The compressed symbols in %s are damaged, and are not used; install "
+			    "it again.",
+			    path);
+	file_close(&fd);
+	return mini;
+}
+
+void finder_free(struct finder *finder)
+{
+	map_free(&finder->by_id);
+	buffer_free(&finder->indexed_paths);
+	buffer_free(&finder->notes);
+}

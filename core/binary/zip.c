@@ -1,0 +1,133 @@
+#include "binary/zip.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/system.h"
+
+#define END_BYTES 22
+#define LONGEST_END_BYTES (END_BYTES + UINT16_MAX) /* with its comment */
+#define LISTING_BYTES 46
+#define HEADER_BYTES 30
+#define LARGEST_DIRECTORY_BYTES (64 * MIB)
+#define STORED 0
+
+static uint32_t number_at(const uint8_t *bytes, size_t at, size_t size_bytes)
+{
+	uint32_t number = 0;
+	memcpy(&number, bytes + at, size_bytes);
+	return number;
+}
+
+static uint8_t *read_part(int fd, struct zip_part part)
+{
+	uint8_t *bytes = part.size_bytes && part.size_bytes <= LARGEST_DIRECTORY_BYTES
+				 ? malloc(part.size_bytes)
+				 : NULL;
+	if (bytes &&
+	    pread(fd, bytes, part.size_bytes, (off_t)part.offset) == (ssize_t)part.size_bytes)
+		return bytes;
+	free(bytes);
+	return NULL;
+}
+
+static struct zip_part find_directory(int fd)
+{
+	struct stat file;
+	struct zip_part directory = { 0 };
+	uint64_t file_bytes = fstat(fd, &file) == 0 ? (uint64_t)file.st_size : 0;
+	uint64_t tail_bytes = MIN(file_bytes, LONGEST_END_BYTES);
+	uint8_t *tail = read_part(fd, (struct zip_part){ file_bytes - tail_bytes, tail_bytes });
+	for (uint64_t end = tail_bytes; tail && end >= END_BYTES && !directory.size_bytes; end--) {
+		const uint8_t *record = tail + end - END_BYTES;
+		if (memcmp(record, "PK\5\6", 4) == 0 &&
+		    end + number_at(record, 20, 2) == tail_bytes)
+			directory = (struct zip_part){ number_at(record, 16, 4),
+						       number_at(record, 12, 4) };
+	}
+	free(tail);
+	return directory;
+}
+
+/* The padding that aligns the data is only in the entry's own header. */
+static bool locate(int fd, const uint8_t *listing, struct zip_entry *entry)
+{
+	uint8_t header[HEADER_BYTES];
+	uint32_t at = number_at(listing, 42, 4);
+	if (number_at(listing, 10, 2) != STORED ||
+	    pread(fd, header, sizeof(header), at) != sizeof(header) ||
+	    memcmp(header, ZIP_MAGIC, 4) != 0)
+		return false;
+	entry->offset =
+		(uint64_t)at + HEADER_BYTES + number_at(header, 26, 2) + number_at(header, 28, 2);
+	entry->size_bytes = number_at(listing, 20, 4);
+	snprintf(entry->name, sizeof(entry->name), "%.*s", (int)number_at(listing, 28, 2),
+		 listing + LISTING_BYTES);
+	return true;
+}
+
+int zip_find(int fd, const char *name, uint64_t offset, struct zip_entry *entry)
+{
+	struct zip_part directory = find_directory(fd);
+	uint8_t *bytes = read_part(fd, directory);
+	const uint8_t *best = NULL;
+	for (uint64_t at = 0; bytes && at + LISTING_BYTES <= directory.size_bytes;) {
+		const uint8_t *listing = bytes + at;
+		uint32_t name_bytes = number_at(listing, 28, 2);
+		uint32_t start = number_at(listing, 42, 4);
+		at += LISTING_BYTES + name_bytes + number_at(listing, 30, 2) +
+		      number_at(listing, 32, 2);
+		if (memcmp(listing, "PK\1\2", 4) != 0 || at > directory.size_bytes)
+			break;
+		if (name ? name_bytes == strlen(name) &&
+				    memcmp(listing + LISTING_BYTES, name, name_bytes) == 0
+			 : start <= offset && (!best || start > number_at(best, 42, 4)))
+			best = listing;
+	}
+	bool found = best && locate(fd, best, entry) &&
+		     entry->offset + entry->size_bytes <= directory.offset &&
+		     (name || offset - entry->offset < entry->size_bytes);
+	free(bytes);
+	return found ? 0 : -EBADMSG;
+}
+
+int zip_extract(int fd, struct zip_part part)
+{
+	struct stat archive;
+	int copy = file_open_scratch();
+	if (copy < 0)
+		return copy;
+	off_t at = (off_t)part.offset;
+	for (ssize_t sent; part.size_bytes; part.size_bytes -= (uint64_t)sent)
+		if ((sent = sendfile(copy, fd, &at, part.size_bytes)) <= 0) {
+			int err = sent ? error_code() : -EBADMSG;
+			close(copy);
+			return err;
+		}
+	/* A library without a build id is known by its size and time. */
+	if (fstat(fd, &archive) == 0)
+		futimens(copy, (struct timespec[]){ archive.st_mtim, archive.st_mtim });
+	return copy;
+}
+
+int zip_open_path(const char *path)
+{
+	struct stat file;
+	const char *separator = strstr(path, ZIP_SEPARATOR);
+	int fd = file_open_regular(path, &file);
+	if (fd >= 0 || !separator)
+		return fd;
+	char archive[PATH_MAX];
+	struct zip_entry entry;
+	snprintf(archive, sizeof(archive), "%.*s", (int)(separator - path), path);
+	fd = file_open_regular(archive, &file);
+	int result = fd < 0 ? fd : zip_find(fd, separator + strlen(ZIP_SEPARATOR), 0, &entry);
+	if (fd >= 0 && !result)
+		result = zip_extract(fd, (struct zip_part){ entry.offset, entry.size_bytes });
+	file_close(&fd);
+	return result;
+}

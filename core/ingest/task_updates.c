@@ -1,0 +1,58 @@
+#include "ingest/task_updates.h"
+
+#include "base/text.h"
+
+static void define_process(struct journal *journal, const struct process *process, int64_t end_ns)
+{
+	struct task_def def = { .id = process->id,
+				.process = process->id,
+				.pid = process->pid,
+				.start_ns = journal_time(journal, process->start_ns),
+				.end_ns = journal_time(journal, end_ns) };
+	text_copy(def.name, sizeof(def.name), process->name);
+	BATCH_ADD(&journal->batch, tasks, def);
+}
+
+static void define_thread(struct journal *journal, const struct thread *thread, int64_t end_ns)
+{
+	struct task_def def = { .id = thread->id,
+				.process = thread->process->id,
+				.pid = thread->process->pid,
+				.tid = thread->tid,
+				.start_ns = journal_time(journal, thread->start_ns),
+				.end_ns = journal_time(journal, end_ns) };
+	def.exec_ns = journal_time(journal, thread->exec_ns);
+	text_copy(def.name, sizeof(def.name), thread->name);
+	BATCH_ADD(&journal->batch, tasks, def);
+}
+
+void lives_update(struct tracks *tracks, struct stacks *stacks, const struct target_event *event,
+		  bool is_here)
+{
+	const struct thread *thread = event->thread;
+	const struct process *process = thread->process;
+	bool begins = event->type == LANETOP_TASK_FOUND || event->type == LANETOP_TASK_BORN;
+	bool ends = event->type == LANETOP_TASK_END;
+	bool alone = process->threads == 1;
+	if (alone || thread->tid == process->pid)
+		define_process(tracks->journal, process, ends && alone ? event->time_ns : FOREVER);
+	define_thread(tracks->journal, thread, ends ? event->time_ns : FOREVER);
+
+	if (begins && alone) {
+		stacks_add_process(stacks, process->id, is_here ? process->pid : 0,
+				   event->forked_from ? event->forked_from->id : 0);
+		tracks_add_task(tracks, process->id);
+	}
+	if (begins)
+		tracks_add_task(tracks, thread->id);
+}
+
+void lives_end(struct tracks *tracks, struct stacks *stacks, const struct target_event *event)
+{
+	const struct process *process = event->thread->process;
+	tracks_end_task(tracks, event->thread->id, event->time_ns);
+	if (process->threads == 1) {
+		tracks_end_task(tracks, process->id, event->time_ns);
+		stacks_end_process(stacks, process->id);
+	}
+}

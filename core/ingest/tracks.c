@@ -1,0 +1,247 @@
+#include "ingest/tracks.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+#define DEEPEST_SLICE 1024
+
+struct declared {
+	struct track_def def;
+	uint64_t identity;
+	struct declared *next_of_task;
+	bool known; /* its last step is no hole */
+	int64_t last_ns;
+	double total;
+	VEC(struct row) open; /* slices, the innermost last */
+};
+
+static void free_declared(struct declared *track)
+{
+	VEC_FREE(&track->open);
+	free(track);
+}
+
+void tracks_free(struct tracks *tracks)
+{
+	MAP_EACH(slot, &tracks->by_id)
+		free_declared(slot->pointer);
+	map_free(&tracks->by_id);
+	map_free(&tracks->by_identity);
+	map_free(&tracks->by_task);
+}
+
+static struct declared *find(const struct tracks *tracks, uint32_t source, uint32_t id)
+{
+	struct declared *track = map_pointer(&tracks->by_id, id);
+	return track && track->def.source == source ? track : NULL;
+}
+
+static struct declared *add(struct tracks *tracks, const struct track_def *def, uint64_t identity)
+{
+	struct declared *track = malloc(sizeof(*track));
+	if (!track || !map_insert(&tracks->by_identity, identity) ||
+	    !map_set_pointer(&tracks->by_id, tracks->last_id + 1, track)) {
+		free(track);
+		return NULL;
+	}
+	*track = (struct declared){ .def = *def, .identity = identity, .total = NAN };
+	track->def.id = ++tracks->last_id;
+	map_find(&tracks->by_identity, identity)->pointer = track;
+	struct map_slot *task = map_find(&tracks->by_task, def->task);
+	if (task) {
+		track->next_of_task = task->pointer;
+		task->pointer = track;
+	}
+	return track;
+}
+
+uint32_t tracks_declare(struct tracks *tracks, uint32_t source, const struct lanetop_track *wanted)
+{
+	struct journal *journal = tracks->journal;
+	if (!wanted->kind || wanted->kind > LANETOP_TRACK_INSTANTS || !wanted->name ||
+	    (wanted->parent && !find(tracks, source, wanted->parent)) ||
+	    (wanted->task && !map_find(&tracks->by_task, wanted->task)))
+		return 0;
+	struct track_def def = { .kind = wanted->kind,
+				 .parent = wanted->parent,
+				 .task = wanted->task,
+				 .cpu = wanted->flags & LANETOP_HAS_CPU
+						? (int32_t)MIN(wanted->cpu, INT16_MAX)
+						: -1,
+				 .source = source,
+				 .name = journal_string(journal, wanted->name),
+				 .role = journal_string(journal, wanted->role),
+				 .unit = journal_string(journal, wanted->unit),
+				 .address = wanted->address };
+	uint64_t identity = hash_bytes(0, &def, sizeof(def));
+	struct declared *track = map_pointer(&tracks->by_identity, identity);
+	if (track && !(wanted->estimated & ~track->def.estimated))
+		return track->def.id;
+	if (!track)
+		track = add(tracks, &def, identity);
+	if (!track)
+		return 0;
+	track->def.estimated |= wanted->estimated;
+	BATCH_ADD(&journal->batch, tracks, track->def);
+	return track->def.id;
+}
+
+static void add_row(struct tracks *tracks, struct declared *track, struct row row)
+{
+	track->known = row.state != STATE_NONE;
+	BATCH_ADD(&tracks->journal->batch, rows, (struct track_row){ track->def.id, row });
+}
+
+static void add_hole(struct tracks *tracks, struct declared *track, int64_t time_ns)
+{
+	if (track->known)
+		add_row(tracks, track,
+			(struct row){
+				.time_ns = time_ns, .value = NAN, .cpu = -1, .state = STATE_NONE });
+}
+
+/* A total that falls has been reset, so the rate is not known for that stretch. */
+static void add_total(struct tracks *tracks, struct declared *track, struct row row)
+{
+	double total = row.value;
+	int64_t until_ns = row.time_ns;
+	if (until_ns == track->last_ns && !isnan(track->total))
+		return;
+	row.value = (total - track->total) * (double)SECOND / (double)(until_ns - track->last_ns);
+	row.time_ns = track->last_ns;
+	if (row.value >= 0 && isfinite(row.value))
+		add_row(tracks, track, row);
+	add_hole(tracks, track, until_ns);
+	track->total = total;
+}
+
+static int add_slice(struct tracks *tracks, struct declared *track, uint32_t type, struct row row)
+{
+	if (type != LANETOP_RECORD_BEGIN && track->open.count)
+		track->open.count--;
+	if (type != LANETOP_RECORD_END) {
+		if (track->open.count == DEEPEST_SLICE || !VEC_PUSH(&track->open, row))
+			return -ENOMEM;
+		add_row(tracks, track, row);
+	} else if (track->open.count) {
+		struct row outer = *VEC_LAST(&track->open);
+		outer.time_ns = row.time_ns;
+		outer.flags = ROW_RESUMED | (outer.flags & ~ROW_RELEASED);
+		add_row(tracks, track, outer);
+	} else {
+		add_hole(tracks, track, row.time_ns);
+	}
+	return 0;
+}
+
+static int add_loss(struct tracks *tracks, uint32_t source, const struct lanetop_record *record)
+{
+	const struct declared *track = find(tracks, source, record->track);
+	if ((record->track && !track) ||
+	    journal_time(tracks->journal, MAX(record->time_ns, record->until_ns)) >= LATEST_NS ||
+	    !(record->value >= 0 && record->value <= MOST_LOST))
+		return -EINVAL;
+	struct gap gap = { .kind = track && track->def.kind == LANETOP_TRACK_SAMPLES
+					   ? GAP_LOST_SAMPLES
+					   : GAP_LOST_EVENTS,
+			   .source = source,
+			   .track = record->track,
+			   .from_ns = record->time_ns,
+			   .to_ns = record->until_ns,
+			   .count = (int64_t)record->value };
+	journal_gap(tracks->journal, &gap);
+	return 0;
+}
+
+static bool fits(const struct journal *journal, const struct declared *track,
+		 const struct lanetop_record *record)
+{
+	static const uint32_t kinds[] = {
+		[LANETOP_RECORD_COUNTER] = 1U << LANETOP_TRACK_LEVEL | 1U << LANETOP_TRACK_TOTAL,
+		[LANETOP_RECORD_BEGIN] = 1U << LANETOP_TRACK_SLICES,
+		[LANETOP_RECORD_END] = 1U << LANETOP_TRACK_SLICES,
+		[LANETOP_RECORD_SWITCH] = 1U << LANETOP_TRACK_SLICES,
+		[LANETOP_RECORD_SAMPLE] = 1U << LANETOP_TRACK_SAMPLES,
+		[LANETOP_RECORD_INSTANT] = 1U << LANETOP_TRACK_INSTANTS,
+	};
+	return track && kinds[record->type] >> track->def.kind & 1 && record->state < STATE_NONE &&
+	       journal_time(journal, record->time_ns) < LATEST_NS;
+}
+
+int tracks_emit(struct tracks *tracks, uint32_t source, const struct lanetop_record *record)
+{
+	if (record->type == LANETOP_RECORD_LOST)
+		return add_loss(tracks, source, record);
+	if (!record->type || record->type > LANETOP_RECORD_LOST)
+		return 0;
+	struct declared *track = find(tracks, source, record->track);
+	if (!fits(tracks->journal, track, record))
+		return -EINVAL;
+
+	bool is_counter = record->type == LANETOP_RECORD_COUNTER;
+	bool has_value = is_counter || record->type == LANETOP_RECORD_SAMPLE ||
+			 record->flags & LANETOP_HAS_VALUE;
+	struct row row = {
+		.time_ns = MAX(journal_time(tracks->journal, record->time_ns), track->last_ns),
+		.value = has_value && isfinite(record->value) ? record->value : NAN,
+		.label = record->label,
+		.stack = record->stack,
+		.tid = record->tid,
+		.cpu = (int16_t)(record->flags & LANETOP_HAS_CPU ? (int)MIN(record->cpu, INT16_MAX)
+								 : -1),
+		.state = (uint8_t)record->state,
+		.flags = (uint8_t)((record->flags & ROW_MARKS) |
+				   (record->flags & LANETOP_CONTINUES && track->open.count
+					    ? ROW_RESUMED
+					    : 0)),
+		.address = record->address
+	};
+	int err = 0;
+	if (track->def.kind == LANETOP_TRACK_TOTAL)
+		add_total(tracks, track, row);
+	else if (track->def.kind == LANETOP_TRACK_SLICES)
+		err = add_slice(tracks, track, record->type, row);
+	else if (is_counter && isnan(row.value))
+		add_hole(tracks, track, row.time_ns);
+	else
+		add_row(tracks, track, row);
+	track->last_ns = row.time_ns;
+	return err;
+}
+
+static void suspend(struct tracks *tracks, struct declared *track, int64_t time_ns)
+{
+	track->open.count = 0;
+	track->total = NAN;
+	if (track->def.kind == LANETOP_TRACK_LEVEL || track->def.kind == LANETOP_TRACK_SLICES)
+		add_hole(tracks, track,
+			 MAX(journal_time(tracks->journal, time_ns), track->last_ns));
+}
+
+void tracks_suspend(struct tracks *tracks, uint32_t source, int64_t time_ns)
+{
+	MAP_EACH(slot, &tracks->by_id) {
+		struct declared *track = slot->pointer;
+		if (track->def.source == source)
+			suspend(tracks, track, time_ns);
+	}
+}
+
+void tracks_add_task(struct tracks *tracks, uint32_t task)
+{
+	tracks->journal->batch.failed |= !map_insert(&tracks->by_task, task);
+}
+
+void tracks_end_task(struct tracks *tracks, uint32_t task, int64_t time_ns)
+{
+	for (struct declared *track = map_pointer(&tracks->by_task, task), *next; track;
+	     track = next) {
+		next = track->next_of_task;
+		suspend(tracks, track, time_ns);
+		map_remove(&tracks->by_id, track->def.id);
+		map_remove(&tracks->by_identity, track->identity);
+		free_declared(track);
+	}
+	map_remove(&tracks->by_task, task);
+}

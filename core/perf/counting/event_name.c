@@ -1,0 +1,260 @@
+#include "perf/counting/event_name.h"
+
+#include <ctype.h>
+#include <perfmon/pfmlib_perf_event.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/nearest.h"
+#include "base/text.h"
+#include "target/permission.h"
+
+#define NAME_BYTES 256
+#define CGROUP_SWITCHES 11
+
+/* They follow a colon, or the last slash of "cpu/event=1/u". A group adds its own after them. */
+static void take_modifiers(char *name, struct event_code *code)
+{
+	char letters[NAME_BYTES] = "";
+	for (size_t count = 0;;) {
+		char *start = strchr(name, '\0');
+		while (start > name && strchr("ukhpGH", start[-1]))
+			start--;
+		if (!*start || start == name || !strchr(":/", start[-1]))
+			break;
+		count += (size_t)snprintf(letters + count, sizeof(letters) - count, "%s", start);
+		start[start[-1] == ':' ? -1 : 0] = '\0';
+	}
+	code->user = !strpbrk(letters, "ukh") || strchr(letters, 'u');
+	code->kernel = !strpbrk(letters, "ukh") || strchr(letters, 'k');
+	code->hypervisor = strchr(letters, 'h') != NULL;
+	code->with_guest = strchr(letters, 'G') != NULL;
+	code->not_guest = strchr(letters, 'H') && !strchr(letters, 'G');
+	code->not_host = strchr(letters, 'G') && !strchr(letters, 'H');
+	for (const char *letter = letters; *letter; letter++)
+		code->precise = MIN(code->precise + (*letter == 'p'), 3U);
+}
+
+static bool is_generic(uint32_t type)
+{
+	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
+}
+
+static bool is_raw_name(const char *name)
+{
+	return name[0] == 'r' && name[1] && !name[1 + strspn(name + 1, "0123456789abcdefABCDEFx")];
+}
+
+/* libpfm4 knows one model, that of the first CPU. Generic and raw events are for every kind. */
+static void add_for_cores(const char *name, struct encoding encoding, struct event_code *code)
+{
+	VEC_EACH(pmu, pmus()) {
+		bool is_raw = encoding.type == PERF_TYPE_RAW;
+		if (code->count == MOST_ENCODINGS ||
+		    (is_raw ? !pmu->is_core || !(is_raw_name(name) || cpus_has(&pmu->cpus, 0))
+		     : is_generic(encoding.type)
+			     ? !pmu->is_core
+			     : encoding.type < PERF_TYPE_MAX || pmu->type != encoding.type))
+			continue;
+		code->on[code->count] = encoding;
+		code->on[code->count].pmu = pmu;
+		code->on[code->count++].type = is_raw ? pmu->type : encoding.type;
+	}
+	if (!code->count)
+		code->on[code->count++] = encoding;
+}
+
+static bool encode_by_libpfm(const char *name, struct event_code *code)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr) };
+	pfm_perf_encode_arg_t encoding = { .attr = &attr, .size = sizeof(encoding) };
+	if (pfm_initialize() != PFM_SUCCESS ||
+	    pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding) !=
+		    PFM_SUCCESS ||
+	    attr.type == PERF_TYPE_TRACEPOINT)
+		return false;
+	/* libpfm4's header has the second and third only by their other names. */
+	add_for_cores(name,
+		      (struct encoding){
+			      NULL, attr.type, { attr.config, attr.bp_addr, attr.bp_len }, 1, "" },
+		      code);
+	if (strstr(name, ":u=") || strstr(name, ":k=")) {
+		code->user = !attr.exclude_user;
+		code->kernel = !attr.exclude_kernel;
+	}
+	return true;
+}
+
+/* "uncore_imc" stands for uncore_imc_0, uncore_imc_1 and so on; and "cpu" for every core's. */
+static bool goes_by(const struct pmu *pmu, const char *name)
+{
+	const char *rest = pmu->name + MIN(strlen(name), strlen(pmu->name));
+	return (pmu->is_core && strcmp(name, "cpu") == 0) ||
+	       (strncmp(pmu->name, name, strlen(name)) == 0 &&
+		(!*rest || (*rest == '_' && !rest[1 + strspn(rest + 1, "0123456789")])));
+}
+
+static int encode_by_sysfs(const char *pmu_name, const char *terms, struct event_code *code,
+			   struct error *error)
+{
+	VEC_EACH(pmu, pmus()) {
+		int err = code->count < MOST_ENCODINGS && goes_by(pmu, pmu_name)
+				  ? pmu_encode(pmu, terms, &code->on[code->count], error)
+				  : -ENOENT;
+		if (err && err != -ENOENT)
+			return err;
+		code->count += !err;
+	}
+	return code->count ? 0 : -ENOENT;
+}
+
+/* Simpleperf writes the kernel's l1d_cache as raw-l1d-cache. */
+static int encode_by_short_name(const char *name, struct event_code *code, struct error *error)
+{
+	char plain[NAME_BYTES];
+	bool is_simpleperfs = strncmp(name, "raw-", strlen("raw-")) == 0;
+	text_copy(plain, sizeof(plain), name + (is_simpleperfs ? strlen("raw-") : 0));
+	for (char *letter = plain; *letter; letter++)
+		*letter =
+			(char)(is_simpleperfs && *letter == '-' ? '_'
+								: tolower((unsigned char)*letter));
+	return strpbrk(plain, ":=,") ? -ENOENT : encode_by_sysfs("cpu", plain, code, error);
+}
+
+static void offer_tracepoint(void *user, const char *name)
+{
+	nearest_offer(user, name);
+}
+
+static void offer_event(void *user, const char *name, const char *description)
+{
+	(void)description;
+	nearest_offer(user, name);
+}
+
+static int refuse_unknown(const char *name, int tracefs_fd, struct error *error)
+{
+	struct nearest nearest = { .typed = name };
+	event_name_list(offer_event, &nearest);
+	if (tracefs_fd >= 0)
+		tracefs_list(tracefs_fd, offer_tracepoint, &nearest);
+	return error_set(
+		error, -EUSAGE,
+		"unknown event '%s'; the nearest are '%s', '%s' and '%s', and `lanetop list "
+		"events` has them all",
+		name, nearest.best, nearest.next[0], nearest.next[1]);
+}
+
+static int encode_tracepoint(const char *name, struct event_code *code, struct error *error)
+{
+	char system[NAME_BYTES];
+	text_copy(system, strcspn(name, ":") + 1, name);
+	/* Some other event, with a wrong modifier or mask. */
+	if (isupper((unsigned char)name[0]) || encode_by_libpfm(system, &(struct event_code){ 0 }))
+		return refuse_unknown(name, -1, error);
+	int tracefs_fd = tracefs_open();
+	int err =
+		tracefs_fd < 0 ? tracefs_fd : tracepoint_open(tracefs_fd, name, &code->tracepoint);
+	if (!err) {
+		code->on[code->count++] = (struct encoding){
+			NULL, PERF_TYPE_TRACEPOINT, { tracepoint_id(code->tracepoint) }, 1, ""
+		};
+	} else if (tracefs_fd >= 0 && err == -ENOENT) {
+		err = refuse_unknown(name, tracefs_fd, error);
+	} else {
+		permission_explain(PERMIT_TRACEPOINTS, -err, error);
+		err = -EACCES;
+	}
+	if (tracefs_fd >= 0)
+		close(tracefs_fd);
+	return err;
+}
+
+static int encode_with_pmu(const char *name, struct event_code *code, struct error *error)
+{
+	char parts[NAME_BYTES];
+	text_copy(parts, sizeof(parts), name);
+	char *terms = strchr(parts, '/');
+	*terms++ = '\0';
+	char *end = strchr(terms, '/');
+	if (!end || end[1])
+		return refuse_unknown(name, -1, error);
+	*end = '\0';
+	int err = encode_by_sysfs(parts, terms, code, error);
+	if (err == -ENOENT && !pmus_of_cores() && strcmp(parts, "cpu") == 0)
+		return error_set(error, -ENOENT, "this machine has no hardware counters for '%s'",
+				 name);
+	return err == -ENOENT ? refuse_unknown(name, -1, error) : err;
+}
+
+int event_name_encode(const char *name, struct event_code *code, struct error *error)
+{
+	char bare[NAME_BYTES];
+	text_copy(bare, sizeof(bare), name);
+	*code = (struct event_code){ 0 };
+	take_modifiers(bare, code);
+	if (strchr(bare, '/'))
+		return encode_with_pmu(bare, code, error);
+	/* The kernel knows each kind of core, so its names come before a model's; but a generic
+	 * name is for all of them. */
+	struct event_code listed = *code;
+	bool is_listed = encode_by_short_name(bare, &listed, error) == 0;
+	bool is_known = encode_by_libpfm(bare, code);
+	if (is_listed && !(is_known && (is_generic(code->on[0].type) || !code->on[0].pmu)))
+		*code = listed;
+	if (is_listed || is_known)
+		return 0;
+	if (strchr(bare, ':'))
+		return encode_tracepoint(bare, code, error);
+	/* Without perf events libpfm4 knows no name at all. */
+	if (permission_paranoid() == PARANOID_UNKNOWN) {
+		permission_explain(PERMIT_EVENTS, ENOSYS, error);
+		return -EACCES;
+	}
+	return refuse_unknown(bare, -1, error);
+}
+
+bool event_code_is_clock(const struct event_code *code)
+{
+	const struct encoding *first = code->on;
+	return first->type == PERF_TYPE_SOFTWARE && (first->config[0] == PERF_COUNT_SW_CPU_CLOCK ||
+						     first->config[0] == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+bool event_code_needs_kernel(const struct event_code *code)
+{
+	const struct encoding *first = code->on;
+	return !code->user || first->type == PERF_TYPE_TRACEPOINT ||
+	       (first->type == PERF_TYPE_SOFTWARE &&
+		(first->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		 first->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS ||
+		 first->config[0] == CGROUP_SWITCHES));
+}
+
+const struct encoding *event_code_on_cpu(const struct event_code *code, int cpu)
+{
+	for (size_t i = 0; i < code->count; i++)
+		if (!code->on[i].pmu || cpus_has(&code->on[i].pmu->cpus, cpu))
+			return &code->on[i];
+	return NULL;
+}
+
+void event_code_set_modes(const struct event_code *code, struct perf_event_attr *attr)
+{
+	const struct pmu *pmu = code->on[0].pmu;
+	attr->exclude_user = !code->user;
+	attr->exclude_kernel = attr->exclude_callchain_kernel = !code->kernel;
+	/* Most PMUs outside the cores refuse to leave anything out. */
+	attr->exclude_hv = !code->hypervisor && (!pmu || pmu->is_core);
+	/* Apple's cores count only without guests. */
+	attr->exclude_guest = code->not_guest || (pmu && pmu->is_core && !code->with_guest);
+	attr->exclude_host = code->not_host;
+}
+
+void encoding_apply(const struct encoding *encoding, struct perf_event_attr *attr)
+{
+	attr->type = encoding->type;
+	attr->config = encoding->config[0];
+	attr->bp_addr = encoding->config[1];
+	attr->bp_len = encoding->config[2];
+}

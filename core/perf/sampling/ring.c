@@ -1,0 +1,116 @@
+#include "perf/sampling/ring.h"
+
+#include <linux/capability.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/system.h"
+#include "target/permission.h"
+
+/* Rings are locked memory, so on a machine with many CPUs they are smaller. */
+#define ALL_RINGS_BYTES (256 * MIB)
+#define LEAST_OF_A_CPU_BYTES (2 * MIB)
+
+struct perf_event_attr attr_common(void)
+{
+	return (struct perf_event_attr){ .size = sizeof(struct perf_event_attr),
+					 .sample_type = RECORD_COMMON_FIELDS,
+					 .disabled = 1,
+					 .sample_id_all = 1,
+					 .use_clockid = 1,
+					 .clockid = CLOCK_MONOTONIC };
+}
+
+struct perf_event_attr attr_dummy(void)
+{
+	struct perf_event_attr attr = attr_common();
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_DUMMY;
+	attr.exclude_kernel = attr.exclude_hv = 1;
+	return attr;
+}
+
+int attr_open(const struct perf_event_attr *attr, pid_t tid, int cpu)
+{
+	return attr_open_in(attr, tid, cpu, -1, 0);
+}
+
+int attr_open_in(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader_fd,
+		 unsigned long flags)
+{
+	struct perf_event_attr copy = *attr; /* the kernel may write to it */
+	int fd = (int)syscall(SYS_perf_event_open, &copy, tid, cpu, leader_fd,
+			      flags | PERF_FLAG_FD_CLOEXEC);
+	/* The last descriptors are for /proc, the programs' files and our output. */
+	if (fd >= 0 && fd >= getdtablesize() / 4 * 3) {
+		close(fd);
+		return -EMFILE;
+	}
+	return fd < 0 ? error_code() : fd;
+}
+
+size_t ring_budget_bytes(enum stream stream, size_t cpus)
+{
+	static const struct {
+		size_t most_bytes, percent;
+	} shares[STREAM_COUNT] = { [STREAM_SAMPLES] = { 4 * MIB, 55 },
+				   [STREAM_EVENTS] = { 4 * MIB, 27 },
+				   [STREAM_SPARE] = { 2 * MIB, 12 },
+				   [STREAM_TASKS] = { 256 * KIB, 13 } };
+	size_t size_bytes = shares[stream].most_bytes;
+	size_t each_bytes = MAX(ALL_RINGS_BYTES / cpus, LEAST_OF_A_CPU_BYTES);
+	struct rlimit limit;
+	if (!permission_has_capability(CAP_IPC_LOCK) && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
+	    limit.rlim_cur != RLIM_INFINITY)
+		each_bytes =
+			MIN(each_bytes,
+			    (size_t)file_read_integer("/proc/sys/kernel/perf_event_mlock_kb", 516) *
+					    KIB +
+				    limit.rlim_cur / cpus);
+	while (size_bytes > each_bytes / 100 * shares[stream].percent &&
+	       size_bytes > (size_t)getpagesize())
+		size_bytes /= 2;
+	return size_bytes;
+}
+
+/* An event on ourselves owns the ring, so it outlives any thread of the target. */
+static int map_ring(struct ring *ring, int cpu, size_t size_bytes)
+{
+	struct perf_event_attr attr = attr_dummy();
+	attr.watermark = 1;
+	attr.wakeup_watermark = (uint32_t)(size_bytes / 3);
+	int fd = attr_open(&attr, getpid(), cpu);
+	if (fd < 0)
+		return fd;
+	char *memory = mmap(NULL, (size_t)getpagesize() + size_bytes, PROT_READ | PROT_WRITE,
+			    MAP_SHARED, fd, 0);
+	if (memory == MAP_FAILED) {
+		int err = error_code();
+		close(fd);
+		return err;
+	}
+	*ring = (struct ring){ fd, (struct perf_event_mmap_page *)memory, memory + getpagesize(),
+			       size_bytes };
+	return 0;
+}
+
+int ring_open(struct ring *ring, int cpu, size_t size_bytes)
+{
+	int err = map_ring(ring, cpu, size_bytes);
+	while ((err == -EPERM || err == -ENOMEM) && (size_bytes /= 2) >= (size_t)getpagesize())
+		err = map_ring(ring, cpu, size_bytes);
+	return err;
+}
+
+void ring_close(struct ring *ring)
+{
+	if (!ring->page)
+		return;
+	munmap(ring->page, (size_t)getpagesize() + ring->size_bytes);
+	close(ring->fd);
+	ring->page = NULL;
+}

@@ -1,0 +1,186 @@
+#include "recording/decode.h"
+
+#include <errno.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "base/text.h"
+#include "recording/schema.h"
+#include "store/pages.h"
+
+#define SPARE_ID_PAGES 2048
+
+struct bytes {
+	const uint8_t *at, *end;
+	bool bad;
+};
+
+static inline uint64_t take_varint(struct bytes *bytes)
+{
+	uint64_t value = 0;
+	for (int shift = 0; shift < 64 && bytes->at < bytes->end; shift += 7) {
+		uint8_t byte = *bytes->at++;
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return value;
+	}
+	bytes->bad = true;
+	return 0;
+}
+
+static struct bytes take_column(struct bytes *bytes)
+{
+	uint32_t length = UINT32_MAX;
+	if (bytes->end - bytes->at >= (ptrdiff_t)sizeof(length))
+		memcpy(&length, bytes->at, sizeof(length));
+	bytes->bad |= (size_t)length + sizeof(length) > (size_t)(bytes->end - bytes->at);
+	if (bytes->bad)
+		return (struct bytes){ .bad = true };
+	bytes->at += sizeof(length) + length;
+	return (struct bytes){ bytes->at - length, bytes->at, false };
+}
+
+/* Inlined for each size and coding, which halves the time that a large file takes to open. */
+static inline __attribute__((always_inline)) bool read_sized(struct bytes column,
+							     struct field field, char *place,
+							     size_t stride_bytes, size_t count,
+							     size_t size_bytes, enum coding coding)
+{
+	uint64_t value = 0;
+	bool in_range = true;
+	for (; count--; place += stride_bytes) {
+		uint64_t coded = column.at < column.end && *column.at < 0x80 ? *column.at++
+									     : take_varint(&column);
+		uint64_t number = coded >> 1 ^ -(coded & 1);
+		value = coding == CODING_REAL     ? value ^ __builtin_bswap64(coded)
+			: coding == CODING_CHANGE ? value + number
+						  : number;
+		if ((int64_t)value < field.min || (int64_t)value > field.max)
+			in_range &= field.may_be_forever && value == FOREVER;
+		memcpy(place, &value, size_bytes);
+	}
+	return in_range && !column.bad;
+}
+
+static bool read_numbers(struct bytes column, const struct section *section,
+			 const struct field *field, char *records, size_t count)
+{
+#define READ(size_bytes, coding)                                                          \
+	read_sized(column, *field, records + field->offset, section->record_bytes, count, \
+		   size_bytes, coding)
+#define READ_SIZED(size_bytes)                                            \
+	(field->coding == CODING_CHANGE ? READ(size_bytes, CODING_CHANGE) \
+					: READ(size_bytes, CODING_NUMBER))
+	return field->coding == CODING_REAL ? READ(8, CODING_REAL)
+	       : field->size_bytes == 1     ? READ_SIZED(1)
+	       : field->size_bytes == 2     ? READ_SIZED(2)
+	       : field->size_bytes == 4     ? READ_SIZED(4)
+					    : READ_SIZED(8);
+}
+
+static bool read_texts(struct bytes column, const struct section *section,
+		       const struct field *field, char *records, size_t count, struct batch *batch)
+{
+	for (size_t i = 0; i < count; i++) {
+		const uint8_t *end =
+			column.bad ? NULL : memchr(column.at, 0, (size_t)(column.end - column.at));
+		char *place = records + i * section->record_bytes + field->offset;
+		uint32_t at = (uint32_t)batch->text.size;
+		if (!end)
+			return false;
+		if (field->coding == CODING_NAME) {
+			text_copy(place, field->size_bytes, (const char *)column.at);
+		} else {
+			buffer_add(&batch->text, column.at, (size_t)(end - column.at) + 1);
+			memcpy(place, &at, sizeof(at));
+		}
+		column.at = end + 1;
+	}
+	return true;
+}
+
+static bool ids_are_dense(struct decoder *decoder, const struct section *section,
+			  const char *records, size_t count)
+{
+	uint64_t pages = decoder->id_pages;
+	uint32_t before = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t id;
+		memcpy(&id, records + i * section->record_bytes, sizeof(id));
+		pages += i && id / PAGE_ITEMS != before / PAGE_ITEMS;
+		before = id;
+	}
+	if (pages > (decoder->ids + count) / 16 + SPARE_ID_PAGES)
+		return false;
+	decoder->ids += count;
+	decoder->id_pages = pages;
+	return true;
+}
+
+/* A later version may add sections and columns; they are passed over. */
+static int read_section(struct decoder *decoder, struct bytes *bytes, bool of_rows,
+			struct batch *batch)
+{
+	uint64_t type = take_varint(bytes);
+	uint64_t count = take_varint(bytes);
+	uint64_t columns = take_varint(bytes);
+	const struct section *section = NULL;
+	for (size_t i = 0; i < section_count; i++)
+		section = sections[i].type == type && (&sections[i] == ROWS_SECTION) == of_rows
+				  ? &sections[i]
+				  : section;
+	if (bytes->bad || !count || count > MOST_RECORDS ||
+	    count > (size_t)(bytes->end - bytes->at) ||
+	    (section && section_records(section, batch).count))
+		return -EBADMSG;
+	char *records = section ? section_extend(section, batch, count) : NULL;
+	if (section && !records)
+		return -ENOMEM;
+
+	const struct field *field = section ? section->fields : &(struct field){ 0 };
+	for (; columns && !bytes->bad; columns--) {
+		struct bytes column = take_column(bytes);
+		if (!field->size_bytes)
+			continue;
+		bytes->bad |= field->coding < CODING_NAME
+				      ? !read_numbers(column, section, field, records, count)
+				      : !read_texts(column, section, field, records, count, batch);
+		field++;
+	}
+	if (batch->text.failed)
+		return -ENOMEM;
+	return bytes->bad || field->size_bytes ||
+			       (section && section->paged &&
+				!ids_are_dense(decoder, section, records, count))
+		       ? -EBADMSG
+		       : 0;
+}
+
+int decode_chunk(struct decoder *decoder, const struct chunk *chunk, const void *payload,
+		 struct batch *batch)
+{
+	if (!chunk->plain_bytes)
+		return chunk->packed_bytes ? -EBADMSG : 0;
+	if (!decoder->zstd)
+		decoder->zstd = ZSTD_createDCtx();
+	buffer_truncate(&decoder->plain, 0);
+	char *plain = buffer_extend(&decoder->plain, chunk->plain_bytes);
+	if (!decoder->zstd || !plain)
+		return -ENOMEM;
+	if (ZSTD_decompressDCtx(decoder->zstd, plain, chunk->plain_bytes, payload,
+				chunk->packed_bytes) != chunk->plain_bytes)
+		return -EBADMSG;
+
+	struct bytes bytes = { (const uint8_t *)plain, (const uint8_t *)plain + chunk->plain_bytes,
+			       false };
+	int err = 0;
+	while (!err && bytes.at < bytes.end)
+		err = read_section(decoder, &bytes, chunk->kind == CHUNK_ROWS, batch);
+	return err;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	ZSTD_freeDCtx(decoder->zstd);
+	buffer_free(&decoder->plain);
+}

@@ -1,0 +1,245 @@
+#include "recording/encode.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "base/map.h"
+#include "recording/schema.h"
+
+#define ZSTD_LEVEL 3
+#define FULL_CHUNK_BYTES (4 * MIB)
+#define LONGEST_VARINT 10
+/* A column of this size is worth its own entropy tables. */
+#define OWN_BLOCK_BYTES 400
+
+static size_t put_varint(char *at, uint64_t value)
+{
+	size_t length = 0;
+	for (; value >= 0x80; value >>= 7)
+		at[length++] = (char)(value | 0x80);
+	at[length] = (char)value;
+	return length + 1;
+}
+
+static void add_varint(struct buffer *out, uint64_t value)
+{
+	char bytes[LONGEST_VARINT];
+	buffer_add(out, bytes, put_varint(bytes, value));
+}
+
+static uint64_t load(const struct field *field, const char *record)
+{
+	uint64_t value = 0;
+	memcpy(&value, record + field->offset, field->size_bytes);
+	unsigned spare_bits = 64 - 8 * (unsigned)field->size_bytes;
+	return field->min < 0 ? (uint64_t)((int64_t)(value << spare_bits) >> spare_bits) : value;
+}
+
+static void add_numbers(struct buffer *out, const struct section *section,
+			const struct field *field, const char *records, size_t count)
+{
+	size_t start = out->size;
+	char *at = buffer_extend(out, count * LONGEST_VARINT);
+	uint64_t before = 0;
+	for (size_t i = 0; at && i < count; i++) {
+		uint64_t value = load(field, records + i * section->record_bytes);
+		uint64_t number = field->coding == CODING_CHANGE ? value - before : value;
+		at += put_varint(at, field->coding == CODING_REAL
+					     ? __builtin_bswap64(value ^ before)
+					     : number << 1 ^ -(number >> 63));
+		before = value;
+	}
+	buffer_truncate(out, at ? (size_t)(at - out->data) : start);
+}
+
+static const char *text_of(const struct batch *batch, const struct field *field, const char *record)
+{
+	return field->coding == CODING_NAME ? record + field->offset
+					    : batch->text.data + (uint32_t)load(field, record);
+}
+
+static void add_column(struct encoder *encoder, const struct batch *batch,
+		       const struct section *section, const struct field *field,
+		       const char *records, size_t count)
+{
+	struct buffer *out = &encoder->plain;
+	size_t start = out->size;
+	uint32_t length = 0;
+	buffer_add(out, &length, sizeof(length));
+	if (field->coding < CODING_NAME)
+		add_numbers(out, section, field, records, count);
+	for (size_t i = 0; field->coding >= CODING_NAME && i < count; i++) {
+		const char *text = text_of(batch, field, records + i * section->record_bytes);
+		buffer_add(out, text, strnlen(text, LONGEST_STRING_BYTES));
+		buffer_add(out, "", 1);
+	}
+	if (out->failed)
+		return;
+	length = (uint32_t)(out->size - start - sizeof(length));
+	memcpy(out->data + start, &length, sizeof(length));
+	out->failed = length >= OWN_BLOCK_BYTES && !VEC_PUSH(&encoder->breaks, out->size);
+}
+
+/* Returns how many of the records it took. */
+static size_t add_section(struct encoder *encoder, const struct batch *batch,
+			  const struct section *section, const char *records, size_t count)
+{
+	size_t columns = 0;
+	count = MIN(count, MOST_RECORDS);
+	for (const struct field *field = section->fields; field->size_bytes; field++, columns++)
+		for (size_t i = 0, text_bytes = 0; field->coding == CODING_STRING && i < count; i++)
+			if ((text_bytes +=
+			     strnlen(text_of(batch, field, records + i * section->record_bytes),
+				     LONGEST_STRING_BYTES)) > FULL_CHUNK_BYTES)
+				count = i + 1;
+	add_varint(&encoder->plain, section->type);
+	add_varint(&encoder->plain, count);
+	add_varint(&encoder->plain, columns);
+	for (size_t i = 0; i < columns; i++)
+		add_column(encoder, batch, section, &section->fields[i], records, count);
+	return count;
+}
+
+static bool pack(struct encoder *encoder)
+{
+	if (!encoder->zstd && (encoder->zstd = ZSTD_createCCtx()))
+		ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+	buffer_truncate(&encoder->packed, 0);
+	ZSTD_outBuffer out = { .size = ZSTD_compressBound(encoder->plain.size) +
+				       16 * encoder->breaks.count };
+	out.dst = buffer_extend(&encoder->packed, out.size);
+	if (!encoder->zstd || !out.dst || encoder->plain.failed ||
+	    !VEC_PUSH(&encoder->breaks, encoder->plain.size))
+		return false;
+	ZSTD_CCtx_setPledgedSrcSize(encoder->zstd, encoder->plain.size);
+	ZSTD_inBuffer in = { encoder->plain.data, 0, 0 };
+	VEC_EACH(end, &encoder->breaks) {
+		in.size = *end;
+		if (ZSTD_compressStream2(encoder->zstd, &out, &in,
+					 end == VEC_LAST(&encoder->breaks) ? ZSTD_e_end
+									   : ZSTD_e_flush) != 0)
+			return false;
+	}
+	buffer_truncate(&encoder->packed, out.pos);
+	return true;
+}
+
+static int add_chunk(struct encoder *encoder, struct chunk chunk, struct buffer *out)
+{
+	if (encoder->plain.size && !pack(encoder))
+		return -ENOMEM;
+	chunk.number = encoder->numbers[chunk.kind]++;
+	chunk.plain_bytes = (uint32_t)encoder->plain.size;
+	chunk.packed_bytes = chunk.plain_bytes ? (uint32_t)encoder->packed.size : 0;
+	chunk_seal(&chunk, encoder->packed.data);
+	buffer_add(out, &chunk, sizeof(chunk));
+	buffer_add(out, buffer_text(&encoder->packed), chunk.packed_bytes);
+	buffer_truncate(&encoder->plain, 0);
+	encoder->breaks.count = 0;
+	return out->failed || encoder->plain.failed ? -ENOMEM : 0;
+}
+
+int encode_definitions(struct encoder *encoder, const struct batch *batch, struct buffer *out)
+{
+	const struct chunk chunk = { .kind = CHUNK_DEFINITIONS };
+	int err = 0;
+	for (const struct section *section = sections; section < ROWS_SECTION; section++) {
+		struct records records = section_records(section, batch);
+		for (size_t done = 0; !err && done < records.count;) {
+			done += add_section(encoder, batch, section,
+					    records.items + done * section->record_bytes,
+					    records.count - done);
+			if (encoder->plain.size > FULL_CHUNK_BYTES || done < records.count)
+				err = add_chunk(encoder, chunk, out);
+		}
+	}
+	return err || !encoder->plain.size ? err : add_chunk(encoder, chunk, out);
+}
+
+/* Within a track the columns change little, so rows are put track by track, in their order. */
+static bool group_by_track(struct batch *batch)
+{
+	struct map places = { 0 };
+	struct track_row *grouped = malloc(MAX(batch->rows.capacity, 1) * sizeof(*grouped));
+	bool whole = grouped != NULL;
+	VEC_EACH(row, &batch->rows) {
+		struct map_slot *slot = whole ? map_insert(&places, row->track) : NULL;
+		if ((whole = slot != NULL))
+			slot->number++;
+	}
+	size_t next = 0;
+	MAP_EACH(slot, &places) {
+		next += slot->number;
+		slot->number = next - slot->number;
+	}
+	VEC_EACH(row, &batch->rows)
+		if (whole)
+			grouped[map_find(&places, row->track)->number++] = *row;
+	map_free(&places);
+	free(whole ? batch->rows.items : grouped);
+	batch->rows.items = whole ? grouped : batch->rows.items;
+	return whole;
+}
+
+static int encode_rows(struct encoder *encoder, struct batch *batch, struct buffer *out)
+{
+	int err = group_by_track(batch) ? 0 : -ENOMEM;
+	encoder->end_ns = MAX(encoder->end_ns, batch->begin_ns);
+	for (size_t done = 0; !err;) {
+		size_t left = batch->rows.count - done;
+		size_t count = left ? add_section(encoder, batch, ROWS_SECTION,
+						  (const char *)(batch->rows.items + done), left)
+				    : 0;
+		struct chunk chunk = { .kind = CHUNK_ROWS,
+				       .rows = (uint32_t)count,
+				       .from_ns = encoder->end_ns,
+				       .to_ns = count == left ? MAX(batch->end_ns, encoder->end_ns)
+							      : encoder->end_ns };
+		err = add_chunk(encoder, chunk, out);
+		encoder->end_ns = chunk.to_ns;
+		if ((done += count) == batch->rows.count)
+			break;
+	}
+	return err;
+}
+
+/* Every later row depends on the definitions, so one damaged chunk must not be able to take them.
+ */
+int encode_batch(struct encoder *encoder, struct batch *batch, struct buffer *out)
+{
+	size_t start = out->size;
+	int err = encode_definitions(encoder, batch, out);
+	size_t size_bytes = out->size - start;
+	if (!err)
+		err = encode_rows(encoder, batch, out);
+	char *copy = err ? NULL : buffer_extend(out, size_bytes);
+	if (copy)
+		memcpy(copy, out->data + start, size_bytes);
+	return err || copy ? err : -ENOMEM;
+}
+
+int encode_end(struct encoder *encoder, bool at_limit, struct buffer *out)
+{
+	return add_chunk(encoder,
+			 (struct chunk){ .kind = CHUNK_END,
+					 .rows = at_limit,
+					 .from_ns = encoder->end_ns,
+					 .to_ns = encoder->end_ns },
+			 out);
+}
+
+void encoder_skip(struct encoder *encoder, int64_t until_ns)
+{
+	encoder->numbers[CHUNK_ROWS]++;
+	encoder->end_ns = MAX(encoder->end_ns, until_ns);
+}
+
+void encoder_free(struct encoder *encoder)
+{
+	ZSTD_freeCCtx(encoder->zstd);
+	buffer_free(&encoder->plain);
+	buffer_free(&encoder->packed);
+	VEC_FREE(&encoder->breaks);
+}

@@ -1,0 +1,206 @@
+#include "recording/reader.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "recording/decode.h"
+#include "recording/index.h"
+
+/* Rows can be written this much later than their time. */
+#define LATE_ROWS_NS (5 * SECOND)
+
+struct reading {
+	const struct reader_options *options;
+	struct store *store;
+	struct index index;
+	struct decoder decoder;
+	struct buffer payload;
+	struct batch batch;
+	bool partly; /* only the range is loaded */
+
+	uint32_t next_number[CHUNK_END];
+	int64_t done_bytes;
+	size_t damaged, missing_definitions;
+	int64_t first_damaged;
+};
+
+static int read_payload(struct reading *reading, const struct placed_chunk *placed)
+{
+	const struct chunk *chunk = &placed->chunk;
+	buffer_truncate(&reading->payload, 0);
+	char *payload = buffer_extend(&reading->payload, chunk->packed_bytes);
+	if (!payload)
+		return -ENOMEM;
+	return pread(reading->index.fd, payload, chunk->packed_bytes, placed->offset) ==
+				       chunk->packed_bytes &&
+			       chunk_has_payload(chunk, payload)
+		       ? 0
+		       : -EBADMSG;
+}
+
+/* What was open when the hole began may have changed in it, so it ends there. */
+static void add_hole(struct reading *reading, int64_t until_ns)
+{
+	struct store *store = reading->store;
+	struct batch hole = { 0 };
+	uint32_t id = store->gaps.count ? VEC_LAST(&store->gaps)->id + 1 : 1;
+	BATCH_ADD(&hole, gaps,
+		  (struct gap){ id, GAP_DAMAGED, .from_ns = store->end_ns,
+				.to_ns = MAX(until_ns, store->end_ns) });
+	VEC_EACH(track, &store->tracks)
+		if ((*track)->series.steps && (*track)->series.blocks.count)
+			BATCH_ADD(&hole, rows,
+				  (struct track_row){
+					  (*track)->def.id,
+					  { store->end_ns, NAN, .cpu = -1, .state = STATE_NONE } });
+	store_apply(store, &hole);
+	batch_free(&hole);
+}
+
+/* Of the rows before the range, only each track's last one matters. */
+static void thin_out(struct batch *batch, int64_t from_ns)
+{
+	size_t kept = 0;
+	VEC_EACH(row, &batch->rows)
+		if (row == VEC_LAST(&batch->rows) || row[1].track != row->track ||
+		    row[1].row.time_ns >= from_ns)
+			batch->rows.items[kept++] = *row;
+	batch->rows.count = kept;
+}
+
+static void apply_chunk(struct reading *reading, const struct chunk *chunk)
+{
+	bool follows = chunk->number == reading->next_number[chunk->kind];
+	reading->next_number[chunk->kind] = chunk->number + 1;
+	if (chunk->kind == CHUNK_DEFINITIONS) {
+		reading->missing_definitions += !follows;
+	} else {
+		if (!follows)
+			add_hole(reading, chunk->from_ns > reading->store->end_ns ? chunk->from_ns
+										  : chunk->to_ns);
+		reading->batch.begin_ns = chunk->number ? 0 : chunk->from_ns;
+		reading->batch.end_ns = chunk->to_ns;
+	}
+	if (reading->partly)
+		thin_out(&reading->batch, reading->options->from_ns);
+	store_apply(reading->store, &reading->batch);
+}
+
+static int load_chunk(struct reading *reading, const struct placed_chunk *placed)
+{
+	const struct chunk *chunk = &placed->chunk;
+	bool is_copy = chunk->number < reading->next_number[chunk->kind];
+	bool is_past_range = reading->partly && chunk->kind == CHUNK_ROWS &&
+			     chunk->from_ns - LATE_ROWS_NS > reading->options->to_ns;
+	batch_clear(&reading->batch);
+	int err = is_past_range ? 0 : read_payload(reading, placed);
+	if (!err && !is_copy && !is_past_range)
+		err = decode_chunk(&reading->decoder, chunk, reading->payload.data,
+				   &reading->batch);
+	if (err == -EBADMSG && !reading->damaged++)
+		reading->first_damaged = placed->offset - (int64_t)sizeof(*chunk);
+	if (!err && !is_copy)
+		apply_chunk(reading, chunk);
+	return err == -EBADMSG ? 0 : err;
+}
+
+static void note_state(struct reading *reading, const struct chunk *end)
+{
+	struct store *store = reading->store;
+	const struct index *index = &reading->index;
+	if (end && end->to_ns > store->end_ns) {
+		add_hole(reading, end->to_ns);
+		store_apply(store, &(struct batch){ .end_ns = end->to_ns });
+	}
+	size_t holes = 0;
+	VEC_EACH(gap, &store->gaps)
+		holes += gap->kind == GAP_DAMAGED;
+	if (reading->damaged || index->skipped_bytes)
+		store_add_note(store,
+			       "The file is damaged at byte %" PRId64
+			       "%s; copy it again if you can.",
+			       reading->damaged ? reading->first_damaged : index->first_skipped,
+			       holes || reading->missing_definitions
+				       ? ", and all that is still valid is shown"
+				       : ", but nothing that it recorded is missing");
+	if (reading->missing_definitions)
+		store_add_note(store, "Definitions are missing from the file, so some functions "
+				      "are [unknown] and some threads are left out.");
+	if (!end)
+		store_add_note(store,
+			       "The recording is cut short%s, so all after %s is missing: lanetop "
+			       "was killed or is still recording, the disk was full, or the copy "
+			       "is incomplete.",
+			       index->cut ? " inside a chunk" : "",
+			       format_moment(store->end_ns, MS).text);
+	else if (end->rows)
+		store_add_note(store, "The recording ends at %s, where it reached its size limit.",
+			       format_moment(store->end_ns, MS).text);
+	store->is_from_file = true;
+	if (reading->partly)
+		store_confine(store, reading->options->from_ns, reading->options->to_ns);
+}
+
+static int load_chunks(struct reading *reading, const char *path, struct error *error)
+{
+	const struct reader_options *options = reading->options;
+	const struct store *store = reading->store;
+	const struct chunk *end = NULL;
+	uint64_t rows = 0;
+	VEC_EACH(placed, &reading->index.chunks)
+		rows += placed->chunk.rows;
+	reading->partly = rows * sizeof(struct row) > options->limit_bytes / 2 &&
+			  (options->from_ns || options->to_ns != FOREVER);
+
+	VEC_EACH(placed, &reading->index.chunks) {
+		if (placed->chunk.kind == CHUNK_END)
+			end = &placed->chunk;
+		int err =
+			placed->chunk.kind == CHUNK_DEFINITIONS || placed->chunk.kind == CHUNK_ROWS
+				? load_chunk(reading, placed)
+				: 0;
+		if (err || store->incomplete)
+			return error_set(error, -ENOMEM,
+					 "memory ran out while loading %s; choose a part with "
+					 "--from and --to",
+					 path);
+		if (store->pool.spill_error)
+			return error_set(error, store->pool.spill_error,
+					 "%s is too large for memory_limit, and a temporary file "
+					 "cannot take the rest (%s); choose a part with --from and "
+					 "--to, or set TMPDIR",
+					 path, strerror(-store->pool.spill_error));
+		reading->done_bytes += (int64_t)sizeof(placed->chunk) + placed->chunk.packed_bytes;
+		if (options->progress)
+			options->progress(options->user, reading->done_bytes,
+					  reading->index.size_bytes);
+	}
+	note_state(reading, end);
+	return 0;
+}
+
+int reader_load(int fd, const char *path, const struct reader_options *options, struct store **out,
+		struct error *error)
+{
+	struct reading reading = { .options = options };
+	int err = index_open(&reading.index, fd, path, error);
+	if (!err && store_new(&(struct store_options){ .limit_bytes = options->limit_bytes,
+						       .keep_all = true,
+						       .demangle = options->demangle },
+			      &reading.store) != 0)
+		err = error_no_memory(error);
+	if (!err)
+		err = load_chunks(&reading, path, error);
+	index_close(&reading.index);
+	decoder_free(&reading.decoder);
+	buffer_free(&reading.payload);
+	batch_free(&reading.batch);
+	if (err)
+		store_free(reading.store);
+	else
+		*out = reading.store;
+	return err;
+}

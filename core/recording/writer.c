@@ -1,0 +1,241 @@
+#include "recording/writer.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/system.h"
+#include "recording/destination.h"
+#include "recording/encode.h"
+
+/* Batches come every 100 ms, so this makes a chunk at least each second. */
+#define CHUNK_NS (850 * MS)
+/* At the start every batch is written at once, so that the first stacks soon have their names. */
+#define EARLY_NS (250 * MS)
+#define CHUNK_ROWS_WANTED 100000
+#define MOST_QUEUED_ROWS 1500000
+/* Near a size limit every batch is written by itself, so that little room is left unused. */
+#define NEAR_LIMIT_BYTES (256 * KIB)
+#define KEPT_FOR_THE_END_BYTES 1024
+
+struct writer {
+	struct destination destination;
+	struct encoder encoder;
+	size_t limit_bytes;
+	pthread_t thread;
+	bool has_thread;
+	int stopped_fd;
+	int err;
+	struct error problem;
+	_Atomic enum writer_state state;
+	atomic_size_t size_bytes;
+
+	pthread_mutex_t lock; /* over all that follows */
+	pthread_cond_t changed;
+	struct batch queue;
+	int64_t taken_ns;
+	int64_t dropped_until_ns; /* or 0 */
+	bool near_limit, quit;
+};
+
+static void stop(struct writer *writer, enum writer_state state)
+{
+	writer->state = state;
+	bell_ring(writer->stopped_fd);
+}
+
+static bool fits(const struct writer *writer, size_t size_bytes)
+{
+	return !writer->limit_bytes ||
+	       writer->destination.size_bytes + size_bytes <= writer->limit_bytes;
+}
+
+/* Takes the result of encoding. */
+static void write_out(struct writer *writer, const struct buffer *out, int err)
+{
+	writer->err = err ? error_no_memory(&writer->problem)
+			  : destination_write(&writer->destination, out->data, out->size,
+					      &writer->problem);
+	writer->size_bytes = writer->destination.size_bytes;
+	if (writer->err)
+		stop(writer, WRITER_FAILED);
+}
+
+/* False, with the encoder as it was, if it would pass the limit. */
+static bool write_batch(struct writer *writer, struct batch *batch, bool with_rows)
+{
+	struct buffer out = { 0 };
+	struct encoder before = writer->encoder;
+	int err = batch->failed ? -ENOMEM
+		  : with_rows   ? encode_batch(&writer->encoder, batch, &out)
+				: encode_definitions(&writer->encoder, batch, &out);
+	bool written = fits(writer,
+			    out.size + (with_rows ? KEPT_FOR_THE_END_BYTES : sizeof(struct chunk)));
+	if (written) {
+		write_out(writer, &out, err);
+	} else {
+		memcpy(writer->encoder.numbers, before.numbers, sizeof(before.numbers));
+		writer->encoder.end_ns = before.end_ns;
+	}
+	buffer_free(&out);
+	return written;
+}
+
+/* Names come a batch after their stacks, so those of the last one that fitted are in the next. */
+static void write_last_names(struct writer *writer, const struct batch *batch)
+{
+	struct batch names = { .text = batch->text };
+	memcpy(&names.strings, &batch->strings, sizeof(names.strings));
+	memcpy(&names.names, &batch->names, sizeof(names.names));
+	write_batch(writer, &names, false);
+	if (!writer->err)
+		stop(writer, WRITER_AT_LIMIT);
+}
+
+static bool is_due(const struct writer *writer)
+{
+	int64_t waiting_ns = writer->queue.end_ns - writer->taken_ns;
+	return writer->quit || waiting_ns >= CHUNK_NS ||
+	       writer->queue.rows.count >= CHUNK_ROWS_WANTED ||
+	       (waiting_ns > 0 && (writer->near_limit || writer->taken_ns < EARLY_NS));
+}
+
+static void *run(void *argument)
+{
+	struct writer *writer = argument;
+	struct batch batch = { 0 };
+	pthread_mutex_lock(&writer->lock);
+	for (bool last = false; !last && writer->state == WRITER_WRITING;) {
+		while (!is_due(writer))
+			pthread_cond_wait(&writer->changed, &writer->lock);
+		struct batch emptied = batch;
+		batch = writer->queue;
+		writer->queue = emptied;
+		writer->taken_ns = writer->queue.end_ns = batch.end_ns;
+		if (writer->dropped_until_ns)
+			encoder_skip(&writer->encoder, writer->dropped_until_ns);
+		writer->dropped_until_ns = 0;
+		last = writer->quit;
+		pthread_mutex_unlock(&writer->lock);
+
+		size_t before_bytes = writer->size_bytes;
+		if (!write_batch(writer, &batch, true))
+			write_last_names(writer, &batch);
+		batch_clear(&batch);
+		pthread_mutex_lock(&writer->lock);
+		writer->near_limit = !fits(
+			writer, MAX(NEAR_LIMIT_BYTES, 16 * (writer->size_bytes - before_bytes)));
+	}
+	pthread_mutex_unlock(&writer->lock);
+	batch_free(&batch);
+	return NULL;
+}
+
+int writer_new(const char *path, size_t limit_bytes, struct writer **out, struct error *error)
+{
+	struct writer *writer = malloc(sizeof(*writer));
+	if (!writer)
+		return error_no_memory(error);
+	*writer = (struct writer){ .limit_bytes = limit_bytes,
+				   .stopped_fd = bell_open(),
+				   .lock = PTHREAD_MUTEX_INITIALIZER,
+				   .changed = PTHREAD_COND_INITIALIZER };
+	int err = destination_open(&writer->destination, path, error);
+	if (err)
+		writer_free(writer);
+	else
+		*out = writer;
+	return err;
+}
+
+int writer_start(struct writer *writer, struct error *error)
+{
+	int err = thread_start(&writer->thread, "lanetop-write", run, writer);
+	writer->has_thread = !err;
+	if (writer->has_thread)
+		return destination_commit(&writer->destination, error);
+	writer->err = err;
+	error_format(&writer->problem,
+		     "cannot start a thread for the recording: %s; check ulimit -u",
+		     strerror(-writer->err));
+	stop(writer, WRITER_FAILED);
+	return 0;
+}
+
+static void join(struct writer *writer)
+{
+	pthread_mutex_lock(&writer->lock);
+	writer->quit = true;
+	pthread_cond_signal(&writer->changed);
+	pthread_mutex_unlock(&writer->lock);
+	if (writer->has_thread)
+		pthread_join(writer->thread, NULL);
+	writer->has_thread = false;
+}
+
+int writer_finish(struct writer *writer, struct error *error)
+{
+	join(writer);
+	struct buffer out = { 0 };
+	if (!writer->err)
+		write_out(writer, &out,
+			  encode_end(&writer->encoder, writer->state == WRITER_AT_LIMIT, &out));
+	buffer_free(&out);
+	if (!writer->err)
+		writer->err = destination_close(&writer->destination, &writer->problem);
+	if (writer->err)
+		*error = writer->problem;
+	return writer->err;
+}
+
+void writer_free(struct writer *writer)
+{
+	if (!writer)
+		return;
+	join(writer);
+	destination_close(&writer->destination, &writer->problem);
+	encoder_free(&writer->encoder);
+	batch_free(&writer->queue);
+	file_close(&writer->stopped_fd);
+	free(writer);
+}
+
+void writer_add(struct writer *writer, const struct batch *batch)
+{
+	if (writer->state != WRITER_WRITING)
+		return;
+	pthread_mutex_lock(&writer->lock);
+	if (writer->queue.rows.count > MOST_QUEUED_ROWS) {
+		writer->queue.rows.count = 0;
+		writer->dropped_until_ns = writer->queue.end_ns;
+	}
+	batch_append(&writer->queue, batch);
+	if (is_due(writer))
+		pthread_cond_signal(&writer->changed);
+	pthread_mutex_unlock(&writer->lock);
+}
+
+enum writer_state writer_state(const struct writer *writer)
+{
+	return writer->state;
+}
+
+size_t writer_bytes(const struct writer *writer)
+{
+	return writer->size_bytes;
+}
+
+int writer_stopped_fd(const struct writer *writer)
+{
+	return writer->stopped_fd;
+}
+
+const char *writer_problem(const struct writer *writer)
+{
+	return writer->problem.text;
+}
+
+bool writer_lost_its_reader(const struct writer *writer)
+{
+	return writer->state == WRITER_FAILED && writer->err == -EPIPE;
+}

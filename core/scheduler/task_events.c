@@ -1,0 +1,48 @@
+/* Passes the target's events to the store, the address spaces and the plugins. */
+#include "ingest/task_updates.h"
+#include "scheduler/run.h"
+
+static void tell(struct instance *instance, const struct target_event *event)
+{
+	const struct thread *thread = event->thread;
+	struct lanetop_task_event told = {
+		.size = sizeof(told),
+		.type = event->type,
+		.time_ns = event->time_ns,
+		.task = thread->id,
+		.process = thread->process->id,
+		.pid = thread->process->pid,
+		.tid = thread->tid,
+		.by_tid = event->by_tid,
+		.cpu = event->cpu,
+		.name = thread->name,
+		.flags = thread->process->whole && instance->scheduler->target->inherit &&
+					 !instance->scheduler->options.sampled_cpus
+				 ? 0
+				 : LANETOP_TASK_PARTIAL
+	};
+	if (instance->open && instance->task_callback)
+		instance->task_callback(instance->task_user, &told);
+	if (event->type == LANETOP_TASK_END)
+		map_remove(&instance->task_data, thread->id);
+}
+
+void roster_introduce(struct instance *instance, int64_t time_ns)
+{
+	const struct target *target = instance->scheduler->target;
+	MAP_EACH(slot, &target->threads)
+		tell(instance, &(struct target_event){ .type = LANETOP_TASK_FOUND,
+						       .time_ns = time_ns,
+						       .thread = slot->pointer,
+						       .cpu = -1 });
+}
+
+void roster_listen(void *user, const struct target_event *event)
+{
+	struct scheduler *scheduler = user;
+	lives_update(&scheduler->tracks, scheduler->stacks, event, true);
+	VEC_EACH(instance, &scheduler->instances)
+		tell(*instance, event);
+	if (event->type == LANETOP_TASK_END)
+		lives_end(&scheduler->tracks, scheduler->stacks, event);
+}

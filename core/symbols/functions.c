@@ -1,0 +1,65 @@
+#include "symbols/functions.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "runtimes/go/golang.h"
+
+static void load(struct functions *functions, struct finder *finder, const char *path)
+{
+	const struct image *image = functions->image;
+	struct image *mini =
+		image && !functions->debug ? finder_open_mini_debug(finder, path, image) : NULL;
+	const struct image *const sources[] = { image, functions->debug, mini };
+	for (size_t i = 0; i < COUNT_OF(sources); i++)
+		if (sources[i] && symbols_load_elf(&functions->symbols, sources[i],
+						   image ? image : sources[i], true) != 0)
+			finder_note(finder,
+				    "The symbols of %s are damaged, so some of its functions have "
+				    "no names; install it again.",
+				    path);
+	image_close(mini);
+	if (image && !image_section(image, ".text", &(GElf_Shdr){ 0 }))
+		finder_note(finder,
+			    "%s is cut short or has no sections, so its functions have no names; "
+			    "give --symdir a folder with a whole copy.",
+			    path);
+	functions->loaded = true;
+}
+
+bool functions_name(struct functions *functions, struct finder *finder, const char *path,
+		    uint64_t address, struct buffer *out)
+{
+	if (!functions->loaded)
+		load(functions, finder, path);
+	const struct image *image = functions->image;
+	const struct symbols *symbols = &functions->symbols;
+	struct go_function go;
+	uint64_t start;
+	if (image && symbols_name_stub(symbols, image, address, out))
+		return true;
+	const struct symbol *symbol = symbols_find(symbols, address);
+	bool bounded = !symbol && image && image_find_fde(image, address, &start, &(uint64_t){ 0 });
+	if (bounded && strcmp(path, "[vdso]") == 0)
+		symbol = symbols_find_jump_to(symbols, image, start);
+	const char *name = symbol ? symbols_name(symbols, symbol)
+			   : image && golang_lookup(image, address, &go) ? go.name
+									 : NULL;
+	/* The loader starts in a few instructions that have no function symbol and no unwind entry.
+	 */
+	if (!name && !bounded && image && image->entry && address - image->entry < ENTRY_CODE_BYTES)
+		name = "_start";
+	if (!name && bounded)
+		buffer_printf(out, "%s+0x%" PRIx64, text_base_name(path), start);
+	else
+		buffer_add_text(out, name ? name : NAME_UNKNOWN);
+	return name != NULL;
+}
+
+void functions_free(struct functions *functions)
+{
+	image_close(functions->image);
+	image_close(functions->debug);
+	symbols_free(&functions->symbols);
+	*functions = (struct functions){ 0 };
+}

@@ -1,0 +1,190 @@
+#include "symbols/jit_map.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/system.h"
+
+#define LARGEST_FILE_BYTES (512 * MIB)
+#define LONGEST_FUNCTION_BYTES (256 * MIB)
+#define LONGEST_LINE_BYTES 16384
+
+static size_t first_ending_after(const struct jit_map *map, uint64_t address)
+{
+	size_t low = 0;
+	for (size_t high = map->entries.count; low < high;) {
+		size_t middle = (low + high) / 2;
+		if (map->entries.items[middle].end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const char *jit_map_find(const struct jit_map *map, uint64_t address)
+{
+	size_t at = first_ending_after(map, address);
+	return at < map->entries.count && map->entries.items[at].start <= address
+		       ? map->names.data + map->entries.items[at].name
+		       : NULL;
+}
+
+static void add_entry(struct jit_map *map, uint64_t start, uint64_t end, const char *name)
+{
+	struct jit_entry entry = { start, end, map->names.size };
+	buffer_add(&map->names, name, strlen(name) + 1);
+	if (!map->names.failed)
+		map->names.failed = !VEC_PUSH(&map->entries, entry);
+}
+
+static int by_start(const void *a, const void *b)
+{
+	return ORDER(((const struct jit_entry *)a)->start, ((const struct jit_entry *)b)->start);
+}
+
+/* The heap has the newest on top: names are stored in the order of their lines. */
+static void heap_add(struct jit_entry *heap, size_t count, struct jit_entry entry)
+{
+	for (; count && heap[(count - 1) / 2].name < entry.name; count = (count - 1) / 2)
+		heap[count] = heap[(count - 1) / 2];
+	heap[count] = entry;
+}
+
+/* `count` includes the top. */
+static void heap_drop_top(struct jit_entry *heap, size_t count)
+{
+	size_t at = 0;
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && heap[child + 1].name > heap[child].name;
+		heap[at] = heap[child];
+	}
+	heap_add(heap, at, heap[count - 1]);
+}
+
+/*
+ * Code that another has been put over is gone as a whole. Returns whether there was such. An entry
+ * is kept if it is the newest at its start, and dropped again if a newer one starts inside it.
+ */
+static bool drop_replaced(struct jit_map *map)
+{
+	size_t count = map->entries.count;
+	struct jit_entry *items = map->entries.items;
+	struct jit_entry *open = count ? malloc(count * sizeof(*open)) : NULL;
+	size_t open_count = 0;
+	size_t kept = 0;
+	VEC_SORT(&map->entries, by_start);
+	for (size_t i = 0; open && i < count; i++) {
+		struct jit_entry entry = items[i];
+		while (open_count && open[0].end <= entry.start)
+			heap_drop_top(open, open_count--);
+		heap_add(open, open_count++, entry);
+		if (open[0].name != entry.name)
+			continue;
+		kept -= kept && items[kept - 1].end > entry.start;
+		items[kept++] = entry;
+	}
+	free(open);
+	map->entries.count = kept;
+	return kept < count;
+}
+
+static bool take_hexadecimal(char **at, uint64_t *number)
+{
+	char *start = *at;
+	*number = strtoull(start, at, 16);
+	bool good = isxdigit((unsigned char)*start) && **at == ' ';
+	*at += strspn(*at, " ");
+	return good;
+}
+
+/* "START SIZE name". A last line with no end is still being written. */
+static void parse(struct jit_map *map, struct module *module, FILE *file, struct finder *finder)
+{
+	char line[LONGEST_LINE_BYTES];
+	bool malformed = false;
+	for (bool overlong = false;
+	     fgets_unlocked(line, sizeof(line), file) && !feof_unlocked(file);) {
+		char *at = line;
+		uint64_t start;
+		uint64_t size_bytes;
+		bool is_rest = overlong;
+		overlong = !strchr(line, '\n');
+		line[strcspn(line, "\r\n")] = '\0';
+		if (!is_rest && take_hexadecimal(&at, &start) &&
+		    take_hexadecimal(&at, &size_bytes) && size_bytes < LONGEST_FUNCTION_BYTES &&
+		    start + size_bytes >= start && *at) {
+			if (size_bytes)
+				add_entry(map, start, start + size_bytes, at);
+		} else {
+			malformed |= line[0] && !is_rest;
+		}
+		map->parsed_bytes = overlong ? map->parsed_bytes : ftello(file);
+	}
+	module->generation += drop_replaced(map);
+	if (malformed)
+		finder_note(finder,
+			    "/tmp/perf-%d.map has lines that are not 'START SIZE name' in "
+			    "hexadecimal; those are not used.",
+			    module->jit.inner_pid);
+}
+
+static uint64_t hash_tail(int fd, off_t size_bytes)
+{
+	char bytes[256];
+	ssize_t got = pread(fd, bytes, (size_t)MIN(size_bytes, (off_t)sizeof(bytes)),
+			    MAX(size_bytes - (off_t)sizeof(bytes), 0));
+	return hash_bytes(0, bytes, (size_t)MAX(got, 0));
+}
+
+bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *finder)
+{
+	char path[64];
+	struct stat now;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d/perf-%d.map", module->fd,
+		 module->jit.inner_pid);
+	if (stat(path, &now) != 0 ||
+	    (now.st_size == map->file.st_size &&
+	     memcmp(&now.st_mtim, &map->file.st_mtim, sizeof(now.st_mtim)) == 0))
+		return false;
+	map->file = now;
+	/* Anyone can write to /tmp, and pids are reused. */
+	if ((now.st_uid && now.st_uid != module->jit.owner) || now.st_mtime < module->jit.born) {
+		finder_note(finder,
+			    "/tmp/perf-%d.map is older than that process, or another user's, so it "
+			    "is not used; remove it.",
+			    module->jit.inner_pid);
+		return false;
+	}
+	int fd = file_open_regular(path, &now);
+	FILE *file = fd >= 0 && (size_t)now.st_size <= LARGEST_FILE_BYTES ? fdopen(fd, "r") : NULL;
+	if (!file) {
+		if (fd >= 0)
+			finder_note(finder,
+				    "/tmp/perf-%d.map is over 512M, so it is not read; have the "
+				    "JIT name less.",
+				    module->jit.inner_pid);
+		file_close(&fd);
+		return false;
+	}
+	if (map->parsed_bytes && hash_tail(fd, map->parsed_bytes) != map->end_hash) {
+		map->parsed_bytes = 0;
+		map->entries.count = 0;
+		buffer_truncate(&map->names, 0);
+		module->generation++;
+	}
+	fseeko(file, map->parsed_bytes, SEEK_SET);
+	parse(map, module, file, finder);
+	map->end_hash = hash_tail(fd, map->parsed_bytes);
+	fclose(file);
+	return true;
+}
+
+void jit_map_free(struct jit_map *map)
+{
+	VEC_FREE(&map->entries);
+	buffer_free(&map->names);
+}

@@ -1,0 +1,187 @@
+#include "views/counters/counts.h"
+
+#include <lanetop/counts.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/formula.h"
+
+static bool has_prefix(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_placed(const struct track *track)
+{
+	return track->task || track->def.cpu >= 0;
+}
+
+bool track_is_bookkeeping(const struct track *track)
+{
+	return has_prefix(track->role, LANETOP_ROLE_COUNT ".") ||
+	       track_has_role(track, LANETOP_ROLE_SNAPSHOT) ||
+	       (!track->task && (track_has_role(track, LANETOP_ROLE_MARKER) ||
+				 track_has_role(track, LANETOP_ROLE_FRAME))) ||
+	       (track_has_role(track, LANETOP_ROLE_COUNT) && is_placed(track));
+}
+
+const char *metric_formula(const struct track *metric)
+{
+	return metric->role + strlen(LANETOP_ROLE_FORMULA);
+}
+
+bool metric_is_top_down(const struct store *store, const struct track *metric)
+{
+	const struct track *parent = map_pointer(&store->tracks_by_id, metric->def.parent);
+	return parent && track_has_role(parent, LANETOP_ROLE_TOP_DOWN);
+}
+
+static size_t index_of(const struct counts *counts, const char *name)
+{
+	size_t index = 0;
+	while (index < counts->events.count && strcmp(counts->events.items[index]->name, name) != 0)
+		index++;
+	return index;
+}
+
+static bool names_event(const struct track *track)
+{
+	return track_has_role(track, LANETOP_ROLE_COUNT) ||
+	       track_has_role(track, LANETOP_ROLE_COUNT_ABSENT) ||
+	       track_has_role(track, LANETOP_ROLE_COUNT_DENIED);
+}
+
+static struct count_place *place_for(struct counts *counts, struct map *index,
+				     const struct task *thread, int cpu)
+{
+	struct map_slot *slot =
+		map_insert(index, pair_key(thread ? thread->def.id : 0, (uint32_t)cpu));
+	if (slot && !slot->number && VEC_RESERVE(&counts->sums, counts->events.count) &&
+	    VEC_PUSH(&counts->places, (struct count_place){ thread, cpu, 0, counts->sums.count })) {
+		slot->number = counts->places.count;
+		memset(counts->sums.items + counts->sums.count, 0,
+		       counts->events.count * sizeof(struct event_sum));
+		counts->sums.count += counts->events.count;
+	}
+	return slot && slot->number ? &counts->places.items[slot->number - 1] : NULL;
+}
+
+static bool add_track(struct counts *counts, struct map *index, const struct track *track)
+{
+	struct totals totals =
+		series_totals(&track->series, counts->query->from_ns, counts->query->to_ns);
+	size_t event = index_of(counts, track->name);
+	if (!totals_known_ns(&totals))
+		return true;
+	struct count_place *place = place_for(counts, index, counts->by_thread ? track->task : NULL,
+					      counts->by_cpu ? track->def.cpu : -1);
+	if (!place)
+		return false;
+	double sum = totals.sum / (double)SECOND;
+	struct event_sum *sums = counts->sums.items + place->first;
+	if (track_has_role(track, LANETOP_ROLE_COUNT_ENABLED)) {
+		place->enabled_ns += sum;
+	} else if (event < counts->events.count &&
+		   track_has_role(track, LANETOP_ROLE_COUNT_MISSED)) {
+		sums[event].missed_ns += sum;
+	} else if (event < counts->events.count) {
+		sums[event].count += sum;
+		sums[event].is_known = true;
+	}
+	return true;
+}
+
+static int by_place(const void *left, const void *right)
+{
+	const struct count_place *a = left;
+	const struct count_place *b = right;
+	return a->thread != b->thread && a->thread && b->thread
+		       ? ORDER(a->thread->def.id, b->thread->def.id)
+		       : ORDER(a->cpu, b->cpu);
+}
+
+int counts_gather(const struct store *store, const struct query *query, struct counts *counts,
+		  struct table *table)
+{
+	bool has_threads = false;
+	bool has_cpus = false;
+	bool whole = true;
+	VEC_EACH(entry, &store->tracks) {
+		const struct track *track = *entry;
+		if (names_event(track) && index_of(counts, track->name) == counts->events.count)
+			whole &= VEC_PUSH(&counts->events, track);
+		if (has_prefix(track->role, LANETOP_ROLE_FORMULA))
+			whole &= VEC_PUSH(&counts->metrics, track);
+		has_threads |= names_event(track) && track->task;
+		has_cpus |= names_event(track) && track->def.cpu >= 0;
+	}
+	counts->query = query;
+	counts->by_thread = query->per_thread;
+	counts->by_cpu = query->per_cpu;
+	counts->collected_ns =
+		(double)query_collected_ns(store, query->from_ns, query->to_ns, LANETOP_ROLE_COUNT);
+	if (!counts->events.count) {
+		table->unmeasured = true;
+		table_note(table, "No event was counted in this run; use `lanetop stat`, or "
+				  "--preset microarch.");
+		return whole ? 0 : -ENOMEM;
+	}
+	bool wants_threads = query->per_thread || filter_has_tasks(&query->filter);
+	bool wants_cpus = query->per_cpu || query->filter.cpus;
+	if (wants_threads && !has_threads)
+		table_note(table, "No thread was counted by itself, so these are the counts of "
+				  "all; collect with --per-thread.");
+	if (wants_cpus && !has_cpus)
+		table_note(table, "No CPU was counted by itself, so these are the counts of all; "
+				  "collect with --per-cpu.");
+
+	struct map index = { 0 };
+	bool uses_places = (wants_threads && has_threads) || (wants_cpus && has_cpus);
+	VEC_EACH(track, &store->tracks)
+		if (whole &&
+		    (track_has_role(*track, LANETOP_ROLE_COUNT) || track_is_bookkeeping(*track)) &&
+		    is_placed(*track) == uses_places &&
+		    (!(*track)->task || query_has_task(query, (*track)->task)) &&
+		    ((*track)->def.cpu < 0 || filter_has_cpu(&query->filter, (*track)->def.cpu)))
+			whole = add_track(counts, &index, *track);
+	whole = whole &&
+		(counts->places.count || uses_places || place_for(counts, &index, NULL, -1));
+	map_free(&index);
+	VEC_SORT(&counts->places, by_place);
+	return whole ? 0 : -ENOMEM;
+}
+
+void counts_free(struct counts *counts)
+{
+	VEC_FREE(&counts->events);
+	VEC_FREE(&counts->metrics);
+	VEC_FREE(&counts->places);
+	VEC_FREE(&counts->sums);
+}
+
+struct evaluation {
+	const struct counts *counts;
+	const struct count_place *place;
+	bool is_scaled;
+};
+
+static double value_of(void *user, const char *name)
+{
+	struct evaluation *evaluation = user;
+	const struct counts *counts = evaluation->counts;
+	size_t event = index_of(counts, name);
+	if (event == counts->events.count)
+		return strcmp(name, "time") == 0 ? counts->collected_ns : NAN;
+	const struct event_sum *sum = &counts->sums.items[evaluation->place->first + event];
+	evaluation->is_scaled |= sum->missed_ns >= 1;
+	return sum->is_known ? sum->count : NAN;
+}
+
+double counts_evaluate(const struct counts *counts, const struct count_place *place,
+		       const struct track *metric, bool *is_scaled)
+{
+	struct evaluation evaluation = { counts, place, false };
+	double value = formula_evaluate(metric_formula(metric), value_of, &evaluation);
+	*is_scaled |= evaluation.is_scaled && !isnan(value);
+	return value;
+}

@@ -1,0 +1,164 @@
+#include "views/graphics/snapshot.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+static bool is_kind(const char *part, const char *kind)
+{
+	return strncmp(part, kind, strlen(kind)) == 0 &&
+	       (!part[strlen(kind)] || part[strlen(kind)] == '\t');
+}
+
+struct field_text part_text(const char *part, const char *key)
+{
+	struct field_text field = { "" };
+	size_t length = strlen(key);
+	for (const char *at = part; (at = strchr(at, '\t'));)
+		if (strncmp(++at, key, length) == 0 && at[length] == '=') {
+			at += length + 1;
+			text_copy(field.text, MIN(strcspn(at, "\t") + 1, sizeof(field.text)), at);
+			break;
+		}
+	return field;
+}
+
+int64_t part_number(const char *part, const char *key)
+{
+	int64_t number;
+	return parse_integer(part_text(part, key).text, &number) && number >= 0 ? number : -1;
+}
+
+static bool is_snapshots(const struct track *track)
+{
+	return track->def.kind == LANETOP_TRACK_INSTANTS &&
+	       track_has_role(track, LANETOP_ROLE_SNAPSHOT);
+}
+
+bool snapshot_exists(const struct store *store)
+{
+	VEC_EACH(track, &store->tracks)
+		if (is_snapshots(*track))
+			return true;
+	return false;
+}
+
+/* The last that ends before `to_ns` is best, and failing that the first after. */
+static bool is_better(int64_t end_ns, int64_t best_ns, int64_t to_ns)
+{
+	return best_ns < to_ns ? end_ns >= best_ns && end_ns < to_ns : end_ns < best_ns;
+}
+
+/* Where it begins. A snapshot arrives a moment after its frame, perhaps after the run's end. */
+static struct cursor choose(const struct store *store, const struct query *query)
+{
+	struct query any_time = { 0, FOREVER, .filter = query->filter };
+	int64_t to_ns = query->to_ns < store->end_ns ? query->to_ns : FOREVER;
+	struct cursor best = { 0 };
+	int64_t best_ns = FOREVER;
+	VEC_EACH(track, &store->tracks) {
+		struct cursor begin = { 0 };
+		struct cursor at = is_snapshots(*track) && query_has_track(&any_time, *track)
+					   ? series_from(&(*track)->series, 0)
+					   : begin;
+		for (; at.row; cursor_next(&at)) {
+			const char *part = store_string(store, at.row->label);
+			begin = is_kind(part, "begin") ? at : begin;
+			if (begin.row && is_kind(part, "end") &&
+			    (!query->snapshot || part_number(part, "frame") == query->snapshot) &&
+			    is_better(at.row->time_ns, best_ns, to_ns)) {
+				best = begin;
+				best_ns = at.row->time_ns;
+			}
+		}
+	}
+	return best;
+}
+
+static void add_notes(const struct query *query, const struct snapshot *snapshot,
+		      struct table *notes)
+{
+	const char *end = snapshot->parts.count ? *VEC_LAST(&snapshot->parts) : "";
+	notes->unmeasured = !*end;
+	if (!*end && query->snapshot)
+		table_note(notes,
+			   "There is no snapshot of frame %" PRId64
+			   ": the program did not get there, or does not draw with OpenGL.",
+			   query->snapshot);
+	else if (!*end)
+		table_note(notes, "No snapshot was taken; record with --snapshot N, or press K on "
+				  "the live screen.");
+	if (part_number(end, "omitted_draws") > 0 || part_number(end, "omitted_contents") > 0)
+		table_note(notes,
+			   "The snapshot reached its limit, and lacks %" PRId64
+			   " draws and the contents of %" PRId64 " textures, shaders or arrays.",
+			   part_number(end, "omitted_draws"), part_number(end, "omitted_contents"));
+}
+
+int snapshot_find(const struct store *store, const struct query *query, struct snapshot *snapshot,
+		  struct table *notes)
+{
+	*snapshot = (struct snapshot){ 0 };
+	for (struct cursor at = choose(store, query); at.row; cursor_next(&at)) {
+		if (!VEC_PUSH(&snapshot->parts, store_string(store, at.row->label)))
+			return -ENOMEM;
+		if (is_kind(*VEC_LAST(&snapshot->parts), "end"))
+			break;
+	}
+	if (notes)
+		add_notes(query, snapshot, notes);
+	return 0;
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+	VEC_FREE(&snapshot->parts);
+}
+
+size_t snapshot_next(const struct snapshot *snapshot, size_t from, const char *kind)
+{
+	while (from < snapshot->parts.count && !is_kind(snapshot->parts.items[from], kind))
+		from++;
+	return from;
+}
+
+static int digit_of(char letter)
+{
+	return letter >= 'A' && letter <= 'Z'   ? letter - 'A'
+	       : letter >= 'a' && letter <= 'z' ? letter - 'a' + 26
+	       : letter >= '0' && letter <= '9' ? letter - '0' + 52
+	       : letter == '+'                  ? 62
+	       : letter == '/'                  ? 63
+						: -1;
+}
+
+static void add_decoded(const char *base64, struct buffer *out)
+{
+	size_t start = out->size;
+	char *to = buffer_extend(out, strlen(base64));
+	uint32_t bits = 0;
+	for (int count = 0; to && digit_of(*base64) >= 0; base64++) {
+		bits = bits << 6 | (uint32_t)digit_of(*base64);
+		count += 6;
+		if (count >= 8)
+			*to++ = (char)(bits >> (count -= 8));
+	}
+	buffer_truncate(out, to ? (size_t)(to - out->data) : start);
+}
+
+void snapshot_content(const struct snapshot *snapshot, size_t index, struct buffer *out)
+{
+	while (++index < snapshot->parts.count &&
+	       strncmp(snapshot->parts.items[index], "bytes\t", strlen("bytes\t")) == 0)
+		add_decoded(snapshot->parts.items[index] + strlen("bytes\t"), out);
+}
+
+bool snapshot_pixels(const struct snapshot *snapshot, size_t index, struct buffer *pixels)
+{
+	int64_t width = part_number(snapshot->parts.items[index], "width");
+	int64_t height = part_number(snapshot->parts.items[index], "height");
+	buffer_truncate(pixels, 0);
+	snapshot_content(snapshot, index, pixels);
+	return width > 0 && height > 0 && MAX(width, height) <= 2 * UINT16_MAX &&
+	       (int64_t)pixels->size == 4 * width * height;
+}

@@ -1,0 +1,140 @@
+#include "views/waits/blame.h"
+
+#include "query/waiting.h"
+
+/* The steps from one release of a lock up to the next, or until nobody waits. */
+struct hold {
+	const struct row *release; /* NULL if there was none */
+	int32_t owner;             /* the first that a poll saw */
+	struct cursor end;
+};
+
+static int32_t owner_in(const struct row *step)
+{
+	return step->flags & ROW_RELEASED ? 0 : step->tid;
+}
+
+/* A polled track has no releases: there each step stands alone. */
+static struct hold find_hold(const struct track *track, struct cursor at)
+{
+	struct hold hold = { .end = at };
+	do {
+		hold.owner = hold.owner ? hold.owner : owner_in(hold.end.row);
+		cursor_next(&hold.end);
+	} while (!track->def.estimated && hold.end.row && hold.end.row->state != STATE_NONE &&
+		 hold.end.row->address == at.row->address && !(hold.end.row->flags & ROW_RELEASED));
+	if (hold.end.row && hold.end.row->flags & ROW_RELEASED &&
+	    hold.end.row->address == at.row->address)
+		hold.release = hold.end.row;
+	return hold;
+}
+
+static struct holder holder_in(const struct hold *hold, const struct row *step)
+{
+	int32_t owner = owner_in(step) ? owner_in(step) : hold->owner;
+	const struct row *release = hold->release;
+	if (!release || (owner && owner != release->tid))
+		return (struct holder){ .tid = owner };
+	return (struct holder){ release->tid, release->stack, release->flags & ROW_BORROWED };
+}
+
+struct holder holder_of_step(const struct track *track, struct cursor at)
+{
+	struct hold hold = find_hold(track, at);
+	return holder_in(&hold, at.row);
+}
+
+struct holder holder_at(const struct task *process, uint64_t address, int64_t time_ns)
+{
+	VEC_EACH(track, &process->tracks) {
+		struct cursor at = track_is_lock(*track) ? series_at(&(*track)->series, time_ns)
+							 : (struct cursor){ 0 };
+		if (at.row && at.row->state != STATE_NONE && at.row->address == address)
+			return holder_of_step(*track, at);
+	}
+	return (struct holder){ 0 };
+}
+
+/* While it is handed over to a thread that is still waking up, nobody holds it. */
+static bool waits_itself(const struct task *thread, const struct row *step)
+{
+	VEC_EACH(track, &thread->tracks) {
+		const struct row *wait = track_waits(*track) == WAITS_LOCK
+						 ? series_at(&(*track)->series, step->time_ns).row
+						 : NULL;
+		if (wait && wait->state != STATE_NONE && wait->address == step->address &&
+		    !(wait->flags & ROW_DEADLOCKED))
+			return true;
+	}
+	return false;
+}
+
+static bool add_step(struct blame *blame, const struct track *track, const struct hold *hold,
+		     const struct cursor *at)
+{
+	const struct store *store = blame->ledger.frames.store;
+	const struct query *query = blame->ledger.frames.query;
+	const struct row *step = at->row;
+	int64_t length_ns =
+		MIN(cursor_end_ns(at), query->to_ns) - MAX(step->time_ns, query->from_ns);
+	if (length_ns <= 0 || !(step->value >= 1 && step->value * (double)length_ns < 0x1p56) ||
+	    !filter_has_object(store, &query->filter, step))
+		return true;
+	struct holder holder = holder_in(hold, step);
+	struct charge charge = { .lock = lock_identity(store, track->task, step->address,
+						       step->time_ns),
+				 .process = track->task,
+				 .thread = thread_last_with(store, holder.tid, step->time_ns),
+				 .tid = holder.tid,
+				 .label = step->label,
+				 .stack = holder.stack,
+				 .address = step->address,
+				 .ns = (int64_t)step->value * length_ns };
+	struct map_slot *slot = map_insert(&blame->waited, charge.lock);
+	if (!slot)
+		return false;
+	slot->number += (uint64_t)charge.ns;
+	blame->waited_ns += charge.ns;
+	if (!holder.tid ||
+	    (charge.thread && !track->def.estimated && waits_itself(charge.thread, step)))
+		return true;
+	blame->blamed_ns += charge.ns;
+	charge.group = hash_bytes(charge.lock, &charge.tid, sizeof(charge.tid));
+	charge.borrowed_ns = holder.borrowed ? charge.ns : 0;
+	/* A holder that has ended can still be to blame. */
+	struct query ever = { .to_ns = FOREVER, .filter = query->filter };
+	return !query_has_task(&ever, charge.thread ? charge.thread : track->task) ||
+	       ledger_add(&blame->ledger, &charge);
+}
+
+static bool add_track(struct blame *blame, const struct track *track)
+{
+	const struct query *query = blame->ledger.frames.query;
+	bool whole = true;
+	struct cursor at = series_from(&track->series, query->from_ns);
+	while (whole && at.row && at.row->time_ns < query->to_ns && !query_is_cancelled(query)) {
+		struct hold hold = find_hold(track, at);
+		for (; whole && at.row != hold.end.row; cursor_next(&at))
+			whole = at.row->state == STATE_NONE || add_step(blame, track, &hold, &at);
+	}
+	return whole;
+}
+
+int blame_gather(const struct store *store, const struct query *query, struct blame *blame)
+{
+	*blame = (struct blame){ .ledger.frames = { store, query, EFFORT_CHEAP },
+				 .estimated = waits_are_estimated(store, query, NULL) };
+	bool whole = true;
+	VEC_EACH(track, &store->tracks)
+		if (whole && track_is_lock(*track)) {
+			blame->estimated |= (*track)->def.estimated;
+			whole = add_track(blame, *track);
+		}
+	return whole && ledger_by_site(&blame->ledger) ? 0 : -ENOMEM;
+}
+
+void blame_free(struct blame *blame)
+{
+	ledger_free(&blame->ledger);
+	map_free(&blame->waited);
+}
