@@ -96,7 +96,7 @@ static int install_copy(const struct visit *visit, struct error *error)
 static void pass_signals_on(const struct visit *visit)
 {
 	static const int passed[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1 };
-	bell_clear(signals_fd());
+	wakeup_clear(signals_fd());
 	for (size_t i = 0; i < COUNT_OF(passed); i++) {
 		enum signal_sender sender = signals_take(passed[i]);
 		struct buffer answer = { 0 };
@@ -108,9 +108,10 @@ static void pass_signals_on(const struct visit *visit)
 }
 
 /* An app may not use tracefs, setprop or dumpsys, so we do that for the copy. */
-static int attend(const struct visit *visit, pid_t pid, struct keeper *keeper, int keeper_fd)
+static int attend(const struct visit *visit, pid_t pid, struct trace_service *service,
+		  int service_fd)
 {
-	struct pollfd ready[] = { { -1, POLLIN, 0 }, { keeper_fd, POLLIN, 0 } };
+	struct pollfd ready[] = { { -1, POLLIN, 0 }, { service_fd, POLLIN, 0 } };
 	session_catch_signals();
 	signals_catch(SIGCHLD);
 	ready[0].fd = signals_fd();
@@ -121,7 +122,7 @@ static int attend(const struct visit *visit, pid_t pid, struct keeper *keeper, i
 		if (found)
 			raise(SIGTSTP);
 		if (poll(ready, COUNT_OF(ready), -1) > 0 && ready[1].revents &&
-		    !keeper_serve(keeper, keeper_fd))
+		    !trace_service_serve(service, service_fd))
 			ready[1].fd = -1;
 		pass_signals_on(visit);
 	}
@@ -144,14 +145,14 @@ static int run_copy(const struct visit *visit, char *const *arguments)
 	char number[16];
 	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0)
 		fcntl(ends[0], F_SETFD, FD_CLOEXEC);
-	struct keeper *keeper = keeper_new();
+	struct trace_service *service = trace_service_new();
 	snprintf(number, sizeof(number), "%d", ends[1]);
-	setenv(KEEPER_VARIABLE, number, true);
-	pid_t pid = whole && keeper ? spawn(words.items, STDOUT_FILENO, STDERR_FILENO) : -ENOMEM;
+	setenv(TRACE_SERVICE_VARIABLE, number, true);
+	pid_t pid = whole && service ? spawn(words.items, STDOUT_FILENO, STDERR_FILENO) : -ENOMEM;
 	VEC_FREE(&words);
 	file_close(&ends[1]);
-	int status = attend(visit, pid, keeper, ends[0]);
-	keeper_free(keeper);
+	int status = attend(visit, pid, service, ends[0]);
+	trace_service_free(service);
 	file_close(&ends[0]);
 	return status;
 }

@@ -152,7 +152,7 @@ bool session_handle_signals(struct session *session)
 {
 	const struct launch *launch =
 		session->target ? &session->target->launch : &(struct launch){ 0 };
-	bell_clear(signals_fd());
+	wakeup_clear(signals_fd());
 	if (signals_take(SIGUSR1) && session->scheduler)
 		scheduler_toggle(session->scheduler);
 	/* A command that shares our terminal decides for itself what Ctrl-C means. */

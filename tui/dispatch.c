@@ -77,15 +77,15 @@ static bool act_on_program(struct screen *screen, enum action action)
 
 static bool act_on_layout(struct screen *screen, enum action action)
 {
-	struct wishes *wishes = &screen->wishes;
+	struct layout_preferences *preferences = &screen->preferences;
 	if (action == ACTION_FOCUS)
-		wishes->pane_has_focus = !wishes->pane_has_focus;
+		preferences->pane_has_focus = !preferences->pane_has_focus;
 	else if (action == ACTION_MAXIMISE)
-		wishes->maximised = !wishes->maximised;
+		preferences->maximised = !preferences->maximised;
 	else if (action == ACTION_METERS)
-		wishes->hide_meters = !wishes->hide_meters;
+		preferences->hide_meters = !preferences->hide_meters;
 	else if (action == ACTION_DIVIDER_UP || action == ACTION_DIVIDER_DOWN)
-		wishes->lane_rows = MAX(
+		preferences->lane_rows = MAX(
 			screen->layout.lanes.height + (action == ACTION_DIVIDER_UP ? -1 : 1), 1);
 	else
 		return false;
@@ -95,11 +95,11 @@ static bool act_on_layout(struct screen *screen, enum action action)
 /* Direction 0 starts at the current row itself. */
 static void find(struct screen *screen, int direction)
 {
-	bool found = screen->wishes.pane_has_focus ? panes_find(screen, direction)
-						   : lanes_find(screen, direction);
+	bool found = screen->preferences.pane_has_focus ? panes_find(screen, direction)
+							: lanes_find(screen, direction);
 	if (!found && screen->found[0])
 		screen_say(screen, true, "No %s has \"%s\".",
-			   screen->wishes.pane_has_focus ? "row" : "lane", screen->found);
+			   screen->preferences.pane_has_focus ? "row" : "lane", screen->found);
 }
 
 static void find_typed(struct screen *screen, const char *text)
@@ -113,7 +113,8 @@ static void find_typed(struct screen *screen, const char *text)
 
 static char *filter_in_focus(struct screen *screen)
 {
-	return screen->wishes.pane_has_focus ? panes_filter(&screen->panes) : screen->lanes.filter;
+	return screen->preferences.pane_has_focus ? panes_filter(&screen->panes)
+						  : screen->lanes.filter;
 }
 
 static void filter_typed(struct screen *screen, const char *text)
@@ -124,7 +125,7 @@ static void filter_typed(struct screen *screen, const char *text)
 static bool act_on_search(struct screen *screen, enum action action)
 {
 	/* The flame graph has no rows, so there a search is never meant for the lanes. */
-	screen->wishes.pane_has_focus |=
+	screen->preferences.pane_has_focus |=
 		action == ACTION_FIND && panes_is_shown(screen, &pane_flame);
 	if (action == ACTION_FIND ||
 	    ((action == ACTION_FIND_NEXT || action == ACTION_FIND_PREVIOUS) && !screen->found[0]))
@@ -160,7 +161,7 @@ void screen_act(struct screen *screen, enum action action)
 		screen->overlay->act(screen, action);
 	} else {
 		screen_lock(screen);
-		bool in_pane = screen->wishes.pane_has_focus;
+		bool in_pane = screen->preferences.pane_has_focus;
 		/* A key that was typed ahead is meant for the table that is about to be shown. */
 		if (in_pane)
 			screen_ask(screen);

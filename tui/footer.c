@@ -76,11 +76,11 @@ static void put_hints(struct screen *screen, struct pen *pen)
 		put_hint(screen, pen, ACTION_BACK, "clear");
 	else
 		put_hint(screen, pen, ACTION_RANGE, "select");
-	put_hint(screen, pen, ACTION_FOCUS, screen->wishes.pane_has_focus ? "lanes" : "pane");
+	put_hint(screen, pen, ACTION_FOCUS, screen->preferences.pane_has_focus ? "lanes" : "pane");
 	put_hint(screen, pen, ACTION_ENTER,
-		 screen->wishes.pane_has_focus  ? "open"
-		 : lanes_enter_hotspots(screen) ? "hotspots"
-						: "details");
+		 screen->preferences.pane_has_focus ? "open"
+		 : lanes_enter_hotspots(screen)     ? "hotspots"
+						    : "details");
 }
 
 static void draw_status(struct screen *screen)
@@ -95,7 +95,7 @@ static void draw_status(struct screen *screen)
 	if (screen->message.text[0])
 		pen_fit(&pen, screen->message_is_bad ? WARNING | BOLD : GOOD, screen->message.text);
 	else if (!screen->overlay &&
-		 !(screen->wishes.pane_has_focus && panes_describe(screen, &text)))
+		 !(screen->preferences.pane_has_focus && panes_describe(screen, &text)))
 		lanes_describe(screen, &text);
 	pen_fit(&pen, PLAIN, buffer_text(&text));
 	buffer_free(&text);

@@ -14,14 +14,14 @@ static struct rect take_rows(struct rect *left, int rows)
 	return part;
 }
 
-static int lane_rows(int rows, const struct wishes *wishes)
+static int lane_rows(int rows, const struct layout_preferences *preferences)
 {
-	int wanted = wishes->lane_rows ? wishes->lane_rows
-				       : MIN(rows * 3 / 5, MAX(wishes->lanes_shown, 4));
+	int wanted = preferences->lane_rows ? preferences->lane_rows
+					    : MIN(rows * 3 / 5, MAX(preferences->lanes_shown, 4));
 	return CLAMP(wanted, FEWEST_LANE_ROWS, rows - FEWEST_PANE_ROWS);
 }
 
-struct layout layout_compute(int height, int width, const struct wishes *wishes)
+struct layout layout_compute(int height, int width, const struct layout_preferences *preferences)
 {
 	struct layout layout = { .all = { 0, 0, height, width },
 				 .too_small = height < SMALLEST_HEIGHT || width < SMALLEST_WIDTH };
@@ -35,14 +35,15 @@ struct layout layout_compute(int height, int width, const struct wishes *wishes)
 	layout.body = left;
 	layout.status = (struct rect){ height - 2, 0, 1, width };
 	layout.keys = (struct rect){ height - 1, 0, 1, width };
-	layout.meters = take_rows(&left, height >= 24 && width >= 80 && !wishes->hide_meters);
+	layout.meters = take_rows(&left, height >= 24 && width >= 80 && !preferences->hide_meters);
 
-	bool one_region = wishes->maximised || height < 16;
+	bool one_region = preferences->maximised || height < 16;
 	int legend_rows = height >= 20;
-	if (!one_region || !wishes->pane_has_focus) {
+	if (!one_region || !preferences->pane_has_focus) {
 		layout.ruler = take_rows(&left, RULER_ROWS);
 		int rows = left.height - legend_rows;
-		layout.lanes = take_rows(&left, one_region ? rows : lane_rows(rows - 2, wishes));
+		layout.lanes =
+			take_rows(&left, one_region ? rows : lane_rows(rows - 2, preferences));
 		layout.legend = take_rows(&left, legend_rows);
 	}
 	layout.tabs = take_rows(&left, 1);

@@ -1,4 +1,4 @@
-/* Where everything goes, from the screen's size and the user's wishes alone. */
+/* Where everything goes, from the screen's size and the user's preferences alone. */
 #ifndef TUI_LAYOUT_H
 #define TUI_LAYOUT_H
 
@@ -8,7 +8,7 @@
 #define SMALLEST_HEIGHT 10
 #define FIGURE_WIDTH 7 /* right of the lanes, with its divider */
 
-struct wishes {
+struct layout_preferences {
 	bool pane_has_focus;
 	bool maximised;
 	bool hide_meters;
@@ -25,6 +25,6 @@ struct layout {
 	int columns;      /* of time */
 };
 
-struct layout layout_compute(int height, int width, const struct wishes *wishes);
+struct layout layout_compute(int height, int width, const struct layout_preferences *preferences);
 
 #endif

@@ -10,7 +10,7 @@ static void press_timeline(struct screen *screen, struct input input)
 {
 	const struct layout *layout = &screen->layout;
 	int column = column_at(screen, input);
-	screen->wishes.pane_has_focus = false;
+	screen->preferences.pane_has_focus = false;
 	if (rect_has(layout->lanes, input.y, input.x))
 		lanes_click(screen, lanes_index_at(&screen->lanes, input.y - layout->lanes.y),
 			    column < 0);

@@ -33,7 +33,7 @@ struct screen {
 	struct terminal terminal;
 	struct canvas canvas;
 	struct keymap keymap;
-	struct wishes wishes;
+	struct layout_preferences preferences;
 	struct layout layout;
 	struct viewport view;
 	struct lanes lanes;

@@ -28,7 +28,7 @@ struct label screen_key(const struct screen *screen, enum action action)
 static void place_everything(struct screen *screen)
 {
 	struct rect all = screen->layout.all;
-	screen->layout = layout_compute(all.height, all.width, &screen->wishes);
+	screen->layout = layout_compute(all.height, all.width, &screen->preferences);
 	viewport_update(&screen->view,
 			(struct span){ screen->store->begin_ns, screen->store->end_ns },
 			screen->layout.columns);
@@ -47,8 +47,8 @@ void screen_lock(struct screen *screen)
 	}
 	screen->run_state = state;
 	lanes_build(screen);
-	screen->wishes.lanes_shown =
-		MAX(screen->wishes.lanes_shown, (int)screen->lanes.shown.count);
+	screen->preferences.lanes_shown =
+		MAX(screen->preferences.lanes_shown, (int)screen->lanes.shown.count);
 	place_everything(screen);
 	lanes_fit(&screen->lanes, screen->layout.lanes.height);
 }

@@ -81,7 +81,7 @@ static void *run(void *argument)
 			continue;
 		worker->done = answer;
 		worker->has_done = true;
-		bell_ring(worker->ready_fd);
+		wakeup_signal(worker->ready_fd);
 	}
 	pthread_mutex_unlock(&worker->lock);
 	return NULL;
@@ -93,7 +93,7 @@ int worker_new(struct store *store, struct worker **out)
 	if (!worker)
 		return -ENOMEM;
 	*worker = (struct worker){ .store = store,
-				   .ready_fd = bell_open(),
+				   .ready_fd = wakeup_open(),
 				   .lock = PTHREAD_MUTEX_INITIALIZER,
 				   .asked = PTHREAD_COND_INITIALIZER };
 	int err = worker->ready_fd < 0
@@ -149,7 +149,7 @@ void worker_ask(struct worker *worker, const struct question *question)
 bool worker_take(struct worker *worker, struct answer *answer)
 {
 	pthread_mutex_lock(&worker->lock);
-	bell_clear(worker->ready_fd);
+	wakeup_clear(worker->ready_fd);
 	bool ready = worker->has_done;
 	if (ready) {
 		answer_free(answer);

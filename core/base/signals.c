@@ -8,7 +8,7 @@
 
 static atomic_int senders[NSIG];
 static _Atomic int64_t sent_ns[NSIG];
-static int bell_fd = -1;
+static int wakeup_fd = -1;
 
 static void note_signal(int signal, siginfo_t *info, void *context)
 {
@@ -23,13 +23,13 @@ static void note_signal(int signal, siginfo_t *info, void *context)
 	if (!senders[signal])
 		sent_ns[signal] = clock_now_ns();
 	senders[signal] = info->si_code == SI_KERNEL ? SIGNAL_FROM_TERMINAL : SIGNAL_FROM_PROCESS;
-	bell_ring(bell_fd);
+	wakeup_signal(wakeup_fd);
 }
 
 void signals_catch(int signal)
 {
-	if (bell_fd < 0)
-		bell_fd = bell_open();
+	if (wakeup_fd < 0)
+		wakeup_fd = wakeup_open();
 	sigaction(signal,
 		  &(struct sigaction){ .sa_sigaction = note_signal,
 				       .sa_flags = SA_SIGINFO | SA_RESTART },
@@ -38,7 +38,7 @@ void signals_catch(int signal)
 
 int signals_fd(void)
 {
-	return bell_fd;
+	return wakeup_fd;
 }
 
 enum signal_sender signals_take(int signal)

@@ -11,7 +11,7 @@ enum signal_sender {
 };
 
 void signals_catch(int signal);
-/* Readable after any caught signal; clear it with bell_clear. */
+/* Readable after any caught signal; clear it with wakeup_clear. */
 int signals_fd(void);
 /* Who sent the signal since this was last asked, if anyone. */
 enum signal_sender signals_take(int signal);

@@ -132,20 +132,20 @@ void file_close(int *fd)
 	*fd = -1;
 }
 
-int bell_open(void)
+int wakeup_open(void)
 {
 	int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	return fd < 0 ? error_code() : fd;
 }
 
-void bell_ring(int fd)
+void wakeup_signal(int fd)
 {
 	int saved = errno;
 	eventfd_write(fd, 1);
 	errno = saved;
 }
 
-void bell_clear(int fd)
+void wakeup_clear(int fd)
 {
 	eventfd_t rings;
 	eventfd_read(fd, &rings);

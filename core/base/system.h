@@ -34,10 +34,11 @@ int file_open_scratch(void);
 /* Closes *fd if it is open, and sets it to -1. */
 void file_close(int *fd);
 
-/* A descriptor that is readable from a ring until the next clear. Ringing is signal-safe. */
-int bell_open(void);
-void bell_ring(int fd);
-void bell_clear(int fd);
+/* Opens an eventfd, which stays readable from wakeup_signal until wakeup_clear. */
+int wakeup_open(void);
+/* Wakes a thread that is polling this eventfd. Safe in a signal handler. */
+void wakeup_signal(int fd);
+void wakeup_clear(int fd);
 
 bool system_is_android(void);
 /* How a user of this machine becomes root, worded to follow a semicolon or "or". */

@@ -26,8 +26,8 @@ static void define_thread(struct journal *journal, const struct thread *thread, 
 	BATCH_ADD(&journal->batch, tasks, def);
 }
 
-void lives_update(struct tracks *tracks, struct stacks *stacks, const struct target_event *event,
-		  bool is_here)
+void task_updates_apply(struct tracks *tracks, struct stacks *stacks,
+			const struct target_event *event, bool is_here)
 {
 	const struct thread *thread = event->thread;
 	const struct process *process = thread->process;
@@ -47,7 +47,8 @@ void lives_update(struct tracks *tracks, struct stacks *stacks, const struct tar
 		tracks_add_task(tracks, thread->id);
 }
 
-void lives_end(struct tracks *tracks, struct stacks *stacks, const struct target_event *event)
+void task_updates_end(struct tracks *tracks, struct stacks *stacks,
+		      const struct target_event *event)
 {
 	const struct process *process = event->thread->process;
 	tracks_end_task(tracks, event->thread->id, event->time_ns);

@@ -7,9 +7,10 @@
 #include "unwind/stacks.h"
 
 /* For every event. `is_here` says that the thread lives on this machine now. */
-void lives_update(struct tracks *tracks, struct stacks *stacks, const struct target_event *event,
-		  bool is_here);
+void task_updates_apply(struct tracks *tracks, struct stacks *stacks,
+			const struct target_event *event, bool is_here);
 /* For an END, once the thread's last records have been emitted. */
-void lives_end(struct tracks *tracks, struct stacks *stacks, const struct target_event *event);
+void task_updates_end(struct tracks *tracks, struct stacks *stacks,
+		      const struct target_event *event);
 
 #endif

@@ -41,7 +41,7 @@ struct writer {
 static void stop(struct writer *writer, enum writer_state state)
 {
 	writer->state = state;
-	bell_ring(writer->stopped_fd);
+	wakeup_signal(writer->stopped_fd);
 }
 
 static bool fits(const struct writer *writer, size_t size_bytes)
@@ -137,7 +137,7 @@ int writer_new(const char *path, size_t limit_bytes, struct writer **out, struct
 	if (!writer)
 		return error_no_memory(error);
 	*writer = (struct writer){ .limit_bytes = limit_bytes,
-				   .stopped_fd = bell_open(),
+				   .stopped_fd = wakeup_open(),
 				   .lock = PTHREAD_MUTEX_INITIALIZER,
 				   .changed = PTHREAD_COND_INITIALIZER };
 	int err = destination_open(&writer->destination, path, error);

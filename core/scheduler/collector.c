@@ -121,8 +121,8 @@ void collector_finish(struct scheduler *scheduler)
 	VEC_EACH(instance, &scheduler->instances)
 		(*instance)->due_ns = FOREVER;
 	scheduler->state = RUN_FINISHED;
-	bell_ring(scheduler->finished_fd);
-	bell_ring(scheduler->wake_fd);
+	wakeup_signal(scheduler->finished_fd);
+	wakeup_signal(scheduler->wake_fd);
 }
 
 /* What the records have not told of yet may still be alive, so they are read before deciding. */
@@ -169,7 +169,7 @@ static void handle_ready(struct scheduler *scheduler, int fd)
 	if (watch)
 		watch->ready(watch->user, fd);
 	else if (fd == scheduler->wake_fd)
-		bell_clear(fd);
+		wakeup_clear(fd);
 	else
 		scheduler->tick_ns = 0; /* there are records, or the command has exited */
 }
@@ -200,7 +200,7 @@ static int64_t handle_deadlines(struct scheduler *scheduler)
 	return MIN(next_ns, MIN(scheduler->tick_ns, scheduler->end_ns));
 }
 
-/* After the bell: the last close of a tracepoint takes a while, and nobody need wait for it. */
+/* After the wakeup: the last close of a tracepoint takes a while, and nobody need wait for it. */
 static void close_sources(struct scheduler *scheduler)
 {
 	VEC_EACH(instance, &scheduler->instances)

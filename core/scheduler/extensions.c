@@ -217,7 +217,8 @@ static int32_t surface_flinger(const struct lanetop_host *host, const char *laye
 			       const char **text)
 {
 	struct scheduler *scheduler = scheduler_of(host);
-	int err = keeper_ask(scheduler->keeper, KEEPER_SURFACE, layer, &scheduler->dump);
+	int err = trace_service_ask(scheduler->trace_service, TRACE_REQUEST_SURFACE, layer,
+				    &scheduler->dump);
 	*text = buffer_text(&scheduler->dump);
 	return err;
 }

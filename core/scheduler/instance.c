@@ -86,7 +86,7 @@ int instance_open(struct scheduler *scheduler, const struct plugin *plugin,
 	facts_describe_plugin(instance);
 	int64_t now_ns = clock_now_ns();
 	journal_end_gap(&scheduler->journal, &instance->gap, now_ns);
-	roster_introduce(instance, now_ns);
+	task_events_announce_existing(instance, now_ns);
 	if (scheduler->state == RUN_COLLECTING)
 		instance_resume(instance, now_ns);
 	return 0;

@@ -45,7 +45,7 @@ struct scheduler {
 	struct scheduler_options options;
 	struct target *target;
 	struct stacks *stacks;
-	struct keeper *keeper;
+	struct trace_service *trace_service;
 	struct buffer dump; /* its last answer to a plugin */
 	struct perf *perf;  /* NULL where perf events are refused */
 	struct error perf_refusal;
@@ -88,9 +88,9 @@ void instance_collect(struct instance *instance, int64_t now_ns);
 void facts_describe_run(struct scheduler *scheduler, int64_t start_ns);
 void facts_describe_plugin(const struct instance *instance);
 
-/* roster.c: passes the target's events to the store, the address spaces and the plugins. */
-void roster_listen(void *user, const struct target_event *event);
-void roster_introduce(struct instance *instance, int64_t time_ns);
+/* task_events.c: passes the target's events to the store, the address spaces and the plugins. */
+void task_events_dispatch(void *user, const struct target_event *event);
+void task_events_announce_existing(struct instance *instance, int64_t time_ns);
 
 /* collector.c */
 void *collector_run(void *argument);

@@ -39,15 +39,15 @@ static int wait_on(struct scheduler *scheduler, int fd)
 static int open_parts(struct scheduler *scheduler, struct store *store)
 {
 	scheduler->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	scheduler->wake_fd = bell_open();
-	scheduler->finished_fd = bell_open();
+	scheduler->wake_fd = wakeup_open();
+	scheduler->finished_fd = wakeup_open();
 	int err = scheduler->finished_fd < 0 ? scheduler->finished_fd
 					     : wait_on(scheduler, scheduler->wake_fd);
 	if (!err)
 		err = journal_open(&scheduler->journal, store, &scheduler->options.symbol_paths);
 	if (!err)
 		err = stacks_new(&scheduler->options.symbol_paths, &scheduler->stacks);
-	if (!err && !(scheduler->keeper = keeper_new()))
+	if (!err && !(scheduler->trace_service = trace_service_new()))
 		err = -ENOMEM;
 	if (err)
 		return err;
@@ -63,7 +63,7 @@ static int open_parts(struct scheduler *scheduler, struct store *store)
 		wait_on(scheduler, scheduler->command_fd);
 	struct perf_options options = { .target = scheduler->target,
 					.stacks = scheduler->stacks,
-					.keeper = scheduler->keeper,
+					.trace_service = scheduler->trace_service,
 					.sampled_cpus = scheduler->options.sampled_cpus,
 					.starts_at_exec = !scheduler->options.paused &&
 							  !scheduler->options.delay_ns,
@@ -97,7 +97,7 @@ int scheduler_new(const struct scheduler_options *options, struct target *target
 		return error_set(error, err, "cannot start collecting: %s; check ulimit -n and -u",
 				 strerror(-err));
 	}
-	target->listener = roster_listen;
+	target->listener = task_events_dispatch;
 	target->user = scheduler;
 	if (!target->launch.pid)
 		target_start(target, clock_now_ns());
@@ -118,7 +118,7 @@ void scheduler_free(struct scheduler *scheduler)
 	VEC_FREE(&scheduler->instances);
 	scheduler->target->listener = NULL;
 	perf_free(scheduler->perf);
-	keeper_free(scheduler->keeper);
+	trace_service_free(scheduler->trace_service);
 	buffer_free(&scheduler->dump);
 	tracks_free(&scheduler->tracks);
 	journal_close(&scheduler->journal);
@@ -147,7 +147,7 @@ static bool enter(struct scheduler *scheduler)
 static void leave(struct scheduler *scheduler)
 {
 	pthread_mutex_unlock(&scheduler->lock);
-	bell_ring(scheduler->wake_fd);
+	wakeup_signal(scheduler->wake_fd);
 }
 
 static void turn_off(struct scheduler *scheduler, const struct plugin *plugin)

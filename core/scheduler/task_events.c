@@ -27,7 +27,7 @@ static void tell(struct instance *instance, const struct target_event *event)
 		map_remove(&instance->task_data, thread->id);
 }
 
-void roster_introduce(struct instance *instance, int64_t time_ns)
+void task_events_announce_existing(struct instance *instance, int64_t time_ns)
 {
 	const struct target *target = instance->scheduler->target;
 	MAP_EACH(slot, &target->threads)
@@ -37,12 +37,12 @@ void roster_introduce(struct instance *instance, int64_t time_ns)
 						       .cpu = -1 });
 }
 
-void roster_listen(void *user, const struct target_event *event)
+void task_events_dispatch(void *user, const struct target_event *event)
 {
 	struct scheduler *scheduler = user;
-	lives_update(&scheduler->tracks, scheduler->stacks, event, true);
+	task_updates_apply(&scheduler->tracks, scheduler->stacks, event, true);
 	VEC_EACH(instance, &scheduler->instances)
 		tell(*instance, event);
 	if (event->type == LANETOP_TASK_END)
-		lives_end(&scheduler->tracks, scheduler->stacks, event);
+		task_updates_end(&scheduler->tracks, scheduler->stacks, event);
 }

@@ -164,8 +164,8 @@ void tracing_read(struct tracing *tracing, struct buffer *pages)
 		size_t end = pages->size + MOST_READ_BYTES;
 		for (ssize_t got; pages->size < end && !pages->failed &&
 				  (got = read(pipe->fd, bytes, sizeof(bytes))) > 0;) {
-			buffer_add(pages, &(struct keeper_page){ pipe->cpu, (uint32_t)got },
-				   sizeof(struct keeper_page));
+			buffer_add(pages, &(struct trace_page){ pipe->cpu, (uint32_t)got },
+				   sizeof(struct trace_page));
 			buffer_add(pages, bytes, (size_t)got);
 		}
 	}

@@ -19,7 +19,7 @@ struct tracing {
 	VEC(struct trace_pipe) pipes;
 };
 
-/* These are the requests of keeper.h. */
+/* These are the requests of trace_service.h. */
 int tracing_enable(struct tracing *tracing, const char *name, struct buffer *answer);
 void tracing_disable(struct tracing *tracing, const char *name);
 int tracing_add_categories(struct tracing *tracing, const char *app);

@@ -26,7 +26,7 @@ struct reply {
 	uint32_t size_bytes;
 };
 
-struct keeper {
+struct trace_service {
 	int remote_fd;
 	struct tracing tracing;
 	/* The dumpsys that is running. */
@@ -36,88 +36,89 @@ struct keeper {
 	char dump_layer[ARGUMENT_BYTES];
 };
 
-struct keeper *keeper_new(void)
+struct trace_service *trace_service_new(void)
 {
-	struct keeper *keeper = calloc(1, sizeof(*keeper));
-	const char *remote = getenv(KEEPER_VARIABLE);
-	if (keeper)
-		keeper->remote_fd = remote ? (int)strtol(remote, NULL, 10) : -1;
-	return keeper;
+	struct trace_service *service = calloc(1, sizeof(*service));
+	const char *remote = getenv(TRACE_SERVICE_VARIABLE);
+	if (service)
+		service->remote_fd = remote ? (int)strtol(remote, NULL, 10) : -1;
+	return service;
 }
 
-static void end_dump(struct keeper *keeper, bool has_exited)
+static void end_dump(struct trace_service *service, bool has_exited)
 {
-	if (!keeper->dump_pid)
+	if (!service->dump_pid)
 		return;
 	if (!has_exited) {
-		kill(keeper->dump_pid, SIGKILL);
-		spawn_wait(keeper->dump_pid);
+		kill(service->dump_pid, SIGKILL);
+		spawn_wait(service->dump_pid);
 	}
-	file_close(&keeper->dump_fd);
-	keeper->dump_pid = 0;
+	file_close(&service->dump_fd);
+	service->dump_pid = 0;
 }
 
-void keeper_free(struct keeper *keeper)
+void trace_service_free(struct trace_service *service)
 {
-	if (!keeper)
+	if (!service)
 		return;
-	end_dump(keeper, false);
-	tracing_release(&keeper->tracing);
-	free(keeper);
+	end_dump(service, false);
+	tracing_release(&service->tracing);
+	free(service);
 }
 
-static int start_dump(struct keeper *keeper, const char *layer)
+static int start_dump(struct trace_service *service, const char *layer)
 {
 	const char *const words[] = { "dumpsys", "SurfaceFlinger", *layer ? "--latency" : "--list",
 				      *layer ? layer : NULL, NULL };
-	keeper->dump_fd = file_open_scratch();
-	pid_t pid = keeper->dump_fd < 0 ? keeper->dump_fd
-					: spawn(words, keeper->dump_fd, keeper->dump_fd);
+	service->dump_fd = file_open_scratch();
+	pid_t pid = service->dump_fd < 0 ? service->dump_fd
+					 : spawn(words, service->dump_fd, service->dump_fd);
 	if (pid < 0) {
-		file_close(&keeper->dump_fd);
+		file_close(&service->dump_fd);
 		return pid;
 	}
-	keeper->dump_pid = pid;
-	keeper->dump_ns = clock_now_ns();
-	text_copy(keeper->dump_layer, sizeof(keeper->dump_layer), layer);
+	service->dump_pid = pid;
+	service->dump_ns = clock_now_ns();
+	text_copy(service->dump_layer, sizeof(service->dump_layer), layer);
 	return -EAGAIN;
 }
 
 /* dumpsys takes tens of milliseconds, so one request starts it, and a later one has the answer. */
-static int dump(struct keeper *keeper, const char *layer, struct buffer *answer)
+static int dump(struct trace_service *service, const char *layer, struct buffer *answer)
 {
-	if (strcmp(layer, keeper->dump_layer) != 0 ||
-	    clock_now_ns() - keeper->dump_ns > LONGEST_DUMP_NS)
-		end_dump(keeper, false);
-	if (!keeper->dump_pid)
-		return start_dump(keeper, layer);
+	if (strcmp(layer, service->dump_layer) != 0 ||
+	    clock_now_ns() - service->dump_ns > LONGEST_DUMP_NS)
+		end_dump(service, false);
+	if (!service->dump_pid)
+		return start_dump(service, layer);
 	int status = 0;
-	if (waitpid(keeper->dump_pid, &status, WNOHANG) == 0)
+	if (waitpid(service->dump_pid, &status, WNOHANG) == 0)
 		return -EAGAIN;
 	char block[4096];
 	for (ssize_t got;
 	     answer->size < MIB && !answer->failed &&
-	     (got = pread(keeper->dump_fd, block, sizeof(block), (off_t)answer->size)) > 0;)
+	     (got = pread(service->dump_fd, block, sizeof(block), (off_t)answer->size)) > 0;)
 		buffer_add(answer, block, (size_t)got);
-	end_dump(keeper, true);
+	end_dump(service, true);
 	return status ? -EIO : 0;
 }
 
-static int act(struct keeper *keeper, uint32_t request, const char *argument, struct buffer *answer)
+static int act(struct trace_service *service, uint32_t request, const char *argument,
+	       struct buffer *answer)
 {
 	switch (request) {
-	case KEEPER_ENABLE:
-		return tracing_enable(&keeper->tracing, argument, answer);
-	case KEEPER_DISABLE:
-		tracing_disable(&keeper->tracing, argument);
+	case TRACE_REQUEST_ENABLE:
+		return tracing_enable(&service->tracing, argument, answer);
+	case TRACE_REQUEST_DISABLE:
+		tracing_disable(&service->tracing, argument);
 		return 0;
-	case KEEPER_CATEGORIES:
-		return tracing_add_categories(&keeper->tracing, argument);
-	case KEEPER_READ:
-		tracing_read(&keeper->tracing, answer);
+	case TRACE_REQUEST_CATEGORIES:
+		return tracing_add_categories(&service->tracing, argument);
+	case TRACE_REQUEST_READ:
+		tracing_read(&service->tracing, answer);
 		return 0;
-	case KEEPER_SURFACE:
-		return dump(keeper, argument, answer);
+	case TRACE_REQUEST_SURFACE:
+		return dump(service, argument, answer);
 	default:
 		return -EINVAL;
 	}
@@ -136,34 +137,34 @@ static bool transfer(int fd, void *bytes, size_t size_bytes, bool sends)
 	return true;
 }
 
-int keeper_ask(struct keeper *keeper, enum keeper_request request, const char *argument,
-	       struct buffer *answer)
+int trace_service_ask(struct trace_service *service, enum trace_request request,
+		      const char *argument, struct buffer *answer)
 {
 	buffer_truncate(answer, 0);
-	if (keeper->remote_fd < 0)
-		return act(keeper, request, argument, answer);
+	if (service->remote_fd < 0)
+		return act(service, request, argument, answer);
 	struct question question = { .request = request };
 	struct reply reply;
 	text_copy(question.argument, sizeof(question.argument), argument);
-	if (transfer(keeper->remote_fd, &question, sizeof(question), true) &&
-	    transfer(keeper->remote_fd, &reply, sizeof(reply), false) &&
+	if (transfer(service->remote_fd, &question, sizeof(question), true) &&
+	    transfer(service->remote_fd, &reply, sizeof(reply), false) &&
 	    (!reply.size_bytes ||
 	     (buffer_extend(answer, reply.size_bytes) &&
-	      transfer(keeper->remote_fd, answer->data, reply.size_bytes, false))))
+	      transfer(service->remote_fd, answer->data, reply.size_bytes, false))))
 		return reply.status;
 	buffer_truncate(answer, 0);
-	keeper->remote_fd = -1;
+	service->remote_fd = -1;
 	return -EPIPE;
 }
 
-bool keeper_serve(struct keeper *keeper, int fd)
+bool trace_service_serve(struct trace_service *service, int fd)
 {
 	struct question question;
 	struct buffer answer = { 0 };
 	if (!transfer(fd, &question, sizeof(question), false))
 		return false;
 	question.argument[sizeof(question.argument) - 1] = '\0';
-	struct reply reply = { act(keeper, question.request, question.argument, &answer), 0 };
+	struct reply reply = { act(service, question.request, question.argument, &answer), 0 };
 	reply.size_bytes = (uint32_t)answer.size;
 	bool sent = transfer(fd, &reply, sizeof(reply), true) &&
 		    transfer(fd, answer.data, answer.size, true);

@@ -9,30 +9,31 @@
 #include "base/home.h"
 
 /* Holds the number of that socket. */
-#define KEEPER_VARIABLE OWN_VARIABLE "KEEPER"
+#define TRACE_SERVICE_VARIABLE OWN_VARIABLE "TRACE_SERVICE"
 #define EVENT_OF_MARKERS "ftrace:print"
 
-enum keeper_request {
-	KEEPER_ENABLE,     /* a tracepoint, as "system:name"; the answer is its format */
-	KEEPER_DISABLE,    /* after the last one, all is as it was found */
-	KEEPER_CATEGORIES, /* has Android's framework, and this app or "*", write markers */
-	KEEPER_READ,       /* the answer is pages of the trace buffer, each after a keeper_page */
-	KEEPER_SURFACE,    /* SurfaceFlinger's times for a layer, or with "" its layers; -EAGAIN */
+enum trace_request {
+	TRACE_REQUEST_ENABLE,     /* a tracepoint, as "system:name"; the answer is its format */
+	TRACE_REQUEST_DISABLE,    /* after the last one, all is as it was found */
+	TRACE_REQUEST_CATEGORIES, /* has Android's framework, and this app or "*", write markers */
+	TRACE_REQUEST_READ, /* the answer is pages of the trace buffer, each after a trace_page */
+	TRACE_REQUEST_SURFACE, /* SurfaceFlinger's times for a layer, or with "" its layers; -EAGAIN
+				*/
 };
 
-struct keeper_page {
+struct trace_page {
 	uint32_t cpu, size_bytes;
 };
 
-struct keeper;
+struct trace_service;
 
 /* NULL if memory ran out. */
-struct keeper *keeper_new(void);
-void keeper_free(struct keeper *keeper);
+struct trace_service *trace_service_new(void);
+void trace_service_free(struct trace_service *service);
 /* Replaces the answer. After a failure it is the reason and the remedy, if there are any. */
-int keeper_ask(struct keeper *keeper, enum keeper_request request, const char *argument,
-	       struct buffer *answer);
+int trace_service_ask(struct trace_service *service, enum trace_request request,
+		      const char *argument, struct buffer *answer);
 /* Answers one request from a socket. False once that is closed. */
-bool keeper_serve(struct keeper *keeper, int fd);
+bool trace_service_serve(struct trace_service *service, int fd);
 
 #endif

@@ -97,7 +97,7 @@ static inline uint64_t copy_stack(int32_t tid, uint64_t sp, char *stack, size_t 
  * up, as at a system call or an unlock. Since Linux 6.12 anyone may ask for a short turn, which
  * comes first.
  */
-static inline void be_punctual(void)
+static inline void thread_ask_prompt_wakeups(void)
 {
 	struct {
 		uint32_t size, policy;

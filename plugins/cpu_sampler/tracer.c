@@ -130,7 +130,7 @@ static void *run(void *argument)
 {
 	struct tracer *tracer = argument;
 	int64_t poll_ns = STOP_POLL_NS;
-	be_punctual();
+	thread_ask_prompt_wakeups();
 	for (int64_t due_ns = 0;;) {
 		int64_t start_ns = monotonic_ns();
 		int64_t used_ns = own_cpu_ns();

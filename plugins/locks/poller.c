@@ -163,7 +163,7 @@ static struct timespec next_round(const struct poller *poller, int64_t cost_ns)
 static void *run(void *argument)
 {
 	struct poller *poller = argument;
-	be_punctual();
+	thread_ask_prompt_wakeups();
 	int64_t cost_ns = 0;
 	pthread_mutex_lock(&poller->lock);
 	while (!poller->quit) {

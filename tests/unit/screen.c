@@ -6,10 +6,10 @@ TEST(the_parts_tile_the_screen_at_every_size)
 {
 	for (int height = SMALLEST_HEIGHT; height < 70; height++)
 		for (int wish = 0; wish < 64; wish++) {
-			struct wishes wishes = { wish & 1, wish & 2, wish & 4, wish / 8 * wish / 8,
-						 wish };
+			struct layout_preferences preferences = { wish & 1, wish & 2, wish & 4,
+								  wish / 8 * wish / 8, wish };
 			struct layout layout =
-				layout_compute(height, SMALLEST_WIDTH + wish, &wishes);
+				layout_compute(height, SMALLEST_WIDTH + wish, &preferences);
 			const struct rect parts[] = { layout.title,   layout.meters, layout.ruler,
 						      layout.lanes,   layout.legend, layout.tabs,
 						      layout.caption, layout.pane,   layout.status,
@@ -18,8 +18,9 @@ TEST(the_parts_tile_the_screen_at_every_size)
 			for (size_t i = 0; i < COUNT_OF(parts); y += parts[i++].height)
 				assert_true(!parts[i].height || parts[i].y == y);
 			assert_int_equal(y, height);
-			assert_true((wishes.pane_has_focus ? layout.pane : layout.lanes).height >=
-				    2);
+			assert_true(
+				(preferences.pane_has_focus ? layout.pane : layout.lanes).height >=
+				2);
 		}
 }
 

@@ -123,7 +123,9 @@ static void draw_name(struct screen *screen, struct pen pen, const struct shown_
 		      bool current)
 {
 	const struct lane *lane = shown->lane;
-	pen.backdrop = !current ? 0 : screen->wishes.pane_has_focus ? ON_UNFOCUSED : ON_SELECTED;
+	pen.backdrop = !current                             ? 0
+		       : screen->preferences.pane_has_focus ? ON_UNFOCUSED
+							    : ON_SELECTED;
 	struct pen blank = pen;
 	pen_fill(&blank, PLAIN, " ", " ");
 	pen_put(&pen, BOLD, current ? ">" : " ");

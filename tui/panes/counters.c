@@ -37,7 +37,7 @@ static int choose_plots(struct screen *screen, const struct track **tracks)
 		if (count < MOST_PLOTS && map_find(&screen->panes.plotted, (*track)->def.id))
 			tracks[count++] = *track;
 	const struct lane *lane =
-		screen->wishes.pane_has_focus ? NULL : lanes_current(&screen->lanes);
+		screen->preferences.pane_has_focus ? NULL : lanes_current(&screen->lanes);
 	if (!count && lane && lane->kind == LANE_TRACK && track_is_counter(lane->track))
 		tracks[count++] = lane->track;
 	if (!count && (tracks[0] = map_pointer(&screen->store->tracks_by_id, current_id(screen))))

@@ -25,7 +25,8 @@ static unsigned style_of(const struct table *table, size_t row)
 static int draw_finding(struct screen *screen, const struct table *table, size_t row,
 			struct rect area, int line)
 {
-	bool is_current = (int)row == pane_state(screen)->list.row && screen->wishes.pane_has_focus;
+	bool is_current =
+		(int)row == pane_state(screen)->list.row && screen->preferences.pane_has_focus;
 	const char *start = table_word(table, row, "text");
 	for (const char *text = start; *text; line++) {
 		char part[4096];

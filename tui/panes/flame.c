@@ -115,7 +115,7 @@ static void draw_box(struct screen *screen, const struct flame *flame, const str
 {
 	const char *name = name_of(flame, box->row);
 	const char *dso = table_text(flame->table, box->row, table_column(flame->table, "dso"));
-	bool is_current = box == flame->current && screen->wishes.pane_has_focus;
+	bool is_current = box == flame->current && screen->preferences.pane_has_focus;
 	bool matches = is_match(screen, flame, box->row);
 	bool coloured = screen->canvas.colours > 0;
 	bool waits = table_value(flame->table, box->row, "off_cpu") >

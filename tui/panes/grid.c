@@ -203,8 +203,9 @@ void grid_draw(struct screen *screen, const struct grid *grid, struct rect area)
 	int shown = 0;
 	EACH_SHOWN(row, screen, table) {
 		struct pen pen = pen_at(&screen->canvas, area, shown - state->list.top + 1);
-		pen.backdrop =
-			shown == state->list.row && screen->wishes.pane_has_focus ? ON_SELECTED : 0;
+		pen.backdrop = shown == state->list.row && screen->preferences.pane_has_focus
+				       ? ON_SELECTED
+				       : 0;
 		if (shown >= state->list.top)
 			draw_row(screen, pen, grid, table, widths, row);
 		if (++shown >= state->list.top + state->list.height)

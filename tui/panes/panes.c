@@ -174,7 +174,7 @@ void panes_show(struct screen *screen, const struct pane *pane)
 		panes->current++;
 	/* Where only one region fits, asking for a pane means wanting to see it. */
 	if (!screen->layout.pane.height)
-		screen->wishes.pane_has_focus = true;
+		screen->preferences.pane_has_focus = true;
 }
 
 static void choose_tab(struct screen *screen, enum action action)
@@ -235,7 +235,7 @@ void panes_click(struct screen *screen, int y, int x)
 		panes_show(screen, tab);
 	if (!rect_has(screen->layout.pane, y, x))
 		return;
-	screen->wishes.pane_has_focus = true;
+	screen->preferences.pane_has_focus = true;
 	if (current_pane(screen)->click)
 		current_pane(screen)->click(screen, y - screen->layout.pane.y, x);
 }

@@ -21,7 +21,8 @@ static void draw_tab(struct screen *screen, struct pen pen, const struct pane *t
 {
 	bool warns = tab == &pane_notes && screen->panes.answer.summary.notes.count;
 	if (tab == all_panes[screen->panes.current]) {
-		pen_printf(&pen, screen->wishes.pane_has_focus ? ACCENT | SOLID : ACCENT | BOLD,
+		pen_printf(&pen,
+			   screen->preferences.pane_has_focus ? ACCENT | SOLID : ACCENT | BOLD,
 			   "[%s%s]", key, title);
 	} else {
 		pen_printf(&pen, ACCENT, " %s", key);

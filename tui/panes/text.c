@@ -56,7 +56,7 @@ static void draw_part(const struct walk *walk, int row, const struct line_of_tex
 	pen_put(&label, DIM, first && line->label ? line->label : "");
 	const char *found = walk->screen->found;
 	pen_put(&pen,
-		found[0] && walk->screen->wishes.pane_has_focus && list_matches(part, found)
+		found[0] && walk->screen->preferences.pane_has_focus && list_matches(part, found)
 			? WARNING | BOLD
 			: line->style,
 		part);

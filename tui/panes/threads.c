@@ -162,7 +162,7 @@ static bool act(struct screen *screen, enum action action)
 			(struct pane_state){ .mode = (int)(mode_of(screen, 1) - modes) };
 	} else if (thread && action == ACTION_ENTER) {
 		lanes_go_to(screen, lane_key(LANE_THREAD, thread->def.id));
-		screen->wishes.pane_has_focus = false;
+		screen->preferences.pane_has_focus = false;
 	} else if (thread && action == ACTION_TAG) {
 		lanes_toggle_tag(screen, lane_key(LANE_THREAD, thread->def.id));
 	} else {

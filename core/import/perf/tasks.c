@@ -7,7 +7,7 @@ void tasks_listen(void *user, const struct target_event *event)
 {
 	struct replay *replay = user;
 	uint32_t id = event->thread->id;
-	lives_update(&replay->tracks, replay->stacks, event, false);
+	task_updates_apply(&replay->tracks, replay->stacks, event, false);
 	if (event->type == LANETOP_TASK_FOUND || event->type == LANETOP_TASK_BORN) {
 		struct activity *activity = calloc(1, sizeof(*activity));
 		if (!activity || !map_set_pointer(&replay->activities, id, activity)) {
@@ -18,7 +18,7 @@ void tasks_listen(void *user, const struct target_event *event)
 	states_on_task(replay, event);
 	if (event->type != LANETOP_TASK_END)
 		return;
-	lives_end(&replay->tracks, replay->stacks, event);
+	task_updates_end(&replay->tracks, replay->stacks, event);
 	free(map_pointer(&replay->activities, id));
 	map_remove(&replay->activities, id);
 }

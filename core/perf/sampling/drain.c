@@ -173,7 +173,7 @@ static void *run(void *argument)
 		if (drain->queued_bytes < FULL_QUEUE_BYTES)
 			empty_rings(drain, clock_now_ns() - SETTLE_NS);
 		pthread_mutex_unlock(&drain->lock);
-		bell_ring(drain->ready_fd);
+		wakeup_signal(drain->ready_fd);
 	}
 }
 
@@ -191,8 +191,8 @@ int drain_new(size_t slots, struct drain **out)
 	pthread_mutex_init(&drain->lock, NULL);
 	drain->count = slots;
 	drain->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	drain->quit_fd = bell_open();
-	drain->ready_fd = bell_open();
+	drain->quit_fd = wakeup_open();
+	drain->ready_fd = wakeup_open();
 	int err = drain->ready_fd < 0 ? drain->ready_fd : watch(drain, drain->quit_fd);
 	if (!err)
 		err = thread_start(&drain->thread, "lanetop-drain", run, drain);
@@ -209,7 +209,7 @@ void drain_free(struct drain *drain)
 	if (!drain)
 		return;
 	if (drain->started) {
-		bell_ring(drain->quit_fd);
+		wakeup_signal(drain->quit_fd);
 		pthread_join(drain->thread, NULL);
 	}
 	for (size_t i = 0; i < drain->count; i++)
@@ -249,7 +249,7 @@ void drain_describe(struct drain *drain, uint64_t id, uint64_t sample_type)
 
 int64_t drain_take(struct drain *drain, struct buffer *records, bool now)
 {
-	bell_clear(drain->ready_fd);
+	wakeup_clear(drain->ready_fd);
 	pthread_mutex_lock(&drain->lock);
 	if (now)
 		empty_rings(drain, clock_now_ns());

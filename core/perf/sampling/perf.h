@@ -24,7 +24,7 @@ struct perf_loss {
 struct perf_options {
 	struct target *target;
 	struct stacks *stacks;
-	struct keeper *keeper;
+	struct trace_service *trace_service;
 	const cpu_set_t *sampled_cpus; /* NULL for all */
 	bool starts_at_exec;           /* perf_resume will come before a held command is released */
 	uint32_t (*intern_stack)(void *user, const struct stack *stack);

@@ -84,7 +84,7 @@ struct perf {
 	struct buffer *records;   /* by slot, and then those of the trace buffer by CPU */
 	struct traced_cpu *traced_cpus;
 	size_t traced_events;
-	struct buffer pages; /* the keeper's last answer */
+	struct buffer pages; /* the trace_service's last answer */
 	VEC(struct event *) events;
 	VEC(struct client) clients;
 	VEC(struct counter_set *) counter_sets;

@@ -24,16 +24,17 @@ bool traced_can_serve(const struct lanetop_perf_request *request)
 
 static int turn_on(struct perf *perf, struct event *event, struct error *error)
 {
-	struct keeper *keeper = perf->options.keeper;
+	struct trace_service *trace_service = perf->options.trace_service;
 	struct buffer answer = { 0 };
-	int err = keeper_ask(keeper, KEEPER_ENABLE, event->traced, &answer);
+	int err = trace_service_ask(trace_service, TRACE_REQUEST_ENABLE, event->traced, &answer);
 	if (!err && (err = tracepoint_parse(buffer_text(&answer), &event->tracepoint)))
-		keeper_ask(keeper, KEEPER_DISABLE, event->traced, &answer);
+		trace_service_ask(trace_service, TRACE_REQUEST_DISABLE, event->traced, &answer);
 	if (err)
 		error_format(error, "%s", answer.size ? answer.data : strerror(-err));
 	const char *app = perf->options.target->app.package;
 	if (!err && system_is_android() && strcmp(event->traced, EVENT_OF_MARKERS) == 0 &&
-	    keeper_ask(keeper, KEEPER_CATEGORIES, app ? app : "*", &answer) != 0)
+	    trace_service_ask(trace_service, TRACE_REQUEST_CATEGORIES, app ? app : "*", &answer) !=
+		    0)
 		perf_note(perf, NULL,
 			  "setprop failed, so apps may write no markers; run lanetop from `adb "
 			  "shell`.");
@@ -64,7 +65,8 @@ int traced_add(struct perf *perf, const char *name, struct event **out, struct e
 
 void traced_remove(struct perf *perf, struct event *event)
 {
-	keeper_ask(perf->options.keeper, KEEPER_DISABLE, event->traced, &perf->pages);
+	trace_service_ask(perf->options.trace_service, TRACE_REQUEST_DISABLE, event->traced,
+			  &perf->pages);
 	free(event->traced);
 	perf->traced_events--;
 }
@@ -128,11 +130,12 @@ void traced_take(struct perf *perf, int64_t horizon_ns)
 	struct buffer *pages = &perf->pages;
 	struct kbuffer *parser =
 		perf->traced_events ? kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE) : NULL;
-	if (parser && keeper_ask(perf->options.keeper, KEEPER_READ, "", pages) != 0)
+	if (parser &&
+	    trace_service_ask(perf->options.trace_service, TRACE_REQUEST_READ, "", pages) != 0)
 		perf_note(perf, NULL,
 			  "The lanetop that read the trace buffer has ended, so later markers and "
 			  "wake-ups are missing.");
-	struct keeper_page page;
+	struct trace_page page;
 	for (size_t at = 0; parser && !pages->failed && at < pages->size; at += page.size_bytes) {
 		memcpy(&page, pages->data + at, sizeof(page));
 		at += sizeof(page);
