@@ -25,20 +25,23 @@ PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 
-LIBRARIES := ncursesw inih libdw libelf libunwind libunwind-generic libtraceevent libzstd zlib liblzma
+LIBRARIES := ncursesw inih libdw libelf libunwind libunwind-generic libtraceevent libzstd zlib liblzma \
+	libprotobuf-c
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lpfm -liberty -lm -ldl
 
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes
 # Unlike gcc, clang also wants every member in an initialiser that names some.
 LANGUAGE += $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),-Wno-missing-field-initializers)
-INCLUDES := -I. -Icore -Icore/include $(LIBRARY_CFLAGS) -DLANETOP_VERSION='"$(VERSION)"'
+INCLUDES := -I. -Icore -Icore/include -I$(BUILD)/generated $(LIBRARY_CFLAGS) -DLANETOP_VERSION='"$(VERSION)"'
 COMPILE = $(CC) $(LANGUAGE) $(if $(WERROR),-Werror) $(SANITIZE) -pthread -fvisibility=hidden \
 	$(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZE) -pthread $(CFLAGS) $(LDFLAGS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
-CORE := $(call objects,core/*/*.c core/*/*/*.c config/*.c)
+# protoc-c turns core/export/pprof.proto into the header "export/pprof.pb-c.h" and its source.
+GENERATED := $(patsubst core/%.proto,$(BUILD)/generated/%.pb-c.c,$(wildcard core/*/*.proto core/*/*/*.proto))
+CORE := $(call objects,core/*/*.c core/*/*/*.c config/*.c) $(GENERATED:.c=.o)
 SCREEN := $(call objects,tui/*.c tui/*/*.c)
 COMMANDS := $(call objects,cli/*.c)
 UNIT := $(call objects,tests/unit/*.c)
@@ -46,7 +49,7 @@ PLUGINS := $(patsubst plugins/%/,$(BUILD)/plugins/%.so,$(filter-out %/common/,$(
 HELPERS := $(BUILD)/helpers/lanetop-frames.so $(BUILD)/helpers/vulkan/implicit_layer.d/lanetop.json
 PRESETS := $(patsubst config/%,$(BUILD)/%,$(wildcard config/presets/*.ini))
 
-.PHONY: all run test test-guest lint format clean
+.PHONY: all run lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -87,8 +90,15 @@ $(BUILD)/obj/plugins/%.o: plugins/%.c GNUmakefile
 	@mkdir -p $(@D)
 	$(COMPILE) -Icore/include -Iplugins -fPIC -c -o $@ $<
 
-$(BUILD)/obj/%.o: %.c GNUmakefile | $(BUILD)/libraries-found
+$(BUILD)/obj/%.o: %.c GNUmakefile | $(BUILD)/libraries-found $(GENERATED)
 	@mkdir -p $(@D)
+	$(COMPILE) $(INCLUDES) -c -o $@ $<
+
+$(BUILD)/generated/%.pb-c.c: core/%.proto | $(BUILD)/libraries-found
+	@mkdir -p $(@D)
+	protoc-c -Icore --c_out=$(BUILD)/generated $<
+
+$(BUILD)/generated/%.o: $(BUILD)/generated/%.c GNUmakefile
 	$(COMPILE) $(INCLUDES) -c -o $@ $<
 
 $(BUILD)/obj/core/export/html.o: $(wildcard core/export/page/*)
@@ -110,30 +120,13 @@ run:
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all
 	$(BUILD)/lanetop --ptrace -- $(BUILD)/lanetop-demo
 
-test:
-	@packaging/packages install build test
-	@tests/unpack-daemons
-	@tests/unpack-npm speedscope speedscope@1.22.2
-	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BUILD)/unit-tests
-	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovider \
-		$$($(PYTHON) -c 'import xdist; print("-n2")' 2>/dev/null) tests/unit tests/e2e $(TESTS)
-
-# In a network of its own, since adb scans the local ports.
-test-guest:
-	@packaging/packages install build test guest
-	@tests/guest/unpack
-	@$(MAKE) --no-print-directory -s -j$(JOBS) all
-	@$(MAKE) --no-print-directory -s dist ARCH=arm64
-	apart="unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) env LANETOP_NETWORK_IS_OURS=1"; \
-	$$apart true || apart=; \
-	LANETOP_BUILD=$(abspath $(BUILD)) $$apart $(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/guest $(TESTS)
-
 include tests/checks.mk
 
 C_FILES = $(shell find cli config core demo packaging plugins tests tui -name '*.[ch]' -o -name '*.cpp')
 
 lint:
 	@packaging/packages install build test lint
+	@$(MAKE) --no-print-directory -s $(GENERATED)
 	clang-format --dry-run -Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
 		xargs -P$(JOBS) -n4 sh -c 'clang-tidy --quiet "$$@" -- $$FLAGS 2>/dev/null' sh

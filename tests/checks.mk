@@ -1,4 +1,4 @@
-# The checks that take long or need a build of their own; GNUmakefile lists them.
+# The targets that run tests and benchmarks; GNUmakefile lists them.
 
 FUZZ_SECONDS ?= 600
 SOAK_SECONDS ?= 1200
@@ -7,7 +7,25 @@ READERS := $(filter-out %/probe.o %/readings.o %/system.o %/gpu_counters.o %/nvm
 	$(call objects,plugins/common/*.c plugins/system/*.c plugins/gpu_counters/*.c plugins/locks/sockets.c \
 	plugins/frames/compositor.c plugins/frames/surfaces.c))
 
-.PHONY: test-sanitized test-threads fuzz fuzzers soak bench
+.PHONY: test test-guest test-sanitized test-threads fuzz fuzzers soak bench
+
+test:
+	@packaging/packages install build test
+	@tests/unpack-daemons
+	@tests/unpack-npm speedscope speedscope@1.22.2
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BUILD)/unit-tests
+	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovider \
+		$$($(PYTHON) -c 'import xdist; print("-n2")' 2>/dev/null) tests/unit tests/e2e $(TESTS)
+
+# In a network of its own, since adb scans the local ports.
+test-guest:
+	@packaging/packages install build test guest
+	@tests/guest/unpack
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+	@$(MAKE) --no-print-directory -s dist ARCH=arm64
+	apart="unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) env LANETOP_NETWORK_IS_OURS=1"; \
+	$$apart true || apart=; \
+	LANETOP_BUILD=$(abspath $(BUILD)) $$apart $(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/guest $(TESTS)
 
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \

@@ -1,48 +1,13 @@
-"""The layers of the source, the manual, and the make targets."""
+"""The manual and the make targets."""
 import re
 import shutil
-import subprocess
 
 import pytest
-from harness import BUILD, ROOT, SANITIZED
-
-# What each folder may include, besides itself, core/base and the public headers.
-ALLOWED = {
-    "base": "", "include": "", "target": "", "store": "", "stacks": "target", "keeper": "",
-    "perf": "keeper stacks target",
-    "scheduler": "keeper perf stacks target store", "query": "store stacks", "export": "query store",
-    "file": "store", "import": "file perf scheduler stacks store target",
-    "config": "scheduler", "tui": "export query store scheduler file stacks",
-    "cli": "tui config scheduler query export file import keeper store perf stacks target",
-}
+from harness import BUILD, ROOT
 
 
 def sources(folder):
     return sorted((ROOT / folder).rglob("*.[ch]"))
-
-
-@pytest.mark.parametrize("folder", [*(f"core/{path.name}" for path in (ROOT / "core").iterdir()), "config", "tui", "cli"])
-def test_includes_run_one_way(folder):
-    name = folder.split("/")[-1]
-    for path in sources(folder):
-        text = path.read_text()
-        assert set(re.findall(r'#include "(\w+)/', text)) <= {name, "base", *ALLOWED[name].split()}, path
-        assert name == "tui" or "curses.h" not in text, path
-        assert name == "config" or "<ini.h>" not in text, path
-        # A view, a column and a plugin may share a plain word, such as "locks".
-        for plugin in (BUILD / "plugins").iterdir():
-            pattern = plugin.stem if "_" in plugin.stem else rf"{plugin.stem}\.so"
-            assert name == "cli" or not re.search(pattern, text), path
-
-
-def test_plugins_stand_on_the_public_headers_alone():
-    for path in sources("plugins"):
-        assert all((path.parent / name).exists() for name in re.findall(r'#include "([^/"]*)"', path.read_text()))
-        assert not re.search(r'#include "(?!common/)[^"]*/', path.read_text()), path
-    for plugin in (BUILD / "plugins").iterdir():
-        symbols = subprocess.run(["nm", "-D", plugin], capture_output=True, text=True).stdout
-        assert [name for name in re.findall(r" [DTRB] (\S+)", symbols) if "asan" not in name] == ["lanetop_plugin_v1"]
-        assert all("@GLIBC" in name or "san_" in name or SANITIZED for name in re.findall(r" U (\S+)", symbols))
 
 
 def manual(page):

@@ -4,15 +4,21 @@
 
 #include "tests/unit/unit.h"
 
+static struct group *groups;
+
+void group_register(struct group *group)
+{
+	group->next = groups;
+	groups = group;
+}
+
 int main(int argc, char **argv)
 {
-	static const struct group *const groups[] = { &base_tests, &store_tests,  &file_tests,
-						      &perf_tests, &screen_tests, &unwind_tests };
-	for (size_t i = 0; i < COUNT_OF(groups); i++)
+	for (const struct group *group = groups; group; group = group->next)
 		if (argc < 2)
-			puts(groups[i]->name);
-		else if (strcmp(argv[1], groups[i]->name) == 0)
-			return _cmocka_run_group_tests(groups[i]->name, groups[i]->tests,
-						       groups[i]->count, NULL, NULL) != 0;
+			puts(group->name);
+		else if (strcmp(argv[1], group->name) == 0)
+			return _cmocka_run_group_tests(group->name, group->tests, group->count,
+						       NULL, NULL) != 0;
 	return argc >= 2;
 }

@@ -16,15 +16,20 @@ struct group {
 	const char *name;
 	const struct CMUnitTest *tests;
 	size_t count;
+	struct group *next;
 };
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
-#define GROUP(id, ...)                                            \
-	static const struct CMUnitTest tests[] = { __VA_ARGS__ }; \
-	const struct group id##_tests = { #id, tests, COUNT_OF(tests) }
+void group_register(struct group *group);
 
-extern const struct group base_tests, store_tests, file_tests, perf_tests, screen_tests,
-	unwind_tests;
+#define TEST(name) static void name(void **state __attribute__((unused)))
+#define GROUP(id, ...)                                                    \
+	static const struct CMUnitTest tests[] = { __VA_ARGS__ };         \
+	static struct group group;                                        \
+	__attribute__((constructor)) static void register_this_file(void) \
+	{                                                                 \
+		group_register(&group);                                   \
+	}                                                                 \
+	static struct group group = { #id, tests, COUNT_OF(tests), NULL }
 
 /* From 0 up to, and without, `limit`; the same for the same seed. */
 static inline uint32_t random_below(uint64_t *seed, uint32_t limit)
