@@ -5,6 +5,7 @@
 #include "query/query.h"
 #include "recording/writer.h"
 #include "scheduler/scheduler.h"
+#include "tui/actions.h"
 
 struct tui_options {
 	struct store *store;
