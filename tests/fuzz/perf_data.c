@@ -1,5 +1,5 @@
 /* The files of perf and Simpleperf. */
-#include "import/perf/import.h"
+#include "import/import.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/questions.h"
 

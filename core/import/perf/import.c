@@ -1,5 +1,5 @@
 /* Puts a perf.data's records in time order, and says what could not be read. */
-#include "import/perf/import.h"
+#include "import/import.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "import/perf/import.h"
+#include "import/import.h"
 
 #define MAGIC "PERFILE2"
 #define PIPED_HEADER_BYTES 16
