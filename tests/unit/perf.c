@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "perf/decode/merge.h"
+#include "perf/sampling/merge.h"
 #include "symbols/kernel_lookup.h"
 #include "symbols/symbols.h"
 #include "tests/unit/unit.h"

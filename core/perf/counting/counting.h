@@ -4,7 +4,7 @@
 
 #include <lanetop/counts.h>
 
-#include "perf/sampling/perf.h"
+#include "perf/perf.h"
 
 /* Each owner has one set of them. perf_close with event 0 closes it. */
 int counting_add(struct perf *perf, const void *owner, const char *name, uint32_t flags,

@@ -1,6 +1,6 @@
 /* Hands each record, decoded and with its stack unwound, to whoever it is for. */
 #include "base/system.h"
-#include "perf/decode/merge.h"
+#include "perf/sampling/merge.h"
 #include "perf/sampling/source.h"
 
 static const struct arch *arch_of_sample(const struct sample *sample)

@@ -2,9 +2,9 @@
 #ifndef PERF_SAMPLING_SOURCE_H
 #define PERF_SAMPLING_SOURCE_H
 
-#include "perf/counting/event_name.h"
+#include "perf/events/event_name.h"
+#include "perf/perf.h"
 #include "perf/sampling/drain.h"
-#include "perf/sampling/perf.h"
 
 #define LARGEST_STACK_BYTES 65528
 

@@ -1,4 +1,4 @@
-#include "perf/decode/merge.h"
+#include "perf/sampling/merge.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "perf/counting/event_name.h"
+#include "perf/events/event_name.h"
 
 #include <ctype.h>
 #include <perfmon/pfmlib_perf_event.h>

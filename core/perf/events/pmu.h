@@ -1,6 +1,6 @@
 /* The PMUs that the kernel lists in sysfs, and their events. [one thread at a time] */
-#ifndef PERF_COUNTING_PMU_H
-#define PERF_COUNTING_PMU_H
+#ifndef PERF_EVENTS_PMU_H
+#define PERF_EVENTS_PMU_H
 
 #include "base/cpus.h"
 #include "base/error.h"

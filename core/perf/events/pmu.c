@@ -1,4 +1,4 @@
-#include "perf/counting/pmu.h"
+#include "perf/events/pmu.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* Puts the records of several rings into one time order. */
-#ifndef PERF_DECODE_MERGE_H
-#define PERF_DECODE_MERGE_H
+#ifndef PERF_SAMPLING_MERGE_H
+#define PERF_SAMPLING_MERGE_H
 
 #include "base/buffer.h"
 #include "perf/decode/record.h"

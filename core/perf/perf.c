@@ -1,4 +1,4 @@
-#include "perf/sampling/perf.h"
+#include "perf/perf.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "perf/counting/event_name.h"
+#include "perf/events/event_name.h"
 
 /* The kernel describes none of its events. */
 static const struct {
