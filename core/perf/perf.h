@@ -57,6 +57,9 @@ void perf_follow_busy(struct perf *perf, int64_t refreshed_ns);
 /* Opens the events on the roots that the target has been given since its start. */
 void perf_attach_new(struct perf *perf);
 
+/* What the functions of counting.h take. */
+#define perf_counting(perf) (perf)
+
 /* Readable when perf_deliver has work. */
 int perf_fd(const struct perf *perf);
 /* Calls back with what has been drained, or with `now` all; returns how far that is complete. */

@@ -1,0 +1,2 @@
+/* This path is being replaced. */
+#include "perf/perf.h"
