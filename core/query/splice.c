@@ -81,7 +81,7 @@ static void add_row(struct batch *batch, const struct track *track, const struct
 	else if (follows_cut)
 		row.flags &= (uint8_t)~ROW_RESUMED;
 	row.time_ns = stretch->spliced_ns + MAX(row.time_ns - stretch->from_ns, 0);
-	BATCH_ADD(batch, rows, (struct track_row){ track->def.id, row });
+	BATCH_ADD(batch, rows, (struct track_row){ .track = track->def.id, .row = row });
 }
 
 /* The kernel's totals of CPU time are read too seldom to say anything of a short stretch. */
