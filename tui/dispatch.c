@@ -1,7 +1,7 @@
 /* Gives each action to the part that it is for: a prompt, an overlay, the focus, or the screen. */
 #include "base/text.h"
 #include "symbols/sources.h"
-#include "tui/panes/focus.h"
+#include "tui/panes/code_rows.h"
 
 static void toggle_collection(struct screen *screen)
 {

@@ -3,11 +3,11 @@
 #define TUI_SCREEN_H
 
 #include "tui/lanes/lanes.h"
-#include "tui/layout.h"
-#include "tui/panes/panes.h"
-#include "tui/terminal.h"
+#include "tui/pane_host.h"
+#include "tui/state/viewport.h"
+#include "tui/terminal/terminal.h"
 #include "tui/tui.h"
-#include "tui/viewport.h"
+#include "tui/widgets/layout.h"
 
 /* A line that is being typed. It takes every key literally. */
 struct prompt {

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
-#include "tui/layout.h"
-#include "tui/viewport.h"
+#include "tui/state/viewport.h"
+#include "tui/widgets/layout.h"
 
 TEST(the_parts_tile_the_screen_at_every_size)
 {

@@ -3,9 +3,9 @@
 #define TUI_LANES_LANES_H
 
 #include "query/waiting.h"
-#include "tui/canvas.h"
-#include "tui/list.h"
-#include "tui/viewport.h"
+#include "tui/state/viewport.h"
+#include "tui/terminal/canvas.h"
+#include "tui/widgets/list.h"
 #include "views/waits/blame.h"
 
 struct screen;

@@ -1,8 +1,8 @@
 /* For how long each number of threads ran at once. Enter shows the functions that ran then. */
 #include <math.h>
 
-#include "tui/panes/focus.h"
-#include "tui/panes/grid.h"
+#include "tui/panes/code_rows.h"
+#include "tui/widgets/grid.h"
 
 static unsigned style_of(const struct table *table, size_t row)
 {

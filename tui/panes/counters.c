@@ -1,7 +1,7 @@
 /* The statistics of every counter, over a chart of the current or the tagged ones. Enter gives the
  * chart all the room. */
-#include "tui/panes/grid.h"
-#include "tui/panes/plot.h"
+#include "tui/widgets/grid.h"
+#include "tui/widgets/plot.h"
 
 #define FEWEST_PLOT_ROWS 3
 #define FEWEST_TABLE_ROWS 4

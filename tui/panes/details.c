@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "query/call_stacks.h"
-#include "tui/panes/text.h"
+#include "tui/widgets/lines.h"
 
 #define FIELD(lines, label, ...) (lines_add(lines, PLAIN, __VA_ARGS__), lines_label(lines, label))
 

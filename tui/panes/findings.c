@@ -1,7 +1,7 @@
 /* A few sentences on where the time went, with the hottest functions below. Enter leads on. */
 #include "base/text.h"
-#include "tui/panes/focus.h"
-#include "tui/panes/grid.h"
+#include "tui/panes/code_rows.h"
+#include "tui/widgets/grid.h"
 
 #define LEAD_WIDTH 3
 

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/shorten.h"
-#include "tui/panes/focus.h"
-#include "tui/panes/text.h"
+#include "tui/panes/code_rows.h"
+#include "tui/widgets/lines.h"
 
 struct box {
 	size_t row;

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "query/usage.h"
-#include "tui/panes/grid.h"
+#include "tui/widgets/grid.h"
 
 #define MOST_ROWS 1000
 #define MOST_SURFACES 3

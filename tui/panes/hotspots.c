@@ -1,9 +1,9 @@
 /* The functions that ran: flat, or as a tree from either end. Enter shows one's callers and
  * callees. */
 #include "base/shorten.h"
-#include "tui/panes/focus.h"
-#include "tui/panes/grid.h"
-#include "tui/panes/tabs.h"
+#include "tui/panes/code_rows.h"
+#include "tui/widgets/grid.h"
+#include "tui/widgets/tab_bar.h"
 
 enum {
 	FLAT,

@@ -1,7 +1,7 @@
 /* The contended locks. Enter shows one's holders and waiters, and again the stack of one of those.
  */
-#include "tui/panes/stack.h"
-#include "tui/panes/tabs.h"
+#include "tui/panes/stack_page.h"
+#include "tui/widgets/tab_bar.h"
 
 enum {
 	LOCKS,

@@ -1,6 +1,6 @@
 /* The program's own markers. Enter keeps every pane to the time inside one. */
-#include "tui/panes/focus.h"
-#include "tui/panes/grid.h"
+#include "tui/panes/code_rows.h"
+#include "tui/widgets/grid.h"
 
 static void paint_total(struct pen *pen, const struct table *table, size_t row)
 {

@@ -1,5 +1,5 @@
 /* What is lost, estimated or not permitted, with the remedies; and the facts of the run. */
-#include "tui/panes/text.h"
+#include "tui/widgets/lines.h"
 
 static void draw(struct screen *screen, struct rect area)
 {

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tui/panes/text.h"
+#include "tui/widgets/lines.h"
 
 #define KEPT_BYTES (128 * KIB)
 

@@ -1,8 +1,8 @@
 /* A snapshot's draw calls, or its textures. Enter shows a draw's shaders, or a texture's pixels. */
 #include "views/graphics/snapshot.h"
 
-#include "tui/panes/grid.h"
-#include "tui/panes/text.h"
+#include "tui/widgets/grid.h"
+#include "tui/widgets/lines.h"
 
 enum {
 	DRAWS,

@@ -2,7 +2,7 @@
  * lane. */
 #include <math.h>
 
-#include "tui/panes/grid.h"
+#include "tui/widgets/grid.h"
 
 struct part {
 	double ns;

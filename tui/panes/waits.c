@@ -1,6 +1,6 @@
 /* What each thread waited for, and where. Enter shows the stack. */
 #include "query/waiting.h"
-#include "tui/panes/stack.h"
+#include "tui/panes/stack_page.h"
 
 static const struct grid_column columns[] = {
 	{ "wait_ns", "WAITED", 8, .style = BOLD },

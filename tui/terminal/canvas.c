@@ -1,0 +1,308 @@
+#include "tui/terminal/canvas.h"
+
+#include <curses.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+
+#include "base/text.h"
+
+#define DEFAULT (-1)
+
+/* The middle tones of the 256 read on dark and on light backgrounds. */
+static const struct {
+	short of_256, of_8;
+	attr_t without;
+} inks[PALETTE + PALETTE_SIZE] = {
+	[PLAIN] = { DEFAULT, DEFAULT, A_NORMAL },
+	[DIM] = { 244, DEFAULT, A_NORMAL },
+	[FRAME] = { 240, COLOR_BLUE, A_NORMAL },
+	[ACCENT] = { 38, COLOR_CYAN, A_BOLD },
+	[GOOD] = { 71, COLOR_GREEN, A_NORMAL },
+	[WARNING] = { 178, COLOR_YELLOW, A_NORMAL },
+	[BAD] = { 203, COLOR_RED, A_BOLD },
+	[COUNTER] = { 68, COLOR_CYAN, A_NORMAL },
+	[LOCKED] = { 170, COLOR_MAGENTA, A_NORMAL },
+	[WAITING] = { 67, COLOR_BLUE, A_NORMAL },
+	[PALETTE] = { 74, COLOR_CYAN, A_NORMAL },
+	{ 173, COLOR_YELLOW, A_NORMAL },
+	{ 140, COLOR_MAGENTA, A_NORMAL },
+	{ 73, COLOR_GREEN, A_NORMAL },
+	{ 175, COLOR_RED, A_NORMAL },
+	{ 143, COLOR_YELLOW, A_NORMAL },
+	{ 104, COLOR_BLUE, A_NORMAL },
+	{ 108, COLOR_GREEN, A_NORMAL },
+};
+
+static const struct {
+	short of_256;
+	attr_t without;
+} backdrops[] = {
+	[0] = { DEFAULT, A_NORMAL },           [ON_RANGE >> 8] = { 238, A_REVERSE },
+	[ON_CURSOR >> 8] = { 235, A_NORMAL },  [ON_SELECTED >> 8] = { 24, A_REVERSE },
+	[ON_UNFOCUSED >> 8] = { 237, A_BOLD }, [ON_HEADING >> 8] = { 236, A_UNDERLINE },
+};
+
+void canvas_open(struct canvas *canvas, bool ascii)
+{
+	const char *no_colour = getenv("NO_COLOR");
+	*canvas = (struct canvas){ .ascii = ascii || !text_locale_is_utf8() };
+	if ((no_colour && *no_colour) || !has_colors() || start_color() != OK ||
+	    use_default_colors() != OK)
+		return;
+	/* On a direct-colour terminal the numbers above 7 are shades of blue. */
+	canvas->colours = COLORS == 256 ? 256 : COLORS >= 8 ? 8 : 0;
+}
+
+void canvas_close(struct canvas *canvas)
+{
+	map_free(&canvas->pairs);
+	buffer_free(&canvas->text);
+}
+
+struct rect canvas_begin_frame(void)
+{
+	erase();
+	return (struct rect){ 0, 0, LINES, COLS };
+}
+
+bool canvas_end_frame(void)
+{
+	wnoutrefresh(stdscr);
+	bool changed = is_wintouched(newscr);
+	doupdate();
+	return changed;
+}
+
+void canvas_forget_screen(void)
+{
+	clearok(curscr, TRUE);
+}
+
+static short pair_for(struct canvas *canvas, short ink, short paper)
+{
+	if (ink == DEFAULT && paper == DEFAULT)
+		return 0;
+	struct map_slot *slot =
+		map_insert(&canvas->pairs, pair_key((uint16_t)ink, (uint16_t)paper));
+	if (slot && !slot->number && (int)canvas->pairs.count < MIN(COLOR_PAIRS, INT16_MAX) &&
+	    init_pair((short)canvas->pairs.count, ink, paper) == OK)
+		slot->number = canvas->pairs.count;
+	return (short)(slot ? slot->number : 0);
+}
+
+bool canvas_reverses(const struct canvas *canvas, unsigned style)
+{
+	return canvas->colours < 256 &&
+	       backdrops[(style & BACKDROP_MASK) >> 8].without == A_REVERSE;
+}
+
+static void use_style(struct canvas *canvas, unsigned style)
+{
+	unsigned colour = style & COLOUR_MASK;
+	unsigned backdrop = (style & BACKDROP_MASK) >> 8;
+	attr_t attributes = style & BOLD ? A_BOLD : A_NORMAL;
+	short ink = DEFAULT;
+	short paper = DEFAULT;
+	if (canvas->colours == 256 && style & SOLID) {
+		ink = 16;
+		paper = (short)(colour ? inks[colour].of_256 : 252);
+	} else if (canvas->colours == 256) {
+		/* The terminal's own ink may be as dark as our backdrop. */
+		ink = (short)(backdrop && colour <= FRAME ? (colour ? 248 : 255)
+							  : inks[colour].of_256);
+		paper = backdrops[backdrop].of_256;
+	} else {
+		attributes |= style & SOLID ? A_REVERSE : backdrops[backdrop].without;
+		if (!canvas->colours)
+			attributes |= inks[colour].without;
+		else if (style & SOLID || (style & BACKDROP_MASK) != ON_SELECTED)
+			ink = inks[colour].of_8;
+	}
+	attr_set(attributes, pair_for(canvas, ink, paper), NULL);
+}
+
+unsigned state_style(enum state state)
+{
+	static const unsigned styles[STATE_COUNT] = { COUNTER, GOOD, WARNING, FRAME, BAD, DIM };
+	return styles[state];
+}
+
+const char *state_glyph(enum state state, bool ascii)
+{
+	static const char *const glyphs[STATE_COUNT][2] = { { "█", "#" }, { "█", "#" },
+							    { "r", "r" }, { "·", "." },
+							    { "D", "D" }, { "?", "?" } };
+	return glyphs[state][ascii];
+}
+
+const char *level_glyph(double share, bool ascii)
+{
+	static const char *const blocks[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+	static const char *const tenths[] = { "1", "2", "3", "4", "5", "6", "7", "8", "9", "#" };
+	if (!(share > 0))
+		return "_";
+	long step = lround(fmax(fmin(share, 1) * (ascii ? 10 : 8), 1)) - 1;
+	return ascii ? tenths[step] : blocks[step];
+}
+
+struct pen pen_at(struct canvas *canvas, struct rect area, int row)
+{
+	bool inside = row >= 0 && row < area.height;
+	return (struct pen){ canvas, area.y + row, area.x, area.x + (inside ? area.width : 0), 0 };
+}
+
+struct pen pen_take(struct pen *pen, int width)
+{
+	struct pen part = *pen;
+	pen->x = part.end = CLAMP(pen->x + width, pen->x, pen->end);
+	return part;
+}
+
+/* Appends one character as it will be shown, and returns its width. */
+static int shape_next(const struct canvas *canvas, const char **text, struct buffer *shown)
+{
+	const char *peek = *text;
+	uint32_t character = text_next(&peek);
+	size_t before = shown->size;
+	text_escape_next(shown, text, canvas->ascii || wcwidth((wchar_t)character) < 0);
+	return text_width(buffer_text(shown) + MIN(before, shown->size));
+}
+
+static void put_shaped(struct pen *pen, unsigned style, const char *shown, int width)
+{
+	use_style(pen->canvas, style & BACKDROP_MASK ? style : style | pen->backdrop);
+	if (width)
+		mvaddstr(pen->y, pen->x, shown);
+	pen->x += width;
+}
+
+void pen_put(struct pen *pen, unsigned style, const char *text)
+{
+	struct buffer *shown = &pen->canvas->text;
+	int width = 0;
+	buffer_truncate(shown, 0);
+	while (*text) {
+		size_t fitted = shown->size;
+		int more = shape_next(pen->canvas, &text, shown);
+		/* A combining mark with nothing before it would join what is on the screen. */
+		if (width + more > pen_room(pen) || (!width && !more))
+			buffer_truncate(shown, fitted);
+		if (width + more > pen_room(pen))
+			break;
+		width += more;
+	}
+	put_shaped(pen, style, buffer_text(shown), width);
+}
+
+void pen_printf(struct pen *pen, unsigned style, const char *format, ...)
+{
+	char text[1024];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	pen_put(pen, style, text);
+}
+
+int canvas_width(struct canvas *canvas, const char *text)
+{
+	int width = 0;
+	while (*text && width < INT16_MAX) {
+		buffer_truncate(&canvas->text, 0);
+		width += shape_next(canvas, &text, &canvas->text);
+	}
+	return width;
+}
+
+size_t canvas_wrap(struct canvas *canvas, const char *text, int width)
+{
+	const char *at = text;
+	const char *after_blank = NULL;
+	while (*at) {
+		const char *start = at;
+		buffer_truncate(&canvas->text, 0);
+		width -= shape_next(canvas, &at, &canvas->text);
+		after_blank = *start == ' ' ? at : after_blank;
+		if (width < 0 && start > text)
+			return (size_t)((after_blank ? after_blank : start) - text);
+	}
+	return (size_t)(at - text);
+}
+
+void pen_fit(struct pen *pen, unsigned style, const char *text)
+{
+	bool cut = canvas_width(pen->canvas, text) > pen_room(pen) && pen_room(pen) > 1;
+	pen->end -= cut;
+	pen_put(pen, style, text);
+	pen->end += cut;
+	if (cut)
+		pen_glyph(pen, style, "…", "~");
+}
+
+void pen_put_last(struct pen *pen, unsigned style, const char *text)
+{
+	struct pen last = *pen;
+	last.x = pen->end - canvas_width(pen->canvas, text);
+	if (last.x < pen->x)
+		return;
+	pen->end = last.x;
+	pen_put(&last, style, text);
+}
+
+void pen_glyph(struct pen *pen, unsigned style, const char *unicode, const char *ascii)
+{
+	if (pen_room(pen) > 0)
+		put_shaped(pen, style, pen->canvas->ascii ? ascii : unicode, 1);
+}
+
+void pen_fill(struct pen *pen, unsigned style, const char *unicode, const char *ascii)
+{
+	while (pen_room(pen) > 0)
+		pen_glyph(pen, style, unicode, ascii);
+}
+
+void pen_bar(struct pen *pen, unsigned style, double share)
+{
+	bool any = share > 0;
+	struct pen bar =
+		pen_take(pen, any ? MAX((int)lround(MIN(share, 1) * pen_room(pen)), 1) : 0);
+	pen_fill(&bar, style, "━", "|");
+	pen_fill(pen, style, " ", " ");
+}
+
+/* The nearest of the 256: in their cube of six levels, or on their ramp of greys. */
+static short nearest_colour(int32_t colour)
+{
+	const int parts[] = { colour >> 16 & 0xff, colour >> 8 & 0xff, colour & 0xff };
+	int grey = CLAMP(((parts[0] + parts[1] + parts[2]) / 3 - 3) / 10, 0, 23);
+	int index = 0;
+	int cube_error = 0;
+	int grey_error = 0;
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		int level = parts[i] < 48 ? 0 : MAX((parts[i] - 35) / 40, 1);
+		index = 6 * index + level;
+		cube_error += abs(parts[i] - (level ? 55 + 40 * level : 0));
+		grey_error += abs(parts[i] - 8 - 10 * grey);
+	}
+	return (short)(colour < 0 ? DEFAULT : grey_error < cube_error ? 232 + grey : 16 + index);
+}
+
+void pen_dots(struct pen *pen, int32_t upper, int32_t lower)
+{
+	static const char shades[] = " .:-=*#%@";
+	if (upper < 0 || pen_room(pen) < 1) {
+		pen_take(pen, 1);
+	} else if (pen->canvas->colours == 256) {
+		attr_set(A_NORMAL,
+			 pair_for(pen->canvas, nearest_colour(upper),
+				  nearest_colour(pen->canvas->ascii ? upper : lower)),
+			 NULL);
+		mvaddstr(pen->y, pen->x++, pen->canvas->ascii ? " " : "▀");
+	} else {
+		int brightness = (2 * (upper >> 16) + 5 * (upper >> 8 & 0xff) + (upper & 0xff)) / 8;
+		pen_printf(pen, PLAIN, "%c", shades[brightness * (int)strlen(shades) / 256]);
+	}
+}

@@ -1,0 +1,95 @@
+#include "tui/terminal/guard.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/crash.h"
+#include "base/system.h"
+#include "base/text.h"
+
+/* Global, since a signal handler reads it. */
+static struct {
+	bool armed;
+	int tty_fd, pipe_fd;
+	pid_t pid;
+	struct termios original, ours;
+	char reset[256];
+} guard;
+
+/* A shell that has already set its own modes is left alone. */
+static void restore(void)
+{
+	struct termios now;
+	file_write_all(STDOUT_FILENO, guard.reset, strlen(guard.reset));
+	if (tcgetattr(guard.tty_fd, &now) == 0 && now.c_lflag == guard.ours.c_lflag &&
+	    now.c_iflag == guard.ours.c_iflag)
+		tcsetattr(guard.tty_fd, TCSANOW, &guard.original);
+}
+
+static void restore_after_fault(void)
+{
+	restore();
+	file_write_all(guard.pipe_fd, "", 1);
+}
+
+static _Noreturn void watch_parent(int pipe_fd)
+{
+	sigset_t all;
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	prctl(PR_SET_NAME, "tty-guard");
+	/* It must not keep our perf events, or a pipe that someone waits on, open. */
+	guard.tty_fd = fcntl(guard.tty_fd, F_DUPFD, STDERR_FILENO + 1);
+	dup2(pipe_fd, STDIN_FILENO);
+	guard.tty_fd = dup2(guard.tty_fd, STDERR_FILENO);
+	if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) != 0)
+		for (int fd = STDERR_FILENO + 1; fd < MIN(getdtablesize(), 1 << 20); fd++)
+			close(fd);
+	char done;
+	if (read(STDIN_FILENO, &done, 1) == 0)
+		restore();
+	_exit(0);
+}
+
+static void start_watcher(void)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return;
+	guard.pid = fork();
+	if (guard.pid == 0)
+		watch_parent(ends[0]);
+	close(ends[0]);
+	guard.pipe_fd = ends[1];
+}
+
+void guard_arm(int tty_fd, const struct termios *original, const char *reset)
+{
+	guard.tty_fd = tty_fd;
+	guard.pipe_fd = -1;
+	guard.original = *original;
+	tcgetattr(tty_fd, &guard.ours);
+	text_copy(guard.reset, sizeof(guard.reset), reset);
+	start_watcher();
+	guard.armed = true;
+	crash_set_undo(restore_after_fault);
+}
+
+void guard_disarm(void)
+{
+	if (!guard.armed)
+		return;
+	guard.armed = false;
+	crash_set_undo(NULL);
+	file_write_all(guard.pipe_fd, "", 1);
+	file_close(&guard.pipe_fd);
+	if (guard.pid > 0)
+		TEMP_FAILURE_RETRY(waitpid(guard.pid, NULL, 0));
+}

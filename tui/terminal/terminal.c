@@ -1,0 +1,272 @@
+#include "tui/terminal/terminal.h"
+
+#include <ctype.h>
+#include <curses.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/signals.h"
+#include "base/system.h"
+#include "tui/actions.h"
+#include "tui/terminal/guard.h"
+#include "tui/tui.h"
+
+#include <term.h> /* last: it defines words such as "columns" */
+
+/* curses reports drags on few terminal types, so the mouse is asked for and decoded here. */
+#define MOUSE_ON "\033[?1000h\033[?1002h\033[?1006h"
+#define MOUSE_OFF "\033[?1006l\033[?1002l\033[?1000l"
+#define KEY_MOUSE_SGR (KEY_MAX + 1000)
+#define KEY_MOUSE_X10 (KEY_MAX + 1001)
+#define KEY_RECEIPT (KEY_MAX + 1002)
+#define REST_OF_SEQUENCE_MS 200
+
+/* ssh and adb buffer megabytes, so only the terminal's own answer says that a frame has arrived. */
+#define ASK_RECEIPT "\033[5n"
+#define RECEIPT "\033[0n"
+#define MOST_FRAMES_UNDER_WAY 2
+#define LONGEST_SILENCE_NS (10 * SECOND)
+#define LONGEST_PARTING_NS (3 * SECOND)
+
+static bool can_move_cursor(const char *type)
+{
+	int found;
+	if (!type || setupterm(type, STDOUT_FILENO, &found) != OK)
+		return false;
+	bool can = tigetstr("cup") != NULL;
+	del_curterm(cur_term);
+	return can;
+}
+
+/* A type that this machine has never heard of is most likely a kind of xterm. */
+static const char *usable_type(void)
+{
+	const char *types[] = { getenv("TERM"), "xterm", "vt100" };
+	for (size_t i = 0; i < COUNT_OF(types) && !(types[0] && strcmp(types[0], "dumb") == 0); i++)
+		if (can_move_cursor(types[i]))
+			return types[i];
+	return NULL;
+}
+
+static FILE *open_keyboard(void)
+{
+	return isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
+}
+
+int tui_check_terminal(struct error *error)
+{
+	if (!usable_type())
+		return error_set(
+			error, -ENOTTY,
+			"this terminal cannot show the screen; set TERM, or use --headless");
+	FILE *in = open_keyboard();
+	if (!in)
+		return error_set(
+			error, -ENOTTY,
+			"there is no terminal to read keys from; use ssh -t, or --headless");
+	if (in != stdin)
+		fclose(in);
+	return 0;
+}
+
+/* Terminals often send other sequences than their description says. */
+static void define_usual_keys(void)
+{
+	static const struct {
+		const char *sequence;
+		int code;
+	} keys[] = {
+		{ "\033[A", KEY_UP },     { "\033[B", KEY_DOWN },    { "\033[C", KEY_RIGHT },
+		{ "\033[D", KEY_LEFT },   { "\033[H", KEY_HOME },    { "\033[F", KEY_END },
+		{ "\033OH", KEY_HOME },   { "\033OF", KEY_END },     { "\033[1~", KEY_HOME },
+		{ "\033[4~", KEY_END },   { "\033[5~", KEY_PPAGE },  { "\033[6~", KEY_NPAGE },
+		{ "\033OP", KEY_F(1) },   { "\033OQ", KEY_F(2) },    { "\033OR", KEY_F(3) },
+		{ "\033OS", KEY_F(4) },   { "\033[11~", KEY_F(1) },  { "\033[12~", KEY_F(2) },
+		{ "\033[13~", KEY_F(3) }, { "\033[14~", KEY_F(4) },  { "\033[15~", KEY_F(5) },
+		{ "\033[17~", KEY_F(6) }, { "\033[18~", KEY_F(7) },  { "\033[19~", KEY_F(8) },
+		{ "\033[20~", KEY_F(9) }, { "\033[21~", KEY_F(10) },
+	};
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (!key_defined(keys[i].sequence))
+			define_key(keys[i].sequence, keys[i].code);
+	define_key(NULL, KEY_MOUSE);
+	define_key("\033[<", KEY_MOUSE_SGR);
+	define_key("\033[M", KEY_MOUSE_X10);
+	define_key(RECEIPT, KEY_RECEIPT);
+}
+
+static void take_over(struct terminal *terminal)
+{
+	static const char *const resets[] = { "sgr0", "rmkx", "cnorm", "rmcup" };
+	refresh();
+	struct buffer reset = { 0 };
+	if (terminal->mouse) {
+		file_write_all(STDOUT_FILENO, MOUSE_ON, strlen(MOUSE_ON));
+		buffer_add_text(&reset, MOUSE_OFF);
+	}
+	for (size_t i = 0; i < COUNT_OF(resets); i++) {
+		const char *sequence = tigetstr(resets[i]);
+		if (sequence) /* up to its padding, if it has any */
+			buffer_add(&reset, sequence, strcspn(sequence, "$"));
+	}
+	guard_arm(fileno(terminal->in), &terminal->original, buffer_text(&reset));
+	buffer_free(&reset);
+}
+
+/* Or the shell would take them for typing. */
+static void await_receipts(struct terminal *terminal)
+{
+	struct pollfd keys = { fileno(terminal->in), POLLIN, 0 };
+	int64_t deadline_ns = clock_now_ns() + LONGEST_PARTING_NS;
+	while (terminal->answers && terminal->under_way &&
+	       poll(&keys, 1, clock_timeout_ms(deadline_ns)) > 0 && keys.revents == POLLIN &&
+	       clock_now_ns() < deadline_ns)
+		terminal_read(terminal, &(struct input){ 0 });
+	terminal->under_way = !terminal->answers;
+}
+
+static void give_back(struct terminal *terminal)
+{
+	await_receipts(terminal);
+	if (terminal->mouse)
+		file_write_all(STDOUT_FILENO, MOUSE_OFF, strlen(MOUSE_OFF));
+	endwin();
+	guard_disarm();
+}
+
+int terminal_open(struct terminal *terminal, bool mouse, int64_t escape_delay_ns,
+		  struct error *error)
+{
+	/* curses leaves alone the signals that have a handler. */
+	signals_catch(SIGTSTP);
+	signals_catch(SIGWINCH);
+	terminal->in = open_keyboard();
+	if (terminal->in && tcgetattr(fileno(terminal->in), &terminal->original) == 0)
+		terminal->curses = newterm(usable_type(), stdout, terminal->in);
+	if (!terminal->curses)
+		return error_set(error, -ENOTTY, "cannot take over the terminal; use --headless");
+	terminal->mouse = mouse && tigetstr("kmous");
+	raw();
+	noecho();
+	nonl();
+	nodelay(stdscr, TRUE);
+	keypad(stdscr, TRUE);
+	typeahead(-1);
+	curs_set(0);
+	set_escdelay((int)(escape_delay_ns / MS));
+	define_usual_keys();
+	take_over(terminal);
+	return 0;
+}
+
+void terminal_close(struct terminal *terminal)
+{
+	if (terminal->curses) {
+		give_back(terminal);
+		delscreen(terminal->curses);
+	}
+	if (terminal->in && terminal->in != stdin)
+		fclose(terminal->in);
+	signal(SIGTSTP, SIG_DFL);
+}
+
+void terminal_suspend(struct terminal *terminal)
+{
+	give_back(terminal);
+	signal(SIGTSTP, SIG_DFL);
+	kill(0, SIGTSTP); /* the whole job, as the terminal would */
+	signals_catch(SIGTSTP);
+	take_over(terminal);
+	terminal_resize();
+}
+
+void terminal_resize(void)
+{
+	struct winsize size;
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+		resize_term(size.ws_row, size.ws_col);
+	clearok(curscr, TRUE);
+}
+
+static struct input mouse_input(int button, int x, int y, bool released)
+{
+	struct input input = { INPUT_OTHER, 0, x - 1, y - 1 };
+	button &= ~0x1c; /* Shift, Alt and Ctrl */
+	if (button == 64 || button == 65)
+		input.kind = button == 64 ? INPUT_WHEEL_UP : INPUT_WHEEL_DOWN;
+	else if (button == 3 || (button == 0 && released))
+		input.kind = INPUT_RELEASE;
+	else if (button == 0 || button == 32)
+		input.kind = button ? INPUT_DRAG : INPUT_PRESS;
+	return input;
+}
+
+/* "button;x;y" and M or m, or in the old form three bytes that each have 32 added. */
+static struct input read_mouse(bool sgr)
+{
+	int numbers[3] = { 0 };
+	int last = 0;
+	timeout(REST_OF_SEQUENCE_MS);
+	for (size_t at = 0; at < COUNT_OF(numbers) && (last = getch()) != ERR;)
+		if (!sgr)
+			numbers[at++] = last - ' ';
+		else if (last >= '0' && last <= '9')
+			numbers[at] = numbers[at] % 10000 * 10 + last - '0';
+		else
+			at = last == ';' ? at + 1 : COUNT_OF(numbers);
+	timeout(0);
+	return last == ERR ? (struct input){ .kind = INPUT_OTHER }
+			   : mouse_input(numbers[0], numbers[1], numbers[2], sgr && last == 'm');
+}
+
+bool terminal_read(struct terminal *terminal, struct input *input)
+{
+	wint_t key;
+	int kind;
+	while ((kind = get_wch(&key)) == KEY_CODE_YES && key == KEY_RECEIPT) {
+		terminal->answers = true;
+		terminal->under_way -= terminal->under_way > 0;
+	}
+	if (kind == ERR)
+		return false;
+	*input = (struct input){ .kind = INPUT_KEY,
+				 .key = kind == KEY_CODE_YES ? FUNCTION_KEY((int)key) : (int)key };
+	if (input->key == FUNCTION_KEY(KEY_MOUSE_SGR) || input->key == FUNCTION_KEY(KEY_MOUSE_X10))
+		*input = read_mouse(key == KEY_MOUSE_SGR);
+	else if (input->key == '\n' || input->key == FUNCTION_KEY(KEY_ENTER))
+		input->key = '\r';
+	else if (input->key == '\b' || input->key == 0x7f)
+		input->key = FUNCTION_KEY(KEY_BACKSPACE);
+	return true;
+}
+
+void terminal_ask_receipt(struct terminal *terminal)
+{
+	/* One that has never answered is asked only once. */
+	if (terminal->under_way && !terminal->answers)
+		return;
+	file_write_all(STDOUT_FILENO, ASK_RECEIPT, strlen(ASK_RECEIPT));
+	terminal->under_way++;
+	terminal->asked_ns = clock_now_ns();
+}
+
+bool terminal_is_backed_up(struct terminal *terminal)
+{
+	int waiting_bytes;
+	if (terminal->answers && clock_now_ns() - terminal->asked_ns > LONGEST_SILENCE_NS)
+		terminal->under_way = 0;
+	return terminal->under_way >= MOST_FRAMES_UNDER_WAY ||
+	       poll(&(struct pollfd){ STDOUT_FILENO, POLLOUT, 0 }, 1, 0) == 0 ||
+	       (ioctl(STDOUT_FILENO, TIOCOUTQ, &waiting_bytes) == 0 && waiting_bytes > 512);
+}
+
+/* The console's fonts lack the eighths of a block, and a VT knows no UTF-8. */
+bool terminal_has_blocks(void)
+{
+	const char *type = termname();
+	return strncmp(type, "linux", strlen("linux")) != 0 &&
+	       !(strncmp(type, "vt", strlen("vt")) == 0 && isdigit((unsigned char)type[2]));
+}
