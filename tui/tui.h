@@ -7,7 +7,11 @@
 #include "scheduler/scheduler.h"
 #include "tui/actions.h"
 
+struct session;
+
 struct tui_options {
+	struct session *session;
+	const char *keys[ACTION_COUNT]; /* the [keys] setting of each action */
 	struct store *store;
 	struct scheduler *scheduler; /* NULL over a recording */
 	struct writer *writer;       /* NULL unless the run is recorded */
