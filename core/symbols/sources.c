@@ -216,30 +216,26 @@ static bool open_lines(struct sources *sources, struct files *files, const char 
 	return true;
 }
 
-static const char *keep_name(struct sources *sources, const char *name)
+static void name_site(struct sources *sources, struct source_site *site, const char *module_path,
+		      const char *name, bool is_inlined)
 {
 	char *readable = sources->demangle ? demangle(name) : NULL;
-	const char *kept = keep_text(sources, readable ? readable : name);
+	site->name = keep_text(sources, readable ? readable : name);
+	site->traits = frame_classify(
+		&(struct frame_evidence){ module_path, name, readable, site->file, is_inlined });
 	free(readable);
-	return kept;
 }
 
-static struct source_site site_of(struct sources *sources, const struct inlined *inlined,
-				  bool is_inlined)
+static const char *keep_file(struct sources *sources, const struct inlined *inlined)
 {
-	struct source_site site = { is_inlined ? keep_name(sources, inlined->name ? inlined->name
-										  : NAME_UNKNOWN)
-					       : NULL,
-				    NULL, inlined->line };
 	char path[PATH_MAX];
 	if (!inlined->file || inlined->line <= 0)
-		return site;
+		return NULL;
 	bool relative = inlined->file[0] != '/' && inlined->folder &&
 			strncmp(inlined->file, inlined->folder, strlen(inlined->folder)) != 0;
 	snprintf(path, sizeof(path), "%s%s%s", relative ? inlined->folder : "", relative ? "/" : "",
 		 inlined->file);
-	site.file = keep_text(sources, path);
-	return site;
+	return keep_text(sources, path);
 }
 
 /* A debug file keeps its segments' addresses and not their offsets, so the recorded difference is
@@ -266,12 +262,17 @@ static struct source_sites *look_up(struct sources *sources, struct files *files
 	if (!sites)
 		return NULL;
 	sites->count = count;
-	for (size_t i = 0; i < count; i++)
-		sites->items[i] = site_of(sources, &chain[i], i + 1 < count);
+	for (size_t i = 0; i < count; i++) {
+		sites->items[i] = (struct source_site){ .file = keep_file(sources, &chain[i]),
+							.line = chain[i].line };
+		if (i + 1 < count)
+			name_site(sources, &sites->items[i], code->path,
+				  chain[i].name ? chain[i].name : NAME_UNKNOWN, true);
+	}
 	struct buffer name = { 0 };
 	if (code->unnamed &&
 	    functions_name(functions, &sources->finder, code->path, address, &name))
-		sites->items[count - 1].name = keep_name(sources, buffer_text(&name));
+		name_site(sources, &sites->items[count - 1], code->path, buffer_text(&name), false);
 	buffer_free(&name);
 	return sites;
 }

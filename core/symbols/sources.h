@@ -6,6 +6,7 @@
 #define SYMBOLS_SOURCES_H
 
 #include "binary/finder.h"
+#include "symbols/frame_kind.h"
 
 struct sources;
 
@@ -22,6 +23,7 @@ struct source_site {
 	const char *name; /* NULL leaves the recorded one */
 	const char *file;
 	int line;
+	struct frame_traits traits; /* set only together with `name` */
 };
 
 struct source_sites {

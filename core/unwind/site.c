@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "binary/arm.h"
 #include "binary/x86.h"
-#include "symbols/runtime.h"
+#include "symbols/frame_kind.h"
+#include "symbols/plain_name.h"
 #include "unwind/stacks.h"
 
 #define MOST_CALLS 32
@@ -40,17 +41,18 @@ int stacks_system_call(struct stacks *stacks, uint32_t process, uint64_t pc)
 	return slot ? (int)slot->number - 2 : -1;
 }
 
-static bool name_frame(struct stacks *stacks, struct frame frame, struct buffer *name)
+static struct frame_traits name_frame(struct stacks *stacks, struct frame frame,
+				      struct plain_name *name)
 {
-	buffer_truncate(name, 0);
-	bool named = names_of_code(&stacks->data_names, frame.module, frame.offset, name);
-	char *readable = demangle(buffer_text(name));
-	if (readable) {
-		buffer_truncate(name, 0);
-		buffer_add_text(name, readable);
-	}
+	struct buffer raw = { 0 };
+	names_of_code(&stacks->data_names, frame.module, frame.offset, &raw);
+	char *readable = demangle(buffer_text(&raw));
+	struct frame_traits traits = frame_classify(&(struct frame_evidence){
+		frame.module->path, buffer_text(&raw), .readable = readable });
+	plain_name_of(readable ? readable : buffer_text(&raw), name);
 	free(readable);
-	return named;
+	buffer_free(&raw);
+	return traits;
 }
 
 /* A library's function that ends by jumping to a hidden one is known only by the caller's stub. */
@@ -70,7 +72,6 @@ static void add_callee(struct stacks *stacks, struct frame caller, struct buffer
 const char *stacks_site(struct stacks *stacks, struct buffer *function, struct buffer *calls)
 {
 	const struct stack *stack = &stacks->stack;
-	struct buffer name = { 0 };
 	const char *library = NULL;
 	bool named = true;
 	for (size_t i = 0, seen = 0; i < stack->count && seen < MOST_CALLS; i++) {
@@ -78,20 +79,20 @@ const char *stacks_site(struct stacks *stacks, struct buffer *function, struct b
 		if (frame.module->kind == MODULE_KERNEL)
 			continue;
 		library = seen++ ? library : text_base_name(frame.module->path);
-		bool in_library = runtime_has_module(frame.module->path);
+		struct plain_name name;
+		struct frame_traits traits = name_frame(stacks, frame, &name);
+		bool is_own = frame_is_own_code(traits);
+		bool in_library = !is_own && !traits.is_linked_in;
 		if (!named && !in_library)
 			add_callee(stacks, frame, calls);
-		named = name_frame(stacks, frame, &name) || !in_library;
-		bool is_own = !in_library && !runtime_has_function(buffer_text(&name));
-		struct word word = runtime_plain_name(buffer_text(&name));
+		named = !traits.is_unnamed || !in_library;
 		if (is_own || (!in_library && !function->size)) {
 			buffer_truncate(function, 0);
-			buffer_add(function, word.text, word.length);
+			buffer_add_text(function, name.text);
 		}
 		if (is_own)
 			break;
-		buffer_printf(calls, "%.*s;", (int)word.length, word.text);
+		buffer_printf(calls, "%s;", name.text);
 	}
-	buffer_free(&name);
 	return library ? library : "";
 }

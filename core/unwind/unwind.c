@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "base/text.h"
+#include "binary/module_role.h"
 #include "unwind/callers.h"
 #include "unwind/exidx.h"
 #include "unwind/frame_records.h"
@@ -153,14 +153,6 @@ void unwind_stack(const struct unwinder *unwinder, const struct arch *arch, stru
 	}
 }
 
-static bool is_c_library(const struct module *module)
-{
-	const char *name = text_base_name(module->path);
-	return strncmp(name, "libc.so", strlen("libc.so")) == 0 ||
-	       strncmp(name, "libpthread", strlen("libpthread")) == 0 ||
-	       strncmp(name, "ld-musl", strlen("ld-musl")) == 0;
-}
-
 /*
  * The unwind table says whether a caller keeps a frame pointer, and so whether the next address
  * means anything. The C library starts threads without one: a chain that gets there is whole.
@@ -191,7 +183,9 @@ void unwind_chain(const struct arch *arch, struct space *space, const uint64_t *
 			return;
 		if (i > 0 && rule->kind == RULE_SIMPLE && !rule_has_frame_record(arch, rule) &&
 		    rule->cfa_register != arch->fp && !(image && image->go_table)) {
-			stack->cut = is_c_library(frame->module) ? CUT_NOT : CUT_BY_CHAIN;
+			stack->cut = module_role_of(frame->module->path) == MODULE_ROLE_C_LIBRARY
+					     ? CUT_NOT
+					     : CUT_BY_CHAIN;
 			return;
 		}
 	}

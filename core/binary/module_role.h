@@ -1,0 +1,18 @@
+/* Recognises the modules of the system and of language runtimes by their paths. [any thread] */
+#ifndef BINARY_MODULE_ROLE_H
+#define BINARY_MODULE_ROLE_H
+
+enum module_role {
+	MODULE_ROLE_PROGRAM, /* the program, or any library that is not listed here */
+	MODULE_ROLE_C_LIBRARY,
+	MODULE_ROLE_SYSTEM, /* the loader, the vDSO, and the C library's companions such as libm */
+	MODULE_ROLE_LANGUAGE,
+	MODULE_ROLE_KERNEL,
+	MODULE_ROLE_JIT,
+	MODULE_ROLE_BYTECODE, /* a file of Android's bytecode, which ART interprets */
+};
+
+/* The whole file name must match, so "linkerd" is not Android's "linker". */
+enum module_role module_role_of(const char *path);
+
+#endif

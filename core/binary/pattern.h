@@ -1,0 +1,17 @@
+/*
+ * Matches the names of files and functions against built-in lists of patterns. fnmatch() would
+ * convert each name to wide characters for each pattern, which is too slow for every stack frame.
+ */
+#ifndef BINARY_PATTERN_H
+#define BINARY_PATTERN_H
+
+#include <stdbool.h>
+
+/*
+ * Whether the whole text matches one of the patterns, which are separated by single spaces. In a
+ * pattern, '*' stands for any text, '#' for a version number such as "6.0.30", and '%' for a hash
+ * of 16 hexadecimal digits. [any thread]
+ */
+bool pattern_matches(const char *text, const char *patterns);
+
+#endif

@@ -1,0 +1,159 @@
+/*
+ * The one list of the functions of system libraries and language runtimes. A module's path decides
+ * where it can. The names matter for code that is linked or inlined into the program's own module.
+ */
+#include "symbols/frame_kind.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/demangle.h"
+#include "base/text.h"
+#include "binary/module_role.h"
+#include "binary/pattern.h"
+#include "symbols/plain_name.h"
+
+/*
+ * The functions of glibc and musl that start or synchronise threads. C reserves the names that
+ * start with two underscores, so those can be matched by their start. The rest are spelled out.
+ */
+#define C_LIBRARY_INTERNALS                                                                        \
+	"__libc_* __GI_* __pthread_* ___pthread_* __lll_* __futex_* __sem_* __new_sem_* "          \
+	"__syscall_c* __internal_syscall_cancel __timedwait* __wait __cp_begin __cp_end __clone* " \
+	"_start _start_c libc_start_main_stage2"
+#define C_LIBRARY_FUNCTIONS                                                                        \
+	"syscall sched_yield pthread_create pthread_exit pthread_once pthread_yield pthread_join " \
+	"pthread_*join_np pthread_mutex_*lock pthread_rwlock_*lock pthread_spin_*lock "            \
+	"pthread_cond_*wait pthread_cond_signal pthread_cond_broadcast pthread_barrier_wait "      \
+	"sem_wait sem_trywait sem_timedwait sem_clockwait sem_post futex_wait futex_wake "         \
+	"do_futex_wait"
+#define START_UP \
+	"_start _start_c __libc_start* libc_start_main_stage2 start_thread clone clone3 __clone*"
+
+#define CXX_RUNTIME "std::* __gnu_cxx::* __cxxabiv1::* absl::* __gthread_* __glibcxx_* __libcpp_*"
+#define RUST_RUNTIME "std::* core::* alloc::* parking_lot::* parking_lot_core::*"
+#define GO_RUNTIME "runtime.* runtime/* sync.* sync/* syscall.* internal/*"
+#define RUNTIME_SOURCES "*/include/c++/* */c++/#/bits/* /rustc/*"
+
+/* Rust's newer mangling starts with _R. Its older one is that of C++, with a hash at the end. */
+#define RUST_MANGLING "_R* _ZN*17h%E*"
+/* What follows the first dot when a C compiler has made a copy of a function, as in sync.part.0. */
+#define CLONE_SUFFIXES \
+	".# .cold .cold.* .part.* .isra.* .constprop.* .lto_priv.* .llvm.* .__uniq.* .localalias*"
+/* How the JVM, V8 and CPython name interpreted code in a perf map. */
+#define INTERPRETED_IN_PERF_MAP "Interpreter JS:~* LazyCompile:~* InterpretedFunction:* py::*"
+
+/* These are matched without their leading underscores, and only in code that is not the program's.
+ */
+#define LOCK_FUNCTIONS                                                                  \
+	"pthread_yield pthread_spin_* pthread_mutex_*lock* pthread_rwlock_* lll_lock* " \
+	"lll_mutex_* std::mutex::* std::shared_mutex::* std::atomic_flag::test* "       \
+	"std::this_thread::yield runtime.procyield* runtime.osyield* sync.(*Mutex)* "   \
+	"internal/sync.(*Mutex)* osq_lock mutex_spin_on_owner"
+#define PAUSE_FUNCTIONS "sched_yield mm_pause cpu_relax"
+
+/* Removes what the compiler or the linker has added to a C function's name. */
+static void drop_suffixes(char *name)
+{
+	name[strcspn(name, "@")] = '\0';
+	char *dot = strchr(name, '.');
+	if (dot && pattern_matches(dot, CLONE_SUFFIXES))
+		*dot = '\0';
+}
+
+/* In "<Type as Trait>::method", the code is the program's if either of the two is the program's. */
+static bool is_rust_runtime(const char *readable, const char *name)
+{
+	int depth = *readable == '<';
+	for (const char *at = readable + 1; depth > 0 && *at; at++) {
+		depth += (*at == '<') - (*at == '>' && at[-1] != '-');
+		if (depth == 1 && strncmp(at, " as ", strlen(" as ")) == 0 &&
+		    !pattern_matches(at + strlen(" as "), RUST_RUNTIME))
+			return false;
+	}
+	return pattern_matches(name, RUST_RUNTIME);
+}
+
+static enum frame_kind kind_in_program(const struct frame_evidence *evidence, const char *readable,
+				       const char *name)
+{
+	if (evidence->source_file && pattern_matches(evidence->source_file, RUNTIME_SOURCES))
+		return FRAME_LANGUAGE_RUNTIME;
+	if (pattern_matches(evidence->name, RUST_MANGLING))
+		return is_rust_runtime(readable, name) ? FRAME_LANGUAGE_RUNTIME : FRAME_PROGRAM;
+	if (pattern_matches(name, CXX_RUNTIME " " GO_RUNTIME))
+		return FRAME_LANGUAGE_RUNTIME;
+	return pattern_matches(name, C_LIBRARY_INTERNALS " " C_LIBRARY_FUNCTIONS)
+		       ? FRAME_SYSTEM_LIBRARY
+		       : FRAME_PROGRAM;
+}
+
+/* Finds "spin_lock", "SpinLock::lock" and "spin_wait". A plain "spin" may be real work. */
+static bool is_spin_lock(const char *name)
+{
+	for (const char *at = name; (at = strcasestr(at, "spin")); at++) {
+		if (at > name && isalpha((unsigned char)at[-1]) && *at != 'S')
+			continue;
+		const char *word = at + strlen("spin") + (at[strlen("spin")] == '_');
+		const char *end = word + strspn(word, "LMWabcdefghijklmnopqrstuvwxyz");
+		if (pattern_matches(word, "lock* Lock* wait* Wait* mutex* Mutex* trylock*") &&
+		    (!*end || pattern_matches(end, "::* .* _irq* _bh* _slow* _acq* _lock*")))
+			return true;
+	}
+	return false;
+}
+
+/* The C library has several names for one function, such as __GI___pthread_mutex_lock. */
+static bool is_overhead(const char *name, bool is_own_code)
+{
+	const char *bare = name + strspn(name, "_");
+	if (strncmp(bare, "GI_", strlen("GI_")) == 0)
+		bare += strlen("GI") + strspn(bare + strlen("GI"), "_");
+	return is_spin_lock(name) || pattern_matches(bare, PAUSE_FUNCTIONS) ||
+	       (!is_own_code && pattern_matches(bare, LOCK_FUNCTIONS));
+}
+
+static bool is_unnamed(const char *module_path, const char *name)
+{
+	const char *file = text_base_name(module_path);
+	return !*name || strcmp(name, NAME_UNKNOWN) == 0 ||
+	       (strncmp(name, file, strlen(file)) == 0 &&
+		pattern_matches(name + strlen(file), "+0x*"));
+}
+
+struct frame_traits frame_classify(const struct frame_evidence *evidence)
+{
+	static const enum frame_kind kind_of_role[] = {
+		[MODULE_ROLE_C_LIBRARY] = FRAME_SYSTEM_LIBRARY,
+		[MODULE_ROLE_SYSTEM] = FRAME_SYSTEM_LIBRARY,
+		[MODULE_ROLE_LANGUAGE] = FRAME_LANGUAGE_RUNTIME,
+		[MODULE_ROLE_KERNEL] = FRAME_KERNEL,
+		[MODULE_ROLE_JIT] = FRAME_JIT,
+		[MODULE_ROLE_BYTECODE] = FRAME_INTERPRETED,
+	};
+	enum module_role role = module_role_of(evidence->module_path);
+	struct frame_traits traits = { kind_of_role[role], evidence->is_inlined,
+				       .may_be_start_up = role == MODULE_ROLE_C_LIBRARY,
+				       .is_unnamed =
+					       is_unnamed(evidence->module_path, evidence->name) };
+	if (traits.is_unnamed)
+		return traits;
+
+	char *demangled = evidence->readable ? NULL : demangle(evidence->name);
+	const char *readable = evidence->readable ? evidence->readable
+			       : demangled        ? demangled
+						  : evidence->name;
+	struct plain_name name;
+	plain_name_of(readable, &name);
+	drop_suffixes(name.text);
+	if (role == MODULE_ROLE_PROGRAM)
+		traits.kind = kind_in_program(evidence, readable, name.text);
+	else if (role == MODULE_ROLE_JIT && pattern_matches(readable, INTERPRETED_IN_PERF_MAP))
+		traits.kind = FRAME_INTERPRETED;
+	traits.is_linked_in = role == MODULE_ROLE_PROGRAM && traits.kind != FRAME_PROGRAM;
+	traits.may_be_start_up |= pattern_matches(name.text, START_UP);
+	traits.is_overhead = is_overhead(name.text, frame_is_own_code(traits));
+	free(demangled);
+	return traits;
+}
