@@ -5,6 +5,10 @@
 #include "base/system.h"
 #include "perf/counting/counting.h"
 #include "scheduler/run.h"
+#include "target/app.h"
+#include "target/discover.h"
+#include "target/status.h"
+#include "target/terminate.h"
 
 #define TICK_NS (100 * MS)
 #define OWN_CPU_PERIOD_NS (250 * MS)
@@ -184,7 +188,8 @@ static int64_t handle_deadlines(struct scheduler *scheduler)
 		refresh_tasks(scheduler, now_ns);
 	int64_t next_ns = MIN(scheduler->resume_ns,
 			      collector_polls_tasks(scheduler) ? scheduler->refresh_ns : FOREVER);
-	int64_t follow_ns = scheduler->perf ? counting_follow(scheduler->perf, now_ns) : FOREVER;
+	int64_t follow_ns =
+		scheduler->perf ? counting_follow(perf_counting(scheduler->perf), now_ns) : FOREVER;
 	next_ns = MIN(next_ns, follow_ns);
 	VEC_EACH(instance, &scheduler->instances) {
 		if (scheduler->state != RUN_COLLECTING)

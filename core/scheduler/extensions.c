@@ -7,8 +7,10 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "perf/counting/counting.h"
+#include "perf/events/probe.h"
 #include "scheduler/run.h"
 #include "scheduler/sized.h"
+#include "target/status.h"
 
 static struct scheduler *scheduler_of(const struct lanetop_host *host)
 {
@@ -121,9 +123,9 @@ static int32_t counts_add(const struct lanetop_host *host, const char *event, ui
 	struct lanetop_counted result = { .unit = "events",
 					  .message = instance->perf_message.text };
 	instance->perf_message.text[0] = '\0';
-	int err =
-		perf ? counting_add(perf, instance, event, flags, &result, &instance->perf_message)
-		     : refuse_event(instance, event);
+	int err = perf ? counting_add(perf_counting(perf), instance, event, flags, &result,
+				      &instance->perf_message)
+		       : refuse_event(instance, event);
 	sized_write(theirs, &result, sizeof(result));
 	return err;
 }
@@ -132,7 +134,7 @@ static int32_t counts_start(const struct lanetop_host *host, uint32_t flags)
 {
 	struct instance *instance = instance_of(host);
 	if (instance->scheduler->perf)
-		return counting_start(instance->scheduler->perf, instance,
+		return counting_start(perf_counting(instance->scheduler->perf), instance,
 				      flags & (LANETOP_COUNT_PER_THREAD | LANETOP_COUNT_PER_CPU),
 				      &instance->reason);
 	instance->reason = instance->scheduler->perf_refusal;
@@ -144,8 +146,8 @@ static void counts_read(const struct lanetop_host *host, uint32_t task, int64_t 
 			void *user)
 {
 	if (scheduler_of(host)->perf && (!task || thread_of(host, task)))
-		counting_read(scheduler_of(host)->perf, instance_of(host), thread_of(host, task),
-			      time_ns, callback, user);
+		counting_read(perf_counting(scheduler_of(host)->perf), instance_of(host),
+			      thread_of(host, task), time_ns, callback, user);
 }
 
 static uint32_t unwind(const struct lanetop_host *host, const struct lanetop_unwind_input *theirs)

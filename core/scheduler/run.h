@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "ingest/tracks.h"
-#include "perf/sampling/perf.h"
+#include "perf/perf.h"
 #include "scheduler/scheduler.h"
 
 struct watch {

@@ -7,6 +7,7 @@
 
 #include "base/system.h"
 #include "scheduler/run.h"
+#include "target/discover.h"
 #include "target/permission.h"
 
 static uint32_t intern_stack(void *user, const struct stack *stack)
