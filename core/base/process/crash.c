@@ -1,4 +1,4 @@
-#include "base/crash.h"
+#include "base/process/crash.h"
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>

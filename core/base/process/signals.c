@@ -1,4 +1,4 @@
-#include "base/signals.h"
+#include "base/process/signals.h"
 
 #include <stdatomic.h>
 

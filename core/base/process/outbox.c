@@ -1,4 +1,4 @@
-#include "base/outbox.h"
+#include "base/process/outbox.h"
 
 #include <ctype.h>
 #include <fcntl.h>

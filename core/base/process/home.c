@@ -1,4 +1,4 @@
-#include "base/home.h"
+#include "base/process/home.h"
 
 #include <limits.h>
 #include <locale.h>
