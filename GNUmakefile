@@ -31,7 +31,7 @@ LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIB
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lpfm -liberty -lm -ldl
 
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes
-# Unlike gcc, clang also wants every member in an initialiser that names some.
+# Unlike gcc, clang warns about omitted members even in an initialiser that names its members.
 LANGUAGE += $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),-Wno-missing-field-initializers)
 INCLUDES := -I. -Icore -Icore/include -I$(BUILD)/generated $(LIBRARY_CFLAGS) -DLANETOP_VERSION='"$(VERSION)"'
 COMPILE = $(CC) $(LANGUAGE) $(if $(WERROR),-Werror) $(SANITIZE) -pthread -fvisibility=hidden \
@@ -43,7 +43,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 GENERATED := $(patsubst core/%.proto,$(BUILD)/generated/%.pb-c.c,$(wildcard core/*/*.proto core/*/*/*.proto))
 CORE := $(call objects,core/*/*.c core/*/*/*.c config/*.c) $(GENERATED:.c=.o)
 SCREEN := $(call objects,tui/*.c tui/*/*.c)
-COMMANDS := $(call objects,cli/*.c)
+COMMANDS := $(call objects,cli/*.c cli/*/*.c)
 UNIT := $(call objects,tests/unit/*.c)
 PLUGINS := $(patsubst plugins/%/,$(BUILD)/plugins/%.so,$(filter-out %/common/,$(wildcard plugins/*/)))
 HELPERS := $(BUILD)/helpers/lanetop-frames.so $(BUILD)/helpers/vulkan/implicit_layer.d/lanetop.json
@@ -64,16 +64,18 @@ $(BUILD)/lanetop: $(COMMANDS) $(SCREEN) $(CORE)
 $(BUILD)/unit-tests: $(UNIT) $(SCREEN) $(CORE)
 	$(LINK) -o $@ $^ $(LIBRARY_LIBS) -lcmocka
 
-$(BUILD)/plugin-common.a: $(call objects,plugins/common/*.c)
+# The program and the plugins link the same objects of core/base. From this archive, the linker takes only what a
+# plugin uses.
+$(BUILD)/plugin-common.a: $(call objects,plugins/common/*.c core/base/*.c)
 	rm -f $@ && $(AR) rcs $@ $^
 
-# Never unloaded: a thread that hangs in a driver may come back to its code.
+# A plugin is never unloaded, because one of its threads may hang in a driver and return to the plugin's code later.
 $(BUILD)/plugins/%.so: $$(call objects,plugins/$$*/*.c) $(BUILD)/plugin-common.a
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-z,nodelete -o $@ $^ -lm -ldl
+	$(LINK) -shared -Wl,-z,nodelete,--gc-sections -o $@ $^ -lm -ldl
 
-# It is loaded into other programs, so it names no C library and no version of one. Its dlsym must jump to the
-# real one, which needs -O2.
+# The frames library is loaded into other programs, so it must not depend on a particular C library or version.
+# Its dlsym must reach the real dlsym by a tail call, which needs -O2.
 HELPER_FLAGS := -Icore/include -Iplugins -Iplugins/frames/helper -idirafter /usr/include/khronos-api
 $(BUILD)/helpers/lanetop-frames.so: $(wildcard plugins/frames/helper/*.[ch]) plugins/common/frame_messages.h \
 		core/include/lanetop/markers.h GNUmakefile | $(BUILD)/libraries-found
@@ -85,10 +87,12 @@ $(BUILD)/helpers/lanetop-frames.so: $(wildcard plugins/frames/helper/*.[ch]) plu
 $(BUILD)/helpers/vulkan/implicit_layer.d/lanetop.json: plugins/frames/helper/layer.json
 	install -D -m 644 $< $@
 
-# A plugin sees the public headers and plugins/common, and nothing else.
+# A plugin may include only the public headers, core/base and plugins/common.
 $(BUILD)/obj/plugins/%.o: plugins/%.c GNUmakefile
 	@mkdir -p $(@D)
-	$(COMPILE) -Icore/include -Iplugins -fPIC -c -o $@ $<
+	$(COMPILE) -Icore -Icore/include -Iplugins -c -o $@ $<
+
+$(BUILD)/obj/plugins/%.o $(BUILD)/obj/core/base/%.o: COMPILE += -fPIC -ffunction-sections -fdata-sections
 
 $(BUILD)/obj/%.o: %.c GNUmakefile | $(BUILD)/libraries-found $(GENERATED)
 	@mkdir -p $(@D)
@@ -110,7 +114,7 @@ $(BUILD)/libraries-found:
 $(BUILD)/presets/%.ini: config/presets/%.ini
 	install -D -m 644 $< $@
 
-# Built as programs usually are: optimised, and without frame pointers.
+# The demo is built as most programs are: optimised, and without frame pointers.
 $(BUILD)/lanetop-demo: demo/demo.c
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(if $(WERROR),-Werror) -O2 -g -pthread -o $@ $< -lm
@@ -138,7 +142,7 @@ lint:
 	zsh -n packaging/completions/lanetop.zsh
 	$(PYTHON) -m flake8 tests docs
 	for page in man/*; do ! man --warnings -l $$page 2>&1 >/dev/null | grep . || exit 1; done
-# The analyser's usual limit on paths makes it four times as slow.
+# With its default limit on paths, the analyser takes four times as long.
 lint: export FLAGS = $(LANGUAGE) $(subst ',,$(INCLUDES)) $(HELPER_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=15000
 
 format:
@@ -147,4 +151,4 @@ format:
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
