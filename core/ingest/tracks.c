@@ -4,7 +4,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "ingest/sized.h"
+#include "store/annotation.h"
+
 #define DEEPEST_SLICE 1024
+/* The size of the first version of struct lanetop_argument. A link is larger. */
+#define SMALLEST_ANNOTATION_BYTES 24
 
 struct declared {
 	struct track_def def;
@@ -14,6 +19,7 @@ struct declared {
 	int64_t last_ns;
 	double total;
 	VEC(struct row) open; /* slices, the innermost last */
+	char role[];
 };
 
 static void free_declared(struct declared *track)
@@ -37,15 +43,17 @@ static struct declared *find(const struct tracks *tracks, uint32_t source, uint3
 	return track && track->def.source == source ? track : NULL;
 }
 
-static struct declared *add(struct tracks *tracks, const struct track_def *def, uint64_t identity)
+static struct declared *add(struct tracks *tracks, const struct track_def *def, const char *role,
+			    uint64_t identity)
 {
-	struct declared *track = malloc(sizeof(*track));
+	struct declared *track = malloc(sizeof(*track) + strlen(role) + 1);
 	if (!track || !map_insert(&tracks->by_identity, identity) ||
 	    !map_set_pointer(&tracks->by_id, tracks->last_id + 1, track)) {
 		free(track);
 		return NULL;
 	}
 	*track = (struct declared){ .def = *def, .identity = identity, .total = NAN };
+	memcpy(track->role, role, strlen(role) + 1);
 	track->def.id = ++tracks->last_id;
 	map_find(&tracks->by_identity, identity)->pointer = track;
 	struct map_slot *task = map_find(&tracks->by_task, def->task);
@@ -73,13 +81,13 @@ uint32_t tracks_declare(struct tracks *tracks, uint32_t source, const struct lan
 				 .name = journal_string(journal, wanted->name),
 				 .role = journal_string(journal, wanted->role),
 				 .unit = journal_string(journal, wanted->unit),
-				 .address = wanted->address };
+				 .address = track_address_for(wanted) };
 	uint64_t identity = hash_bytes(0, &def, sizeof(def));
 	struct declared *track = map_pointer(&tracks->by_identity, identity);
 	if (track && !(wanted->estimated & ~track->def.estimated))
 		return track->def.id;
 	if (!track)
-		track = add(tracks, &def, identity);
+		track = add(tracks, &def, wanted->role ? wanted->role : "", identity);
 	if (!track)
 		return 0;
 	track->def.estimated |= wanted->estimated;
@@ -90,15 +98,13 @@ uint32_t tracks_declare(struct tracks *tracks, uint32_t source, const struct lan
 static void add_row(struct tracks *tracks, struct declared *track, struct row row)
 {
 	track->known = row.state != STATE_NONE;
-	BATCH_ADD(&tracks->journal->batch, rows, (struct track_row){ track->def.id, row });
+	BATCH_ADD(&tracks->journal->batch, rows, (struct track_row){ track->def.id, 0, row });
 }
 
 static void add_hole(struct tracks *tracks, struct declared *track, int64_t time_ns)
 {
 	if (track->known)
-		add_row(tracks, track,
-			(struct row){
-				.time_ns = time_ns, .value = NAN, .cpu = -1, .state = STATE_NONE });
+		add_row(tracks, track, ROW_HOLE(time_ns));
 }
 
 /* A total that falls has been reset, so the rate is not known for that stretch. */
@@ -154,6 +160,57 @@ static int add_loss(struct tracks *tracks, uint32_t source, const struct lanetop
 	return 0;
 }
 
+/* Each of these two annotates the row that was added last. */
+static int add_link(struct tracks *tracks, const struct declared *track, const void *theirs)
+{
+	struct lanetop_link link;
+	sized_read(&link, sizeof(link), theirs);
+	int64_t time_ns =
+		link.time_ns ? journal_time(tracks->journal, link.time_ns) : track->last_ns;
+	if (!link.kind || time_ns >= LATEST_NS ||
+	    (link.track ? link.tid || !find(tracks, track->def.source, link.track) : link.tid <= 0))
+		return -EINVAL;
+	return annotation_add(&tracks->journal->batch, track->role,
+			      &(struct annotation){ ANNOTATION_LINK, link.kind, .time_ns = time_ns,
+						    .track = link.track, .tid = link.tid });
+}
+
+static int add_argument(struct tracks *tracks, const struct declared *track, const void *theirs)
+{
+	struct lanetop_argument argument;
+	sized_read(&argument, sizeof(argument), theirs);
+	struct annotation annotation = { (uint8_t)argument.type, .key = argument.key };
+	if (!argument.key || !argument.type)
+		return -EINVAL;
+	if (argument.type > LANETOP_ARGUMENT_ADDRESS)
+		return 0;
+	if (argument.type == LANETOP_ARGUMENT_STRING)
+		annotation.string = argument.value.string;
+	else if (argument.type == LANETOP_ARGUMENT_BOOLEAN)
+		annotation.integer = argument.value.integer != 0;
+	else
+		annotation.integer =
+			argument.value.integer; /* the bits of a real or an address too */
+	return annotation_add(&tracks->journal->batch, track->role, &annotation);
+}
+
+static int add_annotations(struct tracks *tracks, const struct declared *track,
+			   const struct lanetop_record *record)
+{
+	const char *item = (const char *)record->links;
+	int first_err = 0;
+	for (uint64_t i = 0; i < (uint64_t)record->link_count + record->argument_count; i++) {
+		item = i == record->link_count ? (const char *)record->arguments : item;
+		if (!item || sized_bytes(item) < SMALLEST_ANNOTATION_BYTES ||
+		    record->type == LANETOP_RECORD_COUNTER || record->type == LANETOP_RECORD_END)
+			return -EINVAL;
+		int err = (i < record->link_count ? add_link : add_argument)(tracks, track, item);
+		first_err = first_err ? first_err : err;
+		item += sized_bytes(item);
+	}
+	return first_err;
+}
+
 static bool fits(const struct journal *journal, const struct declared *track,
 		 const struct lanetop_record *record)
 {
@@ -207,7 +264,7 @@ int tracks_emit(struct tracks *tracks, uint32_t source, const struct lanetop_rec
 	else
 		add_row(tracks, track, row);
 	track->last_ns = row.time_ns;
-	return err;
+	return err ? err : add_annotations(tracks, track, record);
 }
 
 static void suspend(struct tracks *tracks, struct declared *track, int64_t time_ns)

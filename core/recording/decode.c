@@ -99,6 +99,23 @@ static bool read_texts(struct bytes column, const struct section *section,
 	return true;
 }
 
+/* The rows point into a copy of the whole column. annotation.c checks the entries of each list. */
+static bool read_lists(struct bytes column, struct track_row *rows, size_t count,
+		       struct batch *batch)
+{
+	size_t size_bytes = (size_t)(column.end - column.at);
+	size_t at = 0;
+	buffer_add(&batch->annotations, column.at, size_bytes);
+	for (; count && at + sizeof(list_size) <= size_bytes; count--, rows++) {
+		size_t entry_bytes = packed_list_bytes(column.at + at) - sizeof(list_size);
+		if (entry_bytes > LANETOP_ANNOTATION_BYTES)
+			return false;
+		rows->annotations = entry_bytes ? (uint32_t)(at + sizeof(list_size)) : 0;
+		at += sizeof(list_size) + entry_bytes;
+	}
+	return !count && at <= size_bytes;
+}
+
 static bool ids_are_dense(struct decoder *decoder, const struct section *section,
 			  const char *records, size_t count)
 {
@@ -144,12 +161,14 @@ static int read_section(struct decoder *decoder, struct bytes *bytes, bool of_ro
 			continue;
 		bytes->bad |= field->coding < CODING_NAME
 				      ? !read_numbers(column, section, field, records, count)
+			      : field->coding == CODING_LIST
+				      ? !read_lists(column, batch->rows.items, count, batch)
 				      : !read_texts(column, section, field, records, count, batch);
 		field++;
 	}
-	if (batch->text.failed)
+	if (batch->text.failed || batch->annotations.failed)
 		return -ENOMEM;
-	return bytes->bad || field->size_bytes ||
+	return bytes->bad || (field->size_bytes && field->coding != CODING_LIST) ||
 			       (section && section->paged &&
 				!ids_are_dense(decoder, section, records, count))
 		       ? -EBADMSG

@@ -54,10 +54,22 @@ static void add_numbers(struct buffer *out, const struct section *section,
 	buffer_truncate(out, at ? (size_t)(at - out->data) : start);
 }
 
-static const char *text_of(const struct batch *batch, const struct field *field, const char *record)
+struct span {
+	const char *bytes;
+	size_t size_bytes; /* for a text, this includes the NUL */
+};
+
+/* Returns the bytes that stand for a text or for a packed list in its column. */
+static struct span span_of(const struct batch *batch, const struct field *field, const char *record)
 {
-	return field->coding == CODING_NAME ? record + field->offset
-					    : batch->text.data + (uint32_t)load(field, record);
+	if (field->coding == CODING_LIST) {
+		const char *list = batch_annotations(batch, (uint32_t)load(field, record));
+		list = list ? list : "\0";
+		return (struct span){ list, packed_list_bytes(list) };
+	}
+	const char *text = field->coding == CODING_NAME ? record + field->offset
+							: batch->text.data + load(field, record);
+	return (struct span){ text, strlen(text) + 1 };
 }
 
 static void add_column(struct encoder *encoder, const struct batch *batch,
@@ -71,9 +83,8 @@ static void add_column(struct encoder *encoder, const struct batch *batch,
 	if (field->coding < CODING_NAME)
 		add_numbers(out, section, field, records, count);
 	for (size_t i = 0; field->coding >= CODING_NAME && i < count; i++) {
-		const char *text = text_of(batch, field, records + i * section->record_bytes);
-		buffer_add(out, text, strnlen(text, LONGEST_STRING_BYTES));
-		buffer_add(out, "", 1);
+		struct span span = span_of(batch, field, records + i * section->record_bytes);
+		buffer_add(out, span.bytes, span.size_bytes);
 	}
 	if (out->failed)
 		return;
@@ -82,18 +93,20 @@ static void add_column(struct encoder *encoder, const struct batch *batch,
 	out->failed = length >= OWN_BLOCK_BYTES && !VEC_PUSH(&encoder->breaks, out->size);
 }
 
-/* Returns how many of the records it took. */
+/* Adds as many of the records as one chunk should hold, and returns how many that was. */
 static size_t add_section(struct encoder *encoder, const struct batch *batch,
 			  const struct section *section, const char *records, size_t count)
 {
 	size_t columns = 0;
 	count = MIN(count, MOST_RECORDS);
-	for (const struct field *field = section->fields; field->size_bytes; field++, columns++)
-		for (size_t i = 0, text_bytes = 0; field->coding == CODING_STRING && i < count; i++)
-			if ((text_bytes +=
-			     strnlen(text_of(batch, field, records + i * section->record_bytes),
-				     LONGEST_STRING_BYTES)) > FULL_CHUNK_BYTES)
-				count = i + 1;
+	for (const struct field *field = section->fields;
+	     field->size_bytes && (field->coding != CODING_LIST || batch->annotations.size);
+	     field++, columns++)
+		for (size_t i = 0, bytes = 0; field->coding > CODING_NAME && i < count; i++) {
+			bytes += span_of(batch, field, records + i * section->record_bytes)
+					 .size_bytes;
+			count = bytes > FULL_CHUNK_BYTES ? i + 1 : count;
+		}
 	add_varint(&encoder->plain, section->type);
 	add_varint(&encoder->plain, count);
 	add_varint(&encoder->plain, columns);
@@ -186,6 +199,8 @@ static bool group_by_track(struct batch *batch)
 static int encode_rows(struct encoder *encoder, struct batch *batch, struct buffer *out)
 {
 	int err = group_by_track(batch) ? 0 : -ENOMEM;
+	/* A reader takes a missing number as a gap. */
+	encoder->numbers[CHUNK_ROWS] += batch->begin_ns > encoder->end_ns;
 	encoder->end_ns = MAX(encoder->end_ns, batch->begin_ns);
 	for (size_t done = 0; !err;) {
 		size_t left = batch->rows.count - done;
@@ -228,12 +243,6 @@ int encode_end(struct encoder *encoder, bool at_limit, struct buffer *out)
 					 .from_ns = encoder->end_ns,
 					 .to_ns = encoder->end_ns },
 			 out);
-}
-
-void encoder_skip(struct encoder *encoder, int64_t until_ns)
-{
-	encoder->numbers[CHUNK_ROWS]++;
-	encoder->end_ns = MAX(encoder->end_ns, until_ns);
 }
 
 void encoder_free(struct encoder *encoder)

@@ -19,8 +19,6 @@ int encode_batch(struct encoder *encoder, struct batch *batch, struct buffer *ou
 /* Appends the definitions alone, and once. */
 int encode_definitions(struct encoder *encoder, const struct batch *batch, struct buffer *out);
 int encode_end(struct encoder *encoder, bool at_limit, struct buffer *out);
-/* Rows up to this time were dropped; a reader will find a hole. */
-void encoder_skip(struct encoder *encoder, int64_t until_ns);
 void encoder_free(struct encoder *encoder);
 
 #endif

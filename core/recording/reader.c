@@ -1,7 +1,6 @@
 #include "recording/reader.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -52,10 +51,7 @@ static void add_hole(struct reading *reading, int64_t until_ns)
 				.to_ns = MAX(until_ns, store->end_ns) });
 	VEC_EACH(track, &store->tracks)
 		if ((*track)->series.steps && (*track)->series.blocks.count)
-			BATCH_ADD(&hole, rows,
-				  (struct track_row){
-					  (*track)->def.id,
-					  { store->end_ns, NAN, .cpu = -1, .state = STATE_NONE } });
+			batch_add_row(&hole, (*track)->def.id, &ROW_HOLE(store->end_ns), NULL);
 	store_apply(store, &hole);
 	batch_free(&hole);
 }

@@ -51,7 +51,8 @@ const struct section sections[] = {
 		RANGE(track_row, row.flags, 0, UINT8_MAX), OTHER(track_row, row.value, CODING_REAL),
 		NUMBER(track_row, row.label), NUMBER(track_row, row.stack),
 		THREAD_ID(track_row, row.tid), RANGE(track_row, row.cpu, -1, INT16_MAX),
-		OTHER(track_row, row.address, CODING_NUMBER)),
+		OTHER(track_row, row.address, CODING_NUMBER),
+		OTHER(track_row, annotations, CODING_LIST)),
 };
 
 const size_t section_count = COUNT_OF(sections);

@@ -13,6 +13,7 @@ enum coding {
 	CODING_REAL,
 	CODING_NAME,   /* a char array */
 	CODING_STRING, /* an offset into the batch's text */
+	CODING_LIST,   /* an offset into the batch's annotations; the column is optional */
 };
 
 struct field {

@@ -12,8 +12,9 @@
 #define CHUNK_NS (850 * MS)
 /* At the start every batch is written at once, so that the first stacks soon have their names. */
 #define EARLY_NS (250 * MS)
-#define CHUNK_ROWS_WANTED 100000
+#define CHUNK_BYTES_WANTED (100000 * sizeof(struct track_row))
 #define MOST_QUEUED_ROWS 1500000
+#define MOST_QUEUED_ANNOTATION_BYTES (64 * MIB)
 /* Near a size limit every batch is written by itself, so that little room is left unused. */
 #define NEAR_LIMIT_BYTES (256 * KIB)
 #define KEPT_FOR_THE_END_BYTES 1024
@@ -34,7 +35,6 @@ struct writer {
 	pthread_cond_t changed;
 	struct batch queue;
 	int64_t taken_ns;
-	int64_t dropped_until_ns; /* or 0 */
 	bool near_limit, quit;
 };
 
@@ -96,7 +96,7 @@ static bool is_due(const struct writer *writer)
 {
 	int64_t waiting_ns = writer->queue.end_ns - writer->taken_ns;
 	return writer->quit || waiting_ns >= CHUNK_NS ||
-	       writer->queue.rows.count >= CHUNK_ROWS_WANTED ||
+	       batch_bytes(&writer->queue) >= CHUNK_BYTES_WANTED ||
 	       (waiting_ns > 0 && (writer->near_limit || writer->taken_ns < EARLY_NS));
 }
 
@@ -112,9 +112,6 @@ static void *run(void *argument)
 		batch = writer->queue;
 		writer->queue = emptied;
 		writer->taken_ns = writer->queue.end_ns = batch.end_ns;
-		if (writer->dropped_until_ns)
-			encoder_skip(&writer->encoder, writer->dropped_until_ns);
-		writer->dropped_until_ns = 0;
 		last = writer->quit;
 		pthread_mutex_unlock(&writer->lock);
 
@@ -205,9 +202,11 @@ void writer_add(struct writer *writer, const struct batch *batch)
 	if (writer->state != WRITER_WRITING)
 		return;
 	pthread_mutex_lock(&writer->lock);
-	if (writer->queue.rows.count > MOST_QUEUED_ROWS) {
+	if (writer->queue.rows.count > MOST_QUEUED_ROWS ||
+	    writer->queue.annotations.size > MOST_QUEUED_ANNOTATION_BYTES) {
+		buffer_truncate(&writer->queue.annotations, 0);
 		writer->queue.rows.count = 0;
-		writer->dropped_until_ns = writer->queue.end_ns;
+		writer->queue.begin_ns = MAX(writer->queue.end_ns, writer->taken_ns + 1);
 	}
 	batch_append(&writer->queue, batch);
 	if (is_due(writer))

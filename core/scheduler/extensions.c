@@ -6,10 +6,10 @@
 #include "base/formula.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "ingest/sized.h"
 #include "perf/counting/counting.h"
 #include "perf/events/probe.h"
 #include "scheduler/run.h"
-#include "scheduler/sized.h"
 #include "target/status.h"
 
 static struct scheduler *scheduler_of(const struct lanetop_host *host)

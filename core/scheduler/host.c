@@ -4,8 +4,8 @@
 
 #include "base/option.h"
 #include "base/system.h"
+#include "ingest/sized.h"
 #include "scheduler/run.h"
-#include "scheduler/sized.h"
 
 static int64_t now(const struct lanetop_host *host)
 {

@@ -11,7 +11,7 @@
 
 #include "base/crash.h"
 #include "base/option.h"
-#include "scheduler/sized.h"
+#include "ingest/sized.h"
 
 #define MOST_OPTIONS 256
 

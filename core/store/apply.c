@@ -30,11 +30,28 @@ static bool add_module(struct store *store, const struct module_def *def)
 	return module != NULL;
 }
 
+/* Many locations share a name, so the answer is remembered with the name's string. */
+static void classify(struct store *store, struct location *location)
+{
+	struct string *name = pages_find(&store->strings, location->name);
+	struct string none = { 0 };
+	name = name ? name : &none;
+	if (!name->module || name->module != location->module)
+		name->traits = frame_classify(&(struct frame_evidence){
+			store_module_path(store, location->module), name->text ? name->text : "",
+			.readable = name->readable });
+	name->module = location->module;
+	location->traits = name->traits;
+}
+
 static bool add_location(struct store *store, const struct location_def *def)
 {
 	struct location *location = pages_insert(&store->locations, &store->pool, def->id);
-	if (location && def->id)
-		*location = (struct location){ def->offset, def->module, location->name };
+	if (location && def->id) {
+		location->offset = def->offset;
+		location->module = def->module;
+		classify(store, location);
+	}
 	return location != NULL;
 }
 
@@ -50,6 +67,7 @@ static void add_name(struct store *store, const struct name_def *def)
 		if (name->readable)
 			store->pool.bytes += strlen(name->readable) * 3 / 2;
 	}
+	classify(store, location);
 }
 
 static bool add_node(struct store *store, const struct node_def *def)
@@ -134,7 +152,7 @@ static bool add_track(struct store *store, const struct track_def *def)
 	       VEC_PUSH(&store->cpu_tracks, track);
 }
 
-static bool add_row(struct store *store, const struct track_row *entry)
+static bool add_row(struct store *store, const struct batch *batch, const struct track_row *entry)
 {
 	struct track *track = map_pointer(&store->tracks_by_id, entry->track);
 	struct row row = entry->row;
@@ -147,7 +165,8 @@ static bool add_row(struct store *store, const struct track_row *entry)
 	row.flags &= ROW_RESUMED | ROW_MARKS;
 	if (row.stack && !store_node(store, row.stack).whole)
 		row.flags |= ROW_TRUNCATED;
-	return series_append(&track->series, &row) == 0;
+	return series_append(&track->series, &row, batch_annotations(batch, entry->annotations)) ==
+	       0;
 }
 
 static bool add_gap(struct store *store, const struct gap *gap)
@@ -206,7 +225,7 @@ void store_apply(struct store *store, const struct batch *batch)
 {
 	bool whole = add_definitions(store, batch) && !batch->failed;
 	VEC_EACH(row, &batch->rows)
-		whole &= add_row(store, row);
+		whole &= add_row(store, batch, row);
 	VEC_EACH(gap, &batch->gaps)
 		whole &= add_gap(store, gap);
 	VEC_EACH(note, &batch->notes)

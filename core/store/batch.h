@@ -7,6 +7,7 @@
 #define STORE_BATCH_H
 
 #include <lanetop/plugin.h>
+#include <math.h>
 
 #include "base/buffer.h"
 #include "base/vec.h"
@@ -26,6 +27,7 @@ enum state {
 
 #define ROW_RESUMED 1U   /* no new slice: it goes on, or shows again after an inner one */
 #define ROW_TRUNCATED 2U /* the stack is cut; set by the store */
+#define ROW_ANNOTATED 4U /* the row has packed annotations; the store sets this flag */
 #define ROW_BORROWED LANETOP_BORROWED
 #define ROW_RELEASED LANETOP_RELEASED
 #define ROW_DEADLOCKED LANETOP_DEADLOCKED
@@ -48,10 +50,28 @@ struct row {
 	uint64_t address;
 };
 
+/* A step which says that nothing is known from this time on. */
+#define ROW_HOLE(time) ((struct row){ time, NAN, .cpu = -1, .state = STATE_NONE })
+
 struct track_row {
 	uint32_t track;
+	uint32_t annotations; /* where the entries of its packed list start in the batch, or 0 */
 	struct row row;
 };
+
+/*
+ * A row's annotations are kept as a packed list: this size, and then that many bytes of entries.
+ * The list is the same in a batch, in a recording and in the store. See annotation.h.
+ */
+typedef uint16_t list_size;
+
+/* Returns the size of a packed list, including its size prefix. */
+static inline size_t packed_list_bytes(const void *list)
+{
+	list_size entry_bytes;
+	memcpy(&entry_bytes, list, sizeof(entry_bytes));
+	return sizeof(entry_bytes) + entry_bytes;
+}
 
 struct string_def {
 	uint32_t id;
@@ -142,6 +162,7 @@ struct batch {
 	int64_t begin_ns; /* if not 0, nothing earlier is known */
 	int64_t end_ns;   /* the run is complete up to here */
 	struct buffer text;
+	struct buffer annotations; /* the packed lists of the rows */
 	VEC(struct string_def) strings;
 	VEC(struct module_def) modules;
 	VEC(struct location_def) locations;
@@ -166,6 +187,14 @@ struct batch {
 #define BATCH_ADD(batch, list, ...) \
 	((void)((batch)->failed |= !VEC_PUSH(&(batch)->list, __VA_ARGS__)))
 
+/* Returns the packed list at a row's `annotations`, or NULL if the row has none. */
+static inline const char *batch_annotations(const struct batch *batch, uint32_t at)
+{
+	return at ? batch->annotations.data + at - sizeof(list_size) : NULL;
+}
+
+/* Adds a row, with a copy of a packed list of annotations unless that is NULL. */
+void batch_add_row(struct batch *batch, uint32_t track, const struct row *row, const char *list);
 void batch_add_string(struct batch *batch, uint32_t id, const char *text);
 /* Makes one batch of two. */
 void batch_append(struct batch *batch, const struct batch *later);

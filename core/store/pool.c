@@ -41,6 +41,13 @@ void *pool_resize(struct pool *pool, void *memory, size_t old_bytes, size_t new_
 	return resized;
 }
 
+void *pool_shrink(struct pool *pool, void *memory, size_t old_bytes, size_t new_bytes)
+{
+	void *shrunk = realloc(memory, MAX(new_bytes, 1));
+	pool->bytes -= old_bytes - new_bytes;
+	return shrunk ? shrunk : memory;
+}
+
 void pool_free(struct pool *pool, void *memory, size_t size_bytes)
 {
 	if (!memory)
@@ -89,6 +96,16 @@ void *pool_alloc_spilled(struct pool *pool, size_t size_bytes)
 	char *memory = *VEC_LAST(&pool->segments) + pool->spilled_bytes % SEGMENT_BYTES;
 	pool->spilled_bytes += roundup(size_bytes, 16);
 	return memory;
+}
+
+void *pool_spill(struct pool *pool, void *memory, size_t size_bytes)
+{
+	void *spilled = memory ? pool_alloc_spilled(pool, size_bytes) : NULL;
+	if (!spilled)
+		return memory;
+	memcpy(spilled, memory, size_bytes);
+	pool_free(pool, memory, size_bytes);
+	return spilled;
 }
 
 void pool_note_read(struct pool *pool)

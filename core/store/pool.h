@@ -27,11 +27,15 @@ void pool_close(struct pool *pool);
 /* Zeroed heap memory, which is counted. */
 void *pool_alloc(struct pool *pool, size_t size_bytes);
 void *pool_resize(struct pool *pool, void *memory, size_t old_bytes, size_t new_bytes);
+/* Makes heap memory smaller, which cannot fail. Returns its new address. */
+void *pool_shrink(struct pool *pool, void *memory, size_t old_bytes, size_t new_bytes);
 /* Takes memory from any of these functions. */
 void pool_free(struct pool *pool, void *memory, size_t size_bytes);
 
 /* Zeroed memory in the file; NULL unless the pool spills and is half full. */
 void *pool_alloc_spilled(struct pool *pool, size_t size_bytes);
+/* Moves heap memory into the file if the pool is spilling, and returns the memory's address. */
+void *pool_spill(struct pool *pool, void *memory, size_t size_bytes);
 /* Call after reading a few kilobytes; now and then it unmaps the file's pages. [any thread] */
 void pool_note_read(struct pool *pool);
 

@@ -51,13 +51,8 @@ static void seal_block(struct series *series, struct block *block, int64_t next_
 		block->min = row->value < block->min || isnan(block->min) ? row->value : block->min;
 		block->max = row->value > block->max || isnan(block->max) ? row->value : block->max;
 	}
-	size_t size_bytes = block->capacity * sizeof(struct row);
-	struct row *spilled = pool_alloc_spilled(series->pool, size_bytes);
-	if (spilled) {
-		memcpy(spilled, block->rows, size_bytes);
-		pool_free(series->pool, block->rows, size_bytes);
-		block->rows = spilled;
-	}
+	block->rows = pool_spill(series->pool, block->rows, block->capacity * sizeof(struct row));
+	block->annotations = pool_spill(series->pool, block->annotations, block->annotation_bytes);
 }
 
 static int add_block(struct series *series, int64_t first_ns)
@@ -69,7 +64,7 @@ static int add_block(struct series *series, int64_t first_ns)
 
 	/* A track that has filled several blocks will fill the next. */
 	struct block block = { .first_ns = first_ns,
-			       .capacity = 4U << 2 * MIN(series->blocks.count, 3U) };
+			       .capacity = (uint16_t)(4U << 2 * MIN(series->blocks.count, 3U)) };
 	block.rows = pool_alloc(series->pool, block.capacity * sizeof(struct row));
 	if (!block.rows)
 		return -ENOMEM;
@@ -90,7 +85,7 @@ static int resize_block(struct series *series, struct block *block, uint32_t cap
 	if (!rows)
 		return -ENOMEM;
 	block->rows = rows;
-	block->capacity = capacity;
+	block->capacity = (uint16_t)capacity;
 	return 0;
 }
 
@@ -100,7 +95,7 @@ static int make_room(struct series *series, int64_t time_ns)
 	if (!block || block->count == BLOCK_ROWS)
 		return add_block(series, time_ns);
 	if (block->count == block->capacity)
-		return resize_block(series, block, MIN(block->capacity * 2, BLOCK_ROWS));
+		return resize_block(series, block, MIN(block->capacity * 2U, BLOCK_ROWS));
 	return 0;
 }
 
@@ -110,13 +105,37 @@ static const struct row *last_row(const struct series *series)
 	return block ? &block->rows[block->count - 1] : NULL;
 }
 
-int series_append(struct series *series, const struct row *row)
+static int append_list(struct series *series, struct block *block, const char *list)
+{
+	size_t list_bytes = packed_list_bytes(list);
+	char *lists = pool_resize(series->pool, block->annotations, block->annotation_bytes,
+				  block->annotation_bytes + list_bytes);
+	if (!lists)
+		return -ENOMEM;
+	memcpy(lists + block->annotation_bytes, list, list_bytes);
+	block->annotations = lists;
+	block->annotation_bytes += (uint32_t)list_bytes;
+	block->rows[block->count - 1].flags |= ROW_ANNOTATED;
+	return 0;
+}
+
+/* Returns how many bytes of a block's annotations belong to the rows before `end`. */
+static size_t list_bytes_before(const struct block *block, const struct row *end)
+{
+	size_t at = 0;
+	for (const struct row *row = block->rows; row < end; row++)
+		at += row->flags & ROW_ANNOTATED ? packed_list_bytes(block->annotations + at) : 0;
+	return at;
+}
+
+int series_append(struct series *series, const struct row *row, const char *list)
 {
 	const struct row *last = last_row(series);
 	int64_t time_ns = last ? MAX(row->time_ns, last->time_ns) : row->time_ns;
 	/* A hole or a resumed slice that lasts no time says nothing, and is overwritten. */
 	bool overwrites = last && series->steps && last->time_ns == time_ns &&
-			  (last->state == STATE_NONE || last->flags & ROW_RESUMED);
+			  (last->state == STATE_NONE || last->flags & ROW_RESUMED) &&
+			  !(last->flags & ROW_ANNOTATED);
 	int err = overwrites ? 0 : make_room(series, time_ns);
 	if (err)
 		return err;
@@ -125,7 +144,7 @@ int series_append(struct series *series, const struct row *row)
 	block->count += !overwrites;
 	block->rows[block->count - 1] = *row;
 	block->rows[block->count - 1].time_ns = time_ns;
-	return 0;
+	return list ? append_list(series, block, list) : 0;
 }
 
 static void drop_blocks(struct series *series, size_t count)
@@ -133,6 +152,7 @@ static void drop_blocks(struct series *series, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		const struct block *block = &series->blocks.items[i];
 		pool_free(series->pool, block->rows, block->capacity * sizeof(struct row));
+		pool_free(series->pool, block->annotations, block->annotation_bytes);
 	}
 	VEC_REMOVE(&series->blocks, 0, count);
 }
@@ -150,11 +170,22 @@ void series_trim(struct series *series, int64_t before_ns)
 	size_t stale = (size_t)(keep.row - block->rows);
 	if (!stale || series->pool->segments.count)
 		return;
+	size_t stale_bytes = list_bytes_before(block, keep.row);
+	if (stale_bytes) {
+		block->annotation_bytes -= (uint32_t)stale_bytes;
+		memmove(block->annotations, block->annotations + stale_bytes,
+			block->annotation_bytes);
+		block->annotations =
+			pool_shrink(series->pool, block->annotations,
+				    block->annotation_bytes + stale_bytes, block->annotation_bytes);
+	}
 	block->first_ns = keep.row->time_ns;
 	block->before = totals_after(series, block, stale, block->first_ns);
-	block->count -= (uint32_t)stale;
+	block->count -= (uint16_t)stale;
 	memmove(block->rows, keep.row, block->count * sizeof(struct row));
-	resize_block(series, block, block->count);
+	block->rows = pool_shrink(series->pool, block->rows, block->capacity * sizeof(struct row),
+				  block->count * sizeof(struct row));
+	block->capacity = block->count;
 }
 
 void series_free(struct series *series)
@@ -178,6 +209,17 @@ static size_t blocks_up_to(const struct series *series, int64_t time_ns)
 			high = middle;
 	}
 	return low;
+}
+
+const char *series_annotations(const struct series *series, const struct row *row)
+{
+	/* Rows of one time can fill several blocks, so the search may have to go back. */
+	for (size_t i = row->flags & ROW_ANNOTATED ? blocks_up_to(series, row->time_ns) : 0; i--;) {
+		const struct block *block = &series->blocks.items[i];
+		if ((uintptr_t)row - (uintptr_t)block->rows < block->count * sizeof(*row))
+			return block->annotations + list_bytes_before(block, row);
+	}
+	return NULL;
 }
 
 struct cursor series_at(const struct series *series, int64_t time_ns)

@@ -20,7 +20,9 @@ struct totals {
 
 struct block {
 	struct row *rows;
-	uint32_t count, capacity;
+	char *annotations; /* the packed lists of the rows with ROW_ANNOTATED, in their order */
+	uint16_t count, capacity;
+	uint32_t annotation_bytes;
 	int64_t first_ns;
 	struct totals before;
 	double min, max; /* set when the block is full */
@@ -58,7 +60,10 @@ struct cursor {
 	size_t block;
 };
 
-int series_append(struct series *series, const struct row *row);
+/* `list` is the row's packed list of annotations, or NULL. */
+int series_append(struct series *series, const struct row *row, const char *list);
+/* Returns the packed list of a row that points into the series, or NULL if the row has none. */
+const char *series_annotations(const struct series *series, const struct row *row);
 /* Frees the rows that ended before a time. */
 void series_trim(struct series *series, int64_t before_ns);
 void series_free(struct series *series);

@@ -11,6 +11,7 @@
 #include "base/map.h"
 #include "store/pages.h"
 #include "store/series.h"
+#include "symbols/frame_kind.h"
 
 /* The core's own tracks and facts. */
 #define SOURCE_CORE "lanetop"
@@ -41,13 +42,17 @@ struct task {
 
 struct string {
 	char *text;
-	char *readable; /* demangled, if it is a function's name and that differs */
+	char *readable;             /* demangled, if it is a function's name and that differs */
+	uint32_t module;            /* the last module in which a location had this name, or 0 */
+	struct frame_traits traits; /* what a location with this name is in that module */
 };
 
 struct location {
 	uint64_t offset;
 	uint32_t module;
 	uint32_t name;
+	struct frame_traits
+		traits; /* set when the location is defined, and again when it is named */
 };
 
 struct node {

@@ -25,7 +25,7 @@ static void make_recording(struct buffer *out, size_t *rows_end)
 		for (int row = 0; row < ROWS_EACH; row++)
 			BATCH_ADD(&batch, rows,
 				  (struct track_row){
-					  1, { .time_ns = batch.end_ns++, .value = 1 << i } });
+					  1, 0, { .time_ns = batch.end_ns++, .value = 1 << i } });
 		size_t start = out->size;
 		assert_int_equal(encode_batch(&encoder, &batch, out), 0);
 		/* The first has definitions before its rows, and as many bytes of them after. */
@@ -139,6 +139,7 @@ TEST(a_stalled_disk_costs_rows_and_no_definitions)
 		for (int row = 0; row < 100000; row++)
 			BATCH_ADD(&batch, rows,
 				  (struct track_row){ id,
+						      0,
 						      { .time_ns = batch.end_ns +=
 							random_below(&seed, 1000) } });
 		writer_add(writer, &batch);

@@ -29,7 +29,7 @@ static struct fixture fill(uint32_t kind, struct store_options options)
 				   .value = random_below(&seed, 1000),
 				   .stack = random_below(&seed, STACKS),
 				   .state = (uint8_t)random_below(&seed, STATE_NONE) };
-		BATCH_ADD(&batch, rows, (struct track_row){ 1, fixture.rows[i] = row });
+		BATCH_ADD(&batch, rows, (struct track_row){ 1, 0, fixture.rows[i] = row });
 		batch.end_ns += random_below(&seed, 5) ? random_below(&seed, 100000) : 0;
 	}
 	batch.end_ns++;
@@ -162,8 +162,9 @@ TEST(eviction_takes_old_tasks_and_stacks_and_leaves_an_open_slice)
 	BATCH_ADD(&batch, tracks, (struct track_def){ 2, LANETOP_TRACK_SAMPLES, .task = 3 });
 	uint32_t old_stack = catalog_node(&catalog, 0, 1);
 	catalog_forget_stacks(&catalog);
-	BATCH_ADD(&batch, rows, (struct track_row){ 1, { .time_ns = 1, .state = STATE_SLEEPING } });
-	BATCH_ADD(&batch, rows, (struct track_row){ 2, { .time_ns = 2, .stack = old_stack } });
+	BATCH_ADD(&batch, rows,
+		  (struct track_row){ 1, 0, { .time_ns = 1, .state = STATE_SLEEPING } });
+	BATCH_ADD(&batch, rows, (struct track_row){ 2, 0, { .time_ns = 2, .stack = old_stack } });
 	store_apply(store, &batch);
 	assert_string_equal(store_thread_at(store, 8, 10)->def.name, "first");
 	assert_null(store_thread_at(store, 8, 25));

@@ -1,17 +1,24 @@
 /*
- * The lanetop plugin ABI; see lanetop-plugin(3).
+ * The lanetop plugin ABI. The manual page lanetop-plugin(3) gives an overview.
  *
  * A plugin is a shared object that exports one constant, lanetop_plugin_v1, and links to nothing
- * in the program. Every struct starts with its size. Members are only ever appended, and zero
- * means the old behaviour, so set `size` with sizeof and leave the rest of a struct zeroed.
+ * in the program. In these headers, "the host" is lanetop itself.
  *
- * Threads: lanetop never calls a plugin from two threads at once, and every host and extension
- * function may be called only from inside such a call. Those calls share one loop: do not block.
- * Ownership: the host copies whatever it is given. What it passes to a callback is valid until
- * the callback returns.
- * Errors: functions that return int32_t give 0 or a negative errno. Those that return an id give
- * 0 on failure.
- * Time: nanoseconds on CLOCK_MONOTONIC.
+ * Structs: every struct starts with its size. New members are only ever added at the end, and a
+ * member that is zero asks for the old behaviour. So set `size` with sizeof, and leave the members
+ * that you do not use zeroed.
+ *
+ * Threads: the host never calls a plugin from two threads at once. A plugin may call the host's
+ * functions, and those of an extension, only while the host is calling the plugin. All plugins
+ * share one event loop, so a plugin must not block.
+ *
+ * Ownership: the host copies whatever a plugin gives it. Whatever the host passes to a callback is
+ * valid until that callback returns.
+ *
+ * Errors: a function that returns int32_t returns 0 or a negative errno. A function that returns
+ * an id returns 0 when it fails.
+ *
+ * Time: all times are nanoseconds on CLOCK_MONOTONIC.
  */
 #ifndef LANETOP_PLUGIN_H
 #define LANETOP_PLUGIN_H
@@ -22,67 +29,90 @@
 extern "C" {
 #endif
 
-/* Rises when the host gains something. A host refuses a plugin that needs a higher level. */
-#define LANETOP_ABI_LEVEL 1
+/*
+ * The level rises when the host gains a feature, and a host refuses a plugin that needs a higher
+ * level than its own. Level 2 added links, arguments, a track's depth, and keeping stack ids.
+ */
+#define LANETOP_ABI_LEVEL 2
 
-/* Track kinds. */
-#define LANETOP_TRACK_GROUP 1    /* no records: a heading for other tracks */
-#define LANETOP_TRACK_LEVEL 2    /* COUNTER records, each holding until the next */
-#define LANETOP_TRACK_TOTAL 3    /* COUNTER records of a running total, shown as a rate */
+/* The kinds of track. The kind decides which records a track accepts. */
+#define LANETOP_TRACK_GROUP 1    /* a heading for other tracks; it accepts no records */
+#define LANETOP_TRACK_LEVEL 2    /* COUNTER records; each value holds until the next record */
+#define LANETOP_TRACK_TOTAL 3    /* COUNTER records of a running total, which is shown as a rate */
 #define LANETOP_TRACK_SLICES 4   /* BEGIN, SWITCH and END records */
 #define LANETOP_TRACK_SAMPLES 5  /* SAMPLE records */
 #define LANETOP_TRACK_INSTANTS 6 /* INSTANT records */
 
-/* Roles that the views know. A track with any other role is drawn and summarised by its kind. */
-#define LANETOP_ROLE_SAMPLE "cpu.sample"  /* a thread's samples; the name is the event's */
-#define LANETOP_ROLE_STATE "thread.state" /* a thread's states; tid woke it, value is priority */
-#define LANETOP_ROLE_CPU "cpu.run"        /* what ran on one CPU; tid is the thread */
-#define LANETOP_ROLE_CPU_TIME "cpu.time"  /* the running total of the target's CPU time, in ns */
-#define LANETOP_ROLE_STOLEN "cpu.stolen"  /* the part of that which a hypervisor took away */
-#define LANETOP_ROLE_UNSEEN \
-	"cpu.unseen" /* CPU time beyond it, which only the kernel's accounts have */
-#define LANETOP_ROLE_FREQUENCY "cpu.frequency"      /* of the track's CPU, in Hz */
-#define LANETOP_ROLE_CPU_BUSY "cpu.busy"            /* the whole machine's, in % */
-#define LANETOP_ROLE_GPU_BUSY "gpu.busy"            /* in % */
-#define LANETOP_ROLE_GPU_USE "gpu.use"              /* a process's part of that */
-#define LANETOP_ROLE_GPU_WORK "gpu.work"            /* slices; tid submitted it */
-#define LANETOP_ROLE_MEMORY_USED "memory.used"      /* the machine's, in bytes */
-#define LANETOP_ROLE_MEMORY_FREE "memory.available" /* and the rest of it */
-#define LANETOP_ROLE_RESIDENT "memory.resident"     /* a process's */
-#define LANETOP_ROLE_THROTTLED "cgroup.throttled"   /* a running total, in ns */
-#define LANETOP_ROLE_QUOTA "cgroup.quota"           /* in % of one CPU */
-#define LANETOP_ROLE_SUMMARY "summary"              /* a group that starts folded */
-#define LANETOP_ROLE_COUNTERS "counters"            /* for a note that goes with that view alone */
 /*
- * A thread's waits of the kind that the track is named after. The label and the address are the
- * object's, and tid is the thread that was seen to own it.
+ * A role tells the views what a track means. These are the roles that the views know. A track with
+ * any other role is drawn and summarised according to its kind.
+ */
+
+/* The samples of one thread. The track is named after the event that was sampled. */
+#define LANETOP_ROLE_SAMPLE "cpu.sample"
+/*
+ * The scheduler states of one thread. A slice's value is the thread's priority, and a link of the
+ * kind LANETOP_LINK_WAKE_UP names the thread that woke it. (At level 1, `tid` names that thread.)
+ */
+#define LANETOP_ROLE_STATE "thread.state"
+/* What ran on one CPU. A slice's `tid` is the thread that ran. */
+#define LANETOP_ROLE_CPU "cpu.run"
+/* The running total of the target's CPU time, in nanoseconds. */
+#define LANETOP_ROLE_CPU_TIME "cpu.time"
+/* The part of the target's CPU time that a hypervisor took away. */
+#define LANETOP_ROLE_STOLEN "cpu.stolen"
+/* CPU time that is missing from "cpu.time", and that only the kernel's own accounting shows. */
+#define LANETOP_ROLE_UNSEEN "cpu.unseen"
+#define LANETOP_ROLE_FREQUENCY "cpu.frequency"      /* the frequency of the track's CPU, in Hz */
+#define LANETOP_ROLE_CPU_BUSY "cpu.busy"            /* how busy all the machine's CPUs are, in % */
+#define LANETOP_ROLE_GPU_BUSY "gpu.busy"            /* how busy a GPU is, in % */
+#define LANETOP_ROLE_GPU_USE "gpu.use"              /* one process's part of "gpu.busy" */
+#define LANETOP_ROLE_GPU_WORK "gpu.work"            /* slices; thread `tid` submitted the work */
+#define LANETOP_ROLE_MEMORY_USED "memory.used"      /* the machine's memory in use, in bytes */
+#define LANETOP_ROLE_MEMORY_FREE "memory.available" /* the rest of the machine's memory */
+#define LANETOP_ROLE_RESIDENT "memory.resident"     /* one process's resident memory */
+#define LANETOP_ROLE_THROTTLED "cgroup.throttled"   /* the running total of throttled time, in ns */
+#define LANETOP_ROLE_QUOTA "cgroup.quota"           /* the cgroup's CPU limit, in % of one CPU */
+#define LANETOP_ROLE_SUMMARY "summary"              /* a group that the screen shows folded */
+#define LANETOP_ROLE_COUNTERS "counters"            /* for a note that only that view shows */
+/*
+ * One thread's waits of one kind. The track is named after the kind. A slice's label and address
+ * identify the object that the thread waited for, and `tid` is the thread seen to own the object.
  */
 #define LANETOP_ROLE_WAIT "wait"
 /*
- * A process's lock while it has waiters: the value counts them, and the rest is as for a wait. A
- * track without an address serves several locks in turn.
+ * A lock of a process, during the times when it has waiters. A slice's value is the number of
+ * waiters, and its other members mean the same as for a wait. A track that has no address shows
+ * several locks, one after another.
  */
 #define LANETOP_ROLE_LOCK "lock"
 /*
- * Slices that a program has named, on a track for each depth, which is the track's address. On a
- * process's tracks they do not nest. Its instants and counters have this role too.
+ * Slices, instants and counters that the profiled program has named. A thread's slices have one
+ * track for each level of nesting; see `depth` in struct lanetop_track. The slices on the tracks
+ * of a process do not nest.
  */
 #define LANETOP_ROLE_MARKER "marker"
 /*
- * A surface's frames. A slice's value is the frame's duration in ns, which is longer than the slice
- * where frames overlap, and its address the frame's number. The label is one of these, or none.
+ * The rendered frames of one surface. A slice's value is the frame's duration in nanoseconds, which
+ * is longer than the slice where frames overlap. The integer argument LANETOP_KEY_FRAME is the
+ * frame's number. (At level 1, `address` is the number.) The label is one of these three, or none.
  */
 #define LANETOP_ROLE_FRAME "frame"
 #define LANETOP_FRAME_JANKY "janky"
-#define LANETOP_FRAME_FIRST "first"       /* it has no duration */
-#define LANETOP_FRAME_SNAPSHOT "snapshot" /* nor has this, which lanetop slowed down */
-/* The GPU's work on the frame whose number is the address; the value is its time in ns. */
+#define LANETOP_FRAME_FIRST "first" /* the first frame, which is not timed */
+#define LANETOP_FRAME_SNAPSHOT                                            \
+	"snapshot" /* not timed, because taking a snapshot slowed it down \
+		    */
+/*
+ * The GPU's work on rendered frames. A slice's value is the GPU's time in nanoseconds, and it gives
+ * the number of its frame in the same way as a slice of LANETOP_ROLE_FRAME.
+ */
 #define LANETOP_ROLE_PASS "frame.pass"
-/* Instants whose labels are the parts of a snapshot, as docs/format.md describes them. */
+/* Instants whose labels are the parts of a frame snapshot. docs/format.md describes the parts. */
 #define LANETOP_ROLE_SNAPSHOT "frame.snapshot"
 
-/* What a slice stands for. Time in each is indexed. */
-#define LANETOP_STATE_ACTIVE 0 /* anything that is no scheduler state */
+/* The state that a slice stands for. The host keeps an index of the time spent in each state. */
+#define LANETOP_STATE_ACTIVE 0 /* for every slice that is not a scheduler state */
 #define LANETOP_STATE_RUNNING 1
 #define LANETOP_STATE_RUNNABLE 2
 #define LANETOP_STATE_SLEEPING 3
@@ -93,35 +123,93 @@ struct lanetop_track {
 	uint32_t kind;
 	const char *name;
 	const char *role; /* optional */
-	const char *unit; /* optional; "%", "ns" and "bytes" are scaled for display */
-	uint32_t parent;  /* optional: a track of the same plugin */
-	uint32_t task;    /* optional: a thread or process id from the tasks extension */
-	uint32_t flags;   /* LANETOP_HAS_CPU */
+	const char *unit; /* optional; values in "%", "ns" and "bytes" are scaled for display */
+	uint32_t parent;  /* optional: another track of the same plugin */
+	uint32_t task;    /* optional: the id of a thread or process, from the tasks extension */
+	uint32_t flags;   /* 0 or LANETOP_HAS_CPU */
 	uint32_t cpu;
-	/* Bit (1 << state) for each state whose time is an estimate; 1 for a whole counter. */
+	/* Set bit (1 << state) if the time in that state is an estimate. For a counter, use 1. */
 	uint32_t estimated;
-	uint32_t reserved;
-	uint64_t address; /* optional: of what the track is about, in its process */
+	/*
+	 * For LANETOP_ROLE_MARKER: how many slices enclose the slices of this track. The track of
+	 * depth 0 is the parent of the deeper ones. (At level 1, `address` is the depth.)
+	 */
+	uint32_t depth;
+	uint64_t address; /* optional: where the track's subject lies in its process's memory */
 };
 
-/* Record types. Unknown ones are skipped. */
-#define LANETOP_RECORD_COUNTER 1 /* value; NaN when it is not known */
-#define LANETOP_RECORD_BEGIN 2   /* opens a slice inside those that are open */
+/* The types of record. The host skips a record whose type it does not know. */
+#define LANETOP_RECORD_COUNTER 1 /* `value` is the new value, or NaN if that is not known */
+#define LANETOP_RECORD_BEGIN 2   /* opens a slice inside the slices that are already open */
 #define LANETOP_RECORD_END 3     /* ends the innermost slice */
-#define LANETOP_RECORD_SWITCH 4  /* ends the innermost slice, if any, and opens another */
-#define LANETOP_RECORD_SAMPLE 5  /* stack; value is its weight in the track's unit */
-#define LANETOP_RECORD_INSTANT 6 /* label */
-#define LANETOP_RECORD_LOST 7    /* `value` records up to until_ns; track 0 means all of ours */
+#define LANETOP_RECORD_SWITCH 4  /* ends the innermost slice, if there is one, and opens another */
+#define LANETOP_RECORD_SAMPLE 5  /* has a `stack`; `value` is its weight, in the track's unit */
+#define LANETOP_RECORD_INSTANT 6 /* has a `label` */
+/* `value` records were lost between time_ns and until_ns. Track 0 means all the plugin's tracks. */
+#define LANETOP_RECORD_LOST 7
 
-#define LANETOP_HAS_CPU 1U     /* `cpu` is set */
-#define LANETOP_HAS_VALUE 2U   /* a slice's or instant's `value` is set */
-#define LANETOP_CONTINUES 4U   /* the slice is the one before, with more known of it */
-#define LANETOP_BORROWED 8U    /* `stack` was not taken now, but at a like event before */
-#define LANETOP_RELEASED 16U   /* `tid` let go of the lock here, at `stack` */
-#define LANETOP_DEADLOCKED 32U /* the wait is part of a cycle of owners */
-#define LANETOP_LATE_LABEL 64U /* `label` was found out afterwards, and may be another's */
+/* The flags of a record. */
+#define LANETOP_HAS_CPU 1U   /* `cpu` is set */
+#define LANETOP_HAS_VALUE 2U /* `value` is set; only slices and instants need this flag */
+#define LANETOP_CONTINUES 4U /* this is still the previous slice, but more is known about it */
+#define LANETOP_BORROWED 8U  /* `stack` was taken at a similar earlier event, not at this one */
+#define LANETOP_RELEASED 16U /* thread `tid` released the lock at this time, in `stack` */
+#define LANETOP_DEADLOCKED \
+	32U /* this wait is part of a cycle of threads that wait for each other */
+#define LANETOP_LATE_LABEL 64U /* `label` was read after the event, and may name something else */
 
-/* Within a track, records come in time order; an earlier one is moved up to its predecessor. */
+/* The kinds of link that the views know. Any other text is allowed as a kind too. */
+#define LANETOP_LINK_WAKE_UP "wake-up" /* leads to the thread that woke this one */
+
+/*
+ * A link leads from a record back to its cause: a moment on another track. Name either a track or
+ * a thread. A thread stands for its track of LANETOP_ROLE_STATE, and may be outside the target.
+ */
+struct lanetop_link {
+	uint32_t size;
+	uint32_t track; /* a track of the same plugin, whose thread or process has not ended */
+	const char *kind;
+	int64_t time_ns; /* the moment on the other track; 0 means the record's own time */
+	int32_t tid;
+	uint32_t reserved;
+};
+
+/* The types of argument. The host skips an argument whose type it does not know. */
+#define LANETOP_ARGUMENT_INTEGER 1
+#define LANETOP_ARGUMENT_REAL 2
+#define LANETOP_ARGUMENT_STRING 3
+#define LANETOP_ARGUMENT_BOOLEAN 4 /* `value.integer` is 0 for false */
+#define LANETOP_ARGUMENT_ADDRESS 5
+
+/* The keys that the views know. Any other text is allowed as a key too. */
+#define LANETOP_KEY_FRAME "frame" /* an integer: the number of a rendered frame */
+
+/*
+ * A named value that describes a slice, an instant or a sample. Unlike a label, a string argument
+ * is freed together with its record, so every record may have a different one.
+ */
+struct lanetop_argument {
+	uint32_t size;
+	uint32_t type;
+	const char *key;
+	union {
+		int64_t integer;
+		double real;
+		const char *string;
+		uint64_t address;
+	} value;
+};
+
+/*
+ * The room for all the links and arguments of one record. Each of them takes 19 bytes, plus the
+ * length of its key or kind, plus the length of its string.
+ */
+#define LANETOP_ANNOTATION_BYTES 4096
+
+/*
+ * The records of one track must come in time order. If a record is earlier than the one before it,
+ * the host gives it the time of that one.
+ */
 struct lanetop_record {
 	uint32_t size;
 	uint32_t type;
@@ -129,44 +217,63 @@ struct lanetop_record {
 	double value;
 	uint32_t track;
 	uint32_t flags;
-	uint32_t label; /* optional: from intern() */
-	uint32_t stack; /* optional: from the perf or stacks extension */
+	uint32_t label; /* optional: an id from `intern` */
+	uint32_t stack; /* optional: an id from the perf extension or the stacks extension */
 	uint32_t state;
 	uint32_t cpu;
 	int32_t tid; /* optional: another thread that the record is about */
 	uint32_t reserved;
 	int64_t until_ns;
-	uint64_t address; /* optional: of the object that the record is about */
+	uint64_t address; /* optional: the address of the object that the record is about */
+	/* Optional arrays, for BEGIN, SWITCH, INSTANT and SAMPLE records. */
+	const struct lanetop_link *links;
+	const struct lanetop_argument *arguments;
+	uint32_t link_count, argument_count;
 };
 
 struct lanetop_host {
 	uint32_t size;
 	uint32_t abi_level;
 	int64_t (*now)(const struct lanetop_host *host);
-	/* An id for a label. Strings last as long as the run, so keep their number bounded. */
+	/*
+	 * Returns the id of a label. The host keeps every label until the run ends, so the number
+	 * of different labels must be bounded.
+	 */
 	uint32_t (*intern)(const struct lanetop_host *host, const char *text);
-	/* An id for a track. Declaring the same track again gives the same id. */
+	/* Declares a track, and returns its id. The same declaration always gives the same id. */
 	uint32_t (*track)(const struct lanetop_host *host, const struct lanetop_track *track);
-	/* Takes `count` records that lie back to back. -EINVAL if one did not fit its track. */
+	/*
+	 * Adds an array of `count` records, and returns the first error. -EINVAL means that a
+	 * record did not suit its track and was left out, or that a link or an argument was
+	 * malformed. -E2BIG means that a link or an argument did not fit. A record is still added
+	 * when one of its links or arguments is left out.
+	 */
 	int32_t (*emit)(const struct lanetop_host *host, const struct lanetop_record *records,
 			uint32_t count);
-	/* Calls `ready` whenever fd is readable. Pass NULL to stop, before closing fd. */
+	/*
+	 * Asks the host to call `ready` whenever fd is readable. Before you close fd, call this
+	 * again with NULL for `ready`.
+	 */
 	int32_t (*watch)(const struct lanetop_host *host, int32_t fd,
 			 void (*ready)(void *user, int32_t fd), void *user);
-	/* How often `collect` is called: 100 ms until set, never if 0. */
+	/* Sets how often the host calls `collect`. The default is 100 ms, and 0 means never. */
 	void (*set_period)(const struct lanetop_host *host, int64_t period_ns);
-	/* The checked value of one of the plugin's options; valid until `close` returns. */
+	/*
+	 * Returns the value of one of the plugin's options, which the host has already checked.
+	 * The text is valid until `close` returns.
+	 */
 	const char *(*option_text)(const struct lanetop_host *host, const char *name);
-	/* The same as a number: the integer, 0 or 1, or the choice's index. */
+	/* Returns an option as a number: an integer, 0 or 1 for a boolean, or a choice's index. */
 	int64_t (*option_number)(const struct lanetop_host *host, const char *name);
 	/*
-	 * Tells the user what is estimated or not permitted, and the remedy, in a sentence. It goes
-	 * with every view that reads tracks of `role`, or with all views if that is NULL.
+	 * Tells the user, in a full sentence, what is estimated or not permitted and what to do
+	 * about it. The note is shown with every view that reads tracks of `role`. If `role` is
+	 * NULL, the note is shown with all views.
 	 */
 	void (*note)(const struct lanetop_host *host, const char *role, const char *text);
 	/* Gives the reason for the error that `open` or `collect` is about to return. */
 	void (*explain)(const struct lanetop_host *host, const char *reason);
-	/* A table of further functions, or NULL: see the other headers. */
+	/* Returns an extension's table of functions, or NULL. Each extension has its own header. */
 	const void *(*extension)(const struct lanetop_host *host, const char *id);
 };
 
@@ -179,34 +286,40 @@ struct lanetop_option {
 	uint32_t size;
 	uint32_t type;
 	const char *name;
-	const char *fallback; /* the default, as it would be written in a settings file */
+	const char *fallback; /* the default value, as it would be written in a settings file */
 	const char *help;
-	int64_t min, max;    /* INTEGER: both ends are allowed */
-	const char *choices; /* CHOICE: separated by '|' */
+	int64_t min, max;    /* for INTEGER: the smallest and the largest value that is allowed */
+	const char *choices; /* for CHOICE: the allowed values, separated by '|' */
 };
 
-/* Commands to `control`. Unknown ones are to be ignored. */
-#define LANETOP_CONTROL_RESUME 1   /* collection starts, for the first time or again */
-#define LANETOP_CONTROL_PAUSE 2    /* it stops, also before `close`; the host ends open slices */
-#define LANETOP_CONTROL_SNAPSHOT 3 /* the user asks for a snapshot of the next frame */
+/* The commands that `control` receives. A plugin must ignore a command that it does not know. */
+#define LANETOP_CONTROL_RESUME 1 /* collection starts, for the first time or after a pause */
+/* Collection stops. This is also sent before `close`. The host then ends all open slices. */
+#define LANETOP_CONTROL_PAUSE 2
+#define LANETOP_CONTROL_SNAPSHOT 3 /* the user asks for a snapshot of the next rendered frame */
 
 struct lanetop_plugin {
 	uint32_t size;
-	uint32_t abi_level; /* the level needed: LANETOP_ABI_LEVEL is always enough */
-	const char *name;   /* the file's name without ".so" */
+	uint32_t
+		abi_level; /* the level that the plugin needs; LANETOP_ABI_LEVEL is always enough */
+	const char *name;  /* the name of the plugin's file, without ".so" */
 	const char *description;
-	const struct lanetop_option *options; /* optional; ends with a zeroed entry */
+	const struct lanetop_option *options; /* optional: an array that ends with a zeroed entry */
 	/*
-	 * Runs before a launched command's exec, or when the user turns the plugin on. On failure
-	 * it frees what it made, and the other plugins carry on; only -EDOM, which says that an
-	 * option's value is wrong, stops lanetop from starting.
+	 * The host calls this before a launched command calls exec, or later when the user turns
+	 * the plugin on. If it fails, it must free whatever it has allocated, and the other
+	 * plugins carry on. The exception is -EDOM, which means that an option's value is wrong
+	 * and stops lanetop from starting.
 	 */
 	int32_t (*open)(const struct lanetop_host *host, void **state);
-	/* Optional. After a failure it is retried more slowly, and the time between is a gap. */
+	/*
+	 * Optional: the host calls this once in each period. After a failure the host calls it less
+	 * often, and shows the time until the next success as a gap.
+	 */
 	int32_t (*collect)(void *state, int64_t now_ns);
-	/* Optional. Watches and perf events are closed for the plugin. */
+	/* Optional. The host itself releases the plugin's watches, perf events and kept stacks. */
 	void (*close)(void *state);
-	/* Optional. */
+	/* Optional: receives the LANETOP_CONTROL_ commands. */
 	void (*control)(void *state, uint32_t command, int64_t time_ns);
 };
 

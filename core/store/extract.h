@@ -1,0 +1,23 @@
+/*
+ * Copies a range of a store into a series of batches that stand alone. The batches define only what
+ * the range uses, under new ids. The caller may release the store's lock between two batches.
+ */
+#ifndef STORE_EXTRACT_H
+#define STORE_EXTRACT_H
+
+#include "store/store.h"
+
+struct extract;
+
+/* The range must lie inside the store's. Returns NULL if memory ran out. [holds the read lock] */
+struct extract *extract_new(const struct store *store, int64_t from_ns, int64_t to_ns);
+void extract_free(struct extract *extract);
+
+/*
+ * Fills an empty batch with the next few megabytes, and returns false if this batch is the last.
+ * The batch's begin_ns is where the previous batch ended, unless the store has evicted time that
+ * was not copied yet. Make the first call under the same lock as extract_new. [holds the read lock]
+ */
+bool extract_next(struct extract *extract, struct batch *batch);
+
+#endif
