@@ -1,23 +1,56 @@
-# The targets that run tests and benchmarks; GNUmakefile lists them.
+# The targets that run tests and benchmarks. GNUmakefile lists them, and docs/testing.md explains them.
 
 FUZZ_SECONDS ?= 600
 SOAK_SECONDS ?= 1200
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz-%,$(wildcard tests/fuzz/*.c))
-READERS := $(filter-out %/probe.o %/readings.o %/system.o %/gpu_counters.o %/nvml.o, \
-	$(call objects,plugins/common/*.c plugins/system/*.c plugins/gpu_counters/*.c plugins/locks/sockets.c \
-	plugins/frames/compositor.c plugins/frames/surfaces.c))
+READERS := $(filter-out %/system.o %/gpu_counters.o %/nvml.o, $(call objects,plugins/system/*.c \
+	plugins/gpu_counters/*.c plugins/locks/sockets.c plugins/frames/compositor.c plugins/frames/surfaces.c)) \
+	$(BUILD)/plugin-common.a
 
-.PHONY: test test-guest test-sanitized test-threads fuzz fuzzers soak bench
+PYTEST = LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q
+TEST_FOLDERS := tests/unit tests/policy tests/replay tests/e2e
+# Most live tests sleep much of the time, so two run at once. Measurements run one at a time.
+TWO_AT_ONCE = $$($(PYTHON) -c 'import xdist; print("-n2")' 2>/dev/null)
+
+.PHONY: test test-all test-programs test-selected test-measures test-optimised test-sanitized test-threads test-guest \
+	fuzz fuzzers soak bench
 
 test:
+	@$(MAKE) --no-print-directory test-selected MARKED='not slow and not measures'
+
+# Everything that `test` leaves out, and all of its tests again under the sanitizers. The parts run one after another,
+# even with -j, and a failure does not stop the later ones.
+test-all:
+	@failed=; for part in measures optimised sanitized threads guest; do \
+		$(MAKE) --no-print-directory test-$$part || failed="$$failed test-$$part"; \
+	done; [ -z "$$failed" ] || { echo "These parts failed:$$failed" >&2; false; }
+
+test-programs:
 	@packaging/packages install build test
 	@tests/unpack-daemons
 	@tests/unpack-npm speedscope speedscope@1.22.2
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BUILD)/unit-tests
-	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovider \
-		$$($(PYTHON) -c 'import xdist; print("-n2")' 2>/dev/null) tests/unit tests/e2e $(TESTS)
 
-# In a network of its own, since adb scans the local ports.
+test-selected: test-programs
+	$(PYTEST) $(TWO_AT_ONCE) -m '$(MARKED)' $(TEST_FOLDERS) $(TESTS)
+
+test-measures: test-programs
+	$(PYTEST) -m measures $(TEST_FOLDERS) $(TESTS)
+
+# The other slow tests run in test-sanitized.
+test-optimised:
+	@$(MAKE) --no-print-directory test-selected MARKED='slow and optimised and not measures'
+
+test-sanitized:
+	@$(MAKE) --no-print-directory test-selected MARKED='not optimised and not measures' BUILD=$(BUILD)/sanitized \
+		CFLAGS='-O1 -g' SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+
+# TSan needs a fixed layout of memory.
+test-threads:
+	@setarch -R $(MAKE) --no-print-directory test-selected MARKED=threads BUILD=$(BUILD)/threads \
+		CFLAGS='-O1' SANITIZE='-fsanitize=thread -Wno-tsan'
+
+# These tests get a network namespace of their own, since adb scans the local ports.
 test-guest:
 	@packaging/packages install build test guest
 	@tests/guest/unpack
@@ -25,16 +58,7 @@ test-guest:
 	@$(MAKE) --no-print-directory -s dist ARCH=arm64
 	apart="unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) env LANETOP_NETWORK_IS_OURS=1"; \
 	$$apart true || apart=; \
-	LANETOP_BUILD=$(abspath $(BUILD)) $$apart $(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/guest $(TESTS)
-
-test-sanitized:
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \
-		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
-
-# TSan needs a fixed layout of memory.
-test-threads:
-	@setarch -R $(MAKE) --no-print-directory test BUILD=$(BUILD)/threads CFLAGS='-O1' \
-		SANITIZE='-fsanitize=thread -Wno-tsan' TESTS='$(or $(TESTS),-m threads)'
+	$$apart env $(PYTEST) -rs tests/guest $(TESTS)
 
 fuzz: all
 	@packaging/packages install build test fuzz

@@ -5,6 +5,7 @@ from browser import Browser
 from harness import SECOND
 from measuring import RUNS, report, seconds_of
 from real_work import PROGRAMS, command_for, function_shares, module_shares, perf_record, recording_sizes, whole_share
+from requirements import is_available
 from test_locks import long_share, truth
 
 
@@ -57,10 +58,8 @@ def sizes(kit):
 
 
 def roots(kit):
-    for name in ("xz", "sqlite3", "python3", "cc1", "redis-server", "node"):
-        shares = [whole_share(kit, name) for _ in range(RUNS)]
-        if None not in shares:
-            report(f"stacks that reach their root, {name}", shares, "%")
+    for name in ("xz", "sqlite3", "python3", "cc1", *filter(is_available, ("redis-server", "node"))):
+        report(f"stacks that reach their root, {name}", [whole_share(kit, name) for _ in range(RUNS)], "%")
 
 
 def totals(kit):

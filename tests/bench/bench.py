@@ -3,7 +3,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
+sys.path[:0] = [str(Path(__file__).parents[1] / folder) for folder in ("e2e", "policy", "replay")]
 import accuracy  # noqa: E402
 import peers  # noqa: E402
 import scale  # noqa: E402

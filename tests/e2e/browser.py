@@ -1,15 +1,11 @@
 """Headless Chromium, driven through its debugging pipe with real mouse and key events."""
 import json
-import shutil
 
-import pytest
 from harness import wait_for
 
 
 class Browser:
     def __init__(self, kit, page, ready="#crumbs button", fragment=""):
-        if not shutil.which("chromium"):
-            pytest.skip("needs chromium")
         self.process = kit.start("sh", "-c", "exec chromium --headless --no-sandbox --disable-gpu --disable-dev-shm-usage "
                                  "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' "
                                  "--window-size=1300,1500 --user-data-dir=profile --remote-debugging-pipe "

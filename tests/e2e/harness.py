@@ -1,5 +1,6 @@
 """Runs lanetop as different users, headless or in tmux, and reads what it shows."""
 import contextlib
+import fcntl
 import json
 import os
 import re
@@ -11,26 +12,44 @@ import tempfile
 import time
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LANETOP_BUILD", ROOT / "build"))
 SANITIZED = BUILD.name in ("sanitized", "threads")
+DAEMONS = ROOT / "build/daemons"
+SPEEDSCOPE = ROOT / "build/npm/speedscope/node_modules/speedscope/dist/release/index.html"
+SAMPLES = Path(os.environ.get("LANETOP_SAMPLES", ROOT.parent / "shared/samples")).resolve()
+PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
+PATIENCE_SECONDS = int(os.environ.get("LANETOP_PATIENCE", 30))
+FAULT_SIGNALS = {signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT, signal.SIGTRAP}
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 MS = 1_000_000
 SECOND = 1000 * MS
 
 
-def wait_for(condition, what, seconds=int(os.environ.get("LANETOP_PATIENCE", 30))):
+class Crash(Exception):
+    """A process was ended by a signal that the test did not expect, or a sanitizer made a report."""
+
+
+class Hang(Exception):
+    """Something that a test waited for did not happen in time."""
+
+
+class WrongStatus(Exception):
+    """lanetop exited with a status that the test did not expect."""
+
+
+def wait_for(condition, what, seconds=PATIENCE_SECONDS):
+    """Returns the first true result of `condition`. `what` describes it, as a text or as a function that returns one."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"timed out waiting for {what() if callable(what) else what}"
+        if time.monotonic() > deadline:
+            raise Hang(f"timed out waiting for {what() if callable(what) else what}")
         time.sleep(0.02)
     return result
 
 
 def install(folder):
-    """A copy of the build that any user may run."""
+    """Makes a copy of the build that any user may run."""
     for name in ("lanetop", "lanetop-demo"):
         shutil.copy(BUILD / name, folder)
     for name in ("plugins", "presets", "helpers"):
@@ -39,7 +58,29 @@ def install(folder):
     os.umask(0o022)
 
 
+def add_exit_log(folder):
+    """Makes the installed lanetop record how it ends. tests/policy/exit_log.c explains the files."""
+    (folder / "exits").mkdir()
+    (folder / "exits").chmod(0o777)
+    subprocess.run(["gcc", "-O1", "-shared", "-fPIC", "-D_GNU_SOURCE", f'-DFOLDER="{folder}/exits"', "-o", folder / "exit_log.so",
+                    ROOT / "tests/policy/exit_log.c"], check=True)
+    subprocess.run(["patchelf", "--add-needed", folder / "exit_log.so", folder / "lanetop"], check=True)
+
+
+def abnormal_ends(folder):
+    """The pid and the command line of each lanetop that has ended without calling exit()."""
+    ends = []
+    for path in folder.glob("exits/process.*"):
+        with contextlib.suppress(BlockingIOError, FileNotFoundError), open(path, errors="replace") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            # The process may have removed its file and exited since we opened the file.
+            if path.exists():
+                ends.append((int(path.name.split(".")[1]), file.read()))
+    return ends
+
+
 def machine_steal_ns():
+    """The time that a hypervisor has taken from all CPUs since the machine started."""
     with open("/proc/stat") as stat:
         return int(stat.readline().split()[8]) * SECOND // os.sysconf("SC_CLK_TCK")
 
@@ -55,11 +96,27 @@ def has_ended(pid):
     return state_of(pid) in ("gone", "Z")
 
 
+class Process(subprocess.Popen):
+    """Remembers the signals that the test has sent."""
+    sent = ()
+
+    def send_signal(self, number):
+        self.sent += (number,)
+        super().send_signal(number)
+
+
 class Result:
+    """The exit status and the output of one command."""
+
     def __init__(self, status, out, err):
         self.status, self.raw = status, out
         self.out, self.err = out.decode(), err.decode(errors="replace")
-        assert "Sanitizer" not in self.err and "runtime error" not in self.err, self.err
+
+    def expect(self, status=0):
+        """A wrong status is not noise in a measurement, so it raises an exception that is never retried."""
+        if self.status != status:
+            raise WrongStatus(f"the status is {self.status} and not {status}\n{self.err}")
+        return self
 
     def tables(self, view):
         return [table for table in map(json.loads, self.out.splitlines()) if table["view"] == view]
@@ -82,12 +139,14 @@ class Result:
         return self.rows("summary")[0]
 
     def assert_refused(self, status, *words):
-        """One line that names the cause, and nothing printed as data."""
+        """Checks that lanetop printed one error line with these words, and no data."""
         assert (self.status, self.out, self.err.count("\n")) == (status, "", 1), self.err
         assert self.err.startswith("lanetop: ") and all(word in self.err for word in words), self.err
 
 
 class Stacks:
+    """The rows of the stacks view. A `frame` is a regular expression for one stack frame."""
+
     def __init__(self, result):
         self.rows, self.notes, self.err = result.rows("stacks"), result.notes("stacks"), result.err
 
@@ -98,7 +157,7 @@ class Stacks:
         return sum(row["samples"] for row in self.having(frame))
 
     def assert_all(self, frame, pattern, least=20, whole=True):
-        """Stacks with this frame end as the pattern says. A few may be cut, and none may be otherwise."""
+        """Checks that the stacks with this frame end with the pattern. Up to 3% may be truncated, but none may be wrong."""
         others = [row for row in self.having(frame) if not re.search(f"(^|;){pattern}$", row["stack"])
                   or whole and "truncated" in row["stack"] and "truncated" not in pattern]
         assert self.count(frame) >= least, self.rows[:5]
@@ -107,9 +166,14 @@ class Stacks:
 
 
 class Kit:
-    """`who` is "root", "user", "refused" (a user without perf events), or "any" for whoever we are.
+    """Starts programs in a folder of the test's own, and ends them afterwards. Closing it raises Crash if any crashed.
 
-    "perfmon" is a user who may sample the kernel and has no tracepoints, as with perf_event_paranoid 1.
+    `who` says which user runs a program:
+      "any"      the user who runs the tests
+      "root"     root; the test must be marked needs("root"), unless `who` is its parameter
+      "perfmon"  a user who may sample the kernel but has no tracepoints, as with perf_event_paranoid 1; it also needs root
+      "user"     an ordinary user
+      "refused"  an ordinary user for whom seccomp refuses perf events
     """
 
     def __init__(self, installed):
@@ -117,22 +181,47 @@ class Kit:
         self.lanetop = installed / "lanetop"
         self.folder = Path(tempfile.mkdtemp(dir=installed))
         self.folder.chmod(0o777)
-        self.env = {"PATH": "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "HOME": str(self.folder), "LANG": "C.UTF-8",
+        self.env = {"PATH": PATH, "HOME": str(self.folder), "LANG": "C.UTF-8",
                     "TMPDIR": str(self.folder), "ASAN_OPTIONS": "exitcode=99", "TSAN_OPTIONS": "report_thread_leaks=0"}
         self.started = []
-        self.inside = []
+        self.inside = []  # the words that enter a namespace, if any
+        self.fatal_signals_allowed = 0
+        self.crashes = []
+
+    def allow_a_fatal_signal(self):
+        """Lets one more lanetop end by a signal. This is not needed for a process that the test ends with its kill()."""
+        self.fatal_signals_allowed += 1
+
+    def note_crashes(self):
+        killed = {process.pid for process in self.started if signal.SIGKILL in process.sent}
+        ends = {pid: command for pid, command in abnormal_ends(self.installed) if pid not in killed}
+        # A packaged lanetop has no exit log, and nor has a workload.
+        ends.update({process.pid: process.args for process in self.started
+                     if -(process.poll() or 0) in FAULT_SIGNALS - set(process.sent)})
+        if len(ends) > self.fatal_signals_allowed:
+            self.crashes += [f"a signal or a sanitizer ended {command}" for command in ends.values()]
+        self.fatal_signals_allowed = max(self.fatal_signals_allowed - len(ends), 0)
 
     def stop_all(self):
+        self.note_crashes()
         while self.started:
             process = self.started.pop()
-            # Also after its end: a command that it left behind would disturb the next test.
+            # The group is killed even if the process has ended, since a child that it left would disturb the next test.
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+        for path in self.installed.glob("exits/*"):
+            if path.name.startswith("report."):
+                self.crashes.append(path.read_text(errors="replace"))
+            path.unlink(missing_ok=True)
 
     def close(self):
         self.stop_all()
+        errors = self.folder / "errors"  # what lanetop printed in a Terminal
+        printed = errors.read_text(errors="replace") if self.crashes and errors.exists() else ""
         shutil.rmtree(self.folder)
+        if self.crashes:
+            raise Crash("\n".join([*self.crashes, printed]))
 
     def compile(self, output, *arguments, compiler="gcc"):
         subprocess.run([compiler, "-o", output, *arguments], check=True)
@@ -148,7 +237,7 @@ class Kit:
         return program
 
     def plugin(self, name, *flags, named=None):
-        """Built away from the tree, against a copy of the public headers alone."""
+        """Builds a plugin outside the source tree, with only the public headers. Returns its folder."""
         folder = self.folder / "plugins"
         shutil.copytree(ROOT / "core/include", self.folder / "include", dirs_exist_ok=True)
         folder.mkdir(exist_ok=True)
@@ -157,19 +246,20 @@ class Kit:
         return folder
 
     def enter_namespace(self):
-        """What starts from now on is in a new PID namespace, which is then all that "the whole machine" means."""
+        """Puts all later programs in a new PID namespace, so that "the whole machine" means only those programs.
+
+        The test must be marked needs("PID namespaces").
+        """
         holder = self.start("unshare", "--pid", "--fork", "--mount-proc", "--kill-child", "sh", "-c", "echo in; exec sleep 600",
                             who="root")
         if not holder.stdout.readline():
-            pytest.skip("PID namespaces are not permitted")
+            raise PermissionError('mark this test with needs("PID namespaces")')
         self.inside = ["nsenter", "--pid", "--mount", "--root", f"--wd={self.folder}", "--target", children_of(holder.pid)[0]]
 
     def prefix(self, who):
+        """The words that run a command as this user."""
         if who == "root" and os.geteuid():
-            pytest.skip("needs root")
-        paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
-        if paranoid > 2 and (who == "user" or who == "any" and os.geteuid()):
-            pytest.skip("perf_event_paranoid refuses ordinary users")
+            raise PermissionError('mark this test with needs("root")')
         if who == "perfmon":
             return self.prefix("root") + AS_NOBODY + ["--inh-caps=+perfmon", "--ambient-caps=+perfmon"]
         become = AS_NOBODY if who in ("user", "refused") and not os.geteuid() else []
@@ -179,7 +269,7 @@ class Kit:
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.folder,
                    "env": self.env, "start_new_session": True, **options}
         words = [word if isinstance(word, bytes) else str(word) for word in self.prefix(who) + list(command)]
-        self.started.append(subprocess.Popen(words, **options))
+        self.started.append(Process(words, **options))
         return self.started[-1]
 
     def start_target(self, program, *arguments, who="any"):
@@ -193,24 +283,23 @@ class Kit:
         return process
 
     def finish(self, process):
-        out, err = process.communicate(timeout=120)
+        out, err = process.communicate(timeout=4 * PATIENCE_SECONDS)
         return Result(process.returncode, out or b"", err or b"")
 
     def run(self, *arguments, **options):
         return self.finish(self.start(self.lanetop, *arguments, **options))
 
     def json(self, views, *arguments, status=0, **options):
-        result = self.run("--headless", "--format", "json", "--view", views, *arguments, **options)
-        assert result.status == status, result.err
-        return result
+        return self.run("--headless", "--format", "json", "--view", views, *arguments, **options).expect(status)
+
+    def record(self, *arguments, status=0, **options):
+        return self.run("record", *arguments, **options).expect(status)
 
     def stacks(self, *arguments, **options):
         return Stacks(self.json("stacks", *arguments, **options))
 
     def report(self, views, *arguments):
-        result = self.run("report", "--format", "json", "--view", views, *arguments)
-        assert result.status == 0, result.err
-        return result
+        return self.run("report", "--format", "json", "--view", views, *arguments).expect()
 
 
 def thread_names(pid):
@@ -222,12 +311,36 @@ def thread_names(pid):
     return names
 
 
+def context_switches(pid):
+    """How often the main thread of a process has left its CPU."""
+    return sum(map(int, re.findall(r"ctxt_switches:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())))
+
+
+def cpu_ns(pid):
+    """The CPU time of a process's main thread, by the scheduler's own account."""
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
+
+
+def wait_for_more(measure, pid, amount):
+    """Waits until a measure of the process, such as cpu_ns, has grown by this amount. A busy machine only takes longer."""
+    goal = measure(pid) + amount
+    wait_for(lambda: measure(pid) >= goal, f"{measure.__name__} to grow by {amount}")
+
+
+@contextlib.contextmanager
+def stopped(process):
+    process.send_signal(signal.SIGSTOP)
+    wait_for(lambda: state_of(process.pid) == "T", "the process to stop")
+    yield
+    process.send_signal(signal.SIGCONT)
+
+
 def children_of(pid):
     return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 class Terminal:
-    """A tmux server of our own, whose one pane runs lanetop under a shell that outlives it."""
+    """A tmux server of the test's own. Its one pane runs lanetop under a shell, which stays after lanetop has ended."""
 
     def __init__(self, kit):
         self.kit = kit
@@ -261,8 +374,6 @@ class Terminal:
         wait_for(lambda: has_ended(server), "tmux to end")
         self.socket.unlink(missing_ok=True)
         (self.kit.folder / "status").unlink(missing_ok=True)
-        errors = self.kit.folder / "errors"
-        Result(0, b"", errors.read_bytes() if errors.exists() else b"")
 
     def property(self, name):
         return self.tmux("display", "-p", "#{%s}" % name).strip()
@@ -286,7 +397,7 @@ class Terminal:
         return self.tmux("capture-pane", "-p", *flags)
 
     def wait(self, pattern, absent=False):
-        """Returns the match, once the screen has it and has been drawn to its end."""
+        """Waits until the screen matches the pattern and is not in the middle of being drawn. Returns the match."""
         def look():
             text = self.text()
             match = re.search(pattern, text, re.MULTILINE)

@@ -81,11 +81,8 @@ class Machine:
         """Gives a system call's tracepoint another name and layout, in a mount namespace. Returns the words that enter it."""
         script = "mount -t tracefs none /sys/kernel/tracing; cd /sys/kernel/tracing/events/syscalls && cat $*"
         for name, (call, text) in formats.items():
-            found = subprocess.run([*self.kit.prefix("root"), "unshare", "-m", "sh", "-c", script, "sh", f"sys_enter_{call}/id"],
-                                   capture_output=True, text=True)
-            if found.returncode:
-                pytest.skip("needs the tracepoints of system calls")
-            self.write(f"tracing/events/{name}/format", re.sub(r"ID: \d+", f"ID: {int(found.stdout)}", text))
+            found = subprocess.check_output(["unshare", "-m", "sh", "-c", script, "sh", f"sys_enter_{call}/id"])
+            self.write(f"tracing/events/{name}/format", re.sub(r"ID: \d+", f"ID: {int(found)}", text))
         self.write("tracing/events/header_page", "")
         self.kit.inside = ["unshare", "-m", "sh", "-c", 'mount --bind tracing /sys/kernel/tracing && exec "$@"', "sh"]
 

@@ -1,7 +1,4 @@
 """A CPU with hardware counters: its folders in sysfs, in a mount namespace, and tests/mocks/pmu.c."""
-import os
-
-import pytest
 from harness import ROOT
 
 GENERIC = {"cycles": (0, 0), "instructions": (0, 1), "cache-references": (0, 2), "cache-misses": (0, 3), "branches": (0, 4),
@@ -12,8 +9,6 @@ GENERIC = {"cycles": (0, 0), "instructions": (0, 1), "cache-references": (0, 2),
 
 class Cpu:
     def __init__(self, kit):
-        if kit.finish(kit.start("unshare", "--mount", "true", who="root")).status:
-            pytest.skip("needs a mount namespace")
         self.kit, self.lines = kit, []
         (kit.folder / "pmus").mkdir()
         library = kit.compile(kit.folder / "pmu.so", ROOT / "tests/mocks/pmu.c", "-shared", "-fPIC", "-D_GNU_SOURCE")
@@ -39,6 +34,3 @@ class Cpu:
         for path, text in files.items():
             (self.kit.folder / "pmus" / name / path).parent.mkdir(parents=True, exist_ok=True)
             (self.kit.folder / "pmus" / name / path).write_text(f"{text}\n")
-
-
-needs_cpus_0_and_1 = pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs CPUs 0 and 1")

@@ -2,11 +2,10 @@
 import os
 import re
 import shlex
-import shutil
 from collections import Counter
 from pathlib import Path
 
-from harness import ROOT, wait_for
+from harness import DAEMONS, ROOT, wait_for
 
 PROGRAMS = ["xz", "sqlite3", "python3"]
 
@@ -27,15 +26,9 @@ def command_for(name, folder, scale=1):
             " s = json.dumps([{'k': str(n * n)} for n in range(20000)]); json.loads(s); zlib.compress(s.encode())"]
 
 
-def has_perf(kit):
-    return kit.finish(kit.start("sh", "-c", "perf stat -e cpu-clock:u true")).status == 0
-
-
 def recording_sizes(kit, name, scale=1):
-    """The bytes of our recording and of perf's, or None without perf."""
+    """The bytes of our recording and of perf's."""
     command = command_for(name, kit.folder, scale)
-    if not has_perf(kit):
-        return None
     assert kit.run("record", "--preset", "hotspots", "--", *command).status == 0
     perf = ["perf", "record", "--no-bpf-event", "-N", "-z", "--call-graph", "dwarf", "-e", "cpu-clock", "-F", 997,
             "-o", "perf.data", "--"]
@@ -44,10 +37,8 @@ def recording_sizes(kit, name, scale=1):
 
 
 def module_shares(kit, name):
-    """Ours and perf's, or None without perf. Both watch one run: two runs differ more than the tools do."""
+    """Ours and perf's. Both watch one run: two runs differ more than the tools do."""
     command = ["sh", "-c", "echo $$ >pid; exec " + shlex.join(command_for(name, kit.folder))]
-    if not has_perf(kit):
-        return None
     perf = ["perf", "record", "--no-bpf-event", "-N", "-e", "cpu-clock", "-F", 4001, "-o", "perf.data", "--"]
     flags = ["--format", "json", "--sort", "dso", "-f", 3001]
     result = kit.finish(kit.start(*perf, kit.lanetop, *flags, *command))
@@ -61,10 +52,8 @@ def module_shares(kit, name):
 
 
 def whole_share(kit, name):
-    """The percentage of stacks that reach their root, or None if the program is missing."""
-    redis = ROOT / "build/daemons/usr/bin"
-    if name == "redis-server" and not (redis / "redis-benchmark").exists() or name == "node" and not shutil.which(name):
-        return None
+    """The percentage of stacks that reach their root."""
+    redis = DAEMONS / "usr/bin"
     if name == "redis-server":
         kit.env["LD_LIBRARY_PATH"] = str(redis.parent / "lib/x86_64-linux-gnu")
         (kit.folder / "socket").unlink(missing_ok=True)

@@ -10,8 +10,9 @@ from collections import Counter, defaultdict
 
 import pytest
 from browser import Browser
-from harness import MS, ROOT, SECOND, wait_for
+from harness import DAEMONS, MS, ROOT, SECOND, SPEEDSCOPE, wait_for
 from recording_format import write
+from requirements import require
 
 RELEASED = ROOT / "tests/released/1.0/run.data"
 HOSTILE = '</script>"\\;\n'
@@ -29,8 +30,7 @@ def export(kit, *arguments):
 
 @pytest.fixture(scope="session")
 def pprof(tmp_path_factory):
-    if not shutil.which("go"):
-        pytest.skip("needs go")
+    require("go")
 
     def run(path, *flags):
         return subprocess.check_output(["go", "tool", "pprof", "-symbolize=none", *flags, path], text=True,
@@ -43,9 +43,7 @@ def top(text):
 
 
 def check_metrics(text):
-    if not (ROOT / "build/daemons/usr/bin/promtool").exists():
-        pytest.skip("needs promtool")
-    subprocess.run([ROOT / "build/daemons/usr/bin/promtool", "check", "metrics"], input=text.encode(), check=True)
+    subprocess.run([DAEMONS / "usr/bin/promtool", "check", "metrics"], input=text.encode(), check=True)
     series = [line.rsplit(" ", 1) for line in text.splitlines() if line[0] != "#"]
     assert text.endswith("# EOF\n") and text.count("# EOF") == 1 and len(dict(series)) == len(series)
     return {name: float(value) for name, value in series}
@@ -61,6 +59,7 @@ def test_pprof_shows_the_same_functions(kit, pprof, flags):
     assert next(iter(theirs)) == "sixty"
 
 
+@pytest.mark.needs("root")
 def test_pprof_has_waits_and_threads(kit, pprof):
     record(kit, kit.workload("contend"), "mutex", 20000, 0.6, who="root")
     export(kit, "-o", "out.pprof")
@@ -70,6 +69,7 @@ def test_pprof_has_waits_and_threads(kit, pprof):
     assert re.search(r"thread:.*\n.*: long\n", pprof(kit.folder / "out.pprof", "-tags"))
 
 
+@pytest.mark.needs("root")
 def test_the_trace_has_totals_nesting_flows_and_counters(kit):
     record(kit, kit.workload("contend"), "mutex", 5000, 0.8, who="root")
     flags = ["--from", 0.1, "--to", 0.7]
@@ -96,15 +96,13 @@ def test_the_trace_has_totals_nesting_flows_and_counters(kit):
     assert max(event["args"]["bytes"] for event in events if event["name"] == resident["track"]) == resident["max"]
 
 
+@pytest.mark.needs("speedscope", "chromium")
 def test_speedscope_shows_the_slices(kit):
-    viewer = ROOT / "build/npm/speedscope/node_modules/speedscope/dist/release/index.html"
-    if not viewer.exists():
-        pytest.skip("needs speedscope")
     record(kit, "--preset", "concurrency", "sh", "-c", f"sleep 0.2; exec {kit.workload('shares')} 0.3")
     trace = base64.b64encode(export(kit, "--format", "trace", "--comms", "shares").encode()).decode()
     (kit.folder / "load.js").write_text(f'speedscope.loadFileFromBase64("run.json", "{trace}")')
     thread = kit.report("threads").by("threads", "comm")["shares"]
-    page = Browser(kit, viewer, "canvas", f"#localProfilePath={kit.folder}/load.js&view=sandwich")
+    page = Browser(kit, SPEEDSCOPE, "canvas", f"#localProfilePath={kit.folder}/load.js&view=sandwich")
     wait_for(lambda: page.texts("tr td"), "the table")
     while f"tid {thread['tid']})" not in page.evaluate("document.body.innerText"):
         shown = page.evaluate("document.body.innerText")
@@ -130,6 +128,7 @@ def test_the_series_give_the_counters_means(kit):
                                                                            ns in steps) == pytest.approx(counter["mean"])
 
 
+@pytest.mark.needs("promtool")
 def test_a_hostile_name_stays_text(kit, pprof):
     program = shutil.copy(kit.workload("shares"), kit.folder / HOSTILE.replace("/", ""))
     subprocess.run(["objcopy", "--redefine-sym", f"sixty={HOSTILE}".replace("\n", "\x1b"), program], check=True)
@@ -141,6 +140,7 @@ def test_a_hostile_name_stays_text(kit, pprof):
     assert any(r'symbol="</script>\"\\;\\x1b"' in name for name in check_metrics(export(kit, "--format", "openmetrics")))
 
 
+@pytest.mark.needs("promtool")
 def test_openmetrics_replaces_its_file_each_interval(kit):
     path, seen = kit.folder / "lanetop.prom", {}
     process = kit.start(kit.lanetop, "--format", "openmetrics", "-o", path, "--interval", 200, "--plugins", "+pmu_counters",

@@ -62,6 +62,7 @@ def test_a_run_gives_an_error_or_less_data(kit, kind):
 @pytest.mark.parametrize("mode", ["crashes", "crashes_the_host", pytest.param("overflows", marks=pytest.mark.optimised)])
 def test_a_plugin_that_crashes_is_named_and_all_else_is_kept(kit, terminal, mode):
     kit.env["ASAN_OPTIONS"] += ":handle_segv=0"
+    kit.allow_a_fatal_signal()
     target = kit.start_target(kit.workload("shares"), 100)
     terminal.start("--plugin-path", kit.plugin("exerciser"), "--plugins", "+exerciser", "--set", f"exerciser.mode={mode}",
                    "-o", "lanetop.data", "-p", target.pid)

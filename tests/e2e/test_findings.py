@@ -4,13 +4,11 @@ import re
 
 import pytest
 from harness import MS
-from test_locks import needs_a_disk
 
-needs_two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 CAUSES = {"deadlock", "lock", "io", "blocked", "runnable", "serial", "spin"}
 
 
-@needs_two_cpus
+@pytest.mark.needs("CPUs 0 and 1")
 @pytest.mark.measures
 @pytest.mark.parametrize("who", ["root", "user"])
 def test_one_thread_and_then_two(kit, who):
@@ -60,20 +58,18 @@ def test_wrong_thresholds_and_counts_are_refused(kit):
     kit.run("--running", 0, "true").assert_refused(2, "--running", "from 1")
 
 
-@needs_two_cpus
+@pytest.mark.needs("CPUs 0 and 1")
 @pytest.mark.measures
 @pytest.mark.parametrize("who", ["root", "user"])
 @pytest.mark.parametrize("kind, command, words", [
     ("lock", ["contend", "mutex", 20000, 0.8], r"queue_mu .*\d+%.* long \(\d+\) held it"),
-    ("io", ["waits", "fsync", 0.8], r"I/O .*\d+%.*/journal"),
+    pytest.param("io", ["waits", "fsync", 0.8], r"I/O .*\d+%.*/journal", marks=pytest.mark.needs("a disk")),
     ("runnable", ["parallel", "crowd", 0.8], r"wait for a CPU .*\d+%"),
     ("spin", ["parallel", "spin", 0.8], r"\d+% .* pthread_spin_lock from work"),
     ("spin", ["parallel", "yield", 0.8], r"\d+% .* sched_yield from work"),
     (None, ["parallel", "healthy", 0.8], None),
 ])
 def test_findings_name_the_cause(kit, who, kind, command, words):
-    if kind == "io":
-        needs_a_disk(kit)
     result = kit.json("findings,concurrency,hotspots", kit.workload(command[0]), *command[1:], who=who)
     rows = result.rows("findings")
     causes = [row for row in rows if row["kind"] in CAUSES]

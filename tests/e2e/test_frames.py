@@ -1,7 +1,6 @@
 """Frames and snapshots of real programs, drawn by Mesa's software renderer."""
 import os
 import re
-import shutil
 import signal
 import struct
 import subprocess
@@ -10,18 +9,14 @@ from collections import Counter
 
 import pytest
 from harness import MS, ROOT, children_of, wait_for
+from requirements import needing, require
 
 GPU = ["--preset", "gpu"]
 
 
-def need(*tools):
-    if not all(shutil.which(tool) for tool in tools):
-        pytest.skip("needs " + " and ".join(tools))
-
-
 @pytest.fixture
 def painter(kit):
-    need("eglinfo")
+    require("eglinfo")
     kit.env["MESA_SHADER_CACHE_DIR"] = str(kit.installed / f"shaders-{os.geteuid()}")
     return kit.workload("painter", f"-I{ROOT}/core/include", f"-I{ROOT}/plugins/frames/helper",
                         "-idirafter/usr/include/khronos-api", "-l:libEGL.so.1", "-l:libGLESv2.so.2")
@@ -29,7 +24,7 @@ def painter(kit):
 
 @pytest.fixture
 def display(kit):
-    need("Xvfb")
+    require("Xvfb")
     server = kit.start("Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-noreset", "-screen", 0, "640x560x24")
     kit.env["DISPLAY"] = ":" + server.stdout.readline().decode().strip()
     yield
@@ -142,9 +137,8 @@ int main(void) {
 
 
 @pytest.mark.parametrize("compiler, flags", [("gcc", []), ("gcc", ["-static", "-DSTATIC"]), ("gcc", ["-fsanitize=address"]),
-                                             ("musl-gcc", [])])
+                                             needing("musl-gcc", [])])
 def test_a_program_with_no_graphics(kit, compiler, flags):
-    need(compiler)
     (kit.folder / "plain.c").write_text(PLAIN)
     program = kit.compile(kit.folder / "plain", kit.folder / "plain.c", *flags, compiler=compiler)
     assert record(kit, program, status=5).out == "0 1\n"
@@ -163,18 +157,17 @@ def test_attaching_says_why_there_are_none(kit, painter):
     assert "command that lanetop launches" in kit.json("frames", *GPU, "-p", target.pid, "--duration", 0.2).notes("frames")
 
 
-@pytest.mark.parametrize("program", ["glxgears", "es2gears_x11"])
+@pytest.mark.parametrize("program", [needing("glxgears"), needing("es2gears_x11")])
 def test_gears_agree(kit, display, program):
     """They report every five seconds, counted from their first frame."""
-    need(program)
     out = kit.run("record", "--plugins", "frames", "--duration", 6.5, "stdbuf", "-oL", program).out
     count, fps = re.search(r"(\d+) frames in .* = +([\d.]+) FPS", out).groups()
     frames = sorted(kit.report("slow_frames").rows("slow_frames"), key=lambda row: row["frame"])[:int(count) - 1]
     assert len(frames) * 1e9 / sum(row["duration_ns"] for row in frames) == pytest.approx(float(fps), rel=0.02)
 
 
+@pytest.mark.needs("vkcube")
 def test_vkcube(kit, display):
-    need("vkcube")
     record(kit, "--snapshot", 5, "vkcube", "--c", 25)
     result = kit.report("frames,draws")
     assert [row["frames"] for row in result.rows("frames")] == [25] and "draws with something else" in result.notes("draws")
@@ -183,9 +176,9 @@ def test_vkcube(kit, display):
 SCENES = ["-s", "64x64", "-b", "build:nframes=7", "-b", "desktop:nframes=4"]
 
 
-@pytest.mark.parametrize("program, api", [("glmark2", "gl"), ("glmark2-es2", "egl")])
+@pytest.mark.needs("apitrace")
+@pytest.mark.parametrize("program, api", [needing("glmark2", "gl"), needing("glmark2-es2", "egl")])
 def test_glmark2_is_as_apitrace_finds_it(kit, display, program, api):
-    need(program, "apitrace")
     record(kit, "--snapshot", 9, program, *SCENES)
     result = kit.report("frames,draws,shaders")
     assert kit.finish(kit.start("apitrace", "trace", "--api", api, "-o", "calls", program, *SCENES)).status == 0

@@ -286,6 +286,7 @@ def trace_batches(machine, formats):
     return machine.kit.json("tracks,slices,summary", "--plugins", "gpu_counters", *machine.roots, program, who="root")
 
 
+@pytest.mark.needs("system call tracepoints")
 def test_adreno_batches(machine):
     result = trace_batches(machine, {"queued": event_format("queued", id=16), "submitted": event_format("submitted", ticks=24),
                                      "retired": event_format("retired", id=16, start=32, retire=40)})
@@ -328,6 +329,7 @@ def test_findings_say_when_the_gpu_is_the_limit(machine):
     assert re.search("idle for 70% .*meanwhile sixty took", findings["starved"]["text"])
 
 
+@pytest.mark.needs("root")
 @pytest.mark.parametrize("how, words", [("compute", r"prepare_scene took \d+% of the CPU time"),
                                         ("read", r"waited for .*pipe.* in load_texture")])
 def test_findings_say_why_the_gpu_starves(machine, kit, how, words):

@@ -1,19 +1,16 @@
 """The parsers on output of real devices, which is not ours to commit: LANETOP_SAMPLES names its folder."""
-import os
 import re
-from pathlib import Path
 
 import pytest
-from harness import MS, ROOT
+from harness import MS, SAMPLES
 from machine_mock import KGSL, busy_ns
 from test_gpu import about, trace_batches
 
-SAMPLES = Path(os.environ.get("LANETOP_SAMPLES", ROOT.parent / "shared/samples")) / "gpu"
-pytestmark = pytest.mark.skipif(not SAMPLES.is_dir(), reason="LANETOP_SAMPLES has no gpu folder")
+pytestmark = pytest.mark.needs("GPU samples")
 
 
 def sample(name):
-    return (SAMPLES / name).read_text().rstrip("\n")
+    return (SAMPLES / "gpu" / name).read_text().rstrip("\n")
 
 
 @pytest.mark.parametrize("name, kib, engines", [
@@ -42,7 +39,7 @@ def test_sysfs(machine):
     for source, folder in {"amdgpu": "drm/card0/device", "battery": "power_supply/BAT0", "rapl": "powercap/intel-rapl:0",
                            "thermal_zone0": "thermal/thermal_zone0", "thermal_zone1": "thermal/thermal_zone1",
                            "rk3399-devfreq": "devfreq/ff9a0000.gpu", "rk3588-devfreq": "devfreq/ff9a0000.gpu"}.items():
-        for path in (SAMPLES / "sysfs" / source).iterdir():
+        for path in (SAMPLES / "gpu/sysfs" / source).iterdir():
             machine.file(f"sys/class/{folder}/{path.name}", sample(path))
     machine.run(seconds=1.7, plugins="gpu_counters,system").assert_steady({
         "card0 busy": 4, "card0 memory used": 1490378752, "card0 system memory used": 144560128, "card0 clock": 852e6,
@@ -53,6 +50,7 @@ def test_sysfs(machine):
         machine.run(seconds=0.2).assert_steady({"kgsl busy": percent})
 
 
+@pytest.mark.needs("system call tracepoints")
 @pytest.mark.parametrize("device", ["pixel2", "synthetic"])
 def test_batches(machine, device):
     formats = {name: sample(f"tracefs/{device if name == 'retired' else 'pixel2'}.adreno_cmdbatch_{name}.format")
@@ -61,9 +59,10 @@ def test_batches(machine, device):
     assert (row["count"], row["mean_ns"], row["max_ns"]) == (50, 3 * MS, 7 * MS)
 
 
+@pytest.mark.needs("system call tracepoints")
 def test_every_format(machine, kit):
     folder = kit.plugin("fields")
-    for path in (SAMPLES / "tracefs").iterdir():
+    for path in (SAMPLES / "gpu/tracefs").iterdir():
         kit.inside = []
         machine.tracefs({"gpu/sample": ("tee", sample(path))})
         fields = re.findall(r"field:.* (\w+);\toffset:(\d+);\tsize:(\d+)", sample(path))

@@ -3,8 +3,9 @@ import re
 
 import pytest
 from harness import ROOT
-from pmu_mock import Cpu, needs_cpus_0_and_1
+from pmu_mock import Cpu
 
+pytestmark = pytest.mark.needs("mount namespaces")
 RATES = {"cycles": 2, "instructions": 3, "branches": 0.5, "branch-misses": 0.015, "cache-references": 0.04, "cache-misses": 0.006,
          "stalled-cycles-frontend": 0.2, "stalled-cycles-backend": 0.7, "L1-dcache-loads": 1, "L1-dcache-load-misses": 0.04,
          "LLC-loads": 0.01, "LLC-load-misses": 0.0025, "dTLB-loads": 0.8, "dTLB-load-misses": 0.004}
@@ -110,7 +111,7 @@ def big_and_little(kit, cpu):
     return ["taskset", "-c", 0, "sh", "-c", f"{kit.workload('shares')} 0.2; exec taskset -c 1 {kit.workload('shares')} 0.2"]
 
 
-@needs_cpus_0_and_1
+@pytest.mark.needs("CPUs 0 and 1")
 def test_every_kind_of_core_is_counted_and_nothing_is_scaled(kit, cpu):
     command = big_and_little(kit, cpu)
     result = stat(kit, "--cpu", "0,1", "--record", "run.data", "-e",
@@ -123,7 +124,7 @@ def test_every_kind_of_core_is_counted_and_nothing_is_scaled(kit, cpu):
     assert rates(stat(kit, "-e", "task-clock,cycles", command=command))["cycles"] == pytest.approx(2, rel=0.3)
 
 
-@needs_cpus_0_and_1
+@pytest.mark.needs("CPUs 0 and 1")
 def test_every_kind_of_core_is_sampled(kit, cpu):
     command = big_and_little(kit, cpu)
     assert kit.run("record", "-e", "cpu_cycles", "-c", 1_000_000, *command).status == 0
@@ -187,7 +188,7 @@ def test_findings_without_the_split(kit, cpu, changes, words):
     assert "no top-down split" in result.notes("metrics")
 
 
-@needs_cpus_0_and_1
+@pytest.mark.needs("CPUs 0 and 1")
 def test_scaling_on_several_kinds_of_core_with_children(kit, cpu):
     command = big_and_little(kit, cpu)
     for number in (0, 1):

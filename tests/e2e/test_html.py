@@ -6,6 +6,8 @@ import pytest
 from browser import Browser
 from harness import wait_for
 
+pytestmark = pytest.mark.needs("chromium")
+
 
 @pytest.fixture
 def report_of(kit):

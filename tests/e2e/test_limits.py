@@ -30,11 +30,10 @@ def test_5000_threads_with_1024_descriptors(kit, who):
     assert result.by("hotspots", "symbol")["sixty"]["samples"] > 100 and "raise ulimit -n" in result.notes("hotspots")
 
 
+@pytest.mark.needs("mount namespaces")
 @pytest.mark.optimised
 @pytest.mark.parametrize("who, limits", [("root", []), ("root", SCARCE), ("user", []), ("user", SCARCE)])
 def test_256_cpus(kit, who, limits):
-    if kit.finish(kit.start("unshare", "--mount", "true", who="root")).status:
-        pytest.skip("needs a mount namespace")
     library = kit.compile(kit.folder / "cpus.so", ROOT / "tests/mocks/many_cpus.c", "-shared", "-fPIC", "-D_GNU_SOURCE")
     (kit.folder / "list").write_text("0-255\n")
     kit.inside = ["unshare", "--mount", "sh", "-c", "for name in present online; do "

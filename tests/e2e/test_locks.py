@@ -2,12 +2,12 @@
 import json
 import re
 import signal
-import subprocess
 import time
 
 import pytest
 import recording_format
 from harness import MS, SECOND, children_of, thread_names, wait_for
+from requirements import require
 
 LEVELS = ["root", "perfmon", "user", "refused"]
 
@@ -21,6 +21,7 @@ def long_share(result):
     return 100 * sum(row["blamed_ns"] for row in rows if row["comm"] == "long") / sum(row["blamed_ns"] for row in rows)
 
 
+@pytest.mark.needs("root")
 @pytest.mark.measures
 @pytest.mark.parametrize("hold_us", [2000, 100])
 def test_waiting_and_blame_match_the_programs_log(kit, hold_us):
@@ -83,26 +84,22 @@ def test_each_wait_has_its_kind_and_an_idle_pool_is_no_contention(kit, who):
     assert "lock" not in result.by("findings", "kind")
 
 
+@pytest.mark.needs("mount namespaces")
 def test_kinds_are_told_without_the_c_librarys_debug_symbols(kit):
     hide = "[ ! -d /usr/lib/debug ] || mount -t tmpfs none /usr/lib/debug"
     command = f"{hide}; exec {kit.lanetop} --format json --view waits {kit.workload('waits')} all 0.6"
     assert_every_wait_is_named(kit.finish(kit.start("unshare", "--mount", "sh", "-c", command, who="root")), 200 * MS)
 
 
-def needs_a_disk(kit):
-    if subprocess.run(["stat", "-fc", "%T", kit.folder], capture_output=True, text=True).stdout.strip() in ("tmpfs", "ramfs"):
-        pytest.skip("fsync does not wait on this file system")
-
-
+@pytest.mark.needs("a disk")
 @pytest.mark.parametrize("who", ["root", "user"])
 def test_an_fsync_is_named_by_its_file(kit, who):
-    needs_a_disk(kit)
     top = kit.json("waits", "--poll", 2, kit.workload("waits"), "fsync", 0.7, who=who).rows("waits")[0]
     assert (top["kind"], top["object"]) == ("io", str(kit.folder / "journal")) and "save_journal" in top["stack"]
 
 
+@pytest.mark.needs("root", "a disk")
 def test_a_reused_descriptor_does_not_take_a_later_files_name(kit):
-    needs_a_disk(kit)
     rows = [row for row in kit.json("waits", kit.workload("waits"), "reopen", 1, who="root").rows("waits") if row["kind"] == "io"]
     named = [row for row in rows if "journal-" in row["object"]]
     assert named and sum(row["waits"] for row in named) < 12 * len(named)
@@ -110,8 +107,8 @@ def test_a_reused_descriptor_does_not_take_a_later_files_name(kit):
                for row in rows if "save_journal" in (row["stack"] or ""))
 
 
+@pytest.mark.needs("root", "a disk")
 def test_a_name_that_was_read_late_is_marked(kit):
-    needs_a_disk(kit)
     names = {row["object"] for row in kit.json("waits", kit.workload("waits"), "move-on", who="root").rows("waits")}
     assert str(kit.folder / "innocent") not in names
     assert names & {"fd 3", f"{kit.folder}/saved", f"{kit.folder}/saved (?)", f"{kit.folder}/innocent (?)"}
@@ -136,6 +133,7 @@ def test_signals_do_not_make_several_deadlocks_of_one(kit):
     assert_deadlock(kit.json("deadlocks,findings", kit.workload("waits"), "interrupted", 0.9))
 
 
+@pytest.mark.needs("root")
 def test_idle_helpers_are_no_finding_and_timeouts_keep_their_holder(kit):
     result = kit.json("findings,locks", kit.workload("waits"), "beside", 0.8, who="root")
     assert {row["object"] for row in result.rows("findings")} <= {None, "accounts_mu"}
@@ -162,6 +160,7 @@ def test_a_deadlock_that_formed_before_the_attach_counts_from_the_start(kit, who
         {("accounts_mu", "transfer"), ("journal_mu", "audit")}
 
 
+@pytest.mark.needs("PID namespaces")
 def test_owners_are_known_in_a_container(kit):
     outer = kit.start("unshare", "--pid", "--fork", kit.workload("waits"), "deadlock", 60, who="root")
     (inner,) = wait_for(lambda: children_of(outer.pid), "the container")
@@ -169,6 +168,7 @@ def test_owners_are_known_in_a_container(kit):
     assert_deadlock(kit.json("deadlocks,findings", "-p", inner, "--duration", 0.6, who="root"))
 
 
+@pytest.mark.needs("PID namespaces")
 def test_holders_are_found_from_inside_a_pid_namespace(kit):
     command = [kit.lanetop, "--format", "json", "--plugins", "locks", "--view", "holders",
                kit.workload("contend"), "futex", 3000, 0.4]
@@ -185,6 +185,7 @@ def test_threads_that_die_waiting_count_until_then(kit, who):
     assert not result.rows("deadlocks")
 
 
+@pytest.mark.needs("root")
 @pytest.mark.measures
 def test_thousands_of_addresses_keep_the_figures_right_and_the_tracks_few(kit):
     result = kit.json("locks,holders,waits", "--record", "many.data", "taskset", 1, kit.workload("waits"), "many", 10000,
@@ -198,6 +199,7 @@ def test_thousands_of_addresses_keep_the_figures_right_and_the_tracks_few(kit):
     assert len({track["id"] for track in recorded["tracks"]}) < 200 and len(recorded["strings"]) < 2000
 
 
+@pytest.mark.needs("root")
 def test_a_reused_address_shares_a_row_which_waits_splits_and_an_exec_does_not(kit):
     result = kit.json("locks,waits", "setarch", "-R", kit.workload("waits"), "exec", 0.2, who="root")
     first, second = result.rows("locks")[:2]
@@ -229,6 +231,7 @@ def test_a_pause_is_no_wait(kit):
 
 @pytest.fixture
 def recorded(kit):
+    require("root")
     assert kit.run("record", kit.workload("contend"), "mutex", 20000, 0.6, who="root").status == 0
 
 
@@ -245,6 +248,7 @@ def test_ranges_and_filters_divide_the_waiting_exactly(kit, recorded):
     assert "cannot apply --objects" in kit.report("threads", "--objects", "queue_mu").notes("threads")
 
 
+@pytest.mark.needs("root")
 def test_off_cpu_stacks_are_exported_and_waits_compared(kit, recorded):
     lines = kit.run("export", "--format", "folded", "--event", "off-cpu").out.splitlines()
     locked = [line for line in lines if ";[mutex] " in line and re.search(";(pop_job|rebalance);", line)]
@@ -261,6 +265,7 @@ def test_off_cpu_stacks_are_exported_and_waits_compared(kit, recorded):
     assert changes["queue_mu", "pop_job"]["after"] == 0 == changes["table_rw", "pop_job"]["before"]
 
 
+@pytest.mark.needs("root")
 @pytest.mark.measures
 def test_a_ping_pong_at_full_speed_loses_nothing(kit):
     """`make bench` has the rate; on one CPU it is the highest."""

@@ -32,6 +32,7 @@ def test_counts_are_exact_and_times_the_programs_own(kit, marked, who):
     assert result.by("counters", "track")["done"]["max"] == 60
 
 
+@pytest.mark.needs("PID namespaces")
 def test_threads_children_and_containers(kit, marked):
     assert counts(kit.json("markers", *ON, marked, "family", 10, who="user")) == {"start": 1, "step": 30, "parse": 30, "tick": 30}
     assert counts(kit.json("markers", *ON, "unshare", "--pid", "--fork", marked, "family", 20, who="root"))["step"] == 60
@@ -131,6 +132,7 @@ def test_nothing_is_added_to_the_environment_without_the_plugins(kit):
     assert sorted(kit.run("record", "env").out.splitlines()) == sorted(f"{name}={value}" for name, value in kit.env.items())
 
 
+@pytest.mark.needs("root")
 @pytest.mark.parametrize("compiler, flags", [("gcc", ["-std=c99", "-xc"]), ("g++", ["-std=c++11", "-xc++"]),
                                              ("gcc", ["-DLANETOP_NO_MARKERS", "-xc"])])
 def test_the_header_is_strict_and_costs_a_branch(kit, compiler, flags):

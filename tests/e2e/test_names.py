@@ -9,6 +9,7 @@ import subprocess
 import threading
 
 import pytest
+from requirements import needing
 
 WHOLE = "main;round_of_work;sixty.*"
 
@@ -67,6 +68,7 @@ def test_symbol_paths_change_on_the_screen(kit, terminal, stripped):
     terminal.wait("sixty")
 
 
+@pytest.mark.needs("libdebuginfod")
 @pytest.mark.threads
 def test_debuginfod_only_when_asked(kit, stripped):
     served = kit.folder / "served/buildid" / stripped
@@ -85,15 +87,11 @@ def test_debuginfod_only_when_asked(kit, stripped):
         assert "sixty" not in kit.report("hotspots", "--no-debuginfod").out and not asked
         result = kit.report("hotspots", "--no-inline")
         server.shutdown()
-    if "install libdebuginfod1" in result.notes("hotspots"):
-        pytest.skip("libdebuginfod is not installed")
     assert result.rows("hotspots")[0]["symbol"] == "sixty" and f"/buildid/{stripped}/debuginfo" in asked
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("compiler", ["gcc", needing("clang")])
 def test_inlined_frames_and_lines(kit, compiler):
-    if not shutil.which(compiler):
-        pytest.skip(f"{compiler} is not installed")
     assert kit.run("record", kit.workload("shares", "-g", compiler=compiler), 0.5).status == 0
     assert re.match(r"shares;.*;main;round_of_work;sixty;burn \d+", kit.run("export", "--format", "folded").out)
     assert kit.report("hotspots", "--no-inline").rows("hotspots")[0]["symbol"] == "sixty"
@@ -103,10 +101,9 @@ def test_inlined_frames_and_lines(kit, compiler):
     assert [lines[call]["total_pct"] for call in ("sixty();", "thirty();", "{")] == pytest.approx([60, 30, 0], abs=6)
 
 
+@pytest.mark.needs("dwz")
 @pytest.mark.parametrize("shares_types", [False, True])
 def test_what_dwz_has_moved_out_is_found_like_a_debug_file(kit, shares_types):
-    if not shutil.which("dwz"):
-        pytest.skip("dwz is not installed")
     (kit.folder / "p.c").write_text("#include <stdio.h>\nFILE *file;\n" * shares_types + """static volatile int count;
 static inline __attribute__((always_inline)) void inner_function(void) { count++; }
 int main() { for (int i = 0; i < 200000000; i++) inner_function(); }

@@ -56,8 +56,8 @@ def test_nothing_of_the_folder_reaches_a_command(kit, unpacked, more):
     assert kit.run("record", "ls", "/proc/self/fd").out.split() == list("0123")
 
 
+@pytest.mark.needs("mount namespaces")
 def test_the_folder_shows_the_screen_on_a_machine_with_nothing(kit, terminal, unpacked):
-    kit.prefix("root")
     root = kit.folder / "root"
     (root / "proc").mkdir(parents=True)
     (root / "dev").mkdir()
@@ -70,8 +70,8 @@ def test_the_folder_shows_the_screen_on_a_machine_with_nothing(kit, terminal, un
     assert "█" in terminal.lane("shares")
 
 
+@pytest.mark.needs("root")
 def test_the_deb_installs_and_is_removed(kit, tarball):
-    kit.prefix("root")
     make("deb", f"DIST={tarball.parent}")
     (package,) = tarball.parent.glob("*.deb")
     depends = subprocess.check_output(["dpkg-deb", "-f", package, "Depends"], text=True)
@@ -88,9 +88,8 @@ def test_the_deb_installs_and_is_removed(kit, tarball):
     assert not files_under(root / "usr")
 
 
+@pytest.mark.needs("a git checkout")
 def test_make_install_from_a_clone_that_is_then_deleted(kit):
-    if not (ROOT / ".git").exists():
-        pytest.skip("this is no git checkout")
     clone, prefix = kit.folder / "clone", kit.folder / "prefix"
     subprocess.run(["git", "-c", "safe.directory=*", "clone", "-q", ROOT, clone], check=True)
     make("install", f"PREFIX={prefix}", "CFLAGS=-O0", folder=clone)

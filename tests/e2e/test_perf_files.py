@@ -10,16 +10,11 @@ from pathlib import Path
 
 import pytest
 from harness import MS, ROOT, Stacks, wait_for
-from real_work import command_for, function_shares, has_perf, perf_record
+from real_work import command_for, function_shares, perf_record
 
+pytestmark = pytest.mark.needs("perf")
 CLOCK = ["-e", "cpu-clock:u", "--user-callchains", "-F", 1999]
 DWARF = ["--call-graph", "dwarf"]
-
-
-@pytest.fixture(autouse=True)
-def needs_perf(kit):
-    if not has_perf(kit):
-        pytest.skip("perf does not run here")
 
 
 def stacks(kit, *arguments):
@@ -46,6 +41,7 @@ def test_stacks_of_every_kind(kit, flags, built, pattern):
     stacks(kit).assert_all("sixty", pattern, least=100)
 
 
+@pytest.mark.needs("root")
 def test_kernel_frames_are_named_and_joined(kit):
     perf_record(kit, "-e", "cpu-clock", *DWARF, kit.workload("storm"), "calls", 200000, who="root")
     assert stacks(kit).count(r"main;.*(do_syscall_64|el0_svc\w*)") > 20
@@ -83,6 +79,7 @@ def test_several_events(kit, events):
 SCHEDULER = ["-e", "sched:sched_switch", "-e", "sched:sched_waking"]
 
 
+@pytest.mark.needs("PID namespaces")
 @pytest.mark.parametrize("who, flags, is_exact", [("user", [*CLOCK, "--switch-events", "--sample-cpu"], False),
                                                   ("root", [*SCHEDULER, "-a"], True),
                                                   ("root", [*SCHEDULER, "-a", "--switch-events"], True)])
@@ -101,6 +98,7 @@ def test_thread_states(kit, who, flags, is_exact):
         assert sum(row["running_ns"] for row in result.rows("cpus") if row["tid"] == tid) == pytest.approx(running_ns, rel=0.1)
 
 
+@pytest.mark.needs("root")
 def test_waits_and_wakers(kit):
     perf_record(kit, *CLOCK, *SCHEDULER, *DWARF, "--switch-events", kit.workload("contend"), "mutex", 2000, 0.4, 3, who="root")
     assert stacks(kit, "--event", "off-cpu").count(r"\w*pthread_mutex_lock") > 20
@@ -109,6 +107,7 @@ def test_waits_and_wakers(kit):
     assert "not for what" in kit.report("locks").notes("locks")
 
 
+@pytest.mark.needs("root")
 def test_switches_without_restarts_are_estimates(kit):
     perf_record(kit, *CLOCK, "-e", "sched:sched_switch", kit.workload("crowd"), 0.3, who="root")
     table = kit.report("threads").table("threads")
@@ -151,9 +150,8 @@ def test_perfs_cache_of_builds_is_used(kit):
     stacks(kit).assert_all("sixty", "main;round_of_work;sixty.*")
 
 
+@pytest.mark.needs("node")
 def test_generated_code(kit):
-    if not shutil.which("node"):
-        pytest.skip("node is not installed")
     perf_record(kit, *CLOCK, "-g", "node", "--perf-basic-prof", ROOT / "tests/workloads/work.js", 400)
     result = kit.report("hotspots,threads")
     for pid in {row["pid"] for row in result.rows("threads")}:
@@ -197,6 +195,7 @@ def test_cut_and_damaged(kit, flags):
         Stacks(result).assert_all("sixty", "main;round_of_work;sixty.*")
 
 
+@pytest.mark.needs("root")
 def test_no_damage_is_fatal(kit):
     perf_record(kit, *CLOCK, *SCHEDULER, "--switch-events", "--call-graph", "dwarf,64", "sh", "-c", "sleep 0.01; ls", who="root")
     chance = random.Random(2)

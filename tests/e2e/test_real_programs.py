@@ -1,11 +1,13 @@
+"""lanetop on Debian's own programs, compared with perf."""
 import pytest
 from real_work import PROGRAMS, command_for, module_shares
 
 
+@pytest.mark.needs("perf")
 @pytest.mark.measures
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_each_module_is_within_3_points_of_perf(kit, name):
-    ours, theirs, result = module_shares(kit, name) or pytest.skip("perf does not run here")
+    ours, theirs, result = module_shares(kit, name)
     assert result.summary["samples"] > 1000 and result.summary["truncated_samples"] < 0.01 * result.summary["samples"]
     for module in {*ours, *theirs}:
         assert ours.get(module, 0) == pytest.approx(theirs.get(module, 0), abs=3), (ours, theirs)

@@ -77,6 +77,7 @@ def test_threads_that_do_not_help(kit, terminal, who, size):
         terminal.wait(words)
 
 
+@pytest.mark.needs("PID namespaces")
 def test_a_slow_cpp_program(kit, terminal, who, size):
     recipe = Recipe("What is slow in this C++ program?")
     shutil.copy(kit.workload("containers", "-g", compiler="g++"), kit.folder / "program")

@@ -109,6 +109,7 @@ def test_size_limit(kit):
     assert result.rows("hotspots")[0]["dso"] == "shares" and "[unknown]" not in result.by("hotspots", "symbol")
 
 
+@pytest.mark.needs("mount namespaces")
 @pytest.mark.parametrize("how", ["launched", "attached"])
 def test_a_full_disk_keeps_what_was_written_and_the_target(kit, how):
     target = kit.start_target(kit.workload("shares"), 60)
@@ -208,6 +209,7 @@ def test_the_documented_format_is_enough_to_read_it(kit):
     assert any(re.fullmatch("[0-9a-f]{40}", strings.get(module["build_id"], "")) for module in lists["modules"])
 
 
+@pytest.mark.needs("root")
 @pytest.mark.parametrize("mode", ["flood", "ping"])
 def test_a_scheduler_event_costs_at_most_10_bytes(kit, mode):
     record(kit, "--plugins", "thread_states", kit.workload("states"), mode, 0.3 if mode == "flood" else 3, who="root")
@@ -215,8 +217,9 @@ def test_a_scheduler_event_costs_at_most_10_bytes(kit, mode):
     assert events > 500 and (kit.folder / "lanetop.data").stat().st_size / events <= 10
 
 
+@pytest.mark.needs("perf")
 @pytest.mark.measures
 @pytest.mark.parametrize("name", ["xz", "python3", "cc1"])
 def test_a_fifth_the_size_of_perfs(kit, name):
-    ours, theirs = recording_sizes(kit, name, {"xz": 1, "python3": 3, "cc1": 4}[name]) or pytest.skip("perf does not run here")
+    ours, theirs = recording_sizes(kit, name, {"xz": 1, "python3": 3, "cc1": 4}[name])
     assert ours <= theirs / 5

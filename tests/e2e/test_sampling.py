@@ -1,11 +1,9 @@
 """cpu_sampler on real programs."""
 import re
-import signal
-import time
 from pathlib import Path
 
 import pytest
-from harness import MS, SECOND
+from harness import MS, SECOND, cpu_ns, stopped, wait_for_more
 
 SHARES = {"sixty": 60, "thirty": 30, "ten": 10}
 
@@ -77,6 +75,7 @@ def test_several_events_with_their_own_rates(kit):
     assert (faults["event"], faults["self"]) == ("page-faults", faults["samples"])
 
 
+@pytest.mark.needs("root")
 def test_a_tracepoint_as_the_event(kit):
     result = kit.json("hotspots", "--children", "-e", "sched:sched_switch", kit.workload("burst"), 9, 0.5, who="root")
     assert result.by("hotspots", "symbol")["usleep"]["total"] >= 10
@@ -91,6 +90,7 @@ def test_cycles_fall_back_to_the_clock_without_counters(kit):
 COPY = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=10000", "status=none"]
 
 
+@pytest.mark.needs("root")
 def test_kernel_functions_are_named_for_root(kit):
     rows = kit.json("hotspots", "--children", *COPY, who="root").by("hotspots", "symbol")
     known = set(re.findall(r" [tTwW] (\S+)", Path("/proc/kallsyms").read_text()))
@@ -99,10 +99,9 @@ def test_kernel_functions_are_named_for_root(kit):
     assert rows["vfs_read"]["total_pct"] > 50 and rows["read"]["total_pct"] > 50
 
 
+@pytest.mark.needs("a kernel that is hidden from users")
 @pytest.mark.parametrize("preset", ["profile", "hotspots"])
 def test_hidden_kernel_time_is_unsampled(kit, preset):
-    if Path("/proc/sys/kernel/perf_event_paranoid").read_text().strip() != "2":
-        pytest.skip("the kernel is not hidden from ordinary users here")
     result = kit.json("summary,hotspots", "--preset", preset, *COPY, who="user")
     assert result.rows("hotspots")[0]["symbol"] == "[unsampled]"
     used = result.summary["cpu_ns"] - result.summary["stolen_ns"] + result.summary["unseen_ns"]
@@ -110,29 +109,27 @@ def test_hidden_kernel_time_is_unsampled(kit, preset):
     assert "sysctl kernel.perf_event_paranoid=1" in result.notes("hotspots")
 
 
-@pytest.mark.parametrize("target_ends_first", [False, True])
+@pytest.mark.parametrize("target_ends_first", [False, pytest.param(True, marks=pytest.mark.needs("Linux 6.0"))])
 def test_lost_samples_are_counted(kit, target_ends_first):
-    flags = ["--format", "json", "--view", "summary,hotspots", "-f", 2000]
-    target = kit.start_target(kit.workload("shares"), 60)
-    process = kit.start_collecting(*flags, "-p", target.pid, "--duration", 30)
-    process.send_signal(signal.SIGSTOP)
-    time.sleep(1)
-    if target_ends_first:
+    """The kernel reports a loss with the next record. If none follows, lanetop must ask, which needs Linux 6.0."""
+    target = kit.start_target(kit.workload("shares"), 600)
+    process = kit.start_collecting("--format", "json", "--view", "summary,hotspots", "-f", 2000, "-p", target.pid,
+                                   "--duration", 600)
+    with stopped(process):
+        wait_for_more(cpu_ns, target.pid, SECOND)
+        if target_ends_first:
+            target.kill()
+    if not target_ends_first:
+        wait_for_more(cpu_ns, target.pid, 300 * MS)
         target.kill()
-    process.send_signal(signal.SIGCONT)
-    time.sleep(0.4)
-    target.kill()
     result = kit.finish(process)
     summary = result.summary
-    if target_ends_first and "has not said" in result.notes("summary"):
-        pytest.skip("before Linux 6.0 a last loss is not counted")
     assert summary["lost_samples"] > 200 and f"{summary['lost_samples']} samples were lost" in result.notes("hotspots")
     used = summary["cpu_ns"] - (summary["stolen_ns"] or 0)
     assert summary["samples"] + summary["lost_samples"] == pytest.approx(used / SECOND * 2000, rel=0.2)
 
 
 def test_little_locked_memory_is_enough(kit):
-    kit.prefix("user")
     command = ["sh", "-c", 'ulimit -l 0; exec "$@"', "sh", kit.lanetop, "--format", "json", "--children"]
     result = kit.finish(kit.start(*command, kit.workload("shares"), 1, who="user"))
     assert result.by("hotspots", "symbol")["sixty"]["samples"] > 100

@@ -232,6 +232,8 @@ def test_however_it_ends_the_terminal_is_restored(kit, terminal, ending):
     terminal.start("-p", target.pid)
     terminal.wait("sixty")
     assert terminal.property("alternate_on") == terminal.property("mouse_any_flag") == "1"
+    if ending in ("SEGV", "ABRT", "KILL"):
+        kit.allow_a_fatal_signal()
     if ending == "q":
         terminal.keys("q")
     else:

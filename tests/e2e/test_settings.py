@@ -101,6 +101,7 @@ def test_later_layers_win(kit):
     assert frequency() == "997"
 
 
+@pytest.mark.needs("mount namespaces")
 def test_the_systems_file_is_the_first_layer(kit):
     (kit.folder / "etc").mkdir()
     (kit.folder / "etc/lanetop.ini").write_text("[lanetop]\npreset = light\nmemory_limit = 32M\n")

@@ -1,11 +1,11 @@
 """Simpleperf's files: one that we write, and those of real phones if LANETOP_SAMPLES names their folder."""
 import json
-import os
 import random
 from collections import Counter
-from pathlib import Path
 
 import pytest
+from harness import SAMPLES
+from requirements import require
 from simpleperf_file import DEX, ELF, PID, SWITCH, comm, kallsyms, mapping, pack, sample, switch
 
 HOSTILE = '</script><img src=x>"\n'
@@ -54,9 +54,8 @@ def test_no_damage_is_fatal(kit):
 
 @pytest.fixture
 def real(kit):
-    folder = Path(os.environ.get("LANETOP_SAMPLES", "/nonexistent")).resolve() / "simpleperf"
-    if not folder.is_dir():
-        pytest.skip("LANETOP_SAMPLES names no folder with Simpleperf's files")
+    require("Simpleperf samples")
+    folder = SAMPLES / "simpleperf"
 
     def report(name, views, *arguments):
         return kit.report(views, "-i", folder / f"perf_{name}.data", *arguments)

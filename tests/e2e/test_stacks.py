@@ -9,14 +9,9 @@ from pathlib import Path
 import pytest
 from harness import ROOT, children_of, thread_names, wait_for
 from real_work import whole_share
+from requirements import needing
 
 WORKLOADS = ROOT / "tests/workloads"
-
-
-def need(kit, *tools):
-    for tool in tools:
-        if not shutil.which(tool, path=kit.env["PATH"]):
-            pytest.skip(f"{tool} is not installed")
 
 
 @pytest.mark.parametrize("who", ["root", "user"])
@@ -49,13 +44,16 @@ def test_a_stack_too_deep_for_any_copy_says_so(kit):
     assert "deeper than the copy" in stacks.notes
 
 
+def linked_by(linker, compiler, *flags):
+    return pytest.param(compiler, [f"-fuse-ld={linker}", *flags], marks=pytest.mark.needs(compiler, f"ld.{linker}"))
+
+
 @pytest.mark.parametrize("compiler, flags", [
-    ("gcc", ["-fuse-ld=bfd", "-no-pie"]), ("gcc", ["-fuse-ld=gold"]), ("gcc", ["-fuse-ld=lld"]), ("gcc", ["-fuse-ld=mold"]),
-    ("clang", ["-fuse-ld=lld", "-no-pie"]), ("clang", ["-fuse-ld=mold", "-g"]), ("gcc", ["-Wl,-z,now,-z,ibtplt"]),
+    linked_by("bfd", "gcc", "-no-pie"), linked_by("gold", "gcc"), linked_by("lld", "gcc"), linked_by("mold", "gcc"),
+    linked_by("lld", "clang", "-no-pie"), linked_by("mold", "clang", "-g"), ("gcc", ["-Wl,-z,now,-z,ibtplt"]),
     ("gcc", ["-g", "-fno-asynchronous-unwind-tables"]), ("gcc", ["-fno-asynchronous-unwind-tables", "-fno-omit-frame-pointer"]),
 ])
 def test_every_compiler_and_linker(kit, compiler, flags):
-    need(kit, compiler, *(flag.replace("-fuse-ld=", "ld.") for flag in flags if "-fuse-ld" in flag))
     program = kit.workload("frames", *flags, compiler=compiler)
     stacks = kit.stacks("--no-inline", "-f", 3001, "sh", "-c", f"{program} leaf 0.2; {program} plt 0.3")
     stacks.assert_all("leaf", "main;through;leaf.*")
@@ -73,19 +71,20 @@ def test_code_with_nothing_to_go_by_is_cut_and_not_guessed(kit):
     assert "-fasynchronous-unwind-tables" in stacks.notes
 
 
+@pytest.mark.needs("rustc")
 def test_rust(kit):
-    need(kit, "rustc")
     subprocess.run(["rustc", "-O", "-o", "work", WORKLOADS / "work.rs"], cwd=kit.folder, env=kit.env, check=True)
     kit.stacks("--no-inline", "./work").assert_all("work::leaf", "main;.*;work::main;work::through;work::leaf.*")
 
 
+@pytest.mark.needs("go")
 def test_stripped_go(kit):
-    need(kit, "go")
     subprocess.run(["go", "build", "-ldflags=-s -w", "-o", "work", WORKLOADS / "work.go"],
                    cwd=kit.folder, env=kit.env, check=True)
     kit.stacks("./work").assert_all("main.leaf", "runtime.goexit;runtime.main;main.main;main.through;main.leaf.*")
 
 
+@pytest.mark.needs("root")
 def test_kernel_frames_join_user_frames(kit):
     stacks = kit.stacks("--no-inline", kit.workload("storm"), "calls", 200000, who="root")
     stacks.assert_all("do_sys_openat2", r"main;\w*open\w*;(asm_|entry_)\w+;.*do_sys_openat2.*")
@@ -131,6 +130,7 @@ def test_500_short_processes_all_get_their_names(kit):
     assert len(named["leaf"]) == 500 and named["leaf"] <= named["main"]
 
 
+@pytest.mark.needs("PID namespaces")
 def test_reused_ids(kit):
     again = "echo 99 >/proc/sys/kernel/ns_last_pid"  # of the namespace made here, and of no other
     script = f"{again}; {kit.workload('shares')} 0.2; {again}; {kit.workload('deep')} 2 0.2"
@@ -140,6 +140,7 @@ def test_reused_ids(kit):
     assert [(rows[name]["pid"], rows[name]["comm"]) for name in ("sixty", "bottom")] == [(100, "shares"), (100, "deep")]
 
 
+@pytest.mark.needs("PID namespaces")
 def test_a_container_attached_from_outside(kit):
     """The same path holds another program outside."""
     (kit.folder / "app").mkdir()
@@ -159,8 +160,8 @@ def test_a_jit_map_written_late(kit):
     assert re.search(r"lists it in /tmp/perf-\d+\.map", kit.stacks(kit.workload("frames"), "jit").notes)
 
 
+@pytest.mark.needs("node")
 def test_javascript_is_named_after_the_hint(kit):
-    need(kit, "node")
     flags = re.search(r"start node with `(.*?)`", kit.stacks("node", WORKLOADS / "work.js", 700).notes)[1].split()
     result = kit.json("threads,hotspots", "--children", "node", *flags, WORKLOADS / "work.js", 1000)
     os.unlink(f"/tmp/perf-{result.rows('threads')[0]['pid']}.map")
@@ -168,8 +169,8 @@ def test_javascript_is_named_after_the_hint(kit):
     assert "have no names" not in result.notes("hotspots")
 
 
+@pytest.mark.needs("javac", "jcmd")
 def test_java_is_named_after_the_hint(kit):
-    need(kit, "javac", "jcmd")
     subprocess.run(["javac", "-d", kit.folder, WORKLOADS / "Work.java"], env=kit.env, check=True)
     target = kit.start("java", "Work", 60000)
     target.stderr.readline()
@@ -184,10 +185,9 @@ def test_java_is_named_after_the_hint(kit):
 
 @pytest.mark.measures
 @pytest.mark.parametrize("name, least", [("xz", 99), ("sqlite3", 99), ("python3", 99), ("cc1", 99),
-                                         ("redis-server", 99), ("node", 97)])
+                                         needing("redis-server", 99), needing("node", 97)])
 def test_stacks_reach_their_root(kit, name, least):
-    share = whole_share(kit, name)
-    assert (pytest.skip(f"{name} is not here") if share is None else share) >= least
+    assert whole_share(kit, name) >= least
 
 
 @pytest.mark.measures
@@ -199,15 +199,14 @@ def test_hotspots_add_up_to_getrusage(kit, preset, mode, count):
     assert sum(row["self"] for row in result.rows("hotspots")) == pytest.approx(used, rel=0.1)
 
 
-@pytest.mark.parametrize("how", ["launched", "attached"])
+@pytest.mark.parametrize("how", [
+    "launched", pytest.param("attached", marks=pytest.mark.needs("ptrace between a user's processes"))])
 def test_ptrace_where_perf_is_refused(kit, how):
     target = ["sh", "-c", f"{kit.workload('shares')} 3; exit 7"]
     if how == "attached":
         process = kit.start_target(kit.workload("shares"), 60, who="refused")
         target = ["-p", process.pid, "--duration", 3]
     result = kit.json("hotspots", "--ptrace", "--children", *target, who="refused", status=7 * (how == "launched"))
-    if "ptrace is refused" in result.notes("hotspots"):
-        pytest.skip("Yama refuses it")
     rows = result.by("hotspots", "symbol")
     assert [rows[name]["total_pct"] for name in ("sixty", "thirty", "ten")] == pytest.approx([60, 30, 10], abs=5)
     assert rows["main"]["total_pct"] > 90 and "EINTR" in result.notes("hotspots")

@@ -2,13 +2,11 @@
 import csv
 import os
 import re
-import shutil
 import signal
 import sys
 
 import pytest
 from harness import MS
-from pmu_mock import needs_cpus_0_and_1
 
 
 def stat(kit, *arguments, **options):
@@ -44,10 +42,9 @@ def test_counts_agree_with_getrusage(kit, who):
         assert ours["context-switches"] == pytest.approx(switches, rel=0.05)
 
 
+@pytest.mark.needs("root", "perf")
 @pytest.mark.measures
 def test_counts_agree_with_perf_stat(kit):
-    if not shutil.which("perf"):
-        pytest.skip("needs perf")
     names = "task-clock,page-faults,context-switches"
     command = ["sh", "-c", "; ".join([f"{kit.workload('touch')} 40"] * 4)]
     result = stat(kit, "-e", names, "perf", "stat", "-x,", "-e", names, *command, who="root")
@@ -57,6 +54,7 @@ def test_counts_agree_with_perf_stat(kit):
     assert len(result.err.splitlines()) == 3
 
 
+@pytest.mark.needs("system call tracepoints")
 def test_a_tracepoint_is_counted_exactly_in_every_way(kit):
     arguments = ["-e", "syscalls:sys_enter_getppid", kit.workload("touch"), 1]
     for more in ([], ["--per-cpu"], ["--per-thread"], ["--per-thread", "--per-core"]):
@@ -82,7 +80,7 @@ def test_threads_too_short_to_be_found_are_owned_up_to(kit):
     assert "is missing" in stat(kit, "--per-thread", "sh", "-c", "for i in $(seq 200); do /bin/true; done").notes("stat")
 
 
-@needs_cpus_0_and_1
+@pytest.mark.needs("CPUs 0 and 1")
 def test_per_cpu_and_the_cpu_filter(kit):
     command = ["-e", "task-clock", "taskset", "-c", 1, kit.workload("shares"), 0.3]
     by_cpu = stat(kit, "--per-cpu", *command).by("stat", "cpu")
@@ -99,6 +97,7 @@ def test_a_running_process_until_ctrl_c(kit):
     assert counts(kit.finish(process))["task-clock"] is not None and target.poll() is None
 
 
+@pytest.mark.needs("PID namespaces")
 @pytest.mark.parametrize("who", ["root", "user"])
 def test_the_machine_of_a_namespace(kit, who):
     program = kit.workload("shares")
@@ -116,6 +115,7 @@ def test_a_delay_is_not_counted_and_a_recording_has_the_counts(kit):
     assert "--per-cpu" in kit.report("stat", "-i", "run.data", "--per-cpu").notes("stat")
 
 
+@pytest.mark.needs("root")
 def test_modifiers_and_groups(kit):
     ours = counts(stat(kit, "-e", "{faults,minor-faults}:u,faults:k", "--group", "faults,cs:u", kit.workload("touch"), 8,
                        who="root"))
@@ -171,6 +171,7 @@ def test_page_faults_blame_the_function_that_touches_memory(kit, who, rate):
     assert top["symbol"] == "fill_new_memory" and top["self_pct"] > 80
 
 
+@pytest.mark.needs("system call tracepoints")
 def test_a_tracepoint_blames_the_function_that_makes_the_call(kit):
     stacks = kit.stacks("-e", "syscalls:sys_enter_getppid", "--call-graph", "dwarf,8192", kit.workload("touch"), 1, who="root")
     stacks.assert_all("ask_for_parent", "main;ask_for_parent;syscall.*", least=450)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from harness import SECOND, wait_for
 from machine_mock import FIFO, Counters, steps
-from test_locks import needs_a_disk
+from requirements import require
 
 MIB = 1 << 20
 
@@ -20,8 +20,8 @@ def test_loopback_traffic(kit):
     assert [counters["lo " + way]["total"] for way in ("sent", "received")] == [pytest.approx(300 * MIB, rel=0.05)] * 2
 
 
+@pytest.mark.needs("a disk")
 def test_disk_writes(kit):
-    needs_a_disk(kit)
     os.sync()
     counters = use(kit, "disk", 200)
     assert counters["written to storage"]["total"] == pytest.approx(200 * MIB, rel=0.05)
@@ -29,8 +29,8 @@ def test_disk_writes(kit):
     assert max(disks) == pytest.approx(200 * MIB, rel=0.05)
 
 
+@pytest.mark.needs("a disk")
 def test_a_parent_is_not_charged_with_its_childs_writes(kit):
-    needs_a_disk(kit)
     counters = Counters(kit.json("counters", "--plugins", "system", "sh", "-c",
                                  f"{kit.workload('resources')} disk 20; sleep 0.6"))
     written = {row["comm"]: row["total"] for row in counters.all("written to storage")}
@@ -48,7 +48,7 @@ def test_allocated_memory(kit):
 @pytest.fixture
 def cgroup(kit):
     """A real one below our own, with a quota of 0.3 CPUs. Gives its folder, and the words that run a command in it."""
-    kit.prefix("root")
+    require("root")
     own = Path("/proc/self/cgroup").read_text()
     first = re.search(r"^\d+:(?:\w+,)*cpu(?:,\w+)*:(.*)", own, re.MULTILINE)
     folder = Path("/sys/fs/cgroup/cpu" + first[1] if first else "/sys/fs/cgroup" + own.split("::")[-1].strip()) / kit.folder.name
@@ -68,6 +68,7 @@ def cgroup(kit):
         folder.rmdir()
 
 
+@pytest.mark.needs("root")
 def test_throttling_under_a_real_quota(kit, cgroup):
     result = kit.json("counters,findings,summary", "--duration", 2, *cgroup[1], kit.workload("shares"), 60, who="root")
     counters, top = Counters(result), result.rows("findings")[0]

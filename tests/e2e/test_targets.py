@@ -153,6 +153,7 @@ def test_targets_that_cannot_be_attached(kit):
     kit.run("-p", zombie.pid).assert_refused(1, "already ended")
 
 
+@pytest.mark.needs("root")
 def test_no_permission(kit):
     target = kit.start_target("/bin/sleep", 60, who="root")
     kit.run("-p", target.pid, who="user").assert_refused(1, "no permission", "sudo")
@@ -169,9 +170,11 @@ def test_duration_ends_a_child_that_may_not_be_inspected(kit):
     assert has_ended((kit.folder / "pid").read_text().strip())
 
 
-def test_a_blocked_output_does_not_make_it_deaf(kit):
+@pytest.mark.parametrize("flags", [["record", "-o", "unread"], ["--view", "slices", "--csv", "--interval", 50]])
+def test_a_second_signal_ends_lanetop_even_if_nobody_reads_its_output(kit, flags):
     os.mkfifo(kit.folder / "unread")
-    for flags in (["record", "-o", "unread"], ["--view", "slices", "--csv", "--interval", 50]):
-        process = kit.start(kit.lanetop, *flags, kit.workload("states"), "flood", 2)
-        time.sleep(0.7)
-        wait_for(lambda: process.terminate() or process.poll() is not None, "the end")
+    kit.allow_a_fatal_signal()
+    process = kit.start(kit.lanetop, *flags, kit.workload("states"), "flood", 2)
+    time.sleep(0.7)
+    wait_for(lambda: process.terminate() or process.poll() is not None, "the end")
+    assert process.returncode in (0, -signal.SIGTERM)

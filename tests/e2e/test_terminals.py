@@ -10,7 +10,8 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import AS_NOBODY, ROOT, has_ended, wait_for
+from harness import AS_NOBODY, DAEMONS, ROOT, has_ended, wait_for
+from requirements import require
 
 
 @pytest.mark.parametrize("env, blocks", [
@@ -65,12 +66,10 @@ def test_a_slow_link_gets_fewer_frames_and_no_backlog(kit, terminal):
 @pytest.fixture
 def ssh(kit):
     """The words that run a command through a real sshd, which runs as nobody and has a password file of its own."""
-    daemons = ROOT / "build/daemons"
-    if not (daemons / "usr/sbin/sshd").exists() or kit.finish(kit.start("unshare", "--mount", "true", who="root")).status:
-        pytest.skip("needs sshd, and a mount namespace")
+    require("sshd", "mount namespaces")
     folder = kit.folder / "ssh"
     folder.mkdir()
-    for path in [daemons / "usr/sbin/sshd", *daemons.rglob("libwrap.so.?")]:
+    for path in [DAEMONS / "usr/sbin/sshd", *DAEMONS.rglob("libwrap.so.?")]:
         shutil.copy(path, folder)
     for key in ("host", "user"):
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True)

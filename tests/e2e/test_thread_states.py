@@ -2,10 +2,9 @@
 import os
 import re
 import signal
-import time
 
 import pytest
-from harness import MS, SECOND, machine_steal_ns
+from harness import MS, SECOND, context_switches, machine_steal_ns, stopped, thread_names, wait_for, wait_for_more
 
 STATES = ("running", "runnable", "sleeping", "blocked")
 
@@ -63,6 +62,7 @@ def test_lanes_are_drawn_where_perf_is_refused(kit, terminal):
     terminal.wait("seccomp")
 
 
+@pytest.mark.needs("PID namespaces")
 @pytest.mark.parametrize("namespace", [False, True])
 def test_wakers_are_named(kit, namespace):
     inside = ["unshare", "--pid", "--fork", "--mount-proc"] if namespace else []
@@ -93,14 +93,16 @@ def test_threads_that_never_switch_have_a_state(kit, who):
 
 
 def test_lost_events_leave_a_hole_and_no_guess(kit):
-    process = kit.start_collecting("--format", "json", "--plugins", "thread_states", kit.workload("states"), "flood", 3)
-    time.sleep(0.3)
-    process.send_signal(signal.SIGSTOP)
-    time.sleep(2)
-    process.send_signal(signal.SIGCONT)
+    """lanetop is stopped until the target has made more switches than a ring can hold, however long that takes."""
+    target = kit.start("taskset", "-c", min(os.sched_getaffinity(0)), kit.workload("states"), "flood", 600)
+    wait_for(lambda: "answerer" in thread_names(target.pid), "the second thread")
+    process = kit.start_collecting("--format", "json", "--view", "summary,threads", "--plugins", "thread_states",
+                                   "-p", target.pid, "--duration", 600)
+    with stopped(process):
+        wait_for_more(context_switches, target.pid, 100_000)
+    wait_for_more(context_switches, target.pid, 1000)
+    process.send_signal(signal.SIGINT)
     result = kit.finish(process)
-    if not result.summary["lost_events"]:
-        pytest.skip("the machine is too slow to fill a ring")
-    thread = result.by("threads", "comm")["answerer"]
-    assert 10 * MS < thread["unknown_ns"] < 2.9 * SECOND and "events were lost" in result.notes("threads")
+    assert result.summary["lost_events"] > 0 and "events were lost" in result.notes("threads")
+    assert 10 * MS < result.by("threads", "comm")["answerer"]["unknown_ns"] < result.summary["duration_ns"]
     assert "running_ns" in result.table("threads")["estimated"]

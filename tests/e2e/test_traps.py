@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from harness import ROOT
 
+pytestmark = pytest.mark.needs("root")
 IN_OPEN = 0x20
 VIEWS = ["hotspots,source,tree", "--sort", "symbol,line", "--function", "sixty"]
 
@@ -70,6 +71,7 @@ def test_split_debug_information(kit, pipe):
     assert "sixty" in profile(kit, program, 100).by("hotspots", "symbol")
 
 
+@pytest.mark.needs("dwz")
 @pytest.mark.parametrize("is_trap", [False, True])
 def test_shared_debug_information(kit, pipe, is_trap):
     program = build(kit)

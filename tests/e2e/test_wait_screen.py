@@ -2,12 +2,14 @@
 import re
 
 import pytest
+from requirements import require
 from test_findings import fake_sysfs
 from test_screen import cursor_column, move_cursor
 
 
 @pytest.fixture
 def contended(kit, terminal):
+    require("root")
     terminal.start("--ascii", "--sysfs", fake_sysfs(kit, None), kit.workload("contend"), "mutex", 200000, 0.8,
                    size=(120, 40), who="root")
     terminal.wait(r"ENDED[\s\S]*\[8 Findings\][\s\S]*Waiting for queue_mu")

@@ -7,6 +7,8 @@ import pytest
 from harness import SECOND
 from test_system import cgroup  # noqa: F401
 
+pytestmark = pytest.mark.needs("PID namespaces")
+
 
 @pytest.fixture
 def crowded(kit):

@@ -7,7 +7,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
+sys.path[:0] = [str(Path(__file__).parents[1] / folder) for folder in ("e2e", "policy", "replay")]
 from android_files import apk  # noqa: E402
 from harness import ROOT, Kit, install  # noqa: E402
 from recording_format import FRAME, chunks  # noqa: E402

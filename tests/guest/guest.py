@@ -5,7 +5,7 @@ import shlex
 import shutil
 import subprocess
 
-from harness import BUILD, ROOT, Result, Stacks, wait_for
+from harness import BUILD, FAULT_SIGNALS, ROOT, Crash, Result, Stacks, wait_for
 
 PACKAGES, BACKPORTS = ROOT / "build/guest/packages", ROOT / "build/guest/backports"
 WORK = "/data/local/tmp"
@@ -97,6 +97,9 @@ class Guest:
 
     def finish(self, process):
         out, err = process.communicate(timeout=120)
+        # The guest's lanetop has no exit log, but adb passes on the status that the guest's shell gives.
+        if process.returncode - 128 in FAULT_SIGNALS:
+            raise Crash(f"a signal ended {process.args}\n{err.decode(errors='replace')}")
         return Result(process.returncode, out, err)
 
     def adb(self, *arguments):
@@ -106,9 +109,7 @@ class Guest:
         return self.start("adb", "-s", self.serials[who], "shell", f"cd {WORK}; {script}")
 
     def shell(self, script, who="root"):
-        result = self.finish(self.start_script(script, who))
-        assert result.status == 0, result.err
-        return result.out
+        return self.finish(self.start_script(script, who)).expect().out
 
     def push(self, path):
         assert self.adb("-s", self.serials["shell"], "push", path, WORK).status == 0
@@ -130,9 +131,7 @@ class Guest:
         return self.finish(self.start_lanetop(*arguments, who=who))
 
     def json(self, views, *arguments, who="shell"):
-        result = self.run("--format", "json", "--view", views, *arguments, who=who)
-        assert result.status == 0, result.err
-        return result
+        return self.run("--format", "json", "--view", views, *arguments, who=who).expect()
 
     def stacks(self, *arguments, who="shell"):
         return Stacks(self.json("stacks", "--preset", "hotspots", *arguments, who=who))
