@@ -15,7 +15,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/session.h"
+#include "cli/run.h"
 #include "recording/destination.h"
 #include "tracefs/trace_service.h"
 

@@ -2,7 +2,7 @@
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
-#include "cli/options.h"
+#include "cli/options/options.h"
 #include "recording/writer.h"
 
 int command_live(struct options *options, struct error *error);

@@ -5,7 +5,7 @@
 #include "base/signals.h"
 #include "base/system.h"
 #include "cli/output.h"
-#include "cli/session.h"
+#include "cli/run.h"
 
 struct reports {
 	struct output *output;

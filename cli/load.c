@@ -3,7 +3,7 @@
 
 #include "base/system.h"
 #include "cli/commands.h"
-#include "cli/progress.h"
+#include "cli/messages.h"
 #include "import/perf/import.h"
 #include "recording/input.h"
 

@@ -7,7 +7,7 @@
 #include "base/home.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/session.h"
+#include "cli/run.h"
 
 const struct command commands[] = {
 	{ "", FOR_LIVE, true, 0, "[OPTIONS] [--] COMMAND [ARG...]",

@@ -7,8 +7,8 @@
 #include "base/signals.h"
 #include "base/system.h"
 #include "cli/commands.h"
-#include "cli/progress.h"
-#include "cli/session.h"
+#include "cli/messages.h"
+#include "cli/run.h"
 
 /* Where stderr is a log, a line this often is enough. */
 #define LOGGED_PROGRESS_NS (10 * SECOND)

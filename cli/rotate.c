@@ -10,7 +10,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/session.h"
+#include "cli/run.h"
 #include "recording/destination.h"
 #include "store/evict.h"
 

@@ -5,7 +5,7 @@
 
 #include "base/system.h"
 #include "cli/commands.h"
-#include "cli/session.h"
+#include "cli/run.h"
 #include "tui/tui.h"
 
 struct context {

@@ -1,5 +1,5 @@
 /* Flags, separated by blanks on the first line, and then an INI file. */
-#include "cli/options.h"
+#include "cli/options/options.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)

@@ -1,8 +1,8 @@
 /* A run as the options describe it, from its start to its exit status. */
-#ifndef CLI_SESSION_H
-#define CLI_SESSION_H
+#ifndef CLI_RUN_H
+#define CLI_RUN_H
 
-#include "cli/options.h"
+#include "cli/options/options.h"
 #include "recording/writer.h"
 
 enum keep {

@@ -1,6 +1,6 @@
 /* A line on stderr that is rewritten in place on a terminal, and printed seldom elsewhere. */
-#ifndef CLI_PROGRESS_H
-#define CLI_PROGRESS_H
+#ifndef CLI_MESSAGES_H
+#define CLI_MESSAGES_H
 
 #include <stdbool.h>
 

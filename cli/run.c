@@ -1,4 +1,4 @@
-#include "cli/session.h"
+#include "cli/run.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* The command line, checked and taken apart. See lanetop(1). */
-#ifndef CLI_OPTIONS_H
-#define CLI_OPTIONS_H
+#ifndef CLI_OPTIONS_OPTIONS_H
+#define CLI_OPTIONS_OPTIONS_H
 
 #include "config/config.h"
 #include "export/export.h"

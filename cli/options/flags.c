@@ -3,7 +3,7 @@
 
 #include "base/option.h"
 #include "base/text.h"
-#include "cli/options.h"
+#include "cli/options/options.h"
 
 #define TAKER(name)                                                                               \
 	static int name(struct options *options, const struct flag *flag __attribute__((unused)), \

@@ -1,4 +1,4 @@
-#include "cli/progress.h"
+#include "cli/messages.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* What the flags mean together: the checks across them, and the settings that they imply. */
 #include <string.h>
 
-#include "cli/options.h"
+#include "cli/options/options.h"
 
 static bool has_last_rate(const struct options *options, const struct sampled_event *event)
 {

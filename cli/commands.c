@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/session.h"
+#include "cli/run.h"
 
 int command_live(struct options *options, struct error *error)
 {
