@@ -1,9 +1,13 @@
-/* --app: checks the package, and without root runs a copy of lanetop as that app. */
+/*
+ * Without root, only an app itself may profile its processes. So lanetop copies itself into the
+ * app's folder with run-as, runs the copy as the app, and fetches the files that the copy wrote.
+ */
+#include "cli/app.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -14,14 +18,12 @@
 #include "base/spawn.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "cli/commands.h"
 #include "cli/run.h"
-#include "recording/destination.h"
 #include "tracefs/trace_service.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
 
-/* run-as starts in the app's folder, and an app may run programs from nowhere else. */
+/* run-as starts in the app's folder, which is the only place that an app may run programs from. */
 #define COPY "code_cache/lanetop"
 #define INSTALL                                                                                 \
 	"cmp -s \"$1/VERSION\" " COPY "/VERSION || { rm -rf " COPY " " COPY ".new && mkdir -p " \
@@ -31,18 +33,18 @@
 	"export " OUTBOX_FOLDER "=\"$PWD/$1\" TMPDIR=\"$PWD/$1\"; unset " OUTBOX_LIST "; shift; " \
 	"echo $$ >\"$TMPDIR/.pid\"; exec " COPY "/lanetop \"$@\""
 
-struct visit {
+/* The copy of lanetop that runs as the app. */
+struct app_copy {
 	const char *package;
-	char outbox[64];
+	char outbox[64]; /* The folder, inside the app's own, where the copy writes its files. */
 };
 
-typedef VEC(const char *) word_list;
-
-static int tell_app(const struct visit *visit, const char *script, const char *argument,
-		    struct buffer *answer)
+/* Runs a shell script as the app. In the script, $1 is `argument` and $2 is the outbox. */
+static int run_as_app(const struct app_copy *copy, const char *script, const char *argument,
+		      struct buffer *answer)
 {
-	return spawn_ask((const char *[]){ "run-as", visit->package, "sh", "-c", script, "sh",
-					   argument, visit->outbox, NULL },
+	return spawn_ask((const char *[]){ "run-as", copy->package, "sh", "-c", script, "sh",
+					   argument, copy->outbox, NULL },
 			 answer);
 }
 
@@ -56,7 +58,7 @@ static int refuse_missing(const char *package, struct error *error)
 static int check_installed(const char *package, struct error *error)
 {
 	struct buffer answer = { 0 };
-	/* With anything to say, pm has failed for another reason. */
+	/* pm prints nothing for an unknown package. Any other failure comes with a message. */
 	bool is_missing = spawn_ask((const char *[]){ "pm", "path", package, NULL }, &answer) !=
 				  SPAWN_NOT_FOUND &&
 			  !answer.size;
@@ -64,7 +66,7 @@ static int check_installed(const char *package, struct error *error)
 	return is_missing ? refuse_missing(package, error) : 0;
 }
 
-static int install_copy(const struct visit *visit, struct error *error)
+static int install_copy(const struct app_copy *copy, struct error *error)
 {
 	char folder[PATH_MAX] = "";
 	struct buffer text = { 0 };
@@ -72,28 +74,28 @@ static int install_copy(const struct visit *visit, struct error *error)
 	if (!realpath(buffer_text(&text), folder))
 		text_copy(folder, sizeof(folder), buffer_text(&text));
 	buffer_truncate(&text, 0);
-	int status = tell_app(visit, INSTALL, folder, &text);
+	int status = run_as_app(copy, INSTALL, folder, &text);
 	const char *said = buffer_text(&text);
 	int err = 0;
 	if (status && (strstr(said, "unknown package") || strstr(said, "is unknown")))
-		err = refuse_missing(visit->package, error);
+		err = refuse_missing(copy->package, error);
 	else if (status && strstr(said, "not debuggable"))
 		err = error_set(error, -EACCES,
 				"%s is not debuggable; build it with android:debuggable=\"true\", "
 				"or %s",
-				visit->package, system_root_remedy());
+				copy->package, system_root_remedy());
 	else if (status)
 		err = error_set(error, -EACCES,
 				"run-as cannot copy %s into %s (%.*s); let every user read that "
 				"folder, or %s",
-				folder, visit->package, (int)strcspn(said, "\n"), said,
+				folder, copy->package, (int)strcspn(said, "\n"), said,
 				system_root_remedy());
 	buffer_free(&text);
 	return err;
 }
 
-/* It is another user now, so a signal has to be sent as that user. */
-static void pass_signals_on(const struct visit *visit)
+/* The copy runs as the app's user, so a signal must be sent to it as that user. */
+static void pass_signals_on(const struct app_copy *copy)
 {
 	static const int passed[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1 };
 	wakeup_clear(signals_fd());
@@ -101,15 +103,18 @@ static void pass_signals_on(const struct visit *visit)
 		enum signal_sender sender = signals_take(passed[i]);
 		struct buffer answer = { 0 };
 		if (sender == SIGNAL_FROM_PROCESS || (sender && passed[i] == SIGHUP))
-			tell_app(visit, "kill -s \"$1\" \"$(cat \"$2/.pid\")\"",
-				 sigabbrev_np(passed[i]), &answer);
+			run_as_app(copy, "kill -s \"$1\" \"$(cat \"$2/.pid\")\"",
+				   sigabbrev_np(passed[i]), &answer);
 		buffer_free(&answer);
 	}
 }
 
-/* An app may not use tracefs, setprop or dumpsys, so we do that for the copy. */
-static int attend(const struct visit *visit, pid_t pid, struct trace_service *service,
-		  int service_fd)
+/*
+ * Waits for the copy to exit, and returns its status. An app may not use tracefs, setprop or
+ * dumpsys, so meanwhile this process uses them on behalf of the copy.
+ */
+static int serve_copy(const struct app_copy *copy, pid_t pid, struct trace_service *service,
+		      int service_fd)
 {
 	struct pollfd ready[] = { { -1, POLLIN, 0 }, { service_fd, POLLIN, 0 } };
 	session_catch_signals();
@@ -124,17 +129,17 @@ static int attend(const struct visit *visit, pid_t pid, struct trace_service *se
 		if (poll(ready, COUNT_OF(ready), -1) > 0 && ready[1].revents &&
 		    !trace_service_serve(service, service_fd))
 			ready[1].fd = -1;
-		pass_signals_on(visit);
+		pass_signals_on(copy);
 	}
 	return SPAWN_NOT_FOUND;
 }
 
-static int run_copy(const struct visit *visit, char *const *arguments)
+static int run_copy(const struct app_copy *copy, char *const *arguments)
 {
 	const char *const start[] = {
-		"run-as", visit->package, "sh", "-c", RUN, "sh", visit->outbox
+		"run-as", copy->package, "sh", "-c", RUN, "sh", copy->outbox
 	};
-	word_list words = { 0 };
+	VEC(const char *) words = { 0 };
 	bool whole = true;
 	for (size_t i = 0; i < COUNT_OF(start); i++)
 		whole &= VEC_PUSH(&words, start[i]);
@@ -151,80 +156,72 @@ static int run_copy(const struct visit *visit, char *const *arguments)
 	pid_t pid = whole && service ? spawn(words.items, STDOUT_FILENO, STDERR_FILENO) : -ENOMEM;
 	VEC_FREE(&words);
 	file_close(&ends[1]);
-	int status = attend(visit, pid, service, ends[0]);
+	int status = serve_copy(copy, pid, service, ends[0]);
 	trace_service_free(service);
 	file_close(&ends[0]);
 	return status;
 }
 
-static int fetch(const struct visit *visit, const char *name, struct error *error)
+static int fetch(const struct app_copy *copy, const char *name, struct error *error)
 {
 	struct buffer path = { 0 };
 	struct buffer kept = { 0 };
-	struct destination destination;
 	outbox_path_of(name, &path);
-	buffer_printf(&kept, "%s/%s", visit->outbox, name);
-	const char *const cat[] = { "run-as", visit->package, "cat", buffer_text(&kept), NULL };
-	int err = destination_open_plain(&destination, buffer_text(&path), error);
-	if (!err && spawn_wait(spawn(cat, destination.fd, STDERR_FILENO)) != 0)
-		err = error_set(error, -EIO, "cannot copy %s out of the app", buffer_text(&path));
-	if (!err)
-		err = destination_commit(&destination, error);
-	int closing = destination_close(&destination, err ? &(struct error){ 0 } : error);
-	if (err || closing)
-		error_format(error, "%s (`run-as %s cat %s` still prints it)", error->text,
-			     visit->package, buffer_text(&kept));
+	buffer_printf(&kept, "%s/%s", copy->outbox, name);
+	const char *const cat[] = { "run-as", copy->package, "cat", buffer_text(&kept), NULL };
+	int err = session_save_output(cat, buffer_text(&path), error);
+	if (err)
+		error_format(error, "%s (`run-as %s cat %s` still prints the file)", error->text,
+			     copy->package, buffer_text(&kept));
 	buffer_free(&path);
 	buffer_free(&kept);
-	return err ? err : closing;
+	return err;
 }
 
-static int fetch_all(const struct visit *visit, struct error *error)
+static int fetch_all(const struct app_copy *copy, struct error *error)
 {
 	struct buffer names = { 0 };
 	char name[NAME_MAX + 1];
-	int err =
-		tell_app(visit, "ls \"$2\"", "", &names) == 0
-			? 0
-			: error_set(error, -EIO,
-				    "cannot fetch what was written in the app's folder %s; was the "
-				    "app removed?",
-				    visit->outbox);
+	int err = run_as_app(copy, "ls \"$2\"", "", &names);
+	if (err)
+		err = error_set(
+			error, -EIO,
+			"cannot fetch the files in the app's folder %s; was the app removed?",
+			copy->outbox);
 	for (const char *list = buffer_text(&names);
 	     !err && text_split(&list, "\n", name, sizeof(name));)
-		err = fetch(visit, name, error);
+		err = fetch(copy, name, error);
 	if (!err)
-		tell_app(visit, "rm -rf \"$2\"", "", &names);
+		run_as_app(copy, "rm -rf \"$2\"", "", &names);
 	buffer_free(&names);
 	return err;
 }
 
 int command_for_app(struct options *options, char *const *arguments, struct error *error)
 {
-	struct visit visit = { .package = options->target.app };
-	if (visit.package[strspn(visit.package, NAME_CHARACTERS)])
+	struct app_copy copy = { .package = options->session.target.app };
+	if (copy.package[strspn(copy.package, NAME_CHARACTERS)])
 		return error_set(
 			error, -EUSAGE,
-			"--app: '%s' is no package name; give one such as com.example.game",
-			visit.package);
+			"--app: '%s' is no package name; give a name such as com.example.game",
+			copy.package);
 	if (!system_is_android())
 		return error_set(error, -EUSAGE,
 				 "--app is for Android; reach a phone with lanetop-adb, or attach "
 				 "here with -p NAME");
 	bool is_inside = getenv(OUTBOX_FOLDER) != NULL;
 	int err = is_inside   ? 0
-		  : geteuid() ? session_check_request(options, error)
-			      : check_installed(visit.package, error);
+		  : geteuid() ? run_check_request(options, error)
+			      : check_installed(copy.package, error);
 	if (err || is_inside || !geteuid())
 		return err ? err : options->command->run(options, error);
 
-	snprintf(visit.outbox, sizeof(visit.outbox), COPY "-%d-%jd", getpid(),
-		 (intmax_t)time(NULL));
+	snprintf(copy.outbox, sizeof(copy.outbox), COPY "-%d-%jd", getpid(), (intmax_t)time(NULL));
 	signal(SIGCHLD, SIG_DFL);
-	err = install_copy(&visit, error);
+	err = install_copy(&copy, error);
 	if (err)
 		return err;
-	int status = run_copy(&visit, arguments);
-	err = fetch_all(&visit, error);
+	int status = run_copy(&copy, arguments);
+	err = fetch_all(&copy, error);
 	return err ? err : status;
 }

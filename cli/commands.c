@@ -1,12 +1,45 @@
-/* lanetop, with no command word. */
+/* Lists the commands, and chooses what lanetop does without a command word. */
+#include "cli/commands.h"
+
 #include <unistd.h>
 
-#include "cli/commands.h"
-#include "cli/run.h"
+#include "cli/config.h"
+#include "cli/diff.h"
+#include "cli/doctor.h"
+#include "cli/headless.h"
+#include "cli/list.h"
+#include "cli/record.h"
+#include "cli/report.h"
+#include "cli/screen.h"
 
-int command_live(struct options *options, struct error *error)
+static int command_live(struct options *options, struct error *error)
 {
 	bool prints = options->headless || options->format || options->views.count ||
 		      !isatty(STDOUT_FILENO);
 	return prints ? run_headless(options, error) : run_screen(options, error);
 }
+
+const struct command commands[] = {
+	{ "", FOR_LIVE, true, 0, "[OPTIONS] [--] COMMAND [ARG...]",
+	  "Profile a program on a live screen; with --headless, print views instead",
+	  command_live },
+	{ "record", FOR_RECORD, true, 0, "record [-o FILE] [OPTIONS] [--] COMMAND [ARG...]",
+	  "Record a program to a file, which is lanetop.data by default", command_record },
+	{ "stat", FOR_STAT, true, 0, "stat [-e EVENTS] [OPTIONS] [--] COMMAND [ARG...]",
+	  "Count events, such as instructions and page faults", run_headless },
+	{ "view", FOR_VIEW, false, 1, "view [FILE]", "Open a recording on the screen",
+	  command_view },
+	{ "report", FOR_REPORT, false, 1, "report [-i FILE] [OPTIONS]",
+	  "Print views of a recording", command_report },
+	{ "diff", FOR_DIFF, false, 2, "diff BEFORE AFTER [OPTIONS]",
+	  "Print what changed between two recordings", command_diff },
+	{ "export", FOR_REPORT, false, 1, "export [-i FILE] [--format FORMAT] [-o OUT]",
+	  "Write a recording as html, pprof, trace, folded or csv", command_export },
+	{ "list", FOR_LIST, false, 1, "list [events|plugins|presets|views]",
+	  "List the events, plugins, presets and views that are available", command_list },
+	{ "config", FOR_CONFIG, false, 0, "config [OPTIONS]",
+	  "Print the settings that are in force", command_config },
+	{ "doctor", FOR_DOCTOR, false, 0, "doctor",
+	  "Check what lanetop is permitted to collect, and say how to allow more", command_doctor },
+	{ 0 },
+};

@@ -1,11 +1,13 @@
-/* lanetop config */
-#include "cli/commands.h"
+/* Prints the settings, and warns of each chosen plugin that does not load. */
+#include "cli/config.h"
+
+#include "cli/messages.h"
 
 int command_config(struct options *options, struct error *error)
 {
 	VEC_EACH(plugin, &options->config.plugins)
 		if (plugin_load(*plugin) != 0)
-			warn((*plugin)->problem.text);
+			warn("%s", (*plugin)->problem.text);
 	struct buffer text = { 0 };
 	config_print(&options->config, &text);
 	int err = text.failed ? error_no_memory(error) : 0;

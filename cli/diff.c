@@ -1,8 +1,9 @@
-/* lanetop diff */
-#include "views/diff.h"
+/* Opens two recordings, and prints the comparison of each chosen view. */
+#include "cli/diff.h"
 
-#include "cli/commands.h"
+#include "cli/load.h"
 #include "cli/output.h"
+#include "views/diff.h"
 
 static int check_request(const struct options *options, struct error *error)
 {
@@ -22,20 +23,21 @@ static int check_request(const struct options *options, struct error *error)
 }
 
 static int print_changes(struct output *output, const struct options *options,
-			 struct store *const *stores, struct error *error)
+			 struct session *const *sessions, struct error *error)
 {
 	const struct view *const *chosen = options->views.count ? options->views.items : diff_views;
 	size_t count = options->views.count               ? options->views.count
 		       : output->printer.format->one_view ? 1
 							  : SIZE_MAX;
-	struct query query = output_query(output, options);
+	struct query query = output_query(output, options, sessions[0]);
 	int err = 0;
 	for (size_t i = 0; !err && i < count && chosen[i]; i++) {
 		struct table table = { 0 };
-		err = diff_run(chosen[i], &query,
-			       (struct side){ stores[0], query.from_ns, query.to_ns },
-			       (struct side){ stores[1], query.from_ns, query.to_ns },
-			       options->by_share, &table);
+		err = diff_run(
+			chosen[i], &query,
+			(struct side){ session_store(sessions[0]), query.from_ns, query.to_ns },
+			(struct side){ session_store(sessions[1]), query.from_ns, query.to_ns },
+			options->by_share, &table);
 		err = err ? error_no_memory(error) : output_table(output, &table, error);
 		table_free(&table);
 	}
@@ -44,21 +46,20 @@ static int print_changes(struct output *output, const struct options *options,
 
 int command_diff(struct options *options, struct error *error)
 {
-	struct store *stores[2] = { 0 };
+	struct session *sessions[2] = { 0 };
 	struct output output = { 0 };
 	int err = check_request(options, error);
-	if (!err)
-		err = options_open_sources(options, true, error);
-	for (size_t i = 0; !err && i < COUNT_OF(stores); i++)
-		err = load_recording(options, options->operands.items[i], &stores[i], error);
+	options->session.waits_for_downloads = true;
+	for (size_t i = 0; !err && i < COUNT_OF(sessions); i++)
+		err = load_recording(options, options->operands.items[i], &sessions[i], error);
 	if (!err)
 		err = output_open(&output, options,
 				  (const char *[]){ options->operands.items[0],
 						    options->operands.items[1], NULL },
 				  error);
 	if (!err)
-		err = print_changes(&output, options, stores, error);
-	store_free(stores[0]);
-	store_free(stores[1]);
+		err = print_changes(&output, options, sessions, error);
+	session_close(sessions[0]);
+	session_close(sessions[1]);
 	return output_close(&output, err, error);
 }

@@ -1,17 +1,20 @@
-/* lanetop doctor: each line comes from trying the thing. */
+/* Each line of the output comes from actually trying the feature, not from reading a setting. */
+#include "cli/doctor.h"
+
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/system.h"
 #include "base/text.h"
-#include "cli/commands.h"
-#include "perf/sampling/perf.h"
+#include "perf/events/probe.h"
 #include "perf/sampling/ring.h"
 #include "symbols/symbols.h"
 #include "target/permission.h"
 
-static void print_finding(bool good, const char *what, const char *gives, const char *remedy)
+#define PARTLY_EXACT "exact for running and preempted time, and otherwise estimated"
+
+static void print_check(bool good, const char *what, const char *gives, const char *remedy)
 {
 	struct buffer line = { 0 };
 	buffer_printf(&line, "%-4s %-18s ", good ? "yes" : "NO", what);
@@ -24,49 +27,47 @@ static void print_finding(bool good, const char *what, const char *gives, const 
 	buffer_free(&line);
 }
 
-/* Returns how exact thread states and waits will be. */
+/* Returns the closing sentences, which say how exact thread states and waits will be. */
 static const char *check_events(void)
 {
 	struct error why;
 	bool kernel_denied;
 	bool events = perf_probe("cpu-clock", &kernel_denied, &why) == 0;
-	print_finding(events, "perf events", "call stacks, and exact running times", why.text);
+	print_check(events, "perf events", "give call stacks and exact running times", why.text);
 	bool kernel = events && !kernel_denied;
-	print_finding(kernel, "kernel stacks", "time inside system calls and faults, by function",
-		      events ? why.text : NULL);
+	print_check(kernel, "kernel stacks", "show where system calls and faults spend time",
+		    events ? why.text : NULL);
 
 	struct symbols symbols = { 0 };
-	print_finding(
+	print_check(
 		symbols_load_kernel(&symbols, "/proc/kallsyms") == 0, "kernel names",
-		"names for the kernel's functions",
+		"name the kernel's functions in stacks",
 		system_is_android()
-			? "/proc/kallsyms hides them; after `adb root`, run `adb shell sysctl "
+			? "/proc/kallsyms hides addresses; after `adb root`, run `adb shell sysctl "
 			  "kernel.kptr_restrict=0`"
-			: "/proc/kallsyms hides them; run `sudo sysctl kernel.kptr_restrict=0 "
+			: "/proc/kallsyms hides addresses; run `sudo sysctl kernel.kptr_restrict=0 "
 			  "kernel.perf_event_paranoid=1`");
 	symbols_free(&symbols);
 
 	bool tracepoints = perf_probe("sched:sched_switch", &kernel_denied, &why) == 0;
-	print_finding(tracepoints, "tracepoints", "wake-ups, wakers, and exact blocked time",
-		      why.text);
+	print_check(tracepoints, "tracepoints", "show who woke a thread, and exact blocked time",
+		    why.text);
 	bool cycles = perf_probe_counting("cycles", &kernel_denied, &why) == 0;
-	print_finding(cycles, "hardware counters",
-		      "-e cycles, instructions, cache-misses and others", events ? why.text : NULL);
-	print_finding(
+	print_check(cycles, "hardware counters",
+		    "count cycles, instructions, cache-misses and more", events ? why.text : NULL);
+	print_check(
 		geteuid() == 0 || file_read_integer("/proc/sys/kernel/yama/ptrace_scope", 0) == 0,
-		"attached waits", "lock owners, deadlocks and polled waits of a running program",
-		"launch it from lanetop, or run `sudo sysctl kernel.yama.ptrace_scope=0`");
+		"attached waits", "show lock owners, deadlocks and polled waits after attaching",
+		"launch the program from lanetop, or run `sudo sysctl kernel.yama.ptrace_scope=0`");
 	if (system_is_android())
-		print_finding(geteuid() == 0, "every app",
-			      "without root, --app reaches only those that are debuggable",
-			      system_root_remedy());
-	return tracepoints
-		       ? "exact, with wakers.\nWaits will be exact, with holders and their sites"
-	       : kernel ? "exact running and preempted; the rest estimated.\nWaits will be exact, "
-			  "and holders estimated"
-	       : events ? "exact running and preempted; the rest estimated.\nWaits and holders "
-			  "will be estimated"
-			: "estimated, by polling /proc.\nWaits and holders will be estimated";
+		print_check(geteuid() == 0, "every app",
+			    "without root, --app can profile only debuggable apps",
+			    system_root_remedy());
+	return tracepoints ? "exact, with wakers.\nWaits, lock holders and their call sites will "
+			     "be exact"
+	       : kernel ? PARTLY_EXACT ".\nWaits will be exact, and lock holders will be estimated"
+	       : events ? PARTLY_EXACT ".\nWaits and lock holders will be estimated"
+			: "estimated by polling /proc.\nWaits and lock holders will be estimated";
 }
 
 static void check_limits(int cpus)
@@ -74,17 +75,18 @@ static void check_limits(int cpus)
 	char text[128];
 	permission_raise_limits();
 	size_t ring_bytes = ring_budget_bytes(STREAM_SAMPLES, (size_t)cpus);
-	snprintf(text, sizeof(text), "%s of samples for each CPU",
+	snprintf(text, sizeof(text), "allows a sample buffer of %s for each CPU",
 		 format_size((double)ring_bytes).text);
-	print_finding(ring_bytes >= 512 * KIB, "locked memory", text,
-		      "deep stacks will be cut; raise `ulimit -l`");
+	print_check(ring_bytes >= 512 * KIB, "locked memory", text,
+		    "deep stacks will be cut; raise `ulimit -l`");
 
-	/* Up to six events for each thread and CPU. */
+	/* Attaching opens up to six perf events for each thread on each CPU. */
 	struct rlimit files = { 0 };
 	getrlimit(RLIMIT_NOFILE, &files);
 	rlim_t threads = files.rlim_cur / (6 * (rlim_t)cpus);
-	snprintf(text, sizeof(text), "enough to attach to about %ju threads", (uintmax_t)threads);
-	print_finding(threads >= 100, "descriptors", text, "raise `ulimit -n`");
+	snprintf(text, sizeof(text), "are enough to attach to about %ju threads",
+		 (uintmax_t)threads);
+	print_check(threads >= 100, "descriptors", text, "raise `ulimit -n`");
 }
 
 int command_doctor(struct options *options, struct error *error)
@@ -108,8 +110,8 @@ int command_doctor(struct options *options, struct error *error)
 		struct buffer name = { 0 };
 		text_escape(&name, plugin->name, false);
 		bool loads = plugin_load(plugin) == 0;
-		print_finding(loads, buffer_text(&name),
-			      loads ? plugin->abi.description : plugin->path, plugin->problem.text);
+		print_check(loads, buffer_text(&name),
+			    loads ? plugin->abi.description : plugin->path, plugin->problem.text);
 		buffer_free(&name);
 	}
 	printf("\nThread states will be %s.\n", states);

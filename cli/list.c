@@ -1,12 +1,13 @@
-/* lanetop list */
-#include <string.h>
+/* Builds a table for each of the lists, and prints it like any view. */
+#include "cli/list.h"
+
 #include <unistd.h>
 
 #include "base/nearest.h"
-#include "cli/commands.h"
 #include "cli/output.h"
-#include "perf/counting/event_name.h"
-#include "perf/sampling/perf.h"
+#include "perf/events/event_list.h"
+#include "perf/events/probe.h"
+#include "tracefs/tracepoints.h"
 
 static void put_row(struct table *table, const char *name, const char *detail,
 		    const char *description)
@@ -35,14 +36,14 @@ static void list_events(struct options *options, struct table *table)
 	struct error why;
 	bool kernel_denied;
 	if (perf_probe(NULL, &kernel_denied, &why) != 0) {
-		table_note(table, "No event opens here: %s.", why.text);
+		table_note(table, "No event can be opened on this machine: %s.", why.text);
 		return;
 	}
 	event_name_list(put_event, table);
 	int tracefs_fd =
 		perf_probe("sched:sched_switch", &kernel_denied, &why) == 0 ? tracefs_open() : -1;
 	if (tracefs_fd < 0) {
-		table_note(table, "No tracepoint opens here: %s.", why.text);
+		table_note(table, "No tracepoint can be opened on this machine: %s.", why.text);
 		return;
 	}
 	tracefs_list(tracefs_fd, put_tracepoint, table);
@@ -137,7 +138,7 @@ int command_list(struct options *options, struct error *error)
 		return error_set(error, -EUSAGE, "there is no list of '%s'; the nearest is '%s'",
 				 nearest.typed, nearest.best);
 	if (!chosen && options->format && options->format->one_view)
-		return error_set(error, -EUSAGE, "%s takes one list; name it",
+		return error_set(error, -EUSAGE, "%s holds only one list; name the list to print",
 				 options->format->name);
 
 	struct output output;

@@ -1,13 +1,12 @@
-/* Opens the recording that a command is about. */
+/* Finds out which file to open, and opens it as a session. */
+#include "cli/load.h"
+
 #include <unistd.h>
 
 #include "base/system.h"
-#include "cli/commands.h"
 #include "cli/messages.h"
-#include "import/perf/import.h"
-#include "recording/input.h"
 
-/* A file of this size shows progress from its start; a smaller one only if it turns out slow. */
+/* A file of this size shows progress at once. A smaller file shows it only if it loads slowly. */
 #define LARGE_BYTES ((int64_t)(4 * MIB))
 
 struct loading {
@@ -28,32 +27,23 @@ static void show_progress(void *user, int64_t done_bytes, int64_t all_bytes)
 		      (int)(100 * done_bytes / all_bytes), format_size((double)all_bytes).text);
 }
 
-int load_recording(const struct options *options, const char *path, struct store **out,
+int load_recording(const struct options *options, const char *path, struct session **out,
 		   struct error *error)
 {
 	struct loading loading = { path, { .due_ns = clock_now_ns() + 500 * MS }, false };
-	struct reader_options reader = { (size_t)config_number(&options->config, "memory_limit"),
-					 config_number(&options->config, "demangle"),
-					 options->query.from_ns,
-					 options->query.to_ns,
-					 show_progress,
-					 &loading };
-	int fd;
-	int err = input_open(path, &fd, error);
-	if (!err)
-		err = import_recognises(fd) ? import_load(fd, path, &reader,
-							  &options->run.symbol_paths, out, error)
-					    : reader_load(fd, path, &reader, out, error);
-	file_close(&fd);
+	struct session_options opening = options->session;
+	opening.progress = show_progress;
+	opening.progress_user = &loading;
+	int err = session_open(&opening, path, out, error);
 	progress_clear(&loading.progress);
 	return err;
 }
 
-int load_input(const struct options *options, struct store **out, struct error *error)
+int load_input(const struct options *options, struct session **out, struct error *error)
 {
 	if (options->input && options->operands.count)
 		return error_set(error, -EUSAGE,
-				 "'%s' and -i both name a recording; give one of them",
+				 "'%s' and -i both name a recording; give only one of them",
 				 options->operands.items[0]);
 	return load_recording(options, input_path(options), out, error);
 }
@@ -62,7 +52,7 @@ const char *input_path(const struct options *options)
 {
 	if (options->input || options->operands.count)
 		return options->input ? options->input : options->operands.items[0];
-	return access(USUAL_RECORDING, F_OK) != 0 && access("perf.data", F_OK) == 0
+	return access(SESSION_DEFAULT_PATH, F_OK) != 0 && access("perf.data", F_OK) == 0
 		       ? "perf.data"
-		       : USUAL_RECORDING;
+		       : SESSION_DEFAULT_PATH;
 }

@@ -1,47 +1,20 @@
+/* Parses the command line, runs the command, and turns its result into the exit status. */
 #include <fcntl.h>
 #include <signal.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/crash.h"
 #include "base/home.h"
-#include "base/text.h"
+#include "cli/app.h"
 #include "cli/commands.h"
-#include "cli/run.h"
+#include "cli/messages.h"
+#include "cli/options/help.h"
+#include "cli/options/parse.h"
 
-const struct command commands[] = {
-	{ "", FOR_LIVE, true, 0, "[OPTIONS] [--] COMMAND [ARG...]",
-	  "Profile it live; with --headless, print views", command_live },
-	{ "record", FOR_RECORD, true, 0, "record [-o FILE] [OPTIONS] [--] COMMAND [ARG...]",
-	  "Only record it, by default to lanetop.data", command_record },
-	{ "stat", FOR_STAT, true, 0, "stat [-e EVENTS] [OPTIONS] [--] COMMAND [ARG...]",
-	  "Count events, such as instructions and page faults", run_headless },
-	{ "view", FOR_VIEW, false, 1, "view [FILE]", "The same screen over a recording",
-	  command_view },
-	{ "report", FOR_REPORT, false, 1, "report [-i FILE] [OPTIONS]",
-	  "Print views of a recording", command_report },
-	{ "diff", FOR_DIFF, false, 2, "diff BEFORE AFTER [OPTIONS]",
-	  "What changed between two recordings", command_diff },
-	{ "export", FOR_REPORT, false, 1, "export [-i FILE] [--format FORMAT] [-o OUT]",
-	  "Write a recording as html, pprof, trace, folded or csv", command_export },
-	{ "list", FOR_LIST, false, 1, "list [events|plugins|presets|views]",
-	  "What there is to choose from", command_list },
-	{ "config", FOR_CONFIG, false, 0, "config [OPTIONS]", "Print the settings in force",
-	  command_config },
-	{ "doctor", FOR_DOCTOR, false, 0, "doctor", "What is permitted, and how to allow more",
-	  command_doctor },
-	{ 0 },
-};
-
-void warn(const char *text)
-{
-	struct buffer line = { 0 };
-	text_escape(&line, text, false);
-	fprintf(stderr, "lanetop: %s\n", line.failed ? "out of memory" : buffer_text(&line));
-	buffer_free(&line);
-}
-
-/* Otherwise the first file that we open would receive what is printed. */
+/*
+ * Opens /dev/null in place of a standard stream that is closed. Otherwise the first file that we
+ * open would get that stream's descriptor, and receive what we print.
+ */
 static void fill_closed_streams(void)
 {
 	int fd = 0;
@@ -55,10 +28,10 @@ static int run(struct options *options, char **argv, struct error *error)
 {
 	int status = 0;
 	if (options->help)
-		print_help(options->command);
+		print_help(commands, options->command);
 	else if (options->version)
 		puts("lanetop " LANETOP_VERSION);
-	else if (options->target.app && options->command->takes_target)
+	else if (options->session.target.app && options->command->takes_target)
 		status = command_for_app(options, argv + 1, error);
 	else
 		status = options->command->run(options, error);
@@ -78,9 +51,9 @@ int main(int argc, char **argv)
 	char **environment = home_settle();
 	struct options options;
 	struct error error = { "" };
-	int status = options_parse(argv, &options, &error);
-	options.target.launch.environment = environment;
-	/* A launched command must inherit these as we did, so those commands set them later. */
+	int status = options_parse(argv, commands, &options, &error);
+	options.session.target.launch.environment = environment;
+	/* A launched program must inherit these signals unchanged, so a run ignores them later. */
 	if (!options.command->takes_target) {
 		signal(SIGPIPE, SIG_IGN);
 		signal(SIGXFSZ, SIG_IGN);
@@ -91,6 +64,6 @@ int main(int argc, char **argv)
 	if (status >= 0)
 		return status;
 	if (error.text[0])
-		warn(error.text);
+		warn("%s", error.text);
 	return status == -EUSAGE ? 2 : 1;
 }

@@ -1,3 +1,4 @@
+/* Prints warnings and progress, with any control characters escaped. */
 #include "cli/messages.h"
 
 #include <stdarg.h>
@@ -10,6 +11,24 @@
 
 #define TERMINAL_PERIOD_NS (250 * MS)
 
+static void escape_line(struct buffer *line, bool ascii, const char *format, va_list arguments)
+{
+	char text[2 * PATH_MAX];
+	vsnprintf(text, sizeof(text), format, arguments);
+	text_escape(line, text, ascii);
+}
+
+void warn(const char *format, ...)
+{
+	struct buffer line = { 0 };
+	va_list arguments;
+	va_start(arguments, format);
+	escape_line(&line, false, format, arguments);
+	va_end(arguments);
+	fprintf(stderr, "lanetop: %s\n", line.failed ? "out of memory" : buffer_text(&line));
+	buffer_free(&line);
+}
+
 bool progress_is_due(struct progress *progress, int64_t elsewhere_ns)
 {
 	int64_t now_ns = clock_now_ns();
@@ -19,17 +38,15 @@ bool progress_is_due(struct progress *progress, int64_t elsewhere_ns)
 	return true;
 }
 
-/* The cursor is left at the line's start, where the output of a launched command belongs. */
+/* The cursor stays at the start of the line, so that a launched command's output begins there. */
 void progress_show(struct progress *progress, const char *format, ...)
 {
-	char text[512];
 	struct buffer line = { 0 };
 	struct winsize size;
 	va_list arguments;
 	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
+	escape_line(&line, true, format, arguments);
 	va_end(arguments);
-	text_escape(&line, text, true);
 	progress->on_screen = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0;
 	if (progress->on_screen)
 		fprintf(stderr, "\r%.*s\033[K\r", size.ws_col ? size.ws_col - 1 : 79,

@@ -1,14 +1,14 @@
+/* Opens the output, chooses the views that the user did not name, and prints them. */
 #include "cli/output.h"
 
 #include <lanetop/counts.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/system.h"
-#include "cli/commands.h"
+#include "cli/messages.h"
 
 #define TEXT_ROWS 30
-#define MOST_USUAL_VIEWS 13
+#define MOST_DEFAULT_VIEWS 13
 
 static int refuse_write(const struct output *output, int err, struct error *error)
 {
@@ -30,13 +30,14 @@ int output_open(struct output *output, const struct options *options, const char
 			     .out = stdout,
 			     .ascii = config_number(&options->config, "ascii") }
 	};
-	if (!options->output || strcmp(options->output, "-") == 0)
-		return output->printer.format->is_binary && isatty(STDOUT_FILENO)
-			       ? error_set(
-					 error, -EUSAGE,
-					 "%s is not for a terminal; give -o a file, or redirect it",
-					 output->printer.format->name)
-			       : 0;
+	bool to_stdout = !options->output || strcmp(options->output, "-") == 0;
+	const struct format *format = output->printer.format;
+	if (to_stdout && format->is_binary && isatty(STDOUT_FILENO))
+		return error_set(error, -EUSAGE,
+				 "%s is not for a terminal; give -o a file, or redirect it",
+				 format->name);
+	if (to_stdout)
+		return 0;
 	for (; *recordings; recordings++)
 		if (file_is_same(*recordings, options->output))
 			return error_set(error, -EUSAGE,
@@ -59,6 +60,7 @@ int output_close(struct output *output, int status, struct error *error)
 	return status == -EPIPE ? 0 : status;
 }
 
+/* In a format that holds only one report, each report replaces the file. */
 static int begin_report(struct output *output)
 {
 	int err = 0;
@@ -82,7 +84,7 @@ static int end_report(struct output *output)
 void output_warn(struct output *output, const char *note)
 {
 	if (printer_note_is_new(&output->printer, note))
-		warn(note);
+		warn("%s", note);
 }
 
 int output_table(struct output *output, const struct table *table, struct error *error)
@@ -99,19 +101,19 @@ int output_table(struct output *output, const struct table *table, struct error 
 	return 0;
 }
 
-struct query output_query(const struct output *output, const struct options *options)
+struct query output_query(const struct output *output, const struct options *options,
+			  const struct session *session)
 {
+	const struct format *format = output->printer.format;
+	bool is_cut =
+		(format->for_people || format->one_report) && options->command->bit != FOR_STAT;
 	struct query query = options->query;
-	query.limit =
-		options->limit >= 0 ? (size_t)options->limit
-		: (output->printer.format->for_people || output->printer.format->one_report) &&
-				options->command->bit != FOR_STAT
-			? TEXT_ROWS
-			: 0;
+	query.sources = session_sources(session);
+	query.limit = options->limit >= 0 ? (size_t)options->limit : is_cut ? TEXT_ROWS : 0;
 	return query;
 }
 
-/* Those that have something to say about this run. */
+/* Without --view, a report has the default views for which the run has data. */
 static size_t choose_views(const struct options *options, struct store *store,
 			   const struct format *format, const struct view **chosen)
 {
@@ -126,7 +128,7 @@ static size_t choose_views(const struct options *options, struct store *store,
 	const struct {
 		const struct view *view;
 		bool is_wanted;
-	} usual[MOST_USUAL_VIEWS] = {
+	} defaults[MOST_DEFAULT_VIEWS] = {
 		{ &view_summary, !only_counts && !one_view },
 		{ &view_findings, !only_counts && !one_view },
 		{ &view_frames, any_track_has_role(store, LANETOP_ROLE_FRAME) && !one_view },
@@ -143,21 +145,22 @@ static size_t choose_views(const struct options *options, struct store *store,
 	};
 	store_unlock(store);
 	size_t count = 0;
-	for (size_t i = 0; i < COUNT_OF(usual); i++)
-		if (usual[i].is_wanted)
-			chosen[count++] = usual[i].view;
+	for (size_t i = 0; i < COUNT_OF(defaults); i++)
+		if (defaults[i].is_wanted)
+			chosen[count++] = defaults[i].view;
 	return one_view ? 1 : count;
 }
 
-int output_views(struct output *output, const struct options *options, struct store *store,
+int output_views(struct output *output, const struct options *options, struct session *session,
 		 int64_t from_ns, int64_t to_ns, struct error *error)
 {
-	const struct view *usual[MOST_USUAL_VIEWS] = { &view_hotspots };
-	const struct view *const *chosen = options->views.count ? options->views.items : usual;
+	struct store *store = session_store(session);
+	const struct view *defaults[MOST_DEFAULT_VIEWS] = { &view_hotspots };
+	const struct view *const *chosen = options->views.count ? options->views.items : defaults;
 	size_t count = options->views.count
 			       ? options->views.count
-			       : choose_views(options, store, output->printer.format, usual);
-	struct query query = output_query(output, options);
+			       : choose_views(options, store, output->printer.format, defaults);
+	struct query query = output_query(output, options, session);
 	query.from_ns = from_ns;
 	query.to_ns = to_ns;
 

@@ -1,4 +1,4 @@
-/* Where and how a command prints its tables. */
+/* Prints a command's tables in the chosen format, to stdout or to the file that -o names. */
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
 
@@ -7,28 +7,29 @@
 
 struct output {
 	struct printer printer;
-	const char *path; /* NULL for stdout */
+	const char *path; /* NULL for stdout. */
 	struct replacement file;
 };
 
 /*
- * Checks that the file can be written, and leaves what it holds until a report is whole.
- * It must be none of `recordings`, which ends with NULL.
+ * Checks that the file can be written, and that it is none of `recordings`, a list that ends with
+ * NULL. An existing file keeps its contents until the first report is complete. Close the output
+ * even after a failure.
  */
 int output_open(struct output *output, const struct options *options, const char *const *recordings,
 		struct error *error);
-/* Takes the command's result so far, and returns its final one. A reader that has gone is no
- * failure. */
+/* Takes the command's result so far, and returns the final result. A closed pipe is no failure. */
 int output_close(struct output *output, int status, struct error *error);
 
-/* These give -EPIPE, and no message, when the reader has gone. */
+/* Prints one table. If the reader has closed the pipe, it returns -EPIPE with an empty message. */
 int output_table(struct output *output, const struct table *table, struct error *error);
-/* Prints the chosen views of a range. Takes the store's lock. */
-int output_views(struct output *output, const struct options *options, struct store *store,
+/* The same for each of the chosen views over a range. Do not hold the store's lock. */
+int output_views(struct output *output, const struct options *options, struct session *session,
 		 int64_t from_ns, int64_t to_ns, struct error *error);
-/* The user's query, with the format's limit on rows. */
-struct query output_query(const struct output *output, const struct options *options);
-/* Warns of something that is also a note, so that it is not told twice. */
+/* Returns the user's query for a session, with the limit on rows that suits the format. */
+struct query output_query(const struct output *output, const struct options *options,
+			  const struct session *session);
+/* Prints a note on stderr, unless the user has already been shown the same note. */
 void output_warn(struct output *output, const char *note);
 
 #endif

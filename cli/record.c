@@ -1,111 +1,105 @@
-/* lanetop record */
+/* Records a run, shows its progress, and sums it up at the end. */
+#include "cli/record.h"
+
 #include <inttypes.h>
-#include <poll.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "base/signals.h"
 #include "base/system.h"
-#include "cli/commands.h"
 #include "cli/messages.h"
+#include "cli/rotate.h"
 #include "cli/run.h"
 
-/* Where stderr is a log, a line this often is enough. */
+/* The time between lines of progress when stderr is not a terminal. */
 #define LOGGED_PROGRESS_NS (10 * SECOND)
 
-static void describe(struct session *session, struct buffer *out)
+/* Returns the time, samples, size and losses so far, as one line. */
+static struct error describe(const struct session *session)
 {
-	struct store *store = session->store;
-	store_lock_read(store);
-	buffer_printf(out, "%s, %" PRId64 " samples, %s, %" PRId64 " lost",
-		      format_moment(store->end_ns, 100 * MS).text, store->samples_added,
-		      format_size((double)writer_bytes(session->writer)).text, store->lost_added);
-	store_unlock(store);
+	struct error line;
+	struct session_totals totals = session_totals(session);
+	error_format(&line, "%s, %" PRId64 " samples, %s, %" PRId64 " lost",
+		     format_moment(totals.end_ns, 100 * MS).text, totals.samples,
+		     format_size((double)session_recording(session).size_bytes).text, totals.lost);
+	return line;
 }
 
-static void show_progress(struct session *session, struct progress *progress)
+/* Returns true if the recording stopped while the run was still going. */
+static bool follow_recording(struct session *session)
 {
-	struct buffer text = { 0 };
-	describe(session, &text);
-	progress_show(progress, "%s %s",
-		      scheduler_state(session->scheduler) == RUN_PAUSED ? "paused" : "recording",
-		      buffer_text(&text));
-	buffer_free(&text);
-}
-
-/* A recording that fails is no reason to end a command: that runs on, and is waited for. */
-static void follow(struct session *session)
-{
-	struct pollfd waits[] = { { signals_fd(), POLLIN, 0 },
-				  { scheduler_finished_fd(session->scheduler), POLLIN, 0 },
-				  { writer_stopped_fd(session->writer), POLLIN, 0 } };
 	struct progress progress = { .due_ns = clock_now_ns() +
 					       (isatty(STDERR_FILENO) ? 250 * MS : SECOND) };
-	bool failed = false;
-	while (session_handle_signals(session) &&
-	       scheduler_state(session->scheduler) != RUN_FINISHED &&
-	       writer_state(session->writer) != WRITER_AT_LIMIT) {
-		if (!failed && writer_state(session->writer) == WRITER_FAILED) {
-			failed = true;
-			progress_clear(&progress);
-			if (!session->target->launch.pid || writer_lost_its_reader(session->writer))
-				break;
-			session_tell_recording_stopped(session, true);
-			if (scheduler_state(session->scheduler) == RUN_COLLECTING)
-				scheduler_toggle(session->scheduler);
-		}
-		if (!failed && progress_is_due(&progress, LOGGED_PROGRESS_NS))
-			show_progress(session, &progress);
-		poll(waits, COUNT_OF(waits) - failed,
-		     failed ? -1 : clock_timeout_ms(progress.due_ns));
-	}
+	bool runs;
+	while ((runs = run_wait(session, progress.due_ns)) &&
+	       session_recording(session).state == RECORDING_ON)
+		if (progress_is_due(&progress, LOGGED_PROGRESS_NS))
+			progress_show(&progress, "%s %s",
+				      session_state(session) == RUN_PAUSED ? "paused" : "recording",
+				      describe(session).text);
 	progress_clear(&progress);
+	return runs;
 }
 
-static void tell_result(struct session *session, const char *path)
+/* A failed recording is no reason to kill a launched command, so this waits for it to exit. */
+static void wait_for_command(struct session *session)
+{
+	run_report_recording_stop(session);
+	if (session_state(session) == RUN_COLLECTING)
+		session_toggle(session);
+	while (run_wait(session, FOREVER))
+		continue;
+}
+
+static void print_result(struct session *session)
 {
 	struct table table = { 0 };
-	struct buffer text = { 0 };
-	query_run(session->store, &view_facts,
-		  &(struct query){ .from_ns = session->store->begin_ns, .to_ns = FOREVER }, &table);
+	struct recording_status recording = session_recording(session);
+	struct query all = { .from_ns = session_totals(session).begin_ns, .to_ns = FOREVER };
+	query_run(session_store(session), &view_facts, &all, &table);
 	VEC_EACH(note, &table.notes) {
-		bool told = false;
-		VEC_EACH(warning, &session->warnings)
-			told |= strcmp(warning->text, *note) == 0;
-		if (!told)
-			warn(*note);
+		bool was_printed = false;
+		for (size_t i = 0; session_warning(session, i); i++)
+			was_printed |= strcmp(session_warning(session, i), *note) == 0;
+		if (!was_printed)
+			warn("%s", *note);
 	}
-	buffer_printf(&text, "recorded %s%s: ", path,
-		      writer_state(session->writer) == WRITER_AT_LIMIT ? " up to its size limit"
-								       : "");
-	describe(session, &text);
-	warn(buffer_text(&text));
-	buffer_free(&text);
+	warn("recorded %s%s: %s", recording.path,
+	     recording.state == RECORDING_AT_LIMIT ? " up to its size limit" : "",
+	     describe(session).text);
 	table_free(&table);
+}
+
+static int record(struct session *session, bool has_command, struct error *error)
+{
+	run_print_warnings(session);
+	bool stopped_early = follow_recording(session);
+	struct recording_status recording = session_recording(session);
+	bool waits = stopped_early && has_command && recording.problem && !recording.pipe_closed;
+	if (waits)
+		wait_for_command(session);
+	/* wait_for_command has printed the reason already. */
+	*error = (struct error){ "" };
+	int status = session_finish(session, waits ? &(struct error){ 0 } : error);
+	if (status >= 0 && session_recording(session).state != RECORDING_FAILED)
+		print_result(session);
+	return status;
 }
 
 int command_record(struct options *options, struct error *error)
 {
-	struct session session = { 0 };
-	if (options->output && options->recording)
+	struct session_options *run = &options->session;
+	if (options->output && run->recording)
 		return error_set(error, -EUSAGE,
-				 "-o and --record both name the recording; give one of them");
-	options->recording = options->output      ? options->output
-			     : options->recording ? options->recording
-						  : USUAL_RECORDING;
+				 "-o and --record both name the recording; give only one of them");
+	if (!run->recording)
+		run->recording = options->output ? options->output : SESSION_DEFAULT_PATH;
 	if (options->rotate_ns)
-		return record_in_rotation(options, error);
-	if (strcmp(options->recording, "-") == 0)
-		options->target.launch.stdout_fd = STDERR_FILENO;
-	int status = session_start(&session, options, KEEP_NO_ROWS, error);
-	if (!status) {
-		VEC_EACH(warning, &session.warnings)
-			warn(warning->text);
-		follow(&session);
-		status = session_finish(&session, error);
-		if (status >= 0 && writer_state(session.writer) != WRITER_FAILED)
-			tell_result(&session, options->recording);
-	}
-	session_close(&session);
+		return record_in_rotation(options, run->recording, error);
+	if (strcmp(run->recording, "-") == 0)
+		run->target.launch.stdout_fd = STDERR_FILENO;
+	struct session *session = NULL;
+	int status = run_start(options, RETAIN_NONE, &session, error);
+	if (!status)
+		status = record(session, run->target.launch.argv, error);
+	session_close(session);
 	return status;
 }

@@ -1,33 +1,45 @@
-/* lanetop report, and lanetop export, which is a report in another program's format. */
-#include "cli/commands.h"
+/* Prints views of a recording, or writes the recording in another format. */
+#include "cli/report.h"
+
+#include "cli/load.h"
 #include "cli/output.h"
 #include "query/profile.h"
 
+static int check_event(const struct options *options, const struct store *store,
+		       struct error *error)
+{
+	const struct track *first = profile_event(store, &(struct query){ .to_ns = FOREVER });
+	if (first && !query_is_off_cpu(&options->query) && !profile_event(store, &options->query))
+		return error_set(error, -EUSAGE, "--event: '%s' was not sampled, but '%s' was",
+				 options->query.event, first->name);
+	return 0;
+}
+
+static int print_report(struct options *options, struct session *session, struct error *error)
+{
+	const struct query *query = &options->query;
+	if (options->format && options->format->write_folder)
+		return options->format->write_folder(options->output, session_store(session), query,
+						     error);
+	struct output output;
+	int err =
+		output_open(&output, options, (const char *[]){ input_path(options), NULL }, error);
+	if (!err)
+		err = output_views(&output, options, session, query->from_ns, query->to_ns, error);
+	return output_close(&output, err, error);
+}
+
 int command_report(struct options *options, struct error *error)
 {
-	struct store *store = NULL;
-	struct output output = { 0 };
-	int err = load_input(options, &store, error);
-	const struct track *event =
-		err ? NULL : profile_event(store, &(struct query){ .to_ns = FOREVER });
-	if (event && !query_is_off_cpu(&options->query) && !profile_event(store, &options->query))
-		err = error_set(error, -EUSAGE, "--event: '%s' was not sampled, but '%s' was",
-				options->query.event, event->name);
-	if (!err && options->format && options->format->write_folder) {
-		err = options->format->write_folder(options->output, store, &options->query, error);
-		store_free(store);
-		return err;
-	}
+	struct session *session = NULL;
+	options->session.waits_for_downloads = true;
+	int err = load_input(options, &session, error);
 	if (!err)
-		err = options_open_sources(options, true, error);
+		err = check_event(options, session_store(session), error);
 	if (!err)
-		err = output_open(&output, options, (const char *[]){ input_path(options), NULL },
-				  error);
-	if (!err)
-		err = output_views(&output, options, store, options->query.from_ns,
-				   options->query.to_ns, error);
-	store_free(store);
-	return output_close(&output, err, error);
+		err = print_report(options, session, error);
+	session_close(session);
+	return err;
 }
 
 int command_export(struct options *options, struct error *error)

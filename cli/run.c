@@ -1,78 +1,47 @@
+/* Starts a session from the options, and waits on it for the commands that have no screen. */
 #include "cli/run.h"
 
-#include <stdlib.h>
+#include <poll.h>
 
 #include "base/signals.h"
 #include "base/system.h"
-#include "cli/commands.h"
+#include "cli/messages.h"
 
-static int enable_plugin(struct session *session, const struct config *config,
-			 struct plugin *plugin, struct error *error)
-{
-	if (plugin_load(plugin) != 0) {
-		scheduler_note(session->scheduler, plugin->problem.text);
-		*error = plugin->problem;
-		return plugin->status;
-	}
-	const char **values = calloc(plugin->options.count + 1, sizeof(*values));
-	if (!values)
-		return error_no_memory(error);
-	for (size_t i = 0; i < plugin->options.count; i++)
-		values[i] = config_value(config, plugin->name, &plugin->options.items[i]);
-	int err = scheduler_enable(session->scheduler, plugin, values, error);
-	free(values);
-	return err;
-}
+#define USE_DURATION "; to limit how long it runs, use --duration"
 
-static int enable_plugins(struct session *session, const struct config *config, struct error *error)
+/* Returns why the options make no sense, or NULL. */
+static const char *find_conflict(const struct options *options)
 {
-	VEC_EACH(plugin, &config->plugins) {
-		int err = enable_plugin(session, config, *plugin, error);
-		if (err == -EUSAGE)
-			return err;
-		if (err && !VEC_PUSH(&session->warnings, *error))
-			return error_no_memory(error);
-	}
-	if (session->warnings.count < config->plugins.count)
-		return 0;
-	/* With nothing to collect, the last reason is the error. */
-	for (size_t i = 0; i + 1 < session->warnings.count; i++)
-		warn(session->warnings.items[i].text);
-	return -ENOEXEC;
-}
-
-int session_check_request(const struct options *options, struct error *error)
-{
-	const struct target_options *target = &options->target;
+	const struct target_options *target = &options->session.target;
+	bool launches = target->launch.argv;
 	bool attaches = target->processes || target->threads;
 	bool is_wide = target->all || target->cgroup;
-	if (target->app && (target->launch.argv || attaches || is_wide))
-		return error_set(error, -EUSAGE,
-				 "--app takes no other target; --duration says how long to watch");
-	if (!target->launch.argv && !attaches && !is_wide && !target->app)
-		return error_set(error, -EUSAGE,
-				 "there is nothing to profile; give a command, -p PID or -a (see "
-				 "lanetop --help)");
-	if (is_wide && (target->launch.argv || attaches || !target->inherit ||
-			(target->all && target->cgroup)))
-		return error_set(error, -EUSAGE,
-				 "-a and --cgroup take no other target and no --no-inherit; "
-				 "--duration says how long to watch");
-	if (target->launch.argv && attaches)
-		return error_set(error, -EUSAGE,
-				 "give a command or -p and -t, not both; --duration says how long "
-				 "to stay attached");
-	if (options->size_limit_bytes && !options->recording)
-		return error_set(error, -EUSAGE,
-				 "--size-limit needs a recording; add --record FILE");
+	if (target->app && (launches || attaches || is_wide))
+		return "--app takes no other target" USE_DURATION;
+	if (!launches && !attaches && !is_wide && !target->app)
+		return "there is nothing to profile; give a command, -p PID or -a (see lanetop "
+		       "--help)";
+	if (is_wide &&
+	    (launches || attaches || !target->inherit || (target->all && target->cgroup)))
+		return "-a and --cgroup take no other target and no --no-inherit" USE_DURATION;
+	if (launches && attaches)
+		return "give a command to launch, or -p and -t to attach, not both" USE_DURATION;
+	if (options->session.size_limit_bytes && !options->session.recording)
+		return "--size-limit needs a recording; add --record FILE";
 	if (!options->config.plugins.count)
-		return error_set(error, -EUSAGE,
-				 "no plugin is chosen; name some with --plugins (see `lanetop list "
-				 "plugins`)");
+		return "no plugin is chosen; name some with --plugins (see `lanetop list plugins`)";
+	return NULL;
+}
+
+int run_check_request(const struct options *options, struct error *error)
+{
+	if (find_conflict(options))
+		return error_set(error, -EUSAGE, "%s", find_conflict(options));
+	const cpu_set_t *sampled = options->session.run.sampled_cpus;
 	cpu_set_t online;
 	cpus_online(&online);
-	for (int cpu = 0; options->run.sampled_cpus && cpu < CPU_SETSIZE; cpu++)
-		if (cpus_has(options->run.sampled_cpus, cpu) && !cpus_has(&online, cpu))
+	for (int cpu = 0; sampled && cpu < CPU_SETSIZE; cpu++)
+		if (cpus_has(sampled, cpu) && !cpus_has(&online, cpu))
 			return error_set(error, -EUSAGE,
 					 "--cpu: %d is out of range; this machine has %d CPUs "
 					 "online, numbered from 0",
@@ -80,124 +49,105 @@ int session_check_request(const struct options *options, struct error *error)
 	return 0;
 }
 
-/* After the fork, so that the command gets the signals as we got them. */
-void session_catch_signals(void)
+static void say_waiting(const char *app)
 {
-	static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1 };
-	for (size_t i = 0; i < COUNT_OF(caught); i++) {
-		struct sigaction before;
-		sigaction(caught[i], NULL, &before);
-		if (caught[i] != SIGHUP || before.sa_handler != SIG_IGN) /* as under nohup */
-			signals_catch(caught[i]);
+	warn("waiting for %s to start", app);
+}
+
+int run_start(struct options *options, enum retention retention, struct session **out,
+	      struct error *error)
+{
+	options->session.retention = retention;
+	options->session.target.on_waiting = say_waiting;
+	int status = run_check_request(options, error);
+	if (!status)
+		status = session_start(&options->session, out, error);
+	/* No plugin started. The error explains the last one, and the warnings the others. */
+	if (status == -ENOEXEC && *out)
+		run_print_warnings(*out);
+	if (status > 0)
+		warn("%s", error->text);
+	return status;
+}
+
+void run_print_warnings(const struct session *session)
+{
+	for (size_t i = 0; session_warning(session, i); i++)
+		warn("%s", session_warning(session, i));
+}
+
+bool run_wait(struct session *session, int64_t deadline_ns)
+{
+	struct pollfd waits[] = { { signals_fd(), POLLIN, 0 },
+				  { session_finished_fd(session), POLLIN, 0 },
+				  { session_recording_stopped_fd(session), POLLIN, 0 } };
+	poll(waits, COUNT_OF(waits), clock_timeout_ms(deadline_ns));
+	return session_handle_signals(session) && session_state(session) != RUN_FINISHED;
+}
+
+bool run_report_recording_stop(struct session *session)
+{
+	const char *note = session_take_recording_stop(session);
+	if (note && !session_recording(session).pipe_closed)
+		warn("%s", note);
+	return note != NULL;
+}
+
+struct periods {
+	int64_t length_ns, handled_ns;
+	period_handler *handle;
+	void *user;
+};
+
+/* Handles the periods that have ended. At the end of the run, it also handles the partial one. */
+static int handle_periods(struct periods *periods, struct session *session, bool run_has_ended,
+			  struct error *error)
+{
+	int64_t end_ns = session_totals(session).end_ns;
+	int err = 0;
+	while (!err && periods->handled_ns + (run_has_ended ? 1 : periods->length_ns) <= end_ns) {
+		int64_t from_ns = periods->handled_ns;
+		periods->handled_ns += periods->length_ns;
+		/* A run ends a moment after --duration. That moment joins the last full period. */
+		if (run_has_ended &&
+		    end_ns - periods->handled_ns < MIN(periods->length_ns / 10, 50 * MS))
+			periods->handled_ns = end_ns;
+		err = periods->handle(periods->user, from_ns, periods->handled_ns, error);
 	}
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-}
-
-static void pass_to_writer(void *user, const struct batch *batch)
-{
-	writer_add(user, batch);
-}
-
-static void tell_waiting(const char *app)
-{
-	struct error note;
-	error_format(&note, "waiting for %s to start", app);
-	warn(note.text);
-}
-
-int session_start(struct session *session, struct options *options, enum keep keep,
-		  struct error *error)
-{
-	const struct config *config = &options->config;
-	struct store_options store = { (size_t)config_number(config, "memory_limit"),
-				       keep == KEEP_ALL,
-				       keep != KEEP_NO_ROWS && config_number(config, "demangle"),
-				       keep == KEEP_NO_ROWS };
-	options->target.on_waiting = tell_waiting;
-	int err = session_check_request(options, error);
-	if (!err)
-		err = target_open(&options->target, &session->target, error);
-	if (err)
-		return err;
-	/* Opening a named pipe can block, so the signals still end us here. */
-	signal(SIGPIPE, SIG_IGN);
-	if (options->recording &&
-	    (err = writer_new(options->recording, (size_t)options->size_limit_bytes,
-			      &session->writer, error)))
-		return err;
-	session_catch_signals();
-	options->run.tap = session->writer ? pass_to_writer : NULL;
-	options->run.tap_user = session->writer;
-	if (store_new(&store, &session->store) != 0)
-		return error_no_memory(error);
-	err = scheduler_new(&options->run, session->target, session->store, &session->scheduler,
-			    error);
-	if (!err)
-		err = enable_plugins(session, config, error);
-	if (err)
-		return err;
-	err = scheduler_start(session->scheduler, error);
-	if (!err && session->writer && writer_start(session->writer, error) != 0 &&
-	    VEC_PUSH(&session->warnings, *error))
-		scheduler_note(session->scheduler, error->text);
-	if (!err || scheduler_state(session->scheduler) == RUN_FINISHED ||
-	    !session->target->launch.exited)
-		return err;
-	warn(error->text);
-	return session->target->launch.status;
-}
-
-bool session_handle_signals(struct session *session)
-{
-	const struct launch *launch =
-		session->target ? &session->target->launch : &(struct launch){ 0 };
-	wakeup_clear(signals_fd());
-	if (signals_take(SIGUSR1) && session->scheduler)
-		scheduler_toggle(session->scheduler);
-	/* A command that shares our terminal decides for itself what Ctrl-C means. */
-	enum signal_sender interrupter = signals_take(SIGINT);
-	bool passes_on = launch->pid && !launch->background;
-	if (interrupter == SIGNAL_FROM_PROCESS && passes_on)
-		scheduler_signal(session->scheduler, SIGINT);
-	return (!interrupter || passes_on) && !signals_take(SIGTERM) && !signals_take(SIGHUP) &&
-	       !signals_take(SIGQUIT);
-}
-
-bool session_tell_recording_stopped(struct session *session, bool prints)
-{
-	if (!session->writer || session->stop_told ||
-	    writer_state(session->writer) == WRITER_WRITING)
-		return session->stop_told;
-	struct error note;
-	error_format(&note, "%s (what was written is kept, and the program runs on)",
-		     writer_state(session->writer) == WRITER_FAILED
-			     ? writer_problem(session->writer)
-			     : "the recording has reached its size limit");
-	scheduler_note(session->scheduler, note.text);
-	if (prints && !writer_lost_its_reader(session->writer))
-		warn(note.text);
-	session->stop_printed = prints;
-	return session->stop_told = true;
-}
-
-int session_finish(struct session *session, struct error *error)
-{
-	scheduler_finish(session->scheduler);
-	int err = session->writer ? writer_finish(session->writer, error) : 0;
-	if (!err || err == -EPIPE)
-		return MAX(scheduler_exit_status(session->scheduler), 0);
-	error_format(error, "%s (what was written is kept)", error->text);
-	if (session->stop_printed)
-		error->text[0] = '\0';
 	return err;
 }
 
-void session_close(struct session *session)
+/* When the present period ends, on CLOCK_MONOTONIC. It is FOREVER if the run will end first. */
+static int64_t period_deadline_ns(const struct periods *periods, const struct session *session,
+				  const struct scheduler_options *run)
 {
-	scheduler_free(session->scheduler);
-	writer_free(session->writer);
-	target_close(session->target);
-	store_free(session->store);
-	VEC_FREE(&session->warnings);
+	int64_t due_ns = periods->handled_ns + periods->length_ns;
+	bool run_ends_first = run->duration_ns && due_ns >= run->delay_ns + run->duration_ns;
+	return !periods->length_ns || run_ends_first ? FOREVER : session_start_ns(session) + due_ns;
+}
+
+int run_in_periods(struct session *session, const struct options *options, int64_t period_ns,
+		   period_handler *handle, void *user, struct error *error)
+{
+	struct periods periods = { period_ns, 0, handle, user };
+	bool stop_was_reported = false;
+	int err = 0;
+	while (!err) {
+		int64_t deadline_ns = period_deadline_ns(&periods, session, &options->session.run);
+		if (!run_wait(session, deadline_ns))
+			break;
+		stop_was_reported |= run_report_recording_stop(session);
+		if (clock_now_ns() >= deadline_ns) {
+			session_sync(session);
+			err = handle_periods(&periods, session, false, error);
+		}
+	}
+	struct error recording_error = { "" };
+	int status = session_finish(session, &recording_error);
+	if (!err)
+		err = period_ns ? handle_periods(&periods, session, true, error)
+				: handle(user, 0, FOREVER, error);
+	if (err && err != -EPIPE)
+		return err;
+	return error_set(error, status, "%s", stop_was_reported ? "" : recording_error.text);
 }

@@ -1,46 +1,32 @@
-/* A run as the options describe it, from its start to its exit status. */
+/* What the commands that collect have in common: starting a run, and following it to its end. */
 #ifndef CLI_RUN_H
 #define CLI_RUN_H
 
 #include "cli/options/options.h"
-#include "recording/writer.h"
 
-enum keep {
-	KEEP_NEWEST,
-	KEEP_ALL,
-	KEEP_NO_ROWS
-};
-
-struct session {
-	struct store *store;
-	struct target *target;
-	struct scheduler *scheduler; /* NULL over a recording */
-	struct writer *writer;       /* NULL unless it records */
-	bool stop_told, stop_printed;
-	VEC(struct error) warnings; /* plugins that are off; each is a note too */
-};
-
-/* Whether the options make sense together. */
-int session_check_request(const struct options *options, struct error *error);
+/* Checks that the options name one target, and that they make sense for a run. */
+int run_check_request(const struct options *options, struct error *error);
+/* Checks the request, and calls session_start, whose result it returns. */
+int run_start(struct options *options, enum retention retention, struct session **out,
+	      struct error *error);
 /*
- * Starts collecting, and catches the signals. Returns 0, a negative errno, or the exit status of
- * a command that could not run; then the error is set. Close the session in every case.
+ * Sleeps until a deadline on CLOCK_MONOTONIC, a signal, or the end of the run or of its recording.
+ * Returns false if the run has ended, or if a signal means "quit".
  */
-int session_start(struct session *session, struct options *options, enum keep keep,
-		  struct error *error);
-/* Acts on the signals that have come. False if one of them means "quit". */
-bool session_handle_signals(struct session *session);
-void session_catch_signals(void);
-/* Once the recording has stopped early, makes a note of that, and may print it. True from then on.
- */
-bool session_tell_recording_stopped(struct session *session, bool prints);
-/* Ends the run and the recording. Returns the exit status, or why the recording failed. */
-int session_finish(struct session *session, struct error *error);
-void session_close(struct session *session);
+bool run_wait(struct session *session, int64_t deadline_ns);
+/* Prints the warnings from the start of the run, such as why a plugin is off. */
+void run_print_warnings(const struct session *session);
+/* Prints the reason if the recording has just stopped early. Returns true if it has. */
+bool run_report_recording_stop(struct session *session);
 
-/* headless.c, screen.c and rotate.c */
-int record_in_rotation(struct options *options, struct error *error);
-int run_headless(struct options *options, struct error *error);
-int run_screen(struct options *options, struct error *error);
+/* Handles one period of a run. An error ends the run. */
+typedef int period_handler(void *user, int64_t from_ns, int64_t to_ns, struct error *error);
+/*
+ * Follows a run to its end, and calls `handle` after each period. If period_ns is 0, the whole run
+ * is one period. Returns the error of `handle`, or else the result of session_finish. -EPIPE from
+ * `handle` ends the run, but is not an error.
+ */
+int run_in_periods(struct session *session, const struct options *options, int64_t period_ns,
+		   period_handler *handle, void *user, struct error *error);
 
 #endif

@@ -1,22 +1,23 @@
-/* Opens the screen: over a live run, or for lanetop view over a recording. */
+/* Gives the screen its session and its settings. */
+#include "cli/screen.h"
+
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/system.h"
-#include "cli/commands.h"
+#include "cli/load.h"
 #include "cli/run.h"
 #include "tui/tui.h"
 
 struct context {
-	struct session session;
+	struct session *session;
 	const struct config *config;
 };
 
 static bool handle_signals(void *user)
 {
-	struct session *session = &((struct context *)user)->session;
-	session_tell_recording_stopped(session, false);
+	struct session *session = ((struct context *)user)->session;
+	session_take_recording_stop(session);
 	return session_handle_signals(session);
 }
 
@@ -25,34 +26,40 @@ static const char *setting(void *user, const char *section, const struct lanetop
 	return config_value(((struct context *)user)->config, section, option);
 }
 
-static int show(struct options *options, struct context *context, struct error *error)
+static int show(struct options *options, struct session *session, struct error *error)
 {
 	struct config *config = &options->config;
-	struct session *session = &context->session;
-	struct tui_options screen = { .store = session->store,
-				      .scheduler = session->scheduler,
-				      .writer = session->writer,
-				      .recording = options->recording,
-				      .registry = &config->registry,
+	struct tui_options screen = { .session = session,
 				      .query = options->query,
-				      .output_fd = options->target.launch.stdout_fd,
+				      .store = session_store(session),
+				      .scheduler = session_scheduler(session),
+				      .writer = session_writer(session),
+				      .recording = options->session.recording,
+				      .registry = &config->registry,
+				      .setting = setting,
+				      .handle_signals = handle_signals,
+				      .user = &(struct context){ session, config },
+				      .output_fd = options->session.target.launch.stdout_fd,
 				      .redraw_ns = config_number(config, "redraw"),
 				      .escape_delay_ns = config_number(config, "escape_delay"),
 				      .ascii = config_number(config, "ascii"),
-				      .mouse = config_number(config, "mouse"),
-				      .setting = setting,
-				      .handle_signals = handle_signals,
-				      .user = context };
-	return tui_run(&screen, error);
+				      .mouse = config_number(config, "mouse") };
+	for (size_t i = 0; i < ACTION_COUNT; i++)
+		screen.keys[i] = config_value(config, "keys", &action_options[i]);
+	screen.query.sources = session_sources(session);
+	int err = tui_run(&screen, error);
+	int status = session_finish(session, err ? &(struct error){ 0 } : error);
+	return err ? err : status;
 }
 
+/* The command must not write over the screen, so its output goes to a file that a pane shows. */
 static int open_command_output(struct launch_options *launch, struct error *error)
 {
 	int fd = file_open_scratch();
 	if (fd < 0)
 		return error_set(error, fd,
 				 "cannot make a file for the command's output: %s; set TMPDIR to a "
-				 "folder that you can write",
+				 "folder that you can write to",
 				 strerror(-fd));
 	fcntl(fd, F_SETFL, O_APPEND);
 	launch->stdout_fd = launch->stderr_fd = fd;
@@ -62,41 +69,35 @@ static int open_command_output(struct launch_options *launch, struct error *erro
 
 int run_screen(struct options *options, struct error *error)
 {
-	struct context context = { .config = &options->config };
-	struct launch_options *launch = &options->target.launch;
-	options->recording = options->output ? options->output : options->recording;
+	struct session *session = NULL;
+	struct launch_options *launch = &options->session.target.launch;
+	if (options->output)
+		options->session.recording = options->output;
 	int status = tui_check_terminal(error);
-	if (!status)
-		status = options_open_sources(options, false, error);
 	if (!status && launch->argv)
 		status = open_command_output(launch, error);
 	if (!status)
-		status = session_start(&context.session, options, KEEP_NEWEST, error);
-	if (!status) {
-		int err = show(options, &context, error);
-		status = session_finish(&context.session, err ? &(struct error){ 0 } : error);
-		status = err ? err : status;
-	}
-	session_close(&context.session);
+		status = run_start(options, RETAIN_NEWEST, &session, error);
+	if (!status)
+		status = show(options, session, error);
+	session_close(session);
 	file_close(&launch->stdout_fd);
 	return status;
 }
 
 int command_view(struct options *options, struct error *error)
 {
-	struct context context = { .config = &options->config };
-	int err = load_input(options, &context.session.store, error);
+	struct session *session = NULL;
+	int err = load_input(options, &session, error);
 	if (!err && !isatty(STDOUT_FILENO))
 		err = error_set(error, -ENOTTY,
 				"view needs a terminal; use `lanetop report` to print");
 	if (!err)
 		err = tui_check_terminal(error);
-	if (!err)
-		err = options_open_sources(options, false, error);
 	if (!err) {
 		session_catch_signals();
-		err = show(options, &context, error);
+		err = show(options, session, error);
 	}
-	session_close(&context.session);
+	session_close(session);
 	return err;
 }

@@ -1,5 +1,7 @@
-/* --help, from the tables of commands and flags. */
-#include "cli/commands.h"
+/* Formats the help. The shell completions parse it, so each flag must stay on one line. */
+#include "cli/options/help.h"
+
+#include "cli/options/flags.h"
 
 static void print_flag(const struct flag *flag)
 {
@@ -12,9 +14,9 @@ static void print_flag(const struct flag *flag)
 	buffer_free(&spelled);
 }
 
-void print_help(const struct command *chosen)
+void print_help(const struct command *commands, const struct command *chosen)
 {
-	puts("lanetop shows what a program's threads did, on one time axis.\n");
+	puts("lanetop is a profiler that shows what each thread of a program did over time.\n");
 	for (const struct command *command = commands; command->name; command++)
 		if (chosen == commands || chosen == command)
 			printf("lanetop %s\n        %s\n", command->usage, command->help);
@@ -30,5 +32,5 @@ void print_help(const struct command *chosen)
 		heading = NULL;
 		print_flag(flag);
 	}
-	puts("\nOn the screen, ? lists the keys. The manual is lanetop(1).");
+	puts("\nOn the screen, press ? to list the keys. The full manual is lanetop(1).");
 }

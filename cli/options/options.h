@@ -1,19 +1,19 @@
-/* The command line, checked and taken apart. See lanetop(1). */
+/* The result of parsing the command line. lanetop(1) describes the flags. */
 #ifndef CLI_OPTIONS_OPTIONS_H
 #define CLI_OPTIONS_OPTIONS_H
 
 #include "config/config.h"
 #include "export/export.h"
-#include "scheduler/scheduler.h"
+#include "session/session.h"
 
-/* The commands, as bits, so that an option can say which of them take it. */
+/* Each command has a bit, so that a flag can say which commands accept it. */
 #define FOR_LIVE 0x1U
 #define FOR_LIST 0x2U
 #define FOR_CONFIG 0x4U
 #define FOR_DOCTOR 0x8U
 #define FOR_RECORD 0x10U
 #define FOR_VIEW 0x20U
-#define FOR_REPORT 0x40U /* and export */
+#define FOR_REPORT 0x40U /* The export command has this bit too. */
 #define FOR_DIFF 0x80U
 #define FOR_STAT 0x100U
 
@@ -22,17 +22,17 @@ struct options;
 struct command {
 	const char *name;
 	unsigned bit;
-	bool takes_target; /* its first operand starts a command to launch */
+	bool takes_target; /* Its first operand begins a command line to launch. */
 	size_t most_operands;
 	const char *usage, *help;
 	/* Returns the exit status, or a negative errno with the error set. */
 	int (*run)(struct options *options, struct error *error);
 };
 
-/* -f and -c apply to the -e that follow them. */
+/* One -e or --group flag, with the rate of the last -f or -c that came before it. */
 struct sampled_event {
 	const char *names;
-	const char *rate; /* NULL if none came before it */
+	const char *rate; /* NULL if no -f or -c came before. */
 	bool is_period, is_group;
 };
 
@@ -44,52 +44,28 @@ struct options {
 	const char *config_file;
 	struct buffer plugin_path, symdirs, processes, threads;
 
-	struct target_options target;
-	struct scheduler_options run;
+	struct session_options session;
 	VEC(struct sampled_event) events;
-	struct sampled_event rate;
+	struct sampled_event rate; /* The last -f or -c so far. */
 
 	bool headless;
 	int64_t interval_ns;
 	const char *input, *output;
-	const char *recording;
-	int64_t size_limit_bytes;
 	int64_t rotate_ns, keep;
 	bool by_share, as_tree;
 	const struct format *format;
 	VEC(const struct view *) views;
-	int64_t limit; /* -1 if not given */
+	int64_t limit; /* -1 if --limit was not given. */
 	struct query query;
 	cpu_set_t cpus;
 };
 
-struct flag {
-	const char *name; /* NULL for a heading of the help */
-	char letter;
-	unsigned commands;
-	const char *argument; /* NULL if it takes none; "[a|b]" if it may take one of those words */
-	const char *help;     /* NULL for another spelling of the one before */
-	/* The error is the reason alone; the caller adds the flag. */
-	int (*take)(struct options *options, const struct flag *flag, const char *value,
-		    struct error *error);
-	const char *setting; /* "section.key", and "=value" for a flag without an argument */
-	size_t field;        /* where in the options the value goes */
-};
-
-/* Each ends with a zeroed entry. */
-extern const struct command commands[];
-extern const struct flag flags[];
-
-/* Also reads the settings. Free the options whatever it returns. */
-int options_parse(char **argv, struct options *options, struct error *error);
-/* Readies the lookups of lines and names. With `waits`, a download is waited for. */
-int options_open_sources(struct options *options, bool waits, struct error *error);
+/*
+ * Adds a setting that comes from the flag `origin`. `setting` is "section.key", or
+ * "section.key=value" if `value` is NULL. A key without a section belongs to the main section.
+ */
+int options_add_setting(struct options *options, const char *origin, const char *setting,
+			const char *value, struct error *error);
 void options_free(struct options *options);
-/* flags.c: `setting` is "section.key", or with a NULL value "section.key=value". */
-int flags_add_setting(struct options *options, const char *origin, const char *setting,
-		      const char *value, struct error *error);
-/* combine.c: checks the flags against each other, and turns what they gathered into settings. */
-int flags_combine(struct options *options, struct error *error);
-struct label flag_spelling(const struct flag *flag);
 
 #endif

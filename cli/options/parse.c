@@ -1,22 +1,13 @@
-#include "cli/options/options.h"
+/* Splits the command line into flags and operands, and then applies the settings. */
+#include "cli/options/parse.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "base/nearest.h"
 #include "base/text.h"
-#include "symbols/sources.h"
-#include "tui/actions.h"
-
-struct label flag_spelling(const struct flag *flag)
-{
-	struct label label;
-	if (flag->name[0])
-		snprintf(label.text, sizeof(label.text), "--%s", flag->name);
-	else
-		snprintf(label.text, sizeof(label.text), "-%c", flag->letter);
-	return label;
-}
+#include "cli/options/combine.h"
+#include "cli/options/flags.h"
+#include "tui/tui.h"
 
 static bool is_spelled(const struct flag *flag, const char *word, size_t length)
 {
@@ -26,7 +17,7 @@ static bool is_spelled(const struct flag *flag, const char *word, size_t length)
 	       strncmp(flag->name, word + 2, length - 2) == 0;
 }
 
-/* Abbreviations are not taken: a new flag would break the scripts that used one. */
+/* Abbreviations are not accepted, because a new flag could break a script that used one. */
 static int find_flag(const struct options *options, const char *word, size_t length,
 		     const struct flag **out, struct error *error)
 {
@@ -52,11 +43,11 @@ static int find_flag(const struct options *options, const char *word, size_t len
 	if (strlen(word) == 2)
 		return error_set(error, -EUSAGE, "unknown flag %s; see lanetop --help", word);
 	return error_set(error, -EUSAGE,
-			 "unknown flag %s; the nearest is --%s, and lanetop --help has them all",
+			 "unknown flag %s; the nearest is --%s, and lanetop --help lists all flags",
 			 word, nearest.best);
 }
 
-/* Takes the flag at *next, and its value. */
+/* Applies the flag at *next, and moves *next past the flag and its value. */
 static int take_flag(struct options *options, char ***next, struct error *error)
 {
 	const char *word = *(*next)++;
@@ -84,7 +75,7 @@ static int take_flag(struct options *options, char ***next, struct error *error)
 	return err ? error_set(error, err, "%.*s: %s", (int)length, word, error->text) : 0;
 }
 
-static const struct command *find_command(const char *word)
+static const struct command *find_command(const struct command *commands, const char *word)
 {
 	for (const struct command *command = commands + 1; word && command->name; command++)
 		if (strcmp(command->name, word) == 0)
@@ -92,7 +83,8 @@ static const struct command *find_command(const char *word)
 	return NULL;
 }
 
-static int take_words(struct options *options, char **next, struct error *error)
+static int take_words(const struct command *commands, struct options *options, char **next,
+		      struct error *error)
 {
 	const struct command *command = options->command;
 	bool flags_ended = false;
@@ -104,16 +96,16 @@ static int take_words(struct options *options, char **next, struct error *error)
 		} else if (!flags_ended && (*next)[0] == '-' && (*next)[1]) {
 			err = take_flag(options, &next, error);
 		} else if (command->takes_target) {
-			if (command == commands && !flags_ended && find_command(*next))
+			if (command == commands && !flags_ended && find_command(commands, *next))
 				return error_set(error, -EUSAGE,
 						 "'%s' must come before the options; to run a "
 						 "program of that name, put -- before it",
 						 *next);
-			options->target.launch.argv = next;
+			options->session.target.launch.argv = next;
 			break;
 		} else if (options->operands.count == command->most_operands) {
 			err = error_set(error, -EUSAGE,
-					"'%s' is one word too many; the usage is `lanetop %s`",
+					"unexpected argument '%s'; the usage is `lanetop %s`",
 					*next, command->usage);
 		} else if (!VEC_PUSH(&options->operands, *next++)) {
 			err = error_no_memory(error);
@@ -122,30 +114,57 @@ static int take_words(struct options *options, char **next, struct error *error)
 	return err;
 }
 
-static int take_load_classes(struct options *options, struct error *error)
+static const char *read_setting(const void *config, const char *plugin,
+				const struct lanetop_option *option)
 {
-	struct query *query = &options->query;
-	query->light_pct = config_number(&options->config, "light_load");
-	query->heavy_pct = config_number(&options->config, "heavy_load");
-	return query->light_pct <= query->heavy_pct
-		       ? 0
-		       : error_set(error, -EUSAGE,
-				   "light_load (%d) is above heavy_load (%d); lower the one or "
-				   "raise the other",
-				   (int)query->light_pct, (int)query->heavy_pct);
+	return config_value(config, plugin, option);
 }
 
-int options_parse(char **argv, struct options *options, struct error *error)
+/* Copies the settings that the session and the query need, and checks them. */
+static int apply_settings(struct options *options, struct error *error)
+{
+	struct config *config = &options->config;
+	struct session_options *session = &options->session;
+	struct query *query = &options->query;
+	const char *symfs = config_text(config, "symfs");
+	session->memory_limit_bytes = (size_t)config_number(config, "memory_limit");
+	session->demangle = config_number(config, "demangle");
+	session->run.symbol_paths = (struct symbol_paths){ symfs, config_text(config, "symdir"),
+							   config_number(config, "debuginfod") };
+	session->registry = &config->registry;
+	session->plugins = config->plugins.items;
+	session->plugin_count = config->plugins.count;
+	session->setting = read_setting;
+	session->setting_user = config;
+	session->from_ns = query->from_ns;
+	session->to_ns = query->to_ns;
+	query->light_pct = config_number(config, "light_load");
+	query->heavy_pct = config_number(config, "heavy_load");
+	if (query->light_pct > query->heavy_pct)
+		return error_set(error, -EUSAGE,
+				 "light_load (%d) is above heavy_load (%d); change one of them",
+				 (int)query->light_pct, (int)query->heavy_pct);
+	bool shows_views =
+		!(options->command->bit & (FOR_RECORD | FOR_LIST | FOR_CONFIG | FOR_DOCTOR));
+	if (shows_views && *symfs && access(symfs, X_OK) != 0)
+		return error_set(error, -EUSAGE,
+				 "cannot read the symfs folder %s: %m; check its path", symfs);
+	return 0;
+}
+
+int options_parse(char **argv, const struct command *commands, struct options *options,
+		  struct error *error)
 {
 	*options = (struct options){ .command = commands,
-				     .target = { .inherit = true,
-						 .launch = { .stdout_fd = -1, .stderr_fd = -1 } },
+				     .session.target = { .inherit = true,
+							 .launch = { .stdout_fd = -1,
+								     .stderr_fd = -1 } },
 				     .limit = -1,
 				     .query.to_ns = FOREVER };
 	char **next = argv + (argv[0] != NULL);
-	if (find_command(*next))
-		options->command = find_command(*next++);
-	int err = take_words(options, next, error);
+	if (find_command(commands, *next))
+		options->command = find_command(commands, *next++);
+	int err = take_words(commands, options, next, error);
 	if (err || options->help || options->version)
 		return err;
 
@@ -157,37 +176,5 @@ int options_parse(char **argv, struct options *options, struct error *error)
 		err = config_read_files(&options->config, options->config_file, error);
 	if (!err)
 		err = config_resolve(&options->config, error);
-	const struct config *config = &options->config;
-	if (!err)
-		options->run.symbol_paths =
-			(struct symbol_paths){ config_text(config, "symfs"),
-					       config_text(config, "symdir"),
-					       config_number(config, "debuginfod") };
-	return err ? err : take_load_classes(options, error);
-}
-
-int options_open_sources(struct options *options, bool waits, struct error *error)
-{
-	const struct symbol_paths *paths = &options->run.symbol_paths;
-	if (*paths->symfs && access(paths->symfs, X_OK) != 0)
-		return error_set(error, -EUSAGE,
-				 "cannot read the symfs folder %s: %m; check its path",
-				 paths->symfs);
-	return sources_new(paths, config_number(&options->config, "demangle"), waits,
-			   &options->query.sources) == 0
-		       ? 0
-		       : error_no_memory(error);
-}
-
-void options_free(struct options *options)
-{
-	sources_free(options->query.sources);
-	buffer_free(&options->symdirs);
-	config_free(&options->config);
-	buffer_free(&options->plugin_path);
-	buffer_free(&options->processes);
-	buffer_free(&options->threads);
-	VEC_FREE(&options->operands);
-	VEC_FREE(&options->events);
-	VEC_FREE(&options->views);
+	return err ? err : apply_settings(options, error);
 }

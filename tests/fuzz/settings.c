@@ -1,10 +1,11 @@
-/* Flags, separated by blanks on the first line, and then an INI file. */
-#include "cli/options/options.h"
+/* Fuzzes the settings. The first line has flags, separated by spaces; the rest is an INI file. */
+#include "cli/commands.h"
+#include "cli/options/parse.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 {
-	/* No input may name a file or a folder of plugins elsewhere. */
+	/* An input must not make lanetop read a file, or load plugins, from another folder. */
 	if (memchr(data, '/', size_bytes) || memchr(data, '~', size_bytes))
 		return -1;
 	char *text = text_of(data, size_bytes);
@@ -21,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 
 	struct options options;
 	struct buffer printed = { 0 };
-	if (options_parse(words, &options, &(struct error){ 0 }) == 0 && !options.help &&
+	if (options_parse(words, commands, &options, &(struct error){ 0 }) == 0 && !options.help &&
 	    !options.version)
 		config_print(&options.config, &printed);
 	options_free(&options);

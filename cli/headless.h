@@ -1,0 +1,9 @@
+/* lanetop --headless and lanetop stat: print views of a live run, at its end or at intervals. */
+#ifndef CLI_HEADLESS_H
+#define CLI_HEADLESS_H
+
+#include "cli/options/options.h"
+
+int run_headless(struct options *options, struct error *error);
+
+#endif

@@ -1,0 +1,28 @@
+/* The table of flags. It drives both the parser and --help. */
+#ifndef CLI_OPTIONS_FLAGS_H
+#define CLI_OPTIONS_FLAGS_H
+
+#include "cli/options/options.h"
+
+struct flag {
+	const char *name; /* "" if there is no long form, and NULL for a heading of the help. */
+	char letter;
+	unsigned commands; /* The FOR_ bits of the commands that accept the flag. */
+	/* The name of the value, or NULL. "[a|b]" means that one of those words may follow. */
+	const char *argument;
+	const char *help; /* NULL for another spelling of the previous flag. */
+	/* Its error gives only the reason; the caller puts the name of the flag in front. */
+	int (*take)(struct options *options, const struct flag *flag, const char *value,
+		    struct error *error);
+	const char *setting; /* "section.key", or "section.key=value" if the flag takes no value. */
+	size_t field;        /* The offset in `struct options` that the value goes to. */
+	int64_t least;       /* The smallest number or time that is allowed. */
+};
+
+/* The last entry is zeroed. */
+extern const struct flag flags[];
+
+/* Returns "--name", or "-x" if the flag has no long form. */
+struct label flag_spelling(const struct flag *flag);
+
+#endif

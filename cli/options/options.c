@@ -1,0 +1,34 @@
+/* Adds the settings that flags stand for, and frees the options. */
+#include "cli/options/options.h"
+
+#include "base/text.h"
+
+int options_add_setting(struct options *options, const char *origin, const char *setting,
+			const char *value, struct error *error)
+{
+	char name[256];
+	size_t length = strcspn(setting, "=");
+	text_copy(name, MIN(length + 1, sizeof(name)), setting);
+	if (!value && !setting[length])
+		return error_set(error, -EUSAGE, "'%s' has no value; write section.key=value",
+				 setting);
+	/* The name of a preset's section contains a dot, and that dot does not start the key. */
+	bool in_preset = strncasecmp(name, PRESET_PREFIX, strlen(PRESET_PREFIX)) == 0;
+	char *dot = strchr(name + (in_preset ? strlen(PRESET_PREFIX) : 0), '.');
+	if (dot)
+		*dot = '\0';
+	return config_add(&options->config, LAYER_FLAGS, origin, dot ? name : SECTION_MAIN,
+			  dot ? dot + 1 : name, value ? value : setting + length + 1);
+}
+
+void options_free(struct options *options)
+{
+	config_free(&options->config);
+	buffer_free(&options->symdirs);
+	buffer_free(&options->plugin_path);
+	buffer_free(&options->processes);
+	buffer_free(&options->threads);
+	VEC_FREE(&options->operands);
+	VEC_FREE(&options->events);
+	VEC_FREE(&options->views);
+}

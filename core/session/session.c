@@ -1,0 +1,403 @@
+/* Puts the parts of a run together, and hides from the front ends which parts exist. */
+#include "session/session.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/option.h"
+#include "base/signals.h"
+#include "base/spawn.h"
+#include "base/system.h"
+#include "import/import.h"
+#include "recording/destination.h"
+#include "recording/input.h"
+#include "recording/writer.h"
+#include "store/evict.h"
+#include "symbols/sources.h"
+#include "target/open.h"
+
+/* A value that was given to a plugin's option during the run. */
+struct changed_option {
+	const struct lanetop_option *option;
+	char *value;
+};
+
+struct session {
+	struct session_options options;
+	struct store *store;
+	struct sources *sources;
+	struct target *target;       /* NULL for an opened file. */
+	struct scheduler *scheduler; /* NULL for an opened file. */
+	struct writer *writer;       /* NULL unless the run is recorded. */
+	struct error stop_note;      /* Empty until the recording has stopped early. */
+	VEC(struct error) warnings;
+	VEC(struct changed_option) changes; /* The newest change of an option wins. */
+};
+
+static int new_session(const struct session_options *options, struct session **out,
+		       struct error *error)
+{
+	*out = calloc(1, sizeof(**out));
+	if (!*out)
+		return error_no_memory(error);
+	(*out)->options = *options;
+	return 0;
+}
+
+static int open_sources(struct session *session, struct error *error)
+{
+	const struct session_options *options = &session->options;
+	int err = sources_new(&options->run.symbol_paths, options->demangle,
+			      options->waits_for_downloads, &session->sources);
+	return err ? error_no_memory(error) : 0;
+}
+
+static void pass_to_writer(void *writer, const struct batch *batch)
+{
+	writer_add(writer, batch);
+}
+
+static int open_scheduler(struct session *session, struct error *error)
+{
+	struct session_options *options = &session->options;
+	bool keeps_rows = options->retention != RETAIN_NONE;
+	struct store_options store = { .limit_bytes = options->memory_limit_bytes,
+				       .keep_all = options->retention == RETAIN_ALL,
+				       .demangle = keeps_rows && options->demangle,
+				       .without_rows = !keeps_rows };
+	if (store_new(&store, &session->store) != 0 || (keeps_rows && open_sources(session, error)))
+		return error_no_memory(error);
+	options->run.tap = session->writer ? pass_to_writer : NULL;
+	options->run.tap_user = session->writer;
+	return scheduler_new(&options->run, session->target, session->store, &session->scheduler,
+			     error);
+}
+
+/* A plugin that does not start is only a warning, as long as another plugin does start. */
+static int enable_plugins(struct session *session, struct error *error)
+{
+	for (size_t i = 0; i < session->options.plugin_count; i++) {
+		struct plugin *plugin = session->options.plugins[i];
+		if (plugin_load(plugin) != 0)
+			scheduler_note(session->scheduler, plugin->problem.text);
+		int err = session_enable_plugin(session, plugin, error);
+		if (err == -EUSAGE)
+			return err;
+		if (err && session->warnings.count + 1 == session->options.plugin_count)
+			return -ENOEXEC;
+		if (err && !VEC_PUSH(&session->warnings, *error))
+			return error_no_memory(error);
+	}
+	return 0;
+}
+
+static int start_collecting(struct session *session, struct error *error)
+{
+	const struct launch *launch = &session->target->launch;
+	int err = scheduler_start(session->scheduler, error);
+	if (err)
+		return launch->exited && session_state(session) != RUN_FINISHED ? launch->status
+										: err;
+	if (session->writer && writer_start(session->writer, error) != 0 &&
+	    VEC_PUSH(&session->warnings, *error))
+		scheduler_note(session->scheduler, error->text);
+	return 0;
+}
+
+int session_start(const struct session_options *options, struct session **out, struct error *error)
+{
+	/* The command is forked first, so that it inherits our signal settings unchanged. */
+	int err = new_session(options, out, error);
+	struct session *session = *out;
+	if (err || (err = target_open(&session->options.target, &session->target, error)))
+		return err;
+	/* Opening a named pipe can block, so signals must still be able to end us here. */
+	signal(SIGPIPE, SIG_IGN);
+	if (options->recording &&
+	    (err = writer_new(options->recording, (size_t)options->size_limit_bytes,
+			      &session->writer, error)))
+		return err;
+	session_catch_signals();
+	err = open_scheduler(session, error);
+	if (!err)
+		err = enable_plugins(session, error);
+	return err ? err : start_collecting(session, error);
+}
+
+int session_open(const struct session_options *options, const char *path, struct session **out,
+		 struct error *error)
+{
+	struct reader_options reader = { options->memory_limit_bytes,
+					 options->demangle,
+					 options->from_ns,
+					 options->to_ns,
+					 options->progress,
+					 options->progress_user };
+	int fd = -1;
+	int err = new_session(options, out, error);
+	if (!err)
+		err = input_open(path, &fd, error);
+	if (!err && import_recognises(fd))
+		err = import_load(fd, path, &reader, &options->run.symbol_paths, &(*out)->store,
+				  error);
+	else if (!err)
+		err = reader_load(fd, path, &reader, &(*out)->store, error);
+	file_close(&fd);
+	return err ? err : open_sources(*out, error);
+}
+
+int session_finish(struct session *session, struct error *error)
+{
+	if (!session->scheduler)
+		return 0;
+	scheduler_finish(session->scheduler);
+	int err = session->writer ? writer_finish(session->writer, error) : 0;
+	if (err && err != -EPIPE)
+		return error_set(error, err, "%s (what was written is kept)", error->text);
+	return MAX(scheduler_exit_status(session->scheduler), 0);
+}
+
+void session_close(struct session *session)
+{
+	if (!session)
+		return;
+	scheduler_free(session->scheduler);
+	writer_free(session->writer);
+	target_close(session->target);
+	store_free(session->store);
+	sources_free(session->sources);
+	VEC_EACH(change, &session->changes)
+		free(change->value);
+	VEC_FREE(&session->changes);
+	VEC_FREE(&session->warnings);
+	free(session);
+}
+
+struct store *session_store(const struct session *session)
+{
+	return session->store;
+}
+
+struct sources *session_sources(const struct session *session)
+{
+	return session->sources;
+}
+
+bool session_is_live(const struct session *session)
+{
+	return session->scheduler != NULL;
+}
+
+enum run_state session_state(const struct session *session)
+{
+	return session->scheduler ? scheduler_state(session->scheduler) : RUN_FINISHED;
+}
+
+int64_t session_start_ns(const struct session *session)
+{
+	return scheduler_start_ns(session->scheduler);
+}
+
+int session_finished_fd(const struct session *session)
+{
+	return session->scheduler ? scheduler_finished_fd(session->scheduler) : -1;
+}
+
+const char *session_warning(const struct session *session, size_t index)
+{
+	return index < session->warnings.count ? session->warnings.items[index].text : NULL;
+}
+
+struct session_totals session_totals(const struct session *session)
+{
+	struct store *store = session->store;
+	store_lock_read(store);
+	struct session_totals totals = { store->begin_ns, store->end_ns, store->samples_added,
+					 store->lost_added };
+	store_unlock(store);
+	return totals;
+}
+
+void session_toggle(struct session *session)
+{
+	if (session->scheduler)
+		scheduler_toggle(session->scheduler);
+}
+
+void session_sync(struct session *session)
+{
+	if (session->scheduler)
+		scheduler_sync(session->scheduler);
+}
+
+bool session_ask_snapshot(struct session *session)
+{
+	return session->scheduler && scheduler_ask_snapshot(session->scheduler);
+}
+
+void session_catch_signals(void)
+{
+	static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1 };
+	for (size_t i = 0; i < COUNT_OF(caught); i++) {
+		struct sigaction before;
+		sigaction(caught[i], NULL, &before);
+		/* nohup ignores SIGHUP, and it must stay ignored. */
+		if (caught[i] != SIGHUP || before.sa_handler != SIG_IGN)
+			signals_catch(caught[i]);
+	}
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+bool session_handle_signals(struct session *session)
+{
+	const struct launch_options *launch = &session->options.target.launch;
+	wakeup_clear(signals_fd());
+	if (signals_take(SIGUSR1))
+		session_toggle(session);
+	/*
+	 * A command that shares our terminal decides for itself what Ctrl-C means. The terminal
+	 * signals that command directly, so only a SIGINT from another process is passed on.
+	 */
+	enum signal_sender interrupter = signals_take(SIGINT);
+	bool passes_on = launch->argv && !launch->background;
+	if (interrupter == SIGNAL_FROM_PROCESS && passes_on)
+		scheduler_signal(session->scheduler, SIGINT);
+	return (!interrupter || passes_on) && !signals_take(SIGTERM) && !signals_take(SIGHUP) &&
+	       !signals_take(SIGQUIT);
+}
+
+struct recording_status session_recording(const struct session *session)
+{
+	const struct writer *writer = session->writer;
+	if (!writer)
+		return (struct recording_status){ RECORDING_OFF };
+	enum writer_state state = writer_state(writer);
+	bool failed = state == WRITER_FAILED;
+	return (struct recording_status){ .state = failed                     ? RECORDING_FAILED
+						   : state == WRITER_AT_LIMIT ? RECORDING_AT_LIMIT
+									      : RECORDING_ON,
+					  .path = session->options.recording,
+					  .size_bytes = writer_bytes(writer),
+					  .problem = failed ? writer_problem(writer) : NULL,
+					  .pipe_closed = failed && writer_lost_its_reader(writer) };
+}
+
+int session_recording_stopped_fd(const struct session *session)
+{
+	return session->writer && !*session->stop_note.text ? writer_stopped_fd(session->writer)
+							    : -1;
+}
+
+const char *session_take_recording_stop(struct session *session)
+{
+	struct recording_status status = session_recording(session);
+	if (*session->stop_note.text || status.state == RECORDING_OFF ||
+	    status.state == RECORDING_ON)
+		return NULL;
+	error_format(&session->stop_note, "%s (what was written is kept, and the program runs on)",
+		     status.problem ? status.problem : "the recording has reached its size limit");
+	scheduler_note(session->scheduler, session->stop_note.text);
+	return session->stop_note.text;
+}
+
+int session_save(struct session *session, int64_t from_ns, int64_t to_ns, const char *path,
+		 struct saved *saved, struct error *error)
+{
+	return recording_save(session->store, from_ns, to_ns, path, saved, error);
+}
+
+void session_forget_before(struct session *session, int64_t time_ns)
+{
+	store_lock_write(session->store);
+	evict_before(session->store, MAX(time_ns, session->store->begin_ns));
+	store_unlock(session->store);
+}
+
+int session_check_path(const char *path, struct error *error)
+{
+	struct destination destination;
+	int err = destination_open(&destination, path, error);
+	destination_close(&destination, &(struct error){ 0 });
+	return err;
+}
+
+int session_save_output(const char *const *command, const char *path, struct error *error)
+{
+	struct destination destination;
+	int err = destination_open_plain(&destination, path, error);
+	if (!err && spawn_wait(spawn(command, destination.fd, STDERR_FILENO)) != 0)
+		err = error_set(error, -EIO, "cannot copy %s: %s failed", path, command[0]);
+	if (!err)
+		err = destination_commit(&destination, error);
+	int closing = destination_close(&destination, err ? &(struct error){ 0 } : error);
+	return err ? err : closing;
+}
+
+struct registry *session_registry(const struct session *session)
+{
+	return session->options.registry;
+}
+
+bool session_plugin_is_on(struct session *session, const struct plugin *plugin)
+{
+	return session->scheduler && scheduler_is_enabled(session->scheduler, plugin);
+}
+
+int session_enable_plugin(struct session *session, struct plugin *plugin, struct error *error)
+{
+	if (plugin_load(plugin) != 0)
+		return error_set(error, plugin->status, "%s", plugin->problem.text);
+	const char **values = calloc(plugin->options.count + 1, sizeof(*values));
+	if (!values)
+		return error_no_memory(error);
+	for (size_t i = 0; i < plugin->options.count; i++)
+		values[i] = session_option(session, plugin, &plugin->options.items[i]);
+	int err = scheduler_enable(session->scheduler, plugin, values, error);
+	free(values);
+	return err;
+}
+
+void session_disable_plugin(struct session *session, const struct plugin *plugin)
+{
+	scheduler_disable(session->scheduler, plugin);
+}
+
+const char *session_option(const struct session *session, const struct plugin *plugin,
+			   const struct lanetop_option *option)
+{
+	for (size_t i = session->changes.count; i--;)
+		if (session->changes.items[i].option == option)
+			return session->changes.items[i].value;
+	return session->options.setting(session->options.setting_user, plugin->name, option);
+}
+
+int session_set_option(struct session *session, struct plugin *plugin,
+		       const struct lanetop_option *option, const char *value, struct error *error)
+{
+	int err = option_parse(option, value, &(int64_t){ 0 }, error);
+	if (err)
+		return err;
+	char *copy = strdup(value);
+	if (!copy || !VEC_PUSH(&session->changes, (struct changed_option){ option, copy })) {
+		free(copy);
+		return error_no_memory(error);
+	}
+	if (session_state(session) != RUN_FINISHED && session_plugin_is_on(session, plugin))
+		err = session_enable_plugin(session, plugin, error);
+	if (err) {
+		free(session->changes.items[--session->changes.count].value);
+		session_enable_plugin(session, plugin, &(struct error){ 0 });
+	}
+	return err;
+}
+
+struct scheduler *session_scheduler(const struct session *session)
+{
+	return session->scheduler;
+}
+
+struct writer *session_writer(const struct session *session)
+{
+	return session->writer;
+}
