@@ -1,12 +1,15 @@
+/* Collects a run's batches, and hands them to the store without waiting for its readers. */
 #include "ingest/journal.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/error.h"
-
-/* Past this, collection waits for a slow reader, and the kernel counts what that loses. */
+/*
+ * When the backlog grows past this size, collection waits for the slow reader. The kernel counts
+ * the records that are lost meanwhile.
+ */
 #define MOST_BACKLOG_BYTES (16 * MIB)
 
 int journal_open(struct journal *journal, struct store *store, const struct symbol_paths *paths)
@@ -14,17 +17,74 @@ int journal_open(struct journal *journal, struct store *store, const struct symb
 	*journal = (struct journal){ .store = store,
 				     .catalog.batch = &journal->batch,
 				     .origin_ns = FOREVER };
-	return namer_new(paths, &journal->namer);
+	int err = namer_new(paths, &journal->namer);
+	if (!err && !(journal->stack_ids = stack_ids_new(&journal->catalog, journal->namer)))
+		err = -ENOMEM;
+	return err;
 }
 
 void journal_close(struct journal *journal)
 {
 	namer_free(journal->namer);
+	stack_ids_free(journal->stack_ids);
 	catalog_free(&journal->catalog);
 	batch_free(&journal->batch);
 	batch_free(&journal->backlog);
-	map_free(&journal->notes);
-	map_free(&journal->cuts);
+}
+
+int journal_new(struct store *store, const struct symbol_paths *paths, struct journal **out)
+{
+	struct journal *journal = malloc(sizeof(*journal));
+	int err = journal ? journal_open(journal, store, paths) : -ENOMEM;
+	if (err)
+		journal_free(journal);
+	else
+		*out = journal;
+	return err;
+}
+
+void journal_free(struct journal *journal)
+{
+	if (journal)
+		journal_close(journal);
+	free(journal);
+}
+
+void journal_set_tap(struct journal *journal, void (*tap)(void *user, const struct batch *batch),
+		     void *user)
+{
+	journal->tap = tap;
+	journal->tap_user = user;
+}
+
+void journal_set_origin(struct journal *journal, int64_t origin_ns)
+{
+	journal->origin_ns = origin_ns;
+}
+
+int64_t journal_origin_ns(const struct journal *journal)
+{
+	return journal->origin_ns;
+}
+
+int64_t journal_time(const struct journal *journal, int64_t time_ns)
+{
+	return time_ns == FOREVER ? FOREVER : MAX(time_ns, journal->origin_ns) - journal->origin_ns;
+}
+
+struct batch *journal_batch(struct journal *journal)
+{
+	return &journal->batch;
+}
+
+struct stack_ids *journal_stack_ids(struct journal *journal)
+{
+	return journal->stack_ids;
+}
+
+struct namer *journal_namer(struct journal *journal)
+{
+	return journal->namer;
 }
 
 uint32_t journal_string(struct journal *journal, const char *text)
@@ -32,78 +92,19 @@ uint32_t journal_string(struct journal *journal, const char *text)
 	return catalog_string(&journal->catalog, text);
 }
 
-static void announce_module(struct journal *journal, struct module *module)
-{
-	module->announced = true;
-	struct module_def def = { module->id, journal_string(journal, module->path),
-				  journal_string(journal, module->image ? module->image->id
-							  : module->kind == MODULE_JIT
-								  ? module->jit.description
-								  : module->recorded.id),
-				  module->image ? image_bias(module->image) : NO_BIAS };
-	BATCH_ADD(&journal->batch, modules, def);
-	if (!module->error)
-		return;
-	struct error note;
-	if (module->recorded.finder)
-		error_format(&note,
-			     "%s is not here, or is not known to be the build that was recorded, "
-			     "so its functions have no names or callers; give --symfs or --symdir, "
-			     "or unpack what `perf archive` makes into ~/.debug.",
-			     module->path);
-	else if (module->is_archive)
-		error_format(&note,
-			     "%s is damaged, so the libraries in it have no names or callers; "
-			     "install the app again.",
-			     module->path);
-	else
-		error_format(&note,
-			     "%s could not be read (%s), so its functions have no names or "
-			     "callers; keep "
-			     "the file in place and readable.",
-			     module->path,
-			     module->error == -ESTALE ? "it was replaced"
-						      : strerror(-module->error));
-	journal_note(journal, LANETOP_ROLE_SAMPLE, note.text);
-}
-
 uint32_t journal_stack(struct journal *journal, const struct stack *stack)
 {
-	cuts_count(journal, stack);
-	uint32_t node = stack->cut ? catalog_node(&journal->catalog, 0, 0) : 0;
-	for (size_t i = stack->count; i--;) {
-		struct frame frame = stack->frames[i];
-		if (!frame.module->announced)
-			announce_module(journal, frame.module);
-		bool is_new;
-		uint32_t location =
-			catalog_location(&journal->catalog, frame.module->id, frame.offset,
-					 frame.module->generation, &is_new);
-		if (is_new && namer_ask(journal->namer, location, frame) != 0)
-			journal->batch.failed = true;
-		node = catalog_node(&journal->catalog, node, location);
-	}
-	return journal->latest_stack = node;
+	return stack_ids_add(journal->stack_ids, stack);
 }
 
-uint32_t journal_find_stack(struct journal *journal, const struct stack *stack)
+void journal_task(struct journal *journal, const struct task_def *def)
 {
-	uint32_t node = stack->cut ? catalog_node(&journal->catalog, 0, 0) : 0;
-	for (size_t i = stack->count; i--;) {
-		struct frame frame = stack->frames[i];
-		if (!(node = catalog_find_frame(&journal->catalog, node, frame.module->id,
-						frame.offset, frame.module->generation)))
-			break;
-	}
-	return journal->latest_stack = node;
+	BATCH_ADD(&journal->batch, tasks, *def);
 }
 
 void journal_note(struct journal *journal, const char *role, const char *text)
 {
-	struct note note = { journal_string(journal, role), journal_string(journal, text) };
-	struct map_slot *slot = map_insert(&journal->notes, pair_key(note.role, note.text));
-	if (note.text && slot && !slot->number++)
-		BATCH_ADD(&journal->batch, notes, note);
+	catalog_note(&journal->catalog, role, text);
 }
 
 void journal_fact(struct journal *journal, const char *key, const char *format, ...)
@@ -151,34 +152,24 @@ void journal_end_gap(struct journal *journal, struct gap *gap, int64_t time_ns)
 	gap->id = 0;
 }
 
-static void receive_name(void *user, uint32_t location, const char *name)
-{
-	struct journal *journal = user;
-	if (!location) {
-		journal_note(journal, LANETOP_ROLE_SAMPLE, name);
-		return;
-	}
-	struct name_def def = { location, journal_string(journal, name) };
-	BATCH_ADD(&journal->batch, names, def);
-}
-
 void journal_flush(struct journal *journal, int64_t end_ns, bool wait)
 {
 	struct store *store = journal->store;
-	struct catalog *catalog = &journal->catalog;
-	namer_exchange(journal->namer, wait, receive_name, journal);
-	if (catalog_stack_bytes(catalog) > store->pool.limit_bytes / 8)
-		catalog_forget_stacks(catalog);
+	stack_ids_exchange_names(journal->stack_ids, wait);
+	size_t stack_bytes = stack_ids_limit(journal->stack_ids, store->pool.limit_bytes / 8);
 	journal->batch.end_ns = MAX(journal->batch.end_ns, journal_time(journal, end_ns));
 
 	if (journal->tap)
 		journal->tap(journal->tap_user, &journal->batch);
 
-	bool insists = wait || batch_bytes(&journal->backlog) > MOST_BACKLOG_BYTES;
-	if (insists)
+	/* The spill file grows now, so that it need not grow while we hold the lock. */
+	size_t backlog_bytes = batch_bytes(&journal->backlog);
+	pool_reserve(&store->pool, backlog_bytes + batch_bytes(&journal->batch));
+	bool must_wait = wait || backlog_bytes > MOST_BACKLOG_BYTES;
+	if (must_wait)
 		store_lock_write(store);
-	if (insists || store_try_lock_write(store)) {
-		store->outside_bytes = catalog_stack_bytes(catalog) + map_bytes(&catalog->strings);
+	if (must_wait || store_try_lock_write(store)) {
+		store->outside_bytes = stack_bytes + map_bytes(&journal->catalog.strings);
 		store_apply(store, &journal->backlog);
 		store_apply(store, &journal->batch);
 		store_unlock(store);

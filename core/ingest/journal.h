@@ -1,57 +1,64 @@
 /*
- * Gathers what a run produces into batches, and passes them to the store when no reader is in
- * the way. It takes times on CLOCK_MONOTONIC. [collector]
+ * The journal gathers what a run produces into batches, and applies them to the store whenever no
+ * reader holds the lock. Its functions take times on CLOCK_MONOTONIC. [collector]
  */
 #ifndef INGEST_JOURNAL_H
 #define INGEST_JOURNAL_H
 
-#include "store/catalog.h"
+#include "ingest/stack_ids.h"
 #include "store/store.h"
-#include "symbols/namer.h"
 
 struct journal {
 	struct store *store;
 	struct batch batch;
-	struct batch backlog; /* what a reader has kept from the store */
+	struct batch backlog; /* earlier batches, which waited because a reader held the lock */
 	void (*tap)(void *user, const struct batch *batch);
 	void *tap_user;
 	struct catalog catalog;
 	struct namer *namer;
-	struct map notes;
-	struct map cuts; /* how many stacks each cause has cut */
-	uint64_t stacks;
-	uint32_t latest_stack;
-	int64_t origin_ns; /* until it is set, every time counts as the start */
+	struct stack_ids *stack_ids;
+	int64_t origin_ns;
 	uint32_t last_gap;
 };
-
 int journal_open(struct journal *journal, struct store *store, const struct symbol_paths *paths);
 void journal_close(struct journal *journal);
 
-static inline int64_t journal_time(const struct journal *journal, int64_t time_ns)
-{
-	if (time_ns == FOREVER)
-		return FOREVER;
-	return time_ns > journal->origin_ns ? time_ns - journal->origin_ns : 0;
-}
+/* The store and the paths must outlive the journal. */
+int journal_new(struct store *store, const struct symbol_paths *paths, struct journal **out);
+void journal_free(struct journal *journal);
+/* From now on, `tap` sees every batch before the store does. */
+void journal_set_tap(struct journal *journal, void (*tap)(void *user, const struct batch *batch),
+		     void *user);
+
+/* The origin is the run's time 0. It is FOREVER until it is set, so that every time counts as 0. */
+void journal_set_origin(struct journal *journal, int64_t origin_ns);
+int64_t journal_origin_ns(const struct journal *journal);
+/* Converts a time to nanoseconds since the origin. FOREVER stays FOREVER. */
+int64_t journal_time(const struct journal *journal, int64_t time_ns);
+
+/* These parts belong to the journal, and keep their addresses for as long as it lives. */
+struct batch *journal_batch(struct journal *journal);
+struct stack_ids *journal_stack_ids(struct journal *journal);
+struct namer *journal_namer(struct journal *journal);
 
 uint32_t journal_string(struct journal *journal, const char *text);
 uint32_t journal_stack(struct journal *journal, const struct stack *stack);
-/* 0 unless the same stack has been made before. */
-uint32_t journal_find_stack(struct journal *journal, const struct stack *stack);
-/* cuts.c */
-void cuts_count(struct journal *journal, const struct stack *stack);
-/* The same note is kept once. */
+/* Defines a task, or changes it. Unlike elsewhere, the times in `def` count from the origin. */
+void journal_task(struct journal *journal, const struct task_def *def);
+/* A note that was added before is ignored. */
 void journal_note(struct journal *journal, const char *role, const char *text);
 void journal_fact(struct journal *journal, const char *key, const char *format, ...) PRINTF_LIKE(3);
-/* Gives the gap an id if it has none. Pass it again to change its end. */
+/* Adds a gap, and gives it an id if it has none. To change the gap's end, pass it again. */
 void journal_gap(struct journal *journal, struct gap *gap);
-/* Opens a gap of "not collected" for a source, or for all if it is 0; or ends the one that is open.
- */
+/* Opens a "not collected" gap, unless `gap` is open already. Source 0 stands for all sources. */
 void journal_begin_gap(struct journal *journal, struct gap *gap, uint32_t source, int64_t time_ns);
+/* Ends `gap` if it is open. */
 void journal_end_gap(struct journal *journal, struct gap *gap, int64_t time_ns);
 
-/* The run is complete up to end_ns. With `wait`, all is in the store on return, names included. */
+/*
+ * Ends the batch, and declares that the run is complete up to end_ns. With `wait`, it returns only
+ * when everything is in the store, including the names of all stack frames.
+ */
 void journal_flush(struct journal *journal, int64_t end_ns, bool wait);
 
 #endif

@@ -1,4 +1,6 @@
-/* Writes down what a reader on another machine needs to know about this one, and about the run. */
+/* Reads the facts about this machine, and records them together with those about the target. */
+#include "ingest/run_facts.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -6,26 +8,23 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "scheduler/run.h"
+#include "base/cpus.h"
+#include "base/system.h"
 #include "target/permission.h"
 
 static void describe_processor(struct journal *journal)
 {
 	char text[2048] = "";
 	int fd = open("/proc/cpuinfo", O_RDONLY | O_CLOEXEC);
-	const char *line = fd >= 0 && procfs_reread(fd, text, sizeof(text)) == 0
-				   ? strstr(text, "model name")
-				   : NULL;
+	const char *line = read(fd, text, sizeof(text) - 1) > 0 ? strstr(text, "model name") : NULL;
 	const char *name = line ? strstr(line, ": ") : NULL;
 	if (name)
 		journal_fact(journal, "processor", "%.*s", (int)strcspn(name + 2, "\n"), name + 2);
-	if (fd >= 0)
-		close(fd);
+	file_close(&fd);
 }
 
-void facts_describe_run(struct scheduler *scheduler, int64_t start_ns)
+void run_facts_add(struct journal *journal, const struct target *target)
 {
-	struct journal *journal = &scheduler->journal;
 	char date[32] = "";
 	struct tm parts;
 	struct utsname system;
@@ -34,12 +33,12 @@ void facts_describe_run(struct scheduler *scheduler, int64_t start_ns)
 	uname(&system);
 	cpus_online(&online);
 
-	journal_fact(journal, FACT_TARGET, "%s", buffer_text(&scheduler->target->description));
-	if (scheduler->target->scope)
+	journal_fact(journal, FACT_TARGET, "%s", buffer_text(&target->description));
+	if (target->scope)
 		journal_fact(journal, FACT_SCOPE, "%s",
-			     scheduler->target->scope == SCOPE_CGROUP ? "cgroup" : "machine");
+			     target->scope == SCOPE_CGROUP ? "cgroup" : "machine");
 	journal_fact(journal, FACT_DATE, "%s", date);
-	journal_fact(journal, FACT_START, "%" PRId64, start_ns);
+	journal_fact(journal, FACT_START, "%" PRId64, journal_origin_ns(journal));
 	journal_fact(journal, FACT_HOST, "%s", system.nodename);
 	journal_fact(journal, "kernel", "%s", system.release);
 	journal_fact(journal, "architecture", "%s", system.machine);
@@ -51,17 +50,4 @@ void facts_describe_run(struct scheduler *scheduler, int64_t start_ns)
 	if (permission_paranoid() != PARANOID_UNKNOWN)
 		journal_fact(journal, "perf_event_paranoid", "%d", permission_paranoid());
 	journal_fact(journal, "version", "%s", LANETOP_VERSION);
-}
-
-void facts_describe_plugin(const struct instance *instance)
-{
-	struct buffer key = { 0 };
-	struct buffer options = { 0 };
-	buffer_printf(&key, "plugin.%s", instance->plugin->name);
-	for (size_t i = 0; i < instance->values.count; i++)
-		buffer_printf(&options, "%s%s=%s", i ? " " : "",
-			      instance->plugin->options.items[i].name, instance->values.items[i]);
-	journal_fact(&instance->scheduler->journal, buffer_text(&key), "%s", buffer_text(&options));
-	buffer_free(&key);
-	buffer_free(&options);
 }

@@ -28,13 +28,30 @@ static void free_declared(struct declared *track)
 	free(track);
 }
 
+struct tracks *tracks_new(struct journal *journal)
+{
+	struct tracks *tracks = malloc(sizeof(*tracks));
+	if (tracks)
+		*tracks = (struct tracks){ .journal = journal, .is_allocated = true };
+	return tracks;
+}
+
+struct journal *tracks_journal(const struct tracks *tracks)
+{
+	return tracks->journal;
+}
+
 void tracks_free(struct tracks *tracks)
 {
+	if (!tracks)
+		return;
 	MAP_EACH(slot, &tracks->by_id)
 		free_declared(slot->pointer);
 	map_free(&tracks->by_id);
 	map_free(&tracks->by_identity);
 	map_free(&tracks->by_task);
+	if (tracks->is_allocated)
+		free(tracks);
 }
 
 static struct declared *find(const struct tracks *tracks, uint32_t source, uint32_t id)
@@ -98,6 +115,9 @@ uint32_t tracks_declare(struct tracks *tracks, uint32_t source, const struct lan
 static void add_row(struct tracks *tracks, struct declared *track, struct row row)
 {
 	track->known = row.state != STATE_NONE;
+	if (row.stack)
+		row.stack = stack_ids_current(journal_stack_ids(tracks->journal), track->def.source,
+					      row.stack);
 	BATCH_ADD(&tracks->journal->batch, rows, (struct track_row){ track->def.id, 0, row });
 }
 

@@ -12,9 +12,13 @@ struct tracks {
 	struct map by_id, by_identity;
 	struct map by_task; /* has every living task; its first track, or NULL */
 	uint32_t last_id;
+	bool is_allocated;
 };
 
+/* The journal must outlive the result. Returns NULL if memory ran out. */
+struct tracks *tracks_new(struct journal *journal);
 void tracks_free(struct tracks *tracks);
+struct journal *tracks_journal(const struct tracks *tracks);
 
 /* `source` is the string id of the plugin's name. */
 uint32_t tracks_declare(struct tracks *tracks, uint32_t source, const struct lanetop_track *track);

@@ -1,10 +1,13 @@
 /* The collector thread's loop, and the changes of a run's state. */
+#include "scheduler/collector.h"
+
 #include <sys/epoll.h>
 
 #include "base/crash.h"
 #include "base/system.h"
+#include "ingest/run_facts.h"
 #include "perf/counting/counting.h"
-#include "scheduler/run.h"
+#include "scheduler/instance.h"
 #include "target/app.h"
 #include "target/discover.h"
 #include "target/status.h"
@@ -18,17 +21,17 @@
 #define REFRESH_DUTY 100
 #define WIDE_REFRESH_DUTY 500
 
-void collector_count_own_cpu(struct scheduler *scheduler, int64_t time_ns, int64_t used_ns)
+static void count_own_cpu(struct scheduler *scheduler, int64_t time_ns, int64_t used_ns)
 {
 	struct lanetop_record record = { .type = LANETOP_RECORD_COUNTER,
 					 .track = scheduler->own_track,
 					 .time_ns = time_ns,
 					 .value = (double)used_ns };
-	tracks_emit(&scheduler->tracks, scheduler->own_source, &record);
+	tracks_emit(scheduler->tracks, scheduler->own_source, &record);
 	scheduler->own_read_ns = time_ns;
 }
 
-bool collector_polls_tasks(const struct scheduler *scheduler)
+static bool polls_tasks(const struct scheduler *scheduler)
 {
 	return !scheduler->perf || !perf_tells_of_all_tasks(scheduler->perf);
 }
@@ -62,9 +65,9 @@ static int64_t catch_up(struct scheduler *scheduler)
 static void flush_all(struct scheduler *scheduler, int64_t end_ns)
 {
 	/* Reading symbols is part of our cost, so the names come first. */
-	journal_flush(&scheduler->journal, 0, true);
-	collector_count_own_cpu(scheduler, end_ns, clock_own_cpu_ns());
-	journal_flush(&scheduler->journal, end_ns, true);
+	journal_flush(scheduler->journal, 0, true);
+	count_own_cpu(scheduler, end_ns, clock_own_cpu_ns());
+	journal_flush(scheduler->journal, end_ns, true);
 }
 
 int64_t collector_sync(struct scheduler *scheduler)
@@ -78,22 +81,22 @@ int64_t collector_sync(struct scheduler *scheduler)
 	return end_ns;
 }
 
-int64_t collector_resume(struct scheduler *scheduler)
+static int64_t resume_collecting(struct scheduler *scheduler)
 {
 	if (scheduler->started)
 		catch_up(scheduler);
 	int64_t now_ns = scheduler->perf ? perf_resume(scheduler->perf) : clock_now_ns();
 	if (!scheduler->started)
-		scheduler->journal.origin_ns = now_ns;
+		journal_set_origin(scheduler->journal, now_ns);
 	scheduler->state = RUN_COLLECTING;
 	scheduler->resume_ns = FOREVER;
-	journal_end_gap(&scheduler->journal, &scheduler->pause, now_ns);
+	journal_end_gap(scheduler->journal, &scheduler->pause, now_ns);
 	VEC_EACH(instance, &scheduler->instances)
 		instance_resume(*instance, now_ns);
 	return now_ns;
 }
 
-int64_t collector_pause(struct scheduler *scheduler)
+static int64_t pause_collecting(struct scheduler *scheduler)
 {
 	int64_t now_ns = scheduler->perf ? perf_pause(scheduler->perf) : clock_now_ns();
 	catch_up(scheduler);
@@ -103,20 +106,29 @@ int64_t collector_pause(struct scheduler *scheduler)
 	return now_ns;
 }
 
+void collector_toggle(struct scheduler *scheduler)
+{
+	if (scheduler->state == RUN_COLLECTING)
+		journal_begin_gap(scheduler->journal, &scheduler->pause, 0,
+				  pause_collecting(scheduler));
+	else
+		resume_collecting(scheduler);
+}
+
 void collector_finish(struct scheduler *scheduler)
 {
 	if (scheduler->state == RUN_FINISHED)
 		return;
 	struct target *target = scheduler->target;
 	bool exited = launch_poll(&target->launch);
-	int64_t end_ns = scheduler->state == RUN_COLLECTING ? collector_pause(scheduler)
+	int64_t end_ns = scheduler->state == RUN_COLLECTING ? pause_collecting(scheduler)
 							    : catch_up(scheduler);
 	if (exited && target_is_alive(target))
-		journal_note(&scheduler->journal, NULL,
+		journal_note(scheduler->journal, NULL,
 			     "The command left processes running, which were followed only until "
 			     "it ended; attach to them with -p.");
 	if (exited)
-		journal_fact(&scheduler->journal, FACT_EXIT_STATUS, "%d", target->launch.status);
+		journal_fact(scheduler->journal, FACT_EXIT_STATUS, "%d", target->launch.status);
 	flush_all(scheduler, end_ns);
 	if (!exited)
 		target_terminate(target);
@@ -153,14 +165,14 @@ static void follow_app(struct scheduler *scheduler)
 
 static void tick(struct scheduler *scheduler, int64_t now_ns)
 {
-	struct names *names = namer_idle_names(scheduler->journal.namer);
+	struct names *names = namer_idle_names(journal_namer(scheduler->journal));
 	if (names)
 		stacks_sweep(scheduler->stacks, names, now_ns);
 	int64_t end_ns = scheduler->perf ? perf_deliver(scheduler->perf, false) : now_ns;
 	follow_app(scheduler);
 	if (now_ns - scheduler->own_read_ns >= OWN_CPU_PERIOD_NS)
-		collector_count_own_cpu(scheduler, now_ns, clock_own_cpu_ns());
-	journal_flush(&scheduler->journal, end_ns, false);
+		count_own_cpu(scheduler, now_ns, clock_own_cpu_ns());
+	journal_flush(scheduler->journal, end_ns, false);
 	/* With perf events the drain thread sets the pace. */
 	scheduler->tick_ns = now_ns + (scheduler->perf ? 2 * TICK_NS : TICK_NS);
 	if (target_has_ended(scheduler))
@@ -183,11 +195,11 @@ static int64_t handle_deadlines(struct scheduler *scheduler)
 {
 	int64_t now_ns = clock_now_ns();
 	if (now_ns >= scheduler->resume_ns)
-		collector_resume(scheduler);
-	if (collector_polls_tasks(scheduler) && now_ns >= scheduler->refresh_ns)
+		resume_collecting(scheduler);
+	if (polls_tasks(scheduler) && now_ns >= scheduler->refresh_ns)
 		refresh_tasks(scheduler, now_ns);
-	int64_t next_ns = MIN(scheduler->resume_ns,
-			      collector_polls_tasks(scheduler) ? scheduler->refresh_ns : FOREVER);
+	int64_t next_ns =
+		MIN(scheduler->resume_ns, polls_tasks(scheduler) ? scheduler->refresh_ns : FOREVER);
 	int64_t follow_ns =
 		scheduler->perf ? counting_follow(perf_counting(scheduler->perf), now_ns) : FOREVER;
 	next_ns = MIN(next_ns, follow_ns);
@@ -233,7 +245,65 @@ static void *run(void *argument)
 	return NULL;
 }
 
-void *collector_run(void *argument)
+static void *run_guarded(void *argument)
 {
 	return crash_run_thread(run, argument);
+}
+
+static void describe_run(struct scheduler *scheduler, int64_t start_ns)
+{
+	struct journal *journal = scheduler->journal;
+	run_facts_add(journal, scheduler->target);
+	if (polls_tasks(scheduler))
+		journal_note(
+			journal, NULL,
+			"Threads are found by polling /proc, so short-lived ones can be missing.");
+
+	struct lanetop_track own = { .kind = LANETOP_TRACK_TOTAL,
+				     .name = "lanetop's own CPU",
+				     .role = ROLE_OWN_CPU,
+				     .unit = "ns" };
+	scheduler->own_source = journal_string(journal, SOURCE_CORE);
+	scheduler->own_track = tracks_declare(scheduler->tracks, scheduler->own_source, &own);
+	count_own_cpu(scheduler, start_ns, 0);
+}
+
+static int release_command(struct scheduler *scheduler, struct error *error)
+{
+	struct target *target = scheduler->target;
+	int err = launch_release(&target->launch, error);
+	if (err)
+		return err;
+	/* With perf events, the record of its exec introduces it. */
+	if (scheduler->perf)
+		VEC_FREE(&target->root_pids);
+	else
+		target_start(target, journal_origin_ns(scheduler->journal));
+	return 0;
+}
+
+int collector_start(struct scheduler *scheduler, struct error *error)
+{
+	const struct scheduler_options *options = &scheduler->options;
+	bool waits = options->paused || options->delay_ns;
+	int64_t start_ns = waits ? clock_now_ns() : resume_collecting(scheduler);
+	journal_set_origin(scheduler->journal, start_ns);
+	scheduler->started = true;
+	if (waits)
+		journal_begin_gap(scheduler->journal, &scheduler->pause, 0, start_ns);
+	if (options->delay_ns && !options->paused)
+		scheduler->resume_ns = start_ns + options->delay_ns;
+	if (options->duration_ns)
+		scheduler->end_ns = start_ns + options->delay_ns + options->duration_ns;
+	describe_run(scheduler, start_ns);
+
+	int err = scheduler->target->launch.pid ? release_command(scheduler, error) : 0;
+	if (err)
+		return err;
+	err = thread_start(&scheduler->thread, "lanetop-collect", run_guarded, scheduler);
+	scheduler->has_thread = !err;
+	if (!err)
+		return 0;
+	collector_finish(scheduler);
+	return error_set(error, err, "cannot start a thread: %s; check ulimit -u", strerror(-err));
 }

@@ -1,4 +1,6 @@
 /* The extensions: the core's own parts, behind the ABI. */
+#include "scheduler/extensions.h"
+
 #include <lanetop/android.h>
 #include <lanetop/launch.h>
 #include <lanetop/stacks.h>
@@ -12,14 +14,14 @@
 #include "scheduler/run.h"
 #include "target/status.h"
 
-static struct scheduler *scheduler_of(const struct lanetop_host *host)
-{
-	return instance_of(host)->scheduler;
-}
-
 static struct thread *thread_of(const struct lanetop_host *host, uint32_t task)
 {
 	return map_pointer(&scheduler_of(host)->target->threads_by_id, task);
+}
+
+static struct stack_ids *stack_ids_of(const struct lanetop_host *host)
+{
+	return journal_stack_ids(scheduler_of(host)->journal);
 }
 
 static void tasks_watch(const struct lanetop_host *host,
@@ -170,8 +172,8 @@ static uint32_t unwind(const struct lanetop_host *host, const struct lanetop_unw
 					       input.memory ? input.memory_bytes : 0 } };
 	memcpy(capture.registers.values, input.registers, sizeof(input.registers));
 	capture.registers.values[sp] = input.sp;
-	return (input.flags & LANETOP_UNWIND_KNOWN ? journal_find_stack : journal_stack)(
-		&scheduler->journal, stacks_resolve(scheduler->stacks, &capture));
+	return (input.flags & LANETOP_UNWIND_KNOWN ? stack_ids_find : stack_ids_add)(
+		stack_ids_of(host), stacks_resolve(scheduler->stacks, &capture));
 }
 
 static int32_t name_data(const struct lanetop_host *host, uint32_t task, uint64_t address,
@@ -188,21 +190,34 @@ static int32_t name_data(const struct lanetop_host *host, uint32_t task, uint64_
 	return found ? 0 : -ENOENT;
 }
 
-static int32_t describe_site(const struct lanetop_host *host, uint32_t stack,
+static int32_t describe_site(const struct lanetop_host *host, uint32_t id,
 			     struct lanetop_site *theirs)
 {
-	struct instance *instance = instance_of(host);
-	if (!stack || stack != instance->scheduler->journal.latest_stack)
+	struct scheduler *scheduler = scheduler_of(host);
+	const struct stack *stack =
+		stack_ids_frames(stack_ids_of(host), instance_of(host)->source, id);
+	if (!stack)
 		return -ESTALE;
-	buffer_truncate(&instance->site_function, 0);
-	buffer_truncate(&instance->site_calls, 0);
-	struct lanetop_site site = { .library = stacks_site(instance->scheduler->stacks,
-							    &instance->site_function,
-							    &instance->site_calls) };
-	site.function = buffer_text(&instance->site_function);
-	site.calls = buffer_text(&instance->site_calls);
+	buffer_truncate(&instance_of(host)->site_function, 0);
+	buffer_truncate(&instance_of(host)->site_calls, 0);
+	scheduler->stacks->stack = *stack;
+	struct lanetop_site site = { .library = stacks_site(scheduler->stacks,
+							    &instance_of(host)->site_function,
+							    &instance_of(host)->site_calls) };
+	site.function = buffer_text(&instance_of(host)->site_function);
+	site.calls = buffer_text(&instance_of(host)->site_calls);
 	sized_write(theirs, &site, sizeof(site));
 	return 0;
+}
+
+static int32_t keep_stack(const struct lanetop_host *host, uint32_t stack)
+{
+	return stack_ids_keep(stack_ids_of(host), instance_of(host)->source, stack);
+}
+
+static void release_stack(const struct lanetop_host *host, uint32_t stack)
+{
+	stack_ids_release(stack_ids_of(host), instance_of(host)->source, stack);
 }
 
 static const char *variable(const struct lanetop_host *host, const char *name)
@@ -235,9 +250,10 @@ const void *extension_find(const struct lanetop_host *host, const char *id)
 	static const struct lanetop_perf perf = { sizeof(perf), .open = event_open,
 						  .close = event_close, .field = event_field,
 						  .count = event_count };
-	static const struct lanetop_stacks stacks = { sizeof(stacks), .unwind = unwind,
-						      .name_data = name_data,
-						      .site = describe_site };
+	static const struct lanetop_stacks stacks = {
+		sizeof(stacks),        .unwind = unwind,   .name_data = name_data,
+		.site = describe_site, .keep = keep_stack, .release = release_stack
+	};
 	static const struct lanetop_counts counts = { sizeof(counts), .add = counts_add,
 						      .start = counts_start, .read = counts_read,
 						      .evaluate = formula_evaluate };

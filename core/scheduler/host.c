@@ -1,11 +1,13 @@
 /* The table of functions that every plugin is given. */
+#include "scheduler/host.h"
+
 #include <stdlib.h>
 #include <sys/epoll.h>
 
 #include "base/option.h"
 #include "base/system.h"
 #include "ingest/sized.h"
-#include "scheduler/run.h"
+#include "scheduler/extensions.h"
 
 static int64_t now(const struct lanetop_host *host)
 {
@@ -15,7 +17,7 @@ static int64_t now(const struct lanetop_host *host)
 
 static uint32_t intern(const struct lanetop_host *host, const char *text)
 {
-	return journal_string(&instance_of(host)->scheduler->journal, text);
+	return journal_string(scheduler_of(host)->journal, text);
 }
 
 static uint32_t track(const struct lanetop_host *host, const struct lanetop_track *theirs)
@@ -23,7 +25,7 @@ static uint32_t track(const struct lanetop_host *host, const struct lanetop_trac
 	struct instance *instance = instance_of(host);
 	struct lanetop_track wanted;
 	sized_read(&wanted, sizeof(wanted), theirs);
-	return tracks_declare(&instance->scheduler->tracks, instance->source, &wanted);
+	return tracks_declare(host_tracks(host), instance->source, &wanted);
 }
 
 static int32_t emit(const struct lanetop_host *host, const struct lanetop_record *records,
@@ -36,7 +38,7 @@ static int32_t emit(const struct lanetop_host *host, const struct lanetop_record
 		sized_read(&record, sizeof(record), at);
 		if (record.size < offsetof(struct lanetop_record, flags))
 			return -EINVAL;
-		int err = tracks_emit(&instance->scheduler->tracks, instance->source, &record);
+		int err = tracks_emit(host_tracks(host), instance->source, &record);
 		result = result ? result : err;
 		at += record.size;
 	}
@@ -53,7 +55,7 @@ static void drop_watch(struct scheduler *scheduler, int fd)
 static int32_t watch(const struct lanetop_host *host, int32_t fd,
 		     void (*ready)(void *user, int32_t fd), void *user)
 {
-	struct scheduler *scheduler = instance_of(host)->scheduler;
+	struct scheduler *scheduler = scheduler_of(host);
 	if (map_find(&scheduler->watches, (uint32_t)fd))
 		drop_watch(scheduler, fd);
 	if (!ready)
@@ -119,7 +121,7 @@ static int64_t option_number(const struct lanetop_host *host, const char *name)
 
 static void note(const struct lanetop_host *host, const char *role, const char *text)
 {
-	journal_note(&instance_of(host)->scheduler->journal, role, text);
+	journal_note(scheduler_of(host)->journal, role, text);
 }
 
 static void explain(const struct lanetop_host *host, const char *reason)

@@ -1,8 +1,11 @@
 /* Opens, calls and closes one plugin. */
+#include "scheduler/instance.h"
+
 #include <stdlib.h>
 
 #include "base/system.h"
-#include "scheduler/run.h"
+#include "scheduler/host.h"
+#include "scheduler/task_events.h"
 
 #define DEFAULT_PERIOD_NS (100 * MS)
 #define LONGEST_RETRY_NS (5 * SECOND)
@@ -25,9 +28,9 @@ static struct instance *add_instance(struct scheduler *scheduler, const struct p
 	instance->host = host_table;
 	instance->scheduler = scheduler;
 	instance->plugin = plugin;
-	instance->source = journal_string(&scheduler->journal, plugin->name);
+	instance->source = journal_string(scheduler->journal, plugin->name);
 	if (scheduler->started)
-		journal_begin_gap(&scheduler->journal, &instance->gap, instance->source, 0);
+		journal_begin_gap(scheduler->journal, &instance->gap, instance->source, 0);
 	return instance;
 }
 
@@ -42,6 +45,7 @@ static void release(struct instance *instance)
 	map_free(&instance->task_data);
 	buffer_free(&instance->site_function);
 	buffer_free(&instance->site_calls);
+	stack_ids_release_all(journal_stack_ids(instance->scheduler->journal), instance->source);
 	instance->task_callback = NULL;
 	instance->open = false;
 }
@@ -61,6 +65,20 @@ static int copy_values(struct instance *instance, const char *const *values)
 static const char *reason_for(const struct instance *instance, int err)
 {
 	return instance->reason.text[0] ? instance->reason.text : strerror(err < 0 ? -err : EINVAL);
+}
+
+/* A recording says which plugins were on, and with which options. */
+static void record_options(const struct instance *instance)
+{
+	struct buffer key = { 0 };
+	struct buffer options = { 0 };
+	buffer_printf(&key, "plugin.%s", instance->plugin->name);
+	for (size_t i = 0; i < instance->values.count; i++)
+		buffer_printf(&options, "%s%s=%s", i ? " " : "",
+			      instance->plugin->options.items[i].name, instance->values.items[i]);
+	journal_fact(instance->scheduler->journal, buffer_text(&key), "%s", buffer_text(&options));
+	buffer_free(&key);
+	buffer_free(&options);
 }
 
 int instance_open(struct scheduler *scheduler, const struct plugin *plugin,
@@ -83,9 +101,9 @@ int instance_open(struct scheduler *scheduler, const struct plugin *plugin,
 		return err < 0 ? err : -EINVAL;
 	}
 	instance->open = instance->chosen = true;
-	facts_describe_plugin(instance);
+	record_options(instance);
 	int64_t now_ns = clock_now_ns();
-	journal_end_gap(&scheduler->journal, &instance->gap, now_ns);
+	journal_end_gap(scheduler->journal, &instance->gap, now_ns);
 	task_events_announce_existing(instance, now_ns);
 	if (scheduler->state == RUN_COLLECTING)
 		instance_resume(instance, now_ns);
@@ -101,12 +119,6 @@ void instance_close(struct instance *instance, int64_t time_ns)
 	if (instance->plugin->abi.close)
 		instance->plugin->abi.close(instance->state);
 	release(instance);
-}
-
-void instance_free(struct instance *instance)
-{
-	instance_close(instance, clock_now_ns());
-	free(instance);
 }
 
 void instance_control(struct instance *instance, uint32_t command, int64_t time_ns)
@@ -129,7 +141,7 @@ void instance_pause(struct instance *instance, int64_t time_ns)
 	if (instance->period_ns && !instance->failures)
 		instance_collect(instance, time_ns);
 	instance_control(instance, LANETOP_CONTROL_PAUSE, time_ns);
-	tracks_suspend(&instance->scheduler->tracks, instance->source, time_ns);
+	tracks_suspend(instance->scheduler->tracks, instance->source, time_ns);
 }
 
 static void note_failure(struct instance *instance, int err, int64_t now_ns)
@@ -141,9 +153,9 @@ static void note_failure(struct instance *instance, int err, int64_t now_ns)
 			&note,
 			"%s failed to collect (%s); it is retried, and the time between is a gap.",
 			instance->plugin->name, reason_for(instance, err));
-		journal_note(&scheduler->journal, NULL, note.text);
-		journal_begin_gap(&scheduler->journal, &instance->gap, instance->source, now_ns);
-		tracks_suspend(&scheduler->tracks, instance->source, now_ns);
+		journal_note(scheduler->journal, NULL, note.text);
+		journal_begin_gap(scheduler->journal, &instance->gap, instance->source, now_ns);
+		tracks_suspend(scheduler->tracks, instance->source, now_ns);
 	}
 	int64_t wait_ns =
 		MIN(instance->period_ns << MIN(instance->failures, 12U), LONGEST_RETRY_NS);
@@ -163,7 +175,7 @@ void instance_collect(struct instance *instance, int64_t now_ns)
 		return;
 	}
 	instance->failures = 0;
-	journal_end_gap(&instance->scheduler->journal, &instance->gap, now_ns);
+	journal_end_gap(instance->scheduler->journal, &instance->gap, now_ns);
 	/* On a common grid, so that plugins with like periods share their wake-ups. */
 	if (instance->period_ns)
 		instance->due_ns = ((now_ns + instance->period_ns / 4) / instance->period_ns + 1) *

@@ -1,4 +1,7 @@
-/* What the files behind scheduler.h share. All of it is under the scheduler's lock. */
+/*
+ * The state of a run, which is private to this folder. The scheduler's lock guards all of it.
+ * Calls run one way: from scheduler.c to collector.c, instance.c, host.c and extensions.c.
+ */
 #ifndef SCHEDULER_RUN_H
 #define SCHEDULER_RUN_H
 
@@ -6,32 +9,34 @@
 
 #include "ingest/tracks.h"
 #include "perf/perf.h"
-#include "scheduler/scheduler.h"
+#include "scheduler/options.h"
+#include "scheduler/registry.h"
 
+/* A descriptor that the event loop watches for a plugin. */
 struct watch {
 	struct instance *instance;
 	void (*ready)(void *user, int32_t fd);
 	void *user;
 };
 
-/* A plugin that is on, or has been. */
+/* A plugin that is turned on in this run, or that was turned on earlier. */
 struct instance {
-	struct lanetop_host host; /* first, so that a host pointer leads here */
+	struct lanetop_host host; /* comes first, so that a host pointer is an instance pointer */
 	struct scheduler *scheduler;
 	const struct plugin *plugin;
-	uint32_t source;
-	VEC(char *) values;
+	uint32_t source;    /* the string id of the plugin's name */
+	VEC(char *) values; /* one for each of the plugin's options */
 	bool open;
-	bool chosen; /* it is open, or was until the run ended */
+	bool chosen; /* the plugin is open, or was open until the run ended */
 	void *state;
 	int64_t period_ns, due_ns;
-	unsigned failures; /* of `collect`, in a row */
-	struct gap gap;    /* open while it is off or failing */
+	unsigned failures; /* how many calls of `collect` in a row have failed */
+	struct gap gap;    /* is open while the plugin is off or failing */
 	struct error reason, perf_message;
 	void (*task_callback)(void *user, const struct lanetop_task_event *event);
 	void *task_user;
 	struct map task_data;
-	struct buffer site_function, site_calls;
+	struct buffer site_function, site_calls; /* the texts that `site` last returned */
 };
 
 struct scheduler {
@@ -46,18 +51,18 @@ struct scheduler {
 	struct target *target;
 	struct stacks *stacks;
 	struct trace_service *trace_service;
-	struct buffer dump; /* its last answer to a plugin */
-	struct perf *perf;  /* NULL where perf events are refused */
+	struct buffer dump; /* the trace service's last answer to a plugin */
+	struct perf *perf;  /* NULL if the kernel refuses perf events */
 	struct error perf_refusal;
-	struct journal journal;
-	struct tracks tracks;
+	struct journal *journal;
+	struct tracks *tracks;
 	VEC(struct instance *) instances;
 	struct map watches; /* by descriptor */
 
 	struct gap pause;
-	int64_t resume_ns, end_ns; /* when --delay and --duration are up, or FOREVER */
-	int64_t tick_ns, refresh_ns;
-	uint32_t own_source, own_track;
+	int64_t resume_ns, end_ns;   /* when --delay and --duration run out, or FOREVER */
+	int64_t tick_ns, refresh_ns; /* when the journal is next flushed, and /proc next searched */
+	uint32_t own_source, own_track; /* for the counter of lanetop's own CPU time */
 	int64_t own_read_ns;
 };
 
@@ -66,39 +71,14 @@ static inline struct instance *instance_of(const struct lanetop_host *host)
 	return (struct instance *)host;
 }
 
-/* host.c */
-extern const struct lanetop_host host_table;
-void host_drop_watches(struct instance *instance);
+static inline struct tracks *host_tracks(const struct lanetop_host *host)
+{
+	return instance_of(host)->scheduler->tracks;
+}
 
-/* extensions.c */
-const void *extension_find(const struct lanetop_host *host, const char *id);
-
-/* instance.c */
-struct instance *instance_find(const struct scheduler *scheduler, const struct plugin *plugin);
-int instance_open(struct scheduler *scheduler, const struct plugin *plugin,
-		  const char *const *values, struct error *error);
-void instance_close(struct instance *instance, int64_t time_ns);
-void instance_free(struct instance *instance);
-void instance_control(struct instance *instance, uint32_t command, int64_t time_ns);
-void instance_resume(struct instance *instance, int64_t time_ns);
-void instance_pause(struct instance *instance, int64_t time_ns);
-void instance_collect(struct instance *instance, int64_t now_ns);
-
-/* facts.c */
-void facts_describe_run(struct scheduler *scheduler, int64_t start_ns);
-void facts_describe_plugin(const struct instance *instance);
-
-/* task_events.c: passes the target's events to the store, the address spaces and the plugins. */
-void task_events_dispatch(void *user, const struct target_event *event);
-void task_events_announce_existing(struct instance *instance, int64_t time_ns);
-
-/* collector.c */
-void *collector_run(void *argument);
-bool collector_polls_tasks(const struct scheduler *scheduler);
-int64_t collector_resume(struct scheduler *scheduler);
-int64_t collector_pause(struct scheduler *scheduler);
-int64_t collector_sync(struct scheduler *scheduler);
-void collector_finish(struct scheduler *scheduler);
-void collector_count_own_cpu(struct scheduler *scheduler, int64_t time_ns, int64_t used_ns);
+static inline struct scheduler *scheduler_of(const struct lanetop_host *host)
+{
+	return instance_of(host)->scheduler;
+}
 
 #endif

@@ -6,13 +6,15 @@
 #include <unistd.h>
 
 #include "base/system.h"
-#include "scheduler/run.h"
+#include "scheduler/collector.h"
+#include "scheduler/instance.h"
+#include "scheduler/task_events.h"
 #include "target/discover.h"
 #include "target/permission.h"
 
 static uint32_t intern_stack(void *user, const struct stack *stack)
 {
-	return journal_stack(&((struct scheduler *)user)->journal, stack);
+	return journal_stack(user, stack);
 }
 
 static void note_loss(void *user, const struct perf_loss *loss)
@@ -23,12 +25,12 @@ static void note_loss(void *user, const struct perf_loss *loss)
 			   .from_ns = loss->from_ns,
 			   .to_ns = loss->to_ns,
 			   .count = (int64_t)loss->count };
-	journal_gap(&((struct scheduler *)user)->journal, &gap);
+	journal_gap(user, &gap);
 }
 
 static void note_from_perf(void *user, const char *role, const char *text)
 {
-	journal_note(&((struct scheduler *)user)->journal, role, text);
+	journal_note(user, role, text);
 }
 
 static int wait_on(struct scheduler *scheduler, int fd)
@@ -45,17 +47,17 @@ static int open_parts(struct scheduler *scheduler, struct store *store)
 	int err = scheduler->finished_fd < 0 ? scheduler->finished_fd
 					     : wait_on(scheduler, scheduler->wake_fd);
 	if (!err)
-		err = journal_open(&scheduler->journal, store, &scheduler->options.symbol_paths);
+		err = journal_new(store, &scheduler->options.symbol_paths, &scheduler->journal);
 	if (!err)
 		err = stacks_new(&scheduler->options.symbol_paths, &scheduler->stacks);
-	if (!err && !(scheduler->trace_service = trace_service_new()))
+	if (!err && (!(scheduler->tracks = tracks_new(scheduler->journal)) ||
+		     !(scheduler->trace_service = trace_service_new())))
 		err = -ENOMEM;
 	if (err)
 		return err;
 
 	scheduler->stacks->lazy = scheduler->target->scope != SCOPE_TREE;
-	scheduler->journal.tap = scheduler->options.tap;
-	scheduler->journal.tap_user = scheduler->options.tap_user;
+	journal_set_tap(scheduler->journal, scheduler->options.tap, scheduler->options.tap_user);
 	/* Before Linux 5.3 there is none, and the command's exit is found at the next tick. */
 	if (scheduler->target->launch.pid)
 		scheduler->command_fd =
@@ -71,7 +73,7 @@ static int open_parts(struct scheduler *scheduler, struct store *store)
 					.intern_stack = intern_stack,
 					.lost = note_loss,
 					.note = note_from_perf,
-					.user = scheduler };
+					.user = scheduler->journal };
 	scheduler->stacks->unreported =
 		perf_new(&options, &scheduler->perf, &scheduler->perf_refusal) != 0;
 	return scheduler->perf ? wait_on(scheduler, perf_fd(scheduler->perf)) : 0;
@@ -88,7 +90,6 @@ int scheduler_new(const struct scheduler_options *options, struct target *target
 					 .target = target,
 					 .exit_status = -1,
 					 .command_fd = -1,
-					 .tracks.journal = &scheduler->journal,
 					 .resume_ns = FOREVER,
 					 .end_ns = FOREVER };
 	permission_raise_limits();
@@ -115,14 +116,16 @@ void scheduler_free(struct scheduler *scheduler)
 		pthread_join(scheduler->thread, NULL);
 	}
 	VEC_EACH(instance, &scheduler->instances)
-		instance_free(*instance);
+		instance_close(*instance, clock_now_ns());
+	VEC_EACH(instance, &scheduler->instances)
+		free(*instance);
 	VEC_FREE(&scheduler->instances);
 	scheduler->target->listener = NULL;
 	perf_free(scheduler->perf);
 	trace_service_free(scheduler->trace_service);
 	buffer_free(&scheduler->dump);
-	tracks_free(&scheduler->tracks);
-	journal_close(&scheduler->journal);
+	tracks_free(scheduler->tracks);
+	journal_free(scheduler->journal);
 	stacks_free(scheduler->stacks);
 	map_free(&scheduler->watches);
 	file_close(&scheduler->epoll_fd);
@@ -159,7 +162,7 @@ static void turn_off(struct scheduler *scheduler, const struct plugin *plugin)
 		return;
 	instance->chosen = false;
 	instance_close(instance, now_ns);
-	journal_begin_gap(&scheduler->journal, &instance->gap, instance->source, now_ns);
+	journal_begin_gap(scheduler->journal, &instance->gap, instance->source, now_ns);
 }
 
 int scheduler_enable(struct scheduler *scheduler, const struct plugin *plugin,
@@ -171,7 +174,7 @@ int scheduler_enable(struct scheduler *scheduler, const struct plugin *plugin,
 	turn_off(scheduler, plugin);
 	int err = instance_open(scheduler, plugin, values, error);
 	if (err && err != -EUSAGE)
-		journal_note(&scheduler->journal, NULL, error->text);
+		journal_note(scheduler->journal, NULL, error->text);
 	leave(scheduler);
 	return err;
 }
@@ -195,77 +198,20 @@ void scheduler_note(struct scheduler *scheduler, const char *text)
 {
 	if (!enter(scheduler))
 		return;
-	journal_note(&scheduler->journal, NULL, text);
+	journal_note(scheduler->journal, NULL, text);
 	leave(scheduler);
-}
-
-static void describe_run(struct scheduler *scheduler, int64_t start_ns)
-{
-	struct journal *journal = &scheduler->journal;
-	facts_describe_run(scheduler, start_ns);
-	if (collector_polls_tasks(scheduler))
-		journal_note(
-			journal, NULL,
-			"Threads are found by polling /proc, so short-lived ones can be missing.");
-
-	struct lanetop_track own = { .kind = LANETOP_TRACK_TOTAL,
-				     .name = "lanetop's own CPU",
-				     .role = ROLE_OWN_CPU,
-				     .unit = "ns" };
-	scheduler->own_source = journal_string(journal, SOURCE_CORE);
-	scheduler->own_track = tracks_declare(&scheduler->tracks, scheduler->own_source, &own);
-	collector_count_own_cpu(scheduler, start_ns, 0);
-}
-
-static int release_command(struct scheduler *scheduler, struct error *error)
-{
-	struct target *target = scheduler->target;
-	int err = launch_release(&target->launch, error);
-	if (err)
-		return err;
-	/* With perf events, the record of its exec introduces it. */
-	if (scheduler->perf)
-		VEC_FREE(&target->root_pids);
-	else
-		target_start(target, scheduler->journal.origin_ns);
-	return 0;
 }
 
 int scheduler_start(struct scheduler *scheduler, struct error *error)
 {
-	const struct scheduler_options *options = &scheduler->options;
-	bool waits = options->paused || options->delay_ns;
-	int64_t start_ns = waits ? clock_now_ns() : collector_resume(scheduler);
-	scheduler->journal.origin_ns = start_ns;
-	scheduler->started = true;
-	if (waits)
-		journal_begin_gap(&scheduler->journal, &scheduler->pause, 0, start_ns);
-	if (options->delay_ns && !options->paused)
-		scheduler->resume_ns = start_ns + options->delay_ns;
-	if (options->duration_ns)
-		scheduler->end_ns = start_ns + options->delay_ns + options->duration_ns;
-	describe_run(scheduler, start_ns);
-
-	int err = scheduler->target->launch.pid ? release_command(scheduler, error) : 0;
-	if (err)
-		return err;
-	err = thread_start(&scheduler->thread, "lanetop-collect", collector_run, scheduler);
-	scheduler->has_thread = !err;
-	if (!err)
-		return 0;
-	collector_finish(scheduler);
-	return error_set(error, err, "cannot start a thread: %s; check ulimit -u", strerror(-err));
+	return collector_start(scheduler, error);
 }
 
 void scheduler_toggle(struct scheduler *scheduler)
 {
 	if (!enter(scheduler))
 		return;
-	if (scheduler->state == RUN_COLLECTING)
-		journal_begin_gap(&scheduler->journal, &scheduler->pause, 0,
-				  collector_pause(scheduler));
-	else
-		collector_resume(scheduler);
+	collector_toggle(scheduler);
 	leave(scheduler);
 }
 
@@ -310,7 +256,7 @@ enum run_state scheduler_state(const struct scheduler *scheduler)
 
 int64_t scheduler_start_ns(const struct scheduler *scheduler)
 {
-	return scheduler->journal.origin_ns;
+	return journal_origin_ns(scheduler->journal);
 }
 
 int scheduler_finished_fd(const struct scheduler *scheduler)

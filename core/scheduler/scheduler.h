@@ -5,24 +5,12 @@
 #ifndef SCHEDULER_SCHEDULER_H
 #define SCHEDULER_SCHEDULER_H
 
-#include "base/cpus.h"
-#include "binary/finder.h"
+#include "scheduler/options.h"
 #include "scheduler/registry.h"
 #include "store/store.h"
 #include "target/target.h"
 
 struct scheduler;
-
-struct scheduler_options {
-	int64_t delay_ns;
-	int64_t duration_ns; /* counted from the end of the delay; 0 for no limit */
-	bool paused;
-	struct symbol_paths symbol_paths; /* its strings must outlive the scheduler */
-	const cpu_set_t *sampled_cpus;    /* NULL for all */
-	/* Optional: sees every batch, on the collector's thread, and must not block. */
-	void (*tap)(void *user, const struct batch *batch);
-	void *tap_user;
-};
 
 /* The target, the store and the plugins must outlive it. */
 int scheduler_new(const struct scheduler_options *options, struct target *target,
@@ -51,12 +39,6 @@ bool scheduler_ask_snapshot(struct scheduler *scheduler);
 void scheduler_signal(struct scheduler *scheduler, int signal);
 /* Ends the run, and a launched command that still runs. The store is then complete. */
 void scheduler_finish(struct scheduler *scheduler);
-
-enum run_state {
-	RUN_PAUSED,
-	RUN_COLLECTING,
-	RUN_FINISHED
-};
 
 /* These do not wait. */
 enum run_state scheduler_state(const struct scheduler *scheduler);

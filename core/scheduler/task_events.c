@@ -1,6 +1,7 @@
 /* Passes the target's events to the store, the address spaces and the plugins. */
+#include "scheduler/task_events.h"
+
 #include "ingest/task_updates.h"
-#include "scheduler/run.h"
 
 static void tell(struct instance *instance, const struct target_event *event)
 {
@@ -40,9 +41,9 @@ void task_events_announce_existing(struct instance *instance, int64_t time_ns)
 void task_events_dispatch(void *user, const struct target_event *event)
 {
 	struct scheduler *scheduler = user;
-	task_updates_apply(&scheduler->tracks, scheduler->stacks, event, true);
+	task_updates_apply(scheduler->tracks, scheduler->stacks, event, true);
 	VEC_EACH(instance, &scheduler->instances)
 		tell(*instance, event);
 	if (event->type == LANETOP_TASK_END)
-		task_updates_end(&scheduler->tracks, scheduler->stacks, event);
+		task_updates_end(scheduler->tracks, scheduler->stacks, event);
 }

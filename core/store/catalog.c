@@ -30,6 +30,14 @@ uint32_t catalog_string(struct catalog *catalog, const char *text)
 	return id;
 }
 
+void catalog_note(struct catalog *catalog, const char *role, const char *text)
+{
+	struct note note = { catalog_string(catalog, role), catalog_string(catalog, text) };
+	struct map_slot *slot = map_insert(&catalog->notes, pair_key(note.role, note.text));
+	if (note.text && slot && !slot->number++)
+		BATCH_ADD(catalog->batch, notes, note);
+}
+
 static uint64_t key_of_location(uint32_t module, uint64_t offset, uint32_t generation)
 {
 	uint64_t key = offset ^ pair_key(generation, module) * 0x9e3779b97f4a7c15;
@@ -65,15 +73,16 @@ uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t locatio
 	return id;
 }
 
-void catalog_forget_stacks(struct catalog *catalog)
+struct epoch catalog_forget_stacks(struct catalog *catalog)
 {
 	map_free(&catalog->locations);
 	map_free(&catalog->nodes);
 	/* An epoch starts on a new page, since the store frees whole pages. */
 	catalog->last_node |= PAGE_ITEMS - 1;
 	catalog->last_location |= PAGE_ITEMS - 1;
-	BATCH_ADD(catalog->batch, epochs,
-		  (struct epoch){ catalog->last_node + 1, catalog->last_location + 1 });
+	struct epoch epoch = { catalog->last_node + 1, catalog->last_location + 1 };
+	BATCH_ADD(catalog->batch, epochs, epoch);
+	return epoch;
 }
 
 size_t catalog_stack_bytes(const struct catalog *catalog)
@@ -84,6 +93,7 @@ size_t catalog_stack_bytes(const struct catalog *catalog)
 void catalog_free(struct catalog *catalog)
 {
 	map_free(&catalog->strings);
+	map_free(&catalog->notes);
 	map_free(&catalog->locations);
 	map_free(&catalog->nodes);
 }

@@ -11,12 +11,14 @@
 
 struct catalog {
 	struct batch *batch;
-	struct map strings, locations, nodes;
+	struct map strings, notes, locations, nodes;
 	uint32_t last_string, last_location, last_node;
 };
 
 /* The empty string and NULL are 0. */
 uint32_t catalog_string(struct catalog *catalog, const char *text);
+/* Adds a note to the batch, unless the same note was added before. */
+void catalog_note(struct catalog *catalog, const char *role, const char *text);
 /* In another generation, the same offset is other code. */
 uint32_t catalog_location(struct catalog *catalog, uint32_t module, uint64_t offset,
 			  uint32_t generation, bool *is_new);
@@ -26,7 +28,7 @@ uint32_t catalog_find_frame(const struct catalog *catalog, uint32_t parent, uint
 			    uint64_t offset, uint32_t generation);
 
 /* Forgets all stacks and begins an epoch, so that the store can free the old ones in time. */
-void catalog_forget_stacks(struct catalog *catalog);
+struct epoch catalog_forget_stacks(struct catalog *catalog);
 size_t catalog_stack_bytes(const struct catalog *catalog);
 void catalog_free(struct catalog *catalog);
 

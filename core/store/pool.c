@@ -59,20 +59,42 @@ void pool_free(struct pool *pool, void *memory, size_t size_bytes)
 	free(memory);
 }
 
+/* The disk blocks are reserved at once, since a full disk found through a mapping is a SIGBUS. */
+static int grow_file(struct pool *pool, size_t file_bytes)
+{
+	if (file_bytes <= pool->file_bytes)
+		return 0;
+	if (pool->fd < 0 && (pool->fd = file_open_temporary()) < 0)
+		return pool->fd;
+	int err = posix_fallocate(pool->fd, (off_t)pool->file_bytes,
+				  (off_t)(file_bytes - pool->file_bytes));
+	pool->file_bytes = err ? pool->file_bytes : file_bytes;
+	return -err;
+}
+
+/* Spilling starts at half the limit, because the indexes stay on the heap and go on growing. */
+static bool would_spill(const struct pool *pool, size_t more_bytes)
+{
+	return pool->spills && !pool->spill_error &&
+	       pool->bytes + more_bytes >= pool->limit_bytes / 2;
+}
+
+void pool_reserve(struct pool *pool, size_t size_bytes)
+{
+	/* A batch also fills blocks that were begun earlier. A failure is met again by add_segment.
+	 */
+	if (would_spill(pool, 2 * size_bytes))
+		grow_file(pool, roundup(pool->spilled_bytes + 2 * size_bytes + SEGMENT_BYTES,
+					SEGMENT_BYTES));
+}
+
 static int add_segment(struct pool *pool)
 {
-	if (pool->fd < 0)
-		pool->fd = file_open_temporary();
-	if (pool->fd < 0)
-		return pool->fd;
-	if (!VEC_RESERVE(&pool->segments, 1))
-		return -ENOMEM;
-
-	/* Reserve the blocks now: a full disk found through a mapping is a SIGBUS. */
 	off_t offset = (off_t)(pool->segments.count * SEGMENT_BYTES);
-	int err = posix_fallocate(pool->fd, offset, SEGMENT_BYTES);
+	int err = VEC_RESERVE(&pool->segments, 1) ? grow_file(pool, (size_t)offset + SEGMENT_BYTES)
+						  : -ENOMEM;
 	if (err)
-		return -err;
+		return err;
 	char *segment =
 		mmap(NULL, SEGMENT_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, pool->fd, offset);
 	if (segment == MAP_FAILED)
@@ -86,8 +108,7 @@ static int add_segment(struct pool *pool)
 
 void *pool_alloc_spilled(struct pool *pool, size_t size_bytes)
 {
-	/* It starts early, since the indexes stay on the heap and go on growing. */
-	if (!pool->spills || pool->spill_error || pool->bytes < pool->limit_bytes / 2)
+	if (!would_spill(pool, 0))
 		return NULL;
 	if (pool->spilled_bytes + size_bytes > pool->segments.count * SEGMENT_BYTES)
 		pool->spill_error = add_segment(pool);

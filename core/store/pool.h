@@ -17,7 +17,7 @@ struct pool {
 	int spill_error; /* why the file cannot grow */
 	int fd;
 	VEC(char *) segments;
-	size_t spilled_bytes;
+	size_t spilled_bytes, file_bytes;
 	atomic_uint reads;
 };
 
@@ -32,6 +32,11 @@ void *pool_shrink(struct pool *pool, void *memory, size_t old_bytes, size_t new_
 /* Takes memory from any of these functions. */
 void pool_free(struct pool *pool, void *memory, size_t size_bytes);
 
+/*
+ * Grows the file ahead of need, so that about `size_bytes` can be spilled without waiting for the
+ * disk. It touches nothing that readers use. [the thread that writes the store, without the lock]
+ */
+void pool_reserve(struct pool *pool, size_t size_bytes);
 /* Zeroed memory in the file; NULL unless the pool spills and is half full. */
 void *pool_alloc_spilled(struct pool *pool, size_t size_bytes);
 /* Moves heap memory into the file if the pool is spilling, and returns the memory's address. */

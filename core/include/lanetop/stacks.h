@@ -1,4 +1,11 @@
-/* The "stacks" extension: unwinds a stack that the plugin obtained itself, and names data. */
+/*
+ * The "stacks" extension. It unwinds a stack that the plugin has copied itself, describes and keeps
+ * stacks, and names variables.
+ *
+ * A stack id, whether it comes from this extension or from the perf extension, is valid until the
+ * host's current call to the plugin returns. To use an id later than that, pass it to `keep`. A
+ * record with an id that is no longer valid does no harm, but its stack may show as [truncated].
+ */
 #ifndef LANETOP_STACKS_H
 #define LANETOP_STACKS_H
 
@@ -10,48 +17,63 @@ extern "C" {
 
 #define LANETOP_EXTENSION_STACKS "stacks"
 
-#define LANETOP_UNWIND_KNOWN \
-	1U /* to test a guess: gives 0 unless that stack has been made before */
+/* With this flag, `unwind` returns 0 for a stack that it has not seen before. It tests a guess. */
+#define LANETOP_UNWIND_KNOWN 1U
 
 struct lanetop_unwind_input {
 	uint32_t size;
 	uint32_t task;
 	uint64_t pc;
 	uint64_t sp;
-	uint64_t known;         /* bit N: registers[N] is set */
-	uint64_t registers[32]; /* by DWARF number */
+	uint64_t known;         /* bit N says that registers[N] is set */
+	uint64_t registers[32]; /* indexed by DWARF register number */
 	const void *memory;     /* a copy of the stack, from sp upwards */
 	uint64_t memory_bytes;
 	uint32_t flags;
 	uint32_t reserved;
 };
 
-/* Where a program's own code called into the C library, or its language's. */
+/* The place where a program's own code called the C library, or its language's runtime library. */
 struct lanetop_site {
 	uint32_t size;
 	uint32_t reserved;
-	const char *function; /* the program's */
-	const char *calls;    /* the library's functions, innermost first, each ended by ';' */
-	const char *library;  /* the file name of the innermost */
+	const char *function; /* the program's function that made the call */
+	const char *calls;    /* the library's functions, innermost first, each followed by ';' */
+	const char *library;  /* the name of the file that holds the innermost function */
 };
 
 struct lanetop_stacks {
 	uint32_t size;
 	uint32_t reserved;
-	/* A stack id for records. A stack that cannot be finished is marked as truncated. */
+	/*
+	 * Unwinds a stack, and returns its id for use in records. A stack that cannot be unwound to
+	 * its end is marked as truncated.
+	 */
 	uint32_t (*unwind)(const struct lanetop_host *host,
 			   const struct lanetop_unwind_input *input);
 	/*
-	 * Writes the name of the variable at an address, as "table" or "table+72". -ENOENT if none
-	 * is there. The first call for a module may read its symbols.
+	 * Writes the name of the variable at an address, such as "table" or "table+72". Returns
+	 * -ENOENT if no variable is there. The first call for a module may have to read its
+	 * symbols.
 	 */
 	int32_t (*name_data)(const struct lanetop_host *host, uint32_t task, uint64_t address,
 			     char *name, uint32_t name_bytes);
 	/*
-	 * Describes the stack that was made last; -ESTALE for any other. The texts are valid until
-	 * the next call. It may read symbols, so keep the answer.
+	 * Finds where a stack left the program's own code. Returns -ESTALE if the id is no longer
+	 * valid, or if the host has closed the file of the stack's innermost function because no
+	 * process maps it any more. The texts are valid until the next call. This may have to read
+	 * symbols, so remember the answer. (At level 1, only the newest stack can be described.)
 	 */
 	int32_t (*site)(const struct lanetop_host *host, uint32_t stack, struct lanetop_site *site);
+	/*
+	 * Since level 2. Makes a valid id stay valid, for records and for `site`, until it has been
+	 * released as many times as it has been kept. Returns -ESTALE if the id is no longer valid.
+	 * A kept stack takes about 100 bytes for each frame that no other kept stack shares. If the
+	 * same stack is unwound again much later, it can get a different id.
+	 */
+	int32_t (*keep)(const struct lanetop_host *host, uint32_t stack);
+	/* Since level 2. Does nothing for an id that is not kept, such as 0. */
+	void (*release)(const struct lanetop_host *host, uint32_t stack);
 };
 
 #ifdef __cplusplus

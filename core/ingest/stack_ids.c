@@ -1,0 +1,224 @@
+/* Turns stacks into nodes and locations, and carries the kept stacks from epoch to epoch. */
+#include "ingest/stack_ids.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "ingest/stack_notes.h"
+
+struct known_location {
+	struct frame frame;
+	uint32_t generation; /* the module's, when the frame was unwound */
+	uint32_t name;
+};
+
+/* What the ids of one epoch stand for. The catalog can only look up in the other direction. */
+struct tables {
+	struct epoch first;
+	VEC(struct node_def) nodes;
+	VEC(struct known_location) locations;
+};
+
+struct stack_ids {
+	struct catalog *catalog;
+	struct namer *namer;
+	struct tables tables;
+	struct stack_notes notes;
+	/* From a source and an id, to a count of keeps (high half) and the id in this epoch. */
+	struct map kept;
+	size_t kept_bytes; /* the size of the tables when this epoch began */
+	struct stack frames;
+};
+
+#define ONE_KEEP pair_key(1, 0)
+
+struct stack_ids *stack_ids_new(struct catalog *catalog, struct namer *namer)
+{
+	struct stack_ids *ids = calloc(1, sizeof(*ids));
+	if (ids) {
+		ids->catalog = catalog;
+		ids->namer = namer;
+		ids->tables.first = (struct epoch){ 1, 1 };
+	}
+	return ids;
+}
+
+static void free_tables(struct tables *tables)
+{
+	VEC_FREE(&tables->nodes);
+	VEC_FREE(&tables->locations);
+}
+
+void stack_ids_free(struct stack_ids *ids)
+{
+	if (!ids)
+		return;
+	free_tables(&ids->tables);
+	map_free(&ids->notes.cuts);
+	map_free(&ids->kept);
+	free(ids);
+}
+
+/* These two return NULL for 0, and for an id of another epoch. */
+static const struct node_def *node_of(const struct tables *tables, uint32_t id)
+{
+	id -= tables->first.first_node;
+	return id < tables->nodes.count ? &tables->nodes.items[id] : NULL;
+}
+
+static struct known_location *location_of(const struct tables *tables, uint32_t id)
+{
+	id -= tables->first.first_location;
+	return id < tables->locations.count ? &tables->locations.items[id] : NULL;
+}
+
+static uint32_t add_location(struct stack_ids *ids, struct known_location known)
+{
+	struct batch *batch = ids->catalog->batch;
+	struct module *module = known.frame.module;
+	bool is_new;
+	uint32_t id = catalog_location(ids->catalog, module->id, known.frame.offset,
+				       known.generation, &is_new);
+	if (!is_new)
+		return id;
+	if (!module->announced)
+		stack_notes_announce_module(ids->catalog, module);
+	batch->failed |= !VEC_PUSH(&ids->tables.locations, known);
+	/* A copy inherits its name, since its file may be gone. A JIT may still name code late. */
+	if (known.name)
+		BATCH_ADD(batch, names, (struct name_def){ id, known.name });
+	if (!known.name || (module->kind == MODULE_JIT && module->generation == known.generation))
+		batch->failed |= namer_ask(ids->namer, id, known.frame) != 0;
+	return id;
+}
+
+static uint32_t add_node(struct stack_ids *ids, uint32_t parent, uint32_t location)
+{
+	struct node_def def = { catalog_node(ids->catalog, parent, location), parent, location };
+	if (def.id == ids->tables.first.first_node + ids->tables.nodes.count)
+		ids->catalog->batch->failed |= !VEC_PUSH(&ids->tables.nodes, def);
+	return def.id;
+}
+
+uint32_t stack_ids_add(struct stack_ids *ids, const struct stack *stack)
+{
+	stack_notes_count(&ids->notes, ids->catalog, stack);
+	uint32_t node = stack->cut ? add_node(ids, 0, 0) : 0;
+	for (size_t i = stack->count; i--;) {
+		struct frame frame = stack->frames[i];
+		struct known_location known = { frame, frame.module->generation, 0 };
+		node = add_node(ids, node, add_location(ids, known));
+	}
+	return node;
+}
+
+uint32_t stack_ids_find(struct stack_ids *ids, const struct stack *stack)
+{
+	uint32_t node = stack->cut ? add_node(ids, 0, 0) : 0;
+	for (size_t i = stack->count; i--;) {
+		struct frame frame = stack->frames[i];
+		if (!(node = catalog_find_frame(ids->catalog, node, frame.module->id, frame.offset,
+						frame.module->generation)))
+			break;
+	}
+	return node;
+}
+
+static void receive_name(void *user, uint32_t location, const char *text)
+{
+	struct stack_ids *ids = user;
+	if (!location) {
+		catalog_note(ids->catalog, LANETOP_ROLE_SAMPLE, text);
+		return;
+	}
+	struct name_def def = { location, catalog_string(ids->catalog, text) };
+	struct known_location *known = location_of(&ids->tables, location);
+	BATCH_ADD(ids->catalog->batch, names, def);
+	if (known)
+		known->name = def.name;
+}
+
+void stack_ids_exchange_names(struct stack_ids *ids, bool wait)
+{
+	namer_exchange(ids->namer, wait, receive_name, ids);
+}
+
+/* Copies a stack of the previous epoch into this one. It recurses at most MOST_FRAMES deep. */
+static uint32_t copy_stack(struct stack_ids *ids, const struct tables *old, uint32_t id)
+{
+	const struct node_def *node = node_of(old, id);
+	if (!node)
+		return 0;
+	uint32_t parent = copy_stack(ids, old, node->parent);
+	const struct known_location *known = location_of(old, node->location);
+	return add_node(ids, parent, known ? add_location(ids, *known) : 0);
+}
+
+static size_t bytes_of(const struct stack_ids *ids)
+{
+	return catalog_stack_bytes(ids->catalog) + VEC_BYTES(&ids->tables.nodes) +
+	       VEC_BYTES(&ids->tables.locations);
+}
+
+size_t stack_ids_limit(struct stack_ids *ids, size_t limit_bytes)
+{
+	/* If the kept stacks alone fill the limit, a new epoch at every call would gain nothing. */
+	if (bytes_of(ids) > MAX(limit_bytes, 2 * ids->kept_bytes)) {
+		struct tables old = ids->tables;
+		ids->tables = (struct tables){ .first = catalog_forget_stacks(ids->catalog) };
+		MAP_EACH(slot, &ids->kept)
+			slot->number = pair_key((uint32_t)(slot->number / ONE_KEEP),
+						copy_stack(ids, &old, (uint32_t)slot->number));
+		free_tables(&old);
+		ids->kept_bytes = bytes_of(ids);
+	}
+	return bytes_of(ids) + map_bytes(&ids->kept);
+}
+
+uint32_t stack_ids_current(const struct stack_ids *ids, uint32_t source, uint32_t id)
+{
+	bool is_old = id && id < ids->tables.first.first_node;
+	uint32_t current = is_old ? (uint32_t)map_number(&ids->kept, pair_key(source, id)) : 0;
+	return current ? current : id;
+}
+
+int stack_ids_keep(struct stack_ids *ids, uint32_t source, uint32_t id)
+{
+	if (!node_of(&ids->tables, stack_ids_current(ids, source, id)))
+		return -ESTALE;
+	struct map_slot *slot = map_insert(&ids->kept, pair_key(source, id));
+	if (!slot)
+		return -ENOMEM;
+	slot->number = (slot->number ? slot->number : id) + ONE_KEEP;
+	return 0;
+}
+
+void stack_ids_release(struct stack_ids *ids, uint32_t source, uint32_t id)
+{
+	struct map_slot *slot = map_find(&ids->kept, pair_key(source, id));
+	if (slot && (slot->number -= ONE_KEEP) < ONE_KEEP)
+		map_remove(&ids->kept, slot->key);
+}
+
+void stack_ids_release_all(struct stack_ids *ids, uint32_t source)
+{
+	struct map others = { 0 };
+	MAP_EACH(slot, &ids->kept)
+		if (slot->key >> 32 != source)
+			ids->catalog->batch->failed |=
+				!map_set_number(&others, slot->key, slot->number);
+	map_free(&ids->kept);
+	ids->kept = others;
+}
+
+const struct stack *stack_ids_frames(struct stack_ids *ids, uint32_t source, uint32_t id)
+{
+	struct stack *stack = &ids->frames;
+	const struct node_def *node = node_of(&ids->tables, stack_ids_current(ids, source, id));
+	const struct known_location *known;
+	for (stack->count = 0; node && (known = location_of(&ids->tables, node->location)) &&
+			       !known->frame.module->retired;
+	     node = node_of(&ids->tables, node->parent))
+		stack->frames[stack->count++] = known->frame;
+	return stack->count ? stack : NULL;
+}

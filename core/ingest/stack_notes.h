@@ -1,0 +1,20 @@
+/* Tells the user why stacks are truncated or have no names, and what to do about it. [collector] */
+#ifndef INGEST_STACK_NOTES_H
+#define INGEST_STACK_NOTES_H
+
+#include "store/catalog.h"
+#include "unwind/unwind.h"
+
+/* A zeroed one is ready for use. Free `cuts` at the end. */
+struct stack_notes {
+	uint64_t stacks;
+	struct map cuts; /* how many stacks each cause has truncated */
+};
+
+/* Counts a stack. A cause of truncation gets a note once it affects 1% of all stacks. */
+void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
+		       const struct stack *stack);
+/* Defines a module in the catalog's batch, with a note if its file could not be read. */
+void stack_notes_announce_module(struct catalog *catalog, struct module *module);
+
+#endif
