@@ -1,6 +1,6 @@
 /* Reads what /proc says about processes and threads. */
-#ifndef TARGET_PROCFS_H
-#define TARGET_PROCFS_H
+#ifndef BASE_PROCFS_H
+#define BASE_PROCFS_H
 
 #include "base/buffer.h"
 #include "base/vec.h"

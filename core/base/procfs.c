@@ -1,4 +1,4 @@
-#include "target/procfs.h"
+#include "base/procfs.h"
 
 #include <dirent.h>
 #include <fcntl.h>
