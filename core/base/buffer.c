@@ -1,3 +1,4 @@
+/* Grows a buffer, and remembers whether memory has run out. */
 #include "base/buffer.h"
 
 #include <stdarg.h>

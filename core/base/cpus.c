@@ -1,3 +1,4 @@
+/* Parses lists of CPUs, and reads the kernel's lists from sysfs. */
 #include "base/cpus.h"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+/* Demangles C++ and Rust names with libiberty. */
 #include "base/demangle.h"
 
 #include <libiberty/demangle.h>
@@ -6,7 +7,7 @@
 
 #include "base/buffer.h"
 
-/* Back references let a short name expand without end, so the output is cut off. */
+/* With back references, a short name can expand without limit, so long output is abandoned. */
 #define LONGEST_BYTES (16 * KIB)
 
 struct output {
@@ -22,12 +23,15 @@ static void add_piece(const char *piece, size_t size_bytes, void *user)
 		longjmp(output->too_long, 1);
 }
 
-/* The callback forms keep their state on the stack, so jumping out of them leaks nothing. */
+/*
+ * libiberty's callback functions keep their state on the stack, so a jump out of them leaks
+ * nothing.
+ */
 static bool expand(const char *name, struct output *output)
 {
 	if (setjmp(output->too_long))
 		return false;
-	/* Rust first: its older scheme is also valid C++, but reads badly as that. */
+	/* Rust is tried first. Its older names are also valid C++ names, but read badly as C++. */
 	if (rust_demangle_callback(name, DMGL_PARAMS, add_piece, output))
 		return true;
 	buffer_truncate(&output->text, 0);

@@ -1,7 +1,8 @@
+/* Turns the symbol names of C++ and Rust into the names that their programmers wrote. */
 #ifndef BASE_DEMANGLE_H
 #define BASE_DEMANGLE_H
 
-/* The readable form of a C++ or Rust name, for the caller to free; NULL for any other name. */
+/* Returns the readable name, which the caller frees, or NULL if `name` is not a mangled name. */
 char *demangle(const char *name);
 
 #endif

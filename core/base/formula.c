@@ -1,3 +1,4 @@
+/* Evaluates a formula by recursive descent. Spaces separate the words of a formula. */
 #include "base/formula.h"
 
 #include <math.h>

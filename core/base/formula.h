@@ -1,4 +1,7 @@
-/* Arithmetic over named values. See `evaluate` in lanetop/counts.h. */
+/*
+ * Evaluates arithmetic over named values. The syntax is described at `evaluate` in
+ * lanetop/counts.h.
+ */
 #ifndef BASE_FORMULA_H
 #define BASE_FORMULA_H
 

@@ -1,3 +1,4 @@
+/* A hash table with open addressing and linear probing, and the hash functions for its keys. */
 #include "base/map.h"
 
 #include <stdlib.h>
@@ -9,8 +10,8 @@ static size_t home_of(const struct map *map, uint64_t key)
 	return (key ^ key >> 29) & (map->capacity - 1);
 }
 
-/* The key's slot, or the empty one where it would go. */
-static struct map_slot *probe(const struct map *map, uint64_t key)
+/* Returns the key's slot, or the empty slot where the key would be inserted. */
+static struct map_slot *slot_for(const struct map *map, uint64_t key)
 {
 	size_t at = home_of(map, key);
 	while (map->slots[at].key != key && map->slots[at].key != MAP_NO_KEY)
@@ -27,7 +28,7 @@ static bool grow(struct map *map)
 		return false;
 	memset(grown.slots, 0xff, map_bytes(&grown));
 	MAP_EACH(slot, map)
-		*probe(&grown, slot->key) = *slot;
+		*slot_for(&grown, slot->key) = *slot;
 	free(map->slots);
 	*map = grown;
 	return true;
@@ -35,7 +36,7 @@ static bool grow(struct map *map)
 
 struct map_slot *map_find(const struct map *map, uint64_t key)
 {
-	struct map_slot *slot = map->count ? probe(map, key) : NULL;
+	struct map_slot *slot = map->count ? slot_for(map, key) : NULL;
 	return slot && slot->key != MAP_NO_KEY ? slot : NULL;
 }
 
@@ -46,13 +47,13 @@ struct map_slot *map_insert(struct map *map, uint64_t key)
 		return slot;
 	if (map->count * 4 >= map->capacity * 3 && !grow(map))
 		return NULL;
-	slot = probe(map, key);
+	slot = slot_for(map, key);
 	*slot = (struct map_slot){ .key = key };
 	map->count++;
 	return slot;
 }
 
-/* Shifts later entries of the cluster back, so that no tombstones build up. */
+/* Later entries of the same cluster move back to fill the hole, so no tombstones are needed. */
 void map_remove(struct map *map, uint64_t key)
 {
 	struct map_slot *slot = map_find(map, key);
@@ -75,6 +76,13 @@ void map_free(struct map *map)
 {
 	free(map->slots);
 	*map = (struct map){ 0 };
+}
+
+void map_free_pointers(struct map *map)
+{
+	MAP_EACH(slot, map)
+		free(slot->pointer);
+	map_free(map);
 }
 
 uint64_t map_number(const struct map *map, uint64_t key)
@@ -105,11 +113,36 @@ bool map_set_pointer(struct map *map, uint64_t key, void *pointer)
 	return slot != NULL;
 }
 
+void *map_find_or_allocate(struct map *map, uint64_t key, size_t size_bytes)
+{
+	void *item = map_pointer(map, key);
+	if (item || ((item = calloc(1, size_bytes)) && map_set_pointer(map, key, item)))
+		return item;
+	free(item);
+	return NULL;
+}
+
 struct map_slot *map_next(const struct map *map, const struct map_slot *after)
 {
 	for (size_t at = after ? (size_t)(after - map->slots) + 1 : 0; at < map->capacity; at++)
 		if (map->slots[at].key != MAP_NO_KEY)
 			return &map->slots[at];
+	return NULL;
+}
+
+/*
+ * The loop starts at an empty slot and goes backwards. Removing the current key moves only entries
+ * that lie between that key and the next empty slot, and the loop has already visited those.
+ */
+void *map_next_pointer(const struct map *map, struct map_cursor *cursor)
+{
+	while (map->count && !cursor->steps && map->slots[cursor->start].key != MAP_NO_KEY)
+		cursor->start++;
+	while (map->count && ++cursor->steps < map->capacity) {
+		size_t at = (cursor->start - cursor->steps) & (map->capacity - 1);
+		if (map->slots[at].key != MAP_NO_KEY)
+			return map->slots[at].pointer;
+	}
 	return NULL;
 }
 

@@ -1,3 +1,4 @@
+/* Ranks names by their edit distance from what the user typed. */
 #include "base/nearest.h"
 
 #include <ctype.h>
@@ -7,7 +8,10 @@
 
 #define LONGEST 64
 
-/* Edit distance, where a letter that was left out costs half: "freq" is near "frequency". */
+/*
+ * Returns the edit distance. An omitted letter costs half as much as any other mistake, so that
+ * "freq" is close to "frequency".
+ */
 static size_t distance_between(const char *typed, const char *name)
 {
 	size_t length = strnlen(name, LONGEST);

@@ -4,12 +4,15 @@
 
 #include <stddef.h>
 
-/* Set `typed`, offer every valid name, then read `best`, which is empty if none was offered. */
+/*
+ * To use this, set `typed`, pass every valid name to nearest_offer, and then read `best`. `best` is
+ * empty if no name was offered.
+ */
 struct nearest {
 	const char *typed;
 	char best[128];
 	size_t distance;
-	char next[2][128]; /* the runners-up */
+	char next[2][128]; /* the second and third closest names */
 	size_t next_distance[2];
 };
 

@@ -1,4 +1,4 @@
-/* Checks a value against the description of an option, a plugin's or our own. */
+/* Checks a value against the description of an option, which may be a plugin's or lanetop's own. */
 #ifndef BASE_OPTION_H
 #define BASE_OPTION_H
 
@@ -7,15 +7,15 @@
 
 #include "base/error.h"
 
-/* Types that only lanetop's own settings have. A bare duration is in milliseconds. */
+/* Only lanetop's own settings have these types. A duration without a unit is in milliseconds. */
 #define OPTION_SIZE 0x100
 #define OPTION_DURATION 0x101
 
-/* Gives the number that the text stands for. The error says what would be allowed. */
+/* Converts the text to a number. After a failure, the error says which values are allowed. */
 int option_parse(const struct lanetop_option *option, const char *text, int64_t *number,
 		 struct error *error);
 
-/* Copies the choice at an index; false past the last. */
+/* Copies the name of the choice at an index. Returns false if the index is past the last choice. */
 bool option_choice(const struct lanetop_option *option, int64_t index, char *name,
 		   size_t name_bytes);
 

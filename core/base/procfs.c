@@ -1,5 +1,7 @@
+/* Opens, reads and parses the files of /proc. */
 #include "base/procfs.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -35,6 +37,7 @@ bool procfs_parse_stat(const char *text, struct proc_stat *stat)
 	stat->parent_pid = (int32_t)fields[4];
 	stat->priority = (int32_t)(fields[18] % 1000) + 100;
 	stat->ran_ticks = fields[14] + fields[15];
+	stat->reaped_ticks = fields[16] + fields[17];
 	stat->birth_ticks = fields[22];
 	stat->has_memory = fields[23] != 0;
 	stat->cpu = (int32_t)fields[39];
@@ -51,22 +54,28 @@ int procfs_open(int32_t pid, int32_t tid, const char *file)
 
 int procfs_reread(int fd, char *text, size_t text_bytes)
 {
-	ssize_t got = pread(fd, text, text_bytes - 1, 0);
-	if (got <= 0)
-		return got ? error_code() : -ESRCH;
-	text[got] = '\0';
-	return 0;
+	ssize_t got = fd < 0 ? -1 : pread(fd, text, text_bytes - 1, 0);
+	text[MAX(got, 0)] = '\0';
+	if (got < 0)
+		return fd < 0 ? fd : error_code();
+	return got ? 0 : -ESRCH;
+}
+
+int procfs_read_small(int32_t pid, int32_t tid, const char *file, char *text, size_t text_bytes)
+{
+	int fd = procfs_open(pid, tid, file);
+	int err = procfs_reread(fd, text, text_bytes);
+	file_close(&fd);
+	return err;
 }
 
 int procfs_read_stat(int32_t pid, int32_t tid, struct proc_stat *stat)
 {
-	int fd = procfs_open(pid, tid, "stat");
-	if (fd < 0)
-		return fd == -ENOENT ? -ESRCH : fd;
 	char text[1024];
-	int err = procfs_reread(fd, text, sizeof(text));
-	close(fd);
-	return err || procfs_parse_stat(text, stat) ? err : -EINVAL;
+	int err = procfs_read_small(pid, tid, "stat", text, sizeof(text));
+	if (err)
+		return err == -ENOENT ? -ESRCH : err;
+	return procfs_parse_stat(text, stat) ? 0 : -EINVAL;
 }
 
 int procfs_read(int32_t pid, const char *file, struct buffer *out)
@@ -76,31 +85,39 @@ int procfs_read(int32_t pid, const char *file, struct buffer *out)
 	return file_read(AT_FDCWD, path, 256 * MIB, out);
 }
 
-static int list_numbers(const char *path, id_list *ids)
+bool procfs_read_fd_link(int32_t pid, int32_t tid, int32_t fd, char link[PATH_MAX])
+{
+	char path[96];
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/fd/%d", pid, tid, fd);
+	ssize_t length = readlink(path, link, PATH_MAX - 1);
+	link[MAX(length, 0)] = '\0';
+	return length > 0;
+}
+
+int procfs_list_numbers(const char *path, id_list *numbers)
 {
 	DIR *folder = opendir(path);
 	if (!folder)
 		return error_code();
 	int err = 0;
-	for (const struct dirent *entry; !err && (entry = readdir(folder));) {
-		int32_t id = (int32_t)strtol(entry->d_name, NULL, 10);
-		if (id > 0 && !VEC_PUSH(ids, id))
+	for (const struct dirent *entry; !err && (entry = readdir(folder));)
+		if (isdigit((unsigned char)entry->d_name[0]) &&
+		    !VEC_PUSH(numbers, (int32_t)strtol(entry->d_name, NULL, 10)))
 			err = -ENOMEM;
-	}
 	closedir(folder);
 	return err;
 }
 
 int procfs_list_processes(id_list *pids)
 {
-	return list_numbers("/proc", pids);
+	return procfs_list_numbers("/proc", pids);
 }
 
 int procfs_list_threads(int32_t pid, id_list *tids)
 {
 	char path[64];
 	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	return list_numbers(path, tids);
+	return procfs_list_numbers(path, tids);
 }
 
 int32_t procfs_pid_of(int32_t tid)
@@ -113,6 +130,20 @@ int32_t procfs_pid_of(int32_t tid)
 	return err ? err : pid;
 }
 
+/* The line NSpid lists the thread's id in each namespace, from ours to the innermost. */
+int32_t procfs_inner_tid(int32_t pid, int32_t tid)
+{
+	char path[32];
+	struct buffer status = { 0 };
+	snprintf(path, sizeof(path), "task/%d/status", tid);
+	procfs_read(pid, path, &status);
+	char *at = strstr(buffer_text(&status), "\nNSpid:");
+	for (at = at ? at + strlen("\nNSpid:") : NULL; at && *at == '\t';)
+		tid = (int32_t)strtol(at, &at, 10);
+	buffer_free(&status);
+	return tid;
+}
+
 bool procfs_may_inspect(int32_t pid)
 {
 	char path[64];
@@ -121,13 +152,20 @@ bool procfs_may_inspect(int32_t pid)
 	return readlink(path, link, sizeof(link)) >= 0 || (errno != EACCES && errno != EPERM);
 }
 
+/* The last field of /proc/loadavg is the id of the newest task. */
+int64_t procfs_reread_newest_id(int loadavg_fd)
+{
+	char text[128];
+	procfs_reread(loadavg_fd, text, sizeof(text));
+	const char *last = strrchr(text, ' ');
+	return last ? strtoll(last, NULL, 10) : 0;
+}
+
 int64_t procfs_newest_id(void)
 {
-	struct buffer load = { 0 };
-	file_read(AT_FDCWD, "/proc/loadavg", 4096, &load);
-	const char *last = strrchr(buffer_text(&load), ' ');
-	int64_t id = last ? strtoll(last, NULL, 10) : 0;
-	buffer_free(&load);
+	int fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+	int64_t id = procfs_reread_newest_id(fd);
+	file_close(&fd);
 	return id;
 }
 

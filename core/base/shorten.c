@@ -1,10 +1,14 @@
+/* Removes the less important parts of a function's name. */
 #include "base/shorten.h"
 
 #include <string.h>
 
 #define ANONYMOUS "(anonymous namespace)::"
 
-/* The brackets of "operator<<" and "operator()" open nothing. */
+/*
+ * Returns the length of the operator name that starts at `at`, or 0. The brackets in names such as
+ * "operator<<" and "operator()" must not be counted as opening brackets.
+ */
 static size_t operator_length(const char *at)
 {
 	size_t length = strlen("operator");
@@ -13,7 +17,10 @@ static size_t operator_length(const char *at)
 	return length + (strncmp(at + length, "()", 2) == 0 ? 2 : strspn(at + length, "<>=-*"));
 }
 
-/* Brackets that start a scope are its name, as in Rust's "<T as Trait>::f" and Go's "p.(*T).f". */
+/*
+ * Appends the name without the text between one kind of brackets. Brackets at the start of a scope
+ * are kept, because they are the scope's name, as in Rust's "<T as Trait>::f" and Go's "p.(*T).f".
+ */
 static void add_without(struct buffer *out, const char *name, const char *brackets)
 {
 	int depth = 0;

@@ -1,11 +1,12 @@
+/* Shortens function names so that they fit a column. */
 #ifndef BASE_SHORTEN_H
 #define BASE_SHORTEN_H
 
 #include "base/buffer.h"
 
 /*
- * Appends a C++ or Rust name in at most `width` bytes if that can be done: without its parameters,
- * then without its template arguments, then without its outer scopes, one by one.
+ * Appends a C++ or Rust name, shortened to at most `width` bytes if that is possible. The
+ * parameters are removed first, then the template arguments, and then the outer scopes one by one.
  */
 void shorten_name(struct buffer *out, const char *name, size_t width);
 

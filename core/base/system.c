@@ -1,3 +1,4 @@
+/* Wraps the system calls for clocks, files, eventfds and threads. */
 #include "base/system.h"
 
 #include <fcntl.h>
@@ -99,7 +100,9 @@ int file_write_all(int fd, const void *data, size_t size_bytes)
 
 int file_open_temporary(void)
 {
-	/* /tmp comes late because it is often memory. The last is Android's. */
+	/*
+	 * /tmp is tried after /var/tmp because /tmp is often in memory. Android has only the last.
+	 */
 	const char *folders[] = { secure_getenv("TMPDIR"), "/var/tmp", "/tmp", "/data/local/tmp" };
 	int err = 0;
 	for (size_t i = 0; i < COUNT_OF(folders); i++) {
@@ -147,8 +150,8 @@ void wakeup_signal(int fd)
 
 void wakeup_clear(int fd)
 {
-	eventfd_t rings;
-	eventfd_read(fd, &rings);
+	eventfd_t count;
+	eventfd_read(fd, &count);
 }
 
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
@@ -168,8 +171,17 @@ int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void
 	return -err;
 }
 
-/* Reading one of the kernel's can block, or take what another is waiting for. */
-static bool is_the_kernels(int fd)
+bool thread_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline_ns)
+{
+	struct timespec deadline = { deadline_ns / SECOND, deadline_ns % SECOND };
+	return pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+/*
+ * Whether the file is in one of the kernel's virtual file systems. Reading such a file can block,
+ * or can consume data that another program is waiting for.
+ */
+static bool is_kernel_file(int fd)
 {
 	struct statfs system;
 	return fstatfs(fd, &system) == 0 &&
@@ -189,7 +201,7 @@ int file_open_regular(const char *path, struct stat *file)
 		return error_code();
 	int fd = -ENOEXEC;
 	if (fstat(handle, file) == 0 && S_ISREG(file->st_mode) && !file_is_hollow(file) &&
-	    !is_the_kernels(handle)) {
+	    !is_kernel_file(handle)) {
 		char again[64];
 		snprintf(again, sizeof(again), "/proc/self/fd/%d", handle);
 		fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -1,4 +1,7 @@
-/* Thin wrappers round the clock, small files, descriptors and threads. [any thread] */
+/*
+ * Thin wrappers for clocks, small files, descriptors and threads. A function that returns int
+ * returns a negative errno if it fails. [any thread]
+ */
 #ifndef BASE_SYSTEM_H
 #define BASE_SYSTEM_H
 
@@ -9,27 +12,41 @@
 
 #include "base/buffer.h"
 
+/* Returns the time on the monotonic clock, which all records use. */
 int64_t clock_now_ns(void);
-/* The CPU time of all our threads. */
+/* Returns the CPU time that all of lanetop's threads have used. */
 int64_t clock_own_cpu_ns(void);
+/*
+ * Returns the CPU time of the calling thread. Use this clock to limit the cost of polling, because
+ * on a busy machine the wall clock would make every poll look expensive.
+ */
 int64_t clock_thread_cpu_ns(void);
-/* For poll(): the milliseconds to a deadline, rounded up; -1 for INT64_MAX. */
+/* Returns a timeout for poll(): the milliseconds to a deadline, rounded up, or -1 for INT64_MAX. */
 int clock_timeout_ms(int64_t deadline_ns);
 
-/* Appends a file's bytes, relative to a folder or AT_FDCWD. -EFBIG past limit_bytes. */
+/*
+ * Appends a file's bytes. The path is relative to `folder_fd`, which may be AT_FDCWD. Returns
+ * -EFBIG if the buffer grows past limit_bytes.
+ */
 int file_read(int folder_fd, const char *path, size_t limit_bytes, struct buffer *out);
 int file_read_rest(int fd, size_t limit_bytes, struct buffer *out);
-/* The integer that a /proc or /sys file starts with, or `fallback`. */
+/* Returns the integer at the start of a file in /proc or /sys, or `fallback` if there is none. */
 int64_t file_read_integer(const char *path, int64_t fallback);
-/* For a path that someone else chose. -ENOEXEC for a pipe, a device, or any other trap. */
+/*
+ * Opens a file whose path someone else chose. Returns -ENOEXEC for anything that is unsafe to read:
+ * a pipe, a device, a file of the kernel, or a huge sparse file.
+ */
 int file_open_regular(const char *path, struct stat *file);
-/* Terabytes of holes cost their maker nothing, and a reader hours. */
+/*
+ * Whether a file is huge and consists mostly of holes. Such a file costs nothing to create, but can
+ * take hours to read.
+ */
 bool file_is_hollow(const struct stat *file);
 bool file_is_same(const char *a, const char *b);
 int file_write_all(int fd, const void *data, size_t size_bytes);
-/* A descriptor of a new file that has no name, on disk where possible. */
+/* Returns the descriptor of a new file that has no name. The file is on disk where possible. */
 int file_open_temporary(void);
-/* The same, but in memory where no folder can be written. */
+/* Works like file_open_temporary, but uses memory if no folder can be written. */
 int file_open_scratch(void);
 /* Closes *fd if it is open, and sets it to -1. */
 void file_close(int *fd);
@@ -41,12 +58,20 @@ void wakeup_signal(int fd);
 void wakeup_clear(int fd);
 
 bool system_is_android(void);
-/* How a user of this machine becomes root, worded to follow a semicolon or "or". */
+/*
+ * Returns advice on how to become root on this machine. The advice is worded to follow a semicolon
+ * or the word "or".
+ */
 const char *system_root_remedy(void);
 
 #define FAULT_SIGNALS SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP
 
-/* Starts a thread that takes no signals except its own faults. */
+/* Starts a thread that blocks all signals except the ones that its own faults cause. */
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+/*
+ * Waits on a condition variable, but no longer than until a time on the monotonic clock. Returns
+ * false if that time has come.
+ */
+bool thread_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline_ns);
 
 #endif

@@ -1,3 +1,4 @@
+/* Decodes, escapes, splits and copies text. */
 #include "base/text.h"
 
 #include <ctype.h>
@@ -109,4 +110,9 @@ void text_copy(char *to, size_t to_bytes, const char *from)
 	size_t length = strnlen(from, to_bytes - 1);
 	memmove(to, from, length);
 	to[length] = '\0';
+}
+
+void text_copy_until(char *to, size_t to_bytes, const char *from, const char *stops)
+{
+	text_copy(to, MIN(to_bytes, strcspn(from, stops) + 1), from);
 }

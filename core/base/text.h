@@ -1,26 +1,30 @@
-/* Text from outside, which may hold any byte. */
+/* Functions for text that comes from outside lanetop, and may therefore contain any byte. */
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
 #include <stdbool.h>
+#include <string.h>
 
 #include "base/buffer.h"
 
 #define TEXT_INVALID UINT32_MAX
 
-/* Takes one UTF-8 character from a non-empty text; one byte and TEXT_INVALID if it is malformed. */
+/*
+ * Decodes one UTF-8 character of a non-empty text, and advances past it. If the character is
+ * malformed, advances by one byte and returns TEXT_INVALID.
+ */
 uint32_t text_next(const char **text);
 
 /* Whether a terminal could act on the character, or reorder the line because of it. */
 bool text_is_control(uint32_t character);
 
-/* Takes one character and appends it, or a visible escape such as \x1b in its place. */
+/* Appends the next character, or a visible escape such as \x1b instead, and advances past it. */
 void text_escape_next(struct buffer *out, const char **text, bool ascii);
 
-/* Appends text that is safe on a terminal. With `ascii`, all else is escaped as well. */
+/* Appends text in a form that is safe on a terminal. With `ascii`, non-ASCII is escaped too. */
 void text_escape(struct buffer *out, const char *text, bool ascii);
 
-/* The columns that escaped text takes. */
+/* Returns the number of terminal columns that escaped text takes. */
 int text_width(const char *text);
 
 /* Whether the locale's character set is UTF-8. */
@@ -29,12 +33,20 @@ bool text_locale_is_utf8(void);
 const char *text_base_name(const char *path);
 
 /*
- * Takes the next item of a list, without the blanks round it, and skips empty ones. An item
- * that does not fit is cut. False at the end.
+ * Copies the next item of a list, without the spaces around it. Empty items are skipped, and an
+ * item that does not fit is cut short. Returns false at the end of the list.
  */
 bool text_split(const char **list, const char *separators, char *item, size_t item_bytes);
 bool text_list_has(const char *list, const char *separators, const char *item);
 
+/* Copies as much of the text as fits, and always ends the copy with a NUL. */
 void text_copy(char *to, size_t to_bytes, const char *from);
+/* Works like text_copy, but stops before the first character that is among `stops`. */
+void text_copy_until(char *to, size_t to_bytes, const char *from, const char *stops);
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 
 #endif

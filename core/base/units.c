@@ -1,3 +1,4 @@
+/* Parses and formats numbers, durations and sizes. */
 #include "base/units.h"
 
 #include <ctype.h>
@@ -24,7 +25,7 @@ bool parse_integer(const char *text, int64_t *value)
 	return end != text && !*end && !errno;
 }
 
-/* Plain digits only: strtod alone would also take signs, hexadecimal, "inf" and "nan". */
+/* Accepts only digits and a point. strtod alone would also accept signs, hex, "inf" and "nan". */
 static const char *take_decimal(const char *text, double *value)
 {
 	char digits[40];
@@ -118,7 +119,7 @@ bool parse_ranges(const char *text, bool (*add)(void *user, int64_t first, int64
 	return any;
 }
 
-/* The decimals that give three significant digits. */
+/* Returns how many decimal places give three significant digits. */
 static int decimals_for(double value)
 {
 	return (fabs(value) < 99.95) + (fabs(value) < 9.995);
@@ -208,7 +209,7 @@ struct label format_quantity(double value, const char *unit)
 {
 	if (strcmp(unit, "ns") == 0 && fabs(value) < 0x1p62)
 		return format_duration(llround(value));
-	if (strcmp(unit, "ns/s") == 0) /* time per time is a share of one CPU */
+	if (strcmp(unit, "ns/s") == 0) /* CPU time per second is a share of one CPU */
 		return format_prefixed(round(value / 1e5) / 100, 1000, "k", "%");
 	if (strcmp(unit, "bytes") == 0)
 		return format_size(value);

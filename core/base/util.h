@@ -16,7 +16,7 @@
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
 
-/* -1, 0 or 1, for qsort. */
+/* Compares two numbers for qsort, and gives -1, 0 or 1. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 static inline uint64_t pair_key(uint32_t high, uint32_t low)

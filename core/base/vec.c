@@ -1,3 +1,4 @@
+/* The functions behind the VEC macros. */
 #include "base/vec.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* Growing arrays. A zeroed VEC is empty. Pushing may move the items. */
+/* Growing arrays. A zeroed VEC is empty. Adding an item may move all the items in memory. */
 #ifndef BASE_VEC_H
 #define BASE_VEC_H
 
@@ -14,16 +14,16 @@
 
 #define VEC_ITEM_BYTES(v) sizeof(__typeof__(*(v)->items))
 
-/* Makes room for `more` further items; false if memory ran out. */
+/* Makes room for `more` further items. Gives false if memory ran out. */
 #define VEC_RESERVE(v, more)                             \
 	((v)->capacity - (v)->count >= (size_t)(more) || \
 	 vec_grow(&(v)->items, &(v)->capacity, (v)->count + (more), VEC_ITEM_BYTES(v)))
 
-/* Appends a value; false if memory ran out. */
+/* Appends a value. Gives false if memory ran out. */
 #define VEC_PUSH(v, ...) \
 	(VEC_RESERVE(v, 1) ? ((v)->items[(v)->count++] = (__VA_ARGS__), true) : false)
 
-/* Appends `n` items; false if memory ran out. */
+/* Appends `n` items. Gives false if memory ran out. */
 #define VEC_APPEND(v, from, n) \
 	(!(n) ||               \
 	 (VEC_RESERVE(v, n) && \

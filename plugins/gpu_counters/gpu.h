@@ -12,7 +12,6 @@
 
 #include "common/sysfs.h"
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define SENSOR_PERIOD_NS (250 * MS)
 
 struct device {

@@ -5,12 +5,13 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "base/util.h"
+
 #define LOCK_PI2 13 /* not in older headers */
 #define EPOLL_PWAIT2 441
 #define OPENMP_CONTENDED UINT32_MAX
 #define MOST_TID 0x400000
 #define LOWEST_ADDRESS 0x10000
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #define ON_FD(name) [SYS_##name] = { IO, true, #name }
 #define CALL(kind, name) [SYS_##name] = { kind, false, #name }

@@ -3,12 +3,12 @@
 
 #include "base/demangle.h"
 #include "base/formula.h"
+#include "base/procfs.h"
 #include "base/shorten.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "perf/counting/event_name.h"
+#include "perf/events/event_name.h"
 #include "symbols/jit_map.h"
-#include "target/procfs.h"
 #include "tests/fuzz/fuzz.h"
 #include "unwind/space.h"
 

@@ -1,11 +1,15 @@
+/* Tests the containers and small helpers of core/base. */
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/demangle.h"
+#include "base/map.h"
+#include "base/procfs.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "target/procfs.h"
 #include "tests/unit/unit.h"
 
 TEST(map_equals_an_array)
@@ -23,6 +27,58 @@ TEST(map_equals_an_array)
 			map_remove(&map, (uint64_t)key << 20);
 	}
 	map_free(&map);
+}
+
+TEST(a_loop_over_a_map_may_remove_the_item_that_it_visits)
+{
+	uint64_t seed = 3;
+	for (uint32_t size = 0; size < 400; size++) {
+		struct map map = { 0 };
+		while (map.count < size) {
+			uint64_t key = random_below(&seed, 100000);
+			*(uint64_t *)map_find_or_allocate(&map, key, sizeof(key)) = key;
+		}
+		struct map visited = { 0 };
+		size_t kept = 0;
+		MAP_EACH_POINTER(uint64_t, key, &map)
+		{
+			assert_null(map_find(&visited, *key));
+			assert_non_null(map_insert(&visited, *key));
+			if (size % 2 && random_below(&seed, 2)) {
+				kept++;
+				continue;
+			}
+			map_remove(&map, *key);
+			free(key);
+		}
+		assert_int_equal(visited.count, size);
+		assert_int_equal(map.count, kept);
+		map_free(&visited);
+		map_free_pointers(&map);
+	}
+}
+
+TEST(a_copy_ends_at_a_stop_or_where_the_room_ends)
+{
+	char copy[6];
+	text_copy_until(copy, sizeof(copy), "ab:cd", ":\n");
+	assert_string_equal(copy, "ab");
+	text_copy_until(copy, sizeof(copy), "abcdefg:", ":");
+	assert_string_equal(copy, "abcde");
+	text_copy_until(copy, sizeof(copy), ":", ":");
+	assert_string_equal(copy, "");
+}
+
+TEST(a_failed_read_of_proc_leaves_empty_text)
+{
+	char text[PATH_MAX] = "stale";
+	assert_int_equal(procfs_read_small(getpid(), getpid(), "absent", text, sizeof(text)),
+			 -ENOENT);
+	assert_string_equal(text, "");
+	assert_int_equal(procfs_read_small(getpid(), getpid(), "stat", text, sizeof(text)), 0);
+	assert_int_equal(strtol(text, NULL, 10), getpid());
+	assert_false(procfs_read_fd_link(getpid(), getpid(), INT32_MAX, text));
+	assert_string_equal(text, "");
 }
 
 TEST(durations_are_read_exactly_or_not_at_all)
@@ -72,7 +128,7 @@ TEST(any_bytes_escape_to_harmless_text)
 TEST(a_thread_name_cannot_forge_its_state)
 {
 	struct proc_stat stat;
-	assert_true(procfs_parse_stat("7 (a) Z 9\n(b) S 3 7 7 0 -1 0 0 0 0 0 0 0 0 0 25 5 1 0 99 "
+	assert_true(procfs_parse_stat("7 (a) Z 9\n(b) S 3 7 7 0 -1 0 0 0 0 0 1 2 4 8 25 5 1 0 99 "
 				      "4096 1 0 0 0 0 0 0 0 0 0 0 0 0 0 17 6 0",
 				      &stat));
 	assert_string_equal(stat.name, "a) Z 9\n(b");
@@ -80,6 +136,8 @@ TEST(a_thread_name_cannot_forge_its_state)
 	assert_int_equal(stat.parent_pid, 3);
 	assert_int_equal(stat.priority, 125);
 	assert_int_equal(stat.cpu, 6);
+	assert_int_equal(stat.ran_ticks, 3);
+	assert_int_equal(stat.reaped_ticks, 12);
 	assert_false(procfs_parse_stat("7 (cut) S 3", &stat));
 }
 
@@ -109,6 +167,9 @@ TEST(a_thread_takes_only_its_own_faults)
 }
 
 GROUP(base, cmocka_unit_test(map_equals_an_array),
+      cmocka_unit_test(a_loop_over_a_map_may_remove_the_item_that_it_visits),
+      cmocka_unit_test(a_copy_ends_at_a_stop_or_where_the_room_ends),
+      cmocka_unit_test(a_failed_read_of_proc_leaves_empty_text),
       cmocka_unit_test(durations_are_read_exactly_or_not_at_all),
       cmocka_unit_test(numbers_are_written_for_people),
       cmocka_unit_test(any_bytes_escape_to_harmless_text),

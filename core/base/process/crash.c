@@ -1,3 +1,4 @@
+/* The handler for crashes, and the list of plugins that it searches for the code at fault. */
 #include "base/process/crash.h"
 
 #define UNW_LOCAL_ONLY
@@ -13,7 +14,7 @@
 #include "base/text.h"
 
 #define MOST_PLUGINS 64
-#define MOST_FRAMES 64
+#define MOST_STACK_FRAMES 64
 #define SPARE_STACK_BYTES (128 * KIB)
 
 struct code {
@@ -21,22 +22,25 @@ struct code {
 	char name[64];
 };
 
-/* Global, since a signal handler reads it. */
+/* This state is global because the signal handler reads it. */
 static struct {
 	void (*_Atomic undo)(void);
 	struct code plugins[MOST_PLUGINS];
 	atomic_size_t count;
 } crash;
 
-/* The innermost on the stack: it may have passed a bad pointer to the C library, or to us. */
+/*
+ * Returns the innermost plugin on the stack, or NULL. The fault itself may be in the C library or
+ * in lanetop, if the plugin passed a bad pointer.
+ */
 static const char *find_plugin(void)
 {
-	void *frames[MOST_FRAMES];
-	int count = unw_backtrace(frames, MOST_FRAMES);
-	for (int frame = 0; frame < count; frame++)
+	void *addresses[MOST_STACK_FRAMES];
+	int count = unw_backtrace(addresses, MOST_STACK_FRAMES);
+	for (int depth = 0; depth < count; depth++)
 		for (size_t i = 0; i < crash.count; i++)
-			if ((uintptr_t)frames[frame] >= crash.plugins[i].start &&
-			    (uintptr_t)frames[frame] < crash.plugins[i].end)
+			if ((uintptr_t)addresses[depth] >= crash.plugins[i].start &&
+			    (uintptr_t)addresses[depth] < crash.plugins[i].end)
 				return crash.plugins[i].name;
 	return NULL;
 }
@@ -91,7 +95,7 @@ void crash_set_undo(void (*undo)(void))
 	crash.undo = undo;
 }
 
-/* `start` comes in as an address inside the object. */
+/* Finds the address range of the loaded object that contains the address in `code->start`. */
 static int find_bounds(struct dl_phdr_info *object, size_t size_bytes, void *user)
 {
 	struct code *code = user;

@@ -1,14 +1,17 @@
-/* After a fault: puts the terminal back, says whose code it was, and dies by the same signal. */
+/*
+ * Handles a crash: restores the terminal, says whether lanetop or a plugin was at fault, and then
+ * ends the process with the same signal.
+ */
 #ifndef BASE_PROCESS_CRASH_H
 #define BASE_PROCESS_CRASH_H
 
-/* Leaves alone the signals that are ignored or handled already. */
+/* Installs the handler, except for signals that are already ignored or handled. */
 void crash_watch(void);
-/* Runs a thread with a spare stack for the handler, in case its own overflows. */
+/* Calls `run` with a separate stack for the handler, in case the thread's own stack overflows. */
 void *crash_run_thread(void *(*run)(void *), void *argument);
-/* `undo` must be safe in a signal handler. NULL takes it away. */
+/* Sets a function to call first after a crash, or with NULL none. It must be async-signal-safe. */
 void crash_set_undo(void (*undo)(void));
-/* The shared object that holds the address is this plugin's. [one thread] */
+/* Registers the shared object that contains `address` as the named plugin. [one thread] */
 void crash_add_plugin(const char *name, const void *address);
 
 #endif

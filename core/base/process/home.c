@@ -1,3 +1,4 @@
+/* Finds the files beside the program, and sets up the locale and the terminal descriptions. */
 #include "base/process/home.h"
 
 #include <limits.h>
@@ -9,7 +10,10 @@
 #include "base/system.h"
 #include "base/text.h"
 
-/* In the folder of `make dist` this link leads to our own loader, which lies there too. */
+/*
+ * In a folder made by `make dist`, /proc/self/exe is our own dynamic loader. That loader is in the
+ * same folder as the program, so the result is still right.
+ */
 void home_path(const char *name, struct buffer *path)
 {
 	char program[PATH_MAX] = "";
@@ -57,16 +61,16 @@ static const char *named_locale(void)
 
 char **home_settle(void)
 {
-	static char **as_it_came;
-	as_it_came = copy_environment();
-	if (as_it_came)
+	static char **original;
+	original = copy_environment();
+	if (original)
 		add_to_search_path("TERMINFO_DIRS", "terminfo");
-	/* ssh passes on the name of a locale that the server may not have. */
+	/* ssh forwards the name of the client's locale, and the server may not have that locale. */
 	const char *name = named_locale();
 	if (!setlocale(LC_CTYPE, name) && (strcasestr(name, "utf-8") || strcasestr(name, "utf8"))) {
-		if (as_it_came)
+		if (original)
 			add_to_search_path("LOCPATH", "locale");
 		setlocale(LC_CTYPE, "C.UTF-8");
 	}
-	return as_it_came ? as_it_came : environ;
+	return original ? original : environ;
 }

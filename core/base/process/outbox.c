@@ -1,3 +1,4 @@
+/* Encodes output paths as file names, and lists the files that have been written. */
 #include "base/process/outbox.h"
 
 #include <ctype.h>

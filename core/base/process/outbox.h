@@ -1,7 +1,7 @@
 /*
- * Files that we write for a caller who has to fetch them. lanetop-adb gets their paths in a list.
- * Inside an app, which may write only its own folder, they are kept there under names that hold
- * the paths they are meant for. [any thread]
+ * Output files that another program must fetch from this machine. lanetop-adb reads their paths
+ * from a list. An Android app may write only to its own folder, so when lanetop runs as an app, it
+ * stores each file there under a name that encodes the intended path. [any thread]
  */
 #ifndef BASE_PROCESS_OUTBOX_H
 #define BASE_PROCESS_OUTBOX_H
@@ -11,11 +11,11 @@
 #define OUTBOX_LIST OWN_VARIABLE "LIST"
 #define OUTBOX_FOLDER OWN_VARIABLE "FOLDER"
 
-/* Appends where to write the regular file that the user calls `path`. */
+/* Appends the path at which to write the regular file that the user calls `path`. */
 void outbox_place(const char *path, struct buffer *place);
-/* Appends the path that a name in that folder stands for. */
+/* Decodes a file name in the app's folder, and appends the path that the user intended. */
 void outbox_path_of(const char *name, struct buffer *path);
-/* Says that the file now exists. */
+/* Adds a file that has been created to the list for lanetop-adb, if there is such a list. */
 void outbox_announce(const char *path);
 
 #endif

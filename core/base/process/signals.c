@@ -1,3 +1,4 @@
+/* The handler that records a signal and wakes the main thread. */
 #include "base/process/signals.h"
 
 #include <stdatomic.h>
@@ -13,8 +14,10 @@ static int wakeup_fd = -1;
 static void note_signal(int signal, siginfo_t *info, void *context)
 {
 	(void)context;
-	/* Whatever we are stuck in, such as a pipe that nobody reads, a second request to end must
-	 * work. */
+	/*
+	 * A second request to end must work even if the main thread is stuck, for example in a
+	 * write to a pipe that nobody reads.
+	 */
 	if (senders[signal] && (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) &&
 	    clock_now_ns() - sent_ns[signal] > STUCK_NS) {
 		sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);

@@ -11,9 +11,9 @@ enum signal_sender {
 };
 
 void signals_catch(int signal);
-/* Readable after any caught signal; clear it with wakeup_clear. */
+/* Returns a descriptor that becomes readable when a signal is caught. wakeup_clear resets it. */
 int signals_fd(void);
-/* Who sent the signal since this was last asked, if anyone. */
+/* Returns who has sent the signal since the previous call, or SIGNAL_NONE. */
 enum signal_sender signals_take(int signal);
 
 #endif

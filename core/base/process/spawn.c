@@ -1,3 +1,4 @@
+/* Starts other programs with posix_spawn, and waits for them. */
 #include "base/process/spawn.h"
 
 #include <errno.h>
@@ -13,7 +14,7 @@ pid_t spawn(const char *const *words, int stdout_fd, int stderr_fd)
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, stdout_fd, STDOUT_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, stderr_fd, STDERR_FILENO);
-	/* Our threads block every signal. */
+	/* Our threads block every signal, and the child must not inherit that mask. */
 	posix_spawnattr_t attributes;
 	sigset_t none;
 	sigemptyset(&none);

@@ -1,0 +1,2 @@
+/* This header has moved. */
+#include "base/procfs.h"
