@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "common/clocks.h"
-#include "common/mailbox.h"
-#include "common/proc.h"
+#include "common/handover.h"
+#include "common/inspect.h"
 
 #define MOST_RINGS 512
 #define MOST_WAITING ((size_t)8 * LANETOP_RING_SLOTS)
@@ -33,9 +33,9 @@ struct waiting {
 struct channel {
 	const struct lanetop_host *host;
 	const char *name;
-	channel_taker *take;
+	channel_callback *take;
 	void *user;
-	struct mailbox mailbox;
+	struct handover handover;
 	bool on;
 	int64_t on_ns, swept_ns;
 	struct reader *readers[MOST_RINGS];
@@ -46,7 +46,7 @@ struct channel {
 
 static void drop(const struct waiting *waiting)
 {
-	if (waiting->message.type == CHANNEL_PARCEL)
+	if (waiting->message.type == CHANNEL_FILE)
 		close((int)waiting->message.value);
 }
 
@@ -157,7 +157,7 @@ static void take_file(void *user, int32_t pid, int fd)
 	int64_t now_ns = channel->host->now(channel->host);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	if (seals >= 0 && !(seals & F_SEAL_SHRINK)) {
-		add_own(channel, CHANNEL_PARCEL, pid, fd, now_ns, now_ns);
+		add_own(channel, CHANNEL_FILE, pid, fd, now_ns, now_ns);
 		return;
 	}
 	if (seals >= 0)
@@ -169,19 +169,19 @@ static void on_ready(void *user, int32_t fd)
 {
 	struct channel *channel = user;
 	(void)fd;
-	for (int i = 0; i < MOST_RINGS && mailbox_receive(&channel->mailbox, take_file, channel);
+	for (int i = 0; i < MOST_RINGS && handover_receive(&channel->handover, take_file, channel);
 	     i++)
 		;
 }
 
-struct channel *channel_new(const struct lanetop_host *host, const char *name, channel_taker *take,
-			    void *user)
+struct channel *channel_new(const struct lanetop_host *host, const char *name,
+			    channel_callback *take, void *user)
 {
 	struct channel *channel = malloc(sizeof(*channel));
 	if (!channel)
 		return NULL;
 	*channel = (struct channel){ host, name, take, .user = user };
-	mailbox_open(&channel->mailbox, host, name, on_ready, channel);
+	handover_open(&channel->handover, host, name, on_ready, channel);
 	return channel;
 }
 
@@ -203,14 +203,14 @@ void channel_free(struct channel *channel)
 		remove_reader(channel, 0);
 	for (size_t i = 0; i < channel->waiting_count; i++)
 		drop(&channel->waiting[i]);
-	mailbox_close(&channel->mailbox, channel->host);
+	handover_close(&channel->handover, channel->host);
 	free(channel->waiting);
 	free(channel);
 }
 
 bool channel_is_offered(const struct channel *channel)
 {
-	return channel->mailbox.fd >= 0;
+	return channel->handover.fd >= 0;
 }
 
 bool channel_search(struct channel *channel, int32_t pid)
@@ -312,8 +312,8 @@ void channel_read(struct channel *channel)
 {
 	int64_t now_ns = channel->host->now(channel->host);
 	bool sweeps = now_ns - channel->swept_ns > SECOND || channel->reader_count > MOST_RINGS / 4;
-	if (channel->mailbox.fd >= 0)
-		on_ready(channel, channel->mailbox.fd);
+	if (channel->handover.fd >= 0)
+		on_ready(channel, channel->handover.fd);
 	channel->swept_ns = sweeps ? now_ns : channel->swept_ns;
 	for (size_t i = channel->reader_count; i--;) {
 		bool has_ended = sweeps && kill(channel->readers[i]->pid, 0) != 0 && errno == ESRCH;

@@ -11,18 +11,18 @@
 #include <stdbool.h>
 
 /* Messages that the channel makes itself. Their tid is the process's. */
-#define CHANNEL_LOST 1000   /* `value` messages, from its time to `until_ns` */
-#define CHANNEL_PARCEL 1001 /* a file that is no ring; `value` is a descriptor of it, lent */
+#define CHANNEL_LOST 1000 /* `value` messages, from its time to `until_ns` */
+#define CHANNEL_FILE 1001 /* a file that is no ring; `value` is a descriptor of it, lent */
 #define CHANNEL_MALFORMED 1002
 
 struct channel;
 
 /* Returns false if the message's thread is not known yet. */
-typedef bool channel_taker(void *user, const struct lanetop_slot *message, int64_t until_ns);
+typedef bool channel_callback(void *user, const struct lanetop_slot *message, int64_t until_ns);
 
 /* `name` is that of the rings, and of the variable. NULL if memory ran out. */
-struct channel *channel_new(const struct lanetop_host *host, const char *name, channel_taker *take,
-			    void *user);
+struct channel *channel_new(const struct lanetop_host *host, const char *name,
+			    channel_callback *take, void *user);
 void channel_free(struct channel *channel);
 /* Whether a launched command will hand its rings over. */
 bool channel_is_offered(const struct channel *channel);

@@ -5,9 +5,9 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "common/proc.h"
+#include "common/inspect.h"
 
-static bool read_path(struct probe *probe, const char *path, char *text, size_t text_bytes)
+static bool read_path(struct poller *poller, const char *path, char *text, size_t text_bytes)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	size_t size = 0;
@@ -20,23 +20,23 @@ static bool read_path(struct probe *probe, const char *path, char *text, size_t 
 		close(fd);
 	text[size - (size && text[size - 1] == '\n')] = '\0';
 	bool is_refused = err == EACCES || err == EPERM;
-	if (probe && err && err != ENOENT && err != ESRCH)
-		probe_note(probe, "%s cannot be read (%s), so its counter has a gap%s%s.", path,
-			   strerror(err), is_refused ? "; " : "", is_refused ? root_remedy() : "");
+	if (poller && err && err != ENOENT && err != ESRCH)
+		poller_note(poller, "%s cannot be read (%s), so its counter has a gap%s%s.", path,
+			    strerror(err), is_refused ? "; " : "", is_refused ? root_remedy() : "");
 	return !err;
 }
 
-bool sysfs_text(struct probe *probe, char *text, size_t text_bytes, const char *path_format, ...)
+bool sysfs_text(struct poller *poller, char *text, size_t text_bytes, const char *path_format, ...)
 {
 	char path[PATH_MAX];
 	va_list arguments;
 	va_start(arguments, path_format);
 	vsnprintf(path, sizeof(path), path_format, arguments);
 	va_end(arguments);
-	return read_path(probe, path, text, text_bytes);
+	return read_path(poller, path, text, text_bytes);
 }
 
-double sysfs_number(struct probe *probe, const char *path_format, ...)
+double sysfs_number(struct poller *poller, const char *path_format, ...)
 {
 	char path[PATH_MAX];
 	char text[128];
@@ -44,11 +44,11 @@ double sysfs_number(struct probe *probe, const char *path_format, ...)
 	va_start(arguments, path_format);
 	vsnprintf(path, sizeof(path), path_format, arguments);
 	va_end(arguments);
-	if (!read_path(probe, path, text, sizeof(text)))
+	if (!read_path(poller, path, text, sizeof(text)))
 		return NAN;
-	if (probe && isnan(text_number(text)))
-		probe_note(probe, "%s is empty or holds no number, so its counter has a gap.",
-			   path);
+	if (poller && isnan(text_number(text)))
+		poller_note(poller, "%s is empty or holds no number, so its counter has a gap.",
+			    path);
 	return text_number(text);
 }
 

@@ -4,16 +4,16 @@
 
 #include <glob.h>
 
-#include "common/probe.h"
-#include "common/text.h"
+#include "common/kernel_text.h"
+#include "common/poller.h"
 
 #define FORMATS(at) __attribute__((format(printf, at, (at) + 1)))
 
 /* Without its last line end. With a probe, a file that is there and unreadable gets a note. */
-bool sysfs_text(struct probe *probe, char *text, size_t text_bytes, const char *path_format, ...)
+bool sysfs_text(struct poller *poller, char *text, size_t text_bytes, const char *path_format, ...)
 	FORMATS(4);
 /* The number that it starts with. With a probe, one that has none gets a note too. */
-double sysfs_number(struct probe *probe, const char *path_format, ...) FORMATS(2);
+double sysfs_number(struct poller *poller, const char *path_format, ...) FORMATS(2);
 /* The paths under a root that match a pattern, in order. Pass `found` to globfree. */
 void sysfs_find(glob_t *found, const char *root, const char *pattern);
 /* Whether the device is powered down, so that reading it would wake it. */

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "accounts.h"
 #include "common/clocks.h"
 #include "common/event_list.h"
+#include "cpu_accounting.h"
 #include "tracer.h"
 
 #define MOST_EVENTS 8
@@ -18,7 +18,7 @@
 /* Reading the CPU time takes a system call for each attached thread and CPU. */
 #define COUNT_DUTY 200
 
-struct sampled {
+struct sampled_event {
 	struct sampler *sampler;
 	char name[EVENT_NAME_BYTES];
 	bool is_clock;
@@ -34,10 +34,10 @@ struct sampler {
 	const struct lanetop_host *host;
 	const struct lanetop_perf *perf;
 	const struct lanetop_tasks *tasks;
-	struct sampled events[MOST_EVENTS];
+	struct sampled_event events[MOST_EVENTS];
 	size_t count;
 	uint32_t clock_event, time_track, stolen_track, unseen_track;
-	struct accounts accounts;
+	struct cpu_accounting accounting;
 	struct tracer *tracer; /* in place of the events */
 	struct thread *threads;
 };
@@ -66,7 +66,7 @@ static void on_task(void *user, const struct lanetop_task_event *event)
 	if (sampler->tracer)
 		tracer_on_task(sampler->tracer, event);
 	else if (sampler->clock_event)
-		accounts_on_task(&sampler->accounts, event);
+		cpu_accounting_on_task(&sampler->accounting, event);
 	struct thread *thread = event->type == LANETOP_TASK_END
 					? sampler->tasks->data(sampler->host, event->task)
 					: NULL;
@@ -78,7 +78,7 @@ static void on_task(void *user, const struct lanetop_task_event *event)
 	free(thread);
 }
 
-static uint32_t declare(const struct sampled *sampled, uint32_t task)
+static uint32_t declare(const struct sampled_event *sampled, uint32_t task)
 {
 	const struct lanetop_host *host = sampled->sampler->host;
 	return host->track(host,
@@ -92,7 +92,7 @@ static uint32_t declare(const struct sampled *sampled, uint32_t task)
 
 static void on_record(void *user, const struct lanetop_perf_record *record)
 {
-	const struct sampled *sampled = user;
+	const struct sampled_event *sampled = user;
 	struct sampler *sampler = sampled->sampler;
 	struct thread *thread =
 		record->type == LANETOP_PERF_SAMPLE ? thread_for(sampler, record->task) : NULL;
@@ -166,7 +166,7 @@ static int fall_back(struct sampler *sampler, const char *refusal, char *reason)
 }
 
 /* One that is open already is left without an id. */
-static int open_event(struct sampler *sampler, struct sampled *sampled,
+static int open_event(struct sampler *sampler, struct sampled_event *sampled,
 		      struct lanetop_perf_request request, char *reason)
 {
 	const struct lanetop_host *host = sampler->host;
@@ -241,8 +241,8 @@ static int open_events(struct sampler *sampler)
 	int err = -EDOM;
 	while (event_list_next(&list) && sampler->count + refused < MOST_EVENTS &&
 	       !sampler->tracer) {
-		struct sampled *sampled = &sampler->events[sampler->count];
-		*sampled = (struct sampled){ .sampler = sampler };
+		struct sampled_event *sampled = &sampler->events[sampler->count];
+		*sampled = (struct sampled_event){ .sampler = sampler };
 		snprintf(sampled->name, sizeof(sampled->name), "%s", list.name);
 		err = open_event(sampler, sampled, request, refusals[refused]);
 		if (err == -EDOM) {
@@ -278,7 +278,7 @@ static void sampler_close(void *state)
 		free(thread);
 	}
 	tracer_free(sampler->tracer);
-	accounts_close(&sampler->accounts);
+	cpu_accounting_close(&sampler->accounting);
 	free(sampler);
 }
 
@@ -301,7 +301,7 @@ static int32_t sampler_open(const struct lanetop_host *host, void **state)
 	sampler->host = host;
 	sampler->perf = host->extension(host, LANETOP_EXTENSION_PERF);
 	sampler->tasks = host->extension(host, LANETOP_EXTENSION_TASKS);
-	accounts_open(&sampler->accounts);
+	cpu_accounting_open(&sampler->accounting);
 	int err = open_events(sampler);
 	if (err) {
 		sampler_close(sampler);
@@ -328,11 +328,11 @@ static int32_t sampler_collect(void *state, int64_t now_ns)
 	int err = sampler->perf->count(host, sampler->clock_event, &used_ns);
 	if (err)
 		return err;
-	accounts_read(&sampler->accounts, (int64_t)used_ns);
+	cpu_accounting_read(&sampler->accounting, (int64_t)used_ns);
 	struct lanetop_record totals[] = {
 		{ .track = sampler->time_track, .value = (double)used_ns },
-		{ .track = sampler->stolen_track, .value = (double)sampler->accounts.stolen_ns },
-		{ .track = sampler->unseen_track, .value = (double)sampler->accounts.unseen_ns }
+		{ .track = sampler->stolen_track, .value = (double)sampler->accounting.stolen_ns },
+		{ .track = sampler->unseen_track, .value = (double)sampler->accounting.unseen_ns }
 	};
 	for (size_t i = 0; i < sizeof(totals) / sizeof(totals[0]); i++)
 		totals[i] =
@@ -349,7 +349,7 @@ static void sampler_control(void *state, uint32_t command, int64_t time_ns)
 	struct sampler *sampler = state;
 	(void)time_ns;
 	if (command == LANETOP_CONTROL_PAUSE)
-		sampler->accounts.started = false;
+		sampler->accounting.started = false;
 	if (sampler->tracer &&
 	    (command == LANETOP_CONTROL_PAUSE || command == LANETOP_CONTROL_RESUME))
 		tracer_run(sampler->tracer, command == LANETOP_CONTROL_RESUME);

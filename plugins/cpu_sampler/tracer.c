@@ -10,23 +10,23 @@
 #include <unistd.h>
 
 #include "common/clocks.h"
-#include "common/proc.h"
-#include "snapshot.h"
+#include "common/inspect.h"
+#include "ptrace_stop.h"
 
 #define MOST_FREQUENCY_HZ 251
 #define MOST_QUEUED 256
 #define STOP_POLL_NS 20000
 #define DUTY 10 /* looking at the threads takes at most one part in this many of a CPU */
 
-struct traced {
+struct tracee {
 	uint32_t task;
 	int32_t pid, tid;
 	int64_t ran_ns; /* at its last sample or look; -1 before the first */
 	bool seized, is_our_child, ended;
 };
 
-struct taken {
-	struct taken *next;
+struct sample {
+	struct sample *next;
 	int64_t time_ns, weight_ns;
 	struct lanetop_unwind_input input;
 	char stack[];
@@ -37,31 +37,31 @@ struct tracer {
 	int64_t period_ns;
 	pthread_t thread;
 	int ready_fd;
-	char stack[SNAPSHOT_STACK_BYTES];
+	char stack[PTRACE_STACK_BYTES];
 
 	pthread_mutex_t lock; /* over all that follows; never held while waiting */
-	struct traced *threads;
+	struct tracee *threads;
 	size_t count, capacity;
-	struct taken *queue, **queue_end;
+	struct sample *queue, **queue_end;
 	size_t queued, dropped;
 	bool runs, quit, refused;
 };
 
-static const char *read_file(const struct traced *thread, const char *file, char *text,
+static const char *read_file(const struct tracee *thread, const char *file, char *text,
 			     size_t text_bytes)
 {
 	read_task_file(thread->pid, thread->tid, file, text, text_bytes);
 	return text;
 }
 
-static int64_t read_ran_ns(const struct traced *thread)
+static int64_t read_ran_ns(const struct tracee *thread)
 {
 	char text[128];
 	return strtoll(read_file(thread, "schedstat", text, sizeof(text)), NULL, 10);
 }
 
 /* A sleeper is left alone: a stop would make its system call fail. */
-static void stop_if_running(struct tracer *tracer, struct traced *thread)
+static void stop_if_running(struct tracer *tracer, struct tracee *thread)
 {
 	char text[512];
 	const char *name_end = strrchr(read_file(thread, "stat", text, sizeof(text)), ')');
@@ -71,7 +71,7 @@ static void stop_if_running(struct tracer *tracer, struct traced *thread)
 			       strtol(name_end + strlen(") R "), NULL, 10) == getpid();
 	if (thread->ran_ns < 0)
 		thread->ran_ns = read_ran_ns(thread);
-	int err = snapshot_begin(thread->tid);
+	int err = ptrace_stop_begin(thread->tid);
 	thread->seized = !err;
 	/* It is also refused for a thread that is just exiting. */
 	if (err == -EPERM && read_ran_ns(thread) - thread->ran_ns > 8 * tracer->period_ns &&
@@ -82,18 +82,18 @@ static void stop_if_running(struct tracer *tracer, struct traced *thread)
 }
 
 /* A sample stands for the CPU time since the thread's last one, unless that was long ago. */
-static void take_if_stopped(struct tracer *tracer, struct traced *thread)
+static void take_if_stopped(struct tracer *tracer, struct tracee *thread)
 {
 	struct lanetop_unwind_input input = { .size = sizeof(input), .task = thread->task };
-	int err = snapshot_finish(thread->tid, thread->is_our_child, &input, tracer->stack);
+	int err = ptrace_stop_finish(thread->tid, thread->is_our_child, &input, tracer->stack);
 	thread->seized = err == -EAGAIN;
 	int64_t ran_ns = err ? 0 : read_ran_ns(thread);
 	if (ran_ns <= thread->ran_ns)
 		return;
-	struct taken *taken =
+	struct sample *taken =
 		tracer->queued < MOST_QUEUED ? malloc(sizeof(*taken) + input.memory_bytes) : NULL;
 	if (taken) {
-		*taken = (struct taken){
+		*taken = (struct sample){
 			NULL, monotonic_ns(),
 			MIN(ran_ns - thread->ran_ns, MAX(4 * tracer->period_ns, SECOND / 20)), input
 		};
@@ -112,7 +112,7 @@ static bool visit_threads(struct tracer *tracer, bool starts_round)
 {
 	bool waiting = false;
 	for (size_t i = 0; i < tracer->count; i++) {
-		struct traced *thread = &tracer->threads[i];
+		struct tracee *thread = &tracer->threads[i];
 		if (starts_round && tracer->runs && !tracer->quit && !thread->seized &&
 		    !thread->ended)
 			stop_if_running(tracer, thread);
@@ -172,7 +172,7 @@ static void emit_samples(void *user, int32_t fd)
 	const struct lanetop_stacks *stacks = host->extension(host, LANETOP_EXTENSION_STACKS);
 	eventfd_read(fd, &(eventfd_t){ 0 });
 	pthread_mutex_lock(&tracer->lock);
-	struct taken *taken = tracer->queue;
+	struct sample *taken = tracer->queue;
 	struct lanetop_record lost = { .size = sizeof(lost),
 				       .type = LANETOP_RECORD_LOST,
 				       .time_ns = monotonic_ns(),
@@ -185,7 +185,7 @@ static void emit_samples(void *user, int32_t fd)
 	tracer->queued = tracer->dropped = 0;
 	pthread_mutex_unlock(&tracer->lock);
 
-	for (struct taken *next; taken; taken = next) {
+	for (struct sample *next; taken; taken = next) {
 		struct lanetop_record sample = { .size = sizeof(sample),
 						 .type = LANETOP_RECORD_SAMPLE,
 						 .time_ns = taken->time_ns,
@@ -235,7 +235,7 @@ void tracer_free(struct tracer *tracer)
 	tracer->quit = true;
 	pthread_mutex_unlock(&tracer->lock);
 	pthread_join(tracer->thread, NULL);
-	for (struct taken *taken = tracer->queue, *next; taken; taken = next) {
+	for (struct sample *taken = tracer->queue, *next; taken; taken = next) {
 		next = taken->next;
 		free(taken);
 	}
@@ -253,7 +253,7 @@ void tracer_on_task(struct tracer *tracer, const struct lanetop_task_event *even
 	pthread_mutex_lock(&tracer->lock);
 	for (size_t i = 0; event->type == LANETOP_TASK_END && i < tracer->count; i++)
 		tracer->threads[i].ended |= tracer->threads[i].task == event->task;
-	struct traced *more =
+	struct tracee *more =
 		begins && tracer->count == tracer->capacity
 			? realloc(tracer->threads, (tracer->capacity * 2 + 8) * sizeof(*more))
 			: NULL;
@@ -263,7 +263,7 @@ void tracer_on_task(struct tracer *tracer, const struct lanetop_task_event *even
 	}
 	if (begins && tracer->count < tracer->capacity)
 		tracer->threads[tracer->count++] =
-			(struct traced){ event->task, event->pid, event->tid, .ran_ns = -1 };
+			(struct tracee){ event->task, event->pid, event->tid, .ran_ns = -1 };
 	pthread_mutex_unlock(&tracer->lock);
 }
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "common/proc.h"
+#include "common/inspect.h"
 #include "frames.h"
 
 #define COMPOSITOR_KEY 2
@@ -13,7 +13,7 @@
 
 static int32_t owner_of(const struct frames *frames, const char *layer)
 {
-	TABLE_EACH(member, process, &frames->members.processes) {
+	TABLE_EACH(member, process, &frames->tasks.processes) {
 		char package[256];
 		read_task_file(process->id, process->id, "cmdline", package, sizeof(package));
 		size_t length = strlen(package);
@@ -64,7 +64,7 @@ static void choose_layer(struct frames *frames, const char *list, int64_t now_ns
 static void take_times(struct frames *frames, const char *text, int64_t now_ns)
 {
 	struct compositor *compositor = &frames->compositor;
-	struct process *process = table_find(&frames->members.processes, (uint32_t)compositor->pid);
+	struct process *process = table_find(&frames->tasks.processes, (uint32_t)compositor->pid);
 	int64_t shown_ns[256];
 	size_t count = 0;
 	bool overlaps = false;

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "common/frame_messages.h"
+#include "frames/messages.h"
 
 #define PERIOD_NS (50 * MS)
 
@@ -34,13 +34,13 @@ static void take_message(struct frames *frames, struct process *process,
 static bool on_message(void *user, const struct lanetop_slot *message, int64_t until_ns)
 {
 	struct frames *frames = user;
-	const struct member *thread = table_find(&frames->members.threads, (uint32_t)message->tid);
+	const struct member *thread = table_find(&frames->tasks.threads, (uint32_t)message->tid);
 	struct process *process =
 		thread ? (struct process *)thread->process
-		       : table_find(&frames->members.processes, (uint32_t)message->tid);
+		       : table_find(&frames->tasks.processes, (uint32_t)message->tid);
 	if (!process)
 		return false;
-	if (message->type == CHANNEL_PARCEL) {
+	if (message->type == CHANNEL_FILE) {
 		snapshot_take(frames, process, (int)message->value, message->time_ns);
 	} else if (message->type == CHANNEL_LOST) {
 		surfaces_interrupt(process);
@@ -62,14 +62,14 @@ static void on_task(void *user, const struct lanetop_task_event *event)
 		channel_read(frames->channel);
 	if (event->type == LANETOP_TASK_END && event->tid == frames->compositor.pid)
 		compositor_finish(frames);
-	members_follow(&frames->members, event);
+	task_table_follow(&frames->tasks, event);
 }
 
 static void frames_close(void *state)
 {
 	struct frames *frames = state;
 	channel_free(frames->channel);
-	members_free(&frames->members);
+	task_table_free(&frames->tasks);
 	free(frames);
 }
 
@@ -80,7 +80,7 @@ static void open_android(struct frames *frames)
 	if (frames->host->option_number(frames->host, "snapshot"))
 		frames->host->note(frames->host, LANETOP_ROLE_SNAPSHOT,
 				   "Snapshots need a glibc program, and so are not for Android.");
-	if (atrace_open(frames->host, framework_on_atrace, frames, &frames->text, &refusal) == 0)
+	if (atrace_open(frames->host, ui_frames_on_atrace, frames, &frames->text, &refusal) == 0)
 		return;
 	snprintf(note, sizeof(note), "The framework's frames are not seen: %s.", refusal);
 	frames->host->note(frames->host, LANETOP_ROLE_FRAME, note);
@@ -93,8 +93,8 @@ static int32_t frames_open(const struct lanetop_host *host, void **state)
 		return -ENOMEM;
 	frames->host = host;
 	frames->android = host->extension(host, LANETOP_EXTENSION_ANDROID);
-	frames->members.thread_bytes = sizeof(struct thread);
-	frames->members.process_bytes = sizeof(struct process);
+	frames->tasks.thread_bytes = sizeof(struct thread);
+	frames->tasks.process_bytes = sizeof(struct process);
 	if (frames->android) {
 		open_android(frames);
 	} else if ((frames->channel = channel_new(host, FRAMES_NAME, on_message, frames))) {
@@ -136,7 +136,7 @@ static void frames_control(void *state, uint32_t command, int64_t time_ns)
 	else if (command == LANETOP_CONTROL_PAUSE)
 		compositor_finish(frames);
 	frames->compositor.since_ns = time_ns;
-	TABLE_EACH(member, process, &frames->members.processes)
+	TABLE_EACH(member, process, &frames->tasks.processes)
 		surfaces_interrupt((struct process *)process);
 }
 

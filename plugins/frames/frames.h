@@ -7,7 +7,7 @@
 #include "common/atrace.h"
 #include "common/channel.h"
 #include "common/clocks.h"
-#include "common/members.h"
+#include "common/task_table.h"
 
 #define MOST_SURFACES 8
 #define RECENT_FRAMES 31
@@ -54,7 +54,7 @@ struct compositor {
 struct frames {
 	const struct lanetop_host *host;
 	const struct lanetop_android *android;
-	struct members members;
+	struct task_table tasks;
 	struct channel *channel;
 	struct lanetop_perf_field text;
 	struct compositor compositor;
@@ -87,7 +87,7 @@ void preload_offer(const struct frames *frames);
 void snapshot_take(struct frames *frames, const struct process *process, int fd, int64_t time_ns);
 
 /* framework.c */
-void framework_on_atrace(void *user, const struct lanetop_perf_record *record);
+void ui_frames_on_atrace(void *user, const struct lanetop_perf_record *record);
 
 /* compositor.c */
 void compositor_poll(struct frames *frames, int64_t now_ns);

@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "common/frame_messages.h"
 #include "frames.h"
+#include "frames/messages.h"
 
 static void add_to_list(const struct lanetop_host *host, const char *name, const char *usual,
 			const char *item)

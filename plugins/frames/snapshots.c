@@ -1,8 +1,8 @@
 /* Keeps the snapshot that a program has sent: a file of parts, each ended by NUL. */
 #include <sys/stat.h>
 
-#include "common/frame_messages.h"
 #include "frames.h"
+#include "frames/messages.h"
 
 #define MOST_KEPT_BYTES (2 * LARGEST_SNAPSHOT_BYTES)
 

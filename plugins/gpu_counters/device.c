@@ -13,19 +13,20 @@ void device_name(struct device *device, const char *label, const char *model, co
 	snprintf(device->folder, sizeof(device->folder), "%s", folder);
 }
 
-bool device_is_there(struct probe *probe, const struct device *device)
+bool device_is_there(struct poller *poller, const struct device *device)
 {
 	bool is_gone = access(device->folder, F_OK) != 0 && errno == ENOENT;
 	if (is_gone)
-		probe_note(probe, "%s has disappeared, so its counters have a gap.", device->group);
+		poller_note(poller, "%s has disappeared, so its counters have a gap.",
+			    device->group);
 	return !is_gone;
 }
 
-double device_read_busy(struct probe *probe, const char *path)
+double device_read_busy(struct poller *poller, const char *path)
 {
-	double percent = sysfs_number(probe, "%s", path);
+	double percent = sysfs_number(poller, "%s", path);
 	if (isnan(percent) && access(path, F_OK) != 0 && errno == ENOENT)
-		probe_note(probe, "%s is missing, so its counter has a gap.", path);
+		poller_note(poller, "%s is missing, so its counter has a gap.", path);
 	return percent;
 }
 
@@ -43,21 +44,21 @@ static struct gauge gauge_of(const struct device *device, const char *unit)
 	return gauge;
 }
 
-void device_put(struct probe *probe, const struct device *device, const char *name,
+void device_put(struct poller *poller, const struct device *device, const char *name,
 		const char *unit, double value)
 {
-	probe_put(probe, gauge_of(device, unit), value, "%s %s", device->label, name);
+	poller_put(poller, gauge_of(device, unit), value, "%s %s", device->label, name);
 }
 
-void device_put_busy(struct probe *probe, const struct device *device, double percent)
+void device_put_busy(struct poller *poller, const struct device *device, double percent)
 {
 	struct gauge gauge = gauge_of(device, "%");
 	gauge.role = device->is_npu ? NULL : LANETOP_ROLE_GPU_BUSY;
 	gauge.is_main = true;
-	probe_put(probe, gauge, percent, "%s busy", device->label);
+	poller_put(poller, gauge, percent, "%s busy", device->label);
 }
 
-void device_read_files(struct probe *probe, const struct device *device,
+void device_read_files(struct poller *poller, const struct device *device,
 		       const struct number_file *files, bool asleep)
 {
 	for (const char *done = ""; files->name; files++) {
@@ -67,8 +68,8 @@ void device_read_files(struct probe *probe, const struct device *device,
 		sysfs_find(&found, device->folder, files->pattern);
 		if (found.gl_pathc) {
 			done = files->name;
-			device_put(probe, device, files->name, files->unit,
-				   files->scale * sysfs_number(probe, "%s", found.gl_pathv[0]));
+			device_put(poller, device, files->name, files->unit,
+				   files->scale * sysfs_number(poller, "%s", found.gl_pathv[0]));
 		}
 		globfree(&found);
 	}

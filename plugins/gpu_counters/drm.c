@@ -32,73 +32,73 @@ bool card_sleeps(const struct card *card)
 }
 
 /* Lines like "1: 991Mhz *", for a kernel whose hwmon has no clocks. */
-static void read_level(struct probe *probe, const struct device *device, const char *file,
+static void read_level(struct poller *poller, const struct device *device, const char *file,
 		       const char *name)
 {
 	char text[1024];
-	sysfs_text(probe, text, sizeof(text), "%s/device/%s", device->folder, file);
+	sysfs_text(poller, text, sizeof(text), "%s/device/%s", device->folder, file);
 	for (const char *line = text; line; line = text_next_line(line))
 		if (*text_word(line, 2) == '*')
-			device_put(probe, device, name, "Hz",
+			device_put(poller, device, name, "Hz",
 				   1e6 * text_number(text_word(line, 1)));
 }
 
 /* xe has the card's as channel 1 and the package's as 2, and some cards lack the first. */
-static void read_energy(struct probe *probe, struct sensors *sensors, bool asleep)
+static void read_energy(struct poller *poller, struct sensors *sensors, bool asleep)
 {
 	glob_t found;
 	sysfs_find(&found, sensors->card.device.folder, "device/hwmon/hwmon*/energy[12]_input");
 	double joules = found.gl_pathc && !asleep
-				? sysfs_number(probe, "%s", found.gl_pathv[0]) / 1e6
+				? sysfs_number(poller, "%s", found.gl_pathv[0]) / 1e6
 				: NAN;
 	globfree(&found);
 	if (sensors->read_ns && joules >= sensors->joules)
-		device_put(probe, &sensors->card.device, "power", "W",
+		device_put(poller, &sensors->card.device, "power", "W",
 			   (joules - sensors->joules) * (double)SECOND /
-				   (double)(probe_now_ns(probe) - sensors->read_ns));
+				   (double)(poller_now_ns(poller) - sensors->read_ns));
 	sensors->joules = joules;
-	sensors->read_ns = probe_now_ns(probe);
+	sensors->read_ns = poller_now_ns(poller);
 }
 
 /* The card's device is the display controller, and the GPU has its own. */
-static void read_adreno_clock(struct probe *probe, struct device device)
+static void read_adreno_clock(struct poller *poller, struct device device)
 {
 	static const struct number_file files[] = {
 		{ "bus/platform/drivers/adreno/*/devfreq/*/cur_freq", "clock", "Hz", 1, false },
 		{ 0 }
 	};
-	snprintf(device.folder, sizeof(device.folder), "%s", probe_sysfs(probe));
-	device_read_files(probe, &device, files, false);
+	snprintf(device.folder, sizeof(device.folder), "%s", poller_sysfs(poller));
+	device_read_files(poller, &device, files, false);
 }
 
-static void read_sensors(struct probe *probe, void *state)
+static void read_sensors(struct poller *poller, void *state)
 {
 	struct sensors *sensors = state;
 	const struct device *device = &sensors->card.device;
 	bool asleep = card_sleeps(&sensors->card);
-	device_is_there(probe, device);
-	device_read_files(probe, device, sensor_files, asleep);
+	device_is_there(poller, device);
+	device_read_files(poller, device, sensor_files, asleep);
 	if (strcmp(sensors->card.driver, "msm") == 0)
-		read_adreno_clock(probe, *device);
-	read_energy(probe, sensors, asleep);
+		read_adreno_clock(poller, *device);
+	read_energy(poller, sensors, asleep);
 	if (!asleep) {
-		read_level(probe, device, "pp_dpm_sclk", "clock");
-		read_level(probe, device, "pp_dpm_mclk", "memory clock");
+		read_level(poller, device, "pp_dpm_sclk", "clock");
+		read_level(poller, device, "pp_dpm_mclk", "memory clock");
 	}
 	if (sysfs_number(NULL, "%s/device/profiling", device->folder) == 0)
-		probe_note(probe,
-			   "The driver of %s counts no time until `echo %d >%s/device/profiling`.",
-			   device->group, strcmp(sensors->card.driver, "panthor") == 0 ? 3 : 1,
-			   device->folder);
+		poller_note(poller,
+			    "The driver of %s counts no time until `echo %d >%s/device/profiling`.",
+			    device->group, strcmp(sensors->card.driver, "panthor") == 0 ? 3 : 1,
+			    device->folder);
 }
 
-static void read_busy(struct probe *probe, void *state)
+static void read_busy(struct poller *poller, void *state)
 {
 	const struct card *card = state;
 	char path[PATH_MAX + 32];
 	snprintf(path, sizeof(path), "%s/device/gpu_busy_percent", card->device.folder);
-	device_put_busy(probe, &card->device,
-			card_sleeps(card) ? 0 : device_read_busy(probe, path));
+	device_put_busy(poller, &card->device,
+			card_sleeps(card) ? 0 : device_read_busy(poller, path));
 }
 
 static void take_value(const char *uevent, const char *key, char *value, size_t value_bytes)
@@ -131,13 +131,13 @@ static bool describe(struct card *card, const char *folder)
 	return card->device.is_npu;
 }
 
-void drm_add(struct probes *probes, const char *sysfs)
+void drm_add(struct pollers *pollers, const char *sysfs)
 {
-	static const struct probe_source busy = { "a GPU's busy file", 0, .read = read_busy };
-	static const struct probe_source use = { "a GPU's fdinfo", CLIENT_PERIOD_NS,
-						 .read = clients_read };
-	static const struct probe_source slow = { "a GPU's sensors", SENSOR_PERIOD_NS,
-						  .read = read_sensors };
+	static const struct poll_source busy = { "a GPU's busy file", 0, .read = read_busy };
+	static const struct poll_source use = { "a GPU's fdinfo", CLIENT_PERIOD_NS,
+						.read = clients_read };
+	static const struct poll_source slow = { "a GPU's sensors", SENSOR_PERIOD_NS,
+						 .read = read_sensors };
 	glob_t found;
 	sysfs_find(&found, sysfs, "class/{drm/card,accel/accel}{[0-9],[0-9][0-9]}");
 	for (size_t i = 0; i < found.gl_pathc; i++) {
@@ -145,11 +145,11 @@ void drm_add(struct probes *probes, const char *sysfs)
 		if (!describe(&card, found.gl_pathv[i]))
 			continue;
 		/* Each of the states starts with its card. */
-		struct card *const states[] = { card.has_busy_file
-							? probes_add(probes, &busy, sizeof(card))
-							: NULL,
-						probes_add(probes, &use, sizeof(struct clients)),
-						probes_add(probes, &slow, sizeof(struct sensors)) };
+		struct card *const states[] = {
+			card.has_busy_file ? pollers_add(pollers, &busy, sizeof(card)) : NULL,
+			pollers_add(pollers, &use, sizeof(struct clients)),
+			pollers_add(pollers, &slow, sizeof(struct sensors))
+		};
 		for (size_t at = 0; at < COUNT_OF(states); at++)
 			if (states[at])
 				*states[at] = card;

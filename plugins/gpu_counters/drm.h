@@ -29,6 +29,6 @@ struct clients {
 };
 
 bool card_sleeps(const struct card *card);
-void clients_read(struct probe *probe, void *clients);
+void clients_read(struct poller *poller, void *clients);
 
 #endif

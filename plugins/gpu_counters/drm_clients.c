@@ -23,11 +23,11 @@ struct use {
 	bool faulty;
 };
 
-static bool read_info(struct probe *probe, const struct card *card, int32_t pid, int32_t fd,
+static bool read_info(struct poller *poller, const struct card *card, int32_t pid, int32_t fd,
 		      struct fdinfo *info)
 {
 	char text[4096];
-	return sysfs_text(probe, text, sizeof(text), "%s/%d/fdinfo/%d", probe_procfs(probe), pid,
+	return sysfs_text(poller, text, sizeof(text), "%s/%d/fdinfo/%d", poller_procfs(poller), pid,
 			  fd) &&
 	       fdinfo_parse(text, info) &&
 	       (info->pdev[0] && card->pdev[0] ? strcmp(info->pdev, card->pdev)
@@ -36,23 +36,23 @@ static bool read_info(struct probe *probe, const struct card *card, int32_t pid,
 
 /* Reading another card's descriptor could wake that card, so where /proc tells, it is left alone.
  */
-static bool may_be_ours(struct probe *probe, const struct card *card, int32_t pid, int32_t fd)
+static bool may_be_ours(struct poller *poller, const struct card *card, int32_t pid, int32_t fd)
 {
 	char path[PATH_MAX + 64];
 	struct stat file;
-	snprintf(path, sizeof(path), "%s/%d/fd/%d", probe_procfs(probe), pid, fd);
+	snprintf(path, sizeof(path), "%s/%d/fd/%d", poller_procfs(poller), pid, fd);
 	if (stat(path, &file) != 0)
 		return true;
 	unsigned ours = card->device.is_npu ? ACCEL_MAJOR : DRM_MAJOR;
 	if (!S_ISCHR(file.st_mode) || major(file.st_rdev) != ours)
 		return false;
-	snprintf(path, sizeof(path), "%s/dev/char/%u:%u/device/%s/%s", probe_sysfs(probe), ours,
+	snprintf(path, sizeof(path), "%s/dev/char/%u:%u/device/%s/%s", poller_sysfs(poller), ours,
 		 minor(file.st_rdev), card->device.is_npu ? "accel" : "drm", card->device.label);
 	return access(path, F_OK) == 0;
 }
 
 /* Descriptors that were duplicated or inherited have one client, which counts once. */
-static void add_if_new(struct clients *clients, const struct probe_process *process, int32_t fd,
+static void add_if_new(struct clients *clients, const struct polled_process *process, int32_t fd,
 		       const struct fdinfo *info)
 {
 	for (size_t i = 0; i < clients->count; i++)
@@ -63,35 +63,35 @@ static void add_if_new(struct clients *clients, const struct probe_process *proc
 			(struct client){ process->id, process->pid, fd, *info, 0 };
 }
 
-static void scan(struct probe *probe, struct clients *clients)
+static void scan(struct poller *poller, struct clients *clients)
 {
 	size_t count;
-	const struct probe_process *processes = probe_processes(probe, &count);
-	if (probe_now_ns(probe) < clients->affordable_ns ||
+	const struct polled_process *processes = poller_processes(poller, &count);
+	if (poller_now_ns(poller) < clients->affordable_ns ||
 	    (count == clients->scanned_processes &&
-	     probe_now_ns(probe) - clients->scanned_ns < SCAN_PERIOD_NS))
+	     poller_now_ns(poller) - clients->scanned_ns < SCAN_PERIOD_NS))
 		return;
 	int64_t before_ns = own_cpu_ns();
 	clients->scanned_processes = count;
-	clients->scanned_ns = probe_now_ns(probe);
-	for (const struct probe_process *process = processes; process < processes + count;
+	clients->scanned_ns = poller_now_ns(poller);
+	for (const struct polled_process *process = processes; process < processes + count;
 	     process++) {
 		char path[PATH_MAX + 32];
-		snprintf(path, sizeof(path), "%s/%d/fdinfo", probe_procfs(probe), process->pid);
+		snprintf(path, sizeof(path), "%s/%d/fdinfo", poller_procfs(poller), process->pid);
 		DIR *folder = opendir(path);
 		for (const struct dirent *file; folder && (file = readdir(folder));) {
 			struct fdinfo info;
 			int32_t fd = (int32_t)strtol(file->d_name, NULL, 10);
 			if (file->d_name[0] != '.' &&
-			    may_be_ours(probe, &clients->card, process->pid, fd) &&
-			    read_info(probe, &clients->card, process->pid, fd, &info))
+			    may_be_ours(poller, &clients->card, process->pid, fd) &&
+			    read_info(poller, &clients->card, process->pid, fd, &info))
 				add_if_new(clients, process, fd, &info);
 		}
 		if (folder)
 			closedir(folder);
 	}
 	clients->affordable_ns =
-		probe_now_ns(probe) + MIN((own_cpu_ns() - before_ns) * SCAN_DUTY, 5 * SECOND);
+		poller_now_ns(poller) + MIN((own_cpu_ns() - before_ns) * SCAN_DUTY, 5 * SECOND);
 }
 
 static void add_percent(struct use *use, const char *name, double percent)
@@ -158,13 +158,14 @@ static double busiest(const struct use *use)
 	return use->unknown ? NAN : fmin(percent, 100);
 }
 
-static void measure_clients(struct probe *probe, struct clients *clients, bool rests,
+static void measure_clients(struct poller *poller, struct clients *clients, bool rests,
 			    struct use *all, struct use *uses)
 {
 	for (size_t i = 0; i < clients->count;) {
 		struct client *client = &clients->list[i];
 		struct fdinfo info = client->highest;
-		if ((!rests && !read_info(probe, &clients->card, client->pid, client->fd, &info)) ||
+		if ((!rests &&
+		     !read_info(poller, &clients->card, client->pid, client->fd, &info)) ||
 		    info.client != client->highest.client) {
 			memmove(client, client + 1, (--clients->count - i) * sizeof(*client));
 			clients->scanned_ns = 0;
@@ -173,11 +174,11 @@ static void measure_clients(struct probe *probe, struct clients *clients, bool r
 		}
 		double percents[MOST_ENGINES];
 		for (size_t at = 0; at < info.engine_count; at++) {
-			percents[at] = advance(&info.engines[at], client, probe_now_ns(probe));
+			percents[at] = advance(&info.engines[at], client, poller_now_ns(poller));
 			all->faulty |= client->read_ns && isnan(percents[at]);
 		}
 		client->highest = info;
-		client->read_ns = probe_now_ns(probe);
+		client->read_ns = poller_now_ns(poller);
 		for (size_t at = 0; at < info.engine_count; at++)
 			add_percent(&uses[i], client->highest.engines[at].name, percents[at]);
 		/* With its profiling off a driver lists no engines, and amdgpu none that is unused.
@@ -187,7 +188,7 @@ static void measure_clients(struct probe *probe, struct clients *clients, bool r
 	}
 }
 
-static void put_processes(struct probe *probe, const struct clients *clients,
+static void put_processes(struct poller *poller, const struct clients *clients,
 			  const struct use *uses)
 {
 	for (size_t i = 0; i < clients->count; i++) {
@@ -199,53 +200,53 @@ static void put_processes(struct probe *probe, const struct clients *clients,
 				add_use(&sum, &uses[other]);
 				sum.unknown |= uses[other].unknown;
 			}
-		probe_put(probe, gauge, busiest(&sum), "%s use", clients->card.device.label);
+		poller_put(poller, gauge, busiest(&sum), "%s use", clients->card.device.label);
 		gauge.unit = "bytes";
 		gauge.role = NULL;
-		probe_put(probe, gauge, sum.bytes, "%s memory", clients->card.device.label);
+		poller_put(poller, gauge, sum.bytes, "%s memory", clients->card.device.label);
 	}
 }
 
-void clients_read(struct probe *probe, void *state)
+void clients_read(struct poller *poller, void *state)
 {
 	struct clients *clients = state;
 	const struct card *card = &clients->card;
 	/* Reading xe's descriptors wakes it. Their totals stand still until then. */
 	bool rests = strcmp(card->driver, "xe") == 0 && card_sleeps(card);
 	if (!rests)
-		scan(probe, clients);
+		scan(poller, clients);
 	struct use *all = calloc(1 + clients->count, sizeof(*all));
 	if (!all)
 		return;
 	struct use *uses = all + 1;
-	measure_clients(probe, clients, rests, all, uses);
+	measure_clients(poller, clients, rests, all, uses);
 	for (size_t i = 0; i < clients->count; i++) {
 		add_use(all, &uses[i]);
 		all->unknown |= uses[i].unknown;
 	}
-	put_processes(probe, clients, uses);
+	put_processes(poller, clients, uses);
 	if (all->faulty)
-		probe_note(
-			probe,
+		poller_note(
+			poller,
 			"A total of %s stepped back, leapt or was garbled, which is left as a gap.",
 			card->device.group);
 	if (clients->count == MOST_CLIENTS)
-		probe_note(probe,
-			   "%s has over %d clients, and the rest are left out; profile fewer "
-			   "processes.",
-			   card->device.group, MOST_CLIENTS);
+		poller_note(poller,
+			    "%s has over %d clients, and the rest are left out; profile fewer "
+			    "processes.",
+			    card->device.group, MOST_CLIENTS);
 	if (!card->has_busy_file) {
-		device_put_busy(probe, &card->device,
-				device_is_there(probe, &card->device) ? busiest(all) : NAN);
-		probe_note(probe,
-			   "The driver of %s has no figure for the whole GPU, so 'busy' is the "
-			   "target's use alone.",
-			   card->device.group);
+		device_put_busy(poller, &card->device,
+				device_is_there(poller, &card->device) ? busiest(all) : NAN);
+		poller_note(poller,
+			    "The driver of %s has no figure for the whole GPU, so 'busy' is the "
+			    "target's use alone.",
+			    card->device.group);
 	}
 	for (size_t i = 0; i < all->count; i++) {
 		char name[40];
 		snprintf(name, sizeof(name), "engine %s", all->engines[i].name);
-		device_put(probe, &card->device, name, "%",
+		device_put(poller, &card->device, name, "%",
 			   all->engines[i].percent > 100 ? 100 : all->engines[i].percent);
 	}
 	free(all);

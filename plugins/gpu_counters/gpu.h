@@ -39,24 +39,24 @@ struct busy_time {
 void device_name(struct device *device, const char *label, const char *model, const char *folder);
 /* Of a table's rows with one name, the first whose file is there counts. It ends with a zeroed row.
  */
-void device_read_files(struct probe *probe, const struct device *device,
+void device_read_files(struct poller *poller, const struct device *device,
 		       const struct number_file *files, bool asleep);
 /* If not, a note says so. */
-bool device_is_there(struct probe *probe, const struct device *device);
+bool device_is_there(struct poller *poller, const struct device *device);
 /* Reads the file with its utilisation, which must be there. */
-double device_read_busy(struct probe *probe, const char *path);
-void device_put(struct probe *probe, const struct device *device, const char *name,
+double device_read_busy(struct poller *poller, const char *path);
+void device_put(struct poller *poller, const struct device *device, const char *name,
 		const char *unit, double value);
 /* The counter that stands for the device. */
-void device_put_busy(struct probe *probe, const struct device *device, double percent);
+void device_put_busy(struct poller *poller, const struct device *device, double percent);
 /* The percentage since the last call. A total that steps back shows nothing until it has caught up.
  */
 double busy_percent(struct busy_time *before, double ns, int64_t now_ns);
 
-void drm_add(struct probes *probes, const char *sysfs);
-void nvml_add(struct probes *probes);
+void drm_add(struct pollers *pollers, const char *sysfs);
+void nvml_add(struct pollers *pollers);
 struct batches;
-void kgsl_add(struct probes *probes, const struct lanetop_host *host, struct batches *batches);
-void mali_add(struct probes *probes, const char *sysfs);
+void kgsl_add(struct pollers *pollers, const struct lanetop_host *host, struct batches *batches);
+void mali_add(struct pollers *pollers, const char *sysfs);
 
 #endif

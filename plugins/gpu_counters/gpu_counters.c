@@ -6,20 +6,20 @@
 static int32_t gpu_open(const struct lanetop_host *host, void **state)
 {
 	int err = sysfs_check_roots(host);
-	struct probes *probes = err ? NULL
-				    : probes_new(host, host->option_number(host, "poll") * MS,
-						 sizeof(struct batches));
-	if (!probes)
+	struct pollers *pollers = err ? NULL
+				      : pollers_new(host, host->option_number(host, "poll") * MS,
+						    sizeof(struct batches));
+	if (!pollers)
 		return err ? err : -ENOMEM;
 	const char *sysfs = host->option_text(host, "sysfs");
-	drm_add(probes, sysfs);
-	nvml_add(probes);
-	kgsl_add(probes, host, probes_own_state(probes));
-	mali_add(probes, sysfs);
-	if (!probes_count(probes))
+	drm_add(pollers, sysfs);
+	nvml_add(pollers);
+	kgsl_add(pollers, host, pollers_own_state(pollers));
+	mali_add(pollers, sysfs);
+	if (!pollers_count(pollers))
 		host->note(host, LANETOP_ROLE_COUNTERS,
 			   "No GPU with a known driver was found, so there are no GPU counters.");
-	*state = probes;
+	*state = pollers;
 	return 0;
 }
 
@@ -39,7 +39,7 @@ const struct lanetop_plugin lanetop_plugin_v1 = {
 	.description = "GPU use, clocks, memory, power and heat: DRM, NVIDIA, Adreno and Mali",
 	.options = options,
 	.open = gpu_open,
-	.collect = probes_collect,
-	.close = probes_close,
-	.control = probes_control,
+	.collect = pollers_collect,
+	.close = pollers_close,
+	.control = pollers_control,
 };

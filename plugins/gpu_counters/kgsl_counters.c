@@ -104,35 +104,36 @@ static int reserve(struct shader_counters *counters)
 	return counters->generation < 0 ? counters->generation : 0;
 }
 
-static void put_ratio(struct probe *probe, const struct device *device, const char *name,
+static void put_ratio(struct poller *poller, const struct device *device, const char *name,
 		      double count, double per)
 {
-	device_put(probe, device, name, "", per > 0 ? count / per : NAN);
+	device_put(poller, device, name, "", per > 0 ? count / per : NAN);
 }
 
-static void put_ratios(struct probe *probe, const struct device *device, int generation,
+static void put_ratios(struct poller *poller, const struct device *device, int generation,
 		       const double *sums)
 {
 	double vertices = sums[VERTICES] / (generation == 7 ? 4 : 1);
-	put_ratio(probe, device, "ALU per fragment", sums[FRAGMENT_FULL] + sums[FRAGMENT_HALF] / 2,
+	put_ratio(poller, device, "ALU per fragment", sums[FRAGMENT_FULL] + sums[FRAGMENT_HALF] / 2,
 		  sums[QUADS]);
-	put_ratio(probe, device, "EFU per fragment", sums[FRAGMENT_EFU], sums[QUADS]);
-	put_ratio(probe, device, "textures per fragment", sums[TEXELS],
+	put_ratio(poller, device, "EFU per fragment", sums[FRAGMENT_EFU], sums[QUADS]);
+	put_ratio(poller, device, "textures per fragment", sums[TEXELS],
 		  generation == 7 ? sums[PIXELS] : 4 * sums[QUADS]);
-	put_ratio(probe, device, "ALU per vertex", sums[VERTEX_ALU], vertices);
-	put_ratio(probe, device, "EFU per vertex", sums[VERTEX_EFU], vertices);
-	put_ratio(probe, device, "textures per vertex", sums[VERTEX_TEXTURES], vertices);
+	put_ratio(poller, device, "ALU per vertex", sums[VERTEX_ALU], vertices);
+	put_ratio(poller, device, "EFU per vertex", sums[VERTEX_EFU], vertices);
+	put_ratio(poller, device, "textures per vertex", sums[VERTEX_TEXTURES], vertices);
 }
 
-void shader_counters_read(struct probe *probe, const struct device *device,
+void shader_counters_read(struct poller *poller, const struct device *device,
 			  struct shader_counters *counters)
 {
 	int err = counters->fd < 0 && !counters->failed ? reserve(counters) : 0;
 	if (err) {
-		probe_note(probe,
-			   "Adreno's shader counters are missing (%s); they need a 6xx or 7xx, %s, "
-			   "and no other profiler.",
-			   strerror(-err), counters->path);
+		poller_note(
+			poller,
+			"Adreno's shader counters are missing (%s); they need a 6xx or 7xx, %s, "
+			"and no other profiler.",
+			strerror(-err), counters->path);
 		shader_counters_close(counters);
 		counters->failed = true;
 	}
@@ -144,10 +145,10 @@ void shader_counters_read(struct probe *probe, const struct device *device,
 		ioctl(counters->fd, READ,
 		      &(struct counter_read){ counters->entries, .count = counters->count }) == 0;
 	if (!counters->has_values && !counters->failed)
-		probe_note(probe,
-			   "Adreno's shader counters cannot be read (%s); as root, run `echo 1 "
-			   ">%s/perfcounter`.",
-			   strerror(errno), device->folder);
+		poller_note(poller,
+			    "Adreno's shader counters cannot be read (%s); as root, run `echo 1 "
+			    ">%s/perfcounter`.",
+			    strerror(errno), device->folder);
 
 	double sums[QUANTITIES] = { 0 };
 	size_t entry = 0;
@@ -160,7 +161,7 @@ void shader_counters_read(struct probe *probe, const struct device *device,
 						      : NAN;
 			entry++;
 		}
-	put_ratios(probe, device, counters->generation, sums);
+	put_ratios(poller, device, counters->generation, sums);
 }
 
 void shader_counters_close(struct shader_counters *counters)

@@ -20,7 +20,7 @@ struct shader_counters {
 	struct counter_entry entries[MOST_COUNTABLES];
 };
 
-void shader_counters_read(struct probe *probe, const struct device *device,
+void shader_counters_read(struct poller *poller, const struct device *device,
 			  struct shader_counters *counters);
 /* That also gives the counters back. */
 void shader_counters_close(struct shader_counters *counters);

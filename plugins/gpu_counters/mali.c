@@ -28,25 +28,25 @@ struct mali {
 	char busy_path[PATH_MAX];
 };
 
-static void read_mali(struct probe *probe, void *state)
+static void read_mali(struct poller *poller, void *state)
 {
 	const struct mali *mali = state;
-	double percent = device_read_busy(probe, mali->busy_path);
+	double percent = device_read_busy(poller, mali->busy_path);
 	/* Kirin weights it by frequency, so it can pass 100. */
-	device_put_busy(probe, &mali->device,
+	device_put_busy(poller, &mali->device,
 			percent > 100 && percent < 400 && strstr(mali->busy_path, "scene_aware")
 				? 100
 				: percent);
 }
 
-static void read_sensors(struct probe *probe, void *state)
+static void read_sensors(struct poller *poller, void *state)
 {
 	const struct device *device = state;
 	char text[64];
-	device_read_files(probe, device, sensor_files, false);
-	sysfs_text(probe, text, sizeof(text), "%s/kernel/ged/hal/current_freqency",
+	device_read_files(poller, device, sensor_files, false);
+	sysfs_text(poller, text, sizeof(text), "%s/kernel/ged/hal/current_freqency",
 		   device->folder); /* spelt so */
-	device_put(probe, device, "clock", "Hz", 1e3 * text_number(text_word(text, 1)));
+	device_put(poller, device, "clock", "Hz", 1e3 * text_number(text_word(text, 1)));
 }
 
 /* `path` holds PATH_MAX. Qualcomm uses some of the same names, with other units. */
@@ -67,18 +67,18 @@ static bool find_busy_file(const char *sysfs, char *path)
 	return is_found;
 }
 
-void mali_add(struct probes *probes, const char *sysfs)
+void mali_add(struct pollers *pollers, const char *sysfs)
 {
-	static const struct probe_source busy = { "Mali's utilisation", GOVERNOR_PERIOD_NS,
-						  .read = read_mali };
-	static const struct probe_source slow = { "Mali's sensors", SENSOR_PERIOD_NS,
-						  .read = read_sensors };
+	static const struct poll_source busy = { "Mali's utilisation", GOVERNOR_PERIOD_NS,
+						 .read = read_mali };
+	static const struct poll_source slow = { "Mali's sensors", SENSOR_PERIOD_NS,
+						 .read = read_sensors };
 	struct mali mali = { 0 };
 	if (!find_busy_file(sysfs, mali.busy_path))
 		return;
 	device_name(&mali.device, "mali", "", sysfs);
-	struct mali *fast = probes_add(probes, &busy, sizeof(mali));
-	struct device *sensors = probes_add(probes, &slow, sizeof(mali.device));
+	struct mali *fast = pollers_add(pollers, &busy, sizeof(mali));
+	struct device *sensors = pollers_add(pollers, &slow, sizeof(mali.device));
 	if (fast)
 		*fast = mali;
 	if (sensors)

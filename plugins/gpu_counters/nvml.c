@@ -66,7 +66,7 @@ static int call(const struct nvidia *nvidia, const char *name, const uintptr_t *
 	return function ? function(arguments[0], arguments[1], arguments[2], arguments[3]) : -1;
 }
 
-static void open_board(struct probe *probe, struct nvidia *nvidia, uint32_t index)
+static void open_board(struct poller *poller, struct nvidia *nvidia, uint32_t index)
 {
 	struct board *board = &nvidia->boards[index];
 	char label[24];
@@ -78,8 +78,8 @@ static void open_board(struct probe *probe, struct nvidia *nvidia, uint32_t inde
 	CALL(nvidia, "DeviceGetName", AT(board->handle), AT(model), sizeof(model) - 1);
 	CALL(nvidia, "DeviceGetPciInfo_v3", AT(board->handle), AT(pci));
 	snprintf(label, sizeof(label), "nvidia%u", index);
-	snprintf(folder, sizeof(folder), "%s/bus/pci/devices/%04x:%02x:%02x.0", probe_sysfs(probe),
-		 pci[4], pci[5], pci[6]);
+	snprintf(folder, sizeof(folder), "%s/bus/pci/devices/%04x:%02x:%02x.0",
+		 poller_sysfs(poller), pci[4], pci[5], pci[6]);
 	device_name(&board->device, label, model, folder);
 	if (CALL(nvidia, "GpmQueryDeviceSupport", AT(board->handle), AT(support)) == 0 &&
 	    support[1]) {
@@ -89,34 +89,35 @@ static void open_board(struct probe *probe, struct nvidia *nvidia, uint32_t inde
 }
 
 /* Starting the library wakes every board, and can take seconds. */
-static void start(struct probe *probe, struct nvidia *nvidia)
+static void start(struct poller *poller, struct nvidia *nvidia)
 {
 	glob_t found;
 	bool all_sleep = true;
-	sysfs_find(&found, probe_sysfs(probe), "bus/pci/drivers/nvidia/*:*");
+	sysfs_find(&found, poller_sysfs(poller), "bus/pci/drivers/nvidia/*:*");
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		all_sleep &= sysfs_sleeps(found.gl_pathv[i]);
 	all_sleep &= found.gl_pathc > 0;
 	globfree(&found);
 	if (all_sleep) {
-		probe_note(probe, "NVIDIA's GPUs are asleep, and have no counters until something "
-				  "wakes one.");
+		poller_note(poller,
+			    "NVIDIA's GPUs are asleep, and have no counters until something "
+			    "wakes one.");
 		return;
 	}
 	nvidia->status = abs(CALL(nvidia, "Init_v2", 0));
 	if (nvidia->status)
-		probe_note(probe,
-			   "NVIDIA's library did not start (error %d), so its GPUs have no "
-			   "counters; see whether nvidia-smi works.",
-			   nvidia->status);
+		poller_note(poller,
+			    "NVIDIA's library did not start (error %d), so its GPUs have no "
+			    "counters; see whether nvidia-smi works.",
+			    nvidia->status);
 	else
 		CALL(nvidia, "DeviceGetCount_v2", AT(&nvidia->count));
 	nvidia->count = nvidia->count < MOST_DEVICES ? nvidia->count : MOST_DEVICES;
 	for (uint32_t i = 0; i < nvidia->count; i++)
-		open_board(probe, nvidia, i);
+		open_board(poller, nvidia, i);
 }
 
-static void read_gpm(struct probe *probe, struct nvidia *nvidia, struct board *board)
+static void read_gpm(struct poller *poller, struct nvidia *nvidia, struct board *board)
 {
 	static const struct {
 		uint32_t id;
@@ -140,7 +141,7 @@ static void read_gpm(struct probe *probe, struct nvidia *nvidia, struct board *b
 	if (!had_sample || !board->has_sample || CALL(nvidia, "GpmMetricsGet", AT(request)) != 0)
 		return;
 	for (size_t i = 0; i < COUNT_OF(metrics); i++)
-		device_put(probe, &board->device, metrics[i].name, "%",
+		device_put(poller, &board->device, metrics[i].name, "%",
 			   request->metrics[i].status ? NAN : request->metrics[i].value);
 }
 
@@ -168,7 +169,7 @@ static int fetch_uses(const struct nvidia *nvidia, struct board *board, int64_t 
 }
 
 /* A process that is idle has no sample. Version 3 of the lists is broken in some drivers. */
-static void read_processes(struct probe *probe, const struct nvidia *nvidia, struct board *board)
+static void read_processes(struct poller *poller, const struct nvidia *nvidia, struct board *board)
 {
 	struct process_memory users[2 * MOST_PROCESSES];
 	uint32_t computing = MOST_PROCESSES;
@@ -179,7 +180,7 @@ static void read_processes(struct probe *probe, const struct nvidia *nvidia, str
 	if (CALL(nvidia, "DeviceGetGraphicsRunningProcesses_v2", AT(board->handle), AT(&drawing),
 		 AT(users + computing)))
 		drawing = 0;
-	int64_t now_ns = probe_now_ns(probe);
+	int64_t now_ns = poller_now_ns(poller);
 	int err = fetch_uses(nvidia, board, now_ns);
 	bool is_recent = board->sampled_ns && now_ns - board->sampled_ns < LONGEST_UPDATE_NS;
 	board->answered_ns = !err || !board->answered_ns ? now_ns : board->answered_ns;
@@ -187,8 +188,8 @@ static void read_processes(struct probe *probe, const struct nvidia *nvidia, str
 			(is_recent || now_ns - board->answered_ns >= LONGEST_UPDATE_NS);
 
 	size_t count;
-	const struct probe_process *processes = probe_processes(probe, &count);
-	for (const struct probe_process *process = processes; process < processes + count;
+	const struct polled_process *processes = poller_processes(poller, &count);
+	for (const struct polled_process *process = processes; process < processes + count;
 	     process++)
 		for (const struct process_memory *user = users; user < users + computing + drawing;
 		     user++) {
@@ -198,19 +199,19 @@ static void read_processes(struct probe *probe, const struct nvidia *nvidia, str
 			for (uint32_t i = 0; is_known && is_recent && i < board->use_count; i++)
 				percent = board->uses[i].pid == user->pid ? board->uses[i].sm
 									  : percent;
-			probe_put(probe,
-				  (struct gauge){ "Resources", "%", LANETOP_ROLE_GPU_USE,
-						  .task = process->id, .looks_back = true,
-						  .most = 100 },
-				  percent, "%s use", board->device.label);
-			probe_put(probe,
-				  (struct gauge){ "Resources", "bytes", .task = process->id },
-				  user->bytes == UINT64_MAX ? NAN : (double)user->bytes,
-				  "%s memory", board->device.label);
+			poller_put(poller,
+				   (struct gauge){ "Resources", "%", LANETOP_ROLE_GPU_USE,
+						   .task = process->id, .looks_back = true,
+						   .most = 100 },
+				   percent, "%s use", board->device.label);
+			poller_put(poller,
+				   (struct gauge){ "Resources", "bytes", .task = process->id },
+				   user->bytes == UINT64_MAX ? NAN : (double)user->bytes,
+				   "%s memory", board->device.label);
 		}
 }
 
-static void read_board(struct probe *probe, struct nvidia *nvidia, struct board *board)
+static void read_board(struct poller *poller, struct nvidia *nvidia, struct board *board)
 {
 	const struct device *device = &board->device;
 	uintptr_t handle = AT(board->handle);
@@ -220,40 +221,40 @@ static void read_board(struct probe *probe, struct nvidia *nvidia, struct board 
 	uint64_t memory[5] = { 0x02000028 };
 	int err = CALL(nvidia, "DeviceGetUtilizationRates", handle, AT(rates));
 	if (err)
-		probe_note(probe,
-			   err == GPU_LOST
-				   ? "%s has disappeared (error %d), so its counters have a gap."
-				   : "%s gives no utilisation (error %d), as with MIG.",
-			   device->group, err);
-	device_put_busy(probe, device, err ? NAN : (double)rates[0]);
-	device_put(probe, device, "memory busy", "%", err ? NAN : (double)rates[1]);
-	device_put(probe, device, "memory used", "bytes",
+		poller_note(poller,
+			    err == GPU_LOST
+				    ? "%s has disappeared (error %d), so its counters have a gap."
+				    : "%s gives no utilisation (error %d), as with MIG.",
+			    device->group, err);
+	device_put_busy(poller, device, err ? NAN : (double)rates[0]);
+	device_put(poller, device, "memory busy", "%", err ? NAN : (double)rates[1]);
+	device_put(poller, device, "memory used", "bytes",
 		   CALL(nvidia, "DeviceGetMemoryInfo_v2", handle, AT(memory)) ? NAN
 									      : (double)memory[4]);
-	device_put(probe, device, "clock", "Hz",
+	device_put(poller, device, "clock", "Hz",
 		   CALL(nvidia, "DeviceGetClockInfo", handle, 1, AT(&value)) ? NAN : 1e6 * value);
-	device_put(probe, device, "memory clock", "Hz",
+	device_put(poller, device, "memory clock", "Hz",
 		   CALL(nvidia, "DeviceGetClockInfo", handle, 2, AT(&value)) ? NAN : 1e6 * value);
-	device_put(probe, device, "power", "W",
+	device_put(poller, device, "power", "W",
 		   CALL(nvidia, "DeviceGetPowerUsage", handle, AT(&value)) ? NAN : value / 1e3);
-	device_put(probe, device, "temperature", "C",
+	device_put(poller, device, "temperature", "C",
 		   CALL(nvidia, "DeviceGetTemperature", handle, 0, AT(&value)) ? NAN
 									       : (double)value);
-	read_gpm(probe, nvidia, board);
-	read_processes(probe, nvidia, board);
+	read_gpm(poller, nvidia, board);
+	read_processes(poller, nvidia, board);
 }
 
-static void read_nvidia(struct probe *probe, void *state)
+static void read_nvidia(struct poller *poller, void *state)
 {
 	struct nvidia *nvidia = state;
 	if (nvidia->status < 0)
-		start(probe, nvidia);
+		start(poller, nvidia);
 	for (struct board *board = nvidia->boards; board < nvidia->boards + nvidia->count; board++)
 		if (sysfs_sleeps(board->device.folder)) {
-			device_put_busy(probe, &board->device, 0);
+			device_put_busy(poller, &board->device, 0);
 			board->has_sample = false;
 		} else {
-			read_board(probe, nvidia, board);
+			read_board(poller, nvidia, board);
 		}
 }
 
@@ -268,12 +269,12 @@ static void free_nvidia(void *state)
 		CALL(nvidia, "Shutdown", 0);
 }
 
-void nvml_add(struct probes *probes)
+void nvml_add(struct pollers *pollers)
 {
-	static const struct probe_source source = { "NVIDIA's library", NVML_PERIOD_NS, read_nvidia,
-						    .free = free_nvidia };
+	static const struct poll_source source = { "NVIDIA's library", NVML_PERIOD_NS, read_nvidia,
+						   .free = free_nvidia };
 	void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_NODELETE);
-	struct nvidia *nvidia = library ? probes_add(probes, &source, sizeof(*nvidia)) : NULL;
+	struct nvidia *nvidia = library ? pollers_add(pollers, &source, sizeof(*nvidia)) : NULL;
 	if (nvidia) {
 		nvidia->library = library;
 		nvidia->status = -1;

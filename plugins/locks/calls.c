@@ -191,25 +191,25 @@ static enum kind hint_of(const char *name, size_t length)
 	return UNCLEAR;
 }
 
-void origin_describe(struct origin *origin, const struct lanetop_site *site)
+void call_site_describe(struct call_site *site, const struct lanetop_site *names)
 {
-	for (const char *name = site->calls; *name && !origin->hint;) {
+	for (const char *name = names->calls; *name && !site->hint;) {
 		size_t length = strcspn(name, ";");
-		origin->hint = hint_of(name, length);
+		site->hint = hint_of(name, length);
 		name += length + (name[length] != '\0');
 	}
-	if (!origin->hint)
-		origin->hint = hint_of(site->function, strlen(site->function));
-	origin->in_glibc = strcmp(site->library, "libc.so.6") == 0;
-	origin->in_bionic = strcmp(site->library, "libc.so") == 0;
-	origin->by_pthread = !origin->in_bionic && strstr(site->calls, "pthread_");
-	origin->is_bionic_writer = origin->in_bionic && strstr(site->calls, "wrlock");
-	origin->is_rust_writer = origin->hint == RWLOCK && strstr(site->calls, "::write_contended");
+	if (!site->hint)
+		site->hint = hint_of(names->function, strlen(names->function));
+	site->in_glibc = strcmp(names->library, "libc.so.6") == 0;
+	site->in_bionic = strcmp(names->library, "libc.so") == 0;
+	site->by_pthread = !site->in_bionic && strstr(names->calls, "pthread_");
+	site->is_bionic_writer = site->in_bionic && strstr(names->calls, "wrlock");
+	site->is_rust_writer = site->hint == RWLOCK && strstr(names->calls, "::write_contended");
 	/* Rust writes a method as <Type>::name, and the name has lost its first bracket. */
 	size_t length = 0;
-	for (const char *at = site->function; *at && length + 1 < sizeof(origin->function); at++)
+	for (const char *at = names->function; *at && length + 1 < sizeof(site->function); at++)
 		if (strncmp(at, ">::", strlen(">::")) != 0)
-			origin->function[length++] = *at;
+			site->function[length++] = *at;
 }
 
 static int command_of(const struct lanetop_call *call)
@@ -259,17 +259,16 @@ static enum kind kind_by_value(const struct lanetop_call *call)
 	return value == 2 && call_has_timeout(call) ? MUTEX : RWLOCK;
 }
 
-static enum kind kind_of_futex(const struct lanetop_call *call, const struct origin *origin)
+static enum kind kind_of_futex(const struct lanetop_call *call, const struct call_site *site)
 {
 	int command = command_of(call);
 	if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)
 		return command == FUTEX_WAIT_REQUEUE_PI ? CONDVAR : MUTEX;
 	/* glibc's condition variables wait with a bit set, so this is one taking its mutex again.
 	 */
-	if (origin->hint == CONDVAR && origin->in_glibc && origin->by_pthread &&
-	    command == FUTEX_WAIT)
+	if (site->hint == CONDVAR && site->in_glibc && site->by_pthread && command == FUTEX_WAIT)
 		return MUTEX;
-	return origin->hint ? origin->hint : kind_by_value(call);
+	return site->hint ? site->hint : kind_by_value(call);
 }
 
 static struct known_call known(const struct lanetop_call *call)
@@ -278,10 +277,10 @@ static struct known_call known(const struct lanetop_call *call)
 							    : (struct known_call){ 0 };
 }
 
-enum kind call_kind(const struct lanetop_call *call, const struct origin *origin)
+enum kind call_kind(const struct lanetop_call *call, const struct call_site *site)
 {
 	if (call_waits_on_futex(call))
-		return kind_of_futex(call, origin);
+		return kind_of_futex(call, site);
 	/* With no descriptors; that is also how arm64 pauses. */
 	if (known(call).kind == POLL &&
 	    (strstr(known(call).name, "select") || call->number == SYS_ppoll) &&
@@ -290,9 +289,9 @@ enum kind call_kind(const struct lanetop_call *call, const struct origin *origin
 	return known(call).kind ? known(call).kind : OTHER;
 }
 
-bool call_may_be_flag(const struct lanetop_call *call, const struct origin *origin)
+bool call_may_be_flag(const struct lanetop_call *call, const struct call_site *site)
 {
-	return !origin->hint && command_of(call) == FUTEX_WAIT && (uint32_t)call->arguments[2] == 1;
+	return !site->hint && command_of(call) == FUTEX_WAIT && (uint32_t)call->arguments[2] == 1;
 }
 
 int32_t call_descriptor(const struct lanetop_call *call)
@@ -314,26 +313,26 @@ uint64_t call_rwlock_offset(const struct lanetop_call *call)
 	return call->arguments[0] % 8 ? 12 : (uint32_t)call->arguments[2] <= 3 ? 8 : 0;
 }
 
-int32_t call_owner(const struct lanetop_call *call, const struct origin *origin,
+int32_t call_owner(const struct lanetop_call *call, const struct call_site *site,
 		   const struct futex_memory *memory)
 {
-	enum kind kind = call_waits_on_futex(call) ? kind_of_futex(call, origin) : OTHER;
+	enum kind kind = call_waits_on_futex(call) ? kind_of_futex(call, site) : OTHER;
 	uint32_t owner = 0;
 	if (command_of(call) == FUTEX_LOCK_PI || command_of(call) == LOCK_PI2)
 		owner = memory->words[0] & FUTEX_TID_MASK;
-	else if (kind == JOIN && (origin->by_pthread || origin->in_bionic))
+	else if (kind == JOIN && (site->by_pthread || site->in_bionic))
 		owner = (uint32_t)call->arguments[2];
 	/* bionic's mutex has its type in bits 14 and 15, and an owner unless that is the usual one.
 	 */
-	else if (kind == MUTEX && origin->in_bionic && memory->words[0] & 0xc000 &&
+	else if (kind == MUTEX && site->in_bionic && memory->words[0] & 0xc000 &&
 		 memory->words[0] & 3)
 		owner = call->sp > UINT32_MAX ? memory->words[1] : memory->words[0] >> 16;
 	/* glibc's mutex: the lock, a count, the owner, and how many use it. */
-	else if (kind == MUTEX && origin->by_pthread && memory->words[0] &&
+	else if (kind == MUTEX && site->by_pthread && memory->words[0] &&
 		 memory->words[call->sp > UINT32_MAX ? 3 : 4])
 		owner = memory->words[2];
 	/* Its read-write lock has the writer 24 bytes in. */
-	else if (kind == RWLOCK && origin->by_pthread && call_rwlock_offset(call))
+	else if (kind == RWLOCK && site->by_pthread && call_rwlock_offset(call))
 		owner = memory->words[(24 - call_rwlock_offset(call)) / sizeof(uint32_t)];
 	return owner < MOST_TID ? (int32_t)owner : 0;
 }

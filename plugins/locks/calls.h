@@ -23,7 +23,7 @@ enum kind {
 };
 
 /* Where a call was made. */
-struct origin {
+struct call_site {
 	uint32_t stack;
 	int32_t number; /* of the call, as far as it was known */
 	enum kind hint; /* from the functions' names */
@@ -42,15 +42,15 @@ struct futex_memory {
 /* Gives a 32-bit process's call the number that it has for us. */
 void call_make_native(struct lanetop_call *call);
 const char *kind_name(enum kind kind);
-void origin_describe(struct origin *origin, const struct lanetop_site *site);
+void call_site_describe(struct call_site *site, const struct lanetop_site *names);
 
 /* Where the number is not known, these go by the arguments. */
 bool call_waits_on_futex(const struct lanetop_call *call);
 bool call_wakes_futex(const struct lanetop_call *call);
 bool call_has_timeout(const struct lanetop_call *call);
-enum kind call_kind(const struct lanetop_call *call, const struct origin *origin);
+enum kind call_kind(const struct lanetop_call *call, const struct call_site *site);
 /* Whether only the value 1 makes it a mutex; a flag that is waited for has that too. */
-bool call_may_be_flag(const struct lanetop_call *call, const struct origin *origin);
+bool call_may_be_flag(const struct lanetop_call *call, const struct call_site *site);
 /* The descriptor that it waits for, or -1. */
 int32_t call_descriptor(const struct lanetop_call *call);
 /* What stands for the object of a wait that has neither a descriptor nor an address. */
@@ -58,7 +58,7 @@ const char *call_name(const struct lanetop_call *call);
 /* How far into one of glibc's read-write locks the futex word lies. */
 uint64_t call_rwlock_offset(const struct lanetop_call *call);
 /* The thread that must act for the wait to end, as its own PID namespace counts; or 0. */
-int32_t call_owner(const struct lanetop_call *call, const struct origin *origin,
+int32_t call_owner(const struct lanetop_call *call, const struct call_site *site,
 		   const struct futex_memory *memory);
 
 static inline bool kind_is_lock(enum kind kind)

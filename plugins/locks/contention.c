@@ -148,11 +148,11 @@ void contention_flush(struct locks *locks, struct object *lock)
 	lock->releaser = 0;
 	if (!task)
 		return;
-	const struct memory *memory = memory_find(locks, key_of_release(lock, task, -1));
+	const struct cached_site *memory = site_cache_find(locks, key_of_release(lock, task, -1));
 	bool is_own = memory && llabs(memory->time_ns - time_ns) < ONE_CALL_NS;
-	if (is_own && !memory->origin.stack)
+	if (is_own && !memory->site.stack)
 		return;
-	const struct memory *alike = memory_find(
+	const struct cached_site *alike = site_cache_find(
 		locks, key_of_release(lock, task, MAX(time_ns - lock->held_from_ns, 0)));
 	memory = alike && !is_own ? alike : memory;
 	lock->owner = 0;
@@ -161,7 +161,7 @@ void contention_flush(struct locks *locks, struct object *lock)
 	     (struct lanetop_record){ .type = LANETOP_RECORD_SWITCH,
 				      .time_ns = time_ns,
 				      .flags = LANETOP_RELEASED | (is_own ? 0 : LANETOP_BORROWED),
-				      .stack = memory ? memory->origin.stack : 0,
+				      .stack = memory ? memory->site.stack : 0,
 				      .tid = lock->releaser_tid });
 }
 
@@ -185,11 +185,11 @@ void contention_release(struct locks *locks, struct object *lock, const struct t
 void contention_note_wake(struct locks *locks, struct object *lock, const struct thread *by,
 			  uint32_t stack, int64_t time_ns)
 {
-	const struct origin origin = { .stack = stack };
+	const struct call_site site = { .stack = stack };
 	flush_other(locks, lock, by, time_ns);
-	memory_keep(locks, key_of_release(lock, by->task, -1), &origin, time_ns);
+	site_cache_put(locks, key_of_release(lock, by->task, -1), &site, time_ns);
 	if (stack)
-		memory_keep(locks,
-			    key_of_release(lock, by->task, MAX(time_ns - lock->held_from_ns, 0)),
-			    &origin, time_ns);
+		site_cache_put(locks,
+			       key_of_release(lock, by->task, MAX(time_ns - lock->held_from_ns, 0)),
+			       &site, time_ns);
 }

@@ -13,7 +13,7 @@ static struct thread *thread_of(struct locks *locks, const struct lanetop_perf_r
 {
 	if (record->time_ns < locks->blind_until_ns)
 		return NULL;
-	sightings_apply(locks, record->time_ns);
+	observations_apply(locks, record->time_ns);
 	return locks->tasks->data(locks->host, record->task);
 }
 
@@ -21,10 +21,10 @@ static void on_time(void *user, const struct lanetop_perf_record *record)
 {
 	struct locks *locks = user;
 	if (record->type == LANETOP_PERF_BLIND || record->type == LANETOP_PERF_CAUGHT_UP)
-		sightings_apply(locks, record->time_ns);
+		observations_apply(locks, record->time_ns);
 	if (record->type == LANETOP_PERF_BLIND) {
 		waits_forget(locks, record->time_ns, record->until_ns);
-		poller_run(locks->poller, locks->collecting);
+		wait_poller_run(locks->poller, locks->collecting);
 	} else if (record->type == LANETOP_PERF_CAUGHT_UP) {
 		waits_flush(locks);
 	}
@@ -51,16 +51,16 @@ static void begin_wait(struct locks *locks, struct thread *thread,
 {
 	if (!thread->call_ns)
 		take_call(thread, record);
-	edges_settle(locks, thread);
-	struct wait wait = { edges_start_ns(thread), thread->call,
-			     origin_recall(locks, thread, &thread->call),
+	futex_calls_settle(locks, thread);
+	struct wait wait = { futex_calls_start_ns(thread), thread->call,
+			     call_site_recall(locks, thread, &thread->call),
 			     .flags = LANETOP_BORROWED };
 	if (wait.call.number == LANETOP_CALL_UNKNOWN)
-		wait.call.number = wait.origin.number;
-	if (thread->origin.stack) {
-		wait.origin = thread->origin;
+		wait.call.number = wait.site.number;
+	if (thread->site.stack) {
+		wait.site = thread->site;
 		wait.flags = 0;
-		origin_keep(locks, thread, &wait);
+		call_site_keep(locks, thread, &wait);
 	}
 	wait_identify(locks, thread, &wait);
 	waits_begin(locks, thread, &wait);
@@ -83,9 +83,9 @@ static void on_switch(void *user, const struct lanetop_perf_record *record)
 	if (record->type == LANETOP_PERF_SWITCH_OUT)
 		begin_wait(locks, thread, record);
 	else
-		edges_wake(locks, thread, record->time_ns);
+		futex_calls_wake(locks, thread, record->time_ns);
 	thread->call_ns = thread->entered_ns = 0;
-	thread->origin.stack = 0;
+	thread->site.stack = 0;
 }
 
 static void on_wait_stack(void *user, const struct lanetop_perf_record *record)
@@ -96,7 +96,7 @@ static void on_wait_stack(void *user, const struct lanetop_perf_record *record)
 	if (!thread || !record->call || record->time_ns < locks->blind_until_ns)
 		return;
 	take_call(thread, record);
-	thread->origin = origin_of_stack(locks, &thread->call, record->stack);
+	thread->site = call_site_of_stack(locks, &thread->call, record->stack);
 }
 
 static struct object *lock_of_woken(struct locks *locks, const struct lanetop_perf_record *record)
@@ -182,7 +182,7 @@ int events_open(struct locks *locks, const char **refusal)
 	for (size_t i = 0; err && i < MOST_EVENTS; i++)
 		locks->perf->close(host, events[i]);
 	locks->has_records = !err;
-	locks->edges.may_trace =
+	locks->futex_calls.may_trace =
 		locks->method == BY_TRACEPOINTS && host->option_number(host, "futex_calls");
 	return err;
 }

@@ -35,7 +35,8 @@ static void add_thread(struct locks *locks, const struct lanetop_task_event *eve
 				   .since_ns = MAX(event->time_ns, locks->blind_until_ns) };
 	process->threads++;
 	table_add(&locks->threads, &thread->entry, (uint32_t)event->tid);
-	poller_watch(locks->poller, event->pid, event->tid, !(event->flags & LANETOP_TASK_PARTIAL));
+	wait_poller_watch(locks->poller, event->pid, event->tid,
+			  !(event->flags & LANETOP_TASK_PARTIAL));
 }
 
 static void remove_thread(struct locks *locks, struct thread *thread)
@@ -63,7 +64,7 @@ static void on_task(void *user, const struct lanetop_task_event *event)
 	/* At an exec the mappings are gone, and with them the meaning of what was seen before. */
 	if (event->type == LANETOP_TASK_EXEC)
 		thread->since_ns = MAX(thread->since_ns, event->time_ns);
-	sightings_apply(locks, event->time_ns);
+	observations_apply(locks, event->time_ns);
 	waits_end(locks, thread, event->time_ns);
 	contention_move(locks, thread, NULL, event->time_ns);
 	if (event->type == LANETOP_TASK_EXEC)
@@ -102,8 +103,8 @@ static void choose_method(struct locks *locks)
 static void locks_close(void *state)
 {
 	struct locks *locks = state;
-	poller_free(locks->poller);
-	sightings_drop(locks);
+	wait_poller_free(locks->poller);
+	observations_drop(locks);
 	objects_forget(locks, NULL);
 	TABLE_EACH(thread, thread, &locks->threads)
 		remove_thread(locks, thread);
@@ -121,9 +122,9 @@ static int32_t locks_open(const struct lanetop_host *host, void **state)
 	locks->stacks = host->extension(host, LANETOP_EXTENSION_STACKS);
 	choose_method(locks);
 	/* With tracepoints no figure rests on the polls. */
-	locks->poller = poller_new(host->option_number(host, "poll") * MS *
-					   (locks->method == BY_TRACEPOINTS ? 3 : 1),
-				   locks->method == BY_POLLING);
+	locks->poller = wait_poller_new(host->option_number(host, "poll") * MS *
+						(locks->method == BY_TRACEPOINTS ? 3 : 1),
+					locks->method == BY_POLLING);
 	if (!locks->poller) {
 		int err = -errno;
 		free(locks);
@@ -143,7 +144,7 @@ static int32_t locks_open(const struct lanetop_host *host, void **state)
 
 static int32_t locks_collect(void *state, int64_t now_ns)
 {
-	sightings_apply(state, now_ns - DISCOVERY_NS);
+	observations_apply(state, now_ns - DISCOVERY_NS);
 	waits_flush(state);
 	return 0;
 }
@@ -153,10 +154,10 @@ static void locks_control(void *state, uint32_t command, int64_t time_ns)
 	struct locks *locks = state;
 	if (command != LANETOP_CONTROL_RESUME && command != LANETOP_CONTROL_PAUSE)
 		return;
-	sightings_apply(locks, time_ns);
+	observations_apply(locks, time_ns);
 	waits_forget(locks, time_ns, time_ns);
 	locks->collecting = command == LANETOP_CONTROL_RESUME;
-	poller_run(locks->poller, locks->collecting);
+	wait_poller_run(locks->poller, locks->collecting);
 }
 
 static const struct lanetop_option options[] = {

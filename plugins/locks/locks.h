@@ -9,7 +9,7 @@
 #include "calls.h"
 #include "common/clocks.h"
 #include "common/table.h"
-#include "poller.h"
+#include "wait_poller.h"
 
 enum method {
 	BY_TRACEPOINTS,
@@ -55,14 +55,14 @@ struct object {
 struct wait {
 	int64_t start_ns;
 	struct lanetop_call call;
-	struct origin origin;
+	struct call_site site;
 	enum kind kind;
 	uint64_t address;
 	uint32_t label;
 	int32_t owner;
 	uint32_t flags;
-	uint64_t turns; /* of the sighting that began it */
-	bool settled;   /* two polls in a row found it so */
+	uint64_t timeslices; /* of the sighting that began it */
+	bool settled;        /* two polls in a row found it so */
 };
 
 enum activity {
@@ -88,17 +88,17 @@ struct thread {
 	/* From the samples that come just before its switch. */
 	struct lanetop_call call;
 	int64_t call_ns;
-	struct origin origin; /* with no stack if none came */
+	struct call_site site; /* with no stack if none came */
 	/* When it entered a futex call; when it got a CPU again, if the wait is still open. Or 0.
 	 */
 	int64_t entered_ns, woke_ns;
 };
 
 /* Something that a stack was once taken for. A newer one with the same slot displaces it. */
-struct memory {
+struct cached_site {
 	uint64_t key;
 	int64_t time_ns;
-	struct origin origin;
+	struct call_site site;
 };
 
 /* What a descriptor was seen to be, and when. */
@@ -110,18 +110,18 @@ struct opening {
 
 struct descriptor {
 	uint64_t key;
-	int64_t looked_ns;
+	int64_t checked_ns;
 	struct opening latest, earlier;
 };
 
 /* Whether futex calls are traced, and the recent lock waits that decide it. */
-struct edges {
+struct futex_calls {
 	bool may_trace, traced;
 	int waits;
 	int64_t from_ns, waited_ns;
 };
 
-#define MEMORIES 4096
+#define CACHED_SITES 4096
 #define DESCRIPTORS 1024
 #define MOST_LABELS 16384
 
@@ -135,10 +135,10 @@ struct locks {
 	int64_t blind_until_ns;
 	struct lanetop_perf_field prev_pid, woken_pid, irq_flags;
 
-	struct edges edges;
+	struct futex_calls futex_calls;
 
-	struct poller *poller;
-	struct sighting *sightings; /* taken from it, and not yet reached by the records */
+	struct wait_poller *poller;
+	struct observation *observations; /* taken from it, and not yet reached by the records */
 	int64_t taken_ns;
 
 	struct table threads, processes, objects;
@@ -147,7 +147,7 @@ struct locks {
 	int64_t next_lookup_ns; /* of a socket's peer */
 	size_t label_count;
 	uint64_t labels[2 * MOST_LABELS]; /* the hashes of those that were interned */
-	struct memory memories[MEMORIES];
+	struct cached_site cached_sites[CACHED_SITES];
 	struct descriptor descriptors[DESCRIPTORS];
 };
 
@@ -155,15 +155,15 @@ struct locks {
 int events_open(struct locks *locks, const char **refusal);
 
 /* edges.c: stretches a short wait to the whole of its futex call. */
-int64_t edges_start_ns(const struct thread *thread);
+int64_t futex_calls_start_ns(const struct thread *thread);
 /* The thread is on a CPU. Its wait ends now, or when it leaves the call. */
-void edges_wake(struct locks *locks, struct thread *thread, int64_t time_ns);
+void futex_calls_wake(struct locks *locks, struct thread *thread, int64_t time_ns);
 /* Ends such a wait, since that news is not coming. */
-void edges_settle(struct locks *locks, struct thread *thread);
+void futex_calls_settle(struct locks *locks, struct thread *thread);
 
 /* sightings.c: from the poller, up to a time. */
-void sightings_apply(struct locks *locks, int64_t until_ns);
-void sightings_drop(struct locks *locks);
+void observations_apply(struct locks *locks, int64_t until_ns);
+void observations_drop(struct locks *locks);
 
 /* waits.c: the threads' tracks. */
 /* Works out the kind and the object from the call and its origin. */
@@ -191,15 +191,17 @@ void contention_note_wake(struct locks *locks, struct object *lock, const struct
 void contention_flush(struct locks *locks, struct object *lock);
 
 /* origins.c: remembers where stacks were taken, for the waits that come without one. */
-struct memory *memory_find(struct locks *locks, uint64_t key);
-void memory_keep(struct locks *locks, uint64_t key, const struct origin *origin, int64_t time_ns);
+struct cached_site *site_cache_find(struct locks *locks, uint64_t key);
+void site_cache_put(struct locks *locks, uint64_t key, const struct call_site *site,
+		    int64_t time_ns);
 /* Call while `stack` is the one that the host made last. */
-struct origin origin_of_stack(struct locks *locks, const struct lanetop_call *call, uint32_t stack);
+struct call_site call_site_of_stack(struct locks *locks, const struct lanetop_call *call,
+				    uint32_t stack);
 /* NULL unless origin_of_stack has had it for a futex. */
-const struct origin *origin_of_futex_stack(struct locks *locks, uint32_t stack);
-void origin_keep(struct locks *locks, const struct thread *thread, const struct wait *wait);
-struct origin origin_recall(struct locks *locks, const struct thread *thread,
-			    const struct lanetop_call *call);
+const struct call_site *call_site_of_futex_stack(struct locks *locks, uint32_t stack);
+void call_site_keep(struct locks *locks, const struct thread *thread, const struct wait *wait);
+struct call_site call_site_recall(struct locks *locks, const struct thread *thread,
+				  const struct lanetop_call *call);
 
 /* objects.c */
 /* An id for a name, or for `plainer` once there are too many. */
@@ -213,10 +215,11 @@ uint64_t object_address(struct locks *locks, const struct thread *thread, const 
 void objects_forget(struct locks *locks, const struct process *process);
 
 /* files.c: names descriptors. */
-uint32_t files_see(struct locks *locks, const struct thread *thread, int32_t fd, const char *link,
-		   int64_t time_ns);
+uint32_t fd_names_observe(struct locks *locks, const struct thread *thread, int32_t fd,
+			  const char *link, int64_t time_ns);
 /* Gives the wait its label. */
-void files_name(struct locks *locks, const struct thread *thread, int32_t fd, struct wait *wait);
+void fd_names_label_wait(struct locks *locks, const struct thread *thread, int32_t fd,
+			 struct wait *wait);
 
 /* sockets.c: appends the protocol and the other end of the socket with this inode. */
 void socket_describe(int32_t pid, unsigned long inode, char *text, size_t text_bytes);

@@ -40,12 +40,12 @@ uint64_t object_address(struct locks *locks, const struct thread *thread, const 
 {
 	uint64_t word = wait->call.arguments[0];
 	char name[NAME_BYTES];
-	if (wait->origin.is_rust_writer)
+	if (wait->site.is_rust_writer)
 		return word - sizeof(uint32_t);
-	if (wait->origin.in_bionic && wait->kind == RWLOCK)
-		return word - (wait->origin.is_bionic_writer ? BIONIC_WRITER_OFFSET
-							     : BIONIC_READER_OFFSET);
-	if (!wait->origin.by_pthread || (wait->kind != RWLOCK && wait->kind != CONDVAR))
+	if (wait->site.in_bionic && wait->kind == RWLOCK)
+		return word -
+		       (wait->site.is_bionic_writer ? BIONIC_WRITER_OFFSET : BIONIC_READER_OFFSET);
+	if (!wait->site.by_pthread || (wait->kind != RWLOCK && wait->kind != CONDVAR))
 		return word;
 	if (wait->kind == RWLOCK)
 		return word - call_rwlock_offset(&wait->call);
@@ -97,8 +97,8 @@ static void name_object(struct locks *locks, const struct thread *thread, const 
 	if (name_variable(locks, thread, object->address, object->name))
 		snprintf(plainer, sizeof(plainer), "%.*s", (int)strcspn(object->name, "+"),
 			 object->name);
-	else if (wait->origin.function[0] &&
-		 snprintf(object->name, NAME_BYTES, "%s in %s", kind, wait->origin.function) > 0)
+	else if (wait->site.function[0] &&
+		 snprintf(object->name, NAME_BYTES, "%s in %s", kind, wait->site.function) > 0)
 		snprintf(plainer, sizeof(plainer), "%s", kind);
 	else
 		return;

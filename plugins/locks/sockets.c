@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/kernel_text.h"
 #include "locks.h"
 
 /* "0100007F:1F90": the address in words of the machine's order, and the port. False for port 0. */

@@ -5,22 +5,22 @@
 static bool is_first_wait(struct locks *locks, const struct thread *thread, const struct wait *wait)
 {
 	uint64_t key = mix(mix(1, thread->task), wait->call.arguments[0]);
-	const struct memory *first = memory_find(locks, key);
+	const struct cached_site *first = site_cache_find(locks, key);
 	if (!first)
-		memory_keep(locks, key, &wait->origin, wait->start_ns);
+		site_cache_put(locks, key, &wait->site, wait->start_ns);
 	return !first || first->time_ns == wait->start_ns;
 }
 
 void wait_identify(struct locks *locks, const struct thread *thread, struct wait *wait)
 {
 	const struct lanetop_host *host = locks->host;
-	wait->kind = call_kind(&wait->call, &wait->origin);
-	if (call_may_be_flag(&wait->call, &wait->origin) && is_first_wait(locks, thread, wait))
+	wait->kind = call_kind(&wait->call, &wait->site);
+	if (call_may_be_flag(&wait->call, &wait->site) && is_first_wait(locks, thread, wait))
 		wait->kind = OTHER;
 	wait->address = 0;
 	if (call_descriptor(&wait->call) >= 0) {
 		if (!wait->label)
-			files_name(locks, thread, call_descriptor(&wait->call), wait);
+			fd_names_label_wait(locks, thread, call_descriptor(&wait->call), wait);
 	} else if (!call_waits_on_futex(&wait->call)) {
 		wait->label = host->intern(host, call_name(&wait->call));
 	} else if (wait->kind == JOIN) {
@@ -52,7 +52,7 @@ static void emit(struct locks *locks, struct thread *thread, uint32_t type, uint
 					 .track = *track,
 					 .flags = flags | wait->flags,
 					 .label = wait->label,
-					 .stack = wait->origin.stack,
+					 .stack = wait->site.stack,
 					 .tid = wait->owner,
 					 .address = wait->address };
 	host->emit(host, &record, 1);
@@ -94,7 +94,7 @@ void waits_revise(struct locks *locks, struct thread *thread, const struct wait 
 	const struct wait *known = &thread->wait;
 	bool same_kind = wait->kind == known->kind;
 	bool shows = !same_kind || wait->label != known->label || wait->owner != known->owner ||
-		     wait->flags != known->flags || wait->origin.stack != known->origin.stack;
+		     wait->flags != known->flags || wait->site.stack != known->site.stack;
 	if (thread->emitted && !same_kind)
 		end_slice(locks, thread, time_ns);
 	thread->wait = *wait;
@@ -115,7 +115,7 @@ void waits_end(struct locks *locks, struct thread *thread, int64_t time_ns)
 void waits_flush(struct locks *locks)
 {
 	TABLE_EACH(thread, thread, &locks->threads) {
-		edges_settle(locks, thread);
+		futex_calls_settle(locks, thread);
 		flush_wait(locks, thread);
 		if (thread->lock)
 			contention_flush(locks, thread->lock);

@@ -22,7 +22,7 @@ enum {
 
 struct markers {
 	struct marks marks;
-	struct members members;
+	struct task_table tasks;
 	struct channel *channel;
 	struct lanetop_perf_field text;
 	bool wants_atrace;
@@ -32,7 +32,7 @@ struct markers {
 static void end_slices(struct markers *markers, const struct member *process, enum source source,
 		       int64_t time_ns)
 {
-	TABLE_EACH(member, thread, &markers->members.threads)
+	TABLE_EACH(member, thread, &markers->tasks.threads)
 		if (!process || thread->process == process)
 			marks_close_all(
 				&markers->marks,
@@ -44,7 +44,7 @@ static bool take_loss(struct markers *markers, const struct lanetop_slot *messag
 {
 	const struct lanetop_host *host = markers->marks.host;
 	const struct member *process =
-		table_find(&markers->members.processes, (uint32_t)message->tid);
+		table_find(&markers->tasks.processes, (uint32_t)message->tid);
 	if (!process)
 		return false;
 	end_slices(markers, process, FROM_HEADER, message->time_ns);
@@ -60,7 +60,7 @@ static bool on_message(void *user, const struct lanetop_slot *message, int64_t u
 {
 	struct markers *markers = user;
 	struct marks *marks = &markers->marks;
-	struct mark mark = { table_find(&markers->members.threads, (uint32_t)message->tid),
+	struct mark mark = { table_find(&markers->tasks.threads, (uint32_t)message->tid),
 			     FROM_HEADER, message->time_ns, message->name,
 			     message->type == LANETOP_MARK_COUNTER ? message->value : NAN };
 	if (message->type == CHANNEL_LOST)
@@ -87,7 +87,7 @@ static void on_atrace(void *user, const struct lanetop_perf_record *record)
 	struct markers *markers = user;
 	struct marks *marks = &markers->marks;
 	struct atrace_line line;
-	struct mark mark = { table_find(&markers->members.threads, (uint32_t)record->tid),
+	struct mark mark = { table_find(&markers->tasks.threads, (uint32_t)record->tid),
 			     FROM_ATRACE, record->time_ns, line.name, NAN };
 	if (record->type == LANETOP_PERF_BLIND)
 		end_slices(markers, NULL, FROM_ATRACE, record->time_ns);
@@ -116,7 +116,7 @@ static void on_atrace(void *user, const struct lanetop_perf_record *record)
 static void on_task(void *user, const struct lanetop_task_event *event)
 {
 	struct markers *markers = user;
-	struct thread *thread = table_find(&markers->members.threads, (uint32_t)event->tid);
+	struct thread *thread = table_find(&markers->tasks.threads, (uint32_t)event->tid);
 	if (thread && event->type == LANETOP_TASK_END) {
 		channel_read(markers->channel);
 		for (enum source source = 0; source < SOURCES; source++)
@@ -124,14 +124,14 @@ static void on_task(void *user, const struct lanetop_task_event *event)
 					&(struct mark){ thread, source, event->time_ns, "", NAN },
 					"[begin without end]");
 	}
-	members_follow(&markers->members, event);
+	task_table_follow(&markers->tasks, event);
 }
 
 static void markers_close(void *state)
 {
 	struct markers *markers = state;
 	channel_free(markers->channel);
-	members_free(&markers->members);
+	task_table_free(&markers->tasks);
 	marks_free(&markers->marks);
 	free(markers);
 }
@@ -145,8 +145,8 @@ static int32_t markers_open(const struct lanetop_host *host, void **state)
 		return -ENOMEM;
 	}
 	markers->marks.host = host;
-	markers->members.thread_bytes = sizeof(struct thread);
-	markers->members.process_bytes = sizeof(struct process);
+	markers->tasks.thread_bytes = sizeof(struct thread);
+	markers->tasks.process_bytes = sizeof(struct process);
 	int64_t choice = host->option_number(host, "atrace");
 	const char *refusal;
 	markers->wants_atrace =
@@ -175,7 +175,7 @@ static int32_t markers_collect(void *state, int64_t now_ns)
 	struct markers *markers = state;
 	const struct lanetop_host *host = markers->marks.host;
 	int searches = 0;
-	TABLE_EACH(member, member, &markers->members.processes) {
+	TABLE_EACH(member, member, &markers->tasks.processes) {
 		struct process *process = (struct process *)member;
 		if (now_ns - process->searched_ns < FIRST_SEARCH_NS << process->searches ||
 		    searches++ >= MOST_SEARCHES)
@@ -200,8 +200,8 @@ static void markers_control(void *state, uint32_t command, int64_t time_ns)
 	channel_turn(markers->channel, command == LANETOP_CONTROL_RESUME);
 	for (enum source source = 0; source < SOURCES; source++)
 		end_slices(markers, NULL, source, time_ns);
-	TABLE_EACH(member, process, &markers->members.processes)
-		memset(((struct process *)process)->loose_keys, 0, sizeof(uint64_t[MOST_LOOSE]));
+	TABLE_EACH(member, process, &markers->tasks.processes)
+		memset(((struct process *)process)->async_keys, 0, sizeof(uint64_t[MOST_ASYNC]));
 }
 
 static const struct lanetop_option options[] = {

@@ -152,16 +152,16 @@ void marks_count(struct marks *marks, const struct mark *mark)
 }
 
 /* Gives the lane that has one key another; false if there is none. */
-static bool change_loose(struct marks *marks, const struct mark *mark, uint64_t from_key,
+static bool change_async(struct marks *marks, const struct mark *mark, uint64_t from_key,
 			 uint64_t to_key)
 {
 	struct process *process = process_of(mark);
-	for (size_t i = 0; i < MOST_LOOSE; i++) {
-		if (process->loose_keys[i] != from_key)
+	for (size_t i = 0; i < MOST_ASYNC; i++) {
+		if (process->async_keys[i] != from_key)
 			continue;
 		char name[16];
 		snprintf(name, sizeof(name), "Async %zu", i + 1);
-		process->loose_keys[i] = to_key;
+		process->async_keys[i] = to_key;
 		emit(marks, mark, to_key ? LANETOP_RECORD_SWITCH : LANETOP_RECORD_END,
 		     declare(marks, (struct lanetop_track){ .kind = LANETOP_TRACK_SLICES,
 							    .name = name,
@@ -174,13 +174,13 @@ static bool change_loose(struct marks *marks, const struct mark *mark, uint64_t 
 
 void marks_start(struct marks *marks, const struct mark *mark, uint64_t key)
 {
-	if (!change_loose(marks, mark, 0, key | 1))
+	if (!change_async(marks, mark, 0, key | 1))
 		marks_fault(marks, mark, "[too many at once]");
 }
 
 void marks_finish(struct marks *marks, const struct mark *mark, uint64_t key)
 {
-	if (!change_loose(marks, mark, key | 1, 0))
+	if (!change_async(marks, mark, key | 1, 0))
 		marks_fault(marks, mark, "[end without begin]");
 }
 

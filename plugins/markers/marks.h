@@ -4,10 +4,10 @@
 
 #include <stdbool.h>
 
-#include "common/members.h"
+#include "common/task_table.h"
 
 #define DEEPEST 32
-#define MOST_LOOSE 16 /* slices of a process that do not nest, at one time */
+#define MOST_ASYNC 16 /* slices of a process that do not nest, at one time */
 
 enum source {
 	FROM_HEADER,
@@ -28,7 +28,7 @@ struct thread {
 
 struct process {
 	struct member member;
-	uint64_t loose_keys[MOST_LOOSE]; /* 0 where none is open */
+	uint64_t async_keys[MOST_ASYNC]; /* 0 where none is open */
 	size_t counters;
 	int64_t searched_ns;
 	unsigned searches;

@@ -1,6 +1,6 @@
 /* What the plugin's files share. */
-#ifndef PMU_COUNTERS_H
-#define PMU_COUNTERS_H
+#ifndef PMU_COUNTERS_PMU_COUNTERS_H
+#define PMU_COUNTERS_PMU_COUNTERS_H
 
 #include <lanetop/counts.h>
 #include <stddef.h>

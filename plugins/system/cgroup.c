@@ -41,7 +41,7 @@ static bool has_controller(const char *list, const char *controller)
 
 /* A limit further up holds too. In a container the path may be the host's, whose end is mounted
  * alone. */
-static void find_tightest(struct probe *probe, const char *lines, const char *controller,
+static void find_tightest(struct poller *poller, const char *lines, const char *controller,
 			  double (*limit)(const char *), char *found)
 {
 	double least = INFINITY;
@@ -57,7 +57,7 @@ static void find_tightest(struct probe *probe, const char *lines, const char *co
 			continue;
 		char folder[PATH_MAX];
 		size_t top = (size_t)snprintf(folder, sizeof(folder), "%.2000s/fs/cgroup/%s",
-					      probe_sysfs(probe), path > list ? controller : ".");
+					      poller_sysfs(poller), path > list ? controller : ".");
 		snprintf(folder + top, sizeof(folder) - top, "%.*s", (int)strcspn(path + 1, "\n"),
 			 path + 1);
 		for (char *end = folder + strlen(folder); end; end = strrchr(folder + top, '/')) {
@@ -83,28 +83,28 @@ static void keep_limit(struct cgroups *cgroups, const struct limit *found)
 }
 
 /* Many processes take several searches. A limit that none has had for a whole turn is dropped. */
-static void search(struct probe *probe, struct cgroups *cgroups)
+static void search(struct poller *poller, struct cgroups *cgroups)
 {
 	size_t count;
-	const struct probe_process *processes = probe_processes(probe, &count);
+	const struct polled_process *processes = poller_processes(poller, &count);
 	uint64_t seen[MOST_IN_A_SEARCH];
 	for (size_t i = 0; i < MOST_IN_A_SEARCH && cgroups->next < count; i++) {
 		char text[4096];
-		sysfs_text(NULL, text, sizeof(text), "%s/%d/cgroup", probe_procfs(probe),
+		sysfs_text(NULL, text, sizeof(text), "%s/%d/cgroup", poller_procfs(poller),
 			   processes[cgroups->next++].pid);
 		size_t same = 0;
 		for (seen[i] = mix_text(text); seen[same] != seen[i];)
 			same++;
 		for (int is_cpu = 0; same == i && is_cpu < 2; is_cpu++) {
 			struct limit limit = { .is_cpu = is_cpu, .turn = cgroups->turn };
-			find_tightest(probe, text, is_cpu ? "cpu" : "memory",
+			find_tightest(poller, text, is_cpu ? "cpu" : "memory",
 				      is_cpu ? quota_of : limit_of, limit.folder);
 			keep_limit(cgroups, &limit);
 		}
 	}
 	if (!count)
 		return;
-	cgroups->searched_ns = probe_now_ns(probe);
+	cgroups->searched_ns = poller_now_ns(poller);
 	if (cgroups->next < count)
 		return;
 	for (size_t i = cgroups->count; i--;)
@@ -115,40 +115,40 @@ static void search(struct probe *probe, struct cgroups *cgroups)
 }
 
 /* The end of its path, from the root of its controller. */
-static const char *name_of(struct probe *probe, const struct limit *limit)
+static const char *name_of(struct poller *poller, const struct limit *limit)
 {
 	const char *path =
-		strchr(limit->folder + strlen(probe_sysfs(probe)) + strlen("/fs/cgroup/"), '/');
+		strchr(limit->folder + strlen(poller_sysfs(poller)) + strlen("/fs/cgroup/"), '/');
 	return !path ? "/" : strlen(path) > NAME_BYTES ? path + strlen(path) - NAME_BYTES : path;
 }
 
-static void read_limit(struct probe *probe, const struct limit *limit)
+static void read_limit(struct poller *poller, const struct limit *limit)
 {
 	char text[4096];
-	const char *name = name_of(probe, limit);
+	const char *name = name_of(poller, limit);
 	if (!limit->is_cpu) {
 		const struct gauge gauge = { "System/Limits", .unit = "bytes" };
-		probe_put(probe, gauge, limit_of(limit->folder), "memory limit of %s", name);
-		probe_put(probe, gauge,
-			  either(limit->folder, "memory.current", "memory.usage_in_bytes"),
-			  "memory of %s", name);
+		poller_put(poller, gauge, limit_of(limit->folder), "memory limit of %s", name);
+		poller_put(poller, gauge,
+			   either(limit->folder, "memory.current", "memory.usage_in_bytes"),
+			   "memory of %s", name);
 		return;
 	}
-	sysfs_text(probe, text, sizeof(text), "%s/cpu.stat", limit->folder);
-	probe_put(
-		probe,
+	sysfs_text(poller, text, sizeof(text), "%s/cpu.stat", limit->folder);
+	poller_put(
+		poller,
 		(struct gauge){ "System/Limits", "ns", LANETOP_ROLE_THROTTLED, .is_total = true },
 		fmax(1000 * text_value(text, "throttled_usec"), text_value(text, "throttled_time")),
 		"throttled time of %s", name);
-	probe_put(probe, (struct gauge){ "System/Limits", "%", .role = LANETOP_ROLE_QUOTA },
-		  100 * quota_of(limit->folder), "CPU quota of %s", name);
+	poller_put(poller, (struct gauge){ "System/Limits", "%", .role = LANETOP_ROLE_QUOTA },
+		   100 * quota_of(limit->folder), "CPU quota of %s", name);
 }
 
-void cgroups_read(struct probe *probe, struct cgroups *cgroups)
+void cgroups_read(struct poller *poller, struct cgroups *cgroups)
 {
 	if (cgroups->turn < PROMPT_SEARCHES ||
-	    probe_now_ns(probe) - cgroups->searched_ns >= SEARCH_PERIOD_NS)
-		search(probe, cgroups);
+	    poller_now_ns(poller) - cgroups->searched_ns >= SEARCH_PERIOD_NS)
+		search(poller, cgroups);
 	for (size_t i = 0; i < cgroups->count; i++)
-		read_limit(probe, &cgroups->limits[i]);
+		read_limit(poller, &cgroups->limits[i]);
 }

@@ -26,7 +26,7 @@ static struct traffic traffic_of_threads(const char *folder)
 	return sum;
 }
 
-static void read_process(struct probe *probe, const struct probe_process *process)
+static void read_process(struct poller *poller, const struct polled_process *process)
 {
 	/* Counted from the end of the name. */
 	enum {
@@ -36,12 +36,13 @@ static void read_process(struct probe *probe, const struct probe_process *proces
 	};
 	char text[1024];
 	char folder[PATH_MAX + 16];
-	snprintf(folder, sizeof(folder), "%s/%d", probe_procfs(probe), process->pid);
+	snprintf(folder, sizeof(folder), "%s/%d", poller_procfs(poller), process->pid);
 	/* The figure in stat is only approximate on recent kernels. A kernel thread has none. */
 	if (!sysfs_text(NULL, text, sizeof(text), "%s/statm", folder) || !(text_number(text) > 0))
 		return;
 	struct gauge gauge = { "Resources", "bytes", LANETOP_ROLE_RESIDENT, .task = process->id };
-	probe_put(probe, gauge, text_number(text_word(text, 1)) * getpagesize(), "resident memory");
+	poller_put(poller, gauge, text_number(text_word(text, 1)) * getpagesize(),
+		   "resident memory");
 
 	struct traffic traffic = { 0, 0 };
 	add_traffic(&traffic, folder);
@@ -53,18 +54,19 @@ static void read_process(struct probe *probe, const struct probe_process *proces
 		traffic = traffic_of_threads(folder);
 	gauge.role = NULL;
 	gauge.is_total = true;
-	probe_put(probe, gauge, traffic.read_bytes, "read from storage");
-	probe_put(probe, gauge, traffic.written_bytes, "written to storage");
+	poller_put(poller, gauge, traffic.read_bytes, "read from storage");
+	poller_put(poller, gauge, traffic.written_bytes, "written to storage");
 	gauge.unit = "";
-	probe_put(probe, gauge, text_number(text_word(fields, MINOR_FAULTS)), "page faults");
-	probe_put(probe, gauge, text_number(text_word(fields, MAJOR_FAULTS)), "major page faults");
+	poller_put(poller, gauge, text_number(text_word(fields, MINOR_FAULTS)), "page faults");
+	poller_put(poller, gauge, text_number(text_word(fields, MAJOR_FAULTS)),
+		   "major page faults");
 }
 
-void processes_read(struct probe *probe, void *unused)
+void processes_read(struct poller *poller, void *unused)
 {
 	(void)unused;
 	size_t count;
-	const struct probe_process *processes = probe_processes(probe, &count);
+	const struct polled_process *processes = poller_processes(poller, &count);
 	for (size_t i = 0; i < count; i++)
-		read_process(probe, &processes[i]);
+		read_process(poller, &processes[i]);
 }

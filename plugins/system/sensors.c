@@ -4,29 +4,29 @@
 #define HOTTEST_C 200
 #define MOST_WATTS 5000
 
-static void read_zone(struct probe *probe, const char *folder)
+static void read_zone(struct poller *poller, const char *folder)
 {
 	char type[40];
 	sysfs_text(NULL, type, sizeof(type), "%s/type", folder);
-	probe_put(probe, (struct gauge){ "System/Temperature", "C", .most = HOTTEST_C },
-		  sysfs_number(probe, "%s/temp", folder) / 1000, "%s %s", type,
-		  path_name(folder) + strlen("thermal_"));
+	poller_put(poller, (struct gauge){ "System/Temperature", "C", .most = HOTTEST_C },
+		   sysfs_number(poller, "%s/temp", folder) / 1000, "%s %s", type,
+		   path_name(folder) + strlen("thermal_"));
 }
 
 /* A desktop's CPU has no thermal zone. Other chips are left alone: a read can wake a disk or a GPU.
  */
-static void read_chip(struct probe *probe, const char *folder)
+static void read_chip(struct poller *poller, const char *folder)
 {
 	char name[40];
 	sysfs_text(NULL, name, sizeof(name), "%s/name", folder);
 	if (strcmp(name, "coretemp") == 0 || strcmp(name, "k10temp") == 0)
-		probe_put(probe, (struct gauge){ "System/Temperature", "C", .most = HOTTEST_C },
-			  sysfs_number(probe, "%s/temp1_input", folder) / 1000, "%s %s", name,
-			  path_name(folder));
+		poller_put(poller, (struct gauge){ "System/Temperature", "C", .most = HOTTEST_C },
+			   sysfs_number(poller, "%s/temp1_input", folder) / 1000, "%s %s", name,
+			   path_name(folder));
 }
 
 /* Drivers disagree on the current's sign, so the direction is taken from the status. */
-static void read_battery(struct probe *probe, const char *folder)
+static void read_battery(struct poller *poller, const char *folder)
 {
 	char text[32];
 	if (!sysfs_text(NULL, text, sizeof(text), "%s/type", folder) ||
@@ -39,65 +39,65 @@ static void read_battery(struct probe *probe, const char *folder)
 		return;
 	double watts = sysfs_number(NULL, "%s/power_now", folder) / 1e6;
 	if (isnan(watts))
-		watts = sysfs_number(probe, "%s/voltage_now", folder) *
-			sysfs_number(probe, "%s/current_now", folder) / 1e12;
+		watts = sysfs_number(poller, "%s/voltage_now", folder) *
+			sysfs_number(poller, "%s/current_now", folder) / 1e12;
 	sysfs_text(NULL, text, sizeof(text), "%s/status", folder);
-	probe_put(probe, (struct gauge){ "System/Power", "W", .most = MOST_WATTS },
-		  fabs(watts) * (strcmp(text, "Charging") == 0 ? -1 : 1), "%s drain",
-		  path_name(folder));
-	probe_put(probe, (struct gauge){ "System/Power", "%", .most = 100 },
-		  sysfs_number(probe, "%s/capacity", folder), "%s charge", path_name(folder));
-	probe_put(probe, (struct gauge){ "System/Temperature", "C", .most = HOTTEST_C },
-		  sysfs_number(NULL, "%s/temp", folder) / 10, "%s temperature", path_name(folder));
+	poller_put(poller, (struct gauge){ "System/Power", "W", .most = MOST_WATTS },
+		   fabs(watts) * (strcmp(text, "Charging") == 0 ? -1 : 1), "%s drain",
+		   path_name(folder));
+	poller_put(poller, (struct gauge){ "System/Power", "%", .most = 100 },
+		   sysfs_number(poller, "%s/capacity", folder), "%s charge", path_name(folder));
+	poller_put(poller, (struct gauge){ "System/Temperature", "C", .most = HOTTEST_C },
+		   sysfs_number(NULL, "%s/temp", folder) / 10, "%s temperature", path_name(folder));
 }
 
 /* The total wraps. One that was reset looks like a wrap with an impossible power, and is a gap. */
-static void read_rapl(struct probe *probe, struct sensors *sensors, const char *folder,
+static void read_rapl(struct poller *poller, struct sensors *sensors, const char *folder,
 		      size_t index)
 {
 	char name[40];
 	if (index >= MOST_ZONES || !sysfs_text(NULL, name, sizeof(name), "%s/name", folder))
 		return;
-	double joules = sysfs_number(probe, "%s/energy_uj", folder) / 1e6;
+	double joules = sysfs_number(poller, "%s/energy_uj", folder) / 1e6;
 	double used = sensors->read_ns ? joules - sensors->joules[index] : NAN;
 	if (used < 0)
-		used += sysfs_number(probe, "%s/max_energy_range_uj", folder) / 1e6;
+		used += sysfs_number(poller, "%s/max_energy_range_uj", folder) / 1e6;
 	sensors->joules[index] = joules;
-	probe_put(probe,
-		  (struct gauge){ "System/Power", "W", .looks_back = true, .most = MOST_WATTS },
-		  used * (double)SECOND / (double)(probe_now_ns(probe) - sensors->read_ns),
-		  "%s power %s", name, strchr(path_name(folder), ':') + 1);
+	poller_put(poller,
+		   (struct gauge){ "System/Power", "W", .looks_back = true, .most = MOST_WATTS },
+		   used * (double)SECOND / (double)(poller_now_ns(poller) - sensors->read_ns),
+		   "%s power %s", name, strchr(path_name(folder), ':') + 1);
 }
 
-static void read_coprocessor(struct probe *probe, const char *folder)
+static void read_coprocessor(struct poller *poller, const char *folder)
 {
 	char name[40];
 	char state[32];
 	sysfs_text(NULL, name, sizeof(name), "%s/name", folder);
-	if (sysfs_text(probe, state, sizeof(state), "%s/state", folder) && state[0])
-		probe_put(probe, (struct gauge){ "System/DSP and NPU", .unit = "" },
-			  strcmp(state, "running") == 0 || strcmp(state, "attached") == 0,
-			  "%s running", name[0] ? name : path_name(folder));
+	if (sysfs_text(poller, state, sizeof(state), "%s/state", folder) && state[0])
+		poller_put(poller, (struct gauge){ "System/DSP and NPU", .unit = "" },
+			   strcmp(state, "running") == 0 || strcmp(state, "attached") == 0,
+			   "%s running", name[0] ? name : path_name(folder));
 }
 
-static void read_clock(struct probe *probe, const char *folder)
+static void read_clock(struct poller *poller, const char *folder)
 {
-	probe_put(probe, (struct gauge){ "System/DSP and NPU", .unit = "Hz" },
-		  sysfs_number(probe, "%s/cur_freq", folder), "%s clock", path_name(folder));
+	poller_put(poller, (struct gauge){ "System/DSP and NPU", .unit = "Hz" },
+		   sysfs_number(poller, "%s/cur_freq", folder), "%s clock", path_name(folder));
 }
 
-static void read_accelerator(struct probe *probe, const char *folder)
+static void read_accelerator(struct poller *poller, const char *folder)
 {
-	probe_put(probe, (struct gauge){ "System/DSP and NPU", "ns", .is_total = true },
-		  1000 * sysfs_number(probe, "%s/device/npu_busy_time_us", folder), "%s busy",
-		  path_name(folder));
+	poller_put(poller, (struct gauge){ "System/DSP and NPU", "ns", .is_total = true },
+		   1000 * sysfs_number(poller, "%s/device/npu_busy_time_us", folder), "%s busy",
+		   path_name(folder));
 }
 
-void sensors_read(struct probe *probe, void *state)
+void sensors_read(struct poller *poller, void *state)
 {
 	static const struct {
 		const char *pattern;
-		void (*read)(struct probe *probe, const char *folder);
+		void (*read)(struct poller *poller, const char *folder);
 	} kinds[] = {
 		{ "class/thermal/thermal_zone*", read_zone },
 		{ "class/hwmon/hwmon*", read_chip },
@@ -109,14 +109,14 @@ void sensors_read(struct probe *probe, void *state)
 	struct sensors *sensors = state;
 	glob_t found;
 	for (size_t i = 0; i < sizeof(kinds) / sizeof(kinds[0]); i++) {
-		sysfs_find(&found, probe_sysfs(probe), kinds[i].pattern);
+		sysfs_find(&found, poller_sysfs(poller), kinds[i].pattern);
 		for (size_t at = 0; at < found.gl_pathc; at++)
-			kinds[i].read(probe, found.gl_pathv[at]);
+			kinds[i].read(poller, found.gl_pathv[at]);
 		globfree(&found);
 	}
-	sysfs_find(&found, probe_sysfs(probe), "class/powercap/intel-rapl:*");
+	sysfs_find(&found, poller_sysfs(poller), "class/powercap/intel-rapl:*");
 	for (size_t at = 0; at < found.gl_pathc; at++)
-		read_rapl(probe, sensors, found.gl_pathv[at], at);
+		read_rapl(poller, sensors, found.gl_pathv[at], at);
 	globfree(&found);
-	sensors->read_ns = probe_now_ns(probe);
+	sensors->read_ns = poller_now_ns(poller);
 }

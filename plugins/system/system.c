@@ -8,35 +8,35 @@ struct figures {
 	struct cgroups cgroups;
 };
 
-static void read_figures(struct probe *probe, void *state)
+static void read_figures(struct poller *poller, void *state)
 {
 	struct figures *figures = state;
-	machine_read(probe, &figures->machine);
-	frequencies_read(probe);
-	cgroups_read(probe, &figures->cgroups);
+	machine_read(poller, &figures->machine);
+	frequencies_read(poller);
+	cgroups_read(poller, &figures->cgroups);
 }
 
 static int32_t system_open(const struct lanetop_host *host, void **state)
 {
-	static const struct probe_source figures = { "procfs or a CPU's frequency", 0,
-						     .read = read_figures };
-	static const struct probe_source processes = { "a process's files", 0, processes_read,
-						       .is_budgeted = true };
+	static const struct poll_source figures = { "procfs or a CPU's frequency", 0,
+						    .read = read_figures };
+	static const struct poll_source processes = { "a process's files", 0, processes_read,
+						      .is_budgeted = true };
 	/* A battery's or a chip's sensor is slow to answer, and changes slowly. */
-	static const struct probe_source sensors = { "a temperature or power sensor", SECOND,
-						     .read = sensors_read };
+	static const struct poll_source sensors = { "a temperature or power sensor", SECOND,
+						    .read = sensors_read };
 	int err = sysfs_check_roots(host);
-	struct probes *probes =
-		err ? NULL : probes_new(host, host->option_number(host, "poll") * MS, 0);
-	if (!probes)
+	struct pollers *pollers =
+		err ? NULL : pollers_new(host, host->option_number(host, "poll") * MS, 0);
+	if (!pollers)
 		return err ? err : -ENOMEM;
-	if (!probes_add(probes, &figures, sizeof(struct figures)) ||
-	    !probes_add(probes, &processes, 0) ||
-	    !probes_add(probes, &sensors, sizeof(struct sensors))) {
-		probes_close(probes);
+	if (!pollers_add(pollers, &figures, sizeof(struct figures)) ||
+	    !pollers_add(pollers, &processes, 0) ||
+	    !pollers_add(pollers, &sensors, sizeof(struct sensors))) {
+		pollers_close(pollers);
 		return -ENOMEM;
 	}
-	*state = probes;
+	*state = pollers;
 	return 0;
 }
 
@@ -55,7 +55,7 @@ const struct lanetop_plugin lanetop_plugin_v1 = {
 		"CPUs, memory, disks, network, heat, power, and the target's resources and limits",
 	.options = options,
 	.open = system_open,
-	.collect = probes_collect,
-	.close = probes_close,
-	.control = probes_control,
+	.collect = pollers_collect,
+	.close = pollers_close,
+	.control = pollers_control,
 };

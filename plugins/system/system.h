@@ -43,10 +43,10 @@ struct sensors {
 	int64_t read_ns;
 };
 
-void machine_read(struct probe *probe, struct machine *machine);
-void processes_read(struct probe *probe, void *unused);
-void cgroups_read(struct probe *probe, struct cgroups *cgroups);
-void frequencies_read(struct probe *probe);
-void sensors_read(struct probe *probe, void *sensors);
+void machine_read(struct poller *poller, struct machine *machine);
+void processes_read(struct poller *poller, void *unused);
+void cgroups_read(struct poller *poller, struct cgroups *cgroups);
+void frequencies_read(struct poller *poller);
+void sensors_read(struct poller *poller, void *sensors);
 
 #endif

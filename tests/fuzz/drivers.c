@@ -20,7 +20,7 @@ FILE *__real_fopen(const char *path, const char *mode);
 
 static const char *input, *input_end;
 static struct {
-	struct probe_source source;
+	struct poll_source source;
 	void *state;
 } sources[32];
 static size_t source_count;
@@ -49,46 +49,47 @@ FILE *__wrap_fopen(const char *path, const char *mode)
 	return input ? fdopen(__wrap_open(path, 0), mode) : __real_fopen(path, mode);
 }
 
-void *probes_add(struct probes *probes, const struct probe_source *source, size_t state_bytes)
+void *pollers_add(struct pollers *pollers, const struct poll_source *source, size_t state_bytes)
 {
-	(void)probes;
+	(void)pollers;
 	sources[source_count].source = *source;
 	return sources[source_count++].state = calloc(1, state_bytes + 1);
 }
 
-void probe_put(struct probe *probe, struct gauge gauge, double value, const char *name_format, ...)
+void poller_put(struct poller *poller, struct gauge gauge, double value, const char *name_format,
+		...)
 {
-	(void)probe, (void)gauge, (void)value, (void)name_format;
+	(void)poller, (void)gauge, (void)value, (void)name_format;
 }
 
-void probe_note(struct probe *probe, const char *format, ...)
+void poller_note(struct poller *poller, const char *format, ...)
 {
-	(void)probe, (void)format;
+	(void)poller, (void)format;
 }
 
-int64_t probe_now_ns(const struct probe *probe)
+int64_t poller_now_ns(const struct poller *poller)
 {
-	(void)probe;
+	(void)poller;
 	return time_ns;
 }
 
-const struct probe_process *probe_processes(const struct probe *probe, size_t *count)
+const struct polled_process *poller_processes(const struct poller *poller, size_t *count)
 {
-	static const struct probe_process process = { 1, 7 };
-	(void)probe;
+	static const struct polled_process process = { 1, 7 };
+	(void)poller;
 	*count = 1;
 	return &process;
 }
 
-const char *probe_sysfs(const struct probe *probe)
+const char *poller_sysfs(const struct poller *poller)
 {
-	(void)probe;
+	(void)poller;
 	return "sys";
 }
 
-const char *probe_procfs(const struct probe *probe)
+const char *poller_procfs(const struct poller *poller)
 {
-	(void)probe;
+	(void)poller;
 	return "proc";
 }
 
@@ -183,7 +184,7 @@ static void read_frames(void)
 	static const struct lanetop_android android = { sizeof(android), 0, surface_flinger };
 	struct process process = { .member = { .id = 7 } };
 	struct frames frames = { &host, &android, .channel = NULL };
-	table_add(&frames.members.processes, &process.member.entry, 7);
+	table_add(&frames.tasks.processes, &process.member.entry, 7);
 	for (int64_t now_ns = SECOND; now_ns < 4 * SECOND; now_ns += SECOND)
 		compositor_poll(&frames, now_ns);
 }

@@ -6,7 +6,7 @@
 #include <lanetop/markers.h>
 #include <stdbool.h>
 
-#include "common/frame_messages.h"
+#include "frames/messages.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 

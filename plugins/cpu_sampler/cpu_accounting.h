@@ -3,8 +3,8 @@
  * What only perf counts was stolen by a hypervisor. What only the accounts have is unseen: above
  * all the exit of each process, which goes on after its events are closed.
  */
-#ifndef CPU_SAMPLER_ACCOUNTS_H
-#define CPU_SAMPLER_ACCOUNTS_H
+#ifndef CPU_SAMPLER_CPU_ACCOUNTING_H
+#define CPU_SAMPLER_CPU_ACCOUNTING_H
 
 #include <lanetop/tasks.h>
 #include <stdbool.h>
@@ -17,7 +17,7 @@ struct account {
 			  */
 };
 
-struct accounts {
+struct cpu_accounting {
 	int stat_fd;
 	struct account *processes; /* parents first */
 	size_t count, capacity;
@@ -29,10 +29,11 @@ struct accounts {
 	int64_t stolen_ns, unseen_ns;
 };
 
-void accounts_open(struct accounts *accounts);
-void accounts_close(struct accounts *accounts);
-void accounts_on_task(struct accounts *accounts, const struct lanetop_task_event *event);
+void cpu_accounting_open(struct cpu_accounting *accounting);
+void cpu_accounting_close(struct cpu_accounting *accounting);
+void cpu_accounting_on_task(struct cpu_accounting *accounting,
+			    const struct lanetop_task_event *event);
 /* Takes perf's count, and brings stolen_ns and unseen_ns up to date. */
-void accounts_read(struct accounts *accounts, int64_t counted_ns);
+void cpu_accounting_read(struct cpu_accounting *accounting, int64_t counted_ns);
 
 #endif

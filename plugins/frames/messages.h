@@ -1,6 +1,6 @@
 /* What the library in a graphics program tells the frames plugin, through a ring of markers.h. */
-#ifndef COMMON_FRAME_MESSAGES_H
-#define COMMON_FRAME_MESSAGES_H
+#ifndef FRAMES_MESSAGES_H
+#define FRAMES_MESSAGES_H
 
 #define FRAMES_NAME "LANETOP_FRAMES" /* of the ring, and of the variable with the key */
 #define SNAPSHOT_VARIABLE "LANETOP_SNAPSHOT"

@@ -1,8 +1,8 @@
 /* For probe.c: turns rounds of readings into records. [inside a call from the host] */
-#ifndef COMMON_READINGS_H
-#define COMMON_READINGS_H
+#ifndef COMMON_COUNTER_SERIES_H
+#define COMMON_COUNTER_SERIES_H
 
-#include "common/probe.h"
+#include "common/poller.h"
 #include "common/table.h"
 
 struct reading {
@@ -20,7 +20,7 @@ struct round {
 };
 
 /* Zero it, then set the first two. */
-struct ledger {
+struct counter_series {
 	const struct lanetop_host *host;
 	char pace[16]; /* is appended to each name */
 	struct table series;
@@ -29,6 +29,6 @@ struct ledger {
 };
 
 /* A series that the round lacks gets a gap, so an empty round ends them all. */
-void readings_emit(struct ledger *ledger, const struct round *round);
+void counter_series_emit(struct counter_series *counters, const struct round *round);
 
 #endif

@@ -1,4 +1,4 @@
-#include "look.h"
+#include "thread_poll.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -7,12 +7,12 @@
 #include <sys/syscall.h>
 
 #include "common/clocks.h"
-#include "common/proc.h"
+#include "common/inspect.h"
 
 #define GUESS_LIFE_NS (2 * SECOND)
 #define SURE_REFUSALS 5 /* a thread that is exiting refuses for a moment */
 
-static int read_file(struct watched *thread, enum file file, char *text, size_t text_bytes)
+static int read_file(struct polled_thread *thread, enum file file, char *text, size_t text_bytes)
 {
 	static const char *const names[FILES] = { "syscall", "schedstat", "status" };
 	const char *name = names[file];
@@ -26,7 +26,7 @@ static int read_file(struct watched *thread, enum file file, char *text, size_t 
 }
 
 /* How many turns on a CPU it has had; 0 if the kernel keeps no such figure. */
-static uint64_t read_turns(struct watched *thread)
+static uint64_t read_timeslices(struct polled_thread *thread)
 {
 	char text[128];
 	read_file(thread, SCHEDSTAT, text, sizeof(text));
@@ -52,7 +52,8 @@ static bool parse_call(const char *text, struct lanetop_call *call)
 	return call->sp != 0;
 }
 
-static struct futex_memory read_futex(const struct watched *thread, const struct lanetop_call *call)
+static struct futex_memory read_futex(const struct polled_thread *thread,
+				      const struct lanetop_call *call)
 {
 	struct futex_memory memory = { 0 };
 	struct iovec local = { &memory, sizeof(memory) };
@@ -62,21 +63,21 @@ static struct futex_memory read_futex(const struct watched *thread, const struct
 	return memory;
 }
 
-static struct sighting *report(const struct watched *thread, enum news news, int64_t time_ns,
-			       size_t more_bytes)
+static struct observation *report(const struct polled_thread *thread, enum observation_kind kind,
+				  int64_t time_ns, size_t more_bytes)
 {
-	struct sighting *sighting = malloc(sizeof(*sighting) + more_bytes);
-	if (sighting)
-		*sighting = (struct sighting){ .news = news,
-					       .tid = thread->tid,
-					       .time_ns = time_ns,
-					       .turns = thread->turns,
-					       .call = thread->call,
-					       .memory = thread->memory };
-	return sighting;
+	struct observation *observation = malloc(sizeof(*observation) + more_bytes);
+	if (observation)
+		*observation = (struct observation){ .kind = kind,
+						     .tid = thread->tid,
+						     .time_ns = time_ns,
+						     .timeslices = thread->timeslices,
+						     .call = thread->call,
+						     .memory = thread->memory };
+	return observation;
 }
 
-static struct sighting *look_at_same_wait(struct watched *thread, int64_t time_ns)
+static struct observation *poll_same_wait(struct polled_thread *thread, int64_t time_ns)
 {
 	struct futex_memory memory = read_futex(thread, &thread->call);
 	bool was_settled = thread->settled;
@@ -84,41 +85,41 @@ static struct sighting *look_at_same_wait(struct watched *thread, int64_t time_n
 	thread->memory = memory;
 	if ((thread->settled && was_settled) || !call_waits_on_futex(&thread->call))
 		return NULL;
-	return report(thread, thread->settled ? NEWS_SETTLED : NEWS_SAME_WAIT, time_ns, 0);
+	return report(thread, thread->settled ? OBSERVED_SETTLED : OBSERVED_SAME_WAIT, time_ns, 0);
 }
 
 /* If the thread has moved on meanwhile, the wait counts all the same, but its stack is torn. */
-static struct sighting *look_at_new_wait(struct watched *thread, const char *line, int64_t time_ns,
-					 char *scratch)
+static struct observation *poll_new_wait(struct polled_thread *thread, const char *line,
+					 int64_t time_ns, char *scratch)
 {
 	char link[PATH_MAX] = "";
 	char again[256];
 	thread->memory = read_futex(thread, &thread->call);
 	thread->settled = false;
-	size_t stack_bytes = copy_stack(thread->tid, thread->call.sp, scratch, LOOK_STACK_BYTES);
+	size_t stack_bytes = copy_stack(thread->tid, thread->call.sp, scratch, POLL_STACK_BYTES);
 	if (call_descriptor(&thread->call) >= 0)
 		read_task_link(thread->pid, thread->tid, call_descriptor(&thread->call), link);
-	if (thread->turns ? read_turns(thread) != thread->turns
-			  : read_file(thread, SYSCALL, again, sizeof(again)) != 0 ||
-				    strcmp(again, line) != 0) {
+	if (thread->timeslices ? read_timeslices(thread) != thread->timeslices
+			       : read_file(thread, SYSCALL, again, sizeof(again)) != 0 ||
+					 strcmp(again, line) != 0) {
 		stack_bytes = 0;
 		link[0] = '\0';
 	}
 
-	struct sighting *sighting =
-		report(thread, NEWS_WAIT, time_ns, stack_bytes + strlen(link) + 1);
-	if (sighting) {
-		sighting->stack_bytes = stack_bytes;
-		memcpy(sighting->stack, scratch, stack_bytes);
-		sighting->link =
-			link[0] ? memcpy(sighting->stack + stack_bytes, link, strlen(link) + 1)
+	struct observation *observation =
+		report(thread, OBSERVED_WAIT, time_ns, stack_bytes + strlen(link) + 1);
+	if (observation) {
+		observation->stack_bytes = stack_bytes;
+		memcpy(observation->stack, scratch, stack_bytes);
+		observation->link =
+			link[0] ? memcpy(observation->stack + stack_bytes, link, strlen(link) + 1)
 				: NULL;
 	}
-	return sighting;
+	return observation;
 }
 
 /* One for each place in the code; the oldest gives way. */
-static void keep_guess(struct watched *thread, int64_t time_ns)
+static void keep_guess(struct polled_thread *thread, int64_t time_ns)
 {
 	struct guess *slot = thread->guesses;
 	for (struct guess *guess = slot; guess < thread->guesses + MOST_GUESSES; guess++) {
@@ -138,7 +139,7 @@ static int64_t number_after(const char *text, const char *key)
 
 /* It is off its CPU if it has left one as often as it got one; and lately that was mostly to sleep.
  */
-static bool is_waking(struct watched *thread)
+static bool is_waking(struct polled_thread *thread)
 {
 	char status[8192];
 	read_file(thread, STATUS, status, sizeof(status));
@@ -148,7 +149,7 @@ static bool is_waking(struct watched *thread)
 			 2 * (sleeps - thread->sleeps) >= preemptions - thread->preemptions;
 	thread->sleeps = sleeps;
 	thread->preemptions = preemptions;
-	return has_slept && (uint64_t)(sleeps + preemptions) >= thread->turns;
+	return has_slept && (uint64_t)(sleeps + preemptions) >= thread->timeslices;
 }
 
 /*
@@ -156,7 +157,7 @@ static bool is_waking(struct watched *thread)
  * half of the wait. But its stack is still that of the wait, so the places of earlier ones are
  * tried.
  */
-static struct sighting *look_at_waking(struct watched *thread, int64_t time_ns, char *scratch)
+static struct observation *poll_waking(struct polled_thread *thread, int64_t time_ns, char *scratch)
 {
 	uint64_t lowest_sp = UINT64_MAX;
 	for (struct guess *guess = thread->guesses; guess < thread->guesses + MOST_GUESSES;
@@ -169,46 +170,46 @@ static struct sighting *look_at_waking(struct watched *thread, int64_t time_ns, 
 	for (struct guess *guess = thread->guesses; guess < thread->guesses + MOST_GUESSES; guess++)
 		if (guess->seen_ns)
 			guess->memory = read_futex(thread, &guess->call);
-	size_t stack_bytes = copy_stack(thread->tid, lowest_sp, scratch, LOOK_STACK_BYTES);
+	size_t stack_bytes = copy_stack(thread->tid, lowest_sp, scratch, POLL_STACK_BYTES);
 	if (!is_waking(thread))
 		return NULL;
 	thread->call = (struct lanetop_call){ .number = LANETOP_CALL_NONE, .sp = lowest_sp };
-	struct sighting *sighting = report(thread, NEWS_WAKING, time_ns, stack_bytes);
-	if (sighting) {
+	struct observation *observation = report(thread, OBSERVED_WAKING, time_ns, stack_bytes);
+	if (observation) {
 		thread->waiting = true;
-		sighting->stack_bytes = stack_bytes;
-		memcpy(sighting->stack, scratch, stack_bytes);
-		memcpy(sighting->guesses, thread->guesses, sizeof(thread->guesses));
+		observation->stack_bytes = stack_bytes;
+		memcpy(observation->stack, scratch, stack_bytes);
+		memcpy(observation->guesses, thread->guesses, sizeof(thread->guesses));
 	}
-	return sighting;
+	return observation;
 }
 
-struct sighting *look_at(struct watched *thread, char *scratch)
+struct observation *thread_poll(struct polled_thread *thread, char *scratch)
 {
 	char line[256];
 	struct lanetop_call call;
 	bool was_waiting = thread->waiting;
 	/* First, so that if it is still the same after the stack was copied, the thread has stood
 	 * still. */
-	uint64_t turns = read_turns(thread);
-	if (was_waiting && turns && turns == thread->turns)
-		return look_at_same_wait(thread, monotonic_ns());
+	uint64_t timeslices = read_timeslices(thread);
+	if (was_waiting && timeslices && timeslices == thread->timeslices)
+		return poll_same_wait(thread, monotonic_ns());
 
 	int err = read_file(thread, SYSCALL, line, sizeof(line));
 	int64_t time_ns = monotonic_ns();
 	thread->refusals = err == -EPERM || err == -EACCES ? thread->refusals + 1 : 0;
 	thread->waiting = parse_call(line, &call);
-	thread->turns = turns;
+	thread->timeslices = timeslices;
 	if (thread->refusals == SURE_REFUSALS)
-		return report(thread, NEWS_REFUSED, time_ns, 0);
+		return report(thread, OBSERVED_REFUSED, time_ns, 0);
 	if (!thread->waiting) {
-		struct sighting *waking = err ? NULL : look_at_waking(thread, time_ns, scratch);
-		return waking || !was_waiting ? waking : report(thread, NEWS_AWAKE, time_ns, 0);
+		struct observation *waking = err ? NULL : poll_waking(thread, time_ns, scratch);
+		return waking || !was_waiting ? waking : report(thread, OBSERVED_AWAKE, time_ns, 0);
 	}
-	if (was_waiting && !turns && memcmp(&call, &thread->call, sizeof(call)) == 0)
-		return look_at_same_wait(thread, time_ns);
+	if (was_waiting && !timeslices && memcmp(&call, &thread->call, sizeof(call)) == 0)
+		return poll_same_wait(thread, time_ns);
 	thread->call = call;
 	if (thread->makes_guesses && call_waits_on_futex(&call))
 		keep_guess(thread, time_ns);
-	return look_at_new_wait(thread, line, time_ns, scratch);
+	return poll_new_wait(thread, line, time_ns, scratch);
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/proc.h"
+#include "common/inspect.h"
 #include "locks.h"
 
 #define SOCKET "socket:["
@@ -44,8 +44,8 @@ static uint32_t label_of_link(struct locks *locks, const struct thread *thread, 
 	return label_for(locks, name, plainer);
 }
 
-uint32_t files_see(struct locks *locks, const struct thread *thread, int32_t fd, const char *link,
-		   int64_t time_ns)
+uint32_t fd_names_observe(struct locks *locks, const struct thread *thread, int32_t fd,
+			  const char *link, int64_t time_ns)
 {
 	struct descriptor *descriptor = descriptor_for(locks, thread, fd);
 	uint64_t hash = mix_text(link);
@@ -69,15 +69,16 @@ static bool covers(const struct opening *opening, int64_t time_ns)
 	return time_ns >= opening->first_ns && time_ns <= opening->last_ns;
 }
 
-void files_name(struct locks *locks, const struct thread *thread, int32_t fd, struct wait *wait)
+void fd_names_label_wait(struct locks *locks, const struct thread *thread, int32_t fd,
+			 struct wait *wait)
 {
 	int64_t time_ns = wait->start_ns;
 	struct descriptor *descriptor = descriptor_for(locks, thread, fd);
 	char text[PATH_MAX];
-	if (time_ns > descriptor->looked_ns) {
-		descriptor->looked_ns = locks->host->now(locks->host);
+	if (time_ns > descriptor->checked_ns) {
+		descriptor->checked_ns = locks->host->now(locks->host);
 		if (read_task_link(thread->process->pid, thread->tid, fd, text))
-			files_see(locks, thread, fd, text, descriptor->looked_ns);
+			fd_names_observe(locks, thread, fd, text, descriptor->checked_ns);
 	}
 	if (covers(&descriptor->latest, time_ns) || covers(&descriptor->earlier, time_ns)) {
 		wait->label = (covers(&descriptor->latest, time_ns) ? descriptor->latest

@@ -1,6 +1,6 @@
 /* Takes the kernel's text apart. A number that is not there is NaN. [any thread] */
-#ifndef COMMON_TEXT_H
-#define COMMON_TEXT_H
+#ifndef COMMON_KERNEL_TEXT_H
+#define COMMON_KERNEL_TEXT_H
 
 /* The number that text starts with, and that is not just the start of a word. */
 double text_number(const char *text);

@@ -1,4 +1,4 @@
-#include "common/text.h"
+#include "common/kernel_text.h"
 
 #include <ctype.h>
 #include <math.h>

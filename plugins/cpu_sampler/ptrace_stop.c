@@ -1,4 +1,4 @@
-#include "snapshot.h"
+#include "ptrace_stop.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -8,9 +8,9 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-#include "common/proc.h"
+#include "common/inspect.h"
 
-int snapshot_begin(int32_t tid)
+int ptrace_stop_begin(int32_t tid)
 {
 	if (ptrace(PTRACE_SEIZE, tid, 0, 0) != 0)
 		return -errno;
@@ -64,11 +64,12 @@ static int copy_state(int32_t tid, struct lanetop_unwind_input *input, char *sta
 		return -errno;
 	input->known = 0;
 	take_registers(&registers, set.iov_len < sizeof(registers), input);
-	input->memory_bytes = copy_stack(tid, input->sp, stack, SNAPSHOT_STACK_BYTES);
+	input->memory_bytes = copy_stack(tid, input->sp, stack, PTRACE_STACK_BYTES);
 	return 0;
 }
 
-int snapshot_finish(int32_t tid, bool is_our_child, struct lanetop_unwind_input *input, char *stack)
+int ptrace_stop_finish(int32_t tid, bool is_our_child, struct lanetop_unwind_input *input,
+		       char *stack)
 {
 	siginfo_t info = { 0 };
 	if (waitid(P_PID, (id_t)tid, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0)

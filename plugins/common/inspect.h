@@ -1,6 +1,6 @@
 /* Reads a thread's files in /proc and its stack, and starts the threads that do such reads. */
-#ifndef COMMON_PROC_H
-#define COMMON_PROC_H
+#ifndef COMMON_INSPECT_H
+#define COMMON_INSPECT_H
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* The target's threads by tid and processes by pid, each with room for a plugin's own state. */
-#ifndef COMMON_MEMBERS_H
-#define COMMON_MEMBERS_H
+#ifndef COMMON_TASK_TABLE_H
+#define COMMON_TASK_TABLE_H
 
 #include <lanetop/tasks.h>
 
@@ -16,13 +16,13 @@ struct member {
 };
 
 /* Set the sizes, and zero the rest. */
-struct members {
+struct task_table {
 	size_t thread_bytes, process_bytes;
 	struct table threads, processes;
 };
 
 /* Adds the thread that an event announces, and removes one that ends. */
-void members_follow(struct members *members, const struct lanetop_task_event *event);
-void members_free(struct members *members);
+void task_table_follow(struct task_table *table, const struct lanetop_task_event *event);
+void task_table_free(struct task_table *table);
 
 #endif

@@ -1,46 +1,46 @@
-#include "common/mailbox.h"
+#include "common/handover.h"
 
 #include <inttypes.h>
 #include <lanetop/launch.h>
 #include <stdio.h>
 #include <sys/random.h>
 
-void mailbox_open(struct mailbox *mailbox, const struct lanetop_host *host, const char *variable,
-		  void (*ready)(void *user, int32_t fd), void *user)
+void handover_open(struct handover *handover, const struct lanetop_host *host, const char *variable,
+		   void (*ready)(void *user, int32_t fd), void *user)
 {
 	const struct lanetop_launch *launch = host->extension(host, LANETOP_EXTENSION_LAUNCH);
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	uint64_t chance[2];
-	mailbox->fd = -1;
+	handover->fd = -1;
 	if (getrandom(chance, sizeof(chance), 0) != sizeof(chance))
 		return;
-	snprintf(mailbox->key, sizeof(mailbox->key), "%016" PRIx64 "%016" PRIx64, chance[0],
+	snprintf(handover->key, sizeof(handover->key), "%016" PRIx64 "%016" PRIx64, chance[0],
 		 chance[1]);
-	memcpy(address.sun_path + 1, mailbox->key, LANETOP_KEY_BYTES / 2);
+	memcpy(address.sun_path + 1, handover->key, LANETOP_KEY_BYTES / 2);
 	int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (fd < 0)
 		return;
 	if (setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)) == 0 &&
 	    bind(fd, (struct sockaddr *)&address,
 		 offsetof(struct sockaddr_un, sun_path) + 1 + LANETOP_KEY_BYTES / 2) == 0 &&
-	    launch->set_variable(host, variable, mailbox->key) == 0 &&
+	    launch->set_variable(host, variable, handover->key) == 0 &&
 	    host->watch(host, fd, ready, user) == 0)
-		mailbox->fd = fd;
+		handover->fd = fd;
 	else
 		close(fd);
 }
 
-void mailbox_close(struct mailbox *mailbox, const struct lanetop_host *host)
+void handover_close(struct handover *handover, const struct lanetop_host *host)
 {
-	if (mailbox->fd < 0)
+	if (handover->fd < 0)
 		return;
-	host->watch(host, mailbox->fd, NULL, NULL);
-	close(mailbox->fd);
-	mailbox->fd = -1;
+	host->watch(host, handover->fd, NULL, NULL);
+	close(handover->fd);
+	handover->fd = -1;
 }
 
 /* Anyone can see the socket's name, so a message must have the whole key. */
-bool mailbox_receive(const struct mailbox *mailbox, mailbox_taker *take, void *user)
+bool handover_receive(const struct handover *handover, handover_callback *take, void *user)
 {
 	char key[LANETOP_KEY_BYTES + 1] = "";
 	size_t control[(CMSG_SPACE(sizeof(struct ucred)) + CMSG_SPACE(sizeof(int))) /
@@ -49,7 +49,7 @@ bool mailbox_receive(const struct mailbox *mailbox, mailbox_taker *take, void *u
 				  .msg_iovlen = 1,
 				  .msg_control = control,
 				  .msg_controllen = sizeof(control) };
-	if (recvmsg(mailbox->fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) < 0)
+	if (recvmsg(handover->fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) < 0)
 		return false;
 	struct ucred sender = { 0 };
 	for (struct cmsghdr *part = CMSG_FIRSTHDR(&message); part;
@@ -60,7 +60,7 @@ bool mailbox_receive(const struct mailbox *mailbox, mailbox_taker *take, void *u
 		     at += sizeof(int)) {
 			int fd;
 			memcpy(&fd, CMSG_DATA(part) + at, sizeof(fd));
-			if (strcmp(key, mailbox->key) == 0)
+			if (strcmp(key, handover->key) == 0)
 				take(user, sender.pid, fd);
 			else
 				close(fd);

@@ -1,11 +1,11 @@
 /* One look at one thread. [the poller's thread] */
-#ifndef LOCKS_LOOK_H
-#define LOCKS_LOOK_H
+#ifndef LOCKS_THREAD_POLL_H
+#define LOCKS_THREAD_POLL_H
 
 #include "common/table.h"
-#include "poller.h"
+#include "wait_poller.h"
 
-#define LOOK_STACK_BYTES (64 * 1024)
+#define POLL_STACK_BYTES (64 * 1024)
 
 enum file {
 	SYSCALL,
@@ -14,7 +14,7 @@ enum file {
 	FILES
 };
 
-struct watched {
+struct polled_thread {
 	struct entry entry; /* by tid */
 	int32_t pid, tid;
 	bool keeps_files, makes_guesses;
@@ -23,7 +23,7 @@ struct watched {
 	bool gone;
 
 	bool waiting, settled;
-	uint64_t turns; /* that it has had on a CPU */
+	uint64_t timeslices; /* that it has had on a CPU */
 	struct lanetop_call call;
 	struct futex_memory memory;
 
@@ -32,6 +32,6 @@ struct watched {
 };
 
 /* NULL if there is no news. `scratch` holds LOOK_STACK_BYTES. */
-struct sighting *look_at(struct watched *thread, char *scratch);
+struct observation *thread_poll(struct polled_thread *thread, char *scratch);
 
 #endif

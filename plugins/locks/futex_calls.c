@@ -23,7 +23,7 @@ static void on_enter(void *user, const struct lanetop_perf_record *record)
 	struct thread *thread = thread_of(user, record);
 	if (!thread)
 		return;
-	edges_settle(user, thread);
+	futex_calls_settle(user, thread);
 	thread->entered_ns = record->time_ns;
 }
 
@@ -33,7 +33,7 @@ static void on_exit_call(void *user, const struct lanetop_perf_record *record)
 	if (!thread)
 		return;
 	thread->woke_ns = thread->woke_ns ? record->time_ns : 0;
-	edges_settle(user, thread);
+	futex_calls_settle(user, thread);
 	thread->entered_ns = 0;
 }
 
@@ -53,18 +53,19 @@ static bool trace(struct locks *locks, const char *event,
 
 static void count_wait(struct locks *locks, int64_t from_ns, int64_t to_ns)
 {
-	struct edges *edges = &locks->edges;
-	if (to_ns - edges->from_ns > SECOND || edges->waits == MANY_WAITS)
-		*edges = (struct edges){ .may_trace = true, .from_ns = to_ns };
-	edges->waited_ns += to_ns - from_ns;
-	if (++edges->waits < MANY_WAITS || edges->waited_ns > MANY_WAITS * SHORT_WAIT_NS)
+	struct futex_calls *futex_calls = &locks->futex_calls;
+	if (to_ns - futex_calls->from_ns > SECOND || futex_calls->waits == MANY_WAITS)
+		*futex_calls = (struct futex_calls){ .may_trace = true, .from_ns = to_ns };
+	futex_calls->waited_ns += to_ns - from_ns;
+	if (++futex_calls->waits < MANY_WAITS ||
+	    futex_calls->waited_ns > MANY_WAITS * SHORT_WAIT_NS)
 		return;
-	edges->may_trace = false;
-	edges->traced = trace(locks, "syscalls:sys_exit_futex", on_exit_call) &&
-			trace(locks, "syscalls:sys_enter_futex", on_enter);
+	futex_calls->may_trace = false;
+	futex_calls->traced = trace(locks, "syscalls:sys_exit_futex", on_exit_call) &&
+			      trace(locks, "syscalls:sys_enter_futex", on_enter);
 }
 
-int64_t edges_start_ns(const struct thread *thread)
+int64_t futex_calls_start_ns(const struct thread *thread)
 {
 	return thread->entered_ns && thread->call_ns - thread->entered_ns < LONGEST_ENTRY_NS &&
 			       call_waits_on_futex(&thread->call)
@@ -72,19 +73,19 @@ int64_t edges_start_ns(const struct thread *thread)
 		       : thread->call_ns;
 }
 
-void edges_wake(struct locks *locks, struct thread *thread, int64_t time_ns)
+void futex_calls_wake(struct locks *locks, struct thread *thread, int64_t time_ns)
 {
 	bool waits = thread->activity == WAITING;
-	if (waits && locks->edges.traced && thread->wait.address) {
+	if (waits && locks->futex_calls.traced && thread->wait.address) {
 		thread->woke_ns = thread->woke_ns ? thread->woke_ns : time_ns;
 		return;
 	}
-	if (waits && locks->edges.may_trace && kind_is_lock(thread->wait.kind))
+	if (waits && locks->futex_calls.may_trace && kind_is_lock(thread->wait.kind))
 		count_wait(locks, thread->wait.start_ns, time_ns);
 	waits_end(locks, thread, time_ns);
 }
 
-void edges_settle(struct locks *locks, struct thread *thread)
+void futex_calls_settle(struct locks *locks, struct thread *thread)
 {
 	if (thread->woke_ns)
 		waits_end(locks, thread, thread->woke_ns);

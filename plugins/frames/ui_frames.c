@@ -33,12 +33,12 @@ static void on_begin(struct thread *thread, const struct atrace_line *line, int6
 	}
 }
 
-void framework_on_atrace(void *user, const struct lanetop_perf_record *record)
+void ui_frames_on_atrace(void *user, const struct lanetop_perf_record *record)
 {
 	struct frames *frames = user;
-	struct thread *thread = table_find(&frames->members.threads, (uint32_t)record->tid);
+	struct thread *thread = table_find(&frames->tasks.threads, (uint32_t)record->tid);
 	if (record->type == LANETOP_PERF_BLIND)
-		TABLE_EACH(member, member, &frames->members.threads)
+		TABLE_EACH(member, member, &frames->tasks.threads)
 			((struct thread *)member)->frame_depth = 0;
 	if (record->type != LANETOP_PERF_SAMPLE || !thread)
 		return;

@@ -2,8 +2,8 @@
  * Polled counters. Each probe reads on a thread of its own, so a driver that hangs delays nothing
  * else. A counter that a round does not give, or gives wrongly, has a gap and never a zero.
  */
-#ifndef COMMON_PROBE_H
-#define COMMON_PROBE_H
+#ifndef COMMON_POLLER_H
+#define COMMON_POLLER_H
 
 #include <lanetop/tasks.h>
 #include <stdbool.h>
@@ -28,44 +28,45 @@ struct gauge {
 	double most;
 };
 
-struct probe_process {
+struct polled_process {
 	uint32_t id;
 	int32_t pid;
 };
 
-struct probe;
+struct poller;
 
-struct probe_source {
+struct poll_source {
 	const char *name;  /* for notes; static */
 	int64_t period_ns; /* its own pace, if that is slower than the plugin's; else 0 */
-	void (*read)(struct probe *probe, void *state);
+	void (*read)(struct poller *poller, void *state);
 	void (*free)(void *state); /* optional; before free() */
 	bool is_budgeted;          /* its cost grows with the target, and its period with that */
 };
 
 /* A plugin's state: pass these three as its collect, control and close. */
-struct probes;
-struct probes *probes_new(const struct lanetop_host *host, int64_t period_ns, size_t own_bytes);
+struct pollers;
+struct pollers *pollers_new(const struct lanetop_host *host, int64_t period_ns, size_t own_bytes);
 /* Those bytes, zeroed, for what the plugin does besides. */
-void *probes_own_state(struct probes *probes);
-int32_t probes_collect(void *probes, int64_t now_ns);
-void probes_control(void *probes, uint32_t command, int64_t time_ns);
-void probes_close(void *probes);
+void *pollers_own_state(struct pollers *pollers);
+int32_t pollers_collect(void *pollers, int64_t now_ns);
+void pollers_control(void *pollers, uint32_t command, int64_t time_ns);
+void pollers_close(void *pollers);
 /* Returns the source's zeroed state, to be filled in before collection starts; or NULL. */
-void *probes_add(struct probes *probes, const struct probe_source *source, size_t state_bytes);
+void *pollers_add(struct pollers *pollers, const struct poll_source *source, size_t state_bytes);
 
-size_t probes_count(const struct probes *probes);
+size_t pollers_count(const struct pollers *pollers);
 
 /* Inside `read`. NaN is a value that is not known. */
-void probe_put(struct probe *probe, struct gauge gauge, double value, const char *name_format, ...)
-	__attribute__((format(printf, 4, 5)));
+void poller_put(struct poller *poller, struct gauge gauge, double value, const char *name_format,
+		...) __attribute__((format(printf, 4, 5)));
 /* Each text is told once, and one a round. */
-void probe_note(struct probe *probe, const char *format, ...) __attribute__((format(printf, 2, 3)));
-int64_t probe_now_ns(const struct probe *probe);
+void poller_note(struct poller *poller, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+int64_t poller_now_ns(const struct poller *poller);
 /* The target's processes; those that start during the run come last. */
-const struct probe_process *probe_processes(const struct probe *probe, size_t *count);
+const struct polled_process *poller_processes(const struct poller *poller, size_t *count);
 /* The plugin's options of these names. */
-const char *probe_sysfs(const struct probe *probe);
-const char *probe_procfs(const struct probe *probe);
+const char *poller_sysfs(const struct poller *poller);
+const char *poller_procfs(const struct poller *poller);
 
 #endif
