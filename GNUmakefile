@@ -1,12 +1,16 @@
-# make        builds build/lanetop, which runs in place
-# make run    opens the screen on a demo program
-# make test   runs the tests; test-sanitized runs them under ASan and UBSan, test-threads some under TSan
-# make lint   runs the linters; format rewrites the C files
-# make bench  measures lanetop beside perf, htop and btop (MEASURES)
-# make fuzz   runs each fuzzer for 10 minutes (FUZZ_SECONDS, NAMES); soak runs the screen for 20 (SOAK_SECONDS)
-# make dist   packs a folder that runs anywhere, for each architecture or for ARCH=arm64 or x86_64
-# make install, uninstall (PREFIX, DESTDIR), deb
-# make test-guest  runs the tests that need an arm64 machine of their own, in QEMU
+# make            builds build/lanetop, which runs in place
+# make run        opens the screen on a demo program
+# make test       runs the fast tests, in under 3 minutes; TESTS='-k word' chooses among them
+# make test-all   runs the rest. Its parts are test-measures, test-optimised, test-sanitized (ASan and UBSan),
+#                 test-threads (TSan) and test-guest (an arm64 machine in QEMU)
+# make lint       runs the linters
+# make format     formats the C files
+# make bench      compares lanetop's cost with that of perf, htop and btop; MEASURES chooses what to measure
+# make fuzz       runs each fuzzer for 10 minutes, or for FUZZ_SECONDS; NAMES chooses among them
+# make soak       runs the screen for 20 minutes, or for SOAK_SECONDS
+# make dist       packs a folder that runs anywhere, for both architectures or for ARCH=arm64 or ARCH=x86_64
+# make install    installs under PREFIX and DESTDIR; make uninstall removes the files again
+# make deb        builds a Debian package
 
 VERSION := 1.0.0
 ARCHES := x86_64 arm64

@@ -2,7 +2,9 @@
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -43,6 +45,15 @@ bool text_list_has(const char *list, const char *separators, const char *item);
 void text_copy(char *to, size_t to_bytes, const char *from);
 /* Works like text_copy, but stops before the first character that is among `stops`. */
 void text_copy_until(char *to, size_t to_bytes, const char *from, const char *stops);
+
+/* Inside a function that takes `format, ...`, formats those arguments into an array of char. */
+#define FORMAT_ARGUMENTS(array, format)                                    \
+	do {                                                               \
+		va_list format_arguments;                                  \
+		va_start(format_arguments, format);                        \
+		vsnprintf(array, sizeof(array), format, format_arguments); \
+		va_end(format_arguments);                                  \
+	} while (0)
 
 static inline bool text_starts_with(const char *text, const char *prefix)
 {

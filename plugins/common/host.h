@@ -5,8 +5,9 @@
 #ifndef COMMON_HOST_H
 #define COMMON_HOST_H
 
-#include <lanetop/plugin.h>
+#include <lanetop/tasks.h>
 
+#include "base/map.h"
 #include "base/util.h"
 
 /* Rows of a plugin's table of options. `initial` is the default, as a settings file has it. */
@@ -49,5 +50,30 @@ static inline int32_t emit_counter(const struct lanetop_host *host, uint32_t tra
 /* Formats a sentence and passes it to the host's `note`. */
 void host_note(const struct lanetop_host *host, const char *role, const char *format, ...)
 	PRINTF_LIKE(3);
+/* Formats the reason why `open` fails, passes it to the host's `explain`, and gives `code`. */
+#define host_fail(host, code, ...) (host_explain(host, __VA_ARGS__), (code))
+void host_explain(const struct lanetop_host *host, const char *format, ...) PRINTF_LIKE(2);
+
+/*
+ * Returns the id of a label that the profiled program has chosen. The host keeps every label for
+ * the whole run, so this function returns 0 instead of a new id once `labels` has `limit` entries.
+ */
+uint32_t host_intern_bounded(const struct lanetop_host *host, struct map *labels, size_t limit,
+			     const char *text);
+
+/* Subscribes to the events of the tasks extension. */
+static inline void host_watch_tasks(const struct lanetop_host *host,
+				    void (*callback)(void *, const struct lanetop_task_event *),
+				    void *user)
+{
+	const struct lanetop_tasks *tasks = host->extension(host, LANETOP_EXTENSION_TASKS);
+	tasks->watch(host, callback, user);
+}
+
+/* Whether this is the first event of its thread. */
+static inline bool task_event_begins(const struct lanetop_task_event *event)
+{
+	return event->type == LANETOP_TASK_FOUND || event->type == LANETOP_TASK_BORN;
+}
 
 #endif

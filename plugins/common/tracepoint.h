@@ -1,4 +1,4 @@
-/* Finds and reads the fields of a tracepoint's records. [inside a call from the host] */
+/* Subscribes to a tracepoint, and reads its records' fields. [inside a call from the host] */
 #ifndef COMMON_TRACEPOINT_H
 #define COMMON_TRACEPOINT_H
 
@@ -8,14 +8,19 @@
 /* The bits of the field common_flags which say that the tracepoint fired in an interrupt. */
 #define KERNEL_IN_INTERRUPT 0x18
 
-/* Finds where an open tracepoint keeps a field. Returns 0 or a negative errno. */
-static inline int32_t tracepoint_find_field(const struct lanetop_host *host, uint32_t event,
-					    const char *name, struct lanetop_perf_field *field)
-{
-	const struct lanetop_perf *perf = host->extension(host, LANETOP_EXTENSION_PERF);
-	field->size = sizeof(*field);
-	return perf->field(host, event, name, field);
-}
+/* The name of a field, and where to store its position. */
+struct wanted_field {
+	const char *name;
+	struct lanetop_perf_field *field;
+};
+
+/*
+ * Opens a perf event, and finds the fields that the plugin needs. The request's `size` need not be
+ * set. `fields` is NULL, or ends with a zeroed entry. Returns the event's id. If the event cannot
+ * be opened or lacks a field, returns a negative errno, and *refusal explains the failure.
+ */
+int64_t tracepoint_open(const struct lanetop_host *host, struct lanetop_perf_request request,
+			const struct wanted_field *fields, const char **refusal);
 
 /* Returns the value of an integer field, or 0 if the record does not contain the field. */
 static inline int64_t tracepoint_read_field(const struct lanetop_perf_record *record,
