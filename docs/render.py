@@ -1,4 +1,4 @@
-"""Turns a tmux pane, as `tmux capture-pane -e -p` prints it on stdin, into a picture.
+"""Draws a tmux pane as a picture. Pipe the output of `tmux capture-pane -e -p` into this script.
 
 Usage: render.py OUT.png. It needs python3-pil and fonts-dejavu-core.
 """
