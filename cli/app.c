@@ -13,9 +13,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/outbox.h"
-#include "base/signals.h"
-#include "base/spawn.h"
+#include "base/process/outbox.h"
+#include "base/process/signals.h"
+#include "base/process/spawn.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "cli/run.h"

@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/crash.h"
-#include "base/home.h"
+#include "base/process/crash.h"
+#include "base/process/home.h"
 #include "cli/app.h"
 #include "cli/commands.h"
 #include "cli/messages.h"

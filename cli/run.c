@@ -3,7 +3,7 @@
 
 #include <poll.h>
 
-#include "base/signals.h"
+#include "base/process/signals.h"
 #include "base/system.h"
 #include "cli/messages.h"
 

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/home.h"
 #include "base/option.h"
+#include "base/process/home.h"
 #include "base/text.h"
 #include "config/ini_file.h"
 

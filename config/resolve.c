@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "base/home.h"
 #include "base/nearest.h"
+#include "base/process/home.h"
 #include "base/text.h"
 #include "config/check.h"
 

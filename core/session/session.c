@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/option.h"
-#include "base/signals.h"
-#include "base/spawn.h"
+#include "base/process/signals.h"
+#include "base/process/spawn.h"
 #include "base/system.h"
 #include "import/import.h"
 #include "recording/destination.h"
