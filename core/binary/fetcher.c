@@ -24,6 +24,7 @@ struct client {
 
 struct fetcher {
 	struct client client;
+	bool waits;
 	pthread_t thread;
 	atomic_uint arrivals;
 	atomic_bool quit;
@@ -62,7 +63,7 @@ static void *run(void *argument)
 				: -1;
 		pthread_mutex_lock(&fetcher->lock);
 		fetcher->requests.items[fetcher->done++] = request;
-		fetcher->arrivals += fd >= 0;
+		fetcher->arrivals += fd >= 0 && !fetcher->waits;
 		file_close(&fd);
 		pthread_cond_broadcast(&fetcher->changed);
 	}
@@ -72,7 +73,7 @@ static void *run(void *argument)
 	return NULL;
 }
 
-struct fetcher *fetcher_new(const char **problem)
+struct fetcher *fetcher_new(bool waits, const char **problem)
 {
 	const char *servers = secure_getenv("DEBUGINFOD_URLS");
 	if (!servers || !*servers)
@@ -94,7 +95,7 @@ struct fetcher *fetcher_new(const char **problem)
 	struct fetcher *fetcher = malloc(sizeof(*fetcher));
 	if (!fetcher)
 		return NULL;
-	*fetcher = (struct fetcher){ client, .lock = PTHREAD_MUTEX_INITIALIZER,
+	*fetcher = (struct fetcher){ client, waits, .lock = PTHREAD_MUTEX_INITIALIZER,
 				     .changed = PTHREAD_COND_INITIALIZER };
 	if (thread_start(&fetcher->thread, "lanetop-fetch", run, fetcher) == 0)
 		return fetcher;
@@ -117,7 +118,7 @@ void fetcher_free(struct fetcher *fetcher)
 	free(fetcher);
 }
 
-const char *fetcher_get(struct fetcher *fetcher, const char *build_id, bool wait)
+const char *fetcher_get(struct fetcher *fetcher, const char *build_id)
 {
 	struct request request = { .path = NULL };
 	text_copy(request.build_id, sizeof(request.build_id), build_id);
@@ -128,7 +129,7 @@ const char *fetcher_get(struct fetcher *fetcher, const char *build_id, bool wait
 		at++;
 	if (at == fetcher->requests.count && VEC_PUSH(&fetcher->requests, request))
 		pthread_cond_broadcast(&fetcher->changed);
-	while (wait && at >= fetcher->done && at < fetcher->requests.count)
+	while (fetcher->waits && at >= fetcher->done && at < fetcher->requests.count)
 		pthread_cond_wait(&fetcher->changed, &fetcher->lock);
 	const char *path = at < fetcher->done ? fetcher->requests.items[at].path : NULL;
 	pthread_mutex_unlock(&fetcher->lock);

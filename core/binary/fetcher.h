@@ -1,5 +1,4 @@
-/* Fetches debug files from the servers in DEBUGINFOD_URLS, on a thread of its own. [one other
- * thread] */
+/* Downloads debug files from the servers in DEBUGINFOD_URLS, on a thread of its own. */
 #ifndef BINARY_FETCHER_H
 #define BINARY_FETCHER_H
 
@@ -7,13 +6,15 @@
 
 struct fetcher;
 
-/* NULL if no server is set, or if the client library is missing; then *problem may say so. */
-struct fetcher *fetcher_new(const char **problem);
+/*
+ * Returns NULL if no server is set. It also returns NULL if the client library is missing, and then
+ * sets *problem to a sentence for the user. With `waits`, fetcher_get waits for each download.
+ */
+struct fetcher *fetcher_new(bool waits, const char **problem);
 void fetcher_free(struct fetcher *fetcher);
-/* Asks for a build id once. Returns the path when the file has come, which with `wait` is at once
- * or never. */
-const char *fetcher_get(struct fetcher *fetcher, const char *build_id, bool wait);
-/* Rises whenever a file has come. [any thread] */
+/* Starts the download for a build id, once. Returns the file's path if it is here, or else NULL. */
+const char *fetcher_get(struct fetcher *fetcher, const char *build_id);
+/* Counts the files that have arrived after fetcher_get gave NULL for them. [any thread] */
 unsigned fetcher_arrivals(const struct fetcher *fetcher);
 
 #endif

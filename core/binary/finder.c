@@ -1,13 +1,12 @@
+/* Tries the places where a module's files may be, in order, and checks each file that it finds. */
 #include "binary/finder.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <fts.h>
 #include <limits.h>
-#include <lzma.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -16,15 +15,15 @@
 #include "binary/zip.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
-#define LARGEST_MINI_DEBUG_BYTES (256 * MIB)
+#define LARGEST_SOURCE_BYTES (32 * MIB)
 
 struct wanted {
 	struct finder *finder;
 	const char *path, *id;
-	bool debug;
-	GElf_Word crc; /* from the debug link, for a file that has no build id */
+	bool debug;    /* the module's debug file is wanted, and not the module itself */
+	GElf_Word crc; /* the debug file's checksum, which identifies it if there is no build id */
 	bool has_crc;
-	char wrong[PATH_MAX]; /* a file that had the right name and not the right content */
+	char wrong[PATH_MAX]; /* the first file that had the right name but the wrong content */
 };
 
 void finder_note(struct finder *finder, const char *format, ...)
@@ -86,7 +85,10 @@ PRINTF_LIKE(2) static struct image *try_path(struct wanted *wanted, const char *
 	return NULL;
 }
 
-/* Each path is kept with the place of the one before it that has the same id. */
+/*
+ * The files that share a build id form a linked list inside `indexed_paths`. Each entry holds the
+ * position of the previous entry plus one, and then the path.
+ */
 static void index_file(struct finder *finder, const char *path)
 {
 	char id[IMAGE_ID_BYTES];
@@ -137,6 +139,7 @@ static struct image *try_symdirs(struct wanted *wanted, const char *name)
 	return image;
 }
 
+/* If nothing was found, tells the user about a file that looked right and was not. */
 static struct image *conclude(const struct wanted *wanted, struct image *image)
 {
 	if (!image && wanted->wrong[0])
@@ -147,7 +150,7 @@ static struct image *conclude(const struct wanted *wanted, struct image *image)
 	return image;
 }
 
-struct image *finder_open_module(struct finder *finder, const char *root, const char *path,
+struct image *finder_open_module(struct finder *finder, int32_t pid, const char *path,
 				 const char *id)
 {
 	struct wanted wanted = { finder, path, id, .debug = false };
@@ -155,15 +158,16 @@ struct image *finder_open_module(struct finder *finder, const char *root, const 
 		*finder->paths.symfs ? try_path(&wanted, "%s/%s", finder->paths.symfs, path) : NULL;
 	if (!image)
 		image = try_symdirs(&wanted, text_base_name(path));
-	/* That this machine has another build at the same path is usual, and needs no note. */
+	/* This machine often has another build at the same path, so that gets no note. */
 	struct wanted here = { finder, path, id, .debug = false };
 	if (!image)
 		image = try_path(&here, "%s", path);
-	if (!image && root)
-		image = try_path(&here, "%s%s", root, path);
+	if (!image && pid)
+		image = try_path(&here, "/proc/%d/root%s", pid, path);
 	return conclude(&wanted, image);
 }
 
+/* Tries the places that GDB searches for a debug file. `link` is the name in .gnu_debuglink. */
 static struct image *try_under(struct wanted *wanted, const char *root, const char *link)
 {
 	const char *id = wanted->id;
@@ -183,7 +187,22 @@ static struct image *try_under(struct wanted *wanted, const char *root, const ch
 	return image;
 }
 
-struct image *finder_open_debug(struct finder *finder, const char *root, const char *path,
+static struct image *download(struct finder *finder, const char *path, const char *id)
+{
+	struct wanted wanted = { finder, path, id, .debug = true };
+	const char *file = finder->fetcher && image_id_is_build_id(id)
+				   ? fetcher_get(finder->fetcher, id)
+				   : NULL;
+	struct image *image = file ? try_path(&wanted, "%s", file) : NULL;
+	if (wanted.wrong[0])
+		finder_note(finder,
+			    "The debuginfod server's file for %s is damaged or of another build, "
+			    "and is not used.",
+			    path);
+	return image;
+}
+
+struct image *finder_open_debug(struct finder *finder, int32_t pid, const char *path,
 				const char *id, const struct image *image)
 {
 	struct wanted wanted = { finder, path, id, .debug = true };
@@ -200,56 +219,48 @@ struct image *finder_open_debug(struct finder *finder, const char *root, const c
 									: "");
 	if (!debug)
 		debug = try_under(&wanted, "", link);
-	if (!debug && root)
+	char root[32];
+	snprintf(root, sizeof(root), "/proc/%d/root", pid);
+	if (!debug && pid)
 		debug = try_under(&wanted, root, link);
-	return conclude(&wanted, debug);
+	return conclude(&wanted, debug) ? debug : download(finder, path, id);
 }
 
-struct image *finder_open_shared(struct finder *finder, const char *root, const char *path,
+struct image *finder_open_shared(struct finder *finder, int32_t pid, const char *path,
 				 const char *id)
 {
 	struct wanted wanted = { finder, path, id, .debug = true };
 	struct image *shared = try_path(&wanted, "%s", path);
-	if (!shared && root)
-		shared = try_path(&wanted, "%s%s", root, path);
-	return shared ? shared : finder_open_debug(finder, root, path, id, NULL);
+	if (!shared && pid)
+		shared = try_path(&wanted, "/proc/%d/root%s", pid, path);
+	return shared ? shared : finder_open_debug(finder, pid, path, id, NULL);
 }
 
-static bool unpack(const Elf_Data *packed, int fd)
+static int read_source(const char *folder, const char *path, struct buffer *out)
 {
-	uint8_t block[65536];
-	lzma_stream stream = LZMA_STREAM_INIT;
-	lzma_ret result = lzma_stream_decoder(&stream, LARGEST_MINI_DEBUG_BYTES, 0);
-	stream.next_in = packed->d_buf;
-	stream.avail_in = packed->d_size;
-	while (result == LZMA_OK && stream.total_out < LARGEST_MINI_DEBUG_BYTES) {
-		stream.next_out = block;
-		stream.avail_out = sizeof(block);
-		result = lzma_code(&stream, LZMA_FINISH);
-		if (file_write_all(fd, block, sizeof(block) - stream.avail_out) != 0)
-			result = LZMA_MEM_ERROR;
-	}
-	lzma_end(&stream);
-	return result == LZMA_STREAM_END;
-}
-
-struct image *finder_open_mini_debug(struct finder *finder, const char *path,
-				     const struct image *image)
-{
-	Elf_Scn *section = image_section(image, ".gnu_debugdata", &(GElf_Shdr){ 0 });
-	if (!section)
-		return NULL;
-	const Elf_Data *packed = elf_rawdata(section, NULL);
-	struct image *mini = NULL;
-	int fd = memfd_create("symbols", MFD_CLOEXEC);
-	if (fd < 0 || !packed || !packed->d_buf || !unpack(packed, fd) ||
-	    image_open(fd, &mini) != 0)
-		finder_note(finder,
-			    "The compressed symbols in %s are damaged, and are not used; install "
-			    "it again.",
-			    path);
+	char whole[PATH_MAX];
+	struct stat file;
+	snprintf(whole, sizeof(whole), "%s%s%s", folder, *folder ? "/" : "", path);
+	int fd = file_open_regular(whole, &file);
+	int err = fd >= 0 && file.st_size ? file_read_rest(fd, LARGEST_SOURCE_BYTES, out)
+		  : fd == -EACCES         ? fd
+					  : -ENOENT;
 	file_close(&fd);
-	return mini;
+	if (err)
+		buffer_free(out);
+	return err;
+}
+
+/* Under a symbol folder, "/a/b/c.c" is looked for as "a/b/c.c", then as "b/c.c", then as "c.c". */
+bool finder_read_source(const struct finder *finder, const char *path, struct buffer *out)
+{
+	char folder[PATH_MAX];
+	int err = *finder->paths.symfs ? read_source(finder->paths.symfs, path, out) : -ENOENT;
+	for (const char *list = finder->paths.symdirs;
+	     err == -ENOENT && text_split(&list, ":", folder, sizeof(folder));)
+		for (const char *end = path; err == -ENOENT && end; end = strchr(end + 1, '/'))
+			err = read_source(folder, end, out);
+	return (err == -ENOENT ? read_source("", path, out) : err) == 0;
 }
 
 void finder_free(struct finder *finder)

@@ -1,39 +1,48 @@
-/* Finds a module's file, and the file with its debug information. It takes none that is of another
- * build. */
+/*
+ * Finds the files that belong to a module: the module itself, its debug information, and its source
+ * code. A file from another build of the module is never accepted.
+ */
 #ifndef BINARY_FINDER_H
 #define BINARY_FINDER_H
 
 #include "base/buffer.h"
 #include "base/map.h"
+#include "binary/fetcher.h"
 #include "binary/image.h"
 
 struct symbol_paths {
-	const char *symfs;   /* a copy of the profiled machine's root; may be empty */
-	const char *symdirs; /* folders of files under any names, separated by colons */
-	bool debuginfod;     /* and only if DEBUGINFOD_URLS is set */
+	const char *symfs;   /* a copy of the profiled machine's root folder; may be empty */
+	const char *symdirs; /* folders, separated by colons, whose files may have any names */
+	bool debuginfod;     /* allows downloads, if DEBUGINFOD_URLS is set as well */
 };
 
-/* One thread's. Zero it, then set the paths, whose strings stay the caller's. */
+/* Zero it, and then set the paths. Their strings remain the caller's. [one thread] */
 struct finder {
 	struct symbol_paths paths;
+	struct fetcher *fetcher; /* if this is set, missing debug files are downloaded */
+	struct buffer notes;     /* problems for the owner to report; each one ends in NUL */
+
+	/* The files in the symdirs, by build id. */
 	bool indexed;
-	struct map by_id; /* of what lies in the symdirs */
+	struct map by_id;
 	struct buffer indexed_paths;
-	struct buffer notes; /* each ends in NUL; the owner takes them */
 };
 
-/* The file that had this path and id, here or under `root`, which may be NULL. */
-struct image *finder_open_module(struct finder *finder, const char *root, const char *path,
+/*
+ * Opens the module that had this path and build id. If `pid` is not 0, the root folder of that
+ * process is searched too, which finds files inside a container. The caller closes the image.
+ */
+struct image *finder_open_module(struct finder *finder, int32_t pid, const char *path,
 				 const char *id);
-/* The separate debug file, also if the module's own file is gone. */
-struct image *finder_open_debug(struct finder *finder, const char *root, const char *path,
+/* Opens a module's separate debug file. `image` is the module, or NULL if that is gone. */
+struct image *finder_open_debug(struct finder *finder, int32_t pid, const char *path,
 				const char *id, const struct image *image);
-/* The file that dwz has made of what several debug files share. */
-struct image *finder_open_shared(struct finder *finder, const char *root, const char *path,
+/* Opens the file into which the dwz tool has moved what several debug files have in common. */
+struct image *finder_open_shared(struct finder *finder, int32_t pid, const char *path,
 				 const char *id);
-/* The symbols that a stripped file carries compressed. */
-struct image *finder_open_mini_debug(struct finder *finder, const char *path,
-				     const struct image *image);
+/* Reads a source file from under the symbol paths, or else from its own path. */
+bool finder_read_source(const struct finder *finder, const char *path, struct buffer *out);
+
 void finder_note(struct finder *finder, const char *format, ...) PRINTF_LIKE(2);
 void finder_free(struct finder *finder);
 

@@ -3,13 +3,18 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "binary/mini_debug.h"
 #include "runtimes/go/golang.h"
 
 static void load(struct functions *functions, struct finder *finder, const char *path)
 {
 	const struct image *image = functions->image;
-	struct image *mini =
-		image && !functions->debug ? finder_open_mini_debug(finder, path, image) : NULL;
+	struct image *mini = NULL;
+	if (image && !functions->debug && !mini_debug_open(image, &mini))
+		finder_note(finder,
+			    "The compressed symbols in %s are damaged, and are not used; install "
+			    "it again.",
+			    path);
 	const struct image *const sources[] = { image, functions->debug, mini };
 	for (size_t i = 0; i < COUNT_OF(sources); i++)
 		if (sources[i] && symbols_load_elf(&functions->symbols, sources[i],

@@ -1,4 +1,8 @@
-/* libdw's own lookups are slow, need a section that clang leaves out, and miss outer inlines. */
+/*
+ * Keeps its own index of compilation units and functions. libdw's lookups by address are slow, need
+ * a section (.debug_aranges) that clang leaves out, and miss the outer ones of nested inlined
+ * calls.
+ */
 #include "symbols/lines.h"
 
 #include <dwarf.h>
@@ -20,20 +24,20 @@ struct range {
 typedef VEC(struct range) range_list;
 
 struct lines {
-	const struct image *image;
 	Dwarf *dwarf;
-	struct image *shared; /* what dwz has moved out of several files */
+	struct image
+		*shared; /* the file into which dwz has moved what several files have in common */
 	Dwarf *shared_dwarf;
-	bool lacks_shared, has_units;
 	range_list units;
-	struct map functions; /* by the unit's offset: a range_list, made when first needed */
+	struct map
+		functions; /* a unit's offset -> the range_list of its functions, made on demand */
 };
 
 static void add_ranges(range_list *list, Dwarf_Die *die)
 {
 	Dwarf_Addr base;
 	struct range range = { .die = *die };
-	/* Code that the linker has dropped is left at address 0. */
+	/* The linker leaves the ranges of code that it has dropped at address 0 or 1. */
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;)
 		if (range.start > 1 && range.start < range.end && !VEC_PUSH(list, range))
 			return;
@@ -66,41 +70,10 @@ static bool read_link(Dwarf *dwarf, const char **name, char *id)
 	return count > 0;
 }
 
-static bool has_link(Dwarf *dwarf)
-{
-	return read_link(dwarf, &(const char *){ NULL }, (char[IMAGE_ID_BYTES]){ 0 });
-}
-
-struct lines *lines_open(const struct image *image)
-{
-	Dwarf *dwarf =
-		image_has_dwarf(image) ? dwarf_begin_elf(image->elf, DWARF_C_READ, NULL) : NULL;
-	struct lines *lines = dwarf ? malloc(sizeof(*lines)) : NULL;
-	if (!lines) {
-		dwarf_end(dwarf);
-		return NULL;
-	}
-	*lines = (struct lines){ image, dwarf, .lacks_shared = has_link(dwarf) };
-	return lines;
-}
-
-bool lines_name_shared(const struct lines *lines, char *path, char *id)
-{
-	const char *name;
-	char link[32];
-	char own[PATH_MAX] = "";
-	if (!read_link(lines->dwarf, &name, id))
-		return false;
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", lines->image->fd);
-	bool is_beside = name[0] != '/' && readlink(link, own, sizeof(own) - 1) > 0;
-	snprintf(path, PATH_MAX, "%.*s%s", is_beside ? (int)(text_base_name(own) - own) : 0, own,
-		 name);
-	return true;
-}
-
 /*
- * Files that share only strings get a file with only those, which libdw refuses. It is content with
- * a .debug_frame that it never reads, so the note takes that name in libelf's copy of the names.
+ * If files share only strings, dwz writes a shared file that has only strings, which libdw refuses.
+ * libdw does accept a file with a .debug_frame section, and never reads that section. So the build
+ * id's section gets that name, in libelf's own copy of the section names.
  */
 static void make_acceptable(struct image *shared)
 {
@@ -114,27 +87,46 @@ static void make_acceptable(struct image *shared)
 		memcpy(name, ".debug_frame", sizeof(".debug_frame"));
 }
 
-bool lines_take_shared(struct lines *lines, struct image *shared)
+/*
+ * Returns false if the DWARF needs a shared file and there is no usable one. libdw must never look
+ * for that file itself, since it opens whatever the link names, even a pipe or another build.
+ */
+static bool attach_shared(struct lines *lines, int fd, struct finder *finder, int32_t pid)
 {
-	lines->shared = shared;
+	const char *name;
+	char id[IMAGE_ID_BYTES];
+	char path[PATH_MAX];
+	char own[PATH_MAX] = "";
+	if (!read_link(lines->dwarf, &name, id))
+		return true;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	bool is_relative = name[0] != '/' && readlink(path, own, sizeof(own) - 1) > 0;
+	snprintf(path, sizeof(path), "%.*s%s", is_relative ? (int)(text_base_name(own) - own) : 0,
+		 own, name);
+	struct image *shared = lines->shared = finder_open_shared(finder, pid, path, id);
 	if (shared && !image_has_dwarf(shared))
 		make_acceptable(shared);
 	lines->shared_dwarf = shared ? dwarf_begin_elf(shared->elf, DWARF_C_READ, NULL) : NULL;
-	if (!lines->shared_dwarf || has_link(lines->shared_dwarf))
+	if (!lines->shared_dwarf || read_link(lines->shared_dwarf, &name, id))
 		return false;
 	dwarf_setalt(lines->dwarf, lines->shared_dwarf);
-	lines->lacks_shared = false;
 	return true;
 }
 
-static void index_units(struct lines *lines)
+struct lines *lines_open(const struct image *image, struct finder *finder, int32_t pid)
 {
+	struct lines *lines = image_has_dwarf(image) ? calloc(1, sizeof(*lines)) : NULL;
+	if (!lines || !(lines->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL)) ||
+	    !attach_shared(lines, image->fd, finder, pid)) {
+		lines_close(lines);
+		return NULL;
+	}
 	Dwarf_Die die;
 	for (Dwarf_CU *unit = NULL;
 	     dwarf_get_units(lines->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
 		add_ranges(&lines->units, &die);
 	VEC_SORT(&lines->units, by_start);
-	lines->has_units = true;
+	return lines;
 }
 
 void lines_close(struct lines *lines)
@@ -154,7 +146,7 @@ void lines_close(struct lines *lines)
 	free(lines);
 }
 
-/* A lambda's code is described inside the function that it stands in. */
+/* The search goes into functions too, since a lambda is described inside its enclosing function. */
 static void add_functions(range_list *list, Dwarf_Die *parent, int depth)
 {
 	Dwarf_Die die;
@@ -180,7 +172,7 @@ static Dwarf_Die *find_function(struct lines *lines, Dwarf_Die *unit, uint64_t a
 	return slot && slot->pointer ? find_range(slot->pointer, address) : NULL;
 }
 
-/* Moves to the inlined call, directly inside the scope, that has the address. */
+/* Moves *scope to the inlined call that lies directly inside it and covers the address, if any. */
 static bool enter_inlined(Dwarf_Die *scope, uint64_t address, int depth)
 {
 	Dwarf_Die die;
@@ -209,6 +201,7 @@ static const char *name_of(Dwarf_Die *die)
 	return NULL;
 }
 
+/* Sets the caller's file and line to the place where an inlined call is made. */
 static void place_call(Dwarf_Die *unit, Dwarf_Die *call, struct inlined *caller)
 {
 	Dwarf_Attribute attribute;
@@ -225,11 +218,6 @@ static void place_call(Dwarf_Die *unit, Dwarf_Die *call, struct inlined *caller)
 
 size_t lines_lookup(struct lines *lines, uint64_t address, struct inlined *chain)
 {
-	/* Left to itself, libdw opens whatever the link names: a pipe, or another build. */
-	if (lines->lacks_shared)
-		return 0;
-	if (!lines->has_units)
-		index_units(lines);
 	Dwarf_Die *unit = find_range(&lines->units, address);
 	if (!unit)
 		return 0;

@@ -1,30 +1,31 @@
-/* Source lines and inlined functions, from one file's DWARF. */
+/* Reads source lines and inlined functions from one file's DWARF debug information. */
 #ifndef SYMBOLS_LINES_H
 #define SYMBOLS_LINES_H
 
-#include "binary/image.h"
+#include "binary/finder.h"
 
 #define MOST_INLINED 64
 
-/* A function at an address. The strings are the DWARF's, and may be NULL. */
+/* One function at an address. The strings belong to the `struct lines`, and may be NULL. */
 struct inlined {
-	const char *name; /* as a symbol table would have it, if the DWARF says */
+	const char *name; /* the mangled name if the DWARF has one, or else the plain name */
 	const char *folder, *file;
 	int line;
 };
 
 struct lines;
 
-/* NULL if the image has no DWARF. The image must outlive it. */
-struct lines *lines_open(const struct image *image);
+/*
+ * Returns NULL if the image has no usable DWARF. The image must stay open until lines_close. The
+ * finder and `pid` are for finding a file that the DWARF shares with other files.
+ */
+struct lines *lines_open(const struct image *image, struct finder *finder, int32_t pid);
 void lines_close(struct lines *lines);
 
-/* Whether dwz has moved a part to another file; nothing is found without it. `path` is PATH_MAX. */
-bool lines_name_shared(const struct lines *lines, char *path, char *id);
-/* Takes that file, or NULL, and will close it. False if it cannot be used. */
-bool lines_take_shared(struct lines *lines, struct image *shared);
-/* Fills `chain` from the innermost inlined function to the real one, and returns how many there
- * are. */
+/*
+ * Fills `chain`, which has room for MOST_INLINED functions, from the innermost inlined function to
+ * the real one. Returns how many there are.
+ */
 size_t lines_lookup(struct lines *lines, uint64_t address, struct inlined *chain);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,8 +24,6 @@ static void open_files(struct names *names, struct tables *tables)
 {
 	const struct module *module = tables->module;
 	struct functions *functions = &tables->functions;
-	char root[32];
-	snprintf(root, sizeof(root), "/proc/%d/root", module->pid);
 	int err = module->fd < 0                 ? 0
 		  : module_was_rewritten(module) ? -ESTALE
 						 : image_open(module->fd, &functions->image);
@@ -42,7 +39,7 @@ static void open_files(struct names *names, struct tables *tables)
 			"check the disk and the free memory.",
 			module->path, strerror(-err));
 	else if (functions->image && !image_section(functions->image, ".symtab", &(GElf_Shdr){ 0 }))
-		functions->debug = finder_open_debug(&names->finder, root, module->path,
+		functions->debug = finder_open_debug(&names->finder, module->pid, module->path,
 						     functions->image->id, functions->image);
 }
 

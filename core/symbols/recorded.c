@@ -41,8 +41,7 @@ static int keep_if(int fd, bool is_right)
 static int open_by_id(const struct module *module)
 {
 	const struct recorded *recorded = &module->recorded;
-	struct image *image =
-		finder_open_module(recorded->finder, NULL, module->path, recorded->id);
+	struct image *image = finder_open_module(recorded->finder, 0, module->path, recorded->id);
 	int fd = image ? fcntl(image->fd, F_DUPFD_CLOEXEC, 0) : -1;
 	image_close(image);
 	if (fd >= 0)

@@ -1,56 +1,70 @@
+/* Keeps the answers that queries read, and fills them in from the modules' debug information. */
 #include "symbols/sources.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/demangle.h"
 #include "base/system.h"
-#include "base/text.h"
-#include "binary/fetcher.h"
 #include "symbols/functions.h"
 #include "symbols/lines.h"
 
 #define CHEAP_DWARF_BYTES (4 * MIB)
-#define LARGEST_SOURCE_BYTES (32 * MIB)
 
-struct files {
+struct missed_code {
+	struct code_ref code;
+	enum effort effort;
+};
+
+struct missed_file {
+	const char *path;
+	struct buffer text;
+	bool is_loaded;
+};
+
+enum lines_state {
+	LINES_UNKNOWN,  /* the module's files have not been looked for */
+	LINES_DEFERRED, /* they are too large for EFFORT_CHEAP, and still unopened */
+	LINES_ABSENT,
+	LINES_OPEN,
+};
+
+struct module_files {
 	struct functions functions;
 	struct lines *lines;
-	bool lines_tried;
-	char root[32]; /* of a live process that has the module, or empty */
+	enum lines_state state;
 };
 
 struct sources {
-	bool demangle, waits;
+	bool demangle;
 	struct fetcher *fetcher;
-	const char *problem; /* why there is none */
+	const char *fetcher_problem;
 	const char *symfs;
-	atomic_uint changes;
 	_Atomic(const char *) symdirs;
+	atomic_uint symdir_changes;
 
-	pthread_mutex_t
-		quick; /* over `answers`, `kept` and `strings`; never held while a file is read */
-	struct map answers;
-	VEC(void *) kept;
+	/* Queries take this lock, so it is never held while a file is read. */
+	pthread_mutex_t answer_lock;
+	struct map answers;      /* answer_key -> struct source_sites */
+	struct map lines_states; /* module_key -> enum lines_state */
 	struct map strings;
+	VEC(void *) allocations; /* of all answers and strings */
+	struct buffer notes;
 
-	pthread_mutex_t slow; /* over all that follows */
+	/* Only sources_load takes this lock. */
+	pthread_mutex_t load_lock;
 	unsigned generation;
 	struct finder finder;
-	struct map files;
+	struct map files; /* module_key -> struct module_files */
 };
 
 static const struct source_sites nothing = { 0 };
 
-/* Takes ownership. [holds the quick lock] */
+/* Takes ownership until sources_free. [holds the answer lock] */
 static void *keep(struct sources *sources, void *memory)
 {
-	if (memory && VEC_PUSH(&sources->kept, memory))
+	if (memory && VEC_PUSH(&sources->allocations, memory))
 		return memory;
 	free(memory);
 	return NULL;
@@ -58,12 +72,12 @@ static void *keep(struct sources *sources, void *memory)
 
 static const char *keep_text(struct sources *sources, const char *text)
 {
-	pthread_mutex_lock(&sources->quick);
+	pthread_mutex_lock(&sources->answer_lock);
 	struct map_slot *slot = map_insert(&sources->strings, hash_text(0, text));
 	if (slot && !slot->pointer)
 		slot->pointer = keep(sources, strdup(text));
 	const char *kept = slot && slot->pointer ? slot->pointer : "";
-	pthread_mutex_unlock(&sources->quick);
+	pthread_mutex_unlock(&sources->answer_lock);
 	return kept;
 }
 
@@ -72,12 +86,12 @@ int sources_new(const struct symbol_paths *paths, bool demangle, bool waits, str
 	struct sources *sources = malloc(sizeof(*sources));
 	if (!sources)
 		return -ENOMEM;
-	*sources = (struct sources){ demangle, waits, .quick = PTHREAD_MUTEX_INITIALIZER,
-				     .slow = PTHREAD_MUTEX_INITIALIZER };
+	*sources = (struct sources){ demangle, .answer_lock = PTHREAD_MUTEX_INITIALIZER,
+				     .load_lock = PTHREAD_MUTEX_INITIALIZER };
 	elf_version(EV_CURRENT);
 	sources->symfs = keep_text(sources, paths->symfs);
 	sources_set_symdirs(sources, paths->symdirs);
-	sources->fetcher = paths->debuginfod ? fetcher_new(&sources->problem) : NULL;
+	sources->fetcher = paths->debuginfod ? fetcher_new(waits, &sources->fetcher_problem) : NULL;
 	*out = sources;
 	return 0;
 }
@@ -85,7 +99,7 @@ int sources_new(const struct symbol_paths *paths, bool demangle, bool waits, str
 static void close_files(struct sources *sources)
 {
 	MAP_EACH(slot, &sources->files) {
-		struct files *files = slot->pointer;
+		struct module_files *files = slot->pointer;
 		if (!files)
 			continue;
 		lines_close(files->lines);
@@ -102,18 +116,20 @@ void sources_free(struct sources *sources)
 		return;
 	fetcher_free(sources->fetcher);
 	close_files(sources);
-	VEC_EACH(memory, &sources->kept)
+	VEC_EACH(memory, &sources->allocations)
 		free(*memory);
-	VEC_FREE(&sources->kept);
+	VEC_FREE(&sources->allocations);
 	map_free(&sources->answers);
+	map_free(&sources->lines_states);
 	map_free(&sources->strings);
+	buffer_free(&sources->notes);
 	free(sources);
 }
 
 void sources_set_symdirs(struct sources *sources, const char *symdirs)
 {
 	sources->symdirs = keep_text(sources, symdirs);
-	sources->changes++;
+	sources->symdir_changes++;
 }
 
 const char *sources_symdirs(struct sources *sources)
@@ -123,97 +139,105 @@ const char *sources_symdirs(struct sources *sources)
 
 unsigned sources_generation(struct sources *sources)
 {
-	return sources->changes + (sources->fetcher ? fetcher_arrivals(sources->fetcher) : 0);
+	return sources->symdir_changes +
+	       (sources->fetcher ? fetcher_arrivals(sources->fetcher) : 0);
 }
 
-static void start_generation(struct sources *sources)
+/* The generation is part of every key, so the answers of an earlier one are no longer found. */
+static uint64_t module_key(const struct code_ref *code, unsigned generation)
 {
-	unsigned generation = sources_generation(sources);
-	if (generation == sources->generation)
-		return;
-	sources->generation = generation;
-	close_files(sources);
-	sources->finder = (struct finder){ .paths = { sources->symfs, sources->symdirs, false } };
+	return hash_text(hash_text(generation, code->path), code->id);
 }
 
-static struct image *fetch(struct sources *sources, const char *name, const char *id)
+/* So is the state of the lines: an answer that lacks them is replaced once they are open. */
+static uint64_t answer_key(uint64_t module, const struct code_ref *code, enum lines_state state)
 {
-	const char *path = sources->fetcher && image_id_is_build_id(id)
-				   ? fetcher_get(sources->fetcher, id, sources->waits)
-				   : NULL;
-	int fd = path ? file_open_regular(path, &(struct stat){ 0 }) : -1;
-	struct image *image = NULL;
-	if (fd >= 0 && (image_open(fd, &image) != 0 || strcmp(image->id, id) != 0)) {
-		finder_note(&sources->finder,
-			    "The debuginfod server's file for %s is damaged or of another build, "
-			    "and is not used.",
-			    name);
-		image_close(image);
-		image = NULL;
+	const uint64_t parts[] = { code->offset, code->unnamed, state };
+	return hash_bytes(module, parts, sizeof(parts));
+}
+
+const struct source_sites *sources_find(struct sources *sources, const struct code_ref *code,
+					enum effort effort, struct source_misses *misses)
+{
+	if (code->path[0] != '/' || !code->id[0])
+		return &nothing;
+	uint64_t module = module_key(code, sources_generation(sources));
+	pthread_mutex_lock(&sources->answer_lock);
+	enum lines_state state = map_number(&sources->lines_states, module);
+	const struct source_sites *sites =
+		map_pointer(&sources->answers, answer_key(module, code, state));
+	bool is_missed = state == LINES_UNKNOWN ||
+			 (state == LINES_DEFERRED && effort == EFFORT_FULL) ||
+			 (!sites && (state == LINES_OPEN || code->unnamed));
+	if (!sites)
+		sites = map_pointer(&sources->answers, answer_key(module, code, LINES_DEFERRED));
+	pthread_mutex_unlock(&sources->answer_lock);
+
+	if (is_missed && misses && effort != EFFORT_NONE) {
+		/* The strings are the store's, and may be gone once its lock is released. */
+		struct missed_code missed = { *code, effort };
+		missed.code.path = keep_text(sources, code->path);
+		missed.code.id = keep_text(sources, code->id);
+		misses->count += VEC_PUSH(&misses->code, missed);
 	}
-	file_close(&fd);
-	return image;
+	return sites ? sites : &nothing;
 }
 
-static struct files *files_for(struct sources *sources, const struct code_ref *code, uint64_t key)
+const char *sources_find_file(struct sources *sources, const char *path,
+			      struct source_misses *misses)
 {
-	struct map_slot *slot = map_insert(&sources->files, key);
-	if (!slot || slot->pointer)
-		return slot ? slot->pointer : NULL;
-	struct files *files = slot->pointer = calloc(1, sizeof(*files));
-	if (!files)
-		return NULL;
-	if (code->pid)
-		snprintf(files->root, sizeof(files->root), "/proc/%d/root", code->pid);
-	const char *root = code->pid ? files->root : NULL;
+	VEC_EACH(file, &misses->files)
+		if (strcmp(file->path, path) == 0)
+			return file->text.data;
+	misses->count +=
+		VEC_PUSH(&misses->files, (struct missed_file){ .path = keep_text(sources, path) });
+	return NULL;
+}
+
+void sources_visit_notes(struct sources *sources, void (*visit)(void *user, const char *note),
+			 void *user)
+{
+	if (sources->fetcher_problem)
+		visit(user, sources->fetcher_problem);
+	pthread_mutex_lock(&sources->answer_lock);
+	const struct buffer *notes = &sources->notes;
+	for (size_t at = 0; at < notes->size; at += strlen(notes->data + at) + 1)
+		visit(user, notes->data + at);
+	pthread_mutex_unlock(&sources->answer_lock);
+}
+
+/* Compressed debug information is taken to be 16 times as large once it is unpacked. */
+static bool is_cheap(const struct image *image)
+{
+	GElf_Shdr header;
+	return image_section(image, ".debug_info", &header) &&
+	       header.sh_size * (header.sh_flags & SHF_COMPRESSED ? 16 : 1) <= CHEAP_DWARF_BYTES;
+}
+
+/* Finds a module's files, and opens their lines if the effort allows. */
+static void open_files(struct finder *finder, struct module_files *files,
+		       const struct missed_code *missed)
+{
+	const struct code_ref *code = &missed->code;
 	struct functions *functions = &files->functions;
-	functions->image = finder_open_module(&sources->finder, root, code->path, code->id);
-	if (functions->image && image_has_dwarf(functions->image))
-		return files;
-	functions->debug =
-		finder_open_debug(&sources->finder, root, code->path, code->id, functions->image);
-	if (!functions->debug)
-		functions->debug = fetch(sources, code->path, code->id);
-	return files;
-}
-
-/* False if the lines need a shared file, and there is none to use. */
-static bool add_shared(struct sources *sources, struct files *files)
-{
-	char path[PATH_MAX];
-	char id[IMAGE_ID_BYTES];
-	if (!lines_name_shared(files->lines, path, id))
-		return true;
-	struct image *shared =
-		finder_open_shared(&sources->finder, *files->root ? files->root : NULL, path, id);
-	return lines_take_shared(files->lines, shared ? shared : fetch(sources, path, id));
-}
-
-/* False if it is left unopened for now. */
-static bool open_lines(struct sources *sources, struct files *files, const char *path,
-		       enum effort effort)
-{
-	const struct image *image =
-		files->functions.debug ? files->functions.debug : files->functions.image;
-	GElf_Shdr header = { 0 };
-	if (files->lines_tried || !image || !image_has_dwarf(image))
-		return true;
-	if (effort < EFFORT_FULL &&
-	    (!image_section(image, ".debug_info", &header) ||
-	     header.sh_size * (header.sh_flags & SHF_COMPRESSED ? 16 : 1) > CHEAP_DWARF_BYTES))
-		return false;
-	files->lines_tried = true;
-	files->lines = lines_open(image);
-	if (files->lines && !add_shared(sources, files)) {
-		lines_close(files->lines);
-		files->lines = NULL;
+	if (files->state == LINES_UNKNOWN) {
+		functions->image = finder_open_module(finder, code->pid, code->path, code->id);
+		if (!functions->image || !image_has_dwarf(functions->image))
+			functions->debug = finder_open_debug(finder, code->pid, code->path,
+							     code->id, functions->image);
 	}
+	const struct image *image = functions->debug ? functions->debug : functions->image;
+	if (files->state == LINES_UNKNOWN)
+		files->state = !image || !image_has_dwarf(image) ? LINES_ABSENT : LINES_DEFERRED;
+	if (files->state != LINES_DEFERRED || (missed->effort != EFFORT_FULL && !is_cheap(image)))
+		return;
+	files->lines = lines_open(image, finder, code->pid);
+	files->state = files->lines ? LINES_OPEN : LINES_ABSENT;
 	if (!files->lines)
-		finder_note(&sources->finder,
+		finder_note(finder,
 			    "The debug information of %s is damaged, or lacks the file that it "
 			    "shares with others, so there are no lines; install it again.",
-			    path);
-	return true;
+			    code->path);
 }
 
 static void name_site(struct sources *sources, struct source_site *site, const char *module_path,
@@ -231,131 +255,130 @@ static const char *keep_file(struct sources *sources, const struct inlined *inli
 	char path[PATH_MAX];
 	if (!inlined->file || inlined->line <= 0)
 		return NULL;
-	bool relative = inlined->file[0] != '/' && inlined->folder &&
-			strncmp(inlined->file, inlined->folder, strlen(inlined->folder)) != 0;
-	snprintf(path, sizeof(path), "%s%s%s", relative ? inlined->folder : "", relative ? "/" : "",
-		 inlined->file);
+	if (inlined->file[0] == '/' || !inlined->folder ||
+	    strncmp(inlined->file, inlined->folder, strlen(inlined->folder)) == 0)
+		return keep_text(sources, inlined->file);
+	snprintf(path, sizeof(path), "%s/%s", inlined->folder, inlined->file);
 	return keep_text(sources, path);
 }
 
-/* A debug file keeps its segments' addresses and not their offsets, so the recorded difference is
- * used. */
-static bool locate(const struct functions *functions, const struct code_ref *code,
-		   uint64_t *address)
+/* Returns NULL if the files add nothing to what the run recorded. */
+static struct source_sites *read_sites(struct sources *sources, struct module_files *files,
+				       const struct code_ref *code)
 {
-	*address = code->offset + code->bias;
-	return functions->image ? image_address_of(functions->image, code->offset, address)
-				: functions->debug && code->bias != NO_BIAS;
-}
-
-static struct source_sites *look_up(struct sources *sources, struct files *files,
-				    const struct code_ref *code)
-{
+	/* A debug file has no valid file offsets, so without the module the recorded bias is used.
+	 */
 	struct functions *functions = &files->functions;
+	uint64_t address = code->offset + code->bias;
+	if ((!files->lines && !code->unnamed) ||
+	    !(functions->image ? image_address_of(functions->image, code->offset, &address)
+			       : functions->debug && code->bias != NO_BIAS))
+		return NULL;
 	struct inlined chain[MOST_INLINED] = { 0 };
-	uint64_t address;
-	if (!locate(functions, code, &address))
-		return NULL;
-	size_t found = files->lines ? lines_lookup(files->lines, address, chain) : 0;
-	size_t count = MAX(found, 1);
-	struct source_sites *sites = malloc(sizeof(*sites) + count * sizeof(sites->items[0]));
-	if (!sites)
-		return NULL;
-	sites->count = count;
-	for (size_t i = 0; i < count; i++) {
-		sites->items[i] = (struct source_site){ .file = keep_file(sources, &chain[i]),
-							.line = chain[i].line };
-		if (i + 1 < count)
-			name_site(sources, &sites->items[i], code->path,
-				  chain[i].name ? chain[i].name : NAME_UNKNOWN, true);
-	}
 	struct buffer name = { 0 };
-	if (code->unnamed &&
-	    functions_name(functions, &sources->finder, code->path, address, &name))
-		name_site(sources, &sites->items[count - 1], code->path, buffer_text(&name), false);
+	size_t found = files->lines ? lines_lookup(files->lines, address, chain) : 0;
+	bool is_named = code->unnamed &&
+			functions_name(functions, &sources->finder, code->path, address, &name);
+	size_t count = MAX(found, is_named);
+	struct source_sites *sites =
+		count ? calloc(1, sizeof(*sites) + count * sizeof(sites->items[0])) : NULL;
+	for (size_t i = 0; sites && i < count; i++) {
+		struct source_site *site = &sites->items[sites->count++];
+		site->file = keep_file(sources, &chain[i]);
+		site->line = chain[i].line;
+		const char *inlined_name = chain[i].name ? chain[i].name : NAME_UNKNOWN;
+		if (i + 1 < count || is_named)
+			name_site(sources, site, code->path,
+				  i + 1 < count ? inlined_name : buffer_text(&name), i + 1 < count);
+	}
 	buffer_free(&name);
 	return sites;
 }
 
-static const struct source_sites *remembered(struct sources *sources, uint64_t key)
+/* Returns whether the answer says anything. [holds the load lock] */
+static bool load_code(struct sources *sources, const struct missed_code *missed)
 {
-	pthread_mutex_lock(&sources->quick);
-	const struct source_sites *sites = map_pointer(&sources->answers, key);
-	pthread_mutex_unlock(&sources->quick);
-	return sites;
+	uint64_t module = module_key(&missed->code, sources->generation);
+	struct map_slot *slot = map_insert(&sources->files, module);
+	if (!slot || (!slot->pointer && !(slot->pointer = calloc(1, sizeof(struct module_files)))))
+		return false;
+	struct module_files *files = slot->pointer;
+	open_files(&sources->finder, files, missed);
+
+	/* Only the holder of the load lock changes the answers, so it can read them freely. */
+	uint64_t key = answer_key(module, &missed->code, files->state);
+	const struct source_sites *known = map_pointer(&sources->answers, key);
+	if (known)
+		return known->count > 0;
+	struct source_sites *sites = read_sites(sources, files, &missed->code);
+	pthread_mutex_lock(&sources->answer_lock);
+	sites = keep(sources, sites);
+	map_set_pointer(&sources->answers, key, sites ? sites : (void *)&nothing);
+	map_set_number(&sources->lines_states, module, files->state);
+	pthread_mutex_unlock(&sources->answer_lock);
+	return sites != NULL;
 }
 
-static const struct source_sites *remember(struct sources *sources, uint64_t key,
-					   struct source_sites *found)
+/* Shows the finder's notes to queries, and returns whether they differ from before. */
+static bool publish_notes(struct sources *sources)
 {
-	pthread_mutex_lock(&sources->quick);
-	const struct source_sites *sites = keep(sources, found) ? found : &nothing;
-	map_set_pointer(&sources->answers, key, (void *)sites);
-	pthread_mutex_unlock(&sources->quick);
-	return sites;
+	const struct buffer *notes = &sources->finder.notes;
+	pthread_mutex_lock(&sources->answer_lock);
+	bool differ = notes->size != sources->notes.size ||
+		      memcmp(buffer_text(notes), buffer_text(&sources->notes), notes->size) != 0;
+	buffer_truncate(&sources->notes, 0);
+	buffer_add(&sources->notes, buffer_text(notes), notes->size);
+	pthread_mutex_unlock(&sources->answer_lock);
+	return differ;
+}
+
+bool sources_load(struct sources *sources, struct source_misses *misses, const atomic_bool *cancel)
+{
+	if (!misses->count)
+		return false;
+	pthread_mutex_lock(&sources->load_lock);
+	unsigned generation = sources_generation(sources);
+	if (generation != sources->generation) {
+		sources->generation = generation;
+		close_files(sources);
+		sources->finder =
+			(struct finder){ .paths = { sources->symfs, sources->symdirs, false },
+					 .fetcher = sources->fetcher };
+	}
+	bool has_news = false;
+	VEC_EACH(missed, &misses->code)
+		has_news |= !(cancel && *cancel) && load_code(sources, missed);
+	VEC_EACH(file, &misses->files)
+		if (!file->is_loaded && !(cancel && *cancel)) {
+			file->is_loaded = true;
+			has_news |= finder_read_source(&sources->finder, file->path, &file->text);
+		}
+	has_news |= publish_notes(sources);
+	pthread_mutex_unlock(&sources->load_lock);
+	misses->count = misses->code.count = 0;
+	return has_news;
+}
+
+void source_misses_free(struct source_misses *misses)
+{
+	VEC_EACH(file, &misses->files)
+		buffer_free(&file->text);
+	VEC_FREE(&misses->files);
+	VEC_FREE(&misses->code);
 }
 
 const struct source_sites *sources_lookup(struct sources *sources, const struct code_ref *code,
 					  enum effort effort)
 {
-	if (code->path[0] != '/' || !code->id[0])
-		return &nothing;
-	/* An answer is kept under one key if it is final, and under the next if it lacks the lines.
-	 */
-	uint64_t module = hash_text(hash_text(0, code->path), code->id);
-	const uint64_t parts[] = { code->offset, code->unnamed, sources_generation(sources) };
-	uint64_t key = hash_bytes(module, parts, sizeof(parts)) >> 1 & ~(uint64_t)1;
-	const struct source_sites *sites = remembered(sources, key);
-	const struct source_sites *partial = sites ? NULL : remembered(sources, key + 1);
-	if (sites || effort == EFFORT_NONE)
-		return sites ? sites : partial ? partial : &nothing;
-
-	pthread_mutex_lock(&sources->slow);
-	start_generation(sources);
-	struct files *files = files_for(sources, code, module);
-	bool final = !files || open_lines(sources, files, code->path, effort);
-	sites = !final && partial ? partial
-				  : remember(sources, key + !final,
-					     files && (files->lines || code->unnamed)
-						     ? look_up(sources, files, code)
-						     : NULL);
-	pthread_mutex_unlock(&sources->slow);
-	return sites;
+	struct source_misses misses = { 0 };
+	sources_find(sources, code, effort, &misses);
+	sources_load(sources, &misses, NULL);
+	source_misses_free(&misses);
+	return sources_find(sources, code, effort, NULL);
 }
 
-void sources_visit_notes(struct sources *sources, void (*visit)(void *user, const char *note),
-			 void *user)
-{
-	if (sources->problem)
-		visit(user, sources->problem);
-	pthread_mutex_lock(&sources->slow);
-	const struct buffer *notes = &sources->finder.notes;
-	for (size_t at = 0; at < notes->size; at += strlen(notes->data + at) + 1)
-		visit(user, notes->data + at);
-	pthread_mutex_unlock(&sources->slow);
-}
-
-static int read_source(const char *folder, const char *path, struct buffer *out)
-{
-	char whole[PATH_MAX];
-	struct stat file;
-	snprintf(whole, sizeof(whole), "%s%s%s", folder, *folder ? "/" : "", path);
-	int fd = file_open_regular(whole, &file);
-	int err = fd >= 0 && file.st_size ? file_read_rest(fd, LARGEST_SOURCE_BYTES, out)
-		  : fd == -EACCES         ? fd
-					  : -ENOENT;
-	file_close(&fd);
-	return err;
-}
-
-/* Under a symbol folder it is looked for by ever shorter ends of its path. */
 int sources_read_file(struct sources *sources, const char *path, struct buffer *out)
 {
-	char folder[PATH_MAX];
-	int err = *sources->symfs ? read_source(sources->symfs, path, out) : -ENOENT;
-	for (const char *list = sources->symdirs;
-	     err == -ENOENT && text_split(&list, ":", folder, sizeof(folder));)
-		for (const char *end = path; err == -ENOENT && end; end = strchr(end + 1, '/'))
-			err = read_source(folder, end, out);
-	return err == -ENOENT ? read_source("", path, out) : err;
+	struct finder finder = { .paths = { sources->symfs, sources->symdirs, false } };
+	return finder_read_source(&finder, path, out) ? 0 : -ENOENT;
 }

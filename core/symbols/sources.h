@@ -1,58 +1,95 @@
 /*
- * What is looked up only when viewing, wherever the files are by then: source lines, inlined
- * functions, and names that the run itself could not find. [any thread]
+ * Supplies what is looked up only when a run is viewed, from wherever the files are by then: source
+ * lines, inlined functions, source text, and names that the run itself could not find.
+ *
+ * A query holds the store's lock, so it must not read files. The sources_find functions therefore
+ * answer only from memory, and write down what they lack in the caller's `struct source_misses`.
+ * The caller releases the store's lock, calls sources_load, and may then run the query again.
+ * [any thread]
  */
 #ifndef SYMBOLS_SOURCES_H
 #define SYMBOLS_SOURCES_H
+
+#include <stdatomic.h>
 
 #include "binary/finder.h"
 #include "symbols/frame_kind.h"
 
 struct sources;
 
+/* A place in a module's code. */
 struct code_ref {
-	const char *path, *id; /* the module's */
+	const char *path, *id; /* the module's path and build id */
 	uint64_t offset;
-	uint64_t bias; /* from an offset to a link-time address, or NO_BIAS */
-	bool unnamed;
-	int32_t pid; /* of a live process in whose root the file may lie, or 0 */
+	uint64_t bias; /* added to an offset, this gives a link-time address; or NO_BIAS */
+	bool unnamed;  /* the run found no name for this place */
+	int32_t pid;   /* a live process under whose root folder the file may lie, or 0 */
 };
 
-/* Its strings last as long as the sources do. */
+/* One function at a place in the code. The strings stay valid until sources_free. */
 struct source_site {
-	const char *name; /* NULL leaves the recorded one */
+	const char *name; /* NULL means that the recorded name stands */
 	const char *file;
 	int line;
 	struct frame_traits traits; /* set only together with `name` */
 };
 
+/* The innermost inlined function comes first, and the real function last. */
 struct source_sites {
-	size_t count; /* from the innermost inlined function to the real one; 0 if nothing is known
-		       */
+	size_t count; /* 0 if nothing is known */
 	struct source_site items[];
 };
 
+/* How much work an answer is worth. */
 enum effort {
-	EFFORT_NONE,  /* only what has been looked up before; it never waits */
-	EFFORT_CHEAP, /* leaves large debug information unopened */
+	EFFORT_NONE,  /* use only what is loaded already, and never record a miss */
+	EFFORT_CHEAP, /* leave large debug information unopened */
 	EFFORT_FULL,
 };
 
-/* With `waits`, a lookup waits for a download. It copies the paths. */
+/*
+ * What one run of a query has asked for and not got. It also holds the source files that were read
+ * for that query. A zeroed one is empty. Only `count` is for the caller. [one thread]
+ */
+struct source_misses {
+	size_t count; /* how many misses were recorded since the last sources_load */
+	VEC(struct missed_code) code;
+	VEC(struct missed_file) files;
+};
+
+/*
+ * Copies the paths. With `waits`, sources_load waits for a download. Without it the download goes
+ * on in the background, and changes the generation when it ends.
+ */
 int sources_new(const struct symbol_paths *paths, bool demangle, bool waits, struct sources **out);
 void sources_free(struct sources *sources);
 void sources_set_symdirs(struct sources *sources, const char *symdirs);
-/* Valid as long as the sources. */
+/* The text stays valid until sources_free. */
 const char *sources_symdirs(struct sources *sources);
-/* Changes when a lookup may give another answer than before. */
+/* A number that changes when files have become available, so that earlier answers are stale. */
 unsigned sources_generation(struct sources *sources);
 
-/* Never NULL. */
-const struct source_sites *sources_lookup(struct sources *sources, const struct code_ref *code,
-					  enum effort effort);
+/* These three never read a file, and never wait for a thread that does. */
+/* Never returns NULL. `misses` may be NULL, and then nothing is recorded. */
+const struct source_sites *sources_find(struct sources *sources, const struct code_ref *code,
+					enum effort effort, struct source_misses *misses);
+/* A source file's text, which belongs to `misses`. NULL if it is not read yet, or cannot be. */
+const char *sources_find_file(struct sources *sources, const char *path,
+			      struct source_misses *misses);
+/* Gives each problem that loading has met. `visit` must not call into the sources. */
 void sources_visit_notes(struct sources *sources, void (*visit)(void *user, const char *note),
 			 void *user);
-/* Reads a source file: from under the symbol paths, or else from its own path. */
+
+/*
+ * Loads what was missed, which can take seconds. Do not hold the store's lock. It stops early once
+ * *cancel is true; `cancel` may be NULL. Returns whether the query would now give another result.
+ * The answer is false if, for example, none of the modules has debug information.
+ */
+bool sources_load(struct sources *sources, struct source_misses *misses, const atomic_bool *cancel);
+void source_misses_free(struct source_misses *misses);
+
+const struct source_sites *sources_lookup(struct sources *sources, const struct code_ref *code,
+					  enum effort effort);
 int sources_read_file(struct sources *sources, const char *path, struct buffer *out);
 
 #endif

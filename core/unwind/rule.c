@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "binary/arm.h"
-#include "binary/finder.h"
+#include "binary/mini_debug.h"
 #include "binary/x86.h"
 #include "runtimes/go/golang.h"
 #include "unwind/exidx.h"
@@ -93,9 +93,8 @@ static Dwarf_CFI *debug_frame_of(struct module *module)
 {
 	const struct image *image = module->image;
 	if (!module->dwarf_tried && !image_section(image, ".debug_frame", &(GElf_Shdr){ 0 })) {
-		struct finder unheard = { 0 }; /* the names tell of damage */
-		image = module->mini_debug = finder_open_mini_debug(&unheard, module->path, image);
-		finder_free(&unheard);
+		mini_debug_open(image, &module->mini_debug);
+		image = module->mini_debug;
 	}
 	if (!module->dwarf_tried && image &&
 	    image_section(image, ".debug_frame", &(GElf_Shdr){ 0 }))

@@ -40,7 +40,7 @@ static void sample(struct stacks *stacks, struct names *names, const struct imag
 static void explore(struct stacks *stacks, const struct image *image, const uint8_t *stack)
 {
 	struct names names = { .finder.paths = { "", "", false } };
-	struct lines *lines = lines_open(image);
+	struct lines *lines = lines_open(image, &names.finder, 0);
 	struct inlined chain[MOST_INLINED];
 	size_t budget = 3;
 	VEC_EACH(segment, &image->segments)
