@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "store/apply.h"
+
 /*
  * When the backlog grows past this size, collection waits for the slow reader. The kernel counts
  * the records that are lost meanwhile.

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/outbox.h"
+#include "base/process/outbox.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "recording/chunk.h"

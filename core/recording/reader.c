@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "recording/decode.h"
 #include "recording/index.h"
+#include "store/apply.h"
 
 /* Rows can be written this much later than their time. */
 #define LATE_ROWS_NS (5 * SECOND)

@@ -3,7 +3,7 @@
 
 #include <sys/epoll.h>
 
-#include "base/crash.h"
+#include "base/process/crash.h"
 #include "base/system.h"
 #include "ingest/run_facts.h"
 #include "perf/counting/counting.h"

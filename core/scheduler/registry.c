@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/crash.h"
 #include "base/option.h"
+#include "base/process/crash.h"
 #include "ingest/sized.h"
 
 #define MOST_OPTIONS 256

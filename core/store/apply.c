@@ -5,6 +5,7 @@
 
 #include "base/demangle.h"
 #include "base/text.h"
+#include "store/apply.h"
 #include "store/evict.h"
 
 #define MOST_FORMER 64

@@ -20,6 +20,12 @@ def outside_plugin(kit):
 def test_an_outside_plugin_gets_a_row(kit, outside_plugin):
     row = kit.json("counters", "sleep", 0.3).by("counters", "track")["load average"]
     assert row["role"] == "example.load" and row["min"] <= row["mean"] <= row["max"]
+    assert row["min"] <= row["last"] <= row["max"]
+
+
+@pytest.mark.measures
+def test_an_outside_plugin_gives_its_own_figures(kit, outside_plugin):
+    row = kit.json("counters", "sleep", 0.3).by("counters", "track")["load average"]
     assert row["last"] == pytest.approx(os.getloadavg()[0], abs=1)
 
 
@@ -34,6 +40,7 @@ def exercise(kit, views, mode, *command):
     return kit.json(views, *flags, *command)
 
 
+@pytest.mark.measures
 def test_unknown_roles_are_summarised_by_kind(kit):
     result = exercise(kit, "counters,tracks,slices", "behaves", "sleep", 0.6)
     counters, tracks = result.by("counters", "track"), result.by("tracks", "track")
@@ -45,6 +52,7 @@ def test_unknown_roles_are_summarised_by_kind(kit):
     assert tracks["steps"]["busy_ns"] == sum(row["duration_ns"] for row in result.rows("slices"))
 
 
+@pytest.mark.measures
 def test_a_failing_collect_leaves_a_gap_and_is_retried(kit):
     result = exercise(kit, "counters", "fails_for_a_while", "sleep", 1)
     assert "the gadget is busy" in result.notes("counters") and "not collected" in result.notes("counters")
@@ -52,6 +60,7 @@ def test_a_failing_collect_leaves_a_gap_and_is_retried(kit):
     assert 250 < total < result.table("counters")["to_ns"] / MS - 200
 
 
+@pytest.mark.measures
 def test_the_stacks_extension(kit):
     result = exercise(kit, "hotspots", "reads_a_stack", "--children", kit.workload("waiter"))
     rows = result.by("hotspots", "symbol")
@@ -59,6 +68,7 @@ def test_the_stacks_extension(kit):
     assert "the_table+72" in result.table("hotspots")["notes"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--interval", "1s"]])
 @pytest.mark.measures
 def test_memory_stays_under_the_limit(kit, flags):
@@ -104,11 +114,9 @@ def test_plugins_never_come_from_the_working_folder(kit):
     kit.run("--plugins", "./load_average", "true", cwd=folder).assert_refused(2, "unknown plugin")
 
 
-@pytest.mark.measures
+@pytest.mark.optimised
+@pytest.mark.needs("set-group-ID")
 def test_a_privileged_program_loads_only_its_own_plugins(kit):
-    kit.prefix("root")
-    if os.statvfs(kit.folder).f_flag & os.ST_NOSUID:
-        pytest.skip("set-group-ID does not work here")
     for name in ("plugins", "presets"):
         shutil.copytree(kit.installed / name, kit.folder / "copy" / name)
     program = shutil.copy(kit.lanetop, kit.folder / "copy")

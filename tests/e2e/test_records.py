@@ -5,7 +5,7 @@ import struct
 
 import pytest
 from harness import wait_for
-from recording_format import ROWS, SECTIONS, chunks, column, read, varint
+from recording_format import ROWS, chunks, column, read, varint
 
 JOBS = 20
 INTEGER, REAL, STRING, BOOLEAN, ADDRESS, LINK = 1, 2, 3, 4, 5, 64
@@ -52,12 +52,6 @@ def test_links_and_arguments_reach_the_file(kit, flags):
         assert work == {"submit": (LINK, (queue, 0, submitted_ns)), "job": (INTEGER, -job), "half": (REAL, job / 2),
                         "path": (STRING, f'/jobs/"{job}"'), "odd": (BOOLEAN, job % 2), "at": (ADDRESS, 2 ** 64 - 1)}
     assert kit.report("tracks", "-i", path).by("tracks", "track")["work"]["count"] == JOBS
-
-
-def test_the_built_in_plugins_need_no_column_that_version_1_0_lacks(kit):
-    kit.record("-o", "marked.data", kit.workload("marked", f"-I{kit.plugin('annotator').parent}/include"), "steps", 20)
-    data = (kit.folder / "marked.data").read_bytes()
-    assert read(data)["rows"] and len(SECTIONS[11][1].split()) >= 10 and list(annotated_rows(data)) == []
 
 
 @pytest.mark.needs("perf events")

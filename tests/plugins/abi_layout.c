@@ -158,3 +158,19 @@ AT(counts, add, 8);
 AT(counts, start, 16);
 AT(counts, read, 24);
 AT(counts, evaluate, 32);
+
+/* Level 2. */
+AT(track, depth, 52);
+AT(record, links, 72);
+AT(record, arguments, 80);
+AT(record, link_count, 88);
+AT(record, argument_count, 92);
+AT(link, track, 4);
+AT(link, kind, 8);
+AT(link, time_ns, 16);
+AT(link, tid, 24);
+AT(argument, type, 4);
+AT(argument, key, 8);
+AT(argument, value, 16);
+AT(stacks, keep, 32);
+AT(stacks, release, 40);

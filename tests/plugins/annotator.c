@@ -6,6 +6,7 @@
 #include <lanetop/perf.h>
 #include <lanetop/stacks.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define JOBS 20
@@ -22,6 +23,7 @@ static const struct lanetop_stacks *stacks;
 static uint32_t queue, work, samples, task;
 static uint32_t kept, released;
 static int64_t calls, start_ns;
+static uint64_t address;
 
 static uint32_t declare(uint32_t kind, const char *name, const char *role)
 {
@@ -95,6 +97,18 @@ static int32_t describe(uint32_t stack, struct lanetop_site *site)
 	return stacks->site(host, stack, site);
 }
 
+/* The flood needs many addresses that lie in a mapped file, since all others count as one. */
+static uint64_t start_of_libc(int32_t tid)
+{
+	char line[512];
+	snprintf(line, sizeof(line), "/proc/%d/maps", tid);
+	FILE *maps = fopen(line, "r");
+	while (fgets(line, sizeof(line), maps) && !(strstr(line, "r-xp") && strstr(line, "/libc.")))
+		continue;
+	fclose(maps);
+	return strtoull(line, NULL, 16);
+}
+
 /* Takes the first stacks of two of the workload's functions. Only one of the two stays kept. */
 static void on_sample(void *user, const struct lanetop_perf_record *record)
 {
@@ -108,6 +122,7 @@ static void on_sample(void *user, const struct lanetop_perf_record *record)
 	if (!place || *place)
 		return;
 	task = record->task;
+	address = start_of_libc(record->tid);
 	*place = record->stack;
 	stacks->keep(host, *place);
 	stacks->keep(host, *place);
@@ -119,7 +134,6 @@ static void on_sample(void *user, const struct lanetop_perf_record *record)
 /* The host's tables outgrow their share of memory_limit in each round, and its rows the limit. */
 static void flood(int64_t now_ns)
 {
-	static uint64_t address = 0x1000;
 	for (int i = 0; i < 20000; i++) {
 		struct lanetop_unwind_input input = {
 			.size = sizeof(input), .task = task, .pc = address++, .sp = UINT64_MAX / 4

@@ -27,7 +27,7 @@ enum {
 static const struct lanetop_host *host;
 static uint32_t level, total, steps, marks, stacks;
 static int64_t calls;
-static int bell = -1;
+static int wakeup_fd = -1;
 static struct lanetop_task_event first;
 
 static uint32_t declare(uint32_t kind, const char *name, const char *role, uint32_t parent)
@@ -50,12 +50,12 @@ static int32_t emit(uint32_t type, uint32_t track, int64_t time_ns, double value
 	return host->emit(host, &record, 1);
 }
 
-static void on_bell(void *user, int32_t fd)
+static void on_wakeup(void *user, int32_t fd)
 {
-	eventfd_t rings;
+	eventfd_t count;
 	(void)user;
-	if (eventfd_read(fd, &rings) == 0)
-		emit(LANETOP_RECORD_INSTANT, marks, host->now(host), 0, "rang");
+	if (eventfd_read(fd, &count) == 0)
+		emit(LANETOP_RECORD_INSTANT, marks, host->now(host), 0, "woke");
 }
 
 static void on_task(void *user, const struct lanetop_task_event *event)
@@ -79,15 +79,18 @@ static int32_t open_plugin(const struct lanetop_host *given, void **state)
 	steps = declare(LANETOP_TRACK_SLICES, "steps", "gadget.steps", group);
 	marks = declare(LANETOP_TRACK_INSTANTS, "marks", NULL, group);
 	stacks = declare(LANETOP_TRACK_SAMPLES, "by-hand", LANETOP_ROLE_SAMPLE, 0);
-	bell = eventfd(0, EFD_CLOEXEC);
+	wakeup_fd = eventfd(0, EFD_CLOEXEC);
 	host->set_period(host, 20000000);
 	((const struct lanetop_tasks *)host->extension(host, LANETOP_EXTENSION_TASKS))
 		->watch(host, on_task, NULL);
-	return host->extension(host, "no such thing") ? -EINVAL
-						      : host->watch(host, bell, on_bell, NULL);
+	return host->extension(host, "no such thing")
+		       ? -EINVAL
+		       : host->watch(host, wakeup_fd, on_wakeup, NULL);
 }
 
-/* A sleeping thread's SP and PC end the line in /proc/PID/syscall. Its first argument is named too.
+/*
+ * The line in /proc/PID/syscall ends with a sleeping thread's SP and PC. This also names the
+ * variable that the system call's first argument points to.
  */
 static void read_a_stack(int64_t now_ns)
 {
@@ -157,7 +160,7 @@ static int32_t collect(void *state, int64_t now_ns)
 		read_a_stack(now_ns);
 	for (int64_t i = mode == FLOODS ? 20000 : 0; i; i--)
 		emit(LANETOP_RECORD_INSTANT, marks, now_ns - i, 0, "flood");
-	eventfd_write(bell, 1);
+	eventfd_write(wakeup_fd, 1);
 	emit(LANETOP_RECORD_COUNTER, level, now_ns, calls % 2 ? 10 : 30, NULL);
 	emit(LANETOP_RECORD_COUNTER, total, now_ns, (double)now_ns / 1e6, NULL);
 	if (calls <= 4)
@@ -173,8 +176,8 @@ static int32_t collect(void *state, int64_t now_ns)
 static void close_plugin(void *state)
 {
 	(void)state;
-	host->watch(host, bell, NULL, NULL);
-	close(bell);
+	host->watch(host, wakeup_fd, NULL, NULL);
+	close(wakeup_fd);
 }
 
 static const struct lanetop_option options[] = {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "query/bins.h"
+#include "store/apply.h"
 #include "store/digest.h"
 #include "store/evict.h"
 #include "tests/unit/unit.h"
