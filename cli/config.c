@@ -2,6 +2,7 @@
 #include "cli/config.h"
 
 #include "cli/messages.h"
+#include "config/print.h"
 
 int command_config(struct options *options, struct error *error)
 {

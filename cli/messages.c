@@ -1,8 +1,6 @@
 /* Prints warnings and progress, with any control characters escaped. */
 #include "cli/messages.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -11,20 +9,12 @@
 
 #define TERMINAL_PERIOD_NS (250 * MS)
 
-static void escape_line(struct buffer *line, bool ascii, const char *format, va_list arguments)
-{
-	char text[2 * PATH_MAX];
-	vsnprintf(text, sizeof(text), format, arguments);
-	text_escape(line, text, ascii);
-}
-
 void warn(const char *format, ...)
 {
+	char text[2 * PATH_MAX];
 	struct buffer line = { 0 };
-	va_list arguments;
-	va_start(arguments, format);
-	escape_line(&line, false, format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(text, format);
+	text_escape(&line, text, false);
 	fprintf(stderr, "lanetop: %s\n", line.failed ? "out of memory" : buffer_text(&line));
 	buffer_free(&line);
 }
@@ -43,10 +33,9 @@ void progress_show(struct progress *progress, const char *format, ...)
 {
 	struct buffer line = { 0 };
 	struct winsize size;
-	va_list arguments;
-	va_start(arguments, format);
-	escape_line(&line, true, format, arguments);
-	va_end(arguments);
+	char text[512];
+	FORMAT_ARGUMENTS(text, format);
+	text_escape(&line, text, true);
 	progress->on_screen = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0;
 	if (progress->on_screen)
 		fprintf(stderr, "\r%.*s\033[K\r", size.ws_col ? size.ws_col - 1 : 79,

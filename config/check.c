@@ -1,24 +1,13 @@
+/* Finds the option that an entry sets. For a misspelt name, it suggests the nearest valid one. */
 #include "config/check.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/nearest.h"
 #include "base/option.h"
 #include "base/units.h"
 
-int check_replace_value(struct entry *entry, struct buffer *value, struct error *error)
-{
-	char *copy = value->failed ? NULL : strdup(buffer_text(value));
-	buffer_free(value);
-	if (!copy)
-		return error_no_memory(error);
-	free(entry->value);
-	entry->value = copy;
-	return 0;
-}
-
+/* Appends a size in the largest unit that holds it exactly. */
 static void add_size(struct buffer *out, int64_t bytes)
 {
 	const char *unit = " KMGT";
@@ -30,31 +19,31 @@ static void add_size(struct buffer *out, int64_t bytes)
 static int check_value(const struct section *section, const struct lanetop_option *option,
 		       struct entry *entry, struct error *error)
 {
-	struct buffer usual = { 0 };
+	struct buffer canonical = { 0 };
 	char choice[128];
 	int64_t number = 0;
-	int err = section->check ? section->check(entry->value, &usual, error)
+	int err = section->check ? section->check(entry->value, &canonical, error)
 				 : option_parse(option, entry->value, &number, error);
 	if (err) {
-		buffer_free(&usual);
+		buffer_free(&canonical);
 		if (entry->layer == LAYER_FLAGS)
 			return error_set(error, err, "%s: %s", entry->origin, error->text);
 		return error_set(error, err, "%s: %s: %s", entry->origin, entry->key, error->text);
 	}
 	if (option->type == LANETOP_OPTION_INTEGER)
-		buffer_printf(&usual, "%" PRId64, number);
+		buffer_printf(&canonical, "%" PRId64, number);
 	else if (option->type == LANETOP_OPTION_BOOLEAN)
-		buffer_add_text(&usual, number ? "yes" : "no");
+		buffer_add_text(&canonical, number ? "yes" : "no");
 	else if (option->type == LANETOP_OPTION_CHOICE &&
 		 option_choice(option, number, choice, sizeof(choice)))
-		buffer_add_text(&usual, choice);
+		buffer_add_text(&canonical, choice);
 	else if (option->type == OPTION_DURATION)
-		buffer_add_text(&usual, format_exact_duration(number).text);
+		buffer_add_text(&canonical, format_exact_duration(number).text);
 	else if (option->type == OPTION_SIZE)
-		add_size(&usual, number);
+		add_size(&canonical, number);
 	else if (!section->check)
 		return 0;
-	return check_replace_value(entry, &usual, error);
+	return config_replace_value(entry, &canonical, error);
 }
 
 static int check_in_section(const struct section *section, struct entry *entry, struct error *error)
@@ -75,7 +64,8 @@ static int check_in_section(const struct section *section, struct entry *entry, 
 			 entry->origin, entry->key, section->name, nearest.best);
 }
 
-/* A plugin that does not load is reported where it is used. */
+/* If the plugin does not load, this accepts the entry. The code that uses the plugin reports that.
+ */
 static int check_in_plugin(struct plugin *plugin, struct entry *entry, struct error *error)
 {
 	if (plugin_load(plugin) != 0)
@@ -83,15 +73,6 @@ static int check_in_plugin(struct plugin *plugin, struct entry *entry, struct er
 	return check_in_section(&(struct section){ plugin->name, plugin->options.items,
 						   plugin->options.count, NULL },
 				entry, error);
-}
-
-static int check_in_chosen_plugins(struct config *config, struct entry *entry, struct error *error)
-{
-	int err = 0;
-	VEC_EACH(plugin, &config->plugins)
-		if (!err)
-			err = check_in_plugin(*plugin, entry, error);
-	return err;
 }
 
 int check_entry(struct config *config, struct entry *entry, struct error *error)
@@ -104,11 +85,15 @@ int check_entry(struct config *config, struct entry *entry, struct error *error)
 					 "%s: a preset cannot set %s; move it to [%s]",
 					 entry->origin, entry->key, SECTION_MAIN);
 	}
-	if (strcmp(entry->section, SECTION_ANY) == 0)
-		return check_in_chosen_plugins(config, entry, error);
+	if (strcmp(entry->section, SECTION_ANY) == 0) {
+		int err = 0;
+		VEC_EACH(plugin, &config->plugins)
+			err = err ? err : check_in_plugin(*plugin, entry, error);
+		return err;
+	}
 	if (!entry->section[0])
 		return error_set(error, -EUSAGE,
-				 "%s: '%s' is in no section; put a heading such as [%s] above it",
+				 "%s: '%s' is in no section; add a heading such as [%s] above it",
 				 entry->origin, entry->key, SECTION_MAIN);
 	if (strcmp(entry->section, SECTION_MAIN) == 0)
 		return check_in_section(&config_main_section, entry, error);

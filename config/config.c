@@ -1,3 +1,4 @@
+/* Reads the settings files into entries, and looks up the value that is in force for a key. */
 #include "config/config.h"
 
 #include <ctype.h>
@@ -5,52 +6,38 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/option.h"
 #include "base/process/home.h"
-#include "base/text.h"
 #include "config/ini_file.h"
 
 #define SYSTEM_FILE "/etc/lanetop.ini"
-#define OPTION(...)                                        \
-	{                                                  \
-		sizeof(struct lanetop_option), __VA_ARGS__ \
-	}
 
+/* lanetop.ini(5) explains each of these. */
 static const struct lanetop_option main_options[] = {
-	OPTION(LANETOP_OPTION_TEXT, "preset", "profile",
-	       "The set of plugins and options to start from", 0, 0, NULL),
-	OPTION(LANETOP_OPTION_TEXT, "plugins", "",
-	       "The plugins to run; +name adds one to the preset's, and -name removes one", 0, 0,
-	       NULL),
-	OPTION(LANETOP_OPTION_TEXT, "plugin_path", "",
-	       "More folders of plugins, separated by colons", 0, 0, NULL),
-	OPTION(OPTION_SIZE, "memory_limit", "256M", "Memory for what has been collected", 1 << 20,
-	       INT64_C(1) << 40, NULL),
-	OPTION(LANETOP_OPTION_BOOLEAN, "demangle", "yes",
-	       "Show C++ and Rust names as in their source", 0, 0, NULL),
-	OPTION(LANETOP_OPTION_TEXT, "symfs", "",
-	       "A copy of the profiled machine's root, for symbols and source", 0, 0, NULL),
-	OPTION(LANETOP_OPTION_TEXT, "symdir", "",
-	       "Folders of programs, debug files and source, separated by colons", 0, 0, NULL),
-	OPTION(LANETOP_OPTION_BOOLEAN, "debuginfod", "yes",
-	       "Fetch debug files, if DEBUGINFOD_URLS is set", 0, 0, NULL),
-	OPTION(LANETOP_OPTION_INTEGER, "light_load", "30",
-	       "A thread that runs under this percentage of 100 ms is lightly loaded", 0, 100,
-	       NULL),
-	OPTION(LANETOP_OPTION_INTEGER, "heavy_load", "70",
-	       "One that runs over this percentage is heavily loaded", 0, 100, NULL),
-	OPTION(OPTION_DURATION, "redraw", "250ms", "Time between frames of the live screen",
-	       10 * MS, 3600 * SECOND, NULL),
-	OPTION(LANETOP_OPTION_BOOLEAN, "ascii", "no", "Draw with ASCII even in a UTF-8 locale", 0,
-	       0, NULL),
-	OPTION(LANETOP_OPTION_BOOLEAN, "mouse", "yes",
-	       "Take the mouse; without it the terminal can select text", 0, 0, NULL),
-	OPTION(OPTION_DURATION, "escape_delay", "25ms",
-	       "How long Esc waits to become another key; raise it on a slow link", 0, 5 * SECOND,
-	       NULL),
+	{ .name = "preset", .type = LANETOP_OPTION_TEXT, .fallback = "profile" },
+	{ .name = "plugins", .type = LANETOP_OPTION_TEXT, .fallback = "" },
+	{ .name = "plugin_path", .type = LANETOP_OPTION_TEXT, .fallback = "" },
+	{ .name = "memory_limit",
+	  .type = OPTION_SIZE,
+	  .fallback = "256M",
+	  .min = MIB,
+	  .max = INT64_C(1) << 40 },
+	{ .name = "demangle", .type = LANETOP_OPTION_BOOLEAN, .fallback = "yes" },
+	{ .name = "symfs", .type = LANETOP_OPTION_TEXT, .fallback = "" },
+	{ .name = "symdir", .type = LANETOP_OPTION_TEXT, .fallback = "" },
+	{ .name = "debuginfod", .type = LANETOP_OPTION_BOOLEAN, .fallback = "yes" },
+	{ .name = "light_load", .type = LANETOP_OPTION_INTEGER, .fallback = "30", .max = 100 },
+	{ .name = "heavy_load", .type = LANETOP_OPTION_INTEGER, .fallback = "70", .max = 100 },
+	{ .name = "redraw",
+	  .type = OPTION_DURATION,
+	  .fallback = "250ms",
+	  .min = 10 * MS,
+	  .max = 3600 * SECOND },
+	{ .name = "ascii", .type = LANETOP_OPTION_BOOLEAN, .fallback = "no" },
+	{ .name = "mouse", .type = LANETOP_OPTION_BOOLEAN, .fallback = "yes" },
+	{ .name = "escape_delay", .type = OPTION_DURATION, .fallback = "25ms", .max = 5 * SECOND }
 };
 
 const struct section config_main_section = { SECTION_MAIN, main_options, COUNT_OF(main_options),
@@ -83,7 +70,7 @@ static char *copy_lower(const char *text, size_t length)
 	return copy;
 }
 
-/* In a preset a key is "section.key", or a key of the main section alone. */
+/* Inside a preset, a key is written as "section.key". Without a dot, it is in the main section. */
 int config_add(struct config *config, enum layer layer, const char *origin, const char *section,
 	       const char *key, const char *value)
 {
@@ -100,6 +87,17 @@ int config_add(struct config *config, enum layer layer, const char *origin, cons
 		return 0;
 	free_entry(&entry);
 	return -ENOMEM;
+}
+
+int config_replace_value(struct entry *entry, struct buffer *value, struct error *error)
+{
+	char *copy = value->failed ? NULL : strdup(buffer_text(value));
+	buffer_free(value);
+	if (!copy)
+		return error_no_memory(error);
+	free(entry->value);
+	entry->value = copy;
+	return 0;
 }
 
 struct file {
@@ -119,7 +117,7 @@ static int add_from_file(void *user, int line, const char *section, const char *
 
 static int read_file(struct config *config, enum layer layer, const char *path, struct error *error)
 {
-	/* After su or setpriv, HOME may be a folder that we cannot enter. */
+	/* Only the file from --config must exist. After su, HOME may even be closed to us. */
 	if (layer != LAYER_FILE && access(path, F_OK) != 0)
 		return 0;
 	int err = ini_file_read(path, add_from_file, &(struct file){ config, layer, path }, error);
@@ -140,8 +138,8 @@ static int read_presets(struct config *config, struct error *error)
 	struct dirent **files = NULL;
 	int count = scandir(buffer_text(&path), &files, is_ini, alphasort);
 	int err = count < 0 ? error_set(error, error_code(),
-					"cannot read the presets in %s: %m; keep that folder "
-					"beside the program",
+					"cannot read the presets in %s: %m; that folder must stay "
+					"next to lanetop",
 					buffer_text(&path))
 			    : 0;
 	for (int i = 0; i < count; i++) {
@@ -160,21 +158,29 @@ int config_read_files(struct config *config, const char *file, struct error *err
 {
 	const char *config_home = secure_getenv("XDG_CONFIG_HOME");
 	const char *home = secure_getenv("HOME");
-	char users[PATH_MAX] = "";
+	char user_file[PATH_MAX] = "";
 	if (config_home && config_home[0] == '/')
-		snprintf(users, sizeof(users), "%s/lanetop/lanetop.ini", config_home);
+		snprintf(user_file, sizeof(user_file), "%s/lanetop/lanetop.ini", config_home);
 	else if (home && home[0] == '/')
-		snprintf(users, sizeof(users), "%s/.config/lanetop/lanetop.ini", home);
+		snprintf(user_file, sizeof(user_file), "%s/.config/lanetop/lanetop.ini", home);
 
 	int err = read_presets(config, error);
 	if (!err)
 		err = read_file(config, LAYER_SYSTEM, SYSTEM_FILE, error);
 	if (!err)
-		err = read_file(config, LAYER_USER, users, error);
+		err = read_file(config, LAYER_USER, user_file, error);
 	return err || !file ? err : read_file(config, LAYER_FILE, file, error);
 }
 
-/* A preset acts as if its lines stood at the top of the layer that chose it. */
+bool config_has_plugin(const struct config *config, const struct plugin *plugin)
+{
+	VEC_EACH(chosen, &config->plugins)
+		if (*chosen == plugin)
+			return true;
+	return false;
+}
+
+/* A preset's entries rank just below the other entries of the layer that chose the preset. */
 int config_rank(const struct config *config, const struct entry *entry, const char *section,
 		const char *key)
 {
@@ -190,9 +196,9 @@ int config_rank(const struct config *config, const struct entry *entry, const ch
 		       : -1;
 }
 
-const struct entry *config_entry(const struct config *config, const char *section, const char *key)
+struct entry *config_entry(const struct config *config, const char *section, const char *key)
 {
-	const struct entry *winner = NULL;
+	struct entry *winner = NULL;
 	int best = 0;
 	VEC_EACH(entry, &config->entries) {
 		int rank = config_rank(config, entry, section, key);

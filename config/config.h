@@ -1,15 +1,18 @@
-/* The settings in force: built-in values, then files, then flags. See lanetop.ini(5). */
+/*
+ * The settings from the built-in presets, the settings files and the flags, and the rules for
+ * which of them wins. lanetop.ini(5) describes the settings.
+ */
 #ifndef CONFIG_CONFIG_H
 #define CONFIG_CONFIG_H
 
 #include "base/buffer.h"
-#include "base/map.h"
 #include "scheduler/registry.h"
 
 #define SECTION_MAIN "lanetop"
-#define SECTION_ANY "*" /* from a flag: every plugin that has this key */
+#define SECTION_ANY "*" /* Only flags use this. It means every plugin that has the key. */
 #define PRESET_PREFIX "preset."
 
+/* Where an entry comes from. A later layer overrides an earlier one. */
 enum layer {
 	LAYER_BUILT_IN,
 	LAYER_SYSTEM,
@@ -18,56 +21,59 @@ enum layer {
 	LAYER_FLAGS
 };
 
+/* One `key = value` line, or one flag. */
 struct entry {
 	enum layer layer;
-	char *preset; /* NULL unless it applies only with this preset */
+	char *preset; /* The preset that the entry belongs to, or NULL. */
 	char *section, *key, *value;
-	char *origin; /* "file:line", or a flag */
+	char *origin; /* "file:line" or the name of a flag, for error messages. */
 };
 
-/* The keys that a section may have: the main one, a plugin's, or one in `sections`. */
+/* The name of a section, and the keys that the section may have. */
 struct section {
 	const char *name;
 	const struct lanetop_option *options;
 	size_t count;
-	/* Optional: checks a text value, and appends it as it is usually written. */
-	int (*check)(const char *value, struct buffer *usual, struct error *error);
+	/* Optional. Checks a value, and appends its canonical form. */
+	int (*check)(const char *value, struct buffer *canonical, struct error *error);
 };
 
-/* A zeroed one is empty. */
+/* A zeroed config is empty. */
 struct config {
 	VEC(struct entry) entries;
-	VEC(struct section) sections; /* those that are neither the main one nor a plugin's */
+	VEC(struct section) sections; /* Sections other than the main one and the plugins'. */
 	struct registry registry;
-	/* Set by config_resolve. */
+	/* config_resolve sets the rest. */
 	const char *preset;
 	enum layer preset_layer;
-	VEC(struct plugin *) plugins; /* those chosen, which may not load */
+	VEC(struct plugin *) plugins; /* The chosen plugins. Some of them may fail to load. */
 };
 
 void config_free(struct config *config);
+/* Adds an entry with copies of the strings. config_resolve checks the entry later. */
 int config_add(struct config *config, enum layer layer, const char *origin, const char *section,
 	       const char *key, const char *value);
-/* The presets, the system's file, the user's, and then `file` if it is not NULL. */
+/* Reads the presets, the system's file, the user's file, and then `file` unless it is NULL. */
 int config_read_files(struct config *config, const char *file, struct error *error);
+/* Replaces an entry's value with the text of a buffer, and frees the buffer. */
+int config_replace_value(struct entry *entry, struct buffer *value, struct error *error);
 
-/* resolve.c: finds the plugins, checks every entry, and chooses the preset. */
-int config_resolve(struct config *config, struct error *error);
+/* Whether the plugin is among the chosen ones. */
 bool config_has_plugin(const struct config *config, const struct plugin *plugin);
-
-/* The entry that wins, or NULL. */
-const struct entry *config_entry(const struct config *config, const char *section, const char *key);
-/* How strong an entry is for a key; -1 if it does not apply. Of equals, the later wins. */
+/* Returns the entry that decides the value of a key, or NULL if the key has its default. */
+struct entry *config_entry(const struct config *config, const char *section, const char *key);
+/*
+ * Returns an entry's priority for a key, or -1 if the entry does not apply to the key. The highest
+ * rank wins. If two entries have the same rank, the later one wins.
+ */
 int config_rank(const struct config *config, const struct entry *entry, const char *section,
 		const char *key);
+/* Returns the value of an option, which is the option's default if no entry sets it. */
 const char *config_value(const struct config *config, const char *section,
 			 const struct lanetop_option *option);
-/* These read the main section. */
+/* These two read a key of the main section. The key must be one of config_main_section's. */
 const char *config_text(const struct config *config, const char *key);
 int64_t config_number(const struct config *config, const char *key);
 extern const struct section config_main_section;
-
-/* print.c: appends the settings in force, as a file that gives the same. */
-void config_print(const struct config *config, struct buffer *out);
 
 #endif

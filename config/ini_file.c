@@ -1,6 +1,7 @@
 /*
- * inih finds the sections and keys. It cuts long lines and knows no quotes, and builds of it differ
- * on comments, so each value is taken off its line before inih sees that.
+ * The inih library finds the sections and the keys, but it never sees the values. It would cut long
+ * lines, it does not know about quotes, and different builds of it treat comments differently. So
+ * this file takes each value off its line, and gives inih only the rest.
  */
 #include "config/ini_file.h"
 
@@ -14,10 +15,9 @@
 #include "base/text.h"
 
 #define LARGEST_FILE_BYTES (16 * MIB)
-#define LONGEST_NAME 48 /* of a section; inih silently cuts one at 49 */
+#define LONGEST_NAME 48 /* inih silently cuts a section's name at 49 characters. */
 #define BLANKS " \t\f\v"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 struct reading {
@@ -43,7 +43,10 @@ static bool is_end_or_comment(const char *text)
 	return strchr(";#", text[strspn(text, BLANKS)]) != NULL;
 }
 
-/* NULL if a quote is not closed. A lone ; or # is a value: it may be a key's name. */
+/*
+ * Removes the quotes and the comment from a value. Returns NULL if a quote is not closed. A ; or #
+ * on its own is a value and not a comment, because it may name a key on the keyboard.
+ */
 static const char *clean_value(char *value)
 {
 	value += strspn(value, BLANKS);
@@ -74,9 +77,10 @@ static char *take_line(struct reading *reading)
 	reading->next = *end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
 	*end = '\0';
 	reading->line++;
-	while (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+	while (text_starts_with(line, BYTE_ORDER_MARK))
 		line += strlen(BYTE_ORDER_MARK);
-	/* Text pasted from a web page has no-break spaces. In quotes they may be meant. */
+	/* Text pasted from a web page can have no-break spaces. They are kept only after a quote.
+	 */
 	for (char *at = line;
 	     (at = strstr(at, NO_BREAK_SPACE)) && at < line + strcspn(line, "\"'");)
 		memset(at, ' ', strlen(NO_BREAK_SPACE));
@@ -87,7 +91,7 @@ static const char *shorten_section(char *line, char *out, size_t out_bytes)
 {
 	char *close = strchr(line, ']');
 	if (!close || !is_end_or_comment(close + 1))
-		return "this is no section heading; write [name] on a line of its own";
+		return "this is not a section heading; write [name] on a line of its own";
 	*close = '\0';
 	char *name = line + 1 + strspn(line + 1, BLANKS);
 	cut_trailing_blanks(name);
@@ -101,7 +105,7 @@ static const char *shorten_setting(struct reading *reading, char *line, char *ou
 {
 	char *separator = line + strcspn(line, "=:");
 	if (!*separator || separator == line)
-		return "this is no setting; write key = value, or start a comment with ;";
+		return "this is not a setting; write key = value, or start a comment with ;";
 	*separator = '\0';
 	cut_trailing_blanks(line);
 	snprintf(out, out_bytes, "%.128s=\n", line);
@@ -110,6 +114,7 @@ static const char *shorten_setting(struct reading *reading, char *line, char *ou
 			      : "the value's quote is not closed; end it with the same quote";
 }
 
+/* inih calls this to get the next line, in the manner of fgets. */
 static char *give_line(char *out, int out_bytes, void *user)
 {
 	struct reading *reading = user;
@@ -125,17 +130,17 @@ static char *give_line(char *out, int out_bytes, void *user)
 	return reading->fault ? NULL : out;
 }
 
-static int take_setting(void *user, const char *section, const char *key, const char *nothing)
+static int take_setting(void *user, const char *section, const char *key, const char *empty_value)
 {
 	struct reading *reading = user;
-	(void)nothing;
+	(void)empty_value;
 	if (key)
 		reading->err =
 			reading->visit(reading->user, reading->line, section, key, reading->value);
 	return 1;
 }
 
-/* Windows tools write UTF-16, with a mark. */
+/* Some Windows editors write UTF-16, which starts with a byte-order mark. */
 static void convert_from_utf16(struct buffer *text)
 {
 	if (text->size < 2 ||
@@ -172,7 +177,8 @@ static int parse(const char *path, struct buffer *text, struct reading *reading,
 		return error_no_memory(error);
 	if (line || reading->fault)
 		return error_set(error, -EUSAGE, "%s:%d: %s", path, line ? line : reading->line,
-				 line ? "this is no setting; write key = value" : reading->fault);
+				 line ? "this is not a setting; write key = value"
+				      : reading->fault);
 	return 0;
 }
 
@@ -182,7 +188,7 @@ int ini_file_read(const char *path, ini_visitor *visit, void *user, struct error
 	int err = file_read(AT_FDCWD, path, LARGEST_FILE_BYTES, &text);
 	if (err == -EFBIG)
 		err = error_set(error, -EUSAGE,
-				"%s is over 16M, and so is no settings file; name another", path);
+				"%s is over 16M, which is too large for a settings file", path);
 	else if (err)
 		error_format(error,
 			     "cannot read the settings file %s: %s; check its path and permissions",

@@ -1,17 +1,20 @@
-/* Reads an INI file, however it was written: see lanetop.ini(5). */
+/* Reads and writes the INI syntax that lanetop.ini(5) describes. */
 #ifndef CONFIG_INI_FILE_H
 #define CONFIG_INI_FILE_H
 
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* The value comes without its quotes and comment. Returns 0 or a negative errno. */
+/* Receives one setting, without its quotes and comment. Returns 0 or a negative errno. */
 typedef int ini_visitor(void *user, int line, const char *section, const char *key,
 			const char *value);
 
-/* A mistake gives -EUSAGE, with the file and the line. */
+/* A mistake in the file gives -EUSAGE, and an error that names the file and the line. */
 int ini_file_read(const char *path, ini_visitor *visit, void *user, struct error *error);
-/* Appends a value, in quotes if it needs them. Escaped control characters do not read back. */
+/*
+ * Appends a value, in quotes if it needs them. Control characters are written as escapes, which
+ * ini_file_read does not turn back into the characters.
+ */
 void ini_file_add_value(struct buffer *out, const char *value);
 
 #endif

@@ -1,8 +1,7 @@
-/* Writes the settings in force. */
-#include <string.h>
+/* Prints each section with the values that are in force. */
+#include "config/print.h"
 
 #include "base/text.h"
-#include "config/config.h"
 #include "config/ini_file.h"
 
 static void print_setting(const char *key, const char *value, struct buffer *out)
@@ -34,7 +33,9 @@ static void print_main(const struct config *config, struct buffer *out)
 			print_setting(key, config_text(config, key), out);
 	}
 
-	/* The user's own preset must exist where this is read, though all its values stand below.
+	/*
+	 * All values are printed in their own sections. Even so, the output must define a preset
+	 * that is not built in, or its name would be unknown when the output is read back.
 	 */
 	bool built_in = false;
 	VEC_EACH(entry, &config->entries)

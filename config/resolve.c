@@ -1,7 +1,8 @@
 /* Works out which preset and which plugins the entries choose. */
+#include "config/resolve.h"
+
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/auxv.h>
 
 #include "base/nearest.h"
@@ -9,7 +10,7 @@
 #include "base/text.h"
 #include "config/check.h"
 
-/* In a file, a relative folder lies beside that file, wherever lanetop is started. */
+/* Expands "~". A relative path in a settings file is relative to that file, not to our folder. */
 static void locate_folder(const struct entry *entry, const char *folder, struct buffer *path)
 {
 	const char *home = secure_getenv("HOME");
@@ -43,7 +44,7 @@ static int scan_plugin_path(struct config *config, struct entry *entry, struct e
 		buffer_free(&path);
 	}
 	if (!err)
-		return check_replace_value(entry, &folders, error);
+		return config_replace_value(entry, &folders, error);
 	buffer_free(&folders);
 	return err;
 }
@@ -56,17 +57,12 @@ static int find_plugins(struct config *config, struct error *error)
 	if (err)
 		error_format(
 			error,
-			"cannot read the plugins in %s: %s; keep that folder beside the program",
+			"cannot read the plugins in %s: %s; that folder must stay next to lanetop",
 			buffer_text(&own), strerror(-err));
 	buffer_free(&own);
-	/* With privileges that its user lacks, lanetop must not run that user's code. */
-	const struct entry *entry =
-		getauxval(AT_SECURE) ? NULL : config_entry(config, SECTION_MAIN, "plugin_path");
-	return err || !entry
-		       ? err
-		       : scan_plugin_path(config,
-					  &config->entries.items[entry - config->entries.items],
-					  error);
+	/* If lanetop has privileges that its user lacks, it must not run that user's plugins. */
+	struct entry *entry = config_entry(config, SECTION_MAIN, "plugin_path");
+	return err || !entry || getauxval(AT_SECURE) ? err : scan_plugin_path(config, entry, error);
 }
 
 static int choose_preset(struct config *config, struct error *error)
@@ -84,18 +80,11 @@ static int choose_preset(struct config *config, struct error *error)
 	}
 	return error_set(error, -EUSAGE,
 			 "%s: unknown preset '%s'; the nearest is '%s', and `lanetop list presets` "
-			 "has them all",
+			 "lists all of them",
 			 choice ? choice->origin : "the default", nearest.typed, nearest.best);
 }
 
-bool config_has_plugin(const struct config *config, const struct plugin *plugin)
-{
-	VEC_EACH(chosen, &config->plugins)
-		if (*chosen == plugin)
-			return true;
-	return false;
-}
-
+/* Adds the plugin that `item` names, or removes it if the name starts with a minus sign. */
 static int choose_plugin(struct config *config, const struct entry *entry, const char *item,
 			 struct error *error)
 {
@@ -113,10 +102,11 @@ static int choose_plugin(struct config *config, const struct entry *entry, const
 	}
 	return error_set(error, -EUSAGE,
 			 "%s: unknown plugin '%s'; the nearest is '%s', and --plugin-path adds a "
-			 "folder of others",
+			 "folder of plugins",
 			 entry->origin, nearest.typed, nearest.best);
 }
 
+/* Applies every `plugins` entry, lowest rank first, since each may change the list so far. */
 static int choose_plugins(struct config *config, struct error *error)
 {
 	int err = 0;
@@ -134,6 +124,7 @@ static int choose_plugins(struct config *config, struct error *error)
 	return err;
 }
 
+/* Entries for SECTION_ANY can be checked only after the plugins have been chosen. */
 static int check_entries(struct config *config, bool for_any_plugin, struct error *error)
 {
 	int err = 0;

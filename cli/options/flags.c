@@ -9,6 +9,7 @@
 	static int name(struct options *options, const struct flag *flag __attribute__((unused)), \
 			const char *value __attribute__((unused)),                                \
 			struct error *error __attribute__((unused)))
+#define MOST_STACK_BYTES 65528
 #define FIELD(type) (*(type *)((char *)options + flag->field))
 
 struct label flag_spelling(const struct flag *flag)
@@ -27,20 +28,26 @@ static int refuse_empty(const struct flag *flag, const char *value, struct error
 		      : error_set(error, -EUSAGE, "the value is empty; give %s", flag->argument);
 }
 
+static int parse_in_range(uint32_t type, int64_t min, int64_t max, const char *value,
+			  int64_t *number, struct error *error)
+{
+	struct lanetop_option range = { .type = type, .min = min, .max = max };
+	return option_parse(&range, value, number, error);
+}
+
+/* If the flag has no setting of its own, its value is "section.key=value". */
 TAKER(take_setting)
 {
-	return options_add_setting(options, flag_spelling(flag).text, flag->setting, value, error);
+	return options_add_setting(options, flag_spelling(flag).text,
+				   flag->setting ? flag->setting : value,
+				   flag->setting ? value : NULL, error);
 }
 
-TAKER(take_set)
-{
-	return options_add_setting(options, "--set", value, NULL, error);
-}
-
+/* A flag such as --per-thread changes a setting as well. */
 TAKER(take_true)
 {
 	FIELD(bool) = true;
-	return 0;
+	return flag->setting ? take_setting(options, flag, value, error) : 0;
 }
 
 TAKER(take_false)
@@ -72,10 +79,8 @@ TAKER(take_list)
 
 TAKER(take_number)
 {
-	struct lanetop_option range = { .type = LANETOP_OPTION_INTEGER,
-					.min = flag->least,
-					.max = INT32_MAX };
-	return option_parse(&range, value, &FIELD(int64_t), error);
+	return parse_in_range(LANETOP_OPTION_INTEGER, flag->least, INT32_MAX, value,
+			      &FIELD(int64_t), error);
 }
 
 static bool is_id_range(void *user, int64_t first, int64_t last)
@@ -113,12 +118,9 @@ TAKER(take_interval)
 
 TAKER(take_poll)
 {
-	static const struct lanetop_option allowed = { .type = OPTION_DURATION,
-						       .min = MS,
-						       .max = SECOND };
 	int64_t ns;
 	char ms[24];
-	int err = option_parse(&allowed, value, &ns, error);
+	int err = parse_in_range(OPTION_DURATION, MS, SECOND, value, &ns, error);
 	snprintf(ms, sizeof(ms), "%d", (int)(ns / MS));
 	return err ? err : options_add_setting(options, "--poll", SECTION_ANY ".poll", ms, error);
 }
@@ -131,48 +133,35 @@ TAKER(take_event)
 	return VEC_PUSH(&options->events, event) ? 0 : -ENOMEM;
 }
 
-/* --per-thread and --per-cpu change both how events are counted and how they are printed. */
-TAKER(take_per)
-{
-	FIELD(bool) = true;
-	return take_setting(options, flag, value, error);
-}
-
 TAKER(take_rate)
 {
-	static const struct lanetop_option positive = { .type = LANETOP_OPTION_INTEGER,
-							.min = 1,
-							.max = INT64_C(1) << 60 };
-	int64_t number;
 	options->rate = (struct sampled_event){ .rate = value, .is_period = flag->letter == 'c' };
 	int err = options->rate.is_period
-			  ? option_parse(&positive, value, &number, error)
+			  ? parse_in_range(LANETOP_OPTION_INTEGER, 1, INT64_C(1) << 60, value,
+					   &(int64_t){ 0 }, error)
 			  : options_add_setting(options, flag_spelling(flag).text,
 						"cpu_sampler.period=0", NULL, error);
 	return err ? err : take_setting(options, flag, value, error);
 }
 
+/* A size of 64K is accepted too, and means the most that the kernel can copy. */
 TAKER(take_call_graph)
 {
-	static const struct lanetop_option sizes = { .type = LANETOP_OPTION_INTEGER,
-						     .min = 8,
-						     .max = 65528 };
-	char method[32];
-	size_t length = strcspn(value, ",");
-	text_copy(method, MIN(length + 1, sizeof(method)), value);
-	int err = take_setting(options, flag, method, error);
-	if (err || !value[length])
+	char text[32];
+	const char *size = strchr(value, ',');
+	text_copy_until(text, sizeof(text), value, ",");
+	int err = take_setting(options, flag, text, error);
+	if (err || !size)
 		return err;
-	if (strcasecmp(method, "dwarf") != 0)
+	if (strcasecmp(text, "dwarf") != 0)
 		return error_set(error, -EUSAGE,
 				 "only dwarf takes a size; write dwarf,SIZE, fp or none");
 	int64_t bytes;
-	if (!parse_size(value + length + 1, &bytes) || bytes < sizes.min ||
-	    bytes > 64 * (int64_t)KIB)
-		return option_parse(&sizes, value + length + 1, &bytes, error);
-	snprintf(method, sizeof(method), "%d", (int)MIN(bytes, sizes.max));
-	return options_add_setting(options, "--call-graph", "cpu_sampler.stack_size", method,
-				   error);
+	if (!parse_size(size + 1, &bytes) || bytes < 8 || bytes > 64 * (int64_t)KIB)
+		return parse_in_range(LANETOP_OPTION_INTEGER, 8, MOST_STACK_BYTES, size + 1, &bytes,
+				      error);
+	snprintf(text, sizeof(text), "%d", (int)MIN(bytes, MOST_STACK_BYTES));
+	return options_add_setting(options, "--call-graph", "cpu_sampler.stack_size", text, error);
 }
 
 TAKER(take_views)
@@ -203,10 +192,8 @@ TAKER(take_format)
 
 TAKER(take_size_limit)
 {
-	static const struct lanetop_option sizes = { .type = OPTION_SIZE,
-						     .min = 4 * KIB,
-						     .max = INT64_C(1) << 50 };
-	return option_parse(&sizes, value, &options->session.size_limit_bytes, error);
+	return parse_in_range(OPTION_SIZE, 4 * KIB, INT64_C(1) << 50, value,
+			      &options->session.size_limit_bytes, error);
 }
 
 TAKER(take_cpus)
@@ -282,7 +269,7 @@ const struct flag flags[] = {
 	{ "plugin-path", 0, ANY, "DIR", "Also look for plugins in this folder",
 	  INTO(take_list, plugin_path) },
 	{ "config", 0, ANY, "FILE", "Also read this settings file", INTO(take_text, config_file) },
-	{ "set", 0, ANY, "SECTION.KEY=VALUE", "Change one setting", .take = take_set },
+	{ "set", 0, ANY, "SECTION.KEY=VALUE", "Change one setting", .take = take_setting },
 	{ .help = "When to collect" },
 	{ "duration", 0, COLLECT, "SEC", "End the run after this long",
 	  INTO(take_time, session.run.duration_ns), .least = MS },
@@ -322,10 +309,10 @@ const struct flag flags[] = {
 	  "Count these events; events in braces are counted together", .take = take_event },
 	{ "group", 0, FOR_STAT, "EVENT,...", "Count these events together", .take = take_event },
 	{ "per-thread", 0, COLLECT | FOR_REPORT, NULL, "Count each thread separately",
-	  INTO(take_per, query.per_thread), .setting = "pmu_counters.per_thread=yes" },
+	  INTO(take_true, query.per_thread), .setting = "pmu_counters.per_thread=yes" },
 	{ "per-cpu", 0, COLLECT | FOR_REPORT, NULL, "Count each CPU separately; also --per-core",
-	  INTO(take_per, query.per_cpu), .setting = "pmu_counters.per_cpu=yes" },
-	{ "per-core", 0, COLLECT | FOR_REPORT, NULL, NULL, INTO(take_per, query.per_cpu),
+	  INTO(take_true, query.per_cpu), .setting = "pmu_counters.per_cpu=yes" },
+	{ "per-core", 0, COLLECT | FOR_REPORT, NULL, NULL, INTO(take_true, query.per_cpu),
 	  .setting = "pmu_counters.per_cpu=yes" },
 	{ .help = "What to print" },
 	{ "headless", 0, FOR_LIVE | FOR_CONFIG, NULL, "Print views instead of opening the screen",

@@ -8,7 +8,7 @@ int options_add_setting(struct options *options, const char *origin, const char 
 {
 	char name[256];
 	size_t length = strcspn(setting, "=");
-	text_copy(name, MIN(length + 1, sizeof(name)), setting);
+	text_copy_until(name, sizeof(name), setting, "=");
 	if (!value && !setting[length])
 		return error_set(error, -EUSAGE, "'%s' has no value; write section.key=value",
 				 setting);

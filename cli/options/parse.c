@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/options/combine.h"
 #include "cli/options/flags.h"
+#include "config/resolve.h"
 #include "tui/tui.h"
 
 static bool is_spelled(const struct flag *flag, const char *word, size_t length)

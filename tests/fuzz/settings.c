@@ -1,6 +1,7 @@
 /* Fuzzes the settings. The first line has flags, separated by spaces; the rest is an INI file. */
 #include "cli/commands.h"
 #include "cli/options/parse.h"
+#include "config/print.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
