@@ -3,8 +3,8 @@
 #define SYMBOLS_FUNCTIONS_H
 
 #include "binary/finder.h"
+#include "binary/symbols.h"
 #include "symbols/frame_kind.h"
-#include "symbols/symbols.h"
 
 /* Set the images, either of which may be NULL, and zero the rest. It closes them. */
 struct functions {

@@ -5,8 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/procfs.h"
 #include "base/text.h"
-#include "target/procfs.h"
 #include "unwind/space.h"
 
 /* The map is named by the pid that the process itself sees, which is the last of these. */

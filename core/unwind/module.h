@@ -7,9 +7,9 @@
 
 #include "base/map.h"
 #include "binary/image.h"
+#include "binary/symbols.h"
 #include "binary/zip.h"
-#include "symbols/recorded.h"
-#include "symbols/symbols.h"
+#include "unwind/recorded.h"
 #include "unwind/rule.h"
 
 enum module_kind {

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <sys/uio.h>
 
+#include "base/procfs.h"
 #include "base/system.h"
-#include "target/procfs.h"
 #include "unwind/stepper.h"
 
 #define RETRY_NS (100 * MS)

@@ -1,9 +1,9 @@
 /* What another tool's recording says about a module, whose file may be anywhere or nowhere. */
-#ifndef SYMBOLS_RECORDED_H
-#define SYMBOLS_RECORDED_H
+#ifndef UNWIND_RECORDED_H
+#define UNWIND_RECORDED_H
 
 #include "binary/finder.h"
-#include "symbols/symbols.h"
+#include "binary/symbols.h"
 
 /* Zero for a module of a live run. What it points to must outlive the module. */
 struct recorded {

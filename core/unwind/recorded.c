@@ -1,4 +1,4 @@
-#include "symbols/recorded.h"
+#include "unwind/recorded.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "symbols/symbols.h"
+#include "binary/symbols.h"
 
 #include <stdio.h>
 #include <stdlib.h>
