@@ -147,3 +147,18 @@ void names_free(struct names *names)
 	if (names->lookup_fd > 0)
 		close(names->lookup_fd);
 }
+
+struct names *names_open(const struct symbol_paths *paths)
+{
+	struct names *names = calloc(1, sizeof(*names));
+	if (names)
+		names->finder.paths = *paths;
+	return names;
+}
+
+void names_close(struct names *names)
+{
+	if (names)
+		names_free(names);
+	free(names);
+}

@@ -4,7 +4,7 @@
 #define SYMBOLS_NAMES_H
 
 #include "binary/finder.h"
-#include "unwind/module.h"
+#include "unwind/unwind.h"
 
 /* One thread's own tables, with its own handles on the files. Zero it, then set the finder's paths.
  */
@@ -24,5 +24,11 @@ bool names_of_data(struct names *names, struct module *module, uint64_t address,
 bool names_refresh(struct names *names);
 void names_drop_retired(struct names *names);
 void names_free(struct names *names);
+
+struct stacks;
+struct names *names_open(const struct symbol_paths *paths);
+void names_close(struct names *names);
+bool names_of_variable(struct names *names, struct stacks *stacks, uint32_t process,
+		       uint64_t address, struct buffer *out);
 
 #endif

@@ -1,4 +1,6 @@
 /* What the code says about a call into the kernel or into a library. */
+#include "symbols/site.h"
+
 #include <stdlib.h>
 
 #include "base/demangle.h"
@@ -41,11 +43,11 @@ int stacks_system_call(struct stacks *stacks, uint32_t process, uint64_t pc)
 	return slot ? (int)slot->number - 2 : -1;
 }
 
-static struct frame_traits name_frame(struct stacks *stacks, struct frame frame,
+static struct frame_traits name_frame(struct names *names, struct frame frame,
 				      struct plain_name *name)
 {
 	struct buffer raw = { 0 };
-	names_of_code(&stacks->data_names, frame.module, frame.offset, &raw);
+	names_of_code(names, frame.module, frame.offset, &raw);
 	char *readable = demangle(buffer_text(&raw));
 	struct frame_traits traits = frame_classify(&(struct frame_evidence){
 		frame.module->path, buffer_text(&raw), .readable = readable });
@@ -56,7 +58,7 @@ static struct frame_traits name_frame(struct stacks *stacks, struct frame frame,
 }
 
 /* A library's function that ends by jumping to a hidden one is known only by the caller's stub. */
-static void add_callee(struct stacks *stacks, struct frame caller, struct buffer *calls)
+static void add_callee(struct names *names, struct frame caller, struct buffer *calls)
 {
 	const struct image *image = caller.module->image;
 	uint64_t linked;
@@ -64,14 +66,13 @@ static void add_callee(struct stacks *stacks, struct frame caller, struct buffer
 	if (!image || !image_address_of(image, caller.offset, &linked) ||
 	    image_call_before(image, linked + 1, &distance) != CALL_DIRECT)
 		return;
-	names_of_code(&stacks->data_names, caller.module,
-		      caller.offset + 1 + (uint64_t)(int64_t)distance, calls);
+	names_of_code(names, caller.module, caller.offset + 1 + (uint64_t)(int64_t)distance, calls);
 	buffer_add_text(calls, ";");
 }
 
-const char *stacks_site(struct stacks *stacks, struct buffer *function, struct buffer *calls)
+const char *site_describe(struct names *names, const struct stack *stack, struct buffer *function,
+			  struct buffer *calls)
 {
-	const struct stack *stack = &stacks->stack;
 	const char *library = NULL;
 	bool named = true;
 	for (size_t i = 0, seen = 0; i < stack->count && seen < MOST_CALLS; i++) {
@@ -80,11 +81,11 @@ const char *stacks_site(struct stacks *stacks, struct buffer *function, struct b
 			continue;
 		library = seen++ ? library : text_base_name(frame.module->path);
 		struct plain_name name;
-		struct frame_traits traits = name_frame(stacks, frame, &name);
+		struct frame_traits traits = name_frame(names, frame, &name);
 		bool is_own = frame_is_own_code(traits);
 		bool in_library = !is_own && !traits.is_linked_in;
 		if (!named && !in_library)
-			add_callee(stacks, frame, calls);
+			add_callee(names, frame, calls);
 		named = !traits.is_unnamed || !in_library;
 		if (is_own || (!in_library && !function->size)) {
 			buffer_truncate(function, 0);
@@ -95,4 +96,9 @@ const char *stacks_site(struct stacks *stacks, struct buffer *function, struct b
 		buffer_printf(calls, "%s;", name.text);
 	}
 	return library ? library : "";
+}
+
+const char *stacks_site(struct stacks *stacks, struct buffer *function, struct buffer *calls)
+{
+	return site_describe(&stacks->data_names, &stacks->stack, function, calls);
 }

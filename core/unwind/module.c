@@ -273,3 +273,57 @@ void module_open(struct module *module)
 	if (!module->error)
 		module->cfi = dwarf_getcfi_elf(module->image->elf);
 }
+
+const struct module_info *module_info(struct module *module)
+{
+	module->info = (struct module_info){ module->id,
+					     module->kind,
+					     module->path ? module->path : "",
+					     module->image                ? module->image->id
+					     : module->kind == MODULE_JIT ? module->jit.description
+									  : module->recorded.id,
+					     module->image ? image_bias(module->image) : NO_BIAS,
+					     module->generation,
+					     module->error,
+					     module->recorded.finder != NULL,
+					     module->is_archive,
+					     module->image && module->image->go_table,
+					     module->retired };
+	return &module->info;
+}
+
+struct module *modules_add_recorded(struct modules *modules, enum module_kind kind,
+				    const char *path, const struct recorded *recorded)
+{
+	const char *deleted = recorded->symbols ? NULL : strstr(path, DELETED);
+	struct module *module =
+		add_module(modules, kind, path, deleted ? (size_t)(deleted - path) : PATH_MAX);
+	if (module) {
+		module->recorded = *recorded;
+		module->recorded.written = deleted ? 0 : recorded->written;
+		module->opened = recorded->symbols != NULL;
+	}
+	return module;
+}
+
+struct module *modules_add_jit(struct modules *modules, const char *runtime, int32_t pid,
+			       struct jit_source source)
+{
+	struct module *module = modules_add(modules, MODULE_JIT, "[jit]");
+	if (!module) {
+		file_close(&source.tmp_fd);
+		return NULL;
+	}
+	module->fd = source.tmp_fd;
+	module->jit.inner_pid = source.inner_pid;
+	module->jit.owner = source.owner;
+	module->jit.born = source.born;
+	snprintf(module->jit.description, sizeof(module->jit.description), "%s %d", runtime, pid);
+	return module;
+}
+
+void modules_set_kernel_symbols(struct modules *modules, const struct symbols *symbols,
+				uint64_t bias)
+{
+	modules->kernel->recorded = (struct recorded){ .symbols = symbols, .bias = bias };
+}

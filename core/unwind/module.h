@@ -21,6 +21,24 @@ enum module_kind {
 	MODULE_UNKNOWN
 };
 
+struct module_info {
+	uint32_t id;
+	enum module_kind kind;
+	const char *path;
+	const char *build_id;
+	uint64_t bias;
+	atomic_uint generation;
+	int error;
+	bool is_recorded, is_archive, is_go, is_retired;
+};
+
+struct jit_source {
+	int tmp_fd;
+	int32_t inner_pid;
+	uid_t owner;
+	time_t born;
+};
+
 /* Modules live until the end of the run, though a retired one holds nothing. */
 struct module {
 	/* Fixed once `opened`; other threads may read these. */
@@ -44,6 +62,7 @@ struct module {
 	atomic_uint generation; /* rises when a JIT has put other code at the same addresses */
 
 	/* The collector's alone. */
+	struct module_info info;
 	bool announced;
 	bool in_use, retired; /* since the last sweep; for good */
 	struct image *image;
@@ -65,6 +84,14 @@ struct modules {
 	size_t retired_count;
 	struct module *kernel, *anonymous, *unknown;
 };
+
+const struct module_info *module_info(struct module *module);
+struct module *modules_add_recorded(struct modules *modules, enum module_kind kind,
+				    const char *path, const struct recorded *recorded);
+struct module *modules_add_jit(struct modules *modules, const char *runtime, int32_t pid,
+			       struct jit_source source);
+void modules_set_kernel_symbols(struct modules *modules, const struct symbols *symbols,
+				uint64_t bias);
 
 int modules_init(struct modules *modules);
 void modules_free(struct modules *modules);

@@ -261,7 +261,8 @@ const struct stack *stacks_resolve(struct stacks *stacks, const struct capture *
 }
 
 /* Only code mappings are known, but a module's data lies at the same distance as in its file. */
-bool stacks_name_data(struct stacks *stacks, uint32_t process, uint64_t address, struct buffer *out)
+bool names_of_variable(struct names *names, struct stacks *stacks, uint32_t process,
+		       uint64_t address, struct buffer *out)
 {
 	const struct space *space = map_pointer(&stacks->spaces, process);
 	if (!space)
@@ -280,7 +281,42 @@ bool stacks_name_data(struct stacks *stacks, uint32_t process, uint64_t address,
 		VEC_EACH(segment, &module->image->segments)
 			inside |= address - bias - segment->address < segment->memory_bytes;
 		if (inside)
-			return names_of_data(&stacks->data_names, module, address - bias, out);
+			return names_of_data(names, module, address - bias, out);
 	}
 	return false;
+}
+
+bool stacks_name_data(struct stacks *stacks, uint32_t process, uint64_t address, struct buffer *out)
+{
+	return names_of_variable(&stacks->data_names, stacks, process, address, out);
+}
+
+int stacks_open(bool lazy, struct stacks **out)
+{
+	int err = stacks_new(&(struct symbol_paths){ "", "", false }, out);
+	if (!err)
+		(*out)->lazy = lazy;
+	return err;
+}
+
+void stacks_close(struct stacks *stacks)
+{
+	stacks_free(stacks);
+}
+
+void stacks_poll_mappings(struct stacks *stacks)
+{
+	stacks->unreported = true;
+}
+
+struct modules *stacks_modules(struct stacks *stacks)
+{
+	return &stacks->modules;
+}
+
+bool stacks_retire_unused(struct stacks *stacks, int64_t now_ns)
+{
+	size_t before = stacks->modules.retired_count;
+	stacks_sweep(stacks, &stacks->data_names, now_ns);
+	return stacks->modules.retired_count != before;
 }

@@ -43,6 +43,11 @@ struct capture {
 /* The paths must outlive it. */
 int stacks_new(const struct symbol_paths *paths, struct stacks **out);
 void stacks_free(struct stacks *stacks);
+int stacks_open(bool lazy, struct stacks **out);
+void stacks_close(struct stacks *stacks);
+void stacks_poll_mappings(struct stacks *stacks);
+struct modules *stacks_modules(struct stacks *stacks);
+bool stacks_retire_unused(struct stacks *stacks, int64_t now_ns);
 
 /*
  * A process appears: as a copy of its parent, or with no parent as /proc shows it. One with pid 0

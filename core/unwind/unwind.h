@@ -6,6 +6,7 @@
 
 #include "unwind/space.h"
 
+#define stack_frame frame
 #define MOST_FRAMES 4096
 
 /* A caller's offset is that of its call instruction's last byte, so it names the right function. */
