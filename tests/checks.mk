@@ -13,7 +13,7 @@ TEST_FOLDERS := tests/unit tests/policy tests/replay tests/e2e
 TWO_AT_ONCE = $$($(PYTHON) -c 'import xdist; print("-n2")' 2>/dev/null)
 
 .PHONY: test test-all test-programs test-selected test-measures test-optimised test-sanitized test-threads test-guest \
-	fuzz fuzzers soak bench
+	snapshots fuzz fuzzers soak bench
 
 test:
 	@$(MAKE) --no-print-directory test-selected MARKED='not slow and not measures'
@@ -59,6 +59,10 @@ test-guest:
 	apart="unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) env LANETOP_NETWORK_IS_OURS=1"; \
 	$$apart true || apart=; \
 	$$apart env $(PYTEST) -rs tests/guest $(TESTS)
+
+# Rewrites tests/replay/snapshots from what the screen shows.
+snapshots: test-programs
+	LANETOP_UPDATE_SNAPSHOTS=1 $(PYTEST) $(TWO_AT_ONCE) tests/replay/test_snapshots.py
 
 fuzz: all
 	@packaging/packages install build test fuzz

@@ -2,6 +2,7 @@
 import contextlib
 import fcntl
 import json
+import operator
 import os
 import re
 import shlex
@@ -130,6 +131,18 @@ class Result:
 
     def by(self, view, key):
         return {row[key]: row for row in reversed(self.rows(view))}
+
+    def values(self, view, columns):
+        """Each row as a tuple of these columns, which blanks separate. With one column, each row's value alone."""
+        return [operator.itemgetter(*columns.split())(row) for row in self.rows(view)]
+
+    def milliseconds(self, view, columns):
+        """The same as `values`, but with times in milliseconds, as the builder of recordings takes them."""
+        def convert(name, value):
+            is_time = name.endswith("_ns") or name in ("self", "total", "before", "after", "change")
+            return value / MS if is_time and value else value
+        return [operator.itemgetter(*columns.split())({name: convert(name, row[name]) for name in columns.split()})
+                for row in self.rows(view)]
 
     def notes(self, view):
         return " ".join(self.table(view)["notes"])
@@ -298,6 +311,11 @@ class Kit:
     def stacks(self, *arguments, **options):
         return Stacks(self.json("stacks", *arguments, **options))
 
+    def open(self, recording, name="lanetop.data"):
+        """Writes a recording from tests/replay/builder.py to the file that `report` and `view` read. Returns the kit."""
+        (self.folder / name).write_bytes(recording.data())
+        return self
+
     def report(self, views, *arguments):
         return self.run("report", "--format", "json", "--view", views, *arguments).expect()
 
@@ -406,8 +424,8 @@ class Terminal:
 
     def lane(self, name):
         """The cells of the last lane with this name."""
-        self.wait(rf"^[ >^+*-]+{name}[^|│\n]*[|│]")
-        return re.findall(rf"^[ >^+*-]+{name}[^|│\n]*[|│](.*)[|│]", self.text(), re.MULTILINE)[-1]
+        pattern = rf"^[ >^+*-]+{name}[^|│\n]*[|│](.*)[|│]"
+        return re.findall(pattern, self.wait(pattern).string, re.MULTILINE)[-1]
 
     def status(self):
         path = self.kit.folder / "status"

@@ -1,4 +1,7 @@
-"""A reader and a writer of recordings, made from docs/format.md alone."""
+"""Reads and writes the bytes of a recording, following docs/format.md alone.
+
+To make a recording for a test, use tests/replay/builder.py, which is built on this.
+"""
 import ctypes
 import struct
 import zlib
@@ -6,9 +9,10 @@ from collections import namedtuple
 
 ZSTD = ctypes.CDLL("libzstd.so.1")
 FRAME = struct.Struct("<4sIIIIIqqI")
-Chunk = namedtuple("Chunk", "start end kind number from_ns to_ns plain")
+Chunk = namedtuple("Chunk", "start end kind number from_ns to_ns plain rows", defaults=[0])
 DEFINITIONS, ROWS, END = 1, 2, 3
-# Before each name, how it is coded: n a number, c a change, r a real, t text.
+HEADER = b"LANETOP\n\1\0\0\0\0\0\0\0"
+# The letter before a column's name is its coding: n is a number, c a change, r a real number, and t a text.
 SECTIONS = {
     1: ("strings", "c:id t:text"),
     2: ("modules", "c:id c:path n:build_id n:bias"),
@@ -31,7 +35,7 @@ def zstd(function, data, room, *level):
 
 
 def chunks(data):
-    assert data[:12] == b"LANETOP\n\1\0\0\0"
+    assert data[:16] == HEADER
     at = 16
     while at < len(data):
         magic, kind, number, packed, plain, crc, from_ns, to_ns, _ = FRAME.unpack_from(data, at)
@@ -45,7 +49,7 @@ def chunks(data):
 def pack(chunk):
     payload = zstd(ZSTD.ZSTD_compress, chunk.plain, len(chunk.plain) * 2 + 99, 1) if chunk.plain else b""
     frame = FRAME.pack(b"\xc7LTc", chunk.kind, chunk.number, len(payload), len(chunk.plain or b""), zlib.crc32(payload),
-                       chunk.from_ns, chunk.to_ns, 0)
+                       chunk.from_ns, chunk.to_ns, chunk.rows)
     return frame + struct.pack("<I", zlib.crc32(frame)) + payload
 
 
@@ -94,7 +98,7 @@ def to_varint(value):
 
 def to_column(coding, values):
     if coding == "t":
-        return b"".join(value.encode() + b"\0" for value in values)
+        return b"".join(value.encode(errors="surrogateescape") + b"\0" for value in values)
     if coding == "r":
         bits = [0] + [int.from_bytes(struct.pack("<d", value), "big") for value in values]
         return b"".join(to_varint(before ^ after) for before, after in zip(bits, bits[1:]))
@@ -102,14 +106,27 @@ def to_column(coding, values):
     return b"".join(to_varint(number << 1 ^ number >> 63) for number in numbers)
 
 
-def write(end_ns, rows, **definitions):
-    """Each list has a tuple of its columns for each record."""
-    def payload(lists):
-        data = b""
-        for kind, (name, fields) in SECTIONS.items():
-            columns = [to_column(field[0], values) for field, values in zip(fields.split(), zip(*lists.get(name, [])))]
-            data += b"".join([*map(to_varint, (kind, len(lists[name]), len(columns))),
-                              *(struct.pack("<I", len(column)) + column for column in columns)]) if columns else b""
-        return data
-    return b"LANETOP\n\1\0\0\0\0\0\0\0" + b"".join(pack(Chunk(0, 0, kind, 0, 0, to_ns, plain)) for kind, to_ns, plain in (
-        (DEFINITIONS, 0, payload(definitions)), (ROWS, end_ns, payload({"rows": rows})), (END, end_ns, b"")))
+def payload(lists):
+    """`lists` has the records of each section, by the section's name. A record is a tuple of its columns."""
+    data = b""
+    for kind, (name, fields) in SECTIONS.items():
+        columns = [to_column(field[0], values) for field, values in zip(fields.split(), zip(*lists.get(name, [])))]
+        data += b"".join([*map(to_varint, (kind, len(lists[name]), len(columns))),
+                          *(struct.pack("<I", len(column)) + column for column in columns)]) if columns else b""
+    return data
+
+
+def write(end_ns, rows, chunk_ns=None, **definitions):
+    """The bytes of a recording. With `chunk_ns`, the rows are divided into chunks that each cover this much time."""
+    starts = range(0, end_ns, chunk_ns or end_ns)
+    groups = [[] for _ in starts]
+    for row in rows:
+        groups[min(row[1] // starts.step, len(starts) - 1)].append(row)
+    first, *others = [
+        pack(Chunk(0, 0, ROWS, number, start, min(start + starts.step, end_ns), payload({"rows": group}), len(group)))
+        for number, (start, group) in enumerate(zip(starts, groups))]
+    # As in a real run, each chunk of definitions is written twice, and the last one repeats only the facts.
+    early, late = (pack(Chunk(0, 0, DEFINITIONS, number, 0, 0, payload(lists)))
+                   for number, lists in enumerate([definitions, {"facts": definitions.get("facts", [])}]))
+    return b"".join([HEADER, early, first, early, *others, *[late] * 2 * ("facts" in definitions),
+                     pack(Chunk(0, 0, END, 0, 0, end_ns, b""))])

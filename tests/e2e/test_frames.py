@@ -4,11 +4,11 @@ import re
 import signal
 import struct
 import subprocess
-import zlib
 from collections import Counter
 
 import pytest
 from harness import MS, ROOT, children_of, wait_for
+from readers import read_png
 from requirements import needing, require
 
 GPU = ["--preset", "gpu"]
@@ -67,20 +67,6 @@ def test_passes_add_up_to_frames_and_surfaces(kit, painter, api):
     assert 0 < frame["gpu_ns"] == sum(row["gpu_ns"] for row in tenth) < frame["duration_ns"]
     assert frame["start_ns"] - MS < tenth[0]["start_ns"] < frame["start_ns"] + frame["duration_ns"]
     assert result.rows("frames")[0]["gpu_ns"] == sum(row["gpu_ns"] for row in passes)
-
-
-def read_png(path):
-    data = path.read_bytes()
-    chunks, at = {}, 8
-    while at < len(data):
-        (size,) = struct.unpack_from(">I", data, at)
-        assert struct.unpack_from(">I", data, at + 8 + size)[0] == zlib.crc32(data[at + 4:at + 8 + size])
-        chunks[data[at + 4:at + 8]] = data[at + 8:at + 8 + size]
-        at += 12 + size
-    width, height, *rest = struct.unpack(">II5B", chunks[b"IHDR"])
-    rows = zlib.decompress(chunks[b"IDAT"])
-    assert rest == [8, 6, 0, 0, 0] and data[:8] == b"\x89PNG\r\n\x1a\n"
-    return [[tuple(rows[y * (4 * width + 1) + 1 + 4 * x:][:4]) for x in range(width)] for y in range(height)]
 
 
 @pytest.mark.parametrize("api, frame", [("gl", 3), ("es", 1)])

@@ -7,7 +7,8 @@ import time
 
 import pytest
 import recording_format
-from harness import MS, state_of
+from harness import MS, SECOND, state_of, wait_for
+from readers import check_metrics
 from real_work import recording_sizes
 
 VIEWS = "summary,hotspots,threads,cpus,slices,counters,tracks,stacks,facts"
@@ -223,3 +224,47 @@ def test_a_scheduler_event_costs_at_most_10_bytes(kit, mode):
 def test_a_fifth_the_size_of_perfs(kit, name):
     ours, theirs = recording_sizes(kit, name, {"xz": 1, "python3": 3, "cc1": 4}[name])
     assert ours <= theirs / 5
+
+
+@pytest.mark.needs("promtool")
+def test_openmetrics_replaces_its_file_each_interval(kit):
+    path, seen = kit.folder / "lanetop.prom", {}
+    process = kit.start(kit.lanetop, "--format", "openmetrics", "-o", path, "--interval", 200, "--plugins", "+pmu_counters",
+                        kit.workload("contend"), "mutex", 5000, 60)
+
+    def has_changed_twice():
+        if path.exists():
+            seen[path.read_text()] = True
+        return len(seen) >= 3 and "queue_mu" in list(seen)[-1]
+    wait_for(has_changed_twice, "three reports")
+    process.terminate()
+    assert kit.finish(process).status == 0 and not list(kit.folder.glob(".lanetop*"))
+    for metrics in map(check_metrics, seen):
+        assert metrics['lanetop_run_duration_seconds{event="cpu-clock"}'] == 0.2
+    assert any(re.match(r'lanetop_locks_wait_seconds\{.*object="queue_mu"', name) for name in metrics)
+
+
+@pytest.mark.slow
+@pytest.mark.threads
+def test_rotated_files_stand_alone_and_only_the_newest_stay(kit):
+    (kit.folder / "app-20200101T000000Z.data").write_text("another run's")
+    result = kit.record("--rotate", 1, "--keep", 2, "--duration", 3, "-o", "app.data", kit.workload("shares"), 60)
+    assert result.err.count("recorded app-") == 3
+    other, *ours = sorted(kit.folder.glob("app*"))
+    assert len(ours) == 2 and other.read_text() == "another run's"
+    reports = [kit.report("summary,hotspots,threads", "-i", path) for path in ours]
+    assert [report.table("summary")["from_ns"] for report in reports] == [SECOND, 2 * SECOND]
+    assert reports[0].summary["duration_ns"] == SECOND
+    for report in reports:
+        assert "sixty" in report.by("hotspots", "symbol") and 20 < report.summary["samples"] <= report.summary["duration_ns"] / MS
+        assert report.rows("threads")[0]["unknown_ns"] == 0 and not re.search("cut short|memory", report.notes("summary"))
+
+
+@pytest.mark.parametrize("arguments, status, words", [
+    (["record", "--keep", 3], 2, ["--rotate"]), (["record", "--rotate", 0.1], 2, ["at least 1s"]),
+    (["record", "--rotate", 1, "-o", "-"], 2, ["--rotate"]), (["record", "--rotate", 1, "-o", "no/folder"], 1, ["no/folder"]),
+    (["--format", "pprof", "--interval", 100], 2, ["one range"]), (["--format", "trace", "--view", "threads"], 2, ["holds only"]),
+])
+def test_a_wrong_request_does_not_start_the_command(kit, arguments, status, words):
+    kit.run(*arguments, "touch", "ran").assert_refused(status, *words)
+    assert not (kit.folder / "ran").exists()

@@ -1,22 +1,18 @@
-"""Recordings that are cut, damaged, hostile, or no recordings at all."""
+"""Recordings that are cut short, damaged or hostile, and files that are not recordings."""
 import random
 import struct
+import zlib
 
 import pytest
-from recording_format import DEFINITIONS, ROWS, chunks, pack
+from harness import MS
+from recording_format import DEFINITIONS, FRAME, ROWS, chunks, pack
+from scenarios import shop
 
 
 @pytest.fixture(scope="module")
-def made():
-    return {}
-
-
-@pytest.fixture
-def data(kit, made):
-    if not made:
-        assert kit.run("record", "-f", 300, kit.workload("crowd"), 3).status == 0
-        made["data"] = (kit.folder / "lanetop.data").read_bytes()
-    return made["data"]
+def data():
+    """Five chunks of rows, which have 200, 120, 200, 255 and 225 samples."""
+    return shop().data(chunk_length=200)
 
 
 def report(kit, data, views="summary,threads,hotspots"):
@@ -36,23 +32,31 @@ def test_a_cut_file_keeps_every_whole_chunk(kit, data):
             assert result.summary["duration_ns"] == max(whole, default=0) and "cut short" in result.notes("hotspots")
 
 
-@pytest.mark.parametrize("where", [0, 20, 60])
+@pytest.mark.parametrize("where", [0, 20, 24, 60])
 def test_damaged_rows_are_a_hole(kit, data, where):
-    whole = report(kit, data)
-    chunk = next(chunk for chunk in chunks(data) if chunk.kind == ROWS and chunk.to_ns > 600_000_000)
+    """The damage is in the chunk's mark, its checksum, its start time or its payload. The chunk covers 600 ms to 800 ms."""
+    chunk = next(chunk for chunk in chunks(data) if chunk.kind == ROWS and chunk.from_ns == 600 * MS)
     result = report(kit, flipped(data, chunk.start + where))
     assert f"damaged at byte {chunk.start}" in result.notes("summary") and "missing from the file" in result.notes("threads")
-    assert result.summary["duration_ns"] == whole.summary["duration_ns"]
-    assert 0 < result.summary["samples"] < whole.summary["samples"]
-    assert all(row["unknown_ns"] >= 0.9 * (chunk.to_ns - chunk.from_ns) for row in result.rows("threads"))
-    after = ["hotspots", "-i", "x", "--from", f"{chunk.to_ns + 200_000_000}ns", "--symbols", "run"]
-    later = kit.report(*after).rows("hotspots")
-    report(kit, data)
-    assert later == kit.report(*after).rows("hotspots") != []
+    # The hole has 100 + 35 samples of the thread `long`, and 120 of `short`.
+    assert result.milliseconds("summary", "duration_ns samples") == [(1000, 1000 - 255)]
+    assert result.by("threads", "comm")["logger"]["unknown_ns"] == 200 * MS
+    assert kit.report("hotspots", "-i", "x", "--from", "800ms").values("hotspots", "symbol samples") == \
+        [("sort", 100), ("report", 80), ("flush", 45)]
 
 
-def test_damaged_definitions_have_a_copy(kit, data):
-    first, copy = [chunk for chunk in chunks(data) if chunk.kind == DEFINITIONS and chunk.number == 1]
+def test_a_payload_that_is_valid_but_not_the_one_that_was_written_is_rejected(kit, data):
+    """Only the payload's checksum can tell: the frame's own checksum is right, and the payload decompresses."""
+    chunk = next(chunk for chunk in chunks(data) if chunk.kind == ROWS and chunk.from_ns == 600 * MS)
+    fields = list(FRAME.unpack_from(data, chunk.start))
+    fields[5] ^= 1
+    frame = FRAME.pack(*fields)
+    result = report(kit, data[:chunk.start] + frame + struct.pack("<I", zlib.crc32(frame)) + data[chunk.start + 48:])
+    assert result.summary["samples"] == 1000 - 255 and f"damaged at byte {chunk.start}" in result.notes("summary")
+
+
+def test_damaged_definitions_are_read_from_their_copy(kit, data):
+    first, copy = [chunk for chunk in chunks(data) if chunk.kind == DEFINITIONS and chunk.number == 0]
     whole = report(kit, data)
     for damaged in (flipped(data, first.end - 1), flipped(data, 2), data[:first.start + 50] + data[first.start + 60:]):
         result = report(kit, damaged)
@@ -62,7 +66,7 @@ def test_damaged_definitions_have_a_copy(kit, data):
 
 
 def test_nothing_in_a_chunk_is_trusted(kit, data):
-    """The checksums are made right again, so the damage reaches the decoder and the queries."""
+    """The checksums are corrected after the damage, so the damage reaches the decoder and the queries."""
     generator = random.Random(5)
     parts = [chunk for chunk in chunks(data) if chunk.plain]
     huge = b"\xff" * 9 + b"\x01"
@@ -77,7 +81,7 @@ def test_nothing_in_a_chunk_is_trusted(kit, data):
         assert report(kit, hostile, "summary,hotspots,threads,cpus,counters,tracks,stacks").summary
 
 
-def test_files_that_are_no_recordings(kit, data):
+def test_files_that_are_not_recordings(kit, data):
     files = {"empty": (b"", "is empty"), "text": (b"hello, world\n" * 9, "not a lanetop recording"),
              "newer": (data[:8] + struct.pack("<I", 2) + data[12:], "newer lanetop")}
     for name, (content, words) in files.items():

@@ -1,111 +1,139 @@
-"""Other programs take our files."""
+"""The exported files, read back here and by the programs that they are for."""
 import base64
 import csv
 import json
 import re
 import resource
-import shutil
+import struct
 import subprocess
-from collections import Counter, defaultdict
+from collections import Counter
 
 import pytest
 from browser import Browser
-from harness import DAEMONS, MS, ROOT, SECOND, SPEEDSCOPE, wait_for
-from recording_format import write
+from builder import Recording
+from harness import MS, PATH, SECOND, SPEEDSCOPE, wait_for
+from readers import check_metrics, read_png
 from requirements import require
+from scenarios import CORNERS, MIB, TEXTURE, VERTEX_SHADER, game, shop
 
-RELEASED = ROOT / "tests/released/1.0/run.data"
 HOSTILE = '</script>"\\;\n'
 
 
-def record(kit, *arguments, who="any"):
-    assert kit.run("record", *arguments, who=who).status == 0
-
-
 def export(kit, *arguments):
-    result = kit.run("export", *arguments)
-    assert result.status == 0, result.err
-    return result.out
+    return kit.run("export", *arguments).expect().out
 
 
-@pytest.fixture(scope="session")
-def pprof(tmp_path_factory):
-    require("go")
-
-    def run(path, *flags):
-        return subprocess.check_output(["go", "tool", "pprof", "-symbolize=none", *flags, path], text=True,
-                                       env={"PATH": "/usr/bin:/bin", "HOME": tmp_path_factory.getbasetemp()})
+def hostile():
+    run = Recording(10)
+    run.process(HOSTILE, pid=7).main.runs(10, ["main", HOSTILE])
     return run
 
 
-def top(text):
-    return {name: int(flat) for flat, name in re.findall(r"^ *(\d+)(?:ns)? +(?:\S+ +){4}(.+)$", text, re.MULTILINE)}
+def test_folded_stacks(kit):
+    assert export(kit.open(shop()), "--format", "folded", "--pids", 100, "--to", "700ms").splitlines() == [
+        "long;start_thread;worker;rebalance 300", "shop;main;load;parse 150", "short;start_thread;worker;pop_job 80",
+        "shop;main;load;read;vfs_read 50", "long;start_thread;worker;compact 50", "shop;main;start_workers 30"]
+    assert export(kit, "-o", "a.folded", "--symbols", "flush") == ""
+    assert (kit.folder / "a.folded").read_text() == "logger;main;flush 45\n"
+    assert export(kit.open(hostile()), "--format", "folded") == '</script>"\\:\\n;main;</script>"\\:\\n 10\n'
 
 
-def check_metrics(text):
-    subprocess.run([DAEMONS / "usr/bin/promtool", "check", "metrics"], input=text.encode(), check=True)
-    series = [line.rsplit(" ", 1) for line in text.splitlines() if line[0] != "#"]
-    assert text.endswith("# EOF\n") and text.count("# EOF") == 1 and len(dict(series)) == len(series)
-    return {name: float(value) for name, value in series}
+def test_folded_stacks_off_the_cpu_count_microseconds(kit):
+    assert export(kit.open(shop()), "--format", "folded", "--event", "off-cpu", "--comms", "short,long").splitlines() == [
+        "short;start_thread;worker;pop_job;pthread_mutex_lock;[mutex] 250000",
+        "long;start_thread;worker;rebalance;pthread_mutex_lock;[mutex] 60000"]
 
 
-@pytest.mark.parametrize("flags", [[], ["--from", 0.1, "--to", 0.3, "--dsos", "shares"]])
-def test_pprof_shows_the_same_functions(kit, pprof, flags):
-    record(kit, kit.workload("shares"), 0.5)
-    export(kit, "--format", "pprof", "-o", "out", *flags)
-    theirs = top(pprof(kit.folder / "out", "-top", "-unit=ns", "-nodefraction=0"))
-    for row in kit.report("hotspots", "--sort", "symbol", *flags).rows("hotspots")[:3]:
-        assert abs(theirs[row["symbol"]] - row["self"]) <= 20
-    assert next(iter(theirs)) == "sixty"
+@pytest.fixture(scope="session")
+def go_home(tmp_path_factory):
+    require("go")
+    return tmp_path_factory.mktemp("go")
 
 
-@pytest.mark.needs("root")
-def test_pprof_has_waits_and_threads(kit, pprof):
-    record(kit, kit.workload("contend"), "mutex", 20000, 0.6, who="root")
-    export(kit, "-o", "out.pprof")
-    text = pprof(kit.folder / "out.pprof", "-top", "-unit=ns", "-sample_index=wait", "-tagfocus=wait=mutex")
-    assert sum(top(text).values()) == pytest.approx(kit.report("locks").rows("locks")[0]["wait_ns"], rel=0.02) and \
-        "pop_job" in text
-    assert re.search(r"thread:.*\n.*: long\n", pprof(kit.folder / "out.pprof", "-tags"))
+@pytest.fixture
+def pprof(kit, go_home):
+    """Exports a profile, and returns a function that runs Go's pprof on it."""
+    def exported(*filters):
+        export(kit, "-o", "out.pprof", *filters)
+        return lambda *flags: subprocess.check_output(["go", "tool", "pprof", "-symbolize=none", *flags,
+                                                       kit.folder / "out.pprof"],
+                                                      text=True, env={"PATH": PATH, "HOME": go_home})
+    return exported
 
 
-@pytest.mark.needs("root")
-def test_the_trace_has_totals_nesting_flows_and_counters(kit):
-    record(kit, kit.workload("contend"), "mutex", 5000, 0.8, who="root")
-    flags = ["--from", 0.1, "--to", 0.7]
-    events = json.loads(export(kit, "--format", "trace", *flags))["traceEvents"]
-    lanes, totals = defaultdict(list), Counter()
-    for event in (event for event in events if event["ph"] == "X"):
-        lanes[event["pid"], event["tid"]].append((round(event["ts"] * 1000), round(event["dur"] * 1000)))
-        totals[event["tid"] if event["cat"] == "thread.state" else event["cat"], event["name"]] += round(event["dur"] * 1000)
-    assert set(lanes) <= {(event["pid"], event["tid"]) for event in events if event["name"] == "thread_name"}
-    assert all(start + length <= after for lane in lanes.values() for (start, length), (after, _) in zip(lane, lane[1:]))
-    ends = {(event["tid"], round((event["ts"] + event["dur"]) * 1000)): event["ts"] + event["dur"] for event in events
-            if event["ph"] == "X"}
-    assert all(ends.get((event["tid"], round(event["ts"] * 1000)), 0) <= event["ts"] for event in events if event["ph"] == "X")
-    report = kit.report("threads,locks,counters", *flags)
-    for row in report.rows("threads"):
-        assert all(totals[row["tid"], state] == row[state + "_ns"] for state in ("running", "runnable", "sleeping"))
-    assert totals["wait", "queue_mu"] == report.by("locks", "object")["queue_mu"]["wait_ns"]
-    flows = [event for event in events if event["ph"] in "sf"]
-    assert len(flows) > 20 and sorted(event["id"] for event in flows if event["ph"] == "s") == \
-        sorted({event["id"] for event in flows if event["ph"] == "f"})
-    for event in flows:
-        assert any(0 <= round(event["ts"] * 1000) - start < length for start, length in lanes[event["pid"], event["tid"]])
-    resident = report.by("counters", "role")["memory.resident"]
-    assert max(event["args"]["bytes"] for event in events if event["name"] == resident["track"]) == resident["max"]
+def top(run_pprof, *flags):
+    """The self time and the total time of each function, in milliseconds."""
+    text = run_pprof("-top", "-unit=ms", "-nodefraction=0", *flags)
+    return {name: (int(flat), int(total)) for flat, total, name in
+            re.findall(r"^ *(\d+)(?:ms)? +\S+ +\S+ +(\d+)(?:ms)? +\S+ +(.+)$", text, re.MULTILINE)}
 
 
+def test_pprof_has_the_stacks_of_the_range(kit, pprof):
+    kit.open(shop())
+    assert top(pprof("--from", "100ms", "--to", "400ms")) == {
+        "main": (0, 130), "load": (0, 100), "parse": (50, 50), "read": (0, 50), "vfs_read": (50, 50), "start_workers": (30, 30),
+        "start_thread": (0, 90), "worker": (0, 90), "rebalance": (50, 50), "pop_job": (40, 40)}
+
+
+def test_pprof_has_waits_threads_and_the_main_program(kit, pprof):
+    run_pprof = kit.open(shop()) and pprof("--pids", 100)
+    waits = top(run_pprof, "-sample_index=wait", "-tagfocus=wait=mutex")
+    assert [waits[name][1] for name in ("pop_job", "rebalance", "worker")] == [250, 60, 310]
+    assert top(run_pprof, "-tagfocus=thread=short")["pop_job"] == (160, 160) and "File: shop\n" in run_pprof("-top")
+
+
+@pytest.mark.needs("promtool")
+def test_a_hostile_name_stays_text(kit, pprof):
+    events = json.loads(export(kit.open(hostile()), "--format", "trace"))["traceEvents"]
+    assert HOSTILE in [event["args"]["name"] for event in events if event["ph"] == "M"]
+    assert top(pprof())[HOSTILE.replace("\n", "\\n")] == (10, 10)
+    assert any(r'symbol="</script>\"\\;\\n"' in name for name in check_metrics(export(kit, "--format", "openmetrics")))
+
+
+def trace_events(kit, *flags):
+    return json.loads(export(kit, "--format", "trace", *flags))["traceEvents"]
+
+
+def slices(events, category):
+    """Each slice as its name, its start and its length in milliseconds. A trace has microseconds."""
+    return sorted((event["name"], event["ts"] / 1000, round(event["dur"]) / 1000) for event in events
+                  if event["ph"] == "X" and event["cat"] == category)
+
+
+def test_the_trace_has_states_waits_wake_ups_and_counters(kit):
+    events = trace_events(kit.open(shop()), "--from", "600ms", "--to", "790ms")
+    assert slices([event for event in events if event["tid"] == 102], "thread.state") == \
+        [("runnable", 650, 10), ("running", 660, 120), ("sleeping", 600, 50)]
+    assert slices(events, "wait") == [("poll", 600, 190), ("queue_mu", 600, 50), ("queue_mu", 700, 60), ("thread", 600, 190)]
+    assert slices(events, "cpu.run") == [("long", 600, 100), ("long", 765, 25), ("short", 660, 120)]
+    flows = {}
+    for event in (event for event in events if event["ph"] in "sf"):
+        flows.setdefault(event["id"], {})[event["ph"]] = (event["tid"], event["ts"] / 1000)
+    assert sorted((flow["s"], flow["f"]) for flow in flows.values()) == [((101, 650), (102, 650)), ((102, 760), (101, 760))]
+    assert [(event["pid"], event["ts"], event["args"]) for event in events if event["name"] == "resident memory"] == \
+        [(100, 600_000, {"bytes": 30 * MIB})]
+    names = {(event["pid"], event["tid"]): event["args"]["name"] for event in events if event["name"] == "thread_name"}
+    assert names[100, 101] == "long" and {(event["pid"], event["tid"]) for event in events if event["ph"] == "X"} <= set(names)
+
+
+def test_the_trace_nests_markers_and_no_slice_runs_into_the_next(kit):
+    events = trace_events(kit.open(game()), "--to", "20ms")
+    assert slices(events, "marker") == [("draw", 5, 10), ("shadows", 11, 4), ("update", 0, 5)]
+    update, draw, shadows = sorted((event for event in events if event.get("cat") == "marker" and event["ph"] == "X"),
+                                   key=lambda event: event["ts"])
+    assert update["tid"] == draw["tid"] == shadows["tid"]
+    assert update["ts"] + update["dur"] < draw["ts"] and shadows["ts"] + shadows["dur"] < draw["ts"] + draw["dur"]
+    assert [(event["name"], event["ts"]) for event in events if event["ph"] == "i"] == [("swap", 15_000)]
+
+
+@pytest.mark.slow
 @pytest.mark.needs("speedscope", "chromium")
 def test_speedscope_shows_the_slices(kit):
-    record(kit, "--preset", "concurrency", "sh", "-c", f"sleep 0.2; exec {kit.workload('shares')} 0.3")
-    trace = base64.b64encode(export(kit, "--format", "trace", "--comms", "shares").encode()).decode()
+    trace = base64.b64encode(export(kit.open(shop()), "--format", "trace", "--comms", "short").encode()).decode()
     (kit.folder / "load.js").write_text(f'speedscope.loadFileFromBase64("run.json", "{trace}")')
-    thread = kit.report("threads").by("threads", "comm")["shares"]
     page = Browser(kit, SPEEDSCOPE, "canvas", f"#localProfilePath={kit.folder}/load.js&view=sandwich")
     wait_for(lambda: page.texts("tr td"), "the table")
-    while f"tid {thread['tid']})" not in page.evaluate("document.body.innerText"):
-        shown = page.evaluate("document.body.innerText")
+    while "tid 102)" not in (shown := page.evaluate("document.body.innerText")):
         page.press("n")
         wait_for(lambda: page.evaluate("document.body.innerText") != shown, shown)
     cells = page.texts("tr td")
@@ -113,51 +141,42 @@ def test_speedscope_shows_the_slices(kit):
     totals = Counter()
     for total, name in zip(cells[::3], cells[2::3]):
         number, unit = re.match(r"([\d.]+)(\S+)", total).groups()
-        totals[name.split()[0]] += float(number) * {"s": SECOND, "ms": MS, "µs": 1000, "ns": 1}[unit]
-    for state in ("running", "runnable", "sleeping"):
-        assert totals[state] == pytest.approx(thread[state + "_ns"], rel=0.005, abs=10)
-
-
-def test_the_series_give_the_counters_means(kit):
-    record(kit, "--poll", 20, kit.workload("shares"), 0.4)
-    rows = list(csv.DictReader(export(kit, "--csv", "--view", "series").splitlines()))
-    assert [int(row["start_ns"]) for row in rows] == sorted(int(row["start_ns"]) for row in rows)
-    counter = kit.report("counters").by("counters", "role")["cpu.time"]
-    steps = [(float(row["value"]), int(row["duration_ns"])) for row in rows if int(row["id"]) == counter["id"]]
-    assert len(steps) > 2 and sum(value * ns for value, ns in steps) / sum(ns for _,
-                                                                           ns in steps) == pytest.approx(counter["mean"])
+        totals[name.split()[0]] += float(number) * {"s": SECOND, "ms": MS, "µs": 1000, "ns": 1}[unit] / MS
+    assert totals == {"running": 160, "runnable": 30, "sleeping": 250}
 
 
 @pytest.mark.needs("promtool")
-def test_a_hostile_name_stays_text(kit, pprof):
-    program = shutil.copy(kit.workload("shares"), kit.folder / HOSTILE.replace("/", ""))
-    subprocess.run(["objcopy", "--redefine-sym", f"sixty={HOSTILE}".replace("\n", "\x1b"), program], check=True)
-    record(kit, program, 0.2)
-    events = json.loads(export(kit, "--format", "trace"))["traceEvents"]
-    assert HOSTILE.replace("/", "") in [event["args"]["name"] for event in events if event["ph"] == "M"]
-    export(kit, "-o", "out.gz")
-    assert next(iter(top(pprof(kit.folder / "out.gz", "-top", "-unit=ns")))) == HOSTILE.replace("\n", "\\x1b")
-    assert any(r'symbol="</script>\"\\;\\x1b"' in name for name in check_metrics(export(kit, "--format", "openmetrics")))
+def test_openmetrics_has_base_units_and_labels(kit):
+    metrics = check_metrics(export(kit.open(shop()), "--format", "openmetrics", "--view", "summary,hotspots,threads,locks"))
+    assert metrics.items() >= {
+        'lanetop_run_duration_seconds{event="cpu-clock"}': 1, 'lanetop_run_samples{event="cpu-clock"}': 1000,
+        'lanetop_hotspots_self_ratio{dso="shop",symbol="parse",event="cpu-clock"}': 0.15,
+        'lanetop_threads_runnable_seconds{pid="100",tid="101",comm="long"}': 0.015,
+        'lanetop_locks_wait_seconds{pid="100",object="queue_mu",address="0x404040",kind="mutex"}': 0.31}.items()
+    metrics = check_metrics(export(kit.open(game()), "--format", "openmetrics", "--view", "markers,frames"))
+    assert metrics['lanetop_markers_self_seconds{name="shadows",kind="slice"}'] == 0.184
+    assert metrics['lanetop_frames_janky{pid="300",comm="game",surface="Frames"}'] == 1
 
 
-@pytest.mark.needs("promtool")
-def test_openmetrics_replaces_its_file_each_interval(kit):
-    path, seen = kit.folder / "lanetop.prom", {}
-    process = kit.start(kit.lanetop, "--format", "openmetrics", "-o", path, "--interval", 200, "--plugins", "+pmu_counters",
-                        kit.workload("contend"), "mutex", 5000, 1.1)
-    while process.poll() is None:
-        if path.exists():
-            seen[path.read_text()] = True
-    assert kit.finish(process).status == 0 and len(seen) >= 3 and all(text.endswith("# EOF\n") for text in seen)
-    metrics = check_metrics(list(seen)[1])
-    assert metrics['lanetop_run_duration_seconds{event="cpu-clock"}'] == 0.2 and not list(kit.folder.glob(".lanetop*"))
-    assert any(re.match(r'lanetop_locks_wait_seconds\{.*object="queue_mu"', name) for name in metrics)
+def test_a_snapshot_becomes_a_folder(kit):
+    export(kit.open(game()), "--format", "snapshot", "-o", "out")
+    folder = kit.folder / "out"
+    assert sorted(path.name for path in folder.iterdir()) == \
+        ["arrays.csv", "draw-1-array-2.bin", "draws.csv", "program-1.vert", "texture-5.png", "textures.csv"]
+    assert read_png(folder / "texture-5.png") == TEXTURE[::-1] and (folder / "program-1.vert").read_bytes() == VERTEX_SHADER
+    assert struct.unpack("8f", (folder / "draw-1-array-2.bin").read_bytes()) == CORNERS
+    assert [row["call"] for row in csv.DictReader((folder / "draws.csv").read_text().splitlines())] == \
+        ["glDrawElements", "glClear"]
+    before = sorted(kit.folder.rglob("*"))
+    kit.run("export", "-o", "out", "--format", "snapshot").assert_refused(1, "out")
+    kit.run("export", "-o", "new.snapshot", "--snapshot", 4).assert_refused(1, "no snapshot of frame 4")
+    kit.run("export", "--format", "snapshot").assert_refused(2, "-o FOLDER")
+    assert sorted(kit.folder.rglob("*")) == before
 
 
-@pytest.mark.parametrize("name", ["out.trace", "out.pprof", "out.csv"])
-def test_a_failed_export_keeps_the_good_file(kit, name):
-    record(kit, kit.workload("shares"), 0.2)
-    (kit.folder / "real").write_text("good")
+@pytest.mark.parametrize("name", ["out.trace", "out.pprof", "out.csv", "out.html"])
+def test_a_failed_export_keeps_the_earlier_file(kit, name):
+    (kit.open(shop()).folder / "real").write_text("good")
     (kit.folder / "real").chmod(0o640)
     (kit.folder / name).symlink_to("real")
     result = kit.run("export", "-o", name, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
@@ -167,67 +186,11 @@ def test_a_failed_export_keeps_the_good_file(kit, name):
     assert (kit.folder / "real").stat().st_size > 100 and not list(kit.folder.glob(".lanetop*"))
 
 
-@pytest.mark.threads
-def test_rotated_files_stand_alone_and_only_the_newest_stay(kit):
-    (kit.folder / "app-20200101T000000Z.data").write_text("another run's")
-    result = kit.run("record", "--rotate", 1, "--keep", 2, "--duration", 3, "-o", "app.data", kit.workload("shares"), 60)
-    assert result.status == 0 and result.err.count("recorded app-") == 3
-    other, *ours = sorted(kit.folder.glob("app*"))
-    assert len(ours) == 2 and other.read_text() == "another run's"
-    for second, path in enumerate(ours, 1):
-        report = kit.report("summary,hotspots,threads", "-i", path)
-        assert report.table("summary")["from_ns"] == second * SECOND and report.summary["duration_ns"] < SECOND + 50 * MS
-        assert report.rows("hotspots")[0]["symbol"] == "sixty" and 200 < report.summary["samples"] < 1050
-        assert report.rows("threads")[0]["unknown_ns"] == 0 and not re.search("cut short|memory", report.notes("summary"))
-
-
-@pytest.mark.parametrize("arguments, status, words", [
-    (["record", "--keep", 3], 2, ["--rotate"]), (["record", "--rotate", 0.1], 2, ["at least 1s"]),
-    (["record", "--rotate", 1, "-o", "-"], 2, ["--rotate"]), (["record", "--rotate", 1, "-o", "no/folder"], 1, ["no/folder"]),
-    (["--format", "pprof", "--interval", 100], 2, ["one range"]), (["--format", "trace", "--view", "threads"], 2, ["holds only"]),
-])
-def test_wrong_requests(kit, arguments, status, words):
-    kit.run(*arguments, "touch", "ran").assert_refused(status, *words)
-    assert not (kit.folder / "ran").exists()
-
-
-@pytest.mark.threads
-def test_e_exports_the_range(kit, terminal):
-    terminal.start(kit.workload("shares"), 0.4)
-    terminal.wait(r"ENDED[\s\S]*sixty")
-    terminal.keys("3", "v", *"llllllllll", "v")
-    for name, said in [("out.csv", "Exported"), ("out.doc", "End the name"), ("no/out.trace", "Cannot write"),
-                       ("out.trace", "as trace")]:
-        terminal.keys("e", "C-u")
-        terminal.type(name + "\r")
-        terminal.wait(said)
-    (row,) = csv.DictReader(wait_for((kit.folder / "out.csv").read_text, "it").splitlines())
-    assert 0 < int(row["to_ns"]) - int(row["from_ns"]) < 200 * MS
-    events = json.loads((kit.folder / "out.trace").read_text())["traceEvents"]
-    assert sum(round(event["dur"] * 1000) for event in events if event["name"] == "running") == int(row["running_ns"])
-
-
 @pytest.mark.parametrize("flags, words", [
     (["-o", "a.csv", "--view", "threads,cpus"], "one view"), (["-o", "a.folded", "--view", "threads"], "holds only"),
-    (["-o", "-", "--format", "snapshot"], "folder"),
+    (["-o", "-", "--format", "snapshot"], "folder"), ([], "--format"),
+    (["--format", "folded", "-o", "./lanetop.data"], "overwrite"),
 ])
-def test_an_export_that_its_file_cannot_hold(kit, flags, words):
-    kit.run("export", RELEASED, *flags).assert_refused(2, words)
-    assert not (kit.folder / flags[1]).exists()
-
-
-@pytest.mark.parametrize("view, label", [("markers", "name"), ("frames", "surface")])
-def test_openmetrics_names_markers_and_surfaces(kit, view, label):
-    text = export(kit, RELEASED, "--format", "openmetrics", "--view", view)
-    names = {row[label] for row in kit.report(view, "-i", RELEASED).rows(view)}
-    assert names and set(re.findall(rf'{label}="(.*?)"', text)) == names
-
-
-def test_pprof_takes_the_program_for_the_main_binary(kit, pprof):
-    (kit.folder / "lanetop.data").write_bytes(write(
-        9 * MS, [(1, MS, 0, 0, MS, 0, 3, 0, -1, 0)],
-        strings=list(enumerate(["cpu-clock", "cpu.sample", "ns", "/gone/program", "/gone/libc.so.6", "[kernel]"], 1)),
-        modules=[(n, 3 + n, 0, 0) for n in (1, 2, 3)], locations=[(n, n, 16) for n in (1, 2, 3)],
-        nodes=[(n, n - 1, n) for n in (1, 2, 3)], tracks=[(1, 5, 0, 0, -1, 0, 1, 1, 2, 3, 0)]))
-    export(kit, "-o", "a.pprof")
-    assert "File: program\n" in pprof(kit.folder / "a.pprof", "-top")
+def test_an_export_that_cannot_be_made_writes_nothing(kit, flags, words):
+    kit.open(shop()).run("export", *flags).assert_refused(2, words)
+    assert {path.name: path.read_bytes() for path in kit.folder.iterdir()} == {"lanetop.data": shop().data()}

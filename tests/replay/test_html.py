@@ -1,10 +1,9 @@
 """The HTML report, clicked through in Chromium."""
-import shutil
-import subprocess
-
 import pytest
 from browser import Browser
+from builder import Recording
 from harness import wait_for
+from scenarios import shop
 
 pytestmark = pytest.mark.needs("chromium")
 
@@ -13,8 +12,8 @@ pytestmark = pytest.mark.needs("chromium")
 def report_of(kit):
     opened = []
 
-    def open_report(*command):
-        assert kit.run("record", *command).status == 0 and kit.run("export", "-o", "report.html").status == 0
+    def open_report(recording):
+        kit.open(recording).run("export", "-o", "report.html").expect()
         opened.append(Browser(kit, kit.folder / "report.html"))
         return opened[0]
     yield open_report
@@ -28,62 +27,59 @@ def first_row(page):
     return page.texts("#rows tr:first-child td")
 
 
-def test_every_part_answers(kit, report_of):
-    page = report_of(kit.workload("shares"), 1)
-    report = kit.report("hotspots,findings")
-    assert page.texts("#findings li") == [row["text"] for row in report.rows("findings")]
-    sixty = report.by("hotspots", "symbol")["sixty"]
-    assert first_row(page)[3:] == ["sixty", "shares"] and float(first_row(page)[0][:-1]) == pytest.approx(sixty["self_pct"],
-                                                                                                          abs=0.06)
+def test_every_part_of_the_page_responds(kit, report_of):
+    page = report_of(shop())
+    assert page.texts("#findings li") == kit.report("findings").values("findings", "text")
+    assert first_row(page) == ["30.0%", "43.5%", "300 ms", "rebalance", "shop"]
 
-    page.type("#search", "SIXTY")
-    assert float(page.texts("#matched")[0].split("%")[0]) == pytest.approx(sixty["total_pct"], abs=0.06)
-    assert page.texts(".match") == ["sixty"]
-    page.click(".frame", "thirty")
-    assert page.box(".frame", "thirty")["width"] == page.box(".frame", "all")["width"] and "sixty" not in page.texts(".frame")
+    page.type("#search", "REBAL")
+    assert page.texts("#matched")[0].startswith("43.5%") and page.texts(".match") == ["rebalance"]
+    page.click(".frame", "load")
+    assert page.box(".frame", "load")["width"] == page.box(".frame", "all")["width"] and "report" not in page.texts(".frame")
     page.click(".frame", "all")
 
-    for level in ("Threads", "Modules", "Functions"):
-        page.click("#legend button", "shares")
+    for name, level in (("shop", "Threads"), ("long", "Modules"), ("shop", "Functions")):
+        page.click("#legend button", name)
         assert page.texts("#pie-title") == [level]
     page.drag("#pie", 0.9, 0.9)
-    assert page.texts("#crumbs button")[-1] == "sixty" and first_row(page)[0] == "100.0%"
+    assert page.texts("#crumbs button")[-1] == "rebalance" and first_row(page)[0] == "100.0%"
     page.click("#crumbs button", "All")
 
     page.click("th", "Total")
-    assert float(first_row(page)[1][:-1]) > 80
-    page.type("#filter", "shares")
+    assert first_row(page)[:2] == ["0.0%", "64.5%"]
+    page.type("#filter", "logger")
     page.click("th", "Function")
-    names = page.texts("#rows td:nth-child(4)")
-    assert names == sorted(names) and set(page.texts("#rows td:last-child")) == {"shares"}
+    assert page.texts("#rows td:nth-child(4)") == ["flush", "main"]
 
-    lanes = len(page.texts(".plot"))
+    assert len(page.texts(".plot")) == 4
     page.click("#with-counters")
-    assert lanes == 1 and any("resident" in name.lower() for name in page.texts("#lanes .lane"))
+    assert any("resident" in name.lower() for name in page.texts("#lanes .lane"))
 
-
-def test_dragging_a_range_updates_the_rest(kit, report_of):
-    page = report_of("sh", "-c", f"{kit.workload('shares')} 0.6; {kit.workload('touch')} 1")
-    assert first_row(page)[3] == "sixty"
-    page.drag(".plot", 0.9, 0.99)
-    wait_for(lambda: first_row(page)[3] == "compute", "the table")
-    assert "sixty" not in page.texts(".frame") and page.texts("#legend span")[0].startswith("touch")
-    start, end = (float(word) for word in page.texts("#range")[0].split() if word[0].isdigit())
-    theirs = kit.report("hotspots", "--from", start, "--to", end).by("hotspots", "symbol")["compute"]["self"]
-    assert float(first_row(page)[2].split()[0]) == pytest.approx(theirs / 1e6, abs=4)
-    page.click("#whole")
-    assert first_row(page)[3] == "sixty"
     page.evaluate("$('event').value = 'off-cpu'; $('event').onchange()")
-    assert first_row(page)[3] == "[join]"
+    assert page.texts("#rows td:nth-child(4)") == ["main"]
 
 
-def test_a_hostile_name_stays_text(kit, report_of):
-    name = "</script><img/src=x>"
-    program = shutil.copy(kit.workload("shares"), kit.folder / "<img src=x>")
-    subprocess.run(["objcopy", "--redefine-sym", f"sixty={name}", program], check=True)
-    page = report_of(program, 0.3)
+def test_dragging_a_range_updates_the_rest(report_of):
+    """From 200 ms to 310 ms nothing runs, so a drag that ends anywhere in between selects the same samples."""
+    page = report_of(shop())
+    page.drag(".plot", 0.25, 0)
+    wait_for(lambda: first_row(page) == ["75.0%", "75.0%", "150 ms", "parse", "shop"], lambda: first_row(page))
+    assert "rebalance" not in page.texts(".frame") and page.texts("#legend span")[0].startswith("shop")
+    page.click("#whole")
+    assert first_row(page)[3] == "rebalance"
+    page.evaluate("$('event').value = 'off-cpu'; $('event').onchange()")
+    assert first_row(page)[2:4] == ["945 ms", "[poll]"]
+
+
+@pytest.mark.slow
+def test_a_hostile_name_stays_text(report_of):
+    name, run = "</script><img/src=x>", Recording(10)
+    run.process("<img src=x>", pid=7).main.runs(10, ["main", name])
+    page = report_of(run)
     assert first_row(page)[3:] == [name, "<img src=x>"] and name in page.texts(".frame") and not page.texts("img")
 
 
-def test_a_run_without_samples(kit, report_of):
-    assert report_of("--preset", "stat", "true").texts("#total") == ["There are no samples here."]
+@pytest.mark.slow
+def test_a_run_without_samples(report_of):
+    (total,) = report_of(Recording(10, plugins=())).texts("#total")
+    assert "no samples" in total

@@ -1,4 +1,4 @@
-"""Simpleperf's files: one that we write, and those of real phones if LANETOP_SAMPLES names their folder."""
+"""Reading Simpleperf's files: one that the test writes, and files from real phones if LANETOP_SAMPLES names their folder."""
 import json
 import random
 from collections import Counter
@@ -81,7 +81,7 @@ def test_real_files_have_their_names(real):
 
 
 def test_real_stacks_are_simpleperfs(real):
-    """Its own lines leave out the leaf, the interpreter, and the interpreted twin of a compiled method."""
+    """Simpleperf's own folded stacks leave out the leaf, the interpreter, and the interpreted frame of a compiled method."""
     lines = [line.rsplit(" ", 1) for line in (real.folder / "perf_with_jit_symbol.foldedstack").read_text().splitlines()]
     expected = {tuple(stack.replace("_[j]", "").replace("unknown", "[unknown]").split(";")[1:]): int(weight)
                 for stack, weight in lines}
