@@ -7,9 +7,9 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "binary/symbols.h"
 #include "perf/events/probe.h"
 #include "perf/sampling/ring.h"
-#include "symbols/symbols.h"
 #include "target/permission.h"
 
 #define PARTLY_EXACT "exact for running and preempted time, and otherwise estimated"
