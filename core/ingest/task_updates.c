@@ -1,3 +1,4 @@
+/* Turns the target's events into definitions of tasks, and tells the unwinder about processes. */
 #include "ingest/task_updates.h"
 
 #include "base/text.h"
@@ -10,7 +11,7 @@ static void define_process(struct journal *journal, const struct process *proces
 				.start_ns = journal_time(journal, process->start_ns),
 				.end_ns = journal_time(journal, end_ns) };
 	text_copy(def.name, sizeof(def.name), process->name);
-	BATCH_ADD(&journal->batch, tasks, def);
+	journal_task(journal, &def);
 }
 
 static void define_thread(struct journal *journal, const struct thread *thread, int64_t end_ns)
@@ -20,10 +21,10 @@ static void define_thread(struct journal *journal, const struct thread *thread, 
 				.pid = thread->process->pid,
 				.tid = thread->tid,
 				.start_ns = journal_time(journal, thread->start_ns),
-				.end_ns = journal_time(journal, end_ns) };
-	def.exec_ns = journal_time(journal, thread->exec_ns);
+				.end_ns = journal_time(journal, end_ns),
+				.exec_ns = journal_time(journal, thread->exec_ns) };
 	text_copy(def.name, sizeof(def.name), thread->name);
-	BATCH_ADD(&journal->batch, tasks, def);
+	journal_task(journal, &def);
 }
 
 void task_updates_apply(struct tracks *tracks, struct stacks *stacks,
@@ -33,18 +34,21 @@ void task_updates_apply(struct tracks *tracks, struct stacks *stacks,
 	const struct process *process = thread->process;
 	bool begins = event->type == LANETOP_TASK_FOUND || event->type == LANETOP_TASK_BORN;
 	bool ends = event->type == LANETOP_TASK_END;
-	bool alone = process->threads == 1;
-	if (alone || thread->tid == process->pid)
-		define_process(tracks->journal, process, ends && alone ? event->time_ns : FOREVER);
-	define_thread(tracks->journal, thread, ends ? event->time_ns : FOREVER);
+	bool is_only_thread = process->threads == 1;
+	if (is_only_thread || thread->tid == process->pid)
+		define_process(tracks_journal(tracks), process,
+			       ends && is_only_thread ? event->time_ns : FOREVER);
+	define_thread(tracks_journal(tracks), thread, ends ? event->time_ns : FOREVER);
 
-	if (begins && alone) {
+	if (begins && is_only_thread) {
 		stacks_add_process(stacks, process->id, is_here ? process->pid : 0,
 				   event->forked_from ? event->forked_from->id : 0);
 		tracks_add_task(tracks, process->id);
 	}
 	if (begins)
 		tracks_add_task(tracks, thread->id);
+	if (event->type == LANETOP_TASK_EXEC)
+		stacks_exec(stacks, process->id);
 }
 
 void task_updates_end(struct tracks *tracks, struct stacks *stacks,

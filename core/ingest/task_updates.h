@@ -1,4 +1,7 @@
-/* Keeps the store's tasks, their tracks and their address spaces in step with a target. */
+/*
+ * Keeps the store's tasks, their tracks and their address spaces up to date as the target's threads
+ * come and go. Live runs and imported files both use it.
+ */
 #ifndef INGEST_TASK_UPDATES_H
 #define INGEST_TASK_UPDATES_H
 
@@ -6,10 +9,10 @@
 #include "target/target.h"
 #include "unwind/stacks.h"
 
-/* For every event. `is_here` says that the thread lives on this machine now. */
+/* Call for every event. `is_here` says that the thread is alive on this machine now. */
 void task_updates_apply(struct tracks *tracks, struct stacks *stacks,
 			const struct target_event *event, bool is_here);
-/* For an END, once the thread's last records have been emitted. */
+/* Call for an END as well, after the thread's last records have been emitted. */
 void task_updates_end(struct tracks *tracks, struct stacks *stacks,
 		      const struct target_event *event);
 

@@ -1,51 +1,103 @@
+/*
+ * Joins the parts of core/perf. A record passes from its ring through the drain and the merge to
+ * the clients, or to the side-band code if it is about a task or a mapping.
+ */
 #include "perf/perf.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
 #include "base/system.h"
-#include "perf/sampling/source.h"
+#include "perf/counting/counting.h"
+#include "perf/events/attributes.h"
+#include "perf/sampling/hotplug.h"
+#include "perf/sampling/losses.h"
+#include "perf/sampling/merge.h"
+#include "perf/sampling/sideband.h"
+#include "target/discover.h"
 
-static int allocate(struct perf *perf)
+#define USUAL_EVENTS 5 /* how many events a run usually opens */
+
+struct perf {
+	struct perf_context context;
+	struct drain *drain;
+	struct trace_reader *trace_reader;
+	struct events *events;
+	struct clients *clients;
+	struct losses *losses;
+	struct counting *counting;
+	struct hotplug *hotplug; /* NULL until an event is on whole CPUs */
+	size_t slots;
+	struct buffer records[]; /* by slot: the records that are being delivered */
+};
+
+static enum attachment choose_attachment(struct target *target, size_t cpus)
 {
-	cpu_set_t present;
-	cpus_present(&present);
+	task_list tasks = { 0 };
+	if (target->scope == SCOPE_TREE)
+		target_list(target, &tasks);
+	size_t threads = tasks.count;
+	VEC_FREE(&tasks);
+	if (target->scope == SCOPE_TREE &&
+	    (threads <= 1 || threads * cpus * USUAL_EVENTS <= (size_t)getdtablesize() / 2))
+		return ATTACHED_TO_THREADS;
+	struct perf_event_attr attr = attr_dummy();
+	return attr_try(&attr, -1, MAX(sched_getcpu(), 0)) == 0 ? ATTACHED_TO_CPUS
+								: ATTACHED_TO_BUSY_THREADS;
+}
+
+static int open_parts(struct perf *perf, const cpu_set_t *present)
+{
+	struct perf_context *context = &perf->context;
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-		if (cpus_has(&present, cpu) && !VEC_PUSH(&perf->cpus, cpu))
+		if (cpus_has(present, cpu) && !VEC_PUSH(&context->cpus, cpu))
 			return -ENOMEM;
-	if (!perf->cpus.count)
-		return -ENODEV;
-	size_t slots = STREAM_COUNT * perf->cpus.count;
-	perf->channels = calloc(slots, sizeof(*perf->channels));
-	perf->records = calloc(slots + perf->cpus.count, sizeof(*perf->records));
-	perf->traced_cpus = calloc(perf->cpus.count, sizeof(*perf->traced_cpus));
-	if (!perf->channels || !perf->records || !perf->traced_cpus)
-		return -ENOMEM;
-	perf->slots = slots;
-	perf->reach = perf_choose_reach(perf);
-	return drain_new(slots, &perf->drain);
+	context->attachment = choose_attachment(context->options.target, context->cpus.count);
+	int err = context->cpus.count ? drain_new(&context->cpus, &perf->drain) : -ENODEV;
+	if (err)
+		return err;
+	perf->trace_reader = trace_reader_new(context);
+	perf->events = events_new(context, perf->drain);
+	perf->clients = clients_new(context, perf->events, perf->trace_reader);
+	perf->losses = losses_new(context, perf->events, perf->clients);
+	perf->counting = counting_new(context);
+	return perf->trace_reader && perf->events && perf->clients && perf->losses && perf->counting
+		       ? 0
+		       : -ENOMEM;
+}
+
+static void watch_cpus_if_needed(struct perf *perf)
+{
+	enum attachment attachment = perf->context.attachment;
+	if (!perf->hotplug &&
+	    (attachment == ATTACHED_TO_CPUS ||
+	     (attachment == ATTACHED_TO_THREADS && clients_want_all_tasks(perf->clients))))
+		perf->hotplug = hotplug_new(&perf->context.cpus);
 }
 
 int perf_new(const struct perf_options *options, struct perf **out, struct error *error)
 {
-	struct perf *perf = calloc(1, sizeof(*perf));
+	cpu_set_t present;
+	cpus_present(&present);
+	size_t slots = STREAM_COUNT * (size_t)CPU_COUNT(&present);
+	struct perf *perf = calloc(1, sizeof(*perf) + slots * sizeof(struct buffer));
 	if (!perf)
 		return error_no_memory(error);
-	perf->options = *options;
-	int err = allocate(perf);
+	*perf = (struct perf){ .context.options = *options, .slots = slots };
+	int err = open_parts(perf, &present);
 	if (err)
 		error_format(error, "cannot set up perf events: %s", strerror(-err));
 	else
-		err = events_add(perf, (struct event){ .stream = STREAM_TASKS },
-				 &(struct event *){ NULL }, &(uint32_t){ 0 }, error);
+		err = events_open(perf->events,
+				  &(struct lanetop_perf_request){ .stream = STREAM_TASKS },
+				  &(struct event *){ NULL }, &(uint32_t){ 0 }, error);
 	if (err) {
 		perf_free(perf);
 		return err;
 	}
-	if (options->target->scope == SCOPE_TREE && perf->reach != REACH_THREADS)
-		perf_note(perf, NULL,
+	watch_cpus_if_needed(perf);
+	if (options->target->scope == SCOPE_TREE && perf->context.attachment != ATTACHED_TO_THREADS)
+		perf_note(&perf->context, NULL,
 			  "The target has too many threads for a descriptor each, so it is watched "
 			  "as a whole machine is; raise ulimit -n, or choose threads with -t.");
 	*out = perf;
@@ -56,64 +108,159 @@ void perf_free(struct perf *perf)
 {
 	if (!perf)
 		return;
-	VEC_EACH(event, &perf->events)
-		event_free(perf, *event);
-	counting_close(perf, NULL);
-	hotplug_free(perf);
+	hotplug_free(perf->hotplug);
+	counting_free(perf->counting);
+	free(perf->losses);
+	clients_free(perf->clients);
+	events_free(perf->events);
+	trace_reader_free(perf->trace_reader);
 	drain_free(perf->drain);
-	for (size_t i = 0; i < perf->slots; i++) {
-		ring_close(&perf->channels[i].ring);
+	for (size_t i = 0; i < perf->slots; i++)
 		buffer_free(&perf->records[i]);
-	}
-	for (size_t i = 0; perf->slots && i < perf->cpus.count; i++) {
-		buffer_free(&perf->traced_cpus[i].waiting);
-		buffer_free(&perf->records[perf->slots + i]);
-	}
-	buffer_free(&perf->pages);
-	free(perf->traced_cpus);
-	free(perf->channels);
-	free(perf->records);
-	VEC_FREE(&perf->events);
-	VEC_FREE(&perf->clients);
-	VEC_FREE(&perf->cpus);
-	map_free(&perf->descriptors);
+	VEC_FREE(&perf->context.cpus);
 	free(perf);
 }
 
-void perf_note(const struct perf *perf, const char *role, const char *format, ...)
+struct counting *perf_counting(const struct perf *perf)
 {
-	char text[512];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	perf->options.note(perf->options.user, role, text);
+	return perf->counting;
+}
+
+int perf_open(struct perf *perf, void *owner, const struct lanetop_perf_request *request,
+	      struct lanetop_perf_result *result, struct error *error)
+{
+	int err = clients_open(perf->clients, owner, request, result, error);
+	watch_cpus_if_needed(perf);
+	return err;
+}
+
+void perf_close(struct perf *perf, const void *owner, uint32_t event)
+{
+	if (!event)
+		counting_close(perf->counting, owner);
+	clients_close(perf->clients, owner, event);
+}
+
+int perf_field(struct perf *perf, uint32_t event, const char *name,
+	       struct lanetop_perf_field *field)
+{
+	return clients_field(perf->clients, event, name, field);
+}
+
+int perf_count(struct perf *perf, uint32_t event, uint64_t *count)
+{
+	return clients_count(perf->clients, event, count);
 }
 
 int64_t perf_resume(struct perf *perf)
 {
-	bool held = launch_is_held(&perf->options.target->launch);
-	VEC_EACH(event, &perf->events)
-		if ((*event)->stream != STREAM_TASKS && !(held && (*event)->attr.enable_on_exec))
-			event_enable(*event, true);
-	counting_enable(perf, true);
-	perf->running = true;
-	perf->to_ns = INT64_MAX;
-	return perf->from_ns = clock_now_ns();
+	events_enable(perf->events, true);
+	counting_enable(perf->counting, true);
+	perf->context.running = true;
+	perf->context.to_ns = INT64_MAX;
+	return perf->context.from_ns = clock_now_ns();
 }
 
 int64_t perf_pause(struct perf *perf)
 {
-	perf->running = false;
-	perf->to_ns = clock_now_ns();
-	VEC_EACH(event, &perf->events)
-		if ((*event)->stream != STREAM_TASKS)
-			event_enable(*event, false);
-	counting_enable(perf, false);
-	return perf->to_ns;
+	perf->context.running = false;
+	perf->context.to_ns = clock_now_ns();
+	events_enable(perf->events, false);
+	counting_enable(perf->counting, false);
+	return perf->context.to_ns;
+}
+
+bool perf_tells_of_all_tasks(const struct perf *perf)
+{
+	const struct perf_context *context = &perf->context;
+	return context->attachment == ATTACHED_TO_THREADS ||
+	       (context->attachment == ATTACHED_TO_CPUS &&
+		context->options.target->scope != SCOPE_CGROUP);
+}
+
+void perf_follow_busy(struct perf *perf, int64_t refreshed_ns)
+{
+	if (perf->context.attachment == ATTACHED_TO_BUSY_THREADS)
+		events_follow_busy_threads(perf->events, refreshed_ns);
+}
+
+void perf_attach_new(struct perf *perf)
+{
+	counting_add_new_roots(perf->counting);
+	events_add_new_roots(perf->events);
 }
 
 int perf_fd(const struct perf *perf)
 {
 	return drain_fd(perf->drain);
+}
+
+static void dispatch(void *user, size_t slot, const struct perf_event_header *header,
+		     const struct record_origin *origin)
+{
+	struct perf *perf = user;
+	losses_on_record(perf->losses, slot, header, origin->time_ns);
+	if (header->type == PERF_RECORD_SAMPLE || header->type == PERF_RECORD_SWITCH ||
+	    header->type == PERF_RECORD_SWITCH_CPU_WIDE || header->type == RECORD_TRACED)
+		clients_deliver(perf->clients, header, origin);
+	else if (header->type == PERF_RECORD_THROTTLE)
+		perf_note(&perf->context, LANETOP_ROLE_SAMPLE,
+			  "The kernel slowed sampling down, so there are fewer samples than asked "
+			  "for; lower -f.");
+	else
+		sideband_apply(&perf->context, header, origin);
+}
+
+static void reopen_on_returned_cpus(struct perf *perf, int64_t now_ns)
+{
+	const id_list *cpus = &perf->context.cpus;
+	bool all_died = perf->context.attachment == ATTACHED_TO_CPUS;
+	for (size_t i = 0; perf->hotplug && i < cpus->count; i++) {
+		int64_t dead_since_ns;
+		if (!hotplug_has_come_online(perf->hotplug, i, now_ns, &dead_since_ns))
+			continue;
+		events_reopen_on_cpu(perf->events, i);
+		counting_reopen_on_cpu(perf->counting, cpus->items[i]);
+		for (enum stream stream = 0; all_died && stream < STREAM_TRACE_BUFFER; stream++)
+			losses_announce(perf->losses, stream, dead_since_ns, clock_now_ns());
+		perf_note(&perf->context, NULL,
+			  "CPU %d came online during the run, and up to half a second of its %s is "
+			  "missing.",
+			  cpus->items[i], all_died ? "work" : "wake-ups");
+	}
+}
+
+int64_t perf_deliver(struct perf *perf, bool now)
+{
+	const struct perf_context *context = &perf->context;
+	/* /proc shows the present, so the records must reach the present before it is read. */
+	bool reads_proc = losses_take_lost_tasks(perf->losses);
+	now |= reads_proc;
+	int64_t horizon_ns = drain_take(perf->drain, perf->records, now);
+	trace_reader_take(perf->trace_reader, perf->records, horizon_ns);
+
+	clients_set_delivering(perf->clients, true);
+	bool is_whole = merge_records(perf->records, perf->slots, dispatch, perf) == 0;
+	for (size_t i = 0; i < perf->slots; i++)
+		is_whole &= !perf->records[i].failed;
+	if (now)
+		losses_settle(perf->losses);
+	reopen_on_returned_cpus(perf, clock_now_ns());
+	if (reads_proc)
+		sideband_recover(context, horizon_ns);
+	if (context->running && horizon_ns > context->from_ns)
+		clients_broadcast(perf->clients, NULL,
+				  (struct lanetop_perf_record){ .type = LANETOP_PERF_CAUGHT_UP,
+								.time_ns = horizon_ns });
+	clients_set_delivering(perf->clients, false);
+
+	if (context->running)
+		events_adjust(perf->events, horizon_ns);
+	if (!is_whole)
+		perf_note(context, NULL,
+			  "Memory ran out, and records are missing; free some, or lower -f.");
+	if (drain_stacks_dropped(perf->drain))
+		perf_note(context, LANETOP_ROLE_SAMPLE,
+			  "Some stacks are [truncated] because unwinding fell behind; lower -f.");
+	return horizon_ns;
 }

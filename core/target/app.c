@@ -1,37 +1,34 @@
 /*
- * Finds the processes of an Android app. The zygote forks them, so they are nobody's children that
- * we follow, and each takes the package's name a moment after its birth.
+ * Android's zygote forks an app's processes, so they are not the children of anything that lanetop
+ * follows. They are found by name: each takes the name of its package a moment after its birth.
  */
-#include <string.h>
+#include "target/app.h"
+
 #include <time.h>
 
 #include "base/system.h"
-#include "target/target.h"
+#include "base/text.h"
 
-#define YOUTH_NS (3 * SECOND)
-#define FULL_SEARCH_NS (5 * SECOND) /* in case an id has been used again */
+/* A new process has taken its final name within this time. */
+#define NAMING_NS (3 * SECOND)
+#define FULL_SEARCH_NS (5 * SECOND) /* in case a pid has been used again */
 #define WAITING_PERIOD_NS (10 * MS)
 
-static bool starts_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
-
-/* Returns whether its name may still change. */
+/* Makes the process a root if it is the app's. Returns whether it must be examined again. */
 static bool examine(struct target *target, int32_t pid, int64_t age_ns)
 {
 	struct buffer command = { 0 };
 	procfs_read(pid, "cmdline", &command);
 	const char *name = buffer_text(&command);
 	const char *package = target->app.package;
-	bool matches = starts_with(name, package) && strchr(":", name[strlen(package)]);
-	/* Forked ahead of need. */
-	bool is_spare = starts_with(name, "usap");
+	bool matches = text_starts_with(name, package) && strchr(":", name[strlen(package)]);
+	/* The zygote forks such processes in advance, and they can become any app later. */
+	bool is_spare = text_starts_with(name, "usap");
 	buffer_free(&command);
 	if (matches && procfs_may_inspect(pid))
 		return !VEC_PUSH(&target->root_pids, pid);
-	target->app.is_refused |= matches && age_ns > YOUTH_NS / 3;
-	return is_spare || age_ns < YOUTH_NS;
+	target->app.is_refused |= matches && age_ns > NAMING_NS / 3;
+	return is_spare || age_ns < NAMING_NS;
 }
 
 bool app_find(struct target *target)
@@ -40,20 +37,20 @@ bool app_find(struct target *target)
 	int64_t now_ns = clock_now_ns();
 	int64_t newest_id = procfs_newest_id();
 	bool is_full = now_ns >= app->full_search_ns;
-	if (!is_full && !app->has_unsettled && newest_id && newest_id == app->newest_id)
+	if (!is_full && !app->has_unnamed && newest_id && newest_id == app->newest_id)
 		return false;
 	struct map seen = { 0 };
 	id_list pids = { 0 };
 	procfs_list_processes(&pids);
-	app->has_unsettled = false;
+	app->has_unnamed = false;
 	VEC_EACH(pid, &pids) {
 		const struct map_slot *known = map_find(&app->seen, (uint32_t)*pid);
 		int64_t since_ns = known ? (int64_t)known->number : now_ns;
-		bool is_unsettled = (since_ns || is_full) &&
-				    !map_find(&target->processes, (uint32_t)*pid) &&
-				    examine(target, *pid, now_ns - since_ns);
-		map_set_number(&seen, (uint32_t)*pid, is_unsettled ? (uint64_t)since_ns : 0);
-		app->has_unsettled |= is_unsettled;
+		bool is_unnamed = (since_ns || is_full) &&
+				  !map_find(&target->processes, (uint32_t)*pid) &&
+				  examine(target, *pid, now_ns - since_ns);
+		map_set_number(&seen, (uint32_t)*pid, is_unnamed ? (uint64_t)since_ns : 0);
+		app->has_unnamed |= is_unnamed;
 	}
 	VEC_FREE(&pids);
 	map_free(&app->seen);

@@ -1,2 +1,15 @@
-/* This path is being replaced. */
+/* Finds the processes of an Android app. */
+#ifndef TARGET_APP_H
+#define TARGET_APP_H
+
 #include "target/target.h"
+
+/* Makes the app the target, and returns once it runs. */
+int app_await(struct target *target, const struct target_options *options, struct error *error);
+/*
+ * Adds the app's processes that are not known yet to the target's roots, for target_start. Returns
+ * whether there are any roots.
+ */
+bool app_find(struct target *target);
+
+#endif

@@ -1,3 +1,7 @@
+/*
+ * The child waits on a socket, the gate. lanetop releases it by sending the further environment
+ * variables, and the child answers only if its exec fails.
+ */
 #include "target/launch.h"
 
 #include <fcntl.h>
@@ -22,7 +26,7 @@ static bool redirect(const struct launch_options *options)
 	       (options->stderr_fd < 0 || dup2(options->stderr_fd, STDERR_FILENO) >= 0);
 }
 
-/* If lanetop dies or gives up first, the gate closes and the command never runs. */
+/* If lanetop dies or gives up before the release, the gate closes and the command never runs. */
 static void await_release(const struct launch_options *options, int gate_fd)
 {
 	size_t size_bytes;
@@ -65,7 +69,8 @@ int launch_hold(struct launch *launch, const struct launch_options *options, str
 		return err;
 	}
 	close(gate[1]);
-	signal(SIGCHLD, SIG_DFL); /* if it came to us ignored, the status would be thrown away */
+	/* If lanetop's parent left SIGCHLD ignored, the kernel would discard the exit status. */
+	signal(SIGCHLD, SIG_DFL);
 	*launch = (struct launch){ .pid = pid,
 				   .command = options->argv[0],
 				   .environment = options->environment,
@@ -74,7 +79,10 @@ int launch_hold(struct launch *launch, const struct launch_options *options, str
 	return 0;
 }
 
-/* It is left a zombie, whose clocks can still be read. A stop for a tracer of ours is no exit. */
+/*
+ * The command is left a zombie, so that its clocks can still be read. A stop for lanetop's own
+ * ptrace does not count as an exit.
+ */
 static bool has_exited(struct launch *launch, int flags)
 {
 	siginfo_t info = { 0 };
@@ -117,7 +125,7 @@ int launch_set_variable(struct launch *launch, const char *name, const char *val
 int launch_release(struct launch *launch, struct error *error)
 {
 	int reason = 0;
-	/* The exec closes the other end, so no answer means success. */
+	/* A successful exec closes the child's end of the gate, so no answer means success. */
 	size_t size_bytes = launch->added.size;
 	if (send(launch->gate_fd, &size_bytes, sizeof(size_bytes), MSG_NOSIGNAL) < 0 ||
 	    (size_bytes &&

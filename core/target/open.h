@@ -1,2 +1,13 @@
-/* This path is being replaced. */
+/* Makes a target from what the user has asked to profile. */
+#ifndef TARGET_OPEN_H
+#define TARGET_OPEN_H
+
 #include "target/target.h"
+
+/*
+ * Launches the command and holds it before its exec, or else checks what is to be attached to. For
+ * an app, waits until the app runs. The caller closes *out.
+ */
+int target_open(const struct target_options *options, struct target **out, struct error *error);
+
+#endif

@@ -1,3 +1,4 @@
+/* Finds the likeliest cause of a refusal: sysctls, capabilities, seccomp or SELinux. */
 #include "target/permission.h"
 
 #include <linux/capability.h>
@@ -28,7 +29,10 @@ void permission_explain(enum permission wanted, int reason, struct error *error)
 	int needed = wanted == PERMIT_EVENTS ? 2 : 1;
 	bool privileged =
 		permission_has_capability(CAP_SYS_ADMIN) || permission_has_capability(CAP_PERFMON);
-	/* The paranoid check gives EACCES, so a filter is the likelier cause of any other code. */
+	/*
+	 * perf_event_paranoid refuses with EACCES. For any other errno, seccomp is the likelier
+	 * cause.
+	 */
 	bool filtered =
 		prctl(PR_GET_SECCOMP) > 0 && (reason != EACCES || privileged || paranoid <= needed);
 

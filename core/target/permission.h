@@ -1,4 +1,4 @@
-/* What the kernel lets us do, and how the user can allow more. */
+/* What the kernel permits lanetop to do, and how the user can permit more. [any thread] */
 #ifndef TARGET_PERMISSION_H
 #define TARGET_PERMISSION_H
 
@@ -12,12 +12,12 @@ enum permission {
 	PERMIT_TRACEPOINTS
 };
 
-/* kernel.perf_event_paranoid, or PARANOID_UNKNOWN if the kernel has no perf events. */
+/* Returns kernel.perf_event_paranoid, or PARANOID_UNKNOWN if the kernel has no perf events. */
 #define PARANOID_UNKNOWN 99
 int permission_paranoid(void);
 bool permission_has_capability(int capability);
 
-/* Words a refusal with errno `reason` as "why; remedy". */
+/* Explains a refusal whose errno was `reason`, in the form "cause; remedy". */
 void permission_explain(enum permission wanted, int reason, struct error *error);
 
 /* Raises the soft limits on descriptors and locked memory to the hard ones. */

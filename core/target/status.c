@@ -1,17 +1,13 @@
-/* Polls a thread's files in /proc. Keeping them open makes a read three times cheaper. */
+/* A thread's files in /proc are kept open, because that makes a read three times cheaper. */
+#include "target/status.h"
+
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/system.h"
-#include "target/target.h"
 
-#define CLOCK_LIFE_NS (5 * MS)
-
-static bool may_keep_fd(const struct target *target)
-{
-	return target->kept_fds < (size_t)getdtablesize() / 4;
-}
+#define CLOCK_REREAD_NS (5 * MS)
 
 static int read_file(struct target *target, const struct thread *thread, const char *file,
 		     int *kept_fd, char *text, size_t text_bytes)
@@ -22,7 +18,7 @@ static int read_file(struct target *target, const struct thread *thread, const c
 	int err = procfs_reread(fd, text, text_bytes);
 	if (*kept_fd >= 0)
 		return err;
-	if (may_keep_fd(target)) {
+	if (target->kept_fds < (size_t)getdtablesize() / 4) {
 		*kept_fd = fd;
 		target->kept_fds++;
 	} else {
@@ -31,22 +27,16 @@ static int read_file(struct target *target, const struct thread *thread, const c
 	return err;
 }
 
-void target_close_files(struct target *target, struct thread *thread)
-{
-	target->kept_fds -= (size_t)(thread->stat_fd >= 0) + (thread->schedstat_fd >= 0);
-	file_close(&thread->stat_fd);
-	file_close(&thread->schedstat_fd);
-}
-
 /*
- * On a whole machine most processes are idle, and one read of a process's CPU clock stands for all
- * its sleeping threads. 0 if it cannot.
+ * On a whole machine most processes are idle. If a process's CPU clock has not moved, none of its
+ * sleeping threads has changed, so one read of that clock replaces a read for each thread. Returns
+ * 0 for other targets, and if the clock cannot be read.
  */
 static int64_t process_clock_ns(const struct target *target, const struct thread *thread)
 {
 	struct process *process = thread->process;
 	int64_t now_ns = target->scope ? clock_now_ns() : 0;
-	if (now_ns - process->clock_read_ns > CLOCK_LIFE_NS) {
+	if (now_ns - process->clock_read_ns > CLOCK_REREAD_NS) {
 		clockid_t clock;
 		struct timespec used = { 0 };
 		if (clock_getcpuclockid(process->pid, &clock) == 0)
@@ -57,9 +47,9 @@ static int64_t process_clock_ns(const struct target *target, const struct thread
 	return process->clock_ns;
 }
 
-static bool is_unchanged(const struct thread *thread, int64_t clock_ns, int64_t read_at_ns)
+static bool is_unchanged(const struct thread *thread, int64_t clock_ns, int64_t earlier_clock_ns)
 {
-	return clock_ns && clock_ns == read_at_ns && thread->stat.state != 'R';
+	return clock_ns && clock_ns == earlier_clock_ns && thread->stat.state != 'R';
 }
 
 int target_read_stat(struct target *target, struct thread *thread, struct proc_stat *stat)
@@ -120,9 +110,10 @@ int target_status(struct target *target, struct thread *thread, uint32_t parts,
 
 bool target_is_alive(struct target *target)
 {
-	MAP_EACH(slot, &target->threads) {
+	MAP_EACH_POINTER(struct thread, thread, &target->threads)
+	{
 		struct proc_stat stat;
-		int err = target_read_stat(target, slot->pointer, &stat);
+		int err = target_read_stat(target, thread, &stat);
 		if (err ? err != -ESRCH : !proc_stat_is_dead(&stat))
 			return true;
 	}

@@ -1,8 +1,9 @@
+/* Keeps the tables of threads and processes, and tells the listener of every change. */
 #include "target/target.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "base/system.h"
 #include "base/text.h"
 
 struct target *target_new(void)
@@ -10,35 +11,12 @@ struct target *target_new(void)
 	return calloc(1, sizeof(struct target));
 }
 
-int target_open(const struct target_options *options, struct target **out, struct error *error)
+static void free_thread(struct target *target, struct thread *thread)
 {
-	struct target *target = target_new();
-	if (!target)
-		return error_no_memory(error);
-	target->inherit = options->inherit;
-	target->in_root_namespace = procfs_in_root_namespace();
-
-	int err;
-	if (options->launch.argv) {
-		for (char *const *word = options->launch.argv; *word; word++)
-			buffer_printf(&target->description, "%s%s",
-				      word == options->launch.argv ? "" : " ", *word);
-		err = launch_hold(&target->launch, &options->launch, error);
-		if (!err && !VEC_PUSH(&target->root_pids, target->launch.pid))
-			err = error_no_memory(error);
-	} else if (options->all || options->cgroup) {
-		err = scope_open(target, options, error);
-	} else if (options->app) {
-		err = app_await(target, options, error);
-	} else {
-		err = target_resolve(target, options, error);
-	}
-	if (err) {
-		target_close(target);
-		return err;
-	}
-	*out = target;
-	return 0;
+	target->kept_fds -= (size_t)(thread->stat_fd >= 0) + (thread->schedstat_fd >= 0);
+	file_close(&thread->stat_fd);
+	file_close(&thread->schedstat_fd);
+	free(thread);
 }
 
 void target_close(struct target *target)
@@ -46,17 +24,13 @@ void target_close(struct target *target)
 	if (!target)
 		return;
 	launch_close(&target->launch);
-	MAP_EACH(slot, &target->threads_by_id) {
-		target_close_files(target, slot->pointer);
-		free(slot->pointer);
-	}
-	MAP_EACH(slot, &target->processes)
-		free(slot->pointer);
+	MAP_EACH_POINTER(struct thread, thread, &target->threads_by_id)
+	free_thread(target, thread);
 	map_free(&target->threads);
 	map_free(&target->threads_by_id);
 	map_free(&target->threads_by_kernel_tid);
-	map_free(&target->processes);
-	map_free(&target->strangers);
+	map_free_pointers(&target->processes);
+	map_free(&target->other_pids);
 	map_free(&target->app.seen);
 	VEC_FREE(&target->root_pids);
 	VEC_FREE(&target->root_tids);
@@ -75,14 +49,10 @@ static void announce(struct target *target, const struct thread *thread, struct 
 static struct process *process_for(struct target *target, int32_t pid, const char *name,
 				   int64_t time_ns)
 {
-	struct process *process = map_pointer(&target->processes, (uint32_t)pid);
-	if (process)
+	struct process *process =
+		map_find_or_allocate(&target->processes, (uint32_t)pid, sizeof(*process));
+	if (!process || process->id)
 		return process;
-	process = malloc(sizeof(*process));
-	if (!process || !map_set_pointer(&target->processes, (uint32_t)pid, process)) {
-		free(process);
-		return NULL;
-	}
 	*process = (struct process){
 		.id = ++target->last_id, .pid = pid, .start_ns = time_ns, .whole = true
 	};
@@ -100,12 +70,11 @@ static void remove_thread(struct target *target, struct thread *thread)
 		map_remove(&target->processes, (uint32_t)thread->process->pid);
 		free(thread->process);
 	}
-	target_close_files(target, thread);
-	free(thread);
+	free_thread(target, thread);
 }
 
-struct thread *target_add(struct target *target, int32_t pid, int32_t tid, const char *name,
-			  struct target_event event)
+static struct thread *add_thread(struct target *target, int32_t pid, int32_t tid, const char *name,
+				 struct target_event event)
 {
 	struct thread *thread = malloc(sizeof(*thread));
 	struct process *process = thread ? process_for(target, pid, name, event.time_ns) : NULL;
@@ -134,6 +103,24 @@ struct thread *target_add(struct target *target, int32_t pid, int32_t tid, const
 	return thread;
 }
 
+struct thread *target_add_found(struct target *target, int32_t pid, int32_t tid, const char *name,
+				int64_t time_ns)
+{
+	struct target_event event = { LANETOP_TASK_FOUND, time_ns, .cpu = -1 };
+	return add_thread(target, pid, tid, name, event);
+}
+
+struct thread *target_add_born(struct target *target, int32_t pid, int32_t tid,
+			       const struct thread *parent, int64_t time_ns)
+{
+	struct target_event event = { LANETOP_TASK_BORN, time_ns,
+				      .forked_from = parent && parent->process->pid != pid
+							     ? parent->process
+							     : NULL,
+				      .by_tid = parent ? parent->tid : 0, .cpu = -1 };
+	return add_thread(target, pid, tid, parent ? parent->name : UNKNOWN_TASK_NAME, event);
+}
+
 void target_pair(struct target *target, struct thread *thread, int32_t kernel_tid)
 {
 	if (thread->kernel_tid == kernel_tid || kernel_tid <= 0)
@@ -152,38 +139,31 @@ void target_rename(struct target *target, struct thread *thread, const char *nam
 	text_copy(thread->name, sizeof(thread->name), name);
 	if (thread->tid == thread->process->pid)
 		text_copy(thread->process->name, sizeof(thread->process->name), name);
-	announce(target, thread,
-		 (struct target_event){
-			 .type = LANETOP_TASK_RENAME, .time_ns = time_ns, .cpu = -1 });
+	announce(target, thread, (struct target_event){ LANETOP_TASK_RENAME, time_ns, .cpu = -1 });
 }
 
-static struct thread *any_sibling(const struct target *target, const struct thread *thread)
+void target_exec(struct target *target, struct thread *thread, const char *name, int64_t time_ns,
+		 int32_t cpu)
 {
-	MAP_EACH(slot, &target->threads) {
-		struct thread *other = slot->pointer;
-		if (other != thread && other->process == thread->process)
-			return other;
-	}
-	return NULL;
-}
-
-void target_exec(struct target *target, struct thread *thread, int64_t time_ns, int32_t cpu)
-{
-	/* A thread that execs takes the leader's tid, and nothing reports the end of its old one.
+	if (thread->start_ns < time_ns)
+		thread->exec_ns = time_ns;
+	target_rename(target, thread, name, time_ns);
+	/*
+	 * A thread that calls exec takes over the tid of its process's leader. So an exit that was
+	 * reported for this tid was the leader's, and nothing reports the end of the thread's old
+	 * tid.
 	 */
-	for (struct thread *other;
-	     thread->process->threads > 1 && (other = any_sibling(target, thread));)
+	thread->exit_ns = 0;
+	if (thread->process->threads > 1)
+		MAP_EACH_POINTER(struct thread, other, &target->threads)
+	if (other != thread && other->process == thread->process)
 		target_end(target, other, time_ns);
-	announce(
-		target, thread,
-		(struct target_event){ .type = LANETOP_TASK_EXEC, .time_ns = time_ns, .cpu = cpu });
+	announce(target, thread, (struct target_event){ LANETOP_TASK_EXEC, time_ns, .cpu = cpu });
 }
 
 void target_end(struct target *target, struct thread *thread, int64_t time_ns)
 {
-	announce(target, thread,
-		 (struct target_event){ .type = LANETOP_TASK_END,
-					.time_ns = MAX(time_ns, thread->start_ns),
-					.cpu = -1 });
+	time_ns = MAX(time_ns, thread->start_ns);
+	announce(target, thread, (struct target_event){ LANETOP_TASK_END, time_ns, .cpu = -1 });
 	remove_thread(target, thread);
 }

@@ -1,15 +1,21 @@
-/* The processes and threads that are being profiled. Times are on CLOCK_MONOTONIC. */
+/*
+ * The processes and threads that are being profiled. Times are on CLOCK_MONOTONIC, or in an
+ * imported run on the clock of the file. [collector]
+ */
 #ifndef TARGET_TARGET_H
 #define TARGET_TARGET_H
 
 #include <lanetop/tasks.h>
 
 #include "base/map.h"
+#include "base/procfs.h"
 #include "target/launch.h"
-#include "target/procfs.h"
+
+#define UNKNOWN_TASK_NAME "[unknown]"
 
 struct process {
-	uint32_t id;
+	uint32_t
+		id; /* never used again, unlike a pid; threads take their ids from the same range */
 	int32_t pid;
 	int64_t start_ns;
 	size_t threads;
@@ -21,36 +27,40 @@ struct process {
 struct thread {
 	uint32_t id;
 	int32_t tid;
-	int32_t kernel_tid; /* 0 until it is known */
+	int32_t kernel_tid; /* its tid in the root PID namespace, or 0 until that is known */
 	struct process *process;
 	int64_t start_ns;
-	int64_t exec_ns; /* or 0 */
+	int64_t exec_ns; /* when it began to run its program, or 0 if it has had no other */
 	int stat_fd, schedstat_fd;
-	/* What those files said last, and its process's CPU clock at the time. */
+	/* What those two files said last, and the process's CPU clock when each was read. */
 	struct proc_stat stat;
 	int64_t running_ns, runnable_ns, stat_clock_ns, times_clock_ns;
 	int64_t ran_ticks;
-	int64_t busy_ns; /* the last refresh that found it busy */
+	int64_t busy_ns; /* the time of the last refresh that found the thread busy */
+	/*
+	 * In an imported run: when the thread began to exit, or 0; and the time of its last event.
+	 */
+	int64_t exit_ns, seen_ns;
 	char name[64];
 };
 
 struct target_event {
-	uint32_t type; /* LANETOP_TASK_ */
+	uint32_t type; /* one of the LANETOP_TASK_ constants */
 	int64_t time_ns;
 	const struct thread *thread;
-	const struct process *forked_from; /* set when a process is BORN */
+	const struct process *forked_from; /* the parent, if a new process is BORN */
 	int32_t by_tid;
 	int32_t cpu;
 };
 
 enum scope {
-	SCOPE_TREE, /* chosen tasks, and what they start */
+	SCOPE_TREE, /* the chosen tasks, and the tasks that they start */
 	SCOPE_MACHINE,
 	SCOPE_CGROUP
 };
 
 struct target_options {
-	struct launch_options launch; /* used if it has an argv */
+	struct launch_options launch; /* a command is launched if this has an argv */
 	const char *processes;        /* pids and names, separated by commas */
 	const char *threads;
 	const char *cgroup;
@@ -62,9 +72,10 @@ struct target_options {
 
 struct app {
 	const char *package; /* NULL unless the target is an app */
-	struct map seen;     /* pid -> when it appeared, or 0 once its name is settled */
+	struct map seen;     /* by pid: when the process appeared, or 0 once its name is final */
 	int64_t newest_id, full_search_ns;
-	bool has_unsettled, is_refused;
+	bool has_unnamed; /* some process may still take the name of the package */
+	bool is_refused;
 };
 
 struct target {
@@ -72,83 +83,46 @@ struct target {
 	enum scope scope;
 	struct buffer cgroup; /* its folder */
 	struct app app;
-	bool inherit;
-	bool lists_all; /* also the descendants that may not be profiled */
+	bool inherit;   /* the tasks that the target starts become part of it */
+	bool lists_all; /* target_list includes descendants that we may not profile */
 	bool in_root_namespace;
-	id_list root_pids, root_tids; /* what was attached to, until target_start */
+	id_list root_pids, root_tids; /* the roots: tasks that target_start has yet to add */
 	struct map threads;           /* by tid */
 	struct map threads_by_id, threads_by_kernel_tid;
-	struct map processes; /* by pid */
-	struct map strangers; /* pids that were seen not to be ours */
+	struct map processes;  /* by pid */
+	struct map other_pids; /* processes that are known not to belong to the target */
 	uint32_t last_id;
-	size_t kept_fds;
+	size_t kept_fds; /* how many of the threads' files in /proc are open */
+	/* procfs_newest_id at the last scan; and the same, once two scans in a row have seen it. */
 	int64_t newest_id, settled_id;
 	struct buffer description;
-	/* Called after a thread is added or changed, and before it is freed. */
+	/* This is called after a thread is added or changed, and before it is freed. */
 	void (*listener)(void *user, const struct target_event *event);
 	void *user;
 };
 
-/* Launches and holds the command, or checks what is to be attached. */
-int target_open(const struct target_options *options, struct target **out, struct error *error);
-/* One that holds only what it is told of. NULL if memory ran out. */
+/* Returns a target without any tasks, or NULL if memory ran out. */
 struct target *target_new(void);
 void target_close(struct target *target);
 
-/* What the kernel reports. An `event` gives the time, the CPU and who did it. */
-struct thread *target_add(struct target *target, int32_t pid, int32_t tid, const char *name,
-			  struct target_event event);
+/* These add a thread whose tid is not in use. They return NULL if memory ran out. */
+struct thread *target_add_found(struct target *target, int32_t pid, int32_t tid, const char *name,
+				int64_t time_ns);
+/* `parent` is NULL if the thread that created it is not known. */
+struct thread *target_add_born(struct target *target, int32_t pid, int32_t tid,
+			       const struct thread *parent, int64_t time_ns);
 void target_rename(struct target *target, struct thread *thread, const char *name, int64_t time_ns);
-void target_exec(struct target *target, struct thread *thread, int64_t time_ns, int32_t cpu);
+/* Renames the thread, and ends all other threads of its process. */
+void target_exec(struct target *target, struct thread *thread, const char *name, int64_t time_ns,
+		 int32_t cpu);
+/* Frees the thread, and its process if that has no other thread. */
 void target_end(struct target *target, struct thread *thread, int64_t time_ns);
+/* Records the tid that tracepoints use for the thread, which differs inside a PID namespace. */
 void target_pair(struct target *target, struct thread *thread, int32_t kernel_tid);
 
 static inline struct thread *target_thread(const struct target *target, int32_t tid)
 {
 	return map_pointer(&target->threads, (uint32_t)tid);
 }
-
-/* discover.c: the same from /proc, for attaching and for when the kernel reports nothing. */
-struct task_ids {
-	int32_t pid, tid;
-};
-typedef VEC(struct task_ids) task_list;
-
-/* Appends the threads that belong to the target now, known or not. */
-int target_list(struct target *target, task_list *tasks);
-/* Adds a thread that is known only by its ids. */
-struct thread *target_adopt(struct target *target, int32_t pid, int32_t tid, int64_t time_ns);
-/* Adds the threads that are new, and ends and renames the others as /proc says. */
-void target_refresh(struct target *target, int64_t time_ns);
-/* Adds what was attached to or launched, and everything that belongs to it. */
-void target_start(struct target *target, int64_t time_ns);
-
-/* status.c */
-int target_read_stat(struct target *target, struct thread *thread, struct proc_stat *stat);
-int target_status(struct target *target, struct thread *thread, uint32_t parts,
-		  struct lanetop_task_status *status);
-void target_close_files(struct target *target, struct thread *thread);
-/* Whether any known thread still exists. Usually one read. */
-bool target_is_alive(struct target *target);
-
-/* scope.c */
-int scope_open(struct target *target, const struct target_options *options, struct error *error);
-/* Appends the processes that are in it now. */
-int scope_list(const struct target *target, id_list *pids);
-/* Whether a process that an event on a whole CPU tells of can be the target's. */
-bool target_admits(const struct target *target, int32_t pid);
-
-/* app.c */
-/* Returns once the app runs. */
-int app_await(struct target *target, const struct target_options *options, struct error *error);
-/* Makes roots of its processes that are not yet known, for target_start. False if none is. */
-bool app_find(struct target *target);
-
-/* attach.c */
-int target_resolve(struct target *target, const struct target_options *options,
-		   struct error *error);
-
-/* terminate.c: ends a launched command and its descendants, with SIGKILL after 2 s. */
-void target_terminate(struct target *target);
 
 #endif

@@ -1,20 +1,22 @@
-/* Ends a command that we launched. An attached process is never signalled. */
+/* Finds a launched command's descendants, and signals them until all have ended. */
+#include "target/terminate.h"
+
 #include <poll.h>
 #include <signal.h>
 
 #include "base/system.h"
-#include "target/target.h"
+#include "target/discover.h"
 
 #define GRACE_NS (2 * SECOND)
 
-struct victim {
+struct descendant {
 	int32_t pid;
-	int64_t birth_ticks; /* tells it from a later process with the same pid */
+	int64_t birth_ticks; /* tells the process from a later one with the same pid */
 };
-typedef VEC(struct victim) victim_list;
+typedef VEC(struct descendant) descendant_list;
 
-/* Finds the descendants even where --no-inherit kept them out of the target. */
-static void list_descendants(const struct target *target, victim_list *victims)
+/* This also finds the descendants that --no-inherit has kept out of the target. */
+static void list_descendants(const struct target *target, descendant_list *descendants)
 {
 	struct target family = { .inherit = true, .lists_all = true };
 	task_list tasks = { 0 };
@@ -29,32 +31,32 @@ static void list_descendants(const struct target *target, victim_list *victims)
 		struct proc_stat stat;
 		if (task->tid == task->pid && task->pid != target->launch.pid &&
 		    procfs_read_stat(task->pid, task->pid, &stat) == 0 &&
-		    !VEC_PUSH(victims, (struct victim){ task->pid, stat.birth_ticks }))
+		    !VEC_PUSH(descendants, (struct descendant){ task->pid, stat.birth_ticks }))
 			break;
 	}
 	VEC_FREE(&tasks);
 	VEC_FREE(&family.root_pids);
-	map_free(&family.strangers);
+	map_free(&family.other_pids);
 }
 
 /* Returns whether anything was left to signal. */
-static bool signal_all(struct target *target, const victim_list *victims, int signal)
+static bool signal_all(struct target *target, const descendant_list *descendants, int signal)
 {
 	bool any = !launch_poll(&target->launch);
 	if (any)
 		kill(target->launch.pid, signal);
-	VEC_EACH(victim, victims) {
+	VEC_EACH(descendant, descendants) {
 		struct proc_stat stat;
-		if (procfs_read_stat(victim->pid, victim->pid, &stat) == 0 &&
-		    stat.birth_ticks == victim->birth_ticks && !proc_stat_is_dead(&stat))
-			any |= kill(victim->pid, signal) == 0;
+		if (procfs_read_stat(descendant->pid, descendant->pid, &stat) == 0 &&
+		    stat.birth_ticks == descendant->birth_ticks && !proc_stat_is_dead(&stat))
+			any |= kill(descendant->pid, signal) == 0;
 	}
 	return any;
 }
 
-static bool await_end(struct target *target, const victim_list *victims)
+static bool await_end(struct target *target, const descendant_list *descendants)
 {
-	for (int64_t deadline_ns = clock_now_ns() + GRACE_NS; signal_all(target, victims, 0);
+	for (int64_t deadline_ns = clock_now_ns() + GRACE_NS; signal_all(target, descendants, 0);
 	     poll(NULL, 0, 5))
 		if (clock_now_ns() > deadline_ns)
 			return false;
@@ -65,15 +67,15 @@ void target_terminate(struct target *target)
 {
 	if (!target->launch.pid || launch_is_held(&target->launch))
 		return;
-	victim_list victims = { 0 };
-	list_descendants(target, &victims);
-	signal_all(target, &victims, SIGTERM);
-	signal_all(target, &victims, SIGCONT); /* a stopped process would not see it */
-	if (!await_end(target, &victims)) {
-		list_descendants(target, &victims);
+	descendant_list descendants = { 0 };
+	list_descendants(target, &descendants);
+	signal_all(target, &descendants, SIGTERM);
+	signal_all(target, &descendants, SIGCONT); /* a stopped process would not act on SIGTERM */
+	if (!await_end(target, &descendants)) {
+		list_descendants(target, &descendants);
 		launch_signal(&target->launch, SIGKILL);
-		signal_all(target, &victims, SIGKILL);
-		await_end(target, &victims);
+		signal_all(target, &descendants, SIGKILL);
+		await_end(target, &descendants);
 	}
-	VEC_FREE(&victims);
+	VEC_FREE(&descendants);
 }

@@ -1,2 +1,12 @@
-/* This path is being replaced. */
+/* Ends a command that lanetop has launched. An attached process is never signalled. */
+#ifndef TARGET_TERMINATE_H
+#define TARGET_TERMINATE_H
+
 #include "target/target.h"
+
+/*
+ * Sends SIGTERM to the command and its descendants, and after 2 seconds SIGKILL. Blocks meanwhile.
+ */
+void target_terminate(struct target *target);
+
+#endif

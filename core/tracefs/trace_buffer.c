@@ -1,3 +1,7 @@
+/*
+ * Takes the trace buffer under a lock, changes its settings through the undo log, and reads its
+ * pages.
+ */
 #include "tracefs/trace_buffer.h"
 
 #include <fcntl.h>
@@ -10,112 +14,123 @@
 #include "base/cpus.h"
 #include "base/error.h"
 #include "base/system.h"
-#include "tracefs/trace_service.h"
+#include "base/vec.h"
+#include "tracefs/tracepoints.h"
+#include "tracefs/undo_log.h"
 
 #define BUFFER_KIB "2048"
 #define MOST_READ_BYTES (4 * MIB) /* from one CPU at a time */
 #define LARGEST_PAGE_BYTES (64 * KIB)
-#define CATEGORIES 0x100aU /* gfx, view and app */
+#define CATEGORIES 0x100aU /* atrace's categories gfx, view and app */
 
-static bool reads_as(const struct tracing *tracing, const char *name, const char *expected)
+struct trace_pipe {
+	uint32_t cpu;
+	int fd;
+};
+
+struct trace_buffer {
+	size_t enabled_count;
+	int tracefs_fd, lock_fd;
+	struct undo_log log;
+	VEC(struct trace_pipe) pipes;
+};
+
+static bool reads_as(const struct trace_buffer *buffer, const char *name, const char *expected)
 {
 	struct buffer value = { 0 };
-	changes_get(tracing->tracefs_fd, name, &value);
+	setting_read(buffer->tracefs_fd, name, &value);
 	bool same = strcmp(buffer_text(&value), expected) == 0;
 	buffer_free(&value);
 	return same;
 }
 
-static int open_pipes(struct tracing *tracing)
+static int open_pipes(struct trace_buffer *buffer)
 {
 	cpu_set_t present;
 	cpus_present(&present);
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
 		char path[64];
 		snprintf(path, sizeof(path), "per_cpu/cpu%d/trace_pipe_raw", cpu);
-		int fd = cpus_has(&present, cpu) ? openat(tracing->tracefs_fd, path,
+		int fd = cpus_has(&present, cpu) ? openat(buffer->tracefs_fd, path,
 							  O_RDONLY | O_NONBLOCK | O_CLOEXEC)
 						 : -1;
-		if (fd >= 0 && !VEC_PUSH(&tracing->pipes, (struct trace_pipe){ (uint32_t)cpu, fd }))
+		if (fd >= 0 && !VEC_PUSH(&buffer->pipes, (struct trace_pipe){ (uint32_t)cpu, fd }))
 			close(fd);
 	}
-	return tracing->pipes.count ? 0 : -EACCES;
+	return buffer->pipes.count ? 0 : -EACCES;
 }
 
-/* Only a buffer that overwrites says where it has lost events. */
-static int set_up(struct tracing *tracing)
+/* Returns -EBUSY if another tool is tracing. */
+static int set_up(struct trace_buffer *buffer)
 {
-	if (reads_as(tracing, "tracing_on", "1") &&
-	    !(reads_as(tracing, "set_event", "") && (reads_as(tracing, "current_tracer", "nop") ||
-						     reads_as(tracing, "current_tracer", ""))))
+	if (reads_as(buffer, "tracing_on", "1") &&
+	    !(reads_as(buffer, "set_event", "") && (reads_as(buffer, "current_tracer", "nop") ||
+						    reads_as(buffer, "current_tracer", ""))))
 		return -EBUSY;
-	struct changes *changes = &tracing->changes;
-	int err = changes_set(changes, "trace_clock", "mono");
-	/* "X" says that the CPUs' sizes differ, which could not be put back. */
-	if (!err && !reads_as(tracing, "buffer_size_kb", "X"))
-		err = changes_set(changes, "buffer_size_kb", BUFFER_KIB);
-	changes_set(changes, "options/overwrite", "1");
-	err = err ? err : open_pipes(tracing);
-	return err ? err : changes_set(changes, "tracing_on", "1");
+	struct undo_log *log = &buffer->log;
+	int err = undo_log_set(log, "trace_clock", "mono");
+	/*
+	 * "X" means that the sizes differ between CPUs, and such a setting could not be put back.
+	 */
+	if (!err && !reads_as(buffer, "buffer_size_kb", "X"))
+		err = undo_log_set(log, "buffer_size_kb", BUFFER_KIB);
+	/* Only a buffer that overwrites old events reports where it has lost some. */
+	undo_log_set(log, "options/overwrite", "1");
+	err = err ? err : open_pipes(buffer);
+	return err ? err : undo_log_set(log, "tracing_on", "1");
 }
 
-static int take(struct tracing *tracing)
+static int take(struct trace_buffer *buffer)
 {
-	*tracing = (struct tracing){ .is_taken = true, .lock_fd = -1, .changes.log_fd = -1 };
+	*buffer = (struct trace_buffer){ .tracefs_fd = -1, .lock_fd = -1, .log.fd = -1 };
 	const char *const folders[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
-	tracing->tracefs_fd = -1;
-	for (size_t i = 0; i < COUNT_OF(folders) && tracing->lock_fd < 0; i++) {
-		file_close(&tracing->tracefs_fd);
-		tracing->tracefs_fd = open(folders[i], O_PATH | O_CLOEXEC);
-		tracing->lock_fd = openat(tracing->tracefs_fd, "tracing_on", O_RDWR | O_CLOEXEC);
+
+	for (size_t i = 0; i < COUNT_OF(folders) && buffer->lock_fd < 0; i++) {
+		file_close(&buffer->tracefs_fd);
+		buffer->tracefs_fd = open(folders[i], O_PATH | O_CLOEXEC);
+		buffer->lock_fd = openat(buffer->tracefs_fd, "tracing_on", O_RDWR | O_CLOEXEC);
 	}
-	int err = tracing->lock_fd < 0 ? -EACCES
-		  : flock(tracing->lock_fd, LOCK_EX | LOCK_NB) != 0
+	int err = buffer->lock_fd < 0 ? -EACCES
+		  : flock(buffer->lock_fd, LOCK_EX | LOCK_NB) != 0
 			  ? -EBUSY
-			  : changes_open(&tracing->changes, tracing->tracefs_fd);
-	return err ? err : set_up(tracing);
+			  : undo_log_open(&buffer->log, buffer->tracefs_fd);
+	return err ? err : set_up(buffer);
 }
 
-void tracing_release(struct tracing *tracing)
+void trace_buffer_release(struct trace_buffer **buffer)
 {
-	if (!tracing->is_taken)
+	if (!*buffer)
 		return;
-	VEC_EACH(pipe, &tracing->pipes)
+	VEC_EACH(pipe, &(*buffer)->pipes)
 		close(pipe->fd);
-	VEC_FREE(&tracing->pipes);
-	changes_close(&tracing->changes);
-	file_close(&tracing->lock_fd);
-	file_close(&tracing->tracefs_fd);
-	*tracing = (struct tracing){ 0 };
+	VEC_FREE(&(*buffer)->pipes);
+	undo_log_close(&(*buffer)->log);
+	file_close(&(*buffer)->lock_fd);
+	file_close(&(*buffer)->tracefs_fd);
+	free(*buffer);
+	*buffer = NULL;
 }
 
-static bool path_of(const char *name, const char *file, char *path, size_t path_bytes)
+static int set_enabled(struct trace_buffer *buffer, const char *name, const char *value)
 {
-	size_t length = strcspn(name, ":");
-	snprintf(path, path_bytes, "events/%.*s/%s/%s", (int)length, name,
-		 name + length + (name[length] != '\0'), file);
-	return name[length] && !strpbrk(name, "/.\t\n");
-}
-
-static int turn_on(struct tracing *tracing, const char *name, struct buffer *format)
-{
-	char path[256];
-	if (!path_of(name, "format", path, sizeof(path)))
-		return -ENOENT;
-	int err = file_read(tracing->tracefs_fd, path, MIB, format);
-	path_of(name, "enable", path, sizeof(path));
-	return err || strcmp(name, EVENT_OF_MARKERS) == 0
-		       ? err
-		       : changes_set(&tracing->changes, path, "1");
-}
-
-int tracing_enable(struct tracing *tracing, const char *name, struct buffer *answer)
-{
-	int err = tracing->is_taken ? 0 : take(tracing);
-	err = err ? err : turn_on(tracing, name, answer);
-	tracing->enabled_count += !err;
-	if (!err)
+	char path[TRACEFS_PATH_BYTES];
+	if (strcmp(name, EVENT_OF_MARKERS) == 0)
 		return 0;
+	return tracefs_path(name, "enable", path) ? undo_log_set(&buffer->log, path, value)
+						  : -ENOENT;
+}
+
+int trace_buffer_enable(struct trace_buffer **buffer, const char *name, struct buffer *answer)
+{
+	int err = 0;
+	if (!*buffer)
+		err = (*buffer = malloc(sizeof(**buffer))) ? take(*buffer) : -ENOMEM;
+	err = err ? err : tracefs_read_format((*buffer)->tracefs_fd, name, answer);
+	err = err ? err : set_enabled(*buffer, name, "1");
+	if (!err) {
+		(*buffer)->enabled_count++;
+		return 0;
+	}
 	buffer_truncate(answer, 0);
 	if (err == -EBUSY)
 		buffer_add_text(answer, "another tool is using the kernel's trace buffer; end it, "
@@ -123,44 +138,44 @@ int tracing_enable(struct tracing *tracing, const char *name, struct buffer *ans
 	else
 		buffer_printf(answer, "/sys/kernel/tracing cannot be used (%s); %s", strerror(-err),
 			      geteuid() ? system_root_remedy() : "mount tracefs there");
-	if (!tracing->enabled_count)
-		tracing_release(tracing);
+	if (*buffer && !(*buffer)->enabled_count)
+		trace_buffer_release(buffer);
 	return err;
 }
 
-void tracing_disable(struct tracing *tracing, const char *name)
+void trace_buffer_disable(struct trace_buffer **buffer, const char *name)
 {
-	char path[256];
-	if (tracing->enabled_count <= 1) {
-		tracing_release(tracing);
-		return;
-	}
-	tracing->enabled_count--;
-	if (strcmp(name, EVENT_OF_MARKERS) != 0 && path_of(name, "enable", path, sizeof(path)))
-		changes_set(&tracing->changes, path, "0");
+	if (*buffer && --(*buffer)->enabled_count)
+		set_enabled(*buffer, name, "0");
+	else
+		trace_buffer_release(buffer);
 }
 
-int tracing_add_categories(struct tracing *tracing, const char *app)
+int trace_buffer_add_categories(struct trace_buffer *buffer, const char *app)
 {
 	static const char flags_name[] = "debug.atrace.tags.enableflags";
-	if (!tracing->enabled_count || strpbrk(app, "\t\n"))
+	if (!buffer || strpbrk(app, "\t\n"))
 		return -EINVAL;
 	struct buffer former = { 0 };
 	char flags[32];
-	changes_get(tracing->tracefs_fd, flags_name, &former);
+	setting_read(buffer->tracefs_fd, flags_name, &former);
 	snprintf(flags, sizeof(flags), "%#" PRIx64,
 		 (uint64_t)strtoull(buffer_text(&former), NULL, 0) | CATEGORIES);
 	buffer_free(&former);
-	/* Apps look at the others again when the flags change. */
-	int err = changes_set(&tracing->changes, "debug.atrace.app_0", app);
-	err = err ? err : changes_set(&tracing->changes, "debug.atrace.app_number", "1");
-	return err ? err : changes_set(&tracing->changes, flags_name, flags);
+	/*
+	 * The flags are set last, because apps read the other two properties when the flags change.
+	 */
+	int err = undo_log_set(&buffer->log, "debug.atrace.app_0", app);
+	err = err ? err : undo_log_set(&buffer->log, "debug.atrace.app_number", "1");
+	return err ? err : undo_log_set(&buffer->log, flags_name, flags);
 }
 
-void tracing_read(struct tracing *tracing, struct buffer *pages)
+void trace_buffer_read(const struct trace_buffer *buffer, struct buffer *pages)
 {
 	char bytes[LARGEST_PAGE_BYTES];
-	VEC_EACH(pipe, &tracing->pipes) {
+	if (!buffer)
+		return;
+	VEC_EACH(pipe, &buffer->pipes) {
 		size_t end = pages->size + MOST_READ_BYTES;
 		for (ssize_t got; pages->size < end && !pages->failed &&
 				  (got = read(pipe->fd, bytes, sizeof(bytes))) > 0;) {

@@ -1,29 +1,31 @@
-/* Borrows the kernel's top-level trace buffer, the only one that has what apps write. */
+/*
+ * Borrows the kernel's top-level trace buffer, which is the only one that gets what apps write. The
+ * buffer is taken when the first tracepoint is enabled, and put back as it was after the last one
+ * is disabled. [one thread]
+ */
 #ifndef TRACEFS_TRACE_BUFFER_H
 #define TRACEFS_TRACE_BUFFER_H
 
-#include "base/vec.h"
-#include "tracefs/undo_log.h"
+#include "base/buffer.h"
 
-struct trace_pipe {
-	uint32_t cpu;
-	int fd;
+/* This tracepoint has what programs write to trace_marker. It is always enabled. */
+#define EVENT_OF_MARKERS "ftrace:print"
+
+/* This comes before the bytes of each page that trace_buffer_read appends. */
+struct trace_page {
+	uint32_t cpu, size_bytes;
 };
 
-/* A zeroed one holds nothing. */
-struct tracing {
-	size_t enabled_count;
-	bool is_taken;
-	int tracefs_fd, lock_fd;
-	struct changes changes;
-	VEC(struct trace_pipe) pipes;
-};
+/* These functions take the caller's pointer, which is NULL while the buffer is not borrowed. */
+struct trace_buffer;
 
-/* These are the requests of trace_service.h. */
-int tracing_enable(struct tracing *tracing, const char *name, struct buffer *answer);
-void tracing_disable(struct tracing *tracing, const char *name);
-int tracing_add_categories(struct tracing *tracing, const char *app);
-void tracing_read(struct tracing *tracing, struct buffer *pages);
-void tracing_release(struct tracing *tracing);
+/* `answer` gets the tracepoint's format, or after a failure the reason and the remedy. */
+int trace_buffer_enable(struct trace_buffer **buffer, const char *name, struct buffer *answer);
+void trace_buffer_disable(struct trace_buffer **buffer, const char *name);
+/* Puts the buffer back, whatever is still enabled. */
+void trace_buffer_release(struct trace_buffer **buffer);
+/* Makes Android's framework, and an app or with "*" all apps, write markers. */
+int trace_buffer_add_categories(struct trace_buffer *buffer, const char *app);
+void trace_buffer_read(const struct trace_buffer *buffer, struct buffer *pages);
 
 #endif

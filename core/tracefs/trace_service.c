@@ -1,3 +1,4 @@
+/* Carries out the requests, or passes them through the socket. */
 #include "tracefs/trace_service.h"
 
 #include <fcntl.h>
@@ -8,10 +9,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/spawn.h"
+#include "base/process/spawn.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "tracefs/trace_buffer.h"
 
 #define LONGEST_DUMP_NS (5 * SECOND)
 #define ARGUMENT_BYTES 508
@@ -27,9 +27,9 @@ struct reply {
 };
 
 struct trace_service {
-	int remote_fd;
-	struct tracing tracing;
-	/* The dumpsys that is running. */
+	int remote_fd; /* -1 if this process carries out the requests itself */
+	struct trace_buffer *buffer;
+	/* The dumpsys command that is running, if dump_pid is not 0. */
 	pid_t dump_pid;
 	int dump_fd;
 	int64_t dump_ns;
@@ -62,7 +62,7 @@ void trace_service_free(struct trace_service *service)
 	if (!service)
 		return;
 	end_dump(service, false);
-	tracing_release(&service->tracing);
+	trace_buffer_release(&service->buffer);
 	free(service);
 }
 
@@ -83,7 +83,7 @@ static int start_dump(struct trace_service *service, const char *layer)
 	return -EAGAIN;
 }
 
-/* dumpsys takes tens of milliseconds, so one request starts it, and a later one has the answer. */
+/* dumpsys takes tens of milliseconds, so one request starts it and a later one gets the answer. */
 static int dump(struct trace_service *service, const char *layer, struct buffer *answer)
 {
 	if (strcmp(layer, service->dump_layer) != 0 ||
@@ -103,19 +103,19 @@ static int dump(struct trace_service *service, const char *layer, struct buffer 
 	return status ? -EIO : 0;
 }
 
-static int act(struct trace_service *service, uint32_t request, const char *argument,
-	       struct buffer *answer)
+static int carry_out(struct trace_service *service, uint32_t request, const char *argument,
+		     struct buffer *answer)
 {
 	switch (request) {
 	case TRACE_REQUEST_ENABLE:
-		return tracing_enable(&service->tracing, argument, answer);
+		return trace_buffer_enable(&service->buffer, argument, answer);
 	case TRACE_REQUEST_DISABLE:
-		tracing_disable(&service->tracing, argument);
+		trace_buffer_disable(&service->buffer, argument);
 		return 0;
 	case TRACE_REQUEST_CATEGORIES:
-		return tracing_add_categories(&service->tracing, argument);
+		return trace_buffer_add_categories(service->buffer, argument);
 	case TRACE_REQUEST_READ:
-		tracing_read(&service->tracing, answer);
+		trace_buffer_read(service->buffer, answer);
 		return 0;
 	case TRACE_REQUEST_SURFACE:
 		return dump(service, argument, answer);
@@ -142,7 +142,7 @@ int trace_service_ask(struct trace_service *service, enum trace_request request,
 {
 	buffer_truncate(answer, 0);
 	if (service->remote_fd < 0)
-		return act(service, request, argument, answer);
+		return carry_out(service, request, argument, answer);
 	struct question question = { .request = request };
 	struct reply reply;
 	text_copy(question.argument, sizeof(question.argument), argument);
@@ -164,7 +164,8 @@ bool trace_service_serve(struct trace_service *service, int fd)
 	if (!transfer(fd, &question, sizeof(question), false))
 		return false;
 	question.argument[sizeof(question.argument) - 1] = '\0';
-	struct reply reply = { act(service, question.request, question.argument, &answer), 0 };
+	struct reply reply = { carry_out(service, question.request, question.argument, &answer),
+			       0 };
 	reply.size_bytes = (uint32_t)answer.size;
 	bool sent = transfer(fd, &reply, sizeof(reply), true) &&
 		    transfer(fd, answer.data, answer.size, true);

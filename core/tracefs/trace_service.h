@@ -1,39 +1,39 @@
 /*
- * Does what changes the machine's tracing state, or needs Android's shell user. A lanetop that runs
- * as an app has the one that started it do so, through a socket. [one thread]
+ * Does everything that changes the machine's tracing state, or that needs Android's shell user. A
+ * lanetop that runs as an app may do neither, so it sends its requests through a socket to the
+ * lanetop that started it. [one thread]
  */
 #ifndef TRACEFS_TRACE_SERVICE_H
 #define TRACEFS_TRACE_SERVICE_H
 
-#include "base/buffer.h"
-#include "base/home.h"
+#include "base/process/home.h"
+#include "tracefs/trace_buffer.h"
 
-/* Holds the number of that socket. */
+/* This environment variable holds the descriptor of that socket. */
 #define TRACE_SERVICE_VARIABLE OWN_VARIABLE "TRACE_SERVICE"
-#define EVENT_OF_MARKERS "ftrace:print"
 
 enum trace_request {
-	TRACE_REQUEST_ENABLE,     /* a tracepoint, as "system:name"; the answer is its format */
-	TRACE_REQUEST_DISABLE,    /* after the last one, all is as it was found */
-	TRACE_REQUEST_CATEGORIES, /* has Android's framework, and this app or "*", write markers */
-	TRACE_REQUEST_READ, /* the answer is pages of the trace buffer, each after a trace_page */
-	TRACE_REQUEST_SURFACE, /* SurfaceFlinger's times for a layer, or with "" its layers; -EAGAIN
-				*/
-};
-
-struct trace_page {
-	uint32_t cpu, size_bytes;
+	/* These four call the functions of trace_buffer.h. */
+	TRACE_REQUEST_ENABLE,
+	TRACE_REQUEST_DISABLE,
+	TRACE_REQUEST_CATEGORIES,
+	TRACE_REQUEST_READ,
+	/*
+	 * Asks for SurfaceFlinger's frame times for a layer, or with "" for its list of layers. The
+	 * result is -EAGAIN until the answer is ready.
+	 */
+	TRACE_REQUEST_SURFACE,
 };
 
 struct trace_service;
 
-/* NULL if memory ran out. */
+/* Returns NULL if memory ran out. */
 struct trace_service *trace_service_new(void);
 void trace_service_free(struct trace_service *service);
-/* Replaces the answer. After a failure it is the reason and the remedy, if there are any. */
+/* Replaces the content of `answer`. After a failure it may hold the reason and the remedy. */
 int trace_service_ask(struct trace_service *service, enum trace_request request,
 		      const char *argument, struct buffer *answer);
-/* Answers one request from a socket. False once that is closed. */
+/* Answers one request from a socket. Returns false once the socket is closed. */
 bool trace_service_serve(struct trace_service *service, int fd);
 
 #endif

@@ -1,18 +1,21 @@
-/* The log has the boot's id, and then a line of "name\tformer value" for each change. */
+/*
+ * The log file starts with the id of this boot. Then it has a line "name\tformer value" for each
+ * change.
+ */
 #include "tracefs/undo_log.h"
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/spawn.h"
+#include "base/process/spawn.h"
 #include "base/system.h"
+#include "base/text.h"
 
 static bool is_property(const char *name)
 {
-	return strncmp(name, "debug.", strlen("debug.")) == 0;
+	return text_starts_with(name, "debug.");
 }
 
 static void log_path(char *path, size_t path_bytes)
@@ -24,7 +27,7 @@ static void log_path(char *path, size_t path_bytes)
 		 geteuid());
 }
 
-int changes_get(int tracefs_fd, const char *name, struct buffer *value)
+int setting_read(int tracefs_fd, const char *name, struct buffer *value)
 {
 	int err = !is_property(name) ? file_read(tracefs_fd, name, MIB, value)
 		  : spawn_ask((const char *[]){ "getprop", name, NULL }, value) ? -EIO
@@ -33,12 +36,12 @@ int changes_get(int tracefs_fd, const char *name, struct buffer *value)
 	return err;
 }
 
-static int put(int tracefs_fd, const char *name, const char *value)
+static int write_setting(int tracefs_fd, const char *name, const char *value)
 {
 	if (is_property(name)) {
-		struct buffer said = { 0 };
-		int status = spawn_ask((const char *[]){ "setprop", name, value, NULL }, &said);
-		buffer_free(&said);
+		struct buffer output = { 0 };
+		int status = spawn_ask((const char *[]){ "setprop", name, value, NULL }, &output);
+		buffer_free(&output);
 		return status ? -EACCES : 0;
 	}
 	int fd = openat(tracefs_fd, name, O_WRONLY | O_CLOEXEC);
@@ -47,7 +50,10 @@ static int put(int tracefs_fd, const char *name, const char *value)
 	return err;
 }
 
-/* Some files read as "local [mono] boot", "7 (expanded: 1408)", or with a trigger as "0*". */
+/*
+ * Returns the part that can be written back. Some files read as "local [mono] boot" or as "7
+ * (expanded: 1408)", and an event with a trigger reads as "0*".
+ */
 static const char *value_in(char *text)
 {
 	char *start = strchr(text, '[')    ? strchr(text, '[') + 1
@@ -57,72 +63,71 @@ static const char *value_in(char *text)
 	return start;
 }
 
-int changes_set(struct changes *changes, const char *name, const char *value)
+int undo_log_set(struct undo_log *log, const char *name, const char *value)
 {
 	struct buffer former = { 0 };
-	int err = changes_get(changes->tracefs_fd, name, &former);
-	if (!err && dprintf(changes->log_fd, "%s\t%s\n", name,
+	int err = setting_read(log->tracefs_fd, name, &former);
+	if (!err && dprintf(log->fd, "%s\t%s\n", name,
 			    is_property(name) || !former.size ? buffer_text(&former)
 							      : value_in(former.data)) < 0)
 		err = error_code();
 	buffer_free(&former);
-	return err ? err : put(changes->tracefs_fd, name, value);
+	return err ? err : write_setting(log->tracefs_fd, name, value);
 }
 
-/* Last change first. Then the log is that of this boot, with no change. */
-static int undo(struct changes *changes)
+/* Undoes the changes, the last one first. Afterwards the log has only the id of this boot. */
+static int undo(struct undo_log *log)
 {
 	char path[64];
 	struct buffer boot = { 0 };
-	struct buffer log = { 0 };
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", changes->log_fd);
-	file_read(AT_FDCWD, path, MIB, &log);
-	changes_get(AT_FDCWD, "/proc/sys/kernel/random/boot_id", &boot);
-	bool is_of_this_boot = log.size && strncmp(log.data, buffer_text(&boot), boot.size) == 0;
-	for (char *end; is_of_this_boot && (end = strrchr(log.data, '\n'));) {
+	struct buffer text = { 0 };
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", log->fd);
+	file_read(AT_FDCWD, path, MIB, &text);
+	setting_read(AT_FDCWD, "/proc/sys/kernel/random/boot_id", &boot);
+	bool is_of_this_boot = text.size && strncmp(text.data, buffer_text(&boot), boot.size) == 0;
+	for (char *end; is_of_this_boot && (end = strrchr(text.data, '\n'));) {
 		char *value = strchr(end, '\t');
 		*end = '\0';
 		if (value) {
 			*value = '\0';
-			put(changes->tracefs_fd, end + 1, value + 1);
+			write_setting(log->tracefs_fd, end + 1, value + 1);
 		}
 	}
-	int err = ftruncate(changes->log_fd, 0) == 0 &&
-				  dprintf(changes->log_fd, "%s\n", buffer_text(&boot)) > 0
+	int err = ftruncate(log->fd, 0) == 0 && dprintf(log->fd, "%s\n", buffer_text(&boot)) > 0
 			  ? 0
 			  : error_code();
 	buffer_free(&boot);
-	buffer_free(&log);
+	buffer_free(&text);
 	return err;
 }
 
-int changes_open(struct changes *changes, int tracefs_fd)
+int undo_log_open(struct undo_log *log, int tracefs_fd)
 {
 	char path[64];
-	struct stat log;
+	struct stat file;
 	log_path(path, sizeof(path));
-	*changes = (struct changes){
+	*log = (struct undo_log){
 		tracefs_fd,
 		open(path, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600)
 	};
-	if (changes->log_fd < 0)
+	if (log->fd < 0)
 		return error_code();
-	int err = fstat(changes->log_fd, &log) == 0 && S_ISREG(log.st_mode) &&
-				  log.st_uid == geteuid() && log.st_nlink == 1
-			  ? undo(changes)
+	int err = fstat(log->fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_uid == geteuid() &&
+				  file.st_nlink == 1
+			  ? undo(log)
 			  : -EPERM;
 	if (err)
-		file_close(&changes->log_fd);
+		file_close(&log->fd);
 	return err;
 }
 
-void changes_close(struct changes *changes)
+void undo_log_close(struct undo_log *log)
 {
 	char path[64];
-	if (changes->log_fd < 0)
+	if (log->fd < 0)
 		return;
-	undo(changes);
+	undo(log);
 	log_path(path, sizeof(path));
 	unlink(path);
-	file_close(&changes->log_fd);
+	file_close(&log->fd);
 }

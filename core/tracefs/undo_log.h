@@ -1,20 +1,24 @@
-/* Changes files of tracefs, and Android's properties, so that even a kill can be undone. */
+/*
+ * Changes settings, and logs their former values in a file first, so that the changes can be undone
+ * even after lanetop has been killed. A setting whose name starts with "debug." is one of Android's
+ * properties. Any other setting is a file in tracefs. [one thread]
+ */
 #ifndef TRACEFS_UNDO_LOG_H
 #define TRACEFS_UNDO_LOG_H
 
 #include "base/buffer.h"
 
-struct changes {
-	int tracefs_fd, log_fd;
+struct undo_log {
+	int tracefs_fd, fd;
 };
 
-/* Undoes what a lanetop that was killed has left. The caller must hold the lock on tracefs. */
-int changes_open(struct changes *changes, int tracefs_fd);
-/* Undoes all. */
-void changes_close(struct changes *changes);
+/* First undoes what a killed lanetop has left. The caller must hold the lock on tracefs. */
+int undo_log_open(struct undo_log *log, int tracefs_fd);
+/* Undoes all changes, and removes the file. */
+void undo_log_close(struct undo_log *log);
+int undo_log_set(struct undo_log *log, const char *name, const char *value);
 
-/* A name that starts with "debug." is a property. Its value is appended without the line's end. */
-int changes_get(int tracefs_fd, const char *name, struct buffer *value);
-int changes_set(struct changes *changes, const char *name, const char *value);
+/* Reads the first line of a setting into an empty buffer. */
+int setting_read(int tracefs_fd, const char *name, struct buffer *value);
 
 #endif

@@ -1,9 +1,12 @@
-/* Reads the descriptions that end a perf.data, or that come among its records. */
+/* The layouts of a perf.data's header and of its features. */
+#include "import/perf/features.h"
+
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/text.h"
-#include "import/perf/perf_file.h"
+#include "import/perf/simpleperf.h"
 
 enum {
 	FEATURE_TRACING_DATA = 1,
@@ -23,25 +26,37 @@ enum {
 	FEATURE_FILE_MESSAGES = 132
 };
 
-#define LONGEST_ID_BYTES 20
 #define ID_HAS_LENGTH (1U << 15)
+#define MAGIC "PERFILE2"
+#define PIPED_HEADER_BYTES 16
 
-void features_spell_id(struct bytes id, char *text)
+struct section {
+	uint64_t offset, size_bytes;
+};
+
+struct perf_header {
+	char magic[8];
+	uint64_t size_bytes, event_bytes;
+	struct section events, data, unused;
+	uint8_t features[32];
+};
+
+static const char *take_sized_text(struct bytes *bytes)
 {
-	image_format_id(id.at, MIN(id.left, LONGEST_ID_BYTES), text);
-	if (!text[strspn(text, "0")])
-		*text = '\0';
+	struct bytes field = bytes_sized(bytes, 4);
+	return bytes_text(&field);
 }
 
 static void read_build_id(struct perf_file *file, uint16_t misc, struct bytes *body)
 {
-	bytes_take(body, 4);
-	struct bytes id = bytes_take(body, LONGEST_ID_BYTES);
+	bytes_take(body, 4); /* a pid */
+	struct bytes id = bytes_take(body, LONGEST_BUILD_ID_BYTES);
 	uint8_t length = (uint8_t)bytes_number(body, 4);
 	const char *path = bytes_text(body);
 	struct listed_file *listed = body->overrun ? NULL : perf_file_list(file, path);
 	if (listed)
-		features_spell_id(misc & ID_HAS_LENGTH ? bytes_take(&id, length) : id, listed->id);
+		perf_file_format_id(misc & ID_HAS_LENGTH ? bytes_take(&id, length) : id,
+				    listed->id);
 }
 
 static void read_build_ids(struct perf_file *file, struct bytes *bytes)
@@ -57,14 +72,13 @@ static void read_command(struct perf_file *file, struct bytes *bytes)
 {
 	buffer_truncate(&file->command, 0);
 	for (uint64_t count = bytes_number(bytes, 4); count-- && !bytes->overrun;) {
-		const char *word = bytes_sized_text(bytes);
+		const char *word = take_sized_text(bytes);
 		if (file->command.size)
 			buffer_printf(&file->command, " %s", word);
 		else
 			buffer_add_text(&file->command, text_base_name(word));
 	}
-	file->is_simpleperf |=
-		strncmp(buffer_text(&file->command), "simpleperf", strlen("simpleperf")) == 0;
+	file->is_simpleperf |= text_starts_with(buffer_text(&file->command), "simpleperf");
 }
 
 static void read_event_names(struct perf_file *file, struct bytes *bytes)
@@ -75,12 +89,12 @@ static void read_event_names(struct perf_file *file, struct bytes *bytes)
 		bytes_take(bytes, attribute_bytes);
 		uint64_t ids = bytes_number(bytes, 4);
 		struct file_event *event = file->events.items[i];
-		text_copy(event->name, sizeof(event->name), bytes_sized_text(bytes));
+		text_copy(event->name, sizeof(event->name), take_sized_text(bytes));
 		bytes_take(bytes, ids * 8);
 	}
 }
 
-/* "name: sched_switch\nID: 316\nformat: ..." */
+/* A tracepoint's format starts with "name: sched_switch\nID: 316\nformat: ...". */
 static void read_format(struct perf_file *file, const char *system, struct bytes bytes)
 {
 	struct buffer format = { 0 };
@@ -104,7 +118,7 @@ static void read_format(struct perf_file *file, const char *system, struct bytes
 
 static void read_tracing_data(struct perf_file *file, struct bytes *bytes)
 {
-	bytes_text(bytes);            /* its magic and version */
+	bytes_text(bytes);            /* the magic bytes and the version */
 	bytes_take(bytes, 6);         /* the byte order, and the sizes of a long and of a page */
 	for (int i = 0; i < 2; i++) { /* the headers of a page and of an event */
 		bytes_text(bytes);
@@ -122,10 +136,10 @@ static void read_tracing_data(struct perf_file *file, struct bytes *bytes)
 static void read_text(struct buffer *text, struct bytes *bytes)
 {
 	buffer_truncate(text, 0);
-	buffer_add_text(text, bytes_sized_text(bytes));
+	buffer_add_text(text, take_sized_text(bytes));
 }
 
-void features_read(struct perf_file *file, unsigned feature, struct bytes bytes)
+static void read_feature(struct perf_file *file, unsigned feature, struct bytes bytes)
 {
 	struct buffer *const texts[] = { [FEATURE_HOST] = &file->host,
 					 [FEATURE_KERNEL] = &file->kernel,
@@ -139,7 +153,7 @@ void features_read(struct perf_file *file, unsigned feature, struct bytes bytes)
 	case FEATURE_BUILD_IDS:
 		read_build_ids(file, &bytes);
 		break;
-	case FEATURE_CPUS: /* those present, and those online */
+	case FEATURE_CPUS: /* the number of CPUs that are present, and then of those online */
 		file->cpus = (uint32_t)(bytes_number(&bytes, 8) >> 32);
 		break;
 	case FEATURE_COMMAND:
@@ -152,17 +166,16 @@ void features_read(struct perf_file *file, unsigned feature, struct bytes bytes)
 		file->has_only_counts = true;
 		break;
 	case FEATURE_SAMPLE_TIMES:
-		file->first_sample_ns = (int64_t)bytes_number(&bytes, 8);
+		bytes_take(&bytes, 8); /* the time of the first sample */
 		file->last_sample_ns = (int64_t)bytes_number(&bytes, 8);
 		break;
 	case FEATURE_FILES:
-		bytes.overrun = !simpleperf_read_files(file, bytes);
+	case FEATURE_FILE_MESSAGES:
+		bytes.overrun =
+			!simpleperf_read_files(file, bytes, feature == FEATURE_FILE_MESSAGES);
 		break;
 	case FEATURE_SETTINGS:
 		bytes.overrun = !simpleperf_read_settings(file, bytes);
-		break;
-	case FEATURE_FILE_MESSAGES:
-		bytes.overrun = !simpleperf_read_file_messages(file, bytes);
 		break;
 	default:
 		if (feature < COUNT_OF(texts) && texts[feature] && bytes.left)
@@ -205,29 +218,30 @@ void features_read_record(struct perf_file *file, const struct perf_event_header
 		break;
 	case RECORD_TRACING_DATA:
 	case RECORD_SIMPLEPERF_TRACING_DATA:
-		/* perf's are padded, and Simpleperf's are not. */
+		/* perf pads this record before the data, and Simpleperf does not. */
 		bytes_take(&body, file->is_simpleperf ? 4 : header->size - sizeof(*header));
-		features_read(file, FEATURE_TRACING_DATA, body);
+		read_feature(file, FEATURE_TRACING_DATA, body);
 		break;
 	case RECORD_BUILD_ID:
 		read_build_id(file, header->misc, &body);
 		break;
-	case RECORD_THREAD_MAP: /* a count, and the first pid */
+	case RECORD_THREAD_MAP: /* a count, and then the first pid, which is -1 for all */
 		bytes_take(&body, 8);
-		file->is_wide |= (int32_t)bytes_number(&body, 8) == -1;
+		file->is_system_wide |= (int32_t)bytes_number(&body, 8) == -1;
 		break;
 	case RECORD_STAT:
 		file->has_only_counts = true;
 		break;
 	case RECORD_FEATURE: {
 		unsigned feature = (unsigned)bytes_number(&body, 8);
-		/* In a pipe, perf announces this one whatever it records. */
+		/* In a pipe, perf announces FEATURE_STAT even when it records samples. */
 		if (feature != FEATURE_STAT && body.left)
-			features_read(file, feature, body);
+			read_feature(file, feature, body);
 		break;
 	}
 	case RECORD_KERNEL_SYMBOLS:
-		read_kernel_symbols(file, bytes_sized(&body, 4));
+		if (!file->is_kernel_settled)
+			read_kernel_symbols(file, bytes_sized(&body, 4));
 		break;
 	case RECORD_EVENT_IDS:
 		read_event_ids(file, body);
@@ -235,4 +249,117 @@ void features_read_record(struct perf_file *file, const struct perf_event_header
 	default:
 		break;
 	}
+}
+
+static const char *const refused_kinds[][2] = {
+	{ "2ELIFREP", "a perf.data of a big-endian machine; read it with perf" },
+	{ "PERFFILE", "a perf.data of the first format, from before Linux 3.4; read it with perf" },
+	{ "SIMPLEPE", "a report of Simpleperf's for Android Studio; name the perf.data that it "
+		      "was made from" },
+};
+
+static const char *refused_kind(const char *magic)
+{
+	for (size_t i = 0; i < COUNT_OF(refused_kinds); i++)
+		if (memcmp(magic, refused_kinds[i][0], strlen(refused_kinds[i][0])) == 0)
+			return refused_kinds[i][1];
+	return NULL;
+}
+
+bool features_recognise(int fd)
+{
+	char magic[sizeof(MAGIC)] = "";
+	return pread(fd, magic, strlen(MAGIC), 0) > 0 &&
+	       (strcmp(magic, MAGIC) == 0 || refused_kind(magic));
+}
+
+/* The result is marked as overrun if the file does not hold the whole section. */
+static struct bytes read_section(struct perf_file *file, struct section section,
+				 struct buffer *storage)
+{
+	uint64_t size_bytes = (uint64_t)file->status.st_size;
+	buffer_truncate(storage, 0);
+	if (section.offset > size_bytes || section.size_bytes > size_bytes - section.offset)
+		return (struct bytes){ "", 0, true };
+	char *bytes = buffer_extend(storage, section.size_bytes);
+	file->failed |= storage->failed;
+	if (!bytes || pread(file->fd, bytes, section.size_bytes, (off_t)section.offset) !=
+			      (ssize_t)section.size_bytes)
+		return (struct bytes){ "", 0, section.size_bytes != 0 };
+	return (struct bytes){ bytes, section.size_bytes, false };
+}
+
+static struct section take_section(struct bytes *bytes)
+{
+	uint64_t offset = bytes_number(bytes, 8);
+	return (struct section){ offset, bytes_number(bytes, 8) };
+}
+
+static void read_events(struct perf_file *file, const struct perf_header *header)
+{
+	struct buffer storage = { 0 };
+	struct buffer ids = { 0 };
+	struct bytes all = read_section(file, header->events, &storage);
+	while (header->event_bytes > sizeof(struct section) && all.left >= header->event_bytes) {
+		struct bytes attributes =
+			bytes_take(&all, header->event_bytes - sizeof(struct section));
+		perf_file_add_event(file, attributes, read_section(file, take_section(&all), &ids));
+	}
+	buffer_free(&storage);
+	buffer_free(&ids);
+}
+
+/* A table after the records says where each feature lies. */
+static void read_features(struct perf_file *file, const struct perf_header *header)
+{
+	struct buffer storage = { 0 };
+	struct section entry = { (uint64_t)file->data_to, sizeof(struct section) };
+	for (unsigned feature = 0; feature < 8 * sizeof(header->features); feature++) {
+		if (!(header->features[feature / 8] >> feature % 8 & 1))
+			continue;
+		file->is_simpleperf |= feature >= 128;
+		struct bytes bytes = file->is_cut ? (struct bytes){ "", 0, true }
+						  : read_section(file, entry, &storage);
+		if (!bytes.overrun)
+			bytes = read_section(file, take_section(&bytes), &storage);
+		file->has_bad_feature |= bytes.overrun;
+		if (!bytes.overrun)
+			read_feature(file, feature, bytes);
+		entry.offset += entry.size_bytes;
+	}
+	buffer_free(&storage);
+}
+
+int features_open(struct perf_file *file, int fd, const char *path, struct error *error)
+{
+	struct perf_header header = { 0 };
+	*file = (struct perf_file){ .fd = fd };
+	if (fstat(fd, &file->status) != 0 || pread(fd, &header, sizeof(header), 0) < 0)
+		return error_set(error, error_code(), "cannot read %s: %m", path);
+	if (refused_kind(header.magic))
+		return error_set(error, -ENOEXEC, "%s is of a kind that lanetop does not read: %s",
+				 path, refused_kind(header.magic));
+	uint64_t size_bytes = (uint64_t)file->status.st_size;
+	file->data_from = PIPED_HEADER_BYTES;
+	file->data_to = (int64_t)size_bytes;
+	file->is_piped = header.size_bytes == PIPED_HEADER_BYTES;
+	if (file->is_piped)
+		return 0;
+	read_events(file, &header);
+	if (!file->events.count || header.data.offset < sizeof(header))
+		return error_set(error, -EBADMSG,
+				 "%s is a perf.data whose start is damaged or cut short, so its "
+				 "records cannot be read; copy or record it again",
+				 path);
+	/*
+	 * The recorder writes the size of the data last, so a size of 0 means that it did not
+	 * finish.
+	 */
+	file->data_from = (int64_t)MIN(header.data.offset, size_bytes);
+	file->is_cut = !header.data.size_bytes ||
+		       header.data.size_bytes > size_bytes - (uint64_t)file->data_from;
+	if (!file->is_cut)
+		file->data_to = file->data_from + (int64_t)header.data.size_bytes;
+	read_features(file, &header);
+	return 0;
 }

@@ -1,4 +1,6 @@
-/* Turns a perf.data's mappings into modules, and finds names for its kernel. */
+/* Decides, for each mapping, where the module's symbols and unwind tables come from. */
+#include "import/perf/mappings.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -9,185 +11,172 @@
 
 #include "base/system.h"
 #include "base/text.h"
-#include "import/perf/replay.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
-#define MAP_HAS_BUILD_ID (1U << 14)
-#define PROTECTION_OF_JIT 0x4000 /* Simpleperf's mark on ART's generated code */
+#define PROTECTION_OF_JIT 0x4000 /* Simpleperf sets this bit on the code that ART has generated */
 #define LARGEST_KALLSYMS_BYTES (256 * MIB)
 
-struct map_record {
-	int32_t pid, tid;
-	struct mapping mapping;
-	uint64_t device, inode;
-	char id[IMAGE_ID_BYTES];
-	uint32_t protection;
-	const char *path;
+struct mappings {
+	struct importer *importer;
+	struct perf_file *file;
+	struct modules *modules;
+	struct map known;  /* modules: by process for generated code, or by a hash of the file */
+	bool is_from_here; /* the file was recorded on this machine */
+	char kernel_symbol[64];         /* one of the kernel's symbols, */
+	uint64_t kernel_symbol_address; /* and its address at the time of the recording */
 };
 
-static bool decode(const struct perf_event_header *header, struct map_record *record)
+struct mappings *mappings_new(struct importer *importer, struct perf_file *file)
 {
-	struct bytes body = record_body(header);
-	*record = (struct map_record){ .pid = (int32_t)bytes_number(&body, 4) };
-	record->tid = (int32_t)bytes_number(&body, 4);
-	record->mapping.start = bytes_number(&body, 8);
-	record->mapping.end = record->mapping.start + bytes_number(&body, 8);
-	record->mapping.offset = bytes_number(&body, 8);
-	if (header->type == PERF_RECORD_MMAP2) {
-		struct bytes identity = bytes_take(&body, 24);
-		if (header->misc & MAP_HAS_BUILD_ID) {
-			uint8_t length = (uint8_t)bytes_number(&identity, 4);
-			features_spell_id(bytes_take(&identity, length), record->id);
-		} else {
-			record->device = bytes_number(&identity, 8);
-			record->inode = bytes_number(&identity, 8);
-		}
-		record->protection = (uint32_t)bytes_number(&body, 8);
-	}
-	record->path = bytes_text(&body);
-	return !body.overrun;
+	struct utsname system;
+	uname(&system);
+	struct mappings *mappings = malloc(sizeof(*mappings));
+	if (mappings)
+		*mappings = (struct mappings){ importer, file, stacks_modules(importer->stacks),
+					       .is_from_here = strcmp(buffer_text(&file->host),
+								      system.nodename) == 0 };
+	return mappings;
 }
 
-static bool starts_with(const char *text, const char *start)
+void mappings_free(struct mappings *mappings)
 {
-	return strncmp(text, start, strlen(start)) == 0;
+	if (mappings)
+		map_free(&mappings->known);
+	free(mappings);
 }
 
 static bool is_anonymous(const char *path)
 {
-	return (path[0] != '/' && strcmp(path, "[vdso]") != 0) || starts_with(path, "//anon") ||
-	       starts_with(path, "/dev/zero") || starts_with(path, "/dev/ashmem") ||
-	       starts_with(path, "/anon_hugepage") || starts_with(path, "/memfd:");
+	return (path[0] != '/' && strcmp(path, "[vdso]") != 0) ||
+	       text_starts_with(path, "//anon") || text_starts_with(path, "/dev/zero") ||
+	       text_starts_with(path, "/dev/ashmem") || text_starts_with(path, "/anon_hugepage") ||
+	       text_starts_with(path, "/memfd:");
 }
 
-/* A map in /tmp is believed only on the recording's machine, and if it is of this boot. */
-static struct module *add_jit(struct replay *replay, int32_t pid)
+/*
+ * A perf map in /tmp is used only on the machine of the recording, and only if the recording is
+ * from this boot.
+ */
+static struct module *add_jit(struct mappings *mappings, int32_t pid)
 {
-	struct module *module = modules_add(&replay->stacks->modules, MODULE_JIT, "[jit]");
-	const char *symfs = replay->finder.paths.symfs;
+	const char *symfs = mappings->importer->finder.paths.symfs;
 	char path[PATH_MAX];
 	struct timespec up;
-	if (!module)
-		return NULL;
 	clock_gettime(CLOCK_BOOTTIME, &up);
-	module->jit.inner_pid = pid;
-	module->jit.owner = geteuid();
-	module->jit.born = *symfs ? 0 : time(NULL) - up.tv_sec;
-	snprintf(module->jit.description, sizeof(module->jit.description), "other %d", pid);
+	struct jit_source source = { -1, pid, geteuid(), *symfs ? 0 : time(NULL) - up.tv_sec };
 	snprintf(path, sizeof(path), "%s/tmp", symfs);
-	if (*symfs || (replay->is_from_here && replay->file.status.st_mtime >= module->jit.born))
-		module->fd = open(path, O_PATH | O_CLOEXEC);
-	return module;
+	if (*symfs || (mappings->is_from_here && mappings->file->status.st_mtime >= source.born))
+		source.tmp_fd = open(path, O_PATH | O_CLOEXEC);
+	return modules_add_jit(mappings->modules, "other", pid, source);
 }
 
-static bool is_generated(const struct map_record *record, const struct listed_file *listed)
+static bool is_generated(const struct mmap_record *record, const struct listed_file *listed)
 {
 	return record->protection & PROTECTION_OF_JIT || listed->kind == LISTED_SYMBOL_MAP;
 }
 
-static struct module *add_with_symbols(struct replay *replay, const struct map_record *record,
+static struct module *add_with_symbols(struct mappings *mappings, const struct mmap_record *record,
 				       const struct listed_file *listed)
 {
 	bool generated = is_generated(record, listed);
-	struct module *module = modules_add(&replay->stacks->modules, MODULE_FILE,
-					    generated ? "[jit]" : record->path);
-	if (!module)
-		return NULL;
-	module->opened = true;
-	module->recorded.symbols = &listed->symbols;
-	if (generated || listed->kind != LISTED_ELF)
-		return module;
-	module->recorded.bias = listed->lowest - (listed->has_offset ? listed->lowest_offset : 0);
-	if (listed->has_offset)
-		text_copy(module->recorded.id, sizeof(module->recorded.id), listed->id);
-	return module;
+	struct recorded recorded = { .symbols = &listed->symbols };
+	if (!generated && listed->kind == LISTED_ELF) {
+		recorded.bias = listed->lowest - (listed->has_offset ? listed->lowest_offset : 0);
+		text_copy(recorded.id, sizeof(recorded.id), listed->has_offset ? listed->id : "");
+	}
+	return modules_add_recorded(mappings->modules, MODULE_FILE,
+				    generated ? "[jit]" : record->path, &recorded);
 }
 
-static struct module *add_file(struct replay *replay, const struct map_record *record)
+static struct module *add_file(struct mappings *mappings, const struct mmap_record *record,
+			       const char *id)
 {
-	struct module *module =
-		modules_add(&replay->stacks->modules,
-			    *record->path == '/' ? MODULE_FILE : MODULE_VDSO, record->path);
-	if (!module)
-		return NULL;
-	char *deleted = strstr(module->path, " (deleted)");
-	if (deleted)
-		*deleted = '\0';
-	module->recorded =
-		(struct recorded){ .finder = &replay->finder,
-				   .is_from_here = replay->is_from_here,
-				   .inode = record->inode,
-				   .written = deleted ? 0 : replay->file.status.st_mtime,
-				   .mapped_bytes = record->mapping.end - record->mapping.start,
-				   .mapped_end = record->mapping.end };
-	text_copy(module->recorded.id, sizeof(module->recorded.id), record->id);
-	return module;
+	struct recorded recorded = { .finder = &mappings->importer->finder,
+				     .is_from_here = mappings->is_from_here,
+				     .inode = record->inode,
+				     .written = mappings->file->status.st_mtime,
+				     .mapped_bytes = record->end - record->start,
+				     .mapped_end = record->end };
+	text_copy(recorded.id, sizeof(recorded.id), id);
+	return modules_add_recorded(mappings->modules,
+				    *record->path == '/' ? MODULE_FILE : MODULE_VDSO, record->path,
+				    &recorded);
 }
 
-/* A file that is cut does not name its machine, but one of its programs may still be here. */
-static void look_for_home(struct replay *replay, const struct map_record *record)
+/*
+ * A perf.data that is cut does not name its machine. But if one of its program files is here, with
+ * the same inode and unchanged, it was recorded here.
+ */
+static void check_if_from_here(struct mappings *mappings, const struct mmap_record *record)
 {
 	struct stat file;
-	if (!replay->is_from_here && !replay->file.host.size && record->inode)
-		replay->is_from_here = stat(record->path, &file) == 0 &&
-				       file.st_ino == record->inode &&
-				       file.st_ctime <= replay->file.status.st_mtime;
+	if (!mappings->is_from_here && !mappings->file->host.size && record->inode)
+		mappings->is_from_here = stat(record->path, &file) == 0 &&
+					 file.st_ino == record->inode &&
+					 file.st_ctime <= mappings->file->status.st_mtime;
 }
 
-static struct module *module_for(struct replay *replay, struct map_record *record,
-				 const struct process *process)
+static void map_user_code(struct mappings *mappings, const struct mmap_record *record,
+			  char id[IMAGE_ID_BYTES], const struct process *process)
 {
 	const struct listed_file *listed =
-		map_pointer(&replay->file.listed, hash_text(0, record->path));
+		map_pointer(&mappings->file->listed, hash_text(0, record->path));
 	bool has_symbols = listed && listed->has_symbols;
 	bool is_jit = !has_symbols && is_anonymous(record->path);
+	struct mapping mapping = { .start = record->start,
+				   .end = record->end,
+				   .offset = record->offset };
 	if (is_jit || (has_symbols && is_generated(record, listed)))
-		record->mapping.offset = record->mapping.start;
+		mapping.offset = mapping.start;
 	else if (has_symbols && listed->kind == LISTED_ELF && !listed->has_offset)
-		record->mapping.offset = 0;
-	if (listed && !*record->id)
-		text_copy(record->id, sizeof(record->id), listed->id);
+		mapping.offset = 0;
+	if (listed && !*id)
+		text_copy(id, IMAGE_ID_BYTES, listed->id);
 
-	uint64_t key = is_jit ? process->id
-			      : hash_text(hash_text(record->inode, record->path), record->id);
-	struct map_slot *slot = map_insert(&replay->modules, key);
+	uint64_t key = is_jit ? process->id : hash_text(hash_text(record->inode, record->path), id);
+	struct map_slot *slot = map_insert(&mappings->known, key);
 	if (slot && !slot->pointer) {
-		look_for_home(replay, record);
-		slot->pointer = is_jit        ? add_jit(replay, process->pid)
-				: has_symbols ? add_with_symbols(replay, record, listed)
-					      : add_file(replay, record);
+		check_if_from_here(mappings, record);
+		slot->pointer = is_jit        ? add_jit(mappings, process->pid)
+				: has_symbols ? add_with_symbols(mappings, record, listed)
+					      : add_file(mappings, record, id);
 	}
-	return slot ? slot->pointer : NULL;
+	mapping.module = slot ? slot->pointer : NULL;
+	mappings->file->failed |= !mapping.module;
+	stacks_place(mappings->importer->stacks, process->id, mapping);
 }
 
-static void map_kernel(struct replay *replay, const struct map_record *record)
+/* The kernel's path ends in the name of a symbol, and its offset is that symbol's address. */
+static void map_kernel(struct mappings *mappings, const struct mmap_record *record, const char *id)
 {
-	if (!starts_with(record->path, KERNEL_PATH))
+	if (!text_starts_with(record->path, KERNEL_PATH))
 		return;
-	text_copy(replay->kernel_mark, sizeof(replay->kernel_mark),
+	text_copy(mappings->kernel_symbol, sizeof(mappings->kernel_symbol),
 		  record->path + strlen(KERNEL_PATH));
-	replay->kernel_mark_address = record->mapping.offset;
-	struct listed_file *listed = perf_file_list(&replay->file, KERNEL_PATH);
-	if (listed && *record->id)
-		text_copy(listed->id, sizeof(listed->id), record->id);
+	mappings->kernel_symbol_address = record->offset;
+	struct listed_file *listed = perf_file_list(mappings->file, KERNEL_PATH);
+	if (listed && *id)
+		text_copy(listed->id, sizeof(listed->id), id);
 }
 
-void code_map(struct replay *replay, const struct perf_event_header *header)
+void mappings_apply(struct mappings *mappings, const struct perf_event_header *header)
 {
-	struct map_record record;
-	if (!decode(header, &record))
+	struct mmap_record record;
+	char id[IMAGE_ID_BYTES] = "";
+	if (!record_decode_mmap(header, &record))
 		return;
+	perf_file_format_id(record.build_id, id);
 	if ((header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL) {
-		map_kernel(replay, &record);
+		map_kernel(mappings, &record, id);
 		return;
 	}
-	/* Interpreted Java runs from data. */
-	const struct thread *thread = tasks_thread(replay, record.pid, record.tid);
-	if (!thread || (header->misc & PERF_RECORD_MISC_MMAP_DATA && !replay->file.is_simpleperf))
-		return;
-	record.mapping.module = module_for(replay, &record, thread->process);
-	replay->file.failed |= !record.mapping.module;
-	stacks_place(replay->stacks, thread->process->id, record.mapping);
+	const struct thread *thread = importer_thread(mappings->importer, record.pid, record.tid);
+	/*
+	 * Simpleperf's stacks also point into data, namely into the bytecode of interpreted Java.
+	 */
+	if (thread &&
+	    (!(header->misc & PERF_RECORD_MISC_MMAP_DATA) || mappings->file->is_simpleperf))
+		map_user_code(mappings, &record, id, thread->process);
 }
 
 static void read_own_kernel_id(char *id)
@@ -201,7 +190,7 @@ static void read_own_kernel_id(char *id)
 		struct bytes name = bytes_take(&bytes, roundup(name_bytes, 4));
 		struct bytes content = bytes_take(&bytes, roundup(size_bytes, 4));
 		if (type == NT_GNU_BUILD_ID && strcmp(bytes_text(&name), "GNU") == 0)
-			features_spell_id(bytes_take(&content, size_bytes), id);
+			perf_file_format_id(bytes_take(&content, size_bytes), id);
 	}
 	buffer_free(&notes);
 }
@@ -216,55 +205,62 @@ static uint64_t address_in(const char *kallsyms, const char *name)
 	return at ? strtoull(at, NULL, 16) : 0;
 }
 
-/* After a reboot the kernel has moved as a whole, and its modules are elsewhere. */
-static bool load_kernel(struct replay *replay, const char *path, bool may_have_moved)
+/*
+ * After a reboot the kernel lies at another address, but all of its symbols have moved by the same
+ * amount. Its modules have not, so their symbols are left out.
+ */
+static bool load_kernel(struct mappings *mappings, const char *path, bool may_have_moved)
 {
 	struct buffer text = { 0 };
 	file_read(AT_FDCWD, path, LARGEST_KALLSYMS_BYTES, &text);
-	uint64_t address = address_in(buffer_text(&text), replay->kernel_mark);
-	uint64_t bias = address - replay->kernel_mark_address;
+	uint64_t address = address_in(buffer_text(&text), mappings->kernel_symbol);
+	uint64_t bias = address - mappings->kernel_symbol_address;
 	bool loaded =
-		address && replay->kernel_mark_address && (may_have_moved || !bias) &&
-		symbols_parse_kernel(&replay->file.kernel_symbols, text.data,
+		address && mappings->kernel_symbol_address && (may_have_moved || !bias) &&
+		symbols_parse_kernel(&mappings->file->kernel_symbols, text.data,
 				     bias ? address_in(text.data, "_etext") : UINT64_MAX) == 0;
-	replay->stacks->modules.kernel->recorded.bias = loaded ? bias : 0;
+	modules_set_kernel_symbols(mappings->modules, &mappings->file->kernel_symbols,
+				   loaded ? bias : 0);
 	buffer_free(&text);
 	return loaded;
 }
 
-static bool load_cached_kernel(struct replay *replay, const char *id)
+static bool load_cached_kernel(struct mappings *mappings, const char *id)
 {
 	char path[32];
 	int fd = recorded_open_cached(id, "kallsyms");
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	bool loaded = fd >= 0 && load_kernel(replay, path, true);
+	bool loaded = fd >= 0 && load_kernel(mappings, path, true);
 	file_close(&fd);
 	return loaded;
 }
 
-void code_find_kernel(struct replay *replay)
+void mappings_find_kernel(struct mappings *mappings)
 {
-	struct perf_file *file = &replay->file;
-	if (replay->knows_kernel)
+	struct perf_file *file = mappings->file;
+	if (file->is_kernel_settled)
 		return;
-	replay->knows_kernel = true;
-	replay->stacks->modules.kernel->recorded.symbols = &file->kernel_symbols;
+	file->is_kernel_settled = true;
+	modules_set_kernel_symbols(mappings->modules, &file->kernel_symbols, 0);
 	const struct listed_file *listed = perf_file_list(file, KERNEL_PATH);
 	if (file->kernel_symbols.list.count || !listed)
 		return;
-	char ours[IMAGE_ID_BYTES] = "";
+	char own_id[IMAGE_ID_BYTES] = "";
 	struct utsname system;
 	uname(&system);
-	read_own_kernel_id(ours);
-	bool is_ours = *listed->id ? strcmp(listed->id, ours) == 0
-				   : replay->is_from_here &&
-					     (!file->kernel.size ||
-					      strcmp(file->kernel.data, system.release) == 0);
-	if (!(is_ours && load_kernel(replay, "/proc/kallsyms", *listed->id)) &&
-	    !load_cached_kernel(replay, listed->id))
-		replay_note(replay, LANETOP_ROLE_SAMPLE, "Kernel functions have no names: %s.",
-			    file->is_simpleperf ? "the phone hid them; record as root"
-			    : is_ours           ? "/proc/kallsyms hides them; read the file as root"
+	read_own_kernel_id(own_id);
+	bool is_this_kernel = *listed->id
+				      ? strcmp(listed->id, own_id) == 0
+				      : mappings->is_from_here &&
+						(!file->kernel.size ||
+						 strcmp(file->kernel.data, system.release) == 0);
+	if (!(is_this_kernel && load_kernel(mappings, "/proc/kallsyms", *listed->id)) &&
+	    !load_cached_kernel(mappings, listed->id))
+		importer_note(mappings->importer, LANETOP_ROLE_SAMPLE,
+			      "Kernel functions have no names: %s.",
+			      file->is_simpleperf ? "the phone hid them; record as root"
+			      : is_this_kernel
+				      ? "/proc/kallsyms hides them; read the file as root"
 				      : "this is another kernel; unpack what `perf archive` makes "
 					"into ~/.debug");
 }

@@ -1,16 +1,17 @@
-/* What a perf.data says besides its records: its events, its machine and its files. */
+/* What a perf.data says apart from its samples: its events, its machine and its program files. */
 #ifndef IMPORT_PERF_PERF_FILE_H
 #define IMPORT_PERF_PERF_FILE_H
 
 #include <sys/stat.h>
 
 #include "base/map.h"
-#include "import/perf/bytes.h"
+#include "binary/symbols.h"
 #include "perf/decode/record.h"
 #include "perf/decode/tracepoint.h"
-#include "symbols/symbols.h"
 
-/* The recorders' own records, after the kernel's. */
+#define LONGEST_BUILD_ID_BYTES 20
+
+/* The types of the records that perf and Simpleperf write themselves. The kernel's are lower. */
 enum {
 	RECORD_ATTRIBUTES = 64,
 	RECORD_TRACING_DATA = 66,
@@ -34,9 +35,20 @@ enum {
 struct file_event {
 	struct perf_event_attr attr;
 	char name[128];
-	struct tracepoint *tracepoint; /* only of the scheduler's */
+	struct tracepoint *tracepoint; /* set only for the scheduler's tracepoints */
 };
 
+/* One of the kernel's records, with what is needed to put it in time order. */
+struct timed_record {
+	struct record_origin origin;
+	int32_t cpu;     /* -1 if the file does not say */
+	uint64_t number; /* its position among the file's records */
+	bool follows_damage;
+	const struct file_event *event;
+	struct perf_event_header *header;
+};
+
+/* The numbers are Simpleperf's. */
 enum listed_kind {
 	LISTED_KERNEL,
 	LISTED_KERNEL_MODULE,
@@ -45,57 +57,60 @@ enum listed_kind {
 	LISTED_SYMBOL_MAP
 };
 
-/* A file of code that the recording has a build id or symbols for. */
+/* A program file for which the recording has a build id or symbols. */
 struct listed_file {
 	char id[IMAGE_ID_BYTES];
 	bool has_symbols, has_offset;
 	uint32_t kind;
-	uint64_t lowest, lowest_offset; /* its lowest executable address, and where that lies */
+	uint64_t lowest, lowest_offset; /* its lowest executable address, and its file offset */
 	struct symbols symbols;
 };
 
 struct perf_file {
 	int fd;
 	struct stat status;
-	int64_t data_from, data_to;
-	bool is_cut;          /* its end, which describes the events and the machine, is missing */
-	bool is_piped;        /* so those descriptions come as records */
-	bool has_bad_feature; /* one of them is damaged */
-	bool is_simpleperf, is_wide, has_only_counts, failed;
+	int64_t data_from, data_to; /* the positions between which the records lie */
+	bool is_cut;                /* the end of the file, which has the features, is missing */
+	bool is_piped; /* the file was written to a pipe, so the features come as records */
+	bool has_bad_feature, is_simpleperf, is_system_wide, has_only_counts;
+	bool is_kernel_settled; /* kernel_symbols is in use, and must not change any more */
+	bool failed;            /* memory ran out */
 
 	VEC(struct file_event *) events;
 	struct map events_by_id;
-	struct map listed; /* by the hash of the path */
+	struct map listed; /* struct listed_file, by the hash of its path */
 	struct symbols kernel_symbols;
 	struct buffer host, kernel, version, architecture, processor, command;
 	uint32_t cpus;
 	int64_t date;
-	int64_t first_sample_ns, last_sample_ns; /* or 0 */
+	int64_t last_sample_ns; /* or 0 */
 };
 
-/* The descriptor stays the caller's. Close it in every case. */
-int perf_file_open(struct perf_file *file, int fd, const char *path, struct error *error);
 void perf_file_close(struct perf_file *file);
 void perf_file_add_event(struct perf_file *file, struct bytes attributes, struct bytes ids);
-/* Names each event that has no name yet by its numbers. */
+/* Gives a name, made from its numbers, to each event that has none. */
 void perf_file_name_events(struct perf_file *file);
-/* The event of one of the kernel's records, and where that came from. NULL if it is damaged. */
+/* Returns the event of one of the kernel's records, and sets *origin. NULL if it is damaged. */
 struct file_event *perf_file_event_of(const struct perf_file *file,
 				      const struct perf_event_header *header,
 				      struct record_origin *origin);
-/* Finds it, or adds it. NULL if memory ran out. */
+/* Returns the entry for a path, which is added if it is new. Returns NULL if memory ran out. */
 struct listed_file *perf_file_list(struct perf_file *file, const char *path);
+/* Writes a build id in hexadecimal. An id of zeros means that there is none, and gives "". */
+void perf_file_format_id(struct bytes id, char text[IMAGE_ID_BYTES]);
 
-/* features.c */
-void features_read(struct perf_file *file, unsigned feature, struct bytes bytes);
-/* Takes one of the recorder's own records, without its header. */
-void features_read_record(struct perf_file *file, const struct perf_event_header *header,
-			  struct bytes body);
-void features_spell_id(struct bytes id, char *text);
+static inline bool event_is_software(const struct file_event *event, uint64_t config)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == config;
+}
 
-/* simpleperf.c: these return false for what is damaged. */
-bool simpleperf_read_files(struct perf_file *file, struct bytes bytes);
-bool simpleperf_read_file_messages(struct perf_file *file, struct bytes bytes);
-bool simpleperf_read_settings(struct perf_file *file, struct bytes bytes);
+/*
+ * The time of such a record does not say how far the recording has come, because Simpleperf gives a
+ * mapping of generated code the time at which the code was made.
+ */
+static inline bool record_is_mapping(uint32_t type)
+{
+	return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2;
+}
 
 #endif

@@ -1,141 +1,218 @@
-/* Plays a perf.data's records, once they are in time order, into the run. */
+/* Passes each record to the part that handles its type, and describes the run at the end. */
 #include "import/perf/replay.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/utsname.h>
 #include <time.h>
 
+#include "base/text.h"
+#include "import/perf/mappings.h"
+#include "import/perf/scheduling.h"
+#include "perf/decode/capture.h"
+
 #define RECORD_DEFERRED_CHAIN 22
-#define FLUSH_EVERY 8192
-#define EXIT_NS (100 * MS)
 
-void replay_note(struct replay *replay, const char *role, const char *format, ...)
+struct replay {
+	struct importer *importer;
+	struct perf_file *file;
+	struct mappings *mappings;
+	struct scheduling *scheduling;
+	struct sample_source sample_source;
+	struct map last_record_ns; /* by CPU */
+	struct map sample_tracks;  /* by a hash of the thread and the event's name */
+	struct map last_counts;    /* by the id of an event in a sampled group */
+	int64_t samples_without_thread;
+};
+
+static uint32_t declare_samples(struct importer *importer, const struct file_event *event,
+				uint32_t task)
 {
-	char text[512];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	journal_note(&replay->journal, role, text);
+	bool is_clock = event_is_software(event, PERF_COUNT_SW_CPU_CLOCK) ||
+			event_is_software(event, PERF_COUNT_SW_TASK_CLOCK);
+	struct lanetop_track track = { .kind = LANETOP_TRACK_SAMPLES,
+				       .name = event->name,
+				       .role = LANETOP_ROLE_SAMPLE,
+				       .unit = is_clock ? "ns" : "events",
+				       .task = task };
+	return tracks_declare(importer->tracks, importer->source, &track);
 }
 
-uint32_t replay_declare(struct replay *replay, struct lanetop_track track)
-{
-	return tracks_declare(&replay->tracks, replay->source, &track);
-}
-
-int replay_open(struct replay *replay, struct store *store, const struct symbol_paths *paths)
-{
-	replay->finder.paths = *paths;
-	replay->tracks.journal = &replay->journal;
-	replay->target = target_new();
-	int err = replay->target ? journal_open(&replay->journal, store, paths) : -ENOMEM;
-	if (err)
-		return err;
-	replay->target->listener = tasks_listen;
-	replay->target->user = replay;
-	replay->source = journal_string(&replay->journal, "perf.data");
-	return stacks_new(paths, &replay->stacks);
-}
-
-void replay_close(struct replay *replay)
-{
-	MAP_EACH(slot, &replay->activities)
-		free(slot->pointer);
-	struct map *maps[] = { &replay->activities, &replay->modules,    &replay->sample_tracks,
-			       &replay->counts,     &replay->cpu_tracks, &replay->heard_ns };
-	for (size_t i = 0; i < COUNT_OF(maps); i++)
-		map_free(maps[i]);
-	VEC_FREE(&replay->exiting);
-	target_close(replay->target);
-	tracks_free(&replay->tracks);
-	journal_close(&replay->journal);
-	stacks_free(replay->stacks);
-	finder_free(&replay->finder);
-	perf_file_close(&replay->file);
-}
-
-/* A file that is cut does not name its architecture, and is then most likely of this machine's. */
+/* A file that is cut does not name its architecture. It most likely comes from this machine. */
 static const struct arch *arch_named(const char *name)
 {
-	return !*name                                                       ? &arch_native
-	       : strcmp(name, "x86_64") == 0                                ? &arch_x86_64
-	       : strcmp(name, "aarch64") == 0 || strcmp(name, "arm64") == 0 ? &arch_arm64
-	       : strncmp(name, "arm", strlen("arm")) == 0                   ? &arch_arm
-									    : NULL;
+	if (strcmp(name, "aarch64") == 0 || strcmp(name, "arm64") == 0)
+		return &arch_arm64;
+	if (strcmp(name, "x86_64") == 0)
+		return &arch_x86_64;
+	return text_starts_with(name, "arm") ? &arch_arm : *name ? NULL : &arch_native;
 }
 
-/* From a pipe, the events and the machine are known only once the kernel's records begin. */
-static void begin(struct replay *replay)
+struct replay *replay_new(struct importer *importer, struct perf_file *file)
 {
-	struct utsname system;
-	uname(&system);
-	replay->has_begun = true;
-	replay->arch = arch_named(buffer_text(&replay->file.architecture));
-	replay->is_from_here = strcmp(buffer_text(&replay->file.host), system.nodename) == 0;
-	perf_file_name_events(&replay->file);
-	samples_declare(replay);
+	struct replay *replay = malloc(sizeof(*replay));
+	if (!replay)
+		return NULL;
+	perf_file_name_events(file);
+	/*
+	 * The views show the first event unless they are told otherwise, so tracepoints come last.
+	 */
+	for (int tracepoints = 0; tracepoints < 2; tracepoints++)
+		VEC_EACH(event, &file->events)
+			if (((*event)->attr.type == PERF_TYPE_TRACEPOINT) == tracepoints &&
+			    !event_is_software(*event, PERF_COUNT_SW_DUMMY) &&
+			    !event_is_software(*event, PERF_COUNT_SW_BPF_OUTPUT))
+				declare_samples(importer, *event, 0);
+	*replay = (struct replay){ importer, file, mappings_new(importer, file),
+				   scheduling_new(importer, file),
+				   .sample_source = { arch_named(buffer_text(&file->architecture)),
+						      file->is_simpleperf, true } };
+	if (replay->mappings && replay->scheduling)
+		return replay;
+	replay_free(replay);
+	return NULL;
 }
 
-static void start_clock(struct replay *replay)
+void replay_free(struct replay *replay)
 {
-	replay->journal.origin_ns = replay->now_ns;
-	states_begin(replay);
-}
-
-static void add_gap(struct replay *replay, enum gap_kind kind, int64_t from_ns, uint64_t count)
-{
-	journal_gap(&replay->journal, &(struct gap){ .kind = kind,
-						     .from_ns = from_ns,
-						     .to_ns = replay->now_ns,
-						     .count = (int64_t)MIN(count, MOST_LOST) });
-}
-
-/* The kernel reports a loss with the next record of that CPU's ring, which all events share. */
-static void add_loss(struct replay *replay, const struct timed_record *record, int64_t from_ns)
-{
-	struct bytes body = record_body(record->header);
-	bytes_take(&body, 8);
-	add_gap(replay, GAP_LOST_SAMPLES, from_ns, bytes_number(&body, 8));
-	if (!replay->follows_states)
+	if (!replay)
 		return;
-	add_gap(replay, GAP_LOST_EVENTS, from_ns, 0);
-	states_forget(replay, from_ns);
+	mappings_free(replay->mappings);
+	free(replay->scheduling);
+	map_free(&replay->last_record_ns);
+	map_free(&replay->sample_tracks);
+	map_free(&replay->last_counts);
+	free(replay);
 }
 
-static bool apply(struct replay *replay, const struct timed_record *record, int64_t heard_ns)
+static uint32_t unwind(struct replay *replay, const struct file_event *event,
+		       const struct thread *thread, const struct sample *sample)
 {
+	struct capture capture = { .process = thread->process->id };
+	sample_capture(sample, &event->attr, replay->sample_source, &capture);
+	if (capture.kernel_count)
+		mappings_find_kernel(replay->mappings);
+	return journal_stack(replay->importer->journal,
+			     stacks_resolve(replay->importer->stacks, &capture));
+}
+
+static void emit_sample(struct replay *replay, const struct file_event *event,
+			const struct thread *thread, struct lanetop_record row)
+{
+	struct map_slot *slot =
+		map_insert(&replay->sample_tracks, hash_text(thread->id, event->name));
+	if (slot && !slot->number)
+		slot->number = declare_samples(replay->importer, event, thread->id);
+	row.track = slot ? (uint32_t)slot->number : 0;
+	tracks_emit(replay->importer->tracks, replay->importer->source, &row);
+}
+
+/* With `perf record -e '{a,b}:S'`, a sample of one event has the running counts of all events. */
+static void emit_group(struct replay *replay, const struct sample *sample,
+		       const struct thread *thread, struct lanetop_record row)
+{
+	for (size_t i = 0; i < sample->count_count; i++) {
+		const uint64_t *count = sample->counts + i * sample->count_words;
+		const struct file_event *event =
+			map_pointer(&replay->file->events_by_id, count[sample->id_word]);
+		struct map_slot *last =
+			event ? map_insert(&replay->last_counts, count[sample->id_word]) : NULL;
+		if (!last)
+			continue;
+		row.value = (double)(*count - last->number);
+		if (thread && *count > last->number)
+			emit_sample(replay, event, thread, row);
+		last->number = *count;
+	}
+}
+
+static bool apply_sample(struct replay *replay, const struct timed_record *record)
+{
+	const struct perf_event_attr *attr = &record->event->attr;
+	struct sample sample;
+	if (!record_decode_sample(record->header, attr, &sample))
+		return false;
+	struct thread *thread =
+		importer_thread(replay->importer, record->origin.pid, record->origin.tid);
+	struct lanetop_record row = {
+		.type = LANETOP_RECORD_SAMPLE,
+		.time_ns = replay->importer->now_ns,
+		.value = (double)sample.weight,
+		.flags = record->cpu < 0 ? 0 : LANETOP_HAS_CPU,
+		.stack = thread ? unwind(replay, record->event, thread, &sample) : 0,
+		.cpu = record->origin.cpu
+	};
+	replay->samples_without_thread += !thread && attr->type != PERF_TYPE_TRACEPOINT;
+	if (sample.count_count)
+		emit_group(replay, &sample, thread, row);
+	else if (thread)
+		emit_sample(replay, record->event, thread, row);
+	scheduling_on_sample(replay->scheduling, record, thread, sample.raw,
+			     attr->sample_type & PERF_SAMPLE_CALLCHAIN ? row.stack : 0);
+	return true;
+}
+
+static void apply_task(struct replay *replay, const struct timed_record *record,
+		       const struct task_record *task)
+{
+	struct importer *importer = replay->importer;
+	if (record->header->type == PERF_RECORD_EXIT) {
+		importer_exit(importer, task->tid);
+		return;
+	}
+	/* The recorder announces the threads that already exist as if they were born at time 0. */
+	if (record->header->type == PERF_RECORD_FORK && record->origin.time_ns) {
+		importer_fork(importer, task->pid, task->tid, task->parent_tid);
+		return;
+	}
+	struct thread *thread = importer_thread(importer, task->pid, task->tid);
+	if (thread && task->is_exec) {
+		target_exec(importer->target, thread, task->name, importer->now_ns, record->cpu);
+		scheduling_see_running(replay->scheduling, thread, record->cpu);
+	} else if (thread && task->name) {
+		target_rename(importer->target, thread, task->name, importer->now_ns);
+	}
+}
+
+/* `cpu_quiet_since_ns` is the time of the previous record on the same CPU. */
+static bool apply(struct replay *replay, const struct timed_record *record,
+		  int64_t cpu_quiet_since_ns)
+{
+	struct importer *importer = replay->importer;
+	struct task_record task;
 	switch (record->header->type) {
 	case PERF_RECORD_SAMPLE:
-		return samples_add(replay, record);
+		return apply_sample(replay, record);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		code_map(replay, record->header);
+		mappings_apply(replay->mappings, record->header);
 		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_COMM:
 	case PERF_RECORD_EXIT:
-		tasks_apply(replay, record);
+		if (!record_decode_task(record->header, &task))
+			return false;
+		apply_task(replay, record, &task);
 		break;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		states_on_switch(replay, record);
+		scheduling_on_switch(replay->scheduling, record);
 		break;
-	case PERF_RECORD_LOST:
-		add_loss(replay, record, heard_ns);
+	case PERF_RECORD_LOST: /* All events share the CPU's ring, so any of them may have lost
+				  some. */
+		importer_gap(importer, GAP_LOST_SAMPLES, cpu_quiet_since_ns,
+			     record_lost_count(record->header));
+		if (importer->states)
+			importer_gap(importer, GAP_LOST_EVENTS, cpu_quiet_since_ns, 0);
 		break;
 	case PERF_RECORD_THROTTLE:
-		replay_note(replay, LANETOP_ROLE_SAMPLE,
-			    "The kernel slowed sampling down, so there are fewer samples than "
-			    "asked for; record at a lower rate.");
+		importer_note(importer, LANETOP_ROLE_SAMPLE,
+			      "The kernel slowed sampling down, so there are fewer samples than "
+			      "asked for; record at a lower rate.");
 		break;
 	case RECORD_DEFERRED_CHAIN:
-		replay_note(replay, LANETOP_ROLE_SAMPLE,
-			    "This file has deferred call chains, which lanetop does not read, so "
-			    "samples in the kernel lack their callers; record without `defer`.");
+		importer_note(importer, LANETOP_ROLE_SAMPLE,
+			      "This file has deferred call chains, which lanetop does not read, so "
+			      "samples in the kernel lack their callers; record without `defer`.");
 		break;
 	default:
 		break;
@@ -145,36 +222,37 @@ static bool apply(struct replay *replay, const struct timed_record *record, int6
 
 bool replay_record(struct replay *replay, const struct timed_record *record)
 {
+	struct importer *importer = replay->importer;
 	uint32_t type = record->header->type;
-	int64_t before_ns = replay->now_ns;
-	if (!replay->has_begun)
-		begin(replay);
-	/* Simpleperf dates a mapping of generated code by when that was made. */
-	bool is_news = type != PERF_RECORD_MMAP && type != PERF_RECORD_MMAP2;
-	if (is_news)
-		replay->now_ns = MAX(replay->now_ns, record->origin.time_ns);
-	if (replay->journal.origin_ns == FOREVER && (replay->now_ns || type == PERF_RECORD_SAMPLE))
-		start_clock(replay);
-	if (record->follows_damage && before_ns) {
-		add_gap(replay, GAP_DAMAGED, before_ns, 0);
-		states_forget(replay, before_ns);
-	}
-	struct map_slot *heard = map_insert(&replay->heard_ns, (uint32_t)record_cpu(record));
-	int64_t heard_ns = heard && heard->number ? (int64_t)heard->number : before_ns;
-	if (heard)
-		heard->number = (uint64_t)replay->now_ns;
-	bool whole = apply(replay, record, heard_ns);
-	if (++replay->played % FLUSH_EVERY == 0) {
-		tasks_reap(replay, replay->now_ns - EXIT_NS);
-		journal_flush(&replay->journal, replay->now_ns, false);
-	}
-	return whole;
+	int64_t before_ns = importer->now_ns;
+	importer_advance(importer, record_is_mapping(type) ? 0 : record->origin.time_ns,
+			 type == PERF_RECORD_SAMPLE);
+	if (record->follows_damage && before_ns)
+		importer_gap(importer, GAP_DAMAGED, before_ns, 0);
+	struct map_slot *last = map_insert(&replay->last_record_ns, (uint32_t)record->cpu);
+	int64_t cpu_quiet_since_ns = last && last->number ? (int64_t)last->number : before_ns;
+	if (last)
+		last->number = (uint64_t)importer->now_ns;
+	return apply(replay, record, cpu_quiet_since_ns);
 }
 
-static void describe(struct replay *replay)
+static const char *limit_of_stacks(const struct perf_file *file, const struct perf_event_attr *attr)
 {
-	struct journal *journal = &replay->journal;
-	const struct perf_file *file = &replay->file;
+	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+		return "This file has LBR call stacks, which lanetop does not read; record with "
+		       "--call-graph dwarf or fp.";
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN && file->is_simpleperf)
+		return "Simpleperf unwound these stacks, and does not say which of them are cut.";
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_user)
+		return "Stacks follow frame pointers, and skip the caller of a function that keeps "
+		       "none; --call-graph dwarf does not.";
+	return NULL;
+}
+
+void replay_finish(struct replay *replay)
+{
+	struct journal *journal = replay->importer->journal;
+	const struct perf_file *file = replay->file;
 	const struct {
 		const char *key;
 		const struct buffer *text;
@@ -185,36 +263,24 @@ static void describe(struct replay *replay)
 	for (size_t i = 0; i < COUNT_OF(facts); i++)
 		if (facts[i].text->size)
 			journal_fact(journal, facts[i].key, "%s", facts[i].text->data);
-	if (file->is_wide)
+	if (file->is_system_wide)
 		journal_fact(journal, FACT_SCOPE, "machine");
 	if (file->cpus)
 		journal_fact(journal, FACT_CPUS, "%u", file->cpus);
-	journal_fact(journal, FACT_START, "%" PRId64, journal->origin_ns);
+	importer_advance(replay->importer, 0, true);
+	journal_fact(journal, FACT_START, "%" PRId64, journal_origin_ns(journal));
 	char date[32];
 	struct tm parts;
 	if (file->date && gmtime_r(&(time_t){ file->date }, &parts) &&
 	    strftime(date, sizeof(date), "%FT%TZ", &parts))
 		journal_fact(journal, FACT_DATE, "%s", date);
-}
 
-void replay_finish(struct replay *replay)
-{
-	if (!replay->has_begun)
-		begin(replay);
-	if (replay->journal.origin_ns == FOREVER)
-		start_clock(replay);
-	tasks_reap(replay, FOREVER);
-	describe(replay);
-	if (replay->taskless)
-		replay_note(
-			replay, LANETOP_ROLE_SAMPLE,
+	VEC_EACH(event, &file->events)
+		journal_note(journal, LANETOP_ROLE_SAMPLE, limit_of_stacks(file, &(*event)->attr));
+	if (replay->samples_without_thread)
+		importer_note(
+			replay->importer, LANETOP_ROLE_SAMPLE,
 			"%" PRId64
 			" samples are of idle CPUs, or of threads with no id, and are left out.",
-			replay->taskless);
-	const struct buffer *notes = &replay->finder.notes;
-	for (size_t at = 0; at < notes->size; at += strlen(notes->data + at) + 1)
-		journal_note(&replay->journal, LANETOP_ROLE_SAMPLE, notes->data + at);
-	/* A range leaves out its end. */
-	tracks_suspend(&replay->tracks, replay->source, replay->now_ns);
-	journal_flush(&replay->journal, replay->now_ns + 1, true);
+			replay->samples_without_thread);
 }

@@ -1,15 +1,48 @@
+/* Cuts the bytes of a perf.data into records. */
 #include "import/perf/stream.h"
 
+#include <stdlib.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #define BLOCK_BYTES MIB
 #define HEADER_BYTES sizeof(struct perf_event_header)
 #define LARGEST_RECORD_BYTES (64 * MIB)
-/* Newer tools have more types than we know, but not many more. */
+/* Newer tools have more types of record than lanetop knows, but not many more. */
 #define MOST_KERNEL_TYPES 32
-#define MOST_OWN_TYPES 32
-/* After damage, so many headers must follow each other before one is believed. */
+#define MOST_RECORDER_TYPES 32
+/* After damage, a header is believed only if this many valid headers follow each other. */
 #define HEADERS_IN_ROW 3
+
+/* Bytes that have been read. Those from `at` on have not been taken yet. */
+struct window {
+	struct buffer bytes;
+	size_t at;
+};
+
+struct stream {
+	struct perf_file *file;
+	struct stream_status status;
+	struct window packed, unpacked; /* bytes of the file, and bytes that zstd has produced */
+	ZSTD_DStream *zstd;
+	ZSTD_inBuffer unpacking; /* points into `packed` */
+	bool may_have_more;      /* zstd may be holding output back */
+	struct buffer aligned;   /* a copy of the current record, if that is not aligned */
+	struct buffer joined;    /* the pieces of a split record */
+};
+
+struct stream *stream_new(struct perf_file *file)
+{
+	struct stream *stream = calloc(1, sizeof(*stream));
+	if (stream)
+		stream->file = file;
+	return stream;
+}
+
+const struct stream_status *stream_status(const struct stream *stream)
+{
+	return &stream->status;
+}
 
 static size_t window_left(const struct window *window)
 {
@@ -26,11 +59,11 @@ static char *window_extend(struct window *window, size_t size_bytes)
 	return buffer_extend(&window->bytes, size_bytes);
 }
 
-/* False if the records end before that many bytes. */
+/* Reads on until the window has that many bytes. Returns false if the records end before. */
 static bool fill(struct stream *stream, size_t wanted_bytes)
 {
 	struct window *window = &stream->packed;
-	int64_t offset = stream->file->data_from + stream->read_bytes;
+	int64_t offset = stream->file->data_from + stream->status.read_bytes;
 	size_t unread_bytes = (size_t)(stream->file->data_to - offset);
 	if (window_left(window) < wanted_bytes && unread_bytes) {
 		size_t size_bytes = MIN(MAX(wanted_bytes, BLOCK_BYTES), unread_bytes);
@@ -41,34 +74,35 @@ static bool fill(struct stream *stream, size_t wanted_bytes)
 		if (room)
 			buffer_truncate(&window->bytes, window->bytes.size - size_bytes + got);
 		stream->file->failed |= !room;
-		stream->read_bytes += (int64_t)got;
+		stream->status.read_bytes += (int64_t)got;
 	}
 	return window_left(window) >= wanted_bytes;
 }
 
-static bool is_own(uint32_t type)
+static bool is_recorders_type(uint32_t type)
 {
-	return type - RECORD_ATTRIBUTES < MOST_OWN_TYPES;
+	return type - RECORD_ATTRIBUTES < MOST_RECORDER_TYPES;
 }
 
-/* Of the record whose header is there, or 0 if no record starts so. */
+/* Returns the size of the record that starts there, or 0 if the header is not a valid one. */
 static size_t size_at(const struct window *window, size_t skipped_bytes)
 {
 	struct perf_event_header header;
 	memcpy(&header, window->bytes.data + window->at + skipped_bytes, sizeof(header));
 	size_t size_bytes = header.size;
-	if (header.type - RECORD_SIMPLEPERF_FIRST < MOST_OWN_TYPES)
+	if (header.type - RECORD_SIMPLEPERF_FIRST < MOST_RECORDER_TYPES)
 		size_bytes |= (size_t)header.misc << 16;
-	else if (!is_own(header.type) && (header.type - 1 >= MOST_KERNEL_TYPES || size_bytes % 8))
+	else if (!is_recorders_type(header.type) &&
+		 (header.type - 1 >= MOST_KERNEL_TYPES || size_bytes % 8))
 		return 0;
 	return size_bytes >= HEADER_BYTES && size_bytes <= LARGEST_RECORD_BYTES ? size_bytes : 0;
 }
 
 void stream_count_damage(struct stream *stream)
 {
-	if (!stream->damages++)
-		stream->first_damage = stream->file->data_from + stream->read_bytes -
-				       (int64_t)window_left(&stream->packed);
+	if (!stream->status.damages++)
+		stream->status.first_damage = stream->file->data_from + stream->status.read_bytes -
+					      (int64_t)window_left(&stream->packed);
 }
 
 static bool starts_records(struct stream *stream)
@@ -99,21 +133,21 @@ static void take(struct stream *stream, struct window *window, size_t size_bytes
 	const char *start = window->bytes.data + window->at;
 	window->at += size_bytes;
 	if ((uintptr_t)start % 8) {
-		buffer_truncate(&stream->record, 0);
-		buffer_add(&stream->record, start, size_bytes);
-		stream->file->failed |= stream->record.failed;
-		start = stream->record.data;
+		buffer_truncate(&stream->aligned, 0);
+		buffer_add(&stream->aligned, start, size_bytes);
+		stream->file->failed |= stream->aligned.failed;
+		start = stream->aligned.data;
 	}
 	*record =
 		(struct file_record){ (const struct perf_event_header *)start,
 				      { start + HEADER_BYTES, size_bytes - HEADER_BYTES, false } };
 }
 
-/* All compressed records are one stream, so nothing after a break in it can be read. */
-static void break_off(struct stream *stream)
+/* All compressed records form one zstd stream, so nothing after damage in it can be read. */
+static void give_up_decompressing(struct stream *stream)
 {
 	stream_count_damage(stream);
-	stream->lost_rest = true;
+	stream->status.lost_rest = true;
 }
 
 static void unpack_more(struct stream *stream)
@@ -126,7 +160,7 @@ static void unpack_more(struct stream *stream)
 	if (stream->file->failed)
 		return;
 	if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &stream->unpacking)))
-		break_off(stream);
+		give_up_decompressing(stream);
 	buffer_truncate(&window->bytes, window->bytes.size - BLOCK_BYTES + out.pos);
 	stream->may_have_more =
 		out.pos == out.size || stream->unpacking.pos < stream->unpacking.size;
@@ -135,7 +169,7 @@ static void unpack_more(struct stream *stream)
 static bool take_unpacked(struct stream *stream, struct file_record *record)
 {
 	struct window *window = &stream->unpacked;
-	while (!stream->lost_rest && !stream->file->failed) {
+	while (!stream->status.lost_rest && !stream->file->failed) {
 		bool has_header = window_left(window) >= HEADER_BYTES;
 		size_t size_bytes = has_header ? size_at(window, 0) : 0;
 		if (size_bytes && size_bytes <= window_left(window)) {
@@ -143,7 +177,7 @@ static bool take_unpacked(struct stream *stream, struct file_record *record)
 			return true;
 		}
 		if (has_header && !size_bytes)
-			break_off(stream);
+			give_up_decompressing(stream);
 		else if (stream->may_have_more)
 			unpack_more(stream);
 		else
@@ -152,7 +186,7 @@ static bool take_unpacked(struct stream *stream, struct file_record *record)
 	return false;
 }
 
-/* Two of perf's records are followed by bytes that their size leaves out. */
+/* Two of perf's records are followed by data that their own size does not include. */
 static uint64_t bytes_after(const struct stream *stream, size_t size_bytes)
 {
 	struct bytes record = { stream->packed.bytes.data + stream->packed.at, size_bytes, false };
@@ -179,11 +213,11 @@ static bool take_packed(struct stream *stream, struct file_record *record)
 			break;
 		skip_damage(stream);
 	}
-	stream->ends_in_record = window_left(&stream->packed) > 0;
+	stream->status.ends_in_record = window_left(&stream->packed) > 0;
 	return false;
 }
 
-/* Simpleperf writes a record of over 64 KB in pieces. */
+/* Simpleperf writes a record of over 64 KB in pieces. Returns whether `record` is a whole one. */
 static bool join(struct stream *stream, struct file_record *record)
 {
 	struct window whole = { stream->joined, 0 };
@@ -216,7 +250,10 @@ bool stream_next(struct stream *stream, struct file_record *record)
 				return true;
 			continue;
 		}
-		/* Not the aligned copy, which the first unpacked record may overwrite. */
+		/*
+		 * This must not point to the aligned copy, which the first decompressed record may
+		 * overwrite.
+		 */
 		struct bytes packed = { stream->packed.bytes.data + stream->packed.at -
 						record->body.left,
 					record->body.left, false };
@@ -229,9 +266,12 @@ bool stream_next(struct stream *stream, struct file_record *record)
 
 void stream_free(struct stream *stream)
 {
+	if (!stream)
+		return;
 	buffer_free(&stream->packed.bytes);
 	buffer_free(&stream->unpacked.bytes);
-	buffer_free(&stream->record);
+	buffer_free(&stream->aligned);
 	buffer_free(&stream->joined);
 	ZSTD_freeDStream(stream->zstd);
+	free(stream);
 }

@@ -1,41 +1,35 @@
-/* Reads a perf.data's records in the order of the file, unpacked, and finds its way past damage. */
+/*
+ * Reads the records of a perf.data in the order of the file. It decompresses them, joins those that
+ * were split, and finds the next valid record after damage.
+ */
 #ifndef IMPORT_PERF_STREAM_H
 #define IMPORT_PERF_STREAM_H
 
-#include <zstd.h>
-
 #include "import/perf/perf_file.h"
 
-/* Bytes that have been read and not yet taken. */
-struct window {
-	struct buffer bytes;
-	size_t at;
-};
+struct stream;
 
-/* Set `file`, and zero the rest. */
-struct stream {
-	struct perf_file *file;
+struct stream_status {
 	int64_t read_bytes;
-	struct window packed, unpacked;
-	ZSTD_DStream *zstd;
-	ZSTD_inBuffer unpacking; /* points into `packed` */
-	bool may_have_more;      /* zstd may hold output back */
-	struct buffer record, joined;
 	size_t damages;
-	int64_t first_damage;
-	bool lost_rest; /* the compressed stream is broken */
+	int64_t first_damage; /* its position in the file */
+	bool lost_rest; /* the compressed data are damaged, so nothing after them can be read */
 	bool ends_in_record;
 };
 
 struct file_record {
-	const struct perf_event_header *header; /* aligned; its size is right for the kernel's */
+	/* This is aligned. Its `size` can be relied on only in the kernel's records. */
+	const struct perf_event_header *header;
 	struct bytes body;
 };
 
-/* Valid until the next call. False at the end. */
-bool stream_next(struct stream *stream, struct file_record *record);
-/* For a record that turned out to make no sense. */
-void stream_count_damage(struct stream *stream);
+/* Returns NULL if memory ran out. */
+struct stream *stream_new(struct perf_file *file);
 void stream_free(struct stream *stream);
+/* Returns false at the end. The record is valid until the next call. */
+bool stream_next(struct stream *stream, struct file_record *record);
+/* Call for a record whose content has turned out to be damaged. */
+void stream_count_damage(struct stream *stream);
+const struct stream_status *stream_status(const struct stream *stream);
 
 #endif

@@ -1,245 +1,197 @@
-/* Opens counted events on the target's threads, or on whole CPUs. */
-#include "perf/counting/counter_set.h"
+/* Decides which threads or CPUs get counters, and adds their counts up for each plugin. */
+#include "perf/counting/counting.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/system.h"
 #include "base/text.h"
+#include "perf/counting/counters.h"
+#include "target/discover.h"
 
 #define FOLLOW_PERIOD_NS (2 * MS)
-#define FOLLOW_DUTY 10
+#define FOLLOW_CPU_DIVISOR \
+	10 /* the search for new threads may use one part in this many of a CPU */
+#define UNCOVERED_SHARE 0.02
+#define UNCOVERED_NS (50 * MS)
 
-struct counter_set *counter_set_of(const struct perf *perf, const void *owner)
+/* The sums that become one reading: for a thread, a CPU, a thread on a CPU, or the whole target. */
+struct total {
+	int32_t tid; /* or 0 */
+	int cpu;     /* or -1 */
+	struct lanetop_reading reading;
+	struct lanetop_count counts[];
+};
+
+/* The counted events of one owner. */
+struct counter_set {
+	const struct perf_context *context;
+	struct count_plan plan;
+	bool is_started, is_on_cpus;
+	struct map counters, totals; /* both by key_of */
+	/* Inherited clocks of the CPU time that counting by thread should cover. */
+	VEC(int) reference_fds;
+	int64_t opened_ns;
+	/* The search for new threads. */
+	int64_t follow_ns, follow_cost_ns, newest_id;
+	bool searches_again;
+};
+
+struct counting {
+	const struct perf_context *context;
+	struct map sets; /* by owner */
+};
+
+static uint64_t key_of(int32_t tid, int cpu)
 {
-	VEC_EACH(set, &perf->counter_sets)
-		if ((*set)->owner == owner)
-			return *set;
-	return NULL;
+	return pair_key((uint32_t)tid, (uint32_t)cpu);
 }
 
-static struct counter_set *add_set(struct perf *perf, const void *owner)
+struct counting *counting_new(const struct perf_context *context)
 {
-	struct counter_set *set = counter_set_of(perf, owner);
-	if (set || !VEC_RESERVE(&perf->counter_sets, 1) || !(set = calloc(1, sizeof(*set))))
-		return set;
-	*set = (struct counter_set){ owner, .cgroup_fd = -1, .reference.clock_fd = -1 };
-	return perf->counter_sets.items[perf->counter_sets.count++] = set;
+	struct counting *counting = calloc(1, sizeof(*counting));
+	if (counting)
+		counting->context = context;
+	return counting;
 }
 
-static struct perf_event_attr attr_for_counting(void)
+static void free_set(struct counter_set *set)
 {
-	return (struct perf_event_attr){ .size = sizeof(struct perf_event_attr),
-					 .disabled = 1,
-					 .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
-							PERF_FORMAT_TOTAL_TIME_RUNNING };
+	MAP_EACH_POINTER(struct counters, counters, &set->counters)
+	counters_close(counters);
+	VEC_EACH(fd, &set->reference_fds)
+		close(*fd);
+	VEC_FREE(&set->reference_fds);
+	map_free(&set->counters);
+	map_free_pointers(&set->totals);
+	VEC_FREE(&set->plan.events);
+	file_close(&set->plan.cgroup_fd);
+	free(set);
 }
 
-/* In a PID namespace the machine is what can be seen of it. */
-static bool counts_whole_cpus(const struct perf *perf)
+void counting_close(struct counting *counting, const void *owner)
 {
-	const struct target *target = perf->options.target;
-	return perf->reach == REACH_CPUS && target->scope != SCOPE_TREE &&
+	struct counter_set *set = map_pointer(&counting->sets, (uintptr_t)owner);
+	map_remove(&counting->sets, (uintptr_t)owner);
+	if (set)
+		free_set(set);
+}
+
+void counting_free(struct counting *counting)
+{
+	if (!counting)
+		return;
+	MAP_EACH_POINTER(struct counter_set, set, &counting->sets)
+	free_set(set);
+	map_free(&counting->sets);
+	free(counting);
+}
+
+/* Adds the set if the owner has none. */
+static struct counter_set *set_of(struct counting *counting, const void *owner)
+{
+	struct counter_set *set =
+		map_find_or_allocate(&counting->sets, (uintptr_t)owner, sizeof(*set));
+	if (set && !set->context)
+		*set = (struct counter_set){ counting->context, .plan.cgroup_fd = -1 };
+	return set;
+}
+
+/* In a PID namespace "the machine" means the visible processes, but a whole CPU counts all. */
+static bool may_count_whole_cpus(const struct perf_context *context)
+{
+	const struct target *target = context->options.target;
+	return context->attachment == ATTACHED_TO_CPUS && target->scope != SCOPE_TREE &&
 	       target->in_root_namespace;
 }
 
-int counting_add(struct perf *perf, const void *owner, const char *name, uint32_t flags,
+int counting_add(struct counting *counting, const void *owner, const char *name, uint32_t flags,
 		 struct lanetop_counted *result, struct error *error)
 {
-	struct counter_set *set = add_set(perf, owner);
-	if (!set || !VEC_RESERVE(&set->events, 1))
+	const struct perf_context *context = counting->context;
+	struct counter_set *set = set_of(counting, owner);
+	if (!set || !VEC_RESERVE(&set->plan.events, 1))
 		return error_no_memory(error);
-	if (set->is_started || set->events.count == MOST_COUNTED)
+	if (set->is_started || set->plan.events.count == MOST_COUNTED)
 		return error_set(error, -EUSAGE, "name at most %d events", MOST_COUNTED);
-	struct counted *event = &set->events.items[set->events.count];
-	*event = (struct counted){ .attr = attr_for_counting(),
-				   .in_group = flags & LANETOP_COUNT_IN_GROUP };
+	struct counted_event *event = &set->plan.events.items[set->plan.events.count];
+	*event = (struct counted_event){ .config.attr = attr_for_counting(),
+					 .in_group = flags & LANETOP_COUNT_IN_GROUP };
 	text_copy(event->name, sizeof(event->name), name);
-	int err = event_name_encode(name, &event->code, error);
+	struct event_code *code = &event->config.code;
+	int err = event_name_encode(name, code, error);
 	if (err)
 		return err;
-	tracepoint_close(event->code.tracepoint);
-	event->code.tracepoint = NULL;
-	const struct encoding *first = event->code.on;
+	tracepoint_close(code->tracepoint);
+	code->tracepoint = NULL;
+	const struct encoding *first = code->on;
 	if (first->pmu && first->pmu->is_shared &&
-	    !(counts_whole_cpus(perf) && perf->options.target->scope == SCOPE_MACHINE))
-		return error_set(error, -EACCES,
-				 "'%s' counts for a whole package, and no program; use -a, as root",
-				 name);
-	err = event_settle(&event->code, &event->attr, name, &result->flags, error);
-	result->unit = event_code_is_clock(&event->code) ? "ns"
-		       : *first->unit                    ? first->unit
-							 : "events";
-	event->is_partial =
-		first->pmu && first->pmu->is_core && event->code.count < pmus_of_cores();
+	    !(may_count_whole_cpus(context) && context->options.target->scope == SCOPE_MACHINE))
+		return error_set(
+			error, -EACCES,
+			"'%s' counts for a whole package, and not for a program; use -a, as root",
+			name);
+	err = probe_encodings(&event->config, name, &result->flags, error);
+	result->unit = event_code_is_clock(code) ? "ns" : *first->unit ? first->unit : "events";
+	event->is_partial = event_code_is_partial(code);
 	event->is_alive =
 		(first->type == PERF_TYPE_SOFTWARE || first->type == PERF_TYPE_TRACEPOINT) &&
-		(event->code.kernel || !event_code_needs_kernel(&event->code));
+		(code->kernel || !event_code_needs_kernel(code));
 	if (err || flags & LANETOP_COUNT_TRY)
 		return err;
-	set->events.count++;
+	set->plan.events.count++;
 	if (event->is_partial)
-		perf_note(perf, LANETOP_ROLE_COUNT,
+		perf_note(context, LANETOP_ROLE_COUNT,
 			  "Only some kinds of core have %s, such as %s; it is counted there alone, "
-			  "and "
-			  "is not scaled.",
+			  "and is not scaled.",
 			  name, first->pmu->name);
 	return 0;
 }
 
-static int open_counter(struct counter_set *set, struct subject *subject, size_t index,
-			const struct encoding *encoding, int cpu, struct perf_event_attr attr,
-			int *leader_fd)
+static int open_counters(struct counter_set *set, int32_t tid, int cpu)
 {
-	if (!VEC_RESERVE(&subject->counters, 1))
-		return -ENOMEM;
-	encoding_apply(encoding, &attr);
-	attr.disabled = *leader_fd < 0;
-	attr.enable_on_exec &= attr.disabled;
-	int fd = set->cgroup_fd >= 0 ? attr_open_in(&attr, set->cgroup_fd, cpu, *leader_fd,
-						    PERF_FLAG_PID_CGROUP)
-				     : attr_open_in(&attr, subject->tid, cpu, *leader_fd, 0);
+	struct counters *counters;
+	int err = counters_open(set->context, &set->plan, tid, cpu, &counters);
+	if (counters && map_set_pointer(&set->counters, key_of(tid, cpu), counters))
+		return err;
+	counters_close(counters);
+	return -ENOMEM;
+}
+
+static bool follows_threads(const struct counter_set *set)
+{
+	return set->plan.flags & LANETOP_COUNT_PER_THREAD && set->context->options.target->inherit;
+}
+
+static int open_reference(struct counter_set *set, int32_t tid)
+{
+	int fd = VEC_RESERVE(&set->reference_fds, 1)
+			 ? counters_open_clock(tid, true, set->plan.starts_at_exec)
+			 : -ENOMEM;
 	if (fd < 0)
 		return fd;
-	subject->counters.items[subject->counters.count++] =
-		(struct counter){ fd, index, cpu, attr.disabled, .scale = encoding->scale };
-	*leader_fd = attr.disabled ? fd : *leader_fd;
-	return 0;
+	set->reference_fds.items[set->reference_fds.count++] = fd;
+	return set->context->running && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) != 0 ? error_code() : 0;
 }
 
-/* A counter for any CPU is cheapest, but only the CPU says which of several PMUs is meant. */
-static bool needs_each_cpu(const struct counter_set *set, size_t first, size_t end)
+/* With `only_new_roots`, threads of processes that the target already knows are skipped. */
+static int open_on_threads(struct counter_set *set, bool only_new_roots)
 {
-	bool needs = set->flags & LANETOP_COUNT_PER_CPU;
-	for (size_t i = first; i < end; i++)
-		needs |= set->events.items[i].code.on[0].pmu && pmus_of_cores() > 1;
-	return needs;
-}
-
-static struct perf_event_attr attr_on_subject(const struct perf *perf,
-					      const struct counter_set *set,
-					      const struct subject *subject,
-					      struct perf_event_attr attr)
-{
-	const struct target *target = perf->options.target;
-	attr.inherit =
-		subject->tid > 0 && target->inherit && !(set->flags & LANETOP_COUNT_PER_THREAD);
-	attr.enable_on_exec = set->starts_at_exec && launch_is_held(&target->launch);
-	return attr;
-}
-
-static int open_group(struct perf *perf, struct counter_set *set, struct subject *subject,
-		      size_t first, size_t end, int cpu)
-{
-	int leader_fd = -1;
-	for (size_t i = first; i < end; i++) {
-		const struct counted *event = &set->events.items[i];
-		struct perf_event_attr attr = attr_on_subject(perf, set, subject, event->attr);
-		for (size_t on = 0; on < event->code.count; on++) {
-			const struct encoding *encoding = &event->code.on[on];
-			if (cpu >= 0 && encoding->pmu && !cpus_has(&encoding->pmu->cpus, cpu))
-				continue;
-			bool is_shared = encoding->pmu && encoding->pmu->is_shared;
-			int err = open_counter(set, subject, i, encoding, cpu, attr,
-					       is_shared ? &(int){ -1 } : &leader_fd);
-			if (err == -EINVAL && leader_fd >= 0)
-				perf_note(perf, LANETOP_ROLE_COUNT,
-					  "%s does not fit into its group, and is not counted; "
-					  "make the "
-					  "group smaller.",
-					  event->name);
-			else if (err && err != -ENODEV) /* or the CPU is offline */
-				return err;
-		}
-	}
-	return 0;
-}
-
-static void enable_subject(const struct subject *subject, bool enable)
-{
-	if (!enable && subject->clock_fd >= 0)
-		ioctl(subject->clock_fd, PERF_EVENT_IOC_DISABLE, 0);
-	VEC_EACH(counter, &subject->counters)
-		if (counter->leads)
-			ioctl(counter->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
-			      0);
-	if (enable && subject->clock_fd >= 0)
-		ioctl(subject->clock_fd, PERF_EVENT_IOC_ENABLE, 0);
-}
-
-static int open_clock(const struct perf *perf, const struct counter_set *set,
-		      struct subject *subject)
-{
-	struct perf_event_attr attr = attr_on_subject(perf, set, subject, attr_for_counting());
-	attr.type = PERF_TYPE_SOFTWARE;
-	attr.config = PERF_COUNT_SW_TASK_CLOCK;
-	attr.exclude_kernel = 1;
-	subject->clock_fd = attr_open(&attr, subject->tid, -1);
-	return MIN(subject->clock_fd, 0);
-}
-
-static int open_subject(struct perf *perf, struct counter_set *set, int32_t tid, int cpu)
-{
-	struct subject *subject = calloc(1, sizeof(*subject));
-	if (!subject ||
-	    !map_set_pointer(&set->subjects, pair_key((uint32_t)tid, (uint32_t)cpu), subject)) {
-		free(subject);
-		return -ENOMEM;
-	}
-	*subject = (struct subject){ tid, .cpu = cpu, .clock_fd = -1 };
-	int err = cpu < 0 && needs_each_cpu(set, 0, set->events.count)
-			  ? open_clock(perf, set, subject)
-			  : 0;
-	for (size_t first = 0, end = 0; !err && first < set->events.count; first = end) {
-		for (end++; end < set->events.count && set->events.items[end].in_group;)
-			end++;
-		bool on_each = cpu < 0 && needs_each_cpu(set, first, end);
-		for (size_t i = 0; !err && i < (on_each ? perf->cpus.count : 1); i++)
-			err = open_group(perf, set, subject, first, end,
-					 on_each ? perf->cpus.items[i] : cpu);
-	}
-	if (perf->running &&
-	    !(set->starts_at_exec && launch_is_held(&perf->options.target->launch)))
-		enable_subject(subject, true);
-	return err;
-}
-
-static int open_reference(struct perf *perf, struct counter_set *set, int32_t tid)
-{
-	const struct target *target = perf->options.target;
-	struct perf_event_attr attr = attr_for_counting();
-	attr.inherit = attr.exclude_kernel = 1;
-	attr.enable_on_exec = set->starts_at_exec;
-	set->reference.tid = tid;
-	return set->flags & LANETOP_COUNT_PER_THREAD && target->inherit
-		       ? open_counter(set, &set->reference, 0,
-				      &(struct encoding){ NULL,
-							  PERF_TYPE_SOFTWARE,
-							  { PERF_COUNT_SW_TASK_CLOCK },
-							  1,
-							  "" },
-				      -1, attr, &(int){ -1 })
-		       : 0;
-}
-
-/* With `of_new_roots`, only on processes that nothing has told of yet. */
-static int open_on_threads(struct perf *perf, struct counter_set *set, bool of_new_roots)
-{
-	struct target *target = perf->options.target;
+	struct target *target = set->context->options.target;
 	task_list tasks = { 0 };
 	int err = target_list(target, &tasks);
 	VEC_EACH(task, &tasks) {
-		if (err || map_find(&set->subjects, pair_key((uint32_t)task->tid, (uint32_t)-1)) ||
-		    (of_new_roots && map_find(&target->processes, (uint32_t)task->pid)))
+		if (err || map_find(&set->counters, key_of(task->tid, -1)) ||
+		    (only_new_roots && map_find(&target->processes, (uint32_t)task->pid)))
 			continue;
-		err = open_subject(perf, set, task->tid, -1);
-		if (!err && !set->is_started)
-			err = open_reference(perf, set, task->tid);
+		err = open_counters(set, task->tid, -1);
+		if (!err && !set->is_started && follows_threads(set))
+			err = open_reference(set, task->tid);
 		if (err == -EACCES || err == -EPERM)
-			perf_note(perf, LANETOP_ROLE_COUNT,
+			perf_note(set->context, LANETOP_ROLE_COUNT,
 				  "Other users' processes are not counted; %s.",
 				  system_root_remedy());
 		if (err == -ESRCH || err == -EACCES || err == -EPERM)
@@ -249,142 +201,242 @@ static int open_on_threads(struct perf *perf, struct counter_set *set, bool of_n
 	return err;
 }
 
-int counting_start(struct perf *perf, const void *owner, uint32_t flags, struct error *error)
+/* With cgroups of version 1, perf can count only by the one hierarchy that has its controller. */
+static int open_countable_cgroup(const struct target *target)
 {
-	const struct target *target = perf->options.target;
-	struct counter_set *set = add_set(perf, owner);
-	if (!set)
-		return error_no_memory(error);
-	set->flags = flags | (perf->options.sampled_cpus ? LANETOP_COUNT_PER_CPU : 0);
-	set->starts_at_exec = perf->options.starts_at_exec && launch_is_held(&target->launch);
-	set->is_on_cpus = counts_whole_cpus(perf) && !(flags & LANETOP_COUNT_PER_THREAD);
-	set->opened_ns = clock_now_ns();
-	if (set->is_on_cpus && target->scope == SCOPE_CGROUP) {
-		set->cgroup_fd =
-			open(buffer_text(&target->cgroup), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		struct perf_event_attr attr = attr_dummy();
-		int fd = attr_open_in(&attr, set->cgroup_fd, sched_getcpu(), -1,
-				      PERF_FLAG_PID_CGROUP);
-		/* Of version 1, only one hierarchy can be counted by. */
-		set->is_on_cpus = fd >= 0;
-		file_close(fd >= 0 ? &fd : &set->cgroup_fd);
-	}
-	if (target->scope != SCOPE_TREE && !set->is_on_cpus && !(flags & LANETOP_COUNT_PER_THREAD))
-		perf_note(perf, LANETOP_ROLE_COUNT,
-			  "Whole CPUs cannot be counted here, so the counts are of the processes "
-			  "that were there at the start, and of what they started; --per-thread "
-			  "also finds those that enter from outside.");
-	int err = set->is_on_cpus ? 0 : open_on_threads(perf, set, false);
-	for (size_t i = 0; !err && set->is_on_cpus && i < perf->cpus.count; i++)
-		err = open_subject(perf, set, -1, perf->cpus.items[i]);
-	enable_subject(&set->reference, perf->running);
-	set->is_started = true;
-	return err ? error_set(error, err, "cannot open the counters: %s; %s", strerror(-err),
-			       err == -EMFILE ? "raise ulimit -n, or count fewer events or threads"
-					      : "choose from `lanetop list events`")
-		   : 0;
+	int cgroup_fd = open(buffer_text(&target->cgroup), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct perf_event_attr attr = attr_dummy();
+	int fd = attr_open_in(&attr, cgroup_fd, sched_getcpu(), -1, PERF_FLAG_PID_CGROUP);
+	file_close(fd >= 0 ? &fd : &cgroup_fd);
+	return cgroup_fd;
 }
 
-static void note_failure(struct perf *perf, int err)
+int counting_start(struct counting *counting, const void *owner, uint32_t flags,
+		   struct error *error)
+{
+	const struct perf_context *context = counting->context;
+	const struct target *target = context->options.target;
+	struct counter_set *set = set_of(counting, owner);
+	if (!set)
+		return error_no_memory(error);
+	set->plan.flags = flags | (context->options.sampled_cpus ? LANETOP_COUNT_PER_CPU : 0);
+	set->plan.starts_at_exec =
+		context->options.starts_at_exec && launch_is_held(&target->launch);
+	set->is_on_cpus = may_count_whole_cpus(context) && !(flags & LANETOP_COUNT_PER_THREAD);
+	set->opened_ns = clock_now_ns();
+	if (set->is_on_cpus && target->scope == SCOPE_CGROUP)
+		set->is_on_cpus = (set->plan.cgroup_fd = open_countable_cgroup(target)) >= 0;
+	if (target->scope != SCOPE_TREE && !set->is_on_cpus && !(flags & LANETOP_COUNT_PER_THREAD))
+		perf_note(context, LANETOP_ROLE_COUNT,
+			  "Whole CPUs cannot be counted here, so the counts are of the processes "
+			  "that were there at the start, and of what they started; --per-thread "
+			  "also finds processes that enter from outside.");
+	int err = set->is_on_cpus ? 0 : open_on_threads(set, false);
+	for (size_t i = 0; !err && set->is_on_cpus && i < context->cpus.count; i++)
+		err = open_counters(set, -1, context->cpus.items[i]);
+	set->is_started = true;
+	if (!err)
+		return 0;
+	return error_set(error, err, "cannot open the counters: %s; %s", strerror(-err),
+			 err == -EMFILE ? "raise ulimit -n, or count fewer events or threads"
+					: "choose from `lanetop list events`");
+}
+
+void counting_enable(struct counting *counting, bool enable)
+{
+	MAP_EACH_POINTER(struct counter_set, set, &counting->sets)
+	{
+		if (set->plan.starts_at_exec &&
+		    launch_is_held(&set->context->options.target->launch))
+			continue;
+		MAP_EACH_POINTER(struct counters, counters, &set->counters)
+		counters_enable(counters, enable);
+		VEC_EACH(fd, &set->reference_fds)
+			ioctl(*fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	}
+}
+
+static struct total *total_of(struct counter_set *set, int32_t tid, int cpu)
+{
+	struct total *total = map_find_or_allocate(
+		&set->totals, key_of(tid, cpu),
+		sizeof(*total) + set->plan.events.count * sizeof(total->counts[0]));
+	if (total) {
+		total->tid = tid;
+		total->cpu = cpu;
+	}
+	return total;
+}
+
+static void add_increase(void *user, const struct count_increase *increase)
+{
+	struct counter_set *set = user;
+	int32_t tid = set->plan.flags & LANETOP_COUNT_PER_THREAD ? increase->tid : 0;
+	int cpu = set->plan.flags & LANETOP_COUNT_PER_CPU ? increase->cpu : -1;
+	struct total *totals[] = { total_of(set, 0, -1),
+				   set->plan.flags ? total_of(set, tid, cpu) : NULL };
+	set->plan.events.items[increase->event].is_alive |= increase->count > 0;
+	for (size_t i = 0; i < COUNT_OF(totals) && totals[i]; i++) {
+		totals[i]->counts[increase->event].added += increase->count;
+		totals[i]->counts[increase->event].added_missed_ns += increase->missed_ns;
+		totals[i]->reading.added_enabled_ns += increase->enabled_ns;
+	}
+}
+
+/* Reads the counters for the last time, and closes them. Returns false if there are none. */
+static bool finish_counters(struct counter_set *set, int32_t tid, int cpu)
+{
+	struct counters *counters = map_pointer(&set->counters, key_of(tid, cpu));
+	if (!counters)
+		return false;
+	counters_read(counters, add_increase, set);
+	counters_close(counters);
+	map_remove(&set->counters, key_of(tid, cpu));
+	return true;
+}
+
+static void note_failure(const struct counter_set *set, int err)
 {
 	if (err)
-		perf_note(perf, LANETOP_ROLE_COUNT,
+		perf_note(set->context, LANETOP_ROLE_COUNT,
 			  "Some new threads or CPUs are not counted (%s); raise ulimit -n.",
 			  strerror(-err));
 }
 
-/* The kernel tells of a thread only 100 ms later, and adds inherited counts to the parent's. */
-int64_t counting_follow(struct perf *perf, int64_t now_ns)
+/* The record of a thread's birth comes about 100 ms late, so /proc is searched for new threads. */
+static void search_for_threads(struct counter_set *set, int64_t now_ns)
+{
+	int64_t before_ns = clock_thread_cpu_ns();
+	int64_t newest_id = procfs_newest_id();
+	/*
+	 * A thread has its id a moment before /proc lists it, so each new id causes two searches.
+	 */
+	bool is_new = !newest_id || newest_id != set->newest_id;
+	if (is_new || set->searches_again)
+		note_failure(set, open_on_threads(set, false));
+	set->newest_id = newest_id;
+	set->searches_again = is_new;
+	/* The first search reads every process, so only two slow searches lengthen the period. */
+	int64_t cost_ns = clock_thread_cpu_ns() - before_ns;
+	set->follow_ns = now_ns + MAX(FOLLOW_PERIOD_NS,
+				      MIN(cost_ns, set->follow_cost_ns) * FOLLOW_CPU_DIVISOR);
+	set->follow_cost_ns = cost_ns;
+}
+
+int64_t counting_follow(struct counting *counting, int64_t now_ns)
 {
 	int64_t next_ns = INT64_MAX;
-	VEC_EACH(entry, &perf->counter_sets) {
-		struct counter_set *set = *entry;
-		if (!(set->flags & LANETOP_COUNT_PER_THREAD) || !perf->running ||
-		    !perf->options.target->inherit)
+	MAP_EACH_POINTER(struct counter_set, set, &counting->sets)
+	{
+		if (!follows_threads(set) || !counting->context->running)
 			continue;
-		if (now_ns >= set->follow_ns) {
-			int64_t before_ns = clock_thread_cpu_ns();
-			int64_t newest_id = procfs_newest_id();
-			/* A thread has its id a moment before /proc lists it. */
-			bool is_new = !newest_id || newest_id != set->newest_id;
-			if (is_new || set->looks_again)
-				note_failure(perf, open_on_threads(perf, set, false));
-			set->newest_id = newest_id;
-			set->looks_again = is_new;
-			/* The first look reads every process, so one dear look says nothing yet. */
-			int64_t cost_ns = clock_thread_cpu_ns() - before_ns;
-			set->follow_ns =
-				now_ns + MAX(FOLLOW_PERIOD_NS,
-					     MIN(cost_ns, set->follow_cost_ns) * FOLLOW_DUTY);
-			set->follow_cost_ns = cost_ns;
-		}
+		if (now_ns >= set->follow_ns)
+			search_for_threads(set, now_ns);
 		next_ns = MIN(next_ns, set->follow_ns);
 	}
 	return next_ns;
 }
 
-void counting_attach_new(struct perf *perf)
+void counting_add_new_roots(struct counting *counting)
 {
-	VEC_EACH(set, &perf->counter_sets)
-		if ((*set)->is_started && !(*set)->is_on_cpus)
-			note_failure(perf, open_on_threads(perf, *set, true));
+	MAP_EACH_POINTER(struct counter_set, set, &counting->sets)
+	if (set->is_started && !set->is_on_cpus)
+		note_failure(set, open_on_threads(set, true));
 }
 
-void counting_reopen_on_cpu(struct perf *perf, int cpu)
+void counting_reopen_on_cpu(struct counting *counting, int cpu)
 {
-	VEC_EACH(set, &perf->counter_sets) {
-		struct subject *dead =
-			map_pointer(&(*set)->subjects, pair_key((uint32_t)-1, (uint32_t)cpu));
-		if (!dead)
-			continue;
-		subject_read(*set, dead);
-		subject_free(dead);
-		free(dead);
-		map_remove(&(*set)->subjects, pair_key((uint32_t)-1, (uint32_t)cpu));
-		note_failure(perf, open_subject(perf, *set, -1, cpu));
+	MAP_EACH_POINTER(struct counter_set, set, &counting->sets)
+	if (finish_counters(set, -1, cpu))
+		note_failure(set, open_counters(set, -1, cpu));
+}
+
+struct delivery {
+	int64_t time_ns;
+	void (*callback)(void *user, const struct lanetop_reading *reading);
+	void *user;
+};
+
+static void deliver(const struct counter_set *set, struct total *total, struct delivery delivery)
+{
+	const struct perf_context *context = set->context;
+	const struct thread *thread = target_thread(context->options.target, total->tid);
+	struct lanetop_count counts[MOST_COUNTED];
+	struct lanetop_reading *reading = &total->reading;
+	/* The thread's birth has not been read yet, or it has never run and needs no tracks. */
+	if (total->tid && (!thread || reading->enabled_ns + reading->added_enabled_ns == 0))
+		return;
+	for (size_t i = 0; i < set->plan.events.count; i++) {
+		struct lanetop_count *count = &total->counts[i];
+		count->total += count->added;
+		count->missed_ns += count->added_missed_ns;
+		counts[i] = *count;
+		counts[i].total = set->plan.events.items[i].is_alive ? count->total : NAN;
+		count->added = count->added_missed_ns = 0;
+	}
+	int64_t from_ns = MAX(MAX(reading->to_ns, context->from_ns),
+			      MAX(set->opened_ns, thread ? thread->start_ns : 0));
+	int64_t to_ns = MAX(MIN(delivery.time_ns, context->to_ns), from_ns + 1);
+	*reading = (struct lanetop_reading){ sizeof(*reading),
+					     thread ? thread->id : 0,
+					     total->cpu,
+					     .from_ns = from_ns,
+					     to_ns,
+					     reading->enabled_ns + reading->added_enabled_ns,
+					     reading->added_enabled_ns,
+					     counts };
+	delivery.callback(delivery.user, reading);
+	reading->added_enabled_ns = 0;
+}
+
+static void finish_thread(struct counter_set *set, int32_t tid, struct delivery delivery)
+{
+	const id_list *cpus = &set->context->cpus;
+	if (!(set->plan.flags & LANETOP_COUNT_PER_THREAD) || !finish_counters(set, tid, -1))
+		return;
+	for (size_t i = 0; i <= cpus->count; i++) {
+		uint64_t key = key_of(tid, i ? cpus->items[i - 1] : -1);
+		struct total *total = map_pointer(&set->totals, key);
+		if (total)
+			deliver(set, total, delivery);
+		map_remove(&set->totals, key);
+		free(total);
 	}
 }
 
-void counting_enable(struct perf *perf, bool enable)
+static void read_all(struct counter_set *set, struct delivery delivery)
 {
-	VEC_EACH(entry, &perf->counter_sets) {
-		struct counter_set *set = *entry;
-		if (set->starts_at_exec && launch_is_held(&perf->options.target->launch))
-			continue;
-		MAP_EACH(slot, &set->subjects)
-			enable_subject(slot->pointer, enable);
-		enable_subject(&set->reference, enable);
+	double reference_ns = 0;
+	VEC_EACH(fd, &set->reference_fds) {
+		uint64_t count_and_times[3];
+		if (read(*fd, count_and_times, sizeof(count_and_times)) > 0)
+			reference_ns += (double)count_and_times[0];
 	}
+	MAP_EACH_POINTER(struct counters, counters, &set->counters)
+	counters_read(counters, add_increase, set);
+	struct total *whole = total_of(set, 0, -1);
+	MAP_EACH(slot, &set->totals)
+		if (slot->pointer != whole)
+			deliver(set, slot->pointer, delivery);
+	if (!whole)
+		return;
+	deliver(set, whole, delivery);
+	double uncovered_ns = reference_ns - whole->reading.enabled_ns;
+	if (uncovered_ns > UNCOVERED_SHARE * reference_ns &&
+	    (!set->context->running || uncovered_ns > UNCOVERED_NS))
+		perf_note(set->context, LANETOP_ROLE_COUNT,
+			  "A new thread is counted from when it is found, after about 2 ms, so "
+			  "over 2%% of the CPU time is missing here; without --per-thread nothing "
+			  "is missing.");
 }
 
-void subject_free(struct subject *subject)
+void counting_read(struct counting *counting, const void *owner, const struct thread *ended,
+		   int64_t time_ns,
+		   void (*callback)(void *user, const struct lanetop_reading *reading), void *user)
 {
-	VEC_EACH(counter, &subject->counters)
-		close(counter->fd);
-	VEC_FREE(&subject->counters);
-	file_close(&subject->clock_fd);
-}
-
-void counting_close(struct perf *perf, const void *owner)
-{
-	for (size_t i = perf->counter_sets.count; i--;) {
-		struct counter_set *set = perf->counter_sets.items[i];
-		if (owner && set->owner != owner)
-			continue;
-		MAP_EACH(slot, &set->subjects) {
-			subject_free(slot->pointer);
-			free(slot->pointer);
-		}
-		MAP_EACH(slot, &set->places)
-			free(slot->pointer);
-		subject_free(&set->reference);
-		map_free(&set->subjects);
-		map_free(&set->places);
-		VEC_FREE(&set->events);
-		file_close(&set->cgroup_fd);
-		free(set);
-		VEC_REMOVE(&perf->counter_sets, i, 1);
-	}
-	if (!perf->counter_sets.count)
-		VEC_FREE(&perf->counter_sets);
+	struct counter_set *set = map_pointer(&counting->sets, (uintptr_t)owner);
+	if (set && ended)
+		finish_thread(set, ended->tid, (struct delivery){ time_ns, callback, user });
+	else if (set)
+		read_all(set, (struct delivery){ time_ns, callback, user });
 }

@@ -1,19 +1,38 @@
-/* Events that are only counted: what lies behind lanetop/counts.h. [collector] */
+/*
+ * Events that are counted and not sampled. Each owner has one set of them. The functions that take
+ * an owner are those of lanetop/counts.h. [collector]
+ */
 #ifndef PERF_COUNTING_COUNTING_H
 #define PERF_COUNTING_COUNTING_H
 
 #include <lanetop/counts.h>
 
-#include "perf/perf.h"
+#include "perf/events/context.h"
 
-/* Each owner has one set of them. perf_close with event 0 closes it. */
-int counting_add(struct perf *perf, const void *owner, const char *name, uint32_t flags,
+struct counting;
+
+/* The context must outlive the result. Returns NULL if memory ran out. */
+struct counting *counting_new(const struct perf_context *context);
+void counting_free(struct counting *counting);
+
+int counting_add(struct counting *counting, const void *owner, const char *name, uint32_t flags,
 		 struct lanetop_counted *result, struct error *error);
-int counting_start(struct perf *perf, const void *owner, uint32_t flags, struct error *error);
-void counting_read(struct perf *perf, const void *owner, const struct thread *ended,
+int counting_start(struct counting *counting, const void *owner, uint32_t flags,
+		   struct error *error);
+/* With `ended`, reads only that thread, for the last time. */
+void counting_read(struct counting *counting, const void *owner, const struct thread *ended,
 		   int64_t time_ns,
 		   void (*callback)(void *user, const struct lanetop_reading *reading), void *user);
-/* Opens the counters of threads that are new. Returns when to call it again. */
-int64_t counting_follow(struct perf *perf, int64_t now_ns);
+void counting_close(struct counting *counting, const void *owner);
+
+void counting_enable(struct counting *counting, bool enable);
+/*
+ * Opens the counters of new threads, where they are counted by thread. Returns when to call again.
+ */
+int64_t counting_follow(struct counting *counting, int64_t now_ns);
+/* Opens the counters of processes that have been added to the target's roots since its start. */
+void counting_add_new_roots(struct counting *counting);
+/* Replaces the counters of a whole CPU that has been offline. */
+void counting_reopen_on_cpu(struct counting *counting, int cpu);
 
 #endif

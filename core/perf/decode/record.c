@@ -1,24 +1,22 @@
+/* The layouts of the kernel's perf records, as perf_event_open(2) describes them. */
 #include "perf/decode/record.h"
 
-#include <string.h>
+#include <lanetop/perf.h>
 
 /* Older headers lack these. */
 #define BRANCH_INDEX (1U << 17)
 #define BRANCH_COUNTERS (1U << 19)
+#define MMAP_HAS_BUILD_ID (1U << 14)
 
-#define ARM_PC 15
+#define WORD sizeof(uint64_t)
 
+/* The start of a sample that has RECORD_COMMON_FIELDS. */
 struct sample_head {
 	struct perf_event_header header;
 	uint64_t id, ip;
 	int32_t pid, tid;
 	int64_t time_ns;
 	uint32_t cpu, reserved;
-};
-
-struct words {
-	const uint64_t *at, *end;
-	bool overrun;
 };
 
 struct record_origin record_origin(const struct perf_event_header *header)
@@ -36,26 +34,23 @@ struct record_origin record_origin(const struct perf_event_header *header)
 	return origin;
 }
 
-static const uint64_t *take(struct words *words, uint64_t count)
+/* No record has as many as UINT16_MAX items, so the limit only keeps the product from wrapping. */
+static inline const uint64_t *take_array(struct bytes *body, uint64_t count, size_t item_words)
 {
-	words->overrun |= count > (uint64_t)(words->end - words->at);
-	if (words->overrun)
-		return NULL;
-	words->at += count;
-	return words->at - count;
+	struct bytes array = bytes_take(body, MIN(count, UINT16_MAX) * item_words * WORD);
+	return array.overrun ? NULL : (const uint64_t *)array.at;
 }
 
-static uint64_t take_one(struct words *words)
+static inline uint64_t take_word_if(struct bytes *body, uint64_t is_present)
 {
-	const uint64_t *word = take(words, 1);
-	return word ? *word : 0;
+	return is_present ? bytes_number(body, WORD) : 0;
 }
 
-/* Markers divide the chain into the kernel's part and the user's. */
-static void take_chain(struct words *words, struct sample *sample)
+/* Special values divide the chain into the kernel's part and the program's. */
+static void take_chain(struct bytes *body, struct sample *sample)
 {
-	uint64_t count = take_one(words);
-	const uint64_t *chain = take(words, count);
+	uint64_t count = bytes_number(body, WORD);
+	const uint64_t *chain = take_array(body, count, 1);
 	size_t *counted = NULL;
 	for (size_t i = 0; chain && i < count; i++) {
 		if (chain[i] == (uint64_t)PERF_CONTEXT_KERNEL) {
@@ -72,135 +67,142 @@ static void take_chain(struct words *words, struct sample *sample)
 	}
 }
 
-static void take_raw(struct words *words, struct sample *sample)
-{
-	const uint64_t *start = take(words, 1);
-	if (!start)
-		return;
-	memcpy(&sample->raw_bytes, start, sizeof(sample->raw_bytes));
-	sample->raw = (const char *)start + sizeof(sample->raw_bytes);
-	take(words, ((uint64_t)sample->raw_bytes + sizeof(sample->raw_bytes) - 1) / sizeof(*start));
-}
-
-static void take_stack(struct words *words, struct sample *sample)
-{
-	uint64_t reserved_bytes = take_one(words);
-	if (!reserved_bytes)
-		return;
-	sample->stack = (const uint8_t *)take(words, reserved_bytes / sizeof(uint64_t));
-	uint64_t used_bytes = take_one(words);
-	sample->stack_bytes = MIN(used_bytes, reserved_bytes);
-}
-
-static void take_counts(struct words *words, uint64_t format, struct sample *sample)
+static void take_counts(struct bytes *body, uint64_t format, struct sample *sample)
 {
 	bool is_group = format & PERF_FORMAT_GROUP;
 	size_t times = (size_t)__builtin_popcountll(
 		format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
-	uint64_t count = is_group ? take_one(words) : 1;
-	take(words, is_group ? times : 0);
+	uint64_t count = is_group ? bytes_number(body, WORD) : 1;
+	take_array(body, is_group, times);
 	sample->id_word = is_group ? 1 : 1 + times;
 	sample->count_words =
 		sample->id_word +
 		(size_t)__builtin_popcountll(format & (PERF_FORMAT_ID | READ_FORMAT_LOST));
-	sample->counts = take(words, MIN(count, UINT16_MAX) * sample->count_words);
+	sample->counts = take_array(body, count, sample->count_words);
 	sample->count_count = format & PERF_FORMAT_ID && sample->counts ? count : 0;
 }
 
-static void skip_branches(struct words *words, uint64_t type)
-{
-	uint64_t count = take_one(words);
-	take(words,
-	     MIN(count, UINT16_MAX) * (type & BRANCH_COUNTERS ? 4 : 3) + !!(type & BRANCH_INDEX));
-}
-
-static uint64_t take_if(struct words *words, uint64_t wanted)
-{
-	return wanted ? take_one(words) : 0;
-}
-
-/* A sample starts with these fields, and other records end with them in nearly the same order. */
-static struct record_origin take_origin(struct words *words, uint64_t type, bool is_sample,
-					uint64_t *ip)
-{
-	struct record_origin origin = { .id = take_if(words,
-						      is_sample && type & PERF_SAMPLE_IDENTIFIER) };
-	*ip = take_if(words, is_sample && type & PERF_SAMPLE_IP);
-	uint64_t ids = take_if(words, type & PERF_SAMPLE_TID);
-	origin.pid = (int32_t)ids;
-	origin.tid = (int32_t)(ids >> 32);
-	origin.time_ns = (int64_t)take_if(words, type & PERF_SAMPLE_TIME);
-	take_if(words, is_sample && type & PERF_SAMPLE_ADDR);
-	if (type & PERF_SAMPLE_ID)
-		origin.id = take_one(words);
-	take_if(words, type & PERF_SAMPLE_STREAM_ID);
-	origin.cpu = (uint32_t)take_if(words, type & PERF_SAMPLE_CPU);
-	if (!is_sample && type & PERF_SAMPLE_IDENTIFIER)
-		origin.id = take_one(words);
-	return origin;
-}
-
-static struct words words_of(const struct perf_event_header *header)
-{
-	return (struct words){ (const uint64_t *)(header + 1),
-			       (const uint64_t *)header + header->size / sizeof(uint64_t),
-			       header->size < sizeof(*header) };
-}
-
-bool record_decode_origin(const struct perf_event_header *header, uint64_t sample_type,
+bool record_decode_origin(const struct perf_event_header *header, uint64_t type,
 			  struct record_origin *origin)
 {
+	/*
+	 * A sample starts with these fields. Other records end with them, in nearly the same order.
+	 */
 	const uint64_t ending = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
 				PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
 	bool is_sample = header->type == PERF_RECORD_SAMPLE;
-	struct words words = words_of(header);
+	struct bytes body = record_body(header);
 	if (!is_sample)
-		take(&words,
-		     (uint64_t)(words.end - words.at - __builtin_popcountll(sample_type & ending)));
-	*origin = take_origin(&words, sample_type, is_sample, &(uint64_t){ 0 });
-	return !words.overrun;
+		bytes_take(&body, body.left - WORD * (size_t)__builtin_popcountll(type & ending));
+	*origin = (struct record_origin){
+		.id = take_word_if(&body, is_sample && type & PERF_SAMPLE_IDENTIFIER)
+	};
+	take_word_if(&body, is_sample && type & PERF_SAMPLE_IP);
+	uint64_t ids = take_word_if(&body, type & PERF_SAMPLE_TID);
+	origin->pid = (int32_t)ids;
+	origin->tid = (int32_t)(ids >> 32);
+	origin->time_ns = (int64_t)take_word_if(&body, type & PERF_SAMPLE_TIME);
+	take_word_if(&body, is_sample && type & PERF_SAMPLE_ADDR);
+	if (type & PERF_SAMPLE_ID)
+		origin->id = bytes_number(&body, WORD);
+	take_word_if(&body, type & PERF_SAMPLE_STREAM_ID);
+	origin->cpu = (uint32_t)take_word_if(&body, type & PERF_SAMPLE_CPU);
+	if (!is_sample && type & PERF_SAMPLE_IDENTIFIER)
+		origin->id = bytes_number(&body, WORD);
+	return !body.overrun;
 }
 
-bool record_decode_sample(const struct perf_event_header *header, struct record_layout layout,
-			  struct sample *sample)
+bool record_decode_sample(const struct perf_event_header *header,
+			  const struct perf_event_attr *attr, struct sample *sample)
 {
-	uint64_t type = layout.sample_type;
-	struct words words = words_of(header);
-	*sample = (struct sample){ .register_mask = layout.registers };
-	sample->origin = take_origin(&words, type, true, &sample->ip);
-	sample->period = take_if(&words, type & PERF_SAMPLE_PERIOD);
+	const uint64_t origin = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |
+				PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
+	uint64_t type = attr->sample_type;
+	struct bytes body = record_body(header);
+	*sample = (struct sample){ .mode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK,
+				   .weight = attr->freq ? 1 : attr->sample_period };
+	take_word_if(&body, type & PERF_SAMPLE_IDENTIFIER);
+	sample->ip = take_word_if(&body, type & PERF_SAMPLE_IP);
+	take_array(&body, (uint64_t)__builtin_popcountll(type & origin), 1);
+	if (type & PERF_SAMPLE_PERIOD)
+		sample->weight = bytes_number(&body, WORD);
 	if (type & PERF_SAMPLE_READ)
-		take_counts(&words, layout.read_format, sample);
+		take_counts(&body, attr->read_format, sample);
 	if (type & PERF_SAMPLE_CALLCHAIN)
-		take_chain(&words, sample);
-	if (type & PERF_SAMPLE_RAW)
-		take_raw(&words, sample);
-	if (type & PERF_SAMPLE_BRANCH_STACK)
-		skip_branches(&words, layout.branch_type);
-	sample->user_abi = take_if(&words, type & PERF_SAMPLE_REGS_USER);
-	if (sample->user_abi)
-		sample->registers = take(&words, (uint64_t)__builtin_popcountll(layout.registers));
-	if (type & PERF_SAMPLE_STACK_USER)
-		take_stack(&words, sample);
-	return !words.overrun;
+		take_chain(&body, sample);
+	if (type & PERF_SAMPLE_RAW) {
+		sample->raw = bytes_sized(&body, 4);
+		bytes_take(&body, body.left % WORD); /* the padding */
+	}
+	if (type & PERF_SAMPLE_BRANCH_STACK) {
+		uint64_t count = bytes_number(&body, WORD);
+		take_word_if(&body, attr->branch_sample_type & BRANCH_INDEX);
+		take_array(&body, count, attr->branch_sample_type & BRANCH_COUNTERS ? 4 : 3);
+	}
+	uint64_t abi = take_word_if(&body, type & PERF_SAMPLE_REGS_USER);
+	sample->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
+	if (abi)
+		sample->registers = take_array(
+			&body, (uint64_t)__builtin_popcountll(attr->sample_regs_user), 1);
+	uint64_t reserved_bytes = take_word_if(&body, type & PERF_SAMPLE_STACK_USER) / WORD * WORD;
+	if (reserved_bytes) {
+		sample->stack = (const uint8_t *)bytes_take(&body, reserved_bytes).at;
+		uint64_t used_bytes = bytes_number(&body, WORD);
+		sample->stack_bytes = MIN(used_bytes, reserved_bytes);
+	}
+	return !body.overrun;
 }
 
-struct registers sample_registers(const struct sample *sample, const struct arch *arch)
+bool record_decode_task(const struct perf_event_header *header, struct task_record *task)
 {
-	struct registers registers = { 0 };
-	uint64_t width = sample->user_abi == PERF_SAMPLE_REGS_ABI_32 ? UINT32_MAX : UINT64_MAX;
-	const uint64_t *value = sample->registers;
-	/* A 32-bit kernel has no room for the PC after the others. */
-	int pc = arch == &arch_arm && !(sample->register_mask & BIT(arch->perf_pc)) ? ARM_PC
-										    : arch->perf_pc;
-	for (uint64_t left = sample->register_mask; left; left &= left - 1, value++) {
-		int number = __builtin_ctzll(left);
-		if (number == pc) {
-			registers.pc = *value;
-		} else if (arch->perf_mask & BIT(number)) {
-			registers.values[arch->perf_order[number]] = *value & width;
-			registers.known |= BIT(arch->perf_order[number]);
+	struct bytes body = record_body(header);
+	bool is_comm = header->type == PERF_RECORD_COMM;
+	*task = (struct task_record){ (int32_t)bytes_number(&body, 4),
+				      .is_exec = is_comm &&
+						 header->misc & PERF_RECORD_MISC_COMM_EXEC };
+	bytes_take(&body, is_comm ? 0 : 4); /* the parent's pid */
+	task->tid = (int32_t)bytes_number(&body, 4);
+	if (is_comm)
+		task->name = bytes_text(&body);
+	else
+		task->parent_tid = (int32_t)bytes_number(&body, 4);
+	return !body.overrun;
+}
+
+bool record_decode_mmap(const struct perf_event_header *header, struct mmap_record *mmap)
+{
+	struct bytes body = record_body(header);
+	*mmap = (struct mmap_record){ .pid = (int32_t)bytes_number(&body, 4), .build_id.at = "" };
+	mmap->tid = (int32_t)bytes_number(&body, 4);
+	mmap->start = bytes_number(&body, 8);
+	mmap->end = mmap->start + bytes_number(&body, 8);
+	mmap->offset = bytes_number(&body, 8);
+	if (header->type == PERF_RECORD_MMAP2) {
+		struct bytes identity = bytes_take(&body, 24);
+		if (header->misc & MMAP_HAS_BUILD_ID) {
+			mmap->build_id = bytes_take(&identity, (uint8_t)bytes_number(&identity, 4));
+		} else {
+			mmap->major = (uint32_t)bytes_number(&identity, 4);
+			mmap->minor = (uint32_t)bytes_number(&identity, 4);
+			mmap->inode = bytes_number(&identity, 8);
 		}
+		mmap->protection = (uint32_t)bytes_number(&body, 8); /* the flags are not needed */
 	}
-	return registers;
+	mmap->path = bytes_text(&body);
+	return !body.overrun;
+}
+
+uint64_t record_lost_count(const struct perf_event_header *header)
+{
+	struct bytes body = record_body(header);
+	bytes_take(&body, WORD); /* the event's id */
+	return bytes_number(&body, WORD);
+}
+
+uint32_t record_switch_type(const struct perf_event_header *header)
+{
+	if (!(header->misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return LANETOP_PERF_SWITCH_IN;
+	return header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? LANETOP_PERF_PREEMPTED
+								  : LANETOP_PERF_SWITCH_OUT;
 }

@@ -1,14 +1,9 @@
+/* Parses the format files of tracepoints. */
 #include "perf/decode/tracepoint.h"
 
-#include <fcntl.h>
-#include <linux/mount.h>
-#include <stdio.h>
+#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#include "base/system.h"
 #include "base/text.h"
 #include "base/vec.h"
 
@@ -22,39 +17,6 @@ struct tracepoint {
 	VEC(struct field) fields;
 };
 
-static int mount_detached(void)
-{
-	int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
-	if (context < 0)
-		return error_code();
-	int fd = -1;
-	if (syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0)
-		fd = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
-	if (fd < 0)
-		fd = error_code();
-	close(context);
-	return fd;
-}
-
-int tracefs_open(void)
-{
-	int fd = open("/sys/kernel/tracing", O_PATH | O_CLOEXEC);
-	if (fd >= 0 && faccessat(fd, "events/header_page", R_OK, AT_EACCESS) == 0)
-		return fd;
-	file_close(&fd);
-	return mount_detached();
-}
-
-void tracefs_list(int tracefs_fd, void (*visit)(void *user, const char *name), void *user)
-{
-	struct buffer list = { 0 };
-	file_read(tracefs_fd, "available_events", 16 * MIB, &list);
-	char name[256];
-	for (const char *at = buffer_text(&list); text_split(&at, "\n", name, sizeof(name));)
-		visit(user, name);
-	buffer_free(&list);
-}
-
 static uint64_t number_after(const char *text, const char *key)
 {
 	const char *at = strstr(text, key);
@@ -62,8 +24,8 @@ static uint64_t number_after(const char *text, const char *key)
 }
 
 /*
- * "field:char prev_comm[16]; offset:8; size:16; signed:0;". The text may come from a damaged file,
- * which libtraceevent's parser is not made for.
+ * A field's line reads "field:char prev_comm[16]; offset:8; size:16; signed:0;". libtraceevent's
+ * parser is not used, because the text may come from a damaged file and it is not made for that.
  */
 static int parse_format(struct tracepoint *tracepoint, const char *format)
 {
@@ -73,12 +35,10 @@ static int parse_format(struct tracepoint *tracepoint, const char *format)
 		struct field field = { .offset = (uint32_t)number_after(line, "offset:"),
 				       .size_bytes = (uint32_t)number_after(line, "size:") };
 		line[strcspn(line, ";")] = '\0';
-		char *name =
-			strncmp(line, "field:", strlen("field:")) == 0 ? strrchr(line, ' ') : NULL;
+		char *name = text_starts_with(line, "field:") ? strrchr(line, ' ') : NULL;
 		if (!name)
 			continue;
-		snprintf(field.name, sizeof(field.name), "%.*s", (int)strcspn(name + 1, "["),
-			 name + 1);
+		text_copy_until(field.name, sizeof(field.name), name + 1, "[");
 		if (!VEC_PUSH(&tracepoint->fields, field))
 			return -ENOMEM;
 	}
@@ -94,22 +54,6 @@ int tracepoint_parse(const char *format, struct tracepoint **out)
 	else
 		*out = tracepoint;
 	return err;
-}
-
-int tracepoint_open(int tracefs_fd, const char *name, struct tracepoint **out)
-{
-	const char *colon = strchr(name, ':');
-	if (!colon || strpbrk(name, "/."))
-		return -ENOENT;
-	struct buffer path = { 0 };
-	struct buffer format = { 0 };
-	buffer_printf(&path, "events/%.*s/%s/format", (int)(colon - name), name, colon + 1);
-	int err = file_read(tracefs_fd, buffer_text(&path), MIB, &format);
-	if (!err)
-		err = tracepoint_parse(buffer_text(&format), out);
-	buffer_free(&path);
-	buffer_free(&format);
-	return err == -ENOTDIR || err == -ENAMETOOLONG ? -ENOENT : err;
 }
 
 void tracepoint_close(struct tracepoint *tracepoint)

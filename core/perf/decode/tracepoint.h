@@ -1,24 +1,17 @@
-/* The ids and field layouts of tracepoints, from tracefs. No mount is left behind. */
+/* A tracepoint's id and the places of its fields, from the text of its format file. [any thread] */
 #ifndef PERF_DECODE_TRACEPOINT_H
 #define PERF_DECODE_TRACEPOINT_H
 
 #include <stdbool.h>
-
-#include "base/error.h"
+#include <stdint.h>
 
 struct tracepoint;
 
-/* A descriptor of tracefs's root, or a negative errno. */
-int tracefs_open(void);
-/* Calls `visit` with each "system:name". */
-void tracefs_list(int tracefs_fd, void (*visit)(void *user, const char *name), void *user);
-
-/* -ENOENT if this kernel has no such tracepoint. */
-int tracepoint_open(int tracefs_fd, const char *name, struct tracepoint **out);
-/* From the text of its format file. */
+/* The caller closes *out. Returns -EINVAL if the text describes no field. */
 int tracepoint_parse(const char *format, struct tracepoint **out);
 void tracepoint_close(struct tracepoint *tracepoint);
 uint64_t tracepoint_id(const struct tracepoint *tracepoint);
+/* Returns false, and sets nothing, if the tracepoint has no such field. */
 bool tracepoint_field(const struct tracepoint *tracepoint, const char *name, uint32_t *offset,
 		      uint32_t *size_bytes);
 

@@ -1,13 +1,14 @@
-/* The names of this machine's events, and what each counts. */
+/* Finds the names of this machine's events, and describes what each one counts. */
+#include "perf/events/event_list.h"
+
 #include <ctype.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/text.h"
-#include "perf/events/event_name.h"
+#include "perf/events/pmu.h"
 
-/* The kernel describes none of its events. */
+/* The kernel gives no description of its events, so they are described here. */
 static const struct {
 	const char *names, *text;
 } descriptions[] = {
@@ -32,21 +33,21 @@ static const struct {
 	  "Cycles in which no instruction was ready to be issued" },
 	{ "stalled-cycles-backend idle-cycles-backend stall_backend",
 	  "Cycles in which the back end could take no instruction" },
-	{ "slots topdown-total-slots", "Places in the pipeline: cycles times its width" },
+	{ "slots topdown-total-slots", "Pipeline slots: cycles times the pipeline's width" },
 	{ "stall_slot", "Slots in which nothing was issued" },
 	{ "stall_slot_frontend topdown-fe-bound topdown-fetch-bubbles",
 	  "Slots that the front end left empty" },
 	{ "stall_slot_backend topdown-be-bound", "Slots that the back end could not take" },
 	{ "op_retired topdown-retiring topdown-slots-retired", "Operations that were completed" },
 	{ "op_spec inst_spec topdown-slots-issued",
-	  "Operations that were issued, also on a wrong guess" },
-	{ "topdown-bad-spec topdown-recovery-bubbles", "Slots lost to a wrong guess" },
+	  "Operations that were issued, including mispredicted ones" },
+	{ "topdown-bad-spec topdown-recovery-bubbles", "Slots lost to mispredictions" },
 	{ "mem_access", "Loads and stores" },
 	{ "exc_taken", "Exceptions and interrupts" },
 	{ "sw_incr", "Increments by software" },
 };
 
-/* Events of caches have regular names: a cache, and then what is counted of it. */
+/* Cache events have regular names: first the cache, and then what is counted in it. */
 static const struct {
 	const char *word, *text;
 } caches[] = { { "l1-dcache", "the L1 data cache" },
@@ -55,8 +56,8 @@ static const struct {
 	       { "l1i_cache", "the L1 instruction cache" },
 	       { "l2d_cache", "the L2 cache" },
 	       { "l3d_cache", "the L3 cache" },
-	       { "llc", "the last cache" },
-	       { "ll_cache", "the last cache" },
+	       { "llc", "the last-level cache" },
+	       { "ll_cache", "the last-level cache" },
 	       { "dtlb", "the data TLB" },
 	       { "l1d_tlb", "the L1 data TLB" },
 	       { "itlb", "the instruction TLB" },
@@ -93,7 +94,7 @@ static void visit_described(const struct listing *listing, const char *name, con
 		}
 	for (size_t i = 0; i < COUNT_OF(caches); i++) {
 		size_t kind = 0;
-		if (strncmp(name, caches[i].word, strlen(caches[i].word)) != 0)
+		if (!text_starts_with(name, caches[i].word))
 			continue;
 		while (!strstr(name, accesses[kind].word))
 			kind++;
@@ -117,14 +118,14 @@ static void list_masks(const struct listing *listing, const pfm_event_info_t *ev
 	}
 }
 
-/* The kernel's generic events come under perf's names, and again under their constants'. */
+/* libpfm4 lists each generic event twice: under perf's name, and under the name of its constant. */
 static void list_by_libpfm(const struct listing *listing, const pfm_pmu_info_t *pmu)
 {
 	for (int index = pmu->first_event; index != -1; index = pfm_get_event_next(index)) {
 		pfm_event_info_t event = { .size = sizeof(event) };
 		char name[256];
 		if (pfm_get_event_info(index, PFM_OS_PERF_EVENT, &event) != PFM_SUCCESS ||
-		    strncmp(event.name, "PERF_COUNT_", strlen("PERF_COUNT_")) == 0)
+		    text_starts_with(event.name, "PERF_COUNT_"))
 			continue;
 		if (pmu->type != PFM_PMU_TYPE_OS_GENERIC) {
 			listing->visit(listing->user, event.name, event.desc);
@@ -139,7 +140,7 @@ static void list_by_libpfm(const struct listing *listing, const pfm_pmu_info_t *
 	}
 }
 
-static bool is_known_before(const struct pmu *pmu, const char *name)
+static bool is_already_listed(const struct pmu *pmu, const char *name)
 {
 	pfm_perf_encode_arg_t encoding = { .attr = &(struct perf_event_attr){ 0 },
 					   .size = sizeof(encoding) };
@@ -150,7 +151,7 @@ static bool is_known_before(const struct pmu *pmu, const char *name)
 	       PFM_SUCCESS;
 }
 
-static void visit_of_sysfs(void *user, const char *name, const char *terms)
+static void visit_sysfs_event(void *user, const char *name, const char *terms)
 {
 	const struct listing *listing = user;
 	char full[256];
@@ -159,7 +160,7 @@ static void visit_of_sysfs(void *user, const char *name, const char *terms)
 	snprintf(text, sizeof(text), "The kernel's name for %s/%s/", listing->pmu->name, terms);
 	if (!listing->pmu->is_core)
 		listing->visit(listing->user, full, text);
-	else if (!is_known_before(listing->pmu, name))
+	else if (!is_already_listed(listing->pmu, name))
 		visit_described(listing, name, text);
 }
 
@@ -167,7 +168,7 @@ void event_name_list(event_name_visitor *visit, void *user)
 {
 	struct listing listing = { visit, user, NULL };
 	bool has_libpfm = pfm_initialize() == PFM_SUCCESS;
-	/* The generic ones first. */
+	/* The generic events are listed first. */
 	for (int turn = PFM_PMU_NONE; has_libpfm && turn < PFM_PMU_MAX; turn++) {
 		pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
 		int id = turn == PFM_PMU_NONE ? PFM_PMU_PERF_EVENT : turn;
@@ -177,6 +178,6 @@ void event_name_list(event_name_visitor *visit, void *user)
 	}
 	VEC_EACH(pmu, pmus()) {
 		listing.pmu = pmu;
-		pmu_list_events(pmu, visit_of_sysfs, &listing);
+		pmu_list_events(pmu, visit_sysfs_event, &listing);
 	}
 }

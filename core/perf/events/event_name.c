@@ -1,18 +1,23 @@
+/* Parses event names as perf and Simpleperf write them, and suggests names for unknown ones. */
 #include "perf/events/event_name.h"
 
 #include <ctype.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "perf/events/event_list.h"
 #include "target/permission.h"
+#include "tracefs/tracepoints.h"
 
 #define NAME_BYTES 256
 #define CGROUP_SWITCHES 11
 
-/* They follow a colon, or the last slash of "cpu/event=1/u". A group adds its own after them. */
+/*
+ * Removes the modifiers from the end of a name. They follow a colon, or the last slash as in
+ * "cpu/event=1/u". The modifiers of a group come after those of the event.
+ */
 static void take_modifiers(char *name, struct event_code *code)
 {
 	char letters[NAME_BYTES] = "";
@@ -45,20 +50,26 @@ static bool is_raw_name(const char *name)
 	return name[0] == 'r' && name[1] && !name[1 + strspn(name + 1, "0123456789abcdefABCDEFx")];
 }
 
-/* libpfm4 knows one model, that of the first CPU. Generic and raw events are for every kind. */
+/*
+ * libpfm4 knows only the model of the first CPU, so its model-specific events are for that kind of
+ * core alone. Generic events, and raw numbers, are for every kind.
+ */
+static bool has_event(const struct pmu *pmu, const char *name, uint32_t type)
+{
+	if (type == PERF_TYPE_RAW)
+		return pmu->is_core && (is_raw_name(name) || cpus_has(&pmu->cpus, 0));
+	return is_generic(type) ? pmu->is_core : type >= PERF_TYPE_MAX && pmu->type == type;
+}
+
 static void add_for_cores(const char *name, struct encoding encoding, struct event_code *code)
 {
 	VEC_EACH(pmu, pmus()) {
-		bool is_raw = encoding.type == PERF_TYPE_RAW;
-		if (code->count == MOST_ENCODINGS ||
-		    (is_raw ? !pmu->is_core || !(is_raw_name(name) || cpus_has(&pmu->cpus, 0))
-		     : is_generic(encoding.type)
-			     ? !pmu->is_core
-			     : encoding.type < PERF_TYPE_MAX || pmu->type != encoding.type))
+		if (code->count == MOST_ENCODINGS || !has_event(pmu, name, encoding.type))
 			continue;
 		code->on[code->count] = encoding;
 		code->on[code->count].pmu = pmu;
-		code->on[code->count++].type = is_raw ? pmu->type : encoding.type;
+		code->on[code->count++].type =
+			encoding.type == PERF_TYPE_RAW ? pmu->type : encoding.type;
 	}
 	if (!code->count)
 		code->on[code->count++] = encoding;
@@ -73,7 +84,7 @@ static bool encode_by_libpfm(const char *name, struct event_code *code)
 		    PFM_SUCCESS ||
 	    attr.type == PERF_TYPE_TRACEPOINT)
 		return false;
-	/* libpfm4's header has the second and third only by their other names. */
+	/* libpfm4's header has config1 and config2 only as bp_addr and bp_len. */
 	add_for_cores(name,
 		      (struct encoding){
 			      NULL, attr.type, { attr.config, attr.bp_addr, attr.bp_len }, 1, "" },
@@ -85,12 +96,15 @@ static bool encode_by_libpfm(const char *name, struct event_code *code)
 	return true;
 }
 
-/* "uncore_imc" stands for uncore_imc_0, uncore_imc_1 and so on; and "cpu" for every core's. */
-static bool goes_by(const struct pmu *pmu, const char *name)
+/*
+ * The name "uncore_imc" matches uncore_imc_0, uncore_imc_1 and so on. The name "cpu" matches the
+ * PMU of every kind of core.
+ */
+static bool matches_name(const struct pmu *pmu, const char *name)
 {
 	const char *rest = pmu->name + MIN(strlen(name), strlen(pmu->name));
 	return (pmu->is_core && strcmp(name, "cpu") == 0) ||
-	       (strncmp(pmu->name, name, strlen(name)) == 0 &&
+	       (text_starts_with(pmu->name, name) &&
 		(!*rest || (*rest == '_' && !rest[1 + strspn(rest + 1, "0123456789")])));
 }
 
@@ -98,7 +112,7 @@ static int encode_by_sysfs(const char *pmu_name, const char *terms, struct event
 			   struct error *error)
 {
 	VEC_EACH(pmu, pmus()) {
-		int err = code->count < MOST_ENCODINGS && goes_by(pmu, pmu_name)
+		int err = code->count < MOST_ENCODINGS && matches_name(pmu, pmu_name)
 				  ? pmu_encode(pmu, terms, &code->on[code->count], error)
 				  : -ENOENT;
 		if (err && err != -ENOENT)
@@ -112,11 +126,11 @@ static int encode_by_sysfs(const char *pmu_name, const char *terms, struct event
 static int encode_by_short_name(const char *name, struct event_code *code, struct error *error)
 {
 	char plain[NAME_BYTES];
-	bool is_simpleperfs = strncmp(name, "raw-", strlen("raw-")) == 0;
-	text_copy(plain, sizeof(plain), name + (is_simpleperfs ? strlen("raw-") : 0));
+	bool has_raw_prefix = text_starts_with(name, "raw-");
+	text_copy(plain, sizeof(plain), name + (has_raw_prefix ? strlen("raw-") : 0));
 	for (char *letter = plain; *letter; letter++)
 		*letter =
-			(char)(is_simpleperfs && *letter == '-' ? '_'
+			(char)(has_raw_prefix && *letter == '-' ? '_'
 								: tolower((unsigned char)*letter));
 	return strpbrk(plain, ":=,") ? -ENOENT : encode_by_sysfs("cpu", plain, code, error);
 }
@@ -148,13 +162,16 @@ static int refuse_unknown(const char *name, int tracefs_fd, struct error *error)
 static int encode_tracepoint(const char *name, struct event_code *code, struct error *error)
 {
 	char system[NAME_BYTES];
-	text_copy(system, strcspn(name, ":") + 1, name);
-	/* Some other event, with a wrong modifier or mask. */
+	text_copy_until(system, sizeof(system), name, ":");
+	/* Then this is no tracepoint, but another event with a wrong modifier or mask. */
 	if (isupper((unsigned char)name[0]) || encode_by_libpfm(system, &(struct event_code){ 0 }))
 		return refuse_unknown(name, -1, error);
 	int tracefs_fd = tracefs_open();
-	int err =
-		tracefs_fd < 0 ? tracefs_fd : tracepoint_open(tracefs_fd, name, &code->tracepoint);
+	struct buffer format = { 0 };
+	int err = tracefs_fd < 0 ? tracefs_fd : tracefs_read_format(tracefs_fd, name, &format);
+	if (!err)
+		err = tracepoint_parse(buffer_text(&format), &code->tracepoint);
+	buffer_free(&format);
 	if (!err) {
 		code->on[code->count++] = (struct encoding){
 			NULL, PERF_TYPE_TRACEPOINT, { tracepoint_id(code->tracepoint) }, 1, ""
@@ -195,8 +212,10 @@ int event_name_encode(const char *name, struct event_code *code, struct error *e
 	take_modifiers(bare, code);
 	if (strchr(bare, '/'))
 		return encode_with_pmu(bare, code, error);
-	/* The kernel knows each kind of core, so its names come before a model's; but a generic
-	 * name is for all of them. */
+	/*
+	 * The kernel knows each kind of core, so a name in sysfs wins over the same name in
+	 * libpfm4. The exception is a generic name, which already covers every kind of core.
+	 */
 	struct event_code listed = *code;
 	bool is_listed = encode_by_short_name(bare, &listed, error) == 0;
 	bool is_known = encode_by_libpfm(bare, code);
@@ -219,6 +238,11 @@ bool event_code_is_clock(const struct event_code *code)
 	const struct encoding *first = code->on;
 	return first->type == PERF_TYPE_SOFTWARE && (first->config[0] == PERF_COUNT_SW_CPU_CLOCK ||
 						     first->config[0] == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+bool event_code_is_partial(const struct event_code *code)
+{
+	return code->on[0].pmu && code->on[0].pmu->is_core && code->count < pmus_of_cores();
 }
 
 bool event_code_needs_kernel(const struct event_code *code)
@@ -244,9 +268,9 @@ void event_code_set_modes(const struct event_code *code, struct perf_event_attr 
 	const struct pmu *pmu = code->on[0].pmu;
 	attr->exclude_user = !code->user;
 	attr->exclude_kernel = attr->exclude_callchain_kernel = !code->kernel;
-	/* Most PMUs outside the cores refuse to leave anything out. */
+	/* Most PMUs that do not belong to a core refuse to exclude any mode. */
 	attr->exclude_hv = !code->hypervisor && (!pmu || pmu->is_core);
-	/* Apple's cores count only without guests. */
+	/* Apple's cores count only if guests are excluded. */
 	attr->exclude_guest = code->not_guest || (pmu && pmu->is_core && !code->with_guest);
 	attr->exclude_host = code->not_host;
 }

@@ -1,4 +1,7 @@
-/* Turns an event's name into the kernel's codes for it: by libpfm4, sysfs or tracefs. */
+/*
+ * Turns an event's name into the kernel's codes for it, with the help of libpfm4, sysfs or tracefs.
+ * [one thread at a time]
+ */
 #ifndef PERF_EVENTS_EVENT_NAME_H
 #define PERF_EVENTS_EVENT_NAME_H
 
@@ -10,28 +13,29 @@
 struct perf_event_attr;
 
 struct event_code {
-	/* One for each PMU that has it. */
+	/* One encoding for each PMU that has the event. */
 	struct encoding on[MOST_ENCODINGS];
 	size_t count;
-	bool user, kernel, hypervisor; /* the modes that the modifiers leave */
+	bool user, kernel, hypervisor; /* the modes that are counted, by the modifiers */
 	bool with_guest, not_guest, not_host;
 	unsigned precise;
-	struct tracepoint *tracepoint; /* the caller closes it */
+	struct tracepoint *tracepoint; /* NULL for other events; the caller closes it */
 };
 
-/* -EUSAGE if nothing has this name. [one thread at a time, as is the rest] */
+/* Returns -EUSAGE if no event has this name. */
 int event_name_encode(const char *name, struct event_code *code, struct error *error);
 bool event_code_is_clock(const struct event_code *code);
-/* It happens only inside the kernel: without that it opens, and stays silent. */
+/* Returns whether only some of this machine's kinds of core have the event. */
+bool event_code_is_partial(const struct event_code *code);
+/*
+ * Returns whether the event happens only in the kernel. If the kernel is left out, such an event
+ * still opens, but never counts.
+ */
 bool event_code_needs_kernel(const struct event_code *code);
-/* The encoding of the PMU that a CPU has, or NULL. */
+/* Returns the encoding for a CPU's own PMU, or NULL if that PMU lacks the event. */
 const struct encoding *event_code_on_cpu(const struct event_code *code, int cpu);
+/* Sets the exclude_ bits of the attributes. */
 void event_code_set_modes(const struct event_code *code, struct perf_event_attr *attr);
 void encoding_apply(const struct encoding *encoding, struct perf_event_attr *attr);
-
-/* event_list.c */
-typedef void event_name_visitor(void *user, const char *name, const char *description);
-/* Every name but the tracepoints', whether or not it opens. */
-void event_name_list(event_name_visitor *visit, void *user);
 
 #endif

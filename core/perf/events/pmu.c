@@ -1,10 +1,10 @@
+/* Reads the PMUs in sysfs, and encodes events by their formats. */
 #include "perf/events/pmu.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/system.h"
 #include "base/text.h"
@@ -21,8 +21,7 @@ static bool read_file(const struct pmu *pmu, const char *folder, const char *nam
 	buffer_printf(&path, DEVICES "/%s/%s/%s%s", pmu->name, folder, name, suffix);
 	bool found = !strchr(name, '/') &&
 		     file_read(AT_FDCWD, buffer_text(&path), 64 * KIB, &contents) == 0;
-	text_copy(text, TEXT_BYTES, buffer_text(&contents));
-	text[strcspn(text, "\n")] = '\0';
+	text_copy_until(text, TEXT_BYTES, buffer_text(&contents), "\n");
 	buffer_free(&path);
 	buffer_free(&contents);
 	return found;
@@ -85,7 +84,7 @@ static bool place_bits(void *user, int64_t first, int64_t last)
 	return last < 64;
 }
 
-/* A format is written as "config:0-7,32-35". */
+/* A field's format says which bits hold it, as in "config:0-7,32-35". */
 static int set_field(struct encoding *encoding, const char *name, const char *value,
 		     struct error *error)
 {
@@ -123,7 +122,10 @@ static int set_event(struct encoding *encoding, const char *name, struct error *
 			text_copy(encoding->unit, sizeof(encoding->unit), text);
 		return err;
 	}
-	/* Intel counts slots. Arm says how many a cycle has, which differs between cores. */
+	/*
+	 * Intel has an event for slots. Arm only says how many slots a cycle has, which differs
+	 * between cores, so there cycles are counted and scaled.
+	 */
 	if (strcmp(name, "slots") != 0 || !read_file(pmu, "caps", name, "", text) ||
 	    !strtoul(text, NULL, 0))
 		return -ENOENT;
@@ -141,7 +143,7 @@ static int set_terms(struct encoding *encoding, const char *terms, bool may_name
 		if (value)
 			*value++ = '\0';
 		err = may_name && !value ? set_event(encoding, term, error) : -ENOENT;
-		/* "?" is a field that the user is to fill in. */
+		/* The value "?" marks a field that the user is meant to give. */
 		if (err == -ENOENT)
 			err = set_field(encoding, term, value && *value == '?' ? "0" : value,
 					error);

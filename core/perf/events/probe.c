@@ -1,23 +1,14 @@
-/* Finds out, by trying on ourselves, how much of a request the kernel permits. */
-#include <string.h>
+/* Turns a request into perf attributes, tries them, and words the kernel's refusals. */
+#include "perf/events/probe.h"
+
 #include <unistd.h>
 
 #include "base/system.h"
-#include "perf/sampling/source.h"
+#include "binary/arch.h"
 #include "target/permission.h"
 
 #define DEFAULT_STACK_BYTES (32 * KIB)
-
 #define SHORTEST_CLOCK_PERIOD_NS (10 * US) /* the kernel would lengthen a shorter one silently */
-
-static int try_attr(const struct perf_event_attr *attr)
-{
-	int fd = attr_open(attr, 0, -1);
-	if (fd < 0)
-		return fd;
-	close(fd);
-	return 0;
-}
 
 static void set_rate(struct perf_event_attr *attr, const struct event_code *code,
 		     const struct lanetop_perf_request *request)
@@ -29,7 +20,10 @@ static void set_rate(struct perf_event_attr *attr, const struct event_code *code
 	} else if (request->period || code->tracepoint) {
 		attr->sample_period = MAX(request->period, 1);
 	} else {
-		/* Only now: with this field, a software event ignores a fixed period. */
+		/*
+		 * This field is added only here, because it makes a software event ignore a fixed
+		 * period.
+		 */
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 		attr->freq = 1;
 		uint64_t most_hz = (uint64_t)file_read_integer(
@@ -40,28 +34,30 @@ static void set_rate(struct perf_event_attr *attr, const struct event_code *code
 
 static void set_fields(struct perf_event_attr *attr, const struct lanetop_perf_request *request)
 {
-	/* Registers cost a tracepoint next to nothing, and with them every plugin can share it. */
-	if (!(request->flags & LANETOP_PERF_WANT_ALL_TASKS) &&
-	    ((request->stack == LANETOP_STACK_FP && arch_native.link != NO_REGISTER) ||
-	     request->flags & LANETOP_PERF_WANT_CALL || attr->type == PERF_TYPE_TRACEPOINT)) {
+	if (request->flags & LANETOP_PERF_WANT_RAW)
+		attr->sample_type |= PERF_SAMPLE_RAW;
+	attr->exclude_callchain_kernel |= (request->flags & LANETOP_PERF_NO_KERNEL_FRAMES) != 0;
+	if (request->flags & LANETOP_PERF_WANT_ALL_TASKS)
+		return;
+	uint32_t stack = request->stack;
+	/*
+	 * A tracepoint always gets the registers. They cost next to nothing, and with them every
+	 * plugin can share the same event.
+	 */
+	if (stack == LANETOP_STACK_DWARF ||
+	    (stack == LANETOP_STACK_FP && arch_native.link != NO_REGISTER) ||
+	    request->flags & LANETOP_PERF_WANT_CALL || attr->type == PERF_TYPE_TRACEPOINT) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER;
 		attr->sample_regs_user = arch_native.perf_mask;
 	}
-	uint32_t stack =
-		request->flags & LANETOP_PERF_WANT_ALL_TASKS ? LANETOP_STACK_NONE : request->stack;
-	if (request->flags & LANETOP_PERF_WANT_RAW)
-		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (stack == LANETOP_STACK_FP || stack == LANETOP_STACK_DWARF)
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	attr->exclude_callchain_kernel |= (request->flags & LANETOP_PERF_NO_KERNEL_FRAMES) != 0;
 	if (stack == LANETOP_STACK_DWARF) {
-		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		size_t size_bytes =
+			request->stack_bytes ? request->stack_bytes : DEFAULT_STACK_BYTES;
+		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 		attr->exclude_callchain_user = 1;
-		attr->sample_regs_user = arch_native.perf_mask;
-		attr->sample_stack_user =
-			request->stack_bytes
-				? MIN(roundup((size_t)request->stack_bytes, 8), LARGEST_STACK_BYTES)
-				: DEFAULT_STACK_BYTES;
+		attr->sample_stack_user = MIN(roundup(size_bytes, 8), LARGEST_STACK_BYTES);
 	}
 }
 
@@ -92,8 +88,8 @@ static int try_encoding(const struct encoding *encoding, struct perf_event_attr 
 	const struct pmu *pmu = encoding->pmu;
 	encoding_apply(encoding, &attr);
 	if (!pmu)
-		return try_attr(&attr);
-	/* Intel's top-down events open only in a group that its slots lead. */
+		return attr_try(&attr, 0, -1);
+	/* Intel's top-down events open only in a group whose leader is the event "slots". */
 	struct perf_event_attr leader = attr;
 	struct encoding slots;
 	int fd = -ENODEV;
@@ -129,14 +125,16 @@ static int keep_those_that_open(struct event_code *code, const struct perf_event
 	return kept ? 0 : err;
 }
 
-int event_settle(struct event_code *code, struct perf_event_attr *attr, const char *name,
-		 uint32_t *result_flags, struct error *error)
+int probe_encodings(struct event_config *config, const char *name, uint32_t *result_flags,
+		    struct error *error)
 {
+	struct event_code *code = &config->code;
+	struct perf_event_attr *attr = &config->attr;
 	event_code_set_modes(code, attr);
 	encoding_apply(code->on, attr);
 	if (event_code_is_clock(code))
 		*result_flags |= LANETOP_PERF_IS_CLOCK;
-	/* A tracepoint is not tried: its last close waits some 50 ms for the kernel's readers. */
+	/* A tracepoint is not tried, because closing its last descriptor takes about 50 ms. */
 	if (code->tracepoint)
 		return 0;
 	int err = keep_those_that_open(code, attr);
@@ -152,66 +150,66 @@ int event_settle(struct event_code *code, struct perf_event_attr *attr, const ch
 	return event_code_needs_kernel(code) || cannot_exclude ? -EACCES : 0;
 }
 
-static int configure_named(struct event *event, uint32_t *result_flags, struct error *error)
+static int probe_named(const struct lanetop_perf_request *request, struct event_config *config,
+		       uint32_t *result_flags, struct error *error)
 {
-	struct event_code *code = &event->code;
-	int err = event_name_encode(event->request.event, code, error);
+	const char *name = request->event;
+	int err = event_name_encode(name, &config->code, error);
 	if (err)
 		return err;
-	event->tracepoint = code->tracepoint;
-	struct perf_event_attr *attr = &event->attr;
-	*attr = attr_common();
-	attr->type = code->on[0].type;
-	attr->precise_ip = code->precise;
-	set_rate(attr, code, &event->request);
-	err = event_settle(code, attr, event->request.event, result_flags, error);
-	set_fields(attr, &event->request);
-	if (err == -ENOENT && !code->precise &&
-	    perf_probe_counting(event->request.event, &(bool){ false }, &(struct error){ 0 }) == 0)
+	config->attr = attr_common();
+	config->attr.precise_ip = config->code.precise;
+	set_rate(&config->attr, &config->code, request);
+	err = probe_encodings(config, name, result_flags, error);
+	set_fields(&config->attr, request);
+	if (err == -ENOENT && !config->code.precise &&
+	    perf_probe_counting(name, &(bool){ false }, &(struct error){ 0 }) == 0)
 		error_format(error, "'%s' cannot be sampled here; count it with `lanetop stat`",
-			     event->request.event);
+			     name);
 	return err;
 }
 
-int event_configure(struct event *event, uint32_t *result_flags, struct error *error)
+int probe_sampled(const struct lanetop_perf_request *request, struct event_config *config,
+		  uint32_t *result_flags, struct error *error)
 {
-	event->attr = attr_dummy();
-	int err = event->request.event ? configure_named(event, result_flags, error)
-				       : try_attr(&event->attr);
+	*config = (struct event_config){ .attr = attr_dummy() };
+	int err = request->event ? probe_named(request, config, result_flags, error)
+				 : attr_try(&config->attr, 0, -1);
 	if (err)
-		return event->request.event ? err : explain(NULL, PERMIT_EVENTS, err, error);
-	event->attr.context_switch = (event->request.flags & LANETOP_PERF_WANT_SWITCHES) != 0;
+		return request->event ? err : explain(NULL, PERMIT_EVENTS, err, error);
+	config->attr.context_switch = (request->flags & LANETOP_PERF_WANT_SWITCHES) != 0;
 
+	/* A newer kernel can tell at any time how many records an event has lost. */
 	struct perf_event_attr newer = attr_dummy();
 	newer.read_format = READ_FORMAT_LOST;
-	if (try_attr(&newer) == 0)
-		event->attr.read_format = READ_FORMAT_LOST;
+	if (attr_try(&newer, 0, -1) == 0)
+		config->attr.read_format = READ_FORMAT_LOST;
 	return 0;
 }
 
 int perf_probe(const char *name, bool *kernel_denied, struct error *error)
 {
-	struct event event = {
-		.request = { .event = name, .frequency_hz = 99, .flags = LANETOP_PERF_WANT_RAW }
-	};
+	struct lanetop_perf_request request = { .event = name,
+						.frequency_hz = 99,
+						.flags = LANETOP_PERF_WANT_RAW };
+	struct event_config config;
 	uint32_t flags = 0;
-	int err = event_configure(&event, &flags, error);
-	if (!err && event.tracepoint && (err = try_attr(&event.attr)))
+	int err = probe_sampled(&request, &config, &flags, error);
+	if (!err && config.code.tracepoint && (err = attr_try(&config.attr, 0, -1)))
 		err = explain(name, PERMIT_TRACEPOINTS, err, error);
-	tracepoint_close(event.tracepoint);
+	tracepoint_close(config.code.tracepoint);
 	*kernel_denied = flags & LANETOP_PERF_KERNEL_DENIED;
 	return err;
 }
 
 int perf_probe_counting(const char *name, bool *kernel_denied, struct error *error)
 {
-	struct event_code code;
-	struct perf_event_attr attr = { .size = sizeof(attr), .disabled = 1 };
+	struct event_config config = { .attr = { .size = sizeof(config.attr), .disabled = 1 } };
 	uint32_t flags = 0;
-	int err = event_name_encode(name, &code, error);
+	int err = event_name_encode(name, &config.code, error);
 	if (!err)
-		err = event_settle(&code, &attr, name, &flags, error);
-	tracepoint_close(code.tracepoint);
+		err = probe_encodings(&config, name, &flags, error);
+	tracepoint_close(config.code.tracepoint);
 	*kernel_denied = flags & LANETOP_PERF_KERNEL_DENIED;
 	return err;
 }

@@ -1,167 +1,226 @@
-/* Matches the plugins' requests with events. Each costs the target, so none is opened twice. */
+/* Matches the requests of plugins with events, and calls the plugins back. */
+#include "perf/sampling/clients.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/system.h"
-#include "perf/sampling/source.h"
 
-/* Sampled events are not shared: each has a count, and a rate, of its own. */
-static struct event *find_twin(const struct perf *perf, const struct event *wanted)
+struct client {
+	uint32_t id;
+	void *owner;
+	struct lanetop_perf_request request; /* the callback is NULL once the client is closed */
+	struct event *sampled, *switches;
+	const struct tracepoint *traced; /* replaces `sampled` if the trace buffer is used */
+};
+
+struct clients {
+	const struct perf_context *context;
+	struct events *events;
+	struct trace_reader *trace_reader;
+	VEC(struct client) list;
+	uint32_t last_id;
+	bool is_delivering;
+};
+
+struct clients *clients_new(const struct perf_context *context, struct events *events,
+			    struct trace_reader *trace_reader)
 {
-	const uint32_t scope = LANETOP_PERF_WANT_ALL_TASKS | LANETOP_PERF_NO_INTERRUPTS;
-	VEC_EACH(entry, &perf->events) {
-		struct event *event = *entry;
-		if ((event->tracepoint || event->asked.context_switch) &&
-		    event->stream == wanted->stream &&
-		    event->request.stack == wanted->request.stack &&
-		    event->request.most_per_second == wanted->request.most_per_second &&
-		    !((event->request.flags ^ wanted->request.flags) & scope) &&
-		    memcmp(&event->asked, &wanted->asked, sizeof(wanted->asked)) == 0)
-			return event;
-	}
-	return NULL;
+	struct clients *clients = malloc(sizeof(*clients));
+	if (clients)
+		*clients = (struct clients){ context, events, .trace_reader = trace_reader };
+	return clients;
 }
 
-int events_add(struct perf *perf, struct event wanted, struct event **out, uint32_t *result_flags,
-	       struct error *error)
+static void release(struct clients *clients, const struct client *client)
 {
-	struct event *event = VEC_RESERVE(&perf->events, 1) ? malloc(sizeof(*event)) : NULL;
-	if (!event)
-		return error_no_memory(error);
-	*event = wanted;
-	int err = event_configure(event, result_flags, error);
-	if (event->stream == STREAM_TASKS)
-		event->attr.mmap = event->attr.mmap2 = event->attr.comm = event->attr.comm_exec =
-			event->attr.task = 1;
-	event->asked = event->attr;
-	event->credit = event->request.most_per_second;
-	*out = err ? NULL : find_twin(perf, event);
-	if (!err && !*out)
-		err = event_attach(perf, event, error);
-	if (err || *out) {
-		event_free(perf, event);
-		return err;
-	}
-	event->request.event = NULL; /* it was the caller's */
-	*out = perf->events.items[perf->events.count++] = event;
-	if (!event->attr.enable_on_exec && (perf->running || event->stream == STREAM_TASKS))
-		event_enable(event, true);
-	return 0;
+	events_release(clients->events, client->sampled, client->request.flags);
+	events_release(clients->events, client->switches, 0);
+	trace_reader_release(clients->trace_reader, client->traced);
 }
 
-/* If the trace buffer is no way either, perf's refusal has the better remedy. */
-static int add_sampled(struct perf *perf, struct event wanted, struct event **out,
-		       uint32_t *result_flags, struct error *error)
+void clients_free(struct clients *clients)
 {
-	const char *name = wanted.request.event;
-	if (strcmp(name, EVENT_OF_MARKERS) == 0)
-		return traced_add(perf, name, out, error);
-	int err = events_add(perf, wanted, out, result_flags, error);
-	if (err != -EACCES || wanted.stream != STREAM_EVENTS ||
-	    !traced_can_serve(&wanted.request) ||
-	    traced_add(perf, name, out, &(struct error){ 0 }) != 0)
+	if (!clients)
+		return;
+	VEC_EACH(client, &clients->list)
+		release(clients, client);
+	VEC_FREE(&clients->list);
+	free(clients);
+}
+
+static bool trace_buffer_can_serve(const struct lanetop_perf_request *request)
+{
+	return request->stream == STREAM_EVENTS && strchr(request->event, ':') &&
+	       request->period <= 1 && request->stack == LANETOP_STACK_NONE &&
+	       !(request->flags & LANETOP_PERF_WANT_CALL);
+}
+
+/*
+ * If perf and the trace buffer both refuse, perf's refusal is reported: it has the better remedy.
+ */
+static int open_sampled(struct clients *clients, struct client *client, uint32_t *result_flags,
+			struct error *error)
+{
+	struct lanetop_perf_request request = client->request;
+	request.flags &= ~LANETOP_PERF_WANT_SWITCHES;
+	if (strcmp(request.event, EVENT_OF_MARKERS) == 0)
+		return trace_reader_open(clients->trace_reader, request.event, &client->traced,
+					 error);
+	int err = events_open(clients->events, &request, &client->sampled, result_flags, error);
+	if (err != -EACCES || !trace_buffer_can_serve(&request) ||
+	    trace_reader_open(clients->trace_reader, request.event, &client->traced,
+			      &(struct error){ 0 }) != 0)
 		return err;
 	error->text[0] = '\0';
 	return 0;
 }
 
-int perf_open(struct perf *perf, void *owner, const struct lanetop_perf_request *request,
-	      struct lanetop_perf_result *result, struct error *error)
+int clients_open(struct clients *clients, void *owner, const struct lanetop_perf_request *request,
+		 struct lanetop_perf_result *result, struct error *error)
 {
-	static const enum stream streams[] = { [LANETOP_STREAM_EVENTS] = STREAM_EVENTS,
-					       [LANETOP_STREAM_SAMPLES] = STREAM_SAMPLES,
-					       [LANETOP_STREAM_SPARE] = STREAM_SPARE };
-	if (!request->callback || request->stream >= COUNT_OF(streams) ||
+	if (!request->callback || request->stream > STREAM_SPARE ||
 	    request->stack > LANETOP_STACK_DWARF)
 		return error_set(
 			error, -EINVAL,
 			"the plugin's request for a perf event is malformed; update the plugin");
-	struct client client = { ++perf->last_client, owner, *request, NULL, NULL };
-	struct event samples = { .request = *request, .stream = streams[request->stream] };
-	struct event switches = { .request.flags = request->flags & (LANETOP_PERF_WANT_SWITCHES |
-								     LANETOP_PERF_WANT_ALL_TASKS),
-				  .stream = samples.stream };
-	samples.request.flags &= ~LANETOP_PERF_WANT_SWITCHES;
-	int err = request->event
-			  ? add_sampled(perf, samples, &client.sampled, &result->flags, error)
-			  : 0;
+	struct client client = { ++clients->last_id, owner, .request = *request };
+	struct lanetop_perf_request switches = { .flags = request->flags &
+							  (LANETOP_PERF_WANT_SWITCHES |
+							   LANETOP_PERF_WANT_ALL_TASKS),
+						 .stream = request->stream };
+	int err = request->event ? open_sampled(clients, &client, &result->flags, error) : 0;
 	if (!err && request->flags & LANETOP_PERF_WANT_SWITCHES)
-		err = events_add(perf, switches, &client.switches, &result->flags, error);
-	if (!err && !VEC_PUSH(&perf->clients, client))
+		err = events_open(clients->events, &switches, &client.switches, &result->flags,
+				  error);
+	if (!err && !VEC_PUSH(&clients->list, client))
 		err = error_no_memory(error);
-	if (perf->reach != REACH_THREADS || (client.sampled && client.sampled->traced))
+	if (clients->context->attachment != ATTACHED_TO_THREADS || client.traced)
 		result->flags |= LANETOP_PERF_NO_COUNT;
-	if (!err && perf->reach == REACH_BUSY && client.sampled && !client.sampled->traced)
-		perf_note(
-			perf, LANETOP_ROLE_SAMPLE,
-			"Only your own threads are sampled, each from when it is seen to be busy, "
-			"and the rest is [unsampled]; %s.",
-			system_root_remedy());
-	const struct event_code *code = client.sampled ? &client.sampled->code : NULL;
-	if (!err && code && code->on[0].pmu && code->on[0].pmu->is_core &&
-	    code->count < pmus_of_cores())
-		perf_note(perf, LANETOP_ROLE_SAMPLE,
-			  "Only some kinds of core have %s, such as %s; what runs on the others "
-			  "has no samples of it.",
-			  request->event, code->on[0].pmu->name);
+	if (err)
+		release(clients, &client);
+	else if (clients->context->attachment == ATTACHED_TO_BUSY_THREADS && client.sampled)
+		perf_note(clients->context, LANETOP_ROLE_SAMPLE,
+			  "Only your own threads are sampled, each from when it is seen to be "
+			  "busy, and the rest is [unsampled]; %s.",
+			  system_root_remedy());
 	result->event = err ? 0 : client.id;
-	clients_sweep(perf);
 	return err;
 }
 
-static bool is_wanted(const struct perf *perf, const struct event *event)
+void clients_set_delivering(struct clients *clients, bool is_delivering)
 {
-	VEC_EACH(client, &perf->clients)
-		if (client->sampled == event || client->switches == event)
-			return true;
-	return event->stream == STREAM_TASKS;
-}
-
-/* A plugin may close an event from inside its callback, so then it is only silenced for now. */
-void clients_sweep(struct perf *perf)
-{
-	for (size_t i = perf->clients.count; !perf->delivering && i--;)
-		if (!perf->clients.items[i].request.callback)
-			VEC_REMOVE(&perf->clients, i, 1);
-	for (size_t i = perf->events.count; !perf->delivering && i--;)
-		if (!is_wanted(perf, perf->events.items[i])) {
-			event_free(perf, perf->events.items[i]);
-			VEC_REMOVE(&perf->events, i, 1);
+	clients->is_delivering = is_delivering;
+	for (size_t i = clients->list.count; !is_delivering && i--;)
+		if (!clients->list.items[i].request.callback) {
+			release(clients, &clients->list.items[i]);
+			VEC_REMOVE(&clients->list, i, 1);
 		}
 }
 
-void perf_close(struct perf *perf, const void *owner, uint32_t event_id)
+void clients_close(struct clients *clients, const void *owner, uint32_t id)
 {
-	if (!event_id)
-		counting_close(perf, owner);
-	VEC_EACH(client, &perf->clients)
-		if (client->owner == owner && (!event_id || client->id == event_id))
+	VEC_EACH(client, &clients->list)
+		if (client->owner == owner && (!id || client->id == id))
 			client->request.callback = NULL;
-	clients_sweep(perf);
+	clients_set_delivering(clients, clients->is_delivering);
 }
 
-static const struct event *find_event(const struct perf *perf, uint32_t id)
+int clients_field(const struct clients *clients, uint32_t id, const char *name,
+		  struct lanetop_perf_field *field)
 {
-	VEC_EACH(client, &perf->clients)
-		if (client->id == id)
-			return client->sampled;
-	return NULL;
+	VEC_EACH(client, &clients->list) {
+		const struct tracepoint *tracepoint =
+			client->sampled ? event_tracepoint(client->sampled) : client->traced;
+		if (client->id == id && tracepoint)
+			return tracepoint_field(tracepoint, name, &field->offset, &field->bytes)
+				       ? 0
+				       : -ENOENT;
+	}
+	return -EINVAL;
 }
 
-int perf_field(struct perf *perf, uint32_t event_id, const char *name,
-	       struct lanetop_perf_field *field)
+int clients_count(const struct clients *clients, uint32_t id, uint64_t *count)
 {
-	const struct event *event = find_event(perf, event_id);
-	if (!event || !event->tracepoint)
-		return -EINVAL;
-	return tracepoint_field(event->tracepoint, name, &field->offset, &field->bytes) ? 0
-											: -ENOENT;
-}
-
-int perf_count(struct perf *perf, uint32_t event_id, uint64_t *count)
-{
-	const struct event *event = find_event(perf, event_id);
-	uint64_t lost = 0;
 	*count = 0;
-	return event ? event_read(event, NULL, count, &lost) : -EINVAL;
+	VEC_EACH(client, &clients->list)
+		if (client->id == id && (client->sampled || client->traced))
+			return client->sampled ? event_count(client->sampled, count) : 0;
+	return -EINVAL;
+}
+
+static bool has_stream(const struct client *client, enum stream stream)
+{
+	return stream == STREAM_TRACE_BUFFER
+		       ? client->traced != NULL
+		       : client->request.stream == stream && (client->sampled || client->switches);
+}
+
+bool clients_want_all_tasks(const struct clients *clients)
+{
+	VEC_EACH(client, &clients->list)
+		if (client->request.flags & LANETOP_PERF_WANT_ALL_TASKS &&
+		    (client->sampled || client->switches))
+			return true;
+	return false;
+}
+
+/* These loops go by index, because a callback that opens a client can move the list. */
+static void deliver_traced(struct clients *clients, const struct perf_event_header *header,
+			   const struct record_origin *origin)
+{
+	struct lanetop_perf_record record;
+	uint64_t id =
+		trace_reader_decode(clients->context->options.target, header, origin, &record);
+	for (size_t i = 0; i < clients->list.count; i++) {
+		const struct client *client = &clients->list.items[i];
+		if (client->request.callback && client->traced &&
+		    tracepoint_id(client->traced) == id &&
+		    (record.task || client->request.flags & LANETOP_PERF_WANT_ALL_TASKS))
+			client->request.callback(client->request.user, &record);
+	}
+}
+
+void clients_deliver(struct clients *clients, const struct perf_event_header *header,
+		     const struct record_origin *origin)
+{
+	if (header->type == RECORD_TRACED) {
+		deliver_traced(clients, header, origin);
+		return;
+	}
+	struct lanetop_perf_record record;
+	struct lanetop_call call;
+	const struct event *event = events_decode(clients->events, header, origin, &record, &call);
+	for (size_t i = 0; event && i < clients->list.count; i++) {
+		const struct client *client = &clients->list.items[i];
+		if (client->request.callback &&
+		    (client->sampled == event || client->switches == event))
+			client->request.callback(client->request.user, &record);
+	}
+}
+
+void clients_broadcast(struct clients *clients, const enum stream *stream,
+		       struct lanetop_perf_record record)
+{
+	record.size = sizeof(record);
+	for (size_t i = 0; i < clients->list.count; i++) {
+		const struct client *client = &clients->list.items[i];
+		if (client->request.callback && (!stream || has_stream(client, *stream)))
+			client->request.callback(client->request.user, &record);
+	}
+}
+
+/*
+ * The kernel counts losses by ring, and not by event. So every owner is told the time of the loss,
+ * but only the first one is given the count.
+ */
+void clients_report_loss(const struct clients *clients, enum stream stream, struct perf_loss loss)
+{
+	const struct perf_options *options = &clients->context->options;
+	VEC_EACH(client, &clients->list) {
+		if (!has_stream(client, stream) || client->owner == loss.owner)
+			continue;
+		loss.owner = client->owner;
+		options->lost(options->user, &loss);
+		loss.count = 0;
+	}
 }

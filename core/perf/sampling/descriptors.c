@@ -1,133 +1,114 @@
-/* Opens an event on every thread and CPU of the target. */
+/* Opens an event on every thread and CPU of the target, and keeps up as those change. */
+#include "perf/sampling/descriptors.h"
+
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "base/system.h"
-#include "perf/sampling/source.h"
-#include "target/permission.h"
+#include "target/discover.h"
 
 #define MOST_SCANS 8
+#define MOST_SENDERS 65536
 
-/* Returns the smallest size among the stream's rings. */
-static ssize_t open_rings(struct perf *perf, enum stream stream)
+/* The event on one CPU, and either on one thread and all that it starts, or on whatever runs. */
+struct descriptor {
+	struct descriptors *set;
+	uint64_t id;
+	int fd; /* -1 once the descriptor has turned out to duplicate another */
+	size_t slot;
+	uint32_t busy_thread; /* the thread's id, with ATTACHED_TO_BUSY_THREADS */
+};
+
+struct descriptors {
+	struct descriptors_options options;
+	VEC(struct descriptor *) list;
+	bool is_enabled;
+	/* Threads appeared while the event was being opened, so some of them may have it twice. */
+	bool may_duplicate;
+	struct map senders;      /* if so: the descriptor that is in use for each thread and slot */
+	struct map busy_threads; /* the ids of the busy threads that have the event */
+};
+
+static bool is_on_whole_cpus(const struct descriptors *set)
 {
-	static const size_t largest_bytes[STREAM_COUNT] = { [STREAM_EVENTS] = 512,
-							    [STREAM_SAMPLES] = 64 * KIB,
-							    [STREAM_SPARE] = 64 * KIB,
-							    [STREAM_TASKS] = 1024 };
-	size_t size_bytes = ring_budget_bytes(stream, perf->cpus.count);
-	for (size_t i = 0; i < perf->cpus.count; i++) {
-		size_t slot = perf_slot(perf, stream, i);
-		struct ring *ring = &perf->channels[slot].ring;
-		if (!ring->page) {
-			int err = ring_open(ring, perf->cpus.items[i], size_bytes);
-			if (!err)
-				err = drain_add(perf->drain, slot, ring,
-						MIN(largest_bytes[stream], ring->size_bytes / 4),
-						stream == STREAM_SPARE);
-			if (err)
-				return err;
-		}
-		size_bytes = MIN(size_bytes, ring->size_bytes);
-	}
-	return (ssize_t)size_bytes;
+	return set->options.flags & LANETOP_PERF_WANT_ALL_TASKS ||
+	       set->options.context->attachment == ATTACHED_TO_CPUS;
 }
 
-static int open_descriptor(struct perf *perf, struct event *event, int32_t tid, size_t cpu_index)
+/* A `tid` of -1 stands for whatever runs on the CPU. */
+static int open_descriptor(struct descriptors *set, int32_t tid, size_t cpu_index,
+			   uint32_t busy_thread)
 {
-	struct perf_event_attr attr = event->attr;
-	const struct encoding *encoding =
-		event_code_on_cpu(&event->code, perf->cpus.items[cpu_index]);
+	const struct descriptors_options *options = &set->options;
+	const cpu_set_t *sampled_cpus = options->context->options.sampled_cpus;
+	int cpu = options->context->cpus.items[cpu_index];
+	struct perf_event_attr attr = options->attr;
+	const struct encoding *encoding = event_code_on_cpu(options->code, cpu);
+	if ((!encoding && options->code->count) ||
+	    (options->stream == STREAM_SAMPLES && sampled_cpus && !cpus_has(sampled_cpus, cpu)))
+		return 0; /* this kind of core lacks the event, or the user did not choose the CPU
+			   */
 	if (encoding)
 		encoding_apply(encoding, &attr);
-	else if (event->code.count)
-		return 0; /* this kind of core lacks it */
 	struct descriptor *descriptor = malloc(sizeof(*descriptor));
-	int fd = descriptor && VEC_RESERVE(&event->descriptors, 1)
-			 ? attr_open(&attr, tid, perf->cpus.items[cpu_index])
-			 : -ENOMEM;
+	int fd = descriptor && VEC_RESERVE(&set->list, 1) ? attr_open(&attr, tid, cpu) : -ENOMEM;
 	if (fd < 0) {
 		free(descriptor);
-		return fd;
+		return fd == -ENODEV ? 0 : fd; /* -ENODEV means that the CPU is offline */
 	}
-	*descriptor = (struct descriptor){ event, .fd = fd,
-					   .slot = perf_slot(perf, event->stream, cpu_index) };
-	event->descriptors.items[event->descriptors.count++] = descriptor;
-	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, perf->channels[descriptor->slot].ring.fd) != 0 ||
+	*descriptor =
+		(struct descriptor){ set, 0, fd, SLOT_OF(options->stream, cpu_index), busy_thread };
+	set->list.items[set->list.count++] = descriptor;
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, drain_ring_fd(options->drain, descriptor->slot)) !=
+		    0 ||
 	    ioctl(fd, PERF_EVENT_IOC_ID, &descriptor->id) != 0)
 		return error_code();
-	/* A kernel that cannot filter only gives more samples. */
-	if (event->tracepoint && event->request.flags & LANETOP_PERF_NO_INTERRUPTS)
+	/* If the kernel cannot filter, the event only gives more samples than are needed. */
+	if (options->code->tracepoint && options->flags & LANETOP_PERF_NO_INTERRUPTS)
 		ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "!(common_flags & 0x18)");
-	if (event->attr.sample_stack_user)
-		drain_describe(perf->drain, descriptor->id, event->attr.sample_type);
-	return map_set_pointer(&perf->descriptors, descriptor->id, descriptor) ? 0 : -ENOMEM;
+	if (attr.sample_stack_user)
+		drain_describe(options->drain, descriptor->id, attr.sample_type);
+	if (set->is_enabled)
+		ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+	return map_set_pointer(options->index, descriptor->id, descriptor) ? 0 : -ENOMEM;
 }
 
-static int open_if_chosen(struct perf *perf, struct event *event, int32_t tid, size_t cpu_index)
+static void close_descriptor(struct descriptors *set, size_t at)
 {
-	const cpu_set_t *chosen =
-		event->stream == STREAM_SAMPLES ? perf->options.sampled_cpus : NULL;
-	int err = !chosen || cpus_has(chosen, perf->cpus.items[cpu_index])
-			  ? open_descriptor(perf, event, tid, cpu_index)
-			  : 0;
-	return err == -ENODEV ? 0 : err; /* it is offline */
+	struct descriptor *descriptor = set->list.items[at];
+	map_remove(set->options.index, descriptor->id);
+	drain_describe(set->options.drain, descriptor->id, 0);
+	file_close(&descriptor->fd);
+	free(descriptor);
+	set->list.items[at] = set->list.items[--set->list.count];
 }
 
-int event_open_on_cpus(struct perf *perf, struct event *event, int32_t tid)
+static int open_on_each_cpu(struct descriptors *set, int32_t tid, uint32_t busy_thread)
 {
 	int err = 0;
-	for (size_t i = 0; !err && i < perf->cpus.count; i++)
-		err = open_if_chosen(perf, event, tid, i);
-	if (!err && tid < 0)
-		hotplug_watch(perf);
+	for (size_t i = 0; !err && i < set->options.context->cpus.count; i++)
+		err = open_descriptor(set, tid, i, busy_thread);
 	return err;
 }
 
-static bool is_on_whole_cpus(const struct perf *perf, const struct event *event)
-{
-	return event->request.flags & LANETOP_PERF_WANT_ALL_TASKS || perf->reach == REACH_CPUS;
-}
-
-static void enable_from(const struct perf *perf, const struct event *event, size_t first)
-{
-	for (size_t i = first; i < event->descriptors.count; i++)
-		descriptor_enable(event->descriptors.items[i],
-				  event->stream == STREAM_TASKS ||
-					  (perf->running && !event->resting));
-}
-
-void event_reopen_on_cpu(struct perf *perf, struct event *event, size_t cpu_index)
-{
-	if (!is_on_whole_cpus(perf, event))
-		return;
-	for (size_t i = event->descriptors.count; i--;)
-		if (event->descriptors.items[i]->slot ==
-		    perf_slot(perf, event->stream, cpu_index)) {
-			descriptor_free(perf, event->descriptors.items[i]);
-			VEC_REMOVE(&event->descriptors, i, 1);
-		}
-	size_t first = event->descriptors.count;
-	open_if_chosen(perf, event, -1, cpu_index);
-	enable_from(perf, event, first);
-}
-
-/* Returns how many threads were new. One that has just ended, or changed its user, is passed over.
+/*
+ * Opens the event on the threads that are not in `seen`, and returns how many there were. A thread
+ * that has just ended, or has changed its user, is skipped.
  */
-static ssize_t scan_threads(struct perf *perf, struct event *event, struct map *seen, bool only_new,
+static ssize_t scan_threads(struct descriptors *set, struct map *seen, bool only_new_roots,
 			    int *refusal)
 {
+	struct target *target = set->options.context->options.target;
 	task_list tasks = { 0 };
-	int err = target_list(perf->options.target, &tasks);
+	int err = target_list(target, &tasks);
 	size_t before = seen->count;
 	VEC_EACH(task, &tasks) {
 		if (err || map_find(seen, (uint32_t)task->tid) ||
-		    (only_new && map_find(&perf->options.target->processes, (uint32_t)task->pid)))
+		    (only_new_roots && map_find(&target->processes, (uint32_t)task->pid)))
 			continue;
-		err = map_insert(seen, (uint32_t)task->tid)
-			      ? event_open_on_cpus(perf, event, task->tid)
-			      : -ENOMEM;
+		err = map_insert(seen, (uint32_t)task->tid) ? open_on_each_cpu(set, task->tid, 0)
+							    : -ENOMEM;
 		if (err == -EACCES || err == -EPERM)
 			*refusal = err;
 		if (err == -ESRCH || err == *refusal)
@@ -137,106 +118,157 @@ static ssize_t scan_threads(struct perf *perf, struct event *event, struct map *
 	return err ? err : (ssize_t)(seen->count - before);
 }
 
-/* A thread that starts meanwhile may or may not have inherited the event, so scan until none does.
+/*
+ * A thread that starts during a scan may or may not have inherited the event, so the scan is
+ * repeated until it finds no new thread.
  */
-static int open_on_threads(struct perf *perf, struct event *event, bool only_new)
+static int open_on_threads(struct descriptors *set, bool only_new_roots)
 {
-	const struct target *target = perf->options.target;
-	bool held = launch_is_held(&target->launch);
-	event->attr.inherit = target->inherit;
-	event->attr.enable_on_exec =
-		held && (perf->options.starts_at_exec || event->stream == STREAM_TASKS);
+	const struct perf_options *perf = &set->options.context->options;
+	bool held = launch_is_held(&perf->target->launch);
+	set->options.attr.inherit = perf->target->inherit;
+	set->options.attr.enable_on_exec =
+		held && (perf->starts_at_exec || set->options.stream == STREAM_TASKS);
 
 	struct map seen = { 0 };
 	int refusal = 0;
-	ssize_t found = scan_threads(perf, event, &seen, only_new, &refusal);
-	for (int scans = 1; found > 0 && !held && target->inherit && scans < MOST_SCANS; scans++) {
-		found = scan_threads(perf, event, &seen, only_new, &refusal);
-		event->raced |= found > 0;
+	ssize_t found = scan_threads(set, &seen, only_new_roots, &refusal);
+	for (int scans = 1; found > 0 && !held && perf->target->inherit && scans < MOST_SCANS;
+	     scans++) {
+		found = scan_threads(set, &seen, only_new_roots, &refusal);
+		set->may_duplicate |= found > 0;
 	}
 	map_free(&seen);
-	if (found < 0)
-		return (int)found;
-	return event->descriptors.count ? 0 : refusal;
+	return found < 0 ? (int)found : set->list.count ? 0 : refusal;
 }
 
-static int lack_descriptors(struct error *error)
+int descriptors_open(const struct descriptors_options *options, struct descriptors **out)
 {
-	return error_set(error, -EMFILE,
-			 "there are too few descriptors for an event on each thread and CPU; raise "
-			 "ulimit -n, or choose threads with -t");
+	struct descriptors *set = calloc(1, sizeof(*set));
+	if (!set)
+		return -ENOMEM;
+	set->options = *options;
+	int err = 0;
+	if (options->context->attachment != ATTACHED_TO_BUSY_THREADS)
+		err = is_on_whole_cpus(set) ? open_on_each_cpu(set, -1, 0)
+					    : open_on_threads(set, false);
+	if (err)
+		descriptors_close(set);
+	else
+		*out = set;
+	return err;
 }
 
-int event_attach(struct perf *perf, struct event *event, struct error *error)
+void descriptors_close(struct descriptors *set)
 {
-	ssize_t ring_bytes = open_rings(perf, event->stream);
-	if (ring_bytes == -EMFILE)
-		return lack_descriptors(error);
-	if (ring_bytes < 0)
-		return error_set(error, (int)ring_bytes,
-				 "cannot map a ring for perf events: %s; raise ulimit -l, or end "
-				 "other profilers",
-				 strerror((int)-ring_bytes));
-	/* A small ring must still hold several samples. */
-	uint32_t most_bytes =
-		(uint32_t)ring_bytes / (event->request.stack_bytes || event->grown ? 8 : 16);
-	event->attr.sample_stack_user = MIN(event->attr.sample_stack_user, most_bytes);
-
-	if (perf->reach == REACH_BUSY)
-		return follow_check(event, error);
-	/* The idle task would take most of the samples, and belongs to no target. */
-	event->attr.exclude_idle = perf->reach == REACH_CPUS && event->stream == STREAM_SAMPLES &&
-				   event->attr.type == PERF_TYPE_SOFTWARE;
-	int err = is_on_whole_cpus(perf, event) ? event_open_on_cpus(perf, event, -1)
-						: open_on_threads(perf, event, false);
-	if (err == -EACCES || err == -EPERM) {
-		permission_explain(event->tracepoint ? PERMIT_TRACEPOINTS : PERMIT_EVENTS, -err,
-				   error);
-		return -EACCES;
-	}
-	if (err == -EMFILE || err == -ENFILE)
-		return lack_descriptors(error);
-	return err ? error_set(error, err, "cannot open a perf event on the target: %s",
-			       strerror(-err))
-		   : 0;
+	if (!set)
+		return;
+	while (set->list.count)
+		close_descriptor(set, 0);
+	VEC_FREE(&set->list);
+	map_free(&set->senders);
+	map_free(&set->busy_threads);
+	free(set);
 }
 
-void perf_attach_new(struct perf *perf)
+void descriptors_enable(struct descriptors *set, bool enable)
 {
-	counting_attach_new(perf);
-	VEC_EACH(entry, &perf->events) {
-		struct event *event = *entry;
-		if (perf->reach != REACH_THREADS || is_on_whole_cpus(perf, event) || event->traced)
+	set->is_enabled = enable;
+	if (enable && set->options.attr.enable_on_exec &&
+	    launch_is_held(&set->options.context->options.target->launch))
+		return; /* the kernel enables them at the command's exec */
+	VEC_EACH(entry, &set->list)
+		if ((*entry)->fd >= 0)
+			ioctl((*entry)->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+			      0);
+}
+
+int descriptors_add_new_roots(struct descriptors *set)
+{
+	if (set->options.context->attachment != ATTACHED_TO_THREADS || is_on_whole_cpus(set))
+		return 0;
+	/*
+	 * A new root may be a child that has inherited the event, and whose birth is still unread.
+	 */
+	set->may_duplicate = true;
+	return open_on_threads(set, true);
+}
+
+void descriptors_reopen_on_cpu(struct descriptors *set, size_t cpu_index)
+{
+	if (!is_on_whole_cpus(set))
+		return;
+	for (size_t i = set->list.count; i--;)
+		if (set->list.items[i]->slot == SLOT_OF(set->options.stream, cpu_index))
+			close_descriptor(set, i);
+	open_descriptor(set, -1, cpu_index, 0);
+}
+
+bool descriptors_has_thread(const struct descriptors *set, const struct thread *thread)
+{
+	return map_find(&set->busy_threads, thread->id);
+}
+
+int descriptors_add_thread(struct descriptors *set, const struct thread *thread)
+{
+	return map_insert(&set->busy_threads, thread->id)
+		       ? open_on_each_cpu(set, thread->tid, thread->id)
+		       : -ENOMEM;
+}
+
+void descriptors_drop_idle_threads(struct descriptors *set, int64_t busy_since_ns)
+{
+	for (size_t i = set->list.count; i--;) {
+		uint32_t id = set->list.items[i]->busy_thread;
+		const struct thread *thread =
+			map_pointer(&set->options.context->options.target->threads_by_id, id);
+		if (thread && thread->busy_ns >= busy_since_ns)
 			continue;
-		size_t first = event->descriptors.count;
-		/* It may be a child whose birth has yet to be read. */
-		event->raced = true;
-		int err = open_on_threads(perf, event, true);
-		enable_from(perf, event, first);
-		if (err)
-			perf_note(perf, NULL,
-				  "A new process is not fully followed (%s); raise ulimit -n.",
-				  strerror(-err));
+		map_remove(&set->busy_threads, id);
+		close_descriptor(set, i);
 	}
 }
 
-void descriptor_free(struct perf *perf, struct descriptor *descriptor)
+/*
+ * If one thread's records come from two descriptors on one CPU, the later descriptor is closed.
+ * Every thread that has inherited the later one has inherited the earlier one too.
+ */
+static void close_if_duplicate(struct descriptor *descriptor, int32_t tid)
 {
-	map_remove(&perf->descriptors, descriptor->id);
-	drain_describe(perf->drain, descriptor->id, 0);
-	file_close(&descriptor->fd);
-	free(descriptor);
+	const struct thread *thread =
+		target_thread(descriptor->set->options.context->options.target, tid);
+	struct map *senders = &descriptor->set->senders;
+	if (senders->count > MOST_SENDERS)
+		map_free(senders);
+	struct map_slot *slot =
+		thread ? map_insert(senders, pair_key(thread->id, (uint32_t)descriptor->slot))
+		       : NULL;
+	struct descriptor *other = slot ? slot->pointer : NULL;
+	if (other && other != descriptor && other->fd >= 0)
+		file_close(other->id > descriptor->id ? &other->fd : &descriptor->fd);
+	if (slot && descriptor->fd >= 0)
+		slot->pointer = descriptor;
 }
 
-void event_free(struct perf *perf, struct event *event)
+void *descriptors_find(const struct map *index, const struct record_origin *origin)
 {
-	VEC_EACH(descriptor, &event->descriptors)
-		descriptor_free(perf, *descriptor);
-	map_free(&event->followed);
-	VEC_FREE(&event->descriptors);
-	map_free(&event->heard);
-	if (event->traced)
-		traced_remove(perf, event);
-	tracepoint_close(event->tracepoint);
-	free(event);
+	struct descriptor *descriptor = map_pointer(index, origin->id);
+	if (descriptor && descriptor->fd >= 0 && descriptor->set->may_duplicate)
+		close_if_duplicate(descriptor, origin->tid);
+	return descriptor && descriptor->fd >= 0 ? descriptor->set->options.owner : NULL;
+}
+
+int descriptors_read(const struct descriptors *set, const size_t *slot, uint64_t *count,
+		     uint64_t *lost)
+{
+	VEC_EACH(entry, &set->list) {
+		uint64_t values[2] = { 0 };
+		if ((*entry)->fd < 0 || (slot && (*entry)->slot != *slot))
+			continue;
+		if (read((*entry)->fd, values, sizeof(values)) < 0)
+			return error_code();
+		*count += values[0];
+		*lost += values[1];
+	}
+	return 0;
 }

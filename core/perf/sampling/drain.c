@@ -1,8 +1,8 @@
+/* Copies records from the rings into one queue for each slot, on a thread of its own. */
 #include "perf/sampling/drain.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -10,34 +10,38 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "base/system.h"
+#include "binary/arch.h"
 
 #define FIRST_PERIOD_MS 4
 #define PERIOD_MS 100
 #define URGENT_NICE (-15)
-/* A record is stamped before it is written, so the newest moment may not be complete. */
+/*
+ * The kernel gives a record its time before it writes the record. So records that are newer than
+ * this may still be missing from other rings.
+ */
 #define SETTLE_NS (200 * US)
 #define SPARE_QUEUE_BYTES MIB
 #define LONG_QUEUE_BYTES (24 * MIB)
 #define FULL_QUEUE_BYTES (32 * MIB)
 
 struct slot {
-	const struct ring *ring;
-	size_t largest_bytes;
-	bool is_spare;
+	struct ring ring;
+	enum stream stream;
 	struct buffer queue;
 	int64_t last_ns;
-	uint64_t full_at; /* where in the ring records may be missing, or 0 */
+	uint64_t full_at; /* the position in the ring at which records may be missing, or 0 */
 	int64_t full_until_ns;
 };
 
 struct drain {
+	const id_list *cpus;
 	pthread_t thread;
 	bool started;
 	int epoll_fd, quit_fd, ready_fd;
 	atomic_ullong stacks_dropped;
 
-	pthread_mutex_t lock; /* over all that follows */
-	struct map sample_types;
+	pthread_mutex_t lock;    /* guards all of the members below */
+	struct map sample_types; /* by id, for the events that copy stacks */
 	size_t queued_bytes;
 	int64_t horizon_ns, taken_ns;
 	uint64_t unwrapped[(UINT16_MAX + 1) / sizeof(uint64_t)];
@@ -45,6 +49,7 @@ struct drain {
 	struct slot slots[];
 };
 
+/* A record that wraps round the end of the ring is copied into one piece. */
 static const struct perf_event_header *record_at(struct drain *drain, const struct ring *ring,
 						 uint64_t position)
 {
@@ -65,7 +70,10 @@ static void *extend(struct drain *drain, struct slot *slot, size_t size_bytes)
 	return buffer_extend(&slot->queue, size_bytes);
 }
 
-/* The ring reserves the whole size that was asked for; the stack is the record's last field. */
+/*
+ * In the ring, a copy of the stack always has the size that was asked for. This keeps only the part
+ * that the kernel has filled. The stack is the last field of the record.
+ */
 static void queue_shortened(struct drain *drain, struct slot *slot,
 			    const struct perf_event_header *header, const struct sample *sample)
 {
@@ -90,34 +98,44 @@ static void queue_record(struct drain *drain, struct slot *slot,
 {
 	uint64_t sample_type =
 		header->type == PERF_RECORD_SAMPLE ? map_number(&drain->sample_types, id) : 0;
-	struct sample sample;
-	if (sample_type &&
-	    record_decode_sample(header, record_layout_of_ours(sample_type), &sample) &&
-	    sample.stack) {
-		queue_shortened(drain, slot, header, &sample);
-		return;
+	if (sample_type) {
+		struct perf_event_attr attr = { .sample_type = sample_type,
+						.sample_regs_user = arch_native.perf_mask };
+		struct sample sample;
+		if (record_decode_sample(header, &attr, &sample) && sample.stack) {
+			queue_shortened(drain, slot, header, &sample);
+			return;
+		}
 	}
 	void *copy = extend(drain, slot, header->size);
 	if (copy)
 		memcpy(copy, header, header->size);
 }
 
-/* The kernel reports a loss only afterwards; those who follow states must hear at its start. */
+/*
+ * The kernel reports a loss only after it is over, but plugins that follow states need to know when
+ * it began.
+ */
 static void queue_full_mark(struct drain *drain, struct slot *slot, uint64_t position)
 {
 	if (!slot->full_at || position < slot->full_at)
 		return;
-	struct full_record mark = { { RECORD_RING_FULL, 0, sizeof(mark) },
-				    slot->full_until_ns,
-				    { .time_ns = slot->last_ns } };
+	struct ring_full_record mark = { { RECORD_RING_FULL, 0, sizeof(mark) },
+					 slot->full_until_ns,
+					 { .time_ns = slot->last_ns } };
 	queue_record(drain, slot, &mark.header, 0);
 	slot->full_at = 0;
 }
 
-/* Later records stay in the ring, so the queue never holds what cannot be merged yet. */
+/* Records after the horizon stay in the ring, so the whole queue can always be merged. */
 static void empty_ring(struct drain *drain, struct slot *slot, int64_t horizon_ns)
 {
-	const struct ring *ring = slot->ring;
+	/* A ring that has less room than its stream's largest record may have dropped one. */
+	static const size_t largest_bytes[STREAM_COUNT] = { [STREAM_EVENTS] = 512,
+							    [STREAM_SAMPLES] = 64 * KIB,
+							    [STREAM_SPARE] = 64 * KIB,
+							    [STREAM_TASKS] = 1024 };
+	const struct ring *ring = &slot->ring;
 	uint64_t start = ring->page->data_tail;
 	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = start;
@@ -126,8 +144,8 @@ static void empty_ring(struct drain *drain, struct slot *slot, int64_t horizon_n
 		struct record_origin origin = record_origin(header);
 		if (origin.time_ns > horizon_ns)
 			break;
-		/* What was left in a spare ring is too old to be merged. */
-		if (!slot->is_spare || origin.time_ns >= drain->taken_ns ||
+		/* Samples that were left behind in a spare ring are too old to be merged. */
+		if (slot->stream != STREAM_SPARE || origin.time_ns >= drain->taken_ns ||
 		    header->type != PERF_RECORD_SAMPLE)
 			queue_record(drain, slot, header, origin.id);
 		slot->last_ns = origin.time_ns;
@@ -136,23 +154,25 @@ static void empty_ring(struct drain *drain, struct slot *slot, int64_t horizon_n
 	}
 	head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 	__atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
-	if (head - start + slot->largest_bytes > ring->size_bytes) {
+	if (head - start + MIN(largest_bytes[slot->stream], ring->size_bytes / 4) >
+	    ring->size_bytes) {
 		slot->full_at = slot->full_at ? slot->full_at : head;
 		slot->full_until_ns = clock_now_ns();
 		queue_full_mark(drain, slot, tail);
 	}
 }
 
+/* A spare ring gets little room in the queue, and is left to overflow. */
 static bool has_room(const struct drain *drain, const struct slot *slot)
 {
-	return !slot->is_spare ||
+	return slot->stream != STREAM_SPARE ||
 	       (slot->queue.size < SPARE_QUEUE_BYTES && drain->queued_bytes < LONG_QUEUE_BYTES / 2);
 }
 
 static void empty_rings(struct drain *drain, int64_t horizon_ns)
 {
 	for (size_t i = 0; i < drain->count; i++)
-		if (drain->slots[i].ring && has_room(drain, &drain->slots[i]))
+		if (drain->slots[i].ring.page && has_room(drain, &drain->slots[i]))
 			empty_ring(drain, &drain->slots[i], horizon_ns);
 	drain->horizon_ns = MAX(drain->horizon_ns, horizon_ns);
 }
@@ -160,9 +180,15 @@ static void empty_rings(struct drain *drain, int64_t horizon_ns)
 static void *run(void *argument)
 {
 	struct drain *drain = argument;
-	/* Where it is permitted: a ring must not wait for the target's turn on the CPU to end. */
+	/*
+	 * If this is permitted, a full ring need not wait until the target has used up its time
+	 * slice.
+	 */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICE);
-	/* A program starts its threads at once, and pollers must hear of them. */
+	/*
+	 * The first periods are short, because a program usually starts its threads at once, and
+	 * plugins that poll threads need to learn of them early.
+	 */
 	for (int period_ms = FIRST_PERIOD_MS;; period_ms = MIN(2 * period_ms, PERIOD_MS)) {
 		struct epoll_event events[16];
 		int count = epoll_wait(drain->epoll_fd, events, COUNT_OF(events), period_ms);
@@ -183,12 +209,14 @@ static int watch(struct drain *drain, int fd)
 	return epoll_ctl(drain->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0 ? 0 : error_code();
 }
 
-int drain_new(size_t slots, struct drain **out)
+int drain_new(const id_list *cpus, struct drain **out)
 {
+	size_t slots = STREAM_COUNT * cpus->count;
 	struct drain *drain = calloc(1, sizeof(*drain) + slots * sizeof(struct slot));
 	if (!drain)
 		return -ENOMEM;
 	pthread_mutex_init(&drain->lock, NULL);
+	drain->cpus = cpus;
 	drain->count = slots;
 	drain->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	drain->quit_fd = wakeup_open();
@@ -212,8 +240,10 @@ void drain_free(struct drain *drain)
 		wakeup_signal(drain->quit_fd);
 		pthread_join(drain->thread, NULL);
 	}
-	for (size_t i = 0; i < drain->count; i++)
+	for (size_t i = 0; i < drain->count; i++) {
+		ring_close(&drain->slots[i].ring);
 		buffer_free(&drain->slots[i].queue);
+	}
 	map_free(&drain->sample_types);
 	file_close(&drain->epoll_fd);
 	file_close(&drain->quit_fd);
@@ -226,15 +256,35 @@ int drain_fd(const struct drain *drain)
 	return drain->ready_fd;
 }
 
-int drain_add(struct drain *drain, size_t slot, const struct ring *ring, size_t largest_bytes,
-	      bool is_spare)
+static int open_ring(struct drain *drain, enum stream stream, size_t cpu_index, size_t size_bytes)
 {
+	struct ring ring;
+	int err = ring_open(&ring, drain->cpus->items[cpu_index], size_bytes);
+	if (err)
+		return err;
 	pthread_mutex_lock(&drain->lock);
-	drain->slots[slot].ring = ring;
-	drain->slots[slot].is_spare = is_spare;
-	drain->slots[slot].largest_bytes = largest_bytes;
+	drain->slots[SLOT_OF(stream, cpu_index)].ring = ring;
+	drain->slots[SLOT_OF(stream, cpu_index)].stream = stream;
 	pthread_mutex_unlock(&drain->lock);
-	return watch(drain, ring->fd);
+	return watch(drain, ring.fd);
+}
+
+ssize_t drain_open_rings(struct drain *drain, enum stream stream)
+{
+	size_t size_bytes = ring_budget_bytes(stream, drain->cpus->count);
+	for (size_t i = 0; i < drain->cpus->count; i++) {
+		const struct ring *ring = &drain->slots[SLOT_OF(stream, i)].ring;
+		int err = ring->page ? 0 : open_ring(drain, stream, i, size_bytes);
+		if (err)
+			return err;
+		size_bytes = MIN(size_bytes, ring->size_bytes);
+	}
+	return (ssize_t)size_bytes;
+}
+
+int drain_ring_fd(const struct drain *drain, size_t slot)
+{
+	return drain->slots[slot].ring.fd;
 }
 
 void drain_describe(struct drain *drain, uint64_t id, uint64_t sample_type)
@@ -254,7 +304,10 @@ int64_t drain_take(struct drain *drain, struct buffer *records, bool now)
 	if (now)
 		empty_rings(drain, clock_now_ns());
 	for (size_t i = 0; i < drain->count; i++) {
-		/* What a flood made large is given back. */
+		/*
+		 * A buffer that a flood of records has made large is freed once it is mostly
+		 * unused.
+		 */
 		if (records[i].failed ||
 		    (records[i].capacity > 4 * MIB && records[i].size < records[i].capacity / 4))
 			buffer_free(&records[i]);

@@ -1,37 +1,48 @@
 /*
- * The thread that empties the rings into a queue, and does nothing else: a ring holds only
- * milliseconds of stacks, and the collector can be busy for longer. When the queue is long it
- * drops stack bytes. When it is full it leaves the rings alone, and the kernel counts the loss.
+ * The rings, and the thread that copies them into a queue. That thread does nothing else, because a
+ * ring holds only milliseconds of stacks and the collector can be busy for longer. When the queue
+ * is long, the thread drops the copies of stacks. When the queue is full, the thread leaves the
+ * rings alone, and the kernel counts what is lost. [collector]
  */
 #ifndef PERF_SAMPLING_DRAIN_H
 #define PERF_SAMPLING_DRAIN_H
 
-#include "base/buffer.h"
+#include "base/procfs.h"
 #include "perf/sampling/ring.h"
+
+/* A record that the drain adds: the ring was full from the previous record until `until_ns`. */
+#define RECORD_RING_FULL 0x10000
+
+struct ring_full_record {
+	struct perf_event_header header;
+	int64_t until_ns;
+	struct record_origin origin;
+};
 
 struct drain;
 
-/* Rings go by slot numbers below `slots`, which the caller chooses. [collector, as is the rest] */
-int drain_new(size_t slots, struct drain **out);
+/* The list of CPUs must outlive the drain. */
+int drain_new(const id_list *cpus, struct drain **out);
 void drain_free(struct drain *drain);
 
-/* Readable when there is something to take, and at least every 100 ms. */
+/* This descriptor is readable when there is something to take, and at least every 100 ms. */
 int drain_fd(const struct drain *drain);
+/* Opens the stream's rings unless they are open. Returns the size of the smallest, or an error. */
+ssize_t drain_open_rings(struct drain *drain, enum stream stream);
+/* Returns the descriptor to which events redirect their output for a slot. */
+int drain_ring_fd(const struct drain *drain, size_t slot);
 /*
- * The ring must stay open as long as the drain. A record in it is at most largest_bytes. A spare
- * one gets little room in the queue, and is left to overflow.
+ * Tells the drain the fields of the samples with this id, so that it can copy only the used part of
+ * each stack. A `sample_type` of 0 makes it forget the id.
  */
-int drain_add(struct drain *drain, size_t slot, const struct ring *ring, size_t largest_bytes,
-	      bool is_spare);
-/* Says how an event's samples are laid out, so their stacks can be shortened. 0 forgets it. */
 void drain_describe(struct drain *drain, uint64_t id, uint64_t sample_type);
 
 /*
- * Swaps the queue for `records`, one emptied buffer for each slot, and returns the time up to
- * which it is complete. With `now`, the rings are emptied first.
+ * Replaces the contents of `records`, which has one buffer for each slot, with the queue. Returns
+ * the time up to which the records are complete. With `now`, the rings are emptied first.
  */
 int64_t drain_take(struct drain *drain, struct buffer *records, bool now);
-/* How many samples have lost their stack bytes to a long queue. */
+/* Returns how many samples have lost their copy of the stack because the queue was long. */
 uint64_t drain_stacks_dropped(const struct drain *drain);
 
 #endif

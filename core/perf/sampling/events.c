@@ -1,89 +1,402 @@
-/* What is done to an event once it is open: pausing, budgets, larger copies, doubles and counts. */
-#include <sys/ioctl.h>
+/* Opens and shares events, keeps them to their budgets, and decodes their records. */
+#include "perf/sampling/events.h"
+
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/system.h"
-#include "perf/sampling/source.h"
+#include "perf/decode/capture.h"
+#include "perf/sampling/descriptors.h"
+#include "perf/sampling/sideband.h"
+#include "target/permission.h"
 
-#define FEWEST_CUTS 4
-#define MOST_HEARD 65536
+/* The copy of the stack grows once this many stacks, and one in this many, were deeper than it. */
+#define FEWEST_DEEP_STACKS 4
+#define DEEP_STACKS_DIVISOR 500
+#define LONGEST_IDLE_NS (10 * SECOND)
+#define MOST_NEW_THREADS 64 /* in one round */
 
-void descriptor_enable(const struct descriptor *descriptor, bool enable)
+struct event {
+	struct lanetop_perf_request request; /* that of its first user, without the name */
+	size_t users, users_of_calls;
+	struct event_config config;
+	struct descriptors *descriptors;
+	struct perf_event_attr
+		attr; /* of those descriptors: a small ring limits the stack's copy */
+	/*
+	 * Those from before the copy of the stack grew. They stay open for what they have counted.
+	 */
+	struct descriptors *replaced;
+	bool has_tried_to_grow;
+	uint64_t stacks, deep_stacks;
+	double budget; /* how many more samples most_per_second allows, at budget_ns */
+	int64_t budget_ns;
+	bool is_over_budget; /* and therefore disabled */
+};
+
+struct events {
+	const struct perf_context *context;
+	struct drain *drain;
+	VEC(struct event *) list;
+	struct map descriptors; /* those of all events, by the kernel's id */
+};
+
+struct events *events_new(const struct perf_context *context, struct drain *drain)
 {
-	if (descriptor->fd >= 0 && !descriptor->retired)
-		ioctl(descriptor->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	struct events *events = malloc(sizeof(*events));
+	if (events)
+		*events = (struct events){ context, .drain = drain };
+	return events;
 }
 
-void event_enable(struct event *event, bool enable)
+static void close_event(struct event *event)
 {
-	event->resting = false;
-	VEC_EACH(descriptor, &event->descriptors)
-		descriptor_enable(*descriptor, enable);
+	descriptors_close(event->descriptors);
+	descriptors_close(event->replaced);
+	tracepoint_close(event->config.code.tracepoint);
+	free(event);
 }
 
-/* Turning it on or off takes a system call for each descriptor, so it rests for a good while. */
-void event_keep_to_budget(struct event *event, int64_t now_ns)
+void events_free(struct events *events)
+{
+	if (!events)
+		return;
+	VEC_EACH(event, &events->list)
+		close_event(*event);
+	VEC_FREE(&events->list);
+	map_free(&events->descriptors);
+	free(events);
+}
+
+static int explain_failure(const struct event *event, int err, struct error *error)
+{
+	if (err == -EACCES || err == -EPERM) {
+		permission_explain(event_tracepoint(event) ? PERMIT_TRACEPOINTS : PERMIT_EVENTS,
+				   -err, error);
+		return -EACCES;
+	}
+	if (err == -EMFILE || err == -ENFILE)
+		return error_set(error, -EMFILE,
+				 "there are too few descriptors for an event on each thread and "
+				 "CPU; raise ulimit -n, or choose threads with -t");
+	return error_set(error, err, "cannot open a perf event on the target: %s", strerror(-err));
+}
+
+/* Gives the event new descriptors, whose copies of the stack have at most `stack_bytes`. */
+static int attach(struct events *events, struct event *event, uint32_t stack_bytes,
+		  struct error *error)
+{
+	enum attachment attachment = events->context->attachment;
+	enum stream stream = event->request.stream;
+	if (attachment == ATTACHED_TO_BUSY_THREADS && stream != STREAM_SAMPLES &&
+	    stream != STREAM_TASKS)
+		return error_set(error, -EACCES, "the switches of so many threads need root; %s",
+				 system_root_remedy());
+	ssize_t ring_bytes = drain_open_rings(events->drain, stream);
+	if (ring_bytes == -EMFILE)
+		return explain_failure(event, -EMFILE, error);
+	if (ring_bytes < 0)
+		return error_set(error, (int)ring_bytes,
+				 "cannot map a ring for perf events: %s; raise ulimit -l, or end "
+				 "other profilers",
+				 strerror((int)-ring_bytes));
+
+	struct descriptors_options options = {
+		events->context,    events->drain, &events->descriptors, event, &event->config.code,
+		event->config.attr, stream,        event->request.flags
+	};
+	/* Even a small ring must hold several samples. */
+	uint32_t fewest_samples = event->request.stack_bytes || event->has_tried_to_grow ? 8 : 16;
+	options.attr.sample_stack_user = MIN(stack_bytes, (uint32_t)ring_bytes / fewest_samples);
+	/* The idle task would get most of the samples, and it belongs to no target. */
+	options.attr.exclude_idle = attachment == ATTACHED_TO_CPUS && stream == STREAM_SAMPLES &&
+				    options.attr.type == PERF_TYPE_SOFTWARE;
+	int err = descriptors_open(&options, &event->descriptors);
+	if (err)
+		return explain_failure(event, err, error);
+	event->attr = options.attr;
+	return 0;
+}
+
+/* Only tracepoints and switches are shared. Any other event has a count and a rate of its own. */
+static struct event *find_equal(const struct events *events, const struct event *wanted)
+{
+	const uint32_t scope = LANETOP_PERF_WANT_ALL_TASKS | LANETOP_PERF_NO_INTERRUPTS;
+	VEC_EACH(entry, &events->list) {
+		struct event *event = *entry;
+		if ((event_tracepoint(event) || event->attr.context_switch) &&
+		    event->request.stream == wanted->request.stream &&
+		    event->request.stack == wanted->request.stack &&
+		    event->request.most_per_second == wanted->request.most_per_second &&
+		    !((event->request.flags ^ wanted->request.flags) & scope) &&
+		    memcmp(&event->config.attr, &wanted->config.attr, sizeof(event->attr)) == 0)
+			return event;
+	}
+	return NULL;
+}
+
+int events_open(struct events *events, const struct lanetop_perf_request *request,
+		struct event **out, uint32_t *result_flags, struct error *error)
+{
+	struct event *event = VEC_RESERVE(&events->list, 1) ? malloc(sizeof(*event)) : NULL;
+	if (!event)
+		return error_no_memory(error);
+	*event = (struct event){ .request = *request, .budget = request->most_per_second };
+	event->request.event = NULL;
+	struct perf_event_attr *attr = &event->config.attr;
+	int err = probe_sampled(request, &event->config, result_flags, error);
+	if (request->stream == STREAM_TASKS)
+		attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	struct event *equal = err ? NULL : find_equal(events, event);
+	if (!err && !equal)
+		err = attach(events, event, attr->sample_stack_user, error);
+	if (err || equal)
+		close_event(event);
+	if (err)
+		return err;
+	*out = event = equal ? equal : (events->list.items[events->list.count++] = event);
+	event->users++;
+	event->users_of_calls += (request->flags & LANETOP_PERF_WANT_CALL) != 0;
+	if (!equal && (events->context->running || request->stream == STREAM_TASKS))
+		descriptors_enable(event->descriptors, true);
+	if (event_code_is_partial(&event->config.code))
+		perf_note(events->context, LANETOP_ROLE_SAMPLE,
+			  "Only some kinds of core have %s, such as %s; code that runs on the "
+			  "other cores has no samples of this event.",
+			  request->event, event->config.code.on[0].pmu->name);
+	return 0;
+}
+
+void events_release(struct events *events, struct event *event, uint32_t flags)
+{
+	for (size_t i = 0; i < events->list.count; i++) {
+		if (events->list.items[i] != event)
+			continue;
+		event->users_of_calls -= (flags & LANETOP_PERF_WANT_CALL) != 0;
+		if (--event->users)
+			return;
+		VEC_REMOVE(&events->list, i, 1);
+		close_event(event);
+		return;
+	}
+}
+
+const struct tracepoint *event_tracepoint(const struct event *event)
+{
+	return event->config.code.tracepoint;
+}
+
+static int read_event(const struct event *event, const size_t *slot, uint64_t *count,
+		      uint64_t *lost)
+{
+	int err = event->replaced ? descriptors_read(event->replaced, slot, count, lost) : 0;
+	return err ? err : descriptors_read(event->descriptors, slot, count, lost);
+}
+
+int event_count(const struct event *event, uint64_t *count)
+{
+	return read_event(event, NULL, count, &(uint64_t){ 0 });
+}
+
+bool events_read_lost(const struct events *events, size_t slot, uint64_t *lost)
+{
+	VEC_EACH(event, &events->list)
+		if (!(*event)->attr.read_format ||
+		    read_event(*event, &slot, &(uint64_t){ 0 }, lost) != 0)
+			return false;
+	return true;
+}
+
+void events_enable(struct events *events, bool enable)
+{
+	VEC_EACH(event, &events->list) {
+		(*event)->is_over_budget = false;
+		if ((*event)->request.stream != STREAM_TASKS)
+			descriptors_enable((*event)->descriptors, enable);
+	}
+}
+
+/*
+ * Turning an event on or off takes a system call for each descriptor. So an event that has used up
+ * its budget stays off until a fifth of a second's budget has built up again.
+ */
+static void keep_to_budget(struct event *event, int64_t now_ns)
 {
 	double rate = event->request.most_per_second;
-	event->credit = MIN(
-		event->credit + rate * (double)(now_ns - event->credit_ns) / (double)SECOND, rate);
-	event->credit = MAX(event->credit, -rate / 2);
-	event->credit_ns = now_ns;
-	if (rate == 0 || (event->resting ? event->credit < rate / 5 : event->credit > 0))
+	double earned = rate * (double)(now_ns - event->budget_ns) / (double)SECOND;
+	event->budget = CLAMP(event->budget + earned, -rate / 2, rate);
+	event->budget_ns = now_ns;
+	if (rate == 0 || (event->is_over_budget ? event->budget < rate / 5 : event->budget > 0))
 		return;
-	bool rests = !event->resting;
-	event_enable(event, !rests);
-	event->resting = rests;
+	event->is_over_budget = !event->is_over_budget;
+	descriptors_enable(event->descriptors, !event->is_over_budget);
 }
 
-/* No event's size can be changed, and the old descriptors stay open for what they have counted. */
-void event_grow_if_needed(struct perf *perf, struct event *event)
+/* A sample that the kernel dropped has cost the target as much as any other. */
+void events_charge_loss(struct events *events, enum stream stream, uint64_t count)
 {
-	if (event->grown || perf->reach == REACH_BUSY || event->request.stack_bytes ||
-	    event->stacks_cut < FEWEST_CUTS || event->stacks_cut * 500 < event->stacks)
+	VEC_EACH(event, &events->list)
+		if ((*event)->request.stream == stream)
+			(*event)->budget -=
+				MIN((double)count, (*event)->request.most_per_second / 2.0);
+}
+
+/* The size of an open event's copy of the stack cannot be changed, so the event is opened again. */
+static void grow_stack_copy(struct events *events, struct event *event)
+{
+	struct descriptors *smaller = event->descriptors;
+	event->has_tried_to_grow = true;
+	if (attach(events, event, LARGEST_STACK_BYTES, &(struct error){ 0 }) != 0)
 		return;
-	size_t old_count = event->descriptors.count;
-	event->grown = true;
-	event->attr.sample_stack_user = LARGEST_STACK_BYTES;
-	bool attached = event_attach(perf, event, &(struct error){ 0 }) == 0;
-	for (size_t i = 0; i < event->descriptors.count; i++) {
-		struct descriptor *descriptor = event->descriptors.items[i];
-		descriptor->retired = attached == (i < old_count);
-		if (descriptor->retired && descriptor->fd >= 0)
-			ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
+	event->replaced = smaller;
+	descriptors_enable(smaller, false);
+	descriptors_enable(event->descriptors, !event->is_over_budget);
+}
+
+void events_adjust(struct events *events, int64_t now_ns)
+{
+	VEC_EACH(entry, &events->list) {
+		struct event *event = *entry;
+		if (!event->has_tried_to_grow && !event->request.stack_bytes &&
+		    events->context->attachment != ATTACHED_TO_BUSY_THREADS &&
+		    event->deep_stacks >= FEWEST_DEEP_STACKS &&
+		    event->deep_stacks * DEEP_STACKS_DIVISOR >= event->stacks)
+			grow_stack_copy(events, event);
+		keep_to_budget(event, now_ns);
 	}
-	map_free(&event->heard);
-	event_enable(event, true);
 }
 
-/* Whoever has the later of two descriptors has inherited the earlier one as well. */
-bool event_is_double(struct descriptor *descriptor, uint32_t thread)
+static uint32_t unwind(const struct perf_options *options, struct event *event,
+		       const struct thread *thread, const struct sample *sample, int64_t time_ns)
 {
-	struct event *event = descriptor->event;
-	if (!event->raced || descriptor->fd < 0 || descriptor->retired)
-		return descriptor->fd < 0;
-	if (event->heard.count > MOST_HEARD)
-		map_free(&event->heard);
-	struct map_slot *slot =
-		map_insert(&event->heard, pair_key(thread, (uint32_t)descriptor->slot));
-	struct descriptor *other = slot ? slot->pointer : NULL;
-	if (other && other != descriptor && other->fd >= 0)
-		file_close(other->id > descriptor->id ? &other->fd : &descriptor->fd);
-	if (slot && descriptor->fd >= 0)
-		slot->pointer = descriptor;
-	return descriptor->fd < 0;
+	struct sample_source source = { &arch_native, .adds_kernel_leaf = event->request.stack ==
+									  LANETOP_STACK_LEAF };
+	struct capture capture = { .process = thread->process->id, .time_ns = time_ns };
+	sample_capture(sample, &event->attr, source, &capture);
+	const struct stack *stack = stacks_resolve(options->stacks, &capture);
+	event->stacks++;
+	event->deep_stacks += stack->cut == CUT_BY_COPY && sample->stack_bytes &&
+			      sample->stack_bytes >= capture.wanted_bytes;
+	return options->intern_stack(options->user, stack);
 }
 
-int event_read(const struct event *event, const size_t *slot, uint64_t *count, uint64_t *lost)
+/* Finds the system call that the thread is in. Returns false if its registers cannot be used. */
+static bool describe_call(struct stacks *stacks, const struct event *event,
+			  const struct thread *thread, const struct sample *sample,
+			  struct lanetop_call *call)
 {
-	VEC_EACH(entry, &event->descriptors) {
-		uint64_t values[2] = { 0 };
-		if ((*entry)->fd < 0 || (slot && (*entry)->slot != *slot))
+	struct registers registers = { 0 };
+	const struct arch *arch = sample_registers(sample, &event->attr, &arch_native, &registers);
+	if (!sample->registers || !arch)
+		return false;
+	*call = (struct lanetop_call){ sizeof(*call), LANETOP_CALL_NONE, registers.pc,
+				       .sp = registers.values[arch->sp] };
+	for (size_t i = 0; i < COUNT_OF(call->arguments); i++)
+		call->arguments[i] = registers.values[arch->arguments[i]];
+	if (arch->number != NO_REGISTER) {
+		if (stacks_system_call(stacks, thread->process->id, call->pc) >= 0)
+			call->number = (int32_t)(registers.values[arch->number] & INT32_MAX);
+	} else if (registers.values[arch->result] == (uint64_t)-ENOSYS) {
+		int number = stacks_system_call(stacks, thread->process->id, call->pc);
+		call->number = number < 0 ? LANETOP_CALL_UNKNOWN : number;
+	}
+	return true;
+}
+
+const struct event *events_decode(struct events *events, const struct perf_event_header *header,
+				  const struct record_origin *origin,
+				  struct lanetop_perf_record *record, struct lanetop_call *call)
+{
+	const struct perf_context *context = events->context;
+	struct event *event = descriptors_find(&events->descriptors, origin);
+	if (!event || origin->time_ns < context->from_ns || origin->time_ns >= context->to_ns)
+		return NULL;
+	bool wants_all = event->request.flags & LANETOP_PERF_WANT_ALL_TASKS;
+	const struct thread *thread = wants_all
+					      ? target_thread(context->options.target, origin->tid)
+					      : sideband_thread(context, origin);
+	if (!thread && !wants_all && context->attachment == ATTACHED_TO_CPUS)
+		return NULL;
+	*record = (struct lanetop_perf_record){ sizeof(*record),
+						LANETOP_PERF_SAMPLE,
+						origin->time_ns,
+						.task = thread ? thread->id : 0,
+						.tid = MAX(origin->tid, 0),
+						.cpu = origin->cpu };
+	if (header->type != PERF_RECORD_SAMPLE) {
+		record->type = record_switch_type(header);
+		return event;
+	}
+	struct sample sample;
+	if (!record_decode_sample(header, &event->attr, &sample))
+		return NULL;
+	record->weight = sample.weight;
+	record->raw = sample.raw.at;
+	record->raw_bytes = (uint32_t)sample.raw.left;
+	if (--event->budget <= 0 && event->request.most_per_second && context->running)
+		keep_to_budget(event, event->budget_ns);
+	if (thread && !wants_all && event->request.stack != LANETOP_STACK_NONE)
+		record->stack = unwind(&context->options, event, thread, &sample, origin->time_ns);
+	if (thread && event->users_of_calls &&
+	    describe_call(context->options.stacks, event, thread, &sample, call))
+		record->call = call;
+	return event;
+}
+
+void events_add_new_roots(struct events *events)
+{
+	VEC_EACH(event, &events->list) {
+		int err = descriptors_add_new_roots((*event)->descriptors);
+		if (err)
+			perf_note(events->context, NULL,
+				  "A new process is not fully followed (%s); raise ulimit -n.",
+				  strerror(-err));
+	}
+}
+
+void events_reopen_on_cpu(struct events *events, size_t cpu_index)
+{
+	VEC_EACH(event, &events->list)
+		descriptors_reopen_on_cpu((*event)->descriptors, cpu_index);
+}
+
+/* Two thirds of the descriptors are kept for reading /proc and program files. */
+static bool has_room_for_thread(const struct events *events)
+{
+	return events->descriptors.count + events->list.count * events->context->cpus.count <=
+	       (size_t)getdtablesize() / 3;
+}
+
+/* Returns whether the thread lacked any of the events. */
+static bool follow_thread(struct events *events, const struct thread *thread)
+{
+	bool fits = has_room_for_thread(events);
+	bool is_new = false;
+	VEC_EACH(event, &events->list) {
+		if (descriptors_has_thread((*event)->descriptors, thread))
 			continue;
-		if (read((*entry)->fd, values, sizeof(values)) < 0)
-			return error_code();
-		*count += values[0];
-		*lost += values[1];
+		is_new = true;
+		/* Until now, nothing has reported the files that the thread mapped. */
+		if (fits && descriptors_add_thread((*event)->descriptors, thread) == 0 &&
+		    (*event)->request.stream == STREAM_TASKS)
+			stacks_forget(events->context->options.stacks, thread->process->id);
 	}
-	return 0;
+	if (is_new && !fits)
+		perf_note(events->context, LANETOP_ROLE_SAMPLE,
+			  "Some busy threads have no samples, because there are too few "
+			  "descriptors; raise ulimit -n, or %s.",
+			  system_root_remedy());
+	return is_new;
+}
+
+void events_follow_busy_threads(struct events *events, int64_t refreshed_ns)
+{
+	int64_t busy_since_ns = refreshed_ns - (has_room_for_thread(events) ? LONGEST_IDLE_NS : 0);
+	VEC_EACH(event, &events->list)
+		descriptors_drop_idle_threads((*event)->descriptors, busy_since_ns);
+	size_t added = 0;
+	MAP_EACH_POINTER(const struct thread, thread, &events->context->options.target->threads)
+	if (thread->busy_ns == refreshed_ns && added < MOST_NEW_THREADS &&
+	    procfs_may_inspect(thread->process->pid))
+		added += follow_thread(events, thread);
 }

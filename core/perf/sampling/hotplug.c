@@ -1,82 +1,72 @@
-/*
- * An event on a whole CPU dies when that CPU goes offline, also for a suspend, and nothing reports
- * it. So each CPU has a sentinel, whose time stops with them. Events on threads live on.
- */
+/* Each CPU gets a dummy event, whose enabled time stops growing when the CPU's events die. */
+#include "perf/sampling/hotplug.h"
+
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/system.h"
-#include "perf/sampling/source.h"
+#include "perf/events/attributes.h"
 
 #define CHECK_PERIOD_NS (250 * MS)
 
-static int open_sentinel(int cpu)
+struct watched_cpu {
+	int fd;
+	uint64_t enabled_ns;
+	int64_t seen_ns; /* when the event was last alive, or else when the CPU was last offline */
+	int64_t checked_ns;
+};
+
+struct hotplug {
+	const id_list *cpus;
+	struct watched_cpu watched[];
+};
+
+static struct watched_cpu watch(int cpu, int64_t now_ns)
 {
 	struct perf_event_attr attr = attr_dummy();
 	attr.disabled = 0;
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
-	return attr_open(&attr, -1, cpu);
+	return (struct watched_cpu){ attr_open(&attr, -1, cpu), 0, now_ns, now_ns };
 }
 
-void hotplug_watch(struct perf *perf)
+struct hotplug *hotplug_new(const id_list *cpus)
 {
-	if (perf->sentinels ||
-	    !(perf->sentinels = calloc(perf->cpus.count, sizeof(*perf->sentinels))))
-		return;
-	for (size_t i = 0; i < perf->cpus.count; i++)
-		perf->sentinels[i] = (struct sentinel){ .fd = open_sentinel(perf->cpus.items[i]),
-							.seen_ns = clock_now_ns() };
-	perf->hotplug_ns = clock_now_ns() + CHECK_PERIOD_NS;
+	struct hotplug *hotplug =
+		malloc(sizeof(*hotplug) + cpus->count * sizeof(struct watched_cpu));
+	if (!hotplug)
+		return NULL;
+	hotplug->cpus = cpus;
+	for (size_t i = 0; i < cpus->count; i++)
+		hotplug->watched[i] = watch(cpus->items[i], clock_now_ns());
+	return hotplug;
 }
 
-static bool is_alive(struct sentinel *sentinel, int64_t now_ns)
+void hotplug_free(struct hotplug *hotplug)
 {
-	uint64_t values[2];
-	if (sentinel->fd < 0 || read(sentinel->fd, values, sizeof(values)) != sizeof(values) ||
-	    values[1] == sentinel->enabled_ns)
+	for (size_t i = 0; hotplug && i < hotplug->cpus->count; i++)
+		file_close(&hotplug->watched[i].fd);
+	free(hotplug);
+}
+
+bool hotplug_has_come_online(struct hotplug *hotplug, size_t cpu_index, int64_t now_ns,
+			     int64_t *dead_since_ns)
+{
+	struct watched_cpu *cpu = &hotplug->watched[cpu_index];
+	if (now_ns - cpu->checked_ns < CHECK_PERIOD_NS)
 		return false;
-	sentinel->seen_ns =
-		MIN(sentinel->seen_ns + (int64_t)(values[1] - sentinel->enabled_ns), now_ns);
-	sentinel->enabled_ns = values[1];
-	return true;
-}
-
-static void revive(struct perf *perf, size_t cpu_index, int64_t from_ns)
-{
-	VEC_EACH(event, &perf->events)
-		if (!(*event)->traced)
-			event_reopen_on_cpu(perf, *event, cpu_index);
-	counting_reopen_on_cpu(perf, perf->cpus.items[cpu_index]);
-	perf->tasks_stale |= perf->reach == REACH_CPUS;
-	for (enum stream stream = 0; perf->reach == REACH_CPUS && stream < STREAM_COUNT; stream++)
-		loss_blind(perf, perf_slot(perf, stream, cpu_index), from_ns, clock_now_ns());
-	perf_note(
-		perf, NULL,
-		"CPU %d came online during the run, and up to half a second of its %s is missing.",
-		perf->cpus.items[cpu_index], perf->reach == REACH_CPUS ? "work" : "wake-ups");
-}
-
-void hotplug_check(struct perf *perf, int64_t now_ns)
-{
-	if (!perf->sentinels || now_ns < perf->hotplug_ns)
-		return;
-	perf->hotplug_ns = now_ns + CHECK_PERIOD_NS;
-	for (size_t i = 0; i < perf->cpus.count; i++) {
-		struct sentinel *sentinel = &perf->sentinels[i];
-		if (is_alive(sentinel, now_ns))
-			continue;
-		int64_t from_ns = sentinel->seen_ns;
-		file_close(&sentinel->fd);
-		*sentinel = (struct sentinel){ .fd = open_sentinel(perf->cpus.items[i]),
-					       .seen_ns = now_ns };
-		if (sentinel->fd >= 0)
-			revive(perf, i, from_ns);
+	cpu->checked_ns = now_ns;
+	struct {
+		uint64_t count, enabled_ns;
+	} now;
+	if (cpu->fd >= 0 && read(cpu->fd, &now, sizeof(now)) == sizeof(now) &&
+	    now.enabled_ns != cpu->enabled_ns) {
+		cpu->seen_ns =
+			MIN(cpu->seen_ns + (int64_t)(now.enabled_ns - cpu->enabled_ns), now_ns);
+		cpu->enabled_ns = now.enabled_ns;
+		return false;
 	}
-}
-
-void hotplug_free(struct perf *perf)
-{
-	for (size_t i = 0; perf->sentinels && i < perf->cpus.count; i++)
-		file_close(&perf->sentinels[i].fd);
-	free(perf->sentinels);
+	*dead_since_ns = cpu->seen_ns;
+	file_close(&cpu->fd);
+	*cpu = watch(hotplug->cpus->items[cpu_index], now_ns);
+	return cpu->fd >= 0;
 }

@@ -1,3 +1,4 @@
+/* Merges with a binary heap that holds the next record of each buffer. */
 #include "perf/sampling/merge.h"
 
 #include <errno.h>

@@ -1,57 +1,19 @@
+/* Sizes and maps the ring buffers. */
 #include "perf/sampling/ring.h"
 
 #include <linux/capability.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/system.h"
+#include "perf/events/attributes.h"
 #include "target/permission.h"
 
-/* Rings are locked memory, so on a machine with many CPUs they are smaller. */
+/* Rings are locked memory, so each is made smaller on a machine with many CPUs. */
 #define ALL_RINGS_BYTES (256 * MIB)
-#define LEAST_OF_A_CPU_BYTES (2 * MIB)
-
-struct perf_event_attr attr_common(void)
-{
-	return (struct perf_event_attr){ .size = sizeof(struct perf_event_attr),
-					 .sample_type = RECORD_COMMON_FIELDS,
-					 .disabled = 1,
-					 .sample_id_all = 1,
-					 .use_clockid = 1,
-					 .clockid = CLOCK_MONOTONIC };
-}
-
-struct perf_event_attr attr_dummy(void)
-{
-	struct perf_event_attr attr = attr_common();
-	attr.type = PERF_TYPE_SOFTWARE;
-	attr.config = PERF_COUNT_SW_DUMMY;
-	attr.exclude_kernel = attr.exclude_hv = 1;
-	return attr;
-}
-
-int attr_open(const struct perf_event_attr *attr, pid_t tid, int cpu)
-{
-	return attr_open_in(attr, tid, cpu, -1, 0);
-}
-
-int attr_open_in(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader_fd,
-		 unsigned long flags)
-{
-	struct perf_event_attr copy = *attr; /* the kernel may write to it */
-	int fd = (int)syscall(SYS_perf_event_open, &copy, tid, cpu, leader_fd,
-			      flags | PERF_FLAG_FD_CLOEXEC);
-	/* The last descriptors are for /proc, the programs' files and our output. */
-	if (fd >= 0 && fd >= getdtablesize() / 4 * 3) {
-		close(fd);
-		return -EMFILE;
-	}
-	return fd < 0 ? error_code() : fd;
-}
+#define LEAST_BYTES_PER_CPU (2 * MIB)
 
 size_t ring_budget_bytes(enum stream stream, size_t cpus)
 {
@@ -62,7 +24,7 @@ size_t ring_budget_bytes(enum stream stream, size_t cpus)
 				   [STREAM_SPARE] = { 2 * MIB, 12 },
 				   [STREAM_TASKS] = { 256 * KIB, 13 } };
 	size_t size_bytes = shares[stream].most_bytes;
-	size_t each_bytes = MAX(ALL_RINGS_BYTES / cpus, LEAST_OF_A_CPU_BYTES);
+	size_t each_bytes = MAX(ALL_RINGS_BYTES / cpus, LEAST_BYTES_PER_CPU);
 	struct rlimit limit;
 	if (!permission_has_capability(CAP_IPC_LOCK) && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
 	    limit.rlim_cur != RLIM_INFINITY)
@@ -77,7 +39,9 @@ size_t ring_budget_bytes(enum stream stream, size_t cpus)
 	return size_bytes;
 }
 
-/* An event on ourselves owns the ring, so it outlives any thread of the target. */
+/*
+ * The ring belongs to an event on lanetop itself, so that it outlives every thread of the target.
+ */
 static int map_ring(struct ring *ring, int cpu, size_t size_bytes)
 {
 	struct perf_event_attr attr = attr_dummy();

@@ -1,38 +1,35 @@
-/* One of the kernel's ring buffers: one CPU's records of one stream. */
+/* One of the kernel's ring buffers, which holds one CPU's records of one stream. */
 #ifndef PERF_SAMPLING_RING_H
 #define PERF_SAMPLING_RING_H
 
-#include <sys/types.h>
+#include <lanetop/perf.h>
 
 #include "perf/decode/record.h"
 
+/* Each stream has its own rings, so that a flood in one stream causes no loss in another. */
 enum stream {
-	STREAM_EVENTS,
-	STREAM_SAMPLES,
-	STREAM_SPARE,
-	STREAM_TASKS,
+	STREAM_EVENTS = LANETOP_STREAM_EVENTS,
+	STREAM_SAMPLES = LANETOP_STREAM_SAMPLES,
+	STREAM_SPARE = LANETOP_STREAM_SPARE,
+	STREAM_TASKS,        /* births, names, exits and mappings */
+	STREAM_TRACE_BUFFER, /* has no rings: its records come from the kernel's trace buffer */
 	STREAM_COUNT
 };
 
+/* A slot numbers one stream on one CPU, which is given by its index in perf_context.cpus. */
+#define SLOT_OF(stream, cpu_index) ((cpu_index)*STREAM_COUNT + (stream))
+#define STREAM_OF(slot) ((enum stream)((slot) % STREAM_COUNT))
+
 struct ring {
 	int fd;
-	struct perf_event_mmap_page *page;
+	struct perf_event_mmap_page *page; /* NULL if the ring is not open */
 	const char *data;
 	size_t size_bytes;
 };
 
-/* The attributes that all our events share. */
-struct perf_event_attr attr_common(void);
-/* An event that counts nothing, and so is permitted wherever any is. */
-struct perf_event_attr attr_dummy(void);
-/* A descriptor, or a negative errno. */
-int attr_open(const struct perf_event_attr *attr, pid_t tid, int cpu);
-int attr_open_in(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader_fd,
-		 unsigned long flags);
-
-/* How large a stream's rings may be, within the memory that we may lock. */
+/* Returns how large each ring of a stream may be, within the memory that lanetop may lock. */
 size_t ring_budget_bytes(enum stream stream, size_t cpus);
-/* Takes a smaller size if it must. -EPERM if no memory at all may be locked. */
+/* Takes a smaller size if it must. Returns -EPERM if no memory at all may be locked. */
 int ring_open(struct ring *ring, int cpu, size_t size_bytes);
 void ring_close(struct ring *ring);
 

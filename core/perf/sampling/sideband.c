@@ -1,134 +1,104 @@
-/* Follows the kernel's reports of tasks and mappings. */
+/* Decides which of the tasks in the kernel's records belong to a live target. */
+#include "perf/sampling/sideband.h"
+
 #include <sys/sysmacros.h>
 
-#include "perf/sampling/source.h"
+#include "target/discover.h"
 
-struct task_record {
-	struct perf_event_header header;
-	int32_t pid, parent_pid, tid, parent_tid;
-};
-
-struct comm_record {
-	struct perf_event_header header;
-	int32_t pid, tid;
-	char name[];
-};
-
-struct mmap_record {
-	struct perf_event_header header;
-	int32_t pid, tid;
-	uint64_t start, size_bytes, offset;
-	uint32_t major, minor;
-	uint64_t inode, generation;
-	uint32_t protection, flags;
-	char path[];
-};
-
-/* A record from one of the target's events is about the target, even if its birth was lost. */
-struct thread *sideband_thread(struct perf *perf, const struct record_origin *origin)
+struct thread *sideband_thread(const struct perf_context *context,
+			       const struct record_origin *origin)
 {
-	struct thread *thread = target_thread(perf->options.target, origin->tid);
-	/* An event on a whole CPU goes on telling of a thread while it exits. */
-	if (thread || origin->tid <= 0 || perf->reach != REACH_THREADS || origin->pid <= 0)
-		return thread;
-	return target_adopt(perf->options.target, origin->pid, origin->tid, origin->time_ns);
-}
-
-static void apply_fork(struct perf *perf, const struct task_record *record,
-		       const struct record_origin *origin)
-{
-	struct target *target = perf->options.target;
-	const struct thread *parent =
-		target->inherit && record->tid > 0 ? sideband_thread(perf, origin) : NULL;
-	/* What enters our PID namespace from outside has no parent there. */
-	if (!parent && target->scope == SCOPE_MACHINE && record->tid > 0 &&
-	    !target_thread(target, record->tid))
-		target_adopt(target, record->pid, record->tid, origin->time_ns);
-	if (!parent || target_thread(target, record->tid))
-		return;
-	target_add(target, record->pid, record->tid, parent->name,
-		   (struct target_event){ .type = LANETOP_TASK_BORN,
-					  .time_ns = origin->time_ns,
-					  .by_tid = parent->tid,
-					  .cpu = -1,
-					  .forked_from = record->pid != parent->process->pid
-								 ? parent->process
-								 : NULL });
-}
-
-static void apply_exit(struct perf *perf, const struct task_record *record, int64_t time_ns)
-{
-	struct thread *thread = target_thread(perf->options.target, record->tid);
-	if (!thread)
-		return;
-	target_end(perf->options.target, thread, time_ns);
-	/* The kernel takes our events from a program that gains privileges, and calls it an exit.
+	struct thread *thread = target_thread(context->options.target, origin->tid);
+	/*
+	 * Only an event on threads proves that the thread is the target's. An event on a whole CPU
+	 * also reports other threads, and threads that have already been reported as ended.
 	 */
-	struct proc_stat stat;
-	if (perf->reach == REACH_THREADS && record->tid == record->pid &&
-	    !procfs_may_inspect(record->pid) &&
-	    procfs_read_stat(record->pid, record->pid, &stat) == 0 && stat.has_memory)
-		perf_note(perf, NULL,
-			  "A set-user-ID or unreadable program ran, and the kernel hid it "
-			  "from then on; "
-			  "attach to it with sudo.");
+	if (thread || origin->tid <= 0 || origin->pid <= 0 ||
+	    context->attachment != ATTACHED_TO_THREADS)
+		return thread;
+	return target_adopt(context->options.target, origin->pid, origin->tid, origin->time_ns);
 }
 
-static void apply_comm(struct perf *perf, const struct comm_record *record,
+static void apply_fork(const struct perf_context *context, const struct task_record *task,
 		       const struct record_origin *origin)
 {
-	struct target *target = perf->options.target;
-	bool is_exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
-	struct thread *thread = target_thread(target, record->tid);
-	if (!thread && is_exec &&
-	    (perf->reach == REACH_THREADS || target_admits(target, record->pid)))
-		thread = target_add(target, record->pid, record->tid, record->name,
-				    (struct target_event){ .type = LANETOP_TASK_FOUND,
-							   .time_ns = origin->time_ns,
-							   .cpu = -1 });
+	struct target *target = context->options.target;
+	/* A busy thread's events are not inherited, so its child would never be heard of again. */
+	if (context->attachment == ATTACHED_TO_BUSY_THREADS || !target->inherit || task->tid <= 0)
+		return;
+	const struct thread *parent = sideband_thread(context, origin);
+	if (target_thread(target, task->tid))
+		return;
+	if (parent)
+		target_add_born(target, task->pid, task->tid, parent, origin->time_ns);
+	else if (target->scope == SCOPE_MACHINE) /* the parent is outside our PID namespace */
+		target_adopt(target, task->pid, task->tid, origin->time_ns);
+}
+
+static void apply_exit(const struct perf_context *context, const struct task_record *task,
+		       int64_t time_ns)
+{
+	struct thread *thread = target_thread(context->options.target, task->tid);
 	if (!thread)
 		return;
-	if (is_exec && thread->start_ns < origin->time_ns)
-		thread->exec_ns = origin->time_ns;
-	target_rename(target, thread, record->name, origin->time_ns);
-	if (is_exec) {
-		stacks_exec(perf->options.stacks, thread->process->id);
-		target_exec(target, thread, origin->time_ns, (int32_t)origin->cpu);
-	}
+	target_end(context->options.target, thread, time_ns);
+	/* When a program gains privileges, the kernel removes our events and reports an exit. */
+	struct proc_stat stat;
+	if (context->attachment == ATTACHED_TO_THREADS && task->tid == task->pid &&
+	    !procfs_may_inspect(task->pid) && procfs_read_stat(task->pid, task->pid, &stat) == 0 &&
+	    stat.has_memory)
+		perf_note(context, NULL,
+			  "A set-user-ID or unreadable program ran, and the kernel hid it from "
+			  "then on; attach to it with sudo.");
 }
 
-static void apply_mmap(struct perf *perf, const struct mmap_record *record,
+static void apply_comm(const struct perf_context *context, const struct task_record *task,
 		       const struct record_origin *origin)
 {
-	const struct thread *thread = sideband_thread(perf, origin);
-	struct stacks *stacks = perf->options.stacks;
-	if (thread)
-		stacks_map(stacks, thread->process->id,
-			   (struct mapped){ record->path, makedev(record->major, record->minor),
-					    record->inode, record->start,
-					    record->start + record->size_bytes,
-					    .time_ns = origin->time_ns },
-			   record->offset);
+	struct target *target = context->options.target;
+	struct thread *thread = target_thread(target, task->tid);
+	if (!thread && task->is_exec && task->pid > 0 &&
+	    (context->attachment == ATTACHED_TO_THREADS || target->scope == SCOPE_MACHINE ||
+	     map_find(&target->processes, (uint32_t)task->pid)))
+		thread =
+			target_add_found(target, task->pid, task->tid, task->name, origin->time_ns);
+	if (thread && task->is_exec)
+		target_exec(target, thread, task->name, origin->time_ns, (int32_t)origin->cpu);
+	else if (thread)
+		target_rename(target, thread, task->name, origin->time_ns);
 }
 
-/* Each of these can be applied twice, so a thread that has the event twice does no harm. */
-void sideband_apply(struct perf *perf, const struct perf_event_header *header,
+static void apply_mmap(const struct perf_context *context, const struct mmap_record *mmap,
+		       const struct record_origin *origin)
+{
+	const struct thread *thread = sideband_thread(context, origin);
+	if (thread)
+		stacks_map(context->options.stacks, thread->process->id,
+			   (struct mapped){ mmap->path, makedev(mmap->major, mmap->minor),
+					    mmap->inode, mmap->start, mmap->end,
+					    .time_ns = origin->time_ns },
+			   mmap->offset);
+}
+
+/* Applying one of these records twice does no harm, so duplicates need not be removed. */
+void sideband_apply(const struct perf_context *context, const struct perf_event_header *header,
 		    const struct record_origin *origin)
 {
-	/* A busy thread's events are not inherited, so nothing more would be heard of its child. */
-	if (header->type == PERF_RECORD_FORK && perf->reach != REACH_BUSY)
-		apply_fork(perf, (const struct task_record *)header, origin);
-	else if (header->type == PERF_RECORD_EXIT)
-		apply_exit(perf, (const struct task_record *)header, origin->time_ns);
-	else if (header->type == PERF_RECORD_COMM)
-		apply_comm(perf, (const struct comm_record *)header, origin);
-	else if (header->type == PERF_RECORD_MMAP2)
-		apply_mmap(perf, (const struct mmap_record *)header, origin);
+	struct task_record task;
+	struct mmap_record mmap;
+	if (header->type == PERF_RECORD_FORK && record_decode_task(header, &task))
+		apply_fork(context, &task, origin);
+	else if (header->type == PERF_RECORD_EXIT && record_decode_task(header, &task))
+		apply_exit(context, &task, origin->time_ns);
+	else if (header->type == PERF_RECORD_COMM && record_decode_task(header, &task))
+		apply_comm(context, &task, origin);
+	else if (header->type == PERF_RECORD_MMAP2 && record_decode_mmap(header, &mmap))
+		apply_mmap(context, &mmap, origin);
 }
 
-void sideband_recover(struct perf *perf, int64_t time_ns)
+void sideband_recover(const struct perf_context *context, int64_t time_ns)
 {
-	target_refresh(perf->options.target, time_ns);
-	MAP_EACH(slot, &perf->options.target->processes)
-		stacks_reload(perf->options.stacks, ((const struct process *)slot->pointer)->id);
+	target_refresh(context->options.target, time_ns);
+	MAP_EACH_POINTER(const struct process, process, &context->options.target->processes)
+	stacks_reload(context->options.stacks, process->id);
 }

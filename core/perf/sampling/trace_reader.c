@@ -1,123 +1,167 @@
-/*
- * Tracepoints from the kernel's trace buffer: markers, which perf events never give, and others
- * where perf refuses them. They are merged with the rings' records, and have no stack.
- */
+/* Asks the trace service for pages of the trace buffer, and turns their events into records. */
+#include "perf/sampling/trace_reader.h"
+
 #include <kbuffer.h>
 #include <stdlib.h>
 
 #include "base/system.h"
-#include "perf/sampling/source.h"
-
-/* Then the tracepoint's fields, and a record_origin whose id is the CPU's count of lost events. */
-struct traced_record {
-	struct perf_event_header header;
-	uint32_t raw_bytes, reserved;
-};
 
 #define LONGEST_RAW_BYTES 4096
 
-bool traced_can_serve(const struct lanetop_perf_request *request)
+struct traced {
+	char *name;
+	struct tracepoint *tracepoint;
+	size_t users;
+};
+
+struct trace_reader {
+	const struct perf_context *context;
+	VEC(struct traced) traced;
+	struct buffer answer;    /* the trace service's last answer */
+	struct buffer waiting[]; /* by CPU: the records that are too new to be merged yet */
+};
+
+struct trace_reader *trace_reader_new(const struct perf_context *context)
 {
-	return request->event && strchr(request->event, ':') && request->period <= 1 &&
-	       request->stack == LANETOP_STACK_NONE && !(request->flags & LANETOP_PERF_WANT_CALL);
+	struct trace_reader *reader =
+		calloc(1, sizeof(*reader) + context->cpus.count * sizeof(struct buffer));
+	if (reader)
+		reader->context = context;
+	return reader;
 }
 
-static int turn_on(struct perf *perf, struct event *event, struct error *error)
+void trace_reader_free(struct trace_reader *reader)
 {
-	struct trace_service *trace_service = perf->options.trace_service;
-	struct buffer answer = { 0 };
-	int err = trace_service_ask(trace_service, TRACE_REQUEST_ENABLE, event->traced, &answer);
-	if (!err && (err = tracepoint_parse(buffer_text(&answer), &event->tracepoint)))
-		trace_service_ask(trace_service, TRACE_REQUEST_DISABLE, event->traced, &answer);
+	if (!reader)
+		return;
+	for (size_t i = 0; i < reader->context->cpus.count; i++)
+		buffer_free(&reader->waiting[i]);
+	buffer_free(&reader->answer);
+	VEC_FREE(&reader->traced);
+	free(reader);
+}
+
+static int ask(struct trace_reader *reader, enum trace_request request, const char *argument)
+{
+	if (reader->answer.failed)
+		buffer_free(&reader->answer);
+	return trace_service_ask(reader->context->options.trace_service, request, argument,
+				 &reader->answer);
+}
+
+static int turn_on(struct trace_reader *reader, struct traced *traced, struct error *error)
+{
+	int err = ask(reader, TRACE_REQUEST_ENABLE, traced->name);
+	if (!err && (err = tracepoint_parse(buffer_text(&reader->answer), &traced->tracepoint)))
+		ask(reader, TRACE_REQUEST_DISABLE, traced->name);
 	if (err)
-		error_format(error, "%s", answer.size ? answer.data : strerror(-err));
-	const char *app = perf->options.target->app.package;
-	if (!err && system_is_android() && strcmp(event->traced, EVENT_OF_MARKERS) == 0 &&
-	    trace_service_ask(trace_service, TRACE_REQUEST_CATEGORIES, app ? app : "*", &answer) !=
-		    0)
-		perf_note(perf, NULL,
+		return error_set(error, err, "%s",
+				 reader->answer.size ? reader->answer.data : strerror(-err));
+	const char *app = reader->context->options.target->app.package;
+	if (system_is_android() && strcmp(traced->name, EVENT_OF_MARKERS) == 0 &&
+	    ask(reader, TRACE_REQUEST_CATEGORIES, app ? app : "*") != 0)
+		perf_note(reader->context, NULL,
 			  "setprop failed, so apps may write no markers; run lanetop from `adb "
 			  "shell`.");
-	buffer_free(&answer);
-	return err;
-}
-
-int traced_add(struct perf *perf, const char *name, struct event **out, struct error *error)
-{
-	VEC_EACH(known, &perf->events)
-		if ((*known)->traced && strcmp((*known)->traced, name) == 0) {
-			*out = *known;
-			return 0;
-		}
-	struct event *event = VEC_RESERVE(&perf->events, 1) ? calloc(1, sizeof(*event)) : NULL;
-	int err = event && (event->traced = strdup(name)) ? turn_on(perf, event, error)
-							  : error_no_memory(error);
-	if (err) {
-		free(event ? event->traced : NULL);
-		free(event);
-		return -EACCES;
-	}
-	event->stream = STREAM_EVENTS;
-	*out = perf->events.items[perf->events.count++] = event;
-	perf->traced_events++;
 	return 0;
 }
 
-void traced_remove(struct perf *perf, struct event *event)
+int trace_reader_open(struct trace_reader *reader, const char *name, const struct tracepoint **out,
+		      struct error *error)
 {
-	trace_service_ask(perf->options.trace_service, TRACE_REQUEST_DISABLE, event->traced,
-			  &perf->pages);
-	free(event->traced);
-	perf->traced_events--;
+	VEC_EACH(known, &reader->traced)
+		if (strcmp(known->name, name) == 0) {
+			known->users++;
+			*out = known->tracepoint;
+			return 0;
+		}
+	struct traced traced = { strdup(name), .users = 1 };
+	if (traced.name && VEC_RESERVE(&reader->traced, 1) ? turn_on(reader, &traced, error)
+							   : error_no_memory(error)) {
+		free(traced.name);
+		return -EACCES;
+	}
+	reader->traced.items[reader->traced.count++] = traced;
+	*out = traced.tracepoint;
+	return 0;
 }
 
-static void add_record(struct buffer *out, const void *raw, size_t raw_bytes,
-		       struct record_origin origin)
+void trace_reader_release(struct trace_reader *reader, const struct tracepoint *tracepoint)
 {
-	size_t padded_bytes = roundup(raw_bytes, 8);
-	struct traced_record record = {
-		{ RECORD_TRACED, 0, (uint16_t)(sizeof(record) + padded_bytes + sizeof(origin)) },
-		(uint32_t)raw_bytes,
-		0
-	};
-	buffer_add(out, &record, sizeof(record));
-	buffer_add(out, raw, raw_bytes);
-	buffer_add(out, "\0\0\0\0\0\0\0", padded_bytes - raw_bytes);
-	buffer_add(out, &origin, sizeof(origin));
+	VEC_EACH(traced, &reader->traced)
+		if (traced->tracepoint == tracepoint && !--traced->users) {
+			ask(reader, TRACE_REQUEST_DISABLE, traced->name);
+			free(traced->name);
+			tracepoint_close(traced->tracepoint);
+			*traced = reader->traced.items[--reader->traced.count];
+			return;
+		}
 }
 
-static void add_page(struct kbuffer *parser, uint32_t cpu, void *page, struct buffer *out)
+/* The header's `misc` holds the size of the body without its padding. */
+static void add_record(struct buffer *out, uint32_t type, const void *body, size_t body_bytes,
+		       const struct record_origin *origin)
 {
+	size_t padded_bytes = roundup(body_bytes, 8);
+	struct perf_event_header header = { type, (uint16_t)body_bytes,
+					    (uint16_t)(sizeof(header) + padded_bytes +
+						       sizeof(*origin)) };
+	buffer_add(out, &header, sizeof(header));
+	buffer_add(out, body, body_bytes);
+	buffer_add(out, "\0\0\0\0\0\0\0", padded_bytes - body_bytes);
+	buffer_add(out, origin, sizeof(*origin));
+}
+
+static void add_page(const struct perf_context *context, struct kbuffer *parser, uint32_t cpu,
+		     struct buffer *out)
+{
+	uint64_t id_and_lost[2] = { 0, (uint64_t)abs(kbuffer_missed_events(parser)) };
 	unsigned long long time_ns;
-	kbuffer_load_subbuffer(parser, page);
-	int missed = kbuffer_missed_events(parser);
 	for (const void *raw = kbuffer_read_event(parser, &time_ns); raw;
-	     raw = kbuffer_next_event(parser, &time_ns)) {
-		add_record(out, raw,
+	     raw = kbuffer_next_event(parser, &time_ns), id_and_lost[1] = 0) {
+		struct record_origin origin = { .time_ns = (int64_t)time_ns, .cpu = cpu };
+		if (origin.time_ns < context->from_ns || origin.time_ns >= context->to_ns)
+			continue;
+		if (id_and_lost[1])
+			add_record(out, PERF_RECORD_LOST, id_and_lost, sizeof(id_and_lost),
+				   &origin);
+		add_record(out, RECORD_TRACED, raw,
 			   (size_t)CLAMP(kbuffer_event_size(parser), 0, LONGEST_RAW_BYTES),
-			   (struct record_origin){ .time_ns = (int64_t)time_ns,
-						   .cpu = cpu,
-						   .id = (uint64_t)abs(missed) });
-		missed = 0;
+			   &origin);
 	}
 }
 
-/* What is later than the horizon waits for the next time. */
+static void read_pages(struct trace_reader *reader, struct kbuffer *parser)
+{
+	const struct perf_context *context = reader->context;
+	struct buffer *pages = &reader->answer;
+	if (ask(reader, TRACE_REQUEST_READ, "") != 0)
+		perf_note(context, NULL,
+			  "The lanetop that read the trace buffer has ended, so later markers and "
+			  "wake-ups are missing.");
+	reader->waiting[0].failed |= pages->failed;
+	struct trace_page page;
+	for (size_t at = 0; !pages->failed && at < pages->size; at += page.size_bytes) {
+		memcpy(&page, pages->data + at, sizeof(page));
+		at += sizeof(page);
+		kbuffer_load_subbuffer(parser, pages->data + at);
+		for (size_t i = 0; i < context->cpus.count; i++)
+			if ((uint32_t)context->cpus.items[i] == page.cpu)
+				add_page(context, parser, page.cpu, &reader->waiting[i]);
+	}
+}
+
 static void hand_over(struct buffer *waiting, struct buffer *records, int64_t horizon_ns)
 {
+	records->failed = waiting->failed;
+	if (waiting->failed)
+		buffer_free(waiting);
 	size_t at = 0;
-	for (const struct perf_event_header *header; at < waiting->size && !waiting->failed;
-	     at += header->size) {
+	for (const struct perf_event_header *header; at < waiting->size; at += header->size) {
 		header = (const struct perf_event_header *)(waiting->data + at);
 		if (record_origin(header).time_ns > horizon_ns)
 			break;
 	}
-	if (records->failed)
-		buffer_free(records);
-	buffer_truncate(records, 0);
-	records->failed = waiting->failed;
-	if (waiting->failed)
-		buffer_free(waiting);
 	if (!at)
 		return;
 	buffer_add(records, waiting->data, at);
@@ -125,92 +169,38 @@ static void hand_over(struct buffer *waiting, struct buffer *records, int64_t ho
 	buffer_truncate(waiting, waiting->size - at);
 }
 
-void traced_take(struct perf *perf, int64_t horizon_ns)
+void trace_reader_take(struct trace_reader *reader, struct buffer *records, int64_t horizon_ns)
 {
-	struct buffer *pages = &perf->pages;
 	struct kbuffer *parser =
-		perf->traced_events ? kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE) : NULL;
-	if (parser &&
-	    trace_service_ask(perf->options.trace_service, TRACE_REQUEST_READ, "", pages) != 0)
-		perf_note(perf, NULL,
-			  "The lanetop that read the trace buffer has ended, so later markers and "
-			  "wake-ups are missing.");
-	struct trace_page page;
-	for (size_t at = 0; parser && !pages->failed && at < pages->size; at += page.size_bytes) {
-		memcpy(&page, pages->data + at, sizeof(page));
-		at += sizeof(page);
-		for (size_t i = 0; i < perf->cpus.count; i++)
-			if ((uint32_t)perf->cpus.items[i] == page.cpu)
-				add_page(parser, page.cpu, pages->data + at,
-					 &perf->traced_cpus[i].waiting);
-	}
-	if (parser)
+		reader->traced.count ? kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE) : NULL;
+	if (parser) {
+		read_pages(reader, parser);
 		kbuffer_free(parser);
-	for (size_t i = 0; i < perf->cpus.count; i++) {
-		perf->traced_cpus[i].waiting.failed |= pages->failed;
-		hand_over(&perf->traced_cpus[i].waiting, &perf->records[perf->slots + i],
+	}
+	for (size_t i = 0; i < reader->context->cpus.count; i++)
+		hand_over(&reader->waiting[i], &records[SLOT_OF(STREAM_TRACE_BUFFER, i)],
 			  horizon_ns);
-	}
-	if (pages->failed)
-		buffer_free(pages);
 }
 
-static void report_loss(struct perf *perf, int64_t from_ns, const struct record_origin *origin)
+uint64_t trace_reader_decode(const struct target *target, const struct perf_event_header *header,
+			     const struct record_origin *origin, struct lanetop_perf_record *record)
 {
-	struct perf_loss loss = { .from_ns = MAX(from_ns, perf->from_ns),
-				  .to_ns = origin->time_ns,
-				  .count = origin->id };
-	for (size_t i = 0; i < perf->clients.count; i++) {
-		const struct client *client = &perf->clients.items[i];
-		if (!client->request.callback || !client->sampled || !client->sampled->traced)
-			continue;
-		if (client->owner != loss.owner) {
-			loss.owner = client->owner;
-			perf->options.lost(perf->options.user, &loss);
-			loss.count = 0;
-		}
-		client->request.callback(
-			client->request.user,
-			&(struct lanetop_perf_record){ sizeof(struct lanetop_perf_record),
-						       LANETOP_PERF_BLIND, loss.from_ns,
-						       .until_ns = loss.to_ns });
-	}
-}
-
-void traced_deliver(struct perf *perf, size_t cpu_index, const struct perf_event_header *header,
-		    const struct record_origin *origin)
-{
-	const struct traced_record *traced = (const struct traced_record *)header;
-	struct {
-		uint16_t type, flags;
-		int32_t kernel_tid;
-	} common = { 0 };
-	memcpy(&common, traced + 1, MIN(traced->raw_bytes, sizeof(common)));
-	int64_t last_ns = perf->traced_cpus[cpu_index].last_ns;
-	perf->traced_cpus[cpu_index].last_ns = origin->time_ns;
-	if (origin->time_ns < perf->from_ns || origin->time_ns >= perf->to_ns)
-		return;
-	if (origin->id)
-		report_loss(perf, last_ns, origin);
-	const struct target *target = perf->options.target;
+	/* Every tracepoint starts with its id, two bytes of flags, and the kernel's own tid. */
+	struct bytes common = record_body(header);
+	uint64_t id = (uint16_t)bytes_number(&common, 4);
+	int32_t kernel_tid = (int32_t)bytes_number(&common, 4);
 	const struct thread *thread =
-		map_pointer(&target->threads_by_kernel_tid, (uint32_t)common.kernel_tid);
-	struct lanetop_perf_record record = { .size = sizeof(record),
-					      .type = LANETOP_PERF_SAMPLE,
-					      .time_ns = origin->time_ns,
-					      .weight = 1,
-					      .task = thread ? thread->id : 0,
-					      .tid = thread                      ? thread->tid
-						     : target->in_root_namespace ? common.kernel_tid
-										 : 0,
-					      .cpu = origin->cpu,
-					      .raw = traced + 1,
-					      .raw_bytes = traced->raw_bytes };
-	for (size_t i = 0; i < perf->clients.count; i++) {
-		const struct client *client = &perf->clients.items[i];
-		if (client->request.callback && client->sampled && client->sampled->traced &&
-		    tracepoint_id(client->sampled->tracepoint) == common.type &&
-		    (thread || client->request.flags & LANETOP_PERF_WANT_ALL_TASKS))
-			client->request.callback(client->request.user, &record);
-	}
+		map_pointer(&target->threads_by_kernel_tid, (uint32_t)kernel_tid);
+	*record = (struct lanetop_perf_record){ sizeof(*record),
+						LANETOP_PERF_SAMPLE,
+						origin->time_ns,
+						.weight = 1,
+						.task = thread ? thread->id : 0,
+						.tid = thread                      ? thread->tid
+						       : target->in_root_namespace ? kernel_tid
+										   : 0,
+						.cpu = origin->cpu,
+						.raw = header + 1,
+						.raw_bytes = header->misc };
+	return id;
 }

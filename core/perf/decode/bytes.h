@@ -1,7 +1,9 @@
-/* Takes fields from bytes that may be damaged. Past the end, `overrun` is set and fields are empty.
+/*
+ * Reads fields, one after another, from bytes that may be damaged. A read past the end sets
+ * `overrun` and gives an empty field, so a caller needs to check only once, after the last field.
  */
-#ifndef IMPORT_PERF_BYTES_H
-#define IMPORT_PERF_BYTES_H
+#ifndef PERF_DECODE_BYTES_H
+#define PERF_DECODE_BYTES_H
 
 #include <stdbool.h>
 #include <string.h>
@@ -25,31 +27,26 @@ static inline struct bytes bytes_take(struct bytes *bytes, uint64_t count)
 	return (struct bytes){ bytes->at - count, count, false };
 }
 
+/* Takes a little-endian number that is `width` bytes wide. */
 static inline uint64_t bytes_number(struct bytes *bytes, size_t width)
 {
 	uint64_t number = 0;
 	struct bytes field = bytes_take(bytes, width);
-	memcpy(&number, field.at, MIN(field.left, sizeof(number)));
+	if (!field.overrun)
+		memcpy(&number, field.at, MIN(width, sizeof(number)));
 	return number;
 }
 
-/* One that ends in NUL. */
+/* Takes a text that ends in NUL. */
 static inline const char *bytes_text(struct bytes *bytes)
 {
 	return bytes_take(bytes, strnlen(bytes->at, bytes->left) + 1).at;
 }
 
-/* What follows its own length, which is `width` bytes wide. */
+/* Takes a length that is `width` bytes wide, and then returns that many bytes. */
 static inline struct bytes bytes_sized(struct bytes *bytes, size_t width)
 {
-	uint64_t count = bytes_number(bytes, width);
-	return bytes_take(bytes, count);
-}
-
-static inline const char *bytes_sized_text(struct bytes *bytes)
-{
-	struct bytes field = bytes_sized(bytes, 4);
-	return bytes_text(&field);
+	return bytes_take(bytes, bytes_number(bytes, width));
 }
 
 #endif

@@ -1,12 +1,13 @@
-/* Turns what the user gave to -p and -t into ids that exist and that we may profile. */
-#include <limits.h>
-#include <string.h>
+/* Turns the command, the ids, the names or the scope that the user gave into a target. */
+#include "target/open.h"
+
 #include <unistd.h>
 
 #include "base/system.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "target/target.h"
+#include "target/app.h"
+#include "target/cgroup.h"
 
 #define COMM_LENGTH 15
 
@@ -20,7 +21,7 @@ static int add_root(struct target *target, id_list *roots, int32_t id, const cha
 	return VEC_PUSH(roots, id) ? 0 : error_no_memory(error);
 }
 
-/* A leader that has exited shows as a zombie while its other threads run on. */
+/* A process whose main thread has exited shows as a zombie, even while other threads run. */
 static bool is_alive(int32_t pid, const struct proc_stat *stat)
 {
 	id_list tids = { 0 };
@@ -58,7 +59,7 @@ static int resolve_id(struct target *target, int64_t number, bool thread, struct
 			stat.name, error);
 }
 
-/* The kernel cuts a name at 15 bytes, so a longer one is checked against the command line. */
+/* The kernel cuts a name to 15 bytes, so a longer name is looked for in the command line. */
 static bool has_name(int32_t pid, const struct proc_stat *stat, const char *name)
 {
 	if (strcmp(stat->name, name) == 0)
@@ -121,12 +122,60 @@ static int resolve_list(struct target *target, const char *list, bool threads, s
 	return err;
 }
 
-int target_resolve(struct target *target, const struct target_options *options, struct error *error)
+static int attach(struct target *target, const struct target_options *options, struct error *error)
 {
 	int err = resolve_list(target, options->processes, false, error);
 	if (!err)
 		err = resolve_list(target, options->threads, true, error);
 	if (!err && !target->root_pids.count && !target->root_tids.count)
 		return error_set(error, -EUSAGE, "nothing to attach to; give -p or -t an id");
+	return err;
+}
+
+static int launch(struct target *target, const struct launch_options *options, struct error *error)
+{
+	for (char *const *word = options->argv; *word; word++)
+		buffer_printf(&target->description, "%s%s", word == options->argv ? "" : " ",
+			      *word);
+	int err = launch_hold(&target->launch, options, error);
+	return err || VEC_PUSH(&target->root_pids, target->launch.pid) ? err
+								       : error_no_memory(error);
+}
+
+/* The scope is the whole machine if `cgroup` is NULL. */
+static int open_scope(struct target *target, const char *cgroup, struct error *error)
+{
+	target->scope = cgroup ? SCOPE_CGROUP : SCOPE_MACHINE;
+	target->inherit = true;
+	if (!cgroup) {
+		buffer_add_text(&target->description, target->in_root_namespace
+							      ? "the whole machine"
+							      : "all in this PID namespace");
+		return 0;
+	}
+	buffer_printf(&target->description, "cgroup %s", cgroup);
+	int err = cgroup_find(cgroup, &target->cgroup);
+	if (err)
+		error_format(error,
+			     "cannot read the cgroup %s: %s; give its folder under /sys/fs/cgroup",
+			     cgroup, strerror(-err));
+	return err;
+}
+
+int target_open(const struct target_options *options, struct target **out, struct error *error)
+{
+	struct target *target = target_new();
+	if (!target)
+		return error_no_memory(error);
+	target->inherit = options->inherit;
+	target->in_root_namespace = procfs_in_root_namespace();
+	int err = options->launch.argv              ? launch(target, &options->launch, error)
+		  : options->all || options->cgroup ? open_scope(target, options->cgroup, error)
+		  : options->app                    ? app_await(target, options, error)
+						    : attach(target, options, error);
+	if (err)
+		target_close(target);
+	else
+		*out = target;
 	return err;
 }

@@ -1,0 +1,69 @@
+/*
+ * What the reader of every foreign format works with. A reader goes through its file in time order.
+ * It reports threads here, gives scheduling events to the state machine, and emits everything else
+ * as the records that a plugin would emit. [one thread]
+ */
+#ifndef IMPORT_COMMON_IMPORTER_H
+#define IMPORT_COMMON_IMPORTER_H
+
+#include "ingest/task_updates.h"
+#include "ingest/thread_state.h"
+#include "recording/reader.h"
+
+/* The file that is being read, and the parts of ingest that its contents go to. */
+struct importer {
+	int fd;
+	const char *path;
+	const struct reader_options *options;
+	struct finder finder; /* finds the program files that the file names */
+	struct store *store;
+	struct journal *journal;
+	struct tracks *tracks;
+	struct stacks *stacks;
+	struct target *target;
+	/* NULL unless the reader sets it, before the first thread. The importer frees it. */
+	struct lanetop_state_machine *states;
+	uint32_t source;
+	int64_t now_ns; /* how far the file has been read, on the file's own clock */
+	uint64_t events;
+	VEC(uint32_t) exiting; /* the ids of the threads that have begun to exit */
+};
+
+struct import_format {
+	const char *source; /* stands where a live run has the name of a plugin */
+	bool (*recognises)(int fd);
+	/* Reads the whole file, and ends with importer_finish. */
+	int (*load)(struct importer *importer, struct error *error);
+};
+
+/* Set the first three members and the finder's paths before. Close it after a failure too. */
+int importer_open(struct importer *importer, const char *source);
+/* Leaves the store to the caller. */
+void importer_close(struct importer *importer);
+/* Afterwards the store has everything, including the names of stack frames. */
+int importer_finish(struct importer *importer, struct error *error);
+
+/*
+ * Call before each event. Time never goes back. The first time that is not 0 becomes the start of
+ * the run, and with `starts_run` even 0 does.
+ */
+void importer_advance(struct importer *importer, int64_t time_ns, bool starts_run);
+/* Marks the import as failed because memory ran out, if `has_failed`. */
+void importer_check_memory(struct importer *importer, bool has_failed);
+void importer_note(struct importer *importer, const char *role, const char *format, ...)
+	PRINTF_LIKE(3);
+/* Adds a gap that ends now. No thread's state is known within it. */
+void importer_gap(struct importer *importer, enum gap_kind kind, int64_t from_ns, uint64_t count);
+
+/*
+ * Returns the thread, which is added if it is new. Returns NULL if it has no id, as the idle task.
+ */
+struct thread *importer_thread(struct importer *importer, int32_t pid, int32_t tid);
+void importer_fork(struct importer *importer, int32_t pid, int32_t tid, int32_t parent_tid);
+/* The thread ends only a little later, because events about it go on while it exits. */
+void importer_exit(struct importer *importer, int32_t tid);
+/* Gives the state machine, if there is one, an event of a thread at the current time. */
+void importer_submit(struct importer *importer, const struct thread *thread,
+		     struct lanetop_thread_event event);
+
+#endif

@@ -1,2 +1,0 @@
-/* Include import/import.h instead. */
-#include "import/import.h"

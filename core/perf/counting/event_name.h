@@ -1,2 +1,0 @@
-/* This path is being replaced. */
-#include "perf/events/event_name.h"

@@ -1,0 +1,26 @@
+/* Turns a decoded sample into what the unwinder takes, for live rings and files. [any thread] */
+#ifndef PERF_DECODE_CAPTURE_H
+#define PERF_DECODE_CAPTURE_H
+
+#include "perf/decode/record.h"
+#include "unwind/stacks.h"
+
+/* What must be known about a sample's source, apart from the event's attributes. */
+struct sample_source {
+	const struct arch *machine; /* the kernel's architecture, or NULL if it is not supported */
+	bool is_unwound;            /* the recorder has unwound the stacks into call chains */
+	bool adds_kernel_leaf;      /* a sample in the kernel that has no chain still gets one stack
+				       frame */
+};
+
+/*
+ * Sets the user registers of a sample that has them. Returns the architecture of the sampled
+ * process, or NULL if its stacks cannot be unwound.
+ */
+const struct arch *sample_registers(const struct sample *sample, const struct perf_event_attr *attr,
+				    const struct arch *machine, struct registers *registers);
+/* Fills in a capture whose other members are zero, apart from its process and its time. */
+void sample_capture(const struct sample *sample, const struct perf_event_attr *attr,
+		    struct sample_source source, struct capture *capture);
+
+#endif

@@ -1,0 +1,56 @@
+/* The few facts that every part of core/perf reads: what is profiled, on which CPUs, and when. */
+#ifndef PERF_EVENTS_CONTEXT_H
+#define PERF_EVENTS_CONTEXT_H
+
+#include "base/cpus.h"
+#include "target/target.h"
+#include "tracefs/trace_service.h"
+#include "unwind/stacks.h"
+
+/* Records that the kernel has dropped. */
+struct perf_loss {
+	void *owner;  /* NULL if they were records of tasks and mappings */
+	bool samples; /* they were samples, and not other events */
+	int64_t from_ns, to_ns;
+	uint64_t count;
+};
+
+struct perf_options {
+	struct target *target;
+	struct stacks *stacks;
+	struct trace_service *trace_service;
+	const cpu_set_t *sampled_cpus; /* NULL for all */
+	bool starts_at_exec; /* perf_resume will be called before a held command is released */
+	uint32_t (*intern_stack)(void *user, const struct stack *stack);
+	void (*lost)(void *user, const struct perf_loss *loss);
+	void (*note)(void *user, const char *role, const char *text);
+	void *user;
+};
+
+/* What the target's events are opened on. */
+enum attachment {
+	/* Each of its threads. New threads inherit the events. */
+	ATTACHED_TO_THREADS,
+	/* Each CPU: for the whole machine, a cgroup, or a target with too many threads. */
+	ATTACHED_TO_CPUS,
+	/*
+	 * Where that is not permitted: the user's own threads, each from when it is seen to run. To
+	 * open events on every idle thread would take seconds, and more descriptors than there are.
+	 */
+	ATTACHED_TO_BUSY_THREADS
+};
+
+/* Only perf.c changes this. */
+struct perf_context {
+	struct perf_options options;
+	enum attachment attachment;
+	id_list cpus; /* the numbers of all CPUs that are present */
+	bool running;
+	int64_t from_ns, to_ns; /* records from outside this time are dropped */
+};
+
+/* Tells the user something, in the views that read tracks of `role`, or in all if that is NULL. */
+void perf_note(const struct perf_context *context, const char *role, const char *format, ...)
+	PRINTF_LIKE(3);
+
+#endif

@@ -1,0 +1,53 @@
+/*
+ * The descriptors of one event. The kernel needs one for each CPU, and unless the event is on whole
+ * CPUs, for each thread as well. [collector]
+ */
+#ifndef PERF_SAMPLING_DESCRIPTORS_H
+#define PERF_SAMPLING_DESCRIPTORS_H
+
+#include "perf/events/context.h"
+#include "perf/events/probe.h"
+#include "perf/sampling/drain.h"
+
+struct descriptors;
+
+struct descriptors_options {
+	const struct perf_context *context;
+	struct drain *drain;
+	struct map *index; /* all events share this map, which descriptors_find reads */
+	void *owner;       /* what descriptors_find returns */
+	const struct event_code *code;
+	struct perf_event_attr attr;
+	enum stream stream;
+	uint32_t flags; /* those of the plugin's request */
+};
+
+/*
+ * Opens the event, disabled. The stream's rings must be open, and what the options point to must
+ * outlive the descriptors.
+ */
+int descriptors_open(const struct descriptors_options *options, struct descriptors **out);
+void descriptors_close(struct descriptors *set);
+
+/* This also applies to the descriptors that are opened later. */
+void descriptors_enable(struct descriptors *set, bool enable);
+/* Opens the event on the processes that have been added to the target since its start. */
+int descriptors_add_new_roots(struct descriptors *set);
+/* Replaces the descriptor of a CPU that has been offline, if the event is on whole CPUs. */
+void descriptors_reopen_on_cpu(struct descriptors *set, size_t cpu_index);
+
+/* These three are for ATTACHED_TO_BUSY_THREADS. */
+bool descriptors_has_thread(const struct descriptors *set, const struct thread *thread);
+int descriptors_add_thread(struct descriptors *set, const struct thread *thread);
+void descriptors_drop_idle_threads(struct descriptors *set, int64_t busy_since_ns);
+
+/*
+ * Returns the owner of the descriptor that a record came from. Returns NULL if that descriptor is
+ * closed, or if the record is a duplicate.
+ */
+void *descriptors_find(const struct map *index, const struct record_origin *origin);
+/* Adds the event's count and its lost records, of one slot or with NULL of all, to the totals. */
+int descriptors_read(const struct descriptors *set, const size_t *slot, uint64_t *count,
+		     uint64_t *lost);
+
+#endif

@@ -1,0 +1,23 @@
+/*
+ * Notices CPUs that have been offline. An event on a whole CPU dies when that CPU goes offline,
+ * which also happens in a suspend, and the kernel does not report it. Events on threads are not
+ * affected. [collector]
+ */
+#ifndef PERF_SAMPLING_HOTPLUG_H
+#define PERF_SAMPLING_HOTPLUG_H
+
+#include "base/procfs.h"
+
+struct hotplug;
+
+/* The list of CPUs must outlive the result. Returns NULL if memory ran out. */
+struct hotplug *hotplug_new(const id_list *cpus);
+void hotplug_free(struct hotplug *hotplug);
+/*
+ * Returns whether the CPU has come online since the last call, and then sets *dead_since_ns. Each
+ * CPU is checked at most four times a second.
+ */
+bool hotplug_has_come_online(struct hotplug *hotplug, size_t cpu_index, int64_t now_ns,
+			     int64_t *dead_since_ns);
+
+#endif

@@ -1,0 +1,20 @@
+/*
+ * Applies the kernel's records of tasks and mappings, which perf calls side-band records, to the
+ * target and its address spaces. [collector]
+ */
+#ifndef PERF_SAMPLING_SIDEBAND_H
+#define PERF_SAMPLING_SIDEBAND_H
+
+#include "perf/decode/record.h"
+#include "perf/events/context.h"
+
+/* Returns the target's thread that a record came from, or NULL. Adds it if its birth was lost. */
+struct thread *sideband_thread(const struct perf_context *context,
+			       const struct record_origin *origin);
+/* Ignores records of other types. */
+void sideband_apply(const struct perf_context *context, const struct perf_event_header *header,
+		    const struct record_origin *origin);
+/* Reads the tasks and their mappings from /proc again, after records of them were lost. */
+void sideband_recover(const struct perf_context *context, int64_t time_ns);
+
+#endif
