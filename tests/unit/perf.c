@@ -1,6 +1,8 @@
+/* The merge of the rings, and the decoder that live rings and files share. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "perf/decode/capture.h"
 #include "perf/sampling/drain.h"
 #include "perf/sampling/merge.h"
 #include "tests/unit/unit.h"
@@ -75,5 +77,114 @@ TEST(a_sample_is_never_read_past_its_end)
 	}
 }
 
+/* Copies the start of a record to memory of just that size, so that ASan sees any read past it. */
+static struct perf_event_header *cut_record(const void *record, size_t size_bytes)
+{
+	struct perf_event_header *header = malloc(size_bytes);
+	memcpy(header, record, size_bytes);
+	header->size = (uint16_t)size_bytes;
+	return header;
+}
+
+TEST(a_mapping_is_decoded_only_if_it_is_whole)
+{
+	const struct {
+		struct perf_event_header header;
+		uint32_t pid, tid;
+		uint64_t start, size_bytes, offset;
+		uint32_t major, minor;
+		uint64_t inode, generation;
+		uint32_t protection, flags;
+		char path[16];
+	} record = {
+		{ PERF_RECORD_MMAP2, 0, 0 }, 5, 6, 4096, 100, 32, 8, 1, 77, 0, 5, 2, "/lib/libc.so"
+	};
+	for (size_t size_bytes = 8; size_bytes <= sizeof(record); size_bytes += 8) {
+		struct perf_event_header *header = cut_record(&record, size_bytes);
+		struct mmap_record mmap;
+		assert_int_equal(record_decode_mmap(header, &mmap), size_bytes == sizeof(record));
+		if (size_bytes == sizeof(record)) {
+			assert_true(mmap.pid == 5 && mmap.tid == 6 && mmap.start == 4096 &&
+				    mmap.end == 4196 && mmap.offset == 32);
+			assert_true(mmap.major == 8 && mmap.minor == 1 && mmap.inode == 77 &&
+				    mmap.protection == 5 && !mmap.build_id.left);
+			assert_string_equal(mmap.path, "/lib/libc.so");
+		}
+		free(header);
+	}
+}
+
+TEST(forks_and_names_are_decoded)
+{
+	const struct {
+		struct perf_event_header header;
+		int32_t pid, parent_pid, tid, parent_tid;
+	} birth = { { PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC, 0 }, 5, 3, 6, 4 };
+	const struct {
+		struct perf_event_header header;
+		int32_t pid, tid;
+		char name[8];
+	} exec = { { PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, 0 }, 5, 6, "sleep" };
+	struct task_record task;
+	struct perf_event_header *header = cut_record(&birth, sizeof(birth));
+	assert_true(record_decode_task(header, &task));
+	assert_true(task.pid == 5 && task.tid == 6 && task.parent_tid == 4 && !task.is_exec);
+	free(header);
+	header = cut_record(&exec, sizeof(exec));
+	assert_true(record_decode_task(header, &task));
+	assert_true(task.pid == 5 && task.tid == 6 && task.is_exec);
+	assert_string_equal(task.name, "sleep");
+	header->size -= sizeof(exec.name);
+	assert_false(record_decode_task(header, &task));
+	free(header);
+}
+
+static struct capture capture_of(struct sample sample, uint64_t fields, struct sample_source source)
+{
+	/* On x86-64, perf's register 7 is the SP, and 8 is the PC. */
+	struct perf_event_attr attr = { .sample_type = fields,
+					.sample_regs_user = 3 << 7,
+					.sample_stack_user = 64 };
+	struct capture capture = { 0 };
+	sample_capture(&sample, &attr, source, &capture);
+	return capture;
+}
+
+TEST(a_stack_comes_from_the_best_that_a_sample_has)
+{
+	const uint64_t words[] = { 7000, 400 };
+	const struct sample_source x86 = { .machine = &arch_x86_64 };
+	struct sample sample = { PERF_RECORD_MISC_USER, .ip = 300 };
+	struct capture capture = capture_of(sample, 0, x86);
+	assert_true(capture.has_user && capture.method == CAPTURE_LEAF &&
+		    capture.registers.pc == 300);
+
+	sample.mode = PERF_RECORD_MISC_KERNEL;
+	capture = capture_of(sample, PERF_SAMPLE_STACK_USER, x86);
+	assert_true(!capture.has_user && !capture.kernel_count);
+	assert_int_equal(
+		capture_of(sample, 0, (struct sample_source){ NULL, false, true }).kernel_count, 1);
+
+	/*
+	 * The drain may have dropped the copy of the stack, but the registers still give the leaf.
+	 */
+	sample.registers = words;
+	capture = capture_of(sample, PERF_SAMPLE_STACK_USER, x86);
+	assert_true(capture.method == CAPTURE_COPY && capture.arch == &arch_x86_64 &&
+		    capture.registers.pc == 400 && capture.memory.start == 7000 &&
+		    capture.wanted_bytes == 64);
+	sample.is_32_bit = true;
+	assert_null(capture_of(sample, PERF_SAMPLE_STACK_USER, x86).arch);
+
+	sample = (struct sample){ PERF_RECORD_MISC_USER, .user_chain = words, .user_count = 2 };
+	assert_int_equal(capture_of(sample, 0, x86).method, CAPTURE_CHAIN);
+	assert_int_equal(
+		capture_of(sample, 0, (struct sample_source){ &arch_arm64, true, true }).method,
+		CAPTURE_UNWOUND);
+}
+
 GROUP(perf, cmocka_unit_test(rings_merge_into_one_order),
-      cmocka_unit_test(a_sample_is_never_read_past_its_end));
+      cmocka_unit_test(a_sample_is_never_read_past_its_end),
+      cmocka_unit_test(a_mapping_is_decoded_only_if_it_is_whole),
+      cmocka_unit_test(forks_and_names_are_decoded),
+      cmocka_unit_test(a_stack_comes_from_the_best_that_a_sample_has));
