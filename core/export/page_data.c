@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "query/call_stacks.h"
+#include "query/stacks/stack_reader.h"
 #include "query/waiting.h"
 
 #define BINS 500 /* of time; a range on the page is some of them */

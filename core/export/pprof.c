@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "export/export.h"
 #include "export/gzip.h"
-#include "query/call_stacks.h"
+#include "query/stacks/stack_reader.h"
 #include "query/waiting.h"
 
 /* The numbers of the fields, message by message. */

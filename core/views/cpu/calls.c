@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "query/call_stacks.h"
+#include "query/stacks/stack_reader.h"
 
 enum relation {
 	CALLER,

@@ -1,9 +1,9 @@
 /* For how long each number of threads ran at once. */
 #include <math.h>
 
-#include "query/call_stacks.h"
-#include "query/overhead.h"
-#include "query/running_count.h"
+#include "query/stacks/cpu_work.h"
+#include "query/stacks/running_count.h"
+#include "query/stacks/stack_reader.h"
 
 /* Rows are shown up to the number of CPUs, so that the unused ones can be seen. */
 #define MOST_EMPTY_ROWS 16

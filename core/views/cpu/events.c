@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "query/profile.h"
+#include "query/stacks/profile.h"
 
 #define FEWEST_SAMPLES 10 /* of both events, for a ratio */
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "query/call_stacks.h"
-#include "query/profile.h"
+#include "query/stacks/profile.h"
+#include "query/stacks/stack_reader.h"
 
 struct spot {
 	const struct weighed_stack *first;

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "query/call_stacks.h"
-#include "query/profile.h"
+#include "query/stacks/profile.h"
+#include "query/stacks/stack_reader.h"
 
 struct line {
 	const char *comm;

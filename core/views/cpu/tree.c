@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "query/call_stacks.h"
+#include "query/stacks/stack_reader.h"
 
 struct branch {
 	uint64_t path; /* the same for the same branch in any range */

@@ -2,7 +2,7 @@
 #ifndef VIEWS_FINDINGS_EVIDENCE_H
 #define VIEWS_FINDINGS_EVIDENCE_H
 
-#include "query/overhead.h"
+#include "query/stacks/cpu_work.h"
 
 struct evidence {
 	struct table deadlocks, locks, io, concurrency;

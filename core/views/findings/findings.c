@@ -7,8 +7,8 @@
 #include "symbols/runtime.h"
 #include "views/counters/counts.h"
 #include "views/findings/evidence.h"
-#include "views/findings/gpu_load.h"
-#include "views/graphics/frames.h"
+#include "views/findings/gpu.h"
+#include "views/graphics/rendered_frames.h"
 
 /* Shares of thread time. */
 #define LOCK_SHARE 0.10

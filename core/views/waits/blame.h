@@ -2,7 +2,7 @@
 #ifndef VIEWS_WAITS_BLAME_H
 #define VIEWS_WAITS_BLAME_H
 
-#include "query/wait_totals.h"
+#include "views/waits/wait_totals.h"
 
 struct blame {
 	struct ledger ledger; /* by lock and holder, then by where it unlocked */

@@ -1,6 +1,6 @@
 /* The threads that wait for each other in a cycle, cycle by cycle. */
-#include "query/wait_totals.h"
 #include "query/waiting.h"
+#include "views/waits/wait_totals.h"
 
 struct member {
 	struct wait wait;

@@ -1,6 +1,6 @@
 /* How long each thread was in each state. */
-#include "query/wait_totals.h"
 #include "query/waiting.h"
+#include "views/waits/wait_totals.h"
 
 static const struct column columns[] = {
 	TASK_COLUMNS,

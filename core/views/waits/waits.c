@@ -1,6 +1,6 @@
 /* What each thread waited for, by call site. */
-#include "query/wait_totals.h"
 #include "query/waiting.h"
+#include "views/waits/wait_totals.h"
 
 /* Objects go by name here, so that the many locks of one kind of structure make one row. */
 static bool add_wait(void *ledger, const struct wait *wait)

@@ -1,9 +1,9 @@
-#include "views/findings/gpu_load.h"
+#include "views/findings/gpu.h"
 
 #include <math.h>
 
 #include "base/shorten.h"
-#include "query/overhead.h"
+#include "query/stacks/cpu_work.h"
 #include "query/waiting.h"
 
 #define IDLE_PCT 15

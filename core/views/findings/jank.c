@@ -4,7 +4,7 @@
 #include "base/shorten.h"
 #include "query/splice.h"
 #include "query/waiting.h"
-#include "views/graphics/frames.h"
+#include "views/graphics/rendered_frames.h"
 
 /* A cause must explain this much of the time by which the frames were late. */
 #define CAUSE_SHARE 0.4

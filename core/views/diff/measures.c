@@ -1,4 +1,4 @@
-#include "views/measures.h"
+#include "views/diff/measures.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
-#include "views/diff.h"
+#include "views/diff/diff.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "query/profile.h"
-#include "views/measures.h"
+#include "query/stacks/profile.h"
+#include "views/diff/measures.h"
 
 /* A table has hundreds of rows, so two standard deviations would be passed by chance. */
 #define NOISE_DEVIATIONS 3

@@ -1,10 +1,10 @@
-#include "query/overhead.h"
+#include "query/stacks/cpu_work.h"
 
 #include <stdlib.h>
 
 #include "base/shorten.h"
 #include "base/text.h"
-#include "query/call_stacks.h"
+#include "query/stacks/stack_reader.h"
 
 struct sum {
 	double ns, overhead_ns;

@@ -1,4 +1,4 @@
-#include "views/graphics/frames.h"
+#include "views/graphics/rendered_frames.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
-#include "query/profile.h"
+#include "query/stacks/profile.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#include "query/running_count.h"
+#include "query/stacks/running_count.h"
 #include "query/usage.h"
 #include "query/waiting.h"
 #include "store/digest.h"

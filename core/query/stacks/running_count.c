@@ -1,6 +1,6 @@
-#include "query/running_count.h"
+#include "query/stacks/running_count.h"
 
-#include "query/profile.h"
+#include "query/stacks/profile.h"
 #include "query/track_merge.h"
 
 static void count(struct census *census, enum state state, size_t one)

@@ -1,4 +1,4 @@
-#include "query/call_stacks.h"
+#include "query/stacks/stack_reader.h"
 
 #include <limits.h>
 

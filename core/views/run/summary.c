@@ -1,7 +1,7 @@
 /* The range in one row. */
 #include <math.h>
 
-#include "query/profile.h"
+#include "query/stacks/profile.h"
 #include "query/usage.h"
 
 static struct usage cpu_used(const struct store *store, const struct query *query,

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "query/call_stacks.h"
+#include "query/stacks/stack_reader.h"
 
 /* A JIT's module has its runtime and its pid in place of a build id. */
 static void note_jit(const char *description, struct table *table)

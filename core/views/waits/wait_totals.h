@@ -1,8 +1,8 @@
 /* Adds up waiting time by group and stack, and then by call site. [holds the read lock] */
-#ifndef QUERY_WAIT_TOTALS_H
-#define QUERY_WAIT_TOTALS_H
+#ifndef VIEWS_WAITS_WAIT_TOTALS_H
+#define VIEWS_WAITS_WAIT_TOTALS_H
 
-#include "query/call_stacks.h"
+#include "query/stacks/stack_reader.h"
 
 struct charge {
 	uint64_t group;                      /* whatever tells rows apart, besides the stack */

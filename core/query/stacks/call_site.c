@@ -1,5 +1,5 @@
 /* Finds the program's own part in a stack, and writes a stack as one line. */
-#include "query/call_stacks.h"
+#include "query/stacks/stack_reader.h"
 
 /* Without inlines, all of a thread's own code can lie inside a template of the library's. */
 struct site frames_own_site(const struct frames *frames)

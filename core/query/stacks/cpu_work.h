@@ -1,6 +1,6 @@
 /* Splits CPU time into useful work, and overhead: spinning, yielding and lock calls. */
-#ifndef QUERY_OVERHEAD_H
-#define QUERY_OVERHEAD_H
+#ifndef QUERY_STACKS_CPU_WORK_H
+#define QUERY_STACKS_CPU_WORK_H
 
 #include "query/query.h"
 

@@ -1,6 +1,6 @@
 /* Counts how many of the chosen threads ran at each moment. It costs rows. [holds the read lock] */
-#ifndef QUERY_RUNNING_COUNT_H
-#define QUERY_RUNNING_COUNT_H
+#ifndef QUERY_STACKS_RUNNING_COUNT_H
+#define QUERY_STACKS_RUNNING_COUNT_H
 
 #include "query/query.h"
 

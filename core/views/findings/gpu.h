@@ -1,6 +1,6 @@
 /* For findings.c: how busy a GPU was, and what the threads did while it had nothing to do. */
-#ifndef VIEWS_FINDINGS_GPU_LOAD_H
-#define VIEWS_FINDINGS_GPU_LOAD_H
+#ifndef VIEWS_FINDINGS_GPU_H
+#define VIEWS_FINDINGS_GPU_H
 
 #include "query/query.h"
 

@@ -1,4 +1,4 @@
-#include "query/wait_totals.h"
+#include "views/waits/wait_totals.h"
 
 #include "base/text.h"
 #include "query/waiting.h"

@@ -1,6 +1,6 @@
 /* For diff.c: a view's rows as things that can be matched by name, each with one figure. */
-#ifndef VIEWS_MEASURES_H
-#define VIEWS_MEASURES_H
+#ifndef VIEWS_DIFF_MEASURES_H
+#define VIEWS_DIFF_MEASURES_H
 
 #include "query/query.h"
 
