@@ -8,13 +8,17 @@
 #include "perf/events/event_list.h"
 #include "perf/events/probe.h"
 #include "tracefs/tracepoints.h"
+#include "views/views.h"
+
+struct listed {
+	const char *name, *detail, *description;
+};
+#define ROW struct listed
 
 static void put_row(struct table *table, const char *name, const char *detail,
 		    const char *description)
 {
-	table_put_text(table, name);
-	table_put_text(table, detail);
-	table_put_text(table, description);
+	TABLE_ADD(table, name, detail, description);
 }
 
 static void put_event(void *user, const char *name, const char *description)
@@ -86,7 +90,7 @@ static void list_presets(struct options *options, struct table *table)
 				preset_value(config, entry->preset, "description"));
 	}
 	map_free(&listed);
-	table_sort(table, 0, false);
+	table_sort(table, AT(name), false);
 }
 
 static void list_views(struct options *options, struct table *table)
@@ -114,13 +118,14 @@ static const struct topic {
 static int print_topic(struct output *output, struct options *options, const struct topic *topic,
 		       struct error *error)
 {
-	const struct column columns[] = { { "name", COLUMN_TEXT, 0 },
-					  { topic->detail, COLUMN_TEXT, 0 },
-					  { "description", COLUMN_TEXT, 0 } };
+	const struct column columns[] = { COLUMN(name, TEXT),
+					  NAMED_COLUMN(topic->detail, detail, TEXT),
+					  COLUMN(description, TEXT) };
 	struct table table = { .view = topic->name, .timeless = true };
-	table_add_columns(&table, columns, COUNT_OF(columns));
+	TABLE_ADD_COLUMNS(&table, columns);
 	topic->list(options, &table);
-	int err = table.failed ? error_no_memory(error) : output_table(output, &table, error);
+	int err =
+		table_failed(&table) ? error_no_memory(error) : output_table(output, &table, error);
 	table_free(&table);
 	return err;
 }

@@ -1,14 +1,15 @@
-/* One header line, then the rows of every interval. */
+/* Writes CSV: one header line, and then the rows of every interval. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "export/export.h"
+#include "export/formats.h"
 
 static void print_field(FILE *out, const char *text, struct buffer *field)
 {
 	buffer_truncate(field, 0);
-	/* A spreadsheet would run these as a formula, even after blanks. */
+	/* A spreadsheet runs a field that starts with one of these as a formula, even after spaces.
+	 */
 	char first = text[strspn(text, " \n")];
 	if (first && strchr("=+-@", first))
 		buffer_add_text(field, "'");
@@ -37,7 +38,7 @@ static void begin(struct printer *printer, const struct table *table)
 static void rows(struct printer *printer, const struct table *table)
 {
 	struct buffer field = { 0 };
-	for (size_t row = 0; row < table_rows(table); row++) {
+	for (size_t row = 0; row < table->row_count; row++) {
 		fprintf(printer->out, "%" PRId64 ",%" PRId64, table->from_ns, table->to_ns);
 		for (int i = 0; i < (int)table->columns.count; i++) {
 			struct cell cell = table_cell(table, row, i);

@@ -1,34 +1,11 @@
 #include "export/export.h"
 
-#include <inttypes.h>
-#include <string.h>
+#include <stdlib.h>
 
-#include "base/text.h"
-#include "query/splice.h"
+#include "export/replacement.h"
+#include "query/run.h"
 
-static const struct format *const formats[] = {
-	&format_text,  &format_csv,         &format_json, &format_folded,  &format_pprof,
-	&format_trace, &format_openmetrics, &format_html, &format_snapshot
-};
-
-const struct format *format_find(const char *name)
-{
-	for (size_t i = 0; i < COUNT_OF(formats); i++)
-		if (strcmp(formats[i]->name, name) == 0)
-			return formats[i];
-	return NULL;
-}
-
-const struct format *format_of_path(const char *path)
-{
-	const char *ending = strrchr(path, '.');
-	for (size_t i = 0; ending && i < COUNT_OF(formats); i++)
-		if (formats[i]->endings && text_list_has(formats[i]->endings, " ", ending))
-			return formats[i];
-	return NULL;
-}
-
-static bool print_part(void *user, const struct table *table)
+static bool print_page(void *user, const struct table *table)
 {
 	struct printer *printer = user;
 	if (!printer->begun && printer->format->begin)
@@ -36,36 +13,46 @@ static bool print_part(void *user, const struct table *table)
 	printer->begun = true;
 	if (printer->format->rows)
 		printer->format->rows(printer, table);
-	printer->rows += table_rows(table);
+	printer->rows += table->row_count;
 	return !ferror(printer->out);
 }
 
-int printer_run(struct printer *printer, const struct store *store, const struct view *view,
+static int write_locked(void *user, const struct store *store, const struct query *query,
+			struct table *notes)
+{
+	struct export *export = user;
+	if (store != export->store)
+		table_note(notes, "Those stretches lie end to end here, so the times are not the "
+				  "times of the run.");
+	fseek(export->out, 0, SEEK_SET);
+	return export->printer->format->write(export, store, query, notes);
+}
+
+int printer_run(struct printer *printer, struct store *store, const struct view *view,
 		const struct query *query, struct table *table)
 {
 	const struct format *format = printer->format;
-	if (format->write && query->filter.marker) {
-		struct splice splice = { 0 };
-		int err = splice_make_of_markers(&splice, store, query, table);
-		table_note(table,
-			   "Those stretches lie end to end here, so times are not the run's.");
-		err = err ? err : printer_run(printer, splice.store, view, &splice.query, table);
-		splice_free(&splice);
-		return err;
-	}
-	if (format->write) {
-		struct query clipped = query_clip(store, query);
-		query_add_notes(store, format->only_view, query, table);
-		return format->write(printer->out, store, &clipped, table);
-	}
-	table->spill = format->for_people || format->one_report ? NULL : print_part;
-	table->user = printer;
-	return query_run(store, view, query, table);
+	if (format->for_people || format->one_report)
+		return query_run(store, view, query, table);
+	if (!format->write)
+		return query_run_paged(store, view, query, print_page, printer, table);
+	struct export export = { .printer = printer, .store = store };
+	export.out = open_memstream(&export.data, &export.size);
+	if (!export.out)
+		return -ENOMEM;
+	int err = query_do(store, format->only_view, query, write_locked, &export, table);
+	bool failed = ferror(export.out);
+	if ((fclose(export.out) != 0 || failed || !export.data) && !err)
+		err = -ENOMEM;
+	if (!err)
+		fwrite(export.data, 1, export.size, printer->out);
+	free(export.data);
+	return err;
 }
 
 int printer_print(struct printer *printer, const struct table *table)
 {
-	print_part(printer, table);
+	print_page(printer, table);
 	if (printer->format->end)
 		printer->format->end(printer, table);
 	printer->tables++;
@@ -74,25 +61,34 @@ int printer_print(struct printer *printer, const struct table *table)
 	return fflush(printer->out) == 0 && !ferror(printer->out) ? 0 : error_code();
 }
 
-void print_number(FILE *out, const struct column *column, struct cell cell)
-{
-	if (column->type == COLUMN_BOOLEAN)
-		fputs(cell.integer ? "true" : "false", out);
-	else if (column_is_real(column))
-		fprintf(out, "%.*g",
-			column->type == COLUMN_QUANTITY || column->type == COLUMN_COUNT ? 15 : 6,
-			cell.real);
-	else
-		fprintf(out, "%" PRId64, cell.integer);
-}
-
-bool printer_note_is_new(struct printer *printer, const char *note)
-{
-	struct map_slot *slot = map_insert(&printer->notes, hash_text(0, note));
-	return !slot || !slot->number++;
-}
-
 void printer_free(struct printer *printer)
 {
 	map_free(&printer->notes);
+}
+
+int export_to_path(const char *path, const struct format *format, struct store *store,
+		   const struct view *view, const struct query *query, struct error *error)
+{
+	struct query all_rows = *query;
+	all_rows.limit = 0;
+	if (format->write_folder)
+		return format->write_folder(path, store, &all_rows, error);
+	struct replacement file;
+	struct table table = { 0 };
+	int err = replacement_open(&file, path);
+	struct printer printer = { format, .out = file.out };
+	if (!err) {
+		replacement_begin(&file);
+		err = printer_run(&printer, store, format->only_view ? format->only_view : view,
+				  &all_rows, &table);
+	}
+	err = err ? err : printer_print(&printer, &table);
+	if (!err && format->closing)
+		fputs(format->closing, file.out);
+	err = err ? err : replacement_commit(&file);
+	int closing = replacement_close(&file);
+	err = err ? err : closing;
+	table_free(&table);
+	printer_free(&printer);
+	return err ? error_set(error, err, "Cannot write %s: %s.", path, strerror(-err)) : 0;
 }

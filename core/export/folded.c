@@ -1,21 +1,22 @@
-/* "comm;root;...;leaf COUNT", as flame graph tools read it. */
-#include <string.h>
+/* Writes folded stacks, as flame graph tools read them: a line "comm;root;...;leaf COUNT" for each
+ * stack. */
+#include <inttypes.h>
 
 #include "base/text.h"
-#include "export/export.h"
+#include "export/formats.h"
+#include "views/cpu/stacks.h"
 
 static void rows(struct printer *printer, const struct table *table)
 {
 	struct buffer line = { 0 };
-	for (size_t row = 0; row < table_rows(table); row++) {
+	EACH_ROW(const struct stack_row, row, table) {
 		buffer_truncate(&line, 0);
-		text_escape(&line, table_text(table, row, table_column(table, "comm")), false);
+		text_escape(&line, row->comm, false);
 		for (char *at = line.data; at && (at = strchr(at, ';'));)
 			*at = ':';
 		buffer_add_text(&line, ";");
-		text_escape(&line, table_text(table, row, table_column(table, "stack")), false);
-		fprintf(printer->out, "%s %s\n", buffer_text(&line),
-			table_label(table, row, table_column(table, "count")).text);
+		text_escape(&line, row->stack, false);
+		fprintf(printer->out, "%s %" PRId64 "\n", buffer_text(&line), row->count);
 	}
 	buffer_free(&line);
 }

@@ -1,4 +1,5 @@
-/* A snapshot as a folder. Files are named by numbers and by words of ours, never by the program. */
+/* Writes a snapshot as a folder. File names are made of numbers and fixed words, and never of the
+ * program's text. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,7 +13,9 @@
 #include "base/text.h"
 #include "export/export.h"
 #include "export/png.h"
+#include "query/run.h"
 #include "views/graphics/snapshot.h"
+#include "views/views.h"
 
 struct folder {
 	int fd;
@@ -46,7 +49,7 @@ static void end_file(struct folder *folder, FILE *out, int err)
 	folder->err = err;
 }
 
-static void write_view(struct folder *folder, const struct store *store, const struct query *query,
+static void write_view(struct folder *folder, struct store *store, const struct query *query,
 		       const struct view *view)
 {
 	struct printer printer = { &format_csv, begin_file(folder, "%s.csv", view->name),
@@ -121,8 +124,8 @@ static void remove_folder(const char *path)
 	rmdir(path);
 }
 
-/* It is written beside its place, and moved there once it is whole. */
-static int write_whole(const char *path, const struct store *store, const struct query *query,
+/* The folder is written under a temporary name, and renamed once it is complete. */
+static int write_whole(const char *path, struct store *store, const struct query *query,
 		       const struct snapshot *snapshot)
 {
 	static const struct view *const listed[] = { &view_draws, &view_textures, &view_arrays };
@@ -147,18 +150,29 @@ static int write_whole(const char *path, const struct store *store, const struct
 	return folder.err;
 }
 
-static int write_folder(const char *path, const struct store *store, const struct query *query,
+/* The parts are copied to the table, so that the files can be written without the lock. */
+static int copy_snapshot(void *user, const struct store *store, const struct query *query,
+			 struct table *table)
+{
+	struct snapshot *snapshot = user;
+	int err = snapshot_find(store, query, snapshot, table);
+	VEC_EACH(part, &snapshot->parts)
+		*part = arena_copy_text(&table->memory, *part);
+	return err;
+}
+
+static int write_folder(const char *path, struct store *store, const struct query *query,
 			struct error *error)
 {
-	struct snapshot snapshot;
+	struct snapshot snapshot = { 0 };
 	struct table notes = { 0 };
 	struct query all_rows = *query;
 	all_rows.limit = 0;
 	all_rows.filter.marker = NULL;
-	int err = snapshot_find(store, &all_rows, &snapshot, &notes);
+	int err = query_do(store, &view_draws, &all_rows, copy_snapshot, &snapshot, &notes);
 	if (!err && !snapshot.parts.count)
 		err = error_set(error, -ENOENT, "%s",
-				notes.notes.count ? notes.notes.items[0] : "");
+				notes.notes.count ? *VEC_LAST(&notes.notes) : "");
 	else if (err || (err = write_whole(path, store, &all_rows, &snapshot)))
 		error_format(error,
 			     "cannot write the folder %s: %s; name a new one, where there is room",

@@ -1,3 +1,4 @@
+/* Compresses data into the gzip format, with zlib. */
 #ifndef EXPORT_GZIP_H
 #define EXPORT_GZIP_H
 

@@ -1,7 +1,9 @@
-/* One page that works offline. Its data is gzipped and in base64, so no name can become markup. */
+/* Writes the HTML report: one page that works offline. Its data is gzipped and in base64, so no
+ * name can become markup. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "export/formats.h"
 #include "export/gzip.h"
 #include "export/page_data.h"
 
@@ -28,9 +30,10 @@ static void print_base64(FILE *out, const struct buffer *data)
 	}
 }
 
-static int write_page(FILE *out, const struct store *store, const struct query *query,
+static int write_page(struct export *export, const struct store *store, const struct query *query,
 		      struct table *notes)
 {
+	FILE *out = export->out;
 	char *json = NULL;
 	size_t json_bytes = 0;
 	struct buffer packed = { 0 };
@@ -52,8 +55,8 @@ static int write_page(FILE *out, const struct store *store, const struct query *
 	return err;
 }
 
-static const struct view what_it_reads = { "html", "", FILTER_SAMPLES & ~FILTER_PERCENT, NULL,
-					   NULL };
+static const struct view what_it_reads = { "html", "", FILTER_SAMPLES & ~FILTER_PERCENT,
+					   .roles = NULL };
 
 const struct format format_html = { .name = "html",
 				    .endings = ".html .htm",

@@ -1,12 +1,13 @@
-/* One JSON object a line, for each table. */
+/* Writes each table as one JSON object on one line. */
+#include "export/json.h"
+
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "export/export.h"
+#include "export/formats.h"
 
 #define SCHEMA 1
 
-/* A byte that is not UTF-8 has no form in JSON, so it becomes the four characters \xNN. */
 void json_print_string(FILE *out, const char *text)
 {
 	fputc('"', out);
@@ -48,7 +49,7 @@ static void begin(struct printer *printer, const struct table *table)
 static void rows(struct printer *printer, const struct table *table)
 {
 	FILE *out = printer->out;
-	for (size_t row = 0; row < table_rows(table); row++) {
+	for (size_t row = 0; row < table->row_count; row++) {
 		fputs(row || printer->rows ? ",{" : "{", out);
 		for (int i = 0; i < (int)table->columns.count; i++) {
 			const struct column *column = &table->columns.items[i];

@@ -1,26 +1,14 @@
-/* For Prometheus: each figure of a table is a gauge, and what names its row is the labels. */
+/* Writes OpenMetrics for Prometheus. Each figure of a table is a gauge, and the keys of its row are
+ * the labels. */
 #include <string.h>
 
 #include "base/text.h"
-#include "export/export.h"
+#include "export/formats.h"
 
-static bool is_label(const struct table *table, const struct column *column)
-{
-	if (column->type == COLUMN_TEXT)
-		return text_list_has("comm,dso,symbol,line,object,address,kind,site,state,track,"
-				     "unit,of,event,metric,name,surface",
-				     ",", column->name);
-	return text_list_has("pid,tid,cpu", ",", column->name) ||
-	       (strcmp(column->name, "threads") == 0 && strcmp(table->view, "concurrency") == 0);
-}
-
-static bool is_figure(const struct table *table, const struct column *column)
-{
-	return column->type != COLUMN_TEXT && !is_label(table, column) &&
-	       !text_list_has("id,holder_tid,waker_tid,start_monotonic_ns", ",", column->name);
-}
-
-/* In base units, and with no word that Prometheus keeps for other types. Returns the factor. */
+/*
+ * Appends a metric's name. It has base units, and avoids the endings that Prometheus reserves for
+ * other types. Returns the factor that converts the column's values to those units.
+ */
 static double add_name(struct buffer *name, const struct table *table, const struct column *column)
 {
 	bool is_time = column->type == COLUMN_DURATION || column->type == COLUMN_MOMENT;
@@ -48,7 +36,7 @@ static void add_labels(struct buffer *out, const struct table *table, size_t row
 	struct buffer safe = { 0 };
 	for (int i = 0; i < (int)table->columns.count; i++) {
 		const struct column *column = &table->columns.items[i];
-		if (!is_label(table, column) || !table_cell(table, row, i).known)
+		if (!(column->flags & COLUMN_KEY) || !table_cell(table, row, i).known)
 			continue;
 		buffer_truncate(&safe, 0);
 		text_escape(&safe,
@@ -75,7 +63,7 @@ static void print_family(FILE *out, const struct table *table, int index)
 		"gauge\n",
 		buffer_text(&name), column->name, table->view,
 		column->flags & COLUMN_ESTIMATED ? "; an estimate" : "", buffer_text(&name));
-	for (size_t row = 0; row < table_rows(table); row++) {
+	for (size_t row = 0; row < table->row_count; row++) {
 		buffer_truncate(&labels, 0);
 		add_labels(&labels, table, row);
 		/* Two series with the same labels would fail the whole scrape. */
@@ -95,8 +83,9 @@ static void print_family(FILE *out, const struct table *table, int index)
 
 static void rows(struct printer *printer, const struct table *table)
 {
-	for (int i = 0; table_rows(table) && i < (int)table->columns.count; i++)
-		if (is_figure(table, &table->columns.items[i]))
+	for (int i = 0; table->row_count && i < (int)table->columns.count; i++)
+		if (table->columns.items[i].type != COLUMN_TEXT &&
+		    !(table->columns.items[i].flags & (COLUMN_KEY | COLUMN_REFERENCE)))
 			print_family(printer->out, table, i);
 }
 

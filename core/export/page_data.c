@@ -5,10 +5,15 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "query/stacks/stack_reader.h"
+#include "export/json.h"
+#include "query/stacks/naming_notes.h"
+#include "query/tracks.h"
 #include "query/waiting.h"
+#include "views/findings/row.h"
 
-#define BINS 500 /* of time; a range on the page is some of them */
+#define BINS                                                                                     \
+	500 /* The range is divided into this many equal parts, and the page selects among them. \
+	     */
 #define MOST_LANES 100
 #define MOST_COUNTERS 40
 #define NO_BIN (-1) /* [unsampled] is known only for the whole range */
@@ -21,10 +26,10 @@ struct page {
 	FILE *out;
 	const struct store *store;
 	const struct query *query;
-	struct frames frames;
-	struct map by_stack, by_edge;
-	VEC(struct tree_node) nodes; /* their ids count from 1, and 0 is the root */
-	const char *gap;             /* before the next item of a list */
+	struct stack_reader reader;
+	struct map by_stack;
+	GROUPS(struct tree_node) nodes; /* their ids count from 1, and 0 is the root */
+	const char *gap;                /* what to print before the next item of a list */
 };
 
 static void print_key(FILE *out, const char *key, const char *text)
@@ -56,26 +61,25 @@ static struct query in_bin(const struct query *query, int bin)
 	return part;
 }
 
-/* 0 if the filters leave the stack out, or memory ran out. */
+/* Returns the leaf of a stack in the tree; or 0 if the filters leave the stack out, or memory ran
+ * out. */
 static uint32_t node_of(struct page *page, const struct weighed_stack *weighed, bool *failed)
 {
-	struct frames *frames = &page->frames;
+	struct stack_reader *reader = &page->reader;
 	uint64_t key = hash_text(weighed->stack, weighed->wait ? weighed->wait : "");
 	const struct map_slot *known = map_find(&page->by_stack, key);
 	if (known)
 		return (uint32_t)known->number;
 	uint32_t node = 0;
-	*failed |= !frames_expand_weighed(frames, weighed);
-	for (size_t i = !*failed && frames_are_chosen(frames, page->query->children)
-				? frames->stack.count
+	*failed |= !stack_read_weighed(reader, weighed);
+	for (size_t i = !*failed && stack_is_chosen(reader, page->query->children)
+				? reader->stack.count
 				: 0;
 	     i--;) {
-		uint32_t function = frames->stack.items[i].function;
-		struct map_slot *slot = map_insert(&page->by_edge, pair_key(node, function));
-		if (slot && !slot->number &&
-		    VEC_PUSH(&page->nodes, (struct tree_node){ node, function }))
-			slot->number = page->nodes.count;
-		node = slot ? (uint32_t)slot->number : 0;
+		uint32_t function = reader->stack.items[i].function;
+		const struct tree_node *found = GROUP_FOR(&page->nodes, pair_key(node, function),
+							  (struct tree_node){ node, function });
+		node = found ? (uint32_t)(found - page->nodes.items) + 1 : 0;
 		*failed |= !node;
 	}
 	*failed |= !map_set_number(&page->by_stack, key, node);
@@ -99,19 +103,19 @@ static bool print_cells(struct page *page, const struct profile *profile, int bi
 	return !failed;
 }
 
-/* Its cells are fours of bin, thread, node and weight. */
+/* An event's list of cells has four numbers for each cell: bin, thread, node and weight. */
 static int print_event(struct page *page, const char *event, struct table *notes)
 {
 	struct query query = *page->query;
-	struct profile whole = { 0 };
+	const struct profile *whole = &page->reader.profile;
 	query.event = event;
-	page->frames.query = &query;
-	int err = frames_gather(&page->frames, &whole, true, true);
+	page->reader.query = &query;
+	int err = stack_reader_gather(&page->reader, WALK_BY_THREAD | WALK_UNSAMPLED);
 	begin_item(page, "{");
 	print_key(page->out, "name", event);
-	fprintf(page->out, "\"isTime\":%d,\"estimated\":%d,", whole.is_clock, whole.estimated);
+	fprintf(page->out, "\"isTime\":%d,\"estimated\":%d,", whole->is_clock, whole->estimated);
 	begin_list(page, "cells");
-	err = err || print_cells(page, &whole, NO_BIN) ? err : -ENOMEM;
+	err = err || print_cells(page, whole, NO_BIN) ? err : -ENOMEM;
 	for (int bin = 0; !err && bin < BINS; bin++) {
 		struct query part = in_bin(&query, bin);
 		struct profile profile = { 0 };
@@ -121,9 +125,9 @@ static int print_event(struct page *page, const char *event, struct table *notes
 	}
 	fputs("]}", page->out);
 	page->gap = ",";
-	frames_add_notes(&page->frames, &whole, notes);
-	page->frames.query = page->query;
-	profile_free(&whole);
+	stack_reader_add_notes(&page->reader, notes);
+	page->reader.query = page->query;
+
 	return err;
 }
 
@@ -131,14 +135,14 @@ static int print_stacks(struct page *page, struct table *notes)
 {
 	const char *events[MOST_SAMPLED + 1];
 	size_t count = sampled_events(page->store, events);
-	if (waits_marker(page->store))
+	if (waits_source(page->store))
 		events[count++] = EVENT_OFF_CPU;
 	int err = 0;
 	begin_list(page, "events");
 	for (size_t i = 0; !err && i < count; i++)
 		err = print_event(page, events[i], notes);
 	fputs("],", page->out);
-	/* Twos of the distance to the parent, and the function. */
+	/* Each node is two numbers: the distance back to its parent, and its function. */
 	begin_list(page, "nodes");
 	for (size_t i = 0; i < page->nodes.count; i++) {
 		begin_item(page, "");
@@ -147,7 +151,7 @@ static int print_stacks(struct page *page, struct table *notes)
 	}
 	fputs("],", page->out);
 	begin_list(page, "functions");
-	VEC_EACH(function, &page->frames.functions) {
+	VEC_EACH(function, &page->reader.functions) {
 		begin_item(page, "{");
 		print_key(page->out, "name", function->symbol);
 		fputs("\"module\":", page->out);
@@ -158,14 +162,14 @@ static int print_stacks(struct page *page, struct table *notes)
 	return err;
 }
 
-/* For each bin, the percent running, runnable, waiting for a lock, blocked, and in any known state.
- */
+/* Prints five percentages for each bin: running, runnable, waiting for a lock, blocked, and in any
+ * known state. */
 static void print_states(const struct page *page, const struct task *thread)
 {
 	const struct track *track = task_track(thread, LANETOP_ROLE_STATE);
 	for (int bin = 0; bin < BINS; bin++) {
 		struct query part = in_bin(page->query, bin);
-		struct totals totals = series_totals(&track->series, part.from_ns, part.to_ns);
+		struct totals totals = query_totals(&part, track);
 		int64_t parts_ns[] = { totals.ns[STATE_RUNNING], totals.ns[STATE_RUNNABLE],
 				       MIN(waits_total_ns(&part, thread, WAITS_LOCK),
 					   totals.ns[STATE_SLEEPING]),
@@ -191,19 +195,14 @@ static int by_running(const void *a, const void *b)
 static int print_threads(struct page *page, struct table *notes)
 {
 	VEC(struct ranked) threads = { 0 };
-	bool whole = true;
+	bool ok = true;
 	VEC_EACH(task, &page->store->tasks) {
 		const struct track *states = task_track(*task, LANETOP_ROLE_STATE);
-		if (task_is_thread(*task))
-			whole &= VEC_PUSH(
-				&threads,
-				(struct ranked){ *task,
-						 states && query_has_task(page->query, *task)
-							 ? series_totals(&states->series,
-									 page->query->from_ns,
-									 page->query->to_ns)
-								   .ns[STATE_RUNNING]
-							 : -1 });
+		int64_t running_ns = states && query_has_task(page->query, *task)
+					     ? query_totals(page->query, states).ns[STATE_RUNNING]
+					     : -1;
+		ok &= !task_is_thread(*task) ||
+		      VEC_PUSH(&threads, (struct ranked){ *task, running_ns });
 	}
 	VEC_SORT(&threads, by_running);
 	begin_list(page, "threads");
@@ -225,7 +224,7 @@ static int print_threads(struct page *page, struct table *notes)
 	}
 	fputs("],", page->out);
 	VEC_FREE(&threads);
-	return whole ? 0 : -ENOMEM;
+	return ok ? 0 : -ENOMEM;
 }
 
 static void print_counters(struct page *page, struct table *notes)
@@ -234,10 +233,8 @@ static void print_counters(struct page *page, struct table *notes)
 	begin_list(page, "counters");
 	VEC_EACH(entry, &page->store->tracks) {
 		const struct track *track = *entry;
-		if (!track_is_counter(track) || track_is_bookkeeping(track) ||
-		    !query_has_track(page->query, track) ||
-		    !(series_totals(&track->series, page->query->from_ns, page->query->to_ns).sum >
-		      0))
+		if (!query_has_counter(page->query, track) ||
+		    !(query_totals(page->query, track).sum > 0))
 			continue;
 		if (count++ >= MOST_COUNTERS) {
 			table_note(notes,
@@ -253,8 +250,7 @@ static void print_counters(struct page *page, struct table *notes)
 		fputs("\"values\":[", page->out);
 		for (int bin = 0; bin < BINS; bin++) {
 			struct query part = in_bin(page->query, bin);
-			struct totals totals =
-				series_totals(&track->series, part.from_ns, part.to_ns);
+			struct totals totals = query_totals(&part, track);
 			double mean = totals_known_ns(&totals)
 					      ? totals.sum / (double)totals_known_ns(&totals)
 					      : NAN;
@@ -269,13 +265,14 @@ static void print_counters(struct page *page, struct table *notes)
 static int print_findings(struct page *page)
 {
 	struct table table = { 0 };
-	int err = query_run(page->store, &view_findings, page->query, &table);
+	int err = view_findings.run(page->store, page->query, &table);
 	begin_list(page, "findings");
-	for (size_t row = 0; row < table_rows(&table); row++) {
+	EACH_ROW(const struct finding_row, finding, &table) {
 		begin_item(page, "");
-		json_print_string(page->out, table_word(&table, row, "text"));
+		json_print_string(page->out, text_or_empty(finding->text));
 	}
 	fputs("],", page->out);
+	err = err || !table_failed(&table) ? err : -ENOMEM;
 	table_free(&table);
 	return err;
 }
@@ -283,7 +280,8 @@ static int print_findings(struct page *page)
 int page_data_write(FILE *out, const struct store *store, const struct query *query,
 		    struct table *notes)
 {
-	struct page page = { out, store, query, .frames = { store, query, EFFORT_CHEAP } };
+	struct page page = { out, store, query,
+			     .reader = { store, query, .effort = EFFORT_CHEAP } };
 	fprintf(out, "{\"bins\":%d,\"from\":%" PRId64 ",\"to\":%" PRId64 ",", BINS, query->from_ns,
 		query->to_ns);
 	print_key(out, "target", store_fact(store, FACT_TARGET));
@@ -302,9 +300,8 @@ int page_data_write(FILE *out, const struct store *store, const struct query *qu
 		json_print_string(out, *note);
 	}
 	fputs("]}", out);
-	frames_free(&page.frames);
+	stack_reader_free(&page.reader);
 	map_free(&page.by_stack);
-	map_free(&page.by_edge);
-	VEC_FREE(&page.nodes);
+	GROUPS_FREE(&page.nodes);
 	return err;
 }

@@ -1,8 +1,10 @@
-/* What page/report.js draws, as one JSON object. */
+/* Writes the data that page/report.js draws, as one JSON object. [holds the read lock] */
 #ifndef EXPORT_PAGE_DATA_H
 #define EXPORT_PAGE_DATA_H
 
-#include "export/export.h"
+#include <stdio.h>
+
+#include "query/view.h"
 
 int page_data_write(FILE *out, const struct store *store, const struct query *query,
 		    struct table *notes);

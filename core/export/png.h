@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* The pixels are RGBA from the bottom row up, as GL has them. */
+/* The pixels are RGBA and start with the bottom row, as in OpenGL. */
 int png_write(FILE *out, const void *pixels, uint32_t width, uint32_t height);
 
 #endif

@@ -1,90 +1,44 @@
-/* pprof's profile.proto, gzipped: a value for each sampled event and one for waits, labelled by
- * thread. */
+/*
+ * Writes pprof's format, gzipped. A sample has a value for each sampled event and one for waits,
+ * and is labelled with its thread. A reader joins protobuf messages that follow each other, so each
+ * part is written at once as a small Profile of its own.
+ */
 #include <math.h>
-#include <string.h>
 #include <time.h>
 
 #include "base/text.h"
-#include "export/export.h"
+#include "export/formats.h"
 #include "export/gzip.h"
-#include "query/stacks/stack_reader.h"
+#include "export/pprof.pb-c.h"
+#include "query/stacks/naming_notes.h"
 #include "query/waiting.h"
 
-/* The numbers of the fields, message by message. */
-enum {
-	SAMPLE_TYPE = 1,
-	SAMPLE,
-	MAPPING,
-	LOCATION,
-	FUNCTION,
-	STRING,
-	TIME_NS = 9,
-	DURATION_NS,
-	COMMENT = 13,
-	DEFAULT_TYPE
-};
-enum {
-	TYPE_NAME = 1,
-	TYPE_UNIT
-};
-enum {
-	SAMPLE_LOCATIONS = 1,
-	SAMPLE_VALUES,
-	SAMPLE_LABEL
-};
-enum {
-	LABEL_KEY = 1,
-	LABEL_TEXT
-};
-enum {
-	ID = 1,
-	MAPPING_FILE = 5,
-	MAPPING_HAS_FUNCTIONS = 7
-};
-enum {
-	LOCATION_MAPPING = 2,
-	LOCATION_LINE = 4
-};
-enum {
-	LINE_FUNCTION = 1,
-	LINE_NUMBER
-};
-enum {
-	FUNCTION_NAME = 2,
-	FUNCTION_FILE = 4
-};
+#define MESSAGE(Type, type, ...) \
+	(&(Pprof__##Type){ PROTOBUF_C_MESSAGE_INIT(&pprof__##type##__descriptor), __VA_ARGS__ })
+#define ADD_FIELDS(out, ...) add_profile(out, MESSAGE(Profile, profile, __VA_ARGS__))
+#define ADD_MESSAGE(out, field, Type, type, ...) \
+	ADD_FIELDS(out, .n_##field = 1,          \
+		   .field = (Pprof__##Type *[]){ MESSAGE(Type, type, __VA_ARGS__) })
 
 struct encoder {
 	struct buffer out;
-	struct buffer libraries; /* their mappings come last: the first is taken for the program */
+	struct buffer libraries; /* Their mappings come last, since pprof takes the first for the
+				    program. */
 	struct map strings, mappings, functions, locations;
-	size_t values; /* of each sample; the first counts the first event's samples */
+	struct stack_reader reader;
+	VEC(uint64_t) stack; /* the locations of the sample that is being written */
+	size_t value_count;  /* Value 0 is the number of samples of the first event. */
+	size_t value;        /* the index of the event that is being written */
 };
 
-static void add_varint(struct buffer *out, uint64_t value)
+static void add_profile(struct buffer *out, const Pprof__Profile *profile)
 {
-	for (; value >= 0x80; value >>= 7)
-		buffer_add(out, &(uint8_t){ (uint8_t)(value | 0x80) }, 1);
-	buffer_add(out, &(uint8_t){ (uint8_t)value }, 1);
+	char *room = buffer_extend(out, pprof__profile__get_packed_size(profile));
+	if (room)
+		pprof__profile__pack(profile, (uint8_t *)room);
 }
 
-static void add_number(struct buffer *out, unsigned field, uint64_t value)
-{
-	add_varint(out, field << 3);
-	add_varint(out, value);
-}
-
-/* Frees the message. */
-static void add_message(struct buffer *out, unsigned field, struct buffer *message)
-{
-	add_varint(out, field << 3 | 2);
-	add_varint(out, message->size);
-	buffer_add(out, buffer_text(message), message->size);
-	out->failed |= message->failed;
-	buffer_free(message);
-}
-
-/* Ids count from 1. Sets `is_new` if the caller has to define it. */
+/* Ids count from 1. Sets `is_new` if the caller has to write the definition. */
 static uint64_t id_for(struct encoder *encoder, struct map *ids, uint64_t key, bool *is_new)
 {
 	struct map_slot *slot = map_insert(ids, key);
@@ -95,163 +49,144 @@ static uint64_t id_for(struct encoder *encoder, struct map *ids, uint64_t key, b
 	return slot ? slot->number : 1;
 }
 
-static uint64_t string_id(struct encoder *encoder, const char *text)
+static int64_t string_id(struct encoder *encoder, const char *text)
 {
 	bool is_new;
 	struct buffer safe = { 0 };
-	uint64_t id = id_for(encoder, &encoder->strings, hash_text(0, text), &is_new);
+	uint64_t id = id_for(encoder, &encoder->strings, name_id(text), &is_new);
 	if (is_new) {
 		text_escape(&safe, text, false);
-		add_message(&encoder->out, STRING, &safe);
+		ADD_FIELDS(&encoder->out, .n_string_table = 1,
+			   .string_table = (char *[]){ (char *)buffer_text(&safe) });
 	}
-	return id - 1;
-}
-
-static bool is_program(const char *dso_path)
-{
-	return dso_path[0] != '[' && !strstr(text_base_name(dso_path), ".so");
+	buffer_free(&safe);
+	return (int64_t)id - 1;
 }
 
 static uint64_t location_id(struct encoder *encoder, const struct function *function,
-			    struct site site)
+			    struct named_frame frame)
 {
 	bool is_new;
-	struct buffer message = { 0 };
-	struct buffer line = { 0 };
-	uint64_t mapping =
-		id_for(encoder, &encoder->mappings, hash_text(0, function->dso_path), &is_new);
+	uint64_t mapping = id_for(encoder, &encoder->mappings, function->dso_id, &is_new);
 	if (is_new) {
-		add_number(&message, ID, mapping);
-		add_number(&message, MAPPING_FILE, string_id(encoder, function->dso_path));
-		add_number(&message, MAPPING_HAS_FUNCTIONS, 1);
-		add_message(is_program(function->dso_path) ? &encoder->out : &encoder->libraries,
-			    MAPPING, &message);
+		bool is_program = function->dso_path[0] != '[' &&
+				  !strstr(text_base_name(function->dso_path), ".so");
+		ADD_MESSAGE(is_program ? &encoder->out : &encoder->libraries, mapping, Mapping,
+			    mapping, mapping, string_id(encoder, function->dso_path), true);
 	}
-	const char *file = site.file ? site.file : "";
-	uint64_t named = id_for(encoder, &encoder->functions,
-				hash_text(hash_text(mapping, function->symbol), file), &is_new);
-	if (is_new) {
-		add_number(&message, ID, named);
-		add_number(&message, FUNCTION_NAME, string_id(encoder, function->symbol));
-		add_number(&message, FUNCTION_FILE, string_id(encoder, file));
-		add_message(&encoder->out, FUNCTION, &message);
-	}
+	const char *file = text_or_empty(frame.file);
+	uint64_t named =
+		id_for(encoder, &encoder->functions,
+		       hash_text(hash_number(mapping, function->symbol_id), file), &is_new);
+	if (is_new)
+		ADD_MESSAGE(&encoder->out, function, Function, function, named,
+			    string_id(encoder, function->symbol), string_id(encoder, file));
 	uint64_t id = id_for(encoder, &encoder->locations,
-			     pair_key((uint32_t)named, (uint32_t)site.line), &is_new);
-	if (is_new) {
-		add_number(&message, ID, id);
-		add_number(&message, LOCATION_MAPPING, mapping);
-		add_number(&line, LINE_FUNCTION, named);
-		add_number(&line, LINE_NUMBER, (uint64_t)MAX(site.line, 0));
-		add_message(&message, LOCATION_LINE, &line);
-		add_message(&encoder->out, LOCATION, &message);
-	}
+			     pair_key((uint32_t)named, (uint32_t)frame.line), &is_new);
+	if (is_new)
+		ADD_MESSAGE(&encoder->out, location, Location, location, id, mapping, 1,
+			    (Pprof__Line *[]){ MESSAGE(Line, line, named, MAX(frame.line, 0)) });
 	return id;
 }
 
-static void add_label(struct encoder *encoder, struct buffer *sample, const char *key,
-		      const char *text)
+static bool add_sample(void *user, const struct weighed_stack *weighed)
 {
-	struct buffer label = { 0 };
-	add_number(&label, LABEL_KEY, string_id(encoder, key));
-	add_number(&label, LABEL_TEXT, string_id(encoder, text));
-	add_message(sample, SAMPLE_LABEL, &label);
-}
+	struct encoder *encoder = user;
+	const struct stack_reader *reader = &encoder->reader;
+	encoder->stack.count = 0;
+	VEC_EACH(frame, &reader->stack)
+		if (function_of(reader, *frame)->chosen &&
+		    !VEC_PUSH(&encoder->stack,
+			      location_id(encoder, function_of(reader, *frame), *frame)))
+			return false;
+	int64_t values[MOST_SAMPLED + 2] = { encoder->value == 1 && !weighed->wait
+						     ? weighed->samples
+						     : 0 };
+	values[encoder->value] = llround(weighed->weight);
 
-static void add_sample(struct encoder *encoder, const struct frames *frames,
-		       const struct weighed_stack *weighed, size_t value)
-{
-	struct buffer sample = { 0 };
-	struct buffer numbers = { 0 };
-	char id[16];
-	VEC_EACH(site, &frames->stack)
-		if (frames_function(frames, *site)->chosen)
-			add_varint(&numbers,
-				   location_id(encoder, frames_function(frames, *site), *site));
-	add_message(&sample, SAMPLE_LOCATIONS, &numbers);
-	for (size_t i = 0; i < encoder->values; i++)
-		add_varint(&numbers,
-			   (uint64_t)(i == value ? llround(weighed->weight)
-				      : !i && value == 1 && !weighed->wait ? weighed->samples
-									   : 0));
-	add_message(&sample, SAMPLE_VALUES, &numbers);
-	if (weighed->thread) {
-		add_label(encoder, &sample, "thread", weighed->comm ? weighed->comm : "");
-		snprintf(id, sizeof(id), "%d", weighed->thread->def.pid);
-		add_label(encoder, &sample, "pid", id);
-		snprintf(id, sizeof(id), "%d", weighed->thread->def.tid);
-		add_label(encoder, &sample, "tid", id);
+	char pid[16];
+	char tid[16];
+	const struct task *thread = weighed->thread;
+	snprintf(pid, sizeof(pid), "%d", thread ? thread->def.pid : 0);
+	snprintf(tid, sizeof(tid), "%d", thread ? thread->def.tid : 0);
+	const char *texts[][2] = { { "thread", text_or_empty(weighed->comm) },
+				   { "pid", pid },
+				   { "tid", tid },
+				   { "wait", weighed->wait } };
+	Pprof__Label labels[COUNT_OF(texts)];
+	Pprof__Label *pointers[COUNT_OF(texts)];
+	size_t count = 0;
+	for (size_t i = thread ? 0 : 3; i < COUNT_OF(texts) && texts[i][1]; i++, count++) {
+		labels[count] = *MESSAGE(Label, label, string_id(encoder, texts[i][0]),
+					 string_id(encoder, texts[i][1]));
+		pointers[count] = &labels[count];
 	}
-	if (weighed->wait)
-		add_label(encoder, &sample, "wait", weighed->wait);
-	add_message(&encoder->out, SAMPLE, &sample);
+	ADD_MESSAGE(&encoder->out, sample, Sample, sample, encoder->stack.count,
+		    encoder->stack.items, encoder->value_count, values, count, pointers);
+	return true;
 }
 
-static uint64_t add_type(struct encoder *encoder, const char *name, const char *unit)
+static void add_type(struct encoder *encoder, const char *name, const char *unit)
 {
-	struct buffer type = { 0 };
-	add_number(&type, TYPE_NAME, string_id(encoder, name));
-	add_number(&type, TYPE_UNIT, string_id(encoder, unit));
-	add_message(&encoder->out, SAMPLE_TYPE, &type);
-	return string_id(encoder, name);
+	ADD_MESSAGE(&encoder->out, sample_type, ValueType, value_type, string_id(encoder, name),
+		    string_id(encoder, unit));
 }
 
 static int add_event(struct encoder *encoder, const struct store *store, struct query query,
-		     const char *event, size_t value, struct table *notes)
+		     const char *event, struct table *notes)
 {
-	bool is_chosen = query.event ? strcmp(query.event, event) == 0 : value == 1;
+	bool is_default = query.event ? strcmp(query.event, event) == 0 : encoder->value == 1;
 	query.event = event;
-	struct profile profile = { 0 };
-	struct frames frames = { store, &query, EFFORT_CHEAP, .has_jit = false };
-	int err = frames_gather(&frames, &profile, true, true);
-	uint64_t name = add_type(encoder,
-				 query_is_off_cpu(&query)         ? "wait"
-				 : profile.is_clock && value == 1 ? "cpu"
-								  : event,
-				 profile.is_clock ? "nanoseconds" : "count");
-	if (is_chosen)
-		add_number(&encoder->out, DEFAULT_TYPE, name);
-	VEC_EACH(weighed, &profile.stacks)
-		if (err || !frames_expand(&frames, weighed->stack))
-			err = -ENOMEM;
-		else if (frames_are_chosen(&frames, query.children))
-			add_sample(encoder, &frames, weighed, value);
-	frames_add_notes(&frames, &profile, notes);
-	profile_free(&profile);
-	frames_free(&frames);
+	encoder->reader = (struct stack_reader){ store, &query, .effort = EFFORT_CHEAP };
+	unsigned options = WALK_BY_THREAD | WALK_UNSAMPLED | WALK_PLAIN_WAITS |
+			   (query.children ? WALK_ANY_FRAME : 0);
+	int err = stack_reader_walk(&encoder->reader, options, add_sample, encoder);
+	bool is_clock = encoder->reader.profile.is_clock;
+	const char *name = query_is_off_cpu(&query)          ? "wait"
+			   : is_clock && encoder->value == 1 ? "cpu"
+							     : event;
+	add_type(encoder, name, is_clock ? "nanoseconds" : "count");
+	if (is_default)
+		ADD_FIELDS(&encoder->out, .default_sample_type = string_id(encoder, name));
+	stack_reader_add_notes(&encoder->reader, notes);
+	stack_reader_free(&encoder->reader);
+	encoder->reader.query = NULL;
 	return err;
 }
 
-static int write_profile(FILE *out, const struct store *store, const struct query *query,
-			 struct table *notes)
+static int write_profile(struct export *export, const struct store *store,
+			 const struct query *query, struct table *notes)
 {
 	const char *events[MOST_SAMPLED + 1];
 	size_t count = sampled_events(store, events);
-	if (waits_marker(store))
+	if (waits_source(store))
 		events[count++] = EVENT_OFF_CPU;
-	struct encoder encoder = { .values = count + 1 };
+	struct encoder encoder = { .value_count = count + 1 };
 	string_id(&encoder, "");
 	add_type(&encoder, "samples", "count");
 	int err = 0;
-	for (size_t i = 0; !err && i < count; i++)
-		err = add_event(&encoder, store, *query, events[i], i + 1, notes);
+	for (encoder.value = 1; !err && encoder.value <= count; encoder.value++)
+		err = add_event(&encoder, store, *query, events[encoder.value - 1], notes);
 	if (!count)
 		table_note(notes, "No plugin took stacks in this run.");
+
 	struct tm date = { 0 };
 	if (strptime(store_fact(store, FACT_DATE), "%Y-%m-%dT%H:%M:%SZ", &date))
-		add_number(&encoder.out, TIME_NS,
-			   (uint64_t)timegm(&date) * SECOND + (uint64_t)query->from_ns);
-	add_number(&encoder.out, DURATION_NS, (uint64_t)(query->to_ns - query->from_ns));
+		ADD_FIELDS(&encoder.out, .time_nanos = (int64_t)((uint64_t)timegm(&date) * SECOND +
+								 (uint64_t)query->from_ns));
+	ADD_FIELDS(&encoder.out, .duration_nanos = query->to_ns - query->from_ns);
 	VEC_EACH(note, &notes->notes)
-		add_number(&encoder.out, COMMENT, string_id(&encoder, *note));
+		ADD_FIELDS(&encoder.out, .n_comment = 1,
+			   .comment = &(int64_t){ string_id(&encoder, *note) });
 	buffer_add(&encoder.out, buffer_text(&encoder.libraries), encoder.libraries.size);
-	encoder.out.failed |= encoder.libraries.failed;
+
 	struct buffer packed = { 0 };
-	err = err                  ? err
-	      : encoder.out.failed ? -ENOMEM
-				   : gzip_append(&packed, encoder.out.data, encoder.out.size);
 	if (!err)
-		fwrite(packed.data, 1, packed.size, out);
+		err = encoder.out.failed || encoder.libraries.failed
+			      ? -ENOMEM
+			      : gzip_append(&packed, encoder.out.data, encoder.out.size);
+	if (!err)
+		fwrite(packed.data, 1, packed.size, export->out);
 	buffer_free(&packed);
 	buffer_free(&encoder.out);
 	buffer_free(&encoder.libraries);
@@ -259,11 +194,12 @@ static int write_profile(FILE *out, const struct store *store, const struct quer
 	map_free(&encoder.mappings);
 	map_free(&encoder.functions);
 	map_free(&encoder.locations);
+	VEC_FREE(&encoder.stack);
 	return err;
 }
 
 static const struct view what_it_reads = { "pprof", "", FILTER_SAMPLES & ~FILTER_PERCENT,
-					   LANETOP_ROLE_SAMPLE "," LANETOP_ROLE_WAIT, NULL };
+					   .roles = LANETOP_ROLE_SAMPLE "," LANETOP_ROLE_WAIT };
 
 const struct format format_pprof = { .name = "pprof",
 				     .endings = ".pprof .gz",

@@ -8,11 +8,12 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/outbox.h"
+#include "base/process/outbox.h"
 #include "base/system.h"
 #include "base/text.h"
 
-/* Its name starts with a dot and has no ending, so that no collector picks it up. */
+/* The temporary name starts with a dot and has no ending, so that a tool such as Prometheus's
+ * textfile collector ignores it. */
 static int open_beside(struct replacement *replacement, const struct stat *old)
 {
 	const char *place = buffer_text(&replacement->place);

@@ -1,4 +1,5 @@
-/* A printed file that takes the place of the old one only once it is whole. */
+/* Writes an output file under a temporary name, and replaces the old file only once the new one is
+ * complete. */
 #ifndef EXPORT_REPLACEMENT_H
 #define EXPORT_REPLACEMENT_H
 
@@ -9,17 +10,17 @@
 struct replacement {
 	FILE *out;
 	const char *path;
-	struct buffer place, temporary; /* the second is empty where the file is written directly */
+	struct buffer place, temporary; /* `temporary` is empty if the file is written directly. */
 	bool is_begun;
 };
 
-/* Where no file can be made beside it, or it is a pipe or a device, it is written directly. */
+/* The file is written directly if it is a pipe or a device, or if its folder cannot be written. */
 int replacement_open(struct replacement *replacement, const char *path);
 /* Call before the first write. */
 void replacement_begin(struct replacement *replacement);
-/* Puts what has been written in its place. What is written afterwards is appended there. */
+/* Gives the file its real name. Whatever is written afterwards is appended to it. */
 int replacement_commit(struct replacement *replacement);
-/* Drops what was never committed. */
+/* Removes the temporary file if it was never committed. */
 int replacement_close(struct replacement *replacement);
 
 #endif

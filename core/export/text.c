@@ -1,12 +1,13 @@
-/* Aligned columns with readable units. "~" marks an estimate, and "?" what is not known. */
+/* Writes tables for people, in aligned columns with readable units. "~" marks an estimate, and "?"
+ * what is not known. */
 #include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "export/export.h"
+#include "export/formats.h"
 
 #define MOST_COLUMNS 32
-#define WIDEST_PADDING 48 /* one very long name must not push all other rows aside */
+#define WIDEST_PADDING 48 /* One very long name must not widen every row. */
 
 /* "self_pct" is "SELF%", and "running_ns" is "RUNNING". */
 static struct label heading_of(const struct column *column, bool upper)
@@ -30,7 +31,8 @@ static const char *cell_text(const struct printer *printer, const struct table *
 	buffer_truncate(text, 0);
 	if (row >= 0 && table->columns.items[column].flags & COLUMN_INDENTED)
 		buffer_printf(text, "%*s",
-			      (int)MIN(table_cell(table, (size_t)row, table_column(table, "depth"))
+			      (int)MIN(table_cell(table, (size_t)row,
+						  table_column_with(table, COLUMN_DEPTH))
 					       .integer,
 				       200),
 			      "");
@@ -59,7 +61,7 @@ static void print_grid(struct printer *printer, const struct table *table, const
 		       size_t count, struct buffer *text)
 {
 	int widths[MOST_COLUMNS] = { 0 };
-	ssize_t rows = (ssize_t)table_rows(table);
+	ssize_t rows = (ssize_t)table->row_count;
 	for (ssize_t row = -1; row < rows; row++)
 		for (size_t i = 0; i < count; i++) {
 			int width = text_width(cell_text(printer, table, row, order[i], text));
@@ -96,7 +98,7 @@ static void rows(struct printer *printer, const struct table *table)
 	int order[MOST_COLUMNS];
 	size_t count = order_columns(table, order);
 	struct buffer text = { 0 };
-	if (!table_rows(table))
+	if (!table->row_count)
 		fputs("  (no rows)\n", printer->out);
 	else if (!table->one_record)
 		print_grid(printer, table, order, count, &text);

@@ -1,13 +1,21 @@
-/* The trace-event JSON that Perfetto and speedscope open: slices, counters and wake-ups. */
+/* Writes the trace-event JSON that Perfetto and speedscope open: slices, counters, and links such
+ * as wake-ups. */
 #include <inttypes.h>
 #include <math.h>
 
-#include "export/export.h"
+#include "export/formats.h"
+#include "export/json.h"
+#include "query/tracks.h"
 #include "query/waiting.h"
+#include "store/annotation.h"
 
-/* Above the kernel's ids. Slices of one thread must nest, so each other track is a thread too. */
+/*
+ * The slices of one thread must nest, so every other track is written as a thread of its own. Their
+ * ids start above the kernel's.
+ */
 #define OWN_IDS 10000000
 #define MACHINE_PID OWN_IDS
+#define EVENTS_IN_A_PAGE 4096
 
 struct tracer {
 	FILE *out;
@@ -15,6 +23,8 @@ struct tracer {
 	const struct query *query;
 	struct map named; /* processes and threads */
 	int64_t events, flows;
+	int64_t page_end;     /* the count of events at which the page is full */
+	int64_t next_page_ns; /* where the track goes on, or 0 if it is finished */
 };
 
 struct lane {
@@ -27,9 +37,9 @@ static void print_time(FILE *out, const char *key, int64_t ns)
 }
 
 /*
- * Viewers add it to the start in floating point. If the sum passed the true end, the next slice
- * would begin inside this one. So it is a hundredth of a nanosecond short, and more for each slice
- * that holds it.
+ * Viewers add a duration to the start in floating point. If that sum passed the true end, the next
+ * slice would begin inside this one. So a duration is written a hundredth of a nanosecond short,
+ * and a further hundredth for each slice around it.
  */
 static void print_duration(FILE *out, int64_t ns, unsigned depth)
 {
@@ -37,7 +47,7 @@ static void print_duration(FILE *out, int64_t ns, unsigned depth)
 	fprintf(out, "%02u", 99 - MIN(depth, 40));
 }
 
-/* Leaves the object open. */
+/* The caller adds more keys, and the closing brace. */
 static void begin_event(struct tracer *tracer, char phase, const char *name, struct lane lane,
 			int64_t time_ns)
 {
@@ -70,54 +80,80 @@ static struct lane process_lane(struct tracer *tracer, const struct task *task)
 	return lane;
 }
 
-/* A thread's markers have a track for each depth, and nest in one lane. */
-static unsigned depth_of(const struct track *track)
-{
-	return track->def.kind == LANETOP_TRACK_SLICES && track_has_role(track, LANETOP_ROLE_MARKER)
-		       ? (unsigned)track->def.address
-		       : 0;
-}
-
+/* A thread's markers have a track for each depth, and are written nested in one lane. */
 static struct lane lane_of(struct tracer *tracer, const struct track *track)
 {
 	const struct task *task = track->task;
 	struct lane lane = process_lane(tracer, task);
 	bool is_states = task && track_has_role(track, LANETOP_ROLE_STATE);
-	uint32_t id = depth_of(track) ? track->def.parent : track->def.id;
+	uint32_t id = track_depth(track) ? track->def.parent : track->def.id;
 	lane.tid = is_states ? task->def.tid : OWN_IDS + (int32_t)(id % OWN_IDS);
 	name_once(tracer, lane, task && task_is_thread(task) ? task->def.name : "",
 		  is_states ? "" : track->name);
 	return lane;
 }
 
+/* Prints a row's arguments as keys of an object, and closes the object and the event. */
+static void print_arguments(FILE *out, const char *gap, const struct track *track,
+			    const struct row *row)
+{
+	struct annotations list = annotations_of(track, row);
+	for (struct annotation argument; annotations_next(&list, &argument);) {
+		if (argument.type == ANNOTATION_LINK)
+			continue;
+		fputs(gap, out);
+		gap = ",";
+		json_print_string(out, argument.key);
+		fputc(':', out);
+		if (argument.type == LANETOP_ARGUMENT_STRING)
+			json_print_string(out, argument.string);
+		else if (argument.type == LANETOP_ARGUMENT_ADDRESS)
+			json_print_string(out, address_label(argument.address).text);
+		else if (argument.type == LANETOP_ARGUMENT_BOOLEAN)
+			fputs(argument.integer ? "true" : "false", out);
+		else if (argument.type == LANETOP_ARGUMENT_REAL)
+			fprintf(out, isfinite(argument.real) ? "%.17g" : "null", argument.real);
+		else
+			fprintf(out, "%" PRId64, argument.integer);
+	}
+	fputs("}}", out);
+}
+
 static void print_slice(struct tracer *tracer, const struct track *track, const char *name,
 			const struct row *row, int64_t from_ns, int64_t to_ns)
 {
 	begin_event(tracer, 'X', name, lane_of(tracer, track), from_ns);
-	print_duration(tracer->out, to_ns - from_ns, depth_of(track));
+	print_duration(tracer->out, to_ns - from_ns, track_depth(track));
 	fputs(",\"cat\":", tracer->out);
 	json_print_string(tracer->out, *track->role ? track->role : track->source);
 	fprintf(tracer->out, ",\"args\":{\"estimated\":%s",
-		track->def.estimated >> row->state & 1 ? "true" : "false");
+		track_estimates(track, row->state) ? "true" : "false");
 	if (row->cpu >= 0)
 		fprintf(tracer->out, ",\"cpu\":%d", row->cpu);
-	fputs("}}", tracer->out);
+	print_arguments(tracer->out, ",", track, row);
 }
 
-static void print_wake_up(struct tracer *tracer, const struct track *track, const struct row *row)
+/* A link becomes a flow from its cause to the row. A flow needs an event at each end. */
+static void print_links(struct tracer *tracer, const struct track *track, const struct row *row)
 {
-	const struct task *waker = store_thread_at(tracer->store, row->tid, row->time_ns);
-	const struct track *states = waker ? task_track(waker, LANETOP_ROLE_STATE) : NULL;
-	const struct row *then = states ? series_at(&states->series, row->time_ns).row : NULL;
-	/* A flow needs a slice at each end. */
-	if (!then || then->state == STATE_NONE || !query_has_task(tracer->query, waker))
-		return;
-	tracer->flows++;
-	for (int end = 0; end < 2; end++) {
-		begin_event(tracer, end ? 'f' : 's', "wake-up",
-			    lane_of(tracer, end ? track : states), row->time_ns);
-		fprintf(tracer->out, ",\"cat\":\"wake-up\",\"id\":%" PRId64 "%s}", tracer->flows,
-			end ? ",\"bp\":\"e\"" : "");
+	struct annotations list = annotations_of(track, row);
+	for (struct annotation link; annotations_next(&list, &link);) {
+		const struct track *cause =
+			link.type == ANNOTATION_LINK ? link_target(tracer->store, &link) : NULL;
+		const struct row *then = cause ? series_at(&cause->series, link.time_ns).row : NULL;
+		if (!then || then->state == STATE_NONE || link.time_ns < tracer->query->from_ns ||
+		    !query_has_track(tracer->query, cause))
+			continue;
+		tracer->flows++;
+		for (int end = 0; end < 2; end++) {
+			begin_event(tracer, end ? 'f' : 's', link.key,
+				    lane_of(tracer, end ? track : cause),
+				    end ? row->time_ns : link.time_ns);
+			fputs(",\"cat\":", tracer->out);
+			json_print_string(tracer->out, link.key);
+			fprintf(tracer->out, ",\"id\":%" PRId64 "%s}", tracer->flows,
+				end ? ",\"bp\":\"e\"" : "");
+		}
 	}
 }
 
@@ -144,29 +180,33 @@ static void print_counter(struct tracer *tracer, const struct track *track, int6
 	fprintf(tracer->out, ":%.15g}}", value);
 }
 
-static void print_track(struct tracer *tracer, const struct track *track)
+static void print_rows(struct tracer *tracer, const struct track *track, const struct query *page)
 {
-	const struct query *query = tracer->query;
-	for (struct cursor at = series_from(&track->series, query->from_ns);
-	     at.row && at.row->time_ns < query->to_ns; cursor_next(&at)) {
+	int64_t previous_ns = page->from_ns;
+	EACH_IN_RANGE(at, track, page) {
 		const struct row *row = at.row;
-		int64_t from_ns = MAX(row->time_ns, query->from_ns);
-		int64_t to_ns = MIN(cursor_end_ns(&at), query->to_ns);
+		int64_t from_ns = MAX(row->time_ns, page->from_ns);
+		int64_t ns = query_step_ns(page, &at);
+		if (tracer->events >= tracer->page_end && from_ns > previous_ns) {
+			tracer->next_page_ns = from_ns;
+			return;
+		}
+		previous_ns = from_ns;
 		if (track->def.kind == LANETOP_TRACK_INSTANTS) {
 			begin_event(tracer, 'i', name_of(tracer, track, row),
 				    lane_of(tracer, track), from_ns);
-			fputs(",\"s\":\"t\"}", tracer->out);
-		} else if (row->state == STATE_NONE || to_ns <= from_ns) {
+			fputs(",\"s\":\"t\",\"args\":{", tracer->out);
+			print_arguments(tracer->out, "", track, row);
+		} else if (row->state == STATE_NONE || ns <= 0) {
 			continue;
 		} else if (!track_is_counter(track)) {
 			print_slice(tracer, track, name_of(tracer, track, row), row, from_ns,
-				    to_ns);
-			if (track_has_role(track, LANETOP_ROLE_STATE) && row->tid > 0 &&
-			    row->time_ns == from_ns)
-				print_wake_up(tracer, track, row);
+				    from_ns + ns);
 		} else if (isfinite(row->value)) {
 			print_counter(tracer, track, from_ns, row->value);
 		}
+		if (row->time_ns == from_ns)
+			print_links(tracer, track, row);
 	}
 }
 
@@ -176,23 +216,46 @@ static bool print_wait(void *user, const struct wait *wait)
 	struct label room;
 	const char *object =
 		object_name(tracer->store, wait->row->label, wait->row->address, &room);
-	if (wait->from_ns < wait->to_ns)
-		print_slice(tracer, wait->track, object ? object : wait->track->name, wait->row,
-			    wait->from_ns, wait->to_ns);
+	print_slice(tracer, wait->track, object ? object : wait->track->name, wait->row,
+		    wait->from_ns, wait->to_ns);
+	tracer->next_page_ns = tracer->events >= tracer->page_end ? wait->to_ns : 0;
+	return !tracer->next_page_ns;
+}
+
+/* The lock is released between pages, so the track is looked up again for each page. */
+static bool print_track(struct tracer *tracer, struct export *export, uint32_t id)
+{
+	struct query page = *tracer->query;
+	do {
+		const struct track *track = map_pointer(&tracer->store->tracks_by_id, id);
+		tracer->page_end = tracer->events + EVENTS_IN_A_PAGE;
+		tracer->next_page_ns = 0;
+		if (track && track_waits(track))
+			waits_visit_track(tracer->store, &page, track, print_wait, tracer);
+		else if (track)
+			print_rows(tracer, track, &page);
+		if (!export_flush(export, tracer->store))
+			return false;
+	} while ((page.from_ns = tracer->next_page_ns));
 	return true;
 }
 
-static int write_trace(FILE *out, const struct store *store, const struct query *query,
+static int write_trace(struct export *export, const struct store *store, const struct query *query,
 		       struct table *notes)
 {
-	struct tracer tracer = { out, store, query, .events = 0 };
+	FILE *out = export->out;
+	struct tracer tracer = { out, store, .query = query };
+	VEC(uint32_t) ids = { 0 };
+	for (unsigned of_waits = 0; of_waits < 2; of_waits++)
+		VEC_EACH(track, &store->tracks)
+			if ((*track)->def.kind != LANETOP_TRACK_SAMPLES &&
+			    !track_waits(*track) == !of_waits && !track_is_lock(*track) &&
+			    !track_is_bookkeeping(*track) && query_has_track(query, *track))
+				notes->failed |= !VEC_PUSH(&ids, (*track)->def.id);
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
-	VEC_EACH(track, &store->tracks)
-		if ((*track)->def.kind != LANETOP_TRACK_SAMPLES && !track_waits(*track) &&
-		    !track_is_lock(*track) && !track_is_bookkeeping(*track) &&
-		    query_has_track(query, *track) && !ferror(out))
-			print_track(&tracer, *track);
-	waits_visit(store, query, WAITS_ALL, print_wait, &tracer);
+	VEC_EACH(id, &ids)
+		if (!print_track(&tracer, export, *id))
+			break;
 	fputs("\n],\"metadata\":{\"notes\":[", out);
 	VEC_EACH(note, &notes->notes) {
 		fputs(note == notes->notes.items ? "" : ",", out);
@@ -200,10 +263,12 @@ static int write_trace(FILE *out, const struct store *store, const struct query 
 	}
 	fputs("]}}\n", out);
 	map_free(&tracer.named);
+	VEC_FREE(&ids);
 	return 0;
 }
 
-static const struct view what_it_reads = { "trace", "", FILTER_TASKS | FILTER_OBJECTS, NULL, NULL };
+static const struct view what_it_reads = { "trace", "", FILTER_TASKS | FILTER_OBJECTS,
+					   .roles = NULL };
 
 const struct format format_trace = { .name = "trace",
 				     .endings = ".trace .json",

@@ -19,7 +19,8 @@ static void add_totals(struct bin *bin, const struct totals *totals)
 void bins_add_track(struct bins *bins, const struct store *store, const struct track *track)
 {
 	const struct series *series = &track->series;
-	const struct row *held = NULL; /* the step in force until next_ns, where the next row is */
+	/* This step is in force until next_ns, so the bins before that time need no search. */
+	const struct row *held = NULL;
 	int64_t next_ns = INT64_MIN;
 	for (size_t i = 0; i < bins->count && series->blocks.count; i++) {
 		int64_t from_ns = MAX(start_of(bins, i), store->begin_ns);

@@ -1,4 +1,6 @@
-/* Adds tracks up in equal bins of time, for drawing. It costs bins, not rows. [holds the read lock]
+/*
+ * Adds tracks up in equal bins of time, for drawing. The time that this takes is proportional to
+ * the number of bins, and not to the number of rows. [holds the read lock]
  */
 #ifndef QUERY_BINS_H
 #define QUERY_BINS_H
@@ -6,8 +8,8 @@
 #include "store/store.h"
 
 struct bin {
-	int64_t ns[STATE_NONE]; /* steps: the time in each state */
-	int64_t count;          /* points, or steps that begin */
+	int64_t ns[STATE_NONE]; /* the time in each state, for a track of steps */
+	int64_t count;          /* the number of points, or of steps that begin here */
 	double sum;             /* as in struct totals */
 	int64_t not_collected_ns;
 	bool lost;
@@ -16,11 +18,12 @@ struct bin {
 struct bins {
 	int64_t from_ns, step_ns;
 	size_t count;
-	struct bin *items; /* the caller's, zeroed */
+	struct bin *items; /* The caller provides these, zeroed. */
 };
 
 void bins_add_track(struct bins *bins, const struct store *store, const struct track *track);
-/* Marks the losses that cover a track, and if `is_drawn` also the time that was not collected. */
+/* Marks the bins in which a track's samples were lost. With `is_drawn`, it marks every other kind
+ * of gap too. */
 void bins_add_gaps(struct bins *bins, const struct store *store, const struct track *track,
 		   bool is_drawn);
 /* How much of a bin lies inside the run, and inside [from_ns, to_ns). */

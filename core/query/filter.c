@@ -1,42 +1,165 @@
-/* Which tasks, CPUs and code a query is about. */
-#include <string.h>
+#include "query/filter.h"
+
+#include <limits.h>
+#include <stdlib.h>
 
 #include "base/text.h"
-#include "query/query.h"
+#include "base/units.h"
 
-static bool differs(void *user, int64_t first, int64_t last)
+static bool prepend(struct arena *arena, const struct id_set **set, struct id_set entry)
 {
-	int32_t id = *(const int32_t *)user;
-	return id < first || id > last;
+	entry.next = *set;
+	const struct id_set *copy = arena_copy(arena, &entry, sizeof(entry));
+	*set = copy ? copy : *set;
+	return copy != NULL;
 }
 
-/* The list has been checked, so parsing stops early only at a match. */
-static bool list_has_id(const char *list, int32_t id)
+bool id_set_add_range(struct arena *arena, const struct id_set **set, uint64_t first, uint64_t last)
 {
-	return !list || !parse_ranges(list, differs, &id);
+	return prepend(arena, set, (struct id_set){ .first = first, .last = last });
+}
+
+bool id_set_add(struct arena *arena, const struct id_set **set, uint64_t id)
+{
+	return id_set_add_range(arena, set, id, id);
+}
+
+bool id_set_add_names(struct arena *arena, const struct id_set **set, const char *argument,
+		      const char *separator)
+{
+	char part[PATH_MAX];
+	const struct id_set *before = *set;
+	uint64_t whole = name_id(argument);
+	while (text_split(&argument, separator, part, sizeof(part))) {
+		uint64_t id = name_id(part);
+		if (!prepend(arena, set, (struct id_set){ NULL, id, id, id == whole ? 0 : whole }))
+			return false;
+	}
+	return *set != before || id_set_add(arena, set, whole);
+}
+
+bool id_set_add_objects(struct arena *arena, const struct id_set **set, const char *argument)
+{
+	char part[PATH_MAX];
+	bool ok = id_set_add_names(arena, set, argument, ";");
+	while (ok && text_split(&argument, ";", part, sizeof(part))) {
+		char *end;
+		uint64_t address = strtoull(part, &end, 16);
+		ok = strncmp(part, "0x", 2) != 0 || *end || id_set_add(arena, set, address);
+	}
+	return ok;
+}
+
+static bool store_has_name(const struct store *store, uint64_t id)
+{
+	for (uint64_t string = 1; string < pages_end(&store->strings); string++)
+		if (name_id(store_function_name(store, (uint32_t)string)) == id)
+			return true;
+	return false;
+}
+
+static const struct id_set *prefer_whole_names(const struct id_set *set, const struct store *store,
+					       struct arena *arena)
+{
+	const struct id_set *preferred = NULL;
+	uint64_t whole = 0;
+	bool is_name = false;
+	EACH_ID(entry, set) {
+		if (entry->whole != whole)
+			is_name = (whole = entry->whole) && store_has_name(store, whole);
+		prepend(arena, &preferred,
+			is_name ? (struct id_set){ .first = whole, .last = whole } : *entry);
+	}
+	return preferred;
+}
+
+/* TRANSITIONAL */
+static void convert_text(struct filter *filter, struct arena *arena)
+{
+	if (filter->dsos)
+		id_set_add_names(arena, &filter->modules, filter->dsos, ",");
+	if (filter->symbols)
+		id_set_add_names(arena, &filter->functions, filter->symbols, ";");
+	if (filter->focus)
+		id_set_add_names(arena, &filter->on_stack, filter->focus, ";");
+	if (filter->objects)
+		id_set_add_objects(arena, &filter->wait_objects, filter->objects);
+	if (filter->comms)
+		id_set_add_names(arena, &filter->thread_names, filter->comms, ",");
+	filter->dsos = filter->symbols = filter->focus = filter->objects = filter->comms = NULL;
+}
+
+/* TRANSITIONAL */
+static bool differs(void *user, int64_t first, int64_t last)
+{
+	return *(const int32_t *)user < first || *(const int32_t *)user > last;
+}
+
+/* TRANSITIONAL */
+static bool text_has_task(const struct filter *filter, struct task_def def)
+{
+	return (!filter->pids || !parse_ranges(filter->pids, differs, &def.pid)) &&
+	       (!filter->tids || !parse_ranges(filter->tids, differs, &def.tid)) &&
+	       (!filter->comms || text_list_has(filter->comms, ",", def.name));
+}
+
+void filter_prefer_whole_names(struct filter *filter, const struct store *store,
+			       struct arena *arena)
+{
+	convert_text(filter, arena); /* TRANSITIONAL */
+	filter->functions = prefer_whole_names(filter->functions, store, arena);
+	filter->on_stack = prefer_whole_names(filter->on_stack, store, arena);
+	filter->wait_objects = prefer_whole_names(filter->wait_objects, store, arena);
+}
+
+static bool set_has(const struct id_set *set, uint64_t id)
+{
+	EACH_ID(entry, set)
+		if (id_entry_has(entry, id))
+			return true;
+	return false;
+}
+
+static bool set_allows(const struct id_set *set, uint64_t id)
+{
+	return !set || set_has(set, id);
+}
+
+struct filter filter_of_tasks(const struct filter *filter)
+{
+	return (struct filter){ filter->pids,
+				filter->tids,
+				filter->comms, /* TRANSITIONAL */
+				.process_ids = filter->process_ids,
+				.thread_ids = filter->thread_ids,
+				.thread_names = filter->thread_names,
+				.tasks = filter->tasks,
+				.task_count = filter->task_count };
 }
 
 bool filter_has_tasks(const struct filter *filter)
 {
-	return filter->pids || filter->tids || filter->comms || filter->task_count;
+	if (filter->pids || filter->tids || filter->comms) /* TRANSITIONAL */
+		return true;
+	return filter->process_ids || filter->thread_ids || filter->thread_names ||
+	       filter->task_count;
 }
 
-bool query_has_task(const struct query *query, const struct task *task)
+bool filter_has_task(const struct filter *filter, const struct task *task)
 {
-	const struct filter *filter = &query->filter;
-	if (task->def.start_ns >= query->to_ns || task->def.end_ns < query->from_ns)
-		return false;
 	bool chosen = !filter->task_count;
 	for (size_t i = 0; i < filter->task_count; i++)
 		chosen |= filter->tasks[i] == task->def.id ||
 			  filter->tasks[i] == task->process->def.id;
-	return chosen && list_has_id(filter->pids, task->def.pid) &&
-	       list_has_id(filter->tids, task->def.tid) && filter_has_comm(filter, task->def.name);
+	chosen &= text_has_task(filter, task->def); /* TRANSITIONAL */
+	return chosen && set_allows(filter->process_ids, (uint64_t)task->def.pid) &&
+	       set_allows(filter->thread_ids, (uint64_t)task->def.tid) &&
+	       filter_has_thread_name(filter, task->def.name);
 }
 
-bool query_has_track(const struct query *query, const struct track *track)
+bool filter_has_thread_name(const struct filter *filter, const char *name)
 {
-	return track->task ? query_has_task(query, track->task) : !filter_has_tasks(&query->filter);
+	return !filter->thread_names || set_has(filter->thread_names, name_id(name));
 }
 
 bool filter_has_cpu(const struct filter *filter, int cpu)
@@ -44,15 +167,16 @@ bool filter_has_cpu(const struct filter *filter, int cpu)
 	return !filter->cpus || cpus_has(filter->cpus, cpu);
 }
 
-bool filter_has_code(const struct filter *filter, const char *dso_path, const char *symbol)
+bool filter_has_code(const struct filter *filter, const char *module_path, uint64_t function_id)
 {
-	return (!filter->dsos || text_list_has(filter->dsos, ",", dso_path) ||
-		text_list_has(filter->dsos, ",", text_base_name(dso_path))) &&
-	       (!filter->symbols || text_list_has(filter->symbols, ";", symbol));
+	return set_allows(filter->functions, function_id) &&
+	       (!filter->modules || set_has(filter->modules, name_id(module_path)) ||
+		set_has(filter->modules, name_id(text_base_name(module_path))));
 }
 
-bool filter_has_comm(const struct filter *filter, const char *comm)
+bool filter_has_object(const struct filter *filter, const struct store *store,
+		       const struct row *row)
 {
-	return !filter->comms || strcmp(filter->comms, comm) == 0 ||
-	       text_list_has(filter->comms, ",", comm);
+	return set_allows(filter->wait_objects, row->address) ||
+	       set_has(filter->wait_objects, name_id(store_string(store, row->label)));
 }

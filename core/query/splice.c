@@ -3,9 +3,12 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "query/losses.h"
 #include "query/waiting.h"
+#include "store/annotation.h"
+#include "store/apply.h"
 
-#define ROWS_IN_A_BATCH 65536
+#define BATCH_BYTES (4 * MIB)
 
 static int by_start(const void *left, const void *right)
 {
@@ -13,7 +16,8 @@ static int by_start(const void *left, const void *right)
 		     ((const struct stretch *)right)->from_ns);
 }
 
-/* Returns their length in all. */
+/* Sorts the stretches, cuts them to the range and joins those that overlap. Returns their total
+ * length. */
 static int64_t join_stretches(struct splice *splice, const struct query *query)
 {
 	size_t kept = 0;
@@ -33,7 +37,8 @@ static int64_t join_stretches(struct splice *splice, const struct query *query)
 	return last ? last->spliced_ns + last->to_ns - last->from_ns : 0;
 }
 
-/* The last that starts by then, on either axis; NULL if none does. */
+/* The last stretch that starts at or before a time, in the run's time or in the spliced time; or
+ * NULL. */
 static const struct stretch *stretch_at(const struct splice *splice, int64_t time_ns,
 					bool is_spliced)
 {
@@ -70,21 +75,29 @@ static void add_task(const struct splice *splice, const struct task *task, struc
 }
 
 /*
- * A step that was under way when a stretch began is no new one. But a wait that is marked so is
- * joined to the row before it, which after a cut belongs to another wait.
+ * A step that was under way when a stretch began is marked as resumed, so that it is not counted as
+ * a new one. Waits are the exception. A resumed wait is joined to the row before it, and after a
+ * cut that row belongs to another wait.
  */
-static void add_row(struct batch *batch, const struct track *track, const struct stretch *stretch,
-		    struct row row, bool follows_cut)
+static void add_row(const struct splice *splice, struct batch *batch, const struct track *track,
+		    const struct stretch *stretch, const struct row *original, bool follows_cut)
 {
+	struct row row = *original;
 	if (!track_waits(track))
 		row.flags |= row.time_ns < stretch->from_ns ? ROW_RESUMED : 0;
 	else if (follows_cut)
 		row.flags &= (uint8_t)~ROW_RESUMED;
 	row.time_ns = stretch->spliced_ns + MAX(row.time_ns - stretch->from_ns, 0);
-	BATCH_ADD(batch, rows, (struct track_row){ .track = track->def.id, .row = row });
+	batch_add_row(batch, track->def.id, &row, NULL);
+	struct annotations list = annotations_of(track, original);
+	for (struct annotation annotation; annotations_next(&list, &annotation);) {
+		if (annotation.type == ANNOTATION_LINK)
+			annotation.time_ns = spliced_time(splice, annotation.time_ns);
+		annotation_add(batch, track->role, &annotation);
+	}
 }
 
-/* The kernel's totals of CPU time are read too seldom to say anything of a short stretch. */
+/* The kernel's totals of CPU time are read too seldom for a short stretch, so they are left out. */
 static void add_track(const struct splice *splice, const struct track *track, struct batch *batch)
 {
 	struct track_def def = track->def;
@@ -94,7 +107,7 @@ static void add_track(const struct splice *splice, const struct track *track, st
 	def.estimated |= def.kind == LANETOP_TRACK_TOTAL;
 	BATCH_ADD(batch, tracks, def);
 	const struct row *last = NULL;
-	const struct row *next = NULL; /* the row after that */
+	const struct row *next = NULL; /* the row after `last` */
 	int64_t next_ns = 0;
 	VEC_EACH(stretch, &splice->stretches) {
 		if (stretch->to_ns <= next_ns)
@@ -102,13 +115,13 @@ static void add_track(const struct splice *splice, const struct track *track, st
 		struct cursor at = series_from(&track->series, stretch->from_ns);
 		while (at.row && at.row->time_ns < stretch->to_ns) {
 			if (at.row != last)
-				add_row(batch, track, stretch, *at.row, at.row != next);
+				add_row(splice, batch, track, stretch, at.row, at.row != next);
 			last = at.row;
 			cursor_next(&at);
 			next = at.row;
 		}
 		next_ns = at.row ? at.row->time_ns : FOREVER;
-		if (batch->rows.count >= ROWS_IN_A_BATCH) {
+		if (batch_bytes(batch) >= BATCH_BYTES) {
 			store_apply(splice->store, batch);
 			batch_clear(batch);
 		}
@@ -162,8 +175,7 @@ int splice_make_of_markers(struct splice *splice, const struct store *store,
 		if ((*track)->def.kind != LANETOP_TRACK_SLICES ||
 		    !track_has_role(*track, LANETOP_ROLE_MARKER))
 			continue;
-		for (struct cursor at = series_from(&(*track)->series, clipped.from_ns);
-		     at.row && at.row->time_ns < clipped.to_ns; cursor_next(&at))
+		EACH_IN_RANGE(at, *track, &clipped)
 			if (at.row->state != STATE_NONE &&
 			    strcmp(store_string(store, at.row->label), name) == 0 &&
 			    !VEC_PUSH(&splice->stretches,
@@ -180,23 +192,21 @@ int splice_make_of_markers(struct splice *splice, const struct store *store,
 		table_note(table,
 			   "No slice in this range is named '%s'; the markers view has the names.",
 			   name);
-	if (query_losses(store, &clipped, LANETOP_ROLE_MARKER).any[GAP_LOST_EVENTS])
+	if (query_lost_events(store, &clipped, LANETOP_ROLE_MARKER))
 		table_note(table, "Markers were lost, so some of that time is missing.");
 	return err;
 }
 
 void splice_restore_moments(const struct splice *splice, struct table *table)
 {
-	for (size_t i = 0; i < table->cells.count; i++) {
-		struct cell *cell = &table->cells.items[i];
-		const struct stretch *stretch =
-			cell->known && table->columns.items[i % table->columns.count].type ==
-						COLUMN_MOMENT
-				? stretch_at(splice, cell->integer, true)
-				: NULL;
-		if (stretch)
-			cell->integer += stretch->from_ns - stretch->spliced_ns;
-	}
+	VEC_EACH(column, &table->columns)
+		for (size_t row = 0; column->type == COLUMN_MOMENT && row < table->row_count;
+		     row++) {
+			int64_t *moment = (int64_t *)((char *)table->rows + row * table->row_bytes +
+						      column->offset);
+			const struct stretch *stretch = stretch_at(splice, *moment, true);
+			*moment += stretch ? stretch->from_ns - stretch->spliced_ns : 0;
+		}
 }
 
 void splice_free(struct splice *splice)

@@ -1,29 +1,31 @@
 /*
- * A store of only some stretches of a run, put end to end, so that every view can be asked about
- * them. It borrows its names and stacks. [holds the read lock]
+ * Makes a store that holds only some stretches of a run, put end to end, so that every view can be
+ * asked about just those stretches. The new store borrows the strings and stacks of the real one,
+ * so the lock must be held for as long as it is used. [holds the read lock]
  */
 #ifndef QUERY_SPLICE_H
 #define QUERY_SPLICE_H
 
 #include "query/query.h"
+#include "query/table.h"
 
 struct stretch {
 	int64_t from_ns, to_ns;
 	int64_t spliced_ns; /* where it starts in the new store */
 };
 
-/* Add the stretches to a zeroed one, in any order. Free it in every case. */
+/* Add the stretches to a zeroed splice, in any order. Free it even after a failure. */
 struct splice {
 	VEC(struct stretch) stretches;
 	struct store *store;
-	struct query query; /* the same question, of all that store */
+	struct query query; /* the same question, about the whole of the new store */
 };
 
 int splice_make(struct splice *splice, const struct store *store, const struct query *query);
-/* Of the slices that the query's filter names. Says so in the table's notes. */
+/* Takes as its stretches the slices that the filter's marker names, and says so in a note. */
 int splice_make_of_markers(struct splice *splice, const struct store *store,
 			   const struct query *query, struct table *table);
-/* Moves the moments of a table from the new store's time to the run's. */
+/* Converts the moments in a table from the new store's time back to the run's. */
 void splice_restore_moments(const struct splice *splice, struct table *table);
 void splice_free(struct splice *splice);
 

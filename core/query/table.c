@@ -1,73 +1,120 @@
 #include "query/table.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-#define ROWS_IN_A_PART 4096
 
 void table_free(struct table *table)
 {
 	VEC_EACH(note, &table->notes)
 		free(*note);
-	VEC_EACH(name, &table->names)
-		free(*name);
 	VEC_FREE(&table->notes);
-	VEC_FREE(&table->names);
 	VEC_FREE(&table->columns);
-	VEC_FREE(&table->cells);
-	buffer_free(&table->strings);
+	vec_free(table->rows);
+	arena_free(&table->memory);
 	*table = (struct table){ 0 };
 }
 
-void table_add_columns(struct table *table, const struct column *columns, size_t count)
+void table_add_columns(struct table *table, size_t row_bytes, const struct column *columns,
+		       size_t count)
 {
-	for (size_t i = 0; i < count; i++)
-		table->failed |= !VEC_PUSH(&table->columns, columns[i]);
+	table->row_bytes = row_bytes;
+	table->failed |= !VEC_APPEND(&table->columns, columns, count);
 }
 
-void table_add_named_column(struct table *table, struct column column, const char *name,
-			    const char *suffix)
+void table_add_row(struct table *table, const void *row)
 {
-	char *safe;
-	if (!VEC_RESERVE(&table->names, 1) || asprintf(&safe, "%s%s", name, suffix) < 0) {
-		table->failed = true;
+	if (table->row_count == table->row_capacity && !table->failed)
+		table->failed = !vec_grow(&table->rows, &table->row_capacity, table->row_count + 1,
+					  table->row_bytes);
+	if (table->failed)
 		return;
+	char *copy = memcpy((char *)table->rows + table->row_count++ * table->row_bytes, row,
+			    table->row_bytes);
+	VEC_EACH(column, &table->columns) {
+		const char **text = (const char **)(copy + column->offset);
+		if (column->type == COLUMN_TEXT)
+			*text = arena_copy_text(&table->memory, *text);
 	}
-	for (char *letter = safe; *letter; letter++)
-		if (!(isascii(*letter) && isalnum((unsigned char)*letter)) &&
-		    (letter == safe || !strchr("-:./=", *letter)))
-			*letter = '_';
-	column.name = table->names.items[table->names.count++] = safe;
-	table_add_columns(table, &column, 1);
 }
 
-void table_mark_cell_estimated(struct table *table, bool estimated)
+bool table_has_room(struct table *table, size_t limit)
 {
-	if (!estimated || table->failed)
+	bool is_full = limit && table->row_count >= limit;
+	table->omitted += is_full;
+	return !is_full;
+}
+
+void table_limit(struct table *table, size_t rows)
+{
+	if (table->row_count <= rows)
 		return;
-	VEC_LAST(&table->cells)->estimated = true;
-	table->columns.items[(table->cells.count - 1) % table->columns.count].flags |=
-		COLUMN_ESTIMATED | COLUMN_IN_PART;
+	table->omitted += table->row_count - rows;
+	table->row_count = rows;
 }
 
-int table_column(const struct table *table, const char *name)
+struct ordering {
+	const struct table *table;
+	int column;
+	int sign;
+};
+
+static int compare_rows(const void *left, const void *right, void *user)
 {
-	for (size_t i = 0; i < table->columns.count; i++)
-		if (strcmp(table->columns.items[i].name, name) == 0)
-			return (int)i;
-	return -1;
+	const struct ordering *by = user;
+	const struct column *column = &by->table->columns.items[by->column];
+	struct cell a = table_cell(by->table, *(const size_t *)left, by->column);
+	struct cell b = table_cell(by->table, *(const size_t *)right, by->column);
+	int order = b.known - a.known;
+	if (a.known && b.known)
+		order = by->sign * (column->type == COLUMN_TEXT ? strcmp(a.text, b.text)
+				    : column_is_real(column)    ? ORDER(a.real, b.real)
+								: ORDER(a.integer, b.integer));
+	return order ? order : ORDER(*(const size_t *)left, *(const size_t *)right);
 }
 
-void table_mark_estimated(struct table *table, const char *name)
+void table_sort(struct table *table, size_t offset, bool descending)
 {
-	int column = table_column(table, name);
-	if (column >= 0)
-		table->columns.items[column].flags |= COLUMN_ESTIMATED;
+	struct ordering ordering = { table, table_column_at(table, offset), descending ? -1 : 1 };
+	if (table->row_count < 2 || ordering.column < 0)
+		return;
+	size_t *order = malloc(table->row_count * sizeof(*order));
+	char *sorted = malloc(table->row_count * table->row_bytes);
+	if (order && sorted) {
+		for (size_t i = 0; i < table->row_count; i++)
+			order[i] = i;
+		qsort_r(order, table->row_count, sizeof(*order), compare_rows, &ordering);
+		for (size_t i = 0; i < table->row_count; i++)
+			memcpy(sorted + i * table->row_bytes,
+			       (char *)table->rows + order[i] * table->row_bytes, table->row_bytes);
+		memcpy(table->rows, sorted, table->row_count * table->row_bytes);
+	}
+	table->failed |= !order || !sorted;
+	free(sorted);
+	free(order);
+}
+
+void table_mark_estimated(struct table *table, bool condition, const size_t *offsets)
+{
+	for (; condition && *offsets != SIZE_MAX; offsets++)
+		VEC_EACH(column, &table->columns)
+			column->flags |= column->offset == *offsets ? COLUMN_ESTIMATED : 0;
+}
+
+bool table_is_estimated(const struct table *table, size_t offset)
+{
+	int column = table_column_at(table, offset);
+	return column >= 0 && table->columns.items[column].flags & COLUMN_ESTIMATED;
+}
+
+bool table_has_note(const struct table *table, const char *text)
+{
+	VEC_EACH(note, &table->notes)
+		if (strcmp(*note, text) == 0)
+			return true;
+	return false;
 }
 
 void table_note(struct table *table, const char *format, ...)
@@ -81,73 +128,55 @@ void table_note(struct table *table, const char *format, ...)
 		table->failed = true;
 		return;
 	}
-	bool known = false;
-	VEC_EACH(note, &table->notes)
-		known |= strcmp(*note, text) == 0;
-	if (!known && VEC_PUSH(&table->notes, text))
+	bool is_new = !table_has_note(table, text);
+	if (is_new && VEC_PUSH(&table->notes, text))
 		return;
-	table->failed |= !known;
+	table->failed |= is_new;
 	free(text);
 }
 
-static void put(struct table *table, struct cell cell)
+void table_copy_notes(struct table *table, const struct table *from)
 {
-	table->failed = table->failed || table->strings.failed || !VEC_PUSH(&table->cells, cell);
+	VEC_EACH(note, &from->notes)
+		table_note(table, "%s", *note);
 }
 
-void table_put_text(struct table *table, const char *text)
+int table_column_at(const struct table *table, size_t offset)
 {
-	struct cell cell = { .known = text != NULL, .text = table->strings.size };
-	if (text)
-		buffer_add(&table->strings, text, strlen(text) + 1);
-	put(table, cell);
+	VEC_EACH(column, &table->columns)
+		if (column->offset == offset)
+			return (int)(column - table->columns.items);
+	return -1;
 }
 
-void table_put_integer(struct table *table, int64_t value)
+int table_column_with(const struct table *table, unsigned flag)
 {
-	table_put_if(table, true, value);
-}
-
-void table_put_real(struct table *table, double value)
-{
-	put(table, (struct cell){ .known = isfinite(value), .real = value });
-}
-
-void table_put_if(struct table *table, bool known, int64_t value)
-{
-	put(table, (struct cell){ .known = known, .integer = value });
-}
-
-void table_put_copy(struct table *table, const struct table *from, size_t row, int column)
-{
-	struct cell cell = table_cell(from, row, column);
-	if (cell.known && from->columns.items[column].type == COLUMN_TEXT)
-		table_put_text(table, table_text(from, row, column));
-	else
-		put(table, cell);
-}
-
-bool table_pass_on(struct table *table)
-{
-	if (table->failed || !table->spill || table_rows(table) < ROWS_IN_A_PART)
-		return !table->failed;
-	bool wanted = table->spill(table->user, table);
-	table->cells.count = 0;
-	buffer_truncate(&table->strings, 0);
-	return wanted;
+	VEC_EACH(column, &table->columns)
+		if (column->flags & flag)
+			return (int)(column - table->columns.items);
+	return -1;
 }
 
 struct cell table_cell(const struct table *table, size_t row, int column)
 {
-	if (column < 0 || row >= table_rows(table))
+	if (column < 0 || row >= table->row_count)
 		return (struct cell){ 0 };
-	return table->cells.items[row * table->columns.count + (size_t)column];
+	const struct column *described = &table->columns.items[column];
+	const void *member = (const char *)table->rows + row * table->row_bytes + described->offset;
+	if (described->type == COLUMN_TEXT)
+		return (struct cell){ *(const char *const *)member != NULL,
+				      .text = *(const char *const *)member };
+	if (column_is_real(described))
+		return (struct cell){ isfinite(*(const double *)member),
+				      .real = *(const double *)member };
+	int64_t integer = *(const int64_t *)member;
+	return (struct cell){ integer != UNKNOWN, .integer = integer != UNKNOWN ? integer : 0 };
 }
 
 const char *table_text(const struct table *table, size_t row, int column)
 {
 	struct cell cell = table_cell(table, row, column);
-	return cell.known ? table->strings.data + cell.text : "";
+	return cell.known ? cell.text : "";
 }
 
 double table_number(const struct table *table, size_t row, int column)
@@ -166,7 +195,7 @@ static struct label label_of(const struct table *table, size_t row, const struct
 		return format_duration(cell.integer);
 	if (column->type == COLUMN_MOMENT)
 		return format_moment(cell.integer, US);
-	const char *unit = table_text(table, row, table_column(table, "unit"));
+	const char *unit = table_text(table, row, table_column_with(table, COLUMN_UNIT));
 	if (column->type == COLUMN_COUNT && strcmp(unit, "events") == 0)
 		return format_count(cell.real);
 	if (column->type == COLUMN_QUANTITY || column->type == COLUMN_COUNT)
@@ -187,91 +216,14 @@ struct label table_label(const struct table *table, size_t row, int column)
 	if (!cell.known)
 		return (struct label){ "?" };
 	const struct column *described = &table->columns.items[column];
-	bool plus = described->flags & COLUMN_SIGNED && table_number(table, row, column) > 0;
+	bool has_plus = described->flags & COLUMN_SIGNED && table_number(table, row, column) > 0;
+	bool is_estimate =
+		described->estimated_offset
+			? ((const bool *)table
+				   ->rows)[row * table->row_bytes + described->estimated_offset]
+			: described->flags & COLUMN_ESTIMATED;
 	struct label label;
-	snprintf(label.text, sizeof(label.text), "%s%s%.40s",
-		 (described->flags & COLUMN_IN_PART ? cell.estimated
-						    : described->flags & COLUMN_ESTIMATED)
-			 ? "~"
-			 : "",
-		 plus ? "+" : "", label_of(table, row, described, cell).text);
+	snprintf(label.text, sizeof(label.text), "%s%s%.40s", is_estimate ? "~" : "",
+		 has_plus ? "+" : "", label_of(table, row, described, cell).text);
 	return label;
-}
-
-struct ordering {
-	const struct table *table;
-	int column;
-	int sign;
-};
-
-static int compare_rows(const void *left, const void *right, void *user)
-{
-	const struct ordering *by = user;
-	size_t a = *(const size_t *)left;
-	size_t b = *(const size_t *)right;
-	bool known = table_cell(by->table, a, by->column).known;
-	int order = table_cell(by->table, b, by->column).known - known;
-	if (!order && known && by->table->columns.items[by->column].type == COLUMN_TEXT)
-		order = strcmp(table_text(by->table, by->sign > 0 ? a : b, by->column),
-			       table_text(by->table, by->sign > 0 ? b : a, by->column));
-	else if (!order && known)
-		order = by->sign * ORDER(table_number(by->table, a, by->column),
-					 table_number(by->table, b, by->column));
-	return order ? order : ORDER(a, b);
-}
-
-void table_sort(struct table *table, int column, bool descending)
-{
-	size_t rows = table_rows(table);
-	size_t width = table->columns.count;
-	if (rows < 2 || column < 0)
-		return;
-	size_t *order = malloc(rows * sizeof(*order));
-	struct cell *sorted = malloc(table->cells.capacity * sizeof(*sorted));
-	if (order && sorted) {
-		for (size_t i = 0; i < rows; i++)
-			order[i] = i;
-		qsort_r(order, rows, sizeof(*order), compare_rows,
-			&(struct ordering){ table, column, descending ? -1 : 1 });
-		for (size_t i = 0; i < rows; i++)
-			memcpy(&sorted[i * width], &table->cells.items[order[i] * width],
-			       width * sizeof(*sorted));
-		free(table->cells.items);
-		table->cells.items = sorted;
-	} else {
-		table->failed = true;
-		free(sorted);
-	}
-	free(order);
-}
-
-void table_limit(struct table *table, size_t rows)
-{
-	if (table_rows(table) <= rows)
-		return;
-	table->omitted += table_rows(table) - rows;
-	table->cells.count = rows * table->columns.count;
-}
-
-const char *table_word(const struct table *table, size_t row, const char *column)
-{
-	return table_text(table, row, table_column(table, column));
-}
-
-double table_value(const struct table *table, size_t row, const char *column)
-{
-	return table_number(table, row, table_column(table, column));
-}
-
-bool table_is_estimated(const struct table *table, const char *column)
-{
-	int index = table_column(table, column);
-	return index >= 0 && table->columns.items[index].flags & COLUMN_ESTIMATED;
-}
-
-bool table_has_room(struct table *table, size_t limit)
-{
-	bool is_full = limit && table_rows(table) >= limit;
-	table->omitted += is_full;
-	return !is_full;
 }

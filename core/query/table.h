@@ -1,113 +1,174 @@
-/* The answer to a query: typed columns, rows and notes. It owns its text, and outlives the store's
- * lock. */
+/*
+ * The answer to a query: an array of rows, and notes on what the figures lack.
+ *
+ * Each view has its own struct for a row, and code that needs a view's figures reads that struct.
+ * The columns describe the struct's members to the code that prints any table. A table owns its
+ * text, so it stays valid after the store's lock is released. A zeroed table is empty.
+ */
 #ifndef QUERY_TABLE_H
 #define QUERY_TABLE_H
 
-#include "base/buffer.h"
+#include <stddef.h>
+#include <stdint.h>
+
 #include "base/units.h"
-#include "base/vec.h"
+#include "query/arena.h"
+
+/* An integer that is not known. An unknown text is NULL, and an unknown real number is NaN. */
+#define UNKNOWN INT64_MIN
 
 enum column_type {
+	/* The member is a const char *. */
 	COLUMN_TEXT,
+	/* The member is an int64_t. */
 	COLUMN_INTEGER,
 	COLUMN_DURATION, /* nanoseconds */
-	COLUMN_MOMENT,   /* nanoseconds since the start */
-	COLUMN_PERCENT,
-	COLUMN_POINTS,   /* a difference of percentages */
-	COLUMN_QUANTITY, /* in the unit that the row's "unit" column names */
-	COLUMN_COUNT,    /* the same, with every digit */
-	COLUMN_REAL,
+	COLUMN_MOMENT,   /* nanoseconds since the start of the run */
 	COLUMN_BOOLEAN,
+	/* The member is a double. */
+	COLUMN_REAL,
+	COLUMN_PERCENT,
+	COLUMN_POINTS,   /* a difference between two percentages */
+	COLUMN_QUANTITY, /* in the unit that the row's COLUMN_UNIT names */
+	COLUMN_COUNT,    /* a quantity that is shown with every digit */
 };
 
-#define COLUMN_WIDE 1U        /* can be long, so people get it last */
-#define COLUMN_FOR_SCRIPTS 2U /* left out of text */
-#define COLUMN_INDENTED 16U   /* by the row's depth */
+#define COLUMN_WIDE 1U        /* It can be long, so text output puts it last. */
+#define COLUMN_FOR_SCRIPTS 2U /* Text output leaves it out. */
 #define COLUMN_ESTIMATED 4U
-#define COLUMN_IN_PART 32U /* only the cells that say so are estimates */
-#define COLUMN_SIGNED 8U   /* a change, shown with its sign */
+#define COLUMN_SIGNED 8U      /* It is a change, and is shown with its sign. */
+#define COLUMN_INDENTED 16U   /* It is indented by the row's COLUMN_DEPTH. */
+#define COLUMN_DEPTH 32U      /* It holds the row's depth in a tree. */
+#define COLUMN_UNIT 64U       /* It names the unit of the row's quantities. */
+#define COLUMN_KEY 128U       /* It says what the row is about, as a thread's id or name does. */
+#define COLUMN_REFERENCE 256U /* It is a number that refers to something, and measures nothing. */
 
 struct column {
-	const char *name; /* static, or among the table's names */
+	const char *name; /* Scripts rely on it. */
 	enum column_type type;
 	unsigned flags;
+	size_t offset; /* of the member in the row */
+	/* If only some rows are estimates: the offset of the bool that says so. Otherwise 0. */
+	size_t estimated_offset;
 };
 
-struct cell {
-	bool known, estimated;
-	union {
-		int64_t integer;
-		double real;
-		size_t text; /* into the table's strings */
-	};
-};
+/*
+ * A file that fills or reads a table defines ROW as the type of its rows. AT then identifies a
+ * column by its member. COLUMN describes a member, and fails to compile if the types do not match.
+ */
+#define AT(member) offsetof(ROW, member)
+#define COLUMN(member, type, ...) NAMED_COLUMN(#member, member, type, __VA_ARGS__)
+#define NAMED_COLUMN(name, member, kind, ...)                       \
+	{                                                           \
+		name, COLUMN_##kind, 0 __VA_OPT__(| (__VA_ARGS__)), \
+			CHECKED_AT(member, COLUMN_##kind), 0        \
+	}
+#define CHECKED_AT(member, type) \
+	(AT(member) * sizeof(char[MEMBER_FITS(((ROW *)0)->member, type) ? 1 : -1]))
+#define MEMBER_FITS(member, type) \
+	_Generic(member, const char * : (type) == COLUMN_TEXT, double : (type) >= COLUMN_REAL, \
+		 int64_t : (type) > COLUMN_TEXT && (type) < COLUMN_REAL)
 
 struct table {
 	const char *view;
 	int64_t from_ns, to_ns;
-	bool timeless;   /* it is about no range */
-	bool unmeasured; /* it is empty because nothing of the kind was collected */
-	bool one_record; /* people get its one row as a list */
+	bool timeless;      /* It is not about a range of time. */
+	bool unmeasured;    /* It is empty because nothing of this kind was collected. */
+	bool one_record;    /* Text output prints its one row as a list. */
+	bool is_comparison; /* Its rows are struct diff_row, whatever view was compared. */
+	bool failed;        /* Memory ran out. */
 	VEC(struct column) columns;
-	VEC(struct cell) cells; /* row by row */
-	struct buffer strings;
-	VEC(char *) notes, names;
-	size_t omitted; /* rows that the limit left out */
-	bool failed;    /* memory ran out */
-	/* If set, a view with very many rows passes them on in parts. Returns false to stop it. */
-	bool (*spill)(void *user, const struct table *table);
-	void *user;
+	void *rows;
+	size_t row_count, row_capacity, row_bytes;
+	size_t omitted; /* the number of rows that a limit left out */
+	VEC(char *) notes;
+	struct arena memory;  /* holds whatever the rows point to */
+	int64_t next_page_ns; /* If not 0, more rows follow from this time on; see query_run_paged.
+			       */
 };
 
+#define EACH_ROW(type, row, table)      \
+	for (type *row = (table)->rows; \
+	     (row) && (row) < (type *)(table)->rows + (table)->row_count; (row)++)
+
 void table_free(struct table *table);
-void table_add_columns(struct table *table, const struct column *columns, size_t count);
-/* For a name from outside, which is made safe for every format. */
-void table_add_named_column(struct table *table, struct column column, const char *name,
-			    const char *suffix);
-/* -1 if there is none. */
-int table_column(const struct table *table, const char *name);
-void table_mark_estimated(struct table *table, const char *name);
-/* The same note is kept once. */
-void table_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 
-/* Each appends the next cell. NULL and NaN are unknown. */
-void table_put_text(struct table *table, const char *text);
-void table_put_integer(struct table *table, int64_t value);
-void table_put_real(struct table *table, double value);
-void table_put_if(struct table *table, bool known, int64_t value);
-void table_put_copy(struct table *table, const struct table *from, size_t row, int column);
-/* Of the cell that was put last, in a column whose other cells may be exact. */
-void table_mark_cell_estimated(struct table *table, bool estimated);
-/* For rows that come in their final order: counts one as omitted if the limit is reached. */
+/* Appends columns. All of them must be there before the first row. */
+void table_add_columns(struct table *table, size_t row_bytes, const struct column *columns,
+		       size_t count);
+#define TABLE_ADD_COLUMNS(table, columns) \
+	table_add_columns(table, sizeof(ROW), columns, COUNT_OF(columns))
+
+/*
+ * Appends a copy of a row, with copies of the texts of its columns. Anything else that the row
+ * points to must be static, or lie in the table's memory.
+ */
+void table_add_row(struct table *table, const void *row);
+#define TABLE_ADD(table, ...) table_add_row(table, &(ROW){ __VA_ARGS__ })
+
+/* For rows that come in their final order. If the limit is reached, it counts a row as omitted. */
 bool table_has_room(struct table *table, size_t limit);
-/* Call between rows, once the columns and notes are final. False if the view should stop. */
-bool table_pass_on(struct table *table);
-
-/* Stable. Unknown comes last either way. */
-void table_sort(struct table *table, int column, bool descending);
 void table_limit(struct table *table, size_t rows);
+/* A stable sort by the column at an offset. Unknown values come last in both directions. */
+void table_sort(struct table *table, size_t offset, bool descending);
 
-static inline size_t table_rows(const struct table *table)
+/* If the condition holds, marks the columns at the offsets that follow it as estimates. */
+#define TABLE_MARK_ESTIMATED(table, condition, ...) \
+	table_mark_estimated(table, condition, (const size_t[]){ __VA_ARGS__, SIZE_MAX })
+void table_mark_estimated(struct table *table, bool condition, const size_t *offsets);
+bool table_is_estimated(const struct table *table, size_t offset);
+
+/* Adds a note, unless the table has the same note already. */
+void table_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+void table_copy_notes(struct table *table, const struct table *from);
+bool table_has_note(const struct table *table, const char *text);
+
+/* Returns NULL past the last row. */
+static inline const void *table_row(const struct table *table, size_t row)
 {
-	return table->columns.count ? table->cells.count / table->columns.count : 0;
+	return row < table->row_count ? (const char *)table->rows + row * table->row_bytes : NULL;
 }
 
-static inline bool column_is_real(const struct column *column)
+static inline bool table_failed(const struct table *table)
 {
-	return column->type == COLUMN_PERCENT || column->type == COLUMN_POINTS ||
-	       column->type == COLUMN_QUANTITY || column->type == COLUMN_COUNT ||
-	       column->type == COLUMN_REAL;
+	return table->failed || table->memory.failed;
 }
 
-/* Column -1 reads as unknown. An unknown text is "", and an unknown number NaN. */
+static inline int64_t known_if(bool is_known, int64_t value)
+{
+	return is_known ? value : UNKNOWN;
+}
+
+static inline const char *text_or_empty(const char *text)
+{
+	return text ? text : "";
+}
+
+/* The rest is for code that shows any table. A column goes by its index, and -1 is none. */
+
+int table_column_at(const struct table *table, size_t offset);
+/* The first column that has this flag. */
+int table_column_with(const struct table *table, unsigned flag);
+
+struct cell {
+	bool known;
+	union {
+		int64_t integer;
+		double real;
+		const char *text;
+	};
+};
+
+/* A cell that does not exist is unknown. Its text is then "", and its number is NaN. */
 struct cell table_cell(const struct table *table, size_t row, int column);
 const char *table_text(const struct table *table, size_t row, int column);
 double table_number(const struct table *table, size_t row, int column);
-/* The same, by the column's name. */
-const char *table_word(const struct table *table, size_t row, const char *column);
-double table_value(const struct table *table, size_t row, const char *column);
-bool table_is_estimated(const struct table *table, const char *column);
-/* A number as people read it, "?" if it is unknown. */
+/* A number as people read it: with its unit, "~" for an estimate, or "?" if it is unknown. */
 struct label table_label(const struct table *table, size_t row, int column);
+
+static inline bool column_is_real(const struct column *column)
+{
+	return column->type >= COLUMN_REAL;
+}
 
 #endif

@@ -2,22 +2,34 @@
 #ifndef QUERY_TRACK_MERGE_H
 #define QUERY_TRACK_MERGE_H
 
-#include "store/store.h"
+#include "query/query.h"
+#include "query/table.h"
 
-struct feed {
+/* The position in one of the tracks. */
+struct merged_row {
 	const struct track *track;
 	struct cursor at;
-	int64_t time_ns;   /* of that row */
-	enum state before; /* that of its previous row here, or STATE_NONE */
+	int64_t time_ns;   /* of the row at the cursor */
+	enum state before; /* the state of the track's previous row in the range, or STATE_NONE */
 };
 
-/* A zeroed one is empty. Free it with VEC_FREE. */
-typedef VEC(struct feed) feed_heap;
+/* A binary heap of positions. A zeroed one is empty. Free it with VEC_FREE. */
+typedef VEC(struct merged_row) track_merge;
 
-/* Starts with the step that is in force at from_ns. False if memory ran out. */
-bool feeds_add(feed_heap *feeds, const struct track *track, int64_t from_ns);
-/* The feed with the earliest row, if that is before to_ns; or NULL. */
-const struct feed *feeds_first(const feed_heap *feeds, int64_t to_ns);
-void feeds_advance(feed_heap *feeds);
+/*
+ * Starts at the step that is in force at the start of the range, or at the first row of the
+ * query's page. Returns false if memory ran out.
+ */
+bool track_merge_add(track_merge *merge, const struct track *track, const struct query *query);
+/* The earliest row. NULL at the end of the range, or if the query was cancelled. */
+const struct merged_row *track_merge_first(const track_merge *merge, const struct query *query);
+void track_merge_advance(track_merge *merge);
+
+/* Calls `add_row` for each row, until the table holds a page if the query asks for pages. Frees the
+ * merge. */
+void track_merge_fill(track_merge *merge, const struct store *store, const struct query *query,
+		      void (*add_row)(const struct store *store, const struct query *query,
+				      const struct merged_row *row, struct table *table),
+		      struct table *table);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "query/tracks.h"
 #include "store/digest.h"
 
 struct on_cpus {
@@ -22,9 +23,8 @@ struct usage usage_of_thread(const struct query *query, const struct task *threa
 	const struct track *track = task_track(thread, LANETOP_ROLE_STATE);
 	if (!track)
 		return (struct usage){ 0 };
-	struct totals totals = series_totals(&track->series, query->from_ns, query->to_ns);
-	struct usage usage = { totals_known_ns(&totals) > 0,
-			       track->def.estimated >> STATE_RUNNING & 1,
+	struct totals totals = query_totals(query, track);
+	struct usage usage = { totals_known_ns(&totals) > 0, track_estimates(track, STATE_RUNNING),
 			       totals.ns[STATE_RUNNING] };
 	if (query->filter.cpus) {
 		struct on_cpus sum = { &query->filter, 0 };
@@ -66,24 +66,16 @@ struct usage usage_by_total(const struct track *track, int64_t from_ns, int64_t 
 			       fabs(ns) < 0x1p62 ? llround(ns) : 0 };
 }
 
-const struct track *usage_find_track(const struct store *store, const char *role)
-{
-	VEC_EACH(track, &store->tracks)
-		if (!(*track)->task && track_has_role(*track, role))
-			return *track;
-	return NULL;
-}
-
 const struct track *usage_total_track(const struct store *store, const struct query *query)
 {
 	return filter_has_tasks(&query->filter) || query->filter.cpus
 		       ? NULL
-		       : usage_find_track(store, LANETOP_ROLE_CPU_TIME);
+		       : track_of_run(store, LANETOP_ROLE_CPU_TIME);
 }
 
 struct usage usage_stolen(const struct store *store, const struct query *query)
 {
-	struct usage stolen = usage_by_total(usage_find_track(store, LANETOP_ROLE_STOLEN),
+	struct usage stolen = usage_by_total(track_of_run(store, LANETOP_ROLE_STOLEN),
 					     query->from_ns, query->to_ns);
 	stolen.estimated = stolen.ns > 0;
 	return stolen;
@@ -91,8 +83,7 @@ struct usage usage_stolen(const struct store *store, const struct query *query)
 
 struct usage usage_unseen(const struct store *store, const struct query *query)
 {
-	return usage_by_total(usage_total_track(store, query)
-				      ? usage_find_track(store, LANETOP_ROLE_UNSEEN)
-				      : NULL,
-			      query->from_ns, query->to_ns);
+	return usage_by_total(
+		usage_total_track(store, query) ? track_of_run(store, LANETOP_ROLE_UNSEEN) : NULL,
+		query->from_ns, query->to_ns);
 }

@@ -1,4 +1,4 @@
-/* How much CPU time the chosen threads used, by the best of the tracks that say so. */
+/* Works out how much CPU time the chosen threads used. [holds the read lock] */
 #ifndef QUERY_USAGE_H
 #define QUERY_USAGE_H
 
@@ -9,19 +9,20 @@ struct usage {
 	int64_t ns;
 };
 
-/* From one thread's states, on the chosen CPUs. */
+/* One thread's running time on the chosen CPUs, from its states. */
 struct usage usage_of_thread(const struct query *query, const struct task *thread);
-/* From the states of all chosen threads. */
+/* The running time of all chosen threads, from their states. */
 struct usage usage_by_states(const struct store *store, const struct query *query);
-/* From a running total of nanoseconds, such as the target's CPU time or our own. */
+/* The growth of a running total of nanoseconds, such as the target's CPU time. The track may be
+ * NULL. */
 struct usage usage_by_total(const struct track *track, int64_t from_ns, int64_t to_ns);
-/* The track of the target's CPU time, if it can answer this query; or NULL. */
+/* The track of the target's total CPU time. NULL if there is none, or if the query chooses threads
+ * or CPUs. */
 const struct track *usage_total_track(const struct store *store, const struct query *query);
 /* How much of all threads' running time a hypervisor took. */
 struct usage usage_stolen(const struct store *store, const struct query *query);
-/* CPU time that no thread is known for, if the query is about all threads. */
+/* CPU time that the kernel charged to the target but to no known thread. Only for a query about all
+ * threads. */
 struct usage usage_unseen(const struct store *store, const struct query *query);
-/* The first track with this role and no task, or NULL. */
-const struct track *usage_find_track(const struct store *store, const char *role);
 
 #endif

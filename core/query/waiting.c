@@ -3,17 +3,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/text.h"
-#include "query/usage.h"
+#include "query/losses.h"
+#include "query/tracks.h"
+
+unsigned wait_kind_class(const char *kind)
+{
+	if (strcmp(kind, "mutex") == 0 || strcmp(kind, "rwlock") == 0)
+		return WAITS_LOCK;
+	return strcmp(kind, "io") == 0 ? WAITS_IO : WAITS_IDLE;
+}
 
 unsigned track_waits(const struct track *track)
 {
-	if (track->def.kind != LANETOP_TRACK_SLICES || !track->task ||
-	    !track_has_role(track, LANETOP_ROLE_WAIT))
-		return 0;
-	if (strcmp(track->name, "mutex") == 0 || strcmp(track->name, "rwlock") == 0)
-		return WAITS_LOCK;
-	return strcmp(track->name, "io") == 0 ? WAITS_IO : WAITS_IDLE;
+	bool has_waits = track->def.kind == LANETOP_TRACK_SLICES && track->task &&
+			 track_has_role(track, LANETOP_ROLE_WAIT);
+	return has_waits ? wait_kind_class(track->name) : 0;
 }
 
 bool track_is_lock(const struct track *track)
@@ -22,14 +26,14 @@ bool track_is_lock(const struct track *track)
 	       track_has_role(track, LANETOP_ROLE_LOCK);
 }
 
-const struct track *waits_marker(const struct store *store)
+const struct track *waits_source(const struct store *store)
 {
-	return usage_find_track(store, LANETOP_ROLE_WAIT);
+	return track_of_run(store, LANETOP_ROLE_WAIT);
 }
 
-const struct track *waits_marker_of_kinds(const struct store *store)
+const struct track *waits_source_with_kinds(const struct store *store)
 {
-	return *store_fact(store, FACT_RECORDER) ? NULL : waits_marker(store);
+	return *store_fact(store, FACT_RECORDER) ? NULL : waits_source(store);
 }
 
 static bool continues(const struct row *row)
@@ -37,7 +41,8 @@ static bool continues(const struct row *row)
 	return row && row->flags & ROW_RESUMED && row->state != STATE_NONE;
 }
 
-/* Moves the cursor past the wait that it is at, as far as that begins before a time. */
+/* Joins the parts of the wait at the cursor that begin before `before_ns`, and moves the cursor
+ * past them. */
 static struct wait take_wait(const struct track *track, struct cursor *at, int64_t before_ns)
 {
 	struct wait wait = { track, .from_ns = at->row->time_ns };
@@ -49,23 +54,28 @@ static struct wait take_wait(const struct track *track, struct cursor *at, int64
 	return wait;
 }
 
-bool waits_visit(const struct store *store, const struct query *query, unsigned kinds,
-		 bool (*visit)(void *user, const struct wait *wait), void *user)
+bool waits_visit_track(const struct store *store, const struct query *query,
+		       const struct track *track, wait_visitor *visit, void *user)
 {
-	VEC_EACH(track, &store->tracks) {
-		if (!(track_waits(*track) & kinds) || !query_has_track(query, *track))
-			continue;
-		struct cursor at = series_from(&(*track)->series, query->from_ns);
-		while (at.row && at.row->time_ns < query->to_ns && !query_is_cancelled(query)) {
-			struct wait wait = take_wait(*track, &at, query->to_ns);
-			wait.from_ns = MAX(wait.from_ns, query->from_ns);
-			wait.to_ns = MIN(wait.to_ns, query->to_ns);
-			if (wait.row->state != STATE_NONE && wait.to_ns > wait.from_ns &&
-			    filter_has_object(store, &query->filter, wait.row) &&
-			    !visit(user, &wait))
-				return false;
-		}
+	struct cursor at = series_from(&track->series, query->from_ns);
+	while (at.row && at.row->time_ns < query->to_ns && !query_is_cancelled(query)) {
+		struct wait wait = take_wait(track, &at, query->to_ns);
+		wait.from_ns = MAX(wait.from_ns, query->from_ns);
+		wait.to_ns = MIN(wait.to_ns, query->to_ns);
+		if (wait.row->state != STATE_NONE && wait.to_ns > wait.from_ns &&
+		    filter_has_object(&query->filter, store, wait.row) && !visit(user, &wait))
+			return false;
 	}
+	return true;
+}
+
+bool waits_visit(const struct store *store, const struct query *query, unsigned kinds,
+		 wait_visitor *visit, void *user)
+{
+	VEC_EACH(track, &store->tracks)
+		if (track_waits(*track) & kinds && query_has_track(query, *track) &&
+		    !waits_visit_track(store, query, *track, visit, user))
+			return false;
 	return true;
 }
 
@@ -91,8 +101,7 @@ int64_t waits_total_ns(const struct query *query, const struct task *thread, uns
 	int64_t ns = 0;
 	VEC_EACH(track, &thread->tracks)
 		if (track_waits(*track) & kinds) {
-			struct totals totals =
-				series_totals(&(*track)->series, query->from_ns, query->to_ns);
+			struct totals totals = query_totals(query, *track);
 			ns += totals_known_ns(&totals);
 		}
 	return ns;
@@ -100,42 +109,25 @@ int64_t waits_total_ns(const struct query *query, const struct task *thread, uns
 
 bool waits_are_estimated(const struct store *store, const struct query *query, struct table *table)
 {
-	const struct track *marker = waits_marker(store);
-	if (!marker && table) {
+	const struct track *source = waits_source(store);
+	if (!source && table) {
 		table->unmeasured = true;
-		table_note(
-			table,
-			*store_fact(store, FACT_RECORDER)
-				? "This file has no stacks of waits; record with perf's `-e "
-				  "sched:sched_switch -g --switch-events`, or Simpleperf's "
-				  "--trace-offcpu."
-				: "No plugin followed waits in this run; the default preset does.");
+		table_note(table,
+			   *store_fact(store, FACT_RECORDER)
+				   ? "This file has no stacks of waits; record with perf's `-e "
+				     "sched:sched_switch -g --switch-events`, or Simpleperf's "
+				     "--trace-offcpu."
+				   : "No plugin followed waits in this run; use the default preset "
+				     "to get them.");
 	}
-	return marker && (marker->def.estimated ||
-			  query_losses(store, query, LANETOP_ROLE_WAIT).any[GAP_LOST_EVENTS]);
-}
-
-void waits_mark_figures(const struct store *store, const struct query *query, struct table *table)
-{
-	if (!waits_are_estimated(store, query, table))
-		return;
-	table_mark_estimated(table, "wait_ns");
-	table_mark_estimated(table, "waits");
-	table_mark_estimated(table, "max_wait_ns");
-}
-
-const struct task *thread_last_with(const struct store *store, int32_t tid, int64_t time_ns)
-{
-	const struct task *task = tid > 0 ? map_pointer(&store->tasks_by_tid, (uint64_t)tid) : NULL;
-	while (task && task->def.start_ns > time_ns && task->earlier)
-		task = task->earlier;
-	return task;
+	return source &&
+	       (source->def.estimated || query_lost_events(store, query, LANETOP_ROLE_WAIT));
 }
 
 uint64_t lock_identity(const struct store *store, const struct task *process, uint64_t address,
 		       int64_t time_ns)
 {
-	/* Whichever thread execs is the leader afterwards. */
+	/* After an exec, the thread that called it has the pid as its tid. Count its execs. */
 	const struct task *leader = thread_last_with(store, process->def.pid, time_ns);
 	uint64_t parts[] = { process->def.id, address, leader ? leader->def.id : 0, 0 };
 	for (size_t i = 0; leader && i < leader->former.count; i++)
@@ -159,12 +151,4 @@ const char *object_name(const struct store *store, uint32_t label, uint64_t addr
 		return store_string(store, label);
 	*room = address_label(address);
 	return address ? room->text : NULL;
-}
-
-bool filter_has_object(const struct store *store, const struct filter *filter,
-		       const struct row *row)
-{
-	return !filter->objects ||
-	       text_list_has(filter->objects, ";", store_string(store, row->label)) ||
-	       text_list_has(filter->objects, ";", address_label(row->address).text);
 }

@@ -1,17 +1,19 @@
-/* Reads the threads' waits. Every view of waits starts here. [holds the read lock] */
+/* Reads the threads' waits from their tracks. Every view of waits starts here. [holds the read
+ * lock] */
 #ifndef QUERY_WAITING_H
 #define QUERY_WAITING_H
 
 #include "query/query.h"
+#include "query/table.h"
 
-/* One wait, with all its parts joined. */
+/* One wait. It can have several rows, as more becomes known about it while it lasts. */
 struct wait {
-	const struct track *track; /* its name is the kind, and its task the thread */
-	const struct row *row;     /* the last part, which knows the most; NULL for no wait */
+	const struct track *track; /* Its name is the kind of wait, and its task is the thread. */
+	const struct row *row;     /* the last row, which says the most; NULL if there is no wait */
 	int64_t from_ns, to_ns;
 };
 
-/* Sets of kinds. */
+/* Classes of waits, as bits of a set. */
 #define WAITS_LOCK 1U
 #define WAITS_IO 2U
 #define WAITS_IDLE 4U
@@ -19,38 +21,37 @@ struct wait {
 
 #define ROLES_OF_WAITS LANETOP_ROLE_WAIT "," LANETOP_ROLE_LOCK
 
-/* The set that a track's waits are in; 0 if it has none. */
+/* The class of a kind of wait, such as "mutex". */
+unsigned wait_kind_class(const char *kind);
+/* The class of a track's waits, or 0 if it is not a track of waits. */
 unsigned track_waits(const struct track *track);
 bool track_is_lock(const struct track *track);
-/* The track that says that waits were followed, or NULL. */
-const struct track *waits_marker(const struct store *store);
-/* The same, if their kinds and objects are known too; another tool's file has only their stacks. */
-const struct track *waits_marker_of_kinds(const struct store *store);
-/* Cut to the range, and filtered by thread and object. The visitor returns false to stop. */
+/* The track by which a plugin says that it collects waits, or NULL. */
+const struct track *waits_source(const struct store *store);
+/* The same, but NULL for another tool's file, which has the stacks of waits and not their kinds. */
+const struct track *waits_source_with_kinds(const struct store *store);
+
+/* Gets each wait that passes the filter, cut to the range. Returns false to stop. */
+typedef bool wait_visitor(void *user, const struct wait *wait);
+/* These return false if the visitor did. */
 bool waits_visit(const struct store *store, const struct query *query, unsigned kinds,
-		 bool (*visit)(void *user, const struct wait *wait), void *user);
-/* The one that a thread is in at a time. It ends at FOREVER if it has not. */
+		 wait_visitor *visit, void *user);
+bool waits_visit_track(const struct store *store, const struct query *query,
+		       const struct track *track, wait_visitor *visit, void *user);
+/* The wait that a thread is in at a time. If it has not ended, it ends at FOREVER. */
 struct wait wait_at(const struct task *thread, int64_t time_ns);
 int64_t waits_total_ns(const struct query *query, const struct task *thread, unsigned kinds);
-/* Whether figures of waits are estimates; notes it if there are none to be had. */
+/* Whether figures about waits are estimates. If no waits were collected, an optional table gets a
+ * note. */
 bool waits_are_estimated(const struct store *store, const struct query *query, struct table *table);
 
-/* Marks the columns wait_ns, waits and max_wait_ns accordingly. */
-void waits_mark_figures(const struct store *store, const struct query *query, struct table *table);
-/* waits.c: that view, for some kinds. */
-int waits_tabulate(const struct store *store, const struct query *query, unsigned kinds,
-		   struct table *table);
-
-/* A lock is its process's image and its address. */
+/* Tells locks apart. The same address is another lock in another process, or after an exec. */
 uint64_t lock_identity(const struct store *store, const struct task *process, uint64_t address,
 		       int64_t time_ns);
 struct label address_label(uint64_t address);
-/* Its name, or else its address in `room`; NULL if it has neither. */
+/* The name of what was waited for, or else its address, written to `room`. NULL if it has neither.
+ */
 const char *object_name(const struct store *store, uint32_t label, uint64_t address,
 			struct label *room);
-bool filter_has_object(const struct store *store, const struct filter *filter,
-		       const struct row *row);
-/* The last thread that had a tid by then, even if it has ended; or NULL. */
-const struct task *thread_last_with(const struct store *store, int32_t tid, int64_t time_ns);
 
 #endif

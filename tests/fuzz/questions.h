@@ -3,6 +3,7 @@
 #define FUZZ_QUESTIONS_H
 
 #include "export/export.h"
+#include "views/views.h"
 
 /* Every view, and one of the formats. Frees the store. */
 static inline void ask_everything(struct store *store, size_t choice)

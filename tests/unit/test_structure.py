@@ -32,7 +32,7 @@ ALLOWED = {
     "session": "binary export import perf query recording scheduler store symbols target tracefs views",
     "config": "scheduler",
     "tui": "export query session store symbols views",
-    "cli": "config export perf query session store symbols target tracefs tui views",
+    "cli": "binary config export perf query session store symbols target tracefs tui views",
 }
 
 

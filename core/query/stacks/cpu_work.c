@@ -1,40 +1,39 @@
 #include "query/stacks/cpu_work.h"
 
-#include <stdlib.h>
-
 #include "base/shorten.h"
 #include "base/text.h"
 #include "query/stacks/stack_reader.h"
-
-struct sum {
-	double ns, overhead_ns;
-	int64_t samples;
-};
-
-struct sums {
-	struct map index;
-	VEC(struct sum) list;
-};
 
 enum group {
 	OF_THREAD,
 	OF_USEFUL,
 	OF_OVERHEAD,
-	OF_SITE
+	OF_CALLER
 };
 
-static struct sum *sum_for(struct sums *sums, enum group group, uint32_t id)
+struct sum {
+	enum group group;
+	uint32_t id; /* of a thread, or the index of a function */
+	double ns, overhead_ns;
+	int64_t samples;
+};
+
+struct measurement {
+	struct stack_reader reader;
+	struct cpu_work *work;
+	GROUPS(struct sum) sums;
+};
+
+static struct sum *sum_for(struct measurement *measurement, enum group group, uint32_t id)
 {
-	struct map_slot *slot = map_insert(&sums->index, pair_key(group, id));
-	if (slot && !slot->number && VEC_PUSH(&sums->list, (struct sum){ 0 }))
-		slot->number = sums->list.count;
-	return slot && slot->number ? &sums->list.items[slot->number - 1] : NULL;
+	return GROUP_FOR(&measurement->sums, pair_key(group, id),
+			 (struct sum){ group, id, .ns = 0 });
 }
 
-static bool add(struct sums *sums, enum group group, uint32_t id,
+static bool add(struct measurement *measurement, enum group group, uint32_t id,
 		const struct weighed_stack *weighed, bool is_overhead)
 {
-	struct sum *sum = sum_for(sums, group, id);
+	struct sum *sum = sum_for(measurement, group, id);
 	if (sum) {
 		sum->ns += weighed->weight;
 		sum->overhead_ns += is_overhead ? weighed->weight : 0;
@@ -43,72 +42,66 @@ static bool add(struct sums *sums, enum group group, uint32_t id,
 	return sum != NULL;
 }
 
-/* A user cannot sample the kernel, where sched_yield spends its time; so a thread that spins for
- * over a quarter of its own code is taken to spin as much there. */
-static bool add_stack(struct frames *frames, struct sums *sums, const struct weighed_stack *weighed,
-		      struct work *work)
+/*
+ * An ordinary user cannot sample the kernel, which is where sched_yield spends its time. So if over
+ * a quarter of a thread's sampled time is overhead, the same share of its unsampled time is too.
+ */
+static bool add_stack(void *user, const struct weighed_stack *weighed)
 {
+	struct measurement *measurement = user;
+	const struct stack_reader *reader = &measurement->reader;
+	struct cpu_work *work = measurement->work;
 	uint32_t thread = weighed->thread ? weighed->thread->def.id : 0;
+	if (!reader->profile.is_clock)
+		return true;
 	work->cpu_ns += weighed->weight;
 	if (weighed->stack == UNSAMPLED_STACK) {
-		const struct sum *sum = sum_for(sums, OF_THREAD, thread);
-		work->overhead_ns += sum && sum->overhead_ns > sum->ns / 4
-					     ? weighed->weight * sum->overhead_ns / sum->ns
-					     : 0;
+		const struct sum *sum = sum_for(measurement, OF_THREAD, thread);
+		if (sum && sum->overhead_ns > sum->ns / 4)
+			work->overhead_ns += weighed->weight * sum->overhead_ns / sum->ns;
 		return sum != NULL;
 	}
-	if (!frames_expand(frames, weighed->stack))
-		return false;
-	const struct site *overhead = frames_overhead(frames);
+	const struct named_frame *overhead = stack_overhead_frame(reader);
 	work->sampled_overhead_ns += overhead ? weighed->weight : 0;
-	return add(sums, OF_THREAD, thread, weighed, overhead) &&
-	       add(sums, overhead ? OF_OVERHEAD : OF_USEFUL,
-		   (overhead ? overhead : frames->stack.items)->function, weighed, overhead) &&
-	       (!overhead || overhead == VEC_LAST(&frames->stack) ||
-		add(sums, OF_SITE, overhead[1].function, weighed, true));
+	return add(measurement, OF_THREAD, thread, weighed, overhead) &&
+	       add(measurement, overhead ? OF_OVERHEAD : OF_USEFUL,
+		   (overhead ? overhead : reader->stack.items)->function, weighed, overhead) &&
+	       (!overhead || overhead == VEC_LAST(&reader->stack) ||
+		add(measurement, OF_CALLER, overhead[1].function, weighed, true));
 }
 
-static struct leader leader_of(const struct frames *frames, const struct sums *sums,
-			       enum group group)
+static struct top_function top_of(const struct measurement *measurement, enum group group)
 {
-	struct leader leader = { "", 0, 0 };
+	struct top_function top = { .ns = 0 };
 	struct buffer brief = { 0 };
-	MAP_EACH(slot, &sums->index) {
-		const struct sum *sum =
-			slot->key >> 32 == group ? &sums->list.items[slot->number - 1] : NULL;
-		const char *name = sum ? frames->functions.items[(uint32_t)slot->key].symbol : NULL;
-		if (!sum || sum->ns <= leader.ns || name[0] == '[')
+	VEC_EACH(sum, &measurement->sums) {
+		const struct function *function =
+			sum->group == group ? &measurement->reader.functions.items[sum->id] : NULL;
+		if (!function || sum->ns <= top.ns || function_is_placeholder(function))
 			continue;
-		leader = (struct leader){ "", sum->ns, sum->samples };
+		top = (struct top_function){ "", function->symbol_id, sum->ns, sum->samples };
 		buffer_truncate(&brief, 0);
-		shorten_name(&brief, name, 60);
-		text_copy(leader.name, sizeof(leader.name), buffer_text(&brief));
+		shorten_name(&brief, function->symbol, 60);
+		text_copy(top.name, sizeof(top.name), buffer_text(&brief));
 	}
 	buffer_free(&brief);
-	return leader;
+	return top;
 }
 
-int work_measure(const struct store *store, const struct query *query, struct work *work)
+int cpu_work_measure(const struct store *store, const struct query *query, struct cpu_work *work)
 {
 	struct query on_cpu = query_on_cpu(query);
-	struct frames frames = { store, &on_cpu, EFFORT_CHEAP, .has_jit = false };
-	struct profile profile = { 0 };
-	struct sums sums = { 0 };
-	int err = frames_gather(&frames, &profile, true, true);
-	*work = (struct work){ .event = profile.is_clock ? profile.event : NULL };
-	VEC_EACH(weighed, &profile.stacks)
-		if (!err && work->event && !add_stack(&frames, &sums, weighed, work))
-			err = -ENOMEM;
-	if (!err) {
-		work->overhead_ns += work->sampled_overhead_ns;
-		work->useful = leader_of(&frames, &sums, OF_USEFUL);
-		work->overhead = leader_of(&frames, &sums, OF_OVERHEAD);
-		text_copy(work->overhead_site, sizeof(work->overhead_site),
-			  leader_of(&frames, &sums, OF_SITE).name);
-	}
-	map_free(&sums.index);
-	VEC_FREE(&sums.list);
-	profile_free(&profile);
-	frames_free(&frames);
+	struct measurement measurement = { .reader = { store, &on_cpu, .effort = EFFORT_CHEAP },
+					   .work = work };
+	*work = (struct cpu_work){ 0 };
+	int err = stack_reader_walk(&measurement.reader, WALK_BY_THREAD | WALK_UNSAMPLED, add_stack,
+				    &measurement);
+	work->event = measurement.reader.profile.clock;
+	work->overhead_ns += work->sampled_overhead_ns;
+	work->useful = top_of(&measurement, OF_USEFUL);
+	work->overhead = top_of(&measurement, OF_OVERHEAD);
+	work->overhead_caller = top_of(&measurement, OF_CALLER);
+	GROUPS_FREE(&measurement.sums);
+	stack_reader_free(&measurement.reader);
 	return err;
 }

@@ -1,27 +1,26 @@
-/* Splits CPU time into useful work, and overhead: spinning, yielding and lock calls. */
+/* Splits CPU time into useful work and overhead: spinning, yielding and lock calls. [holds the read
+ * lock] */
 #ifndef QUERY_STACKS_CPU_WORK_H
 #define QUERY_STACKS_CPU_WORK_H
 
 #include "query/query.h"
 
-struct leader {
-	char name[96]; /* empty if there is none */
+struct top_function {
+	char name[96]; /* shortened for a sentence; empty if there is none */
+	uint64_t id;   /* of the full name */
 	double ns;
 	int64_t samples;
 };
 
-struct work {
+struct cpu_work {
 	const char *event; /* NULL if no clock was sampled */
 	double cpu_ns, overhead_ns;
-	double sampled_overhead_ns;     /* the rest is inferred */
-	struct leader useful, overhead; /* the function with the most of each */
-	char overhead_site[96];
+	double sampled_overhead_ns; /* The rest of the overhead is inferred from unsampled time. */
+	/* The functions with the most useful time and the most overhead, and the caller of the most
+	 * overhead. */
+	struct top_function useful, overhead, overhead_caller;
 };
 
-/* [holds the read lock] */
-int work_measure(const struct store *store, const struct query *query, struct work *work);
-/* concurrency.c: that view, for work that has been measured. */
-int concurrency_tabulate(const struct store *store, const struct query *query,
-			 const struct work *work, struct table *table);
+int cpu_work_measure(const struct store *store, const struct query *query, struct cpu_work *work);
 
 #endif

@@ -1,10 +1,9 @@
-/* Says why functions have no names, and what gives them some. */
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "query/stacks/stack_reader.h"
+#include "query/stacks/naming_notes.h"
 
-/* A JIT's module has its runtime and its pid in place of a build id. */
+/* In place of a build id, the module of a JIT has the name of its runtime and its pid. */
 static void note_jit(const char *description, struct table *table)
 {
 	const char *pid = description + strcspn(description, " ");
@@ -24,23 +23,23 @@ static void note_jit(const char *description, struct table *table)
 			   pid + (*pid != '\0'));
 }
 
-static void note_unnamed(const struct frames *frames, const struct profile *profile,
-			 struct table *table)
+static void note_unnamed(const struct stack_reader *reader, struct table *table)
 {
-	const struct store *store = frames->store;
+	const struct store *store = reader->store;
 	struct map samples = { 0 };
-	VEC_EACH(weighed, &profile->stacks)
+	VEC_EACH(weighed, &reader->profile.stacks)
 		for (struct node node = store_node(store, weighed->stack); node.location;
 		     node = store_node(store, node.parent)) {
 			struct location location = store_location(store, node.location);
-			if (strcmp(store_module_path(store, location.module), "[jit]") != 0)
+			if (location.traits.kind != FRAME_JIT &&
+			    location.traits.kind != FRAME_INTERPRETED)
 				continue;
 			struct map_slot *slot =
-				frames_is_unnamed("[jit]", store_string(store, location.name))
+				location.traits.kind == FRAME_JIT && location.traits.is_unnamed
 					? map_insert(&samples, location.module)
 					: NULL;
 			if (slot && (slot->number += (uint64_t)weighed->samples) * 20 >
-					    (uint64_t)profile->samples)
+					    (uint64_t)reader->profile.samples)
 				note_jit(
 					store_string(store,
 						     store_module(store, location.module).build_id),
@@ -50,12 +49,12 @@ static void note_unnamed(const struct frames *frames, const struct profile *prof
 	map_free(&samples);
 }
 
-static void note_python(const struct frames *frames, struct table *table)
+static void note_python(const struct stack_reader *reader, struct table *table)
 {
-	VEC_EACH(function, &frames->functions) {
+	VEC_EACH(function, &reader->functions) {
 		const char *version = strstr(text_base_name(function->dso_path), "python3.");
 		if (version && strcmp(function->symbol, "_PyEval_EvalFrameDefault") == 0 &&
-		    strtol(version + strlen("python3."), NULL, 10) >= 12 && !frames->has_jit)
+		    strtol(version + strlen("python3."), NULL, 10) >= 12 && !reader->has_jit)
 			table_note(table, "Python functions are not shown, only the interpreter's: "
 					  "start it with `python3 -X perf`.");
 	}
@@ -66,13 +65,12 @@ static void add_note(void *table, const char *note)
 	table_note(table, "%s", note);
 }
 
-void frames_add_notes(const struct frames *frames, const struct profile *profile,
-		      struct table *table)
+void stack_reader_add_notes(const struct stack_reader *reader, struct table *table)
 {
-	profile_add_notes(frames->store, frames->query, profile, table);
-	if (frames->has_jit)
-		note_unnamed(frames, profile, table);
-	note_python(frames, table);
-	if (frames->query->sources)
-		sources_visit_notes(frames->query->sources, add_note, table);
+	profile_add_notes(reader->store, reader->query, &reader->profile, table);
+	if (reader->has_jit)
+		note_unnamed(reader, table);
+	note_python(reader, table);
+	if (reader->query->sources)
+		sources_visit_notes(reader->query->sources, add_note, table);
 }

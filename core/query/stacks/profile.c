@@ -3,25 +3,19 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "query/losses.h"
 #include "query/stacks/running_count.h"
-#include "query/usage.h"
+#include "query/tracks.h"
 #include "query/waiting.h"
 #include "store/digest.h"
 
-bool track_samples_event(const struct track *track, const char *event)
-{
-	return track->def.kind == LANETOP_TRACK_SAMPLES &&
-	       track_has_role(track, LANETOP_ROLE_SAMPLE) &&
-	       (!event || strcmp(track->name, event) == 0);
-}
-
-/* The event can be changed during a run, so the first one may have nothing in this range. */
+/* The event can be changed during a run, so the first event may have no samples in this range. */
 const struct track *profile_event(const struct store *store, const struct query *query)
 {
 	const struct track *declared = NULL;
 	const struct track *other = NULL;
 	if (query_is_off_cpu(query))
-		return waits_marker(store);
+		return waits_source(store);
 	VEC_EACH(track, &store->tracks) {
 		if (!track_samples_event(*track, query->event))
 			continue;
@@ -34,6 +28,19 @@ const struct track *profile_event(const struct store *store, const struct query 
 		other = other ? other : *track;
 	}
 	return other ? other : declared;
+}
+
+size_t sampled_events(const struct store *store, const char **events)
+{
+	size_t count = 0;
+	VEC_EACH(track, &store->tracks) {
+		bool is_new = count < MOST_SAMPLED && track_samples_event(*track, NULL);
+		for (size_t i = 0; is_new && i < count; i++)
+			is_new = strcmp(events[i], (*track)->name) != 0;
+		if (is_new)
+			events[count++] = (*track)->name;
+	}
+	return count;
 }
 
 struct gathering {
@@ -74,61 +81,61 @@ static bool add_tally(void *user, const struct tally *tally)
 	return !query_is_cancelled(gathering->query);
 }
 
-/* What a thread did before an exec goes by the name that it had then. */
+/* What a thread did before an exec is listed under the name that it had then. */
 static bool gather_track(struct gathering *gathering, const struct track *track)
 {
 	const struct query *query = gathering->query;
 	bool by_thread = gathering->by_thread;
 	const struct task *task = track->task;
 	size_t earlier = task ? task->former.count : 0;
-	bool whole = true;
-	for (size_t i = 0; whole && i <= earlier; i++) {
+	bool ok = true;
+	for (size_t i = 0; ok && i <= earlier; i++) {
 		const struct task_def *def = i < earlier ? &task->former.items[i]
 					     : task      ? &task->def
 							 : NULL;
 		int64_t until_ns =
 			i < earlier ? (i + 1 < earlier ? def + 1 : &task->def)->exec_ns : FOREVER;
-		if (def && !filter_has_comm(&query->filter, def->name))
+		if (def && !filter_has_thread_name(&query->filter, def->name))
 			continue;
 		if (by_thread || gathering->wait)
 			map_free(&gathering->index);
 		gathering->thread = by_thread ? task : NULL;
 		gathering->comm = by_thread && def ? def->name : NULL;
-		whole = series_tally(&track->series, MAX(query->from_ns, i ? def->exec_ns : 0),
-				     MIN(query->to_ns, until_ns), add_tally, gathering);
+		ok = series_tally(&track->series, MAX(query->from_ns, i ? def->exec_ns : 0),
+				  MIN(query->to_ns, until_ns), add_tally, gathering);
 	}
-	return whole;
+	return ok;
 }
 
-static bool add_if_so_many_run(const struct census *census, const struct track *track,
+static bool add_if_so_many_run(const struct running_count *count, const struct track *track,
 			       const struct row *row)
 {
-	struct gathering *gathering = census->user;
+	struct gathering *gathering = count->user;
 	gathering->thread = gathering->by_thread ? track->task : NULL;
 	gathering->comm = gathering->thread ? track->task->def.name : NULL;
-	return (int64_t)census->running != gathering->query->filter.running ||
+	return (int64_t)count->running != gathering->query->filter.running ||
 	       add_tally(gathering, &(struct tally){ row->stack, row->cpu, row->state, 1,
 						     row->value > 0 ? row->value : 0 });
 }
 
-/* Those of the event, or with NULL the waits. */
+/* Gathers the samples of an event, or the waits if the event is NULL. */
 static bool gather_tracks(struct gathering *gathering, const char *event)
 {
 	struct query any_name = *gathering->query;
-	any_name.filter.comms = NULL;
-	bool whole = true;
+	any_name.filter.thread_names = NULL;
+	bool ok = true;
 	if (event && any_name.filter.running)
-		return census_take(gathering->store, gathering->query,
-				   &(struct census){ .event = event,
-						     .sampled = add_if_so_many_run,
-						     .user = gathering }) == 0;
+		return running_count_scan(gathering->store, gathering->query,
+					  &(struct running_count){ .event = event,
+								   .sampled = add_if_so_many_run,
+								   .user = gathering }) == 0;
 	VEC_EACH(track, &gathering->store->tracks) {
 		gathering->wait = event ? NULL : (*track)->name;
-		if (whole && (event ? track_samples_event(*track, event) : track_waits(*track)) &&
+		if (ok && (event ? track_samples_event(*track, event) : track_waits(*track)) &&
 		    query_has_track((*track)->task ? &any_name : gathering->query, *track))
-			whole = gather_track(gathering, *track);
+			ok = gather_track(gathering, *track);
 	}
-	return whole;
+	return ok;
 }
 
 int profile_gather(const struct store *store, const struct query *query, bool by_thread,
@@ -148,128 +155,10 @@ int profile_gather(const struct store *store, const struct query *query, bool by
 	profile->estimated = (event && event->def.estimated) ||
 			     (with_waits && waits_are_estimated(store, query, NULL));
 	struct gathering gathering = { store, query, profile, .by_thread = by_thread };
-	bool whole = (!event || gather_tracks(&gathering, event->name)) &&
-		     (!with_waits || query->filter.running || gather_tracks(&gathering, NULL));
+	bool ok = (!event || gather_tracks(&gathering, event->name)) &&
+		  (!with_waits || query->filter.running || gather_tracks(&gathering, NULL));
 	map_free(&gathering.index);
-	return whole ? 0 : -ENOMEM;
-}
-
-struct sampled {
-	const struct filter *filter;
-	double ns;
-};
-
-static bool add_weight(void *user, const struct tally *tally)
-{
-	struct sampled *sum = user;
-	if (filter_has_cpu(sum->filter, tally->cpu))
-		sum->ns += tally->weight;
-	return true;
-}
-
-static double sampled_ns(const struct query *query, const struct track *track, const char *event)
-{
-	struct sampled sum = { &query->filter, 0 };
-	if (!track_samples_event(track, event))
-		return 0;
-	if (!query->filter.cpus)
-		return series_totals(&track->series, query->from_ns, query->to_ns).sum;
-	series_tally(&track->series, query->from_ns, query->to_ns, add_weight, &sum);
-	return sum.ns;
-}
-
-/* The total is read only now and then, so it is compared with the samples between two readings. */
-static double unsampled_by_total(const struct store *store, const struct query *query,
-				 const char *event)
-{
-	const struct track *total = usage_total_track(store, query);
-	struct cursor last = total ? series_at(&total->series, query->to_ns) : (struct cursor){ 0 };
-	if (!last.row)
-		return 0;
-	struct cursor first = series_from(&total->series, query->from_ns);
-	struct query inner = *query;
-	inner.from_ns =
-		first.row->time_ns < query->from_ns ? cursor_end_ns(&first) : first.row->time_ns;
-	inner.to_ns = last.row->time_ns;
-	double left_ns = (double)usage_by_total(total, inner.from_ns, inner.to_ns).ns;
-	VEC_EACH(track, &store->tracks)
-		left_ns -= sampled_ns(&inner, *track, event);
-	return left_ns;
-}
-
-/* Less than one sample's worth is rounding. */
-static int add_unsampled(struct profile *profile, const struct task *thread, double ns,
-			 double least_ns)
-{
-	return ns <= least_ns || VEC_PUSH(&profile->stacks,
-					  (struct weighed_stack){ thread, UNSAMPLED_STACK, 0, ns,
-								  thread ? thread->def.name : NULL,
-								  NULL })
-		       ? 0
-		       : -ENOMEM;
-}
-
-/* False if nothing is known of the thread's states. */
-static bool unsampled_of_thread(const struct query *query, const struct task *thread,
-				const char *event, double *ns)
-{
-	struct usage usage = query_has_task(query, thread) ? usage_of_thread(query, thread)
-							   : (struct usage){ 0 };
-	*ns = (double)usage.ns;
-	VEC_EACH(track, &thread->tracks)
-		*ns -= usage.known ? sampled_ns(query, *track, event) : 0;
-	return usage.known;
-}
-
-/* Stolen time was never the program's. It is known only for all threads together, and shared out.
- */
-static double share_not_stolen(const struct store *store, const struct query *query,
-			       const char *event)
-{
-	struct query all = { .from_ns = query->from_ns, .to_ns = query->to_ns };
-	double stolen_ns = (double)(usage_stolen(store, &all).ns - usage_unseen(store, &all).ns);
-	double left_ns = 0;
-	bool known = false;
-	VEC_EACH(task, &store->tasks) {
-		double ns = 0;
-		known |= stolen_ns > 0 && unsampled_of_thread(&all, *task, event, &ns);
-		left_ns += ns;
-	}
-	if (stolen_ns <= 0)
-		return 1;
-	left_ns = known ? left_ns : unsampled_by_total(store, &all, event);
-	return left_ns > stolen_ns ? 1 - stolen_ns / left_ns : 0;
-}
-
-int profile_add_unsampled(const struct store *store, const struct query *query, bool by_thread,
-			  struct profile *profile)
-{
-	if (!profile->clock || query->filter.running || query->filter.dsos ||
-	    query->filter.symbols || query->filter.focus)
-		return 0;
-	double period_ns = profile->samples ? profile->weight / (double)profile->samples : 0;
-	double share = share_not_stolen(store, query, profile->clock);
-	double left_ns = 0;
-	bool known = false;
-	int err = 0;
-	VEC_EACH(task, &store->tasks) {
-		double ns;
-		if (err || !unsampled_of_thread(query, *task, profile->clock, &ns))
-			continue;
-		known = true;
-		left_ns += ns;
-		if (by_thread)
-			err = add_unsampled(profile, *task, ns * share, 0);
-	}
-	if (!known)
-		left_ns = unsampled_by_total(store, query, profile->clock);
-	profile->lacks_unsampled = !known && profile->samples && !usage_total_track(store, query);
-	double unseen_ns =
-		(double)MAX(usage_unseen(store, query).ns - usage_stolen(store, query).ns, 0);
-	return err ? err
-		   : add_unsampled(profile, NULL,
-				   unseen_ns + (known && by_thread ? 0 : left_ns * share),
-				   period_ns);
+	return ok ? 0 : -ENOMEM;
 }
 
 void profile_add_notes(const struct store *store, const struct query *query,
@@ -296,7 +185,7 @@ void profile_add_notes(const struct store *store, const struct query *query,
 		states_were_lost(store, query, table);
 	if (profile->lacks_unsampled && !*store_fact(store, FACT_RECORDER))
 		table_note(table, "Without thread states, [unsampled] time is not known for this "
-				  "filter; the default preset has them.");
+				  "filter; use the default preset to get them.");
 	if (profile->truncated * 100 > profile->samples)
 		table_note(table,
 			   "%" PRId64 " of %" PRId64

@@ -1,41 +1,43 @@
-/* The samples of a range, added up by thread and stack. Every view of stacks starts here. */
+/* Adds up the samples of a range by thread and stack. Every view of stacks starts here. [holds the
+ * read lock] */
 #ifndef QUERY_STACKS_PROFILE_H
 #define QUERY_STACKS_PROFILE_H
 
 #include "query/query.h"
+#include "query/table.h"
 
 #define UNSAMPLED_STACK UINT32_MAX /* stands for CPU time that no sample covers */
+#define MOST_SAMPLED 8             /* events */
 
 struct weighed_stack {
-	const struct task *thread; /* NULL if it is not known, or not asked for */
+	const struct task *thread; /* NULL if it is not known, or was not asked for */
 	uint32_t stack;
 	int64_t samples;
 	double weight;
-	const char *comm; /* the thread's name, as it was before an exec that followed */
-	const char *wait; /* the kind, if this is time off the CPU */
+	const char *comm; /* the name that the thread had at the time */
+	const char *wait; /* the kind of wait, if this is time off the CPU */
 };
 
 struct profile {
 	const char *event; /* NULL if nothing was sampled */
-	const char *clock; /* the sampled event in it, if that is a clock */
+	const char *clock; /* the name of the sampled event, if that is a clock; otherwise NULL */
 	bool estimated;
-	bool lacks_unsampled; /* it cannot be worked out for this filter */
-	bool is_clock;        /* weights are nanoseconds */
+	bool lacks_unsampled; /* The unsampled time cannot be worked out for this filter. */
+	bool is_clock;        /* The weights are nanoseconds. */
 	VEC(struct weighed_stack) stacks;
 	int64_t samples, truncated;
-	double weight; /* of the samples alone */
+	double weight; /* without the unsampled time */
 };
 
-/* NULL stands for any event. */
-bool track_samples_event(const struct track *track, const char *event);
+/* Fills in the names of up to MOST_SAMPLED events, and returns how many there are. */
+size_t sampled_events(const struct store *store, const char **events);
 /* A track of the event that the query means, or NULL. */
 const struct track *profile_event(const struct store *store, const struct query *query);
-/* Applies the filters on tasks and CPUs; those on code are left to the caller. */
+
+/* Fills a zeroed profile. It applies the filters on tasks and CPUs, but not the filters on code. */
 int profile_gather(const struct store *store, const struct query *query, bool by_thread,
 		   struct profile *profile);
-int profile_add_unsampled(const struct store *store, const struct query *query, bool by_thread,
-			  struct profile *profile);
-/* Notes why it is empty, or what it lacks. */
+/* Adds notes that say why the profile is empty, or what it lacks. */
 void profile_add_notes(const struct store *store, const struct query *query,
 		       const struct profile *profile, struct table *table);
 void profile_free(struct profile *profile);

@@ -1,23 +1,31 @@
-/* Counts how many of the chosen threads ran at each moment. It costs rows. [holds the read lock] */
+/*
+ * Counts how many of the chosen threads were running at each moment. It takes time proportional to
+ * the number of rows in the range. [holds the read lock]
+ */
 #ifndef QUERY_STACKS_RUNNING_COUNT_H
 #define QUERY_STACKS_RUNNING_COUNT_H
 
 #include "query/query.h"
 
-struct census {
-	size_t running, active; /* active is running or runnable */
-	size_t known;           /* threads whose state is known */
-	uint32_t estimated;     /* by state, as for a track */
+struct running_count {
+	size_t running;
+	size_t active;      /* running or runnable */
+	size_t known;       /* threads whose state is known */
+	uint32_t estimated; /* a bit for each state whose time is an estimate */
 
-	const char *event; /* whose samples are wanted, or NULL */
-	/* `passed` is optional, and `sampled` goes with `event`. Each returns false if memory ran
-	 * out. Unknown time is left out. */
-	bool (*passed)(const struct census *census, int64_t ns);
-	bool (*sampled)(const struct census *census, const struct track *track,
+	/* The caller sets the rest. The callbacks return false if memory ran out. */
+
+	/* Optional: gets each stretch in which the counts did not change, if any state was known.
+	 */
+	bool (*passed)(const struct running_count *count, int64_t ns);
+	/* If `event` is not NULL, `sampled` gets each sample of that event. */
+	const char *event;
+	bool (*sampled)(const struct running_count *count, const struct track *track,
 			const struct row *row);
 	void *user;
 };
 
-int census_take(const struct store *store, const struct query *query, struct census *census);
+int running_count_scan(const struct store *store, const struct query *query,
+		       struct running_count *count);
 
 #endif

@@ -1,179 +1,141 @@
 #include "query/stacks/stack_reader.h"
 
-#include <limits.h>
-
 #include "base/text.h"
-#include "symbols/runtime.h"
+#include "query/stacks/unsampled.h"
 
-/* More than any unwinder gives; a file could claim millions. */
+/* This is more than any unwinder gives. A damaged file could claim millions. */
 #define DEEPEST_STACK 16384
-#define MOST_FOCUSES 32
 
-static uint32_t focuses_of(const struct filter *filter, const char *symbol, uint32_t *all)
+static bool find_function(struct stack_reader *reader, const char *dso_path, const char *symbol,
+			  struct named_frame *frame)
 {
-	char name[PATH_MAX];
-	uint32_t bits = 0;
-	const char *list = filter->focus ? filter->focus : "";
-	for (uint32_t i = 0; i < MOST_FOCUSES && text_split(&list, ";", name, sizeof(name)); i++) {
-		*all |= 1U << i;
-		bits |= (uint32_t)(strncmp(name, symbol, sizeof(name) - 1) == 0) << i;
-	}
-	return bits;
+	uint64_t ids[] = { name_id(dso_path), name_id(symbol) };
+	const struct function *function = GROUP_FOR(
+		&reader->functions, hash_bytes(0, ids, sizeof(ids)),
+		(struct function){ dso_path, symbol, ids[0], ids[1],
+				   filter_has_code(&reader->query->filter, dso_path, ids[1]),
+				   !frame_is_own_code(frame->traits) /* TRANSITIONAL */ });
+	frame->function = function ? (uint32_t)(function - reader->functions.items) : 0;
+	return function != NULL;
 }
 
-static bool find_function(struct frames *frames, const char *dso_path, const char *symbol,
-			  struct site *site)
+static bool push_placeholder(struct stack_reader *reader, const char *name)
 {
-	struct function function = { dso_path, symbol, hash_text(0, dso_path), hash_text(0, symbol),
-				     .chosen = false };
-	struct map_slot *slot =
-		map_insert(&frames->by_name, hash_bytes(function.dso_hash, &function.symbol_hash,
-							sizeof(function.symbol_hash)));
-	if (slot && !slot->number) {
-		function.chosen = filter_has_code(&frames->query->filter, dso_path, symbol);
-		function.in_library = runtime_has_module(dso_path);
-		function.in_runtime = function.in_library || runtime_has_function(symbol);
-		function.is_overhead = runtime_is_overhead(symbol);
-		function.focused = focuses_of(&frames->query->filter, symbol, &frames->all_focuses);
-		if (!VEC_PUSH(&frames->functions, function))
-			return false;
-		slot->number = frames->functions.count;
-	}
-	site->function = slot ? (uint32_t)slot->number - 1 : 0;
-	return slot != NULL;
+	struct named_frame frame = { .traits.is_unnamed = true };
+	return find_function(reader, name, name, &frame) && VEC_PUSH(&reader->stack, frame);
 }
 
-static bool push_named(struct frames *frames, const char *name)
-{
-	struct site site = { 0 };
-	return find_function(frames, name, name, &site) && VEC_PUSH(&frames->stack, site);
-}
-
-bool frames_is_unnamed(const char *path, const char *name)
-{
-	size_t length = strlen(text_base_name(path));
-	return !*name || strcmp(name, NAME_UNKNOWN) == 0 ||
-	       (strncmp(name, text_base_name(path), length) == 0 &&
-		strncmp(name + length, "+0x", 3) == 0);
-}
-
-/* A file in a container can be reached only through one of its processes. */
+/* A file in a container can be reached only through one of the container's processes. */
 static int32_t living_pid(const struct store *store)
 {
 	const struct task *newest = store->tasks.count ? *VEC_LAST(&store->tasks) : NULL;
 	return newest && newest->def.end_ns == FOREVER ? newest->def.pid : 0;
 }
 
-static bool add_sites(struct frames *frames, struct location location)
+/* Asks the debug information for lines and inlined functions. NULL if it has nothing, or is not
+ * needed. */
+static const struct source_sites *look_up(const struct stack_reader *reader,
+					  struct location location)
 {
-	const struct store *store = frames->store;
-	const struct query *query = frames->query;
+	const struct store *store = reader->store;
+	const struct query *query = reader->query;
+	if (!query->sources ||
+	    (query->no_inline && !location.traits.is_unnamed && reader->effort != EFFORT_FULL))
+		return NULL;
 	struct module_def module = store_module(store, location.module);
-	const char *name = store_function_name(store, location.name);
 	struct code_ref code = { store_string(store, module.path),
 				 store_string(store, module.build_id),
 				 location.offset,
 				 module.bias,
-				 false,
+				 location.traits.is_unnamed,
 				 living_pid(store) };
-	code.unnamed = frames_is_unnamed(code.path, name);
-	enum effort effort = frames->effort == EFFORT_CHEAP && !query->no_inline &&
-					     map_find(&frames->hot_modules, location.module)
-				     ? EFFORT_FULL
-				     : frames->effort;
-	bool looks = query->sources &&
-		     (code.unnamed || !query->no_inline || frames->effort == EFFORT_FULL);
-	const struct source_sites *found =
-		looks ? sources_lookup(query->sources, &code, effort) : NULL;
-	size_t count = found && found->count ? found->count : 1;
-	frames->has_jit |= strcmp(code.path, "[jit]") == 0;
+	bool is_hot = reader->effort == EFFORT_CHEAP && !query->no_inline &&
+		      map_find(&reader->hot_modules, location.module);
+	const struct source_sites *found = sources_find(
+		query->sources, &code, is_hot ? EFFORT_FULL : reader->effort, query->misses);
+	return found->count ? found : NULL;
+}
 
-	for (size_t i = query->no_inline ? count - 1 : 0; i < count; i++) {
-		struct source_site source =
-			found && found->count ? found->items[i] : (struct source_site){ 0 };
-		struct site site = { .line = source.line,
-				     .file = source.file,
-				     .inlined = i + 1 < count };
-		if (!find_function(frames, *code.path ? code.path : NAME_UNKNOWN,
-				   source.name ? source.name
-				   : *name     ? name
-					       : NAME_UNKNOWN,
-				   &site) ||
-		    !VEC_PUSH(&frames->sites, site))
+static bool name_location(struct stack_reader *reader, struct location location)
+{
+	const char *path = store_module_path(reader->store, location.module);
+	const char *name = store_function_name(reader->store, location.name);
+	const struct source_sites *found = look_up(reader, location);
+	size_t count = found ? found->count : 1;
+	reader->has_jit |=
+		location.traits.kind == FRAME_JIT || location.traits.kind == FRAME_INTERPRETED;
+	for (size_t i = reader->query->no_inline ? count - 1 : 0; i < count; i++) {
+		struct source_site source = found ? found->items[i] : (struct source_site){ 0 };
+		struct named_frame frame = { 0, source.line, source.file,
+					     source.name ? source.traits : location.traits };
+		const char *symbol = source.name ? source.name : *name ? name : NAME_UNKNOWN;
+		frame.traits.is_inlined = i + 1 < count;
+		if (!find_function(reader, *path ? path : NAME_UNKNOWN, symbol, &frame) ||
+		    !VEC_PUSH(&reader->frames, frame))
 			return false;
 	}
 	return true;
 }
 
-static bool push_location(struct frames *frames, uint32_t id)
+static bool push_location(struct stack_reader *reader, uint32_t id)
 {
-	size_t first = map_number(&frames->by_location, id);
+	size_t first = map_number(&reader->by_location, id);
 	if (!first) {
-		first = frames->sites.count + 1;
-		if (!add_sites(frames, store_location(frames->store, id)) ||
-		    !map_set_number(&frames->by_location, id, first))
+		first = reader->frames.count + 1;
+		if (!name_location(reader, store_location(reader->store, id)) ||
+		    !map_set_number(&reader->by_location, id, first))
 			return false;
 	}
-	for (const struct site *site = &frames->sites.items[first - 1];
-	     VEC_PUSH(&frames->stack, *site); site++)
-		if (!site->inlined)
+	for (const struct named_frame *frame = &reader->frames.items[first - 1];
+	     VEC_PUSH(&reader->stack, *frame); frame++)
+		if (!frame->traits.is_inlined)
 			return true;
 	return false;
 }
 
-/* Every thread's stack begins with these, and on a screen they would take the room. */
-static void drop_start_up(struct frames *frames)
+size_t stack_depth_without_start_up(const struct stack_reader *reader)
 {
-	size_t kept = frames->stack.count;
-	for (; kept; kept--) {
-		const struct function *function =
-			frames_function(frames, frames->stack.items[kept - 1]);
-		if (strcmp(function->symbol, "_start") != 0 &&
-		    strncmp(text_base_name(function->dso_path), "libc.so", strlen("libc.so")) !=
-			    0 &&
-		    strncmp(function->symbol, "__libc_start", strlen("__libc_start")) != 0)
-			break;
-	}
-	bool is_kernel =
-		kept && strcmp(frames_function(frames, frames->stack.items[kept - 1])->dso_path,
-			       "[kernel]") == 0;
-	frames->stack.count = kept && !is_kernel ? kept : frames->stack.count;
+	size_t depth = reader->stack.count;
+	while (depth && reader->stack.items[depth - 1].traits.may_be_start_up)
+		depth--;
+	return depth && reader->stack.items[depth - 1].traits.kind != FRAME_KERNEL
+		       ? depth
+		       : reader->stack.count;
 }
 
-static bool push_stack(struct frames *frames, uint32_t stack)
+static bool push_stack(struct stack_reader *reader, uint32_t stack)
 {
-	if (stack == UNSAMPLED_STACK || !store_node(frames->store, stack).location)
-		return push_named(frames, stack == UNSAMPLED_STACK ? NAME_UNSAMPLED : NAME_UNKNOWN);
+	if (stack == UNSAMPLED_STACK || !store_node(reader->store, stack).location)
+		return push_placeholder(reader,
+					stack == UNSAMPLED_STACK ? NAME_UNSAMPLED : NAME_UNKNOWN);
 	while (stack) {
-		struct node node = store_node(frames->store, stack);
-		if (!node.location || frames->stack.count >= DEEPEST_STACK)
-			return push_named(frames, NAME_TRUNCATED);
-		if (!push_location(frames, node.location))
+		struct node node = store_node(reader->store, stack);
+		if (!node.location || reader->stack.count >= DEEPEST_STACK)
+			return push_placeholder(reader, NAME_TRUNCATED);
+		if (!push_location(reader, node.location))
 			return false;
 		stack = node.parent;
 	}
-	if (frames->query->without_start_up)
-		drop_start_up(frames);
+	if (reader->query->without_start_up)
+		reader->stack.count = stack_depth_without_start_up(reader);
 	return true;
 }
 
-bool frames_expand(struct frames *frames, uint32_t stack)
+bool stack_read(struct stack_reader *reader, uint32_t stack)
 {
-	frames->stack.count = 0;
-	return push_stack(frames, stack);
+	reader->stack.count = 0;
+	return push_stack(reader, stack);
 }
 
 uint32_t stack_without_kernel(const struct store *store, uint32_t stack)
 {
-	for (struct node node;
-	     (node = store_node(store, stack)).parent &&
-	     strcmp(store_module_path(store, store_location(store, node.location).module),
-		    "[kernel]") == 0;)
+	for (struct node node; (node = store_node(store, stack)).parent &&
+			       store_location(store, node.location).traits.kind == FRAME_KERNEL;)
 		stack = node.parent;
 	return stack;
 }
 
-static const char *frame_of_wait(const char *kind)
+static const char *placeholder_of_wait(const char *kind)
 {
 	static const char *const names[] = { "[mutex]", "[rwlock]", "[condvar]", "[semaphore]",
 					     "[join]",  "[io]",     "[poll]",    "[sleep]" };
@@ -184,63 +146,142 @@ static const char *frame_of_wait(const char *kind)
 	return "[wait]";
 }
 
-bool frames_expand_weighed(struct frames *frames, const struct weighed_stack *weighed)
+bool stack_read_weighed(struct stack_reader *reader, const struct weighed_stack *weighed)
 {
 	if (!weighed->wait)
-		return frames_expand(frames, weighed->stack);
-	/* The kernel's frames tell one kind of I/O from another, and are the same for all locks. */
+		return stack_read(reader, weighed->stack);
+	/* The kernel's frames tell one kind of I/O from another, but are the same for all locks. */
 	bool needs_kernel = strcmp(weighed->wait, "io") == 0 || strcmp(weighed->wait, "other") == 0;
-	frames->stack.count = 0;
-	return push_named(frames, frame_of_wait(weighed->wait)) &&
-	       push_stack(frames, needs_kernel
+	reader->stack.count = 0;
+	return push_placeholder(reader, placeholder_of_wait(weighed->wait)) &&
+	       push_stack(reader, needs_kernel
 					  ? weighed->stack
-					  : stack_without_kernel(frames->store, weighed->stack));
+					  : stack_without_kernel(reader->store, weighed->stack));
 }
 
-bool frames_are_chosen(const struct frames *frames, bool by_any)
+static bool stack_has(const struct stack_reader *reader, const struct id_set *entry)
 {
-	bool chosen = false;
-	bool is_leaf = true;
-	uint32_t focused = 0;
-	VEC_EACH(site, &frames->stack) {
-		chosen |= (by_any || is_leaf) && frames_function(frames, *site)->chosen;
-		focused |= frames_function(frames, *site)->focused;
-		is_leaf &= site->inlined;
-	}
-	return chosen && focused == frames->all_focuses;
+	VEC_EACH(frame, &reader->stack)
+		if (id_entry_has(entry, function_of(reader, *frame)->symbol_id))
+			return true;
+	return false;
 }
 
-static void mark_hot_modules(struct frames *frames, const struct profile *profile)
+/* An inlined leaf also counts as the functions that it was inlined into. */
+bool stack_is_chosen(const struct stack_reader *reader, bool by_any_frame)
+{
+	EACH_ID(entry, reader->query->filter.on_stack)
+		if (!stack_has(reader, entry))
+			return false;
+	VEC_EACH(frame, &reader->stack) {
+		if (function_of(reader, *frame)->chosen)
+			return true;
+		if (!by_any_frame && !frame->traits.is_inlined)
+			break;
+	}
+	return false;
+}
+
+/* Without inlined frames, all of a thread's own code can lie inside a template of the runtime. */
+static int rank_as_call_site(const struct stack_reader *reader, struct named_frame frame)
+{
+	if (function_is_placeholder(function_of(reader, frame)) ||
+	    frame.traits.kind == FRAME_KERNEL)
+		return 0;
+	if (frame_is_own_code(frame.traits))
+		return 3;
+	return frame.traits.is_linked_in && !frame.traits.may_be_start_up ? 2 : 1;
+}
+
+const struct named_frame *stack_call_site(const struct stack_reader *reader)
+{
+	const struct named_frame *best = reader->stack.items;
+	VEC_EACH(frame, &reader->stack)
+		best = rank_as_call_site(reader, *frame) > rank_as_call_site(reader, *best) ? frame
+											    : best;
+	return best;
+}
+
+/* The search ends at the program's own code: a spin lock that is further out has called real work.
+ */
+const struct named_frame *stack_overhead_frame(const struct stack_reader *reader)
+{
+	const struct named_frame *overhead = NULL;
+	VEC_EACH(frame, &reader->stack) {
+		overhead = frame->traits.is_overhead ? frame : overhead;
+		if (frame_is_own_code(frame->traits) && !frame->traits.is_inlined)
+			break;
+	}
+	return overhead;
+}
+
+void stack_fold(const struct stack_reader *reader, struct buffer *out)
+{
+	for (size_t i = reader->stack.count; i--;) {
+		size_t start = out->size;
+		buffer_add_text(out, function_of(reader, reader->stack.items[i])->symbol);
+		for (size_t at = start; at < out->size; at++)
+			out->data[at] = (char)(out->data[at] == ';' ? ':' : out->data[at]);
+		buffer_add_text(out, i ? ";" : "");
+	}
+}
+
+const char *frame_place(struct named_frame frame, struct arena *arena)
+{
+	return frame.file ? arena_printf(arena, "%s:%d", text_base_name(frame.file), frame.line)
+			  : NULL;
+}
+
+/* A module is hot if it is the leaf of more than 2% of the samples. */
+static void mark_hot_modules(struct stack_reader *reader)
 {
 	struct map samples = { 0 };
-	VEC_EACH(weighed, &profile->stacks) {
-		uint32_t module = store_location(frames->store,
-						 store_node(frames->store, weighed->stack).location)
-					  .module;
+	VEC_EACH(weighed, &reader->profile.stacks) {
+		uint32_t leaf = store_node(reader->store, weighed->stack).location;
+		uint32_t module = store_location(reader->store, leaf).module;
 		struct map_slot *slot = map_insert(&samples, module);
-		if (slot &&
-		    (slot->number += (uint64_t)weighed->samples) * 50 > (uint64_t)profile->samples)
-			map_insert(&frames->hot_modules, module);
+		if (slot && (slot->number += (uint64_t)weighed->samples) * 50 >
+				    (uint64_t)reader->profile.samples)
+			map_insert(&reader->hot_modules, module);
 	}
 	map_free(&samples);
 }
 
-int frames_gather(struct frames *frames, struct profile *profile, bool by_thread,
-		  bool with_unsampled)
+int stack_reader_gather(struct stack_reader *reader, unsigned options)
 {
-	int err = profile_gather(frames->store, frames->query, by_thread, profile);
-	mark_hot_modules(frames, profile);
-	return err || !with_unsampled
-		       ? err
-		       : profile_add_unsampled(frames->store, frames->query, by_thread, profile);
+	profile_free(&reader->profile);
+	reader->profile = (struct profile){ 0 };
+	int err = profile_gather(reader->store, reader->query, options & WALK_BY_THREAD,
+				 &reader->profile);
+	mark_hot_modules(reader);
+	if (!err && options & WALK_UNSAMPLED)
+		err = profile_add_unsampled(reader->store, reader->query, options & WALK_BY_THREAD,
+					    &reader->profile);
+	return err;
 }
 
-void frames_free(struct frames *frames)
+int stack_reader_walk(struct stack_reader *reader, unsigned options,
+		      bool (*visit)(void *user, const struct weighed_stack *weighed), void *user)
 {
-	VEC_FREE(&frames->functions);
-	VEC_FREE(&frames->sites);
-	VEC_FREE(&frames->stack);
-	map_free(&frames->by_location);
-	map_free(&frames->by_name);
-	map_free(&frames->hot_modules);
+	int err = stack_reader_gather(reader, options);
+	for (size_t i = 0;
+	     !err && i < reader->profile.stacks.count && !query_is_cancelled(reader->query); i++) {
+		const struct weighed_stack *weighed = &reader->profile.stacks.items[i];
+		bool ok = options & WALK_PLAIN_WAITS ? stack_read(reader, weighed->stack)
+						     : stack_read_weighed(reader, weighed);
+		if (!ok ||
+		    (stack_is_chosen(reader, options & WALK_ANY_FRAME) && !visit(user, weighed)))
+			err = -ENOMEM;
+	}
+	return err;
+}
+
+void stack_reader_free(struct stack_reader *reader)
+{
+	profile_free(&reader->profile);
+	GROUPS_FREE(&reader->functions);
+	VEC_FREE(&reader->frames);
+	VEC_FREE(&reader->stack);
+	map_free(&reader->by_location);
+	map_free(&reader->hot_modules);
 }

@@ -1,70 +1,95 @@
-/* Turns the store's stacks into functions, for one query. [holds the read lock] */
+/*
+ * Turns the store's stack ids into lists of named stack frames, inlined functions included, for
+ * one query. [holds the read lock]
+ */
 #ifndef QUERY_STACKS_STACK_READER_H
 #define QUERY_STACKS_STACK_READER_H
 
+#include "base/buffer.h"
+#include "query/groups.h"
 #include "query/stacks/profile.h"
-#include "symbols/functions.h"
+#include "symbols/frame_kind.h"
 #include "symbols/sources.h"
 
 #define NAME_TRUNCATED "[truncated]"
 #define NAME_UNSAMPLED "[unsampled]"
 
-/* Functions go by their names, so those of different builds and processes compare equal. */
+/* A function is known by its names, so it is the same function in other builds and processes. */
 struct function {
 	const char *dso_path, *symbol;
-	uint64_t dso_hash, symbol_hash;
-	bool chosen;                              /* by the filters on code */
-	bool in_library, in_runtime, is_overhead; /* see stacks/runtime.h */
-	uint32_t focused; /* a bit for each of the filter's frames that it is */
+	uint64_t dso_id, symbol_id; /* see name_id */
+	bool chosen;                /* It passes the filters on modules and functions. */
+	bool in_runtime;            /* TRANSITIONAL */
 };
 
-struct site {
-	uint32_t function; /* an index */
+struct named_frame {
+	uint32_t function; /* an index into the reader's functions */
 	int line;
 	const char *file; /* NULL if it is not known */
-	bool inlined;     /* into the site that follows it */
+	struct frame_traits
+		traits; /* If it is inlined, the frame that follows is the one it lies in. */
 };
 
-/* Zero it, then set the first three. */
-struct frames {
+/* Set the first three members, and zero the rest. */
+struct stack_reader {
 	const struct store *store;
 	const struct query *query;
 	enum effort effort;
-	VEC(struct function) functions;
-	VEC(struct site) sites;
-	struct map by_location, by_name;
-	struct map hot_modules; /* worth opening their debug information, whatever that costs */
-	uint32_t all_focuses;
+	struct profile profile;        /* set by stack_reader_gather */
+	VEC(struct named_frame) stack; /* the stack that was read last, with its leaf first */
+	GROUPS(struct function) functions;
+	VEC(struct named_frame) frames; /* of each location that has been met, innermost first */
+	struct map by_location;         /* 1 + the index of a location's first frame */
+	struct map hot_modules; /* Their debug information is worth loading, however large it is. */
 	bool has_jit;
-	VEC(struct site) stack; /* the latest, leaf first */
 };
 
-/* Gathers a query's samples, and readies the frames for them. Free both in every case. */
-int frames_gather(struct frames *frames, struct profile *profile, bool by_thread,
-		  bool with_unsampled);
-/* Fills `stack`, which is then never empty. False if memory ran out. */
-bool frames_expand(struct frames *frames, uint32_t stack);
-/* The same, and a wait ends in a frame for its kind, such as "[mutex]". */
-bool frames_expand_weighed(struct frames *frames, const struct weighed_stack *weighed);
-uint32_t stack_without_kernel(const struct store *store, uint32_t stack);
-/* Whether the latest stack passes the filters on code: by its leaf, or by any frame. */
-bool frames_are_chosen(const struct frames *frames, bool by_any);
-bool frames_is_unnamed(const char *dso_path, const char *symbol);
-/* call_site.c: more about the latest stack. */
-/* Its innermost frame in the program's own code. */
-struct site frames_own_site(const struct frames *frames);
-/* The outermost frame that makes it overhead, or NULL. */
-const struct site *frames_overhead(const struct frames *frames);
-/* Appends it as "root;...;leaf". */
-void frames_fold(const struct frames *frames, struct buffer *out);
-/* frame_notes.c: notes what the profile and its names lack. */
-void frames_add_notes(const struct frames *frames, const struct profile *profile,
-		      struct table *table);
-void frames_free(struct frames *frames);
+void stack_reader_free(struct stack_reader *reader);
 
-static inline const struct function *frames_function(const struct frames *frames, struct site site)
+#define WALK_BY_THREAD 1U
+#define WALK_UNSAMPLED 2U   /* Adds the CPU time that no sample covers. */
+#define WALK_ANY_FRAME 4U   /* Any frame may match the filters on code, and not only the leaf. */
+#define WALK_PLAIN_WAITS 8U /* A wait does not end in a frame for its kind, such as "[mutex]". */
+
+/* Replaces the reader's profile by that of its query. */
+int stack_reader_gather(struct stack_reader *reader, unsigned options);
+/*
+ * Gathers the profile, then reads each stack and calls `visit` if it passes the filters. `visit`
+ * returns false if memory ran out.
+ */
+int stack_reader_walk(struct stack_reader *reader, unsigned options,
+		      bool (*visit)(void *user, const struct weighed_stack *weighed), void *user);
+
+/* These fill `stack`, which is then never empty. They return false if memory ran out. */
+bool stack_read(struct stack_reader *reader, uint32_t stack);
+bool stack_read_weighed(struct stack_reader *reader, const struct weighed_stack *weighed);
+
+/* These are about the stack that was read last. */
+bool stack_is_chosen(const struct stack_reader *reader, bool by_any_frame);
+/* The call site: the innermost frame in the program's own code, or the nearest thing to that. */
+const struct named_frame *stack_call_site(const struct stack_reader *reader);
+/* If the leaf is inside a spin or a lock call, the outermost frame of that. Otherwise NULL. */
+const struct named_frame *stack_overhead_frame(const struct stack_reader *reader);
+/* How many frames are left without the start-up code at the root, which every thread has. */
+size_t stack_depth_without_start_up(const struct stack_reader *reader);
+/* Appends the stack as "root;...;leaf". A semicolon in a name becomes a colon. */
+void stack_fold(const struct stack_reader *reader, struct buffer *out);
+
+/* "file.c:12", or NULL if the line is not known. */
+const char *frame_place(struct named_frame frame, struct arena *arena);
+/* The user-mode part of a stack. */
+uint32_t stack_without_kernel(const struct store *store, uint32_t stack);
+
+/* Whether it stands in for a function, as "[unknown]", "[truncated]" and "[mutex]" do. */
+static inline bool function_is_placeholder(const struct function *function)
 {
-	return &frames->functions.items[site.function];
+	return function->symbol[0] == '[';
+}
+
+static inline const struct function *function_of(const struct stack_reader *reader,
+						 struct named_frame frame)
+{
+	return &reader->functions.items[frame.function];
 }
 
 #endif

@@ -1,8 +1,26 @@
-/* The statistics of each counter track, weighted by time. */
-#include <math.h>
-#include <stdio.h>
+#include "views/counters/counters.h"
 
-#include "query/query.h"
+#include <math.h>
+
+#include "query/tracks.h"
+
+#define ROW struct counter_row
+
+static const struct column columns[] = {
+	COLUMN(track, TEXT, COLUMN_KEY),
+	COLUMN(role, TEXT),
+	COLUMN(unit, TEXT, COLUMN_KEY | COLUMN_UNIT),
+	COLUMN(min, QUANTITY),
+	COLUMN(mean, QUANTITY),
+	COLUMN(max, QUANTITY),
+	COLUMN(p95, QUANTITY),
+	COLUMN(last, QUANTITY),
+	COLUMN(total, QUANTITY, COLUMN_FOR_SCRIPTS),
+	COLUMN(plugin, TEXT, COLUMN_FOR_SCRIPTS),
+	TASK_COLUMNS_WITH(COLUMN_FOR_SCRIPTS),
+	COLUMN(of, TEXT, COLUMN_KEY),
+	COLUMN(id, INTEGER, COLUMN_FOR_SCRIPTS | COLUMN_REFERENCE),
+};
 
 struct step {
 	double value;
@@ -15,15 +33,12 @@ static int by_value(const void *a, const void *b)
 }
 
 /* The value that the counter was at or under for 95% of the time. */
-static double percentile_95(const struct series *series, const struct query *query,
-			    int64_t known_ns, struct table *table)
+static double percentile_95(const struct track *track, const struct query *query, int64_t known_ns,
+			    struct table *table)
 {
 	VEC(struct step) steps = { 0 };
-	for (struct cursor at = series_from(series, query->from_ns);
-	     at.row && at.row->time_ns < query->to_ns; cursor_next(&at)) {
-		int64_t end_ns = cursor_end_ns(&at);
-		struct step step = { at.row->value, MIN(end_ns, query->to_ns) -
-							    MAX(at.row->time_ns, query->from_ns) };
+	EACH_IN_RANGE(at, track, query) {
+		struct step step = { at.row->value, query_step_ns(query, &at) };
 		table->failed |=
 			!isnan(step.value) && step.length_ns > 0 && !VEC_PUSH(&steps, step);
 	}
@@ -46,36 +61,30 @@ static double last_value(const struct series *series, const struct query *query)
 	return at.row && query->from_ns < query->to_ns ? at.row->value : NAN;
 }
 
-static void put_counter(const struct query *query, const struct track *track, struct table *table)
+static void add_counter(const struct query *query, const struct track *track, struct table *table)
 {
-	bool is_total = track->def.kind == LANETOP_TRACK_TOTAL;
-	struct totals totals = series_totals(&track->series, query->from_ns, query->to_ns);
+	struct totals totals = query_totals(query, track);
+	struct label unit = track_unit(track);
 	int64_t known_ns = totals_known_ns(&totals);
-	double min;
-	double max;
-	series_extremes(&track->series, query->from_ns, query->to_ns, &min, &max);
-
-	table_put_text(table, track->name);
-	table_put_text(table, track->role);
-	table_put_text(table, track_unit(track).text);
-	table_put_real(table, min);
-	table_put_real(table, known_ns ? CLAMP(totals.sum / (double)known_ns, min, max) : NAN);
-	table_put_real(table, max);
-	table_put_real(table, percentile_95(&track->series, query, known_ns, table));
-	table_put_real(table, last_value(&track->series, query));
-	table_put_real(table, is_total && known_ns ? totals.sum / (double)SECOND : NAN);
-	table_put_text(table, track->source);
-	query_put_task(table, track->task);
-	char owner[96] = "";
+	ROW row = { task_cells(track->task), track->name, track->role,        unit.text,
+		    track->source,           "",          .id = track->def.id };
+	series_extremes(&track->series, query->from_ns, query->to_ns, &row.min, &row.max);
+	row.mean = known_ns ? CLAMP(totals.sum / (double)known_ns, row.min, row.max) : NAN;
+	row.p95 = percentile_95(track, query, known_ns, table);
+	row.last = last_value(&track->series, query);
+	row.total = track->def.kind == LANETOP_TRACK_TOTAL && known_ns ? totals.sum / (double)SECOND
+								       : NAN;
+	row.is_own_cost = track_has_role(track, ROLE_OWN_CPU);
 	if (track->task)
-		snprintf(owner, sizeof(owner), "%s (%d)", track->task->def.name,
-			 task_is_thread(track->task) ? track->task->def.tid : track->task->def.pid);
-	table_put_text(table, owner);
-	table_put_integer(table, track->def.id);
+		row.of = arena_printf(&table->memory, "%s (%d)", row.task.comm,
+				      task_is_thread(track->task) ? track->task->def.tid
+								  : track->task->def.pid);
+	table_add_row(table, &row);
 	if (track->def.estimated)
 		table_note(table, "The counter '%s' is an estimate.", track->name);
 }
 
+/* Counters are listed by these sections, and within a section by their group. */
 struct listed {
 	const struct track *track;
 	enum section {
@@ -109,42 +118,25 @@ static int by_section(const void *left, const void *right)
 
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
-	static const struct column columns[] = {
-		{ "track", COLUMN_TEXT, 0 },
-		{ "role", COLUMN_TEXT, 0 },
-		{ "unit", COLUMN_TEXT, 0 },
-		{ "min", COLUMN_QUANTITY, 0 },
-		{ "mean", COLUMN_QUANTITY, 0 },
-		{ "max", COLUMN_QUANTITY, 0 },
-		{ "p95", COLUMN_QUANTITY, 0 },
-		{ "last", COLUMN_QUANTITY, 0 },
-		{ "total", COLUMN_QUANTITY, COLUMN_FOR_SCRIPTS },
-		{ "plugin", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
-		{ "pid", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS },
-		{ "tid", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS },
-		{ "comm", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
-		{ "of", COLUMN_TEXT, 0 },
-		{ "id", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS },
-	};
-	table_add_columns(table, columns, COUNT_OF(columns));
+	TABLE_ADD_COLUMNS(table, columns);
 	VEC(struct listed) counters = { 0 };
 	struct map gpus = { 0 };
 	VEC_EACH(track, &store->tracks)
 		if ((*track)->def.parent && track_has_role(*track, LANETOP_ROLE_GPU_BUSY))
 			map_insert(&gpus, (*track)->def.parent);
 	VEC_EACH(track, &store->tracks)
-		if (track_is_counter(*track) && !track_is_bookkeeping(*track) &&
-		    query_has_track(query, *track))
+		if (query_has_counter(query, *track))
 			table->failed |= !VEC_PUSH(
 				&counters, (struct listed){ *track, section_of(*track, &gpus) });
 	VEC_SORT(&counters, by_section);
 	VEC_EACH(counter, &counters)
 		if (!query_is_cancelled(query))
-			put_counter(query, counter->track, table);
+			add_counter(query, counter->track, table);
 	VEC_FREE(&counters);
 	map_free(&gpus);
 	return 0;
 }
 
-const struct view view_counters = { "counters", "The least, mean, most and last of each counter",
-				    FILTER_TASKS, NULL, run };
+const struct view view_counters = { "counters",
+				    "The lowest, mean, highest and last value of each counter",
+				    FILTER_TASKS, .run = run, .has_counter_notes = true };

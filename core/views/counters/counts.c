@@ -5,35 +5,19 @@
 #include <string.h>
 
 #include "base/formula.h"
+#include "base/text.h"
+#include "query/losses.h"
+#include "query/tracks.h"
 
-static bool has_prefix(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
+/* Whether the track counts for one thread or one CPU, and not for the whole target. */
 static bool is_placed(const struct track *track)
 {
 	return track->task || track->def.cpu >= 0;
 }
 
-bool track_is_bookkeeping(const struct track *track)
-{
-	return has_prefix(track->role, LANETOP_ROLE_COUNT ".") ||
-	       track_has_role(track, LANETOP_ROLE_SNAPSHOT) ||
-	       (!track->task && (track_has_role(track, LANETOP_ROLE_MARKER) ||
-				 track_has_role(track, LANETOP_ROLE_FRAME))) ||
-	       (track_has_role(track, LANETOP_ROLE_COUNT) && is_placed(track));
-}
-
 const char *metric_formula(const struct track *metric)
 {
 	return metric->role + strlen(LANETOP_ROLE_FORMULA);
-}
-
-bool metric_is_top_down(const struct store *store, const struct track *metric)
-{
-	const struct track *parent = map_pointer(&store->tracks_by_id, metric->def.parent);
-	return parent && track_has_role(parent, LANETOP_ROLE_TOP_DOWN);
 }
 
 static size_t index_of(const struct counts *counts, const char *name)
@@ -51,30 +35,26 @@ static bool names_event(const struct track *track)
 	       track_has_role(track, LANETOP_ROLE_COUNT_DENIED);
 }
 
-static struct count_place *place_for(struct counts *counts, struct map *index,
-				     const struct task *thread, int cpu)
+static struct count_place *place_for(struct counts *counts, const struct task *thread, int cpu)
 {
-	struct map_slot *slot =
-		map_insert(index, pair_key(thread ? thread->def.id : 0, (uint32_t)cpu));
-	if (slot && !slot->number && VEC_RESERVE(&counts->sums, counts->events.count) &&
-	    VEC_PUSH(&counts->places, (struct count_place){ thread, cpu, 0, counts->sums.count })) {
-		slot->number = counts->places.count;
-		memset(counts->sums.items + counts->sums.count, 0,
-		       counts->events.count * sizeof(struct event_sum));
-		counts->sums.count += counts->events.count;
-	}
-	return slot && slot->number ? &counts->places.items[slot->number - 1] : NULL;
+	size_t sums = counts->sums.count;
+	struct count_place *place =
+		GROUP_FOR(&counts->places, pair_key(thread ? thread->def.id : 0, (uint32_t)cpu),
+			  (struct count_place){ thread, cpu, 0, sums });
+	for (size_t i = 0; place && place->first == sums && i < counts->events.count; i++)
+		place = VEC_PUSH(&counts->sums, (struct event_sum){ 0 }) ? place : NULL;
+	return place;
 }
 
-static bool add_track(struct counts *counts, struct map *index, const struct track *track)
+static bool add_track(struct counts *counts, const struct track *track)
 {
-	struct totals totals =
-		series_totals(&track->series, counts->query->from_ns, counts->query->to_ns);
+	struct totals totals = query_totals(counts->query, track);
 	size_t event = index_of(counts, track->name);
 	if (!totals_known_ns(&totals))
 		return true;
-	struct count_place *place = place_for(counts, index, counts->by_thread ? track->task : NULL,
-					      counts->by_cpu ? track->def.cpu : -1);
+	struct count_place *place =
+		place_for(counts, counts->query->per_thread ? track->task : NULL,
+			  counts->query->per_cpu ? track->def.cpu : -1);
 	if (!place)
 		return false;
 	double sum = totals.sum / (double)SECOND;
@@ -105,26 +85,25 @@ int counts_gather(const struct store *store, const struct query *query, struct c
 {
 	bool has_threads = false;
 	bool has_cpus = false;
-	bool whole = true;
+	bool ok = true;
 	VEC_EACH(entry, &store->tracks) {
 		const struct track *track = *entry;
 		if (names_event(track) && index_of(counts, track->name) == counts->events.count)
-			whole &= VEC_PUSH(&counts->events, track);
-		if (has_prefix(track->role, LANETOP_ROLE_FORMULA))
-			whole &= VEC_PUSH(&counts->metrics, track);
+			ok &= VEC_PUSH(&counts->events, track);
+		if (text_starts_with(track->role, LANETOP_ROLE_FORMULA))
+			ok &= VEC_PUSH(&counts->metrics, track);
 		has_threads |= names_event(track) && track->task;
 		has_cpus |= names_event(track) && track->def.cpu >= 0;
 	}
 	counts->query = query;
-	counts->by_thread = query->per_thread;
-	counts->by_cpu = query->per_cpu;
+
 	counts->collected_ns =
 		(double)query_collected_ns(store, query->from_ns, query->to_ns, LANETOP_ROLE_COUNT);
 	if (!counts->events.count) {
 		table->unmeasured = true;
 		table_note(table, "No event was counted in this run; use `lanetop stat`, or "
 				  "--preset microarch.");
-		return whole ? 0 : -ENOMEM;
+		return ok ? 0 : -ENOMEM;
 	}
 	bool wants_threads = query->per_thread || filter_has_tasks(&query->filter);
 	bool wants_cpus = query->per_cpu || query->filter.cpus;
@@ -135,28 +114,42 @@ int counts_gather(const struct store *store, const struct query *query, struct c
 		table_note(table, "No CPU was counted by itself, so these are the counts of all; "
 				  "collect with --per-cpu.");
 
-	struct map index = { 0 };
 	bool uses_places = (wants_threads && has_threads) || (wants_cpus && has_cpus);
 	VEC_EACH(track, &store->tracks)
-		if (whole &&
+		if (ok &&
 		    (track_has_role(*track, LANETOP_ROLE_COUNT) || track_is_bookkeeping(*track)) &&
 		    is_placed(*track) == uses_places &&
 		    (!(*track)->task || query_has_task(query, (*track)->task)) &&
 		    ((*track)->def.cpu < 0 || filter_has_cpu(&query->filter, (*track)->def.cpu)))
-			whole = add_track(counts, &index, *track);
-	whole = whole &&
-		(counts->places.count || uses_places || place_for(counts, &index, NULL, -1));
-	map_free(&index);
+			ok = add_track(counts, *track);
+	ok = ok && (counts->places.count || uses_places || place_for(counts, NULL, -1));
+
 	VEC_SORT(&counts->places, by_place);
-	return whole ? 0 : -ENOMEM;
+	return ok ? 0 : -ENOMEM;
 }
 
 void counts_free(struct counts *counts)
 {
 	VEC_FREE(&counts->events);
 	VEC_FREE(&counts->metrics);
-	VEC_FREE(&counts->places);
+	GROUPS_FREE(&counts->places);
 	VEC_FREE(&counts->sums);
+}
+
+#define ROW struct place_cells
+
+void counts_add_place_columns(const struct query *query, size_t row_bytes, struct table *table)
+{
+	static const struct column of_thread[] = { TASK_COLUMNS };
+	static const struct column of_cpu = COLUMN(cpu, INTEGER, COLUMN_KEY);
+	table_add_columns(table, row_bytes, of_thread, query->per_thread ? COUNT_OF(of_thread) : 0);
+	table_add_columns(table, row_bytes, &of_cpu, query->per_cpu);
+}
+
+struct place_cells place_cells(const struct count_place *place)
+{
+	return (struct place_cells){ task_cells(place->thread),
+				     known_if(place->cpu >= 0, place->cpu) };
 }
 
 struct evaluation {

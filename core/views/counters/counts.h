@@ -1,42 +1,55 @@
-/* The counted events of a range, added up: over the target, or by thread and CPU. */
+/*
+ * Adds up the counted events of a range, for the views stat and metrics: over the whole target, or
+ * by thread and by CPU. [holds the read lock]
+ */
 #ifndef VIEWS_COUNTERS_COUNTS_H
 #define VIEWS_COUNTERS_COUNTS_H
 
-#include "query/query.h"
+#include <lanetop/counts.h>
+
+#include "query/groups.h"
+#include "views/views.h"
 
 struct event_sum {
-	double count, missed_ns;
+	double count;
+	double missed_ns; /* the time in which the event had no hardware counter */
 	bool is_known;
 };
 
+/* A thread, a CPU, or a thread on one CPU, for which events are added up. */
 struct count_place {
-	const struct task *thread; /* NULL for all */
-	int cpu;                   /* -1 for all */
+	const struct task *thread; /* NULL for all threads */
+	int cpu;                   /* -1 for all CPUs */
 	double enabled_ns;
-	size_t first; /* of its sums, one for each event */
+	size_t first; /* the index of the first of its sums; it has one for each event */
 };
 
 struct counts {
 	const struct query *query;
-	VEC(const struct track *) events;  /* over the whole target, counted or refused */
-	VEC(const struct track *) metrics; /* with formulas */
-	VEC(struct count_place) places;
+	VEC(const struct track *) events; /* one track for each event, whether counted or refused */
+	VEC(const struct track *) metrics; /* the tracks that have formulas */
+	GROUPS(struct count_place) places;
 	VEC(struct event_sum) sums;
 	double collected_ns;
-	bool by_thread, by_cpu;
 };
 
-/* Zero it first, and free it in every case. Notes the filters that it cannot apply. */
+/* The first member, called `place`, of the rows of both views. */
+struct place_cells {
+	struct task_cells task;
+	int64_t cpu;
+};
+
+/* Fills a zeroed struct; free it even after a failure. Filters that it cannot apply get a note. */
 int counts_gather(const struct store *store, const struct query *query, struct counts *counts,
 		  struct table *table);
 void counts_free(struct counts *counts);
-/* NaN if an event of it is not known. Sets `is_scaled` if one is an estimate. */
+/* Appends the columns of the place, as far as the query asks for them. */
+void counts_add_place_columns(const struct query *query, size_t row_bytes, struct table *table);
+struct place_cells place_cells(const struct count_place *place);
+
+/* Returns NaN if an event in the formula is not known. Sets `is_scaled` if one is an estimate. */
 double counts_evaluate(const struct counts *counts, const struct count_place *place,
 		       const struct track *metric, bool *is_scaled);
 const char *metric_formula(const struct track *metric);
-bool metric_is_top_down(const struct store *store, const struct track *metric);
-
-/* bottleneck.c: words a clear limit in the hardware, and returns its share; or 0. */
-double bottleneck_find(const struct store *store, const struct query *query, struct buffer *text);
 
 #endif

@@ -1,47 +1,51 @@
-/* Every value of every counter, in time order. */
+/* The view series: every value of every counter, in time order. */
 #include <math.h>
 
-#include "query/query.h"
 #include "query/track_merge.h"
+#include "query/tracks.h"
+#include "views/views.h"
+
+struct series_row {
+	int64_t start_ns, duration_ns;
+	const char *track;
+	double value;
+	const char *unit;
+	struct task_cells task;
+	int64_t id;
+};
+#define ROW struct series_row
+
+static void add_step(const struct store *store, const struct query *query,
+		     const struct merged_row *step, struct table *table)
+{
+	const struct track *track = step->track;
+	int64_t ns = query_step_ns(query, &step->at);
+	(void)store;
+	if (!isnan(step->at.row->value) && ns > 0 && table_has_room(table, query->limit))
+		TABLE_ADD(table, MAX(step->time_ns, query->from_ns), ns, track->name,
+			  step->at.row->value, track_unit(track).text, task_cells(track->task),
+			  track->def.id);
+}
 
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = {
-		{ "start_ns", COLUMN_MOMENT, 0 },
-		{ "duration_ns", COLUMN_DURATION, 0 },
-		{ "track", COLUMN_TEXT, COLUMN_WIDE },
-		{ "value", COLUMN_QUANTITY, 0 },
-		{ "unit", COLUMN_TEXT, 0 },
+		COLUMN(start_ns, MOMENT),
+		COLUMN(duration_ns, DURATION),
+		COLUMN(track, TEXT, COLUMN_KEY | COLUMN_WIDE),
+		COLUMN(value, QUANTITY),
+		COLUMN(unit, TEXT, COLUMN_KEY | COLUMN_UNIT),
 		TASK_COLUMNS,
-		{ "id", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS },
+		COLUMN(id, INTEGER, COLUMN_FOR_SCRIPTS | COLUMN_REFERENCE),
 	};
-	table_add_columns(table, columns, COUNT_OF(columns));
-	feed_heap heap = { 0 };
+	TABLE_ADD_COLUMNS(table, columns);
+	track_merge merge = { 0 };
 	VEC_EACH(track, &store->tracks)
-		if (track_is_counter(*track) && !track_is_bookkeeping(*track) &&
-		    query_has_track(query, *track))
-			table->failed |= !feeds_add(&heap, *track, query->from_ns);
-	for (const struct feed *feed;
-	     (feed = feeds_first(&heap, query->to_ns)) && !query_is_cancelled(query);
-	     feeds_advance(&heap)) {
-		int64_t start_ns = MAX(feed->at.row->time_ns, query->from_ns);
-		int64_t end_ns = MIN(cursor_end_ns(&feed->at), query->to_ns);
-		if (isnan(feed->at.row->value) || end_ns <= start_ns ||
-		    !table_has_room(table, query->limit))
-			continue;
-		table_put_integer(table, start_ns);
-		table_put_integer(table, end_ns - start_ns);
-		table_put_text(table, feed->track->name);
-		table_put_real(table, feed->at.row->value);
-		table_put_text(table, track_unit(feed->track).text);
-		query_put_task(table, feed->track->task);
-		table_put_integer(table, feed->track->def.id);
-		if (!query->limit && !table_pass_on(table))
-			break;
-	}
-	VEC_FREE(&heap);
+		table->failed |=
+			query_has_counter(query, *track) && !track_merge_add(&merge, *track, query);
+	track_merge_fill(&merge, store, query, add_step, table);
 	return 0;
 }
 
 const struct view view_series = { "series", "Every value of every counter, in time order",
-				  FILTER_TASKS, NULL, run };
+				  FILTER_TASKS, .run = run };

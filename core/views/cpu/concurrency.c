@@ -1,11 +1,13 @@
-/* For how long each number of threads ran at once. */
+#include "views/cpu/concurrency.h"
+
 #include <math.h>
 
-#include "query/stacks/cpu_work.h"
+#include "query/losses.h"
 #include "query/stacks/running_count.h"
 #include "query/stacks/stack_reader.h"
 
-/* Rows are shown up to the number of CPUs, so that the unused ones can be seen. */
+#define ROW struct concurrency_row
+/* There is a row for every count up to the number of CPUs, so that unused CPUs can be seen. */
 #define MOST_EMPTY_ROWS 16
 
 struct level {
@@ -14,13 +16,13 @@ struct level {
 };
 
 struct histogram {
-	VEC(struct level) levels;
+	VEC(struct level) levels; /* indexed by the number of threads */
 	int64_t known_ns;
-	struct frames frames;
-	struct map is_overhead; /* by stack: 1 for no, 2 for yes */
+	struct stack_reader reader;
+	struct map is_overhead; /* by stack: 1 for no, and 2 for yes */
 };
 
-static bool reach(struct histogram *histogram, size_t threads)
+static bool grow_to(struct histogram *histogram, size_t threads)
 {
 	while (histogram->levels.count <= threads)
 		if (!VEC_PUSH(&histogram->levels, (struct level){ 0 }))
@@ -28,96 +30,83 @@ static bool reach(struct histogram *histogram, size_t threads)
 	return true;
 }
 
-static bool add_time(const struct census *census, int64_t ns)
+static bool add_time(const struct running_count *count, int64_t ns)
 {
-	struct histogram *histogram = census->user;
-	if (!reach(histogram, census->active))
+	struct histogram *histogram = count->user;
+	if (!grow_to(histogram, count->active))
 		return false;
-	histogram->levels.items[census->running].running_ns += ns;
-	histogram->levels.items[census->active].active_ns += ns;
+	histogram->levels.items[count->running].running_ns += ns;
+	histogram->levels.items[count->active].active_ns += ns;
 	histogram->known_ns += ns;
 	return true;
 }
 
-static bool add_sample(const struct census *census, const struct track *track,
+static bool add_sample(const struct running_count *count, const struct track *track,
 		       const struct row *row)
 {
-	struct histogram *histogram = census->user;
+	struct histogram *histogram = count->user;
 	struct map_slot *slot = map_insert(&histogram->is_overhead, row->stack);
 	(void)track;
-	if (!slot || !reach(histogram, census->running) ||
-	    (!slot->number && !frames_expand(&histogram->frames, row->stack)))
+	if (!slot || !grow_to(histogram, count->running) ||
+	    (!slot->number && !stack_read(&histogram->reader, row->stack)))
 		return false;
 	if (!slot->number)
-		slot->number = frames_overhead(&histogram->frames) ? 2 : 1;
-	histogram->levels.items[census->running].overhead_ns +=
+		slot->number = stack_overhead_frame(&histogram->reader) ? 2 : 1;
+	histogram->levels.items[count->running].overhead_ns +=
 		slot->number == 2 && row->value > 0 ? row->value : 0;
 	return true;
 }
 
-static void put_levels(const struct histogram *histogram, const struct work *work, int64_t cpus,
-		       struct table *table)
-{
-	double scale =
-		work->sampled_overhead_ns > 0 ? work->overhead_ns / work->sampled_overhead_ns : 0;
-	for (size_t threads = 0; histogram->known_ns && threads < histogram->levels.count;
-	     threads++) {
-		const struct level *level = &histogram->levels.items[threads];
-		table_put_integer(table, (int64_t)threads);
-		table_put_integer(table, level->running_ns);
-		table_put_integer(table, level->active_ns);
-		table_put_real(table,
-			       100 * (double)level->running_ns / (double)histogram->known_ns);
-		table_put_if(table, work->event,
-			     llround(fmin(level->overhead_ns * scale,
-					  (double)threads * (double)level->running_ns)));
-		table_put_if(table, cpus > 0, cpus);
-	}
-}
-
 int concurrency_tabulate(const struct store *store, const struct query *query,
-			 const struct work *work, struct table *table)
+			 const struct cpu_work *work, struct table *table)
 {
 	static const struct column columns[] = {
-		{ "threads", COLUMN_INTEGER, 0 },      { "running_ns", COLUMN_DURATION, 0 },
-		{ "active_ns", COLUMN_DURATION, 0 },   { "running_pct", COLUMN_PERCENT, 0 },
-		{ "overhead_ns", COLUMN_DURATION, 0 }, { "cpus", COLUMN_INTEGER, 0 },
+		COLUMN(threads, INTEGER, COLUMN_KEY), COLUMN(running_ns, DURATION),
+		COLUMN(active_ns, DURATION),          COLUMN(running_pct, PERCENT),
+		COLUMN(overhead_ns, DURATION),        COLUMN(cpus, INTEGER),
 	};
-	table_add_columns(table, columns, COUNT_OF(columns));
+	TABLE_ADD_COLUMNS(table, columns);
 	bool lost = states_were_lost(store, query, table);
 	int64_t cpus = store_fact_number(store, FACT_CPUS);
-	struct histogram histogram = { .frames = { store, query, EFFORT_CHEAP } };
-	struct census census = { .event = work->sampled_overhead_ns > 0 ? work->event : NULL,
-				 .passed = add_time,
-				 .sampled = add_sample,
-				 .user = &histogram };
-	int err = reach(&histogram, (size_t)CLAMP(cpus, 0, MOST_EMPTY_ROWS))
-			  ? census_take(store, query, &census)
+	struct histogram histogram = { .reader = { store, query, .effort = EFFORT_CHEAP } };
+	struct running_count count = { .passed = add_time,
+				       .event = work->sampled_overhead_ns > 0 ? work->event : NULL,
+				       .sampled = add_sample,
+				       .user = &histogram };
+	int err = grow_to(&histogram, (size_t)CLAMP(cpus, 0, MOST_EMPTY_ROWS))
+			  ? running_count_scan(store, query, &count)
 			  : -ENOMEM;
-	if (!err)
-		put_levels(&histogram, work, cpus, table);
-	if (lost || census.estimated >> STATE_RUNNING & 1) {
-		table_mark_estimated(table, "running_ns");
-		table_mark_estimated(table, "running_pct");
+	/* The overhead that was inferred from unsampled time is spread like the sampled overhead.
+	 */
+	double scale =
+		work->sampled_overhead_ns > 0 ? work->overhead_ns / work->sampled_overhead_ns : 0;
+	for (size_t threads = 0; !err && histogram.known_ns && threads < histogram.levels.count;
+	     threads++) {
+		const struct level *level = &histogram.levels.items[threads];
+		double overhead_ns = fmin(level->overhead_ns * scale,
+					  (double)threads * (double)level->running_ns);
+		TABLE_ADD(table, (int64_t)threads, level->running_ns, level->active_ns,
+			  100 * (double)level->running_ns / (double)histogram.known_ns,
+			  known_if(work->event, llround(overhead_ns)), known_if(cpus > 0, cpus));
 	}
-	if (lost || census.estimated >> STATE_RUNNABLE & 1)
-		table_mark_estimated(table, "active_ns");
-	if (work->overhead_ns > 0)
-		table_mark_estimated(table, "overhead_ns");
+	TABLE_MARK_ESTIMATED(table, lost || count.estimated >> STATE_RUNNING & 1, AT(running_ns),
+			     AT(running_pct));
+	TABLE_MARK_ESTIMATED(table, lost || count.estimated >> STATE_RUNNABLE & 1, AT(active_ns));
+	TABLE_MARK_ESTIMATED(table, work->overhead_ns > 0, AT(overhead_ns));
 	VEC_FREE(&histogram.levels);
 	map_free(&histogram.is_overhead);
-	frames_free(&histogram.frames);
+	stack_reader_free(&histogram.reader);
 	return err;
 }
 
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
 	struct query of_threads = query_of_threads(query);
-	struct work work;
-	int err = work_measure(store, &of_threads, &work);
+	struct cpu_work work;
+	int err = cpu_work_measure(store, &of_threads, &work);
 	return err ? err : concurrency_tabulate(store, &of_threads, &work, table);
 }
 
 const struct view view_concurrency = { "concurrency",
 				       "For how long each number of threads ran at once",
-				       FILTER_TASKS, LANETOP_ROLE_STATE, run };
+				       FILTER_TASKS, LANETOP_ROLE_STATE, .run = run };

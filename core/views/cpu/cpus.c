@@ -1,10 +1,14 @@
-/* How long each thread ran on each CPU. */
+#include "views/cpu/cpus.h"
+
 #include <math.h>
 
-#include "query/query.h"
+#include "query/losses.h"
+#include "query/tracks.h"
 #include "store/digest.h"
 
-/* Index 0 is for time on a CPU that is not known. */
+#define ROW struct cpu_row
+
+/* The index is the CPU plus 1, so that index 0 holds the time on a CPU that is not known. */
 typedef VEC(double) time_by_cpu;
 
 static bool add_running(void *user, const struct tally *tally)
@@ -20,40 +24,34 @@ static bool add_running(void *user, const struct tally *tally)
 	return true;
 }
 
-static void put_thread(const struct query *query, const struct track *track, struct table *table)
+static void add_thread(const struct query *query, const struct track *track, struct table *table)
 {
 	time_by_cpu times = { 0 };
 	table->failed |=
 		!series_tally(&track->series, query->from_ns, query->to_ns, add_running, &times);
-	for (int cpu = -1; cpu + 1 < (int)times.count; cpu++) {
-		if (times.items[cpu + 1] <= 0 || !filter_has_cpu(&query->filter, cpu))
-			continue;
-		table_put_if(table, cpu >= 0, cpu);
-		query_put_task(table, track->task);
-		table_put_integer(table, llround(times.items[cpu + 1]));
-	}
-	if (track->def.estimated >> STATE_RUNNING & 1)
-		table_mark_estimated(table, "running_ns");
+	for (int cpu = -1; cpu + 1 < (int)times.count; cpu++)
+		if (times.items[cpu + 1] > 0 && filter_has_cpu(&query->filter, cpu))
+			TABLE_ADD(table, task_cells(track->task), known_if(cpu >= 0, cpu),
+				  llround(times.items[cpu + 1]));
+	TABLE_MARK_ESTIMATED(table, track_estimates(track, STATE_RUNNING), AT(running_ns));
 	VEC_FREE(&times);
 }
 
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
-	static const struct column columns[] = { { "cpu", COLUMN_INTEGER, 0 },
-						 TASK_COLUMNS,
-						 { "running_ns", COLUMN_DURATION, 0 } };
-	table_add_columns(table, columns, COUNT_OF(columns));
-	if (query_losses(store, query, view_cpus.roles).any[GAP_LOST_EVENTS])
-		table_mark_estimated(table, "running_ns");
-	VEC_EACH(task, &store->tasks) {
-		const struct track *track =
-			query_has_task(query, *task) ? task_track(*task, LANETOP_ROLE_STATE) : NULL;
+	static const struct column columns[] = { COLUMN(cpu, INTEGER, COLUMN_KEY), TASK_COLUMNS,
+						 COLUMN(running_ns, DURATION) };
+	TABLE_ADD_COLUMNS(table, columns);
+	TABLE_MARK_ESTIMATED(table, query_lost_events(store, query, LANETOP_ROLE_STATE),
+			     AT(running_ns));
+	EACH_CHOSEN_THREAD(thread, store, query) {
+		const struct track *track = task_track(*thread, LANETOP_ROLE_STATE);
 		if (track)
-			put_thread(query, track, table);
+			add_thread(query, track, table);
 	}
-	table_sort(table, table_column(table, "running_ns"), true);
+	table_sort(table, AT(running_ns), true);
 	return 0;
 }
 
 const struct view view_cpus = { "cpus", "Each thread's time on each CPU",
-				FILTER_TASKS | FILTER_CPUS, LANETOP_ROLE_STATE, run };
+				FILTER_TASKS | FILTER_CPUS, LANETOP_ROLE_STATE, .run = run };

@@ -1,58 +1,41 @@
-/* The hotspots of all sampled events, side by side. */
+#include "views/cpu/events.h"
+
+#include <ctype.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/text.h"
-#include "query/stacks/profile.h"
+#include "views/cpu/hotspots.h"
 
-#define FEWEST_SAMPLES 10 /* of both events, for a ratio */
-
-struct joined {
-	size_t table, row;         /* where its keys are */
-	size_t rows[MOST_SAMPLED]; /* 1 + its row in each table, or 0 */
-};
+#define ROW struct events_row
+#define FEWEST_SAMPLES 10 /* that both events need for a ratio */
 
 struct join {
 	const char *events[MOST_SAMPLED];
-	struct table tables[MOST_SAMPLED];
+	struct table hotspots[MOST_SAMPLED];
 	size_t count;
-	int keys;
-	struct map index;
-	VEC(struct joined) rows;
+	GROUPS(struct events_row) rows;
 };
 
-size_t sampled_events(const struct store *store, const char **events)
+static bool add_hotspots(struct join *join, size_t event, bool by_total)
 {
-	size_t count = 0;
-	VEC_EACH(track, &store->tracks) {
-		bool is_new = count < MOST_SAMPLED && track_samples_event(*track, NULL);
-		for (size_t i = 0; is_new && i < count; i++)
-			is_new = strcmp(events[i], (*track)->name) != 0;
-		if (is_new)
-			events[count++] = (*track)->name;
-	}
-	return count;
-}
-
-static bool add_rows(struct join *join, size_t which)
-{
-	const struct table *table = &join->tables[which];
-	for (size_t row = 0; row < table_rows(table); row++) {
-		uint64_t key = hash_text(0, table_word(table, row, "dso_path"));
-		for (int i = 0; i < join->keys; i++)
-			key = hash_text(key, table->columns.items[i].type == COLUMN_TEXT
-						     ? table_text(table, row, i)
-						     : table_label(table, row, i).text);
-		struct map_slot *slot = map_insert(&join->index, key);
-		if (!slot || (!slot->number &&
-			      !VEC_PUSH(&join->rows, (struct joined){ .table = which, row })))
+	ROW empty = { .ipc = NAN };
+	for (size_t i = 0; i < join->count; i++)
+		empty.events[i] = join->hotspots[i].row_count
+					  ? (struct event_cells){ 0 }
+					  : (struct event_cells){ UNKNOWN, UNKNOWN, NAN };
+	EACH_ROW(const struct hotspot_row, spot, &join->hotspots[event]) {
+		empty.code = spot->code;
+		ROW *row = GROUP_FOR(&join->rows, code_key_hash(&spot->code), empty);
+		if (!row)
 			return false;
-		slot->number = slot->number ? slot->number : join->rows.count;
-		join->rows.items[slot->number - 1].rows[which] = row + 1;
+		row->events[event] =
+			(struct event_cells){ by_total ? spot->total : spot->self, spot->samples,
+					      by_total ? spot->total_pct : spot->self_pct };
 	}
 	return true;
 }
 
+/* The first event with one of these names, and these modes (":u") unless NULL; or join->count. */
 static size_t find_event(const struct join *join, const char *names, const char *modes)
 {
 	for (size_t i = 0; i < join->count; i++) {
@@ -66,59 +49,57 @@ static size_t find_event(const struct join *join, const char *names, const char 
 	return join->count;
 }
 
-static double value_in(const struct join *join, const struct joined *joined, size_t which,
-		       const char *column)
+/* An event's name comes from outside, and a column's name must be safe in every format. */
+static const char *column_name(struct table *table, const char *event, const char *suffix)
 {
-	return !table_rows(&join->tables[which]) ? NAN
-	       : joined->rows[which]
-		       ? table_value(&join->tables[which], joined->rows[which] - 1, column)
-		       : 0;
+	char *name = (char *)arena_printf(&table->memory, "%s%s", event, suffix);
+	for (char *letter = name; letter && *letter; letter++)
+		if (!(isascii(*letter) && isalnum((unsigned char)*letter)) &&
+		    (letter == name || !strchr("-:./=", *letter)))
+			*letter = '_';
+	return text_or_empty(name);
 }
 
-static void put_rows(const struct join *join, const struct query *query, struct table *table)
+static void add_columns(const struct join *join, const struct query *query, bool has_ipc,
+			struct table *table)
 {
-	const char *weight = query->children ? "total" : "self";
+	struct sort_keys sort = code_key_sort_keys(query);
+	code_key_add_columns(table, sizeof(ROW), &sort);
+	for (size_t i = 0; i < join->count; i++) {
+		struct column weight = hotspots_weight_column(&join->hotspots[i]);
+		const struct column columns[] = {
+			{ column_name(table, join->events[i], ""), weight.type, weight.flags,
+			  .offset = AT(events[i].weight) },
+			{ column_name(table, join->events[i], "_pct"), COLUMN_PERCENT,
+			  COLUMN_FOR_SCRIPTS, .offset = AT(events[i].share_pct) },
+		};
+		TABLE_ADD_COLUMNS(table, columns);
+	}
+	table_add_columns(table, sizeof(ROW),
+			  &(struct column)COLUMN(ipc, QUANTITY, COLUMN_ESTIMATED), has_ipc);
+}
+
+static void add_rows(const struct join *join, const struct query *query, struct table *table)
+{
 	size_t cycles = find_event(join, "cycles,cpu-cycles,cpu_cycles", NULL);
 	size_t instructions = cycles == join->count
 				      ? cycles
 				      : find_event(join, "instructions,inst_retired",
 						   strchrnul(join->events[cycles], ':'));
-	table_add_columns(table, join->tables[0].columns.items, (size_t)join->keys);
-	for (size_t i = 0; i < join->count; i++) {
-		struct column column =
-			join->tables[i].columns.items[table_column(&join->tables[i], weight)];
-		table_add_named_column(table, column, join->events[i], "");
-		table_add_named_column(table,
-				       (struct column){ NULL, COLUMN_PERCENT, COLUMN_FOR_SCRIPTS },
-				       join->events[i], "_pct");
-	}
-	table_add_columns(table, &(struct column){ "ipc", COLUMN_QUANTITY, COLUMN_ESTIMATED },
-			  instructions < join->count);
-	VEC_EACH(joined, &join->rows) {
+	add_columns(join, query, instructions < join->count, table);
+	VEC_EACH(row, &join->rows) {
+		const struct event_cells *events = row->events;
 		double most_pct = 0;
 		for (size_t i = 0; i < join->count; i++)
-			most_pct = fmax(most_pct,
-					value_in(join, joined, i,
-						 query->children ? "total_pct" : "self_pct"));
+			most_pct = fmax(most_pct, events[i].share_pct);
 		if (most_pct < query->filter.percent_limit)
 			continue;
-		for (int i = 0; i < join->keys; i++)
-			table_put_copy(table, &join->tables[joined->table], joined->row, i);
-		for (size_t i = 0; i < join->count; i++) {
-			double value = value_in(join, joined, i, weight);
-			table_put_if(table, !isnan(value), isnan(value) ? 0 : llround(value));
-			table_put_real(table, value_in(join, joined, i,
-						       query->children ? "total_pct" : "self_pct"));
-		}
-		if (instructions < join->count)
-			table_put_real(
-				table,
-				value_in(join, joined, cycles, "samples") >= FEWEST_SAMPLES &&
-						value_in(join, joined, instructions, "samples") >=
-							FEWEST_SAMPLES
-					? value_in(join, joined, instructions, weight) /
-						  value_in(join, joined, cycles, weight)
-					: NAN);
+		if (instructions < join->count &&
+		    MIN(events[cycles].samples, events[instructions].samples) >= FEWEST_SAMPLES)
+			row->ipc =
+				(double)events[instructions].weight / (double)events[cycles].weight;
+		row->code = code_key_copy(row->code, &table->memory);
+		table_add_row(table, row);
 	}
 }
 
@@ -137,23 +118,20 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	for (size_t i = 0; !err && i < join.count; i++) {
 		one.event = join.events[i];
 		sorted_by = chosen && strcmp(chosen, one.event) == 0 ? i : sorted_by;
-		err = view_hotspots.run(store, &one, &join.tables[i]);
-		join.keys = table_column(&join.tables[i], "samples");
-		if (!err && (join.tables[i].failed || !add_rows(&join, i)))
+		err = view_hotspots.run(store, &one, &join.hotspots[i]);
+		table_copy_notes(table, &join.hotspots[i]);
+	}
+	for (size_t i = 0; !err && i < join.count; i++)
+		if (table_failed(&join.hotspots[i]) || !add_hotspots(&join, i, query->children))
 			err = -ENOMEM;
-		VEC_EACH(note, &join.tables[i].notes)
-			table_note(table, "%s", *note);
-	}
-	if (!err) {
-		put_rows(&join, query, table);
-		table_sort(table, join.keys + 2 * (int)sorted_by, true);
-	}
+	if (!err)
+		add_rows(&join, query, table);
+	table_sort(table, AT(events[sorted_by].weight), true);
 	for (size_t i = 0; i < join.count; i++)
-		table_free(&join.tables[i]);
-	map_free(&join.index);
-	VEC_FREE(&join.rows);
+		table_free(&join.hotspots[i]);
+	GROUPS_FREE(&join.rows);
 	return err;
 }
 
 const struct view view_events = { "events", "Hotspots with a column for each sampled event",
-				  FILTER_SAMPLES, LANETOP_ROLE_SAMPLE, run };
+				  FILTER_SAMPLES, LANETOP_ROLE_SAMPLE, .run = run };

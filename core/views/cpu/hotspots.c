@@ -1,195 +1,157 @@
-/* Where the samples fell, by any of thread, module and function. */
+#include "views/cpu/hotspots.h"
+
 #include <math.h>
-#include <string.h>
 
 #include "base/text.h"
-#include "query/stacks/profile.h"
-#include "query/stacks/stack_reader.h"
+#include "query/stacks/naming_notes.h"
+
+#define ROW struct hotspot_row
 
 struct spot {
 	const struct weighed_stack *first;
-	struct site site;
+	struct named_frame frame;
 	int64_t samples;
 	double self, total, overhead;
-	size_t counted_in; /* a function that recurses counts once for a stack */
+	const struct weighed_stack
+		*counted_in; /* A recursive function counts once for each stack. */
 };
 
 struct ranking {
-	const struct query *query;
+	struct stack_reader reader;
 	struct sort_keys sort;
-	struct profile profile;
-	struct frames frames;
-	struct map index;
-	VEC(struct spot) spots;
+	GROUPS(struct spot) spots;
 	double whole, overhead;
 };
 
 static uint64_t key_of(const struct ranking *ranking, const struct weighed_stack *weighed,
-		       struct site site)
+		       struct named_frame frame)
 {
 	const struct task *thread = weighed->thread;
-	const struct function *function = frames_function(&ranking->frames, site);
+	const struct function *function = function_of(&ranking->reader, frame);
 	uint64_t parts[KEY_COUNT];
 	for (size_t i = 0; i < ranking->sort.count; i++) {
 		enum sort_key key = ranking->sort.keys[i];
 		if (key == KEY_DSO || key == KEY_SYMBOL)
-			parts[i] = key == KEY_DSO ? function->dso_hash : function->symbol_hash;
+			parts[i] = key == KEY_DSO ? function->dso_id : function->symbol_id;
 		else if (key == KEY_LINE)
-			parts[i] = site.file ? hash_text((uint64_t)site.line, site.file) : 0;
+			parts[i] = frame.file ? hash_text((uint64_t)frame.line, frame.file) : 0;
 		else if (!thread)
 			parts[i] = 0;
 		else
-			parts[i] = key == KEY_COMM  ? hash_text(0, weighed->comm)
+			parts[i] = key == KEY_COMM  ? name_id(weighed->comm)
 				   : key == KEY_PID ? thread->process->def.id
 						    : thread->def.id;
 	}
 	return hash_bytes(0, parts, ranking->sort.count * sizeof(parts[0]));
 }
 
-static struct spot *spot_for(struct ranking *ranking, const struct weighed_stack *weighed,
-			     struct site site)
+static bool add_stack(void *user, const struct weighed_stack *weighed)
 {
-	struct map_slot *slot = map_insert(&ranking->index, key_of(ranking, weighed, site));
-	if (slot && !slot->number &&
-	    VEC_PUSH(&ranking->spots, (struct spot){ .first = weighed, .site = site }))
-		slot->number = ranking->spots.count;
-	return slot && slot->number ? &ranking->spots.items[slot->number - 1] : NULL;
-}
-
-static int add_stack(struct ranking *ranking, size_t index)
-{
-	const struct weighed_stack *weighed = &ranking->profile.stacks.items[index];
-	struct frames *frames = &ranking->frames;
-	if (!frames_expand_weighed(frames, weighed))
-		return -ENOMEM;
-	if (!frames_are_chosen(frames, ranking->query->children))
-		return 0;
-	double overhead = !weighed->wait && frames_overhead(frames) ? weighed->weight : 0;
+	struct ranking *ranking = user;
+	const struct stack_reader *reader = &ranking->reader;
+	double overhead = !weighed->wait && stack_overhead_frame(reader) ? weighed->weight : 0;
 	ranking->whole += weighed->weight;
 	ranking->overhead += overhead;
-	/* Where a filter leaves out an inlined function, its time is that of the function it lies
+	/* If a filter leaves out an inlined function, its time goes to the function that it lies
 	 * in. */
-	const struct site *leaf = frames->stack.items;
-	while (leaf->inlined && !frames_function(frames, *leaf)->chosen)
+	const struct named_frame *leaf = reader->stack.items;
+	while (leaf->traits.is_inlined && !function_of(reader, *leaf)->chosen)
 		leaf++;
-	VEC_EACH(site, &frames->stack) {
-		if (!frames_function(frames, *site)->chosen)
+	VEC_EACH(frame, &reader->stack) {
+		if (!function_of(reader, *frame)->chosen)
 			continue;
-		struct spot *spot = spot_for(ranking, weighed, *site);
+		struct spot *spot = GROUP_FOR(&ranking->spots, key_of(ranking, weighed, *frame),
+					      (struct spot){ weighed, .frame = *frame });
 		if (!spot)
-			return -ENOMEM;
-		if (site == leaf) {
+			return false;
+		if (frame == leaf) {
 			spot->samples += weighed->samples;
 			spot->self += weighed->weight;
 			spot->overhead += overhead;
 		}
-		if (spot->counted_in != index + 1)
-			spot->total += weighed->weight;
-		spot->counted_in = index + 1;
+		spot->total += spot->counted_in == weighed ? 0 : weighed->weight;
+		spot->counted_in = weighed;
 	}
-	return query_is_cancelled(ranking->query) ? -ECANCELED : 0;
+	return true;
 }
 
 static void add_columns(const struct ranking *ranking, struct table *table)
 {
-	for (size_t i = 0; i < ranking->sort.count; i++) {
-		enum sort_key key = ranking->sort.keys[i];
-		table_add_columns(table,
-				  &(struct column){ sort_key_name(key),
-						    key == KEY_PID || key == KEY_TID
-							    ? COLUMN_INTEGER
-							    : COLUMN_TEXT,
-						    key >= KEY_DSO ? COLUMN_WIDE : 0 },
-				  1);
-	}
-	enum column_type weight = ranking->profile.is_clock ? COLUMN_DURATION : COLUMN_INTEGER;
+	const struct profile *profile = &ranking->reader.profile;
 	const struct column figures[] = {
-		{ "samples", COLUMN_INTEGER, 0 },
-		{ "self", weight, 0 },
-		{ "total", weight, 0 },
-		{ "self_pct", COLUMN_PERCENT, 0 },
-		{ "total_pct", COLUMN_PERCENT, 0 },
-		{ "overhead_pct", COLUMN_PERCENT,
-		  ranking->overhead > ranking->whole / 50 ? 0 : COLUMN_FOR_SCRIPTS },
-		{ "event", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
-		{ "dso_path", COLUMN_TEXT, COLUMN_FOR_SCRIPTS }
+		COLUMN(samples, INTEGER),
+		WEIGHT_COLUMN(self, profile, 0),
+		WEIGHT_COLUMN(total, profile, 0),
+		COLUMN(self_pct, PERCENT),
+		COLUMN(total_pct, PERCENT),
+		COLUMN(overhead_pct, PERCENT,
+		       ranking->overhead > ranking->whole / 50 ? 0 : COLUMN_FOR_SCRIPTS),
+		COLUMN(event, TEXT, COLUMN_KEY | COLUMN_FOR_SCRIPTS),
+		NAMED_COLUMN("dso_path", code.dso_path, TEXT, COLUMN_FOR_SCRIPTS),
 	};
-	table_add_columns(table, figures,
+	code_key_add_columns(table, sizeof(ROW), &ranking->sort);
+	table_add_columns(table, sizeof(ROW), figures,
 			  COUNT_OF(figures) - !sort_keys_have(&ranking->sort, KEY_DSO));
+	TABLE_MARK_ESTIMATED(table, profile->estimated, AT(self), AT(total));
 }
 
-static void put_key(struct table *table, enum sort_key key, const struct spot *spot,
-		    const struct function *function)
+static struct code_key code_of(const struct ranking *ranking, const struct spot *spot,
+			       struct arena *memory)
 {
+	const struct function *function = function_of(&ranking->reader, spot->frame);
+	const struct sort_keys *sort = &ranking->sort;
 	const struct task *thread = spot->first->thread;
-	struct buffer place = { 0 };
-	if (key == KEY_LINE && spot->site.file)
-		buffer_printf(&place, "%s:%d", text_base_name(spot->site.file), spot->site.line);
-	if (key >= KEY_DSO)
-		table_put_text(table, key == KEY_DSO      ? text_base_name(function->dso_path)
-				      : key == KEY_SYMBOL ? function->symbol
-							  : place.data);
-	else if (key == KEY_COMM || !thread)
-		table_put_text(table, spot->first->comm);
-	else
-		table_put_integer(table, key == KEY_PID ? thread->def.pid : thread->def.tid);
-	buffer_free(&place);
-}
-
-static void put_spot(const struct ranking *ranking, const struct spot *spot, struct table *table)
-{
-	const struct query *query = ranking->query;
-	const struct function *function = frames_function(&ranking->frames, spot->site);
-	double ranked = query->children ? spot->total : spot->self;
-	if ((!query->children && !spot->samples && spot->self == 0) ||
-	    100 * ranked < query->filter.percent_limit * ranking->whole)
-		return;
-	for (size_t i = 0; i < ranking->sort.count; i++)
-		put_key(table, ranking->sort.keys[i], spot, function);
-	table_put_integer(table, spot->samples);
-	table_put_integer(table, llround(spot->self));
-	table_put_integer(table, llround(spot->total));
-	table_put_real(table, 100 * spot->self / ranking->whole);
-	table_put_real(table, 100 * spot->total / ranking->whole);
-	table_put_real(table, 100 * spot->overhead / ranking->whole);
-	table_put_text(table, ranking->profile.event);
-	if (sort_keys_have(&ranking->sort, KEY_DSO))
-		table_put_text(table, function->dso_path);
+	struct code_key code = { .task = task_cells(NULL) };
+	if (thread && sort_keys_have(sort, KEY_COMM))
+		code.task.comm = spot->first->comm;
+	code.task.pid = thread && sort_keys_have(sort, KEY_PID) ? thread->def.pid : UNKNOWN;
+	code.task.tid = thread && sort_keys_have(sort, KEY_TID) ? thread->def.tid : UNKNOWN;
+	code.dso_path = sort_keys_have(sort, KEY_DSO) ? function->dso_path : NULL;
+	code.dso = code.dso_path ? text_base_name(code.dso_path) : NULL;
+	code.symbol = sort_keys_have(sort, KEY_SYMBOL) ? function->symbol : NULL;
+	code.kind = code.symbol                ? CODE_FUNCTION
+		    : code.dso                 ? CODE_MODULE
+		    : code.task.tid != UNKNOWN ? CODE_THREAD
+		    : code.task.pid != UNKNOWN ? CODE_PROCESS
+		    : code.task.comm           ? CODE_THREAD_NAME
+					       : CODE_NONE;
+	if (sort_keys_have(sort, KEY_LINE))
+		code.line = frame_place(spot->frame, memory);
+	return code;
 }
 
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
-	struct ranking ranking = {
-		.query = query,
-		.frames = { store, query,
-			    sort_keys_have(&query->sort, KEY_LINE) ? EFFORT_FULL : EFFORT_CHEAP },
-		.sort = query->sort.count ? query->sort
-					  : (struct sort_keys){ { KEY_DSO, KEY_SYMBOL }, 2 }
-	};
-	int err = frames_gather(&ranking.frames, &ranking.profile,
-				sort_keys_have_task(&ranking.sort), true);
-	for (size_t i = 0; !err && i < ranking.profile.stacks.count; i++)
-		err = add_stack(&ranking, i);
-
-	frames_add_notes(&ranking.frames, &ranking.profile, table);
+	struct ranking ranking = { .sort = code_key_sort_keys(query) };
+	ranking.reader = (struct stack_reader){ store, query,
+						.effort = sort_keys_have(&query->sort, KEY_LINE)
+								  ? EFFORT_FULL
+								  : EFFORT_CHEAP };
+	unsigned options = WALK_UNSAMPLED |
+			   (sort_keys_have_task(&query->sort) ? WALK_BY_THREAD : 0) |
+			   (query->children ? WALK_ANY_FRAME : 0);
+	int err = stack_reader_walk(&ranking.reader, options, add_stack, &ranking);
+	stack_reader_add_notes(&ranking.reader, table);
 	add_columns(&ranking, table);
-	if (ranking.profile.estimated) {
-		table_mark_estimated(table, "self");
-		table_mark_estimated(table, "total");
+	VEC_EACH(spot, &ranking.spots) {
+		double ranked = query->children ? spot->total : spot->self;
+		if (err || (!query->children && !spot->samples && spot->self == 0) ||
+		    100 * ranked < query->filter.percent_limit * ranking.whole)
+			continue;
+		TABLE_ADD(table, code_of(&ranking, spot, &table->memory), spot->samples,
+			  llround(spot->self), llround(spot->total),
+			  100 * spot->self / ranking.whole, 100 * spot->total / ranking.whole,
+			  100 * spot->overhead / ranking.whole, ranking.reader.profile.event);
 	}
-	VEC_EACH(spot, &ranking.spots)
-		if (!err)
-			put_spot(&ranking, spot, table);
-	table_sort(table, 0, false);
-	table_sort(table, table_column(table, query->children ? "self" : "total"), true);
-	table_sort(table, table_column(table, query->children ? "total" : "self"), true);
-
-	profile_free(&ranking.profile);
-	frames_free(&ranking.frames);
-	map_free(&ranking.index);
-	VEC_FREE(&ranking.spots);
+	if (table->columns.count)
+		table_sort(table, table->columns.items[0].offset, false);
+	table_sort(table, query->children ? AT(self) : AT(total), true);
+	table_sort(table, query->children ? AT(total) : AT(self), true);
+	stack_reader_free(&ranking.reader);
+	GROUPS_FREE(&ranking.spots);
 	return err;
 }
 
-const struct view view_hotspots = { "hotspots", "Where the samples fell, by the keys of --sort",
-				    FILTER_SAMPLES, LANETOP_ROLE_SAMPLE, run };
+const struct view view_hotspots = { "hotspots",
+				    "Where the samples fell, grouped by the keys of --sort",
+				    FILTER_SAMPLES, LANETOP_ROLE_SAMPLE, .run = run };

@@ -1,79 +1,79 @@
-/* The call tree, from the roots down or from the leaves up, with each row before its children. */
+#include "views/cpu/tree.h"
+
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "base/text.h"
-#include "query/stacks/stack_reader.h"
+#include "query/stacks/naming_notes.h"
+#include "query/waiting.h"
+
+#define ROW struct tree_row
 
 struct branch {
-	uint64_t path; /* the same for the same branch in any range */
-	size_t parent; /* the root is 0, and is no row */
+	uint64_t path;
+	size_t parent; /* The root is branch 0, and has no row. */
 	size_t first_child, next_sibling;
 	int depth;
-	const char *kind;
-	const struct weighed_stack *of_task;
-	struct site site;
+	enum code_kind kind;
+	const struct weighed_stack *first; /* the stack that made it */
+	struct named_frame frame;
+	bool is_lock_wait;
 	int64_t samples;
 	double self, total, off_cpu;
 };
 
 struct tree {
-	struct frames frames;
-	struct profile profile;
-	struct map index;
-	VEC(struct branch) branches;
+	struct stack_reader reader;
+	GROUPS(struct branch) branches;
 };
 
-/* Returns the child, or 0 if memory ran out. */
+/* Finds or adds a child of a branch, and returns its index; or 0 if memory ran out. */
 static size_t descend(struct tree *tree, size_t parent, uint64_t identity, struct branch child)
 {
+	/* Scripts read the path as a JSON number, which holds 52 bits safely. */
 	child.path =
 		hash_bytes(tree->branches.items[parent].path, &identity, sizeof(identity)) >> 12;
 	child.parent = parent;
 	child.depth = tree->branches.items[parent].depth + 1;
-	struct map_slot *slot = map_insert(&tree->index, child.path);
-	if (slot && !slot->number && VEC_PUSH(&tree->branches, child))
-		slot->number = tree->branches.count - 1;
-	return slot ? slot->number : 0;
+	const struct branch *found = GROUP_FOR(&tree->branches, child.path, child);
+	return found ? (size_t)(found - tree->branches.items) : 0;
 }
 
-static bool add_stack(struct tree *tree, const struct weighed_stack *weighed)
+static bool add_stack(void *user, const struct weighed_stack *weighed)
 {
-	struct frames *frames = &tree->frames;
-	const struct query *query = frames->query;
-	if (!frames_expand_weighed(frames, weighed))
-		return false;
-	if (!frames_are_chosen(frames, true))
-		return true;
+	static const enum code_kind kinds[KEY_COUNT] = {
+		[KEY_COMM] = CODE_THREAD_NAME, [KEY_PID] = CODE_PROCESS, [KEY_TID] = CODE_THREAD
+	};
+	struct tree *tree = user;
+	const struct stack_reader *reader = &tree->reader;
+	const struct query *query = reader->query;
 	size_t at = 0;
 	for (size_t i = 0; i < query->sort.count && weighed->thread; i++) {
-		enum sort_key key = query->sort.keys[i];
-		uint64_t identity = key == KEY_COMM  ? hash_text(0, weighed->comm)
-				    : key == KEY_PID ? weighed->thread->process->def.id
-						     : weighed->thread->def.id;
-		if (key < KEY_DSO && !(at = descend(tree, at, identity,
-						    (struct branch){ .kind = sort_key_name(key),
-								     .of_task = weighed })))
+		enum code_kind kind = kinds[query->sort.keys[i]];
+		uint64_t identity = kind == CODE_THREAD_NAME ? name_id(weighed->comm)
+				    : kind == CODE_PROCESS   ? weighed->thread->process->def.id
+							     : weighed->thread->def.id;
+		if (kind && !(at = descend(tree, at, identity,
+					   (struct branch){ .kind = kind, .first = weighed })))
 			return false;
 	}
-
 	bool by_module =
 		sort_keys_have(&query->sort, KEY_DSO) && !sort_keys_have(&query->sort, KEY_SYMBOL);
-	size_t count = frames->stack.count;
+	bool waits_for_lock = weighed->wait && wait_kind_class(weighed->wait) == WAITS_LOCK;
 	size_t leaf = 0;
 	uint64_t before = 0;
-	for (size_t i = 0; i < count; i++) {
-		struct site site = frames->stack.items[query->bottom_up ? i : count - 1 - i];
-		const struct function *function = frames_function(frames, site);
-		uint64_t identity =
-			function->dso_hash + (by_module ? 0 : function->symbol_hash * 31);
+	for (size_t i = 0; i < reader->stack.count; i++) {
+		size_t index = query->bottom_up ? i : reader->stack.count - 1 - i;
+		struct named_frame frame = reader->stack.items[index];
+		const struct function *function = function_of(reader, frame);
+		uint64_t identity = function->dso_id + (by_module ? 0 : function->symbol_id * 31);
+		enum code_kind kind = by_module                 ? CODE_MODULE
+				      : frame.traits.is_inlined ? CODE_INLINED
+								: CODE_FUNCTION;
+		struct branch child = { .kind = kind,
+					.frame = frame,
+					.is_lock_wait = waits_for_lock && !index };
 		if ((!by_module || identity != before) &&
-		    !(at = descend(tree, at, identity,
-				   (struct branch){ .kind = by_module      ? "dso"
-							    : site.inlined ? "inlined"
-									   : "function",
-						    .site = site })))
+		    !(at = descend(tree, at, identity, child)))
 			return false;
 		leaf = query->bottom_up && leaf ? leaf : at;
 		before = identity;
@@ -95,9 +95,9 @@ static int by_total(const void *left, const void *right, void *user)
 				      : ORDER(a->path, b->path);
 }
 
-/* Links the heaviest branches, which a limit keeps, under their parents. Returns how many are left
- * out. */
-static ssize_t link_branches(struct tree *tree, const struct query *query)
+/* Adds up the totals, and links the heaviest branches, as many as the limits allow, to their
+ * parents. */
+static int link_branches(struct tree *tree, const struct query *query, size_t *omitted)
 {
 	struct branch *branches = tree->branches.items;
 	size_t count = tree->branches.count;
@@ -120,84 +120,84 @@ static ssize_t link_branches(struct tree *tree, const struct query *query)
 		parent->first_child = order[i];
 	}
 	free(order);
-	return (ssize_t)(count - kept);
+	*omitted = count - kept;
+	return 0;
 }
 
-static void put_branch(const struct tree *tree, const struct branch *branch, struct table *table)
+static struct code_key code_of_task(const struct branch *branch, struct arena *memory)
 {
-	char name[96];
+	const struct task *task = branch->kind == CODE_PROCESS ? branch->first->thread->process
+							       : branch->first->thread;
+	struct code_key code = { .task = task_cells(task), .dso = "" };
+	code.task.comm = arena_copy_text(memory, branch->first->comm);
+	code.symbol = branch->kind == CODE_THREAD_NAME
+			      ? code.task.comm
+			      : arena_printf(memory, "%s (%d)", task->def.name,
+					     branch->kind == CODE_PROCESS ? task->def.pid
+									  : task->def.tid);
+	return code;
+}
 
-	table_put_integer(table, branch->depth - 1);
-	table_put_text(table, branch->kind);
-	if (!branch->of_task) {
-		const struct function *function = frames_function(&tree->frames, branch->site);
-		table_put_text(table, text_base_name(function->dso_path));
-		table_put_text(table, strcmp(branch->kind, "dso") == 0
-					      ? text_base_name(function->dso_path)
-					      : function->symbol);
-	} else {
-		bool is_process = strcmp(branch->kind, "pid") == 0;
-		const struct task *task =
-			is_process ? branch->of_task->thread->process : branch->of_task->thread;
-		snprintf(name, sizeof(name), "%s (%d)", task->def.name,
-			 is_process ? task->def.pid : task->def.tid);
-		table_put_text(table, "");
-		table_put_text(table,
-			       strcmp(branch->kind, "comm") == 0 ? branch->of_task->comm : name);
-	}
-	table_put_integer(table, branch->samples);
-	table_put_integer(table, llround(branch->self));
-	table_put_integer(table, llround(branch->total));
-	table_put_real(table, 100 * branch->self / tree->branches.items->total);
-	table_put_real(table, 100 * branch->total / tree->branches.items->total);
-	table_put_integer(table, (int64_t)branch->path);
-	table_put_integer(table, llround(branch->off_cpu));
+static void add_row(const struct tree *tree, const struct branch *branch, struct table *table)
+{
+	static const char *const kinds[] = {
+		[CODE_FUNCTION] = "function", [CODE_INLINED] = "inlined",
+		[CODE_MODULE] = "dso",        [CODE_THREAD] = "tid",
+		[CODE_PROCESS] = "pid",       [CODE_THREAD_NAME] = "comm"
+	};
+	const struct function *function =
+		branch->first ? NULL : function_of(&tree->reader, branch->frame);
+	struct code_key code =
+		function ? code_key_of_function(function) : code_of_task(branch, &table->memory);
+	double whole = tree->branches.items->total;
+	code.kind = branch->kind;
+	code.symbol = code.kind == CODE_MODULE ? code.dso : code.symbol;
+	TABLE_ADD(table, code, kinds[code.kind], branch->depth - 1, (int64_t)branch->path,
+		  branch->samples, llround(branch->self), llround(branch->total),
+		  llround(branch->off_cpu), 100 * branch->self / whole, 100 * branch->total / whole,
+		  branch->frame.traits, function && function_is_placeholder(function),
+		  branch->is_lock_wait);
 }
 
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
-	struct tree tree = { .frames = { store, query, EFFORT_CHEAP } };
+	struct tree tree = { .reader = { store, query, .effort = EFFORT_CHEAP } };
+	const struct profile *profile = &tree.reader.profile;
+	unsigned options = WALK_UNSAMPLED | WALK_ANY_FRAME |
+			   (sort_keys_have_task(&query->sort) ? WALK_BY_THREAD : 0);
 	int err = VEC_PUSH(&tree.branches, (struct branch){ 0 })
-			  ? frames_gather(&tree.frames, &tree.profile,
-					  sort_keys_have_task(&query->sort), true)
+			  ? stack_reader_walk(&tree.reader, options, add_stack, &tree)
 			  : -ENOMEM;
-	VEC_EACH(weighed, &tree.profile.stacks)
-		if (!err && !query_is_cancelled(query) && !add_stack(&tree, weighed))
-			err = -ENOMEM;
-	ssize_t omitted = err ? err : link_branches(&tree, query);
-
-	enum column_type weight = tree.profile.is_clock ? COLUMN_DURATION : COLUMN_INTEGER;
+	if (!err)
+		err = link_branches(&tree, query, &table->omitted);
 	const struct column columns[] = {
-		{ "depth", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS },
-		{ "kind", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
-		{ "dso", COLUMN_TEXT, COLUMN_WIDE },
-		{ "symbol", COLUMN_TEXT, COLUMN_WIDE | COLUMN_INDENTED },
-		{ "samples", COLUMN_INTEGER, 0 },
-		{ "self", weight, 0 },
-		{ "total", weight, 0 },
-		{ "self_pct", COLUMN_PERCENT, 0 },
-		{ "total_pct", COLUMN_PERCENT, 0 },
-		{ "path", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS },
-		{ "off_cpu", weight, COLUMN_FOR_SCRIPTS },
+		COLUMN(depth, INTEGER, COLUMN_DEPTH | COLUMN_FOR_SCRIPTS),
+		COLUMN(kind, TEXT, COLUMN_KEY | COLUMN_FOR_SCRIPTS),
+		NAMED_COLUMN("dso", code.dso, TEXT, COLUMN_KEY | COLUMN_WIDE),
+		NAMED_COLUMN("symbol", code.symbol, TEXT,
+			     COLUMN_KEY | COLUMN_WIDE | COLUMN_INDENTED),
+		COLUMN(samples, INTEGER),
+		WEIGHT_COLUMN(self, profile, 0),
+		WEIGHT_COLUMN(total, profile, 0),
+		COLUMN(self_pct, PERCENT),
+		COLUMN(total_pct, PERCENT),
+		COLUMN(path, INTEGER, COLUMN_FOR_SCRIPTS),
+		WEIGHT_COLUMN(off_cpu, profile, COLUMN_FOR_SCRIPTS),
 	};
-	table_add_columns(table, columns, COUNT_OF(columns));
-	frames_add_notes(&tree.frames, &tree.profile, table);
+	TABLE_ADD_COLUMNS(table, columns);
+	stack_reader_add_notes(&tree.reader, table);
 	const struct branch *branches = tree.branches.items;
-	for (size_t at = omitted < 0 ? 0 : branches->first_child; at;) {
-		put_branch(&tree, &branches[at], table);
+	for (size_t at = err ? 0 : branches->first_child; at;) {
+		add_row(&tree, &branches[at], table);
 		size_t next = branches[at].first_child;
 		for (; !next && at; at = branches[at].parent)
 			next = branches[at].next_sibling;
 		at = next;
 	}
-	table->omitted = (size_t)MAX(omitted, 0);
-
-	profile_free(&tree.profile);
-	frames_free(&tree.frames);
-	map_free(&tree.index);
-	VEC_FREE(&tree.branches);
-	return (int)MIN(omitted, 0);
+	stack_reader_free(&tree.reader);
+	GROUPS_FREE(&tree.branches);
+	return err;
 }
 
 const struct view view_tree = { "tree", "The call tree, by callers or by callees", FILTER_SAMPLES,
-				LANETOP_ROLE_SAMPLE, run };
+				LANETOP_ROLE_SAMPLE, .run = run };

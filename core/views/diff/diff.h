@@ -1,22 +1,30 @@
-/* What changed between two tables of one view: of two recordings, or of two ranges. */
+/* Says what changed between two tables of one view: of two recordings, or of two ranges of one run.
+ */
 #ifndef VIEWS_DIFF_DIFF_H
 #define VIEWS_DIFF_DIFF_H
 
-#include "query/query.h"
+#include "views/diff/measures.h"
 
 struct side {
-	const struct store *store;
+	struct store *store;
 	int64_t from_ns, to_ns;
 };
 
-/* The views that can be compared. Ends with NULL. */
-extern const struct view *const diff_views[];
-
-bool diff_can_compare(const struct view *view);
+struct diff_row {
+	struct diff_key key;
+	/* These are real numbers in a comparison of counters, and integers in the others. */
+	union diff_value {
+		int64_t integer;
+		double real;
+	} before, after, change;
+	double change_pct, before_pct, after_pct, share_change;
+	int64_t noise; /* 1 if sampling alone could explain the change; unknown if nothing was
+			  sampled */
+};
 
 /*
- * Fills a zeroed table, which the caller frees. Rows are ranked by the size of the change, or
- * with by_share by the change in share. [holds the read locks]
+ * Fills a zeroed table, which the caller frees. Rows are ranked by the size of the change, or with
+ * `by_share` by the change in share. Like query_run, it takes each store's lock itself.
  */
 int diff_run(const struct view *view, const struct query *query, struct side before,
 	     struct side after, bool by_share, struct table *table);

@@ -1,37 +1,41 @@
 #include "views/diff/measures.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-struct builder {
-	struct measures *measures;
-	struct map index;
-	bool failed;
-};
+#include "query/tracks.h"
+#include "views/counters/counters.h"
+#include "views/cpu/hotspots.h"
+#include "views/waits/threads.h"
+#include "views/waits/wait_row.h"
 
-static void add(struct builder *builder, const char *const *keys, struct measure measure)
+#define ROW struct diff_key
+#define COMM_COLUMN NAMED_COLUMN("comm", code.task.comm, TEXT, COLUMN_KEY)
+
+static const char **key_text(struct diff_key *key, const struct column *column)
 {
-	struct measures *measures = builder->measures;
-	for (size_t i = 0; i < MOST_KEYS && keys[i]; i++)
-		measure.identity = hash_text(measure.identity + i + 1, keys[i]);
-	struct map_slot *slot = map_insert(&builder->index, measure.identity);
-	if (slot && slot->number) {
-		struct measure *same = &measures->list.items[slot->number - 1];
-		same->value += measure.value;
-		same->share_pct += measure.share_pct;
-		same->variance += measure.variance;
-	} else if (slot && VEC_PUSH(&measures->list, measure)) {
-		slot->number = measures->list.count;
-		for (size_t i = 0; i < MOST_KEYS && keys[i]; i++)
-			builder->failed |= !(VEC_LAST(&measures->list)->keys[i] = strdup(keys[i]));
-	} else {
-		builder->failed = true;
-	}
+	return (const char **)((char *)key + column->offset);
 }
 
-/* Compilers name their copies of a function anew in each build: "f.isra.0", "f() [clone .cold]". */
-static size_t length_without_clone(const char *symbol)
+static void add(struct measures *measures, struct measure measure)
+{
+	for (size_t i = 0; i < measures->columns.count; i++) {
+		const char **text = key_text(&measure.key, &measures->columns.items[i]);
+		*text = text_or_empty(*text);
+		measure.identity = hash_text(measure.identity + i + 1, *text);
+	}
+	struct measure *sum = GROUP_FOR(
+		&measures->list, measure.identity,
+		(struct measure){ measure.key, measure.identity, .likeness = measure.likeness });
+	if ((measures->failed |= !sum))
+		return;
+	sum->value += measure.value;
+	sum->share_pct += measure.share_pct;
+	sum->variance += measure.variance;
+}
+
+/* Compilers name their copies of a function differently in each build: "f.isra.0", "f() [clone
+ * .cold]". */
+static uint64_t hash_without_clone(uint64_t seed, const char *symbol)
 {
 	static const char *const marks[] = { " [clone .", ".isra.",     ".constprop.", ".part.",
 					     ".cold",     ".lto_priv.", ".llvm.",      ".__uniq." };
@@ -40,174 +44,163 @@ static size_t length_without_clone(const char *symbol)
 		const char *mark = strstr(symbol, marks[i]);
 		length = mark ? MIN(length, (size_t)(mark - symbol)) : length;
 	}
-	return length;
+	return hash_bytes(seed, symbol, length);
 }
 
-static void from_hotspots(struct builder *builder, const struct query *query,
-			  const struct table *table)
+static const char *id_text(int64_t id, struct table *table)
 {
-	struct measures *measures = builder->measures;
+	return id == UNKNOWN ? "?" : arena_printf(&table->memory, "%d", (int)id);
+}
+
+static void from_hotspots(struct measures *measures, const struct query *query, struct table *table)
+{
+	VEC_EACH(column, &table->columns) {
+		struct column key = *column;
+		if (key.offset == AT(code.task.pid) || key.offset == AT(code.task.tid))
+			key = (struct column){ key.name, COLUMN_TEXT, key.flags,
+					       .offset = key.offset == AT(code.task.pid)
+								 ? AT(pid)
+								 : AT(tid) };
+		measures->failed |= column->offset < sizeof(struct code_key) &&
+				    column->flags & COLUMN_KEY &&
+				    !VEC_PUSH(&measures->columns, key);
+	}
+	measures->type = hotspots_weight_column(table).type;
+	measures->estimated = hotspots_weight_column(table).flags & COLUMN_ESTIMATED;
 	double sampled = 0;
 	double samples = 0;
-	measures->key_count = (size_t)table_column(table, "samples");
-	measures->type = table->columns.items[table_column(table, "self")].type;
-	measures->absent = table->unmeasured ? NAN : 0;
-	measures->estimated = table_is_estimated(table, "self");
-	for (size_t i = 0; i < measures->key_count; i++)
-		measures->key_columns[i] =
-			(struct column){ table->columns.items[i].name, COLUMN_TEXT,
-					 table->columns.items[i].flags };
-	for (size_t row = 0; row < table_rows(table); row++) {
-		samples += table_value(table, row, "samples");
-		sampled += table_value(table, row, "samples") > 0 ? table_value(table, row, "self")
-								  : 0;
+	EACH_ROW(const struct hotspot_row, row, table) {
+		samples += (double)row->samples;
+		sampled += row->samples > 0 ? (double)row->self : 0;
 	}
-
-	for (size_t row = 0; row < table_rows(table); row++) {
-		const char *keys[MOST_KEYS] = { 0 };
-		struct label ids[MOST_KEYS];
-		const char *symbol = table_word(table, row, "symbol");
+	EACH_ROW(const struct hotspot_row, row, table) {
+		const struct code_key *code = &row->code;
 		struct measure measure = {
-			.value = table_value(table, row, query->children ? "total" : "self"),
-			.share_pct =
-				table_value(table, row, query->children ? "total_pct" : "self_pct"),
-			.likeness = *symbol && *symbol != '['
-					    ? hash_bytes(0, symbol, length_without_clone(symbol))
-					    : 0
+			.key = { *code, id_text(code->task.pid, table),
+				 .tid = id_text(code->task.tid, table) },
+			.value = (double)(query->children ? row->total : row->self),
+			.share_pct = query->children ? row->total_pct : row->self_pct
 		};
 		/* A count of samples varies by its square root. */
 		measure.variance = measure.value * (samples > 0 ? sampled / samples : 0);
-		for (int i = 0; i < (int)measures->key_count; i++) {
-			ids[i] = table_label(table, row, i);
-			keys[i] = table->columns.items[i].type == COLUMN_TEXT
-					  ? table_text(table, row, i)
-					  : ids[i].text;
-			if (measure.likeness && !(table->columns.items[i].flags & COLUMN_WIDE))
-				measure.likeness = hash_text(measure.likeness, keys[i]);
-		}
-		add(builder, keys, measure);
+		if (code->symbol && *code->symbol && *code->symbol != '[')
+			measure.likeness = hash_without_clone(
+				code_key_hash(&(struct code_key){ .task = code->task }),
+				code->symbol);
+		add(measures, measure);
 	}
 }
 
-/* Threads go by name. A main thread has its program's, which a rebuild may change. */
-static void from_threads(struct builder *builder, const struct table *table)
+/* Threads are matched by name. A main thread has the name of its program, which a rebuild may
+ * change. */
+static void from_threads(struct measures *measures, const struct query *query, struct table *table)
 {
-	static const char *const columns[] = {
-		[STATE_RUNNING] = "running_ns", "runnable_ns", "sleeping_ns", "blocked_ns"
-	};
-	struct measures *measures = builder->measures;
-	*measures = (struct measures){ measures->view,
-				       { { "comm", COLUMN_TEXT, 0 }, { "state", COLUMN_TEXT, 0 } },
-				       2,
-				       COLUMN_DURATION,
-				       NAN,
-				       false,
-				       { 0 } };
+	static const struct column columns[] = { COMM_COLUMN, COLUMN(state, TEXT, COLUMN_KEY) };
+	(void)query;
+	measures->failed |= !VEC_APPEND(&measures->columns, columns, COUNT_OF(columns));
 	double whole_ns = 0;
-	for (size_t row = 0; row < table_rows(table); row++)
-		for (int state = STATE_RUNNING; state <= STATE_BLOCKED; state++) {
-			const char *keys[MOST_KEYS] = { table_word(table, row, "comm"),
-							state_name(state) };
-			double ns = table_value(table, row, columns[state]);
-			bool is_main =
-				table_value(table, row, "pid") == table_value(table, row, "tid");
-			measures->estimated |= table_is_estimated(table, columns[state]);
+	for (size_t i = 0; i < table->row_count; i++)
+		for (enum state state = STATE_RUNNING; state <= STATE_BLOCKED; state++) {
+			const struct thread_row *row = (const struct thread_row *)table->rows + i;
+			double ns = table_number(table, i,
+						 table_column_at(table, thread_row_offset(state)));
+			measures->estimated |= table_is_estimated(table, thread_row_offset(state));
 			if (isnan(ns))
 				continue;
-			add(builder, keys,
-			    (struct measure){ .value = ns,
-					      .variance = NAN,
-					      .likeness = is_main ? (uint64_t)state : 0 });
+			add(measures,
+			    (struct measure){ .key = { .code.task.comm = row->task.comm,
+						       .state = state_name(state) },
+					      .likeness =
+						      row->task.pid == row->task.tid ? state : 0,
+					      .value = ns,
+					      .variance = NAN });
 			whole_ns += ns;
-			measures->absent = 0;
 		}
+	measures->absent = measures->list.count ? 0 : NAN;
 	VEC_EACH(measure, &measures->list)
 		measure->share_pct = 100 * measure->value / whole_ns;
 }
 
-static void from_counters(struct builder *builder, const struct table *table)
+/* A pipe or a socket has another number in each run, so its likeness leaves the number out. */
+static void from_waits(struct measures *measures, const struct query *query, struct table *table)
 {
-	struct measures *measures = builder->measures;
-	*measures = (struct measures){ measures->view,
-				       { { "track", COLUMN_TEXT, 0 },
-					 { "comm", COLUMN_TEXT, 0 },
-					 { "unit", COLUMN_TEXT, 0 } },
-				       3,
-				       COLUMN_QUANTITY,
-				       NAN,
-				       false,
-				       { 0 } };
-	for (size_t row = 0; row < table_rows(table); row++) {
-		const char *keys[MOST_KEYS] = { table_word(table, row, "track"),
-						table_word(table, row, "comm"),
-						table_word(table, row, "unit") };
-		if (strcmp(table_word(table, row, "role"), ROLE_OWN_CPU) != 0 &&
-		    !isnan(table_value(table, row, "mean")))
-			add(builder, keys,
-			    (struct measure){ .value = table_value(table, row, "mean"),
+	static const struct column columns[] = { COLUMN(kind, TEXT, COLUMN_KEY),
+						 COLUMN(object, TEXT, COLUMN_KEY | COLUMN_WIDE),
+						 COLUMN(site, TEXT, COLUMN_KEY | COLUMN_WIDE) };
+	(void)query;
+	measures->failed |= !VEC_APPEND(&measures->columns, columns, COUNT_OF(columns));
+	measures->estimated = table_is_estimated(table, offsetof(struct wait_row, wait_ns));
+	EACH_ROW(const struct wait_row, row, table) {
+		const char *object = text_or_empty(row->object);
+		uint64_t site = hash_without_clone(name_id(row->kind), text_or_empty(row->site));
+		add(measures,
+		    (struct measure){
+			    .key = { .kind = row->kind, .object = object, .site = row->site },
+			    .likeness = hash_bytes(site, object, strcspn(object, "[")),
+			    .value = (double)row->wait_ns,
+			    .share_pct = row->share_pct,
+			    .variance = NAN });
+	}
+}
+
+static void from_counters(struct measures *measures, const struct query *query, struct table *table)
+{
+	static const struct column columns[] = { COLUMN(track, TEXT, COLUMN_KEY), COMM_COLUMN,
+						 COLUMN(unit, TEXT, COLUMN_KEY | COLUMN_UNIT) };
+	(void)query;
+	measures->failed |= !VEC_APPEND(&measures->columns, columns, COUNT_OF(columns));
+	measures->type = COLUMN_QUANTITY;
+	measures->absent = NAN;
+	EACH_ROW(const struct counter_row, row, table)
+		if (!row->is_own_cost && isfinite(row->mean))
+			add(measures,
+			    (struct measure){ .key = { .code.task.comm = row->task.comm,
+						       .track = row->track,
+						       .unit = row->unit },
+					      .likeness = hash_text(name_id(row->track), row->unit),
+					      .value = row->mean,
 					      .share_pct = NAN,
-					      .variance = NAN,
-					      .likeness =
-						      hash_text(hash_text(0, keys[0]), keys[2]) });
-	}
+					      .variance = NAN });
 }
 
-/* A pipe or a socket has another number in each run, so it can also match by its site alone. */
-static void from_waits(struct builder *builder, const struct table *table)
+#define COMPARED_VIEWS(X) X(hotspots), X(threads), X(waits), X(counters)
+
+#define COMPARISON_ENTRY(name)             \
+	{                                  \
+#name "_diff", from_##name \
+	}
+
+const struct view *const diff_views[] = { COMPARED_VIEWS(&VIEW_NAMED), NULL };
+
+static const struct {
+	const char *name;
+	void (*measure)(struct measures *measures, const struct query *query, struct table *table);
+} comparisons[] = { COMPARED_VIEWS(COMPARISON_ENTRY) };
+
+static size_t index_of(const struct view *view)
 {
-	struct measures *measures = builder->measures;
-	*measures = (struct measures){ measures->view,
-				       { { "kind", COLUMN_TEXT, 0 },
-					 { "object", COLUMN_TEXT, COLUMN_WIDE },
-					 { "site", COLUMN_TEXT, COLUMN_WIDE } },
-				       3,
-				       COLUMN_DURATION,
-				       table->unmeasured ? NAN : 0,
-				       table_is_estimated(table, "wait_ns"),
-				       { 0 } };
-	double whole_ns = 0;
-	for (size_t row = 0; row < table_rows(table); row++)
-		whole_ns += table_value(table, row, "wait_ns");
-	for (size_t row = 0; row < table_rows(table); row++) {
-		const char *keys[MOST_KEYS] = { table_word(table, row, "kind"),
-						table_word(table, row, "object"),
-						table_word(table, row, "site") };
-		double ns = table_value(table, row, "wait_ns");
-		uint64_t site =
-			hash_bytes(hash_text(0, keys[0]), keys[2], length_without_clone(keys[2]));
-		add(builder, keys,
-		    (struct measure){ .value = ns,
-				      .share_pct = 100 * ns / whole_ns,
-				      .variance = NAN,
-				      .likeness =
-					      hash_bytes(site, keys[1], strcspn(keys[1], "[")) });
-	}
+	size_t index = 0;
+	while (diff_views[index] && diff_views[index] != view)
+		index++;
+	return index;
 }
 
-bool measures_from(const struct view *view, const struct query *query, const struct table *table,
+bool diff_can_compare(const struct view *view)
+{
+	return diff_views[index_of(view)] != NULL;
+}
+
+bool measures_from(const struct view *view, const struct query *query, struct table *table,
 		   struct measures *measures)
 {
-	struct builder builder = { measures, { 0 }, false };
-	measures->view = view == &view_hotspots  ? "hotspots_diff"
-			 : view == &view_threads ? "threads_diff"
-			 : view == &view_waits   ? "waits_diff"
-						 : "counters_diff";
-	if (view == &view_hotspots)
-		from_hotspots(&builder, query, table);
-	else if (view == &view_threads)
-		from_threads(&builder, table);
-	else if (view == &view_waits)
-		from_waits(&builder, table);
-	else
-		from_counters(&builder, table);
-	map_free(&builder.index);
-	return !builder.failed;
+	*measures = (struct measures){ comparisons[index_of(view)].name, .type = COLUMN_DURATION,
+				       .absent = table->unmeasured ? NAN : 0 };
+	comparisons[index_of(view)].measure(measures, query, table);
+	return !measures->failed && !table_failed(table);
 }
 
 void measures_free(struct measures *measures)
 {
-	VEC_EACH(measure, &measures->list)
-		for (size_t i = 0; i < MOST_KEYS; i++)
-			free(measure->keys[i]);
-	VEC_FREE(&measures->list);
+	VEC_FREE(&measures->columns);
+	GROUPS_FREE(&measures->list);
 }

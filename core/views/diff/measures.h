@@ -1,32 +1,42 @@
-/* For diff.c: a view's rows as things that can be matched by name, each with one figure. */
+/* Turns a view's rows into measures: things that can be matched by name, each with one figure. */
 #ifndef VIEWS_DIFF_MEASURES_H
 #define VIEWS_DIFF_MEASURES_H
 
-#include "query/query.h"
+#include "views/cpu/code_key.h"
 
-#define MOST_KEYS KEY_COUNT
+/* What a measure is about. Only the members that the comparison has columns for are set. */
+struct diff_key {
+	struct code_key code;
+	const char *pid, *tid, *state, *track, *unit, *kind, *object, *site;
+};
 
 struct measure {
-	char *keys[MOST_KEYS];
-	uint64_t identity;
-	uint64_t likeness; /* what is left of the identity after a rebuild; 0 if nothing is */
+	struct diff_key key;
+	uint64_t identity; /* a hash of the key */
+	uint64_t likeness; /* a hash of the parts of the key that survive a rebuild; 0 if none do */
 	double value;
-	double share_pct; /* NaN if it is no part of a whole */
+	double share_pct; /* NaN if it is not a part of a whole */
 	double variance;  /* from sampling; NaN if it was not sampled */
 };
 
 struct measures {
-	const char *view; /* the name of the comparison */
-	struct column key_columns[MOST_KEYS];
-	size_t key_count;
-	enum column_type type;
+	const char *view;           /* the name of the comparison */
+	VEC(struct column) columns; /* of the keys; all are texts */
+	enum column_type type;      /* of the values */
 	double absent; /* the value of what is not listed: 0, or NaN if that is not known */
-	bool estimated;
-	VEC(struct measure) list;
+	bool estimated, failed;
+	GROUPS(struct measure) list;
 };
 
-/* Rows with the same keys are added up. False if memory ran out. */
-bool measures_from(const struct view *view, const struct query *query, const struct table *table,
+/* The views that can be compared. Ends with NULL. */
+extern const struct view *const diff_views[];
+bool diff_can_compare(const struct view *view);
+
+/*
+ * Fills a zeroed struct. Rows with the same keys are added up. The texts lie in the table, which
+ * must outlive the measures. Returns false if memory ran out.
+ */
+bool measures_from(const struct view *view, const struct query *query, struct table *table,
 		   struct measures *measures);
 void measures_free(struct measures *measures);
 

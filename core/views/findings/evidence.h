@@ -1,28 +1,35 @@
-/* For findings.c: the figures that findings rest on. [holds the read lock] */
+/* Gathers the figures that several rules of the findings share. [holds the read lock] */
 #ifndef VIEWS_FINDINGS_EVIDENCE_H
 #define VIEWS_FINDINGS_EVIDENCE_H
 
 #include "query/stacks/cpu_work.h"
+#include "views/waits/wait_row.h"
 
 struct evidence {
-	struct table deadlocks, locks, io, concurrency;
-	struct work work;
-	double state_ns[STATE_NONE];
-	double lock_ns, io_ns;
-	double known_ns, idle_ns,
-		serial_ns; /* of the range: with states; with no active thread; with one */
+	struct table deadlocks, locks, io; /* Their rows are struct wait_row. */
+	struct cpu_work work;
 	size_t threads;
-	/* The time in which threads had work: running, runnable, or waiting for a lock or for I/O.
-	 */
-	double thread_ns;
 	bool estimated;
 
-	/* The object that held the program up the most, by its row in `io`. */
-	size_t io_row;
-	double io_row_ns;
+	/* These are sums over all threads. */
+	double state_ns[STATE_NONE];
+	double lock_ns;
+	double io_ns; /* only the waiting for I/O that held the program up */
+	/* "Thread time": the time in which threads were running, runnable, or waiting for a lock or
+	 * for I/O. */
+	double thread_ns;
+
+	/* These are parts of the range. A thread is active while it is running or runnable. */
+	double known_ns;  /* The state of at least one thread is known. */
+	double idle_ns;   /* No thread is active. */
+	double serial_ns; /* Exactly one thread is active. */
+
+	/* The object of I/O that held the program up the most, and for how long. */
+	const struct wait_row *worst_io;
+	double worst_io_ns;
 };
 
-/* Free it in every case. */
+/* Free the evidence even after a failure. */
 int evidence_gather(const struct store *store, const struct query *query,
 		    struct evidence *evidence);
 void evidence_free(struct evidence *evidence);

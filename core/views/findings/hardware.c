@@ -1,13 +1,12 @@
-/* Names what limits the CPU, where the counts leave no doubt. */
-#include <math.h>
-#include <string.h>
-
+/* Finds what limits the CPU, where the counts of hardware events leave no doubt. */
 #include "views/counters/counts.h"
+#include "views/findings/rule.h"
 
 #define LEAST_NS (20 * MS)
 #define LOW_IPC 1.0
 
-/* The first that holds is told. Those below the top-down split also need a low IPC. */
+/* The first sign that holds is reported. Those that are not from the top-down split also need a low
+ * IPC. */
 static const struct sign {
 	const char *metric;
 	double least;
@@ -42,35 +41,34 @@ static double value_of(const struct counts *counts, const char *name)
 
 static bool holds(const struct counts *counts, const struct sign *sign)
 {
-	/* A cache that is hardly used may miss as often as it likes. */
+	/* A high miss rate does not matter if the cache is hardly used. */
 	return value_of(counts, sign->metric) >= sign->least &&
 	       (!sign->needs_low_ipc || value_of(counts, "instructions per cycle") < LOW_IPC) &&
 	       (strcmp(sign->metric, "cache miss rate") != 0 ||
 		value_of(counts, "cache misses per 1000 instructions") >= 5);
 }
 
-double bottleneck_find(const struct store *store, const struct query *query, struct buffer *text)
+void rule_hardware(struct findings *findings)
 {
-	struct query whole = *query;
+	struct query whole = *findings->query;
 	struct counts counts = { 0 };
 	struct table notes = { 0 };
 	const struct sign *found = NULL;
 	whole.per_thread = whole.per_cpu = false;
-	/* With a note, the counts are not those of the threads that were asked for. */
-	if (counts_gather(store, &whole, &counts, &notes) == 0 && !notes.notes.count &&
+	/* If there is a note, the counts are not those of the threads that were asked for. */
+	if (counts_gather(findings->store, &whole, &counts, &notes) == 0 && !notes.notes.count &&
 	    counts.places.count && counts.places.items[0].enabled_ns >= LEAST_NS)
 		for (size_t i = 0; !found && i < COUNT_OF(signs); i++)
 			found = holds(&counts, &signs[i]) ? &signs[i] : NULL;
 	double share_pct = found ? fmin(value_of(&counts, found->metric), 100) : 0;
 	if (found) {
 		double ipc = value_of(&counts, "instructions per cycle");
-		buffer_printf(text, "The CPU %s: %.0f%% of %s", found->cause, share_pct,
-			      found->of_what);
+		SAY(findings, "The CPU %s: %.0f%% of %s", found->cause, share_pct, found->of_what);
 		if (!isnan(ipc))
-			buffer_printf(text, ", at %.2f instructions per cycle", ipc);
-		buffer_printf(text, "; %s", found->advice);
+			SAY(findings, ", at %.2f instructions per cycle", ipc);
+		SAY(findings, "; %s", found->advice);
+		finding_add(findings, "hardware", share_pct, &view_counters, NULL);
 	}
 	counts_free(&counts);
 	table_free(&notes);
-	return share_pct;
 }

@@ -1,187 +1,206 @@
-/* What the janky frames have in common: the program's time in them, against that in the others. */
-#include <math.h>
-
-#include "base/shorten.h"
+/* Finds janky frames, and their cause: what the program did in them, compared with the usual
+ * frames. */
 #include "query/splice.h"
-#include "query/waiting.h"
+#include "query/tracks.h"
+#include "views/cpu/hotspots.h"
+#include "views/findings/rule.h"
 #include "views/graphics/rendered_frames.h"
+#include "views/latency/markers.h"
 
 /* A cause must explain this much of the time by which the frames were late. */
 #define CAUSE_SHARE 0.4
-#define FEWEST_SAMPLES 4
+#define FEWEST_SAMPLES_OF_CAUSE 4
+/* Each usual frame that is compared adds rows to copy, and this many make a fair comparison. */
+#define MOST_USUAL_FRAMES 200
 
-struct jank {
-	size_t frames, janky;
-	double usual_ns, janky_ns, usual_gpu_ns, janky_gpu_ns; /* in all frames of each kind */
-	const struct shown_frame *worst;
-	double late_ns;
-	double scale; /* from the others' figures to as many frames as are janky */
-	struct splice slow, others;
+/* The janky frames, or the usual ones. */
+struct frame_set {
+	size_t count;
+	double ns, gpu_ns;
+	struct splice splice;
 };
 
-static double value_in(const struct table *table, const char *const *keys, const struct table *like,
-		       size_t like_row, const char *column)
-{
-	for (size_t row = 0; row < table_rows(table); row++) {
-		bool same = true;
-		for (const char *const *key = keys; *key; key++)
-			same &= strcmp(table_word(table, row, *key),
-				       table_word(like, like_row, *key)) == 0;
-		if (same)
-			return table_value(table, row, column);
-	}
-	return 0;
-}
+struct jank {
+	struct findings *findings;
+	struct frame_set janky, usual;
+	const struct rendered_frame *worst;
+	double scale; /* turns a figure of the usual frames into one of as many frames as are janky
+		       */
+	double late_ns; /* how much longer the janky frames took than that many usual ones */
+};
 
-/* Fills `slow`, and gives the row that has grown the most, if it explains enough; else SIZE_MAX. */
-static size_t find_growth(const struct jank *jank, const struct view *view, const char *const *keys,
-			  const char *column, struct table *slow)
+/* How to compare the rows of one view between the two sets of frames. */
+struct cause {
+	const struct view *view;
+	size_t ns_offset;
+	uint64_t (*identify)(const void *row);
+};
+
+/* Fills `janky`, and returns its row that has grown the most, if that explains enough; or NULL. */
+static const void *find_growth(const struct jank *jank, struct cause cause, struct table *janky)
 {
-	struct table others = { 0 };
-	size_t best = SIZE_MAX;
+	struct table usual = { 0 };
+	struct map usual_rows = { 0 };
+	const void *best = NULL;
 	double most_ns = CAUSE_SHARE * jank->late_ns;
-	bool whole = view->run(jank->slow.store, &jank->slow.query, slow) == 0 &&
-		     view->run(jank->others.store, &jank->others.query, &others) == 0;
-	for (size_t row = 0; whole && row < table_rows(slow); row++) {
-		double ns = table_value(slow, row, column);
-		ns -= ns > most_ns ? jank->scale * value_in(&others, keys, slow, row, column) : 0;
-		best = ns > most_ns ? row : best;
+	bool ok =
+		cause.view->run(jank->janky.splice.store, &jank->janky.splice.query, janky) == 0 &&
+		cause.view->run(jank->usual.splice.store, &jank->usual.splice.query, &usual) == 0;
+	int column = table_column_at(janky, cause.ns_offset);
+	for (size_t row = usual.row_count; ok && row--;)
+		ok = map_set_number(&usual_rows, cause.identify(table_row(&usual, row)),
+				    (uint64_t)table_cell(&usual, row, column).integer);
+	for (size_t row = 0; ok && row < janky->row_count; row++) {
+		double ns = table_number(janky, row, column) -
+			    jank->scale * (double)map_number(&usual_rows,
+							     cause.identify(table_row(janky, row)));
+		best = ns > most_ns ? table_row(janky, row) : best;
 		most_ns = fmax(most_ns, ns);
 	}
-	table_free(&others);
+	map_free(&usual_rows);
+	table_free(&usual);
 	return best;
 }
 
-static void add_share(const struct jank *jank, double ns, struct buffer *text)
+static void say_share(const struct jank *jank, const char *verb, double ns)
 {
-	buffer_printf(text, " %.0f%% of %s time", fmin(100 * ns / jank->janky_ns, 100),
-		      jank->janky == 1 ? "its" : "their");
+	SAY(jank->findings, " %s %.0f%% of %s time", verb, percent(ns, jank->janky.ns),
+	    jank->janky.count == 1 ? "its" : "their");
 }
 
-static bool word_function(const struct jank *jank, struct buffer *text)
+static uint64_t identify_function(const void *row)
 {
-	struct table slow = { 0 };
-	size_t row = find_growth(jank, &view_hotspots, (const char *[]){ "symbol", "dso", NULL },
-				 "self", &slow);
-	bool found = row != SIZE_MAX && table_value(&slow, row, "samples") >= FEWEST_SAMPLES &&
-		     slow.columns.items[table_column(&slow, "self")].type == COLUMN_DURATION;
+	return code_key_hash(&((const struct hotspot_row *)row)->code);
+}
+
+static bool say_growing_function(const struct jank *jank)
+{
+	struct table table = { 0 };
+	const struct hotspot_row *row =
+		find_growth(jank,
+			    (struct cause){ &view_hotspots, offsetof(struct hotspot_row, self),
+					    identify_function },
+			    &table);
+	bool found = row && row->samples >= FEWEST_SAMPLES_OF_CAUSE &&
+		     hotspots_weight_column(&table).type == COLUMN_DURATION;
 	if (found) {
-		buffer_add_text(text, "; ");
-		shorten_name(text, table_word(&slow, row, "symbol"), 60);
-		buffer_add_text(text, " takes");
-		add_share(jank, table_value(&slow, row, "self"), text);
+		say_function(jank->findings, "; ", row->code.symbol);
+		say_share(jank, "takes", (double)row->self);
 	}
-	table_free(&slow);
+	table_free(&table);
 	return found;
 }
 
-/* Idle threads wait all the longer in a long frame, so only the one that draws is asked. */
-static bool word_wait(const struct store *store, struct jank *jank, struct buffer *text)
+static uint64_t identify_wait(const void *row)
 {
-	const struct task *thread = thread_last_with(store, jank->worst->tid, jank->worst->end_ns);
+	const struct wait_row *wait = row;
+	return hash_text(hash_text(name_id(text_or_empty(wait->kind)), text_or_empty(wait->object)),
+			 text_or_empty(wait->site));
+}
+
+/* An idle thread also waits longer in a long frame, so only the thread that draws is looked at. */
+static void say_growing_wait(struct jank *jank)
+{
+	const struct task *thread =
+		thread_last_with(jank->findings->store, jank->worst->tid, jank->worst->end_ns);
 	if (!thread)
-		return false;
-	struct filter before = jank->slow.query.filter;
-	struct table slow = { 0 };
-	jank->slow.query.filter = jank->others.query.filter =
+		return;
+	struct jank of_thread = *jank;
+	struct table table = { 0 };
+	of_thread.janky.splice.query.filter = of_thread.usual.splice.query.filter =
 		(struct filter){ .tasks = &thread->def.id, .task_count = 1 };
-	size_t row =
-		find_growth(jank, &view_waits, (const char *[]){ "kind", "object", "site", NULL },
-			    "wait_ns", &slow);
-	jank->slow.query.filter = jank->others.query.filter = before;
-	if (row != SIZE_MAX) {
-		const char *object = table_word(&slow, row, "object");
-		buffer_printf(text, "; %s waits for %s%s", thread->def.name,
-			      *object ? object : "something",
-			      *table_word(&slow, row, "site") ? " in " : "");
-		shorten_name(text, table_word(&slow, row, "site"), 60);
-		buffer_add_text(text, " for");
-		add_share(jank, table_value(&slow, row, "wait_ns"), text);
+	const struct wait_row *row = find_growth(
+		&of_thread,
+		(struct cause){ &view_waits, offsetof(struct wait_row, wait_ns), identify_wait },
+		&table);
+	if (row) {
+		SAY(jank->findings, "; %s waits for %s", thread->def.name,
+		    row->object ? row->object : "something");
+		say_function(jank->findings, " in ", row->site);
+		say_share(jank, "for", (double)row->wait_ns);
 	}
-	table_free(&slow);
-	return row != SIZE_MAX;
+	table_free(&table);
 }
 
-static void word_marker(const struct jank *jank, struct buffer *text)
+static uint64_t identify_marker(const void *row)
 {
-	struct table slow = { 0 };
-	size_t row = find_growth(jank, &view_markers, (const char *[]){ "name", "kind", NULL },
-				 "self_ns", &slow);
-	if (row != SIZE_MAX)
-		buffer_printf(text, "; the marker that grows is '%s'",
-			      table_word(&slow, row, "name"));
-	table_free(&slow);
+	const struct marker_row *marker = row;
+	return hash_text(marker->is_instant, text_or_empty(marker->name));
 }
 
-static void word_causes(const struct store *store, struct jank *jank, struct buffer *text)
+static void say_causes(struct jank *jank)
 {
-	size_t before = text->size;
-	if (jank->janky_gpu_ns - jank->scale * jank->usual_gpu_ns > CAUSE_SHARE * jank->late_ns) {
-		buffer_add_text(text, "; the GPU's passes take");
-		add_share(jank, jank->janky_gpu_ns, text);
+	struct findings *findings = jank->findings;
+	size_t before = findings->text.size;
+	if (jank->janky.gpu_ns - jank->scale * jank->usual.gpu_ns > CAUSE_SHARE * jank->late_ns) {
+		SAY(findings, "; the GPU's passes");
+		say_share(jank, "take", jank->janky.gpu_ns);
 	}
-	if (!word_function(jank, text))
-		word_wait(store, jank, text);
-	word_marker(jank, text);
-	if (text->size == before)
-		buffer_add_text(text, "; no one function, wait or marker explains it");
+	if (!say_growing_function(jank))
+		say_growing_wait(jank);
+	struct table table = { 0 };
+	const struct marker_row *marker =
+		find_growth(jank,
+			    (struct cause){ &view_markers, offsetof(struct marker_row, self_ns),
+					    identify_marker },
+			    &table);
+	if (marker)
+		SAY(findings, "; the marker that grows is '%s'", text_or_empty(marker->name));
+	table_free(&table);
+	if (findings->text.size == before)
+		SAY(findings, "; no one function, wait or marker explains it");
 }
 
-/* As many of the usual frames as make a fair comparison, and no more: each costs rows. */
-static bool sort_out(const frame_list *frames, struct jank *jank)
+static bool divide_frames(const frame_list *frames, struct jank *jank)
 {
-	size_t step = frames->count / 200 + 1;
-	size_t usual = 0;
-	bool whole = true;
+	size_t step = frames->count / MOST_USUAL_FRAMES + 1;
+	bool ok = true;
 	VEC_EACH(frame, frames) {
 		if (frame->ns < 0 || (!frame->is_janky && (size_t)(frame - frames->items) % step))
 			continue;
-		struct splice *splice = frame->is_janky ? &jank->slow : &jank->others;
-		whole &= VEC_PUSH(&splice->stretches,
-				  (struct stretch){ frame->end_ns - frame->ns, frame->end_ns, 0 });
-		*(frame->is_janky ? &jank->janky : &usual) += 1;
-		*(frame->is_janky ? &jank->janky_ns : &jank->usual_ns) += (double)frame->ns;
-		*(frame->is_janky ? &jank->janky_gpu_ns : &jank->usual_gpu_ns) +=
-			(double)frame->gpu_ns;
+		struct frame_set *set = frame->is_janky ? &jank->janky : &jank->usual;
+		ok &= VEC_PUSH(&set->splice.stretches,
+			       (struct stretch){ frame->end_ns - frame->ns, frame->end_ns, 0 });
+		set->count++;
+		set->ns += (double)frame->ns;
+		set->gpu_ns += (double)frame->gpu_ns;
 		if (frame->is_janky && (!jank->worst || frame->ns > jank->worst->ns))
 			jank->worst = frame;
 	}
-	jank->frames = frames->count;
-	jank->scale = usual ? (double)jank->janky / (double)usual : 0;
-	jank->late_ns = jank->janky_ns - jank->scale * jank->usual_ns;
-	return whole;
+	jank->scale = jank->usual.count ? (double)jank->janky.count / (double)jank->usual.count : 0;
+	jank->late_ns = jank->janky.ns - jank->scale * jank->usual.ns;
+	return ok;
 }
 
-double jank_find(const struct store *store, const struct query *query, struct buffer *text)
+void rule_jank(struct findings *findings)
 {
+	const struct store *store = findings->store;
+	const struct query *query = findings->query;
 	frame_list frames = { 0 };
-	struct jank jank = { 0 };
-	struct query plain = { query->from_ns,    query->to_ns,
-			       query->filter,     .sources = query->sources,
-			       .no_inline = true, .cancel = query->cancel };
-	bool whole = true;
+	struct jank jank = { .findings = findings };
+	struct query plain = { query->from_ns,          query->to_ns,
+			       query->filter,           .sources = query->sources,
+			       .misses = query->misses, .no_inline = true,
+			       .cancel = query->cancel };
+	bool ok = true;
 	VEC_EACH(track, &store->tracks)
-		whole &= !track_has_frames(*track) || !query_has_track(query, *track) ||
-			 pacing_gather(store, query, *track, &frames);
-	whole = whole && sort_out(&frames, &jank) && jank.worst &&
-		splice_make(&jank.slow, store, &plain) == 0 &&
-		splice_make(&jank.others, store, &plain) == 0;
-	if (whole) {
-		buffer_printf(text, "%zu of %zu frames %s janky: frame %ju took %s", jank.janky,
-			      jank.frames, jank.janky == 1 ? "is" : "are",
-			      (uintmax_t)jank.worst->number, format_duration(jank.worst->ns).text);
-		if (jank.scale > 0)
-			buffer_printf(text, ", where %s is usual",
-				      format_duration(llround(jank.usual_ns * jank.scale /
-							      (double)jank.janky))
-					      .text);
-		word_causes(store, &jank, text);
+		ok &= rendered_frames_add(&frames, store, query, *track);
+	if (ok && divide_frames(&frames, &jank) && jank.worst &&
+	    splice_make(&jank.janky.splice, store, &plain) == 0 &&
+	    splice_make(&jank.usual.splice, store, &plain) == 0) {
+		SAY(findings, "%zu of %zu frames %s janky: frame %ju took %s", jank.janky.count,
+		    frames.count, jank.janky.count == 1 ? "is" : "are",
+		    (uintmax_t)jank.worst->number, format_duration(jank.worst->ns).text);
+		if (jank.usual.count)
+			SAY(findings, ", where %s is usual",
+			    duration(jank.usual.ns / (double)jank.usual.count).text);
+		say_causes(&jank);
+		finding_add(findings, "jank",
+			    100 * (double)jank.janky.splice.query.to_ns /
+				    (double)(query->to_ns - query->from_ns),
+			    &view_slow_frames, NULL);
 	}
-	double share_pct = whole ? 100 * (double)jank.slow.query.to_ns /
-					   (double)(query->to_ns - query->from_ns)
-				 : 0;
-	splice_free(&jank.slow);
-	splice_free(&jank.others);
+	splice_free(&jank.janky.splice);
+	splice_free(&jank.usual.splice);
 	VEC_FREE(&frames);
-	return share_pct;
 }

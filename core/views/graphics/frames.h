@@ -1,2 +1,15 @@
-/* This header has moved. */
+/* The view frames: the frame rate and the percentiles of frame time, for each surface. */
+#ifndef VIEWS_GRAPHICS_FRAMES_H
+#define VIEWS_GRAPHICS_FRAMES_H
+
 #include "views/graphics/rendered_frames.h"
+
+struct surface_row {
+	int64_t pid;
+	const char *comm, *surface;
+	int64_t frames, janky, gpu_ns, gpu_mean_ns;
+	int64_t p50_ns, p90_ns, p99_ns, max_ns;
+	double fps;
+};
+
+#endif

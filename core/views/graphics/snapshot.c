@@ -43,13 +43,14 @@ bool snapshot_exists(const struct store *store)
 	return false;
 }
 
-/* The last that ends before `to_ns` is best, and failing that the first after. */
+/* The best snapshot is the last one that ends before `to_ns`, or else the first one after that. */
 static bool is_better(int64_t end_ns, int64_t best_ns, int64_t to_ns)
 {
 	return best_ns < to_ns ? end_ns >= best_ns && end_ns < to_ns : end_ns < best_ns;
 }
 
-/* Where it begins. A snapshot arrives a moment after its frame, perhaps after the run's end. */
+/* Returns the chosen snapshot's first part. A snapshot arrives a moment after its frame, perhaps
+ * after the run's end. */
 static struct cursor choose(const struct store *store, const struct query *query)
 {
 	struct query any_time = { 0, FOREVER, .filter = query->filter };

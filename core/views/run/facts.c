@@ -1,18 +1,20 @@
-/* What is known of the machine and the run. */
-#include "query/query.h"
+/* The view facts: what is known about the machine and the run. */
+#include "views/views.h"
+
+struct fact_row {
+	const char *fact, *value;
+};
+#define ROW struct fact_row
 
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
-	static const struct column columns[] = { { "fact", COLUMN_TEXT, 0 },
-						 { "value", COLUMN_TEXT, 0 } };
+	static const struct column columns[] = { COLUMN(fact, TEXT), COLUMN(value, TEXT) };
 	(void)query;
-	table_add_columns(table, columns, COUNT_OF(columns));
-	VEC_EACH(fact, &store->facts) {
-		table_put_text(table, store_string(store, fact->key));
-		table_put_text(table, store_string(store, fact->value));
-	}
+	TABLE_ADD_COLUMNS(table, columns);
+	VEC_EACH(fact, &store->facts)
+		TABLE_ADD(table, store_string(store, fact->key), store_string(store, fact->value));
 	return 0;
 }
 
-const struct view view_facts = { "facts", "The machine, the command and the settings of the run", 0,
-				 NULL, run };
+const struct view view_facts = { "facts", "The machine, the command and the settings of the run",
+				 .run = run };

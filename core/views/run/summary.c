@@ -1,9 +1,35 @@
-/* The range in one row. */
+#include "views/run/summary.h"
+
 #include <math.h>
 
+#include "query/losses.h"
 #include "query/stacks/profile.h"
+#include "query/tracks.h"
 #include "query/usage.h"
 
+#define ROW struct summary_row
+
+static const struct column columns[] = {
+	COLUMN(start_monotonic_ns, INTEGER, COLUMN_FOR_SCRIPTS | COLUMN_REFERENCE),
+	COLUMN(duration_ns, DURATION),
+	COLUMN(cpu_ns, DURATION),
+	COLUMN(processes, INTEGER),
+	COLUMN(threads, INTEGER),
+	COLUMN(samples, INTEGER),
+	COLUMN(truncated_samples, INTEGER),
+	COLUMN(lost_samples, INTEGER),
+	COLUMN(lost_events, INTEGER),
+	COLUMN(own_cpu_ns, DURATION),
+	COLUMN(stolen_ns, DURATION, COLUMN_FOR_SCRIPTS),
+	COLUMN(unseen_ns, DURATION, COLUMN_FOR_SCRIPTS),
+	COLUMN(collected_ns, DURATION, COLUMN_FOR_SCRIPTS),
+	COLUMN(cpus, INTEGER),
+	COLUMN(event, TEXT, COLUMN_KEY),
+	COLUMN(target, TEXT),
+};
+
+/* Takes the best source there is: exact thread states, the kernel's total, estimated states, or
+ * samples. */
 static struct usage cpu_used(const struct store *store, const struct query *query,
 			     const struct profile *profile, bool lost_events)
 {
@@ -20,83 +46,54 @@ static struct usage cpu_used(const struct store *store, const struct query *quer
 			       llround(profile->weight) };
 }
 
-static void put_usage(struct table *table, const char *column, struct usage usage)
+static int64_t usage_cell(struct table *table, size_t column, struct usage usage)
 {
-	table_put_if(table, usage.known, usage.ns);
-	if (usage.known && usage.estimated)
-		table_mark_estimated(table, column);
-}
-
-static void put_task_counts(const struct store *store, const struct query *query,
-			    struct table *table)
-{
-	struct map processes = { 0 };
-	int64_t threads = 0;
-	VEC_EACH(task, &store->tasks)
-		if (task_is_thread(*task) && query_has_task(query, *task)) {
-			threads++;
-			table->failed |= !map_insert(&processes, (*task)->process->def.id);
-		}
-	table_put_integer(table, (int64_t)processes.count);
-	table_put_integer(table, threads);
-	map_free(&processes);
+	TABLE_MARK_ESTIMATED(table, usage.known && usage.estimated, column);
+	return known_if(usage.known, usage.ns);
 }
 
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
-	static const struct column columns[] = {
-		{ "start_monotonic_ns", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS },
-		{ "duration_ns", COLUMN_DURATION, 0 },
-		{ "cpu_ns", COLUMN_DURATION, 0 },
-		{ "processes", COLUMN_INTEGER, 0 },
-		{ "threads", COLUMN_INTEGER, 0 },
-		{ "samples", COLUMN_INTEGER, 0 },
-		{ "truncated_samples", COLUMN_INTEGER, 0 },
-		{ "lost_samples", COLUMN_INTEGER, 0 },
-		{ "lost_events", COLUMN_INTEGER, 0 },
-		{ "own_cpu_ns", COLUMN_DURATION, 0 },
-		{ "stolen_ns", COLUMN_DURATION, COLUMN_FOR_SCRIPTS },
-		{ "unseen_ns", COLUMN_DURATION, COLUMN_FOR_SCRIPTS },
-		{ "collected_ns", COLUMN_DURATION, COLUMN_FOR_SCRIPTS },
-		{ "cpus", COLUMN_INTEGER, 0 },
-		{ "event", COLUMN_TEXT, 0 },
-		{ "target", COLUMN_TEXT, 0 },
-	};
 	table->one_record = true;
-	table_add_columns(table, columns, COUNT_OF(columns));
+	TABLE_ADD_COLUMNS(table, columns);
 	struct profile profile = { 0 };
 	struct query on_cpu = query_on_cpu(query);
 	on_cpu.filter.running = 0;
 	int err = profile_gather(store, &on_cpu, false, &profile);
 	struct losses losses = query_losses(store, query, NULL);
-	if (losses.split) {
-		table_mark_estimated(table, "lost_samples");
-		table_mark_estimated(table, "lost_events");
-	}
+	TABLE_MARK_ESTIMATED(table, losses.split, AT(lost_samples), AT(lost_events));
 
-	table_put_integer(table, store_fact_number(store, FACT_START));
-	table_put_integer(table, query->to_ns - query->from_ns);
-	put_usage(table, "cpu_ns", cpu_used(store, query, &profile, losses.any[GAP_LOST_EVENTS]));
-	put_task_counts(store, query, table);
-	table_put_if(table, profile.event, profile.samples);
-	table_put_if(table, profile.event, profile.truncated);
-	table_put_if(table, profile.event, losses.count[GAP_LOST_SAMPLES]);
-	table_put_integer(table, losses.count[GAP_LOST_EVENTS]);
-	put_usage(table, "own_cpu_ns",
-		  usage_by_total(usage_find_track(store, ROLE_OWN_CPU), query->from_ns,
-				 query->to_ns));
-	put_usage(table, "stolen_ns", usage_stolen(store, query));
-	put_usage(table, "unseen_ns", usage_unseen(store, query));
-	table_put_integer(
-		table, query_collected_ns(store, query->from_ns, query->to_ns, LANETOP_ROLE_STATE));
-	table_put_if(table, *store_fact(store, FACT_CPUS), store_fact_number(store, FACT_CPUS));
-	table_put_text(table, profile.event);
-	table_put_text(table, store_fact(store, FACT_TARGET));
+	struct map processes = { 0 };
+	int64_t threads = 0;
+	EACH_CHOSEN_THREAD(thread, store, query) {
+		threads++;
+		table->failed |= !map_insert(&processes, (*thread)->process->def.id);
+	}
+	struct usage own =
+		usage_by_total(track_of_run(store, ROLE_OWN_CPU), query->from_ns, query->to_ns);
+	struct usage used = cpu_used(store, query, &profile, losses.any[GAP_LOST_EVENTS]);
+	TABLE_ADD(table, .start_monotonic_ns = store_fact_number(store, FACT_START),
+		  .duration_ns = query->to_ns - query->from_ns,
+		  .cpu_ns = usage_cell(table, AT(cpu_ns), used),
+		  .processes = (int64_t)processes.count, .threads = threads,
+		  .samples = known_if(profile.event, profile.samples),
+		  .truncated_samples = known_if(profile.event, profile.truncated),
+		  .lost_samples = known_if(profile.event, losses.count[GAP_LOST_SAMPLES]),
+		  .lost_events = losses.count[GAP_LOST_EVENTS],
+		  .own_cpu_ns = usage_cell(table, AT(own_cpu_ns), own),
+		  .stolen_ns = usage_cell(table, AT(stolen_ns), usage_stolen(store, query)),
+		  .unseen_ns = usage_cell(table, AT(unseen_ns), usage_unseen(store, query)),
+		  .collected_ns = query_collected_ns(store, query->from_ns, query->to_ns,
+						     LANETOP_ROLE_STATE),
+		  .cpus = known_if(*store_fact(store, FACT_CPUS),
+				   store_fact_number(store, FACT_CPUS)),
+		  .event = profile.event, .target = store_fact(store, FACT_TARGET));
+	map_free(&processes);
 	profile_free(&profile);
 	return err;
 }
 
 const struct view view_summary = {
 	"summary", "The range in one row: time, samples, losses and lanetop's own cost",
-	FILTER_TASKS | FILTER_CPUS, NULL, run
+	FILTER_TASKS | FILTER_CPUS, .run = run
 };

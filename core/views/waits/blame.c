@@ -1,11 +1,12 @@
 #include "views/waits/blame.h"
 
+#include "query/tracks.h"
 #include "query/waiting.h"
 
-/* The steps from one release of a lock up to the next, or until nobody waits. */
+/* The steps of a lock's track from one release to the next, or until nobody waits any more. */
 struct hold {
 	const struct row *release; /* NULL if there was none */
-	int32_t owner;             /* the first that a poll saw */
+	int32_t owner;             /* the first owner that polling saw */
 	struct cursor end;
 };
 
@@ -14,7 +15,7 @@ static int32_t owner_in(const struct row *step)
 	return step->flags & ROW_RELEASED ? 0 : step->tid;
 }
 
-/* A polled track has no releases: there each step stands alone. */
+/* A track that was made by polling has no releases, so each of its steps is a hold of its own. */
 static struct hold find_hold(const struct track *track, struct cursor at)
 {
 	struct hold hold = { .end = at };
@@ -55,7 +56,8 @@ struct holder holder_at(const struct task *process, uint64_t address, int64_t ti
 	return (struct holder){ 0 };
 }
 
-/* While it is handed over to a thread that is still waking up, nobody holds it. */
+/* Whether the holder is itself still waiting: the lock was handed to it, and it has not woken up
+ * yet. */
 static bool waits_itself(const struct task *thread, const struct row *step)
 {
 	VEC_EACH(track, &thread->tracks) {
@@ -72,69 +74,68 @@ static bool waits_itself(const struct task *thread, const struct row *step)
 static bool add_step(struct blame *blame, const struct track *track, const struct hold *hold,
 		     const struct cursor *at)
 {
-	const struct store *store = blame->ledger.frames.store;
-	const struct query *query = blame->ledger.frames.query;
+	const struct store *store = blame->holders.reader.store;
+	const struct query *query = blame->holders.reader.query;
 	const struct row *step = at->row;
-	int64_t length_ns =
-		MIN(cursor_end_ns(at), query->to_ns) - MAX(step->time_ns, query->from_ns);
+	int64_t length_ns = query_step_ns(query, at);
 	if (length_ns <= 0 || !(step->value >= 1 && step->value * (double)length_ns < 0x1p56) ||
-	    !filter_has_object(store, &query->filter, step))
+	    !filter_has_object(&query->filter, store, step))
 		return true;
 	struct holder holder = holder_in(hold, step);
-	struct charge charge = { .lock = lock_identity(store, track->task, step->address,
-						       step->time_ns),
-				 .process = track->task,
-				 .thread = thread_last_with(store, holder.tid, step->time_ns),
-				 .tid = holder.tid,
-				 .label = step->label,
-				 .stack = holder.stack,
-				 .address = step->address,
-				 .ns = (int64_t)step->value * length_ns };
-	struct map_slot *slot = map_insert(&blame->waited, charge.lock);
+	struct wait_total total = { .lock = lock_identity(store, track->task, step->address,
+							  step->time_ns),
+				    .process = track->task,
+				    .thread = thread_last_with(store, holder.tid, step->time_ns),
+				    .tid = holder.tid,
+				    .label = step->label,
+				    .stack = holder.stack,
+				    .address = step->address,
+				    .ns = (int64_t)step->value * length_ns };
+	struct map_slot *slot = map_insert(&blame->waited, total.lock);
 	if (!slot)
 		return false;
-	slot->number += (uint64_t)charge.ns;
-	blame->waited_ns += charge.ns;
+	slot->number += (uint64_t)total.ns;
+	blame->waited_ns += total.ns;
 	if (!holder.tid ||
-	    (charge.thread && !track->def.estimated && waits_itself(charge.thread, step)))
+	    (total.thread && !track->def.estimated && waits_itself(total.thread, step)))
 		return true;
-	blame->blamed_ns += charge.ns;
-	charge.group = hash_bytes(charge.lock, &charge.tid, sizeof(charge.tid));
-	charge.borrowed_ns = holder.borrowed ? charge.ns : 0;
+	blame->blamed_ns += total.ns;
+	total.group = hash_bytes(total.lock, &total.tid, sizeof(total.tid));
+	total.borrowed_ns = holder.borrowed ? total.ns : 0;
 	/* A holder that has ended can still be to blame. */
 	struct query ever = { .to_ns = FOREVER, .filter = query->filter };
-	return !query_has_task(&ever, charge.thread ? charge.thread : track->task) ||
-	       ledger_add(&blame->ledger, &charge);
+	return !query_has_task(&ever, total.thread ? total.thread : track->task) ||
+	       wait_totals_add(&blame->holders, &total);
 }
 
 static bool add_track(struct blame *blame, const struct track *track)
 {
-	const struct query *query = blame->ledger.frames.query;
-	bool whole = true;
+	const struct query *query = blame->holders.reader.query;
+	bool ok = true;
 	struct cursor at = series_from(&track->series, query->from_ns);
-	while (whole && at.row && at.row->time_ns < query->to_ns && !query_is_cancelled(query)) {
+	while (ok && at.row && at.row->time_ns < query->to_ns && !query_is_cancelled(query)) {
 		struct hold hold = find_hold(track, at);
-		for (; whole && at.row != hold.end.row; cursor_next(&at))
-			whole = at.row->state == STATE_NONE || add_step(blame, track, &hold, &at);
+		for (; ok && at.row != hold.end.row; cursor_next(&at))
+			ok = at.row->state == STATE_NONE || add_step(blame, track, &hold, &at);
 	}
-	return whole;
+	return ok;
 }
 
 int blame_gather(const struct store *store, const struct query *query, struct blame *blame)
 {
-	*blame = (struct blame){ .ledger.frames = { store, query, EFFORT_CHEAP },
+	*blame = (struct blame){ .holders.reader = { store, query, .effort = EFFORT_CHEAP },
 				 .estimated = waits_are_estimated(store, query, NULL) };
-	bool whole = true;
+	bool ok = true;
 	VEC_EACH(track, &store->tracks)
-		if (whole && track_is_lock(*track)) {
+		if (ok && track_is_lock(*track)) {
 			blame->estimated |= (*track)->def.estimated;
-			whole = add_track(blame, *track);
+			ok = add_track(blame, *track);
 		}
-	return whole && ledger_by_site(&blame->ledger) ? 0 : -ENOMEM;
+	return ok && wait_totals_by_site(&blame->holders) ? 0 : -ENOMEM;
 }
 
 void blame_free(struct blame *blame)
 {
-	ledger_free(&blame->ledger);
+	wait_totals_free(&blame->holders);
 	map_free(&blame->waited);
 }

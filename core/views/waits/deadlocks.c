@@ -1,105 +1,110 @@
-/* The threads that wait for each other in a cycle, cycle by cycle. */
+/* The view deadlocks: the threads that wait for each other in a cycle, one cycle after another. */
+#include "query/tracks.h"
 #include "query/waiting.h"
 #include "views/waits/wait_totals.h"
 
+#define ROW struct wait_row
+
+static const struct column columns[] = {
+	COLUMN(cycle, INTEGER),
+	TASK_COLUMNS,
+	COLUMN(kind, TEXT, COLUMN_KEY),
+	COLUMN(object, TEXT, COLUMN_KEY),
+	COLUMN(holder_tid, INTEGER, COLUMN_FOR_SCRIPTS | COLUMN_REFERENCE),
+	COLUMN(holder, TEXT),
+	COLUMN(start_ns, MOMENT),
+	COLUMN(wait_ns, DURATION),
+	COLUMN(site, TEXT, COLUMN_KEY | COLUMN_FOR_SCRIPTS),
+	COLUMN(line, TEXT, COLUMN_KEY | COLUMN_FOR_SCRIPTS),
+	COLUMN(stack, TEXT, COLUMN_WIDE),
+};
+
 struct member {
-	struct wait wait;
+	struct wait wait; /* Its row is set to NULL once the member is in the table. */
 	int64_t ns;
 };
 
-struct stuck {
-	struct map by_tid; /* 1 + index */
+struct deadlocked {
+	struct map by_tid; /* 1 + the index of the thread's latest member */
 	VEC(struct member) members;
 };
 
-/* A signal handler, a stop or a pause splits the wait, and the deadlock is still the same. */
+static struct member *member_with(const struct deadlocked *all, int32_t tid)
+{
+	size_t found = map_number(&all->by_tid, (uint32_t)tid);
+	return found && all->members.items ? &all->members.items[found - 1] : NULL;
+}
+
+/* A signal handler, a stop or a pause splits the wait, but the deadlock is still the same one. */
 static bool add_wait(void *user, const struct wait *wait)
 {
-	struct stuck *stuck = user;
-	uint32_t tid = (uint32_t)wait->track->task->def.tid;
+	struct deadlocked *all = user;
+	int32_t tid = wait->track->task->def.tid;
 	if (!(wait->row->flags & ROW_DEADLOCKED))
 		return true;
-	if (!VEC_RESERVE(&stuck->members, 1) || !stuck->members.items)
-		return false;
-	size_t known = map_number(&stuck->by_tid, tid);
-	struct member *member = known ? &stuck->members.items[known - 1] : NULL;
+	struct member *member = member_with(all, tid);
 	if (member && member->wait.track == wait->track &&
 	    member->wait.row->address == wait->row->address) {
 		member->ns += wait->to_ns - wait->from_ns;
 		return true;
 	}
-	stuck->members.items[stuck->members.count++] =
-		(struct member){ *wait, wait->to_ns - wait->from_ns };
-	return map_set_number(&stuck->by_tid, tid, stuck->members.count);
+	return VEC_PUSH(&all->members, (struct member){ *wait, wait->to_ns - wait->from_ns }) &&
+	       map_set_number(&all->by_tid, (uint32_t)tid, all->members.count);
 }
 
-static void put_member(struct ledger *ledger, int64_t cycle, const struct member *member,
+static void add_member(struct wait_totals *totals, int64_t cycle, const struct member *member,
 		       struct table *table)
 {
 	const struct wait *wait = &member->wait;
-	const struct row *row = wait->row;
-	const struct task *holder = thread_last_with(ledger->frames.store, row->tid, row->time_ns);
-	struct charge charge = { .label = row->label,
-				 .stack = row->stack,
-				 .address = row->address };
-	if (frames_expand(&ledger->frames, row->stack))
-		charge.site = frames_own_site(&ledger->frames);
-	else
-		charge.stack = 0;
-	table_put_integer(table, cycle);
-	query_put_task(table, wait->track->task);
-	table_put_text(table, wait->track->name);
-	ledger_put_object(ledger, &charge, table);
-	table_put_integer(table, row->tid);
-	table_put_text(table, holder ? holder->def.name : NULL);
-	table_put_integer(table, wait->from_ns);
-	table_put_integer(table, member->ns);
-	ledger_put_site(ledger, &charge, table);
-	ledger_put_stack(ledger, &charge, table);
+	const struct task *holder =
+		thread_last_with(totals->reader.store, wait->row->tid, wait->row->time_ns);
+	struct wait_total total = { .thread = wait->track->task,
+				    .kind = wait->track->name,
+				    .label = wait->row->label,
+				    .address = wait->row->address,
+				    .ns = member->ns };
+	if (stack_read(&totals->reader, wait->row->stack)) {
+		total.stack = wait->row->stack;
+		total.site = *stack_call_site(&totals->reader);
+	}
+	ROW row = wait_totals_row(totals, &total, table);
+	row.cycle = cycle;
+	row.start_ns = wait->from_ns;
+	row.holder_tid = wait->row->tid;
+	row.holder = holder ? holder->def.name : NULL;
+	row.is_join = strcmp(row.kind, "join") == 0;
+	table_add_row(table, &row);
 }
 
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
-	static const struct column columns[] = {
-		{ "cycle", COLUMN_INTEGER, 0 },
-		TASK_COLUMNS,
-		{ "kind", COLUMN_TEXT, 0 },
-		{ "object", COLUMN_TEXT, 0 },
-		{ "holder_tid", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS },
-		{ "holder", COLUMN_TEXT, 0 },
-		{ "start_ns", COLUMN_MOMENT, 0 },
-		{ "wait_ns", COLUMN_DURATION, 0 },
-		{ "site", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
-		{ "line", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
-		{ "stack", COLUMN_TEXT, COLUMN_WIDE },
-	};
-	table_add_columns(table, columns, COUNT_OF(columns));
-	waits_mark_figures(store, query, table);
-	/* One chosen thread brings its whole cycle. */
+	TABLE_ADD_COLUMNS(table, columns);
+	wait_table_mark_figures(store, query, table);
+	/* A cycle is listed whole if any of its threads is chosen. */
 	struct query everyone = *query;
 	everyone.filter = (struct filter){ 0 };
-	struct ledger ledger = { .frames = { store, &everyone, EFFORT_CHEAP } };
-	struct stuck stuck = { 0 };
-	bool whole = waits_visit(store, &everyone, WAITS_ALL, add_wait, &stuck);
+	struct wait_totals totals = { .reader = { store, &everyone, .effort = EFFORT_CHEAP } };
+	struct deadlocked all = { 0 };
+	bool ok = waits_visit(store, &everyone, WAITS_ALL, add_wait, &all);
 	int64_t cycles = 0;
-	VEC_EACH(first, &stuck.members) {
-		if (!whole || !first->wait.row || !query_has_track(query, first->wait.track))
+	VEC_EACH(first, &all.members) {
+		if (!ok || !first->wait.row || !query_has_track(query, first->wait.track))
 			continue;
 		cycles++;
 		for (struct member *member = first; member && member->wait.row;) {
-			size_t next = map_number(&stuck.by_tid, (uint32_t)member->wait.row->tid);
-			put_member(&ledger, cycles, member, table);
+			struct member *next = member_with(&all, member->wait.row->tid);
+			add_member(&totals, cycles, member, table);
 			member->wait.row = NULL;
-			member = next ? &stuck.members.items[next - 1] : NULL;
+			member = next;
 		}
 	}
-	map_free(&stuck.by_tid);
-	VEC_FREE(&stuck.members);
-	ledger_free(&ledger);
-	return whole ? 0 : -ENOMEM;
+	map_free(&all.by_tid);
+	VEC_FREE(&all.members);
+	wait_totals_free(&totals);
+	return ok ? 0 : -ENOMEM;
 }
 
 const struct view view_deadlocks = {
 	"deadlocks", "Threads that wait for each other in a cycle, with their stacks", FILTER_TASKS,
-	ROLES_OF_WAITS, run
+	ROLES_OF_WAITS, .run = run
 };

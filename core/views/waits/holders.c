@@ -1,42 +1,28 @@
-/* Who held each lock while others waited, and where they unlocked it. */
+#include "views/waits/holders.h"
+
 #include "query/waiting.h"
 #include "views/waits/blame.h"
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+#define ROW struct wait_row
+
+int holders_add_rows(const struct store *store, const struct query *query, struct table *table)
 {
-	static const struct column columns[] = {
-		{ "pid", COLUMN_INTEGER, 0 },
-		{ "object", COLUMN_TEXT, COLUMN_WIDE },
-		{ "tid", COLUMN_INTEGER, 0 },
-		{ "comm", COLUMN_TEXT, 0 },
-		{ "site", COLUMN_TEXT, COLUMN_WIDE },
-		{ "blamed_ns", COLUMN_DURATION, 0 },
-		{ "share_pct", COLUMN_PERCENT, 0 },
-		{ "address", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
-		STACK_COLUMNS,
-	};
-	table_add_columns(table, columns, COUNT_OF(columns));
 	struct blame blame;
 	int err = blame_gather(store, query, &blame);
-	if (waits_are_estimated(store, query, table) || blame.estimated) {
-		table_mark_estimated(table, "blamed_ns");
-		table_mark_estimated(table, "share_pct");
-	}
-	VEC_EACH(charge, &blame.ledger.charges) {
+	TABLE_MARK_ESTIMATED(table, waits_are_estimated(store, query, table) || blame.estimated,
+			     AT(wait_ns), AT(share_pct));
+	VEC_EACH(total, &blame.holders.list) {
 		if (err || !table_has_room(table, query->limit))
 			continue;
-		table_put_integer(table, charge->process->def.pid);
-		ledger_put_object(&blame.ledger, charge, table);
-		table_put_integer(table, charge->tid);
-		table_put_text(table, charge->thread ? charge->thread->def.name : NULL);
-		ledger_put_site(&blame.ledger, charge, table);
-		table_put_integer(table, charge->ns);
-		table_put_real(table, 100 * (double)charge->ns /
-					      (double)map_number(&blame.waited, charge->lock));
-		ledger_put_address(charge, table);
-		ledger_put_stack(&blame.ledger, charge, table);
+		ROW row = wait_totals_row(&blame.holders, total, table);
+		row.task.pid = total->process->def.pid;
+		row.task.tid = total->tid;
+		row.waits = UNKNOWN;
+		row.share_pct = blame_share_pct(&blame, total);
+		row.is_holder = true;
+		table_add_row(table, &row);
 	}
-	ledger_note_borrowed(&blame.ledger, table);
+	wait_totals_note_borrowed(&blame.holders, table);
 	if (blame.waited_ns - blame.blamed_ns > blame.waited_ns / 10)
 		table_note(table,
 			   "%s of %s of waiting is blamed on nobody: the lock was being handed "
@@ -47,7 +33,23 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	return err;
 }
 
+static int run(const struct store *store, const struct query *query, struct table *table)
+{
+	static const struct column columns[] = {
+		NAMED_COLUMN("pid", task.pid, INTEGER, COLUMN_KEY),
+		COLUMN(object, TEXT, COLUMN_KEY | COLUMN_WIDE),
+		NAMED_COLUMN("tid", task.tid, INTEGER, COLUMN_KEY),
+		NAMED_COLUMN("comm", task.comm, TEXT, COLUMN_KEY),
+		COLUMN(site, TEXT, COLUMN_KEY | COLUMN_WIDE),
+		NAMED_COLUMN("blamed_ns", wait_ns, DURATION),
+		COLUMN(share_pct, PERCENT),
+		STACK_COLUMNS,
+	};
+	TABLE_ADD_COLUMNS(table, columns);
+	return holders_add_rows(store, query, table);
+}
+
 const struct view view_holders = {
-	"holders", "Who held each lock while others waited, and where they unlocked",
-	FILTER_TASKS | FILTER_CODE | FILTER_OBJECTS, ROLES_OF_WAITS, run
+	"holders", "Who held each lock while others waited, and where they unlocked it",
+	FILTER_TASKS | FILTER_CODE | FILTER_OBJECTS, ROLES_OF_WAITS, .run = run
 };

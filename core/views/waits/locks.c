@@ -1,80 +1,80 @@
-/* The mutexes and read-write locks that threads had to wait for. */
-#include <math.h>
-
+/* The view locks: the mutexes and read-write locks that threads had to wait for. */
 #include "query/waiting.h"
 #include "views/waits/blame.h"
 
+#define ROW struct wait_row
+
+static const struct column columns[] = {
+	NAMED_COLUMN("pid", task.pid, INTEGER, COLUMN_KEY),
+	COLUMN(object, TEXT, COLUMN_KEY | COLUMN_WIDE),
+	COLUMN(address, TEXT, COLUMN_KEY),
+	COLUMN(kind, TEXT, COLUMN_KEY),
+	WAIT_COLUMNS,
+	COLUMN(holder_tid, INTEGER, COLUMN_FOR_SCRIPTS | COLUMN_REFERENCE),
+	COLUMN(holder, TEXT),
+	NAMED_COLUMN("holder_pct", share_pct, PERCENT),
+	COLUMN(holder_site, TEXT, COLUMN_FOR_SCRIPTS),
+};
+
 static bool add_wait(void *user, const struct wait *wait)
 {
-	struct ledger *ledger = user;
+	struct wait_totals *locks = user;
 	const struct task *process = wait->track->task->process;
 	uint64_t lock =
-		lock_identity(ledger->frames.store, process, wait->row->address, wait->from_ns);
+		lock_identity(locks->reader.store, process, wait->row->address, wait->from_ns);
 	int64_t ns = wait->to_ns - wait->from_ns;
-	return ledger_add(ledger, &(struct charge){ lock, lock, process, .kind = wait->track->name,
-						    .label = wait->row->label,
-						    .address = wait->row->address, .ns = ns,
-						    .count = 1, .max_ns = ns });
-}
-
-static void put_lock(const struct ledger *ledger, const struct charge *lock,
-		     const struct blame *blame, const struct charge *holder, struct table *table)
-{
-	table_put_integer(table, lock->process->def.pid);
-	ledger_put_object(ledger, lock, table);
-	ledger_put_address(lock, table);
-	table_put_text(table, lock->kind);
-	table_put_integer(table, lock->ns);
-	table_put_integer(table, lock->count);
-	table_put_integer(table, lock->max_ns);
-	table_put_if(table, holder, holder ? holder->tid : 0);
-	table_put_text(table, holder && holder->thread ? holder->thread->def.name : NULL);
-	table_put_real(table, holder ? 100 * (double)holder->ns /
-					       (double)map_number(&blame->waited, lock->lock)
-				     : NAN);
-	ledger_put_site(&blame->ledger, holder ? holder : &(struct charge){ 0 }, table);
+	struct wait_total total = { lock,
+				    lock,
+				    process,
+				    .kind = wait->track->name,
+				    .label = wait->row->label,
+				    .address = wait->row->address,
+				    .ns = ns,
+				    .count = 1,
+				    .max_ns = ns };
+	return wait_totals_add(locks, &total);
 }
 
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
-	static const struct column columns[] = {
-		{ "pid", COLUMN_INTEGER, 0 },
-		{ "object", COLUMN_TEXT, COLUMN_WIDE },
-		{ "address", COLUMN_TEXT, 0 },
-		{ "kind", COLUMN_TEXT, 0 },
-		{ "wait_ns", COLUMN_DURATION, 0 },
-		{ "waits", COLUMN_INTEGER, 0 },
-		{ "max_wait_ns", COLUMN_DURATION, 0 },
-		{ "holder_tid", COLUMN_INTEGER, COLUMN_FOR_SCRIPTS },
-		{ "holder", COLUMN_TEXT, 0 },
-		{ "holder_pct", COLUMN_PERCENT, 0 },
-		{ "holder_site", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
-	};
-	table_add_columns(table, columns, COUNT_OF(columns));
-	waits_mark_figures(store, query, table);
-	/* The filter on threads chooses waiters here, whoever kept them waiting. */
+	TABLE_ADD_COLUMNS(table, columns);
+	wait_table_mark_figures(store, query, table);
+	/* The filter on threads chooses the waiters here, and any thread may be their holder. */
 	struct query any_holder = *query;
-	any_holder.filter = (struct filter){ .objects = query->filter.objects };
-	struct ledger ledger = { .frames = { store, &any_holder, EFFORT_NONE } };
+	any_holder.filter = (struct filter){ .wait_objects = query->filter.wait_objects };
+	struct wait_totals locks = { .reader = { store, &any_holder, .effort = EFFORT_NONE } };
 	struct map worst = { 0 };
 	struct blame blame;
-	bool whole = blame_gather(store, &any_holder, &blame) == 0 &&
-		     waits_visit(store, query, WAITS_LOCK, add_wait, &ledger) &&
-		     ledger_by_site(&ledger);
-	for (size_t i = blame.ledger.charges.count; whole && i--;)
-		whole = map_set_pointer(&worst, blame.ledger.charges.items[i].lock,
-					&blame.ledger.charges.items[i]);
-	if (blame.estimated)
-		table_mark_estimated(table, "holder_pct");
-	VEC_EACH(lock, &ledger.charges)
-		if (whole && table_has_room(table, query->limit))
-			put_lock(&ledger, lock, &blame, map_pointer(&worst, lock->lock), table);
+	bool ok = blame_gather(store, &any_holder, &blame) == 0 &&
+		  waits_visit(store, query, WAITS_LOCK, add_wait, &locks) &&
+		  wait_totals_by_site(&locks);
+	for (size_t i = blame.holders.list.count; ok && i--;)
+		ok = map_set_pointer(&worst, blame.holders.list.items[i].lock,
+				     &blame.holders.list.items[i]);
+	TABLE_MARK_ESTIMATED(table, blame.estimated, AT(share_pct));
+	VEC_EACH(lock, &locks.list) {
+		if (!ok || !table_has_room(table, query->limit))
+			continue;
+		const struct wait_total *holder = map_pointer(&worst, lock->lock);
+		ROW row = wait_totals_row(&locks, lock, table);
+		row.task.pid = lock->process->def.pid;
+		if (holder) {
+			row.holder_tid = holder->tid;
+			row.holder = holder->thread ? holder->thread->def.name : NULL;
+			row.holder_site =
+				holder->stack
+					? function_of(&blame.holders.reader, holder->site)->symbol
+					: NULL;
+			row.share_pct = blame_share_pct(&blame, holder);
+		}
+		table_add_row(table, &row);
+	}
 	map_free(&worst);
 	blame_free(&blame);
-	ledger_free(&ledger);
-	return whole ? 0 : -ENOMEM;
+	wait_totals_free(&locks);
+	return ok ? 0 : -ENOMEM;
 }
 
 const struct view view_locks = { "locks",
 				 "The locks that threads waited for, each with its worst holder",
-				 FILTER_TASKS | FILTER_OBJECTS, ROLES_OF_WAITS, run };
+				 FILTER_TASKS | FILTER_OBJECTS, ROLES_OF_WAITS, .run = run };

@@ -1,69 +1,55 @@
-/* How often, and for how long at a time, each thread was in each state. */
-#include "query/query.h"
+#include "views/waits/states.h"
 
-struct stays {
-	int64_t ns, count, max_ns;
-};
+#include "query/losses.h"
+#include "query/tracks.h"
 
-/* Slices of one state that follow each other, as on moving to another CPU, are one stay. */
-static void count_stays(const struct query *query, const struct track *track, struct stays *stays)
+#define ROW struct state_row
+
+/* Consecutive slices of one state, as when a thread moves to another CPU, count as one. */
+static void add_thread(const struct query *query, const struct track *track, bool lost,
+		       struct table *table)
 {
+	ROW rows[STATE_COUNT] = { 0 };
 	enum state before = STATE_NONE;
-	int64_t stay_ns = 0;
-	for (struct cursor at = series_from(&track->series, query->from_ns);
-	     at.row && at.row->time_ns < query->to_ns && !query_is_cancelled(query);
-	     cursor_next(&at)) {
-		int64_t end_ns = cursor_end_ns(&at);
-		int64_t ns = MIN(end_ns, query->to_ns) - MAX(at.row->time_ns, query->from_ns);
-		struct stays *own = &stays[at.row->state];
+	int64_t length_ns = 0;
+	EACH_IN_RANGE(at, track, query) {
+		int64_t ns = query_step_ns(query, &at);
+		ROW *row = &rows[at.row->state];
 		if (ns <= 0)
 			continue;
-		stay_ns = ns + (at.row->state == before ? stay_ns : 0);
-		own->ns += ns;
-		own->count += at.row->state != before;
-		own->max_ns = MAX(own->max_ns, stay_ns);
+		length_ns = ns + (at.row->state == before ? length_ns : 0);
+		row->total_ns += ns;
+		row->count += at.row->state != before;
+		row->max_ns = MAX(row->max_ns, length_ns);
 		before = at.row->state;
+	}
+	for (enum state state = STATE_RUNNING; state <= STATE_BLOCKED; state++) {
+		const ROW *row = &rows[state];
+		TABLE_MARK_ESTIMATED(table, lost || (row->count && track_estimates(track, state)),
+				     AT(total_ns), AT(count), AT(mean_ns), AT(max_ns));
+		if (row->count)
+			TABLE_ADD(table, task_cells(track->task), state_name(state), row->total_ns,
+				  row->count, row->total_ns / row->count, row->max_ns);
 	}
 }
 
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = {
-		TASK_COLUMNS,
-		{ "state", COLUMN_TEXT, 0 },
-		{ "total_ns", COLUMN_DURATION, 0 },
-		{ "count", COLUMN_INTEGER, 0 },
-		{ "mean_ns", COLUMN_DURATION, 0 },
-		{ "max_ns", COLUMN_DURATION, 0 },
+		TASK_COLUMNS,           COLUMN(state, TEXT, COLUMN_KEY), COLUMN(total_ns, DURATION),
+		COLUMN(count, INTEGER), COLUMN(mean_ns, DURATION),       COLUMN(max_ns, DURATION),
 	};
-	table_add_columns(table, columns, COUNT_OF(columns));
-	bool estimated = states_were_lost(store, query, table);
-	VEC_EACH(task, &store->tasks) {
-		const struct track *track =
-			query_has_task(query, *task) ? task_track(*task, LANETOP_ROLE_STATE) : NULL;
-		struct stays stays[STATE_COUNT] = { 0 };
+	TABLE_ADD_COLUMNS(table, columns);
+	bool lost = states_were_lost(store, query, table);
+	EACH_CHOSEN_THREAD(thread, store, query) {
+		const struct track *track = task_track(*thread, LANETOP_ROLE_STATE);
 		if (track)
-			count_stays(query, track, stays);
-		for (enum state state = STATE_RUNNING; state <= STATE_BLOCKED; state++) {
-			if (!track || !stays[state].count)
-				continue;
-			estimated |= track->def.estimated >> state & 1;
-			query_put_task(table, *task);
-			table_put_text(table, state_name(state));
-			table_put_integer(table, stays[state].ns);
-			table_put_integer(table, stays[state].count);
-			table_put_integer(table, stays[state].ns / stays[state].count);
-			table_put_integer(table, stays[state].max_ns);
-		}
+			add_thread(query, track, lost, table);
 	}
-	for (size_t i = (size_t)table_column(table, "total_ns"); estimated && i < COUNT_OF(columns);
-	     i++)
-		table_mark_estimated(table, columns[i].name);
-	table_sort(table, table_column(table, "total_ns"), true);
+	table_sort(table, AT(total_ns), true);
 	return 0;
 }
 
-const struct view view_states = {
-	"states", "Each thread's stays in each state: their count, mean and longest", FILTER_TASKS,
-	LANETOP_ROLE_STATE, run
-};
+const struct view view_states = { "states",
+				  "How often each thread entered each state, and for how long",
+				  FILTER_TASKS, LANETOP_ROLE_STATE, .run = run };

@@ -1,97 +1,93 @@
-/* How long each thread was in each state. */
+#include "views/waits/threads.h"
+
+#include "query/losses.h"
+#include "query/tracks.h"
 #include "query/waiting.h"
 #include "views/waits/wait_totals.h"
 
+#define ROW struct thread_row
+
 static const struct column columns[] = {
 	TASK_COLUMNS,
-	{ "running_ns", COLUMN_DURATION, 0 },
-	{ "runnable_ns", COLUMN_DURATION, 0 },
-	{ "sleeping_ns", COLUMN_DURATION, 0 },
-	{ "blocked_ns", COLUMN_DURATION, 0 },
-	{ "switches", COLUMN_INTEGER, 0 },
-	{ "unknown_ns", COLUMN_DURATION, 0 },
-	{ "lock_wait_ns", COLUMN_DURATION, 0 },
-	{ "io_wait_ns", COLUMN_DURATION, 0 },
-	{ "waited_most_on", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
+	COLUMN(running_ns, DURATION),
+	COLUMN(runnable_ns, DURATION),
+	COLUMN(sleeping_ns, DURATION),
+	COLUMN(blocked_ns, DURATION),
+	COLUMN(switches, INTEGER),
+	COLUMN(unknown_ns, DURATION),
+	COLUMN(lock_wait_ns, DURATION),
+	COLUMN(io_wait_ns, DURATION),
+	COLUMN(waited_most_on, TEXT, COLUMN_FOR_SCRIPTS),
 };
-#define FIRST_STATE_COLUMN 3
 
-static void put_thread(const struct query *query, const struct task *thread, bool lost,
-		       struct table *table)
+static ROW row_of_states(const struct query *query, const struct task *thread, bool lost,
+			 struct table *table)
 {
 	const struct track *track = task_track(thread, LANETOP_ROLE_STATE);
-	struct totals totals = track ? series_totals(&track->series, query->from_ns, query->to_ns)
-				     : (struct totals){ 0 };
-	uint32_t estimated = track ? track->def.estimated : 0;
+	struct totals totals = query_totals(query, track);
 	int64_t known_ns = totals_known_ns(&totals);
 	int64_t alive_ns =
 		MIN(thread->def.end_ns, query->to_ns) - MAX(thread->def.start_ns, query->from_ns);
-
-	query_put_task(table, thread);
-	for (int state = STATE_RUNNING; state <= STATE_BLOCKED; state++) {
-		table_put_if(table, known_ns > 0, totals.ns[state]);
-		if (lost || estimated >> state & 1)
-			table_mark_estimated(
-				table, columns[FIRST_STATE_COLUMN + state - STATE_RUNNING].name);
+	for (enum state state = STATE_RUNNING; state <= STATE_BLOCKED; state++) {
+		TABLE_MARK_ESTIMATED(table, lost || track_estimates(track, state),
+				     thread_row_offset(state));
+		totals.ns[state] = known_if(known_ns > 0, totals.ns[state]);
 	}
-	table_put_if(table, known_ns > 0 && !(estimated >> STATE_RUNNING & 1),
-		     totals.count[STATE_RUNNING]);
-	table_put_integer(table, MAX(alive_ns - known_ns, 0));
+	return (ROW){ task_cells(thread),
+		      totals.ns[STATE_RUNNING],
+		      totals.ns[STATE_RUNNABLE],
+		      totals.ns[STATE_SLEEPING],
+		      totals.ns[STATE_BLOCKED],
+		      .switches = known_if(known_ns > 0 && !track_estimates(track, STATE_RUNNING),
+					   totals.count[STATE_RUNNING]),
+		      .unknown_ns = MAX(alive_ns - known_ns, 0) };
 }
 
-static bool add_wait(void *ledger, const struct wait *wait)
+static bool add_wait(void *totals, const struct wait *wait)
 {
-	const struct row *row = wait->row;
-	return ledger_add(
-		ledger, &(struct charge){ .group = pair_key(wait->track->task->def.id, row->label),
-					  .thread = wait->track->task,
-					  .label = row->label,
-					  .address = row->address,
-					  .ns = wait->to_ns - wait->from_ns });
-}
-
-/* By thread, the lock or the object of I/O that it waited for the longest. */
-static bool find_worst(const struct query *query, struct ledger *ledger, struct map *worst)
-{
-	bool whole =
-		waits_visit(ledger->frames.store, query, WAITS_LOCK | WAITS_IO, add_wait, ledger) &&
-		ledger_by_site(ledger);
-	for (size_t i = ledger->charges.count; whole && i--;)
-		whole = map_set_pointer(worst, ledger->charges.items[i].thread->def.id,
-					&ledger->charges.items[i]);
-	return whole;
+	const struct task *thread = wait->track->task;
+	struct wait_total total = { pair_key(thread->def.id, wait->row->label), .thread = thread,
+				    .label = wait->row->label, .address = wait->row->address,
+				    .ns = wait->to_ns - wait->from_ns };
+	return wait_totals_add(totals, &total);
 }
 
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
-	table_add_columns(table, columns, COUNT_OF(columns));
+	TABLE_ADD_COLUMNS(table, columns);
 	bool lost = states_were_lost(store, query, table);
-	if (lost)
-		table_mark_estimated(table, "switches");
-	if (waits_are_estimated(store, query, NULL)) {
-		table_mark_estimated(table, "lock_wait_ns");
-		table_mark_estimated(table, "io_wait_ns");
-	}
-	bool has_waits = waits_marker_of_kinds(store);
+	bool has_waits = waits_source_with_kinds(store);
+	TABLE_MARK_ESTIMATED(table, lost, AT(switches));
+	TABLE_MARK_ESTIMATED(table, waits_are_estimated(store, query, NULL), AT(lock_wait_ns),
+			     AT(io_wait_ns));
+
+	/* For each thread, find the lock or the object of I/O that it waited for the longest. */
 	struct query of_threads = query_of_threads(query);
-	struct ledger ledger = { .frames = { store, &of_threads, EFFORT_NONE } };
+	struct wait_totals totals = { .reader = { store, &of_threads, .effort = EFFORT_NONE } };
 	struct map worst = { 0 };
-	bool whole = find_worst(&of_threads, &ledger, &worst);
-	VEC_EACH(task, &store->tasks) {
-		if (!task_is_thread(*task) || !query_has_task(query, *task))
-			continue;
-		const struct charge *charge = map_pointer(&worst, (*task)->def.id);
-		put_thread(query, *task, lost, table);
-		table_put_if(table, has_waits, waits_total_ns(query, *task, WAITS_LOCK));
-		table_put_if(table, has_waits, waits_total_ns(query, *task, WAITS_IO));
-		ledger_put_object(&ledger, charge ? charge : &(struct charge){ 0 }, table);
+	bool ok = waits_visit(store, &of_threads, WAITS_LOCK | WAITS_IO, add_wait, &totals) &&
+		  wait_totals_by_site(&totals);
+	for (size_t i = totals.list.count; ok && i--;)
+		ok = map_set_pointer(&worst, totals.list.items[i].thread->def.id,
+				     &totals.list.items[i]);
+
+	EACH_CHOSEN_THREAD(thread, store, query) {
+		const struct wait_total *total = map_pointer(&worst, (*thread)->def.id);
+		struct label room;
+		ROW row = row_of_states(query, *thread, lost, table);
+		row.lock_wait_ns = known_if(has_waits, waits_total_ns(query, *thread, WAITS_LOCK));
+		row.io_wait_ns = known_if(has_waits, waits_total_ns(query, *thread, WAITS_IO));
+		row.waited_most_on =
+			total ? object_name(store, total->label, total->address, &room) : NULL;
+		table_add_row(table, &row);
 	}
-	table_sort(table, FIRST_STATE_COLUMN, true);
+	table_sort(table, AT(running_ns), true);
 	map_free(&worst);
-	ledger_free(&ledger);
-	return whole ? 0 : -ENOMEM;
+	wait_totals_free(&totals);
+	return ok ? 0 : -ENOMEM;
 }
 
 const struct view view_threads = { "threads",
 				   "Each thread's time running, runnable, sleeping and blocked",
-				   FILTER_TASKS, LANETOP_ROLE_STATE "," LANETOP_ROLE_WAIT, run };
+				   FILTER_TASKS, LANETOP_ROLE_STATE "," LANETOP_ROLE_WAIT,
+				   .run = run };

@@ -1,122 +1,150 @@
 #include "views/waits/wait_totals.h"
 
-#include "base/text.h"
+#include <math.h>
+
 #include "query/waiting.h"
 
-static bool merge(struct ledger *ledger, uint64_t detail, const struct charge *charge)
+#define ROW struct wait_row
+
+static bool merge(struct wait_totals *totals, uint64_t detail, const struct wait_total *total)
 {
-	struct map_slot *slot =
-		map_insert(&ledger->index, hash_bytes(charge->group, &detail, sizeof(detail)));
-	if (!slot || !slot->number) {
-		if (slot && VEC_PUSH(&ledger->charges, *charge))
-			slot->number = ledger->charges.count;
-		return slot && slot->number;
-	}
-	struct charge *sum = &ledger->charges.items[slot->number - 1];
-	sum->ns += charge->ns;
-	sum->count += charge->count;
-	sum->borrowed_ns += charge->borrowed_ns;
-	sum->late_ns += charge->late_ns;
-	sum->max_ns = MAX(sum->max_ns, charge->max_ns);
-	sum->label = sum->label ? sum->label : charge->label;
-	sum->address = sum->address == charge->address ? sum->address : 0;
-	if (charge->stack_ns > sum->stack_ns) {
-		sum->stack = charge->stack;
-		sum->stack_ns = charge->stack_ns;
+	size_t before = totals->list.count;
+	struct wait_total *sum =
+		GROUP_FOR(&totals->list, hash_number(total->group, detail), *total);
+	if (!sum || totals->list.count > before)
+		return sum != NULL;
+	sum->ns += total->ns;
+	sum->count += total->count;
+	sum->borrowed_ns += total->borrowed_ns;
+	sum->late_ns += total->late_ns;
+	sum->max_ns = MAX(sum->max_ns, total->max_ns);
+	sum->label = sum->label ? sum->label : total->label;
+	sum->address = sum->address == total->address ? sum->address : 0;
+	if (total->stack_ns > sum->stack_ns) {
+		sum->stack = total->stack;
+		sum->stack_ns = total->stack_ns;
 	}
 	return true;
 }
 
-bool ledger_add(struct ledger *ledger, const struct charge *charge)
+bool wait_totals_add(struct wait_totals *totals, const struct wait_total *total)
 {
-	return merge(ledger, charge->stack, charge);
+	return merge(totals, total->stack, total);
 }
 
 static int by_time(const void *left, const void *right)
 {
-	const struct charge *a = left;
-	const struct charge *b = right;
+	const struct wait_total *a = left;
+	const struct wait_total *b = right;
 	return a->ns != b->ns     ? ORDER(b->ns, a->ns)
 	       : a->tid != b->tid ? ORDER(a->tid, b->tid)
 				  : ORDER(a->address, b->address);
 }
 
-bool ledger_by_site(struct ledger *ledger)
+bool wait_totals_by_site(struct wait_totals *totals)
 {
-	struct ledger by_stack = { .charges = ledger->charges };
-	struct frames *frames = &ledger->frames;
-	map_free(&ledger->index);
-	memset(&ledger->charges, 0, sizeof(ledger->charges));
-	bool whole = true;
-	VEC_EACH(charge, &by_stack.charges) {
-		if (!(whole = whole && frames_expand(frames, charge->stack)) ||
-		    !frames_are_chosen(frames, true))
+	struct wait_totals by_stack = { .list = totals->list };
+	memset(&totals->list, 0, sizeof(totals->list));
+	bool ok = true;
+	VEC_EACH(total, &by_stack.list) {
+		ok = ok && stack_read(&totals->reader, total->stack);
+		if (!ok || !stack_is_chosen(&totals->reader, true))
 			continue;
-		charge->site = frames_own_site(frames);
-		charge->stack_ns = charge->ns;
-		whole = merge(ledger, pair_key(charge->site.function, (uint32_t)charge->site.line),
-			      charge);
+		total->site = *stack_call_site(&totals->reader);
+		total->stack_ns = total->ns;
+		ok = merge(totals, pair_key(total->site.function, (uint32_t)total->site.line),
+			   total);
 	}
-	VEC_FREE(&by_stack.charges);
-	map_free(&ledger->index);
-	VEC_SORT(&ledger->charges, by_time);
-	return whole;
+	GROUPS_FREE(&by_stack.list);
+	map_free(&totals->list.index);
+	VEC_SORT(&totals->list, by_time);
+	return ok;
 }
 
-void ledger_free(struct ledger *ledger)
+void wait_totals_free(struct wait_totals *totals)
 {
-	frames_free(&ledger->frames);
-	map_free(&ledger->index);
-	VEC_FREE(&ledger->charges);
+	stack_reader_free(&totals->reader);
+	GROUPS_FREE(&totals->list);
 }
 
-void ledger_put_object(const struct ledger *ledger, const struct charge *charge,
-		       struct table *table)
+/* Of the stack that was read last. */
+static struct call_path call_path_of(const struct stack_reader *reader, struct named_frame site,
+				     struct table *table)
 {
+	VEC(struct call_path_frame) frames = { 0 };
+	struct call_path path = { .site = reader->stack.count };
+	size_t own_depth = stack_depth_without_start_up(reader);
+	VEC_EACH(frame, &reader->stack) {
+		path.site =
+			frame->function == site.function ? MIN(path.site, frames.count) : path.site;
+		struct call_path_frame copy = {
+			arena_copy_text(&table->memory, function_of(reader, *frame)->symbol),
+			frames.count < own_depth && frame_is_own_code(frame->traits) &&
+				!frame->traits.is_unnamed
+		};
+		table->failed |= !VEC_PUSH(&frames, copy);
+	}
+	path.frames = frames.count ? arena_copy(&table->memory, frames.items,
+						frames.count * sizeof(*frames.items))
+				   : NULL;
+	path.depth = path.frames ? frames.count : 0;
+	VEC_FREE(&frames);
+	return path;
+}
+
+struct wait_row wait_totals_row(struct wait_totals *totals, const struct wait_total *total,
+				struct table *table)
+{
+	struct stack_reader *reader = &totals->reader;
+	struct arena *memory = &table->memory;
 	struct label room;
-	table_put_text(table,
-		       object_name(ledger->frames.store, charge->label, charge->address, &room));
+	struct wait_row row = {
+		.task = task_cells(total->thread),
+		.kind = total->kind,
+		.object = arena_copy_text(
+			memory, object_name(reader->store, total->label, total->address, &room)),
+		.address = total->address
+				   ? arena_copy_text(memory, address_label(total->address).text)
+				   : NULL,
+		.address_value = total->address,
+		.wait_ns = total->ns,
+		.waits = total->count,
+		.max_wait_ns = total->max_ns,
+		.share_pct = NAN,
+		.holder_tid = UNKNOWN
+	};
+	if (!total->stack || !stack_read(reader, stack_without_kernel(reader->store, total->stack)))
+		return row;
+	struct buffer folded = { 0 };
+	stack_fold(reader, &folded);
+	row.path = call_path_of(reader, total->site, table);
+	row.site = arena_copy_text(memory, function_of(reader, total->site)->symbol);
+	row.line = frame_place(total->site, memory);
+	row.stack = arena_copy_text(memory, folded.data);
+	buffer_free(&folded);
+	return row;
 }
 
-void ledger_put_address(const struct charge *charge, struct table *table)
+void wait_table_mark_figures(const struct store *store, const struct query *query,
+			     struct table *table)
 {
-	table_put_text(table, charge->address ? address_label(charge->address).text : NULL);
+	TABLE_MARK_ESTIMATED(table, waits_are_estimated(store, query, table), AT(wait_ns),
+			     AT(waits), AT(max_wait_ns));
 }
 
-void ledger_put_site(const struct ledger *ledger, const struct charge *charge, struct table *table)
-{
-	table_put_text(table, charge->stack ? frames_function(&ledger->frames, charge->site)->symbol
-					    : NULL);
-}
-
-void ledger_put_stack(struct ledger *ledger, const struct charge *charge, struct table *table)
-{
-	struct buffer text = { 0 };
-	if (charge->site.file)
-		buffer_printf(&text, "%s:%d", text_base_name(charge->site.file), charge->site.line);
-	table_put_text(table, text.data);
-	buffer_truncate(&text, 0);
-	if (charge->stack &&
-	    frames_expand(&ledger->frames,
-			  stack_without_kernel(ledger->frames.store, charge->stack)))
-		frames_fold(&ledger->frames, &text);
-	table_put_text(table, text.size ? text.data : NULL);
-	buffer_free(&text);
-}
-
-void ledger_note_borrowed(const struct ledger *ledger, struct table *table)
+void wait_totals_note_borrowed(const struct wait_totals *totals, struct table *table)
 {
 	int64_t borrowed_ns = 0;
 	int64_t all_ns = 0;
-	VEC_EACH(charge, &ledger->charges) {
-		borrowed_ns += charge->borrowed_ns;
-		all_ns += charge->ns;
+	VEC_EACH(total, &totals->list) {
+		borrowed_ns += total->borrowed_ns;
+		all_ns += total->ns;
 	}
 	if (borrowed_ns <= all_ns / 20)
 		return;
-	table_mark_estimated(table, "site");
+	TABLE_MARK_ESTIMATED(table, true, AT(site));
 	table_note(table,
-		   "%.0f%% of this time came too fast for stacks, and has the site of a like event "
-		   "before it; raise locks.stacks.",
+		   "%.0f%% of this time came too fast for stacks, so it is shown with the call "
+		   "site of an earlier, similar wait; raise locks.stacks.",
 		   100 * (double)borrowed_ns / (double)all_ns);
 }

@@ -1,49 +1,48 @@
-/* Adds up waiting time by group and stack, and then by call site. [holds the read lock] */
+/* Adds up waiting time, first by group and stack, and then by group and call site. [holds the read
+ * lock] */
 #ifndef VIEWS_WAITS_WAIT_TOTALS_H
 #define VIEWS_WAITS_WAIT_TOTALS_H
 
 #include "query/stacks/stack_reader.h"
+#include "views/waits/wait_row.h"
 
-struct charge {
-	uint64_t group;                      /* whatever tells rows apart, besides the stack */
-	uint64_t lock;                       /* its identity, if it is one */
-	const struct task *process, *thread; /* a holder may be unknown but for its tid */
+struct wait_total {
+	uint64_t group; /* a hash of what tells rows apart, besides the stack */
+	uint64_t lock;  /* its lock_identity, if the object is a lock */
+	const struct task *process, *thread; /* Of a holder, only the tid may be known. */
 	int32_t tid;
 	const char *kind;
-	uint32_t label, stack;
+	uint32_t label;
+	uint32_t stack;   /* Of the stacks that share a call site, this one waited the longest. */
 	uint64_t address; /* 0 if there is none, or more than one */
 	int64_t ns, count, max_ns;
-	int64_t borrowed_ns, late_ns; /* with a stack, or a label, that may be another's */
-	struct site site;
-	int64_t stack_ns; /* of `stack`, the heaviest at this site */
+	int64_t borrowed_ns; /* the time whose stack was taken at an earlier, similar wait */
+	int64_t late_ns;     /* the time whose label was read afterwards, and may be wrong */
+	struct named_frame site;
+	int64_t stack_ns; /* the time of `stack` alone */
 };
 
-/* Zero it, then set the frames' first three. */
-struct ledger {
-	struct frames frames;
-	struct map index;
-	VEC(struct charge) charges;
+/* Set the first three members of the reader, and zero the rest. */
+struct wait_totals {
+	struct stack_reader reader;
+	GROUPS(struct wait_total) list;
 };
 
-/* These give false if memory ran out. */
-bool ledger_add(struct ledger *ledger, const struct charge *charge);
-/* Merges the stacks of each site, leaves out those that the filters on code do, and sorts. */
-bool ledger_by_site(struct ledger *ledger);
-void ledger_free(struct ledger *ledger);
+/* These return false if memory ran out. */
+bool wait_totals_add(struct wait_totals *totals, const struct wait_total *total);
+/* Merges the stacks of each call site, applies the filters on code, and sorts by time, longest
+ * first. */
+bool wait_totals_by_site(struct wait_totals *totals);
+void wait_totals_free(struct wait_totals *totals);
 
-/* Each appends its column; the last appends STACK_COLUMNS. */
-void ledger_put_object(const struct ledger *ledger, const struct charge *charge,
-		       struct table *table);
-void ledger_put_address(const struct charge *charge, struct table *table);
-void ledger_put_site(const struct ledger *ledger, const struct charge *charge, struct table *table);
-void ledger_put_stack(struct ledger *ledger, const struct charge *charge, struct table *table);
-/* Says so, if the sites rest on borrowed stacks. */
-void ledger_note_borrowed(const struct ledger *ledger, struct table *table);
-
-#define STACK_COLUMNS                                    \
-	{ "line", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },     \
-	{                                                \
-		"stack", COLUMN_TEXT, COLUMN_FOR_SCRIPTS \
-	}
+/* The row for a total. Its texts are valid until the lock is released, or lie in the table's
+ * memory. */
+struct wait_row wait_totals_row(struct wait_totals *totals, const struct wait_total *total,
+				struct table *table);
+/* Marks a table's figures as estimates if they are, and adds a note if no waits were collected. */
+void wait_table_mark_figures(const struct store *store, const struct query *query,
+			     struct table *table);
+/* Adds a note if many of the call sites come from borrowed stacks. */
+void wait_totals_note_borrowed(const struct wait_totals *totals, struct table *table);
 
 #endif

@@ -1,44 +1,58 @@
-/* What each thread waited for, by call site. */
+#include "views/waits/waits.h"
+
 #include "query/waiting.h"
 #include "views/waits/wait_totals.h"
 
-/* Objects go by name here, so that the many locks of one kind of structure make one row. */
-static bool add_wait(void *ledger, const struct wait *wait)
+#define ROW struct wait_row
+
+/* Objects are grouped by name, so that the many locks of one kind of structure make one row. */
+static bool add_wait(void *totals, const struct wait *wait)
 {
 	const struct row *row = wait->row;
-	const uint64_t group[] = { wait->track->def.id, row->label, row->label ? 0 : row->address };
+	const struct track *track = wait->track;
+	const uint64_t group[] = { track->def.id, row->label, row->label ? 0 : row->address };
 	int64_t ns = wait->to_ns - wait->from_ns;
-	return ledger_add(
-		ledger, &(struct charge){ .group = hash_bytes(0, group, sizeof(group)),
-					  .thread = wait->track->task,
-					  .tid = wait->track->task->def.tid,
-					  .kind = wait->track->name,
-					  .label = row->label,
-					  .stack = row->stack,
-					  .address = row->address,
-					  .ns = ns,
-					  .count = 1,
-					  .max_ns = ns,
-					  .late_ns = row->flags & ROW_LATE_LABEL ? ns : 0,
-					  .borrowed_ns = row->flags & ROW_BORROWED &&
-									 !wait->track->def.estimated
-								 ? ns
-								 : 0 });
+	struct wait_total total = { .group = hash_bytes(0, group, sizeof(group)),
+				    .thread = track->task,
+				    .tid = track->task->def.tid,
+				    .kind = track->name,
+				    .label = row->label,
+				    .stack = row->stack,
+				    .address = row->address,
+				    .ns = ns,
+				    .count = 1,
+				    .max_ns = ns };
+	total.late_ns = row->flags & ROW_LATE_LABEL ? ns : 0;
+	total.borrowed_ns = row->flags & ROW_BORROWED && !track->def.estimated ? ns : 0;
+	return wait_totals_add(totals, &total);
 }
 
-static void put_object(const struct ledger *ledger, const struct charge *charge,
-		       struct table *table)
+int waits_add_rows(const struct store *store, const struct query *query, unsigned kinds,
+		   struct table *table)
 {
-	if (charge->late_ns < charge->ns) {
-		ledger_put_object(ledger, charge, table);
-		return;
+	struct wait_totals totals = { .reader = { store, query, .effort = EFFORT_CHEAP } };
+	bool ok =
+		waits_visit(store, query, kinds, add_wait, &totals) && wait_totals_by_site(&totals);
+	int64_t all_ns = 0;
+	VEC_EACH(total, &totals.list)
+		all_ns += total->ns;
+	VEC_EACH(total, &totals.list) {
+		if (!ok || !table_has_room(table, query->limit))
+			continue;
+		ROW row = wait_totals_row(&totals, total, table);
+		row.share_pct = 100 * (double)total->ns / (double)all_ns;
+		if (total->late_ns >= total->ns) {
+			row.object = arena_printf(&table->memory, "%s (?)",
+						  store_string(store, total->label));
+			table_note(table,
+				   "A name with (?) was not read during its waits, and may be that "
+				   "of another file with the same descriptor; lower locks.poll.");
+		}
+		table_add_row(table, &row);
 	}
-	struct buffer doubted = { 0 };
-	buffer_printf(&doubted, "%s (?)", store_string(ledger->frames.store, charge->label));
-	table_put_text(table, buffer_text(&doubted));
-	buffer_free(&doubted);
-	table_note(table, "A name with (?) was not read during its waits, and may be that of "
-			  "another file with the same descriptor; lower locks.poll.");
+	wait_totals_note_borrowed(&totals, table);
+	wait_totals_free(&totals);
+	return ok ? 0 : -ENOMEM;
 }
 
 int waits_tabulate(const struct store *store, const struct query *query, unsigned kinds,
@@ -46,35 +60,15 @@ int waits_tabulate(const struct store *store, const struct query *query, unsigne
 {
 	static const struct column columns[] = {
 		TASK_COLUMNS,
-		{ "kind", COLUMN_TEXT, 0 },
-		{ "object", COLUMN_TEXT, COLUMN_WIDE },
-		{ "site", COLUMN_TEXT, COLUMN_WIDE },
-		{ "wait_ns", COLUMN_DURATION, 0 },
-		{ "waits", COLUMN_INTEGER, 0 },
-		{ "max_wait_ns", COLUMN_DURATION, 0 },
-		{ "address", COLUMN_TEXT, COLUMN_FOR_SCRIPTS },
+		COLUMN(kind, TEXT, COLUMN_KEY),
+		COLUMN(object, TEXT, COLUMN_KEY | COLUMN_WIDE),
+		COLUMN(site, TEXT, COLUMN_KEY | COLUMN_WIDE),
+		WAIT_COLUMNS,
 		STACK_COLUMNS,
 	};
-	table_add_columns(table, columns, COUNT_OF(columns));
-	waits_mark_figures(store, query, table);
-	struct ledger ledger = { .frames = { store, query, EFFORT_CHEAP } };
-	bool whole = waits_visit(store, query, kinds, add_wait, &ledger) && ledger_by_site(&ledger);
-	VEC_EACH(charge, &ledger.charges) {
-		if (!whole || !table_has_room(table, query->limit))
-			continue;
-		query_put_task(table, charge->thread);
-		table_put_text(table, charge->kind);
-		put_object(&ledger, charge, table);
-		ledger_put_site(&ledger, charge, table);
-		table_put_integer(table, charge->ns);
-		table_put_integer(table, charge->count);
-		table_put_integer(table, charge->max_ns);
-		ledger_put_address(charge, table);
-		ledger_put_stack(&ledger, charge, table);
-	}
-	ledger_note_borrowed(&ledger, table);
-	ledger_free(&ledger);
-	return whole ? 0 : -ENOMEM;
+	TABLE_ADD_COLUMNS(table, columns);
+	wait_table_mark_figures(store, query, table);
+	return waits_add_rows(store, query, kinds, table);
 }
 
 static int run(const struct store *store, const struct query *query, struct table *table)
@@ -84,4 +78,4 @@ static int run(const struct store *store, const struct query *query, struct tabl
 
 const struct view view_waits = { "waits", "What each thread waited for, and where",
 				 FILTER_TASKS | FILTER_CODE | FILTER_OBJECTS, LANETOP_ROLE_WAIT,
-				 run };
+				 .run = run };

@@ -1,0 +1,57 @@
+#include "export/formats.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+#define FLUSH_BYTES (256 * KIB)
+
+static const struct format *const formats[] = { FORMATS(&FORMAT_NAMED) };
+
+const struct format *format_find(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (strcmp(formats[i]->name, name) == 0)
+			return formats[i];
+	return NULL;
+}
+
+const struct format *format_of_path(const char *path)
+{
+	const char *ending = strrchr(path, '.');
+	for (size_t i = 0; ending && i < COUNT_OF(formats); i++)
+		if (formats[i]->endings && text_list_has(formats[i]->endings, " ", ending))
+			return formats[i];
+	return NULL;
+}
+
+bool export_flush(struct export *export, const struct store *store)
+{
+	/* A spliced store borrows from the real one, so the lock cannot be released while it is in
+	 * use. */
+	if (fflush(export->out) == 0 && export->size >= FLUSH_BYTES && store == export->store) {
+		store_unlock(export->store);
+		fwrite(export->data, 1, export->size, export->printer->out);
+		fseek(export->out, 0, SEEK_SET);
+		store_lock_read(export->store);
+	}
+	return !ferror(export->out) && !ferror(export->printer->out);
+}
+
+bool printer_note_is_new(struct printer *printer, const char *note)
+{
+	struct map_slot *slot = map_insert(&printer->notes, hash_text(0, note));
+	return !slot || !slot->number++;
+}
+
+void print_number(FILE *out, const struct column *column, struct cell cell)
+{
+	if (column->type == COLUMN_BOOLEAN)
+		fputs(cell.integer ? "true" : "false", out);
+	else if (column_is_real(column))
+		fprintf(out, "%.*g",
+			column->type == COLUMN_QUANTITY || column->type == COLUMN_COUNT ? 15 : 6,
+			cell.real);
+	else
+		fprintf(out, "%" PRId64, cell.integer);
+}

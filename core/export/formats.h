@@ -1,0 +1,83 @@
+/*
+ * The list of output formats, and what a format implements. To add one, write a file that defines
+ * `const struct format format_NAME`, and add its name here. In every format, text from the profiled
+ * program must stay text, and never become markup, a formula or a control sequence.
+ */
+#ifndef EXPORT_FORMATS_H
+#define EXPORT_FORMATS_H
+
+#include <stdio.h>
+
+#include "base/map.h"
+#include "query/view.h"
+
+#define FORMATS(X)                                                                        \
+	X(text), X(csv), X(json), X(folded), X(pprof), X(trace), X(openmetrics), X(html), \
+		X(snapshot)
+
+/* Prints tables in one format. Set the first three members, and zero the rest. */
+struct printer {
+	const struct format *format;
+	FILE *out;
+	bool ascii;
+	size_t tables;    /* how many have been printed */
+	size_t rows;      /* how many rows of the current table have been printed */
+	bool begun;       /* The start of the current table has been printed. */
+	struct map notes; /* the notes that the user has seen */
+};
+
+/* Where a format that is not a table writes. */
+struct export
+{
+	FILE *out; /* It is in memory, since the store's lock is held. */
+	struct printer *printer;
+	struct store *store;
+	char *data;
+	size_t size;
+};
+
+struct format {
+	const char *name;
+	const char *endings; /* of its files' names, with spaces between */
+	bool for_people, is_binary;
+	bool one_report;              /* A file holds only one report, with the largest rows. */
+	const char *closing;          /* printed after each report, or NULL */
+	bool one_view;                /* A file holds only one kind of table. */
+	const struct view *only_view; /* set if the format can hold no other view */
+	bool carries_notes;           /* If not, the caller has to show the notes to the user. */
+	/* A long table comes in pages. `begin` is called with the first, `rows` with each, and
+	 * `end` with the last. */
+	void (*begin)(struct printer *printer, const struct table *table);
+	void (*rows)(struct printer *printer, const struct table *table);
+	void (*end)(struct printer *printer, const struct table *table);
+	/*
+	 * A format that is not a table has this instead. Its `only_view` just says which filters
+	 * and notes apply. It may be called again if debug information was missing. [holds the read
+	 * lock]
+	 */
+	int (*write)(struct export *export, const struct store *store, const struct query *query,
+		     struct table *notes);
+	/* A format that is a folder has this instead. It takes the store's lock itself. */
+	int (*write_folder)(const char *path, struct store *store, const struct query *query,
+			    struct error *error);
+};
+
+#define FORMAT_NAMED(name) format_##name
+extern const struct format FORMATS(FORMAT_NAMED);
+
+/* These return NULL if there is no such format. */
+const struct format *format_find(const char *name);
+const struct format *format_of_path(const char *path);
+
+/*
+ * For a `write` with much output: moves what it has written so far to the real file, if that is
+ * worth it. The lock is released meanwhile, so pointers into the store are invalid afterwards.
+ * Returns false if the file cannot be written.
+ */
+bool export_flush(struct export *export, const struct store *store);
+/* Returns true the first time that it is asked about a note. */
+bool printer_note_is_new(struct printer *printer, const char *note);
+/* Prints a number as scripts read it. */
+void print_number(FILE *out, const struct column *column, struct cell cell);
+
+#endif

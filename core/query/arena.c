@@ -1,0 +1,52 @@
+#include "query/arena.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define BLOCK_BYTES (16 * KIB)
+
+void *arena_copy(struct arena *arena, const void *data, size_t size_bytes)
+{
+	if (!arena->blocks.count || arena->used_bytes + size_bytes > BLOCK_BYTES) {
+		char *block = malloc(MAX(size_bytes, BLOCK_BYTES));
+		if (!block || !VEC_PUSH(&arena->blocks, block)) {
+			free(block);
+			arena->failed = true;
+			return NULL;
+		}
+		arena->used_bytes = 0;
+	}
+	char *copy = *VEC_LAST(&arena->blocks) + arena->used_bytes;
+	arena->used_bytes += roundup(size_bytes, sizeof(uint64_t));
+	return memcpy(copy, data, size_bytes);
+}
+
+const char *arena_copy_text(struct arena *arena, const char *text)
+{
+	/* A text that was just made here need not be copied again. */
+	bool is_here = arena->blocks.count &&
+		       (uintptr_t)text - (uintptr_t)*VEC_LAST(&arena->blocks) < arena->used_bytes;
+	return text && !is_here ? arena_copy(arena, text, strlen(text) + 1) : text;
+}
+
+const char *arena_printf(struct arena *arena, const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+	va_end(arguments);
+	arena->failed |= !text;
+	const char *copy = arena_copy_text(arena, text);
+	free(text);
+	return copy;
+}
+
+void arena_free(struct arena *arena)
+{
+	VEC_EACH(block, &arena->blocks)
+		free(*block);
+	VEC_FREE(&arena->blocks);
+}

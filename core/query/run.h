@@ -1,0 +1,36 @@
+/*
+ * Runs queries. These functions take the store's read lock and release it again, and do all their
+ * file I/O while it is released, so that a slow disk never holds up collection. [any thread]
+ */
+#ifndef QUERY_RUN_H
+#define QUERY_RUN_H
+
+#include "query/view.h"
+
+/*
+ * Fills a zeroed table, which the caller frees even after a failure. Returns -ECANCELED if the
+ * query was cancelled.
+ */
+int query_run(struct store *store, const struct view *view, const struct query *query,
+	      struct table *table);
+
+/*
+ * Like query_run, but a view with very many rows in time order hands them to `take_page` a few
+ * thousand at a time, which may return false to stop. The last page is left in the table.
+ */
+int query_run_paged(struct store *store, const struct view *view, const struct query *query,
+		    bool (*take_page)(void *user, const struct table *table), void *user,
+		    struct table *table);
+
+/*
+ * Calls `work` with the lock held, with the query clipped to the store and with the view's notes
+ * in the table. With a filter on a marker, `work` gets a spliced store instead of the real one.
+ * If it looked for debug information that was not loaded yet, that is loaded and `work` is called
+ * again with an empty table.
+ */
+typedef int query_work(void *user, const struct store *store, const struct query *query,
+		       struct table *table);
+int query_do(struct store *store, const struct view *view, const struct query *query,
+	     query_work *work, void *user, struct table *table);
+
+#endif

@@ -1,0 +1,124 @@
+#include "query/stacks/unsampled.h"
+
+#include "query/tracks.h"
+#include "query/usage.h"
+#include "store/digest.h"
+
+struct sampled {
+	const struct filter *filter;
+	double ns;
+};
+
+static bool add_weight(void *user, const struct tally *tally)
+{
+	struct sampled *sum = user;
+	if (filter_has_cpu(sum->filter, tally->cpu))
+		sum->ns += tally->weight;
+	return true;
+}
+
+static double sampled_ns(const struct query *query, const struct track *track, const char *event)
+{
+	struct sampled sum = { &query->filter, 0 };
+	if (!track_samples_event(track, event))
+		return 0;
+	if (!query->filter.cpus)
+		return query_totals(query, track).sum;
+	series_tally(&track->series, query->from_ns, query->to_ns, add_weight, &sum);
+	return sum.ns;
+}
+
+/* The kernel's total is read only now and then, so it is compared with the samples between two
+ * readings. */
+static double unsampled_by_total(const struct store *store, const struct query *query,
+				 const char *event)
+{
+	const struct track *total = usage_total_track(store, query);
+	struct cursor last = total ? series_at(&total->series, query->to_ns) : (struct cursor){ 0 };
+	if (!last.row)
+		return 0;
+	struct cursor first = series_from(&total->series, query->from_ns);
+	struct query inner = *query;
+	inner.from_ns =
+		first.row->time_ns < query->from_ns ? cursor_end_ns(&first) : first.row->time_ns;
+	inner.to_ns = last.row->time_ns;
+	double left_ns = (double)usage_by_total(total, inner.from_ns, inner.to_ns).ns;
+	VEC_EACH(track, &store->tracks)
+		left_ns -= sampled_ns(&inner, *track, event);
+	return left_ns;
+}
+
+/* Time up to `least_ns`, which is what one sample stands for, is only an error of rounding. */
+static int add_unsampled(struct profile *profile, const struct task *thread, double ns,
+			 double least_ns)
+{
+	return ns <= least_ns || VEC_PUSH(&profile->stacks,
+					  (struct weighed_stack){ thread, UNSAMPLED_STACK, 0, ns,
+								  thread ? thread->def.name : NULL,
+								  NULL })
+		       ? 0
+		       : -ENOMEM;
+}
+
+/* Returns false if nothing is known of the thread's states. */
+static bool unsampled_of_thread(const struct query *query, const struct task *thread,
+				const char *event, double *ns)
+{
+	struct usage usage = query_has_task(query, thread) ? usage_of_thread(query, thread)
+							   : (struct usage){ 0 };
+	*ns = (double)usage.ns;
+	VEC_EACH(track, &thread->tracks)
+		*ns -= usage.known ? sampled_ns(query, *track, event) : 0;
+	return usage.known;
+}
+
+/* Time that a hypervisor stole was never the program's. It is known only for all threads together,
+ * so each thread loses the same share. */
+static double share_not_stolen(const struct store *store, const struct query *query,
+			       const char *event)
+{
+	struct query all = { .from_ns = query->from_ns, .to_ns = query->to_ns };
+	double stolen_ns = (double)(usage_stolen(store, &all).ns - usage_unseen(store, &all).ns);
+	double left_ns = 0;
+	bool known = false;
+	VEC_EACH(task, &store->tasks) {
+		double ns = 0;
+		known |= stolen_ns > 0 && unsampled_of_thread(&all, *task, event, &ns);
+		left_ns += ns;
+	}
+	if (stolen_ns <= 0)
+		return 1;
+	left_ns = known ? left_ns : unsampled_by_total(store, &all, event);
+	return left_ns > stolen_ns ? 1 - stolen_ns / left_ns : 0;
+}
+
+int profile_add_unsampled(const struct store *store, const struct query *query, bool by_thread,
+			  struct profile *profile)
+{
+	if (!profile->clock || query->filter.running || query->filter.modules ||
+	    query->filter.functions || query->filter.on_stack)
+		return 0;
+	double period_ns = profile->samples ? profile->weight / (double)profile->samples : 0;
+	double share = share_not_stolen(store, query, profile->clock);
+	double left_ns = 0;
+	bool known = false;
+	int err = 0;
+	VEC_EACH(task, &store->tasks) {
+		double ns;
+		if (err || !unsampled_of_thread(query, *task, profile->clock, &ns))
+			continue;
+		known = true;
+		left_ns += ns;
+		if (by_thread)
+			err = add_unsampled(profile, *task, ns * share, 0);
+	}
+	if (!known)
+		left_ns = unsampled_by_total(store, query, profile->clock);
+	profile->lacks_unsampled = !known && profile->samples && !usage_total_track(store, query);
+	double unseen_ns =
+		(double)MAX(usage_unseen(store, query).ns - usage_stolen(store, query).ns, 0);
+	return err ? err
+		   : add_unsampled(profile, NULL,
+				   unseen_ns + (known && by_thread ? 0 : left_ns * share),
+				   period_ns);
+}

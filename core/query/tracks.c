@@ -1,0 +1,130 @@
+#include "query/tracks.h"
+
+#include <lanetop/counts.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "query/losses.h"
+
+const char *state_name(enum state state)
+{
+	static const char *const names[STATE_COUNT] = { "active",   "running", "runnable",
+							"sleeping", "blocked", "unknown" };
+	return names[state];
+}
+
+bool any_track_has_role(const struct store *store, const char *role)
+{
+	VEC_EACH(track, &store->tracks)
+		if (track_has_role(*track, role))
+			return true;
+	return false;
+}
+
+const struct track *track_of_run(const struct store *store, const char *role)
+{
+	VEC_EACH(track, &store->tracks)
+		if (!(*track)->task && track_has_role(*track, role))
+			return *track;
+	return NULL;
+}
+
+bool track_is_known(const struct track *track)
+{
+	if (track_is_bookkeeping(track))
+		return true;
+	if (track->def.kind == LANETOP_TRACK_SAMPLES)
+		return track_has_role(track, LANETOP_ROLE_SAMPLE);
+	return track->def.kind == LANETOP_TRACK_SLICES &&
+	       (track_has_role(track, LANETOP_ROLE_STATE) ||
+		track_has_role(track, LANETOP_ROLE_CPU) ||
+		track_has_role(track, LANETOP_ROLE_WAIT) ||
+		track_has_role(track, LANETOP_ROLE_LOCK));
+}
+
+bool track_is_bookkeeping(const struct track *track)
+{
+	return strncmp(track->role, LANETOP_ROLE_COUNT ".", strlen(LANETOP_ROLE_COUNT ".")) == 0 ||
+	       track_has_role(track, LANETOP_ROLE_SNAPSHOT) ||
+	       (!track->task && (track_has_role(track, LANETOP_ROLE_MARKER) ||
+				 track_has_role(track, LANETOP_ROLE_FRAME))) ||
+	       (track_has_role(track, LANETOP_ROLE_COUNT) && (track->task || track->def.cpu >= 0));
+}
+
+bool query_has_counter(const struct query *query, const struct track *track)
+{
+	return track_is_counter(track) && !track_is_bookkeeping(track) &&
+	       query_has_track(query, track);
+}
+
+bool track_samples_event(const struct track *track, const char *event)
+{
+	return track->def.kind == LANETOP_TRACK_SAMPLES &&
+	       track_has_role(track, LANETOP_ROLE_SAMPLE) &&
+	       (!event || strcmp(track->name, event) == 0);
+}
+
+bool track_has_markers(const struct track *track)
+{
+	return track->task && track->def.kind >= LANETOP_TRACK_SLICES &&
+	       track_has_role(track, LANETOP_ROLE_MARKER);
+}
+
+bool store_has_markers(const struct store *store)
+{
+	VEC_EACH(track, &store->tracks)
+		if (track_has_markers(*track))
+			return true;
+	return false;
+}
+
+struct label track_unit(const struct track *track)
+{
+	struct label unit;
+	snprintf(unit.text, sizeof(unit.text), "%.40s%s", track->unit,
+		 track->def.kind == LANETOP_TRACK_TOTAL ? "/s" : "");
+	return unit;
+}
+
+int64_t cpu_frequency_khz(const struct store *store, int cpu, int64_t time_ns)
+{
+	VEC_EACH(track, &store->cpu_tracks) {
+		if ((*track)->def.cpu != cpu || !track_has_role(*track, LANETOP_ROLE_FREQUENCY))
+			continue;
+		const struct row *row = series_at(&(*track)->series, time_ns).row;
+		if (row && row->value > 0 && row->value < 0x1p62)
+			return (int64_t)(row->value / 1000);
+	}
+	return 0;
+}
+
+const struct task *thread_last_with(const struct store *store, int32_t tid, int64_t time_ns)
+{
+	const struct task *task = tid > 0 ? map_pointer(&store->tasks_by_tid, (uint64_t)tid) : NULL;
+	while (task && task->def.start_ns > time_ns && task->earlier)
+		task = task->earlier;
+	return task;
+}
+
+struct track_activity track_activity(const struct store *store, const struct track *track,
+				     int64_t from_ns, int64_t to_ns)
+{
+	struct query range = { from_ns, to_ns, .limit = 0 };
+	struct track_activity activity = { 0 };
+	int64_t length_ns = 0;
+	EACH_IN_RANGE(at, track, &range) {
+		if (at.row->state == STATE_NONE)
+			continue;
+		int64_t ns = track->series.steps ? query_step_ns(&range, &at) : 0;
+		bool begins = !(at.row->flags & ROW_RESUMED) || !activity.count;
+		length_ns = ns + (begins ? 0 : length_ns);
+		activity.count += begins;
+		activity.busy_ns += ns;
+		activity.max_ns = MAX(activity.max_ns, length_ns);
+	}
+	int64_t collected_ns = query_collected_ns(store, from_ns, to_ns, NULL);
+	activity.per_second =
+		collected_ns ? (double)activity.count * (double)SECOND / (double)collected_ns : NAN;
+	activity.mean_ns = activity.busy_ns / MAX(activity.count, 1);
+	return activity;
+}

@@ -1,0 +1,50 @@
+/* Answers simple questions about tracks, for views, exports and lanes. [holds the read lock] */
+#ifndef QUERY_TRACKS_H
+#define QUERY_TRACKS_H
+
+#include "base/units.h"
+#include "query/query.h"
+
+const char *state_name(enum state state);
+
+bool any_track_has_role(const struct store *store, const char *role);
+/* The first track that has this role and belongs to no task, or NULL. */
+const struct track *track_of_run(const struct store *store, const char *role);
+
+/* Whether a view of its own describes the track. */
+bool track_is_known(const struct track *track);
+/*
+ * Whether the track is never shown by itself: it only serves the view stat or the views of a
+ * snapshot, or only says that a plugin ran.
+ */
+bool track_is_bookkeeping(const struct track *track);
+/* Whether it is a counter that the query asks for, and that is shown by itself. */
+bool query_has_counter(const struct query *query, const struct track *track);
+/* A NULL event stands for any event. */
+bool track_samples_event(const struct track *track, const char *event);
+bool track_has_markers(const struct track *track);
+bool store_has_markers(const struct store *store);
+
+/* Whether the track's time in this state is an estimate. NULL is allowed, and gives false. */
+static inline bool track_estimates(const struct track *track, enum state state)
+{
+	return track && track->def.estimated >> state & 1;
+}
+
+/* The unit of the track's rows. The rows of a running total are rates. */
+struct label track_unit(const struct track *track);
+/* Returns 0 if the frequency is not known. */
+int64_t cpu_frequency_khz(const struct store *store, int cpu, int64_t time_ns);
+/* The last thread that had this tid at or before a time, even if it has ended; or NULL. */
+const struct task *thread_last_with(const struct store *store, int32_t tid, int64_t time_ns);
+
+/* How often a track's slices or points came in a range, and how long the slices lasted. */
+struct track_activity {
+	int64_t count, busy_ns, mean_ns, max_ns;
+	double per_second;
+};
+
+struct track_activity track_activity(const struct store *store, const struct track *track,
+				     int64_t from_ns, int64_t to_ns);
+
+#endif

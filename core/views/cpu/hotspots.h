@@ -1,0 +1,24 @@
+/* The view hotspots: where the samples fell, grouped by any of thread, module, function and line.
+ */
+#ifndef VIEWS_CPU_HOTSPOTS_H
+#define VIEWS_CPU_HOTSPOTS_H
+
+#include "views/cpu/code_key.h"
+
+struct hotspot_row {
+	struct code_key code;
+	int64_t samples;
+	int64_t self, total; /* nanoseconds if the event is a clock, and otherwise events */
+	double self_pct, total_pct, overhead_pct;
+	const char *event;
+};
+
+/* The column of a table of hotspots that says the weights' type, and whether they are estimates. */
+static inline struct column hotspots_weight_column(const struct table *table)
+{
+	int column = table_column_at(table, offsetof(struct hotspot_row, self));
+	return column >= 0 ? table->columns.items[column]
+			   : (struct column){ .type = COLUMN_INTEGER };
+}
+
+#endif

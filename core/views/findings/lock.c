@@ -1,0 +1,51 @@
+/* Finds locks that threads spend much of their time waiting for. */
+#include "views/findings/rule.h"
+
+#define SHARE_OF_THREAD_TIME 0.10
+#define MOST_LOCKS 3
+
+static bool is_held_in_deadlock(const struct evidence *evidence, const struct wait_row *lock)
+{
+	EACH_ROW(const struct wait_row, row, &evidence->deadlocks)
+		if (row->task.tid == lock->holder_tid)
+			return true;
+	return false;
+}
+
+static void add_lock(struct findings *findings, const struct wait_row *lock)
+{
+	SAY(findings, "Waiting for %s takes ", text_or_empty(lock->object));
+	say_thread_time(findings, (double)lock->wait_ns);
+	if (lock->holder_tid != UNKNOWN)
+		SAY(findings, "; %s (%d) held it for %.0f%% of that",
+		    *text_or_empty(lock->holder) ? lock->holder : "a thread", (int)lock->holder_tid,
+		    lock->share_pct);
+	say_function(findings, ", and unlocked in ", lock->holder_site);
+	finding_add(findings, "lock", percent_of_thread_time(findings, (double)lock->wait_ns),
+		    &view_locks, lock);
+}
+
+void rule_lock(struct findings *findings)
+{
+	const struct evidence *evidence = findings->evidence;
+	const struct wait_row *locks = evidence->locks.rows;
+	size_t count = evidence->locks.row_count;
+	size_t large = 0;
+	for (; large < MIN(count, MOST_LOCKS) &&
+	       finding_matters(findings, (double)locks[large].wait_ns, SHARE_OF_THREAD_TIME,
+			       evidence->thread_ns);
+	     large++)
+		if (!is_held_in_deadlock(evidence, &locks[large]))
+			add_lock(findings, &locks[large]);
+
+	/* If no single lock is large, many small ones may still add up. */
+	if (large || evidence->deadlocks.row_count || !count ||
+	    !finding_matters(findings, evidence->lock_ns, 2 * SHARE_OF_THREAD_TIME,
+			     evidence->thread_ns))
+		return;
+	SAY(findings, "Waiting for %zu different locks takes ", count);
+	say_thread_time(findings, evidence->lock_ns);
+	SAY(findings, "; the worst is %s", text_or_empty(locks[0].object));
+	finding_add(findings, "lock", percent_of_thread_time(findings, evidence->lock_ns),
+		    &view_locks, NULL);
+}

@@ -1,0 +1,35 @@
+/* A row of the view findings, which has a few plain sentences on where the time went, with the
+ * largest share first. */
+#ifndef VIEWS_FINDINGS_ROW_H
+#define VIEWS_FINDINGS_ROW_H
+
+#include "views/views.h"
+
+/*
+ * The list of all rules. To add one, write a file that defines `void rule_NAME(struct findings *)`
+ * (see rule.h), and add its name here. They run in this order, and can see what earlier ones found.
+ */
+#define FINDING_RULES(X)                                                                  \
+	X(deadlock), X(lock), X(io), X(spin), X(throttled), X(runnable), X(gpu), X(jank), \
+		X(hardware), X(serial), X(function)
+
+#define RULE_CONSTANT(name) RULE_##name
+enum finding_rule {
+	FINDING_RULES(RULE_CONSTANT)
+};
+
+struct finding_row {
+	enum finding_rule rule;
+	const char *kind; /* for scripts; a rule can have several kinds */
+	double share_pct;
+	const char *text;
+	const struct view *see; /* the view that shows more about it */
+	const char *view;       /* the name of that view */
+	/* The lock or the file that it is about. These are unknown if it is not about one. */
+	int64_t pid;
+	const char *object, *address;
+	uint64_t address_value;
+	uint64_t function_id; /* of the function that it names as the cause, or 0 */
+};
+
+#endif

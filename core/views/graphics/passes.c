@@ -1,0 +1,35 @@
+/* The view passes: the GPU's render passes and flushes, in time order. */
+#include "store/annotation.h"
+#include "views/graphics/rendered_frames.h"
+
+struct pass_row {
+	int64_t pid, frame, start_ns, gpu_ns;
+	const char *pass;
+};
+#define ROW struct pass_row
+
+static int run(const struct store *store, const struct query *query, struct table *table)
+{
+	static const struct column columns[] = {
+		COLUMN(pid, INTEGER, COLUMN_KEY), COLUMN(frame, INTEGER),
+		COLUMN(start_ns, MOMENT),         COLUMN(gpu_ns, DURATION),
+		COLUMN(pass, TEXT, COLUMN_WIDE),
+	};
+	TABLE_ADD_COLUMNS(table, columns);
+	VEC_EACH(track, &store->tracks) {
+		if (!(*track)->task || !track_has_role(*track, LANETOP_ROLE_PASS) ||
+		    !query_has_track(query, *track))
+			continue;
+		EACH_IN_RANGE(at, *track, query)
+			if (is_duration(at.row->value) && table_has_room(table, query->limit))
+				TABLE_ADD(table, (*track)->task->def.pid,
+					  (int64_t)row_frame_number(*track, at.row),
+					  at.row->time_ns, (int64_t)at.row->value,
+					  store_string(store, at.row->label));
+	}
+	rendered_frames_note_absence(store, table);
+	return 0;
+}
+
+const struct view view_passes = { "passes", "The GPU's render passes and flushes, in time order",
+				  FILTER_TASKS, LANETOP_ROLE_FRAME, .run = run };

@@ -1,0 +1,12 @@
+/* The view slow_frames: every rendered frame that was timed, the slowest first. */
+#ifndef VIEWS_GRAPHICS_SLOW_FRAMES_H
+#define VIEWS_GRAPHICS_SLOW_FRAMES_H
+
+#include "views/views.h"
+
+struct slow_frame_row {
+	int64_t frame, start_ns, duration_ns, janky, gpu_ns, pid;
+	const char *comm, *surface;
+};
+
+#endif
