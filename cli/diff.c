@@ -3,7 +3,7 @@
 
 #include "cli/load.h"
 #include "cli/output.h"
-#include "views/diff.h"
+#include "views/diff/diff.h"
 
 static int check_request(const struct options *options, struct error *error)
 {

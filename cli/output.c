@@ -6,6 +6,9 @@
 
 #include "base/system.h"
 #include "cli/messages.h"
+#include "query/stacks/profile.h"
+#include "query/tracks.h"
+#include "views/views.h"
 
 #define TEXT_ROWS 30
 #define MOST_DEFAULT_VIEWS 13
@@ -169,12 +172,9 @@ int output_views(struct output *output, const struct options *options, struct se
 		return refuse_write(output, err, error);
 	for (size_t i = 0; !err && i < count; i++) {
 		struct table table = { 0 };
-		store_lock_read(store);
-		err = printer_run(&output->printer, store,
-				  options->as_tree && chosen[i] == &view_hotspots ? &view_tree
-										  : chosen[i],
-				  &query, &table);
-		store_unlock(store);
+		bool is_tree = options->as_tree && chosen[i] == &view_hotspots;
+		err = printer_run(&output->printer, store, is_tree ? &view_tree : chosen[i], &query,
+				  &table);
 		err = err ? error_no_memory(error) : output_table(output, &table, error);
 		table_free(&table);
 	}

@@ -8,6 +8,8 @@
 #include "cli/messages.h"
 #include "cli/rotate.h"
 #include "cli/run.h"
+#include "query/run.h"
+#include "views/views.h"
 
 /* The time between lines of progress when stderr is not a terminal. */
 #define LOGGED_PROGRESS_NS (10 * SECOND)

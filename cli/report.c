@@ -3,7 +3,7 @@
 
 #include "cli/load.h"
 #include "cli/output.h"
-#include "query/profile.h"
+#include "query/stacks/profile.h"
 
 static int check_event(const struct options *options, const struct store *store,
 		       struct error *error)

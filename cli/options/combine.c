@@ -1,6 +1,8 @@
 /* Refuses flags that conflict, and turns the lists that the flags gathered into settings. */
 #include "cli/options/combine.h"
 
+#include "views/views.h"
+
 /*
  * The last -f or -c is already in the settings, where it applies to every event. An event that
  * followed an earlier -f or -c gets that rate appended to its name, as in "cycles@99Hz".

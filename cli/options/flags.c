@@ -3,6 +3,7 @@
 
 #include "base/option.h"
 #include "base/text.h"
+#include "views/views.h"
 
 /* Defines a `take` function for struct flag. Most of them use only some of the parameters. */
 #define TAKER(name)                                                                               \
@@ -83,19 +84,50 @@ TAKER(take_number)
 			      &FIELD(int64_t), error);
 }
 
-static bool is_id_range(void *user, int64_t first, int64_t last)
+struct id_list {
+	struct arena *arena;
+	const struct id_set *set;
+};
+
+static bool add_id_range(void *user, int64_t first, int64_t last)
 {
-	(void)user;
-	return first >= 0 && last <= INT32_MAX;
+	struct id_list *ids = user;
+	return first >= 0 && last <= INT32_MAX &&
+	       id_set_add_range(ids->arena, &ids->set, (uint64_t)first, (uint64_t)last);
 }
 
 TAKER(take_ids)
 {
-	FIELD(const char *) = value;
-	return parse_ranges(value, is_id_range, NULL)
-		       ? 0
-		       : error_set(error, -EUSAGE, "'%s' is not a list of ids; write it as 12,34",
-				   value);
+	struct id_list ids = { &options->arena, NULL };
+	if (!parse_ranges(value, add_id_range, &ids))
+		return options->arena.failed
+			       ? -ENOMEM
+			       : error_set(error, -EUSAGE,
+					   "'%s' is not a list of ids; write it as 12,34", value);
+	FIELD(const struct id_set *) = ids.set;
+	return 0;
+}
+
+/* Names that are separated by commas. If the flag is repeated, only the last one counts. */
+TAKER(take_names)
+{
+	const struct id_set **set = &FIELD(const struct id_set *);
+	*set = NULL;
+	return id_set_add_names(&options->arena, set, value, ",") ? refuse_empty(flag, value, error)
+								  : -ENOMEM;
+}
+
+/* The name of a function can contain both commas and semicolons, so a repeated flag adds names. */
+TAKER(take_functions)
+{
+	bool added = id_set_add_names(&options->arena, &FIELD(const struct id_set *), value, ";");
+	return added ? refuse_empty(flag, value, error) : -ENOMEM;
+}
+
+TAKER(take_objects)
+{
+	bool added = id_set_add_objects(&options->arena, &FIELD(const struct id_set *), value);
+	return added ? refuse_empty(flag, value, error) : -ENOMEM;
 }
 
 /* A bare number is in milliseconds if the help calls the value MS, and otherwise in seconds. */
@@ -346,20 +378,21 @@ const struct flag flags[] = {
 	{ "to", 0, ASK | FOR_STAT, "TIME", "End the range this long after the run began",
 	  INTO(take_time, query.to_ns) },
 	{ "pids", 0, ASK | FOR_STAT, "PID,...", "Show only these processes",
-	  INTO(take_ids, query.filter.pids) },
+	  INTO(take_ids, query.filter.process_ids) },
 	{ "tids", 0, ASK | FOR_STAT, "TID,...", "Show only these threads",
-	  INTO(take_ids, query.filter.tids) },
+	  INTO(take_ids, query.filter.thread_ids) },
 	{ "comms", 0, ASK | FOR_STAT, "NAME,...", "Show only threads with these names",
-	  INTO(take_text, query.filter.comms) },
+	  INTO(take_names, query.filter.thread_names) },
 	{ "dsos", 0, ASK, "FILE,...", "Show only these modules, given by path or base name",
-	  INTO(take_text, query.filter.dsos) },
-	{ "symbols", 0, ASK, "NAME;...", "Show only these functions",
-	  INTO(take_text, query.filter.symbols) },
-	{ "focus", 0, ASK, "NAME;...", "Show only stacks that contain all these functions",
-	  INTO(take_text, query.filter.focus) },
+	  INTO(take_names, query.filter.modules) },
+	{ "symbols", 0, ASK, "NAME;...", "Show only these functions; may be repeated",
+	  INTO(take_functions, query.filter.functions) },
+	{ "focus", 0, ASK, "NAME;...",
+	  "Show only stacks that contain all these functions; may be repeated",
+	  INTO(take_functions, query.filter.on_stack) },
 	{ "objects", 0, ASK, "NAME;...",
-	  "Show only waits for these locks or files, given by name or address",
-	  INTO(take_text, query.filter.objects) },
+	  "Show only waits for these locks, files or addresses; may be repeated",
+	  INTO(take_objects, query.filter.wait_objects) },
 	{ "marker", 0, ASK, "NAME", "Show only the time inside the markers with this name",
 	  INTO(take_text, query.filter.marker) },
 	{ "running", 0, ASK, "N",

@@ -23,6 +23,7 @@ int options_add_setting(struct options *options, const char *origin, const char 
 
 void options_free(struct options *options)
 {
+	arena_free(&options->arena);
 	config_free(&options->config);
 	buffer_free(&options->symdirs);
 	buffer_free(&options->plugin_path);

@@ -57,6 +57,7 @@ struct options {
 	VEC(const struct view *) views;
 	int64_t limit; /* -1 if --limit was not given. */
 	struct query query;
+	struct arena arena; /* Holds the sets of ids in the query's filter. */
 	cpu_set_t cpus;
 };
 

@@ -9,7 +9,6 @@
 #ifndef SESSION_SESSION_H
 #define SESSION_SESSION_H
 
-#include "query/query.h"
 #include "recording/save.h"
 #include "scheduler/scheduler.h"
 
