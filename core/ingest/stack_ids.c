@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "ingest/stack_notes.h"
+#include "store/pages.h"
 
 struct known_location {
 	struct frame frame;
@@ -12,11 +13,12 @@ struct known_location {
 	uint32_t name;
 };
 
-/* What the ids of one epoch stand for. The catalog can only look up in the other direction. */
+/* The nodes and locations of one epoch. Each array is indexed by id, counted from `first`. */
 struct tables {
 	struct epoch first;
 	VEC(struct node_def) nodes;
 	VEC(struct known_location) locations;
+	struct map node_ids, location_ids;
 };
 
 struct stack_ids {
@@ -47,6 +49,8 @@ static void free_tables(struct tables *tables)
 {
 	VEC_FREE(&tables->nodes);
 	VEC_FREE(&tables->locations);
+	map_free(&tables->node_ids);
+	map_free(&tables->location_ids);
 }
 
 void stack_ids_free(struct stack_ids *ids)
@@ -72,18 +76,38 @@ static struct known_location *location_of(const struct tables *tables, uint32_t 
 	return id < tables->locations.count ? &tables->locations.items[id] : NULL;
 }
 
+/* A location is identified by this hash alone. In another generation, an offset is other code. */
+static uint64_t key_of(struct frame frame, uint32_t generation)
+{
+	uint64_t key = frame.offset ^ pair_key(generation, frame.module->id) * 0x9e3779b97f4a7c15;
+	return key == MAP_NO_KEY ? 0 : key;
+}
+
+/* Returns the id of a key, which is next_id if the key is new. Returns 0 if memory or ids ran out.
+ */
+static uint32_t id_for(struct stack_ids *ids, struct map *map, uint64_t key, size_t next_id)
+{
+	struct map_slot *slot = next_id < UINT32_MAX - PAGE_ITEMS ? map_insert(map, key) : NULL;
+	ids->catalog->batch->failed |= !slot;
+	if (slot && !slot->number)
+		slot->number = next_id;
+	return slot ? (uint32_t)slot->number : 0;
+}
+
 static uint32_t add_location(struct stack_ids *ids, struct known_location known)
 {
 	struct batch *batch = ids->catalog->batch;
+	struct tables *tables = &ids->tables;
 	struct module *module = known.frame.module;
-	bool is_new;
-	uint32_t id = catalog_location(ids->catalog, module->id, known.frame.offset,
-				       known.generation, &is_new);
-	if (!is_new)
+	size_t next_id = tables->first.first_location + tables->locations.count;
+	uint32_t id =
+		id_for(ids, &tables->location_ids, key_of(known.frame, known.generation), next_id);
+	if (id != next_id)
 		return id;
+	BATCH_ADD(batch, locations, (struct location_def){ id, module->id, known.frame.offset });
 	if (!module->announced)
 		stack_notes_announce_module(ids->catalog, module);
-	batch->failed |= !VEC_PUSH(&ids->tables.locations, known);
+	batch->failed |= !VEC_PUSH(&tables->locations, known);
 	/* A copy inherits its name, since its file may be gone. A JIT may still name code late. */
 	if (known.name)
 		BATCH_ADD(batch, names, (struct name_def){ id, known.name });
@@ -94,9 +118,14 @@ static uint32_t add_location(struct stack_ids *ids, struct known_location known)
 
 static uint32_t add_node(struct stack_ids *ids, uint32_t parent, uint32_t location)
 {
-	struct node_def def = { catalog_node(ids->catalog, parent, location), parent, location };
-	if (def.id == ids->tables.first.first_node + ids->tables.nodes.count)
-		ids->catalog->batch->failed |= !VEC_PUSH(&ids->tables.nodes, def);
+	struct tables *tables = &ids->tables;
+	size_t next_id = tables->first.first_node + tables->nodes.count;
+	struct node_def def = { id_for(ids, &tables->node_ids, pair_key(parent, location), next_id),
+				parent, location };
+	if (def.id == next_id) {
+		BATCH_ADD(ids->catalog->batch, nodes, def);
+		ids->catalog->batch->failed |= !VEC_PUSH(&tables->nodes, def);
+	}
 	return def.id;
 }
 
@@ -117,9 +146,12 @@ uint32_t stack_ids_find(struct stack_ids *ids, const struct stack *stack)
 	uint32_t node = stack->cut ? add_node(ids, 0, 0) : 0;
 	for (size_t i = stack->count; i--;) {
 		struct frame frame = stack->frames[i];
-		if (!(node = catalog_find_frame(ids->catalog, node, frame.module->id, frame.offset,
-						frame.module->generation)))
-			break;
+		uint64_t location = map_number(&ids->tables.location_ids,
+					       key_of(frame, frame.module->generation));
+		node = (uint32_t)map_number(&ids->tables.node_ids,
+					    pair_key(node, (uint32_t)location));
+		if (!location || !node)
+			return 0;
 	}
 	return node;
 }
@@ -154,25 +186,31 @@ static uint32_t copy_stack(struct stack_ids *ids, const struct tables *old, uint
 	return add_node(ids, parent, known ? add_location(ids, *known) : 0);
 }
 
-static size_t bytes_of(const struct stack_ids *ids)
+static size_t bytes_of(const struct tables *tables)
 {
-	return catalog_stack_bytes(ids->catalog) + VEC_BYTES(&ids->tables.nodes) +
-	       VEC_BYTES(&ids->tables.locations);
+	return VEC_BYTES(&tables->nodes) + VEC_BYTES(&tables->locations) +
+	       map_bytes(&tables->node_ids) + map_bytes(&tables->location_ids);
 }
 
 size_t stack_ids_limit(struct stack_ids *ids, size_t limit_bytes)
 {
 	/* If the kept stacks alone fill the limit, a new epoch at every call would gain nothing. */
-	if (bytes_of(ids) > MAX(limit_bytes, 2 * ids->kept_bytes)) {
+	if (bytes_of(&ids->tables) > MAX(limit_bytes, 2 * ids->kept_bytes)) {
 		struct tables old = ids->tables;
-		ids->tables = (struct tables){ .first = catalog_forget_stacks(ids->catalog) };
+		/* An epoch starts on a new page, because the store frees whole pages. */
+		ids->tables = (struct tables){
+			.first = { roundup(old.first.first_node + old.nodes.count, PAGE_ITEMS),
+				   roundup(old.first.first_location + old.locations.count,
+					   PAGE_ITEMS) }
+		};
+		BATCH_ADD(ids->catalog->batch, epochs, ids->tables.first);
 		MAP_EACH(slot, &ids->kept)
 			slot->number = pair_key((uint32_t)(slot->number / ONE_KEEP),
 						copy_stack(ids, &old, (uint32_t)slot->number));
 		free_tables(&old);
-		ids->kept_bytes = bytes_of(ids);
+		ids->kept_bytes = bytes_of(&ids->tables);
 	}
-	return bytes_of(ids) + map_bytes(&ids->kept);
+	return bytes_of(&ids->tables) + map_bytes(&ids->kept);
 }
 
 uint32_t stack_ids_current(const struct stack_ids *ids, uint32_t source, uint32_t id)

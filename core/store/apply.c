@@ -1,4 +1,4 @@
-/* Adds batches to a store. Each function returns false only if memory ran out. */
+/* Adds each kind of record to a store. An add_ function returns false only if memory ran out. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,11 +6,12 @@
 #include "base/demangle.h"
 #include "base/text.h"
 #include "store/apply.h"
+#include "store/digest.h"
 #include "store/evict.h"
 
-#define MOST_FORMER 64
+#define MOST_FORMER 64 /* how many of a task's programs before an exec are remembered */
 
-/* Tracks point at their strings, so a string is never replaced. */
+/* A string is never replaced, because tracks keep pointers to their strings. */
 static bool add_string(struct store *store, uint32_t id, const char *text)
 {
 	struct string *string = pages_insert(&store->strings, &store->pool, id);
@@ -166,27 +167,28 @@ static bool add_row(struct store *store, const struct batch *batch, const struct
 	row.flags &= ROW_RESUMED | ROW_MARKS;
 	if (row.stack && !store_node(store, row.stack).whole)
 		row.flags |= ROW_TRUNCATED;
-	return series_append(&track->series, &row, batch_annotations(batch, entry->annotations)) ==
-	       0;
+	size_t blocks = track->series.blocks.count;
+	int err = series_append(&track->series, &row, batch_annotations(batch, entry->annotations));
+	if (blocks && track->series.blocks.count > blocks)
+		digest_note_block(&track->series);
+	return !err;
 }
 
+static int by_id(const void *left, const void *right)
+{
+	return ORDER(((const struct gap *)left)->id, ((const struct gap *)right)->id);
+}
+
+/* The ids of gaps rise, so a gap that is defined again is found by binary search. */
 static bool add_gap(struct store *store, const struct gap *gap)
 {
-	/* Ids rise, so a gap that is defined again is found by bisection. */
-	size_t low = 0;
-	for (size_t high = store->gaps.count; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (store->gaps.items[middle].id < gap->id)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low == store->gaps.count) {
+	if (!store->gaps.count || gap->id > VEC_LAST(&store->gaps)->id) {
 		store->lost_added += gap->count;
 		return VEC_PUSH(&store->gaps, *gap);
 	}
-	if (store->gaps.items[low].id == gap->id)
-		store->gaps.items[low] = *gap;
+	struct gap *known = bsearch(gap, store->gaps.items, store->gaps.count, sizeof(*gap), by_id);
+	if (known)
+		*known = *gap;
 	return true;
 }
 

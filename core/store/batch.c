@@ -1,3 +1,4 @@
+/* Fills, joins and frees batches. */
 #include "store/batch.h"
 
 #include <string.h>

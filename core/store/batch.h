@@ -1,7 +1,9 @@
 /*
- * What a run has produced since the last batch. Batches are the only way into a store, and a
- * recording is a series of them, so a replay gives the same answers as the live run.
- * Times here, and in the store, are nanoseconds since the run began. Id 0 is always "none".
+ * A batch holds what a run has produced since the previous batch. Batches are the only way into a
+ * store, and a recording is a series of batches. So a replay gives the same answers as the live
+ * run.
+ *
+ * Times here and in the store are nanoseconds since the run began. Id 0 always means "none".
  */
 #ifndef STORE_BATCH_H
 #define STORE_BATCH_H
@@ -13,7 +15,7 @@
 #include "base/vec.h"
 
 #define FOREVER INT64_MAX
-#define LATEST_NS (INT64_C(1) << 55) /* over a year; sums of such times still fit */
+#define LATEST_NS (INT64_C(1) << 55) /* over a year; sums of such times cannot overflow */
 
 enum state {
 	STATE_ACTIVE = LANETOP_STATE_ACTIVE,
@@ -21,12 +23,12 @@ enum state {
 	STATE_RUNNABLE = LANETOP_STATE_RUNNABLE,
 	STATE_SLEEPING = LANETOP_STATE_SLEEPING,
 	STATE_BLOCKED = LANETOP_STATE_BLOCKED,
-	STATE_NONE, /* between slices, or a counter that is not known */
+	STATE_NONE, /* between slices, or while a counter's value is not known */
 	STATE_COUNT
 };
 
-#define ROW_RESUMED 1U   /* no new slice: it goes on, or shows again after an inner one */
-#define ROW_TRUNCATED 2U /* the stack is cut; set by the store */
+#define ROW_RESUMED 1U   /* the row continues a slice, or shows it again after an inner slice */
+#define ROW_TRUNCATED 2U /* the stack is incomplete; the store sets this flag */
 #define ROW_ANNOTATED 4U /* the row has packed annotations; the store sets this flag */
 #define ROW_BORROWED LANETOP_BORROWED
 #define ROW_RELEASED LANETOP_RELEASED
@@ -35,16 +37,17 @@ enum state {
 #define ROW_MARKS (ROW_BORROWED | ROW_RELEASED | ROW_DEADLOCKED | ROW_LATE_LABEL)
 
 /*
- * On a sample or instant track a row is a point. On a counter or slice track it is a step,
- * which lasts until the next row.
+ * On a track of samples or instants, a row is a point in time. On a track of counters or slices, a
+ * row is a step, which lasts until the track's next row. Rows are numerous, so this struct must
+ * stay small.
  */
 struct row {
 	int64_t time_ns;
-	double value; /* NaN if it has none */
+	double value; /* NaN if the row has no value */
 	uint32_t label;
 	uint32_t stack;
 	int32_t tid;
-	int16_t cpu; /* -1 if it has none */
+	int16_t cpu; /* -1 if the row has no CPU */
 	uint8_t state;
 	uint8_t flags;
 	uint64_t address;
@@ -75,53 +78,56 @@ static inline size_t packed_list_bytes(const void *list)
 
 struct string_def {
 	uint32_t id;
-	uint32_t at; /* into the batch's text */
+	uint32_t at; /* where the string starts in the batch's text */
 };
 
 struct module_def {
 	uint32_t id;
-	uint32_t path, build_id; /* strings */
-	uint64_t bias; /* from an offset to a link-time address; all ones if there is no one such
-			  number */
+	uint32_t path, build_id; /* string ids */
+	/*
+	 * Add this to an offset to get a link-time address; all bits are set if no single number
+	 * does that.
+	 */
+	uint64_t bias;
 };
 
 struct location_def {
 	uint32_t id;
 	uint32_t module;
-	uint64_t offset; /* in the file; an address where there is no file */
+	uint64_t offset; /* the offset in the module's file, or an address if there is no file */
 };
 
-/* Names come after their locations. The last one wins. */
+/* A location's name arrives after the location itself, and replaces any earlier name. */
 struct name_def {
 	uint32_t location;
 	uint32_t name;
 };
 
-/* A frame in the prefix tree of stacks. One with no location stands for "[truncated]". */
+/* A stack frame in the prefix tree of all stacks. A node with no location means "[truncated]". */
 struct node_def {
 	uint32_t id;
 	uint32_t parent; /* always smaller than id */
 	uint32_t location;
 };
 
-/* A thread, or with tid 0 a process. Defined again whenever it changes. */
+/* A thread, or a process if tid is 0. A task is defined again whenever it changes. */
 struct task_def {
 	uint32_t id;
 	uint32_t process;
 	int32_t pid, tid;
 	int64_t start_ns, end_ns;
 	char name[64];
-	int64_t exec_ns; /* when it began to run this program; 0 if it has had no other */
+	int64_t exec_ns; /* when the task began to run this program; 0 if it has run no other */
 };
 
 struct track_def {
 	uint32_t id;
-	uint32_t kind; /* a TOTAL track holds the rate per second */
+	uint32_t kind; /* the rows of a TOTAL track hold the rate per second */
 	uint32_t parent;
 	uint32_t task;
 	int32_t cpu;
 	uint32_t estimated;
-	uint32_t source, name, role, unit; /* strings; the source is the plugin's name */
+	uint32_t source, name, role, unit; /* string ids; the source is the plugin's name */
 	uint64_t address;
 };
 
@@ -133,10 +139,13 @@ enum gap_kind {
 	GAP_KIND_COUNT
 };
 
-#define LONGEST_STRING_BYTES (256 * KIB) /* a longer one is cut, and ends in "..." */
-#define MOST_LOST (INT64_C(1) << 40)     /* in one gap */
+#define LONGEST_STRING_BYTES (256 * KIB) /* a longer string is cut, and ends in "..." */
+#define MOST_LOST (INT64_C(1) << 40)     /* the most records that one gap can count */
 
-/* Covers one track, or else all of a source's, or else all. Defined again when it ends. */
+/*
+ * A time for which data are missing. A gap covers its track; or if it has none, all tracks of its
+ * source; or if it has no source either, all tracks. An open gap is defined again when it ends.
+ */
 struct gap {
 	uint32_t id;
 	uint32_t kind;
@@ -146,20 +155,20 @@ struct gap {
 };
 
 struct note {
-	uint32_t role, text; /* strings */
+	uint32_t role, text; /* string ids */
 };
 
 struct fact {
-	uint32_t key, value; /* strings */
+	uint32_t key, value; /* string ids */
 };
 
-/* Later rows use no stack from before this node and location, save any that a plugin kept. */
+/* The start of an epoch: new stacks use only this node and location, and later ones. */
 struct epoch {
 	uint32_t first_node, first_location;
 };
 
 struct batch {
-	int64_t begin_ns; /* if not 0, nothing earlier is known */
+	int64_t begin_ns; /* nothing is known of the time before this, back to the previous batch */
 	int64_t end_ns;   /* the run is complete up to here */
 	struct buffer text;
 	struct buffer annotations; /* the packed lists of the rows */
@@ -196,10 +205,10 @@ static inline const char *batch_annotations(const struct batch *batch, uint32_t 
 /* Adds a row, with a copy of a packed list of annotations unless that is NULL. */
 void batch_add_row(struct batch *batch, uint32_t track, const struct row *row, const char *list);
 void batch_add_string(struct batch *batch, uint32_t id, const char *text);
-/* Makes one batch of two. */
+/* Appends a later batch to `batch`. */
 void batch_append(struct batch *batch, const struct batch *later);
 size_t batch_bytes(const struct batch *batch);
-/* Empties the batch, and keeps its memory for the next. */
+/* Empties the batch, but keeps its memory and its times for the next use. */
 void batch_clear(struct batch *batch);
 void batch_free(struct batch *batch);
 

@@ -1,3 +1,4 @@
+/* Makes the digests of a series, and merges them with the rows at the edges of a range. */
 #include "store/digest.h"
 
 #include <math.h>
@@ -6,7 +7,7 @@
 #include "base/map.h"
 
 #define DIGEST_BLOCKS 16
-/* With more distinct entries than this a digest would cost more memory than it saves time. */
+/* A digest with more tallies than this is not worth its memory. */
 #define MOST_TALLIES (DIGEST_BLOCKS * BLOCK_ROWS / 3)
 
 static bool tally_rows(const struct series *series, int64_t from_ns, int64_t to_ns,
@@ -70,9 +71,10 @@ static bool merge_tally(void *user, const struct tally *tally)
 	return true;
 }
 
-/* A digest only saves time, so one that cannot be made is left out. */
-void digest_note_block(struct series *series, int64_t next_ns)
+/* A digest only saves time, so it is no error if one cannot be made. */
+void digest_note_block(struct series *series)
 {
+	int64_t next_ns = VEC_LAST(&series->blocks)->first_ns;
 	if (++series->undigested_blocks < DIGEST_BLOCKS)
 		return;
 	struct digest digest = { .from_ns = MAX(series->undigested_ns,
@@ -86,9 +88,7 @@ void digest_note_block(struct series *series, int64_t next_ns)
 	    builder.tallies.count && VEC_RESERVE(&series->digests, 1)) {
 		digest.count = builder.tallies.count;
 		size_t size_bytes = digest.count * sizeof(struct tally);
-		digest.tallies = pool_alloc_spilled(series->pool, size_bytes);
-		if (!digest.tallies)
-			digest.tallies = pool_alloc(series->pool, size_bytes);
+		digest.tallies = pool_alloc_spillable(series->pool, size_bytes);
 		if (digest.tallies) {
 			memcpy(digest.tallies, builder.tallies.items, size_bytes);
 			series->digests.items[series->digests.count++] = digest;
@@ -107,4 +107,6 @@ void digest_trim(struct series *series, int64_t before_ns)
 		pool_free(series->pool, digest->tallies, digest->count * sizeof(struct tally));
 	}
 	VEC_REMOVE(&series->digests, 0, stale);
+	if (!series->digests.count)
+		VEC_FREE(&series->digests);
 }

@@ -1,18 +1,22 @@
-/* Adds up a range of a series by stack, CPU and state: a merge of digests, not a scan of rows. */
+/*
+ * Adds up a range of a series by stack, CPU and state. A digest holds these sums for several
+ * blocks, so a long range costs a merge of digests and not a scan of all its rows.
+ */
 #ifndef STORE_DIGEST_H
 #define STORE_DIGEST_H
 
 #include "store/series.h"
 
-/* May be called with the same stack, CPU and state many times. Returns false to stop. */
+/* The visitor may get the same stack, CPU and state many times. It returns false to stop. */
 typedef bool tally_visitor(void *user, const struct tally *tally);
 
-/* False if the visitor stopped it. */
+/* Returns false if the visitor stopped the visit. */
 bool series_tally(const struct series *series, int64_t from_ns, int64_t to_ns, tally_visitor *visit,
 		  void *user);
 
-/* For series.c: a block has filled, and the next begins at next_ns. */
-void digest_note_block(struct series *series, int64_t next_ns);
+/* Call this whenever a series has filled a block and begun the next. */
+void digest_note_block(struct series *series);
+/* Frees the digests that begin before a time. Call it with FOREVER before freeing the series. */
 void digest_trim(struct series *series, int64_t before_ns);
 
 #endif

@@ -1,8 +1,11 @@
+/* Frees the rows, tracks, tasks, gaps and stacks that lie before the store's new beginning. */
 #include "store/evict.h"
 
 #include <stdlib.h>
 
-/* A process outlasts its threads, even if a damaged recording says otherwise. */
+#include "store/digest.h"
+
+/* A thread is stale once its process is, even if a damaged recording says that it lives on. */
 static bool is_stale(const struct store *store, const struct task *task)
 {
 	return task->def.end_ns < store->begin_ns || task->process->def.end_ns < store->begin_ns;
@@ -15,6 +18,7 @@ static void evict_tracks(struct store *store)
 		if ((*track)->task && is_stale(store, (*track)->task)) {
 			store_free_track(store, *track);
 		} else {
+			digest_trim(&(*track)->series, store->begin_ns);
 			series_trim(&(*track)->series, store->begin_ns);
 			store->tracks.items[kept++] = *track;
 		}
@@ -28,7 +32,7 @@ static void evict_tasks(struct store *store)
 		while ((*task)->earlier && is_stale(store, (*task)->earlier))
 			(*task)->earlier = (*task)->earlier->earlier;
 
-	/* Backwards, so that a thread goes before the process that it points at. */
+	/* Go backwards, so that a thread is freed before the process that it points to. */
 	for (size_t i = store->tasks.count; i--;) {
 		struct task *task = store->tasks.items[i];
 		if (!is_stale(store, task))
@@ -58,7 +62,10 @@ static void evict_gaps(struct store *store)
 	store->gaps.count = kept;
 }
 
-/* Epoch N holds the nodes before epochs[N].first_node; the current one is past the last. */
+/*
+ * Marks the epochs whose stacks a series uses. Epoch N holds the nodes before epochs[N].first_node,
+ * and the current epoch comes after the last entry.
+ */
 static void mark_epochs(const struct store *store, const struct series *series, bool *used)
 {
 	size_t epoch = 0;
@@ -111,7 +118,10 @@ void evict_before(struct store *store, int64_t before_ns)
 
 void evict_to_limit(struct store *store)
 {
-	/* What cannot be freed, such as names and living threads, must not take the last moment. */
+	/*
+	 * Some memory cannot be freed, such as that of strings and living threads. Even if that
+	 * alone is over the limit, the newest moment stays.
+	 */
 	const int64_t least_ns = 100 * MS;
 	size_t limit_bytes = store->pool.limit_bytes;
 	if (store_bytes(store) <= limit_bytes)

@@ -1,12 +1,13 @@
+/* Evicts the oldest time from a store. [holds the write lock] */
 #ifndef STORE_EVICT_H
 #define STORE_EVICT_H
 
 #include "store/store.h"
 
-/* Forgets the time before before_ns, with the tasks and stacks that only it used. */
+/* Frees the time before before_ns, and the tasks and stacks that only that time used. */
 void evict_before(struct store *store, int64_t before_ns);
 
-/* If the store is over its limit, forgets the oldest time until it is well under. */
+/* If the store is over its limit, evicts the oldest time until the store is well under it. */
 void evict_to_limit(struct store *store);
 
 #endif

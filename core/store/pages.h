@@ -1,4 +1,7 @@
-/* An array indexed by id, in pages that can be missing or freed. Items start zeroed. */
+/*
+ * An array that is indexed by id. It is divided into pages, so that ranges of ids can be missing or
+ * can be freed. An item that was never set is zeroed.
+ */
 #ifndef STORE_PAGES_H
 #define STORE_PAGES_H
 
@@ -11,7 +14,7 @@ struct pages {
 	VEC(char *) list;
 };
 
-/* NULL if the page is missing. */
+/* Returns an item, or NULL if its page is missing. */
 static inline void *pages_find(const struct pages *pages, uint32_t id)
 {
 	char *page =
@@ -19,13 +22,13 @@ static inline void *pages_find(const struct pages *pages, uint32_t id)
 	return page ? page + id % PAGE_ITEMS * pages->item_bytes : NULL;
 }
 
-/* NULL if memory ran out. */
+/* Returns an item, and adds its page if necessary. Returns NULL if memory ran out. */
 void *pages_insert(struct pages *pages, struct pool *pool, uint32_t id);
-/* Frees the pages of the ids from `first` up to `end`, which lie on page boundaries. */
-void pages_drop(struct pages *pages, struct pool *pool, uint32_t first, uint32_t end);
+/* Frees the ids from `first` up to, but not including, `end`. Both lie on page boundaries. */
+void pages_drop(struct pages *pages, struct pool *pool, uint64_t first, uint64_t end);
 void pages_free(struct pages *pages, struct pool *pool);
 
-/* No id from here on is present. */
+/* Returns a bound: every id that is present is smaller. */
 static inline uint64_t pages_end(const struct pages *pages)
 {
 	return (uint64_t)pages->list.count * PAGE_ITEMS;

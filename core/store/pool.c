@@ -1,3 +1,4 @@
+/* Allocates a store's memory on the heap or in the spill file, and keeps count of it. */
 #include "store/pool.h"
 
 #include <fcntl.h>
@@ -106,7 +107,8 @@ static int add_segment(struct pool *pool)
 	return 0;
 }
 
-void *pool_alloc_spilled(struct pool *pool, size_t size_bytes)
+/* Returns zeroed memory in the file, or NULL if the pool is not spilling. */
+static void *alloc_in_file(struct pool *pool, size_t size_bytes)
 {
 	if (!would_spill(pool, 0))
 		return NULL;
@@ -119,9 +121,15 @@ void *pool_alloc_spilled(struct pool *pool, size_t size_bytes)
 	return memory;
 }
 
+void *pool_alloc_spillable(struct pool *pool, size_t size_bytes)
+{
+	void *memory = alloc_in_file(pool, size_bytes);
+	return memory ? memory : pool_alloc(pool, size_bytes);
+}
+
 void *pool_spill(struct pool *pool, void *memory, size_t size_bytes)
 {
-	void *spilled = memory ? pool_alloc_spilled(pool, size_bytes) : NULL;
+	void *spilled = memory ? alloc_in_file(pool, size_bytes) : NULL;
 	if (!spilled)
 		return memory;
 	memcpy(spilled, memory, size_bytes);

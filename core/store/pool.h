@@ -1,6 +1,7 @@
 /*
- * Counts a store's memory. A pool that spills puts what is past half its limit into a temporary
- * file and maps that, so readers see no difference and the kernel may drop the pages.
+ * A pool allocates and counts a store's memory. A pool that spills starts to use a temporary file
+ * once half of its limit is in use. The file is mapped, so readers see no difference, and the
+ * kernel may drop its pages from memory.
  */
 #ifndef STORE_POOL_H
 #define STORE_POOL_H
@@ -12,9 +13,9 @@
 
 struct pool {
 	size_t limit_bytes;
-	size_t bytes; /* on the heap */
+	size_t bytes; /* how much is on the heap */
 	bool spills;
-	int spill_error; /* why the file cannot grow */
+	int spill_error; /* why the file cannot grow, or 0 */
 	int fd;
 	VEC(char *) segments;
 	size_t spilled_bytes, file_bytes;
@@ -24,12 +25,12 @@ struct pool {
 void pool_init(struct pool *pool, size_t limit_bytes, bool spills);
 void pool_close(struct pool *pool);
 
-/* Zeroed heap memory, which is counted. */
+/* Allocates zeroed memory on the heap. */
 void *pool_alloc(struct pool *pool, size_t size_bytes);
 void *pool_resize(struct pool *pool, void *memory, size_t old_bytes, size_t new_bytes);
 /* Makes heap memory smaller, which cannot fail. Returns its new address. */
 void *pool_shrink(struct pool *pool, void *memory, size_t old_bytes, size_t new_bytes);
-/* Takes memory from any of these functions. */
+/* Accepts memory from any of the pool's functions. Memory in the file is not used again. */
 void pool_free(struct pool *pool, void *memory, size_t size_bytes);
 
 /*
@@ -37,11 +38,14 @@ void pool_free(struct pool *pool, void *memory, size_t size_bytes);
  * disk. It touches nothing that readers use. [the thread that writes the store, without the lock]
  */
 void pool_reserve(struct pool *pool, size_t size_bytes);
-/* Zeroed memory in the file; NULL unless the pool spills and is half full. */
-void *pool_alloc_spilled(struct pool *pool, size_t size_bytes);
+/* Allocates zeroed memory: in the file if the pool is spilling, and otherwise on the heap. */
+void *pool_alloc_spillable(struct pool *pool, size_t size_bytes);
 /* Moves heap memory into the file if the pool is spilling, and returns the memory's address. */
 void *pool_spill(struct pool *pool, void *memory, size_t size_bytes);
-/* Call after reading a few kilobytes; now and then it unmaps the file's pages. [any thread] */
+/*
+ * Call this after reading a few kilobytes. Every so often it drops the file's pages from our
+ * memory, so that a long scan does not make lanetop large. [any thread]
+ */
 void pool_note_read(struct pool *pool);
 
 #endif

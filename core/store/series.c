@@ -1,10 +1,9 @@
+/* Appends rows to a series, trims its oldest rows, and searches it by time. */
 #include "store/series.h"
 
 #include <errno.h>
 #include <math.h>
 #include <string.h>
-
-#include "store/digest.h"
 
 static void add_row(struct totals *totals, const struct series *series, const struct row *row,
 		    int64_t until_ns)
@@ -17,19 +16,7 @@ static void add_row(struct totals *totals, const struct series *series, const st
 		totals->sum += series->steps ? row->value * (double)length_ns : row->value;
 }
 
-/* The totals of all before a time, which is no later than the next block's first row. */
-static struct totals totals_before(const struct series *series, const struct block *block,
-				   int64_t time_ns)
-{
-	struct totals totals = block->before;
-	const struct row *end = block->rows + block->count;
-	for (const struct row *row = block->rows; row < end && row->time_ns < time_ns; row++)
-		add_row(&totals, series, row,
-			row + 1 < end ? MIN(row[1].time_ns, time_ns) : time_ns);
-	return totals;
-}
-
-/* The running totals after a block's first `count` rows, the last of which ends at next_ns. */
+/* Returns the running totals after a block's first `count` rows. The last ends at next_ns. */
 static struct totals totals_after(const struct series *series, const struct block *block,
 				  size_t count, int64_t next_ns)
 {
@@ -62,7 +49,7 @@ static int add_block(struct series *series, int64_t first_ns)
 		return -ENOMEM;
 	series->pool->bytes += VEC_BYTES(&series->blocks) - index_bytes;
 
-	/* A track that has filled several blocks will fill the next. */
+	/* Blocks start larger as the track grows, since a busy track is likely to fill them. */
 	struct block block = { .first_ns = first_ns,
 			       .capacity = (uint16_t)(4U << 2 * MIN(series->blocks.count, 3U)) };
 	block.rows = pool_alloc(series->pool, block.capacity * sizeof(struct row));
@@ -72,20 +59,8 @@ static int add_block(struct series *series, int64_t first_ns)
 		struct block *full = VEC_LAST(&series->blocks);
 		block.before = totals_after(series, full, full->count, first_ns);
 		seal_block(series, full, first_ns);
-		digest_note_block(series, first_ns);
 	}
 	series->blocks.items[series->blocks.count++] = block;
-	return 0;
-}
-
-static int resize_block(struct series *series, struct block *block, uint32_t capacity)
-{
-	struct row *rows = pool_resize(series->pool, block->rows, block->capacity * sizeof(*rows),
-				       capacity * sizeof(*rows));
-	if (!rows)
-		return -ENOMEM;
-	block->rows = rows;
-	block->capacity = (uint16_t)capacity;
 	return 0;
 }
 
@@ -94,8 +69,15 @@ static int make_room(struct series *series, int64_t time_ns)
 	struct block *block = series->blocks.count ? VEC_LAST(&series->blocks) : NULL;
 	if (!block || block->count == BLOCK_ROWS)
 		return add_block(series, time_ns);
-	if (block->count == block->capacity)
-		return resize_block(series, block, MIN(block->capacity * 2U, BLOCK_ROWS));
+	if (block->count < block->capacity)
+		return 0;
+	uint16_t capacity = MIN(block->capacity * 2, BLOCK_ROWS);
+	struct row *rows = pool_resize(series->pool, block->rows, block->capacity * sizeof(*rows),
+				       capacity * sizeof(*rows));
+	if (!rows)
+		return -ENOMEM;
+	block->rows = rows;
+	block->capacity = capacity;
 	return 0;
 }
 
@@ -132,7 +114,7 @@ int series_append(struct series *series, const struct row *row, const char *list
 {
 	const struct row *last = last_row(series);
 	int64_t time_ns = last ? MAX(row->time_ns, last->time_ns) : row->time_ns;
-	/* A hole or a resumed slice that lasts no time says nothing, and is overwritten. */
+	/* A step that lasts no time, and is only a hole or a resumed slice, is overwritten. */
 	bool overwrites = last && series->steps && last->time_ns == time_ns &&
 			  (last->state == STATE_NONE || last->flags & ROW_RESUMED) &&
 			  !(last->flags & ROW_ANNOTATED);
@@ -159,8 +141,10 @@ static void drop_blocks(struct series *series, size_t count)
 
 void series_trim(struct series *series, int64_t before_ns)
 {
-	digest_trim(series, before_ns);
-	/* The row before is kept: it is the step in force, and a series never becomes empty. */
+	/*
+	 * The last row before that time stays, because it is the step that is then in force. For
+	 * the same reason, a series never becomes empty.
+	 */
 	struct cursor keep = series_at(series, before_ns - 1);
 	if (!keep.row)
 		return;
@@ -168,6 +152,7 @@ void series_trim(struct series *series, int64_t before_ns)
 
 	struct block *block = series->blocks.items;
 	size_t stale = (size_t)(keep.row - block->rows);
+	/* Rows that lie in the spill file cannot be shrunk. */
 	if (!stale || series->pool->segments.count)
 		return;
 	size_t stale_bytes = list_bytes_before(block, keep.row);
@@ -190,14 +175,12 @@ void series_trim(struct series *series, int64_t before_ns)
 
 void series_free(struct series *series)
 {
-	digest_trim(series, FOREVER);
 	drop_blocks(series, series->blocks.count);
 	series->pool->bytes -= VEC_BYTES(&series->blocks);
 	VEC_FREE(&series->blocks);
-	VEC_FREE(&series->digests);
 }
 
-/* How many blocks begin at or before a time. */
+/* Returns how many blocks begin at or before a time. */
 static size_t blocks_up_to(const struct series *series, int64_t time_ns)
 {
 	size_t low = 0;
@@ -276,10 +259,13 @@ int64_t cursor_end_ns(const struct cursor *cursor)
 	return cursor->block + 1 < cursor->series->blocks.count ? block[1].first_ns : FOREVER;
 }
 
+/* Returns the running totals of everything before a time. */
 static struct totals totals_at(const struct series *series, int64_t time_ns)
 {
-	size_t blocks = blocks_up_to(series, time_ns - 1);
-	return totals_before(series, &series->blocks.items[blocks ? blocks - 1 : 0], time_ns);
+	struct cursor last = series_at(series, time_ns - 1);
+	const struct block *block = &series->blocks.items[last.block];
+	return totals_after(series, block, last.row ? (size_t)(last.row - block->rows) + 1 : 0,
+			    time_ns);
 }
 
 struct totals series_totals(const struct series *series, int64_t from_ns, int64_t to_ns)

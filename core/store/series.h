@@ -1,7 +1,10 @@
 /*
- * The rows of one track in time order, in blocks that carry running totals, so that a question
- * about a range costs two searches and two part blocks. Ranges are half-open. The last step is
- * taken to last as long as the range, so clip ranges to the store's end.
+ * A series holds the rows of one track in time order. The rows lie in blocks, and each block
+ * carries the running totals of everything before it. So the totals of a range cost two binary
+ * searches and a scan of two partial blocks.
+ *
+ * A range includes its start and excludes its end. The last step counts as lasting to the end of
+ * any range, so clip ranges to the store's end.
  */
 #ifndef STORE_SERIES_H
 #define STORE_SERIES_H
@@ -12,10 +15,10 @@
 #define BLOCK_ROWS 256
 
 struct totals {
-	int64_t ns[STATE_COUNT];    /* steps only */
-	int64_t count[STATE_COUNT]; /* points, or steps that begin */
+	int64_t ns[STATE_COUNT];    /* the time in each state; only steps have any */
+	int64_t count[STATE_COUNT]; /* the points, or the steps that begin a slice */
 	int64_t truncated;
-	double sum; /* of a point's value, or of a step's value times its nanoseconds */
+	double sum; /* the sum of the points' values, or of each step's value times its duration */
 };
 
 struct block {
@@ -25,10 +28,10 @@ struct block {
 	uint32_t annotation_bytes;
 	int64_t first_ns;
 	struct totals before;
-	double min, max; /* set when the block is full */
+	double min, max; /* of the values; they are set once the block is full */
 };
 
-/* Rows with the same stack, CPU and state, added up. */
+/* The sum of the rows that have the same stack, CPU and state. */
 struct tally {
 	uint32_t stack;
 	int16_t cpu;
@@ -37,7 +40,7 @@ struct tally {
 	double weight; /* the points' values, or the steps' nanoseconds */
 };
 
-/* The tallies of a stretch of several blocks. */
+/* The tallies of a stretch of several blocks. digest.h makes and reads them. */
 struct digest {
 	int64_t from_ns, to_ns;
 	struct tally *tallies;
@@ -53,7 +56,7 @@ struct series {
 	uint32_t undigested_blocks;
 };
 
-/* A position in a series. `row` is NULL when there is none. */
+/* A position in a series. `row` is NULL if there is no row at the position. */
 struct cursor {
 	const struct series *series;
 	const struct row *row;
@@ -68,21 +71,21 @@ const char *series_annotations(const struct series *series, const struct row *ro
 void series_trim(struct series *series, int64_t before_ns);
 void series_free(struct series *series);
 
-/* The last row at or before a time. */
+/* Finds the last row at or before a time. */
 struct cursor series_at(const struct series *series, int64_t time_ns);
-/* The first row that matters from a time on: the step then in force, or the next point. */
+/* Finds the first row that matters from a time on: the step then in force, or the next point. */
 struct cursor series_from(const struct series *series, int64_t time_ns);
 void cursor_next(struct cursor *cursor);
 void cursor_previous(struct cursor *cursor);
-/* When the next row begins, or FOREVER. */
+/* Returns the time of the row after the cursor's, or FOREVER if there is none. */
 int64_t cursor_end_ns(const struct cursor *cursor);
 
 struct totals series_totals(const struct series *series, int64_t from_ns, int64_t to_ns);
-/* The extremes of the values in a range; NaN if it has none. */
+/* Finds the smallest and the largest value in a range. Both are NaN if the range has no values. */
 void series_extremes(const struct series *series, int64_t from_ns, int64_t to_ns, double *min,
 		     double *max);
 
-/* The time in any state but STATE_NONE. */
+/* Returns the time spent in all states other than STATE_NONE. */
 static inline int64_t totals_known_ns(const struct totals *totals)
 {
 	int64_t known_ns = 0;

@@ -1,3 +1,4 @@
+/* Creates and frees a store, and looks up its strings, stacks, tasks and facts. */
 #include "store/store.h"
 
 #include <errno.h>
@@ -5,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "store/digest.h"
 
 int store_new(const struct store_options *options, struct store **out)
 {
@@ -42,6 +45,7 @@ int store_new_borrowing(const struct store *lender, struct store **out)
 void store_free_track(struct store *store, struct track *track)
 {
 	map_remove(&store->tracks_by_id, track->def.id);
+	digest_trim(&track->series, FOREVER);
 	series_free(&track->series);
 	pool_free(&store->pool, track, sizeof(*track));
 }

@@ -1,7 +1,9 @@
 /*
- * Everything that is known about a run, on one time axis. Other folders read the structs and
- * change them only through store_apply. Where threads share a store, readers hold the read
- * lock for as long as they keep pointers into it.
+ * A store holds everything that is known about a run, on one time axis. Other folders may read its
+ * structs, but change them only through apply.h and evict.h.
+ *
+ * If several threads share a store, a reader holds the read lock for as long as it keeps pointers
+ * into the store. Nobody may do file I/O while holding the lock.
  */
 #ifndef STORE_STORE_H
 #define STORE_STORE_H
@@ -13,16 +15,16 @@
 #include "store/series.h"
 #include "symbols/frame_kind.h"
 
-/* The core's own tracks and facts. */
+/* The source, the role and the keys of facts that the core itself writes. */
 #define SOURCE_CORE "lanetop"
 #define ROLE_OWN_CPU "lanetop.cpu"
 #define FACT_START "start_monotonic_ns"
 #define FACT_CPUS "cpus"
 #define FACT_TARGET "target"
-#define FACT_SCOPE "scope" /* missing if the target is chosen processes */
+#define FACT_SCOPE "scope" /* absent if the target is a set of chosen processes */
 #define FACT_DATE "date"
 #define FACT_HOST "host"
-#define FACT_RECORDER "recorder" /* missing if it was lanetop */
+#define FACT_RECORDER "recorder" /* absent if lanetop made the recording */
 #define FACT_EXIT_STATUS "exit_status"
 
 struct track {
@@ -34,15 +36,16 @@ struct track {
 
 struct task {
 	struct task_def def;
-	struct task *process; /* itself, for a process */
-	struct task *earlier; /* the one that had the same tid before */
+	struct task *process; /* for a process, this is the task itself */
+	struct task *earlier; /* the previous thread that had the same tid */
 	VEC(struct track *) tracks;
-	VEC(struct task_def) former; /* what it was before each exec, oldest first */
+	VEC(struct task_def) former; /* the task's definition before each exec, oldest first */
 };
 
 struct string {
 	char *text;
-	char *readable;             /* demangled, if it is a function's name and that differs */
+	/* The demangled name of a function, or NULL if that is the same. */
+	char *readable;
 	uint32_t module;            /* the last module in which a location had this name, or 0 */
 	struct frame_traits traits; /* what a location with this name is in that module */
 };
@@ -58,47 +61,52 @@ struct location {
 struct node {
 	uint32_t parent;
 	uint32_t location;
-	bool whole; /* it leads to a root, and not to "[truncated]" or a missing node */
+	bool whole; /* the stack is complete: no caller is "[truncated]" or a missing node */
 };
 
 struct store_options {
 	size_t limit_bytes;
-	bool keep_all; /* past the limit, use a temporary file and do not forget the oldest time */
+	bool keep_all; /* past the limit, spill to a temporary file and evict nothing */
 	bool demangle;
-	bool without_rows; /* they are only counted */
+	bool without_rows; /* count the rows, but do not keep them */
 };
 
 struct store {
 	pthread_rwlock_t lock;
 	struct pool pool;
 	bool demangle, without_rows, is_from_file, is_borrowing;
-	int64_t samples_added, lost_added; /* since the start, evicted or not */
-	int64_t begin_ns, end_ns;          /* earlier time has been evicted */
+	int64_t samples_added, lost_added; /* since the start, including evicted time */
+	int64_t begin_ns, end_ns;          /* any time before begin_ns has been evicted */
 	uint64_t version;                  /* rises with every batch */
-	size_t outside_bytes; /* the collector's tables, which count towards the limit */
-	bool incomplete;      /* memory ran out, and something is missing */
+	/* The size of the collector's tables, which count towards the limit. */
+	size_t outside_bytes;
+	bool incomplete; /* memory ran out, and something is missing */
 
 	struct pages strings, modules, locations, nodes;
 	VEC(struct epoch) epochs;
-	VEC(struct task *) tasks; /* in order of appearance, as are the tracks */
+	VEC(struct task *) tasks; /* tasks and tracks are in the order of their definitions */
 	VEC(struct track *) tracks;
-	VEC(struct track *) cpu_tracks; /* the counters among them that belong to a CPU */
+	VEC(struct track *) cpu_tracks; /* the counter tracks that belong to a CPU */
 	struct map tasks_by_id, tasks_by_tid, tracks_by_id;
 	VEC(struct gap) gaps;
 	VEC(struct note) notes;
 	VEC(struct fact) facts;
-	VEC(char *) remarks; /* notes on the file that it was read from */
+	VEC(char *) remarks; /* notes about the file that the store was read from */
 };
 
 int store_new(const struct store_options *options, struct store **out);
-/* An empty one that has another's strings and stacks, and lasts only while that is not changed. */
+/*
+ * Creates an empty store that shares the lender's strings and stacks. The new store is valid only
+ * for as long as the lender does not change.
+ */
 int store_new_borrowing(const struct store *lender, struct store **out);
 void store_free(struct store *store);
 
 /* Adds a batch and keeps to the limit. What refers to nothing is skipped. [holds the write lock] */
 void store_apply(struct store *store, const struct batch *batch);
-/* For a reader, once all is applied: a note for every view; and that only a part was loaded. */
+/* These two are for code that has loaded a file. This one adds a note that every view shows. */
 void store_add_note(struct store *store, const char *format, ...) PRINTF_LIKE(2);
+/* Narrows the store's range, to show that only that part of the file was loaded. */
 void store_confine(struct store *store, int64_t from_ns, int64_t to_ns);
 size_t store_bytes(const struct store *store);
 
@@ -107,7 +115,7 @@ void store_lock_write(struct store *store);
 bool store_try_lock_write(struct store *store);
 void store_unlock(struct store *store);
 
-/* A definition that is missing reads as "", or as zeroes. */
+/* In these functions, an id that has no definition gives "" or a zeroed struct. */
 const char *store_string(const struct store *store, uint32_t id);
 const char *store_function_name(const struct store *store, uint32_t id);
 struct module_def store_module(const struct store *store, uint32_t id);
@@ -117,8 +125,9 @@ struct node store_node(const struct store *store, uint32_t id);
 const char *store_fact(const struct store *store, const char *key);
 int64_t store_fact_number(const struct store *store, const char *key);
 
-/* The thread that had this tid at that time, or NULL. */
+/* Returns the thread that had this tid at that time, or NULL. */
 const struct task *store_thread_at(const struct store *store, int32_t tid, int64_t time_ns);
+/* Returns the task's first track with this role, or NULL. */
 const struct track *task_track(const struct task *task, const char *role);
 bool track_has_role(const struct track *track, const char *role);
 bool gap_covers(const struct gap *gap, const struct track *track);
@@ -139,7 +148,7 @@ static inline bool track_is_counter(const struct track *track)
 	return track->def.kind == LANETOP_TRACK_LEVEL || track->def.kind == LANETOP_TRACK_TOTAL;
 }
 
-/* For evict.c. */
+/* These do not remove the track or task from the store's list. The caller must do that. */
 void store_free_track(struct store *store, struct track *track);
 void store_free_task(struct store *store, struct task *task);
 

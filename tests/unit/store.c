@@ -1,4 +1,4 @@
-/* Every indexed answer against a scan of the same rows. */
+/* Compares every answer that comes from an index with a plain scan of the same rows. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,7 +108,7 @@ static void check_and_free(struct fixture fixture)
 	const struct store *store = fixture.store;
 	check_range(&fixture, store->begin_ns, store->end_ns);
 	for (int round = 0; round < 100; round++) {
-		/* On a row's own time, or just beside it. */
+		/* The range starts at a row's own time, or one nanosecond before or after it. */
 		int64_t from_ns = fixture.rows[random_below(&seed, ROWS)].time_ns +
 				  random_below(&seed, 3) - 1;
 		int64_t other_ns = fixture.rows[random_below(&seed, ROWS)].time_ns;
@@ -153,7 +153,6 @@ TEST(eviction_takes_old_tasks_and_stacks_and_leaves_an_open_slice)
 {
 	struct store *store;
 	struct batch batch = { .end_ns = 100 };
-	struct catalog catalog = { .batch = &batch };
 	assert_int_equal(store_new(&(struct store_options){ .limit_bytes = MIB }, &store), 0);
 	BATCH_ADD(&batch, tasks, (struct task_def){ 1, 1, 7, 0, 0, FOREVER, "process", 0 });
 	BATCH_ADD(&batch, tasks, (struct task_def){ 2, 1, 7, 7, 0, FOREVER, "sleeper", 0 });
@@ -161,8 +160,9 @@ TEST(eviction_takes_old_tasks_and_stacks_and_leaves_an_open_slice)
 	BATCH_ADD(&batch, tasks, (struct task_def){ 4, 1, 7, 8, 30, FOREVER, "same tid", 0 });
 	BATCH_ADD(&batch, tracks, (struct track_def){ 1, LANETOP_TRACK_SLICES, .task = 2 });
 	BATCH_ADD(&batch, tracks, (struct track_def){ 2, LANETOP_TRACK_SAMPLES, .task = 3 });
-	uint32_t old_stack = catalog_node(&catalog, 0, 1);
-	catalog_forget_stacks(&catalog);
+	const uint32_t old_stack = 1;
+	BATCH_ADD(&batch, nodes, (struct node_def){ old_stack, 0, 1 });
+	BATCH_ADD(&batch, epochs, (struct epoch){ PAGE_ITEMS, PAGE_ITEMS });
 	BATCH_ADD(&batch, rows,
 		  (struct track_row){ 1, 0, { .time_ns = 1, .state = STATE_SLEEPING } });
 	BATCH_ADD(&batch, rows, (struct track_row){ 2, 0, { .time_ns = 2, .stack = old_stack } });
@@ -178,7 +178,6 @@ TEST(eviction_takes_old_tasks_and_stacks_and_leaves_an_open_slice)
 	assert_int_equal(series_totals(&store->tracks.items[0]->series, 50, 100).ns[STATE_SLEEPING],
 			 50);
 	store_free(store);
-	catalog_free(&catalog);
 	batch_free(&batch);
 }
 
