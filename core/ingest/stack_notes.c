@@ -71,8 +71,7 @@ void stack_notes_announce_module(struct catalog *catalog, struct module *module)
 	else
 		error_format(&note,
 			     "%s could not be read (%s), so its functions have no names or "
-			     "callers; keep "
-			     "the file in place and readable.",
+			     "callers; keep the file in place and readable.",
 			     module->path,
 			     module->error == -ESTALE ? "it was replaced"
 						      : strerror(-module->error));

@@ -1,3 +1,4 @@
+/* Checks the tracks and records that a source gives, and turns the records into rows. */
 #include "ingest/tracks.h"
 
 #include <errno.h>
@@ -13,12 +14,12 @@
 
 struct declared {
 	struct track_def def;
-	uint64_t identity;
+	uint64_t identity; /* a hash of the declaration */
 	struct declared *next_of_task;
-	bool known; /* its last step is no hole */
+	bool known; /* the track's last step is not a hole */
 	int64_t last_ns;
 	double total;
-	VEC(struct row) open; /* slices, the innermost last */
+	VEC(struct row) open; /* the open slices, with the innermost last */
 	char role[];
 };
 
@@ -127,7 +128,7 @@ static void add_hole(struct tracks *tracks, struct declared *track, int64_t time
 		add_row(tracks, track, ROW_HOLE(time_ns));
 }
 
-/* A total that falls has been reset, so the rate is not known for that stretch. */
+/* Turns a running total into a rate. If the total falls, it was reset, and the rate is unknown. */
 static void add_total(struct tracks *tracks, struct declared *track, struct row row)
 {
 	double total = row.value;
@@ -142,6 +143,7 @@ static void add_total(struct tracks *tracks, struct declared *track, struct row 
 	track->total = total;
 }
 
+/* Nested slices are stored flat: each row shows the slice that is innermost from then on. */
 static int add_slice(struct tracks *tracks, struct declared *track, uint32_t type, struct row row)
 {
 	if (type != LANETOP_RECORD_BEGIN && track->open.count)
@@ -231,8 +233,8 @@ static int add_annotations(struct tracks *tracks, const struct declared *track,
 	return first_err;
 }
 
-static bool fits(const struct journal *journal, const struct declared *track,
-		 const struct lanetop_record *record)
+static bool suits_track(const struct journal *journal, const struct declared *track,
+			const struct lanetop_record *record)
 {
 	static const uint32_t kinds[] = {
 		[LANETOP_RECORD_COUNTER] = 1U << LANETOP_TRACK_LEVEL | 1U << LANETOP_TRACK_TOTAL,
@@ -253,7 +255,7 @@ int tracks_emit(struct tracks *tracks, uint32_t source, const struct lanetop_rec
 	if (!record->type || record->type > LANETOP_RECORD_LOST)
 		return 0;
 	struct declared *track = find(tracks, source, record->track);
-	if (!fits(tracks->journal, track, record))
+	if (!suits_track(tracks->journal, track, record))
 		return -EINVAL;
 
 	bool is_counter = record->type == LANETOP_RECORD_COUNTER;

@@ -1,6 +1,6 @@
 /*
- * The tracks that plugins have declared. Their records become the store's rows here: nested
- * slices become steps, and running totals become rates. [collector]
+ * The tracks that plugins and importers have declared. Here their records become the store's rows:
+ * nested slices become steps, and running totals become rates. [collector]
  */
 #ifndef INGEST_TRACKS_H
 #define INGEST_TRACKS_H
@@ -10,7 +10,8 @@
 struct tracks {
 	struct journal *journal;
 	struct map by_id, by_identity;
-	struct map by_task; /* has every living task; its first track, or NULL */
+	/* Has a key for every living task; the value is its first track, or NULL. */
+	struct map by_task;
 	uint32_t last_id;
 	bool is_allocated;
 };
@@ -20,12 +21,16 @@ struct tracks *tracks_new(struct journal *journal);
 void tracks_free(struct tracks *tracks);
 struct journal *tracks_journal(const struct tracks *tracks);
 
-/* `source` is the string id of the plugin's name. */
+/*
+ * `source` is the string id of the plugin's name. These two work as `track` and `emit` do in struct
+ * lanetop_host.
+ */
 uint32_t tracks_declare(struct tracks *tracks, uint32_t source, const struct lanetop_track *track);
 int tracks_emit(struct tracks *tracks, uint32_t source, const struct lanetop_record *record);
-/* From this time on nothing is known of the source's tracks, until it emits again. */
+/* Ends the source's open slices and counter values. They are unknown until it emits again. */
 void tracks_suspend(struct tracks *tracks, uint32_t source, int64_t time_ns);
 
+/* Tracks can be declared for a task only between these two calls. */
 void tracks_add_task(struct tracks *tracks, uint32_t task);
 void tracks_end_task(struct tracks *tracks, uint32_t task, int64_t time_ns);
 

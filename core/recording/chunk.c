@@ -1,3 +1,4 @@
+/* Computes and checks the checksums of a chunk. */
 #include "recording/chunk.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* The header of a recording, and the frame round each chunk. See docs/format.md. */
+/* The header of a recording, and the header of each chunk. docs/format.md describes both. */
 #ifndef RECORDING_CHUNK_H
 #define RECORDING_CHUNK_H
 
@@ -28,18 +28,20 @@ enum chunk_kind {
 struct chunk {
 	char magic[4];
 	uint32_t kind;
-	uint32_t number; /* among those of its kind; a second copy has the same */
+	uint32_t number; /* counts the chunks of one kind; a second copy has the same number */
 	uint32_t packed_bytes, plain_bytes;
 	uint32_t payload_crc;
-	int64_t from_ns, to_ns; /* the time that the rows complete */
-	uint32_t rows;          /* in an END chunk, 1 if a size limit ended the recording */
-	uint32_t crc;           /* of all before it */
+	int64_t from_ns, to_ns; /* with this chunk, the run is complete from from_ns up to to_ns */
+	/* How many rows; in an END chunk, 1 if a size limit ended the recording. */
+	uint32_t rows;
+	uint32_t crc; /* the checksum of all the members above */
 };
 
-/* Sets the magic and the checksums. */
+/* Sets the magic number and both checksums. */
 void chunk_seal(struct chunk *chunk, const void *payload);
-/* Whether the frame is undamaged, and its sizes and times are possible. */
+/* Whether a chunk's header is undamaged, and its sizes and times are possible. */
 bool chunk_is_valid(const struct chunk *chunk);
+/* Whether the payload has the checksum that the header gives. */
 bool chunk_has_payload(const struct chunk *chunk, const void *payload);
 
 #endif

@@ -1,3 +1,4 @@
+/* Decompresses a chunk, and reads its sections column by column. It checks every value. */
 #include "recording/decode.h"
 
 #include <errno.h>
@@ -40,7 +41,7 @@ static struct bytes take_column(struct bytes *bytes)
 	return (struct bytes){ bytes->at - length, bytes->at, false };
 }
 
-/* Inlined for each size and coding, which halves the time that a large file takes to open. */
+/* This is inlined once for each size and coding, which halves the time to open a large file. */
 static inline __attribute__((always_inline)) bool read_sized(struct bytes column,
 							     struct field field, char *place,
 							     size_t stride_bytes, size_t count,
@@ -116,6 +117,7 @@ static bool read_lists(struct bytes column, struct track_row *rows, size_t count
 	return !count && at <= size_bytes;
 }
 
+/* The store allocates a page for each range of ids, so scattered ids could take all memory. */
 static bool ids_are_dense(struct decoder *decoder, const struct section *section,
 			  const char *records, size_t count)
 {
@@ -134,7 +136,7 @@ static bool ids_are_dense(struct decoder *decoder, const struct section *section
 	return true;
 }
 
-/* A later version may add sections and columns; they are passed over. */
+/* A later version may add sections and columns, so this skips the ones that it does not know. */
 static int read_section(struct decoder *decoder, struct bytes *bytes, bool of_rows,
 			struct batch *batch)
 {

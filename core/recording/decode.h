@@ -1,18 +1,19 @@
-/* Turns a chunk's payload back into a batch. It trusts nothing in it. */
+/* Turns the payload of a chunk back into a batch. The payload may hold any bytes at all. */
 #ifndef RECORDING_DECODE_H
 #define RECORDING_DECODE_H
 
 #include "recording/chunk.h"
 #include "store/batch.h"
 
-/* A zeroed one is ready. */
+/* A zeroed decoder is ready for use. */
 struct decoder {
 	void *zstd;
 	struct buffer plain;
-	uint64_t ids, id_pages; /* so far: ids far apart would each cost the store a page */
+	/* How many ids have been read so far, and how many pages they need. */
+	uint64_t ids, id_pages;
 };
 
-/* Fills an empty batch. -EBADMSG if the payload is not what a writer would make. */
+/* Fills an empty batch. Returns -EBADMSG if no writer would have made this payload. */
 int decode_chunk(struct decoder *decoder, const struct chunk *chunk, const void *payload,
 		 struct batch *batch);
 void decoder_free(struct decoder *decoder);

@@ -1,3 +1,4 @@
+/* Creates a recording's file under a temporary name, writes to it, and then renames it. */
 #include "recording/destination.h"
 
 #include <fcntl.h>
@@ -24,7 +25,7 @@ static int refuse(const char *path, int err, struct error *error)
 			 remedy);
 }
 
-/* What would make the rename fail once the command is already running. */
+/* Finds out in advance whether the rename would fail, since by then the command is running. */
 static int check_replaceable(const char *path)
 {
 	struct stat file;
@@ -63,7 +64,7 @@ static int open_beside(struct destination *destination, struct error *error)
 		return error_no_memory(error);
 	destination->fd = mkostemp(destination->temporary.data, O_CLOEXEC);
 	if (destination->fd >= 0 && fchmod(destination->fd, 0600) != 0)
-		errno = 0; /* some file systems have no modes */
+		errno = 0; /* some file systems have no permission bits */
 	return destination->fd < 0 ? refuse(path, error_code(), error) : 0;
 }
 

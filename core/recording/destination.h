@@ -1,6 +1,6 @@
 /*
- * The file that a recording goes to. It is made under another name, so that a start that fails
- * leaves the previous recording where it was.
+ * The file that a recording is written to. The file is created under a temporary name, so that a
+ * run that fails to start leaves the previous recording where it was.
  */
 #ifndef RECORDING_DESTINATION_H
 #define RECORDING_DESTINATION_H
@@ -10,21 +10,22 @@
 
 struct destination {
 	int fd;
-	const char *path;        /* "-" is standard output */
-	struct buffer place;     /* where it really goes; see outbox.h */
-	struct buffer temporary; /* empty for a pipe or a device, and once committed */
+	const char *path;    /* "-" means standard output */
+	struct buffer place; /* the path that is really used; see outbox.h */
+	/* The temporary name; empty for a pipe or a device, and after the commit. */
+	struct buffer temporary;
 	size_t size_bytes;
 };
 
-/* Makes the file with mode 0600, and writes the header. Close it in every case. */
+/* Creates the file with mode 0600, and writes the header. Close it even after a failure. */
 int destination_open(struct destination *destination, const char *path, struct error *error);
-/* The same without the header, for a copy. */
+/* Does the same, but writes no header. This is for copying a whole recording. */
 int destination_open_plain(struct destination *destination, const char *path, struct error *error);
-/* Gives it its name. What had that name is kept as NAME.old. */
+/* Gives the file its final name. A file that had this name is kept as NAME.old. */
 int destination_commit(struct destination *destination, struct error *error);
 int destination_write(struct destination *destination, const void *data, size_t size_bytes,
 		      struct error *error);
-/* Removes a file that was never committed. */
+/* Closes the file. If the file was never committed, it is also removed. */
 int destination_close(struct destination *destination, struct error *error);
 
 #endif

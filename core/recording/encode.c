@@ -1,3 +1,4 @@
+/* Writes the lists of a batch as columns, and compresses them into chunks. */
 #include "recording/encode.h"
 
 #include <errno.h>
@@ -11,7 +12,7 @@
 #define ZSTD_LEVEL 3
 #define FULL_CHUNK_BYTES (4 * MIB)
 #define LONGEST_VARINT 10
-/* A column of this size is worth its own entropy tables. */
+/* A column of this size compresses better in a zstd block of its own. */
 #define OWN_BLOCK_BYTES 400
 
 static size_t put_varint(char *at, uint64_t value)
@@ -171,7 +172,10 @@ int encode_definitions(struct encoder *encoder, const struct batch *batch, struc
 	return err || !encoder->plain.size ? err : add_chunk(encoder, chunk, out);
 }
 
-/* Within a track the columns change little, so rows are put track by track, in their order. */
+/*
+ * The columns change little within one track, and so compress better if the rows are grouped by
+ * track. The rows of each track keep their order.
+ */
 static bool group_by_track(struct batch *batch)
 {
 	struct map places = { 0 };
@@ -199,7 +203,7 @@ static bool group_by_track(struct batch *batch)
 static int encode_rows(struct encoder *encoder, struct batch *batch, struct buffer *out)
 {
 	int err = group_by_track(batch) ? 0 : -ENOMEM;
-	/* A reader takes a missing number as a gap. */
+	/* If time is missing before this batch, skip a number. A reader then shows a gap. */
 	encoder->numbers[CHUNK_ROWS] += batch->begin_ns > encoder->end_ns;
 	encoder->end_ns = MAX(encoder->end_ns, batch->begin_ns);
 	for (size_t done = 0; !err;) {
@@ -220,7 +224,9 @@ static int encode_rows(struct encoder *encoder, struct batch *batch, struct buff
 	return err;
 }
 
-/* Every later row depends on the definitions, so one damaged chunk must not be able to take them.
+/*
+ * All later rows depend on the definitions, so they are written twice. Then one damaged chunk
+ * cannot lose them.
  */
 int encode_batch(struct encoder *encoder, struct batch *batch, struct buffer *out)
 {

@@ -5,18 +5,21 @@
 #include "recording/chunk.h"
 #include "store/batch.h"
 
-/* A zeroed one is ready. */
+/* A zeroed encoder is ready for use. */
 struct encoder {
 	void *zstd;
-	uint32_t numbers[CHUNK_END + 1]; /* of the next chunk of each kind */
-	int64_t end_ns;
+	uint32_t numbers[CHUNK_END + 1]; /* the number of the next chunk of each kind */
+	int64_t end_ns; /* how far the file reaches; set it first if the file does not begin at 0 */
 	struct buffer plain, packed;
-	VEC(size_t) breaks; /* in `plain`: where the compressor should take stock anew */
+	VEC(size_t) breaks; /* the offsets in `plain` at which a new zstd block starts */
 };
 
-/* Appends the definitions, the rows, and the definitions again. Reorders the batch's rows. */
+/*
+ * Appends the definitions, the rows, and the definitions again. This reorders the batch's rows. If
+ * the batch begins later than end_ns, the file gets a gap there.
+ */
 int encode_batch(struct encoder *encoder, struct batch *batch, struct buffer *out);
-/* Appends the definitions alone, and once. */
+/* Appends one copy of the definitions, and no rows. */
 int encode_definitions(struct encoder *encoder, const struct batch *batch, struct buffer *out);
 int encode_end(struct encoder *encoder, bool at_limit, struct buffer *out);
 void encoder_free(struct encoder *encoder);

@@ -1,3 +1,4 @@
+/* Checks a recording's header, and lists its chunks. After damage it searches for the next. */
 #include "recording/index.h"
 
 #include <string.h>
@@ -18,7 +19,7 @@ static bool read_chunk(const struct index *index, int64_t offset, struct chunk *
 	       chunk_is_valid(chunk);
 }
 
-/* The next place from `offset` on where a valid chunk starts, or the file's end. */
+/* Returns where the first valid chunk at or after `offset` starts, or else the file's size. */
 static int64_t find_chunk(const struct index *index, int64_t offset)
 {
 	char block[BLOCK_BYTES];
@@ -58,8 +59,10 @@ static int list_chunks(struct index *index)
 			offset = placed.offset + placed.chunk.packed_bytes;
 			continue;
 		}
-		/* If bytes have gone missing, the next chunk starts inside what the last one
-		 * claims. */
+		/*
+		 * If bytes are missing from the file, the next chunk starts inside the range that
+		 * the previous chunk claims as its payload.
+		 */
 		int64_t next = find_chunk(index, valid ? placed.offset : last);
 		index->cut = next == index->size_bytes;
 		if (!index->cut && !index->skipped_bytes)
@@ -77,9 +80,10 @@ static int check_header(struct index *index, const char *path, struct error *err
 	struct chunk first;
 	size_t got = read_at(index, &header, sizeof(header), 0);
 	if (!got)
-		return error_set(error, -ENODATA,
-				 "%s is empty, and no recording; make one with `lanetop record`",
-				 path);
+		return error_set(
+			error, -ENODATA,
+			"%s is empty, so it is not a recording; make one with `lanetop record`",
+			path);
 	bool has_magic = memcmp(header.magic, FILE_MAGIC, MIN(got, sizeof(header.magic))) == 0;
 	if (has_magic && header.version > FILE_VERSION)
 		return error_set(error, -EPROTO,

@@ -1,4 +1,4 @@
-/* Finds the chunks of a recording, also past damage. */
+/* Finds all the chunks of a recording, including those that follow a damaged part. */
 #ifndef RECORDING_INDEX_H
 #define RECORDING_INDEX_H
 
@@ -8,19 +8,19 @@
 
 struct placed_chunk {
 	struct chunk chunk;
-	int64_t offset; /* of its payload */
+	int64_t offset; /* where the chunk's payload starts */
 };
 
 struct index {
 	int fd;
 	int64_t size_bytes;
-	VEC(struct placed_chunk) chunks; /* by kind, then number, then place */
-	int64_t skipped_bytes;           /* that belong to no chunk */
+	VEC(struct placed_chunk) chunks; /* sorted by kind, then by number, then by offset */
+	int64_t skipped_bytes;           /* how many bytes belong to no chunk */
 	int64_t first_skipped;
-	bool cut; /* the file ends inside a chunk, or inside its header */
+	bool cut; /* the file ends inside a chunk, or inside the file's header */
 };
 
-/* The descriptor stays the caller's. Close the index in every case. */
+/* The caller still owns the descriptor. Close the index even after a failure. */
 int index_open(struct index *index, int fd, const char *path, struct error *error);
 void index_close(struct index *index);
 

@@ -1,3 +1,4 @@
+/* Opens the file that the user wants to read, and explains why if that cannot be done. */
 #include "recording/input.h"
 
 #include <fcntl.h>
@@ -7,7 +8,7 @@
 #include "base/system.h"
 #include "recording/chunk.h"
 
-/* Files are not read in order, so a pipe is copied to a file first. */
+/* Our readers seek in their files, so the contents of a pipe are first copied to a file. */
 static int copy_to_file(int *fd)
 {
 	char block[64 * KIB];
@@ -19,7 +20,7 @@ static int copy_to_file(int *fd)
 		err = file_write_all(copy, block, (size_t)got);
 		if (first && block[0] != FILE_MAGIC[0] &&
 		    memcmp(block, "PERF", MIN((size_t)got, 4)) != 0)
-			break; /* it may have no end */
+			break; /* it is not a recording, and the pipe may never end */
 	}
 	if (got < 0)
 		err = error_code();
@@ -49,7 +50,7 @@ int input_open(const char *path, int *fd, struct error *error)
 	if (file_is_hollow(&file))
 		return error_set(
 			error, -EFBIG,
-			"%s is huge and nearly all holes, so it is no recording; name another",
+			"%s is huge and nearly all holes, so it is not a recording; name another",
 			path);
 	int err = S_ISREG(file.st_mode) ? 0 : copy_to_file(fd);
 	return err ? error_set(error, err, "cannot copy %s to a temporary file: %s; set TMPDIR",

@@ -1,10 +1,10 @@
-/* Opens a recording of any tool, so that it can be read at any place. */
+/* Opens a recording, whether ours or another tool's, as a descriptor that can seek. */
 #ifndef RECORDING_INPUT_H
 #define RECORDING_INPUT_H
 
 #include "base/error.h"
 
-/* "-" is standard input. Close *fd in every case. */
+/* The path "-" means standard input. Close *fd even after a failure. */
 int input_open(const char *path, int *fd, struct error *error);
 
 #endif

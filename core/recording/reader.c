@@ -1,3 +1,4 @@
+/* Applies the chunks of a recording to a new store, and describes any damage in notes. */
 #include "recording/reader.h"
 
 #include <inttypes.h>
@@ -9,7 +10,7 @@
 #include "recording/index.h"
 #include "store/apply.h"
 
-/* Rows can be written this much later than their time. */
+/* A row can be written to the file this much later than its own time. */
 #define LATE_ROWS_NS (5 * SECOND)
 
 struct reading {
@@ -19,7 +20,7 @@ struct reading {
 	struct decoder decoder;
 	struct buffer payload;
 	struct batch batch;
-	bool partly; /* only the range is loaded */
+	bool is_partial; /* only the range in `options` is loaded */
 
 	uint32_t next_number[CHUNK_END];
 	int64_t done_bytes;
@@ -41,7 +42,7 @@ static int read_payload(struct reading *reading, const struct placed_chunk *plac
 		       : -EBADMSG;
 }
 
-/* What was open when the hole began may have changed in it, so it ends there. */
+/* Marks missing time. A step that was open may have changed in that time, so it is ended. */
 static void add_hole(struct reading *reading, int64_t until_ns)
 {
 	struct store *store = reading->store;
@@ -57,8 +58,8 @@ static void add_hole(struct reading *reading, int64_t until_ns)
 	batch_free(&hole);
 }
 
-/* Of the rows before the range, only each track's last one matters. */
-static void thin_out(struct batch *batch, int64_t from_ns)
+/* Of the rows before the range, only the last row of each track matters. */
+static void drop_early_rows(struct batch *batch, int64_t from_ns)
 {
 	size_t kept = 0;
 	VEC_EACH(row, &batch->rows)
@@ -81,8 +82,8 @@ static void apply_chunk(struct reading *reading, const struct chunk *chunk)
 		reading->batch.begin_ns = chunk->number ? 0 : chunk->from_ns;
 		reading->batch.end_ns = chunk->to_ns;
 	}
-	if (reading->partly)
-		thin_out(&reading->batch, reading->options->from_ns);
+	if (reading->is_partial)
+		drop_early_rows(&reading->batch, reading->options->from_ns);
 	store_apply(reading->store, &reading->batch);
 }
 
@@ -90,7 +91,7 @@ static int load_chunk(struct reading *reading, const struct placed_chunk *placed
 {
 	const struct chunk *chunk = &placed->chunk;
 	bool is_copy = chunk->number < reading->next_number[chunk->kind];
-	bool is_past_range = reading->partly && chunk->kind == CHUNK_ROWS &&
+	bool is_past_range = reading->is_partial && chunk->kind == CHUNK_ROWS &&
 			     chunk->from_ns - LATE_ROWS_NS > reading->options->to_ns;
 	batch_clear(&reading->batch);
 	int err = is_past_range ? 0 : read_payload(reading, placed);
@@ -104,7 +105,7 @@ static int load_chunk(struct reading *reading, const struct placed_chunk *placed
 	return err == -EBADMSG ? 0 : err;
 }
 
-static void note_state(struct reading *reading, const struct chunk *end)
+static void describe_damage(struct reading *reading, const struct chunk *end)
 {
 	struct store *store = reading->store;
 	const struct index *index = &reading->index;
@@ -137,7 +138,7 @@ static void note_state(struct reading *reading, const struct chunk *end)
 		store_add_note(store, "The recording ends at %s, where it reached its size limit.",
 			       format_moment(store->end_ns, MS).text);
 	store->is_from_file = true;
-	if (reading->partly)
+	if (reading->is_partial)
 		store_confine(store, reading->options->from_ns, reading->options->to_ns);
 }
 
@@ -149,8 +150,8 @@ static int load_chunks(struct reading *reading, const char *path, struct error *
 	uint64_t rows = 0;
 	VEC_EACH(placed, &reading->index.chunks)
 		rows += placed->chunk.rows;
-	reading->partly = rows * sizeof(struct row) > options->limit_bytes / 2 &&
-			  (options->from_ns || options->to_ns != FOREVER);
+	reading->is_partial = rows * sizeof(struct row) > options->limit_bytes / 2 &&
+			      (options->from_ns || options->to_ns != FOREVER);
 
 	VEC_EACH(placed, &reading->index.chunks) {
 		if (placed->chunk.kind == CHUNK_END)
@@ -175,7 +176,7 @@ static int load_chunks(struct reading *reading, const char *path, struct error *
 			options->progress(options->user, reading->done_bytes,
 					  reading->index.size_bytes);
 	}
-	note_state(reading, end);
+	describe_damage(reading, end);
 	return 0;
 }
 

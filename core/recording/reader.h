@@ -1,4 +1,6 @@
-/* Loads a recording into a store. What is cut or damaged becomes a hole and a note, and no error.
+/*
+ * Loads a recording into a new store. If the file is cut short or damaged, that is not an error:
+ * the store gets a gap and a note. No other thread has the store yet, so this takes no lock.
  */
 #ifndef RECORDING_READER_H
 #define RECORDING_READER_H
@@ -9,13 +11,14 @@
 struct reader_options {
 	size_t limit_bytes;
 	bool demangle;
-	int64_t from_ns, to_ns; /* of a file too large for the limit, only this is loaded */
-	/* Optional. */
+	/* If the file is too large for the limit, only this range is loaded. */
+	int64_t from_ns, to_ns;
+	/* Optional: is called after each chunk. */
 	void (*progress)(void *user, int64_t done_bytes, int64_t all_bytes);
 	void *user;
 };
 
-/* The caller frees the store. */
+/* `path` is only for messages. The caller frees the store, and closes the descriptor. */
 int reader_load(int fd, const char *path, const struct reader_options *options, struct store **out,
 		struct error *error);
 

@@ -1,3 +1,4 @@
+/* The table of sections and columns. It must agree with docs/format.md. */
 #include "recording/schema.h"
 
 #include <string.h>

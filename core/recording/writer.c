@@ -1,3 +1,4 @@
+/* Queues a run's batches, and compresses and writes them on a thread of its own. */
 #include "recording/writer.h"
 
 #include <stdatomic.h>
@@ -8,14 +9,14 @@
 #include "recording/destination.h"
 #include "recording/encode.h"
 
-/* Batches come every 100 ms, so this makes a chunk at least each second. */
+/* Batches come every 100 ms, so this period gives at least one chunk each second. */
 #define CHUNK_NS (850 * MS)
-/* At the start every batch is written at once, so that the first stacks soon have their names. */
+/* Until this time each batch is written at once, so that the first stacks soon have names. */
 #define EARLY_NS (250 * MS)
 #define CHUNK_BYTES_WANTED (100000 * sizeof(struct track_row))
 #define MOST_QUEUED_ROWS 1500000
 #define MOST_QUEUED_ANNOTATION_BYTES (64 * MIB)
-/* Near a size limit every batch is written by itself, so that little room is left unused. */
+/* This close to the size limit each batch is written by itself, so that little room is wasted. */
 #define NEAR_LIMIT_BYTES (256 * KIB)
 #define KEPT_FOR_THE_END_BYTES 1024
 
@@ -31,7 +32,7 @@ struct writer {
 	_Atomic enum writer_state state;
 	atomic_size_t size_bytes;
 
-	pthread_mutex_t lock; /* over all that follows */
+	pthread_mutex_t lock; /* guards all the members below */
 	pthread_cond_t changed;
 	struct batch queue;
 	int64_t taken_ns;
@@ -50,7 +51,7 @@ static bool fits(const struct writer *writer, size_t size_bytes)
 	       writer->destination.size_bytes + size_bytes <= writer->limit_bytes;
 }
 
-/* Takes the result of encoding. */
+/* Writes the encoder's output. `err` is what the encoder returned. */
 static void write_out(struct writer *writer, const struct buffer *out, int err)
 {
 	writer->err = err ? error_no_memory(&writer->problem)
@@ -61,7 +62,7 @@ static void write_out(struct writer *writer, const struct buffer *out, int err)
 		stop(writer, WRITER_FAILED);
 }
 
-/* False, with the encoder as it was, if it would pass the limit. */
+/* If the batch would pass the size limit, this restores the encoder and returns false. */
 static bool write_batch(struct writer *writer, struct batch *batch, bool with_rows)
 {
 	struct buffer out = { 0 };
@@ -81,7 +82,10 @@ static bool write_batch(struct writer *writer, struct batch *batch, bool with_ro
 	return written;
 }
 
-/* Names come a batch after their stacks, so those of the last one that fitted are in the next. */
+/*
+ * Names arrive one batch after their stacks. So the batch that did not fit still holds the names
+ * for the last batch that did.
+ */
 static void write_last_names(struct writer *writer, const struct batch *batch)
 {
 	struct batch names = { .text = batch->text };

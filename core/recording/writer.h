@@ -1,5 +1,7 @@
-/* Compresses and appends a run's batches on a thread of its own, so that a slow disk stalls
- * nothing. */
+/*
+ * Compresses a run's batches and appends them to a file. The writer has its own thread, so a slow
+ * disk does not hold up the run.
+ */
 #ifndef RECORDING_WRITER_H
 #define RECORDING_WRITER_H
 
@@ -16,23 +18,28 @@ enum writer_state {
 	WRITER_FAILED
 };
 
-/* Checks that the file can be written. It gets its name at writer_start. A limit of 0 is none. */
+/*
+ * Checks that the file can be written. The file gets its name only in writer_start. A limit of 0
+ * means no limit.
+ */
 int writer_new(const char *path, size_t limit_bytes, struct writer **out, struct error *error);
-/* An error here is only about the file's name. */
+/* Starts the thread, and names the file. Only a failure to name the file is returned here. */
 int writer_start(struct writer *writer, struct error *error);
-/* Writes what is left and the end mark. Returns the first failure, if there was one. */
+/* Writes the queued batches and the end chunk. Returns the writer's first failure, if any. */
 int writer_finish(struct writer *writer, struct error *error);
 void writer_free(struct writer *writer);
 
-/* Copies the batch. If the disk has fallen far behind, rows are dropped, and the file has a hole.
- * [any thread] */
+/*
+ * Queues a copy of the batch. If the disk has fallen far behind, the queued rows are dropped, and
+ * the file gets a gap. [any thread]
+ */
 void writer_add(struct writer *writer, const struct batch *batch);
 
-/* These do not wait. The descriptor becomes readable when it has stopped writing. [any thread] */
+/* These never wait. The descriptor becomes readable when the writer stops. [any thread] */
 enum writer_state writer_state(const struct writer *writer);
 size_t writer_bytes(const struct writer *writer);
 int writer_stopped_fd(const struct writer *writer);
-/* Once it has failed: whether that is only because a pipe was closed, and why. */
+/* After a failure: whether the cause was only that a pipe was closed, and the message. */
 bool writer_lost_its_reader(const struct writer *writer);
 const char *writer_problem(const struct writer *writer);
 

@@ -1,4 +1,4 @@
-/* The collector thread's loop, and the changes of a run's state. */
+/* Starts the collector thread, runs its event loop, and pauses, resumes and ends a run. */
 #include "scheduler/collector.h"
 
 #include <sys/epoll.h>
@@ -15,7 +15,10 @@
 
 #define TICK_NS (100 * MS)
 #define OWN_CPU_PERIOD_NS (250 * MS)
-/* Without perf events, /proc is searched for new and ended threads within this budget. */
+/*
+ * Without perf events, /proc is searched for threads that have started or ended. The time between
+ * two searches is at least the shortest period, and at least DUTY times what a search cost.
+ */
 #define SHORTEST_REFRESH_NS (20 * MS)
 #define SHORTEST_WIDE_REFRESH_NS (200 * MS)
 #define REFRESH_DUTY 100
@@ -38,7 +41,7 @@ static bool polls_tasks(const struct scheduler *scheduler)
 
 static void refresh_tasks(struct scheduler *scheduler, int64_t now_ns)
 {
-	/* /proc shows the present, so the records must reach it first. */
+	/* /proc shows the present, so first deliver all the perf records up to the present. */
 	if (scheduler->perf)
 		now_ns = perf_deliver(scheduler->perf, true);
 	int64_t before_ns = clock_thread_cpu_ns();
@@ -52,7 +55,7 @@ static void refresh_tasks(struct scheduler *scheduler, int64_t now_ns)
 	scheduler->refresh_ns = now_ns + MIN(period_ns, SECOND);
 }
 
-/* Returns the time up to which all is known. */
+/* Handles everything that has happened so far, and returns the time that this reaches. */
 static int64_t catch_up(struct scheduler *scheduler)
 {
 	if (scheduler->perf)
@@ -64,7 +67,9 @@ static int64_t catch_up(struct scheduler *scheduler)
 
 static void flush_all(struct scheduler *scheduler, int64_t end_ns)
 {
-	/* Reading symbols is part of our cost, so the names come first. */
+	/*
+	 * Reading symbols is part of lanetop's own cost, so wait for the names before measuring it.
+	 */
 	journal_flush(scheduler->journal, 0, true);
 	count_own_cpu(scheduler, end_ns, clock_own_cpu_ns());
 	journal_flush(scheduler->journal, end_ns, true);
@@ -126,7 +131,7 @@ void collector_finish(struct scheduler *scheduler)
 	if (exited && target_is_alive(target))
 		journal_note(scheduler->journal, NULL,
 			     "The command left processes running, which were followed only until "
-			     "it ended; attach to them with -p.");
+			     "the command ended; attach to them with -p.");
 	if (exited)
 		journal_fact(scheduler->journal, FACT_EXIT_STATUS, "%d", target->launch.status);
 	flush_all(scheduler, end_ns);
@@ -141,7 +146,7 @@ void collector_finish(struct scheduler *scheduler)
 	wakeup_signal(scheduler->wake_fd);
 }
 
-/* What the records have not told of yet may still be alive, so they are read before deciding. */
+/* Undelivered records may tell of a new thread, so they are read before the run is ended. */
 static bool target_has_ended(struct scheduler *scheduler)
 {
 	struct target *target = scheduler->target;
@@ -173,7 +178,7 @@ static void tick(struct scheduler *scheduler, int64_t now_ns)
 	if (now_ns - scheduler->own_read_ns >= OWN_CPU_PERIOD_NS)
 		count_own_cpu(scheduler, now_ns, clock_own_cpu_ns());
 	journal_flush(scheduler->journal, end_ns, false);
-	/* With perf events the drain thread sets the pace. */
+	/* With perf events the drain thread wakes us, so this deadline is only a fallback. */
 	scheduler->tick_ns = now_ns + (scheduler->perf ? 2 * TICK_NS : TICK_NS);
 	if (target_has_ended(scheduler))
 		collector_finish(scheduler);
@@ -187,10 +192,10 @@ static void handle_ready(struct scheduler *scheduler, int fd)
 	else if (fd == scheduler->wake_fd)
 		wakeup_clear(fd);
 	else
-		scheduler->tick_ns = 0; /* there are records, or the command has exited */
+		scheduler->tick_ns = 0; /* perf records are ready, or the command has exited */
 }
 
-/* Does what is due, and returns the next deadline. */
+/* Does everything that is due, and returns the next deadline. */
 static int64_t handle_deadlines(struct scheduler *scheduler)
 {
 	int64_t now_ns = clock_now_ns();
@@ -217,7 +222,10 @@ static int64_t handle_deadlines(struct scheduler *scheduler)
 	return MIN(next_ns, MIN(scheduler->tick_ns, scheduler->end_ns));
 }
 
-/* After the wakeup: the last close of a tracepoint takes a while, and nobody need wait for it. */
+/*
+ * This runs after the end of the run has been announced, because the kernel takes a while to close
+ * the last user of a tracepoint, and nobody needs to wait for that.
+ */
 static void close_sources(struct scheduler *scheduler)
 {
 	VEC_EACH(instance, &scheduler->instances)
@@ -274,7 +282,7 @@ static int release_command(struct scheduler *scheduler, struct error *error)
 	int err = launch_release(&target->launch, error);
 	if (err)
 		return err;
-	/* With perf events, the record of its exec introduces it. */
+	/* With perf events, the record of the command's exec is what adds it to the target. */
 	if (scheduler->perf)
 		VEC_FREE(&target->root_pids);
 	else

@@ -1,4 +1,4 @@
-/* The extensions: the core's own parts, behind the ABI. */
+/* Adapts the core's tasks, perf events, counters and stacks to the extensions' tables. */
 #include "scheduler/extensions.h"
 
 #include <lanetop/android.h>

@@ -1,4 +1,4 @@
-/* The table of functions that every plugin is given. */
+/* Implements struct lanetop_host. lanetop/plugin.h describes each function. */
 #include "scheduler/host.h"
 
 #include <stdlib.h>
@@ -45,43 +45,38 @@ static int32_t emit(const struct lanetop_host *host, const struct lanetop_record
 	return result;
 }
 
-static void drop_watch(struct scheduler *scheduler, int fd)
+static void drop_watch(struct scheduler *scheduler, struct watch *watch)
 {
-	epoll_ctl(scheduler->epoll_fd, EPOLL_CTL_DEL, fd, NULL);
-	free(map_pointer(&scheduler->watches, (uint32_t)fd));
-	map_remove(&scheduler->watches, (uint32_t)fd);
+	epoll_ctl(scheduler->epoll_fd, EPOLL_CTL_DEL, watch->fd, NULL);
+	map_remove(&scheduler->watches, (uint32_t)watch->fd);
+	free(watch);
 }
 
 static int32_t watch(const struct lanetop_host *host, int32_t fd,
 		     void (*ready)(void *user, int32_t fd), void *user)
 {
 	struct scheduler *scheduler = scheduler_of(host);
-	if (map_find(&scheduler->watches, (uint32_t)fd))
-		drop_watch(scheduler, fd);
+	struct watch *entry = map_pointer(&scheduler->watches, (uint32_t)fd);
+	if (entry)
+		drop_watch(scheduler, entry);
 	if (!ready)
 		return 0;
 	struct epoll_event event = { .events = EPOLLIN, .data.fd = fd };
 	if (epoll_ctl(scheduler->epoll_fd, EPOLL_CTL_ADD, fd, &event) != 0)
 		return error_code();
-	struct watch *entry = malloc(sizeof(*entry));
-	if (!entry || !map_set_pointer(&scheduler->watches, (uint32_t)fd, entry)) {
-		free(entry);
-		drop_watch(scheduler, fd);
-		return -ENOMEM;
-	}
-	*entry = (struct watch){ instance_of(host), ready, user };
-	return 0;
+	entry = map_find_or_allocate(&scheduler->watches, (uint32_t)fd, sizeof(*entry));
+	if (entry)
+		*entry = (struct watch){ instance_of(host), fd, ready, user };
+	else
+		epoll_ctl(scheduler->epoll_fd, EPOLL_CTL_DEL, fd, NULL);
+	return entry ? 0 : -ENOMEM;
 }
 
 void host_drop_watches(struct instance *instance)
 {
-	struct map *watches = &instance->scheduler->watches;
-	for (const struct map_slot *slot = map_next(watches, NULL); slot;) {
-		bool ours = ((const struct watch *)slot->pointer)->instance == instance;
-		if (ours)
-			drop_watch(instance->scheduler, (int)slot->key);
-		slot = map_next(watches, ours ? NULL : slot);
-	}
+	MAP_EACH_POINTER(struct watch, entry, &instance->scheduler->watches)
+	if (entry->instance == instance)
+		drop_watch(instance->scheduler, entry);
 }
 
 static void set_period(const struct lanetop_host *host, int64_t period_ns)

@@ -1,4 +1,4 @@
-/* Opens, calls and closes one plugin. */
+/* Takes one plugin through its life in a run, and retries it when `collect` fails. */
 #include "scheduler/instance.h"
 
 #include <stdlib.h>
@@ -176,7 +176,9 @@ void instance_collect(struct instance *instance, int64_t now_ns)
 	}
 	instance->failures = 0;
 	journal_end_gap(instance->scheduler->journal, &instance->gap, now_ns);
-	/* On a common grid, so that plugins with like periods share their wake-ups. */
+	/*
+	 * Round to a multiple of the period, so that plugins with similar periods wake us together.
+	 */
 	if (instance->period_ns)
 		instance->due_ns = ((now_ns + instance->period_ns / 4) / instance->period_ns + 1) *
 				   instance->period_ns;

@@ -1,3 +1,4 @@
+/* Lists the plugin files in folders, and loads and checks a plugin when it is needed. */
 #include "scheduler/registry.h"
 
 #include <dirent.h>
@@ -76,7 +77,10 @@ void registry_free(struct registry *registry)
 	VEC_FREE(&registry->plugins);
 }
 
-/* The loader maps a file without checking its length, and a cut one would end us with SIGBUS. */
+/*
+ * Returns what is wrong with a file, or NULL. The dynamic loader maps a file without checking its
+ * length, so a file that is cut short would kill us with SIGBUS.
+ */
 static const char *check_file(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -161,7 +165,7 @@ static int load(struct plugin *plugin)
 	sized_read(&plugin->abi, sizeof(plugin->abi), abi);
 	if (plugin->abi.abi_level > LANETOP_ABI_LEVEL)
 		return too_new(plugin);
-	/* A member that we do not know, and that is in use, asks for what we cannot give. */
+	/* If the plugin sets a member that we do not know, it asks for something that we lack. */
 	for (size_t i = sizeof(*abi); i < abi->size; i++)
 		if (i >= 4 * KIB || ((const char *)abi)[i])
 			return too_new(plugin);

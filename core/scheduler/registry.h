@@ -1,4 +1,4 @@
-/* The plugin files that can be loaded. A file is opened only when its plugin is asked for. */
+/* The list of plugin files that can be loaded. A file is opened only when it is asked for. */
 #ifndef SCHEDULER_REGISTRY_H
 #define SCHEDULER_REGISTRY_H
 
@@ -11,21 +11,22 @@ struct plugin {
 	char *name, *path;
 	bool tried;
 	int status;
-	struct error problem; /* why it did not load */
+	struct error problem; /* why the plugin did not load */
 	void *library;
-	struct lanetop_plugin abi; /* as large as ours, whatever the file's size */
+	/* A copy in our version of the struct, whichever version the file has. */
+	struct lanetop_plugin abi;
 	VEC(struct lanetop_option) options;
 };
 
 struct registry {
-	VEC(struct plugin *) plugins; /* by name */
+	VEC(struct plugin *) plugins; /* sorted by name */
 };
 
-/* Adds a folder's *.so files. Of two with one name, the first stays. */
+/* Adds the *.so files of a folder. If a name is in the registry already, the earlier file stays. */
 int registry_scan(struct registry *registry, const char *folder);
 void registry_free(struct registry *registry);
 
-/* Loads it once; on failure `problem` has the reason and the remedy. */
+/* Loads the plugin on the first call. After a failure, `problem` has the reason and the remedy. */
 int plugin_load(struct plugin *plugin);
 
 #endif

@@ -15,6 +15,7 @@
 /* A descriptor that the event loop watches for a plugin. */
 struct watch {
 	struct instance *instance;
+	int fd;
 	void (*ready)(void *user, int32_t fd);
 	void *user;
 };

@@ -1,3 +1,4 @@
+/* Creates and frees the parts of a run, and passes other threads' requests to the collector. */
 #include "scheduler/scheduler.h"
 
 #include <stdlib.h>
@@ -58,7 +59,7 @@ static int open_parts(struct scheduler *scheduler, struct store *store)
 
 	scheduler->stacks->lazy = scheduler->target->scope != SCOPE_TREE;
 	journal_set_tap(scheduler->journal, scheduler->options.tap, scheduler->options.tap_user);
-	/* Before Linux 5.3 there is none, and the command's exit is found at the next tick. */
+	/* Linux before 5.3 has no pidfd. There, the command's exit is noticed at the next tick. */
 	if (scheduler->target->launch.pid)
 		scheduler->command_fd =
 			(int)syscall(SYS_pidfd_open, scheduler->target->launch.pid, 0);
@@ -135,8 +136,8 @@ void scheduler_free(struct scheduler *scheduler)
 	free(scheduler);
 }
 
-/* False, and not locked, once the run has finished. */
-static bool enter(struct scheduler *scheduler)
+/* Takes the lock. If the run has finished, it returns false and does not hold the lock. */
+static bool lock_if_running(struct scheduler *scheduler)
 {
 	if (scheduler->state == RUN_FINISHED)
 		return false;
@@ -147,8 +148,8 @@ static bool enter(struct scheduler *scheduler)
 	return false;
 }
 
-/* The collector's deadlines may have changed. */
-static void leave(struct scheduler *scheduler)
+/* Releases the lock, and wakes the collector, whose deadlines may have changed. */
+static void unlock_and_wake(struct scheduler *scheduler)
 {
 	pthread_mutex_unlock(&scheduler->lock);
 	wakeup_signal(scheduler->wake_fd);
@@ -168,23 +169,23 @@ static void turn_off(struct scheduler *scheduler, const struct plugin *plugin)
 int scheduler_enable(struct scheduler *scheduler, const struct plugin *plugin,
 		     const char *const *values, struct error *error)
 {
-	if (!enter(scheduler))
+	if (!lock_if_running(scheduler))
 		return error_set(error, -ESRCH,
 				 "the run has ended; start lanetop again to collect more");
 	turn_off(scheduler, plugin);
 	int err = instance_open(scheduler, plugin, values, error);
 	if (err && err != -EUSAGE)
 		journal_note(scheduler->journal, NULL, error->text);
-	leave(scheduler);
+	unlock_and_wake(scheduler);
 	return err;
 }
 
 void scheduler_disable(struct scheduler *scheduler, const struct plugin *plugin)
 {
-	if (!enter(scheduler))
+	if (!lock_if_running(scheduler))
 		return;
 	turn_off(scheduler, plugin);
-	leave(scheduler);
+	unlock_and_wake(scheduler);
 }
 
 bool scheduler_is_enabled(struct scheduler *scheduler, const struct plugin *plugin)
@@ -196,10 +197,10 @@ bool scheduler_is_enabled(struct scheduler *scheduler, const struct plugin *plug
 
 void scheduler_note(struct scheduler *scheduler, const char *text)
 {
-	if (!enter(scheduler))
+	if (!lock_if_running(scheduler))
 		return;
 	journal_note(scheduler->journal, NULL, text);
-	leave(scheduler);
+	unlock_and_wake(scheduler);
 }
 
 int scheduler_start(struct scheduler *scheduler, struct error *error)
@@ -209,44 +210,44 @@ int scheduler_start(struct scheduler *scheduler, struct error *error)
 
 void scheduler_toggle(struct scheduler *scheduler)
 {
-	if (!enter(scheduler))
+	if (!lock_if_running(scheduler))
 		return;
 	collector_toggle(scheduler);
-	leave(scheduler);
+	unlock_and_wake(scheduler);
 }
 
 void scheduler_sync(struct scheduler *scheduler)
 {
-	if (!enter(scheduler))
+	if (!lock_if_running(scheduler))
 		return;
 	collector_sync(scheduler);
-	leave(scheduler);
+	unlock_and_wake(scheduler);
 }
 
 bool scheduler_ask_snapshot(struct scheduler *scheduler)
 {
-	if (scheduler->state != RUN_COLLECTING || !enter(scheduler))
+	if (scheduler->state != RUN_COLLECTING || !lock_if_running(scheduler))
 		return false;
 	VEC_EACH(instance, &scheduler->instances)
 		instance_control(*instance, LANETOP_CONTROL_SNAPSHOT, clock_now_ns());
-	leave(scheduler);
+	unlock_and_wake(scheduler);
 	return true;
 }
 
 void scheduler_signal(struct scheduler *scheduler, int signal)
 {
-	if (!enter(scheduler))
+	if (!lock_if_running(scheduler))
 		return;
 	launch_signal(&scheduler->target->launch, signal);
-	leave(scheduler);
+	unlock_and_wake(scheduler);
 }
 
 void scheduler_finish(struct scheduler *scheduler)
 {
-	if (!enter(scheduler))
+	if (!lock_if_running(scheduler))
 		return;
 	collector_finish(scheduler);
-	leave(scheduler);
+	unlock_and_wake(scheduler);
 }
 
 enum run_state scheduler_state(const struct scheduler *scheduler)

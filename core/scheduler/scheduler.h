@@ -1,6 +1,6 @@
 /*
- * One run: the target, the plugins, and the collector thread that feeds a store from them.
- * Call these from one other thread, and never while holding the store's lock.
+ * The scheduler runs the plugins of one run on a collector thread, which fills a store. Call these
+ * functions from one other thread, and never while holding the store's lock.
  */
 #ifndef SCHEDULER_SCHEDULER_H
 #define SCHEDULER_SCHEDULER_H
@@ -12,14 +12,15 @@
 
 struct scheduler;
 
-/* The target, the store and the plugins must outlive it. */
+/* The target, the store and the plugins must outlive the scheduler. */
 int scheduler_new(const struct scheduler_options *options, struct target *target,
 		  struct store *store, struct scheduler **out, struct error *error);
 void scheduler_free(struct scheduler *scheduler);
 
 /*
- * Turns a loaded plugin on, or on again with other options; before the start or during the run.
- * `values` has a checked text for each of its options. A failure becomes a note as well.
+ * Turns a loaded plugin on, or restarts it with other options. This works before the start and
+ * during the run. `values` has a checked text for each of the plugin's options. A failure is also
+ * added to the store as a note.
  */
 int scheduler_enable(struct scheduler *scheduler, const struct plugin *plugin,
 		     const char *const *values, struct error *error);
@@ -27,26 +28,26 @@ void scheduler_disable(struct scheduler *scheduler, const struct plugin *plugin)
 bool scheduler_is_enabled(struct scheduler *scheduler, const struct plugin *plugin);
 void scheduler_note(struct scheduler *scheduler, const char *text);
 
-/* Releases a held command, and starts the collector. Time 0 is now. */
+/* Lets a launched command call exec, and starts the collector. This moment is the run's time 0. */
 int scheduler_start(struct scheduler *scheduler, struct error *error);
-/* Pauses collection, or resumes it. */
+/* Pauses collection if it is running, and otherwise resumes it. */
 void scheduler_toggle(struct scheduler *scheduler);
-/* Brings the store up to this moment, names included. */
+/* Brings the store up to this moment, including the names of stack frames. */
 void scheduler_sync(struct scheduler *scheduler);
-/* False unless it is collecting. */
+/* Asks the plugins for a snapshot of a rendered frame. Returns false unless we are collecting. */
 bool scheduler_ask_snapshot(struct scheduler *scheduler);
 /* Passes a signal to a launched command. */
 void scheduler_signal(struct scheduler *scheduler, int signal);
-/* Ends the run, and a launched command that still runs. The store is then complete. */
+/* Ends the run, and ends a launched command that is still running. The store is then complete. */
 void scheduler_finish(struct scheduler *scheduler);
 
-/* These do not wait. */
+/* The remaining functions never wait. */
 enum run_state scheduler_state(const struct scheduler *scheduler);
-/* Time 0, on CLOCK_MONOTONIC. */
+/* Returns the run's time 0, on CLOCK_MONOTONIC. */
 int64_t scheduler_start_ns(const struct scheduler *scheduler);
-/* Readable once the run has finished. */
+/* Returns a descriptor that becomes readable when the run has finished. */
 int scheduler_finished_fd(const struct scheduler *scheduler);
-/* Once finished: the command's own status, or -1 if none was launched or we ended it. */
+/* After the run: the command's exit status, or -1 if we launched none or ended it ourselves. */
 int scheduler_exit_status(const struct scheduler *scheduler);
 
 #endif

@@ -1,4 +1,7 @@
-/* The "android" extension, which other systems lack: what only the shell's user may ask. */
+/*
+ * The "android" extension. It exists only on Android, and gives a plugin information that only the
+ * user of `adb shell` may ask for.
+ */
 #ifndef LANETOP_ANDROID_H
 #define LANETOP_ANDROID_H
 
@@ -14,8 +17,9 @@ struct lanetop_android {
 	uint32_t size;
 	uint32_t reserved;
 	/*
-	 * What `dumpsys SurfaceFlinger` prints with --latency for a layer, or with --list for "".
-	 * It gives -EAGAIN until that is there. The text is valid until the next call.
+	 * Gives what `dumpsys SurfaceFlinger --latency` prints for a layer. If `layer` is "", it
+	 * gives what --list prints instead. It returns -EAGAIN until the answer has arrived. The
+	 * text is valid until the next call.
 	 */
 	int32_t (*surface_flinger)(const struct lanetop_host *host, const char *layer,
 				   const char **text);

@@ -1,4 +1,4 @@
-/* The "launch" extension: the environment of a command that lanetop is about to run. */
+/* The "launch" extension. It reads and changes the environment of a command before it runs. */
 #ifndef LANETOP_LAUNCH_H
 #define LANETOP_LAUNCH_H
 
@@ -13,9 +13,13 @@ extern "C" {
 struct lanetop_launch {
 	uint32_t size;
 	uint32_t reserved;
-	/* NULL if it is not set. Valid until the next call. */
+	/*
+	 * Returns a variable's value, which is valid until the next call, or NULL if it is not set.
+	 */
 	const char *(*variable)(const struct lanetop_host *host, const char *name);
-	/* -ESRCH if lanetop has attached, or the command runs already. */
+	/*
+	 * Returns -ESRCH if lanetop attached to its target, or if the command is already running.
+	 */
 	int32_t (*set_variable)(const struct lanetop_host *host, const char *name,
 				const char *value);
 };

@@ -1,16 +1,18 @@
 /*
- * Names a program's own steps for lanetop's markers plugin. For C and C++, with gcc or clang; there
- * is nothing to link.
+ * Lets a program name its own steps, for lanetop's markers plugin. It works in C and C++, with gcc
+ * or clang, and there is no library to link.
  *
  *	lanetop_begin("load level");
  *	lanetop_counter("enemies", count);
  *	lanetop_end();
  *
- * Slices nest within a thread. In C++, LANETOP_SCOPE("name") lasts to the end of its block. Names
- * are copied, up to 95 bytes. No call changes errno, and only the first can wait.
+ * Slices nest within a thread. In C++, LANETOP_SCOPE("name") makes a slice that lasts to the end of
+ * its block. Names are copied, and cut after 95 bytes. No call changes errno, and only the first
+ * call in a process can block.
  *
- * The first call makes a file in memory, by which lanetop can attach later. While none listens,
- * every other call tests one word in it. Define LANETOP_NO_MARKERS to compile them away.
+ * The first call creates a file in memory, through which lanetop can attach later. While no lanetop
+ * is listening, each further call only tests one word in that file. Define LANETOP_NO_MARKERS to
+ * remove the calls at compile time.
  */
 #ifndef LANETOP_MARKERS_H
 #define LANETOP_MARKERS_H
@@ -31,12 +33,14 @@
 extern "C" {
 #endif
 
-/* From here to lanetop_begin is the way to lanetop, and not for programs to call. */
+/* Everything from here to lanetop_begin is the channel to lanetop. Programs must not use it. */
 
 #define LANETOP_RING_MAGIC 0x3152544cU
 #define LANETOP_RING_SLOTS 32768U
-#define LANETOP_MARKERS_NAME "LANETOP_MARKERS" /* of the file, and of the variable */
-#define LANETOP_KEY_BYTES 32                   /* that variable's; the first half names a socket */
+/* The name of the file, and of the environment variable. */
+#define LANETOP_MARKERS_NAME "LANETOP_MARKERS"
+/* The length of that variable's value, whose first half names a socket. */
+#define LANETOP_KEY_BYTES 32
 
 #define LANETOP_MARK_BEGIN 1
 #define LANETOP_MARK_END 2
@@ -44,8 +48,8 @@ extern "C" {
 #define LANETOP_MARK_COUNTER 4
 
 struct lanetop_slot {
-	uint32_t turn; /* 1 + its place in the stream, once it is written */
-	uint32_t lost; /* the ring's count, by then */
+	uint32_t turn; /* 1 + the slot's place in the stream, once the slot has been written */
+	uint32_t lost; /* the ring's `lost` at the time of writing */
 	int32_t tid;
 	uint16_t type, is_cut;
 	int64_t time_ns;
@@ -53,7 +57,10 @@ struct lanetop_slot {
 	char name[96];
 };
 
-/* Any thread writes, and lanetop reads. What finds it full is counted and dropped. */
+/*
+ * Any thread writes to the ring, and lanetop reads it. If the ring is full, the mark is counted in
+ * `lost` and dropped.
+ */
 struct lanetop_ring {
 	uint32_t magic, on;
 	int32_t pid;
@@ -63,7 +70,7 @@ struct lanetop_ring {
 	struct lanetop_slot slots[LANETOP_RING_SLOTS];
 };
 
-/* Under names of their own, since strict C declares neither. */
+/* These are declared under names of our own, because strict C declares neither function. */
 long lanetop_syscall(long number, ...) __asm__("syscall");
 int lanetop_clock(int clock, long *time) __asm__("clock_gettime");
 
@@ -74,7 +81,7 @@ static inline int64_t lanetop_now_ns(void)
 	return (int64_t)now[0] * 1000000000 + now[1];
 }
 
-/* Gives a file to the lanetop that launched us. Returns whether there is one, and it took it. */
+/* Sends a descriptor to the lanetop that launched us. Returns whether one received it. */
 static inline int lanetop_hand_over(const char *variable, int fd)
 {
 	const long patience[2] = { 0, 200000 };
@@ -112,7 +119,9 @@ static inline int lanetop_hand_over(const char *variable, int fd)
 	return sent;
 }
 
-/* NULL if it cannot be made. It is sealed, so that neither side can pull it from under the other.
+/*
+ * Creates the ring, or returns NULL. The ring's file is sealed against resizing, so that neither
+ * side can make the other crash.
  */
 static inline struct lanetop_ring *lanetop_ring_new(const char *name)
 {
@@ -139,7 +148,7 @@ static inline struct lanetop_ring *lanetop_ring_new(const char *name)
 	return ring;
 }
 
-/* Time 0 is now. */
+/* Writes one mark. If time_ns is 0, the current time is used. */
 static inline void lanetop_ring_put(struct lanetop_ring *ring, int type, const char *name,
 				    double value, int64_t time_ns)
 {
@@ -155,7 +164,10 @@ static inline void lanetop_ring_put(struct lanetop_ring *ring, int type, const c
 	} while (!__atomic_compare_exchange_n(&ring->head, &place, place + 1, 1, __ATOMIC_RELAXED,
 					      __ATOMIC_RELAXED));
 	slot = &ring->slots[place % LANETOP_RING_SLOTS];
-	/* An end is timed first and all else last, so that a slice holds little of our own time. */
+	/*
+	 * An end reads the clock first, and every other mark reads it last, so that a slice
+	 * includes little of this function's time.
+	 */
 	slot->time_ns = time_ns || type != LANETOP_MARK_END ? time_ns : lanetop_now_ns();
 	for (; name && name[length] && length + 1 < sizeof(slot->name); length++)
 		slot->name[length] = name[length];
@@ -172,8 +184,10 @@ static inline void lanetop_ring_put(struct lanetop_ring *ring, int type, const c
 
 #ifndef LANETOP_NO_MARKERS
 
-/* One for all files of a program. `on` points at `one` at first, and later into the ring, or at
- * `zero`. */
+/*
+ * All the source files of a program share one of these. `on` points to `one` at first. Later it
+ * points into the ring, or to `zero` if the ring could not be created.
+ */
 struct lanetop_markers {
 	uint32_t *on;
 	struct lanetop_ring *ring;
@@ -191,7 +205,10 @@ static inline void lanetop_markers_forked(void)
 	lanetop_markers_v1.is_taken = 0;
 }
 
-/* Other threads that come meanwhile wait for the first, but not for ever: one may be a signal's. */
+/*
+ * The first thread creates the ring, and other threads wait for it. They do not wait for ever,
+ * because the caller could be a signal handler that interrupted the first thread.
+ */
 static inline struct lanetop_ring *lanetop_markers_ring(struct lanetop_markers *markers)
 {
 	static int watches_forks;
@@ -260,7 +277,7 @@ static inline void lanetop_instant(const char *name)
 	lanetop_mark(LANETOP_MARK_INSTANT, name, 0);
 }
 
-/* The value holds for the process, until the next. */
+/* Sets a counter of the whole process. The value holds until the next call with this name. */
 static inline void lanetop_counter(const char *name, double value)
 {
 	lanetop_mark(LANETOP_MARK_COUNTER, name, value);

@@ -1,7 +1,8 @@
 /*
- * The "perf" extension: opens a perf event on every thread of the target, and calls back with
- * decoded records. Records of all events, and task events, come in one time order, about 100 ms
- * after the fact. The host pauses the events, and counts and shows what the kernel loses.
+ * The "perf" extension. It opens a perf event on every thread of the target, and calls the plugin
+ * with decoded records. The records of all events, and the events of the tasks extension, arrive
+ * together in time order, about 100 ms after they happened. The host pauses the events when the
+ * user pauses, and it counts and shows the records that the kernel loses.
  */
 #ifndef LANETOP_PERF_H
 #define LANETOP_PERF_H
@@ -17,17 +18,18 @@ extern "C" {
 #define LANETOP_PERF_SAMPLE 1
 #define LANETOP_PERF_SWITCH_IN 2
 #define LANETOP_PERF_SWITCH_OUT 3
-#define LANETOP_PERF_PREEMPTED 4 /* switched out while still runnable */
-#define LANETOP_PERF_BLIND 5     /* records may be missing from now to until_ns */
+#define LANETOP_PERF_PREEMPTED 4 /* the thread was switched out while it was still runnable */
+#define LANETOP_PERF_BLIND 5     /* records may be missing between time_ns and until_ns */
 #define LANETOP_PERF_CAUGHT_UP 6 /* everything before time_ns has been delivered */
 
-#define LANETOP_CALL_NONE (-1)    /* it entered the kernel by a fault or an interrupt */
-#define LANETOP_CALL_UNKNOWN (-2) /* the number is gone from the registers, and not in the code */
+#define LANETOP_CALL_NONE (-1)    /* the thread entered the kernel by a fault or an interrupt */
+#define LANETOP_CALL_UNKNOWN (-2) /* neither the registers nor the code show the number */
 
 /* The system call that a thread is in. */
 struct lanetop_call {
 	uint32_t size;
-	int32_t number; /* a 32-bit process, whose `pc` and `sp` are that small, has its own */
+	/* A 32-bit process has other numbers; you can tell one by its small `pc` and `sp`. */
+	int32_t number;
 	uint64_t pc, sp;
 	uint64_t arguments[6];
 };
@@ -37,21 +39,22 @@ struct lanetop_perf_record {
 	uint32_t type;
 	int64_t time_ns;
 	int64_t until_ns;
-	uint64_t weight; /* how many events, or nanoseconds, a sample stands for */
+	uint64_t weight; /* how many events or nanoseconds the sample stands for */
 	uint32_t task;   /* 0 for a thread outside the target */
-	int32_t tid;     /* 0 for the idle task, or outside our PID namespace */
+	int32_t tid;     /* 0 for the idle task, and for a thread outside our PID namespace */
 	uint32_t cpu;
 	uint32_t stack;
-	const void *raw; /* a tracepoint's fields, not aligned: see `field` */
+	const void *raw; /* a tracepoint's fields, which are not aligned; see `field` */
 	uint32_t raw_bytes;
 	uint32_t reserved;
-	const struct lanetop_call *call; /* if it was asked for, and the thread has registers */
+	/* Set if it was asked for and the thread has user registers. */
+	const struct lanetop_call *call;
 };
 
-/* Each stream has its own rings, so that a flood of one costs the other nothing. */
+/* Each stream has its own ring buffers, so a flood in one stream loses no records of another. */
 #define LANETOP_STREAM_EVENTS 0
 #define LANETOP_STREAM_SAMPLES 1
-#define LANETOP_STREAM_SPARE 2 /* for what the plugin can do without: a drop is no loss */
+#define LANETOP_STREAM_SPARE 2 /* for optional records; dropped ones are not shown as lost */
 
 #define LANETOP_STACK_NONE 0
 #define LANETOP_STACK_LEAF 1  /* only the sampled instruction */
@@ -60,41 +63,48 @@ struct lanetop_perf_record {
 
 #define LANETOP_PERF_WANT_RAW 1U          /* a tracepoint's fields */
 #define LANETOP_PERF_WANT_SWITCHES 2U     /* SWITCH_IN, SWITCH_OUT and PREEMPTED records */
-#define LANETOP_PERF_WANT_ALL_TASKS 4U    /* whatever runs on the machine; takes no stack */
+#define LANETOP_PERF_WANT_ALL_TASKS 4U    /* all tasks on the machine; no stacks are taken */
 #define LANETOP_PERF_WANT_CALL 8U         /* a sample's `call` */
-#define LANETOP_PERF_NO_INTERRUPTS 16U    /* a tracepoint may leave out what interrupts do */
-#define LANETOP_PERF_NO_KERNEL_FRAMES 32U /* in its stacks */
+#define LANETOP_PERF_NO_INTERRUPTS 16U    /* a tracepoint may omit its events in interrupts */
+#define LANETOP_PERF_NO_KERNEL_FRAMES 32U /* leave the kernel's frames out of stacks */
 
 struct lanetop_perf_request {
 	uint32_t size;
 	uint32_t flags;
 	/*
-	 * A name from `lanetop list events`, or a tracepoint as "system:name". NULL: no samples.
-	 * Plugins that ask alike for a tracepoint, or for switches, share one event in the kernel.
-	 * "ftrace:print" has what is written to trace_marker. It borrows the kernel's trace buffer,
-	 * as does a tracepoint that perf refuses, if no stack or call is asked for.
+	 * A name from `lanetop list events`, or a tracepoint as "system:name". NULL asks for no
+	 * samples. If plugins make the same request for a tracepoint, or for switches, they share
+	 * one event in the kernel.
+	 *
+	 * The event "ftrace:print" gives what programs write to trace_marker. For that event the
+	 * host borrows the kernel's trace buffer. It does the same for a tracepoint that perf
+	 * refuses, unless the request asks for a stack or a call.
 	 */
 	const char *event;
 	uint64_t frequency_hz; /* used if `period` is 0 */
 	uint64_t period;
 	uint32_t stream;
 	uint32_t stack;
-	uint32_t stack_bytes;     /* how much DWARF copies; 0 leaves it to the host */
-	uint32_t most_per_second; /* if not 0, the event rests whenever it has given more */
+	uint32_t stack_bytes; /* how much of the stack DWARF copies; 0 lets the host choose */
+	/* If not 0, the host pauses the event whenever it gives more samples than this. */
+	uint32_t most_per_second;
 	void (*callback)(void *user, const struct lanetop_perf_record *record);
 	void *user;
 };
 
 #define LANETOP_PERF_IS_CLOCK 1U      /* weights are nanoseconds */
 #define LANETOP_PERF_KERNEL_DENIED 2U /* only user mode is permitted */
-#define LANETOP_PERF_NO_COUNT 4U      /* `count` is not the target's, as on a whole machine */
+/* `count` cannot give the target's count, for example on a whole machine. */
+#define LANETOP_PERF_NO_COUNT 4U
 
 struct lanetop_perf_result {
 	uint32_t size;
-	uint32_t event; /* the id for the other functions */
+	uint32_t event; /* the id to pass to the other functions */
 	uint32_t flags;
 	uint32_t reserved;
-	/* Why `open` failed, or what it was denied, with the remedy. Valid until the next open. */
+	/*
+	 * Says why `open` failed or what was denied, and the remedy. Valid until the next `open`.
+	 */
 	const char *message;
 };
 
@@ -108,15 +118,19 @@ struct lanetop_perf {
 	uint32_t size;
 	uint32_t reserved;
 	/*
-	 * -EDOM: no event has this name. -ENOENT: this machine lacks it. -EACCES: not permitted.
+	 * Returns -EDOM if no event has this name, -ENOENT if this machine lacks the event, and
+	 * -EACCES if the event is not permitted.
 	 */
 	int32_t (*open)(const struct lanetop_host *host, const struct lanetop_perf_request *request,
 			struct lanetop_perf_result *result);
 	void (*close)(const struct lanetop_host *host, uint32_t event);
-	/* Where a tracepoint keeps a field in this kernel. */
+	/* Finds where a tracepoint's field lies in `raw`, which can differ between kernels. */
 	int32_t (*field)(const struct lanetop_host *host, uint32_t event, const char *name,
 			 struct lanetop_perf_field *field);
-	/* The count so far over the whole target. A system call per attached thread and CPU. */
+	/*
+	 * Reads the event's count so far, over the whole target. This costs one system call for
+	 * each attached thread on each CPU.
+	 */
 	int32_t (*count)(const struct lanetop_host *host, uint32_t event, uint64_t *count);
 };
 
