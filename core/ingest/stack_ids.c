@@ -8,7 +8,7 @@
 #include "store/pages.h"
 
 struct known_location {
-	struct frame frame;
+	struct stack_frame frame;
 	uint32_t generation; /* the module's, when the frame was unwound */
 	uint32_t name;
 };
@@ -59,6 +59,7 @@ void stack_ids_free(struct stack_ids *ids)
 		return;
 	free_tables(&ids->tables);
 	map_free(&ids->notes.cuts);
+	map_free(&ids->notes.announced);
 	map_free(&ids->kept);
 	free(ids);
 }
@@ -77,10 +78,9 @@ static struct known_location *location_of(const struct tables *tables, uint32_t 
 }
 
 /* A location is identified by this hash alone. In another generation, an offset is other code. */
-static uint64_t key_of(struct frame frame, uint32_t generation)
+static uint64_t key_of(const struct module_info *module, uint64_t offset, uint32_t generation)
 {
-	uint64_t key = frame.offset ^ pair_key(generation, frame.module->id) * 0x9e3779b97f4a7c15;
-	return key == MAP_NO_KEY ? 0 : key;
+	return hash_number(pair_key(generation, module->id), offset);
 }
 
 /* Returns the id of a key, which is next_id if the key is new. Returns 0 if memory or ids ran out.
@@ -98,15 +98,14 @@ static uint32_t add_location(struct stack_ids *ids, struct known_location known)
 {
 	struct batch *batch = ids->catalog->batch;
 	struct tables *tables = &ids->tables;
-	struct module *module = known.frame.module;
+	const struct module_info *module = module_info(known.frame.module);
 	size_t next_id = tables->first.first_location + tables->locations.count;
-	uint32_t id =
-		id_for(ids, &tables->location_ids, key_of(known.frame, known.generation), next_id);
+	uint32_t id = id_for(ids, &tables->location_ids,
+			     key_of(module, known.frame.offset, known.generation), next_id);
 	if (id != next_id)
 		return id;
 	BATCH_ADD(batch, locations, (struct location_def){ id, module->id, known.frame.offset });
-	if (!module->announced)
-		stack_notes_announce_module(ids->catalog, module);
+	stack_notes_announce_module(&ids->notes, ids->catalog, module);
 	batch->failed |= !VEC_PUSH(&tables->locations, known);
 	/* A copy inherits its name, since its file may be gone. A JIT may still name code late. */
 	if (known.name)
@@ -134,8 +133,8 @@ uint32_t stack_ids_add(struct stack_ids *ids, const struct stack *stack)
 	stack_notes_count(&ids->notes, ids->catalog, stack);
 	uint32_t node = stack->cut ? add_node(ids, 0, 0) : 0;
 	for (size_t i = stack->count; i--;) {
-		struct frame frame = stack->frames[i];
-		struct known_location known = { frame, frame.module->generation, 0 };
+		struct stack_frame frame = stack->frames[i];
+		struct known_location known = { frame, module_info(frame.module)->generation, 0 };
 		node = add_node(ids, node, add_location(ids, known));
 	}
 	return node;
@@ -145,9 +144,10 @@ uint32_t stack_ids_find(struct stack_ids *ids, const struct stack *stack)
 {
 	uint32_t node = stack->cut ? add_node(ids, 0, 0) : 0;
 	for (size_t i = stack->count; i--;) {
-		struct frame frame = stack->frames[i];
-		uint64_t location = map_number(&ids->tables.location_ids,
-					       key_of(frame, frame.module->generation));
+		const struct module_info *module = module_info(stack->frames[i].module);
+		uint64_t location =
+			map_number(&ids->tables.location_ids,
+				   key_of(module, stack->frames[i].offset, module->generation));
 		node = (uint32_t)map_number(&ids->tables.node_ids,
 					    pair_key(node, (uint32_t)location));
 		if (!location || !node)
@@ -255,7 +255,7 @@ const struct stack *stack_ids_frames(struct stack_ids *ids, uint32_t source, uin
 	const struct node_def *node = node_of(&ids->tables, stack_ids_current(ids, source, id));
 	const struct known_location *known;
 	for (stack->count = 0; node && (known = location_of(&ids->tables, node->location)) &&
-			       !known->frame.module->retired;
+			       !module_info(known->frame.module)->is_retired;
 	     node = node_of(&ids->tables, node->parent))
 		stack->frames[stack->count++] = known->frame;
 	return stack->count ? stack : NULL;

@@ -11,6 +11,7 @@
 
 #include "store/catalog.h"
 #include "symbols/namer.h"
+#include "unwind/unwind.h"
 
 struct stack_ids;
 

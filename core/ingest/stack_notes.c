@@ -5,7 +5,7 @@
 
 #define FEWEST_CUTS 5
 
-static void describe_cause(const struct stack *stack, const struct module *module,
+static void describe_cause(const struct stack *stack, const struct module_info *module,
 			   struct error *note)
 {
 	if (stack->cut == CUT_BY_COPY)
@@ -13,14 +13,16 @@ static void describe_cause(const struct stack *stack, const struct module *modul
 				   "copy that a sample takes; --call-graph dwarf,65528 is the "
 				   "most, and --call-graph fp has no such limit.");
 	else if (stack->cut == CUT_BY_CHAIN)
-		error_format(note, "Some stacks are [truncated] because they lack frame pointers, "
-				   "or pass kernel.perf_event_max_stack; use --call-graph dwarf.");
+		error_format(
+			note,
+			"Some stacks are [truncated] because they lack frame pointers, "
+			"or are deeper than kernel.perf_event_max_stack; use --call-graph dwarf.");
 	else if (module->kind == MODULE_JIT)
 		error_format(note, "Some stacks are [truncated] in generated code that keeps no "
 				   "frame pointer; start a JVM with -XX:+PreserveFramePointer.");
-	else if (module->image && module->image->go_table)
+	else if (module->is_go)
 		error_format(note, "Some stacks are [truncated] where Go's runtime has left a "
-				   "goroutine's stack for its own.");
+				   "goroutine's stack for a stack of its own.");
 	else
 		error_format(note,
 			     "Some stacks are [truncated] in %s, whose unwind data are missing or "
@@ -32,7 +34,7 @@ void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
 		       const struct stack *stack)
 {
 	notes->stacks++;
-	const struct module *module = stack->frames[stack->count - 1].module;
+	const struct module_info *module = module_info(stack->frames[stack->count - 1].module);
 	if (!stack->cut || module->error)
 		return;
 	struct map_slot *slot = map_insert(
@@ -44,20 +46,19 @@ void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
 	catalog_note(catalog, LANETOP_ROLE_SAMPLE, note.text);
 }
 
-void stack_notes_announce_module(struct catalog *catalog, struct module *module)
+void stack_notes_announce_module(struct stack_notes *notes, struct catalog *catalog,
+				 const struct module_info *module)
 {
-	module->announced = true;
+	struct map_slot *slot = map_insert(&notes->announced, module->id);
+	if (slot && slot->number++)
+		return;
 	struct module_def def = { module->id, catalog_string(catalog, module->path),
-				  catalog_string(catalog, module->image ? module->image->id
-							  : module->kind == MODULE_JIT
-								  ? module->jit.description
-								  : module->recorded.id),
-				  module->image ? image_bias(module->image) : NO_BIAS };
+				  catalog_string(catalog, module->build_id), module->bias };
 	BATCH_ADD(catalog->batch, modules, def);
 	if (!module->error)
 		return;
 	struct error note;
-	if (module->recorded.finder)
+	if (module->is_recorded)
 		error_format(&note,
 			     "%s is not here, or is not known to be the build that was recorded, "
 			     "so its functions have no names or callers; give --symfs or --symdir, "

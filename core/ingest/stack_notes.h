@@ -3,18 +3,21 @@
 #define INGEST_STACK_NOTES_H
 
 #include "store/catalog.h"
+#include "unwind/module.h"
 #include "unwind/unwind.h"
 
-/* A zeroed one is ready for use. Free `cuts` at the end. */
+/* A zeroed one is ready for use. Free its maps at the end. */
 struct stack_notes {
 	uint64_t stacks;
-	struct map cuts; /* how many stacks each cause has truncated */
+	struct map cuts;      /* how many stacks each cause has truncated */
+	struct map announced; /* the ids of the modules that have been defined */
 };
 
 /* Counts a stack. A cause of truncation gets a note once it affects 1% of all stacks. */
 void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
 		       const struct stack *stack);
-/* Defines a module in the catalog's batch, with a note if its file could not be read. */
-void stack_notes_announce_module(struct catalog *catalog, struct module *module);
+/* Defines a module the first time, with a note if the module's file could not be read. */
+void stack_notes_announce_module(struct stack_notes *notes, struct catalog *catalog,
+				 const struct module_info *module);
 
 #endif

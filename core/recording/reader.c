@@ -25,6 +25,7 @@ struct reading {
 	uint32_t next_number[CHUNK_END];
 	int64_t done_bytes;
 	size_t damaged, missing_definitions;
+	uint32_t definitions_seen; /* one more than the highest number among their headers */
 	int64_t first_damaged;
 };
 
@@ -93,6 +94,8 @@ static int load_chunk(struct reading *reading, const struct placed_chunk *placed
 	bool is_copy = chunk->number < reading->next_number[chunk->kind];
 	bool is_past_range = reading->is_partial && chunk->kind == CHUNK_ROWS &&
 			     chunk->from_ns - LATE_ROWS_NS > reading->options->to_ns;
+	if (chunk->kind == CHUNK_DEFINITIONS)
+		reading->definitions_seen = chunk->number + 1;
 	batch_clear(&reading->batch);
 	int err = is_past_range ? 0 : read_payload(reading, placed);
 	if (!err && !is_copy && !is_past_range)
@@ -113,6 +116,8 @@ static void describe_damage(struct reading *reading, const struct chunk *end)
 		add_hole(reading, end->to_ns);
 		store_apply(store, &(struct batch){ .end_ns = end->to_ns });
 	}
+	reading->missing_definitions +=
+		reading->next_number[CHUNK_DEFINITIONS] != reading->definitions_seen;
 	size_t holes = 0;
 	VEC_EACH(gap, &store->gaps)
 		holes += gap->kind == GAP_DAMAGED;

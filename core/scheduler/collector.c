@@ -171,8 +171,10 @@ static void follow_app(struct scheduler *scheduler)
 static void tick(struct scheduler *scheduler, int64_t now_ns)
 {
 	struct names *names = namer_idle_names(journal_namer(scheduler->journal));
-	if (names)
-		stacks_sweep(scheduler->stacks, names, now_ns);
+	if (names && stacks_retire_unused(scheduler->stacks, now_ns)) {
+		names_drop_retired(names);
+		names_drop_retired(scheduler->names);
+	}
 	int64_t end_ns = scheduler->perf ? perf_deliver(scheduler->perf, false) : now_ns;
 	follow_app(scheduler);
 	if (now_ns - scheduler->own_read_ns >= OWN_CPU_PERIOD_NS)

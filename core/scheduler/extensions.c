@@ -12,6 +12,7 @@
 #include "perf/counting/counting.h"
 #include "perf/events/probe.h"
 #include "scheduler/run.h"
+#include "symbols/site.h"
 #include "target/status.h"
 
 static struct thread *thread_of(const struct lanetop_host *host, uint32_t task)
@@ -183,8 +184,8 @@ static int32_t name_data(const struct lanetop_host *host, uint32_t task, uint64_
 	if (!thread || !name_bytes)
 		return thread ? -EINVAL : -ESRCH;
 	struct buffer text = { 0 };
-	bool found =
-		stacks_name_data(scheduler_of(host)->stacks, thread->process->id, address, &text);
+	bool found = names_of_variable(scheduler_of(host)->names, scheduler_of(host)->stacks,
+				       thread->process->id, address, &text);
 	text_copy(name, name_bytes, buffer_text(&text));
 	buffer_free(&text);
 	return found ? 0 : -ENOENT;
@@ -193,19 +194,18 @@ static int32_t name_data(const struct lanetop_host *host, uint32_t task, uint64_
 static int32_t describe_site(const struct lanetop_host *host, uint32_t id,
 			     struct lanetop_site *theirs)
 {
-	struct scheduler *scheduler = scheduler_of(host);
+	struct instance *instance = instance_of(host);
 	const struct stack *stack =
 		stack_ids_frames(stack_ids_of(host), instance_of(host)->source, id);
 	if (!stack)
 		return -ESTALE;
-	buffer_truncate(&instance_of(host)->site_function, 0);
-	buffer_truncate(&instance_of(host)->site_calls, 0);
-	scheduler->stacks->stack = *stack;
-	struct lanetop_site site = { .library = stacks_site(scheduler->stacks,
-							    &instance_of(host)->site_function,
-							    &instance_of(host)->site_calls) };
-	site.function = buffer_text(&instance_of(host)->site_function);
-	site.calls = buffer_text(&instance_of(host)->site_calls);
+	buffer_truncate(&instance->site_function, 0);
+	buffer_truncate(&instance->site_calls, 0);
+	struct lanetop_site site = { .library = site_describe(scheduler_of(host)->names, stack,
+							      &instance->site_function,
+							      &instance->site_calls) };
+	site.function = buffer_text(&instance->site_function);
+	site.calls = buffer_text(&instance->site_calls);
 	sized_write(theirs, &site, sizeof(site));
 	return 0;
 }

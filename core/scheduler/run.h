@@ -11,6 +11,8 @@
 #include "perf/perf.h"
 #include "scheduler/options.h"
 #include "scheduler/registry.h"
+#include "symbols/names.h"
+#include "unwind/stacks.h"
 
 /* A descriptor that the event loop watches for a plugin. */
 struct watch {
@@ -51,6 +53,7 @@ struct scheduler {
 	struct scheduler_options options;
 	struct target *target;
 	struct stacks *stacks;
+	struct names *names; /* the symbol tables that the extensions use */
 	struct trace_service *trace_service;
 	struct buffer dump; /* the trace service's last answer to a plugin */
 	struct perf *perf;  /* NULL if the kernel refuses perf events */

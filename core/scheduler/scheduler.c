@@ -50,14 +50,14 @@ static int open_parts(struct scheduler *scheduler, struct store *store)
 	if (!err)
 		err = journal_new(store, &scheduler->options.symbol_paths, &scheduler->journal);
 	if (!err)
-		err = stacks_new(&scheduler->options.symbol_paths, &scheduler->stacks);
+		err = stacks_open(scheduler->target->scope != SCOPE_TREE, &scheduler->stacks);
 	if (!err && (!(scheduler->tracks = tracks_new(scheduler->journal)) ||
+		     !(scheduler->names = names_open(&scheduler->options.symbol_paths)) ||
 		     !(scheduler->trace_service = trace_service_new())))
 		err = -ENOMEM;
 	if (err)
 		return err;
 
-	scheduler->stacks->lazy = scheduler->target->scope != SCOPE_TREE;
 	journal_set_tap(scheduler->journal, scheduler->options.tap, scheduler->options.tap_user);
 	/* Linux before 5.3 has no pidfd. There, the command's exit is noticed at the next tick. */
 	if (scheduler->target->launch.pid)
@@ -75,8 +75,8 @@ static int open_parts(struct scheduler *scheduler, struct store *store)
 					.lost = note_loss,
 					.note = note_from_perf,
 					.user = scheduler->journal };
-	scheduler->stacks->unreported =
-		perf_new(&options, &scheduler->perf, &scheduler->perf_refusal) != 0;
+	if (perf_new(&options, &scheduler->perf, &scheduler->perf_refusal) != 0)
+		stacks_poll_mappings(scheduler->stacks);
 	return scheduler->perf ? wait_on(scheduler, perf_fd(scheduler->perf)) : 0;
 }
 
@@ -127,7 +127,8 @@ void scheduler_free(struct scheduler *scheduler)
 	buffer_free(&scheduler->dump);
 	tracks_free(scheduler->tracks);
 	journal_free(scheduler->journal);
-	stacks_free(scheduler->stacks);
+	names_close(scheduler->names);
+	stacks_close(scheduler->stacks);
 	map_free(&scheduler->watches);
 	file_close(&scheduler->epoll_fd);
 	file_close(&scheduler->wake_fd);

@@ -1,4 +1,7 @@
-/* Recordings. Unless it has the file's header, an input has plain chunks, which are packed here. */
+/*
+ * Fuzzes the reader of recordings. An input that lacks the file's header is taken as a series of
+ * uncompressed chunks, which this file compresses and gives valid checksums.
+ */
 #include <zstd.h>
 
 #include "recording/chunk.h"

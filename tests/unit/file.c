@@ -1,4 +1,4 @@
-/* A recording cut at every byte, and with every byte changed. */
+/* Loads a recording that is cut at each byte, or has one byte changed, or met a stalled disk. */
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -28,7 +28,7 @@ static void make_recording(struct buffer *out, size_t *rows_end)
 					  1, 0, { .time_ns = batch.end_ns++, .value = 1 << i } });
 		size_t start = out->size;
 		assert_int_equal(encode_batch(&encoder, &batch, out), 0);
-		/* The first has definitions before its rows, and as many bytes of them after. */
+		/* The first batch has definitions before its rows, and a copy of them after. */
 		struct chunk first;
 		memcpy(&first, out->data + start, sizeof(first));
 		rows_end[i] = out->size - (i ? 0 : sizeof(first) + first.packed_bytes);
@@ -92,6 +92,21 @@ TEST(a_change_to_any_byte_costs_one_chunk_at_most_and_is_told)
 		assert_int_equal(store->remarks.count, 1);
 		store_free(store);
 	}
+	buffer_free(&file);
+}
+
+TEST(losing_both_copies_of_the_last_definitions_is_told)
+{
+	struct buffer file = { 0 };
+	size_t rows_end[BATCHES];
+	make_recording(&file, rows_end);
+	file.data[sizeof(struct file_header) + sizeof(struct chunk)] ^= 1;
+	file.data[rows_end[0] + sizeof(struct chunk)] ^= 1;
+	struct store *store = load(file.data, file.size);
+	assert_int_equal(store->remarks.count, 2);
+	assert_null(strstr(store->remarks.items[0], "nothing"));
+	assert_non_null(strstr(store->remarks.items[1], "Definitions are missing"));
+	store_free(store);
 	buffer_free(&file);
 }
 
@@ -165,5 +180,6 @@ TEST(a_stalled_disk_costs_rows_and_no_definitions)
 
 GROUP(file, cmocka_unit_test(a_cut_at_any_byte_keeps_all_before_it),
       cmocka_unit_test(a_change_to_any_byte_costs_one_chunk_at_most_and_is_told),
+      cmocka_unit_test(losing_both_copies_of_the_last_definitions_is_told),
       cmocka_unit_test(ids_that_lie_far_apart_cannot_take_the_memory),
       cmocka_unit_test(a_stalled_disk_costs_rows_and_no_definitions));

@@ -99,10 +99,8 @@ extern "C" {
  */
 #define LANETOP_ROLE_FRAME "frame"
 #define LANETOP_FRAME_JANKY "janky"
-#define LANETOP_FRAME_FIRST "first" /* the first frame, which is not timed */
-#define LANETOP_FRAME_SNAPSHOT                                            \
-	"snapshot" /* not timed, because taking a snapshot slowed it down \
-		    */
+#define LANETOP_FRAME_FIRST "first"       /* the first frame, which is not timed */
+#define LANETOP_FRAME_SNAPSHOT "snapshot" /* not timed, since taking a snapshot slowed it */
 /*
  * The GPU's work on rendered frames. A slice's value is the GPU's time in nanoseconds, and it gives
  * the number of its frame in the same way as a slice of LANETOP_ROLE_FRAME.
