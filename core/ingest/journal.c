@@ -14,30 +14,30 @@
  */
 #define MOST_BACKLOG_BYTES (16 * MIB)
 
-int journal_open(struct journal *journal, struct store *store, const struct symbol_paths *paths)
+struct journal {
+	struct store *store;
+	struct batch batch;
+	struct batch backlog; /* earlier batches, which waited because a reader held the lock */
+	void (*tap)(void *user, const struct batch *batch);
+	void *tap_user;
+	struct catalog catalog;
+	struct namer *namer;
+	struct stack_ids *stack_ids;
+	int64_t origin_ns;
+	uint32_t last_gap;
+};
+
+int journal_new(struct store *store, const struct symbol_paths *paths, struct journal **out)
 {
+	struct journal *journal = malloc(sizeof(*journal));
+	if (!journal)
+		return -ENOMEM;
 	*journal = (struct journal){ .store = store,
 				     .catalog.batch = &journal->batch,
 				     .origin_ns = FOREVER };
 	int err = namer_new(paths, &journal->namer);
 	if (!err && !(journal->stack_ids = stack_ids_new(&journal->catalog, journal->namer)))
 		err = -ENOMEM;
-	return err;
-}
-
-void journal_close(struct journal *journal)
-{
-	namer_free(journal->namer);
-	stack_ids_free(journal->stack_ids);
-	catalog_free(&journal->catalog);
-	batch_free(&journal->batch);
-	batch_free(&journal->backlog);
-}
-
-int journal_new(struct store *store, const struct symbol_paths *paths, struct journal **out)
-{
-	struct journal *journal = malloc(sizeof(*journal));
-	int err = journal ? journal_open(journal, store, paths) : -ENOMEM;
 	if (err)
 		journal_free(journal);
 	else
@@ -47,8 +47,13 @@ int journal_new(struct store *store, const struct symbol_paths *paths, struct jo
 
 void journal_free(struct journal *journal)
 {
-	if (journal)
-		journal_close(journal);
+	if (!journal)
+		return;
+	namer_free(journal->namer);
+	stack_ids_free(journal->stack_ids);
+	catalog_free(&journal->catalog);
+	batch_free(&journal->batch);
+	batch_free(&journal->backlog);
 	free(journal);
 }
 

@@ -8,20 +8,7 @@
 #include "ingest/stack_ids.h"
 #include "store/store.h"
 
-struct journal {
-	struct store *store;
-	struct batch batch;
-	struct batch backlog; /* earlier batches, which waited because a reader held the lock */
-	void (*tap)(void *user, const struct batch *batch);
-	void *tap_user;
-	struct catalog catalog;
-	struct namer *namer;
-	struct stack_ids *stack_ids;
-	int64_t origin_ns;
-	uint32_t last_gap;
-};
-int journal_open(struct journal *journal, struct store *store, const struct symbol_paths *paths);
-void journal_close(struct journal *journal);
+struct journal;
 
 /* The store and the paths must outlive the journal. */
 int journal_new(struct store *store, const struct symbol_paths *paths, struct journal **out);

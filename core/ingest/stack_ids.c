@@ -94,11 +94,11 @@ static uint32_t id_for(struct stack_ids *ids, struct map *map, uint64_t key, siz
 	return slot ? (uint32_t)slot->number : 0;
 }
 
-static uint32_t add_location(struct stack_ids *ids, struct known_location known)
+static uint32_t add_location(struct stack_ids *ids, const struct module_info *module,
+			     struct known_location known)
 {
 	struct batch *batch = ids->catalog->batch;
 	struct tables *tables = &ids->tables;
-	const struct module_info *module = module_info(known.frame.module);
 	size_t next_id = tables->first.first_location + tables->locations.count;
 	uint32_t id = id_for(ids, &tables->location_ids,
 			     key_of(module, known.frame.offset, known.generation), next_id);
@@ -133,9 +133,9 @@ uint32_t stack_ids_add(struct stack_ids *ids, const struct stack *stack)
 	stack_notes_count(&ids->notes, ids->catalog, stack);
 	uint32_t node = stack->cut ? add_node(ids, 0, 0) : 0;
 	for (size_t i = stack->count; i--;) {
-		struct stack_frame frame = stack->frames[i];
-		struct known_location known = { frame, module_info(frame.module)->generation, 0 };
-		node = add_node(ids, node, add_location(ids, known));
+		const struct module_info *module = module_info(stack->frames[i].module);
+		struct known_location known = { stack->frames[i], module->generation, 0 };
+		node = add_node(ids, node, add_location(ids, module, known));
 	}
 	return node;
 }
@@ -183,7 +183,8 @@ static uint32_t copy_stack(struct stack_ids *ids, const struct tables *old, uint
 		return 0;
 	uint32_t parent = copy_stack(ids, old, node->parent);
 	const struct known_location *known = location_of(old, node->location);
-	return add_node(ids, parent, known ? add_location(ids, *known) : 0);
+	return add_node(ids, parent,
+			known ? add_location(ids, module_info(known->frame.module), *known) : 0);
 }
 
 static size_t bytes_of(const struct tables *tables)

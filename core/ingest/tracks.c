@@ -23,6 +23,15 @@ struct declared {
 	char role[];
 };
 
+struct tracks {
+	struct journal *journal;
+	struct batch *batch; /* the journal's */
+	struct map by_id, by_identity;
+	/* Has a key for every living task; the value is its first track, or NULL. */
+	struct map by_task;
+	uint32_t last_id;
+};
+
 static void free_declared(struct declared *track)
 {
 	VEC_FREE(&track->open);
@@ -33,7 +42,7 @@ struct tracks *tracks_new(struct journal *journal)
 {
 	struct tracks *tracks = malloc(sizeof(*tracks));
 	if (tracks)
-		*tracks = (struct tracks){ .journal = journal, .is_allocated = true };
+		*tracks = (struct tracks){ .journal = journal, .batch = journal_batch(journal) };
 	return tracks;
 }
 
@@ -51,8 +60,7 @@ void tracks_free(struct tracks *tracks)
 	map_free(&tracks->by_id);
 	map_free(&tracks->by_identity);
 	map_free(&tracks->by_task);
-	if (tracks->is_allocated)
-		free(tracks);
+	free(tracks);
 }
 
 static struct declared *find(const struct tracks *tracks, uint32_t source, uint32_t id)
@@ -109,7 +117,7 @@ uint32_t tracks_declare(struct tracks *tracks, uint32_t source, const struct lan
 	if (!track)
 		return 0;
 	track->def.estimated |= wanted->estimated;
-	BATCH_ADD(&journal->batch, tracks, track->def);
+	BATCH_ADD(tracks->batch, tracks, track->def);
 	return track->def.id;
 }
 
@@ -119,7 +127,7 @@ static void add_row(struct tracks *tracks, struct declared *track, struct row ro
 	if (row.stack)
 		row.stack = stack_ids_current(journal_stack_ids(tracks->journal), track->def.source,
 					      row.stack);
-	BATCH_ADD(&tracks->journal->batch, rows, (struct track_row){ track->def.id, 0, row });
+	BATCH_ADD(tracks->batch, rows, (struct track_row){ track->def.id, 0, row });
 }
 
 static void add_hole(struct tracks *tracks, struct declared *track, int64_t time_ns)
@@ -192,7 +200,7 @@ static int add_link(struct tracks *tracks, const struct declared *track, const v
 	if (!link.kind || time_ns >= LATEST_NS ||
 	    (link.track ? link.tid || !find(tracks, track->def.source, link.track) : link.tid <= 0))
 		return -EINVAL;
-	return annotation_add(&tracks->journal->batch, track->role,
+	return annotation_add(tracks->batch, track->role,
 			      &(struct annotation){ ANNOTATION_LINK, link.kind, .time_ns = time_ns,
 						    .track = link.track, .tid = link.tid });
 }
@@ -213,7 +221,7 @@ static int add_argument(struct tracks *tracks, const struct declared *track, con
 	else
 		annotation.integer =
 			argument.value.integer; /* the bits of a real or an address too */
-	return annotation_add(&tracks->journal->batch, track->role, &annotation);
+	return annotation_add(tracks->batch, track->role, &annotation);
 }
 
 static int add_annotations(struct tracks *tracks, const struct declared *track,
@@ -309,7 +317,7 @@ void tracks_suspend(struct tracks *tracks, uint32_t source, int64_t time_ns)
 
 void tracks_add_task(struct tracks *tracks, uint32_t task)
 {
-	tracks->journal->batch.failed |= !map_insert(&tracks->by_task, task);
+	tracks->batch->failed |= !map_insert(&tracks->by_task, task);
 }
 
 void tracks_end_task(struct tracks *tracks, uint32_t task, int64_t time_ns)

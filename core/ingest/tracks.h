@@ -7,14 +7,7 @@
 
 #include "ingest/journal.h"
 
-struct tracks {
-	struct journal *journal;
-	struct map by_id, by_identity;
-	/* Has a key for every living task; the value is its first track, or NULL. */
-	struct map by_task;
-	uint32_t last_id;
-	bool is_allocated;
-};
+struct tracks;
 
 /* The journal must outlive the result. Returns NULL if memory ran out. */
 struct tracks *tracks_new(struct journal *journal);

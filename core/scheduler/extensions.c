@@ -12,6 +12,7 @@
 #include "perf/counting/counting.h"
 #include "perf/events/probe.h"
 #include "scheduler/run.h"
+#include "scheduler/thread_state_extension.h"
 #include "symbols/site.h"
 #include "target/status.h"
 
@@ -268,7 +269,8 @@ const void *extension_find(const struct lanetop_host *host, const char *id)
 			   { LANETOP_EXTENSION_PERF, &perf },
 			   { LANETOP_EXTENSION_COUNTS, &counts },
 			   { LANETOP_EXTENSION_STACKS, &stacks },
-			   { LANETOP_EXTENSION_LAUNCH, &launch } };
+			   { LANETOP_EXTENSION_LAUNCH, &launch },
+			   { LANETOP_EXTENSION_THREAD_STATE, &thread_state_extension } };
 	(void)host;
 	if (id && strcmp(id, LANETOP_EXTENSION_ANDROID) == 0)
 		return system_is_android() ? &android : NULL;

@@ -75,8 +75,8 @@ static int32_t watch(const struct lanetop_host *host, int32_t fd,
 void host_drop_watches(struct instance *instance)
 {
 	MAP_EACH_POINTER(struct watch, entry, &instance->scheduler->watches)
-	if (entry->instance == instance)
-		drop_watch(instance->scheduler, entry);
+		if (entry->instance == instance)
+			drop_watch(instance->scheduler, entry);
 }
 
 static void set_period(const struct lanetop_host *host, int64_t period_ns)

@@ -5,6 +5,7 @@
 #include <lanetop/plugin.h>
 #include <lanetop/stacks.h>
 #include <lanetop/tasks.h>
+#include <lanetop/thread_state.h>
 #include <stddef.h>
 
 #define AT(type, member, offset) \
@@ -174,3 +175,14 @@ AT(argument, key, 8);
 AT(argument, value, 16);
 AT(stacks, keep, 32);
 AT(stacks, release, 40);
+AT(thread_event, time_ns, 8);
+AT(thread_event, task, 16);
+AT(thread_event, state, 20);
+AT(thread_event, cpu, 24);
+AT(thread_event, tid, 28);
+AT(thread_event, by_tid, 32);
+AT(thread_event, priority, 36);
+AT(thread_event, flags, 40);
+AT(thread_event, stack, 44);
+AT(thread_event, until_ns, 48);
+AT(thread_event, running_ns, 56);
