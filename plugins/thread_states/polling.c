@@ -1,129 +1,98 @@
 /*
- * Thread states where perf events are refused. schedstat gives the time that a thread has run and
- * waited between two polls, and that time is laid out in the interval: the amounts are the
- * kernel's, and their order is a guess.
+ * The file schedstat gives the time that a thread has run, and has waited for a CPU, between two
+ * polls. This file turns those amounts into slices. The amounts come from the kernel, but their
+ * order within the interval is a guess.
  */
-#include "states.h"
+#include "polling.h"
 
-/* The polls take at most one part in this many of a CPU, and less where most threads must be idle.
+/*
+ * Polling may use one part in this many of a CPU. The share shrinks as the threads become more,
+ * because most of very many threads must be idle.
  */
-#define DUTY(threads) (50 + (int64_t)(threads) / 6)
-#define LONGEST_PERIOD_NS (1000 * MS)
-#define PROMPT_POLLS 2
+#define CPU_DIVISOR(threads) (50 + (int64_t)(threads) / 6)
+#define LONGEST_PERIOD_NS SECOND
 #define LONGEST_TICK_NS (10 * MS)
 
-struct shares {
+struct time_by_state {
 	int64_t ns[BLOCKED + 1];
 };
 
-/* The counters lag: run time by up to a tick, and a wait until it ends. Advances are repaid later.
+/*
+ * The kernel's counters lag: run time by up to a tick, and a wait until the wait ends. So a thread
+ * that looks busy is given time in advance, and that time is taken off later intervals.
  */
-static struct shares share_out(struct thread *thread, const struct lanetop_task_status *before,
-			       int64_t length_ns)
+static struct time_by_state
+divide_interval(struct thread *thread, const struct lanetop_task_status *before, int64_t length_ns)
 {
-	struct shares shares = { 0 };
-	int64_t ran_ns = thread->seen.running_ns - before->running_ns;
+	const struct lanetop_task_status *now = &thread->polled;
+	struct time_by_state time = { 0 };
+	int64_t ran_ns = now->running_ns - before->running_ns;
 	thread->owed_running_ns += ran_ns;
-	thread->owed_runnable_ns += thread->seen.runnable_ns - before->runnable_ns;
-	shares.ns[RUNNING] = MIN(MAX(thread->owed_running_ns, 0), length_ns);
-	shares.ns[RUNNABLE] = MIN(MAX(thread->owed_runnable_ns, 0), length_ns - shares.ns[RUNNING]);
-	int64_t left_ns = length_ns - shares.ns[RUNNING] - shares.ns[RUNNABLE];
+	thread->owed_runnable_ns += now->runnable_ns - before->runnable_ns;
+	time.ns[RUNNING] = CLAMP(thread->owed_running_ns, 0, length_ns);
+	time.ns[RUNNABLE] = CLAMP(thread->owed_runnable_ns, 0, length_ns - time.ns[RUNNING]);
+	int64_t left_ns = length_ns - time.ns[RUNNING] - time.ns[RUNNABLE];
 
-	uint32_t rest = is_asleep(thread->seen.state) ? thread->seen.state
-			: is_asleep(before->state)    ? before->state
-						      : SLEEPING;
-	if (before->state == RUNNABLE && thread->seen.state == RUNNABLE) {
-		if (ran_ns &&
-		    thread->owed_running_ns - shares.ns[RUNNING] - left_ns > -LONGEST_TICK_NS &&
-		    thread->seen.runnable_ns == before->runnable_ns)
+	uint32_t rest = is_asleep(now->state)      ? now->state
+			: is_asleep(before->state) ? before->state
+						   : SLEEPING;
+	if (before->state == RUNNABLE && now->state == RUNNABLE) {
+		if (ran_ns && now->runnable_ns == before->runnable_ns &&
+		    thread->owed_running_ns - time.ns[RUNNING] - left_ns > -LONGEST_TICK_NS)
 			rest = RUNNING;
-		else if (!ran_ns || thread->owed_runnable_ns - shares.ns[RUNNABLE] - left_ns >
-					    -LONGEST_TICK_NS)
+		else if (!ran_ns ||
+			 thread->owed_runnable_ns - time.ns[RUNNABLE] - left_ns > -LONGEST_TICK_NS)
 			rest = RUNNABLE;
 	}
-	shares.ns[rest] += left_ns;
-	thread->owed_running_ns -= shares.ns[RUNNING];
-	thread->owed_runnable_ns -= shares.ns[RUNNABLE];
-	return shares;
+	time.ns[rest] += left_ns;
+	thread->owed_running_ns -= time.ns[RUNNING];
+	thread->owed_runnable_ns -= time.ns[RUNNABLE];
+	return time;
 }
 
-/* Several threads may claim one CPU for the same moment; on its lane they follow each other. */
-static void show_on_cpu(struct states *states, const struct thread *thread, int64_t from_ns,
-			int64_t to_ns, int64_t ran_ns)
+static void submit_states(struct threads *threads, const struct thread *thread,
+			  struct time_by_state time, int64_t from_ns)
 {
-	if (thread->seen.cpu < 0 || (size_t)thread->seen.cpu >= states->cpu_count)
-		return;
-	struct cpu_lane *lane = &states->cpus[thread->seen.cpu];
-	int64_t start_ns = MAX(from_ns, lane->busy_until_ns);
-	if (!ran_ns || start_ns >= to_ns)
-		return;
-	lane->busy_until_ns = MIN(start_ns + ran_ns, to_ns);
-	slices_put_on_cpu(states, thread, thread->seen.cpu, start_ns);
-	slices_clear_cpu(states, lane, lane->busy_until_ns);
-}
-
-static void lay_out(struct states *states, struct thread *thread, struct shares shares,
-		    int64_t time_ns)
-{
-	/* The state that it was in goes on first, which makes the fewest slices. */
-	const uint32_t order[] = { thread->slice.state, RUNNABLE, RUNNING, BLOCKED, SLEEPING };
-	for (size_t i = 0; i < sizeof(order) / sizeof(order[0]); i++) {
-		uint32_t state = order[i];
-		int32_t cpu = state == RUNNING ? thread->seen.cpu : -1;
-		if (!shares.ns[state])
-			continue;
-		if (state != thread->slice.state || cpu != thread->slice.cpu)
-			slices_enter(states, thread,
-				     (struct slice){ state, cpu, .start_ns = time_ns });
-		time_ns += shares.ns[state];
-		shares.ns[state] = 0;
+	/* The thread's current state comes first, because that makes the fewest slices. */
+	const uint32_t order[] = { thread->slice->state, RUNNABLE, RUNNING, BLOCKED, SLEEPING };
+	for (size_t i = 0; i < COUNT_OF(order); i++) {
+		if (time.ns[order[i]])
+			SUBMIT(threads, POLLED, thread->task, from_ns, .state = order[i],
+			       .cpu = thread->polled.cpu);
+		from_ns += time.ns[order[i]];
+		time.ns[order[i]] = 0;
 	}
-	slices_flush(states, thread);
 }
 
-static void poll_thread(struct states *states, struct thread *thread, int64_t now_ns)
+void polling_update_thread(struct threads *threads, struct thread *thread, int64_t now_ns)
 {
-	struct lanetop_task_status before = thread->seen;
-	int64_t from_ns = thread->seen_ns;
-	if (now_ns <= from_ns || !slices_look(states, thread, LANETOP_STATUS_TIMES))
+	struct lanetop_task_status before = thread->polled;
+	int64_t from_ns = thread->polled_ns;
+	if (now_ns <= from_ns || !threads_poll(threads, thread, LANETOP_STATUS_TIMES))
 		return;
-	/* A sleeper that has not run has not changed, so the dearer file is left unread. */
-	bool idle = from_ns && is_asleep(before.state) &&
-		    thread->seen.running_ns == before.running_ns &&
-		    thread->seen.runnable_ns == before.runnable_ns;
-	/* Or else a stale "runnable" would be credited with time that the kernel has not counted.
-	 */
-	if (!idle && !slices_look(states, thread, LANETOP_STATUS_STATE) &&
-	    thread->seen.state == RUNNABLE)
-		thread->seen.state = SLEEPING;
-	thread->seen_ns = now_ns;
+	/* A sleeping thread that has not run is still asleep, so the slower file is not read. */
+	bool is_idle = from_ns && is_asleep(before.state) &&
+		       thread->polled.running_ns == before.running_ns &&
+		       thread->polled.runnable_ns == before.runnable_ns;
+	/* A thread that is gone must not stay "runnable", or it would be given time in advance. */
+	if (!is_idle && !threads_poll(threads, thread, LANETOP_STATUS_STATE) &&
+	    thread->polled.state == RUNNABLE)
+		thread->polled.state = SLEEPING;
+	thread->polled_ns = now_ns;
 	if (!from_ns)
 		return;
-	struct shares shares = share_out(thread, &before, now_ns - from_ns);
-	lay_out(states, thread, shares, from_ns);
-	show_on_cpu(states, thread, from_ns, now_ns, shares.ns[RUNNING]);
+	struct time_by_state time = divide_interval(thread, &before, now_ns - from_ns);
+	submit_states(threads, thread, time, from_ns);
+	SUBMIT(threads, USED_CPU, thread->task, from_ns, .until_ns = now_ns,
+	       .cpu = thread->polled.cpu, .running_ns = time.ns[RUNNING]);
 }
 
-void polling_collect(struct states *states, int64_t now_ns)
+int64_t polling_update_all(struct threads *threads, int64_t now_ns)
 {
-	const struct lanetop_host *host = states->host;
-	int64_t before_ns = own_cpu_ns();
-	for (size_t i = 0; i < states->count; i++)
-		poll_thread(states, states->threads[i], now_ns);
-	int64_t periods = 1 + (own_cpu_ns() - before_ns) * DUTY(states->count) / states->poll_ns;
-	/* The first figures should not be long in coming. */
-	periods = states->polls++ < PROMPT_POLLS ? 1 : periods;
-	host->set_period(host, MIN(periods * states->poll_ns, LONGEST_PERIOD_NS));
-}
-
-void polling_on_task(struct states *states, struct thread *thread,
-		     const struct lanetop_task_event *event)
-{
-	if (event->type == LANETOP_TASK_FOUND || event->type == LANETOP_TASK_END)
-		poll_thread(states, thread, event->time_ns);
-	if (event->type == LANETOP_TASK_END)
-		slices_enter(
-			states, thread,
-			(struct slice){ UNKNOWN, -1,
-					.start_ns = MAX(thread->seen_ns, thread->slice.start_ns) });
+	int64_t before_ns = clock_thread_cpu_ns();
+	MAP_EACH_POINTER(struct thread, thread, &threads->by_task)
+		polling_update_thread(threads, thread, now_ns);
+	int64_t wanted_ns =
+		(clock_thread_cpu_ns() - before_ns) * CPU_DIVISOR(threads->by_task.count);
+	return MIN(roundup(wanted_ns + 1, threads->poll_period_ns), LONGEST_PERIOD_NS);
 }

@@ -1,78 +1,69 @@
-/*
- * A switch record does not say whether a sleep is uninterruptible. So /proc is sampled, and each
- * finding holds for the thread's sleeps until the next: an estimate, but one without bias.
- */
-#include <string.h>
+/* Samples /proc for the kind of each thread's sleep. */
+#include "sleep_kinds.h"
 
-#include "states.h"
-
-#define MOST_LOOKS 8 /* in one round, however many threads there are */
-/* Records lag by less than this. A thread that has not changed for so long is left alone. */
+#define MOST_POLLS 8 /* in one round, however many threads there are */
+/* Records lag by less than this. A thread that has not changed for so long is not polled. */
 #define SETTLED_NS (300 * MS)
 
-static bool needs_look(const struct thread *thread, int64_t now_ns)
+static bool needs_poll(const struct thread *thread, int64_t now_ns)
 {
-	if (thread->slice.state == UNKNOWN || thread->sighting_count == MOST_SIGHTINGS)
+	if (is_asleep(thread->slice->state))
+		return thread->polled_ns - thread->slice->start_ns < SETTLED_NS;
+	return thread->slice->state != UNKNOWN && now_ns - thread->slept_ns < SETTLED_NS;
+}
+
+/* Returns whether the thread is in another kind of sleep than at the poll before. */
+static bool poll_for_change(struct threads *threads, struct thread *thread, int64_t time_ns)
+{
+	thread->polled_ns = time_ns;
+	if (!threads_poll(threads, thread, LANETOP_STATUS_STATE) ||
+	    thread->polled.state != (thread->blocks ? SLEEPING : BLOCKED))
 		return false;
-	return is_asleep(thread->slice.state)
-		       ? thread->seen_ns - thread->slice.start_ns < SETTLED_NS
-		       : now_ns - thread->slept_ns < SETTLED_NS;
+	thread->blocks = !thread->blocks;
+	return true;
 }
 
-static void sight(struct states *states, struct thread *thread, int64_t time_ns)
+void sleep_kinds_poll(struct sleep_kinds *kinds, struct threads *threads, int64_t now_ns)
 {
-	thread->seen_ns = time_ns;
-	if (slices_look(states, thread, LANETOP_STATUS_STATE) && is_asleep(thread->seen.state) &&
-	    thread->seen.state != thread->sighted_kind) {
-		thread->sighted_kind = thread->seen.state;
-		thread->sightings[thread->sighting_count++] =
-			(struct sighting){ time_ns, thread->seen.state };
-	}
-}
-
-void sightings_take(struct states *states, int64_t now_ns)
-{
-	size_t looks = 0;
-	for (size_t passed = 0; passed < states->count && looks < MOST_LOOKS; passed++) {
-		struct thread *thread = states->threads[states->next_sighted++ % states->count];
-		if (needs_look(thread, now_ns)) {
-			sight(states, thread, now_ns);
-			looks++;
-		}
-	}
-	/* Waking up costs more than looking. */
-	states->sighting = looks > 0;
-	states->host->set_period(states->host, looks ? states->poll_ns : 1000 * MS);
-}
-
-void sightings_catch_up(struct states *states, struct thread *thread, int64_t time_ns)
-{
-	if (states->method != BY_SWITCHES || !needs_look(thread, time_ns))
-		return;
-	if (!states->sighting)
-		states->host->set_period(states->host, states->poll_ns);
-	states->sighting = true;
-	/* The first sleep after a long run has not been sighted, and is about to be emitted. */
-	if (is_asleep(thread->slice.state) && !thread->emitted &&
-	    time_ns - thread->seen_ns > SETTLED_NS)
-		sight(states, thread, time_ns);
-}
-
-void sightings_apply(struct states *states, struct thread *thread, int64_t time_ns)
-{
-	while (thread->sighting_count && thread->sightings[0].time_ns <= time_ns) {
-		struct sighting sighting = thread->sightings[0];
-		memmove(thread->sightings, thread->sightings + 1,
-			--thread->sighting_count * sizeof(sighting));
-		thread->sleep_kind = sighting.state;
-		if (!is_asleep(thread->slice.state) || thread->slice.state == sighting.state)
+	const struct map *all = &threads->by_task;
+	const struct map_slot *slot = map_find(all, kinds->last_task);
+	size_t polls = 0;
+	for (size_t i = 0; i < all->count && polls < MOST_POLLS; i++) {
+		slot = map_next(all, slot);
+		slot = slot ? slot : map_next(all, NULL);
+		struct thread *thread = slot->pointer;
+		kinds->last_task = thread->task;
+		if (!needs_poll(thread, now_ns) || !VEC_RESERVE(&kinds->waiting, 1))
 			continue;
-		if (thread->emitted)
-			slices_enter(states, thread,
-				     (struct slice){ sighting.state, -1,
-						     .start_ns = MAX(sighting.time_ns,
-								     thread->slice.start_ns) });
-		else
-			thread->slice.state = sighting.state;
+		polls++;
+		if (poll_for_change(threads, thread, now_ns))
+			kinds->waiting.items[kinds->waiting.count++] =
+				(struct polled_sleep){ now_ns, thread->task, thread->polled.state };
+	}
+	/* Waking the collector costs more than a poll, so it wakes rarely while nothing changes. */
+	kinds->is_active = polls > 0;
+	threads->host->set_period(threads->host, polls ? threads->poll_period_ns : SECOND);
+}
+
+void sleep_kinds_catch_up(struct sleep_kinds *kinds, struct threads *threads, struct thread *thread,
+			  int64_t time_ns)
+{
+	if (!needs_poll(thread, time_ns))
+		return;
+	if (!kinds->is_active)
+		threads->host->set_period(threads->host, threads->poll_period_ns);
+	kinds->is_active = true;
+	/* The first sleep after a long run has not been polled, and is about to be emitted. */
+	if (is_asleep(thread->slice->state) && !thread->slice->is_emitted &&
+	    time_ns - thread->polled_ns > SETTLED_NS && poll_for_change(threads, thread, time_ns))
+		SUBMIT(threads, SLEEP_KIND, thread->task, time_ns, .state = thread->polled.state);
+}
+
+void sleep_kinds_submit(struct sleep_kinds *kinds, struct threads *threads, int64_t time_ns)
+{
+	while (kinds->waiting.count && kinds->waiting.items[0].time_ns <= time_ns) {
+		const struct polled_sleep *first = kinds->waiting.items;
+		SUBMIT(threads, SLEEP_KIND, first->task, first->time_ns, .state = first->state);
+		VEC_REMOVE(&kinds->waiting, 0, 1);
 	}
 }

@@ -1,239 +1,203 @@
 /*
- * Thread states from the kernel's switch records, which any user may have, and with them the
- * tracepoints that add wake-ups and the kind of a sleep.
+ * Translates perf records into events of the state machine.
  *
- * At the start, and after a loss, a thread's state is UNKNOWN. Its next record shows what it was;
- * if none comes, what /proc said in the meantime has held all along.
+ * At the start, and after a loss, a thread's state is unknown. The thread's next record shows what
+ * the state was. If no record comes, the state that /proc showed meanwhile has held all along.
  */
-#include <errno.h>
+#include "switches.h"
 
-#include "common/fields.h"
-#include "states.h"
+#include <stdlib.h>
 
-#define KERNEL_UNINTERRUPTIBLE 0x2
-#define BOTH_PARTS (LANETOP_STATUS_STATE | LANETOP_STATUS_TIMES)
+#include "common/tracepoint.h"
+#include "sleep_kinds.h"
 
-static uint32_t seen_asleep_as(const struct thread *thread, uint32_t otherwise)
+/* A thread that has gained no CPU time for this long, though /proc shows "R", waits for a CPU. */
+#define STARVED_NS (20 * MS)
+
+struct switches {
+	struct threads *threads;
+	bool has_tracepoints;
+	int64_t lost_until_ns;
+	struct sleep_kinds sleep_kinds;
+	struct lanetop_perf_field prev_pid, prev_prio, prev_state, woken_pid, woken_prio, irq_flags;
+};
+
+static uint32_t polled_state(const struct thread *thread)
 {
-	return thread->seen_ns && is_asleep(thread->seen.state) ? thread->seen.state : otherwise;
+	return thread->polled_ns ? thread->polled.state : UNKNOWN;
 }
 
-static void on_switch_in(struct states *states, struct thread *thread,
-			 const struct lanetop_perf_record *record)
+static void poll_all_parts(struct threads *threads, struct thread *thread)
 {
-	struct slice *slice = &thread->slice;
-	if (slice->state == UNKNOWN) {
-		bool waited = states->method == BY_TRACEPOINTS ||
-			      (thread->seen_ns && thread->seen.state == RUNNABLE);
-		slice->state = seen_asleep_as(thread, waited ? RUNNABLE : SLEEPING);
-	} else if (thread->woken_early && is_asleep(slice->state) && !thread->emitted) {
-		/* No other wake-up came, so the early one was for this sleep. */
-		slice->state = RUNNABLE;
-		slice->waker = thread->early_waker;
+	bool exists = threads_poll(threads, thread, LANETOP_STATUS_STATE | LANETOP_STATUS_TIMES);
+	thread->polled_ns = exists ? clock_now_ns() : 0;
+}
+
+/*
+ * Finds the state of a thread that has had no record. /proc has one letter for running and for
+ * runnable, so the two are told apart by whether the thread gains CPU time between two polls.
+ */
+static void find_state(struct threads *threads, struct thread *thread, int64_t time_ns,
+		       bool is_last)
+{
+	if (!thread->polled_ns)
+		poll_all_parts(threads, thread);
+	if (!thread->polled_ns || (time_ns < thread->polled_ns && !is_last))
+		return;
+	struct lanetop_task_status before = thread->polled;
+	uint32_t state = before.state;
+	if (!is_asleep(state)) {
+		int64_t before_ns = thread->polled_ns;
+		poll_all_parts(threads, thread);
+		int64_t interval_ns = thread->polled_ns - before_ns;
+		bool has_run = thread->polled_ns &&
+			       thread->polled.running_ns - before.running_ns > interval_ns / 2;
+		state = has_run                               ? RUNNING
+			: is_last && interval_ns > STARVED_NS ? RUNNABLE
+							      : UNKNOWN;
+		thread->polled.state = RUNNABLE;
 	}
-	thread->woken_early = false;
-	slices_enter(states, thread,
-		     (struct slice){ RUNNING, (int32_t)record->cpu, .start_ns = record->time_ns });
+	SUBMIT(threads, SEEN, thread->task, time_ns, .state = state, .cpu = before.cpu);
 }
 
-static void on_switch_out(struct states *states, struct thread *thread,
-			  const struct lanetop_perf_record *record)
+void switches_catch_up(struct switches *switches, int64_t time_ns, bool is_last)
 {
-	if (thread->slice.state == UNKNOWN) {
-		thread->slice.state = RUNNING;
-		thread->slice.cpu = (int32_t)record->cpu;
+	struct threads *threads = switches->threads;
+	if (time_ns <= switches->lost_until_ns)
+		return;
+	MAP_EACH_POINTER(struct thread, thread, &threads->by_task) {
+		if (thread->slice->state == UNKNOWN)
+			find_state(threads, thread, time_ns, is_last);
+		if (!switches->has_tracepoints)
+			sleep_kinds_catch_up(&switches->sleep_kinds, threads, thread, time_ns);
 	}
-	bool preempted = record->type == LANETOP_PERF_PREEMPTED;
-	thread->slept_ns = preempted ? thread->slept_ns : record->time_ns;
-	slices_enter(states, thread,
-		     (struct slice){ preempted ? RUNNABLE : thread->sleep_kind, -1,
-				     .start_ns = record->time_ns });
+	SUBMIT(threads, FLUSH, 0, time_ns);
 }
 
-static void forget_states(struct states *states, int64_t from_ns, int64_t until_ns)
+static void on_thread_record(struct switches *switches, struct thread *thread,
+			     const struct lanetop_perf_record *record)
 {
-	states->blind_until_ns = MAX(states->blind_until_ns, until_ns);
-	for (size_t i = 0; i < states->count; i++) {
-		struct thread *thread = states->threads[i];
-		slices_enter(states, thread, (struct slice){ UNKNOWN, -1, .start_ns = from_ns });
-		thread->slice.start_ns = states->blind_until_ns;
-		thread->seen_ns = 0;
-		thread->woken_early = false;
+	struct threads *threads = switches->threads;
+	int32_t cpu = (int32_t)record->cpu;
+	if (record->type == LANETOP_PERF_SAMPLE) {
+		int64_t kernel_tid = tracepoint_read_field(record, &switches->prev_pid);
+		int64_t priority = tracepoint_read_field(record, &switches->prev_prio);
+		uint64_t state = (uint64_t)tracepoint_read_field(record, &switches->prev_state);
+		threads->tasks->pair(threads->host, thread->task, (int32_t)kernel_tid);
+		SUBMIT(threads, LEAVING, thread->task, record->time_ns,
+		       .state = lanetop_state_after_switch(state), .priority = (int32_t)priority,
+		       .flags = LANETOP_THREAD_HAS_PRIORITY);
+	} else if (record->type == LANETOP_PERF_SWITCH_IN) {
+		/* With tracepoints, the end of a sleep would have been seen as a wake-up. */
+		uint32_t before = polled_state(thread)        ? polled_state(thread)
+				  : switches->has_tracepoints ? RUNNABLE
+							      : SLEEPING;
+		SUBMIT(threads, SWITCH_IN, thread->task, record->time_ns, .state = before,
+		       .cpu = cpu);
+	} else if (record->type == LANETOP_PERF_PREEMPTED) {
+		SUBMIT(threads, SWITCH_OUT, thread->task, record->time_ns, .state = RUNNABLE,
+		       .cpu = cpu);
+	} else if (record->type == LANETOP_PERF_SWITCH_OUT) {
+		thread->slept_ns = record->time_ns;
+		SUBMIT(threads, SWITCH_OUT, thread->task, record->time_ns, .cpu = cpu);
 	}
 }
 
 static void on_switch_record(void *user, const struct lanetop_perf_record *record)
 {
-	struct states *states = user;
-	if (record->type == LANETOP_PERF_BLIND)
-		forget_states(states, record->time_ns, record->until_ns);
-	else if (record->type == LANETOP_PERF_CAUGHT_UP)
-		switches_settle(states, record->time_ns, false);
-	struct thread *thread = states->tasks->data(states->host, record->task);
-	if (!thread || record->time_ns < states->blind_until_ns)
-		return;
-
-	sightings_apply(states, thread, record->time_ns);
-	if (record->type == LANETOP_PERF_SAMPLE) {
-		states->tasks->pair(states->host, record->task,
-				    (int32_t)read_field(record, &states->prev_pid));
-		thread->priority = (int32_t)read_field(record, &states->prev_prio);
-		thread->sleep_kind =
-			read_field(record, &states->prev_state) & KERNEL_UNINTERRUPTIBLE ? BLOCKED
-											 : SLEEPING;
-	} else if (record->type == LANETOP_PERF_SWITCH_IN) {
-		on_switch_in(states, thread, record);
-	} else if (record->type == LANETOP_PERF_SWITCH_OUT ||
-		   record->type == LANETOP_PERF_PREEMPTED) {
-		on_switch_out(states, thread, record);
+	struct switches *switches = user;
+	struct thread *thread = map_pointer(&switches->threads->by_task, record->task);
+	sleep_kinds_submit(&switches->sleep_kinds, switches->threads, record->time_ns);
+	if (thread) {
+		on_thread_record(switches, thread, record);
+	} else if (record->type == LANETOP_PERF_BLIND) {
+		switches->lost_until_ns = MAX(switches->lost_until_ns, record->until_ns);
+		threads_forget_states(switches->threads, record->time_ns, record->until_ns);
+	} else if (record->type == LANETOP_PERF_CAUGHT_UP) {
+		switches_catch_up(switches, record->time_ns, false);
 	}
 }
 
-static void on_waking(void *user, const struct lanetop_perf_record *record)
+static void on_waking_record(void *user, const struct lanetop_perf_record *record)
 {
-	struct states *states = user;
-	if (record->type != LANETOP_PERF_SAMPLE || record->time_ns < states->blind_until_ns)
+	struct switches *switches = user;
+	struct threads *threads = switches->threads;
+	int32_t kernel_tid = (int32_t)tracepoint_read_field(record, &switches->woken_pid);
+	const struct thread *thread =
+		map_pointer(&threads->by_task, threads->tasks->find(threads->host, kernel_tid));
+	if (record->type != LANETOP_PERF_SAMPLE || !thread)
 		return;
-	uint32_t task =
-		states->tasks->find(states->host, (int32_t)read_field(record, &states->woken_pid));
-	struct thread *thread = states->tasks->data(states->host, task);
-	if (!thread)
-		return;
-	int32_t waker =
-		read_field(record, &states->irq_flags) & KERNEL_IN_INTERRUPT ? 0 : record->tid;
-	if (thread->slice.state == UNKNOWN)
-		thread->slice.state = seen_asleep_as(thread, SLEEPING);
-	thread->woken_early = !is_asleep(thread->slice.state);
-	thread->early_waker = waker;
-	if (thread->woken_early)
-		return;
-	slices_enter(states, thread, (struct slice){ RUNNABLE, -1, waker, record->time_ns });
-	thread->priority = (int32_t)read_field(record, &states->woken_prio);
+	uint64_t flags = (uint64_t)tracepoint_read_field(record, &switches->irq_flags);
+	SUBMIT(threads, WAKE_UP, thread->task, record->time_ns,
+	       .state = polled_state(thread) == BLOCKED ? BLOCKED : SLEEPING,
+	       .by_tid = lanetop_waker(flags, record->tid),
+	       .priority = (int32_t)tracepoint_read_field(record, &switches->woken_prio),
+	       .flags = LANETOP_THREAD_HAS_PRIORITY);
 }
 
-static int find_fields(struct states *states, uint32_t switch_event, uint32_t waking_event)
+static bool open_events(struct switches *switches, const char **refusal)
 {
-	const struct {
-		uint32_t event;
-		const char *name;
-		struct lanetop_perf_field *field;
-	} fields[] = {
-		{ switch_event, "prev_pid", &states->prev_pid },
-		{ switch_event, "prev_prio", &states->prev_prio },
-		{ switch_event, "prev_state", &states->prev_state },
-		{ waking_event, "pid", &states->woken_pid },
-		{ waking_event, "prio", &states->woken_prio },
-		{ waking_event, "common_flags", &states->irq_flags },
-	};
-	int err = 0;
-	for (size_t i = 0; !err && i < sizeof(fields) / sizeof(fields[0]); i++) {
-		fields[i].field->size = sizeof(*fields[i].field);
-		err = states->perf->field(states->host, fields[i].event, fields[i].name,
-					  fields[i].field);
-	}
-	return err;
-}
-
-int switches_open(struct states *states, bool with_tracepoints, const char **refusal)
-{
-	struct lanetop_perf_result switches = { .size = sizeof(switches) };
-	struct lanetop_perf_result waking = { .size = sizeof(waking) };
+	const struct lanetop_host *host = switches->threads->host;
+	const struct wanted_field switch_fields[] = { { "prev_pid", &switches->prev_pid },
+						      { "prev_prio", &switches->prev_prio },
+						      { "prev_state", &switches->prev_state },
+						      { 0 } };
+	const struct wanted_field waking_fields[] = { { "pid", &switches->woken_pid },
+						      { "prio", &switches->woken_prio },
+						      { "common_flags", &switches->irq_flags },
+						      { 0 } };
 	struct lanetop_perf_request request = {
-		.size = sizeof(request),
 		.flags = LANETOP_PERF_WANT_SWITCHES | LANETOP_PERF_WANT_RAW,
-		.event = with_tracepoints ? "sched:sched_switch" : NULL,
+		.event = switches->has_tracepoints ? "sched:sched_switch" : NULL,
 		.period = 1,
 		.callback = on_switch_record,
-		.user = states
+		.user = switches
 	};
-	int err = states->perf->open(states->host, &request, &switches);
-	*refusal = switches.message;
-	if (err || !with_tracepoints)
-		return err;
+	int64_t switch_event =
+		tracepoint_open(host, request, request.event ? switch_fields : NULL, refusal);
+	if (switch_event < 0 || !switches->has_tracepoints)
+		return switch_event >= 0;
 
-	/* On every CPU: an event on the target's threads would miss each waker outside it. */
+	/* An event on the target's threads alone would miss every waker outside the target. */
 	request.flags = LANETOP_PERF_WANT_RAW | LANETOP_PERF_WANT_ALL_TASKS;
 	request.event = "sched:sched_waking";
-	request.callback = on_waking;
-	err = states->perf->open(states->host, &request, &waking);
-	*refusal = waking.message;
-	if (!err && (err = find_fields(states, switches.event, waking.event)))
-		*refusal = "this kernel's scheduler tracepoints have other fields";
-	if (err) {
-		states->perf->close(states->host, switches.event);
-		states->perf->close(states->host, waking.event);
-	}
-	return err;
+	request.callback = on_waking_record;
+	if (tracepoint_open(host, request, waking_fields, refusal) >= 0)
+		return true;
+	const struct lanetop_perf *perf = host->extension(host, LANETOP_EXTENSION_PERF);
+	perf->close(host, (uint32_t)switch_event);
+	return false;
 }
 
-static void look(struct states *states, struct thread *thread)
+struct switches *switches_open(struct threads *threads, bool with_tracepoints, const char **refusal)
 {
-	thread->seen_ns =
-		slices_look(states, thread, BOTH_PARTS) ? states->host->now(states->host) : 0;
+	struct switches *switches = malloc(sizeof(*switches));
+	*refusal = "out of memory";
+	if (!switches)
+		return NULL;
+	*switches = (struct switches){ threads, .has_tracepoints = with_tracepoints };
+	if (open_events(switches, refusal))
+		return switches;
+	free(switches);
+	return NULL;
 }
 
-/* /proc has one letter for running and for runnable; only a thread that runs gains CPU time. */
-static void settle_unknown(struct states *states, struct thread *thread, int64_t time_ns, bool last)
+void switches_close(struct switches *switches)
 {
-	if (!thread->seen_ns)
-		look(states, thread);
-	if (!thread->seen_ns || (time_ns < thread->seen_ns && !last))
-		return;
-	if (is_asleep(thread->seen.state)) {
-		thread->slice.state = thread->seen.state;
-		return;
-	}
-	struct lanetop_task_status before = thread->seen;
-	int64_t before_ns = thread->seen_ns;
-	look(states, thread);
-	if (thread->seen_ns &&
-	    thread->seen.running_ns - before.running_ns > (thread->seen_ns - before_ns) / 2) {
-		thread->slice.state = RUNNING;
-		thread->slice.cpu = before.cpu;
-	} else if (last && thread->seen_ns - before_ns > 20 * MS) {
-		thread->slice.state = RUNNABLE;
-	}
-	thread->seen.state = RUNNABLE;
+	if (switches)
+		VEC_FREE(&switches->sleep_kinds.waiting);
+	free(switches);
 }
 
-void switches_settle(struct states *states, int64_t time_ns, bool last)
+void switches_poll(struct switches *switches, int64_t now_ns)
 {
-	for (size_t i = 0; i < states->count && time_ns > states->blind_until_ns; i++) {
-		struct thread *thread = states->threads[i];
-		if (thread->slice.state == UNKNOWN)
-			settle_unknown(states, thread, time_ns, last);
-		sightings_catch_up(states, thread, time_ns);
-		sightings_apply(states, thread, time_ns);
-		slices_flush(states, thread);
-	}
+	sleep_kinds_poll(&switches->sleep_kinds, switches->threads, now_ns);
 }
 
-void switches_restart(struct states *states, int64_t time_ns)
+void switches_resume(struct switches *switches, int64_t time_ns)
 {
-	forget_states(states, time_ns, time_ns);
-	for (size_t i = 0; i < states->count; i++)
-		look(states, states->threads[i]);
-}
-
-void switches_on_task(struct states *states, struct thread *thread,
-		      const struct lanetop_task_event *event)
-{
-	struct slice *slice = &thread->slice;
-	bool sighted = event->time_ns >= states->blind_until_ns;
-	if (event->type == LANETOP_TASK_BORN || event->type == LANETOP_TASK_FOUND) {
-		slice->start_ns = MAX(slice->start_ns, states->blind_until_ns);
-		/* For its priority: a tracepoint tells that only when the thread first stops. */
-		slices_look(states, thread, LANETOP_STATUS_STATE);
-	}
-	if (event->type == LANETOP_TASK_BORN && sighted)
-		*slice = (struct slice){ RUNNABLE, -1, event->by_tid, event->time_ns };
-	/* To exec or to exit it must be running, and with no switch it has been all along. */
-	if ((event->type == LANETOP_TASK_EXEC || event->type == LANETOP_TASK_END) && sighted &&
-	    slice->state == UNKNOWN) {
-		slice->state = RUNNING;
-		slice->cpu = event->cpu;
-	}
-	if (event->type == LANETOP_TASK_END)
-		slices_enter(states, thread,
-			     (struct slice){ UNKNOWN, -1, .start_ns = event->time_ns });
+	switches->lost_until_ns = MAX(switches->lost_until_ns, time_ns);
+	threads_forget_states(switches->threads, time_ns, time_ns);
+	MAP_EACH_POINTER(struct thread, thread, &switches->threads->by_task)
+		poll_all_parts(switches->threads, thread);
 }

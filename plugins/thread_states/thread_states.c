@@ -1,124 +1,186 @@
-/* What each thread did, and what ran on each CPU, from the best source that is permitted. */
+/*
+ * The thread_states plugin: what each thread did, and what ran on each CPU. This file chooses the
+ * best source that is permitted, and follows the target's threads.
+ */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "states.h"
+#include "common/host.h"
+#include "polling.h"
+#include "switches.h"
+
+#define OFF_CPU_STATES (1U << RUNNABLE | 1U << SLEEPING | 1U << BLOCKED)
+/* The first polls come at the full rate whatever they cost, so that the first figures come soon. */
+#define FAST_POLLS 2
+
+/* In the order of the option `source`. */
+enum source {
+	SOURCE_TRACEPOINTS,
+	SOURCE_SWITCHES,
+	SOURCE_PROC
+};
+
+static const struct {
+	uint32_t estimated;
+	const char *limit;
+} sources[] = {
+	[SOURCE_TRACEPOINTS] = { 0, "" },
+	[SOURCE_SWITCHES] = { OFF_CPU_STATES,
+			      "Wake-ups are not seen, so the wait for a CPU after a wake-up counts "
+			      "as sleep, and blocked time is sampled" },
+	[SOURCE_PROC] = { OFF_CPU_STATES | 1U << RUNNING,
+			  "Thread states are polled from /proc, so short slices are merged and "
+			  "switches are not counted" },
+};
+
+struct plugin {
+	struct threads threads;
+	struct switches *switches; /* NULL if the source is /proc */
+	bool is_collecting;
+	int64_t polls;
+};
+
+static void add_thread(struct plugin *plugin, const struct lanetop_task_event *event)
+{
+	struct threads *threads = &plugin->threads;
+	if (event->type == LANETOP_TASK_BORN && plugin->is_collecting && plugin->switches)
+		SUBMIT(threads, BORN, event->task, event->time_ns, .tid = event->tid,
+		       .by_tid = event->by_tid);
+	else
+		SUBMIT(threads, FOUND, event->task, event->time_ns, .tid = event->tid);
+	const struct lanetop_thread_slice *slice =
+		threads->states->slice(threads->machine, event->task);
+	struct thread *thread =
+		slice ? map_find_or_allocate(&threads->by_task, event->task, sizeof(*thread))
+		      : NULL;
+	if (!thread)
+		return;
+	*thread = (struct thread){ event->task, .slice = slice };
+	/* This poll is for the priority, which a tracepoint tells only when the thread stops. */
+	if (plugin->is_collecting && plugin->switches)
+		threads_poll(threads, thread, LANETOP_STATUS_STATE);
+	else if (plugin->is_collecting && event->type == LANETOP_TASK_FOUND)
+		polling_update_thread(threads, thread, event->time_ns);
+}
+
+static void end_thread(struct plugin *plugin, struct thread *thread, int64_t time_ns)
+{
+	if (plugin->is_collecting && !plugin->switches) {
+		polling_update_thread(&plugin->threads, thread, time_ns);
+		time_ns = MAX(thread->polled_ns, thread->slice->start_ns);
+	}
+	SUBMIT(&plugin->threads, END, thread->task, time_ns);
+	map_remove(&plugin->threads.by_task, thread->task);
+	free(thread);
+}
 
 static void on_task(void *user, const struct lanetop_task_event *event)
 {
-	struct states *states = user;
-	bool begins = event->type == LANETOP_TASK_FOUND || event->type == LANETOP_TASK_BORN;
-	struct thread *thread = begins ? slices_add_thread(states, event)
-				       : states->tasks->data(states->host, event->task);
-	if (!thread)
-		return;
-	if (states->collecting && states->method == BY_POLLING)
-		polling_on_task(states, thread, event);
-	else if (states->collecting)
-		switches_on_task(states, thread, event);
-	if (event->type == LANETOP_TASK_END)
-		slices_remove_thread(states, thread);
+	struct plugin *plugin = user;
+	struct thread *thread = map_pointer(&plugin->threads.by_task, event->task);
+	bool ends = event->type == LANETOP_TASK_END;
+	if (event->type == LANETOP_TASK_FOUND || event->type == LANETOP_TASK_BORN)
+		add_thread(plugin, event);
+	/* A thread must be running to exec or to exit. */
+	else if ((ends || event->type == LANETOP_TASK_EXEC) && plugin->is_collecting &&
+		 plugin->switches)
+		SUBMIT(&plugin->threads, SEEN, event->task, event->time_ns, .state = RUNNING,
+		       .cpu = event->cpu);
+	if (ends && thread)
+		end_thread(plugin, thread, event->time_ns);
 }
 
-static void choose_method(struct states *states)
+/* Tries each source, from the one that the option names, and tells the user of its limits. */
+static enum source open_best_source(struct plugin *plugin)
 {
-	static const struct {
-		uint32_t estimated;
-		const char *limit;
-	} methods[] = {
-		[BY_SWITCHES] = { 1U << RUNNABLE | 1U << SLEEPING | 1U << BLOCKED,
-				  "Wake-ups are not seen, so a wait for a CPU after one counts as "
-				  "sleep, and blocked time is sampled" },
-		[BY_POLLING] = { 1U << RUNNING | 1U << RUNNABLE | 1U << SLEEPING | 1U << BLOCKED,
-				 "Thread states are polled from /proc, so short slices are merged "
-				 "and switches are not counted" },
-	};
-	const struct lanetop_host *host = states->host;
-	char note[1024];
+	const struct lanetop_host *host = plugin->threads.host;
 	const char *refusal = "thread_states.source asks for this";
-	states->method = (enum method)host->option_number(host, "source");
-	for (;; states->method++) {
-		snprintf(note, sizeof(note), "%s: %s.",
-			 states->method == BY_TRACEPOINTS ? "" : methods[states->method].limit,
-			 refusal);
-		if (states->method == BY_POLLING ||
-		    switches_open(states, states->method == BY_TRACEPOINTS, &refusal) == 0)
+	enum source source = (enum source)host->option_number(host, "source");
+	char note[1024];
+	for (;; source++) {
+		/*
+		 * The next attempt overwrites the text of the refusal, so the note is made first.
+		 */
+		snprintf(note, sizeof(note), "%s: %s.", sources[source].limit, refusal);
+		if (source == SOURCE_PROC ||
+		    (plugin->switches = switches_open(&plugin->threads,
+						      source == SOURCE_TRACEPOINTS, &refusal)))
 			break;
 	}
-	states->estimated = methods[states->method].estimated;
-	if (states->estimated)
+	if (sources[source].estimated)
 		host->note(host, LANETOP_ROLE_STATE, note);
+	return source;
 }
 
 static void states_close(void *state)
 {
-	struct states *states = state;
-	while (states->count)
-		slices_remove_thread(states, states->threads[0]);
-	free(states->threads);
-	free(states->cpus);
-	free(states);
+	struct plugin *plugin = state;
+	switches_close(plugin->switches);
+	plugin->threads.states->close(plugin->threads.machine);
+	map_free_pointers(&plugin->threads.by_task);
+	free(plugin);
 }
 
 static int32_t states_open(const struct lanetop_host *host, void **state)
 {
-	struct states *states = calloc(1, sizeof(*states));
-	if (!states)
+	struct plugin *plugin = calloc(1, sizeof(*plugin));
+	if (!plugin)
 		return -ENOMEM;
-	states->host = host;
-	states->tasks = host->extension(host, LANETOP_EXTENSION_TASKS);
-	states->perf = host->extension(host, LANETOP_EXTENSION_PERF);
-	states->poll_ns = host->option_number(host, "poll") * MS;
-	choose_method(states);
-	int err = slices_open(states);
-	if (err) {
-		states_close(states);
-		return err;
+	struct threads *threads = &plugin->threads;
+	*threads = (struct threads){ host, host->extension(host, LANETOP_EXTENSION_TASKS),
+				     host->extension(host, LANETOP_EXTENSION_THREAD_STATE),
+				     .poll_period_ns = host->option_number(host, "poll") * MS };
+	enum source source = open_best_source(plugin);
+	threads->machine = threads->states->open(host, sources[source].estimated,
+						 (uint32_t)MAX(sysconf(_SC_NPROCESSORS_CONF), 1));
+	if (!threads->machine) {
+		states_close(plugin);
+		return -ENOMEM;
 	}
-	states->tasks->watch(host, on_task, states);
-	host->set_period(host, states->method == BY_TRACEPOINTS ? 0 : states->poll_ns);
-	*state = states;
+	threads->tasks->watch(host, on_task, plugin);
+	host->set_period(host, source == SOURCE_TRACEPOINTS ? 0 : threads->poll_period_ns);
+	*state = plugin;
 	return 0;
 }
 
 static int32_t states_collect(void *state, int64_t now_ns)
 {
-	struct states *states = state;
-	if (states->method == BY_POLLING)
-		polling_collect(states, now_ns);
-	else
-		sightings_take(states, now_ns);
+	struct plugin *plugin = state;
+	struct threads *threads = &plugin->threads;
+	if (plugin->switches) {
+		switches_poll(plugin->switches, now_ns);
+		return 0;
+	}
+	int64_t period_ns = polling_update_all(threads, now_ns);
+	threads->host->set_period(
+		threads->host, plugin->polls++ < FAST_POLLS ? threads->poll_period_ns : period_ns);
 	return 0;
 }
 
 static void states_control(void *state, uint32_t command, int64_t time_ns)
 {
-	struct states *states = state;
+	struct plugin *plugin = state;
 	if (command == LANETOP_CONTROL_RESUME) {
-		states->collecting = true;
-		if (states->method != BY_POLLING)
-			switches_restart(states, time_ns);
+		plugin->is_collecting = true;
+		if (plugin->switches)
+			switches_resume(plugin->switches, time_ns);
 	} else if (command == LANETOP_CONTROL_PAUSE) {
-		if (states->method != BY_POLLING)
-			switches_settle(states, time_ns, true);
+		if (plugin->switches)
+			switches_catch_up(plugin->switches, time_ns, true);
 		else
-			polling_collect(states, time_ns);
-		for (size_t i = 0; i < states->count; i++) {
-			slices_enter(states, states->threads[i],
-				     (struct slice){ UNKNOWN, -1, .start_ns = time_ns });
-			states->threads[i]->seen_ns = 0;
-		}
-		states->collecting = false;
+			states_collect(plugin, time_ns);
+		threads_forget_states(&plugin->threads, time_ns, time_ns);
+		plugin->is_collecting = false;
 	}
 }
 
 static const struct lanetop_option options[] = {
-	{ sizeof(options[0]), LANETOP_OPTION_CHOICE, "source", "tracepoints",
-	  "The best source to try; a later one is used where it is refused", 0, 0,
-	  "tracepoints|switches|proc" },
-	{ sizeof(options[0]), LANETOP_OPTION_INTEGER, "poll", "20",
-	  "Milliseconds between looks at /proc, without tracepoints", 1, 1000, NULL },
+	CHOICE_OPTION("source", "tracepoints", "tracepoints|switches|proc",
+		      "The first source to try; if it is refused, the next one is used"),
+	INTEGER_OPTION("poll", "20", 1, 1000,
+		       "Milliseconds between polls of /proc, where there are no tracepoints"),
 	{ 0 },
 };
 
