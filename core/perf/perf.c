@@ -216,8 +216,8 @@ static void reopen_on_returned_cpus(struct perf *perf, int64_t now_ns)
 	const id_list *cpus = &perf->context.cpus;
 	bool all_died = perf->context.attachment == ATTACHED_TO_CPUS;
 	for (size_t i = 0; perf->hotplug && i < cpus->count; i++) {
-		int64_t dead_since_ns;
-		if (!hotplug_has_come_online(perf->hotplug, i, now_ns, &dead_since_ns))
+		int64_t dead_since_ns = hotplug_check(perf->hotplug, i, now_ns);
+		if (!dead_since_ns)
 			continue;
 		events_reopen_on_cpu(perf->events, i);
 		counting_reopen_on_cpu(perf->counting, cpus->items[i]);

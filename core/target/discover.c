@@ -67,8 +67,8 @@ static bool list_processes(const struct target *target, id_list *pids)
 {
 	bool fits = true;
 	MAP_EACH_POINTER(const struct process, process, &target->processes)
-	if (process->whole)
-		fits &= VEC_PUSH(pids, process->pid);
+		if (process->whole)
+			fits &= VEC_PUSH(pids, process->pid);
 	VEC_EACH(pid, &target->root_pids)
 		if (!map_find(&target->processes, (uint32_t)*pid))
 			fits &= VEC_PUSH(pids, *pid);
@@ -104,8 +104,9 @@ int target_list(struct target *target, task_list *tasks)
 	VEC_FREE(&pids);
 
 	MAP_EACH_POINTER(const struct thread, thread, &target->threads)
-	if (!scans || !thread->process->whole)
-		fits &= VEC_PUSH(tasks, (struct task_ids){ thread->process->pid, thread->tid });
+		if (!scans || !thread->process->whole)
+			fits &= VEC_PUSH(tasks,
+					 (struct task_ids){ thread->process->pid, thread->tid });
 	VEC_EACH(tid, &target->root_tids) {
 		int32_t pid = procfs_pid_of(*tid);
 		if (pid > 0 && !id_list_has(&target->root_pids, pid))
@@ -132,8 +133,7 @@ static void end_unlisted(struct target *target, const task_list *tasks, int64_t 
 	bool fits = true;
 	VEC_EACH(task, tasks)
 		fits &= map_insert(&listed, (uint32_t)task->pid) != NULL;
-	MAP_EACH_POINTER(struct thread, thread, &target->threads)
-	{
+	MAP_EACH_POINTER(struct thread, thread, &target->threads) {
 		struct proc_stat stat;
 		if (fits && !map_find(&listed, (uint32_t)thread->process->pid) &&
 		    target_read_stat(target, thread, &stat) == 0 && stat.has_memory)
@@ -187,8 +187,7 @@ void target_refresh(struct target *target, int64_t time_ns)
 	    (!newest_id || newest_id != target->settled_id || target->scope == SCOPE_CGROUP))
 		add_new(target, time_ns);
 
-	MAP_EACH_POINTER(struct thread, thread, &target->threads)
-	{
+	MAP_EACH_POINTER(struct thread, thread, &target->threads) {
 		struct proc_stat stat;
 		if (thread->id > last_known_id)
 			continue;

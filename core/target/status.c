@@ -110,8 +110,7 @@ int target_status(struct target *target, struct thread *thread, uint32_t parts,
 
 bool target_is_alive(struct target *target)
 {
-	MAP_EACH_POINTER(struct thread, thread, &target->threads)
-	{
+	MAP_EACH_POINTER(struct thread, thread, &target->threads) {
 		struct proc_stat stat;
 		int err = target_read_stat(target, thread, &stat);
 		if (err ? err != -ESRCH : !proc_stat_is_dead(&stat))

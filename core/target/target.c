@@ -25,7 +25,7 @@ void target_close(struct target *target)
 		return;
 	launch_close(&target->launch);
 	MAP_EACH_POINTER(struct thread, thread, &target->threads_by_id)
-	free_thread(target, thread);
+		free_thread(target, thread);
 	map_free(&target->threads);
 	map_free(&target->threads_by_id);
 	map_free(&target->threads_by_kernel_tid);
@@ -156,8 +156,8 @@ void target_exec(struct target *target, struct thread *thread, const char *name,
 	thread->exit_ns = 0;
 	if (thread->process->threads > 1)
 		MAP_EACH_POINTER(struct thread, other, &target->threads)
-	if (other != thread && other->process == thread->process)
-		target_end(target, other, time_ns);
+			if (other != thread && other->process == thread->process)
+				target_end(target, other, time_ns);
 	announce(target, thread, (struct target_event){ LANETOP_TASK_EXEC, time_ns, .cpu = cpu });
 }
 

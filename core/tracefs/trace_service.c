@@ -94,11 +94,8 @@ static int dump(struct trace_service *service, const char *layer, struct buffer 
 	int status = 0;
 	if (waitpid(service->dump_pid, &status, WNOHANG) == 0)
 		return -EAGAIN;
-	char block[4096];
-	for (ssize_t got;
-	     answer->size < MIB && !answer->failed &&
-	     (got = pread(service->dump_fd, block, sizeof(block), (off_t)answer->size)) > 0;)
-		buffer_add(answer, block, (size_t)got);
+	lseek(service->dump_fd, 0, SEEK_SET);
+	file_read_rest(service->dump_fd, MIB, answer);
 	end_dump(service, true);
 	return status ? -EIO : 0;
 }

@@ -8,12 +8,12 @@
 #define EXIT_NS (100 * MS)
 
 void importer_submit(struct importer *importer, const struct thread *thread,
-		     struct lanetop_thread_event event)
+		     struct lanetop_thread_event *event)
 {
-	event.task = thread ? thread->id : 0;
-	event.time_ns = event.time_ns ? event.time_ns : importer->now_ns;
+	event->task = thread ? thread->id : 0;
+	event->time_ns = event->time_ns ? event->time_ns : importer->now_ns;
 	if (importer->states)
-		thread_state_submit(importer->states, &event);
+		thread_state_submit(importer->states, event);
 }
 
 static void on_task(void *user, const struct target_event *event)
@@ -23,11 +23,8 @@ static void on_task(void *user, const struct target_event *event)
 					  [LANETOP_TASK_END] = LANETOP_THREAD_END };
 	struct importer *importer = user;
 	task_updates_apply(importer->tracks, importer->stacks, event, false);
-	importer_submit(importer, event->thread,
-			(struct lanetop_thread_event){ .type = types[event->type],
-						       .time_ns = event->time_ns,
-						       .tid = event->thread->tid,
-						       .by_tid = event->by_tid });
+	IMPORTER_SUBMIT(importer, event->thread, types[event->type], .time_ns = event->time_ns,
+			.tid = event->thread->tid, .by_tid = event->by_tid);
 	if (event->type == LANETOP_TASK_END)
 		task_updates_end(importer->tracks, importer->stacks, event);
 }
@@ -79,10 +76,8 @@ void importer_gap(struct importer *importer, enum gap_kind kind, int64_t from_ns
 						      .to_ns = importer->now_ns,
 						      .count = (int64_t)MIN(count, MOST_LOST) });
 	if (kind != GAP_LOST_SAMPLES)
-		importer_submit(importer, NULL,
-				(struct lanetop_thread_event){ .type = LANETOP_THREAD_LOSS,
-							       .time_ns = from_ns,
-							       .until_ns = importer->now_ns });
+		IMPORTER_SUBMIT(importer, NULL, LANETOP_THREAD_LOSS, .time_ns = from_ns,
+				.until_ns = importer->now_ns);
 }
 
 struct thread *importer_thread(struct importer *importer, int32_t pid, int32_t tid)
@@ -150,8 +145,7 @@ int importer_finish(struct importer *importer, struct error *error)
 {
 	struct store *store = importer->store;
 	end_exited_threads(importer, FOREVER);
-	importer_submit(importer, NULL,
-			(struct lanetop_thread_event){ .type = LANETOP_THREAD_FLUSH });
+	IMPORTER_SUBMIT(importer, NULL, LANETOP_THREAD_FLUSH);
 	const struct buffer *notes = &importer->finder.notes;
 	for (size_t at = 0; at < notes->size; at += strlen(notes->data + at) + 1)
 		journal_note(importer->journal, LANETOP_ROLE_SAMPLE, notes->data + at);

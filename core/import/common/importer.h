@@ -62,8 +62,11 @@ struct thread *importer_thread(struct importer *importer, int32_t pid, int32_t t
 void importer_fork(struct importer *importer, int32_t pid, int32_t tid, int32_t parent_tid);
 /* The thread ends only a little later, because events about it go on while it exits. */
 void importer_exit(struct importer *importer, int32_t tid);
-/* Gives the state machine, if there is one, an event of a thread at the current time. */
+/* Gives the state machine, if there is one, an event of a thread. A time of 0 stands for now. */
 void importer_submit(struct importer *importer, const struct thread *thread,
-		     struct lanetop_thread_event event);
+		     struct lanetop_thread_event *event);
+/* The same, with the event given by its type and further members. */
+#define IMPORTER_SUBMIT(importer, thread, ...) \
+	importer_submit(importer, thread, &(struct lanetop_thread_event){ .type = __VA_ARGS__ })
 
 #endif

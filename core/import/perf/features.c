@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "import/perf/simpleperf.h"
+#include "perf/decode/tracepoint.h"
 
 enum {
 	FEATURE_TRACING_DATA = 1,
@@ -94,6 +95,19 @@ static void read_event_names(struct perf_file *file, struct bytes *bytes)
 	}
 }
 
+static void find_sched_fields(struct file_event *event, const char *format)
+{
+	static const char *const names[FIELD_COUNT] = { "common_pid", "common_flags", "prev_state",
+							"prev_prio",  "next_pid",     "pid",
+							"prio" };
+	struct tracepoint *tracepoint = NULL;
+	event->has_fields = tracepoint_parse(format, &tracepoint) == 0;
+	for (size_t i = 0; tracepoint && i < FIELD_COUNT; i++)
+		tracepoint_field(tracepoint, names[i], &event->field_offsets[i],
+				 &event->field_bytes[i]);
+	tracepoint_close(tracepoint);
+}
+
 /* A tracepoint's format starts with "name: sched_switch\nID: 316\nformat: ...". */
 static void read_format(struct perf_file *file, const char *system, struct bytes bytes)
 {
@@ -106,12 +120,12 @@ static void read_format(struct perf_file *file, const char *system, struct bytes
 	VEC_EACH(entry, &file->events) {
 		struct file_event *event = *entry;
 		if (!is_named || event->attr.type != PERF_TYPE_TRACEPOINT ||
-		    event->attr.config != config || event->tracepoint)
+		    event->attr.config != config || event->has_fields)
 			continue;
 		if (!*event->name)
 			snprintf(event->name, sizeof(event->name), "%.60s:%s", system, name);
 		if (strcmp(system, "sched") == 0)
-			tracepoint_parse(format.data, &event->tracepoint);
+			find_sched_fields(event, format.data);
 	}
 	buffer_free(&format);
 }

@@ -24,12 +24,10 @@ void perf_file_add_event(struct perf_file *file, struct bytes attributes, struct
 
 void perf_file_close(struct perf_file *file)
 {
-	VEC_EACH(event, &file->events) {
-		tracepoint_close((*event)->tracepoint);
+	VEC_EACH(event, &file->events)
 		free(*event);
-	}
 	MAP_EACH_POINTER(struct listed_file, listed, &file->listed)
-	symbols_free(&listed->symbols);
+		symbols_free(&listed->symbols);
 	VEC_FREE(&file->events);
 	map_free(&file->events_by_id);
 	map_free_pointers(&file->listed);

@@ -7,7 +7,6 @@
 #include "base/map.h"
 #include "binary/symbols.h"
 #include "perf/decode/record.h"
-#include "perf/decode/tracepoint.h"
 
 #define LONGEST_BUILD_ID_BYTES 20
 
@@ -32,10 +31,23 @@ enum {
 	RECORD_SIMPLEPERF_TRACING_DATA = 32777
 };
 
+/* The fields of the scheduler's tracepoints that the importer reads. */
+enum sched_field {
+	FIELD_COMMON_PID,
+	FIELD_COMMON_FLAGS,
+	FIELD_PREV_STATE,
+	FIELD_PREV_PRIO,
+	FIELD_NEXT_PID,
+	FIELD_PID,
+	FIELD_PRIO,
+	FIELD_COUNT
+};
+
 struct file_event {
 	struct perf_event_attr attr;
 	char name[128];
-	struct tracepoint *tracepoint; /* set only for the scheduler's tracepoints */
+	bool has_fields; /* it is one of the scheduler's tracepoints, and its format is known */
+	uint32_t field_offsets[FIELD_COUNT], field_bytes[FIELD_COUNT];
 };
 
 /* One of the kernel's records, with what is needed to put it in time order. */

@@ -75,8 +75,8 @@ struct scheduling *scheduling_new(struct importer *importer, const struct perf_f
 	VEC_EACH(entry, &file->events) {
 		const struct file_event *event = *entry;
 		found.has_switch_records |= event->attr.context_switch;
-		found.has_switch_tracepoint |= is_switch(event) && event->tracepoint;
-		has_wake_ups |= is_wake_up(event) && event->tracepoint;
+		found.has_switch_tracepoint |= is_switch(event) && event->has_fields;
+		has_wake_ups |= is_wake_up(event) && event->has_fields;
 		has_switches |= is_switch(event) || event->attr.context_switch;
 		has_stacks |= is_switch(event) && event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 	}
@@ -102,16 +102,17 @@ static uint32_t state_of(const struct scheduling *scheduling, const struct threa
 	return slice ? slice->state : LANETOP_STATE_UNKNOWN;
 }
 
-static void submit(struct scheduling *scheduling, const struct thread *thread, uint32_t type,
-		   uint32_t state, int32_t cpu)
+static void switch_in(struct importer *importer, const struct thread *thread, int32_t cpu)
 {
-	if (thread)
-		importer_submit(scheduling->importer, thread,
-				(struct lanetop_thread_event){
-					.type = type,
-					.state = state,
-					.cpu = cpu,
-					.flags = thread->exit_ns ? LANETOP_THREAD_EXITING : 0 });
+	IMPORTER_SUBMIT(importer, thread, LANETOP_THREAD_SWITCH_IN, .cpu = cpu);
+}
+
+static void switch_out(struct importer *importer, const struct thread *thread, int32_t cpu,
+		       bool is_preempted)
+{
+	IMPORTER_SUBMIT(importer, thread, LANETOP_THREAD_SWITCH_OUT, .cpu = cpu,
+			.state = is_preempted ? STATE_RUNNABLE : 0,
+			.flags = thread && thread->exit_ns ? LANETOP_THREAD_EXITING : 0);
 }
 
 /*
@@ -122,9 +123,10 @@ void scheduling_see_running(struct scheduling *scheduling, const struct thread *
 {
 	if (scheduling->has_switch_records ||
 	    (scheduling->sees_switch_ins && !scheduling->tids_differ))
-		submit(scheduling, thread, LANETOP_THREAD_SEEN, STATE_RUNNING, cpu);
+		IMPORTER_SUBMIT(scheduling->importer, thread, LANETOP_THREAD_SEEN,
+				.state = STATE_RUNNING, .cpu = cpu);
 	if (!scheduling->has_switch_records && state_of(scheduling, thread) != STATE_RUNNING)
-		submit(scheduling, thread, LANETOP_THREAD_SWITCH_IN, LANETOP_STATE_UNKNOWN, cpu);
+		switch_in(scheduling->importer, thread, cpu);
 }
 
 void scheduling_on_switch(struct scheduling *scheduling, const struct timed_record *record)
@@ -138,24 +140,18 @@ void scheduling_on_switch(struct scheduling *scheduling, const struct timed_reco
 	uint32_t state = state_of(scheduling, thread);
 	/* If several events have asked for switch records, each switch comes several times. */
 	if (type == LANETOP_PERF_SWITCH_IN && state != STATE_RUNNING)
-		submit(scheduling, thread, LANETOP_THREAD_SWITCH_IN, LANETOP_STATE_UNKNOWN,
-		       record->cpu);
+		switch_in(scheduling->importer, thread, record->cpu);
 	else if (type != LANETOP_PERF_SWITCH_IN &&
 		 (state == STATE_RUNNING || state == LANETOP_STATE_UNKNOWN))
-		submit(scheduling, thread, LANETOP_THREAD_SWITCH_OUT,
-		       type == LANETOP_PERF_PREEMPTED ? STATE_RUNNABLE : 0, record->cpu);
+		switch_out(scheduling->importer, thread, record->cpu,
+			   type == LANETOP_PERF_PREEMPTED);
 }
 
 /* Returns 0 if the sample has no such field. */
-static uint64_t field(const struct file_event *event, struct bytes raw, const char *name)
+static uint64_t field(const struct file_event *event, struct bytes raw, enum sched_field which)
 {
-	uint32_t offset;
-	uint32_t size_bytes;
-	if (!event->tracepoint || !raw.at ||
-	    !tracepoint_field(event->tracepoint, name, &offset, &size_bytes))
-		return 0;
-	bytes_take(&raw, offset);
-	return bytes_number(&raw, size_bytes);
+	bytes_take(&raw, event->field_offsets[which]);
+	return event->field_bytes[which] ? bytes_number(&raw, event->field_bytes[which]) : 0;
 }
 
 static const struct thread *thread_of_kernel_tid(const struct scheduling *scheduling, uint64_t tid)
@@ -171,34 +167,32 @@ static void on_switch_sample(struct scheduling *scheduling, const struct timed_r
 {
 	const struct file_event *event = record->event;
 	struct lanetop_thread_event leaving = { .type = LANETOP_THREAD_LEAVING, .stack = stack };
-	if (event->tracepoint && raw.at) {
-		leaving.state = lanetop_state_after_switch(field(event, raw, "prev_state"));
-		leaving.priority = (int32_t)field(event, raw, "prev_prio");
+	if (event->has_fields && raw.at) {
+		leaving.state = lanetop_state_after_switch(field(event, raw, FIELD_PREV_STATE));
+		leaving.priority = (int32_t)field(event, raw, FIELD_PREV_PRIO);
 		leaving.flags = LANETOP_THREAD_HAS_PRIORITY;
 	}
-	importer_submit(scheduling->importer, thread, leaving);
+	importer_submit(scheduling->importer, thread, &leaving);
 	/* The best source alone gives the switch itself: records, or else the tracepoint. */
 	if (scheduling->has_switch_records ||
-	    (scheduling->has_switch_tracepoint && !event->tracepoint))
+	    (scheduling->has_switch_tracepoint && !event->has_fields))
 		return;
-	submit(scheduling, thread, LANETOP_THREAD_SWITCH_OUT, 0, record->cpu);
-	submit(scheduling, thread_of_kernel_tid(scheduling, field(event, raw, "next_pid")),
-	       LANETOP_THREAD_SWITCH_IN, LANETOP_STATE_UNKNOWN, record->cpu);
+	switch_out(scheduling->importer, thread, record->cpu, false);
+	thread = thread_of_kernel_tid(scheduling, field(event, raw, FIELD_NEXT_PID));
+	switch_in(scheduling->importer, thread, record->cpu);
 }
 
 static void on_wake_up_sample(struct scheduling *scheduling, const struct timed_record *record,
 			      struct bytes raw)
 {
 	const struct file_event *event = record->event;
-	struct lanetop_thread_event wake_up = {
-		.type = LANETOP_THREAD_WAKE_UP,
-		.state = STATE_SLEEPING,
-		.by_tid = lanetop_waker(field(event, raw, "common_flags"), record->origin.tid),
-		.priority = (int32_t)field(event, raw, "prio"),
-		.flags = LANETOP_THREAD_HAS_PRIORITY
-	};
-	importer_submit(scheduling->importer,
-			thread_of_kernel_tid(scheduling, field(event, raw, "pid")), wake_up);
+	const struct thread *woken = thread_of_kernel_tid(scheduling, field(event, raw, FIELD_PID));
+	int32_t waker_tid =
+		lanetop_waker(field(event, raw, FIELD_COMMON_FLAGS), record->origin.tid);
+	IMPORTER_SUBMIT(scheduling->importer, woken, LANETOP_THREAD_WAKE_UP,
+			.state = STATE_SLEEPING, .by_tid = waker_tid,
+			.priority = (int32_t)field(event, raw, FIELD_PRIO),
+			.flags = LANETOP_THREAD_HAS_PRIORITY);
 }
 
 void scheduling_on_sample(struct scheduling *scheduling, const struct timed_record *record,
@@ -208,7 +202,7 @@ void scheduling_on_sample(struct scheduling *scheduling, const struct timed_reco
 		thread->seen_ns = scheduling->importer->now_ns;
 	if (!scheduling->importer->states)
 		return;
-	int32_t kernel_tid = (int32_t)field(record->event, raw, "common_pid");
+	int32_t kernel_tid = (int32_t)field(record->event, raw, FIELD_COMMON_PID);
 	if (thread && kernel_tid) {
 		*(kernel_tid == thread->tid ? &scheduling->tids_agree : &scheduling->tids_differ) =
 			true;

@@ -61,7 +61,7 @@ struct counting *counting_new(const struct perf_context *context)
 static void free_set(struct counter_set *set)
 {
 	MAP_EACH_POINTER(struct counters, counters, &set->counters)
-	counters_close(counters);
+		counters_close(counters);
 	VEC_EACH(fd, &set->reference_fds)
 		close(*fd);
 	VEC_FREE(&set->reference_fds);
@@ -85,7 +85,7 @@ void counting_free(struct counting *counting)
 	if (!counting)
 		return;
 	MAP_EACH_POINTER(struct counter_set, set, &counting->sets)
-	free_set(set);
+		free_set(set);
 	map_free(&counting->sets);
 	free(counting);
 }
@@ -244,13 +244,12 @@ int counting_start(struct counting *counting, const void *owner, uint32_t flags,
 
 void counting_enable(struct counting *counting, bool enable)
 {
-	MAP_EACH_POINTER(struct counter_set, set, &counting->sets)
-	{
+	MAP_EACH_POINTER(struct counter_set, set, &counting->sets) {
 		if (set->plan.starts_at_exec &&
 		    launch_is_held(&set->context->options.target->launch))
 			continue;
 		MAP_EACH_POINTER(struct counters, counters, &set->counters)
-		counters_enable(counters, enable);
+			counters_enable(counters, enable);
 		VEC_EACH(fd, &set->reference_fds)
 			ioctl(*fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 	}
@@ -326,8 +325,7 @@ static void search_for_threads(struct counter_set *set, int64_t now_ns)
 int64_t counting_follow(struct counting *counting, int64_t now_ns)
 {
 	int64_t next_ns = INT64_MAX;
-	MAP_EACH_POINTER(struct counter_set, set, &counting->sets)
-	{
+	MAP_EACH_POINTER(struct counter_set, set, &counting->sets) {
 		if (!follows_threads(set) || !counting->context->running)
 			continue;
 		if (now_ns >= set->follow_ns)
@@ -340,15 +338,15 @@ int64_t counting_follow(struct counting *counting, int64_t now_ns)
 void counting_add_new_roots(struct counting *counting)
 {
 	MAP_EACH_POINTER(struct counter_set, set, &counting->sets)
-	if (set->is_started && !set->is_on_cpus)
-		note_failure(set, open_on_threads(set, true));
+		if (set->is_started && !set->is_on_cpus)
+			note_failure(set, open_on_threads(set, true));
 }
 
 void counting_reopen_on_cpu(struct counting *counting, int cpu)
 {
 	MAP_EACH_POINTER(struct counter_set, set, &counting->sets)
-	if (finish_counters(set, -1, cpu))
-		note_failure(set, open_counters(set, -1, cpu));
+		if (finish_counters(set, -1, cpu))
+			note_failure(set, open_counters(set, -1, cpu));
 }
 
 struct delivery {
@@ -413,7 +411,7 @@ static void read_all(struct counter_set *set, struct delivery delivery)
 			reference_ns += (double)count_and_times[0];
 	}
 	MAP_EACH_POINTER(struct counters, counters, &set->counters)
-	counters_read(counters, add_increase, set);
+		counters_read(counters, add_increase, set);
 	struct total *whole = total_of(set, 0, -1);
 	MAP_EACH(slot, &set->totals)
 		if (slot->pointer != whole)

@@ -32,7 +32,7 @@ struct descriptors {
 
 static bool is_on_whole_cpus(const struct descriptors *set)
 {
-	return set->options.flags & LANETOP_PERF_WANT_ALL_TASKS ||
+	return set->options.request.flags & LANETOP_PERF_WANT_ALL_TASKS ||
 	       set->options.context->attachment == ATTACHED_TO_CPUS;
 }
 
@@ -43,10 +43,11 @@ static int open_descriptor(struct descriptors *set, int32_t tid, size_t cpu_inde
 	const struct descriptors_options *options = &set->options;
 	const cpu_set_t *sampled_cpus = options->context->options.sampled_cpus;
 	int cpu = options->context->cpus.items[cpu_index];
-	struct perf_event_attr attr = options->attr;
-	const struct encoding *encoding = event_code_on_cpu(options->code, cpu);
-	if ((!encoding && options->code->count) ||
-	    (options->stream == STREAM_SAMPLES && sampled_cpus && !cpus_has(sampled_cpus, cpu)))
+	struct perf_event_attr attr = options->config.attr;
+	const struct encoding *encoding = event_code_on_cpu(&options->config.code, cpu);
+	if ((!encoding && options->config.code.count) ||
+	    (options->request.stream == STREAM_SAMPLES && sampled_cpus &&
+	     !cpus_has(sampled_cpus, cpu)))
 		return 0; /* this kind of core lacks the event, or the user did not choose the CPU
 			   */
 	if (encoding)
@@ -57,15 +58,15 @@ static int open_descriptor(struct descriptors *set, int32_t tid, size_t cpu_inde
 		free(descriptor);
 		return fd == -ENODEV ? 0 : fd; /* -ENODEV means that the CPU is offline */
 	}
-	*descriptor =
-		(struct descriptor){ set, 0, fd, SLOT_OF(options->stream, cpu_index), busy_thread };
+	*descriptor = (struct descriptor){ set, 0, fd, SLOT_OF(options->request.stream, cpu_index),
+					   busy_thread };
 	set->list.items[set->list.count++] = descriptor;
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, drain_ring_fd(options->drain, descriptor->slot)) !=
 		    0 ||
 	    ioctl(fd, PERF_EVENT_IOC_ID, &descriptor->id) != 0)
 		return error_code();
 	/* If the kernel cannot filter, the event only gives more samples than are needed. */
-	if (options->code->tracepoint && options->flags & LANETOP_PERF_NO_INTERRUPTS)
+	if (options->config.code.tracepoint && options->request.flags & LANETOP_PERF_NO_INTERRUPTS)
 		ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "!(common_flags & 0x18)");
 	if (attr.sample_stack_user)
 		drain_describe(options->drain, descriptor->id, attr.sample_type);
@@ -126,9 +127,9 @@ static int open_on_threads(struct descriptors *set, bool only_new_roots)
 {
 	const struct perf_options *perf = &set->options.context->options;
 	bool held = launch_is_held(&perf->target->launch);
-	set->options.attr.inherit = perf->target->inherit;
-	set->options.attr.enable_on_exec =
-		held && (perf->starts_at_exec || set->options.stream == STREAM_TASKS);
+	set->options.config.attr.inherit = perf->target->inherit;
+	set->options.config.attr.enable_on_exec =
+		held && (perf->starts_at_exec || set->options.request.stream == STREAM_TASKS);
 
 	struct map seen = { 0 };
 	int refusal = 0;
@@ -174,7 +175,7 @@ void descriptors_close(struct descriptors *set)
 void descriptors_enable(struct descriptors *set, bool enable)
 {
 	set->is_enabled = enable;
-	if (enable && set->options.attr.enable_on_exec &&
+	if (enable && set->options.config.attr.enable_on_exec &&
 	    launch_is_held(&set->options.context->options.target->launch))
 		return; /* the kernel enables them at the command's exec */
 	VEC_EACH(entry, &set->list)
@@ -199,7 +200,7 @@ void descriptors_reopen_on_cpu(struct descriptors *set, size_t cpu_index)
 	if (!is_on_whole_cpus(set))
 		return;
 	for (size_t i = set->list.count; i--;)
-		if (set->list.items[i]->slot == SLOT_OF(set->options.stream, cpu_index))
+		if (set->list.items[i]->slot == SLOT_OF(set->options.request.stream, cpu_index))
 			close_descriptor(set, i);
 	open_descriptor(set, -1, cpu_index, 0);
 }

@@ -16,14 +16,12 @@ struct descriptors_options {
 	struct drain *drain;
 	struct map *index; /* all events share this map, which descriptors_find reads */
 	void *owner;       /* what descriptors_find returns */
-	const struct event_code *code;
-	struct perf_event_attr attr;
-	enum stream stream;
-	uint32_t flags; /* those of the plugin's request */
+	struct event_config config;
+	struct lanetop_perf_request request; /* only its stream and its flags are used */
 };
 
 /*
- * Opens the event, disabled. The stream's rings must be open, and what the options point to must
+ * Opens the event, disabled. The stream's rings must be open. Whatever the options point to must
  * outlive the descriptors.
  */
 int descriptors_open(const struct descriptors_options *options, struct descriptors **out);

@@ -21,10 +21,10 @@ struct event {
 	size_t users, users_of_calls;
 	struct event_config config;
 	struct descriptors *descriptors;
-	struct perf_event_attr
-		attr; /* of those descriptors: a small ring limits the stack's copy */
+	/* The attributes of those descriptors. A small ring can limit their copy of the stack. */
+	struct perf_event_attr attr;
 	/*
-	 * Those from before the copy of the stack grew. They stay open for what they have counted.
+	 * The descriptors from before the copy of the stack grew. They keep what they have counted.
 	 */
 	struct descriptors *replaced;
 	bool has_tried_to_grow;
@@ -101,20 +101,20 @@ static int attach(struct events *events, struct event *event, uint32_t stack_byt
 				 "other profilers",
 				 strerror((int)-ring_bytes));
 
-	struct descriptors_options options = {
-		events->context,    events->drain, &events->descriptors, event, &event->config.code,
-		event->config.attr, stream,        event->request.flags
-	};
+	struct descriptors_options options = { events->context,         events->drain,
+					       &events->descriptors,    event,
+					       .config = event->config, event->request };
+	struct perf_event_attr *attr = &options.config.attr;
 	/* Even a small ring must hold several samples. */
 	uint32_t fewest_samples = event->request.stack_bytes || event->has_tried_to_grow ? 8 : 16;
-	options.attr.sample_stack_user = MIN(stack_bytes, (uint32_t)ring_bytes / fewest_samples);
+	attr->sample_stack_user = MIN(stack_bytes, (uint32_t)ring_bytes / fewest_samples);
 	/* The idle task would get most of the samples, and it belongs to no target. */
-	options.attr.exclude_idle = attachment == ATTACHED_TO_CPUS && stream == STREAM_SAMPLES &&
-				    options.attr.type == PERF_TYPE_SOFTWARE;
+	attr->exclude_idle = attachment == ATTACHED_TO_CPUS && stream == STREAM_SAMPLES &&
+			     attr->type == PERF_TYPE_SOFTWARE;
 	int err = descriptors_open(&options, &event->descriptors);
 	if (err)
 		return explain_failure(event, err, error);
-	event->attr = options.attr;
+	event->attr = *attr;
 	return 0;
 }
 
@@ -169,16 +169,14 @@ int events_open(struct events *events, const struct lanetop_perf_request *reques
 
 void events_release(struct events *events, struct event *event, uint32_t flags)
 {
-	for (size_t i = 0; i < events->list.count; i++) {
-		if (events->list.items[i] != event)
-			continue;
+	if (event)
 		event->users_of_calls -= (flags & LANETOP_PERF_WANT_CALL) != 0;
-		if (--event->users)
-			return;
-		VEC_REMOVE(&events->list, i, 1);
-		close_event(event);
+	if (!event || --event->users)
 		return;
-	}
+	for (size_t i = events->list.count; i--;)
+		if (events->list.items[i] == event)
+			VEC_REMOVE(&events->list, i, 1);
+	close_event(event);
 }
 
 const struct tracepoint *event_tracepoint(const struct event *event)
@@ -269,8 +267,8 @@ void events_adjust(struct events *events, int64_t now_ns)
 static uint32_t unwind(const struct perf_options *options, struct event *event,
 		       const struct thread *thread, const struct sample *sample, int64_t time_ns)
 {
-	struct sample_source source = { &arch_native, .adds_kernel_leaf = event->request.stack ==
-									  LANETOP_STACK_LEAF };
+	bool is_leaf = event->request.stack == LANETOP_STACK_LEAF;
+	struct sample_source source = { &arch_native, .adds_kernel_leaf = is_leaf };
 	struct capture capture = { .process = thread->process->id, .time_ns = time_ns };
 	sample_capture(sample, &event->attr, source, &capture);
 	const struct stack *stack = stacks_resolve(options->stacks, &capture);
@@ -317,16 +315,16 @@ const struct event *events_decode(struct events *events, const struct perf_event
 					      : sideband_thread(context, origin);
 	if (!thread && !wants_all && context->attachment == ATTACHED_TO_CPUS)
 		return NULL;
+	uint32_t type = header->type == PERF_RECORD_SAMPLE ? LANETOP_PERF_SAMPLE
+							   : record_switch_type(header);
 	*record = (struct lanetop_perf_record){ sizeof(*record),
-						LANETOP_PERF_SAMPLE,
+						type,
 						origin->time_ns,
 						.task = thread ? thread->id : 0,
 						.tid = MAX(origin->tid, 0),
 						.cpu = origin->cpu };
-	if (header->type != PERF_RECORD_SAMPLE) {
-		record->type = record_switch_type(header);
+	if (type != LANETOP_PERF_SAMPLE)
 		return event;
-	}
 	struct sample sample;
 	if (!record_decode_sample(header, &event->attr, &sample))
 		return NULL;
@@ -396,7 +394,7 @@ void events_follow_busy_threads(struct events *events, int64_t refreshed_ns)
 		descriptors_drop_idle_threads((*event)->descriptors, busy_since_ns);
 	size_t added = 0;
 	MAP_EACH_POINTER(const struct thread, thread, &events->context->options.target->threads)
-	if (thread->busy_ns == refreshed_ns && added < MOST_NEW_THREADS &&
-	    procfs_may_inspect(thread->process->pid))
-		added += follow_thread(events, thread);
+		if (thread->busy_ns == refreshed_ns && added < MOST_NEW_THREADS &&
+		    procfs_may_inspect(thread->process->pid))
+			added += follow_thread(events, thread);
 }

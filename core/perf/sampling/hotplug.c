@@ -48,12 +48,11 @@ void hotplug_free(struct hotplug *hotplug)
 	free(hotplug);
 }
 
-bool hotplug_has_come_online(struct hotplug *hotplug, size_t cpu_index, int64_t now_ns,
-			     int64_t *dead_since_ns)
+int64_t hotplug_check(struct hotplug *hotplug, size_t cpu_index, int64_t now_ns)
 {
 	struct watched_cpu *cpu = &hotplug->watched[cpu_index];
 	if (now_ns - cpu->checked_ns < CHECK_PERIOD_NS)
-		return false;
+		return 0;
 	cpu->checked_ns = now_ns;
 	struct {
 		uint64_t count, enabled_ns;
@@ -63,10 +62,10 @@ bool hotplug_has_come_online(struct hotplug *hotplug, size_t cpu_index, int64_t 
 		cpu->seen_ns =
 			MIN(cpu->seen_ns + (int64_t)(now.enabled_ns - cpu->enabled_ns), now_ns);
 		cpu->enabled_ns = now.enabled_ns;
-		return false;
+		return 0;
 	}
-	*dead_since_ns = cpu->seen_ns;
+	int64_t dead_since_ns = cpu->seen_ns;
 	file_close(&cpu->fd);
 	*cpu = watch(hotplug->cpus->items[cpu_index], now_ns);
-	return cpu->fd >= 0;
+	return cpu->fd >= 0 ? dead_since_ns : 0;
 }

@@ -100,5 +100,5 @@ void sideband_recover(const struct perf_context *context, int64_t time_ns)
 {
 	target_refresh(context->options.target, time_ns);
 	MAP_EACH_POINTER(const struct process, process, &context->options.target->processes)
-	stacks_reload(context->options.stacks, process->id);
+		stacks_reload(context->options.stacks, process->id);
 }
