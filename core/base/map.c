@@ -146,6 +146,13 @@ void *map_next_pointer(const struct map *map, struct map_cursor *cursor)
 	return NULL;
 }
 
+void groups_release(void *groups_variable)
+{
+	GROUPS(void) groups;
+	memcpy(&groups, groups_variable, sizeof(groups));
+	GROUPS_FREE(&groups);
+}
+
 uint64_t hash_bytes(uint64_t seed, const void *data, size_t size_bytes)
 {
 	const unsigned char *bytes = data;

@@ -2,9 +2,7 @@
 #ifndef BASE_MAP_H
 #define BASE_MAP_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/vec.h"
 
 #define MAP_NO_KEY UINT64_MAX /* the one key that cannot be stored */
 
@@ -66,6 +64,34 @@ static inline size_t map_bytes(const struct map *map)
 {
 	return map->capacity * sizeof(struct map_slot);
 }
+
+/*
+ * A growing array with one item for each key, for adding things up by group. The items stay in the
+ * order in which their keys first came, and the VEC_ macros work on them. A zeroed one is empty.
+ */
+#define GROUPS(type)                    \
+	struct {                        \
+		type *items;            \
+		size_t count, capacity; \
+		struct map index;       \
+	}
+
+/*
+ * Returns a pointer to the item for a key, or NULL if memory ran out. A new item starts as the
+ * value that follows the key. The pointer is valid until the next item is added.
+ */
+#define GROUP_FOR(groups, key, ...)                                                    \
+	({                                                                             \
+		struct map_slot *slot_ = map_insert(&(groups)->index, key);            \
+		if (slot_ && !slot_->number && VEC_PUSH(groups, __VA_ARGS__))          \
+			slot_->number = (groups)->count;                               \
+		(slot_ && slot_->number) ? &(groups)->items[slot_->number - 1] : NULL; \
+	})
+
+#define GROUPS_FREE(groups) (map_free(&(groups)->index), VEC_FREE(groups))
+/* Frees a GROUPS variable when it goes out of scope. */
+#define SCOPED_GROUPS SCOPED(groups_release)
+void groups_release(void *groups_variable);
 
 /*
  * Hash functions. To hash several values, pass each result as the seed of the next call. The result

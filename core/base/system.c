@@ -135,6 +135,18 @@ void file_close(int *fd)
 	*fd = -1;
 }
 
+void stream_close(FILE **stream)
+{
+	if (*stream)
+		fclose(*stream);
+}
+
+void folder_close(DIR **folder)
+{
+	if (*folder)
+		closedir(*folder);
+}
+
 int wakeup_open(void)
 {
 	int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

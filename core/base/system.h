@@ -5,8 +5,10 @@
 #ifndef BASE_SYSTEM_H
 #define BASE_SYSTEM_H
 
+#include <dirent.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
@@ -50,6 +52,9 @@ int file_open_temporary(void);
 int file_open_scratch(void);
 /* Closes *fd if it is open, and sets it to -1. */
 void file_close(int *fd);
+/* These close a FILE or a DIR unless the pointer is NULL. All three are meant for SCOPED. */
+void stream_close(FILE **stream);
+void folder_close(DIR **folder);
 
 /* Opens an eventfd, which stays readable from wakeup_signal until wakeup_clear. */
 int wakeup_open(void);

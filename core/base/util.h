@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/param.h> /* MIN, MAX */
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -18,6 +19,42 @@
 
 /* Compares two numbers for qsort, and gives -1, 0 or 1. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/*
+ * Calls `release` with a variable's address when the variable goes out of scope:
+ *
+ *   SCOPED(buffer_free) struct buffer text = { 0 };
+ *
+ * The variable must be initialised where it is declared, and no goto may jump over it.
+ */
+#define SCOPED(release) __attribute__((cleanup(release)))
+/* For a pointer from malloc(). To keep the memory after all, set the variable to NULL. */
+#define SCOPED_FREE SCOPED(scoped_free)
+
+static inline void scoped_free(void *pointer_variable)
+{
+	void *pointer;
+	__builtin_memcpy(&pointer, pointer_variable, sizeof(pointer));
+	free(pointer);
+}
+
+/*
+ * Binary search. `condition` is an expression in `index`. It must be true for the first few of the
+ * indices from 0 to count - 1, and false for all the others. Gives the first index for which it is
+ * false, or `count`. So BISECT(i, count, items[i] <= key) is the number of items up to the key.
+ */
+#define BISECT(index, count, condition)                       \
+	({                                                    \
+		size_t low_ = 0;                              \
+		for (size_t high_ = (count); low_ < high_;) { \
+			size_t index = (low_ + high_) / 2;    \
+			if (condition)                        \
+				low_ = (index) + 1;           \
+			else                                  \
+				high_ = (index);              \
+		}                                             \
+		low_;                                         \
+	})
 
 static inline uint64_t pair_key(uint32_t high, uint32_t low)
 {

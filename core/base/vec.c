@@ -40,3 +40,8 @@ void vec_free(void *items)
 {
 	free(items);
 }
+
+void *array_new(size_t count, size_t item_bytes)
+{
+	return calloc(MAX(count, 1), item_bytes);
+}

@@ -3,8 +3,9 @@
 #define BASE_VEC_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <string.h>
+
+#include "base/util.h"
 
 #define VEC(type)                       \
 	struct {                        \
@@ -40,11 +41,19 @@
 #define VEC_REMOVE(v, at, n) vec_remove((v)->items, &(v)->count, at, n, VEC_ITEM_BYTES(v))
 #define VEC_SORT(v, compare) vec_sort((v)->items, (v)->count, VEC_ITEM_BYTES(v), compare)
 #define VEC_FREE(v) (vec_free((v)->items), (v)->items = NULL, (v)->count = (v)->capacity = 0)
+/* Frees a VEC variable when it goes out of scope. This works because `items` is the first member.
+ */
+#define SCOPED_VEC SCOPED_FREE
 
 bool vec_grow(void *items_pointer, size_t *capacity, size_t needed, size_t item_bytes);
 void vec_remove(void *items, size_t *count, size_t at, size_t n, size_t item_bytes);
 void vec_sort(void *items, size_t count, size_t item_bytes,
 	      int (*compare)(const void *, const void *));
 void vec_free(void *items);
+/*
+ * Works like calloc, but also succeeds for a count of 0. Use it for a SCOPED_FREE variable: clang's
+ * analyser does not know the cleanup attribute, and reports a leak wherever it can see the malloc.
+ */
+void *array_new(size_t count, size_t item_bytes);
 
 #endif

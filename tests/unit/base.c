@@ -1,5 +1,6 @@
 /* Tests the containers and small helpers of core/base. */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -40,8 +41,7 @@ TEST(a_loop_over_a_map_may_remove_the_item_that_it_visits)
 		}
 		struct map visited = { 0 };
 		size_t kept = 0;
-		MAP_EACH_POINTER(uint64_t, key, &map)
-		{
+		MAP_EACH_POINTER(uint64_t, key, &map) {
 			assert_null(map_find(&visited, *key));
 			assert_non_null(map_insert(&visited, *key));
 			if (size % 2 && random_below(&seed, 2)) {
@@ -56,6 +56,44 @@ TEST(a_loop_over_a_map_may_remove_the_item_that_it_visits)
 		map_free(&visited);
 		map_free_pointers(&map);
 	}
+}
+
+TEST(bisection_equals_a_scan)
+{
+	static const int items[] = { 1, 3, 3, 3, 4, 8, 9 };
+	for (size_t count = 0; count <= COUNT_OF(items); count++)
+		for (int key = 0; key <= 10; key++) {
+			size_t scanned = 0;
+			while (scanned < count && items[scanned] <= key)
+				scanned++;
+			assert_int_equal(BISECT(i, count, items[i] <= key), scanned);
+		}
+}
+
+/* LeakSanitizer checks the memory. */
+TEST(scoped_variables_are_released)
+{
+	int descriptors[3];
+	{
+		SCOPED_FREE char *text = array_new(0, 1);
+		SCOPED_VEC id_list ids = { 0 };
+		SCOPED_GROUPS GROUPS(int) sums = { 0 };
+		SCOPED(file_close) int fd = dup(STDERR_FILENO);
+		SCOPED(stream_close) FILE *stream = fopen("/proc/self/stat", "re");
+		SCOPED(folder_close) DIR *folder = opendir("/proc/self");
+		assert_non_null(text);
+		assert_true(VEC_PUSH(&ids, 1));
+		for (int i = 0; i < 5; i++) {
+			int *sum = GROUP_FOR(&sums, i % 2, 0);
+			if (sum)
+				*sum += i;
+		}
+		assert_memory_equal(sums.items, ((int[]){ 6, 4 }), 2 * sizeof(int));
+		memcpy(descriptors, ((int[]){ fd, fileno(stream), dirfd(folder) }),
+		       sizeof(descriptors));
+	}
+	for (size_t i = 0; i < COUNT_OF(descriptors); i++)
+		assert_int_equal(fcntl(descriptors[i], F_GETFD), -1);
 }
 
 TEST(a_copy_ends_at_a_stop_or_where_the_room_ends)
@@ -166,7 +204,8 @@ TEST(a_thread_takes_only_its_own_faults)
 	assert_false(sigismember(&blocked, SIGTRAP));
 }
 
-GROUP(base, cmocka_unit_test(map_equals_an_array),
+GROUP(base, cmocka_unit_test(map_equals_an_array), cmocka_unit_test(bisection_equals_a_scan),
+      cmocka_unit_test(scoped_variables_are_released),
       cmocka_unit_test(a_loop_over_a_map_may_remove_the_item_that_it_visits),
       cmocka_unit_test(a_copy_ends_at_a_stop_or_where_the_room_ends),
       cmocka_unit_test(a_failed_read_of_proc_leaves_empty_text),
