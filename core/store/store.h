@@ -102,8 +102,6 @@ int store_new(const struct store_options *options, struct store **out);
 int store_new_borrowing(const struct store *lender, struct store **out);
 void store_free(struct store *store);
 
-/* Adds a batch and keeps to the limit. What refers to nothing is skipped. [holds the write lock] */
-void store_apply(struct store *store, const struct batch *batch);
 /* These two are for code that has loaded a file. This one adds a note that every view shows. */
 void store_add_note(struct store *store, const char *format, ...) PRINTF_LIKE(2);
 /* Narrows the store's range, to show that only that part of the file was loaded. */

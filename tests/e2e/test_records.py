@@ -54,6 +54,21 @@ def test_links_and_arguments_reach_the_file(kit, flags):
     assert kit.report("tracks", "-i", path).by("tracks", "track")["work"]["count"] == JOBS
 
 
+@pytest.mark.parametrize("flags, jobs", [([], range(JOBS)), (["--marker", "window"], range(5, 10))], ids=["whole", "spliced"])
+def test_links_and_arguments_come_back_in_a_trace(kit, flags, jobs):
+    kit.record(*annotator(kit, "annotates"), "-o", "jobs.data", "sleep", 0.1)
+    kit.run("export", "jobs.data", *flags, "-o", "jobs.trace").expect()
+    events = json.loads((kit.folder / "jobs.trace").read_text())["traceEvents"]
+    instants, slices = ([event for event in events if event["name"] == name] for name in ("submitted", "job"))
+    assert [event["args"] for event in instants] == [{"job": -job} for job in jobs]
+    assert [event["args"] for event in slices] == [
+        {"estimated": False, "job": -job, "half": job / 2, "path": f'/jobs/"{job}"', "odd": job % 2 == 1,
+         "at": "0xffffffffffffffff"} for job in jobs]
+    for phase, ends in (("s", instants), ("f", slices)):
+        assert [(event["tid"], event["ts"]) for event in events if (event["ph"], event["name"]) == (phase, "submit")] == \
+            [(event["tid"], event["ts"]) for event in ends]
+
+
 @pytest.mark.needs("perf events")
 def test_a_kept_stack_outlives_its_epoch_and_eviction(kit):
     """An interval lets the store evict. The stack that was released shows what would happen without `keep`."""

@@ -42,7 +42,14 @@ static int32_t emit(struct lanetop_record record)
 /* Each job is an instant on the queue, and a microsecond later a slice that links back to it. */
 static int32_t emit_jobs(int64_t now_ns)
 {
-	int32_t err = 0;
+	/* The marker "window" covers the jobs from 5 to 9. */
+	uint32_t window = declare(LANETOP_TRACK_SLICES, "markers", LANETOP_ROLE_MARKER);
+	emit((struct lanetop_record){ .type = LANETOP_RECORD_BEGIN,
+				      .track = window,
+				      .time_ns = now_ns + 49000,
+				      .label = host->intern(host, "window") });
+	int32_t err = emit((struct lanetop_record){
+		.type = LANETOP_RECORD_END, .track = window, .time_ns = now_ns + 99000 });
 	for (int64_t job = 0; !err && job < JOBS; job++, now_ns += 10000) {
 		char path[32];
 		snprintf(path, sizeof(path), "/jobs/\"%d\"", (int)job);
