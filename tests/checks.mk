@@ -10,15 +10,18 @@ READERS := $(filter-out %/system.o %/gpu_counters.o %/nvml.o, $(call objects,plu
 PYTEST = LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q
 TEST_FOLDERS := tests/unit tests/policy tests/replay tests/e2e
 # Most live tests sleep much of the time, so two run at once. Measurements run one at a time.
-TWO_AT_ONCE = $$($(PYTHON) -c 'import xdist; print("-n2")' 2>/dev/null)
+WORKERS ?= $$($(PYTHON) -c 'import xdist; print("-n2")' 2>/dev/null)
+RUN_MARKED = $(MAKE) --no-print-directory test-marked
+WITH_ASAN = BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \
+	SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
 
-.PHONY: test test-all test-programs test-selected test-measures test-optimised test-sanitized test-threads test-guest \
+.PHONY: test test-all test-programs test-marked test-measures test-optimised test-sanitized test-threads test-guest \
 	snapshots fuzz fuzzers soak bench
 
 test:
-	@$(MAKE) --no-print-directory test-selected MARKED='not slow and not measures'
+	@$(RUN_MARKED) MARKED='not slow and not measures'
 
-# Everything that `test` leaves out, and all of its tests again under the sanitizers. The parts run one after another,
+# Everything that `test` leaves out, and its tests again under the sanitizers. The parts run one after another,
 # even with -j, and a failure does not stop the later ones.
 test-all:
 	@failed=; for part in measures optimised sanitized threads guest; do \
@@ -31,24 +34,24 @@ test-programs:
 	@tests/unpack-npm speedscope speedscope@1.22.2
 	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BUILD)/unit-tests
 
-test-selected: test-programs
-	$(PYTEST) $(TWO_AT_ONCE) -m '$(MARKED)' $(TEST_FOLDERS) $(TESTS)
+# pytest's status 5 means that no test was selected. That is no failure if TESTS has narrowed the selection.
+test-marked: test-programs
+	$(PYTEST) $(WORKERS) -m '$(MARKED)' $(TEST_FOLDERS) $(TESTS) $(if $(TESTS),|| [ $$? = 5 ])
 
-test-measures: test-programs
-	$(PYTEST) -m measures $(TEST_FOLDERS) $(TESTS)
+test-measures:
+	@$(RUN_MARKED) MARKED='measures and not sanitized' WORKERS=; status=$$?; \
+	$(RUN_MARKED) MARKED='measures and sanitized' WORKERS= $(WITH_ASAN) && exit $$status
 
 # The other slow tests run in test-sanitized.
 test-optimised:
-	@$(MAKE) --no-print-directory test-selected MARKED='slow and optimised and not measures'
+	@$(RUN_MARKED) MARKED='slow and optimised and not measures'
 
 test-sanitized:
-	@$(MAKE) --no-print-directory test-selected MARKED='not optimised and not measures' BUILD=$(BUILD)/sanitized \
-		CFLAGS='-O1 -g' SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+	@$(RUN_MARKED) MARKED='not optimised and not measures' $(WITH_ASAN)
 
 # TSan needs a fixed layout of memory.
 test-threads:
-	@setarch -R $(MAKE) --no-print-directory test-selected MARKED=threads BUILD=$(BUILD)/threads \
-		CFLAGS='-O1' SANITIZE='-fsanitize=thread -Wno-tsan'
+	@setarch -R $(RUN_MARKED) MARKED=threads BUILD=$(BUILD)/threads CFLAGS='-O1' SANITIZE='-fsanitize=thread -Wno-tsan'
 
 # These tests get a network namespace of their own, since adb scans the local ports.
 test-guest:
@@ -62,7 +65,7 @@ test-guest:
 
 # Rewrites tests/replay/snapshots from what the screen shows.
 snapshots: test-programs
-	LANETOP_UPDATE_SNAPSHOTS=1 $(PYTEST) $(TWO_AT_ONCE) tests/replay/test_snapshots.py
+	LANETOP_UPDATE_SNAPSHOTS=1 $(PYTEST) $(WORKERS) tests/replay/test_snapshots.py
 
 fuzz: all
 	@packaging/packages install build test fuzz

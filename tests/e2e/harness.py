@@ -23,6 +23,8 @@ PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 PATIENCE_SECONDS = int(os.environ.get("LANETOP_PATIENCE", 30))
 FAULT_SIGNALS = {signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT, signal.SIGTRAP}
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+# A cell of a lane in which a thread was running or runnable. Which of the two it shows depends on the machine's load.
+BUSY_CELL = "[1-9#▁-█r]"
 MS = 1_000_000
 SECOND = 1000 * MS
 
@@ -305,6 +307,13 @@ class Kit:
     def json(self, views, *arguments, status=0, **options):
         return self.run("--headless", "--format", "json", "--view", views, *arguments, **options).expect(status)
 
+    def watch(self, views, pid, *arguments, work_ns=300 * MS, **options):
+        """Attaches to a busy process until it has used this much CPU time, however long that takes on a busy machine."""
+        process = self.start_collecting("--format", "json", "--view", views, "-p", pid, "--duration", 600, *arguments, **options)
+        wait_for_more(cpu_ns, pid, work_ns)
+        process.send_signal(signal.SIGINT)
+        return self.finish(process).expect()
+
     def record(self, *arguments, status=0, **options):
         return self.run("record", *arguments, **options).expect(status)
 
@@ -335,8 +344,12 @@ def context_switches(pid):
 
 
 def cpu_ns(pid):
-    """The CPU time of a process's main thread, by the scheduler's own account."""
-    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
+    """The CPU time of a process's living threads, by the scheduler's own account."""
+    total = 0
+    for path in Path(f"/proc/{pid}/task").glob("*/schedstat"):
+        with contextlib.suppress(OSError):
+            total += int(path.read_text().split()[0])
+    return total
 
 
 def wait_for_more(measure, pid, amount):

@@ -1,4 +1,4 @@
-"""Doubles for hardware that the test machines lack: sysfs, procfs and tracefs trees, and libraries."""
+"""Mocks of hardware that the test machines lack: trees of sysfs, procfs and tracefs files, and drivers' libraries."""
 import contextlib
 import os
 import re
@@ -11,12 +11,11 @@ from harness import ROOT, SECOND
 
 CARD = "sys/class/drm/card{}/"
 KGSL = "sys/class/kgsl/kgsl-3d0/"
-FIFO = object()
-"""In place of a text: a file whose reading hangs."""
+FIFO = object()  # Given as a file's text, this makes any read of the file hang.
 
 
 class Machine:
-    """A file's text may be a function of the seconds since collection began, and None removes it or its folder."""
+    """A file's text may be a function of the seconds since collection began. The text None removes the file or folder."""
 
     def __init__(self, kit):
         self.kit, self.changing, self.written = kit, {}, {}
@@ -88,11 +87,10 @@ class Machine:
 
 
 class Counters:
-    """The rows of the counters view, by their names without the pace."""
+    """The rows of the counters view, by name. A name's suffix that gives the period, such as " (250ms)", is left out."""
 
     def __init__(self, result):
-        assert result.status == 0, result.err
-        self.result, self.notes = result, result.notes("counters")
+        self.result, self.notes = result.expect(), result.notes("counters")
         self.rows = [row for row in result.rows("counters") if row["plugin"] in ("gpu_counters", "system")]
 
     def all(self, name):

@@ -37,7 +37,7 @@ def recording_sizes(kit, name, scale=1):
 
 
 def module_shares(kit, name):
-    """Ours and perf's. Both watch one run: two runs differ more than the tools do."""
+    """Each module's share, by lanetop and by perf. Both watch the same run, since two runs differ more than the tools do."""
     command = ["sh", "-c", "echo $$ >pid; exec " + shlex.join(command_for(name, kit.folder))]
     perf = ["perf", "record", "--no-bpf-event", "-N", "-e", "cpu-clock", "-F", 4001, "-o", "perf.data", "--"]
     flags = ["--format", "json", "--sort", "dso", "-f", 3001]
@@ -65,7 +65,7 @@ def whole_share(kit, name):
     elif name == "node":
         target = ["node", ROOT / "tests/workloads/work.js", 2000]
     else:
-        # About 0.6% of cc1's stacks are too deep for the copy: it takes many samples to tell that from 1%.
+        # About 0.6% of cc1's stacks are deeper than the part that is copied. It takes many samples to tell that from 1%.
         target = command_for(name, kit.folder, 4 if name == "cc1" else 1)
     summary = kit.json("summary", *target).summary
     for process in kit.started:
@@ -75,13 +75,14 @@ def whole_share(kit, name):
 
 
 def perf_record(kit, *arguments, output="perf.data", who="any"):
-    result = kit.finish(kit.start("perf", "record", "--no-bpf-event", "-N", "-o", output, *arguments, who=who))
-    assert result.status == 0, result.err
-    return result
+    return kit.finish(kit.start("perf", "record", "--no-bpf-event", "-N", "-o", output, *arguments, who=who)).expect()
 
 
 def function_shares(kit):
-    """Ours and perf's, of perf.data. perf gives an address where there is no symbol, and we the function that holds it."""
+    """Each function's share in perf.data, by lanetop and by perf.
+
+    Where there is no symbol, perf gives the sample's address, and lanetop gives the start of the function that contains it.
+    """
     ours = Counter()
     for row in kit.report("hotspots", "-i", "perf.data", "--no-inline", "--no-demangle", "-n").rows("hotspots"):
         ours[row["dso"], row["symbol"]] += row["self_pct"]
@@ -95,7 +96,7 @@ def function_shares(kit):
             address = int(name, 16) + link_bias(dso)
             name = ([name] + [held for other, start, held in starts if other == dso and start <= address])[-1]
         theirs[dso.replace(".kallsyms", ""), name.split("@@")[0]] += 100 * int(period) / sum(int(row[0]) for row in rows)
-    # Of aliases, each tool picks its own.
+    # Where a function has several names, each tool may pick another.
     for key in set(ours) ^ set(theirs):
         shares = ours if key in ours else theirs
         shares[key[0], "(by another name)"] += shares.pop(key)

@@ -1,4 +1,4 @@
-"""Android's files and C library, through doubles that run on any machine. The rest is in tests/guest."""
+"""Android's files and C library, tested with mocks that run on any machine. tests/guest has the other tests of Android."""
 import pytest
 from android_files import apk, game_library, oat_file
 from harness import MS, ROOT
@@ -14,13 +14,14 @@ def offset(kit):
 
 @pytest.mark.parametrize("who", ["root", "user"])
 def test_a_library_in_an_apk_is_unwound_and_named(kit, offset, who):
-    assert kit.run("record", kit.workload("packed"), "base.apk", offset, 0.4, who=who).status == 0
+    kit.record(kit.workload("packed"), "base.apk", offset, 0.4, who=who)
     (kit.folder / "base.apk").unlink()
     top = kit.report("hotspots", "--dsos", "libgame.so").rows("hotspots")[0]
     assert top["symbol"] == "collide" and top["samples"] > 200
     assert "main;play;update;collide" in kit.report("stacks").rows("stacks")[0]["stack"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["no directory", "bad listing", "bad header"])
 def test_a_damaged_apk_gets_a_note_and_no_wrong_name(kit, offset, damage):
     data = (kit.folder / "base.apk").read_bytes()

@@ -1,4 +1,4 @@
-"""Calls that fail, and plugins that crash. FAULT_POINTS raises how many places of each kind are tried."""
+"""Calls that fail, and plugins that crash. FAULT_POINTS sets at how many points each kind of call is made to fail."""
 import json
 import os
 import signal
@@ -11,7 +11,7 @@ VIEWS = "summary,findings,hotspots,threads,tree,waits,locks,counters"
 
 
 def with_faults(kit, kind, *arguments, points=POINTS):
-    """The run with no failure, and then each with one, or with all from some point on."""
+    """Yields a run without failures. Then, for each point, a run in which that call fails, and one in which all later ones do."""
     library = kit.compile(kit.folder / "faults.so", ROOT / "tests/mocks/faults.c", "-shared", "-fPIC", "-D_GNU_SOURCE")
 
     def run(first, count):
@@ -31,10 +31,11 @@ def tables(result):
     return {table["view"]: table for table in map(json.loads, result.out.splitlines())}
 
 
+@pytest.mark.slow
 @pytest.mark.optimised
 @pytest.mark.parametrize("kind", ["alloc", "read"])
 def test_a_report_is_right_or_says_what_it_lacks(kit, kind):
-    assert kit.run("record", kit.workload("contend"), "mutex", 2000, 0.3).status == 0
+    kit.record(kit.workload("contend"), "mutex", 2000, 0.3)
     whole, *others = with_faults(kit, kind, "report", "--format", "json", "--no-inline", "--view", VIEWS, points=10 * POINTS)
     for result in (result for result in others if result.status == 0):
         assert tables(result).keys() == tables(whole).keys(), result.fault
@@ -43,6 +44,7 @@ def test_a_report_is_right_or_says_what_it_lacks(kit, kind):
             assert table["rows"] == right["rows"] or set(table["notes"]) - set(right["notes"]), (view, result.fault)
 
 
+@pytest.mark.slow
 @pytest.mark.optimised
 @pytest.mark.parametrize("kind", ["alloc", "mmap", "read", "write", "perf"])
 def test_a_run_gives_an_error_or_less_data(kit, kind):

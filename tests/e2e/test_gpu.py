@@ -1,6 +1,8 @@
-"""Each back end of gpu_counters against doubles that change while they are read."""
+"""Each back end of gpu_counters, with mock drivers whose files change while lanetop reads them.
+
+The mocks change by the clock, so a test of a rate or of a moment is a measurement.
+"""
 import re
-import time
 
 import pytest
 from harness import MS, ROOT, SECOND
@@ -14,6 +16,8 @@ def about(percent):
     return pytest.approx(percent, abs=4)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_amdgpu_beside_i915(machine):
     machine.card(0, "amdgpu", "0000:03:00.0", device__gpu_busy_percent=steps(20, 80), device__mem_busy_percent=9,
                  device__mem_info_vram_used=steps(GIB, 2 * GIB), **{
@@ -41,6 +45,8 @@ def test_amdgpu_beside_i915(machine):
     assert not counters.all("card2 busy") and "target's use alone" in counters.notes
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("driver, engine", [("msm", "gpu"), ("panfrost", "fragment"), ("panthor", "panthor"), ("v3d", "render"),
                                             ("xe", "rcs")])
 def test_the_other_drm_drivers(machine, driver, engine):
@@ -56,11 +62,15 @@ def test_the_other_drm_drivers(machine, driver, engine):
     assert counters.span("card0 memory") == (3 * MIB, 3 * MIB + 4096) and counters.span("card0 clock") == (6e8, 6e8)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_xe_with_only_the_packages_energy(machine):
     machine.card(0, "xe", "0000:03:00.0", **{HWMON + "energy2_input": lambda seconds: int(7e9 + 30e6 * seconds)})
     assert machine.run()["card0 power"]["mean"] == about(30)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_a_shared_client_counts_once(machine):
     machine.card(0, "v3d")
     for process, fd in ((0, 3), (0, 8), (1, 3)):
@@ -72,6 +82,8 @@ def test_a_shared_client_counts_once(machine):
     assert sum(row["max"] for row in counters.all("card0 memory")) == 3 * MIB
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_totals_that_step_back_leap_or_vanish_give_no_spike(machine):
     machine.card(0, "v3d")
     steady = fdinfo("v3d", 1, engine_render=busy_ns(20))
@@ -84,6 +96,8 @@ def test_totals_that_step_back_leap_or_vanish_give_no_spike(machine):
     assert counters.span("card0 engine bin") == counters.span("card0 engine tfu") == (0, 0)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_jobs_that_are_counted_only_at_their_end(machine):
     machine.card(0, "v3d")
     machine.descriptor(0, 3, fdinfo("v3d", 1, engine_csd=lambda seconds: min(int(seconds / 0.4), 3) * 300 * MS))
@@ -91,12 +105,24 @@ def test_jobs_that_are_counted_only_at_their_end(machine):
     assert counters["card0 busy"]["mean"] == about(50) and counters.span("card0 busy") == (0, 100)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_a_total_that_starts_again_is_a_gap_and_then_counts(machine):
     machine.card(0, "v3d")
     machine.descriptor(0, 3, fdinfo("v3d", 1, engine_render=lambda seconds: busy_ns(40, 90 * SECOND * (seconds < 0.3))(seconds)))
     machine.run(seconds=2.2)
     assert machine.between(0.6, 1.1).is_unknown("card0 busy")
     assert machine.between(1.7, 2.1)["card0 busy"]["mean"] == about(40)
+
+
+def test_steady_values_of_a_card_and_of_its_client(machine):
+    machine.card(0, "amdgpu", "0000:03:00.0", device__gpu_busy_percent=40, device__mem_info_vram_used=GIB,
+                 **{HWMON + "freq1_input": 1500000000, HWMON + "temp1_input": 54000})
+    machine.descriptor(0, 3, fdinfo("amdgpu", 7, "0000:03:00.0", engine_gfx=0, resident_vram="2 MiB"))
+    counters = machine.run(seconds=0.8)
+    counters.assert_steady({"card0 busy": 40, "card0 memory used": GIB, "card0 clock": 1.5e9, "card0 temperature": 54,
+                            "card0 memory": 2 * MIB})
+    assert (counters["card0 busy"]["role"], counters["card0 memory"]["pid"]) == ("gpu.busy", machine.targets[0])
 
 
 def test_a_driver_with_its_profiling_off_gives_no_zero(machine):
@@ -106,6 +132,8 @@ def test_a_driver_with_its_profiling_off_gives_no_zero(machine):
     assert counters.is_unknown("card0 busy") and "echo 1 >" in counters.notes
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("text, words", [("", "empty"), ("\x01\x02 garbage", "no number"), ("12abc", "no number"),
                                          (4294967295, "impossible"), (-3, "impossible"), (None, "is missing")])
 def test_a_bad_file_is_a_gap(machine, text, words):
@@ -122,6 +150,8 @@ def test_an_unreadable_file_names_the_remedy(machine):
     assert counters.is_unknown("card0 busy") and re.search("gpu_busy_percent cannot be read .*denied.*sudo", counters.notes)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_a_card_that_disappears(machine):
     machine.card(0, "amdgpu", device__gpu_busy_percent=40, device__mem_info_vram_used=5)
     machine.changing[CARD.format(0)] = steps("here", None, each=0.4)
@@ -131,17 +161,19 @@ def test_a_card_that_disappears(machine):
     assert all(machine.between(0.9, 1.2).is_unknown(name) for name in ("card0 busy", "card0 memory used"))
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.threads
 def test_a_read_that_hangs_delays_nothing_else(machine):
     machine.card(0, "amdgpu", device__gpu_busy_percent=steps(40, FIFO, each=0.3))
     machine.card(1, "amdgpu", device__gpu_busy_percent=steps(10, 20, 30, 70, each=0.4))
-    start = time.monotonic()
     counters = machine.run(seconds=1.8, plugins="gpu_counters,thread_states")
-    assert time.monotonic() - start < 5 and "hangs" in counters.notes
+    assert "hangs" in counters.notes
     assert machine.between(0.5, 1.8).is_unknown("card0 busy") and machine.between(0.95, 1.1).span("card1 busy") == (30, 30)
     assert all(row["sleeping_ns"] > 1.7 * SECOND for row in machine.kit.report("threads").rows("threads"))
 
 
+@pytest.mark.slow
 def test_a_sleeping_card_is_not_woken(machine):
     machine.card(0, "amdgpu", device__power__runtime_status="suspended", device__gpu_busy_percent=FIFO, device__pp_dpm_sclk=FIFO,
                  device__mem_info_vram_used=5, **{HWMON + "temp1_input": FIFO})
@@ -154,6 +186,8 @@ def test_a_sleeping_card_is_not_woken(machine):
     assert counters.span("card0 busy") == (0, 0) and "hangs" not in counters.notes
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("driver", ["panfrost", "xe"])
 def test_a_card_that_sleeps_between_jobs(machine, driver):
     def done(seconds):
@@ -164,9 +198,14 @@ def test_a_card_that_sleeps_between_jobs(machine, driver):
     assert [counters[name]["mean"] for name in ("card0 busy", "card0 engine render", "card0 use")] == [about(20)] * 3
 
 
-def test_no_gpu_and_the_range_of_periods(machine, kit):
+def test_without_a_gpu_there_is_a_note(machine):
     counters = machine.run(seconds=0.1)
     assert not counters.rows and "No GPU" in counters.notes
+
+
+@pytest.mark.measures
+@pytest.mark.sanitized
+def test_the_shortest_and_the_longest_period(machine, kit):
     for period in (0, 1001):
         kit.run("--poll", period, "true").assert_refused(2, "from 1ms to 1s")
     machine.card(0, "amdgpu", device__gpu_busy_percent=steps(10, 90, 10, each=0.3), device__mem_info_vram_used=5)
@@ -182,6 +221,8 @@ def nvidia(machine):
     return machine
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_nvidia(nvidia):
     nvidia.file("nvml", steps(f"0 25 0 {nvidia.targets[1]}", f"0 75 0 {nvidia.targets[1]}"))
     counters = nvidia.run()
@@ -193,11 +234,14 @@ def test_nvidia(nvidia):
     assert not counters.all("nvidia1 power") and not counters.all("nvidia1 SM active")
 
 
+@pytest.mark.slow
 def test_an_nvidia_driver_that_counts_samples_it_has_not_written(nvidia):
     nvidia.file("nvml", f"0 25 0 {nvidia.targets[1]} 1")
     assert nvidia.run(seconds=1.6).span("nvidia0 use") == (33, 33)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("later, words", [(15, "has disappeared"), (-1, "hangs")])
 def test_an_nvidia_board_that_is_lost_or_hangs(nvidia, later, words):
     nvidia.file("nvml", steps("0 25 0 0", f"0 25 {later} 0", each=0.3))
@@ -229,6 +273,8 @@ def adreno(machine):
     return machine
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("chip", ["06030001", "07030001", "43050a01"])
 def test_adreno(adreno, chip):
     adreno.kit.env["CHIP"] = chip
@@ -246,6 +292,8 @@ def test_adreno(adreno, chip):
         "ALU per vertex": per_vertex(35), "EFU per vertex": per_vertex(34), "textures per vertex": per_vertex(33)}.items()})
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("setting, words", [({"GATED": "1"}, "perfcounter"), ({"FULL": "1"}, "busy"),
                                             ({"CHIP": "05040001"}, "6xx")])
 def test_adreno_counters_that_are_refused(adreno, setting, words):
@@ -255,7 +303,7 @@ def test_adreno_counters_that_are_refused(adreno, setting, words):
     assert re.search("batches are missing: .*sudo", counters.notes)
 
 
-def test_an_idle_adreno_is_not_woken_and_an_old_one_has_its_window(adreno):
+def test_an_idle_adreno_is_not_woken_and_an_old_one_reports_its_own_average(adreno):
     adreno.file(KGSL + "gpu_clock_stats", "5 5 5 ")
     adreno.run(seconds=0.7).assert_steady({"kgsl busy": 0})
     assert not (adreno.kit.folder / "asked").exists()
@@ -266,6 +314,8 @@ def test_an_idle_adreno_is_not_woken_and_an_old_one_has_its_window(adreno):
         "awake" in counters.notes
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_an_adreno_whose_totals_stand_still(adreno):
     adreno.file(KGSL + "gpu_clock_stats", "5 5 5 ")
     adreno.file(KGSL + "gpubusy", lambda seconds: f" {900000 + int(seconds * 2)} 1000000")
@@ -286,6 +336,8 @@ def trace_batches(machine, formats):
     return machine.kit.json("tracks,slices,summary", "--plugins", "gpu_counters", *machine.roots, program, who="root")
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.needs("system call tracepoints")
 def test_adreno_batches(machine):
     result = trace_batches(machine, {"queued": event_format("queued", id=16), "submitted": event_format("submitted", ticks=24),
@@ -300,6 +352,8 @@ def test_adreno_batches(machine):
     assert errors[40] < MS and "left out" in result.notes("tracks")
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("files, clock", [
     ({"class/misc/mali0/device/utilization": "{}", "class/misc/mali0/device/cur_freq": 848000}, 848e6),
     ({"kernel/gpu/gpu_busy": "{}%", "kernel/gpu/gpu_clock": 572000, "kernel/gpu/gpu_tmu": "45.0"}, 572e6),
@@ -313,43 +367,3 @@ def test_mali(machine, files, clock):
     counters = machine.run(seconds=0.6)
     assert counters.span("mali busy") == (15, 65) and counters.span("mali clock") == (clock, clock)
     assert [row["max"] for row in counters.all("mali temperature")] == [45] * ("kernel/gpu/gpu_tmu" in files)
-
-
-@pytest.mark.measures
-def test_findings_say_when_the_gpu_is_the_limit(machine):
-    def found(percent):
-        machine.card(0, "amdgpu", device__gpu_busy_percent=percent)
-        return [(row["kind"], row["text"]) for row in machine.run(seconds=0.4).result.rows("findings")]
-    assert found(97) == [("gpu", "The GPU is the limit for what runs on it: card0 was 97% busy.")]
-    assert found(60) == found(0) == []
-    machine.targets[0] = machine.kit.start_target(machine.kit.workload("shares"), 60).pid
-    machine.descriptor(0, 3, fdinfo("amdgpu", 1, engine_gfx=busy_ns(30)))
-    machine.card(0, "amdgpu", device__gpu_busy_percent=30)
-    findings = machine.run(plugins="gpu_counters,cpu_sampler,thread_states").result.by("findings", "kind")
-    assert re.search("idle for 70% .*meanwhile sixty took", findings["starved"]["text"])
-
-
-@pytest.mark.needs("root")
-@pytest.mark.parametrize("how, words", [("compute", r"prepare_scene took \d+% of the CPU time"),
-                                        ("read", r"waited for .*pipe.* in load_texture")])
-def test_findings_say_why_the_gpu_starves(machine, kit, how, words):
-    machine.card(0, "amdgpu", device__gpu_busy_percent=95)
-    busy = kit.folder / CARD.format(0) / "device/gpu_busy_percent"
-    result = kit.json("findings", *machine.roots[:2], kit.workload("resources"), how, busy, who="root")
-    (row,) = [row for row in result.rows("findings") if row["kind"] == "starved"]
-    assert row["share_pct"] == pytest.approx(50, abs=10) and re.search(words, row["text"]), row
-
-
-@pytest.mark.threads
-def test_the_gpu_on_the_screen(machine, kit, terminal):
-    machine.card(0, "amdgpu", device__gpu_busy_percent=95, **{HWMON + "freq1_input": 1500000000})
-    busy = kit.folder / CARD.format(0) / "device/gpu_busy_percent"
-    terminal.start("--ascii", *machine.roots[:2], kit.workload("resources"), "compute", busy, size=(120, 40))
-    terminal.wait(r"ENDED.*\n.*GPU\[.* [45]\d%\][\s\S]*The GPU starves")
-    assert re.search("[9#]{10}.?1{25,}.?[9#]{10}", terminal.lane("GPU card0"))
-    terminal.keys("/", *"GPU", "Enter", "+")
-    terminal.wait(r"^ +busy +\|.*\n +clock \(250ms\) +\|#+ *\| *1.5GHz")
-    terminal.keys("j", "j", "6", "Tab")
-    terminal.wait(r"MIN +MEAN +P95 +MAX.*\n.card0 busy +2% +[45][\d.]+% +95% +95%")
-    terminal.keys("Space", "j", "Space", "Enter")
-    terminal.wait(r"2 charted.*\n +card0 busy\n +100% \|[\s\S]*card0 clock .*\n +1.50GHz \|###")

@@ -1,4 +1,4 @@
-"""The parsers on output of real devices, which is not ours to commit: LANETOP_SAMPLES names its folder."""
+"""Tests the parsers with the output of real devices. That output is not ours to commit, so LANETOP_SAMPLES names its folder."""
 import re
 
 import pytest
@@ -13,6 +13,8 @@ def sample(name):
     return (SAMPLES / "gpu" / name).read_text().rstrip("\n")
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("name, kib, engines", [
     ("amdgpu", 10260, {"gfx": 40}), ("i915", None, {"render": 40, "copy": 40, "video": 20, "video-enhance": 40}),
     ("msm", None, {"gpu": 40}), ("panfrost", 36496, {"fragment": 40, "vertex-tiler": 40}), ("panthor", 16480, {"panthor": 40}),
@@ -34,6 +36,7 @@ def test_fdinfo(machine, name, kib, engines):
     assert counters[label + " busy"]["role"] == ("" if "npu" in name else "gpu.busy")
 
 
+@pytest.mark.slow
 def test_sysfs(machine):
     machine.card(0, "amdgpu")
     for source, folder in {"amdgpu": "drm/card0/device", "battery": "power_supply/BAT0", "rapl": "powercap/intel-rapl:0",
@@ -50,6 +53,7 @@ def test_sysfs(machine):
         machine.run(seconds=0.2).assert_steady({"kgsl busy": percent})
 
 
+@pytest.mark.slow
 @pytest.mark.needs("system call tracepoints")
 @pytest.mark.parametrize("device", ["pixel2", "synthetic"])
 def test_batches(machine, device):
@@ -59,6 +63,7 @@ def test_batches(machine, device):
     assert (row["count"], row["mean_ns"], row["max_ns"]) == (50, 3 * MS, 7 * MS)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("system call tracepoints")
 def test_every_format(machine, kit):
     folder = kit.plugin("fields")

@@ -1,4 +1,4 @@
-"""Scaling, several PMUs and the formulas, on a double whose counts have known answers."""
+"""Scaling, several PMUs and the formulas, with a mock CPU whose counters run at known multiples of the task clock."""
 import re
 
 import pytest
@@ -17,10 +17,8 @@ def cpu(kit):
 
 
 def stat(kit, *arguments, command=None):
-    result = kit.run("stat", "--format", "json", "--view", "stat,metrics,findings", *arguments,
-                     *(command or [kit.workload("shares"), 0.2]))
-    assert result.status == 0, result.err
-    return result
+    return kit.run("stat", "--format", "json", "--view", "stat,metrics,findings", *arguments,
+                   *(command or [kit.workload("shares"), 0.2])).expect()
 
 
 def rates(result):
@@ -48,7 +46,7 @@ def test_each_formula(kit, cpu):
     assert not result.table("stat")["estimated"] and not result.rows("findings")
 
 
-def test_ratios_keep_to_one_mode(kit, cpu):
+def test_a_ratio_needs_both_events_in_the_same_mode(kit, cpu):
     cpu.pmu("cpu", 4)
     cpu.generic(RATES)
     assert "instructions per cycle" not in metrics(stat(kit, "-e", "cycles:u,instructions:k"))
@@ -72,7 +70,7 @@ def test_multiplexed_counts_are_scaled_and_marked(kit, cpu, flags):
     assert re.search(r" instructions +~[\d,]+ .* ~1\.\d+ instructions per cycle", text) and not re.search(" cycles +~", text)
 
 
-def test_what_is_lacking_or_silent_is_never_zero(kit, cpu):
+def test_an_event_that_is_missing_or_counts_nothing_is_not_shown_as_zero(kit, cpu):
     cpu.pmu("cpu", 4)
     cpu.generic({"cycles": 2, "branches": 0})
     cpu.generic({"instructions": 3}, share=0)
@@ -124,14 +122,18 @@ def test_every_kind_of_core_is_counted_and_nothing_is_scaled(kit, cpu):
     assert rates(stat(kit, "-e", "task-clock,cycles", command=command))["cycles"] == pytest.approx(2, rel=0.3)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.needs("CPUs 0 and 1")
 def test_every_kind_of_core_is_sampled(kit, cpu):
     command = big_and_little(kit, cpu)
-    assert kit.run("record", "-e", "cpu_cycles", "-c", 1_000_000, *command).status == 0
+    kit.record("-e", "cpu_cycles", "-c", 1_000_000, *command)
     little, big = (kit.report("summary", "--cpu", number).summary["samples"] for number in (0, 1))
     assert big / little == pytest.approx(3, rel=0.3)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_instructions_per_cycle_for_each_function(kit, cpu):
     cpu.pmu("cpu", 4)
     cpu.generic(RATES)
@@ -143,7 +145,7 @@ def test_instructions_per_cycle_for_each_function(kit, cpu):
         assert lanes[name] == pytest.approx(value, rel=0.1)
 
 
-# Each has 20% retiring, 5% bad speculation, 15% front end and 60% back end.
+# The rates of each family make 20% retiring, 5% bad speculation, 15% front-end bound and 60% back-end bound.
 TOP_DOWN = {
     "Ice Lake": ({"slots": (0x400, 10), "topdown-retiring": (0x8000, 2), "topdown-bad-spec": (0x8100, 0.5),
                   "topdown-fe-bound": (0x8200, 1.5), "topdown-be-bound": (0x8300, 6)}, {}),

@@ -12,11 +12,10 @@ CAPPED = ["prlimit", f"--as={2 << 30}", "--cpu=20"]
 
 
 def under(kit, limits, views, *arguments, **options):
-    result = kit.finish(kit.start(*limits, kit.lanetop, "--format", "json", "--view", views, *arguments, **options))
-    assert result.status == 0, result.err
-    return result
+    return kit.finish(kit.start(*limits, kit.lanetop, "--format", "json", "--view", views, *arguments, **options)).expect()
 
 
+@pytest.mark.slow
 @pytest.mark.optimised
 @pytest.mark.parametrize("who", ["root", "user"])
 def test_5000_threads_with_1024_descriptors(kit, who):
@@ -26,10 +25,12 @@ def test_5000_threads_with_1024_descriptors(kit, who):
     bystander = kit.start("sh", "-c", "while :; do /bin/sleep 0.01; done", who=who)
     result = under(kit, SCARCE, "threads,hotspots", "-p", f"{idle.pid},{busy.pid}", "--duration", 2, who=who)
     threads = result.by("threads", "tid")
-    assert len(threads) == 5002 and bystander.pid not in threads and threads[busy.pid]["running_ns"] > 500 * MS
+    assert len(threads) == 5002 and bystander.pid not in threads
+    assert threads[busy.pid]["running_ns"] + threads[busy.pid]["runnable_ns"] > 500 * MS
     assert result.by("hotspots", "symbol")["sixty"]["samples"] > 100 and "raise ulimit -n" in result.notes("hotspots")
 
 
+@pytest.mark.slow
 @pytest.mark.needs("mount namespaces")
 @pytest.mark.optimised
 @pytest.mark.parametrize("who, limits", [("root", []), ("root", SCARCE), ("user", []), ("user", SCARCE)])
@@ -49,7 +50,7 @@ def test_256_cpus(kit, who, limits):
 
 @pytest.mark.measures
 @pytest.mark.parametrize("who", ["root", "user"])
-def test_a_stop_of_2_seconds_is_counted_drawn_and_got_over(kit, terminal, who):
+def test_a_stop_of_2_seconds_is_counted_and_drawn_and_collection_recovers(kit, terminal, who):
     process = kit.start_collecting("record", "taskset", 1, kit.workload("states"), "flood", 4, who=who)
     time.sleep(0.5)
     process.send_signal(signal.SIGSTOP)
@@ -67,6 +68,7 @@ def test_a_stop_of_2_seconds_is_counted_drawn_and_got_over(kit, terminal, who):
     assert re.fullmatch(r"[^!]{8,}!{15,}[^!]{20,}", terminal.lane("answerer"))
 
 
+@pytest.mark.slow
 @pytest.mark.optimised
 def test_names_and_rates_past_the_limits(kit):
     name = "f" + "x" * 300_000

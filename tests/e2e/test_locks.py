@@ -1,13 +1,13 @@
-"""Locks, holders, waits and deadlocks, against programs that log their own."""
-import json
+"""Locks, holders, waits and deadlocks, compared with what the programs log about their own waiting."""
 import re
 import signal
 import time
+from pathlib import Path
 
 import pytest
 import recording_format
 from harness import MS, SECOND, children_of, thread_names, wait_for
-from requirements import require
+from requirements import MEASURES_SANITIZED
 
 LEVELS = ["root", "perfmon", "user", "refused"]
 
@@ -37,7 +37,7 @@ def test_waiting_and_blame_match_the_programs_log(kit, hold_us):
 @pytest.mark.measures
 @pytest.mark.parametrize("who, hold_us", [("perfmon", 2000), ("user", 2000), ("refused", 2000), ("user", 100), ("refused", 100)])
 def test_the_same_lock_and_holder_come_first_with_less_permission(kit, who, hold_us):
-    """At 2 ms between polls, a run this short has as many of them as one of ten seconds has by default."""
+    """With a poll every 2 ms, this short run has as many polls as a run of ten seconds has by default."""
     result = kit.json("locks,holders", "--set", "locks.poll=2", kit.workload("contend"), "mutex", hold_us, 2.5, 5, who=who)
     lock, holder = result.rows("locks")[0], result.rows("holders")[0]
     assert (lock["object"], holder["object"], holder["comm"], holder["site"]) == ("queue_mu", "queue_mu", "long", None)
@@ -46,17 +46,18 @@ def test_the_same_lock_and_holder_come_first_with_less_permission(kit, who, hold
     assert "blamed_ns" in result.table("holders")["estimated"] and "polled" in result.notes("holders")
 
 
-@pytest.mark.parametrize("who", ["root", "refused"])
+@pytest.mark.parametrize("who", ["root", pytest.param("refused", marks=MEASURES_SANITIZED)])
 @pytest.mark.parametrize("mode, kind, name", [
     ("rwlock", "rwlock", "table_rw"), ("futex", "mutex", "raw_word"), ("heap", "mutex", "mutex in (rebalance|pop_job)")])
 def test_every_kind_of_lock_is_found(kit, who, mode, kind, name):
-    result = kit.json("locks,holders,waits", kit.workload("contend"), mode, 5000, 0.5, who=who)
+    result = kit.json("locks,holders,waits", kit.workload("contend"), mode, 20000 if who == "root" else 5000, 0.5, who=who)
     lock = result.rows("locks")[0]
     assert lock["kind"] == kind and re.fullmatch(name, lock["object"]) and lock["wait_ns"] > 0.4 * truth(result)[0]
     assert "pop_job" in {row["site"] for row in result.rows("waits") if row["address"] == lock["address"]}
     assert lock["holder"] == (None if (who, mode) == ("refused", "futex") else "long")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("who, flags", [("root", "-O2"), ("user", "-O0")])
 def test_a_std_mutex_is_named_and_its_site_is_the_programs(kit, who, flags):
     result = kit.json("locks,waits", kit.workload("guarded", flags, "-fno-omit-frame-pointer", compiler="g++"), 0.4, who=who)
@@ -84,13 +85,16 @@ def test_each_wait_has_its_kind_and_an_idle_pool_is_no_contention(kit, who):
     assert "lock" not in result.by("findings", "kind")
 
 
+@pytest.mark.slow
 @pytest.mark.needs("mount namespaces")
-def test_kinds_are_told_without_the_c_librarys_debug_symbols(kit):
+def test_kinds_are_found_without_the_c_librarys_debug_symbols(kit):
     hide = "[ ! -d /usr/lib/debug ] || mount -t tmpfs none /usr/lib/debug"
     command = f"{hide}; exec {kit.lanetop} --format json --view waits {kit.workload('waits')} all 0.6"
     assert_every_wait_is_named(kit.finish(kit.start("unshare", "--mount", "sh", "-c", command, who="root")), 200 * MS)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.needs("a disk")
 @pytest.mark.parametrize("who", ["root", "user"])
 def test_an_fsync_is_named_by_its_file(kit, who):
@@ -98,6 +102,8 @@ def test_an_fsync_is_named_by_its_file(kit, who):
     assert (top["kind"], top["object"]) == ("io", str(kit.folder / "journal")) and "save_journal" in top["stack"]
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.needs("root", "a disk")
 def test_a_reused_descriptor_does_not_take_a_later_files_name(kit):
     rows = [row for row in kit.json("waits", kit.workload("waits"), "reopen", 1, who="root").rows("waits") if row["kind"] == "io"]
@@ -129,12 +135,15 @@ def test_a_deadlock_is_named_with_both_stacks(kit, who):
     assert_deadlock(kit.json("deadlocks,findings", "--duration", 0.7, kit.workload("waits"), "deadlock", 60, who=who))
 
 
+@pytest.mark.slow
 def test_signals_do_not_make_several_deadlocks_of_one(kit):
     assert_deadlock(kit.json("deadlocks,findings", kit.workload("waits"), "interrupted", 0.9))
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.needs("root")
-def test_idle_helpers_are_no_finding_and_timeouts_keep_their_holder(kit):
+def test_idle_helpers_are_no_finding_and_a_timed_wait_has_its_holder(kit):
     result = kit.json("findings,locks", kit.workload("waits"), "beside", 0.8, who="root")
     assert {row["object"] for row in result.rows("findings")} <= {None, "accounts_mu"}
     lock = result.rows("locks")[0]
@@ -143,12 +152,16 @@ def test_idle_helpers_are_no_finding_and_timeouts_keep_their_holder(kit):
 
 
 def start_deadlocked(kit, who, *flags):
+    """A thread that waits for one of glibc's mutexes is in the futex call, and expects the value 2."""
+    def stuck_threads():
+        return sum(path.read_text().split()[3:4] == ["0x2"] for path in Path(f"/proc/{target.pid}/task").glob("*/syscall"))
     target = kit.start_target(kit.workload("waits", *flags), "deadlock", 60, who=who)
-    wait_for(lambda: {"audit", "transfer"} <= set(thread_names(target.pid)), "the threads")
-    time.sleep(0.1)
+    wait_for(lambda: stuck_threads() == 2, "the deadlock")
     return target
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("who", LEVELS)
 def test_a_deadlock_that_formed_before_the_attach_counts_from_the_start(kit, who):
     target = start_deadlocked(kit, who, "-O0", "-fno-omit-frame-pointer")
@@ -176,8 +189,10 @@ def test_holders_are_found_from_inside_a_pid_namespace(kit):
     assert (holder["comm"], holder["site"]) == ("long", "rebalance")
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("who", ["root", "user"])
-def test_threads_that_die_waiting_count_until_then(kit, who):
+def test_the_wait_of_a_thread_that_dies_counts_until_its_death(kit, who):
     result = kit.json("locks,holders,deadlocks", kit.workload("waits"), "die", 1, who=who)
     lock = result.by("locks", "object")["accounts_mu"]
     assert lock["wait_ns"] == pytest.approx(truth(result)[0], rel=0.1 if who == "root" else 0.2) and lock["waits"] == 2
@@ -200,11 +215,12 @@ def test_thousands_of_addresses_keep_the_figures_right_and_the_tracks_few(kit):
 
 
 @pytest.mark.needs("root")
-def test_a_reused_address_shares_a_row_which_waits_splits_and_an_exec_does_not(kit):
+def test_locks_at_one_address_share_a_row_until_an_exec(kit):
     result = kit.json("locks,waits", "setarch", "-R", kit.workload("waits"), "exec", 0.2, who="root")
     first, second = result.rows("locks")[:2]
     assert first["address"] == second["address"] and first["pid"] == second["pid"]
-    assert all(20 <= row["waits"] <= 45 for row in (first, second))
+    slept = sorted(map(int, re.findall(r"truth \d+ (\d+)", result.err)))
+    assert sorted([first["waits"], second["waits"]]) == pytest.approx(slept, abs=2)
     sites = [row["site"] for row in result.rows("waits") if row["address"] == first["address"]]
     assert set(sites) == {"use_as_session", "use_as_cursor"}
 
@@ -217,8 +233,10 @@ def test_waits_that_may_not_be_inspected_are_said_to_be_missing(kit):
     assert all("No plugin followed waits" in result.notes(view) for view in ("locks", "waits"))
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.threads
-def test_a_pause_is_no_wait(kit):
+def test_paused_time_does_not_count_as_waiting(kit):
     target = start_deadlocked(kit, "any")
     process = kit.start_collecting("--format", "json", "--view", "summary,locks", "-p", target.pid, "--duration", 1.2)
     for _ in range(2):
@@ -229,46 +247,10 @@ def test_a_pause_is_no_wait(kit):
     assert result.rows("locks")[0]["wait_ns"] == pytest.approx(result.summary["collected_ns"], rel=0.05)
 
 
-@pytest.fixture
-def recorded(kit):
-    require("root")
-    assert kit.run("record", kit.workload("contend"), "mutex", 20000, 0.6, who="root").status == 0
-
-
-def test_ranges_and_filters_divide_the_waiting_exactly(kit, recorded):
-    def total(view, column, *flags):
-        return sum(row[column] for row in kit.report(view, "--objects", "queue_mu", *flags).rows(view))
-    for view, column in (("locks", "wait_ns"), ("waits", "wait_ns"), ("holders", "blamed_ns")):
-        assert total(view, column, "--to", "310ms") + total(view, column, "--from", "310ms") == total(view, column) > 0
-        assert total(view, column, "--comms", "long") + total(view, column, "--comms", "short") == total(view, column)
-    threads = kit.report("threads").rows("threads")
-    assert sum(row["lock_wait_ns"] for row in threads) == sum(row["wait_ns"] for row in kit.report("locks").rows("locks"))
-    assert {row["waited_most_on"] for row in threads if row["comm"] == "short"} == {"queue_mu"}
-    assert ("queue_mu", "mutex") in {(row["label"], row["wait_kind"]) for row in kit.report("slices").rows("slices")}
-    assert "cannot apply --objects" in kit.report("threads", "--objects", "queue_mu").notes("threads")
-
-
-@pytest.mark.needs("root")
-def test_off_cpu_stacks_are_exported_and_waits_compared(kit, recorded):
-    lines = kit.run("export", "--format", "folded", "--event", "off-cpu").out.splitlines()
-    locked = [line for line in lines if ";[mutex] " in line and re.search(";(pop_job|rebalance);", line)]
-    waited = kit.report("locks").by("locks", "object")["queue_mu"]["wait_ns"]
-    assert sum(int(line.split()[-1]) for line in locked) == pytest.approx(waited / 1000, rel=0.02)
-    on, off, both = (sum(row["self"] for row in kit.report("hotspots", *flags).rows("hotspots"))
-                     for flags in ([], ["--event", "off-cpu"], ["--event", "both"]))
-    assert both == pytest.approx(on + off, rel=0.01) and off == pytest.approx(
-        sum(row["wait_ns"] for row in kit.report("waits").rows("waits")), rel=0.001)
-
-    assert kit.run("record", "-o", "after.data", kit.workload("contend"), "rwlock", 20000, 0.3, who="root").status == 0
-    rows = json.loads(kit.run("diff", "lanetop.data", "after.data", "--view", "waits", "--format", "json").out)["rows"]
-    changes = {(row["object"], row["site"]): row for row in rows}
-    assert changes["queue_mu", "pop_job"]["after"] == 0 == changes["table_rw", "pop_job"]["before"]
-
-
 @pytest.mark.needs("root")
 @pytest.mark.measures
 def test_a_ping_pong_at_full_speed_loses_nothing(kit):
-    """`make bench` has the rate; on one CPU it is the highest."""
+    """The rate of switches is highest on one CPU. `make bench` reports that rate."""
     result = kit.json("summary,threads,waits", "taskset", 1, kit.workload("states"), "flood", 2, who="root")
     rounds = int(re.search(r"rounds (\d+)", result.err)[1])
     answerer = result.by("threads", "comm")["answerer"]

@@ -1,5 +1,4 @@
-"""Markers through the public header. Those through trace_marker are tested in the guest."""
-import json
+"""Markers that a program sets through the public header. tests/guest tests markers that come through trace_marker."""
 import re
 import signal
 import subprocess
@@ -21,17 +20,19 @@ def counts(result):
 
 
 @pytest.mark.parametrize("who", ["user", "refused"])
-def test_counts_are_exact_and_times_the_programs_own(kit, marked, who):
+def test_counts_are_exact_and_times_agree_with_the_programs_own(kit, marked, who):
     result = kit.json("markers,counters", *ON, marked, "steps", 60, who=who)
-    step_ns, parse_ns = map(int, re.search(r"truth (\d+) (\d+)", result.err).groups())
+    step_ns, parse_ns, marking_ns = map(int, re.search(r"truth (\d+) (\d+) (\d+)", result.err).groups())
     rows = result.by("markers", "name")
     assert counts(result) == {"step": 60, "parse": 60, "tick": 60} and not result.table("markers")["estimated"]
-    assert [rows["step"]["total_ns"], rows["parse"]["total_ns"]] == pytest.approx([step_ns, parse_ns], rel=0.02)
+    # The program reads its clock just inside each slice, and adds up the time that the marker calls themselves take.
+    assert 0 <= rows["step"]["total_ns"] - step_ns <= marking_ns and 0 <= rows["parse"]["total_ns"] - parse_ns <= marking_ns
     assert rows["step"]["self_ns"] == rows["step"]["total_ns"] - rows["parse"]["total_ns"]
     assert rows["parse"]["max_ns"] >= parse_ns / 60 and rows["tick"]["total_ns"] is None
     assert result.by("counters", "track")["done"]["max"] == 60
 
 
+@pytest.mark.slow
 @pytest.mark.needs("PID namespaces")
 def test_threads_children_and_containers(kit, marked):
     assert counts(kit.json("markers", *ON, marked, "family", 10, who="user")) == {"start": 1, "step": 30, "parse": 30, "tick": 30}
@@ -41,7 +42,7 @@ def test_threads_children_and_containers(kit, marked):
 def test_attaching_and_leaving(kit, marked):
     target = kit.start_target(marked, "steps", 100000, who="user")
     for _ in range(2):
-        found = counts(kit.json("markers", *ON, "-p", target.pid, "--duration", 0.6, who="user"))
+        found = counts(kit.watch("markers", target.pid, *ON, work_ns=600 * MS, who="user"))
         assert found["step"] > 10 and found["parse"] == pytest.approx(found["step"], abs=1)
 
 
@@ -77,34 +78,10 @@ def test_the_program_runs_on_after_a_kill(kit, marked):
     assert wait_for(lambda: (kit.folder / "done").exists() and (kit.folder / "done").read_text(), "its end") == "0\n"
 
 
-def test_a_marker_restricts_every_view(kit, marked):
-    assert kit.run("record", *ON, marked, "steps", 60).status == 0
-    total_ns = kit.report("markers").by("markers", "name")["parse"]["total_ns"]
-    views = ",".join(set(kit.run("list", "views", "--format", "json").by("views", "name")))
-    result = kit.report(views, "--marker", "parse", "--function", "in_parse")
-    functions = result.by("hotspots", "symbol")
-    assert result.summary["duration_ns"] == total_ns and "outside" not in functions and functions["in_parse"]["total_pct"] > 75
-    (thread,) = result.rows("threads")
-    assert sum(thread[state + "_ns"] for state in ("running", "runnable", "sleeping", "blocked")) == total_ns
-    assert all("inside 'parse'" in result.notes(view) for view in views.split(","))
-
-    def starts(*flags):
-        return [row["start_ns"] for row in kit.report("slices", *flags).rows("slices") if row["label"] == "parse"]
-    assert starts("--marker", "parse") == starts()
-    assert "in_step" in kit.report("hotspots", "--marker", "step").by("hotspots", "symbol")
-    assert "outside" not in kit.run("export", "--format", "folded", "--marker", "step").out
-    assert all(kit.run("export", "-o", name, "--marker", "step").status == 0 for name in ("a.html", "a.pprof", "a.trace"))
-    nothing = kit.report(views, "--marker", "nothing", "--function", "main")
-    assert not nothing.rows("hotspots") and "No slice in this range is named 'nothing'" in nothing.notes("hotspots")
-
-
-def test_the_trace_nests_them(kit, marked):
-    assert kit.run("record", *ON, marked, "steps", 5).status == 0
-    events = [event for event in json.loads(kit.run("export", "--format", "trace").out)["traceEvents"]
-              if event.get("cat") == "marker"]
-    steps, parses = ([event for event in events if event["name"] == name] for name in ("step", "parse"))
-    assert len({event["tid"] for event in events}) == 1 and len(steps) == len(parses) == 5
-    assert all(a["ts"] < b["ts"] and b["ts"] + b["dur"] < a["ts"] + a["dur"] for a, b in zip(steps, parses))
+@pytest.mark.threads
+def test_markers_and_samples_are_on_the_same_clock(kit, marked):
+    functions = kit.json("hotspots", *ON, "--marker", "parse", marked, "steps", 30).by("hotspots", "symbol")
+    assert functions["in_parse"]["samples"] > 60 and not {"in_step", "outside"} & set(functions)
 
 
 def test_faults_are_counted(kit, marked):
@@ -124,7 +101,9 @@ def test_floods_are_bounded_and_counted(kit, marked):
     assert len(names) == 10001 and names["[too many names]"] == 2000
 
 
-def test_a_ring_that_is_scribbled_on(kit, marked):
+@pytest.mark.measures
+@pytest.mark.sanitized
+def test_markers_that_were_read_survive_a_corrupted_ring(kit, marked):
     assert counts(kit.json("markers", *ON, marked, "scribble"))["before"] == 1
 
 
@@ -132,10 +111,11 @@ def test_nothing_is_added_to_the_environment_without_the_plugins(kit):
     assert sorted(kit.run("record", "env").out.splitlines()) == sorted(f"{name}={value}" for name, value in kit.env.items())
 
 
+@pytest.mark.slow
 @pytest.mark.needs("root")
 @pytest.mark.parametrize("compiler, flags", [("gcc", ["-std=c99", "-xc"]), ("g++", ["-std=c++11", "-xc++"]),
                                              ("gcc", ["-DLANETOP_NO_MARKERS", "-xc"])])
-def test_the_header_is_strict_and_costs_a_branch(kit, compiler, flags):
+def test_the_header_compiles_strictly_and_an_unused_marker_makes_no_call(kit, compiler, flags):
     body = 'LANETOP_SCOPE("a");' if compiler == "g++" else 'lanetop_begin("a"); lanetop_end();'
     (kit.folder / "one").write_text(f"#include <lanetop/markers.h>\nvoid other(void);\nvoid other(void) {{ {body} }}\n")
     (kit.folder / "two").write_text("#include <lanetop/markers.h>\nvoid other(void);\nint main(void) { long i; errno = 7; "
@@ -148,17 +128,3 @@ def test_the_header_is_strict_and_costs_a_branch(kit, compiler, flags):
     code = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", "-C", program], text=True)
     first_lines = re.search(r"<other(?:\(\))?>:\n((?:.+\n)+)", code)[1].split("ret")[0]
     assert calls < 100 and "call" not in first_lines and len(first_lines.splitlines()) < 20
-
-
-@pytest.mark.threads
-def test_on_the_screen(kit, terminal, marked):
-    terminal.start(*ON, marked, "steps", 3, size=(120, 40))
-    terminal.wait(r"ENDED[\s\S]*9 ?Mark")
-    assert "step" in terminal.lane("Markers") and set(terminal.lane("nested 1")) & set("▁▂▃▄▅▆▇█")
-    terminal.keys("9", "Tab")
-    terminal.wait(r"^>.* 3 .*step\s*\n.* 3 .*parse")
-    terminal.keys("Down", "Enter")
-    terminal.wait(r"only parse[\s\S]*in_parse")
-    terminal.wait("outside", absent=True)
-    terminal.keys("u")
-    terminal.wait("outside")

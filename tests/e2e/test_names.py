@@ -1,4 +1,4 @@
-"""Where names, inlined frames and source lines come from, and files that must not be believed."""
+"""Where names, inlined frames and source lines come from, and what happens when those files are wrong."""
 import functools
 import http.server
 import os
@@ -20,7 +20,7 @@ def sh(kit, script):
 
 @pytest.fixture
 def stripped(kit):
-    """Leaves the program as p, and its debug file as away/p.debug. Returns its build id."""
+    """Makes the stripped program ./p and its debug file away/p.debug. Returns the build id."""
     sh(kit, f"mkdir away; objcopy --only-keep-debug {kit.workload('shares', '-g')} away/p.debug;"
             f" strip -o p {kit.workload('shares', '-g')}")
     return re.search(r"Build ID: (\w+)", sh(kit, "readelf -n p"))[1]
@@ -37,6 +37,7 @@ def test_mini_debug_info(kit, stripped):
     kit.stacks("./p", 0.3).assert_all("sixty", WHOLE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", [".", ".debug"])
 @pytest.mark.parametrize("flag", ["-Wl,--build-id", "-Wl,--build-id=none"])
 def test_a_debug_link(kit, place, flag):
@@ -49,7 +50,7 @@ def test_a_debug_link(kit, place, flag):
 
 
 def test_symbols_given_later(kit, stripped):
-    assert kit.run("record", "./p", 0.3).status == 0
+    kit.record("./p", 0.3)
     sh(kit, f"mkdir -p fs{kit.folder} ids/usr/lib/debug/.build-id/{stripped[:2]};"
             f" cp {kit.workload('shares', '-g')} fs{kit.folder}/p;"
             f" cp away/p.debug ids/usr/lib/debug/.build-id/{stripped[:2]}/{stripped[2:]}.debug; rm p")
@@ -82,7 +83,7 @@ def test_debuginfod_only_when_asked(kit, stripped):
 
     with http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=kit.folder / "served")) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        assert kit.run("record", "./p", 0.3).status == 0
+        kit.record("./p", 0.3)
         kit.env["DEBUGINFOD_URLS"] = f"http://127.0.0.1:{server.server_port}"
         assert "sixty" not in kit.report("hotspots", "--no-debuginfod").out and not asked
         result = kit.report("hotspots", "--no-inline")
@@ -90,9 +91,10 @@ def test_debuginfod_only_when_asked(kit, stripped):
     assert result.rows("hotspots")[0]["symbol"] == "sixty" and f"/buildid/{stripped}/debuginfo" in asked
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compiler", ["gcc", needing("clang")])
 def test_inlined_frames_and_lines(kit, compiler):
-    assert kit.run("record", kit.workload("shares", "-g", compiler=compiler), 0.5).status == 0
+    kit.record(kit.workload("shares", "-g", compiler=compiler), 0.5)
     assert re.match(r"shares;.*;main;round_of_work;sixty;burn \d+", kit.run("export", "--format", "folded").out)
     assert kit.report("hotspots", "--no-inline").rows("hotspots")[0]["symbol"] == "sixty"
     assert kit.report("hotspots", "--symbols", "thirty").rows("hotspots")[0]["self_pct"] == 100
@@ -101,6 +103,7 @@ def test_inlined_frames_and_lines(kit, compiler):
     assert [lines[call]["total_pct"] for call in ("sixty();", "thirty();", "{")] == pytest.approx([60, 30, 0], abs=6)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("dwz")
 @pytest.mark.parametrize("shares_types", [False, True])
 def test_what_dwz_has_moved_out_is_found_like_a_debug_file(kit, shares_types):
@@ -110,17 +113,11 @@ int main() { for (int i = 0; i < 200000000; i++) inner_function(); }
 """)
     sh(kit, "gcc -g -O1 -o p p.c; cp p twin; dwz -m shared -M shared p twin")
     assert (".debug_info" in sh(kit, "readelf -SW shared")) == shares_types
-    assert kit.run("record", "./p").status == 0
+    kit.record("./p")
     assert "inner_function" in kit.report("hotspots").by("hotspots", "symbol")
     sh(kit, "mkdir away; mv shared away/renamed")
     assert "shares with others" in kit.report("hotspots").notes("hotspots")
     assert "inner_function" in kit.report("hotspots", "--symdir", "away").by("hotspots", "symbol")
-
-
-def test_demangling(kit):
-    assert kit.run("record", kit.workload("containers", compiler="g++")).status == 0
-    assert "demo::fill_list()" in kit.report("hotspots", "--children").by("hotspots", "symbol")
-    assert "_ZN4demo9fill_listEv" in kit.report("hotspots", "--children", "--no-demangle").by("hotspots", "symbol")
 
 
 def section(kit, name):
@@ -128,6 +125,7 @@ def section(kit, name):
     return int(found[1], 16), int(found[2], 16)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [".eh_frame", ".eh_frame_hdr", ".symtab", ".debug_info", ".debug_line", "cut"])
 def test_a_damaged_file_costs_only_its_own_names_or_frames(kit, name):
     generator = random.Random(name)

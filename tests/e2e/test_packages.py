@@ -1,13 +1,13 @@
-"""Each way of installing lanetop gives one that profiles a program. Nothing is installed outside the test's folder."""
+"""After each way of installing it, lanetop can profile a program. Nothing is installed outside the test's folder."""
 import os
 import re
 import shutil
 import subprocess
 
 import pytest
-from harness import BUILD, ROOT, Terminal
+from harness import BUILD, BUSY_CELL, ROOT, Terminal
 
-pytestmark = pytest.mark.optimised
+pytestmark = [pytest.mark.optimised, pytest.mark.slow]
 MACHINE = os.uname().machine.replace("aarch64", "arm64")
 
 
@@ -67,7 +67,7 @@ def test_the_folder_shows_the_screen_on_a_machine_with_nothing(kit, terminal, un
     terminal.start_shell("unshare --mount sh -c 'mount --rbind /proc root/proc && exec env TERM=xterm-kitty LANG=de_DE.UTF-8 "
                          "chroot root /lanetop/lanetop /shares 0.3'; echo $? >status; exec sleep 300")
     terminal.wait(r"ENDED[\s\S]*sixty")
-    assert "█" in terminal.lane("shares")
+    assert re.search(BUSY_CELL, terminal.lane("shares")) and "│" in terminal.text()
 
 
 @pytest.mark.needs("root")

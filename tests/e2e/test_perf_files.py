@@ -1,4 +1,4 @@
-"""Files that perf records here, against the truth and against perf's own reports."""
+"""Reads files that perf records here, and compares the results with the programs' own figures and with perf's reports."""
 import gzip
 import json
 import random
@@ -9,7 +9,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from harness import MS, ROOT, Stacks, wait_for
+from harness import MS, ROOT, Stacks, children_of, cpu_ns, stopped, wait_for, wait_for_more
 from real_work import command_for, function_shares, perf_record
 
 pytestmark = pytest.mark.needs("perf")
@@ -21,8 +21,9 @@ def stacks(kit, *arguments):
     return Stacks(kit.report("stacks", *arguments))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name, flags", [("xz", ["-g"]), ("sqlite3", [*DWARF, "-z"]), ("cc1", DWARF)])
-def test_shares_are_perfs(kit, name, flags):
+def test_shares_agree_with_perf_report(kit, name, flags):
     perf_record(kit, "-e", "cpu-clock", "-F", 997, *flags, "--", *command_for(name, kit.folder))
     ours, theirs = function_shares(kit)
     assert {key: ours[key] for key in {*ours, *theirs}} == pytest.approx({key: theirs[key] for key in {*ours, *theirs}}, abs=0.5)
@@ -41,12 +42,14 @@ def test_stacks_of_every_kind(kit, flags, built, pattern):
     stacks(kit).assert_all("sixty", pattern, least=100)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("root")
 def test_kernel_frames_are_named_and_joined(kit):
     perf_record(kit, "-e", "cpu-clock", *DWARF, kit.workload("storm"), "calls", 200000, who="root")
     assert stacks(kit).count(r"main;.*(do_syscall_64|el0_svc\w*)") > 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["-z"]])
 def test_from_a_pipe(kit, flags):
     perf = kit.start("perf", "record", "--no-bpf-event", *CLOCK, *DWARF, *flags, "-o", "-", kit.workload("shares"), 0.2)
@@ -55,6 +58,7 @@ def test_from_a_pipe(kit, flags):
     assert "cut short" not in result.notes("stacks")
 
 
+@pytest.mark.slow
 def test_children_threads_and_a_running_process(kit):
     program = kit.workload("shares")
     perf_record(kit, *CLOCK, *DWARF, "sh", "-c", f"{program} 0.1 & {program} 0.1; wait")
@@ -65,6 +69,7 @@ def test_children_threads_and_a_running_process(kit):
     assert kit.report("summary").summary["threads"] > 2 and stacks(kit).count("start_thread") > 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("events", [["-e", "cpu-clock/freq=1999/,page-faults/period=1/"], ["-e", "{cpu-clock,page-faults}:S"]])
 def test_several_events(kit, events):
     perf_record(kit, *events, kit.workload("touch"))
@@ -79,6 +84,8 @@ def test_several_events(kit, events):
 SCHEDULER = ["-e", "sched:sched_switch", "-e", "sched:sched_waking"]
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.needs("PID namespaces")
 @pytest.mark.parametrize("who, flags, is_exact", [("user", [*CLOCK, "--switch-events", "--sample-cpu"], False),
                                                   ("root", [*SCHEDULER, "-a"], True),
@@ -98,34 +105,39 @@ def test_thread_states(kit, who, flags, is_exact):
         assert sum(row["running_ns"] for row in result.rows("cpus") if row["tid"] == tid) == pytest.approx(running_ns, rel=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("root")
 def test_waits_and_wakers(kit):
-    perf_record(kit, *CLOCK, *SCHEDULER, *DWARF, "--switch-events", kit.workload("contend"), "mutex", 2000, 0.4, 3, who="root")
+    perf_record(kit, *CLOCK, *SCHEDULER, *DWARF, "--switch-events", kit.workload("contend"), "mutex", 2000, 1.2, 3, who="root")
     assert stacks(kit, "--event", "off-cpu").count(r"\w*pthread_mutex_lock") > 20
     result = kit.report("slices,threads")
     assert {row["waker_tid"] for row in result.rows("slices") if row["state"] == "runnable"} & set(result.by("threads", "tid"))
     assert "not for what" in kit.report("locks").notes("locks")
 
 
+@pytest.mark.slow
 @pytest.mark.needs("root")
-def test_switches_without_restarts_are_estimates(kit):
+def test_states_are_estimates_if_only_the_switches_out_were_recorded(kit):
     perf_record(kit, *CLOCK, "-e", "sched:sched_switch", kit.workload("crowd"), 0.3, who="root")
     table = kit.report("threads").table("threads")
     assert "running_ns" in table["estimated"] and "--switch-events" in " ".join(table["notes"])
 
 
+@pytest.mark.slow
 def test_lost_samples_are_counted(kit):
     perf = kit.start("perf", "record", "--no-bpf-event", "-N", "-o", "perf.data", *CLOCK, *DWARF, "-m", 8,
-                     kit.workload("shares"), 1)
+                     kit.workload("shares"), 600)
     wait_for(lambda: (kit.folder / "perf.data").exists() and (kit.folder / "perf.data").stat().st_size > 200000, "samples")
-    perf.send_signal(signal.SIGSTOP)
-    kit.finish(kit.start("sleep", 0.2))
-    perf.send_signal(signal.SIGCONT)
+    with stopped(perf):
+        wait_for_more(cpu_ns, children_of(perf.pid)[0], 200 * MS)
+    wait_for_more(cpu_ns, children_of(perf.pid)[0], 200 * MS)
+    perf.send_signal(signal.SIGINT)
     kit.finish(perf)
     result = kit.report("summary")
     assert result.summary["lost_samples"] > 50 and "perf lost records" in result.notes("summary")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--no-buildid"]])
 def test_another_build_gives_no_names(kit, flags):
     program = kit.folder / "program"
@@ -142,6 +154,7 @@ def test_another_build_gives_no_names(kit, flags):
     stacks(kit, "--symfs", "root").assert_all("sixty", "main;round_of_work;sixty.*")
 
 
+@pytest.mark.slow
 def test_perfs_cache_of_builds_is_used(kit):
     shutil.copy(kit.workload("shares"), kit.folder / "program")
     assert kit.finish(kit.start("perf", "record", "--no-bpf-event", "-o", "perf.data", *CLOCK, *DWARF,
@@ -150,6 +163,7 @@ def test_perfs_cache_of_builds_is_used(kit):
     stacks(kit).assert_all("sixty", "main;round_of_work;sixty.*")
 
 
+@pytest.mark.slow
 @pytest.mark.needs("node")
 def test_generated_code(kit):
     perf_record(kit, *CLOCK, "-g", "node", "--perf-basic-prof", ROOT / "tests/workloads/work.js", 400)
@@ -166,7 +180,7 @@ def test_every_command_reads_it(kit, terminal):
     assert re.search(r"^shares;.*;sixty \d+$", kit.run("export", "--format", "folded").out, re.MULTILINE)
     assert kit.run("export", "--format", "pprof", "-o", "out").status == 0
     assert b"sixty" in gzip.decompress((kit.folder / "out").read_bytes())
-    assert kit.run("record", "--preset", "hotspots", kit.workload("shares"), 0.6).status == 0
+    kit.record("--preset", "hotspots", kit.workload("shares"), 0.6)
     rows = json.loads(kit.run("diff", "--format", "json", "--view", "hotspots", "perf.data", "lanetop.data").out)["rows"]
     assert (rows[0]["symbol"], rows[0]["change"]) == ("sixty", pytest.approx(180 * MS, rel=0.3))
     assert "perf record" not in kit.report("summary").summary["target"]
@@ -177,6 +191,7 @@ def report_of(kit, data):
     return kit.report("summary,stacks,threads,waits", "-i", "other")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["-z", "-m", 16]])
 def test_cut_and_damaged(kit, flags):
     perf_record(kit, *CLOCK, "--call-graph", "dwarf,2048", *flags, kit.workload("shares"), 0.5)
@@ -195,6 +210,7 @@ def test_cut_and_damaged(kit, flags):
         Stacks(result).assert_all("sixty", "main;round_of_work;sixty.*")
 
 
+@pytest.mark.slow
 @pytest.mark.needs("root")
 def test_no_damage_is_fatal(kit):
     perf_record(kit, *CLOCK, *SCHEDULER, "--switch-events", "--call-graph", "dwarf,64", "sh", "-c", "sleep 0.01; ls", who="root")

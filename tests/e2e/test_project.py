@@ -47,7 +47,8 @@ def test_the_readme_lists_every_page_and_no_link_is_dead():
         assert all((page.parent / link).exists() for link in re.findall(r"\]\(([^)#:]+)\)", page.read_text())), page
 
 
-@pytest.mark.measures
+@pytest.mark.slow
+@pytest.mark.optimised
 @pytest.mark.parametrize("refused", [False, True])
 def test_make_run_opens_the_demo(kit, terminal, refused):
     make = f"{kit.workload('refuse_perf') if refused else ''} make -s -C {ROOT} run BUILD={BUILD.relative_to(ROOT)}"
@@ -59,13 +60,13 @@ def test_make_run_opens_the_demo(kit, terminal, refused):
 
 @pytest.mark.parametrize("has_apt", [True, False])
 def test_missing_packages_are_installed_or_named(kit, has_apt):
-    """The package tools are doubles here: a test must not change the machine."""
+    """The package tools are mocks here, since a test must not change the machine."""
     tools = kit.folder / "bin"
     tools.mkdir()
     for name in ("grep", "env"):
         (tools / name).symlink_to(shutil.which(name))
-    doubles = {"id": "echo 0", "dpkg-query": 'case $4 in libinih-dev) ;; *) echo installed ;; esac'}
-    for name, script in {**doubles, **({"apt-get": 'echo "apt-get $*"'} if has_apt else {})}.items():
+    mocks = {"id": "echo 0", "dpkg-query": 'case $4 in libinih-dev) ;; *) echo installed ;; esac'}
+    for name, script in {**mocks, **({"apt-get": 'echo "apt-get $*"'} if has_apt else {})}.items():
         (tools / name).write_text(f"#!/bin/sh\n{script}\n")
         (tools / name).chmod(0o755)
     result = kit.finish(kit.start(ROOT / "packaging/packages", "install", "build", env={"PATH": str(tools)}))

@@ -1,5 +1,8 @@
 """lanetop on Debian's own programs, compared with perf."""
+import re
+
 import pytest
+from harness import BUSY_CELL
 from real_work import PROGRAMS, command_for, module_shares
 
 
@@ -13,9 +16,10 @@ def test_each_module_is_within_3_points_of_perf(kit, name):
         assert ours.get(module, 0) == pytest.approx(theirs.get(module, 0), abs=3), (ours, theirs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name, module", zip(PROGRAMS, ["liblzma", "libsqlite3", "python3"]))
 def test_the_screen_runs(kit, terminal, name, module):
     terminal.start("--", *command_for(name, kit.folder), size=(120, 36))
     terminal.wait("ENDED, status 0")
     terminal.wait(rf"^ +[\d.]+% +[\d.]+% +\d+ .* {module}")
-    assert "█" in terminal.lane(name)
+    assert re.search(BUSY_CELL, terminal.lane(name))

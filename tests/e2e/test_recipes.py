@@ -1,5 +1,6 @@
-"""The recipes of the manual, but for the phone's, which the guest follows."""
+"""Follows the recipes in docs/recipes.md. tests/guest follows the one for a phone."""
 import csv
+import re
 import shutil
 import subprocess
 
@@ -9,7 +10,8 @@ from machine_mock import CARD
 from recipes import Recipe
 from test_frames import painter  # noqa: F401
 
-pytestmark = [pytest.mark.optimised, pytest.mark.parametrize("who, size", [("root", (120, 36)), ("user", (80, 24))])]
+pytestmark = [pytest.mark.optimised, pytest.mark.slow,
+              pytest.mark.parametrize("who, size", [("root", (120, 36)), ("user", (80, 24))])]
 
 
 def script(kit, name, text):
@@ -17,6 +19,7 @@ def script(kit, name, text):
     (kit.folder / name).chmod(0o755)
 
 
+@pytest.mark.measures
 def test_an_idle_gpu(kit, terminal, machine, who, size):
     recipe = Recipe("Why is the GPU idle?")
     machine.card(0, "amdgpu", device__gpu_busy_percent=95, device__hwmon__hwmon0__freq1_input=1500000000)
@@ -27,7 +30,7 @@ def test_an_idle_gpu(kit, terminal, machine, who, size):
     script(kit, "game", f"exec {kit.workload('resources')} compute {busy}")
     assert kit.run(*recipe.next(), who=who).status == 0
     terminal.start(*recipe.next(), who=who, size=size)
-    terminal.wait(r"The GPU starves[\s\S]*prepare_scene")
+    assert re.search(r"GPU[\s\S]*idle for[\s\S]*prepare_scene", terminal.wait(r"SELF[\s\S]*prepare_scene").string)
     recipe.type(terminal, "/", "GPU")
     recipe.press(terminal, "+")
     terminal.wait(r"busy +│.*\n +clock")
@@ -42,17 +45,18 @@ def test_an_idle_gpu(kit, terminal, machine, who, size):
     terminal.wait(r"card0 busy .*%")
 
 
+@pytest.mark.measures
 def test_a_dropped_frame(kit, terminal, painter, who, size):  # noqa: F811
     recipe = Recipe("Why did this frame drop?")
     script(kit, "game", f"exec {painter} gl 100000 compute")
     terminal.start(*recipe.next(), who=who, size=size)
     terminal.wait(r"System[\s\S]*Frames.*J.*\n +fps")
     recipe.press(terminal, "9")
-    terminal.wait(r"^. +\d+ms +200 ")
+    assert re.search(r"TOOK.*\n. +\S+ +200 ", terminal.wait(r"^. +[\d.]+m?s +200 ").string)
     recipe.press(terminal, "Tab", "Enter")
-    terminal.wait(r"range \d+ms[\s\S]*rebuild_the_world")
+    terminal.wait(r"range [\d.]+m?s[\s\S]*rebuild_the_world")
     recipe.press(terminal, "}", "}")
-    terminal.wait(r"\d\d\dms .*update")
+    terminal.wait(r"(\d\d\dms|\ds) .*update")
     recipe.press(terminal, "K")
     terminal.wait("glDrawElements")
     recipe.press(terminal, "S", "Enter")
@@ -63,6 +67,7 @@ def test_a_dropped_frame(kit, terminal, painter, who, size):  # noqa: F811
         assert "200" in [row["frame"] for row in csv.DictReader(file) if row["janky"] == "true"]
 
 
+@pytest.mark.measures
 def test_threads_that_do_not_help(kit, terminal, who, size):
     recipe = Recipe("Why don't more threads help?")
     script(kit, "server", f'exec {kit.workload("contend")} mutex 5000 0.7 $([ "$1" ] && echo 1 || echo 4)')

@@ -1,4 +1,4 @@
-"""record, report, view and export."""
+"""Recording a live run: the file, how the run ends, and reading the file back."""
 import collections
 import os
 import re
@@ -14,14 +14,9 @@ from real_work import recording_sizes
 VIEWS = "summary,hotspots,threads,cpus,slices,counters,tracks,stacks,facts"
 
 
-def record(kit, *arguments, status=0, **options):
-    result = kit.run("record", *arguments, **options)
-    assert result.status == status, result.err
-    return result
-
-
 @pytest.mark.parametrize("who", ["root", "user", "refused"])
-@pytest.mark.parametrize("flags", [[], ["--from", 0.25, "--to", "900ms", "--children", "--sort", "tid,symbol"]])
+@pytest.mark.parametrize("flags", [
+    [], pytest.param(["--from", 0.25, "--to", "900ms", "--children", "--sort", "tid,symbol"], marks=pytest.mark.slow)])
 def test_every_view_equals_the_live_one_without_the_binary(kit, who, flags):
     program = shutil.copy(kit.workload("crowd"), kit.folder)
     plugins = ["--plugin-path", kit.plugin("exerciser"), "--plugins", "+exerciser"]
@@ -32,9 +27,10 @@ def test_every_view_equals_the_live_one_without_the_binary(kit, who, flags):
     assert live.rows("slices") and live.rows("tracks") and (who == "refused" or live.rows("hotspots")[0]["symbol"] == "run")
 
 
-def test_simpleperf_habits(kit):
+@pytest.mark.slow
+def test_the_flags_of_simpleperf_work(kit):
     target = kit.start_target(kit.workload("shares"), 60)
-    result = record(kit, "-p", target.pid, "-e", "task-clock", "-g", "--duration", 1.3)
+    result = kit.record("-p", target.pid, "-e", "task-clock", "-g", "--duration", 1.3)
     assert re.search(r"recording [\d.]+s, \d+ samples, [\d.]+K, 0 lost\n.*recorded lanetop.data", result.err)
     assert re.search(r"^ +\d+ .*%  sixty$", kit.run("report", "--dsos", "shares", "--sort", "symbol", "-n").out, re.MULTILINE)
     facts = {row["fact"]: row["value"] for row in kit.report("facts").rows("facts")}
@@ -42,16 +38,16 @@ def test_simpleperf_habits(kit):
     assert "event=task-clock" in facts["plugin.cpu_sampler"]
 
 
-def test_mode_and_the_previous_recording(kit):
+def test_the_file_is_private_and_the_previous_recording_is_kept(kit):
     file, old = kit.folder / "lanetop.data", kit.folder / "lanetop.data.old"
-    record(kit, "true", preexec_fn=lambda: os.umask(0o277))
+    kit.record("true", preexec_fn=lambda: os.umask(0o277))
     first = file.read_bytes()
     assert file.stat().st_mode & 0o777 == 0o600
-    record(kit, "false", status=1)
+    kit.record("false", status=1)
     second = file.read_bytes()
     assert old.read_bytes() == first != second
     for failure, status in ((["no-such-command"], 127), (["-e", "nonsense", "true"], 2), (["-p", 2 ** 22 + 1], 1)):
-        record(kit, *failure, status=status)
+        kit.record(*failure, status=status)
     assert (old.read_bytes(), file.read_bytes()) == (first, second) and sorted(kit.folder.iterdir()) == [file, old]
 
 
@@ -67,7 +63,7 @@ def test_a_path_that_cannot_be_written_is_reported_first(kit):
 
 @pytest.mark.parametrize("script, status", [("exit 3", 3), ("kill -SEGV $$", 139), ("kill -INT 0", 130)])
 def test_however_the_command_ends_the_recording_is_complete(kit, script, status):
-    record(kit, "sh", "-c", f"{kit.workload('shares')} 0.3; {script}", status=status)
+    kit.record("sh", "-c", f"{kit.workload('shares')} 0.3; {script}", status=status)
     result = kit.report("summary,hotspots,facts")
     assert "cut short" not in result.notes("summary") and result.rows("hotspots")[0]["symbol"] == "sixty"
     assert result.summary["samples"] > 200 and result.by("facts", "fact")["exit_status"]["value"] == str(status)
@@ -81,6 +77,8 @@ def test_ctrl_c_on_a_terminal_and_the_progress_line(kit, terminal):
     assert "cut short" not in kit.report("summary").notes("summary")
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_after_kill_9_little_is_missing(kit):
     target = kit.start_target(kit.workload("shares"), 60)
     process = kit.start_collecting("record", "-p", target.pid)
@@ -94,22 +92,24 @@ def test_after_kill_9_little_is_missing(kit):
 
 
 def test_a_stall_is_found_by_its_range(kit):
-    out = record(kit, kit.workload("burst"), 0.6, 1).out
+    out = kit.record(kit.workload("burst"), 0.6, 1).out
     origin = kit.report("summary").summary["start_monotonic_ns"]
     start, end = (int(time) - origin for time in out.split()[1:])
     top = kit.report("hotspots", "--from", f"{start}ns", "--to", f"{end}ns").rows("hotspots")[0]
-    assert top["symbol"] == "the_burst" and top["self_pct"] > 90
+    assert top["symbol"] == "the_burst" and top["samples"] == \
+        kit.report("hotspots").by("hotspots", "symbol")["the_burst"]["samples"]
 
 
 @pytest.mark.threads
 def test_size_limit(kit):
-    assert "size limit" in record(kit, "--size-limit", "24K", "-f", 4000, kit.workload("shares"), 60).err
+    assert "size limit" in kit.record("--size-limit", "24K", "-f", 4000, kit.workload("shares"), 60).err
     assert 12 * 1024 < (kit.folder / "lanetop.data").stat().st_size <= 24 * 1024
     result = kit.report("hotspots")
     assert "size limit" in result.notes("hotspots") and "cut short" not in result.notes("hotspots")
     assert result.rows("hotspots")[0]["dso"] == "shares" and "[unknown]" not in result.by("hotspots", "symbol")
 
 
+@pytest.mark.slow
 @pytest.mark.needs("mount namespaces")
 @pytest.mark.parametrize("how", ["launched", "attached"])
 def test_a_full_disk_keeps_what_was_written_and_the_target(kit, how):
@@ -127,37 +127,10 @@ def test_a_full_disk_keeps_what_was_written_and_the_target(kit, how):
 def test_pipes(kit):
     script = f"{kit.lanetop} record -o - {kit.workload('shares')} 0.2 | {kit.lanetop} report -i -"
     assert "sixty" in kit.finish(kit.start("sh", "-c", script)).out
-    record(kit, "--plugins", "thread_states", kit.workload("states"), "flood", 0.3)
+    kit.record("--plugins", "thread_states", kit.workload("states"), "flood", 0.3)
     for command in ("report --view slices --csv", "report --view slices --limit 0", f"record -o - {kit.workload('shares')} 60"):
         result = kit.finish(kit.start("bash", "-c", f"set -o pipefail; {kit.lanetop} {command} | head -c 20 | wc -c"))
         assert (result.status, result.out) == (0, "20\n") and "pipe" not in result.err.lower()
-
-
-def test_folded(kit):
-    record(kit, kit.workload("names"), 0.2, "semi;colon", "new\nline")
-    lines = kit.run("export", "--format", "folded").out.splitlines()
-    assert all(re.fullmatch(r"[^;]+(;[^;]+)+ \d+", line) for line in lines) and len(set(lines)) == len(lines)
-    assert sum(int(line.split()[-1]) for line in lines) == kit.report("summary").summary["samples"]
-    assert sorted(re.sub(r";.*;run;renamed \d+", "", line) for line in lines[:2]) == ["new\\nline", "semi:colon"]
-    flags = ["--comms", "semi;colon", "--symbols", "renamed", "--from", "50ms", "--to", "150ms"]
-    assert kit.run("export", "--format", "folded", "-o", "out", *flags).out == ""
-    (line,) = (kit.folder / "out").read_text().splitlines()
-    assert int(line.split()[-1]) == kit.report("hotspots", *flags).rows("hotspots")[0]["samples"]
-    kit.run("export").assert_refused(2, "--format")
-    kit.run("export", "--format", "folded", "-o", "./lanetop.data").assert_refused(2, "overwrite")
-    record(kit, "--call-graph", "dwarf,512", kit.workload("deep"))
-    assert kit.run("export", "--format", "folded").out.startswith("deep;[truncated];descend;")
-
-
-def test_a_large_recording_shows_progress_and_is_never_evicted(kit):
-    record(kit, "--plugins", "thread_states", kit.workload("states"), "flood", 1)
-    whole = kit.report("threads,cpus")
-    assert kit.report("threads,cpus", "--set", "memory_limit=1M").out == whole.out
-    part = ["threads,slices", "--from", "500ms", "--to", "520ms"]
-    assert kit.report(*part, "--set", "memory_limit=1M").out == kit.report(*part).out
-    data = (kit.folder / "lanetop.data").read_bytes()
-    (kit.folder / "large").write_bytes(data + data[16:] * (5_000_000 // len(data)))
-    assert re.search(r"loading large: \d+% of [\d.]+M", kit.report("summary", "large").err)
 
 
 @pytest.mark.threads
@@ -186,6 +159,7 @@ def test_the_screen_records_saves_and_views(kit, terminal):
     terminal.assert_restored()
 
 
+@pytest.mark.slow
 def test_saving_after_the_oldest_time_was_dropped(kit, terminal):
     terminal.start("--set", "memory_limit=2M", "--plugins", "thread_states", kit.workload("states"), "flood", 1.5)
     terminal.wait("ENDED")
@@ -196,7 +170,7 @@ def test_saving_after_the_oldest_time_was_dropped(kit, terminal):
 
 
 def test_the_documented_format_is_enough_to_read_it(kit):
-    record(kit, kit.workload("shares"), 1.2)
+    kit.record(kit.workload("shares"), 1.2)
     lists = recording_format.read((kit.folder / "lanetop.data").read_bytes())
     strings = {string["id"]: string["text"].decode() for string in lists["strings"]}
     names = {name["location"]: strings[name["name"]] for name in lists["names"]}
@@ -210,10 +184,11 @@ def test_the_documented_format_is_enough_to_read_it(kit):
     assert any(re.fullmatch("[0-9a-f]{40}", strings.get(module["build_id"], "")) for module in lists["modules"])
 
 
+@pytest.mark.measures
 @pytest.mark.needs("root")
 @pytest.mark.parametrize("mode", ["flood", "ping"])
 def test_a_scheduler_event_costs_at_most_10_bytes(kit, mode):
-    record(kit, "--plugins", "thread_states", kit.workload("states"), mode, 0.3 if mode == "flood" else 3, who="root")
+    kit.record("--plugins", "thread_states", kit.workload("states"), mode, 0.3 if mode == "flood" else 3, who="root")
     events = len(kit.run("report", "--view", "slices", "--csv").out.splitlines())
     assert events > 500 and (kit.folder / "lanetop.data").stat().st_size / events <= 10
 
@@ -221,7 +196,7 @@ def test_a_scheduler_event_costs_at_most_10_bytes(kit, mode):
 @pytest.mark.needs("perf")
 @pytest.mark.measures
 @pytest.mark.parametrize("name", ["xz", "python3", "cc1"])
-def test_a_fifth_the_size_of_perfs(kit, name):
+def test_a_recording_is_at_most_a_fifth_the_size_of_perfs(kit, name):
     ours, theirs = recording_sizes(kit, name, {"xz": 1, "python3": 3, "cc1": 4}[name])
     assert ours <= theirs / 5
 

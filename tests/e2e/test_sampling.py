@@ -1,9 +1,9 @@
-"""cpu_sampler on real programs."""
+"""The plugin cpu_sampler. The workloads spend known amounts of CPU time, whatever else the machine is doing."""
 import re
 from pathlib import Path
 
 import pytest
-from harness import MS, SECOND, cpu_ns, stopped, wait_for_more
+from harness import MS, SECOND, Stacks, cpu_ns, stopped, wait_for_more
 
 SHARES = {"sixty": 60, "thirty": 30, "ten": 10}
 
@@ -17,7 +17,20 @@ def assert_shares(result):
 
 @pytest.mark.parametrize("who", ["root", "user"])
 @pytest.mark.parametrize("how", ["launched", "attached"])
-def test_shares_and_whole_stacks(kit, who, how):
+def test_samples_have_their_whole_stacks(kit, who, how):
+    program = kit.workload("shares")
+    stacks = kit.stacks(program, 0.3, who=who) if how == "launched" else \
+        Stacks(kit.watch("stacks", kit.start_target(program, 600, who=who).pid, who=who))
+    for name in SHARES:
+        stacks.assert_all(name, f"_start;.*;main;round_of_work;{name}(;.*)?", least=10)
+    assert stacks.count("sixty") > stacks.count("thirty") > stacks.count("ten")
+
+
+@pytest.mark.measures
+@pytest.mark.sanitized
+@pytest.mark.parametrize("who", ["root", "user"])
+@pytest.mark.parametrize("how", ["launched", "attached"])
+def test_shares_are_within_3_points_and_no_sample_is_lost(kit, who, how):
     program = kit.workload("shares")
     target = ["--", program, 3]
     if how == "attached":
@@ -29,6 +42,7 @@ def test_shares_and_whole_stacks(kit, who, how):
     assert result.summary["truncated_samples"] <= 5 and result.summary["lost_samples"] == 0
 
 
+@pytest.mark.slow
 def test_frame_pointers(kit):
     result = kit.json("hotspots", "--children", "--call-graph", "fp", kit.workload("shares", "-fno-omit-frame-pointer"), 2)
     assert assert_shares(result)["main"]["total_pct"] > 90
@@ -41,6 +55,7 @@ def test_frame_pointers_that_are_missing_cut_the_stack(kit):
     assert "[truncated]" in result.notes("hotspots")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [["--call-graph", "none"], ["--preset", "light"]])
 def test_no_stacks(kit, flags):
     rows = assert_shares(kit.json("hotspots", "--children", *flags, kit.workload("shares"), 2))
@@ -61,6 +76,7 @@ def test_sampled_from_the_first_instruction(kit):
     assert shares["ld-linux-x86-64.so.2"] > 20 and "lanetop" not in shares
 
 
+@pytest.mark.slow
 def test_rate_and_period(kit):
     for flags, period in ((["-f", 200], 5 * MS), (["-F", 500], 2 * MS), (["-e", "task-clock", "-c", 4 * MS], 4 * MS)):
         row = kit.json("hotspots", *flags, kit.workload("shares"), 0.5).by("hotspots", "symbol")["sixty"]
@@ -99,6 +115,7 @@ def test_kernel_functions_are_named_for_root(kit):
     assert rows["vfs_read"]["total_pct"] > 50 and rows["read"]["total_pct"] > 50
 
 
+@pytest.mark.slow
 @pytest.mark.needs("a kernel that is hidden from users")
 @pytest.mark.parametrize("preset", ["profile", "hotspots"])
 def test_hidden_kernel_time_is_unsampled(kit, preset):

@@ -1,4 +1,4 @@
-"""The right leaf, and callers up to main, for every kind of binary, frame and process."""
+"""Stacks must have the right leaf and all callers up to main, for every kind of binary, stack frame and process."""
 import os
 import re
 import shutil
@@ -7,14 +7,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import ROOT, children_of, thread_names, wait_for
+from harness import ROOT, Stacks, children_of, thread_names, wait_for
 from real_work import whole_share
 from requirements import needing
 
 WORKLOADS = ROOT / "tests/workloads"
 
 
-@pytest.mark.parametrize("who", ["root", "user"])
+@pytest.mark.parametrize("who", [pytest.param("root", marks=pytest.mark.slow), "user"])
 @pytest.mark.parametrize("mode, leaf, pattern", [
     ("clock", "clock_gettime", r"main;through;in_clock(;\w*clock_gettime)+"),
     ("signal", "leaf", r"main;through;in_signal;[^;]+;on_alarm;leaf.*"),
@@ -31,9 +31,11 @@ def test_recursion_500_deep(kit):
     kit.stacks(kit.workload("deep"), 500).assert_all("bottom", r"main(;descend){501};bottom.*")
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("command, pattern", [(["frames", "large", 2], "main;through;in_large_frame;leaf.*"),
                                               (["deep", 1000, 2], r"main(;descend){1001};bottom.*")])
-def test_the_copy_grows_by_itself(kit, command, pattern):
+def test_more_of_the_stack_is_copied_once_stacks_are_cut(kit, command, pattern):
     stacks = kit.stacks("--from", 0.8, kit.workload(command[0]), *command[1:])
     stacks.assert_all(pattern.split(";")[-1][:-2], pattern)
 
@@ -48,6 +50,7 @@ def linked_by(linker, compiler, *flags):
     return pytest.param(compiler, [f"-fuse-ld={linker}", *flags], marks=pytest.mark.needs(compiler, f"ld.{linker}"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compiler, flags", [
     linked_by("bfd", "gcc", "-no-pie"), linked_by("gold", "gcc"), linked_by("lld", "gcc"), linked_by("mold", "gcc"),
     linked_by("lld", "clang", "-no-pie"), linked_by("mold", "clang", "-g"), ("gcc", ["-Wl,-z,now,-z,ibtplt"]),
@@ -60,23 +63,26 @@ def test_every_compiler_and_linker(kit, compiler, flags):
     stacks.assert_all("sched_getcpu@plt", "main;through;in_plt;sched_getcpu@plt.*", least=5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flag", ["-static", "-static-pie"])
 def test_static(kit, flag):
     kit.stacks(kit.workload("shares", flag), 0.3).assert_all("sixty", "main;round_of_work;sixty.*")
 
 
-def test_code_with_nothing_to_go_by_is_cut_and_not_guessed(kit):
+def test_without_tables_or_frame_pointers_a_stack_is_cut_and_not_guessed(kit):
     stacks = kit.stacks(kit.workload("deep", "-fno-asynchronous-unwind-tables"), 3)
     stacks.assert_all("bottom", r"(\[truncated\](;descend)*|main(;descend){4});bottom.*")
     assert "-fasynchronous-unwind-tables" in stacks.notes
 
 
+@pytest.mark.slow
 @pytest.mark.needs("rustc")
 def test_rust(kit):
     subprocess.run(["rustc", "-O", "-o", "work", WORKLOADS / "work.rs"], cwd=kit.folder, env=kit.env, check=True)
     kit.stacks("--no-inline", "./work").assert_all("work::leaf", "main;.*;work::main;work::through;work::leaf.*")
 
 
+@pytest.mark.slow
 @pytest.mark.needs("go")
 def test_stripped_go(kit):
     subprocess.run(["go", "build", "-ldflags=-s -w", "-o", "work", WORKLOADS / "work.go"],
@@ -84,6 +90,7 @@ def test_stripped_go(kit):
     kit.stacks("./work").assert_all("main.leaf", "runtime.goexit;runtime.main;main.main;main.through;main.leaf.*")
 
 
+@pytest.mark.slow
 @pytest.mark.needs("root")
 def test_kernel_frames_join_user_frames(kit):
     stacks = kit.stacks("--no-inline", kit.workload("storm"), "calls", 200000, who="root")
@@ -97,7 +104,7 @@ def test_a_child_that_outlives_its_parent(kit):
 def test_attaching_after_the_main_thread_has_exited(kit):
     target = kit.start(kit.workload("frames"), "leaderless", 30)
     wait_for(lambda: len(thread_names(target.pid)) == 2 and not Path(f"/proc/{target.pid}/maps").read_text(), "the exit")
-    kit.stacks("-p", target.pid, "--duration", 0.3).assert_all("leaf", "work_on;leaf.*")
+    Stacks(kit.watch("stacks", target.pid)).assert_all("leaf", "work_on;leaf.*")
 
 
 def test_work_before_an_exec_keeps_its_name(kit):
@@ -107,13 +114,15 @@ def test_work_before_an_exec_keeps_its_name(kit):
     assert found == {("sh", "dash"), ("shares", "shares")}
 
 
-def test_libraries_that_take_each_others_place(kit):
+def test_libraries_that_are_loaded_at_the_same_address_in_turn(kit):
     libraries = [kit.workload("library", "-shared", "-fPIC", f"-DNAME={name}") for name in ("first", "other")]
     stacks = kit.stacks(kit.workload("frames"), "libraries", 0.2, *libraries, libraries[0])
     stacks.assert_all("first", "main;through;in_libraries;enter;first.*")
     assert stacks.count("first") / stacks.count("other") == pytest.approx(2, rel=0.2)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("who", ["root", "user"])
 def test_a_program_that_is_replaced_on_disk(kit, who):
     script = f"cp {kit.workload('shares')} p; ./p 0.4; cp {kit.workload('deep')} p; ./p 2 0.4; cp {kit.workload('frames')} p; " \
@@ -132,7 +141,7 @@ def test_500_short_processes_all_get_their_names(kit):
 
 @pytest.mark.needs("PID namespaces")
 def test_reused_ids(kit):
-    again = "echo 99 >/proc/sys/kernel/ns_last_pid"  # of the namespace made here, and of no other
+    again = "echo 99 >/proc/sys/kernel/ns_last_pid"  # this affects only the test's own namespace
     script = f"{again}; {kit.workload('shares')} 0.2; {again}; {kit.workload('deep')} 2 0.2"
     command = ["unshare", "--pid", "--fork", "--mount-proc", kit.lanetop, "--format", "json", "--sort", "pid,comm,symbol"]
     result = kit.finish(kit.start(*command, "sh", "-c", script, who="root"))
@@ -142,15 +151,16 @@ def test_reused_ids(kit):
 
 @pytest.mark.needs("PID namespaces")
 def test_a_container_attached_from_outside(kit):
-    """The same path holds another program outside."""
+    """Outside the container, the same path is another program."""
     (kit.folder / "app").mkdir()
     shutil.copy(kit.workload("shares"), kit.folder / "app/program")
     script = f"mount -t tmpfs none app; cp {kit.workload('frames')} app/program; exec app/program leaf 30"
     outer = kit.start("unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c", script, who="root")
     pid = wait_for(lambda: next((pid for pid in children_of(outer.pid) if "program" in thread_names(pid)), 0), "the program")
-    kit.stacks("-p", pid, "--duration", 0.3).assert_all("leaf", "main;through;leaf.*")
+    Stacks(kit.watch("stacks", pid)).assert_all("leaf", "main;through;leaf.*")
 
 
+@pytest.mark.slow
 @pytest.mark.threads
 def test_a_jit_map_written_late(kit):
     stacks = kit.stacks(kit.workload("frames"), "jit", 0.5, "generated loop")
@@ -160,6 +170,7 @@ def test_a_jit_map_written_late(kit):
     assert re.search(r"lists it in /tmp/perf-\d+\.map", kit.stacks(kit.workload("frames"), "jit").notes)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("node")
 def test_javascript_is_named_after_the_hint(kit):
     flags = re.search(r"start node with `(.*?)`", kit.stacks("node", WORKLOADS / "work.js", 700).notes)[1].split()
@@ -169,6 +180,7 @@ def test_javascript_is_named_after_the_hint(kit):
     assert "have no names" not in result.notes("hotspots")
 
 
+@pytest.mark.slow
 @pytest.mark.needs("javac", "jcmd")
 def test_java_is_named_after_the_hint(kit):
     subprocess.run(["javac", "-d", kit.folder, WORKLOADS / "Work.java"], env=kit.env, check=True)
@@ -199,6 +211,8 @@ def test_hotspots_add_up_to_getrusage(kit, preset, mode, count):
     assert sum(row["self"] for row in result.rows("hotspots")) == pytest.approx(used, rel=0.1)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("how", [
     "launched", pytest.param("attached", marks=pytest.mark.needs("ptrace between a user's processes"))])
 def test_ptrace_where_perf_is_refused(kit, how):
@@ -215,6 +229,7 @@ def test_ptrace_where_perf_is_refused(kit, how):
                                           Path(f"/proc/{process.pid}/status").read_text(), re.DOTALL)
 
 
+@pytest.mark.slow
 @pytest.mark.threads
 def test_ptrace_loses_no_signal_and_no_exit(kit):
     script = f"for i in $(seq 30); do {kit.workload('frames')} signal 0.02 || exit 1; done; exec {kit.workload('names')} 0.1 a b"

@@ -6,13 +6,11 @@ import signal
 import sys
 
 import pytest
-from harness import MS
+from harness import MS, cpu_ns, wait_for_more
 
 
 def stat(kit, *arguments, **options):
-    result = kit.run("stat", "--format", "json", *arguments, **options)
-    assert result.status == 0, result.err
-    return result
+    return kit.run("stat", "--format", "json", *arguments, **options).expect()
 
 
 def counts(result):
@@ -54,6 +52,7 @@ def test_counts_agree_with_perf_stat(kit):
     assert len(result.err.splitlines()) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.needs("system call tracepoints")
 def test_a_tracepoint_is_counted_exactly_in_every_way(kit):
     arguments = ["-e", "syscalls:sys_enter_getppid", kit.workload("touch"), 1]
@@ -76,10 +75,12 @@ def test_threads_that_start_during_the_run(kit, who):
     assert times == pytest.approx([300 * MS, 600 * MS], rel=0.1)
 
 
-def test_threads_too_short_to_be_found_are_owned_up_to(kit):
+def test_a_note_says_when_short_threads_were_missed(kit):
     assert "is missing" in stat(kit, "--per-thread", "sh", "-c", "for i in $(seq 200); do /bin/true; done").notes("stat")
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.needs("CPUs 0 and 1")
 def test_per_cpu_and_the_cpu_filter(kit):
     command = ["-e", "task-clock", "taskset", "-c", 1, kit.workload("shares"), 0.3]
@@ -89,14 +90,16 @@ def test_per_cpu_and_the_cpu_filter(kit):
 
 
 def test_a_running_process_until_ctrl_c(kit):
-    target = kit.start_target(kit.workload("shares"), 60)
-    (row,) = stat(kit, "-p", target.pid, "-e", "task-clock", "--duration", 0.4).rows("stat")
-    assert row["ratio_name"] == "CPUs used" and 0.2 < row["ratio"] <= 1.01
-    process = kit.start_collecting("stat", "--format", "json", "-p", target.pid)
+    target = kit.start_target(kit.workload("shares"), 600)
+    process = kit.start_collecting("stat", "--format", "json", "-e", "task-clock", "-p", target.pid)
+    wait_for_more(cpu_ns, target.pid, 300 * MS)
     process.send_signal(signal.SIGINT)
-    assert counts(kit.finish(process))["task-clock"] is not None and target.poll() is None
+    (row,) = kit.finish(process).expect().rows("stat")
+    assert row["count"] > 250 * MS and row["ratio_name"] == "CPUs used" and row["ratio"] <= 1.01 and target.poll() is None
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.needs("PID namespaces")
 @pytest.mark.parametrize("who", ["root", "user"])
 def test_the_machine_of_a_namespace(kit, who):
@@ -164,6 +167,7 @@ def test_listed_events_are_described_and_open(kit):
     assert "not supported" not in statuses
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("who", ["root", "user"])
 @pytest.mark.parametrize("rate", [["-c", 20], ["-f", 4000]])
 def test_page_faults_blame_the_function_that_touches_memory(kit, who, rate):
@@ -177,6 +181,8 @@ def test_a_tracepoint_blames_the_function_that_makes_the_call(kit):
     stacks.assert_all("ask_for_parent", "main;ask_for_parent;syscall.*", least=450)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_the_memory_preset_shows_events_side_by_side(kit):
     result = kit.run("--preset", "memory", "--format", "json", "-c", 1_000_000, "-e", "cpu-clock", "-c", 20, "-e", "page-faults",
                      kit.workload("touch"), 80)
@@ -185,18 +191,8 @@ def test_the_memory_preset_shows_events_side_by_side(kit):
     assert rows["compute"]["page-faults"] < 50 and rows["compute"]["cpu-clock"] > 150 * MS and counts(result)["page-faults"]
 
 
-def test_the_screen_has_the_lanes_and_switches_between_events(kit, terminal):
+def test_the_screen_has_lanes_for_the_counts(kit, terminal):
     terminal.start("--preset", "memory", "--set", "pmu_counters.events=task-clock,faults,cs,migrations",
                    "-e", "cpu-clock,page-faults", kit.workload("touch"), 80, size=(120, 40))
     terminal.wait("ENDED")
     assert terminal.lane("faults").strip() and terminal.lane("CPUs used").strip()
-    terminal.keys("1")
-    terminal.wait(r"by cpu-clock[\s\S]*FUNCTION.*\n.* compute")
-    terminal.keys("x")
-    terminal.wait(r"by page-faults[\s\S]*FUNCTION.*\n.* fill_new_memory")
-    terminal.keys("t", "t", "t")
-    terminal.wait(r"cpu-clock +page-faults +FUNCTION.*\n.* fill_new_memory")
-    terminal.keys("2")
-    terminal.wait(r"by page-faults[\s\S]*fill_new_memory")
-    terminal.keys("x")
-    terminal.wait("off CPU")

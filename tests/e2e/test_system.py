@@ -1,4 +1,4 @@
-"""The system plugin against the real kernel, and against doubles of the sensors."""
+"""The plugin system, with the real kernel and with mock sensors."""
 import os
 import re
 from pathlib import Path
@@ -15,11 +15,15 @@ def use(kit, what, mib):
     return Counters(kit.json("counters", "--plugins", "system", kit.workload("resources"), what, mib, who="user"))
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_loopback_traffic(kit):
     counters = use(kit, "network", 300)
     assert [counters["lo " + way]["total"] for way in ("sent", "received")] == [pytest.approx(300 * MIB, rel=0.05)] * 2
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.needs("a disk")
 def test_disk_writes(kit):
     os.sync()
@@ -29,6 +33,8 @@ def test_disk_writes(kit):
     assert max(disks) == pytest.approx(200 * MIB, rel=0.05)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.needs("a disk")
 def test_a_parent_is_not_charged_with_its_childs_writes(kit):
     counters = Counters(kit.json("counters", "--plugins", "system", "sh", "-c",
@@ -37,6 +43,8 @@ def test_a_parent_is_not_charged_with_its_childs_writes(kit):
     assert written["sh"] == 0 and written["resources"] >= 20 * MIB
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_allocated_memory(kit):
     counters = use(kit, "memory", 400)
     assert counters["resident memory"]["max"] == pytest.approx(400 * MIB, rel=0.05)
@@ -45,9 +53,18 @@ def test_allocated_memory(kit):
     assert counters["memory used"]["mean"] + counters["memory available"]["mean"] == pytest.approx(whole, rel=0.01)
 
 
+def test_the_machines_memory_and_a_processes_resident_memory(kit):
+    target = kit.start_target(kit.workload("shares"), 600)
+    counters = Counters(kit.watch("counters", target.pid, "--plugins", "system"))
+    whole = int(re.search(r"\d+", Path("/proc/meminfo").read_text())[0]) * 1024
+    resident = int(Path(f"/proc/{target.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+    assert counters["memory used"]["last"] + counters["memory available"]["last"] == pytest.approx(whole, rel=1e-5)
+    assert counters["resident memory"]["last"] == pytest.approx(resident, abs=MIB)
+
+
 @pytest.fixture
 def cgroup(kit):
-    """A real one below our own, with a quota of 0.3 CPUs. Gives its folder, and the words that run a command in it."""
+    """A real cgroup below our own, with a quota of 0.3 CPUs. Yields its folder, and the words that run a command in it."""
     require("root")
     own = Path("/proc/self/cgroup").read_text()
     first = re.search(r"^\d+:(?:\w+,)*cpu(?:,\w+)*:(.*)", own, re.MULTILINE)
@@ -68,6 +85,8 @@ def cgroup(kit):
         folder.rmdir()
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.needs("root")
 def test_throttling_under_a_real_quota(kit, cgroup):
     result = kit.json("counters,findings,summary", "--duration", 2, *cgroup[1], kit.workload("shares"), 60, who="root")
@@ -79,6 +98,8 @@ def test_throttling_under_a_real_quota(kit, cgroup):
     assert "throttled" not in kit.json("findings", kit.workload("shares"), 0.5).by("findings", "kind")
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("version", [1, 2])
 def test_the_tightest_limits_of_either_version(machine, version):
     for pid, path in zip(machine.targets, ("/", "/pod/app")):
@@ -105,6 +126,8 @@ def test_a_cgroup_outside_our_namespace_does_not_get_our_limits(machine):
     assert not [row for row in machine.run(plugins="system", seconds=0.4).rows if "quota" in row["track"]]
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_cpu_use_pressure_and_totals_that_wrap(machine):
     def ticks(seconds):
         busy, idle = 1000 + int(seconds * 250), 1000 + int(seconds * 750)
@@ -117,6 +140,8 @@ def test_cpu_use_pressure_and_totals_that_wrap(machine):
     assert 0.5e6 < counters["eth0 received"]["min"] <= counters["eth0 received"]["max"] < 1.5e6
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_sensors(machine):
     machine.files("sys/class/", thermal__thermal_zone0__type="cpu", thermal__thermal_zone0__temp=steps(41500, 66000, each=1),
                   thermal__thermal_zone1__type="broken", thermal__thermal_zone1__temp=-274000,

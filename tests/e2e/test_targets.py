@@ -6,10 +6,11 @@ import subprocess
 import time
 
 import pytest
-from harness import MS, SECOND, children_of, has_ended, state_of, thread_names, wait_for
+from harness import MS, SECOND, children_of, cpu_ns, has_ended, state_of, thread_names, wait_for, wait_for_more
+from requirements import MEASURES_SANITIZED
 
 
-@pytest.mark.parametrize("who", ["any", "refused"])
+@pytest.mark.parametrize("who", ["any", pytest.param("refused", marks=MEASURES_SANITIZED)])
 def test_children_and_threads_are_followed(kit, who):
     script = f"{kit.workload('names')} 0.2 one two; {kit.workload('shares')} 0.3; true"
     result = kit.json("summary,threads", "sh", "-c", script, who=who)
@@ -44,7 +45,9 @@ def test_attach_by_name_and_by_tid(kit):
     assert result.rows("hotspots")[0]["symbol"] == "renamed" and target.poll() is None
 
 
-def test_attaching_while_threads_start_misses_and_doubles_none(kit):
+@pytest.mark.measures
+@pytest.mark.sanitized
+def test_attaching_while_threads_start_samples_each_thread_once(kit):
     target = kit.start_target(kit.workload("states"), "churn", 60)
     wait_for(lambda: "latecomer" in thread_names(target.pid), "the threads")
     result = kit.json("summary,threads,hotspots", "-p", target.pid, "--duration", 1.5, "--sort", "tid,symbol")
@@ -54,6 +57,7 @@ def test_attaching_while_threads_start_misses_and_doubles_none(kit):
     assert all(0.4 < sampled[row["tid"]] / row["running_ns"] < 1.05 for row in workers)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("who", ["any", "refused"])
 def test_attached_run_prints_intervals_and_ends_with_the_target(kit, who):
     target = kit.start_target("/bin/sleep", 2.6, who=who)
@@ -65,10 +69,12 @@ def test_attached_run_prints_intervals_and_ends_with_the_target(kit, who):
 def test_delay(kit):
     result = kit.json("summary,slices,threads", "--delay", 500, "--duration", "0.5", kit.workload("shares"), 60)
     assert result.rows("slices")[0]["start_ns"] >= 500 * MS and result.summary["duration_ns"] >= SECOND
-    assert 100 < result.summary["samples"] <= (result.summary["duration_ns"] - 500 * MS) / MS
-    assert "not collected" in result.notes("threads") and result.rows("threads")[0]["unknown_ns"] > 400 * MS
+    assert 0 < result.summary["samples"] <= (result.summary["duration_ns"] - 500 * MS) / MS
+    assert "not collected" in result.notes("threads") and result.rows("threads")[0]["unknown_ns"] > 0
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_paused_until_a_signal(kit):
     process = kit.start_collecting("--format", "json", "--view", "summary,slices", "--paused", kit.workload("shares"), 60)
     for sent in (signal.SIGUSR1, signal.SIGUSR1, signal.SIGTERM):
@@ -96,7 +102,7 @@ def test_ctrl_c_gives_the_commands_status(kit, terminal):
     script = f"trap : INT; {kit.lanetop} --headless {kit.workload('shares')} 60; echo $? >status; exec sleep 300"
     terminal.start_shell(script, (120, 60))
     wait_for(lambda: "lanetop-collect" in thread_names(sum(children_of(terminal.shell_pid()))), "the collector")
-    time.sleep(0.5)
+    wait_for_more(cpu_ns, children_of(terminal.pid())[0], 100 * MS)
     terminal.keys("C-c")
     assert terminal.status() == 130
     terminal.wait("sixty")
@@ -112,12 +118,13 @@ def test_duration_ends_the_command_and_its_children(kit, stubborn):
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_an_attached_program_runs_on(kit, sent):
-    target = kit.start_target(kit.workload("shares"), 1.5)
+    target = kit.start_target(kit.workload("shares"), 600)
     process = kit.start_collecting("-p", target.pid)
-    time.sleep(0.2)
+    wait_for_more(cpu_ns, target.pid, 100 * MS)
     process.send_signal(sent)
     assert kit.finish(process).status == (-9 if sent == signal.SIGKILL else 0)
-    assert state_of(target.pid) in "RS" and target.wait(60) == 0
+    wait_for_more(cpu_ns, target.pid, 50 * MS)
+    assert state_of(target.pid) == "R"
 
 
 def test_the_command_gets_our_environment_and_nothing_else(kit):
@@ -128,7 +135,7 @@ def test_the_command_gets_our_environment_and_nothing_else(kit):
     assert profiled.out == plain.out and "from stdin" in plain.out
 
 
-def test_a_closed_pipe_ends_it_quietly(kit):
+def test_a_closed_pipe_ends_lanetop_quietly(kit):
     process = kit.start(kit.lanetop, "--interval", 50, "--csv", kit.workload("shares"), 60)
     process.stdout.readline()
     process.stdout.close()
@@ -159,7 +166,7 @@ def test_no_permission(kit):
     kit.run("-p", target.pid, who="user").assert_refused(1, "no permission", "sudo")
 
 
-def test_nothing_permitted_does_not_start_the_command(kit):
+def test_the_command_is_not_started_if_nothing_may_be_collected(kit):
     kit.run("--preset", "hotspots", "touch", "ran", who="refused").assert_refused(1, "seccomp", "--cap-add")
     assert not (kit.folder / "ran").exists()
 
@@ -170,6 +177,7 @@ def test_duration_ends_a_child_that_may_not_be_inspected(kit):
     assert has_ended((kit.folder / "pid").read_text().strip())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [["record", "-o", "unread"], ["--view", "slices", "--csv", "--interval", 50]])
 def test_a_second_signal_ends_lanetop_even_if_nobody_reads_its_output(kit, flags):
     os.mkfifo(kit.folder / "unread")

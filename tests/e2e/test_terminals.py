@@ -1,5 +1,6 @@
-"""Other terminals than a healthy tmux, and connections that are slow or drop."""
+"""GNU screen, a slow connection, and a connection that drops."""
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -10,47 +11,23 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import AS_NOBODY, DAEMONS, ROOT, has_ended, wait_for
+from harness import AS_NOBODY, BUSY_CELL, DAEMONS, ROOT, has_ended, wait_for
 from requirements import require
 
 
-@pytest.mark.parametrize("env, blocks", [
-    ("TERM=xterm", True), ("TERM=tmux-256color", True), ("TERM=screen", True), ("TERM=linux", False), ("TERM=vt100", False),
-    ("TERM=unheard-of", True), ("-u TERM", True), ("TERM=", True), ("TERM=xterm LC_ALL=C", False), ("-u LANG TERM=xterm", False),
-    ("TERM=xterm LANG=xx_YY.UTF-8", True),
-])
-def test_each_type_shows_the_screen_and_takes_keys(kit, terminal, env, blocks):
-    terminal.start(kit.workload("shares"), 0.2, env=env)
-    terminal.wait(r"ENDED[\s\S]*sixty")
-    assert terminal.text().isascii() != blocks
-    terminal.keys("F1")
-    terminal.wait("Start here")
-    terminal.keys("q")
-    terminal.wait("ENDED")
-    terminal.keys("F5")
-    terminal.wait("top-down")
-    terminal.keys("F10")
-    assert terminal.status() == 0
-
-
+@pytest.mark.needs("screen")
 def test_inside_gnu_screen(kit, terminal):
     command = shlex.join(map(str, [kit.lanetop, kit.workload("shares"), 0.2]))
     terminal.start_shell(f"SCREENDIR=$PWD/screens screen -U -c /dev/null sh -c '{command}; echo $? >status'; exec sleep 300")
     terminal.wait(r"ENDED[\s\S]*sixty")
-    assert "█" in terminal.lane("shares")
+    assert re.search(BUSY_CELL, terminal.lane("shares")) and "│" in terminal.text()
     terminal.keys("q")
     assert terminal.status() == 0
 
 
-@pytest.mark.parametrize("size", [(1, 1), (1, 40), (200, 1), (2, 2)])
-def test_it_starts_at_any_size_and_grows(kit, terminal, size):
-    terminal.start(kit.workload("shares"), 0.2, size=size)
-    wait_for(lambda: terminal.property("alternate_on") == "1", "the screen")
-    terminal.resize(80, 24)
-    terminal.wait(r"ENDED[\s\S]*sixty")
-
-
-def test_a_slow_link_gets_fewer_frames_and_no_backlog(kit, terminal):
+@pytest.mark.measures
+@pytest.mark.sanitized
+def test_a_slow_link_gets_fewer_redraws_and_no_backlog(kit, terminal):
     command = [sys.executable, ROOT / "tests/e2e/slow_link.py", 6000, kit.lanetop, "--interval", 20,
                kit.installed / "lanetop-demo"]
     terminal.start_shell(shlex.join(map(str, command)) + "; echo $? >status; exec cat >typed", (120, 36))
@@ -89,7 +66,7 @@ def ssh(kit):
 
 
 def processes_in(folder):
-    """The names of those that run a program from the test's copy, in this folder."""
+    """The name of each process whose working folder is this one and whose program is from the test's copy, by pid."""
     found = {}
     for process in Path("/proc").glob("[0-9]*"):
         try:
@@ -100,6 +77,7 @@ def processes_in(folder):
     return {pid: name for pid, name in found.items() if name != "sshd"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shell", ["none", "interactive"])
 @pytest.mark.parametrize("command, shown", [("", "sixty"), ("record", r"\d{3} samples")])
 def test_when_the_connection_drops_the_recording_is_finished(kit, terminal, ssh, command, shown, shell):
@@ -120,6 +98,7 @@ def test_when_the_connection_drops_the_recording_is_finished(kit, terminal, ssh,
     assert result.rows("hotspots")[0]["symbol"] == "sixty" and "cut short" not in result.notes("summary")
 
 
+@pytest.mark.slow
 def test_record_under_nohup_goes_on(kit, terminal, ssh):
     terminal.start_shell(f"{ssh} nohup {kit.lanetop} record -o run.data {kit.workload('shares')} 2; exec sleep 300")
     wait_for(lambda: "shares" in processes_in(kit.folder).values(), "the command")

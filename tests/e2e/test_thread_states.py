@@ -1,16 +1,17 @@
-"""thread_states against the kernel's own accounts."""
+"""The plugin thread_states, compared with the kernel's own accounts."""
 import os
 import re
 import signal
 
 import pytest
-from harness import MS, SECOND, context_switches, machine_steal_ns, stopped, thread_names, wait_for, wait_for_more
+from harness import BUSY_CELL, MS, SECOND, context_switches, machine_steal_ns, stopped, thread_names, wait_for, wait_for_more
+from requirements import MEASURES_SANITIZED
 
 STATES = ("running", "runnable", "sleeping", "blocked")
 
 
 def run_crowd(kit, who):
-    """Also returns the time that a hypervisor took meanwhile: slices hold it, and CPU clocks do not."""
+    """Also returns the time that a hypervisor took meanwhile. Running slices include that time, and CPU clocks do not."""
     before = machine_steal_ns()
     result = kit.json("summary,threads,cpus,slices", kit.workload("crowd"), 3, who=who)
     truths = [tuple(map(int, found)) for found in re.findall(r"truth (\d+) (\d+) (\d+)", result.err)]
@@ -22,6 +23,8 @@ def total_of(slices, tid, state):
     return sum(row["duration_ns"] for row in slices if row["tid"] == tid and row["state"] == state)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("who", ["root", "user"])
 def test_slices_add_up_to_the_kernels_clocks(kit, who):
     result, truths, stolen = run_crowd(kit, who)
@@ -44,6 +47,8 @@ def test_slices_add_up_to_the_kernels_clocks(kit, who):
         free_from[row["cpu"]] = row["start_ns"] + row["duration_ns"]
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_states_are_polled_where_perf_is_refused(kit):
     result, truths, _ = run_crowd(kit, "refused")
     threads = result.by("threads", "tid")
@@ -55,10 +60,11 @@ def test_states_are_polled_where_perf_is_refused(kit):
     assert result.summary["samples"] is None and "cpu_sampler is off" in result.err
 
 
+@pytest.mark.slow
 def test_lanes_are_drawn_where_perf_is_refused(kit, terminal):
     terminal.start("--ascii", kit.workload("burst"), 0.5, 1.5, who="refused")
     terminal.wait("ENDED")
-    assert re.search(r"\.\..*[5-9#].*\.\.", terminal.lane("burst"))
+    assert re.search(rf"\.\..*{BUSY_CELL}.*\.\.", terminal.lane("burst"))
     terminal.wait("seccomp")
 
 
@@ -70,19 +76,23 @@ def test_wakers_are_named(kit, namespace):
     result = kit.finish(kit.start(*inside, *command, who="root"))
     threads = result.by("threads", "comm")
     woken = [row for row in result.rows("slices") if row["comm"] == "answerer" and row["waker_tid"]]
-    assert len(woken) == pytest.approx(int(re.search(r"rounds (\d+)", result.err)[1]), rel=0.2)
+    # The thread is also woken at its start and at its end. On a busy machine, a round can find it still awake.
+    rounds = int(re.search(r"rounds (\d+)", result.err)[1])
+    assert 0.8 * rounds <= len(woken) <= rounds + 3
     assert {(row["state"], row["waker_tid"]) for row in woken} == {("runnable", threads["states"]["tid"])}
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("who", ["root", "user", "refused"])
-def test_blocked_is_told_from_sleeping(kit, who):
+def test_blocked_time_is_distinguished_from_sleep(kit, who):
     rows = kit.json("threads", kit.workload("states"), "block", 0.8, who=who).rows("threads")
     parent = min(rows, key=lambda row: row["pid"])
     assert parent["blocked_ns"] == pytest.approx(800 * MS, rel=0.25)
     assert parent["sleeping_ns"] == pytest.approx(800 * MS, rel=0.25)
 
 
-@pytest.mark.parametrize("who", ["root", "user", "refused"])
+@pytest.mark.parametrize("who", ["root", "user", pytest.param("refused", marks=MEASURES_SANITIZED)])
 def test_threads_that_never_switch_have_a_state(kit, who):
     sleeper = kit.start_target("/bin/sleep", 60, who=who)
     spinner = kit.start_target(kit.workload("shares"), 60, who=who)
@@ -92,6 +102,18 @@ def test_threads_that_never_switch_have_a_state(kit, who):
     assert rows[spinner.pid]["running_ns"] + rows[spinner.pid]["runnable_ns"] > 0.8 * SECOND
 
 
+@pytest.mark.needs("root")
+def test_the_states_of_a_thread_come_in_order(kit):
+    """The program is blocked until its child of vfork has slept and ended, and then it sleeps itself."""
+    rows = kit.json("slices", kit.workload("states"), "block", 0.4, who="root").rows("slices")
+    own = [row for row in rows if row["pid"] == rows[0]["pid"]]
+    assert all(row["start_ns"] + row["duration_ns"] == following["start_ns"] for row, following in zip(own, own[1:]))
+    waits = [index for index, row in enumerate(own) if row["state"] in ("blocked", "sleeping") and row["duration_ns"] > 200 * MS]
+    assert [[row["state"] for row in own[index:index + 3]] for index in waits[-2:]] == \
+        [["blocked", "runnable", "running"], ["sleeping", "runnable", "running"]]
+
+
+@pytest.mark.slow
 def test_lost_events_leave_a_hole_and_no_guess(kit):
     """lanetop is stopped until the target has made more switches than a ring can hold, however long that takes."""
     target = kit.start("taskset", "-c", min(os.sched_getaffinity(0)), kit.workload("states"), "flood", 600)

@@ -1,4 +1,4 @@
-"""As root, on a program of another user's that sets traps where lanetop looks for names and source."""
+"""Root profiles another user's program, which has put pipes, devices or huge files where lanetop looks for names and source."""
 import ctypes
 import os
 import struct
@@ -7,14 +7,14 @@ import subprocess
 import pytest
 from harness import ROOT
 
-pytestmark = pytest.mark.needs("root")
+pytestmark = [pytest.mark.needs("root"), pytest.mark.slow]
 IN_OPEN = 0x20
 VIEWS = ["hotspots,source,tree", "--sort", "symbol,line", "--function", "sixty"]
 
 
 @pytest.fixture
 def pipe(kit):
-    """Whoever opened it to read would wait for ever. The kernel says if anyone has opened it at all."""
+    """A pipe on which a reader would wait for ever. The test fails if inotify shows that anyone has opened it."""
     path = kit.folder / "pipe"
     os.mkfifo(path)
     libc = ctypes.CDLL(None)
@@ -23,7 +23,7 @@ def pipe(kit):
     os.close(os.open(path, os.O_PATH))
     try:
         os.read(fd, 4096)
-        tells_apart = False  # an older kernel also reports a handle that opens nothing
+        tells_apart = False  # older kernels also report an open with O_PATH, which is harmless
     except BlockingIOError:
         tells_apart = True
     yield path
@@ -42,7 +42,7 @@ def build(kit, *flags):
 def profile(kit, program, *arguments):
     target = kit.start_target(program, *arguments, who="user")
     before = set(kit.folder.iterdir())
-    result = kit.json(*VIEWS, "-p", target.pid, "--duration", 0.4, who="root")
+    result = kit.watch(VIEWS[0], target.pid, *VIEWS[1:], who="root")
     assert result.rows("hotspots") and set(kit.folder.iterdir()) == before
     return result
 
@@ -86,7 +86,7 @@ def test_shared_debug_information(kit, pipe, is_trap):
 
 @pytest.mark.parametrize("trap", ["pipe", "/proc/self/pagemap", "backwards"])
 def test_a_jit_map(kit, pipe, trap):
-    """`backwards` has its lines in the order that is worst for a sorted list."""
+    """The map `backwards` has its lines in descending order, which is the worst case for inserting into a sorted list."""
     code = struct.pack("BB", 0xeb, 0xfe) if os.uname().machine == "x86_64" else struct.pack("<I", 0x14000000)
     script = f"""import ctypes, mmap, os
 memory = mmap.mmap(-1, 4096, flags=mmap.MAP_PRIVATE, prot=7)

@@ -1,10 +1,9 @@
-"""Bare lanetop, -a and --cgroup, always inside a PID namespace of the test's own."""
+"""lanetop without a target, with -a and with --cgroup. Each test runs in a PID namespace of its own."""
 import os
 import re
-import time
 
 import pytest
-from harness import SECOND
+from harness import BUSY_CELL, SECOND
 from test_system import cgroup  # noqa: F401
 
 pytestmark = pytest.mark.needs("PID namespaces")
@@ -17,26 +16,25 @@ def crowded(kit):
     kit.start(kit.workload("shares"), 100, who="user")
 
 
-@pytest.mark.measures
+@pytest.mark.slow
 @pytest.mark.parametrize("who", ["root", "user", "refused"])
-def test_the_busy_one_comes_first(terminal, crowded, who):
-    start = time.monotonic()
+def test_the_busy_one_comes_first(kit, terminal, crowded, who):
+    """Among 2000 idle threads, one is busy.
+
+    How soon this shows is not tested. Without root, lanetop needs two passes over /proc for its first figures, and with so many
+    threads it then polls only once a second.
+    """
+    result = kit.json("processes", "-a", "--duration", 2, who=who)
+    busy, *others = [row for row in result.rows("processes") if row["comm"] != "lanetop"]
+    assert busy["comm"] == "shares" and busy["running_ns"] > 9 * sum(row["running_ns"] or 0 for row in others)
+    assert result.by("processes", "comm")["resources"]["threads"] == 2001
     terminal.start("--ascii", who=who)
-    terminal.wait(r"^> *\+ shares \(\d+\) *\|.*[#5-9].*\| +~?(100|[5-9]\d)%\n")
-    assert time.monotonic() - start < 1
-    names = re.findall(r"\+ (\S+) \(\d+\) *\|", terminal.text())
-    assert names[0] == "shares" and "resources" in names
-    delays = []
-    for _ in range(5):
-        start = time.monotonic()
-        terminal.keys("?")
-        terminal.wait("zoom in|Zoom in")
-        delays.append(time.monotonic() - start)
-        terminal.keys("Escape")
-        terminal.wait(r"\+ shares")
-    assert sorted(delays)[2] < 0.15
+    terminal.wait(rf"^> *\+ shares \(\d+\) *\|[^|]*{BUSY_CELL}.*%\n[\s\S]*\+ resources ")
+    terminal.keys("?")
+    terminal.wait("Zoom in")
 
 
+@pytest.mark.slow
 @pytest.mark.threads
 def test_a_process_unfolds_and_leads_to_its_hotspots(terminal, crowded):
     terminal.start("--ascii", size=(120, 40), who="root")
@@ -49,8 +47,10 @@ def test_a_process_unfolds_and_leads_to_its_hotspots(terminal, crowded):
     assert terminal.status() == 0
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("who", ["root", "user"])
-def test_figures_for_all_and_stacks_for_ones_own(kit, who):
+def test_all_processes_have_figures_and_a_user_gets_only_their_own_stacks(kit, who):
     kit.enter_namespace()
     kit.start(kit.workload("shares"), 100, who="user")
     kit.start("sh", "-c", "while :; do :; done", who="root")
@@ -67,6 +67,8 @@ def test_figures_for_all_and_stacks_for_ones_own(kit, who):
     assert ("your own threads" in result.notes("stacks")) == (who == "user") and "namespace" in result.summary["target"]
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("who", ["root", "user"])
 def test_a_report_each_interval_has_what_started_meanwhile(kit, who):
     kit.enter_namespace()
@@ -82,10 +84,12 @@ def test_a_report_each_interval_has_what_started_meanwhile(kit, who):
 def test_a_recording_of_the_machine(kit):
     kit.enter_namespace()
     kit.start(kit.workload("shares"), 100, who="user")
-    assert kit.run("record", "-a", "--duration", 1, who="root").status == 0
+    kit.record("-a", "--duration", 1, who="root")
     assert re.search(r"hotspots[\s\S]*sixty[\s\S]*processes.*\n.*\n.* shares ", kit.run("report").out)
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_a_cgroup_alone(kit, cgroup):  # noqa: F811
     kit.enter_namespace()
     folder, enter = cgroup
@@ -97,6 +101,8 @@ def test_a_cgroup_alone(kit, cgroup):  # noqa: F811
     assert "sixty" in result.by("hotspots", "symbol") and "throttled" in result.by("findings", "kind")
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_a_process_that_leaves_the_cgroup(kit, cgroup):  # noqa: F811
     kit.enter_namespace()
     folder, enter = cgroup
@@ -106,6 +112,8 @@ def test_a_process_that_leaves_the_cgroup(kit, cgroup):  # noqa: F811
     assert tables[0]["rows"] and not tables[3]["rows"]
 
 
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_few_descriptors_and_many_threads_that_were_busy(kit):
     kit.enter_namespace()
     script = f"for i in $(seq 80); do (timeout 0.015 sh -c 'while :; do :; done'; exec sleep 100) & sleep 0.01; done; " \
@@ -117,8 +125,9 @@ def test_few_descriptors_and_many_threads_that_were_busy(kit):
     assert sum(row["cpu_pct"] or 0 for row in result.rows("processes")) < 150
 
 
+@pytest.mark.slow
 @pytest.mark.threads
-def test_programs_that_have_ended_are_let_go(kit):
+def test_the_files_of_programs_that_have_ended_are_closed(kit):
     script = "for i in $(seq 300); do cp /bin/true p$i; ./p$i; done; sleep 3; ls /proc/$PPID/fd | wc -l >count"
     kit.json("summary", "--preset", "hotspots", "sh", "-c", script)
     assert int((kit.folder / "count").read_text()) < 150 + 10 * os.cpu_count()

@@ -32,7 +32,8 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
-    if SANITIZED and (item.get_closest_marker("measures") or item.get_closest_marker("optimised")):
+    markers = {marker.name for marker in item.iter_markers()}
+    if SANITIZED and ("optimised" in markers or "measures" in markers and "sanitized" not in markers):
         pytest.skip("needs the optimised build")
     require(*requirements_of(item))
 

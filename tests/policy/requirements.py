@@ -59,6 +59,8 @@ CHECKS = {
     "GPU samples": (SAMPLES / "gpu").is_dir,
     "Simpleperf samples": (SAMPLES / "simpleperf").is_dir,
 }
+# The markers for a single case of a test, where only that case is a measurement.
+MEASURES_SANITIZED = [pytest.mark.measures, pytest.mark.sanitized]
 # What each value of a test's parameter `who` needs.
 NEEDS_OF_USERS = {"root": ["root"], "perfmon": ["root"], "user": ["perf events for users"]}
 

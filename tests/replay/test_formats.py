@@ -1,11 +1,13 @@
 """Text, CSV and JSON: their layout, their limits, and names that could harm a terminal or a spreadsheet."""
 import csv
 import io
+import json
 import re
 
 import pytest
 from builder import SLICES, Recording
 from debug_program import DebugProgram
+from harness import MS
 from scenarios import ODD_FUNCTION, ODD_NAMES, counted, deadlock, game, odd_names, shop
 
 
@@ -83,6 +85,35 @@ def test_a_long_view_is_whole_even_under_a_low_memory_limit(kit):
     rows = kit.open(run).report("slices", "--set", "memory_limit=1M").values("slices", "start_ns duration_ns")
     assert rows == \
         [(200_000 * turn + start, length) for turn in range(20_000) for start, length in ((0, 125_000), (125_000, 75_000))]
+
+
+def test_long_output_has_each_row_once_and_in_order(kit):
+    """Long output is written in pieces. Three tracks have rows at the same times, so a piece ends among such rows."""
+    run, turns = Recording(3000, plugins=()), range(3000)
+    for name in "abc":
+        run.level(name, {time: time % 7 for time in turns})
+        for time in turns:
+            run.track(SLICES, name.upper()).slice(time, time + 1, f"job {time}")
+    kit.open(run)
+    for view, names, last, expected in (("series", "abc", "value", lambda time: time % 7),
+                                        ("slices", "ABC", "label", "job {}".format)):
+        for rows in (kit.report(view).rows(view), read_csv(kit.run("report", "--csv", "--view", view))):
+            found = [(int(row["start_ns"]), row["track"], int(row["duration_ns"]), str(row[last])) for row in rows]
+            assert sorted(found) == [(time * MS, name, MS, str(expected(time))) for time in turns for name in names]
+            assert [row[0] for row in found] == sorted(row[0] for row in found)
+    trace = kit.run("export", "--format", "trace").expect().out
+    events = json.loads(trace)["traceEvents"]
+    assert len(trace) > 1 << 20
+    assert sorted((event["ts"], event["name"]) for event in events if event["ph"] == "X") == \
+        [(time * 1000, f"job {time}") for time in turns for _ in "ABC"]
+    assert sorted((event["ts"], event["name"], event["args"]["value"]) for event in events if event["ph"] == "C") == \
+        [(time * 1000, name, time % 7) for time in turns for name in "abc"]
+
+
+def test_loading_a_large_recording_shows_progress(kit):
+    data = shop().data()
+    (kit.folder / "large").write_bytes(data + data[16:] * (5_000_000 // len(data)))
+    assert re.search(r"loading large: \d+% of [\d.]+M", kit.report("summary", "large").err)
 
 
 def assert_harmless(result):

@@ -61,6 +61,19 @@ def test_filters_choose_samples_and_shares_are_of_those(kit, flags, expected):
                                                                   rel=1e-5)
 
 
+@pytest.mark.parametrize("flags, expected", [
+    (["--symbols", "get;set"], {"get;set": 10}), (["--symbols", "set;get"], {"get": 20, "set": 30}),
+    (["--symbols", "get;set", "--symbols", "[u8; 4]"], {"get;set": 10, "[u8; 4]": 40}),
+    (["--symbols", "get", "--symbols", "set"], {"get": 20, "set": 30}),
+    (["--focus", "get;set"], {"get;set": 10, "[u8; 4]": 40}), (["--focus", "set;get"], {"set": 30}),
+    (["--focus", "get;set", "--focus", "[u8; 4]"], {"[u8; 4]": 40}),
+])
+def test_an_argument_is_split_at_semicolons_only_if_it_is_not_itself_a_name(kit, flags, expected):
+    run = Recording(100)
+    run.process("p", pid=7).main.runs(10, ["get;set"]).runs(20, "get").runs(30, "get;set").runs(40, ["get;set", "[u8; 4]"])
+    assert self_times(kit.open(run).report("hotspots", *flags)) == expected
+
+
 def test_percent_limit_hides_rows_and_keeps_their_shares(kit):
     assert kit.open(shop()).report("hotspots", "--percent-limit", 15).values("hotspots", "symbol self_pct") == \
         [("rebalance", 30), ("pop_job", 16), ("parse", 15)]
