@@ -90,6 +90,11 @@ static struct declared *add(struct tracks *tracks, const struct track_def *def, 
 	return track;
 }
 
+static int16_t cpu_of(uint32_t flags, uint32_t cpu)
+{
+	return (int16_t)(flags & LANETOP_HAS_CPU ? (int)MIN(cpu, INT16_MAX) : -1);
+}
+
 uint32_t tracks_declare(struct tracks *tracks, uint32_t source, const struct lanetop_track *wanted)
 {
 	struct journal *journal = tracks->journal;
@@ -100,9 +105,7 @@ uint32_t tracks_declare(struct tracks *tracks, uint32_t source, const struct lan
 	struct track_def def = { .kind = wanted->kind,
 				 .parent = wanted->parent,
 				 .task = wanted->task,
-				 .cpu = wanted->flags & LANETOP_HAS_CPU
-						? (int32_t)MIN(wanted->cpu, INT16_MAX)
-						: -1,
+				 .cpu = cpu_of(wanted->flags, wanted->cpu),
 				 .source = source,
 				 .name = journal_string(journal, wanted->name),
 				 .role = journal_string(journal, wanted->role),
@@ -218,9 +221,8 @@ static int add_argument(struct tracks *tracks, const struct declared *track, con
 		annotation.string = argument.value.string;
 	else if (argument.type == LANETOP_ARGUMENT_BOOLEAN)
 		annotation.integer = argument.value.integer != 0;
-	else
-		annotation.integer =
-			argument.value.integer; /* the bits of a real or an address too */
+	else /* this also copies the bits of a real or an address */
+		annotation.integer = argument.value.integer;
 	return annotation_add(tracks->batch, track->role, &annotation);
 }
 
@@ -269,19 +271,16 @@ int tracks_emit(struct tracks *tracks, uint32_t source, const struct lanetop_rec
 	bool is_counter = record->type == LANETOP_RECORD_COUNTER;
 	bool has_value = is_counter || record->type == LANETOP_RECORD_SAMPLE ||
 			 record->flags & LANETOP_HAS_VALUE;
+	bool continues = record->flags & LANETOP_CONTINUES && track->open.count;
 	struct row row = {
 		.time_ns = MAX(journal_time(tracks->journal, record->time_ns), track->last_ns),
 		.value = has_value && isfinite(record->value) ? record->value : NAN,
 		.label = record->label,
 		.stack = record->stack,
 		.tid = record->tid,
-		.cpu = (int16_t)(record->flags & LANETOP_HAS_CPU ? (int)MIN(record->cpu, INT16_MAX)
-								 : -1),
+		.cpu = cpu_of(record->flags, record->cpu),
 		.state = (uint8_t)record->state,
-		.flags = (uint8_t)((record->flags & ROW_MARKS) |
-				   (record->flags & LANETOP_CONTINUES && track->open.count
-					    ? ROW_RESUMED
-					    : 0)),
+		.flags = (uint8_t)((record->flags & ROW_MARKS) | (continues ? ROW_RESUMED : 0)),
 		.address = record->address
 	};
 	int err = 0;
@@ -308,11 +307,9 @@ static void suspend(struct tracks *tracks, struct declared *track, int64_t time_
 
 void tracks_suspend(struct tracks *tracks, uint32_t source, int64_t time_ns)
 {
-	MAP_EACH(slot, &tracks->by_id) {
-		struct declared *track = slot->pointer;
+	MAP_EACH_POINTER(struct declared, track, &tracks->by_id)
 		if (track->def.source == source)
 			suspend(tracks, track, time_ns);
-	}
 }
 
 void tracks_add_task(struct tracks *tracks, uint32_t task)

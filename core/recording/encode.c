@@ -178,26 +178,26 @@ int encode_definitions(struct encoder *encoder, const struct batch *batch, struc
  */
 static bool group_by_track(struct batch *batch)
 {
-	struct map places = { 0 };
-	struct track_row *grouped = malloc(MAX(batch->rows.capacity, 1) * sizeof(*grouped));
-	bool whole = grouped != NULL;
+	SCOPED(map_free) struct map places = { 0 };
 	VEC_EACH(row, &batch->rows) {
-		struct map_slot *slot = whole ? map_insert(&places, row->track) : NULL;
-		if ((whole = slot != NULL))
-			slot->number++;
+		struct map_slot *slot = map_insert(&places, row->track);
+		if (!slot)
+			return false;
+		slot->number++;
 	}
 	size_t next = 0;
 	MAP_EACH(slot, &places) {
 		next += slot->number;
 		slot->number = next - slot->number;
 	}
+	struct track_row *grouped = malloc(MAX(batch->rows.capacity, 1) * sizeof(*grouped));
+	if (!grouped)
+		return false;
 	VEC_EACH(row, &batch->rows)
-		if (whole)
-			grouped[map_find(&places, row->track)->number++] = *row;
-	map_free(&places);
-	free(whole ? batch->rows.items : grouped);
-	batch->rows.items = whole ? grouped : batch->rows.items;
-	return whole;
+		grouped[map_find(&places, row->track)->number++] = *row;
+	free(batch->rows.items);
+	batch->rows.items = grouped;
+	return true;
 }
 
 static int encode_rows(struct encoder *encoder, struct batch *batch, struct buffer *out)

@@ -36,18 +36,15 @@ static int read_payload(struct reading *reading, const struct placed_chunk *plac
 	char *payload = buffer_extend(&reading->payload, chunk->packed_bytes);
 	if (!payload)
 		return -ENOMEM;
-	return pread(reading->index.fd, payload, chunk->packed_bytes, placed->offset) ==
-				       chunk->packed_bytes &&
-			       chunk_has_payload(chunk, payload)
-		       ? 0
-		       : -EBADMSG;
+	ssize_t got = pread(reading->index.fd, payload, chunk->packed_bytes, placed->offset);
+	return got == chunk->packed_bytes && chunk_has_payload(chunk, payload) ? 0 : -EBADMSG;
 }
 
 /* Marks missing time. A step that was open may have changed in that time, so it is ended. */
 static void add_hole(struct reading *reading, int64_t until_ns)
 {
 	struct store *store = reading->store;
-	struct batch hole = { 0 };
+	SCOPED(batch_free) struct batch hole = { 0 };
 	uint32_t id = store->gaps.count ? VEC_LAST(&store->gaps)->id + 1 : 1;
 	BATCH_ADD(&hole, gaps,
 		  (struct gap){ id, GAP_DAMAGED, .from_ns = store->end_ns,
@@ -56,7 +53,6 @@ static void add_hole(struct reading *reading, int64_t until_ns)
 		if ((*track)->series.steps && (*track)->series.blocks.count)
 			batch_add_row(&hole, (*track)->def.id, &ROW_HOLE(store->end_ns), NULL);
 	store_apply(store, &hole);
-	batch_free(&hole);
 }
 
 /* Of the rows before the range, only the last row of each track matters. */
@@ -159,12 +155,11 @@ static int load_chunks(struct reading *reading, const char *path, struct error *
 			      (options->from_ns || options->to_ns != FOREVER);
 
 	VEC_EACH(placed, &reading->index.chunks) {
-		if (placed->chunk.kind == CHUNK_END)
-			end = &placed->chunk;
-		int err =
-			placed->chunk.kind == CHUNK_DEFINITIONS || placed->chunk.kind == CHUNK_ROWS
-				? load_chunk(reading, placed)
-				: 0;
+		uint32_t kind = placed->chunk.kind;
+		end = kind == CHUNK_END ? &placed->chunk : end;
+		int err = kind == CHUNK_DEFINITIONS || kind == CHUNK_ROWS
+				  ? load_chunk(reading, placed)
+				  : 0;
 		if (err || store->incomplete)
 			return error_set(error, -ENOMEM,
 					 "memory ran out while loading %s; choose a part with "

@@ -8,9 +8,9 @@
 static int write_range(struct store *store, struct destination *destination, struct saved *saved,
 		       struct error *error)
 {
-	struct encoder encoder = { 0 };
-	struct batch batch = { 0 };
-	struct buffer out = { 0 };
+	SCOPED(encoder_free) struct encoder encoder = { 0 };
+	SCOPED(batch_free) struct batch batch = { 0 };
+	SCOPED(buffer_free) struct buffer out = { 0 };
 	store_lock_read(store);
 	saved->from_ns = encoder.end_ns = CLAMP(saved->from_ns, store->begin_ns, store->end_ns);
 	saved->to_ns = CLAMP(saved->to_ns, saved->from_ns, store->end_ns);
@@ -32,9 +32,6 @@ static int write_range(struct store *store, struct destination *destination, str
 		buffer_truncate(&out, 0);
 	}
 	extract_free(extract);
-	buffer_free(&out);
-	batch_free(&batch);
-	encoder_free(&encoder);
 	return err;
 }
 

@@ -65,7 +65,7 @@ static void write_out(struct writer *writer, const struct buffer *out, int err)
 /* If the batch would pass the size limit, this restores the encoder and returns false. */
 static bool write_batch(struct writer *writer, struct batch *batch, bool with_rows)
 {
-	struct buffer out = { 0 };
+	SCOPED(buffer_free) struct buffer out = { 0 };
 	struct encoder before = writer->encoder;
 	int err = batch->failed ? -ENOMEM
 		  : with_rows   ? encode_batch(&writer->encoder, batch, &out)
@@ -78,7 +78,6 @@ static bool write_batch(struct writer *writer, struct batch *batch, bool with_ro
 		memcpy(writer->encoder.numbers, before.numbers, sizeof(before.numbers));
 		writer->encoder.end_ns = before.end_ns;
 	}
-	buffer_free(&out);
 	return written;
 }
 
@@ -107,7 +106,7 @@ static bool is_due(const struct writer *writer)
 static void *run(void *argument)
 {
 	struct writer *writer = argument;
-	struct batch batch = { 0 };
+	SCOPED(batch_free) struct batch batch = { 0 };
 	pthread_mutex_lock(&writer->lock);
 	for (bool last = false; !last && writer->state == WRITER_WRITING;) {
 		while (!is_due(writer))
@@ -128,7 +127,6 @@ static void *run(void *argument)
 			writer, MAX(NEAR_LIMIT_BYTES, 16 * (writer->size_bytes - before_bytes)));
 	}
 	pthread_mutex_unlock(&writer->lock);
-	batch_free(&batch);
 	return NULL;
 }
 
@@ -177,11 +175,10 @@ static void join(struct writer *writer)
 int writer_finish(struct writer *writer, struct error *error)
 {
 	join(writer);
-	struct buffer out = { 0 };
+	SCOPED(buffer_free) struct buffer out = { 0 };
 	if (!writer->err)
 		write_out(writer, &out,
 			  encode_end(&writer->encoder, writer->state == WRITER_AT_LIMIT, &out));
-	buffer_free(&out);
 	if (!writer->err)
 		writer->err = destination_close(&writer->destination, &writer->problem);
 	if (writer->err)

@@ -184,11 +184,10 @@ static int32_t name_data(const struct lanetop_host *host, uint32_t task, uint64_
 	const struct thread *thread = thread_of(host, task);
 	if (!thread || !name_bytes)
 		return thread ? -EINVAL : -ESRCH;
-	struct buffer text = { 0 };
+	SCOPED(buffer_free) struct buffer text = { 0 };
 	bool found = names_of_variable(scheduler_of(host)->names, scheduler_of(host)->stacks,
 				       thread->process->id, address, &text);
 	text_copy(name, name_bytes, buffer_text(&text));
-	buffer_free(&text);
 	return found ? 0 : -ENOENT;
 }
 
@@ -196,8 +195,7 @@ static int32_t describe_site(const struct lanetop_host *host, uint32_t id,
 			     struct lanetop_site *theirs)
 {
 	struct instance *instance = instance_of(host);
-	const struct stack *stack =
-		stack_ids_frames(stack_ids_of(host), instance_of(host)->source, id);
+	const struct stack *stack = stack_ids_frames(stack_ids_of(host), instance->source, id);
 	if (!stack)
 		return -ESTALE;
 	buffer_truncate(&instance->site_function, 0);

@@ -70,15 +70,13 @@ static const char *reason_for(const struct instance *instance, int err)
 /* A recording says which plugins were on, and with which options. */
 static void record_options(const struct instance *instance)
 {
-	struct buffer key = { 0 };
-	struct buffer options = { 0 };
+	SCOPED(buffer_free) struct buffer key = { 0 };
+	SCOPED(buffer_free) struct buffer options = { 0 };
 	buffer_printf(&key, "plugin.%s", instance->plugin->name);
 	for (size_t i = 0; i < instance->values.count; i++)
 		buffer_printf(&options, "%s%s=%s", i ? " " : "",
 			      instance->plugin->options.items[i].name, instance->values.items[i]);
 	journal_fact(instance->scheduler->journal, buffer_text(&key), "%s", buffer_text(&options));
-	buffer_free(&key);
-	buffer_free(&options);
 }
 
 int instance_open(struct scheduler *scheduler, const struct plugin *plugin,

@@ -12,6 +12,7 @@
 
 #include "base/option.h"
 #include "base/process/crash.h"
+#include "base/system.h"
 #include "ingest/sized.h"
 
 #define MOST_OPTIONS 256
@@ -59,13 +60,12 @@ static int by_name(const void *a, const void *b)
 
 int registry_scan(struct registry *registry, const char *folder)
 {
-	DIR *listing = opendir(folder);
+	SCOPED(folder_close) DIR *listing = opendir(folder);
 	if (!listing)
 		return error_code();
 	int err = 0;
 	for (const struct dirent *entry; !err && (entry = readdir(listing));)
 		err = add_file(registry, folder, entry->d_name);
-	closedir(listing);
 	VEC_SORT(&registry->plugins, by_name);
 	return err;
 }
@@ -83,27 +83,24 @@ void registry_free(struct registry *registry)
  */
 static const char *check_file(const char *path)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	SCOPED(file_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
 		return strerror(errno);
 	struct stat file;
 	ElfW(Ehdr) header;
-	const char *fault = NULL;
 	if (fstat(fd, &file) != 0 || !S_ISREG(file.st_mode) ||
 	    pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
 	    memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-		fault = "it is not a shared object";
-	for (size_t i = 0; !fault && header.e_phentsize == sizeof(ElfW(Phdr)) && i < header.e_phnum;
-	     i++) {
+		return "it is not a shared object";
+	for (size_t i = 0; header.e_phentsize == sizeof(ElfW(Phdr)) && i < header.e_phnum; i++) {
 		ElfW(Phdr) segment;
-		if (pread(fd, &segment, sizeof(segment),
-			  (off_t)(header.e_phoff + i * sizeof(segment))) != sizeof(segment) ||
+		off_t offset = (off_t)(header.e_phoff + i * sizeof(segment));
+		if (pread(fd, &segment, sizeof(segment), offset) != sizeof(segment) ||
 		    (segment.p_type == PT_LOAD &&
 		     segment.p_offset + segment.p_filesz > (uint64_t)file.st_size))
-			fault = "the file is cut short";
+			return "the file is cut short";
 	}
-	close(fd);
-	return fault;
+	return NULL;
 }
 
 static int broken(struct plugin *plugin, const char *fault)

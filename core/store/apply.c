@@ -174,21 +174,16 @@ static bool add_row(struct store *store, const struct batch *batch, const struct
 	return !err;
 }
 
-static int by_id(const void *left, const void *right)
-{
-	return ORDER(((const struct gap *)left)->id, ((const struct gap *)right)->id);
-}
-
 /* The ids of gaps rise, so a gap that is defined again is found by binary search. */
 static bool add_gap(struct store *store, const struct gap *gap)
 {
-	if (!store->gaps.count || gap->id > VEC_LAST(&store->gaps)->id) {
+	size_t at = BISECT(i, store->gaps.count, store->gaps.items[i].id < gap->id);
+	if (at == store->gaps.count) {
 		store->lost_added += gap->count;
 		return VEC_PUSH(&store->gaps, *gap);
 	}
-	struct gap *known = bsearch(gap, store->gaps.items, store->gaps.count, sizeof(*gap), by_id);
-	if (known)
-		*known = *gap;
+	if (store->gaps.items[at].id == gap->id)
+		store->gaps.items[at] = *gap;
 	return true;
 }
 
@@ -202,9 +197,9 @@ static bool add_fact(struct store *store, const struct fact *fact)
 	return VEC_PUSH(&store->facts, *fact);
 }
 
-static bool add_definitions(struct store *store, const struct batch *batch)
+void store_apply(struct store *store, const struct batch *batch)
 {
-	bool whole = true;
+	bool whole = !batch->failed;
 	VEC_EACH(def, &batch->strings)
 		whole &= add_string(store, def->id, batch->text.data + def->at);
 	VEC_EACH(def, &batch->modules)
@@ -221,12 +216,6 @@ static bool add_definitions(struct store *store, const struct batch *batch)
 		whole &= add_task(store, def);
 	VEC_EACH(def, &batch->tracks)
 		whole &= add_track(store, def);
-	return whole;
-}
-
-void store_apply(struct store *store, const struct batch *batch)
-{
-	bool whole = add_definitions(store, batch) && !batch->failed;
 	VEC_EACH(row, &batch->rows)
 		whole &= add_row(store, batch, row);
 	VEC_EACH(gap, &batch->gaps)

@@ -1,8 +1,6 @@
 /* Frees the rows, tracks, tasks, gaps and stacks that lie before the store's new beginning. */
 #include "store/evict.h"
 
-#include <stdlib.h>
-
 #include "store/digest.h"
 
 /* A thread is stale once its process is, even if a damaged recording says that it lives on. */
@@ -68,23 +66,17 @@ static void evict_gaps(struct store *store)
  */
 static void mark_epochs(const struct store *store, const struct series *series, bool *used)
 {
-	size_t epoch = 0;
 	const struct epoch *ends = store->epochs.items;
-	for (struct cursor at = series_from(series, store->begin_ns); at.row; cursor_next(&at)) {
-		uint32_t stack = at.row->stack;
-		if (!stack)
-			continue;
-		while (epoch && stack < ends[epoch - 1].first_node)
-			epoch--;
-		while (epoch < store->epochs.count && stack >= ends[epoch].first_node)
-			epoch++;
-		used[epoch] = true;
-	}
+	for (struct cursor at = series_from(series, store->begin_ns); at.row; cursor_next(&at))
+		if (at.row->stack)
+			used[BISECT(i, store->epochs.count, ends[i].first_node <= at.row->stack)] =
+				true;
 }
 
 static void evict_stacks(struct store *store)
 {
-	bool *used = store->epochs.count ? calloc(store->epochs.count + 1, sizeof(*used)) : NULL;
+	SCOPED_FREE bool *used =
+		store->epochs.count ? array_new(store->epochs.count + 1, sizeof(*used)) : NULL;
 	if (!used)
 		return;
 	VEC_EACH(track, &store->tracks)
@@ -104,7 +96,6 @@ static void evict_stacks(struct store *store)
 		start = end;
 	}
 	VEC_REMOVE(&store->epochs, 0, leading);
-	free(used);
 }
 
 void evict_before(struct store *store, int64_t before_ns)

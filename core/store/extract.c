@@ -117,7 +117,7 @@ static bool is_used(const struct extract *extract, const struct track *track)
 static void define_tracks(struct extract *extract)
 {
 	const struct store *store = extract->store;
-	struct map used = { 0 };
+	SCOPED(map_free) struct map used = { 0 };
 	/* Backwards, because a track that is used needs its parent, which comes before it. */
 	for (size_t i = store->tracks.count; i--;) {
 		const struct track *track = store->tracks.items[i];
@@ -136,7 +136,6 @@ static void define_tracks(struct extract *extract)
 		extract->batch->failed |=
 			!VEC_PUSH(&extract->positions, (struct position){ def.id, 0 });
 	}
-	map_free(&used);
 }
 
 static void define_task(struct extract *extract, const struct task *task)

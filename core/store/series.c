@@ -64,9 +64,8 @@ static int add_block(struct series *series, int64_t first_ns)
 	return 0;
 }
 
-static int make_room(struct series *series, int64_t time_ns)
+static int make_room(struct series *series, struct block *block, int64_t time_ns)
 {
-	struct block *block = series->blocks.count ? VEC_LAST(&series->blocks) : NULL;
 	if (!block || block->count == BLOCK_ROWS)
 		return add_block(series, time_ns);
 	if (block->count < block->capacity)
@@ -79,12 +78,6 @@ static int make_room(struct series *series, int64_t time_ns)
 	block->rows = rows;
 	block->capacity = capacity;
 	return 0;
-}
-
-static const struct row *last_row(const struct series *series)
-{
-	const struct block *block = series->blocks.count ? VEC_LAST(&series->blocks) : NULL;
-	return block ? &block->rows[block->count - 1] : NULL;
 }
 
 static int append_list(struct series *series, struct block *block, const char *list)
@@ -112,17 +105,18 @@ static size_t list_bytes_before(const struct block *block, const struct row *end
 
 int series_append(struct series *series, const struct row *row, const char *list)
 {
-	const struct row *last = last_row(series);
+	struct block *block = series->blocks.count ? VEC_LAST(&series->blocks) : NULL;
+	const struct row *last = block ? &block->rows[block->count - 1] : NULL;
 	int64_t time_ns = last ? MAX(row->time_ns, last->time_ns) : row->time_ns;
 	/* A step that lasts no time, and is only a hole or a resumed slice, is overwritten. */
 	bool overwrites = last && series->steps && last->time_ns == time_ns &&
 			  (last->state == STATE_NONE || last->flags & ROW_RESUMED) &&
 			  !(last->flags & ROW_ANNOTATED);
-	int err = overwrites ? 0 : make_room(series, time_ns);
+	int err = overwrites ? 0 : make_room(series, block, time_ns);
 	if (err)
 		return err;
 
-	struct block *block = VEC_LAST(&series->blocks);
+	block = VEC_LAST(&series->blocks);
 	block->count += !overwrites;
 	block->rows[block->count - 1] = *row;
 	block->rows[block->count - 1].time_ns = time_ns;
@@ -183,15 +177,7 @@ void series_free(struct series *series)
 /* Returns how many blocks begin at or before a time. */
 static size_t blocks_up_to(const struct series *series, int64_t time_ns)
 {
-	size_t low = 0;
-	for (size_t high = series->blocks.count; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (series->blocks.items[middle].first_ns <= time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return BISECT(i, series->blocks.count, series->blocks.items[i].first_ns <= time_ns);
 }
 
 const char *series_annotations(const struct series *series, const struct row *row)
@@ -212,15 +198,8 @@ struct cursor series_at(const struct series *series, int64_t time_ns)
 		return (struct cursor){ .series = series };
 
 	const struct block *block = &series->blocks.items[blocks - 1];
-	size_t low = 1;
-	for (size_t high = block->count; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (block->rows[middle].time_ns <= time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return (struct cursor){ series, &block->rows[low - 1], blocks - 1 };
+	size_t rows = BISECT(i, block->count, block->rows[i].time_ns <= time_ns);
+	return (struct cursor){ series, &block->rows[rows - 1], blocks - 1 };
 }
 
 struct cursor series_from(const struct series *series, int64_t time_ns)
