@@ -57,41 +57,34 @@ static int refuse_missing(const char *package, struct error *error)
 
 static int check_installed(const char *package, struct error *error)
 {
-	struct buffer answer = { 0 };
+	SCOPED(buffer_free) struct buffer answer = { 0 };
 	/* pm prints nothing for an unknown package. Any other failure comes with a message. */
-	bool is_missing = spawn_ask((const char *[]){ "pm", "path", package, NULL }, &answer) !=
-				  SPAWN_NOT_FOUND &&
-			  !answer.size;
-	buffer_free(&answer);
-	return is_missing ? refuse_missing(package, error) : 0;
+	int status = spawn_ask((const char *[]){ "pm", "path", package, NULL }, &answer);
+	return status != SPAWN_NOT_FOUND && !answer.size ? refuse_missing(package, error) : 0;
 }
 
 static int install_copy(const struct app_copy *copy, struct error *error)
 {
 	char folder[PATH_MAX] = "";
-	struct buffer text = { 0 };
+	SCOPED(buffer_free) struct buffer text = { 0 };
 	home_path("..", &text);
 	if (!realpath(buffer_text(&text), folder))
 		text_copy(folder, sizeof(folder), buffer_text(&text));
 	buffer_truncate(&text, 0);
-	int status = run_as_app(copy, INSTALL, folder, &text);
+	if (run_as_app(copy, INSTALL, folder, &text) == 0)
+		return 0;
 	const char *said = buffer_text(&text);
-	int err = 0;
-	if (status && (strstr(said, "unknown package") || strstr(said, "is unknown")))
-		err = refuse_missing(copy->package, error);
-	else if (status && strstr(said, "not debuggable"))
-		err = error_set(error, -EACCES,
-				"%s is not debuggable; build it with android:debuggable=\"true\", "
-				"or %s",
-				copy->package, system_root_remedy());
-	else if (status)
-		err = error_set(error, -EACCES,
-				"run-as cannot copy %s into %s (%.*s); let every user read that "
-				"folder, or %s",
-				folder, copy->package, (int)strcspn(said, "\n"), said,
-				system_root_remedy());
-	buffer_free(&text);
-	return err;
+	if (strstr(said, "unknown package") || strstr(said, "is unknown"))
+		return refuse_missing(copy->package, error);
+	if (strstr(said, "not debuggable"))
+		return error_set(
+			error, -EACCES,
+			"%s is not debuggable; build it with android:debuggable=\"true\", or %s",
+			copy->package, system_root_remedy());
+	return error_set(
+		error, -EACCES,
+		"run-as cannot copy %s into %s (%.*s); let every user read that folder, or %s",
+		folder, copy->package, (int)strcspn(said, "\n"), said, system_root_remedy());
 }
 
 /* The copy runs as the app's user, so a signal must be sent to it as that user. */
@@ -101,11 +94,10 @@ static void pass_signals_on(const struct app_copy *copy)
 	wakeup_clear(signals_fd());
 	for (size_t i = 0; i < COUNT_OF(passed); i++) {
 		enum signal_sender sender = signals_take(passed[i]);
-		struct buffer answer = { 0 };
+		SCOPED(buffer_free) struct buffer answer = { 0 };
 		if (sender == SIGNAL_FROM_PROCESS || (sender && passed[i] == SIGHUP))
 			run_as_app(copy, "kill -s \"$1\" \"$(cat \"$2/.pid\")\"",
 				   sigabbrev_np(passed[i]), &answer);
-		buffer_free(&answer);
 	}
 }
 
@@ -136,13 +128,9 @@ static int serve_copy(const struct app_copy *copy, pid_t pid, struct trace_servi
 
 static int run_copy(const struct app_copy *copy, char *const *arguments)
 {
-	const char *const start[] = {
-		"run-as", copy->package, "sh", "-c", RUN, "sh", copy->outbox
-	};
-	VEC(const char *) words = { 0 };
-	bool whole = true;
-	for (size_t i = 0; i < COUNT_OF(start); i++)
-		whole &= VEC_PUSH(&words, start[i]);
+	const char *start[] = { "run-as", copy->package, "sh", "-c", RUN, "sh", copy->outbox };
+	SCOPED_VEC VEC(const char *) words = { 0 };
+	bool whole = VEC_APPEND(&words, start, COUNT_OF(start));
 	do
 		whole &= VEC_PUSH(&words, *arguments);
 	while (*arguments++);
@@ -154,7 +142,6 @@ static int run_copy(const struct app_copy *copy, char *const *arguments)
 	snprintf(number, sizeof(number), "%d", ends[1]);
 	setenv(TRACE_SERVICE_VARIABLE, number, true);
 	pid_t pid = whole && service ? spawn(words.items, STDOUT_FILENO, STDERR_FILENO) : -ENOMEM;
-	VEC_FREE(&words);
 	file_close(&ends[1]);
 	int status = serve_copy(copy, pid, service, ends[0]);
 	trace_service_free(service);
@@ -164,8 +151,8 @@ static int run_copy(const struct app_copy *copy, char *const *arguments)
 
 static int fetch(const struct app_copy *copy, const char *name, struct error *error)
 {
-	struct buffer path = { 0 };
-	struct buffer kept = { 0 };
+	SCOPED(buffer_free) struct buffer path = { 0 };
+	SCOPED(buffer_free) struct buffer kept = { 0 };
 	outbox_path_of(name, &path);
 	buffer_printf(&kept, "%s/%s", copy->outbox, name);
 	const char *const cat[] = { "run-as", copy->package, "cat", buffer_text(&kept), NULL };
@@ -173,27 +160,23 @@ static int fetch(const struct app_copy *copy, const char *name, struct error *er
 	if (err)
 		error_format(error, "%s (`run-as %s cat %s` still prints the file)", error->text,
 			     copy->package, buffer_text(&kept));
-	buffer_free(&path);
-	buffer_free(&kept);
 	return err;
 }
 
 static int fetch_all(const struct app_copy *copy, struct error *error)
 {
-	struct buffer names = { 0 };
+	SCOPED(buffer_free) struct buffer names = { 0 };
 	char name[NAME_MAX + 1];
-	int err = run_as_app(copy, "ls \"$2\"", "", &names);
-	if (err)
-		err = error_set(
-			error, -EIO,
-			"cannot fetch the files in the app's folder %s; was the app removed?",
-			copy->outbox);
+	if (run_as_app(copy, "ls \"$2\"", "", &names) != 0)
+		return error_set(error, -EIO,
+				 "cannot list the app's folder %s; was the app removed?",
+				 copy->outbox);
+	int err = 0;
 	for (const char *list = buffer_text(&names);
 	     !err && text_split(&list, "\n", name, sizeof(name));)
 		err = fetch(copy, name, error);
 	if (!err)
 		run_as_app(copy, "rm -rf \"$2\"", "", &names);
-	buffer_free(&names);
 	return err;
 }
 

@@ -1,22 +1,35 @@
-/* Lists the commands, and chooses what lanetop does without a command word. */
+/* Lists the commands, and holds the two that are too small for a file of their own. */
 #include "cli/commands.h"
 
 #include <unistd.h>
 
-#include "cli/config.h"
-#include "cli/diff.h"
 #include "cli/doctor.h"
 #include "cli/headless.h"
 #include "cli/list.h"
+#include "cli/messages.h"
 #include "cli/record.h"
 #include "cli/report.h"
 #include "cli/screen.h"
+#include "config/print.h"
 
 static int command_live(struct options *options, struct error *error)
 {
 	bool prints = options->headless || options->format || options->views.count ||
 		      !isatty(STDOUT_FILENO);
 	return prints ? run_headless(options, error) : run_screen(options, error);
+}
+
+static int command_config(struct options *options, struct error *error)
+{
+	VEC_EACH(plugin, &options->config.plugins)
+		if (plugin_load(*plugin) != 0)
+			warn("%s", (*plugin)->problem.text);
+	SCOPED(buffer_free) struct buffer text = { 0 };
+	config_print(&options->config, &text);
+	if (text.failed)
+		return error_no_memory(error);
+	fputs(buffer_text(&text), stdout);
+	return 0;
 }
 
 const struct command commands[] = {

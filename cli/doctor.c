@@ -16,7 +16,7 @@
 
 static void print_check(bool good, const char *what, const char *gives, const char *remedy)
 {
-	struct buffer line = { 0 };
+	SCOPED(buffer_free) struct buffer line = { 0 };
 	buffer_printf(&line, "%-4s %-18s ", good ? "yes" : "NO", what);
 	text_escape(&line, gives, false);
 	if (!good && remedy) {
@@ -24,7 +24,6 @@ static void print_check(bool good, const char *what, const char *gives, const ch
 		text_escape(&line, remedy, false);
 	}
 	puts(buffer_text(&line));
-	buffer_free(&line);
 }
 
 /* Returns the closing sentences, which say how exact thread states and waits will be. */
@@ -38,7 +37,7 @@ static const char *check_events(void)
 	print_check(kernel, "kernel stacks", "show where system calls and faults spend time",
 		    events ? why.text : NULL);
 
-	struct symbols symbols = { 0 };
+	SCOPED(symbols_free) struct symbols symbols = { 0 };
 	print_check(
 		symbols_load_kernel(&symbols, "/proc/kallsyms") == 0, "kernel names",
 		"name the kernel's functions in stacks",
@@ -47,7 +46,6 @@ static const char *check_events(void)
 			  "kernel.kptr_restrict=0`"
 			: "/proc/kallsyms hides addresses; run `sudo sysctl kernel.kptr_restrict=0 "
 			  "kernel.perf_event_paranoid=1`");
-	symbols_free(&symbols);
 
 	bool tracepoints = perf_probe("sched:sched_switch", &kernel_denied, &why) == 0;
 	print_check(tracepoints, "tracepoints", "show who woke a thread, and exact blocked time",
@@ -107,12 +105,11 @@ int command_doctor(struct options *options, struct error *error)
 	check_limits(CPU_COUNT(&online));
 	VEC_EACH(entry, &options->config.registry.plugins) {
 		struct plugin *plugin = *entry;
-		struct buffer name = { 0 };
+		SCOPED(buffer_free) struct buffer name = { 0 };
 		text_escape(&name, plugin->name, false);
 		bool loads = plugin_load(plugin) == 0;
 		print_check(loads, buffer_text(&name),
 			    loads ? plugin->abi.description : plugin->path, plugin->problem.text);
-		buffer_free(&name);
 	}
 	printf("\nThread states will be %s.\n", states);
 	return 0;

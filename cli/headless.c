@@ -7,7 +7,6 @@
 #include "cli/run.h"
 
 struct reports {
-	const struct options *options;
 	struct session *session;
 	struct output output;
 };
@@ -16,12 +15,11 @@ struct reports {
 static int print_interval(void *user, int64_t from_ns, int64_t to_ns, struct error *error)
 {
 	struct reports *reports = user;
-	from_ns = MAX(from_ns, reports->options->query.from_ns);
-	to_ns = MIN(to_ns, reports->options->query.to_ns);
+	from_ns = MAX(from_ns, reports->output.options->query.from_ns);
+	to_ns = MIN(to_ns, reports->output.options->query.to_ns);
 	if (from_ns >= to_ns)
 		return 0;
-	return output_views(&reports->output, reports->options, reports->session, from_ns, to_ns,
-			    error);
+	return output_views(&reports->output, reports->session, from_ns, to_ns, error);
 }
 
 /* A run that has no natural end prints every second, if its format can hold many reports. */
@@ -35,12 +33,11 @@ static int64_t choose_interval_ns(const struct options *options)
 
 int run_headless(struct options *options, struct error *error)
 {
-	struct reports reports = { .options = options };
+	struct reports reports = { 0 };
 	struct output *output = &reports.output;
 	int64_t interval_ns = choose_interval_ns(options);
 	options->session.waits_for_downloads = !interval_ns;
-	int status = output_open(output, options,
-				 (const char *[]){ options->session.recording, NULL }, error);
+	int status = output_open(output, options, error);
 	/* The command's own output must not get mixed into data that a script reads. */
 	if (!output->printer.format->for_people && !output->path)
 		options->session.target.launch.stdout_fd = STDERR_FILENO;

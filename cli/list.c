@@ -15,23 +15,18 @@ struct listed {
 };
 #define ROW struct listed
 
-static void put_row(struct table *table, const char *name, const char *detail,
-		    const char *description)
-{
-	TABLE_ADD(table, name, detail, description);
-}
-
 static void put_event(void *user, const char *name, const char *description)
 {
 	struct error why;
 	bool kernel_denied;
 	if (perf_probe_counting(name, &kernel_denied, &why) == 0)
-		put_row(user, name, kernel_denied ? "user" : "user,kernel", description);
+		TABLE_ADD((struct table *)user, name, kernel_denied ? "user" : "user,kernel",
+			  description);
 }
 
 static void put_tracepoint(void *user, const char *name)
 {
-	put_row(user, name, "kernel", "Tracepoint");
+	TABLE_ADD((struct table *)user, name, "kernel", "Tracepoint");
 }
 
 static void list_events(struct options *options, struct table *table)
@@ -59,11 +54,11 @@ static void list_plugins(struct options *options, struct table *table)
 	VEC_EACH(entry, &options->config.registry.plugins) {
 		struct plugin *plugin = *entry;
 		if (plugin_load(plugin) != 0)
-			put_row(table, plugin->name, "broken", plugin->problem.text);
+			TABLE_ADD(table, plugin->name, "broken", plugin->problem.text);
 		else
-			put_row(table, plugin->name,
-				config_has_plugin(&options->config, plugin) ? "on" : "off",
-				plugin->abi.description);
+			TABLE_ADD(table, plugin->name,
+				  config_has_plugin(&options->config, plugin) ? "on" : "off",
+				  plugin->abi.description);
 	}
 }
 
@@ -80,16 +75,15 @@ static const char *preset_value(const struct config *config, const char *preset,
 static void list_presets(struct options *options, struct table *table)
 {
 	const struct config *config = &options->config;
-	struct map listed = { 0 };
+	SCOPED(map_free) struct map listed = { 0 };
 	VEC_EACH(entry, &config->entries) {
 		struct map_slot *slot =
 			entry->preset ? map_insert(&listed, hash_text(0, entry->preset)) : NULL;
 		if (slot && !slot->number++)
-			put_row(table, entry->preset,
-				preset_value(config, entry->preset, "plugins"),
-				preset_value(config, entry->preset, "description"));
+			TABLE_ADD(table, entry->preset,
+				  preset_value(config, entry->preset, "plugins"),
+				  preset_value(config, entry->preset, "description"));
 	}
-	map_free(&listed);
 	table_sort(table, AT(name), false);
 }
 
@@ -101,7 +95,7 @@ static void list_views(struct options *options, struct table *table)
 		unsigned can = (*view)->filters;
 		snprintf(filters, sizeof(filters), "%s%s%s", can & FILTER_TASKS ? "tasks" : "",
 			 can & FILTER_CPUS ? ",cpu" : "", can & FILTER_CODE ? ",code" : "");
-		put_row(table, (*view)->name, filters, (*view)->description);
+		TABLE_ADD(table, (*view)->name, filters, (*view)->description);
 	}
 }
 
@@ -121,13 +115,10 @@ static int print_topic(struct output *output, struct options *options, const str
 	const struct column columns[] = { COLUMN(name, TEXT),
 					  NAMED_COLUMN(topic->detail, detail, TEXT),
 					  COLUMN(description, TEXT) };
-	struct table table = { .view = topic->name, .timeless = true };
+	SCOPED(table_free) struct table table = { .view = topic->name, .timeless = true };
 	TABLE_ADD_COLUMNS(&table, columns);
 	topic->list(options, &table);
-	int err =
-		table_failed(&table) ? error_no_memory(error) : output_table(output, &table, error);
-	table_free(&table);
-	return err;
+	return table_failed(&table) ? error_no_memory(error) : output_table(output, &table, error);
 }
 
 int command_list(struct options *options, struct error *error)
@@ -147,7 +138,7 @@ int command_list(struct options *options, struct error *error)
 				 options->format->name);
 
 	struct output output;
-	int err = output_open(&output, options, (const char *[]){ NULL }, error);
+	int err = output_open(&output, options, error);
 	for (size_t i = 0; !err && i < COUNT_OF(topics); i++)
 		if (!chosen || chosen == &topics[i])
 			err = print_topic(&output, options, &topics[i], error);

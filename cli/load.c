@@ -1,7 +1,5 @@
-/* Finds out which file to open, and opens it as a session. */
+/* Opens a file as a session, with a line of progress if that takes a while. */
 #include "cli/load.h"
-
-#include <unistd.h>
 
 #include "base/system.h"
 #include "cli/messages.h"
@@ -37,22 +35,4 @@ int load_recording(const struct options *options, const char *path, struct sessi
 	int err = session_open(&opening, path, out, error);
 	progress_clear(&loading.progress);
 	return err;
-}
-
-int load_input(const struct options *options, struct session **out, struct error *error)
-{
-	if (options->input && options->operands.count)
-		return error_set(error, -EUSAGE,
-				 "'%s' and -i both name a recording; give only one of them",
-				 options->operands.items[0]);
-	return load_recording(options, input_path(options), out, error);
-}
-
-const char *input_path(const struct options *options)
-{
-	if (options->input || options->operands.count)
-		return options->input ? options->input : options->operands.items[0];
-	return access(SESSION_DEFAULT_PATH, F_OK) != 0 && access("perf.data", F_OK) == 0
-		       ? "perf.data"
-		       : SESSION_DEFAULT_PATH;
 }

@@ -12,11 +12,10 @@
 void warn(const char *format, ...)
 {
 	char text[2 * PATH_MAX];
-	struct buffer line = { 0 };
+	SCOPED(buffer_free) struct buffer line = { 0 };
 	FORMAT_ARGUMENTS(text, format);
 	text_escape(&line, text, false);
 	fprintf(stderr, "lanetop: %s\n", line.failed ? "out of memory" : buffer_text(&line));
-	buffer_free(&line);
 }
 
 bool progress_is_due(struct progress *progress, int64_t elsewhere_ns)
@@ -31,7 +30,7 @@ bool progress_is_due(struct progress *progress, int64_t elsewhere_ns)
 /* The cursor stays at the start of the line, so that a launched command's output begins there. */
 void progress_show(struct progress *progress, const char *format, ...)
 {
-	struct buffer line = { 0 };
+	SCOPED(buffer_free) struct buffer line = { 0 };
 	struct winsize size;
 	char text[512];
 	FORMAT_ARGUMENTS(text, format);
@@ -42,7 +41,6 @@ void progress_show(struct progress *progress, const char *format, ...)
 			buffer_text(&line));
 	else
 		fprintf(stderr, "lanetop: %s\n", buffer_text(&line));
-	buffer_free(&line);
 }
 
 void progress_clear(struct progress *progress)

@@ -15,37 +15,32 @@
 
 static int refuse_write(const struct output *output, int err, struct error *error)
 {
-	if (err == -EPIPE) {
-		error->text[0] = '\0';
-		return err;
-	}
 	return error_set(error, err, "cannot write to %s: %s; %s",
 			 output->path ? output->path : "standard output", strerror(-err),
 			 err == -ENOSPC || err == -EDQUOT ? "free some space"
 							  : "check the path and its permissions");
 }
 
-int output_open(struct output *output, const struct options *options, const char *const *recordings,
-		struct error *error)
+int output_open(struct output *output, const struct options *options, struct error *error)
 {
-	*output = (struct output){
-		.printer = { .format = options->format ? options->format : &format_text,
-			     .out = stdout,
-			     .ascii = config_number(&options->config, "ascii") }
-	};
+	const struct format *format = options->format ? options->format : &format_text;
+	bool ascii = config_number(&options->config, "ascii");
 	bool to_stdout = !options->output || strcmp(options->output, "-") == 0;
-	const struct format *format = output->printer.format;
+	*output = (struct output){ options, .printer = { format, stdout, .ascii = ascii } };
 	if (to_stdout && format->is_binary && isatty(STDOUT_FILENO))
 		return error_set(error, -EUSAGE,
 				 "%s is not for a terminal; give -o a file, or redirect it",
 				 format->name);
 	if (to_stdout)
 		return 0;
-	for (; *recordings; recordings++)
-		if (file_is_same(*recordings, options->output))
-			return error_set(error, -EUSAGE,
-					 "-o %s would overwrite the recording; choose another name",
-					 options->output);
+	const char *recording = options->session.recording;
+	bool overwrites = recording && file_is_same(recording, options->output);
+	VEC_EACH(input, &options->operands)
+		overwrites |= file_is_same(*input, options->output);
+	if (overwrites)
+		return error_set(error, -EUSAGE,
+				 "-o %s would overwrite the recording; choose another name",
+				 options->output);
 	output->path = options->output;
 	int err = replacement_open(&output->file, output->path);
 	output->printer.out = output->file.out;
@@ -104,9 +99,9 @@ int output_table(struct output *output, const struct table *table, struct error 
 	return 0;
 }
 
-struct query output_query(const struct output *output, const struct options *options,
-			  const struct session *session)
+struct query output_query(const struct output *output, const struct session *session)
 {
+	const struct options *options = output->options;
 	const struct format *format = output->printer.format;
 	bool is_cut =
 		(format->for_people || format->one_report) && options->command->bit != FOR_STAT;
@@ -154,16 +149,17 @@ static size_t choose_views(const struct options *options, struct store *store,
 	return one_view ? 1 : count;
 }
 
-int output_views(struct output *output, const struct options *options, struct session *session,
-		 int64_t from_ns, int64_t to_ns, struct error *error)
+int output_views(struct output *output, struct session *session, int64_t from_ns, int64_t to_ns,
+		 struct error *error)
 {
+	const struct options *options = output->options;
 	struct store *store = session_store(session);
 	const struct view *defaults[MOST_DEFAULT_VIEWS] = { &view_hotspots };
 	const struct view *const *chosen = options->views.count ? options->views.items : defaults;
 	size_t count = options->views.count
 			       ? options->views.count
 			       : choose_views(options, store, output->printer.format, defaults);
-	struct query query = output_query(output, options, session);
+	struct query query = output_query(output, session);
 	query.from_ns = from_ns;
 	query.to_ns = to_ns;
 
@@ -171,12 +167,11 @@ int output_views(struct output *output, const struct options *options, struct se
 	if (err)
 		return refuse_write(output, err, error);
 	for (size_t i = 0; !err && i < count; i++) {
-		struct table table = { 0 };
+		SCOPED(table_free) struct table table = { 0 };
 		bool is_tree = options->as_tree && chosen[i] == &view_hotspots;
 		err = printer_run(&output->printer, store, is_tree ? &view_tree : chosen[i], &query,
 				  &table);
 		err = err ? error_no_memory(error) : output_table(output, &table, error);
-		table_free(&table);
 	}
 	if (err)
 		return err;

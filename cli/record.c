@@ -53,7 +53,7 @@ static void wait_for_command(struct session *session)
 
 static void print_result(struct session *session)
 {
-	struct table table = { 0 };
+	SCOPED(table_free) struct table table = { 0 };
 	struct recording_status recording = session_recording(session);
 	struct query all = { .from_ns = session_totals(session).begin_ns, .to_ns = FOREVER };
 	query_run(session_store(session), &view_facts, &all, &table);
@@ -67,7 +67,6 @@ static void print_result(struct session *session)
 	warn("recorded %s%s: %s", recording.path,
 	     recording.state == RECORDING_AT_LIMIT ? " up to its size limit" : "",
 	     describe(session).text);
-	table_free(&table);
 }
 
 static int record(struct session *session, bool has_command, struct error *error)

@@ -1,9 +1,10 @@
-/* Prints views of a recording, or writes the recording in another format. */
+/* Opens one recording and prints its views, or opens two and prints how their views differ. */
 #include "cli/report.h"
 
 #include "cli/load.h"
 #include "cli/output.h"
 #include "query/stacks/profile.h"
+#include "views/diff/diff.h"
 
 static int check_event(const struct options *options, const struct store *store,
 		       struct error *error)
@@ -15,30 +16,55 @@ static int check_event(const struct options *options, const struct store *store,
 	return 0;
 }
 
-static int print_report(struct options *options, struct session *session, struct error *error)
+static int print_changes(struct output *output, struct session *const *sessions,
+			 struct error *error)
+{
+	const struct options *options = output->options;
+	const struct view *const *chosen = options->views.count ? options->views.items : diff_views;
+	size_t by_default = output->printer.format->one_view ? 1 : SIZE_MAX;
+	size_t count = options->views.count ? options->views.count : by_default;
+	struct query query = output_query(output, sessions[0]);
+	struct side before = { session_store(sessions[0]), query.from_ns, query.to_ns };
+	struct side after = { session_store(sessions[1]), query.from_ns, query.to_ns };
+	int err = 0;
+	for (size_t i = 0; !err && i < count && chosen[i]; i++) {
+		SCOPED(table_free) struct table table = { 0 };
+		err = diff_run(chosen[i], &query, before, after, options->by_share, &table);
+		err = err ? error_no_memory(error) : output_table(output, &table, error);
+	}
+	return err;
+}
+
+static int print_report(const struct options *options, struct session *const *sessions,
+			struct error *error)
 {
 	const struct query *query = &options->query;
-	if (options->format && options->format->write_folder)
-		return options->format->write_folder(options->output, session_store(session), query,
-						     error);
-	struct output output;
-	int err =
-		output_open(&output, options, (const char *[]){ input_path(options), NULL }, error);
+	struct store *store = session_store(sessions[0]);
+	int err = sessions[1] ? 0 : check_event(options, store, error);
+	if (!err && options->format && options->format->write_folder)
+		return options->format->write_folder(options->output, store, query, error);
+	struct output output = { 0 };
 	if (!err)
-		err = output_views(&output, options, session, query->from_ns, query->to_ns, error);
+		err = output_open(&output, options, error);
+	if (!err && sessions[1])
+		err = print_changes(&output, sessions, error);
+	else if (!err)
+		err = output_views(&output, sessions[0], query->from_ns, query->to_ns, error);
 	return output_close(&output, err, error);
 }
 
+/* With two operands, which only diff allows, this compares them. */
 int command_report(struct options *options, struct error *error)
 {
-	struct session *session = NULL;
+	struct session *sessions[2] = { 0 };
+	int err = 0;
 	options->session.waits_for_downloads = true;
-	int err = load_input(options, &session, error);
+	for (size_t i = 0; !err && i < options->operands.count; i++)
+		err = load_recording(options, options->operands.items[i], &sessions[i], error);
 	if (!err)
-		err = check_event(options, session_store(session), error);
-	if (!err)
-		err = print_report(options, session, error);
-	session_close(session);
+		err = print_report(options, sessions, error);
+	session_close(sessions[0]);
+	session_close(sessions[1]);
 	return err;
 }
 
@@ -48,5 +74,22 @@ int command_export(struct options *options, struct error *error)
 		return error_set(error, -EUSAGE,
 				 "export needs a format; add --format html, pprof, trace, folded, "
 				 "csv, json or snapshot");
+	return command_report(options, error);
+}
+
+int command_diff(struct options *options, struct error *error)
+{
+	if (options->operands.count != 2)
+		return error_set(error, -EUSAGE,
+				 "diff needs two recordings; write lanetop diff BEFORE AFTER");
+	if (options->format && options->format->only_view)
+		return error_set(error, -EUSAGE, "diff cannot write %s; use text, csv or json",
+				 options->format->name);
+	VEC_EACH(view, &options->views)
+		if (!diff_can_compare(*view))
+			return error_set(error, -EUSAGE,
+					 "diff cannot compare the %s view; use hotspots, threads, "
+					 "waits or counters",
+					 (*view)->name);
 	return command_report(options, error);
 }

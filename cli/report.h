@@ -1,4 +1,4 @@
-/* lanetop report, and lanetop export, which is a report in another program's format. */
+/* The commands that print from recordings: report, export and diff. */
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
@@ -6,5 +6,6 @@
 
 int command_report(struct options *options, struct error *error);
 int command_export(struct options *options, struct error *error);
+int command_diff(struct options *options, struct error *error);
 
 #endif

@@ -88,7 +88,7 @@ int run_screen(struct options *options, struct error *error)
 int command_view(struct options *options, struct error *error)
 {
 	struct session *session = NULL;
-	int err = load_input(options, &session, error);
+	int err = load_recording(options, options->operands.items[0], &session, error);
 	if (!err && !isatty(STDOUT_FILENO))
 		err = error_set(error, -ENOTTY,
 				"view needs a terminal; use `lanetop report` to print");

@@ -16,20 +16,19 @@ static void add_size(struct buffer *out, int64_t bytes)
 	buffer_printf(out, "%" PRId64 "%.*s", bytes, *unit != ' ', unit);
 }
 
-static int check_value(const struct section *section, const struct lanetop_option *option,
-		       struct entry *entry, struct error *error)
+static int check_value(struct config *config, const struct section *section,
+		       const struct lanetop_option *option, struct entry *entry,
+		       struct error *error)
 {
-	struct buffer canonical = { 0 };
+	SCOPED(buffer_free) struct buffer canonical = { 0 };
 	char choice[128];
 	int64_t number = 0;
 	int err = section->check ? section->check(entry->value, &canonical, error)
 				 : option_parse(option, entry->value, &number, error);
-	if (err) {
-		buffer_free(&canonical);
-		if (entry->layer == LAYER_FLAGS)
-			return error_set(error, err, "%s: %s", entry->origin, error->text);
+	if (err && entry->layer == LAYER_FLAGS)
+		return error_set(error, err, "%s: %s", entry->origin, error->text);
+	if (err)
 		return error_set(error, err, "%s: %s: %s", entry->origin, entry->key, error->text);
-	}
 	if (option->type == LANETOP_OPTION_INTEGER)
 		buffer_printf(&canonical, "%" PRId64, number);
 	else if (option->type == LANETOP_OPTION_BOOLEAN)
@@ -43,15 +42,17 @@ static int check_value(const struct section *section, const struct lanetop_optio
 		add_size(&canonical, number);
 	else if (!section->check)
 		return 0;
-	return config_replace_value(entry, &canonical, error);
+	entry->value = config_copy_text(config, buffer_text(&canonical));
+	return canonical.failed || config->failed ? error_no_memory(error) : 0;
 }
 
-static int check_in_section(const struct section *section, struct entry *entry, struct error *error)
+static int check_in_section(struct config *config, const struct section *section,
+			    struct entry *entry, struct error *error)
 {
 	struct nearest nearest = { .typed = entry->key };
 	for (size_t i = 0; i < section->count; i++) {
 		if (strcasecmp(section->options[i].name, entry->key) == 0)
-			return check_value(section, &section->options[i], entry, error);
+			return check_value(config, section, &section->options[i], entry, error);
 		nearest_offer(&nearest, section->options[i].name);
 	}
 	if (strcmp(entry->section, SECTION_ANY) == 0)
@@ -66,11 +67,13 @@ static int check_in_section(const struct section *section, struct entry *entry, 
 
 /* If the plugin does not load, this accepts the entry. The code that uses the plugin reports that.
  */
-static int check_in_plugin(struct plugin *plugin, struct entry *entry, struct error *error)
+static int check_in_plugin(struct config *config, struct plugin *plugin, struct entry *entry,
+			   struct error *error)
 {
 	if (plugin_load(plugin) != 0)
 		return 0;
-	return check_in_section(&(struct section){ plugin->name, plugin->options.items,
+	return check_in_section(config,
+				&(struct section){ plugin->name, plugin->options.items,
 						   plugin->options.count, NULL },
 				entry, error);
 }
@@ -88,7 +91,7 @@ int check_entry(struct config *config, struct entry *entry, struct error *error)
 	if (strcmp(entry->section, SECTION_ANY) == 0) {
 		int err = 0;
 		VEC_EACH(plugin, &config->plugins)
-			err = err ? err : check_in_plugin(*plugin, entry, error);
+			err = err ? err : check_in_plugin(config, *plugin, entry, error);
 		return err;
 	}
 	if (!entry->section[0])
@@ -96,19 +99,19 @@ int check_entry(struct config *config, struct entry *entry, struct error *error)
 				 "%s: '%s' is in no section; add a heading such as [%s] above it",
 				 entry->origin, entry->key, SECTION_MAIN);
 	if (strcmp(entry->section, SECTION_MAIN) == 0)
-		return check_in_section(&config_main_section, entry, error);
+		return check_in_section(config, &config_main_section, entry, error);
 
 	struct nearest nearest = { .typed = entry->section };
 	nearest_offer(&nearest, SECTION_MAIN);
 	nearest_offer(&nearest, PRESET_PREFIX "NAME");
 	VEC_EACH(section, &config->sections) {
 		if (strcmp(section->name, entry->section) == 0)
-			return check_in_section(section, entry, error);
+			return check_in_section(config, section, entry, error);
 		nearest_offer(&nearest, section->name);
 	}
 	VEC_EACH(plugin, &config->registry.plugins) {
 		if (strcasecmp((*plugin)->name, entry->section) == 0)
-			return check_in_plugin(*plugin, entry, error);
+			return check_in_plugin(config, *plugin, entry, error);
 		nearest_offer(&nearest, (*plugin)->name);
 	}
 	return error_set(error, -EUSAGE, "%s: unknown section or plugin '%s'; the nearest is '%s'",

@@ -43,61 +43,54 @@ static const struct lanetop_option main_options[] = {
 const struct section config_main_section = { SECTION_MAIN, main_options, COUNT_OF(main_options),
 					     NULL };
 
-static void free_entry(struct entry *entry)
-{
-	free(entry->preset);
-	free(entry->section);
-	free(entry->key);
-	free(entry->value);
-	free(entry->origin);
-}
-
 void config_free(struct config *config)
 {
-	VEC_EACH(entry, &config->entries)
-		free_entry(entry);
+	VEC_EACH(text, &config->texts)
+		free(*text);
+	VEC_FREE(&config->texts);
 	VEC_FREE(&config->entries);
 	VEC_FREE(&config->sections);
 	VEC_FREE(&config->plugins);
 	registry_free(&config->registry);
 }
 
-static char *copy_lower(const char *text, size_t length)
+static char *copy_text(struct config *config, const char *text, size_t length)
 {
 	char *copy = strndup(text, length);
-	for (char *letter = copy; letter && *letter; letter++)
+	if (copy && VEC_PUSH(&config->texts, copy))
+		return copy;
+	free(copy);
+	config->failed = true;
+	return "";
+}
+
+const char *config_copy_text(struct config *config, const char *text)
+{
+	return copy_text(config, text, strlen(text));
+}
+
+static const char *copy_lower(struct config *config, const char *text, size_t length)
+{
+	char *copy = copy_text(config, text, length);
+	for (char *letter = copy; *letter; letter++)
 		*letter = (char)tolower((unsigned char)*letter);
 	return copy;
 }
 
 /* Inside a preset, a key is written as "section.key". Without a dot, it is in the main section. */
-int config_add(struct config *config, enum layer layer, const char *origin, const char *section,
-	       const char *key, const char *value)
+void config_add(struct config *config, enum layer layer, const char *origin, const char *section,
+		const char *key, const char *value)
 {
-	struct entry entry = { .layer = layer, .value = strdup(value), .origin = strdup(origin) };
+	struct entry entry = { layer, .value = config_copy_text(config, value),
+			       .origin = config_copy_text(config, origin) };
 	bool in_preset = strncasecmp(section, PRESET_PREFIX, strlen(PRESET_PREFIX)) == 0;
 	const char *dot = in_preset ? strchr(key, '.') : NULL;
 	if (in_preset)
-		entry.preset = copy_lower(section + strlen(PRESET_PREFIX), PATH_MAX);
-	entry.section = dot ? copy_lower(key, (size_t)(dot - key))
-			    : copy_lower(in_preset ? SECTION_MAIN : section, PATH_MAX);
-	entry.key = copy_lower(dot ? dot + 1 : key, PATH_MAX);
-	if (entry.value && entry.origin && entry.section && entry.key &&
-	    in_preset == (entry.preset != NULL) && VEC_PUSH(&config->entries, entry))
-		return 0;
-	free_entry(&entry);
-	return -ENOMEM;
-}
-
-int config_replace_value(struct entry *entry, struct buffer *value, struct error *error)
-{
-	char *copy = value->failed ? NULL : strdup(buffer_text(value));
-	buffer_free(value);
-	if (!copy)
-		return error_no_memory(error);
-	free(entry->value);
-	entry->value = copy;
-	return 0;
+		entry.preset = copy_lower(config, section + strlen(PRESET_PREFIX), PATH_MAX);
+	entry.section = dot ? copy_lower(config, key, (size_t)(dot - key))
+			    : copy_lower(config, in_preset ? SECTION_MAIN : section, PATH_MAX);
+	entry.key = copy_lower(config, dot ? dot + 1 : key, PATH_MAX);
+	config->failed |= !VEC_PUSH(&config->entries, entry);
 }
 
 struct file {
@@ -106,13 +99,13 @@ struct file {
 	const char *path;
 };
 
-static int add_from_file(void *user, int line, const char *section, const char *key,
-			 const char *value)
+static void add_from_file(void *user, int line, const char *section, const char *key,
+			  const char *value)
 {
 	const struct file *file = user;
 	char origin[PATH_MAX + 16];
 	snprintf(origin, sizeof(origin), "%s:%d", file->path, line);
-	return config_add(file->config, file->layer, origin, section, key, value);
+	config_add(file->config, file->layer, origin, section, key, value);
 }
 
 static int read_file(struct config *config, enum layer layer, const char *path, struct error *error)
@@ -132,25 +125,21 @@ static int is_ini(const struct dirent *entry)
 
 static int read_presets(struct config *config, struct error *error)
 {
-	struct buffer path = { 0 };
-	home_path("presets/", &path);
-	size_t folder_length = path.size;
-	struct dirent **files = NULL;
-	int count = scandir(buffer_text(&path), &files, is_ini, alphasort);
-	int err = count < 0 ? error_set(error, error_code(),
-					"cannot read the presets in %s: %m; that folder must stay "
-					"next to lanetop",
-					buffer_text(&path))
-			    : 0;
+	SCOPED(buffer_free) struct buffer folder = { 0 };
+	SCOPED_FREE struct dirent **files = NULL;
+	home_path("presets/", &folder);
+	int count = scandir(buffer_text(&folder), &files, is_ini, alphasort);
+	if (count < 0)
+		return error_set(error, error_code(),
+				 "cannot read the presets in %s: %m; keep them next to lanetop",
+				 buffer_text(&folder));
+	int err = 0;
 	for (int i = 0; i < count; i++) {
-		buffer_truncate(&path, folder_length);
-		buffer_add_text(&path, files[i]->d_name);
-		if (!err)
-			err = read_file(config, LAYER_BUILT_IN, buffer_text(&path), error);
+		char path[PATH_MAX];
+		snprintf(path, sizeof(path), "%s%s", buffer_text(&folder), files[i]->d_name);
+		err = err ? err : read_file(config, LAYER_BUILT_IN, path, error);
 		free(files[i]);
 	}
-	free(files);
-	buffer_free(&path);
 	return err;
 }
 

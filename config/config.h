@@ -24,9 +24,9 @@ enum layer {
 /* One `key = value` line, or one flag. */
 struct entry {
 	enum layer layer;
-	char *preset; /* The preset that the entry belongs to, or NULL. */
-	char *section, *key, *value;
-	char *origin; /* "file:line" or the name of a flag, for error messages. */
+	const char *preset; /* The preset that the entry belongs to, or NULL. */
+	const char *section, *key, *value;
+	const char *origin; /* "file:line" or the name of a flag, for error messages. */
 };
 
 /* The name of a section, and the keys that the section may have. */
@@ -43,6 +43,8 @@ struct config {
 	VEC(struct entry) entries;
 	VEC(struct section) sections; /* Sections other than the main one and the plugins'. */
 	struct registry registry;
+	VEC(char *) texts; /* Owns the strings of the entries. */
+	bool failed;       /* Memory ran out. This stays set, and config_resolve reports it. */
 	/* config_resolve sets the rest. */
 	const char *preset;
 	enum layer preset_layer;
@@ -51,12 +53,12 @@ struct config {
 
 void config_free(struct config *config);
 /* Adds an entry with copies of the strings. config_resolve checks the entry later. */
-int config_add(struct config *config, enum layer layer, const char *origin, const char *section,
-	       const char *key, const char *value);
+void config_add(struct config *config, enum layer layer, const char *origin, const char *section,
+		const char *key, const char *value);
 /* Reads the presets, the system's file, the user's file, and then `file` unless it is NULL. */
 int config_read_files(struct config *config, const char *file, struct error *error);
-/* Replaces an entry's value with the text of a buffer, and frees the buffer. */
-int config_replace_value(struct entry *entry, struct buffer *value, struct error *error);
+/* Returns a copy that lasts as long as the config. If memory runs out, it sets `failed`. */
+const char *config_copy_text(struct config *config, const char *text);
 
 /* Whether the plugin is among the chosen ones. */
 bool config_has_plugin(const struct config *config, const struct plugin *plugin);

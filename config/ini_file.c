@@ -19,13 +19,13 @@
 #define BLANKS " \t\f\v"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
+#define NOT_A_SETTING "this is not a setting; write key = value, or start a comment with ;"
 
 struct reading {
 	char *next;
 	int line;
 	const char *value;
 	const char *fault;
-	int err;
 	ini_visitor *visit;
 	void *user;
 };
@@ -105,7 +105,7 @@ static const char *shorten_setting(struct reading *reading, char *line, char *ou
 {
 	char *separator = line + strcspn(line, "=:");
 	if (!*separator || separator == line)
-		return "this is not a setting; write key = value, or start a comment with ;";
+		return NOT_A_SETTING;
 	*separator = '\0';
 	cut_trailing_blanks(line);
 	snprintf(out, out_bytes, "%.128s=\n", line);
@@ -118,7 +118,7 @@ static const char *shorten_setting(struct reading *reading, char *line, char *ou
 static char *give_line(char *out, int out_bytes, void *user)
 {
 	struct reading *reading = user;
-	if (!reading->next || reading->err)
+	if (!reading->next)
 		return NULL;
 	char *line = take_line(reading);
 	if (is_end_or_comment(line))
@@ -135,8 +135,7 @@ static int take_setting(void *user, const char *section, const char *key, const 
 	struct reading *reading = user;
 	(void)empty_value;
 	if (key)
-		reading->err =
-			reading->visit(reading->user, reading->line, section, key, reading->value);
+		reading->visit(reading->user, reading->line, section, key, reading->value);
 	return 1;
 }
 
@@ -149,7 +148,7 @@ static void convert_from_utf16(struct buffer *text)
 	iconv_t converter = iconv_open("UTF-8", "UTF-16");
 	if ((intptr_t)converter == -1)
 		return;
-	struct buffer converted = { 0 };
+	SCOPED(buffer_free) struct buffer converted = { 0 };
 	char *from = text->data;
 	size_t from_bytes = text->size;
 	size_t to_bytes = 2 * text->size;
@@ -160,43 +159,33 @@ static void convert_from_utf16(struct buffer *text)
 		*text = converted;
 		converted = original;
 	}
-	buffer_free(&converted);
 	iconv_close(converter);
-}
-
-static int parse(const char *path, struct buffer *text, struct reading *reading,
-		 struct error *error)
-{
-	convert_from_utf16(text);
-	if (strlen(buffer_text(text)) != text->size)
-		return error_set(error, -EUSAGE,
-				 "%s is not text: it holds a NUL byte; save it as UTF-8", path);
-	reading->next = text->data;
-	int line = ini_parse_stream(give_line, reading, take_setting, reading);
-	if (line < 0 || reading->err)
-		return error_no_memory(error);
-	if (line || reading->fault)
-		return error_set(error, -EUSAGE, "%s:%d: %s", path, line ? line : reading->line,
-				 line ? "this is not a setting; write key = value"
-				      : reading->fault);
-	return 0;
 }
 
 int ini_file_read(const char *path, ini_visitor *visit, void *user, struct error *error)
 {
-	struct buffer text = { 0 };
+	SCOPED(buffer_free) struct buffer text = { 0 };
 	int err = file_read(AT_FDCWD, path, LARGEST_FILE_BYTES, &text);
 	if (err == -EFBIG)
-		err = error_set(error, -EUSAGE,
-				"%s is over 16M, which is too large for a settings file", path);
-	else if (err)
-		error_format(error,
-			     "cannot read the settings file %s: %s; check its path and permissions",
-			     path, strerror(-err));
-	else
-		err = parse(path, &text, &(struct reading){ .visit = visit, .user = user }, error);
-	buffer_free(&text);
-	return err;
+		return error_set(error, -EUSAGE,
+				 "%s is over 16M, which is too large for a settings file", path);
+	if (err)
+		return error_set(
+			error, err,
+			"cannot read the settings file %s: %s; check its path and permissions",
+			path, strerror(-err));
+	convert_from_utf16(&text);
+	if (strlen(buffer_text(&text)) != text.size)
+		return error_set(error, -EUSAGE,
+				 "%s is not text: it holds a NUL byte; save it as UTF-8", path);
+	struct reading reading = { .next = text.data, .visit = visit, .user = user };
+	int line = ini_parse_stream(give_line, &reading, take_setting, &reading);
+	if (line < 0)
+		return error_no_memory(error);
+	if (line || reading.fault)
+		return error_set(error, -EUSAGE, "%s:%d: %s", path, line ? line : reading.line,
+				 line ? NOT_A_SETTING : reading.fault);
+	return 0;
 }
 
 void ini_file_add_value(struct buffer *out, const char *value)

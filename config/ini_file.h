@@ -5,9 +5,9 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* Receives one setting, without its quotes and comment. Returns 0 or a negative errno. */
-typedef int ini_visitor(void *user, int line, const char *section, const char *key,
-			const char *value);
+/* Receives one setting, without its quotes and comment. */
+typedef void ini_visitor(void *user, int line, const char *section, const char *key,
+			 const char *value);
 
 /* A mistake in the file gives -EUSAGE, and an error that names the file and the line. */
 int ini_file_read(const char *path, ini_visitor *visit, void *user, struct error *error);

@@ -21,7 +21,7 @@ static void print_heading(const char *prefix, const char *name, struct buffer *o
 
 static void print_main(const struct config *config, struct buffer *out)
 {
-	struct buffer plugins = { 0 };
+	SCOPED(buffer_free) struct buffer plugins = { 0 };
 	VEC_EACH(plugin, &config->plugins)
 		buffer_printf(&plugins, "%s%s", plugins.size ? ", " : "", (*plugin)->name);
 	print_heading("", SECTION_MAIN, out);
@@ -45,7 +45,6 @@ static void print_main(const struct config *config, struct buffer *out)
 		print_heading(PRESET_PREFIX, config->preset, out);
 		print_setting("plugins", buffer_text(&plugins), out);
 	}
-	buffer_free(&plugins);
 }
 
 static void print_section(const struct config *config, const struct section *section,

@@ -25,44 +25,37 @@ static void locate_folder(const struct entry *entry, const char *folder, struct 
 
 static int scan_plugin_path(struct config *config, struct entry *entry, struct error *error)
 {
-	struct buffer folders = { 0 };
+	SCOPED(buffer_free) struct buffer folders = { 0 };
 	char folder[PATH_MAX];
 	char real[PATH_MAX];
-	int err = 0;
-	for (const char *list = entry->value;
-	     !err && text_split(&list, ":", folder, sizeof(folder));) {
-		struct buffer path = { 0 };
+	for (const char *list = entry->value; text_split(&list, ":", folder, sizeof(folder));) {
+		SCOPED(buffer_free) struct buffer path = { 0 };
 		locate_folder(entry, folder, &path);
-		err = realpath(buffer_text(&path), real) ? registry_scan(&config->registry, real)
-							 : error_code();
+		int err = realpath(buffer_text(&path), real)
+				  ? registry_scan(&config->registry, real)
+				  : error_code();
 		if (err)
-			err = error_set(error, -EUSAGE,
-					"%s: cannot read the plugin folder %s: %s; check its path",
-					entry->origin, buffer_text(&path), strerror(-err));
-		else
-			buffer_printf(&folders, "%s%s", folders.size ? ":" : "", real);
-		buffer_free(&path);
+			return error_set(error, -EUSAGE,
+					 "%s: cannot read the plugin folder %s: %s; check its path",
+					 entry->origin, buffer_text(&path), strerror(-err));
+		buffer_printf(&folders, "%s%s", folders.size ? ":" : "", real);
 	}
-	if (!err)
-		return config_replace_value(entry, &folders, error);
-	buffer_free(&folders);
-	return err;
+	entry->value = config_copy_text(config, buffer_text(&folders));
+	return folders.failed || config->failed ? error_no_memory(error) : 0;
 }
 
 static int find_plugins(struct config *config, struct error *error)
 {
-	struct buffer own = { 0 };
+	SCOPED(buffer_free) struct buffer own = { 0 };
 	home_path("plugins", &own);
 	int err = registry_scan(&config->registry, buffer_text(&own));
 	if (err)
-		error_format(
-			error,
-			"cannot read the plugins in %s: %s; that folder must stay next to lanetop",
-			buffer_text(&own), strerror(-err));
-	buffer_free(&own);
+		return error_set(error, err,
+				 "cannot read the plugins in %s: %s; keep them next to lanetop",
+				 buffer_text(&own), strerror(-err));
 	/* If lanetop has privileges that its user lacks, it must not run that user's plugins. */
 	struct entry *entry = config_entry(config, SECTION_MAIN, "plugin_path");
-	return err || !entry || getauxval(AT_SECURE) ? err : scan_plugin_path(config, entry, error);
+	return entry && !getauxval(AT_SECURE) ? scan_plugin_path(config, entry, error) : 0;
 }
 
 static int choose_preset(struct config *config, struct error *error)
@@ -136,7 +129,7 @@ static int check_entries(struct config *config, bool for_any_plugin, struct erro
 
 int config_resolve(struct config *config, struct error *error)
 {
-	int err = find_plugins(config, error);
+	int err = config->failed ? error_no_memory(error) : find_plugins(config, error);
 	if (!err)
 		err = check_entries(config, false, error);
 	if (!err)

@@ -1,63 +1,75 @@
 /* Refuses flags that conflict, and turns the lists that the flags gathered into settings. */
 #include "cli/options/combine.h"
 
+#include <unistd.h>
+
 #include "views/views.h"
 
 /*
  * The last -f or -c is already in the settings, where it applies to every event. An event that
  * followed an earlier -f or -c gets that rate appended to its name, as in "cycles@99Hz".
  */
-static int add_events(struct options *options, struct error *error)
+static void add_events(struct options *options)
 {
-	struct buffer list = { 0 };
+	SCOPED(buffer_free) struct buffer list = { 0 };
 	VEC_EACH(event, &options->events) {
 		bool has_rate = event->rate && event->rate != options->rate.rate;
-		buffer_printf(&list,
-			      event->is_group || (has_rate && strchr(event->names, ',')) ? "%s{%s}"
-											 : "%s%s",
-			      list.size ? "," : "", event->names);
+		bool has_braces = event->is_group || (has_rate && strchr(event->names, ','));
+		buffer_printf(&list, has_braces ? "%s{%s}" : "%s%s", list.size ? "," : "",
+			      event->names);
 		if (has_rate)
 			buffer_printf(&list, "@%s%s", event->rate, event->is_period ? "" : "Hz");
 	}
-	const char *key =
-		options->command->bit == FOR_STAT ? "pmu_counters.events" : "cpu_sampler.event";
-	int err = options->events.count
-			  ? options_add_setting(options, "-e", key, buffer_text(&list), error)
-			  : 0;
-	buffer_free(&list);
-	return err;
+	bool counts = options->command->bit == FOR_STAT;
+	if (options->events.count)
+		options_add_setting(options, "-e",
+				    counts ? "pmu_counters.events" : "cpu_sampler.event",
+				    buffer_text(&list));
 }
 
-static int set_default_preset(struct config *config, const char *preset)
+/* Adds the default preset, the plugins and the folders that the command and its flags need. */
+static void add_implied_settings(struct options *options)
 {
-	return config_add(config, LAYER_BUILT_IN, "the default", SECTION_MAIN, "preset", preset);
-}
-
-/* Adds the plugins and the default preset that the command and its flags need. */
-static int choose_plugins(struct options *options)
-{
-	struct config *config = &options->config;
-	bool names_plugins = false;
-	VEC_EACH(entry, &config->entries)
-		names_plugins |= strcmp(entry->key, "plugins") == 0;
-	bool collects = options->command->takes_target || options->command->bit == FOR_CONFIG;
-	if ((collects && options->query.snapshot &&
-	     options_add_setting(options, "--snapshot", "plugins=+frames", NULL, NULL)) ||
-	    (collects && options->query.filter.marker &&
-	     options_add_setting(options, "--marker", "plugins=+markers", NULL, NULL)))
-		return -ENOMEM;
 	const struct target_options *target = &options->session.target;
-	if (options->command->bit != FOR_STAT)
-		return target->all || target->cgroup ? set_default_preset(config, "top") : 0;
+	bool is_stat = options->command->bit == FOR_STAT;
+	bool collects = options->command->takes_target || options->command->bit == FOR_CONFIG;
+	bool names_plugins = false;
+	VEC_EACH(entry, &options->config.entries)
+		names_plugins |= strcmp(entry->key, "plugins") == 0;
+	if (is_stat || target->all || target->cgroup)
+		config_add(&options->config, LAYER_BUILT_IN, "the default", SECTION_MAIN, "preset",
+			   is_stat ? "stat" : "top");
+	if (collects && options->query.snapshot)
+		options_add_setting(options, "--snapshot", "plugins", "+frames");
+	if (collects && options->query.filter.marker)
+		options_add_setting(options, "--marker", "plugins", "+markers");
 	/* To filter by thread, stat has to count each thread separately. */
-	if (filter_has_tasks(&options->query.filter) &&
-	    options_add_setting(options, "stat", "pmu_counters.per_thread=yes", NULL, NULL))
-		return -ENOMEM;
+	if (is_stat && filter_has_tasks(&options->query.filter))
+		options_add_setting(options, "stat", "pmu_counters.per_thread", "yes");
 	/* From a preset, stat takes the events to count, but not the other plugins. */
-	if (!names_plugins &&
-	    options_add_setting(options, "stat", "plugins=pmu_counters", NULL, NULL))
-		return -ENOMEM;
-	return set_default_preset(config, "stat");
+	if (is_stat && !names_plugins)
+		options_add_setting(options, "stat", "plugins", "pmu_counters");
+	if (options->symdirs.size)
+		options_add_setting(options, "--symdir", "symdir", options->symdirs.data);
+	if (options->plugin_path.size)
+		options_add_setting(options, "--plugin-path", "plugin_path",
+				    options->plugin_path.data);
+}
+
+/* Makes the recording to read the only operand, whether it came from -i or is the default. */
+static int choose_input(struct options *options, struct error *error)
+{
+	if (options->input && options->operands.count)
+		return error_set(error, -EUSAGE,
+				 "'%s' and -i both name a recording; give only one of them",
+				 options->operands.items[0]);
+	bool only_perf = access(SESSION_DEFAULT_PATH, F_OK) != 0 && access("perf.data", F_OK) == 0;
+	const char *path = options->input ? options->input
+			   : only_perf    ? "perf.data"
+					  : SESSION_DEFAULT_PATH;
+	return options->operands.count || VEC_PUSH(&options->operands, path)
+		       ? 0
+		       : error_no_memory(error);
 }
 
 /* Returns why two of the flags cannot be used together, or NULL. */
@@ -66,13 +78,11 @@ static const char *find_conflict(const struct options *options)
 	if (options->query.from_ns >= options->query.to_ns)
 		return "--from is not before --to, so the range is empty; swap them";
 	if (options->keep && !options->rotate_ns)
-		return "--keep applies to the files that --rotate writes; add --rotate 60s, for "
-		       "example";
+		return "--keep counts the files that --rotate writes; add --rotate SEC";
 	if (options->as_tree && options->command->bit == FOR_DIFF)
 		return "diff cannot compare trees; use --children";
 	if (options->session.run.paused && options->session.run.delay_ns)
-		return "--paused and --delay both say when collection starts; give only one of "
-		       "them";
+		return "--paused and --delay both say when to start; give only one of them";
 	return NULL;
 }
 
@@ -82,10 +92,8 @@ static int check_pairs(const struct options *options, struct error *error)
 		return error_set(error, -EUSAGE, "%s", find_conflict(options));
 	VEC_EACH(view, &options->views)
 		if ((*view == &view_calls || *view == &view_source) && !options->query.function)
-			return error_set(
-				error, -EUSAGE,
-				"the %s view describes one function; name that with --function",
-				(*view)->name);
+			return error_set(error, -EUSAGE, "the %s view needs --function NAME",
+					 (*view)->name);
 	return 0;
 }
 
@@ -126,25 +134,17 @@ int flags_combine(struct options *options, struct error *error)
 	/* With no command word and no target, lanetop shows the whole machine. */
 	target->all |= options->command->bit == FOR_LIVE && !target->launch.argv &&
 		       !target->processes && !target->threads && !target->cgroup && !target->app;
-	if (choose_plugins(options) != 0)
-		return error_no_memory(error);
+	add_implied_settings(options);
+	add_events(options);
 	if (!options->format && options->output && strcmp(options->command->name, "export") == 0)
 		options->format = format_of_path(options->output);
 	int err = check_pairs(options, error);
 	if (!err && options->format)
 		err = check_format(options, error);
-	if (err)
-		return err;
-
+	if (!err && options->command->bit & (FOR_VIEW | FOR_REPORT))
+		err = choose_input(options, error);
 	const struct view *only = options->format ? options->format->only_view : NULL;
-	err = only && !options->views.count && !VEC_PUSH(&options->views, only)
-		      ? -ENOMEM
-		      : add_events(options, error);
-	if (!err && options->symdirs.size)
-		err = options_add_setting(options, "--symdir", "symdir", options->symdirs.data,
-					  error);
-	if (!err && options->plugin_path.size)
-		err = options_add_setting(options, "--plugin-path", "plugin_path",
-					  options->plugin_path.data, error);
-	return err ? error_no_memory(error) : 0;
+	if (!err && only && !options->views.count && !VEC_PUSH(&options->views, only))
+		return error_no_memory(error);
+	return err;
 }

@@ -36,12 +36,19 @@ static int parse_in_range(uint32_t type, int64_t min, int64_t max, const char *v
 	return option_parse(&range, value, number, error);
 }
 
-/* If the flag has no setting of its own, its value is "section.key=value". */
 TAKER(take_setting)
 {
-	return options_add_setting(options, flag_spelling(flag).text,
-				   flag->setting ? flag->setting : value,
-				   flag->setting ? value : NULL, error);
+	options_add_setting(options, flag_spelling(flag).text, flag->setting, value);
+	return 0;
+}
+
+TAKER(take_set)
+{
+	if (!strchr(value, '='))
+		return error_set(error, -EUSAGE, "'%s' has no value; write section.key=value",
+				 value);
+	options_add_setting(options, "--set", value, NULL);
+	return 0;
 }
 
 /* A flag such as --per-thread changes a setting as well. */
@@ -145,7 +152,7 @@ TAKER(take_interval)
 {
 	int err = take_time(options, flag, value, error);
 	struct label redraw = format_exact_duration(MIN(options->interval_ns, 3600 * SECOND));
-	return err ? err : options_add_setting(options, "--interval", "redraw", redraw.text, error);
+	return err ? err : take_setting(options, flag, redraw.text, error);
 }
 
 TAKER(take_poll)
@@ -154,7 +161,7 @@ TAKER(take_poll)
 	char ms[24];
 	int err = parse_in_range(OPTION_DURATION, MS, SECOND, value, &ns, error);
 	snprintf(ms, sizeof(ms), "%d", (int)(ns / MS));
-	return err ? err : options_add_setting(options, "--poll", SECTION_ANY ".poll", ms, error);
+	return err ? err : take_setting(options, flag, ms, error);
 }
 
 TAKER(take_event)
@@ -168,12 +175,12 @@ TAKER(take_event)
 TAKER(take_rate)
 {
 	options->rate = (struct sampled_event){ .rate = value, .is_period = flag->letter == 'c' };
-	int err = options->rate.is_period
-			  ? parse_in_range(LANETOP_OPTION_INTEGER, 1, INT64_C(1) << 60, value,
-					   &(int64_t){ 0 }, error)
-			  : options_add_setting(options, flag_spelling(flag).text,
-						"cpu_sampler.period=0", NULL, error);
-	return err ? err : take_setting(options, flag, value, error);
+	take_setting(options, flag, value, error);
+	if (options->rate.is_period)
+		return parse_in_range(LANETOP_OPTION_INTEGER, 1, INT64_C(1) << 60, value,
+				      &(int64_t){ 0 }, error);
+	options_add_setting(options, flag_spelling(flag).text, "cpu_sampler.period", "0");
+	return 0;
 }
 
 /* A size of 64K is accepted too, and means the most that the kernel can copy. */
@@ -182,9 +189,9 @@ TAKER(take_call_graph)
 	char text[32];
 	const char *size = strchr(value, ',');
 	text_copy_until(text, sizeof(text), value, ",");
-	int err = take_setting(options, flag, text, error);
-	if (err || !size)
-		return err;
+	take_setting(options, flag, text, error);
+	if (!size)
+		return 0;
 	if (strcasecmp(text, "dwarf") != 0)
 		return error_set(error, -EUSAGE,
 				 "only dwarf takes a size; write dwarf,SIZE, fp or none");
@@ -193,7 +200,8 @@ TAKER(take_call_graph)
 		return parse_in_range(LANETOP_OPTION_INTEGER, 8, MOST_STACK_BYTES, size + 1, &bytes,
 				      error);
 	snprintf(text, sizeof(text), "%d", (int)MIN(bytes, MOST_STACK_BYTES));
-	return options_add_setting(options, "--call-graph", "cpu_sampler.stack_size", text, error);
+	options_add_setting(options, "--call-graph", "cpu_sampler.stack_size", text);
+	return 0;
 }
 
 TAKER(take_views)
@@ -301,7 +309,7 @@ const struct flag flags[] = {
 	{ "plugin-path", 0, ANY, "DIR", "Also look for plugins in this folder",
 	  INTO(take_list, plugin_path) },
 	{ "config", 0, ANY, "FILE", "Also read this settings file", INTO(take_text, config_file) },
-	{ "set", 0, ANY, "SECTION.KEY=VALUE", "Change one setting", .take = take_setting },
+	{ "set", 0, ANY, "SECTION.KEY=VALUE", "Change one setting", .take = take_set },
 	{ .help = "When to collect" },
 	{ "duration", 0, COLLECT, "SEC", "End the run after this long",
 	  INTO(take_time, session.run.duration_ns), .least = MS },
@@ -309,11 +317,11 @@ const struct flag flags[] = {
 	  INTO(take_time, session.run.delay_ns) },
 	{ "paused", 0, COLLECT, NULL, "Start paused; the R key or SIGUSR1 resumes and pauses",
 	  INTO(take_true, session.run.paused) },
-	{ "poll", 0, COLLECT, "MS", "Set the time between polls, from 1 to 1000",
-	  .take = take_poll },
+	{ "poll", 0, COLLECT, "MS", "Set the time between polls, from 1 to 1000", take_poll,
+	  .setting = SECTION_ANY ".poll" },
 	{ "interval", 'I', FOR_LIVE | FOR_STAT | FOR_CONFIG, "MS",
 	  "Redraw the screen or print a report this often", INTO(take_interval, interval_ns),
-	  .least = 10 * MS },
+	  .least = 10 * MS, .setting = "redraw" },
 	{ "sysfs", 0, SAMPLE, "DIR", "Make the polling plugins read this folder in place of /sys",
 	  SETS(SECTION_ANY ".sysfs") },
 	{ "procfs", 0, SAMPLE, "DIR", "Make the polling plugins read this folder in place of /proc",

@@ -5,13 +5,12 @@
 
 static void print_flag(const struct flag *flag)
 {
-	struct buffer spelled = { 0 };
+	SCOPED(buffer_free) struct buffer spelled = { 0 };
 	if (flag->letter && flag->name[0])
 		buffer_printf(&spelled, "-%c, ", flag->letter);
 	buffer_printf(&spelled, "%s %s", flag_spelling(flag).text,
 		      flag->argument ? flag->argument : "");
 	printf("  %-24s %s\n", buffer_text(&spelled), flag->help);
-	buffer_free(&spelled);
 }
 
 void print_help(const struct command *commands, const struct command *chosen)

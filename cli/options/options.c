@@ -3,22 +3,18 @@
 
 #include "base/text.h"
 
-int options_add_setting(struct options *options, const char *origin, const char *setting,
-			const char *value, struct error *error)
+void options_add_setting(struct options *options, const char *origin, const char *setting,
+			 const char *value)
 {
 	char name[256];
-	size_t length = strcspn(setting, "=");
 	text_copy_until(name, sizeof(name), setting, "=");
-	if (!value && !setting[length])
-		return error_set(error, -EUSAGE, "'%s' has no value; write section.key=value",
-				 setting);
 	/* The name of a preset's section contains a dot, and that dot does not start the key. */
 	bool in_preset = strncasecmp(name, PRESET_PREFIX, strlen(PRESET_PREFIX)) == 0;
 	char *dot = strchr(name + (in_preset ? strlen(PRESET_PREFIX) : 0), '.');
 	if (dot)
 		*dot = '\0';
-	return config_add(&options->config, LAYER_FLAGS, origin, dot ? name : SECTION_MAIN,
-			  dot ? dot + 1 : name, value ? value : setting + length + 1);
+	config_add(&options->config, LAYER_FLAGS, origin, dot ? name : SECTION_MAIN,
+		   dot ? dot + 1 : name, value ? value : strchr(setting, '=') + 1);
 }
 
 void options_free(struct options *options)

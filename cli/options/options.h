@@ -38,7 +38,8 @@ struct sampled_event {
 
 struct options {
 	const struct command *command;
-	VEC(const char *) operands;
+	VEC(const char *)
+	operands; /* For a command that reads recordings, these are their paths. */
 	bool help, version;
 	struct config config;
 	const char *config_file;
@@ -65,8 +66,8 @@ struct options {
  * Adds a setting that comes from the flag `origin`. `setting` is "section.key", or
  * "section.key=value" if `value` is NULL. A key without a section belongs to the main section.
  */
-int options_add_setting(struct options *options, const char *origin, const char *setting,
-			const char *value, struct error *error);
+void options_add_setting(struct options *options, const char *origin, const char *setting,
+			 const char *value);
 void options_free(struct options *options);
 
 #endif

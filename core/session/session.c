@@ -9,6 +9,7 @@
 #include "base/process/spawn.h"
 #include "base/system.h"
 #include "import/import.h"
+#include "query/arena.h"
 #include "recording/destination.h"
 #include "recording/input.h"
 #include "recording/writer.h"
@@ -19,7 +20,7 @@
 /* A value that was given to a plugin's option during the run. */
 struct changed_option {
 	const struct lanetop_option *option;
-	char *value;
+	const char *value;
 };
 
 struct session {
@@ -30,6 +31,7 @@ struct session {
 	struct scheduler *scheduler; /* NULL for an opened file. */
 	struct writer *writer;       /* NULL unless the run is recorded. */
 	struct error stop_note;      /* Empty until the recording has stopped early. */
+	struct arena values;         /* Holds the values of the changed options. */
 	VEC(struct error) warnings;
 	VEC(struct changed_option) changes; /* The newest change of an option wins. */
 };
@@ -133,7 +135,7 @@ int session_open(const struct session_options *options, const char *path, struct
 					 options->to_ns,
 					 options->progress,
 					 options->progress_user };
-	int fd = -1;
+	SCOPED(file_close) int fd = -1;
 	int err = new_session(options, out, error);
 	if (!err)
 		err = input_open(path, &fd, error);
@@ -142,7 +144,6 @@ int session_open(const struct session_options *options, const char *path, struct
 				  error);
 	else if (!err)
 		err = reader_load(fd, path, &reader, &(*out)->store, error);
-	file_close(&fd);
 	return err ? err : open_sources(*out, error);
 }
 
@@ -166,8 +167,7 @@ void session_close(struct session *session)
 	target_close(session->target);
 	store_free(session->store);
 	sources_free(session->sources);
-	VEC_EACH(change, &session->changes)
-		free(change->value);
+	arena_free(&session->values);
 	VEC_FREE(&session->changes);
 	VEC_FREE(&session->warnings);
 	free(session);
@@ -348,14 +348,12 @@ int session_enable_plugin(struct session *session, struct plugin *plugin, struct
 {
 	if (plugin_load(plugin) != 0)
 		return error_set(error, plugin->status, "%s", plugin->problem.text);
-	const char **values = calloc(plugin->options.count + 1, sizeof(*values));
+	SCOPED_FREE const char **values = array_new(plugin->options.count + 1, sizeof(*values));
 	if (!values)
 		return error_no_memory(error);
 	for (size_t i = 0; i < plugin->options.count; i++)
 		values[i] = session_option(session, plugin, &plugin->options.items[i]);
-	int err = scheduler_enable(session->scheduler, plugin, values, error);
-	free(values);
-	return err;
+	return scheduler_enable(session->scheduler, plugin, values, error);
 }
 
 void session_disable_plugin(struct session *session, const struct plugin *plugin)
@@ -378,15 +376,13 @@ int session_set_option(struct session *session, struct plugin *plugin,
 	int err = option_parse(option, value, &(int64_t){ 0 }, error);
 	if (err)
 		return err;
-	char *copy = strdup(value);
-	if (!copy || !VEC_PUSH(&session->changes, (struct changed_option){ option, copy })) {
-		free(copy);
+	struct changed_option change = { option, arena_copy_text(&session->values, value) };
+	if (!change.value || !VEC_PUSH(&session->changes, change))
 		return error_no_memory(error);
-	}
 	if (session_state(session) != RUN_FINISHED && session_plugin_is_on(session, plugin))
 		err = session_enable_plugin(session, plugin, error);
 	if (err) {
-		free(session->changes.items[--session->changes.count].value);
+		session->changes.count--;
 		session_enable_plugin(session, plugin, &(struct error){ 0 });
 	}
 	return err;
