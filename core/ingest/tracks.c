@@ -243,8 +243,7 @@ static int add_annotations(struct tracks *tracks, const struct declared *track,
 	return first_err;
 }
 
-static bool suits_track(const struct journal *journal, const struct declared *track,
-			const struct lanetop_record *record)
+static bool suits_track(const struct declared *track, const struct lanetop_record *record)
 {
 	static const uint32_t kinds[] = {
 		[LANETOP_RECORD_COUNTER] = 1U << LANETOP_TRACK_LEVEL | 1U << LANETOP_TRACK_TOTAL,
@@ -254,8 +253,7 @@ static bool suits_track(const struct journal *journal, const struct declared *tr
 		[LANETOP_RECORD_SAMPLE] = 1U << LANETOP_TRACK_SAMPLES,
 		[LANETOP_RECORD_INSTANT] = 1U << LANETOP_TRACK_INSTANTS,
 	};
-	return track && kinds[record->type] >> track->def.kind & 1 && record->state < STATE_NONE &&
-	       journal_time(journal, record->time_ns) < LATEST_NS;
+	return track && kinds[record->type] >> track->def.kind & 1 && record->state < STATE_NONE;
 }
 
 int tracks_emit(struct tracks *tracks, uint32_t source, const struct lanetop_record *record)
@@ -265,24 +263,24 @@ int tracks_emit(struct tracks *tracks, uint32_t source, const struct lanetop_rec
 	if (!record->type || record->type > LANETOP_RECORD_LOST)
 		return 0;
 	struct declared *track = find(tracks, source, record->track);
-	if (!suits_track(tracks->journal, track, record))
+	int64_t time_ns = journal_time(tracks->journal, record->time_ns);
+	if (!suits_track(track, record) || time_ns >= LATEST_NS)
 		return -EINVAL;
 
 	bool is_counter = record->type == LANETOP_RECORD_COUNTER;
 	bool has_value = is_counter || record->type == LANETOP_RECORD_SAMPLE ||
 			 record->flags & LANETOP_HAS_VALUE;
 	bool continues = record->flags & LANETOP_CONTINUES && track->open.count;
-	struct row row = {
-		.time_ns = MAX(journal_time(tracks->journal, record->time_ns), track->last_ns),
-		.value = has_value && isfinite(record->value) ? record->value : NAN,
-		.label = record->label,
-		.stack = record->stack,
-		.tid = record->tid,
-		.cpu = cpu_of(record->flags, record->cpu),
-		.state = (uint8_t)record->state,
-		.flags = (uint8_t)((record->flags & ROW_MARKS) | (continues ? ROW_RESUMED : 0)),
-		.address = record->address
-	};
+	struct row row = { .time_ns = MAX(time_ns, track->last_ns),
+			   .value = has_value && isfinite(record->value) ? record->value : NAN,
+			   .label = record->label,
+			   .stack = record->stack,
+			   .tid = record->tid,
+			   .cpu = cpu_of(record->flags, record->cpu),
+			   .state = (uint8_t)record->state,
+			   .flags = (uint8_t)((record->flags & ROW_MARKS) |
+					      (continues ? ROW_RESUMED : 0)),
+			   .address = record->address };
 	int err = 0;
 	if (track->def.kind == LANETOP_TRACK_TOTAL)
 		add_total(tracks, track, row);
@@ -293,7 +291,8 @@ int tracks_emit(struct tracks *tracks, uint32_t source, const struct lanetop_rec
 	else
 		add_row(tracks, track, row);
 	track->last_ns = row.time_ns;
-	return err ? err : add_annotations(tracks, track, record);
+	bool is_annotated = record->link_count || record->argument_count;
+	return err || !is_annotated ? err : add_annotations(tracks, track, record);
 }
 
 static void suspend(struct tracks *tracks, struct declared *track, int64_t time_ns)

@@ -31,16 +31,18 @@ static uint32_t track(const struct lanetop_host *host, const struct lanetop_trac
 static int32_t emit(const struct lanetop_host *host, const struct lanetop_record *records,
 		    uint32_t count)
 {
-	struct instance *instance = instance_of(host);
 	int result = 0;
-	for (const char *at = (const char *)records; count--;) {
-		struct lanetop_record record;
-		sized_read(&record, sizeof(record), at);
-		if (record.size < offsetof(struct lanetop_record, flags))
+	for (const char *at = (const char *)records; count--; at += sized_bytes(at)) {
+		/* This is the hot path, so a record is copied only if it is of another version. */
+		struct lanetop_record copy;
+		const struct lanetop_record *record =
+			sized_bytes(at) == sizeof(copy) ? (const void *)at : &copy;
+		if (sized_bytes(at) < offsetof(struct lanetop_record, flags))
 			return -EINVAL;
-		int err = tracks_emit(host_tracks(host), instance->source, &record);
+		if (record == &copy)
+			sized_read(&copy, sizeof(copy), at);
+		int err = tracks_emit(host_tracks(host), instance_of(host)->source, record);
 		result = result ? result : err;
-		at += record.size;
 	}
 	return result;
 }

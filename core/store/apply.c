@@ -154,10 +154,8 @@ static bool add_track(struct store *store, const struct track_def *def)
 	       VEC_PUSH(&store->cpu_tracks, track);
 }
 
-static bool add_row(struct store *store, const struct batch *batch, const struct track_row *entry)
+static bool add_row(struct store *store, struct track *track, struct row row, const char *list)
 {
-	struct track *track = map_pointer(&store->tracks_by_id, entry->track);
-	struct row row = entry->row;
 	if (!track || row.state >= STATE_COUNT)
 		return true;
 	store->samples_added += track->def.kind == LANETOP_TRACK_SAMPLES;
@@ -168,7 +166,7 @@ static bool add_row(struct store *store, const struct batch *batch, const struct
 	if (row.stack && !store_node(store, row.stack).whole)
 		row.flags |= ROW_TRUNCATED;
 	size_t blocks = track->series.blocks.count;
-	int err = series_append(&track->series, &row, batch_annotations(batch, entry->annotations));
+	int err = series_append(&track->series, &row, list);
 	if (blocks && track->series.blocks.count > blocks)
 		digest_note_block(&track->series);
 	return !err;
@@ -216,8 +214,13 @@ void store_apply(struct store *store, const struct batch *batch)
 		whole &= add_task(store, def);
 	VEC_EACH(def, &batch->tracks)
 		whole &= add_track(store, def);
-	VEC_EACH(row, &batch->rows)
-		whole &= add_row(store, batch, row);
+	struct track *track = NULL;
+	VEC_EACH(entry, &batch->rows) {
+		if (!track || track->def.id != entry->track)
+			track = map_pointer(&store->tracks_by_id, entry->track);
+		whole &= add_row(store, track, entry->row,
+				 batch_annotations(batch, entry->annotations));
+	}
 	VEC_EACH(gap, &batch->gaps)
 		whole &= add_gap(store, gap);
 	VEC_EACH(note, &batch->notes)
