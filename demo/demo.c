@@ -1,6 +1,6 @@
 /*
- * A small renderer with something to find in it. Two workers shade tiles at a steady pace, and
- * about every three seconds the main thread stalls them all. Select a stall to see why.
+ * A small renderer with a performance problem to find. Two workers shade tiles at a steady pace,
+ * and about every three seconds the main thread stalls both of them. Select a stall to see why.
  */
 #include <math.h>
 #include <pthread.h>
@@ -55,7 +55,7 @@ static void *run_worker(void *name)
 	return NULL;
 }
 
-/* The fault: it takes quadratic time, and the lock is held meanwhile. */
+/* This is the problem: the sort takes quadratic time, and the caller holds the lock meanwhile. */
 static KEEP void sort_cache_by_insertion(void)
 {
 	for (int i = 0; i < ENTRIES; i++)

@@ -14,7 +14,7 @@ CC := $(TRIPLET)-gcc --sysroot=$(SYSROOT) -nostdinc \
 		$(SYSROOT)/usr/include/$(TRIPLET) $(SYSROOT)/usr/include) \
 	$(foreach folder,$(SYSROOT)/usr/lib/$(TRIPLET) $(SYSROOT)/lib/$(TRIPLET),-B$(folder) -Wl,-rpath-link,$(folder))
 
-# make starts again once it has made this, and then finds the compiler and the libraries.
+# Making this empty file installs the compiler and unpacks the sysroot. make then restarts, and finds them.
 -include $(SYSROOT).mk
 $(SYSROOT).mk: packaging/packages
 	@packaging/packages install cross-$(ARCH)

@@ -1,10 +1,10 @@
-# make dist, install, uninstall and deb.
+# The targets dist, install, uninstall and deb.
 
 PREFIX ?= /usr/local
 STRIP ?= strip
 READELF ?= readelf
 DIST ?= build/dist
-# The program finds its plugins and presets beside itself.
+# The program finds its plugins and presets in its own folder.
 OWN = $(DESTDIR)$(PREFIX)/lib/lanetop
 SHARE = $(DESTDIR)$(PREFIX)/share
 
@@ -28,7 +28,7 @@ bundle: all $(BUILD)/launcher
 	CC='$(CC)' STRIP='$(STRIP)' READELF='$(READELF)' \
 		packaging/bundle $(BUILD) $(DIST)/lanetop-$(VERSION)-$(ARCH) $(VERSION) $(ARCH) $(SYSROOT)
 
-# With it go the folders that `make dist` has made, for lanetop-adb.
+# Any folders that `make dist` has made are installed too, so that lanetop-adb can push them to a device.
 install: all
 	install -D -m 755 -t "$(OWN)" $(BUILD)/lanetop $(BUILD)/lanetop-adb
 	install -D -m 644 -t "$(OWN)/plugins" $(PLUGINS)
@@ -47,7 +47,7 @@ install: all
 	install -D -m 644 packaging/completions/lanetop.bash "$(SHARE)/bash-completion/completions/lanetop"
 	install -D -m 644 packaging/completions/lanetop.zsh "$(SHARE)/zsh/site-functions/_lanetop"
 
-# Plugins that others have put beside ours stay.
+# Plugins that someone else has installed in our folder are not removed.
 uninstall:
 	rm -rf "$(OWN)/dist" "$(OWN)/helpers"
 	rm -f $(foreach name,lanetop lanetop-adb,"$(OWN)/$(name)" "$(DESTDIR)$(PREFIX)/bin/$(name)") \

@@ -1,7 +1,7 @@
 /*
- * The `lanetop` at the top of the folder of `make dist`. It is static, and starts the real one
- * through our own loader. A script or LD_LIBRARY_PATH would change a launched command's
- * environment.
+ * This is the `lanetop` at the top of the folder that `make dist` makes. It is linked statically,
+ * and starts the real program through the dynamic loader in that folder. A script or
+ * LD_LIBRARY_PATH could do the same, but would change the environment of a launched command.
  */
 #include <errno.h>
 #include <limits.h>
@@ -20,8 +20,10 @@ int main(int argc, char **argv)
 	}
 	*strrchr(folder, '/') = '\0';
 
-	/* The loader is named lanetop, since the process takes its name. A GPU's library may lie
-	 * on the user's path. */
+	/*
+	 * The loader's file is named "lanetop", because the process is named after that file. The
+	 * user's library path is searched after ours, because a GPU vendor's library may be there.
+	 */
 	const char *theirs = getenv("LD_LIBRARY_PATH");
 	char **words = calloc((size_t)argc + 4, sizeof(*words));
 	if (words && asprintf(&words[0], "%s/lib/lanetop", folder) > 0 &&
@@ -33,7 +35,7 @@ int main(int argc, char **argv)
 	}
 	fprintf(stderr,
 		"lanetop: cannot run %s/lib/lanetop: %s; keep the whole folder together, and link "
-		"to this file in place of copying it\n",
+		"to this file instead of copying it\n",
 		folder, strerror(errno));
 	free(words);
 	return 1;

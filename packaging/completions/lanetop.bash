@@ -1,11 +1,11 @@
 # shellcheck shell=bash
-# The words come from lanetop's own help and lists, so they include every plugin and preset.
+# Completion for lanetop. The candidates come from lanetop's own help and lists, so they include every plugin and preset.
 
 _lanetop_names() {
 	"$program" list "$1" --csv 2>/dev/null | sed 1d | cut -d, -f3
 }
 
-# $1 is a flag's line in the help. Prints nothing where the value is a path or free text.
+# Prints the possible values of a flag, whose line in the help is $1. Prints nothing for a path or free text.
 _lanetop_values() {
 	case $1 in
 	*' --preset '*) _lanetop_names presets ;;

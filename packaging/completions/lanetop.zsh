@@ -1,5 +1,5 @@
 #compdef lanetop
-# The words come from lanetop's own help and lists, so they include every plugin and preset.
+# Completion for lanetop. The candidates come from lanetop's own help and lists, so they include every plugin and preset.
 
 local program=${~words[1]} line flag action
 local -a help verbs specs match mbegin mend
