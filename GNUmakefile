@@ -80,7 +80,7 @@ $(BUILD)/plugins/%.so: $$(call objects,plugins/$$*/*.c) $(BUILD)/plugin-common.a
 
 # The frames library is loaded into other programs, so it must not depend on a particular C library or version.
 # Its dlsym must reach the real dlsym by a tail call, which needs -O2.
-HELPER_FLAGS := -Icore/include -Iplugins -Iplugins/frames/helper -idirafter /usr/include/khronos-api
+HELPER_FLAGS := -Icore -Icore/include -Iplugins -Iplugins/frames/helper -idirafter /usr/include/khronos-api
 $(BUILD)/helpers/lanetop-frames.so: $(wildcard plugins/frames/helper/*.[ch]) plugins/frames/messages.h \
 		core/include/lanetop/markers.h GNUmakefile | $(BUILD)/libraries-found
 	@mkdir -p $(@D)

@@ -24,11 +24,10 @@ bool cpus_parse(const char *text, cpu_set_t *cpus)
 
 static void read_list(const char *path, cpu_set_t *cpus)
 {
-	struct buffer list = { 0 };
+	SCOPED(buffer_free) struct buffer list = { 0 };
 	file_read(AT_FDCWD, path, 4096, &list);
 	if (!cpus_parse(buffer_text(&list), cpus))
 		add_range(cpus, 0, CLAMP(sysconf(_SC_NPROCESSORS_ONLN), 1, CPU_SETSIZE) - 1);
-	buffer_free(&list);
 }
 
 void cpus_online(cpu_set_t *cpus)

@@ -2,7 +2,6 @@
 #include "base/procfs.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,10 +62,8 @@ int procfs_reread(int fd, char *text, size_t text_bytes)
 
 int procfs_read_small(int32_t pid, int32_t tid, const char *file, char *text, size_t text_bytes)
 {
-	int fd = procfs_open(pid, tid, file);
-	int err = procfs_reread(fd, text, text_bytes);
-	file_close(&fd);
-	return err;
+	SCOPED(file_close) int fd = procfs_open(pid, tid, file);
+	return procfs_reread(fd, text, text_bytes);
 }
 
 int procfs_read_stat(int32_t pid, int32_t tid, struct proc_stat *stat)
@@ -96,16 +93,14 @@ bool procfs_read_fd_link(int32_t pid, int32_t tid, int32_t fd, char link[PATH_MA
 
 int procfs_list_numbers(const char *path, id_list *numbers)
 {
-	DIR *folder = opendir(path);
+	SCOPED(folder_close) DIR *folder = opendir(path);
 	if (!folder)
 		return error_code();
-	int err = 0;
-	for (const struct dirent *entry; !err && (entry = readdir(folder));)
+	for (const struct dirent *entry; (entry = readdir(folder));)
 		if (isdigit((unsigned char)entry->d_name[0]) &&
 		    !VEC_PUSH(numbers, (int32_t)strtol(entry->d_name, NULL, 10)))
-			err = -ENOMEM;
-	closedir(folder);
-	return err;
+			return -ENOMEM;
+	return 0;
 }
 
 int procfs_list_processes(id_list *pids)
@@ -122,11 +117,10 @@ int procfs_list_threads(int32_t pid, id_list *tids)
 
 int32_t procfs_pid_of(int32_t tid)
 {
-	struct buffer status = { 0 };
+	SCOPED(buffer_free) struct buffer status = { 0 };
 	int err = procfs_read(tid, "status", &status);
 	const char *line = strstr(buffer_text(&status), "\nTgid:");
 	int32_t pid = line ? (int32_t)strtol(line + strlen("\nTgid:"), NULL, 10) : -ESRCH;
-	buffer_free(&status);
 	return err ? err : pid;
 }
 
@@ -134,13 +128,12 @@ int32_t procfs_pid_of(int32_t tid)
 int32_t procfs_inner_tid(int32_t pid, int32_t tid)
 {
 	char path[32];
-	struct buffer status = { 0 };
+	SCOPED(buffer_free) struct buffer status = { 0 };
 	snprintf(path, sizeof(path), "task/%d/status", tid);
 	procfs_read(pid, path, &status);
 	char *at = strstr(buffer_text(&status), "\nNSpid:");
 	for (at = at ? at + strlen("\nNSpid:") : NULL; at && *at == '\t';)
 		tid = (int32_t)strtol(at, &at, 10);
-	buffer_free(&status);
 	return tid;
 }
 
@@ -163,10 +156,8 @@ int64_t procfs_reread_newest_id(int loadavg_fd)
 
 int64_t procfs_newest_id(void)
 {
-	int fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
-	int64_t id = procfs_reread_newest_id(fd);
-	file_close(&fd);
-	return id;
+	SCOPED(file_close) int fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+	return procfs_reread_newest_id(fd);
 }
 
 bool procfs_in_root_namespace(void)

@@ -1,7 +1,7 @@
 /* Removes the less important parts of a function's name. */
 #include "base/shorten.h"
 
-#include <string.h>
+#include "base/text.h"
 
 #define ANONYMOUS "(anonymous namespace)::"
 
@@ -28,10 +28,9 @@ static void add_without(struct buffer *out, const char *name, const char *bracke
 		size_t length = MAX(operator_length(at), 1);
 		bool opens = length == 1 && *at == brackets[0] &&
 			     (depth || (at > name && !strchr(".: ", at[-1])));
-		if (strncmp(at, ANONYMOUS, strlen(ANONYMOUS)) == 0)
+		if (text_starts_with(at, ANONYMOUS))
 			length = strlen(ANONYMOUS);
-		else if (!depth && (strcmp(at, " const") == 0 ||
-				    strncmp(at, " [clone ", strlen(" [clone ")) == 0))
+		else if (!depth && (strcmp(at, " const") == 0 || text_starts_with(at, " [clone ")))
 			return;
 		else if (!depth && !opens)
 			buffer_add(out, at, length);

@@ -63,25 +63,18 @@ int file_read_rest(int fd, size_t limit_bytes, struct buffer *out)
 
 int file_read(int folder_fd, const char *path, size_t limit_bytes, struct buffer *out)
 {
-	int fd = openat(folder_fd, path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	if (fd < 0)
-		return error_code();
-	int err = file_read_rest(fd, limit_bytes, out);
-	close(fd);
-	return err;
+	SCOPED(file_close) int fd = openat(folder_fd, path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	return fd < 0 ? error_code() : file_read_rest(fd, limit_bytes, out);
 }
 
 int64_t file_read_integer(const char *path, int64_t fallback)
 {
-	struct buffer text = { 0 };
-	if (file_read(AT_FDCWD, path, 4096, &text) == 0 && text.size) {
-		char *end;
-		int64_t value = strtoll(text.data, &end, 10);
-		if (end != text.data)
-			fallback = value;
-	}
-	buffer_free(&text);
-	return fallback;
+	SCOPED(buffer_free) struct buffer text = { 0 };
+	char *end;
+	if (file_read(AT_FDCWD, path, 4096, &text) != 0 || !text.size)
+		return fallback;
+	int64_t value = strtoll(text.data, &end, 10);
+	return end == text.data ? fallback : value;
 }
 
 int file_write_all(int fd, const void *data, size_t size_bytes)
@@ -208,20 +201,16 @@ bool file_is_hollow(const struct stat *file)
 
 int file_open_regular(const char *path, struct stat *file)
 {
-	int handle = open(path, O_PATH | O_CLOEXEC);
+	char again[64];
+	SCOPED(file_close) int handle = open(path, O_PATH | O_CLOEXEC);
 	if (handle < 0)
 		return error_code();
-	int fd = -ENOEXEC;
-	if (fstat(handle, file) == 0 && S_ISREG(file->st_mode) && !file_is_hollow(file) &&
-	    !is_kernel_file(handle)) {
-		char again[64];
-		snprintf(again, sizeof(again), "/proc/self/fd/%d", handle);
-		fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-		if (fd < 0)
-			fd = error_code();
-	}
-	close(handle);
-	return fd;
+	if (fstat(handle, file) != 0 || !S_ISREG(file->st_mode) || file_is_hollow(file) ||
+	    is_kernel_file(handle))
+		return -ENOEXEC;
+	snprintf(again, sizeof(again), "/proc/self/fd/%d", handle);
+	int fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	return fd < 0 ? error_code() : fd;
 }
 
 bool file_is_same(const char *a, const char *b)

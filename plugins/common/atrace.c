@@ -1,12 +1,14 @@
-/* A line is a letter, the pid, and further fields, with '|' between. */
+/*
+ * Parses atrace lines. A line consists of a letter, the pid and further fields, separated by '|'.
+ */
 #include "common/atrace.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "common/table.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "common/tracepoint.h"
 
 #define FEWEST_SERIAL_DIGITS 4
 
@@ -14,18 +16,16 @@ int atrace_open(const struct lanetop_host *host,
 		void (*callback)(void *user, const struct lanetop_perf_record *record), void *user,
 		struct lanetop_perf_field *text, const char **refusal)
 {
-	const struct lanetop_perf *perf = host->extension(host, LANETOP_EXTENSION_PERF);
-	const struct lanetop_perf_request request = { sizeof(request), LANETOP_PERF_WANT_RAW,
-						      "ftrace:print", .callback = callback,
-						      .user = user };
-	struct lanetop_perf_result result = { .size = sizeof(result) };
-	int err = perf->open(host, &request, &result);
-	*refusal = result.message;
-	text->size = sizeof(*text);
-	return err ? err : perf->field(host, result.event, "buf", text);
+	struct lanetop_perf_request request = { .flags = LANETOP_PERF_WANT_RAW,
+						.event = "ftrace:print",
+						.callback = callback,
+						.user = user };
+	int64_t event = tracepoint_open(host, request,
+					(struct wanted_field[]){ { "buf", text }, { 0 } }, refusal);
+	return (int)MIN(event, 0);
 }
 
-/* A name can hold '|', so its number is taken from the end. */
+/* Removes the last field and parses it as a number. The name before it may itself contain '|'. */
 static bool take_last_number(char *fields, double *number)
 {
 	char *bar = strrchr(fields, '|');
@@ -36,7 +36,10 @@ static bool take_last_number(char *fields, double *number)
 	return bar && end > bar + 1 && !*end && isfinite(*number);
 }
 
-/* The framework ends names with a frame's number, which would make each one a name of its own. */
+/*
+ * Removes a serial number from the end of a name, and returns it. Android's framework appends the
+ * frame number to some names, which would otherwise make every one of those names unique.
+ */
 static double take_serial(char *name)
 {
 	char *blank = strrchr(name, ' ');
@@ -49,7 +52,7 @@ static double take_serial(char *name)
 	return strtod(blank + 1, NULL);
 }
 
-/* G and N have a track before the name; H has only the track. */
+/* The letters G and N have a track name before the name. The letter H has only a track name. */
 static enum atrace_kind take_fields(char letter, char **name, struct atrace_line *line)
 {
 	double cookie = 0;
@@ -60,7 +63,7 @@ static enum atrace_kind take_fields(char letter, char **name, struct atrace_line
 		first = strsep(name, "|");
 	*name = *name ? *name : first;
 	memcpy(&line->key, &cookie, sizeof(cookie));
-	line->key = mix(mix_text(first), line->key);
+	line->key = hash_number(hash_text(0, first), line->key);
 	switch (letter) {
 	case 'B':
 		line->value = take_serial(*name);

@@ -1,4 +1,4 @@
-/* Reads what Android's apps and framework write to trace_marker. */
+/* Reads atrace, the lines that Android's apps and framework write to trace_marker. */
 #ifndef COMMON_ATRACE_H
 #define COMMON_ATRACE_H
 
@@ -9,21 +9,24 @@ enum atrace_kind {
 	ATRACE_MALFORMED,
 	ATRACE_BEGIN,
 	ATRACE_END,
-	ATRACE_INSTANT, /* also any line in no known format */
+	ATRACE_INSTANT, /* also used for a line in an unknown format */
 	ATRACE_COUNTER,
-	ATRACE_START, /* of a slice that any thread may finish, by its key */
+	ATRACE_START, /* starts an asynchronous slice, which any thread may finish */
 	ATRACE_FINISH
 };
 
 struct atrace_line {
 	enum atrace_kind kind;
 	char name[256];
-	bool is_cut;
-	double value; /* a counter's; or the serial number that ended a slice's name, else NaN */
-	uint64_t key;
+	bool is_cut;  /* the name was too long */
+	double value; /* a counter's value, the serial number from a slice's name, or NaN */
+	uint64_t key; /* the same for the start and the finish of an asynchronous slice */
 };
 
-/* Subscribes, and finds the text's field. After a failure, *refusal has the remedy. */
+/*
+ * Subscribes to trace_marker, and finds the field that holds the text. After a failure, *refusal
+ * says why it failed and what the user can do.
+ */
 int atrace_open(const struct lanetop_host *host,
 		void (*callback)(void *user, const struct lanetop_perf_record *record), void *user,
 		struct lanetop_perf_field *text, const char **refusal);

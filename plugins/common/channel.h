@@ -1,6 +1,7 @@
 /*
- * lanetop's end of the rings that lanetop/markers.h makes. A launched program hands its ring over;
- * that of another is found among its descriptors. A message waits here until its thread is known.
+ * Reads the rings of messages that lanetop/markers.h creates in a program. A launched program hands
+ * its ring over through a socket. The ring of any other program is found by searching its
+ * descriptors. A message waits here until the plugin knows the thread that sent it.
  */
 #ifndef COMMON_CHANNEL_H
 #define COMMON_CHANNEL_H
@@ -10,28 +11,31 @@
 #include <lanetop/plugin.h>
 #include <stdbool.h>
 
-/* Messages that the channel makes itself. Their tid is the process's. */
-#define CHANNEL_LOST 1000 /* `value` messages, from its time to `until_ns` */
-#define CHANNEL_FILE 1001 /* a file that is no ring; `value` is a descriptor of it, lent */
+/* The channel makes these messages itself. Their tid is the pid of the process. */
+#define CHANNEL_LOST 1000 /* `value` messages were lost, up to `until_ns` */
+#define CHANNEL_FILE 1001 /* a file was sent; the channel owns its descriptor, `value` */
 #define CHANNEL_MALFORMED 1002
 
 struct channel;
 
-/* Returns false if the message's thread is not known yet. */
+/* Returns false if the message's thread is not known yet. The channel then tries again later. */
 typedef bool channel_callback(void *user, const struct lanetop_slot *message, int64_t until_ns);
 
-/* `name` is that of the rings, and of the variable. NULL if memory ran out. */
+/* `name` is the name of the rings and of the environment variable. Returns NULL without memory. */
 struct channel *channel_new(const struct lanetop_host *host, const char *name,
 			    channel_callback *take, void *user);
 void channel_free(struct channel *channel);
 /* Whether a launched command will hand its rings over. */
 bool channel_is_offered(const struct channel *channel);
-/* Looks for a ring. Returns whether the process also has trace_marker open. */
+/*
+ * Searches a process's descriptors for a ring. Returns whether the process has trace_marker open.
+ */
 bool channel_search(struct channel *channel, int32_t pid);
+/* Reads all the rings, and passes their messages to the callback. */
 void channel_read(struct channel *channel);
-/* Off, it drops what comes. */
-void channel_turn(struct channel *channel, bool on);
-/* Raises the `request` of every ring. */
+/* Tells the programs whether to write messages. While the channel is off, it drops what arrives. */
+void channel_set_on(struct channel *channel, bool on);
+/* Increments `request` in every ring. The frames library takes that as a request for a snapshot. */
 void channel_request(struct channel *channel);
 
 #endif

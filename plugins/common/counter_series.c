@@ -1,112 +1,100 @@
+/* Keeps the last value of each polled counter, and emits a record when there is news. */
 #include "common/counter_series.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "base/text.h"
 
 #define MOST_SERIES 32768
 
 struct series {
-	struct entry entry;
+	uint64_t key;
 	uint32_t track;
-	uint64_t round;
-	double last; /* of a total, the highest */
+	uint64_t round; /* the number of the last round that contained this counter */
+	double last;    /* for a total, the highest value so far */
 	int64_t last_ns;
 };
 
+/* The groups above the counter start folded. */
 static uint32_t declare(const struct counter_series *counters, const struct reading *reading)
 {
-	const struct lanetop_host *host = counters->host;
-	const struct gauge *gauge = &reading->gauge;
-	char name[GAUGE_TEXT_BYTES + sizeof(counters->pace)];
-	struct lanetop_track track = { .size = sizeof(track),
-				       .kind = LANETOP_TRACK_GROUP,
-				       .name = name,
-				       .role = LANETOP_ROLE_SUMMARY,
-				       .task = gauge->task };
+	const struct counter *counter = &reading->counter;
+	char name[COUNTER_TEXT_BYTES + sizeof(counters->suffix)];
+	uint32_t parent = 0;
 	for (const char *at = reading->group; *at; at += strspn(at, "/")) {
-		snprintf(name, sizeof(name), "%.*s", (int)strcspn(at, "/"), at);
-		track.parent = host->track(host, &track);
+		text_copy_until(name, sizeof(name), at, "/");
+		parent = DECLARE_TRACK(counters->host, LANETOP_TRACK_GROUP, name,
+				       .role = LANETOP_ROLE_SUMMARY, .parent = parent,
+				       .task = counter->task);
 		at += strlen(name);
 	}
-	snprintf(name, sizeof(name), "%s%s", reading->name, counters->pace);
-	track.kind = gauge->is_total ? LANETOP_TRACK_TOTAL : LANETOP_TRACK_LEVEL;
-	track.role = gauge->role;
-	track.unit = gauge->unit;
-	track.flags = gauge->has_cpu ? LANETOP_HAS_CPU : 0;
-	track.cpu = gauge->cpu;
-	return host->track(host, &track);
+	snprintf(name, sizeof(name), "%s%s", reading->name, counters->suffix);
+	return DECLARE_TRACK(counters->host,
+			     counter->is_total ? LANETOP_TRACK_TOTAL : LANETOP_TRACK_LEVEL, name,
+			     .role = counter->role, .unit = counter->unit, .parent = parent,
+			     .task = counter->task, .flags = counter->has_cpu ? LANETOP_HAS_CPU : 0,
+			     .cpu = counter->cpu);
 }
 
-static void emit(const struct counter_series *counters, struct series *series, double value,
-		 int64_t time_ns)
+static void add_reading(const struct lanetop_host *host, struct series *series,
+			const struct reading *reading, int64_t time_ns)
 {
-	struct lanetop_record record = { sizeof(record), LANETOP_RECORD_COUNTER, time_ns, value,
-					 .track = series->track };
-	counters->host->emit(counters->host, &record, 1);
-	series->last = value;
-	series->last_ns = time_ns;
-}
-
-static void note_garbled(const struct counter_series *counters, const struct reading *reading)
-{
-	char note[256];
-	snprintf(note, sizeof(note),
-		 "'%s' gave an impossible value, which is left as a gap; its driver is at fault.",
-		 reading->name);
-	counters->host->note(counters->host, LANETOP_ROLE_COUNTERS, note);
-}
-
-static void take(const struct counter_series *counters, struct series *series,
-		 const struct reading *reading, int64_t time_ns)
-{
-	const struct gauge *gauge = &reading->gauge;
+	const struct counter *counter = &reading->counter;
 	double value = reading->value;
-	double size = gauge->is_total ? (value - series->last) * (double)SECOND /
-						(double)(time_ns - series->last_ns)
-				      : fabs(value);
-	bool garbled = gauge->most > 0 &&
-		       (size > gauge->most || (value < 0 && strcmp(gauge->unit, "%") == 0));
-	if (gauge->is_total && size < 0 && time_ns - series->last_ns < LONGEST_SETBACK_NS)
+	int64_t elapsed_ns = time_ns - series->last_ns;
+	double size = counter->is_total
+			      ? (value - series->last) * (double)SECOND / (double)elapsed_ns
+			      : fabs(value);
+	bool is_impossible = counter->limit > 0 && (size > counter->limit ||
+						    (value < 0 && strcmp(counter->unit, "%") == 0));
+	if (counter->is_total && size < 0 && elapsed_ns < LONGEST_SETBACK_NS)
 		return;
-	if (garbled)
-		note_garbled(counters, reading);
-	if (gauge->is_total || garbled || value != series->last)
-		emit(counters, series, garbled ? NAN : value, time_ns);
+	if (is_impossible)
+		host_note(host, LANETOP_ROLE_COUNTERS,
+			  "'%s' gave an impossible value, which is left as a gap; its driver is at "
+			  "fault.",
+			  reading->name);
+	else if (!counter->is_total && value == series->last)
+		return;
+	series->last = is_impossible ? NAN : value;
+	series->last_ns = time_ns;
+	emit_counter(host, series->track, time_ns, series->last);
 }
 
 static struct series *series_for(struct counter_series *counters, const struct reading *reading)
 {
-	uint64_t key =
-		mix(mix(mix_text(reading->name), mix_text(reading->group)), reading->gauge.task);
-	struct series *series = table_find(&counters->series, key);
-	if (!series && counters->series.count < MOST_SERIES && (series = malloc(sizeof(*series)))) {
-		*series = (struct series){ .track = declare(counters, reading), .last = NAN };
-		table_add(&counters->series, &series->entry, key);
-	}
+	uint64_t key = hash_number(hash_text(hash_text(0, reading->group), reading->name),
+				   reading->counter.task);
+	struct series *series = map_pointer(&counters->series, key);
+	if (!series && counters->series.count < MOST_SERIES &&
+	    (series = map_find_or_allocate(&counters->series, key, sizeof(*series))))
+		*series = (struct series){ key, declare(counters, reading), .last = NAN };
 	return series;
 }
 
 void counter_series_emit(struct counter_series *counters, const struct round *round)
 {
-	counters->rounds++;
+	counters->round_count++;
 	if (round->note[0])
 		counters->host->note(counters->host, LANETOP_ROLE_COUNTERS, round->note);
-	for (size_t i = 0; i < round->count; i++) {
-		struct series *series = series_for(counters, &round->readings[i]);
-		if (series && series->round != counters->rounds) {
-			series->round = counters->rounds;
-			bool is_past = round->readings[i].gauge.looks_back && counters->before_ns;
-			take(counters, series, &round->readings[i],
-			     is_past ? counters->before_ns : round->time_ns);
-		}
+	VEC_EACH(reading, &round->readings) {
+		struct series *series = series_for(counters, reading);
+		if (!series || series->round == counters->round_count)
+			continue;
+		series->round = counters->round_count;
+		bool is_past = reading->counter.is_backdated && counters->previous_ns;
+		add_reading(counters->host, series, reading,
+			    is_past ? counters->previous_ns : round->time_ns);
 	}
-	TABLE_EACH(series, series, &counters->series)
-		if (series->round != counters->rounds) {
-			emit(counters, series, NAN, round->time_ns);
-			table_remove(&counters->series, &series->entry);
+	MAP_EACH_POINTER(struct series, series, &counters->series)
+		if (series->round != counters->round_count) {
+			emit_counter(counters->host, series->track, round->time_ns, NAN);
+			map_remove(&counters->series, series->key);
 			free(series);
 		}
-	counters->before_ns = round->count ? round->time_ns : 0;
+	if (!counters->series.count)
+		map_free(&counters->series);
+	counters->previous_ns = round->readings.count ? round->time_ns : 0;
 }

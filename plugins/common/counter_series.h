@@ -1,34 +1,55 @@
-/* For probe.c: turns rounds of readings into records. [inside a call from the host] */
+/*
+ * Turns rounds of counter readings into tracks and records. It rejects impossible values, and
+ * leaves a gap for a counter that a round lacks. [inside a call from the host]
+ */
 #ifndef COMMON_COUNTER_SERIES_H
 #define COMMON_COUNTER_SERIES_H
 
-#include "common/poller.h"
-#include "common/table.h"
+#include "base/vec.h"
+#include "common/host.h"
+
+#define COUNTER_TEXT_BYTES 64
+/*
+ * A running total may step back for a moment. If it stays lower for this long, it has been reset.
+ */
+#define LONGEST_SETBACK_NS SECOND
+
+/* Describes a counter. The role and the unit must be static strings. */
+struct counter {
+	const char *group; /* the headings above it, outermost first, separated by '/' */
+	const char *unit, *role;
+	uint32_t task;
+	bool is_total;     /* it is a running total, not a level */
+	bool is_backdated; /* its level describes the time since the previous round */
+	bool is_main;      /* it gets a track even if its value is never known */
+	bool has_cpu;
+	uint32_t cpu;
+	double limit; /* if not 0: a larger level, or a larger rate of a total, is impossible */
+};
 
 struct reading {
-	struct gauge gauge;
+	struct counter counter;
 	double value;
-	char name[GAUGE_TEXT_BYTES], group[GAUGE_TEXT_BYTES];
+	char name[COUNTER_TEXT_BYTES], group[COUNTER_TEXT_BYTES];
 };
 
+/* All that one source gave at one time. */
 struct round {
-	struct round *next;
 	int64_t time_ns;
 	char note[512];
-	size_t count, capacity;
-	struct reading *readings;
+	VEC(struct reading) readings;
 };
 
-/* Zero it, then set the first two. */
+/* The counters of one source. Set the first two members, and zero the others. */
 struct counter_series {
 	const struct lanetop_host *host;
-	char pace[16]; /* is appended to each name */
-	struct table series;
-	uint64_t rounds;
-	int64_t before_ns; /* of the last round, if that had readings */
+	char suffix[16]; /* this is appended to each counter's name */
+	struct map series;
+	uint64_t round_count;
+	int64_t previous_ns; /* the time of the previous round, or 0 if that round was empty */
 };
 
-/* A series that the round lacks gets a gap, so an empty round ends them all. */
+/* Emits a round. An empty round ends every series, and so frees all their memory. */
 void counter_series_emit(struct counter_series *counters, const struct round *round);
 
 #endif

@@ -1,8 +1,9 @@
+/* Splits a list of events at its commas and braces. */
 #include "common/event_list.h"
 
 #include <string.h>
 
-/* Between a PMU's slashes, a comma separates terms. */
+/* Returns the length of the first name. A comma between a PMU's slashes does not end the name. */
 static size_t name_length(const char *text)
 {
 	size_t length = strcspn(text, "/, {}");

@@ -1,4 +1,4 @@
-/* A list of events as users write it: "a,cpu/event=1,umask=2/,{b,c}:u". */
+/* Iterates over a list of events as users write it: "a,cpu/event=1,umask=2/,{b,c}:u". */
 #ifndef COMMON_EVENT_LIST_H
 #define COMMON_EVENT_LIST_H
 
@@ -6,17 +6,17 @@
 
 #define EVENT_NAME_BYTES 128
 
-/* Set `rest`, and zero the others. */
+/* Set `rest` to the list, and zero the other members. */
 struct event_list {
 	const char *rest;
 	int depth;
 	bool is_malformed; /* a brace has no partner, or a name is too long */
-	/* The latest, followed by whatever follows its groups. */
+	/* The current event, with the modifiers of its groups appended: "b:u" in the example. */
 	char name[EVENT_NAME_BYTES];
-	bool in_group; /* with the one before */
+	bool in_group; /* the current event is in one group with the previous event */
 };
 
-/* False at the end, and once it is malformed. */
+/* Moves to the next event. Returns false at the end of the list, or if the list is malformed. */
 bool event_list_next(struct event_list *list);
 
 #define EVENT_LIST_MALFORMED                                                                      \

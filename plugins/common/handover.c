@@ -1,3 +1,4 @@
+/* Receives descriptors over a Unix socket, from senders that know a random key. */
 #include "common/handover.h"
 
 #include <inttypes.h>
@@ -10,12 +11,12 @@ void handover_open(struct handover *handover, const struct lanetop_host *host, c
 {
 	const struct lanetop_launch *launch = host->extension(host, LANETOP_EXTENSION_LAUNCH);
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	uint64_t chance[2];
+	uint64_t random[2];
 	handover->fd = -1;
-	if (getrandom(chance, sizeof(chance), 0) != sizeof(chance))
+	if (getrandom(random, sizeof(random), 0) != sizeof(random))
 		return;
-	snprintf(handover->key, sizeof(handover->key), "%016" PRIx64 "%016" PRIx64, chance[0],
-		 chance[1]);
+	snprintf(handover->key, sizeof(handover->key), "%016" PRIx64 "%016" PRIx64, random[0],
+		 random[1]);
 	memcpy(address.sun_path + 1, handover->key, LANETOP_KEY_BYTES / 2);
 	int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (fd < 0)
@@ -39,7 +40,10 @@ void handover_close(struct handover *handover, const struct lanetop_host *host)
 	handover->fd = -1;
 }
 
-/* Anyone can see the socket's name, so a message must have the whole key. */
+/*
+ * The socket is named after half of the key. Anyone can see that name, so a message is accepted
+ * only if it contains the whole key.
+ */
 bool handover_receive(const struct handover *handover, handover_callback *take, void *user)
 {
 	char key[LANETOP_KEY_BYTES + 1] = "";

@@ -1,12 +1,13 @@
+/* Finds numbers, words and lines in text. */
 #include "common/kernel_text.h"
 
 #include <ctype.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* The kernel writes integers, and a locale must not decide how they are read. */
+#include "base/text.h"
+
+/* The kernel writes only integers. strtod is not used, because its result depends on the locale. */
 double text_number(const char *text)
 {
 	text += strspn(text, " \t");
@@ -28,7 +29,7 @@ const char *text_next_line(const char *line)
 double text_value(const char *text, const char *key)
 {
 	for (const char *line = text; line; line = text_next_line(line))
-		if (strncmp(line, key, strlen(key)) == 0)
+		if (text_starts_with(line, key))
 			return text_number(line + strlen(key));
 	return NAN;
 }
@@ -40,7 +41,7 @@ const char *text_word(const char *line, int index)
 	return line;
 }
 
-const char *path_name(const char *path)
+double text_field(const char *line, int index)
 {
-	return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+	return text_number(text_word(line, index));
 }

@@ -1,15 +1,16 @@
-/* Takes the kernel's text apart. A number that is not there is NaN. [any thread] */
+/* Parses the text of files in sysfs and procfs. A missing number is NaN. [any thread] */
 #ifndef COMMON_KERNEL_TEXT_H
 #define COMMON_KERNEL_TEXT_H
 
-/* The number that text starts with, and that is not just the start of a word. */
+/* Returns the number at the start of the text. Digits that only begin a word are not a number. */
 double text_number(const char *text);
-/* The same, after the key that starts one of its lines. */
+/* Returns the number that follows `key` on the first line that starts with `key`. */
 double text_value(const char *text, const char *key);
-/* From the word of this index on. */
+/* Returns the rest of the line, starting at the word with this index. The first word is 0. */
 const char *text_word(const char *line, int index);
-/* NULL after the last. */
+/* Returns the number that the word with this index starts with. */
+double text_field(const char *line, int index);
+/* Returns the start of the next line, or NULL if this line is the last. */
 const char *text_next_line(const char *line);
-const char *path_name(const char *path);
 
 #endif

@@ -1,116 +1,108 @@
+/* Runs the pollers' threads, and passes the rounds that they read to the host's thread. */
+#include "common/poller.h"
+
+#include <errno.h>
 #include <limits.h>
 #include <math.h>
-#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
+#include <unistd.h>
 
-#include "common/counter_series.h"
-#include "common/inspect.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "base/units.h"
 
 #define HUNG_NS SECOND
-#define PATIENCE_NS (30 * MS) /* for a round that the host is waiting for */
+#define LONGEST_WAIT_NS (30 * MS) /* how long the host waits for a round that it needs at once */
 #define MOST_QUEUED_ROUNDS 2000
 #define MOST_NOTES 16
 #define MOST_PROCESSES 4096
-#define DUTY 200 /* a budgeted source takes at most one part in this many of a CPU */
+#define DUTY 200 /* a budgeted source may use 1/200 of a CPU */
 #define COLLECT_PERIOD_NS (100 * MS)
 
-struct processes {
-	size_t count;
-	struct polled_process list[MOST_PROCESSES];
-};
+typedef VEC(struct round) round_list;
 
 struct poller {
-	struct poller *next;
 	struct poll_source source;
-	void *state;
 	pthread_t thread;
-	bool started, is_hung;
+	bool is_started, is_hung;
 	struct counter_series counters;
 	char sysfs[PATH_MAX], procfs[PATH_MAX];
 
-	/* Its thread's alone. */
-	struct round *round;
-	struct processes processes;
-	uint64_t noted[MOST_NOTES];
-	size_t note_count;
+	/* Only the poller's own thread uses these members, and the source's state. */
+	struct round round;
+	process_list processes;
+	struct map shown_notes; /* the keys are the hashes of the notes */
 
-	pthread_mutex_t lock; /* over all that follows; never held while reading */
+	/* The lock guards the members below it. It is never held while the source is read. */
+	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	struct processes news;
-	struct round *queue, **queue_end;
-	size_t queued;
-	int64_t due_ns, reading_since_ns, read_ns;
-	bool quit, abandoned; /* by a plugin that has closed, so the thread frees it */
+	process_list latest_processes;
+	round_list queue;
+	int64_t due_ns;           /* INT64_MAX while collection is paused */
+	int64_t reading_since_ns; /* 0 between rounds */
+	int64_t read_ns;          /* the start of the last finished round */
+	bool quit;
+	bool is_abandoned; /* the plugin has closed, so the thread must free the poller */
+
+	max_align_t state[];
 };
 
 struct pollers {
 	const struct lanetop_host *host;
 	int64_t period_ns;
-	struct poller *first, **end;
-	struct processes processes;
+	VEC(struct poller *) all;
+	process_list processes;
 	max_align_t own[];
 };
 
-static void copy_processes(struct processes *to, const struct processes *from)
+static void copy_processes(process_list *to, const process_list *from)
 {
-	to->count = from->count;
-	memcpy(to->list, from->list, from->count * sizeof(from->list[0]));
+	to->count = 0;
+	(void)VEC_APPEND(to, from->items, from->count);
 }
 
-static void wait_until(struct poller *poller, int64_t time_ns)
+static void free_rounds(round_list *rounds)
 {
-	pthread_cond_clockwait(&poller->changed, &poller->lock, CLOCK_MONOTONIC,
-			       &(struct timespec){ time_ns / SECOND, time_ns % SECOND });
-}
-
-static void free_rounds(struct round *round)
-{
-	for (struct round *next; round; round = next) {
-		next = round->next;
-		free(round->readings);
-		free(round);
-	}
+	VEC_EACH(round, rounds)
+		VEC_FREE(&round->readings);
+	VEC_FREE(rounds);
 }
 
 static void free_poller(struct poller *poller)
 {
-	if (poller->source.free)
-		poller->source.free(poller->state);
-	free_rounds(poller->queue);
-	free(poller->state);
+	if (poller->source.close)
+		poller->source.close(poller->state);
+	free_rounds(&poller->queue);
+	VEC_FREE(&poller->processes);
+	VEC_FREE(&poller->latest_processes);
+	map_free(&poller->shown_notes);
 	free(poller);
 }
 
+/* The caller holds the lock. This function releases the lock while it reads the source. */
 static void read_round(struct poller *poller)
 {
-	int64_t start_ns = poller->reading_since_ns = monotonic_ns();
-	/* On a common grid, so that probes share their wake-ups. */
-	poller->due_ns =
-		((start_ns + poller->source.period_ns / 2) / poller->source.period_ns + 1) *
-		poller->source.period_ns;
-	copy_processes(&poller->processes, &poller->news);
-	poller->round =
-		poller->queued < MOST_QUEUED_ROUNDS ? calloc(1, sizeof(*poller->round)) : NULL;
+	int64_t period_ns = poller->source.period_ns;
+	int64_t start_ns = poller->reading_since_ns = clock_now_ns();
+	/* Rounds are due at multiples of the period, so that the pollers wake up together. */
+	poller->due_ns = ((start_ns + period_ns / 2) / period_ns + 1) * period_ns;
+	copy_processes(&poller->processes, &poller->latest_processes);
+	poller->round = (struct round){ .time_ns = start_ns };
+	bool has_room = poller->queue.count < MOST_QUEUED_ROUNDS;
 	pthread_mutex_unlock(&poller->lock);
-	int64_t before_ns = poller->source.is_budgeted ? own_cpu_ns() : 0;
-	if (poller->round) {
-		poller->round->time_ns = start_ns;
+	int64_t before_ns = poller->source.is_budgeted ? clock_thread_cpu_ns() : 0;
+	if (has_room)
 		poller->source.read(poller, poller->state);
-	}
-	int64_t cost_ns = poller->source.is_budgeted ? own_cpu_ns() - before_ns : 0;
+	int64_t cost_ns = poller->source.is_budgeted ? clock_thread_cpu_ns() - before_ns : 0;
 	pthread_mutex_lock(&poller->lock);
 	if (poller->due_ns && poller->due_ns != INT64_MAX)
-		poller->due_ns += MIN(cost_ns * DUTY, 5 * SECOND) / poller->source.period_ns *
-				  poller->source.period_ns;
-	if (poller->round) { /* What came so late belongs to no known time. */
-		poller->round->count =
-			monotonic_ns() - start_ns < HUNG_NS ? poller->round->count : 0;
-		*poller->queue_end = poller->round;
-		poller->queue_end = &poller->round->next;
-		poller->queued++;
-	}
+		poller->due_ns += MIN(cost_ns * DUTY, 5 * SECOND) / period_ns * period_ns;
+	/* If the round took very long, it is not known to which time its readings belong. */
+	if (clock_now_ns() - start_ns >= HUNG_NS)
+		poller->round.readings.count = 0;
+	if (!has_room || !VEC_PUSH(&poller->queue, poller->round))
+		VEC_FREE(&poller->round.readings);
 	poller->reading_since_ns = 0;
 	poller->read_ns = start_ns;
 	pthread_cond_broadcast(&poller->changed);
@@ -121,60 +113,73 @@ static void *run(void *argument)
 	struct poller *poller = argument;
 	pthread_mutex_lock(&poller->lock);
 	while (!poller->quit)
-		if (monotonic_ns() < poller->due_ns)
-			wait_until(poller, poller->due_ns);
+		if (clock_now_ns() < poller->due_ns)
+			thread_wait_until(&poller->changed, &poller->lock, poller->due_ns);
 		else
 			read_round(poller);
-	bool abandoned = poller->abandoned;
+	bool is_abandoned = poller->is_abandoned;
 	pthread_mutex_unlock(&poller->lock);
-	if (abandoned)
+	if (is_abandoned)
 		free_poller(poller);
 	return NULL;
+}
+
+/* Applies an event to the list of processes. Returns whether the list has changed. */
+static bool update_processes(process_list *processes, const struct lanetop_task_event *event)
+{
+	size_t at = 0;
+	while (at < processes->count && processes->items[at].id != event->process)
+		at++;
+	if (at == processes->count)
+		return task_event_begins(event) && at < MOST_PROCESSES &&
+		       VEC_PUSH(processes, (struct polled_process){ event->process, event->pid });
+	if (event->type == LANETOP_TASK_END)
+		VEC_REMOVE(processes, at, 1);
+	return event->type == LANETOP_TASK_END;
 }
 
 static void on_task(void *user, const struct lanetop_task_event *event)
 {
 	struct pollers *pollers = user;
-	struct processes *processes = &pollers->processes;
-	bool begins = event->type == LANETOP_TASK_FOUND || event->type == LANETOP_TASK_BORN;
-	size_t at = 0;
-	while (at < processes->count && processes->list[at].id != event->process)
-		at++;
-	if (begins && at == processes->count && at < MOST_PROCESSES && event->tid == event->pid)
-		processes->list[processes->count++] =
-			(struct polled_process){ event->process, event->pid };
-	else if (event->type == LANETOP_TASK_END && at < processes->count &&
-		 event->tid == event->pid)
-		memmove(&processes->list[at], &processes->list[at + 1],
-			(--processes->count - at) * sizeof(processes->list[0]));
-	else
+	if (event->tid != event->pid || !update_processes(&pollers->processes, event))
 		return;
-	for (struct poller *poller = pollers->first; poller; poller = poller->next) {
+	VEC_EACH(each, &pollers->all) {
+		struct poller *poller = *each;
 		pthread_mutex_lock(&poller->lock);
-		/* A launched command is not known at the first round, and should not wait for the
-		 * second. */
-		if (!poller->news.count && begins && poller->due_ns != INT64_MAX &&
+		/*
+		 * The first round comes before a launched command is known, so start another now.
+		 */
+		if (!poller->latest_processes.count && poller->due_ns != INT64_MAX &&
 		    poller->source.period_ns < SECOND) {
 			poller->due_ns = 0;
 			pthread_cond_broadcast(&poller->changed);
 		}
-		copy_processes(&poller->news, processes);
+		copy_processes(&poller->latest_processes, &pollers->processes);
 		pthread_mutex_unlock(&poller->lock);
 	}
 }
 
-struct pollers *pollers_new(const struct lanetop_host *host, int64_t period_ns, size_t own_bytes)
+static int check_folder(const struct lanetop_host *host, const char *option)
 {
-	struct pollers *pollers = calloc(1, sizeof(*pollers) + own_bytes);
-	const struct lanetop_tasks *tasks = host->extension(host, LANETOP_EXTENSION_TASKS);
+	const char *folder = host->option_text(host, option);
+	if (access(folder, F_OK) == 0 || errno != ENOENT)
+		return 0;
+	return host_fail(host, -ENOENT, "the %s folder %s does not exist; check its path", option,
+			 folder);
+}
+
+int pollers_open(const struct lanetop_host *host, size_t own_bytes, struct pollers **out)
+{
+	if (check_folder(host, "sysfs") || check_folder(host, "procfs"))
+		return -ENOENT;
+	struct pollers *pollers = *out = calloc(1, sizeof(*pollers) + own_bytes);
 	if (!pollers)
-		return NULL;
+		return -ENOMEM;
 	pollers->host = host;
-	pollers->period_ns = period_ns;
-	pollers->end = &pollers->first;
-	tasks->watch(host, on_task, pollers);
+	pollers->period_ns = host->option_number(host, "poll") * MS;
+	host_watch_tasks(host, on_task, pollers);
 	host->set_period(host, 0);
-	return pollers;
+	return 0;
 }
 
 void *pollers_own_state(struct pollers *pollers)
@@ -182,185 +187,173 @@ void *pollers_own_state(struct pollers *pollers)
 	return pollers->own;
 }
 
-void *pollers_add(struct pollers *pollers, const struct poll_source *source, size_t state_bytes)
+bool pollers_add(struct pollers *pollers, const struct poll_source *source, const void *initial,
+		 size_t initial_bytes)
 {
 	const struct lanetop_host *host = pollers->host;
-	struct poller *poller = calloc(1, sizeof(*poller));
-	if (!poller || !(poller->state = calloc(1, MAX(state_bytes, 1)))) {
+	struct poller *poller = calloc(1, sizeof(*poller) + source->state_bytes);
+	if (!poller || !VEC_PUSH(&pollers->all, poller)) {
 		free(poller);
-		return NULL;
+		return false;
 	}
+	if (initial)
+		memcpy(poller->state, initial, MIN(initial_bytes, source->state_bytes));
 	poller->source = *source;
 	poller->source.period_ns = MAX(source->period_ns, pollers->period_ns);
 	poller->counters.host = host;
+	/* The counters of a slower source have its period in their names. */
 	if (source->period_ns > pollers->period_ns)
-		snprintf(poller->counters.pace, sizeof(poller->counters.pace),
-			 source->period_ns % SECOND ? " (%dms)" : " (%ds)",
-			 (int)(source->period_ns / (source->period_ns % SECOND ? MS : SECOND)));
-	snprintf(poller->sysfs, sizeof(poller->sysfs), "%s", host->option_text(host, "sysfs"));
-	snprintf(poller->procfs, sizeof(poller->procfs), "%s", host->option_text(host, "procfs"));
-	poller->queue_end = &poller->queue;
+		snprintf(poller->counters.suffix, sizeof(poller->counters.suffix), " (%.12s)",
+			 format_exact_duration(source->period_ns).text);
+	text_copy(poller->sysfs, sizeof(poller->sysfs), host->option_text(host, "sysfs"));
+	text_copy(poller->procfs, sizeof(poller->procfs), host->option_text(host, "procfs"));
 	poller->due_ns = INT64_MAX;
 	pthread_mutex_init(&poller->lock, NULL);
 	pthread_cond_init(&poller->changed, NULL);
-	*pollers->end = poller;
-	pollers->end = &poller->next;
 	host->set_period(host, MAX(pollers->period_ns, COLLECT_PERIOD_NS));
-	return poller->state;
+	return true;
 }
 
 size_t pollers_count(const struct pollers *pollers)
 {
-	size_t count = 0;
-	for (const struct poller *poller = pollers->first; poller; poller = poller->next)
-		count++;
-	return count;
+	return pollers->all.count;
 }
 
 static void emit_rounds(struct poller *poller, int64_t until_ns)
 {
 	pthread_mutex_lock(&poller->lock);
-	struct round *rounds = poller->queue;
+	round_list rounds = poller->queue;
 	int64_t since_ns = poller->reading_since_ns;
-	poller->queue = NULL;
-	poller->queue_end = &poller->queue;
-	poller->queued = 0;
+	poller->queue = (round_list){ 0 };
 	pthread_mutex_unlock(&poller->lock);
-	for (struct round *round = rounds; round; round = round->next) {
+	VEC_EACH(round, &rounds) {
 		round->time_ns = MIN(round->time_ns, until_ns);
 		counter_series_emit(&poller->counters, round);
 	}
-	free_rounds(rounds);
-	bool is_hung = since_ns && monotonic_ns() - since_ns > HUNG_NS;
+	free_rounds(&rounds);
+	bool is_hung = since_ns && clock_now_ns() - since_ns > HUNG_NS;
 	if (is_hung && !poller->is_hung) {
-		struct round gap = { .time_ns = since_ns };
-		snprintf(
-			gap.note, sizeof(gap.note),
-			"Reading %s took over a second, which is left as a gap; if that lasts, its "
-			"driver hangs.",
-			poller->source.name);
-		counter_series_emit(&poller->counters, &gap);
+		host_note(poller->counters.host, LANETOP_ROLE_COUNTERS,
+			  "Reading %s took over a second, which is left as a gap; if the gap does "
+			  "not end, the driver hangs.",
+			  poller->source.name);
+		counter_series_emit(&poller->counters, &(struct round){ .time_ns = since_ns });
 	}
 	poller->is_hung = is_hung;
 }
 
 int32_t pollers_collect(void *state, int64_t time_ns)
 {
-	for (struct poller *poller = ((struct pollers *)state)->first; poller;
-	     poller = poller->next)
-		emit_rounds(poller, time_ns);
+	struct pollers *pollers = state;
+	VEC_EACH(poller, &pollers->all)
+		emit_rounds(*poller, time_ns);
 	return 0;
 }
 
-/* A total must be read at both ends of a run, or what a short program did is missing. */
-static void read_at_once(struct pollers *pollers, bool goes_on)
+static void request_round(struct poller *poller)
 {
-	int64_t asked_ns = monotonic_ns();
-	for (struct poller *poller = pollers->first; poller; poller = poller->next) {
-		poller->started = poller->started ||
-				  start_reader(&poller->thread, "lanetop-probe", run, poller) == 0;
-		pthread_mutex_lock(&poller->lock);
-		poller->due_ns = 0;
-		pthread_cond_broadcast(&poller->changed);
-		pthread_mutex_unlock(&poller->lock);
-	}
-	for (struct poller *poller = pollers->first; poller; poller = poller->next) {
-		pthread_mutex_lock(&poller->lock);
-		while (!poller->counters.pace[0] && !poller->is_hung &&
-		       poller->read_ns < asked_ns && monotonic_ns() < asked_ns + PATIENCE_NS)
-			wait_until(poller, asked_ns + PATIENCE_NS);
-		poller->due_ns = goes_on ? poller->due_ns : INT64_MAX;
-		pthread_mutex_unlock(&poller->lock);
-	}
+	if (!poller->is_started)
+		poller->is_started =
+			thread_start(&poller->thread, "lanetop-poll", run, poller) == 0;
+	pthread_mutex_lock(&poller->lock);
+	poller->due_ns = 0;
+	pthread_cond_broadcast(&poller->changed);
+	pthread_mutex_unlock(&poller->lock);
 }
 
+/* Waits briefly for the requested round, unless the source is a slow one or hangs. */
+static void await_round(struct poller *poller, int64_t requested_ns, bool then_pause)
+{
+	pthread_mutex_lock(&poller->lock);
+	while (!poller->counters.suffix[0] && !poller->is_hung && poller->read_ns < requested_ns &&
+	       thread_wait_until(&poller->changed, &poller->lock, requested_ns + LONGEST_WAIT_NS))
+		;
+	if (then_pause)
+		poller->due_ns = INT64_MAX;
+	pthread_mutex_unlock(&poller->lock);
+}
+
+/* Totals are read when collection starts and stops. Otherwise a short program would be missed. */
 void pollers_control(void *state, uint32_t command, int64_t time_ns)
 {
 	struct pollers *pollers = state;
 	if (command != LANETOP_CONTROL_RESUME && command != LANETOP_CONTROL_PAUSE)
 		return;
-	read_at_once(pollers, command == LANETOP_CONTROL_RESUME);
-	pollers_collect(pollers, time_ns);
-	for (struct poller *poller = pollers->first; poller && command == LANETOP_CONTROL_PAUSE;
-	     poller = poller->next)
-		counter_series_emit(&poller->counters, &(struct round){ .time_ns = time_ns });
+	int64_t requested_ns = clock_now_ns();
+	VEC_EACH(poller, &pollers->all)
+		request_round(*poller);
+	VEC_EACH(poller, &pollers->all)
+		await_round(*poller, requested_ns, command == LANETOP_CONTROL_PAUSE);
+	VEC_EACH(poller, &pollers->all) {
+		emit_rounds(*poller, time_ns);
+		if (command == LANETOP_CONTROL_PAUSE)
+			counter_series_emit(&(*poller)->counters,
+					    &(struct round){ .time_ns = time_ns });
+	}
+}
+
+/* A thread that is stuck in a driver cannot be joined. It frees the poller if it ever returns. */
+static void close_poller(struct poller *poller)
+{
+	counter_series_emit(&poller->counters, &(struct round){ .time_ns = clock_now_ns() });
+	pthread_mutex_lock(&poller->lock);
+	int64_t until_ns = clock_now_ns() + 10 * LONGEST_WAIT_NS;
+	while (poller->reading_since_ns && !poller->is_hung &&
+	       thread_wait_until(&poller->changed, &poller->lock, until_ns))
+		;
+	bool is_abandoned = poller->is_abandoned = poller->reading_since_ns != 0;
+	pthread_t thread = poller->thread;
+	poller->quit = true;
+	pthread_cond_broadcast(&poller->changed);
+	pthread_mutex_unlock(&poller->lock);
+	if (is_abandoned) {
+		pthread_detach(thread);
+		return;
+	}
+	if (poller->is_started)
+		pthread_join(thread, NULL);
+	free_poller(poller);
 }
 
 void pollers_close(void *state)
 {
 	struct pollers *pollers = state;
-	for (struct poller *poller = pollers->first, *next; poller; poller = next) {
-		next = poller->next;
-		counter_series_emit(&poller->counters,
-				    &(struct round){ .time_ns = monotonic_ns() });
-		pthread_mutex_lock(&poller->lock);
-		for (int64_t until_ns = monotonic_ns() + 10 * PATIENCE_NS;
-		     poller->reading_since_ns && !poller->is_hung && monotonic_ns() < until_ns;)
-			wait_until(poller, until_ns);
-		bool abandoned = poller->abandoned = poller->reading_since_ns != 0;
-		pthread_t thread = poller->thread;
-		poller->quit = true;
-		pthread_cond_broadcast(&poller->changed);
-		pthread_mutex_unlock(&poller->lock);
-		if (abandoned) {
-			pthread_detach(thread);
-			continue;
-		}
-		if (poller->started)
-			pthread_join(thread, NULL);
-		free_poller(poller);
-	}
+	VEC_EACH(poller, &pollers->all)
+		close_poller(*poller);
+	VEC_FREE(&pollers->all);
+	VEC_FREE(&pollers->processes);
 	free(pollers);
 }
 
-void poller_put(struct poller *poller, struct gauge gauge, double value, const char *name_format,
-		...)
+void poller_put(struct poller *poller, struct counter counter, double value,
+		const char *name_format, ...)
 {
-	struct round *round = poller->round;
-	if (isnan(value) && !gauge.is_main)
+	if (isnan(value) && !counter.is_main)
 		return;
-	if (round->count == round->capacity) {
-		struct reading *more =
-			realloc(round->readings, (2 * round->capacity + 16) * sizeof(*more));
-		if (!more)
-			return;
-		round->readings = more;
-		round->capacity = 2 * round->capacity + 16;
-	}
-	struct reading *reading = &round->readings[round->count++];
-	*reading = (struct reading){ gauge, .value = value };
-	snprintf(reading->group, sizeof(reading->group), "%s", gauge.group);
-	va_list arguments;
-	va_start(arguments, name_format);
-	vsnprintf(reading->name, sizeof(reading->name), name_format, arguments);
-	va_end(arguments);
+	struct reading reading = { counter, .value = value };
+	text_copy(reading.group, sizeof(reading.group), counter.group);
+	FORMAT_ARGUMENTS(reading.name, name_format);
+	(void)VEC_PUSH(&poller->round.readings, reading);
 }
 
 void poller_note(struct poller *poller, const char *format, ...)
 {
-	char text[sizeof(poller->round->note)];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	size_t at = 0;
-	while (at < poller->note_count && poller->noted[at] != mix_text(text))
-		at++;
-	if (at < poller->note_count || at == MOST_NOTES || poller->round->note[0])
-		return;
-	poller->noted[poller->note_count++] = mix_text(text);
-	memcpy(poller->round->note, text, sizeof(text));
+	char text[sizeof(poller->round.note)];
+	FORMAT_ARGUMENTS(text, format);
+	uint64_t hash = hash_text(0, text);
+	if (!poller->round.note[0] && poller->shown_notes.count < MOST_NOTES &&
+	    !map_find(&poller->shown_notes, hash) && map_insert(&poller->shown_notes, hash))
+		memcpy(poller->round.note, text, sizeof(text));
 }
 
 int64_t poller_now_ns(const struct poller *poller)
 {
-	return poller->round->time_ns;
+	return poller->round.time_ns;
 }
 
-const struct polled_process *poller_processes(const struct poller *poller, size_t *count)
+const process_list *poller_processes(const struct poller *poller)
 {
-	*count = poller->processes.count;
-	return poller->processes.list;
+	return &poller->processes;
 }
 
 const char *poller_sysfs(const struct poller *poller)

@@ -1,71 +1,69 @@
 /*
- * Polled counters. Each probe reads on a thread of its own, so a driver that hangs delays nothing
- * else. A counter that a round does not give, or gives wrongly, has a gap and never a zero.
+ * Polls counters. Each source of counters has a poller, which reads the source on a thread of its
+ * own, so a driver that hangs delays nothing else. One reading of a source is a round. A counter
+ * that is missing from a round, or has an impossible value, gets a gap and never a zero.
  */
 #ifndef COMMON_POLLER_H
 #define COMMON_POLLER_H
 
-#include <lanetop/tasks.h>
-#include <stdbool.h>
-#include <stddef.h>
-
-#include "common/clocks.h"
-
-#define GAUGE_TEXT_BYTES 64
-#define LONGEST_SETBACK_NS SECOND /* a total that stays lower for longer has started again */
-
-/* Describes a counter. The role and the unit must be static. */
-struct gauge {
-	const char *group; /* headings, outermost first, with '/' between; they start folded */
-	const char *unit, *role;
-	uint32_t task;
-	bool is_total;   /* a running total; it may step back for a moment, or start again */
-	bool looks_back; /* a level that describes the time since the round before */
-	bool is_main;    /* it is listed even if it is never known */
-	bool has_cpu;
-	uint32_t cpu;
-	/* If not 0: beyond this a level, or a total's rate, is garbled. */
-	double most;
-};
+#include "common/counter_series.h"
 
 struct polled_process {
 	uint32_t id;
 	int32_t pid;
 };
 
+typedef VEC(struct polled_process) process_list;
+
 struct poller;
 
 struct poll_source {
-	const char *name;  /* for notes; static */
-	int64_t period_ns; /* its own pace, if that is slower than the plugin's; else 0 */
+	const char *name; /* a static string, which notes use */
 	void (*read)(struct poller *poller, void *state);
-	void (*free)(void *state); /* optional; before free() */
-	bool is_budgeted;          /* its cost grows with the target, and its period with that */
+	size_t state_bytes;
+	int64_t period_ns;          /* optional: used if it is longer than the plugin's period */
+	void (*close)(void *state); /* optional: called before the state is freed */
+	bool is_budgeted; /* poll less often when a large target makes a round expensive */
 };
 
-/* A plugin's state: pass these three as its collect, control and close. */
+/* Besides "poll", its period in milliseconds, a plugin with pollers must have these options. */
+#define POLLER_OPTIONS                                                     \
+	TEXT_OPTION("sysfs", "/sys", "The folder where sysfs is mounted"), \
+		TEXT_OPTION("procfs", "/proc", "The folder where procfs is mounted")
+
+/* All the pollers of a plugin. This struct serves as the plugin's state. */
 struct pollers;
-struct pollers *pollers_new(const struct lanetop_host *host, int64_t period_ns, size_t own_bytes);
-/* Those bytes, zeroed, for what the plugin does besides. */
+
+/* Call this in the plugin's `open`. `own_bytes` is the size of any other state of the plugin. */
+int pollers_open(const struct lanetop_host *host, size_t own_bytes, struct pollers **out);
+/* Returns that other state, which starts as zero. */
 void *pollers_own_state(struct pollers *pollers);
-int32_t pollers_collect(void *pollers, int64_t now_ns);
-void pollers_control(void *pollers, uint32_t command, int64_t time_ns);
-void pollers_close(void *pollers);
-/* Returns the source's zeroed state, to be filled in before collection starts; or NULL. */
-void *pollers_add(struct pollers *pollers, const struct poll_source *source, size_t state_bytes);
-
+/*
+ * Adds a source, before collection starts. Its state begins with a copy of `initial`, and the rest
+ * of the state is zero. Returns false if memory ran out.
+ */
+bool pollers_add(struct pollers *pollers, const struct poll_source *source, const void *initial,
+		 size_t initial_bytes);
 size_t pollers_count(const struct pollers *pollers);
+/* Use these three as the plugin's `collect`, `control` and `close`. */
+int32_t pollers_collect(void *state, int64_t time_ns);
+void pollers_control(void *state, uint32_t command, int64_t time_ns);
+void pollers_close(void *state);
 
-/* Inside `read`. NaN is a value that is not known. */
-void poller_put(struct poller *poller, struct gauge gauge, double value, const char *name_format,
-		...) __attribute__((format(printf, 4, 5)));
-/* Each text is told once, and one a round. */
-void poller_note(struct poller *poller, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
+/* The remaining functions may be called only inside a source's `read`. */
+
+/* Adds a reading to the round. NaN means that the value is not known. */
+void poller_put(struct poller *poller, struct counter counter, double value,
+		const char *name_format, ...) PRINTF_LIKE(4);
+/*
+ * Shows a note to the user. The same text is shown only once, and a round shows at most one note.
+ */
+void poller_note(struct poller *poller, const char *format, ...) PRINTF_LIKE(2);
+/* Returns the time at which the round began. */
 int64_t poller_now_ns(const struct poller *poller);
-/* The target's processes; those that start during the run come last. */
-const struct polled_process *poller_processes(const struct poller *poller, size_t *count);
-/* The plugin's options of these names. */
+/* Returns the target's processes, in the order in which they were found or started. */
+const process_list *poller_processes(const struct poller *poller);
+/* These return the values of the plugin's options "sysfs" and "procfs". */
 const char *poller_sysfs(const struct poller *poller);
 const char *poller_procfs(const struct poller *poller);
 

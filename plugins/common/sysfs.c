@@ -1,38 +1,35 @@
+/* Finds and reads files in sysfs and procfs for the pollers. */
 #include "common/sysfs.h"
 
-#include <limits.h>
+#include <fcntl.h>
 #include <math.h>
-#include <stdarg.h>
-#include <string.h>
 
-#include "common/inspect.h"
+#include "base/error.h"
+#include "base/system.h"
+#include "base/text.h"
 
 static bool read_path(struct poller *poller, const char *path, char *text, size_t text_bytes)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	size_t size = 0;
-	ssize_t got = fd < 0 ? -1 : 1;
-	while (got > 0 && size + 1 < text_bytes &&
-	       (got = read(fd, text + size, text_bytes - 1 - size)) > 0)
-		size += (size_t)got;
-	int err = got < 0 ? errno : 0;
-	if (fd >= 0)
-		close(fd);
-	text[size - (size && text[size - 1] == '\n')] = '\0';
-	bool is_refused = err == EACCES || err == EPERM;
-	if (poller && err && err != ENOENT && err != ESRCH)
+	SCOPED(buffer_free) struct buffer contents = { 0 };
+	SCOPED(file_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	int err = fd < 0 ? error_code() : file_read_rest(fd, text_bytes, &contents);
+	size_t size = MIN(contents.size, text_bytes - 1);
+	size -= size && contents.data[size - 1] == '\n';
+	text_copy(text, size + 1, buffer_text(&contents));
+	if (!err || err == -EFBIG)
+		return true;
+	bool is_refused = err == -EACCES || err == -EPERM;
+	if (poller && err != -ENOENT && err != -ESRCH)
 		poller_note(poller, "%s cannot be read (%s), so its counter has a gap%s%s.", path,
-			    strerror(err), is_refused ? "; " : "", is_refused ? root_remedy() : "");
-	return !err;
+			    strerror(-err), is_refused ? "; " : "",
+			    is_refused ? system_root_remedy() : "");
+	return false;
 }
 
 bool sysfs_text(struct poller *poller, char *text, size_t text_bytes, const char *path_format, ...)
 {
 	char path[PATH_MAX];
-	va_list arguments;
-	va_start(arguments, path_format);
-	vsnprintf(path, sizeof(path), path_format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(path, path_format);
 	return read_path(poller, path, text, text_bytes);
 }
 
@@ -40,10 +37,7 @@ double sysfs_number(struct poller *poller, const char *path_format, ...)
 {
 	char path[PATH_MAX];
 	char text[128];
-	va_list arguments;
-	va_start(arguments, path_format);
-	vsnprintf(path, sizeof(path), path_format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(path, path_format);
 	if (!read_path(poller, path, text, sizeof(text)))
 		return NAN;
 	if (poller && isnan(text_number(text)))
@@ -52,38 +46,32 @@ double sysfs_number(struct poller *poller, const char *path_format, ...)
 	return text_number(text);
 }
 
-void sysfs_find(glob_t *found, const char *root, const char *pattern)
+glob_t sysfs_find(const char *root, const char *pattern)
 {
 	char path[2 * PATH_MAX];
 	size_t length = 0;
+	/* The root is not a pattern, so its special characters are escaped. */
 	for (; *root && length < PATH_MAX; root++) {
 		if (strchr("*?[]{}\\", *root))
 			path[length++] = '\\';
 		path[length++] = *root;
 	}
 	snprintf(path + length, sizeof(path) - length, "/%s", pattern);
-	*found = (glob_t){ 0 };
-	glob(path, GLOB_BRACE, NULL, found);
+	glob_t found = { 0 };
+	glob(path, GLOB_BRACE, NULL, &found);
+	return found;
 }
 
-bool sysfs_sleeps(const char *device)
+bool sysfs_find_first(char path[PATH_MAX], const char *root, const char *pattern)
+{
+	SCOPED(globfree) glob_t found = sysfs_find(root, pattern);
+	text_copy(path, PATH_MAX, found.gl_pathc ? found.gl_pathv[0] : "");
+	return path[0];
+}
+
+bool sysfs_is_asleep(const char *device)
 {
 	char status[32];
 	sysfs_text(NULL, status, sizeof(status), "%s/power/runtime_status", device);
-	return strncmp(status, "suspend", strlen("suspend")) == 0;
-}
-
-int sysfs_check_roots(const struct lanetop_host *host)
-{
-	static const char *const names[] = { "sysfs", "procfs" };
-	for (size_t i = 0; i < sizeof(names) / sizeof(names[0]); i++) {
-		char reason[PATH_MAX];
-		if (access(host->option_text(host, names[i]), F_OK) == 0 || errno != ENOENT)
-			continue;
-		snprintf(reason, sizeof(reason), "the %s folder %s does not exist; check its path",
-			 names[i], host->option_text(host, names[i]));
-		host->explain(host, reason);
-		return -ENOENT;
-	}
-	return 0;
+	return text_starts_with(status, "suspend");
 }

@@ -1,38 +1,26 @@
-/* Reads the kernel's small text files. What cannot be read is NaN or false. [any thread] */
+/*
+ * Reads the kernel's small text files. The functions that read take an optional poller. If one is
+ * given, the user gets a note about a file that exists but cannot be used. [any thread]
+ */
 #ifndef COMMON_SYSFS_H
 #define COMMON_SYSFS_H
 
 #include <glob.h>
+#include <limits.h>
 
 #include "common/kernel_text.h"
 #include "common/poller.h"
 
-#define FORMATS(at) __attribute__((format(printf, at, (at) + 1)))
-
-/* Without its last line end. With a probe, a file that is there and unreadable gets a note. */
+/* Reads as much of a file as fits, without the final line break. Returns false after an error. */
 bool sysfs_text(struct poller *poller, char *text, size_t text_bytes, const char *path_format, ...)
-	FORMATS(4);
-/* The number that it starts with. With a probe, one that has none gets a note too. */
-double sysfs_number(struct poller *poller, const char *path_format, ...) FORMATS(2);
-/* The paths under a root that match a pattern, in order. Pass `found` to globfree. */
-void sysfs_find(glob_t *found, const char *root, const char *pattern);
-/* Whether the device is powered down, so that reading it would wake it. */
-bool sysfs_sleeps(const char *device);
-/* Checks the options sysfs and procfs: 0, or -ENOENT with the reason. [inside `open`] */
-int sysfs_check_roots(const struct lanetop_host *host);
-
-#define ROOT_OPTIONS                                                                   \
-	{ sizeof(struct lanetop_option),                                               \
-	  LANETOP_OPTION_TEXT,                                                         \
-	  "sysfs",                                                                     \
-	  "/sys",                                                                      \
-	  "Where the kernel's sysfs is",                                               \
-	  0,                                                                           \
-	  0,                                                                           \
-	  NULL },                                                                      \
-	{                                                                              \
-		sizeof(struct lanetop_option), LANETOP_OPTION_TEXT, "procfs", "/proc", \
-			"Where its procfs is", 0, 0, NULL                              \
-	}
+	PRINTF_LIKE(4);
+/* Returns the number at the start of a file, or NaN. */
+double sysfs_number(struct poller *poller, const char *path_format, ...) PRINTF_LIKE(2);
+/* Finds the paths under `root` that match a pattern, in sorted order. Free them with globfree. */
+glob_t sysfs_find(const char *root, const char *pattern);
+/* Finds only the first such path. Returns false if there is none. */
+bool sysfs_find_first(char path[PATH_MAX], const char *root, const char *pattern);
+/* Whether the device is powered down, so that reading its counters would wake it. */
+bool sysfs_is_asleep(const char *device);
 
 #endif

@@ -1,48 +1,45 @@
+/* Adds and removes threads and processes as the host reports them. */
 #include "common/task_table.h"
 
 #include <stdlib.h>
 
-static struct member *add(struct table *table, size_t size_bytes, uint32_t task, int32_t id)
+static struct task *find_or_add(struct map *tasks, size_t size_bytes, uint32_t id, int32_t tid)
 {
-	struct member *member = table_find(table, (uint32_t)id);
-	if (member || !(member = calloc(1, size_bytes)))
-		return member;
-	member->task = task;
-	member->id = id;
-	table_add(table, &member->entry, (uint32_t)id);
-	return member;
+	struct task *task = map_find_or_allocate(tasks, (uint32_t)tid, size_bytes);
+	if (task && !task->id)
+		*task = (struct task){ .id = id, .tid = tid };
+	return task;
 }
 
-static void remove_member(struct table *table, struct member *member)
+static void remove_task(struct map *tasks, struct task *task)
 {
-	table_remove(table, &member->entry);
-	free(member);
+	map_remove(tasks, (uint32_t)task->tid);
+	free(task);
 }
 
-void task_table_follow(struct task_table *table, const struct lanetop_task_event *event)
+void task_table_update(struct task_table *table, const struct lanetop_task_event *event)
 {
-	struct member *thread = table_find(&table->threads, (uint32_t)event->tid);
+	struct task *thread = task_table_thread(table, event->tid);
 	if (thread && event->type == LANETOP_TASK_END) {
-		if (!--thread->process->threads)
-			remove_member(&table->processes, thread->process);
-		remove_member(&table->threads, thread);
+		struct task *process = thread->process;
+		if (!--process->thread_count)
+			remove_task(&table->processes, process);
+		remove_task(&table->threads, thread);
 	} else if (!thread && event->type != LANETOP_TASK_END) {
-		struct member *process =
-			add(&table->processes, table->process_bytes, event->process, event->pid);
-		thread =
-			process ? add(&table->threads, table->thread_bytes, event->task, event->tid)
-				: NULL;
+		struct task *process = find_or_add(&table->processes, table->process_bytes,
+						   event->process, event->pid);
+		if (process)
+			thread = find_or_add(&table->threads, table->thread_bytes, event->task,
+					     event->tid);
 		if (!thread)
 			return;
 		thread->process = process;
-		process->threads++;
+		process->thread_count++;
 	}
 }
 
 void task_table_free(struct task_table *table)
 {
-	TABLE_EACH(member, thread, &table->threads)
-		remove_member(&table->threads, thread);
-	TABLE_EACH(member, process, &table->processes)
-		remove_member(&table->processes, process);
+	map_free_pointers(&table->threads);
+	map_free_pointers(&table->processes);
 }

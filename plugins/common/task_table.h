@@ -1,28 +1,44 @@
-/* The target's threads by tid and processes by pid, each with room for a plugin's own state. */
+/*
+ * The target's threads by tid and its processes by pid, each with room for a plugin's own state.
+ * [inside a call from the host]
+ */
 #ifndef COMMON_TASK_TABLE_H
 #define COMMON_TASK_TABLE_H
 
 #include <lanetop/tasks.h>
 
-#include "common/table.h"
+#include "base/map.h"
 
-/* A plugin's structs for threads and for processes start with this. */
-struct member {
-	struct entry entry;
-	uint32_t task;
-	int32_t id;
-	size_t threads;         /* of a process */
-	struct member *process; /* of a thread */
+/* A plugin's struct for a thread, and its struct for a process, must start with this struct. */
+struct task {
+	uint32_t id;         /* the host's id, which is never reused */
+	int32_t tid;         /* for a process, this is the pid */
+	size_t thread_count; /* only for a process */
+	void *process;       /* only for a thread: the plugin's struct for its process */
 };
 
-/* Set the sizes, and zero the rest. */
+/* Set the sizes of the plugin's two structs, and zero the maps. */
 struct task_table {
 	size_t thread_bytes, process_bytes;
-	struct table threads, processes;
+	struct map threads, processes;
 };
 
-/* Adds the thread that an event announces, and removes one that ends. */
-void task_table_follow(struct task_table *table, const struct lanetop_task_event *event);
+/*
+ * Adds the thread that an event announces, or removes a thread that has ended. A process is added
+ * with its first thread and removed with its last. The plugin's own members start as zero.
+ */
+void task_table_update(struct task_table *table, const struct lanetop_task_event *event);
 void task_table_free(struct task_table *table);
+
+/* These return the plugin's struct, or NULL. */
+static inline void *task_table_thread(const struct task_table *table, int32_t tid)
+{
+	return map_pointer(&table->threads, (uint32_t)tid);
+}
+
+static inline void *task_table_process(const struct task_table *table, int32_t pid)
+{
+	return map_pointer(&table->processes, (uint32_t)pid);
+}
 
 #endif

@@ -1,34 +1,34 @@
+/* Reads the CPU clock of each process, and the machine's stolen time from /proc/stat. */
 #include "cpu_accounting.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
+#include <math.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "common/clocks.h"
-#include "common/inspect.h"
+#include "base/procfs.h"
+#include "base/system.h"
+#include "common/kernel_text.h"
 
-/* A running process's clock lags by up to a tick, and children's time comes in steps of 10 ms. */
+/*
+ * The clock of a running process lags by up to a tick, and its children's time has steps of 10 ms.
+ */
 #define SLACK_NS (SECOND / 200)
 #define CHILDREN_SLACK_NS (SECOND / 50)
-/* Of an orphan, the last time is in no account of ours. */
-#define MOST_OWED_NS (SECOND / 4)
+/* An orphan's last CPU time never reaches a process that we read, so the shortfall has a limit. */
+#define MOST_UNACCOUNTED_NS (SECOND / 4)
 
-static int64_t field_of(char *at, int skipped)
+static int64_t ticks_to_ns(int64_t ticks)
 {
-	for (; skipped; skipped--)
-		strtoll(at, &at, 10);
-	return strtoll(at, NULL, 10);
+	return ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
 static int64_t read_machine_stolen_ns(int stat_fd)
 {
 	char text[256];
-	return reread_text(stat_fd, text, sizeof(text)) == 0 && text[0]
-		       ? field_of(text + strlen("cpu"), 7) * (SECOND / sysconf(_SC_CLK_TCK))
-		       : 0;
+	procfs_reread(stat_fd, text, sizeof(text));
+	double ticks = text_field(text, 8);
+	return isnan(ticks) ? 0 : ticks_to_ns((int64_t)ticks);
 }
 
 void cpu_accounting_open(struct cpu_accounting *accounting)
@@ -39,56 +39,41 @@ void cpu_accounting_open(struct cpu_accounting *accounting)
 
 void cpu_accounting_close(struct cpu_accounting *accounting)
 {
-	if (accounting->stat_fd >= 0)
-		close(accounting->stat_fd);
-	free(accounting->processes);
+	file_close(&accounting->stat_fd);
+	VEC_FREE(&accounting->processes);
 }
 
 static const struct account *find(const struct cpu_accounting *accounting, int32_t pid)
 {
-	for (size_t i = accounting->count; i--;)
-		if (accounting->processes[i].pid == pid)
-			return &accounting->processes[i];
+	for (size_t i = accounting->processes.count; i--;)
+		if (accounting->processes.items[i].pid == pid)
+			return &accounting->processes.items[i];
 	return NULL;
 }
 
 void cpu_accounting_on_task(struct cpu_accounting *accounting,
 			    const struct lanetop_task_event *event)
 {
-	accounting->partial |= event->flags & LANETOP_TASK_PARTIAL;
-	if (event->type != LANETOP_TASK_FOUND && event->type != LANETOP_TASK_BORN)
+	accounting->is_partial |= event->flags & LANETOP_TASK_PARTIAL;
+	if (!task_event_begins(event))
 		return;
 	const struct account *known = find(accounting, event->pid);
-	if (known && known->process == event->process)
-		return;
-	if (accounting->count == accounting->capacity) {
-		struct account *more = realloc(accounting->processes,
-					       (accounting->capacity * 2 + 8) * sizeof(*more));
-		if (!more)
-			return;
-		accounting->processes = more;
-		accounting->capacity = accounting->capacity * 2 + 8;
-	}
-	accounting->processes[accounting->count++] =
-		(struct account){ event->pid, 0, event->process, accounting->started ? 0 : -1 };
+	struct account added = { event->pid, 0, event->process, accounting->is_started ? 0 : -1 };
+	if (!known || known->process != event->process)
+		(void)VEC_PUSH(&accounting->processes, added);
 }
 
-/* False once it has been reaped. */
+/* Returns false if the process has been reaped. */
 static bool read_account(struct account *account, int64_t *children_ns)
 {
-	char text[512];
+	struct proc_stat stat;
 	clockid_t clock;
 	struct timespec used;
-	if (clock_getcpuclockid(account->pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+	if (clock_getcpuclockid(account->pid, &clock) != 0 || clock_gettime(clock, &used) != 0 ||
+	    procfs_read_stat(account->pid, account->pid, &stat) != 0)
 		return false;
-	read_task_file(account->pid, account->pid, "stat", text, sizeof(text));
-	char *name_end = strrchr(text, ')');
-	if (!name_end || strlen(name_end) < sizeof(") S"))
-		return false;
-	char *numbers = name_end + strlen(") S");
-	*children_ns =
-		(field_of(numbers, 12) + field_of(numbers, 13)) * (SECOND / sysconf(_SC_CLK_TCK));
-	account->parent_pid = (int32_t)field_of(numbers, 0);
+	*children_ns = ticks_to_ns(stat.reaped_ticks);
+	account->parent_pid = stat.parent_pid;
 	account->read_ns = used.tv_sec * SECOND + used.tv_nsec + *children_ns;
 	return true;
 }
@@ -98,19 +83,21 @@ static bool read_all(struct cpu_accounting *accounting)
 {
 	bool any_children = false;
 	size_t kept = 0;
-	for (size_t i = 0; i < accounting->count; i++) {
-		struct account account = accounting->processes[i];
+	for (size_t i = 0; i < accounting->processes.count; i++) {
+		struct account account = accounting->processes.items[i];
 		int64_t before_ns = account.read_ns;
 		int64_t children_ns = 0;
 		if (read_account(&account, &children_ns)) {
-			accounting->owed_ns -= before_ns < 0 ? 0 : account.read_ns - before_ns;
-			accounting->processes[kept++] = account;
+			accounting->unaccounted_ns -=
+				before_ns < 0 ? 0 : account.read_ns - before_ns;
+			accounting->processes.items[kept++] = account;
 		} else if (before_ns > 0 && find(accounting, account.parent_pid)) {
-			accounting->owed_ns += before_ns; /* it is counted again, in its parent */
+			/* The parent's account now includes this time again. */
+			accounting->unaccounted_ns += before_ns;
 		}
 		any_children |= children_ns > 0;
 	}
-	accounting->count = kept;
+	accounting->processes.count = kept;
 	return any_children;
 }
 
@@ -118,21 +105,27 @@ void cpu_accounting_read(struct cpu_accounting *accounting, int64_t counted_ns)
 {
 	int64_t machine_ns = read_machine_stolen_ns(accounting->stat_fd);
 	int64_t slack_ns = read_all(accounting) ? CHILDREN_SLACK_NS : SLACK_NS;
-	accounting->owed_ns =
-		accounting->started ? accounting->owed_ns + counted_ns - accounting->counted_ns : 0;
-	accounting->allowed_ns = accounting->started ? accounting->allowed_ns / 2 + machine_ns -
-							       accounting->machine_ns
-						     : 0;
+	accounting->unaccounted_ns =
+		accounting->is_started
+			? accounting->unaccounted_ns + counted_ns - accounting->counted_ns
+			: 0;
+	accounting->allowed_ns = accounting->is_started ? accounting->allowed_ns / 2 + machine_ns -
+								  accounting->machine_ns
+							: 0;
 
-	/* A new process is heard of late. What is taken for stolen meanwhile comes back as unseen.
+	/*
+	 * The host reports a new process late. Any of its time that is counted as stolen until then
+	 * is later counted as unseen, so the total stays right.
 	 */
-	int64_t stolen_ns = MAX(MIN(accounting->owed_ns - slack_ns, accounting->allowed_ns), 0);
-	int64_t unseen_ns = MAX(-accounting->owed_ns - SLACK_NS, 0);
-	accounting->owed_ns = MIN(accounting->owed_ns - stolen_ns + unseen_ns, MOST_OWED_NS);
+	int64_t stolen_ns =
+		MAX(MIN(accounting->unaccounted_ns - slack_ns, accounting->allowed_ns), 0);
+	int64_t unseen_ns = MAX(-accounting->unaccounted_ns - SLACK_NS, 0);
+	accounting->unaccounted_ns =
+		MIN(accounting->unaccounted_ns - stolen_ns + unseen_ns, MOST_UNACCOUNTED_NS);
 	accounting->allowed_ns -= stolen_ns;
 	accounting->stolen_ns += stolen_ns;
-	accounting->unseen_ns += accounting->partial ? 0 : unseen_ns;
+	accounting->unseen_ns += accounting->is_partial ? 0 : unseen_ns;
 	accounting->counted_ns = counted_ns;
 	accounting->machine_ns = machine_ns;
-	accounting->started = true;
+	accounting->is_started = true;
 }

@@ -1,31 +1,29 @@
 /*
- * Compares perf's count of the target's time with the kernel's own accounts, as getrusage has them.
- * What only perf counts was stolen by a hypervisor. What only the accounts have is unseen: above
- * all the exit of each process, which goes on after its events are closed.
+ * Compares perf's count of the target's CPU time with the kernel's own accounting, which is what
+ * getrusage reports. Time that only perf counts was stolen by a hypervisor. Time that only the
+ * accounting has is called unseen. Most unseen time is the exit of each process, which continues
+ * after the process's perf events have been closed.
  */
 #ifndef CPU_SAMPLER_CPU_ACCOUNTING_H
 #define CPU_SAMPLER_CPU_ACCOUNTING_H
 
-#include <lanetop/tasks.h>
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/vec.h"
+#include "common/host.h"
 
 struct account {
 	int32_t pid, parent_pid;
 	uint32_t process;
-	int64_t read_ns; /* its own time and that of the children it has reaped; -1 until it is read
-			  */
+	int64_t read_ns; /* its time and that of its reaped children, or -1 until it is read */
 };
 
 struct cpu_accounting {
 	int stat_fd;
-	struct account *processes; /* parents first */
-	size_t count, capacity;
-	bool started;
-	bool partial; /* not all threads and children are followed, so nothing is unseen */
-	int64_t counted_ns, machine_ns; /* at the last reading */
-	int64_t owed_ns;                /* counted by perf, and in no account so far */
-	int64_t allowed_ns; /* stolen from the machine lately, and not yet from the target */
+	VEC(struct account) processes; /* a parent comes before its children */
+	bool is_started;
+	bool is_partial; /* not every task is followed, so no time counts as unseen */
+	int64_t counted_ns, machine_ns; /* perf's count and the machine's steal, as last read */
+	int64_t unaccounted_ns;         /* counted by perf, and in no process's account so far */
+	int64_t allowed_ns; /* recently stolen from the machine, and not yet attributed */
 	int64_t stolen_ns, unseen_ns;
 };
 

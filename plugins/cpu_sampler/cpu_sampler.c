@@ -1,21 +1,21 @@
-/* Samples the target's call stacks on a clock, or on any perf event. */
+/* The cpu_sampler plugin samples the target's call stacks on a clock, or on any perf event. */
 #include <errno.h>
 #include <lanetop/perf.h>
-#include <lanetop/tasks.h>
-#include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "common/clocks.h"
+#include "base/system.h"
+#include "base/text.h"
 #include "common/event_list.h"
 #include "cpu_accounting.h"
 #include "tracer.h"
 
 #define MOST_EVENTS 8
 #define REASON_BYTES 1024
-#define COUNT_PERIOD_NS 100000000
-/* Reading the CPU time takes a system call for each attached thread and CPU. */
+#define COUNT_PERIOD_NS (100 * MS)
+/*
+ * Reading the CPU time takes one system call per attached thread and CPU. It may use 1/200 of a
+ * CPU.
+ */
 #define COUNT_DUTY 200
 
 struct sampled_event {
@@ -25,40 +25,16 @@ struct sampled_event {
 	uint32_t event;
 };
 
-struct thread {
-	struct thread *next, **link;
-	uint32_t tracks[MOST_EVENTS];
-};
-
 struct sampler {
 	const struct lanetop_host *host;
 	const struct lanetop_perf *perf;
-	const struct lanetop_tasks *tasks;
 	struct sampled_event events[MOST_EVENTS];
 	size_t count;
 	uint32_t clock_event, time_track, stolen_track, unseen_track;
 	struct cpu_accounting accounting;
-	struct tracer *tracer; /* in place of the events */
-	struct thread *threads;
+	struct tracer *tracer; /* used instead of the events, if they are refused */
+	struct map tracks;     /* maps a task and the index of an event to the track */
 };
-
-static struct thread *thread_for(struct sampler *sampler, uint32_t task)
-{
-	struct thread *thread = sampler->tasks->data(sampler->host, task);
-	if (thread)
-		return thread;
-	thread = calloc(1, sizeof(*thread));
-	if (!thread || sampler->tasks->set_data(sampler->host, task, thread) != 0) {
-		free(thread);
-		return NULL;
-	}
-	thread->link = &sampler->threads;
-	thread->next = sampler->threads;
-	if (thread->next)
-		thread->next->link = &thread->next;
-	sampler->threads = thread;
-	return thread;
-}
 
 static void on_task(void *user, const struct lanetop_task_event *event)
 {
@@ -67,52 +43,35 @@ static void on_task(void *user, const struct lanetop_task_event *event)
 		tracer_on_task(sampler->tracer, event);
 	else if (sampler->clock_event)
 		cpu_accounting_on_task(&sampler->accounting, event);
-	struct thread *thread = event->type == LANETOP_TASK_END
-					? sampler->tasks->data(sampler->host, event->task)
-					: NULL;
-	if (!thread)
-		return;
-	*thread->link = thread->next;
-	if (thread->next)
-		thread->next->link = thread->link;
-	free(thread);
+	for (uint32_t i = 0; event->type == LANETOP_TASK_END && i < sampler->count; i++)
+		map_remove(&sampler->tracks, pair_key(event->task, i));
 }
 
 static uint32_t declare(const struct sampled_event *sampled, uint32_t task)
 {
-	const struct lanetop_host *host = sampled->sampler->host;
-	return host->track(host,
-			   &(struct lanetop_track){ .size = sizeof(struct lanetop_track),
-						    .kind = LANETOP_TRACK_SAMPLES,
-						    .name = sampled->name,
-						    .role = LANETOP_ROLE_SAMPLE,
-						    .unit = sampled->is_clock ? "ns" : "events",
-						    .task = task });
+	return DECLARE_TRACK(sampled->sampler->host, LANETOP_TRACK_SAMPLES, sampled->name,
+			     .role = LANETOP_ROLE_SAMPLE,
+			     .unit = sampled->is_clock ? "ns" : "events", .task = task);
 }
 
 static void on_record(void *user, const struct lanetop_perf_record *record)
 {
 	const struct sampled_event *sampled = user;
 	struct sampler *sampler = sampled->sampler;
-	struct thread *thread =
-		record->type == LANETOP_PERF_SAMPLE ? thread_for(sampler, record->task) : NULL;
-	if (!thread)
+	if (record->type != LANETOP_PERF_SAMPLE || !record->task)
 		return;
-	uint32_t *track = &thread->tracks[sampled - sampler->events];
-	if (!*track)
-		*track = declare(sampled, record->task);
-	struct lanetop_record sample = { .size = sizeof(sample),
-					 .type = LANETOP_RECORD_SAMPLE,
-					 .time_ns = record->time_ns,
-					 .value = (double)record->weight,
-					 .track = *track,
-					 .flags = LANETOP_HAS_CPU,
-					 .stack = record->stack,
-					 .cpu = record->cpu };
-	sampler->host->emit(sampler->host, &sample, 1);
+	uint64_t key = pair_key(record->task, (uint32_t)(sampled - sampler->events));
+	uint32_t track = (uint32_t)map_number(&sampler->tracks, key);
+	if (!track && (track = declare(sampled, record->task)))
+		map_set_number(&sampler->tracks, key, track);
+	EMIT_RECORD(sampler->host, LANETOP_RECORD_SAMPLE, track, record->time_ns,
+		    .value = (double)record->weight, .flags = LANETOP_HAS_CPU,
+		    .stack = record->stack, .cpu = record->cpu);
 }
 
-/* "name@997Hz" has a frequency of its own, and "name@1000" a period. */
+/*
+ * Removes a rate from the name and applies it: "name@997Hz" is a frequency, "name@1000" a period.
+ */
 static bool take_rate(char *name, struct lanetop_perf_request *request)
 {
 	char *at = strchr(name, '@');
@@ -128,9 +87,9 @@ static bool take_rate(char *name, struct lanetop_perf_request *request)
 
 static bool is_cycles(const char *name)
 {
-	size_t length = strcspn(name, ":");
-	return (length == strlen("cycles") && strncmp(name, "cycles", length) == 0) ||
-	       (length == strlen("cpu-cycles") && strncmp(name, "cpu-cycles", length) == 0);
+	char event[EVENT_NAME_BYTES];
+	text_copy_until(event, sizeof(event), name, ":");
+	return strcmp(event, "cycles") == 0 || strcmp(event, "cpu-cycles") == 0;
 }
 
 static bool is_time(const char *name)
@@ -146,32 +105,31 @@ static bool is_listed(const struct sampler *sampler, const char *name)
 	return false;
 }
 
-/* A stop can make a system call fail with EINTR, so the user must ask for it. */
-static int fall_back(struct sampler *sampler, const char *refusal, char *reason)
+/*
+ * A ptrace stop can make a system call fail with EINTR, so the user has to ask for this fallback.
+ */
+static int fall_back_to_ptrace(struct sampler *sampler, const char *refusal, char *reason)
 {
 	const struct lanetop_host *host = sampler->host;
-	char text[1024];
 	if (!host->option_number(host, "ptrace")) {
 		snprintf(reason, REASON_BYTES, "%s, or use --ptrace", refusal);
 		return -EACCES;
 	}
 	sampler->tracer = tracer_new(host, host->option_number(host, "frequency"));
-	snprintf(text, sizeof(text),
-		 "Stacks are sampled with ptrace, less often and without the kernel's frames, and "
-		 "timed waits may return EINTR: %s.",
-		 refusal);
 	if (sampler->tracer)
-		host->note(host, LANETOP_ROLE_SAMPLE, text);
+		host_note(host, LANETOP_ROLE_SAMPLE,
+			  "Stacks are sampled with ptrace, less often and without the kernel's "
+			  "frames, and timed waits may return EINTR: %s.",
+			  refusal);
 	return sampler->tracer ? 0 : -EACCES;
 }
 
-/* One that is open already is left without an id. */
+/* If the same event is already open, this returns 0 and leaves `sampled->event` as 0. */
 static int open_event(struct sampler *sampler, struct sampled_event *sampled,
 		      struct lanetop_perf_request request, char *reason)
 {
 	const struct lanetop_host *host = sampler->host;
 	struct lanetop_perf_result result = { .size = sizeof(result) };
-	char text[1024];
 	if (!take_rate(sampled->name, &request)) {
 		snprintf(reason, REASON_BYTES,
 			 "an event's own rate is written as name@997Hz, or as name@PERIOD");
@@ -186,9 +144,9 @@ static int open_event(struct sampler *sampler, struct sampled_event *sampled,
 		host->note(
 			host, LANETOP_ROLE_SAMPLE,
 			"This machine has no cycle counter, so cpu-clock is sampled in its place.");
-		snprintf(text, sizeof(text), "cpu-clock%s",
-			 sampled->name + strcspn(sampled->name, ":"));
-		snprintf(sampled->name, sizeof(sampled->name), "%.100s", text);
+		char modes[92];
+		text_copy(modes, sizeof(modes), sampled->name + strcspn(sampled->name, ":"));
+		snprintf(sampled->name, sizeof(sampled->name), "cpu-clock%s", modes);
 		if (is_listed(sampler, sampled->name))
 			return 0;
 		err = sampler->perf->open(host, &request, &result);
@@ -198,20 +156,22 @@ static int open_event(struct sampler *sampler, struct sampled_event *sampled,
 			 sampler->count && err == -EACCES ? sampled->name : "",
 			 sampler->count && err == -EACCES ? ": " : "", result.message);
 		return err == -EACCES && !sampler->count && is_time(sampled->name)
-			       ? fall_back(sampler, result.message, reason)
+			       ? fall_back_to_ptrace(sampler, result.message, reason)
 			       : err;
 	}
-	if (result.flags & LANETOP_PERF_KERNEL_DENIED) {
-		snprintf(text, sizeof(text), "The kernel's code is not sampled%s: %s.",
-			 result.flags & LANETOP_PERF_IS_CLOCK ? ", so its time is [unsampled]" : "",
-			 result.message);
-		host->note(host, LANETOP_ROLE_SAMPLE, text);
-	}
+	if (result.flags & LANETOP_PERF_KERNEL_DENIED)
+		host_note(host, LANETOP_ROLE_SAMPLE, "The kernel's code is not sampled%s: %s.",
+			  result.flags & LANETOP_PERF_IS_CLOCK ? ", so its time is [unsampled]"
+							       : "",
+			  result.message);
 	sampled->event = result.event;
 	sampled->is_clock = result.flags & LANETOP_PERF_IS_CLOCK;
 	if (sampled->is_clock && !sampler->clock_event && !(result.flags & LANETOP_PERF_NO_COUNT))
 		sampler->clock_event = result.event;
-	/* A track with no thread says that the event is sampled, even if it never fires. */
+	/*
+	 * A track without a thread tells the views that the event is sampled, even if it never
+	 * fires.
+	 */
 	declare(sampled, 0);
 	return 0;
 }
@@ -233,7 +193,7 @@ static int open_events(struct sampler *sampler)
 	if (request.stack == LANETOP_STACK_FP)
 		host->note(host, LANETOP_ROLE_SAMPLE,
 			   "Stacks follow frame pointers, and skip the caller of a function that "
-			   "keeps none; --call-graph dwarf does not.");
+			   "keeps no frame pointer; --call-graph dwarf does not.");
 
 	struct event_list list = { .rest = host->option_text(host, "event") };
 	char refusals[MOST_EVENTS][REASON_BYTES];
@@ -243,40 +203,28 @@ static int open_events(struct sampler *sampler)
 	       !sampler->tracer) {
 		struct sampled_event *sampled = &sampler->events[sampler->count];
 		*sampled = (struct sampled_event){ .sampler = sampler };
-		snprintf(sampled->name, sizeof(sampled->name), "%s", list.name);
+		text_copy(sampled->name, sizeof(sampled->name), list.name);
 		err = open_event(sampler, sampled, request, refusals[refused]);
-		if (err == -EDOM) {
-			host->explain(host, refusals[refused]);
-			return err;
-		}
+		if (err == -EDOM)
+			return host_fail(host, err, "%s", refusals[refused]);
 		refused += err != 0;
 		sampler->count += sampled->event != 0;
 	}
-	if (list.is_malformed || (!sampler->tracer && (list.name[0] || err == -EDOM))) {
-		host->explain(host, list.is_malformed
-					    ? EVENT_LIST_MALFORMED
-					    : "name from 1 to 8 events, such as cpu-clock");
-		return -EDOM;
-	}
-	if (!sampler->count && !sampler->tracer) {
-		host->explain(host, refusals[0]);
-		return err;
-	}
-	for (size_t i = 0; i < refused; i++) {
-		char text[2 * REASON_BYTES];
-		snprintf(text, sizeof(text), "An event is not sampled: %.1000s.", refusals[i]);
-		host->note(host, LANETOP_ROLE_SAMPLE, text);
-	}
+	if (list.is_malformed)
+		return host_fail(host, -EDOM, EVENT_LIST_MALFORMED);
+	if (!sampler->tracer && (list.name[0] || err == -EDOM))
+		return host_fail(host, -EDOM, "name from 1 to 8 events, such as cpu-clock");
+	if (!sampler->count && !sampler->tracer)
+		return host_fail(host, err, "%s", refusals[0]);
+	for (size_t i = 0; i < refused; i++)
+		host_note(host, LANETOP_ROLE_SAMPLE, "An event is not sampled: %s.", refusals[i]);
 	return 0;
 }
 
 static void sampler_close(void *state)
 {
 	struct sampler *sampler = state;
-	for (struct thread *thread = sampler->threads, *next; thread; thread = next) {
-		next = thread->next;
-		free(thread);
-	}
+	map_free(&sampler->tracks);
 	tracer_free(sampler->tracer);
 	cpu_accounting_close(&sampler->accounting);
 	free(sampler);
@@ -284,13 +232,8 @@ static void sampler_close(void *state)
 
 static uint32_t declare_total(const struct sampler *sampler, const char *name, const char *role)
 {
-	return sampler->host->track(sampler->host,
-				    &(struct lanetop_track){ .size = sizeof(struct lanetop_track),
-							     .kind = LANETOP_TRACK_TOTAL,
-							     .name = name,
-							     .role = role,
-							     .unit = "ns",
-							     .parent = sampler->time_track });
+	return DECLARE_TRACK(sampler->host, LANETOP_TRACK_TOTAL, name, .role = role, .unit = "ns",
+			     .parent = sampler->time_track);
 }
 
 static int32_t sampler_open(const struct lanetop_host *host, void **state)
@@ -300,14 +243,13 @@ static int32_t sampler_open(const struct lanetop_host *host, void **state)
 		return -ENOMEM;
 	sampler->host = host;
 	sampler->perf = host->extension(host, LANETOP_EXTENSION_PERF);
-	sampler->tasks = host->extension(host, LANETOP_EXTENSION_TASKS);
 	cpu_accounting_open(&sampler->accounting);
 	int err = open_events(sampler);
 	if (err) {
 		sampler_close(sampler);
 		return err;
 	}
-	sampler->tasks->watch(host, on_task, sampler);
+	host_watch_tasks(host, on_task, sampler);
 	if (sampler->clock_event) {
 		sampler->time_track = declare_total(sampler, "CPU time", LANETOP_ROLE_CPU_TIME);
 		sampler->stolen_track = declare_total(sampler, "stolen time", LANETOP_ROLE_STOLEN);
@@ -318,56 +260,53 @@ static int32_t sampler_open(const struct lanetop_host *host, void **state)
 	return 0;
 }
 
-/* A clock event counts all the time that its threads ran, also what it may not sample. */
+/*
+ * A clock event counts all the time that its threads ran, even where it is not permitted to sample.
+ */
 static int32_t sampler_collect(void *state, int64_t now_ns)
 {
 	struct sampler *sampler = state;
 	const struct lanetop_host *host = sampler->host;
 	uint64_t used_ns;
-	int64_t before_ns = own_cpu_ns();
+	int64_t before_ns = clock_thread_cpu_ns();
 	int err = sampler->perf->count(host, sampler->clock_event, &used_ns);
 	if (err)
 		return err;
 	cpu_accounting_read(&sampler->accounting, (int64_t)used_ns);
-	struct lanetop_record totals[] = {
-		{ .track = sampler->time_track, .value = (double)used_ns },
-		{ .track = sampler->stolen_track, .value = (double)sampler->accounting.stolen_ns },
-		{ .track = sampler->unseen_track, .value = (double)sampler->accounting.unseen_ns }
-	};
-	for (size_t i = 0; i < sizeof(totals) / sizeof(totals[0]); i++)
-		totals[i] =
-			(struct lanetop_record){ sizeof(totals[i]), LANETOP_RECORD_COUNTER, now_ns,
-						 totals[i].value, .track = totals[i].track };
-	int64_t periods = 1 + (own_cpu_ns() - before_ns) * COUNT_DUTY / COUNT_PERIOD_NS;
-	host->set_period(host, (periods < 10 ? periods : 10) * COUNT_PERIOD_NS);
-	return host->emit(host, totals, sizeof(totals) / sizeof(totals[0]));
+	int64_t periods = 1 + (clock_thread_cpu_ns() - before_ns) * COUNT_DUTY / COUNT_PERIOD_NS;
+	host->set_period(host, MIN(periods, 10) * COUNT_PERIOD_NS);
+	emit_counter(host, sampler->time_track, now_ns, (double)used_ns);
+	emit_counter(host, sampler->stolen_track, now_ns, (double)sampler->accounting.stolen_ns);
+	return emit_counter(host, sampler->unseen_track, now_ns,
+			    (double)sampler->accounting.unseen_ns);
 }
 
-/* The processes' clocks run on during a pause, and perf's does not. */
+/*
+ * During a pause the processes' CPU clocks keep running while perf's stops, so the comparison
+ * restarts.
+ */
 static void sampler_control(void *state, uint32_t command, int64_t time_ns)
 {
 	struct sampler *sampler = state;
 	(void)time_ns;
 	if (command == LANETOP_CONTROL_PAUSE)
-		sampler->accounting.started = false;
+		sampler->accounting.is_started = false;
 	if (sampler->tracer &&
 	    (command == LANETOP_CONTROL_PAUSE || command == LANETOP_CONTROL_RESUME))
 		tracer_run(sampler->tracer, command == LANETOP_CONTROL_RESUME);
 }
 
 static const struct lanetop_option options[] = {
-	{ sizeof(options[0]), LANETOP_OPTION_TEXT, "event", "cpu-clock",
-	  "What to sample on; several are separated by commas", 0, 0, NULL },
-	{ sizeof(options[0]), LANETOP_OPTION_INTEGER, "frequency", "997",
-	  "Samples a second, for each running thread", 1, 100000, NULL },
-	{ sizeof(options[0]), LANETOP_OPTION_INTEGER, "period", "0",
-	  "Events between samples; 0 goes by the frequency", 0, INT64_C(1) << 60, NULL },
-	{ sizeof(options[0]), LANETOP_OPTION_CHOICE, "call_graph", "dwarf",
-	  "How callers are found: unwind tables, frame pointers, or not", 0, 0, "dwarf|fp|none" },
-	{ sizeof(options[0]), LANETOP_OPTION_INTEGER, "stack_size", "0",
-	  "Bytes of stack that a dwarf sample copies; 0 lets lanetop choose", 0, 65528, NULL },
-	{ sizeof(options[0]), LANETOP_OPTION_BOOLEAN, "ptrace", "no",
-	  "Where perf events are refused, sample by stopping threads", 0, 0, NULL },
+	TEXT_OPTION("event", "cpu-clock", "The event to sample on, or several separated by commas"),
+	INTEGER_OPTION("frequency", "997", 1, 100000,
+		       "Samples per second, for each running thread"),
+	INTEGER_OPTION("period", "0", 0, INT64_C(1) << 60,
+		       "Events between samples; with 0, the frequency is used"),
+	CHOICE_OPTION("call_graph", "dwarf", "dwarf|fp|none",
+		      "Find callers by unwind tables, by frame pointers, or not at all"),
+	INTEGER_OPTION("stack_size", "0", 0, 65528,
+		       "Bytes of stack that a dwarf sample copies; 0 lets lanetop choose"),
+	BOOLEAN_OPTION("ptrace", "no", "If perf events are refused, sample by stopping threads"),
 	{ 0 },
 };
 

@@ -1,3 +1,4 @@
+/* The ptrace calls of one stop, and the layout of the registers on each architecture. */
 #include "ptrace_stop.h"
 
 #include <elf.h>
@@ -5,10 +6,9 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
-
-#include "common/inspect.h"
 
 int ptrace_stop_begin(int32_t tid)
 {
@@ -19,7 +19,7 @@ int ptrace_stop_begin(int32_t tid)
 }
 
 #ifdef __aarch64__
-/* A 32-bit process has a shorter set, of 32-bit registers. */
+/* For a 32-bit process, the kernel fills the buffer with fewer registers of 32 bits each. */
 static void take_registers(const struct user_regs_struct *r, bool is_32_bit,
 			   struct lanetop_unwind_input *input)
 {
@@ -64,7 +64,7 @@ static int copy_state(int32_t tid, struct lanetop_unwind_input *input, char *sta
 		return -errno;
 	input->known = 0;
 	take_registers(&registers, set.iov_len < sizeof(registers), input);
-	input->memory_bytes = copy_stack(tid, input->sp, stack, PTRACE_STACK_BYTES);
+	input->memory_bytes = inspect_copy_stack(tid, input->sp, stack, INSPECT_MOST_STACK_BYTES);
 	return 0;
 }
 
@@ -76,15 +76,18 @@ int ptrace_stop_finish(int32_t tid, bool is_our_child, struct lanetop_unwind_inp
 		return -ESRCH;
 	if (!info.si_pid)
 		return -EAGAIN;
-	/* A tracer must pass an exit on to the real parent, unless it is that itself. */
+	/*
+	 * The real parent learns of an exit only after the tracer has waited for it. If we are the
+	 * real parent, the exit is left for lanetop's own wait.
+	 */
 	if (info.si_code != CLD_TRAPPED && info.si_code != CLD_STOPPED) {
 		if (!is_our_child)
 			waitid(P_PID, (id_t)tid, &info, WEXITED | WNOHANG | __WALL);
 		return -ESRCH;
 	}
 	int err = copy_state(tid, input, stack);
-	/* If a signal stopped it before our interrupt did, that signal must still be delivered. */
+	/* If a signal stopped the thread before our interrupt did, the signal must be passed on. */
 	long signal = info.si_status >> 8 ? 0 : info.si_status;
-	/* A detach fails only if it is being killed, and then its exit is still to be passed on. */
+	/* A detach fails only if the thread is being killed. Its exit must then be waited for. */
 	return ptrace(PTRACE_DETACH, tid, 0, signal) == 0 ? err : -EAGAIN;
 }

@@ -1,19 +1,20 @@
 /*
- * Samples by stopping each running thread for a moment, where perf events are refused. It has a
- * thread of its own, since a stop must be waited for, and since Yama lets only an ancestor trace.
+ * Samples stacks where perf events are refused, by stopping each running thread briefly with
+ * ptrace. The tracer is a separate thread, because it has to wait for each stop. It cannot be a
+ * separate process, because Yama lets only an ancestor of a process trace it.
  */
 #ifndef CPU_SAMPLER_TRACER_H
 #define CPU_SAMPLER_TRACER_H
 
-#include <lanetop/tasks.h>
-#include <stdbool.h>
+#include "common/host.h"
 
 struct tracer;
 
-/* NULL, with errno set, if it cannot start. */
+/* Returns NULL if the tracer cannot start. */
 struct tracer *tracer_new(const struct lanetop_host *host, int64_t frequency_hz);
 void tracer_free(struct tracer *tracer);
 void tracer_on_task(struct tracer *tracer, const struct lanetop_task_event *event);
+/* Starts or pauses sampling. */
 void tracer_run(struct tracer *tracer, bool runs);
 
 #endif

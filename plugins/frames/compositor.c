@@ -1,70 +1,77 @@
-/* A game's frames on Android: SurfaceFlinger tells when the last 127 of a layer were shown. */
-#include <inttypes.h>
-#include <stdio.h>
+/* Chooses a layer from the output of `dumpsys SurfaceFlinger`, and parses that layer's times. */
+#include "compositor.h"
 
-#include "common/inspect.h"
-#include "frames.h"
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/procfs.h"
+#include "base/text.h"
+#include "common/kernel_text.h"
 
 #define COMPOSITOR_KEY 2
 #define POLL_NS (400 * MS)
-#define SILENCE_NS (2 * SECOND) /* after which another layer is tried */
-#define FULL_ROWS 120
+#define SILENCE_NS (2 * SECOND) /* after this long without frames, another layer is tried */
+#define FULL_ROWS 120 /* with this many new frames, older ones may have been overwritten */
 #define WRAPPER "RequestedLayerState{"
 
-static int32_t owner_of(const struct frames *frames, const char *layer)
+/* Returns the newest process whose package name appears in the layer's name, or 0. */
+static int32_t owner_of(const struct compositor *compositor, const char *layer)
 {
-	TABLE_EACH(member, process, &frames->tasks.processes) {
+	const struct task *newest = NULL;
+	MAP_EACH_POINTER(struct task, process, &compositor->tasks->processes) {
 		char package[256];
-		read_task_file(process->id, process->id, "cmdline", package, sizeof(package));
-		size_t length = strlen(package);
+		procfs_read_small(process->tid, process->tid, "cmdline", package, sizeof(package));
 		const char *at = strchr(package, '.') ? strstr(layer, package) : NULL;
-		if (at && at[length] == '/')
-			return process->id;
+		if (at && at[strlen(package)] == '/' && (!newest || process->id > newest->id))
+			newest = process;
 	}
-	return 0;
+	return newest ? newest->tid : 0;
 }
 
-/* Newer releases write "RequestedLayerState{NAME#ID parentId=...}". */
+/*
+ * Copies a layer's name. Newer Android releases write "RequestedLayerState{NAME#ID parentId=...}".
+ */
 static void take_name(const char *line, char *name, size_t name_bytes)
 {
-	bool is_wrapped = strncmp(line, WRAPPER, strlen(WRAPPER)) == 0;
+	bool is_wrapped = text_starts_with(line, WRAPPER);
 	line += is_wrapped ? strlen(WRAPPER) : 0;
-	snprintf(name, name_bytes, "%.*s", (int)strcspn(line, "\r\n"), line);
+	text_copy_until(name, name_bytes, line, "\r\n");
 	char *id = is_wrapped ? strrchr(name, '#') : NULL;
 	if (id)
 		id[strcspn(id, " }")] = '\0';
 }
 
-/* Of an app's layers only one has the frames, so they are tried in turn, SurfaceViews' last first.
- */
-static void choose_layer(struct frames *frames, const char *list, int64_t now_ns)
+/* Only one of an app's layers has the frames. The candidates are tried in turn, from the last. */
+static void choose_layer(struct compositor *compositor, const char *list, int64_t now_ns)
 {
-	struct compositor *compositor = &frames->compositor;
 	const char *lines[16];
 	size_t count = 0;
-	for (const char *line = list; *line && count < 16;
-	     line += strcspn(line, "\n"), line += *line != '\0') {
+	for (const char *line = list; line && count < COUNT_OF(lines);
+	     line = text_next_line(line)) {
 		char name[sizeof(compositor->layer)];
 		take_name(line, name, sizeof(name));
 		if ((strstr(name, "SurfaceView") || strstr(name, "NativeActivity")) &&
 		    !strstr(name, "Background for") && !strstr(name, "ActivityRecord") &&
-		    owner_of(frames, name))
+		    owner_of(compositor, name))
 			lines[count++] = line;
 	}
 	if (!count)
 		return;
 	take_name(lines[count - 1 - compositor->tries++ % count], compositor->layer,
 		  sizeof(compositor->layer));
-	compositor->pid = owner_of(frames, compositor->layer);
+	compositor->pid = owner_of(compositor, compositor->layer);
 	compositor->due_ns = now_ns;
-	compositor->heard_ns = now_ns - SILENCE_NS; /* it has one poll to show any */
+	compositor->heard_ns = now_ns - SILENCE_NS; /* the layer gets one poll to show frames */
 }
 
-/* After the refresh period, each line has three times, and the second is when it was shown. */
-static void take_times(struct frames *frames, const char *text, int64_t now_ns)
+/*
+ * The first line is the refresh period. Each other line has three times for one frame, and the
+ * second of them is when the frame was shown.
+ */
+static void take_times(struct compositor *compositor, const char *text, int64_t now_ns)
 {
-	struct compositor *compositor = &frames->compositor;
-	struct process *process = table_find(&frames->tasks.processes, (uint32_t)compositor->pid);
+	struct process *process = task_table_process(compositor->tasks, compositor->pid);
 	int64_t shown_ns[256];
 	size_t count = 0;
 	bool overlaps = false;
@@ -81,47 +88,46 @@ static void take_times(struct frames *frames, const char *text, int64_t now_ns)
 		compositor->layer[0] = '\0';
 	if (!process || !count)
 		return;
-	struct surface *surface = surface_for(frames, process, COMPOSITOR_KEY, "Shown frames");
+	struct surface *surface =
+		surface_for(compositor->host, process, COMPOSITOR_KEY, "Shown frames");
 	if (!overlaps && count >= FULL_ROWS) {
 		surface->end_ns = 0;
-		frames->host->note(frames->host, LANETOP_ROLE_FRAME,
-				   "More frames were shown between two polls than SurfaceFlinger "
-				   "remembers, so some are missing.");
+		compositor->host->note(
+			compositor->host, LANETOP_ROLE_FRAME,
+			"More frames were shown between two polls than SurfaceFlinger "
+			"remembers, so some are missing.");
 	}
 	for (size_t i = 0; i < count; i++)
-		surface_add_frame(frames, surface, (struct frame){ .end_ns = shown_ns[i] });
+		surface_add_frame(surface, (struct frame){ .end_ns = shown_ns[i] });
 	compositor->since_ns = shown_ns[count - 1];
 	compositor->heard_ns = now_ns;
 }
 
-void compositor_poll(struct frames *frames, int64_t now_ns)
+void compositor_poll(struct compositor *compositor, int64_t now_ns)
 {
-	struct compositor *compositor = &frames->compositor;
 	const char *text;
-	int err =
-		now_ns < compositor->due_ns
-			? -EAGAIN
-			: frames->android->surface_flinger(frames->host, compositor->layer, &text);
+	int err = now_ns < compositor->due_ns ? -EAGAIN
+					      : compositor->android->surface_flinger(
+							compositor->host, compositor->layer, &text);
 	if (err == -EAGAIN)
 		return;
 	compositor->due_ns = now_ns + (err ? 10 * POLL_NS : POLL_NS);
 	if (err)
-		frames->host->note(frames->host, LANETOP_ROLE_FRAME,
-				   "`dumpsys SurfaceFlinger` fails, so a game's frames are not "
-				   "seen; run lanetop from `adb shell`.");
+		compositor->host->note(compositor->host, LANETOP_ROLE_FRAME,
+				       "`dumpsys SurfaceFlinger` fails, so a game's frames are not "
+				       "seen; run lanetop from `adb shell`.");
 	else if (compositor->layer[0])
-		take_times(frames, text, now_ns);
+		take_times(compositor, text, now_ns);
 	else
-		choose_layer(frames, text, now_ns);
+		choose_layer(compositor, text, now_ns);
 }
 
-void compositor_finish(struct frames *frames)
+void compositor_finish(struct compositor *compositor)
 {
-	const struct lanetop_host *host = frames->host;
-	frames->compositor.due_ns = 0;
+	const struct lanetop_host *host = compositor->host;
+	compositor->due_ns = 0;
 	for (int64_t until_ns = host->now(host) + SECOND;
-	     frames->compositor.layer[0] && !frames->compositor.due_ns &&
-	     host->now(host) < until_ns;
+	     compositor->layer[0] && !compositor->due_ns && host->now(host) < until_ns;
 	     usleep(5000))
-		compositor_poll(frames, host->now(host));
+		compositor_poll(compositor, host->now(host));
 }

@@ -1,11 +1,25 @@
-/* A graphics program's frames, the GPU's passes over them, and snapshots of single ones. */
-#include "frames.h"
-
-#include <stdio.h>
-
-#include "frames/messages.h"
+/*
+ * The frames plugin records a graphics program's frames, the GPU's render passes, and snapshots of
+ * single frames. On Android, frames come from atrace and from the compositor. Elsewhere they come
+ * from our library in plugins/frames/helper, which the program loads.
+ */
+#include "common/channel.h"
+#include "compositor.h"
+#include "messages.h"
+#include "preload.h"
+#include "snapshots.h"
+#include "ui_frames.h"
 
 #define PERIOD_NS (50 * MS)
+
+struct frames {
+	const struct lanetop_host *host;
+	struct task_table tasks;
+	struct channel *channel; /* NULL on Android */
+	size_t snapshot_bytes;
+	struct ui_frames ui;
+	struct compositor compositor;
+};
 
 static void take_message(struct frames *frames, struct process *process,
 			 const struct lanetop_slot *message)
@@ -15,40 +29,37 @@ static void take_message(struct frames *frames, struct process *process,
 	uint64_t key = strtoull(message->name, &label, 16);
 	uint64_t number = strtoull(label, &label, 16);
 	if (message->type == MESSAGE_FRAME || message->type == MESSAGE_SNAPSHOT_FRAME)
-		surface_add_frame(frames, surface_for(frames, process, key, NULL),
+		surface_add_frame(surface_for(host, process, key, NULL),
 				  (struct frame){ 0, message->time_ns, number, message->tid,
 						  message->type == MESSAGE_SNAPSHOT_FRAME });
 	else if (message->type == MESSAGE_PASS)
-		surface_add_pass(frames, process, surface_for(frames, process, key, NULL), message,
-				 number, label + (*label != '\0'));
+		surface_add_pass(surface_for(host, process, key, NULL), number,
+				 label + (*label != '\0'), message->time_ns, message->value);
 	else if (message->type == MESSAGE_PASSES_DROPPED)
 		host->note(host, LANETOP_ROLE_FRAME,
 			   "Some frames have more passes than can be timed at once, so their GPU "
 			   "time is too low.");
 	else if (message->type == MESSAGE_NOT_OPENGL)
 		host->note(host, LANETOP_ROLE_SNAPSHOT,
-			   "Snapshots are of OpenGL and GLES 3.0 or later, and this program draws "
+			   "Snapshots need OpenGL or GLES 3.0 or later, and this program draws "
 			   "with something else.");
 }
 
 static bool on_message(void *user, const struct lanetop_slot *message, int64_t until_ns)
 {
 	struct frames *frames = user;
-	const struct member *thread = table_find(&frames->tasks.threads, (uint32_t)message->tid);
+	const struct task *thread = task_table_thread(&frames->tasks, message->tid);
 	struct process *process =
-		thread ? (struct process *)thread->process
-		       : table_find(&frames->tasks.processes, (uint32_t)message->tid);
+		thread ? thread->process : task_table_process(&frames->tasks, message->tid);
 	if (!process)
 		return false;
 	if (message->type == CHANNEL_FILE) {
-		snapshot_take(frames, process, (int)message->value, message->time_ns);
+		snapshot_store(frames->host, process->task.id, (int)message->value,
+			       message->time_ns, &frames->snapshot_bytes);
 	} else if (message->type == CHANNEL_LOST) {
 		surfaces_interrupt(process);
-		frames->host->emit(frames->host,
-				   &(struct lanetop_record){ sizeof(struct lanetop_record),
-							     LANETOP_RECORD_LOST, message->time_ns,
-							     message->value, .until_ns = until_ns },
-				   1);
+		EMIT_RECORD(frames->host, LANETOP_RECORD_LOST, 0, message->time_ns,
+			    .value = message->value, .until_ns = until_ns);
 	} else {
 		take_message(frames, process, message);
 	}
@@ -61,8 +72,8 @@ static void on_task(void *user, const struct lanetop_task_event *event)
 	if (event->type == LANETOP_TASK_END && frames->channel)
 		channel_read(frames->channel);
 	if (event->type == LANETOP_TASK_END && event->tid == frames->compositor.pid)
-		compositor_finish(frames);
-	task_table_follow(&frames->tasks, event);
+		compositor_finish(&frames->compositor);
+	task_table_update(&frames->tasks, event);
 }
 
 static void frames_close(void *state)
@@ -73,42 +84,38 @@ static void frames_close(void *state)
 	free(frames);
 }
 
-static void open_android(struct frames *frames)
-{
-	const char *refusal;
-	char note[1024];
-	if (frames->host->option_number(frames->host, "snapshot"))
-		frames->host->note(frames->host, LANETOP_ROLE_SNAPSHOT,
-				   "Snapshots need a glibc program, and so are not for Android.");
-	if (atrace_open(frames->host, ui_frames_on_atrace, frames, &frames->text, &refusal) == 0)
-		return;
-	snprintf(note, sizeof(note), "The framework's frames are not seen: %s.", refusal);
-	frames->host->note(frames->host, LANETOP_ROLE_FRAME, note);
-}
-
 static int32_t frames_open(const struct lanetop_host *host, void **state)
 {
 	struct frames *frames = calloc(1, sizeof(*frames));
 	if (!frames)
 		return -ENOMEM;
-	frames->host = host;
-	frames->android = host->extension(host, LANETOP_EXTENSION_ANDROID);
-	frames->tasks.thread_bytes = sizeof(struct thread);
-	frames->tasks.process_bytes = sizeof(struct process);
-	if (frames->android) {
-		open_android(frames);
-	} else if ((frames->channel = channel_new(host, FRAMES_NAME, on_message, frames))) {
-		preload_offer(frames);
-	} else {
+	const struct lanetop_android *android = host->extension(host, LANETOP_EXTENSION_ANDROID);
+	*frames =
+		(struct frames){ host,
+				 { sizeof(struct thread), .process_bytes = sizeof(struct process) },
+				 .ui = { host, .tasks = &frames->tasks },
+				 .compositor = { host, android, .tasks = &frames->tasks } };
+	if (android) {
+		if (host->option_number(host, "snapshot"))
+			host_note(
+				host, LANETOP_ROLE_SNAPSHOT,
+				"Snapshots need a glibc program, so they do not work on Android.");
+		ui_frames_open(&frames->ui);
+	} else if (!(frames->channel = channel_new(host, FRAMES_NAME, on_message, frames))) {
 		free(frames);
 		return -ENOMEM;
+	} else if (channel_is_offered(frames->channel)) {
+		preload_offer(host);
+	} else {
+		host_note(host, LANETOP_ROLE_FRAME,
+			  "Frames are seen only in a command that lanetop launches with this "
+			  "plugin on.");
 	}
-	/* A track with no process says that frames are followed, even if none comes. */
-	host->track(host,
-		    &(struct lanetop_track){ sizeof(struct lanetop_track), LANETOP_TRACK_SLICES,
-					     "frames", .role = LANETOP_ROLE_FRAME });
-	const struct lanetop_tasks *tasks = host->extension(host, LANETOP_EXTENSION_TASKS);
-	tasks->watch(host, on_task, frames);
+	/*
+	 * A track without a process tells the views that frames are recorded, even if none occurs.
+	 */
+	DECLARE_TRACK(host, LANETOP_TRACK_SLICES, "frames", .role = LANETOP_ROLE_FRAME);
+	host_watch_tasks(host, on_task, frames);
 	host->set_period(host, PERIOD_NS);
 	*state = frames;
 	return 0;
@@ -120,7 +127,7 @@ static int32_t frames_collect(void *state, int64_t now_ns)
 	if (frames->channel)
 		channel_read(frames->channel);
 	else
-		compositor_poll(frames, now_ns);
+		compositor_poll(&frames->compositor, now_ns);
 	return 0;
 }
 
@@ -132,17 +139,17 @@ static void frames_control(void *state, uint32_t command, int64_t time_ns)
 	if (command != LANETOP_CONTROL_RESUME && command != LANETOP_CONTROL_PAUSE)
 		return;
 	if (frames->channel)
-		channel_turn(frames->channel, command == LANETOP_CONTROL_RESUME);
+		channel_set_on(frames->channel, command == LANETOP_CONTROL_RESUME);
 	else if (command == LANETOP_CONTROL_PAUSE)
-		compositor_finish(frames);
+		compositor_finish(&frames->compositor);
 	frames->compositor.since_ns = time_ns;
-	TABLE_EACH(member, process, &frames->tasks.processes)
-		surfaces_interrupt((struct process *)process);
+	MAP_EACH_POINTER(struct process, process, &frames->tasks.processes)
+		surfaces_interrupt(process);
 }
 
 static const struct lanetop_option options[] = {
-	{ sizeof(options[0]), LANETOP_OPTION_INTEGER, "snapshot", "0",
-	  "The number of a frame whose draw calls are kept; 0 for none", 0, INT32_MAX, NULL },
+	INTEGER_OPTION("snapshot", "0", 0, INT32_MAX,
+		       "The number of a frame whose draw calls are recorded; 0 for none"),
 	{ 0 },
 };
 

@@ -1,19 +1,22 @@
-/* What the library in a graphics program tells the frames plugin, through a ring of markers.h. */
+/*
+ * The messages that our library in a graphics program sends to the frames plugin. They travel
+ * through the same kind of ring as the markers of lanetop/markers.h.
+ */
 #ifndef FRAMES_MESSAGES_H
 #define FRAMES_MESSAGES_H
 
-#define FRAMES_NAME "LANETOP_FRAMES" /* of the ring, and of the variable with the key */
+#define FRAMES_NAME "LANETOP_FRAMES" /* names the ring, and the variable with the socket's key */
 #define SNAPSHOT_VARIABLE "LANETOP_SNAPSHOT"
 #define LARGEST_SNAPSHOT_BYTES ((size_t)96 << 20)
 #define LARGEST_PART_BYTES ((size_t)200 << 10)
 
-/* Each name starts with "SURFACE FRAME ", both in hexadecimal. */
+/* Each message's name starts with "SURFACE FRAME ", where both are hexadecimal numbers. */
 enum {
-	MESSAGE_FRAME = 1,      /* at the end of its swap */
-	MESSAGE_SNAPSHOT_FRAME, /* the same, for one that a snapshot has slowed down */
-	MESSAGE_PASS,           /* the label follows in the name, and the value is its GPU time */
+	MESSAGE_FRAME = 1,      /* a frame; the time is the end of its swap */
+	MESSAGE_SNAPSHOT_FRAME, /* a frame that was slowed down by a snapshot */
+	MESSAGE_PASS,           /* the name ends with the label, and the value is the GPU time */
 	MESSAGE_PASSES_DROPPED,
-	MESSAGE_NOT_OPENGL /* a snapshot was asked of a Vulkan frame */
+	MESSAGE_NOT_OPENGL /* a snapshot was requested from a program that uses Vulkan */
 };
 
 #endif

@@ -1,12 +1,17 @@
-/* Sets the variables by which a launched command loads our library, also as a Vulkan layer. */
+/* Finds the library, and adds it to the environment of the launched command. */
+#include "preload.h"
+
 #include <dlfcn.h>
 #include <lanetop/launch.h>
 #include <limits.h>
-#include <stdio.h>
+#include <stdlib.h>
 
-#include "frames.h"
-#include "frames/messages.h"
+#include "base/text.h"
+#include "messages.h"
 
+/*
+ * Appends to a variable that holds a list. `usual` is what the variable means when it is not set.
+ */
 static void add_to_list(const struct lanetop_host *host, const char *name, const char *usual,
 			const char *item)
 {
@@ -20,7 +25,7 @@ static void add_to_list(const struct lanetop_host *host, const char *name, const
 	free(list);
 }
 
-/* It lies beside the folder of plugins. */
+/* The folder of helpers is next to the folder of plugins. */
 static bool find_helpers(char *folder)
 {
 	Dl_info own;
@@ -32,28 +37,27 @@ static bool find_helpers(char *folder)
 	return realpath(path, folder) != NULL;
 }
 
-void preload_offer(const struct frames *frames)
+void preload_offer(const struct lanetop_host *host)
 {
-	const struct lanetop_host *host = frames->host;
 	const struct lanetop_launch *launch = host->extension(host, LANETOP_EXTENSION_LAUNCH);
 	char folder[PATH_MAX];
 	char text[PATH_MAX + 32];
 	const char *problem =
-		!channel_is_offered(frames->channel) ? "Frames are seen only in a command that "
-						       "lanetop launches with this plugin on."
-		: !find_helpers(folder) ? "No frames are seen, because lanetop's folder of helpers "
-					  "is missing; install it again."
-		: strpbrk(folder, " :") ? "No frames are seen, because LD_PRELOAD cannot name a "
-					  "folder with a blank or colon; move lanetop."
-					: NULL;
+		!find_helpers(folder)
+			? "lanetop's folder of helpers is missing; install lanetop again"
+		: strpbrk(folder, " :")
+			? "LD_PRELOAD cannot name a folder with a space or a colon; move lanetop"
+			: NULL;
 	if (problem) {
-		host->note(host, LANETOP_ROLE_FRAME, problem);
+		host_note(host, LANETOP_ROLE_FRAME, "No frames are seen, because %s.", problem);
 		return;
 	}
 	snprintf(text, sizeof(text), "%s/lanetop-frames.so", folder);
 	add_to_list(host, "LD_PRELOAD", "", text);
 	add_to_list(host, "XDG_DATA_DIRS", "/usr/local/share:/usr/share", folder);
-	/* Otherwise a program that is built with ASan refuses to run beside a preloaded library. */
+	/*
+	 * Without this, a program that was built with ASan refuses to run with a preloaded library.
+	 */
 	add_to_list(host, "ASAN_OPTIONS", "", "verify_asan_link_order=0");
 	if (host->option_number(host, "snapshot"))
 		launch->set_variable(host, SNAPSHOT_VARIABLE, host->option_text(host, "snapshot"));

@@ -1,17 +1,39 @@
-/* The target's use of a card, by engine and by process, from its descriptors' fdinfo. */
-#include <dirent.h>
-#include <sys/param.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
+/*
+ * Finds the target's descriptors of a card, and works out the use of each engine from their fdinfo.
+ */
+#include "drm_clients.h"
 
-#include "drm.h"
+#include <stdlib.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "base/procfs.h"
+#include "base/system.h"
+#include "fdinfo.h"
 
 #define DRM_MAJOR 226
 #define ACCEL_MAJOR 261
-#define SCAN_DUTY 200
+#define MOST_CLIENTS 512
+#define SCAN_DUTY 200 /* searching for clients may use 1/200 of a CPU */
 #define SCAN_PERIOD_NS SECOND
-#define MOST_AT_ONCE 4 /* jobs of one engine, where the driver does not say; more is garbled */
+#define MOST_AT_ONCE 4 /* an engine that seems to run more jobs at once has a garbled total */
 
+struct client {
+	uint32_t task; /* the oldest process that has this client */
+	int32_t pid, fd;
+	struct fdinfo highest; /* for each engine, the highest totals so far */
+	int64_t read_ns;
+};
+
+struct clients {
+	struct card card;
+	int64_t scanned_ns, earliest_scan_ns;
+	size_t scanned_processes;
+	size_t count;
+	struct client list[MOST_CLIENTS];
+};
+
+/* How much one client, one process or the whole target used the card in one round. */
 struct use {
 	size_t count;
 	struct {
@@ -19,9 +41,16 @@ struct use {
 		double percent;
 	} engines[MOST_ENGINES];
 	double bytes;
-	bool unknown; /* a client could not be measured in this round */
-	bool faulty;
+	bool is_unknown; /* a client could not be measured in this round */
+	bool is_faulty;
 };
+
+bool card_is_asleep(const struct card *card)
+{
+	char folder[PATH_MAX + 8];
+	snprintf(folder, sizeof(folder), "%s/device", card->device.folder);
+	return sysfs_is_asleep(folder);
+}
 
 static bool read_info(struct poller *poller, const struct card *card, int32_t pid, int32_t fd,
 		      struct fdinfo *info)
@@ -34,7 +63,9 @@ static bool read_info(struct poller *poller, const struct card *card, int32_t pi
 					       : strcmp(info->driver, card->driver)) == 0;
 }
 
-/* Reading another card's descriptor could wake that card, so where /proc tells, it is left alone.
+/*
+ * Whether a descriptor may belong to this card. Reading the fdinfo of another card could wake that
+ * card, so a descriptor is skipped if /proc and sysfs show that it is not this card's.
  */
 static bool may_be_ours(struct poller *poller, const struct card *card, int32_t pid, int32_t fd)
 {
@@ -51,7 +82,7 @@ static bool may_be_ours(struct poller *poller, const struct card *card, int32_t 
 	return access(path, F_OK) == 0;
 }
 
-/* Descriptors that were duplicated or inherited have one client, which counts once. */
+/* Duplicated and inherited descriptors share one client, which must be counted only once. */
 static void add_if_new(struct clients *clients, const struct polled_process *process, int32_t fd,
 		       const struct fdinfo *info)
 {
@@ -65,33 +96,29 @@ static void add_if_new(struct clients *clients, const struct polled_process *pro
 
 static void scan(struct poller *poller, struct clients *clients)
 {
-	size_t count;
-	const struct polled_process *processes = poller_processes(poller, &count);
-	if (poller_now_ns(poller) < clients->affordable_ns ||
+	size_t count = poller_processes(poller)->count;
+	if (poller_now_ns(poller) < clients->earliest_scan_ns ||
 	    (count == clients->scanned_processes &&
 	     poller_now_ns(poller) - clients->scanned_ns < SCAN_PERIOD_NS))
 		return;
-	int64_t before_ns = own_cpu_ns();
+	int64_t before_ns = clock_thread_cpu_ns();
 	clients->scanned_processes = count;
 	clients->scanned_ns = poller_now_ns(poller);
-	for (const struct polled_process *process = processes; process < processes + count;
-	     process++) {
+	VEC_EACH(process, poller_processes(poller)) {
+		SCOPED_VEC id_list fds = { 0 };
 		char path[PATH_MAX + 32];
 		snprintf(path, sizeof(path), "%s/%d/fdinfo", poller_procfs(poller), process->pid);
-		DIR *folder = opendir(path);
-		for (const struct dirent *file; folder && (file = readdir(folder));) {
+		procfs_list_numbers(path, &fds);
+		VEC_EACH(fd, &fds) {
 			struct fdinfo info;
-			int32_t fd = (int32_t)strtol(file->d_name, NULL, 10);
-			if (file->d_name[0] != '.' &&
-			    may_be_ours(poller, &clients->card, process->pid, fd) &&
-			    read_info(poller, &clients->card, process->pid, fd, &info))
-				add_if_new(clients, process, fd, &info);
+			if (may_be_ours(poller, &clients->card, process->pid, *fd) &&
+			    read_info(poller, &clients->card, process->pid, *fd, &info))
+				add_if_new(clients, process, *fd, &info);
 		}
-		if (folder)
-			closedir(folder);
 	}
-	clients->affordable_ns =
-		poller_now_ns(poller) + MIN((own_cpu_ns() - before_ns) * SCAN_DUTY, 5 * SECOND);
+	clients->earliest_scan_ns =
+		poller_now_ns(poller) +
+		MIN((clock_thread_cpu_ns() - before_ns) * SCAN_DUTY, 5 * SECOND);
 }
 
 static void add_percent(struct use *use, const char *name, double percent)
@@ -99,7 +126,7 @@ static void add_percent(struct use *use, const char *name, double percent)
 	size_t at = 0;
 	while (at < use->count && strcmp(use->engines[at].name, name) != 0)
 		at++;
-	use->unknown |= isnan(percent);
+	use->is_unknown |= isnan(percent);
 	if (at == MOST_ENGINES)
 		return;
 	use->count += at == use->count;
@@ -107,20 +134,27 @@ static void add_percent(struct use *use, const char *name, double percent)
 	use->engines[at].percent += percent;
 }
 
-/* What goes beyond a full round comes from a long job, and is shown in the rounds that follow. */
+/*
+ * Returns the percentage to show for this round. The time of a long job arrives all at once, and
+ * may be more than one round can show. The excess is shown in the following rounds.
+ */
 static double spread(struct engine *now, const struct engine *before, double done_ns)
 {
 	double length_ns = (double)(now->read_ns - before->read_ns);
 	double silent_ns = (double)(before->read_ns - before->advanced_ns);
-	double shown_ns = fmin(done_ns + before->owed_ns, length_ns);
+	double shown_ns = fmin(done_ns + before->unshown_ns, length_ns);
 	if (done_ns > MOST_AT_ONCE * (length_ns + silent_ns))
 		return NAN;
-	now->owed_ns = fmin(done_ns + before->owed_ns - shown_ns, before->owed_ns + silent_ns);
+	now->unshown_ns =
+		fmin(done_ns + before->unshown_ns - shown_ns, before->unshown_ns + silent_ns);
 	now->advanced_ns = done_ns > 0 ? now->read_ns : before->advanced_ns;
 	return 100 * shown_ns / length_ns;
 }
 
-/* A total may step back for a while. The highest is kept until it is passed, or given up. */
+/*
+ * Returns an engine's use since the last round, in percent. A driver's total may step back for a
+ * while. The highest total is then kept, until the driver passes it or the total counts as reset.
+ */
 static double advance(struct engine *now, const struct client *client, int64_t now_ns)
 {
 	struct engine before = { .total_cycles = NAN,
@@ -147,6 +181,7 @@ static void add_use(struct use *sum, const struct use *use)
 	for (size_t i = 0; i < use->count; i++)
 		add_percent(sum, use->engines[i].name, use->engines[i].percent);
 	sum->bytes += use->bytes;
+	sum->is_unknown |= use->is_unknown;
 }
 
 /* A GPU is as busy as its busiest engine. */
@@ -155,35 +190,37 @@ static double busiest(const struct use *use)
 	double percent = 0;
 	for (size_t i = 0; i < use->count; i++)
 		percent = fmax(percent, use->engines[i].percent);
-	return use->unknown ? NAN : fmin(percent, 100);
+	return use->is_unknown ? NAN : fmin(percent, 100);
 }
 
-static void measure_clients(struct poller *poller, struct clients *clients, bool rests,
+static void measure_clients(struct poller *poller, struct clients *clients, bool is_asleep,
 			    struct use *all, struct use *uses)
 {
 	for (size_t i = 0; i < clients->count;) {
 		struct client *client = &clients->list[i];
 		struct fdinfo info = client->highest;
-		if ((!rests &&
+		if ((!is_asleep &&
 		     !read_info(poller, &clients->card, client->pid, client->fd, &info)) ||
 		    info.client != client->highest.client) {
 			memmove(client, client + 1, (--clients->count - i) * sizeof(*client));
 			clients->scanned_ns = 0;
-			all->unknown = true;
+			all->is_unknown = true;
 			continue;
 		}
 		double percents[MOST_ENGINES];
 		for (size_t at = 0; at < info.engine_count; at++) {
 			percents[at] = advance(&info.engines[at], client, poller_now_ns(poller));
-			all->faulty |= client->read_ns && isnan(percents[at]);
+			all->is_faulty |= client->read_ns && isnan(percents[at]);
 		}
 		client->highest = info;
 		client->read_ns = poller_now_ns(poller);
 		for (size_t at = 0; at < info.engine_count; at++)
 			add_percent(&uses[i], client->highest.engines[at].name, percents[at]);
-		/* With its profiling off a driver lists no engines, and amdgpu none that is unused.
+		/*
+		 * A driver whose profiling is off lists no engines, so the use is not known.
+		 * amdgpu, which has a busy file, omits only the engines that are unused.
 		 */
-		uses[i].unknown |= !info.engine_count && !clients->card.has_busy_file;
+		uses[i].is_unknown |= !info.engine_count && !clients->card.has_busy_file;
 		uses[i++].bytes = info.resident_bytes;
 	}
 }
@@ -193,39 +230,37 @@ static void put_processes(struct poller *poller, const struct clients *clients,
 {
 	for (size_t i = 0; i < clients->count; i++) {
 		struct use sum = { 0 };
-		struct gauge gauge = { "Resources", "%", LANETOP_ROLE_GPU_USE,
-				       .task = clients->list[i].task, .looks_back = true };
+		struct counter counter = { "Resources", "%", LANETOP_ROLE_GPU_USE,
+					   .task = clients->list[i].task, .is_backdated = true };
 		for (size_t other = i; other < clients->count; other++)
-			if (clients->list[other].task == gauge.task) {
+			if (clients->list[other].task == counter.task)
 				add_use(&sum, &uses[other]);
-				sum.unknown |= uses[other].unknown;
-			}
-		poller_put(poller, gauge, busiest(&sum), "%s use", clients->card.device.label);
-		gauge.unit = "bytes";
-		gauge.role = NULL;
-		poller_put(poller, gauge, sum.bytes, "%s memory", clients->card.device.label);
+		poller_put(poller, counter, busiest(&sum), "%s use", clients->card.device.label);
+		counter.unit = "bytes";
+		counter.role = NULL;
+		poller_put(poller, counter, sum.bytes, "%s memory", clients->card.device.label);
 	}
 }
 
-void clients_read(struct poller *poller, void *state)
+static void read_clients(struct poller *poller, void *state)
 {
 	struct clients *clients = state;
 	const struct card *card = &clients->card;
-	/* Reading xe's descriptors wakes it. Their totals stand still until then. */
-	bool rests = strcmp(card->driver, "xe") == 0 && card_sleeps(card);
-	if (!rests)
+	/*
+	 * Reading the fdinfo of a sleeping xe card would wake it. Its totals cannot change anyway.
+	 */
+	bool is_asleep = strcmp(card->driver, "xe") == 0 && card_is_asleep(card);
+	if (!is_asleep)
 		scan(poller, clients);
-	struct use *all = calloc(1 + clients->count, sizeof(*all));
+	SCOPED_FREE struct use *all = array_new(1 + clients->count, sizeof(*all));
 	if (!all)
 		return;
 	struct use *uses = all + 1;
-	measure_clients(poller, clients, rests, all, uses);
-	for (size_t i = 0; i < clients->count; i++) {
+	measure_clients(poller, clients, is_asleep, all, uses);
+	for (size_t i = 0; i < clients->count; i++)
 		add_use(all, &uses[i]);
-		all->unknown |= uses[i].unknown;
-	}
 	put_processes(poller, clients, uses);
-	if (all->faulty)
+	if (all->is_faulty)
 		poller_note(
 			poller,
 			"A total of %s stepped back, leapt or was garbled, which is left as a gap.",
@@ -249,5 +284,8 @@ void clients_read(struct poller *poller, void *state)
 		device_put(poller, &card->device, name, "%",
 			   all->engines[i].percent > 100 ? 100 : all->engines[i].percent);
 	}
-	free(all);
 }
+
+/* A driver adds a job's time only when the job ends, so faster polling would show nothing more. */
+const struct poll_source drm_clients_source = { "a GPU's fdinfo", read_clients,
+						sizeof(struct clients), .period_ns = 50 * MS };

@@ -1,16 +1,20 @@
+/* Parses the "drm-" lines of a descriptor's fdinfo file. */
 #include "fdinfo.h"
 
-#include "gpu.h"
+#include <math.h>
+
+#include "base/text.h"
+#include "common/kernel_text.h"
 
 struct line {
 	char key[64];
 	const char *value;
 };
 
-/* What follows the prefix in the key, or NULL. */
+/* Returns the part of the key that follows the prefix, or NULL if the key lacks the prefix. */
 static const char *after(const struct line *line, const char *prefix)
 {
-	return strncmp(line->key, prefix, strlen(prefix)) == 0 ? line->key + strlen(prefix) : NULL;
+	return text_starts_with(line->key, prefix) ? line->key + strlen(prefix) : NULL;
 }
 
 static struct engine *engine_for(struct fdinfo *info, const char *name, struct engine *spare)
@@ -21,11 +25,11 @@ static struct engine *engine_for(struct fdinfo *info, const char *name, struct e
 	struct engine *engine =
 		info->engine_count < MOST_ENGINES ? &info->engines[info->engine_count++] : spare;
 	*engine = (struct engine){ "", NAN, NAN, NAN, .capacity = 1 };
-	snprintf(engine->name, sizeof(engine->name), "%.23s", name);
+	text_copy(engine->name, sizeof(engine->name), name);
 	return engine;
 }
 
-/* The unit changes from one read to the next. */
+/* The driver may use a different unit each time that the file is read. */
 static void add_bytes(double *sum, const char *value)
 {
 	const char *unit = text_word(value, 1);
@@ -33,7 +37,10 @@ static void add_bytes(double *sum, const char *value)
 	*sum = isnan(*sum) ? bytes : *sum + bytes;
 }
 
-/* The same memory has several keys: resident, an older name for that, and all that is allocated. */
+/*
+ * A driver may report the same memory under several keys. In order of preference, they are the
+ * resident memory, an older name for the resident memory, and all the allocated memory.
+ */
 enum {
 	RESIDENT,
 	OLDER,
@@ -45,11 +52,10 @@ static void take_line(struct fdinfo *info, const struct line *line, double *memo
 {
 	struct engine spare;
 	const char *name;
-	int length = (int)strcspn(line->value, " \t\n");
 	if (strcmp(line->key, "drm-driver") == 0)
-		snprintf(info->driver, sizeof(info->driver), "%.*s", length, line->value);
+		text_copy_until(info->driver, sizeof(info->driver), line->value, " \t\n");
 	else if (strcmp(line->key, "drm-pdev") == 0)
-		snprintf(info->pdev, sizeof(info->pdev), "%.*s", length, line->value);
+		text_copy_until(info->pdev, sizeof(info->pdev), line->value, " \t\n");
 	else if (strcmp(line->key, "drm-client-id") == 0)
 		info->client = text_number(line->value);
 	else if ((name = after(line, "drm-engine-capacity-")))
@@ -75,7 +81,7 @@ bool fdinfo_parse(const char *text, struct fdinfo *info)
 	for (; text; text = text_next_line(text)) {
 		struct line line;
 		size_t length = strcspn(text, ":\n");
-		snprintf(line.key, sizeof(line.key), "%.*s", (int)length, text);
+		text_copy_until(line.key, sizeof(line.key), text, ":\n");
 		line.value = text_word(text + length + (text[length] == ':'), 0);
 		if (text[length] == ':')
 			take_line(info, &line, memories);

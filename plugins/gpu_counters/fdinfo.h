@@ -1,4 +1,4 @@
-/* What a DRM descriptor's fdinfo says of its client. */
+/* Parses what the fdinfo file of a DRM descriptor reports about its client. */
 #ifndef GPU_COUNTERS_FDINFO_H
 #define GPU_COUNTERS_FDINFO_H
 
@@ -8,14 +8,14 @@
 
 #define MOST_ENGINES 12
 
-/* What is missing is NaN. */
+/* The running totals of one engine. A total that the driver does not report is NaN. */
 struct engine {
 	char name[24];
 	double ns, cycles, total_cycles;
 	double capacity;
-	/* For its reader. */
+	/* The parser leaves these members zero. drm_clients.c keeps its own state in them. */
 	int64_t read_ns, advanced_ns;
-	double owed_ns;
+	double unshown_ns;
 };
 
 struct fdinfo {
@@ -25,7 +25,7 @@ struct fdinfo {
 	struct engine engines[MOST_ENGINES];
 };
 
-/* False if it is no DRM client's. */
+/* Returns false if the text does not describe a DRM client. */
 bool fdinfo_parse(const char *text, struct fdinfo *info);
 
 #endif

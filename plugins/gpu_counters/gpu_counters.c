@@ -1,16 +1,15 @@
-/* Polls every GPU that a back end finds. */
-#include <errno.h>
-
-#include "kgsl_batches.h"
+/* The gpu_counters plugin asks each back end to look for its GPUs, and then polls them. */
+#include "drm.h"
+#include "kgsl.h"
+#include "mali.h"
+#include "nvml.h"
 
 static int32_t gpu_open(const struct lanetop_host *host, void **state)
 {
-	int err = sysfs_check_roots(host);
-	struct pollers *pollers = err ? NULL
-				      : pollers_new(host, host->option_number(host, "poll") * MS,
-						    sizeof(struct batches));
-	if (!pollers)
-		return err ? err : -ENOMEM;
+	struct pollers *pollers;
+	int err = pollers_open(host, sizeof(struct batches), &pollers);
+	if (err)
+		return err;
 	const char *sysfs = host->option_text(host, "sysfs");
 	drm_add(pollers, sysfs);
 	nvml_add(pollers);
@@ -24,11 +23,10 @@ static int32_t gpu_open(const struct lanetop_host *host, void **state)
 }
 
 static const struct lanetop_option options[] = {
-	{ sizeof(options[0]), LANETOP_OPTION_INTEGER, "poll", "10",
-	  "Milliseconds between readings; a slower source keeps its own pace", 1, 1000, NULL },
-	ROOT_OPTIONS,
-	{ sizeof(options[0]), LANETOP_OPTION_TEXT, "dev", "/dev", "Where the device files are", 0,
-	  0, NULL },
+	INTEGER_OPTION("poll", "10", 1, 1000,
+		       "Milliseconds between readings; slow sources are read less often"),
+	POLLER_OPTIONS,
+	TEXT_OPTION("dev", "/dev", "The folder that contains the device files"),
 	{ 0 },
 };
 

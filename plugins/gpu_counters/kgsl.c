@@ -1,5 +1,9 @@
-/* Qualcomm's own driver for Adreno: its files in sysfs. */
-#include "kgsl_batches.h"
+/* Reads the files that KGSL has in sysfs. */
+#include "kgsl.h"
+
+#include <unistd.h>
+
+#include "base/system.h"
 #include "kgsl_counters.h"
 
 #define FROZEN_NS SECOND
@@ -13,13 +17,15 @@ static const struct number_file sensor_files[] = {
 struct adreno {
 	struct device device;
 	bool has_totals, is_frozen;
-	struct busy_time busy;
-	int64_t moved_ns, window_ns;
+	double busy_ns; /* the running total of busy time, as read at read_ns */
+	int64_t read_ns;
+	int64_t moved_ns;  /* when that total last rose */
+	int64_t window_ns; /* when window_percent was read */
 	double window_percent;
 	struct shader_counters counters;
 };
 
-/* The busy microseconds at each clock level. */
+/* Returns the total busy time. The file lists the busy microseconds at each clock level. */
 static double read_busy_ns(struct poller *poller, const struct device *device)
 {
 	char text[1024];
@@ -36,23 +42,42 @@ static double read_busy_ns(struct poller *poller, const struct device *device)
 	return 1000 * us;
 }
 
-/* The last window of a second. It counts only the time awake, and is "0 0" while the GPU is off. */
+/* After the total has stepped back, the result is NaN until the total has caught up again. */
+static double percent_since_last(struct adreno *adreno, double busy_ns, int64_t now_ns)
+{
+	int64_t elapsed_ns = now_ns - adreno->read_ns;
+	double percent =
+		adreno->read_ns ? 100 * (busy_ns - adreno->busy_ns) / (double)elapsed_ns : NAN;
+	if (percent < 0 && elapsed_ns < LONGEST_SETBACK_NS)
+		return NAN;
+	adreno->busy_ns = busy_ns;
+	adreno->read_ns = isnan(busy_ns) ? 0 : now_ns;
+	/* A job's time is added when the job ends, which can explain up to 200%, but not more. */
+	return percent >= 0 && percent <= 200 ? fmin(percent, 100) : NAN;
+}
+
+/*
+ * Returns the utilisation in the driver's last one-second window. The window counts only the time
+ * in which the GPU was awake. The file contains "0 0" while the GPU is off.
+ */
 static double read_window_percent(struct poller *poller, const struct device *device)
 {
 	char text[64];
 	sysfs_text(poller, text, sizeof(text), "%s/gpubusy", device->folder);
-	double total = text_number(text_word(text, 1));
+	double total = text_field(text, 1);
 	if (text[0] && isnan(text_number(text) + total))
 		poller_note(poller, "%s/gpubusy is garbled, so its counter has a gap.",
 			    device->folder);
 	return total == 0 ? 0 : 100 * text_number(text) / total;
 }
 
-/* With power scaling off the totals stand still. Then the window, which does move, stands in. */
+/*
+ * When power scaling is off, the totals stop rising. The window still changes, and is used instead.
+ */
 static double read_percent(struct poller *poller, struct adreno *adreno)
 {
 	int64_t now_ns = poller_now_ns(poller);
-	double percent = busy_percent(&adreno->busy, read_busy_ns(poller, &adreno->device), now_ns);
+	double percent = percent_since_last(adreno, read_busy_ns(poller, &adreno->device), now_ns);
 	if (!adreno->moved_ns || percent > 0)
 		adreno->moved_ns = now_ns;
 	if (now_ns - adreno->moved_ns < FROZEN_NS)
@@ -86,14 +111,12 @@ static void read_window(struct poller *poller, void *state)
 
 static void read_memory(struct poller *poller, const struct device *device)
 {
-	size_t count;
-	const struct polled_process *processes = poller_processes(poller, &count);
 	device_put(poller, device, "memory used", "bytes",
 		   sysfs_number(poller, "%s/class/kgsl/kgsl/page_alloc", poller_sysfs(poller)));
-	for (size_t i = 0; i < count; i++)
-		poller_put(poller, (struct gauge){ "Resources", "bytes", .task = processes[i].id },
+	VEC_EACH(process, poller_processes(poller))
+		poller_put(poller, (struct counter){ "Resources", "bytes", .task = process->id },
 			   sysfs_number(NULL, "%s/class/kgsl/kgsl/proc/%d/kernel",
-					poller_sysfs(poller), processes[i].pid),
+					poller_sysfs(poller), process->pid),
 			   "%s memory", device->label);
 }
 
@@ -105,9 +128,10 @@ static void read_sensors(struct poller *poller, void *state)
 	device_read_files(poller, device, sensor_files, false);
 	double millidegrees = sysfs_number(poller, "%s/temp", device->folder);
 	device_put(poller, device, "temperature", "C",
-		   millidegrees == 0 ? NAN : millidegrees / 1000); /* 0: no sensor answered */
+		   millidegrees == 0 ? NAN
+				     : millidegrees / 1000); /* 0 means that no sensor answered */
 	read_memory(poller, device);
-	/* The ioctls power the GPU up, so they are made only while it works. */
+	/* The ioctls would power the GPU up, so they are made only while the GPU is busy. */
 	if ((adreno->has_totals ? read_percent(poller, adreno)
 				: read_window_percent(poller, device)) >= 1)
 		shader_counters_read(poller, device, &adreno->counters);
@@ -115,19 +139,20 @@ static void read_sensors(struct poller *poller, void *state)
 		adreno->counters.has_values = false;
 }
 
-static void free_sensors(void *state)
+static void close_sensors(void *state)
 {
-	shader_counters_close(&((struct adreno *)state)->counters);
+	file_close(&((struct adreno *)state)->counters.fd);
 }
 
 void kgsl_add(struct pollers *pollers, const struct lanetop_host *host, struct batches *batches)
 {
-	static const struct poll_source totals = { "Adreno's gpu_clock_stats", 0,
-						   .read = read_totals };
-	static const struct poll_source window = { "Adreno's gpubusy", SECOND,
-						   .read = read_window };
-	static const struct poll_source slow = { "Adreno's sensors and counters", SENSOR_PERIOD_NS,
-						 read_sensors, .free = free_sensors };
+	static const struct poll_source totals = { "Adreno's gpu_clock_stats", read_totals,
+						   .state_bytes = sizeof(struct adreno) };
+	static const struct poll_source window = { "Adreno's gpubusy", read_window,
+						   sizeof(struct adreno), .period_ns = SECOND };
+	static const struct poll_source sensors = { "Adreno's sensors and counters", read_sensors,
+						    sizeof(struct adreno), SENSOR_PERIOD_NS,
+						    .close = close_sensors };
 	struct adreno adreno = { .counters.fd = -1 };
 	char path[PATH_MAX];
 	char model[40];
@@ -139,14 +164,9 @@ void kgsl_add(struct pollers *pollers, const struct lanetop_host *host, struct b
 	snprintf(adreno.counters.path, sizeof(adreno.counters.path), "%s/kgsl-3d0",
 		 host->option_text(host, "dev"));
 	batches_open(batches, host, &adreno.device);
-	/* It is not read here: that takes the driver's lock, and may hang. */
+	/* The file is not read here, because a read takes the driver's lock and may hang. */
 	strncat(path, "/gpu_clock_stats", sizeof(path) - strlen(path) - 1);
 	adreno.has_totals = access(path, R_OK) == 0;
-	struct adreno *const states[] = {
-		pollers_add(pollers, adreno.has_totals ? &totals : &window, sizeof(adreno)),
-		pollers_add(pollers, &slow, sizeof(adreno))
-	};
-	for (size_t i = 0; i < COUNT_OF(states); i++)
-		if (states[i])
-			*states[i] = adreno;
+	pollers_add(pollers, adreno.has_totals ? &totals : &window, &adreno, sizeof(adreno));
+	pollers_add(pollers, &sensors, &adreno, sizeof(adreno));
 }

@@ -1,9 +1,13 @@
+/* Reserves Adreno's hardware counters, reads them, and works out ratios per vertex and fragment. */
 #include "kgsl_counters.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
+#include "base/system.h"
+
+/* These structs are the arguments of KGSL's ioctls. */
 struct property {
 	uint32_t type;
 	void *value;
@@ -25,6 +29,7 @@ struct counter_read {
 #define DEVICE_INFO 1
 
 enum {
+	/* The groups of counters, as KGSL numbers them. */
 	PC = 2,
 	HLSQ = 4,
 	TP = 9,
@@ -47,7 +52,10 @@ enum quantity {
 	QUANTITIES
 };
 
-/* Generation 0 is both. The rows of one quantity are added up. */
+/*
+ * A countable is KGSL's word for a hardware event. Generation 0 means that both generations have
+ * the countable. All the rows of one quantity are added up.
+ */
 static const struct countable {
 	enum quantity quantity;
 	int generation;
@@ -76,7 +84,7 @@ static bool applies(const struct countable *countable, int generation)
 	return !countable->generation || countable->generation == generation;
 }
 
-/* The top byte of the chip's id is its generation, or 0x43 for the later ones of the seventh. */
+/* The top byte of the chip's id is its generation, except that later 7xx chips have 0x43. */
 static int generation_of(int fd)
 {
 	uint32_t info[10] = { 0 };
@@ -86,7 +94,10 @@ static int generation_of(int fd)
 	return top == 6 ? 6 : top == 7 || top == 0x43 ? 7 : -ENOTSUP;
 }
 
-/* One that nobody has reserved reads 0 without an error, so it is all of them or none. */
+/*
+ * A counter that has not been reserved reads as 0 without any error, which would falsify the
+ * ratios. So the function fails unless it can reserve all of the counters.
+ */
 static int reserve(struct shader_counters *counters)
 {
 	counters->fd = open(counters->path, O_RDWR | O_CLOEXEC);
@@ -134,7 +145,7 @@ void shader_counters_read(struct poller *poller, const struct device *device,
 			"Adreno's shader counters are missing (%s); they need a 6xx or 7xx, %s, "
 			"and no other profiler.",
 			strerror(-err), counters->path);
-		shader_counters_close(counters);
+		file_close(&counters->fd);
 		counters->failed = true;
 	}
 	struct counter_entry before[MOST_COUNTABLES];
@@ -162,11 +173,4 @@ void shader_counters_read(struct poller *poller, const struct device *device,
 			entry++;
 		}
 	put_ratios(poller, device, counters->generation, sums);
-}
-
-void shader_counters_close(struct shader_counters *counters)
-{
-	if (counters->fd >= 0)
-		close(counters->fd);
-	counters->fd = -1;
 }

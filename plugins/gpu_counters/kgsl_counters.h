@@ -1,8 +1,8 @@
-/* The shader counters of Adreno 6xx and 7xx, by KGSL's ioctls. They cover the whole GPU. */
+/* Reads the shader counters of Adreno 6xx and 7xx with KGSL's ioctls. They cover the whole GPU. */
 #ifndef GPU_COUNTERS_KGSL_COUNTERS_H
 #define GPU_COUNTERS_KGSL_COUNTERS_H
 
-#include "gpu.h"
+#include "device.h"
 
 #define MOST_COUNTABLES 16
 
@@ -13,7 +13,7 @@ struct counter_entry {
 
 struct shader_counters {
 	char path[PATH_MAX];
-	int fd; /* -1 until it is first needed */
+	int fd; /* -1 until it is first needed; closing it releases the reserved counters */
 	bool failed, has_values;
 	int generation;
 	uint32_t count;
@@ -22,7 +22,5 @@ struct shader_counters {
 
 void shader_counters_read(struct poller *poller, const struct device *device,
 			  struct shader_counters *counters);
-/* That also gives the counters back. */
-void shader_counters_close(struct shader_counters *counters);
 
 #endif

@@ -1,14 +1,17 @@
-/* NVIDIA, through the driver's own library. The layouts are those of its 64-bit ABI. */
+/* Reads NVIDIA GPUs through NVML, the driver's own library. The structs follow its 64-bit ABI. */
+#include "nvml.h"
+
 #include <dlfcn.h>
+#include <stdlib.h>
 
-#include "gpu.h"
+#include "device.h"
 
-/* It updates six times a second at best, and GPM needs over 100 ms. */
+/* NVML updates at most six times a second, and its GPM metrics need samples over 100 ms apart. */
 #define NVML_PERIOD_NS (200 * MS)
 #define LONGEST_UPDATE_NS (1200 * MS)
 #define MOST_DEVICES 16
 #define MOST_PROCESSES 256
-#define GPM_SLOTS 1024 /* the library's own array grows with each release */
+#define GPM_SLOTS 1024 /* generous, because the library's own array grows with each release */
 #define NOT_FOUND 6
 #define GPU_LOST 15
 
@@ -38,9 +41,9 @@ struct gpm_request {
 struct board {
 	struct device device;
 	void *handle;
-	void *samples[2]; /* NULL without GPM */
+	void *samples[2]; /* NULL if the board has no GPM (GPU performance monitoring) */
 	bool has_sample;
-	/* The processes' latest samples, which hold until the next is overdue. */
+	/* The latest samples of the processes. They are shown until the next sample is overdue. */
 	uint64_t seen_us;
 	int64_t sampled_ns, answered_ns;
 	uint32_t use_count;
@@ -49,13 +52,16 @@ struct board {
 
 struct nvidia {
 	void *library;
-	int status; /* of its start; -1 before that */
+	int status; /* the result of initialising the library, or -1 before that */
 	uint32_t count;
 	struct board boards[MOST_DEVICES];
 	struct gpm_request request;
 };
 
-/* Every function gives 0 or an error, and takes integers and pointers, which all pass alike. */
+/*
+ * Calls an NVML function by name. Every one of them returns 0 or an error, and takes only integers
+ * and pointers, which the calling convention passes in the same way.
+ */
 #define CALL(nvidia, name, ...) call(nvidia, "nvml" name, (const uintptr_t[4]){ __VA_ARGS__ })
 #define AT(pointer) ((uintptr_t)(pointer))
 
@@ -91,13 +97,11 @@ static void open_board(struct poller *poller, struct nvidia *nvidia, uint32_t in
 /* Starting the library wakes every board, and can take seconds. */
 static void start(struct poller *poller, struct nvidia *nvidia)
 {
-	glob_t found;
-	bool all_sleep = true;
-	sysfs_find(&found, poller_sysfs(poller), "bus/pci/drivers/nvidia/*:*");
+	SCOPED(globfree)
+	glob_t found = sysfs_find(poller_sysfs(poller), "bus/pci/drivers/nvidia/*:*");
+	bool all_sleep = found.gl_pathc > 0;
 	for (size_t i = 0; i < found.gl_pathc; i++)
-		all_sleep &= sysfs_sleeps(found.gl_pathv[i]);
-	all_sleep &= found.gl_pathc > 0;
-	globfree(&found);
+		all_sleep &= sysfs_is_asleep(found.gl_pathv[i]);
 	if (all_sleep) {
 		poller_note(poller,
 			    "NVIDIA's GPUs are asleep, and have no counters until something "
@@ -112,7 +116,7 @@ static void start(struct poller *poller, struct nvidia *nvidia)
 			    nvidia->status);
 	else
 		CALL(nvidia, "DeviceGetCount_v2", AT(&nvidia->count));
-	nvidia->count = nvidia->count < MOST_DEVICES ? nvidia->count : MOST_DEVICES;
+	nvidia->count = MIN(nvidia->count, MOST_DEVICES);
 	for (uint32_t i = 0; i < nvidia->count; i++)
 		open_board(poller, nvidia, i);
 }
@@ -145,7 +149,10 @@ static void read_gpm(struct poller *poller, struct nvidia *nvidia, struct board 
 			   request->metrics[i].status ? NAN : request->metrics[i].value);
 }
 
-/* Some drivers count entries that they have not written, so only a newer time shows a sample. */
+/*
+ * Fetches the processes' utilisation. Some drivers count entries that they have not written, so
+ * only a newer timestamp proves that there is a new sample.
+ */
 static int fetch_uses(const struct nvidia *nvidia, struct board *board, int64_t now_ns)
 {
 	struct process_use uses[MOST_PROCESSES] = { 0 };
@@ -155,12 +162,12 @@ static int fetch_uses(const struct nvidia *nvidia, struct board *board, int64_t 
 		       AT(&count), board->seen_us);
 	if (err)
 		return err;
-	count = count < MOST_PROCESSES ? count : MOST_PROCESSES;
+	count = MIN(count, MOST_PROCESSES);
 	for (uint32_t i = 0; i < count; i++)
-		newest_us = uses[i].time_us > newest_us ? uses[i].time_us : newest_us;
+		newest_us = MAX(uses[i].time_us, newest_us);
 	if (newest_us == board->seen_us)
 		return NOT_FOUND;
-	/* The first answer is a long history. */
+	/* The first answer covers a long history, so it is not shown. */
 	board->sampled_ns = board->seen_us ? now_ns : 0;
 	board->use_count = board->seen_us ? count : 0;
 	board->seen_us = newest_us;
@@ -168,7 +175,10 @@ static int fetch_uses(const struct nvidia *nvidia, struct board *board, int64_t 
 	return 0;
 }
 
-/* A process that is idle has no sample. Version 3 of the lists is broken in some drivers. */
+/*
+ * An idle process has no sample, and counts as 0%. Version 2 of the process lists is used because
+ * version 3 is broken in some drivers.
+ */
 static void read_processes(struct poller *poller, const struct nvidia *nvidia, struct board *board)
 {
 	struct process_memory users[2 * MOST_PROCESSES];
@@ -187,10 +197,7 @@ static void read_processes(struct poller *poller, const struct nvidia *nvidia, s
 	bool is_known = (!err || err == NOT_FOUND) &&
 			(is_recent || now_ns - board->answered_ns >= LONGEST_UPDATE_NS);
 
-	size_t count;
-	const struct polled_process *processes = poller_processes(poller, &count);
-	for (const struct polled_process *process = processes; process < processes + count;
-	     process++)
+	VEC_EACH(process, poller_processes(poller))
 		for (const struct process_memory *user = users; user < users + computing + drawing;
 		     user++) {
 			if (user->pid != (uint32_t)process->pid)
@@ -200,12 +207,12 @@ static void read_processes(struct poller *poller, const struct nvidia *nvidia, s
 				percent = board->uses[i].pid == user->pid ? board->uses[i].sm
 									  : percent;
 			poller_put(poller,
-				   (struct gauge){ "Resources", "%", LANETOP_ROLE_GPU_USE,
-						   .task = process->id, .looks_back = true,
-						   .most = 100 },
+				   (struct counter){ "Resources", "%", LANETOP_ROLE_GPU_USE,
+						     .task = process->id, .is_backdated = true,
+						     .limit = 100 },
 				   percent, "%s use", board->device.label);
 			poller_put(poller,
-				   (struct gauge){ "Resources", "bytes", .task = process->id },
+				   (struct counter){ "Resources", "bytes", .task = process->id },
 				   user->bytes == UINT64_MAX ? NAN : (double)user->bytes,
 				   "%s memory", board->device.label);
 		}
@@ -216,21 +223,21 @@ static void read_board(struct poller *poller, struct nvidia *nvidia, struct boar
 	const struct device *device = &board->device;
 	uintptr_t handle = AT(board->handle);
 	uint32_t rates[2];
-	uint32_t value;
-	/* Version 2, which like nvidia-smi leaves out what is reserved. */
+	/* This asks for version 2 of the struct, which omits reserved memory as nvidia-smi does. */
 	uint64_t memory[5] = { 0x02000028 };
 	int err = CALL(nvidia, "DeviceGetUtilizationRates", handle, AT(rates));
 	if (err)
 		poller_note(poller,
-			    err == GPU_LOST
-				    ? "%s has disappeared (error %d), so its counters have a gap."
-				    : "%s gives no utilisation (error %d), as with MIG.",
+			    err == GPU_LOST ? "%s has disappeared (error %d), so its counters have "
+					      "a gap."
+					    : "%s gives no utilisation (error %d), as with MIG.",
 			    device->group, err);
 	device_put_busy(poller, device, err ? NAN : (double)rates[0]);
 	device_put(poller, device, "memory busy", "%", err ? NAN : (double)rates[1]);
 	device_put(poller, device, "memory used", "bytes",
 		   CALL(nvidia, "DeviceGetMemoryInfo_v2", handle, AT(memory)) ? NAN
 									      : (double)memory[4]);
+	uint32_t value;
 	device_put(poller, device, "clock", "Hz",
 		   CALL(nvidia, "DeviceGetClockInfo", handle, 1, AT(&value)) ? NAN : 1e6 * value);
 	device_put(poller, device, "memory clock", "Hz",
@@ -250,7 +257,7 @@ static void read_nvidia(struct poller *poller, void *state)
 	if (nvidia->status < 0)
 		start(poller, nvidia);
 	for (struct board *board = nvidia->boards; board < nvidia->boards + nvidia->count; board++)
-		if (sysfs_sleeps(board->device.folder)) {
+		if (sysfs_is_asleep(board->device.folder)) {
 			device_put_busy(poller, &board->device, 0);
 			board->has_sample = false;
 		} else {
@@ -258,8 +265,8 @@ static void read_nvidia(struct poller *poller, void *state)
 		}
 }
 
-/* The library stays loaded: it has threads of its own. */
-static void free_nvidia(void *state)
+/* The library is not unloaded, because it has threads of its own. */
+static void close_nvidia(void *state)
 {
 	struct nvidia *nvidia = state;
 	for (uint32_t i = 0; i < 2 * nvidia->count; i++)
@@ -271,12 +278,11 @@ static void free_nvidia(void *state)
 
 void nvml_add(struct pollers *pollers)
 {
-	static const struct poll_source source = { "NVIDIA's library", NVML_PERIOD_NS, read_nvidia,
-						   .free = free_nvidia };
-	void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_NODELETE);
-	struct nvidia *nvidia = library ? pollers_add(pollers, &source, sizeof(*nvidia)) : NULL;
-	if (nvidia) {
-		nvidia->library = library;
-		nvidia->status = -1;
-	}
+	static const struct poll_source source = { "NVIDIA's library", read_nvidia,
+						   sizeof(struct nvidia), NVML_PERIOD_NS,
+						   .close = close_nvidia };
+	struct nvidia nvidia = { dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_NODELETE),
+				 .status = -1 };
+	if (nvidia.library)
+		pollers_add(pollers, &source, &nvidia, sizeof(nvidia));
 }

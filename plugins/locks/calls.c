@@ -1,13 +1,13 @@
+/* Knows the system calls that block, and how C libraries and runtimes use futexes. */
 #include "calls.h"
 
 #include <ctype.h>
 #include <linux/futex.h>
-#include <string.h>
 #include <sys/syscall.h>
 
-#include "base/util.h"
+#include "base/text.h"
 
-#define LOCK_PI2 13 /* not in older headers */
+#define LOCK_PI2 13 /* older kernel headers lack this command */
 #define EPOLL_PWAIT2 441
 #define OPENMP_CONTENDED UINT32_MAX
 #define MOST_TID 0x400000
@@ -17,8 +17,8 @@
 #define CALL(kind, name) [SYS_##name] = { kind, false, #name }
 
 static const struct known_call {
-	enum kind kind;
-	bool on_descriptor; /* its first argument */
+	enum wait_kind kind;
+	bool on_descriptor; /* the call's first argument is the descriptor that it waits for */
 	const char *name;
 } known_calls[] = {
 	ON_FD(read),
@@ -92,7 +92,7 @@ static const struct known_call {
 	CALL(OTHER, msgrcv),
 	CALL(OTHER, msgsnd),
 	CALL(OTHER, sched_setaffinity),
-#ifdef SYS_open /* arm64 has only their successors */
+#ifdef SYS_open /* arm64 has only the newer replacements of these calls */
 	CALL(IO, open),
 	CALL(IO, stat),
 	CALL(IO, rename),
@@ -153,15 +153,18 @@ void call_make_native(struct lanetop_call *call)
 	call->number = at < COUNT_OF(numbers) ? numbers[at].ours : LANETOP_CALL_UNKNOWN;
 }
 
-const char *kind_name(enum kind kind)
+const char *kind_name(enum wait_kind kind)
 {
-	static const char *const names[KINDS] = { "other",     "mutex", "rwlock", "condvar",
-						  "semaphore", "join",  "io",     "poll",
-						  "sleep",     "other" };
+	static const char *const names[WAIT_KINDS] = { "other",     "mutex", "rwlock", "condvar",
+						       "semaphore", "join",  "io",     "poll",
+						       "sleep",     "other" };
 	return names[kind];
 }
 
-/* "lock" is a word of "take_lock" and of "TakeLock", and not of "block". */
+/*
+ * Whether a word of the name starts with `word`. "take_lock" and "TakeLock" have "lock"; "block"
+ * does not.
+ */
 static bool has_word(const char *name, size_t length, const char *word)
 {
 	for (size_t at = 0; at + strlen(word) <= length; at++)
@@ -172,11 +175,11 @@ static bool has_word(const char *name, size_t length, const char *word)
 	return false;
 }
 
-static enum kind hint_of(const char *name, size_t length)
+static enum wait_kind hint_of(const char *name, size_t length)
 {
 	static const struct {
 		const char *word;
-		enum kind kind;
+		enum wait_kind kind;
 	} words[] = {
 		{ "rwlock", RWLOCK },     { "shared_mutex", RWLOCK }, { "mutex", MUTEX },
 		{ "cond", CONDVAR },      { "sem_", SEMAPHORE },      { "semaphore", SEMAPHORE },
@@ -205,10 +208,13 @@ void call_site_describe(struct call_site *site, const struct lanetop_site *names
 	site->by_pthread = !site->in_bionic && strstr(names->calls, "pthread_");
 	site->is_bionic_writer = site->in_bionic && strstr(names->calls, "wrlock");
 	site->is_rust_writer = site->hint == RWLOCK && strstr(names->calls, "::write_contended");
-	/* Rust writes a method as <Type>::name, and the name has lost its first bracket. */
+	/*
+	 * Rust writes a method as <Type>::name. The host has removed the opening bracket, so the
+	 * closing one is removed here.
+	 */
 	size_t length = 0;
 	for (const char *at = names->function; *at && length + 1 < sizeof(site->function); at++)
-		if (strncmp(at, ">::", strlen(">::")) != 0)
+		if (!text_starts_with(at, ">::"))
 			site->function[length++] = *at;
 }
 
@@ -239,8 +245,8 @@ bool call_has_timeout(const struct lanetop_call *call)
 	return call->arguments[3] != 0;
 }
 
-/* With no names to go by: the values that locks and glibc's other objects wait at. */
-static enum kind kind_by_value(const struct lanetop_call *call)
+/* When the names give no hint, the kind is guessed from the futex value that the call waits at. */
+static enum wait_kind kind_by_value(const struct lanetop_call *call)
 {
 	uint32_t operation = (uint32_t)call->arguments[1];
 	uint32_t value = (uint32_t)call->arguments[2];
@@ -259,12 +265,14 @@ static enum kind kind_by_value(const struct lanetop_call *call)
 	return value == 2 && call_has_timeout(call) ? MUTEX : RWLOCK;
 }
 
-static enum kind kind_of_futex(const struct lanetop_call *call, const struct call_site *site)
+static enum wait_kind kind_of_futex(const struct lanetop_call *call, const struct call_site *site)
 {
 	int command = command_of(call);
 	if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)
 		return command == FUTEX_WAIT_REQUEUE_PI ? CONDVAR : MUTEX;
-	/* glibc's condition variables wait with a bit set, so this is one taking its mutex again.
+	/*
+	 * glibc's condition variables use FUTEX_WAIT_BITSET. A plain FUTEX_WAIT inside one of them
+	 * therefore means that it is locking its mutex again.
 	 */
 	if (site->hint == CONDVAR && site->in_glibc && site->by_pthread && command == FUTEX_WAIT)
 		return MUTEX;
@@ -277,11 +285,11 @@ static struct known_call known(const struct lanetop_call *call)
 							    : (struct known_call){ 0 };
 }
 
-enum kind call_kind(const struct lanetop_call *call, const struct call_site *site)
+enum wait_kind call_kind(const struct lanetop_call *call, const struct call_site *site)
 {
 	if (call_waits_on_futex(call))
 		return kind_of_futex(call, site);
-	/* With no descriptors; that is also how arm64 pauses. */
+	/* A poll or select without descriptors is a sleep. On arm64, pause() works that way too. */
 	if (known(call).kind == POLL &&
 	    (strstr(known(call).name, "select") || call->number == SYS_ppoll) &&
 	    !(int32_t)call->arguments[call->number == SYS_ppoll])
@@ -306,8 +314,10 @@ const char *call_name(const struct lanetop_call *call)
 						   : "system call";
 }
 
-/* Readers wait on its first word, either side for a change of phase on its third, and writers on
- * its fourth. */
+/*
+ * Readers wait on the lock's first word, and writers on its fourth. Both wait on the third word for
+ * a change between the reading and the writing phase.
+ */
 uint64_t call_rwlock_offset(const struct lanetop_call *call)
 {
 	return call->arguments[0] % 8 ? 12 : (uint32_t)call->arguments[2] <= 3 ? 8 : 0;
@@ -316,22 +326,24 @@ uint64_t call_rwlock_offset(const struct lanetop_call *call)
 int32_t call_owner(const struct lanetop_call *call, const struct call_site *site,
 		   const struct futex_memory *memory)
 {
-	enum kind kind = call_waits_on_futex(call) ? kind_of_futex(call, site) : OTHER;
+	enum wait_kind kind = call_waits_on_futex(call) ? kind_of_futex(call, site) : OTHER;
 	uint32_t owner = 0;
 	if (command_of(call) == FUTEX_LOCK_PI || command_of(call) == LOCK_PI2)
 		owner = memory->words[0] & FUTEX_TID_MASK;
 	else if (kind == JOIN && (site->by_pthread || site->in_bionic))
 		owner = (uint32_t)call->arguments[2];
-	/* bionic's mutex has its type in bits 14 and 15, and an owner unless that is the usual one.
+	/*
+	 * bionic's mutex has its type in bits 14 and 15. Every type but the normal one records its
+	 * owner.
 	 */
 	else if (kind == MUTEX && site->in_bionic && memory->words[0] & 0xc000 &&
 		 memory->words[0] & 3)
 		owner = call->sp > UINT32_MAX ? memory->words[1] : memory->words[0] >> 16;
-	/* glibc's mutex: the lock, a count, the owner, and how many use it. */
+	/* The words of glibc's mutex are the lock, a count, the owner, and the number of users. */
 	else if (kind == MUTEX && site->by_pthread && memory->words[0] &&
 		 memory->words[call->sp > UINT32_MAX ? 3 : 4])
 		owner = memory->words[2];
-	/* Its read-write lock has the writer 24 bytes in. */
+	/* glibc's read-write lock has the writer's tid at offset 24. */
 	else if (kind == RWLOCK && site->by_pthread && call_rwlock_offset(call))
 		owner = memory->words[(24 - call_rwlock_offset(call)) / sizeof(uint32_t)];
 	return owner < MOST_TID ? (int32_t)owner : 0;

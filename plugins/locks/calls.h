@@ -1,4 +1,6 @@
-/* Tells what a thread waits for from its system call, and from the functions that made it. */
+/*
+ * Works out what a thread is waiting for, from its system call and from the functions that made it.
+ */
 #ifndef LOCKS_CALLS_H
 #define LOCKS_CALLS_H
 
@@ -8,7 +10,7 @@
 
 #define NAME_BYTES 96
 
-enum kind {
+enum wait_kind {
 	UNCLEAR,
 	MUTEX,
 	RWLOCK,
@@ -19,49 +21,52 @@ enum kind {
 	POLL,
 	SLEEP,
 	OTHER,
-	KINDS
+	WAIT_KINDS
 };
 
-/* Where a call was made. */
+/* The place in the code where a system call was made. */
 struct call_site {
 	uint32_t stack;
-	int32_t number; /* of the call, as far as it was known */
-	enum kind hint; /* from the functions' names */
+	int32_t number;      /* the number of the system call, if it was known */
+	enum wait_kind hint; /* the kind of wait that the functions' names suggest */
 	bool in_glibc, in_bionic;
-	bool by_pthread; /* and not by bionic's, whose objects are laid out otherwise */
+	bool by_pthread; /* a pthread function, other than bionic's */
 	bool is_bionic_writer;
-	bool is_rust_writer; /* so it waits on its lock's second word */
+	bool is_rust_writer; /* a Rust writer waits on the second word of its lock */
 	char function[NAME_BYTES - 16];
 };
 
-/* The bytes from a futex word on. */
+/* A copy of the memory that starts at a futex word. */
 struct futex_memory {
 	uint32_t words[5];
 };
 
-/* Gives a 32-bit process's call the number that it has for us. */
+/* Translates the number of a 32-bit process's system call into the native number. */
 void call_make_native(struct lanetop_call *call);
-const char *kind_name(enum kind kind);
+const char *kind_name(enum wait_kind kind);
+/* Fills in a call site from the names that the host found in its stack. */
 void call_site_describe(struct call_site *site, const struct lanetop_site *names);
 
-/* Where the number is not known, these go by the arguments. */
+/* If the call's number is not known, these functions judge by its arguments. */
 bool call_waits_on_futex(const struct lanetop_call *call);
 bool call_wakes_futex(const struct lanetop_call *call);
 bool call_has_timeout(const struct lanetop_call *call);
-enum kind call_kind(const struct lanetop_call *call, const struct call_site *site);
-/* Whether only the value 1 makes it a mutex; a flag that is waited for has that too. */
+enum wait_kind call_kind(const struct lanetop_call *call, const struct call_site *site);
+/*
+ * Whether the only sign of a mutex is the futex value 1. A wait for a simple flag looks the same.
+ */
 bool call_may_be_flag(const struct lanetop_call *call, const struct call_site *site);
-/* The descriptor that it waits for, or -1. */
+/* Returns the descriptor that the call waits for, or -1. */
 int32_t call_descriptor(const struct lanetop_call *call);
-/* What stands for the object of a wait that has neither a descriptor nor an address. */
+/* Returns the label for a wait that has neither a descriptor nor an address. */
 const char *call_name(const struct lanetop_call *call);
-/* How far into one of glibc's read-write locks the futex word lies. */
+/* Returns the offset of the futex word within one of glibc's read-write locks. */
 uint64_t call_rwlock_offset(const struct lanetop_call *call);
-/* The thread that must act for the wait to end, as its own PID namespace counts; or 0. */
+/* Returns the thread that must act to end the wait, by its tid in its own PID namespace, or 0. */
 int32_t call_owner(const struct lanetop_call *call, const struct call_site *site,
 		   const struct futex_memory *memory);
 
-static inline bool kind_is_lock(enum kind kind)
+static inline bool kind_is_lock(enum wait_kind kind)
 {
 	return kind == MUTEX || kind == RWLOCK;
 }

@@ -1,73 +1,66 @@
 /*
- * Emits, for each lock that has waiters, how many they are, who was seen to own it, and who
- * released it. The views blame the waiting since one release on the thread that makes the next.
+ * Counts each lock's waiters, chooses a track for the lock, and matches releases with their stacks.
  */
+#include "contention.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "locks.h"
+#include "call_sites.h"
 
-#define FREE_LANES 32 /* later ones must be earned by waiting, twice as long for each 16 more */
+/*
+ * The first 32 locks get tracks of their own. A further lock must first cause 1 ms of waiting, and
+ * that threshold doubles with every 16 tracks.
+ */
+#define FREE_TRACKS 32
 #define RETRY_NS (500 * US)
-#define ONE_CALL_NS (50 * US) /* wake-ups and samples that are this close come from one release */
+#define ONE_CALL_NS (50 * US) /* wake-ups and samples this close together belong to one release */
 
 static uint32_t declare(struct locks *locks, const struct object *lock, const char *name,
 			uint64_t address)
 {
-	return locks->host->track(
-		locks->host, &(struct lanetop_track){ .size = sizeof(struct lanetop_track),
-						      .kind = LANETOP_TRACK_SLICES,
-						      .name = name,
-						      .role = LANETOP_ROLE_LOCK,
-						      .task = (uint32_t)lock->process->entry.key,
-						      .estimated = locks->method != BY_TRACEPOINTS,
-						      .address = address });
+	return DECLARE_TRACK(locks->host, LANETOP_TRACK_SLICES, name, .role = LANETOP_ROLE_LOCK,
+			     .task = lock->process->task.id,
+			     .estimated = locks->method != BY_TRACEPOINTS, .address = address);
 }
 
 static uint32_t take_spare(struct locks *locks, const struct object *lock)
 {
 	struct process *process = lock->process;
-	size_t at = 0;
-	while (at < process->spare_count && process->spares[at].busy)
-		at++;
-	if (at == process->spare_count) {
-		struct spare_track *spares = realloc(process->spares, (at + 1) * sizeof(*spares));
-		if (!spares)
-			return 0;
-		char name[32];
-		snprintf(name, sizeof(name), "other locks %zu", at + 1);
-		process->spares = spares;
-		spares[process->spare_count++].id = declare(locks, lock, name, 0);
-	}
-	process->spares[at].busy = true;
-	return process->spares[at].id;
+	VEC_EACH(spare, &process->spare_tracks)
+		if (!spare->is_busy) {
+			spare->is_busy = true;
+			return spare->id;
+		}
+	char name[32];
+	snprintf(name, sizeof(name), "other locks %zu", process->spare_tracks.count + 1);
+	struct spare_track added = { declare(locks, lock, name, 0), true };
+	return VEC_PUSH(&process->spare_tracks, added) ? added.id : 0;
 }
 
-static void emit(struct locks *locks, const struct object *lock, struct lanetop_record record)
+static void emit(struct locks *locks, const struct object *lock, uint32_t type, int64_t time_ns,
+		 int32_t tid, uint32_t flags, uint32_t stack)
 {
-	record.size = sizeof(record);
-	record.track = lock->track;
-	record.flags |= LANETOP_HAS_VALUE;
-	record.value = lock->waiters;
-	record.label = lock->label;
-	record.address = lock->address;
-	locks->host->emit(locks->host, &record, 1);
+	EMIT_RECORD(locks->host, type, lock->track, time_ns, .value = lock->waiters,
+		    .flags = flags | LANETOP_HAS_VALUE, .label = lock->label, .stack = stack,
+		    .tid = tid, .address = lock->address);
 }
 
 static void leave_track(struct locks *locks, struct object *lock, int64_t time_ns)
 {
 	if (lock->track)
-		emit(locks, lock,
-		     (struct lanetop_record){ .type = LANETOP_RECORD_END, .time_ns = time_ns });
-	for (size_t i = 0; lock->track != lock->lane && i < lock->process->spare_count; i++)
-		lock->process->spares[i].busy &= lock->process->spares[i].id != lock->track;
+		emit(locks, lock, LANETOP_RECORD_END, time_ns, 0, 0, 0);
+	if (lock->track != lock->own_track)
+		VEC_EACH(spare, &lock->process->spare_tracks)
+			spare->is_busy &= spare->id != lock->track;
 	lock->track = 0;
 }
 
-static bool earns_lane(const struct locks *locks, const struct object *lock)
+static bool earns_own_track(const struct locks *locks, const struct object *lock)
 {
-	return lock->label && (locks->lanes < FREE_LANES ||
-			       lock->waited_ns >> MIN((locks->lanes - FREE_LANES) / 16, 40) >= MS);
+	return lock->label &&
+	       (locks->own_track_count < FREE_TRACKS ||
+		lock->waited_ns >> MIN((locks->own_track_count - FREE_TRACKS) / 16, 40) >= MS);
 }
 
 static void count_waiting(struct object *lock, int64_t time_ns)
@@ -78,23 +71,23 @@ static void count_waiting(struct object *lock, int64_t time_ns)
 
 static void emit_step(struct locks *locks, struct object *lock, int64_t time_ns)
 {
-	if (!lock->lane && earns_lane(locks, lock)) {
+	if (!lock->own_track && earns_own_track(locks, lock)) {
 		leave_track(locks, lock, time_ns);
-		lock->lane = declare(locks, lock, lock->name, lock->address);
-		locks->lanes += lock->lane != 0;
+		lock->own_track = declare(locks, lock, lock->name, lock->address);
+		locks->own_track_count += lock->own_track != 0;
 	}
 	if (!lock->track)
-		lock->track = lock->lane ? lock->lane : take_spare(locks, lock);
-	emit(locks, lock,
-	     (struct lanetop_record){
-		     .type = LANETOP_RECORD_SWITCH, .time_ns = time_ns, .tid = lock->owner });
+		lock->track = lock->own_track ? lock->own_track : take_spare(locks, lock);
+	emit(locks, lock, LANETOP_RECORD_SWITCH, time_ns, lock->owner, 0, 0);
 }
 
 static void count_waiter(struct locks *locks, struct object *lock, bool joins, int64_t time_ns)
 {
 	contention_flush(locks, lock);
-	/* With nobody waiting, a release is not seen; but one that tries again at once after a
-	 * timeout finds the same owner. */
+	/*
+	 * While nobody waits, a release cannot be seen, so the owner is forgotten. The exception is
+	 * a waiter that tries again right after a timeout, and finds the same owner.
+	 */
 	if (!lock->waiters &&
 	    (locks->method != BY_TRACEPOINTS || time_ns - lock->changed_ns > RETRY_NS))
 		lock->owner = 0;
@@ -132,13 +125,15 @@ void contention_own(struct locks *locks, struct object *lock, int32_t owner, int
 }
 
 /*
- * A release with no stack of its own borrows the thread's last one for this lock; if possible from
- * a hold of like length, so that a rare long hold is not put down to a frequent short one.
+ * Returns the cache key for a thread's releases of a lock. A release without a stack borrows the
+ * stack of the thread's last release of the same lock. If possible it borrows from a hold of
+ * similar length, so that a rare long hold is not blamed on the code of a frequent short one. A
+ * negative `held_ns` gives the key for a hold of any length.
  */
 static uint64_t key_of_release(const struct object *lock, uint32_t task, int64_t held_ns)
 {
 	int magnitude = held_ns < 0 ? 0 : 1 + (64 - __builtin_clzll((uint64_t)held_ns | 1)) / 2;
-	return mix(mix(lock->entry.key, task), (uint64_t)magnitude);
+	return hash_number(hash_number(lock->key, task), (uint64_t)magnitude);
 }
 
 void contention_flush(struct locks *locks, struct object *lock)
@@ -148,48 +143,43 @@ void contention_flush(struct locks *locks, struct object *lock)
 	lock->releaser = 0;
 	if (!task)
 		return;
-	const struct cached_site *memory = site_cache_find(locks, key_of_release(lock, task, -1));
-	bool is_own = memory && llabs(memory->time_ns - time_ns) < ONE_CALL_NS;
-	if (is_own && !memory->site.stack)
+	const struct cached_site *cached = site_cache_find(locks, key_of_release(lock, task, -1));
+	bool is_own = cached && llabs(cached->time_ns - time_ns) < ONE_CALL_NS;
+	if (is_own && !cached->site.stack)
 		return;
 	const struct cached_site *alike = site_cache_find(
 		locks, key_of_release(lock, task, MAX(time_ns - lock->held_from_ns, 0)));
-	memory = alike && !is_own ? alike : memory;
+	cached = alike && !is_own ? alike : cached;
 	lock->owner = 0;
 	lock->held_from_ns = time_ns;
-	emit(locks, lock,
-	     (struct lanetop_record){ .type = LANETOP_RECORD_SWITCH,
-				      .time_ns = time_ns,
-				      .flags = LANETOP_RELEASED | (is_own ? 0 : LANETOP_BORROWED),
-				      .stack = memory ? memory->site.stack : 0,
-				      .tid = lock->releaser_tid });
+	emit(locks, lock, LANETOP_RECORD_SWITCH, time_ns, lock->releaser_tid,
+	     LANETOP_RELEASED | (is_own ? 0 : LANETOP_BORROWED), cached ? cached->site.stack : 0);
 }
 
-static void flush_other(struct locks *locks, struct object *lock, const struct thread *by,
-			int64_t time_ns)
+static void flush_earlier_release(struct locks *locks, struct object *lock, const struct thread *by,
+				  int64_t time_ns)
 {
-	if (lock->releaser != by->task || time_ns - lock->released_ns >= ONE_CALL_NS)
+	if (lock->releaser != by->task.id || time_ns - lock->released_ns >= ONE_CALL_NS)
 		contention_flush(locks, lock);
 }
 
 void contention_release(struct locks *locks, struct object *lock, const struct thread *by,
 			int64_t time_ns)
 {
-	flush_other(locks, lock, by, time_ns);
+	flush_earlier_release(locks, lock, by, time_ns);
 	if (!lock->releaser)
 		lock->released_ns = time_ns;
-	lock->releaser = by->task;
-	lock->releaser_tid = by->tid;
+	lock->releaser = by->task.id;
+	lock->releaser_tid = by->task.tid;
 }
 
 void contention_note_wake(struct locks *locks, struct object *lock, const struct thread *by,
 			  uint32_t stack, int64_t time_ns)
 {
 	const struct call_site site = { .stack = stack };
-	flush_other(locks, lock, by, time_ns);
-	site_cache_put(locks, key_of_release(lock, by->task, -1), &site, time_ns);
+	flush_earlier_release(locks, lock, by, time_ns);
+	site_cache_put(locks, key_of_release(lock, by->task.id, -1), &site, time_ns);
+	int64_t held_ns = MAX(time_ns - lock->held_from_ns, 0);
 	if (stack)
-		site_cache_put(locks,
-			       key_of_release(lock, by->task, MAX(time_ns - lock->held_from_ns, 0)),
-			       &site, time_ns);
+		site_cache_put(locks, key_of_release(lock, by->task.id, held_ns), &site, time_ns);
 }

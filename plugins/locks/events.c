@@ -1,33 +1,44 @@
 /*
- * Waits from the kernel's records. A wait lasts from a switch that is no preemption to the thread's
- * next turn on a CPU. Just before that switch come a small sample with the system call and, within
- * a budget, one with the stack. The wake-up of a lock's waiter is that lock's release.
+ * A wait begins at a context switch that is not a preemption, and ends when the thread next gets a
+ * CPU. Just before that switch, the kernel takes a small sample with the system call. Within a
+ * budget it also takes a sample with the stack. When a thread wakes the waiter of a lock, that
+ * wake-up counts as the release of the lock.
  */
-#include <errno.h>
+#include "events.h"
 
-#include "common/fields.h"
-#include "locks.h"
+#include <stdlib.h>
 
-/* NULL if the record is to be passed over. */
-static struct thread *thread_of(struct locks *locks, const struct lanetop_perf_record *record)
+#include "base/text.h"
+#include "call_sites.h"
+#include "common/tracepoint.h"
+#include "contention.h"
+#include "futex_calls.h"
+#include "observations.h"
+#include "waits.h"
+
+struct events {
+	struct futex_calls futex_calls;
+	struct lanetop_perf_field prev_pid, woken_pid, irq_flags;
+};
+
+/* Applies the observations that are older than the record, and returns the record's thread. */
+static struct thread *advance_to(struct locks *locks, const struct lanetop_perf_record *record)
 {
-	if (record->time_ns < locks->blind_until_ns)
-		return NULL;
-	observations_apply(locks, record->time_ns);
-	return locks->tasks->data(locks->host, record->task);
+	struct thread *thread = thread_of_record(locks, record);
+	if (thread)
+		observations_apply(locks, record->time_ns);
+	return thread;
 }
 
 static void on_time(void *user, const struct lanetop_perf_record *record)
 {
-	struct locks *locks = user;
-	if (record->type == LANETOP_PERF_BLIND || record->type == LANETOP_PERF_CAUGHT_UP)
-		observations_apply(locks, record->time_ns);
-	if (record->type == LANETOP_PERF_BLIND) {
-		waits_forget(locks, record->time_ns, record->until_ns);
-		wait_poller_run(locks->poller, locks->collecting);
-	} else if (record->type == LANETOP_PERF_CAUGHT_UP) {
-		waits_flush(locks);
-	}
+	if (record->type != LANETOP_PERF_BLIND && record->type != LANETOP_PERF_CAUGHT_UP)
+		return;
+	observations_apply(user, record->time_ns);
+	if (record->type == LANETOP_PERF_BLIND)
+		observations_restart(user, record->time_ns, record->until_ns);
+	else
+		waits_flush(user);
 }
 
 static struct lanetop_call call_of(const struct lanetop_perf_record *record)
@@ -51,7 +62,7 @@ static void begin_wait(struct locks *locks, struct thread *thread,
 {
 	if (!thread->call_ns)
 		take_call(thread, record);
-	futex_calls_settle(locks, thread);
+	waits_end_if_woken(locks, thread);
 	struct wait wait = { futex_calls_start_ns(thread), thread->call,
 			     call_site_recall(locks, thread, &thread->call),
 			     .flags = LANETOP_BORROWED };
@@ -60,7 +71,7 @@ static void begin_wait(struct locks *locks, struct thread *thread,
 	if (thread->site.stack) {
 		wait.site = thread->site;
 		wait.flags = 0;
-		call_site_keep(locks, thread, &wait);
+		call_site_remember(locks, thread, &wait);
 	}
 	wait_identify(locks, thread, &wait);
 	waits_begin(locks, thread, &wait);
@@ -70,47 +81,51 @@ static void on_switch(void *user, const struct lanetop_perf_record *record)
 {
 	struct locks *locks = user;
 	on_time(locks, record);
-	struct thread *thread = record->task ? thread_of(locks, record) : NULL;
+	struct thread *thread = advance_to(locks, record);
 	if (!thread)
 		return;
 	if (record->type == LANETOP_PERF_SAMPLE) {
 		take_call(thread, record);
 		if (locks->method == BY_TRACEPOINTS)
-			locks->tasks->pair(locks->host, record->task,
-					   (int32_t)read_field(record, &locks->prev_pid));
+			locks->tasks->pair(
+				locks->host, record->task,
+				(int32_t)tracepoint_read_field(record, &locks->events->prev_pid));
 		return;
 	}
 	if (record->type == LANETOP_PERF_SWITCH_OUT)
 		begin_wait(locks, thread, record);
 	else
-		futex_calls_wake(locks, thread, record->time_ns);
+		futex_calls_wake(locks, &locks->events->futex_calls, thread, record->time_ns);
 	thread->call_ns = thread->entered_ns = 0;
-	thread->site.stack = 0;
+	if (thread->site.stack)
+		call_site_assign(locks, &thread->site, &(struct call_site){ 0 });
 }
 
 static void on_wait_stack(void *user, const struct lanetop_perf_record *record)
 {
-	struct locks *locks = user;
-	/* Before any sighting is unwound, which would make this stack stale. */
-	struct thread *thread = locks->tasks->data(locks->host, record->task);
-	if (!thread || !record->call || record->time_ns < locks->blind_until_ns)
+	struct thread *thread = record->call ? advance_to(user, record) : NULL;
+	if (!thread)
 		return;
 	take_call(thread, record);
-	thread->site = call_site_of_stack(locks, &thread->call, record->stack);
+	struct call_site site = call_site_of_stack(user, &thread->call, record->stack);
+	call_site_assign(user, &thread->site, &site);
 }
 
-static struct object *lock_of_woken(struct locks *locks, const struct lanetop_perf_record *record)
+/* Returns the lock that the woken thread waits for. A wake-up by an interrupt is not a release. */
+static struct object *lock_of_woken(const struct locks *locks,
+				    const struct lanetop_perf_record *record)
 {
-	uint32_t task =
-		locks->tasks->find(locks->host, (int32_t)read_field(record, &locks->woken_pid));
-	const struct thread *woken = locks->tasks->data(locks->host, task);
-	return woken && !(read_field(record, &locks->irq_flags) & KERNEL_IN_INTERRUPT) ? woken->lock
-										       : NULL;
+	int32_t kernel_tid = (int32_t)tracepoint_read_field(record, &locks->events->woken_pid);
+	const struct thread *woken =
+		locks->tasks->data(locks->host, locks->tasks->find(locks->host, kernel_tid));
+	bool in_interrupt =
+		tracepoint_read_field(record, &locks->events->irq_flags) & KERNEL_IN_INTERRUPT;
+	return woken && !in_interrupt ? woken->lock : NULL;
 }
 
 static void on_waking(void *user, const struct lanetop_perf_record *record)
 {
-	const struct thread *waker = record->task ? thread_of(user, record) : NULL;
+	const struct thread *waker = advance_to(user, record);
 	struct object *lock = waker ? lock_of_woken(user, record) : NULL;
 	if (lock)
 		contention_release(user, lock, waker, record->time_ns);
@@ -118,33 +133,23 @@ static void on_waking(void *user, const struct lanetop_perf_record *record)
 
 static void on_waking_stack(void *user, const struct lanetop_perf_record *record)
 {
-	const struct thread *waker = record->call ? thread_of(user, record) : NULL;
+	const struct thread *waker = record->call ? advance_to(user, record) : NULL;
 	struct object *lock = waker ? lock_of_woken(user, record) : NULL;
 	struct lanetop_call call = call_of(record);
-	/* A signal, or the end of the process, wakes a waiter too. */
+	/* A signal or the end of the process also wakes a waiter, but does not release the lock. */
 	if (lock)
 		contention_note_wake(user, lock, waker, call_wakes_futex(&call) ? record->stack : 0,
 				     record->time_ns);
-}
-
-static int find_fields(struct locks *locks, uint32_t switch_event, uint32_t waking_event)
-{
-	locks->prev_pid.size = locks->woken_pid.size = locks->irq_flags.size =
-		sizeof(struct lanetop_perf_field);
-	return locks->perf->field(locks->host, switch_event, "prev_pid", &locks->prev_pid) ||
-			       locks->perf->field(locks->host, waking_event, "pid",
-						  &locks->woken_pid) ||
-			       locks->perf->field(locks->host, waking_event, "common_flags",
-						  &locks->irq_flags)
-		       ? -ENOENT
-		       : 0;
 }
 
 #define EVENT(name, function, wants) .event = (name), .callback = (function), .flags = (wants)
 #define WITH_STACK .stream = LANETOP_STREAM_SPARE, .stack = LANETOP_STACK_DWARF
 #define MOST_EVENTS 4
 
-/* Polling asks for no event: it only needs to know how far the reports of mappings have come. */
+/*
+ * Polling opens no event. It subscribes only to learn up to which time the host has processed the
+ * changes to mappings, because a stack cannot be unwound before that.
+ */
 static const struct lanetop_perf_request requests[][MOST_EVENTS] = {
 	[BY_TRACEPOINTS] = {
 		{ EVENT("sched:sched_switch", on_switch, LANETOP_PERF_WANT_SWITCHES | LANETOP_PERF_WANT_RAW | LANETOP_PERF_WANT_CALL) },
@@ -159,30 +164,62 @@ static const struct lanetop_perf_request requests[][MOST_EVENTS] = {
 	[BY_POLLING] = { { EVENT(NULL, on_time, 0) } },
 };
 
-int events_open(struct locks *locks, const char **refusal)
+/* Opens the events of locks->method. After a failure, *refusal explains it. */
+static int open_method(struct locks *locks, const char **refusal)
 {
+	struct events *events = locks->events;
 	const struct lanetop_host *host = locks->host;
+	const struct lanetop_perf *perf = host->extension(host, LANETOP_EXTENSION_PERF);
+	enum method method = locks->method;
+	/* These are the fields of the requests for BY_TRACEPOINTS, in the same order. */
+	const struct wanted_field fields[MOST_EVENTS][3] = {
+		{ { "prev_pid", &events->prev_pid } },
+		{ { "pid", &events->woken_pid }, { "common_flags", &events->irq_flags } }
+	};
 	uint32_t budget = (uint32_t)host->option_number(host, "stacks");
-	uint32_t events[MOST_EVENTS] = { 0 };
-	int err = 0;
-	for (size_t i = 0; !err && i < MOST_EVENTS && requests[locks->method][i].callback; i++) {
-		struct lanetop_perf_request request = requests[locks->method][i];
-		struct lanetop_perf_result result = { .size = sizeof(result) };
-		request.size = sizeof(request);
+	int64_t ids[MOST_EVENTS] = { 0 };
+	for (size_t i = 0; i < MOST_EVENTS && requests[method][i].callback; i++) {
+		struct lanetop_perf_request request = requests[method][i];
 		request.period = 1;
 		request.most_per_second = request.stack ? budget : 0;
 		request.user = locks;
-		err = request.stack && !budget ? 0 : locks->perf->open(host, &request, &result);
-		*refusal = result.message;
-		events[i] = result.event;
+		const struct wanted_field *wanted = method == BY_TRACEPOINTS ? fields[i] : NULL;
+		if (budget || !request.stack)
+			ids[i] = tracepoint_open(host, request, wanted, refusal);
+		if (ids[i] < 0) {
+			for (size_t opened = 0; opened < i; opened++)
+				perf->close(host, (uint32_t)ids[opened]);
+			return (int)ids[i];
+		}
 	}
-	if (!err && locks->method == BY_TRACEPOINTS &&
-	    (err = find_fields(locks, events[0], events[1])))
-		*refusal = "this kernel's scheduler tracepoints have other fields";
-	for (size_t i = 0; err && i < MOST_EVENTS; i++)
-		locks->perf->close(host, events[i]);
-	locks->has_records = !err;
-	locks->futex_calls.may_trace =
-		locks->method == BY_TRACEPOINTS && host->option_number(host, "futex_calls");
-	return err;
+	return 0;
+}
+
+bool events_open(struct locks *locks)
+{
+	const struct lanetop_host *host = locks->host;
+	const char *refusal = "locks.source asks for this";
+	char reason[768];
+	int err;
+	if (!(locks->events = calloc(1, sizeof(*locks->events))))
+		return false;
+	for (locks->method = (enum method)host->option_number(host, "source");; locks->method++) {
+		text_copy(reason, sizeof(reason), refusal);
+		if (!(err = open_method(locks, &refusal)) || locks->method == BY_POLLING)
+			break;
+	}
+	if (locks->method == BY_TRACEPOINTS)
+		locks->events->futex_calls.may_trace = host->option_number(host, "futex_calls");
+	else if (locks->method == BY_SWITCHES)
+		host_note(host, LANETOP_ROLE_LOCK,
+			  "Holders are polled, so the blame is an estimate. It is known only for "
+			  "glibc's mutexes and write locks, and has no site: %s.",
+			  reason);
+	else
+		host_note(host, LANETOP_ROLE_WAIT,
+			  "Waits are polled, so their times are estimates and short waits are not "
+			  "counted. Holders are known only for glibc's mutexes and write locks, "
+			  "and have no site: %s.",
+			  reason);
+	return !err;
 }

@@ -1,25 +1,48 @@
-/*
- * Names descriptors. Records come late, and a number may be another file's by then. So it keeps
- * when each was seen to be what; a wait between two sightings that differ gets only the number.
- */
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+/* A cache with a fixed size, of the last two files that each descriptor referred to. */
+#include "fd_names.h"
 
-#include "common/inspect.h"
-#include "locks.h"
+#include <stdlib.h>
+
+#include "base/procfs.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "objects.h"
+#include "sockets.h"
 
 #define SOCKET "socket:["
-#define LOOKUP_DUTY 100 /* finding a socket's peer reads a list of all sockets */
+#define DESCRIPTORS 1024
+/* Finding a socket's peer means reading a list of all sockets. That may use 1/100 of a CPU. */
+#define LOOKUP_DUTY 100
 #define LOOKUP_BURST_NS (20 * MS)
+
+/* A file that a descriptor referred to, and the first and last times at which that was seen. */
+struct open_file {
+	uint64_t link; /* the hash of the link's text */
+	uint32_t label;
+	int64_t first_ns, last_ns;
+};
+
+struct descriptor {
+	uint64_t key;
+	int64_t checked_ns;
+	struct open_file latest, earlier;
+};
+
+struct fd_names {
+	int64_t next_lookup_ns;
+	struct descriptor descriptors[DESCRIPTORS];
+};
+
+struct fd_names *fd_names_new(void)
+{
+	return calloc(1, sizeof(struct fd_names));
+}
 
 static struct descriptor *descriptor_for(struct locks *locks, const struct thread *thread,
 					 int32_t fd)
 {
-	uint64_t key = mix(thread->process->image, (uint32_t)fd);
-	struct descriptor *descriptor = &locks->descriptors[key % DESCRIPTORS];
+	uint64_t key = hash_number(thread->process->image, (uint32_t)fd);
+	struct descriptor *descriptor = &locks->fd_names->descriptors[key % DESCRIPTORS];
 	if (descriptor->key != key)
 		*descriptor = (struct descriptor){ .key = key };
 	return descriptor;
@@ -27,46 +50,46 @@ static struct descriptor *descriptor_for(struct locks *locks, const struct threa
 
 static uint32_t label_of_link(struct locks *locks, const struct thread *thread, const char *link)
 {
+	struct fd_names *names = locks->fd_names;
 	char name[PATH_MAX];
-	char plainer[16];
-	snprintf(name, sizeof(name), "%s", link);
-	snprintf(plainer, sizeof(plainer), "%.*s", (int)strcspn(link, ":"),
-		 *link == '/' ? "file" : link);
+	char general_name[16];
+	text_copy(name, sizeof(name), link);
+	text_copy_until(general_name, sizeof(general_name), *link == '/' ? "file" : link, ":");
 	int64_t now_ns = locks->host->now(locks->host);
-	if (strncmp(link, SOCKET, strlen(SOCKET)) == 0 && now_ns >= locks->next_lookup_ns) {
-		int64_t before_ns = own_cpu_ns();
-		socket_describe(thread->tid, strtoul(link + strlen(SOCKET), NULL, 10), name,
+	if (text_starts_with(link, SOCKET) && now_ns >= names->next_lookup_ns) {
+		int64_t before_ns = clock_thread_cpu_ns();
+		socket_describe(thread->task.tid, strtoul(link + strlen(SOCKET), NULL, 10), name,
 				sizeof(name));
-		locks->next_lookup_ns =
-			MAX(locks->next_lookup_ns, now_ns - LOOKUP_BURST_NS * LOOKUP_DUTY) +
-			(own_cpu_ns() - before_ns) * LOOKUP_DUTY;
+		names->next_lookup_ns =
+			MAX(names->next_lookup_ns, now_ns - LOOKUP_BURST_NS * LOOKUP_DUTY) +
+			(clock_thread_cpu_ns() - before_ns) * LOOKUP_DUTY;
 	}
-	return label_for(locks, name, plainer);
+	return label_for(locks, name, general_name);
 }
 
 uint32_t fd_names_observe(struct locks *locks, const struct thread *thread, int32_t fd,
 			  const char *link, int64_t time_ns)
 {
 	struct descriptor *descriptor = descriptor_for(locks, thread, fd);
-	uint64_t hash = mix_text(link);
+	uint64_t hash = hash_text(0, link);
 	bool is_newest = time_ns > descriptor->latest.last_ns;
-	struct opening *opening = hash == descriptor->latest.link || is_newest
-					  ? &descriptor->latest
-					  : &descriptor->earlier;
-	if (hash != opening->link) {
+	struct open_file *file = hash == descriptor->latest.link || is_newest
+					 ? &descriptor->latest
+					 : &descriptor->earlier;
+	if (hash != file->link) {
 		if (is_newest)
 			descriptor->earlier = descriptor->latest;
-		*opening = (struct opening){ hash, label_of_link(locks, thread, link), time_ns,
-					     time_ns };
+		*file = (struct open_file){ hash, label_of_link(locks, thread, link), time_ns,
+					    time_ns };
 	}
-	opening->first_ns = MIN(opening->first_ns, time_ns);
-	opening->last_ns = MAX(opening->last_ns, time_ns);
-	return opening->label;
+	file->first_ns = MIN(file->first_ns, time_ns);
+	file->last_ns = MAX(file->last_ns, time_ns);
+	return file->label;
 }
 
-static bool covers(const struct opening *opening, int64_t time_ns)
+static bool covers(const struct open_file *file, int64_t time_ns)
 {
-	return time_ns >= opening->first_ns && time_ns <= opening->last_ns;
+	return time_ns >= file->first_ns && time_ns <= file->last_ns;
 }
 
 void fd_names_label_wait(struct locks *locks, const struct thread *thread, int32_t fd,
@@ -77,13 +100,13 @@ void fd_names_label_wait(struct locks *locks, const struct thread *thread, int32
 	char text[PATH_MAX];
 	if (time_ns > descriptor->checked_ns) {
 		descriptor->checked_ns = locks->host->now(locks->host);
-		if (read_task_link(thread->process->pid, thread->tid, fd, text))
+		if (procfs_read_fd_link(thread->process->task.tid, thread->task.tid, fd, text))
 			fd_names_observe(locks, thread, fd, text, descriptor->checked_ns);
 	}
-	if (covers(&descriptor->latest, time_ns) || covers(&descriptor->earlier, time_ns)) {
-		wait->label = (covers(&descriptor->latest, time_ns) ? descriptor->latest
-								    : descriptor->earlier)
-				      .label;
+	if (covers(&descriptor->latest, time_ns)) {
+		wait->label = descriptor->latest.label;
+	} else if (covers(&descriptor->earlier, time_ns)) {
+		wait->label = descriptor->earlier.label;
 	} else if (descriptor->latest.link && !descriptor->earlier.link) {
 		wait->label = descriptor->latest.label;
 		wait->flags |= LANETOP_LATE_LABEL;

@@ -1,39 +1,34 @@
-/* Keeps and names what is waited for by address, in bounded memory. */
-#include <stdio.h>
+/* Finds the object that contains a futex word, and gives the object a name. */
+#include "objects.h"
+
 #include <stdlib.h>
-#include <string.h>
 
-#include "locks.h"
+#include "base/text.h"
 
+#define MOST_LABELS 16384
 #define MOST_IDLE_OBJECTS 8192
-/* glibc waits on a word this far into a condition variable; since 2.41, 8 bytes less. */
+/* glibc waits on the word at this offset in a condition variable. Since 2.41 it is 8 bytes less. */
 #define CONDVAR_OFFSET 40
-/* bionic waits this far into a read-write lock. */
+/* bionic waits on the words at these offsets in a read-write lock. */
 #define BIONIC_READER_OFFSET 28
 #define BIONIC_WRITER_OFFSET 32
 
-uint32_t label_for(struct locks *locks, const char *name, const char *plainer)
+uint32_t label_for(struct locks *locks, const char *name, const char *general_name)
 {
-	const size_t slots = sizeof(locks->labels) / sizeof(locks->labels[0]);
-	uint64_t hash = mix_text(name) | 1;
-	size_t at = (hash >> 1) % slots;
-	while (locks->labels[at] && locks->labels[at] != hash)
-		at = (at + 1) % slots;
-	if (!locks->labels[at] && locks->label_count == MOST_LABELS) {
-		locks->host->note(locks->host, LANETOP_ROLE_WAIT,
-				  "Over 16384 objects were waited for, so later ones have only a "
-				  "general name; profile a shorter time.");
-		return locks->host->intern(locks->host, plainer);
-	}
-	locks->label_count += !locks->labels[at];
-	locks->labels[at] = hash;
-	return locks->host->intern(locks->host, name);
+	uint32_t label = host_intern_bounded(locks->host, &locks->labels, MOST_LABELS, name);
+	if (label)
+		return label;
+	locks->host->note(locks->host, LANETOP_ROLE_WAIT,
+			  "Over 16384 objects were waited for, so later ones have only a general "
+			  "name; profile a shorter time.");
+	return locks->host->intern(locks->host, general_name);
 }
 
 static bool name_variable(struct locks *locks, const struct thread *thread, uint64_t address,
 			  char *name)
 {
-	return locks->stacks->name_data(locks->host, thread->task, address, name, NAME_BYTES) == 0;
+	return locks->stacks->name_data(locks->host, thread->task.id, address, name, NAME_BYTES) ==
+	       0;
 }
 
 uint64_t object_address(struct locks *locks, const struct thread *thread, const struct wait *wait)
@@ -58,59 +53,64 @@ uint64_t object_address(struct locks *locks, const struct thread *thread, const 
 
 static void free_object(struct locks *locks, struct object *object)
 {
-	locks->lanes -= object->lane != 0;
-	table_remove(&locks->objects, &object->entry);
+	locks->own_track_count -= object->own_track != 0;
+	map_remove(&locks->objects, object->key);
 	free(object);
 }
 
 void objects_forget(struct locks *locks, const struct process *process)
 {
-	TABLE_EACH(object, object, &locks->objects)
-		if (!process || object->process == process)
+	if (!process->has_objects)
+		return;
+	MAP_EACH_POINTER(struct object, object, &locks->objects)
+		if (object->process == process)
 			free_object(locks, object);
 }
 
 static struct object *add_object(struct locks *locks, struct process *process, uint64_t key)
 {
 	if (locks->objects.count >= locks->sweep_at) {
-		TABLE_EACH(object, idle, &locks->objects)
-			if (!idle->waiters && !idle->lane)
+		MAP_EACH_POINTER(struct object, idle, &locks->objects)
+			if (!idle->waiters && !idle->own_track)
 				free_object(locks, idle);
 		locks->sweep_at = locks->objects.count + MOST_IDLE_OBJECTS;
 	}
-	struct object *object = calloc(1, sizeof(*object));
+	struct object *object = map_find_or_allocate(&locks->objects, key, sizeof(*object));
 	if (object) {
+		object->key = key;
 		object->process = process;
 		process->has_objects = true;
-		table_add(&locks->objects, &object->entry, key);
 	}
 	return object;
 }
 
-/* One on the heap has no name until a wait for it comes with a stack. */
+/*
+ * A global object is named after its variable. An object on the heap is named after a function that
+ * waited for it, so it has no name until a wait comes with a stack.
+ */
 static void name_object(struct locks *locks, const struct thread *thread, const struct wait *wait,
 			struct object *object)
 {
 	const char *kind = wait->kind == OTHER ? "futex" : kind_name(wait->kind);
-	char plainer[NAME_BYTES];
-	object->kind = wait->kind;
-	if (name_variable(locks, thread, object->address, object->name))
-		snprintf(plainer, sizeof(plainer), "%.*s", (int)strcspn(object->name, "+"),
-			 object->name);
-	else if (wait->site.function[0] &&
-		 snprintf(object->name, NAME_BYTES, "%s in %s", kind, wait->site.function) > 0)
-		snprintf(plainer, sizeof(plainer), "%s", kind);
-	else
-		return;
-	object->label = label_for(locks, object->name, plainer);
+	char general_name[NAME_BYTES];
+	if (name_variable(locks, thread, object->address, object->name)) {
+		text_copy_until(general_name, sizeof(general_name), object->name, "+");
+		object->label = label_for(locks, object->name, general_name);
+	} else if (wait->site.function[0]) {
+		snprintf(object->name, NAME_BYTES, "%s in %s", kind, wait->site.function);
+		object->label = label_for(locks, object->name, kind);
+	}
 }
 
 struct object *object_for(struct locks *locks, const struct thread *thread, const struct wait *wait)
 {
-	/* A freed lock's address can be that of a semaphore next, which must not take its name. */
-	uint64_t key = mix(mix(thread->process->image, wait->address),
-			   kind_is_lock(wait->kind) ? MUTEX : wait->kind);
-	struct object *object = table_find(&locks->objects, key);
+	/*
+	 * The kind is part of the key. A semaphore may later get the address of a freed lock, and
+	 * must not inherit that lock's name.
+	 */
+	uint64_t key = hash_number(hash_number(thread->process->image, wait->address),
+				   kind_is_lock(wait->kind) ? MUTEX : wait->kind);
+	struct object *object = map_pointer(&locks->objects, key);
 	if (!object && !(object = add_object(locks, thread->process, key)))
 		return NULL;
 	object->address = wait->address;

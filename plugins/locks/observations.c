@@ -1,47 +1,55 @@
-/*
- * Applies what the poller saw. Without records that is all there is. With them, it adds the waits
- * that were under way at the start, the stacks that a flood left out, the owners, and deadlocks.
- */
-#include <stdlib.h>
-#include <string.h>
+/* Turns the wait poller's observations into waits, owners and deadlocks. */
+#include "observations.h"
 
-#include "common/inspect.h"
-#include "locks.h"
+#include <stdlib.h>
+
+#include "base/procfs.h"
+#include "call_sites.h"
+#include "contention.h"
+#include "fd_names.h"
+#include "wait_poller.h"
+#include "waits.h"
 
 static int32_t inner_tid_of(struct thread *thread)
 {
 	if (!thread->inner_tid)
-		thread->inner_tid = read_inner_tid(thread->process->pid, thread->tid);
+		thread->inner_tid = procfs_inner_tid(thread->process->task.tid, thread->task.tid);
 	return thread->inner_tid;
 }
 
-/* A lock's memory has the tid that its owner knows itself by, which in a container is not ours. */
+/*
+ * A lock's memory contains the tid by which the owner knows itself. In a container that differs
+ * from the tid that we see, so it has to be translated.
+ */
 static int32_t owner_of(struct locks *locks, struct thread *waiter, const struct wait *wait,
 			const struct observation *observation)
 {
 	int32_t owner = call_owner(&wait->call, &wait->site, &observation->memory);
-	if (!owner || inner_tid_of(waiter) == waiter->tid)
+	if (!owner || inner_tid_of(waiter) == waiter->task.tid)
 		return owner;
-	TABLE_EACH(thread, thread, &locks->threads)
+	MAP_EACH_POINTER(struct thread, thread, &locks->table.threads)
 		if (thread->process == waiter->process && inner_tid_of(thread) == owner)
-			return thread->tid;
+			return thread->task.tid;
 	return 0;
 }
 
-/* A wait with a time limit ends by itself. */
+/* Returns the thread that this thread is stuck behind. A wait with a timeout ends by itself. */
 static struct thread *waits_for(struct locks *locks, const struct thread *thread)
 {
-	return thread->activity == WAITING && thread->wait.settled &&
+	return thread->activity == WAITING && thread->wait.is_settled &&
 			       !call_has_timeout(&thread->wait.call)
-		       ? table_find(&locks->threads, (uint32_t)thread->wait.owner)
+		       ? task_table_thread(&locks->table, thread->wait.owner)
 		       : NULL;
 }
 
-/* None of the threads ran between two polls, and at both each had what the one before it wants. */
-static void mark_cycle(struct locks *locks, struct thread *first, int64_t time_ns)
+/*
+ * Marks a cycle of threads as deadlocked. The evidence is that none of the threads ran between two
+ * polls, and that at both polls each thread owned what the previous one was waiting for.
+ */
+static void mark_deadlock(struct locks *locks, struct thread *first, int64_t time_ns)
 {
 	struct thread *at = waits_for(locks, first);
-	for (size_t steps = 0; at && at != first && steps < locks->threads.count; steps++)
+	for (size_t steps = 0; at && at != first && steps < locks->table.threads.count; steps++)
 		at = waits_for(locks, at);
 	if (at != first)
 		return;
@@ -53,33 +61,37 @@ static void mark_cycle(struct locks *locks, struct thread *first, int64_t time_n
 	} while (at && at != first);
 }
 
-static struct call_site call_site_of(struct locks *locks, const struct thread *thread,
-				     const struct observation *observation)
+/* Unwinds the observed stack as if the thread were in `call`, whose sp must lie within the copy. */
+static uint32_t unwind(struct locks *locks, const struct thread *thread,
+		       const struct observation *observation, const struct lanetop_call *call,
+		       uint32_t flags)
 {
-	struct lanetop_unwind_input input = { .size = sizeof(input),
-					      .task = thread->task,
-					      .pc = observation->call.pc,
-					      .sp = observation->call.sp,
-					      .memory = observation->stack,
-					      .memory_bytes = observation->stack_bytes };
-	return observation->stack_bytes
-		       ? call_site_of_stack(locks, &observation->call,
-					    locks->stacks->unwind(locks->host, &input))
-		       : call_site_recall(locks, thread, &observation->call);
+	uint64_t offset = call->sp - observation->call.sp;
+	struct lanetop_unwind_input input = { sizeof(input),
+					      thread->task.id,
+					      call->pc,
+					      call->sp,
+					      .memory = observation->stack + offset,
+					      .memory_bytes = observation->stack_bytes - offset,
+					      .flags = flags };
+	return locks->stacks->unwind(locks->host, &input);
 }
 
-static void take_wait(struct locks *locks, struct thread *thread,
-		      const struct observation *observation, struct wait *wait)
+static void fill_in_wait(struct locks *locks, struct thread *thread,
+			 const struct observation *observation, struct wait *wait)
 {
 	struct lanetop_call call = observation->call;
 	if (call.number == LANETOP_CALL_UNKNOWN && wait->call.size)
 		call.number = wait->call.number;
-	if (wait->flags & LANETOP_BORROWED && (observation->stack_bytes || !wait->call.size)) {
-		wait->site = call_site_of(locks, thread, observation);
-		wait->flags &= observation->stack_bytes ? ~LANETOP_BORROWED : ~0U;
+	if (wait->flags & LANETOP_BORROWED && observation->stack_bytes) {
+		uint32_t stack = unwind(locks, thread, observation, &observation->call, 0);
+		wait->site = call_site_of_stack(locks, &observation->call, stack);
+		wait->flags &= ~LANETOP_BORROWED;
+	} else if (wait->flags & LANETOP_BORROWED && !wait->call.size) {
+		wait->site = call_site_recall(locks, thread, &observation->call);
 	}
 	wait->call = call;
-	call_site_keep(locks, thread, wait);
+	call_site_remember(locks, thread, wait);
 	if (observation->link) {
 		wait->label = fd_names_observe(locks, thread, call_descriptor(&call),
 					       observation->link, observation->time_ns);
@@ -101,25 +113,28 @@ static void apply_wait(struct locks *locks, struct thread *thread,
 		       const struct observation *observation, int64_t changed_ns)
 {
 	bool polls = locks->method == BY_POLLING;
-	bool goes_on =
+	bool continues =
 		is_about_current_wait(thread, observation) &&
 		(!polls || observation->kind != OBSERVED_WAIT ||
 		 (observation->timeslices && observation->timeslices == thread->wait.timeslices));
-	if (!goes_on &&
+	if (!continues &&
 	    (observation->kind != OBSERVED_WAIT || (!polls && thread->activity != UNSEEN)))
 		return;
-	/* No record of the thread has come, so it has waited all along. */
-	struct wait wait = goes_on ? thread->wait
-				   : (struct wait){ polls ? changed_ns : thread->since_ns,
-						    .flags = LANETOP_BORROWED };
+	/*
+	 * With records, this is reached only if none has come for the thread. The thread must then
+	 * have been waiting since `since_ns`.
+	 */
+	struct wait wait = continues ? thread->wait
+				     : (struct wait){ polls ? changed_ns : thread->since_ns,
+						      .flags = LANETOP_BORROWED };
 	if (observation->kind == OBSERVED_WAIT)
-		take_wait(locks, thread, observation, &wait);
+		fill_in_wait(locks, thread, observation, &wait);
 	wait.owner = owner_of(locks, thread, &wait, observation);
 	wait.timeslices = observation->timeslices;
-	wait.settled = observation->kind == OBSERVED_SETTLED;
+	wait.is_settled = observation->kind == OBSERVED_SETTLED;
 	if (wait.owner != thread->wait.owner)
 		wait.flags &= ~LANETOP_DEADLOCKED;
-	if (goes_on)
+	if (continues)
 		waits_revise(locks, thread, &wait, observation->time_ns);
 	else
 		waits_begin(locks, thread, &wait);
@@ -128,26 +143,21 @@ static void apply_wait(struct locks *locks, struct thread *thread,
 	if (thread->lock)
 		contention_own(locks, thread->lock, wait.owner,
 			       locks->method == BY_TRACEPOINTS ? observation->time_ns : changed_ns);
-	if (wait.settled)
-		mark_cycle(locks, thread, observation->time_ns);
+	if (wait.is_settled)
+		mark_deadlock(locks, thread, observation->time_ns);
 }
 
-/* A guess holds if the stack unwinds from there as that of an earlier wait for a lock did, and the
- * thread does not own the lock. */
-static bool confirm(struct locks *locks, struct thread *thread, struct observation *observation,
-		    const struct guess *guess)
+/*
+ * A guess is confirmed if unwinding from it gives the stack of an earlier wait for a lock, and the
+ * thread does not own that lock. The observation is then rewritten as that wait.
+ */
+static bool confirm_guess(struct locks *locks, struct thread *thread,
+			  struct observation *observation, const struct guess *guess)
 {
 	uint64_t offset = guess->call.sp - observation->call.sp;
 	if (!guess->seen_ns || offset >= observation->stack_bytes)
 		return false;
-	struct lanetop_unwind_input input = { .size = sizeof(input),
-					      .task = thread->task,
-					      .pc = guess->call.pc,
-					      .sp = guess->call.sp,
-					      .memory = observation->stack + offset,
-					      .memory_bytes = observation->stack_bytes - offset,
-					      .flags = LANETOP_UNWIND_KNOWN };
-	uint32_t stack = locks->stacks->unwind(locks->host, &input);
+	uint32_t stack = unwind(locks, thread, observation, &guess->call, LANETOP_UNWIND_KNOWN);
 	const struct call_site *site = stack ? call_site_of_futex_stack(locks, stack) : NULL;
 	if (!site || !kind_is_lock(call_kind(&guess->call, site)) ||
 	    call_owner(&guess->call, site, &guess->memory) == inner_tid_of(thread))
@@ -163,15 +173,15 @@ static enum observation_kind judge_waking(struct locks *locks, struct thread *th
 					  struct observation *observation)
 {
 	for (size_t i = 0; i < MOST_GUESSES; i++)
-		if (confirm(locks, thread, observation, &observation->guesses[i]))
+		if (confirm_guess(locks, thread, observation, &observation->guesses[i]))
 			return OBSERVED_WAIT;
 	return OBSERVED_AWAKE;
 }
 
 static void apply(struct locks *locks, struct observation *observation)
 {
-	struct thread *thread = table_find(&locks->threads, (uint32_t)observation->tid);
-	if (!thread || !locks->collecting || observation->time_ns < thread->since_ns)
+	struct thread *thread = task_table_thread(&locks->table, observation->tid);
+	if (!thread || !locks->is_collecting || observation->time_ns < thread->since_ns)
 		return;
 	int64_t changed_ns = MAX(observation->changed_ns, thread->since_ns);
 	if (observation->kind == OBSERVED_WAKING)
@@ -193,24 +203,13 @@ static void apply(struct locks *locks, struct observation *observation)
 
 void observations_apply(struct locks *locks, int64_t until_ns)
 {
-	for (;;) {
-		if (!locks->observations && until_ns > locks->taken_ns) {
-			locks->observations = wait_poller_take(locks->poller);
-			locks->taken_ns = locks->observations ? 0 : locks->host->now(locks->host);
-		}
-		struct observation *observation = locks->observations;
-		if (!observation || observation->time_ns > until_ns)
-			return;
-		locks->observations = observation->next;
-		apply(locks, observation);
-		free(observation);
-	}
+	for (struct observation *next; (next = wait_poller_next(locks->poller, until_ns));
+	     free(next))
+		apply(locks, next);
 }
 
-void observations_drop(struct locks *locks)
+void observations_restart(struct locks *locks, int64_t from_ns, int64_t until_ns)
 {
-	for (struct observation *next; locks->observations; locks->observations = next) {
-		next = locks->observations->next;
-		free(locks->observations);
-	}
+	waits_forget(locks, from_ns, until_ns);
+	wait_poller_run(locks->poller, locks->is_collecting);
 }

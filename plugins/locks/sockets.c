@@ -1,13 +1,20 @@
-/* Finds a socket in the lists of its process's network namespace. */
+/*
+ * Searches for a socket in /proc/PID/net, which lists the sockets of that process's network
+ * namespace.
+ */
+#include "sockets.h"
+
 #include <arpa/inet.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/system.h"
 #include "common/kernel_text.h"
-#include "locks.h"
 
-/* "0100007F:1F90": the address in words of the machine's order, and the port. False for port 0. */
+/*
+ * Formats a field such as "0100007F:1F90". It has the address, as 32-bit words in the machine's
+ * byte order, and then the port. Returns false if the port is 0.
+ */
 static bool format_address(const char *field, char *text, size_t text_bytes)
 {
 	uint32_t words[4] = { 0 };
@@ -46,15 +53,13 @@ void socket_describe(int32_t pid, unsigned long inode, char *text, size_t text_b
 		int inode_field;
 	} lists[] = { { "unix", 6 }, { "tcp", 9 }, { "tcp6", 9 }, { "udp", 9 }, { "udp6", 9 } };
 	size_t length = strlen(text);
-	for (size_t i = 0; i < sizeof(lists) / sizeof(lists[0]) && !text[length]; i++) {
+	for (size_t i = 0; i < COUNT_OF(lists) && !text[length]; i++) {
 		char line[512];
 		snprintf(line, sizeof(line), "/proc/%d/net/%s", pid, lists[i].name);
-		FILE *file = fopen(line, "re");
+		SCOPED(stream_close) FILE *file = fopen(line, "re");
 		while (file && !text[length] && fgets(line, sizeof(line), file))
 			if (strtoul(text_word(line, lists[i].inode_field), NULL, 10) == inode)
 				describe_line(lists[i].name, line, text + length,
 					      text_bytes - length);
-		if (file)
-			fclose(file);
 	}
 }

@@ -1,31 +1,33 @@
+/* Reads a thread's files syscall, schedstat and status, and copies its stack and futex memory. */
 #include "thread_poll.h"
 
-#include <limits.h>
+#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
-#include "common/clocks.h"
+#include "base/procfs.h"
+#include "base/system.h"
 #include "common/inspect.h"
 
 #define GUESS_LIFE_NS (2 * SECOND)
-#define SURE_REFUSALS 5 /* a thread that is exiting refuses for a moment */
+#define SURE_REFUSALS 5 /* an exiting thread refuses briefly, so one refusal proves nothing */
 
-static int read_file(struct polled_thread *thread, enum file file, char *text, size_t text_bytes)
+static int read_file(struct polled_thread *thread, enum thread_file file, char *text,
+		     size_t text_bytes)
 {
-	static const char *const names[FILES] = { "syscall", "schedstat", "status" };
+	static const char *const names[THREAD_FILES] = { "syscall", "schedstat", "status" };
 	const char *name = names[file];
 	int *fd = &thread->fds[file];
 	if (*fd < 0 && thread->keeps_files)
-		*fd = open_task_file(thread->pid, thread->tid, name);
-	int err = *fd < 0 ? read_task_file(thread->pid, thread->tid, name, text, text_bytes)
-			  : reread_text(*fd, text, text_bytes);
-	thread->gone |= file == SYSCALL && (err == -ESRCH || err == -ENOENT);
+		*fd = procfs_open(thread->pid, thread->tid, name);
+	int err = *fd < 0 ? procfs_read_small(thread->pid, thread->tid, name, text, text_bytes)
+			  : procfs_reread(*fd, text, text_bytes);
+	thread->is_gone |= file == SYSCALL && (err == -ESRCH || err == -ENOENT);
 	return err;
 }
 
-/* How many turns on a CPU it has had; 0 if the kernel keeps no such figure. */
+/* Returns how often the thread has been given a CPU, or 0 if the kernel does not count that. */
 static uint64_t read_timeslices(struct polled_thread *thread)
 {
 	char text[128];
@@ -33,20 +35,22 @@ static uint64_t read_timeslices(struct polled_thread *thread)
 	return strrchr(text, ' ') ? strtoull(strrchr(text, ' '), NULL, 10) : 0;
 }
 
-/* "running"; or the number, six arguments if there is a call, SP and PC. */
+/*
+ * Parses the file syscall. It contains either the word "running", or the call's number, its six
+ * arguments if there is a call, the stack pointer and the program counter.
+ */
 static bool parse_call(const char *text, struct lanetop_call *call)
 {
 	char *at;
 	long number = strtol(text, &at, 10);
 	*call = (struct lanetop_call){ sizeof(*call),
 				       .number = number < 0 ? LANETOP_CALL_NONE : (int32_t)number };
-	for (size_t i = 0; number >= 0 && i < sizeof(call->arguments) / sizeof(call->arguments[0]);
-	     i++)
+	for (size_t i = 0; number >= 0 && i < COUNT_OF(call->arguments); i++)
 		call->arguments[i] = strtoull(at, &at, 16);
 	call->sp = strtoull(at, &at, 16);
 	call->pc = strtoull(at, &at, 16);
 	call_make_native(call);
-	/* A restarted call has lost its number. */
+	/* A call that was restarted no longer shows its original number. */
 	if (call->number == SYS_restart_syscall)
 		call->number = LANETOP_CALL_UNKNOWN;
 	return call->sp != 0;
@@ -80,25 +84,30 @@ static struct observation *report(const struct polled_thread *thread, enum obser
 static struct observation *poll_same_wait(struct polled_thread *thread, int64_t time_ns)
 {
 	struct futex_memory memory = read_futex(thread, &thread->call);
-	bool was_settled = thread->settled;
-	thread->settled = memcmp(&memory, &thread->memory, sizeof(memory)) == 0;
+	bool was_settled = thread->is_settled;
+	thread->is_settled = memcmp(&memory, &thread->memory, sizeof(memory)) == 0;
 	thread->memory = memory;
-	if ((thread->settled && was_settled) || !call_waits_on_futex(&thread->call))
+	if ((thread->is_settled && was_settled) || !call_waits_on_futex(&thread->call))
 		return NULL;
-	return report(thread, thread->settled ? OBSERVED_SETTLED : OBSERVED_SAME_WAIT, time_ns, 0);
+	return report(thread, thread->is_settled ? OBSERVED_SETTLED : OBSERVED_SAME_WAIT, time_ns,
+		      0);
 }
 
-/* If the thread has moved on meanwhile, the wait counts all the same, but its stack is torn. */
+/*
+ * If the thread runs while its stack is being copied, the wait still counts. But the copy is
+ * inconsistent, and is dropped.
+ */
 static struct observation *poll_new_wait(struct polled_thread *thread, const char *line,
 					 int64_t time_ns, char *scratch)
 {
 	char link[PATH_MAX] = "";
 	char again[256];
 	thread->memory = read_futex(thread, &thread->call);
-	thread->settled = false;
-	size_t stack_bytes = copy_stack(thread->tid, thread->call.sp, scratch, POLL_STACK_BYTES);
+	thread->is_settled = false;
+	size_t stack_bytes =
+		inspect_copy_stack(thread->tid, thread->call.sp, scratch, POLL_STACK_BYTES);
 	if (call_descriptor(&thread->call) >= 0)
-		read_task_link(thread->pid, thread->tid, call_descriptor(&thread->call), link);
+		procfs_read_fd_link(thread->pid, thread->tid, call_descriptor(&thread->call), link);
 	if (thread->timeslices ? read_timeslices(thread) != thread->timeslices
 			       : read_file(thread, SYSCALL, again, sizeof(again)) != 0 ||
 					 strcmp(again, line) != 0) {
@@ -118,8 +127,8 @@ static struct observation *poll_new_wait(struct polled_thread *thread, const cha
 	return observation;
 }
 
-/* One for each place in the code; the oldest gives way. */
-static void keep_guess(struct polled_thread *thread, int64_t time_ns)
+/* Each place in the code has one guess. A new place replaces the oldest guess. */
+static void remember_guess(struct polled_thread *thread, int64_t time_ns)
 {
 	struct guess *slot = thread->guesses;
 	for (struct guess *guess = slot; guess < thread->guesses + MOST_GUESSES; guess++) {
@@ -137,7 +146,9 @@ static int64_t number_after(const char *text, const char *key)
 	return strstr(text, key) ? strtoll(strstr(text, key) + strlen(key), NULL, 10) : 0;
 }
 
-/* It is off its CPU if it has left one as often as it got one; and lately that was mostly to sleep.
+/*
+ * Whether a runnable thread has probably just been woken. The thread is off the CPU if it has left
+ * a CPU as often as it has been given one. Most of its recent switches must also be sleeps.
  */
 static bool is_waking(struct polled_thread *thread)
 {
@@ -153,9 +164,9 @@ static bool is_waking(struct polled_thread *thread)
 }
 
 /*
- * From its wake-up until it runs, a waiter is "running" to the kernel, and with short holds that is
- * half of the wait. But its stack is still that of the wait, so the places of earlier ones are
- * tried.
+ * Between its wake-up and its next run, a waiter is "running" according to /proc. When locks are
+ * held briefly, that time is half of the wait. The stack is still that of the wait, but the
+ * registers are not shown, so the places of the thread's earlier waits are offered as guesses.
  */
 static struct observation *poll_waking(struct polled_thread *thread, int64_t time_ns, char *scratch)
 {
@@ -170,13 +181,13 @@ static struct observation *poll_waking(struct polled_thread *thread, int64_t tim
 	for (struct guess *guess = thread->guesses; guess < thread->guesses + MOST_GUESSES; guess++)
 		if (guess->seen_ns)
 			guess->memory = read_futex(thread, &guess->call);
-	size_t stack_bytes = copy_stack(thread->tid, lowest_sp, scratch, POLL_STACK_BYTES);
+	size_t stack_bytes = inspect_copy_stack(thread->tid, lowest_sp, scratch, POLL_STACK_BYTES);
 	if (!is_waking(thread))
 		return NULL;
 	thread->call = (struct lanetop_call){ .number = LANETOP_CALL_NONE, .sp = lowest_sp };
 	struct observation *observation = report(thread, OBSERVED_WAKING, time_ns, stack_bytes);
 	if (observation) {
-		thread->waiting = true;
+		thread->is_waiting = true;
 		observation->stack_bytes = stack_bytes;
 		memcpy(observation->stack, scratch, stack_bytes);
 		memcpy(observation->guesses, thread->guesses, sizeof(thread->guesses));
@@ -188,21 +199,23 @@ struct observation *thread_poll(struct polled_thread *thread, char *scratch)
 {
 	char line[256];
 	struct lanetop_call call;
-	bool was_waiting = thread->waiting;
-	/* First, so that if it is still the same after the stack was copied, the thread has stood
-	 * still. */
+	bool was_waiting = thread->is_waiting;
+	/*
+	 * This count is read first. If it is unchanged after the stack has been copied, the thread
+	 * has not run in between.
+	 */
 	uint64_t timeslices = read_timeslices(thread);
 	if (was_waiting && timeslices && timeslices == thread->timeslices)
-		return poll_same_wait(thread, monotonic_ns());
+		return poll_same_wait(thread, clock_now_ns());
 
 	int err = read_file(thread, SYSCALL, line, sizeof(line));
-	int64_t time_ns = monotonic_ns();
+	int64_t time_ns = clock_now_ns();
 	thread->refusals = err == -EPERM || err == -EACCES ? thread->refusals + 1 : 0;
-	thread->waiting = parse_call(line, &call);
+	thread->is_waiting = parse_call(line, &call);
 	thread->timeslices = timeslices;
 	if (thread->refusals == SURE_REFUSALS)
 		return report(thread, OBSERVED_REFUSED, time_ns, 0);
-	if (!thread->waiting) {
+	if (!thread->is_waiting) {
 		struct observation *waking = err ? NULL : poll_waking(thread, time_ns, scratch);
 		return waking || !was_waiting ? waking : report(thread, OBSERVED_AWAKE, time_ns, 0);
 	}
@@ -210,6 +223,6 @@ struct observation *thread_poll(struct polled_thread *thread, char *scratch)
 		return poll_same_wait(thread, time_ns);
 	thread->call = call;
 	if (thread->makes_guesses && call_waits_on_futex(&call))
-		keep_guess(thread, time_ns);
+		remember_guess(thread, time_ns);
 	return poll_new_wait(thread, line, time_ns, scratch);
 }

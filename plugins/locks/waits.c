@@ -1,13 +1,19 @@
-/* Emits each thread's waits, on a track for each kind. */
-#include "locks.h"
+/* Classifies waits, and turns each thread's current wait into slices. */
+#include "waits.h"
 
-/* A lock is waited for again and again, and a flag to start or stop only once. */
+#include "call_sites.h"
+#include "contention.h"
+#include "fd_names.h"
+
+/*
+ * Tells a lock from a flag: a thread waits for a lock many times, but for a start flag only once.
+ */
 static bool is_first_wait(struct locks *locks, const struct thread *thread, const struct wait *wait)
 {
-	uint64_t key = mix(mix(1, thread->task), wait->call.arguments[0]);
+	uint64_t key = hash_number(hash_number(1, thread->task.id), wait->call.arguments[0]);
 	const struct cached_site *first = site_cache_find(locks, key);
 	if (!first)
-		site_cache_put(locks, key, &wait->site, wait->start_ns);
+		site_cache_put(locks, key, &(struct call_site){ 0 }, wait->start_ns);
 	return !first || first->time_ns == wait->start_ns;
 }
 
@@ -39,34 +45,22 @@ static void emit(struct locks *locks, struct thread *thread, uint32_t type, uint
 	const struct wait *wait = &thread->wait;
 	uint32_t *track = &thread->tracks[wait->kind];
 	if (!*track)
-		*track = host->track(
-			host, &(struct lanetop_track){ .size = sizeof(struct lanetop_track),
-						       .kind = LANETOP_TRACK_SLICES,
-						       .name = kind_name(wait->kind),
-						       .role = LANETOP_ROLE_WAIT,
-						       .task = thread->task,
-						       .estimated = locks->method == BY_POLLING });
-	struct lanetop_record record = { .size = sizeof(record),
-					 .type = type,
-					 .time_ns = time_ns,
-					 .track = *track,
-					 .flags = flags | wait->flags,
-					 .label = wait->label,
-					 .stack = wait->site.stack,
-					 .tid = wait->owner,
-					 .address = wait->address };
-	host->emit(host, &record, 1);
+		*track = DECLARE_TRACK(host, LANETOP_TRACK_SLICES, kind_name(wait->kind),
+				       .role = LANETOP_ROLE_WAIT, .task = thread->task.id,
+				       .estimated = locks->method == BY_POLLING);
+	EMIT_RECORD(host, type, *track, time_ns, .flags = flags | wait->flags, .label = wait->label,
+		    .stack = wait->site.stack, .tid = wait->owner, .address = wait->address);
 }
 
 static void flush_wait(struct locks *locks, struct thread *thread)
 {
-	if (thread->activity == WAITING && !thread->emitted)
+	if (thread->activity == WAITING && !thread->is_emitted)
 		emit(locks, thread, LANETOP_RECORD_SWITCH, 0, thread->wait.start_ns);
-	thread->emitted = true;
+	thread->is_emitted = true;
 }
 
-static void follow(struct locks *locks, struct thread *thread, const struct wait *wait,
-		   int64_t time_ns)
+static void update_waiters(struct locks *locks, struct thread *thread, const struct wait *wait,
+			   int64_t time_ns)
 {
 	if (locks->method != BY_SWITCHES)
 		contention_move(locks, thread, wait, time_ns);
@@ -83,9 +77,10 @@ void waits_begin(struct locks *locks, struct thread *thread, const struct wait *
 {
 	end_slice(locks, thread, wait->start_ns);
 	thread->activity = WAITING;
+	call_site_assign(locks, &thread->wait.site, &wait->site);
 	thread->wait = *wait;
-	thread->emitted = false;
-	follow(locks, thread, wait, wait->start_ns);
+	thread->is_emitted = false;
+	update_waiters(locks, thread, wait, wait->start_ns);
 }
 
 void waits_revise(struct locks *locks, struct thread *thread, const struct wait *wait,
@@ -93,14 +88,16 @@ void waits_revise(struct locks *locks, struct thread *thread, const struct wait 
 {
 	const struct wait *known = &thread->wait;
 	bool same_kind = wait->kind == known->kind;
-	bool shows = !same_kind || wait->label != known->label || wait->owner != known->owner ||
-		     wait->flags != known->flags || wait->site.stack != known->site.stack;
-	if (thread->emitted && !same_kind)
+	bool is_different = !same_kind || wait->label != known->label ||
+			    wait->owner != known->owner || wait->flags != known->flags ||
+			    wait->site.stack != known->site.stack;
+	if (thread->is_emitted && !same_kind)
 		end_slice(locks, thread, time_ns);
+	call_site_assign(locks, &thread->wait.site, &wait->site);
 	thread->wait = *wait;
-	if (thread->emitted && shows)
+	if (thread->is_emitted && is_different)
 		emit(locks, thread, LANETOP_RECORD_SWITCH, LANETOP_CONTINUES, time_ns);
-	follow(locks, thread, wait, thread->emitted ? time_ns : wait->start_ns);
+	update_waiters(locks, thread, wait, thread->is_emitted ? time_ns : wait->start_ns);
 }
 
 void waits_end(struct locks *locks, struct thread *thread, int64_t time_ns)
@@ -109,13 +106,19 @@ void waits_end(struct locks *locks, struct thread *thread, int64_t time_ns)
 	thread->woke_ns = 0;
 	end_slice(locks, thread, time_ns);
 	thread->activity = AWAKE;
-	follow(locks, thread, NULL, time_ns);
+	update_waiters(locks, thread, NULL, time_ns);
+}
+
+void waits_end_if_woken(struct locks *locks, struct thread *thread)
+{
+	if (thread->woke_ns)
+		waits_end(locks, thread, thread->woke_ns);
 }
 
 void waits_flush(struct locks *locks)
 {
-	TABLE_EACH(thread, thread, &locks->threads) {
-		futex_calls_settle(locks, thread);
+	MAP_EACH_POINTER(struct thread, thread, &locks->table.threads) {
+		waits_end_if_woken(locks, thread);
 		flush_wait(locks, thread);
 		if (thread->lock)
 			contention_flush(locks, thread->lock);
@@ -125,7 +128,7 @@ void waits_flush(struct locks *locks)
 void waits_forget(struct locks *locks, int64_t from_ns, int64_t until_ns)
 {
 	locks->blind_until_ns = MAX(locks->blind_until_ns, until_ns);
-	TABLE_EACH(thread, thread, &locks->threads) {
+	MAP_EACH_POINTER(struct thread, thread, &locks->table.threads) {
 		waits_end(locks, thread, from_ns);
 		contention_move(locks, thread, NULL, from_ns);
 		thread->activity = UNSEEN;

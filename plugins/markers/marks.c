@@ -1,193 +1,155 @@
+/* Emits the slices, instants and counters of markers, within fixed limits. */
 #include "marks.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
+
+#include "common/host.h"
 
 #define MOST_NAMES 10000
-#define MOST_COUNTERS 256 /* of one process */
+#define MOST_COUNTERS 256 /* in one process */
 #define MOST_COUNTERS_IN_ALL 16384
 
-struct known {
-	struct entry entry;
-	uint32_t id;
-};
+#define MARKER_TRACK(marks, kind, task_id, ...)                                      \
+	DECLARE_TRACK((marks)->host, kind, __VA_ARGS__, .role = LANETOP_ROLE_MARKER, \
+		      .task = (task_id))
 
-static struct known *remember(struct table *table, uint64_t key, uint32_t id)
+static const char *name_of(const struct mark *mark)
 {
-	struct known *known = malloc(sizeof(*known));
-	if (known) {
-		table_add(table, &known->entry, key);
-		known->id = id;
-	}
-	return known;
+	return *mark->name ? mark->name : "[no name]";
 }
 
-static uint32_t label_of(struct marks *marks, const char *name)
+static uint32_t label_of(struct marks *marks, const struct mark *mark)
 {
-	const struct lanetop_host *host = marks->host;
-	uint64_t key = mix_text(name);
-	const struct known *known = table_find(&marks->names, key);
-	if (!known && marks->names.count < MOST_NAMES)
-		known = remember(&marks->names, key,
-				 host->intern(host, *name ? name : "[no name]"));
-	return known ? known->id : host->intern(host, "[too many names]");
-}
-
-static uint32_t declare(const struct marks *marks, struct lanetop_track track)
-{
-	track.size = sizeof(track);
-	track.role = LANETOP_ROLE_MARKER;
-	return marks->host->track(marks->host, &track);
+	uint32_t label =
+		host_intern_bounded(marks->host, &marks->labels, MOST_NAMES, name_of(mark));
+	return label ? label : marks->host->intern(marks->host, "[too many names]");
 }
 
 static void emit(const struct marks *marks, const struct mark *mark, uint32_t type, uint32_t track,
 		 uint32_t label)
 {
-	struct lanetop_record record = { sizeof(record), type,
-					 mark->time_ns,  mark->value,
-					 track,          isnan(mark->value) ? 0 : LANETOP_HAS_VALUE,
-					 .label = label };
-	marks->host->emit(marks->host, &record, 1);
+	EMIT_RECORD(marks->host, type, track, mark->time_ns, .value = mark->value,
+		    .flags = isnan(mark->value) ? 0 : LANETOP_HAS_VALUE, .label = label);
 }
 
 static void add_instant(struct marks *marks, const struct mark *mark, uint32_t label)
 {
-	struct nest *nest = &mark->thread->nests[mark->source];
-	if (!nest->instant_track)
-		nest->instant_track =
-			declare(marks, (struct lanetop_track){ .kind = LANETOP_TRACK_INSTANTS,
-							       .name = mark->source == FROM_ATRACE
-									       ? "atrace instants"
-									       : "Instants",
-							       .task = mark->thread->member.task });
-	emit(marks, mark, LANETOP_RECORD_INSTANT, nest->instant_track, label);
+	uint32_t *track = &mark->thread->stacks[mark->source].instant_track;
+	if (!*track)
+		*track = MARKER_TRACK(marks, LANETOP_TRACK_INSTANTS, mark->thread->task.id,
+				      mark->source == FROM_ATRACE ? "atrace instants" : "Instants");
+	emit(marks, mark, LANETOP_RECORD_INSTANT, *track, label);
 }
 
-void marks_instant(struct marks *marks, const struct mark *mark)
-{
-	add_instant(marks, mark, label_of(marks, mark->name));
-}
-
-void marks_fault(struct marks *marks, const struct mark *mark, const char *fault)
+static void add_fault(struct marks *marks, const struct mark *mark, const char *fault)
 {
 	add_instant(marks, mark, marks->host->intern(marks->host, fault));
-	marks->host->note(
-		marks->host, LANETOP_ROLE_MARKER,
-		"Some markers are faulty, or pass a limit; the names in brackets count them.");
+	marks->host->note(marks->host, LANETOP_ROLE_MARKER,
+			  "Some markers are faulty or exceed a limit; the rows with names in "
+			  "brackets count them.");
 }
 
-void marks_begin(struct marks *marks, const struct mark *mark)
+static void begin_slice(struct marks *marks, const struct mark *mark)
 {
-	struct nest *nest = &mark->thread->nests[mark->source];
-	uint64_t depth = nest->depth++;
+	struct slice_stack *stack = &mark->thread->stacks[mark->source];
+	uint64_t depth = stack->depth++;
 	if (depth >= DEEPEST) {
-		marks_fault(marks, mark, "[nested too deeply]");
+		add_fault(marks, mark, "[nested too deeply]");
 		return;
 	}
-	if (!nest->tracks[depth]) {
-		char name[16];
-		snprintf(name, sizeof(name), "nested %d", (int)depth);
-		nest->tracks[depth] =
-			declare(marks, (struct lanetop_track){ .kind = LANETOP_TRACK_SLICES,
-							       .name = depth ? name
-								       : mark->source == FROM_ATRACE
-									       ? "atrace"
-									       : "Markers",
-							       .parent = nest->tracks[0],
-							       .task = mark->thread->member.task,
-							       .address = depth });
+	if (!stack->tracks[depth]) {
+		char nested[16];
+		const char *outermost = mark->source == FROM_ATRACE ? "atrace" : "Markers";
+		snprintf(nested, sizeof(nested), "nested %d", (int)depth);
+		stack->tracks[depth] =
+			MARKER_TRACK(marks, LANETOP_TRACK_SLICES, mark->thread->task.id,
+				     depth ? nested : outermost, .parent = stack->tracks[0],
+				     .depth = (uint32_t)depth);
 	}
-	emit(marks, mark, LANETOP_RECORD_SWITCH, nest->tracks[depth], label_of(marks, mark->name));
+	emit(marks, mark, LANETOP_RECORD_SWITCH, stack->tracks[depth], label_of(marks, mark));
 }
 
-void marks_end(struct marks *marks, const struct mark *mark)
+static void end_slice(struct marks *marks, const struct mark *mark)
 {
-	struct nest *nest = &mark->thread->nests[mark->source];
-	if (!nest->depth)
-		marks_fault(marks, mark, "[end without begin]");
-	else if (--nest->depth < DEEPEST)
-		emit(marks, mark, LANETOP_RECORD_END, nest->tracks[nest->depth], 0);
+	struct slice_stack *stack = &mark->thread->stacks[mark->source];
+	if (!stack->depth)
+		add_fault(marks, mark, "[end without begin]");
+	else if (--stack->depth < DEEPEST)
+		emit(marks, mark, LANETOP_RECORD_END, stack->tracks[stack->depth], 0);
 }
 
-void marks_close_all(struct marks *marks, const struct mark *mark, const char *fault)
+static void set_counter(struct marks *marks, const struct mark *mark)
 {
-	struct nest *nest = &mark->thread->nests[mark->source];
-	for (nest->depth = nest->depth < DEEPEST ? nest->depth : DEEPEST; nest->depth;) {
-		marks_end(marks, mark);
-		if (fault)
-			marks_fault(marks, mark, fault);
-	}
-}
-
-static struct process *process_of(const struct mark *mark)
-{
-	return (struct process *)mark->thread->member.process;
-}
-
-void marks_count(struct marks *marks, const struct mark *mark)
-{
-	struct process *process = process_of(mark);
-	uint64_t key = mix(mix_text(mark->name), process->member.task);
-	const struct known *counter = table_find(&marks->counters, key);
-	if (!counter && process->counters < MOST_COUNTERS &&
-	    marks->counters.count < MOST_COUNTERS_IN_ALL) {
-		uint32_t group = marks->host->track(
-			marks->host,
-			&(struct lanetop_track){ sizeof(struct lanetop_track), LANETOP_TRACK_GROUP,
-						 "Own counters", .task = process->member.task });
+	struct process *process = mark->thread->task.process;
+	uint64_t key = hash_number(hash_text(0, mark->name), process->task.id);
+	struct map_slot *track = map_find(&marks->counters, key);
+	if (!track && process->counters < MOST_COUNTERS &&
+	    marks->counters.count < MOST_COUNTERS_IN_ALL &&
+	    (track = map_insert(&marks->counters, key))) {
+		uint32_t group = DECLARE_TRACK(marks->host, LANETOP_TRACK_GROUP, "Own counters",
+					       .task = process->task.id);
+		track->number = MARKER_TRACK(marks, LANETOP_TRACK_LEVEL, process->task.id,
+					     name_of(mark), .parent = group);
 		process->counters++;
-		counter = remember(
-			&marks->counters, key,
-			declare(marks, (struct lanetop_track){ .kind = LANETOP_TRACK_LEVEL,
-							       .name = *mark->name ? mark->name
-										   : "[no name]",
-							       .parent = group,
-							       .task = process->member.task }));
 	}
-	if (counter)
-		emit(marks, mark, LANETOP_RECORD_COUNTER, counter->id, 0);
+	if (track)
+		emit(marks, mark, LANETOP_RECORD_COUNTER, (uint32_t)track->number, 0);
 	else
-		marks_fault(marks, mark, "[too many counters]");
+		add_fault(marks, mark, "[too many counters]");
 }
 
-/* Gives the lane that has one key another; false if there is none. */
-static bool change_async(struct marks *marks, const struct mark *mark, uint64_t from_key,
-			 uint64_t to_key)
+/* Starts an asynchronous slice on the first free track of the process, or finishes that slice. */
+static void change_async(struct marks *marks, const struct mark *mark, bool starts)
 {
-	struct process *process = process_of(mark);
+	struct process *process = mark->thread->task.process;
+	uint64_t key = mark->key | 1; /* 0 marks a free track */
 	for (size_t i = 0; i < MOST_ASYNC; i++) {
-		if (process->async_keys[i] != from_key)
+		if (process->async_keys[i] != (starts ? 0 : key))
 			continue;
 		char name[16];
 		snprintf(name, sizeof(name), "Async %zu", i + 1);
-		process->async_keys[i] = to_key;
-		emit(marks, mark, to_key ? LANETOP_RECORD_SWITCH : LANETOP_RECORD_END,
-		     declare(marks, (struct lanetop_track){ .kind = LANETOP_TRACK_SLICES,
-							    .name = name,
-							    .task = process->member.task }),
-		     to_key ? label_of(marks, mark->name) : 0);
-		return true;
+		process->async_keys[i] = starts ? key : 0;
+		emit(marks, mark, starts ? LANETOP_RECORD_SWITCH : LANETOP_RECORD_END,
+		     MARKER_TRACK(marks, LANETOP_TRACK_SLICES, process->task.id, name),
+		     starts ? label_of(marks, mark) : 0);
+		return;
 	}
-	return false;
+	add_fault(marks, mark, starts ? "[too many at once]" : "[end without begin]");
 }
 
-void marks_start(struct marks *marks, const struct mark *mark, uint64_t key)
+void marks_add(struct marks *marks, const struct mark *mark)
 {
-	if (!change_async(marks, mark, 0, key | 1))
-		marks_fault(marks, mark, "[too many at once]");
+	if (mark->is_cut)
+		add_fault(marks, mark, "[name cut short]");
+	if (mark->kind == ATRACE_BEGIN)
+		begin_slice(marks, mark);
+	else if (mark->kind == ATRACE_END)
+		end_slice(marks, mark);
+	else if (mark->kind == ATRACE_INSTANT)
+		add_instant(marks, mark, label_of(marks, mark));
+	else if (mark->kind == ATRACE_COUNTER)
+		set_counter(marks, mark);
+	else if (mark->kind == ATRACE_START || mark->kind == ATRACE_FINISH)
+		change_async(marks, mark, mark->kind == ATRACE_START);
+	else
+		add_fault(marks, mark, "[malformed]");
 }
 
-void marks_finish(struct marks *marks, const struct mark *mark, uint64_t key)
+void marks_close_all(struct marks *marks, struct thread *thread, enum source source,
+		     int64_t time_ns, const char *fault)
 {
-	if (!change_async(marks, mark, key | 1, 0))
-		marks_fault(marks, mark, "[end without begin]");
+	const struct mark mark = { thread, source, time_ns, .value = NAN };
+	struct slice_stack *stack = &thread->stacks[source];
+	for (stack->depth = MIN(stack->depth, DEEPEST); stack->depth;) {
+		end_slice(marks, &mark);
+		if (fault)
+			add_fault(marks, &mark, fault);
+	}
 }
 
 void marks_free(struct marks *marks)
 {
-	TABLE_EACH(known, name, &marks->names)
-		free(name);
-	TABLE_EACH(known, counter, &marks->counters)
-		free(counter);
+	map_free(&marks->labels);
+	map_free(&marks->counters);
 }

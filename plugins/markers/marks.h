@@ -1,42 +1,42 @@
-/* Puts markers, from whichever source, on the tracks of their threads and processes. */
+/* Puts markers on the tracks of their threads and processes, whichever source they came from. */
 #ifndef MARKERS_MARKS_H
 #define MARKERS_MARKS_H
 
-#include <stdbool.h>
-
+#include "common/atrace.h"
 #include "common/task_table.h"
 
 #define DEEPEST 32
-#define MOST_ASYNC 16 /* slices of a process that do not nest, at one time */
+#define MOST_ASYNC 16 /* how many asynchronous slices of one process can be open at once */
 
 enum source {
-	FROM_HEADER,
+	FROM_HEADER, /* the functions of lanetop/markers.h */
 	FROM_ATRACE,
 	SOURCES
 };
 
-/* The sources come with different delays, so each has tracks of its own. */
-struct nest {
+/* A thread's open slices. The sources arrive with different delays, so each has its own tracks. */
+struct slice_stack {
 	uint32_t tracks[DEEPEST], instant_track;
 	uint64_t depth;
 };
 
 struct thread {
-	struct member member;
-	struct nest nests[SOURCES];
+	struct task task;
+	struct slice_stack stacks[SOURCES];
 };
 
 struct process {
-	struct member member;
-	uint64_t async_keys[MOST_ASYNC]; /* 0 where none is open */
+	struct task task;
+	uint64_t async_keys[MOST_ASYNC]; /* the open slice on each asynchronous track, or 0 */
 	size_t counters;
-	int64_t searched_ns;
+	int64_t searched_ns; /* when its descriptors were last searched for a ring */
 	unsigned searches;
 };
 
 struct marks {
 	const struct lanetop_host *host;
-	struct table names, counters;
+	struct map labels;
+	struct map counters; /* maps the hash of a process and a name to the counter's track */
 };
 
 struct mark {
@@ -44,19 +44,17 @@ struct mark {
 	enum source source;
 	int64_t time_ns;
 	const char *name;
-	double value; /* NaN if it has none */
+	double value; /* NaN if the marker has no value */
+	enum atrace_kind kind;
+	uint64_t key; /* only for an asynchronous slice */
+	bool is_cut;  /* the name was too long */
 };
 
-void marks_begin(struct marks *marks, const struct mark *mark);
-void marks_end(struct marks *marks, const struct mark *mark);
-void marks_instant(struct marks *marks, const struct mark *mark);
-void marks_count(struct marks *marks, const struct mark *mark);
-void marks_start(struct marks *marks, const struct mark *mark, uint64_t key);
-void marks_finish(struct marks *marks, const struct mark *mark, uint64_t key);
-/* What is wrong with a marker becomes an instant of that name, and so is counted. */
-void marks_fault(struct marks *marks, const struct mark *mark, const char *fault);
-/* Ends the thread's open slices. With a `fault`, each counts as one. */
-void marks_close_all(struct marks *marks, const struct mark *mark, const char *fault);
+/* A faulty marker becomes an instant that is named after the fault, so that faults are counted. */
+void marks_add(struct marks *marks, const struct mark *mark);
+/* Ends the thread's open slices. If `fault` is not NULL, each of them counts as that fault. */
+void marks_close_all(struct marks *marks, struct thread *thread, enum source source,
+		     int64_t time_ns, const char *fault);
 void marks_free(struct marks *marks);
 
 #endif

@@ -1,8 +1,7 @@
+/* The tables of formulas, of top-down methods, and of other names for events. */
 #include "formulas.h"
 
-#include <stddef.h>
-
-/* stat prints each beside the count of its first event. */
+/* `lanetop stat` prints each metric beside the count of the first event in its formula. */
 const struct formula formulas[] = {
 	{ "instructions per cycle", "IPC", "instructions / cycles" },
 	{ "CPUs used", "CPUs", "task-clock / time" },
@@ -38,7 +37,9 @@ const char *const top_down_names[TOP_DOWN_PARTS] = { "retiring", "bad speculatio
 #define ZEN_BACK "DISPATCH_STALLS_1:BE_STALLS"
 
 const struct top_down top_downs[] = {
-	/* Intel since Ice Lake; and its small cores, which have no event for the slots. */
+	/*
+	 * Intel since Ice Lake. The second row is for its small cores, which have no "slots" event.
+	 */
 	{ "slots," INTEL_EVENTS, INTEL_PARTS },
 	{ INTEL_EVENTS, INTEL_PARTS },
 	/* Intel from Sandy Bridge to Cascade Lake. */
@@ -57,7 +58,7 @@ const struct top_down top_downs[] = {
 	    "100 * ( 1 - op_retired / op_spec ) * ( 1 - ( stall_slot_frontend + stall_slot_backend "
 	    ") / slots )",
 	    "100 * stall_slot_frontend / slots", "100 * stall_slot_backend / slots" } },
-	/* AMD Zen 4, which dispatches six a cycle. */
+	/* AMD Zen 4, which can dispatch six operations per cycle. */
 	{ "CYCLES_NOT_IN_HALT," ZEN_RETIRED "," ZEN_ISSUED "," ZEN_FRONT "," ZEN_BACK,
 	  { "100 * " ZEN_RETIRED " / ( 6 * CYCLES_NOT_IN_HALT )",
 	    "100 * ( " ZEN_ISSUED " - " ZEN_RETIRED " ) / ( 6 * CYCLES_NOT_IN_HALT )",
@@ -66,28 +67,18 @@ const struct top_down top_downs[] = {
 	{ 0 },
 };
 
-const char *const synonyms[] = { "cpu-cycles",
-				 "cycles",
-				 "cpu_cycles",
-				 "cycles",
-				 "inst_retired",
-				 "instructions",
-				 "branch-instructions",
-				 "branches",
-				 "cpu-clock",
-				 "task-clock",
-				 "idle-cycles-frontend",
-				 "stalled-cycles-frontend",
-				 "stall_frontend",
-				 "stalled-cycles-frontend",
-				 "idle-cycles-backend",
-				 "stalled-cycles-backend",
-				 "stall_backend",
-				 "stalled-cycles-backend",
-				 "faults",
-				 "page-faults",
-				 "cs",
-				 "context-switches",
-				 "migrations",
-				 "cpu-migrations",
-				 NULL };
+const struct synonym synonyms[] = {
+	{ "cpu-cycles", "cycles" },
+	{ "cpu_cycles", "cycles" },
+	{ "inst_retired", "instructions" },
+	{ "branch-instructions", "branches" },
+	{ "cpu-clock", "task-clock" },
+	{ "idle-cycles-frontend", "stalled-cycles-frontend" },
+	{ "stall_frontend", "stalled-cycles-frontend" },
+	{ "idle-cycles-backend", "stalled-cycles-backend" },
+	{ "stall_backend", "stalled-cycles-backend" },
+	{ "faults", "page-faults" },
+	{ "cs", "context-switches" },
+	{ "migrations", "cpu-migrations" },
+	{ 0 },
+};

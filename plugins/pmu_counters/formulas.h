@@ -1,26 +1,35 @@
-/* What is worked out from counts. docs/events.md gives each formula's source. */
+/* The built-in formulas over event counts. docs/events.md gives the source of each formula. */
 #ifndef PMU_COUNTERS_FORMULAS_H
 #define PMU_COUNTERS_FORMULAS_H
 
-/* As `evaluate` in lanetop/counts.h takes it. "time" is the elapsed time, in ns. */
+/*
+ * The syntax is that of `evaluate` in lanetop/counts.h. The name "time" is the elapsed time in ns.
+ */
 struct formula {
 	const char *name, *unit, *text;
 };
 
 #define TOP_DOWN_PARTS 4
 
-/* One family of CPUs' way to the top-down split. */
+/* How one family of CPUs measures the top-down split of its pipeline slots. */
 struct top_down {
-	const char *events; /* one group */
+	const char *events; /* these are counted as one group */
 	const char *parts[TOP_DOWN_PARTS];
 };
 
-/* Both end with a zeroed entry. Of several with one name, the first that has its events counts. */
+/*
+ * Each table of structs ends with a zeroed entry. If several rows could give the same metric, the
+ * first row whose events are available is used.
+ */
 extern const struct formula formulas[];
 extern const struct top_down top_downs[];
 extern const char *const top_down_names[TOP_DOWN_PARTS];
 
-/* Pairs of another name for an event, and the one that formulas use. Ends with NULL. */
-extern const char *const synonyms[];
+/* Another name for an event, and the name that the formulas use. */
+struct synonym {
+	const char *other, *usual;
+};
+
+extern const struct synonym synonyms[];
 
 #endif

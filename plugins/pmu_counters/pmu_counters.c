@@ -1,45 +1,36 @@
-/* Counts hardware and software events over time. */
-#include "pmu_counters.h"
-
+/* The pmu_counters plugin counts hardware and software events over time. */
 #include <errno.h>
 #include <lanetop/perf.h>
-#include <lanetop/tasks.h>
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "common/clocks.h"
+#include "base/text.h"
 #include "formulas.h"
+#include "metrics.h"
 
-#define NOTE_BYTES 2048
-
-/* Events that share a fate share a note. */
-struct fate {
-	char names[NOTE_BYTES / 2], reason[NOTE_BYTES / 4];
+/* An event that the user has asked for. If it is not counted, `role` says why. */
+struct named {
+	char name[EVENT_NAME_BYTES];
+	const char *role;
 };
 
-struct fates {
-	struct fate absent, user_only;
+struct pmu_counters {
+	const struct lanetop_host *host;
+	const struct lanetop_counts *counts;
+	struct metrics metrics;
+	struct named named[MOST_EVENTS];
+	size_t named_count;
+	uint32_t group, counts_group;
+	/* Events with the same problem share one note. These are the lists of their names. */
+	struct buffer absent, user_only;
+	char user_only_reason[512];
 };
 
-static void share_fate(struct fate *fate, const char *name, const char *reason)
+static void add_to_list(struct buffer *list, const char *name)
 {
-	size_t length = strlen(fate->names);
-	snprintf(fate->names + length, sizeof(fate->names) - length, "%s%s", length ? ", " : "",
-		 name);
-	snprintf(fate->reason, sizeof(fate->reason), "%s", reason);
+	buffer_printf(list, "%s%s", list->size ? ", " : "", name);
 }
 
-static uint32_t declare(const struct pmu_counters *plugin, uint32_t kind, const char *name,
-			const char *role, uint32_t parent)
-{
-	return plugin->host->track(plugin->host,
-				   &(struct lanetop_track){ sizeof(struct lanetop_track), kind,
-							    name, role, .parent = parent });
-}
-
-/* The rest are in a folded group: the lanes of their ratios say more. */
+/* The other events are in a folded group, because the lanes of their ratios are more useful. */
 static bool has_own_lane(const struct event *event)
 {
 	return event_goes_by(event, "page-faults") || event_goes_by(event, "context-switches") ||
@@ -50,63 +41,57 @@ static uint32_t declare_total(const struct pmu_counters *plugin,
 			      const struct lanetop_reading *place, const char *name,
 			      const char *role, const char *unit, bool has_lane)
 {
-	return plugin->host->track(
-		plugin->host,
-		&(struct lanetop_track){
-			sizeof(struct lanetop_track), LANETOP_TRACK_TOTAL, name, role, unit,
-			has_lane ? plugin->group : plugin->counts_group, place->task,
-			place->cpu < 0 ? 0 : LANETOP_HAS_CPU, .cpu = (uint32_t)place->cpu });
+	return DECLARE_TRACK(plugin->host, LANETOP_TRACK_TOTAL, name, .role = role, .unit = unit,
+			     .parent = has_lane ? plugin->group : plugin->counts_group,
+			     .task = place->task, .flags = place->cpu < 0 ? 0 : LANETOP_HAS_CPU,
+			     .cpu = (uint32_t)place->cpu);
 }
 
-static int add_event(struct pmu_counters *plugin, const char *name, bool in_group,
-		     struct fates *fates)
+static int add_event(struct pmu_counters *plugin, const char *name, bool in_group)
 {
 	const struct lanetop_host *host = plugin->host;
 	struct lanetop_counted result = { .size = sizeof(result) };
-	char text[NOTE_BYTES];
 	for (size_t i = 0; i < plugin->named_count; i++)
 		if (strcmp(plugin->named[i].name, name) == 0)
 			return -EEXIST;
-	result.message = "name at most 64 events";
-	int err = plugin->named_count == MOST_EVENTS
-			  ? -EDOM
-			  : plugin->counts->add(host, name, in_group ? LANETOP_COUNT_IN_GROUP : 0,
-						&result);
-	if (err == -EDOM) {
-		host->explain(host, result.message);
-		return err;
-	}
+	if (plugin->named_count == MOST_EVENTS)
+		return host_fail(host, -EDOM, "name at most 64 events");
+	int err = plugin->counts->add(host, name, in_group ? LANETOP_COUNT_IN_GROUP : 0, &result);
+	if (err == -EDOM)
+		return host_fail(host, err, "%s", result.message);
 	struct named *named = &plugin->named[plugin->named_count++];
-	snprintf(named->name, sizeof(named->name), "%s", name);
+	text_copy(named->name, sizeof(named->name), name);
 	named->role = !err             ? NULL
 		      : err == -ENOENT ? LANETOP_ROLE_COUNT_ABSENT
 				       : LANETOP_ROLE_COUNT_DENIED;
 	if (err == -ENOENT) {
-		share_fate(&fates->absent, name, "");
+		add_to_list(&plugin->absent, name);
 	} else if (err) {
-		snprintf(text, sizeof(text), "%s is not counted: %s.", name, result.message);
-		host->note(host, LANETOP_ROLE_COUNT, text);
+		host_note(host, LANETOP_ROLE_COUNT, "%s is not counted: %s.", name, result.message);
 	} else {
-		struct event *event = &plugin->events[plugin->event_count++];
-		snprintf(event->name, sizeof(event->name), "%s", name);
-		snprintf(event->unit, sizeof(event->unit), "%s", result.unit);
+		struct event *event = &plugin->metrics.events[plugin->metrics.event_count++];
+		text_copy(event->name, sizeof(event->name), name);
+		text_copy(event->unit, sizeof(event->unit), result.unit);
 		if (result.flags & LANETOP_PERF_KERNEL_DENIED &&
-		    !(result.flags & LANETOP_PERF_IS_CLOCK))
-			share_fate(&fates->user_only, name, result.message);
+		    !(result.flags & LANETOP_PERF_IS_CLOCK)) {
+			add_to_list(&plugin->user_only, name);
+			text_copy(plugin->user_only_reason, sizeof(plugin->user_only_reason),
+				  result.message);
+		}
 	}
 	return err;
 }
 
 static void declare_counts(struct pmu_counters *plugin)
 {
-	struct event *event = plugin->events;
-	plugin->counts_group =
-		declare(plugin, LANETOP_TRACK_GROUP, "Counts", LANETOP_ROLE_SUMMARY, plugin->group);
+	struct event *event = plugin->metrics.events;
+	plugin->counts_group = DECLARE_TRACK(plugin->host, LANETOP_TRACK_GROUP, "Counts",
+					     .role = LANETOP_ROLE_SUMMARY, .parent = plugin->group);
 	for (const struct named *named = plugin->named; named < plugin->named + plugin->named_count;
 	     named++) {
 		if (named->role) {
-			declare(plugin, LANETOP_TRACK_TOTAL, named->name, named->role,
-				plugin->counts_group);
+			DECLARE_TRACK(plugin->host, LANETOP_TRACK_TOTAL, named->name,
+				      .role = named->role, .parent = plugin->counts_group);
 			continue;
 		}
 		event->track =
@@ -116,21 +101,18 @@ static void declare_counts(struct pmu_counters *plugin)
 	}
 }
 
-/* A group's first event that opens leads it. */
-static int add_events(struct pmu_counters *plugin, const char *names, bool as_group,
-		      struct fates *fates)
+/* The leader of a group is the first of its events that can be opened. */
+static int add_events(struct pmu_counters *plugin, const char *names, bool as_group)
 {
 	struct event_list list = { .rest = names };
 	for (bool has_leader = false; event_list_next(&list);) {
 		has_leader &= list.in_group || as_group;
-		int err = add_event(plugin, list.name, has_leader, fates);
+		int err = add_event(plugin, list.name, has_leader);
 		if (err == -EDOM)
 			return err;
 		has_leader |= !err;
 	}
-	if (list.is_malformed)
-		plugin->host->explain(plugin->host, EVENT_LIST_MALFORMED);
-	return list.is_malformed ? -EDOM : 0;
+	return list.is_malformed ? host_fail(plugin->host, -EDOM, EVENT_LIST_MALFORMED) : 0;
 }
 
 static bool has_all(const struct pmu_counters *plugin, const char *names)
@@ -142,7 +124,7 @@ static bool has_all(const struct pmu_counters *plugin, const char *names)
 	return true;
 }
 
-static int add_top_down(struct pmu_counters *plugin, struct fates *fates)
+static int add_top_down(struct pmu_counters *plugin)
 {
 	const struct top_down *method = top_downs;
 	while (method->events && !has_all(plugin, method->events))
@@ -154,39 +136,33 @@ static int add_top_down(struct pmu_counters *plugin, struct fates *fates)
 			"permitted; `lanetop doctor` says which.");
 		return 0;
 	}
-	int err = add_events(plugin, method->events, true, fates);
-	uint32_t group = declare(plugin, LANETOP_TRACK_GROUP, "Top-down", LANETOP_ROLE_TOP_DOWN,
-				 plugin->group);
+	int err = add_events(plugin, method->events, true);
+	uint32_t group = DECLARE_TRACK(plugin->host, LANETOP_TRACK_GROUP, "Top-down",
+				       .role = LANETOP_ROLE_TOP_DOWN, .parent = plugin->group);
 	for (size_t i = 0; i < TOP_DOWN_PARTS; i++)
-		metrics_add(plugin, group, top_down_names[i], "%", method->parts[i]);
+		metrics_add(&plugin->metrics, group, top_down_names[i], "%", method->parts[i]);
 	return err;
 }
 
-static void tell_fates(const struct lanetop_host *host, const struct fates *fates)
+static void note_problems(const struct pmu_counters *plugin)
 {
-	char text[NOTE_BYTES];
-	snprintf(text, sizeof(text),
-		 "This machine cannot count %s; `lanetop list events` has those that it can.",
-		 fates->absent.names);
-	if (fates->absent.names[0])
-		host->note(host, LANETOP_ROLE_COUNT, text);
-	snprintf(text, sizeof(text), "Only user mode is counted of %s: %s.", fates->user_only.names,
-		 fates->user_only.reason);
-	if (fates->user_only.names[0])
-		host->note(host, LANETOP_ROLE_COUNT, text);
+	if (plugin->absent.size)
+		host_note(plugin->host, LANETOP_ROLE_COUNT,
+			  "This machine cannot count %.1000s; `lanetop list events` shows the "
+			  "events that it can count.",
+			  plugin->absent.data);
+	if (plugin->user_only.size)
+		host_note(plugin->host, LANETOP_ROLE_COUNT,
+			  "Only user mode is counted of %.1000s: %s.", plugin->user_only.data,
+			  plugin->user_only_reason);
 }
 
-/* The first record counts only where the track is new, or was paused. */
+/* The first record, at the start of the period, matters only if the track is new or was paused. */
 static void emit_total(const struct pmu_counters *plugin, const struct lanetop_reading *reading,
 		       uint32_t track, double total, double added)
 {
-	struct lanetop_record records[] = {
-		{ sizeof(records[0]), LANETOP_RECORD_COUNTER, reading->from_ns, total - added,
-		  .track = track },
-		{ sizeof(records[0]), LANETOP_RECORD_COUNTER, reading->to_ns, total,
-		  .track = track },
-	};
-	plugin->host->emit(plugin->host, records, 2);
+	emit_counter(plugin->host, track, reading->from_ns, total - added);
+	emit_counter(plugin->host, track, reading->to_ns, total);
 }
 
 static void on_reading(void *user, const struct lanetop_reading *reading)
@@ -197,8 +173,8 @@ static void on_reading(void *user, const struct lanetop_reading *reading)
 		plugin, reading,
 		declare_total(plugin, reading, "enabled", LANETOP_ROLE_COUNT_ENABLED, "ns", false),
 		reading->enabled_ns, reading->added_enabled_ns);
-	for (size_t i = 0; i < plugin->event_count; i++) {
-		const struct event *event = &plugin->events[i];
+	for (size_t i = 0; i < plugin->metrics.event_count; i++) {
+		const struct event *event = &plugin->metrics.events[i];
 		const struct lanetop_count *count = &reading->counts[i];
 		emit_total(plugin, reading,
 			   is_whole ? event->track
@@ -212,7 +188,7 @@ static void on_reading(void *user, const struct lanetop_reading *reading)
 				   count->missed_ns, count->added_missed_ns);
 	}
 	if (is_whole)
-		metrics_emit(plugin, reading);
+		metrics_emit(&plugin->metrics, reading);
 }
 
 static void on_task(void *user, const struct lanetop_task_event *event)
@@ -225,17 +201,14 @@ static void on_task(void *user, const struct lanetop_task_event *event)
 static int set_up(struct pmu_counters *plugin)
 {
 	const struct lanetop_host *host = plugin->host;
-	struct fates fates = { 0 };
-	plugin->group = declare(plugin, LANETOP_TRACK_GROUP, "Events", NULL, 0);
-	int err = host->option_number(host, "top_down") ? add_top_down(plugin, &fates) : 0;
+	plugin->group = DECLARE_TRACK(plugin->host, LANETOP_TRACK_GROUP, "Events");
+	int err = host->option_number(host, "top_down") ? add_top_down(plugin) : 0;
 	if (!err)
-		err = add_events(plugin, host->option_text(host, "events"), false, &fates);
-	if (!err && !plugin->named_count) {
-		host->explain(host, "name an event to count, such as task-clock");
-		err = -EDOM;
-	}
+		err = add_events(plugin, host->option_text(host, "events"), false);
+	if (!err && !plugin->named_count)
+		err = host_fail(host, -EDOM, "name an event to count, such as task-clock");
 	if (!err)
-		err = metrics_add_users(plugin);
+		err = metrics_add_from_option(&plugin->metrics, plugin->group);
 	if (!err)
 		err = plugin->counts->start(
 			host,
@@ -244,26 +217,28 @@ static int set_up(struct pmu_counters *plugin)
 	if (err)
 		return err;
 	for (const struct formula *formula = formulas; formula->name; formula++)
-		metrics_add(plugin, plugin->group, formula->name, formula->unit, formula->text);
+		metrics_add(&plugin->metrics, plugin->group, formula->name, formula->unit,
+			    formula->text);
 	declare_counts(plugin);
-	tell_fates(host, &fates);
+	note_problems(plugin);
 	return 0;
 }
 
 static int32_t counters_open(const struct lanetop_host *host, void **state)
 {
-	const struct lanetop_tasks *tasks = host->extension(host, LANETOP_EXTENSION_TASKS);
 	struct pmu_counters *plugin = calloc(1, sizeof(*plugin));
 	if (!plugin)
 		return -ENOMEM;
-	plugin->host = host;
-	plugin->counts = host->extension(host, LANETOP_EXTENSION_COUNTS);
+	plugin->host = plugin->metrics.host = host;
+	plugin->counts = plugin->metrics.counts = host->extension(host, LANETOP_EXTENSION_COUNTS);
 	int err = set_up(plugin);
+	buffer_free(&plugin->absent);
+	buffer_free(&plugin->user_only);
 	if (err) {
 		free(plugin);
 		return err;
 	}
-	tasks->watch(host, on_task, plugin);
+	host_watch_tasks(host, on_task, plugin);
 	host->set_period(host, host->option_number(host, "poll") * MS);
 	*state = plugin;
 	return 0;
@@ -277,21 +252,16 @@ static int32_t counters_collect(void *state, int64_t now_ns)
 }
 
 static const struct lanetop_option options[] = {
-	{ sizeof(options[0]), LANETOP_OPTION_TEXT, "events",
-	  "task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions,branches,"
-	  "branch-misses,cache-references,cache-misses,stalled-cycles-frontend,stalled-cycles-"
-	  "backend",
-	  "What to count; those in braces are counted together", 0, 0, NULL },
-	{ sizeof(options[0]), LANETOP_OPTION_BOOLEAN, "top_down", "no",
-	  "Also split the pipeline's slots into four causes", 0, 0, NULL },
-	{ sizeof(options[0]), LANETOP_OPTION_TEXT, "formulas", "",
-	  "More ratios, as NAME = a / b, separated by |", 0, 0, NULL },
-	{ sizeof(options[0]), LANETOP_OPTION_BOOLEAN, "per_thread", "no", "Count each thread", 0, 0,
-	  NULL },
-	{ sizeof(options[0]), LANETOP_OPTION_BOOLEAN, "per_cpu", "no", "Count each CPU", 0, 0,
-	  NULL },
-	{ sizeof(options[0]), LANETOP_OPTION_INTEGER, "poll", "100",
-	  "Milliseconds between readings", 1, 1000, NULL },
+	TEXT_OPTION("events",
+		    "task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions,"
+		    "branches,branch-misses,cache-references,cache-misses,"
+		    "stalled-cycles-frontend,stalled-cycles-backend",
+		    "The events to count; events in braces are counted together"),
+	BOOLEAN_OPTION("top_down", "no", "Also split the pipeline's slots into four causes"),
+	TEXT_OPTION("formulas", "", "More ratios, written as NAME = a / b and separated by |"),
+	BOOLEAN_OPTION("per_thread", "no", "Also count each thread separately"),
+	BOOLEAN_OPTION("per_cpu", "no", "Also count each CPU separately"),
+	INTEGER_OPTION("poll", "100", 1, 1000, "Milliseconds between readings"),
 	{ 0 },
 };
 

@@ -1,11 +1,32 @@
-/* The whole machine's figures in procfs, and its CPUs' frequencies. */
-#include "system.h"
+/* Reads the whole machine's figures from procfs, and the frequencies of its CPUs from sysfs. */
+#include "machine.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cgroup.h"
 
 #define SECTOR_BYTES 512
-#define MOST_DEVICES 16 /* disks, and again interfaces */
-#define FEWEST_TICKS \
-	5 /* the kernel counts in hundredths of a second, so a faster poll repeats itself */
+#define MOST_DEVICES 16 /* the limit for disks, and also for network interfaces */
+#define MOST_CPUS 1024
+/*
+ * The kernel counts hundredths of a second. Until this many have passed, the last share is
+ * repeated.
+ */
+#define FEWEST_TICKS 5
 #define MOST_BYTES_A_SECOND 1e12
+
+struct ticks {
+	double all, busy, share;
+};
+
+struct machine {
+	struct ticks ticks[MOST_CPUS + 1]; /* the whole machine, and then each CPU */
+	char text[128 * KIB];
+	struct cgroups cgroups;
+};
 
 static bool load(struct poller *poller, struct machine *machine, const char *file)
 {
@@ -23,10 +44,10 @@ static double share_busy(struct ticks *before, const char *line)
 	};
 	struct ticks now = { 0, 0, NAN };
 	for (int field = USER; field <= STEAL; field++) {
-		now.all += text_number(text_word(line, field));
+		now.all += text_field(line, field);
 		now.busy += field == IDLE || field == IOWAIT || field == STEAL
 				    ? 0
-				    : text_number(text_word(line, field));
+				    : text_field(line, field);
 	}
 	if (before->all > 0 && now.all >= before->all && now.all - before->all < FEWEST_TICKS)
 		return before->share;
@@ -36,33 +57,36 @@ static double share_busy(struct ticks *before, const char *line)
 	return now.share;
 }
 
-/* Unknown at first, but its lane must be the first, since it stands for the folded group. */
+/*
+ * CPU use is not known in the first round. Its track is declared anyway, because the first track of
+ * a group is the one that is shown while the group is folded.
+ */
 static void read_cpus(struct poller *poller, struct machine *machine)
 {
-	struct gauge gauge = { "System/CPU", "%", .looks_back = true, .is_main = true,
-			       .most = 100 };
+	struct counter counter = { "System/CPU", "%", .is_backdated = true, .is_main = true,
+				   .limit = 100 };
 	for (const char *line = load(poller, machine, "stat") ? machine->text : NULL;
-	     line && strncmp(line, "cpu", 3) == 0; line = text_next_line(line)) {
-		gauge.has_cpu = line[3] != ' ';
-		gauge.cpu = gauge.has_cpu ? (uint32_t)strtoul(line + 3, NULL, 10) : 0;
-		gauge.role = gauge.has_cpu ? NULL : LANETOP_ROLE_CPU_BUSY;
-		if (gauge.cpu < MOST_CPUS)
-			poller_put(poller, gauge,
-				   share_busy(&machine->ticks[gauge.cpu + gauge.has_cpu], line),
+	     line && text_starts_with(line, "cpu"); line = text_next_line(line)) {
+		counter.has_cpu = line[3] != ' ';
+		counter.cpu = counter.has_cpu ? (uint32_t)strtoul(line + 3, NULL, 10) : 0;
+		counter.role = counter.has_cpu ? NULL : LANETOP_ROLE_CPU_BUSY;
+		if (counter.cpu < MOST_CPUS)
+			poller_put(poller, counter,
+				   share_busy(&machine->ticks[counter.cpu + counter.has_cpu], line),
 				   "%.*s use", (int)strcspn(line, " "),
-				   gauge.has_cpu ? line : "CPU");
+				   counter.has_cpu ? line : "CPU");
 	}
 }
 
 static void read_pressure(struct poller *poller)
 {
 	static const char *const kinds[] = { "cpu", "memory", "io" };
-	for (size_t i = 0; i < sizeof(kinds) / sizeof(kinds[0]); i++) {
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
 		char text[256];
 		sysfs_text(NULL, text, sizeof(text), "%s/pressure/%s", poller_procfs(poller),
 			   kinds[i]);
 		const char *total = strstr(text, "total=");
-		poller_put(poller, (struct gauge){ "System/Pressure", "ns", .is_total = true },
+		poller_put(poller, (struct counter){ "System/Pressure", "ns", .is_total = true },
 			   total ? 1000 * text_number(total + strlen("total=")) : NAN,
 			   "%s pressure", kinds[i]);
 	}
@@ -71,22 +95,22 @@ static void read_pressure(struct poller *poller)
 static void read_memory(struct poller *poller, struct machine *machine)
 {
 	const char *text = machine->text;
-	struct gauge gauge = { "System/Memory", "bytes", .role = LANETOP_ROLE_MEMORY_USED };
+	struct counter counter = { "System/Memory", "bytes", .role = LANETOP_ROLE_MEMORY_USED };
 	load(poller, machine, "meminfo");
-	poller_put(poller, gauge,
+	poller_put(poller, counter,
 		   1024 * (text_value(text, "MemTotal:") - text_value(text, "MemAvailable:")),
 		   "memory used");
-	gauge.role = LANETOP_ROLE_MEMORY_FREE;
-	poller_put(poller, gauge, 1024 * text_value(text, "MemAvailable:"), "memory available");
-	gauge.role = NULL;
-	poller_put(poller, gauge, 1024 * text_value(text, "Cached:"), "page cache");
+	counter.role = LANETOP_ROLE_MEMORY_FREE;
+	poller_put(poller, counter, 1024 * text_value(text, "MemAvailable:"), "memory available");
+	counter.role = NULL;
+	poller_put(poller, counter, 1024 * text_value(text, "Cached:"), "page cache");
 	if (text_value(text, "SwapTotal:") > 0)
-		poller_put(poller, gauge,
+		poller_put(poller, counter,
 			   1024 * (text_value(text, "SwapTotal:") - text_value(text, "SwapFree:")),
 			   "swap used");
 }
 
-/* Partitions would count twice, and a disk that has never been used is only clutter. */
+/* Partitions are skipped because they would count twice. Unused disks are skipped as clutter. */
 static void read_disks(struct poller *poller, struct machine *machine)
 {
 	enum {
@@ -97,37 +121,33 @@ static void read_disks(struct poller *poller, struct machine *machine)
 		WRITTEN_SECTORS = 9,
 		BUSY_MS = 12
 	};
-	const struct gauge bytes = { "System/Disks", "bytes", .is_total = true,
-				     .most = MOST_BYTES_A_SECOND };
-	const struct gauge time = { "System/Disks", "ns", .is_total = true };
+	const struct counter bytes = { "System/Disks", "bytes", .is_total = true,
+				       .limit = MOST_BYTES_A_SECOND };
+	const struct counter time = { "System/Disks", "ns", .is_total = true };
 	int disks = 0;
 	for (const char *line = load(poller, machine, "diskstats") ? machine->text : NULL;
 	     line && disks < MOST_DEVICES; line = text_next_line(line)) {
 		char name[40];
 		char path[PATH_MAX + 64];
-		snprintf(name, sizeof(name), "%.*s", (int)strcspn(text_word(line, NAME), " \n"),
-			 text_word(line, NAME));
+		text_copy_until(name, sizeof(name), text_word(line, NAME), " \n");
 		snprintf(path, sizeof(path), "%s/class/block/%s/partition", poller_sysfs(poller),
 			 name);
-		if (!(text_number(text_word(line, READS)) + text_number(text_word(line, WRITES)) >
-		      0) ||
-		    strncmp(name, "loop", strlen("loop")) == 0 || access(path, F_OK) == 0)
+		if (!(text_field(line, READS) + text_field(line, WRITES) > 0) ||
+		    text_starts_with(name, "loop") || access(path, F_OK) == 0)
 			continue;
 		disks++;
-		poller_put(poller, bytes,
-			   SECTOR_BYTES * text_number(text_word(line, WRITTEN_SECTORS)),
+		poller_put(poller, bytes, SECTOR_BYTES * text_field(line, WRITTEN_SECTORS),
 			   "%s written", name);
-		poller_put(poller, bytes, SECTOR_BYTES * text_number(text_word(line, READ_SECTORS)),
-			   "%s read", name);
-		poller_put(poller, time, (double)MS * text_number(text_word(line, BUSY_MS)),
-			   "%s busy", name);
+		poller_put(poller, bytes, SECTOR_BYTES * text_field(line, READ_SECTORS), "%s read",
+			   name);
+		poller_put(poller, time, (double)MS * text_field(line, BUSY_MS), "%s busy", name);
 	}
 }
 
 static void read_network(struct poller *poller, struct machine *machine)
 {
-	const struct gauge gauge = { "System/Network", "bytes", .is_total = true,
-				     .most = MOST_BYTES_A_SECOND };
+	const struct counter counter = { "System/Network", "bytes", .is_total = true,
+					 .limit = MOST_BYTES_A_SECOND };
 	int interfaces = 0;
 	for (const char *line = load(poller, machine, "net/dev") ? machine->text : NULL;
 	     line && interfaces < MOST_DEVICES; line = text_next_line(line)) {
@@ -136,32 +156,39 @@ static void read_network(struct poller *poller, struct machine *machine)
 		if (name[length] != ':')
 			continue;
 		double received = text_number(name + length + 1);
-		double sent = text_number(text_word(name + length + 1, 8));
-		if (!(received + sent > 0) && strncmp(name, "lo:", strlen("lo:")) != 0)
+		double sent = text_field(name + length + 1, 8);
+		if (!(received + sent > 0) && !text_starts_with(name, "lo:"))
 			continue;
 		interfaces++;
-		poller_put(poller, gauge, received, "%.*s received", length, name);
-		poller_put(poller, gauge, sent, "%.*s sent", length, name);
+		poller_put(poller, counter, received, "%.*s received", length, name);
+		poller_put(poller, counter, sent, "%.*s sent", length, name);
 	}
 }
 
-void machine_read(struct poller *poller, struct machine *machine)
+static void read_frequencies(struct poller *poller)
 {
+	struct counter counter = { "System/CPU", "Hz", LANETOP_ROLE_FREQUENCY, .has_cpu = true,
+				   .limit = 2e10 };
+	for (long cpus = sysconf(_SC_NPROCESSORS_CONF); counter.cpu < cpus; counter.cpu++) {
+		double khz =
+			sysfs_number(NULL, "%s/devices/system/cpu/cpu%u/cpufreq/scaling_cur_freq",
+				     poller_sysfs(poller), counter.cpu);
+		poller_put(poller, counter, khz > 0 ? 1000 * khz : NAN, "cpu%u frequency",
+			   counter.cpu);
+	}
+}
+
+static void read_machine(struct poller *poller, void *state)
+{
+	struct machine *machine = state;
 	read_cpus(poller, machine);
 	read_memory(poller, machine);
 	read_disks(poller, machine);
 	read_network(poller, machine);
 	read_pressure(poller);
+	read_frequencies(poller);
+	cgroups_read(poller, &machine->cgroups);
 }
 
-void frequencies_read(struct poller *poller)
-{
-	struct gauge gauge = { "System/CPU", "Hz", LANETOP_ROLE_FREQUENCY, .has_cpu = true,
-			       .most = 2e10 };
-	for (long cpus = sysconf(_SC_NPROCESSORS_CONF); gauge.cpu < cpus; gauge.cpu++) {
-		double khz =
-			sysfs_number(NULL, "%s/devices/system/cpu/cpu%u/cpufreq/scaling_cur_freq",
-				     poller_sysfs(poller), gauge.cpu);
-		poller_put(poller, gauge, khz > 0 ? 1000 * khz : NAN, "cpu%u frequency", gauge.cpu);
-	}
-}
+const struct poll_source machine_source = { "procfs or a CPU's frequency", read_machine,
+					    .state_bytes = sizeof(struct machine) };

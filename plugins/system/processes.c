@@ -1,5 +1,11 @@
-/* Each of the target's processes: resident memory, page faults, and storage I/O. */
-#include "system.h"
+/* Reads the files statm, io and stat of each of the target's processes. */
+#include "processes.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "common/sysfs.h"
 
 struct traffic {
 	double read_bytes, written_bytes;
@@ -13,22 +19,23 @@ static void add_traffic(struct traffic *sum, const char *folder)
 	sum->written_bytes += text_value(text, "write_bytes:");
 }
 
-/* A process's own figure leaps by a child's whole when it reaps that. Its threads' do not. */
+/*
+ * When a process reaps a child, the process's own figure jumps by the child's total. The figures of
+ * its threads do not, so their sum is used instead.
+ */
 static struct traffic traffic_of_threads(const char *folder)
 {
-	glob_t found;
-	sysfs_find(&found, folder, "task/*");
+	SCOPED(globfree) glob_t found = sysfs_find(folder, "task/*");
 	struct traffic sum =
 		found.gl_pathc ? (struct traffic){ 0, 0 } : (struct traffic){ NAN, NAN };
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		add_traffic(&sum, found.gl_pathv[i]);
-	globfree(&found);
 	return sum;
 }
 
 static void read_process(struct poller *poller, const struct polled_process *process)
 {
-	/* Counted from the end of the name. */
+	/* The fields of the file stat, counted from the end of the process's name. */
 	enum {
 		MINOR_FAULTS = 8,
 		CHILDRENS_FAULTS,
@@ -37,12 +44,15 @@ static void read_process(struct poller *poller, const struct polled_process *pro
 	char text[1024];
 	char folder[PATH_MAX + 16];
 	snprintf(folder, sizeof(folder), "%s/%d", poller_procfs(poller), process->pid);
-	/* The figure in stat is only approximate on recent kernels. A kernel thread has none. */
+	/*
+	 * The size is read from statm, because the figure in stat is only approximate on recent
+	 * kernels. A kernel thread has no size, and is skipped.
+	 */
 	if (!sysfs_text(NULL, text, sizeof(text), "%s/statm", folder) || !(text_number(text) > 0))
 		return;
-	struct gauge gauge = { "Resources", "bytes", LANETOP_ROLE_RESIDENT, .task = process->id };
-	poller_put(poller, gauge, text_number(text_word(text, 1)) * getpagesize(),
-		   "resident memory");
+	struct counter counter = { "Resources", "bytes", LANETOP_ROLE_RESIDENT,
+				   .task = process->id };
+	poller_put(poller, counter, text_field(text, 1) * getpagesize(), "resident memory");
 
 	struct traffic traffic = { 0, 0 };
 	add_traffic(&traffic, folder);
@@ -50,23 +60,23 @@ static void read_process(struct poller *poller, const struct polled_process *pro
 	const char *fields = strrchr(text, ')');
 	if (!fields)
 		return;
-	if (!isnan(traffic.read_bytes) && text_number(text_word(fields, CHILDRENS_FAULTS)) > 0)
+	if (!isnan(traffic.read_bytes) && text_field(fields, CHILDRENS_FAULTS) > 0)
 		traffic = traffic_of_threads(folder);
-	gauge.role = NULL;
-	gauge.is_total = true;
-	poller_put(poller, gauge, traffic.read_bytes, "read from storage");
-	poller_put(poller, gauge, traffic.written_bytes, "written to storage");
-	gauge.unit = "";
-	poller_put(poller, gauge, text_number(text_word(fields, MINOR_FAULTS)), "page faults");
-	poller_put(poller, gauge, text_number(text_word(fields, MAJOR_FAULTS)),
-		   "major page faults");
+	counter.role = NULL;
+	counter.is_total = true;
+	poller_put(poller, counter, traffic.read_bytes, "read from storage");
+	poller_put(poller, counter, traffic.written_bytes, "written to storage");
+	counter.unit = "";
+	poller_put(poller, counter, text_field(fields, MINOR_FAULTS), "page faults");
+	poller_put(poller, counter, text_field(fields, MAJOR_FAULTS), "major page faults");
 }
 
-void processes_read(struct poller *poller, void *unused)
+static void read_processes(struct poller *poller, void *unused)
 {
 	(void)unused;
-	size_t count;
-	const struct polled_process *processes = poller_processes(poller, &count);
-	for (size_t i = 0; i < count; i++)
-		read_process(poller, &processes[i]);
+	VEC_EACH(process, poller_processes(poller))
+		read_process(poller, process);
 }
+
+const struct poll_source processes_source = { "a process's files", read_processes,
+					      .is_budgeted = true };

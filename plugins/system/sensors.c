@@ -1,28 +1,42 @@
-/* Temperatures, batteries, RAPL power, and the state of DSPs and NPUs. */
-#include "system.h"
+/* Finds the machine's sensors in sysfs, and reads them. */
+#include "sensors.h"
 
-#define HOTTEST_C 200
+#include <math.h>
+
+#include "base/text.h"
+#include "common/sysfs.h"
+
 #define MOST_WATTS 5000
+#define MOST_ZONES 32
+
+/* The previous readings of RAPL's energy counters. */
+struct sensors {
+	double joules[MOST_ZONES];
+	int64_t read_ns;
+};
+
+static const struct counter temperature = { "System/Temperature", "C", .limit = 200 };
 
 static void read_zone(struct poller *poller, const char *folder)
 {
 	char type[40];
 	sysfs_text(NULL, type, sizeof(type), "%s/type", folder);
-	poller_put(poller, (struct gauge){ "System/Temperature", "C", .most = HOTTEST_C },
-		   sysfs_number(poller, "%s/temp", folder) / 1000, "%s %s", type,
-		   path_name(folder) + strlen("thermal_"));
+	poller_put(poller, temperature, sysfs_number(poller, "%s/temp", folder) / 1000, "%s %s",
+		   type, text_base_name(folder) + strlen("thermal_"));
 }
 
-/* A desktop's CPU has no thermal zone. Other chips are left alone: a read can wake a disk or a GPU.
+/*
+ * A desktop's CPU has no thermal zone, so its temperature comes from hwmon. Other hwmon chips are
+ * not read, because a read can wake a disk or a GPU.
  */
 static void read_chip(struct poller *poller, const char *folder)
 {
 	char name[40];
 	sysfs_text(NULL, name, sizeof(name), "%s/name", folder);
 	if (strcmp(name, "coretemp") == 0 || strcmp(name, "k10temp") == 0)
-		poller_put(poller, (struct gauge){ "System/Temperature", "C", .most = HOTTEST_C },
+		poller_put(poller, temperature,
 			   sysfs_number(poller, "%s/temp1_input", folder) / 1000, "%s %s", name,
-			   path_name(folder));
+			   text_base_name(folder));
 }
 
 /* Drivers disagree on the current's sign, so the direction is taken from the status. */
@@ -32,7 +46,9 @@ static void read_battery(struct poller *poller, const char *folder)
 	if (!sysfs_text(NULL, text, sizeof(text), "%s/type", folder) ||
 	    strcmp(text, "Battery") != 0)
 		return;
-	/* That of a mouse or a headset: it does not feed the machine, and a read can go by radio.
+	/*
+	 * Skip the battery of a mouse or a headset. It does not power the machine, and reading it
+	 * can need a radio request.
 	 */
 	sysfs_text(NULL, text, sizeof(text), "%s/scope", folder);
 	if (strcmp(text, "Device") == 0)
@@ -42,16 +58,20 @@ static void read_battery(struct poller *poller, const char *folder)
 		watts = sysfs_number(poller, "%s/voltage_now", folder) *
 			sysfs_number(poller, "%s/current_now", folder) / 1e12;
 	sysfs_text(NULL, text, sizeof(text), "%s/status", folder);
-	poller_put(poller, (struct gauge){ "System/Power", "W", .most = MOST_WATTS },
+	poller_put(poller, (struct counter){ "System/Power", "W", .limit = MOST_WATTS },
 		   fabs(watts) * (strcmp(text, "Charging") == 0 ? -1 : 1), "%s drain",
-		   path_name(folder));
-	poller_put(poller, (struct gauge){ "System/Power", "%", .most = 100 },
-		   sysfs_number(poller, "%s/capacity", folder), "%s charge", path_name(folder));
-	poller_put(poller, (struct gauge){ "System/Temperature", "C", .most = HOTTEST_C },
-		   sysfs_number(NULL, "%s/temp", folder) / 10, "%s temperature", path_name(folder));
+		   text_base_name(folder));
+	poller_put(poller, (struct counter){ "System/Power", "%", .limit = 100 },
+		   sysfs_number(poller, "%s/capacity", folder), "%s charge",
+		   text_base_name(folder));
+	poller_put(poller, temperature, sysfs_number(NULL, "%s/temp", folder) / 10,
+		   "%s temperature", text_base_name(folder));
 }
 
-/* The total wraps. One that was reset looks like a wrap with an impossible power, and is a gap. */
+/*
+ * RAPL's energy total wraps around. A reset of the total looks like a wrap with an impossible
+ * power, and therefore becomes a gap.
+ */
 static void read_rapl(struct poller *poller, struct sensors *sensors, const char *folder,
 		      size_t index)
 {
@@ -63,10 +83,11 @@ static void read_rapl(struct poller *poller, struct sensors *sensors, const char
 	if (used < 0)
 		used += sysfs_number(poller, "%s/max_energy_range_uj", folder) / 1e6;
 	sensors->joules[index] = joules;
-	poller_put(poller,
-		   (struct gauge){ "System/Power", "W", .looks_back = true, .most = MOST_WATTS },
-		   used * (double)SECOND / (double)(poller_now_ns(poller) - sensors->read_ns),
-		   "%s power %s", name, strchr(path_name(folder), ':') + 1);
+	poller_put(
+		poller,
+		(struct counter){ "System/Power", "W", .is_backdated = true, .limit = MOST_WATTS },
+		used * (double)SECOND / (double)(poller_now_ns(poller) - sensors->read_ns),
+		"%s power %s", name, strchr(text_base_name(folder), ':') + 1);
 }
 
 static void read_coprocessor(struct poller *poller, const char *folder)
@@ -75,25 +96,25 @@ static void read_coprocessor(struct poller *poller, const char *folder)
 	char state[32];
 	sysfs_text(NULL, name, sizeof(name), "%s/name", folder);
 	if (sysfs_text(poller, state, sizeof(state), "%s/state", folder) && state[0])
-		poller_put(poller, (struct gauge){ "System/DSP and NPU", .unit = "" },
+		poller_put(poller, (struct counter){ "System/DSP and NPU", .unit = "" },
 			   strcmp(state, "running") == 0 || strcmp(state, "attached") == 0,
-			   "%s running", name[0] ? name : path_name(folder));
+			   "%s running", name[0] ? name : text_base_name(folder));
 }
 
 static void read_clock(struct poller *poller, const char *folder)
 {
-	poller_put(poller, (struct gauge){ "System/DSP and NPU", .unit = "Hz" },
-		   sysfs_number(poller, "%s/cur_freq", folder), "%s clock", path_name(folder));
+	poller_put(poller, (struct counter){ "System/DSP and NPU", .unit = "Hz" },
+		   sysfs_number(poller, "%s/cur_freq", folder), "%s clock", text_base_name(folder));
 }
 
 static void read_accelerator(struct poller *poller, const char *folder)
 {
-	poller_put(poller, (struct gauge){ "System/DSP and NPU", "ns", .is_total = true },
+	poller_put(poller, (struct counter){ "System/DSP and NPU", "ns", .is_total = true },
 		   1000 * sysfs_number(poller, "%s/device/npu_busy_time_us", folder), "%s busy",
-		   path_name(folder));
+		   text_base_name(folder));
 }
 
-void sensors_read(struct poller *poller, void *state)
+static void read_sensors(struct poller *poller, void *state)
 {
 	static const struct {
 		const char *pattern;
@@ -107,16 +128,18 @@ void sensors_read(struct poller *poller, void *state)
 		{ "class/accel/accel*", read_accelerator },
 	};
 	struct sensors *sensors = state;
-	glob_t found;
-	for (size_t i = 0; i < sizeof(kinds) / sizeof(kinds[0]); i++) {
-		sysfs_find(&found, poller_sysfs(poller), kinds[i].pattern);
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		SCOPED(globfree) glob_t found = sysfs_find(poller_sysfs(poller), kinds[i].pattern);
 		for (size_t at = 0; at < found.gl_pathc; at++)
 			kinds[i].read(poller, found.gl_pathv[at]);
-		globfree(&found);
 	}
-	sysfs_find(&found, poller_sysfs(poller), "class/powercap/intel-rapl:*");
+	SCOPED(globfree)
+	glob_t found = sysfs_find(poller_sysfs(poller), "class/powercap/intel-rapl:*");
 	for (size_t at = 0; at < found.gl_pathc; at++)
 		read_rapl(poller, sensors, found.gl_pathv[at], at);
-	globfree(&found);
 	sensors->read_ns = poller_now_ns(poller);
 }
+
+/* The sensors of batteries and chips are slow to answer, and their values change slowly. */
+const struct poll_source sensors_source = { "a temperature or power sensor", read_sensors,
+					    sizeof(struct sensors), .period_ns = SECOND };

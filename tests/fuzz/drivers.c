@@ -1,19 +1,25 @@
 /*
- * What the plugins read from sysfs, procfs, trace_marker and dumpsys. An input has parts that end
- * in NUL. Each is the end of a path, a line break, and that file's text; other files get the last
- * part. This stands in for probe.c, whose threads would be slow, and for the host.
+ * Fuzzes the text that the plugins read from sysfs, procfs, trace_marker and dumpsys.
+ *
+ * An input consists of parts that end in NUL. Each part is the end of a path, a line break, and the
+ * text of that file. Any other file gets the last part. This file has mocks of the host and of
+ * common/poller.c, whose threads would make fuzzing slow.
  */
 #include <errno.h>
 #include <fcntl.h>
 
 #include "common/atrace.h"
 #include "common/event_list.h"
-#include "frames/frames.h"
-#include "gpu_counters/kgsl_batches.h"
-#include "system/system.h"
+#include "frames/compositor.h"
+#include "gpu_counters/drm.h"
+#include "gpu_counters/kgsl.h"
+#include "gpu_counters/mali.h"
+#include "locks/sockets.h"
+#include "system/machine.h"
+#include "system/processes.h"
+#include "system/sensors.h"
 #include "tests/fuzz/fuzz.h"
 
-void socket_describe(int32_t pid, unsigned long inode, char *text, size_t text_bytes);
 int __wrap_open(const char *path, int flags, ...);
 FILE *__wrap_fopen(const char *path, const char *mode);
 FILE *__real_fopen(const char *path, const char *mode);
@@ -49,17 +55,22 @@ FILE *__wrap_fopen(const char *path, const char *mode)
 	return input ? fdopen(__wrap_open(path, 0), mode) : __real_fopen(path, mode);
 }
 
-void *pollers_add(struct pollers *pollers, const struct poll_source *source, size_t state_bytes)
+bool pollers_add(struct pollers *pollers, const struct poll_source *source, const void *initial,
+		 size_t initial_bytes)
 {
 	(void)pollers;
+	void *state = calloc(1, source->state_bytes + 1);
+	if (initial)
+		memcpy(state, initial, initial_bytes);
 	sources[source_count].source = *source;
-	return sources[source_count++].state = calloc(1, state_bytes + 1);
+	sources[source_count++].state = state;
+	return true;
 }
 
-void poller_put(struct poller *poller, struct gauge gauge, double value, const char *name_format,
-		...)
+void poller_put(struct poller *poller, struct counter counter, double value,
+		const char *name_format, ...)
 {
-	(void)poller, (void)gauge, (void)value, (void)name_format;
+	(void)poller, (void)counter, (void)value, (void)name_format;
 }
 
 void poller_note(struct poller *poller, const char *format, ...)
@@ -73,12 +84,12 @@ int64_t poller_now_ns(const struct poller *poller)
 	return time_ns;
 }
 
-const struct polled_process *poller_processes(const struct poller *poller, size_t *count)
+const process_list *poller_processes(const struct poller *poller)
 {
-	static const struct polled_process process = { 1, 7 };
+	static struct polled_process process = { 1, 7 };
+	static const process_list processes = { &process, 1, 1 };
 	(void)poller;
-	*count = 1;
-	return &process;
+	return &processes;
 }
 
 const char *poller_sysfs(const struct poller *poller)
@@ -154,27 +165,18 @@ static const struct lanetop_host host = {
 
 static void read_counters(void)
 {
-	static struct machine machine;
-	static struct cgroups cgroups;
-	static struct sensors sensors;
-	machine = (struct machine){ 0 };
-	cgroups = (struct cgroups){ 0 };
-	sensors = (struct sensors){ 0 };
+	pollers_add(NULL, &machine_source, NULL, 0);
+	pollers_add(NULL, &processes_source, NULL, 0);
+	pollers_add(NULL, &sensors_source, NULL, 0);
 	drm_add(NULL, "sys");
 	kgsl_add(NULL, &host, &(struct batches){ 0 });
 	mali_add(NULL, "sys");
-	for (time_ns = SECOND; time_ns < 4 * SECOND; time_ns += 2 * SECOND) {
-		machine_read(NULL, &machine);
-		frequencies_read(NULL);
-		cgroups_read(NULL, &cgroups);
-		sensors_read(NULL, &sensors);
-		processes_read(NULL, NULL);
+	for (time_ns = SECOND; time_ns < 4 * SECOND; time_ns += 2 * SECOND)
 		for (size_t i = 0; i < source_count; i++)
 			sources[i].source.read(NULL, sources[i].state);
-	}
 	while (source_count) {
-		if (sources[--source_count].source.free)
-			sources[source_count].source.free(sources[source_count].state);
+		if (sources[--source_count].source.close)
+			sources[source_count].source.close(sources[source_count].state);
 		free(sources[source_count].state);
 	}
 }
@@ -182,11 +184,15 @@ static void read_counters(void)
 static void read_frames(void)
 {
 	static const struct lanetop_android android = { sizeof(android), 0, surface_flinger };
-	struct process process = { .member = { .id = 7 } };
-	struct frames frames = { &host, &android, .channel = NULL };
-	table_add(&frames.tasks.processes, &process.member.entry, 7);
+	struct task_table tasks = { sizeof(struct task), .process_bytes = sizeof(struct process) };
+	struct compositor compositor = { &host, &android, .tasks = &tasks };
+	task_table_update(
+		&tasks,
+		&(struct lanetop_task_event){
+			.type = LANETOP_TASK_FOUND, .task = 2, .process = 1, .pid = 7, .tid = 7 });
 	for (int64_t now_ns = SECOND; now_ns < 4 * SECOND; now_ns += SECOND)
-		compositor_poll(&frames, now_ns);
+		compositor_poll(&compositor, now_ns);
+	task_table_free(&tasks);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)

@@ -1,4 +1,4 @@
-/* The small parsers of the core. The first byte chooses one. */
+/* Fuzzes the small parsers of the core. The first byte of an input chooses the parser. */
 #include <fcntl.h>
 
 #include "base/demangle.h"

@@ -30,21 +30,20 @@ static char **copy_environment(void)
 		count++;
 	char **copy = calloc(count + 1, sizeof(*copy));
 	for (size_t from = 0, to = 0; copy && from < count; from++)
-		if (strncmp(environ[from], OWN_VARIABLE, strlen(OWN_VARIABLE)) != 0)
+		if (!text_starts_with(environ[from], OWN_VARIABLE))
 			copy[to++] = environ[from];
 	return copy;
 }
 
 static void add_to_search_path(const char *variable, const char *folder)
 {
-	struct buffer list = { 0 };
+	SCOPED(buffer_free) struct buffer list = { 0 };
 	if (getenv(variable))
 		buffer_printf(&list, "%s:", getenv(variable));
 	size_t start = list.size;
 	home_path(folder, &list);
 	if (!list.failed && access(list.data + start, X_OK) == 0)
 		setenv(variable, list.data, true);
-	buffer_free(&list);
 }
 
 static const char *named_locale(void)

@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/system.h"
+
 pid_t spawn(const char *const *words, int stdout_fd, int stderr_fd)
 {
 	posix_spawn_file_actions_t actions;
@@ -48,9 +50,7 @@ int spawn_ask(const char *const *words, struct buffer *answer)
 		return SPAWN_NOT_FOUND;
 	pid_t pid = spawn(words, ends[1], ends[1]);
 	close(ends[1]);
-	char block[4096];
-	for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(ends[0], block, sizeof(block)))) > 0;)
-		buffer_add(answer, block, (size_t)got);
+	file_read_rest(ends[0], SIZE_MAX, answer);
 	close(ends[0]);
 	return spawn_wait(pid);
 }

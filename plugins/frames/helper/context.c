@@ -1,6 +1,7 @@
+/* Follows which GL context is current on each thread, and finds out what each context can do. */
 #include "context.h"
 
-#include "snapshot.h"
+#include "parts.h"
 
 static _Thread_local struct context *current;
 static struct context *all;
@@ -16,7 +17,7 @@ static bool has_extension(const struct context *context, const char *name)
 	return false;
 }
 
-/* "4.5 (Core Profile) Mesa", or "OpenGL ES 3.2 Mesa". */
+/* The version string looks like "4.5 (Core Profile) Mesa" or "OpenGL ES 3.2 Mesa". */
 static void read_version(struct context *context)
 {
 	const GLubyte *(*get_string)(GLenum name) =
@@ -39,7 +40,7 @@ static void *load(const struct context *context, const char *name, const char *n
 	context->gl.name = \
 		(__typeof__(context->gl.name))load(context, "gl" #name, "gl" #name suffix);
 
-static void get_to_know(struct context *context)
+static void load_functions(struct context *context)
 {
 	context->is_known = true;
 	read_version(context);
@@ -66,10 +67,11 @@ struct context *context_ready(void)
 	if (!context || context->in_primitive || context->in_list)
 		return NULL;
 	if (!context->is_known)
-		get_to_know(context);
+		load_functions(context);
 	return context->version ? context : NULL;
 }
 
+/* Frees the destroyed contexts that are no longer current on any thread. */
 static void sweep(void)
 {
 	for (struct context **link = &all; *link;) {
@@ -79,7 +81,7 @@ static void sweep(void)
 			continue;
 		}
 		*link = context->next;
-		snapshot_free(context->snapshot);
+		parts_free(context->snapshot);
 		free(context);
 	}
 }
@@ -150,7 +152,7 @@ bool context_may_read_queries(const struct context *context)
 	return !context->has_query_buffers || !context_integer(context, GL_QUERY_BUFFER_BINDING);
 }
 
-/* GL holds only the first error since it was last asked. */
+/* GL reports only the first error since the last call, so an error that we saved comes first. */
 GLenum glGetError(void)
 {
 	GLenum error = REAL(glGetError)();

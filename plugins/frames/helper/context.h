@@ -1,12 +1,12 @@
-/* What we keep for each GL context. Only the thread that it is current on uses it. */
+/* Our state for each GL context. Only the thread on which a context is current uses its state. */
 #ifndef HELPER_CONTEXT_H
 #define HELPER_CONTEXT_H
 
 #include "hooks.h"
 
-#define MOST_PASSES 512 /* whose times the GPU has yet to give */
+#define MOST_PASSES 512 /* passes whose times the GPU has not reported yet */
 
-/* The second name is that of GLES, where it differs. */
+/* The GL functions that we call. The second argument is the suffix that the name has in GLES. */
 // clang-format off
 #define GL_FUNCTIONS(X) \
 	X(GetIntegerv, "") X(GetInteger64v, "") X(GetString, "") X(GetStringi, "") X(GetError, "") \
@@ -27,7 +27,7 @@ struct pass {
 	GLuint queries[2];
 	GLint framebuffer, width, height;
 	bool is_flush;
-	uint64_t surface, frame; /* from its swap on */
+	uint64_t surface, frame; /* these are set at the swap */
 };
 
 struct context {
@@ -36,46 +36,41 @@ struct context {
 	uint64_t serial;
 	bool is_egl, is_current, is_destroyed;
 
-	bool is_known; /* from its first use on */
+	bool is_known; /* the members below are filled in at the first use */
 	bool is_es, has_timer, has_statistics, has_query_buffers;
-	int version; /* 32 for 3.2; 0 if it is too old for us */
+	int version; /* 32 means 3.2; 0 means that the version is too old for us */
 	struct {
 		GL_FUNCTIONS(GL_MEMBER)
 	} gl;
 
-	bool in_primitive, in_list; /* where most calls are errors, or would be compiled */
-	GLenum error;               /* the program's, which we have taken from GL */
+	bool in_primitive, in_list; /* inside glBegin or glNewList, where we must not call GL */
+	GLenum error;               /* an error of the program's that we have taken from GL */
 
 	struct pass passes[MOST_PASSES];
 	size_t first_pass, pass_count;
 	bool in_pass, is_timing, has_dropped;
-	int64_t offset_ns, compared_ns; /* from the GPU's clock to ours */
+	int64_t offset_ns, compared_ns; /* the offset converts the GPU's clock to ours */
 
 	struct snapshot *snapshot;
 };
 
-/* The current one, if we may call GL now. */
+/* Returns the current context if we may call GL now, and otherwise NULL. */
 struct context *context_ready(void);
-/* The current one in any case, or NULL. */
+/* Returns the current context, or NULL if there is none. */
 struct context *context_current(void);
 void context_leave(void);
 void context_enter(handle display, handle name, bool is_egl);
-/* With no name, all of that display. */
+/* Forgets a context. If `name` is NULL, forgets all the contexts of the display. */
 void context_destroy(handle display, handle name);
 
 GLint context_integer(const struct context *context, GLenum name);
-/* Call before calls of ours that can fail, and the second after them. It says whether any did. */
+/*
+ * Call context_keep_error before our own GL calls that can fail, to save the program's pending
+ * error. Call context_drop_error after them; it returns whether any of our calls failed.
+ */
 void context_keep_error(struct context *context);
 bool context_drop_error(struct context *context);
-/* With a query buffer bound, asking for a result would write into that. */
+/* While a query buffer is bound, asking for a query's result would write into that buffer. */
 bool context_may_read_queries(const struct context *context);
-
-/* passes.c */
-void passes_on_draw(struct context *context);
-bool passes_is_on(struct context *context, GLuint framebuffer);
-void passes_end(struct context *context);
-void passes_on_flush(struct context *context);
-/* Gives the passes so far to a frame, and sends those that the GPU has finished. */
-void passes_on_swap(struct context *context, uint64_t surface, uint64_t frame);
 
 #endif

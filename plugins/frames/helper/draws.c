@@ -1,4 +1,5 @@
-/* The hooks of GL. Outside a snapshot, all but a pass's first draw cost a few tests. */
+/* The hooks for GL calls. Outside a snapshot, only the first draw of a pass does any real work. */
+#include "passes.h"
 #include "snapshot.h"
 
 /* Returns the context if the draw is part of a snapshot. */
@@ -8,7 +9,7 @@ static struct context *before_draw(const struct draw *draw)
 	if (!context)
 		return NULL;
 	if (!context->in_pass) {
-		/* The first frame follows no swap. */
+		/* No swap comes before the first frame, so its snapshot has to begin here. */
 		if (!context->snapshot && sender_takes_snapshot(false))
 			snapshot_begin(context);
 		passes_on_draw(context);

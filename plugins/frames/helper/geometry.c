@@ -1,9 +1,10 @@
-/* Copies the indices of a draw, and the part of each vertex attribute that it uses, close-packed.
- */
+/* Copies a draw's indices, and the used range of each vertex attribute with its padding removed. */
+#include "geometry.h"
+
 #include <inttypes.h>
 #include <sys/uio.h>
 
-#include "snapshot.h"
+#include "parts.h"
 
 struct range {
 	int64_t first, count;
@@ -33,7 +34,10 @@ static bool read_bound(const struct context *context, uint64_t offset, size_t si
 	return true;
 }
 
-/* The caller frees them. Without a buffer the offset is an address, which may be a wrong one. */
+/*
+ * Returns a copy of the bytes, which the caller frees. If there is no buffer, `offset` is an
+ * address in the program. That address may be invalid, so it is read with a system call.
+ */
 static char *read_bytes(struct context *context, GLint buffer, uint64_t offset, uint64_t size_bytes)
 {
 	char *bytes = size_bytes && parts_have_room(context->snapshot, size_bytes)
@@ -65,7 +69,7 @@ static size_t size_of(GLenum type, GLint components)
 		return 4;
 	size_t width = type == GL_BYTE || type == GL_UNSIGNED_BYTE ? 1
 		       : type == GL_SHORT || type == GL_UNSIGNED_SHORT || type == GL_HALF_FLOAT ||
-				       type == 0x8d61 /* GLES's */
+				       type == 0x8d61 /* GL_HALF_FLOAT_OES */
 			       ? 2
 			       : type == GL_DOUBLE ? 8 : 4;
 	return width * (size_t)components;
@@ -83,7 +87,10 @@ static void write_data(struct snapshot *snapshot, const char *name, GLenum type,
 	parts_end(snapshot, bytes, (size_t)range.count * size_of(type, components));
 }
 
-/* Gives the vertices from the lowest index to the highest. The largest number restarts a strip. */
+/*
+ * Returns the range of vertices from the lowest index to the highest. The largest possible index is
+ * not a vertex, because it restarts a strip.
+ */
 static struct range write_indices(struct context *context, const struct draw *draw)
 {
 	size_t width = size_of(draw->index_type, 1);
@@ -101,8 +108,8 @@ static struct range write_indices(struct context *context, const struct draw *dr
 		memcpy(&index, indices + i * width, width);
 		if (restarts && index == (INT64_C(1) << 8 * width) - 1)
 			continue;
-		low = index < low ? index : low;
-		high = index > high ? index : high;
+		low = MIN(index, low);
+		high = MAX(index, high);
 	}
 	write_data(context->snapshot, "[indices]", draw->index_type, 1,
 		   (struct range){ 0, draw->count }, indices);
@@ -120,7 +127,7 @@ static GLint ask(const struct context *context, GLint location, GLenum name)
 	return value;
 }
 
-/* Where an attribute has a separate binding, that has the offset and the stride. */
+/* In newer versions of GL, the offset and the stride belong to the attribute's binding. */
 static uint64_t find_start(const struct context *context, GLint location, GLint buffer,
 			   GLint *stride)
 {
@@ -150,7 +157,7 @@ static void write_attribute(struct context *context, const struct draw *draw, GL
 				: 0;
 	GLint stride = 0;
 	uint64_t start = find_start(context, location, buffer, &stride);
-	components = components > 4 ? 4 : components; /* GL_BGRA */
+	components = MIN(components, 4); /* the size can also be the constant GL_BGRA */
 	size_t width = size_of(type, components);
 	size_t step = stride > 0 ? (size_t)stride : width;
 	if (divisor > 0)

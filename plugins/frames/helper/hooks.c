@@ -1,7 +1,9 @@
-/* Hands out our hooks to a program that links to GL, asks dlsym for it, or asks GL itself. */
+/* Gives our hooks to a program, whether it links to GL, calls dlsym, or calls GetProcAddress. */
 #include "hooks.h"
 
 #include <dlfcn.h>
+
+#include "loader.h"
 
 #define HOOK_ENTRY(name) { #name, (void *)(name) },
 static const struct {
@@ -11,7 +13,7 @@ static const struct {
 
 static void *reals[HOOK_COUNT];
 
-/* All of these lead to the same driver, through libglvnd. */
+/* All of these libraries call the same driver, through libglvnd. */
 static const char *const libraries[] = { "libEGL.so.1",    "libGLX.so.0",    "libGL.so.1",
 					 "libGLESv2.so.2", "libOpenGL.so.0", "libGLdispatch.so.0" };
 
@@ -25,7 +27,9 @@ static enum hook hook_named(const char *name)
 	return hook;
 }
 
-/* A search that fails must not leave the program an error to find. */
+/*
+ * After a failed search, the error is cleared, so that the program's own dlerror does not see it.
+ */
 static void *find_in(void *library, enum hook hook)
 {
 	void *found = loader_dlsym()(library, hooks[hook].name);
@@ -34,7 +38,7 @@ static void *find_in(void *library, enum hook hook)
 	return found == hooks[hook].ours ? NULL : found;
 }
 
-/* Its library then stays loaded. */
+/* Stores a real function, and takes a reference to its library so that the library stays loaded. */
 static void *remember(enum hook hook, void *real)
 {
 	Dl_info place;
@@ -49,12 +53,15 @@ static void *find_loaded(enum hook hook)
 	void *found = __atomic_load_n(&reals[hook], __ATOMIC_ACQUIRE);
 	if (found)
 		return found;
-	/* Mesa puts its driver, with a few of GL's names, where this search finds it. */
+	/*
+	 * This search can find Mesa's driver, which exports a few GL names but must not be called
+	 * directly.
+	 */
 	Dl_info place;
 	found = find_in(RTLD_NEXT, hook);
 	if (found && dladdr(found, &place) && strstr(place.dli_fname, "/libGLX_"))
 		found = NULL;
-	for (size_t i = 0; !found && i < sizeof(libraries) / sizeof(libraries[0]); i++) {
+	for (size_t i = 0; !found && i < COUNT_OF(libraries); i++) {
 		void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
 		found = library ? find_in(library, hook) : NULL;
 		if (library)
@@ -92,19 +99,25 @@ void *hooks_load(bool by_egl, const char *name)
 	return ask_gl(by_egl ? HOOK_eglGetProcAddress : HOOK_glXGetProcAddressARB, name);
 }
 
-/* The length of the folder's name, if the function is in one of those libraries; else 0. */
+/*
+ * If the function is in one of `libraries`, returns the length of that library's folder name.
+ * Otherwise returns 0.
+ */
 static size_t folder_of(void *function, Dl_info *place)
 {
 	const char *name = dladdr(function, place) ? strrchr(place->dli_fname, '/') : NULL;
-	for (size_t i = 0; name && i < sizeof(libraries) / sizeof(libraries[0]); i++)
+	for (size_t i = 0; name && i < COUNT_OF(libraries); i++)
 		if (strncmp(name + 1, libraries[i], strlen(libraries[i]) - strlen(".0")) == 0)
 			return (size_t)(name + 1 - place->dli_fname);
 	return 0;
 }
 
-/* A program can have a second GL of its own, such as ANGLE. A hook leads to one, so that goes
- * unseen. */
-static void *stand_in(enum hook hook, void *theirs)
+/*
+ * Returns our hook in place of the function that the program found. A program can have a second GL
+ * implementation of its own, such as ANGLE. A hook can call only one implementation, so the
+ * functions of a second one are returned unchanged and are not traced.
+ */
+static void *substitute(enum hook hook, void *theirs)
 {
 	if (hook == HOOK_COUNT || !theirs || theirs == hooks[hook].ours)
 		return theirs;
@@ -121,29 +134,35 @@ static void *stand_in(enum hook hook, void *theirs)
 
 void *eglGetProcAddress(const char *name)
 {
-	return stand_in(hook_named(name), ask_gl(HOOK_eglGetProcAddress, name));
+	return substitute(hook_named(name), ask_gl(HOOK_eglGetProcAddress, name));
 }
 
 void *glXGetProcAddress(const char *name)
 {
-	return stand_in(hook_named(name), ask_gl(HOOK_glXGetProcAddress, name));
+	return substitute(hook_named(name), ask_gl(HOOK_glXGetProcAddress, name));
 }
 
 void *glXGetProcAddressARB(const char *name)
 {
-	return stand_in(hook_named(name), ask_gl(HOOK_glXGetProcAddressARB, name));
+	return substitute(hook_named(name), ask_gl(HOOK_glXGetProcAddressARB, name));
 }
 
-/* Our own exports must not make a program believe that GL is there. */
+/*
+ * If the search finds only our own export, it goes on. Otherwise the program would believe that GL
+ * is available when it is not.
+ */
 __attribute__((noinline)) static void *find_hooked(void *library, enum hook hook)
 {
 	void *theirs = loader_dlsym()(library, hooks[hook].name);
 	if (theirs == hooks[hook].ours)
 		theirs = loader_dlsym()(RTLD_NEXT, hooks[hook].name);
-	return stand_in(hook, theirs);
+	return substitute(hook, theirs);
 }
 
-/* The real one answers by who its caller is, so it is reached by a jump. */
+/*
+ * The result of the real dlsym depends on its caller's address, so it must be reached by a tail
+ * call.
+ */
 EXPORTED void *
 dlsym(void *library,
       const char *name) // NOLINT(readability-inconsistent-declaration-parameter-name)

@@ -1,4 +1,4 @@
-/* The functions of EGL, GLX and GL that we stand in for, and the way to the real ones. */
+/* Lists the functions of EGL, GLX and GL that our library intercepts, and finds the real ones. */
 #ifndef HELPER_HOOKS_H
 #define HELPER_HOOKS_H
 
@@ -8,7 +8,7 @@
 #define GL_GLEXT_PROTOTYPES
 #include <GL/glcorearb.h>
 
-/* Displays, surfaces and contexts are all pointers, or numbers of that size. */
+/* Every display, surface and context is a pointer, or a number of the same size. */
 typedef void *handle;
 
 EXPORTED void *eglGetProcAddress(const char *name);
@@ -63,15 +63,12 @@ enum hook {
 	HOOKS(HOOK_CONSTANT) HOOK_COUNT
 };
 
-/* If there is none, it is one that does nothing and gives 0. */
+/*
+ * Returns the real function. If there is none, returns a function that does nothing and returns 0.
+ */
 void *hooks_real(enum hook hook);
 #define REAL(name) ((__typeof__(&(name)))hooks_real(HOOK_##name))
-/* Any function of GL, past our hooks; NULL if there is none. */
+/* Returns the real version of any GL function, or NULL if there is none. */
 void *hooks_load(bool by_egl, const char *name);
-
-typedef void *symbol_finder(void *library, const char *name);
-/* loader.c: the C library's dlsym. It calls nothing that a sanitiser could stand in for. */
-symbol_finder *loader_dlsym(void);
-bool is_same_text(const char *a, const char *b);
 
 #endif

@@ -1,13 +1,14 @@
-/* Finds the real dlsym, which cannot be asked for itself. */
+/* Looks dlsym up with dlvsym, or else in the hash tables of the loaded libraries. */
+#include "loader.h"
+
 #include <dlfcn.h>
 #include <elf.h>
 #include <link.h>
-
-#include "hooks.h"
+#include <stddef.h>
 
 #pragma weak dlvsym
 
-#define HASH_OF_DLSYM 0x0f4dc4aeU /* as DT_GNU_HASH has it */
+#define HASH_OF_DLSYM 0x0f4dc4aeU /* the DT_GNU_HASH value of "dlsym" */
 
 bool is_same_text(const char *a, const char *b)
 {
@@ -16,7 +17,10 @@ bool is_same_text(const char *a, const char *b)
 	return *a == *b;
 }
 
-/* musl leaves these addresses relative. */
+/*
+ * Returns the table that a dynamic entry points to. musl, unlike glibc, leaves the address
+ * relative.
+ */
 static const void *table_of(const struct dl_phdr_info *object, const ElfW(Dyn) * entry,
 			    ElfW(Sxword) tag)
 {
@@ -60,7 +64,9 @@ static int search(struct dl_phdr_info *object, size_t size_bytes, void *user)
 	return 0;
 }
 
-/* Only glibc has dlvsym. The version is the architecture's first, since a miss would call malloc.
+/*
+ * Only glibc has dlvsym. The version asked for is the oldest one on this architecture, which always
+ * exists. That matters because a failed lookup would call malloc.
  */
 symbol_finder *loader_dlsym(void)
 {

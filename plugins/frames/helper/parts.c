@@ -1,11 +1,13 @@
-/* Spells a snapshot's parts. */
-#include <stdarg.h>
-#include <stdio.h>
+/*
+ * Writes the text of a snapshot's parts. This library cannot use base/buffer.c, because it runs
+ * with whichever C library the program has, and may call only functions that all of them provide.
+ */
+#include "parts.h"
 
-#include "snapshot.h"
+#include "base/text.h"
 
 #define PIECE_BYTES ((size_t)3 << 15)
-/* The rest is for the lines of the draws. */
+/* The rest of a snapshot is reserved for the lines that describe the draws. */
 #define MOST_CONTENT_BYTES (LARGEST_SNAPSHOT_BYTES / 6 * 5)
 
 static char *extend(struct text *text, size_t more_bytes)
@@ -27,10 +29,7 @@ static char *extend(struct text *text, size_t more_bytes)
 void text_add(struct text *text, const char *format, ...)
 {
 	char line[2048] = "";
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(line, sizeof(line), format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(line, format);
 	char *room = extend(text, strlen(line));
 	if (room)
 		memcpy(room, line, strlen(line) + 1);
@@ -42,6 +41,19 @@ bool parts_have_room(struct snapshot *snapshot, uint64_t size_bytes)
 		    snapshot->parts.size_bytes + size_bytes / 3 * 4 < MOST_CONTENT_BYTES;
 	snapshot->omitted_contents += !fits;
 	return fits;
+}
+
+bool parts_is_new(struct snapshot *snapshot, char kind, GLint name)
+{
+	uint64_t key = (uint64_t)kind << 32 | (GLuint)name;
+	for (size_t i = 0; i < snapshot->named_count; i++)
+		if (snapshot->named[i] == key)
+			return false;
+	snapshot->omitted_contents += snapshot->named_count == MOST_NAMED;
+	if (snapshot->named_count == MOST_NAMED)
+		return false;
+	snapshot->named[snapshot->named_count++] = key;
+	return true;
 }
 
 static void add_base64(struct text *text, const unsigned char *bytes, size_t size_bytes)
@@ -72,9 +84,18 @@ void parts_end(struct snapshot *snapshot, const void *content, size_t size_bytes
 	for (size_t at = 0; content && at < size_bytes; at += PIECE_BYTES) {
 		text_add(&snapshot->parts, "bytes\t");
 		add_base64(&snapshot->parts, (const unsigned char *)content + at,
-			   size_bytes - at < PIECE_BYTES ? size_bytes - at : PIECE_BYTES);
+			   MIN(size_bytes - at, PIECE_BYTES));
 		end_part(&snapshot->parts);
 	}
+}
+
+void parts_free(struct snapshot *snapshot)
+{
+	if (!snapshot)
+		return;
+	free(snapshot->parts.bytes);
+	free(snapshot->line.bytes);
+	free(snapshot);
 }
 
 #define NAMED(name)              \
@@ -82,7 +103,7 @@ void parts_end(struct snapshot *snapshot, const void *content, size_t size_bytes
 		GL_##name, #name \
 	}
 
-const char *name_of_constant(GLenum constant, char *room)
+const char *name_of_constant(GLenum constant, char room[16])
 {
 	// clang-format off
 	static const struct {
@@ -106,7 +127,7 @@ const char *name_of_constant(GLenum constant, char *room)
 		NAMED(TEXTURE_CUBE_MAP), NAMED(TEXTURE_2D_ARRAY), NAMED(TEXTURE_RECTANGLE),
 	};
 	// clang-format on
-	for (size_t i = 0; i < sizeof(names) / sizeof(names[0]); i++)
+	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (names[i].constant == constant)
 			return names[i].name;
 	snprintf(room, 16, "0x%x", constant);

@@ -1,12 +1,11 @@
 /*
- * Times each render pass, from its first draw until another framebuffer is bound, by a pair of
- * timestamps. The results are fetched frames later, so the program never waits for them.
+ * A pass lasts from its first draw until another framebuffer is bound, and is timed with two
+ * timestamp queries. The results are fetched some frames later, so the program never waits for
+ * them.
  */
+#include "passes.h"
+
 #include <stdio.h>
-
-#include "context.h"
-
-#define COMPARE_PERIOD_NS 1000000000
 
 static struct pass *pass_at(struct context *context, size_t index)
 {
@@ -67,7 +66,7 @@ void passes_on_flush(struct context *context)
 static void compare_clocks(struct context *context)
 {
 	GLint64 gpu_ns = 0;
-	if (lanetop_now_ns() - context->compared_ns < COMPARE_PERIOD_NS)
+	if (lanetop_now_ns() - context->compared_ns < SECOND)
 		return;
 	context->gl.GetInteger64v(GL_TIMESTAMP, &gpu_ns);
 	context->compared_ns = lanetop_now_ns();

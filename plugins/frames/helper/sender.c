@@ -1,3 +1,4 @@
+/* Creates the process's ring when it is first needed, and numbers the frames. */
 #include "sender.h"
 
 #include <inttypes.h>
@@ -6,7 +7,7 @@
 
 static struct {
 	bool locked;
-	pid_t pid; /* a child of a fork makes a ring of its own */
+	pid_t pid; /* a forked child creates its own ring */
 	struct lanetop_ring *ring;
 	uint64_t frames, wanted_frame;
 	uint32_t request;
@@ -33,7 +34,10 @@ static struct lanetop_ring *ring_now(void)
 		const char *wanted = getenv(SNAPSHOT_VARIABLE);
 		own.ring = getenv(FRAMES_NAME) ? lanetop_ring_new(FRAMES_NAME) : NULL;
 		own.frames = own.wanted_frame = own.request = 0;
-		/* Not by strtoull, which new headers turn into a name that old libraries lack. */
+		/*
+		 * strtoull is avoided, because new headers redirect it to a symbol that old C
+		 * libraries lack.
+		 */
 		for (; wanted && *wanted >= '0' && *wanted <= '9'; wanted++)
 			own.wanted_frame = 10 * own.wanted_frame + (uint64_t)(*wanted - '0');
 		__atomic_store_n(&own.pid, pid, __ATOMIC_RELEASE);

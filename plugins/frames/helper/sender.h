@@ -1,4 +1,6 @@
-/* The way to the frames plugin. Only handing over a file waits for it, briefly. [any thread] */
+/*
+ * Sends messages to the frames plugin. Only sender_put_file waits, and only briefly. [any thread]
+ */
 #ifndef HELPER_SENDER_H
 #define HELPER_SENDER_H
 
@@ -6,23 +8,27 @@
 #include <lanetop/markers.h>
 #include <stdbool.h>
 
+#include "base/util.h"
 #include "frames/messages.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
 bool sender_is_on(void);
-/* Time 0 is now. */
+/* Sends one of the messages in frames/messages.h. A time of 0 means now. */
 void sender_put(int type, uint64_t surface, uint64_t frame, const char *label, double value,
 		int64_t time_ns);
 void sender_put_file(const void *bytes, size_t size_bytes);
 
-/* Frames are numbered from 1, over all surfaces. */
+/* Frames are numbered from 1, in one sequence for all surfaces. */
 uint64_t sender_next_frame(void);
 uint64_t sender_count_frame(void);
-/* True once for each that was asked for. A key's is granted only `between_frames`. */
+/*
+ * Returns true once for each snapshot that was requested, either by frame number or by a key press.
+ * A request by key press is granted only if `between_frames` is true.
+ */
 bool sender_takes_snapshot(bool between_frames);
 
-/* For short stretches. */
+/* A spin lock, for short sections of code. */
 void lock(bool *flag);
 void unlock(bool *flag);
 

@@ -1,8 +1,12 @@
-/* Keeps the source of each program's shaders from its link, since they may be deleted afterwards.
+/*
+ * Copies the sources of a program's shaders when it is linked, because the shaders may be deleted
+ * later.
  */
-#include "snapshot.h"
+#include "shaders.h"
 
-#define MOST_SHADERS 16 /* of one program */
+#include "parts.h"
+
+#define MOST_SHADERS 16 /* in one program */
 #define MOST_KEPT_BYTES ((size_t)64 << 20)
 
 struct program {
@@ -93,11 +97,14 @@ static const char *name_of_stage(GLint stage)
 						 : "tese";
 }
 
-/* One that this context did not link is taken to be of a context that it shares objects with. */
+/*
+ * If this context did not link the program, the newest program with the same name is used. It is
+ * assumed to come from a context that shares its objects with this one.
+ */
 void shaders_write(struct context *context, GLint program)
 {
 	struct snapshot *snapshot = context->snapshot;
-	if (!program || !snapshot_is_new(snapshot, 'p', program))
+	if (!program || !parts_is_new(snapshot, 'p', program))
 		return;
 	lock(&locked);
 	const struct program *found = NULL;

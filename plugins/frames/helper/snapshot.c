@@ -1,6 +1,11 @@
+/* Describes each draw call, and measures its GPU time and its shader invocations. */
 #include "snapshot.h"
 
 #include <inttypes.h>
+
+#include "parts.h"
+#include "shaders.h"
+#include "textures.h"
 
 #define MOST_DRAWS 50000
 
@@ -13,19 +18,6 @@ void snapshot_begin(struct context *context)
 	context->gl.GenQueries(4, context->snapshot->queries);
 	text_add(&context->snapshot->parts, "begin");
 	parts_end(context->snapshot, NULL, 0);
-}
-
-bool snapshot_is_new(struct snapshot *snapshot, char kind, GLint name)
-{
-	uint64_t key = (uint64_t)kind << 32 | (GLuint)name;
-	for (size_t i = 0; i < snapshot->named_count; i++)
-		if (snapshot->named[i] == key)
-			return false;
-	snapshot->omitted_contents += snapshot->named_count == MOST_NAMED;
-	if (snapshot->named_count == MOST_NAMED)
-		return false;
-	snapshot->named[snapshot->named_count++] = key;
-	return true;
 }
 
 static const char *name_of_mode(GLenum mode)
@@ -45,10 +37,10 @@ static const char *name_of_mode(GLenum mode)
 					     "triangles_adjacency",
 					     "triangle_strip_adjacency",
 					     "patches" };
-	return mode < sizeof(names) / sizeof(names[0]) ? names[mode] : "invalid";
+	return mode < COUNT_OF(names) ? names[mode] : "invalid";
 }
 
-/* Queries of one kind do not nest, and the program's own come first. */
+/* Queries of one kind cannot nest. If the program has such a query active, ours is left out. */
 static void start_measuring(struct context *context)
 {
 	struct snapshot *snapshot = context->snapshot;
@@ -138,15 +130,6 @@ void snapshot_finish(struct context *context, uint64_t frame)
 	if (!snapshot->parts.failed)
 		sender_put_file(snapshot->parts.bytes, snapshot->parts.size_bytes);
 	context->gl.DeleteQueries(4, snapshot->queries);
-	snapshot_free(snapshot);
+	parts_free(snapshot);
 	context->snapshot = NULL;
-}
-
-void snapshot_free(struct snapshot *snapshot)
-{
-	if (!snapshot)
-		return;
-	free(snapshot->parts.bytes);
-	free(snapshot->line.bytes);
-	free(snapshot);
 }

@@ -1,7 +1,8 @@
-/* The hooks of EGL and GLX: swaps, and which context is current. */
+/* The hooks for EGL and GLX calls. They follow buffer swaps, and changes of the current context. */
+#include "passes.h"
 #include "snapshot.h"
 
-/* One swap function may call another. */
+/* One swap function may call another, and only the outermost call counts as a frame. */
 static _Thread_local unsigned swaps_begun;
 
 static void end_pass(void)
@@ -40,71 +41,48 @@ static void after_swap(handle surface, bool has_swapped)
 	errno = saved_errno;
 }
 
-unsigned eglSwapBuffers(handle display, handle surface)
+/*
+ * Defines a hook that calls `before`, then the real function, and then `after`, which can use
+ * `result`.
+ */
+#define WRAP(type, name, parameters, arguments, before, after) \
+	type name parameters                                   \
+	{                                                      \
+		before();                                      \
+		type result = REAL(name) arguments;            \
+		after;                                         \
+		return result;                                 \
+	}
+
+static void after_make_current(bool has_worked, handle display, handle context, bool is_egl)
 {
-	before_swap();
-	unsigned result = REAL(eglSwapBuffers)(display, surface);
-	after_swap(surface, result);
-	return result;
+	if (has_worked)
+		context_enter(display, context, is_egl);
 }
 
-unsigned eglSwapBuffersWithDamageKHR(handle display, handle surface, const int *areas, int count)
-{
-	before_swap();
-	unsigned result = REAL(eglSwapBuffersWithDamageKHR)(display, surface, areas, count);
-	after_swap(surface, result);
-	return result;
-}
-
-unsigned eglSwapBuffersWithDamageEXT(handle display, handle surface, const int *areas, int count)
-{
-	before_swap();
-	unsigned result = REAL(eglSwapBuffersWithDamageEXT)(display, surface, areas, count);
-	after_swap(surface, result);
-	return result;
-}
+WRAP(unsigned, eglSwapBuffers, (handle display, handle surface), (display, surface), before_swap,
+     after_swap(surface, result))
+WRAP(unsigned, eglSwapBuffersWithDamageKHR,
+     (handle display, handle surface, const int *areas, int count),
+     (display, surface, areas, count), before_swap, after_swap(surface, result))
+WRAP(unsigned, eglSwapBuffersWithDamageEXT,
+     (handle display, handle surface, const int *areas, int count),
+     (display, surface, areas, count), before_swap, after_swap(surface, result))
+WRAP(int64_t, glXSwapBuffersMscOML,
+     (handle display, handle surface, int64_t target, int64_t divisor, int64_t remainder),
+     (display, surface, target, divisor, remainder), before_swap, after_swap(surface, result >= 0))
+WRAP(unsigned, eglMakeCurrent, (handle display, handle draw, handle read, handle context),
+     (display, draw, read, context), end_pass, after_make_current(result, display, context, true))
+WRAP(int, glXMakeCurrent, (handle display, handle surface, handle context),
+     (display, surface, context), end_pass, after_make_current(result, display, context, false))
+WRAP(int, glXMakeContextCurrent, (handle display, handle draw, handle read, handle context),
+     (display, draw, read, context), end_pass, after_make_current(result, display, context, false))
 
 void glXSwapBuffers(handle display, handle surface)
 {
 	before_swap();
 	REAL(glXSwapBuffers)(display, surface);
 	after_swap(surface, true);
-}
-
-int64_t glXSwapBuffersMscOML(handle display, handle surface, int64_t target, int64_t divisor,
-			     int64_t remainder)
-{
-	before_swap();
-	int64_t result = REAL(glXSwapBuffersMscOML)(display, surface, target, divisor, remainder);
-	after_swap(surface, result >= 0);
-	return result;
-}
-
-unsigned eglMakeCurrent(handle display, handle draw, handle read, handle context)
-{
-	end_pass();
-	unsigned result = REAL(eglMakeCurrent)(display, draw, read, context);
-	if (result)
-		context_enter(display, context, true);
-	return result;
-}
-
-int glXMakeCurrent(handle display, handle surface, handle context)
-{
-	end_pass();
-	int result = REAL(glXMakeCurrent)(display, surface, context);
-	if (result)
-		context_enter(display, context, false);
-	return result;
-}
-
-int glXMakeContextCurrent(handle display, handle draw, handle read, handle context)
-{
-	end_pass();
-	int result = REAL(glXMakeContextCurrent)(display, draw, read, context);
-	if (result)
-		context_enter(display, context, false);
-	return result;
 }
 
 unsigned eglReleaseThread(void)

@@ -1,13 +1,17 @@
-/* Describes the textures that a draw samples, and reads each one's top level at its first use. */
-#include "snapshot.h"
+/*
+ * Describes each texture, and copies its top mipmap level when the snapshot first uses the texture.
+ */
+#include "textures.h"
+
+#include "parts.h"
 
 #define MOST_LEVELS 16
-#define MOST_LISTED 64 /* for one draw */
+#define MOST_LISTED 64 /* textures for one draw */
 
 struct kind {
 	GLenum samplers[4];
 	GLenum target, binding;
-	GLenum image; /* of a cube, its first face */
+	GLenum image; /* the target to read from; for a cube map, its first face */
 	bool is_flat;
 };
 
@@ -45,7 +49,7 @@ static GLint ask_level(const struct context *context, const struct kind *kind, G
 	return value;
 }
 
-/* GLES can read only what it can draw into. */
+/* GLES can read a texture only by attaching it to a framebuffer. */
 static bool read_through_framebuffer(const struct context *context, const struct kind *kind,
 				     GLint texture, const GLint *size, void *pixels)
 {
@@ -64,7 +68,7 @@ static bool read_through_framebuffer(const struct context *context, const struct
 	return is_whole;
 }
 
-/* Depth becomes grey. */
+/* Depth values are converted to shades of grey. */
 static void read_depth(const struct context *context, const struct kind *kind, size_t count,
 		       uint8_t *pixels)
 {
@@ -136,7 +140,7 @@ static void add_unit(struct context *context, const struct kind *kind, GLint uni
 	if (!texture || *listed == MOST_LISTED)
 		return;
 	text_add(&context->snapshot->line, "%s%d", (*listed)++ ? "," : "\ttextures=", texture);
-	if (snapshot_is_new(context->snapshot, 't', texture))
+	if (parts_is_new(context->snapshot, 't', texture))
 		write_texture(context, kind, texture);
 }
 
@@ -146,7 +150,7 @@ static void add_sampler(struct context *context, GLuint program, GLuint uniform,
 	GLint count = 0;
 	GLenum type = 0;
 	context->gl.GetActiveUniform(program, uniform, sizeof(name), NULL, &count, &type, name);
-	for (size_t i = 0; type && i < 4 * sizeof(kinds) / sizeof(kinds[0]); i++) {
+	for (size_t i = 0; type && i < 4 * COUNT_OF(kinds); i++) {
 		GLint location = kinds[i / 4].samplers[i % 4] == type
 					 ? context->gl.GetUniformLocation(program, name)
 					 : -1;
@@ -165,7 +169,8 @@ void textures_write(struct context *context, GLint program)
 	size_t listed = 0;
 	if (program)
 		context->gl.GetProgramiv((GLuint)program, GL_ACTIVE_UNIFORMS, &uniforms);
-	else if (!context->is_es && context->gl.IsEnabled(GL_TEXTURE_2D)) /* the fixed pipeline */
+	else if (!context->is_es &&
+		 context->gl.IsEnabled(GL_TEXTURE_2D)) /* the fixed-function pipeline */
 		add_unit(context, &kinds[0], active - GL_TEXTURE0, &listed);
 	for (GLint i = 0; i < uniforms; i++)
 		add_sampler(context, (GLuint)program, (GLuint)i, &listed);

@@ -1,12 +1,15 @@
-/* The Vulkan layer: it passes every call on, and tells of each present. */
+/* The Vulkan layer. It passes every call on to the next layer, and reports each presented frame. */
 #define VK_NO_PROTOTYPES
 #include <vulkan/vk_layer.h>
 
 #include "sender.h"
 
-/* An instance or a device, by the dispatch table that the loader gives it and all its children. */
-struct next {
-	struct next *older;
+/*
+ * The next layer's functions for one instance or device. The key is the dispatch table that the
+ * Vulkan loader stores at the start of that object, and of all the objects created from it.
+ */
+struct next_layer {
+	struct next_layer *older;
 	const void *key;
 	VkInstance instance;
 	PFN_vkGetInstanceProcAddr find_for_instance;
@@ -17,34 +20,34 @@ struct next {
 
 #define MOST_SURFACES 64
 
-static struct next *newest;
+static struct next_layer *newest;
 static struct {
 	VkSurfaceKHR surface;
 	VkSwapchainKHR swapchain;
 } surfaces[MOST_SURFACES];
 static bool locked;
 
-static struct next *find(const void *object)
+static struct next_layer *find(const void *object)
 {
-	struct next *next = newest;
+	struct next_layer *next = newest;
 	while (next && next->key != *(const void *const *)object)
 		next = next->older;
 	return next;
 }
 
-static struct next next_of(const void *object)
+static struct next_layer next_of(const void *object)
 {
 	lock(&locked);
-	const struct next *found = object ? find(object) : NULL;
-	struct next next = found ? *found : (struct next){ 0 };
+	const struct next_layer *found = object ? find(object) : NULL;
+	struct next_layer next = found ? *found : (struct next_layer){ 0 };
 	unlock(&locked);
 	return next;
 }
 
-static VkResult remember(const void *object, struct next next)
+static VkResult remember(const void *object, struct next_layer next)
 {
 	lock(&locked);
-	struct next *kept = find(object);
+	struct next_layer *kept = find(object);
 	next.key = *(const void *const *)object;
 	next.older = kept ? kept->older : newest;
 	if (!kept && (kept = malloc(sizeof(*kept))))
@@ -55,7 +58,7 @@ static VkResult remember(const void *object, struct next next)
 	return kept ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
 }
 
-/* The loader's two kinds of link begin alike. */
+/* Finds the loader's link to the next layer. The structs for instances and devices begin alike. */
 static void *link_in(const void *chain, VkStructureType type)
 {
 	const VkLayerInstanceCreateInfo *link = chain;
@@ -77,8 +80,8 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
 		info, allocator, instance);
 	return result != VK_SUCCESS
 		       ? result
-		       : remember(*instance, (struct next){ .instance = *instance,
-							    .find_for_instance = find_next });
+		       : remember(*instance, (struct next_layer){ .instance = *instance,
+								  .find_for_instance = find_next });
 }
 
 static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
@@ -90,7 +93,7 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
 		return VK_ERROR_INITIALIZATION_FAILED;
 	const VkLayerDeviceLink *layer = link->u.pLayerInfo;
 	link->u.pLayerInfo = layer->pNext;
-	struct next next = { .find_for_device = layer->pfnNextGetDeviceProcAddr };
+	struct next_layer next = { .find_for_device = layer->pfnNextGetDeviceProcAddr };
 	VkResult result = ((PFN_vkCreateDevice)layer->pfnNextGetInstanceProcAddr(
 		next_of(physical).instance, "vkCreateDevice"))(physical, info, allocator, device);
 	if (result != VK_SUCCESS)
@@ -101,7 +104,10 @@ static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInf
 	return remember(*device, next);
 }
 
-/* A window gets a new swapchain whenever it is resized, and stays one surface. */
+/*
+ * A window gets a new swapchain whenever it is resized, so frames are grouped by its surface
+ * instead.
+ */
 static VkResult create_swapchain(VkDevice device, const VkSwapchainCreateInfoKHR *info,
 				 const VkAllocationCallbacks *allocator, VkSwapchainKHR *swapchain)
 {
@@ -146,7 +152,7 @@ static VkResult present(VkQueue queue, const VkPresentInfoKHR *info)
 
 static PFN_vkVoidFunction find_for_device(VkDevice device, const char *name)
 {
-	struct next next = next_of(device);
+	struct next_layer next = next_of(device);
 	if (strcmp(name, "vkGetDeviceProcAddr") == 0)
 		return (PFN_vkVoidFunction)find_for_device;
 	if (next.present && strcmp(name, "vkQueuePresentKHR") == 0)
@@ -166,7 +172,7 @@ static PFN_vkVoidFunction find_for_instance(VkInstance instance, const char *nam
 		return (PFN_vkVoidFunction)create_instance;
 	if (strcmp(name, "vkCreateDevice") == 0)
 		return (PFN_vkVoidFunction)create_device;
-	struct next next = next_of(instance);
+	struct next_layer next = next_of(instance);
 	return next.find_for_instance ? next.find_for_instance(instance, name) : NULL;
 }
 

@@ -1,4 +1,4 @@
-/* The types that GL/glcorearb.h needs. Debian has this header only together with all of Mesa. */
+/* The types that GL/glcorearb.h needs. Debian ships the real header only with all of Mesa. */
 #ifndef HELPER_KHRPLATFORM_H
 #define HELPER_KHRPLATFORM_H
 
