@@ -33,13 +33,11 @@ struct perf {
 
 static enum attachment choose_attachment(struct target *target, size_t cpus)
 {
-	task_list tasks = { 0 };
+	SCOPED_VEC task_list tasks = { 0 };
 	if (target->scope == SCOPE_TREE)
 		target_list(target, &tasks);
-	size_t threads = tasks.count;
-	VEC_FREE(&tasks);
 	if (target->scope == SCOPE_TREE &&
-	    (threads <= 1 || threads * cpus * USUAL_EVENTS <= (size_t)getdtablesize() / 2))
+	    (tasks.count <= 1 || tasks.count * cpus * USUAL_EVENTS <= (size_t)getdtablesize() / 2))
 		return ATTACHED_TO_THREADS;
 	struct perf_event_attr attr = attr_dummy();
 	return attr_try(&attr, -1, MAX(sched_getcpu(), 0)) == 0 ? ATTACHED_TO_CPUS
@@ -66,15 +64,6 @@ static int open_parts(struct perf *perf, const cpu_set_t *present)
 		       : -ENOMEM;
 }
 
-static void watch_cpus_if_needed(struct perf *perf)
-{
-	enum attachment attachment = perf->context.attachment;
-	if (!perf->hotplug &&
-	    (attachment == ATTACHED_TO_CPUS ||
-	     (attachment == ATTACHED_TO_THREADS && clients_want_all_tasks(perf->clients))))
-		perf->hotplug = hotplug_new(&perf->context.cpus);
-}
-
 int perf_new(const struct perf_options *options, struct perf **out, struct error *error)
 {
 	cpu_set_t present;
@@ -95,7 +84,8 @@ int perf_new(const struct perf_options *options, struct perf **out, struct error
 		perf_free(perf);
 		return err;
 	}
-	watch_cpus_if_needed(perf);
+	if (perf->context.attachment == ATTACHED_TO_CPUS)
+		perf->hotplug = hotplug_new(&perf->context.cpus);
 	if (options->target->scope == SCOPE_TREE && perf->context.attachment != ATTACHED_TO_THREADS)
 		perf_note(&perf->context, NULL,
 			  "The target has too many threads for a descriptor each, so it is watched "
@@ -130,7 +120,12 @@ int perf_open(struct perf *perf, void *owner, const struct lanetop_perf_request 
 	      struct lanetop_perf_result *result, struct error *error)
 {
 	int err = clients_open(perf->clients, owner, request, result, error);
-	watch_cpus_if_needed(perf);
+	/*
+	 * Beside a target's threads, an event for all tasks is the only kind that is on whole CPUs.
+	 */
+	if (!err && !perf->hotplug && request->flags & LANETOP_PERF_WANT_ALL_TASKS &&
+	    !(result->flags & LANETOP_PERF_NO_COUNT))
+		perf->hotplug = hotplug_new(&perf->context.cpus);
 	return err;
 }
 

@@ -17,18 +17,16 @@
 /* Makes the process a root if it is the app's. Returns whether it must be examined again. */
 static bool examine(struct target *target, int32_t pid, int64_t age_ns)
 {
-	struct buffer command = { 0 };
+	SCOPED(buffer_free) struct buffer command = { 0 };
 	procfs_read(pid, "cmdline", &command);
 	const char *name = buffer_text(&command);
 	const char *package = target->app.package;
 	bool matches = text_starts_with(name, package) && strchr(":", name[strlen(package)]);
-	/* The zygote forks such processes in advance, and they can become any app later. */
-	bool is_spare = text_starts_with(name, "usap");
-	buffer_free(&command);
 	if (matches && procfs_may_inspect(pid))
 		return !VEC_PUSH(&target->root_pids, pid);
 	target->app.is_refused |= matches && age_ns > NAMING_NS / 3;
-	return is_spare || age_ns < NAMING_NS;
+	/* The zygote forks "usap" processes in advance, and they can become any app later. */
+	return text_starts_with(name, "usap") || age_ns < NAMING_NS;
 }
 
 bool app_find(struct target *target)
@@ -40,7 +38,7 @@ bool app_find(struct target *target)
 	if (!is_full && !app->has_unnamed && newest_id && newest_id == app->newest_id)
 		return false;
 	struct map seen = { 0 };
-	id_list pids = { 0 };
+	SCOPED_VEC id_list pids = { 0 };
 	procfs_list_processes(&pids);
 	app->has_unnamed = false;
 	VEC_EACH(pid, &pids) {
@@ -52,7 +50,6 @@ bool app_find(struct target *target)
 		map_set_number(&seen, (uint32_t)*pid, is_unnamed ? (uint64_t)since_ns : 0);
 		app->has_unnamed |= is_unnamed;
 	}
-	VEC_FREE(&pids);
 	map_free(&app->seen);
 	app->seen = seen;
 	app->newest_id = newest_id;

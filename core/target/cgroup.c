@@ -14,14 +14,13 @@
 /* Closes `folder_fd`. Processes outside our PID namespace are listed as 0, and are left out. */
 static int list_cgroup(int folder_fd, int depth, id_list *pids)
 {
-	struct buffer text = { 0 };
+	SCOPED(buffer_free) struct buffer text = { 0 };
 	int err = file_read(folder_fd, "cgroup.procs", 64 * MIB, &text);
 	char *next = text.data;
 	for (const char *at = NULL; next != at;) {
 		int32_t pid = (int32_t)strtol(at = next, &next, 10);
 		err = pid > 0 && !VEC_PUSH(pids, pid) ? -ENOMEM : err;
 	}
-	buffer_free(&text);
 	DIR *folder = fdopendir(folder_fd);
 	for (const struct dirent *file;
 	     folder && !err && depth < DEEPEST_CGROUP && (file = readdir(folder));) {
@@ -51,11 +50,10 @@ int cgroup_find(const char *path, struct buffer *folder)
 					     "/sys/fs/cgroup/cpu/", "/sys/fs/cgroup/memory/" };
 	int err = -ENOENT;
 	for (size_t i = 0; (err == -ENOENT || err == -ENOTDIR) && i < COUNT_OF(roots); i++) {
-		id_list pids = { 0 };
+		SCOPED_VEC id_list pids = { 0 };
 		buffer_truncate(folder, 0);
 		buffer_printf(folder, "%s%s", roots[i], path);
 		err = cgroup_list(buffer_text(folder), &pids);
-		VEC_FREE(&pids);
 	}
 	return err;
 }

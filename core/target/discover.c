@@ -23,7 +23,7 @@ static bool belongs_to_target(const struct target *target, int32_t pid)
  */
 static int list_unknown(struct target *target, struct map *other_pids, child_list *unknown)
 {
-	id_list pids = { 0 };
+	SCOPED_VEC id_list pids = { 0 };
 	int err = procfs_list_processes(&pids);
 	VEC_EACH(pid, &pids) {
 		struct proc_stat stat;
@@ -36,7 +36,6 @@ static int list_unknown(struct target *target, struct map *other_pids, child_lis
 		if (!VEC_PUSH(unknown, (struct child){ *pid, stat.parent_pid }))
 			err = -ENOMEM;
 	}
-	VEC_FREE(&pids);
 	return err;
 }
 
@@ -44,7 +43,7 @@ static int list_unknown(struct target *target, struct map *other_pids, child_lis
 static int add_descendants(struct target *target, id_list *pids)
 {
 	struct map other_pids = { 0 };
-	child_list unknown = { 0 };
+	SCOPED_VEC child_list unknown = { 0 };
 	int err = list_unknown(target, &other_pids, &unknown);
 	for (size_t i = 0; i < pids->count; i++)
 		VEC_EACH(child, &unknown) {
@@ -58,7 +57,6 @@ static int add_descendants(struct target *target, id_list *pids)
 		}
 	map_free(&target->other_pids);
 	target->other_pids = other_pids;
-	VEC_FREE(&unknown);
 	return err;
 }
 
@@ -80,11 +78,10 @@ static bool list_processes(const struct target *target, id_list *pids)
 
 static bool list_threads(int32_t pid, task_list *tasks)
 {
-	id_list tids = { 0 };
+	SCOPED_VEC id_list tids = { 0 };
 	bool fits = procfs_list_threads(pid, &tids) != -ENOMEM;
 	VEC_EACH(tid, &tids)
 		fits &= VEC_PUSH(tasks, (struct task_ids){ pid, *tid });
-	VEC_FREE(&tids);
 	return fits;
 }
 
@@ -92,7 +89,7 @@ int target_list(struct target *target, task_list *tasks)
 {
 	bool starting = target->root_pids.count || target->root_tids.count;
 	bool scans = starting || target->inherit;
-	id_list pids = { 0 };
+	SCOPED_VEC id_list pids = { 0 };
 	bool fits = target->scope == SCOPE_MACHINE ? procfs_list_processes(&pids) != -ENOMEM
 		    : target->scope == SCOPE_CGROUP
 			    ? cgroup_list(buffer_text(&target->cgroup), &pids) != -ENOMEM
@@ -101,7 +98,6 @@ int target_list(struct target *target, task_list *tasks)
 		fits &= add_descendants(target, &pids) != -ENOMEM;
 	VEC_EACH(pid, &pids)
 		fits &= list_threads(*pid, tasks);
-	VEC_FREE(&pids);
 
 	MAP_EACH_POINTER(const struct thread, thread, &target->threads)
 		if (!scans || !thread->process->whole)
@@ -129,7 +125,7 @@ struct thread *target_adopt(struct target *target, int32_t pid, int32_t tid, int
  */
 static void end_unlisted(struct target *target, const task_list *tasks, int64_t time_ns)
 {
-	struct map listed = { 0 };
+	SCOPED(map_free) struct map listed = { 0 };
 	bool fits = true;
 	VEC_EACH(task, tasks)
 		fits &= map_insert(&listed, (uint32_t)task->pid) != NULL;
@@ -139,12 +135,11 @@ static void end_unlisted(struct target *target, const task_list *tasks, int64_t 
 		    target_read_stat(target, thread, &stat) == 0 && stat.has_memory)
 			target_end(target, thread, time_ns);
 	}
-	map_free(&listed);
 }
 
 static void add_new(struct target *target, int64_t time_ns)
 {
-	task_list tasks = { 0 };
+	SCOPED_VEC task_list tasks = { 0 };
 	/* A task has its id a moment before /proc lists it, so each new id causes two scans. */
 	int64_t newest_id = procfs_newest_id();
 	target->settled_id = newest_id == target->newest_id ? newest_id : 0;
@@ -166,7 +161,6 @@ static void add_new(struct target *target, int64_t time_ns)
 	}
 	if (target->scope == SCOPE_CGROUP && fits)
 		end_unlisted(target, &tasks, time_ns);
-	VEC_FREE(&tasks);
 }
 
 void target_start(struct target *target, int64_t time_ns)

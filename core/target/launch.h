@@ -18,9 +18,9 @@ struct launch {
 	pid_t pid; /* 0 if nothing was launched */
 	const char *command;
 	char *const *environment;
-	struct buffer
-		added; /* further variables: each "NAME=value" ends in NUL, and the last wins */
-	int gate_fd;   /* a socket to the child, open while the command is held */
+	/* Further variables. Each "NAME=value" ends in NUL, and the last one of a name wins. */
+	struct buffer added;
+	int gate_fd; /* a socket to the child, open while the command is held */
 	bool background;
 	bool exited;
 	int status; /* the exit status, as a shell would give it */

@@ -24,11 +24,8 @@ static int add_root(struct target *target, id_list *roots, int32_t id, const cha
 /* A process whose main thread has exited shows as a zombie, even while other threads run. */
 static bool is_alive(int32_t pid, const struct proc_stat *stat)
 {
-	id_list tids = { 0 };
-	bool alive = !proc_stat_is_dead(stat) ||
-		     (procfs_list_threads(pid, &tids) == 0 && tids.count > 1);
-	VEC_FREE(&tids);
-	return alive;
+	SCOPED_VEC id_list tids = { 0 };
+	return !proc_stat_is_dead(stat) || (procfs_list_threads(pid, &tids) == 0 && tids.count > 1);
 }
 
 static const char *owner_remedy(void)
@@ -66,18 +63,17 @@ static bool has_name(int32_t pid, const struct proc_stat *stat, const char *name
 		return true;
 	if (strlen(name) <= COMM_LENGTH || strncmp(stat->name, name, COMM_LENGTH) != 0)
 		return false;
-	struct buffer command = { 0 };
-	bool found = false;
+	SCOPED(buffer_free) struct buffer command = { 0 };
 	procfs_read(pid, "cmdline", &command);
-	for (size_t at = 0; at < command.size && !found; at += strlen(command.data + at) + 1)
-		found = strcmp(text_base_name(command.data + at), name) == 0;
-	buffer_free(&command);
-	return found;
+	for (size_t at = 0; at < command.size; at += strlen(command.data + at) + 1)
+		if (strcmp(text_base_name(command.data + at), name) == 0)
+			return true;
+	return false;
 }
 
 static int resolve_name(struct target *target, const char *name, struct error *error)
 {
-	id_list pids = { 0 };
+	SCOPED_VEC id_list pids = { 0 };
 	size_t matched = 0;
 	size_t permitted = 0;
 	int err = procfs_list_processes(&pids);
@@ -94,7 +90,6 @@ static int resolve_name(struct target *target, const char *name, struct error *e
 			err = add_root(target, &target->root_pids, *pid, stat.name, error);
 		}
 	}
-	VEC_FREE(&pids);
 	if (err || permitted)
 		return err;
 	if (matched)

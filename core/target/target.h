@@ -14,8 +14,7 @@
 #define UNKNOWN_TASK_NAME "[unknown]"
 
 struct process {
-	uint32_t
-		id; /* never used again, unlike a pid; threads take their ids from the same range */
+	uint32_t id; /* unlike a pid, it is never used again, not even for a thread */
 	int32_t pid;
 	int64_t start_ns;
 	size_t threads;

@@ -19,7 +19,7 @@ typedef VEC(struct descendant) descendant_list;
 static void list_descendants(const struct target *target, descendant_list *descendants)
 {
 	struct target family = { .inherit = true, .lists_all = true };
-	task_list tasks = { 0 };
+	SCOPED_VEC task_list tasks = { 0 };
 	bool listed = target->launch.exited || VEC_PUSH(&family.root_pids, target->launch.pid);
 	MAP_EACH(slot, &target->processes)
 		if ((int32_t)slot->key != target->launch.pid)
@@ -34,7 +34,6 @@ static void list_descendants(const struct target *target, descendant_list *desce
 		    !VEC_PUSH(descendants, (struct descendant){ task->pid, stat.birth_ticks }))
 			break;
 	}
-	VEC_FREE(&tasks);
 	VEC_FREE(&family.root_pids);
 	map_free(&family.other_pids);
 }
@@ -67,7 +66,7 @@ void target_terminate(struct target *target)
 {
 	if (!target->launch.pid || launch_is_held(&target->launch))
 		return;
-	descendant_list descendants = { 0 };
+	SCOPED_VEC descendant_list descendants = { 0 };
 	list_descendants(target, &descendants);
 	signal_all(target, &descendants, SIGTERM);
 	signal_all(target, &descendants, SIGCONT); /* a stopped process would not act on SIGTERM */
@@ -77,5 +76,4 @@ void target_terminate(struct target *target)
 		signal_all(target, &descendants, SIGKILL);
 		await_end(target, &descendants);
 	}
-	VEC_FREE(&descendants);
 }

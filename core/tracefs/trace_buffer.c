@@ -37,11 +37,9 @@ struct trace_buffer {
 
 static bool reads_as(const struct trace_buffer *buffer, const char *name, const char *expected)
 {
-	struct buffer value = { 0 };
+	SCOPED(buffer_free) struct buffer value = { 0 };
 	setting_read(buffer->tracefs_fd, name, &value);
-	bool same = strcmp(buffer_text(&value), expected) == 0;
-	buffer_free(&value);
-	return same;
+	return strcmp(buffer_text(&value), expected) == 0;
 }
 
 static int open_pipes(struct trace_buffer *buffer)
@@ -156,12 +154,11 @@ int trace_buffer_add_categories(struct trace_buffer *buffer, const char *app)
 	static const char flags_name[] = "debug.atrace.tags.enableflags";
 	if (!buffer || strpbrk(app, "\t\n"))
 		return -EINVAL;
-	struct buffer former = { 0 };
+	SCOPED(buffer_free) struct buffer former = { 0 };
 	char flags[32];
 	setting_read(buffer->tracefs_fd, flags_name, &former);
 	snprintf(flags, sizeof(flags), "%#" PRIx64,
 		 (uint64_t)strtoull(buffer_text(&former), NULL, 0) | CATEGORIES);
-	buffer_free(&former);
 	/*
 	 * The flags are set last, because apps read the other two properties when the flags change.
 	 */

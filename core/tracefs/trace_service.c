@@ -157,15 +157,12 @@ int trace_service_ask(struct trace_service *service, enum trace_request request,
 bool trace_service_serve(struct trace_service *service, int fd)
 {
 	struct question question;
-	struct buffer answer = { 0 };
+	SCOPED(buffer_free) struct buffer answer = { 0 };
 	if (!transfer(fd, &question, sizeof(question), false))
 		return false;
 	question.argument[sizeof(question.argument) - 1] = '\0';
-	struct reply reply = { carry_out(service, question.request, question.argument, &answer),
-			       0 };
-	reply.size_bytes = (uint32_t)answer.size;
-	bool sent = transfer(fd, &reply, sizeof(reply), true) &&
-		    transfer(fd, answer.data, answer.size, true);
-	buffer_free(&answer);
-	return sent;
+	int status = carry_out(service, question.request, question.argument, &answer);
+	struct reply reply = { status, (uint32_t)answer.size };
+	return transfer(fd, &reply, sizeof(reply), true) &&
+	       transfer(fd, answer.data, answer.size, true);
 }

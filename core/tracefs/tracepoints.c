@@ -14,16 +14,11 @@
 /* The mount is attached to no folder, and goes away when its descriptor is closed. */
 static int mount_detached(void)
 {
-	int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
-	if (context < 0)
+	SCOPED(file_close) int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
+	if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
 		return error_code();
-	int fd = -1;
-	if (syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0)
-		fd = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
-	if (fd < 0)
-		fd = error_code();
-	close(context);
-	return fd;
+	int fd = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+	return fd < 0 ? error_code() : fd;
 }
 
 int tracefs_open(void)
@@ -37,12 +32,11 @@ int tracefs_open(void)
 
 void tracefs_list(int tracefs_fd, void (*visit)(void *user, const char *name), void *user)
 {
-	struct buffer list = { 0 };
+	SCOPED(buffer_free) struct buffer list = { 0 };
 	file_read(tracefs_fd, "available_events", 16 * MIB, &list);
 	char name[256];
 	for (const char *at = buffer_text(&list); text_split(&at, "\n", name, sizeof(name));)
 		visit(user, name);
-	buffer_free(&list);
 }
 
 bool tracefs_path(const char *name, const char *file, char path[TRACEFS_PATH_BYTES])

@@ -38,16 +38,13 @@ int setting_read(int tracefs_fd, const char *name, struct buffer *value)
 
 static int write_setting(int tracefs_fd, const char *name, const char *value)
 {
-	if (is_property(name)) {
-		struct buffer output = { 0 };
-		int status = spawn_ask((const char *[]){ "setprop", name, value, NULL }, &output);
-		buffer_free(&output);
-		return status ? -EACCES : 0;
-	}
-	int fd = openat(tracefs_fd, name, O_WRONLY | O_CLOEXEC);
-	int err = fd < 0 ? error_code() : file_write_all(fd, value, strlen(value));
-	file_close(&fd);
-	return err;
+	SCOPED(buffer_free) struct buffer output = { 0 };
+	if (is_property(name))
+		return spawn_ask((const char *[]){ "setprop", name, value, NULL }, &output)
+			       ? -EACCES
+			       : 0;
+	SCOPED(file_close) int fd = openat(tracefs_fd, name, O_WRONLY | O_CLOEXEC);
+	return fd < 0 ? error_code() : file_write_all(fd, value, strlen(value));
 }
 
 /*
@@ -65,13 +62,12 @@ static const char *value_in(char *text)
 
 int undo_log_set(struct undo_log *log, const char *name, const char *value)
 {
-	struct buffer former = { 0 };
+	SCOPED(buffer_free) struct buffer former = { 0 };
 	int err = setting_read(log->tracefs_fd, name, &former);
 	if (!err && dprintf(log->fd, "%s\t%s\n", name,
 			    is_property(name) || !former.size ? buffer_text(&former)
 							      : value_in(former.data)) < 0)
 		err = error_code();
-	buffer_free(&former);
 	return err ? err : write_setting(log->tracefs_fd, name, value);
 }
 
@@ -79,8 +75,8 @@ int undo_log_set(struct undo_log *log, const char *name, const char *value)
 static int undo(struct undo_log *log)
 {
 	char path[64];
-	struct buffer boot = { 0 };
-	struct buffer text = { 0 };
+	SCOPED(buffer_free) struct buffer boot = { 0 };
+	SCOPED(buffer_free) struct buffer text = { 0 };
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", log->fd);
 	file_read(AT_FDCWD, path, MIB, &text);
 	setting_read(AT_FDCWD, "/proc/sys/kernel/random/boot_id", &boot);
@@ -93,12 +89,9 @@ static int undo(struct undo_log *log)
 			write_setting(log->tracefs_fd, end + 1, value + 1);
 		}
 	}
-	int err = ftruncate(log->fd, 0) == 0 && dprintf(log->fd, "%s\n", buffer_text(&boot)) > 0
-			  ? 0
-			  : error_code();
-	buffer_free(&boot);
-	buffer_free(&text);
-	return err;
+	if (ftruncate(log->fd, 0) != 0 || dprintf(log->fd, "%s\n", buffer_text(&boot)) <= 0)
+		return error_code();
+	return 0;
 }
 
 int undo_log_open(struct undo_log *log, int tracefs_fd)
@@ -112,10 +105,9 @@ int undo_log_open(struct undo_log *log, int tracefs_fd)
 	};
 	if (log->fd < 0)
 		return error_code();
-	int err = fstat(log->fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_uid == geteuid() &&
-				  file.st_nlink == 1
-			  ? undo(log)
-			  : -EPERM;
+	bool is_ours = fstat(log->fd, &file) == 0 && S_ISREG(file.st_mode) &&
+		       file.st_uid == geteuid() && file.st_nlink == 1;
+	int err = is_ours ? undo(log) : -EPERM;
 	if (err)
 		file_close(&log->fd);
 	return err;

@@ -3,24 +3,106 @@
  *
  * At the start, and after a loss, a thread's state is unknown. The thread's next record shows what
  * the state was. If no record comes, the state that /proc showed meanwhile has held all along.
+ *
+ * A switch record does not say whether a sleep is uninterruptible. So without tracepoints, /proc is
+ * sampled, and each result holds for all of the thread's sleeps until the next result. That is an
+ * estimate, but it has no bias.
  */
 #include "switches.h"
 
 #include <stdlib.h>
 
+#include "base/vec.h"
 #include "common/tracepoint.h"
-#include "sleep_kinds.h"
 
 /* A thread that has gained no CPU time for this long, though /proc shows "R", waits for a CPU. */
 #define STARVED_NS (20 * MS)
+#define MOST_POLLS 8 /* in one round, however many threads there are */
+/* Records lag by less than this. A thread that has not changed for so long is not polled. */
+#define SETTLED_NS (300 * MS)
+
+struct polled_sleep {
+	int64_t time_ns;
+	uint32_t task, state;
+};
 
 struct switches {
 	struct threads *threads;
 	bool has_tracepoints;
 	int64_t lost_until_ns;
-	struct sleep_kinds sleep_kinds;
+	/*
+	 * The records lag behind /proc, so each result waits here until they have reached its time.
+	 */
+	VEC(struct polled_sleep) waiting;
+	uint32_t last_task; /* the thread at which the last round of polls ended */
+	bool polls_often;   /* /proc is being polled at the full rate */
 	struct lanetop_perf_field prev_pid, prev_prio, prev_state, woken_pid, woken_prio, irq_flags;
 };
+
+static bool needs_poll(const struct thread *thread, int64_t now_ns)
+{
+	if (is_asleep(thread->slice->state))
+		return thread->polled_ns - thread->slice->start_ns < SETTLED_NS;
+	return thread->slice->state != UNKNOWN && now_ns - thread->slept_ns < SETTLED_NS;
+}
+
+/* Returns whether the thread is in another kind of sleep than at the poll before. */
+static bool poll_for_change(struct threads *threads, struct thread *thread, int64_t time_ns)
+{
+	thread->polled_ns = time_ns;
+	if (!threads_poll(threads, thread, LANETOP_STATUS_STATE) ||
+	    thread->polled.state != (thread->blocks ? SLEEPING : BLOCKED))
+		return false;
+	thread->blocks = !thread->blocks;
+	return true;
+}
+
+void switches_poll(struct switches *switches, int64_t now_ns)
+{
+	struct threads *threads = switches->threads;
+	const struct map *all = &threads->by_task;
+	const struct map_slot *slot = map_find(all, switches->last_task);
+	size_t polls = 0;
+	for (size_t i = 0; i < all->count && polls < MOST_POLLS; i++) {
+		slot = map_next(all, slot);
+		slot = slot ? slot : map_next(all, NULL);
+		struct thread *thread = slot->pointer;
+		switches->last_task = thread->task;
+		if (!needs_poll(thread, now_ns) || !VEC_RESERVE(&switches->waiting, 1))
+			continue;
+		polls++;
+		if (poll_for_change(threads, thread, now_ns))
+			switches->waiting.items[switches->waiting.count++] =
+				(struct polled_sleep){ now_ns, thread->task, thread->polled.state };
+	}
+	/* Waking the collector costs more than a poll, so it wakes rarely while nothing changes. */
+	switches->polls_often = polls > 0;
+	threads->host->set_period(threads->host, polls ? threads->poll_period_ns : SECOND);
+}
+
+static void check_sleep_kind(struct switches *switches, struct thread *thread, int64_t time_ns)
+{
+	struct threads *threads = switches->threads;
+	if (!needs_poll(thread, time_ns))
+		return;
+	if (!switches->polls_often)
+		threads->host->set_period(threads->host, threads->poll_period_ns);
+	switches->polls_often = true;
+	/* The first sleep after a long run has not been polled, and is about to be emitted. */
+	if (is_asleep(thread->slice->state) && !thread->slice->is_emitted &&
+	    time_ns - thread->polled_ns > SETTLED_NS && poll_for_change(threads, thread, time_ns))
+		SUBMIT(threads, SLEEP_KIND, thread->task, time_ns, .state = thread->polled.state);
+}
+
+static void submit_sleep_kinds(struct switches *switches, int64_t time_ns)
+{
+	while (switches->waiting.count && switches->waiting.items[0].time_ns <= time_ns) {
+		const struct polled_sleep *first = switches->waiting.items;
+		SUBMIT(switches->threads, SLEEP_KIND, first->task, first->time_ns,
+		       .state = first->state);
+		VEC_REMOVE(&switches->waiting, 0, 1);
+	}
+}
 
 static uint32_t polled_state(const struct thread *thread)
 {
@@ -69,7 +151,7 @@ void switches_catch_up(struct switches *switches, int64_t time_ns, bool is_last)
 		if (thread->slice->state == UNKNOWN)
 			find_state(threads, thread, time_ns, is_last);
 		if (!switches->has_tracepoints)
-			sleep_kinds_catch_up(&switches->sleep_kinds, threads, thread, time_ns);
+			check_sleep_kind(switches, thread, time_ns);
 	}
 	SUBMIT(threads, FLUSH, 0, time_ns);
 }
@@ -107,7 +189,7 @@ static void on_switch_record(void *user, const struct lanetop_perf_record *recor
 {
 	struct switches *switches = user;
 	struct thread *thread = map_pointer(&switches->threads->by_task, record->task);
-	sleep_kinds_submit(&switches->sleep_kinds, switches->threads, record->time_ns);
+	submit_sleep_kinds(switches, record->time_ns);
 	if (thread) {
 		on_thread_record(switches, thread, record);
 	} else if (record->type == LANETOP_PERF_BLIND) {
@@ -185,13 +267,8 @@ struct switches *switches_open(struct threads *threads, bool with_tracepoints, c
 void switches_close(struct switches *switches)
 {
 	if (switches)
-		VEC_FREE(&switches->sleep_kinds.waiting);
+		VEC_FREE(&switches->waiting);
 	free(switches);
-}
-
-void switches_poll(struct switches *switches, int64_t now_ns)
-{
-	sleep_kinds_poll(&switches->sleep_kinds, switches->threads, now_ns);
 }
 
 void switches_resume(struct switches *switches, int64_t time_ns)

@@ -57,11 +57,6 @@ void importer_close(struct importer *importer)
 	finder_free(&importer->finder);
 }
 
-void importer_check_memory(struct importer *importer, bool has_failed)
-{
-	journal_batch(importer->journal)->failed |= has_failed;
-}
-
 void importer_note(struct importer *importer, const char *role, const char *format, ...)
 {
 	char text[512];
@@ -112,7 +107,7 @@ void importer_exit(struct importer *importer, int32_t tid)
 	if (!thread)
 		return;
 	thread->exit_ns = importer->now_ns;
-	importer_check_memory(importer, !VEC_PUSH(&importer->exiting, thread->id));
+	importer->failed |= !VEC_PUSH(&importer->exiting, thread->id);
 }
 
 static void end_exited_threads(struct importer *importer, int64_t before_ns)
@@ -153,7 +148,7 @@ int importer_finish(struct importer *importer, struct error *error)
 	/* A range does not include its end, so the run must end after its last event. */
 	journal_flush(importer->journal, importer->now_ns + 1, true);
 	store->is_from_file = true;
-	if (store->incomplete)
+	if (importer->failed || store->incomplete)
 		return error_set(error, -ENOMEM, "memory ran out while loading %s", importer->path);
 	if (store->pool.spill_error)
 		return error_set(error, store->pool.spill_error,

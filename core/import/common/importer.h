@@ -26,6 +26,7 @@ struct importer {
 	uint32_t source;
 	int64_t now_ns; /* how far the file has been read, on the file's own clock */
 	uint64_t events;
+	bool failed;           /* memory ran out; a reader may set this too */
 	VEC(uint32_t) exiting; /* the ids of the threads that have begun to exit */
 };
 
@@ -48,8 +49,6 @@ int importer_finish(struct importer *importer, struct error *error);
  * the run, and with `starts_run` even 0 does.
  */
 void importer_advance(struct importer *importer, int64_t time_ns, bool starts_run);
-/* Marks the import as failed because memory ran out, if `has_failed`. */
-void importer_check_memory(struct importer *importer, bool has_failed);
 void importer_note(struct importer *importer, const char *role, const char *format, ...)
 	PRINTF_LIKE(3);
 /* Adds a gap that ends now. No thread's state is known within it. */

@@ -111,7 +111,7 @@ static void find_sched_fields(struct file_event *event, const char *format)
 /* A tracepoint's format starts with "name: sched_switch\nID: 316\nformat: ...". */
 static void read_format(struct perf_file *file, const char *system, struct bytes bytes)
 {
-	struct buffer format = { 0 };
+	SCOPED(buffer_free) struct buffer format = { 0 };
 	char name[64];
 	buffer_add(&format, bytes.at, bytes.left);
 	const char *id = strstr(buffer_text(&format), "\nID: ");
@@ -127,7 +127,6 @@ static void read_format(struct perf_file *file, const char *system, struct bytes
 		if (strcmp(system, "sched") == 0)
 			find_sched_fields(event, format.data);
 	}
-	buffer_free(&format);
 }
 
 static void read_tracing_data(struct perf_file *file, struct bytes *bytes)
@@ -217,10 +216,9 @@ static void read_event_ids(struct perf_file *file, struct bytes body)
 
 static void read_kernel_symbols(struct perf_file *file, struct bytes bytes)
 {
-	struct buffer text = { 0 };
+	SCOPED(buffer_free) struct buffer text = { 0 };
 	buffer_add(&text, bytes.at, bytes.left);
 	symbols_parse_kernel(&file->kernel_symbols, text.data, UINT64_MAX);
-	buffer_free(&text);
 }
 
 void features_read_record(struct perf_file *file, const struct perf_event_header *header,
@@ -311,22 +309,20 @@ static struct section take_section(struct bytes *bytes)
 
 static void read_events(struct perf_file *file, const struct perf_header *header)
 {
-	struct buffer storage = { 0 };
-	struct buffer ids = { 0 };
+	SCOPED(buffer_free) struct buffer storage = { 0 };
+	SCOPED(buffer_free) struct buffer ids = { 0 };
 	struct bytes all = read_section(file, header->events, &storage);
 	while (header->event_bytes > sizeof(struct section) && all.left >= header->event_bytes) {
 		struct bytes attributes =
 			bytes_take(&all, header->event_bytes - sizeof(struct section));
 		perf_file_add_event(file, attributes, read_section(file, take_section(&all), &ids));
 	}
-	buffer_free(&storage);
-	buffer_free(&ids);
 }
 
 /* A table after the records says where each feature lies. */
 static void read_features(struct perf_file *file, const struct perf_header *header)
 {
-	struct buffer storage = { 0 };
+	SCOPED(buffer_free) struct buffer storage = { 0 };
 	struct section entry = { (uint64_t)file->data_to, sizeof(struct section) };
 	for (unsigned feature = 0; feature < 8 * sizeof(header->features); feature++) {
 		if (!(header->features[feature / 8] >> feature % 8 & 1))
@@ -341,7 +337,6 @@ static void read_features(struct perf_file *file, const struct perf_header *head
 			read_feature(file, feature, bytes);
 		entry.offset += entry.size_bytes;
 	}
-	buffer_free(&storage);
 }
 
 int features_open(struct perf_file *file, int fd, const char *path, struct error *error)

@@ -181,7 +181,7 @@ void mappings_apply(struct mappings *mappings, const struct perf_event_header *h
 
 static void read_own_kernel_id(char *id)
 {
-	struct buffer notes = { 0 };
+	SCOPED(buffer_free) struct buffer notes = { 0 };
 	file_read(AT_FDCWD, "/sys/kernel/notes", MIB, &notes);
 	for (struct bytes bytes = { buffer_text(&notes), notes.size, false }; bytes.left;) {
 		uint64_t name_bytes = bytes_number(&bytes, 4);
@@ -192,7 +192,6 @@ static void read_own_kernel_id(char *id)
 		if (type == NT_GNU_BUILD_ID && strcmp(bytes_text(&name), "GNU") == 0)
 			perf_file_format_id(bytes_take(&content, size_bytes), id);
 	}
-	buffer_free(&notes);
 }
 
 static uint64_t address_in(const char *kallsyms, const char *name)
@@ -211,7 +210,7 @@ static uint64_t address_in(const char *kallsyms, const char *name)
  */
 static bool load_kernel(struct mappings *mappings, const char *path, bool may_have_moved)
 {
-	struct buffer text = { 0 };
+	SCOPED(buffer_free) struct buffer text = { 0 };
 	file_read(AT_FDCWD, path, LARGEST_KALLSYMS_BYTES, &text);
 	uint64_t address = address_in(buffer_text(&text), mappings->kernel_symbol);
 	uint64_t bias = address - mappings->kernel_symbol_address;
@@ -221,18 +220,15 @@ static bool load_kernel(struct mappings *mappings, const char *path, bool may_ha
 				     bias ? address_in(text.data, "_etext") : UINT64_MAX) == 0;
 	modules_set_kernel_symbols(mappings->modules, &mappings->file->kernel_symbols,
 				   loaded ? bias : 0);
-	buffer_free(&text);
 	return loaded;
 }
 
 static bool load_cached_kernel(struct mappings *mappings, const char *id)
 {
 	char path[32];
-	int fd = recorded_open_cached(id, "kallsyms");
+	SCOPED(file_close) int fd = recorded_open_cached(id, "kallsyms");
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	bool loaded = fd >= 0 && load_kernel(mappings, path, true);
-	file_close(&fd);
-	return loaded;
+	return fd >= 0 && load_kernel(mappings, path, true);
 }
 
 void mappings_find_kernel(struct mappings *mappings)
@@ -249,18 +245,18 @@ void mappings_find_kernel(struct mappings *mappings)
 	struct utsname system;
 	uname(&system);
 	read_own_kernel_id(own_id);
-	bool is_this_kernel = *listed->id
-				      ? strcmp(listed->id, own_id) == 0
-				      : mappings->is_from_here &&
-						(!file->kernel.size ||
-						 strcmp(file->kernel.data, system.release) == 0);
-	if (!(is_this_kernel && load_kernel(mappings, "/proc/kallsyms", *listed->id)) &&
-	    !load_cached_kernel(mappings, listed->id))
-		importer_note(mappings->importer, LANETOP_ROLE_SAMPLE,
-			      "Kernel functions have no names: %s.",
-			      file->is_simpleperf ? "the phone hid them; record as root"
-			      : is_this_kernel
-				      ? "/proc/kallsyms hides them; read the file as root"
-				      : "this is another kernel; unpack what `perf archive` makes "
-					"into ~/.debug");
+	bool has_same_release =
+		!file->kernel.size || strcmp(file->kernel.data, system.release) == 0;
+	bool is_this_kernel = *listed->id ? strcmp(listed->id, own_id) == 0
+					  : mappings->is_from_here && has_same_release;
+	if ((is_this_kernel && load_kernel(mappings, "/proc/kallsyms", *listed->id)) ||
+	    load_cached_kernel(mappings, listed->id))
+		return;
+	const char *why =
+		file->is_simpleperf ? "the phone hid them; record as root"
+		: is_this_kernel
+			? "/proc/kallsyms hides them; read the file as root"
+			: "this is another kernel; unpack what `perf archive` makes into ~/.debug";
+	importer_note(mappings->importer, LANETOP_ROLE_SAMPLE,
+		      "Kernel functions have no names: %s.", why);
 }

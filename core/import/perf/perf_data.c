@@ -97,8 +97,8 @@ static void queue(struct import *import, const struct perf_event_header *header)
 	record.cpu = attr->sample_type & PERF_SAMPLE_CPU && record.origin.cpu < INT16_MAX
 			     ? (int32_t)record.origin.cpu
 			     : -1;
-	record.follows_damage = stream_status(import->stream)->damages > import->known_damages;
-	import->known_damages = stream_status(import->stream)->damages;
+	record.follows_damage = file->damages > import->known_damages;
+	import->known_damages = file->damages;
 	record.header = malloc(header->size);
 	if (!record.header || !VEC_PUSH(&import->waiting, record)) {
 		free(record.header);
@@ -118,7 +118,6 @@ static void queue(struct import *import, const struct perf_event_header *header)
 static void read_records(struct import *import)
 {
 	const struct reader_options *options = import->importer->options;
-	const int64_t *read_bytes = &stream_status(import->stream)->read_bytes;
 	struct perf_file *file = &import->file;
 	int64_t shown_bytes = 0;
 	for (struct file_record record; stream_next(import->stream, &record);) {
@@ -132,8 +131,8 @@ static void read_records(struct import *import)
 		} else {
 			features_read_record(file, record.header, record.body);
 		}
-		if (options->progress && *read_bytes > shown_bytes)
-			options->progress(options->user, shown_bytes = *read_bytes,
+		if (options->progress && file->read_bytes > shown_bytes)
+			options->progress(options->user, shown_bytes = file->read_bytes,
 					  file->data_to - file->data_from);
 	}
 	play(import, FOREVER, 0);
@@ -143,16 +142,15 @@ static void note_unread_parts(const struct import *import)
 {
 	struct store *store = import->importer->store;
 	const struct perf_file *file = &import->file;
-	const struct stream_status *stream = stream_status(import->stream);
-	if (stream->damages)
+	if (file->damages)
 		store_add_note(
 			store,
 			"The file is damaged near byte %" PRId64 ", %s; copy it again if you can.",
-			stream->first_damage,
-			stream->lost_rest
+			file->first_damage,
+			file->lost_rest
 				? "and since it is compressed, nothing after that can be read"
 				: "and all records that are still valid are shown");
-	if (file->is_cut || stream->ends_in_record)
+	if (file->is_cut || file->ends_in_record)
 		store_add_note(
 			store,
 			"The file is cut short, so everything after %s is missing%s: the recorder "
@@ -186,7 +184,7 @@ static int read_file(struct import *import, struct error *error)
 	read_records(import);
 	if (begin_replay(import))
 		replay_finish(import->replay);
-	importer_check_memory(importer, import->file.failed);
+	importer->failed |= import->file.failed;
 	int err = importer_finish(importer, error);
 	if (err)
 		return err;

@@ -88,6 +88,12 @@ struct perf_file {
 	bool is_kernel_settled; /* kernel_symbols is in use, and must not change any more */
 	bool failed;            /* memory ran out */
 
+	/* What has been found while reading the records. */
+	int64_t read_bytes, first_damage;
+	size_t damages;
+	bool lost_rest; /* the compressed data are damaged, so nothing after them can be read */
+	bool ends_in_record;
+
 	VEC(struct file_event *) events;
 	struct map events_by_id;
 	struct map listed; /* struct listed_file, by the hash of its path */

@@ -197,8 +197,8 @@ static bool apply(struct replay *replay, const struct timed_record *record,
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		scheduling_on_switch(replay->scheduling, record);
 		break;
-	case PERF_RECORD_LOST: /* All events share the CPU's ring, so any of them may have lost
-				  some. */
+	case PERF_RECORD_LOST:
+		/* All events share the CPU's ring, so any of them may have lost records. */
 		importer_gap(importer, GAP_LOST_SAMPLES, cpu_quiet_since_ns,
 			     record_lost_count(record->header));
 		if (importer->states)

@@ -22,7 +22,6 @@ struct window {
 
 struct stream {
 	struct perf_file *file;
-	struct stream_status status;
 	struct window packed, unpacked; /* bytes of the file, and bytes that zstd has produced */
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer unpacking; /* points into `packed` */
@@ -37,11 +36,6 @@ struct stream *stream_new(struct perf_file *file)
 	if (stream)
 		stream->file = file;
 	return stream;
-}
-
-const struct stream_status *stream_status(const struct stream *stream)
-{
-	return &stream->status;
 }
 
 static size_t window_left(const struct window *window)
@@ -63,7 +57,7 @@ static char *window_extend(struct window *window, size_t size_bytes)
 static bool fill(struct stream *stream, size_t wanted_bytes)
 {
 	struct window *window = &stream->packed;
-	int64_t offset = stream->file->data_from + stream->status.read_bytes;
+	int64_t offset = stream->file->data_from + stream->file->read_bytes;
 	size_t unread_bytes = (size_t)(stream->file->data_to - offset);
 	if (window_left(window) < wanted_bytes && unread_bytes) {
 		size_t size_bytes = MIN(MAX(wanted_bytes, BLOCK_BYTES), unread_bytes);
@@ -74,7 +68,7 @@ static bool fill(struct stream *stream, size_t wanted_bytes)
 		if (room)
 			buffer_truncate(&window->bytes, window->bytes.size - size_bytes + got);
 		stream->file->failed |= !room;
-		stream->status.read_bytes += (int64_t)got;
+		stream->file->read_bytes += (int64_t)got;
 	}
 	return window_left(window) >= wanted_bytes;
 }
@@ -100,9 +94,9 @@ static size_t size_at(const struct window *window, size_t skipped_bytes)
 
 void stream_count_damage(struct stream *stream)
 {
-	if (!stream->status.damages++)
-		stream->status.first_damage = stream->file->data_from + stream->status.read_bytes -
-					      (int64_t)window_left(&stream->packed);
+	if (!stream->file->damages++)
+		stream->file->first_damage = stream->file->data_from + stream->file->read_bytes -
+					     (int64_t)window_left(&stream->packed);
 }
 
 static bool starts_records(struct stream *stream)
@@ -147,7 +141,7 @@ static void take(struct stream *stream, struct window *window, size_t size_bytes
 static void give_up_decompressing(struct stream *stream)
 {
 	stream_count_damage(stream);
-	stream->status.lost_rest = true;
+	stream->file->lost_rest = true;
 }
 
 static void unpack_more(struct stream *stream)
@@ -169,7 +163,7 @@ static void unpack_more(struct stream *stream)
 static bool take_unpacked(struct stream *stream, struct file_record *record)
 {
 	struct window *window = &stream->unpacked;
-	while (!stream->status.lost_rest && !stream->file->failed) {
+	while (!stream->file->lost_rest && !stream->file->failed) {
 		bool has_header = window_left(window) >= HEADER_BYTES;
 		size_t size_bytes = has_header ? size_at(window, 0) : 0;
 		if (size_bytes && size_bytes <= window_left(window)) {
@@ -213,7 +207,7 @@ static bool take_packed(struct stream *stream, struct file_record *record)
 			break;
 		skip_damage(stream);
 	}
-	stream->status.ends_in_record = window_left(&stream->packed) > 0;
+	stream->file->ends_in_record = window_left(&stream->packed) > 0;
 	return false;
 }
 

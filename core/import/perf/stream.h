@@ -9,27 +9,20 @@
 
 struct stream;
 
-struct stream_status {
-	int64_t read_bytes;
-	size_t damages;
-	int64_t first_damage; /* its position in the file */
-	bool lost_rest; /* the compressed data are damaged, so nothing after them can be read */
-	bool ends_in_record;
-};
-
 struct file_record {
 	/* This is aligned. Its `size` can be relied on only in the kernel's records. */
 	const struct perf_event_header *header;
 	struct bytes body;
 };
 
-/* Returns NULL if memory ran out. */
+/*
+ * The stream keeps its progress, and the damage that it finds, in `file`. NULL if memory ran out.
+ */
 struct stream *stream_new(struct perf_file *file);
 void stream_free(struct stream *stream);
 /* Returns false at the end. The record is valid until the next call. */
 bool stream_next(struct stream *stream, struct file_record *record);
 /* Call for a record whose content has turned out to be damaged. */
 void stream_count_damage(struct stream *stream);
-const struct stream_status *stream_status(const struct stream *stream);
 
 #endif

@@ -181,7 +181,7 @@ static int open_reference(struct counter_set *set, int32_t tid)
 static int open_on_threads(struct counter_set *set, bool only_new_roots)
 {
 	struct target *target = set->context->options.target;
-	task_list tasks = { 0 };
+	SCOPED_VEC task_list tasks = { 0 };
 	int err = target_list(target, &tasks);
 	VEC_EACH(task, &tasks) {
 		if (err || map_find(&set->counters, key_of(task->tid, -1)) ||
@@ -197,7 +197,6 @@ static int open_on_threads(struct counter_set *set, bool only_new_roots)
 		if (err == -ESRCH || err == -EACCES || err == -EPERM)
 			err = 0;
 	}
-	VEC_FREE(&tasks);
 	return err;
 }
 

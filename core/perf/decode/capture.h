@@ -9,8 +9,7 @@
 struct sample_source {
 	const struct arch *machine; /* the kernel's architecture, or NULL if it is not supported */
 	bool is_unwound;            /* the recorder has unwound the stacks into call chains */
-	bool adds_kernel_leaf;      /* a sample in the kernel that has no chain still gets one stack
-				       frame */
+	bool adds_kernel_leaf; /* a sample in the kernel gets a stack frame even without a chain */
 };
 
 /*

@@ -44,8 +44,8 @@ struct sample {
 	size_t kernel_count, user_count;
 	struct bytes raw; /* a tracepoint's fields; `at` is NULL if there are none */
 	bool is_32_bit;
-	const uint64_t
-		*registers;   /* NULL, or a value for each bit of the event's sample_regs_user */
+	/* NULL, or a value for each bit of the event's sample_regs_user. */
+	const uint64_t *registers;
 	const uint8_t *stack; /* NULL if the record has no copy of the stack */
 	size_t stack_bytes;   /* how much the kernel was able to copy */
 };

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/system.h"
 
 struct perf_event_attr attr_common(void)
 {
@@ -47,8 +48,6 @@ int attr_open_in(const struct perf_event_attr *attr, pid_t tid, int cpu, int lea
 
 int attr_try(const struct perf_event_attr *attr, pid_t tid, int cpu)
 {
-	int fd = attr_open(attr, tid, cpu);
-	if (fd >= 0)
-		close(fd);
+	SCOPED(file_close) int fd = attr_open(attr, tid, cpu);
 	return MIN(fd, 0);
 }

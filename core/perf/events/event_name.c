@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/nearest.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "perf/events/event_list.h"
 #include "target/permission.h"
@@ -128,10 +129,8 @@ static int encode_by_short_name(const char *name, struct event_code *code, struc
 	char plain[NAME_BYTES];
 	bool has_raw_prefix = text_starts_with(name, "raw-");
 	text_copy(plain, sizeof(plain), name + (has_raw_prefix ? strlen("raw-") : 0));
-	for (char *letter = plain; *letter; letter++)
-		*letter =
-			(char)(has_raw_prefix && *letter == '-' ? '_'
-								: tolower((unsigned char)*letter));
+	for (char *at = plain; *at; at++)
+		*at = (char)(has_raw_prefix && *at == '-' ? '_' : tolower((unsigned char)*at));
 	return strpbrk(plain, ":=,") ? -ENOENT : encode_by_sysfs("cpu", plain, code, error);
 }
 
@@ -163,28 +162,23 @@ static int encode_tracepoint(const char *name, struct event_code *code, struct e
 {
 	char system[NAME_BYTES];
 	text_copy_until(system, sizeof(system), name, ":");
-	/* Then this is no tracepoint, but another event with a wrong modifier or mask. */
+	/* Then this is not a tracepoint, but another event with a wrong modifier or mask. */
 	if (isupper((unsigned char)name[0]) || encode_by_libpfm(system, &(struct event_code){ 0 }))
 		return refuse_unknown(name, -1, error);
-	int tracefs_fd = tracefs_open();
-	struct buffer format = { 0 };
+	SCOPED(file_close) int tracefs_fd = tracefs_open();
+	SCOPED(buffer_free) struct buffer format = { 0 };
 	int err = tracefs_fd < 0 ? tracefs_fd : tracefs_read_format(tracefs_fd, name, &format);
 	if (!err)
 		err = tracepoint_parse(buffer_text(&format), &code->tracepoint);
-	buffer_free(&format);
-	if (!err) {
-		code->on[code->count++] = (struct encoding){
-			NULL, PERF_TYPE_TRACEPOINT, { tracepoint_id(code->tracepoint) }, 1, ""
-		};
-	} else if (tracefs_fd >= 0 && err == -ENOENT) {
-		err = refuse_unknown(name, tracefs_fd, error);
-	} else {
+	if (err == -ENOENT && tracefs_fd >= 0)
+		return refuse_unknown(name, tracefs_fd, error);
+	if (err) {
 		permission_explain(PERMIT_TRACEPOINTS, -err, error);
-		err = -EACCES;
+		return -EACCES;
 	}
-	if (tracefs_fd >= 0)
-		close(tracefs_fd);
-	return err;
+	uint64_t id = tracepoint_id(code->tracepoint);
+	code->on[code->count++] = (struct encoding){ NULL, PERF_TYPE_TRACEPOINT, { id }, 1, "" };
+	return 0;
 }
 
 static int encode_with_pmu(const char *name, struct event_code *code, struct error *error)

@@ -16,14 +16,12 @@
 static bool read_file(const struct pmu *pmu, const char *folder, const char *name,
 		      const char *suffix, char *text)
 {
-	struct buffer path = { 0 };
-	struct buffer contents = { 0 };
+	SCOPED(buffer_free) struct buffer path = { 0 };
+	SCOPED(buffer_free) struct buffer contents = { 0 };
 	buffer_printf(&path, DEVICES "/%s/%s/%s%s", pmu->name, folder, name, suffix);
 	bool found = !strchr(name, '/') &&
 		     file_read(AT_FDCWD, buffer_text(&path), 64 * KIB, &contents) == 0;
 	text_copy_until(text, TEXT_BYTES, buffer_text(&contents), "\n");
-	buffer_free(&path);
-	buffer_free(&contents);
 	return found;
 }
 

@@ -1,8 +1,6 @@
 /* Turns a request into perf attributes, tries them, and words the kernel's refusals. */
 #include "perf/events/probe.h"
 
-#include <unistd.h>
-
 #include "base/system.h"
 #include "binary/arch.h"
 #include "target/permission.h"
@@ -92,7 +90,7 @@ static int try_encoding(const struct encoding *encoding, struct perf_event_attr 
 	/* Intel's top-down events open only in a group whose leader is the event "slots". */
 	struct perf_event_attr leader = attr;
 	struct encoding slots;
-	int fd = -ENODEV;
+	SCOPED(file_close) int fd = -ENODEV;
 	for (int cpu = 0; cpu < CPU_SETSIZE && fd == -ENODEV; cpu++) {
 		if (!cpus_has(&pmu->cpus, cpu))
 			continue;
@@ -101,12 +99,9 @@ static int try_encoding(const struct encoding *encoding, struct perf_event_attr 
 		    pmu_encode(pmu, "slots", &slots, &(struct error){ 0 }) != 0)
 			continue;
 		encoding_apply(&slots, &leader);
-		int leader_fd = attr_open(&leader, 0, cpu);
+		SCOPED(file_close) int leader_fd = attr_open(&leader, 0, cpu);
 		fd = leader_fd < 0 ? fd : attr_open_in(&attr, 0, cpu, leader_fd, 0);
-		file_close(&leader_fd);
 	}
-	if (fd >= 0)
-		close(fd);
 	return MIN(fd, 0);
 }
 

@@ -155,15 +155,6 @@ static bool has_stream(const struct client *client, enum stream stream)
 		       : client->request.stream == stream && (client->sampled || client->switches);
 }
 
-bool clients_want_all_tasks(const struct clients *clients)
-{
-	VEC_EACH(client, &clients->list)
-		if (client->request.flags & LANETOP_PERF_WANT_ALL_TASKS &&
-		    (client->sampled || client->switches))
-			return true;
-	return false;
-}
-
 /* These loops go by index, because a callback that opens a client can move the list. */
 static void deliver_traced(struct clients *clients, const struct perf_event_header *header,
 			   const struct record_origin *origin)

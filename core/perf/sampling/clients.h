@@ -23,8 +23,6 @@ void clients_close(struct clients *clients, const void *owner, uint32_t id);
 int clients_field(const struct clients *clients, uint32_t id, const char *name,
 		  struct lanetop_perf_field *field);
 int clients_count(const struct clients *clients, uint32_t id, uint64_t *count);
-/* Returns whether any client has perf events on whole CPUs because it wants all tasks. */
-bool clients_want_all_tasks(const struct clients *clients);
 
 /*
  * Call with true before a series of the calls below, and with false after it. In between, a client

@@ -45,11 +45,11 @@ static int open_descriptor(struct descriptors *set, int32_t tid, size_t cpu_inde
 	int cpu = options->context->cpus.items[cpu_index];
 	struct perf_event_attr attr = options->config.attr;
 	const struct encoding *encoding = event_code_on_cpu(&options->config.code, cpu);
+	/* This kind of core may lack the event, or the user may not have chosen the CPU. */
 	if ((!encoding && options->config.code.count) ||
 	    (options->request.stream == STREAM_SAMPLES && sampled_cpus &&
 	     !cpus_has(sampled_cpus, cpu)))
-		return 0; /* this kind of core lacks the event, or the user did not choose the CPU
-			   */
+		return 0;
 	if (encoding)
 		encoding_apply(encoding, &attr);
 	struct descriptor *descriptor = malloc(sizeof(*descriptor));
@@ -101,7 +101,7 @@ static ssize_t scan_threads(struct descriptors *set, struct map *seen, bool only
 			    int *refusal)
 {
 	struct target *target = set->options.context->options.target;
-	task_list tasks = { 0 };
+	SCOPED_VEC task_list tasks = { 0 };
 	int err = target_list(target, &tasks);
 	size_t before = seen->count;
 	VEC_EACH(task, &tasks) {
@@ -115,7 +115,6 @@ static ssize_t scan_threads(struct descriptors *set, struct map *seen, bool only
 		if (err == -ESRCH || err == *refusal)
 			err = 0;
 	}
-	VEC_FREE(&tasks);
 	return err ? err : (ssize_t)(seen->count - before);
 }
 
@@ -131,7 +130,7 @@ static int open_on_threads(struct descriptors *set, bool only_new_roots)
 	set->options.config.attr.enable_on_exec =
 		held && (perf->starts_at_exec || set->options.request.stream == STREAM_TASKS);
 
-	struct map seen = { 0 };
+	SCOPED(map_free) struct map seen = { 0 };
 	int refusal = 0;
 	ssize_t found = scan_threads(set, &seen, only_new_roots, &refusal);
 	for (int scans = 1; found > 0 && !held && perf->target->inherit && scans < MOST_SCANS;
@@ -139,7 +138,6 @@ static int open_on_threads(struct descriptors *set, bool only_new_roots)
 		found = scan_threads(set, &seen, only_new_roots, &refusal);
 		set->may_duplicate |= found > 0;
 	}
-	map_free(&seen);
 	return found < 0 ? (int)found : set->list.count ? 0 : refusal;
 }
 
