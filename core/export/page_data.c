@@ -110,7 +110,7 @@ static int print_event(struct page *page, const char *event, struct table *notes
 	const struct profile *whole = &page->reader.profile;
 	query.event = event;
 	page->reader.query = &query;
-	int err = stack_reader_gather(&page->reader, WALK_BY_THREAD | WALK_UNSAMPLED);
+	int err = stack_reader_walk(&page->reader, WALK_BY_THREAD | WALK_UNSAMPLED, NULL, NULL);
 	begin_item(page, "{");
 	print_key(page->out, "name", event);
 	fprintf(page->out, "\"isTime\":%d,\"estimated\":%d,", whole->is_clock, whole->estimated);
@@ -139,7 +139,8 @@ static int print_stacks(struct page *page, struct table *notes)
 		events[count++] = EVENT_OFF_CPU;
 	int err = 0;
 	begin_list(page, "events");
-	for (size_t i = 0; !err && i < count; i++)
+	/* If debug information is missing, go on to find out what the other events need. */
+	for (size_t i = 0; (!err || err == -EAGAIN) && i < count; i++)
 		err = print_event(page, events[i], notes);
 	fputs("],", page->out);
 	/* Each node is two numbers: the distance back to its parent, and its function. */
@@ -288,12 +289,13 @@ int page_data_write(FILE *out, const struct store *store, const struct query *qu
 	print_key(out, "host", store_fact(store, FACT_HOST));
 	print_key(out, "date", store_fact(store, FACT_DATE));
 	print_key(out, "event", query->event ? query->event : "");
-	int err = print_findings(&page);
+	int err = print_stacks(&page, notes);
 	if (!err)
-		err = print_stacks(&page, notes);
+		err = print_findings(&page);
 	if (!err)
 		err = print_threads(&page, notes);
-	print_counters(&page, notes);
+	if (!err)
+		print_counters(&page, notes);
 	begin_list(&page, "notes");
 	VEC_EACH(note, &notes->notes) {
 		begin_item(&page, "");

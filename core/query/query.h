@@ -39,6 +39,8 @@ struct query {
 	struct sources *sources;  /* optional: finds source lines and inlined functions */
 	struct source_misses
 		*misses;   /* set by query_do: collects what `sources` has not loaded yet */
+	bool may_give_up;  /* set by query_do: after a miss, return -EAGAIN, and the query is run
+			      again */
 	const char *event; /* NULL means the first event that was sampled. */
 	int64_t light_pct, heavy_pct; /* the limits between light, medium and heavy load */
 	int64_t snapshot; /* the number of the snapshot's frame; 0 chooses one by the range */

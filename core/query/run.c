@@ -5,9 +5,9 @@
 #include "symbols/sources.h"
 
 #define ROWS_IN_A_PAGE 4096
-/* One run can miss debug information, and the next a source file. A live store can miss new code in
- * every run. */
-#define MOST_RUNS 4
+/* One run can miss the code of samples, the next that of waits, and the next a source file. A live
+ * store can miss new code in every run. */
+#define MOST_RUNS 5
 
 static int do_locked(const struct store *store, const struct view *view, struct query query,
 		     query_work *work, void *user, struct table *table)
@@ -45,14 +45,16 @@ int query_do(struct store *store, const struct view *view, const struct query *q
 	struct query asked = *query;
 	asked.misses = &misses;
 	int err;
-	int runs = 0;
-	do {
+	for (int run = 1;; run++) {
+		asked.may_give_up = run < MOST_RUNS;
 		table_free(table);
 		store_lock_read(store);
 		err = do_locked(store, view, asked, work, user, table);
 		store_unlock(store);
-	} while (!err && misses.count && ++runs < MOST_RUNS &&
-		 sources_load(query->sources, &misses, query->cancel));
+		if (!misses.count || run == MOST_RUNS || query_is_cancelled(query))
+			break;
+		sources_load(query->sources, &misses, query->cancel);
+	}
 	source_misses_free(&misses);
 	if (query_is_cancelled(query))
 		return -ECANCELED;

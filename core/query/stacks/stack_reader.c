@@ -6,17 +6,25 @@
 /* This is more than any unwinder gives. A damaged file could claim millions. */
 #define DEEPEST_STACK 16384
 
+/* Names can be long, and many locations share them, so a name is hashed only once for each pointer.
+ */
 static bool find_function(struct stack_reader *reader, const char *dso_path, const char *symbol,
 			  struct named_frame *frame)
 {
-	uint64_t ids[] = { name_id(dso_path), name_id(symbol) };
-	const struct function *function = GROUP_FOR(
-		&reader->functions, hash_bytes(0, ids, sizeof(ids)),
-		(struct function){ dso_path, symbol, ids[0], ids[1],
-				   filter_has_code(&reader->query->filter, dso_path, ids[1]),
-				   !frame_is_own_code(frame->traits) /* TRANSITIONAL */ });
-	frame->function = function ? (uint32_t)(function - reader->functions.items) : 0;
-	return function != NULL;
+	struct map_slot *known =
+		map_insert(&reader->by_pointers,
+			   hash_number(hash_number(0, (uintptr_t)dso_path), (uintptr_t)symbol));
+	if (known && !known->number) {
+		struct function new = { dso_path, symbol, name_id(dso_path),
+					.symbol_id = name_id(symbol) };
+		new.chosen = filter_has_code(&reader->query->filter, dso_path, new.symbol_id);
+		new.in_runtime = !frame_is_own_code(frame->traits); /* TRANSITIONAL */
+		const struct function *function =
+			GROUP_FOR(&reader->functions, hash_number(new.dso_id, new.symbol_id), new);
+		known->number = function ? (uint64_t)(function - reader->functions.items) + 1 : 0;
+	}
+	frame->function = known ? (uint32_t)known->number - 1 : 0;
+	return known && known->number;
 }
 
 static bool push_placeholder(struct stack_reader *reader, const char *name)
@@ -247,7 +255,7 @@ static void mark_hot_modules(struct stack_reader *reader)
 	map_free(&samples);
 }
 
-int stack_reader_gather(struct stack_reader *reader, unsigned options)
+static int gather(struct stack_reader *reader, unsigned options)
 {
 	profile_free(&reader->profile);
 	reader->profile = (struct profile){ 0 };
@@ -260,20 +268,27 @@ int stack_reader_gather(struct stack_reader *reader, unsigned options)
 	return err;
 }
 
+/* After a miss the other stacks are still read, so that all that they need is loaded at once. */
+static bool gives_up(const struct query *query)
+{
+	return query->may_give_up && query->misses->count;
+}
+
 int stack_reader_walk(struct stack_reader *reader, unsigned options,
 		      bool (*visit)(void *user, const struct weighed_stack *weighed), void *user)
 {
-	int err = stack_reader_gather(reader, options);
+	int err = gather(reader, options);
 	for (size_t i = 0;
 	     !err && i < reader->profile.stacks.count && !query_is_cancelled(reader->query); i++) {
 		const struct weighed_stack *weighed = &reader->profile.stacks.items[i];
 		bool ok = options & WALK_PLAIN_WAITS ? stack_read(reader, weighed->stack)
 						     : stack_read_weighed(reader, weighed);
 		if (!ok ||
-		    (stack_is_chosen(reader, options & WALK_ANY_FRAME) && !visit(user, weighed)))
+		    (visit && !gives_up(reader->query) &&
+		     stack_is_chosen(reader, options & WALK_ANY_FRAME) && !visit(user, weighed)))
 			err = -ENOMEM;
 	}
-	return err;
+	return !err && gives_up(reader->query) ? -EAGAIN : err;
 }
 
 void stack_reader_free(struct stack_reader *reader)
@@ -283,5 +298,6 @@ void stack_reader_free(struct stack_reader *reader)
 	VEC_FREE(&reader->frames);
 	VEC_FREE(&reader->stack);
 	map_free(&reader->by_location);
+	map_free(&reader->by_pointers);
 	map_free(&reader->hot_modules);
 }

@@ -35,11 +35,12 @@ struct stack_reader {
 	const struct store *store;
 	const struct query *query;
 	enum effort effort;
-	struct profile profile;        /* set by stack_reader_gather */
+	struct profile profile;        /* set by stack_reader_walk */
 	VEC(struct named_frame) stack; /* the stack that was read last, with its leaf first */
 	GROUPS(struct function) functions;
 	VEC(struct named_frame) frames; /* of each location that has been met, innermost first */
 	struct map by_location;         /* 1 + the index of a location's first frame */
+	struct map by_pointers; /* 1 + the index of a function, by the addresses of its names */
 	struct map hot_modules; /* Their debug information is worth loading, however large it is. */
 	bool has_jit;
 };
@@ -51,11 +52,10 @@ void stack_reader_free(struct stack_reader *reader);
 #define WALK_ANY_FRAME 4U   /* Any frame may match the filters on code, and not only the leaf. */
 #define WALK_PLAIN_WAITS 8U /* A wait does not end in a frame for its kind, such as "[mutex]". */
 
-/* Replaces the reader's profile by that of its query. */
-int stack_reader_gather(struct stack_reader *reader, unsigned options);
 /*
- * Gathers the profile, then reads each stack and calls `visit` if it passes the filters. `visit`
- * returns false if memory ran out.
+ * Gathers the query's profile, then reads each stack and calls `visit`, if not NULL, for those that
+ * pass the filters. `visit` returns false if memory ran out. Returns -EAGAIN if debug information
+ * has to be loaded first; see query_do.
  */
 int stack_reader_walk(struct stack_reader *reader, unsigned options,
 		      bool (*visit)(void *user, const struct weighed_stack *weighed), void *user);

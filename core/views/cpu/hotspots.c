@@ -28,21 +28,21 @@ static uint64_t key_of(const struct ranking *ranking, const struct weighed_stack
 {
 	const struct task *thread = weighed->thread;
 	const struct function *function = function_of(&ranking->reader, frame);
-	uint64_t parts[KEY_COUNT];
+	uint64_t hash = 0;
 	for (size_t i = 0; i < ranking->sort.count; i++) {
 		enum sort_key key = ranking->sort.keys[i];
+		uint64_t part = 0;
 		if (key == KEY_DSO || key == KEY_SYMBOL)
-			parts[i] = key == KEY_DSO ? function->dso_id : function->symbol_id;
+			part = key == KEY_DSO ? function->dso_id : function->symbol_id;
 		else if (key == KEY_LINE)
-			parts[i] = frame.file ? hash_text((uint64_t)frame.line, frame.file) : 0;
-		else if (!thread)
-			parts[i] = 0;
-		else
-			parts[i] = key == KEY_COMM  ? name_id(weighed->comm)
-				   : key == KEY_PID ? thread->process->def.id
-						    : thread->def.id;
+			part = frame.file ? hash_text((uint64_t)frame.line, frame.file) : 0;
+		else if (thread)
+			part = key == KEY_COMM  ? name_id(weighed->comm)
+			       : key == KEY_PID ? thread->process->def.id
+						: thread->def.id;
+		hash = hash_number(hash, part);
 	}
-	return hash_bytes(0, parts, ranking->sort.count * sizeof(parts[0]));
+	return hash;
 }
 
 static bool add_stack(void *user, const struct weighed_stack *weighed)
