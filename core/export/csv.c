@@ -37,7 +37,7 @@ static void begin(struct printer *printer, const struct table *table)
 
 static void rows(struct printer *printer, const struct table *table)
 {
-	struct buffer field = { 0 };
+	SCOPED(buffer_free) struct buffer field = { 0 };
 	for (size_t row = 0; row < table->row_count; row++) {
 		fprintf(printer->out, "%" PRId64 ",%" PRId64, table->from_ns, table->to_ns);
 		for (int i = 0; i < (int)table->columns.count; i++) {
@@ -50,7 +50,6 @@ static void rows(struct printer *printer, const struct table *table)
 		}
 		fputc('\n', printer->out);
 	}
-	buffer_free(&field);
 }
 
 const struct format format_csv = {

@@ -74,9 +74,9 @@ int export_to_path(const char *path, const struct format *format, struct store *
 	if (format->write_folder)
 		return format->write_folder(path, store, &all_rows, error);
 	struct replacement file;
-	struct table table = { 0 };
+	SCOPED(table_free) struct table table = { 0 };
 	int err = replacement_open(&file, path);
-	struct printer printer = { format, .out = file.out };
+	SCOPED(printer_free) struct printer printer = { format, .out = file.out };
 	if (!err) {
 		replacement_begin(&file);
 		err = printer_run(&printer, store, format->only_view ? format->only_view : view,
@@ -88,7 +88,5 @@ int export_to_path(const char *path, const struct format *format, struct store *
 	err = err ? err : replacement_commit(&file);
 	int closing = replacement_close(&file);
 	err = err ? err : closing;
-	table_free(&table);
-	printer_free(&printer);
 	return err ? error_set(error, err, "Cannot write %s: %s.", path, strerror(-err)) : 0;
 }

@@ -8,7 +8,7 @@
 
 static void rows(struct printer *printer, const struct table *table)
 {
-	struct buffer line = { 0 };
+	SCOPED(buffer_free) struct buffer line = { 0 };
 	EACH_ROW(const struct stack_row, row, table) {
 		buffer_truncate(&line, 0);
 		text_escape(&line, row->comm, false);
@@ -18,7 +18,6 @@ static void rows(struct printer *printer, const struct table *table)
 		text_escape(&line, row->stack, false);
 		fprintf(printer->out, "%s %" PRId64 "\n", buffer_text(&line), row->count);
 	}
-	buffer_free(&line);
 }
 
 const struct format format_folded = { .name = "folded",

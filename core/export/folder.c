@@ -52,15 +52,14 @@ static void end_file(struct folder *folder, FILE *out, int err)
 static void write_view(struct folder *folder, struct store *store, const struct query *query,
 		       const struct view *view)
 {
+	SCOPED(printer_free)
 	struct printer printer = { &format_csv, begin_file(folder, "%s.csv", view->name),
 				   .ascii = false };
-	struct table table = { 0 };
+	SCOPED(table_free) struct table table = { 0 };
 	if (!printer.out)
 		return;
 	int err = printer_run(&printer, store, view, query, &table);
 	end_file(folder, printer.out, err ? err : printer_print(&printer, &table));
-	table_free(&table);
-	printer_free(&printer);
 }
 
 static void write_content(struct folder *folder, FILE *out, const struct buffer *content)
@@ -73,7 +72,7 @@ static void write_content(struct folder *folder, FILE *out, const struct buffer 
 
 static void write_parts(struct folder *folder, const struct snapshot *snapshot)
 {
-	struct buffer content = { 0 };
+	SCOPED(buffer_free) struct buffer content = { 0 };
 	SNAPSHOT_EACH(index, snapshot, "shader") {
 		const char *part = snapshot->parts.items[index];
 		struct field_text stage = part_text(part, "stage");
@@ -111,7 +110,6 @@ static void write_parts(struct folder *folder, const struct snapshot *snapshot)
 				 png_write(out, content.data, (uint32_t)part_number(part, "width"),
 					   (uint32_t)part_number(part, "height")));
 	}
-	buffer_free(&content);
 }
 
 static void remove_folder(const char *path)
@@ -164,8 +162,8 @@ static int copy_snapshot(void *user, const struct store *store, const struct que
 static int write_folder(const char *path, struct store *store, const struct query *query,
 			struct error *error)
 {
-	struct snapshot snapshot = { 0 };
-	struct table notes = { 0 };
+	SCOPED(snapshot_free) struct snapshot snapshot = { 0 };
+	SCOPED(table_free) struct table notes = { 0 };
 	struct query all_rows = *query;
 	all_rows.limit = 0;
 	all_rows.filter.marker = NULL;
@@ -177,8 +175,6 @@ static int write_folder(const char *path, struct store *store, const struct quer
 		error_format(error,
 			     "cannot write the folder %s: %s; name a new one, where there is room",
 			     path, strerror(-err));
-	snapshot_free(&snapshot);
-	table_free(&notes);
 	return err;
 }
 

@@ -36,7 +36,7 @@ static int write_page(struct export *export, const struct store *store, const st
 	FILE *out = export->out;
 	char *json = NULL;
 	size_t json_bytes = 0;
-	struct buffer packed = { 0 };
+	SCOPED(buffer_free) struct buffer packed = { 0 };
 	FILE *memory = open_memstream(&json, &json_bytes);
 	int err = memory ? page_data_write(memory, store, query, notes) : -ENOMEM;
 	if (memory && fclose(memory) != 0)
@@ -51,7 +51,6 @@ static int write_page(struct export *export, const struct store *store, const st
 		fprintf(out, "</script>\n<script>\n%s</script>\n", page_script);
 	}
 	free(json);
-	buffer_free(&packed);
 	return err;
 }
 

@@ -33,7 +33,7 @@ static double add_name(struct buffer *name, const struct table *table, const str
 
 static void add_labels(struct buffer *out, const struct table *table, size_t row)
 {
-	struct buffer safe = { 0 };
+	SCOPED(buffer_free) struct buffer safe = { 0 };
 	for (int i = 0; i < (int)table->columns.count; i++) {
 		const struct column *column = &table->columns.items[i];
 		if (!(column->flags & COLUMN_KEY) || !table_cell(table, row, i).known)
@@ -48,15 +48,14 @@ static void add_labels(struct buffer *out, const struct table *table, size_t row
 			buffer_printf(out, "%s%c", strchr("\\\"", *at) ? "\\" : "", *at);
 		buffer_add_text(out, "\"");
 	}
-	buffer_free(&safe);
 }
 
 static void print_family(FILE *out, const struct table *table, int index)
 {
 	const struct column *column = &table->columns.items[index];
-	struct buffer name = { 0 };
-	struct buffer labels = { 0 };
-	struct map seen = { 0 };
+	SCOPED(buffer_free) struct buffer name = { 0 };
+	SCOPED(buffer_free) struct buffer labels = { 0 };
+	SCOPED(map_free) struct map seen = { 0 };
 	double factor = add_name(&name, table, column);
 	fprintf(out,
 		"# HELP %s The column %s of the view %s, over the last interval%s.\n# TYPE %s "
@@ -76,9 +75,6 @@ static void print_family(FILE *out, const struct table *table, int index)
 				buffer_text(&name), buffer_text(&labels),
 				table_number(table, row, index) * factor);
 	}
-	map_free(&seen);
-	buffer_free(&name);
-	buffer_free(&labels);
 }
 
 static void rows(struct printer *printer, const struct table *table)

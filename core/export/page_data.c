@@ -118,10 +118,9 @@ static int print_event(struct page *page, const char *event, struct table *notes
 	err = err || print_cells(page, whole, NO_BIN) ? err : -ENOMEM;
 	for (int bin = 0; !err && bin < BINS; bin++) {
 		struct query part = in_bin(&query, bin);
-		struct profile profile = { 0 };
+		SCOPED(profile_free) struct profile profile = { 0 };
 		err = profile_gather(page->store, &part, true, &profile);
 		err = err || print_cells(page, &profile, bin) ? err : -ENOMEM;
-		profile_free(&profile);
 	}
 	fputs("]}", page->out);
 	page->gap = ",";
@@ -195,7 +194,7 @@ static int by_running(const void *a, const void *b)
 
 static int print_threads(struct page *page, struct table *notes)
 {
-	VEC(struct ranked) threads = { 0 };
+	SCOPED_VEC VEC(struct ranked) threads = { 0 };
 	bool ok = true;
 	VEC_EACH(task, &page->store->tasks) {
 		const struct track *states = task_track(*task, LANETOP_ROLE_STATE);
@@ -224,7 +223,6 @@ static int print_threads(struct page *page, struct table *notes)
 		fputs("]}", page->out);
 	}
 	fputs("],", page->out);
-	VEC_FREE(&threads);
 	return ok ? 0 : -ENOMEM;
 }
 
@@ -265,7 +263,7 @@ static void print_counters(struct page *page, struct table *notes)
 
 static int print_findings(struct page *page)
 {
-	struct table table = { 0 };
+	SCOPED(table_free) struct table table = { 0 };
 	int err = view_findings.run(page->store, page->query, &table);
 	begin_list(page, "findings");
 	EACH_ROW(const struct finding_row, finding, &table) {
@@ -273,9 +271,7 @@ static int print_findings(struct page *page)
 		json_print_string(page->out, text_or_empty(finding->text));
 	}
 	fputs("],", page->out);
-	err = err || !table_failed(&table) ? err : -ENOMEM;
-	table_free(&table);
-	return err;
+	return err || !table_failed(&table) ? err : -ENOMEM;
 }
 
 int page_data_write(FILE *out, const struct store *store, const struct query *query,

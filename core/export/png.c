@@ -21,7 +21,7 @@ int png_write(FILE *out, const void *pixels, uint32_t width, uint32_t height)
 	/* The picture has eight bits each of red, green, blue and alpha. Its rows are not filtered.
 	 */
 	const uint32_t header[] = { htobe32(width), htobe32(height), htobe32(0x08060000), 0 };
-	struct buffer rows = { 0 };
+	SCOPED(buffer_free) struct buffer rows = { 0 };
 	for (size_t row = height; row--;) {
 		buffer_add(&rows, "", 1);
 		buffer_add(&rows, (const char *)pixels + row * width * 4, (size_t)width * 4);
@@ -37,6 +37,5 @@ int png_write(FILE *out, const void *pixels, uint32_t width, uint32_t height)
 		write_chunk(out, "IEND", "", 0);
 	}
 	free(packed);
-	buffer_free(&rows);
 	return whole ? 0 : -ENOMEM;
 }

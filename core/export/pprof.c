@@ -52,14 +52,13 @@ static uint64_t id_for(struct encoder *encoder, struct map *ids, uint64_t key, b
 static int64_t string_id(struct encoder *encoder, const char *text)
 {
 	bool is_new;
-	struct buffer safe = { 0 };
+	SCOPED(buffer_free) struct buffer safe = { 0 };
 	uint64_t id = id_for(encoder, &encoder->strings, name_id(text), &is_new);
 	if (is_new) {
 		text_escape(&safe, text, false);
 		ADD_FIELDS(&encoder->out, .n_string_table = 1,
 			   .string_table = (char *[]){ (char *)buffer_text(&safe) });
 	}
-	buffer_free(&safe);
 	return (int64_t)id - 1;
 }
 
@@ -180,14 +179,13 @@ static int write_profile(struct export *export, const struct store *store,
 			   .comment = &(int64_t){ string_id(&encoder, *note) });
 	buffer_add(&encoder.out, buffer_text(&encoder.libraries), encoder.libraries.size);
 
-	struct buffer packed = { 0 };
+	SCOPED(buffer_free) struct buffer packed = { 0 };
 	if (!err)
 		err = encoder.out.failed || encoder.libraries.failed
 			      ? -ENOMEM
 			      : gzip_append(&packed, encoder.out.data, encoder.out.size);
 	if (!err)
 		fwrite(packed.data, 1, packed.size, export->out);
-	buffer_free(&packed);
 	buffer_free(&encoder.out);
 	buffer_free(&encoder.libraries);
 	map_free(&encoder.strings);

@@ -97,7 +97,7 @@ static void rows(struct printer *printer, const struct table *table)
 {
 	int order[MOST_COLUMNS];
 	size_t count = order_columns(table, order);
-	struct buffer text = { 0 };
+	SCOPED(buffer_free) struct buffer text = { 0 };
 	if (!table->row_count)
 		fputs("  (no rows)\n", printer->out);
 	else if (!table->one_record)
@@ -106,14 +106,13 @@ static void rows(struct printer *printer, const struct table *table)
 		fprintf(printer->out, "  %-18s %s\n",
 			heading_of(&table->columns.items[order[i]], false).text,
 			cell_text(printer, table, 0, order[i], &text));
-	buffer_free(&text);
 }
 
 static void end(struct printer *printer, const struct table *table)
 {
 	if (table->omitted)
 		fprintf(printer->out, "  (%zu more; --limit 0 prints all)\n", table->omitted);
-	struct buffer text = { 0 };
+	SCOPED(buffer_free) struct buffer text = { 0 };
 	VEC_EACH(note, &table->notes) {
 		if (!printer_note_is_new(printer, *note))
 			continue;
@@ -121,7 +120,6 @@ static void end(struct printer *printer, const struct table *table)
 		text_escape(&text, *note, printer->ascii);
 		fprintf(printer->out, "  note: %s\n", buffer_text(&text));
 	}
-	buffer_free(&text);
 }
 
 const struct format format_text = { .name = "text",

@@ -62,7 +62,7 @@ static void name_once(struct tracer *tracer, struct lane lane, const char *name,
 {
 	struct map_slot *slot =
 		map_insert(&tracer->named, pair_key((uint32_t)lane.pid, (uint32_t)lane.tid));
-	struct buffer text = { 0 };
+	SCOPED(buffer_free) struct buffer text = { 0 };
 	if (slot && slot->number++)
 		return;
 	buffer_printf(&text, "%s%s%s", name, *name && *more ? ": " : "", more);
@@ -70,7 +70,6 @@ static void name_once(struct tracer *tracer, struct lane lane, const char *name,
 	fputs(",\"args\":{\"name\":", tracer->out);
 	json_print_string(tracer->out, buffer_text(&text));
 	fputs("}}", tracer->out);
-	buffer_free(&text);
 }
 
 static struct lane process_lane(struct tracer *tracer, const struct task *task)
@@ -245,7 +244,7 @@ static int write_trace(struct export *export, const struct store *store, const s
 {
 	FILE *out = export->out;
 	struct tracer tracer = { out, store, .query = query };
-	VEC(uint32_t) ids = { 0 };
+	SCOPED_VEC VEC(uint32_t) ids = { 0 };
 	for (unsigned of_waits = 0; of_waits < 2; of_waits++)
 		VEC_EACH(track, &store->tracks)
 			if ((*track)->def.kind != LANETOP_TRACK_SAMPLES &&
@@ -263,7 +262,6 @@ static int write_trace(struct export *export, const struct store *store, const s
 	}
 	fputs("]}}\n", out);
 	map_free(&tracer.named);
-	VEC_FREE(&ids);
 	return 0;
 }
 

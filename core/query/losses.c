@@ -41,7 +41,7 @@ static int64_t lost_before(const struct gap *gap, int64_t time_ns)
 struct losses query_losses(const struct store *store, const struct query *query, const char *roles)
 {
 	struct losses losses = { 0 };
-	struct map by_source = { 0 };
+	SCOPED(map_free) struct map by_source = { 0 };
 	int64_t counted_ns[GAP_KIND_COUNT] = { 0 };
 	/* A loss is noticed a moment after the run's end, so a range up to the end includes it. */
 	int64_t to_ns = query->to_ns < store->end_ns ? query->to_ns : FOREVER;
@@ -59,7 +59,6 @@ struct losses query_losses(const struct store *store, const struct query *query,
 		counted_ns[gap->kind] = MAX(start_ns, MIN(gap->to_ns, query->to_ns));
 		losses.ns[gap->kind] += counted_ns[gap->kind] - start_ns;
 	}
-	map_free(&by_source);
 	return losses;
 }
 

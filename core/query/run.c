@@ -12,8 +12,8 @@
 static int do_locked(const struct store *store, const struct view *view, struct query query,
 		     query_work *work, void *user, struct table *table)
 {
-	struct splice splice = { 0 };
-	struct arena sets = { 0 };
+	SCOPED(splice_free) struct splice splice = { 0 };
+	SCOPED(arena_free) struct arena sets = { 0 };
 	struct query clipped = query_clip(store, &query);
 	*table = (struct table){ .view = view->name,
 				 .from_ns = clipped.from_ns,
@@ -33,15 +33,13 @@ static int do_locked(const struct store *store, const struct view *view, struct 
 	}
 	if (splice.store)
 		splice_restore_moments(&splice, table);
-	splice_free(&splice);
-	arena_free(&sets);
 	return err;
 }
 
 int query_do(struct store *store, const struct view *view, const struct query *query,
 	     query_work *work, void *user, struct table *table)
 {
-	struct source_misses misses = { 0 };
+	SCOPED(source_misses_free) struct source_misses misses = { 0 };
 	struct query asked = *query;
 	asked.misses = &misses;
 	int err;
@@ -55,7 +53,6 @@ int query_do(struct store *store, const struct view *view, const struct query *q
 			break;
 		sources_load(query->sources, &misses, query->cancel);
 	}
-	source_misses_free(&misses);
 	if (query_is_cancelled(query))
 		return -ECANCELED;
 	return err || !table_failed(table) ? err : -ENOMEM;
@@ -85,6 +82,7 @@ int query_run_paged(struct store *store, const struct view *view, const struct q
 	/* A spliced store would have to be made again for every page. */
 	page.page_rows = query->limit || query->filter.marker ? 0 : ROWS_IN_A_PAGE;
 	int err = query_run(store, view, &page, table);
+	SCOPED(table_free)
 	struct table first = { .from_ns = table->from_ns, .to_ns = table->to_ns };
 	table_copy_notes(&first, table);
 	while (!err && table->next_page_ns && take_page(user, table)) {
@@ -94,6 +92,5 @@ int query_run_paged(struct store *store, const struct view *view, const struct q
 		table->from_ns = first.from_ns;
 	}
 	table_copy_notes(table, &first);
-	table_free(&first);
 	return err;
 }

@@ -42,16 +42,10 @@ static int64_t join_stretches(struct splice *splice, const struct query *query)
 static const struct stretch *stretch_at(const struct splice *splice, int64_t time_ns,
 					bool is_spliced)
 {
-	size_t low = 0;
-	for (size_t high = splice->stretches.count; low < high;) {
-		size_t middle = (low + high) / 2;
-		const struct stretch *stretch = &splice->stretches.items[middle];
-		if ((is_spliced ? stretch->spliced_ns : stretch->from_ns) <= time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? &splice->stretches.items[low - 1] : NULL;
+	const struct stretch *items = splice->stretches.items;
+	size_t started = BISECT(i, splice->stretches.count,
+				(is_spliced ? items[i].spliced_ns : items[i].from_ns) <= time_ns);
+	return started ? &items[started - 1] : NULL;
 }
 
 static int64_t spliced_time(const struct splice *splice, int64_t time_ns)
@@ -143,7 +137,7 @@ static void add_gap(const struct splice *splice, struct gap gap, struct batch *b
 int splice_make(struct splice *splice, const struct store *store, const struct query *query)
 {
 	struct query clipped = query_clip(store, query);
-	struct batch batch = { .end_ns = join_stretches(splice, &clipped) };
+	SCOPED(batch_free) struct batch batch = { .end_ns = join_stretches(splice, &clipped) };
 	splice->query = *query;
 	splice->query.from_ns = 0;
 	splice->query.to_ns = batch.end_ns;
@@ -160,7 +154,6 @@ int splice_make(struct splice *splice, const struct store *store, const struct q
 		if (!query_is_cancelled(query))
 			add_track(splice, *track, &batch);
 	store_apply(splice->store, &batch);
-	batch_free(&batch);
 	VEC_EACH(remark, &store->remarks)
 		store_add_note(splice->store, "%s", *remark);
 	return splice->store->incomplete ? -ENOMEM : 0;

@@ -43,6 +43,8 @@ enum column_type {
 #define COLUMN_KEY 128U       /* It says what the row is about, as a thread's id or name does. */
 #define COLUMN_REFERENCE 256U /* It is a number that refers to something, and measures nothing. */
 
+#define COLUMN_TASK_ID 512U /* It holds a pid or a tid. */
+
 struct column {
 	const char *name; /* Scripts rely on it. */
 	enum column_type type;

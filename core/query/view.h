@@ -33,9 +33,9 @@ struct task_cells {
 	uint32_t id; /* the store's id of the task, or 0; it has no column */
 };
 
-#define TASK_COLUMNS_WITH(flags)                                              \
-	NAMED_COLUMN("pid", task.pid, INTEGER, COLUMN_KEY | (flags)),         \
-		NAMED_COLUMN("tid", task.tid, INTEGER, COLUMN_KEY | (flags)), \
+#define TASK_COLUMNS_WITH(flags)                                                               \
+	NAMED_COLUMN("pid", task.pid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID | (flags)),         \
+		NAMED_COLUMN("tid", task.tid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID | (flags)), \
 		NAMED_COLUMN("comm", task.comm, TEXT, COLUMN_KEY | (flags))
 #define TASK_COLUMNS TASK_COLUMNS_WITH(0)
 

@@ -73,7 +73,7 @@ static bool add_stack(void *user, const struct weighed_stack *weighed)
 static struct top_function top_of(const struct measurement *measurement, enum group group)
 {
 	struct top_function top = { .ns = 0 };
-	struct buffer brief = { 0 };
+	SCOPED(buffer_free) struct buffer brief = { 0 };
 	VEC_EACH(sum, &measurement->sums) {
 		const struct function *function =
 			sum->group == group ? &measurement->reader.functions.items[sum->id] : NULL;
@@ -84,7 +84,6 @@ static struct top_function top_of(const struct measurement *measurement, enum gr
 		shorten_name(&brief, function->symbol, 60);
 		text_copy(top.name, sizeof(top.name), buffer_text(&brief));
 	}
-	buffer_free(&brief);
 	return top;
 }
 

@@ -26,7 +26,7 @@ static void note_jit(const char *description, struct table *table)
 static void note_unnamed(const struct stack_reader *reader, struct table *table)
 {
 	const struct store *store = reader->store;
-	struct map samples = { 0 };
+	SCOPED(map_free) struct map samples = { 0 };
 	VEC_EACH(weighed, &reader->profile.stacks)
 		for (struct node node = store_node(store, weighed->stack); node.location;
 		     node = store_node(store, node.parent)) {
@@ -46,7 +46,6 @@ static void note_unnamed(const struct stack_reader *reader, struct table *table)
 					table);
 			break;
 		}
-	map_free(&samples);
 }
 
 static void note_python(const struct stack_reader *reader, struct table *table)

@@ -21,7 +21,7 @@ static bool pass(const struct running_count *count, int64_t *now_ns, int64_t unt
 int running_count_scan(const struct store *store, const struct query *query,
 		       struct running_count *count)
 {
-	track_merge merge = { 0 };
+	SCOPED_VEC track_merge merge = { 0 };
 	bool ok = true;
 	VEC_EACH(track, &store->tracks) {
 		bool is_state =
@@ -44,6 +44,5 @@ int running_count_scan(const struct store *store, const struct query *query,
 		}
 	}
 	ok = ok && pass(count, &now_ns, query->to_ns);
-	VEC_FREE(&merge);
 	return ok ? 0 : -ENOMEM;
 }

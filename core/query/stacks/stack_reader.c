@@ -243,7 +243,7 @@ const char *frame_place(struct named_frame frame, struct arena *arena)
 /* A module is hot if it is the leaf of more than 2% of the samples. */
 static void mark_hot_modules(struct stack_reader *reader)
 {
-	struct map samples = { 0 };
+	SCOPED(map_free) struct map samples = { 0 };
 	VEC_EACH(weighed, &reader->profile.stacks) {
 		uint32_t leaf = store_node(reader->store, weighed->stack).location;
 		uint32_t module = store_location(reader->store, leaf).module;
@@ -252,7 +252,6 @@ static void mark_hot_modules(struct stack_reader *reader)
 				    (uint64_t)reader->profile.samples)
 			map_insert(&reader->hot_modules, module);
 	}
-	map_free(&samples);
 }
 
 static int gather(struct stack_reader *reader, unsigned options)

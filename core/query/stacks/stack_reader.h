@@ -6,7 +6,6 @@
 #define QUERY_STACKS_STACK_READER_H
 
 #include "base/buffer.h"
-#include "query/groups.h"
 #include "query/stacks/profile.h"
 #include "symbols/frame_kind.h"
 #include "symbols/sources.h"

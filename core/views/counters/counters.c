@@ -36,7 +36,7 @@ static int by_value(const void *a, const void *b)
 static double percentile_95(const struct track *track, const struct query *query, int64_t known_ns,
 			    struct table *table)
 {
-	VEC(struct step) steps = { 0 };
+	SCOPED_VEC VEC(struct step) steps = { 0 };
 	EACH_IN_RANGE(at, track, query) {
 		struct step step = { at.row->value, query_step_ns(query, &at) };
 		table->failed |=
@@ -49,7 +49,6 @@ static double percentile_95(const struct track *track, const struct query *query
 		value = steps.items[i].value;
 		under_ns += steps.items[i].length_ns;
 	}
-	VEC_FREE(&steps);
 	return value;
 }
 
@@ -119,8 +118,8 @@ static int by_section(const void *left, const void *right)
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
 	TABLE_ADD_COLUMNS(table, columns);
-	VEC(struct listed) counters = { 0 };
-	struct map gpus = { 0 };
+	SCOPED_VEC VEC(struct listed) counters = { 0 };
+	SCOPED(map_free) struct map gpus = { 0 };
 	VEC_EACH(track, &store->tracks)
 		if ((*track)->def.parent && track_has_role(*track, LANETOP_ROLE_GPU_BUSY))
 			map_insert(&gpus, (*track)->def.parent);
@@ -132,8 +131,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	VEC_EACH(counter, &counters)
 		if (!query_is_cancelled(query))
 			add_counter(query, counter->track, table);
-	VEC_FREE(&counters);
-	map_free(&gpus);
 	return 0;
 }
 

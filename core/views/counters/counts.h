@@ -7,7 +7,6 @@
 
 #include <lanetop/counts.h>
 
-#include "query/groups.h"
 #include "views/views.h"
 
 struct event_sum {

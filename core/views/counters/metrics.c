@@ -10,7 +10,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		COLUMN(unit, TEXT, COLUMN_KEY | COLUMN_UNIT | COLUMN_FOR_SCRIPTS),
 		COLUMN(formula, TEXT, COLUMN_FOR_SCRIPTS),
 	};
-	struct counts counts = { 0 };
+	SCOPED(counts_free) struct counts counts = { 0 };
 	int err = counts_gather(store, query, &counts, table);
 	counts_add_place_columns(query, sizeof(ROW), table);
 	TABLE_ADD_COLUMNS(table, columns);
@@ -23,7 +23,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 			TABLE_MARK_ESTIMATED(table, row.is_scaled, AT(value));
 			table_add_row(table, &row);
 		}
-	counts_free(&counts);
 	return err;
 }
 

@@ -89,14 +89,13 @@ static void add_event(const struct store *store, const struct counts *counts,
 
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
-	struct counts counts = { 0 };
+	SCOPED(counts_free) struct counts counts = { 0 };
 	int err = counts_gather(store, query, &counts, table);
 	counts_add_place_columns(query, sizeof(ROW), table);
 	TABLE_ADD_COLUMNS(table, columns);
 	VEC_EACH(place, &counts.places)
 		for (size_t i = 0; !err && i < counts.events.count; i++)
 			add_event(store, &counts, place, i, table);
-	counts_free(&counts);
 	return err;
 }
 

@@ -30,8 +30,8 @@ struct code_key code_key_copy(struct code_key key, struct arena *arena)
 void code_key_add_columns(struct table *table, size_t row_bytes, const struct sort_keys *sort)
 {
 	static const struct column columns[KEY_COUNT] = {
-		[KEY_PID] = NAMED_COLUMN("pid", task.pid, INTEGER, COLUMN_KEY),
-		[KEY_TID] = NAMED_COLUMN("tid", task.tid, INTEGER, COLUMN_KEY),
+		[KEY_PID] = NAMED_COLUMN("pid", task.pid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID),
+		[KEY_TID] = NAMED_COLUMN("tid", task.tid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID),
 		[KEY_COMM] = NAMED_COLUMN("comm", task.comm, TEXT, COLUMN_KEY),
 		[KEY_DSO] = COLUMN(dso, TEXT, COLUMN_KEY | COLUMN_WIDE),
 		[KEY_SYMBOL] = COLUMN(symbol, TEXT, COLUMN_KEY | COLUMN_WIDE),

@@ -26,7 +26,7 @@ static bool add_running(void *user, const struct tally *tally)
 
 static void add_thread(const struct query *query, const struct track *track, struct table *table)
 {
-	time_by_cpu times = { 0 };
+	SCOPED_VEC time_by_cpu times = { 0 };
 	table->failed |=
 		!series_tally(&track->series, query->from_ns, query->to_ns, add_running, &times);
 	for (int cpu = -1; cpu + 1 < (int)times.count; cpu++)
@@ -34,7 +34,6 @@ static void add_thread(const struct query *query, const struct track *track, str
 			TABLE_ADD(table, task_cells(track->task), known_if(cpu >= 0, cpu),
 				  llround(times.items[cpu + 1]));
 	TABLE_MARK_ESTIMATED(table, track_estimates(track, STATE_RUNNING), AT(running_ns));
-	VEC_FREE(&times);
 }
 
 static int run(const struct store *store, const struct query *query, struct table *table)

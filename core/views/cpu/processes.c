@@ -1,7 +1,6 @@
 /* The view processes: the processes ranked by their CPU time, as top shows them. */
 #include <math.h>
 
-#include "query/groups.h"
 #include "query/losses.h"
 #include "query/tracks.h"
 #include "views/views.h"
@@ -15,7 +14,7 @@ struct process_row {
 #define ROW struct process_row
 
 static const struct column columns[] = {
-	COLUMN(pid, INTEGER, COLUMN_KEY),
+	COLUMN(pid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID),
 	COLUMN(comm, TEXT, COLUMN_KEY),
 	COLUMN(threads, INTEGER),
 	COLUMN(cpu_pct, PERCENT),
@@ -44,7 +43,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	bool lost = states_were_lost(store, query, table);
 	double length_ns =
 		(double)query_collected_ns(store, query->from_ns, query->to_ns, LANETOP_ROLE_STATE);
-	GROUPS(ROW) rows = { 0 };
+	SCOPED_GROUPS GROUPS(ROW) rows = { 0 };
 	EACH_CHOSEN_THREAD(thread, store, query) {
 		ROW *row = GROUP_FOR(&rows, (*thread)->process->def.id,
 				     first_row((*thread)->process, query->to_ns));
@@ -67,7 +66,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	VEC_EACH(row, &rows)
 		table_add_row(table, row);
 	table_sort(table, AT(running_ns), true);
-	GROUPS_FREE(&rows);
 	return 0;
 }
 

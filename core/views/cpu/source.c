@@ -65,14 +65,13 @@ static int by_place(const void *left, const void *right)
 static void add_line(const struct listing *listing, const struct hit *hit, const char *text,
 		     struct table *table)
 {
-	struct buffer spaced = { 0 };
+	SCOPED(buffer_free) struct buffer spaced = { 0 };
 	for (; text && *text && *text != '\n' && *text != '\r'; text++)
 		buffer_add(&spaced, *text == '\t' ? "    " : text,
 			   *text == '\t' ? 4 - spaced.size % 4 : 1);
 	TABLE_ADD(table, text_base_name(hit->frame.file), hit->frame.file, hit->frame.line,
 		  hit->samples, 100 * hit->self / listing->whole, 100 * hit->total / listing->whole,
 		  text ? buffer_text(&spaced) : NULL);
-	buffer_free(&spaced);
 }
 
 /* Adds the hits from `hit` up to `end`, which lie in one file, and the lines around them. */

@@ -24,7 +24,7 @@ static void add_threads(const struct store *store, const struct query *query,
 static int add_concurrency(const struct store *store, const struct query *query,
 			   struct evidence *evidence)
 {
-	struct table table = { 0 };
+	SCOPED(table_free) struct table table = { 0 };
 	int err = concurrency_tabulate(store, query, &evidence->work, &table);
 	const struct concurrency_row *rows = table.rows;
 	for (size_t i = 0; i < table.row_count; i++)
@@ -33,9 +33,7 @@ static int add_concurrency(const struct store *store, const struct query *query,
 		evidence->idle_ns = (double)rows[0].active_ns;
 		evidence->serial_ns = (double)rows[1].active_ns;
 	}
-	err = err || !table_failed(&table) ? err : -ENOMEM;
-	table_free(&table);
-	return err;
+	return err || !table_failed(&table) ? err : -ENOMEM;
 }
 
 /* A thread sleeps uninterruptibly when it waits for a disk. In any other I/O it may just be idle.
@@ -54,8 +52,8 @@ static bool waits_for_disk(const struct store *store, const struct query *query,
  */
 static bool add_io(const struct store *store, const struct query *query, struct evidence *evidence)
 {
-	struct map ns_by_object = { 0 };
-	struct map waits_by_thread = { 0 };
+	SCOPED(map_free) struct map ns_by_object = { 0 };
+	SCOPED(map_free) struct map waits_by_thread = { 0 };
 	double streams_ns = 0;
 	bool ok = true;
 	EACH_ROW(const struct wait_row, row, &evidence->io) {
@@ -81,8 +79,6 @@ static bool add_io(const struct store *store, const struct query *query, struct 
 		}
 	}
 	evidence->io_ns += fmin(streams_ns, evidence->idle_ns);
-	map_free(&ns_by_object);
-	map_free(&waits_by_thread);
 	return ok;
 }
 

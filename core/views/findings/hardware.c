@@ -51,8 +51,8 @@ static bool holds(const struct counts *counts, const struct sign *sign)
 void rule_hardware(struct findings *findings)
 {
 	struct query whole = *findings->query;
-	struct counts counts = { 0 };
-	struct table notes = { 0 };
+	SCOPED(counts_free) struct counts counts = { 0 };
+	SCOPED(table_free) struct table notes = { 0 };
 	const struct sign *found = NULL;
 	whole.per_thread = whole.per_cpu = false;
 	/* If there is a note, the counts are not those of the threads that were asked for. */
@@ -69,6 +69,4 @@ void rule_hardware(struct findings *findings)
 		SAY(findings, "; %s", found->advice);
 		finding_add(findings, "hardware", share_pct, &view_counters, NULL);
 	}
-	counts_free(&counts);
-	table_free(&notes);
 }

@@ -39,8 +39,8 @@ struct cause {
 /* Fills `janky`, and returns its row that has grown the most, if that explains enough; or NULL. */
 static const void *find_growth(const struct jank *jank, struct cause cause, struct table *janky)
 {
-	struct table usual = { 0 };
-	struct map usual_rows = { 0 };
+	SCOPED(table_free) struct table usual = { 0 };
+	SCOPED(map_free) struct map usual_rows = { 0 };
 	const void *best = NULL;
 	double most_ns = CAUSE_SHARE * jank->late_ns;
 	bool ok =
@@ -57,8 +57,6 @@ static const void *find_growth(const struct jank *jank, struct cause cause, stru
 		best = ns > most_ns ? table_row(janky, row) : best;
 		most_ns = fmax(most_ns, ns);
 	}
-	map_free(&usual_rows);
-	table_free(&usual);
 	return best;
 }
 
@@ -75,7 +73,7 @@ static uint64_t identify_function(const void *row)
 
 static bool say_growing_function(const struct jank *jank)
 {
-	struct table table = { 0 };
+	SCOPED(table_free) struct table table = { 0 };
 	const struct hotspot_row *row =
 		find_growth(jank,
 			    (struct cause){ &view_hotspots, offsetof(struct hotspot_row, self),
@@ -87,7 +85,6 @@ static bool say_growing_function(const struct jank *jank)
 		say_function(jank->findings, "; ", row->code.symbol);
 		say_share(jank, "takes", (double)row->self);
 	}
-	table_free(&table);
 	return found;
 }
 
@@ -106,7 +103,7 @@ static void say_growing_wait(struct jank *jank)
 	if (!thread)
 		return;
 	struct jank of_thread = *jank;
-	struct table table = { 0 };
+	SCOPED(table_free) struct table table = { 0 };
 	of_thread.janky.splice.query.filter = of_thread.usual.splice.query.filter =
 		(struct filter){ .tasks = &thread->def.id, .task_count = 1 };
 	const struct wait_row *row = find_growth(
@@ -119,7 +116,6 @@ static void say_growing_wait(struct jank *jank)
 		say_function(jank->findings, " in ", row->site);
 		say_share(jank, "for", (double)row->wait_ns);
 	}
-	table_free(&table);
 }
 
 static uint64_t identify_marker(const void *row)
@@ -138,7 +134,7 @@ static void say_causes(struct jank *jank)
 	}
 	if (!say_growing_function(jank))
 		say_growing_wait(jank);
-	struct table table = { 0 };
+	SCOPED(table_free) struct table table = { 0 };
 	const struct marker_row *marker =
 		find_growth(jank,
 			    (struct cause){ &view_markers, offsetof(struct marker_row, self_ns),
@@ -146,7 +142,6 @@ static void say_causes(struct jank *jank)
 			    &table);
 	if (marker)
 		SAY(findings, "; the marker that grows is '%s'", text_or_empty(marker->name));
-	table_free(&table);
 	if (findings->text.size == before)
 		SAY(findings, "; no one function, wait or marker explains it");
 }
@@ -176,7 +171,7 @@ void rule_jank(struct findings *findings)
 {
 	const struct store *store = findings->store;
 	const struct query *query = findings->query;
-	frame_list frames = { 0 };
+	SCOPED_VEC frame_list frames = { 0 };
 	struct jank jank = { .findings = findings };
 	struct query plain = { query->from_ns,          query->to_ns,
 			       query->filter,           .sources = query->sources,
@@ -202,5 +197,4 @@ void rule_jank(struct findings *findings)
 	}
 	splice_free(&jank.janky.splice);
 	splice_free(&jank.usual.splice);
-	VEC_FREE(&frames);
 }

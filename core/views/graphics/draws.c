@@ -12,7 +12,7 @@ static void add_part(const struct snapshot *snapshot, size_t index, struct table
 		const char *part = column->offset == AT(frame) ? *VEC_LAST(&snapshot->parts)
 							       : snapshot->parts.items[index];
 		void *member = (char *)&row + column->offset;
-		struct buffer text = { 0 };
+		SCOPED(buffer_free) struct buffer text = { 0 };
 		if (column->offset == AT(source))
 			snapshot_content(snapshot, index, &text);
 		else if (column->type == COLUMN_TEXT)
@@ -23,7 +23,6 @@ static void add_part(const struct snapshot *snapshot, size_t index, struct table
 		if (text.size)
 			*(const char **)member = arena_copy_text(&table->memory, text.data);
 		table->failed |= text.failed;
-		buffer_free(&text);
 	}
 	table_add_row(table, &row);
 }

@@ -7,12 +7,18 @@
 #define ROW struct surface_row
 
 static const struct column columns[] = {
-	COLUMN(pid, INTEGER, COLUMN_KEY), COLUMN(comm, TEXT, COLUMN_KEY),
-	COLUMN(frames, INTEGER),          COLUMN(fps, REAL),
-	COLUMN(p50_ns, DURATION),         COLUMN(p90_ns, DURATION),
-	COLUMN(p99_ns, DURATION),         COLUMN(max_ns, DURATION),
-	COLUMN(janky, INTEGER),           COLUMN(gpu_ns, DURATION),
-	COLUMN(gpu_mean_ns, DURATION),    COLUMN(surface, TEXT, COLUMN_KEY),
+	COLUMN(pid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID),
+	COLUMN(comm, TEXT, COLUMN_KEY),
+	COLUMN(frames, INTEGER),
+	COLUMN(fps, REAL),
+	COLUMN(p50_ns, DURATION),
+	COLUMN(p90_ns, DURATION),
+	COLUMN(p99_ns, DURATION),
+	COLUMN(max_ns, DURATION),
+	COLUMN(janky, INTEGER),
+	COLUMN(gpu_ns, DURATION),
+	COLUMN(gpu_mean_ns, DURATION),
+	COLUMN(surface, TEXT, COLUMN_KEY),
 };
 
 static double fps_of(const struct store *store, const frame_list *frames)
@@ -55,7 +61,7 @@ static void add_surface(const struct store *store, frame_list *frames, struct ta
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
 	TABLE_ADD_COLUMNS(table, columns);
-	frame_list frames = { 0 };
+	SCOPED_VEC frame_list frames = { 0 };
 	VEC_EACH(track, &store->tracks) {
 		frames.count = 0;
 		table->failed |= !rendered_frames_add(&frames, store, query, *track);
@@ -66,7 +72,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 			     AT(fps));
 	rendered_frames_note_absence(store, table);
 	table_sort(table, AT(frames), true);
-	VEC_FREE(&frames);
 	return 0;
 }
 

@@ -11,8 +11,10 @@ struct pass_row {
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = {
-		COLUMN(pid, INTEGER, COLUMN_KEY), COLUMN(frame, INTEGER),
-		COLUMN(start_ns, MOMENT),         COLUMN(gpu_ns, DURATION),
+		COLUMN(pid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID),
+		COLUMN(frame, INTEGER),
+		COLUMN(start_ns, MOMENT),
+		COLUMN(gpu_ns, DURATION),
 		COLUMN(pass, TEXT, COLUMN_WIDE),
 	};
 	TABLE_ADD_COLUMNS(table, columns);

@@ -9,11 +9,11 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	static const struct column columns[] = {
 		COLUMN(frame, INTEGER),         COLUMN(start_ns, MOMENT),
 		COLUMN(duration_ns, DURATION),  COLUMN(janky, BOOLEAN),
-		COLUMN(gpu_ns, DURATION),       COLUMN(pid, INTEGER, COLUMN_KEY),
+		COLUMN(gpu_ns, DURATION),       COLUMN(pid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID),
 		COLUMN(comm, TEXT, COLUMN_KEY), COLUMN(surface, TEXT, COLUMN_KEY),
 	};
 	TABLE_ADD_COLUMNS(table, columns);
-	frame_list frames = { 0 };
+	SCOPED_VEC frame_list frames = { 0 };
 	VEC_EACH(track, &store->tracks)
 		table->failed |= !rendered_frames_add(&frames, store, query, *track);
 	rendered_frames_sort(&frames);
@@ -27,7 +27,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 				  frame->track->name);
 	}
 	rendered_frames_note_absence(store, table);
-	VEC_FREE(&frames);
 	return 0;
 }
 

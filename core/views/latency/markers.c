@@ -1,6 +1,5 @@
 #include "views/latency/markers.h"
 
-#include "query/groups.h"
 #include "query/losses.h"
 #include "query/tracks.h"
 #include "store/annotation.h"

@@ -56,14 +56,14 @@ static int run(const struct store *store, const struct query *query, struct tabl
 {
 	table->one_record = true;
 	TABLE_ADD_COLUMNS(table, columns);
-	struct profile profile = { 0 };
+	SCOPED(profile_free) struct profile profile = { 0 };
 	struct query on_cpu = query_on_cpu(query);
 	on_cpu.filter.running = 0;
 	int err = profile_gather(store, &on_cpu, false, &profile);
 	struct losses losses = query_losses(store, query, NULL);
 	TABLE_MARK_ESTIMATED(table, losses.split, AT(lost_samples), AT(lost_events));
 
-	struct map processes = { 0 };
+	SCOPED(map_free) struct map processes = { 0 };
 	int64_t threads = 0;
 	EACH_CHOSEN_THREAD(thread, store, query) {
 		threads++;
@@ -88,8 +88,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		  .cpus = known_if(*store_fact(store, FACT_CPUS),
 				   store_fact_number(store, FACT_CPUS)),
 		  .event = profile.event, .target = store_fact(store, FACT_TARGET));
-	map_free(&processes);
-	profile_free(&profile);
 	return err;
 }
 

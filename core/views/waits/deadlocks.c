@@ -83,6 +83,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	/* A cycle is listed whole if any of its threads is chosen. */
 	struct query everyone = *query;
 	everyone.filter = (struct filter){ 0 };
+	SCOPED(wait_totals_free)
 	struct wait_totals totals = { .reader = { store, &everyone, .effort = EFFORT_CHEAP } };
 	struct deadlocked all = { 0 };
 	bool ok = waits_visit(store, &everyone, WAITS_ALL, add_wait, &all);
@@ -100,7 +101,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	}
 	map_free(&all.by_tid);
 	VEC_FREE(&all.members);
-	wait_totals_free(&totals);
 	return ok ? 0 : -ENOMEM;
 }
 

@@ -36,9 +36,9 @@ int holders_add_rows(const struct store *store, const struct query *query, struc
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = {
-		NAMED_COLUMN("pid", task.pid, INTEGER, COLUMN_KEY),
+		NAMED_COLUMN("pid", task.pid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID),
 		COLUMN(object, TEXT, COLUMN_KEY | COLUMN_WIDE),
-		NAMED_COLUMN("tid", task.tid, INTEGER, COLUMN_KEY),
+		NAMED_COLUMN("tid", task.tid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID),
 		NAMED_COLUMN("comm", task.comm, TEXT, COLUMN_KEY),
 		COLUMN(site, TEXT, COLUMN_KEY | COLUMN_WIDE),
 		NAMED_COLUMN("blamed_ns", wait_ns, DURATION),

@@ -9,7 +9,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 {
 	static const struct column columns[] = {
 		COLUMN(party, TEXT),
-		NAMED_COLUMN("tid", task.tid, INTEGER, COLUMN_KEY),
+		NAMED_COLUMN("tid", task.tid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID),
 		NAMED_COLUMN("comm", task.comm, TEXT, COLUMN_KEY),
 		COLUMN(site, TEXT, COLUMN_KEY),
 		COLUMN(line, TEXT, COLUMN_KEY),

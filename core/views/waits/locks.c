@@ -5,7 +5,7 @@
 #define ROW struct wait_row
 
 static const struct column columns[] = {
-	NAMED_COLUMN("pid", task.pid, INTEGER, COLUMN_KEY),
+	NAMED_COLUMN("pid", task.pid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID),
 	COLUMN(object, TEXT, COLUMN_KEY | COLUMN_WIDE),
 	COLUMN(address, TEXT, COLUMN_KEY),
 	COLUMN(kind, TEXT, COLUMN_KEY),
@@ -42,8 +42,9 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	/* The filter on threads chooses the waiters here, and any thread may be their holder. */
 	struct query any_holder = *query;
 	any_holder.filter = (struct filter){ .wait_objects = query->filter.wait_objects };
+	SCOPED(wait_totals_free)
 	struct wait_totals locks = { .reader = { store, &any_holder, .effort = EFFORT_NONE } };
-	struct map worst = { 0 };
+	SCOPED(map_free) struct map worst = { 0 };
 	struct blame blame;
 	bool ok = blame_gather(store, &any_holder, &blame) == 0 &&
 		  waits_visit(store, query, WAITS_LOCK, add_wait, &locks) &&
@@ -69,9 +70,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		}
 		table_add_row(table, &row);
 	}
-	map_free(&worst);
 	blame_free(&blame);
-	wait_totals_free(&locks);
 	return ok ? 0 : -ENOMEM;
 }
 

@@ -63,8 +63,9 @@ static int run(const struct store *store, const struct query *query, struct tabl
 
 	/* For each thread, find the lock or the object of I/O that it waited for the longest. */
 	struct query of_threads = query_of_threads(query);
+	SCOPED(wait_totals_free)
 	struct wait_totals totals = { .reader = { store, &of_threads, .effort = EFFORT_NONE } };
-	struct map worst = { 0 };
+	SCOPED(map_free) struct map worst = { 0 };
 	bool ok = waits_visit(store, &of_threads, WAITS_LOCK | WAITS_IO, add_wait, &totals) &&
 		  wait_totals_by_site(&totals);
 	for (size_t i = totals.list.count; ok && i--;)
@@ -82,8 +83,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		table_add_row(table, &row);
 	}
 	table_sort(table, AT(running_ns), true);
-	map_free(&worst);
-	wait_totals_free(&totals);
 	return ok ? 0 : -ENOMEM;
 }
 

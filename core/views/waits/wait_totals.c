@@ -71,7 +71,7 @@ void wait_totals_free(struct wait_totals *totals)
 static struct call_path call_path_of(const struct stack_reader *reader, struct named_frame site,
 				     struct table *table)
 {
-	VEC(struct call_path_frame) frames = { 0 };
+	SCOPED_VEC VEC(struct call_path_frame) frames = { 0 };
 	struct call_path path = { .site = reader->stack.count };
 	size_t own_depth = stack_depth_without_start_up(reader);
 	VEC_EACH(frame, &reader->stack) {
@@ -88,7 +88,6 @@ static struct call_path call_path_of(const struct stack_reader *reader, struct n
 						frames.count * sizeof(*frames.items))
 				   : NULL;
 	path.depth = path.frames ? frames.count : 0;
-	VEC_FREE(&frames);
 	return path;
 }
 
@@ -115,13 +114,12 @@ struct wait_row wait_totals_row(struct wait_totals *totals, const struct wait_to
 	};
 	if (!total->stack || !stack_read(reader, stack_without_kernel(reader->store, total->stack)))
 		return row;
-	struct buffer folded = { 0 };
+	SCOPED(buffer_free) struct buffer folded = { 0 };
 	stack_fold(reader, &folded);
 	row.path = call_path_of(reader, total->site, table);
 	row.site = arena_copy_text(memory, function_of(reader, total->site)->symbol);
 	row.line = frame_place(total->site, memory);
 	row.stack = arena_copy_text(memory, folded.data);
-	buffer_free(&folded);
 	return row;
 }
 

@@ -30,6 +30,7 @@ static bool add_wait(void *totals, const struct wait *wait)
 int waits_add_rows(const struct store *store, const struct query *query, unsigned kinds,
 		   struct table *table)
 {
+	SCOPED(wait_totals_free)
 	struct wait_totals totals = { .reader = { store, query, .effort = EFFORT_CHEAP } };
 	bool ok =
 		waits_visit(store, query, kinds, add_wait, &totals) && wait_totals_by_site(&totals);
@@ -51,7 +52,6 @@ int waits_add_rows(const struct store *store, const struct query *query, unsigne
 		table_add_row(table, &row);
 	}
 	wait_totals_note_borrowed(&totals, table);
-	wait_totals_free(&totals);
 	return ok ? 0 : -ENOMEM;
 }
 
