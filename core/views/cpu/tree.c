@@ -71,7 +71,7 @@ static bool add_stack(void *user, const struct weighed_stack *weighed)
 								: CODE_FUNCTION;
 		struct branch child = { .kind = kind,
 					.frame = frame,
-					.is_lock_wait = waits_for_lock && !index };
+					.is_lock_wait = waits_for_lock && !index && !by_module };
 		if ((!by_module || identity != before) &&
 		    !(at = descend(tree, at, identity, child)))
 			return false;
@@ -155,8 +155,7 @@ static void add_row(const struct tree *tree, const struct branch *branch, struct
 	TABLE_ADD(table, code, kinds[code.kind], branch->depth - 1, (int64_t)branch->path,
 		  branch->samples, llround(branch->self), llround(branch->total),
 		  llround(branch->off_cpu), 100 * branch->self / whole, 100 * branch->total / whole,
-		  branch->frame.traits, function && function_is_placeholder(function),
-		  branch->is_lock_wait);
+		  branch->frame.traits, *text_or_empty(code.symbol) == '[', branch->is_lock_wait);
 }
 
 static int run(const struct store *store, const struct query *query, struct table *table)

@@ -13,7 +13,7 @@ struct tree_row {
 	int64_t samples, self, total, off_cpu;
 	double self_pct, total_pct;
 	struct frame_traits traits;
-	bool is_placeholder; /* It is no real function, as with "[truncated]" or "[io]". */
+	bool is_placeholder; /* Its name is in brackets, as "[truncated]" and "[kernel]" are. */
 	bool is_lock_wait;   /* It is the placeholder in which a wait for a lock ends. */
 };
 
