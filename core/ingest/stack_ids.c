@@ -8,8 +8,8 @@
 #include "store/pages.h"
 
 struct known_location {
-	struct stack_frame frame;
-	uint32_t generation; /* the module's, when the frame was unwound */
+	struct stack_frame stack_frame;
+	uint32_t generation; /* the module's, when the stack frame was unwound */
 	uint32_t name;
 };
 
@@ -28,8 +28,8 @@ struct stack_ids {
 	struct stack_notes notes;
 	/* From a source and an id, to a count of keeps (high half) and the id in this epoch. */
 	struct map kept;
-	size_t kept_bytes; /* the size of the tables when this epoch began */
-	struct stack frames;
+	size_t kept_bytes;      /* the size of the tables when this epoch began */
+	struct stack looked_up; /* what stack_ids_look_up returns */
 };
 
 #define ONE_KEEP pair_key(1, 0)
@@ -101,17 +101,18 @@ static uint32_t add_location(struct stack_ids *ids, const struct module_info *mo
 	struct tables *tables = &ids->tables;
 	size_t next_id = tables->first.first_location + tables->locations.count;
 	uint32_t id = id_for(ids, &tables->location_ids,
-			     key_of(module, known.frame.offset, known.generation), next_id);
+			     key_of(module, known.stack_frame.offset, known.generation), next_id);
 	if (id != next_id)
 		return id;
-	BATCH_ADD(batch, locations, (struct location_def){ id, module->id, known.frame.offset });
+	BATCH_ADD(batch, locations,
+		  (struct location_def){ id, module->id, known.stack_frame.offset });
 	stack_notes_announce_module(&ids->notes, ids->catalog, module);
 	batch->failed |= !VEC_PUSH(&tables->locations, known);
 	/* A copy inherits its name, since its file may be gone. A JIT may still name code late. */
 	if (known.name)
 		BATCH_ADD(batch, names, (struct name_def){ id, known.name });
 	if (!known.name || (module->kind == MODULE_JIT && module->generation == known.generation))
-		batch->failed |= namer_ask(ids->namer, id, known.frame) != 0;
+		batch->failed |= namer_ask(ids->namer, id, known.stack_frame) != 0;
 	return id;
 }
 
@@ -184,7 +185,8 @@ static uint32_t copy_stack(struct stack_ids *ids, const struct tables *old, uint
 	uint32_t parent = copy_stack(ids, old, node->parent);
 	const struct known_location *known = location_of(old, node->location);
 	return add_node(ids, parent,
-			known ? add_location(ids, module_info(known->frame.module), *known) : 0);
+			known ? add_location(ids, module_info(known->stack_frame.module), *known)
+			      : 0);
 }
 
 static size_t bytes_of(const struct tables *tables)
@@ -250,14 +252,14 @@ void stack_ids_release_all(struct stack_ids *ids, uint32_t source)
 	ids->kept = others;
 }
 
-const struct stack *stack_ids_frames(struct stack_ids *ids, uint32_t source, uint32_t id)
+const struct stack *stack_ids_look_up(struct stack_ids *ids, uint32_t source, uint32_t id)
 {
-	struct stack *stack = &ids->frames;
+	struct stack *stack = &ids->looked_up;
 	const struct node_def *node = node_of(&ids->tables, stack_ids_current(ids, source, id));
 	const struct known_location *known;
 	for (stack->count = 0; node && (known = location_of(&ids->tables, node->location)) &&
-			       !module_info(known->frame.module)->is_retired;
+			       !module_info(known->stack_frame.module)->is_retired;
 	     node = node_of(&ids->tables, node->parent))
-		stack->frames[stack->count++] = known->frame;
+		stack->frames[stack->count++] = known->stack_frame;
 	return stack->count ? stack : NULL;
 }

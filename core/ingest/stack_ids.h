@@ -1,5 +1,5 @@
 /*
- * Gives ids to unwound stacks, defines them in the catalog's batch, and has their frames named.
+ * Gives ids to unwound stacks, defines them in the catalog's batch, and has their functions named.
  *
  * The tables grow with every new stack, so from time to time a new epoch begins with empty tables.
  * The store frees an old epoch when no row uses it any more. A plugin that needs an id for longer
@@ -33,7 +33,7 @@ void stack_ids_release(struct stack_ids *ids, uint32_t source, uint32_t id);
 void stack_ids_release_all(struct stack_ids *ids, uint32_t source);
 /* Returns the id that a kept stack has in this epoch. Any other id is returned unchanged. */
 uint32_t stack_ids_current(const struct stack_ids *ids, uint32_t source, uint32_t id);
-/* Returns the frames of an id, which are valid until the next call, or NULL if the id is stale. */
-const struct stack *stack_ids_frames(struct stack_ids *ids, uint32_t source, uint32_t id);
+/* Returns the stack of an id, which is valid until the next call, or NULL if the id is stale. */
+const struct stack *stack_ids_look_up(struct stack_ids *ids, uint32_t source, uint32_t id);
 
 #endif

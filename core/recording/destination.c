@@ -53,10 +53,11 @@ static int open_beside(struct destination *destination, struct error *error)
 		return refuse(path, err, error);
 	err = access(path, F_OK) == 0 ? check_replaceable(old) : 0;
 	if (err)
-		return error_set(error, err,
-				 "cannot keep the previous recording as %s: %s; remove that, or "
-				 "choose another path",
-				 old, strerror(-err));
+		return error_set(
+			error, err,
+			"cannot keep the previous recording as %s: %s; remove that file, or "
+			"choose another path",
+			old, strerror(-err));
 
 	buffer_printf(&destination->temporary, "%.*s.lanetop-XXXXXX",
 		      (int)(text_base_name(path) - path), path);
@@ -88,9 +89,9 @@ int destination_open(struct destination *destination, const char *path, struct e
 	if (err)
 		return err;
 	if (isatty(destination->fd))
-		return error_set(
-			error, -EUSAGE,
-			"a recording is not for a terminal; give -o a file, or redirect it");
+		return error_set(error, -EUSAGE,
+				 "a recording cannot be written to a terminal; give -o a file, or "
+				 "redirect it");
 	struct file_header header = { .version = FILE_VERSION };
 	memcpy(header.magic, FILE_MAGIC, sizeof(header.magic));
 	return destination_write(destination, &header, sizeof(header), error);
@@ -107,7 +108,7 @@ int destination_commit(struct destination *destination, struct error *error)
 	if ((rename(place, old) != 0 && errno != ENOENT) ||
 	    rename(destination->temporary.data, place) != 0)
 		err = error_set(error, error_code(),
-				"cannot name the recording %s: %m; it is %s instead",
+				"cannot name the recording %s: %m; it is in %s instead",
 				destination->path, destination->temporary.data);
 	else
 		outbox_announce(destination->path);

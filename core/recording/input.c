@@ -35,10 +35,11 @@ int input_open(const char *path, int *fd, struct error *error)
 				     : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	struct stat file;
 	if (*fd < 0 || fstat(*fd, &file) != 0)
-		return error_set(error, error_code(), "cannot open the recording %s: %m; %s", path,
-				 errno == EACCES
-					 ? "only its owner may read it, so use chown or sudo"
-					 : "name one, or make one with `lanetop record`");
+		return error_set(
+			error, error_code(), "cannot open the recording %s: %m; %s", path,
+			errno == EACCES
+				? "only its owner may read it, so use chown or sudo"
+				: "name another file, or make a recording with `lanetop record`");
 	if (S_ISDIR(file.st_mode) && faccessat(*fd, "data.0", F_OK, 0) == 0)
 		return error_set(error, -EISDIR,
 				 "%s is a folder from `perf record --threads`, which lanetop does "
@@ -48,10 +49,10 @@ int input_open(const char *path, int *fd, struct error *error)
 		return error_set(error, -EISDIR,
 				 "%s is a folder, not a recording; name a file in it", path);
 	if (file_is_hollow(&file))
-		return error_set(
-			error, -EFBIG,
-			"%s is huge and nearly all holes, so it is not a recording; name another",
-			path);
+		return error_set(error, -EFBIG,
+				 "%s is a huge sparse file that is nearly all holes, so it is not "
+				 "a recording; name another file",
+				 path);
 	int err = S_ISREG(file.st_mode) ? 0 : copy_to_file(fd);
 	return err ? error_set(error, err, "cannot copy %s to a temporary file: %s; set TMPDIR",
 			       path, strerror(-err))

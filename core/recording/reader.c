@@ -123,18 +123,18 @@ static void describe_damage(struct reading *reading, const struct chunk *end)
 			       "%s; copy it again if you can.",
 			       reading->damaged ? reading->first_damaged : index->first_skipped,
 			       holes || reading->missing_definitions
-				       ? ", and all that is still valid is shown"
+				       ? ", and everything that is still valid is shown"
 				       : ", but nothing that it recorded is missing");
 	if (reading->missing_definitions)
 		store_add_note(store, "Definitions are missing from the file, so some functions "
 				      "are [unknown] and some threads are left out.");
 	if (!end)
-		store_add_note(store,
-			       "The recording is cut short%s, so all after %s is missing: lanetop "
-			       "was killed or is still recording, the disk was full, or the copy "
-			       "is incomplete.",
-			       index->cut ? " inside a chunk" : "",
-			       format_moment(store->end_ns, MS).text);
+		store_add_note(
+			store,
+			"The recording is cut short%s, so everything after %s is missing: lanetop "
+			"was killed or is still recording, the disk was full, or the copy "
+			"is incomplete.",
+			index->cut ? " inside a chunk" : "", format_moment(store->end_ns, MS).text);
 	else if (end->rows)
 		store_add_note(store, "The recording ends at %s, where it reached its size limit.",
 			       format_moment(store->end_ns, MS).text);
@@ -168,7 +168,7 @@ static int load_chunks(struct reading *reading, const char *path, struct error *
 		if (store->pool.spill_error)
 			return error_set(error, store->pool.spill_error,
 					 "%s is too large for memory_limit, and a temporary file "
-					 "cannot take the rest (%s); choose a part with --from and "
+					 "cannot hold the rest (%s); choose a part with --from and "
 					 "--to, or set TMPDIR",
 					 path, strerror(-store->pool.spill_error));
 		reading->done_bytes += (int64_t)sizeof(placed->chunk) + placed->chunk.packed_bytes;

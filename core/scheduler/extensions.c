@@ -195,7 +195,7 @@ static int32_t describe_site(const struct lanetop_host *host, uint32_t id,
 			     struct lanetop_site *theirs)
 {
 	struct instance *instance = instance_of(host);
-	const struct stack *stack = stack_ids_frames(stack_ids_of(host), instance->source, id);
+	const struct stack *stack = stack_ids_look_up(stack_ids_of(host), instance->source, id);
 	if (!stack)
 		return -ESTALE;
 	buffer_truncate(&instance->site_function, 0);

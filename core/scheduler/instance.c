@@ -147,10 +147,10 @@ static void note_failure(struct instance *instance, int err, int64_t now_ns)
 	struct scheduler *scheduler = instance->scheduler;
 	if (!instance->failures++) {
 		struct error note;
-		error_format(
-			&note,
-			"%s failed to collect (%s); it is retried, and the time between is a gap.",
-			instance->plugin->name, reason_for(instance, err));
+		error_format(&note,
+			     "%s failed to collect (%s); it is retried, and the time until it "
+			     "succeeds is a gap.",
+			     instance->plugin->name, reason_for(instance, err));
 		journal_note(scheduler->journal, NULL, note.text);
 		journal_begin_gap(scheduler->journal, &instance->gap, instance->source, now_ns);
 		tracks_suspend(scheduler->tracks, instance->source, now_ns);
