@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "binary/arm.h"
-#include "binary/x86.h"
+#include "binary/x86_64.h"
 #include "runtimes/go/golang.h"
 
 static int read_segments(struct image *image)

@@ -6,7 +6,7 @@
 #include "base/demangle.h"
 #include "base/text.h"
 #include "binary/arm.h"
-#include "binary/x86.h"
+#include "binary/x86_64.h"
 #include "symbols/frame_kind.h"
 #include "symbols/plain_name.h"
 #include "unwind/stacks.h"

@@ -1,7 +1,7 @@
 /* Names code that is only a jump: PLT stubs, and the bodies that the vDSO's functions jump to. */
 #include "binary/arm.h"
 #include "binary/symbols.h"
-#include "binary/x86.h"
+#include "binary/x86_64.h"
 
 static const char *symbol_name(const struct image *image, size_t table, size_t index)
 {

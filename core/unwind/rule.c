@@ -5,9 +5,9 @@
 
 #include "binary/arm.h"
 #include "binary/mini_debug.h"
-#include "binary/x86.h"
+#include "binary/x86_64.h"
 #include "runtimes/go/golang.h"
-#include "unwind/exidx.h"
+#include "unwind/arm.h"
 #include "unwind/module.h"
 
 enum place {

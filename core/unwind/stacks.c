@@ -8,7 +8,7 @@
 
 #include "base/procfs.h"
 #include "base/system.h"
-#include "unwind/stepper.h"
+#include "unwind/libunwind_step.h"
 
 #define RETRY_NS (100 * MS)
 #define UNREPORTED_NS (20 * MS)

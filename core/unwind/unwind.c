@@ -3,11 +3,11 @@
 #include <errno.h>
 
 #include "binary/module_role.h"
+#include "unwind/arm.h"
+#include "unwind/arm64.h"
 #include "unwind/callers.h"
-#include "unwind/exidx.h"
-#include "unwind/frame_records.h"
-#include "unwind/stepper.h"
-#include "unwind/untabled.h"
+#include "unwind/libunwind_step.h"
+#include "unwind/x86_64.h"
 
 /* Adds the frame at an address. NULL, and the stack is cut, if nothing is mapped there. */
 static const struct frame *push_frame(struct space *space, uint64_t address, struct stack *stack)

@@ -1,4 +1,4 @@
-#include "unwind/exidx.h"
+#include "unwind/arm.h"
 
 #include <errno.h>
 

@@ -1,4 +1,4 @@
-#include "unwind/frame_records.h"
+#include "unwind/arm64.h"
 
 #include <errno.h>
 

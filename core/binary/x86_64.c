@@ -1,4 +1,4 @@
-#include "binary/x86.h"
+#include "binary/x86_64.h"
 
 #include <string.h>
 

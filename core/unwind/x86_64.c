@@ -1,9 +1,9 @@
-#include "unwind/untabled.h"
+#include "unwind/x86_64.h"
 
 #include <errno.h>
 #include <sys/uio.h>
 
-#include "binary/x86.h"
+#include "binary/x86_64.h"
 #include "unwind/callers.h"
 
 #define WORD_BYTES sizeof(uint64_t)

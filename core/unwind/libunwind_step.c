@@ -1,4 +1,4 @@
-#include "unwind/stepper.h"
+#include "unwind/libunwind_step.h"
 
 #include <errno.h>
 #include <libunwind.h>
