@@ -1,24 +1,20 @@
-/* Finds the entry of .eh_frame for an address. Its rules are left to libdw and libunwind. */
-#include <dwarf.h>
-#include <errno.h>
-#include <string.h>
+/* Builds and searches the index of .eh_frame. */
+#include "binary/eh_frame.h"
 
-#include "binary/image.h"
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <errno.h>
+
+#include "base/util.h"
 
 #define UNKNOWN_ENCODING DW_EH_PE_omit
 
-static size_t encoded_bytes(const struct image *image, uint8_t encoding)
+/* Returns 0 for the encodings that no compiler uses for addresses. */
+static size_t encoded_bytes(const struct eh_frame *table, uint8_t encoding)
 {
-	switch (encoding & 7) {
-	case DW_EH_PE_absptr:
-		return gelf_getclass(image->elf) == ELFCLASS64 ? 8 : 4;
-	case DW_EH_PE_udata4:
-		return 4;
-	case DW_EH_PE_udata8:
-		return 8;
-	default:
-		return 0;
-	}
+	if ((encoding & 7) == DW_EH_PE_absptr)
+		return gelf_getclass(table->elf) == ELFCLASS64 ? 8 : 4;
+	return (encoding & 7) == DW_EH_PE_udata4 ? 4 : (encoding & 7) == DW_EH_PE_udata8 ? 8 : 0;
 }
 
 static uint64_t read_encoded(const uint8_t *at, size_t size_bytes, uint8_t encoding)
@@ -28,15 +24,15 @@ static uint64_t read_encoded(const uint8_t *at, size_t size_bytes, uint8_t encod
 	return size_bytes == 4 && encoding & DW_EH_PE_signed ? (uint64_t)(int32_t)value : value;
 }
 
-static int read_entry(const struct image *image, Dwarf_Off offset, Dwarf_Off *next,
+static int read_entry(const struct eh_frame *table, Dwarf_Off offset, Dwarf_Off *next,
 		      Dwarf_CFI_Entry *entry)
 {
-	const unsigned char *identity = (const unsigned char *)elf_getident(image->elf, NULL);
-	return dwarf_next_cfi(identity, image->eh_frame, true, offset, next, entry);
+	const unsigned char *identity = (const unsigned char *)elf_getident(table->elf, NULL);
+	return dwarf_next_cfi(identity, table->section.data, true, offset, next, entry);
 }
 
-/* How the entries of a CIE write their addresses. */
-static uint8_t address_encoding(const struct image *image, const Dwarf_CIE *cie)
+/* A CIE (common information entry) says how the FDEs that refer to it encode their addresses. */
+static uint8_t address_encoding(const struct eh_frame *table, const Dwarf_CIE *cie)
 {
 	size_t at = 0;
 	for (const char *letter = cie->augmentation; *letter; letter++) {
@@ -48,52 +44,48 @@ static uint8_t address_encoding(const struct image *image, const Dwarf_CIE *cie)
 		if (*letter == 'R')
 			return encoding;
 		if (*letter == 'P')
-			at += encoded_bytes(image, encoding);
+			at += encoded_bytes(table, encoding);
 	}
 	return DW_EH_PE_absptr;
 }
 
-static bool read_bounds(const struct image *image, const Dwarf_FDE *fde, uint64_t *start,
-			uint64_t *end)
+/* Returns false if the entry is not an FDE, or is damaged. */
+static bool read_bounds(const struct eh_frame *table, const Dwarf_CFI_Entry *entry,
+			struct fde *bounds)
 {
+	const Dwarf_FDE *fde = &entry->fde;
 	Dwarf_CFI_Entry cie;
-	Dwarf_Off next;
-	if (read_entry(image, fde->CIE_pointer, &next, &cie) != 0 || !dwarf_cfi_cie_p(&cie))
+	if (dwarf_cfi_cie_p(entry) ||
+	    read_entry(table, fde->CIE_pointer, &(Dwarf_Off){ 0 }, &cie) != 0 ||
+	    !dwarf_cfi_cie_p(&cie))
 		return false;
-	uint8_t encoding = address_encoding(image, &cie.cie);
-	size_t size_bytes = encoded_bytes(image, encoding);
+	uint8_t encoding = address_encoding(table, &cie.cie);
+	size_t size_bytes = encoded_bytes(table, encoding);
 	if (!size_bytes || fde->end - fde->start < (ptrdiff_t)(2 * size_bytes) ||
 	    (encoding & 0xf0) > DW_EH_PE_pcrel)
 		return false;
-	*start = read_encoded(fde->start, size_bytes, encoding);
+	bounds->start = read_encoded(fde->start, size_bytes, encoding);
 	if (encoding & DW_EH_PE_pcrel)
-		*start += image->eh_frame_address +
-			  (uint64_t)(fde->start - (const uint8_t *)image->eh_frame->d_buf);
-	*end = *start + read_encoded(fde->start + size_bytes, size_bytes, encoding);
+		bounds->start +=
+			table->section.address +
+			(uint64_t)(fde->start - (const uint8_t *)table->section.data->d_buf);
+	bounds->end = bounds->start + read_encoded(fde->start + size_bytes, size_bytes, encoding);
 	return true;
 }
 
-/* Every linker writes the table in this one form. */
-static bool copy_table(struct image *image)
+/* Every linker writes .eh_frame_hdr in the same form, so no other form is read. */
+static bool copy_index(struct eh_frame *table, struct elf_section header)
 {
 	static const uint8_t form[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 					DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	const size_t table_at = 12;
-	GElf_Shdr header;
-	Elf_Scn *section = image_section(image, ".eh_frame_hdr", &header);
-	const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-	if (!data || !data->d_buf || data->d_size < table_at ||
-	    memcmp(data->d_buf, form, sizeof(form)) != 0)
+	const size_t entries_at = 12;
+	if (header.size_bytes < entries_at || memcmp(header.data->d_buf, form, sizeof(form)) != 0)
 		return false;
-	const uint8_t *bytes = data->d_buf;
+	const uint8_t *bytes = header.data->d_buf;
 	size_t count = read_encoded(bytes + 8, 4, DW_EH_PE_udata4);
-	if (!count || count > (data->d_size - table_at) / sizeof(struct fde_entry) ||
-	    !VEC_RESERVE(&image->index, count))
-		return false;
-	memcpy(image->index.items, bytes + table_at, count * sizeof(struct fde_entry));
-	image->index.count = count;
-	image->index_base = header.sh_addr;
-	return true;
+	table->index_base = header.address;
+	return count && count <= (header.size_bytes - entries_at) / sizeof(struct fde_entry) &&
+	       VEC_APPEND(&table->index, bytes + entries_at, count);
 }
 
 static int by_start(const void *a, const void *b)
@@ -101,69 +93,42 @@ static int by_start(const void *a, const void *b)
 	return ORDER(((const struct fde_entry *)a)->start, ((const struct fde_entry *)b)->start);
 }
 
-/* `gcc -static` writes no table. */
-static int build_table(struct image *image)
+int eh_frame_index(struct eh_frame *table, struct elf_section header)
 {
-	image->index_base = image->eh_frame_address;
+	if (!table->section.size_bytes || copy_index(table, header))
+		return 0;
+	/* `gcc -static` writes no .eh_frame_hdr, so the index is made by reading every entry. */
+	table->index_base = table->section.address;
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off next;
-	for (Dwarf_Off offset = 0; read_entry(image, offset, &next, &entry) == 0 && next > offset;
-	     offset = next) {
-		uint64_t start;
-		uint64_t end;
-		if (!dwarf_cfi_cie_p(&entry) && read_bounds(image, &entry.fde, &start, &end) &&
-		    !VEC_PUSH(&image->index,
-			      (struct fde_entry){ (int32_t)(start - image->index_base),
+	struct fde fde;
+	for (Dwarf_Off offset = 0; read_entry(table, offset, &next, &entry) == 0 && next > offset;
+	     offset = next)
+		if (read_bounds(table, &entry, &fde) &&
+		    !VEC_PUSH(&table->index,
+			      (struct fde_entry){ (int32_t)(fde.start - table->index_base),
 						  (int32_t)offset }))
 			return -ENOMEM;
-	}
-	VEC_SORT(&image->index, by_start);
+	VEC_SORT(&table->index, by_start);
 	return 0;
 }
 
-int image_index_frames(struct image *image)
+size_t eh_frame_count_up_to(const struct eh_frame *table, uint64_t address)
 {
-	GElf_Shdr header;
-	Elf_Scn *section = image_section(image, ".eh_frame", &header);
-	Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-	if (!data || !data->d_buf)
-		return 0;
-	image->eh_frame = data;
-	image->eh_frame_address = header.sh_addr;
-	return copy_table(image) ? 0 : build_table(image);
+	return BISECT(i, table->index.count,
+		      table->index_base + (uint64_t)table->index.items[i].start <= address);
 }
 
-static size_t entries_up_to(const struct image *image, uint64_t address)
+struct fde eh_frame_find(const struct eh_frame *table, uint64_t address)
 {
-	size_t low = 0;
-	for (size_t high = image->index.count; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (image->index_base + (uint64_t)image->index.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-bool image_has_fde_between(const struct image *image, uint64_t after, uint64_t address)
-{
-	return entries_up_to(image, after) != entries_up_to(image, address);
-}
-
-const struct fde_entry *image_find_fde(const struct image *image, uint64_t address, uint64_t *start,
-				       uint64_t *end)
-{
-	size_t low = entries_up_to(image, address);
-	if (!low)
-		return NULL;
-
-	const struct fde_entry *found = &image->index.items[low - 1];
-	Dwarf_Off offset = image->index_base + (uint64_t)found->fde - image->eh_frame_address;
-	Dwarf_Off next;
+	size_t count = eh_frame_count_up_to(table, address);
+	if (!count)
+		return (struct fde){ 0 };
+	struct fde fde = { .entry = &table->index.items[count - 1] };
+	Dwarf_Off offset = table->index_base + (uint64_t)fde.entry->fde - table->section.address;
 	Dwarf_CFI_Entry entry;
-	if (offset >= image->eh_frame->d_size || read_entry(image, offset, &next, &entry) != 0 ||
-	    dwarf_cfi_cie_p(&entry) || !read_bounds(image, &entry.fde, start, end))
-		return NULL;
-	return address >= *start && address < *end ? found : NULL;
+	bool covers = offset < table->section.size_bytes &&
+		      read_entry(table, offset, &(Dwarf_Off){ 0 }, &entry) == 0 &&
+		      read_bounds(table, &entry, &fde) && address >= fde.start && address < fde.end;
+	return covers ? fde : (struct fde){ 0 };
 }

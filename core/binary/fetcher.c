@@ -1,6 +1,9 @@
+/* Runs the debuginfod client library on a thread, with a queue of build ids. */
 #include "binary/fetcher.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -9,32 +12,30 @@
 #include "base/text.h"
 #include "binary/image.h"
 
+/* A linked list, so that the thread can follow it while the other thread appends to it. */
 struct request {
 	char build_id[IMAGE_ID_BYTES];
-	char *path;
+	_Atomic(char *) path; /* set once the file is here */
+	struct request *next;
 };
 
-/* The library is loaded only when it is wanted: with all that it needs, that takes some 10 ms. */
-struct client {
+struct fetcher {
+	/* The library is loaded only on demand, since that takes about 10 ms with its dependencies.
+	 */
 	void *(*begin)(void);
 	void (*end)(void *client);
 	int (*find_debuginfo)(void *client, const char *build_id, int length, char **path);
 	void (*set_progressfn)(void *client, int (*progress)(void *client, long done, long all));
-};
 
-struct fetcher {
-	struct client client;
 	bool waits;
 	pthread_t thread;
+	sem_t asked, tried; /* each is posted once for each request */
 	atomic_uint arrivals;
 	atomic_bool quit;
-
-	pthread_mutex_t lock; /* over all that follows */
-	pthread_cond_t changed;
-	VEC(struct request) requests;
-	size_t done;
+	struct request *requests;
 };
 
+/* The library's progress callback has no argument through which to pass the fetcher. */
 static _Thread_local const struct fetcher *running;
 
 static int should_cancel(void *client, long done, long all)
@@ -46,58 +47,47 @@ static int should_cancel(void *client, long done, long all)
 static void *run(void *argument)
 {
 	struct fetcher *fetcher = argument;
-	void *client = fetcher->client.begin();
+	void *client = fetcher->begin();
 	running = fetcher;
 	if (client)
-		fetcher->client.set_progressfn(client, should_cancel);
-	pthread_mutex_lock(&fetcher->lock);
-	while (!fetcher->quit) {
-		if (fetcher->done == fetcher->requests.count) {
-			pthread_cond_wait(&fetcher->changed, &fetcher->lock);
-			continue;
-		}
-		struct request request = fetcher->requests.items[fetcher->done];
-		pthread_mutex_unlock(&fetcher->lock);
-		int fd = client ? fetcher->client.find_debuginfo(client, request.build_id, 0,
-								 &request.path)
-				: -1;
-		pthread_mutex_lock(&fetcher->lock);
-		fetcher->requests.items[fetcher->done++] = request;
+		fetcher->set_progressfn(client, should_cancel);
+	for (struct request **next = &fetcher->requests;
+	     TEMP_FAILURE_RETRY(sem_wait(&fetcher->asked)) == 0 && !fetcher->quit;
+	     next = &(*next)->next) {
+		char *path = NULL;
+		int fd = client ? fetcher->find_debuginfo(client, (*next)->build_id, 0, &path) : -1;
+		(*next)->path = path;
 		fetcher->arrivals += fd >= 0 && !fetcher->waits;
 		file_close(&fd);
-		pthread_cond_broadcast(&fetcher->changed);
+		sem_post(&fetcher->tried);
 	}
-	pthread_mutex_unlock(&fetcher->lock);
 	if (client)
-		fetcher->client.end(client);
+		fetcher->end(client);
 	return NULL;
 }
 
 struct fetcher *fetcher_new(bool waits, const char **problem)
 {
 	const char *servers = secure_getenv("DEBUGINFOD_URLS");
-	if (!servers || !*servers)
-		return NULL;
-	void *library = dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-	struct client client = { 0 };
-	if (library) {
-		client = (struct client){ dlsym(library, "debuginfod_begin"),
-					  dlsym(library, "debuginfod_end"),
-					  dlsym(library, "debuginfod_find_debuginfo"),
-					  dlsym(library, "debuginfod_set_progressfn") };
-		dlclose(library);
-	}
-	if (!client.begin || !client.end || !client.find_debuginfo || !client.set_progressfn) {
-		*problem = "DEBUGINFOD_URLS is set, but its client library is missing; install "
-			   "libdebuginfod1.";
-		return NULL;
-	}
-	struct fetcher *fetcher = malloc(sizeof(*fetcher));
+	struct fetcher *fetcher = servers && *servers ? calloc(1, sizeof(*fetcher)) : NULL;
 	if (!fetcher)
 		return NULL;
-	*fetcher = (struct fetcher){ client, waits, .lock = PTHREAD_MUTEX_INITIALIZER,
-				     .changed = PTHREAD_COND_INITIALIZER };
-	if (thread_start(&fetcher->thread, "lanetop-fetch", run, fetcher) == 0)
+	void *library = dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+	if (library) {
+		*fetcher = (struct fetcher){ dlsym(library, "debuginfod_begin"),
+					     dlsym(library, "debuginfod_end"),
+					     dlsym(library, "debuginfod_find_debuginfo"),
+					     dlsym(library, "debuginfod_set_progressfn"),
+					     .waits = waits };
+		dlclose(library);
+	}
+	sem_init(&fetcher->asked, 0, 0);
+	sem_init(&fetcher->tried, 0, 0);
+	if (!fetcher->begin || !fetcher->end || !fetcher->find_debuginfo ||
+	    !fetcher->set_progressfn)
+		*problem = "DEBUGINFOD_URLS is set, but its client library is missing; install "
+			   "libdebuginfod1.";
+	else if (thread_start(&fetcher->thread, "lanetop-fetch", run, fetcher) == 0)
 		return fetcher;
 	free(fetcher);
 	return NULL;
@@ -107,33 +97,28 @@ void fetcher_free(struct fetcher *fetcher)
 {
 	if (!fetcher)
 		return;
-	pthread_mutex_lock(&fetcher->lock);
 	fetcher->quit = true;
-	pthread_cond_broadcast(&fetcher->changed);
-	pthread_mutex_unlock(&fetcher->lock);
+	sem_post(&fetcher->asked);
 	pthread_join(fetcher->thread, NULL);
-	VEC_EACH(request, &fetcher->requests)
+	for (struct request *request; (request = fetcher->requests); free(request)) {
+		fetcher->requests = request->next;
 		free(request->path);
-	VEC_FREE(&fetcher->requests);
+	}
 	free(fetcher);
 }
 
 const char *fetcher_get(struct fetcher *fetcher, const char *build_id)
 {
-	struct request request = { .path = NULL };
-	text_copy(request.build_id, sizeof(request.build_id), build_id);
-	pthread_mutex_lock(&fetcher->lock);
-	size_t at = 0;
-	while (at < fetcher->requests.count &&
-	       strcmp(fetcher->requests.items[at].build_id, request.build_id) != 0)
-		at++;
-	if (at == fetcher->requests.count && VEC_PUSH(&fetcher->requests, request))
-		pthread_cond_broadcast(&fetcher->changed);
-	while (fetcher->waits && at >= fetcher->done && at < fetcher->requests.count)
-		pthread_cond_wait(&fetcher->changed, &fetcher->lock);
-	const char *path = at < fetcher->done ? fetcher->requests.items[at].path : NULL;
-	pthread_mutex_unlock(&fetcher->lock);
-	return path;
+	struct request **link = &fetcher->requests;
+	while (*link && strcmp((*link)->build_id, build_id) != 0)
+		link = &(*link)->next;
+	if (!*link && (*link = calloc(1, sizeof(**link)))) {
+		text_copy((*link)->build_id, IMAGE_ID_BYTES, build_id);
+		sem_post(&fetcher->asked);
+		if (fetcher->waits)
+			TEMP_FAILURE_RETRY(sem_wait(&fetcher->tried));
+	}
+	return *link ? (*link)->path : NULL;
 }
 
 unsigned fetcher_arrivals(const struct fetcher *fetcher)

@@ -5,8 +5,6 @@
 #include <errno.h>
 #include <fts.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -29,10 +27,7 @@ struct wanted {
 void finder_note(struct finder *finder, const char *format, ...)
 {
 	char text[2 * PATH_MAX];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(text, format);
 	buffer_add(&finder->notes, text, strlen(text) + 1);
 }
 
@@ -55,31 +50,25 @@ static bool is_wanted(const struct wanted *wanted, const struct image *image)
 
 static bool is_useful(const struct wanted *wanted, const struct image *image)
 {
-	GElf_Shdr header;
 	if (wanted->debug)
-		return image_section(image, ".symtab", &header) || image_has_dwarf(image) ||
-		       image_section(image, ".debug_str", &header);
-	return image_section(image, ".text", &header) != NULL;
+		return image_find_section(image, ".symtab", NULL) || image_has_dwarf(image) ||
+		       image_find_section(image, ".debug_str", NULL);
+	return image_find_section(image, ".text", NULL) != NULL;
 }
 
 PRINTF_LIKE(2) static struct image *try_path(struct wanted *wanted, const char *format, ...)
 {
 	char path[PATH_MAX];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(path, sizeof(path), format, arguments);
-	va_end(arguments);
-
+	FORMAT_ARGUMENTS(path, format);
 	struct image *image = NULL;
-	int fd = zip_open_path(path);
+	SCOPED(file_close) int fd = zip_open_path(path);
 	if (fd < 0)
 		return NULL;
 	bool right = image_open(fd, &image) == 0 && is_wanted(wanted, image);
-	close(fd);
 	if (right && is_useful(wanted, image))
 		return image;
 	if (!wanted->wrong[0] &&
-	    (!right || (wanted->debug && !image_section(image, ".text", &(GElf_Shdr){ 0 }))))
+	    (!right || (wanted->debug && !image_find_section(image, ".text", NULL))))
 		text_copy(wanted->wrong, sizeof(wanted->wrong), path);
 	image_close(image);
 	return NULL;
@@ -176,14 +165,13 @@ static struct image *try_under(struct wanted *wanted, const char *root, const ch
 				      ? try_path(wanted, "%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug",
 						 root, id, id + 2)
 				      : NULL;
-	if (!image && link)
-		image = try_path(wanted, "%s%.*s%s", root, folder_length, wanted->path, link);
-	if (!image && link)
-		image = try_path(wanted, "%s%.*s.debug/%s", root, folder_length, wanted->path,
-				 link);
-	if (!image && link)
-		image = try_path(wanted, "%s" DEBUG_ROOT "%.*s%s", root, folder_length,
-				 wanted->path, link);
+	/* What comes before and after the module's folder. */
+	static const char *const places[][2] = { { "", "" },
+						 { "", ".debug/" },
+						 { DEBUG_ROOT, "" } };
+	for (size_t i = 0; !image && link && i < COUNT_OF(places); i++)
+		image = try_path(wanted, "%s%s%.*s%s%s", root, places[i][0], folder_length,
+				 wanted->path, places[i][1], link);
 	return image;
 }
 
@@ -241,11 +229,10 @@ static int read_source(const char *folder, const char *path, struct buffer *out)
 	char whole[PATH_MAX];
 	struct stat file;
 	snprintf(whole, sizeof(whole), "%s%s%s", folder, *folder ? "/" : "", path);
-	int fd = file_open_regular(whole, &file);
+	SCOPED(file_close) int fd = file_open_regular(whole, &file);
 	int err = fd >= 0 && file.st_size ? file_read_rest(fd, LARGEST_SOURCE_BYTES, out)
 		  : fd == -EACCES         ? fd
 					  : -ENOENT;
-	file_close(&fd);
 	if (err)
 		buffer_free(out);
 	return err;

@@ -1,17 +1,14 @@
+/* Reads the headers and sections of an ELF file through libelf. */
 #include "binary/image.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/system.h"
-#include "binary/arm.h"
-#include "binary/x86_64.h"
-#include "runtimes/go/golang.h"
 
 static int read_segments(struct image *image)
 {
@@ -19,9 +16,11 @@ static int read_segments(struct image *image)
 	size_t count;
 	if (!gelf_getehdr(image->elf, &file) || elf_getphdrnum(image->elf, &count) != 0)
 		return -ENOEXEC;
-	image->arch = arch_of_machine(file.e_machine);
-	image->entry =
-		file.e_entry & ~(image->arch == &arch_arm ? 1ULL : 0); /* the mark of Thumb */
+	image->arch = file.e_machine == EM_X86_64    ? &arch_x86_64
+		      : file.e_machine == EM_AARCH64 ? &arch_arm64
+		      : file.e_machine == EM_ARM     ? &arch_arm
+						     : NULL;
+	image->entry = file.e_entry & ~(uint64_t)(image->arch ? image->arch->thumb_bit : 0);
 	for (size_t i = 0; i < count; i++) {
 		GElf_Phdr header;
 		if (!gelf_getphdr(image->elf, (int)i, &header))
@@ -51,11 +50,10 @@ static bool read_build_id(Elf *elf, char *id)
 
 bool image_read_build_id(const char *path, char *id)
 {
-	int fd = file_open_regular(path, &(struct stat){ 0 });
+	SCOPED(file_close) int fd = file_open_regular(path, &(struct stat){ 0 });
 	Elf *elf = fd >= 0 ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
 	bool found = elf && elf_kind(elf) == ELF_K_ELF && read_build_id(elf, id);
 	elf_end(elf);
-	file_close(&fd);
 	return found;
 }
 
@@ -64,18 +62,25 @@ bool image_id_is_build_id(const char *id)
 	return strlen(id) > 2 && !id[strspn(id, "0123456789abcdef")];
 }
 
-static int find_stubs(struct image *image)
+static int find_tables(struct image *image)
 {
 	static const char *const names[] = { ".plt", ".plt.got", ".plt.sec", ".iplt" };
 	GElf_Shdr header;
-	bool dynamic = image_section(image, ".dynsym", &header) != NULL;
 	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (image_section(image, names[i], &header) &&
+		if (image_find_section(image, names[i], &header) &&
 		    !VEC_PUSH(&image->stubs,
-			      (struct stubs){ header.sh_addr, header.sh_addr + header.sh_size,
-					      dynamic && !i }))
+			      (struct stubs){ header.sh_addr, header.sh_addr + header.sh_size }))
 			return -ENOMEM;
-	return 0;
+	if (image->arch && image_find_section(image, ".dynsym", NULL) &&
+	    image_find_section(image, ".plt", &header))
+		image->loader_call =
+			(struct stubs){ header.sh_addr,
+					header.sh_addr + image->arch->first_stub_bytes };
+	if (image->arch == &arch_arm)
+		image->arm_index = image_read_section(image, ".ARM.exidx");
+	image->eh_frame =
+		(struct eh_frame){ image->elf, .section = image_read_section(image, ".eh_frame") };
+	return eh_frame_index(&image->eh_frame, image_read_section(image, ".eh_frame_hdr"));
 }
 
 int image_open(int fd, struct image **out)
@@ -91,19 +96,11 @@ int image_open(int fd, struct image **out)
 		  : image->elf && elf_kind(image->elf) == ELF_K_ELF ? read_segments(image)
 								    : -ENOEXEC;
 	if (!err)
-		err = image_index_frames(image);
-	if (!err)
-		err = find_stubs(image);
+		err = find_tables(image);
 	if (err) {
 		image_close(image);
 		return err;
 	}
-	golang_find_table(image);
-	GElf_Shdr header;
-	Elf_Scn *arm_index =
-		image->arch == &arch_arm ? image_section(image, ".ARM.exidx", &header) : NULL;
-	image->arm_index = arm_index ? elf_rawdata(arm_index, NULL) : NULL;
-	image->arm_index_address = arm_index ? header.sh_addr : 0;
 	if (!read_build_id(image->elf, image->id) && fstat(fd, &file) == 0)
 		snprintf(image->id, sizeof(image->id), "%jd-%jd.%09ld", (intmax_t)file.st_size,
 			 (intmax_t)file.st_mtime, file.st_mtim.tv_nsec);
@@ -119,7 +116,7 @@ void image_close(struct image *image)
 	file_close(&image->fd);
 	VEC_FREE(&image->segments);
 	VEC_FREE(&image->stubs);
-	VEC_FREE(&image->index);
+	VEC_FREE(&image->eh_frame.index);
 	free(image);
 }
 
@@ -147,17 +144,6 @@ bool image_read(const struct image *image, uint64_t address, void *bytes, size_t
 	return false;
 }
 
-enum call_kind image_call_before(const struct image *image, uint64_t address, int32_t *distance)
-{
-	uint8_t code[CALL_BYTES];
-	*distance = 0;
-	if (!image->arch || !image_read(image, address - sizeof(code), code, sizeof(code)))
-		return CALL_NONE;
-	return image->arch == &arch_x86_64  ? x86_call_before(code, distance)
-	       : image->arch == &arch_arm64 ? arm64_call_before(code, distance)
-					    : arm_call_before(code, address, distance);
-}
-
 bool image_is_stub(const struct image *image, uint64_t address)
 {
 	VEC_EACH(stubs, &image->stubs)
@@ -166,18 +152,10 @@ bool image_is_stub(const struct image *image, uint64_t address)
 	return false;
 }
 
-bool image_is_first_stub(const struct image *image, uint64_t address)
-{
-	return image->stubs.count && image->stubs.items[0].has_resolver &&
-	       address - image->stubs.items[0].start <
-		       (image->arch ? image->arch->first_stub_bytes : 0);
-}
-
 bool image_has_dwarf(const struct image *image)
 {
-	GElf_Shdr header;
-	return image_section(image, ".debug_info", &header) ||
-	       image_section(image, ".zdebug_info", &header);
+	return image_find_section(image, ".debug_info", NULL) ||
+	       image_find_section(image, ".zdebug_info", NULL);
 }
 
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address)
@@ -190,9 +168,11 @@ bool image_address_of(const struct image *image, uint64_t offset, uint64_t *addr
 	return false;
 }
 
-Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header)
+Elf_Scn *image_find_section(const struct image *image, const char *name, GElf_Shdr *header)
 {
+	GElf_Shdr unwanted;
 	size_t names;
+	header = header ? header : &unwanted;
 	if (elf_getshdrstrndx(image->elf, &names) != 0)
 		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
@@ -203,4 +183,13 @@ Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *h
 			return section;
 	}
 	return NULL;
+}
+
+struct elf_section image_read_section(const struct image *image, const char *name)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = image_find_section(image, name, &header);
+	Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+	return data && data->d_buf ? (struct elf_section){ data, header.sh_addr, data->d_size }
+				   : (struct elf_section){ 0 };
 }

@@ -26,13 +26,9 @@ static bool unpack(const Elf_Data *packed, int fd)
 
 bool mini_debug_open(const struct image *image, struct image **mini)
 {
-	Elf_Scn *section = image_section(image, ".gnu_debugdata", &(GElf_Shdr){ 0 });
-	if (!section)
+	if (!image_find_section(image, ".gnu_debugdata", NULL))
 		return true;
-	const Elf_Data *packed = elf_rawdata(section, NULL);
-	int fd = memfd_create("symbols", MFD_CLOEXEC);
-	bool is_whole = fd >= 0 && packed && packed->d_buf && unpack(packed, fd) &&
-			image_open(fd, mini) == 0;
-	file_close(&fd);
-	return is_whole;
+	const Elf_Data *packed = image_read_section(image, ".gnu_debugdata").data;
+	SCOPED(file_close) int fd = memfd_create("symbols", MFD_CLOEXEC);
+	return fd >= 0 && packed && unpack(packed, fd) && image_open(fd, mini) == 0;
 }

@@ -9,13 +9,11 @@
 
 enum module_role module_role_of(const char *path)
 {
-	/* Python's wheels carry copies of libraries with a hash in the name, as libgomp-a34b.so.1.
-	 */
+	/* A Python wheel has its own copies of libraries, with names such as libgomp-a34b.so.1. */
 	static const char *const file_names[] = {
 		[MODULE_ROLE_C_LIBRARY] = "libc.so libc.so.# libc-#.so libpthread.so.# "
 					  "libpthread-#.so ld-musl-*.so.# libc.musl-*.so.#",
-		[MODULE_ROLE_SYSTEM] = "[vdso] ld-linux*.so.# ld-#.so libm.so libm.so.# libm-#.so "
-				       "libdl.so libdl.so.# libdl-#.so librt.so.# librt-#.so",
+		[MODULE_ROLE_SYSTEM] = "[vdso] ld-linux*.so.# ld-#.so",
 		[MODULE_ROLE_LANGUAGE] = "libstdc++.so libstdc++.so.# libc++.so libc++.so.# "
 					 "libc++_shared.so libc++abi.so.# libgcc_s.so.# "
 					 "libgcc_s-*.so.# libgomp.so.# libgomp-*.so.# libstd-%.so "

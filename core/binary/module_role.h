@@ -5,7 +5,7 @@
 enum module_role {
 	MODULE_ROLE_PROGRAM, /* the program, or any library that is not listed here */
 	MODULE_ROLE_C_LIBRARY,
-	MODULE_ROLE_SYSTEM, /* the loader, the vDSO, and the C library's companions such as libm */
+	MODULE_ROLE_SYSTEM, /* the loader and the vDSO */
 	MODULE_ROLE_LANGUAGE,
 	MODULE_ROLE_KERNEL,
 	MODULE_ROLE_JIT,

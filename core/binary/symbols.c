@@ -1,15 +1,17 @@
+/* Builds symbol tables from ELF files and from kallsyms. */
 #include "binary/symbols.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
-/* kallsyms gives no sizes. No kernel function is this long, and JIT code lies further away. */
+/* kallsyms gives no sizes. No kernel function is longer than this, and the code that the kernel
+ * generates lies further away from any symbol. */
 #define LONGEST_KERNEL_FUNCTION (128 * KIB)
 
-/* Of aliases, users know the one with the fewest leading underscores, and then the global one. */
+/* Among the aliases of a function, users know the one with the fewest leading underscores. After
+ * that a global name is preferred, and then a short one. */
 int symbols_add(struct symbols *symbols, uint64_t start, uint64_t end, const char *name,
 		size_t length, bool local)
 {
@@ -41,15 +43,13 @@ void symbols_sort(struct symbols *symbols)
 	symbols->list.count = kept;
 }
 
-/* Hand-written assembly often gives no size; its unwind entry may. */
+/* Hand-written assembly often gives a symbol no size, but its unwind entry may have one. */
 static uint64_t end_of(const struct image *image, const GElf_Sym *symbol)
 {
-	uint64_t start;
-	uint64_t end;
-	if (!symbol->st_size && image_find_fde(image, symbol->st_value, &start, &end) &&
-	    symbol->st_value - start <= 1)
-		return end;
-	return symbol->st_value + symbol->st_size;
+	struct fde fde = symbol->st_size ? (struct fde){ 0 }
+					 : eh_frame_find(&image->eh_frame, symbol->st_value);
+	return fde.entry && symbol->st_value - fde.start <= 1 ? fde.end
+							      : symbol->st_value + symbol->st_size;
 }
 
 static int load_section(struct symbols *symbols, const struct image *image,
@@ -63,7 +63,8 @@ static int load_section(struct symbols *symbols, const struct image *image,
 		int type = GELF_ST_TYPE(symbol.st_info);
 		bool wanted =
 			functions ? type == STT_FUNC || type == STT_GNU_IFUNC : type == STT_OBJECT;
-		symbol.st_value &= ~(functions && image->arch == &arch_arm ? 1ULL : 0); /* Thumb */
+		symbol.st_value &=
+			~(uint64_t)(functions && image->arch ? image->arch->thumb_bit : 0);
 		const char *name = wanted && symbol.st_shndx != SHN_UNDEF
 					   ? elf_strptr(image->elf, strings, symbol.st_name)
 					   : NULL;
@@ -92,42 +93,40 @@ int symbols_load_elf(struct symbols *symbols, const struct image *image, const s
 	return err ? -ENOEXEC : 0;
 }
 
-/* "ffffffff81000000 T name\t[module]" */
-static int parse_kernel_line(struct symbols *symbols, const char *line)
+/* A line has the form "ffffffff81000000 T name\t[module]". Closes the file. */
+static int read_kallsyms(struct symbols *symbols, FILE *file, uint64_t end, size_t most_hidden)
 {
-	char *rest;
-	uint64_t address = strtoull(line, &rest, 16);
-	if (!address || rest[0] != ' ' || !rest[1] || !strchr("tTwW", rest[1]) || rest[2] != ' ' ||
-	    strncmp(rest + 3, "__pfx_", 6) == 0)
-		return 0;
-	return symbols_add(symbols, address, address + LONGEST_KERNEL_FUNCTION, rest + 3,
-			   strcspn(rest + 3, "\t\n"), rest[1] != 'T');
-}
-
-int symbols_load_kernel(struct symbols *symbols, const char *path)
-{
-	FILE *file = fopen(path, "re");
 	if (!file)
 		return error_code();
 	char line[1024];
 	int err = 0;
-	/* Hidden addresses read as 0, and so do a few hundred per-CPU ones at the start. */
-	for (size_t lines = 0; !err && (symbols->list.count || lines < 4096) &&
+	for (size_t lines = 0; !err && (symbols->list.count || lines < most_hidden) &&
 			       fgets_unlocked(line, sizeof(line), file);
-	     lines++)
-		err = parse_kernel_line(symbols, line);
+	     lines++) {
+		char *rest;
+		uint64_t address = strtoull(line, &rest, 16);
+		if (address && address < end && rest[0] == ' ' && rest[1] &&
+		    strchr("tTwW", rest[1]) && rest[2] == ' ' &&
+		    !text_starts_with(rest + 3, "__pfx_"))
+			err = symbols_add(symbols, address, address + LONGEST_KERNEL_FUNCTION,
+					  rest + 3, strcspn(rest + 3, "\t\n"), rest[1] != 'T');
+	}
 	fclose(file);
 	symbols_sort(symbols);
 	return err || symbols->list.count ? err : -EACCES;
 }
 
+/* Hidden addresses read as 0, but so do a few hundred per-CPU symbols at the start. If there are
+ * many more, the rest of the file is not worth reading. */
+int symbols_load_kernel(struct symbols *symbols, const char *path)
+{
+	return read_kallsyms(symbols, fopen(path, "re"), UINT64_MAX, 4096);
+}
+
 int symbols_parse_kernel(struct symbols *symbols, char *text, uint64_t end)
 {
-	int err = 0;
-	for (char *line; !err && (line = strsep(&text, "\n"));)
-		err = strtoull(line, NULL, 16) < end ? parse_kernel_line(symbols, line) : 0;
-	symbols_sort(symbols);
-	return err || symbols->list.count ? err : -EACCES;
+	return text ? read_kallsyms(symbols, fmemopen(text, strlen(text), "r"), end, SIZE_MAX)
+		    : -EACCES;
 }
 
 void symbols_free(struct symbols *symbols)
@@ -138,14 +137,7 @@ void symbols_free(struct symbols *symbols)
 
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
 {
-	size_t low = 0;
-	for (size_t high = symbols->list.count; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (symbols->list.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address < symbols->list.items[low - 1].end ? &symbols->list.items[low - 1]
-								 : NULL;
+	const struct symbol *items = symbols->list.items;
+	size_t count = BISECT(i, symbols->list.count, items[i].start <= address);
+	return count && address < items[count - 1].end ? &items[count - 1] : NULL;
 }

@@ -1,6 +1,5 @@
+/* Describes x86-64: its registers, and the instructions that unwinding and naming look for. */
 #include "binary/x86_64.h"
-
-#include <string.h>
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define PUSH_RBP 0x55
@@ -21,14 +20,19 @@
 
 #define STARTS(code, with) (memcmp(code, with, sizeof(with) - 1) == 0)
 
-static int32_t read_distance(const uint8_t *code)
-{
-	int32_t distance;
-	memcpy(&distance, code, sizeof(distance));
-	return distance;
-}
+/* DWARF's numbers for the first eight registers. R8 to R15 have the numbers 8 to 15. */
+enum {
+	RAX,
+	RDX,
+	RCX,
+	RBX,
+	RSI,
+	RDI,
+	RBP,
+	RSP
+};
 
-/* The length of an instruction that is an opcode and these operand bytes. */
+/* The length of an instruction that has a one-byte opcode, followed by these two bytes. */
 static int length_of(uint8_t modrm, uint8_t sib)
 {
 	int mode = modrm >> 6;
@@ -37,10 +41,11 @@ static int length_of(uint8_t modrm, uint8_t sib)
 	return 2 + has_sib + (mode == 1 ? 1 : mode == 2 || absolute ? 4 : 0);
 }
 
-enum call_kind x86_call_before(const uint8_t *code, int32_t *distance)
+static enum call_kind call_before(const uint8_t *code, uint64_t end_address, int32_t *distance)
 {
+	(void)end_address;
 	const uint8_t *end = code + CALL_BYTES;
-	*distance = read_distance(end - 4);
+	*distance = (int32_t)code_word(end - 4);
 	if (end[-5] == CALL)
 		return CALL_DIRECT;
 	for (int length = 2; length < CALL_BYTES; length++)
@@ -67,13 +72,13 @@ int x86_pushed_at(const uint8_t *code)
 
 bool x86_have_prologue_ahead(const uint8_t *code)
 {
-	for (size_t i = 0; i + 4 <= LOOKAHEAD_BYTES && code[i] != RET; i++)
+	for (size_t i = 0; i + 4 <= X86_LOOKAHEAD_BYTES && code[i] != RET; i++)
 		if (code[i] == PUSH_RBP && sets_frame_pointer(code + i + 1))
 			return true;
 	return false;
 }
 
-/* A lazy stub pushes its number, and then jumps to the first one. */
+/* A stub that is not yet bound pushes its own number, and then jumps to the first stub. */
 int x86_pushed_in_stub(const uint8_t *code)
 {
 	code += code[0] == BND;
@@ -85,44 +90,41 @@ int x86_pushed_in_stub(const uint8_t *code)
 		       : -1;
 }
 
-bool x86_stub_slot(const uint8_t *code, size_t size_bytes, int64_t *distance)
+static uint64_t stub_slot(const uint8_t *code, uint64_t address)
 {
 	const size_t jump_bytes = 6;
-	size_t at = size_bytes >= 4 && STARTS(code, ENDBR64) ? 4 : 0;
-	at += at + 2 <= size_bytes && STARTS(code + at, MOV_TO_R11) ? 6 : 0;
-	at += at < size_bytes && code[at] == BND;
-	if (at + jump_bytes > size_bytes || !STARTS(code + at, JMP_THROUGH_SLOT))
-		return false;
-	*distance = (int64_t)(at + jump_bytes) + read_distance(code + at + 2);
-	return true;
+	size_t at = STARTS(code, ENDBR64) ? 4 : 0;
+	at += STARTS(code + at, MOV_TO_R11) ? 6 : 0;
+	at += code[at] == BND;
+	if (at + jump_bytes > STUB_BYTES || !STARTS(code + at, JMP_THROUGH_SLOT))
+		return 0;
+	return address + at + jump_bytes + (uint64_t)(int32_t)code_word(code + at + 2);
 }
 
-bool x86_only_jump(const uint8_t *code, size_t size_bytes, int64_t *distance)
+bool x86_only_jumps_by(const uint8_t *code, size_t size_bytes, int64_t distance)
 {
 	size_t at = size_bytes >= 4 && STARTS(code, ENDBR64) ? 4 : 0;
-	if (size_bytes != at + 5 || code[at] != JMP)
-		return false;
-	*distance = (int64_t)size_bytes + read_distance(code + at + 1);
-	return true;
+	return size_bytes == at + 5 && code[at] == JMP &&
+	       (int64_t)size_bytes + (int32_t)code_word(code + at + 1) == distance;
 }
 
-/* A move into EAX from a register or from memory. */
+/* Whether the instruction is a move into EAX from a register or from memory. */
 static bool loads_eax(const uint8_t *code)
 {
 	return (code[0] == 0x89 && (code[1] & 0xc7) == 0xc0) ||
 	       (code[0] == 0x8b && !(code[1] & 0x38));
 }
 
-int x86_system_call_before(const uint8_t *code)
+/* Searches backwards for the instruction that puts the number into EAX. */
+static int system_call_before(const uint8_t *code)
 {
-	int end = LOOKBEHIND_BYTES - (int)strlen(SYSCALL);
+	int end = SYSTEM_CALL_BYTES - (int)strlen(SYSCALL);
 	for (int at = end - 2; at >= 0 && STARTS(code + end, SYSCALL); at--) {
-		/* With this prefix, the same bytes are about R8. */
+		/* After this prefix, the same bytes refer to R8 instead of EAX. */
 		if (at && (code[at - 1] & 0xf1) == 0x41)
 			continue;
-		if (code[at] == MOV_TO_EAX && at + 5 <= end &&
-		    (uint32_t)read_distance(code + at + 1) < 1024)
-			return read_distance(code + at + 1);
+		if (code[at] == MOV_TO_EAX && at + 5 <= end && code_word(code + at + 1) < 1024)
+			return (int32_t)code_word(code + at + 1);
 		if (STARTS(code + at, CLEAR_EAX))
 			return 0;
 		if (loads_eax(code + at) || STARTS(code + at, SYSCALL))
@@ -133,11 +135,35 @@ int x86_system_call_before(const uint8_t *code)
 
 int32_t x86_frame_bytes(const uint8_t *code)
 {
-	for (int at = 0; at + 7 <= LOOKAHEAD_BYTES; at++) {
+	for (int at = 0; at + 7 <= X86_LOOKAHEAD_BYTES; at++) {
 		if (STARTS(code + at, SUB_BYTE_FROM_SP))
 			return (int8_t)code[at + 3];
 		if (STARTS(code + at, SUB_FROM_SP))
-			return read_distance(code + at + 3);
+			return (int32_t)code_word(code + at + 3);
 	}
 	return 0;
 }
+
+const struct arch arch_x86_64 = {
+	.word_bytes = 8,
+	.sp = RSP,
+	.fp = RBP,
+	.link = NO_REGISTER,
+	.count = 16,
+	.saved_count = 6,
+	.saved = { RBX, RBP, 12, 13, 14, 15 },
+	.entry_code_bytes = 96,
+	.first_stub_bytes = 16,
+	.longest_stub_bytes = 16,
+	.stub_alignment = 8,
+	.arguments = { RDI, RSI, RDX, 10, 8, 9 },
+	.number = NO_REGISTER,
+	.result = RAX,
+	.perf_mask = 0xff01ff, /* all registers except the flags and the segment registers */
+	.perf_pc = 8,
+	.perf_order = { RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, [16] = 8, 9, 10, 11, 12, 13, 14,
+			15 },
+	.call_before = call_before,
+	.stub_slot = stub_slot,
+	.system_call_before = system_call_before,
+};

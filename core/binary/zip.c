@@ -1,3 +1,4 @@
+/* Reads the central directory of a zip archive. Nothing is ever decompressed. */
 #include "binary/zip.h"
 
 #include <stdio.h>
@@ -8,9 +9,10 @@
 
 #include "base/error.h"
 #include "base/system.h"
+#include "base/vec.h"
 
 #define END_BYTES 22
-#define LONGEST_END_BYTES (END_BYTES + UINT16_MAX) /* with its comment */
+#define LONGEST_END_BYTES (END_BYTES + UINT16_MAX) /* the end record, with the longest comment */
 #define LISTING_BYTES 46
 #define HEADER_BYTES 30
 #define LARGEST_DIRECTORY_BYTES (64 * MIB)
@@ -25,9 +27,8 @@ static uint32_t number_at(const uint8_t *bytes, size_t at, size_t size_bytes)
 
 static uint8_t *read_part(int fd, struct zip_part part)
 {
-	uint8_t *bytes = part.size_bytes && part.size_bytes <= LARGEST_DIRECTORY_BYTES
-				 ? malloc(part.size_bytes)
-				 : NULL;
+	uint8_t *bytes =
+		part.size_bytes <= LARGEST_DIRECTORY_BYTES ? array_new(part.size_bytes, 1) : NULL;
 	if (bytes &&
 	    pread(fd, bytes, part.size_bytes, (off_t)part.offset) == (ssize_t)part.size_bytes)
 		return bytes;
@@ -41,7 +42,8 @@ static struct zip_part find_directory(int fd)
 	struct zip_part directory = { 0 };
 	uint64_t file_bytes = fstat(fd, &file) == 0 ? (uint64_t)file.st_size : 0;
 	uint64_t tail_bytes = MIN(file_bytes, LONGEST_END_BYTES);
-	uint8_t *tail = read_part(fd, (struct zip_part){ file_bytes - tail_bytes, tail_bytes });
+	SCOPED_FREE uint8_t *tail =
+		read_part(fd, (struct zip_part){ file_bytes - tail_bytes, tail_bytes });
 	for (uint64_t end = tail_bytes; tail && end >= END_BYTES && !directory.size_bytes; end--) {
 		const uint8_t *record = tail + end - END_BYTES;
 		if (memcmp(record, "PK\5\6", 4) == 0 &&
@@ -49,11 +51,10 @@ static struct zip_part find_directory(int fd)
 			directory = (struct zip_part){ number_at(record, 16, 4),
 						       number_at(record, 12, 4) };
 	}
-	free(tail);
 	return directory;
 }
 
-/* The padding that aligns the data is only in the entry's own header. */
+/* Only the entry's own header, and not the directory, says how much padding aligns the data. */
 static bool locate(int fd, const uint8_t *listing, struct zip_entry *entry)
 {
 	uint8_t header[HEADER_BYTES];
@@ -62,9 +63,9 @@ static bool locate(int fd, const uint8_t *listing, struct zip_entry *entry)
 	    pread(fd, header, sizeof(header), at) != sizeof(header) ||
 	    memcmp(header, ZIP_MAGIC, 4) != 0)
 		return false;
-	entry->offset =
+	entry->part.offset =
 		(uint64_t)at + HEADER_BYTES + number_at(header, 26, 2) + number_at(header, 28, 2);
-	entry->size_bytes = number_at(listing, 20, 4);
+	entry->part.size_bytes = number_at(listing, 20, 4);
 	snprintf(entry->name, sizeof(entry->name), "%.*s", (int)number_at(listing, 28, 2),
 		 listing + LISTING_BYTES);
 	return true;
@@ -73,7 +74,7 @@ static bool locate(int fd, const uint8_t *listing, struct zip_entry *entry)
 int zip_find(int fd, const char *name, uint64_t offset, struct zip_entry *entry)
 {
 	struct zip_part directory = find_directory(fd);
-	uint8_t *bytes = read_part(fd, directory);
+	SCOPED_FREE uint8_t *bytes = read_part(fd, directory);
 	const uint8_t *best = NULL;
 	for (uint64_t at = 0; bytes && at + LISTING_BYTES <= directory.size_bytes;) {
 		const uint8_t *listing = bytes + at;
@@ -89,9 +90,8 @@ int zip_find(int fd, const char *name, uint64_t offset, struct zip_entry *entry)
 			best = listing;
 	}
 	bool found = best && locate(fd, best, entry) &&
-		     entry->offset + entry->size_bytes <= directory.offset &&
-		     (name || offset - entry->offset < entry->size_bytes);
-	free(bytes);
+		     entry->part.offset + entry->part.size_bytes <= directory.offset &&
+		     (name || offset - entry->part.offset < entry->part.size_bytes);
 	return found ? 0 : -EBADMSG;
 }
 
@@ -108,7 +108,8 @@ int zip_extract(int fd, struct zip_part part)
 			close(copy);
 			return err;
 		}
-	/* A library without a build id is known by its size and time. */
+	/* A library without a build id is identified by its size and time, so the copy gets the
+	 * archive's time. */
 	if (fstat(fd, &archive) == 0)
 		futimens(copy, (struct timespec[]){ archive.st_mtim, archive.st_mtim });
 	return copy;
@@ -124,10 +125,9 @@ int zip_open_path(const char *path)
 	char archive[PATH_MAX];
 	struct zip_entry entry;
 	snprintf(archive, sizeof(archive), "%.*s", (int)(separator - path), path);
-	fd = file_open_regular(archive, &file);
-	int result = fd < 0 ? fd : zip_find(fd, separator + strlen(ZIP_SEPARATOR), 0, &entry);
-	if (fd >= 0 && !result)
-		result = zip_extract(fd, (struct zip_part){ entry.offset, entry.size_bytes });
-	file_close(&fd);
-	return result;
+	SCOPED(file_close) int archive_fd = file_open_regular(archive, &file);
+	int err = archive_fd < 0
+			  ? archive_fd
+			  : zip_find(archive_fd, separator + strlen(ZIP_SEPARATOR), 0, &entry);
+	return err ? err : zip_extract(archive_fd, entry.part);
 }

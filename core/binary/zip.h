@@ -1,4 +1,7 @@
-/* Finds the libraries that an APK holds uncompressed, so that they can be mapped from it. */
+/*
+ * Finds a library inside an APK, which is a zip archive. Android stores libraries there without
+ * compression, so that it can map them straight from the archive.
+ */
 #ifndef BINARY_ZIP_H
 #define BINARY_ZIP_H
 
@@ -6,22 +9,26 @@
 #include <stdint.h>
 
 #define ZIP_MAGIC "PK\3\4"
-#define ZIP_SEPARATOR "!/" /* between an archive's path and an entry's name */
+#define ZIP_SEPARATOR "!/" /* stands between the archive's path and the entry's name */
 
 struct zip_part {
 	uint64_t offset, size_bytes;
 };
 
 struct zip_entry {
-	uint64_t offset, size_bytes;
+	struct zip_part part;
 	char name[PATH_MAX];
 };
 
-/* The entry of this name, or else the one that holds the offset. -EBADMSG if there is none. */
+/*
+ * Finds the entry that has this name or, if `name` is NULL, the one that contains the offset. Gives
+ * -EBADMSG if there is no such entry.
+ */
 int zip_find(int fd, const char *name, uint64_t offset, struct zip_entry *entry);
-/* These give a descriptor of a copy, or a negative errno. */
+/* Copies a part of an archive into a temporary file. Returns its descriptor, or a negative errno.
+ */
 int zip_extract(int fd, struct zip_part part);
-/* Opens a regular file, or "ARCHIVE!/ENTRY". */
+/* Opens a regular file, or a copy of "ARCHIVE!/ENTRY". Returns a descriptor or a negative errno. */
 int zip_open_path(const char *path);
 
 #endif

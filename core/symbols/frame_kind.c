@@ -6,7 +6,6 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/demangle.h"
 #include "base/text.h"
@@ -68,7 +67,7 @@ static bool is_rust_runtime(const char *readable, const char *name)
 	int depth = *readable == '<';
 	for (const char *at = readable + 1; depth > 0 && *at; at++) {
 		depth += (*at == '<') - (*at == '>' && at[-1] != '-');
-		if (depth == 1 && strncmp(at, " as ", strlen(" as ")) == 0 &&
+		if (depth == 1 && text_starts_with(at, " as ") &&
 		    !pattern_matches(at + strlen(" as "), RUST_RUNTIME))
 			return false;
 	}
@@ -108,7 +107,7 @@ static bool is_spin_lock(const char *name)
 static bool is_overhead(const char *name, bool is_own_code)
 {
 	const char *bare = name + strspn(name, "_");
-	if (strncmp(bare, "GI_", strlen("GI_")) == 0)
+	if (text_starts_with(bare, "GI_"))
 		bare += strlen("GI") + strspn(bare + strlen("GI"), "_");
 	return is_spin_lock(name) || pattern_matches(bare, PAUSE_FUNCTIONS) ||
 	       (!is_own_code && pattern_matches(bare, LOCK_FUNCTIONS));
@@ -118,8 +117,7 @@ static bool is_unnamed(const char *module_path, const char *name)
 {
 	const char *file = text_base_name(module_path);
 	return !*name || strcmp(name, NAME_UNKNOWN) == 0 ||
-	       (strncmp(name, file, strlen(file)) == 0 &&
-		pattern_matches(name + strlen(file), "+0x*"));
+	       (text_starts_with(name, file) && pattern_matches(name + strlen(file), "+0x*"));
 }
 
 struct frame_traits frame_classify(const struct frame_evidence *evidence)
@@ -140,7 +138,7 @@ struct frame_traits frame_classify(const struct frame_evidence *evidence)
 	if (traits.is_unnamed)
 		return traits;
 
-	char *demangled = evidence->readable ? NULL : demangle(evidence->name);
+	SCOPED_FREE char *demangled = evidence->readable ? NULL : demangle(evidence->name);
 	const char *readable = evidence->readable ? evidence->readable
 			       : demangled        ? demangled
 						  : evidence->name;
@@ -154,6 +152,5 @@ struct frame_traits frame_classify(const struct frame_evidence *evidence)
 	traits.is_linked_in = role == MODULE_ROLE_PROGRAM && traits.kind != FRAME_PROGRAM;
 	traits.may_be_start_up |= pattern_matches(name.text, START_UP);
 	traits.is_overhead = is_overhead(name.text, frame_is_own_code(traits));
-	free(demangled);
 	return traits;
 }

@@ -1,10 +1,15 @@
+/* Loads a module's symbols on first use, and tries each source of names in turn. */
 #include "symbols/functions.h"
 
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "binary/mini_debug.h"
-#include "runtimes/go/golang.h"
+#include "symbols/frame_kind.h"
+#include "symbols/stubs.h"
+
+/* The loader starts in a few instructions that have neither a symbol nor an unwind entry. */
+#define ENTRY_CODE_BYTES 96
 
 static void load(struct functions *functions, struct finder *finder, const char *path)
 {
@@ -24,11 +29,12 @@ static void load(struct functions *functions, struct finder *finder, const char 
 				    "no names; install it again.",
 				    path);
 	image_close(mini);
-	if (image && !image_section(image, ".text", &(GElf_Shdr){ 0 }))
+	if (image && !image_find_section(image, ".text", NULL))
 		finder_note(finder,
 			    "%s is cut short or has no sections, so its functions have no names; "
 			    "give --symdir a folder with a whole copy.",
 			    path);
+	functions->go = image ? golang_find_table(image) : (struct go_table){ 0 };
 	functions->loaded = true;
 }
 
@@ -40,22 +46,21 @@ bool functions_name(struct functions *functions, struct finder *finder, const ch
 	const struct image *image = functions->image;
 	const struct symbols *symbols = &functions->symbols;
 	struct go_function go;
-	uint64_t start;
-	if (image && symbols_name_stub(symbols, image, address, out))
+	if (image && stubs_name(symbols, image, address, out))
 		return true;
 	const struct symbol *symbol = symbols_find(symbols, address);
-	bool bounded = !symbol && image && image_find_fde(image, address, &start, &(uint64_t){ 0 });
-	if (bounded && strcmp(path, "[vdso]") == 0)
-		symbol = symbols_find_jump_to(symbols, image, start);
+	struct fde fde =
+		!symbol && image ? eh_frame_find(&image->eh_frame, address) : (struct fde){ 0 };
+	if (fde.entry && strcmp(path, "[vdso]") == 0)
+		symbol = stubs_find_jump_to(symbols, image, fde.start);
 	const char *name = symbol ? symbols_name(symbols, symbol)
-			   : image && golang_lookup(image, address, &go) ? go.name
+			   : golang_lookup(&functions->go, address, &go) ? go.name
 									 : NULL;
-	/* The loader starts in a few instructions that have no function symbol and no unwind entry.
-	 */
-	if (!name && !bounded && image && image->entry && address - image->entry < ENTRY_CODE_BYTES)
+	if (!name && !fde.entry && image && image->entry &&
+	    address - image->entry < ENTRY_CODE_BYTES)
 		name = "_start";
-	if (!name && bounded)
-		buffer_printf(out, "%s+0x%" PRIx64, text_base_name(path), start);
+	if (!name && fde.entry)
+		buffer_printf(out, "%s+0x%" PRIx64, text_base_name(path), fde.start);
 	else
 		buffer_add_text(out, name ? name : NAME_UNKNOWN);
 	return name != NULL;

@@ -1,19 +1,27 @@
-/* The function names of one ELF module, from every source that there is for it. */
+/*
+ * Names the functions of one ELF module from every source that it has: symbol tables, its debug
+ * file, mini debug information, PLT stubs and Go's function table.
+ */
 #ifndef SYMBOLS_FUNCTIONS_H
 #define SYMBOLS_FUNCTIONS_H
 
 #include "binary/finder.h"
 #include "binary/symbols.h"
-#include "symbols/frame_kind.h"
+#include "runtimes/go/golang.h"
 
-/* Set the images, either of which may be NULL, and zero the rest. It closes them. */
+/* Set the two images, either of which may be NULL, and zero the rest. functions_free closes them.
+ */
 struct functions {
 	struct image *image, *debug;
 	bool loaded;
 	struct symbols symbols;
+	struct go_table go;
 };
 
-/* Appends a function's name and returns true; or else appends "module+0xSTART" or "[unknown]". */
+/*
+ * Appends the name of the function at a link-time address, and returns true. If there is none,
+ * appends "module+0xSTART" or "[unknown]", and returns false. Problems go to the finder's notes.
+ */
 bool functions_name(struct functions *functions, struct finder *finder, const char *path,
 		    uint64_t address, struct buffer *out);
 void functions_free(struct functions *functions);

@@ -1,3 +1,4 @@
+/* Parses a perf map, and keeps only the newest name for each range of addresses. */
 #include "symbols/jit_map.h"
 
 #include <ctype.h>
@@ -12,22 +13,9 @@
 #define LONGEST_FUNCTION_BYTES (256 * MIB)
 #define LONGEST_LINE_BYTES 16384
 
-static size_t first_ending_after(const struct jit_map *map, uint64_t address)
-{
-	size_t low = 0;
-	for (size_t high = map->entries.count; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (map->entries.items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 const char *jit_map_find(const struct jit_map *map, uint64_t address)
 {
-	size_t at = first_ending_after(map, address);
+	size_t at = BISECT(i, map->entries.count, map->entries.items[i].end <= address);
 	return at < map->entries.count && map->entries.items[at].start <= address
 		       ? map->names.data + map->entries.items[at].name
 		       : NULL;
@@ -37,8 +25,7 @@ static void add_entry(struct jit_map *map, uint64_t start, uint64_t end, const c
 {
 	struct jit_entry entry = { start, end, map->names.size };
 	buffer_add(&map->names, name, strlen(name) + 1);
-	if (!map->names.failed)
-		map->names.failed = !VEC_PUSH(&map->entries, entry);
+	map->names.failed = map->names.failed || !VEC_PUSH(&map->entries, entry);
 }
 
 static int by_start(const void *a, const void *b)
@@ -46,7 +33,7 @@ static int by_start(const void *a, const void *b)
 	return ORDER(((const struct jit_entry *)a)->start, ((const struct jit_entry *)b)->start);
 }
 
-/* The heap has the newest on top: names are stored in the order of their lines. */
+/* The heap has the newest entry on top, which is the one whose name was stored last. */
 static void heap_add(struct jit_entry *heap, size_t count, struct jit_entry entry)
 {
 	for (; count && heap[(count - 1) / 2].name < entry.name; count = (count - 1) / 2)
@@ -54,7 +41,7 @@ static void heap_add(struct jit_entry *heap, size_t count, struct jit_entry entr
 	heap[count] = entry;
 }
 
-/* `count` includes the top. */
+/* `count` is the size of the heap before the top is removed. */
 static void heap_drop_top(struct jit_entry *heap, size_t count)
 {
 	size_t at = 0;
@@ -66,14 +53,15 @@ static void heap_drop_top(struct jit_entry *heap, size_t count)
 }
 
 /*
- * Code that another has been put over is gone as a whole. Returns whether there was such. An entry
- * is kept if it is the newest at its start, and dropped again if a newer one starts inside it.
+ * Drops each entry that newer code overlaps, even partly, and returns whether there was any. An
+ * entry is kept if it is the newest one that covers its own start, and is dropped again if a newer
+ * one starts inside it. `open` is a heap of the entries that may still cover the current start.
  */
 static bool drop_replaced(struct jit_map *map)
 {
 	size_t count = map->entries.count;
 	struct jit_entry *items = map->entries.items;
-	struct jit_entry *open = count ? malloc(count * sizeof(*open)) : NULL;
+	SCOPED_FREE struct jit_entry *open = array_new(count, sizeof(*open));
 	size_t open_count = 0;
 	size_t kept = 0;
 	VEC_SORT(&map->entries, by_start);
@@ -87,7 +75,6 @@ static bool drop_replaced(struct jit_map *map)
 		kept -= kept && items[kept - 1].end > entry.start;
 		items[kept++] = entry;
 	}
-	free(open);
 	map->entries.count = kept;
 	return kept < count;
 }
@@ -101,7 +88,8 @@ static bool take_hexadecimal(char **at, uint64_t *number)
 	return good;
 }
 
-/* "START SIZE name". A last line with no end is still being written. */
+/* Each line has the form "START SIZE name". A last line without a newline is still being written,
+ * and is left for the next time. */
 static void parse(struct jit_map *map, struct module *module, FILE *file, struct finder *finder)
 {
 	char line[LONGEST_LINE_BYTES];
@@ -124,12 +112,13 @@ static void parse(struct jit_map *map, struct module *module, FILE *file, struct
 		}
 		map->parsed_bytes = overlong ? map->parsed_bytes : ftello(file);
 	}
-	module->generation += drop_replaced(map);
+	if (drop_replaced(map))
+		module_note_replaced_code(module);
 	if (malformed)
 		finder_note(finder,
 			    "/tmp/perf-%d.map has lines that are not 'START SIZE name' in "
 			    "hexadecimal; those are not used.",
-			    module->jit.inner_pid);
+			    module_info(module)->jit.inner_pid);
 }
 
 static uint64_t hash_tail(int fd, off_t size_bytes)
@@ -142,21 +131,21 @@ static uint64_t hash_tail(int fd, off_t size_bytes)
 
 bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *finder)
 {
+	const struct jit_source *jit = &module_info(module)->jit;
 	char path[64];
 	struct stat now;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d/perf-%d.map", module->fd,
-		 module->jit.inner_pid);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d/perf-%d.map", jit->tmp_fd, jit->inner_pid);
 	if (stat(path, &now) != 0 ||
 	    (now.st_size == map->file.st_size &&
 	     memcmp(&now.st_mtim, &map->file.st_mtim, sizeof(now.st_mtim)) == 0))
 		return false;
 	map->file = now;
-	/* Anyone can write to /tmp, and pids are reused. */
-	if ((now.st_uid && now.st_uid != module->jit.owner) || now.st_mtime < module->jit.born) {
+	/* Anyone can write to /tmp, and pids are reused, so the owner and the age are checked. */
+	if ((now.st_uid && now.st_uid != jit->owner) || now.st_mtime < jit->born) {
 		finder_note(finder,
 			    "/tmp/perf-%d.map is older than that process, or another user's, so it "
 			    "is not used; remove it.",
-			    module->jit.inner_pid);
+			    jit->inner_pid);
 		return false;
 	}
 	int fd = file_open_regular(path, &now);
@@ -165,8 +154,8 @@ bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *
 		if (fd >= 0)
 			finder_note(finder,
 				    "/tmp/perf-%d.map is over 512M, so it is not read; have the "
-				    "JIT name less.",
-				    module->jit.inner_pid);
+				    "JIT list fewer functions.",
+				    jit->inner_pid);
 		file_close(&fd);
 		return false;
 	}
@@ -174,7 +163,7 @@ bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *
 		map->parsed_bytes = 0;
 		map->entries.count = 0;
 		buffer_truncate(&map->names, 0);
-		module->generation++;
+		module_note_replaced_code(module);
 	}
 	fseeko(file, map->parsed_bytes, SEEK_SET);
 	parse(map, module, file, finder);

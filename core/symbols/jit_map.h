@@ -1,26 +1,27 @@
-/* The names that a JIT writes to /tmp/perf-PID.map. The file grows, and can appear late. */
+/* Reads a perf map: the file /tmp/perf-PID.map, in which a JIT lists the names of the code that it
+ * generates. The file may appear late, and grows while the program runs. */
 #ifndef SYMBOLS_JIT_MAP_H
 #define SYMBOLS_JIT_MAP_H
 
-#include "binary/finder.h"
 #include "unwind/module.h"
 
 struct jit_entry {
 	uint64_t start, end;
-	size_t name;
+	size_t name; /* an offset into the names; a later line of the file has a larger one */
 };
 
-/* A zeroed one is empty. */
+/* A zeroed map is empty. */
 struct jit_map {
 	VEC(struct jit_entry) entries; /* sorted, with no overlaps */
 	struct buffer names;
-	struct stat file; /* as last read */
+	struct stat file; /* as it was when it was last read */
 	off_t parsed_bytes;
-	uint64_t end_hash; /* of the last bytes parsed, to tell a file that was written anew */
+	uint64_t
+		end_hash; /* a hash of the last bytes parsed, to notice a file that was rewritten */
 };
 
-/* Reads what is new, and returns whether there was any. Where code has been replaced, the module's
- * generation rises. */
+/* Reads the new lines, and returns whether the file has changed. If new code has replaced old code,
+ * this raises the module's generation. */
 bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *finder);
 const char *jit_map_find(const struct jit_map *map, uint64_t address);
 void jit_map_free(struct jit_map *map);

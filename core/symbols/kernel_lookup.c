@@ -1,3 +1,4 @@
+/* Assembles and runs the BPF program that formats a kernel address with "%ps". */
 #include "symbols/kernel_lookup.h"
 
 #include <linux/bpf.h>
@@ -7,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/system.h"
 #include "target/permission.h"
 
 #define NAME_BYTES 256
@@ -23,19 +25,22 @@ struct program {
 	uint32_t count;
 };
 
+/* The kernel wants every unused byte to be zero, which an initialiser of a union does not ensure.
+ */
+static const union bpf_attr zeroed;
+
 static int bpf(int command, union bpf_attr *attr)
 {
 	int result = (int)syscall(SYS_bpf, command, attr, sizeof(*attr));
 	return result < 0 ? error_code() : result;
 }
 
-/* The verifier wants a format string in a map that nothing can change. */
+/* The kernel's verifier accepts a format string only in a map that nothing can change. */
 static int open_format(void)
 {
 	static const char format[WORD_BYTES] = "%ps";
 	const uint32_t key = 0;
-	union bpf_attr attr;
-	memset(&attr, 0, sizeof(attr));
+	union bpf_attr attr = zeroed;
 	attr.map_type = BPF_MAP_TYPE_ARRAY;
 	attr.key_size = sizeof(key);
 	attr.value_size = sizeof(format);
@@ -45,7 +50,7 @@ static int open_format(void)
 	if (fd < 0)
 		return fd;
 
-	memset(&attr, 0, sizeof(attr));
+	attr = zeroed;
 	attr.map_fd = (uint32_t)fd;
 	union bpf_attr frozen = attr;
 	attr.key = (uintptr_t)&key;
@@ -71,8 +76,8 @@ static void add_stack_address(struct program *program, uint8_t to, int offset)
 	add(program, BPF_ALU64 | BPF_ADD, to, 0, 0, offset);
 }
 
-/* bpf_snprintf(name, sizeof(name), "%ps", &address, 8), by way of a copy of the exchange on the
- * stack. */
+/* The program copies the address to its stack, calls bpf_snprintf(name, sizeof(name), "%ps",
+ * &address, 8) there, and copies the name back. */
 static void assemble(struct program *program, int format_fd)
 {
 	const int copy_at = -(int)sizeof(struct exchange);
@@ -86,7 +91,7 @@ static void assemble(struct program *program, int format_fd)
 	add_stack_address(program, BPF_REG_1, copy_at + name_at);
 	add(program, BPF_ALU64 | BPF_MOV, BPF_REG_2, 0, 0, NAME_BYTES);
 	add(program, BPF_LD | BPF_DW, BPF_REG_3, BPF_PSEUDO_MAP_VALUE, 0, format_fd);
-	add(program, 0, 0, 0, 0, 0); /* the load's second half */
+	add(program, 0, 0, 0, 0, 0); /* the previous load takes two instructions */
 	add_stack_address(program, BPF_REG_4, copy_at);
 	add(program, BPF_ALU64 | BPF_MOV, BPF_REG_5, 0, 0, WORD_BYTES);
 	add(program, BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_snprintf);
@@ -101,36 +106,33 @@ static void assemble(struct program *program, int format_fd)
 
 int kernel_lookup_open(void)
 {
-	/* A refused attempt can raise an alarm in an audit log, so none is made in vain. */
+	/* A refused attempt can raise an alarm in an audit log, so none is made that is sure to
+	 * fail. */
 	if (!permission_has_capability(CAP_SYS_ADMIN))
 		return -EPERM;
-	int format_fd = open_format();
+	SCOPED(file_close) int format_fd = open_format();
 	if (format_fd < 0)
 		return format_fd;
 	struct program program = { .count = 0 };
 	assemble(&program, format_fd);
-	union bpf_attr attr;
-	memset(&attr, 0, sizeof(attr));
+	union bpf_attr attr = zeroed;
 	attr.prog_type = BPF_PROG_TYPE_SYSCALL;
 	attr.prog_flags = BPF_F_SLEEPABLE;
 	attr.insns = (uintptr_t)program.code;
 	attr.insn_cnt = program.count;
 	attr.license = (uintptr_t) "Dual MIT/GPL";
 	memcpy(attr.prog_name, "lanetop_names", sizeof("lanetop_names"));
-	int fd = bpf(BPF_PROG_LOAD, &attr);
-	close(format_fd);
-	return fd;
+	return bpf(BPF_PROG_LOAD, &attr);
 }
 
 bool kernel_lookup(int fd, uint64_t address, struct buffer *out)
 {
 	struct exchange exchange = { .address = address };
-	union bpf_attr attr;
-	memset(&attr, 0, sizeof(attr));
+	union bpf_attr attr = zeroed;
 	attr.test.prog_fd = (uint32_t)fd;
 	attr.test.ctx_in = (uintptr_t)&exchange;
 	attr.test.ctx_size_in = sizeof(exchange);
-	/* It is "name", "name [module]", or the address itself. */
+	/* The kernel writes "name", "name [module]", or the address itself. */
 	if (bpf(BPF_PROG_TEST_RUN, &attr) != 0 || !exchange.name[0] ||
 	    strncmp(exchange.name, "0x", 2) == 0)
 		return false;

@@ -8,11 +8,9 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/map.h"
 #include "base/text.h"
 
 #define DEEPEST_NESTING 256
@@ -50,15 +48,8 @@ static int by_start(const void *a, const void *b)
 
 static Dwarf_Die *find_range(const range_list *list, uint64_t address)
 {
-	size_t low = 0;
-	for (size_t high = list->count; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (list->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address < list->items[low - 1].end ? &list->items[low - 1].die : NULL;
+	size_t count = BISECT(i, list->count, list->items[i].start <= address);
+	return count && address < list->items[count - 1].end ? &list->items[count - 1].die : NULL;
 }
 
 static bool read_link(Dwarf *dwarf, const char **name, char *id)
@@ -79,7 +70,7 @@ static void make_acceptable(struct image *shared)
 {
 	GElf_Shdr header;
 	size_t names;
-	char *name = image_section(shared, ".note.gnu.build-id", &header) &&
+	char *name = image_find_section(shared, ".note.gnu.build-id", &header) &&
 				     elf_getshdrstrndx(shared->elf, &names) == 0
 			     ? elf_strptr(shared->elf, names, header.sh_name)
 			     : NULL;
@@ -133,12 +124,9 @@ void lines_close(struct lines *lines)
 {
 	if (!lines)
 		return;
-	MAP_EACH(slot, &lines->functions) {
-		if (slot->pointer)
-			VEC_FREE((range_list *)slot->pointer);
-		free(slot->pointer);
-	}
-	map_free(&lines->functions);
+	MAP_EACH_POINTER(range_list, functions, &lines->functions)
+		VEC_FREE(functions);
+	map_free_pointers(&lines->functions);
 	VEC_FREE(&lines->units);
 	dwarf_end(lines->dwarf);
 	dwarf_end(lines->shared_dwarf);
@@ -164,12 +152,14 @@ static void add_functions(range_list *list, Dwarf_Die *parent, int depth)
 
 static Dwarf_Die *find_function(struct lines *lines, Dwarf_Die *unit, uint64_t address)
 {
-	struct map_slot *slot = map_insert(&lines->functions, dwarf_dieoffset(unit));
-	if (slot && !slot->pointer && (slot->pointer = calloc(1, sizeof(range_list)))) {
-		add_functions(slot->pointer, unit, 0);
-		VEC_SORT((range_list *)slot->pointer, by_start);
+	bool is_new = !map_find(&lines->functions, dwarf_dieoffset(unit));
+	range_list *functions =
+		map_find_or_allocate(&lines->functions, dwarf_dieoffset(unit), sizeof(*functions));
+	if (functions && is_new) {
+		add_functions(functions, unit, 0);
+		VEC_SORT(functions, by_start);
 	}
-	return slot && slot->pointer ? find_range(slot->pointer, address) : NULL;
+	return functions ? find_range(functions, address) : NULL;
 }
 
 /* Moves *scope to the inlined call that lies directly inside it and covers the address, if any. */

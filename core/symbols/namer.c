@@ -1,39 +1,42 @@
+/* Passes batches of requests and answers between the collector and the naming thread. */
 #include "symbols/namer.h"
 
-#include <errno.h>
+#include <semaphore.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/system.h"
-#include "symbols/names.h"
 
 #define MOST_UNNAMED 1000000
 
 struct request {
 	uint32_t ticket;
-	struct frame frame;
+	struct stack_frame frame;
 };
 typedef VEC(struct request) request_list;
 
 struct namer {
 	pthread_t thread;
-	struct names names;   /* the thread's, as are those that follow while it is busy */
-	request_list unnamed; /* JIT code that is in no map yet */
-	request_list job;
-	struct buffer answers; /* each a ticket, and a text that ends in NUL */
+	sem_t job_given, job_done;
+	atomic_bool quit;
 
+	/* These belong to the thread while it is busy, and to the collector otherwise. */
+	struct names *names;
+	request_list job;
+	request_list unnamed;  /* generated code that no perf map has named yet */
+	struct buffer answers; /* each is a ticket, followed by a text that ends in NUL */
+
+	/* These are always the collector's. */
 	request_list queue;
-	bool has_jit; /* so there is work even when nothing is asked */
-	pthread_mutex_t lock;
-	pthread_cond_t changed;
-	bool busy, quit;
+	bool is_busy;
+	bool has_jit; /* a perf map can grow, so there is work even when nothing is queued */
 };
 
 static bool answer(struct namer *namer, const struct request *request, bool only_if_named)
 {
 	size_t start = namer->answers.size;
 	buffer_add(&namer->answers, &request->ticket, sizeof(request->ticket));
-	bool named = names_of_code(&namer->names, request->frame.module, request->frame.offset,
-				   &namer->answers);
+	bool named = names_of_code(namer->names, request->frame, &namer->answers);
 	buffer_add(&namer->answers, "", 1);
 	if (!named && only_if_named)
 		buffer_truncate(&namer->answers, start);
@@ -42,7 +45,7 @@ static bool answer(struct namer *namer, const struct request *request, bool only
 
 static void work(struct namer *namer)
 {
-	if (names_refresh(&namer->names)) {
+	if (names_refresh(namer->names)) {
 		size_t kept = 0;
 		VEC_EACH(request, &namer->unnamed)
 			if (!answer(namer, request, true))
@@ -50,63 +53,49 @@ static void work(struct namer *namer)
 		namer->unnamed.count = kept;
 	}
 	VEC_EACH(request, &namer->job)
-		if (!answer(namer, request, false) && request->frame.module->kind == MODULE_JIT &&
+		if (!answer(namer, request, false) &&
+		    module_info(request->frame.module)->kind == MODULE_JIT &&
 		    namer->unnamed.count < MOST_UNNAMED)
 			namer->answers.failed |= !VEC_PUSH(&namer->unnamed, *request);
-
-	struct buffer *notes = &namer->names.finder.notes;
-	for (size_t at = 0; at < notes->size; at += strlen(notes->data + at) + 1) {
-		buffer_add(&namer->answers, &(uint32_t){ 0 }, sizeof(uint32_t));
-		buffer_add(&namer->answers, notes->data + at, strlen(notes->data + at) + 1);
-	}
-	buffer_free(notes);
 }
 
 static void *run(void *argument)
 {
 	struct namer *namer = argument;
-	pthread_mutex_lock(&namer->lock);
-	while (!namer->quit) {
-		if (!namer->busy) {
-			pthread_cond_wait(&namer->changed, &namer->lock);
-			continue;
-		}
-		pthread_mutex_unlock(&namer->lock);
+	while (TEMP_FAILURE_RETRY(sem_wait(&namer->job_given)) == 0 && !namer->quit) {
 		work(namer);
-		pthread_mutex_lock(&namer->lock);
-		namer->busy = false;
-		pthread_cond_broadcast(&namer->changed);
+		sem_post(&namer->job_done);
 	}
-	pthread_mutex_unlock(&namer->lock);
 	return NULL;
 }
 
 int namer_new(const struct symbol_paths *paths, struct namer **out)
 {
-	struct namer *namer = malloc(sizeof(*namer));
+	struct namer *namer = calloc(1, sizeof(*namer));
 	if (!namer)
 		return -ENOMEM;
-	*namer = (struct namer){ .names.finder.paths = *paths,
-				 .lock = PTHREAD_MUTEX_INITIALIZER,
-				 .changed = PTHREAD_COND_INITIALIZER };
-	int err = thread_start(&namer->thread, "lanetop-names", run, namer);
-	if (err)
+	sem_init(&namer->job_given, 0, 0);
+	sem_init(&namer->job_done, 0, 0);
+	namer->names = names_open(paths);
+	int err =
+		namer->names ? thread_start(&namer->thread, "lanetop-names", run, namer) : -ENOMEM;
+	if (err) {
+		names_close(namer->names);
 		free(namer);
-	else
-		*out = namer;
-	return err;
+		return err;
+	}
+	*out = namer;
+	return 0;
 }
 
 void namer_free(struct namer *namer)
 {
 	if (!namer)
 		return;
-	pthread_mutex_lock(&namer->lock);
 	namer->quit = true;
-	pthread_cond_broadcast(&namer->changed);
-	pthread_mutex_unlock(&namer->lock);
+	sem_post(&namer->job_given);
 	pthread_join(namer->thread, NULL);
-	names_free(&namer->names);
+	names_close(namer->names);
 	VEC_FREE(&namer->unnamed);
 	VEC_FREE(&namer->job);
 	VEC_FREE(&namer->queue);
@@ -114,10 +103,18 @@ void namer_free(struct namer *namer)
 	free(namer);
 }
 
-int namer_ask(struct namer *namer, uint32_t ticket, struct frame frame)
+int namer_ask(struct namer *namer, uint32_t ticket, struct stack_frame frame)
 {
-	namer->has_jit |= frame.module->kind == MODULE_JIT;
+	namer->has_jit |= module_info(frame.module)->kind == MODULE_JIT;
 	return VEC_PUSH(&namer->queue, (struct request){ ticket, frame }) ? 0 : -ENOMEM;
+}
+
+static bool is_idle(struct namer *namer, bool wait)
+{
+	if (namer->is_busy)
+		namer->is_busy =
+			TEMP_FAILURE_RETRY((wait ? sem_wait : sem_trywait)(&namer->job_done)) != 0;
+	return !namer->is_busy;
 }
 
 static void deliver(struct namer *namer, name_receiver *receive, void *user)
@@ -130,36 +127,30 @@ static void deliver(struct namer *namer, name_receiver *receive, void *user)
 		at += sizeof(ticket);
 		receive(user, ticket, answers->data + at);
 	}
+	struct buffer *notes = names_notes(namer->names);
+	for (size_t at = 0; at < notes->size; at += strlen(notes->data + at) + 1)
+		receive(user, 0, notes->data + at);
+	buffer_free(notes);
 	VEC_FREE(&namer->job);
 	buffer_free(&namer->answers);
 }
 
-static void await_and_deliver(struct namer *namer, bool wait, name_receiver *receive, void *user)
-{
-	while (wait && namer->busy)
-		pthread_cond_wait(&namer->changed, &namer->lock);
-	if (!namer->busy)
-		deliver(namer, receive, user);
-}
-
 void namer_exchange(struct namer *namer, bool wait, name_receiver *receive, void *user)
 {
-	pthread_mutex_lock(&namer->lock);
-	await_and_deliver(namer, wait, receive, user);
-	if (!namer->busy && (namer->queue.count || namer->has_jit)) {
-		namer->job = namer->queue;
-		namer->queue = (request_list){ 0 };
-		namer->busy = true;
-		pthread_cond_broadcast(&namer->changed);
-		await_and_deliver(namer, wait, receive, user);
-	}
-	pthread_mutex_unlock(&namer->lock);
+	if (!is_idle(namer, wait))
+		return;
+	deliver(namer, receive, user);
+	if (!namer->queue.count && !namer->has_jit)
+		return;
+	namer->job = namer->queue;
+	namer->queue = (request_list){ 0 };
+	namer->is_busy = true;
+	sem_post(&namer->job_given);
+	if (wait && is_idle(namer, true))
+		deliver(namer, receive, user);
 }
 
 struct names *namer_idle_names(struct namer *namer)
 {
-	pthread_mutex_lock(&namer->lock);
-	bool is_idle = !namer->busy && !namer->queue.count;
-	pthread_mutex_unlock(&namer->lock);
-	return is_idle ? &namer->names : NULL;
+	return is_idle(namer, false) && !namer->queue.count ? namer->names : NULL;
 }

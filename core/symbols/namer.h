@@ -1,25 +1,32 @@
-/* Looks names up on a thread of its own, since reading symbols can outlast a ring. [collector] */
+/*
+ * Looks up the names of stack frames on a thread of its own. Reading a large symbol table takes so
+ * long that the collector's rings would overflow meanwhile. [collector]
+ */
 #ifndef SYMBOLS_NAMER_H
 #define SYMBOLS_NAMER_H
 
-#include "binary/finder.h"
-#include "unwind/unwind.h"
+#include "symbols/names.h"
 
 struct namer;
 
-/* A ticket can be answered again, when a JIT's map has grown. Ticket 0 brings a note. */
+/*
+ * Receives the name for a ticket. The same ticket may be answered again later, once a JIT has named
+ * its code. Ticket 0 brings a note for the user instead of a name.
+ */
 typedef void name_receiver(void *user, uint32_t ticket, const char *text);
 
-/* The paths must outlive it. */
+/* The paths must outlive the namer. */
 int namer_new(const struct symbol_paths *paths, struct namer **out);
 void namer_free(struct namer *namer);
 
-/* Queues a frame. Nothing happens until the next exchange. */
-int namer_ask(struct namer *namer, uint32_t ticket, struct frame frame);
-/* Hands over the queue and takes the finished names; with `wait`, all of them. */
+/* Queues a stack frame. The thread does not see it until the next exchange. */
+int namer_ask(struct namer *namer, uint32_t ticket, struct stack_frame frame);
+/* Delivers the finished names, and hands the queue to the thread. With `wait`, delivers all names.
+ */
 void namer_exchange(struct namer *namer, bool wait, name_receiver *receive, void *user);
 
-/* NULL while it has work. Otherwise its tables are the caller's until the next exchange. */
+/* Returns NULL while there is work. Otherwise the caller may use the names until the next exchange.
+ */
 struct names *namer_idle_names(struct namer *namer);
 
 #endif

@@ -1,32 +1,45 @@
+/* Chooses the source of names for each kind of module, and keeps one set of tables for each. */
 #include "symbols/names.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/demangle.h"
 #include "base/system.h"
+#include "symbols/frame_kind.h"
 #include "symbols/functions.h"
 #include "symbols/jit_map.h"
 #include "symbols/kernel_lookup.h"
 
 struct tables {
 	struct module *module;
+	uint32_t id; /* a copy, since the module may be freed before the names are closed */
 	struct functions functions;
-	struct symbols variables;
+	struct symbols variables, kernel;
 	bool has_variables;
 	struct jit_map jit;
 };
 
+struct names {
+	struct finder finder;
+	struct map tables;    /* module id -> struct tables */
+	int kernel_lookup_fd; /* 0 until it has been tried */
+};
+
+struct names *names_open(const struct symbol_paths *paths)
+{
+	struct names *names = calloc(1, sizeof(*names));
+	if (names)
+		names->finder.paths = *paths;
+	return names;
+}
+
 static void open_files(struct names *names, struct tables *tables)
 {
-	const struct module *module = tables->module;
+	const struct module_info *module = module_info(tables->module);
 	struct functions *functions = &tables->functions;
-	int err = module->fd < 0                 ? 0
-		  : module_was_rewritten(module) ? -ESTALE
-						 : image_open(module->fd, &functions->image);
+	int err = module_open_copy(tables->module, &functions->image);
 	if (err == -ESTALE)
 		finder_note(&names->finder,
 			    "%s was overwritten while it ran, so its functions have no names; "
@@ -38,59 +51,70 @@ static void open_files(struct names *names, struct tables *tables)
 			"The symbols of %s could not be read (%s), so its functions have no names; "
 			"check the disk and the free memory.",
 			module->path, strerror(-err));
-	else if (functions->image && !image_section(functions->image, ".symtab", &(GElf_Shdr){ 0 }))
+	else if (functions->image && !image_find_section(functions->image, ".symtab", NULL))
 		functions->debug = finder_open_debug(&names->finder, module->pid, module->path,
 						     functions->image->id, functions->image);
 }
 
 static struct tables *tables_for(struct names *names, struct module *module)
 {
-	struct map_slot *slot = map_insert(&names->tables, module->id);
-	if (!slot || slot->pointer)
-		return slot ? slot->pointer : NULL;
-	struct tables *tables = slot->pointer = calloc(1, sizeof(*tables));
-	if (!tables)
-		return NULL;
+	const struct module_info *info = module_info(module);
+	struct tables *tables = map_find_or_allocate(&names->tables, info->id, sizeof(*tables));
+	if (!tables || tables->module)
+		return tables;
 	tables->module = module;
-	if (module->kind == MODULE_JIT)
+	tables->id = info->id;
+	if (info->kind == MODULE_JIT)
 		jit_map_refresh(&tables->jit, module, &names->finder);
-	else if (module->kind != MODULE_KERNEL)
+	else if (info->kind != MODULE_KERNEL)
 		open_files(names, tables);
-	else if (symbols_load_kernel(&tables->functions.symbols, "/proc/kallsyms") != 0)
+	else if (symbols_load_kernel(&tables->kernel, "/proc/kallsyms") != 0)
 		finder_note(&names->finder,
 			    "Kernel functions have no names, because /proc/kallsyms hides them; "
 			    "%s%s.",
 			    system_is_android() ? ""
 						: "run `sudo sysctl kernel.kptr_restrict=0`, or ",
 			    system_root_remedy());
-	tables->functions.loaded = module->kind == MODULE_KERNEL;
 	return tables;
 }
 
-bool names_of_code(struct names *names, struct module *module, uint64_t offset, struct buffer *out)
+static bool add_symbol(const struct symbols *symbols, uint64_t address, struct buffer *out)
 {
-	if (module->recorded.symbols)
-		return recorded_name(&module->recorded, offset, out);
-	if (module->kind == MODULE_KERNEL && !names->lookup_fd)
-		names->lookup_fd = kernel_lookup_open();
-	bool asks_kernel = module->kind == MODULE_KERNEL && names->lookup_fd > 0;
-	if (asks_kernel && kernel_lookup(names->lookup_fd, offset, out))
+	const struct symbol *symbol = symbols_find(symbols, address);
+	buffer_add_text(out, symbol ? symbols_name(symbols, symbol) : NAME_UNKNOWN);
+	return symbol != NULL;
+}
+
+bool names_of_code(struct names *names, struct stack_frame frame, struct buffer *out)
+{
+	const struct module_info *info = module_info(frame.module);
+	if (info->recorded.symbols)
+		return add_symbol(info->recorded.symbols, frame.offset + info->recorded.bias, out);
+	if (info->kind == MODULE_KERNEL && !names->kernel_lookup_fd)
+		names->kernel_lookup_fd = kernel_lookup_open();
+	bool asks_kernel = info->kind == MODULE_KERNEL && names->kernel_lookup_fd > 0;
+	if (asks_kernel && kernel_lookup(names->kernel_lookup_fd, frame.offset, out))
 		return true;
-	struct tables *tables = asks_kernel ? NULL : tables_for(names, module);
-	const struct image *image = tables ? tables->functions.image : NULL;
-	uint64_t address = offset;
-	if (tables &&
-	    (module->kind == MODULE_KERNEL || (image && image_address_of(image, offset, &address))))
-		return functions_name(&tables->functions, &names->finder, module->path, address,
-				      out);
-	const char *name = tables ? jit_map_find(&tables->jit, offset) : NULL;
+
+	struct tables *tables = asks_kernel ? NULL : tables_for(names, frame.module);
+	uint64_t address;
+	if (tables && info->kind == MODULE_KERNEL)
+		return add_symbol(&tables->kernel, frame.offset, out);
+	if (tables && tables->functions.image &&
+	    image_address_of(tables->functions.image, frame.offset, &address))
+		return functions_name(&tables->functions, &names->finder, info->path, address, out);
+	const char *name = tables ? jit_map_find(&tables->jit, frame.offset) : NULL;
 	buffer_add_text(out, name ? name : NAME_UNKNOWN);
 	return name != NULL;
 }
 
-bool names_of_data(struct names *names, struct module *module, uint64_t address, struct buffer *out)
+bool names_of_variable(struct names *names, struct stacks *stacks, uint32_t process,
+		       uint64_t address, struct buffer *out)
 {
-	struct tables *tables = tables_for(names, module);
+	const struct space *space = stacks_space(stacks, process);
+	uint64_t linked = 0;
+	struct module *module = space ? space_find_data(space, address, &linked) : NULL;
+	struct tables *tables = module ? tables_for(names, module) : NULL;
 	if (!tables || !tables->functions.image)
 		return false;
 	const struct image *image =
@@ -98,67 +122,56 @@ bool names_of_data(struct names *names, struct module *module, uint64_t address,
 	if (!tables->has_variables)
 		symbols_load_elf(&tables->variables, image, image, false);
 	tables->has_variables = true;
-	const struct symbol *symbol = symbols_find(&tables->variables, address);
+	const struct symbol *symbol = symbols_find(&tables->variables, linked);
 	if (!symbol)
 		return false;
-	char *readable = demangle(symbols_name(&tables->variables, symbol));
+	SCOPED_FREE char *readable = demangle(symbols_name(&tables->variables, symbol));
 	buffer_add_text(out, readable ? readable : symbols_name(&tables->variables, symbol));
-	free(readable);
-	if (address > symbol->start)
-		buffer_printf(out, "+%" PRIu64, address - symbol->start);
+	if (linked > symbol->start)
+		buffer_printf(out, "+%" PRIu64, linked - symbol->start);
 	return true;
 }
 
 bool names_refresh(struct names *names)
 {
 	bool changed = false;
-	MAP_EACH(slot, &names->tables) {
-		struct tables *tables = slot->pointer;
-		if (tables && tables->module->kind == MODULE_JIT)
+	MAP_EACH_POINTER(struct tables, tables, &names->tables)
+		if (module_info(tables->module)->kind == MODULE_JIT)
 			changed |= jit_map_refresh(&tables->jit, tables->module, &names->finder);
-	}
 	return changed;
 }
 
-static void free_tables(struct map_slot *slot)
+static void drop_tables(struct names *names, struct tables *tables)
 {
-	struct tables *tables = slot->pointer;
+	map_remove(&names->tables, tables->id);
 	functions_free(&tables->functions);
 	symbols_free(&tables->variables);
+	symbols_free(&tables->kernel);
 	jit_map_free(&tables->jit);
 	free(tables);
-	slot->pointer = NULL;
 }
 
 void names_drop_retired(struct names *names)
 {
-	MAP_EACH(slot, &names->tables)
-		if (slot->pointer && ((struct tables *)slot->pointer)->module->retired)
-			free_tables(slot);
+	MAP_EACH_POINTER(struct tables, tables, &names->tables)
+		if (module_info(tables->module)->is_retired)
+			drop_tables(names, tables);
 }
 
-void names_free(struct names *names)
+struct buffer *names_notes(struct names *names)
 {
-	MAP_EACH(slot, &names->tables)
-		if (slot->pointer)
-			free_tables(slot);
-	map_free(&names->tables);
-	finder_free(&names->finder);
-	if (names->lookup_fd > 0)
-		close(names->lookup_fd);
-}
-
-struct names *names_open(const struct symbol_paths *paths)
-{
-	struct names *names = calloc(1, sizeof(*names));
-	if (names)
-		names->finder.paths = *paths;
-	return names;
+	return &names->finder.notes;
 }
 
 void names_close(struct names *names)
 {
-	if (names)
-		names_free(names);
+	if (!names)
+		return;
+	MAP_EACH_POINTER(struct tables, tables, &names->tables)
+		drop_tables(names, tables);
+	map_free(&names->tables);
+	finder_free(&names->finder);
+	if (names->kernel_lookup_fd > 0)
+		close(names->kernel_lookup_fd);
 	free(names);
 }

@@ -1,34 +1,32 @@
-/* Names the code and data of a running target's modules, reading each one's symbols when first
- * asked. */
+/*
+ * Names the code and the variables of a target's modules. A module's symbols are read when they are
+ * first needed. Each thread has its own `struct names`, with its own handles on the files.
+ */
 #ifndef SYMBOLS_NAMES_H
 #define SYMBOLS_NAMES_H
 
-#include "binary/finder.h"
-#include "unwind/unwind.h"
+#include "unwind/stacks.h"
 
-/* One thread's own tables, with its own handles on the files. Zero it, then set the finder's paths.
- */
-struct names {
-	struct finder finder;
-	struct map tables; /* by module id */
-	int lookup_fd;     /* 0 until it has been tried */
-};
+struct names;
 
-/* Appends a function's name, else "module+0xSTART" from the unwind table, else "[unknown]". False
- * for those. */
-bool names_of_code(struct names *names, struct module *module, uint64_t offset, struct buffer *out);
-/* Appends "variable" or "variable+72" for a link-time address; false if none is there. */
-bool names_of_data(struct names *names, struct module *module, uint64_t address,
-		   struct buffer *out);
-/* Reads the JITs' maps again; true if any has changed. */
-bool names_refresh(struct names *names);
-void names_drop_retired(struct names *names);
-void names_free(struct names *names);
-
-struct stacks;
+/* The paths must outlive the names. Returns NULL if memory ran out. */
 struct names *names_open(const struct symbol_paths *paths);
 void names_close(struct names *names);
+
+/*
+ * Appends a function's name, and returns true. If there is none, appends "module+0xSTART" with the
+ * function's start from the unwind table, or else "[unknown]", and returns false.
+ */
+bool names_of_code(struct names *names, struct stack_frame frame, struct buffer *out);
+/* Appends "variable" or "variable+72" for an address in a process. Returns false if none is there.
+ */
 bool names_of_variable(struct names *names, struct stacks *stacks, uint32_t process,
 		       uint64_t address, struct buffer *out);
+/* Reads the perf maps of all JITs again, and returns whether any has changed. */
+bool names_refresh(struct names *names);
+/* Frees the tables of the modules that have been retired. */
+void names_drop_retired(struct names *names);
+/* The problems that were met, each ending in NUL. The caller may empty the buffer. */
+struct buffer *names_notes(struct names *names);
 
 #endif

@@ -1,8 +1,6 @@
 /* Finds the part of a demangled name that says which function it is. */
 #include "symbols/plain_name.h"
 
-#include <string.h>
-
 #include "base/text.h"
 
 #define ANONYMOUS "(anonymous namespace)"
@@ -12,7 +10,7 @@ void plain_name_of(const char *readable, struct plain_name *name)
 	const char *start = readable + (*readable == '<');
 	const char *at = start;
 	while (*at && *at != '<') {
-		if (*at == '(' && strncmp(at, ANONYMOUS, strlen(ANONYMOUS)) == 0)
+		if (*at == '(' && text_starts_with(at, ANONYMOUS))
 			at += strlen(ANONYMOUS);
 		/* A bracket after a dot is part of a Go method's name: package.(*Type).Name. */
 		else if (*at == '(' && (at == start || at[-1] != '.'))

@@ -2,6 +2,7 @@
 #include "symbols/sources.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -25,7 +26,7 @@ struct missed_file {
 
 enum lines_state {
 	LINES_UNKNOWN,  /* the module's files have not been looked for */
-	LINES_DEFERRED, /* they are too large for EFFORT_CHEAP, and still unopened */
+	LINES_DEFERRED, /* the lines are too large for EFFORT_CHEAP, and still unopened */
 	LINES_ABSENT,
 	LINES_OPEN,
 };
@@ -49,7 +50,6 @@ struct sources {
 	struct map answers;      /* answer_key -> struct source_sites */
 	struct map lines_states; /* module_key -> enum lines_state */
 	struct map strings;
-	VEC(void *) allocations; /* of all answers and strings */
 	struct buffer notes;
 
 	/* Only sources_load takes this lock. */
@@ -61,21 +61,13 @@ struct sources {
 
 static const struct source_sites nothing = { 0 };
 
-/* Takes ownership until sources_free. [holds the answer lock] */
-static void *keep(struct sources *sources, void *memory)
-{
-	if (memory && VEC_PUSH(&sources->allocations, memory))
-		return memory;
-	free(memory);
-	return NULL;
-}
-
+/* Returns a copy that lasts until sources_free. Equal texts share one copy. */
 static const char *keep_text(struct sources *sources, const char *text)
 {
 	pthread_mutex_lock(&sources->answer_lock);
 	struct map_slot *slot = map_insert(&sources->strings, hash_text(0, text));
 	if (slot && !slot->pointer)
-		slot->pointer = keep(sources, strdup(text));
+		slot->pointer = strdup(text);
 	const char *kept = slot && slot->pointer ? slot->pointer : "";
 	pthread_mutex_unlock(&sources->answer_lock);
 	return kept;
@@ -98,15 +90,11 @@ int sources_new(const struct symbol_paths *paths, bool demangle, bool waits, str
 
 static void close_files(struct sources *sources)
 {
-	MAP_EACH(slot, &sources->files) {
-		struct module_files *files = slot->pointer;
-		if (!files)
-			continue;
+	MAP_EACH_POINTER(struct module_files, files, &sources->files) {
 		lines_close(files->lines);
 		functions_free(&files->functions);
-		free(files);
 	}
-	map_free(&sources->files);
+	map_free_pointers(&sources->files);
 	finder_free(&sources->finder);
 }
 
@@ -116,12 +104,9 @@ void sources_free(struct sources *sources)
 		return;
 	fetcher_free(sources->fetcher);
 	close_files(sources);
-	VEC_EACH(memory, &sources->allocations)
-		free(*memory);
-	VEC_FREE(&sources->allocations);
-	map_free(&sources->answers);
+	map_free_pointers(&sources->answers);
 	map_free(&sources->lines_states);
-	map_free(&sources->strings);
+	map_free_pointers(&sources->strings);
 	buffer_free(&sources->notes);
 	free(sources);
 }
@@ -149,11 +134,11 @@ static uint64_t module_key(const struct code_ref *code, unsigned generation)
 	return hash_text(hash_text(generation, code->path), code->id);
 }
 
-/* So is the state of the lines: an answer that lacks them is replaced once they are open. */
+/* The key includes the state of the lines, so an answer without lines is replaced once they are
+ * open. */
 static uint64_t answer_key(uint64_t module, const struct code_ref *code, enum lines_state state)
 {
-	const uint64_t parts[] = { code->offset, code->unnamed, state };
-	return hash_bytes(module, parts, sizeof(parts));
+	return hash_number(hash_number(module, code->offset), pair_key(code->unnamed, state));
 }
 
 const struct source_sites *sources_find(struct sources *sources, const struct code_ref *code,
@@ -210,7 +195,7 @@ void sources_visit_notes(struct sources *sources, void (*visit)(void *user, cons
 static bool is_cheap(const struct image *image)
 {
 	GElf_Shdr header;
-	return image_section(image, ".debug_info", &header) &&
+	return image_find_section(image, ".debug_info", &header) &&
 	       header.sh_size * (header.sh_flags & SHF_COMPRESSED ? 16 : 1) <= CHEAP_DWARF_BYTES;
 }
 
@@ -243,11 +228,10 @@ static void open_files(struct finder *finder, struct module_files *files,
 static void name_site(struct sources *sources, struct source_site *site, const char *module_path,
 		      const char *name, bool is_inlined)
 {
-	char *readable = sources->demangle ? demangle(name) : NULL;
+	SCOPED_FREE char *readable = sources->demangle ? demangle(name) : NULL;
 	site->name = keep_text(sources, readable ? readable : name);
 	site->traits = frame_classify(
 		&(struct frame_evidence){ module_path, name, readable, site->file, is_inlined });
-	free(readable);
 }
 
 static const char *keep_file(struct sources *sources, const struct inlined *inlined)
@@ -262,7 +246,7 @@ static const char *keep_file(struct sources *sources, const struct inlined *inli
 	return keep_text(sources, path);
 }
 
-/* Returns NULL if the files add nothing to what the run recorded. */
+/* The answer has no sites if the files add nothing to what the run recorded. */
 static struct source_sites *read_sites(struct sources *sources, struct module_files *files,
 				       const struct code_ref *code)
 {
@@ -270,28 +254,26 @@ static struct source_sites *read_sites(struct sources *sources, struct module_fi
 	 */
 	struct functions *functions = &files->functions;
 	uint64_t address = code->offset + code->bias;
-	if ((!files->lines && !code->unnamed) ||
-	    !(functions->image ? image_address_of(functions->image, code->offset, &address)
-			       : functions->debug && code->bias != NO_BIAS))
-		return NULL;
+	bool is_located = functions->image
+				  ? image_address_of(functions->image, code->offset, &address)
+				  : functions->debug && code->bias != NO_BIAS;
 	struct inlined chain[MOST_INLINED] = { 0 };
-	struct buffer name = { 0 };
-	size_t found = files->lines ? lines_lookup(files->lines, address, chain) : 0;
-	bool is_named = code->unnamed &&
+	SCOPED(buffer_free) struct buffer name = { 0 };
+	size_t found = is_located && files->lines ? lines_lookup(files->lines, address, chain) : 0;
+	bool is_named = is_located && code->unnamed &&
 			functions_name(functions, &sources->finder, code->path, address, &name);
 	size_t count = MAX(found, is_named);
-	struct source_sites *sites =
-		count ? calloc(1, sizeof(*sites) + count * sizeof(sites->items[0])) : NULL;
+	struct source_sites *sites = calloc(1, sizeof(*sites) + count * sizeof(sites->items[0]));
 	for (size_t i = 0; sites && i < count; i++) {
 		struct source_site *site = &sites->items[sites->count++];
 		site->file = keep_file(sources, &chain[i]);
 		site->line = chain[i].line;
-		const char *inlined_name = chain[i].name ? chain[i].name : NAME_UNKNOWN;
-		if (i + 1 < count || is_named)
+		if (i + 1 < count)
 			name_site(sources, site, code->path,
-				  i + 1 < count ? inlined_name : buffer_text(&name), i + 1 < count);
+				  chain[i].name ? chain[i].name : NAME_UNKNOWN, true);
+		else if (is_named)
+			name_site(sources, site, code->path, buffer_text(&name), false);
 	}
-	buffer_free(&name);
 	return sites;
 }
 
@@ -299,10 +281,9 @@ static struct source_sites *read_sites(struct sources *sources, struct module_fi
 static bool load_code(struct sources *sources, const struct missed_code *missed)
 {
 	uint64_t module = module_key(&missed->code, sources->generation);
-	struct map_slot *slot = map_insert(&sources->files, module);
-	if (!slot || (!slot->pointer && !(slot->pointer = calloc(1, sizeof(struct module_files)))))
+	struct module_files *files = map_find_or_allocate(&sources->files, module, sizeof(*files));
+	if (!files)
 		return false;
-	struct module_files *files = slot->pointer;
 	open_files(&sources->finder, files, missed);
 
 	/* Only the holder of the load lock changes the answers, so it can read them freely. */
@@ -312,11 +293,12 @@ static bool load_code(struct sources *sources, const struct missed_code *missed)
 		return known->count > 0;
 	struct source_sites *sites = read_sites(sources, files, &missed->code);
 	pthread_mutex_lock(&sources->answer_lock);
-	sites = keep(sources, sites);
-	map_set_pointer(&sources->answers, key, sites ? sites : (void *)&nothing);
-	map_set_number(&sources->lines_states, module, files->state);
+	bool is_kept = map_set_number(&sources->lines_states, module, files->state) &&
+		       map_set_pointer(&sources->answers, key, sites);
 	pthread_mutex_unlock(&sources->answer_lock);
-	return sites != NULL;
+	if (!is_kept)
+		free(sites);
+	return is_kept && sites && sites->count;
 }
 
 /* Shows the finder's notes to queries, and returns whether they differ from before. */
@@ -365,20 +347,4 @@ void source_misses_free(struct source_misses *misses)
 		buffer_free(&file->text);
 	VEC_FREE(&misses->files);
 	VEC_FREE(&misses->code);
-}
-
-const struct source_sites *sources_lookup(struct sources *sources, const struct code_ref *code,
-					  enum effort effort)
-{
-	struct source_misses misses = { 0 };
-	sources_find(sources, code, effort, &misses);
-	sources_load(sources, &misses, NULL);
-	source_misses_free(&misses);
-	return sources_find(sources, code, effort, NULL);
-}
-
-int sources_read_file(struct sources *sources, const char *path, struct buffer *out)
-{
-	struct finder finder = { .paths = { sources->symfs, sources->symdirs, false } };
-	return finder_read_source(&finder, path, out) ? 0 : -ENOENT;
 }

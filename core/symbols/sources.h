@@ -88,8 +88,4 @@ void sources_visit_notes(struct sources *sources, void (*visit)(void *user, cons
 bool sources_load(struct sources *sources, struct source_misses *misses, const atomic_bool *cancel);
 void source_misses_free(struct source_misses *misses);
 
-const struct source_sites *sources_lookup(struct sources *sources, const struct code_ref *code,
-					  enum effort effort);
-int sources_read_file(struct sources *sources, const char *path, struct buffer *out);
-
 #endif

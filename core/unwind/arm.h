@@ -1,14 +1,12 @@
 /*
- * Unwinds 32-bit ARM code by .ARM.exidx, which is all that a released library has. It describes a
- * function's body, and not its first and last instructions.
+ * Takes a step in 32-bit ARM code by its entry in .ARM.exidx. The entry describes only the body of
+ * a function, so extra checks are needed when a sample lands in a prologue or an epilogue.
  */
-#ifndef UNWIND_EXIDX_H
-#define UNWIND_EXIDX_H
+#ifndef UNWIND_ARM_H
+#define UNWIND_ARM_H
 
-#include "unwind/unwind.h"
+#include "unwind/step.h"
 
-bool exidx_covers(const struct image *image, uint64_t address);
-/* -ENODATA if the copy ran out. */
-int exidx_step(const struct step *step, struct registers *registers, bool *signal_frame);
+step_method arm_step;
 
 #endif

@@ -1,14 +1,15 @@
+/* Follows arm64's frame records, and steps out of its signal trampoline. */
 #include "unwind/arm64.h"
 
-#include <errno.h>
-
 #include "unwind/callers.h"
+#include "unwind/table_step.h"
 
 #define WORD_BYTES sizeof(uint64_t)
 #define RECORD_BYTES (2 * WORD_BYTES)
 #define FARTHEST_RECORD_BYTES (4 * KIB)
 #define LARGEST_FRAME_BYTES MIB
-/* In a signal's frame: after the siginfo, the start of the ucontext, and the fault's address. */
+/* In a signal's frame, the registers follow the siginfo, the start of the ucontext and the fault
+ * address. */
 #define CONTEXT_REGISTERS_AT (128 + 176 + 8)
 
 struct record {
@@ -20,44 +21,45 @@ static bool read_record(const struct step *step, uint64_t place, struct record *
 {
 	uint64_t word;
 	*record = (struct record){ .place = place };
-	if (!memory_read(step->memory, place, &record->fp) ||
-	    !memory_read(step->memory, place + WORD_BYTES, &word))
+	if (!step_read(step, place, &record->fp) || !step_read(step, place + WORD_BYTES, &word))
 		return false;
 	record->caller = callers_judge(step, word, false);
 	return true;
 }
 
-static void follow(const struct arch *arch, const struct record *record,
-		   struct registers *registers)
+static int follow(struct step *step, const struct record *record)
 {
-	registers->pc = record->caller.word;
-	registers->values[arch->fp] = record->fp;
-	registers->values[arch->sp] = record->place + RECORD_BYTES;
-	registers->known = BIT(arch->fp);
+	step->registers.pc = record->caller.word;
+	step->registers.values[step->arch->fp] = record->fp;
+	step->registers.values[step->arch->sp] = record->place + RECORD_BYTES;
+	step->registers.known = BIT(step->arch->fp);
+	return 0;
 }
 
-/* Once it has made a call, the link register leads back into the function itself. */
+/* Whether the link register holds the return address. Once the function has made a call of its own,
+ * the register points back into the function instead. */
 static bool links_to_caller(const struct step *step, const struct candidate *link)
 {
 	if (link->likelihood != POSSIBLE)
 		return link->likelihood == CALLS_HERE;
 	if (callers_own_symbol(step, &(uint64_t){ 0 }))
 		return !callers_is_inside(step, link->word);
-	return link->tabled ||
+	return link->has_unwind_entry ||
 	       space_find(step->space, link->word) != space_find(step->space, step->address);
 }
 
-int records_step(const struct step *step, struct registers *registers)
+static int step_by_record(struct step *step)
 {
+	struct registers *registers = &step->registers;
 	const struct arch *arch = step->arch;
 	uint64_t sp = registers->values[arch->sp];
 	uint64_t fp = registers->values[arch->fp];
 	struct record record = { 0 };
-	bool has_fp = registers->known & BIT(arch->fp) && fp - sp < LARGEST_FRAME_BYTES &&
-		      fp % WORD_BYTES == 0;
+	bool has_fp =
+		step_knows(step, arch->fp) && fp - sp < LARGEST_FRAME_BYTES && fp % WORD_BYTES == 0;
 	if (has_fp && !read_record(step, fp, &record))
 		return -ENODATA;
-	struct candidate link = registers->known & BIT(arch->link)
+	struct candidate link = step_knows(step, arch->link)
 					? callers_judge(step, registers->values[arch->link], false)
 					: (struct candidate){ 0 };
 	if (links_to_caller(step, &link) && link.word != record.caller.word) {
@@ -65,27 +67,27 @@ int records_step(const struct step *step, struct registers *registers)
 		registers->known &= BIT(arch->fp);
 		return 0;
 	}
-	if (record.caller.likelihood == IMPOSSIBLE)
-		return -EINVAL;
-	follow(arch, &record, registers);
-	return 0;
+	return record.caller.likelihood == IMPOSSIBLE ? -EINVAL : follow(step, &record);
 }
 
-int records_step_signal(const struct step *step, struct registers *registers)
+/* Steps from the signal trampoline into the code that the signal interrupted. */
+static int step_out_of_signal(struct step *step)
 {
+	struct registers *registers = &step->registers;
 	const struct arch *arch = step->arch;
 	uint64_t at = registers->values[arch->sp] + CONTEXT_REGISTERS_AT;
-	if (!(registers->known & BIT(arch->sp)))
+	if (!step_knows(step, arch->sp))
 		return -EINVAL;
 	for (int reg = 0; reg <= arch->count; reg++, at += WORD_BYTES)
-		if (!memory_read(step->memory, at,
-				 reg < arch->count ? &registers->values[reg] : &registers->pc))
+		if (!step_read(step, at,
+			       reg < arch->count ? &registers->values[reg] : &registers->pc))
 			return -ENODATA;
 	registers->known = BIT(arch->count) - 1;
 	return 0;
 }
 
-/* The first from here on whose address follows a call, and whose pointer leads to another such. */
+/* Searches up the stack for the first two words that look like a frame record: the return address
+ * follows a call, and the frame pointer is 0 or leads to another such record. */
 static bool find_record(const struct step *step, uint64_t from, struct record *record)
 {
 	struct record next;
@@ -100,25 +102,50 @@ static bool find_record(const struct step *step, uint64_t from, struct record *r
 	return false;
 }
 
-void records_find_frame(const struct step *step, struct registers *registers)
+/* /proc gives only the stack pointer and the PC. The next two make up for the missing registers. */
+static int step_without_frame_pointer(struct step *step)
 {
 	struct record record;
-	if (find_record(step, registers->values[step->arch->sp], &record) &&
-	    record.caller.likelihood != IMPOSSIBLE) {
-		registers->values[step->arch->fp] = record.place;
-		registers->known |= BIT(step->arch->fp);
-	}
+	if (!find_record(step, step->registers.values[step->arch->sp], &record) ||
+	    record.caller.likelihood == IMPOSSIBLE)
+		return -EINVAL;
+	step->registers.values[step->arch->fp] = record.place;
+	step->registers.known |= BIT(step->arch->fp);
+	return table_step(step);
 }
 
-int records_skip_caller(const struct step *step, const struct rule *rule,
-			struct registers *registers, uint64_t *caller)
+/*
+ * Without the link register, a leaf function's return address is lost. The next frame record is
+ * that of the leaf's caller, and the call instruction that it points to tells which function that
+ * is.
+ */
+static int step_without_link(struct step *step)
 {
 	struct record record;
-	if (rule->cfa_register != step->arch->sp ||
-	    !find_record(step, registers->values[step->arch->sp] + (uint64_t)rule->cfa_offset,
-			 &record))
-		return step->memory->size_bytes ? -EINVAL : -ENODATA;
-	*caller = record.caller.target;
-	follow(step->arch, &record, registers);
-	return 0;
+	uint64_t cfa = step->registers.values[step->arch->sp] + (uint64_t)step->rule->cfa_offset;
+	if (step->rule->cfa_register != step->arch->sp || !find_record(step, cfa, &record))
+		return step->memory.size_bytes ? -EINVAL : -ENODATA;
+	step->skipped_caller = true;
+	step->skipped_address = record.caller.target;
+	return follow(step, &record);
+}
+
+int arm64_step(struct step *step)
+{
+	const struct arch *arch = step->arch;
+	const struct rule *rule = step->rule;
+	if (arch != &arch_arm64)
+		return -EINVAL;
+	/* libunwind fails on signed addresses, and does not know the size of SVE's registers. */
+	if (rule->kind == RULE_NO_TABLE || rule->kind == RULE_COMPLEX)
+		return step_by_record(step);
+	if (rule->kind == RULE_ARM64_SIGNAL)
+		return step_out_of_signal(step);
+	if (rule->kind != RULE_SIMPLE || !step->interrupted)
+		return -EINVAL;
+	if (rule->return_is_linked && !step_knows(step, arch->link))
+		return step_without_link(step);
+	return rule->cfa_register == arch->fp && !step_knows(step, arch->fp)
+		       ? step_without_frame_pointer(step)
+		       : -EINVAL;
 }

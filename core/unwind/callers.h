@@ -1,32 +1,38 @@
-/* Whether a word can be the return address of a frame that no table describes exactly. */
+/*
+ * Judges whether a word can be the return address of a stack frame that no table describes exactly.
+ * The evidence is the instruction before the address that the word points to.
+ */
 #ifndef UNWIND_CALLERS_H
 #define UNWIND_CALLERS_H
 
-#include "unwind/unwind.h"
+#include "unwind/step.h"
 
 enum likelihood {
 	IMPOSSIBLE,
-	POSSIBLE,
-	CALLS_HERE
+	POSSIBLE,  /* the word follows an indirect call, or points into code that cannot be checked
+		    */
+	CALLS_HERE /* the word follows a direct call to this frame's function */
 };
 
-/* A word, judged as this frame's return address. */
 struct candidate {
 	uint64_t word;
 	enum likelihood likelihood;
 	bool follows_call;
-	uint64_t target; /* of its call, if that is known */
-	bool tabled;     /* it returns into code with an unwind entry */
+	uint64_t target;       /* where that call goes, if it is a direct one */
+	bool has_unwind_entry; /* the word points into code that has an FDE */
 };
 
-const struct image *callers_image_at(const struct space *space, uint64_t address, uint64_t *linked);
-/* The symbol of this frame's function, or NULL. */
-const struct symbol *callers_own_symbol(const struct step *step, uint64_t *here);
-/* Whether it is known to return into this frame's own function. */
-bool callers_is_inside(const struct step *step, uint64_t word);
-/* Hand-written code also resumes at labels that it has pushed itself. */
+/*
+ * With `may_be_label`, a word that follows no call is POSSIBLE too if it points into hand-written
+ * code, since such code may push the address of a label and return to it.
+ */
 struct candidate callers_judge(const struct step *step, uint64_t word, bool may_be_label);
-/* Without arm64's signature and the mark of Thumb code. */
-uint64_t callers_plain_address(const struct arch *arch, const struct space *space, uint64_t word);
+/* Gives the symbol of the frame's function, or NULL. Sets *here to the frame's link-time address.
+ */
+const struct symbol *callers_own_symbol(const struct step *step, uint64_t *here);
+/* Whether the word is known to point into the frame's own function. */
+bool callers_is_inside(const struct step *step, uint64_t word);
+/* Removes arm64's pointer signature, or the bit that marks Thumb code, from a code address. */
+uint64_t callers_plain_address(const struct step *step, uint64_t word);
 
 #endif

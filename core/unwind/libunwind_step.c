@@ -1,15 +1,15 @@
+/* Shows libunwind one stack frame at a time, as if it were unwinding another process. */
 #include "unwind/libunwind_step.h"
 
-#include <errno.h>
 #include <libunwind.h>
-#include <stdlib.h>
 
-/* Exported for remote unwinders, though no header declares it. */
+/* libunwind exports this for remote unwinders, but none of its headers declares it. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
 int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
 			unw_proc_info_t *info, int need_unwind_info, void *user);
 
-/* We have found the entry already. libunwind gets it as a table of one, at an unmapped address. */
+/* The FDE is already known, so libunwind is shown an index with only that entry. The index appears
+ * at this address, where nothing is ever mapped. */
 #define TABLE_ADDRESS 0x100
 
 #ifdef __aarch64__
@@ -18,23 +18,15 @@ int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *t
 #define PC_REGISTER UNW_REG_IP
 #endif
 
-/* A damaged expression can loop for ever. */
+/* A damaged DWARF expression can loop forever. */
 #define MOST_READS 100000
 
-struct stepper {
-	const struct arch *arch;
-	unw_addr_space_t space;
-};
-
+/* What libunwind passes to the callbacks. */
 struct attempt {
-	const struct arch *arch;
+	const struct step *step;
 	const struct image *image;
-	const struct fde_entry *entry;
-	uint64_t bias; /* from link-time to run-time addresses */
-	uint64_t start, end;
-	uint64_t address;
-	const struct memory *memory;
-	const struct registers *registers;
+	struct fde fde;
+	uint64_t bias; /* added to a link-time address, this gives the address in the process */
 	bool is_past_copy;
 	unsigned reads;
 };
@@ -42,14 +34,14 @@ struct attempt {
 static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
 			  int need_unwind_info, void *user)
 {
-	const struct attempt *step = user;
-	if (ip < step->start + step->bias || ip >= step->end + step->bias)
+	const struct attempt *attempt = user;
+	if (ip < attempt->fde.start + attempt->bias || ip >= attempt->fde.end + attempt->bias)
 		return -UNW_ENOINFO;
 	unw_dyn_info_t table = {
-		.start_ip = step->start + step->bias,
-		.end_ip = step->end + step->bias,
+		.start_ip = attempt->fde.start + attempt->bias,
+		.end_ip = attempt->fde.end + attempt->bias,
 		.format = UNW_INFO_FORMAT_REMOTE_TABLE,
-		.u.rti = { .segbase = step->image->index_base + step->bias,
+		.u.rti = { .segbase = attempt->image->eh_frame.index_base + attempt->bias,
 			   .table_len = 1,
 			   .table_data = TABLE_ADDRESS },
 	};
@@ -57,10 +49,10 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 }
 
 /* libunwind reads aligned words, which may stick out of the section at either end. */
-static bool read_tables(const struct attempt *step, uint64_t address, unw_word_t *word)
+static bool read_tables(const struct attempt *attempt, uint64_t address, unw_word_t *word)
 {
-	const Elf_Data *data = step->image->eh_frame;
-	uint64_t offset = address - step->image->eh_frame_address;
+	const Elf_Data *data = attempt->image->eh_frame.section.data;
+	uint64_t offset = address - attempt->image->eh_frame.section.address;
 	bool inside = false;
 	*word = 0;
 	for (size_t i = 0; i < sizeof(*word); i++)
@@ -68,8 +60,9 @@ static bool read_tables(const struct attempt *step, uint64_t address, unw_word_t
 			*word |= (unw_word_t)((const uint8_t *)data->d_buf)[offset + i] << (8 * i);
 			inside = true;
 		}
-	/* Elsewhere in the file it wants only a personality routine, which we have no use for. */
-	VEC_EACH(segment, &step->image->segments)
+	/* Elsewhere in the file, libunwind reads only the address of an exception handling routine.
+	 * That is not needed, so it reads as 0. */
+	VEC_EACH(segment, &attempt->image->segments)
 		inside |= address - segment->address < segment->memory_bytes;
 	return inside;
 }
@@ -77,18 +70,18 @@ static bool read_tables(const struct attempt *step, uint64_t address, unw_word_t
 static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *word, int write,
 		      void *user)
 {
-	struct attempt *step = user;
+	struct attempt *attempt = user;
 	(void)space;
-	if (write || ++step->reads > MOST_READS)
+	if (write || ++attempt->reads > MOST_READS)
 		return -UNW_EINVAL;
 	if (address == TABLE_ADDRESS) {
-		memcpy(word, step->entry, sizeof(*word));
+		memcpy(word, attempt->fde.entry, sizeof(*word));
 		return 0;
 	}
-	if (memory_read(step->memory, address, word) ||
-	    read_tables(step, address - step->bias, word))
+	if (step_read(attempt->step, address, word) ||
+	    read_tables(attempt, address - attempt->bias, word))
 		return 0;
-	step->is_past_copy |= address >= step->memory->start;
+	attempt->is_past_copy |= address >= attempt->step->memory.start;
 	return -UNW_EINVAL;
 }
 
@@ -96,12 +89,12 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *wo
 static int access_reg(unw_addr_space_t space, unw_regnum_t reg, unw_word_t *value, int write,
 		      void *user)
 {
-	const struct attempt *step = user;
+	const struct step *step = ((const struct attempt *)user)->step;
 	(void)space;
-	if (write || (reg != PC_REGISTER &&
-		      (reg < 0 || reg >= ARCH_REGISTERS || !(step->registers->known >> reg & 1))))
+	if (write ||
+	    (reg != PC_REGISTER && (reg < 0 || reg >= ARCH_REGISTERS || !step_knows(step, reg))))
 		return -UNW_EBADREG;
-	*value = reg == PC_REGISTER ? step->address : step->registers->values[reg];
+	*value = reg == PC_REGISTER ? step->address : step->registers.values[reg];
 	return 0;
 }
 
@@ -117,83 +110,72 @@ static int get_dyn_info_list_addr(unw_addr_space_t space, unw_word_t *address, v
 	return -UNW_ENOINFO;
 }
 
-int stepper_new(const struct arch *arch, struct stepper **out)
+struct unw_addr_space *libunwind_open(void)
 {
 	unw_accessors_t accessors = { .find_proc_info = find_proc_info,
 				      .put_unwind_info = put_unwind_info,
 				      .get_dyn_info_list_addr = get_dyn_info_list_addr,
 				      .access_mem = access_mem,
 				      .access_reg = access_reg };
-	struct stepper *stepper = malloc(sizeof(*stepper));
-	unw_addr_space_t space = stepper ? unw_create_addr_space(&accessors, 0) : NULL;
-	if (!space) {
-		free(stepper);
-		return -ENOMEM;
-	}
-	/* Its cache goes by address, and one address is different code in different processes. */
-	unw_set_caching_policy(space, UNW_CACHE_NONE);
-	*stepper = (struct stepper){ arch, space };
-	*out = stepper;
-	return 0;
+	unw_addr_space_t space = unw_create_addr_space(&accessors, 0);
+	/* libunwind's cache is keyed by address, but an address is different code in each process.
+	 */
+	if (space)
+		unw_set_caching_policy(space, UNW_CACHE_NONE);
+	return space;
 }
 
-void stepper_free(struct stepper *stepper)
+void libunwind_close(struct unw_addr_space *libunwind)
 {
-	if (stepper)
-		unw_destroy_addr_space(stepper->space);
-	free(stepper);
+	if (libunwind)
+		unw_destroy_addr_space(libunwind);
 }
 
-static int read_caller(const struct attempt *step, unw_cursor_t *cursor, bool signal_frame,
-		       struct registers *caller)
+static int read_caller(const struct step *step, unw_cursor_t *cursor, struct registers *caller)
 {
 	const struct arch *arch = step->arch;
-	uint64_t wanted = signal_frame ? BIT(arch->count) - 1 : BIT(arch->sp);
+	uint64_t wanted = step->is_signal_frame ? BIT(arch->count) - 1 : BIT(arch->sp);
 	for (int i = 0; i < arch->saved_count; i++)
 		wanted |= BIT(arch->saved[i]);
 
-	*caller = *step->registers;
+	*caller = step->registers;
 	caller->known = 0;
 	for (int reg = 0; reg < ARCH_REGISTERS; reg++) {
 		unw_save_loc_t place;
 		if (!(wanted >> reg & 1))
 			continue;
-		/* As with a simple rule, a slot that has been popped leaves the live value. */
+		/* As with a simple rule, if a slot has been popped, the register already holds the
+		 * value. */
 		if (reg != arch->sp && unw_get_save_loc(cursor, reg, &place) == 0 &&
-		    place.type == UNW_SLT_MEMORY &&
-		    place.u.addr < step->registers->values[arch->sp])
-			caller->known |= step->registers->known & BIT(reg);
+		    place.type == UNW_SLT_MEMORY && place.u.addr < step->registers.values[arch->sp])
+			caller->known |= step->registers.known & BIT(reg);
 		else if (unw_get_reg(cursor, reg, &caller->values[reg]) == 0)
 			caller->known |= BIT(reg);
 	}
 	return caller->known >> arch->sp & 1 ? unw_get_reg(cursor, UNW_REG_IP, &caller->pc) : -1;
 }
 
-int stepper_step(struct stepper *stepper, const struct frame *frame, uint64_t address,
-		 const struct memory *memory, struct registers *registers)
+int libunwind_step(struct step *step)
 {
-	struct attempt step = { .arch = stepper->arch,
-				.image = frame->module->image,
-				.address = address,
-				.memory = memory,
-				.registers = registers };
+	const struct arch *arch = step->arch;
+	if (step->rule->kind != RULE_COMPLEX || arch != &arch_native || !step_knows(step, arch->sp))
+		return -EINVAL;
 	uint64_t linked;
-	if (!image_address_of(step.image, frame->offset, &linked))
+	struct attempt attempt = { step,
+				   .image = space_find_image(step->space, step->address, &linked) };
+	if (!attempt.image ||
+	    !(attempt.fde = eh_frame_find(&attempt.image->eh_frame, linked)).entry)
 		return -ENOENT;
-	step.bias = address - linked;
-	step.entry = image_find_fde(step.image, linked, &step.start, &step.end);
-	if (!step.entry)
-		return -ENOENT;
+	attempt.bias = step->address - linked;
 
 	unw_cursor_t cursor;
 	struct registers caller;
-	bool signal_frame = rule_find(step.arch, frame->module, frame->offset)->signal_frame;
-	if (unw_init_remote(&cursor, stepper->space, &step) != 0 || unw_step(&cursor) <= 0 ||
-	    read_caller(&step, &cursor, signal_frame, &caller) != 0)
-		return step.is_past_copy ? -ENODATA : -EINVAL;
-	/* Only a signal handler can have been on another stack. */
-	if (!signal_frame && caller.values[step.arch->sp] < registers->values[step.arch->sp])
+	if (unw_init_remote(&cursor, step->libunwind, &attempt) != 0 || unw_step(&cursor) <= 0 ||
+	    read_caller(step, &cursor, &caller) != 0)
+		return attempt.is_past_copy ? -ENODATA : -EINVAL;
+	/* A caller lies higher on the stack, unless a signal handler ran on a stack of its own. */
+	if (!step->is_signal_frame && caller.values[arch->sp] < step->registers.values[arch->sp])
 		return -EINVAL;
-	*registers = caller;
+	step->registers = caller;
 	return 0;
 }

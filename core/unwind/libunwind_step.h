@@ -1,14 +1,13 @@
-/* Takes one unwinding step with libunwind, for a frame that fits no simple rule. */
-#ifndef UNWIND_STEPPER_H
-#define UNWIND_STEPPER_H
+/* Takes a step with libunwind, for a stack frame whose unwind entry fits no simple rule. */
+#ifndef UNWIND_LIBUNWIND_STEP_H
+#define UNWIND_LIBUNWIND_STEP_H
 
-#include "unwind/unwind.h"
+#include "unwind/step.h"
 
-int stepper_new(const struct arch *arch, struct stepper **out);
-void stepper_free(struct stepper *stepper);
+/* Makes the value for step.libunwind. Returns NULL if memory ran out. */
+struct unw_addr_space *libunwind_open(void);
+void libunwind_close(struct unw_addr_space *libunwind);
 
-/* `address` is where the frame's offset lies in the process. -ENODATA if the copy ran out. */
-int stepper_step(struct stepper *stepper, const struct frame *frame, uint64_t address,
-		 const struct memory *memory, struct registers *registers);
+step_method libunwind_step;
 
 #endif

@@ -1,21 +1,39 @@
+/* Keeps the list of modules, opens their files, and caches what has been read from their code. */
 #include "unwind/module.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/system.h"
+#include "base/text.h"
+#include "binary/pattern.h"
+#include "binary/zip.h"
+#include "runtimes/go/golang.h"
 
-#define DELETED " (deleted)"
+struct module {
+	struct module_info info; /* module_info() needs this to be first */
+	bool is_open, is_marked;
+	int fd;
+	struct stat file;     /* as it was when `fd` was opened */
+	struct zip_part part; /* where the module lies in its archive; zero if it is in none */
 
+	struct image *image;
+	struct rules *rules;
+	struct map calls;        /* address -> the distance (high half) and the kind of a call */
+	struct map system_calls; /* offset -> 2 + the number of the system call */
+	struct symbols functions;
+	bool has_functions; /* they are loaded only if some code has no unwind entry */
+};
+
+struct modules {
+	VEC(struct module *) all;
+	struct map by_file;
+	size_t retired_count;
+};
+
+/* Takes the first `length` bytes of the path. */
 static struct module *add_module(struct modules *modules, enum module_kind kind, const char *path,
 				 size_t length)
 {
@@ -26,137 +44,122 @@ static struct module *add_module(struct modules *modules, enum module_kind kind,
 		free(copy);
 		return NULL;
 	}
-	*module = (struct module){ .id = (uint32_t)modules->all.count,
-				   .kind = kind,
-				   .path = copy,
-				   .fd = -1,
-				   .opened = kind != MODULE_FILE && kind != MODULE_VDSO };
+	*module = (struct module){ { (uint32_t)modules->all.count, kind, .path = copy,
+				     .bias = NO_BIAS, .jit.tmp_fd = -1 },
+				   .is_open = kind != MODULE_FILE && kind != MODULE_VDSO,
+				   .fd = -1 };
 	return module;
 }
 
-int modules_init(struct modules *modules)
+static size_t length_without_deleted(const char *path)
 {
-	elf_version(EV_CURRENT);
-	modules->kernel = add_module(modules, MODULE_KERNEL, "[kernel]", PATH_MAX);
-	modules->anonymous = add_module(modules, MODULE_ANONYMOUS, "[anonymous]", PATH_MAX);
-	modules->unknown = add_module(modules, MODULE_UNKNOWN, "[unknown]", PATH_MAX);
-	return modules->kernel && modules->anonymous && modules->unknown ? 0 : -ENOMEM;
+	size_t shorter = strlen(path) - MIN(strlen(path), strlen(DELETED_SUFFIX));
+	return shorter && strcmp(path + shorter, DELETED_SUFFIX) == 0 ? shorter : strlen(path);
 }
 
-void modules_retire(struct modules *modules, struct module *module)
+struct modules *modules_new(void)
 {
-	dwarf_cfi_end(module->cfi);
-	dwarf_end(module->dwarf);
-	image_close(module->mini_debug);
+	struct modules *modules = calloc(1, sizeof(*modules));
+	elf_version(EV_CURRENT);
+	if (modules && add_module(modules, MODULE_KERNEL, "[kernel]", PATH_MAX) &&
+	    add_module(modules, MODULE_ANONYMOUS, "[anonymous]", PATH_MAX) &&
+	    add_module(modules, MODULE_UNKNOWN, "[unknown]", PATH_MAX))
+		return modules;
+	modules_free(modules);
+	return NULL;
+}
+
+static void retire(struct module *module)
+{
+	rules_free(module->rules);
+	image_close(module->image);
 	map_free(&module->calls);
 	map_free(&module->system_calls);
 	symbols_free(&module->functions);
-	image_close(module->image);
 	file_close(&module->fd);
-	map_free(&module->rule_index);
-	VEC_FREE(&module->rules);
-	free(module->path);
-	*module = (struct module){ .id = module->id, .fd = -1, .opened = true, .retired = true };
-	modules->retired_count++;
+	file_close(&module->info.jit.tmp_fd);
+	module->rules = NULL;
+	module->image = NULL;
+	module->is_open = module->info.is_retired = true;
 }
 
 void modules_free(struct modules *modules)
 {
+	if (!modules)
+		return;
 	VEC_EACH(module, &modules->all) {
-		modules_retire(modules, *module);
+		retire(*module);
+		free((char *)(*module)->info.path);
 		free(*module);
 	}
 	VEC_FREE(&modules->all);
 	map_free(&modules->by_file);
+	free(modules);
 }
 
-struct module *modules_add(struct modules *modules, enum module_kind kind, const char *path)
+struct module *modules_special(const struct modules *modules, enum module_kind kind)
 {
-	return add_module(modules, kind, path, PATH_MAX);
+	return modules->all.items[kind];
 }
 
-/* `cp` onto a program keeps its inode, and gives it other code. */
-bool module_was_rewritten(const struct module *module)
+struct module *modules_add_recorded(struct modules *modules, enum module_kind kind,
+				    const char *path, const struct recorded *recorded)
+{
+	size_t length = recorded->symbols ? strlen(path) : length_without_deleted(path);
+	struct module *module = add_module(modules, kind, path, length);
+	if (!module)
+		return NULL;
+	module->is_open = recorded->symbols != NULL;
+	module->info.is_recorded = recorded->finder != NULL;
+	module->info.recorded = *recorded;
+	/* If the file had been deleted, whatever lies at its path is too new. */
+	module->info.recorded.written = path[length] ? 0 : recorded->written;
+	text_copy(module->info.build_id, IMAGE_ID_BYTES, recorded->id);
+	return module;
+}
+
+struct module *modules_add_jit(struct modules *modules, const char *runtime, int32_t pid,
+			       struct jit_source source)
+{
+	struct module *module = add_module(modules, MODULE_JIT, "[jit]", PATH_MAX);
+	if (!module) {
+		file_close(&source.tmp_fd);
+		return NULL;
+	}
+	module->info.jit = source;
+	snprintf(module->info.build_id, IMAGE_ID_BYTES, "%s %d", runtime, pid);
+	return module;
+}
+
+void modules_set_kernel_symbols(struct modules *modules, const struct symbols *symbols,
+				uint64_t bias)
+{
+	modules_special(modules, MODULE_KERNEL)->info.recorded =
+		(struct recorded){ .symbols = symbols, .bias = bias };
+}
+
+/* Copying over a program with `cp` keeps its inode, but changes its code. */
+static bool was_rewritten(const struct module *module)
 {
 	struct stat now;
-	return module->kind == MODULE_FILE && module->fd >= 0 && fstat(module->fd, &now) == 0 &&
+	return module->info.kind == MODULE_FILE && module->fd >= 0 &&
+	       fstat(module->fd, &now) == 0 &&
 	       (now.st_size != module->file.st_size ||
 		memcmp(&now.st_mtim, &module->file.st_mtim, sizeof(now.st_mtim)) != 0);
 }
 
-/* An inode's number is soon given to a new file, so one that is found by its path must be older
- * than the mapping. */
-static bool is_mapped_file(const struct stat *file, const struct mapped *mapped)
+/* Takes a descriptor, or the negative errno of a failed open. */
+static void set_file(struct module *module, int fd)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_REALTIME, &now);
-	int64_t age_ns =
-		(now.tv_sec - file->st_ctim.tv_sec) * SECOND + now.tv_nsec - file->st_ctim.tv_nsec;
-	return file->st_ino == mapped->inode &&
-	       (!mapped->time_ns || age_ns < 0 || age_ns >= clock_now_ns() - mapped->time_ns);
-}
-
-/* These links lead to the very file, whatever overlayfs says of its inode, unless another has been
- * mapped there since. */
-static int open_by_link(struct module *module, const char *link, const struct mapped *mapped)
-{
-	char target[PATH_MAX] = "";
-	size_t length = strlen(module->path);
-	if (readlink(link, target, sizeof(target) - 1) < 0 ||
-	    strncmp(target, module->path, length) != 0 ||
-	    (target[length] && strcmp(target + length, DELETED) != 0))
-		return -ENOENT;
-	int fd = file_open_regular(link, &module->file);
-	if (fd >= 0 && module->file.st_ino != mapped->inode &&
-	    module->file.st_dev == mapped->device)
-		file_close(&fd);
-	return fd;
-}
-
-static int open_mapped_file(struct module *module, const struct mapped *mapped)
-{
-	char path[PATH_MAX + 64];
-	snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapped->pid,
-		 mapped->start, mapped->end);
-	int fd = open_by_link(module, path, mapped);
-	snprintf(path, sizeof(path), "/proc/%d/exe", mapped->pid);
-	if (fd < 0)
-		fd = open_by_link(module, path, mapped);
-
-	/* A process that has already ended may have had its parent's root, or ours. */
-	const int32_t roots[] = { mapped->pid, mapped->parent_pid, getpid() };
-	bool stale = false;
-	for (size_t i = 0; fd < 0 && i < COUNT_OF(roots); i++) {
-		snprintf(path, sizeof(path), "/proc/%d/root%s", roots[i], module->path);
-		fd = file_open_regular(path, &module->file);
-		stale |= fd >= 0;
-		if (fd >= 0 && !is_mapped_file(&module->file, mapped))
-			file_close(&fd);
-	}
-	return fd < 0 && stale ? -ESTALE : fd;
-}
-
-/* Every 64-bit process has the same vDSO as we do. */
-int module_open_vdso(uint64_t size_bytes, uint64_t end)
-{
-	const Elf64_Ehdr *ours = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-	if (!ours || end <= UINT32_MAX)
-		return -ENOEXEC;
-	int fd = memfd_create("vdso", MFD_CLOEXEC);
-	if (fd < 0)
-		return error_code();
-	int err = file_write_all(
-		fd, ours,
-		MIN(size_bytes, ours->e_shoff + (size_t)ours->e_shnum * ours->e_shentsize));
-	if (err)
-		close(fd);
-	return err ? err : fd;
+	file_close(&module->fd);
+	module->fd = MAX(fd, -1);
+	module->info.error = fd < 0 || fstat(fd, &module->file) == 0 ? MIN(fd, 0) : error_code();
 }
 
 static struct map_slot *slot_for(struct modules *modules, uint64_t key)
 {
 	struct map_slot *slot = map_insert(&modules->by_file, key);
-	if (slot && slot->pointer && ((struct module *)slot->pointer)->retired)
+	if (slot && slot->pointer && module_info(slot->pointer)->is_retired)
 		slot->pointer = NULL;
 	return slot;
 }
@@ -168,30 +171,29 @@ static bool starts_with(int fd, const char *magic)
 	       memcmp(start, magic, sizeof(start)) == 0;
 }
 
-/* Android maps a library straight from its APK. If it is not found, the archive's error says why.
- */
+/* Android maps a library straight from its APK. If no library is at the offset, this returns the
+ * archive itself, whose error says why. */
 static struct module *find_in_archive(struct modules *modules, struct module *archive,
 				      uint64_t offset)
 {
 	struct zip_entry entry;
-	archive->error = zip_find(archive->fd, NULL, offset, &entry);
-	if (archive->error)
+	archive->info.error = zip_find(archive->fd, NULL, offset, &entry);
+	if (archive->info.error)
 		return archive;
-	archive->in_use = true;
-	struct map_slot *slot =
-		slot_for(modules, hash_bytes(archive->id, &entry.offset, sizeof(entry.offset)));
+	archive->is_marked = true;
+	struct map_slot *slot = slot_for(modules, hash_number(archive->info.id, entry.part.offset));
 	if (!slot || slot->pointer)
 		return slot ? slot->pointer : NULL;
 	char path[2 * PATH_MAX];
-	snprintf(path, sizeof(path), "%s" ZIP_SEPARATOR "%s", archive->path, entry.name);
+	snprintf(path, sizeof(path), "%s" ZIP_SEPARATOR "%s", archive->info.path, entry.name);
 	struct module *module = slot->pointer =
 		add_module(modules, MODULE_FILE, path, sizeof(path));
 	if (module) {
-		module->pid = archive->pid;
-		module->fd = fcntl(archive->fd, F_DUPFD_CLOEXEC, 0);
-		module->error = module->fd < 0 ? error_code() : 0;
+		int fd = fcntl(archive->fd, F_DUPFD_CLOEXEC, 0);
+		set_file(module, fd < 0 ? error_code() : fd);
+		module->info.pid = archive->info.pid;
 		module->file = archive->file;
-		module->part = (struct zip_part){ entry.offset, entry.size_bytes };
+		module->part = entry.part;
 	}
 	return module;
 }
@@ -199,131 +201,156 @@ static struct module *find_in_archive(struct modules *modules, struct module *ar
 static struct module *find_file(struct modules *modules, const struct mapped *mapped, bool vdso)
 {
 	const char *path = mapped->path;
-	size_t length = strlen(path);
-	if (length > strlen(DELETED) && strcmp(path + length - strlen(DELETED), DELETED) == 0)
-		length -= strlen(DELETED);
+	size_t length = length_without_deleted(path);
 	const uint64_t identity[] = { mapped->device, mapped->inode,
 				      vdso && mapped->end <= UINT32_MAX };
 	struct map_slot *slot = slot_for(
 		modules, hash_bytes(hash_bytes(0, identity, sizeof(identity)), path, length));
 	struct module *module = slot ? slot->pointer : NULL;
-	if (!slot || module == modules->anonymous ||
-	    (module &&
-	     (module->fd >= 0 ? !module_was_rewritten(module) : module->pid == mapped->pid)))
+	/* A file that could not be opened through one process is tried again through the next. */
+	if (!slot || (module && (module->info.kind == MODULE_ANONYMOUS ||
+				 (module->fd >= 0 ? !was_rewritten(module)
+						  : module->info.pid == mapped->pid))))
 		return module;
 
-	/* The file is taken hold of now, since by its first sample it may have been replaced. */
-	if (!module || module->fd >= 0 || module->opened)
+	if (!module || module->fd >= 0 || module->is_open)
 		module = slot->pointer =
 			add_module(modules, vdso ? MODULE_VDSO : MODULE_FILE, path, length);
 	if (!module)
 		return NULL;
-	int fd = vdso ? module_open_vdso(mapped->end - mapped->start, mapped->end)
-		      : open_mapped_file(module, mapped);
-	module->pid = mapped->pid;
-	module->fd = MAX(fd, -1);
-	module->error = MIN(fd, 0);
-	module->is_archive = !starts_with(fd, ELFMAG) &&
-			     (starts_with(fd, ZIP_MAGIC) || (fd >= 0 && strstr(path, ".apk")));
+	/* The descriptor is opened at once, since the file may be replaced before its first sample.
+	 */
+	int fd = vdso ? mapped_file_open_vdso(mapped->end - mapped->start, mapped->end)
+		      : mapped_file_open(mapped, module->info.path, &module->file);
+	set_file(module, fd);
+	module->info.pid = mapped->pid;
+	module->info.is_archive = !starts_with(fd, ELFMAG) &&
+				  (starts_with(fd, ZIP_MAGIC) || (fd >= 0 && strstr(path, ".apk")));
 	/* Some JITs run their code from a file in memory. */
-	if (strncmp(path, "/memfd:", strlen("/memfd:")) != 0 || starts_with(fd, ELFMAG))
+	if (!text_starts_with(path, "/memfd:") || starts_with(fd, ELFMAG))
 		return module;
 	file_close(&module->fd);
-	return slot->pointer = modules->anonymous;
+	return slot->pointer = modules_special(modules, MODULE_ANONYMOUS);
 }
 
 struct module *modules_find(struct modules *modules, const struct mapped *mapped, uint64_t *offset)
 {
-	const char *path = mapped->path;
-	bool vdso = strcmp(path, "[vdso]") == 0;
-	if (!vdso && (path[0] != '/' || !mapped->inode ||
-		      strncmp(path, "/dev/zero", strlen("/dev/zero")) == 0 ||
-		      strncmp(path, "/dev/ashmem", strlen("/dev/ashmem")) == 0 ||
-		      strncmp(path, "/anon_hugepage", strlen("/anon_hugepage")) == 0))
-		return modules->anonymous;
+	bool vdso = strcmp(mapped->path, "[vdso]") == 0;
+	if (!vdso && (mapped->path[0] != '/' || !mapped->inode ||
+		      pattern_matches(mapped->path, "/dev/zero* /dev/ashmem* /anon_hugepage*")))
+		return modules_special(modules, MODULE_ANONYMOUS);
 	struct module *module = find_file(modules, mapped, vdso);
-	if (module && module->is_archive)
+	if (module && module->info.is_archive)
 		module = find_in_archive(modules, module, *offset);
 	*offset -= module ? module->part.offset : 0;
 	return module;
 }
 
-/* libelf reads only whole files, so a library that is needed is copied out of its archive. */
-static int extract(struct module *module)
+size_t modules_count(const struct modules *modules)
 {
-	int fd = zip_extract(module->fd, module->part);
-	file_close(&module->fd);
-	module->fd = MAX(fd, -1);
-	return fd < 0 || fstat(fd, &module->file) == 0 ? MIN(fd, 0) : error_code();
+	return modules->all.count - modules->retired_count;
 }
 
-void module_open(struct module *module)
+void modules_retire_unmarked(struct modules *modules)
 {
-	if (module->opened)
+	VEC_EACH(each, &modules->all) {
+		struct module *module = *each;
+		if (module->info.kind == MODULE_FILE && !module->is_marked &&
+		    !module->info.is_retired) {
+			retire(module);
+			modules->retired_count++;
+		}
+		module->is_marked = false;
+	}
+}
+
+void module_mark_used(struct module *module)
+{
+	module->is_marked = true;
+}
+
+static void open_image(struct module *module)
+{
+	struct module_info *info = &module->info;
+	module->is_open = true;
+	if (info->is_recorded)
+		set_file(module,
+			 recorded_open(&info->recorded, info->path, info->kind == MODULE_VDSO));
+	/* libelf reads only whole files, so a library is copied out of its archive. */
+	if (!info->error && module->part.size_bytes && !was_rewritten(module))
+		set_file(module, zip_extract(module->fd, module->part));
+	if (!info->error)
+		info->error = module_open_copy(module, &module->image);
+	if (!module->image)
 		return;
-	module->opened = true;
-	if (module->recorded.finder)
-		module->error = recorded_open(module);
-	if (!module->error && module_was_rewritten(module))
-		module->error = -ESTALE;
-	if (!module->error && module->part.size_bytes)
-		module->error = extract(module);
-	if (!module->error)
-		module->error = image_open(module->fd, &module->image);
-	if (!module->error)
-		module->cfi = dwarf_getcfi_elf(module->image->elf);
+	text_copy(info->build_id, IMAGE_ID_BYTES, module->image->id);
+	info->bias = image_bias(module->image);
+	struct go_table go = golang_find_table(module->image);
+	info->is_go = go.data != NULL;
+	module->rules = rules_new(module->image, go);
 }
 
-const struct module_info *module_info(struct module *module)
+const struct image *module_open(struct module *module)
 {
-	module->info = (struct module_info){ module->id,
-					     module->kind,
-					     module->path ? module->path : "",
-					     module->image                ? module->image->id
-					     : module->kind == MODULE_JIT ? module->jit.description
-									  : module->recorded.id,
-					     module->image ? image_bias(module->image) : NO_BIAS,
-					     module->generation,
-					     module->error,
-					     module->recorded.finder != NULL,
-					     module->is_archive,
-					     module->image && module->image->go_table,
-					     module->retired };
-	return &module->info;
+	if (!module->is_open)
+		open_image(module);
+	return module->image;
 }
 
-struct module *modules_add_recorded(struct modules *modules, enum module_kind kind,
-				    const char *path, const struct recorded *recorded)
+int module_open_copy(const struct module *module, struct image **image)
 {
-	const char *deleted = recorded->symbols ? NULL : strstr(path, DELETED);
-	struct module *module =
-		add_module(modules, kind, path, deleted ? (size_t)(deleted - path) : PATH_MAX);
-	if (module) {
-		module->recorded = *recorded;
-		module->recorded.written = deleted ? 0 : recorded->written;
-		module->opened = recorded->symbols != NULL;
+	return module->fd < 0 ? 0 : was_rewritten(module) ? -ESTALE : image_open(module->fd, image);
+}
+
+void module_note_replaced_code(struct module *module)
+{
+	module->info.generation++;
+}
+
+const struct rule *module_find_rule(struct module *module, const struct arch *arch, uint64_t offset)
+{
+	static const struct rule none = { .kind = RULE_NONE };
+	static const struct rule no_table = { .kind = RULE_NO_TABLE };
+	if (module->rules && module->image->arch == arch)
+		return rules_find(module->rules, offset);
+	return module->info.kind == MODULE_JIT ? &no_table : &none;
+}
+
+int module_system_call_at(struct module *module, uint64_t offset)
+{
+	struct map_slot *slot = map_insert(&module->system_calls, offset);
+	const struct image *image = module->image;
+	if (slot && !slot->number) {
+		uint8_t code[SYSTEM_CALL_BYTES];
+		uint64_t address;
+		bool is_read = image->arch && image_address_of(image, offset, &address) &&
+			       image_read(image, address + 1 - sizeof(code), code, sizeof(code));
+		slot->number = (uint64_t)(is_read ? image->arch->system_call_before(code) : -1) + 2;
 	}
-	return module;
+	return slot ? (int)slot->number - 2 : -1;
 }
 
-struct module *modules_add_jit(struct modules *modules, const char *runtime, int32_t pid,
-			       struct jit_source source)
+enum call_kind module_call_before(struct module *module, uint64_t address, int32_t *distance)
 {
-	struct module *module = modules_add(modules, MODULE_JIT, "[jit]");
-	if (!module) {
-		file_close(&source.tmp_fd);
-		return NULL;
+	struct map_slot *slot = map_insert(&module->calls, address);
+	const struct image *image = module->image;
+	uint8_t code[CALL_BYTES];
+	*distance = 0;
+	if (slot && !slot->number) {
+		enum call_kind kind =
+			image->arch && image_read(image, address - sizeof(code), code, sizeof(code))
+				? image->arch->call_before(code, address, distance)
+				: CALL_NONE;
+		slot->number = pair_key((uint32_t)*distance, 1 + kind);
 	}
-	module->fd = source.tmp_fd;
-	module->jit.inner_pid = source.inner_pid;
-	module->jit.owner = source.owner;
-	module->jit.born = source.born;
-	snprintf(module->jit.description, sizeof(module->jit.description), "%s %d", runtime, pid);
-	return module;
+	*distance = slot ? (int32_t)(slot->number >> 32) : 0;
+	return slot ? (uint32_t)slot->number - 1 : CALL_NONE;
 }
 
-void modules_set_kernel_symbols(struct modules *modules, const struct symbols *symbols,
-				uint64_t bias)
+const struct symbol *module_find_function(struct module *module, uint64_t address)
 {
-	modules->kernel->recorded = (struct recorded){ .symbols = symbols, .bias = bias };
+	if (!module->has_functions)
+		symbols_load_elf(&module->functions, module->image, module->image, true);
+	module->has_functions = true;
+	return symbols_find(&module->functions, address);
 }

@@ -1,124 +1,106 @@
-/* A file of code that some process has mapped, or the kernel, or memory with no file. */
+/*
+ * A module is a source of code: a file that some process has mapped, the kernel, or memory that has
+ * no file. A module stays allocated until the end of the run, but once it is retired it holds no
+ * file and no tables. [collector, unless a comment says otherwise]
+ */
 #ifndef UNWIND_MODULE_H
 #define UNWIND_MODULE_H
 
 #include <stdatomic.h>
-#include <sys/stat.h>
 
-#include "base/map.h"
-#include "binary/image.h"
-#include "binary/symbols.h"
-#include "binary/zip.h"
+#include "unwind/mapped_file.h"
 #include "unwind/recorded.h"
 #include "unwind/rule.h"
 
+struct module;
+struct modules; /* all the modules of a run */
+
 enum module_kind {
+	/* A run has exactly one module of each of the first three kinds. */
+	MODULE_KERNEL,
+	MODULE_ANONYMOUS, /* stands for every mapping without a file, until a stack reaches one */
+	MODULE_UNKNOWN,
 	MODULE_FILE,
 	MODULE_VDSO,
-	MODULE_KERNEL,
-	MODULE_ANONYMOUS,
-	MODULE_JIT,
-	MODULE_UNKNOWN
+	MODULE_JIT, /* the code that one process has generated */
 };
 
-struct module_info {
-	uint32_t id;
-	enum module_kind kind;
-	const char *path;
-	const char *build_id;
-	uint64_t bias;
-	atomic_uint generation;
-	int error;
-	bool is_recorded, is_archive, is_go, is_retired;
-};
-
+/* Where a process's perf map may appear, and what tells it from a stale or forged one. */
 struct jit_source {
-	int tmp_fd;
-	int32_t inner_pid;
+	int tmp_fd;        /* the process's /tmp folder, or -1 */
+	int32_t inner_pid; /* the pid that the process itself sees */
 	uid_t owner;
 	time_t born;
 };
 
-/* Modules live until the end of the run, though a retired one holds nothing. */
-struct module {
-	/* Fixed once `opened`; other threads may read these. */
+/* Once the module is open, any thread may read this, and only `generation` changes until it is
+ * retired. */
+struct module_info {
 	uint32_t id;
 	enum module_kind kind;
-	char *path;
-	int32_t pid; /* of a process that has it */
-	bool opened;
-	int error; /* why there is no image */
-	int fd;    /* for a JIT, of its /tmp */
-	struct stat file;
-	bool is_archive;
-	struct zip_part part; /* of the archive that it is in; else zero */
-	struct {
-		int32_t inner_pid;
-		uid_t owner;
-		time_t born;
-		char description[32]; /* its runtime and its pid */
-	} jit;
-	struct recorded recorded;
 	atomic_uint generation; /* rises when a JIT has put other code at the same addresses */
-
-	/* The collector's alone. */
-	struct module_info info;
-	bool announced;
-	bool in_use, retired; /* since the last sweep; for good */
-	struct image *image;
-	Dwarf_CFI *cfi;
-	Dwarf *dwarf;             /* opened only for its .debug_frame */
-	struct image *mini_debug; /* which may be in here */
-	bool dwarf_tried;
-	struct symbols functions; /* loaded only for code that has no unwind entry */
-	bool has_functions;
-	struct map calls;        /* what comes before a return address */
-	struct map system_calls; /* file offset -> 2 + the number of the call that ends there */
-	struct map rule_index;   /* file offset -> 1 + index */
-	VEC(struct rule) rules;
+	int error;              /* a negative errno if the file could not be read */
+	const char *path;
+	char build_id[IMAGE_ID_BYTES]; /* for a JIT, its runtime and its pid, as in "java 4711" */
+	uint64_t bias;                 /* as image_bias gives it */
+	int32_t pid;                   /* a live process that has mapped the module, or 0 */
+	bool is_recorded, is_archive, is_go, is_retired;
+	struct recorded recorded; /* zero in a live run */
+	struct jit_source jit;
 };
 
-struct modules {
-	VEC(struct module *) all;
-	struct map by_file;
-	size_t retired_count;
-	struct module *kernel, *anonymous, *unknown;
-};
+struct modules *modules_new(void);
+void modules_free(struct modules *modules);
+/* Gives the one module of the kernel, of anonymous memory, or of unknown code. */
+struct module *modules_special(const struct modules *modules, enum module_kind kind);
 
-const struct module_info *module_info(struct module *module);
+/* The next three return NULL if memory ran out. */
+/*
+ * Finds or adds the module of a live mapping. *offset is the mapping's offset in its file, and
+ * becomes its offset in the module; the two differ for a library inside an APK.
+ */
+struct module *modules_find(struct modules *modules, const struct mapped *mapped, uint64_t *offset);
 struct module *modules_add_recorded(struct modules *modules, enum module_kind kind,
 				    const char *path, const struct recorded *recorded);
+/* Takes over source.tmp_fd. */
 struct module *modules_add_jit(struct modules *modules, const char *runtime, int32_t pid,
 			       struct jit_source source);
+/* Names the kernel's code from a recording's symbols, instead of from the running kernel. */
 void modules_set_kernel_symbols(struct modules *modules, const struct symbols *symbols,
 				uint64_t bias);
 
-int modules_init(struct modules *modules);
-void modules_free(struct modules *modules);
+/* Counts the modules that are not retired. */
+size_t modules_count(const struct modules *modules);
+/* Retires each file that was not marked since the last call. If it is mapped again, it gets a new
+ * module. */
+void modules_retire_unmarked(struct modules *modules);
+void module_mark_used(struct module *module);
 
-/* A mapping as the kernel describes it. */
-struct mapped {
-	const char *path;
-	uint64_t device, inode;
-	uint64_t start, end;
-	int32_t pid, parent_pid;
-	int64_t time_ns; /* 0 if it is known to be there now */
-};
-
-/*
- * Takes hold of the file that was mapped, and not of one that has replaced it. The mapping's offset
- * in that file becomes its offset in the module. NULL if memory ran out.
+/* This is called for every stack frame, so it relies on the info being the module's first member.
  */
-struct module *modules_find(struct modules *modules, const struct mapped *mapped, uint64_t *offset);
-struct module *modules_add(struct modules *modules, enum module_kind kind, const char *path);
+static inline const struct module_info *module_info(const struct module *module)
+{
+	return (const struct module_info *)module;
+}
 
-/* Lets go of its file and tables. If the file is mapped again, that is a new module. */
-void modules_retire(struct modules *modules, struct module *module);
+/* Opens the module, if that has not been tried yet. Returns NULL if it has no readable file. */
+const struct image *module_open(struct module *module);
+/*
+ * Opens another image of an open module, for a thread that must not share the collector's. Leaves
+ * *image unchanged if there is no file. Gives -ESTALE if the file was overwritten. [any thread]
+ */
+int module_open_copy(const struct module *module, struct image **image);
+/* Raises the generation. [any thread] */
+void module_note_replaced_code(struct module *module);
 
-/* A new descriptor of our own vDSO, for a process whose mapping of it has this size and end. */
-int module_open_vdso(uint64_t size_bytes, uint64_t end);
-/* Reads the file's tables, once. */
-void module_open(struct module *module);
-bool module_was_rewritten(const struct module *module);
+/* These need an open module, and keep their answers. The rule is valid until the next call. */
+const struct rule *module_find_rule(struct module *module, const struct arch *arch,
+				    uint64_t offset);
+/* The next three also need an image. This one applies arch.system_call_before to the code whose
+ * last byte is at an offset. */
+int module_system_call_at(struct module *module, uint64_t offset);
+/* These two take link-time addresses. The first applies arch.call_before. */
+enum call_kind module_call_before(struct module *module, uint64_t address, int32_t *distance);
+const struct symbol *module_find_function(struct module *module, uint64_t address);
 
 #endif

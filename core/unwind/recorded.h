@@ -1,31 +1,30 @@
-/* What another tool's recording says about a module, whose file may be anywhere or nowhere. */
+/* Finds the file of a module that another tool has recorded. The file may be anywhere, or gone. */
 #ifndef UNWIND_RECORDED_H
 #define UNWIND_RECORDED_H
+
+#include <time.h>
 
 #include "binary/finder.h"
 #include "binary/symbols.h"
 
-/* Zero for a module of a live run. What it points to must outlive the module. */
+/* What the recording says about a module. Whatever this points to must outlive the module. */
 struct recorded {
-	char id[IMAGE_ID_BYTES];       /* its build id, or empty */
-	const struct symbols *symbols; /* if the recording brings them; the file is then not read */
-	uint64_t bias;                 /* from an offset to an address among those */
+	char id[IMAGE_ID_BYTES];       /* the build id, or empty */
+	const struct symbols *symbols; /* if the recording brings symbols, the file is not read */
+	uint64_t bias;                 /* added to an offset, this gives an address in `symbols` */
 
 	struct finder *finder;
-	/* Without a build id, these tell whether the file at its path is the one. */
-	bool is_from_here;
+	/* Without a build id, these three tell whether the file at the recorded path is the same.
+	 */
+	bool is_from_here; /* the recording was made on this machine */
 	uint64_t inode;
-	time_t written; /* the recording */
+	time_t written; /* when the recording was written */
 	uint64_t mapped_bytes, mapped_end;
 };
 
-struct module;
-
-/* Finds the module's file, and keeps it open. */
-int recorded_open(struct module *module);
-/* As names_of_code. */
-bool recorded_name(const struct recorded *recorded, uint64_t offset, struct buffer *out);
-/* Opens a file of perf's build id cache: "elf", "vdso" or "kallsyms". */
+/* These return a descriptor, or a negative number. */
+int recorded_open(const struct recorded *recorded, const char *path, bool is_vdso);
+/* Opens a file in perf's build id cache. The name is "elf", "vdso" or "kallsyms". */
 int recorded_open_cached(const char *id, const char *name);
 
 #endif

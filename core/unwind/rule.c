@@ -1,14 +1,25 @@
+/* Makes rules from Go's function table, .eh_frame, .debug_frame, .ARM.exidx and PLT stubs. */
 #include "unwind/rule.h"
 
 #include <dwarf.h>
+#include <elfutils/libdw.h>
 #include <stdlib.h>
 
-#include "binary/arm.h"
+#include "base/map.h"
+#include "binary/exidx.h"
 #include "binary/mini_debug.h"
 #include "binary/x86_64.h"
-#include "runtimes/go/golang.h"
-#include "unwind/arm.h"
-#include "unwind/module.h"
+
+struct rules {
+	const struct image *image;
+	struct go_table go;
+	Dwarf_CFI *eh_frame;
+	bool has_tried_debug_frame;
+	Dwarf *dwarf; /* opened only for its .debug_frame */
+	struct image *mini_debug;
+	struct map index; /* offset -> 1 + index into the list */
+	VEC(struct rule) list;
+};
 
 enum place {
 	PLACE_UNDEFINED,
@@ -17,7 +28,8 @@ enum place {
 	PLACE_ELSEWHERE
 };
 
-/* libdw also calls a register undefined when no rule mentions it, which means unchanged. */
+/* Finds where a register is saved. libdw also reports a register as undefined if the table does not
+ * mention it, which means that it is unchanged. */
 static enum place find_place(Dwarf_Frame *frame, int reg, int16_t *slot)
 {
 	Dwarf_Op room[3];
@@ -35,7 +47,7 @@ static enum place find_place(Dwarf_Frame *frame, int reg, int16_t *slot)
 									  : PLACE_ELSEWHERE;
 }
 
-/* libdw's default for the stack pointer is "the value of the CFA". */
+/* Whether the caller's stack pointer is the CFA, which is libdw's default. */
 static bool restores_sp_plainly(const struct arch *arch, Dwarf_Frame *frame)
 {
 	Dwarf_Op room[3];
@@ -86,24 +98,30 @@ static bool ask_table(const struct arch *arch, Dwarf_CFI *table, uint64_t addres
 }
 
 /*
- * Code built with -g and without unwind tables has the same rules there. Android's libraries and
- * compiled Java keep that section among their compressed symbols.
+ * Code that is built with -g but without unwind tables has the same rules in .debug_frame.
+ * Android's libraries and its compiled Java keep that section in their mini debug information.
  */
-static Dwarf_CFI *debug_frame_of(struct module *module)
+static Dwarf_CFI *debug_frame_of(struct rules *rules)
 {
-	const struct image *image = module->image;
-	if (!module->dwarf_tried && !image_section(image, ".debug_frame", &(GElf_Shdr){ 0 })) {
-		mini_debug_open(image, &module->mini_debug);
-		image = module->mini_debug;
+	const struct image *image = rules->image;
+	if (!rules->has_tried_debug_frame) {
+		/* Damage is not reported here, since naming reads the same section and does that.
+		 */
+		if (!image_find_section(image, ".debug_frame", NULL) &&
+		    mini_debug_open(image, &rules->mini_debug))
+			image = rules->mini_debug;
+		if (image && image_find_section(image, ".debug_frame", NULL))
+			rules->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 	}
-	if (!module->dwarf_tried && image &&
-	    image_section(image, ".debug_frame", &(GElf_Shdr){ 0 }))
-		module->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-	module->dwarf_tried = true;
-	return module->dwarf ? dwarf_getcfi(module->dwarf) : NULL;
+	rules->has_tried_debug_frame = true;
+	return rules->dwarf ? dwarf_getcfi(rules->dwarf) : NULL;
 }
 
-/* With a link register, the return address is there, or else the last that was pushed. */
+/*
+ * Makes the rule for code that has put a known number of bytes on the stack. On an architecture
+ * with a link register, the return address is at the stack pointer, or still in that register if
+ * the number is 0.
+ */
 static struct rule rule_for_pushed(const struct arch *arch, int32_t pushed_bytes)
 {
 	if (pushed_bytes < 0 || pushed_bytes > INT32_MAX - arch->word_bytes)
@@ -117,65 +135,82 @@ static struct rule rule_for_pushed(const struct arch *arch, int32_t pushed_bytes
 			      .return_slot = -arch->word_bytes };
 }
 
-/* lld and mold write no unwind entries for their stubs, and on ARM no linker does. */
+/* The linkers lld and mold write no unwind entries for PLT stubs, and on ARM no linker does. */
 static struct rule rule_for_stub(const struct image *image, uint64_t address)
 {
 	uint8_t code[8];
-	if (image_is_first_stub(image, address) || !image_read(image, address, code, sizeof(code)))
+	if ((address >= image->loader_call.start && address < image->loader_call.end) ||
+	    !image_read(image, address, code, sizeof(code)))
 		return (struct rule){ .kind = RULE_NONE };
 	return rule_for_pushed(image->arch,
 			       image->arch == &arch_x86_64 ? x86_pushed_in_stub(code) : 0);
 }
 
-/* A return address is looked up by the byte before it. */
+/* The address may be at either instruction of the trampoline, or one byte before the first, since a
+ * return address is looked up by the byte before it. */
 static bool returns_from_signal(const struct image *image, uint64_t address)
 {
+	const uint32_t *wanted = image->arch->signal_return;
 	uint32_t code[3];
-	return image->arch == &arch_arm64 &&
-	       image_read(image, ((address + 1) & ~3ULL) - 4, code, sizeof(code)) &&
-	       (arm64_returns_from_signal(code) || arm64_returns_from_signal(code + 1));
+	return wanted[0] && image_read(image, ((address + 1) & ~3ULL) - 4, code, sizeof(code)) &&
+	       memmem(code, sizeof(code), wanted, sizeof(image->arch->signal_return));
 }
 
-static struct rule work_out(const struct arch *arch, struct module *module, uint64_t offset)
+static struct rule work_out(struct rules *rules, uint64_t offset)
 {
-	const struct image *image = module->image;
+	const struct image *image = rules->image;
+	const struct arch *arch = image->arch;
 	struct rule rule = { .kind = RULE_NONE };
 	struct go_function go;
 	uint64_t address;
 	if (!image_address_of(image, offset, &address))
 		return rule;
-	if (golang_lookup(image, address, &go))
+	if (golang_lookup(&rules->go, address, &go))
 		return go.is_root ? (struct rule){ .kind = RULE_ROOT }
 				  : rule_for_pushed(arch, go.switches_stack ? -1 : go.frame_bytes);
 	if (returns_from_signal(image, address))
-		return (struct rule){ RULE_CONTEXT, .signal_frame = true };
-	if ((rule.in_eh_frame = ask_table(arch, module->cfi, address, &rule)))
+		return (struct rule){ RULE_ARM64_SIGNAL, .signal_frame = true };
+	if ((rule.in_eh_frame = ask_table(arch, rules->eh_frame, address, &rule)))
 		return rule;
 	if (image_is_stub(image, address))
 		return rule_for_stub(image, address);
-	if (ask_table(arch, debug_frame_of(module), address, &rule))
+	if (ask_table(arch, debug_frame_of(rules), address, &rule))
 		return rule;
-	if (exidx_covers(image, address))
-		return (struct rule){ .kind = RULE_INDEXED };
-	/* An entry that is there and does not parse is damaged. */
-	if (image_find_fde(image, address, &(uint64_t){ 0 }, &(uint64_t){ 0 }))
+	if (exidx_find(image, address, &(struct exidx_program){ 0 }))
+		return (struct rule){ .kind = RULE_EXIDX };
+	/* If there is an FDE that libdw could not read, the table is damaged. */
+	if (eh_frame_find(&image->eh_frame, address).entry)
 		return rule;
-	bool is_entry = image->entry &&
-			address - image->entry <
-				(arch == &arch_arm ? ARM_ENTRY_CODE_BYTES : ENTRY_CODE_BYTES) &&
-			!image_find_fde(image, image->entry, &(uint64_t){ 0 }, &(uint64_t){ 0 });
+	bool is_entry = image->entry && address - image->entry < arch->entry_code_bytes &&
+			!eh_frame_find(&image->eh_frame, image->entry).entry;
 	return (struct rule){ .kind = is_entry ? RULE_ROOT : RULE_NO_TABLE };
 }
 
-const struct rule *rule_find(const struct arch *arch, struct module *module, uint64_t offset)
+struct rules *rules_new(const struct image *image, struct go_table go)
+{
+	struct rules *rules = malloc(sizeof(*rules));
+	if (rules)
+		*rules = (struct rules){ image, go, .eh_frame = dwarf_getcfi_elf(image->elf) };
+	return rules;
+}
+
+void rules_free(struct rules *rules)
+{
+	if (!rules)
+		return;
+	dwarf_cfi_end(rules->eh_frame);
+	dwarf_end(rules->dwarf);
+	image_close(rules->mini_debug);
+	map_free(&rules->index);
+	VEC_FREE(&rules->list);
+	free(rules);
+}
+
+const struct rule *rules_find(struct rules *rules, uint64_t offset)
 {
 	static const struct rule none = { .kind = RULE_NONE };
-	static const struct rule no_table = { .kind = RULE_NO_TABLE };
-	if (!module->image || module->image->arch != arch)
-		return module->kind == MODULE_JIT ? &no_table : &none;
-
-	struct map_slot *slot = map_insert(&module->rule_index, offset);
-	if (slot && !slot->number && VEC_PUSH(&module->rules, work_out(arch, module, offset)))
-		slot->number = module->rules.count;
-	return slot && slot->number ? &module->rules.items[slot->number - 1] : &none;
+	struct map_slot *slot = map_insert(&rules->index, offset);
+	if (slot && !slot->number && VEC_PUSH(&rules->list, work_out(rules, offset)))
+		slot->number = rules->list.count;
+	return slot && slot->number ? &rules->list.items[slot->number - 1] : &none;
 }

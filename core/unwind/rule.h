@@ -1,43 +1,54 @@
-/* The rule cache: how to get from a frame to its caller, worked out once per address. */
+/*
+ * A rule says how to get from a stack frame to its caller. It is worked out from a module's unwind
+ * tables once for each address, and then kept. [one thread for each cache]
+ */
 #ifndef UNWIND_RULE_H
 #define UNWIND_RULE_H
 
-#include "binary/arch.h"
-
-struct module;
+#include "runtimes/go/golang.h"
 
 enum rule_kind {
-	RULE_NONE,     /* the caller cannot be known */
-	RULE_NO_TABLE, /* no table covers the address, or there is no file */
-	RULE_SIMPLE,
-	RULE_COMPLEX, /* an expression or a signal frame: libunwind takes the step */
-	RULE_INDEXED, /* by a 32-bit ARM file's index */
-	RULE_CONTEXT, /* arm64's signal trampoline, which has no table */
-	RULE_ROOT,
+	RULE_NONE,         /* the caller cannot be found */
+	RULE_NO_TABLE,     /* no table covers the address, or the code has no file */
+	RULE_SIMPLE,       /* the members of struct rule describe the whole step */
+	RULE_COMPLEX,      /* the table has a DWARF expression, or marks a signal frame */
+	RULE_EXIDX,        /* a 32-bit ARM file's .ARM.exidx covers the address */
+	RULE_ARM64_SIGNAL, /* arm64's signal trampoline, which has no table */
+	RULE_ROOT,         /* the function is the first of its thread, and has no caller */
 };
 
 #define SLOT_UNCHANGED 0
 
-/* The canonical frame address is a register plus an offset; slots are bytes from it. */
+/*
+ * The CFA (canonical frame address) is the value that the stack pointer had in the caller. It is a
+ * register plus an offset. A slot is the place of a saved register, in bytes from the CFA.
+ */
 struct rule {
 	uint8_t kind;
 	uint8_t signal_frame;
-	uint8_t in_eh_frame; /* so libunwind could take the step too */
+	uint8_t in_eh_frame; /* the rule comes from .eh_frame, so libunwind could take the step too
+			      */
 	uint8_t cfa_register;
-	uint8_t return_is_linked; /* it is still in the link register */
-	int16_t slots[ARCH_MOST_SAVED];
+	uint8_t return_is_linked;       /* the return address is still in the link register */
+	int16_t slots[ARCH_MOST_SAVED]; /* in the order of arch.saved */
 	int32_t return_slot;
 	int32_t cfa_offset;
 };
 
-/* Whether it has saved the frame pointer and the return address side by side, as arm64 does. */
+/* Whether the function has saved arm64's frame record: the frame pointer, then the return address.
+ */
 static inline bool rule_has_frame_record(const struct arch *arch, const struct rule *rule)
 {
 	return arch == &arch_arm64 && rule->slots[0] != SLOT_UNCHANGED &&
 	       rule->return_slot == rule->slots[0] + arch->word_bytes;
 }
 
-/* A hit is one hash lookup; a miss asks libdw. Valid until the next call. */
-const struct rule *rule_find(const struct arch *arch, struct module *module, uint64_t offset);
+struct rules;
+
+/* The image must outlive the cache. Returns NULL if memory ran out. */
+struct rules *rules_new(const struct image *image, struct go_table go);
+void rules_free(struct rules *rules);
+/* A known offset costs one hash lookup. The rule is valid until the next call. */
+const struct rule *rules_find(struct rules *rules, uint64_t offset);
 
 #endif

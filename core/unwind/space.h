@@ -1,4 +1,7 @@
-/* Which code is mapped where in one process, at the moment that the records have reached. */
+/*
+ * The address space of one process: which code is mapped where, at the moment that the records have
+ * reached. [collector]
+ */
 #ifndef UNWIND_SPACE_H
 #define UNWIND_SPACE_H
 
@@ -6,28 +9,32 @@
 
 struct mapping {
 	uint64_t start, end;
-	uint64_t offset; /* in the file, of `start` */
+	uint64_t offset; /* the offset in the module that corresponds to `start` */
 	struct module *module;
 };
 
+/* Set the first three members, and zero the rest. The owner frees the mappings. */
 struct space {
 	struct modules *modules;
-	int32_t pid, parent_pid;
-	struct module *jit;
-	bool unread;                  /* /proc has more, and is read when a stack needs it */
-	bool in_exec;                 /* the new program has not run yet */
+	int32_t pid, parent_pid;      /* 0 if the process is not on this machine */
 	VEC(struct mapping) mappings; /* sorted, with no overlaps */
-	int64_t reread_ns;            /* when /proc was last read for it */
-	int64_t touched_ns;
+	struct module *jit;           /* made when a stack first reaches anonymous code */
 };
 
-/* Replaces whatever the mapping overlaps. */
+/* Adds a mapping, which replaces whatever it overlaps. */
 int space_map(struct space *space, struct mapping mapping);
-int space_copy(struct space *to, const struct space *from);
 /* Adds those executable mappings from the text of /proc/PID/maps that overlap no known one. */
 int space_parse_maps(struct space *space, char *text);
-/* jit.c: the module for its code that has no file. */
-struct module *space_jit(struct space *space);
+/* Reads and parses that file. With `replace`, the known mappings are dropped first. */
+void space_read_maps(struct space *space, bool replace);
+
 const struct mapping *space_find(const struct space *space, uint64_t address);
+/* Gives the image that is mapped at an address, and the link-time address of that place; or NULL.
+ */
+const struct image *space_find_image(const struct space *space, uint64_t address, uint64_t *linked);
+/* Does the same for a module's data, including its variables, and gives the module. */
+struct module *space_find_data(const struct space *space, uint64_t address, uint64_t *linked);
+/* Gives the module that stands for the process's generated code. */
+struct module *space_jit(struct space *space);
 
 #endif

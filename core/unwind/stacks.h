@@ -1,85 +1,51 @@
-/* The address spaces of the target's processes, and the stacks taken in them. [collector] */
+/*
+ * The entry to unwinding. It follows the address spaces of the target's processes, and turns each
+ * capture into a stack. A `process` is a task id, and not a pid. [collector]
+ */
 #ifndef UNWIND_STACKS_H
 #define UNWIND_STACKS_H
 
-#include "symbols/names.h"
 #include "unwind/unwind.h"
 
-struct stacks {
-	struct modules modules;
-	struct map spaces; /* by process id */
-	struct unwinder unwinder;
-	struct names data_names;
-	bool unreported; /* nothing tells of new mappings, so /proc is read often */
-	bool lazy;       /* there are many processes, and most will never be sampled */
-	int64_t swept_ns;
-	struct stack stack; /* the latest */
-};
+struct stacks;
 
-enum capture_method {
-	CAPTURE_LEAF,
-	CAPTURE_CHAIN,
-	CAPTURE_COPY,
-	CAPTURE_UNWOUND /* by another tool: a chain whose callers point into their calls */
-};
-
-/* What was taken from a thread at one moment. */
-struct capture {
-	uint32_t process;
-	int64_t time_ns;
-	const uint64_t *kernel_chain; /* leaf first */
-	size_t kernel_count;
-
-	enum capture_method method;
-	bool has_user;              /* kernel threads, and threads that are exiting, have none */
-	const struct arch *arch;    /* for COPY and CHAIN; NULL if it is not known */
-	struct registers registers; /* LEAF uses only the PC */
-	const uint64_t *user_chain;
-	size_t user_count;
-	struct memory memory;
-	size_t wanted_bytes; /* how much of the stack the kernel was to copy */
-};
-
-/* The paths must outlive it. */
-int stacks_new(const struct symbol_paths *paths, struct stacks **out);
-void stacks_free(struct stacks *stacks);
+/* With `lazy`, a process's mappings are read only when a stack needs them. That suits a target with
+ * many processes, most of which are never sampled. */
 int stacks_open(bool lazy, struct stacks **out);
 void stacks_close(struct stacks *stacks);
+/* Says that no records will report new mappings, so /proc has to be read often. */
 void stacks_poll_mappings(struct stacks *stacks);
 struct modules *stacks_modules(struct stacks *stacks);
-bool stacks_retire_unused(struct stacks *stacks, int64_t now_ns);
 
 /*
- * A process appears: as a copy of its parent, or with no parent as /proc shows it. One with pid 0
- * is not on this machine, and only `stacks_place` tells of its mappings.
+ * Adds a process as a copy of its parent or, if the parent is unknown, as /proc shows it. A process
+ * with pid 0 is not on this machine, and gets its mappings only from stacks_place.
  */
 void stacks_add_process(struct stacks *stacks, uint32_t process, int32_t pid, uint32_t parent);
 void stacks_exec(struct stacks *stacks, uint32_t process);
 void stacks_end_process(struct stacks *stacks, uint32_t process);
-/* The pids of `mapped` are filled in here. */
+/* Adds a live mapping. The caller leaves the pids in `mapped` unset. */
 void stacks_map(struct stacks *stacks, uint32_t process, struct mapped mapped, uint64_t offset);
+/* Adds a mapping whose module the caller has made. */
 void stacks_place(struct stacks *stacks, uint32_t process, struct mapping mapping);
-/* Reads the mappings from /proc again, after reports of them may have been missed. */
+/* Reads the mappings from /proc again, because records of them may have been lost. */
 void stacks_reload(struct stacks *stacks, uint32_t process);
-
-/* The same, but only once a stack needs them. */
+/* Does the same, but not until a stack needs the mappings. */
 void stacks_forget(struct stacks *stacks, uint32_t process);
-
 /*
- * Once there are many files, retires those that nothing has had mapped since the last sweep. Nobody
- * else may be reading modules meanwhile; `others` are their tables.
+ * Once there are many modules, retires those that no process has had mapped since the last time.
+ * Returns false if it did not look. No other thread may be reading modules during the call.
  */
-void stacks_sweep(struct stacks *stacks, struct names *others, int64_t now_ns);
+bool stacks_retire_unused(struct stacks *stacks, int64_t now_ns);
 
-/* Never empty. Valid until the next call. */
+/* The stack is never empty, and is valid until the next call. */
 const struct stack *stacks_resolve(struct stacks *stacks, const struct capture *capture);
-bool stacks_name_data(struct stacks *stacks, uint32_t process, uint64_t address,
-		      struct buffer *out);
-
-/* site.c: what the code says about a call into the kernel or into a library. */
-/* The number of the system call that returns to `pc`, or -1. On ARM, whose code does not say, 0. */
+/* Returns NULL for an unknown process. */
+const struct space *stacks_space(struct stacks *stacks, uint32_t process);
+/*
+ * Gives the number of the system call that returns to `pc`, or -1 if there is none. On ARM the
+ * number is in a register and not in the code, so it gives 0 for every system call.
+ */
 int stacks_system_call(struct stacks *stacks, uint32_t process, uint64_t pc);
-/* Of the latest stack; as in struct lanetop_site. Returns the library. */
-const char *stacks_site(struct stacks *stacks, struct buffer *function, struct buffer *calls);
 
 #endif

@@ -1,84 +1,69 @@
-/* Turns registers and a copy of a stack, or a chain of addresses, into frames. */
+/*
+ * Turns what was captured from a thread, which is registers with a copy of the stack or a chain of
+ * addresses, into a list of stack frames. [collector]
+ */
 #ifndef UNWIND_UNWIND_H
 #define UNWIND_UNWIND_H
 
-#include <string.h>
+#include "unwind/step.h"
 
-#include "unwind/space.h"
-
-#define stack_frame frame
 #define MOST_FRAMES 4096
 
-/* A caller's offset is that of its call instruction's last byte, so it names the right function. */
-struct frame {
+/*
+ * For a caller, the offset is that of the last byte of its call instruction. The return address
+ * itself might already belong to the next line or function.
+ */
+struct stack_frame {
 	struct module *module;
 	uint64_t offset;
 };
 
+/* Why a stack ends before the first function of its thread. */
 enum cut {
 	CUT_NOT,
-	CUT_BY_COPY,
-	CUT_BY_CHAIN,
-	CUT_BY_CODE
+	CUT_BY_COPY,  /* the stack is deeper than the copy of it */
+	CUT_BY_CHAIN, /* the chain of frame pointers broke off, or reached the kernel's limit */
+	CUT_BY_CODE   /* no method could find the caller of the last frame */
 };
 
-/* The leaf comes first. */
+/* The innermost frame, called the leaf, comes first. */
 struct stack {
 	size_t count;
 	enum cut cut;
-	bool needs_mappings; /* it was cut at an address where nothing is known to be mapped */
-	struct frame frames[MOST_FRAMES];
+	bool needs_mappings; /* the stack was cut at an address where nothing is known to be mapped
+			      */
+	struct stack_frame frames[MOST_FRAMES];
 };
 
-struct memory {
-	uint64_t start;
-	const uint8_t *bytes;
-	size_t size_bytes;
+enum capture_method {
+	CAPTURE_LEAF,   /* only the PC */
+	CAPTURE_CHAIN,  /* the PC, then the return addresses that the kernel found by frame pointers
+			 */
+	CAPTURE_COPY,   /* registers, and a copy of the stack */
+	CAPTURE_UNWOUND /* a chain that another tool has unwound; its callers point into their calls
+			 */
 };
 
-static inline bool memory_read(const struct memory *memory, uint64_t address, uint64_t *word)
-{
-	if (memory->size_bytes < sizeof(*word) ||
-	    address - memory->start > memory->size_bytes - sizeof(*word))
-		return false;
-	memcpy(word, memory->bytes + (address - memory->start), sizeof(*word));
-	return true;
-}
+/* What was taken from a thread at one moment. */
+struct capture {
+	uint32_t process;
+	int64_t time_ns;
+	const uint64_t *kernel_chain; /* the leaf comes first */
+	size_t kernel_count;
 
-static inline bool memory_read_word(const struct arch *arch, const struct memory *memory,
-				    uint64_t address, uint64_t *word)
-{
-	if (memory->size_bytes < arch->word_bytes ||
-	    address - memory->start > memory->size_bytes - arch->word_bytes)
-		return false;
-	*word = 0;
-	memcpy(word, memory->bytes + (address - memory->start), arch->word_bytes);
-	return true;
-}
-
-/* One step's frame. */
-struct step {
-	const struct arch *arch;
-	const struct space *space;
-	const struct memory *memory;
-	const struct frame *frame;
-	uint64_t address;
-	bool interrupted; /* it may be at any instruction, and not at a call */
+	enum capture_method method;
+	bool has_user;           /* false for kernel threads, and for threads that are exiting */
+	const struct arch *arch; /* for a copy or a chain; NULL if it is unknown */
+	struct registers registers;
+	const uint64_t *user_chain;
+	size_t user_count;
+	struct memory memory;
+	size_t wanted_bytes;    /* how much of the stack the kernel was asked to copy */
+	bool prefers_libunwind; /* libunwind takes every step that it can, so tests can compare */
 };
 
-struct unwinder {
-	struct stepper *stepper;
-	bool without_cache; /* libunwind takes every step, to check the cache against */
-};
-
-/* These append to the stack, and stop at the first frame that cannot be known. */
-void unwind_stack(const struct unwinder *unwinder, const struct arch *arch, struct space *space,
-		  struct registers registers, const struct memory *memory, struct stack *stack);
-/* `chain` holds the PC, then the return addresses that the kernel found by frame pointers. */
-void unwind_chain(const struct arch *arch, struct space *space, const uint64_t *chain, size_t count,
-		  const struct registers *registers, struct stack *stack);
-/* Of a chain that is unwound already, every address is kept, known or not. */
-void unwind_as_given(struct space *space, const uint64_t *chain, size_t count, struct stack *stack);
-void unwind_leaf(struct space *space, uint64_t pc, struct stack *stack);
+/* Appends the frames in user space, and stops at the first one that cannot be found. */
+void unwind_capture(struct unw_addr_space *libunwind, struct space *space,
+		    const struct capture *capture, struct stack *stack);
 
 #endif

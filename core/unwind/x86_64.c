@@ -1,10 +1,11 @@
+/* Finds return addresses on x86-64 from frame pointers and from functions' prologues. */
 #include "unwind/x86_64.h"
 
-#include <errno.h>
 #include <sys/uio.h>
 
 #include "binary/x86_64.h"
 #include "unwind/callers.h"
+#include "unwind/table_step.h"
 
 #define WORD_BYTES sizeof(uint64_t)
 #define MOST_WORDS_SEEN 512
@@ -12,34 +13,37 @@
 static struct candidate judge(const struct step *step, uint64_t place)
 {
 	uint64_t word;
-	return memory_read(step->memory, place, &word)
-		       ? callers_judge(step, word, place > step->memory->start)
-		       : (struct candidate){ 0 };
+	return step_read(step, place, &word) ? callers_judge(step, word, place > step->memory.start)
+					     : (struct candidate){ 0 };
 }
 
-/* Of two calls into code before this address, the later start is this function's. */
+/* Whether `a` is the better candidate. If both call code before the frame's address, the later
+ * target is the start of this function. */
 static bool is_closer(const struct candidate *a, const struct candidate *b)
 {
 	return a->likelihood == CALLS_HERE &&
 	       (b->likelihood != CALLS_HERE || a->target > b->target);
 }
 
+/* Generated code has no file, so it is read from the process. */
 static bool read_code(const struct step *step, uint8_t *code)
 {
 	uint64_t linked;
-	const struct image *image = callers_image_at(step->space, step->address, &linked);
+	const struct image *image = space_find_image(step->space, step->address, &linked);
 	if (image)
-		return image_read(image, linked, code, LOOKAHEAD_BYTES);
-	struct iovec local = { code, LOOKAHEAD_BYTES };
-	struct iovec remote = { (void *)(uintptr_t)step->address, LOOKAHEAD_BYTES };
+		return image_read(image, linked, code, X86_LOOKAHEAD_BYTES);
+	struct iovec local = { code, X86_LOOKAHEAD_BYTES };
+	struct iovec remote = { (void *)(uintptr_t)step->address, X86_LOOKAHEAD_BYTES };
 	return process_vm_readv(step->space->pid, &local, 1, &remote, 1, 0) > 0;
 }
 
-/* How much an interrupted function has pushed, if it has no frame at this moment; else -1. */
+/* If an interrupted function has not set up its frame pointer at this moment, gives the bytes that
+ * it has pushed. Otherwise gives -1. `framed` is the return address that the frame pointer leads
+ * to. */
 static int pushed_without_frame(const struct step *step, uint64_t sp,
 				const struct candidate *framed)
 {
-	uint8_t code[LOOKAHEAD_BYTES] = { 0 };
+	uint8_t code[X86_LOOKAHEAD_BYTES] = { 0 };
 	struct candidate top = judge(step, sp);
 	if (top.likelihood == IMPOSSIBLE && judge(step, sp + WORD_BYTES).likelihood == IMPOSSIBLE)
 		return -1;
@@ -48,77 +52,83 @@ static int pushed_without_frame(const struct step *step, uint64_t sp,
 		return x86_pushed_at(code);
 	if (top.likelihood != POSSIBLE)
 		return is_closer(&top, framed) ? 0 : -1;
-	/* A word that returns into this very function is left from a call that it made. */
+	/* A word that points into this same function is left over from a call that it made. */
 	if (callers_own_symbol(step, &(uint64_t){ 0 }) &&
 	    (framed->likelihood == CALLS_HERE || callers_is_inside(step, top.word)))
 		return -1;
-	/* A JIT leaves slots of its frames unwritten, and they can hold old return addresses. */
-	bool in_jit = !step->frame->module->image;
-	return !in_jit || framed->likelihood == IMPOSSIBLE || (top.tabled && framed->tabled) ||
+	/* Generated code leaves some slots of its frames unwritten, and those can hold old return
+	 * addresses. */
+	bool in_jit = !module_open(step->module);
+	return !in_jit || framed->likelihood == IMPOSSIBLE ||
+			       (top.has_unwind_entry && framed->has_unwind_entry) ||
 			       (known && x86_have_prologue_ahead(code))
 		       ? 0
 		       : -1;
 }
 
-/* If this function keeps no frame pointer, the register is an outer one's, and would skip callers.
- */
+/* If this function keeps no frame pointer, the register still belongs to an outer function, and
+ * following it would skip callers. A likely return address below the frame pointer is the sign of
+ * that. */
 static bool hides_a_caller(const struct step *step, uint64_t sp, uint64_t fp,
 			   const struct candidate *framed)
 {
 	for (uint64_t place = sp;
-	     step->frame->module->image && place < MIN(fp, sp + MOST_WORDS_SEEN * WORD_BYTES);
+	     module_open(step->module) && place < MIN(fp, sp + MOST_WORDS_SEEN * WORD_BYTES);
 	     place += WORD_BYTES) {
 		struct candidate inner = judge(step, place);
 		if (is_closer(&inner, framed) ||
-		    (inner.likelihood == POSSIBLE && inner.tabled && framed->tabled &&
-		     framed->likelihood != CALLS_HERE))
+		    (inner.likelihood == POSSIBLE && inner.has_unwind_entry &&
+		     framed->has_unwind_entry && framed->likelihood != CALLS_HERE))
 			return true;
 	}
 	return false;
 }
 
-int untabled_step(const struct step *step, struct registers *registers)
+static int step_without_table(struct step *step)
 {
+	struct registers *registers = &step->registers;
 	const struct arch *arch = step->arch;
 	uint64_t sp = registers->values[arch->sp];
 	uint64_t fp = registers->values[arch->fp];
-	bool has_fp = registers->known & BIT(arch->fp) && fp >= sp && fp % WORD_BYTES == 0;
+	bool has_fp = step_knows(step, arch->fp) && fp >= sp && fp % WORD_BYTES == 0;
 	struct candidate framed = has_fp ? judge(step, fp + WORD_BYTES) : (struct candidate){ 0 };
 	int pushed = step->interrupted ? pushed_without_frame(step, sp, &framed) : -1;
 	if (pushed >= 0) {
 		registers->values[arch->sp] = sp + (uint64_t)pushed + WORD_BYTES;
-		return memory_read(step->memory, sp + (uint64_t)pushed, &registers->pc) ? 0
-											: -ENODATA;
+		return step_read(step, sp + (uint64_t)pushed, &registers->pc) ? 0 : -ENODATA;
 	}
-	if (!step->memory->size_bytes ||
-	    (has_fp && !memory_read(step->memory, fp + WORD_BYTES, &registers->pc) &&
-	     fp - sp < MIB))
+	if (!step->memory.size_bytes ||
+	    (has_fp && !step_read(step, fp + WORD_BYTES, &registers->pc) && fp - sp < MIB))
 		return -ENODATA;
 	if (framed.likelihood == IMPOSSIBLE || hides_a_caller(step, sp, fp, &framed) ||
-	    !memory_read(step->memory, fp, &registers->values[arch->fp]))
+	    !step_read(step, fp, &registers->values[arch->fp]))
 		return -EINVAL;
 	registers->values[arch->sp] = fp + 2 * WORD_BYTES;
 	registers->known = BIT(arch->sp) | BIT(arch->fp);
 	return 0;
 }
 
-void untabled_find_frame(const struct step *step, const struct rule *rule,
-			 struct registers *registers)
+/*
+ * /proc gives only the stack pointer and the PC, but a rule may need the frame pointer. This works
+ * it out from the function's prologue, and checks that a return address lies above it.
+ */
+static int step_without_frame_pointer(struct step *step)
 {
 	const struct arch *arch = step->arch;
-	uint8_t code[LOOKAHEAD_BYTES];
+	const struct rule *rule = step->rule;
+	struct registers *registers = &step->registers;
+	uint8_t code[X86_LOOKAHEAD_BYTES];
 	uint64_t linked;
-	uint64_t start;
-	const struct image *image = callers_image_at(step->space, step->address, &linked);
-	if (!image || !image_find_fde(image, linked, &start, &(uint64_t){ 0 }) ||
-	    !image_read(image, start, code, sizeof(code)))
-		return;
+	const struct image *image = space_find_image(step->space, step->address, &linked);
+	struct fde fde = image ? eh_frame_find(&image->eh_frame, linked) : (struct fde){ 0 };
+	if (!fde.entry || !image_read(image, fde.start, code, sizeof(code)))
+		return -EINVAL;
 	int64_t pushed_bytes = rule->cfa_offset;
 	for (int i = 0; i < arch->saved_count; i++)
 		if (rule->slots[i] != SLOT_UNCHANGED)
 			pushed_bytes = MAX(pushed_bytes, -rule->slots[i]);
-	/* What was read may be of the next function, and a push may stand for a small subtraction.
-	 */
+	/* The subtraction that was found may belong to the next function, and a compiler may use a
+	 * push instead of subtracting one word. So those two sizes are tried as well. */
 	const int64_t local_bytes[] = { x86_frame_bytes(code), 0, WORD_BYTES };
 	for (size_t i = 0; i < COUNT_OF(local_bytes); i++) {
 		uint64_t cfa =
@@ -128,7 +138,19 @@ void untabled_find_frame(const struct step *step, const struct rule *rule,
 		    (caller.likelihood == POSSIBLE && (!i || !local_bytes[0]))) {
 			registers->values[arch->fp] = cfa - (uint64_t)rule->cfa_offset;
 			registers->known |= BIT(arch->fp);
-			return;
+			return table_step(step);
 		}
 	}
+	return -EINVAL;
+}
+
+int x86_64_step(struct step *step)
+{
+	const struct rule *rule = step->rule;
+	if (step->arch != &arch_x86_64)
+		return -EINVAL;
+	if (rule->kind == RULE_SIMPLE && rule->cfa_register == step->arch->fp &&
+	    !step_knows(step, step->arch->fp))
+		return step_without_frame_pointer(step);
+	return rule->kind == RULE_NO_TABLE ? step_without_table(step) : -EINVAL;
 }

@@ -1,21 +1,13 @@
 /*
- * On x86-64, takes one step from code that no unwind table describes: JIT code, assembly, and
- * start-up code. A word counts as the return address only if the instructions round it bear that
- * out.
+ * Takes the steps on x86-64 that a table alone cannot: out of generated code, assembly and start-up
+ * code by the frame pointer, and out of a function whose frame pointer was not captured. A stack
+ * word is accepted as a return address only if the code that it points to supports that.
  */
-#ifndef UNWIND_UNTABLED_H
-#define UNWIND_UNTABLED_H
+#ifndef UNWIND_X86_64_H
+#define UNWIND_X86_64_H
 
-#include "unwind/unwind.h"
+#include "unwind/step.h"
 
-/* -ENODATA if the copy ran out. */
-int untabled_step(const struct step *step, struct registers *registers);
-
-/*
- * For a frame whose rule needs a frame pointer that is not known, as when only SP and PC were read
- * from /proc: works it out from the prologue, and checks that a return address lies above it.
- */
-void untabled_find_frame(const struct step *step, const struct rule *rule,
-			 struct registers *registers);
+step_method x86_64_step;
 
 #endif

@@ -1,8 +1,9 @@
-/* A program's file, or an APK: it is mapped, unwound through and named. Its end is also the stack.
- */
+/* Takes the input as a program's file or an APK, maps it, unwinds through it and names its code.
+ * The last bytes of the input also serve as the stack. */
+#include "binary/zip.h"
 #include "symbols/lines.h"
+#include "symbols/site.h"
 #include "tests/fuzz/fuzz.h"
-#include "unwind/stacks.h"
 
 #define BASE 0x10000000
 #define STACK_BASE 0x70000000
@@ -30,48 +31,53 @@ static void sample(struct stacks *stacks, struct names *names, const struct imag
 		capture.registers.values[i] = STACK_BASE + 8 * i;
 	const struct stack *frames = stacks_resolve(stacks, &capture);
 	for (size_t i = 0; i < MIN(frames->count, 8); i++)
-		names_of_code(names, frames->frames[i].module, frames->frames[i].offset, &text);
-	stacks_site(stacks, &text, &text);
+		names_of_code(names, frames->frames[i], &text);
+	site_describe(names, frames, &text, &text);
 	stacks_system_call(stacks, 1, BASE + offset);
-	stacks_name_data(stacks, 1, BASE + offset, &text);
+	names_of_variable(names, stacks, 1, BASE + offset, &text);
 	buffer_free(&text);
 }
 
 static void explore(struct stacks *stacks, const struct image *image, const uint8_t *stack)
 {
-	struct names names = { .finder.paths = { "", "", false } };
-	struct lines *lines = lines_open(image, &names.finder, 0);
+	struct finder finder = { .paths = { "", "", false } };
+	struct names *names = names_open(&finder.paths);
+	struct lines *lines = lines_open(image, &finder, 0);
 	struct inlined chain[MOST_INLINED];
 	size_t budget = 3;
 	VEC_EACH(segment, &image->segments)
 		for (uint64_t i = 0; segment->executable && budget && i < SAMPLES;
 		     budget -= ++i == SAMPLES) {
 			uint64_t into = segment->file_bytes / SAMPLES * i;
-			sample(stacks, &names, image, segment->offset + into, stack);
+			sample(stacks, names, image, segment->offset + into, stack);
 			if (lines)
 				lines_lookup(lines, segment->address + into, chain);
 		}
 	lines_close(lines);
-	names_free(&names);
+	names_close(names);
+	finder_free(&finder);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 {
-	static const struct symbol_paths paths = { "", "", false };
 	struct stacks *stacks;
-	if (size_bytes < STACK_BYTES || stacks_new(&paths, &stacks) != 0)
+	if (size_bytes < STACK_BYTES || stacks_open(false, &stacks) != 0)
 		return 0;
-	struct module *module = modules_add(&stacks->modules, MODULE_FILE, "/input");
+	int fd = file_of(data, size_bytes);
+	char path[32];
+	struct stat file;
 	struct zip_entry entry;
-	module->fd = file_of(data, size_bytes);
-	fstat(module->fd, &module->file);
-	if (zip_find(module->fd, NULL, size_bytes / 2, &entry) == 0)
-		module->part = (struct zip_part){ entry.offset, entry.size_bytes };
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	fstat(fd, &file);
+	struct mapped mapped = { path, file.st_dev,       file.st_ino,
+				 BASE, BASE + size_bytes, .pid = getpid() };
+	uint64_t offset = zip_find(fd, NULL, size_bytes / 2, &entry) == 0 ? entry.part.offset : 0;
+	struct module *module = modules_find(stacks_modules(stacks), &mapped, &offset);
 	stacks_add_process(stacks, 1, 0, 0);
 	stacks_place(stacks, 1, (struct mapping){ BASE, BASE + size_bytes, 0, module });
-	module_open(module);
-	if (module->image)
-		explore(stacks, module->image, data + size_bytes - STACK_BYTES);
-	stacks_free(stacks);
+	if (module && module_open(module))
+		explore(stacks, module_open(module), data + size_bytes - STACK_BYTES);
+	stacks_close(stacks);
+	close(fd);
 	return 0;
 }

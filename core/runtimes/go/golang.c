@@ -1,6 +1,5 @@
+/* Parses .gopclntab, the table that the Go runtime uses for its own stack traces. */
 #include "runtimes/go/golang.h"
-
-#include <string.h>
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
@@ -14,7 +13,7 @@ struct header {
 	uint64_t names_at, units_at, files_at, values_at, functions_at;
 };
 
-/* A function's record, as far as it is the same in every version. */
+/* The start of a function's record. The members after these differ between versions of Go. */
 struct record {
 	uint32_t entry, name, arguments, defer_return, frame_sizes, files, lines, tables, unit;
 };
@@ -27,23 +26,26 @@ static bool read_table(const Elf_Data *table, uint64_t at, void *out, size_t siz
 	return inside;
 }
 
-void golang_find_table(struct image *image)
+struct go_table golang_find_table(const struct image *image)
 {
-	GElf_Shdr section_header;
-	Elf_Scn *section = image_section(image, ".gopclntab", &section_header);
-	if (!section)
-		section = image_section(image, ".data.rel.ro.gopclntab", &section_header);
-	Elf_Data *table = section ? elf_rawdata(section, NULL) : NULL;
+	const Elf_Data *table = image_read_section(image, ".gopclntab").data;
+	if (!table)
+		table = image_read_section(image, ".data.rel.ro.gopclntab").data;
 	struct header header;
-	if (!table || !table->d_buf || !read_table(table, 0, &header, sizeof(header)) ||
+	if (!table || !read_table(table, 0, &header, sizeof(header)) ||
 	    (header.magic != MAGIC_1_18 && header.magic != MAGIC_1_20) ||
 	    header.pointer_bytes != sizeof(uint64_t) || header.functions > table->d_size / 8)
-		return;
-	/* Where the start is left to a relocation, it is known only if no C code comes first. */
-	if (!header.text && (image->eh_frame || !image_section(image, ".text", &section_header)))
-		return;
-	image->go_table = table;
-	image->go_text = header.text ? header.text : section_header.sh_addr;
+		return (struct go_table){ 0 };
+	/*
+	 * In a position-independent program the loader fills in where the Go code starts. That is
+	 * the start of .text, unless the program also has C code, which would have brought an
+	 * .eh_frame.
+	 */
+	GElf_Shdr text;
+	if (!header.text &&
+	    (image->eh_frame.section.data || !image_find_section(image, ".text", &text)))
+		return (struct go_table){ 0 };
+	return (struct go_table){ table, header.text ? header.text : text.sh_addr };
 }
 
 static uint32_t take_varint(const Elf_Data *table, uint64_t *at)
@@ -56,7 +58,8 @@ static uint32_t take_varint(const Elf_Data *table, uint64_t *at)
 	return value;
 }
 
-/* Pairs of a change in the value and the length of code that it holds for. */
+/* Gives a value that depends on the position in a function. Its list consists of pairs: a change in
+ * the value, and the length of the code for which the new value holds. */
 static int32_t value_at(const Elf_Data *table, const struct header *header, uint32_t list,
 			uint64_t distance)
 {
@@ -74,30 +77,24 @@ static int32_t value_at(const Elf_Data *table, const struct header *header, uint
 	return -1;
 }
 
-bool golang_lookup(const struct image *image, uint64_t address, struct go_function *function)
+bool golang_lookup(const struct go_table *go, uint64_t address, struct go_function *function)
 {
-	const Elf_Data *table = image->go_table;
+	const Elf_Data *table = go->data;
 	struct header header;
 	if (!table || !read_table(table, 0, &header, sizeof(header)))
 		return false;
-	/* The index has a pair of an entry and a record for each function, and then the end of the
-	 * code. */
-	uint64_t offset = address - image->go_text;
+	/* For each function the index has its start and the place of its record. One more start
+	 * marks the end of the code. */
+	uint64_t offset = address - go->text;
 	uint32_t pair[2];
-	size_t low = 0;
-	for (size_t high = header.functions + 1; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (read_table(table, header.functions_at + middle * sizeof(pair), pair,
-			       sizeof(pair[0])) &&
-		    pair[0] <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t count = BISECT(
+		i, header.functions + 1,
+		read_table(table, header.functions_at + i * sizeof(pair), pair, sizeof(pair[0])) &&
+			pair[0] <= offset);
 	struct record record;
 	uint8_t flags;
-	if (!low || low > header.functions ||
-	    !read_table(table, header.functions_at + (low - 1) * sizeof(pair), pair,
+	if (!count || count > header.functions ||
+	    !read_table(table, header.functions_at + (count - 1) * sizeof(pair), pair,
 			sizeof(pair)) ||
 	    !read_table(table, header.functions_at + pair[1], &record, sizeof(record)) ||
 	    record.entry != pair[0] ||

@@ -1,19 +1,26 @@
-/* Go's own table of functions, which even a stripped program keeps. Go 1.18 and later. */
+/* Reads Go's own table of functions, which even a stripped program keeps. Needs Go 1.18 or later.
+ */
 #ifndef RUNTIMES_GO_GOLANG_H
 #define RUNTIMES_GO_GOLANG_H
 
 #include "binary/image.h"
 
-struct go_function {
-	const char *name;
-	int32_t frame_bytes; /* between SP and the return address, at this address; -1 if not known
-			      */
-	bool is_root;
-	bool switches_stack; /* so its caller cannot be found */
+struct go_table {
+	const Elf_Data *data; /* NULL if the image has no usable table */
+	uint64_t text;        /* the address to which the table's entries are relative */
 };
 
-/* Looks for the table, and keeps it in the image. */
-void golang_find_table(struct image *image);
-bool golang_lookup(const struct image *image, uint64_t address, struct go_function *function);
+struct go_function {
+	const char *name;
+	/* The bytes between the stack pointer and the return address here; -1 if that is unknown.
+	 */
+	int32_t frame_bytes;
+	bool is_root;        /* the function is the first of its goroutine or thread */
+	bool switches_stack; /* it moves to another stack, so its caller cannot be found */
+};
+
+/* The table, and the names that it gives, stay valid until the image is closed. */
+struct go_table golang_find_table(const struct image *image);
+bool golang_lookup(const struct go_table *go, uint64_t address, struct go_function *function);
 
 #endif

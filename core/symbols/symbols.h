@@ -1,1 +1,0 @@
-#include "binary/symbols.h"

@@ -1,0 +1,67 @@
+/*
+ * The one interface for unwinding one stack frame. A step turns the registers of a frame into those
+ * of its caller. Each way of doing that is a step_method, and unwind.c lists them.
+ */
+#ifndef UNWIND_STEP_H
+#define UNWIND_STEP_H
+
+#include <errno.h>
+
+#include "unwind/space.h"
+
+/* A copy of part of a thread's stack. */
+struct memory {
+	uint64_t start;
+	const uint8_t *bytes;
+	size_t size_bytes;
+};
+
+struct step {
+	/* These are the same for the whole stack. */
+	const struct arch *arch;
+	const struct space *space;
+	struct memory memory;
+	struct unw_addr_space *libunwind;
+
+	/* These describe the frame. */
+	struct module *module;
+	uint64_t address; /* in the process; for a caller, the last byte of its call instruction */
+	const struct rule *rule;
+	bool interrupted; /* the frame may be at any instruction, and not only at a call */
+
+	/* A method that succeeds updates these. */
+	struct registers registers;
+	bool is_signal_frame; /* the next frame was interrupted by a signal, and made no call */
+	/* The step has passed over a caller, whose function starts at this address, or 0 if
+	 * unknown. */
+	bool skipped_caller;
+	uint64_t skipped_address;
+};
+
+/*
+ * Returns 0 on success. It returns -EINVAL if it does not apply to the frame or cannot find the
+ * caller, and the next method is then tried. Any other error ends the stack: -ENODATA means that
+ * the copy of the stack was too short.
+ */
+typedef int step_method(struct step *step);
+
+/* Reads one word from the copy of the stack. */
+static inline bool step_read(const struct step *step, uint64_t address, uint64_t *word)
+{
+	const struct memory *memory = &step->memory;
+	uint64_t at = address - memory->start;
+	if (at >= memory->size_bytes || memory->size_bytes - at < step->arch->word_bytes)
+		return false;
+	if (step->arch->word_bytes == sizeof(*word))
+		memcpy(word, memory->bytes + at, sizeof(*word));
+	else
+		*word = code_word(memory->bytes + at);
+	return true;
+}
+
+static inline bool step_knows(const struct step *step, int reg)
+{
+	return step->registers.known & BIT(reg);
+}
+
+#endif

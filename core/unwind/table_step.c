@@ -1,0 +1,49 @@
+/* Applies a cached rule to the registers. */
+#include "unwind/table_step.h"
+
+/* On arm64 the frame pointer points to its own slot, which helps when the stack pointer is unknown.
+ */
+static bool find_cfa(const struct step *step, uint64_t *cfa)
+{
+	const struct rule *rule = step->rule;
+	if (step_knows(step, rule->cfa_register)) {
+		*cfa = step->registers.values[rule->cfa_register] + (uint64_t)rule->cfa_offset;
+		return true;
+	}
+	*cfa = step->registers.values[step->arch->fp] - (uint64_t)rule->slots[0];
+	return rule_has_frame_record(step->arch, rule) && step_knows(step, step->arch->fp);
+}
+
+int table_step(struct step *step)
+{
+	const struct arch *arch = step->arch;
+	const struct rule *rule = step->rule;
+	struct registers *registers = &step->registers;
+	uint64_t sp = registers->values[arch->sp];
+	uint64_t cfa;
+	if (rule->kind != RULE_SIMPLE || !find_cfa(step, &cfa))
+		return -EINVAL;
+	/* In an epilogue, a slot below the stack pointer has been popped, so its register holds the
+	 * value. */
+	bool is_linked = rule->return_is_linked ||
+			 (arch->link != NO_REGISTER && cfa + (uint64_t)rule->return_slot < sp);
+	if (is_linked ? cfa < sp || !step_knows(step, arch->link) : cfa <= sp)
+		return -EINVAL;
+	if (is_linked)
+		registers->pc = registers->values[arch->link];
+	else if (!step_read(step, cfa + (uint64_t)rule->return_slot, &registers->pc))
+		return -ENODATA;
+
+	uint64_t known = BIT(arch->sp);
+	for (int i = 0; i < arch->saved_count; i++) {
+		int reg = arch->saved[i];
+		uint64_t slot = cfa + (uint64_t)rule->slots[i];
+		if (rule->slots[i] == SLOT_UNCHANGED || slot < sp)
+			known |= registers->known & BIT(reg);
+		else if (step_read(step, slot, &registers->values[reg]))
+			known |= BIT(reg);
+	}
+	registers->known = known;
+	registers->values[arch->sp] = cfa;
+	return 0;
+}

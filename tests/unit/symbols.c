@@ -1,0 +1,66 @@
+/* The kernel's names, and the thread that looks names up. */
+#include <unistd.h>
+
+#include "symbols/kernel_lookup.h"
+#include "symbols/namer.h"
+#include "tests/unit/unit.h"
+
+TEST(the_kernels_own_answer_equals_kallsyms)
+{
+	struct symbols symbols = { 0 };
+	int fd = kernel_lookup_open();
+	if (fd < 0 || symbols_load_kernel(&symbols, "/proc/kallsyms") != 0) {
+		skip(); /* It needs root and BPF. */
+		return;
+	}
+	size_t same = 0;
+	for (size_t i = 1; i <= 200; i++) {
+		const struct symbol *symbol = &symbols.list.items[i * (symbols.list.count / 400)];
+		struct buffer name = { 0 };
+		assert_true(kernel_lookup(fd, symbol->start, &name));
+		same += strcmp(name.data, symbols_name(&symbols, symbol)) == 0;
+		buffer_free(&name);
+	}
+	assert_in_range(same, 190, 200); /* The two may choose different aliases. */
+	assert_false(kernel_lookup(fd, 4096, &(struct buffer){ 0 }));
+	symbols_free(&symbols);
+	close(fd);
+}
+
+static void receive(void *answers, uint32_t ticket, const char *text)
+{
+	buffer_printf(answers, "%u=%s;", ticket, text);
+}
+
+TEST(the_namer_answers_each_ticket_once_and_in_order)
+{
+	struct symbols symbols = { 0 };
+	assert_int_equal(symbols_add(&symbols, 0x100, 0x200, "work", strlen("work"), false), 0);
+	struct modules *modules = modules_new();
+	struct module *module = modules_add_recorded(modules, MODULE_FILE, "/program",
+						     &(struct recorded){ .symbols = &symbols });
+	const struct symbol_paths paths = { "", "", false };
+	struct namer *namer;
+	struct buffer answers = { 0 };
+	assert_int_equal(namer_new(&paths, &namer), 0);
+
+	namer_ask(namer, 1, (struct stack_frame){ module, 0x100 });
+	assert_null(namer_idle_names(namer));
+	namer_exchange(namer, false, receive, &answers);
+	namer_ask(namer, 2, (struct stack_frame){ module, 0x200 });
+	namer_exchange(namer, true, receive, &answers);
+	namer_exchange(namer, true, receive, &answers);
+	assert_string_equal(buffer_text(&answers), "1=work;2=[unknown];");
+	assert_non_null(namer_idle_names(namer));
+
+	/* The namer can be freed while its thread is at work. */
+	namer_ask(namer, 3, (struct stack_frame){ module, 0x100 });
+	namer_exchange(namer, false, receive, &answers);
+	namer_free(namer);
+	buffer_free(&answers);
+	modules_free(modules);
+	symbols_free(&symbols);
+}
+
+GROUP(symbols, cmocka_unit_test(the_kernels_own_answer_equals_kallsyms),
+      cmocka_unit_test(the_namer_answers_each_ticket_once_and_in_order));
