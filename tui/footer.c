@@ -1,7 +1,7 @@
-/* The status line and the bar of F-keys. */
-#include <string.h>
+/* Fits the function keys and the hints to the width of the screen. */
+#include "tui/footer.h"
 
-#include "tui/screen.h"
+#include <string.h>
 
 static const struct bar_key {
 	enum action action;
@@ -14,18 +14,18 @@ static const struct bar_key {
 	{ ACTION_PAUSE, "Live", "Live" },       { ACTION_QUIT, "Quit", "Quit" },
 };
 
-/* Draws the bar, or only finds the action at a column. */
-static enum action walk_bar(struct screen *screen, bool draws, int x)
+/* Draws the bar, or only finds the action in column x. */
+static enum action walk_bar(bool draws, struct pen pen, const struct keymap *keymap, bool is_live,
+			    int x)
 {
-	int width = screen->layout.keys.width;
-	struct pen pen = pen_at(&screen->canvas, screen->layout.keys, 0);
+	int width = pen_room(&pen);
 	for (size_t i = 0; i < COUNT_OF(bar); i++) {
 		enum action action = bar[i].action;
-		/* On a narrow screen the plain keys take less room, and help and quit matter most.
+		/* On a narrow screen, the shortest key is shown, and room is always kept for Quit.
 		 */
-		struct label key = keymap_keys(&screen->keymap, action, width < 76);
+		struct label key = keymap_keys(keymap, action, width < 76);
 		key.text[strcspn(key.text, " ")] = '\0';
-		const char *label = action == ACTION_PAUSE && screen->view.live
+		const char *label = action == ACTION_PAUSE && is_live
 					    ? (width > 80 ? "Pause" : "Hold")
 				    : width >= 100 ? bar[i].wide_label
 						   : bar[i].label;
@@ -45,65 +45,41 @@ static enum action walk_bar(struct screen *screen, bool draws, int x)
 	return ACTION_COUNT;
 }
 
-enum action footer_action_at(struct screen *screen, int x)
+void footer_draw_keys(struct pen pen, const struct keymap *keymap, bool is_live)
 {
-	return walk_bar(screen, false, x);
+	walk_bar(true, pen, keymap, is_live, 0);
 }
 
-static void put_hint(struct screen *screen, struct pen *pen, enum action action, const char *text)
+enum action footer_action_at(struct pen pen, const struct keymap *keymap, bool is_live, int x)
 {
-	struct label key = screen_key(screen, action);
-	if (!key.text[0] || (int)(strlen(key.text) + strlen(text)) + 4 > pen_room(pen))
+	return walk_bar(false, pen, keymap, is_live, x);
+}
+
+static void put_hint(struct pen *pen, struct label key, const char *text)
+{
+	int width = (int)(strlen(key.text) + strlen(text)) + 4;
+	if (!key.text[0] || width > pen_room(pen))
 		return;
-	pen_put_last(pen, DIM, " ");
-	pen_put_last(pen, DIM, text);
-	pen_put_last(pen, DIM, " ");
-	pen_put_last(pen, ACCENT, key.text);
-	pen_put_last(pen, DIM, "  ");
+	pen_put_right(pen, DIM, " ");
+	pen_put_right(pen, DIM, text);
+	pen_put_right(pen, DIM, " ");
+	pen_put_right(pen, ACCENT, key.text);
+	pen_put_right(pen, DIM, "  ");
 }
 
-/* From the right, the most useful first. */
-static void put_hints(struct screen *screen, struct pen *pen)
+void footer_draw_status(struct pen pen, const struct ui *ui, const char *description,
+			const struct hint *hints)
 {
-	const struct viewport *view = &screen->view;
-	if (screen->overlay) {
-		put_hint(screen, pen, ACTION_BACK, "back");
-		return;
-	}
-	if (view->selecting)
-		put_hint(screen, pen, ACTION_RANGE, "end range");
-	else if (viewport_has_range(view))
-		put_hint(screen, pen, ACTION_BACK, "clear");
-	else
-		put_hint(screen, pen, ACTION_RANGE, "select");
-	put_hint(screen, pen, ACTION_FOCUS, screen->preferences.pane_has_focus ? "lanes" : "pane");
-	put_hint(screen, pen, ACTION_ENTER,
-		 screen->preferences.pane_has_focus ? "open"
-		 : lanes_enter_hotspots(screen)     ? "hotspots"
-						    : "details");
-}
-
-static void draw_status(struct screen *screen)
-{
-	struct pen pen = pen_at(&screen->canvas, screen->layout.status, 0);
-	if (screen->prompt.label) {
-		prompt_draw(screen, pen);
+	const char *message = ui->message.text;
+	if (ui->prompt.label) {
+		prompt_draw(&ui->prompt, pen, *message ? BAD : PLAIN);
 		return;
 	}
-	struct buffer text = { 0 };
 	pen_put(&pen, PLAIN, " ");
-	if (screen->message.text[0])
-		pen_fit(&pen, screen->message_is_bad ? WARNING | BOLD : GOOD, screen->message.text);
-	else if (!screen->overlay &&
-		 !(screen->preferences.pane_has_focus && panes_describe(screen, &text)))
-		lanes_describe(screen, &text);
-	pen_fit(&pen, PLAIN, buffer_text(&text));
-	buffer_free(&text);
-	put_hints(screen, &pen);
-}
-
-void footer_draw(struct screen *screen)
-{
-	draw_status(screen);
-	walk_bar(screen, true, 0);
+	if (*message)
+		pen_fit(&pen, ui->message_is_warning ? WARNING | BOLD : GOOD, message);
+	else
+		pen_fit(&pen, PLAIN, description);
+	for (; hints->text; hints++)
+		put_hint(&pen, ui_key(ui, hints->action), hints->text);
 }

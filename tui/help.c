@@ -1,47 +1,43 @@
-/* The help screen, from the table of actions. */
-#include "tui/screen.h"
+/* Lays out the introduction and the table of actions in up to three columns. */
+#include "tui/help.h"
 
 #define COLUMN_WIDTH 62
 #define KEYS_WIDTH 15
 
 struct line {
-	const char *keys; /* NULL for a heading */
-	const char *text; /* NULL for a blank line */
-	struct label bound;
+	struct label keys; /* If this is empty, the text starts further left. */
+	const char *text;  /* NULL for a blank line. */
+	bool is_heading;
 };
 
 static const struct line introduction[] = {
-	{ NULL, "Start here", { "" } },
-	{ "", "Each lane is time, and the pane below describes what is in", { "" } },
-	{ "", "sight. Select a range, and it describes that alone.", { "" } },
-	{ "Mouse", "Click selects, drag sets a range, wheel scrolls", { "" } },
-	{ "~ ? !", "Estimated; not collected; lost. See Notes.", { "" } },
-	{ "_ 1..9 #", "A level, or the share of a cell that ran", { "" } },
+	{ { "" }, "Start here", true },
+	{ { "" }, "Each lane is time, and the pane below describes what is in", false },
+	{ { "" }, "sight. Select a range, and it describes that alone.", false },
+	{ { "Mouse" }, "Click selects, drag sets a range, wheel scrolls", false },
+	{ { "~ ? !" }, "Estimated; not collected; lost. See Notes.", false },
+	{ { "_ 1..9 #" }, "A level, or the share of a cell that ran", false },
 };
 
-static const char *heading_before(enum action action)
-{
-	static const char *const headings[ACTION_COUNT] = { [ACTION_LEFT] = "Time",
-							    [ACTION_UP] = "Rows",
-							    [ACTION_FOCUS] = "Panes",
-							    [ACTION_COLLECT] = "Program" };
-	return headings[action];
-}
+/* Each heading comes before the action that it is listed with. */
+static const char *const headings[ACTION_COUNT] = { [ACTION_LEFT] = "Time",
+						    [ACTION_UP] = "Rows",
+						    [ACTION_FOCUS] = "Panes",
+						    [ACTION_COLLECT] = "Program" };
 
-static int gather(const struct screen *screen, struct line *lines)
+static int list_lines(const struct keymap *keymap, struct line *lines)
 {
 	int count = 0;
 	for (size_t i = 0; i < COUNT_OF(introduction); i++)
 		lines[count++] = introduction[i];
 	for (enum action action = 0; action < ACTION_COUNT; action++) {
-		if (heading_before(action)) {
+		if (headings[action]) {
 			lines[count++] = (struct line){ 0 };
-			lines[count++] = (struct line){ .text = heading_before(action) };
+			lines[count++] = (struct line){ { "" }, headings[action], true };
 		}
 		if (action_options[action].help[0])
-			lines[count++] =
-				(struct line){ "", action_options[action].help,
-					       keymap_keys(&screen->keymap, action, false) };
+			lines[count++] = (struct line){ keymap_keys(keymap, action, false),
+							action_options[action].help, false };
 	}
 	return count;
 }
@@ -50,39 +46,33 @@ static void draw_line(struct pen pen, const struct line *line)
 {
 	if (!line->text)
 		return;
-	pen_put(&pen, PLAIN, line->keys ? "  " : " ");
-	const char *keys = line->keys && !line->keys[0] ? line->bound.text : line->keys;
-	if (keys && keys[0]) {
-		struct pen part = pen_take(&pen, KEYS_WIDTH);
-		pen_put(&part, ACCENT, keys);
-	}
-	pen_fit(&pen, line->keys ? PLAIN : BOLD, line->text);
+	pen_put(&pen, PLAIN, line->is_heading ? " " : "  ");
+	struct pen keys = pen_take(&pen, line->keys.text[0] ? KEYS_WIDTH : 0);
+	pen_put(&keys, ACCENT, line->keys.text);
+	pen_fit(&pen, line->is_heading ? BOLD : PLAIN, line->text);
 }
 
-static void draw(struct screen *screen, struct rect area)
+void help_draw(struct ui *ui, struct list *list, struct rect area)
 {
 	struct line lines[COUNT_OF(introduction) + 3 * ACTION_COUNT];
-	int count = gather(screen, lines);
+	int count = list_lines(&ui->keymap, lines);
 	int columns = CLAMP((area.width + 4) / COLUMN_WIDTH, 1, 3);
 	int rows = (count + columns - 1) / columns;
-	struct list *list = &screen->overlay_list;
 	list_fit(list, rows, area.height - 1);
 
-	struct pen pen = pen_at(&screen->canvas, area, 0);
+	struct pen pen = pen_at(&ui->canvas, area, 0);
 	pen_put(&pen, ACCENT | SOLID, " Help ");
 	if (list->top + list->height < rows)
-		pen_put_last(&pen, DIM, " more below ");
-	pen_fill(&pen, FRAME, "─", "-");
+		pen_put_right(&pen, DIM, " more below ");
+	pen_fill(&pen, BORDER, "─", "-");
 	for (int row = list->top; row < MIN(rows, list->top + list->height); row++) {
-		pen = pen_at(&screen->canvas, area, row - list->top + 1);
+		pen = pen_at(&ui->canvas, area, row - list->top + 1);
 		for (int i = row; i < count; i += rows)
 			draw_line(pen_take(&pen, area.width / columns), &lines[i]);
 	}
 }
 
-static void act(struct screen *screen, enum action action)
+void help_act(struct list *list, enum action action)
 {
-	list_scroll(&screen->overlay_list, action == ACTION_TAG ? ACTION_PAGE_DOWN : action);
+	list_scroll(list, action == ACTION_TAG ? ACTION_PAGE_DOWN : action);
 }
-
-const struct overlay overlay_help = { draw, act };

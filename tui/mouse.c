@@ -1,78 +1,86 @@
-/* A click selects, a drag sets the range, and the wheel scrolls or, over the ruler, zooms. */
-#include "tui/screen.h"
+/* Finds the region under the mouse pointer, and passes the event on to it. */
+#include "tui/mouse.h"
 
-static int column_at(const struct screen *screen, struct input input)
+#include "tui/dispatch.h"
+#include "tui/footer.h"
+
+static bool is_over(struct rect region, struct input input)
 {
-	return input.x - screen->layout.gutter_width;
+	return rect_has(region, input.y, input.x);
 }
 
-static void press_timeline(struct screen *screen, struct input input)
+static void press_timeline(struct screen *screen, struct input input, int column)
 {
 	const struct layout *layout = &screen->layout;
-	int column = column_at(screen, input);
+	struct viewport *view = &screen->selection.view;
 	screen->preferences.pane_has_focus = false;
-	if (rect_has(layout->lanes, input.y, input.x))
-		lanes_click(screen, lanes_index_at(&screen->lanes, input.y - layout->lanes.y),
-			    column < 0);
+	if (is_over(layout->lanes, input))
+		lanes_click(screen->lanes, input.y - layout->lanes.y, column < 0);
 	if (column < 0 || column >= layout->columns)
 		return;
-	screen->view.selecting = false;
-	viewport_go_to_column(&screen->view, column);
-	screen->press_column = column;
+	view->selecting = false;
+	viewport_go_to_column(view, column);
+	view->drag_column = column;
 }
 
-static void drag(struct screen *screen, struct input input)
+static void press(struct screen *screen, struct input input, int column)
 {
-	struct viewport *view = &screen->view;
-	if (!view->selecting && column_at(screen, input) != screen->press_column)
+	const struct layout *layout = &screen->layout;
+	if (is_over(layout->ruler, input) || is_over(layout->lanes, input))
+		press_timeline(screen, input, column);
+	else if (is_over(layout->tabs, input) && tabs_at(screen->tabs, input.x))
+		screen_show_pane(screen, tabs_at(screen->tabs, input.x));
+	else if (is_over(layout->pane, input))
+		screen_click_in_pane(screen, input.y - layout->pane.y, input.x);
+}
+
+static void drag(struct viewport *view, int column, bool is_released)
+{
+	if (!view->selecting && column != view->drag_column)
 		viewport_toggle_range(view);
-	viewport_go_to_column(view, column_at(screen, input));
-	if (input.kind == INPUT_RELEASE) {
+	viewport_go_to_column(view, column);
+	if (is_released) {
 		view->selecting = false;
-		screen->press_column = -1;
+		view->drag_column = -1;
 	}
 }
 
-static void turn_wheel(struct screen *screen, struct input input)
+static void turn_wheel(struct screen *screen, struct input input, int column, enum action action)
 {
 	const struct layout *layout = &screen->layout;
-	enum action action = input.kind == INPUT_WHEEL_UP ? ACTION_UP : ACTION_DOWN;
-	if (rect_has(layout->ruler, input.y, input.x)) {
-		if (!screen->view.live &&
-		    column_at(screen, input) !=
-			    viewport_column(&screen->view, screen->view.cursor_ns))
-			viewport_go_to_column(&screen->view, column_at(screen, input));
-		viewport_zoom(&screen->view, input.kind == INPUT_WHEEL_UP);
-	} else if (rect_has(layout->lanes, input.y, input.x)) {
-		lanes_act(screen, action);
-	} else if (rect_has(layout->pane, input.y, input.x)) {
-		panes_act_in_focus(screen, action);
+	struct viewport *view = &screen->selection.view;
+	if (is_over(layout->ruler, input)) {
+		if (!view->live && column != viewport_column(view, view->cursor_ns))
+			viewport_go_to_column(view, column);
+		viewport_zoom(view, action == ACTION_UP);
+	} else if (is_over(layout->lanes, input)) {
+		lanes_act(screen->lanes, action);
+	} else if (is_over(layout->pane, input)) {
+		screen_act_in_pane(screen, action);
 	}
 }
 
 void mouse_take(struct screen *screen, struct input input)
 {
-	const struct layout *layout = &screen->layout;
-	bool wheel = input.kind == INPUT_WHEEL_UP || input.kind == INPUT_WHEEL_DOWN;
-	if (input.kind == INPUT_PRESS && rect_has(layout->keys, input.y, input.x) &&
-	    footer_action_at(screen, input.x) != ACTION_COUNT) {
-		screen_act(screen, footer_action_at(screen, input.x));
-		return;
+	struct viewport *view = &screen->selection.view;
+	bool is_wheel = input.kind == INPUT_WHEEL_UP || input.kind == INPUT_WHEEL_DOWN;
+	enum action action = ACTION_COUNT;
+	if (is_wheel)
+		action = input.kind == INPUT_WHEEL_UP ? ACTION_UP : ACTION_DOWN;
+	else if (input.kind == INPUT_PRESS && is_over(screen->layout.keys, input))
+		action = footer_action_at(pen_at(&screen->ui.canvas, screen->layout.keys, 0),
+					  &screen->ui.keymap, view->live, input.x);
+	if (action != ACTION_COUNT && (!is_wheel || screen->overlay)) {
+		dispatch_action(screen, action);
+	} else if (!screen->overlay) {
+		screen_lock(screen);
+		int column = input.x - screen->layout.names_width;
+		if (is_wheel)
+			turn_wheel(screen, input, column, action);
+		else if (input.kind == INPUT_PRESS)
+			press(screen, input, column);
+		else if (input.kind != INPUT_OTHER && view->drag_column >= 0)
+			drag(view, column, input.kind == INPUT_RELEASE);
+		screen_unlock(screen);
 	}
-	if (screen->overlay) {
-		if (wheel)
-			screen_act(screen, input.kind == INPUT_WHEEL_UP ? ACTION_UP : ACTION_DOWN);
-		return;
-	}
-	screen_lock(screen);
-	if (wheel)
-		turn_wheel(screen, input);
-	else if (input.kind == INPUT_PRESS && (rect_has(layout->ruler, input.y, input.x) ||
-					       rect_has(layout->lanes, input.y, input.x)))
-		press_timeline(screen, input);
-	else if (input.kind == INPUT_PRESS)
-		panes_click(screen, input.y, input.x);
-	else if (input.kind != INPUT_OTHER && screen->press_column >= 0)
-		drag(screen, input);
-	screen_unlock(screen);
 }

@@ -1,191 +1,122 @@
-/* The Setup screen: turns plugins on and off and edits their options, during the run. */
-#include <stdlib.h>
-#include <string.h>
+/* Lists every plugin followed by its options, and applies the user's changes through the session.
+ */
+#include "tui/setup.h"
 
 #include "base/option.h"
-#include "tui/screen.h"
 
 #define NAME_WIDTH 22
 #define VALUE_WIDTH 16
 
-/* A plugin, or one of its options. A plugin's row is followed by those of its options. */
+/* One row of the list. */
 struct item {
-	struct plugin *plugin;
-	const struct lanetop_option *option;
-	char *value;
+	struct plugin *plugin;               /* NULL past the last row. */
+	const struct lanetop_option *option; /* NULL in the plugin's own row. */
 };
 
-struct setup {
-	VEC(struct item) items;
-};
-
-void setup_free(struct setup *setup)
+/* A plugin that is off is not loaded until this function needs its options. */
+static struct item item_at(const struct session *session, int row)
 {
-	if (!setup)
-		return;
-	VEC_EACH(item, &setup->items)
-		free(item->value);
-	VEC_FREE(&setup->items);
-	free(setup);
-}
-
-static bool add_plugin(struct setup *setup, const struct tui_options *options,
-		       struct plugin *plugin)
-{
-	plugin_load(plugin);
-	if (!VEC_PUSH(&setup->items, (struct item){ .plugin = plugin }))
-		return false;
-	VEC_EACH(option, &plugin->options) {
-		char *value = strdup(options->setting(options->user, plugin->name, option));
-		if (!value || !VEC_PUSH(&setup->items, (struct item){ plugin, option, value })) {
-			free(value);
-			return false;
-		}
+	VEC_EACH(plugin, &session_registry(session)->plugins) {
+		plugin_load(*plugin);
+		if (row <= (int)(*plugin)->options.count)
+			return (struct item){ *plugin,
+					      row ? &(*plugin)->options.items[row - 1] : NULL };
+		row -= 1 + (int)(*plugin)->options.count;
 	}
-	return true;
+	return (struct item){ 0 };
 }
 
-/* Plugins that are off are loaded only now. */
-static struct setup *setup_of(struct screen *screen)
+static int count_items(const struct session *session)
 {
-	if (screen->setup)
-		return screen->setup;
-	struct setup *setup = calloc(1, sizeof(*setup));
-	VEC_EACH(plugin, &screen->options->registry->plugins)
-		if (setup && !add_plugin(setup, screen->options, *plugin)) {
-			setup_free(setup);
-			setup = NULL;
-		}
-	return screen->setup = setup;
+	int count = 0;
+	while (item_at(session, count).plugin)
+		count++;
+	return count;
 }
 
-static struct item *current_item(struct screen *screen)
+static void toggle_plugin(struct setup *setup, struct plugin *plugin)
 {
-	struct setup *setup = setup_of(screen);
-	return setup && screen->overlay_list.row < (int)setup->items.count
-		       ? &setup->items.items[screen->overlay_list.row]
-		       : NULL;
-}
-
-static int turn_on(struct screen *screen, const struct item *item, struct error *error)
-{
-	const struct plugin *plugin = item->plugin;
-	const char **values = calloc(plugin->options.count + 1, sizeof(*values));
-	if (!values)
-		return error_no_memory(error);
-	const struct item *first =
-		item->option ? item - (item->option - plugin->options.items) : item + 1;
-	for (size_t i = 0; i < plugin->options.count; i++)
-		values[i] = first[i].value;
-	int err = scheduler_enable(screen->options->scheduler, plugin, values, error);
-	free(values);
-	return err;
-}
-
-static void toggle_plugin(struct screen *screen, const struct item *item)
-{
-	struct error error = item->plugin->problem;
-	if (scheduler_state(screen->options->scheduler) == RUN_FINISHED) {
-		screen_say(screen, true, "The run has ended.");
-	} else if (scheduler_is_enabled(screen->options->scheduler, item->plugin)) {
-		scheduler_disable(screen->options->scheduler, item->plugin);
-		screen_say(screen, false, "%s is off.", item->plugin->name);
-	} else if (item->plugin->status || turn_on(screen, item, &error) != 0) {
-		screen_say(screen, true, "%s", error.text);
-	} else {
-		screen_say(screen, false, "%s is on.", item->plugin->name);
-	}
-}
-
-/* If the plugin does not open with the new value, it goes on with the old one. */
-static void set_value(struct screen *screen, const char *text)
-{
-	struct item *item = current_item(screen);
-	char *other = item && text ? strdup(text) : NULL;
-	if (!other)
-		return;
 	struct error error;
-	int64_t number;
-	int err = option_parse(item->option, other, &number, &error);
-	bool restarts = !err && scheduler_state(screen->options->scheduler) != RUN_FINISHED &&
-			scheduler_is_enabled(screen->options->scheduler, item->plugin);
-	char *before = item->value;
-	item->value = other;
-	if (restarts)
-		err = turn_on(screen, item, &error);
-	if (err) {
-		screen_say(screen, true, "%s", error.text);
-		item->value = before;
+	if (session_state(setup->session) == RUN_FINISHED) {
+		ui_warn(setup->ui, "The run has ended.");
+	} else if (session_plugin_is_on(setup->session, plugin)) {
+		session_disable_plugin(setup->session, plugin);
+		ui_inform(setup->ui, "%s is off.", plugin->name);
+	} else if (session_enable_plugin(setup->session, plugin, &error) != 0) {
+		ui_warn(setup->ui, "%s", error.text);
 	} else {
-		screen_say(screen, false, "For the next run: --set %s.%s=%s", item->plugin->name,
-			   item->option->name, other);
+		ui_inform(setup->ui, "%s is on.", plugin->name);
 	}
-	free(err ? other : before);
-	if (err && restarts)
-		turn_on(screen, item, &error);
 }
 
-/* The option, of a plugin that is off, that would let it sample with ptrace. */
-static struct item *ptrace_item(struct screen *screen)
+/* Sets the option in the current row. */
+static void set_value(void *user, const char *text)
 {
-	struct scheduler *scheduler = screen->options->scheduler;
-	struct setup *setup =
-		scheduler && screen->run_state != RUN_FINISHED ? setup_of(screen) : NULL;
-	if (!setup)
-		return NULL;
-	VEC_EACH(item, &setup->items)
-		if (item->option && item->option->type == LANETOP_OPTION_BOOLEAN &&
-		    strcmp(item->option->name, "ptrace") == 0 &&
-		    !scheduler_is_enabled(scheduler, item->plugin))
+	struct setup *setup = user;
+	struct item item = item_at(setup->session, setup->list.row);
+	struct error error;
+	if (text && session_set_option(setup->session, item.plugin, item.option, text, &error) != 0)
+		ui_warn(setup->ui, "%s", error.text);
+	else if (text)
+		ui_inform(setup->ui, "For the next run: --set %s.%s=%s", item.plugin->name,
+			  item.option->name, text);
+}
+
+/* Finds a plugin that is off and that has a boolean option named "ptrace". */
+static struct item find_ptrace_option(struct session *session)
+{
+	struct item item;
+	for (int row = 0;
+	     session_state(session) != RUN_FINISHED && (item = item_at(session, row)).plugin; row++)
+		if (item.option && item.option->type == LANETOP_OPTION_BOOLEAN &&
+		    strcmp(item.option->name, "ptrace") == 0 &&
+		    !session_plugin_is_on(session, item.plugin))
 			return item;
-	return NULL;
+	return (struct item){ 0 };
 }
 
-bool setup_offers_ptrace(struct screen *screen)
+bool setup_offers_ptrace(struct session *session)
 {
-	return ptrace_item(screen) != NULL;
+	return find_ptrace_option(session).plugin != NULL;
 }
 
-void setup_use_ptrace(struct screen *screen)
+void setup_use_ptrace(struct session *session, struct ui *ui)
 {
-	struct item *item = ptrace_item(screen);
-	char *yes = item ? strdup("yes") : NULL;
+	struct item item = find_ptrace_option(session);
 	struct error error;
-	if (!yes) {
-		screen_say(screen, true, "No sampler is waiting for ptrace.");
-		return;
-	}
-	free(item->value);
-	item->value = yes;
-	if (turn_on(screen, item, &error) != 0)
-		screen_say(screen, true, "%s", error.text);
+	if (!item.plugin)
+		ui_warn(ui, "No sampler is waiting for ptrace.");
+	else if (session_set_option(session, item.plugin, item.option, "yes", &error) != 0 ||
+		 session_enable_plugin(session, item.plugin, &error) != 0)
+		ui_warn(ui, "%s", error.text);
 }
 
-static void edit_option(struct screen *screen, const struct item *item)
+/* A boolean or a choice moves to its next value. Any other option opens a prompt. */
+static void edit_option(struct setup *setup, struct item item)
 {
-	const struct lanetop_option *option = item->option;
+	const struct lanetop_option *option = item.option;
+	const char *value = session_option(setup->session, item.plugin, option);
 	char next[128];
 	int64_t number;
-	option_parse(option, item->value, &number, &(struct error){ 0 });
+	option_parse(option, value, &number, &(struct error){ 0 });
 	if (option->type == LANETOP_OPTION_BOOLEAN)
-		set_value(screen, number ? "no" : "yes");
+		set_value(setup, number ? "no" : "yes");
 	else if (option->type != LANETOP_OPTION_CHOICE)
-		prompt_open(screen, (struct prompt){ option->name, .ended = set_value },
-			    item->value);
+		prompt_open(&setup->ui->prompt,
+			    (struct prompt){ option->name, set_value, .user = setup }, value);
 	else if (option_choice(option, number + 1, next, sizeof(next)) ||
 		 option_choice(option, 0, next, sizeof(next)))
-		set_value(screen, next);
+		set_value(setup, next);
 }
 
-static void draw_item(struct screen *screen, struct pen pen, const struct item *item)
+static void draw_item(struct session *session, struct pen pen, struct item item)
 {
-	const struct plugin *plugin = item->plugin;
-	bool on = scheduler_is_enabled(screen->options->scheduler, plugin);
-	struct pen blank = pen;
-	pen_fill(&blank, PLAIN, " ", " ");
-	pen_put(&pen, ACCENT | BOLD, pen.backdrop ? ">" : " ");
+	const struct plugin *plugin = item.plugin;
+	bool on = session_plugin_is_on(session, plugin);
+	pen_clear(pen);
+	pen_put(&pen, ACCENT | BOLD, pen.background ? ">" : " ");
 	struct pen name = pen_take(&pen, NAME_WIDTH);
-	if (!item->option) {
+	if (!item.option) {
 		pen_put(&name,
 			plugin->status ? BAD
 			: on           ? GOOD | BOLD
@@ -200,16 +131,16 @@ static void draw_item(struct screen *screen, struct pen pen, const struct item *
 	}
 	struct pen value = pen_take(&pen, VALUE_WIDTH);
 	value.end--;
-	pen_printf(&name, on ? PLAIN : DIM, "       %s", item->option->name);
-	pen_fit(&value, on ? ACCENT : DIM, item->value);
-	pen_fit(&pen, DIM, item->option->help);
+	pen_printf(&name, on ? PLAIN : DIM, "       %s", item.option->name);
+	pen_fit(&value, on ? ACCENT : DIM, session_option(session, plugin, item.option));
+	pen_fit(&pen, DIM, item.option->help);
 }
 
-static void draw_explanation(struct screen *screen, struct pen pen, const struct item *item)
+static void draw_explanation(const struct ui *ui, struct pen pen,
+			     const struct lanetop_option *option)
 {
-	const struct lanetop_option *option = item->option;
 	pen_put(&pen, PLAIN, " ");
-	pen_put(&pen, ACCENT, screen_key(screen, ACTION_ENTER).text);
+	pen_put(&pen, ACCENT, ui_key(ui, ACTION_ENTER).text);
 	if (!option)
 		pen_put(&pen, DIM, " turns it on or off, from now on");
 	else if (option->type == LANETOP_OPTION_INTEGER)
@@ -221,41 +152,36 @@ static void draw_explanation(struct screen *screen, struct pen pen, const struct
 		pen_printf(&pen, DIM, " changes it; by default %s", option->fallback);
 }
 
-static void draw(struct screen *screen, struct rect area)
+void setup_draw(struct setup *setup, struct rect area)
 {
-	const struct setup *setup = setup_of(screen);
-	struct list *list = &screen->overlay_list;
-	list_fit(list, setup ? (int)setup->items.count : 0, area.height - 3);
-	struct pen pen = pen_at(&screen->canvas, area, 0);
+	struct canvas *canvas = &setup->ui->canvas;
+	struct list *list = &setup->list;
+	list_fit(list, count_items(setup->session), area.height - 3);
+	struct pen pen = pen_at(canvas, area, 0);
 	pen_put(&pen, ACCENT | SOLID, " Setup ");
-	pen_fill(&pen, FRAME, "─", "-");
-	for (int row = list->top; setup && row < MIN(list->count, list->top + list->height);
-	     row++) {
-		pen = pen_at(&screen->canvas, area, row - list->top + 1);
-		pen.backdrop = row == list->row ? ON_SELECTED : 0;
-		draw_item(screen, pen, &setup->items.items[row]);
+	pen_fill(&pen, BORDER, "─", "-");
+	for (int row = list->top; row < MIN(list->count, list->top + list->height); row++) {
+		pen = pen_at(canvas, area, row - list->top + 1);
+		pen.background = row == list->row ? ON_SELECTED : 0;
+		draw_item(setup->session, pen, item_at(setup->session, row));
 	}
-	const struct item *item = current_item(screen);
-	if (!item)
+	struct item item = item_at(setup->session, list->row);
+	if (!item.plugin)
 		return;
-	pen = pen_at(&screen->canvas, area, area.height - 2);
-	pen_printf(&pen, PLAIN, " %s", item->option ? item->option->help : item->plugin->path);
-	draw_explanation(screen, pen_at(&screen->canvas, area, area.height - 1), item);
+	pen = pen_at(canvas, area, area.height - 2);
+	pen_printf(&pen, PLAIN, " %s", item.option ? item.option->help : item.plugin->path);
+	draw_explanation(setup->ui, pen_at(canvas, area, area.height - 1), item.option);
 }
 
-static void act(struct screen *screen, enum action action)
+void setup_act(struct setup *setup, enum action action)
 {
-	const struct item *item = current_item(screen);
-	if (!item)
-		return;
-	screen->overlay_list.count = (int)screen->setup->items.count;
-	if (list_move(&screen->overlay_list, action) ||
+	setup->list.count = count_items(setup->session);
+	struct item item = item_at(setup->session, setup->list.row);
+	if (!item.plugin || list_move(&setup->list, action) ||
 	    (action != ACTION_ENTER && action != ACTION_TAG))
 		return;
-	if (item->option)
-		edit_option(screen, item);
+	if (item.option)
+		edit_option(setup, item);
 	else
-		toggle_plugin(screen, item);
+		toggle_plugin(setup, item.plugin);
 }
-
-const struct overlay overlay_setup = { draw, act };

@@ -1,108 +1,41 @@
-/* The screen's loop: take all input, ask the pane's question, draw. */
+/* The screen's main loop: it waits for input or news, handles all the input, and then draws once.
+ */
+#include "tui/tui.h"
+
 #include <poll.h>
-#include <stdarg.h>
-#include <string.h>
 
-#include "base/signals.h"
+#include "base/process/signals.h"
 #include "base/system.h"
-#include "tui/screen.h"
+#include "tui/dispatch.h"
+#include "tui/mouse.h"
+#include "tui/pane_list.h"
 
-/* A quick answer is worth waiting for, so that the pane and the lanes change together. */
-#define ANSWER_WAIT_MS 25
+/* The screen is redrawn this often at first, so that the first data appear quickly. */
 #define FIRST_PERIOD_NS (150 * MS)
-
-void screen_say(struct screen *screen, bool bad, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(screen->message.text, sizeof(screen->message.text), format, arguments);
-	va_end(arguments);
-	screen->message_is_bad = bad;
-}
-
-struct label screen_key(const struct screen *screen, enum action action)
-{
-	return keymap_keys(&screen->keymap, action, true);
-}
-
-static void place_everything(struct screen *screen)
-{
-	struct rect all = screen->layout.all;
-	screen->layout = layout_compute(all.height, all.width, &screen->preferences);
-	viewport_update(&screen->view,
-			(struct span){ screen->store->begin_ns, screen->store->end_ns },
-			screen->layout.columns);
-}
-
-void screen_lock(struct screen *screen)
-{
-	/* Before the lock: once the run has finished, the store is complete. */
-	const struct scheduler *scheduler = screen->options->scheduler;
-	enum run_state state = scheduler ? scheduler_state(scheduler) : RUN_FINISHED;
-	store_lock_read(screen->store);
-	place_everything(screen);
-	if (state == RUN_FINISHED && screen->view.live) {
-		viewport_fit(&screen->view, screen->view.run);
-		viewport_go_to_column(&screen->view, 0);
-	}
-	screen->run_state = state;
-	lanes_build(screen);
-	screen->preferences.lanes_shown =
-		MAX(screen->preferences.lanes_shown, (int)screen->lanes.shown.count);
-	place_everything(screen);
-	lanes_fit(&screen->lanes, screen->layout.lanes.height);
-}
-
-void screen_unlock(struct screen *screen)
-{
-	store_unlock(screen->store);
-}
-
-static void draw_too_small(struct screen *screen)
-{
-	static const char *const lines[] = { "Too small", "lanetop needs 40x10",
-					     "and is still collecting" };
-	for (int i = 0; i < (int)COUNT_OF(lines) - (screen->run_state != RUN_COLLECTING); i++) {
-		struct pen pen = pen_at(&screen->canvas, screen->layout.all, i);
-		pen_put(&pen, i ? PLAIN : WARNING | BOLD, lines[i]);
-	}
-}
-
-void screen_ask(struct screen *screen)
-{
-	if (panes_ask(screen))
-		poll(&(struct pollfd){ worker_fd(screen->panes.worker), POLLIN, 0 }, 1,
-		     ANSWER_WAIT_MS);
-	panes_take_answer(screen);
-}
-
-static void draw(struct screen *screen)
-{
-	screen->layout.all = canvas_begin_frame();
-	screen_lock(screen);
-	screen_ask(screen);
-	if (screen->layout.too_small)
-		draw_too_small(screen);
-	if (!screen->layout.too_small && !screen->overlay) {
-		timeline_draw(screen);
-		panes_draw(screen);
-	}
-	header_draw(screen);
-	footer_draw(screen);
-	screen_unlock(screen);
-	if (screen->overlay && !screen->layout.too_small)
-		screen->overlay->draw(screen, screen->layout.body);
-	if (canvas_end_frame())
-		terminal_ask_receipt(&screen->terminal);
-}
+/* How soon to try again when a slow terminal has not caught up yet. */
+#define RETRY_NS (50 * MS)
 
 static void take_signals(struct screen *screen)
 {
-	screen->quit |= !screen->options->handle_signals(screen->options->user);
+	screen->quit |= !session_handle_signals(screen->session);
 	if (signals_take(SIGTSTP))
 		terminal_suspend(&screen->terminal);
 	if (signals_take(SIGWINCH))
 		terminal_resize();
+}
+
+static void take_input(struct screen *screen, struct input input)
+{
+	struct ui *ui = &screen->ui;
+	/* Releasing the mouse button must not clear the message that pressing it has caused. */
+	if (input.kind == INPUT_KEY || input.kind == INPUT_PRESS)
+		ui->message.text[0] = '\0';
+	if (input.kind != INPUT_KEY && !ui->prompt.label)
+		mouse_take(screen, input);
+	else if (input.kind == INPUT_KEY && ui->prompt.label)
+		prompt_take_key(&ui->prompt, input.key);
+	else if (input.kind == INPUT_KEY && keymap_action(&ui->keymap, input.key) != ACTION_COUNT)
+		dispatch_action(screen, keymap_action(&ui->keymap, input.key));
 }
 
 enum {
@@ -110,90 +43,108 @@ enum {
 	WAIT_SIGNALS,
 	WAIT_ANSWER,
 	WAIT_END,
-	WAIT_WRITER,
+	WAIT_RECORDING,
 	WAIT_COUNT
 };
 
-static void loop(struct screen *screen)
+/* Handles everything but the keys that has woken the loop. */
+static void take_news(struct screen *screen, struct pollfd *waits)
 {
-	const struct tui_options *options = screen->options;
-	struct pollfd waits[WAIT_COUNT] = {
-		{ fileno(screen->terminal.in), POLLIN, 0 },
-		{ signals_fd(), POLLIN, 0 },
-		{ worker_fd(screen->panes.worker), POLLIN, 0 },
-		{ options->scheduler ? scheduler_finished_fd(options->scheduler) : -1, POLLIN, 0 },
-		{ options->writer ? writer_stopped_fd(options->writer) : -1, POLLIN, 0 }
-	};
-	bool skips = false;
+	screen->quit |= (waits[WAIT_KEYS].revents & (POLLHUP | POLLERR | POLLNVAL)) != 0;
+	if (waits[WAIT_SIGNALS].revents)
+		take_signals(screen);
+	const char *why_stopped = session_take_recording_stop(screen->session);
+	if (why_stopped)
+		ui_warn(&screen->ui, "%s", why_stopped);
+	waits[WAIT_RECORDING].fd = session_recording_stopped_fd(screen->session);
+	if (waits[WAIT_END].revents)
+		waits[WAIT_END].fd = -1;
+}
+
+static void loop(struct screen *screen, int64_t redraw_ns)
+{
+	struct pollfd waits[WAIT_COUNT] = { { fileno(screen->terminal.in), POLLIN, 0 },
+					    { signals_fd(), POLLIN, 0 },
+					    { worker_fd(screen->worker), POLLIN, 0 },
+					    { session_finished_fd(screen->session), POLLIN, 0 },
+					    { session_recording_stopped_fd(screen->session), POLLIN,
+					      0 } };
+	bool is_behind = false;
 	take_signals(screen);
-	draw(screen);
-	/* The first data come soon, and should not wait for a slow pace. */
+	screen_draw(screen);
 	int64_t start_ns = clock_now_ns();
-	for (int64_t due_ns = start_ns + MIN(options->redraw_ns, FIRST_PERIOD_NS); !screen->quit;) {
+	for (int64_t due_ns = start_ns + MIN(redraw_ns, FIRST_PERIOD_NS); !screen->quit;) {
 		int ready = poll(waits, WAIT_COUNT, clock_timeout_ms(due_ns));
 		if (ready < 0)
 			continue;
-		screen->quit |= (waits[WAIT_KEYS].revents & (POLLHUP | POLLERR | POLLNVAL)) != 0;
-		if (waits[WAIT_SIGNALS].revents || waits[WAIT_WRITER].revents)
-			take_signals(screen);
-		if (waits[WAIT_WRITER].revents) {
-			waits[WAIT_WRITER].fd = -1;
-			screen_say(screen, true, "%s",
-				   writer_state(options->writer) == WRITER_FAILED
-					   ? writer_problem(options->writer)
-					   : "The recording has reached its size limit.");
-		}
-		if (waits[WAIT_END].revents)
-			waits[WAIT_END].fd = -1;
-		/* A receipt alone is no reason for a frame, unless one has been held back. */
-		bool has_news = skips || ready > (waits[WAIT_KEYS].revents != 0) ||
-				clock_now_ns() >= due_ns;
+		take_news(screen, waits);
+		/* The terminal's acknowledgement alone is no reason to draw, unless an update was
+		 * skipped while the terminal was behind. */
+		bool must_draw = is_behind || ready > (waits[WAIT_KEYS].revents != 0) ||
+				 clock_now_ns() >= due_ns;
 		for (struct input input; !screen->quit && terminal_read(&screen->terminal, &input);
-		     has_news = true)
-			screen_take_input(screen, input);
-		if (!has_news)
+		     must_draw = true)
+			take_input(screen, input);
+		if (!must_draw)
 			continue;
 
-		skips = terminal_is_backed_up(&screen->terminal);
-		if (skips)
-			panes_take_answer(screen);
+		is_behind = terminal_is_behind(&screen->terminal);
+		if (is_behind)
+			worker_take(screen->worker, 0);
 		else if (!screen->quit)
-			draw(screen);
+			screen_draw(screen);
 		int64_t period_ns =
-			MIN(options->redraw_ns, FIRST_PERIOD_NS + (clock_now_ns() - start_ns) / 3);
-		due_ns = clock_now_ns() + (skips                               ? 50 * MS
-					   : screen->run_state == RUN_FINISHED ? SECOND
-									       : period_ns);
+			screen->run_state == RUN_FINISHED
+				? SECOND
+				: MIN(redraw_ns, FIRST_PERIOD_NS + (clock_now_ns() - start_ns) / 3);
+		due_ns = clock_now_ns() + (is_behind ? RETRY_NS : period_ns);
 	}
+}
+
+static int open_screen(struct screen *screen, const struct tui_options *options,
+		       struct error *error)
+{
+	keymap_build(&screen->ui.keymap, options->keys);
+	selection_init(&screen->selection, &options->query);
+	screen->setup = (struct setup){ .session = screen->session, .ui = &screen->ui };
+	int err = worker_new(screen->store, &screen->worker);
+	if (err)
+		return error_set(error, err, "cannot start a thread: %s; check ulimit -u",
+				 strerror(-err));
+	screen->lanes = lanes_new(screen->store, &screen->selection);
+	screen->tabs = tabs_new(&(struct pane){ .session = screen->session,
+						.store = screen->store,
+						.selection = &screen->selection,
+						.ui = &screen->ui,
+						.layout = &screen->layout,
+						.answer = worker_answer(screen->worker),
+						.output_fd = options->output_fd });
+	if (!screen->lanes || !screen->tabs)
+		return error_no_memory(error);
+	tabs_select(screen->tabs, &pane_findings);
+	return terminal_open(&screen->terminal, options->mouse, options->escape_delay_ns, error);
+}
+
+int tui_check_terminal(struct error *error)
+{
+	return terminal_check(error);
 }
 
 int tui_run(const struct tui_options *options, struct error *error)
 {
-	struct screen screen = { .options = options, .store = options->store, .press_column = -1 };
-	for (enum action action = 0; action < ACTION_COUNT; action++)
-		screen.keymap.bound[action] =
-			options->setting(options->user, "keys", &action_options[action]);
-	keymap_build(&screen.keymap);
-	viewport_init(&screen.view);
-	if (options->query.from_ns || options->query.to_ns != FOREVER)
-		viewport_set_range(&screen.view,
-				   (struct span){ options->query.from_ns, options->query.to_ns });
-
-	int err = panes_open(&screen);
-	if (err)
-		error_format(error, "cannot start a thread: %s; check ulimit -u", strerror(-err));
-	else
-		err = terminal_open(&screen.terminal, options->mouse, options->escape_delay_ns,
-				    error);
+	struct screen screen = { options->session, .store = session_store(options->session) };
+	int err = open_screen(&screen, options, error);
 	if (!err) {
-		canvas_open(&screen.canvas, options->ascii || !terminal_has_blocks());
-		loop(&screen);
+		canvas_open(&screen.ui.canvas, options->ascii || !terminal_has_blocks());
+		loop(&screen, options->redraw_ns);
 	}
 	terminal_close(&screen.terminal);
-	panes_close(&screen.panes);
-	lanes_free(&screen.lanes);
-	setup_free(screen.setup);
-	canvas_close(&screen.canvas);
-	map_free(&screen.keymap.actions);
+	/* The worker ends first, because its query may point into the selection. */
+	worker_free(screen.worker);
+	tabs_free(screen.tabs);
+	lanes_free(screen.lanes);
+	selection_free(&screen.selection);
+	canvas_close(&screen.ui.canvas);
+	map_free(&screen.ui.keymap.actions);
 	return err;
 }

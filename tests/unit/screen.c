@@ -4,12 +4,12 @@
 
 TEST(the_parts_tile_the_screen_at_every_size)
 {
-	for (int height = SMALLEST_HEIGHT; height < 70; height++)
+	for (int height = MIN_HEIGHT; height < 70; height++)
 		for (int wish = 0; wish < 64; wish++) {
 			struct layout_preferences preferences = { wish & 1, wish & 2, wish & 4,
 								  wish / 8 * wish / 8, wish };
 			struct layout layout =
-				layout_compute(height, SMALLEST_WIDTH + wish, &preferences);
+				layout_compute(height, MIN_WIDTH + wish, &preferences);
 			const struct rect parts[] = { layout.title,   layout.meters, layout.ruler,
 						      layout.lanes,   layout.legend, layout.tabs,
 						      layout.caption, layout.pane,   layout.status,

@@ -1,16 +1,139 @@
-/* Moves between lanes, and folds, tags, pins and finds them. */
-#include "tui/panes/code_rows.h"
+/* Chooses which lanes of the tree are shown, and moves between them. */
+#include "tui/lanes/lanes.h"
 
-static void remember_row(struct lanes *lanes)
+#include <stdlib.h>
+
+#include "tui/lanes/tree.h"
+
+struct lanes {
+	struct lane_tree tree;
+	VEC(struct shown_lane) shown;
+	struct list list;
+	bool current_is_pinned; /* The current row is the pinned copy of the current lane. */
+	char filter[TYPED_BYTES];
+};
+
+struct lanes *lanes_new(const struct store *store, const struct selection *selection)
 {
-	const struct shown_lane *shown = &lanes->shown.items[lanes->list.row];
-	lanes->current = shown->lane->key;
+	struct lanes *lanes = calloc(1, sizeof(*lanes));
+	if (lanes)
+		lanes->tree = (struct lane_tree){ .store = store, .selection = selection };
+	return lanes;
+}
+
+void lanes_free(struct lanes *lanes)
+{
+	if (!lanes)
+		return;
+	lane_tree_free(&lanes->tree);
+	VEC_FREE(&lanes->shown);
+	free(lanes);
+}
+
+/* Returns whether any of `count` consecutive lanes matches. */
+static bool any_matches(const struct lane *first, size_t count, const char *filter)
+{
+	for (size_t i = 0; i < count; i++)
+		if (lane_matches(first + i, filter))
+			return true;
+	return false;
+}
+
+/* A filter shows the lanes that match and their ancestors, even inside folded groups. */
+static void choose_shown(struct lanes *lanes)
+{
+	const char *filter = lanes->filter;
+	lanes->shown.count = 0;
+	VEC_EACH(lane, &lanes->tree.all)
+		if (lane->marks & MARK_PINNED &&
+		    !VEC_PUSH(&lanes->shown, (struct shown_lane){ lane, true }))
+			return;
+	for (size_t i = 0; i < lanes->tree.all.count; i++) {
+		struct lane *lane = &lanes->tree.all.items[i];
+		if (filter[0])
+			lane->open = any_matches(lane + 1, lane->descendants, filter);
+		bool shown = !filter[0] || lane->open || lane_matches(lane, filter);
+		if (shown && !VEC_PUSH(&lanes->shown, (struct shown_lane){ lane, false }))
+			return;
+		i += lane->open ? 0 : lane->descendants;
+	}
+}
+
+/* Until the user chooses a lane, the first thread is current, or on a whole machine the busiest
+ * process. */
+static void find_current_row(struct lanes *lanes)
+{
+	const struct lane_tree *tree = &lanes->tree;
+	enum lane_kind default_kind = tree->ranked.to_ns ? LANE_PROCESS : LANE_THREAD;
+	int best = 0;
+	VEC_EACH(shown, &lanes->shown) {
+		int score = !tree->current && shown->lane->kind == default_kind;
+		if (shown->lane->key == tree->current)
+			score = 2 + (shown->pinned == lanes->current_is_pinned);
+		if (score > best)
+			lanes->list.row = (int)(shown - lanes->shown.items);
+		best = MAX(best, score);
+	}
+}
+
+void lanes_build(struct lanes *lanes, int screen_height)
+{
+	lanes->tree.screen_height = screen_height;
+	lane_tree_build(&lanes->tree);
+	choose_shown(lanes);
+	find_current_row(lanes);
+	list_fit(&lanes->list, (int)lanes->shown.count, lanes->list.height);
+}
+
+/* Returns how many pinned lanes stay at the top. They take at most half of the rows. */
+static int fixed_rows(const struct lanes *lanes)
+{
+	int rows = 0;
+	while (rows < (int)lanes->shown.count && rows < lanes->list.height / 2 &&
+	       lanes->shown.items[rows].pinned)
+		rows++;
+	return rows;
+}
+
+void lanes_fit(struct lanes *lanes, int height)
+{
+	list_fit(&lanes->list, (int)lanes->shown.count, height);
+	lanes->list.top = CLAMP(lanes->list.row - fixed_rows(lanes), 0, lanes->list.top);
+}
+
+const struct list *lanes_list(const struct lanes *lanes)
+{
+	return &lanes->list;
+}
+
+char *lanes_filter(struct lanes *lanes)
+{
+	return lanes->filter;
+}
+
+const struct lane *lanes_current(const struct lanes *lanes)
+{
+	return lanes->shown.count ? lanes->shown.items[lanes->list.row].lane : NULL;
+}
+
+const struct shown_lane *lanes_at(const struct lanes *lanes, int row, bool *is_current)
+{
+	int index = row < fixed_rows(lanes) ? row : lanes->list.top + row;
+	*is_current = index == lanes->list.row;
+	return index < (int)lanes->shown.count ? &lanes->shown.items[index] : NULL;
+}
+
+static void make_current(struct lanes *lanes, const struct shown_lane *shown)
+{
+	lanes->list.row = (int)(shown - lanes->shown.items);
+	lanes->tree.current = shown->lane->key;
 	lanes->current_is_pinned = shown->pinned;
 }
 
 static void change_marks(struct lanes *lanes, uint64_t key, unsigned clear, unsigned flip)
 {
-	map_set_number(&lanes->marks, key, (map_number(&lanes->marks, key) & ~clear) ^ flip);
+	map_set_number(&lanes->tree.marks, key,
+		       (map_number(&lanes->tree.marks, key) & ~clear) ^ flip);
 }
 
 static void set_open(struct lanes *lanes, const struct lane *lane, bool open)
@@ -20,169 +143,85 @@ static void set_open(struct lanes *lanes, const struct lane *lane, bool open)
 			     open ? MARK_OPENED : MARK_FOLDED);
 }
 
-static const struct lane *parent_of(const struct lane *lane)
-{
-	for (const struct lane *above = lane; above->depth;)
-		if ((--above)->depth < lane->depth)
-			return above;
-	return NULL;
-}
-
+/* Folds a lane, or its parent if the lane is not open. */
 static void fold(struct lanes *lanes, const struct lane *lane)
 {
-	if (!lane->open && parent_of(lane))
-		lane = parent_of(lane);
+	if (!lane->open && lane_parent(lane))
+		lane = lane_parent(lane);
 	set_open(lanes, lane, false);
-	lanes->current = lane->key;
+	lanes->tree.current = lane->key;
 }
 
+/* Opens all top-level groups if any is folded, and otherwise folds them all. */
 static void toggle_all(struct lanes *lanes, const struct lane *current)
 {
 	bool opens = false;
-	VEC_EACH(lane, &lanes->all)
+	VEC_EACH(lane, &lanes->tree.all)
 		opens |= !lane->depth && lane->descendants && !lane->open;
-	VEC_EACH(lane, &lanes->all)
+	VEC_EACH(lane, &lanes->tree.all)
 		if (!lane->depth)
 			set_open(lanes, lane, opens);
-	while (!opens && parent_of(current))
-		current = parent_of(current);
-	lanes->current = current->key;
+	while (!opens && lane_parent(current))
+		current = lane_parent(current);
+	lanes->tree.current = current->key;
 }
 
-size_t lanes_tagged(const struct lanes *lanes, uint32_t *tasks, size_t most)
+bool lanes_act(struct lanes *lanes, enum action action)
 {
-	size_t count = 0;
-	MAP_EACH(slot, &lanes->marks)
-		if (slot->number & MARK_TAGGED && count++ < most)
-			tasks[count - 1] = (uint32_t)slot->key;
-	return count;
-}
-
-void lanes_toggle_tag(struct screen *screen, uint64_t key)
-{
-	struct lanes *lanes = &screen->lanes;
-	if (map_number(&lanes->marks, key) & MARK_TAGGED ||
-	    lanes_tagged(lanes, NULL, 0) < MOST_TAGS)
-		change_marks(lanes, key, 0, MARK_TAGGED);
-	else
-		screen_say(screen, true,
-			   "At most %d lanes can be tagged; tag their process instead.", MOST_TAGS);
-}
-
-static void tag(struct screen *screen, const struct lane *lane)
-{
-	if (lane->task)
-		lanes_toggle_tag(screen,
-				 lane_key(task_is_thread(lane->task) ? LANE_THREAD : LANE_PROCESS,
-					  lane->task->def.id));
-	else
-		screen_say(screen, true, "Only threads and processes can be tagged.");
-}
-
-bool lanes_enter_hotspots(const struct screen *screen)
-{
-	const struct lane *lane = lanes_current(&screen->lanes);
-	return lane && lane->kind == LANE_PROCESS && store_is_wide(screen->store);
-}
-
-bool lanes_act(struct screen *screen, enum action action)
-{
-	struct lanes *lanes = &screen->lanes;
 	const struct lane *lane = lanes_current(lanes);
 	if (!lane)
 		return false;
-	if (list_move(&lanes->list, action))
-		remember_row(lanes);
+	if (action == ACTION_PIN)
+		change_marks(lanes, lane->key, 0, MARK_PINNED);
+	if (list_move(&lanes->list, action) || action == ACTION_PIN)
+		make_current(lanes, &lanes->shown.items[lanes->list.row]);
 	else if (action == ACTION_EXPAND)
 		set_open(lanes, lane, true);
 	else if (action == ACTION_COLLAPSE)
 		fold(lanes, lane);
 	else if (action == ACTION_TOGGLE_ALL)
 		toggle_all(lanes, lane);
-	else if (action == ACTION_TAG)
-		tag(screen, lane);
-	else if (action == ACTION_ENTER && lanes_enter_hotspots(screen))
-		focus_on_process(screen, lane->task);
-	else if (action == ACTION_ENTER)
-		panes_show(screen, &pane_details);
 	else
 		return false;
 	return true;
 }
 
-void lanes_toggle_pin(struct lanes *lanes)
+void lanes_click(struct lanes *lanes, int row, bool is_on_name)
 {
-	if (!lanes_current(lanes))
+	bool is_current;
+	const struct shown_lane *shown = lanes_at(lanes, row, &is_current);
+	if (!shown)
 		return;
-	remember_row(lanes);
-	change_marks(lanes, lanes->current, 0, MARK_PINNED);
+	if (is_on_name && is_current)
+		set_open(lanes, shown->lane, !shown->lane->open);
+	make_current(lanes, shown);
 }
 
-void lanes_untag_all(struct lanes *lanes)
+void lanes_go_to(struct lanes *lanes, uint64_t key)
 {
-	MAP_EACH(slot, &lanes->marks)
-		slot->number &= ~MARK_TAGGED;
-}
-
-void lanes_go_to(struct screen *screen, uint64_t key)
-{
-	struct lanes *lanes = &screen->lanes;
-	lanes->current = key;
+	lanes->tree.current = key;
 	lanes->current_is_pinned = false;
-	lanes_build(screen);
-	VEC_EACH(lane, &lanes->all)
+	/* The tree always includes the current lane, so this first build is sure to find it. */
+	lanes_build(lanes, lanes->tree.screen_height);
+	VEC_EACH(lane, &lanes->tree.all)
 		for (const struct lane *above = lane;
-		     lane->key == key && (above = parent_of(above));)
+		     lane->key == key && (above = lane_parent(above));)
 			set_open(lanes, above, true);
-	lanes_build(screen);
+	lanes_build(lanes, lanes->tree.screen_height);
 	if (lanes_current(lanes) && lanes_current(lanes)->key != key)
 		lanes->filter[0] = '\0';
 }
 
-bool lanes_find(struct screen *screen, int direction)
+bool lanes_find(struct lanes *lanes, const char *text, int direction)
 {
-	const struct lanes *lanes = &screen->lanes;
+	const struct lane *all = lanes->tree.all.items;
 	const struct lane *current = lanes_current(lanes);
-	int count = (int)lanes->all.count;
-	int at = current ? (int)(current - lanes->all.items) + direction : 0;
-	bool found = false;
-	for (int tried = 0; tried < count && !found; tried++, at += direction ? direction : 1) {
-		const struct lane *lane = &lanes->all.items[(at + count) % count];
-		found = lane_matches(lane, screen->found);
-		if (found)
-			lanes_go_to(screen, lane->key);
-	}
-	return found;
-}
-
-/* A second click on a name folds or unfolds it. */
-void lanes_click(struct screen *screen, int row, bool on_name)
-{
-	struct lanes *lanes = &screen->lanes;
-	if (row >= (int)lanes->shown.count)
-		return;
-	if (on_name && row == lanes->list.row)
-		set_open(lanes, lanes_current(lanes), !lanes_current(lanes)->open);
-	lanes->list.row = row;
-	remember_row(lanes);
-}
-
-static int rows_that_stay(const struct lanes *lanes)
-{
-	int rows = 0;
-	while (rows < (int)lanes->shown.count && rows < lanes->list.height / 2 &&
-	       lanes->shown.items[rows].pinned)
-		rows++;
-	return rows;
-}
-
-int lanes_index_at(const struct lanes *lanes, int row)
-{
-	return row < rows_that_stay(lanes) ? row : lanes->list.top + row;
-}
-
-void lanes_fit(struct lanes *lanes, int height)
-{
-	list_fit(&lanes->list, (int)lanes->shown.count, height);
-	lanes->list.top = CLAMP(lanes->list.row - rows_that_stay(lanes), 0, lanes->list.top);
+	struct row_search search = { .from = current ? (int)(current - all) : 0,
+				     .direction = current ? direction : 0 };
+	VEC_EACH(lane, &lanes->tree.all)
+		if (lane_matches(lane, text))
+			row_search_offer(&search, (int)(lane - all));
+	if (search.found)
+		lanes_go_to(lanes, all[search.best].key);
+	return search.found;
 }

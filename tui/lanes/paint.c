@@ -1,17 +1,26 @@
-/* Chooses the glyph and colour of each cell of a lane. */
+/* Adds up a lane's tracks for each column, and turns the sums into glyphs and colours. */
+#include "tui/lanes/paint.h"
+
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "query/bins.h"
-#include "tui/screen.h"
-#include "views/graphics/frames.h"
+#include "query/tracks.h"
+#include "query/waiting.h"
+#include "store/annotation.h"
+#include "tui/lanes/chart.h"
+#include "tui/terminal/canvas.h"
+#include "views/graphics/rendered_frames.h"
 
-/* Under this share of running, a cell is drawn as asleep. */
+/* A thread that ran for less than this share of a cell is drawn as asleep. */
 #define FAINT_SHARE 0.05
-#define MOST_SLICES_SEEN 32 /* in one cell, to choose its colour */
+/* To find the longest slice or frame in a cell, at most this many are scanned. */
+#define MAX_SLICES_SCANNED 32
+#define MAX_FRAMES_SCANNED 4096
 
-/* What a lane's bins hold, and so how they are read. */
+/* What a lane's bins hold, which decides how a bin becomes a value. */
 enum measure {
 	MEASURE_STATES,
 	MEASURE_BUSY,
@@ -22,14 +31,16 @@ enum measure {
 	MEASURE_NOTHING
 };
 
-struct reading {
-	const struct screen *screen;
+/* The sums of a lane's tracks, with one bin for each cell. */
+struct lane_sums {
+	const struct store *store;
 	struct bins bins;
-	struct bins lock_waits; /* of a thread; it may have no items */
+	struct bins lock_waits; /* A thread's waits for locks. It has no items if those are not
+				   needed. */
 	enum measure measure;
-	const struct track *track; /* the first that was added */
+	const struct track *track; /* The first track that was added. */
 	size_t tracks;
-	struct span alive;
+	struct span alive; /* The lifetime of the lane's task. */
 };
 
 static enum measure measure_of(const struct track *track)
@@ -47,30 +58,30 @@ static enum measure measure_of(const struct track *track)
 		       : MEASURE_COUNT;
 }
 
-static void add_track(struct reading *reading, const struct track *track)
+static void add_track(struct lane_sums *sums, const struct track *track)
 {
-	if (!track || (reading->track && measure_of(track) != reading->measure))
+	if (!track || (sums->track && measure_of(track) != sums->measure))
 		return;
-	if (!reading->track) {
-		reading->track = track;
-		reading->measure = measure_of(track);
-		bins_add_gaps(&reading->bins, reading->screen->store, track, true);
-		/* A thread's lane is also where its samples are looked for. */
+	if (!sums->track) {
+		sums->track = track;
+		sums->measure = measure_of(track);
+		bins_add_gaps(&sums->bins, sums->store, track, true);
+		/* Users look for a thread's samples in its lane, so lost samples are marked there
+		 * too. */
 		const struct track *samples =
-			reading->measure == MEASURE_STATES && reading->bins.count > 1 && track->task
+			sums->measure == MEASURE_STATES && sums->bins.count > 1 && track->task
 				? task_track(track->task, LANETOP_ROLE_SAMPLE)
 				: NULL;
 		if (samples)
-			bins_add_gaps(&reading->bins, reading->screen->store, samples, false);
+			bins_add_gaps(&sums->bins, sums->store, samples, false);
 	}
-	reading->tracks++;
-	bins_add_track(&reading->bins, reading->screen->store, track);
-	if (reading->measure == MEASURE_STATES && reading->lock_waits.items && track->task &&
-	    reading->tracks == 1)
+	sums->tracks++;
+	bins_add_track(&sums->bins, sums->store, track);
+	if (sums->measure == MEASURE_STATES && sums->lock_waits.items && track->task &&
+	    sums->tracks == 1)
 		VEC_EACH(waits, &track->task->tracks)
 			if (track_waits(*waits) == WAITS_LOCK)
-				bins_add_track(&reading->lock_waits, reading->screen->store,
-					       *waits);
+				bins_add_track(&sums->lock_waits, sums->store, *waits);
 }
 
 static bool is_group(const struct lane *lane)
@@ -79,47 +90,46 @@ static bool is_group(const struct lane *lane)
 	       (lane->kind != LANE_TRACK || lane->track->def.kind == LANETOP_TRACK_GROUP);
 }
 
-/* A group is the sum of its CPUs or threads, or else stands for its utilisation or its first track.
- */
-static void read_lane(struct reading *reading, const struct lane *lane)
+/* A group of CPUs, locks or threads shows their sum. Any other group shows its utilisation if it
+ * has such a track, or else its first track. */
+static void sum_lane(struct lane_sums *sums, const struct lane *lane)
 {
-	reading->measure = MEASURE_NOTHING;
-	reading->alive = lane->task
-				 ? (struct span){ lane->task->def.start_ns, lane->task->def.end_ns }
+	sums->measure = MEASURE_NOTHING;
+	sums->alive = lane->task ? (struct span){ lane->task->def.start_ns, lane->task->def.end_ns }
 				 : (struct span){ 0, FOREVER };
-	bool sums =
+	bool is_sum =
 		lane->kind == LANE_CPUS || lane->kind == LANE_LOCKS || lane->kind == LANE_PROCESS;
-	for (size_t i = 1; !sums && i <= lane->descendants && is_group(lane); i++)
-		if (lane[i].kind == LANE_TRACK && !reading->track &&
+	for (size_t i = 1; !is_sum && i <= lane->descendants && is_group(lane); i++)
+		if (lane[i].kind == LANE_TRACK && !sums->track &&
 		    (track_has_role(lane[i].track, LANETOP_ROLE_GPU_BUSY) ||
 		     track_has_role(lane[i].track, LANETOP_ROLE_CPU_BUSY)))
-			add_track(reading, lane[i].track);
-	for (size_t i = 0; i <= lane->descendants && (sums || !reading->track); i++) {
+			add_track(sums, lane[i].track);
+	for (size_t i = 0; i <= lane->descendants && (is_sum || !sums->track); i++) {
 		const struct lane *member = lane + i;
 		if (member->track && member->track->def.kind != LANETOP_TRACK_GROUP &&
 		    member->kind != LANE_PLUGIN &&
 		    (lane->kind != LANE_PROCESS || member->kind == LANE_THREAD))
-			add_track(reading, member->track);
+			add_track(sums, member->track);
 	}
 }
 
-static double alive_ns(const struct reading *reading, size_t index)
+static double alive_ns(const struct lane_sums *sums, size_t index)
 {
-	return (double)bins_overlap_ns(&reading->bins, reading->screen->store, index,
-				       reading->alive.from_ns, reading->alive.to_ns);
+	return (double)bins_overlap_ns(&sums->bins, sums->store, index, sums->alive.from_ns,
+				       sums->alive.to_ns);
 }
 
-/* In CPUs, events a second, or the counter's unit. NaN if it is not known. */
-static double value_of(const struct reading *reading, size_t index)
+/* Returns a bin's value in CPUs, in events per second, or in the counter's unit. Returns NaN if the
+ * value is not known. */
+static double value_of(const struct lane_sums *sums, size_t index)
 {
-	const struct bin *bin = &reading->bins.items[index];
+	const struct bin *bin = &sums->bins.items[index];
 	double known_ns = (double)bin_known_ns(bin);
-	double length_ns =
-		(double)bins_overlap_ns(&reading->bins, reading->screen->store, index, 0, FOREVER) -
-		(double)bin->not_collected_ns;
+	double length_ns = (double)bins_overlap_ns(&sums->bins, sums->store, index, 0, FOREVER) -
+			   (double)bin->not_collected_ns;
 	if (length_ns <= 0)
 		return NAN;
-	switch (reading->measure) {
+	switch (sums->measure) {
 	case MEASURE_STATES:
 		return known_ns > 0 ? (double)bin->ns[STATE_RUNNING] / length_ns : NAN;
 	case MEASURE_BUSY:
@@ -136,52 +146,49 @@ static double value_of(const struct reading *reading, size_t index)
 	}
 }
 
-/* The values that fill a cell and that leave it empty. */
-static void choose_scale(const struct reading *reading, const struct lane *lane, double *low,
+/* Chooses the values that are drawn as an empty cell and as a full cell. */
+static void choose_scale(const struct lane_sums *sums, const struct lane *lane, double *low,
 			 double *high)
 {
 	*low = *high = 0;
-	for (size_t i = 0; i < reading->bins.count; i++) {
-		*low = fmin(*low, value_of(reading, i));
-		*high = fmax(*high, value_of(reading, i));
+	for (size_t i = 0; i < sums->bins.count; i++) {
+		*low = fmin(*low, value_of(sums, i));
+		*high = fmax(*high, value_of(sums, i));
 	}
 	if (lane->kind == LANE_CPUS)
-		*high = (double)reading->tracks;
-	else if (reading->measure <= MEASURE_CLOCK)
-		*high = reading->tracks > 1 ? fmax(ceil(*high - 0.05), 1) : 1;
-	else if (strcmp(reading->track->unit, "%") == 0 &&
-		 reading->track->def.kind == LANETOP_TRACK_LEVEL)
+		*high = (double)sums->tracks;
+	else if (sums->measure <= MEASURE_CLOCK)
+		*high = sums->tracks > 1 ? fmax(ceil(*high - 0.05), 1) : 1;
+	else if (strcmp(sums->track->unit, "%") == 0 &&
+		 sums->track->def.kind == LANETOP_TRACK_LEVEL)
 		*high = fmax(*high, 100);
-	else if (strcmp(track_unit(reading->track).text, "ns/s") == 0)
+	else if (strcmp(track_unit(sums->track).text, "ns/s") == 0)
 		*high = fmax(ceil(*high / (double)SECOND - 0.05), 1) * (double)SECOND;
 }
 
 static struct paint glyph(const char *text, unsigned style)
 {
-	return (struct paint){ text, text, style, NULL, 0, false };
+	return (struct paint){ text, text, .style = style };
 }
 
 static struct paint level(double share, unsigned style)
 {
-	return (struct paint){ level_glyph(share, false),
-			       level_glyph(share, true),
-			       share > 0 ? style : FRAME,
-			       NULL,
-			       0,
-			       false };
+	return (struct paint){ level_glyph(share, false), level_glyph(share, true),
+			       .style = share > 0 ? style : BORDER };
 }
 
-/* The mean number, rounded up; faint where there is seldom any. */
+/* Shows the mean number of waiting threads, rounded up. The digit is dim if waiting was rare. */
 static struct paint paint_waiters(double waiters)
 {
 	static const char *const digits[] = { "1", "2", "3", "4", "5", "6", "7", "8", "9", "+" };
 	if (waiters <= 0)
-		return (struct paint){ "·", ".", FRAME, NULL, 0, false };
+		return (struct paint){ "·", ".", .style = BORDER };
 	return glyph(digits[(int)CLAMP(waiters - 0.25, 0, 9)],
 		     waiters < 2 * FAINT_SHARE ? DIM : LOCKED | BOLD);
 }
 
-/* A wait for a lock is asleep or runnable; it is taken out of those. */
+/* A thread that waits for a lock is asleep or runnable, so the lock's time is first subtracted from
+ * those two states. The cell then shows the state with the most time. */
 static struct paint paint_state(struct bin states, int64_t lock_ns)
 {
 	const struct bin *bin = &states;
@@ -195,12 +202,9 @@ static struct paint paint_state(struct bin states, int64_t lock_ns)
 		return glyph("L", LOCKED);
 	if (most == STATE_RUNNING || (most == STATE_SLEEPING && share >= FAINT_SHARE))
 		return level(share, GOOD);
-	return (struct paint){ state_glyph(most, false),
-			       state_glyph(most, true),
-			       most == STATE_SLEEPING && share > 0 ? GOOD : state_style(most),
-			       NULL,
-			       0,
-			       false };
+	return (struct paint){ state_glyph(most, false), state_glyph(most, true),
+			       .style = most == STATE_SLEEPING && share > 0 ? GOOD
+									    : state_style(most) };
 }
 
 unsigned thread_colour(const struct task *thread)
@@ -208,17 +212,17 @@ unsigned thread_colour(const struct task *thread)
 	return PALETTE + thread->def.id % PALETTE_SIZE;
 }
 
-/* A cell takes the colour of its longest slice, and a slice that fills several carries its label.
- */
-static void dress_slices(const struct reading *reading, size_t index, struct paint *cell)
+/* Gives a cell the colour of its longest slice. The first cell of a slice that fills several cells
+ * also gets the slice's label. */
+static void colour_by_slice(const struct lane_sums *sums, size_t index, struct paint *cell)
 {
-	const struct store *store = reading->screen->store;
-	int64_t from_ns = reading->bins.from_ns + (int64_t)index * reading->bins.step_ns;
-	int64_t to_ns = from_ns + reading->bins.step_ns;
+	const struct store *store = sums->store;
+	int64_t from_ns = sums->bins.from_ns + (int64_t)index * sums->bins.step_ns;
+	int64_t to_ns = from_ns + sums->bins.step_ns;
 	struct cursor longest = { 0 };
 	int64_t longest_ns = 0;
-	struct cursor at = series_from(&reading->track->series, from_ns);
-	for (int seen = 0; at.row && at.row->time_ns < to_ns && seen < MOST_SLICES_SEEN;
+	struct cursor at = series_from(&sums->track->series, from_ns);
+	for (int seen = 0; at.row && at.row->time_ns < to_ns && seen < MAX_SLICES_SCANNED;
 	     seen++, cursor_next(&at)) {
 		int64_t end_ns = cursor_end_ns(&at);
 		int64_t length_ns = MIN(end_ns, to_ns) - MAX(at.row->time_ns, from_ns);
@@ -230,115 +234,167 @@ static void dress_slices(const struct reading *reading, size_t index, struct pai
 	if (!longest.row)
 		return;
 	const struct row *row = longest.row;
-	const struct task *thread = track_has_role(reading->track, LANETOP_ROLE_CPU)
+	const struct task *thread = track_has_role(sums->track, LANETOP_ROLE_CPU)
 					    ? store_thread_at(store, row->tid, row->time_ns)
 					    : NULL;
 	cell->style = thread       ? thread_colour(thread)
 		      : row->label ? PALETTE + row->label % PALETTE_SIZE
 				   : COUNTER;
-	if (row->time_ns <= from_ns && (!index || row->time_ns > from_ns - reading->bins.step_ns)) {
+	if (row->time_ns <= from_ns && (!index || row->time_ns > from_ns - sums->bins.step_ns)) {
 		cell->label = thread ? thread->def.name : store_string(store, row->label);
 		int64_t end_ns = MIN(cursor_end_ns(&longest), store->end_ns);
-		cell->label_width = (int)MIN((end_ns - from_ns) / reading->bins.step_ns,
-					     (int64_t)(reading->bins.count - index));
+		cell->label_width = (int)MIN((end_ns - from_ns) / sums->bins.step_ns,
+					     (int64_t)(sums->bins.count - index));
 	}
 }
 
-static struct paint paint_cell(const struct reading *reading, const struct lane *lane, size_t index,
+static struct paint paint_cell(const struct lane_sums *sums, const struct lane *lane, size_t index,
 			       double low, double high)
 {
-	const struct bin *bin = &reading->bins.items[index];
-	double value = value_of(reading, index);
-	if (alive_ns(reading, index) <= 0)
+	const struct bin *bin = &sums->bins.items[index];
+	double value = value_of(sums, index);
+	if (alive_ns(sums, index) <= 0)
 		return glyph(NULL, PLAIN);
 	if (bin->lost)
 		return glyph("!", BAD | BOLD);
-	if (!reading->track || isnan(value))
+	if (!sums->track || isnan(value))
 		return glyph("?", DIM);
-	if (reading->measure == MEASURE_STATES && reading->tracks == 1)
-		return paint_state(*bin, bin_known_ns(&reading->lock_waits.items[index]));
-	if (reading->measure == MEASURE_WAITERS)
+	if (sums->measure == MEASURE_STATES && sums->tracks == 1)
+		return paint_state(*bin, bin_known_ns(&sums->lock_waits.items[index]));
+	if (sums->measure == MEASURE_WAITERS)
 		return paint_waiters(value);
-	if (reading->track->def.kind == LANETOP_TRACK_INSTANTS && bin->count)
-		return (struct paint){ "◆", "|", COUNTER, NULL, 0, false };
+	if (sums->track->def.kind == LANETOP_TRACK_INSTANTS && bin->count)
+		return (struct paint){ "◆", "|", .style = COUNTER };
 
-	bool is_cpu = reading->measure == MEASURE_STATES || reading->measure == MEASURE_CLOCK ||
+	bool is_cpu = sums->measure == MEASURE_STATES || sums->measure == MEASURE_CLOCK ||
 		      lane->kind == LANE_CPUS;
 	struct paint cell =
 		level(high > low ? (value - low) / (high - low) : 0, is_cpu ? GOOD : COUNTER);
-	if (reading->measure == MEASURE_LEVEL && high > low) /* or steady ones would merge */
+	if (sums->measure == MEASURE_LEVEL &&
+	    high > low) /* Below full height, or the lanes of constant counters would merge into one
+			   block. */
 		cell.unicode = level_glyph((value - low) / (high - low) * 7 / 8, false);
-	if (reading->measure == MEASURE_BUSY && lane->kind != LANE_CPUS && value > 0)
-		dress_slices(reading, index, &cell);
+	if (sums->measure == MEASURE_BUSY && lane->kind != LANE_CPUS && value > 0)
+		colour_by_slice(sums, index, &cell);
 	return cell;
 }
 
-void lane_paint(const struct screen *screen, const struct lane *lane, bool alone,
-		struct paint *cells)
+static void paint_tracks(struct lane_sums *sums, const struct lane *lane, struct paint *cells)
 {
-	const struct viewport *view = &screen->view;
-	size_t count = (size_t)view->columns;
-	memset(cells, 0, count * sizeof(*cells));
-	if (lane->chart) {
-		chart_paint(screen, lane, cells);
-		return;
-	}
-	if (lane->kind == LANE_TRACK && track_has_frames(lane->track)) {
-		frame_lane_paint(screen, lane->track, cells);
-		return;
-	}
-	struct reading reading = {
-		screen,
-		{ view->from_ns, view->step_ns, count,
-		  is_group(lane) && !alone ? NULL : calloc(2 * count, sizeof(struct bin)) },
-		.tracks = 0
-	};
-	if (!reading.bins.items)
-		return;
-	reading.lock_waits = reading.bins;
-	reading.lock_waits.items += count;
-	read_lane(&reading, lane);
 	double low = 0;
 	double high = 0;
-	if (reading.track)
-		choose_scale(&reading, lane, &low, &high);
-	for (size_t i = 0; i < count && (reading.track || lane->task); i++)
-		cells[i] = paint_cell(&reading, lane, i, low, high);
-	free(reading.bins.items);
+	sum_lane(sums, lane);
+	if (sums->track)
+		choose_scale(sums, lane, &low, &high);
+	for (size_t i = 0; i < sums->bins.count && (sums->track || lane->task); i++)
+		cells[i] = paint_cell(sums, lane, i, low, high);
 }
 
-struct label lane_figure(const struct screen *screen, const struct lane *lane)
+static const struct row *longest_frame(const struct track *track, int64_t from_ns, int64_t to_ns)
 {
-	struct span span = viewport_subject(&screen->view);
+	const struct row *longest = NULL;
+	struct cursor at = series_from(&track->series, from_ns);
+	for (int seen = 0; at.row && at.row->time_ns < to_ns && seen < MAX_FRAMES_SCANNED;
+	     seen++, cursor_next(&at))
+		if (at.row->state != STATE_NONE &&
+		    (!longest || isnan(longest->value) || at.row->value > longest->value))
+			longest = at.row;
+	return longest;
+}
+
+/* Each cell's height shows the longest frame in it, and an average frame fills half of the cell. A
+ * janky frame is marked. If frames are wider than a cell, their colours alternate. */
+static void paint_frames(const struct store *store, struct bins *bins, const struct track *track,
+			 struct paint *cells)
+{
+	bins_add_gaps(bins, store, track, true);
+	struct totals all = series_totals(&track->series, store->begin_ns, store->end_ns);
+	double mean_ns = (double)totals_known_ns(&all) / (double)MAX(all.count[STATE_ACTIVE], 1);
+	for (size_t i = 0; i < bins->count; i++) {
+		int64_t from_ns = bins->from_ns + (int64_t)i * bins->step_ns;
+		const struct row *row =
+			from_ns < store->end_ns
+				? longest_frame(track, from_ns, from_ns + bins->step_ns)
+				: NULL;
+		double share = row && row->value > 0 ? row->value / mean_ns / 2 : 0;
+		bool alternates =
+			row && mean_ns > (double)bins->step_ns && row_frame_number(track, row) % 2;
+		if (bins->items[i].lost)
+			cells[i] = glyph("!", BAD | BOLD);
+		else if (row && frame_is_janky(store, row))
+			cells[i] = glyph("J", BAD | SOLID);
+		else if (row)
+			cells[i] =
+				(struct paint){ level_glyph(share, false), level_glyph(share, true),
+						.style = alternates ? PALETTE + 3 : GOOD };
+		else if (bins->items[i].not_collected_ns)
+			cells[i] = glyph("?", DIM);
+	}
+}
+
+/* Neighbouring cells with the same function form one box, whose first cell has the label. */
+static void paint_chart(const struct chart *chart, int row, struct paint *cells)
+{
+	for (int column = 0, start = 0; column < chart->columns; column++) {
+		const char *name = chart_name(chart, row, column);
+		start = name == chart_name(chart, row, start) ? start : column;
+		if (name)
+			cells[column] = (struct paint){ "█", "=",
+							PALETTE + hash_text(0, name) % PALETTE_SIZE,
+							start == column ? name : NULL,
+							.is_function = true };
+		cells[start].label_width++;
+	}
+}
+
+void lane_paint(const struct store *store, const struct viewport *view, const struct lane *lane,
+		bool members_are_hidden, struct paint *cells)
+{
+	size_t count = (size_t)view->columns;
+	memset(cells, 0, count * sizeof(*cells));
+	struct bins bins = { view->from_ns, view->step_ns, count,
+			     calloc(2 * count, sizeof(struct bin)) };
+	if (!bins.items)
+		return;
+	struct lane_sums sums = { store, bins, .lock_waits = bins };
+	sums.lock_waits.items += count;
+	if (lane->chart)
+		paint_chart(lane->chart, lane->chart_row, cells);
+	else if (lane->kind == LANE_TRACK && track_has_frames(lane->track))
+		paint_frames(store, &bins, lane->track, cells);
+	else if (members_are_hidden || !is_group(lane))
+		paint_tracks(&sums, lane, cells);
+	free(bins.items);
+}
+
+struct label lane_figure(const struct store *store, struct span span, const struct lane *lane)
+{
 	struct bin bin = { 0 };
-	struct reading reading = { screen,
-				   { span.from_ns,
-				     MAX(MIN(span.to_ns, screen->store->end_ns) - span.from_ns, 1),
-				     1, &bin },
-				   .tracks = 0 };
-	read_lane(&reading, lane);
-	double value = value_of(&reading, 0);
+	int64_t length_ns = MAX(MIN(span.to_ns, store->end_ns) - span.from_ns, 1);
+	struct lane_sums sums = { store, .bins = { span.from_ns, length_ns, 1, &bin } };
+	sum_lane(&sums, lane);
+	double value = value_of(&sums, 0);
 	struct label figure = { "" };
-	if (!reading.track || lane->kind == LANE_CHART_ROW || alive_ns(&reading, 0) <= 0)
+	if (!sums.track || lane->kind == LANE_CHART_ROW || alive_ns(&sums, 0) <= 0)
 		return figure;
 	if (isnan(value))
 		return (struct label){ "?" };
-	if (reading.measure == MEASURE_LEVEL)
-		return format_quantity(value, track_unit(reading.track).text);
-	if (reading.measure == MEASURE_WAITERS) {
+	if (sums.measure == MEASURE_LEVEL)
+		return format_quantity(value, track_unit(sums.track).text);
+	if (sums.measure == MEASURE_WAITERS) {
 		snprintf(figure.text, sizeof(figure.text),
 			 bin.sum >= 9.95e9   ? "%s%.0fs"
 			 : bin.sum >= 9.95e7 ? "%s%.1fs"
 					     : "%s%.0fms",
-			 reading.track->def.estimated || bin.lost ? "~" : "",
+			 sums.track->def.estimated || bin.lost ? "~" : "",
 			 bin.sum / (bin.sum >= 9.95e7 ? 1e9 : 1e6));
 		return figure;
 	}
-	if (reading.measure == MEASURE_COUNT || track_has_frames(reading.track))
+	if (sums.measure == MEASURE_COUNT || track_has_frames(sums.track))
 		return format_quantity((double)bin.count, "");
-	double percent = 100 * value / (lane->kind == LANE_CPUS ? (double)reading.tracks : 1);
-	bool estimated = bin.lost || reading.measure == MEASURE_CLOCK ||
-			 reading.track->def.estimated >> STATE_RUNNING & 1;
+	double percent = 100 * value / (lane->kind == LANE_CPUS ? (double)sums.tracks : 1);
+	bool estimated = bin.lost || sums.measure == MEASURE_CLOCK ||
+			 track_estimates(sums.track, STATE_RUNNING);
 	snprintf(figure.text, sizeof(figure.text), "%s%.*f%%", estimated ? "~" : "",
 		 percent > 0 && percent < 9.95, percent);
 	return figure;

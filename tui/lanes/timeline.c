@@ -1,26 +1,29 @@
-/* Draws the ruler, the lanes and their legend. */
+/* Draws the ruler's times and ticks, each lane's name, cells and figure, and the legend. */
+#include "tui/lanes/timeline.h"
+
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/shorten.h"
-#include "query/query.h"
-#include "tui/screen.h"
+#include "query/tracks.h"
+#include "query/waiting.h"
+#include "tui/lanes/paint.h"
 
 #define TICK_COLUMNS 10
 
-/* A line of the timeline: the name, the time, and the figure. */
+/* The three parts of one line of the timeline. */
 struct line {
 	struct pen name, time, figure;
 };
 
-static struct line begin_line(struct screen *screen, struct rect area, int row)
+static struct line begin_line(const struct timeline *timeline, struct rect area, int row)
 {
-	struct pen pen = pen_at(&screen->canvas, area, row);
-	struct line line = { .name = pen_take(&pen, screen->layout.gutter_width - 1) };
-	pen_glyph(&pen, FRAME, "│", "|");
-	line.time = pen_take(&pen, screen->layout.columns);
-	pen_glyph(&pen, FRAME, "│", "|");
+	struct pen pen = pen_at(timeline->canvas, area, row);
+	struct line line = { .name = pen_take(&pen, timeline->layout->names_width - 1) };
+	pen_glyph(&pen, BORDER, "│", "|");
+	line.time = pen_take(&pen, timeline->layout->columns);
+	pen_glyph(&pen, BORDER, "│", "|");
 	line.figure = pen_take(&pen, FIGURE_WIDTH - 1);
 	return line;
 }
@@ -41,13 +44,13 @@ static bool is_tick(const struct viewport *view, int column)
 	return (view->from_ns / view->step_ns + column) % TICK_COLUMNS == 0;
 }
 
-static void draw_times(struct screen *screen)
+static void draw_times(const struct timeline *timeline)
 {
-	const struct viewport *view = &screen->view;
-	struct line line = begin_line(screen, screen->layout.ruler, 0);
+	const struct viewport *view = timeline->view;
+	struct line line = begin_line(timeline, timeline->layout->ruler, 0);
 	pen_printf(&line.name, DIM, " %s/%s", format_exact_duration(view->step_ns).text,
 		   pen_room(&line.name) > 13 ? "column" : "col");
-	pen_put_last(&line.figure, DIM, "in");
+	pen_put_right(&line.figure, DIM, "in");
 	int first_x = line.time.x;
 	for (int column = 0; column < view->columns; column++) {
 		struct label label = format_moment(view->from_ns + column * view->step_ns,
@@ -61,10 +64,10 @@ static void draw_times(struct screen *screen)
 	}
 }
 
-static void draw_ticks(struct screen *screen)
+static void draw_ticks(const struct timeline *timeline)
 {
-	const struct viewport *view = &screen->view;
-	struct line line = begin_line(screen, screen->layout.ruler, 1);
+	const struct viewport *view = timeline->view;
+	struct line line = begin_line(timeline, timeline->layout->ruler, 1);
 	int cursor = viewport_column(view, view->cursor_ns);
 	if (viewport_has_range(view))
 		pen_printf(&line.name, ACCENT | BOLD, " range %s",
@@ -72,8 +75,8 @@ static void draw_ticks(struct screen *screen)
 						       view->range.from_ns,
 					       0))
 				   .text);
-	pen_put_last(&line.figure, viewport_has_range(view) ? ACCENT : DIM,
-		     viewport_has_range(view) ? "range" : "sight");
+	pen_put_right(&line.figure, viewport_has_range(view) ? ACCENT : DIM,
+		      viewport_has_range(view) ? "range" : "sight");
 	for (int column = 0; column < view->columns; column++) {
 		if (column == cursor)
 			pen_put(&line.time, WARNING | BOLD, "v");
@@ -82,15 +85,16 @@ static void draw_ticks(struct screen *screen)
 				!is_in_range(view, column - 1)   ? "["
 				: !is_in_range(view, column + 1) ? "]"
 								 : "=");
-		else if (is_in_span(view, screen->baseline, column))
+		else if (is_in_span(view, timeline->baseline, column))
 			pen_put(&line.time, WARNING, "b");
 		else
-			pen_glyph(&line.time, FRAME, is_tick(view, column) ? "┬" : "─",
+			pen_glyph(&line.time, BORDER, is_tick(view, column) ? "┬" : "─",
 				  is_tick(view, column) ? "+" : "-");
 	}
 }
 
-/* Under the heading "GPU card0", "card0 clock" is just "clock". NULL if it shares no first word. */
+/* Returns a track's name without a first word that its group's name already has, or else NULL. For
+ * example, "card0 clock" in the group "GPU card0" becomes "clock". */
 static const char *name_in_group(const struct store *store, const struct lane *lane)
 {
 	const struct track *group = lane->kind == LANE_TRACK ? map_pointer(&store->tracks_by_id,
@@ -104,7 +108,8 @@ static const char *name_in_group(const struct store *store, const struct lane *l
 		       : NULL;
 }
 
-/* It has a decimal less, or else ends after its prefix: 1.5GHz, 91.2K. */
+/* Shortens a figure that is too wide. It first drops a decimal, as in "1.5GHz", and otherwise ends
+ * the figure after the unit's prefix, as in "91.2K". */
 static struct label fit_figure(struct label figure, int room)
 {
 	struct label shorter;
@@ -119,18 +124,15 @@ static struct label fit_figure(struct label figure, int room)
 	return figure;
 }
 
-static void draw_name(struct screen *screen, struct pen pen, const struct shown_lane *shown,
-		      bool current)
+static void draw_name(const struct timeline *timeline, struct pen pen,
+		      const struct shown_lane *shown, bool current)
 {
 	const struct lane *lane = shown->lane;
-	pen.backdrop = !current                             ? 0
-		       : screen->preferences.pane_has_focus ? ON_UNFOCUSED
-							    : ON_SELECTED;
-	struct pen blank = pen;
-	pen_fill(&blank, PLAIN, " ", " ");
+	pen.background = !current ? 0 : timeline->has_focus ? ON_SELECTED : ON_UNFOCUSED;
+	pen_clear(pen);
 	pen_put(&pen, BOLD, current ? ">" : " ");
 	pen_take(&pen, shown->pinned ? 0 : lane->depth);
-	bool tagged = lane->marks & MARK_TAGGED;
+	bool tagged = lane->is_tagged;
 	pen_put(&pen, shown->pinned ? ACCENT : DIM,
 		shown->pinned        ? "^"
 		: !lane->descendants ? " "
@@ -138,72 +140,70 @@ static void draw_name(struct screen *screen, struct pen pen, const struct shown_
 				     : "+");
 	pen_put(&pen, WARNING | BOLD, tagged ? "*" : " ");
 
-	struct buffer name = { 0 };
-	const char *short_name = name_in_group(screen->store, lane);
+	SCOPED(buffer_free) struct buffer name = { 0 };
+	const char *short_name = name_in_group(timeline->store, lane);
 	if (short_name && !shown->pinned)
 		buffer_add_text(&name, short_name);
 	else
 		lane_add_name(lane, &name);
-	/* The number is the first thing to go. */
+	/* If the name is too long, the number in brackets is dropped first. */
 	if (lane->kind < LANE_TRACK && !name.failed &&
-	    canvas_width(&screen->canvas, name.data) > pen_room(&pen))
+	    canvas_width(timeline->canvas, name.data) > pen_room(&pen))
 		buffer_truncate(&name, (size_t)(strrchr(name.data, ' ') - name.data));
 	unsigned style = lane->kind == LANE_THREAD      ? thread_colour(lane->task)
 			 : lane->kind == LANE_TRACK     ? PLAIN
 			 : lane->kind == LANE_CHART_ROW ? DIM
 							: BOLD;
 	pen_fit(&pen,
-		tagged                        ? WARNING | BOLD
-		: pen.backdrop == ON_SELECTED ? BOLD
-					      : style,
+		tagged                          ? WARNING | BOLD
+		: pen.background == ON_SELECTED ? BOLD
+						: style,
 		buffer_text(&name));
-	buffer_free(&name);
 }
 
-/* A function fills all its cells, with as much of its name as they hold. */
-static int draw_function(struct screen *screen, struct pen *pen, const struct paint *cell)
+/* Draws a function as a box with as much of its name as fits. Returns how many cells that took. */
+static int draw_function(struct pen *pen, const struct paint *cell)
 {
-	struct buffer name = { 0 };
 	struct pen box = pen_take(pen, cell->label_width);
-	bool coloured = screen->canvas.colours > 0;
+	bool coloured = pen->canvas->colours > 0;
 	unsigned style = cell->style | (coloured ? SOLID : 0);
 	pen_glyph(&box, style, coloured ? "▏" : "[", "[");
-	shorten_name(&name, cell->label, (size_t)pen_room(&box));
 	if (pen_room(&box) > 1)
-		pen_fit(&box, style, buffer_text(&name));
+		pen_fit_function(&box, style, cell->label, pen_room(&box));
 	pen_fill(&box, style, coloured ? " " : "─", coloured ? " " : "=");
-	buffer_free(&name);
 	return cell->label_width;
 }
 
-/* Returns how many cells the label took. */
-static int draw_label(struct screen *screen, struct pen *pen, const struct paint *cell, int column)
+/* Draws a slice's label, and returns how many cells that took. The label is left out if it does not
+ * fit, or if it would hide the cursor or an edge of the range. */
+static int draw_label(const struct timeline *timeline, struct pen *pen, const struct paint *cell,
+		      int column)
 {
-	const struct viewport *view = &screen->view;
-	int width = cell->label ? canvas_width(&screen->canvas, cell->label) : 0;
+	const struct viewport *view = timeline->view;
+	int width = cell->label ? canvas_width(timeline->canvas, cell->label) : 0;
 	int cursor = viewport_column(view, view->cursor_ns);
 	if (!width || width + 2 > cell->label_width ||
 	    (cursor >= column && cursor <= column + width && !view->live) ||
 	    is_in_range(view, column) != is_in_range(view, column + width))
 		return 0;
-	bool plain = !screen->canvas.colours ||
-		     canvas_reverses(&screen->canvas, is_in_range(view, column) ? ON_RANGE : 0);
+	bool plain = !timeline->canvas->colours ||
+		     canvas_reverses(timeline->canvas, is_in_range(view, column) ? ON_RANGE : 0);
 	unsigned style = cell->style | (!plain ? SOLID : is_in_range(view, column) ? ON_RANGE : 0);
-	pen_put(pen, style, plain || screen->canvas.ascii ? "[" : " ");
+	pen_put(pen, style, plain || timeline->canvas->ascii ? "[" : " ");
 	pen_put(pen, style, cell->label);
 	return width + 1;
 }
 
-static void draw_cells(struct screen *screen, struct pen pen, const struct paint *cells,
+static void draw_cells(const struct timeline *timeline, struct pen pen, const struct paint *cells,
 		       bool current)
 {
-	const struct viewport *view = &screen->view;
+	const struct viewport *view = timeline->view;
 	int cursor = view->live ? -1 : viewport_column(view, view->cursor_ns);
 	for (int column = 0; column < view->columns;) {
 		const struct paint *cell = &cells[column];
 		int labelled = cell->is_function && cell->label
-				       ? draw_function(screen, &pen, cell)
-				       : draw_label(screen, &pen, cell, column);
+				       ? draw_function(&pen, cell)
+				       : draw_label(timeline, &pen, cell, column);
 		column += labelled;
 		if (labelled)
 			continue;
@@ -215,33 +215,36 @@ static void draw_cells(struct screen *screen, struct pen pen, const struct paint
 			pen_put(&pen, style, " ");
 		else
 			pen_glyph(&pen, style,
-				  canvas_reverses(&screen->canvas, style) ? cell->ascii
-									  : cell->unicode,
+				  canvas_reverses(timeline->canvas, style) ? cell->ascii
+									   : cell->unicode,
 				  cell->ascii);
 		column++;
 	}
 }
 
-static void draw_lanes(struct screen *screen)
+static void draw_lanes(const struct timeline *timeline)
 {
-	const struct lanes *lanes = &screen->lanes;
-	struct paint *cells = calloc((size_t)screen->view.columns, sizeof(*cells));
-	for (int row = 0; cells && row < screen->layout.lanes.height; row++) {
-		struct line line = begin_line(screen, screen->layout.lanes, row);
-		int index = lanes_index_at(lanes, row);
-		if (!index && !lanes->shown.count)
+	const struct viewport *view = timeline->view;
+	struct paint *cells = calloc((size_t)view->columns, sizeof(*cells));
+	for (int row = 0; cells && row < timeline->layout->lanes.height; row++) {
+		struct line line = begin_line(timeline, timeline->layout->lanes, row);
+		bool is_current;
+		const struct shown_lane *shown = lanes_at(timeline->lanes, row, &is_current);
+		if (!row && !shown)
 			pen_put(&line.time, DIM,
-				lanes->filter[0] ? " No lane matches the filter."
-						 : " Nothing has been collected yet.");
-		if (index >= (int)lanes->shown.count)
+				lanes_filter(timeline->lanes)[0]
+					? " No lane matches the filter."
+					: " Nothing has been collected yet.");
+		if (!shown)
 			continue;
-		const struct shown_lane *shown = &lanes->shown.items[index];
-		draw_name(screen, line.name, shown, index == lanes->list.row);
-		lane_paint(screen, shown->lane, shown->pinned || !shown->lane->open, cells);
-		draw_cells(screen, line.time, cells, index == lanes->list.row);
+		const struct lane *lane = shown->lane;
+		draw_name(timeline, line.name, shown, is_current);
+		lane_paint(timeline->store, view, lane, shown->pinned || !lane->open, cells);
+		draw_cells(timeline, line.time, cells, is_current);
 		struct label figure =
-			fit_figure(lane_figure(screen, shown->lane), pen_room(&line.figure));
-		pen_put_last(&line.figure, shown->lane->depth ? PLAIN : BOLD, figure.text);
+			lane_figure(timeline->store, viewport_selected_span(view), lane);
+		pen_put_right(&line.figure, lane->depth ? PLAIN : BOLD,
+			      fit_figure(figure, pen_room(&line.figure)).text);
 	}
 	free(cells);
 }
@@ -256,41 +259,38 @@ static void put_legend_entry(struct pen *pen, unsigned style, const char *glyph,
 	pen_printf(pen, DIM, " %s ", meaning);
 }
 
-static void draw_legend(struct screen *screen)
+static void draw_legend(const struct timeline *timeline)
 {
 	static const enum state states[] = { STATE_RUNNING, STATE_RUNNABLE, STATE_BLOCKED,
 					     STATE_SLEEPING };
-	const struct lanes *lanes = &screen->lanes;
-	struct pen pen = pen_at(&screen->canvas, screen->layout.legend, 0);
-	char text[TYPED_BYTES + 32];
-	int hidden = lanes->list.count - lanes->list.height;
-	snprintf(text, sizeof(text), " %d/%d ", lanes->list.row + 1, lanes->list.count);
-	if (hidden > 0)
-		pen_put_last(&pen, DIM, text);
-	snprintf(text, sizeof(text), " filter: %s ", lanes->filter);
-	if (lanes->filter[0])
-		pen_put_last(&pen, WARNING, text);
-	struct pen lead = pen_take(&pen, 2);
-	pen_fill(&lead, FRAME, "─", "-");
+	const struct list *list = lanes_list(timeline->lanes);
+	const char *filter = lanes_filter(timeline->lanes);
+	struct pen pen = pen_at(timeline->canvas, timeline->layout->legend, 0);
+	if (list->count > list->height)
+		pen_printf_right(&pen, DIM, " %d/%d ", list->row + 1, list->count);
+	if (filter[0])
+		pen_printf_right(&pen, WARNING, " filter: %s ", filter);
+	struct pen margin = pen_take(&pen, 2);
+	pen_fill(&margin, BORDER, "─", "-");
 	for (size_t i = 0; i < COUNT_OF(states); i++)
 		put_legend_entry(&pen, state_style(states[i]),
-				 state_glyph(states[i], screen->canvas.ascii),
+				 state_glyph(states[i], timeline->canvas->ascii),
 				 state_name(states[i]));
-	if (waits_marker_of_kinds(screen->store))
+	if (waits_source_with_kinds(timeline->store))
 		put_legend_entry(&pen, LOCKED, "L", "lock");
 	put_legend_entry(&pen, DIM, "?", "no data");
 	put_legend_entry(&pen, BAD | BOLD, "!", "lost");
-	if (waits_marker_of_kinds(screen->store))
+	if (waits_source_with_kinds(timeline->store))
 		put_legend_entry(&pen, LOCKED | BOLD, "2", "waiters");
-	pen_fill(&pen, FRAME, "─", "-");
+	pen_fill(&pen, BORDER, "─", "-");
 }
 
-void timeline_draw(struct screen *screen)
+void timeline_draw(const struct timeline *timeline)
 {
-	if (!screen->layout.lanes.height)
+	if (!timeline->layout->lanes.height)
 		return;
-	draw_times(screen);
-	draw_ticks(screen);
-	draw_lanes(screen);
-	draw_legend(screen);
+	draw_times(timeline);
+	draw_ticks(timeline);
+	draw_lanes(timeline);
+	draw_legend(timeline);
 }

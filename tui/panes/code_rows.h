@@ -1,30 +1,35 @@
-/* How the views of stacks are grouped and narrowed. It holds for all panes, and can be undone. */
+/* What the panes of call stacks share. Every row of their tables starts with a struct code_key,
+ * which says whether the row is about a function, a module, a thread or a process. */
 #ifndef TUI_PANES_CODE_ROWS_H
 #define TUI_PANES_CODE_ROWS_H
 
-#include "tui/screen.h"
+#include "tui/panes/pane.h"
+#include "views/cpu/code_key.h"
 
 #define NO_SAMPLES "There are no samples in this time."
 
-/* Sets the sort keys for the grouping that the user has chosen. */
-void focus_group(const struct screen *screen, struct query *query, bool is_tree);
-void focus_next_group(struct screen *screen);
-/* Goes from the stacks on the CPU to those off it, and to both. */
-void focus_next_event(struct screen *screen);
-void focus_put_event(const struct screen *screen, struct pen *pen);
-/* Shows the hotspots of one process, in place of those of the one before. */
-void focus_on_process(struct screen *screen, const struct task *process);
-/* Shows the functions that ran while this many threads did. */
-void focus_on_running(struct screen *screen, int64_t threads);
-/* Shows the functions that ran inside the markers of a name. */
-void focus_on_marker(struct screen *screen, const char *name);
-/* Takes the actions on one row of a view of stacks: to filter to it, or to show its calls or
- * source. */
-bool focus_act(struct screen *screen, enum action action, const struct table *table, size_t row);
-/* False if there was nothing to undo. */
-bool focus_undo(struct screen *screen);
-bool focus_is_inlined(const struct table *table, size_t row);
-/* The function that a row is about, or NULL. */
-const char *focus_function(const struct table *table, size_t row);
+/* The grid columns for the members of a code_key. */
+#define CODE_AT(member) offsetof(struct code_key, member)
+#define CODE_TASK_COLUMNS                                      \
+	{ CODE_AT(task.pid), "PID", 7, .style = DIM },         \
+		{ CODE_AT(task.tid), "TID", 7, .style = DIM }, \
+	{                                                      \
+		CODE_AT(task.comm), "THREAD", 15, .stretch = 1 \
+	}
+
+/* The flat table of functions. */
+extern const struct grid_format function_format;
+
+/* Draws a percentage of the samples as a bar, whose colour says how large it is. */
+void paint_sample_share(struct pen *pen, struct grid_cell cell);
+/* Returns the function that a row is about, or NULL. The row may be NULL. */
+const char *code_row_function(const struct code_key *row);
+/* Filters all panes by what a row is about. Returns whether that added a filter. */
+bool code_row_narrow(struct pane *pane, const struct code_key *row);
+/* For ACTION_CALLS and ACTION_SOURCE, posts a link to the function, unless it is NULL. Returns
+ * whether it did. */
+bool code_row_open(struct pane *pane, enum action action, const char *function);
+/* Adds the name of the event to a caption, unless it is the only event. */
+void code_rows_put_event(const struct pane *pane, struct pen *pen);
 
 #endif

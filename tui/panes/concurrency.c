@@ -1,100 +1,84 @@
-/* For how long each number of threads ran at once. Enter shows the functions that ran then. */
-#include <math.h>
+/* The Concurrency pane: for how long each number of threads ran at the same time. Enter shows the
+ * functions that ran during that time. */
+#include "views/cpu/concurrency.h"
+#include "tui/panes/pane.h"
 
-#include "tui/panes/code_rows.h"
-#include "tui/widgets/grid.h"
+#define ROW struct concurrency_row
 
-static unsigned style_of(const struct table *table, size_t row)
+static void paint_verdict(struct pen *pen, struct grid_cell cell)
 {
-	double threads = table_value(table, row, "threads");
-	return threads == 0                                 ? FRAME
-	       : threads >= table_value(table, row, "cpus") ? GOOD
-	       : threads == 1                               ? BAD
-							    : WARNING;
-}
-
-static void paint_verdict(struct pen *pen, const struct table *table, size_t row)
-{
-	double threads = table_value(table, row, "threads");
-	double cpus = table_value(table, row, "cpus");
+	double cpus = cell.value;
+	double threads = (double)((const ROW *)cell.row)->threads;
 	if (threads == cpus)
 		pen_printf(pen, GOOD, cpus == 1 ? "the only CPU" : "all %.0f CPUs", cpus);
-	else
-		pen_put(pen, DIM,
-			threads == 0     ? "idle"
-			: threads == 1   ? "serial"
-			: threads > cpus ? "over the CPUs"
-					 : "");
+	else if (threads <= 1)
+		pen_put(pen, DIM, threads == 0 ? "idle" : "serial");
+	else if (threads > cpus)
+		pen_put(pen, DIM, "over the CPUs");
 }
 
-/* The part of the bar that was overhead is drawn apart from the useful work. */
-static void paint_time(struct pen *pen, const struct table *table, size_t row)
+/* The part of the bar that stands for overhead, such as spinning, has its own style. */
+static void paint_time(struct pen *pen, struct grid_cell cell)
 {
-	double share = table_value(table, row, "running_pct") / 100;
-	double wasted =
-		table_value(table, row, "overhead_ns") /
-		(table_value(table, row, "threads") * table_value(table, row, "running_ns"));
-	int width = share < 0.005 ? 0 : (int)ceil(share * pen_room(pen));
+	const ROW *row = cell.row;
+	double threads = (double)row->threads;
+	double wasted = number_or_nan(row->overhead_ns) / (threads * (double)row->running_ns);
+	int width = cell.value < 0.5 ? 0 : (int)ceil(cell.value / 100 * pen_room(pen));
 	struct pen useful = pen_take(pen, width - (wasted > 0 ? (int)lround(wasted * width) : 0));
 	struct pen overhead = pen_take(pen, width - pen_room(&useful));
-	pen_fill(&useful, style_of(table, row), "━", "|");
+	unsigned style = threads >= number_or_nan(row->cpus) ? GOOD : threads == 1 ? BAD : WARNING;
+	pen_fill(&useful, row->threads ? style : BORDER, "━", "|");
 	pen_fill(&overhead, LOCKED, "~", "~");
 }
 
 static const struct grid_column columns[] = {
-	{ "threads", "THREADS", 7, .style = BOLD },
-	{ "cpus", "", 13, .least_width = 70, .paint = paint_verdict },
-	{ "running_ns", "RUNNING", 8, .style = BOLD },
-	{ "running_pct", "", 6, .least_width = 60 },
-	{ "running_pct", "SHARE OF TIME", 13, 1, .paint = paint_time },
-	{ "overhead_ns", "OVERHEAD", 8, .least_width = 60, .style = LOCKED },
-	{ "active_ns", "READY", 8, .least_width = 50 },
+	{ AT(threads), "THREADS", 7, .style = BOLD },
+	{ AT(cpus), "", 13, .min_screen_width = 70, .paint = paint_verdict },
+	{ AT(running_ns), "RUNNING", 8, .style = BOLD },
+	{ AT(running_pct), "", 6, .min_screen_width = 60 },
+	{ AT(running_pct), "SHARE OF TIME", 13, 1, .paint = paint_time },
+	{ AT(overhead_ns), "OVERHEAD", 8, .min_screen_width = 60, .style = LOCKED },
+	{ AT(active_ns), "READY", 8, .min_screen_width = 50 },
 };
 
-static const struct grid grid = { columns, COUNT_OF(columns), NULL,
-				  "No thread's state is known in this time.", true };
+static const struct grid_format tables[] = { { &view_concurrency, GRID_COLUMNS(columns),
+					       "No thread's state is known in this time.",
+					       .keeps_order = true } };
 
-static void ask(struct screen *screen, struct question *question)
+/* A finding that leads here is about the time when only one thread ran, which is the second row. */
+static void follow_link(struct pane *pane, const struct pane_link *link)
 {
-	(void)screen;
-	question->view = &view_concurrency;
+	(void)link;
+	pane->grid.list.row = 1;
 }
 
-static void draw(struct screen *screen, struct rect area)
+static bool act(struct pane *pane, enum action action)
 {
-	grid_draw(screen, &grid, area);
-}
-
-static bool act(struct screen *screen, enum action action)
-{
-	size_t row;
-	const struct table *table = grid_current(screen, &row);
-	if (action != ACTION_ENTER || !table)
-		return grid_act(screen, &grid, action);
-	if (table_value(table, row, "threads") > 0)
-		focus_on_running(screen, (int64_t)table_value(table, row, "threads"));
-	else
-		screen_say(screen, true,
-			   "No function ran then; Waits has what the threads waited for.");
+	struct selection *selection = pane->selection;
+	const ROW *row = pane_row(pane);
+	if (action != ACTION_ENTER || !row)
+		return pane_act_in_grid(pane, action);
+	struct filter filter = selection_filter(selection);
+	const char *name = arena_printf(&selection->memory, "while %d ran", (int)row->threads);
+	filter.running = row->threads;
+	if (!row->threads) {
+		ui_warn(pane->ui, "No function ran then; Waits has what the threads waited for.");
+	} else if (selection_push_filter(selection, filter, name)) {
+		selection->event = query_on_cpu(selection->initial).event;
+		pane->request.link.view = &view_hotspots;
+	}
 	return true;
 }
 
-static void click(struct screen *screen, int row, int x)
+static void describe(const struct pane *pane, struct buffer *out)
 {
-	grid_click(screen, &grid, row, x);
+	const ROW *row = pane_row(pane);
+	if (row)
+		buffer_printf(out, "Exactly %d ran for %s, and ran or wanted to for %s",
+			      (int)row->threads,
+			      row_label(pane->grid.table, row, AT(running_ns)).text,
+			      row_label(pane->grid.table, row, AT(active_ns)).text);
 }
 
-static void describe(struct screen *screen, struct buffer *out)
-{
-	size_t row;
-	const struct table *table = grid_current(screen, &row);
-	if (table)
-		buffer_printf(out, "Exactly %.0f ran for %s, and ran or wanted to for %s",
-			      table_value(table, row, "threads"),
-			      table_label(table, row, table_column(table, "running_ns")).text,
-			      table_label(table, row, table_column(table, "active_ns")).text);
-}
-
-const struct pane pane_concurrency = { "Concurrency",       "Conc",     .ask = ask,
-				       .draw = draw,        .act = act, .click = click,
-				       .describe = describe };
+const struct pane_type pane_concurrency = { "Concurrency",       "Conc",     PANE_TABLES(tables),
+					    .open = follow_link, .act = act, .describe = describe };

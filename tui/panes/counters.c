@@ -1,106 +1,164 @@
-/* The statistics of every counter, over a chart of the current or the tagged ones. Enter gives the
- * chart all the room. */
-#include "tui/widgets/grid.h"
-#include "tui/widgets/plot.h"
+/* The Counters pane: the statistics of every counter, above a chart of the current counter or of
+ * the tagged ones. Enter gives the charts the whole pane. */
+#include "views/counters/counters.h"
+#include "query/bins.h"
+#include "query/tracks.h"
+#include "tui/panes/pane.h"
 
-#define FEWEST_PLOT_ROWS 3
-#define FEWEST_TABLE_ROWS 4
-#define MOST_PLOTS 8
+#define ROW struct counter_row
 
-static const struct grid_column columns[] = {
-	{ "track", "COUNTER", 14, .stretch = 2 }, { "of", "OF", 10, 1, 80, .style = DIM },
-	{ "min", "MIN", 8, .least_width = 60 },   { "mean", "MEAN", 8, .style = BOLD },
-	{ "p95", "P95", 8, .least_width = 70 },   { "max", "MAX", 8, .style = PLAIN },
-	{ "last", "LAST", 8, .least_width = 50 }, { "plugin", "PLUGIN", 12, 1, 110, .style = DIM },
+#define MIN_PLOT_ROWS 3
+#define MIN_TABLE_ROWS 4
+#define MAX_PLOTS 8
+
+struct counters {
+	struct map tagged; /* The ids of the tracks that the user has chosen to chart. */
+	bool hides_table;
 };
 
-static const struct grid grid = { columns, COUNT_OF(columns), NULL, "There are no counters.",
-				  false };
+static const struct grid_column columns[] = {
+	{ AT(track), "COUNTER", 14, .stretch = 2 },
+	{ AT(of), "OF", 10, 1, 80, .style = DIM },
+	{ AT(min), "MIN", 8, .min_screen_width = 60 },
+	{ AT(mean), "MEAN", 8, .style = BOLD },
+	{ AT(p95), "P95", 8, .min_screen_width = 70 },
+	{ AT(max), "MAX", 8, .style = PLAIN },
+	{ AT(last), "LAST", 8, .min_screen_width = 50 },
+	{ AT(plugin), "PLUGIN", 12, 1, 110, .style = DIM },
+};
 
-static void ask(struct screen *screen, struct question *question)
+static const struct grid_format tables[] = { { &view_counters, GRID_COLUMNS(columns),
+					       .empty_text = "There are no counters." } };
+
+static void close_pane(struct pane *pane)
 {
-	(void)screen;
-	question->view = &view_counters;
+	struct counters *counters = pane->state;
+	map_free(&counters->tagged);
 }
 
-static uint64_t current_id(struct screen *screen)
+static uint64_t current_id(struct pane *pane)
 {
-	size_t row;
-	const struct table *table = grid_current(screen, &row);
-	return table ? (uint64_t)table_cell(table, row, table_column(table, "id")).integer : 0;
+	const ROW *row = pane_row(pane);
+	return row ? (uint64_t)row->id : 0;
 }
 
-static int choose_plots(struct screen *screen, const struct track **tracks)
+static double mean_of(const struct bin *bin)
 {
+	return bin_known_ns(bin) ? bin->sum / (double)bin_known_ns(bin) : NAN;
+}
+
+/* The first row is the title. The chart covers the selected range if there is one. Otherwise its
+ * columns line up with those of the lanes. */
+static void draw_plot(const struct pane *pane, const struct track *track, unsigned style,
+		      struct rect area)
+{
+	const struct viewport *view = &pane->selection->view;
+	SCOPED_FREE struct bin *items = array_new((size_t)view->columns, sizeof(*items));
+	struct bins bins = { view->from_ns, view->step_ns, (size_t)view->columns, items };
+	if (!items)
+		return;
+	if (viewport_has_range(view)) {
+		int64_t to_ns = MIN(view->range.to_ns, view->run.to_ns);
+		bins.from_ns = view->range.from_ns;
+		bins.step_ns = MAX((to_ns - bins.from_ns) / view->columns, 1);
+	}
+	bins_add_track(&bins, pane->store, track);
+	struct label unit = track_unit(track);
+	double low = 0;
+	double high = strcmp(unit.text, "%") == 0 ? 100 : 0;
+	for (size_t i = 0; i < bins.count; i++) {
+		low = fmin(low, mean_of(&items[i]));
+		high = fmax(high, mean_of(&items[i]));
+	}
+
+	struct pen title = pen_at(&pane->ui->canvas, area, 0);
+	pen_take(&title, pane->layout->names_width);
+	pen_printf(&title, style | BOLD, "%s%s%s", track->name, track->task ? " of " : "",
+		   track->task ? track->task->def.name : "");
+	/* Row 0 is the lowest row. */
+	for (int row = 0, rows = area.height - 1; row < rows; row++) {
+		struct pen pen = pen_at(title.canvas, area, rows - row);
+		struct pen scale = pen_take(&pen, pane->layout->names_width - 1);
+		struct label value = format_quantity(row == rows - 1 ? high : low, unit.text);
+		scale.end--;
+		pen_put_right(&scale, DIM, !row || row == rows - 1 ? value.text : "");
+		pen_glyph(&pen, BORDER, "│", "|");
+		for (size_t i = 0; i < bins.count; i++) {
+			double mean = mean_of(&items[i]);
+			double fill = (high > low ? (mean - low) / (high - low) * rows : 0) - row;
+			if (!isnan(mean) && (fill > 0 || !row))
+				pen_glyph(&pen, fill > 0 ? style : BORDER, level_glyph(fill, false),
+					  level_glyph(fill, true));
+			else
+				pen_put(&pen, DIM,
+					!row && bins_overlap_ns(&bins, pane->store, i, 0, FOREVER)
+						? "?"
+						: " ");
+		}
+	}
+}
+
+/* Chooses the tagged counters, or else the one in the current lane or row. Returns how many. */
+static int choose_plots(struct pane *pane, const struct track **tracks)
+{
+	const struct counters *counters = pane->state;
 	int count = 0;
-	VEC_EACH(track, &screen->store->tracks)
-		if (count < MOST_PLOTS && map_find(&screen->panes.plotted, (*track)->def.id))
+	VEC_EACH(track, &pane->store->tracks)
+		if (count < MAX_PLOTS && map_find(&counters->tagged, (*track)->def.id))
 			tracks[count++] = *track;
-	const struct lane *lane =
-		screen->preferences.pane_has_focus ? NULL : lanes_current(&screen->lanes);
+	const struct lane *lane = pane->has_focus ? NULL : pane->lane;
 	if (!count && lane && lane->kind == LANE_TRACK && track_is_counter(lane->track))
 		tracks[count++] = lane->track;
-	if (!count && (tracks[0] = map_pointer(&screen->store->tracks_by_id, current_id(screen))))
+	if (!count && (tracks[0] = map_pointer(&pane->store->tracks_by_id, current_id(pane))))
 		count++;
 	return count;
 }
 
-static void draw(struct screen *screen, struct rect area)
+static void draw(struct pane *pane, struct rect area)
 {
-	const struct track *tracks[MOST_PLOTS] = { 0 };
-	struct rect plots = area;
-	if (!pane_state(screen)->mode) {
-		area.height = area.height < FEWEST_TABLE_ROWS + FEWEST_PLOT_ROWS + 1
-				      ? area.height
-				      : MAX(area.height / 2, FEWEST_TABLE_ROWS);
-		grid_draw(screen, &grid, area);
-		plots.y += area.height;
-		plots.height -= area.height;
-	}
-	int count = choose_plots(screen, tracks);
-	count = MIN(count, plots.height / 2);
-	for (int i = 0; i < count; i++) {
-		struct rect part = plots;
-		part.height /= count - i;
-		plot_draw(screen, tracks[i], i ? PALETTE + (unsigned)i : COUNTER, part);
-		plots.y += part.height;
-		plots.height -= part.height;
-	}
+	const struct counters *counters = pane->state;
+	const struct track *tracks[MAX_PLOTS] = { 0 };
+	bool has_room = area.height > MIN_TABLE_ROWS + MIN_PLOT_ROWS;
+	int grid_height = has_room ? MAX(area.height / 2, MIN_TABLE_ROWS) : area.height;
+	if (!counters->hides_table)
+		pane_draw_grid(pane, rect_take_rows(&area, grid_height));
+	int count = choose_plots(pane, tracks);
+	count = MIN(count, area.height / 2);
+	for (int i = 0; i < count; i++)
+		draw_plot(pane, tracks[i], i ? PALETTE + (unsigned)i : COUNTER,
+			  rect_take_rows(&area, area.height / (count - i)));
 }
 
-static bool act(struct screen *screen, enum action action)
+static bool act(struct pane *pane, enum action action)
 {
-	struct pane_state *state = pane_state(screen);
-	struct map *plotted = &screen->panes.plotted;
-	if (action == ACTION_ENTER || (action == ACTION_BACK && state->mode))
-		state->mode = !state->mode;
-	else if (action == ACTION_UNTAG_ALL && plotted->count)
-		map_free(plotted);
+	struct counters *counters = pane->state;
+	struct map *tagged = &counters->tagged;
+	if (action == ACTION_ENTER || (action == ACTION_BACK && counters->hides_table))
+		counters->hides_table = !counters->hides_table;
+	else if (action == ACTION_UNTAG_ALL && tagged->count)
+		map_free(tagged);
 	else if (action != ACTION_TAG)
-		return grid_act(screen, &grid, action);
-	else if (map_find(plotted, current_id(screen)))
-		map_remove(plotted, current_id(screen));
-	else if (current_id(screen))
-		map_insert(plotted, current_id(screen));
+		return pane_act_in_grid(pane, action);
+	else if (map_find(tagged, current_id(pane)))
+		map_remove(tagged, current_id(pane));
+	else if (current_id(pane))
+		map_insert(tagged, current_id(pane));
 	return true;
 }
 
-static void caption(struct screen *screen, struct pen *pen)
+static void caption(const struct pane *pane, struct pen *pen)
 {
-	if (screen->panes.plotted.count)
-		pen_printf(pen, WARNING, ", %zu charted", screen->panes.plotted.count);
+	const struct counters *counters = pane->state;
+	if (counters->tagged.count)
+		pen_printf(pen, WARNING, ", %zu charted", counters->tagged.count);
 	else
 		pen_printf(pen, DIM, " (%s: large chart; %s: several)",
-			   screen_key(screen, ACTION_ENTER).text,
-			   screen_key(screen, ACTION_TAG).text);
+			   ui_key(pane->ui, ACTION_ENTER).text, ui_key(pane->ui, ACTION_TAG).text);
 }
 
-static void click(struct screen *screen, int row, int x)
-{
-	grid_click(screen, &grid, row, x);
-}
+const struct pane_type pane_counters = { "Counters",          "Ctr",
+					 PANE_TABLES(tables), sizeof(struct counters),
+					 .close = close_pane, .draw = draw,
+					 .act = act,          .find = pane_find_row,
 
-const struct pane pane_counters = { "Counters",     "Ctr",
-				    .ask = ask,     .draw = draw,
-				    .act = act,     .find = grid_find,
-				    .click = click, .caption = caption };
+					 .caption = caption };

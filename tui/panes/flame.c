@@ -1,195 +1,166 @@
-/* The flame graph, with its roots at the top. Rows of the tree's table are its frames. */
+/* The Flame pane: a flame graph with its roots at the top. Each row of the call tree is one box. */
 #include <math.h>
 
 #include "base/shorten.h"
 #include "tui/panes/code_rows.h"
-#include "tui/widgets/lines.h"
+#include "views/cpu/tree.h"
+
+#define ROW struct tree_row
+
+enum {
+	TOP_DOWN,
+	BOTTOM_UP
+};
+
+static const struct grid_format tables[] = { { .view = &view_tree }, { .view = &view_tree } };
 
 struct box {
-	size_t row;
+	const ROW *row;
 	int depth, x, width;
 };
 
 struct flame {
-	const struct table *table;
-	int depth_column, total_column, path_column, symbol_column;
-	size_t first, end; /* the rows of the frame that is zoomed to */
-	int first_depth;
-	double whole;
-	VEC(struct box) boxes; /* those wide enough to see */
-	const struct box *current;
+	/* Boxes are remembered by their call paths, which stay the same when the table changes. */
+	int64_t chosen, zoomed;
+
+	/* The layout, which is computed before each operation. */
+	VEC(struct box) boxes;     /* Only the boxes that are at least one column wide. */
+	const struct box *current; /* NULL if there are no boxes. */
+	double width_pct;          /* The share of the samples that the full width stands for. */
+	bool hides_rows;           /* The graph is zoomed to a part of the tree. */
 };
 
-static int depth_of(const struct flame *flame, size_t row)
+static void close_pane(struct pane *pane)
 {
-	return (int)table_cell(flame->table, row, flame->depth_column).integer;
+	struct flame *flame = pane->state;
+	VEC_FREE(&flame->boxes);
 }
 
-static double total_of(const struct flame *flame, size_t row)
+static void place_boxes(struct flame *flame, const ROW *rows, size_t count, int width)
 {
-	return table_number(flame->table, row, flame->total_column);
-}
-
-static int64_t path_of(const struct flame *flame, size_t row)
-{
-	return table_cell(flame->table, row, flame->path_column).integer;
-}
-
-static const char *name_of(const struct flame *flame, size_t row)
-{
-	return table_text(flame->table, row, flame->symbol_column);
-}
-
-static size_t end_of(const struct flame *flame, size_t row)
-{
-	size_t end = row + 1;
-	while (end < table_rows(flame->table) && depth_of(flame, end) > depth_of(flame, row))
-		end++;
-	return end;
-}
-
-static void place_boxes(struct flame *flame, int width)
-{
-	VEC(double) next = { 0 }; /* by depth: where the next frame starts */
-	for (size_t row = flame->first; row < flame->end; row++) {
-		size_t depth = (size_t)(depth_of(flame, row) - flame->first_depth);
+	SCOPED_VEC VEC(double) next = { 0 }; /* For each depth, where the next box starts. */
+	for (const ROW *row = rows; row < rows + count; row++) {
+		size_t depth = (size_t)(row->depth - rows->depth);
 		if (depth >= next.count && !VEC_PUSH(&next, 0))
 			break;
 		double start = next.items[depth];
-		next.items[depth] += total_of(flame, row);
+		next.items[depth] += row->total_pct;
 		next.count = depth + 1;
-		int x = (int)lround(start / flame->whole * width);
-		struct box box = { row, (int)depth, x,
-				   (int)lround(next.items[depth] / flame->whole * width) - x };
-		if (!VEC_PUSH(&next, start) || (box.width > 0 && !VEC_PUSH(&flame->boxes, box)))
+		int x = (int)lround(start / flame->width_pct * width);
+		int end = (int)lround(next.items[depth] / flame->width_pct * width);
+		struct box box = { row, (int)depth, x, end - x };
+		if (!VEC_PUSH(&next, start) || (end > x && !VEC_PUSH(&flame->boxes, box)))
 			break;
 	}
-	VEC_FREE(&next);
 }
 
-/* False if there is nothing to show. Free the boxes in every case. */
-static bool lay_out(struct screen *screen, struct flame *flame)
+static void lay_out(struct pane *pane)
 {
-	const struct pane_state *state = pane_state(screen);
-	const struct table *table = pane_table(screen);
-	*flame = (struct flame){ table, .end = table ? table_rows(table) : 0 };
-	if (!flame->end)
-		return false;
-	flame->depth_column = table_column(table, "depth");
-	flame->total_column = table_column(table, "total_pct");
-	flame->path_column = table_column(table, "path");
-	flame->symbol_column = table_column(table, "symbol");
-	flame->whole = 100;
-	for (size_t row = 0; state->zoomed && row < table_rows(table); row++)
-		if (path_of(flame, row) == state->zoomed && total_of(flame, row) > 0) {
-			flame->first = row;
-			flame->end = end_of(flame, row);
-			flame->first_depth = depth_of(flame, row);
-			flame->whole = total_of(flame, row);
+	struct flame *flame = pane->state;
+	const struct table *table = pane->grid.table;
+	size_t first = 0;
+	size_t end = table ? table->row_count : 0;
+	flame->boxes.count = 0;
+	flame->width_pct = 100;
+	for (size_t i = 0; flame->zoomed && i < end; i++) {
+		const ROW *row = table_row(table, i);
+		if (row->path == flame->zoomed && row->total_pct > 0) {
+			first = i;
+			end = tree_branch_end(table, i);
+			flame->width_pct = row->total_pct;
 		}
-	place_boxes(flame, screen->layout.all.width);
-	flame->current = flame->boxes.items;
+	}
+	flame->hides_rows = table && end - first < table->row_count;
+	if (end)
+		place_boxes(flame, table_row(table, first), end - first, pane->layout->all.width);
+	flame->current = flame->boxes.count ? flame->boxes.items : NULL;
 	VEC_EACH(box, &flame->boxes)
-		if (path_of(flame, box->row) == state->chosen)
+		if (box->row->path == flame->chosen)
 			flame->current = box;
-	return flame->boxes.count > 0;
 }
 
-static bool is_match(const struct screen *screen, const struct flame *flame, size_t row)
+static bool is_match(const struct pane *pane, const ROW *row)
 {
-	return screen->found[0] && list_matches(name_of(flame, row), screen->found);
+	return pane->selection->search[0] &&
+	       list_matches(row->code.symbol, pane->selection->search);
 }
 
-/* A stack with several matching frames counts once. */
-static double matched_share(const struct screen *screen, const struct flame *flame)
+/* Returns the percentage of samples that match the search. A stack with several matching functions
+ * counts only once. */
+static double matched_pct(const struct pane *pane)
 {
-	double share = 0;
-	for (size_t row = 0; row < table_rows(flame->table);
-	     row = is_match(screen, flame, row) ? end_of(flame, row) : row + 1)
-		share += is_match(screen, flame, row) ? total_of(flame, row) : 0;
-	return share;
+	double pct = 0;
+	const ROW *row;
+	for (size_t i = 0; (row = table_row(pane->grid.table, i));) {
+		pct += is_match(pane, row) ? row->total_pct : 0;
+		i = is_match(pane, row) ? tree_branch_end(pane->grid.table, i) : i + 1;
+	}
+	return pct;
 }
 
-static void draw_box(struct screen *screen, const struct flame *flame, const struct box *box,
-		     struct pen pen)
+static unsigned colour_of(const struct pane *pane, const ROW *row)
 {
-	const char *name = name_of(flame, box->row);
-	const char *dso = table_text(flame->table, box->row, table_column(flame->table, "dso"));
-	bool is_current = box == flame->current && screen->preferences.pane_has_focus;
-	bool matches = is_match(screen, flame, box->row);
-	bool coloured = screen->canvas.colours > 0;
-	bool waits = table_value(flame->table, box->row, "off_cpu") >
-		     table_value(flame->table, box->row, "total") / 2;
-	bool is_lock = strcmp(name, "[mutex]") == 0 || strcmp(name, "[rwlock]") == 0;
-	unsigned colour = screen->found[0] ? (matches ? WARNING : DIM)
-			  : is_lock        ? LOCKED
-			  : waits          ? WAITING
-			  : name[0] == '[' ? DIM
-			  : strcmp(dso, "[kernel]") == 0
-				  ? BAD
-				  : PALETTE + hash_text(0, name) % PALETTE_SIZE;
-	unsigned style = is_current ? SOLID | BOLD
-			 : coloured ? colour | SOLID
-			 : matches  ? BOLD
-				    : PLAIN;
+	if (pane->selection->search[0])
+		return is_match(pane, row) ? WARNING : DIM;
+	if (row->is_lock_wait || 2 * row->off_cpu > row->total)
+		return row->is_lock_wait ? LOCKED : WAITING;
+	if (row->is_placeholder || row->traits.kind == FRAME_KERNEL)
+		return row->is_placeholder ? DIM : BAD;
+	return PALETTE + hash_text(0, row->code.symbol) % PALETTE_SIZE;
+}
+
+static void draw_box(const struct pane *pane, struct pen pen, const struct box *box,
+		     bool is_current)
+{
+	bool matches = is_match(pane, box->row);
+	bool coloured = pen.canvas->colours > 0;
+	unsigned style = coloured ? colour_of(pane, box->row) | SOLID : matches ? BOLD : PLAIN;
+	const char *mark = is_current ? ">" : matches ? "*" : NULL;
+	style = is_current ? SOLID | BOLD : style;
 	pen_take(&pen, box->x);
 	pen = pen_take(&pen, box->width);
-	pen_glyph(&pen, style,
-		  is_current ? ">"
-		  : matches  ? "*"
-		  : coloured ? "▏"
-			     : "[",
-		  is_current ? ">"
-		  : matches  ? "*"
-			     : "[");
-	struct buffer label = { 0 };
-	shorten_name(&label, name, (size_t)pen_room(&pen));
+	pen_glyph(&pen, style, mark ? mark : coloured ? "▏" : "[", mark ? mark : "[");
 	if (pen_room(&pen) > 1)
-		pen_fit(&pen, style, buffer_text(&label));
-	buffer_free(&label);
-	if (pen_room(&pen) >= 7) {
-		char share[16];
-		snprintf(share, sizeof(share), "%.0f%% ", total_of(flame, box->row));
-		pen_put_last(&pen, style, share);
-	}
+		pen_fit_function(&pen, style, box->row->code.symbol, pen_room(&pen));
+	if (pen_room(&pen) >= 7)
+		pen_printf_right(&pen, style, "%.0f%% ", box->row->total_pct);
 	pen_fill(&pen, style, " ", " ");
 }
 
-static void ask(struct screen *screen, struct question *question)
+static void ask(const struct pane *pane, struct question *question)
 {
-	question->view = &view_tree;
 	question->query.without_start_up = true;
-	question->query.bottom_up = pane_state(screen)->mode;
-	focus_group(screen, &question->query, true);
+	question->query.bottom_up = pane->mode == BOTTOM_UP;
+	selection_apply_grouping(pane->selection, &question->query, true);
 }
 
-static void draw(struct screen *screen, struct rect area)
+static void draw(struct pane *pane, struct rect area)
 {
-	struct flame flame;
-	struct list *list = &pane_state(screen)->list;
-	if (lay_out(screen, &flame)) {
-		int depths = 0;
-		VEC_EACH(box, &flame.boxes)
-			depths = MAX(depths, box->depth + 1);
-		list->row = flame.current->depth;
-		list_fit(list, depths, area.height);
-		VEC_EACH(box, &flame.boxes)
-			draw_box(screen, &flame, box,
-				 pen_at(&screen->canvas, area, box->depth - list->top));
-	} else if (flame.table) {
-		lines_draw_nothing(screen, flame.table, NO_SAMPLES, area);
-	}
-	VEC_FREE(&flame.boxes);
+	const struct flame *flame = pane->state;
+	struct list *list = &pane->grid.list;
+	if (!flame->current && pane->grid.table)
+		pane_draw_empty(pane, pane->grid.table, NO_SAMPLES, area);
+	if (!flame->current)
+		return;
+	int depths = 0;
+	VEC_EACH(box, &flame->boxes)
+		depths = MAX(depths, box->depth + 1);
+	list->row = flame->current->depth;
+	list_fit(list, depths, area.height);
+	VEC_EACH(box, &flame->boxes)
+		draw_box(pane, pen_at(&pane->ui->canvas, area, box->depth - list->top), box,
+			 box == flame->current && pane->has_focus);
 }
 
 static const struct box *neighbour(const struct flame *flame, enum action action)
 {
 	const struct box *current = flame->current;
-	const struct box *last = VEC_LAST(&flame->boxes);
+	const struct box *end = action == ACTION_UP || action == ACTION_LEFT
+					? flame->boxes.items
+					: VEC_LAST(&flame->boxes);
 	if (action == ACTION_DOWN)
-		return current < last && current[1].depth > current->depth ? current + 1 : current;
-	for (const struct box *box = current;
-	     action == ACTION_RIGHT ? box < last : box > flame->boxes.items;) {
+		return current < end && current[1].depth > current->depth ? current + 1 : current;
+	for (const struct box *box = current; box != end;) {
 		box += action == ACTION_RIGHT ? 1 : -1;
 		if (box->depth == current->depth - (action == ACTION_UP))
 			return box;
@@ -197,96 +168,98 @@ static const struct box *neighbour(const struct flame *flame, enum action action
 	return current;
 }
 
-static bool act(struct screen *screen, enum action action)
+static bool act(struct pane *pane, enum action action)
 {
-	struct pane_state *state = pane_state(screen);
-	struct flame flame;
-	bool has_frames = lay_out(screen, &flame);
-	bool taken = true;
-	if (action == ACTION_BACK && (state->zoomed || screen->found[0])) {
-		screen->found[0] = (char)(state->zoomed ? screen->found[0] : '\0');
-		state->zoomed = 0;
-	} else if (action == ACTION_TREE) {
-		*state = (struct pane_state){ .mode = !state->mode };
-	} else if (has_frames && (action == ACTION_UP || action == ACTION_DOWN ||
-				  action == ACTION_LEFT || action == ACTION_RIGHT)) {
-		state->chosen = path_of(&flame, neighbour(&flame, action)->row);
-	} else if (has_frames && action == ACTION_ENTER) {
-		state->zoomed = state->chosen = path_of(&flame, flame.current->row);
+	struct flame *flame = pane->state;
+	const ROW *row = flame->current ? flame->current->row : NULL;
+	if (action == ACTION_BACK && flame->zoomed) {
+		flame->zoomed = 0;
+	} else if (action == ACTION_BACK && pane->selection->search[0]) {
+		pane->selection->search[0] = '\0';
+	} else if (action == ACTION_TREE ||
+		   (row && action == ACTION_NARROW && code_row_narrow(pane, &row->code))) {
+		flame->zoomed = flame->chosen = 0;
+		pane_set_mode(pane, (pane->mode + (action == ACTION_TREE)) % COUNT_OF(tables));
+	} else if (row && (action == ACTION_UP || action == ACTION_DOWN || action == ACTION_LEFT ||
+			   action == ACTION_RIGHT)) {
+		flame->chosen = neighbour(flame, action)->row->path;
+	} else if (row && action == ACTION_ENTER) {
+		flame->zoomed = flame->chosen = row->path;
 	} else {
-		taken = has_frames && focus_act(screen, action, flame.table, flame.current->row);
+		return row && code_row_open(pane, action, code_row_function(&row->code));
 	}
-	VEC_FREE(&flame.boxes);
-	return taken;
+	return true;
 }
 
-static bool find(struct screen *screen, int direction)
+static bool find(struct pane *pane, int direction)
 {
-	struct flame flame;
-	bool has_frames = lay_out(screen, &flame);
-	struct seeker seeker = { .from = has_frames ? (int)(flame.current - flame.boxes.items) : 0,
-				 .direction = direction };
-	VEC_EACH(box, &flame.boxes)
-		if (is_match(screen, &flame, box->row))
-			seeker_offer(&seeker, (int)(box - flame.boxes.items));
-	if (seeker.found)
-		pane_state(screen)->chosen = path_of(&flame, flame.boxes.items[seeker.best].row);
-	VEC_FREE(&flame.boxes);
-	return has_frames && matched_share(screen, &flame) > 0;
+	struct flame *flame = pane->state;
+	if (!flame->current)
+		return false;
+	struct row_search search = { (int)(flame->current - flame->boxes.items),
+				     .direction = direction };
+	VEC_EACH(box, &flame->boxes)
+		if (is_match(pane, box->row))
+			row_search_offer(&search, (int)(box - flame->boxes.items));
+	if (search.found)
+		flame->chosen = flame->boxes.items[search.best].row->path;
+	return matched_pct(pane) > 0;
 }
 
-/* A second click zooms. */
-static void click(struct screen *screen, int row, int x)
+/* A click on the chosen box zooms to it. */
+static void click(struct pane *pane, int row, int x)
 {
-	struct pane_state *state = pane_state(screen);
-	struct flame flame;
-	lay_out(screen, &flame);
-	VEC_EACH(box, &flame.boxes)
-		if (box->depth == row + state->list.top && x >= box->x && x < box->x + box->width) {
-			state->zoomed = state->chosen == path_of(&flame, box->row) ? state->chosen
-										   : state->zoomed;
-			state->chosen = path_of(&flame, box->row);
+	struct flame *flame = pane->state;
+	int depth = row + pane->grid.list.top;
+	VEC_EACH(box, &flame->boxes)
+		if (box->depth == depth && x >= box->x && x < box->x + box->width) {
+			flame->zoomed =
+				flame->chosen == box->row->path ? flame->chosen : flame->zoomed;
+			flame->chosen = box->row->path;
 		}
-	VEC_FREE(&flame.boxes);
 }
 
-static void describe(struct screen *screen, struct buffer *out)
+static void describe(const struct pane *pane, struct buffer *out)
 {
-	struct flame flame;
-	if (lay_out(screen, &flame)) {
-		size_t row = flame.current->row;
-		buffer_printf(
-			out, "%.1f%%, %s in ", total_of(&flame, row),
-			table_label(flame.table, row, table_column(flame.table, "total")).text);
-		shorten_name(out, name_of(&flame, row), (size_t)screen->layout.all.width - 22);
-		buffer_printf(out, "  %s%s",
-			      table_text(flame.table, row, table_column(flame.table, "dso")),
-			      focus_is_inlined(flame.table, row) ? ", inlined" : "");
-		if (table_value(flame.table, row, "off_cpu") > 0)
-			buffer_printf(
-				out, "%s%s off CPU",
-				*table_word(flame.table, row, "dso") ? ", " : "",
-				table_label(flame.table, row, table_column(flame.table, "off_cpu"))
-					.text);
-	}
-	VEC_FREE(&flame.boxes);
+	const struct flame *flame = pane->state;
+	if (!flame->current)
+		return;
+	const ROW *row = flame->current->row;
+	const char *module = text_or_empty(row->code.dso);
+	buffer_printf(out, "%.1f%%, %s in ", row->total_pct,
+		      row_label(pane->grid.table, row, AT(total)).text);
+	shorten_name(out, row->code.symbol, (size_t)pane->layout->all.width - 22);
+	buffer_printf(out, "  %s%s", module, row->code.kind == CODE_INLINED ? ", inlined" : "");
+	if (row->off_cpu > 0)
+		buffer_printf(out, "%s%s off CPU", *module ? ", " : "",
+			      row_label(pane->grid.table, row, AT(off_cpu)).text);
 }
 
-static void caption(struct screen *screen, struct pen *pen)
+static void caption(const struct pane *pane, struct pen *pen)
 {
-	struct flame flame;
-	if (lay_out(screen, &flame) && screen->found[0])
-		pen_printf(pen, WARNING | BOLD, ", \"%s\" matches %.1f%%", screen->found,
-			   matched_share(screen, &flame));
-	if (flame.first || (flame.table && flame.end < table_rows(flame.table)))
-		pen_printf(pen, WARNING, ", zoomed to %.1f%%", flame.whole);
-	focus_put_event(screen, pen);
-	if (pane_state(screen)->mode)
+	const struct flame *flame = pane->state;
+	const char *search = pane->selection->search;
+	if (flame->current && search[0])
+		pen_printf(pen, WARNING | BOLD, ", \"%s\" matches %.1f%%", search,
+			   matched_pct(pane));
+	if (flame->hides_rows)
+		pen_printf(pen, WARNING, ", zoomed to %.1f%%", flame->width_pct);
+	code_rows_put_event(pane, pen);
+	if (pane->mode == BOTTOM_UP)
 		pen_put(pen, WARNING, ", bottom-up");
-	VEC_FREE(&flame.boxes);
 }
 
-const struct pane pane_flame = {
-	"Flame",      "Flame",        .ask = ask,           .draw = draw,      .act = act,
-	.find = find, .click = click, .describe = describe, .caption = caption
-};
+const struct pane_type pane_flame = { "Flame",
+				      "Flame",
+				      PANE_TABLES(tables),
+				      sizeof(struct flame),
+				      .shows_stacks = true,
+				      .close = close_pane,
+				      .ask = ask,
+				      .prepare = lay_out,
+				      .draw = draw,
+				      .act = act,
+				      .find = find,
+				      .click = click,
+				      .describe = describe,
+				      .caption = caption };

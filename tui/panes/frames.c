@@ -1,118 +1,127 @@
-/* Each surface's pace, and below it the slowest frames. Enter makes one the range. */
-#include <math.h>
+/* The Frames pane: each surface's frame rate, above the slowest frames. Enter selects a frame's
+ * time as the range. */
+#include "views/graphics/frames.h"
+#include "query/tracks.h"
+#include "tui/panes/pane.h"
+#include "views/graphics/slow_frames.h"
 
-#include "query/usage.h"
-#include "tui/widgets/grid.h"
+#define ROW struct slow_frame_row
+#define MAX_ROWS 1000
+#define MAX_SURFACES 3
 
-#define MOST_ROWS 1000
-#define MOST_SURFACES 3
-
-static void paint_duration(struct pen *pen, const struct table *table, size_t row)
+static void paint_duration(struct pen *pen, struct grid_cell cell)
 {
-	double most_ns = 0;
-	for (size_t other = 0; other < table_rows(table); other++)
-		most_ns = fmax(most_ns, table_value(table, other, "duration_ns"));
-	pen_bar(pen, table_value(table, row, "janky") > 0 ? BAD : GOOD,
-		table_value(table, row, "duration_ns") / most_ns);
+	int64_t longest_ns = 0;
+	EACH_ROW(const ROW, other, cell.table)
+		longest_ns = MAX(longest_ns, other->duration_ns);
+	pen_bar(pen, ((const ROW *)cell.row)->janky > 0 ? BAD : GOOD,
+		cell.value / (double)longest_ns);
 }
 
 static const struct grid_column columns[] = {
-	{ "duration_ns", "TOOK", 8, .style = BOLD },
-	{ "frame", "FRAME", 7, .least_width = 0 },
-	{ "start_ns", "AT", 11, .least_width = 50, .style = DIM },
-	{ "gpu_ns", "GPU", 8, .least_width = 60 },
-	{ "janky", "JANKY", 6, .least_width = 40 },
-	{ "duration_ns", "", 8, 3, 70, .paint = paint_duration },
-	{ "comm", "PROCESS", 12, 1, 80, .style = DIM },
-	{ "surface", "SURFACE", 12, 0, 110, .style = DIM },
+	{ AT(duration_ns), "TOOK", 8, .style = BOLD },
+	{ AT(frame), "FRAME", 7, .style = PLAIN },
+	{ AT(start_ns), "AT", 11, .min_screen_width = 50, .style = DIM },
+	{ AT(gpu_ns), "GPU", 8, .min_screen_width = 60 },
+	{ AT(janky), "JANKY", 6, .min_screen_width = 40 },
+	{ AT(duration_ns), "", 8, 3, 70, .paint = paint_duration },
+	{ AT(comm), "PROCESS", 12, 1, 80, .style = DIM },
+	{ AT(surface), "SURFACE", 12, 0, 110, .style = DIM },
 };
 
-static const struct grid grid = { columns, COUNT_OF(columns), "duration_ns",
-				  "No frame began in this time.", false };
+static const struct grid_format tables[] = { { &view_slow_frames, GRID_COLUMNS(columns),
+					       "No frame began in this time.",
+					       .default_sort = AT(duration_ns) } };
 
-static bool has_data(struct screen *screen)
+static bool has_data(const struct pane *pane)
 {
-	return usage_find_track(screen->store, LANETOP_ROLE_FRAME) != NULL;
+	return track_of_run(pane->store, LANETOP_ROLE_FRAME) != NULL;
 }
 
-static void ask(struct screen *screen, struct question *question)
+static void ask(const struct pane *pane, struct question *question)
 {
-	(void)screen;
-	question->view = &view_slow_frames;
+	(void)pane;
 	question->second_view = &view_frames;
-	question->query.limit = MOST_ROWS;
+	question->query.limit = MAX_ROWS;
 }
 
-static int surface_rows(struct screen *screen)
+static int surface_rows(const struct pane *pane)
 {
-	int rows = pane_table(screen) ? (int)table_rows(&screen->panes.answer.second) : 0;
-	return CLAMP(screen->layout.pane.height - 3, 0, MIN(rows, MOST_SURFACES));
+	int rows = pane->grid.table ? (int)pane->answer->second.row_count : 0;
+	return CLAMP(pane->layout->pane.height - 3, 0, MIN(rows, MAX_SURFACES));
 }
 
-static void draw_surface(struct pen pen, const struct table *table, size_t row)
+static void draw_surface(struct pen pen, const struct table *table, size_t index)
 {
-	static const char *const figures[][2] = { { "fps", "fps" },     { "frames", "frames" },
-						  { "janky", "janky" }, { "p50_ns", "p50" },
-						  { "p99_ns", "p99" },  { "gpu_mean_ns", "GPU" } };
-	pen_printf(&pen, PLAIN, " %.16s:", table_word(table, row, "comm"));
+	static const struct {
+		size_t offset;
+		const char *name;
+	} figures[] = { { offsetof(struct surface_row, fps), "fps" },
+			{ offsetof(struct surface_row, frames), "frames" },
+			{ offsetof(struct surface_row, janky), "janky" },
+			{ offsetof(struct surface_row, p50_ns), "p50" },
+			{ offsetof(struct surface_row, p99_ns), "p99" },
+			{ offsetof(struct surface_row, gpu_mean_ns), "GPU" } };
+	const struct surface_row *row = table_row(table, index);
+	pen_printf(&pen, PLAIN, " %.16s:", text_or_empty(row->comm));
 	for (size_t i = 0; i < COUNT_OF(figures); i++) {
-		double value = table_value(table, row, figures[i][0]);
-		if (isnan(value))
+		int column = table_column_at(table, figures[i].offset);
+		bool warns =
+			figures[i].offset == offsetof(struct surface_row, janky) && row->janky > 0;
+		if (!table_cell(table, index, column).known)
 			continue;
-		pen_printf(&pen, i == 2 && value > 0 ? BAD | BOLD : BOLD, "%s%s", i ? "  " : " ",
-			   table_label(table, row, table_column(table, figures[i][0])).text);
-		pen_printf(&pen, DIM, " %s", figures[i][1]);
+		pen_printf(&pen, warns ? BAD | BOLD : BOLD, "%s%s", i ? "  " : " ",
+			   table_label(table, index, column).text);
+		pen_printf(&pen, DIM, " %s", figures[i].name);
 	}
-	if (table_rows(table) > 1)
-		pen_printf(&pen, DIM, "  (%s)", table_word(table, row, "surface"));
+	if (table->row_count > 1)
+		pen_printf(&pen, DIM, "  (%s)", text_or_empty(row->surface));
 }
 
-static void draw(struct screen *screen, struct rect area)
+static void draw(struct pane *pane, struct rect area)
 {
-	int rows = surface_rows(screen);
+	int rows = surface_rows(pane);
 	for (int row = 0; row < rows; row++)
-		draw_surface(pen_at(&screen->canvas, area, row), &screen->panes.answer.second,
+		draw_surface(pen_at(&pane->ui->canvas, area, row), &pane->answer->second,
 			     (size_t)row);
-	grid_draw(screen, &grid,
-		  (struct rect){ area.y + rows, area.x, area.height - rows, area.width });
+	rect_take_rows(&area, rows);
+	pane_draw_grid(pane, area);
 }
 
-static bool act(struct screen *screen, enum action action)
+static bool act(struct pane *pane, enum action action)
 {
-	size_t row;
-	const struct table *table = grid_current(screen, &row);
-	if (action != ACTION_ENTER || !table)
-		return grid_act(screen, &grid, action);
-	int64_t start_ns = table_cell(table, row, table_column(table, "start_ns")).integer;
-	int64_t ns = table_cell(table, row, table_column(table, "duration_ns")).integer;
-	viewport_fit(&screen->view, (struct span){ MAX(start_ns - ns, 0), start_ns + 2 * ns });
-	viewport_set_range(&screen->view, (struct span){ start_ns, start_ns + ns });
-	screen_say(screen, false, "Frame %.0f is the range; %s clears it.",
-		   table_value(table, row, "frame"), screen_key(screen, ACTION_BACK).text);
-	pane_state(screen)->list.row = 0;
-	panes_show(screen, &pane_findings);
+	const ROW *row = pane_row(pane);
+	if (action != ACTION_ENTER || !row)
+		return pane_act_in_grid(pane, action);
+	struct viewport *view = &pane->selection->view;
+	int64_t ns = MAX(row->duration_ns, 0);
+	viewport_fit(view, (struct span){ MAX(row->start_ns - ns, 0), row->start_ns + 2 * ns });
+	viewport_set_range(view, (struct span){ row->start_ns, row->start_ns + ns });
+	ui_inform(pane->ui, "Frame %.0f is the range; %s clears it.", (double)row->frame,
+		  ui_key(pane->ui, ACTION_BACK).text);
+	pane->grid.list.row = 0;
+	pane->request.link.view = &view_findings;
 	return true;
 }
 
-static void click(struct screen *screen, int row, int x)
+static void click(struct pane *pane, int row, int x)
 {
-	if (row >= surface_rows(screen))
-		grid_click(screen, &grid, row - surface_rows(screen), x);
+	if (row >= surface_rows(pane))
+		pane_click_row(pane, row - surface_rows(pane), x);
 }
 
-static void describe(struct screen *screen, struct buffer *out)
+static void describe(const struct pane *pane, struct buffer *out)
 {
-	size_t row;
-	const struct table *table = grid_current(screen, &row);
-	if (table)
+	const ROW *row = pane_row(pane);
+	if (row)
 		buffer_printf(out, "%s makes frame %.0f the range",
-			      screen_key(screen, ACTION_ENTER).text,
-			      table_value(table, row, "frame"));
-	if (table && screen->run_state == RUN_COLLECTING)
+			      ui_key(pane->ui, ACTION_ENTER).text, (double)row->frame);
+	if (row && session_state(pane->session) == RUN_COLLECTING)
 		buffer_printf(out, "; %s takes a snapshot of the next",
-			      screen_key(screen, ACTION_SNAPSHOT).text);
+			      ui_key(pane->ui, ACTION_SNAPSHOT).text);
 }
 
-const struct pane pane_frames = { "Frames",          "Fram",         .has_data = has_data,
-				  .ask = ask,        .draw = draw,   .act = act,
-				  .find = grid_find, .click = click, .describe = describe };
+const struct pane_type pane_frames = {
+	"Frames",     "Fram",     PANE_TABLES(tables),   .has_data = has_data, .ask = ask,
+	.draw = draw, .act = act, .find = pane_find_row, .click = click,       .describe = describe
+};

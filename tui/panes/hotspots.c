@@ -1,229 +1,198 @@
-/* The functions that ran: flat, or as a tree from either end. Enter shows one's callers and
- * callees. */
+/* The Hotspots pane: the functions that ran, as a flat list or as a call tree. Enter shows a
+ * function's callers and callees. */
+#include "views/cpu/hotspots.h"
 #include "base/shorten.h"
 #include "tui/panes/code_rows.h"
-#include "tui/widgets/grid.h"
-#include "tui/widgets/tab_bar.h"
+#include "views/cpu/calls.h"
+#include "views/cpu/events.h"
+#include "views/cpu/source.h"
+#include "views/cpu/tree.h"
 
 enum {
+	/* The user steps through these lists with ACTION_TREE. */
 	FLAT,
 	TOP_DOWN,
 	BOTTOM_UP,
-	SIDE_BY_SIDE, /* only with several events */
-	MODES
-};
-
-static void paint_bar(struct pen *pen, const struct table *table, size_t row, const char *column)
-{
-	double share = table_number(table, row, table_column(table, column)) / 100;
-	pen_bar(pen,
-		share >= 0.2    ? BAD
-		: share >= 0.05 ? WARNING
-				: GOOD,
-		share < 0.005 ? 0 : share);
-}
-
-static void paint_self(struct pen *pen, const struct table *table, size_t row)
-{
-	double share = table_value(table, row, "self_pct") / 100;
-	if (table_value(table, row, "overhead_pct") / 100 <= share / 2) {
-		paint_bar(pen, table, row, "self_pct");
-		return;
-	}
-	struct pen bar = pen_take(pen, share < 0.005 ? 0 : 1 + (int)(share * (pen_room(pen) - 1)));
-	pen_fill(&bar, LOCKED, "~", "~");
-}
-
-static void paint_total(struct pen *pen, const struct table *table, size_t row)
-{
-	paint_bar(pen, table, row, "total_pct");
-}
-
-static const struct grid_column flat_columns[] = {
-	{ "self_pct", "SELF", 6, .style = BOLD },
-	{ "total_pct", "TOTAL", 7, .least_width = 50 },
-	{ "samples", "SAMPLES", 9, .least_width = 70 },
-	{ "self_pct", "SHARE", 8, 1, 60, .paint = paint_self },
-	{ "overhead_pct", "OVERHEAD", 8, .least_width = 60, .style = LOCKED,
-	  .if_for_people = true },
-	{ "pid", "PID", 7, .style = DIM },
-	{ "tid", "TID", 7, .style = DIM },
-	{ "comm", "THREAD", 15, .stretch = 1 },
-	{ "symbol", "FUNCTION", 16, .stretch = 6 },
-	{ "line", "LINE", 12, .stretch = 2 },
-	{ "dso", "OBJECT", 12, 1, .style = DIM },
+	ALL_EVENTS, /* This one is skipped unless several events were sampled. */
+	/* These describe one function. */
+	CALLS,
+	SOURCE
 };
 
 static const struct grid_column tree_columns[] = {
-	{ "total_pct", "TOTAL", 6, .style = BOLD },
-	{ "self_pct", "SELF", 6, .style = PLAIN },
-	{ "total_pct", "SHARE", 8, 0, 100, .paint = paint_total },
-	{ "symbol", "FUNCTION", 16, .stretch = 8 },
-	{ "dso", "OBJECT", 12, 1, 70, .style = DIM },
+	{ offsetof(struct tree_row, total_pct), "TOTAL", 6, .style = BOLD },
+	{ offsetof(struct tree_row, self_pct), "SELF", 6, .style = PLAIN },
+	{ offsetof(struct tree_row, total_pct), "SHARE", 8, 0, 100, .paint = paint_sample_share },
+	{ CODE_AT(symbol), "FUNCTION", 16, 8, .is_function = true },
+	{ CODE_AT(dso), "OBJECT", 12, 1, 70, .style = DIM },
 };
 
 static const struct grid_column call_columns[] = {
-	{ "relation", "", 6, .style = ACCENT },
-	{ "function_pct", "OF IT", 7, .style = BOLD },
-	{ "total_pct", "OF ALL", 8, .least_width = 50 },
-	{ "total_pct", "SHARE", 8, 1, 60, .paint = paint_total },
-	{ "symbol", "FUNCTION", 16, .stretch = 6 },
-	{ "dso", "OBJECT", 12, 1, 70, .style = DIM },
+	{ offsetof(struct call_row, relation), "", 6, .style = ACCENT },
+	{ offsetof(struct call_row, function_pct), "OF IT", 7, .style = BOLD },
+	{ offsetof(struct call_row, total_pct), "OF ALL", 8, .min_screen_width = 50 },
+	{ offsetof(struct call_row, total_pct), "SHARE", 8, 1, 60, .paint = paint_sample_share },
+	{ CODE_AT(symbol), "FUNCTION", 16, 6, .is_function = true },
+	{ CODE_AT(dso), "OBJECT", 12, 1, 70, .style = DIM },
 };
 
 static const struct grid_column source_columns[] = {
-	{ "total_pct", "TOTAL", 6, .style = WARNING | BOLD },
-	{ "self_pct", "SELF", 6, .least_width = 60 },
-	{ "file", "FILE", 12, 0, 100, .style = DIM },
-	{ "line", "LINE", 5, .style = DIM },
-	{ "text", "SOURCE", 16, .stretch = 1 },
+	{ offsetof(struct source_row, total_pct), "TOTAL", 6, .style = WARNING | BOLD },
+	{ offsetof(struct source_row, self_pct), "SELF", 6, .min_screen_width = 60 },
+	{ offsetof(struct source_row, file), "FILE", 12, 0, 100, .style = DIM },
+	{ offsetof(struct source_row, line), "LINE", 5, .style = DIM },
+	{ offsetof(struct source_row, text), "SOURCE", 16, .stretch = 1 },
 };
 
-/* Its columns last until the next call. */
-static struct grid grid_of_events(struct screen *screen)
+/* These follow one column for each sampled event. */
+static const struct grid_column event_columns[] = {
+	{ offsetof(struct events_row, ipc), "IPC", 6, .style = ACCENT },
+	CODE_TASK_COLUMNS,
+	{ CODE_AT(symbol), "FUNCTION", 16, 6, .is_function = true },
+	{ CODE_AT(dso), "OBJECT", 12, 1, 100, .style = DIM },
+};
+
+static const struct grid_format tables[] = {
+	[FLAT] = { .view = &view_hotspots }, /* `prepare` replaces this with function_format. */
+	[TOP_DOWN] = { &view_tree, GRID_COLUMNS(tree_columns), NO_SAMPLES, .keeps_order = true },
+	[BOTTOM_UP] = { &view_tree, GRID_COLUMNS(tree_columns), NO_SAMPLES, .keeps_order = true },
+	[ALL_EVENTS] = { &view_events, .empty_text = NO_SAMPLES },
+	[CALLS] = { &view_calls, GRID_COLUMNS(call_columns), "It did not run in this time.",
+		    .keeps_order = true },
+	[SOURCE] = { &view_source, GRID_COLUMNS(source_columns), "There is no source to show.",
+		     .keeps_order = true },
+};
+
+struct hotspots {
+	size_t list_mode;     /* The list that is shown, or that Esc returns to. */
+	int list_row;         /* The row that Esc returns to. */
+	const char *function; /* The function that is open, or NULL. */
+	struct grid_column columns[MOST_SAMPLED + COUNT_OF(event_columns)];
+};
+
+static void choose_event_columns(struct grid *grid, struct grid_column *columns)
 {
-	static const struct grid_column keys[] = {
-		{ "ipc", "IPC", 6, .style = ACCENT },
-		{ "pid", "PID", 7, .style = DIM },
-		{ "tid", "TID", 7, .style = DIM },
-		{ "comm", "THREAD", 15, .stretch = 1 },
-		{ "symbol", "FUNCTION", 16, .stretch = 6 },
-		{ "dso", "OBJECT", 12, 1, 100, .style = DIM },
-	};
-	static struct grid_column columns[MOST_SAMPLED + COUNT_OF(keys)];
-	const struct table *table = pane_table(screen);
 	size_t count = 0;
-	for (size_t i = 1; table && i < table->columns.count && count < MOST_SAMPLED; i++) {
-		const struct column *share = &table->columns.items[i];
-		if (share->type == COLUMN_PERCENT)
-			columns[count++] =
-				(struct grid_column){ share->name, share[-1].name,
-						      CLAMP((int)strlen(share[-1].name) + 2, 7, 18),
-						      .style = PLAIN };
+	for (; grid->table && count < MOST_SAMPLED; count++) {
+		int weight = table_column_at(grid->table,
+					     offsetof(struct events_row, events[count].weight));
+		if (weight < 0)
+			break;
+		const char *name = grid->table->columns.items[weight].name;
+		columns[count] =
+			(struct grid_column){ offsetof(struct events_row, events[count].share_pct),
+					      name, .width = CLAMP((int)strlen(name) + 2, 7, 18) };
 	}
-	memcpy(columns + count, keys, sizeof(keys));
-	return (struct grid){ columns, count + COUNT_OF(keys), NULL, NO_SAMPLES, false };
+	memcpy(columns + count, event_columns, sizeof(event_columns));
+	grid->format.columns = columns;
+	grid->format.count = count + COUNT_OF(event_columns);
 }
 
-static struct grid grid_of(struct screen *screen)
+static void prepare(struct pane *pane)
 {
-	const struct pane_state *state = pane_state(screen);
-	if (state->drilled && state->shows_source)
-		return (struct grid){ source_columns, COUNT_OF(source_columns), NULL,
-				      "There is no source to show.", true };
-	if (state->drilled)
-		return (struct grid){ call_columns, COUNT_OF(call_columns), NULL,
-				      "It did not run in this time.", true };
-	if (state->mode == SIDE_BY_SIDE)
-		return grid_of_events(screen);
-	if (state->mode != FLAT)
-		return (struct grid){ tree_columns, COUNT_OF(tree_columns), NULL, NO_SAMPLES,
-				      true };
-	return (struct grid){ flat_columns, COUNT_OF(flat_columns),
-			      screen->options->query.children ? "total_pct" : "self_pct",
-			      NO_SAMPLES, false };
+	struct hotspots *hotspots = pane->state;
+	struct grid *grid = &pane->grid;
+	grid->is_bottom_up = pane->mode == BOTTOM_UP;
+	if (pane->mode == ALL_EVENTS)
+		choose_event_columns(grid, hotspots->columns);
+	if (pane->mode != FLAT)
+		return;
+	grid->format = function_format;
+	grid->format.default_sort = pane->selection->initial->children
+					    ? offsetof(struct hotspot_row, total_pct)
+					    : offsetof(struct hotspot_row, self_pct);
 }
 
-static void ask(struct screen *screen, struct question *question)
+static void ask(const struct pane *pane, struct question *question)
 {
-	const struct pane_state *state = pane_state(screen);
-	question->view = state->drilled        ? (state->shows_source ? &view_source : &view_calls)
-			 : state->mode == FLAT ? &view_hotspots
-			 : state->mode == SIDE_BY_SIDE ? &view_events
-						       : &view_tree;
-	question->query.function = state->drilled;
-	question->query.bottom_up = state->mode == BOTTOM_UP;
+	const struct hotspots *hotspots = pane->state;
+	question->query.function = hotspots->function;
+	question->query.bottom_up = hotspots->list_mode == BOTTOM_UP;
 	question->query.without_start_up = question->view == &view_tree;
-	focus_group(screen, &question->query, question->view == &view_tree);
+	selection_apply_grouping(pane->selection, &question->query, question->view == &view_tree);
 }
 
-static void draw(struct screen *screen, struct rect area)
+static void show_list(struct pane *pane, size_t mode, int row)
 {
-	struct grid grid = grid_of(screen);
-	grid_draw(screen, &grid, area);
+	*(struct hotspots *)pane->state = (struct hotspots){ .list_mode = mode };
+	pane_set_mode(pane, mode);
+	pane->grid.list.row = row;
 }
 
-void hotspots_draw_top(struct screen *screen, const struct table *table, struct rect area)
+static void follow_link(struct pane *pane, const struct pane_link *link)
 {
-	grid_draw_top(
-		screen,
-		&(struct grid){ flat_columns, COUNT_OF(flat_columns), NULL, NO_SAMPLES, true },
-		table, area);
+	struct hotspots *hotspots = pane->state;
+	const char *function = arena_copy_text(&pane->selection->memory, link->name);
+	if (!function || link->view == &view_hotspots)
+		return;
+	if (!hotspots->function)
+		hotspots->list_row = pane->grid.list.row;
+	hotspots->function = function;
+	pane_set_mode(pane, link->view == &view_source ? SOURCE : CALLS);
 }
 
-void hotspots_open_function(struct screen *screen, const char *function, bool source)
+/* The rows of a comparison start with a code_key too, but those of the source do not. */
+static const struct code_key *current_code(const struct pane *pane)
 {
-	panes_show(screen, &pane_hotspots);
-	struct pane_state *state = pane_state(screen);
-	*state = (struct pane_state){ .mode = state->mode,
-				      .drilled = function,
-				      .shows_source = source,
-				      .row_before_drill = state->drilled ? state->row_before_drill
-									 : state->list.row };
+	return pane->mode == SOURCE ? NULL : grid_current(&pane->grid);
 }
 
-static bool act(struct screen *screen, enum action action)
+static bool act(struct pane *pane, enum action action)
 {
-	struct pane_state *state = pane_state(screen);
-	struct grid grid = grid_of(screen);
-	size_t row;
-	const struct table *table = grid_current(screen, &row);
-	bool has_several = sampled_events(screen->store, (const char *[MOST_SAMPLED]){ 0 }) > 1;
-	if (action == ACTION_TREE)
-		*state = (struct pane_state){ .mode = (state->mode + !state->drilled) %
-						      (has_several ? MODES : SIDE_BY_SIDE) };
-	else if (action == ACTION_BACK && state->drilled)
-		*state = (struct pane_state){ .mode = state->mode,
-					      .list.row = state->row_before_drill };
-	else if (state->shows_source &&
-		 (action == ACTION_SOURCE || action == ACTION_CALLS || action == ACTION_ENTER))
-		hotspots_open_function(screen, state->drilled, false);
-	else if (table && action == ACTION_ENTER)
-		return focus_act(screen, focus_function(table, row) ? ACTION_CALLS : ACTION_NARROW,
-				 table, row);
-	else
-		return (table && focus_act(screen, action, table, row)) ||
-		       grid_act(screen, &grid, action);
+	struct hotspots *hotspots = pane->state;
+	const struct code_key *row = current_code(pane);
+	const char *function = code_row_function(row);
+	if (row && action == ACTION_ENTER)
+		action = function ? ACTION_CALLS : ACTION_NARROW;
+	if (action == ACTION_TREE) {
+		size_t lists = ALL_EVENTS +
+			       (sampled_events(pane->store, (const char *[MOST_SAMPLED]){ 0 }) > 1);
+		show_list(pane, (hotspots->list_mode + !hotspots->function) % lists, 0);
+	} else if (action == ACTION_BACK && hotspots->function) {
+		show_list(pane, hotspots->list_mode, hotspots->list_row);
+	} else if (pane->mode == SOURCE &&
+		   (action == ACTION_SOURCE || action == ACTION_CALLS || action == ACTION_ENTER)) {
+		code_row_open(pane, ACTION_CALLS, hotspots->function);
+	} else if (row && action == ACTION_NARROW && code_row_narrow(pane, row)) {
+		show_list(pane, hotspots->list_mode, 0);
+	} else {
+		return code_row_open(pane, action, function) || pane_act_in_grid(pane, action);
+	}
 	return true;
 }
 
-static void click(struct screen *screen, int row, int x)
+static void describe(const struct pane *pane, struct buffer *out)
 {
-	struct grid grid = grid_of(screen);
-	grid_click(screen, &grid, row, x);
-}
-
-static void describe(struct screen *screen, struct buffer *out)
-{
-	size_t row;
-	const struct table *table = grid_current(screen, &row);
-	if (table && table_column(table, "file_path") >= 0 && table_column(table, "text") >= 0)
-		buffer_printf(out, "%s:%s",
-			      table_text(table, row, table_column(table, "file_path")),
-			      table_label(table, row, table_column(table, "line")).text);
-	if (!table || !focus_function(table, row))
+	const struct source_row *line = pane->mode == SOURCE ? pane_row(pane) : NULL;
+	const struct code_key *row = current_code(pane);
+	if (line)
+		buffer_printf(
+			out, "%s:%s", text_or_empty(line->file_path),
+			row_label(pane->grid.table, line, offsetof(struct source_row, line)).text);
+	if (!code_row_function(row))
 		return;
-	shorten_name(out, focus_function(table, row), (size_t)screen->layout.all.width - 2);
-	if (table_text(table, row, table_column(table, "dso_path"))[0] == '/')
-		buffer_printf(out, ", %s", table_text(table, row, table_column(table, "dso_path")));
+	shorten_name(out, row->symbol, (size_t)pane->layout->all.width - 2);
+	if (pane_row(pane) && pane->mode == FLAT && row->dso_path && row->dso_path[0] == '/')
+		buffer_printf(out, ", %s", row->dso_path);
 }
 
-static void caption(struct screen *screen, struct pen *pen)
+static void caption(const struct pane *pane, struct pen *pen)
 {
-	const struct pane_state *state = pane_state(screen);
-	if (state->mode != SIDE_BY_SIDE || state->drilled)
-		focus_put_event(screen, pen);
-	if (state->drilled)
-		tabs_put_name(pen, state->shows_source ? ", source of " : ", calls of ",
-			      state->drilled);
-	else if (state->mode != FLAT)
-		pen_put(pen, WARNING,
-			state->mode == TOP_DOWN    ? ", top-down"
-			: state->mode == BOTTOM_UP ? ", bottom-up"
-						   : ", all events");
+	static const char *const names[] = {
+		"", ", top-down", ", bottom-up", ", all events", ", calls of ", ", source of "
+	};
+	const struct hotspots *hotspots = pane->state;
+	if (pane->mode != ALL_EVENTS)
+		code_rows_put_event(pane, pen);
+	if (hotspots->function)
+		pane_put_name(pen, names[pane->mode], hotspots->function);
+	else
+		pen_put(pen, WARNING, names[pane->mode]);
 }
 
-const struct pane pane_hotspots = {
-	"Hotspots",        "Hot",          .ask = ask,           .draw = draw,      .act = act,
-	.find = grid_find, .click = click, .describe = describe, .caption = caption
-};
+const struct pane_type pane_hotspots = { "Hotspots",           "Hot",
+					 PANE_TABLES(tables),  sizeof(struct hotspots),
+					 .shows_stacks = true, .ask = ask,
+					 .prepare = prepare,   .open = follow_link,
+					 .act = act,           .find = pane_find_row,
+					 .describe = describe, .caption = caption };

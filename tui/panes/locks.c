@@ -1,173 +1,183 @@
-/* The contended locks. Enter shows one's holders and waiters, and again the stack of one of those.
- */
+/* The Locks pane: the locks that threads waited for. Enter shows the threads that held a lock or
+ * waited for it, and Enter on such a thread shows its call stack. */
 #include "tui/panes/stack_page.h"
-#include "tui/widgets/tab_bar.h"
+
+#define ROW struct wait_row
 
 enum {
 	LOCKS,
-	DEADLOCKS
+	DEADLOCKS,
+	THREADS /* The holders and waiters of one lock. */
 };
 
-static void paint_waiting(struct pen *pen, const struct table *table, size_t row)
+struct locks {
+	struct stack_page page;
+	const char *name; /* The lock whose threads are shown. */
+	const struct id_set *address, *pid;
+	int lock_row; /* The row that Esc returns to. */
+};
+
+static void paint_waiting(struct pen *pen, struct grid_cell cell)
 {
 	double all_ns = 0;
-	for (size_t other = 0; other < table_rows(table); other++)
-		all_ns += table_value(table, other, "wait_ns");
-	pen_bar(pen, LOCKED, table_value(table, row, "wait_ns") / all_ns);
+	EACH_ROW(const ROW, other, cell.table)
+		all_ns += (double)other->wait_ns;
+	pen_bar(pen, LOCKED, cell.value / all_ns);
 }
 
-static void paint_holder(struct pen *pen, const struct table *table, size_t row)
+static void paint_holder(struct pen *pen, struct grid_cell cell)
 {
-	if (!table_cell(table, row, table_column(table, "holder_tid")).known) {
+	const ROW *row = cell.row;
+	if (row->holder_tid == UNKNOWN) {
 		pen_put(pen, DIM, "?");
 		return;
 	}
-	pen_printf(pen, DIM, "%s%.0f%% ", table_is_estimated(table, "holder_pct") ? "~" : "",
-		   table_value(table, row, "holder_pct"));
-	pen_fit(pen, PLAIN, table_word(table, row, "holder"));
-	if (*table_word(table, row, "holder_site") && pen_room(pen) > 8) {
+	pen_printf(pen, DIM, "%s%.0f%% ", table_is_estimated(cell.table, AT(share_pct)) ? "~" : "",
+		   row->share_pct);
+	pen_fit(pen, PLAIN, text_or_empty(row->holder));
+	if (row->holder_site && pen_room(pen) > 8) {
 		pen_put(pen, DIM, " in ");
-		pen_fit(pen, PLAIN, table_word(table, row, "holder_site"));
+		pen_fit(pen, PLAIN, row->holder_site);
 	}
 }
 
-static void paint_party(struct pen *pen, const struct table *table, size_t row)
+static void paint_thread_share(struct pen *pen, struct grid_cell cell)
 {
-	pen_bar(pen, strcmp(table_word(table, row, "party"), "holder") == 0 ? BAD : LOCKED,
-		table_value(table, row, "share_pct") / 100);
+	pen_bar(pen, ((const ROW *)cell.row)->is_holder ? BAD : LOCKED, cell.value / 100);
 }
 
 static const struct grid_column lock_columns[] = {
-	{ "wait_ns", "WAITED", 8, .style = BOLD },
-	{ "waits", "WAITS", 7, .least_width = 60 },
-	{ "max_wait_ns", "LONGEST", 9, .least_width = 70 },
-	{ "wait_ns", "SHARE", 8, 1, 100, .paint = paint_waiting },
-	{ "object", "LOCK", 14, .stretch = 2 },
-	{ "kind", "KIND", 6, .least_width = 100, .style = DIM },
-	{ "holder", "HELD MOST BY", 14, 4, .paint = paint_holder },
+	{ AT(wait_ns), "WAITED", 8, .style = BOLD },
+	{ AT(waits), "WAITS", 7, .min_screen_width = 60 },
+	{ AT(max_wait_ns), "LONGEST", 9, .min_screen_width = 70 },
+	{ AT(wait_ns), "SHARE", 8, 1, 100, .paint = paint_waiting },
+	{ AT(object), "LOCK", 14, .stretch = 2 },
+	{ AT(kind), "KIND", 6, .min_screen_width = 100, .style = DIM },
+	{ AT(holder), "HELD MOST BY", 14, 4, .paint = paint_holder },
 };
 
-static const struct grid_column party_columns[] = {
-	{ "party", "", 6, .style = ACCENT },
-	{ "wait_ns", "WAITING", 8, .style = BOLD },
-	{ "share_pct", "OF ALL", 7, .least_width = 60 },
-	{ "share_pct", "SHARE", 8, 1, 80, .paint = paint_party },
-	{ "tid", "TID", 7, .least_width = 100, .style = DIM },
-	{ "comm", "THREAD", 10, .stretch = 1 },
-	{ "site", "UNLOCKED OR WAITED IN", 12, .stretch = 4 },
+static const struct grid_column thread_columns[] = {
+	{ AT(party), "", 6, .style = ACCENT },
+	{ AT(wait_ns), "WAITING", 8, .style = BOLD },
+	{ AT(share_pct), "OF ALL", 7, .min_screen_width = 60 },
+	{ AT(share_pct), "SHARE", 8, 1, 80, .paint = paint_thread_share },
+	{ AT(task.tid), "TID", 7, .min_screen_width = 100, .style = DIM },
+	{ AT(task.comm), "THREAD", 10, .stretch = 1 },
+	{ AT(site), "UNLOCKED OR WAITED IN", 12, 4, .is_function = true },
 };
 
-static struct grid grid_of(struct screen *screen)
-{
-	if (pane_state(screen)->drilled)
-		return (struct grid){ party_columns, COUNT_OF(party_columns), NULL,
-				      "Nobody waited for it in this time.", true };
-	return (struct grid){ lock_columns, COUNT_OF(lock_columns), "wait_ns",
-			      "No thread waited for a lock in this time.", false };
-}
+static const struct grid_format tables[] = {
+	[LOCKS] = { &view_locks, GRID_COLUMNS(lock_columns),
+		    "No thread waited for a lock in this time.", .default_sort = AT(wait_ns) },
+	[DEADLOCKS] = { &view_deadlocks, .empty_text = "No deadlock was seen in this time." },
+	[THREADS] = { &view_lock_threads, GRID_COLUMNS(thread_columns),
+		      "Nobody waited for it in this time.", .keeps_order = true },
+};
 
-static void ask(struct screen *screen, struct question *question)
+static void ask(const struct pane *pane, struct question *question)
 {
-	const struct pane_state *state = pane_state(screen);
-	question->view = state->mode == DEADLOCKS ? &view_deadlocks
-			 : state->drilled         ? &view_parties
-						  : &view_locks;
-	if (question->view == &view_parties) {
-		question->query.filter.objects = state->lock_address;
-		question->query.filter.pids = state->lock_pid;
+	const struct locks *locks = pane->state;
+	if (pane->mode == THREADS) {
+		question->query.filter.wait_objects = locks->address;
+		question->query.filter.process_ids = locks->pid;
 	}
 }
 
-static void draw_deadlocks(struct screen *screen, const struct table *table, struct rect area)
+static void write_deadlocks(const struct pane *pane, struct lines *lines)
 {
-	struct lines lines = { 0 };
-	for (size_t row = 0; row < table_rows(table); row++) {
-		lines_add(&lines, BAD | BOLD, "%s (%.0f) has waited %s for %s, held by %s (%.0f)",
-			  table_word(table, row, "comm"), table_value(table, row, "tid"),
-			  table_label(table, row, table_column(table, "wait_ns")).text,
-			  table_word(table, row, "object"), table_word(table, row, "holder"),
-			  table_value(table, row, "holder_tid"));
-		lines_add_folded(&lines, table_word(table, row, "stack"),
-				 table_word(table, row, "site"));
+	EACH_ROW(const ROW, row, pane->grid.table) {
+		lines_add(lines, BAD | BOLD, "%s (%.0f) has waited %s for %s, held by %s (%.0f)",
+			  text_or_empty(row->task.comm), number_or_nan(row->task.tid),
+			  row_label(pane->grid.table, row, AT(wait_ns)).text,
+			  text_or_empty(row->object), text_or_empty(row->holder),
+			  number_or_nan(row->holder_tid));
+		lines_add_stack(lines, row);
 	}
-	if (table_rows(table))
-		lines_draw(screen, &lines, area);
+}
+
+static void draw(struct pane *pane, struct rect area)
+{
+	if (pane->mode == DEADLOCKS && pane->grid.table && pane->grid.table->row_count)
+		pane_draw_text(pane, area);
 	else
-		lines_draw_nothing(screen, table, "No deadlock was seen in this time.", area);
-	lines_free(&lines);
+		stack_page_draw(pane, area);
 }
 
-static void draw(struct screen *screen, struct rect area)
+static void show(struct pane *pane, size_t mode)
 {
-	struct grid grid = grid_of(screen);
-	if (pane_state(screen)->mode == LOCKS)
-		stack_grid_draw(screen, &grid, area);
-	else if (pane_table(screen))
-		draw_deadlocks(screen, pane_table(screen), area);
+	stack_page_close(pane);
+	pane_set_mode(pane, mode);
 }
 
-void locks_open(struct screen *screen, const struct table *table, size_t row)
+static void follow_link(struct pane *pane, const struct pane_link *link)
 {
-	struct pane_state next = { .mode = table ? LOCKS : DEADLOCKS };
-	if (table && *table_word(table, row, "address")) {
-		next.lock_address = pane_keep_text(screen, table_word(table, row, "address"));
-		next.lock_pid = pane_keep_text(
-			screen, table_label(table, row, table_column(table, "pid")).text);
-		next.drilled = pane_keep_text(screen, table_word(table, row, "object"));
+	struct locks *locks = pane->state;
+	struct arena *memory = &pane->selection->memory;
+	stack_page_close(pane);
+	*locks = (struct locks){ .name = arena_copy_text(memory, text_or_empty(link->name)),
+				 .lock_row = pane->grid.list.row };
+	bool has_lock = link->address && locks->name &&
+			id_set_add(memory, &locks->address, link->address) &&
+			id_set_add(memory, &locks->pid, (uint64_t)link->pid);
+	pane_set_mode(pane, link->view == &view_deadlocks ? DEADLOCKS : has_lock ? THREADS : LOCKS);
+}
+
+static bool act(struct pane *pane, enum action action)
+{
+	struct locks *locks = pane->state;
+	const ROW *row = pane_row(pane);
+	if (action == ACTION_TREE || (action == ACTION_BACK && pane->mode == DEADLOCKS)) {
+		show(pane, pane->mode == DEADLOCKS ? LOCKS : DEADLOCKS);
+	} else if (pane->mode == DEADLOCKS) {
+		return list_scroll(&pane->grid.list, action);
+	} else if (action == ACTION_BACK && pane->mode == THREADS && !locks->page.lines.all.count) {
+		show(pane, LOCKS);
+		pane->grid.list.row = locks->lock_row;
+	} else if (action == ACTION_ENTER && row && pane->mode == LOCKS) {
+		pane->request.link = (struct pane_link){ &view_locks, row->object,
+							 row->address_value, row->task.pid };
+	} else {
+		return stack_page_act(pane, action);
 	}
-	panes_show(screen, &pane_locks);
-	next.row_before_drill = pane_state(screen)->list.row;
-	*pane_state(screen) = next;
-}
-
-static bool act(struct screen *screen, enum action action)
-{
-	struct pane_state *state = pane_state(screen);
-	struct grid grid = grid_of(screen);
-	size_t row;
-	const struct table *table = grid_current(screen, &row);
-	if (action == ACTION_TREE || (action == ACTION_BACK && state->mode == DEADLOCKS))
-		*state = (struct pane_state){ .mode = !state->mode };
-	else if (state->mode == DEADLOCKS)
-		return lines_scroll(screen, action);
-	else if (action == ACTION_BACK && state->drilled && !state->stack.frames)
-		*state = (struct pane_state){ .list.row = state->row_before_drill };
-	else if (action == ACTION_ENTER && table && !state->drilled)
-		locks_open(screen, table, row);
-	else
-		return stack_grid_act(screen, &grid, action);
 	return true;
 }
 
-static void click(struct screen *screen, int row, int x)
+static void click(struct pane *pane, int row, int x)
 {
-	struct grid grid = grid_of(screen);
-	if (pane_state(screen)->mode == LOCKS)
-		grid_click(screen, &grid, row, x);
+	if (pane->mode != DEADLOCKS)
+		pane_click_row(pane, row, x);
 }
 
-static void describe(struct screen *screen, struct buffer *out)
+static void describe(const struct pane *pane, struct buffer *out)
 {
-	size_t row;
-	const struct table *table = grid_current(screen, &row);
-	if (pane_state(screen)->drilled)
-		stack_grid_describe(screen, out);
-	else if (table && pane_state(screen)->mode == LOCKS)
-		buffer_printf(out, "%s: the %s at %s in process %.0f",
-			      table_word(table, row, "object"), table_word(table, row, "kind"),
-			      table_word(table, row, "address"), table_value(table, row, "pid"));
+	const ROW *row = pane_row(pane);
+	if (pane->mode == THREADS)
+		stack_page_describe(pane, out);
+	else if (row && pane->mode == LOCKS)
+		buffer_printf(out, "%s: the %s at %s in process %.0f", text_or_empty(row->object),
+			      row->kind, text_or_empty(row->address), number_or_nan(row->task.pid));
 }
 
-static void caption(struct screen *screen, struct pen *pen)
+static void caption(const struct pane *pane, struct pen *pen)
 {
-	const struct pane_state *state = pane_state(screen);
-	if (state->drilled)
-		tabs_put_name(pen, ", lock ", state->drilled);
-	else if (state->mode == DEADLOCKS)
+	const struct locks *locks = pane->state;
+	if (pane->mode == THREADS)
+		pane_put_name(pen, ", lock ", locks->name);
+	else if (pane->mode == DEADLOCKS)
 		pen_put(pen, WARNING, ", deadlocks");
 }
 
-const struct pane pane_locks = {
-	"Locks",           "Lock",         .ask = ask,           .draw = draw,      .act = act,
-	.find = grid_find, .click = click, .describe = describe, .caption = caption
-};
+const struct pane_type pane_locks = { "Locks",
+				      "Lock",
+				      PANE_TABLES(tables),
+				      sizeof(struct locks),
+				      .close = stack_page_close,
+				      .ask = ask,
+				      .open = follow_link,
+				      .write = write_deadlocks,
+				      .draw = draw,
+				      .act = act,
+				      .find = pane_find_row,
+				      .click = click,
+				      .describe = describe,
+				      .caption = caption };

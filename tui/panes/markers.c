@@ -1,75 +1,61 @@
-/* The program's own markers. Enter keeps every pane to the time inside one. */
-#include "tui/panes/code_rows.h"
-#include "tui/widgets/grid.h"
+/* The Markers pane: the markers that the program itself has set. Enter limits all panes to the time
+ * inside one marker. */
+#include "views/latency/markers.h"
+#include "query/tracks.h"
+#include "tui/panes/pane.h"
 
-static void paint_total(struct pen *pen, const struct table *table, size_t row)
+#define ROW struct marker_row
+
+static void paint_total(struct pen *pen, struct grid_cell cell)
 {
-	pen_bar(pen, COUNTER,
-		table_value(table, row, "total_ns") / (double)(table->to_ns - table->from_ns));
+	pen_bar(pen, COUNTER, cell.value / (double)(cell.table->to_ns - cell.table->from_ns));
 }
 
 static const struct grid_column columns[] = {
-	{ "total_ns", "TOTAL", 8, .style = BOLD },
-	{ "self_ns", "SELF", 8, .least_width = 50 },
-	{ "count", "COUNT", 8, .least_width = 0 },
-	{ "max_ns", "LONGEST", 9, .least_width = 60 },
-	{ "total_ns", "OF THE TIME", 11, 1, 80, .paint = paint_total },
-	{ "name", "MARKER", 14, .stretch = 3 },
+	{ AT(total_ns), "TOTAL", 8, .style = BOLD },
+	{ AT(self_ns), "SELF", 8, .min_screen_width = 50 },
+	{ AT(count), "COUNT", 8, .style = PLAIN },
+	{ AT(max_ns), "LONGEST", 9, .min_screen_width = 60 },
+	{ AT(total_ns), "OF THE TIME", 11, 1, 80, .paint = paint_total },
+	{ AT(name), "MARKER", 14, .stretch = 3 },
 };
 
-static const struct grid grid = {
-	columns, COUNT_OF(columns), "total_ns",
-	"No marker in this time. A program sets them with lanetop/markers.h.", false
+static const struct grid_format tables[] = {
+	{ &view_markers, GRID_COLUMNS(columns),
+	  "No marker in this time. A program sets them with lanetop/markers.h.",
+	  .default_sort = AT(total_ns) }
 };
 
-static bool has_data(struct screen *screen)
+static bool has_data(const struct pane *pane)
 {
-	return store_has_markers(screen->store);
+	return store_has_markers(pane->store);
 }
 
-static void ask(struct screen *screen, struct question *question)
+static bool act(struct pane *pane, enum action action)
 {
-	(void)screen;
-	question->view = &view_markers;
-}
-
-static void draw(struct screen *screen, struct rect area)
-{
-	grid_draw(screen, &grid, area);
-}
-
-static bool is_slice(const struct table *table, size_t row)
-{
-	return strcmp(table_word(table, row, "kind"), "slice") == 0;
-}
-
-static bool act(struct screen *screen, enum action action)
-{
-	size_t row;
-	const struct table *table = grid_current(screen, &row);
-	if ((action != ACTION_ENTER && action != ACTION_NARROW) || !table)
-		return grid_act(screen, &grid, action);
-	if (is_slice(table, row))
-		focus_on_marker(screen, table_word(table, row, "name"));
-	else
-		screen_say(screen, true, "An instant has no time inside it.");
+	const ROW *row = pane_row(pane);
+	if ((action != ACTION_ENTER && action != ACTION_NARROW) || !row)
+		return pane_act_in_grid(pane, action);
+	struct filter filter = selection_filter(pane->selection);
+	filter.marker = arena_copy_text(&pane->selection->memory, row->name);
+	if (row->is_instant)
+		ui_warn(pane->ui, "An instant has no time inside it.");
+	else if (selection_push_filter(pane->selection, filter, filter.marker))
+		pane->request.link.view = &view_hotspots;
 	return true;
 }
 
-static void click(struct screen *screen, int row, int x)
+static void describe(const struct pane *pane, struct buffer *out)
 {
-	grid_click(screen, &grid, row, x);
+	const ROW *row = pane_row(pane);
+	if (row && !row->is_instant)
+		buffer_printf(out, "%s: %s shows what ran inside", row->name,
+			      ui_key(pane->ui, ACTION_ENTER).text);
 }
 
-static void describe(struct screen *screen, struct buffer *out)
-{
-	size_t row;
-	const struct table *table = grid_current(screen, &row);
-	if (table && is_slice(table, row))
-		buffer_printf(out, "%s: %s shows what ran inside", table_word(table, row, "name"),
-			      screen_key(screen, ACTION_ENTER).text);
-}
+const struct pane_type pane_markers = { "Markers",           "Mark",
+					PANE_TABLES(tables), .has_data = has_data,
 
-const struct pane pane_markers = { "Markers",         "Mark",         .has_data = has_data,
-				   .ask = ask,        .draw = draw,   .act = act,
-				   .find = grid_find, .click = click, .describe = describe };
+					.act = act,          .find = pane_find_row,
+
+					.describe = describe };

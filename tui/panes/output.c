@@ -1,28 +1,40 @@
-/* What the launched command has written. Its escape sequences are shown, not obeyed. */
+/* The Output pane: what the launched command has written. Its escape sequences are shown as text,
+ * and never reach the terminal. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tui/widgets/lines.h"
+#include "tui/panes/pane.h"
 
 #define KEPT_BYTES (128 * KIB)
 
-void output_follow(struct screen *screen)
+struct output {
+	struct buffer tail; /* The last KEPT_BYTES of the file. */
+	int64_t file_bytes;
+};
+
+static void close_pane(struct pane *pane)
 {
-	struct panes *panes = &screen->panes;
-	int fd = screen->options->output_fd;
+	struct output *output = pane->state;
+	buffer_free(&output->tail);
+}
+
+static void read_tail(struct pane *pane)
+{
+	struct output *output = pane->state;
+	int fd = pane->output_fd;
 	struct stat file;
-	if (fd < 0 || fstat(fd, &file) != 0 || file.st_size == panes->output_bytes)
+	if (fd < 0 || fstat(fd, &file) != 0 || file.st_size == output->file_bytes)
 		return;
-	panes->output_bytes = file.st_size;
+	output->file_bytes = file.st_size;
 	size_t size_bytes = MIN((size_t)file.st_size, KEPT_BYTES);
 	off_t start = file.st_size - (off_t)size_bytes;
-	buffer_truncate(&panes->output, 0);
-	char *room = buffer_extend(&panes->output, size_bytes);
+	buffer_truncate(&output->tail, 0);
+	char *room = buffer_extend(&output->tail, size_bytes);
 	ssize_t got = room ? pread(fd, room, size_bytes, start) : 0;
-	buffer_truncate(&panes->output, (size_t)MAX(got, 0));
-	/* A command that writes without end must not fill the disk. */
+	buffer_truncate(&output->tail, (size_t)MAX(got, 0));
+	/* Free the older part of the file, so that endless output does not fill the disk. */
 	if (start > (off_t)MIB)
 		fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, start);
 }
@@ -44,11 +56,12 @@ static void add_line(struct lines *lines, const char *start, size_t length)
 	buffer_free(&line);
 }
 
-static void gather(const struct panes *panes, struct lines *lines)
+static void write_text(const struct pane *pane, struct lines *lines)
 {
-	const char *at = buffer_text(&panes->output);
-	const char *end = at + panes->output.size;
-	if (panes->output_bytes > (int64_t)KEPT_BYTES)
+	const struct output *output = pane->state;
+	const char *at = buffer_text(&output->tail);
+	const char *end = at + output->tail.size;
+	if (output->file_bytes > (int64_t)KEPT_BYTES)
 		lines_add(
 			lines, DIM,
 			"Only the last %s are kept; redirect the command's output to keep it all.",
@@ -61,32 +74,28 @@ static void gather(const struct panes *panes, struct lines *lines)
 	}
 }
 
-static bool has_data(struct screen *screen)
+static bool has_data(const struct pane *pane)
 {
-	return screen->panes.output_bytes > 0;
+	const struct output *output = pane->state;
+	return output->file_bytes > 0;
 }
 
-static void draw(struct screen *screen, struct rect area)
+static void draw(struct pane *pane, struct rect area)
 {
-	struct list *list = &pane_state(screen)->list;
-	struct lines lines = { 0 };
-	gather(&screen->panes, &lines);
-	/* It follows the end until the user scrolls away from it. */
+	struct list *list = &pane->grid.list;
+	/* The pane follows the end of the output until the user scrolls away from it. */
 	if (list->top + list->height >= list->count)
 		list->row = INT32_MAX;
-	lines_draw(screen, &lines, area);
-	lines_free(&lines);
+	pane_draw_text(pane, area);
 }
 
-static bool find(struct screen *screen, int direction)
-{
-	struct lines lines = { 0 };
-	gather(&screen->panes, &lines);
-	bool found = lines_find(screen, &lines, direction);
-	lines_free(&lines);
-	return found;
-}
-
-const struct pane pane_output = {
-	"Output", "Out", .has_data = has_data, .draw = draw, .act = lines_scroll, .find = find
-};
+const struct pane_type pane_output = { "Output",
+				       "Out",
+				       .state_bytes = sizeof(struct output),
+				       .close = close_pane,
+				       .poll = read_tail,
+				       .has_data = has_data,
+				       .write = write_text,
+				       .draw = draw,
+				       .act = pane_scroll,
+				       .find = pane_find_text };

@@ -1,70 +1,95 @@
-/* A snapshot's draw calls, or its textures. Enter shows a draw's shaders, or a texture's pixels. */
+/* The Snapshot pane: the draw calls or the textures of one rendered frame. Enter shows a draw
+ * call's shaders, or a texture's pixels. */
 #include "views/graphics/snapshot.h"
 
-#include "tui/widgets/grid.h"
-#include "tui/widgets/lines.h"
+#include "tui/panes/pane.h"
+#include "tui/widgets/picture.h"
+#include "views/graphics/draws.h"
+
+#define ROW struct snapshot_row
 
 enum {
 	DRAWS,
 	TEXTURES
 };
 
+struct snapshot_state {
+	struct picture picture; /* If it is open, it is shown in place of the grid. */
+	bool shows_shaders;
+	struct list shader_list;
+};
+
 static const struct grid_column draw_columns[] = {
-	{ "draw", "#", 4, .style = DIM },
-	{ "call", "CALL", 14, .stretch = 2 },
-	{ "mode", "MODE", 10, 1, 110, .style = DIM },
-	{ "vertices", "VERTICES", 8, .least_width = 0 },
-	{ "indices", "INDICES", 7, .least_width = 60 },
-	{ "gpu_ns", "GPU", 7, .least_width = 50, .style = BOLD },
-	{ "vertex_invocations", "VS RUNS", 8, .least_width = 120 },
-	{ "fragment_invocations", "FS RUNS", 8, .least_width = 100 },
-	{ "program", "PROGRAM", 7, .least_width = 70 },
-	{ "framebuffer", "TARGET", 6, .least_width = 80 },
-	{ "textures", "TEXTURES", 8, 1, 80, .style = PLAIN },
+	{ AT(draw), "#", 4, .style = DIM },
+	{ AT(call), "CALL", 14, .stretch = 2 },
+	{ AT(mode), "MODE", 10, 1, 110, .style = DIM },
+	{ AT(vertices), "VERTICES", 8, .style = PLAIN },
+	{ AT(indices), "INDICES", 7, .min_screen_width = 60 },
+	{ AT(gpu_ns), "GPU", 7, .min_screen_width = 50, .style = BOLD },
+	{ AT(vertex_invocations), "VS RUNS", 8, .min_screen_width = 120 },
+	{ AT(fragment_invocations), "FS RUNS", 8, .min_screen_width = 100 },
+	{ AT(program), "PROGRAM", 7, .min_screen_width = 70 },
+	{ AT(framebuffer), "TARGET", 6, .min_screen_width = 80 },
+	{ AT(textures), "TEXTURES", 8, 1, 80, .style = PLAIN },
 };
 
 static const struct grid_column texture_columns[] = {
-	{ "texture", "TEXTURE", 7, .style = BOLD },  { "width", "WIDTH", 6, .least_width = 0 },
-	{ "height", "HEIGHT", 6, .least_width = 0 }, { "levels", "LEVELS", 6, .least_width = 50 },
-	{ "format", "FORMAT", 12, .stretch = 1 },    { "target", "KIND", 12, 1, 70, .style = DIM },
+	{ AT(texture), "TEXTURE", 7, .style = BOLD },
+	{ AT(width), "WIDTH", 6, .style = PLAIN },
+	{ AT(height), "HEIGHT", 6, .style = PLAIN },
+	{ AT(levels), "LEVELS", 6, .min_screen_width = 50 },
+	{ AT(format), "FORMAT", 12, .stretch = 1 },
+	{ AT(target), "KIND", 12, 1, 70, .style = DIM },
 };
 
-static const struct grid grids[] = {
-	[DRAWS] = { draw_columns, COUNT_OF(draw_columns), NULL, "That frame drew nothing.", false },
-	[TEXTURES] = { texture_columns, COUNT_OF(texture_columns), NULL,
-		       "That frame used no texture.", false },
+static const struct grid_format tables[] = {
+	[DRAWS] = { &view_draws, GRID_COLUMNS(draw_columns),
+		    .empty_text = "That frame drew nothing." },
+	[TEXTURES] = { &view_textures, GRID_COLUMNS(texture_columns),
+		       .empty_text = "That frame used no texture." },
 };
 
-static bool has_data(struct screen *screen)
+static void close_pane(struct pane *pane)
 {
-	return snapshot_exists(screen->store);
+	struct snapshot_state *state = pane->state;
+	picture_close(&state->picture);
 }
 
-static void ask(struct screen *screen, struct question *question)
+/* A link leads here when a new snapshot is taken, so an open texture is out of date. */
+static void follow_link(struct pane *pane, const struct pane_link *link)
 {
-	question->view = pane_state(screen)->mode == DRAWS ? &view_draws : &view_textures;
+	(void)link;
+	close_pane(pane);
+}
+
+static bool has_data(const struct pane *pane)
+{
+	return snapshot_exists(pane->store);
+}
+
+static void ask(const struct pane *pane, struct question *question)
+{
 	question->query.filter.marker = NULL;
 	question->query.snapshot = 0;
-	/* The one that was just asked for is later than any range. */
-	if (screen->run_state == RUN_COLLECTING)
+	/* A snapshot that was just requested is later than any selected time. */
+	if (session_state(pane->session) == RUN_COLLECTING)
 		question->query.to_ns = FOREVER;
 }
 
-/* The one that the table is of. */
-static struct snapshot snapshot_shown(struct screen *screen, const struct table *table)
+/* Returns the snapshot that a row is part of. */
+static struct snapshot snapshot_of(const struct pane *pane, const ROW *row)
 {
 	struct snapshot snapshot;
-	struct query query = screen->panes.answer.question.query;
-	query.filter.tasks = screen->panes.answer.question.tags;
-	query.snapshot = table_cell(table, 0, table_column(table, "frame")).integer;
-	snapshot_find(screen->store, &query, &snapshot, NULL);
+	struct query query = pane->answer->question.query;
+	query.snapshot = row->frame;
+	snapshot_find(pane->store, &query, &snapshot, NULL);
 	return snapshot;
 }
 
 static void add_source(const struct snapshot *snapshot, size_t index, struct lines *lines)
 {
-	struct buffer source = { 0 };
-	struct buffer line = { 0 };
+	SCOPED(buffer_free) struct buffer source = { 0 };
+	SCOPED(buffer_free) struct buffer line = { 0 };
 	lines_add(lines, ACCENT | BOLD, "The %s shader",
 		  part_text(snapshot->parts.items[index], "stage").text);
 	snapshot_content(snapshot, index, &source);
@@ -76,54 +101,50 @@ static void add_source(const struct snapshot *snapshot, size_t index, struct lin
 			buffer_truncate(&line, 0);
 		}
 	}
-	buffer_free(&source);
-	buffer_free(&line);
 }
 
-static void draw_call(struct screen *screen, const struct table *table, size_t row,
-		      struct rect area)
+static void draw_call(struct pane *pane, const ROW *row, struct rect area)
 {
-	struct snapshot snapshot = snapshot_shown(screen, table);
-	struct lines lines = { 0 };
+	struct snapshot_state *state = pane->state;
+	SCOPED(snapshot_free) struct snapshot snapshot = snapshot_of(pane, row);
+	SCOPED(lines_free) struct lines lines = { 0 };
 	SNAPSHOT_EACH(index, &snapshot, "array") {
 		const char *part = snapshot.parts.items[index];
-		if ((double)part_number(part, "draw") == table_value(table, row, "draw"))
+		if (part_number(part, "draw") == row->draw)
 			lines_add(&lines, DIM, "%s: %s of %s x %s", part_text(part, "name").text,
 				  part_text(part, "count").text, part_text(part, "components").text,
 				  part_text(part, "type").text);
 	}
 	size_t before = lines.all.count;
 	SNAPSHOT_EACH(index, &snapshot, "shader")
-		if ((double)part_number(snapshot.parts.items[index], "program") ==
-		    table_value(table, row, "program"))
+		if (part_number(snapshot.parts.items[index], "program") == row->program)
 			add_source(&snapshot, index, &lines);
 	if (lines.all.count == before)
 		lines_add(&lines, DIM,
 			  "This call has no shaders, or they were loaded as a binary.");
-	lines_draw_whole(screen, &lines, area, &pane_state(screen)->stack.list);
-	lines_free(&lines);
-	snapshot_free(&snapshot);
+	pane_draw_page(pane, &lines, &state->shader_list, area);
 }
 
-static void draw(struct screen *screen, struct rect area)
+static void draw(struct pane *pane, struct rect area)
 {
-	size_t row;
-	const struct table *table = grid_current(screen, &row);
-	if (screen->panes.picture.width)
-		picture_draw(&screen->panes.picture, &screen->canvas, area);
-	else if (table && pane_state(screen)->shows_source)
-		draw_call(screen, table, row, area);
+	struct snapshot_state *state = pane->state;
+	const ROW *row = pane_row(pane);
+	if (state->picture.width)
+		picture_draw(&state->picture, &pane->ui->canvas, area);
+	else if (row && state->shows_shaders)
+		draw_call(pane, row, area);
 	else
-		grid_draw(screen, &grids[pane_state(screen)->mode], area);
+		pane_draw_grid(pane, area);
 }
 
-static void open_texture(struct screen *screen, const struct table *table, size_t row)
+static void open_texture(struct pane *pane, const ROW *row)
 {
-	struct snapshot snapshot = snapshot_shown(screen, table);
-	struct picture *picture = &screen->panes.picture;
+	struct snapshot_state *state = pane->state;
+	SCOPED(snapshot_free) struct snapshot snapshot = snapshot_of(pane, row);
+	struct picture *picture = &state->picture;
 	SNAPSHOT_EACH(index, &snapshot, "texture") {
 		const char *part = snapshot.parts.items[index];
-		if ((double)part_number(part, "texture") == table_value(table, row, "texture") &&
+		if (part_number(part, "texture") == row->texture &&
 		    snapshot_pixels(&snapshot, index, &picture->pixels)) {
 			picture->width = (int)part_number(part, "width");
 			picture->height = (int)part_number(part, "height");
@@ -133,67 +154,75 @@ static void open_texture(struct screen *screen, const struct table *table, size_
 		}
 	}
 	if (!picture->width)
-		screen_say(screen, true, "GL did not give this texture's pixels.");
-	snapshot_free(&snapshot);
+		ui_warn(pane->ui, "GL did not give this texture's pixels.");
 }
 
-static bool act(struct screen *screen, enum action action)
+static bool act(struct pane *pane, enum action action)
 {
-	struct pane_state *state = pane_state(screen);
-	struct picture *picture = &screen->panes.picture;
-	size_t row;
-	const struct table *table = grid_current(screen, &row);
-	if (action == ACTION_TREE) {
-		*state = (struct pane_state){ .mode = !state->mode };
+	struct snapshot_state *state = pane->state;
+	struct picture *picture = &state->picture;
+	const ROW *row = pane_row(pane);
+	if (action == ACTION_TREE ||
+	    (action == ACTION_BACK && (picture->width || state->shows_shaders))) {
 		picture_close(picture);
-	} else if (action == ACTION_BACK && (picture->width || state->shows_source)) {
-		state->shows_source = false;
-		state->stack.list = (struct list){ 0 };
-		picture_close(picture);
+		*state = (struct snapshot_state){ 0 };
+		if (action == ACTION_TREE)
+			pane_set_mode(pane, pane->mode == DRAWS ? TEXTURES : DRAWS);
 	} else if (picture->width) {
 		return picture_act(picture, action);
-	} else if (state->shows_source) {
-		return list_scroll(&state->stack.list, action);
-	} else if (action == ACTION_ENTER && table && state->mode == TEXTURES) {
-		open_texture(screen, table, row);
-	} else if (action == ACTION_ENTER && table) {
-		state->shows_source = true;
+	} else if (state->shows_shaders) {
+		return list_scroll(&state->shader_list, action);
+	} else if (action == ACTION_ENTER && row && pane->mode == TEXTURES) {
+		open_texture(pane, row);
+	} else if (action == ACTION_ENTER && row) {
+		state->shows_shaders = true;
 	} else {
-		return grid_act(screen, &grids[state->mode], action);
+		return pane_act_in_grid(pane, action);
 	}
 	return true;
 }
 
-static void click(struct screen *screen, int row, int x)
+static void click(struct pane *pane, int row, int x)
 {
-	if (!screen->panes.picture.width && !pane_state(screen)->shows_source)
-		grid_click(screen, &grids[pane_state(screen)->mode], row, x);
+	struct snapshot_state *state = pane->state;
+	if (!state->picture.width && !state->shows_shaders)
+		pane_click_row(pane, row, x);
 }
 
-static void describe(struct screen *screen, struct buffer *out)
+static void describe(const struct pane *pane, struct buffer *out)
 {
-	const struct pane_state *state = pane_state(screen);
-	if (screen->panes.picture.width) {
-		picture_describe(&screen->panes.picture, out);
-		buffer_printf(out, "; %s and %s zoom", screen_key(screen, ACTION_ZOOM_IN).text,
-			      screen_key(screen, ACTION_ZOOM_OUT).text);
-	} else if (!state->shows_source) {
+	const struct snapshot_state *state = pane->state;
+	if (state->picture.width) {
+		picture_describe(&state->picture, out);
+		buffer_printf(out, "; %s and %s zoom", ui_key(pane->ui, ACTION_ZOOM_IN).text,
+			      ui_key(pane->ui, ACTION_ZOOM_OUT).text);
+	} else if (!state->shows_shaders) {
 		buffer_printf(out, "%s shows its %s, and %s the %s",
-			      screen_key(screen, ACTION_ENTER).text,
-			      state->mode == DRAWS ? "shaders" : "pixels",
-			      screen_key(screen, ACTION_TREE).text,
-			      state->mode == DRAWS ? "textures" : "draws");
+			      ui_key(pane->ui, ACTION_ENTER).text,
+			      pane->mode == DRAWS ? "shaders" : "pixels",
+			      ui_key(pane->ui, ACTION_TREE).text,
+			      pane->mode == DRAWS ? "textures" : "draws");
 	}
 }
 
-static void caption(struct screen *screen, struct pen *pen)
+static void caption(const struct pane *pane, struct pen *pen)
 {
-	const struct table *table = pane_table(screen);
-	if (table && table_rows(table))
-		pen_printf(pen, WARNING, ", frame %.0f", table_value(table, 0, "frame"));
+	const ROW *row = pane->grid.table ? table_row(pane->grid.table, 0) : NULL;
+	if (row)
+		pen_printf(pen, WARNING, ", frame %jd", (intmax_t)row->frame);
 }
 
-const struct pane pane_snapshot = { "Snapshot",        "Snap",         .has_data = has_data,
-				    .ask = ask,        .draw = draw,   .act = act,
-				    .find = grid_find, .click = click, .describe = describe,
-				    .caption = caption };
+const struct pane_type pane_snapshot = { "Snapshot",
+					 "Snap",
+					 PANE_TABLES(tables),
+					 sizeof(struct snapshot_state),
+					 .close = close_pane,
+					 .has_data = has_data,
+					 .open = follow_link,
+					 .ask = ask,
+					 .draw = draw,
+					 .act = act,
+					 .find = pane_find_row,
+					 .click = click,
+					 .describe = describe,
+					 .caption = caption };

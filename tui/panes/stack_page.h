@@ -1,16 +1,25 @@
-/* Shows the stack of a table's row in place of the pane's grid, until Esc. */
+/* Lets a pane whose rows are struct wait_row show the call stack of its current row in place of its
+ * grid, until the user goes back. The pane's private state must start with a struct stack_page. */
 #ifndef TUI_PANES_STACK_PAGE_H
 #define TUI_PANES_STACK_PAGE_H
 
-#include "tui/widgets/grid.h"
-#include "tui/widgets/lines.h"
+#include "tui/panes/pane.h"
+#include "views/waits/wait_row.h"
 
-/* Leaf first, from "root;...;leaf". The site stands out. */
-void lines_add_folded(struct lines *lines, const char *stack, const char *site);
+/* The page is open while it has lines. */
+struct stack_page {
+	struct lines lines;
+	struct list list;
+};
 
-/* As grid_draw and grid_act, but Enter opens the current row's column "stack". */
-void stack_grid_draw(struct screen *screen, const struct grid *grid, struct rect area);
-bool stack_grid_act(struct screen *screen, const struct grid *grid, enum action action);
-void stack_grid_describe(struct screen *screen, struct buffer *out);
+/* Adds a row's call stack, innermost function first. The call site stands out. */
+void lines_add_stack(struct lines *lines, const struct wait_row *row);
+
+/* Ready-made operations. While the page is closed they work on the grid, and Enter opens the page.
+ */
+void stack_page_draw(struct pane *pane, struct rect area);
+bool stack_page_act(struct pane *pane, enum action action);
+void stack_page_describe(const struct pane *pane, struct buffer *out);
+void stack_page_close(struct pane *pane);
 
 #endif

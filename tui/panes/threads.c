@@ -1,198 +1,184 @@
-/* What each thread did: its states, their statistics, its CPUs, or its load. Enter goes to its
- * lane. */
-#include <math.h>
+/* The Threads pane: each thread's time in each state, statistics of its states, its CPUs, or its
+ * load. Enter goes to the thread's lane. */
+#include "views/waits/threads.h"
+#include "tui/panes/pane.h"
+#include "views/cpu/cpus.h"
+#include "views/cpu/load.h"
+#include "views/waits/states.h"
 
-#include "tui/widgets/grid.h"
-
-struct part {
-	double ns;
-	unsigned style;
-	const char *unicode, *ascii;
+/* A bar of several sections, whose full width stands for the table's time. */
+struct bar {
+	struct pen *pen;
+	double cells_per_ns;
+	double end_x; /* Where the last section ended, before rounding. */
 };
 
-static void paint_parts(struct pen *pen, const struct table *table, const struct part *parts,
-			size_t count)
+static struct bar begin_bar(struct pen *pen, const struct table *table)
 {
-	int start = pen->x;
-	double cells_per_ns = pen_room(pen) / (double)MAX(table->to_ns - table->from_ns, 1);
-	double passed_ns = 0;
-	for (size_t i = 0; i < count; i++) {
-		passed_ns += fmax(parts[i].ns, 0);
-		struct pen part =
-			pen_take(pen, start + (int)lround(passed_ns * cells_per_ns) - pen->x);
-		pen_fill(&part, parts[i].style, parts[i].unicode, parts[i].ascii);
+	return (struct bar){ pen, pen_room(pen) / (double)MAX(table->to_ns - table->from_ns, 1),
+			     pen->x };
+}
+
+/* An unknown time is negative, so it adds nothing. */
+static void add_section(struct bar *bar, int64_t ns, unsigned style, const char *unicode,
+			const char *ascii)
+{
+	bar->end_x += (double)MAX(ns, 0) * bar->cells_per_ns;
+	struct pen section = pen_take(bar->pen, (int)lround(bar->end_x) - bar->pen->x);
+	pen_fill(&section, style, unicode, ascii);
+}
+
+static void add_state(struct bar *bar, int64_t ns, enum state state)
+{
+	add_section(bar, ns, state_style(state),
+		    state == STATE_RUNNING ? "━" : state_glyph(state, false),
+		    state_glyph(state, true));
+}
+
+/* The time spent waiting for locks is part of the time asleep, and is shown apart from the rest. */
+static void paint_states(struct pen *pen, struct grid_cell cell)
+{
+	const struct thread_row *row = cell.row;
+	struct bar bar = begin_bar(pen, cell.table);
+	int64_t lock_ns =
+		(int64_t)fmin((double)MAX(row->lock_wait_ns, 0), number_or_nan(row->sleeping_ns));
+	add_state(&bar, row->running_ns, STATE_RUNNING);
+	add_state(&bar, row->runnable_ns, STATE_RUNNABLE);
+	add_section(&bar, lock_ns, LOCKED, "L", "L");
+	add_state(&bar, row->blocked_ns, STATE_BLOCKED);
+	add_state(&bar, MAX(row->sleeping_ns, 0) - lock_ns, STATE_SLEEPING);
+	add_state(&bar, row->unknown_ns, STATE_NONE);
+}
+
+static void paint_load(struct pen *pen, struct grid_cell cell)
+{
+	const struct load_row *row = cell.row;
+	struct bar bar = begin_bar(pen, cell.table);
+	add_section(&bar, row->heavy_ns, BAD, "█", "#");
+	add_section(&bar, row->medium_ns, WARNING, "▄", "5");
+	add_section(&bar, row->light_ns, GOOD, "▁", "_");
+}
+
+static void paint_running(struct pen *pen, struct grid_cell cell)
+{
+	struct bar bar = begin_bar(pen, cell.table);
+	add_state(&bar, ((const struct cpu_row *)cell.row)->running_ns, STATE_RUNNING);
+}
+
+static void paint_object(struct pen *pen, struct grid_cell cell)
+{
+	pen_fit(pen, PLAIN, text_or_empty(((const struct thread_row *)cell.row)->waited_most_on));
+}
+
+/* The rows of all four tables start with a struct task_cells. */
+#define TASK_AT(member) offsetof(struct task_cells, member)
+#define THREAD_COLUMNS                                   \
+	{ TASK_AT(tid), "TID", 7, 0, 60, .style = DIM }, \
+	{                                                \
+		TASK_AT(comm), "THREAD", 9, .stretch = 1 \
 	}
-}
 
-static struct part part_of(enum state state, double ns)
-{
-	return (struct part){ ns, state_style(state),
-			      state == STATE_RUNNING ? "━" : state_glyph(state, false),
-			      state_glyph(state, true) };
-}
-
-static void paint_states(struct pen *pen, const struct table *table, size_t row)
-{
-	double asleep_ns = table_value(table, row, "sleeping_ns");
-	double lock_ns = fmin(fmax(table_value(table, row, "lock_wait_ns"), 0), asleep_ns);
-	const struct part parts[] = { part_of(STATE_RUNNING, table_value(table, row, "running_ns")),
-				      part_of(STATE_RUNNABLE,
-					      table_value(table, row, "runnable_ns")),
-				      { lock_ns, LOCKED, "L", "L" },
-				      part_of(STATE_BLOCKED, table_value(table, row, "blocked_ns")),
-				      part_of(STATE_SLEEPING, asleep_ns - lock_ns),
-				      part_of(STATE_NONE, table_value(table, row, "unknown_ns")) };
-	paint_parts(pen, table, parts, COUNT_OF(parts));
-}
-
-static void paint_load(struct pen *pen, const struct table *table, size_t row)
-{
-	const struct part parts[] = { { table_value(table, row, "heavy_ns"), BAD, "█", "#" },
-				      { table_value(table, row, "medium_ns"), WARNING, "▄", "5" },
-				      { table_value(table, row, "light_ns"), GOOD, "▁", "_" } };
-	paint_parts(pen, table, parts, COUNT_OF(parts));
-}
-
-static void paint_running(struct pen *pen, const struct table *table, size_t row)
-{
-	struct part part = part_of(STATE_RUNNING, table_value(table, row, "running_ns"));
-	paint_parts(pen, table, &part, 1);
-}
-
-static void paint_object(struct pen *pen, const struct table *table, size_t row)
-{
-	pen_fit(pen, PLAIN, table_word(table, row, "waited_most_on"));
-}
-
-#define THREAD_COLUMNS                                        \
-	{ "tid", "TID", 7, .least_width = 60, .style = DIM }, \
-	{                                                     \
-		"comm", "THREAD", 9, .stretch = 1             \
-	}
-
-static const struct grid_column totals[] = {
-	{ "pid", "PID", 7, .least_width = 150, .style = DIM },
-	{ "tid", "TID", 7, .least_width = 90, .style = DIM },
-	{ "comm", "THREAD", 9, .stretch = 1 },
-	{ "running_ns", "RUNNING", 9, .style = GOOD },
-	{ "runnable_ns", "RUNNABLE", 9, .style = WARNING },
-	{ "blocked_ns", "BLOCKED", 8, .least_width = 60, .style = BAD },
-	{ "sleeping_ns", "SLEEPING", 9, .least_width = 50 },
-	{ "lock_wait_ns", "FOR LOCKS", 10, .least_width = 70, .style = LOCKED },
-	{ "io_wait_ns", "FOR I/O", 8, .least_width = 110 },
-	{ "switches", "SWITCHES", 10, .least_width = 135 },
-	{ "running_ns", "SHARE OF TIME", 13, 1, 80, .paint = paint_states },
-	{ "waited_most_on", "WAITED MOST ON", 14, 1, 120, .paint = paint_object },
+#define ROW struct thread_row
+static const struct grid_column total_columns[] = {
+	{ AT(task.pid), "PID", 7, .min_screen_width = 150, .style = DIM },
+	{ AT(task.tid), "TID", 7, .min_screen_width = 90, .style = DIM },
+	{ AT(task.comm), "THREAD", 9, .stretch = 1 },
+	{ AT(running_ns), "RUNNING", 9, .style = GOOD },
+	{ AT(runnable_ns), "RUNNABLE", 9, .style = WARNING },
+	{ AT(blocked_ns), "BLOCKED", 8, .min_screen_width = 60, .style = BAD },
+	{ AT(sleeping_ns), "SLEEPING", 9, .min_screen_width = 50 },
+	{ AT(lock_wait_ns), "FOR LOCKS", 10, .min_screen_width = 70, .style = LOCKED },
+	{ AT(io_wait_ns), "FOR I/O", 8, .min_screen_width = 110 },
+	{ AT(switches), "SWITCHES", 10, .min_screen_width = 135 },
+	{ AT(running_ns), "SHARE OF TIME", 13, 1, 80, .paint = paint_states },
+	{ AT(waited_most_on), "WAITED MOST ON", 14, 1, 120, .paint = paint_object },
 };
 
-static const struct grid_column stays[] = {
+static const struct grid_column state_columns[] = {
 	THREAD_COLUMNS,
-	{ "state", "STATE", 8, .style = ACCENT },
-	{ "total_ns", "TOTAL", 8, .style = BOLD },
-	{ "count", "COUNT", 8, .least_width = 50 },
-	{ "mean_ns", "MEAN", 8, .least_width = 70 },
-	{ "max_ns", "LONGEST", 9, .style = PLAIN },
+	{ offsetof(struct state_row, state), "STATE", 8, .style = ACCENT },
+	{ offsetof(struct state_row, total_ns), "TOTAL", 8, .style = BOLD },
+	{ offsetof(struct state_row, count), "COUNT", 8, .min_screen_width = 50 },
+	{ offsetof(struct state_row, mean_ns), "MEAN", 8, .min_screen_width = 70 },
+	{ offsetof(struct state_row, max_ns), "LONGEST", 9, .style = PLAIN },
 };
 
-static const struct grid_column on_cpus[] = {
-	{ "cpu", "CPU", 5, .style = ACCENT },
+static const struct grid_column cpu_columns[] = {
+	{ offsetof(struct cpu_row, cpu), "CPU", 5, .style = ACCENT },
 	THREAD_COLUMNS,
-	{ "running_ns", "RUNNING", 9, .style = GOOD },
-	{ "running_ns", "SHARE OF THE CPU", 16, 2, 50, .paint = paint_running },
+	{ offsetof(struct cpu_row, running_ns), "RUNNING", 9, .style = GOOD },
+	{ offsetof(struct cpu_row, running_ns), "SHARE OF THE CPU", 16, 2, 50,
+	  .paint = paint_running },
 };
 
-static const struct grid_column loads[] = {
+static const struct grid_column load_columns[] = {
 	THREAD_COLUMNS,
-	{ "heavy_ns", "HEAVY", 8, .style = BAD },
-	{ "medium_ns", "MEDIUM", 8, .style = WARNING },
-	{ "light_ns", "LIGHT", 8, .style = GOOD },
-	{ "heavy_ns", "SHARE OF TIME", 13, 2, 70, .paint = paint_load },
+	{ offsetof(struct load_row, heavy_ns), "HEAVY", 8, .style = BAD },
+	{ offsetof(struct load_row, medium_ns), "MEDIUM", 8, .style = WARNING },
+	{ offsetof(struct load_row, light_ns), "LIGHT", 8, .style = GOOD },
+	{ offsetof(struct load_row, heavy_ns), "SHARE OF TIME", 13, 2, 70, .paint = paint_load },
 };
 
-#define GRID(columns, sort)                                                                 \
-	{                                                                                   \
-		columns, COUNT_OF(columns), sort, "No thread is known in this time.", false \
-	}
+#define NO_THREADS "No thread is known in this time."
 
-static const struct mode {
-	const char *name;
-	const struct view *view;
-	struct grid grid;
-} modes[] = {
-	{ "totals", &view_threads, GRID(totals, "running_ns") },
-	{ "statistics", &view_states, GRID(stays, "total_ns") },
-	{ "by CPU", &view_cpus, GRID(on_cpus, "running_ns") },
-	{ "load", &view_load, GRID(loads, "heavy_ns") },
+static const struct grid_format tables[] = {
+	{ &view_threads, GRID_COLUMNS(total_columns), NO_THREADS, .default_sort = AT(running_ns) },
+	{ &view_states, GRID_COLUMNS(state_columns), NO_THREADS,
+	  .default_sort = offsetof(struct state_row, total_ns) },
+	{ &view_cpus, GRID_COLUMNS(cpu_columns), NO_THREADS,
+	  .default_sort = offsetof(struct cpu_row, running_ns) },
+	{ &view_load, GRID_COLUMNS(load_columns), NO_THREADS,
+	  .default_sort = offsetof(struct load_row, heavy_ns) },
 };
+static const char *const table_names[] = { "totals", "statistics", "by CPU", "load" };
 
-static const struct mode *mode_of(struct screen *screen, int ahead)
+static size_t next_mode(const struct pane *pane)
 {
-	return &modes[(size_t)(pane_state(screen)->mode + ahead) % COUNT_OF(modes)];
+	return (pane->mode + 1) % COUNT_OF(tables);
 }
 
-static void ask(struct screen *screen, struct question *question)
+static const struct task *current_thread(const struct pane *pane)
 {
-	question->view = mode_of(screen, 0)->view;
+	const struct task_cells *row = pane_row(pane);
+	return row ? map_pointer(&pane->store->tasks_by_id, row->id) : NULL;
 }
 
-static void draw(struct screen *screen, struct rect area)
+static bool act(struct pane *pane, enum action action)
 {
-	grid_draw(screen, &mode_of(screen, 0)->grid, area);
-}
-
-static const struct task *current_thread(struct screen *screen)
-{
-	size_t row;
-	const struct table *table = grid_current(screen, &row);
-	if (!table)
-		return NULL;
-	const struct task *thread =
-		map_pointer(&screen->store->tasks_by_tid,
-			    (uint64_t)table_cell(table, row, table_column(table, "tid")).integer);
-	while (thread && thread->def.start_ns >= table->to_ns)
-		thread = thread->earlier;
-	return thread;
-}
-
-static bool act(struct screen *screen, enum action action)
-{
-	const struct task *thread = current_thread(screen);
-	if (action == ACTION_TREE) {
-		*pane_state(screen) =
-			(struct pane_state){ .mode = (int)(mode_of(screen, 1) - modes) };
-	} else if (thread && action == ACTION_ENTER) {
-		lanes_go_to(screen, lane_key(LANE_THREAD, thread->def.id));
-		screen->preferences.pane_has_focus = false;
-	} else if (thread && action == ACTION_TAG) {
-		lanes_toggle_tag(screen, lane_key(LANE_THREAD, thread->def.id));
-	} else {
-		return grid_act(screen, &mode_of(screen, 0)->grid, action);
-	}
+	const struct task *thread = current_thread(pane);
+	if (action == ACTION_TREE)
+		pane_set_mode(pane, next_mode(pane));
+	else if (thread && action == ACTION_ENTER)
+		pane->request.thread = thread;
+	else if (thread && action == ACTION_TAG)
+		selection_toggle_tag(pane->selection, thread, pane->ui);
+	else
+		return pane_act_in_grid(pane, action);
 	return true;
 }
 
-static void click(struct screen *screen, int row, int x)
+static void describe(const struct pane *pane, struct buffer *out)
 {
-	grid_click(screen, &mode_of(screen, 0)->grid, row, x);
-}
-
-static void describe(struct screen *screen, struct buffer *out)
-{
-	const struct task *thread = current_thread(screen);
+	const struct task *thread = current_thread(pane);
 	if (thread)
 		buffer_printf(out, "%s (%d), a thread of %s (%d)", thread->def.name,
 			      thread->def.tid, thread->process->def.name, thread->def.pid);
 }
 
-static void caption(struct screen *screen, struct pen *pen)
+static void caption(const struct pane *pane, struct pen *pen)
 {
-	if (pane_state(screen)->mode)
-		pen_printf(pen, WARNING, ", %s", mode_of(screen, 0)->name);
-	pen_printf(pen, DIM, " (%s: %s)", screen_key(screen, ACTION_TREE).text,
-		   mode_of(screen, 1)->name);
+	if (pane->mode)
+		pen_printf(pen, WARNING, ", %s", table_names[pane->mode]);
+	pen_printf(pen, DIM, " (%s: %s)", ui_key(pane->ui, ACTION_TREE).text,
+		   table_names[next_mode(pane)]);
 }
 
-const struct pane pane_threads = {
-	"Threads",         "Thr",          .ask = ask,           .draw = draw,      .act = act,
-	.find = grid_find, .click = click, .describe = describe, .caption = caption
-};
+const struct pane_type pane_threads = { "Threads",
+					"Thr",
+					PANE_TABLES(tables),
+
+					.act = act,
+					.find = pane_find_row,
+
+					.describe = describe,
+					.caption = caption };

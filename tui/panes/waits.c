@@ -1,49 +1,44 @@
-/* What each thread waited for, and where. Enter shows the stack. */
+/* The Waits pane: what each thread waited for, and where in the code. Enter shows the call stack.
+ */
+#include "base/text.h"
 #include "query/waiting.h"
 #include "tui/panes/stack_page.h"
 
+#define ROW struct wait_row
+
 static const struct grid_column columns[] = {
-	{ "wait_ns", "WAITED", 8, .style = BOLD },
-	{ "waits", "WAITS", 7, .least_width = 70 },
-	{ "max_wait_ns", "LONGEST", 9, .least_width = 100 },
-	{ "tid", "TID", 7, .least_width = 110, .style = DIM },
-	{ "comm", "THREAD", 10, .stretch = 1 },
-	{ "kind", "KIND", 9, .least_width = 50, .style = ACCENT },
-	{ "object", "OBJECT", 12, .stretch = 3 },
-	{ "site", "SITE", 12, 2, 60, .style = PLAIN },
+	{ AT(wait_ns), "WAITED", 8, .style = BOLD },
+	{ AT(waits), "WAITS", 7, .min_screen_width = 70 },
+	{ AT(max_wait_ns), "LONGEST", 9, .min_screen_width = 100 },
+	{ AT(task.tid), "TID", 7, .min_screen_width = 110, .style = DIM },
+	{ AT(task.comm), "THREAD", 10, .stretch = 1 },
+	{ AT(kind), "KIND", 9, .min_screen_width = 50, .style = ACCENT },
+	{ AT(object), "OBJECT", 12, .stretch = 3 },
+	{ AT(site), "SITE", 12, 2, 60, .is_function = true },
 };
 
-static const struct grid grid = { columns, COUNT_OF(columns), "wait_ns",
-				  "No thread waited in this time.", false };
+static const struct grid_format tables[] = { { &view_waits, GRID_COLUMNS(columns),
+					       "No thread waited in this time.",
+					       .default_sort = AT(wait_ns) } };
 
-static bool has_data(struct screen *screen)
+static bool has_data(const struct pane *pane)
 {
-	return waits_marker(screen->store) != NULL;
+	return waits_source(pane->store) != NULL;
 }
 
-static void ask(struct screen *screen, struct question *question)
+static void follow_link(struct pane *pane, const struct pane_link *link)
 {
-	(void)screen;
-	question->view = &view_waits;
+	text_copy(pane->grid.filter, sizeof(pane->grid.filter), text_or_empty(link->name));
 }
 
-static void draw(struct screen *screen, struct rect area)
-{
-	stack_grid_draw(screen, &grid, area);
-}
-
-static bool act(struct screen *screen, enum action action)
-{
-	return stack_grid_act(screen, &grid, action);
-}
-
-static void click(struct screen *screen, int row, int x)
-{
-	grid_click(screen, &grid, row, x);
-}
-
-const struct pane pane_waits = {
-	"Waits",           "Wait",         .has_data = has_data,
-	.ask = ask,        .draw = draw,   .act = act,
-	.find = grid_find, .click = click, .describe = stack_grid_describe
-};
+const struct pane_type pane_waits = { "Waits",
+				      "Wait",
+				      PANE_TABLES(tables),
+				      sizeof(struct stack_page),
+				      .close = stack_page_close,
+				      .has_data = has_data,
+				      .open = follow_link,
+				      .draw = stack_page_draw,
+				      .act = stack_page_act,
+				      .find = pane_find_row,
+				      .describe = stack_page_describe };

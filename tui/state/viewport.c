@@ -1,13 +1,16 @@
+/* Moves, zooms and fits the visible time, and keeps the cursor inside it. */
 #include "tui/state/viewport.h"
 
 #define FINEST_STEP_NS 100
 #define COARSEST_STEP_NS (1000000 * SECOND)
 
-/* In tenths. Zooming takes the few; fitting takes the many, which waste less of the screen. */
-static const int few_steps[] = { 10, 20, 50, 0 };
-static const int many_steps[] = { 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 0 };
+/* The allowed column widths within one power of ten, in tenths. Zooming uses the coarse list.
+ * Fitting uses the fine list, which leaves less of the screen unused. */
+static const int zoom_steps[] = { 10, 20, 50, 0 };
+static const int fit_steps[] = { 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 0 };
 
-/* The smallest step that is at least least_ns, and through below_ns the one before it. */
+/* Returns the smallest step that is at least least_ns, and stores the next smaller step in
+ * *below_ns. */
 static int64_t step_from(const int *steps, int64_t least_ns, int64_t *below_ns)
 {
 	*below_ns = FINEST_STEP_NS;
@@ -29,19 +32,20 @@ static int64_t last_moment(const struct viewport *view)
 	return MAX(view->run.to_ns - 1, view->run.from_ns);
 }
 
-static void place(struct viewport *view, int64_t from_ns)
+static void scroll_to(struct viewport *view, int64_t from_ns)
 {
 	int64_t latest_ns = align(view, last_moment(view)) - (view->columns - 1) * view->step_ns;
 	view->from_ns = align(view, MAX(MIN(from_ns, latest_ns), view->run.from_ns));
 }
 
-/* Keeps the cursor inside the run and on the screen, and a range that is being made up with it. */
-static void settle(struct viewport *view)
+/* Keeps the cursor inside the run and on the screen. A range that is being chosen follows the
+ * cursor. */
+static void keep_cursor_visible(struct viewport *view)
 {
 	view->cursor_ns = CLAMP(view->cursor_ns, view->run.from_ns, last_moment(view));
 	int64_t column_ns = align(view, view->cursor_ns);
-	place(view,
-	      CLAMP(view->from_ns, column_ns - (view->columns - 1) * view->step_ns, column_ns));
+	scroll_to(view,
+		  CLAMP(view->from_ns, column_ns - (view->columns - 1) * view->step_ns, column_ns));
 	if (view->selecting) {
 		struct span cursor = viewport_cursor_span(view);
 		if (view->cursor_exact)
@@ -53,7 +57,9 @@ static void settle(struct viewport *view)
 
 void viewport_init(struct viewport *view)
 {
-	*view = (struct viewport){ .columns = 1, .step_ns = 100 * MS, .live = true };
+	*view = (struct viewport){
+		.columns = 1, .step_ns = 100 * MS, .live = true, .drag_column = -1
+	};
 }
 
 void viewport_update(struct viewport *view, struct span run, int columns)
@@ -64,7 +70,7 @@ void viewport_update(struct viewport *view, struct span run, int columns)
 		view->cursor_ns = last_moment(view);
 		view->cursor_exact = view->selecting = false;
 	}
-	settle(view);
+	keep_cursor_visible(view);
 }
 
 static void put_cursor(struct viewport *view, int64_t time_ns, bool exact)
@@ -72,7 +78,7 @@ static void put_cursor(struct viewport *view, int64_t time_ns, bool exact)
 	view->live = false;
 	view->cursor_ns = time_ns;
 	view->cursor_exact = exact;
-	settle(view);
+	keep_cursor_visible(view);
 }
 
 void viewport_move(struct viewport *view, int64_t columns)
@@ -85,7 +91,7 @@ void viewport_move(struct viewport *view, int64_t columns)
 
 void viewport_pan(struct viewport *view, int64_t columns)
 {
-	place(view, view->from_ns + columns * view->step_ns);
+	scroll_to(view, view->from_ns + columns * view->step_ns);
 	viewport_move(view, columns);
 }
 
@@ -99,38 +105,39 @@ void viewport_go_to(struct viewport *view, int64_t time_ns)
 {
 	int column = viewport_column(view, time_ns);
 	if (column < 0 || column >= view->columns)
-		place(view, time_ns - view->columns / 2 * view->step_ns);
+		scroll_to(view, time_ns - view->columns / 2 * view->step_ns);
 	put_cursor(view, time_ns, true);
 }
 
 void viewport_zoom(struct viewport *view, bool in)
 {
 	int64_t finer_ns;
-	int64_t coarser_ns = step_from(few_steps, view->step_ns + !in, &finer_ns);
+	int64_t coarser_ns = step_from(zoom_steps, view->step_ns + !in, &finer_ns);
 	bool shows_all = view->step_ns * view->columns >= 2 * (view->run.to_ns - view->run.from_ns);
 	if (!in && shows_all && view->step_ns >= 100 * MS)
 		return;
 	int column = viewport_column(view, view->cursor_ns);
-	/* From the middle of its column, so that what the column showed stays on the screen. */
+	/* Zoom in on the middle of the cursor's column, so that the column's contents stay visible.
+	 */
 	if (in && !view->cursor_exact && !view->live)
 		view->cursor_ns = align(view, view->cursor_ns) + view->step_ns / 2;
 	view->step_ns = in ? finer_ns : coarser_ns;
-	place(view, align(view, view->cursor_ns) - column * view->step_ns);
-	settle(view);
+	scroll_to(view, align(view, view->cursor_ns) - column * view->step_ns);
+	keep_cursor_visible(view);
 }
 
 void viewport_fit(struct viewport *view, struct span span)
 {
 	int64_t below_ns;
-	view->step_ns = step_from(many_steps,
+	view->step_ns = step_from(fit_steps,
 				  (span.to_ns - span.from_ns + view->columns - 1) / view->columns,
 				  &below_ns);
 	while (align(view, span.from_ns) + view->columns * view->step_ns < span.to_ns &&
 	       view->step_ns < COARSEST_STEP_NS)
-		view->step_ns = step_from(many_steps, view->step_ns + 1, &below_ns);
+		view->step_ns = step_from(fit_steps, view->step_ns + 1, &below_ns);
 	int64_t spare = view->columns - (span.to_ns - align(view, span.from_ns) + view->step_ns -
 					 1) / view->step_ns;
-	place(view, align(view, span.from_ns) - spare / 2 * view->step_ns);
+	scroll_to(view, align(view, span.from_ns) - spare / 2 * view->step_ns);
 	view->selecting = false;
 	put_cursor(view, CLAMP(view->cursor_ns, span.from_ns, MAX(span.to_ns - 1, span.from_ns)),
 		   view->cursor_exact);
@@ -150,12 +157,12 @@ void viewport_set_range(struct viewport *view, struct span span)
 	view->range = span;
 }
 
-struct span viewport_subject(const struct viewport *view)
+struct span viewport_selected_span(const struct viewport *view)
 {
 	if (viewport_has_range(view))
 		return view->range;
 	return (struct span){ MAX(view->from_ns, view->run.from_ns),
-			      MIN(view->from_ns + view->columns * view->step_ns, view->run.to_ns) };
+			      MIN(viewport_visible_span(view).to_ns, view->run.to_ns) };
 }
 
 struct span viewport_cursor_span(const struct viewport *view)

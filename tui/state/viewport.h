@@ -1,5 +1,5 @@
-/* Which stretch of time is on the screen, with the cursor and the range. It knows no store and no
- * curses. */
+/* The part of the time axis that is visible, with the cursor and the selected range. This is pure
+ * calculation: it uses neither the store nor curses. */
 #ifndef TUI_STATE_VIEWPORT_H
 #define TUI_STATE_VIEWPORT_H
 
@@ -12,23 +12,25 @@ struct span {
 };
 
 struct viewport {
-	struct span run; /* what there is to see */
+	struct span run; /* All the time that the store holds. */
+	bool run_has_ended;
 	int columns;
-	int64_t from_ns; /* a multiple of the step */
-	int64_t step_ns;
-	bool live;
+	int64_t from_ns; /* The start of the first column. It is a multiple of step_ns. */
+	int64_t step_ns; /* The time that one column covers. */
+	bool live;       /* The view follows the newest time. */
 	int64_t cursor_ns;
-	bool cursor_exact; /* it is on an event, and not merely in a column */
-	struct span range; /* empty if there is none */
-	bool selecting;    /* the range runs from the anchor to the cursor */
+	bool cursor_exact; /* The cursor is on one event, and not just somewhere in a column. */
+	struct span range; /* The selected range. It is empty if there is none. */
+	bool selecting;    /* The range is being chosen. It reaches from `anchor` to the cursor. */
 	struct span anchor;
+	int drag_column; /* Where the mouse button went down, or -1 if it is not held. */
 };
 
 void viewport_init(struct viewport *view);
-/* Call before each use, with the run as it is now. */
+/* Call this before each use, with the present extent of the run. */
 void viewport_update(struct viewport *view, struct span run, int columns);
 
-/* Each of these pauses a live view, except to zoom and to set the range. */
+/* These functions pause a live view, except for viewport_zoom and viewport_set_range. */
 void viewport_move(struct viewport *view, int64_t columns);
 void viewport_pan(struct viewport *view, int64_t columns);
 void viewport_go_to_column(struct viewport *view, int column);
@@ -38,16 +40,27 @@ void viewport_fit(struct viewport *view, struct span span);
 void viewport_toggle_range(struct viewport *view);
 void viewport_set_range(struct viewport *view, struct span span);
 
-/* What the panes describe: the range, or else the visible time. */
-struct span viewport_subject(const struct viewport *view);
-/* The cursor's column, as far as the run covers it. */
+/* Returns the time that the panes describe: the selected range, or else the visible time. */
+struct span viewport_selected_span(const struct viewport *view);
+/* Returns the time in the cursor's column, clipped to the run. */
 struct span viewport_cursor_span(const struct viewport *view);
-/* It may lie outside the screen, but not by more than one column. */
+/* Returns the column of a time. That is -1 before the visible time, and `columns` after it. */
 int viewport_column(const struct viewport *view, int64_t time_ns);
+
+static inline struct span viewport_visible_span(const struct viewport *view)
+{
+	return (struct span){ view->from_ns, view->from_ns + view->columns * view->step_ns };
+}
 
 static inline bool viewport_has_range(const struct viewport *view)
 {
 	return view->range.to_ns > view->range.from_ns;
+}
+
+/* Returns whether the selected time moves forward by itself as the run goes on. */
+static inline bool viewport_follows_run(const struct viewport *view)
+{
+	return view->live && !viewport_has_range(view);
 }
 
 #endif

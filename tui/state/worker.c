@@ -1,9 +1,19 @@
+/* Decides when a question is worth asking, and answers it on the query thread. */
 #include "tui/state/worker.h"
 
+#include <poll.h>
 #include <stdlib.h>
 
 #include "base/system.h"
-#include "views/diff.h"
+#include "query/run.h"
+#include "views/diff/diff.h"
+
+/* While only the store changes, an answer is refreshed at most this often. */
+#define REFRESH_NS (450 * MS)
+/* A costly answer is refreshed less often: the pause is at least this many times its cost. */
+#define PAUSE_PER_COST 25
+/* Names and slices can still arrive for a range that ended up to this long ago. */
+#define LATE_NS (3 * SECOND)
 
 struct worker {
 	struct store *store;
@@ -11,14 +21,19 @@ struct worker {
 	int ready_fd;
 	atomic_bool cancel;
 
-	pthread_mutex_t lock; /* over all that follows */
+	/* Only the main thread uses these. */
+	struct answer taken;
+	int64_t asked_ns;
+
+	pthread_mutex_t lock; /* Guards all the members below. */
 	pthread_cond_t asked;
-	struct question next;
+	struct question
+		next; /* Only the main thread writes it, so that thread may read it unlocked. */
 	struct answer done;
 	bool has_next, working, has_done, quit;
 };
 
-void answer_free(struct answer *answer)
+static void answer_free(struct answer *answer)
 {
 	table_free(&answer->table);
 	table_free(&answer->second);
@@ -28,15 +43,15 @@ void answer_free(struct answer *answer)
 static void work(struct worker *worker, struct answer *answer)
 {
 	struct query query = answer->question.query;
-	query.filter.tasks = answer->question.tags;
 	query.cancel = &worker->cancel;
 	int64_t start_ns = clock_now_ns();
 	store_lock_read(worker->store);
 	answer->version = worker->store->version;
 	answer->end_ns = worker->store->end_ns;
+	store_unlock(worker->store);
 	const struct question *question = &answer->question;
-	struct side baseline = { worker->store, question->baseline_from_ns,
-				 question->baseline_to_ns };
+	struct side baseline = { worker->store, question->baseline.from_ns,
+				 question->baseline.to_ns };
 	int err = 0;
 	if (baseline.to_ns)
 		err = diff_run(question->view, &query, baseline,
@@ -47,15 +62,11 @@ static void work(struct worker *worker, struct answer *answer)
 	if (!err && question->second_view)
 		err = query_run(worker->store, question->second_view, &query, &answer->second);
 	answer->table.failed = err != 0;
-	query.filter = (struct filter){ query.filter.pids,
-					query.filter.tids,
-					query.filter.comms,
-					.marker = query.filter.marker,
-					.cpus = query.filter.cpus,
-					.tasks = query.filter.tasks,
-					.task_count = query.filter.task_count };
+	/* The summary describes the chosen threads, whichever functions or locks the pane shows. */
+	query.filter = filter_of_tasks(&query.filter);
+	query.filter.marker = question->query.filter.marker;
+	query.filter.cpus = question->query.filter.cpus;
 	query_run(worker->store, &view_summary, &query, &answer->summary);
-	store_unlock(worker->store);
 	answer->cost_ns = clock_now_ns() - start_ns;
 }
 
@@ -119,6 +130,7 @@ void worker_free(struct worker *worker)
 	pthread_mutex_unlock(&worker->lock);
 	pthread_join(worker->thread, NULL);
 	answer_free(&worker->done);
+	answer_free(&worker->taken);
 	file_close(&worker->ready_fd);
 	free(worker);
 }
@@ -136,27 +148,56 @@ bool worker_is_busy(struct worker *worker)
 	return busy;
 }
 
-void worker_ask(struct worker *worker, const struct question *question)
+static bool is_same(const struct question *a, const struct question *b, bool ignores_time)
 {
+	struct question moved;
+	memcpy(&moved, a, sizeof(moved));
+	if (ignores_time) {
+		moved.query.from_ns = b->query.from_ns;
+		moved.query.to_ns = b->query.to_ns;
+	}
+	return hash_bytes(0, &moved, sizeof(moved)) == hash_bytes(0, b, sizeof(*b));
+}
+
+bool worker_ask(struct worker *worker, const struct question *question, const struct viewport *view)
+{
+	const struct answer *answer = &worker->taken;
+	/* The passing of time must not cancel a query, or a slow query would never finish. */
+	bool user_changed_it = !is_same(question, &worker->next, viewport_follows_run(view));
+	bool is_stale = !is_same(question, &answer->question, false) ||
+			(answer->version != worker->store->version &&
+			 question->query.to_ns > answer->end_ns - LATE_NS);
+	int64_t now_ns = clock_now_ns();
+	int64_t pause_ns = MAX(MIN(REFRESH_NS, answer->end_ns), answer->cost_ns * PAUSE_PER_COST);
+	bool is_due = view->run_has_ended || now_ns - worker->asked_ns >= pause_ns;
+	if (!user_changed_it && !(is_stale && is_due && !worker_is_busy(worker)))
+		return false;
+	worker->asked_ns = now_ns;
 	pthread_mutex_lock(&worker->lock);
-	worker->next = *question;
+	memcpy(&worker->next, question, sizeof(*question));
 	worker->has_next = true;
 	worker->cancel = true;
 	pthread_cond_signal(&worker->asked);
 	pthread_mutex_unlock(&worker->lock);
+	return true;
 }
 
-bool worker_take(struct worker *worker, struct answer *answer)
+void worker_take(struct worker *worker, int wait_ms)
 {
+	if (wait_ms)
+		poll(&(struct pollfd){ worker->ready_fd, POLLIN, 0 }, 1, wait_ms);
 	pthread_mutex_lock(&worker->lock);
 	wakeup_clear(worker->ready_fd);
-	bool ready = worker->has_done;
-	if (ready) {
-		answer_free(answer);
-		*answer = worker->done;
+	if (worker->has_done) {
+		answer_free(&worker->taken);
+		worker->taken = worker->done;
 		worker->done = (struct answer){ 0 };
 		worker->has_done = false;
 	}
 	pthread_mutex_unlock(&worker->lock);
-	return ready;
+}
+
+struct answer *worker_answer(struct worker *worker)
+{
+	return &worker->taken;
 }

@@ -1,40 +1,44 @@
-/* Runs the panes' queries beside the screen, and cancels one that is no longer wanted. */
+/* Runs a pane's queries on a separate thread, so that a slow query never blocks the screen. A query
+ * that is no longer wanted is cancelled. [main thread] */
 #ifndef TUI_STATE_WORKER_H
 #define TUI_STATE_WORKER_H
 
-#include "query/query.h"
+#include "query/view.h"
+#include "tui/state/viewport.h"
 
-#define MOST_TAGS 256
-
-/* It is copied and compared as bytes, so zero it first. The query's strings must outlast the
- * worker. */
+/* Everything that a pane wants computed. Questions are compared as bytes, so zero one before you
+ * fill it in. Whatever the query points to must outlive the worker. */
 struct question {
-	const struct view *view;        /* NULL asks for the summary alone */
-	const struct view *second_view; /* optional */
+	const struct view *view;        /* If it is NULL, only the summary is computed. */
+	const struct view *second_view; /* Optional. */
 	struct query query;
-	unsigned generation;                      /* of the sources */
-	int64_t baseline_from_ns, baseline_to_ns; /* if not empty, the table is a comparison */
-	uint32_t tags[MOST_TAGS];                 /* the filter's tasks */
+	unsigned
+		generation; /* From sources_generation. It changes when new symbols may be found. */
+	struct span baseline; /* If it is not empty, the table is a comparison with this time. */
 };
 
 struct answer {
 	struct question question;
 	struct table table, second, summary;
-	uint64_t version; /* the store's, and its end */
-	int64_t end_ns;
-	int64_t cost_ns;
+	uint64_t version; /* The store's version when the queries started. */
+	int64_t end_ns;   /* The store's end at that moment. */
+	int64_t cost_ns;  /* How long the queries took. */
 };
 
 struct worker;
 
 int worker_new(struct store *store, struct worker **out);
 void worker_free(struct worker *worker);
-/* Readable when there is an answer. */
+/* Returns a descriptor that is readable when a new answer is ready. */
 int worker_fd(const struct worker *worker);
 bool worker_is_busy(struct worker *worker);
-void worker_ask(struct worker *worker, const struct question *question);
-/* Replaces the caller's answer if a new one is ready. */
-bool worker_take(struct worker *worker, struct answer *answer);
-void answer_free(struct answer *answer);
+/* Starts on a question if the user has changed it, or if its answer is out of date and a refresh is
+ * due. Returns whether it started. [holds the read lock] */
+bool worker_ask(struct worker *worker, const struct question *question,
+		const struct viewport *view);
+/* Waits up to wait_ms for a new answer, which then replaces the one in worker_answer. */
+void worker_take(struct worker *worker, int wait_ms);
+/* Returns the answer that was taken last. The pointer stays the same for the worker's lifetime. */
+struct answer *worker_answer(struct worker *worker);
 
 #endif

@@ -1,24 +1,26 @@
+/* Turns styles into curses attributes, and makes all text safe before it reaches the terminal. */
 #include "tui/terminal/canvas.h"
 
 #include <curses.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 
+#include "base/shorten.h"
 #include "base/text.h"
 
 #define DEFAULT (-1)
 
-/* The middle tones of the 256 read on dark and on light backgrounds. */
+/* How each colour is shown with 256 colours, with 8, and with none. Of the 256, only medium tones
+ * are used, because they are readable on both dark and light backgrounds. */
 static const struct {
 	short of_256, of_8;
 	attr_t without;
-} inks[PALETTE + PALETTE_SIZE] = {
+} foregrounds[PALETTE + PALETTE_SIZE] = {
 	[PLAIN] = { DEFAULT, DEFAULT, A_NORMAL },
 	[DIM] = { 244, DEFAULT, A_NORMAL },
-	[FRAME] = { 240, COLOR_BLUE, A_NORMAL },
+	[BORDER] = { 240, COLOR_BLUE, A_NORMAL },
 	[ACCENT] = { 38, COLOR_CYAN, A_BOLD },
 	[GOOD] = { 71, COLOR_GREEN, A_NORMAL },
 	[WARNING] = { 178, COLOR_YELLOW, A_NORMAL },
@@ -39,7 +41,7 @@ static const struct {
 static const struct {
 	short of_256;
 	attr_t without;
-} backdrops[] = {
+} backgrounds[] = {
 	[0] = { DEFAULT, A_NORMAL },           [ON_RANGE >> 8] = { 238, A_REVERSE },
 	[ON_CURSOR >> 8] = { 235, A_NORMAL },  [ON_SELECTED >> 8] = { 24, A_REVERSE },
 	[ON_UNFOCUSED >> 8] = { 237, A_BOLD }, [ON_HEADING >> 8] = { 236, A_UNDERLINE },
@@ -52,7 +54,8 @@ void canvas_open(struct canvas *canvas, bool ascii)
 	if ((no_colour && *no_colour) || !has_colors() || start_color() != OK ||
 	    use_default_colors() != OK)
 		return;
-	/* On a direct-colour terminal the numbers above 7 are shades of blue. */
+	/* A direct-colour terminal reports more than 256 colours, and shows the numbers above 7 as
+	 * shades of blue. It is therefore treated as having 8 colours. */
 	canvas->colours = COLORS == 256 ? 256 : COLORS >= 8 ? 8 : 0;
 }
 
@@ -62,13 +65,13 @@ void canvas_close(struct canvas *canvas)
 	buffer_free(&canvas->text);
 }
 
-struct rect canvas_begin_frame(void)
+struct rect canvas_begin_drawing(void)
 {
 	erase();
 	return (struct rect){ 0, 0, LINES, COLS };
 }
 
-bool canvas_end_frame(void)
+bool canvas_end_drawing(void)
 {
 	wnoutrefresh(stdscr);
 	bool changed = is_wintouched(newscr);
@@ -76,19 +79,19 @@ bool canvas_end_frame(void)
 	return changed;
 }
 
-void canvas_forget_screen(void)
+void canvas_redraw_all(void)
 {
 	clearok(curscr, TRUE);
 }
 
-static short pair_for(struct canvas *canvas, short ink, short paper)
+static short pair_for(struct canvas *canvas, short text_colour, short back_colour)
 {
-	if (ink == DEFAULT && paper == DEFAULT)
+	if (text_colour == DEFAULT && back_colour == DEFAULT)
 		return 0;
 	struct map_slot *slot =
-		map_insert(&canvas->pairs, pair_key((uint16_t)ink, (uint16_t)paper));
+		map_insert(&canvas->pairs, pair_key((uint16_t)text_colour, (uint16_t)back_colour));
 	if (slot && !slot->number && (int)canvas->pairs.count < MIN(COLOR_PAIRS, INT16_MAX) &&
-	    init_pair((short)canvas->pairs.count, ink, paper) == OK)
+	    init_pair((short)canvas->pairs.count, text_colour, back_colour) == OK)
 		slot->number = canvas->pairs.count;
 	return (short)(slot ? slot->number : 0);
 }
@@ -96,37 +99,38 @@ static short pair_for(struct canvas *canvas, short ink, short paper)
 bool canvas_reverses(const struct canvas *canvas, unsigned style)
 {
 	return canvas->colours < 256 &&
-	       backdrops[(style & BACKDROP_MASK) >> 8].without == A_REVERSE;
+	       backgrounds[(style & BACKGROUND_MASK) >> 8].without == A_REVERSE;
 }
 
 static void use_style(struct canvas *canvas, unsigned style)
 {
 	unsigned colour = style & COLOUR_MASK;
-	unsigned backdrop = (style & BACKDROP_MASK) >> 8;
+	unsigned background = (style & BACKGROUND_MASK) >> 8;
 	attr_t attributes = style & BOLD ? A_BOLD : A_NORMAL;
-	short ink = DEFAULT;
-	short paper = DEFAULT;
+	short text_colour = DEFAULT;
+	short back_colour = DEFAULT;
 	if (canvas->colours == 256 && style & SOLID) {
-		ink = 16;
-		paper = (short)(colour ? inks[colour].of_256 : 252);
+		text_colour = 16;
+		back_colour = (short)(colour ? foregrounds[colour].of_256 : 252);
 	} else if (canvas->colours == 256) {
-		/* The terminal's own ink may be as dark as our backdrop. */
-		ink = (short)(backdrop && colour <= FRAME ? (colour ? 248 : 255)
-							  : inks[colour].of_256);
-		paper = backdrops[backdrop].of_256;
+		/* The terminal's default text colour may be as dark as our background, so a light
+		 * one is used. */
+		text_colour = (short)(background && colour <= BORDER ? (colour ? 248 : 255)
+								     : foregrounds[colour].of_256);
+		back_colour = backgrounds[background].of_256;
 	} else {
-		attributes |= style & SOLID ? A_REVERSE : backdrops[backdrop].without;
+		attributes |= style & SOLID ? A_REVERSE : backgrounds[background].without;
 		if (!canvas->colours)
-			attributes |= inks[colour].without;
-		else if (style & SOLID || (style & BACKDROP_MASK) != ON_SELECTED)
-			ink = inks[colour].of_8;
+			attributes |= foregrounds[colour].without;
+		else if (style & SOLID || (style & BACKGROUND_MASK) != ON_SELECTED)
+			text_colour = foregrounds[colour].of_8;
 	}
-	attr_set(attributes, pair_for(canvas, ink, paper), NULL);
+	attr_set(attributes, pair_for(canvas, text_colour, back_colour), NULL);
 }
 
 unsigned state_style(enum state state)
 {
-	static const unsigned styles[STATE_COUNT] = { COUNTER, GOOD, WARNING, FRAME, BAD, DIM };
+	static const unsigned styles[STATE_COUNT] = { COUNTER, GOOD, WARNING, BORDER, BAD, DIM };
 	return styles[state];
 }
 
@@ -161,8 +165,8 @@ struct pen pen_take(struct pen *pen, int width)
 	return part;
 }
 
-/* Appends one character as it will be shown, and returns its width. */
-static int shape_next(const struct canvas *canvas, const char **text, struct buffer *shown)
+/* Appends the next character in the form in which it will be shown, and returns its width. */
+static int escape_next(const struct canvas *canvas, const char **text, struct buffer *shown)
 {
 	const char *peek = *text;
 	uint32_t character = text_next(&peek);
@@ -171,9 +175,9 @@ static int shape_next(const struct canvas *canvas, const char **text, struct buf
 	return text_width(buffer_text(shown) + MIN(before, shown->size));
 }
 
-static void put_shaped(struct pen *pen, unsigned style, const char *shown, int width)
+static void put_escaped(struct pen *pen, unsigned style, const char *shown, int width)
 {
-	use_style(pen->canvas, style & BACKDROP_MASK ? style : style | pen->backdrop);
+	use_style(pen->canvas, style & BACKGROUND_MASK ? style : style | pen->background);
 	if (width)
 		mvaddstr(pen->y, pen->x, shown);
 	pen->x += width;
@@ -186,25 +190,30 @@ void pen_put(struct pen *pen, unsigned style, const char *text)
 	buffer_truncate(shown, 0);
 	while (*text) {
 		size_t fitted = shown->size;
-		int more = shape_next(pen->canvas, &text, shown);
-		/* A combining mark with nothing before it would join what is on the screen. */
+		int more = escape_next(pen->canvas, &text, shown);
+		/* A combining mark at the start is dropped, because it would attach to a character
+		 * that is already on the screen. */
 		if (width + more > pen_room(pen) || (!width && !more))
 			buffer_truncate(shown, fitted);
 		if (width + more > pen_room(pen))
 			break;
 		width += more;
 	}
-	put_shaped(pen, style, buffer_text(shown), width);
+	put_escaped(pen, style, buffer_text(shown), width);
 }
 
 void pen_printf(struct pen *pen, unsigned style, const char *format, ...)
 {
 	char text[1024];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(text, format);
 	pen_put(pen, style, text);
+}
+
+void pen_printf_right(struct pen *pen, unsigned style, const char *format, ...)
+{
+	char text[1024];
+	FORMAT_ARGUMENTS(text, format);
+	pen_put_right(pen, style, text);
 }
 
 int canvas_width(struct canvas *canvas, const char *text)
@@ -212,7 +221,7 @@ int canvas_width(struct canvas *canvas, const char *text)
 	int width = 0;
 	while (*text && width < INT16_MAX) {
 		buffer_truncate(&canvas->text, 0);
-		width += shape_next(canvas, &text, &canvas->text);
+		width += escape_next(canvas, &text, &canvas->text);
 	}
 	return width;
 }
@@ -224,7 +233,7 @@ size_t canvas_wrap(struct canvas *canvas, const char *text, int width)
 	while (*at) {
 		const char *start = at;
 		buffer_truncate(&canvas->text, 0);
-		width -= shape_next(canvas, &at, &canvas->text);
+		width -= escape_next(canvas, &at, &canvas->text);
 		after_blank = *start == ' ' ? at : after_blank;
 		if (width < 0 && start > text)
 			return (size_t)((after_blank ? after_blank : start) - text);
@@ -242,7 +251,19 @@ void pen_fit(struct pen *pen, unsigned style, const char *text)
 		pen_glyph(pen, style, "…", "~");
 }
 
-void pen_put_last(struct pen *pen, unsigned style, const char *text)
+void pen_fit_function(struct pen *pen, unsigned style, const char *name, int width)
+{
+	SCOPED(buffer_free) struct buffer shortened = { 0 };
+	shorten_name(&shortened, name, (size_t)width);
+	pen_fit(pen, style, buffer_text(&shortened));
+}
+
+void pen_clear(struct pen pen)
+{
+	pen_fill(&pen, PLAIN, " ", " ");
+}
+
+void pen_put_right(struct pen *pen, unsigned style, const char *text)
 {
 	struct pen last = *pen;
 	last.x = pen->end - canvas_width(pen->canvas, text);
@@ -255,7 +276,7 @@ void pen_put_last(struct pen *pen, unsigned style, const char *text)
 void pen_glyph(struct pen *pen, unsigned style, const char *unicode, const char *ascii)
 {
 	if (pen_room(pen) > 0)
-		put_shaped(pen, style, pen->canvas->ascii ? ascii : unicode, 1);
+		put_escaped(pen, style, pen->canvas->ascii ? ascii : unicode, 1);
 }
 
 void pen_fill(struct pen *pen, unsigned style, const char *unicode, const char *ascii)
@@ -273,7 +294,7 @@ void pen_bar(struct pen *pen, unsigned style, double share)
 	pen_fill(pen, style, " ", " ");
 }
 
-/* The nearest of the 256: in their cube of six levels, or on their ramp of greys. */
+/* Returns the nearest of the 256 colours, from either the 6x6x6 colour cube or the grey ramp. */
 static short nearest_colour(int32_t colour)
 {
 	const int parts[] = { colour >> 16 & 0xff, colour >> 8 & 0xff, colour & 0xff };

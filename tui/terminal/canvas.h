@@ -1,4 +1,5 @@
-/* Draws text and glyphs in named styles, on whatever colours and characters the terminal has. */
+/* Draws text and symbols in named styles, using whatever colours and characters the terminal has.
+ * Nothing is written to the terminal before canvas_end_drawing. */
 #ifndef TUI_TERMINAL_CANVAS_H
 #define TUI_TERMINAL_CANVAS_H
 
@@ -6,11 +7,11 @@
 #include "base/map.h"
 #include "store/batch.h"
 
-/* A style is one colour, at most one backdrop, and any of the flags. */
+/* A style combines one colour, at most one background, and any of the flags BOLD and SOLID. */
 enum {
 	PLAIN,
 	DIM,
-	FRAME,
+	BORDER,
 	ACCENT,
 	GOOD,
 	WARNING,
@@ -18,33 +19,34 @@ enum {
 	COUNTER,
 	LOCKED,
 	WAITING,
-	PALETTE, /* the first of PALETTE_SIZE colours that tell things apart */
+	PALETTE, /* The first of PALETTE_SIZE colours that have no meaning of their own. */
 	PALETTE_SIZE = 8,
 	COLOUR_MASK = 0xff,
 
 	ON_RANGE = 0x100,
 	ON_CURSOR = 0x200,
-	ON_SELECTED = 0x300, /* the current row, where the focus is */
+	ON_SELECTED = 0x300, /* The current row of the region that has the focus. */
 	ON_UNFOCUSED = 0x400,
 	ON_HEADING = 0x500,
-	BACKDROP_MASK = 0xf00,
+	BACKGROUND_MASK = 0xf00,
 
 	BOLD = 0x1000,
-	SOLID = 0x2000, /* dark text on the colour */
+	SOLID = 0x2000, /* Uses the colour as the background, with dark text on it. */
 };
 
 struct canvas {
 	bool ascii;
-	int colours; /* 256, 8 or 0 */
+	int colours; /* The number of colours in use: 256, 8 or 0. */
 	struct map pairs;
 	struct buffer text;
 };
 
-/* A place on one line, which moves on as text is put there and stops at `end`. */
+/* A position on one line of the screen. Each pen function draws at `x` and moves `x` to the right.
+ * Nothing is drawn at or beyond `end`. */
 struct pen {
 	struct canvas *canvas;
 	int y, x, end;
-	unsigned backdrop; /* for styles that have none */
+	unsigned background; /* Used with each style that has no background of its own. */
 };
 
 struct rect {
@@ -53,43 +55,62 @@ struct rect {
 
 void canvas_open(struct canvas *canvas, bool ascii);
 void canvas_close(struct canvas *canvas);
-/* Returns the size of the screen. */
-struct rect canvas_begin_frame(void);
-/* Returns whether anything has changed. */
-bool canvas_end_frame(void);
-void canvas_forget_screen(void);
+/* Clears the canvas, and returns the size of the screen. */
+struct rect canvas_begin_drawing(void);
+/* Writes the changes to the terminal, and returns whether there were any. */
+bool canvas_end_drawing(void);
+/* Makes the next canvas_end_drawing write the whole screen, and not only the changes. */
+void canvas_redraw_all(void);
 
-/* Whether the backdrop comes out as reverse video, in which a block would read as its opposite. */
+/* Returns whether the style's background is shown as reverse video. In reverse video, a full block
+ * would look empty. */
 bool canvas_reverses(const struct canvas *canvas, unsigned style);
 unsigned state_style(enum state state);
 const char *state_glyph(enum state state, bool ascii);
-/* From 0 to 1; only 0 itself gets the lowest glyph. */
+/* Returns a glyph whose height shows a share from 0 to 1. Only exactly 0 gets the lowest glyph. */
 const char *level_glyph(double share, bool ascii);
 
+/* Returns a pen for one row of an area. If the row is outside the area, the pen draws nothing. */
 struct pen pen_at(struct canvas *canvas, struct rect area, int row);
-/* Splits off the next `width` columns. */
+/* Returns a pen for the next `width` columns, and moves this pen past those columns. */
 struct pen pen_take(struct pen *pen, int width);
-/* Any bytes may be passed: what is not printable is shown as an escape. */
+/* The text may hold any bytes. Characters that are not printable are shown as escapes. */
 void pen_put(struct pen *pen, unsigned style, const char *text);
 void pen_printf(struct pen *pen, unsigned style, const char *format, ...) PRINTF_LIKE(3);
-/* Marks the cut if it does not fit. */
+/* Like pen_put, but text that does not fit ends in an ellipsis. */
 void pen_fit(struct pen *pen, unsigned style, const char *text);
-/* Puts it at the end, if it fits, and moves the end back. */
-void pen_put_last(struct pen *pen, unsigned style, const char *text);
-/* Our own characters: the first in UTF-8, and otherwise the second. */
+/* Draws a function's name. Parameters and scopes are left out as needed to fit `width` columns. */
+void pen_fit_function(struct pen *pen, unsigned style, const char *name, int width);
+/* Draws the text right-aligned and moves `end` to its start. Text that is too long is left out. */
+void pen_put_right(struct pen *pen, unsigned style, const char *text);
+void pen_printf_right(struct pen *pen, unsigned style, const char *format, ...) PRINTF_LIKE(3);
+/* Fills the rest of the line with the pen's background, without moving the pen. */
+void pen_clear(struct pen pen);
+/* Draws one of lanetop's own symbols: `unicode` if the terminal can show it, or else `ascii`. */
 void pen_glyph(struct pen *pen, unsigned style, const char *unicode, const char *ascii);
 void pen_fill(struct pen *pen, unsigned style, const char *unicode, const char *ascii);
-/* Fills a share of what is left with a bar, and the rest with blanks. */
+/* Draws a bar over a share of the remaining columns, and blanks over the rest. */
 void pen_bar(struct pen *pen, unsigned style, double share);
-/* One cell of a picture: its upper and its lower half as 0xRRGGBB, or -1 for none. */
+/* Draws one cell of a picture. The colours of its two halves are 0xRRGGBB, or -1 for none. */
 void pen_dots(struct pen *pen, int32_t upper, int32_t lower);
 int canvas_width(struct canvas *canvas, const char *text);
-/* The bytes of the text that make its first line of this width, broken at a blank if possible. */
+/* Returns how many bytes of the text fit on a line of this width. If possible, the line ends at a
+ * space. */
 size_t canvas_wrap(struct canvas *canvas, const char *text, int width);
 
 static inline int pen_room(const struct pen *pen)
 {
 	return pen->end - pen->x;
+}
+
+/* Removes rows from the top of an area, and returns them. */
+static inline struct rect rect_take_rows(struct rect *area, int rows)
+{
+	struct rect part = *area;
+	part.height = CLAMP(rows, 0, area->height);
+	area->y += part.height;
+	area->height -= part.height;
+	return part;
 }
 
 static inline bool rect_has(struct rect rect, int y, int x)

@@ -1,3 +1,4 @@
+/* Restores the terminal from the crash handler, or from a child process that sees lanetop die. */
 #include "tui/terminal/guard.h"
 
 #include <errno.h>
@@ -10,11 +11,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/crash.h"
+#include "base/process/crash.h"
 #include "base/system.h"
 #include "base/text.h"
 
-/* Global, since a signal handler reads it. */
+/* This state is global because a signal handler reads it. */
 static struct {
 	bool armed;
 	int tty_fd, pipe_fd;
@@ -23,7 +24,7 @@ static struct {
 	char reset[256];
 } guard;
 
-/* A shell that has already set its own modes is left alone. */
+/* If the shell has already set its own terminal modes, they are left as they are. */
 static void restore(void)
 {
 	struct termios now;
@@ -45,13 +46,15 @@ static _Noreturn void watch_parent(int pipe_fd)
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	prctl(PR_SET_NAME, "tty-guard");
-	/* It must not keep our perf events, or a pipe that someone waits on, open. */
+	/* The child closes all other descriptors. Otherwise it would keep our perf events alive, or
+	 * hold open a pipe whose reader is waiting for the end. */
 	guard.tty_fd = fcntl(guard.tty_fd, F_DUPFD, STDERR_FILENO + 1);
 	dup2(pipe_fd, STDIN_FILENO);
 	guard.tty_fd = dup2(guard.tty_fd, STDERR_FILENO);
 	if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) != 0)
 		for (int fd = STDERR_FILENO + 1; fd < MIN(getdtablesize(), 1 << 20); fd++)
 			close(fd);
+	/* lanetop writes a byte once the terminal is restored. End of file means that it died. */
 	char done;
 	if (read(STDIN_FILENO, &done, 1) == 0)
 		restore();

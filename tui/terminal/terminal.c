@@ -1,3 +1,4 @@
+/* Sets up curses, decodes keys and mouse events, and detects a connection that is too slow. */
 #include "tui/terminal/terminal.h"
 
 #include <ctype.h>
@@ -8,28 +9,29 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/signals.h"
+#include "base/process/signals.h"
 #include "base/system.h"
-#include "tui/actions.h"
+#include "tui/terminal/actions.h"
 #include "tui/terminal/guard.h"
-#include "tui/tui.h"
 
-#include <term.h> /* last: it defines words such as "columns" */
+#include <term.h> /* This comes last, because it defines macros such as "columns". */
 
-/* curses reports drags on few terminal types, so the mouse is asked for and decoded here. */
+/* curses reports mouse drags on only a few terminal types, so this file turns the mouse on and
+ * decodes its events itself. */
 #define MOUSE_ON "\033[?1000h\033[?1002h\033[?1006h"
 #define MOUSE_OFF "\033[?1006l\033[?1002l\033[?1000l"
 #define KEY_MOUSE_SGR (KEY_MAX + 1000)
 #define KEY_MOUSE_X10 (KEY_MAX + 1001)
-#define KEY_RECEIPT (KEY_MAX + 1002)
+#define KEY_ACK (KEY_MAX + 1002)
 #define REST_OF_SEQUENCE_MS 200
 
-/* ssh and adb buffer megabytes, so only the terminal's own answer says that a frame has arrived. */
-#define ASK_RECEIPT "\033[5n"
-#define RECEIPT "\033[0n"
-#define MOST_FRAMES_UNDER_WAY 2
-#define LONGEST_SILENCE_NS (10 * SECOND)
-#define LONGEST_PARTING_NS (3 * SECOND)
+/* ssh and adb can buffer megabytes of output, so only a reply from the terminal itself proves that
+ * a screen update has arrived. The "device status report" serves as this acknowledgement. */
+#define REQUEST_ACK "\033[5n"
+#define ACK "\033[0n"
+#define MAX_MISSING_ACKS 2
+#define ACK_TIMEOUT_NS (10 * SECOND)
+#define ACK_TIMEOUT_AT_EXIT_NS (3 * SECOND)
 
 static bool can_move_cursor(const char *type)
 {
@@ -41,7 +43,8 @@ static bool can_move_cursor(const char *type)
 	return can;
 }
 
-/* A type that this machine has never heard of is most likely a kind of xterm. */
+/* Returns the terminal type to use. If terminfo does not know TERM, the terminal is most likely
+ * compatible with xterm. */
 static const char *usable_type(void)
 {
 	const char *types[] = { getenv("TERM"), "xterm", "vt100" };
@@ -56,7 +59,7 @@ static FILE *open_keyboard(void)
 	return isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
 }
 
-int tui_check_terminal(struct error *error)
+int terminal_check(struct error *error)
 {
 	if (!usable_type())
 		return error_set(
@@ -72,7 +75,8 @@ int tui_check_terminal(struct error *error)
 	return 0;
 }
 
-/* Terminals often send other sequences than their description says. */
+/* Terminals often send key sequences that differ from their terminfo entry, so the common ones are
+ * added. */
 static void define_usual_keys(void)
 {
 	static const struct {
@@ -95,7 +99,7 @@ static void define_usual_keys(void)
 	define_key(NULL, KEY_MOUSE);
 	define_key("\033[<", KEY_MOUSE_SGR);
 	define_key("\033[M", KEY_MOUSE_X10);
-	define_key(RECEIPT, KEY_RECEIPT);
+	define_key(ACK, KEY_ACK);
 }
 
 static void take_over(struct terminal *terminal)
@@ -109,28 +113,29 @@ static void take_over(struct terminal *terminal)
 	}
 	for (size_t i = 0; i < COUNT_OF(resets); i++) {
 		const char *sequence = tigetstr(resets[i]);
-		if (sequence) /* up to its padding, if it has any */
+		if (sequence) /* A padding specification such as "$<5>" is left out. */
 			buffer_add(&reset, sequence, strcspn(sequence, "$"));
 	}
 	guard_arm(fileno(terminal->in), &terminal->original, buffer_text(&reset));
 	buffer_free(&reset);
 }
 
-/* Or the shell would take them for typing. */
-static void await_receipts(struct terminal *terminal)
+/* Reads the acknowledgements that are still on their way. Otherwise the shell would receive them as
+ * typed input. */
+static void await_acks(struct terminal *terminal)
 {
 	struct pollfd keys = { fileno(terminal->in), POLLIN, 0 };
-	int64_t deadline_ns = clock_now_ns() + LONGEST_PARTING_NS;
-	while (terminal->answers && terminal->under_way &&
+	int64_t deadline_ns = clock_now_ns() + ACK_TIMEOUT_AT_EXIT_NS;
+	while (terminal->sends_acks && terminal->missing_acks &&
 	       poll(&keys, 1, clock_timeout_ms(deadline_ns)) > 0 && keys.revents == POLLIN &&
 	       clock_now_ns() < deadline_ns)
 		terminal_read(terminal, &(struct input){ 0 });
-	terminal->under_way = !terminal->answers;
+	terminal->missing_acks = !terminal->sends_acks;
 }
 
 static void give_back(struct terminal *terminal)
 {
-	await_receipts(terminal);
+	await_acks(terminal);
 	if (terminal->mouse)
 		file_write_all(STDOUT_FILENO, MOUSE_OFF, strlen(MOUSE_OFF));
 	endwin();
@@ -140,7 +145,7 @@ static void give_back(struct terminal *terminal)
 int terminal_open(struct terminal *terminal, bool mouse, int64_t escape_delay_ns,
 		  struct error *error)
 {
-	/* curses leaves alone the signals that have a handler. */
+	/* curses does not install its own handler for a signal that already has one. */
 	signals_catch(SIGTSTP);
 	signals_catch(SIGWINCH);
 	terminal->in = open_keyboard();
@@ -177,7 +182,7 @@ void terminal_suspend(struct terminal *terminal)
 {
 	give_back(terminal);
 	signal(SIGTSTP, SIG_DFL);
-	kill(0, SIGTSTP); /* the whole job, as the terminal would */
+	kill(0, SIGTSTP); /* This stops the whole job, as the terminal driver would. */
 	signals_catch(SIGTSTP);
 	take_over(terminal);
 	terminal_resize();
@@ -194,7 +199,7 @@ void terminal_resize(void)
 static struct input mouse_input(int button, int x, int y, bool released)
 {
 	struct input input = { INPUT_OTHER, 0, x - 1, y - 1 };
-	button &= ~0x1c; /* Shift, Alt and Ctrl */
+	button &= ~0x1c; /* Ignores Shift, Alt and Ctrl. */
 	if (button == 64 || button == 65)
 		input.kind = button == 64 ? INPUT_WHEEL_UP : INPUT_WHEEL_DOWN;
 	else if (button == 3 || (button == 0 && released))
@@ -204,7 +209,8 @@ static struct input mouse_input(int button, int x, int y, bool released)
 	return input;
 }
 
-/* "button;x;y" and M or m, or in the old form three bytes that each have 32 added. */
+/* Reads the rest of a mouse event. The SGR form is "button;x;y" followed by M or m. The older X10
+ * form is three bytes, each with 32 added. */
 static struct input read_mouse(bool sgr)
 {
 	int numbers[3] = { 0 };
@@ -226,9 +232,9 @@ bool terminal_read(struct terminal *terminal, struct input *input)
 {
 	wint_t key;
 	int kind;
-	while ((kind = get_wch(&key)) == KEY_CODE_YES && key == KEY_RECEIPT) {
-		terminal->answers = true;
-		terminal->under_way -= terminal->under_way > 0;
+	while ((kind = get_wch(&key)) == KEY_CODE_YES && key == KEY_ACK) {
+		terminal->sends_acks = true;
+		terminal->missing_acks -= terminal->missing_acks > 0;
 	}
 	if (kind == ERR)
 		return false;
@@ -243,27 +249,27 @@ bool terminal_read(struct terminal *terminal, struct input *input)
 	return true;
 }
 
-void terminal_ask_receipt(struct terminal *terminal)
+void terminal_request_ack(struct terminal *terminal)
 {
-	/* One that has never answered is asked only once. */
-	if (terminal->under_way && !terminal->answers)
+	/* A terminal that has never replied is asked only once. */
+	if (terminal->missing_acks && !terminal->sends_acks)
 		return;
-	file_write_all(STDOUT_FILENO, ASK_RECEIPT, strlen(ASK_RECEIPT));
-	terminal->under_way++;
-	terminal->asked_ns = clock_now_ns();
+	file_write_all(STDOUT_FILENO, REQUEST_ACK, strlen(REQUEST_ACK));
+	terminal->missing_acks++;
+	terminal->requested_ns = clock_now_ns();
 }
 
-bool terminal_is_backed_up(struct terminal *terminal)
+bool terminal_is_behind(struct terminal *terminal)
 {
 	int waiting_bytes;
-	if (terminal->answers && clock_now_ns() - terminal->asked_ns > LONGEST_SILENCE_NS)
-		terminal->under_way = 0;
-	return terminal->under_way >= MOST_FRAMES_UNDER_WAY ||
+	if (terminal->sends_acks && clock_now_ns() - terminal->requested_ns > ACK_TIMEOUT_NS)
+		terminal->missing_acks = 0;
+	return terminal->missing_acks >= MAX_MISSING_ACKS ||
 	       poll(&(struct pollfd){ STDOUT_FILENO, POLLOUT, 0 }, 1, 0) == 0 ||
 	       (ioctl(STDOUT_FILENO, TIOCOUTQ, &waiting_bytes) == 0 && waiting_bytes > 512);
 }
 
-/* The console's fonts lack the eighths of a block, and a VT knows no UTF-8. */
+/* The fonts of the Linux console lack the partial blocks, and a VT terminal has no UTF-8. */
 bool terminal_has_blocks(void)
 {
 	const char *type = termname();

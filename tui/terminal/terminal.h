@@ -1,4 +1,4 @@
-/* Takes the terminal over, reads keys and the mouse from it, and gives it back. */
+/* Takes over the terminal, reads keys and mouse events from it, and restores it at the end. */
 #ifndef TUI_TERMINAL_TERMINAL_H
 #define TUI_TERMINAL_TERMINAL_H
 
@@ -13,9 +13,9 @@ struct terminal {
 	FILE *in;
 	bool mouse;
 	struct termios original;
-	bool answers;  /* it has sent a receipt */
-	int under_way; /* frames that it has sent none for */
-	int64_t asked_ns;
+	bool sends_acks;  /* The terminal has acknowledged at least one screen update. */
+	int missing_acks; /* The number of screen updates that it has not acknowledged yet. */
+	int64_t requested_ns;
 };
 
 enum input_kind {
@@ -30,23 +30,26 @@ enum input_kind {
 
 struct input {
 	enum input_kind kind;
-	int key; /* as in actions.h */
+	int key; /* A code point, or a FUNCTION_KEY from actions.h. */
 	int x, y;
 };
 
+/* Checks that there is a terminal that can show the screen, without changing it. */
+int terminal_check(struct error *error);
 int terminal_open(struct terminal *terminal, bool mouse, int64_t escape_delay_ns,
 		  struct error *error);
 void terminal_close(struct terminal *terminal);
-/* Returns when lanetop is continued. */
+/* Stops lanetop as Ctrl-Z does in a shell, and returns when lanetop is continued. */
 void terminal_suspend(struct terminal *terminal);
-/* Takes the terminal's new size. */
+/* Tells curses the terminal's present size. */
 void terminal_resize(void);
-/* False if nothing is waiting. */
+/* Returns false if no input is waiting. */
 bool terminal_read(struct terminal *terminal, struct input *input);
-/* Call after a frame that changed something. */
-void terminal_ask_receipt(struct terminal *terminal);
-/* Whether a slow link has yet to deliver the last frames. */
-bool terminal_is_backed_up(struct terminal *terminal);
+/* Asks the terminal to acknowledge a screen update. Call this after each update. */
+void terminal_request_ack(struct terminal *terminal);
+/* Returns whether a slow connection has not yet delivered the latest screen updates. */
+bool terminal_is_behind(struct terminal *terminal);
+/* Returns whether the terminal can show the Unicode block characters. */
 bool terminal_has_blocks(void);
 
 #endif

@@ -1,12 +1,75 @@
+/* Lays out, sorts, filters and draws the rows of a table, and folds those of a call tree. */
 #include "tui/widgets/grid.h"
 
-#include <string.h>
+#include <stdio.h>
 
-#include "base/shorten.h"
-#include "tui/widgets/lines.h"
+#include "views/cpu/tree.h"
 
-#define MOST_COLUMNS 20
+#define MAX_COLUMNS 20
+/* In a top-down tree, a branch with at least this share of the samples starts open. */
+#define OPEN_PERCENT 10
 
+struct label row_label(const struct table *table, const void *row, size_t offset)
+{
+	size_t index = (size_t)((const char *)row - (const char *)table->rows) / table->row_bytes;
+	return table_label(table, index, table_column_at(table, offset));
+}
+
+size_t tree_branch_end(const struct table *table, size_t row)
+{
+	const struct tree_row *rows = table->rows;
+	size_t end = row + 1;
+	while (end < table->row_count && rows[end].depth > rows[row].depth)
+		end++;
+	return end;
+}
+
+static bool is_tree(const struct grid *grid)
+{
+	return grid->format.view == &view_tree;
+}
+
+/* A branch is remembered by its call path, so that it stays folded when the table changes. */
+static uint64_t branch_key(const struct grid *grid, const struct tree_row *row)
+{
+	return (uint64_t)row->path << 1 | grid->is_bottom_up;
+}
+
+static bool is_open(const struct grid *grid, const struct tree_row *row)
+{
+	const struct map_slot *choice = map_find(&grid->folds, branch_key(grid, row));
+	return choice ? choice->number : !grid->is_bottom_up && row->total_pct >= OPEN_PERCENT;
+}
+
+static void fold(struct grid *grid, const struct tree_row *row, enum action action)
+{
+	const struct tree_row *rows = grid->table->rows;
+	bool all = action == ACTION_TOGGLE_ALL;
+	bool opens = all ? !is_open(grid, row) : action == ACTION_EXPAND || action == ACTION_RIGHT;
+	size_t at = (size_t)(row - rows);
+	for (size_t end = all ? tree_branch_end(grid->table, at) : at + 1; at < end; at++)
+		map_set_number(&grid->folds, branch_key(grid, rows + at), opens);
+}
+
+/* Draws what surrounds a branch's name: the indentation, the + or -, and the word "inlined". */
+static void put_branch_marks(const struct grid *grid, struct pen *pen, size_t index)
+{
+	const struct tree_row *row = table_row(grid->table, index);
+	const struct tree_row *next = table_row(grid->table, index + 1);
+	/* The indentation starts again at half of the column, so that deep names stay readable. */
+	int limit = MAX(pen_room(pen) / 2, 1);
+	if (row->depth >= limit)
+		pen_put(pen, DIM, ">");
+	pen_take(pen, (int)row->depth % limit);
+	pen_put(pen, DIM,
+		!next || next->depth <= row->depth ? "  "
+		: is_open(grid, row)               ? "- "
+						   : "+ ");
+	if (row->code.kind == CODE_INLINED)
+		pen_put_right(pen, DIM, " inlined");
+}
+
+/* A row matches if one of its texts contains what was typed, or if its pid or tid equals it. */
 static bool row_matches(const struct table *table, size_t row, const char *typed)
 {
 	bool matches = !typed[0];
@@ -14,291 +77,244 @@ static bool row_matches(const struct table *table, size_t row, const char *typed
 		const struct column *column = &table->columns.items[i];
 		if (column->type == COLUMN_TEXT && !(column->flags & COLUMN_FOR_SCRIPTS))
 			matches = list_matches(table_text(table, row, i), typed);
-		else if (strcmp(column->name, "pid") == 0 || strcmp(column->name, "tid") == 0)
+		else if (column->type == COLUMN_INTEGER && column->flags & COLUMN_KEY)
 			matches = strcmp(table_label(table, row, i).text, typed) == 0;
 	}
 	return matches;
 }
 
-/* The next row from `row` on that the filter lets through, or the number of rows. */
-static size_t first_shown(struct screen *screen, const struct table *table, size_t row)
+/* Returns the first row from `row` on that passes the filter, or else the number of rows. */
+static size_t first_shown(const struct grid *grid, size_t row)
 {
-	while (row < table_rows(table) && !row_matches(table, row, pane_state(screen)->filter))
+	while (row < grid->table->row_count && !row_matches(grid->table, row, grid->filter))
 		row++;
 	return row;
 }
 
-static size_t next_shown(struct screen *screen, const struct table *table, size_t row)
+static size_t next_shown(const struct grid *grid, size_t row)
 {
-	return branches_are_in(table) && !pane_state(screen)->filter[0]
-		       ? branches_next(screen, table, row)
-		       : first_shown(screen, table, row + 1);
+	if (is_tree(grid) && !grid->filter[0] && !is_open(grid, table_row(grid->table, row)))
+		return tree_branch_end(grid->table, row);
+	return first_shown(grid, row + 1);
 }
 
-#define EACH_SHOWN(row, screen, table)                                              \
-	for (size_t row = first_shown(screen, table, 0); (row) < table_rows(table); \
-	     (row) = next_shown(screen, table, row))
+/* The grid's table must be set. */
+#define EACH_SHOWN(row, grid)                                                     \
+	for (size_t row = first_shown(grid, 0); (row) < (grid)->table->row_count; \
+	     (row) = next_shown(grid, row))
 
-const struct table *grid_current(struct screen *screen, size_t *current)
+void grid_reset(struct grid *grid)
 {
-	const struct table *table = pane_table(screen);
-	const struct pane_state *state = pane_state(screen);
+	*grid = (struct grid){ .folds = grid->folds };
+}
+
+const void *grid_current(const struct grid *grid)
+{
 	int shown = 0;
-	if (!table)
+	if (!grid->table)
 		return NULL;
-	EACH_SHOWN(row, screen, table)
-		if (shown++ == state->list.row) {
-			*current = row;
-			return table;
-		}
+	EACH_SHOWN(row, grid)
+		if (shown++ == grid->list.row)
+			return table_row(grid->table, row);
 	return NULL;
 }
 
-static const struct grid *grid_for(const struct table *table, const struct grid *own)
+/* Returns the table's index for one of the grid's columns, or -1 if the table lacks the column. */
+static int index_of(const struct grid *grid, size_t column)
 {
-	return table && table_column(table, "change") >= 0 ? &grid_of_changes : own;
+	return table_column_at(grid->table, grid->format.columns[column].offset);
 }
 
-/* A column that is left out gets width 0. */
-static void fit_columns(const struct grid *grid, const struct table *table, int width, int *widths)
+/* Computes each column's width. A column that is left out gets width 0. */
+static void fit_columns(const struct grid *grid, int width, int *widths)
 {
-	int left = width - 1;
+	const struct grid_column *columns = grid->format.columns;
+	int spare = width - 1;
 	int stretch = 0;
-	for (size_t i = 0; i < grid->count; i++) {
-		const struct grid_column *column = &grid->columns[i];
-		int index = table_column(table, column->name);
-		bool shown =
-			width >= column->least_width && index >= 0 &&
-			!((column->if_for_people || (grid == &grid_of_changes && !column->paint)) &&
-			  table->columns.items[index].flags & COLUMN_FOR_SCRIPTS);
-		widths[i] = shown ? column->width + 1 : 0;
-		left -= widths[i];
-		stretch += shown ? column->stretch : 0;
+	for (size_t i = 0; i < grid->format.count; i++) {
+		int index = index_of(grid, i);
+		bool shown = width >= columns[i].min_screen_width && index >= 0 &&
+			     !(columns[i].is_optional &&
+			       grid->table->columns.items[index].flags & COLUMN_FOR_SCRIPTS);
+		widths[i] = shown ? columns[i].width + 1 : 0;
+		spare -= widths[i];
+		stretch += shown ? columns[i].stretch : 0;
 	}
-	for (size_t i = 0; i < grid->count && left > 0 && stretch; i++) {
-		int more = widths[i] ? left * grid->columns[i].stretch / stretch : 0;
-		stretch -= widths[i] ? grid->columns[i].stretch : 0;
+	for (size_t i = 0; i < grid->format.count && spare > 0 && stretch; i++) {
+		int more = widths[i] ? spare * columns[i].stretch / stretch : 0;
+		stretch -= widths[i] ? columns[i].stretch : 0;
 		widths[i] += more;
-		left -= more;
+		spare -= more;
 	}
 }
 
-static int sort_column(const struct grid *grid, const struct pane_state *state)
+/* Returns the column that the rows are sorted by, or -1. */
+static int sort_column(const struct grid *grid)
 {
-	for (size_t i = 0; !state->sort && grid->usual_sort && i < grid->count; i++)
-		if (strcmp(grid->columns[i].name, grid->usual_sort) == 0)
+	const struct grid_format *format = &grid->format;
+	for (size_t i = 0; !grid->sort && format->default_sort && i < format->count; i++)
+		if (format->columns[i].offset == format->default_sort)
 			return (int)i;
-	return !grid->in_order && state->sort <= (int)grid->count ? state->sort - 1 : -1;
+	return !format->keeps_order && grid->sort <= (int)format->count ? grid->sort - 1 : -1;
 }
 
-static bool is_text(const struct table *table, const struct grid_column *column)
+static bool is_text(const struct grid *grid, size_t column)
 {
-	int index = table_column(table, column->name);
-	return index >= 0 && table->columns.items[index].type == COLUMN_TEXT;
+	int index = index_of(grid, column);
+	return index >= 0 && grid->table->columns.items[index].type == COLUMN_TEXT;
 }
 
-static bool is_descending(const struct table *table, const struct grid_column *column,
-			  const struct pane_state *state)
+/* Unless the order is inverted, numbers are sorted from the largest and texts from A. */
+static bool is_descending(const struct grid *grid, size_t column)
 {
-	return is_text(table, column) == state->inverted;
+	return is_text(grid, column) == grid->inverted;
 }
 
-static void draw_headings(struct pen pen, const struct grid *grid, const struct table *table,
-			  const int *widths, const struct pane_state *state)
+static void draw_headings(const struct grid *grid, struct pen pen, const int *widths)
 {
-	pen.backdrop = ON_HEADING;
-	struct pen blank = pen;
-	pen_fill(&blank, PLAIN, " ", " ");
+	pen.background = ON_HEADING;
+	pen_clear(pen);
 	pen_take(&pen, 1);
-	for (size_t i = 0; i < grid->count; i++) {
-		const struct grid_column *column = &grid->columns[i];
+	for (size_t i = 0; i < grid->format.count; i++) {
+		const struct grid_column *column = &grid->format.columns[i];
 		struct pen cell = pen_take(&pen, widths[i]);
-		bool sorts = (int)i == sort_column(grid, state);
+		bool sorts = (int)i == sort_column(grid);
 		char heading[48];
 		snprintf(heading, sizeof(heading), "%s%s ", column->heading,
-			 !sorts                                ? ""
-			 : is_descending(table, column, state) ? " v"
-							       : " ^");
-		if (column->paint || is_text(table, column) ||
-		    (int)strlen(heading) > pen_room(&cell))
+			 !sorts                   ? ""
+			 : is_descending(grid, i) ? " v"
+						  : " ^");
+		if (column->paint || is_text(grid, i) || (int)strlen(heading) > pen_room(&cell))
 			pen_put(&cell, sorts ? ACCENT | BOLD : BOLD, heading);
 		else
-			pen_put_last(&cell, sorts ? ACCENT | BOLD : BOLD, heading);
+			pen_put_right(&cell, sorts ? ACCENT | BOLD : BOLD, heading);
 	}
 }
 
-static void put_function(struct pen *pen, const char *name)
+static void draw_cell(const struct grid *grid, struct pen cell, size_t row, size_t i)
 {
-	struct buffer brief = { 0 };
-	shorten_name(&brief, name, (size_t)pen_room(pen));
-	pen_fit(pen, PLAIN, buffer_text(&brief));
-	buffer_free(&brief);
-}
-
-static void draw_row(struct screen *screen, struct pen pen, const struct grid *grid,
-		     const struct table *table, const int *widths, size_t row)
-{
-	struct pen blank = pen;
-	if (pen.backdrop)
-		pen_fill(&blank, PLAIN, " ", " ");
-	pen_put(&pen, BOLD, pen.backdrop ? ">" : " ");
-	for (size_t i = 0; i < grid->count; i++) {
-		const struct grid_column *column = &grid->columns[i];
-		int index = table_column(table, column->name);
-		struct pen cell = pen_take(&pen, widths[i]);
-		if (pen_room(&cell) < 2)
-			continue;
-		cell.end--;
-		if (table->columns.items[index].flags & COLUMN_INDENTED)
-			branches_put_lead(screen, &cell, table, row);
-		if (column->paint)
-			column->paint(&cell, table, row);
-		else if ((strcmp(column->name, "symbol") == 0 ||
-			  strcmp(column->name, "site") == 0) &&
-			 table_cell(table, row, index).known)
-			put_function(&cell, table_text(table, row, index));
-		else if (is_text(table, column))
-			pen_fit(&cell, column->style,
-				table_cell(table, row, index).known ? table_text(table, row, index)
-								    : "?");
-		else if ((int)strlen(table_label(table, row, index).text) > pen_room(&cell))
-			pen_fit(&cell, column->style, table_label(table, row, index).text);
-		else
-			pen_put_last(&cell,
-				     table_number(table, row, index) == 0 ? DIM : column->style,
-				     table_label(table, row, index).text);
-	}
-}
-
-static int sort_and_count(struct screen *screen, const struct grid *grid, struct table *table)
-{
-	const struct pane_state *state = pane_state(screen);
-	int sorted = sort_column(grid, state);
-	if (sorted >= 0 && (state->sort || state->inverted))
-		table_sort(table, table_column(table, grid->columns[sorted].name),
-			   is_descending(table, &grid->columns[sorted], state));
-	int count = 0;
-	EACH_SHOWN(row, screen, table)
-		count++;
-	return count;
-}
-
-void grid_draw(struct screen *screen, const struct grid *grid, struct rect area)
-{
-	struct table *table = pane_table(screen);
-	struct pane_state *state = pane_state(screen);
-	if (!table)
-		return;
-	grid = grid_for(table, grid);
-	list_fit(&state->list, sort_and_count(screen, grid, table), area.height - 1);
-	if (!state->list.count) {
-		lines_draw_nothing(screen, table,
-				   table_rows(table) ? "No row matches the filter." : grid->nothing,
-				   area);
-		return;
-	}
-	int widths[MOST_COLUMNS];
-	fit_columns(grid, table, area.width, widths);
-	draw_headings(pen_at(&screen->canvas, area, 0), grid, table, widths, state);
-	int shown = 0;
-	EACH_SHOWN(row, screen, table) {
-		struct pen pen = pen_at(&screen->canvas, area, shown - state->list.top + 1);
-		pen.backdrop = shown == state->list.row && screen->preferences.pane_has_focus
-				       ? ON_SELECTED
-				       : 0;
-		if (shown >= state->list.top)
-			draw_row(screen, pen, grid, table, widths, row);
-		if (++shown >= state->list.top + state->list.height)
-			break;
-	}
-}
-
-void grid_draw_top(struct screen *screen, const struct grid *grid, const struct table *table,
-		   struct rect area)
-{
-	if (!table_rows(table)) {
-		lines_draw_nothing(screen, table, grid->nothing, area);
-		return;
-	}
-	int widths[MOST_COLUMNS];
-	fit_columns(grid, table, area.width, widths);
-	draw_headings(pen_at(&screen->canvas, area, 0), grid, table, widths,
-		      &(struct pane_state){ 0 });
-	for (int row = 0; row + 1 < area.height && (size_t)row < table_rows(table); row++)
-		draw_row(screen, pen_at(&screen->canvas, area, row + 1), grid, table, widths,
-			 (size_t)row);
-}
-
-static void sort_by_next(struct screen *screen, const struct grid *grid, const struct table *table,
-			 int direction)
-{
-	struct pane_state *state = pane_state(screen);
-	int widths[MOST_COLUMNS];
-	int count = (int)grid->count;
-	fit_columns(grid, table, screen->layout.all.width, widths);
-	int at = sort_column(grid, state);
-	for (int tried = 0; tried < count; tried++) {
-		at = (MAX(at, direction < 0 ? 0 : -1) + direction + count) % count;
-		if (widths[at] && !grid->columns[at].paint)
-			break;
-	}
-	state->sort = at + 1;
-	state->inverted = false;
-}
-
-bool grid_act(struct screen *screen, const struct grid *grid, enum action action)
-{
-	struct pane_state *state = pane_state(screen);
-	const struct table *table = pane_table(screen);
-	grid = grid_for(table, grid);
-	size_t row;
-	bool folds = action == ACTION_EXPAND || action == ACTION_COLLAPSE ||
-		     action == ACTION_TOGGLE_ALL || action == ACTION_LEFT || action == ACTION_RIGHT;
-	if (folds && grid_current(screen, &row) && branches_are_in(table)) {
-		branches_fold(screen, table, row, action);
-	} else if (action == ACTION_INVERT) {
-		state->sort = MAX(sort_column(grid, state), 0) + 1;
-		state->inverted = !state->inverted;
-	} else if (action == ACTION_SORT || action == ACTION_LEFT || action == ACTION_RIGHT) {
-		if (table)
-			sort_by_next(screen, grid, table, action == ACTION_LEFT ? -1 : 1);
+	const struct table *table = grid->table;
+	const struct grid_column *column = &grid->format.columns[i];
+	int index = index_of(grid, i);
+	struct cell value = table_cell(table, row, index);
+	double number = is_text(grid, i) ? NAN : table_number(table, row, index);
+	if (is_tree(grid) && column->is_function)
+		put_branch_marks(grid, &cell, row);
+	if (column->paint) {
+		column->paint(&cell, (struct grid_cell){ table, table_row(table, row), number });
+	} else if (column->is_function && value.known) {
+		pen_fit_function(&cell, PLAIN, value.text, pen_room(&cell));
+	} else if (is_text(grid, i)) {
+		pen_fit(&cell, column->style, value.known ? value.text : "?");
 	} else {
-		return list_move(&state->list, action);
+		struct label label = table_label(table, row, index);
+		if ((int)strlen(label.text) > pen_room(&cell))
+			pen_fit(&cell, column->style, label.text);
+		else
+			pen_put_right(&cell, number == 0 ? DIM : column->style, label.text);
+	}
+}
+
+static void draw_row(const struct grid *grid, struct pen pen, const int *widths, size_t row)
+{
+	if (pen.background)
+		pen_clear(pen);
+	pen_put(&pen, BOLD, pen.background ? ">" : " ");
+	for (size_t i = 0; i < grid->format.count; i++) {
+		struct pen cell = pen_take(&pen, widths[i]);
+		cell.end--; /* This leaves a gap before the next column. */
+		if (pen_room(&cell) > 0)
+			draw_cell(grid, cell, row, i);
+	}
+}
+
+bool grid_draw(struct grid *grid, struct canvas *canvas, struct rect area, bool has_focus)
+{
+	struct list *list = &grid->list;
+	int sorted = sort_column(grid);
+	if (sorted >= 0 && (grid->sort || grid->inverted))
+		table_sort(grid->table, grid->format.columns[sorted].offset,
+			   is_descending(grid, (size_t)sorted));
+	int count = 0;
+	EACH_SHOWN(row, grid)
+		count++;
+	list_fit(list, count, area.height - 1);
+	if (!count)
+		return false;
+	int widths[MAX_COLUMNS];
+	fit_columns(grid, area.width, widths);
+	draw_headings(grid, pen_at(canvas, area, 0), widths);
+	int shown = 0;
+	EACH_SHOWN(row, grid) {
+		struct pen pen = pen_at(canvas, area, shown - list->top + 1);
+		pen.background = shown == list->row && has_focus ? ON_SELECTED : 0;
+		if (shown >= list->top)
+			draw_row(grid, pen, widths, row);
+		if (++shown >= list->top + list->height)
+			break;
 	}
 	return true;
 }
 
-bool grid_find(struct screen *screen, int direction)
+static void sort_by_next(struct grid *grid, int direction, int width)
 {
-	const struct table *table = pane_table(screen);
-	struct pane_state *state = pane_state(screen);
-	struct seeker seeker = { .from = state->list.row, .direction = direction };
-	int shown = 0;
-	if (!table)
-		return false;
-	EACH_SHOWN(row, screen, table) {
-		if (row_matches(table, row, screen->found))
-			seeker_offer(&seeker, shown);
-		shown++;
+	int widths[MAX_COLUMNS];
+	int count = (int)grid->format.count;
+	fit_columns(grid, width, widths);
+	int at = sort_column(grid);
+	for (int tried = 0; tried < count; tried++) {
+		at = (MAX(at, direction < 0 ? 0 : -1) + direction + count) % count;
+		if (widths[at] && !grid->format.columns[at].paint)
+			break;
 	}
-	state->list.row = seeker.found ? seeker.best : state->list.row;
-	return seeker.found;
+	grid->sort = at + 1;
+	grid->inverted = false;
 }
 
-void grid_click(struct screen *screen, const struct grid *grid, int row, int x)
+bool grid_act(struct grid *grid, enum action action, int width)
 {
-	struct pane_state *state = pane_state(screen);
-	const struct table *table = pane_table(screen);
-	grid = grid_for(table, grid);
-	if (row || !table) {
-		state->list.row = state->list.top + row - 1;
+	bool folds = action == ACTION_EXPAND || action == ACTION_COLLAPSE ||
+		     action == ACTION_TOGGLE_ALL || action == ACTION_LEFT || action == ACTION_RIGHT;
+	if (folds && is_tree(grid) && grid_current(grid)) {
+		fold(grid, grid_current(grid), action);
+	} else if (action == ACTION_INVERT) {
+		grid->sort = MAX(sort_column(grid), 0) + 1;
+		grid->inverted = !grid->inverted;
+	} else if (action == ACTION_SORT || action == ACTION_LEFT || action == ACTION_RIGHT) {
+		if (grid->table)
+			sort_by_next(grid, action == ACTION_LEFT ? -1 : 1, width);
+	} else {
+		return list_move(&grid->list, action);
+	}
+	return true;
+}
+
+bool grid_find(struct grid *grid, const char *text, int direction)
+{
+	struct row_search search = { .from = grid->list.row, .direction = direction };
+	int shown = 0;
+	if (!grid->table)
+		return false;
+	EACH_SHOWN(row, grid) {
+		if (row_matches(grid->table, row, text))
+			row_search_offer(&search, shown);
+		shown++;
+	}
+	grid->list.row = search.found ? search.best : grid->list.row;
+	return search.found;
+}
+
+void grid_click(struct grid *grid, int row, int x, int width)
+{
+	if (row || !grid->table) {
+		grid->list.row = grid->list.top + row - 1;
 		return;
 	}
-	int widths[MOST_COLUMNS];
-	fit_columns(grid, table, screen->layout.all.width, widths);
-	for (int i = 0, start = 1; i < (int)grid->count; start += widths[i++])
-		if (x >= start && x < start + widths[i] && !grid->columns[i].paint) {
-			state->inverted = i == sort_column(grid, state) && !state->inverted;
-			state->sort = i + 1;
+	int widths[MAX_COLUMNS];
+	fit_columns(grid, width, widths);
+	for (int i = 0, start = 1; i < (int)grid->format.count; start += widths[i++])
+		if (x >= start && x < start + widths[i] && !grid->format.columns[i].paint) {
+			grid->inverted = i == sort_column(grid) && !grid->inverted;
+			grid->sort = i + 1;
 		}
 }

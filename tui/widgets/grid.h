@@ -1,49 +1,83 @@
-/* Shows a pane's table: columns that fit the width, sorting, a filter, and a current row. */
+/* Shows a table as a grid: columns that fit the width, sorting, a filter and a current row. */
 #ifndef TUI_WIDGETS_GRID_H
 #define TUI_WIDGETS_GRID_H
 
-#include "tui/screen.h"
+#include <math.h>
+
+#include "tui/terminal/canvas.h"
+#include "tui/widgets/list.h"
+#include "views/views.h"
+
+struct grid_cell {
+	const struct table *table;
+	const void *row;
+	double value; /* The cell's number, or NaN if it is unknown or a text. */
+};
 
 struct grid_column {
-	const char *name; /* the table's; a column that the table lacks is left out */
+	size_t offset; /* A member of the row. If the table has no column for it, it is left out. */
 	const char *heading;
-	int width;       /* the least */
-	int stretch;     /* its part of the room that is left */
-	int least_width; /* of a screen that shows it */
+	int width;            /* The smallest width. */
+	int stretch;          /* This column's weight when the spare width is shared out. */
+	int min_screen_width; /* On a narrower screen, the column is left out. */
 	unsigned style;
-	/* Optional. A painted column is not sorted by. */
-	void (*paint)(struct pen *pen, const struct table *table, size_t row);
-	bool if_for_people; /* left out if the table keeps it for scripts */
+	/* Optional: draws the cell in place of its value. The user cannot sort by such a column. */
+	void (*paint)(struct pen *pen, struct grid_cell cell);
+	bool is_function; /* The text is a function's name, which is shortened to fit. */
+	bool is_optional; /* The column is left out if the table marks it COLUMN_FOR_SCRIPTS. */
 };
 
-struct grid {
+/* How the table of one view is shown. */
+struct grid_format {
+	const struct view *view;
 	const struct grid_column *columns;
 	size_t count;
-	const char *usual_sort; /* the column that the view sorts by, or NULL */
-	const char *nothing;    /* said when there are no rows */
-	bool in_order;          /* the rows' order has a meaning, so they are not sorted */
+	const char *empty_text; /* Shown when the table has no rows. */
+	size_t default_sort; /* The offset of the member that the view sorts by, or 0 for none. */
+	bool keeps_order;    /* The order of the rows has a meaning, so it cannot be changed. */
 };
 
-/* changes.c: takes the place of a pane's own grid while there is a baseline. */
-extern const struct grid grid_of_changes;
+/* Fills in the members `columns` and `count` of a format. */
+#define GRID_COLUMNS(array) array, COUNT_OF(array)
 
-/* branches.c: for a table that is a tree. */
-bool branches_are_in(const struct table *table);
-/* The row that is shown after this one. */
-size_t branches_next(struct screen *screen, const struct table *table, size_t row);
-void branches_fold(struct screen *screen, const struct table *table, size_t row,
-		   enum action action);
-void branches_put_lead(struct screen *screen, struct pen *pen, const struct table *table,
-		       size_t row);
+struct grid {
+	/* Set these two before each use. The table is NULL while there is none to show. */
+	struct grid_format format;
+	struct table *table;
 
-void grid_draw(struct screen *screen, const struct grid *grid, struct rect area);
-/* The first rows of any table, as they come. */
-void grid_draw_top(struct screen *screen, const struct grid *grid, const struct table *table,
-		   struct rect area);
-bool grid_act(struct screen *screen, const struct grid *grid, enum action action);
-bool grid_find(struct screen *screen, int direction);
-void grid_click(struct screen *screen, const struct grid *grid, int row, int x);
-/* The table and its current row; NULL if there is none. */
-const struct table *grid_current(struct screen *screen, size_t *row);
+	struct list list;
+	char filter[TYPED_BYTES];
+	int sort; /* 1 + the index of the column to sort by, or 0 for the view's own order. */
+	bool inverted;
+	/* For a call tree. `folds` maps each branch that the user has changed to 1 if it is open.
+	 */
+	bool is_bottom_up;
+	struct map folds;
+};
+
+/* Forgets the table, the current row, the filter and the sorting. Folded branches stay folded. */
+void grid_reset(struct grid *grid);
+/* Sorts and draws the table, which must be set. Returns false if there is no row to draw. */
+bool grid_draw(struct grid *grid, struct canvas *canvas, struct rect area, bool has_focus);
+/* Moves, sorts or folds. `width` is that of the grid. Returns false for any other action. */
+bool grid_act(struct grid *grid, enum action action, int width);
+/* Moves to the next row that contains the text. Returns false if there is none. */
+bool grid_find(struct grid *grid, const char *text, int direction);
+/* Selects a row, or sorts by a column if the click is on the headings (row 0). */
+void grid_click(struct grid *grid, int row, int x, int width);
+/* Returns the current row, or NULL if there is none. */
+const void *grid_current(const struct grid *grid);
+
+/* Helpers for code that shows rows. */
+
+/* Returns the text of the number at an offset in one of a table's rows. */
+struct label row_label(const struct table *table, const void *row, size_t offset);
+/* Returns the index of the first row after the descendants of a row of a call tree. */
+size_t tree_branch_end(const struct table *table, size_t row);
+
+static inline double number_or_nan(int64_t value)
+{
+	return value == UNKNOWN ? NAN : (double)value;
+}
 
 #endif

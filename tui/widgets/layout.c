@@ -1,53 +1,47 @@
+/* Decides which regions fit on the screen, and how many rows each one gets. */
 #include "tui/widgets/layout.h"
 
 #define RULER_ROWS 2
-#define FEWEST_LANE_ROWS 2
-#define FEWEST_PANE_ROWS 3
-#define MOST_COLUMNS 1000
-
-static struct rect take_rows(struct rect *left, int rows)
-{
-	struct rect part = *left;
-	part.height = CLAMP(rows, 0, left->height);
-	left->y += part.height;
-	left->height -= part.height;
-	return part;
-}
+#define MIN_LANE_ROWS 2
+#define MIN_PANE_ROWS 3
+#define MAX_COLUMNS 1000
 
 static int lane_rows(int rows, const struct layout_preferences *preferences)
 {
-	int wanted = preferences->lane_rows ? preferences->lane_rows
-					    : MIN(rows * 3 / 5, MAX(preferences->lanes_shown, 4));
-	return CLAMP(wanted, FEWEST_LANE_ROWS, rows - FEWEST_PANE_ROWS);
+	int wanted = preferences->lane_rows
+			     ? preferences->lane_rows
+			     : MIN(rows * 3 / 5, MAX(preferences->max_lanes_shown, 4));
+	return CLAMP(wanted, MIN_LANE_ROWS, rows - MIN_PANE_ROWS);
 }
 
 struct layout layout_compute(int height, int width, const struct layout_preferences *preferences)
 {
 	struct layout layout = { .all = { 0, 0, height, width },
-				 .too_small = height < SMALLEST_HEIGHT || width < SMALLEST_WIDTH };
-	layout.gutter_width = CLAMP(width / 5 + 1, 14, 32);
-	layout.columns = CLAMP(width - layout.gutter_width - FIGURE_WIDTH, 10, MOST_COLUMNS);
+				 .too_small = height < MIN_HEIGHT || width < MIN_WIDTH };
+	layout.names_width = CLAMP(width / 5 + 1, 14, 32);
+	layout.columns = CLAMP(width - layout.names_width - FIGURE_WIDTH, 10, MAX_COLUMNS);
 	if (layout.too_small)
 		return layout;
 
 	struct rect left = { 0, 0, height - 2, width };
-	layout.title = take_rows(&left, 1);
+	layout.title = rect_take_rows(&left, 1);
 	layout.body = left;
 	layout.status = (struct rect){ height - 2, 0, 1, width };
 	layout.keys = (struct rect){ height - 1, 0, 1, width };
-	layout.meters = take_rows(&left, height >= 24 && width >= 80 && !preferences->hide_meters);
+	layout.meters =
+		rect_take_rows(&left, height >= 24 && width >= 80 && !preferences->hide_meters);
 
 	bool one_region = preferences->maximised || height < 16;
 	int legend_rows = height >= 20;
 	if (!one_region || !preferences->pane_has_focus) {
-		layout.ruler = take_rows(&left, RULER_ROWS);
+		layout.ruler = rect_take_rows(&left, RULER_ROWS);
 		int rows = left.height - legend_rows;
 		layout.lanes =
-			take_rows(&left, one_region ? rows : lane_rows(rows - 2, preferences));
-		layout.legend = take_rows(&left, legend_rows);
+			rect_take_rows(&left, one_region ? rows : lane_rows(rows - 2, preferences));
+		layout.legend = rect_take_rows(&left, legend_rows);
 	}
-	layout.tabs = take_rows(&left, 1);
-	layout.caption = take_rows(&left, 1);
+	layout.tabs = rect_take_rows(&left, 1);
+	layout.caption = rect_take_rows(&left, 1);
 	layout.pane = left;
 	return layout;
 }

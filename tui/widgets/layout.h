@@ -1,28 +1,29 @@
-/* Where everything goes, from the screen's size and the user's preferences alone. */
+/* Divides the screen into its regions. The result depends only on the screen's size and the user's
+ * preferences. */
 #ifndef TUI_WIDGETS_LAYOUT_H
 #define TUI_WIDGETS_LAYOUT_H
 
 #include "tui/terminal/canvas.h"
 
-#define SMALLEST_WIDTH 40
-#define SMALLEST_HEIGHT 10
-#define FIGURE_WIDTH 7 /* right of the lanes, with its divider */
+#define MIN_WIDTH 40
+#define MIN_HEIGHT 10
+#define FIGURE_WIDTH 7 /* The column of figures to the right of the lanes, with its divider. */
 
 struct layout_preferences {
 	bool pane_has_focus;
 	bool maximised;
 	bool hide_meters;
-	int lane_rows;   /* 0 until the user moves the divider */
-	int lanes_shown; /* the most that there have been */
+	int lane_rows; /* The height of the lanes. It is 0 until the user moves the divider. */
+	int max_lanes_shown; /* The largest number of lanes that have been listed so far. */
 };
 
-/* A part that is not shown has height 0. */
+/* A region that is not shown has height 0. */
 struct layout {
 	bool too_small;
 	struct rect all, title, meters, ruler, lanes, legend, tabs, caption, pane, status, keys;
-	struct rect body; /* all between the title and the status line */
-	int gutter_width; /* with its divider */
-	int columns;      /* of time */
+	struct rect body; /* Everything between the title and the status line. */
+	int names_width;  /* The column of lane names, with its divider. */
+	int columns;      /* The number of columns on the time axis. */
 };
 
 struct layout layout_compute(int height, int width, const struct layout_preferences *preferences);

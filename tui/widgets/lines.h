@@ -1,38 +1,38 @@
-/* Shows lines of text in a pane: wrapped, filtered and scrolled. */
+/* Lines of text that can be wrapped, filtered, searched and scrolled. */
 #ifndef TUI_WIDGETS_LINES_H
 #define TUI_WIDGETS_LINES_H
 
-#include "tui/screen.h"
+#include "tui/terminal/canvas.h"
+#include "tui/widgets/list.h"
 
 struct line_of_text {
-	const char *label; /* static, or NULL */
-	size_t at;
+	const char *label; /* A static string that is drawn in a column of its own, or NULL. */
+	size_t offset;     /* Where the line starts in the text. */
 	unsigned style;
 };
 
-/* A zeroed one is empty. */
+/* A zeroed struct has no lines. */
 struct lines {
 	struct buffer text;
 	VEC(struct line_of_text) all;
 };
 
-void lines_add(struct lines *lines, unsigned style, const char *format, ...) PRINTF_LIKE(3);
-/* Gives the last line a label, in a column of its own. */
-void lines_label(struct lines *lines, const char *label);
-/* The pane's own text, through its filter. */
-void lines_draw(struct screen *screen, const struct lines *lines, struct rect area);
-/* Text in the place of a table. The pane's filter is meant for the rows, and does not apply. */
-void lines_draw_whole(struct screen *screen, const struct lines *lines, struct rect area,
-		      struct list *list);
-/* For a table with no rows to show: its notes, any remedy that is on a key, and `text` unless the
- * notes say that nothing was measured. */
-void lines_draw_nothing(struct screen *screen, const struct table *table, const char *text,
-			struct rect area);
-/* Scrolls to the next line that has what is being found. */
-bool lines_find(struct screen *screen, const struct lines *lines, int direction);
+void lines_add_labelled(struct lines *lines, const char *label, unsigned style, const char *format,
+			...) PRINTF_LIKE(4);
+#define lines_add(lines, ...) lines_add_labelled(lines, NULL, __VA_ARGS__)
 void lines_free(struct lines *lines);
 
-/* A pane's `act`. */
-bool lines_scroll(struct screen *screen, enum action action);
+/* Where lines are shown, and which of them. */
+struct lines_window {
+	struct canvas *canvas;
+	struct rect area;
+	struct list *list;     /* The scroll position. */
+	const char *filter;    /* Only the lines that contain this text are shown. */
+	const char *highlight; /* The lines that contain this text stand out, unless it is "". */
+};
+
+void lines_draw(const struct lines *lines, struct lines_window window);
+/* Scrolls to the next line that contains the window's highlight. Returns false if there is none. */
+bool lines_find(const struct lines *lines, struct lines_window window, int direction);
 
 #endif

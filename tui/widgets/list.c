@@ -1,3 +1,4 @@
+/* Moves and scrolls through a list, and finds the next row that matches a search. */
 #include "tui/widgets/list.h"
 
 #include <string.h>
@@ -42,16 +43,17 @@ bool list_matches(const char *text, const char *typed)
 	return strcasestr(text, typed) != NULL;
 }
 
-/* The rows are put on a circle that starts just past `from`. */
-static unsigned distance(const struct seeker *seeker, int row)
+/* Returns how far the search must go to reach a row. A row behind the start gives a negative
+ * number, which becomes very large as an unsigned one, so the search wraps around. */
+static unsigned distance(const struct row_search *search, int row)
 {
-	return (unsigned)(seeker->direction < 0 ? seeker->from - 1 - row
-						: row - seeker->from - seeker->direction);
+	return (unsigned)(search->direction < 0 ? search->from - 1 - row
+						: row - search->from - search->direction);
 }
 
-void seeker_offer(struct seeker *seeker, int row)
+void row_search_offer(struct row_search *search, int row)
 {
-	if (!seeker->found || distance(seeker, row) < distance(seeker, seeker->best))
-		seeker->best = row;
-	seeker->found = true;
+	if (!search->found || distance(search, row) < distance(search, search->best))
+		search->best = row;
+	search->found = true;
 }

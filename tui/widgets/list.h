@@ -1,34 +1,36 @@
-/* The current row of a list, and which rows are in sight. */
+/* Keeps track of the current row of a list and of its scroll position, and searches rows. */
 #ifndef TUI_WIDGETS_LIST_H
 #define TUI_WIDGETS_LIST_H
 
-#include "tui/actions.h"
+#include "tui/terminal/actions.h"
 
+/* The size of a filter or a search text. */
 #define TYPED_BYTES 128
 
 struct list {
-	int row, top;
-	int count, height; /* as last fitted */
+	int row, top;      /* The current row, and the first visible row. */
+	int count, height; /* As last passed to list_fit. */
 };
 
-/* Call before drawing. */
+/* Scrolls so that the current row is visible. Call this before drawing. */
 void list_fit(struct list *list, int count, int height);
-/* False if the action is no movement. */
+/* Moves the current row. Returns false if the action is not a movement. */
 bool list_move(struct list *list, enum action action);
-/* The same for text, which has no current row. */
+/* Like list_move, but scrolls the whole list. This is for text, which has no current row. */
 bool list_scroll(struct list *list, enum action action);
-/* Whether what the user typed is in the text, in any letter case. "" is in every text. */
+/* Returns whether the text contains what the user typed, ignoring case. "" always matches. */
 bool list_matches(const char *text, const char *typed);
 
-/* Of the matching rows that it is offered, keeps the next from a row on, going round at the ends.
- */
-struct seeker {
+/* Finds the next match in a list, wrapping around at the ends. Offer it every row that matches;
+ * `best` is then the nearest one to `from` in the chosen direction. */
+struct row_search {
 	int from;
-	int direction; /* 0 is forwards, starting with `from` itself */
+	int direction; /* 1 is forwards and -1 is backwards. 0 is forwards, starting with `from`
+			  itself. */
 	bool found;
 	int best;
 };
 
-void seeker_offer(struct seeker *seeker, int row);
+void row_search_offer(struct row_search *search, int row);
 
 #endif

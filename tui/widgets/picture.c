@@ -1,9 +1,10 @@
-/* A cell is two dots, one above the other. */
+/* Draws, pans and zooms a texture. Each cell of the terminal shows two dots, one above the other.
+ */
 #include "tui/widgets/picture.h"
 
 #include <math.h>
 
-#define SMALLEST_STEP (1.0 / 16)
+#define MIN_STEP (1.0 / 16)
 
 static const uint8_t *pixel_at(const struct picture *picture, int x, int y)
 {
@@ -11,7 +12,7 @@ static const uint8_t *pixel_at(const struct picture *picture, int x, int y)
 	       4 * ((size_t)y * (size_t)picture->width + (size_t)x);
 }
 
-/* The mean of up to 16 of the pixels in a dot; -1 outside the picture. */
+/* Returns the mean colour of up to 16 of the pixels in a dot, or -1 outside the picture. */
 static int32_t colour_of(const struct picture *picture, double left, double bottom)
 {
 	int across = (int)CLAMP(picture->step, 1, 4);
@@ -30,7 +31,7 @@ static int32_t colour_of(const struct picture *picture, double left, double bott
 	return count ? sums[0] / count << 16 | sums[1] / count << 8 | sums[2] / count : -1;
 }
 
-/* Of the visible part, which keeps the cursor near its middle. */
+/* Returns where the visible part starts on one axis, so that the cursor is near its middle. */
 static double start_of(int cursor, int size, double visible, double step)
 {
 	return step *
@@ -74,7 +75,7 @@ bool picture_act(struct picture *picture, enum action action)
 		picture->y = CLAMP(picture->y + (action == ACTION_DOWN ? -stride : stride), 0,
 				   picture->height - 1);
 	else if (action == ACTION_ZOOM_IN || action == ACTION_EXPAND)
-		picture->zoom += picture->step > SMALLEST_STEP && picture->zoom < 24;
+		picture->zoom += picture->step > MIN_STEP && picture->zoom < 24;
 	else if (action == ACTION_ZOOM_OUT || action == ACTION_COLLAPSE)
 		picture->zoom -= picture->zoom > 0;
 	else

@@ -2,21 +2,21 @@
 #ifndef TUI_WIDGETS_PICTURE_H
 #define TUI_WIDGETS_PICTURE_H
 
-#include "tui/actions.h"
+#include "tui/terminal/actions.h"
 #include "tui/terminal/canvas.h"
 
-/* A zeroed one is closed. */
+/* A zeroed picture is closed. */
 struct picture {
-	struct buffer pixels; /* RGBA, from the bottom row up */
+	struct buffer pixels; /* RGBA, starting with the bottom row. */
 	int width, height;
-	int x, y;
-	int zoom;    /* doublings, from the size that fits */
-	double step; /* pixels to a dot, as last drawn */
+	int x, y;    /* The pixel under the cursor. */
+	int zoom;    /* How many times the size that fits the area has been doubled. */
+	double step; /* The pixels across one dot, when the picture was last drawn. */
 };
 
 void picture_draw(struct picture *picture, struct canvas *canvas, struct rect area);
 bool picture_act(struct picture *picture, enum action action);
-/* The pixel under the cursor. */
+/* Appends the position and the colour of the pixel under the cursor. */
 void picture_describe(const struct picture *picture, struct buffer *out);
 void picture_close(struct picture *picture);
 

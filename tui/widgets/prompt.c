@@ -1,18 +1,20 @@
-/* The line that the user types on. */
+/* Edits and draws the text of a prompt. */
+#include "tui/widgets/prompt.h"
+
 #include <curses.h>
 #include <limits.h>
 #include <string.h>
 #include <wchar.h>
 
 #include "base/text.h"
-#include "tui/screen.h"
+#include "tui/terminal/actions.h"
 
 #define CONTROL(letter) ((letter)&0x1f)
 
-void prompt_open(struct screen *screen, struct prompt prompt, const char *text)
+void prompt_open(struct prompt *prompt, struct prompt settings, const char *text)
 {
-	text_copy(prompt.text, sizeof(prompt.text), text);
-	screen->prompt = prompt;
+	text_copy(settings.text, sizeof(settings.text), text);
+	*prompt = settings;
 }
 
 static void edit(char *text, size_t text_bytes, int key)
@@ -21,6 +23,7 @@ static void edit(char *text, size_t text_bytes, int key)
 	if (key == CONTROL('U')) {
 		length = 0;
 	} else if (key == FUNCTION_KEY(KEY_BACKSPACE)) {
+		/* This removes all the bytes of the last UTF-8 character. */
 		while (length && (text[--length] & 0xc0) == 0x80)
 			;
 	} else if (key < FUNCTION_KEY(0) && !text_is_control((uint32_t)key) &&
@@ -31,28 +34,27 @@ static void edit(char *text, size_t text_bytes, int key)
 	text[length] = '\0';
 }
 
-void prompt_take_key(struct screen *screen, int key)
+void prompt_take_key(struct prompt *prompt, int key)
 {
-	struct prompt *prompt = &screen->prompt;
 	bool cancels = key == KEY_ESCAPE || key == CONTROL('C') ||
 		       (key == FUNCTION_KEY(KEY_BACKSPACE) && !prompt->text[0]);
 	if (cancels || key == '\r') {
 		prompt->label = NULL;
-		prompt->ended(screen, cancels ? NULL : prompt->text);
+		prompt->on_text(prompt->user, cancels ? NULL : prompt->text);
 		return;
 	}
 	edit(prompt->text, sizeof(prompt->text), key);
-	if (prompt->changed)
-		prompt->changed(screen, prompt->text);
+	if (prompt->is_incremental)
+		prompt->on_text(prompt->user, prompt->text);
 }
 
-void prompt_draw(struct screen *screen, struct pen pen)
+void prompt_draw(const struct prompt *prompt, struct pen pen, unsigned text_style)
 {
-	const char *text = screen->prompt.text;
-	pen_printf(&pen, ACCENT | BOLD, " %s: ", screen->prompt.label);
-	while (*text && canvas_width(&screen->canvas, text) >= pen_room(&pen))
+	const char *text = prompt->text;
+	pen_printf(&pen, ACCENT | BOLD, " %s: ", prompt->label);
+	while (*text && canvas_width(pen.canvas, text) >= pen_room(&pen))
 		text_next(&text);
-	pen_put(&pen, screen->message.text[0] ? BAD : PLAIN, text);
+	pen_put(&pen, text_style, text);
 	pen_put(&pen, SOLID, " ");
-	pen_put_last(&pen, DIM, "  Enter keeps it, Esc drops it ");
+	pen_put_right(&pen, DIM, "  Enter keeps it, Esc drops it ");
 }

@@ -1,4 +1,5 @@
-#include "tui/actions.h"
+/* Parses the names of keys, and maps keys to actions. */
+#include "tui/terminal/actions.h"
 
 #include <ctype.h>
 #include <curses.h>
@@ -34,7 +35,7 @@ static const struct {
 	{ "Apostrophe", '\'' },
 };
 
-/* -1 if there is no such key. The name is rewritten as it is usually spelled. */
+/* Returns the key with this name, or -1. It also rewrites the name in the standard spelling. */
 static int key_named(char *name)
 {
 	const char *rest = name;
@@ -75,13 +76,15 @@ int keys_check(const char *value, struct buffer *usual, struct error *error)
 	return 0;
 }
 
-void keymap_build(struct keymap *keymap)
+void keymap_build(struct keymap *keymap, const char *const *bound)
 {
-	for (int chosen = 0; chosen <= 1; chosen++)
+	keymap->bound = bound;
+	/* The default bindings are entered first, so that the user's own can replace them. */
+	for (int is_custom = 0; is_custom <= 1; is_custom++)
 		for (enum action action = 0; action < ACTION_COUNT; action++) {
 			char name[32];
 			const char *list = keymap->bound[action];
-			if (chosen != (strcmp(list, action_options[action].fallback) != 0))
+			if (is_custom != (strcmp(list, action_options[action].fallback) != 0))
 				continue;
 			while (text_split(&list, " ", name, sizeof(name)))
 				map_set_number(&keymap->actions, (uint32_t)key_named(name),
@@ -95,7 +98,7 @@ enum action keymap_action(const struct keymap *keymap, int key)
 	return found ? (enum action)(found - 1) : ACTION_COUNT;
 }
 
-struct label keymap_keys(const struct keymap *keymap, enum action action, bool plain)
+struct label keymap_keys(const struct keymap *keymap, enum action action, bool only_shortest)
 {
 	struct label keys = { "" };
 	char name[32];
@@ -104,7 +107,7 @@ struct label keymap_keys(const struct keymap *keymap, enum action action, bool p
 		size_t length = strlen(keys.text);
 		if (keymap_action(keymap, key_named(name)) != action)
 			continue;
-		if (!plain)
+		if (!only_shortest)
 			snprintf(keys.text + length, sizeof(keys.text) - length, "%s%s",
 				 length ? " " : "", name);
 		else if (!length || strlen(name) < length)

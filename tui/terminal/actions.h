@@ -1,6 +1,7 @@
-/* One table of actions gives the bindings, the [keys] settings, the help and the bar of F-keys. */
-#ifndef TUI_ACTIONS_H
-#define TUI_ACTIONS_H
+/* Lists every action that a key can trigger. The key bindings, the [keys] settings, the help screen
+ * and the bar of function keys are all generated from this one table. */
+#ifndef TUI_TERMINAL_ACTIONS_H
+#define TUI_TERMINAL_ACTIONS_H
 
 #include <lanetop/plugin.h>
 
@@ -9,7 +10,8 @@
 #include "base/map.h"
 #include "base/units.h"
 
-/* Its constant, its setting, its keys, and what it does. */
+/* Each entry has the action's constant, the name of its setting, its default keys and its help
+ * text. An action with an empty help text is left out of the help screen. */
 #define ACTIONS(X)                                                                     \
 	X(LEFT, "left", "Left h", "Move the cursor back; in a pane, the column")       \
 	X(RIGHT, "right", "Right l", "Move it on")                                     \
@@ -88,26 +90,30 @@ enum action {
 	ACTIONS(ACTION_CONSTANT) ACTION_COUNT
 };
 
-/* By action: the name is its setting, and the fallback its keys. */
+/* Each action's setting in the [keys] section. The option's fallback holds the default keys. */
 extern const struct lanetop_option action_options[ACTION_COUNT];
 
-/* Checks a list of key names, and appends it as it is usually written. */
+/* Checks a list of key names, and appends the list to `usual` in the standard spelling. */
 int keys_check(const char *value, struct buffer *usual, struct error *error);
 
-/* A character is its code point; curses' function keys lie above all of those. */
+/* An ordinary key is represented by its Unicode code point. The key codes of curses are moved above
+ * all code points, so that the two cannot be confused. */
 #define FUNCTION_KEY(code) (0x200000 + (code))
 #define KEY_ESCAPE 27
 
 struct keymap {
-	struct map actions; /* key -> 1 + action */
-	const char *bound[ACTION_COUNT];
+	struct map actions;       /* Maps a key to 1 + its action. */
+	const char *const *bound; /* For each action, the list of its keys' names. */
 };
 
-/* Set `bound` first. A key that the user has chosen is taken from the action that had it. */
-void keymap_build(struct keymap *keymap);
-/* ACTION_COUNT if the key has none. */
+/*
+ * `bound` must outlive the keymap. If the user has bound a key that another action has by default,
+ * the user's choice wins.
+ */
+void keymap_build(struct keymap *keymap, const char *const *bound);
+/* Returns ACTION_COUNT if the key is not bound to an action. */
 enum action keymap_action(const struct keymap *keymap, int key);
-/* The keys that work for an action, or with `plain` the one that is easiest to type. */
-struct label keymap_keys(const struct keymap *keymap, enum action action, bool plain);
+/* Returns the names of the keys that trigger an action, or only the shortest of these names. */
+struct label keymap_keys(const struct keymap *keymap, enum action action, bool only_shortest);
 
 #endif

@@ -1,0 +1,13 @@
+/* The title line: the target, the state of the run, and what the run has lost and cost. [holds the
+ * read lock] */
+#ifndef TUI_HEADER_H
+#define TUI_HEADER_H
+
+#include "session/session.h"
+#include "tui/widgets/ui.h"
+
+/* `is_live` says that the view follows the newest time. */
+void header_draw(struct pen pen, const struct session *session, const struct ui *ui,
+		 enum run_state state, bool is_live);
+
+#endif

@@ -1,0 +1,25 @@
+/* Chooses what each cell of a lane shows, without drawing it. [holds the read lock] */
+#ifndef TUI_LANES_PAINT_H
+#define TUI_LANES_PAINT_H
+
+#include "base/units.h"
+#include "tui/lanes/lane.h"
+#include "tui/state/viewport.h"
+
+struct paint {
+	const char *unicode, *ascii; /* If these are NULL, the cell is blank. */
+	unsigned style;
+	const char *label; /* A text that starts in this cell, or NULL. */
+	int label_width;   /* How many cells the label may take. */
+	bool is_function;  /* The label is a function's name, which is shortened if it does not fit.
+			    */
+};
+
+/* Fills in one cell for each column. A group's cells stay blank unless `members_are_hidden`. */
+void lane_paint(const struct store *store, const struct viewport *view, const struct lane *lane,
+		bool members_are_hidden, struct paint *cells);
+/* Returns the figure at the right of a lane, which describes a span of time. */
+struct label lane_figure(const struct store *store, struct span span, const struct lane *lane);
+unsigned thread_colour(const struct task *thread);
+
+#endif

@@ -1,0 +1,174 @@
+/* What all panes have in common: forming the question, and showing a grid or a text. */
+#include "tui/panes/pane.h"
+
+#include "symbols/sources.h"
+#include "views/diff/diff.h"
+
+#define ROW struct diff_row
+
+/* Draws the change as a bar: red for more time, and green for less. A change that could be sampling
+ * noise gets no bar. */
+static void paint_verdict(struct pen *pen, struct grid_cell cell)
+{
+	double points = ((const ROW *)cell.row)->share_change;
+	if (cell.value > 0) {
+		pen_put(pen, DIM, "noise?");
+		return;
+	}
+	struct pen bar = pen_take(
+		pen, isnan(points) ? 0 : (int)ceil(fmin(fabs(points) / 50, 1) * pen_room(pen)));
+	pen_fill(&bar, points > 0 ? BAD : GOOD, points > 0 ? "+" : "-", points > 0 ? "+" : "-");
+}
+
+/* These replace a pane's own columns while there is a baseline. Each table has only some of them.
+ */
+static const struct grid_column comparison_columns[] = {
+	{ AT(share_change), "SHARE", 7, .style = BOLD, .is_optional = true },
+	{ AT(noise), "", 6, .min_screen_width = 60, .paint = paint_verdict },
+	{ AT(before_pct), "BASE%", 7, 0, 110, DIM, .is_optional = true },
+	{ AT(after_pct), "NOW%", 7, 0, 110, DIM, .is_optional = true },
+	{ AT(before), "BASE", 8, .min_screen_width = 70 },
+	{ AT(after), "NOW", 8, .min_screen_width = 70 },
+	{ AT(change), "CHANGE", 9, .style = BOLD },
+	{ AT(key.track), "COUNTER", 14, .stretch = 4 },
+	{ AT(key.code.task.comm), "THREAD", 10, .stretch = 1 },
+	{ AT(key.state), "STATE", 9, .stretch = 1 },
+	{ AT(key.kind), "KIND", 9, .min_screen_width = 100 },
+	{ AT(key.object), "OBJECT", 12, .stretch = 2 },
+	{ AT(key.site), "SITE", 12, 2, .is_function = true },
+	{ AT(key.code.symbol), "FUNCTION", 16, 6, .is_function = true },
+	{ AT(key.code.dso), "OBJECT", 12, 1, 100, .style = DIM },
+};
+
+static const struct grid_format comparison_format = {
+	NULL, GRID_COLUMNS(comparison_columns),
+	.empty_text = "Neither time has anything to compare."
+};
+
+void pane_question(const struct pane *pane, struct question *question)
+{
+	memset(question, 0, sizeof(*question));
+	selection_query(pane->selection, &question->query);
+	question->generation = sources_generation(question->query.sources);
+	question->view = pane->type->tables ? pane->type->tables[pane->mode].view : NULL;
+	if (pane->type->ask)
+		pane->type->ask(pane, question);
+	if (diff_can_compare(question->view))
+		question->baseline = pane->selection->baseline;
+}
+
+void pane_prepare(struct pane *pane)
+{
+	struct grid *grid = &pane->grid;
+	const struct question *answered = &pane->answer->question;
+	struct question question;
+	pane_question(pane, &question);
+	/* An answer for another time or for other tags is shown until the new one is ready. It has
+	 * the right columns, and the caption says what it describes. */
+	bool fits = answered->view == question.view &&
+		    answered->query.function == question.query.function &&
+		    answered->query.filter.wait_objects == question.query.filter.wait_objects;
+	if (!question.view)
+		return;
+	grid->table = fits && !pane->answer->table.failed ? &pane->answer->table : NULL;
+	grid->format = pane->type->tables[pane->mode];
+	if (grid->table && grid->table->is_comparison)
+		grid->format = comparison_format;
+	else if (pane->type->prepare)
+		pane->type->prepare(pane);
+}
+
+const void *pane_row(const struct pane *pane)
+{
+	return pane->grid.table && !pane->grid.table->is_comparison ? grid_current(&pane->grid)
+								    : NULL;
+}
+
+void pane_set_mode(struct pane *pane, size_t mode)
+{
+	pane->mode = mode;
+	grid_reset(&pane->grid);
+}
+
+void pane_put_name(struct pen *pen, const char *words, const char *name)
+{
+	int width = pen_room(pen) / 2;
+	pen_put(pen, DIM, words);
+	pen_fit_function(pen, WARNING, name, width);
+}
+
+static struct lines_window window_of(const struct pane *pane, struct list *list, const char *filter,
+				     struct rect area)
+{
+	return (struct lines_window){ &pane->ui->canvas, area, list, filter,
+				      pane->has_focus ? pane->selection->search : "" };
+}
+
+void pane_draw_page(const struct pane *pane, const struct lines *lines, struct list *list,
+		    struct rect area)
+{
+	lines_draw(lines, window_of(pane, list, "", area));
+}
+
+void pane_draw_empty(const struct pane *pane, const struct table *table, const char *text,
+		     struct rect area)
+{
+	SCOPED(lines_free) struct lines lines = { 0 };
+	/* The text says that nothing happened, which would mislead if nothing was measured. */
+	if (table->unmeasured && pane->offers_ptrace)
+		lines_add(&lines, ACCENT | BOLD,
+			  "Press %s to sample with ptrace, which stops each thread for a moment.",
+			  ui_key(pane->ui, ACTION_PTRACE).text);
+	else if (!table->unmeasured || !table->notes.count || table->row_count)
+		lines_add(&lines, DIM, "%s", text);
+	VEC_EACH(note, &table->notes)
+		if (!table->row_count)
+			lines_add(&lines, WARNING, "%s", *note);
+	pane_draw_page(pane, &lines, &(struct list){ 0 }, area);
+}
+
+void pane_draw_grid(struct pane *pane, struct rect area)
+{
+	struct grid *grid = &pane->grid;
+	if (grid->table && !grid_draw(grid, &pane->ui->canvas, area, pane->has_focus))
+		pane_draw_empty(pane, grid->table,
+				grid->table->row_count ? "No row matches the filter."
+						       : grid->format.empty_text,
+				area);
+}
+
+bool pane_act_in_grid(struct pane *pane, enum action action)
+{
+	return grid_act(&pane->grid, action, pane->layout->all.width);
+}
+
+bool pane_find_row(struct pane *pane, int direction)
+{
+	return grid_find(&pane->grid, pane->selection->search, direction);
+}
+
+void pane_click_row(struct pane *pane, int row, int x)
+{
+	grid_click(&pane->grid, row, x, pane->layout->all.width);
+}
+
+void pane_draw_text(struct pane *pane, struct rect area)
+{
+	SCOPED(lines_free) struct lines lines = { 0 };
+	pane->type->write(pane, &lines);
+	lines_draw(&lines, window_of(pane, &pane->grid.list, pane->grid.filter, area));
+}
+
+bool pane_scroll(struct pane *pane, enum action action)
+{
+	return list_scroll(&pane->grid.list, action);
+}
+
+bool pane_find_text(struct pane *pane, int direction)
+{
+	SCOPED(lines_free) struct lines lines = { 0 };
+	pane->type->write(pane, &lines);
+	return lines_find(&lines,
+			  window_of(pane, &pane->grid.list, pane->grid.filter, pane->layout->all),
+			  direction);
+}
