@@ -49,13 +49,3 @@ int recording_save(struct store *store, int64_t from_ns, int64_t to_ns, const ch
 	saved->size_bytes = destination.size_bytes;
 	return err ? err : closing;
 }
-
-/* The callers hold the read lock, which is recursive. */
-#include "recording/writer.h"
-int64_t store_save(const struct store *store, int64_t from_ns, int64_t to_ns, const char *path,
-		   struct error *error)
-{
-	struct saved saved;
-	int err = recording_save((struct store *)store, from_ns, to_ns, path, &saved, error);
-	return err ? err : (int64_t)saved.size_bytes;
-}

@@ -6,9 +6,7 @@
 #define RECORDING_WRITER_H
 
 #include "base/error.h"
-#include "store/store.h"
-
-#define USUAL_RECORDING "lanetop.data"
+#include "store/batch.h"
 
 struct writer;
 
@@ -42,9 +40,5 @@ int writer_stopped_fd(const struct writer *writer);
 /* After a failure: whether the cause was only that a pipe was closed, and the message. */
 bool writer_lost_its_reader(const struct writer *writer);
 const char *writer_problem(const struct writer *writer);
-
-/* save.c: writes a range of a store, and returns the file's size. [holds the read lock] */
-int64_t store_save(const struct store *store, int64_t from_ns, int64_t to_ns, const char *path,
-		   struct error *error);
 
 #endif
