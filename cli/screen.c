@@ -9,36 +9,11 @@
 #include "cli/run.h"
 #include "tui/tui.h"
 
-struct context {
-	struct session *session;
-	const struct config *config;
-};
-
-static bool handle_signals(void *user)
-{
-	struct session *session = ((struct context *)user)->session;
-	session_take_recording_stop(session);
-	return session_handle_signals(session);
-}
-
-static const char *setting(void *user, const char *section, const struct lanetop_option *option)
-{
-	return config_value(((struct context *)user)->config, section, option);
-}
-
 static int show(struct options *options, struct session *session, struct error *error)
 {
-	struct config *config = &options->config;
+	const struct config *config = &options->config;
 	struct tui_options screen = { .session = session,
 				      .query = options->query,
-				      .store = session_store(session),
-				      .scheduler = session_scheduler(session),
-				      .writer = session_writer(session),
-				      .recording = options->session.recording,
-				      .registry = &config->registry,
-				      .setting = setting,
-				      .handle_signals = handle_signals,
-				      .user = &(struct context){ session, config },
 				      .output_fd = options->session.target.launch.stdout_fd,
 				      .redraw_ns = config_number(config, "redraw"),
 				      .escape_delay_ns = config_number(config, "escape_delay"),

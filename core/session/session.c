@@ -387,13 +387,3 @@ int session_set_option(struct session *session, struct plugin *plugin,
 	}
 	return err;
 }
-
-struct scheduler *session_scheduler(const struct session *session)
-{
-	return session->scheduler;
-}
-
-struct writer *session_writer(const struct session *session)
-{
-	return session->writer;
-}

@@ -163,8 +163,4 @@ const char *session_option(const struct session *session, const struct plugin *p
 int session_set_option(struct session *session, struct plugin *plugin,
 		       const struct lanetop_option *option, const char *value, struct error *error);
 
-/* Only for filling the members of tui_options that the session replaces. */
-struct scheduler *session_scheduler(const struct session *session);
-struct writer *session_writer(const struct session *session);
-
 #endif
