@@ -24,7 +24,7 @@ def report(name, values, unit):
 
 
 def interleaved(*sides):
-    """Each side's values. The order turns round, so that none always has the warm caches."""
+    """Returns the values of each side. The order of the sides rotates, so that no side always finds the caches warm."""
     values = [[] for _ in sides]
     for run in range(RUNS):
         for side, results in list(zip(sides, values))[::-1 if run % 2 else 1]:
@@ -39,7 +39,7 @@ def report_ratio(name, ours, theirs, unit, most):
 
 
 def cpu_seconds(pid):
-    """Of all its threads and none of its children; also once it has ended, until it is waited for."""
+    """The CPU time of all the process's threads, without its children. This works until the process has been reaped."""
     return time.clock_gettime(~pid << 3 | 2)
 
 
@@ -65,7 +65,7 @@ def seconds_of(kit, *command):
 
 
 class Console:
-    """A terminal that costs next to nothing. It answers the status request with which lanetop ends each frame."""
+    """A terminal that uses almost no CPU. It answers the status request that lanetop sends after each redraw."""
     FRAME_END = b"\033[5n"
 
     def __init__(self, kit, *command, who="any", size=(40, 120)):
@@ -82,7 +82,7 @@ class Console:
         return children_of(self.process.pid)[0] if self.inside else self.process.pid
 
     def read(self, seconds, until=None):
-        """Returns what came."""
+        """Returns the output that arrived."""
         deadline, first = time.monotonic() + seconds, len(self.seen)
         while not (until and re.search(until, self.seen[first:])) and (left := deadline - time.monotonic()) > 0:
             if select.select([self.fd], [], [], left)[0]:
@@ -96,14 +96,14 @@ class Console:
         return time.monotonic() - self.start
 
     def seconds_to_draw(self, key):
-        """0 if the key changes nothing."""
+        """The time until the screen has changed, or 0 if the key changes nothing."""
         self.read(0.05)
         start = time.monotonic()
         os.write(self.fd, key)
         return time.monotonic() - start if self.FRAME_END in self.read(0.9, re.escape(self.FRAME_END)) else 0
 
     def watch(self, seconds):
-        """Its share of a CPU in percent, and its bytes a second."""
+        """Returns the program's share of a CPU in percent, and the bytes that it printed per second."""
         before = cpu_seconds(self.pid)
         size = len(self.read(seconds))
         return 100 * (cpu_seconds(self.pid) - before) / seconds, size / seconds

@@ -20,7 +20,7 @@ def rows_in(path):
 
 
 def large_recording(kit):
-    """Of two threads that hand a mutex over as fast as they can, so that every pane has much to add up."""
+    """Records two threads that hand a mutex over as fast as they can, so that every pane has much to add up."""
     recorder = kit.start_collecting("record", kit.workload("growth"), "handover", 1000, stderr=subprocess.DEVNULL)
     while time.sleep(0.1) or not (kit.folder / "lanetop.data").exists() or rows_in(kit.folder / "lanetop.data") < 10_000_000:
         assert recorder.poll() is None

@@ -1,4 +1,7 @@
-"""What a build offers to scripts. `offered.py FOLDER` freezes that, with the headers, beside a release's run.data."""
+"""Lists the flags, settings and columns that a build offers to scripts.
+
+`offered.py FOLDER` writes that list, the reports of FOLDER/run.data and the public headers into the folder of a new release.
+"""
 import json
 import re
 import shutil
@@ -9,7 +12,7 @@ from pathlib import Path
 from harness import ROOT, Kit, install
 
 ROWS_KEPT = 5
-# These are for people, or come from files of the machine that reads the recording.
+# These columns may change: they are prose, or come from files on the machine that reads the recording.
 FREE_COLUMNS = {"text", "comment", "line"}
 
 

@@ -1,4 +1,4 @@
-"""Reads docs/recipes.md, so that tests follow it to the letter."""
+"""Reads docs/recipes.md, so that the tests use exactly the commands and keys that it gives."""
 import re
 import shlex
 
@@ -13,7 +13,7 @@ class Recipe:
         self.commands = [shlex.split(line) for line in re.search(r"```sh\n(.*?)```", text, re.DOTALL)[1].splitlines()]
 
     def next(self, program="lanetop"):
-        """The arguments of its next command."""
+        """Returns the arguments of the recipe's next command."""
         assert self.commands[0][0] == program
         return self.commands.pop(0)[1:]
 

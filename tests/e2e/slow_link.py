@@ -1,6 +1,6 @@
-"""slow_link.py BYTES_A_SECOND COMMAND...: a terminal behind a link that, like ssh, buffers without limit.
+"""slow_link.py BYTES_A_SECOND COMMAND...: runs the command on a terminal behind a slow link.
 
-The file `backlog` says the most that was ever waiting.
+Like ssh, the link buffers without limit. At the end, the file `backlog` has the largest number of bytes that were waiting.
 """
 import os
 import pty

@@ -1,4 +1,7 @@
-/* What the fuzzers share. Each of the other C files here is one; `make fuzz` runs them. */
+/*
+ * The helpers that the fuzzers share. Each C file in this folder is one fuzzer, and `make fuzz`
+ * runs them.
+ */
 #ifndef FUZZ_FUZZ_H
 #define FUZZ_FUZZ_H
 

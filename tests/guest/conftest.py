@@ -20,7 +20,7 @@ def booted(folder, *description):
 
 @pytest.fixture(scope="session")
 def running_guest(tmp_path_factory):
-    """Its CPU signs return addresses."""
+    """The guest that most tests share. Its CPU signs return addresses."""
     yield from booted(tmp_path_factory.mktemp("guest"), PACKAGES, "max,pauth-impdef=on", 6000)
 
 
@@ -37,5 +37,5 @@ def guest_16k(tmp_path):
 
 @pytest.fixture
 def counting_guest(tmp_path):
-    """Its CPU counts instructions exactly."""
+    """A guest whose CPU counts instructions exactly."""
     yield from booted(tmp_path, PACKAGES, "cortex-a53", 7000, "-icount", "shift=0")

@@ -15,7 +15,7 @@ PORTS = {"root": 5555, "shell": 5556}
 
 
 def copy_program(source, target, root, tree):
-    """With the libraries that it needs, which come from `tree`."""
+    """Also copies the libraries that the program needs, from `tree`."""
     target.parent.mkdir(parents=True, exist_ok=True)
     shutil.copy(source, target)
     dynamic = subprocess.run(["readelf", "-d", source], capture_output=True, text=True).stdout
@@ -27,7 +27,7 @@ def copy_program(source, target, root, tree):
 
 
 def make_root(root, kernel_tree):
-    """It has no terminfo, no locale, no /etc and no /tmp. Its tools are Android's: mksh and toybox."""
+    """Like a phone, the guest has no terminfo, locales, /etc or /tmp, and its tools are mksh and toybox."""
     copy_program(BACKPORTS / "usr/lib/android-sdk/platform-tools/adbd", root / "bin/adbd", root, BACKPORTS)
     for source, target in [("bin/mksh-static", "bin/sh"), ("bin/busybox", "bin/busybox"), ("usr/bin/setpriv", "bin/setpriv"),
                            ("bin/toybox", "system/bin/toybox")]:

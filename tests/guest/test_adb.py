@@ -37,6 +37,7 @@ def assert_refused(result, *words):
     assert result.err.startswith("lanetop-adb: ") and all(word in result.err for word in words), result.err
 
 
+@pytest.mark.measures
 def test_the_live_screen_takes_keys_and_its_recording_comes_back(guest):
     terminal = Terminal(guest)
     command = [ADB, "-s", guest.serials["shell"], "-o", "live.data", guest.workload("shares"), 2]
@@ -155,7 +156,7 @@ def test_the_wrong_architecture(guest, shell_user, tmp_path):
 
 
 def demand_a_key(listener):
-    """A double of a phone whose owner has not answered the dialog."""
+    """A mock of a phone whose owner has not answered the dialog."""
     with listener.accept()[0] as connection, connection.makefile("rb") as stream:
         while len(header := stream.read(24)) == 24:
             command, kind, _, size = struct.unpack("<4sIII", header[:16])

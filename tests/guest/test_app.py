@@ -1,4 +1,4 @@
-"""--app, against doubles of run-as, pm and the zygote."""
+"""--app, with mocks of run-as, pm and the zygote."""
 import pytest
 from guest import LANETOP
 
@@ -10,6 +10,7 @@ def start_app_later(guest, run):
     return guest.start_script(f"exec {guest.workload('zygote')} 10001 {GAME}", "root")
 
 
+@pytest.mark.measures
 @pytest.mark.parametrize("who", ["shell", "root"])
 def test_it_waits_for_the_app_and_follows_its_processes(guest, who):
     run = guest.start_lanetop("record", "--app", GAME, "-o", f"a {who}'s.data", who=who)
@@ -22,6 +23,7 @@ def test_it_waits_for_the_app_and_follows_its_processes(guest, who):
     assert guest.shell(f"ls /data/data/{GAME}/code_cache || :").split() in ([], ["lanetop"])
 
 
+@pytest.mark.measures
 def test_a_signal_reaches_the_copy_in_the_app(guest):
     run = guest.start_script(f"echo $$; exec {LANETOP} record --app {GAME} -o ended.data")
     pid = int(run.stdout.readline())

@@ -15,22 +15,26 @@ def assert_shares(stacks):
     assert stacks.count("sixty") / stacks.count("round_of_work") == pytest.approx(0.6, abs=0.08)
 
 
+@pytest.mark.measures
 @pytest.mark.parametrize("flags", [[], [SIGNED], ["-mbranch-protection=pac-ret+b-key"], [SIGNED, "-static"]], ids=" ".join)
 def test_stacks_reach_main(guest, flags):
     assert "paca" in guest.shell("cat /proc/cpuinfo")
     assert_shares(guest.stacks(guest.workload("shares", *flags), 0.6))
 
 
+@pytest.mark.measures
 def test_frame_pointers_with_signed_return_addresses(guest):
     program = guest.workload("shares", SIGNED, "-fno-omit-frame-pointer")
     assert_shares(guest.stacks("--call-graph", "fp", program, 0.6))
 
 
+@pytest.mark.measures
 @pytest.mark.parametrize("flags", [["-g"], ["-g", "-marm"], ["-funwind-tables"]], ids=" ".join)
 def test_stacks_of_a_32_bit_program(guest, flags):
     assert_shares(guest.stacks(guest.workload("shares", *flags, tools=ARM32), 0.6))
 
 
+@pytest.mark.measures
 @pytest.mark.parametrize("tools, flag", [(ARM64, SIGNED), (ARM32, "-g"), (ARM32, "-funwind-tables")])
 def test_no_caller_is_wrong_in_prologues_and_after_calls_by_pointer(guest, tools, flag):
     stacks = guest.stacks("-e", "cpu-clock:u", guest.workload("small_calls", flag, tools=tools), 0.8)
@@ -42,6 +46,7 @@ def test_no_caller_is_wrong_in_prologues_and_after_calls_by_pointer(guest, tools
         assert sum(row["samples"] for row in whole) >= 0.6 * stacks.count(frame) > 0
 
 
+@pytest.mark.measures
 @pytest.mark.parametrize("tools", [ARM64, ARM32])
 def test_ptrace_where_perf_is_refused(guest, tools):
     guest.set_paranoid(3)
@@ -73,6 +78,7 @@ def test_system_calls_are_told_apart(guest, tools, who):
     assert waits["mutex"]["object"] == "held_mu" and waits["io"]["object"].startswith("pipe")
 
 
+@pytest.mark.measures
 def test_16k_pages(guest_16k, tmp_path):
     assert re.search(r"KernelPageSize: +16 kB", guest_16k.shell("cat /proc/self/smaps"))
     assert_shares(guest_16k.stacks(guest_16k.workload("shares"), 0.6))
@@ -89,6 +95,7 @@ def test_the_folder_needs_nothing_around_it(guest):
     assert re.search(r"SYMBOL\n(.*\[unsampled\]\n)?.* sixty\n", text)
 
 
+@pytest.mark.measures
 @pytest.mark.parametrize("who, target, starts_offline",
                          [("root", "-a", False), ("root", "-a", True), ("root", "-p", False), ("shell", "-p", True)])
 def test_a_cpu_goes_offline_and_comes_back(guest, who, target, starts_offline):

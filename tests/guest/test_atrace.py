@@ -1,4 +1,4 @@
-"""The top-level trace buffer, which is opened to the shell's user as on a phone. setprop and dumpsys are doubles."""
+"""The top-level trace buffer, which is opened to the shell's user as on a phone. setprop and dumpsys are mocks."""
 import re
 
 import pytest
@@ -70,6 +70,7 @@ def test_the_next_run_cleans_up_after_a_kill(phone):
     phone.json("markers", "--plugins", "markers", "sleep", 0)
 
 
+@pytest.mark.measures
 def test_an_apps_frames_by_the_framework_and_by_surfaceflinger(phone):
     app = phone.start_script(f"exec run-as {PACKAGE} sh -c 'exec -a {PACKAGE} {phone.workload('android_ui')} 40'")
     run = phone.start_lanetop("--format", "json", "--view", "frames,slow_frames,markers,threads", "--preset", "gpu",

@@ -16,12 +16,14 @@ def test_a_loop_of_20_million_instructions(counting_guest):
         assert {row["status"] for row in rows} == {"counted"}
 
 
+@pytest.mark.measures
 def test_sampling_on_cycles_finds_the_hot_function(guest):
     rows = guest.json("hotspots", "-e", "cycles", guest.workload("shares"), 1).rows("hotspots")
     assert [(row["symbol"], row["event"]) for row in rows[:2]] == [("sixty", "cycles"), ("thirty", "cycles")]
     assert rows[0]["self"] / rows[1]["self"] == pytest.approx(2, rel=0.25)
 
 
+@pytest.mark.measures
 def test_more_events_than_counters_are_scaled(guest):
     names = ["cycles", *(f"cpu/event={'0' * zeros}21/" for zeros in range(1, 12))]
     rows = stat(guest, "-e", ",".join(["task-clock", *names]), guest.workload("shares"), 1).rows("stat")
@@ -37,6 +39,7 @@ def test_events_that_are_lacking_or_silent(guest):
     assert "cpu_cycles" in guest.run("list", "events", "--format", "json").by("events", "name")
 
 
+@pytest.mark.measures
 def test_the_whole_machine_through_a_hotplug(guest):
     run = guest.start_lanetop("stat", "-a", "--per-cpu", "--format", "json", "--interval", 500, "--duration", 3, "-e",
                               "cpu-clock",
@@ -47,6 +50,7 @@ def test_the_whole_machine_through_a_hotplug(guest):
     assert {row["cpu"]: row["ratio"] for row in rows} == pytest.approx({0: 1, 1: 1}, abs=0.1)
 
 
+@pytest.mark.measures
 def test_a_cgroup(guest):
     guest.shell("busybox mount -t cgroup2 none /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir -p mine; "
                 "echo +pids >cgroup.subtree_control")

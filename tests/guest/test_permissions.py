@@ -4,6 +4,7 @@ import re
 import pytest
 
 
+@pytest.mark.measures
 @pytest.mark.parametrize("who, paranoid", [("shell", 3), ("shell", 2), ("shell", 1), ("shell", -1), ("root", 3)])
 def test_each_level_gives_what_doctor_says(guest, who, paranoid):
     guest.set_paranoid(paranoid)

@@ -1,7 +1,8 @@
 /*
- * Stands in for KGSL's tracepoints with those of three system calls, which fail and do nothing:
- * tee is "queued", vmsplice "submitted" and splice "retired". Their arguments are the fields.
- * Context 5 runs 2 ms batches, and context 9 one of 7 ms after every fourth.
+ * Mocks KGSL's tracepoints with those of three system calls, which fail and do nothing: tee stands
+ * for "queued", vmsplice for "submitted" and splice for "retired". The calls' arguments are the
+ * tracepoints' fields. Context 5 runs batches of 2 ms, and after every fourth one, context 9 runs a
+ * batch of 7 ms.
  */
 #include <stdint.h>
 #include <stdio.h>

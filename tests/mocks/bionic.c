@@ -1,6 +1,6 @@
 /*
- * Built as libc.so: the futex calls of Android's C library, from functions with its names. Each
- * waits once, until its word changes and is woken.
+ * A mock of Android's C library, built as libc.so. Its functions have bionic's names and make
+ * bionic's futex calls. Each waits once, until its futex word changes and it is woken.
  */
 #include <linux/futex.h>
 #include <stddef.h>

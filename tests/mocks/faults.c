@@ -1,6 +1,7 @@
 /*
- * Failures, for LD_PRELOAD. FAULT is "KIND FIRST COUNT": that many calls of the kind fail, from the
- * FIRST on. At the exit the file "calls" says how many there were. No child is affected.
+ * Makes calls fail, through LD_PRELOAD. The variable FAULT is "KIND FIRST COUNT": COUNT calls of
+ * that kind fail, starting with call number FIRST. At the exit, the number of calls is written to
+ * the file "calls". Child processes are not affected.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -61,7 +62,7 @@ static bool fails(const char *name, int code)
 	return true;
 }
 
-/* Our own pipes and bells cannot fail so, and the error must get out. */
+/* Writes to pipes and eventfds never fail here, so that the error can be reported. */
 static bool is_a_file(int fd)
 {
 	struct stat file;

@@ -1,7 +1,7 @@
 /*
- * A double of KGSL's counter ioctls, to be preloaded. CHIP is the chip's id; with GATED reading is
- * refused, and with FULL no counter is free. Each read makes the file `asked`, and adds
- * 100 * group + countable to every reserved counter.
+ * A mock of KGSL's counter ioctls, for LD_PRELOAD. The variable CHIP is the chip's id. If GATED is
+ * set, reading is refused. If FULL is set, no counter is free. Each read creates the file `asked`,
+ * and adds 100 * group + countable to every reserved counter.
  */
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,6 @@
-/* CPUs that the machine lacks, for LD_PRELOAD. Their events cost what real ones do, and never fire.
+/*
+ * Mocks CPUs that the machine lacks, for LD_PRELOAD. Their events use descriptors and memory as
+ * real ones do, but never fire.
  */
 #include <dlfcn.h>
 #include <linux/perf_event.h>

@@ -1,8 +1,8 @@
 /*
- * A double of libnvidia-ml.so.1 with two boards, of which the first has GPM. The file `nvml` in the
- * current folder holds: the error of nvmlInit, board 0's utilisation, the error of its queries
- * (-1 hangs), the pid that uses it, and whether it counts samples that it has not written. Each
- * query of a board makes the file `asked-N`.
+ * A mock of libnvidia-ml.so.1 with two boards, of which the first has GPM metrics. The file `nvml`
+ * in the current folder has five numbers: the error of nvmlInit, board 0's utilisation, the error
+ * of board 0's queries (-1 makes them hang), the pid that uses the board, and whether the driver
+ * counts samples that it has not written. Each query of board N creates the file `asked-N`.
  */
 #include <fcntl.h>
 #include <stdint.h>
@@ -86,7 +86,7 @@ int nvmlDeviceGetHandleByIndex_v2(uint32_t index, struct board **board)
 
 int nvmlDeviceGetName(const struct board *board, char *name, uint32_t size)
 {
-	snprintf(name, size, "Double %u", board->index);
+	snprintf(name, size, "Mock %u", board->index);
 	return 0;
 }
 

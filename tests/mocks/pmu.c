@@ -1,7 +1,8 @@
 /*
- * Hardware counters, for LD_PRELOAD. Each is the kernel's task clock in disguise, so it has real
- * inheritance and times. $PMU has a line for each event: "TYPE CONFIG CPU RATE SHARE", where it
- * counts RATE a nanosecond, has a counter for SHARE of the time, and CPU -1 means any.
+ * Mocks hardware counters, for LD_PRELOAD. Each counter is really the kernel's task clock, so
+ * inheritance and times work as they do for a real one. The variable PMU has a line "TYPE CONFIG
+ * CPU RATE SHARE" for each event. The event counts RATE in each nanosecond, and has a hardware
+ * counter for SHARE of the time. CPU -1 means any CPU.
  */
 #include <dlfcn.h>
 #include <errno.h>

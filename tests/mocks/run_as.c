@@ -1,4 +1,7 @@
-/* Android's run-as, for the guest: set-user-ID, with its messages. Two apps are installed. */
+/*
+ * A mock of Android's run-as, for the guest. It is set-user-ID, prints the same messages as the
+ * real one, and knows two apps.
+ */
 #include <grp.h>
 #include <stdio.h>
 #include <string.h>

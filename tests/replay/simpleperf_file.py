@@ -37,7 +37,7 @@ def switch(time, out):
 
 
 def kallsyms(text):
-    """In two pieces, as one of over 64 KB is written."""
+    """The record is split in two, as Simpleperf splits any record of over 64 KB."""
     body = struct.pack("<I", len(text)) + padded(text) + bytes(4)
     whole = struct.pack("<IHH", 32769, 0, 8 + len(body)) + body
     return b"".join(struct.pack("<IHH", 32772, 0, 8 + len(piece)) + piece for piece in (whole[:16], whole[16:])) + \

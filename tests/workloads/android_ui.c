@@ -1,6 +1,7 @@
 /*
- * android_ui FRAMES: marks frames as Android's framework does, if its category is on, and logs when
- * each was shown for the double of dumpsys. Frame 20 is slow. It starts once the file `go` exists.
+ * android_ui FRAMES: sets markers for each frame as Android's framework does, if that trace
+ * category is on. It logs when each frame was shown, for the mock of dumpsys. Frame 20 is slow. The
+ * program starts once the file `go` exists.
  */
 #include <fcntl.h>
 #include <string.h>

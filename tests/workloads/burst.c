@@ -1,4 +1,7 @@
-/* burst AT LENGTH: a lightly loaded thread that has one 100 ms burst, and prints when. */
+/*
+ * burst AT LENGTH: a thread that works lightly for LENGTH seconds. At the time AT it has one burst
+ * of 100 ms, and prints when that began and ended.
+ */
 #include "work.h"
 
 static KEEP void light_work(void)

@@ -1,7 +1,7 @@
 /*
- * contend KIND HOLD_US SECONDS [THREADS]: one thread holds a lock that long, and the others a
- * tenth. Each logs its waits and holds. Prints the total wait, and each thread's share of the
- * blame.
+ * contend KIND HOLD_US SECONDS [THREADS]: threads take turns at a lock. The thread "long" holds it
+ * for HOLD_US, and the threads "short" for a tenth of that. Each logs its waits and holds. The
+ * program prints the total wait, and the percentage of it during which "long" held the lock.
  */
 #include <linux/futex.h>
 #include <stdatomic.h>
@@ -94,7 +94,7 @@ int main(int argc, char **argv)
 	hold = argument(argc, argv, 2, 2000) / 1e6;
 	if (kind == 'h')
 		mutex = calloc(1, sizeof(queue_mu));
-	memset(logs, 0, sizeof(logs)); /* or page faults would be logged as waiting */
+	memset(logs, 0, sizeof(logs)); /* Page faults must not count as waiting. */
 	end = now() + argument(argc, argv, 3, 1);
 	for (int i = 0; i < count; i++)
 		pthread_create(&threads[i], NULL, i ? pop_job : rebalance, &logs[i]);

@@ -1,5 +1,7 @@
-/* crowd SECONDS: six threads on at most two CPUs. Each prints its tid, CPU clock and schedstat
- * wait. */
+/*
+ * crowd SECONDS: six threads on at most two CPUs. Each prints its tid, its CPU time, and how long
+ * it waited for a CPU according to schedstat.
+ */
 #include <sched.h>
 #include <stdint.h>
 

@@ -1,4 +1,7 @@
-/* frames MODE SECONDS [PATH...]: works in one kind of frame, always below `through`. */
+/*
+ * frames MODE SECONDS [PATH...]: works in one kind of stack frame, always below the function
+ * `through`.
+ */
 #include <dlfcn.h>
 #include <sched.h>
 #include <signal.h>
@@ -37,7 +40,7 @@ static KEEP void in_signal(void)
 		sink++;
 }
 
-/* Some CPUs hardly ever take an interrupt in a stub, unless they have to wait for its code. */
+/* Some CPUs are rarely interrupted in a PLT stub, unless they must wait for the stub's code. */
 static KEEP void in_plt(void)
 {
 	while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < seconds)
@@ -49,7 +52,7 @@ static KEEP void in_plt(void)
 		}
 }
 
-/* Most of the buffer is never touched, which stops the kernel's copy at first. */
+/* Most of the buffer is never touched. The kernel's copy of the stack ends at such a page. */
 static KEEP void in_large_frame(void)
 {
 	volatile char *buffer = __builtin_alloca(45000 + sink % 16);
@@ -82,7 +85,7 @@ static KEEP void in_assembly(void)
 		bare_loop(1000000);
 }
 
-/* The map is written only after the code has run, with a line of rubbish in it. */
+/* The JIT map is written only after the code has run, and one of its lines is malformed. */
 static KEEP void in_jit(void)
 {
 	static const char code[] =

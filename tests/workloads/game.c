@@ -1,4 +1,6 @@
-/* A library that needs no relocation, for packed.c. With -DJAVA it has the symbols of an OAT file.
+/*
+ * A library that needs no relocation, so that packed.c can run it. With -DJAVA it has the symbols
+ * of an OAT file.
  */
 #ifdef JAVA
 #define NAMED(name) __asm__("com.example.Game." name)

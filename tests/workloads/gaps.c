@@ -1,8 +1,10 @@
-/* gaps SECONDS: reads the clock in a loop, and prints the percentage of time that was taken away.
+/*
+ * gaps SECONDS: reads the clock in a loop, and prints the percentage of the time for which it did
+ * not have its CPU.
  */
 #include "work.h"
 
-/* Anything longer is another task's turn, or the hypervisor's. */
+/* A longer step means that another task or the hypervisor had the CPU. */
 #define SHORTEST_GAP 0.5e-6
 #define LONGEST_GAP 200e-6
 

@@ -1,4 +1,7 @@
-/* growth MODE COUNT: that many of one thing that a profiler must keep track of. */
+/*
+ * growth MODE COUNT: creates COUNT things of one kind that a profiler must keep track of, such as
+ * threads or libraries.
+ */
 #include <dlfcn.h>
 #include <string.h>
 #include <sys/wait.h>

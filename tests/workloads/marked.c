@@ -1,4 +1,7 @@
-/* marked MODE [COUNT]: sets markers by the header, or with ATRACE set through trace_marker. */
+/*
+ * marked MODE [COUNT]: sets markers through the public header, or through trace_marker if ATRACE is
+ * set.
+ */
 #include <fcntl.h>
 #include <lanetop/markers.h>
 #include <stdbool.h>
@@ -10,7 +13,7 @@ static int trace_fd = -1;
 static int count;
 static _Thread_local double marking_s;
 
-/* These return the time, taken on the slice's side of the call, whose own time is added up. */
+/* These return a time from just inside the slice, and add the call's own time to marking_s. */
 static double begin(const char *name)
 {
 	double before_s = seconds_on(CLOCK_MONOTONIC);

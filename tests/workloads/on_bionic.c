@@ -1,4 +1,4 @@
-/* on_bionic LIBRARY SECONDS: a thread for each kind of wait in the double of bionic. */
+/* on_bionic LIBRARY SECONDS: a thread for each kind of wait in the mock of Android's C library. */
 #include <dlfcn.h>
 #include <stdint.h>
 

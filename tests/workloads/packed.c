@@ -1,5 +1,7 @@
-/* packed FILE OFFSET SECONDS: maps the library that lies there, as Android's linker does, and runs
- * it. */
+/*
+ * packed FILE OFFSET SECONDS: maps the library at that offset of the file, as Android's linker
+ * does, and runs it.
+ */
 #include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>

@@ -1,6 +1,7 @@
 /*
- * painter gl|es FRAMES [HOW]: draws without a display, and prints a sum of its pixels and GL
- * errors. Frame 200 is slow by HOW: "compute" or "sleep". With "on", frames are paced.
+ * painter gl|es FRAMES [HOW]: draws without a display, and prints a checksum of its pixels and GL
+ * errors. If HOW is "compute" or "sleep", frame 200 is slow in that way. If HOW is "on", the
+ * program sleeps for 10 ms after each frame.
  */
 #define GL_GLEXT_PROTOTYPES
 #include <GL/glcorearb.h>
@@ -97,7 +98,7 @@ static void make_objects(void)
 	glPixelStorei(GL_PACK_ROW_LENGTH, 2 * SIZE);
 }
 
-/* The mistake is on purpose: its error must still be there after the draws. */
+/* The wrong glEnable is deliberate. lanetop must leave its error for the program to read. */
 static uint64_t draw(uint64_t sum)
 {
 	static GLubyte pixels[SIZE * 2 * SIZE * 4];

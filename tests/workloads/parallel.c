@@ -25,7 +25,7 @@ static void *work(void *index)
 {
 	double end = seconds_on(CLOCK_MONOTONIC) + seconds;
 	cpu_set_t cpus;
-	/* Each on a CPU of its own, which a scheduler can take long to arrange. */
+	/* Each thread moves to its own CPU, since the scheduler can be slow to spread them. */
 	sched_getaffinity(0, sizeof(cpus), &cpus);
 	for (size_t cpu = 0, nth = (size_t)(intptr_t)index % (size_t)CPU_COUNT(&cpus);
 	     cpu < CPU_SETSIZE; cpu++)
@@ -55,18 +55,6 @@ static void run_threads(int count)
 		pthread_join(threads[i], NULL);
 }
 
-/* Running for a tenth, a half and all of the time. */
-static void vary_load(void)
-{
-	static const double shares[] = { 0.1, 0.5, 1 };
-	for (int i = 0; i < 3; i++)
-		for (double end = seconds_on(CLOCK_MONOTONIC) + seconds;
-		     seconds_on(CLOCK_MONOTONIC) < end;) {
-			burn(0.02 * shares[i]);
-			usleep((useconds_t)(20000 * (1 - shares[i])));
-		}
-}
-
 int main(int argc, char **argv)
 {
 	cpu_set_t cpus;
@@ -75,9 +63,7 @@ int main(int argc, char **argv)
 	seconds = argument(argc, argv, 2, 1);
 	pthread_spin_init(&spin, 0);
 	double start = seconds_on(CLOCK_MONOTONIC);
-	if (strcmp(mode, "load") == 0) {
-		vary_load();
-	} else if (strcmp(mode, "phases") == 0) {
+	if (strcmp(mode, "phases") == 0) {
 		parse_input(3 * seconds);
 		double serial = seconds_on(CLOCK_MONOTONIC) - start;
 		run_threads(2);

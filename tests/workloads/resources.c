@@ -1,7 +1,8 @@
 /*
- * resources network|disk|memory MIB: uses that much, between two pauses.
- * resources compute|read FILE: is a renderer that starves its GPU, and writes its load there.
- * resources idle THREADS: has that many that do nothing, says so, and waits.
+ * resources network|disk|memory MIB: uses that much of the resource, between two pauses.
+ * resources compute FILE: acts as a renderer that leaves its GPU idle while it computes. It writes
+ * the GPU's load to the file.
+ * resources idle THREADS: starts that many idle threads, prints "ready", and waits.
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -88,22 +89,12 @@ static __attribute__((noipa)) void prepare_scene(void)
 		 PAUSE_US);
 }
 
-static __attribute__((noipa)) void load_texture(void)
-{
-	int ends[2];
-	check(pipe(ends) == 0);
-	if (!fork())
-		_exit(usleep(PAUSE_US) || write(ends[1], "x", 1) != 1);
-	check(read(ends[0], block, 1) == 1);
-	sink++;
-}
-
-static void starve(void (*instead)(void), const char *path)
+static void starve(const char *path)
 {
 	int fd = open(path, O_WRONLY);
 	usleep(PAUSE_US / 2);
 	check(pwrite(fd, " 2", 2, 0) == 2);
-	instead();
+	prepare_scene();
 	check(pwrite(fd, "95", 2, 0) == 2);
 	usleep(PAUSE_US / 2);
 }
@@ -138,7 +129,7 @@ int main(int argc, char **argv)
 				     : use_memory)(count);
 		usleep(PAUSE_US);
 	} else {
-		starve(argv[1][0] == 'c' ? prepare_scene : load_texture, argv[2]);
+		starve(argv[2]);
 	}
 	return 0;
 }

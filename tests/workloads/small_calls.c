@@ -1,4 +1,6 @@
-/* small_calls SECONDS: functions so short that most samples fall in their prologues and epilogues.
+/*
+ * small_calls SECONDS: calls functions so short that most samples fall in their prologues and
+ * epilogues.
  */
 #include "work.h"
 

@@ -1,4 +1,5 @@
-/* touch MEGABYTES: one function touches new memory, one makes system calls, and one only computes.
+/*
+ * touch MEGABYTES: one function touches new memory, one makes system calls, and one only computes.
  */
 #include <sys/mman.h>
 #include <sys/syscall.h>

@@ -182,8 +182,7 @@ TASK(try_patiently)
 	return argument;
 }
 
-/* Beside a thread that works, one waits for a flag, one for a named pipe, and one keeps timing out.
- */
+/* While this thread works, others wait for a flag, for a named pipe, and with a time limit. */
 static void wait_beside_work(void)
 {
 	mkfifo("control", 0600);
@@ -273,7 +272,7 @@ TASK(follower)
 	return argument;
 }
 
-/* Each turn has a lock of its own; with a step of 0 they all lie at one address. */
+/* Each turn has its own lock. With a step of 0, all the locks have the same address. */
 static void hand_out_locks(int turns, int step, double hold)
 {
 	pthread_mutex_t *locks = calloc((size_t)turns, sizeof(pthread_mutex_t));

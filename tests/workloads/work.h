@@ -1,4 +1,7 @@
-/* What the workloads share. Each measures its own truth by the thread's CPU clock. */
+/*
+ * The helpers that the workloads share. Work is measured by the thread's own CPU clock, so its
+ * amount does not depend on the machine's load.
+ */
 #ifndef WORKLOADS_WORK_H
 #define WORKLOADS_WORK_H
 

@@ -1,6 +1,6 @@
 /*
  * zygote UID PACKAGE: forks an app's processes as Android does. Each takes its name a moment after
- * its birth. The service comes later, and another app's name starts alike.
+ * it starts. The app's service starts later, and another app has a name with the same prefix.
  */
 #include <string.h>
 #include <sys/prctl.h>
