@@ -108,8 +108,10 @@ def test_thread_states(kit, who, flags, is_exact):
 @pytest.mark.slow
 @pytest.mark.needs("root")
 def test_waits_and_wakers(kit):
-    perf_record(kit, *CLOCK, *SCHEDULER, *DWARF, "--switch-events", kit.workload("contend"), "mutex", 2000, 1.2, 3, who="root")
-    assert stacks(kit, "--event", "off-cpu").count(r"\w*pthread_mutex_lock") > 20
+    perf_record(kit, *CLOCK, *SCHEDULER, *DWARF, "--switch-events", kit.workload("contend"), "mutex", 2000, 0.4, 3, who="root")
+    samples = kit.finish(kit.start("perf", "script", "--no-inline", "-F", "event,trace,ip,sym")).out.split("\n\n")
+    lock_waits = sum(bool(re.search(r"prev_state=S[\s\S]*pthread_mutex_lock", sample)) for sample in samples)
+    assert stacks(kit, "--event", "off-cpu").count(r"\w*pthread_mutex_lock") == lock_waits > 0
     result = kit.report("slices,threads")
     assert {row["waker_tid"] for row in result.rows("slices") if row["state"] == "runnable"} & set(result.by("threads", "tid"))
     assert "not for what" in kit.report("locks").notes("locks")

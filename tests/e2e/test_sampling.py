@@ -9,6 +9,7 @@ SHARES = {"sixty": 60, "thirty": 30, "ten": 10}
 
 
 def assert_shares(result):
+    """Interrupts for other programs add to the samples, so a test that calls this is a measurement."""
     rows = result.by("hotspots", "symbol")
     for name, share in SHARES.items():
         assert rows[name]["self_pct"] == pytest.approx(share, abs=3), rows
@@ -42,7 +43,8 @@ def test_shares_are_within_3_points_and_no_sample_is_lost(kit, who, how):
     assert result.summary["truncated_samples"] <= 5 and result.summary["lost_samples"] == 0
 
 
-@pytest.mark.slow
+@pytest.mark.measures
+@pytest.mark.sanitized
 def test_frame_pointers(kit):
     result = kit.json("hotspots", "--children", "--call-graph", "fp", kit.workload("shares", "-fno-omit-frame-pointer"), 2)
     assert assert_shares(result)["main"]["total_pct"] > 90
@@ -55,7 +57,8 @@ def test_frame_pointers_that_are_missing_cut_the_stack(kit):
     assert "[truncated]" in result.notes("hotspots")
 
 
-@pytest.mark.slow
+@pytest.mark.measures
+@pytest.mark.sanitized
 @pytest.mark.parametrize("flags", [["--call-graph", "none"], ["--preset", "light"]])
 def test_no_stacks(kit, flags):
     rows = assert_shares(kit.json("hotspots", "--children", *flags, kit.workload("shares"), 2))
