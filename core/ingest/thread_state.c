@@ -21,9 +21,17 @@
 					      .track = (track_id),                  \
 					      .time_ns = __VA_ARGS__ })
 
+struct cpu_lane {
+	int32_t cpu;
+	uint32_t track;
+	uint32_t task;         /* the thread that is running, or 0 */
+	int64_t busy_until_ns; /* the end of the last USED_CPU slice */
+};
+
 struct thread_state {
 	struct lanetop_state_machine *machine;
 	struct lanetop_thread_slice slice;
+	struct cpu_lane *lane; /* the lane that the thread was last on, or NULL */
 	uint32_t task, track;
 	uint32_t wait_track; /* the track of the wait that is open, or 0 */
 	int32_t tid, waker_tid, priority;
@@ -36,12 +44,6 @@ struct thread_state {
 	bool is_woken_early;
 	int32_t early_waker_tid;
 	int64_t early_wake_up_ns;
-};
-
-struct cpu_lane {
-	uint32_t track;
-	uint32_t task;         /* the thread that is running, or 0 */
-	int64_t busy_until_ns; /* the end of the last USED_CPU slice */
 };
 
 struct lanetop_state_machine {
@@ -68,30 +70,31 @@ static struct cpu_lane *lane_of(struct lanetop_state_machine *machine, int32_t c
 		return lane;
 	char name[16];
 	snprintf(name, sizeof(name), "cpu%d", cpu);
+	lane->cpu = cpu;
 	lane->track = DECLARE(machine, .name = name, .role = LANETOP_ROLE_CPU,
 			      .flags = LANETOP_HAS_CPU, .cpu = (uint32_t)cpu,
 			      .estimated = machine->estimated & 1U << STATE_RUNNING);
 	return lane;
 }
 
-static void occupy_cpu(const struct thread_state *thread, int32_t cpu, int64_t time_ns)
+static void occupy_cpu(struct thread_state *thread, int32_t cpu, int64_t time_ns)
 {
-	struct cpu_lane *lane = lane_of(thread->machine, cpu);
-	if (!lane)
+	if (!thread->lane || thread->lane->cpu != cpu)
+		thread->lane = lane_of(thread->machine, cpu);
+	if (!thread->lane)
 		return;
-	lane->task = thread->task;
-	EMIT(thread->machine, SWITCH, lane->track, time_ns, .flags = LANETOP_HAS_CPU,
+	thread->lane->task = thread->task;
+	EMIT(thread->machine, SWITCH, thread->lane->track, time_ns, .flags = LANETOP_HAS_CPU,
 	     .state = STATE_RUNNING, .cpu = (uint32_t)cpu, .tid = thread->tid);
 }
 
 /* If the thread's switch-out was missed, another thread may already have taken the CPU. */
-static void vacate_cpu(const struct thread_state *thread, int32_t cpu, int64_t time_ns)
+static inline void vacate_cpu(const struct thread_state *thread, int64_t time_ns)
 {
-	struct cpu_lane *lane = lane_of(thread->machine, cpu);
-	if (!lane || lane->task != thread->task)
+	if (!thread->lane || thread->lane->task != thread->task)
 		return;
-	lane->task = 0;
-	EMIT(thread->machine, END, lane->track, time_ns);
+	thread->lane->task = 0;
+	EMIT(thread->machine, END, thread->lane->track, time_ns);
 }
 
 static void declare_track(struct thread_state *thread)
@@ -123,8 +126,10 @@ static void fill(struct thread_state *thread, uint32_t state, int32_t cpu)
 	if (!thread->track)
 		declare_track(thread);
 	thread->slice.state = state;
-	thread->slice.cpu = state == STATE_RUNNING ? cpu : -1;
-	occupy_cpu(thread, thread->slice.cpu, thread->slice.start_ns);
+	if (state != STATE_RUNNING)
+		return;
+	thread->slice.cpu = cpu;
+	occupy_cpu(thread, cpu, thread->slice.start_ns);
 }
 
 static void end_wait(struct thread_state *thread, int64_t time_ns)
@@ -138,7 +143,7 @@ static void end_wait(struct thread_state *thread, int64_t time_ns)
 static void enter(struct thread_state *thread, uint32_t state, int32_t cpu, int64_t time_ns)
 {
 	flush(thread);
-	vacate_cpu(thread, thread->slice.cpu, time_ns);
+	vacate_cpu(thread, time_ns);
 	if (state == LANETOP_STATE_UNKNOWN && thread->slice.is_emitted)
 		EMIT(thread->machine, END, thread->track, time_ns);
 	if (state == LANETOP_STATE_UNKNOWN || state == STATE_RUNNING)
@@ -234,7 +239,7 @@ static void on_used_cpu(struct thread_state *thread, const struct lanetop_thread
 	int64_t start_ns = MAX(event->time_ns, lane->busy_until_ns);
 	lane->busy_until_ns = MIN(start_ns + event->running_ns, event->until_ns);
 	occupy_cpu(thread, event->cpu, start_ns);
-	vacate_cpu(thread, event->cpu, lane->busy_until_ns);
+	vacate_cpu(thread, lane->busy_until_ns);
 }
 
 static void on_birth(struct thread_state *thread, const struct lanetop_thread_event *event)

@@ -162,10 +162,12 @@ static void on_thread_record(struct switches *switches, struct thread *thread,
 	struct threads *threads = switches->threads;
 	int32_t cpu = (int32_t)record->cpu;
 	if (record->type == LANETOP_PERF_SAMPLE) {
-		int64_t kernel_tid = tracepoint_read_field(record, &switches->prev_pid);
+		int32_t kernel_tid = (int32_t)tracepoint_read_field(record, &switches->prev_pid);
 		int64_t priority = tracepoint_read_field(record, &switches->prev_prio);
 		uint64_t state = (uint64_t)tracepoint_read_field(record, &switches->prev_state);
-		threads->tasks->pair(threads->host, thread->task, (int32_t)kernel_tid);
+		if (thread->kernel_tid != kernel_tid)
+			threads->tasks->pair(threads->host, thread->task, kernel_tid);
+		thread->kernel_tid = kernel_tid;
 		SUBMIT(threads, LEAVING, thread->task, record->time_ns,
 		       .state = lanetop_state_after_switch(state), .priority = (int32_t)priority,
 		       .flags = LANETOP_THREAD_HAS_PRIORITY);

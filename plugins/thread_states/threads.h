@@ -19,6 +19,7 @@
 
 struct thread {
 	uint32_t task;
+	int32_t kernel_tid;                       /* the one that the host has been told, or 0 */
 	const struct lanetop_thread_slice *slice; /* its newest slice, inside the machine */
 	struct lanetop_task_status polled;        /* what /proc said at polled_ns */
 	int64_t polled_ns;                        /* 0 if `polled` is out of date */
