@@ -23,8 +23,10 @@
 struct registers {
 	uint64_t pc;
 	uint64_t values[ARCH_REGISTERS];
-	/* Has a bit for each valid value. A stack pointer whose bit is clear is still a lower
-	 * bound. */
+	/*
+	 * Has a bit for each valid value. A stack pointer whose bit is clear is still a lower
+	 * bound.
+	 */
 	uint64_t known;
 };
 
@@ -53,17 +55,20 @@ struct arch {
 	uint8_t arguments[6], number, result;
 	/* The instructions of the signal trampoline if that has no unwind entry, or else zeroes. */
 	uint32_t signal_return[2];
-	/* In perf's numbering: the registers that our samples carry, and the DWARF number of each.
+	/*
+	 * In perf's numbering: the registers that our samples carry, and the DWARF number of each.
 	 */
 	uint64_t perf_mask;
 	uint8_t perf_pc, perf_order[ARCH_REGISTERS];
 
 	/* Whether `code` ends in a call. A direct call goes to `end_address` plus *distance. */
 	enum call_kind (*call_before)(const uint8_t *code, uint64_t end_address, int32_t *distance);
-	/* The address from which the stub at `address` loads its target; 0 if no stub starts there.
+	/*
+	 * The address from which the stub at `address` loads its target; 0 if no stub starts there.
 	 */
 	uint64_t (*stub_slot)(const uint8_t *code, uint64_t address);
-	/* -1 unless `code` ends in a system call. Else its number, or 0 if a register holds that.
+	/*
+	 * -1 unless `code` ends in a system call. Else its number, or 0 if a register holds that.
 	 */
 	int (*system_call_before)(const uint8_t *code);
 };

@@ -33,7 +33,8 @@ struct fde {
 	uint64_t start, end;           /* the bounds of its function */
 };
 
-/* Fills in the index, from `header` (.eh_frame_hdr) if that is usable. Set the first two members.
+/*
+ * Fills in the index, from `header` (.eh_frame_hdr) if that is usable. Set the first two members.
  */
 int eh_frame_index(struct eh_frame *table, struct elf_section header);
 struct fde eh_frame_find(const struct eh_frame *table, uint64_t address);

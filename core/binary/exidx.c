@@ -21,8 +21,10 @@ static uint32_t function_start(const struct elf_section *index, size_t at)
 	return relative_address(index->address + at, index_word(index, at)) & ~1U;
 }
 
-/* A program that does not fit into the index lies in .ARM.extab, where the address of an exception
- * handling routine may come before it. */
+/*
+ * A program that does not fit into the index lies in .ARM.extab, where the address of an exception
+ * handling routine may come before it.
+ */
 static bool read_table(const struct image *image, uint32_t address, struct exidx_program *program)
 {
 	if (!image_read(image, address, program->words, sizeof(program->words)))

@@ -20,7 +20,8 @@ struct request {
 };
 
 struct fetcher {
-	/* The library is loaded only on demand, since that takes about 10 ms with its dependencies.
+	/*
+	 * The library is loaded only on demand, since that takes about 10 ms with its dependencies.
 	 */
 	void *(*begin)(void);
 	void (*end)(void *client);

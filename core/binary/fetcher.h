@@ -12,8 +12,10 @@ struct fetcher;
  */
 struct fetcher *fetcher_new(bool waits, const char **problem);
 void fetcher_free(struct fetcher *fetcher);
-/* Starts the download for a build id, once. Returns the file's path if it is here, or else NULL.
- * [one thread at a time] */
+/*
+ * Starts the download for a build id, once. Returns the file's path if it is here, or else NULL.
+ * [one thread at a time]
+ */
 const char *fetcher_get(struct fetcher *fetcher, const char *build_id);
 /* Counts the files that have arrived after fetcher_get gave NULL for them. [any thread] */
 unsigned fetcher_arrivals(const struct fetcher *fetcher);

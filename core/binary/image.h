@@ -33,8 +33,8 @@ struct image {
 	uint64_t entry;
 	char id[IMAGE_ID_BYTES]; /* the build id in hexadecimal, or "SIZE-MTIME" if there is none */
 	VEC(struct stubs) stubs;
-	struct stubs loader_call; /* the first entry of a dynamic PLT, which is not a stub but calls
-				     the loader */
+	/* The first entry of a dynamic PLT is not a stub, but the code that calls the loader. */
+	struct stubs loader_call;
 	struct eh_frame eh_frame;
 	struct elf_section arm_index; /* .ARM.exidx */
 };

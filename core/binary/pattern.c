@@ -18,7 +18,7 @@ static bool matches_one(const char *text, const char *pattern)
 		}
 		if (*pattern == '%' && strspn(text, "0123456789abcdef") == HASH_DIGITS)
 			text += HASH_DIGITS - 1;
-		else if (*pattern != *text)
+		else if (*pattern == '?' ? !*text : *pattern != *text)
 			return false;
 	}
 	return !*text;

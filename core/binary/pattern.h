@@ -9,8 +9,8 @@
 
 /*
  * Whether the whole text matches one of the patterns, which are separated by single spaces. In a
- * pattern, '*' stands for any text, '#' for a version number such as "6.0.30", and '%' for a hash
- * of 16 hexadecimal digits. [any thread]
+ * pattern, '*' stands for any text, '?' for one character, '#' for a version number such as
+ * "6.0.30", and '%' for a hash of 16 hexadecimal digits. [any thread]
  */
 bool pattern_matches(const char *text, const char *patterns);
 

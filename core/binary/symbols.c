@@ -6,12 +6,16 @@
 #include "base/error.h"
 #include "base/text.h"
 
-/* kallsyms gives no sizes. No kernel function is longer than this, and the code that the kernel
- * generates lies further away from any symbol. */
+/*
+ * kallsyms gives no sizes. No kernel function is longer than this, and the code that the kernel
+ * generates lies further away from any symbol.
+ */
 #define LONGEST_KERNEL_FUNCTION (128 * KIB)
 
-/* Among the aliases of a function, users know the one with the fewest leading underscores. After
- * that a global name is preferred, and then a short one. */
+/*
+ * Among the aliases of a function, users know the one with the fewest leading underscores. After
+ * that a global name is preferred, and then a short one.
+ */
 int symbols_add(struct symbols *symbols, uint64_t start, uint64_t end, const char *name,
 		size_t length, bool local)
 {
@@ -116,8 +120,10 @@ static int read_kallsyms(struct symbols *symbols, FILE *file, uint64_t end, size
 	return err || symbols->list.count ? err : -EACCES;
 }
 
-/* Hidden addresses read as 0, but so do a few hundred per-CPU symbols at the start. If there are
- * many more, the rest of the file is not worth reading. */
+/*
+ * Hidden addresses read as 0, but so do a few hundred per-CPU symbols at the start. If there are
+ * many more, the rest of the file is not worth reading.
+ */
 int symbols_load_kernel(struct symbols *symbols, const char *path)
 {
 	return read_kallsyms(symbols, fopen(path, "re"), UINT64_MAX, 4096);

@@ -23,7 +23,8 @@ struct symbols {
  */
 int symbols_load_elf(struct symbols *symbols, const struct image *image, const struct image *code,
 		     bool functions);
-/* Adds the functions from a file such as /proc/kallsyms. Gives -EACCES if it hides the addresses.
+/*
+ * Adds the functions from a file such as /proc/kallsyms. Gives -EACCES if it hides the addresses.
  */
 int symbols_load_kernel(struct symbols *symbols, const char *path);
 /* Does the same for text in memory. Addresses from `end` on are left out. */

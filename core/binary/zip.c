@@ -108,8 +108,10 @@ int zip_extract(int fd, struct zip_part part)
 			close(copy);
 			return err;
 		}
-	/* A library without a build id is identified by its size and time, so the copy gets the
-	 * archive's time. */
+	/*
+	 * A library without a build id is identified by its size and time, so the copy gets the
+	 * archive's time.
+	 */
 	if (fstat(fd, &archive) == 0)
 		futimens(copy, (struct timespec[]){ archive.st_mtim, archive.st_mtim });
 	return copy;

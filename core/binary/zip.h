@@ -25,7 +25,8 @@ struct zip_entry {
  * -EBADMSG if there is no such entry.
  */
 int zip_find(int fd, const char *name, uint64_t offset, struct zip_entry *entry);
-/* Copies a part of an archive into a temporary file. Returns its descriptor, or a negative errno.
+/*
+ * Copies a part of an archive into a temporary file. Returns its descriptor, or a negative errno.
  */
 int zip_extract(int fd, struct zip_part part);
 /* Opens a regular file, or a copy of "ARCHIVE!/ENTRY". Returns a descriptor or a negative errno. */

@@ -43,13 +43,14 @@
 /* How the JVM, V8 and CPython name interpreted code in a perf map. */
 #define INTERPRETED_IN_PERF_MAP "Interpreter JS:~* LazyCompile:~* InterpretedFunction:* py::*"
 
-/* These are matched without their leading underscores, and only in code that is not the program's.
+/*
+ * These are matched without their leading underscores, and only in code that is not the program's.
  */
 #define LOCK_FUNCTIONS                                                                  \
 	"pthread_yield pthread_spin_* pthread_mutex_*lock* pthread_rwlock_* lll_lock* " \
 	"lll_mutex_* std::mutex::* std::shared_mutex::* std::atomic_flag::test* "       \
-	"std::this_thread::yield runtime.procyield* runtime.osyield* sync.(*Mutex)* "   \
-	"internal/sync.(*Mutex)* osq_lock mutex_spin_on_owner"
+	"std::this_thread::yield runtime.procyield* runtime.osyield* sync.(?Mutex)* "   \
+	"internal/sync.(?Mutex)* osq_lock mutex_spin_on_owner"
 #define PAUSE_FUNCTIONS "sched_yield mm_pause cpu_relax"
 
 /* Removes what the compiler or the linker has added to a C function's name. */

@@ -13,8 +13,7 @@
 enum frame_kind {
 	FRAME_PROGRAM,          /* the program, and every library that is none of the next two */
 	FRAME_SYSTEM_LIBRARY,   /* the C library, the loader and the vDSO */
-	FRAME_LANGUAGE_RUNTIME, /* the libraries that C++, Rust, Go, OpenMP and Android's Java need
-				 */
+	FRAME_LANGUAGE_RUNTIME, /* the libraries of C++, Rust, Go, OpenMP and Android's Java */
 	FRAME_KERNEL,
 	FRAME_JIT,         /* machine code that was generated while the program ran */
 	FRAME_INTERPRETED, /* a function that an interpreter runs */

@@ -9,7 +9,8 @@
 #include "binary/symbols.h"
 #include "runtimes/go/golang.h"
 
-/* Set the two images, either of which may be NULL, and zero the rest. functions_free closes them.
+/*
+ * Set the two images, either of which may be NULL, and zero the rest. functions_free closes them.
  */
 struct functions {
 	struct image *image, *debug;

@@ -88,8 +88,10 @@ static bool take_hexadecimal(char **at, uint64_t *number)
 	return good;
 }
 
-/* Each line has the form "START SIZE name". A last line without a newline is still being written,
- * and is left for the next time. */
+/*
+ * Each line has the form "START SIZE name". A last line without a newline is still being written,
+ * and is left for the next time.
+ */
 static void parse(struct jit_map *map, struct module *module, FILE *file, struct finder *finder)
 {
 	char line[LONGEST_LINE_BYTES];
@@ -117,7 +119,7 @@ static void parse(struct jit_map *map, struct module *module, FILE *file, struct
 	if (malformed)
 		finder_note(finder,
 			    "/tmp/perf-%d.map has lines that are not 'START SIZE name' in "
-			    "hexadecimal; those are not used.",
+			    "hexadecimal; those lines are not used.",
 			    module_info(module)->jit.inner_pid);
 }
 
@@ -142,10 +144,11 @@ bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *
 	map->file = now;
 	/* Anyone can write to /tmp, and pids are reused, so the owner and the age are checked. */
 	if ((now.st_uid && now.st_uid != jit->owner) || now.st_mtime < jit->born) {
-		finder_note(finder,
-			    "/tmp/perf-%d.map is older than that process, or another user's, so it "
-			    "is not used; remove it.",
-			    jit->inner_pid);
+		finder_note(
+			finder,
+			"/tmp/perf-%d.map is older than that process or is another user's file, "
+			"so it is not used; remove it.",
+			jit->inner_pid);
 		return false;
 	}
 	int fd = file_open_regular(path, &now);

@@ -1,5 +1,7 @@
-/* Reads a perf map: the file /tmp/perf-PID.map, in which a JIT lists the names of the code that it
- * generates. The file may appear late, and grows while the program runs. */
+/*
+ * Reads a perf map: the file /tmp/perf-PID.map, in which a JIT lists the names of the code that it
+ * generates. The file may appear late, and grows while the program runs.
+ */
 #ifndef SYMBOLS_JIT_MAP_H
 #define SYMBOLS_JIT_MAP_H
 
@@ -20,8 +22,10 @@ struct jit_map {
 		end_hash; /* a hash of the last bytes parsed, to notice a file that was rewritten */
 };
 
-/* Reads the new lines, and returns whether the file has changed. If new code has replaced old code,
- * this raises the module's generation. */
+/*
+ * Reads the new lines, and returns whether the file has changed. If new code has replaced old code,
+ * this raises the module's generation.
+ */
 bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *finder);
 const char *jit_map_find(const struct jit_map *map, uint64_t address);
 void jit_map_free(struct jit_map *map);

@@ -25,7 +25,8 @@ struct program {
 	uint32_t count;
 };
 
-/* The kernel wants every unused byte to be zero, which an initialiser of a union does not ensure.
+/*
+ * The kernel wants every unused byte to be zero, which an initialiser of a union does not ensure.
  */
 static const union bpf_attr zeroed;
 
@@ -76,8 +77,10 @@ static void add_stack_address(struct program *program, uint8_t to, int offset)
 	add(program, BPF_ALU64 | BPF_ADD, to, 0, 0, offset);
 }
 
-/* The program copies the address to its stack, calls bpf_snprintf(name, sizeof(name), "%ps",
- * &address, 8) there, and copies the name back. */
+/*
+ * The program copies the address to its stack, calls bpf_snprintf(name, sizeof(name), "%ps",
+ * &address, 8) there, and copies the name back.
+ */
 static void assemble(struct program *program, int format_fd)
 {
 	const int copy_at = -(int)sizeof(struct exchange);
@@ -106,8 +109,10 @@ static void assemble(struct program *program, int format_fd)
 
 int kernel_lookup_open(void)
 {
-	/* A refused attempt can raise an alarm in an audit log, so none is made that is sure to
-	 * fail. */
+	/*
+	 * A refused attempt can raise an alarm in an audit log, so none is made that is sure to
+	 * fail.
+	 */
 	if (!permission_has_capability(CAP_SYS_ADMIN))
 		return -EPERM;
 	SCOPED(file_close) int format_fd = open_format();

@@ -21,11 +21,13 @@ void namer_free(struct namer *namer);
 
 /* Queues a stack frame. The thread does not see it until the next exchange. */
 int namer_ask(struct namer *namer, uint32_t ticket, struct stack_frame frame);
-/* Delivers the finished names, and hands the queue to the thread. With `wait`, delivers all names.
+/*
+ * Delivers the finished names, and hands the queue to the thread. With `wait`, delivers all names.
  */
 void namer_exchange(struct namer *namer, bool wait, name_receiver *receive, void *user);
 
-/* Returns NULL while there is work. Otherwise the caller may use the names until the next exchange.
+/*
+ * Returns NULL while there is work. Otherwise the caller may use the names until the next exchange.
  */
 struct names *namer_idle_names(struct namer *namer);
 

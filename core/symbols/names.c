@@ -43,7 +43,7 @@ static void open_files(struct names *names, struct tables *tables)
 	if (err == -ESTALE)
 		finder_note(&names->finder,
 			    "%s was overwritten while it ran, so its functions have no names; "
-			    "replace programs by renaming.",
+			    "to replace a running program, rename a new file over it.",
 			    module->path);
 	else if (err && !module->error)
 		finder_note(

@@ -18,7 +18,8 @@ void names_close(struct names *names);
  * function's start from the unwind table, or else "[unknown]", and returns false.
  */
 bool names_of_code(struct names *names, struct stack_frame frame, struct buffer *out);
-/* Appends "variable" or "variable+72" for an address in a process. Returns false if none is there.
+/*
+ * Appends "variable" or "variable+72" for an address in a process. Returns false if none is there.
  */
 bool names_of_variable(struct names *names, struct stacks *stacks, uint32_t process,
 		       uint64_t address, struct buffer *out);

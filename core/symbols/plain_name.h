@@ -7,8 +7,8 @@ struct plain_name {
 };
 
 /*
- * Leaves out the return type, and everything from the first template or call arguments on.
- * "void ns::run<int>(int)" gives "ns::run", and Rust's "<a::Type>::run" gives "a::Type>::run".
+ * Leaves out the return type, and everything from the first template or call arguments on. "void
+ * ns::run<int>(int)" gives "ns::run", and Rust's "<a::Type>::run" gives "a::Type>::run".
  */
 void plain_name_of(const char *readable, struct plain_name *name);
 

@@ -21,8 +21,10 @@ static struct frame_traits name_frame(struct names *names, struct stack_frame fr
 							buffer_text(&raw), .readable = readable });
 }
 
-/* A library's function may end by jumping to an unnamed one, and is then missing from the stack.
- * Its name can still be found from the PLT stub that the program called. */
+/*
+ * A library's function may end by jumping to an unnamed one, and is then missing from the stack.
+ * Its name can still be found from the PLT stub that the program called.
+ */
 static void add_callee(struct names *names, struct stack_frame caller, struct buffer *calls)
 {
 	const struct image *image = module_open(caller.module);
@@ -42,7 +44,7 @@ const char *site_describe(struct names *names, const struct stack *stack, struct
 			  struct buffer *calls)
 {
 	const char *library = NULL;
-	bool named = true;
+	bool named = true; /* false if the previous frame was an unnamed one in a library */
 	for (size_t i = 0, seen = 0; i < stack->count && seen < MOST_CALLS; i++) {
 		struct stack_frame frame = stack->frames[i];
 		if (module_info(frame.module)->kind == MODULE_KERNEL)
@@ -55,6 +57,9 @@ const char *site_describe(struct names *names, const struct stack *stack, struct
 		if (!named && !in_library)
 			add_callee(names, frame, calls);
 		named = !traits.is_unnamed || !in_library;
+		/*
+		 * If there is no function of the program's, the innermost linked-in one stands in.
+		 */
 		if (is_own || (!in_library && !function->size)) {
 			buffer_truncate(function, 0);
 			buffer_add_text(function, name.text);

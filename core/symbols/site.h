@@ -1,4 +1,5 @@
-/* Finds the place where a program's own code called into the C library or its language's runtime.
+/*
+ * Finds the place where a program's own code called into the C library or its language's runtime.
  */
 #ifndef SYMBOLS_SITE_H
 #define SYMBOLS_SITE_H

@@ -134,8 +134,10 @@ static uint64_t module_key(const struct code_ref *code, unsigned generation)
 	return hash_text(hash_text(generation, code->path), code->id);
 }
 
-/* The key includes the state of the lines, so an answer without lines is replaced once they are
- * open. */
+/*
+ * The key includes the state of the lines, so an answer without lines is replaced once they are
+ * open.
+ */
 static uint64_t answer_key(uint64_t module, const struct code_ref *code, enum lines_state state)
 {
 	return hash_number(hash_number(module, code->offset), pair_key(code->unnamed, state));
@@ -250,7 +252,8 @@ static const char *keep_file(struct sources *sources, const struct inlined *inli
 static struct source_sites *read_sites(struct sources *sources, struct module_files *files,
 				       const struct code_ref *code)
 {
-	/* A debug file has no valid file offsets, so without the module the recorded bias is used.
+	/*
+	 * A debug file has no valid file offsets, so without the module the recorded bias is used.
 	 */
 	struct functions *functions = &files->functions;
 	uint64_t address = code->offset + code->bias;

@@ -25,8 +25,10 @@ static bool read_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
 	return true;
 }
 
-/* Names the function that the loader puts into a slot. A function that is chosen at run time (an
- * IFUNC) gets the name of the resolver that chooses it. */
+/*
+ * Names the function that the loader puts into a slot. A function that is chosen at run time (an
+ * IFUNC) gets the name of the resolver that chooses it.
+ */
 static const char *name_of_slot(const struct image *image, const struct symbols *functions,
 				uint64_t slot)
 {
@@ -58,7 +60,8 @@ bool stubs_name(const struct symbols *functions, const struct image *image, uint
 	const struct arch *arch = image->arch;
 	if (!arch || !image_is_stub(image, address))
 		return false;
-	/* The address may be anywhere in its stub, so this searches backwards for the stub's start.
+	/*
+	 * The address may be anywhere in its stub, so this searches backwards for the stub's start.
 	 */
 	uint64_t slot = 0;
 	for (uint64_t back = 0; !slot && back < arch->longest_stub_bytes;

@@ -26,8 +26,10 @@ static int pop(const struct step *step, uint32_t mask, struct registers *registe
 	return mask ? 0 : -EINVAL;
 }
 
-/* Some byte codes only move the stack pointer, or pop registers that unwinding does not need. This
- * gives the distance that such a code moves, and 0 for any other code. */
+/*
+ * Some byte codes only move the stack pointer, or pop registers that unwinding does not need. This
+ * gives the distance that such a code moves, and 0 for any other code.
+ */
 static int32_t skipped_bytes(struct exidx_program *program, uint32_t code)
 {
 	if (code < 0x80)
@@ -38,7 +40,8 @@ static int32_t skipped_bytes(struct exidx_program *program, uint32_t code)
 			words |= ((byte = exidx_next_byte(program)) & 0x7f) << shift;
 		return (int32_t)(0x204 + 4 * words);
 	}
-	/* The remaining codes pop floating-point registers. The older forms add a word of padding.
+	/*
+	 * The remaining codes pop floating-point registers. The older forms add a word of padding.
 	 */
 	if (code == 0xb3 || code == 0xc8 || code == 0xc9)
 		return (int32_t)((exidx_next_byte(program) & 0xf) * 8 + 8) + (code == 0xb3 ? 4 : 0);
@@ -94,8 +97,10 @@ static enum lead lead_of(const struct step *step, uint64_t word, uint64_t start)
 									: LEADS_ELSEWHERE;
 }
 
-/* LR can be trusted only before the first call. After that it holds whatever the called function
- * left there. */
+/*
+ * LR can be trusted only before the first call. After that it holds whatever the called function
+ * left there.
+ */
 static bool is_before_any_call(const struct step *step, uint64_t start)
 {
 	if (step->address - start > LONGEST_PROLOGUE_BYTES)
@@ -126,9 +131,11 @@ int arm_step(struct step *step)
 	    (err || caller.pc != registers->values[LR] || !step_knows(step, LR))) {
 		const struct symbol *own = callers_own_symbol(step, &linked);
 		uint64_t start = step->address - linked + (own ? own->start : program.start);
-		/* The frame may be half built or half removed, which the table does not describe.
+		/*
+		 * The frame may be half built or half removed, which the table does not describe.
 		 * If the step then goes by LR, the stack pointer is known only at the function's
-		 * first instruction. */
+		 * first instruction.
+		 */
 		bool table_fits = !err && step->address != start && lead_of(step, caller.pc, start);
 		enum lead by_link = own && step_knows(step, LR)
 					    ? lead_of(step, registers->values[LR], start)

@@ -8,8 +8,10 @@
 #define RECORD_BYTES (2 * WORD_BYTES)
 #define FARTHEST_RECORD_BYTES (4 * KIB)
 #define LARGEST_FRAME_BYTES MIB
-/* In a signal's frame, the registers follow the siginfo, the start of the ucontext and the fault
- * address. */
+/*
+ * In a signal's frame, the registers follow the siginfo, the start of the ucontext and the fault
+ * address.
+ */
 #define CONTEXT_REGISTERS_AT (128 + 176 + 8)
 
 struct record {
@@ -36,8 +38,10 @@ static int follow(struct step *step, const struct record *record)
 	return 0;
 }
 
-/* Whether the link register holds the return address. Once the function has made a call of its own,
- * the register points back into the function instead. */
+/*
+ * Whether the link register holds the return address. Once the function has made a call of its own,
+ * the register points back into the function instead.
+ */
 static bool links_to_caller(const struct step *step, const struct candidate *link)
 {
 	if (link->likelihood != POSSIBLE)
@@ -86,8 +90,10 @@ static int step_out_of_signal(struct step *step)
 	return 0;
 }
 
-/* Searches up the stack for the first two words that look like a frame record: the return address
- * follows a call, and the frame pointer is 0 or leads to another such record. */
+/*
+ * Searches up the stack for the first two words that look like a frame record: the return address
+ * follows a call, and the frame pointer is 0 or leads to another such record.
+ */
 static bool find_record(const struct step *step, uint64_t from, struct record *record)
 {
 	struct record next;

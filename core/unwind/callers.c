@@ -29,8 +29,10 @@ const struct symbol *callers_own_symbol(const struct step *step, uint64_t *here)
 		       : NULL;
 }
 
-/* Judges a direct call by its target. Without a symbol, the target is taken as the start of this
- * function if it lies before the frame's address and no FDE starts between the two. */
+/*
+ * Judges a direct call by its target. Without a symbol, the target is taken as the start of this
+ * function if it lies before the frame's address and no FDE starts between the two.
+ */
 static enum likelihood judge_target(const struct step *step, uint64_t target)
 {
 	uint64_t linked;

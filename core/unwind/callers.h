@@ -9,8 +9,7 @@
 
 enum likelihood {
 	IMPOSSIBLE,
-	POSSIBLE,  /* the word follows an indirect call, or points into code that cannot be checked
-		    */
+	POSSIBLE,  /* the call before it is indirect, or the code cannot be checked */
 	CALLS_HERE /* the word follows a direct call to this frame's function */
 };
 
@@ -27,7 +26,8 @@ struct candidate {
  * code, since such code may push the address of a label and return to it.
  */
 struct candidate callers_judge(const struct step *step, uint64_t word, bool may_be_label);
-/* Gives the symbol of the frame's function, or NULL. Sets *here to the frame's link-time address.
+/*
+ * Gives the symbol of the frame's function, or NULL. Sets *here to the frame's link-time address.
  */
 const struct symbol *callers_own_symbol(const struct step *step, uint64_t *here);
 /* Whether the word is known to point into the frame's own function. */

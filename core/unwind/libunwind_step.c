@@ -8,8 +8,10 @@
 int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
 			unw_proc_info_t *info, int need_unwind_info, void *user);
 
-/* The FDE is already known, so libunwind is shown an index with only that entry. The index appears
- * at this address, where nothing is ever mapped. */
+/*
+ * The FDE is already known, so libunwind is shown an index with only that entry. The index appears
+ * at this address, where nothing is ever mapped.
+ */
 #define TABLE_ADDRESS 0x100
 
 #ifdef __aarch64__
@@ -60,8 +62,10 @@ static bool read_tables(const struct attempt *attempt, uint64_t address, unw_wor
 			*word |= (unw_word_t)((const uint8_t *)data->d_buf)[offset + i] << (8 * i);
 			inside = true;
 		}
-	/* Elsewhere in the file, libunwind reads only the address of an exception handling routine.
-	 * That is not needed, so it reads as 0. */
+	/*
+	 * Elsewhere in the file, libunwind reads only the address of an exception handling routine.
+	 * That is not needed, so it reads as 0.
+	 */
 	VEC_EACH(segment, &attempt->image->segments)
 		inside |= address - segment->address < segment->memory_bytes;
 	return inside;
@@ -118,7 +122,8 @@ struct unw_addr_space *libunwind_open(void)
 				      .access_mem = access_mem,
 				      .access_reg = access_reg };
 	unw_addr_space_t space = unw_create_addr_space(&accessors, 0);
-	/* libunwind's cache is keyed by address, but an address is different code in each process.
+	/*
+	 * libunwind's cache is keyed by address, but an address is different code in each process.
 	 */
 	if (space)
 		unw_set_caching_policy(space, UNW_CACHE_NONE);
@@ -144,8 +149,10 @@ static int read_caller(const struct step *step, unw_cursor_t *cursor, struct reg
 		unw_save_loc_t place;
 		if (!(wanted >> reg & 1))
 			continue;
-		/* As with a simple rule, if a slot has been popped, the register already holds the
-		 * value. */
+		/*
+		 * As with a simple rule, if a slot has been popped, the register already holds the
+		 * value.
+		 */
 		if (reg != arch->sp && unw_get_save_loc(cursor, reg, &place) == 0 &&
 		    place.type == UNW_SLT_MEMORY && place.u.addr < step->registers.values[arch->sp])
 			caller->known |= step->registers.known & BIT(reg);

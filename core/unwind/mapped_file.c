@@ -13,8 +13,10 @@
 #include "base/error.h"
 #include "base/system.h"
 
-/* Inode numbers are soon reused, so a file that is found by its path must also be older than the
- * mapping. */
+/*
+ * Inode numbers are soon reused, so a file that is found by its path must also be older than the
+ * mapping.
+ */
 static bool is_mapped_file(const struct stat *file, const struct mapped *mapped)
 {
 	struct timespec now;
@@ -25,8 +27,10 @@ static bool is_mapped_file(const struct stat *file, const struct mapped *mapped)
 	       (!mapped->time_ns || age_ns < 0 || age_ns >= clock_now_ns() - mapped->time_ns);
 }
 
-/* A link in /proc leads to the mapped file, unless another file has been mapped there since. The
- * inode is compared only on the same device, because overlayfs reports different numbers. */
+/*
+ * A link in /proc leads to the mapped file, unless another file has been mapped there since. The
+ * inode is compared only on the same device, because overlayfs reports different numbers.
+ */
 static int open_by_link(const char *link, const struct mapped *mapped, const char *path,
 			struct stat *file)
 {
@@ -51,8 +55,10 @@ int mapped_file_open(const struct mapped *mapped, const char *path, struct stat 
 	if (fd < 0)
 		fd = open_by_link(place, mapped, path, file);
 
-	/* If the process has already ended, it may have had the same root folder as its parent, or
-	 * as lanetop. */
+	/*
+	 * If the process has already ended, it may have had the same root folder as its parent, or
+	 * as lanetop.
+	 */
 	const int32_t roots[] = { mapped->pid, mapped->parent_pid, getpid() };
 	bool stale = false;
 	for (size_t i = 0; fd < 0 && i < COUNT_OF(roots); i++) {

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "binary/module_role.h"
 #include "binary/pattern.h"
 #include "binary/zip.h"
 #include "runtimes/go/golang.h"
@@ -171,8 +172,10 @@ static bool starts_with(int fd, const char *magic)
 	       memcmp(start, magic, sizeof(start)) == 0;
 }
 
-/* Android maps a library straight from its APK. If no library is at the offset, this returns the
- * archive itself, whose error says why. */
+/*
+ * Android maps a library straight from its APK. If no library is at the offset, this returns the
+ * archive itself, whose error says why.
+ */
 static struct module *find_in_archive(struct modules *modules, struct module *archive,
 				      uint64_t offset)
 {
@@ -218,7 +221,8 @@ static struct module *find_file(struct modules *modules, const struct mapped *ma
 			add_module(modules, vdso ? MODULE_VDSO : MODULE_FILE, path, length);
 	if (!module)
 		return NULL;
-	/* The descriptor is opened at once, since the file may be replaced before its first sample.
+	/*
+	 * The descriptor is opened at once, since the file may be replaced before its first sample.
 	 */
 	int fd = vdso ? mapped_file_open_vdso(mapped->end - mapped->start, mapped->end)
 		      : mapped_file_open(mapped, module->info.path, &module->file);
@@ -269,7 +273,8 @@ void module_mark_used(struct module *module)
 	module->is_marked = true;
 }
 
-static void open_image(struct module *module)
+/* This is kept out of line, so that module_open stays cheap. That runs for every stack frame. */
+__attribute__((noinline)) static void open_image(struct module *module)
 {
 	struct module_info *info = &module->info;
 	module->is_open = true;
@@ -287,6 +292,7 @@ static void open_image(struct module *module)
 	info->bias = image_bias(module->image);
 	struct go_table go = golang_find_table(module->image);
 	info->is_go = go.data != NULL;
+	info->is_c_library = module_role_of(info->path) == MODULE_ROLE_C_LIBRARY;
 	module->rules = rules_new(module->image, go);
 }
 

@@ -1,7 +1,7 @@
 /*
- * A module is a source of code: a file that some process has mapped, the kernel, or memory that has
- * no file. A module stays allocated until the end of the run, but once it is retired it holds no
- * file and no tables. [collector, unless a comment says otherwise]
+ * A module is something that holds code: a file that some process has mapped, the kernel, or memory
+ * that has no file. A module stays allocated until the end of the run, but once it is retired it
+ * holds no file and no tables. [collector, unless a comment says otherwise]
  */
 #ifndef UNWIND_MODULE_H
 #define UNWIND_MODULE_H
@@ -33,8 +33,10 @@ struct jit_source {
 	time_t born;
 };
 
-/* Once the module is open, any thread may read this, and only `generation` changes until it is
- * retired. */
+/*
+ * Describes a module. From the time when the module is opened until it is retired, any thread may
+ * read the description, and only `generation` changes.
+ */
 struct module_info {
 	uint32_t id;
 	enum module_kind kind;
@@ -44,7 +46,7 @@ struct module_info {
 	char build_id[IMAGE_ID_BYTES]; /* for a JIT, its runtime and its pid, as in "java 4711" */
 	uint64_t bias;                 /* as image_bias gives it */
 	int32_t pid;                   /* a live process that has mapped the module, or 0 */
-	bool is_recorded, is_archive, is_go, is_retired;
+	bool is_recorded, is_archive, is_go, is_c_library, is_retired;
 	struct recorded recorded; /* zero in a live run */
 	struct jit_source jit;
 };
@@ -54,10 +56,10 @@ void modules_free(struct modules *modules);
 /* Gives the one module of the kernel, of anonymous memory, or of unknown code. */
 struct module *modules_special(const struct modules *modules, enum module_kind kind);
 
-/* The next three return NULL if memory ran out. */
 /*
  * Finds or adds the module of a live mapping. *offset is the mapping's offset in its file, and
- * becomes its offset in the module; the two differ for a library inside an APK.
+ * becomes its offset in the module; the two differ for a library inside an APK. Like the next two
+ * functions, this returns NULL if memory ran out.
  */
 struct module *modules_find(struct modules *modules, const struct mapped *mapped, uint64_t *offset);
 struct module *modules_add_recorded(struct modules *modules, enum module_kind kind,
@@ -71,12 +73,16 @@ void modules_set_kernel_symbols(struct modules *modules, const struct symbols *s
 
 /* Counts the modules that are not retired. */
 size_t modules_count(const struct modules *modules);
-/* Retires each file that was not marked since the last call. If it is mapped again, it gets a new
- * module. */
+/*
+ * Retires each file that was not marked since the last call. If it is mapped again, it gets a new
+ * module.
+ */
 void modules_retire_unmarked(struct modules *modules);
 void module_mark_used(struct module *module);
 
-/* This is called for every stack frame, so it relies on the info being the module's first member.
+/*
+ * This is inline because it is called for every stack frame. It relies on the description being the
+ * first member of struct module.
  */
 static inline const struct module_info *module_info(const struct module *module)
 {
@@ -93,14 +99,16 @@ int module_open_copy(const struct module *module, struct image **image);
 /* Raises the generation. [any thread] */
 void module_note_replaced_code(struct module *module);
 
-/* These need an open module, and keep their answers. The rule is valid until the next call. */
+/* The module must be open. The rule is valid until the next call. */
 const struct rule *module_find_rule(struct module *module, const struct arch *arch,
 				    uint64_t offset);
-/* The next three also need an image. This one applies arch.system_call_before to the code whose
- * last byte is at an offset. */
+
+/* For the next three the module must have an image. They cache what they read from it. */
+/* Applies arch.system_call_before to the code whose last byte is at an offset. */
 int module_system_call_at(struct module *module, uint64_t offset);
-/* These two take link-time addresses. The first applies arch.call_before. */
+/* Applies arch.call_before to the code that ends at a link-time address. */
 enum call_kind module_call_before(struct module *module, uint64_t address, int32_t *distance);
+/* Gives the symbol of the function at a link-time address, or NULL. */
 const struct symbol *module_find_function(struct module *module, uint64_t address);
 
 #endif

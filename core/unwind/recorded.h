@@ -14,7 +14,8 @@ struct recorded {
 	uint64_t bias;                 /* added to an offset, this gives an address in `symbols` */
 
 	struct finder *finder;
-	/* Without a build id, these three tell whether the file at the recorded path is the same.
+	/*
+	 * Without a build id, these three tell whether the file at the recorded path is the same.
 	 */
 	bool is_from_here; /* the recording was made on this machine */
 	uint64_t inode;

@@ -28,8 +28,10 @@ enum place {
 	PLACE_ELSEWHERE
 };
 
-/* Finds where a register is saved. libdw also reports a register as undefined if the table does not
- * mention it, which means that it is unchanged. */
+/*
+ * Finds where a register is saved. libdw also reports a register as undefined if the table does not
+ * mention it, which means that it is unchanged.
+ */
 static enum place find_place(Dwarf_Frame *frame, int reg, int16_t *slot)
 {
 	Dwarf_Op room[3];
@@ -105,7 +107,8 @@ static Dwarf_CFI *debug_frame_of(struct rules *rules)
 {
 	const struct image *image = rules->image;
 	if (!rules->has_tried_debug_frame) {
-		/* Damage is not reported here, since naming reads the same section and does that.
+		/*
+		 * Damage is not reported here, since naming reads the same section and does that.
 		 */
 		if (!image_find_section(image, ".debug_frame", NULL) &&
 		    mini_debug_open(image, &rules->mini_debug))
@@ -146,8 +149,10 @@ static struct rule rule_for_stub(const struct image *image, uint64_t address)
 			       image->arch == &arch_x86_64 ? x86_pushed_in_stub(code) : 0);
 }
 
-/* The address may be at either instruction of the trampoline, or one byte before the first, since a
- * return address is looked up by the byte before it. */
+/*
+ * The address may be at either instruction of the trampoline, or one byte before the first, since a
+ * return address is looked up by the byte before it.
+ */
 static bool returns_from_signal(const struct image *image, uint64_t address)
 {
 	const uint32_t *wanted = image->arch->signal_return;

@@ -26,8 +26,7 @@ enum rule_kind {
 struct rule {
 	uint8_t kind;
 	uint8_t signal_frame;
-	uint8_t in_eh_frame; /* the rule comes from .eh_frame, so libunwind could take the step too
-			      */
+	uint8_t in_eh_frame; /* so libunwind could take the step too */
 	uint8_t cfa_register;
 	uint8_t return_is_linked;       /* the return address is still in the link register */
 	int16_t slots[ARCH_MOST_SAVED]; /* in the order of arch.saved */
@@ -35,7 +34,8 @@ struct rule {
 	int32_t cfa_offset;
 };
 
-/* Whether the function has saved arm64's frame record: the frame pointer, then the return address.
+/*
+ * Whether the function has saved arm64's frame record: the frame pointer, then the return address.
  */
 static inline bool rule_has_frame_record(const struct arch *arch, const struct rule *rule)
 {

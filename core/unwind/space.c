@@ -134,7 +134,8 @@ void space_read_maps(struct space *space, bool replace)
 	if (!space->pid)
 		return;
 	procfs_read(space->pid, "maps", &text);
-	/* Once the main thread has exited its file is empty, but the other threads still have one.
+	/*
+	 * Once the main thread has exited its file is empty, but the other threads still have one.
 	 */
 	if (!text.size && procfs_list_threads(space->pid, &tids) == 0 && tids.count > 1) {
 		space->pid = *VEC_LAST(&tids);

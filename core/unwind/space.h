@@ -29,7 +29,8 @@ int space_parse_maps(struct space *space, char *text);
 void space_read_maps(struct space *space, bool replace);
 
 const struct mapping *space_find(const struct space *space, uint64_t address);
-/* Gives the image that is mapped at an address, and the link-time address of that place; or NULL.
+/*
+ * Gives the image that is mapped at an address, and the link-time address of that place; or NULL.
  */
 const struct image *space_find_image(const struct space *space, uint64_t address, uint64_t *linked);
 /* Does the same for a module's data, including its variables, and gives the module. */

@@ -197,7 +197,8 @@ static void resolve_user(struct stacks *stacks, struct process_space *known,
 	if (stacks->polls_mappings && is_due(&known->reread_ns, capture->time_ns, POLL_PERIOD_NS))
 		space_read_maps(space, true);
 	unwind_capture(stacks->libunwind, space, capture, stack);
-	/* A thread that is not followed, as with -t, can load a library without any record of it.
+	/*
+	 * A thread that is not followed, as with -t, can load a library without any record of it.
 	 */
 	if (stack->needs_mappings && !in_kernel &&
 	    is_due(&known->reread_ns, capture->time_ns, RETRY_NS)) {

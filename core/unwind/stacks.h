@@ -9,8 +9,10 @@
 
 struct stacks;
 
-/* With `lazy`, a process's mappings are read only when a stack needs them. That suits a target with
- * many processes, most of which are never sampled. */
+/*
+ * With `lazy`, a process's mappings are read only when a stack needs them. That suits a target with
+ * many processes, most of which are never sampled.
+ */
 int stacks_open(bool lazy, struct stacks **out);
 void stacks_close(struct stacks *stacks);
 /* Says that no records will report new mappings, so /proc has to be read often. */

@@ -32,8 +32,10 @@ struct step {
 	/* A method that succeeds updates these. */
 	struct registers registers;
 	bool is_signal_frame; /* the next frame was interrupted by a signal, and made no call */
-	/* The step has passed over a caller, whose function starts at this address, or 0 if
-	 * unknown. */
+	/*
+	 * The step has passed over a caller, whose function starts at this address, or 0 if
+	 * unknown.
+	 */
 	bool skipped_caller;
 	uint64_t skipped_address;
 };

@@ -1,7 +1,8 @@
 /* Applies a cached rule to the registers. */
 #include "unwind/table_step.h"
 
-/* On arm64 the frame pointer points to its own slot, which helps when the stack pointer is unknown.
+/*
+ * On arm64 the frame pointer points to its own slot, which helps when the stack pointer is unknown.
  */
 static bool find_cfa(const struct step *step, uint64_t *cfa)
 {
@@ -23,8 +24,10 @@ int table_step(struct step *step)
 	uint64_t cfa;
 	if (rule->kind != RULE_SIMPLE || !find_cfa(step, &cfa))
 		return -EINVAL;
-	/* In an epilogue, a slot below the stack pointer has been popped, so its register holds the
-	 * value. */
+	/*
+	 * In an epilogue, a slot below the stack pointer has been popped, so its register holds the
+	 * value.
+	 */
 	bool is_linked = rule->return_is_linked ||
 			 (arch->link != NO_REGISTER && cfa + (uint64_t)rule->return_slot < sp);
 	if (is_linked ? cfa < sp || !step_knows(step, arch->link) : cfa <= sp)

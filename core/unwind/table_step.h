@@ -1,4 +1,5 @@
-/* Takes a step by a simple rule from an unwind table. Nearly every stack frame is unwound this way.
+/*
+ * Takes a step by a simple rule from an unwind table. Nearly every stack frame is unwound this way.
  */
 #ifndef UNWIND_TABLE_STEP_H
 #define UNWIND_TABLE_STEP_H

@@ -1,7 +1,6 @@
 /* Walks up a stack, one step at a time. */
 #include "unwind/unwind.h"
 
-#include "binary/module_role.h"
 #include "unwind/arm.h"
 #include "unwind/arm64.h"
 #include "unwind/callers.h"
@@ -91,10 +90,13 @@ static void unwind_chain(const struct step *step, struct space *space, const uin
 			break;
 		}
 		const struct rule *rule = module_find_rule(frame->module, arch, frame->offset);
-		const struct image *image = module_open(frame->module);
 		const struct module_info *module = module_info(frame->module);
 		if (rule->kind == RULE_ROOT)
 			return;
+		/* The chain cannot be trusted in code of another architecture, which never has a
+		 * rule. */
+		const struct image *image =
+			rule->kind == RULE_NONE ? module_open(frame->module) : NULL;
 		if (image && image->arch != arch)
 			break;
 		if (rule->kind != RULE_SIMPLE)
@@ -107,9 +109,7 @@ static void unwind_chain(const struct step *step, struct space *space, const uin
 			return;
 		if (i > 0 && !rule_has_frame_record(arch, rule) && rule->cfa_register != arch->fp &&
 		    !module->is_go) {
-			stack->cut = module_role_of(module->path) == MODULE_ROLE_C_LIBRARY
-					     ? CUT_NOT
-					     : CUT_BY_CHAIN;
+			stack->cut = module->is_c_library ? CUT_NOT : CUT_BY_CHAIN;
 			return;
 		}
 	}

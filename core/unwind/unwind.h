@@ -30,18 +30,15 @@ enum cut {
 struct stack {
 	size_t count;
 	enum cut cut;
-	bool needs_mappings; /* the stack was cut at an address where nothing is known to be mapped
-			      */
+	bool needs_mappings; /* the stack was cut at an address with no known mapping */
 	struct stack_frame frames[MOST_FRAMES];
 };
 
 enum capture_method {
 	CAPTURE_LEAF,   /* only the PC */
-	CAPTURE_CHAIN,  /* the PC, then the return addresses that the kernel found by frame pointers
-			 */
+	CAPTURE_CHAIN,  /* the PC, then return addresses found by frame pointers */
 	CAPTURE_COPY,   /* registers, and a copy of the stack */
-	CAPTURE_UNWOUND /* a chain that another tool has unwound; its callers point into their calls
-			 */
+	CAPTURE_UNWOUND /* another tool's finished chain, which points into the calls */
 };
 
 /* What was taken from a thread at one moment. */

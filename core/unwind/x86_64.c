@@ -17,8 +17,10 @@ static struct candidate judge(const struct step *step, uint64_t place)
 					     : (struct candidate){ 0 };
 }
 
-/* Whether `a` is the better candidate. If both call code before the frame's address, the later
- * target is the start of this function. */
+/*
+ * Whether `a` is the better candidate. If both call code before the frame's address, the later
+ * target is the start of this function.
+ */
 static bool is_closer(const struct candidate *a, const struct candidate *b)
 {
 	return a->likelihood == CALLS_HERE &&
@@ -37,9 +39,11 @@ static bool read_code(const struct step *step, uint8_t *code)
 	return process_vm_readv(step->space->pid, &local, 1, &remote, 1, 0) > 0;
 }
 
-/* If an interrupted function has not set up its frame pointer at this moment, gives the bytes that
+/*
+ * If an interrupted function has not set up its frame pointer at this moment, gives the bytes that
  * it has pushed. Otherwise gives -1. `framed` is the return address that the frame pointer leads
- * to. */
+ * to.
+ */
 static int pushed_without_frame(const struct step *step, uint64_t sp,
 				const struct candidate *framed)
 {
@@ -56,8 +60,10 @@ static int pushed_without_frame(const struct step *step, uint64_t sp,
 	if (callers_own_symbol(step, &(uint64_t){ 0 }) &&
 	    (framed->likelihood == CALLS_HERE || callers_is_inside(step, top.word)))
 		return -1;
-	/* Generated code leaves some slots of its frames unwritten, and those can hold old return
-	 * addresses. */
+	/*
+	 * Generated code leaves some slots of its frames unwritten, and those can hold old return
+	 * addresses.
+	 */
 	bool in_jit = !module_open(step->module);
 	return !in_jit || framed->likelihood == IMPOSSIBLE ||
 			       (top.has_unwind_entry && framed->has_unwind_entry) ||
@@ -66,9 +72,11 @@ static int pushed_without_frame(const struct step *step, uint64_t sp,
 		       : -1;
 }
 
-/* If this function keeps no frame pointer, the register still belongs to an outer function, and
+/*
+ * If this function keeps no frame pointer, the register still belongs to an outer function, and
  * following it would skip callers. A likely return address below the frame pointer is the sign of
- * that. */
+ * that.
+ */
 static bool hides_a_caller(const struct step *step, uint64_t sp, uint64_t fp,
 			   const struct candidate *framed)
 {
@@ -127,8 +135,10 @@ static int step_without_frame_pointer(struct step *step)
 	for (int i = 0; i < arch->saved_count; i++)
 		if (rule->slots[i] != SLOT_UNCHANGED)
 			pushed_bytes = MAX(pushed_bytes, -rule->slots[i]);
-	/* The subtraction that was found may belong to the next function, and a compiler may use a
-	 * push instead of subtracting one word. So those two sizes are tried as well. */
+	/*
+	 * The subtraction that was found may belong to the next function, and a compiler may use a
+	 * push instead of subtracting one word. So those two sizes are tried as well.
+	 */
 	const int64_t local_bytes[] = { x86_frame_bytes(code), 0, WORD_BYTES };
 	for (size_t i = 0; i < COUNT_OF(local_bytes); i++) {
 		uint64_t cfa =

@@ -1,5 +1,7 @@
-/* Takes the input as a program's file or an APK, maps it, unwinds through it and names its code.
- * The last bytes of the input also serve as the stack. */
+/*
+ * Takes the input as a program's file or an APK, maps it, unwinds through it and names its code.
+ * The last bytes of the input also serve as the stack.
+ */
 #include "binary/zip.h"
 #include "symbols/lines.h"
 #include "symbols/site.h"

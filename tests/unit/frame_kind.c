@@ -179,6 +179,8 @@ TEST(overhead_is_spinning_yielding_and_lock_calls)
 	assert_true(classify(PROGRAM, "spin_wait.part.0").is_overhead);
 	assert_true(classify(PROGRAM, "_mm_pause").is_overhead);
 	assert_false(classify(LIBC, "pthread_cond_wait").is_overhead);
+	assert_false(classify(PROGRAM, "sync.(*WaitGroup).Wait").is_overhead);
+	assert_false(classify(PROGRAM, "sync.(*RWMutex).Lock").is_overhead);
 	assert_false(classify(PROGRAM, "spin").is_overhead);
 	assert_false(classify(PROGRAM, "_Z4workR8SpinLock").is_overhead);
 	assert_false(classify(PROGRAM, "pthread_mutex_lock_benchmark").is_overhead);

@@ -156,9 +156,33 @@ TEST(a_source_file_is_read_by_the_load_and_a_missing_one_is_tried_once)
 	assert_int_equal(fixture->misses.count, 0);
 }
 
+static void *find_until_answered(void *state)
+{
+	struct fixture *fixture = state;
+	SCOPED(source_misses_free) struct source_misses misses = { 0 };
+	sources_find(fixture->sources, &fixture->code, EFFORT_FULL, &misses);
+	sources_load(fixture->sources, &misses, NULL);
+	return (void *)sources_find(fixture->sources, &fixture->code, EFFORT_NONE, NULL);
+}
+
+TEST(threads_that_miss_the_same_code_share_one_answer)
+{
+	pthread_t threads[4];
+	void *answers[COUNT_OF(threads)];
+	for (size_t i = 0; i < COUNT_OF(threads); i++)
+		assert_int_equal(thread_start(&threads[i], "finder", find_until_answered, *state),
+				 0);
+	for (size_t i = 0; i < COUNT_OF(threads); i++) {
+		pthread_join(threads[i], &answers[i]);
+		assert_ptr_equal(answers[i], answers[0]);
+	}
+	assert_int_equal(((const struct source_sites *)answers[0])->count, 2);
+}
+
 #define WITH_SOURCES(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 GROUP(symbols_sources, WITH_SOURCES(a_miss_is_answered_only_after_it_is_loaded),
       WITH_SOURCES(code_that_the_run_could_not_name_is_named_late),
       WITH_SOURCES(a_module_without_debug_information_costs_no_second_query),
+      WITH_SOURCES(threads_that_miss_the_same_code_share_one_answer),
       WITH_SOURCES(a_cancelled_load_reads_nothing_and_the_miss_comes_back),
       WITH_SOURCES(a_source_file_is_read_by_the_load_and_a_missing_one_is_tried_once));

@@ -58,8 +58,10 @@ static uint32_t take_varint(const Elf_Data *table, uint64_t *at)
 	return value;
 }
 
-/* Gives a value that depends on the position in a function. Its list consists of pairs: a change in
- * the value, and the length of the code for which the new value holds. */
+/*
+ * Gives a value that depends on the position in a function. Its list consists of pairs: a change in
+ * the value, and the length of the code for which the new value holds.
+ */
 static int32_t value_at(const Elf_Data *table, const struct header *header, uint32_t list,
 			uint64_t distance)
 {
@@ -83,8 +85,10 @@ bool golang_lookup(const struct go_table *go, uint64_t address, struct go_functi
 	struct header header;
 	if (!table || !read_table(table, 0, &header, sizeof(header)))
 		return false;
-	/* For each function the index has its start and the place of its record. One more start
-	 * marks the end of the code. */
+	/*
+	 * For each function the index has its start and the place of its record. One more start
+	 * marks the end of the code.
+	 */
 	uint64_t offset = address - go->text;
 	uint32_t pair[2];
 	size_t count = BISECT(

@@ -1,4 +1,5 @@
-/* Reads Go's own table of functions, which even a stripped program keeps. Needs Go 1.18 or later.
+/*
+ * Reads Go's own table of functions, which even a stripped program keeps. Needs Go 1.18 or later.
  */
 #ifndef RUNTIMES_GO_GOLANG_H
 #define RUNTIMES_GO_GOLANG_H
@@ -12,7 +13,8 @@ struct go_table {
 
 struct go_function {
 	const char *name;
-	/* The bytes between the stack pointer and the return address here; -1 if that is unknown.
+	/*
+	 * The bytes between the stack pointer and the return address here; -1 if that is unknown.
 	 */
 	int32_t frame_bytes;
 	bool is_root;        /* the function is the first of its goroutine or thread */
