@@ -45,7 +45,10 @@ static void names(char *text)
 	buffer_free(&out);
 }
 
-/* An unknown name starts a search for the nearest, which would take all the fuzzer's time. */
+/*
+ * An unknown name starts a search for the nearest valid name. That search would take all of the
+ * fuzzer's time, so only one input in 32 is tried.
+ */
 static void events(char *text)
 {
 	struct event_code code;
@@ -75,36 +78,38 @@ static void kernel_symbols(char *text)
 	symbols_free(&symbols);
 }
 
-/* Its paths are spoilt, so that no file of the machine is opened. */
+/* The paths in the input are altered, so that no real file of this machine is opened. */
 static void maps(char *text)
 {
-	struct modules modules = { 0 };
-	struct space space = { &modules, .pid = -1 };
+	struct space space = { modules_new(), .pid = -1 };
 	for (char *slash = strchr(text, '/'); slash; slash = strchr(slash + 1, '/'))
 		if (slash[1])
 			slash[1] = '?';
-	if (modules_init(&modules) == 0)
+	if (space.modules)
 		space_parse_maps(&space, text);
 	VEC_FREE(&space.mappings);
-	modules_free(&modules);
+	modules_free(space.modules);
 }
 
 static void jit_map(char *text)
 {
 	struct jit_map map = { 0 };
 	struct finder finder = { 0 };
-	struct module module = { .fd = open(".", O_PATH), .jit = { getpid(), geteuid() } };
+	struct modules *modules = modules_new();
+	struct module *module =
+		modules_add_jit(modules, "other", getpid(),
+				(struct jit_source){ open(".", O_PATH), getpid(), geteuid(), 0 });
 	char name[32];
 	snprintf(name, sizeof(name), "perf-%d.map", getpid());
 	FILE *file = fopen(name, "we");
 	fputs(text, file);
 	fclose(file);
-	jit_map_refresh(&map, &module, &finder);
+	jit_map_refresh(&map, module, &finder);
 	for (size_t i = 1; i < map.entries.count; i++)
 		if (map.entries.items[i - 1].end > map.entries.items[i].start)
 			abort();
 	unlink(name);
-	close(module.fd);
+	modules_free(modules);
 	finder_free(&finder);
 	jit_map_free(&map);
 }
