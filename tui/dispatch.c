@@ -43,7 +43,7 @@ static void take_snapshot(struct screen *screen)
 	}
 	screen_lock(screen);
 	screen_follow_link(screen, &(struct pane_link){ .view = &view_draws });
-	screen_unlock(screen);
+	store_unlock(screen->store);
 }
 
 static void toggle_overlay(struct screen *screen, enum overlay overlay)
@@ -71,7 +71,7 @@ static void on_export_name(void *user, const char *name)
 	struct question question;
 	screen_lock(screen);
 	pane_question(tabs_current(screen->tabs), &question);
-	screen_unlock(screen);
+	store_unlock(screen->store);
 	save_export(screen->session, &screen->ui, name,
 		    question.view ? question.view : &view_hotspots, &question.query);
 }
@@ -210,7 +210,7 @@ static void on_search(void *user, const char *text)
 	screen_lock(screen);
 	if (screen->selection.search[0])
 		find(screen, 0);
-	screen_unlock(screen);
+	store_unlock(screen->store);
 }
 
 static char *filter_in_focus(struct screen *screen)
@@ -277,18 +277,18 @@ static void toggle_baseline(struct screen *screen)
 static void act_on_timeline(struct screen *screen, enum action action)
 {
 	struct selection *selection = &screen->selection;
-	struct navigation navigation = { screen->store, &selection->view, &screen->ui,
-					 lanes_current(screen->lanes) };
+	struct viewport *view = &selection->view;
+	struct navigation nav = { screen->store, view, &screen->ui, lanes_current(screen->lanes) };
 	const struct task *thread = NULL;
-	if (action == ACTION_BASELINE || (action == ACTION_BACK && selection->baseline.to_ns &&
-					  !viewport_has_range(&selection->view)))
+	bool only_baseline = selection->baseline.to_ns && !viewport_has_range(view);
+	if (action == ACTION_BASELINE || (action == ACTION_BACK && only_baseline))
 		toggle_baseline(screen);
 	else if (action == ACTION_PIN)
 		lanes_act(screen->lanes, action);
 	else if (action == ACTION_UNTAG_ALL)
-		selection_untag_all(selection);
+		selection->tag_count = 0;
 	else
-		thread = navigate(&navigation, action);
+		thread = navigate(&nav, action);
 	if (thread)
 		lanes_go_to(screen->lanes, lane_key(LANE_THREAD, thread->def.id));
 }
@@ -314,6 +314,6 @@ void dispatch_action(struct screen *screen, enum action action)
 		    !act_on_panes(screen, action) && !act_on_layout(screen, action) &&
 		    !act_on_search(screen, action))
 			act_on_timeline(screen, action);
-		screen_unlock(screen);
+		store_unlock(screen->store);
 	}
 }

@@ -14,45 +14,37 @@ static const struct bar_key {
 	{ ACTION_PAUSE, "Live", "Live" },       { ACTION_QUIT, "Quit", "Quit" },
 };
 
-/* Draws the bar, or only finds the action in column x. */
-static enum action walk_bar(bool draws, struct pen pen, const struct keymap *keymap, bool is_live,
-			    int x)
+struct key_bar footer_draw_keys(struct pen pen, const struct keymap *keymap, bool is_live)
 {
+	struct key_bar key_bar = { 0 };
 	int width = pen_room(&pen);
+	int gap = width >= 100 ? MIN((width - 92) / (int)COUNT_OF(bar), 4) : 0;
 	for (size_t i = 0; i < COUNT_OF(bar); i++) {
 		enum action action = bar[i].action;
-		/* On a narrow screen, the shortest key is shown, and room is always kept for Quit.
+		/* On a narrow screen the shortest key is shown, and room is always kept for Quit.
 		 */
 		struct label key = keymap_keys(keymap, action, width < 76);
 		key.text[strcspn(key.text, " ")] = '\0';
-		const char *label = action == ACTION_PAUSE && is_live
-					    ? (width > 80 ? "Pause" : "Hold")
-				    : width >= 100 ? bar[i].wide_label
-						   : bar[i].label;
+		const char *label = width >= 100 ? bar[i].wide_label : bar[i].label;
+		if (action == ACTION_PAUSE && is_live)
+			label = width > 80 ? "Pause" : "Hold";
 		int needed = (int)(strlen(key.text) + strlen(label)) + 2;
-		if (!key.text[0] || (action != ACTION_QUIT && needed + 8 > pen_room(&pen) + 1))
+		if (!key.text[0] || (action != ACTION_QUIT && needed + 7 > pen_room(&pen)))
 			continue;
-		struct pen cell = pen_take(
-			&pen,
-			width >= 100 ? needed + MIN((width - 92) / (int)COUNT_OF(bar), 4) : needed);
-		if (!draws && x < cell.end)
-			return action;
-		if (draws) {
-			pen_put(&cell, ACCENT | BOLD, key.text);
-			pen_printf(&cell, PLAIN, " %s", label);
-		}
+		struct pen cell = pen_take(&pen, needed + gap);
+		key_bar.ends[action] = cell.end;
+		pen_put(&cell, ACCENT | BOLD, key.text);
+		pen_printf(&cell, PLAIN, " %s", label);
 	}
+	return key_bar;
+}
+
+enum action footer_action_at(const struct key_bar *key_bar, int x)
+{
+	for (size_t i = 0; i < COUNT_OF(bar); i++)
+		if (x < key_bar->ends[bar[i].action])
+			return bar[i].action;
 	return ACTION_COUNT;
-}
-
-void footer_draw_keys(struct pen pen, const struct keymap *keymap, bool is_live)
-{
-	walk_bar(true, pen, keymap, is_live, 0);
-}
-
-enum action footer_action_at(struct pen pen, const struct keymap *keymap, bool is_live, int x)
-{
-	return walk_bar(false, pen, keymap, is_live, x);
 }
 
 static void put_hint(struct pen *pen, struct label key, const char *text)
@@ -60,9 +52,7 @@ static void put_hint(struct pen *pen, struct label key, const char *text)
 	int width = (int)(strlen(key.text) + strlen(text)) + 4;
 	if (!key.text[0] || width > pen_room(pen))
 		return;
-	pen_put_right(pen, DIM, " ");
-	pen_put_right(pen, DIM, text);
-	pen_put_right(pen, DIM, " ");
+	pen_printf_right(pen, DIM, " %s ", text);
 	pen_put_right(pen, ACCENT, key.text);
 	pen_put_right(pen, DIM, "  ");
 }

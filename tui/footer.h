@@ -14,9 +14,14 @@ struct hint {
  * room from the right. */
 void footer_draw_status(struct pen pen, const struct ui *ui, const char *description,
 			const struct hint *hints);
+/* For each action, the column after its place in the bar of function keys, or 0 if it has none. */
+struct key_bar {
+	int ends[ACTION_COUNT];
+};
+
 /* `is_live` says that the view follows the newest time. */
-void footer_draw_keys(struct pen pen, const struct keymap *keymap, bool is_live);
-/* Returns the action in column x of the bar that footer_draw_keys would draw, or ACTION_COUNT. */
-enum action footer_action_at(struct pen pen, const struct keymap *keymap, bool is_live, int x);
+struct key_bar footer_draw_keys(struct pen pen, const struct keymap *keymap, bool is_live);
+/* Returns the action in a column of the bar, or ACTION_COUNT. */
+enum action footer_action_at(const struct key_bar *key_bar, int x);
 
 #endif

@@ -2,7 +2,6 @@
 #include "tui/mouse.h"
 
 #include "tui/dispatch.h"
-#include "tui/footer.h"
 
 static bool is_over(struct rect region, struct input input)
 {
@@ -68,8 +67,7 @@ void mouse_take(struct screen *screen, struct input input)
 	if (is_wheel)
 		action = input.kind == INPUT_WHEEL_UP ? ACTION_UP : ACTION_DOWN;
 	else if (input.kind == INPUT_PRESS && is_over(screen->layout.keys, input))
-		action = footer_action_at(pen_at(&screen->ui.canvas, screen->layout.keys, 0),
-					  &screen->ui.keymap, view->live, input.x);
+		action = footer_action_at(&screen->key_bar, input.x);
 	if (action != ACTION_COUNT && (!is_wheel || screen->overlay)) {
 		dispatch_action(screen, action);
 	} else if (!screen->overlay) {
@@ -81,6 +79,6 @@ void mouse_take(struct screen *screen, struct input input)
 			press(screen, input, column);
 		else if (input.kind != INPUT_OTHER && view->drag_column >= 0)
 			drag(view, column, input.kind == INPUT_RELEASE);
-		screen_unlock(screen);
+		store_unlock(screen->store);
 	}
 }

@@ -3,7 +3,6 @@
 #include "tui/screen.h"
 
 #include "tui/caption.h"
-#include "tui/footer.h"
 #include "tui/header.h"
 #include "tui/help.h"
 #include "tui/lanes/describe.h"
@@ -49,11 +48,6 @@ void screen_lock(struct screen *screen)
 	lanes_fit(screen->lanes, screen->layout.lanes.height);
 }
 
-void screen_unlock(struct screen *screen)
-{
-	store_unlock(screen->store);
-}
-
 /* Returns whether the pane needs samples, but none were taken. */
 static bool lacks_samples(const struct view *view, const struct table *table)
 {
@@ -68,7 +62,7 @@ void screen_ask(struct screen *screen)
 	lock_and_update_view(screen);
 	pane_question(tabs_current(screen->tabs), &question);
 	bool has_asked = worker_ask(screen->worker, &question, &screen->selection.view);
-	screen_unlock(screen);
+	store_unlock(screen->store);
 	worker_take(screen->worker, has_asked ? ANSWER_WAIT_MS : 0);
 	screen->offers_ptrace = (lacks_samples(answer->question.view, &answer->table) ||
 				 lacks_samples(answer->question.second_view, &answer->second)) &&
@@ -185,12 +179,11 @@ static void draw_status(struct screen *screen, const struct pane *pane)
 				   (struct hint[]){ { ACTION_BACK, "back" }, { 0 } });
 		return;
 	}
+	const char *enter = screen_process_to_open(screen) ? "hotspots" : "details";
 	/* The most useful hint comes first. */
 	struct hint hints[] = { { ACTION_RANGE, view->selecting ? "end range" : "select" },
 				{ ACTION_FOCUS, pane->has_focus ? "lanes" : "pane" },
-				{ ACTION_ENTER, pane->has_focus                  ? "open"
-						: screen_process_to_open(screen) ? "hotspots"
-										 : "details" },
+				{ ACTION_ENTER, pane->has_focus ? "open" : enter },
 				{ 0 } };
 	if (!view->selecting && viewport_has_range(view))
 		hints[0] = (struct hint){ ACTION_BACK, "clear" };
@@ -217,9 +210,10 @@ void screen_draw(struct screen *screen)
 	header_draw(pen_for(screen, layout->title), screen->session, &screen->ui, screen->run_state,
 		    is_live);
 	draw_status(screen, pane);
-	screen_unlock(screen);
+	store_unlock(screen->store);
 
-	footer_draw_keys(pen_for(screen, layout->keys), &screen->ui.keymap, is_live);
+	screen->key_bar =
+		footer_draw_keys(pen_for(screen, layout->keys), &screen->ui.keymap, is_live);
 	if (screen->overlay == OVERLAY_HELP && !layout->too_small)
 		help_draw(&screen->ui, &screen->help_list, layout->body);
 	if (screen->overlay == OVERLAY_SETUP && !layout->too_small)

@@ -3,6 +3,7 @@
 #ifndef TUI_SCREEN_H
 #define TUI_SCREEN_H
 
+#include "tui/footer.h"
 #include "tui/lanes/lanes.h"
 #include "tui/setup.h"
 #include "tui/tabs.h"
@@ -23,6 +24,7 @@ struct screen {
 	struct selection selection;
 	struct layout_preferences preferences;
 	struct layout layout;
+	struct key_bar key_bar;
 	struct lanes *lanes;
 	struct tabs *tabs;
 	const struct pane_type *return_to; /* The pane that Esc goes back to, or NULL. */
@@ -35,9 +37,9 @@ struct screen {
 	bool quit;
 };
 
-/* Takes the store's read lock, and brings the layout, the viewport and the lanes up to date. */
+/* Takes the store's read lock, and brings the layout, the viewport and the lanes up to date. The
+ * caller releases the lock with store_unlock. */
 void screen_lock(struct screen *screen);
-void screen_unlock(struct screen *screen);
 /* Brings the pane's answer up to date, if that takes only a moment. Call this without the lock. */
 void screen_ask(struct screen *screen);
 /* Call this without the lock. */

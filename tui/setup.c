@@ -117,13 +117,10 @@ static void draw_item(struct session *session, struct pen pen, struct item item)
 	pen_put(&pen, ACCENT | BOLD, pen.background ? ">" : " ");
 	struct pen name = pen_take(&pen, NAME_WIDTH);
 	if (!item.option) {
-		pen_put(&name,
-			plugin->status ? BAD
-			: on           ? GOOD | BOLD
-				       : DIM,
-			plugin->status ? " [!] "
-			: on           ? " [x] "
-				       : " [ ] ");
+		if (plugin->status)
+			pen_put(&name, BAD, " [!] ");
+		else
+			pen_put(&name, on ? GOOD | BOLD : DIM, on ? " [x] " : " [ ] ");
 		pen_fit(&name, BOLD, plugin->name);
 		pen_fit(&pen, plugin->status ? BAD : PLAIN,
 			plugin->status ? plugin->problem.text : plugin->abi.description);
@@ -139,8 +136,7 @@ static void draw_item(struct session *session, struct pen pen, struct item item)
 static void draw_explanation(const struct ui *ui, struct pen pen,
 			     const struct lanetop_option *option)
 {
-	pen_put(&pen, PLAIN, " ");
-	pen_put(&pen, ACCENT, ui_key(ui, ACTION_ENTER).text);
+	pen_printf(&pen, ACCENT, " %s", ui_key(ui, ACTION_ENTER).text);
 	if (!option)
 		pen_put(&pen, DIM, " turns it on or off, from now on");
 	else if (option->type == LANETOP_OPTION_INTEGER)

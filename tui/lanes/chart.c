@@ -9,32 +9,26 @@
 #define SAMPLES_PER_COLUMN 7 /* This many are compared to find the most common function. */
 #define MAX_ROWS 48
 
-static const struct row *sample_near(const struct series *series, int64_t from_ns, int64_t to_ns)
-{
-	const struct row *row = series_from(series, from_ns).row;
-	return row && row->time_ns < to_ns ? row : NULL;
-}
-
-/* Returns the stack to show in a column, or 0. If the column has no sample but the thread is
- * running, the next sample's stack is used. */
+/* Returns the stack to show in a column, or 0. */
 static uint32_t stack_of_column(const struct store *store, const struct track *track,
 				int64_t from_ns, int64_t to_ns)
 {
 	const struct row *seen[SAMPLES_PER_COLUMN];
 	size_t count = 0;
-	for (int i = 0; i < SAMPLES_PER_COLUMN; i++)
-		count += (seen[count] =
-				  sample_near(&track->series,
-					      from_ns + (to_ns - from_ns) * i / SAMPLES_PER_COLUMN,
-					      to_ns)) != NULL;
+	for (int i = 0; i < SAMPLES_PER_COLUMN; i++) {
+		int64_t time_ns = from_ns + (to_ns - from_ns) * i / SAMPLES_PER_COLUMN;
+		seen[count] = series_from(&track->series, time_ns).row;
+		count += seen[count] && seen[count]->time_ns < to_ns;
+	}
+	/* A column without a sample gets the next sample, if the thread runs and that sample's
+	 * period reaches back to the column. */
 	const struct track *states = task_track(track->task, LANETOP_ROLE_STATE);
 	const struct row *state = states ? series_at(&states->series, from_ns).row : NULL;
+	const struct row *next = series_from(&track->series, from_ns).row;
+	bool is_covered = next && strcmp(track->unit, "ns") == 0 &&
+			  (double)(next->time_ns - from_ns) <= next->value;
 	const struct row *best =
-		count || strcmp(track->unit, "ns") != 0 || (state && state->state != STATE_RUNNING)
-			? NULL
-			: series_from(&track->series, from_ns).row;
-	if (best && !((double)(best->time_ns - from_ns) <= best->value))
-		best = NULL;
+		is_covered && (!state || state->state == STATE_RUNNING) ? next : NULL;
 	for (size_t i = 0, most = 0; i < count; i++) {
 		size_t same = 0;
 		for (size_t j = 0; j < count; j++)
@@ -79,7 +73,6 @@ struct chart *chart_new(const struct store *store, struct sources *sources,
 
 const char *chart_name(const struct chart *chart, int row, int column)
 {
-	return chart && column >= 0 && column < chart->columns
-		       ? chart->names[row * chart->columns + column]
-		       : NULL;
+	bool exists = chart && column >= 0 && column < chart->columns;
+	return exists ? chart->names[row * chart->columns + column] : NULL;
 }

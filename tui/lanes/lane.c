@@ -45,10 +45,8 @@ void lane_add_name(const struct lane *lane, struct buffer *out)
 
 bool lane_matches(const struct lane *lane, const char *typed)
 {
-	struct buffer name = { 0 };
+	SCOPED(buffer_free) struct buffer name = { 0 };
 	if (lane->kind < LANE_TRACK || !track_has_role(lane->track, LANETOP_ROLE_SAMPLE))
 		lane_add_name(lane, &name);
-	bool matches = name.size && list_matches(name.data, typed);
-	buffer_free(&name);
-	return matches;
+	return name.size && list_matches(name.data, typed);
 }

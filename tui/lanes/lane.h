@@ -23,18 +23,17 @@ enum lane_kind {
 /* The lanes form a tree. They lie in one array, in which each lane is followed by its descendants.
  */
 struct lane {
-	const struct chart *chart; /* For a lane of samples. It is NULL while the lane is hidden. */
-	int chart_row;
-	uint64_t key; /* From lane_key. It stays the same when the lanes are rebuilt. */
 	enum lane_kind kind;
 	int depth;
+	const struct task *task;
+	const struct track *track; /* For a thread, its states, or else its samples. */
+	uint64_t key; /* From lane_key. It stays the same when the lanes are rebuilt. */
 	size_t descendants;
 	size_t members; /* The number of CPUs, threads or tracks in a group. */
 	unsigned marks;
 	bool open, is_tagged;
-	const struct task *task;
-	const struct track
-		*track; /* For a thread, the track of its states, or else of its samples. */
+	const struct chart *chart; /* For a lane of samples. It is NULL while the lane is hidden. */
+	int chart_row;
 };
 
 static inline uint64_t lane_key(enum lane_kind kind, uint32_t id)

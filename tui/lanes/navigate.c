@@ -134,9 +134,9 @@ static void toggle_live(const struct navigation *nav)
 		viewport_set_range(nav->view, (struct span){ 0 });
 }
 
-const struct task *navigate(const struct navigation *navigation, enum action action)
+const struct task *navigate(const struct navigation *nav, enum action action)
 {
-	struct viewport *view = navigation->view;
+	struct viewport *view = nav->view;
 	if (action == ACTION_LEFT || action == ACTION_RIGHT)
 		viewport_move(view, action == ACTION_LEFT ? -1 : 1);
 	else if (action == ACTION_PAN_LEFT || action == ACTION_PAN_RIGHT)
@@ -147,19 +147,18 @@ const struct task *navigate(const struct navigation *navigation, enum action act
 	else if (action == ACTION_FIT_ALL)
 		viewport_fit(view, view->run);
 	else if (action == ACTION_FIT_RANGE && viewport_has_range(view))
-		viewport_fit(view, (struct span){ view->range.from_ns,
-						  MIN(view->range.to_ns, view->run.to_ns) });
+		viewport_fit(view, viewport_selected_past(view));
 	else if (action == ACTION_FIT_RANGE)
-		ui_warn(navigation->ui, "There is no range; %s starts one.",
-			ui_key(navigation->ui, ACTION_RANGE).text);
+		ui_warn(nav->ui, "There is no range; %s starts one.",
+			ui_key(nav->ui, ACTION_RANGE).text);
 	else if (action == ACTION_RANGE)
 		viewport_toggle_range(view);
 	else if (action == ACTION_BACK)
 		viewport_set_range(view, (struct span){ 0 });
 	else if (action == ACTION_PAUSE)
-		toggle_live(navigation);
+		toggle_live(nav);
 	else if (action == ACTION_RANGE_SLICE ||
 		 (action >= ACTION_PREVIOUS_EVENT && action <= ACTION_WOKEN))
-		return act_on_event(navigation, action);
+		return act_on_event(nav, action);
 	return NULL;
 }

@@ -15,6 +15,6 @@ struct navigation {
 };
 
 /* Does nothing for any other action. Returns a thread whose lane should become current, or NULL. */
-const struct task *navigate(const struct navigation *navigation, enum action action);
+const struct task *navigate(const struct navigation *nav, enum action action);
 
 #endif

@@ -35,12 +35,12 @@ enum measure {
 struct lane_sums {
 	const struct store *store;
 	struct bins bins;
-	struct bins lock_waits; /* A thread's waits for locks. It has no items if those are not
-				   needed. */
+	struct bins
+		lock_waits; /* A thread's waits for locks. It has no items for a lane's figure. */
 	enum measure measure;
 	const struct track *track; /* The first track that was added. */
 	size_t tracks;
-	struct span alive; /* The lifetime of the lane's task. */
+	double low, high; /* The values that are drawn as an empty cell and as a full cell. */
 };
 
 static enum measure measure_of(const struct track *track)
@@ -60,28 +60,23 @@ static enum measure measure_of(const struct track *track)
 
 static void add_track(struct lane_sums *sums, const struct track *track)
 {
-	if (!track || (sums->track && measure_of(track) != sums->measure))
+	if (sums->track && measure_of(track) != sums->measure)
 		return;
-	if (!sums->track) {
-		sums->track = track;
-		sums->measure = measure_of(track);
-		bins_add_gaps(&sums->bins, sums->store, track, true);
-		/* Users look for a thread's samples in its lane, so lost samples are marked there
-		 * too. */
-		const struct track *samples =
-			sums->measure == MEASURE_STATES && sums->bins.count > 1 && track->task
-				? task_track(track->task, LANETOP_ROLE_SAMPLE)
-				: NULL;
-		if (samples)
-			bins_add_gaps(&sums->bins, sums->store, samples, false);
-	}
-	sums->tracks++;
 	bins_add_track(&sums->bins, sums->store, track);
-	if (sums->measure == MEASURE_STATES && sums->lock_waits.items && track->task &&
-	    sums->tracks == 1)
-		VEC_EACH(waits, &track->task->tracks)
-			if (track_waits(*waits) == WAITS_LOCK)
-				bins_add_track(&sums->lock_waits, sums->store, *waits);
+	if (sums->tracks++)
+		return;
+	sums->track = track;
+	sums->measure = measure_of(track);
+	bins_add_gaps(&sums->bins, sums->store, track, true);
+	if (sums->measure != MEASURE_STATES || !track->task || !sums->lock_waits.items)
+		return;
+	/* Users look for a thread's samples in its lane, so lost samples are marked there too. */
+	const struct track *samples = task_track(track->task, LANETOP_ROLE_SAMPLE);
+	if (samples)
+		bins_add_gaps(&sums->bins, sums->store, samples, false);
+	VEC_EACH(waits, &track->task->tracks)
+		if (track_waits(*waits) == WAITS_LOCK)
+			bins_add_track(&sums->lock_waits, sums->store, *waits);
 }
 
 static bool is_group(const struct lane *lane)
@@ -95,8 +90,6 @@ static bool is_group(const struct lane *lane)
 static void sum_lane(struct lane_sums *sums, const struct lane *lane)
 {
 	sums->measure = MEASURE_NOTHING;
-	sums->alive = lane->task ? (struct span){ lane->task->def.start_ns, lane->task->def.end_ns }
-				 : (struct span){ 0, FOREVER };
 	bool is_sum =
 		lane->kind == LANE_CPUS || lane->kind == LANE_LOCKS || lane->kind == LANE_PROCESS;
 	for (size_t i = 1; !is_sum && i <= lane->descendants && is_group(lane); i++)
@@ -113,10 +106,11 @@ static void sum_lane(struct lane_sums *sums, const struct lane *lane)
 	}
 }
 
-static double alive_ns(const struct lane_sums *sums, size_t index)
+/* Returns whether the lane's task existed during a bin. */
+static bool is_alive(const struct lane_sums *sums, const struct task *task, size_t index)
 {
-	return (double)bins_overlap_ns(&sums->bins, sums->store, index, sums->alive.from_ns,
-				       sums->alive.to_ns);
+	return bins_overlap_ns(&sums->bins, sums->store, index, task ? task->def.start_ns : 0,
+			       task ? task->def.end_ns : FOREVER) > 0;
 }
 
 /* Returns a bin's value in CPUs, in events per second, or in the counter's unit. Returns NaN if the
@@ -146,24 +140,21 @@ static double value_of(const struct lane_sums *sums, size_t index)
 	}
 }
 
-/* Chooses the values that are drawn as an empty cell and as a full cell. */
-static void choose_scale(const struct lane_sums *sums, const struct lane *lane, double *low,
-			 double *high)
+static void choose_scale(struct lane_sums *sums, const struct lane *lane)
 {
-	*low = *high = 0;
 	for (size_t i = 0; i < sums->bins.count; i++) {
-		*low = fmin(*low, value_of(sums, i));
-		*high = fmax(*high, value_of(sums, i));
+		sums->low = fmin(sums->low, value_of(sums, i));
+		sums->high = fmax(sums->high, value_of(sums, i));
 	}
 	if (lane->kind == LANE_CPUS)
-		*high = (double)sums->tracks;
+		sums->high = (double)sums->tracks;
 	else if (sums->measure <= MEASURE_CLOCK)
-		*high = sums->tracks > 1 ? fmax(ceil(*high - 0.05), 1) : 1;
+		sums->high = sums->tracks > 1 ? fmax(ceil(sums->high - 0.05), 1) : 1;
 	else if (strcmp(sums->track->unit, "%") == 0 &&
 		 sums->track->def.kind == LANETOP_TRACK_LEVEL)
-		*high = fmax(*high, 100);
+		sums->high = fmax(sums->high, 100);
 	else if (strcmp(track_unit(sums->track).text, "ns/s") == 0)
-		*high = fmax(ceil(*high / (double)SECOND - 0.05), 1) * (double)SECOND;
+		sums->high = fmax(ceil(sums->high / (double)SECOND - 0.05), 1) * (double)SECOND;
 }
 
 static struct paint glyph(const char *text, unsigned style)
@@ -189,22 +180,20 @@ static struct paint paint_waiters(double waiters)
 
 /* A thread that waits for a lock is asleep or runnable, so the lock's time is first subtracted from
  * those two states. The cell then shows the state with the most time. */
-static struct paint paint_state(struct bin states, int64_t lock_ns)
+static struct paint paint_state(struct bin bin, int64_t lock_ns)
 {
-	const struct bin *bin = &states;
-	double share = (double)bin->ns[STATE_RUNNING] / (double)bin_known_ns(bin);
-	states.ns[STATE_RUNNABLE] -= MAX(lock_ns - states.ns[STATE_SLEEPING], 0);
-	states.ns[STATE_SLEEPING] -= lock_ns;
+	double share = (double)bin.ns[STATE_RUNNING] / (double)bin_known_ns(&bin);
+	bin.ns[STATE_RUNNABLE] -= MAX(lock_ns - bin.ns[STATE_SLEEPING], 0);
+	bin.ns[STATE_SLEEPING] -= lock_ns;
 	enum state most = STATE_SLEEPING;
 	for (enum state state = 0; state < STATE_NONE; state++)
-		most = bin->ns[state] > bin->ns[most] ? state : most;
-	if (lock_ns > bin->ns[most])
+		most = bin.ns[state] > bin.ns[most] ? state : most;
+	if (lock_ns > bin.ns[most])
 		return glyph("L", LOCKED);
 	if (most == STATE_RUNNING || (most == STATE_SLEEPING && share >= FAINT_SHARE))
 		return level(share, GOOD);
-	return (struct paint){ state_glyph(most, false), state_glyph(most, true),
-			       .style = most == STATE_SLEEPING && share > 0 ? GOOD
-									    : state_style(most) };
+	unsigned style = most == STATE_SLEEPING && share > 0 ? GOOD : state_style(most);
+	return (struct paint){ state_glyph(most, false), state_glyph(most, true), .style = style };
 }
 
 unsigned thread_colour(const struct task *thread)
@@ -218,14 +207,13 @@ static void colour_by_slice(const struct lane_sums *sums, size_t index, struct p
 {
 	const struct store *store = sums->store;
 	int64_t from_ns = sums->bins.from_ns + (int64_t)index * sums->bins.step_ns;
-	int64_t to_ns = from_ns + sums->bins.step_ns;
+	struct query cell_time = { .from_ns = from_ns, .to_ns = from_ns + sums->bins.step_ns };
 	struct cursor longest = { 0 };
 	int64_t longest_ns = 0;
 	struct cursor at = series_from(&sums->track->series, from_ns);
-	for (int seen = 0; at.row && at.row->time_ns < to_ns && seen < MAX_SLICES_SCANNED;
+	for (int seen = 0; at.row && at.row->time_ns < cell_time.to_ns && seen < MAX_SLICES_SCANNED;
 	     seen++, cursor_next(&at)) {
-		int64_t end_ns = cursor_end_ns(&at);
-		int64_t length_ns = MIN(end_ns, to_ns) - MAX(at.row->time_ns, from_ns);
+		int64_t length_ns = query_step_ns(&cell_time, &at);
 		if (at.row->state != STATE_NONE && length_ns > longest_ns) {
 			longest = at;
 			longest_ns = length_ns;
@@ -234,12 +222,10 @@ static void colour_by_slice(const struct lane_sums *sums, size_t index, struct p
 	if (!longest.row)
 		return;
 	const struct row *row = longest.row;
-	const struct task *thread = track_has_role(sums->track, LANETOP_ROLE_CPU)
-					    ? store_thread_at(store, row->tid, row->time_ns)
-					    : NULL;
-	cell->style = thread       ? thread_colour(thread)
-		      : row->label ? PALETTE + row->label % PALETTE_SIZE
-				   : COUNTER;
+	bool is_cpu = track_has_role(sums->track, LANETOP_ROLE_CPU);
+	const struct task *thread = is_cpu ? store_thread_at(store, row->tid, row->time_ns) : NULL;
+	cell->style = row->label ? PALETTE + row->label % PALETTE_SIZE : COUNTER;
+	cell->style = thread ? thread_colour(thread) : cell->style;
 	if (row->time_ns <= from_ns && (!index || row->time_ns > from_ns - sums->bins.step_ns)) {
 		cell->label = thread ? thread->def.name : store_string(store, row->label);
 		int64_t end_ns = MIN(cursor_end_ns(&longest), store->end_ns);
@@ -248,12 +234,11 @@ static void colour_by_slice(const struct lane_sums *sums, size_t index, struct p
 	}
 }
 
-static struct paint paint_cell(const struct lane_sums *sums, const struct lane *lane, size_t index,
-			       double low, double high)
+static struct paint paint_cell(const struct lane_sums *sums, const struct lane *lane, size_t index)
 {
 	const struct bin *bin = &sums->bins.items[index];
 	double value = value_of(sums, index);
-	if (alive_ns(sums, index) <= 0)
+	if (!is_alive(sums, lane->task, index))
 		return glyph(NULL, PLAIN);
 	if (bin->lost)
 		return glyph("!", BAD | BOLD);
@@ -268,12 +253,11 @@ static struct paint paint_cell(const struct lane_sums *sums, const struct lane *
 
 	bool is_cpu = sums->measure == MEASURE_STATES || sums->measure == MEASURE_CLOCK ||
 		      lane->kind == LANE_CPUS;
-	struct paint cell =
-		level(high > low ? (value - low) / (high - low) : 0, is_cpu ? GOOD : COUNTER);
-	if (sums->measure == MEASURE_LEVEL &&
-	    high > low) /* Below full height, or the lanes of constant counters would merge into one
-			   block. */
-		cell.unicode = level_glyph((value - low) / (high - low) * 7 / 8, false);
+	double share = sums->high > sums->low ? (value - sums->low) / (sums->high - sums->low) : 0;
+	struct paint cell = level(share, is_cpu ? GOOD : COUNTER);
+	/* A counter stays below full height, or the lanes of constant counters would merge. */
+	if (sums->measure == MEASURE_LEVEL)
+		cell.unicode = level_glyph(share * 7 / 8, false);
 	if (sums->measure == MEASURE_BUSY && lane->kind != LANE_CPUS && value > 0)
 		colour_by_slice(sums, index, &cell);
 	return cell;
@@ -281,13 +265,11 @@ static struct paint paint_cell(const struct lane_sums *sums, const struct lane *
 
 static void paint_tracks(struct lane_sums *sums, const struct lane *lane, struct paint *cells)
 {
-	double low = 0;
-	double high = 0;
 	sum_lane(sums, lane);
 	if (sums->track)
-		choose_scale(sums, lane, &low, &high);
+		choose_scale(sums, lane);
 	for (size_t i = 0; i < sums->bins.count && (sums->track || lane->task); i++)
-		cells[i] = paint_cell(sums, lane, i, low, high);
+		cells[i] = paint_cell(sums, lane, i);
 }
 
 static const struct row *longest_frame(const struct track *track, int64_t from_ns, int64_t to_ns)
@@ -312,23 +294,20 @@ static void paint_frames(const struct store *store, struct bins *bins, const str
 	double mean_ns = (double)totals_known_ns(&all) / (double)MAX(all.count[STATE_ACTIVE], 1);
 	for (size_t i = 0; i < bins->count; i++) {
 		int64_t from_ns = bins->from_ns + (int64_t)i * bins->step_ns;
-		const struct row *row =
-			from_ns < store->end_ns
-				? longest_frame(track, from_ns, from_ns + bins->step_ns)
-				: NULL;
-		double share = row && row->value > 0 ? row->value / mean_ns / 2 : 0;
-		bool alternates =
-			row && mean_ns > (double)bins->step_ns && row_frame_number(track, row) % 2;
-		if (bins->items[i].lost)
+		int64_t to_ns = from_ns < store->end_ns ? from_ns + bins->step_ns : INT64_MIN;
+		const struct row *row = longest_frame(track, from_ns, to_ns);
+		if (bins->items[i].lost) {
 			cells[i] = glyph("!", BAD | BOLD);
-		else if (row && frame_is_janky(store, row))
+		} else if (row && frame_is_janky(store, row)) {
 			cells[i] = glyph("J", BAD | SOLID);
-		else if (row)
-			cells[i] =
-				(struct paint){ level_glyph(share, false), level_glyph(share, true),
-						.style = alternates ? PALETTE + 3 : GOOD };
-		else if (bins->items[i].not_collected_ns)
+		} else if (row) {
+			bool alternates =
+				mean_ns > (double)bins->step_ns && row_frame_number(track, row) % 2;
+			cells[i] = level(row->value / mean_ns / 2, GOOD);
+			cells[i].style = alternates ? PALETTE + 3 : GOOD;
+		} else if (bins->items[i].not_collected_ns) {
 			cells[i] = glyph("?", DIM);
+		}
 	}
 }
 
@@ -338,10 +317,10 @@ static void paint_chart(const struct chart *chart, int row, struct paint *cells)
 	for (int column = 0, start = 0; column < chart->columns; column++) {
 		const char *name = chart_name(chart, row, column);
 		start = name == chart_name(chart, row, start) ? start : column;
-		if (name)
-			cells[column] = (struct paint){ "█", "=",
-							PALETTE + hash_text(0, name) % PALETTE_SIZE,
-							start == column ? name : NULL,
+		if (name && start == column)
+			cells[column] = (struct paint){ .style = PALETTE +
+								 hash_text(0, name) % PALETTE_SIZE,
+							name,
 							.is_function = true };
 		cells[start].label_width++;
 	}
@@ -352,10 +331,10 @@ void lane_paint(const struct store *store, const struct viewport *view, const st
 {
 	size_t count = (size_t)view->columns;
 	memset(cells, 0, count * sizeof(*cells));
-	struct bins bins = { view->from_ns, view->step_ns, count,
-			     calloc(2 * count, sizeof(struct bin)) };
-	if (!bins.items)
+	SCOPED_FREE struct bin *items = array_new(2 * count, sizeof(*items));
+	if (!items)
 		return;
+	struct bins bins = { view->from_ns, view->step_ns, count, items };
 	struct lane_sums sums = { store, bins, .lock_waits = bins };
 	sums.lock_waits.items += count;
 	if (lane->chart)
@@ -364,18 +343,19 @@ void lane_paint(const struct store *store, const struct viewport *view, const st
 		paint_frames(store, &bins, lane->track, cells);
 	else if (members_are_hidden || !is_group(lane))
 		paint_tracks(&sums, lane, cells);
-	free(bins.items);
 }
 
-struct label lane_figure(const struct store *store, struct span span, const struct lane *lane)
+struct label lane_figure(const struct store *store, const struct viewport *view,
+			 const struct lane *lane)
 {
+	struct span span = viewport_selected_past(view);
 	struct bin bin = { 0 };
-	int64_t length_ns = MAX(MIN(span.to_ns, store->end_ns) - span.from_ns, 1);
+	int64_t length_ns = MAX(span.to_ns - span.from_ns, 1);
 	struct lane_sums sums = { store, .bins = { span.from_ns, length_ns, 1, &bin } };
 	sum_lane(&sums, lane);
 	double value = value_of(&sums, 0);
 	struct label figure = { "" };
-	if (!sums.track || lane->kind == LANE_CHART_ROW || alive_ns(&sums, 0) <= 0)
+	if (!sums.track || lane->kind == LANE_CHART_ROW || !is_alive(&sums, lane->task, 0))
 		return figure;
 	if (isnan(value))
 		return (struct label){ "?" };

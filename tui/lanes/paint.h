@@ -18,8 +18,9 @@ struct paint {
 /* Fills in one cell for each column. A group's cells stay blank unless `members_are_hidden`. */
 void lane_paint(const struct store *store, const struct viewport *view, const struct lane *lane,
 		bool members_are_hidden, struct paint *cells);
-/* Returns the figure at the right of a lane, which describes a span of time. */
-struct label lane_figure(const struct store *store, struct span span, const struct lane *lane);
+/* Returns the figure at the right of a lane, which describes the selected time. */
+struct label lane_figure(const struct store *store, const struct viewport *view,
+			 const struct lane *lane);
 unsigned thread_colour(const struct task *thread);
 
 #endif

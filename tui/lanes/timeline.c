@@ -69,43 +69,37 @@ static void draw_ticks(const struct timeline *timeline)
 	const struct viewport *view = timeline->view;
 	struct line line = begin_line(timeline, timeline->layout->ruler, 1);
 	int cursor = viewport_column(view, view->cursor_ns);
+	struct span range = viewport_selected_past(view);
 	if (viewport_has_range(view))
 		pen_printf(&line.name, ACCENT | BOLD, " range %s",
-			   format_duration(MAX(MIN(view->range.to_ns, view->run.to_ns) -
-						       view->range.from_ns,
-					       0))
-				   .text);
+			   format_duration(MAX(range.to_ns - range.from_ns, 0)).text);
 	pen_put_right(&line.figure, viewport_has_range(view) ? ACCENT : DIM,
 		      viewport_has_range(view) ? "range" : "sight");
 	for (int column = 0; column < view->columns; column++) {
+		const char *range_mark = is_in_range(view, column + 1) ? "=" : "]";
+		bool tick = is_tick(view, column);
 		if (column == cursor)
 			pen_put(&line.time, WARNING | BOLD, "v");
 		else if (is_in_range(view, column))
 			pen_put(&line.time, ACCENT | BOLD,
-				!is_in_range(view, column - 1)   ? "["
-				: !is_in_range(view, column + 1) ? "]"
-								 : "=");
+				is_in_range(view, column - 1) ? range_mark : "[");
 		else if (is_in_span(view, timeline->baseline, column))
 			pen_put(&line.time, WARNING, "b");
 		else
-			pen_glyph(&line.time, BORDER, is_tick(view, column) ? "┬" : "─",
-				  is_tick(view, column) ? "+" : "-");
+			pen_glyph(&line.time, BORDER, tick ? "┬" : "─", tick ? "+" : "-");
 	}
 }
 
 /* Returns a track's name without a first word that its group's name already has, or else NULL. For
  * example, "card0 clock" in the group "GPU card0" becomes "clock". */
-static const char *name_in_group(const struct store *store, const struct lane *lane)
+static const char *name_in_group(const struct store *store, const struct track *track)
 {
-	const struct track *group = lane->kind == LANE_TRACK ? map_pointer(&store->tracks_by_id,
-									   lane->track->def.parent)
-							     : NULL;
-	const char *rest = group ? strchr(lane->track->name, ' ') : NULL;
-	return rest && track_has_role(group, LANETOP_ROLE_SUMMARY) &&
-			       memmem(group->name, strlen(group->name), lane->track->name,
-				      (size_t)(rest - lane->track->name))
-		       ? rest + 1
-		       : NULL;
+	const struct track *group = map_pointer(&store->tracks_by_id, track->def.parent);
+	const char *space = strchr(track->name, ' ');
+	if (!group || !space || !track_has_role(group, LANETOP_ROLE_SUMMARY))
+		return NULL;
+	size_t length = (size_t)(space - track->name);
+	return memmem(group->name, strlen(group->name), track->name, length) ? space + 1 : NULL;
 }
 
 /* Shortens a figure that is too wide. It first drops a decimal, as in "1.5GHz", and otherwise ends
@@ -132,16 +126,13 @@ static void draw_name(const struct timeline *timeline, struct pen pen,
 	pen_clear(pen);
 	pen_put(&pen, BOLD, current ? ">" : " ");
 	pen_take(&pen, shown->pinned ? 0 : lane->depth);
-	bool tagged = lane->is_tagged;
-	pen_put(&pen, shown->pinned ? ACCENT : DIM,
-		shown->pinned        ? "^"
-		: !lane->descendants ? " "
-		: lane->open         ? "-"
-				     : "+");
-	pen_put(&pen, WARNING | BOLD, tagged ? "*" : " ");
+	const char *fold_mark = !lane->descendants ? " " : lane->open ? "-" : "+";
+	pen_put(&pen, shown->pinned ? ACCENT : DIM, shown->pinned ? "^" : fold_mark);
+	pen_put(&pen, WARNING | BOLD, lane->is_tagged ? "*" : " ");
 
 	SCOPED(buffer_free) struct buffer name = { 0 };
-	const char *short_name = name_in_group(timeline->store, lane);
+	const char *short_name =
+		lane->kind == LANE_TRACK ? name_in_group(timeline->store, lane->track) : NULL;
 	if (short_name && !shown->pinned)
 		buffer_add_text(&name, short_name);
 	else
@@ -150,15 +141,12 @@ static void draw_name(const struct timeline *timeline, struct pen pen,
 	if (lane->kind < LANE_TRACK && !name.failed &&
 	    canvas_width(timeline->canvas, name.data) > pen_room(&pen))
 		buffer_truncate(&name, (size_t)(strrchr(name.data, ' ') - name.data));
-	unsigned style = lane->kind == LANE_THREAD      ? thread_colour(lane->task)
-			 : lane->kind == LANE_TRACK     ? PLAIN
+	unsigned style = lane->kind == LANE_TRACK       ? PLAIN
 			 : lane->kind == LANE_CHART_ROW ? DIM
 							: BOLD;
-	pen_fit(&pen,
-		tagged                          ? WARNING | BOLD
-		: pen.background == ON_SELECTED ? BOLD
-						: style,
-		buffer_text(&name));
+	style = lane->kind == LANE_THREAD ? thread_colour(lane->task) : style;
+	style = pen.background == ON_SELECTED ? BOLD : style;
+	pen_fit(&pen, lane->is_tagged ? WARNING | BOLD : style, buffer_text(&name));
 }
 
 /* Draws a function as a box with as much of its name as fits. Returns how many cells that took. */
@@ -176,48 +164,42 @@ static int draw_function(struct pen *pen, const struct paint *cell)
 
 /* Draws a slice's label, and returns how many cells that took. The label is left out if it does not
  * fit, or if it would hide the cursor or an edge of the range. */
-static int draw_label(const struct timeline *timeline, struct pen *pen, const struct paint *cell,
+static int draw_label(const struct viewport *view, struct pen *pen, const struct paint *cell,
 		      int column)
 {
-	const struct viewport *view = timeline->view;
-	int width = cell->label ? canvas_width(timeline->canvas, cell->label) : 0;
+	int width = cell->label ? canvas_width(pen->canvas, cell->label) : 0;
 	int cursor = viewport_column(view, view->cursor_ns);
 	if (!width || width + 2 > cell->label_width ||
 	    (cursor >= column && cursor <= column + width && !view->live) ||
 	    is_in_range(view, column) != is_in_range(view, column + width))
 		return 0;
-	bool plain = !timeline->canvas->colours ||
-		     canvas_reverses(timeline->canvas, is_in_range(view, column) ? ON_RANGE : 0);
-	unsigned style = cell->style | (!plain ? SOLID : is_in_range(view, column) ? ON_RANGE : 0);
-	pen_put(pen, style, plain || timeline->canvas->ascii ? "[" : " ");
+	unsigned background = is_in_range(view, column) ? ON_RANGE : 0;
+	bool plain = !pen->canvas->colours || canvas_reverses(pen->canvas, background);
+	unsigned style = cell->style | (plain ? background : SOLID);
+	pen_put(pen, style, plain || pen->canvas->ascii ? "[" : " ");
 	pen_put(pen, style, cell->label);
 	return width + 1;
 }
 
-static void draw_cells(const struct timeline *timeline, struct pen pen, const struct paint *cells,
+static void draw_cells(const struct viewport *view, struct pen pen, const struct paint *cells,
 		       bool current)
 {
-	const struct viewport *view = timeline->view;
 	int cursor = view->live ? -1 : viewport_column(view, view->cursor_ns);
 	for (int column = 0; column < view->columns;) {
 		const struct paint *cell = &cells[column];
-		int labelled = cell->is_function && cell->label
-				       ? draw_function(&pen, cell)
-				       : draw_label(timeline, &pen, cell, column);
+		int labelled = cell->is_function ? draw_function(&pen, cell)
+						 : draw_label(view, &pen, cell, column);
 		column += labelled;
 		if (labelled)
 			continue;
-		unsigned style = cell->style | (column == cursor && current ? ON_SELECTED
-						: is_in_range(view, column) ? ON_RANGE
-						: column == cursor          ? ON_CURSOR
-									    : 0);
-		if (!cell->unicode)
-			pen_put(&pen, style, " ");
-		else
-			pen_glyph(&pen, style,
-				  canvas_reverses(timeline->canvas, style) ? cell->ascii
-									   : cell->unicode,
-				  cell->ascii);
+		unsigned background = is_in_range(view, column) ? ON_RANGE
+				      : column == cursor        ? ON_CURSOR
+								: 0;
+		unsigned style =
+			cell->style | (column == cursor && current ? ON_SELECTED : background);
+		const char *ascii = cell->ascii ? cell->ascii : " ";
+		bool uses_unicode = cell->unicode && !canvas_reverses(pen.canvas, style);
+		pen_glyph(&pen, style, uses_unicode ? cell->unicode : ascii, ascii);
 		column++;
 	}
 }
@@ -225,28 +207,26 @@ static void draw_cells(const struct timeline *timeline, struct pen pen, const st
 static void draw_lanes(const struct timeline *timeline)
 {
 	const struct viewport *view = timeline->view;
-	struct paint *cells = calloc((size_t)view->columns, sizeof(*cells));
+	SCOPED_FREE struct paint *cells = array_new((size_t)view->columns, sizeof(*cells));
+	const char *why_empty = lanes_filter(timeline->lanes)[0]
+					? " No lane matches the filter."
+					: " Nothing has been collected yet.";
 	for (int row = 0; cells && row < timeline->layout->lanes.height; row++) {
 		struct line line = begin_line(timeline, timeline->layout->lanes, row);
 		bool is_current;
 		const struct shown_lane *shown = lanes_at(timeline->lanes, row, &is_current);
 		if (!row && !shown)
-			pen_put(&line.time, DIM,
-				lanes_filter(timeline->lanes)[0]
-					? " No lane matches the filter."
-					: " Nothing has been collected yet.");
+			pen_put(&line.time, DIM, why_empty);
 		if (!shown)
 			continue;
 		const struct lane *lane = shown->lane;
 		draw_name(timeline, line.name, shown, is_current);
 		lane_paint(timeline->store, view, lane, shown->pinned || !lane->open, cells);
-		draw_cells(timeline, line.time, cells, is_current);
-		struct label figure =
-			lane_figure(timeline->store, viewport_selected_span(view), lane);
+		draw_cells(view, line.time, cells, is_current);
+		struct label figure = lane_figure(timeline->store, view, lane);
 		pen_put_right(&line.figure, lane->depth ? PLAIN : BOLD,
 			      fit_figure(figure, pen_room(&line.figure)).text);
 	}
-	free(cells);
 }
 
 static void put_legend_entry(struct pen *pen, unsigned style, const char *glyph,

@@ -14,15 +14,24 @@
 
 typedef VEC(const struct track *) track_list;
 
-/* Appends a lane and returns its index, or SIZE_MAX. Add its children next, and then call end_lane.
- */
-static size_t begin_lane(struct lane_tree *tree, struct lane lane, uint32_t id)
+static unsigned marks_of(const struct lane_tree *tree, enum lane_kind kind, uint32_t id)
+{
+	return (unsigned)map_number(&tree->marks, lane_key(kind, id));
+}
+
+/* Appends a lane and returns its index, or SIZE_MAX. Add its children next, then call end_lane. */
+static size_t begin_lane(struct lane_tree *tree, uint32_t id, struct lane lane)
 {
 	lane.key = lane_key(lane.kind, id);
-	lane.marks = (unsigned)map_number(&tree->marks, lane.key);
+	lane.marks = marks_of(tree, lane.kind, id);
 	lane.is_tagged = (lane.kind == LANE_THREAD || lane.kind == LANE_PROCESS) &&
 			 selection_is_tagged(tree->selection, lane.task);
 	return VEC_PUSH(&tree->all, lane) ? tree->all.count - 1 : SIZE_MAX;
+}
+
+static struct lane lane_of_track(const struct track *track, int depth)
+{
+	return (struct lane){ LANE_TRACK, depth, track->task, .track = track };
 }
 
 static void end_lane(struct lane_tree *tree, size_t index, size_t members, bool starts_open)
@@ -60,27 +69,15 @@ static size_t add_tracks(struct lane_tree *tree, const track_list *tracks, uint3
 		if (parent ? track->def.parent != parent
 			   : track->def.parent && is_listed(tracks, track->def.parent))
 			continue;
-		size_t index = begin_lane(tree,
-					  (struct lane){ .kind = LANE_TRACK,
-							 .depth = depth,
-							 .track = track,
-							 .task = track->task },
-					  track->def.id);
+		size_t index = begin_lane(tree, track->def.id, lane_of_track(track, depth));
 		size_t children =
 			depth < MAX_DEPTH ? add_tracks(tree, tracks, track->def.id, depth + 1) : 0;
-		end_lane(tree, index, children,
-			 track->def.kind == LANETOP_TRACK_GROUP
-				 ? !is_summary(track)
-				 : track_has_role(track, LANETOP_ROLE_MARKER) ||
-					   track_has_frames(track));
+		bool is_group = track->def.kind == LANETOP_TRACK_GROUP;
+		bool nests = track_has_role(track, LANETOP_ROLE_MARKER) || track_has_frames(track);
+		end_lane(tree, index, children, is_group ? !is_summary(track) : nests);
 		added++;
 	}
 	return added;
-}
-
-static bool is_cpu_track(const struct track *track)
-{
-	return !track->task && track_has_role(track, LANETOP_ROLE_CPU);
 }
 
 /* Returns whether there are any CPU lanes. */
@@ -88,15 +85,15 @@ static bool add_cpus(struct lane_tree *tree)
 {
 	SCOPED_VEC track_list cpus = { 0 };
 	VEC_EACH(track, &tree->store->tracks)
-		if (is_cpu_track(*track) && !VEC_PUSH(&cpus, *track))
+		if (!(*track)->task && track_has_role(*track, LANETOP_ROLE_CPU) &&
+		    !VEC_PUSH(&cpus, *track))
 			break;
-	size_t count = cpus.count;
-	if (count) {
-		size_t index = begin_lane(tree, (struct lane){ .kind = LANE_CPUS }, 0);
-		add_tracks(tree, &cpus, 0, 1);
-		end_lane(tree, index, count, (int)count <= (tree->screen_height - 18) / 3);
-	}
-	return count > 0;
+	if (!cpus.count)
+		return false;
+	size_t index = begin_lane(tree, 0, (struct lane){ .kind = LANE_CPUS });
+	add_tracks(tree, &cpus, 0, 1);
+	end_lane(tree, index, cpus.count, (int)cpus.count <= (tree->screen_height - 18) / 3);
+	return true;
 }
 
 /* lanetop's own CPU time is already in the title, and the tracks of CPU time would only repeat what
@@ -115,33 +112,26 @@ static void add_plugin(struct lane_tree *tree, const track_list *tracks)
 	size_t roots = 0;
 	VEC_EACH(track, tracks)
 		roots += !is_listed(tracks, (*track)->def.parent) && !is_summary(*track);
-	const struct track *first = tracks->items[0];
-	size_t index =
-		roots > 1 ? begin_lane(tree, (struct lane){ .kind = LANE_PLUGIN, .track = first },
-				       first->def.source)
-			  : SIZE_MAX;
+	struct lane group = { LANE_PLUGIN, .track = tracks->items[0] };
+	size_t index = roots > 1 ? begin_lane(tree, group.track->def.source, group) : SIZE_MAX;
 	add_tracks(tree, tracks, 0, roots > 1);
 	end_lane(tree, index, roots, true);
 }
 
 static void add_plugins(struct lane_tree *tree, bool has_cpus)
 {
-	SCOPED_VEC track_list left = { 0 };
-	SCOPED_VEC track_list same = { 0 };
-	VEC_EACH(track, &tree->store->tracks)
-		if (needs_plugin_lane(*track, has_cpus) && !VEC_PUSH(&left, *track))
+	SCOPED_GROUPS GROUPS(track_list) by_plugin = { 0 };
+	VEC_EACH(track, &tree->store->tracks) {
+		if (!needs_plugin_lane(*track, has_cpus))
+			continue;
+		track_list *tracks = GROUP_FOR(&by_plugin, (*track)->def.source, (track_list){ 0 });
+		if (!tracks || !VEC_PUSH(tracks, *track))
 			break;
-	while (left.count && VEC_RESERVE(&same, left.count)) {
-		uint32_t source = left.items[0]->def.source;
-		size_t kept = 0;
-		VEC_EACH(track, &left)
-			if ((*track)->def.source == source)
-				same.items[same.count++] = *track;
-			else
-				left.items[kept++] = *track;
-		left.count = kept;
-		add_plugin(tree, &same);
-		same.count = 0;
+	}
+	VEC_EACH(tracks, &by_plugin) {
+		if (tracks->count)
+			add_plugin(tree, tracks);
+		VEC_FREE(tracks);
 	}
 }
 
@@ -165,43 +155,38 @@ static bool add_task_tracks(struct lane_tree *tree, const struct task *task, int
 static void add_callstack(struct lane_tree *tree, const struct track *samples, bool is_visible,
 			  bool starts_open)
 {
-	uint64_t key = lane_key(LANE_TRACK, samples->def.id);
-	struct chart *chart = is_visible || map_number(&tree->marks, key) & MARK_PINNED
-				      ? chart_new(tree->store, tree->selection->initial->sources,
-						  &tree->selection->view, samples)
-				      : NULL;
-	if (chart && !VEC_PUSH(&tree->charts, chart)) {
-		free(chart);
-		chart = NULL;
-	}
-	struct lane lane = { chart, .kind = LANE_TRACK, .depth = 2, .task = samples->task,
-			     .track = samples };
-	size_t index = begin_lane(tree, lane, samples->def.id);
+	struct lane lane = lane_of_track(samples, 2);
+	const struct selection *selection = tree->selection;
+	if ((is_visible || marks_of(tree, LANE_TRACK, samples->def.id) & MARK_PINNED) &&
+	    VEC_RESERVE(&tree->charts, 1))
+		lane.chart = tree->charts.items[tree->charts.count++] = chart_new(
+			tree->store, selection->initial->sources, &selection->view, samples);
+	size_t index = begin_lane(tree, samples->def.id, lane);
 	lane.kind = LANE_CHART_ROW;
 	lane.depth++;
-	for (lane.chart_row = 1; chart && lane.chart_row <= chart->depth; lane.chart_row++)
-		begin_lane(tree, lane, samples->def.id << 6 | (uint32_t)lane.chart_row);
+	for (lane.chart_row = 1; lane.chart && lane.chart_row <= lane.chart->depth;
+	     lane.chart_row++)
+		begin_lane(tree, samples->def.id << 6 | (uint32_t)lane.chart_row, lane);
 	end_lane(tree, index, 0, starts_open);
+}
+
+/* Returns the track of a thread's states if those were collected, or else that of its samples. */
+static const struct track *main_track(const struct task *thread)
+{
+	const struct track *states = task_track(thread, LANETOP_ROLE_STATE);
+	return states ? states : task_track(thread, LANETOP_ROLE_SAMPLE);
 }
 
 static void add_thread(struct lane_tree *tree, const struct task *thread)
 {
-	const struct track *track = task_track(thread, LANETOP_ROLE_STATE);
-	if (!track)
-		track = task_track(thread, LANETOP_ROLE_SAMPLE);
-	size_t index = begin_lane(
-		tree,
-		(struct lane){ .kind = LANE_THREAD, .depth = 1, .task = thread, .track = track },
-		thread->def.id);
+	struct lane lane = { LANE_THREAD, 1, thread, .track = main_track(thread) };
+	size_t index = begin_lane(tree, thread->def.id, lane);
 	bool has_own_lanes = add_task_tracks(tree, thread, 2);
+	bool may_be_open =
+		has_own_lanes || marks_of(tree, LANE_THREAD, thread->def.id) & MARK_OPENED;
 	VEC_EACH(samples, &thread->tracks)
 		if (track_is_known(*samples) && (*samples)->def.kind == LANETOP_TRACK_SAMPLES)
-			add_callstack(tree, *samples,
-				      has_own_lanes ||
-					      map_number(&tree->marks,
-							 lane_key(LANE_THREAD, thread->def.id)) &
-						      MARK_OPENED,
-				      !has_own_lanes);
+			add_callstack(tree, *samples, may_be_open, !has_own_lanes);
 	end_lane(tree, index, 0, has_own_lanes);
 }
 
@@ -231,23 +216,11 @@ static bool is_due(struct span ranked, const struct viewport *view, struct span 
 	       (passed_ns || span.from_ns != ranked.from_ns);
 }
 
-/* Uses the thread's states if they were collected, and otherwise its samples. */
-static uint64_t cpu_ns_of(const struct task *task, struct span span)
-{
-	const struct track *states = task_track(task, LANETOP_ROLE_STATE);
-	const struct track *track = states ? states : task_track(task, LANETOP_ROLE_SAMPLE);
-	if (!track)
-		return 0;
-	struct totals totals = series_totals(&track->series, span.from_ns, span.to_ns);
-	return states ? (uint64_t)totals.ns[STATE_RUNNING] : (uint64_t)MAX(totals.sum, 0);
-}
-
 /* The order changes only rarely, so that the lanes stay still long enough to be read. */
 static void update_ranks(struct lane_tree *tree)
 {
 	const struct viewport *view = &tree->selection->view;
-	struct span span = viewport_selected_span(view);
-	span.to_ns = MIN(span.to_ns, tree->store->end_ns);
+	struct span span = viewport_selected_past(view);
 	if (viewport_follows_run(view))
 		span.from_ns = MAX(span.to_ns - LIVE_WINDOW_NS, 0);
 	if (!is_due(tree->ranked, view, span))
@@ -256,8 +229,14 @@ static void update_ranks(struct lane_tree *tree)
 	map_free(&tree->ranks);
 	VEC_EACH(entry, &tree->store->tasks) {
 		const struct task *task = *entry;
-		uint64_t ns = cpu_ns_of(task, span);
-		if (ns && task_is_thread(task)) {
+		const struct track *track = task_is_thread(task) ? main_track(task) : NULL;
+		if (!track)
+			continue;
+		struct totals totals = series_totals(&track->series, span.from_ns, span.to_ns);
+		uint64_t ns = track_has_role(track, LANETOP_ROLE_STATE)
+				      ? (uint64_t)totals.ns[STATE_RUNNING]
+				      : (uint64_t)MAX(totals.sum, 0);
+		if (ns) {
 			map_set_number(&tree->ranks, task->def.id, ns);
 			map_set_number(&tree->ranks, task->process->def.id,
 				       map_number(&tree->ranks, task->process->def.id) + ns);
@@ -268,48 +247,44 @@ static void update_ranks(struct lane_tree *tree)
 				       span.to_ns - span.from_ns);
 }
 
-static int by_rank(const struct map *ranks, const struct task *a, const struct task *b)
-{
-	return ranks->count ? ORDER(map_number(ranks, b->def.id), map_number(ranks, a->def.id)) : 0;
-}
-
+/* Keeps the threads of a process together. Tasks of equal rank are in the order of their start. */
 static int by_process(const void *left, const void *right, void *ranks)
 {
 	const struct task *a = *(const struct task *const *)left;
 	const struct task *b = *(const struct task *const *)right;
-	int order = a->process != b->process ? by_rank(ranks, a->process, b->process)
-					     : by_rank(ranks, a, b);
-	if (order)
-		return order;
-	if (a->process != b->process)
-		return ORDER(a->process->def.id, b->process->def.id);
-	return a->def.start_ns != b->def.start_ns ? ORDER(a->def.start_ns, b->def.start_ns)
-						  : ORDER(a->def.tid, b->def.tid);
+	bool are_siblings = a->process == b->process;
+	a = are_siblings ? a : a->process;
+	b = are_siblings ? b : b->process;
+	int order = ORDER(map_number(ranks, b->def.id), map_number(ranks, a->def.id));
+	if (order || !are_siblings)
+		return order ? order : ORDER(a->def.id, b->def.id);
+	order = ORDER(a->def.start_ns, b->def.start_ns);
+	return order ? order : ORDER(a->def.tid, b->def.tid);
 }
 
 /* A thread that was not alive in the visible time has no lane, unless it is pinned, tagged or
  * current. */
-static bool needs_lane(const struct lane_tree *tree, const struct task *thread)
+static bool needs_lane(const struct lane_tree *tree, const struct query *visible,
+		       const struct task *thread)
 {
-	struct span visible = viewport_visible_span(&tree->selection->view);
-	const uint64_t keys[] = { lane_key(LANE_THREAD, thread->def.id),
-				  lane_key(LANE_PROCESS, thread->process->def.id) };
-	struct query query = { .from_ns = visible.from_ns,
-			       .to_ns = visible.to_ns,
-			       .filter = tree->selection->initial->filter };
-	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		if (map_number(&tree->marks, keys[i]) & MARK_PINNED ||
-		    selection_is_tagged(tree->selection, i ? thread->process : thread) ||
-		    (tree->current == keys[i] && (!i || thread->def.tid == thread->def.pid)))
-			return true;
-	return query_has_task(&query, thread);
+	const struct task *process = thread->process;
+	return query_has_task(visible, thread) ||
+	       tree->current == lane_key(LANE_THREAD, thread->def.id) ||
+	       (tree->current == lane_key(LANE_PROCESS, process->def.id) &&
+		thread->def.tid == thread->def.pid) ||
+	       (marks_of(tree, LANE_THREAD, thread->def.id) |
+		marks_of(tree, LANE_PROCESS, process->def.id)) &
+		       MARK_PINNED ||
+	       selection_is_tagged(tree->selection, thread) ||
+	       selection_is_tagged(tree->selection, process);
 }
 
-static void add_processes(struct lane_tree *tree)
+static void add_processes(struct lane_tree *tree, const struct query *visible)
 {
 	SCOPED_VEC VEC(const struct task *) threads = { 0 };
 	VEC_EACH(task, &tree->store->tasks)
-		if (task_is_thread(*task) && needs_lane(tree, *task) && !VEC_PUSH(&threads, *task))
+		if (task_is_thread(*task) && needs_lane(tree, visible, *task) &&
+		    !VEC_PUSH(&threads, *task))
 			break;
 	bool is_wide = store_is_wide(tree->store);
 	if (is_wide)
@@ -319,17 +294,16 @@ static void add_processes(struct lane_tree *tree)
 			&tree->ranks);
 	for (size_t first = 0, end = 0; first < threads.count; first = end) {
 		const struct task *process = threads.items[first]->process;
-		size_t index =
-			begin_lane(tree, (struct lane){ .kind = LANE_PROCESS, .task = process },
-				   process->def.id);
+		struct lane lane = { LANE_PROCESS, .task = process };
+		size_t index = begin_lane(tree, process->def.id, lane);
 		bool has_own_lanes = add_task_tracks(tree, process, 1);
 		for (; end < threads.count && threads.items[end]->process == process; end++)
 			add_thread(tree, threads.items[end]);
 		/* If there are several processes, one with a single thread starts folded, because
 		 * its own lane already shows that thread. */
-		end_lane(tree, index, end - first,
-			 !is_wide && (end - first > 1 || end - first == threads.count ||
-				      has_own_lanes));
+		size_t count = end - first;
+		end_lane(tree, index, count,
+			 !is_wide && (count > 1 || count == threads.count || has_own_lanes));
 	}
 }
 
@@ -349,33 +323,30 @@ static int by_waiting(const void *left, const void *right)
 /* Adds the locks that a thread waited for in the visible time, and those that are pinned or
  * current. They are ordered by their waiting over the whole run, so that panning does not reorder
  * them. */
-static void add_locks(struct lane_tree *tree)
+static void add_locks(struct lane_tree *tree, const struct query *visible)
 {
-	struct span visible = viewport_visible_span(&tree->selection->view);
-	int64_t to_ns = MIN(visible.to_ns, tree->store->end_ns);
+	int64_t end_ns = tree->store->end_ns;
 	SCOPED_VEC VEC(struct ranked_lock) locks = { 0 };
 	VEC_EACH(entry, &tree->store->tracks) {
 		const struct track *track = *entry;
-		uint64_t key = lane_key(LANE_TRACK, track->def.id);
-		if (track_is_lock(track) &&
-		    (tree->current == key || map_number(&tree->marks, key) & MARK_PINNED ||
-		     series_totals(&track->series, visible.from_ns, to_ns).sum > 0) &&
-		    !VEC_PUSH(&locks,
-			      (struct ranked_lock){
-				      track,
-				      series_totals(&track->series, 0, tree->store->end_ns).sum }))
-			break;
+		if (!track_is_lock(track))
+			continue;
+		bool is_chosen = tree->current == lane_key(LANE_TRACK, track->def.id) ||
+				 marks_of(tree, LANE_TRACK, track->def.id) & MARK_PINNED;
+		double waited =
+			series_totals(&track->series, visible->from_ns, MIN(visible->to_ns, end_ns))
+				.sum;
+		if ((is_chosen || waited > 0) && VEC_RESERVE(&locks, 1))
+			locks.items[locks.count++] = (struct ranked_lock){
+				track, series_totals(&track->series, 0, end_ns).sum
+			};
 	}
+	if (!locks.count)
+		return;
 	VEC_SORT(&locks, by_waiting);
-	size_t index =
-		locks.count ? begin_lane(tree, (struct lane){ .kind = LANE_LOCKS }, 0) : SIZE_MAX;
+	size_t index = begin_lane(tree, 0, (struct lane){ .kind = LANE_LOCKS });
 	VEC_EACH(lock, &locks)
-		begin_lane(tree,
-			   (struct lane){ .kind = LANE_TRACK,
-					  .depth = 1,
-					  .track = lock->track,
-					  .task = lock->track->task },
-			   lock->track->def.id);
+		begin_lane(tree, lock->track->def.id, lane_of_track(lock->track, 1));
 	end_lane(tree, index, locks.count, locks.count <= MAX_LOCKS_OPEN);
 }
 
@@ -388,11 +359,14 @@ static void free_charts(struct lane_tree *tree)
 
 void lane_tree_build(struct lane_tree *tree)
 {
+	struct span span = viewport_visible_span(&tree->selection->view);
+	struct query visible = { span.from_ns, span.to_ns,
+				 .filter = tree->selection->initial->filter };
 	free_charts(tree);
 	tree->all.count = 0;
 	add_plugins(tree, add_cpus(tree));
-	add_processes(tree);
-	add_locks(tree);
+	add_processes(tree, &visible);
+	add_locks(tree, &visible);
 }
 
 void lane_tree_free(struct lane_tree *tree)

@@ -32,8 +32,7 @@ static const struct grid_format tables[] = { { &view_counters, GRID_COLUMNS(colu
 
 static void close_pane(struct pane *pane)
 {
-	struct counters *counters = pane->state;
-	map_free(&counters->tagged);
+	map_free(&((struct counters *)pane->state)->tagged);
 }
 
 static uint64_t current_id(struct pane *pane)
@@ -58,9 +57,9 @@ static void draw_plot(const struct pane *pane, const struct track *track, unsign
 	if (!items)
 		return;
 	if (viewport_has_range(view)) {
-		int64_t to_ns = MIN(view->range.to_ns, view->run.to_ns);
-		bins.from_ns = view->range.from_ns;
-		bins.step_ns = MAX((to_ns - bins.from_ns) / view->columns, 1);
+		struct span range = viewport_selected_past(view);
+		bins.from_ns = range.from_ns;
+		bins.step_ns = MAX((range.to_ns - range.from_ns) / view->columns, 1);
 	}
 	bins_add_track(&bins, pane->store, track);
 	struct label unit = track_unit(track);

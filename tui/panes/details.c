@@ -1,5 +1,6 @@
 /* The Details pane: everything that is known about the current lane's event at the cursor. */
 #include <math.h>
+#include <stdio.h>
 
 #include "base/text.h"
 #include "query/stacks/stack_reader.h"
@@ -10,15 +11,16 @@
 
 #define FIELD(lines, label, ...) lines_add_labelled(lines, label, PLAIN, __VA_ARGS__)
 
-static void add_neighbour(const struct pane *pane, struct cursor at, bool after, struct buffer *out)
+/* Returns a text such as "sleeping for 12.5ms". */
+static struct label state_at(const struct store *store, struct cursor at)
 {
-	(after ? cursor_next : cursor_previous)(&at);
-	struct span span = at.row ? event_span(pane->store, &at) : (struct span){ 0 };
-	if (!at.row || at.row->state == STATE_NONE)
-		buffer_add_text(out, "nothing known");
-	else
-		buffer_printf(out, "%s for %s", state_name(at.row->state),
-			      format_duration(span.to_ns - span.from_ns).text);
+	struct label label = { "nothing known" };
+	if (at.row && at.row->state != STATE_NONE) {
+		struct span span = event_span(store, &at);
+		snprintf(label.text, sizeof(label.text), "%s for %.20s", state_name(at.row->state),
+			 format_duration(span.to_ns - span.from_ns).text);
+	}
+	return label;
 }
 
 static void add_cpu(const struct pane *pane, const struct row *row, struct lines *lines)
@@ -59,15 +61,14 @@ static void add_waker(const struct pane *pane, const struct track *track, struct
 static void add_state(const struct pane *pane, const struct track *track, const struct cursor *at,
 		      struct lines *lines)
 {
-	SCOPED(buffer_free) struct buffer text = { 0 };
-	struct span span = event_span(pane->store, at);
-	FIELD(lines, "State", "%s for %s", state_name(at->row->state),
-	      format_duration(span.to_ns - span.from_ns).text);
+	struct cursor before = *at;
+	struct cursor after = *at;
+	cursor_previous(&before);
+	cursor_next(&after);
+	FIELD(lines, "State", "%s", state_at(pane->store, *at).text);
 	add_waker(pane, track, *at, lines);
-	add_neighbour(pane, *at, false, &text);
-	buffer_add_text(&text, " before, and ");
-	add_neighbour(pane, *at, true, &text);
-	FIELD(lines, "Around it", "%s after", buffer_text(&text));
+	FIELD(lines, "Around it", "%s before, and %s after", state_at(pane->store, before).text,
+	      state_at(pane->store, after).text);
 	if (!isnan(at->row->value))
 		FIELD(lines, "Priority", "%.0f (120 is normal, and lower is more urgent)",
 		      at->row->value);
@@ -139,9 +140,8 @@ static const struct row *sample_in(const struct pane *pane, const struct task *t
 	const struct track *samples = thread ? task_track(thread, LANETOP_ROLE_SAMPLE) : NULL;
 	if (!samples)
 		return NULL;
-	const struct row *row =
-		series_from(&samples->series, MAX(span.from_ns, pane->selection->view.cursor_ns))
-			.row;
+	int64_t from_ns = MAX(span.from_ns, pane->selection->view.cursor_ns);
+	const struct row *row = series_from(&samples->series, from_ns).row;
 	if (!row || row->time_ns >= span.to_ns)
 		row = series_at(&samples->series, span.to_ns).row;
 	return row && row->time_ns >= span.from_ns ? row : NULL;
@@ -152,12 +152,11 @@ static void add_event(const struct pane *pane, const struct track *track, const 
 {
 	const struct row *row = at->row;
 	struct span span = event_span(pane->store, at);
+	const char *remark = cursor_end_ns(at) == FOREVER ? ", and it goes on" : "";
 	if (track->series.steps)
 		FIELD(lines, "Time", "%s to %s%s", format_moment(span.from_ns, US).text,
 		      format_moment(span.to_ns, US).text,
-		      track_estimates(track, row->state) ? ", estimated (see Notes)"
-		      : cursor_end_ns(at) == FOREVER     ? ", and it goes on"
-							 : "");
+		      track_estimates(track, row->state) ? ", estimated (see Notes)" : remark);
 	else
 		FIELD(lines, "Time", "%s", format_moment(row->time_ns, US).text);
 	if (track_is_lock(track)) {
@@ -192,9 +191,9 @@ static void add_event(const struct pane *pane, const struct track *track, const 
 
 static void add_activity(const struct pane *pane, const struct track *track, struct lines *lines)
 {
-	struct span span = viewport_selected_span(&pane->selection->view);
-	struct track_activity activity = track_activity(pane->store, track, span.from_ns,
-							MIN(span.to_ns, pane->store->end_ns));
+	struct span span = viewport_selected_past(&pane->selection->view);
+	struct track_activity activity =
+		track_activity(pane->store, track, span.from_ns, span.to_ns);
 	if (activity.count)
 		FIELD(lines, "In all", "%lld, or %.1f a second; %s on average, and %s at most",
 		      (long long)activity.count, activity.per_second,

@@ -44,7 +44,7 @@ static void add_line(struct lines *lines, const char *start, size_t length)
 	/* A carriage return starts the line again, as in a progress bar. */
 	length -= length && start[length - 1] == '\r';
 	const char *again = memrchr(start, '\r', length);
-	struct buffer line = { 0 };
+	SCOPED(buffer_free) struct buffer line = { 0 };
 	for (const char *at = again ? again + 1 : start; at < start + length; at++)
 		if (*at == '\t')
 			buffer_printf(&line, "%*s", 8 - (int)(line.size % 8), "");
@@ -53,7 +53,6 @@ static void add_line(struct lines *lines, const char *start, size_t length)
 		else
 			buffer_add(&line, at, 1);
 	lines_add(lines, PLAIN, "%s", buffer_text(&line));
-	buffer_free(&line);
 }
 
 static void write_text(const struct pane *pane, struct lines *lines)

@@ -72,17 +72,12 @@ static void paint_object(struct pen *pen, struct grid_cell cell)
 
 /* The rows of all four tables start with a struct task_cells. */
 #define TASK_AT(member) offsetof(struct task_cells, member)
-#define THREAD_COLUMNS                                   \
-	{ TASK_AT(tid), "TID", 7, 0, 60, .style = DIM }, \
-	{                                                \
-		TASK_AT(comm), "THREAD", 9, .stretch = 1 \
-	}
 
 #define ROW struct thread_row
 static const struct grid_column total_columns[] = {
-	{ AT(task.pid), "PID", 7, .min_screen_width = 150, .style = DIM },
-	{ AT(task.tid), "TID", 7, .min_screen_width = 90, .style = DIM },
-	{ AT(task.comm), "THREAD", 9, .stretch = 1 },
+	{ TASK_AT(pid), "PID", 7, .min_screen_width = 150, .style = DIM },
+	{ TASK_AT(tid), "TID", 7, .min_screen_width = 90, .style = DIM },
+	{ TASK_AT(comm), "THREAD", 9, .stretch = 1 },
 	{ AT(running_ns), "RUNNING", 9, .style = GOOD },
 	{ AT(runnable_ns), "RUNNABLE", 9, .style = WARNING },
 	{ AT(blocked_ns), "BLOCKED", 8, .min_screen_width = 60, .style = BAD },
@@ -95,7 +90,8 @@ static const struct grid_column total_columns[] = {
 };
 
 static const struct grid_column state_columns[] = {
-	THREAD_COLUMNS,
+	{ TASK_AT(tid), "TID", 7, 0, 60, .style = DIM },
+	{ TASK_AT(comm), "THREAD", 9, .stretch = 1 },
 	{ offsetof(struct state_row, state), "STATE", 8, .style = ACCENT },
 	{ offsetof(struct state_row, total_ns), "TOTAL", 8, .style = BOLD },
 	{ offsetof(struct state_row, count), "COUNT", 8, .min_screen_width = 50 },
@@ -105,14 +101,16 @@ static const struct grid_column state_columns[] = {
 
 static const struct grid_column cpu_columns[] = {
 	{ offsetof(struct cpu_row, cpu), "CPU", 5, .style = ACCENT },
-	THREAD_COLUMNS,
+	{ TASK_AT(tid), "TID", 7, 0, 60, .style = DIM },
+	{ TASK_AT(comm), "THREAD", 9, .stretch = 1 },
 	{ offsetof(struct cpu_row, running_ns), "RUNNING", 9, .style = GOOD },
 	{ offsetof(struct cpu_row, running_ns), "SHARE OF THE CPU", 16, 2, 50,
 	  .paint = paint_running },
 };
 
 static const struct grid_column load_columns[] = {
-	THREAD_COLUMNS,
+	{ TASK_AT(tid), "TID", 7, 0, 60, .style = DIM },
+	{ TASK_AT(comm), "THREAD", 9, .stretch = 1 },
 	{ offsetof(struct load_row, heavy_ns), "HEAVY", 8, .style = BAD },
 	{ offsetof(struct load_row, medium_ns), "MEDIUM", 8, .style = WARNING },
 	{ offsetof(struct load_row, light_ns), "LIGHT", 8, .style = GOOD },

@@ -39,7 +39,7 @@ void selection_query(const struct selection *selection, struct query *query)
 	query->to_ns = span.to_ns;
 	query->event = selection->event;
 	query->filter = selection_filter(selection);
-	query->filter.tasks = selection->tags;
+	query->filter.tasks = selection->tag_count ? selection->tags : NULL;
 	query->filter.task_count = selection->tag_count;
 }
 
@@ -64,15 +64,8 @@ void selection_toggle_tag(struct selection *selection, const struct task *task, 
 		ui_warn(ui, "At most %d lanes can be tagged; tag their process instead.", MAX_TAGS);
 		return;
 	}
-	selection->tags =
-		count ? arena_copy(&selection->memory, tags, count * sizeof(*tags)) : NULL;
+	selection->tags = arena_copy(&selection->memory, tags, count * sizeof(*tags));
 	selection->tag_count = selection->tags ? count : 0;
-}
-
-void selection_untag_all(struct selection *selection)
-{
-	selection->tags = NULL;
-	selection->tag_count = 0;
 }
 
 struct filter selection_filter(const struct selection *selection)

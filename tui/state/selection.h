@@ -40,7 +40,6 @@ void selection_query(const struct selection *selection, struct query *query);
 bool selection_is_tagged(const struct selection *selection, const struct task *task);
 /* Tags or untags a task. If too many tasks are already tagged, it tells the user so. */
 void selection_toggle_tag(struct selection *selection, const struct task *task, struct ui *ui);
-void selection_untag_all(struct selection *selection);
 
 /* Returns the filter that applies now, without the tags. */
 struct filter selection_filter(const struct selection *selection);

@@ -165,6 +165,12 @@ struct span viewport_selected_span(const struct viewport *view)
 			      MIN(viewport_visible_span(view).to_ns, view->run.to_ns) };
 }
 
+struct span viewport_selected_past(const struct viewport *view)
+{
+	struct span span = viewport_selected_span(view);
+	return (struct span){ span.from_ns, MIN(span.to_ns, view->run.to_ns) };
+}
+
 struct span viewport_cursor_span(const struct viewport *view)
 {
 	int64_t from_ns = align(view, view->cursor_ns);

@@ -42,6 +42,8 @@ void viewport_set_range(struct viewport *view, struct span span);
 
 /* Returns the time that the panes describe: the selected range, or else the visible time. */
 struct span viewport_selected_span(const struct viewport *view);
+/* The same, but a range is cut off at the end of the run. */
+struct span viewport_selected_past(const struct viewport *view);
 /* Returns the time in the cursor's column, clipped to the run. */
 struct span viewport_cursor_span(const struct viewport *view);
 /* Returns the column of a time. That is -1 before the visible time, and `columns` after it. */

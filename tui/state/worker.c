@@ -25,12 +25,16 @@ struct worker {
 	struct answer taken;
 	int64_t asked_ns;
 
+	/* The main thread sets it when it asks, and the query thread clears it when no work is
+	 * left. */
+	atomic_bool is_busy;
+
 	pthread_mutex_t lock; /* Guards all the members below. */
 	pthread_cond_t asked;
-	struct question
-		next; /* Only the main thread writes it, so that thread may read it unlocked. */
+	/* Only the main thread writes this, so that thread may read it without the lock. */
+	struct question next;
 	struct answer done;
-	bool has_next, working, has_done, quit;
+	bool has_next, has_done, quit;
 };
 
 static void answer_free(struct answer *answer)
@@ -50,13 +54,12 @@ static void work(struct worker *worker, struct answer *answer)
 	answer->end_ns = worker->store->end_ns;
 	store_unlock(worker->store);
 	const struct question *question = &answer->question;
-	struct side baseline = { worker->store, question->baseline.from_ns,
-				 question->baseline.to_ns };
+	struct span baseline = question->baseline;
+	struct side before = { worker->store, baseline.from_ns, baseline.to_ns };
+	struct side after = { worker->store, query.from_ns, query.to_ns };
 	int err = 0;
 	if (baseline.to_ns)
-		err = diff_run(question->view, &query, baseline,
-			       (struct side){ worker->store, query.from_ns, query.to_ns }, true,
-			       &answer->table);
+		err = diff_run(question->view, &query, before, after, true, &answer->table);
 	else if (question->view)
 		err = query_run(worker->store, question->view, &query, &answer->table);
 	if (!err && question->second_view)
@@ -82,11 +85,10 @@ static void *run(void *argument)
 		struct answer answer = { .question = worker->next };
 		worker->has_next = false;
 		worker->cancel = false;
-		worker->working = true;
 		pthread_mutex_unlock(&worker->lock);
 		work(worker, &answer);
 		pthread_mutex_lock(&worker->lock);
-		worker->working = false;
+		worker->is_busy = worker->has_next;
 		answer_free(worker->cancel ? &answer : &worker->done);
 		if (worker->cancel)
 			continue;
@@ -142,10 +144,7 @@ int worker_fd(const struct worker *worker)
 
 bool worker_is_busy(struct worker *worker)
 {
-	pthread_mutex_lock(&worker->lock);
-	bool busy = worker->has_next || worker->working;
-	pthread_mutex_unlock(&worker->lock);
-	return busy;
+	return worker->is_busy;
 }
 
 static bool is_same(const struct question *a, const struct question *b, bool ignores_time)
@@ -170,12 +169,12 @@ bool worker_ask(struct worker *worker, const struct question *question, const st
 	int64_t now_ns = clock_now_ns();
 	int64_t pause_ns = MAX(MIN(REFRESH_NS, answer->end_ns), answer->cost_ns * PAUSE_PER_COST);
 	bool is_due = view->run_has_ended || now_ns - worker->asked_ns >= pause_ns;
-	if (!user_changed_it && !(is_stale && is_due && !worker_is_busy(worker)))
+	if (!user_changed_it && !(is_stale && is_due && !worker->is_busy))
 		return false;
 	worker->asked_ns = now_ns;
 	pthread_mutex_lock(&worker->lock);
 	memcpy(&worker->next, question, sizeof(*question));
-	worker->has_next = true;
+	worker->has_next = worker->is_busy = true;
 	worker->cancel = true;
 	pthread_cond_signal(&worker->asked);
 	pthread_mutex_unlock(&worker->lock);

@@ -106,7 +106,7 @@ static void take_over(struct terminal *terminal)
 {
 	static const char *const resets[] = { "sgr0", "rmkx", "cnorm", "rmcup" };
 	refresh();
-	struct buffer reset = { 0 };
+	SCOPED(buffer_free) struct buffer reset = { 0 };
 	if (terminal->mouse) {
 		file_write_all(STDOUT_FILENO, MOUSE_ON, strlen(MOUSE_ON));
 		buffer_add_text(&reset, MOUSE_OFF);
@@ -117,7 +117,6 @@ static void take_over(struct terminal *terminal)
 			buffer_add(&reset, sequence, strcspn(sequence, "$"));
 	}
 	guard_arm(fileno(terminal->in), &terminal->original, buffer_text(&reset));
-	buffer_free(&reset);
 }
 
 /* Reads the acknowledgements that are still on their way. Otherwise the shell would receive them as

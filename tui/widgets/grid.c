@@ -77,7 +77,7 @@ static bool row_matches(const struct table *table, size_t row, const char *typed
 		const struct column *column = &table->columns.items[i];
 		if (column->type == COLUMN_TEXT && !(column->flags & COLUMN_FOR_SCRIPTS))
 			matches = list_matches(table_text(table, row, i), typed);
-		else if (column->type == COLUMN_INTEGER && column->flags & COLUMN_KEY)
+		else if (column->flags & COLUMN_TASK_ID)
 			matches = strcmp(table_label(table, row, i).text, typed) == 0;
 	}
 	return matches;
