@@ -110,7 +110,7 @@ static bool act_on_program(struct screen *screen, enum action action)
 			    is_shown(screen, &pane_snapshot) ? "frame.snapshot" : "lanetop.csv");
 	else if (action == ACTION_SETUP && !session_is_live(session))
 		ui_warn(&screen->ui,
-			"Setup is for a live run; Notes lists the settings of this one.");
+			"Setup is for a live run. The Notes tab lists this recording's settings.");
 	else if (action == ACTION_HELP || action == ACTION_SETUP)
 		toggle_overlay(screen, action == ACTION_HELP ? OVERLAY_HELP : OVERLAY_SETUP);
 	else
@@ -200,7 +200,8 @@ static void find(struct screen *screen, int direction)
 	bool found = pane->has_focus ? pane->type->find && pane->type->find(pane, direction)
 				     : lanes_find(screen->lanes, text, direction);
 	if (!found)
-		ui_warn(&screen->ui, "No %s has \"%s\".", pane->has_focus ? "row" : "lane", text);
+		ui_warn(&screen->ui, "No %s contains \"%s\".", pane->has_focus ? "row" : "lane",
+			text);
 }
 
 static void on_search(void *user, const char *text)
@@ -268,9 +269,10 @@ static void toggle_baseline(struct screen *screen)
 	if (selection->baseline.to_ns && is_shown(screen, &pane_findings))
 		screen_show_pane(screen, &pane_hotspots);
 	if (selection->baseline.to_ns)
-		ui_inform(&screen->ui, "That is the baseline; now select the range to compare.");
+		ui_inform(&screen->ui,
+			  "This range is the baseline. Now select the range to compare with it.");
 	else if (!had_baseline)
-		ui_warn(&screen->ui, "Select a range first; %s starts one.",
+		ui_warn(&screen->ui, "Select a range first. Press %s to start one.",
 			ui_key(&screen->ui, ACTION_RANGE).text);
 }
 

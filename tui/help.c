@@ -12,11 +12,11 @@ struct line {
 
 static const struct line introduction[] = {
 	{ { "" }, "Start here", true },
-	{ { "" }, "Each lane is time, and the pane below describes what is in", false },
-	{ { "" }, "sight. Select a range, and it describes that alone.", false },
-	{ { "Mouse" }, "Click selects, drag sets a range, wheel scrolls", false },
-	{ { "~ ? !" }, "Estimated; not collected; lost. See Notes.", false },
-	{ { "_ 1..9 #" }, "A level, or the share of a cell that ran", false },
+	{ { "" }, "Time runs along each lane. The pane below describes the", false },
+	{ { "" }, "visible time, or only the range that you have selected.", false },
+	{ { "Mouse" }, "Click to select, drag for a range, or scroll", false },
+	{ { "~ ? !" }, "Estimated, not collected, lost; see Notes", false },
+	{ { "_ 1..9 #" }, "A level, or the share of time spent running", false },
 };
 
 /* Each heading comes before the action that it is listed with. */

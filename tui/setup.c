@@ -58,8 +58,8 @@ static void set_value(void *user, const char *text)
 	if (text && session_set_option(setup->session, item.plugin, item.option, text, &error) != 0)
 		ui_warn(setup->ui, "%s", error.text);
 	else if (text)
-		ui_inform(setup->ui, "For the next run: --set %s.%s=%s", item.plugin->name,
-			  item.option->name, text);
+		ui_inform(setup->ui, "To use this in the next run, add --set %s.%s=%s",
+			  item.plugin->name, item.option->name, text);
 }
 
 /* Finds a plugin that is off and that has a boolean option named "ptrace". */
@@ -85,7 +85,7 @@ void setup_use_ptrace(struct session *session, struct ui *ui)
 	struct item item = find_ptrace_option(session);
 	struct error error;
 	if (!item.plugin)
-		ui_warn(ui, "No sampler is waiting for ptrace.");
+		ui_warn(ui, "ptrace is only for a live run in which the sampler could not start.");
 	else if (session_set_option(session, item.plugin, item.option, "yes", &error) != 0 ||
 		 session_enable_plugin(session, item.plugin, &error) != 0)
 		ui_warn(ui, "%s", error.text);
@@ -138,14 +138,14 @@ static void draw_explanation(const struct ui *ui, struct pen pen,
 {
 	pen_printf(&pen, ACCENT, " %s", ui_key(ui, ACTION_ENTER).text);
 	if (!option)
-		pen_put(&pen, DIM, " turns it on or off, from now on");
+		pen_put(&pen, DIM, " turns this plugin on or off for the rest of the run");
 	else if (option->type == LANETOP_OPTION_INTEGER)
-		pen_printf(&pen, DIM, " edits it: from %jd to %jd, by default %s",
+		pen_printf(&pen, DIM, " edits the value, from %jd to %jd; the default is %s",
 			   (intmax_t)option->min, (intmax_t)option->max, option->fallback);
 	else if (option->type == LANETOP_OPTION_CHOICE)
-		pen_printf(&pen, DIM, " takes the next of %s", option->choices);
+		pen_printf(&pen, DIM, " chooses the next of %s", option->choices);
 	else
-		pen_printf(&pen, DIM, " changes it; by default %s", option->fallback);
+		pen_printf(&pen, DIM, " changes the value; the default is %s", option->fallback);
 }
 
 void setup_draw(struct setup *setup, struct rect area)

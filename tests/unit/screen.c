@@ -1,3 +1,4 @@
+/* Tests the layout and the viewport, which are pure calculations. */
 #include "tests/unit/unit.h"
 #include "tui/state/viewport.h"
 #include "tui/widgets/layout.h"
@@ -5,11 +6,13 @@
 TEST(the_parts_tile_the_screen_at_every_size)
 {
 	for (int height = MIN_HEIGHT; height < 70; height++)
-		for (int wish = 0; wish < 64; wish++) {
-			struct layout_preferences preferences = { wish & 1, wish & 2, wish & 4,
-								  wish / 8 * wish / 8, wish };
+		for (int variant = 0; variant < 64; variant++) {
+			struct layout_preferences preferences = { variant & 1, variant & 2,
+								  variant & 4,
+								  variant / 8 * variant / 8,
+								  variant };
 			struct layout layout =
-				layout_compute(height, MIN_WIDTH + wish, &preferences);
+				layout_compute(height, MIN_WIDTH + variant, &preferences);
 			const struct rect parts[] = { layout.title,   layout.meters, layout.ruler,
 						      layout.lanes,   layout.legend, layout.tabs,
 						      layout.caption, layout.pane,   layout.status,
@@ -24,7 +27,7 @@ TEST(the_parts_tile_the_screen_at_every_size)
 		}
 }
 
-TEST(the_cursor_stays_in_the_run_and_in_sight)
+TEST(the_cursor_stays_in_the_run_and_on_the_screen)
 {
 	struct viewport view;
 	struct span run = { 0, 1 };
@@ -68,5 +71,5 @@ TEST(a_range_covers_the_columns_at_both_ends)
 }
 
 GROUP(screen, cmocka_unit_test(the_parts_tile_the_screen_at_every_size),
-      cmocka_unit_test(the_cursor_stays_in_the_run_and_in_sight),
+      cmocka_unit_test(the_cursor_stays_in_the_run_and_on_the_screen),
       cmocka_unit_test(a_range_covers_the_columns_at_both_ends));

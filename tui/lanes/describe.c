@@ -100,7 +100,7 @@ static const char *why_no_event(const struct track *track, struct span column)
 		return "not yet started";
 	if (track_has_role(track, LANETOP_ROLE_CPU))
 		return "none of the target's threads";
-	return track_is_lock(track) ? "nobody waits" : "no data";
+	return track_is_lock(track) ? "no thread is waiting" : "no data";
 }
 
 static void describe_event(const struct store *store, const struct viewport *view,
@@ -145,7 +145,8 @@ void lane_describe(const struct store *store, const struct viewport *view, const
 		buffer_add_text(out, ": ");
 		describe_event(store, view, track, out);
 	} else if (lane->kind == LANE_TRACK && lane->descendants && !lane->open) {
-		buffer_printf(out, ": %s unfolds it", ui_key(ui, ACTION_EXPAND).text);
+		buffer_printf(out, ": press %s to unfold this lane",
+			      ui_key(ui, ACTION_EXPAND).text);
 	} else if (lane->kind == LANE_PROCESS) {
 		buffer_printf(out, ": a process with %zu threads here", lane->members);
 	}

@@ -46,7 +46,8 @@ static const struct task *go_to_holder(const struct navigation *nav, const struc
 	if (holder)
 		viewport_go_to(nav->view, MAX(at.row->time_ns, nav->view->cursor_ns));
 	else
-		ui_warn(nav->ui, "No living holder is known here.");
+		ui_warn(nav->ui,
+			"No thread that is still alive is known to hold the lock at this time.");
 	return holder;
 }
 
@@ -69,11 +70,13 @@ static const struct task *go_to_waker(const struct navigation *nav, const struct
 	if (waker || holder)
 		viewport_go_to(nav->view, waker ? wake_up->time_ns : cursor_ns);
 	else if (tid > 0)
-		ui_warn(nav->ui, "It was woken by thread %d, outside the target.", tid);
+		ui_warn(nav->ui, "This thread was woken by thread %d, which is outside the target.",
+			tid);
 	else if (track_estimates(track, STATE_RUNNABLE))
-		ui_warn(nav->ui, "Wake-ups are not seen here; Notes says how to allow them.");
+		ui_warn(nav->ui,
+			"Wake-ups were not collected. The Notes tab says how to allow them.");
 	else
-		ui_warn(nav->ui, "No thread woke it here.");
+		ui_warn(nav->ui, "No other thread woke this thread here.");
 	return waker ? waker : holder;
 }
 
@@ -100,7 +103,8 @@ static const struct task *go_to_woken(const struct navigation *nav, const struct
 	if (woken)
 		viewport_go_to(nav->view, span.to_ns);
 	else
-		ui_warn(nav->ui, "It woke none of the target's threads in this slice.");
+		ui_warn(nav->ui,
+			"This thread woke none of the target's threads during this slice.");
 	return woken;
 }
 
@@ -149,7 +153,7 @@ const struct task *navigate(const struct navigation *nav, enum action action)
 	else if (action == ACTION_FIT_RANGE && viewport_has_range(view))
 		viewport_fit(view, viewport_selected_past(view));
 	else if (action == ACTION_FIT_RANGE)
-		ui_warn(nav->ui, "There is no range; %s starts one.",
+		ui_warn(nav->ui, "There is no range. Press %s to start one.",
 			ui_key(nav->ui, ACTION_RANGE).text);
 	else if (action == ACTION_RANGE)
 		viewport_toggle_range(view);

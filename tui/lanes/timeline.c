@@ -74,7 +74,7 @@ static void draw_ticks(const struct timeline *timeline)
 		pen_printf(&line.name, ACCENT | BOLD, " range %s",
 			   format_duration(MAX(range.to_ns - range.from_ns, 0)).text);
 	pen_put_right(&line.figure, viewport_has_range(view) ? ACCENT : DIM,
-		      viewport_has_range(view) ? "range" : "sight");
+		      viewport_has_range(view) ? "range" : "view");
 	for (int column = 0; column < view->columns; column++) {
 		const char *range_mark = is_in_range(view, column + 1) ? "=" : "]";
 		bool tick = is_tick(view, column);

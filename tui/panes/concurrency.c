@@ -14,7 +14,7 @@ static void paint_verdict(struct pen *pen, struct grid_cell cell)
 	else if (threads <= 1)
 		pen_put(pen, DIM, threads == 0 ? "idle" : "serial");
 	else if (threads > cpus)
-		pen_put(pen, DIM, "over the CPUs");
+		pen_put(pen, DIM, "exceeds CPUs");
 }
 
 /* The part of the bar that stands for overhead, such as spinning, has its own style. */
@@ -62,7 +62,8 @@ static bool act(struct pane *pane, enum action action)
 	const char *name = arena_printf(&selection->memory, "while %d ran", (int)row->threads);
 	filter.running = row->threads;
 	if (!row->threads) {
-		ui_warn(pane->ui, "No function ran then; Waits has what the threads waited for.");
+		ui_warn(pane->ui,
+			"No thread ran in that time. The Waits tab shows what they waited for.");
 	} else if (selection_push_filter(selection, filter, name)) {
 		selection->event = query_on_cpu(selection->initial).event;
 		pane->request.link.view = &view_hotspots;
@@ -74,7 +75,7 @@ static void describe(const struct pane *pane, struct buffer *out)
 {
 	const ROW *row = pane_row(pane);
 	if (row)
-		buffer_printf(out, "Exactly %d ran for %s, and ran or wanted to for %s",
+		buffer_printf(out, "Exactly %d at once: running for %s; running or runnable for %s",
 			      (int)row->threads,
 			      row_label(pane->grid.table, row, AT(running_ns)).text,
 			      row_label(pane->grid.table, row, AT(active_ns)).text);

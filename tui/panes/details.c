@@ -14,7 +14,7 @@
 /* Returns a text such as "sleeping for 12.5ms". */
 static struct label state_at(const struct store *store, struct cursor at)
 {
-	struct label label = { "nothing known" };
+	struct label label = { "an unknown state" };
 	if (at.row && at.row->state != STATE_NONE) {
 		struct span span = event_span(store, &at);
 		snprintf(label.text, sizeof(label.text), "%s for %.20s", state_name(at.row->state),
@@ -29,7 +29,7 @@ static void add_cpu(const struct pane *pane, const struct row *row, struct lines
 	if (khz)
 		FIELD(lines, "CPU", "%d, at %.0f MHz", row->cpu, (double)khz / 1000);
 	else
-		FIELD(lines, "CPU", "%d, at a frequency that is not known", row->cpu);
+		FIELD(lines, "CPU", "%d, at an unknown frequency", row->cpu);
 }
 
 static void add_waker(const struct pane *pane, const struct track *track, struct cursor at,
@@ -46,15 +46,15 @@ static void add_waker(const struct pane *pane, const struct track *track, struct
 		cursor_previous(&at);
 	if (tid > 0) {
 		thread_describe(pane->store, tid, woken->time_ns, &name);
-		FIELD(lines, "Woken by", "%s at %s; %s goes there", buffer_text(&name),
+		FIELD(lines, "Woken by", "%s at %s; press %s to go there", buffer_text(&name),
 		      format_moment(woken->time_ns, US).text, ui_key(pane->ui, ACTION_WAKER).text);
 	} else if (woken && woken->state == STATE_RUNNABLE && at.row &&
 		   at.row->state == STATE_RUNNING) {
-		FIELD(lines, "Woken by", "nobody: it was preempted");
+		FIELD(lines, "Woken by", "no thread; it was preempted");
 	} else if (track_estimates(track, STATE_RUNNABLE)) {
-		FIELD(lines, "Woken by", "not seen (see Notes)");
+		FIELD(lines, "Woken by", "not collected (see Notes)");
 	} else if (woken) {
-		FIELD(lines, "Woken by", "no thread of ours, but a timer or a device");
+		FIELD(lines, "Woken by", "a timer or a device, and no thread of the target");
 	}
 }
 
@@ -83,7 +83,7 @@ static void add_stack(const struct pane *pane, const char *label, uint32_t stack
 	if (!stack || !stack_read(&reader, stack))
 		return;
 	if (borrowed)
-		FIELD(lines, label, "the stack of a like event before this one:");
+		FIELD(lines, label, "the stack of an earlier, similar event:");
 	uint32_t call_site = stack_call_site(&reader)->function;
 	VEC_EACH(stack_frame, &reader.stack) {
 		const struct function *function = function_of(&reader, *stack_frame);
@@ -152,7 +152,7 @@ static void add_event(const struct pane *pane, const struct track *track, const 
 {
 	const struct row *row = at->row;
 	struct span span = event_span(pane->store, at);
-	const char *remark = cursor_end_ns(at) == FOREVER ? ", and it goes on" : "";
+	const char *remark = cursor_end_ns(at) == FOREVER ? ", and it has not ended" : "";
 	if (track->series.steps)
 		FIELD(lines, "Time", "%s to %s%s", format_moment(span.from_ns, US).text,
 		      format_moment(span.to_ns, US).text,

@@ -97,8 +97,8 @@ static bool act(struct pane *pane, enum action action)
 	int64_t ns = MAX(row->duration_ns, 0);
 	viewport_fit(view, (struct span){ MAX(row->start_ns - ns, 0), row->start_ns + 2 * ns });
 	viewport_set_range(view, (struct span){ row->start_ns, row->start_ns + ns });
-	ui_inform(pane->ui, "Frame %.0f is the range; %s clears it.", (double)row->frame,
-		  ui_key(pane->ui, ACTION_BACK).text);
+	ui_inform(pane->ui, "Frame %.0f is now the selected range. Press %s to clear the range.",
+		  (double)row->frame, ui_key(pane->ui, ACTION_BACK).text);
 	pane->grid.list.row = 0;
 	pane->request.link.view = &view_findings;
 	return true;
@@ -114,10 +114,10 @@ static void describe(const struct pane *pane, struct buffer *out)
 {
 	const ROW *row = pane_row(pane);
 	if (row)
-		buffer_printf(out, "%s makes frame %.0f the range",
+		buffer_printf(out, "%s selects the time of frame %.0f",
 			      ui_key(pane->ui, ACTION_ENTER).text, (double)row->frame);
 	if (row && session_state(pane->session) == RUN_COLLECTING)
-		buffer_printf(out, "; %s takes a snapshot of the next",
+		buffer_printf(out, "; %s takes a snapshot of the next frame",
 			      ui_key(pane->ui, ACTION_SNAPSHOT).text);
 }
 

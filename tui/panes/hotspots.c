@@ -57,8 +57,8 @@ static const struct grid_format tables[] = {
 	[TOP_DOWN] = { &view_tree, GRID_COLUMNS(tree_columns), NO_SAMPLES, .keeps_order = true },
 	[BOTTOM_UP] = { &view_tree, GRID_COLUMNS(tree_columns), NO_SAMPLES, .keeps_order = true },
 	[ALL_EVENTS] = { &view_events, .empty_text = NO_SAMPLES },
-	[CALLS] = { &view_calls, GRID_COLUMNS(call_columns), "It did not run in this time.",
-		    .keeps_order = true },
+	[CALLS] = { &view_calls, GRID_COLUMNS(call_columns),
+		    "This function did not run in this time.", .keeps_order = true },
 	[SOURCE] = { &view_source, GRID_COLUMNS(source_columns), "There is no source to show.",
 		     .keeps_order = true },
 };

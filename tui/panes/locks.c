@@ -71,7 +71,7 @@ static const struct grid_format tables[] = {
 		    "No thread waited for a lock in this time.", .default_sort = AT(wait_ns) },
 	[DEADLOCKS] = { &view_deadlocks, .empty_text = "No deadlock was seen in this time." },
 	[THREADS] = { &view_lock_threads, GRID_COLUMNS(thread_columns),
-		      "Nobody waited for it in this time.", .keeps_order = true },
+		      "No thread waited for this lock in this time.", .keeps_order = true },
 };
 
 static void ask(const struct pane *pane, struct question *question)

@@ -22,7 +22,7 @@ static const struct grid_column columns[] = {
 
 static const struct grid_format tables[] = {
 	{ &view_markers, GRID_COLUMNS(columns),
-	  "No marker in this time. A program sets them with lanetop/markers.h.",
+	  "There are no markers in this time. A program sets markers with lanetop/markers.h.",
 	  .default_sort = AT(total_ns) }
 };
 
@@ -39,7 +39,7 @@ static bool act(struct pane *pane, enum action action)
 	struct filter filter = selection_filter(pane->selection);
 	filter.marker = arena_copy_text(&pane->selection->memory, row->name);
 	if (row->is_instant)
-		ui_warn(pane->ui, "An instant has no time inside it.");
+		ui_warn(pane->ui, "This marker is an instant, so there is no time inside it.");
 	else if (selection_push_filter(pane->selection, filter, filter.marker))
 		pane->request.link.view = &view_hotspots;
 	return true;
@@ -49,7 +49,7 @@ static void describe(const struct pane *pane, struct buffer *out)
 {
 	const ROW *row = pane_row(pane);
 	if (row && !row->is_instant)
-		buffer_printf(out, "%s: %s shows what ran inside", row->name,
+		buffer_printf(out, "%s: %s shows what ran inside this marker", row->name,
 			      ui_key(pane->ui, ACTION_ENTER).text);
 }
 

@@ -11,7 +11,7 @@ static void write_text(const struct pane *pane, struct lines *lines)
 		if (strcmp(store_string(store, note->role), LANETOP_ROLE_COUNTERS) == 0)
 			lines_add(lines, PLAIN, "* %s", store_string(store, note->text));
 	if (!lines->all.count)
-		lines_add(lines, DIM, "Nothing in this time is lost, estimated or refused.");
+		lines_add(lines, DIM, "Nothing in this time was lost, estimated or refused.");
 	lines_add(lines, PLAIN, "%s", "");
 	VEC_EACH(fact, &store->facts)
 		lines_add(lines, DIM, "%s: %s", store_string(store, fact->key),

@@ -42,7 +42,7 @@ static const struct grid_column comparison_columns[] = {
 
 static const struct grid_format comparison_format = {
 	NULL, GRID_COLUMNS(comparison_columns),
-	.empty_text = "Neither time has anything to compare."
+	.empty_text = "Neither the baseline nor the selected time has anything to compare."
 };
 
 void pane_question(const struct pane *pane, struct question *question)

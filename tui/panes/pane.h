@@ -72,18 +72,17 @@ struct pane_type {
 	bool (*has_data)(const struct pane *pane);
 	/* Adjusts the question, which already holds the selection and the current mode's view. */
 	void (*ask)(const struct pane *pane, struct question *question);
-	/* Is called before each operation below. It may lay the table out, or change the grid's
-	 * format. */
+	/* Is called before each operation below, except in a comparison. It may compute a layout
+	 * for the table, or change the grid's format. */
 	void (*prepare)(struct pane *pane);
 	/* Is called when a link has led to this pane. */
 	void (*open)(struct pane *pane, const struct pane_link *link);
-	/* Adds the lines that pane_draw_text and pane_find_text work on. */
+	/* Adds the lines that pane_draw_text and pane_find_text show and search. */
 	void (*write)(const struct pane *pane, struct lines *lines);
 	void (*draw)(struct pane *pane, struct rect area);
 	/* Returns false if the pane has no use for the action. */
 	bool (*act)(struct pane *pane, enum action action);
-	/* Moves to the next match of the selection's search text. Returns false if there is none.
-	 */
+	/* Moves to the next match of the search text. Returns false if there is none. */
 	bool (*find)(struct pane *pane, int direction);
 	/* The row counts from the top of the pane. */
 	void (*click)(struct pane *pane, int row, int x);

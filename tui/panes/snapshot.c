@@ -154,7 +154,7 @@ static void open_texture(struct pane *pane, const ROW *row)
 		}
 	}
 	if (!picture->width)
-		ui_warn(pane->ui, "GL did not give this texture's pixels.");
+		ui_warn(pane->ui, "OpenGL did not provide this texture's pixels.");
 }
 
 static bool act(struct pane *pane, enum action action)
@@ -197,7 +197,7 @@ static void describe(const struct pane *pane, struct buffer *out)
 		buffer_printf(out, "; %s and %s zoom", ui_key(pane->ui, ACTION_ZOOM_IN).text,
 			      ui_key(pane->ui, ACTION_ZOOM_OUT).text);
 	} else if (!state->shows_shaders) {
-		buffer_printf(out, "%s shows its %s, and %s the %s",
+		buffer_printf(out, "%s shows this row's %s, and %s lists the %s",
 			      ui_key(pane->ui, ACTION_ENTER).text,
 			      pane->mode == DRAWS ? "shaders" : "pixels",
 			      ui_key(pane->ui, ACTION_TREE).text,

@@ -4,7 +4,7 @@
 void lines_add_stack(struct lines *lines, const struct wait_row *row)
 {
 	const struct call_path *path = &row->path;
-	/* The frames inside the call site are dim, because they are library code. */
+	/* The stack frames that the call site leads into are dim, because they are library code. */
 	for (size_t i = 0; i < path->depth; i++)
 		lines_add_labelled(lines, i ? "" : "Stack",
 				   i < path->site    ? DIM
@@ -31,7 +31,7 @@ void stack_page_describe(const struct pane *pane, struct buffer *out)
 	if (!row || page->lines.all.count)
 		return;
 	buffer_printf(out, "%s (%.0f) %s", text_or_empty(row->task.comm),
-		      number_or_nan(row->task.tid), row->is_holder ? "held it" : "waited");
+		      number_or_nan(row->task.tid), row->is_holder ? "held the lock" : "waited");
 	/* The threads of one lock have no column for the object, which the caption already names.
 	 */
 	if (row->object &&

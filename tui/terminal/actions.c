@@ -69,7 +69,7 @@ int keys_check(const char *value, struct buffer *usual, struct error *error)
 		if (key_named(name) < 0)
 			return error_set(error, -EUSAGE,
 					 "no key is named '%s'; write keys such as w F8 Ctrl-L "
-					 "PgUp Space, with blanks between",
+					 "PgUp Space, separated by spaces",
 					 name);
 		buffer_printf(usual, "%s%s", usual->size ? " " : "", name);
 	}

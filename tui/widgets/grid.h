@@ -8,6 +8,7 @@
 #include "tui/widgets/list.h"
 #include "views/views.h"
 
+/* What a column's `paint` function gets. */
 struct grid_cell {
 	const struct table *table;
 	const void *row;
@@ -49,10 +50,8 @@ struct grid {
 	char filter[TYPED_BYTES];
 	int sort; /* 1 + the index of the column to sort by, or 0 for the view's own order. */
 	bool inverted;
-	/* For a call tree. `folds` maps each branch that the user has changed to 1 if it is open.
-	 */
-	bool is_bottom_up;
-	struct map folds;
+	bool is_bottom_up; /* A call tree starts from its leaves. */
+	struct map folds;  /* Maps each branch that the user has folded or opened to 0 or 1. */
 };
 
 /* Forgets the table, the current row, the filter and the sorting. Folded branches stay folded. */

@@ -56,5 +56,5 @@ void prompt_draw(const struct prompt *prompt, struct pen pen, unsigned text_styl
 		text_next(&text);
 	pen_put(&pen, text_style, text);
 	pen_put(&pen, SOLID, " ");
-	pen_put_right(&pen, DIM, "  Enter keeps it, Esc drops it ");
+	pen_put_right(&pen, DIM, "  Enter accepts, Esc cancels ");
 }
