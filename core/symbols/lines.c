@@ -104,11 +104,27 @@ static bool attach_shared(struct lines *lines, int fd, struct finder *finder, in
 	return true;
 }
 
+/*
+ * libdw 0.188 reads past the end of a section of strings if the last one has no NUL. Call this
+ * after dwarf_begin_elf, which unpacks compressed sections.
+ */
+static bool has_whole_strings(const struct image *image)
+{
+	static const char *const names[] = { ".debug_str", ".debug_line_str" };
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		const Elf_Data *data = elf_getdata(image_find_section(image, names[i], NULL), NULL);
+		if (data && data->d_size && ((const char *)data->d_buf)[data->d_size - 1])
+			return false;
+	}
+	return true;
+}
+
 struct lines *lines_open(const struct image *image, struct finder *finder, int32_t pid)
 {
 	struct lines *lines = image_has_dwarf(image) ? calloc(1, sizeof(*lines)) : NULL;
 	if (!lines || !(lines->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL)) ||
-	    !attach_shared(lines, image->fd, finder, pid)) {
+	    !has_whole_strings(image) || !attach_shared(lines, image->fd, finder, pid) ||
+	    (lines->shared && !has_whole_strings(lines->shared))) {
 		lines_close(lines);
 		return NULL;
 	}

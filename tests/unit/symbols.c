@@ -1,7 +1,10 @@
-/* The kernel's names, and the thread that looks names up. */
+/* The kernel's names, the thread that looks names up, and damaged debug information. */
+#include <fcntl.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "symbols/kernel_lookup.h"
+#include "symbols/lines.h"
 #include "symbols/namer.h"
 #include "tests/unit/unit.h"
 
@@ -62,5 +65,36 @@ TEST(the_namer_answers_each_ticket_once_and_in_order)
 	symbols_free(&symbols);
 }
 
-GROUP(symbols, cmocka_unit_test(the_kernels_own_answer_equals_kallsyms),
+static bool has_lines(int fd)
+{
+	struct finder finder = { .paths = { "", "", false } };
+	struct image *image;
+	assert_int_equal(image_open(fd, &image), 0);
+	struct lines *lines = lines_open(image, &finder, 0);
+	bool has = lines != NULL;
+	lines_close(lines);
+	image_close(image);
+	return has;
+}
+
+TEST(debug_information_whose_last_string_has_no_end_is_refused)
+{
+	SCOPED(buffer_free) struct buffer program = { 0 };
+	SCOPED(file_close) int fd = file_open_scratch();
+	assert_int_equal(file_read(AT_FDCWD, "/proc/self/exe", 256 * MIB, &program), 0);
+	assert_int_equal(file_write_all(fd, program.data, program.size), 0);
+	elf_version(EV_CURRENT);
+	assert_true(has_lines(fd));
+
+	struct image *image;
+	GElf_Shdr strings;
+	assert_int_equal(image_open(fd, &image), 0);
+	assert_non_null(image_find_section(image, ".debug_str", &strings));
+	image_close(image);
+	assert_int_equal(pwrite(fd, "x", 1, (off_t)(strings.sh_offset + strings.sh_size - 1)), 1);
+	assert_false(has_lines(fd));
+}
+
+GROUP(symbols, cmocka_unit_test(debug_information_whose_last_string_has_no_end_is_refused),
+      cmocka_unit_test(the_kernels_own_answer_equals_kallsyms),
       cmocka_unit_test(the_namer_answers_each_ticket_once_and_in_order));
