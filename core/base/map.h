@@ -94,8 +94,8 @@ static inline size_t map_bytes(const struct map *map)
 void groups_release(void *groups_variable);
 
 /*
- * Hash functions. To hash several values, pass each result as the seed of the next call. The result
- * is never MAP_NO_KEY.
+ * Hash functions. To hash several values, pass each result as the seed of the next call. The first
+ * two never return MAP_NO_KEY. hash_number skips that check, and returns it for one input in 2^64.
  */
 uint64_t hash_bytes(uint64_t seed, const void *data, size_t size_bytes);
 uint64_t hash_text(uint64_t seed, const char *text);
@@ -103,8 +103,7 @@ uint64_t hash_text(uint64_t seed, const char *text);
 static inline uint64_t hash_number(uint64_t seed, uint64_t number)
 {
 	uint64_t hash = (seed * 0xff51afd7ed558ccd + number) * 0x9e3779b97f4a7c15;
-	hash ^= hash >> 29;
-	return hash == MAP_NO_KEY ? 0 : hash;
+	return hash ^ hash >> 29;
 }
 
 #endif

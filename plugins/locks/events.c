@@ -22,10 +22,11 @@ struct events {
 };
 
 /* Applies the observations that are older than the record, and returns the record's thread. */
-static struct thread *advance_to(struct locks *locks, const struct lanetop_perf_record *record)
+static inline struct thread *advance_to(struct locks *locks,
+					const struct lanetop_perf_record *record)
 {
 	struct thread *thread = thread_of_record(locks, record);
-	if (thread)
+	if (thread && record->time_ns > locks->quiet_until_ns)
 		observations_apply(locks, record->time_ns);
 	return thread;
 }

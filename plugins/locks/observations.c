@@ -203,9 +203,12 @@ static void apply(struct locks *locks, struct observation *observation)
 
 void observations_apply(struct locks *locks, int64_t until_ns)
 {
-	for (struct observation *next; (next = wait_poller_next(locks->poller, until_ns));
-	     free(next))
+	struct observation *next;
+	while (until_ns > locks->quiet_until_ns &&
+	       (next = wait_poller_next(locks->poller, until_ns, &locks->quiet_until_ns))) {
 		apply(locks, next);
+		free(next);
+	}
 }
 
 void observations_restart(struct locks *locks, int64_t from_ns, int64_t until_ns)

@@ -86,6 +86,7 @@ struct locks {
 	enum method method;
 	bool is_collecting;
 	int64_t blind_until_ns; /* records before this time are ignored, because some were lost */
+	int64_t quiet_until_ns; /* no observation is due up to this time */
 	struct task_table table;
 	uint64_t last_image;
 

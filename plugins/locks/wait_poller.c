@@ -29,9 +29,8 @@ struct wait_poller {
 	int64_t period_ns;
 	bool makes_guesses, is_started;
 
-	/* Only the host's thread uses these two members. */
-	struct observation *taken; /* these have left the queue, and have not been returned yet */
-	int64_t emptied_ns;        /* the queue was last found empty at this time */
+	/* These observations have left the queue, and are not due yet. [the host's thread] */
+	struct observation *taken;
 
 	/* Only the poller's own thread uses these members. */
 	struct map threads;
@@ -214,7 +213,8 @@ void wait_poller_free(struct wait_poller *poller)
 	map_free(&poller->threads);
 	VEC_FREE(&poller->processes);
 	VEC_FREE(&poller->requests);
-	for (struct observation *left; (left = wait_poller_next(poller, INT64_MAX));)
+	for (struct observation *left;
+	     (left = wait_poller_next(poller, INT64_MAX, &(int64_t){ 0 }));)
 		free(left);
 	file_close(&poller->loadavg_fd);
 	free(poller);
@@ -235,10 +235,10 @@ void wait_poller_run(struct wait_poller *poller, bool runs)
 	pthread_mutex_unlock(&poller->lock);
 }
 
-/* This is called for every record, so it takes the lock only when the queue may have an answer. */
-struct observation *wait_poller_next(struct wait_poller *poller, int64_t until_ns)
+struct observation *wait_poller_next(struct wait_poller *poller, int64_t until_ns,
+				     int64_t *quiet_until_ns)
 {
-	if (!poller->taken && until_ns > poller->emptied_ns) {
+	if (!poller->taken) {
 		pthread_mutex_lock(&poller->lock);
 		if (poller->queued_bytes > MOST_QUEUED_BYTES)
 			pthread_cond_signal(&poller->changed);
@@ -247,11 +247,12 @@ struct observation *wait_poller_next(struct wait_poller *poller, int64_t until_n
 		poller->queue_end = &poller->queue;
 		poller->queued_bytes = 0;
 		pthread_mutex_unlock(&poller->lock);
-		poller->emptied_ns = poller->taken ? 0 : clock_now_ns();
 	}
 	struct observation *oldest = poller->taken;
-	if (!oldest || oldest->time_ns > until_ns)
+	if (!oldest || oldest->time_ns > until_ns) {
+		*quiet_until_ns = oldest ? oldest->time_ns - 1 : clock_now_ns();
 		return NULL;
+	}
 	poller->taken = oldest->next;
 	return oldest;
 }

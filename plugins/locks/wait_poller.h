@@ -23,8 +23,10 @@ void wait_poller_watch(struct wait_poller *poller, int32_t pid, int32_t tid, boo
 /* Starts or pauses polling. Every call with `runs` makes the poller report all waits again. */
 void wait_poller_run(struct wait_poller *poller, bool runs);
 /*
- * Returns the oldest observation, which the caller frees, or NULL if there is none up to that time.
+ * Returns the oldest observation, which the caller frees. If there is none up to `until_ns`,
+ * returns NULL and sets *quiet_until_ns to the time up to which the caller need not ask again.
  */
-struct observation *wait_poller_next(struct wait_poller *poller, int64_t until_ns);
+struct observation *wait_poller_next(struct wait_poller *poller, int64_t until_ns,
+				     int64_t *quiet_until_ns);
 
 #endif

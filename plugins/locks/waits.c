@@ -66,6 +66,13 @@ static void update_waiters(struct locks *locks, struct thread *thread, const str
 		contention_move(locks, thread, wait, time_ns);
 }
 
+static void set_wait(struct locks *locks, struct thread *thread, const struct wait *wait)
+{
+	if (wait->site.stack != thread->wait.site.stack)
+		call_site_assign(locks, &thread->wait.site, &wait->site);
+	thread->wait = *wait;
+}
+
 static void end_slice(struct locks *locks, struct thread *thread, int64_t time_ns)
 {
 	flush_wait(locks, thread);
@@ -77,8 +84,7 @@ void waits_begin(struct locks *locks, struct thread *thread, const struct wait *
 {
 	end_slice(locks, thread, wait->start_ns);
 	thread->activity = WAITING;
-	call_site_assign(locks, &thread->wait.site, &wait->site);
-	thread->wait = *wait;
+	set_wait(locks, thread, wait);
 	thread->is_emitted = false;
 	update_waiters(locks, thread, wait, wait->start_ns);
 }
@@ -93,8 +99,7 @@ void waits_revise(struct locks *locks, struct thread *thread, const struct wait 
 			    wait->site.stack != known->site.stack;
 	if (thread->is_emitted && !same_kind)
 		end_slice(locks, thread, time_ns);
-	call_site_assign(locks, &thread->wait.site, &wait->site);
-	thread->wait = *wait;
+	set_wait(locks, thread, wait);
 	if (thread->is_emitted && is_different)
 		emit(locks, thread, LANETOP_RECORD_SWITCH, LANETOP_CONTINUES, time_ns);
 	update_waiters(locks, thread, wait, thread->is_emitted ? time_ns : wait->start_ns);
