@@ -106,9 +106,13 @@ def test_an_fsync_is_named_by_its_file(kit, who):
 @pytest.mark.sanitized
 @pytest.mark.needs("root", "a disk")
 def test_a_reused_descriptor_does_not_take_a_later_files_name(kit):
-    rows = [row for row in kit.json("waits", kit.workload("waits"), "reopen", 1, who="root").rows("waits") if row["kind"] == "io"]
-    named = [row for row in rows if "journal-" in row["object"]]
-    assert named and sum(row["waits"] for row in named) < 12 * len(named)
+    """The program opens many files in turn under one descriptor. A name without (?) may only have its own file's waits."""
+    result = kit.json("waits", kit.workload("waits"), "reopen", 1, who="root")
+    true_waits = dict(re.findall(r"(journal-\d+) (\d+)", result.err))
+    rows = [row for row in result.rows("waits") if row["kind"] == "io"]
+    named = {match[0]: row["waits"] for row in rows if (match := re.search(r"journal-\d+$", row["object"]))}
+    assert named and all(waits <= int(true_waits[name]) for name, waits in named.items()), named
+    assert sum(row["waits"] for row in rows if "(?)" in row["object"]) < sum(row["waits"] for row in rows) / 2
     assert all(re.fullmatch(r"fd \d|\w+|.*journal-\d+( \(\?\))?", row["object"])
                for row in rows if "save_journal" in (row["stack"] or ""))
 

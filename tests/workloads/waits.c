@@ -107,17 +107,27 @@ static void wait_for_everything(void)
 		usleep(50000);
 }
 
+INLINE long voluntary_switches(void)
+{
+	struct rusage usage;
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
+/* If each turn opens a new file, it prints the file's name and how often it waited meanwhile. */
 static KEEP void save_journal(const char *path, int reopens)
 {
 	static char block[1 << 16];
 	for (int fd = -1, turn = 0; goes_on(); turn++) {
 		char name[64];
+		long before = voluntary_switches();
 		snprintf(name, sizeof(name), reopens ? "%s-%d" : "%s", path, turn);
 		fd = fd < 0 ? open(name, O_WRONLY | O_CREAT, 0600) : fd;
 		if (pwrite(fd, block, sizeof(block), 0) < 0 || fsync(fd) != 0)
 			exit(1);
 		if (reopens) {
 			close(fd);
+			printf("%s %ld\n", name, voluntary_switches() - before);
 			unlink(name);
 			fd = -1;
 		}
@@ -238,14 +248,11 @@ static long sleeps;
 
 INLINE void wait_for_offered(void)
 {
-	struct rusage before;
-	struct rusage after;
-	getrusage(RUSAGE_THREAD, &before);
+	long before = voluntary_switches();
 	double from = seconds_on(CLOCK_MONOTONIC);
 	pthread_mutex_lock(offered);
 	waited += seconds_on(CLOCK_MONOTONIC) - from;
-	getrusage(RUSAGE_THREAD, &after);
-	sleeps += after.ru_nvcsw > before.ru_nvcsw;
+	sleeps += voluntary_switches() > before;
 	pthread_mutex_unlock(offered);
 	sem_post(&slots);
 	pthread_barrier_wait(&both);
