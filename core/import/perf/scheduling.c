@@ -151,7 +151,7 @@ void scheduling_on_switch(struct scheduling *scheduling, const struct timed_reco
 static uint64_t field(const struct file_event *event, struct bytes raw, enum sched_field which)
 {
 	bytes_take(&raw, event->field_offsets[which]);
-	return event->field_bytes[which] ? bytes_number(&raw, event->field_bytes[which]) : 0;
+	return bytes_number(&raw, event->field_bytes[which]);
 }
 
 static const struct thread *thread_of_kernel_tid(const struct scheduling *scheduling, uint64_t tid)
@@ -167,7 +167,7 @@ static void on_switch_sample(struct scheduling *scheduling, const struct timed_r
 {
 	const struct file_event *event = record->event;
 	struct lanetop_thread_event leaving = { .type = LANETOP_THREAD_LEAVING, .stack = stack };
-	if (event->has_fields && raw.at) {
+	if (event->has_fields && raw.left) {
 		leaving.state = lanetop_state_after_switch(field(event, raw, FIELD_PREV_STATE));
 		leaving.priority = (int32_t)field(event, raw, FIELD_PREV_PRIO);
 		leaving.flags = LANETOP_THREAD_HAS_PRIORITY;

@@ -120,7 +120,8 @@ bool record_decode_sample(const struct perf_event_header *header,
 	uint64_t type = attr->sample_type;
 	struct bytes body = record_body(header);
 	*sample = (struct sample){ .mode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK,
-				   .weight = attr->freq ? 1 : attr->sample_period };
+				   .weight = attr->freq ? 1 : attr->sample_period,
+				   .raw.at = "" };
 	take_word_if(&body, type & PERF_SAMPLE_IDENTIFIER);
 	sample->ip = take_word_if(&body, type & PERF_SAMPLE_IP);
 	take_array(&body, (uint64_t)__builtin_popcountll(type & origin), 1);

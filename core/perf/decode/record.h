@@ -42,7 +42,7 @@ struct sample {
 	size_t id_word; /* which of those words is the id of the counted event */
 	const uint64_t *kernel_chain, *user_chain;
 	size_t kernel_count, user_count;
-	struct bytes raw; /* a tracepoint's fields; `at` is NULL if there are none */
+	struct bytes raw; /* a tracepoint's fields, or empty */
 	bool is_32_bit;
 	/* NULL, or a value for each bit of the event's sample_regs_user. */
 	const uint64_t *registers;

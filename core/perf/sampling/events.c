@@ -329,7 +329,7 @@ const struct event *events_decode(struct events *events, const struct perf_event
 	if (!record_decode_sample(header, &event->attr, &sample))
 		return NULL;
 	record->weight = sample.weight;
-	record->raw = sample.raw.at;
+	record->raw = sample.raw.left ? sample.raw.at : NULL;
 	record->raw_bytes = (uint32_t)sample.raw.left;
 	if (--event->budget <= 0 && event->request.most_per_second && context->running)
 		keep_to_budget(event, event->budget_ns);
