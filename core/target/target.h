@@ -80,7 +80,7 @@ struct app {
 struct target {
 	struct launch launch;
 	enum scope scope;
-	struct buffer cgroup; /* its folder */
+	struct buffer cgroup; /* the cgroup's folder */
 	struct app app;
 	bool inherit;   /* the tasks that the target starts become part of it */
 	bool lists_all; /* target_list includes descendants that we may not profile */
