@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "base/units.h"
 
 static bool prepend(struct arena *arena, const struct id_set **set, struct id_set entry)
 {
@@ -73,40 +72,9 @@ static const struct id_set *prefer_whole_names(const struct id_set *set, const s
 	return preferred;
 }
 
-/* TRANSITIONAL */
-static void convert_text(struct filter *filter, struct arena *arena)
-{
-	if (filter->dsos)
-		id_set_add_names(arena, &filter->modules, filter->dsos, ",");
-	if (filter->symbols)
-		id_set_add_names(arena, &filter->functions, filter->symbols, ";");
-	if (filter->focus)
-		id_set_add_names(arena, &filter->on_stack, filter->focus, ";");
-	if (filter->objects)
-		id_set_add_objects(arena, &filter->wait_objects, filter->objects);
-	if (filter->comms)
-		id_set_add_names(arena, &filter->thread_names, filter->comms, ",");
-	filter->dsos = filter->symbols = filter->focus = filter->objects = filter->comms = NULL;
-}
-
-/* TRANSITIONAL */
-static bool differs(void *user, int64_t first, int64_t last)
-{
-	return *(const int32_t *)user < first || *(const int32_t *)user > last;
-}
-
-/* TRANSITIONAL */
-static bool text_has_task(const struct filter *filter, struct task_def def)
-{
-	return (!filter->pids || !parse_ranges(filter->pids, differs, &def.pid)) &&
-	       (!filter->tids || !parse_ranges(filter->tids, differs, &def.tid)) &&
-	       (!filter->comms || text_list_has(filter->comms, ",", def.name));
-}
-
 void filter_prefer_whole_names(struct filter *filter, const struct store *store,
 			       struct arena *arena)
 {
-	convert_text(filter, arena); /* TRANSITIONAL */
 	filter->functions = prefer_whole_names(filter->functions, store, arena);
 	filter->on_stack = prefer_whole_names(filter->on_stack, store, arena);
 	filter->wait_objects = prefer_whole_names(filter->wait_objects, store, arena);
@@ -127,10 +95,7 @@ static bool set_allows(const struct id_set *set, uint64_t id)
 
 struct filter filter_of_tasks(const struct filter *filter)
 {
-	return (struct filter){ filter->pids,
-				filter->tids,
-				filter->comms, /* TRANSITIONAL */
-				.process_ids = filter->process_ids,
+	return (struct filter){ .process_ids = filter->process_ids,
 				.thread_ids = filter->thread_ids,
 				.thread_names = filter->thread_names,
 				.tasks = filter->tasks,
@@ -139,8 +104,6 @@ struct filter filter_of_tasks(const struct filter *filter)
 
 bool filter_has_tasks(const struct filter *filter)
 {
-	if (filter->pids || filter->tids || filter->comms) /* TRANSITIONAL */
-		return true;
 	return filter->process_ids || filter->thread_ids || filter->thread_names ||
 	       filter->task_count;
 }
@@ -151,7 +114,6 @@ bool filter_has_task(const struct filter *filter, const struct task *task)
 	for (size_t i = 0; i < filter->task_count; i++)
 		chosen |= filter->tasks[i] == task->def.id ||
 			  filter->tasks[i] == task->process->def.id;
-	chosen &= text_has_task(filter, task->def); /* TRANSITIONAL */
 	return chosen && set_allows(filter->process_ids, (uint64_t)task->def.pid) &&
 	       set_allows(filter->thread_ids, (uint64_t)task->def.tid) &&
 	       filter_has_thread_name(filter, task->def.name);

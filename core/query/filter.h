@@ -23,7 +23,6 @@ struct id_set {
 
 /* Each set is NULL if the filter does not restrict that. A zeroed filter lets everything pass. */
 struct filter {
-	const char *pids, *tids, *comms, *dsos, *symbols, *focus, *objects; /* TRANSITIONAL */
 	const struct id_set *process_ids, *thread_ids, *thread_names;
 	const struct id_set *modules;      /* by path or by file name */
 	const struct id_set *functions;    /* Only these functions are shown. */

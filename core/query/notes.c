@@ -58,7 +58,7 @@ static void note_filters(const struct view *view, const struct filter *filter, s
 		bool given;
 		const char *flag;
 	} filters[] = {
-		{ FILTER_TASKS, filter->process_ids || filter->pids /* TRANSITIONAL */, "--pids" },
+		{ FILTER_TASKS, filter->process_ids, "--pids" },
 		{ FILTER_TASKS, filter->thread_ids, "--tids" },
 		{ FILTER_TASKS, filter->thread_names, "--comms" },
 		{ FILTER_CODE, filter->modules, "--dsos" },

@@ -98,6 +98,4 @@ static inline struct totals query_totals(const struct query *query, const struct
 	VEC_EACH(thread, &(store)->tasks)        \
 		if (task_is_thread(*(thread)) && query_has_task(query, *(thread)))
 
-#include "query/transitional.h"
-
 #endif

@@ -18,7 +18,6 @@ static bool find_function(struct stack_reader *reader, const char *dso_path, con
 		struct function new = { dso_path, symbol, name_id(dso_path),
 					.symbol_id = name_id(symbol) };
 		new.chosen = filter_has_code(&reader->query->filter, dso_path, new.symbol_id);
-		new.in_runtime = !frame_is_own_code(frame->traits); /* TRANSITIONAL */
 		const struct function *function =
 			GROUP_FOR(&reader->functions, hash_number(new.dso_id, new.symbol_id), new);
 		known->number = function ? (uint64_t)(function - reader->functions.items) + 1 : 0;

@@ -18,7 +18,6 @@ struct function {
 	const char *dso_path, *symbol;
 	uint64_t dso_id, symbol_id; /* see name_id */
 	bool chosen;                /* It passes the filters on modules and functions. */
-	bool in_runtime;            /* TRANSITIONAL */
 };
 
 struct named_frame {
