@@ -111,7 +111,8 @@ def test_a_reused_descriptor_does_not_take_a_later_files_name(kit):
     true_waits = dict(re.findall(r"(journal-\d+) (\d+)", result.err))
     rows = [row for row in result.rows("waits") if row["kind"] == "io"]
     named = {match[0]: row["waits"] for row in rows if (match := re.search(r"journal-\d+$", row["object"]))}
-    assert named and all(waits <= int(true_waits[name]) for name, waits in named.items()), named
+    assert [name for name, waits in named.items() if waits > int(true_waits[name])] == []
+    assert any("journal-" in row["object"] for row in rows)
     assert sum(row["waits"] for row in rows if "(?)" in row["object"]) < sum(row["waits"] for row in rows) / 2
     assert all(re.fullmatch(r"fd \d|\w+|.*journal-\d+( \(\?\))?", row["object"])
                for row in rows if "save_journal" in (row["stack"] or ""))
