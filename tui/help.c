@@ -14,9 +14,9 @@ static const struct line introduction[] = {
 	{ { "" }, "Start here", true },
 	{ { "" }, "Time runs along each lane. The pane below describes the", false },
 	{ { "" }, "visible time, or only the range that you have selected.", false },
-	{ { "Mouse" }, "Click to select, drag for a range, or scroll", false },
+	{ { "Mouse" }, "Click a row, drag a range, or use the wheel", false },
 	{ { "~ ? !" }, "Estimated, not collected, lost; see Notes", false },
-	{ { "_ 1..9 #" }, "A level, or the share of time spent running", false },
+	{ { "_ 1..9 #" }, "A level, or the share of time running", false },
 };
 
 /* Each heading comes before the action that it is listed with. */

@@ -151,7 +151,7 @@ static void caption(const struct pane *pane, struct pen *pen)
 	if (counters->tagged.count)
 		pen_printf(pen, WARNING, ", %zu charted", counters->tagged.count);
 	else
-		pen_printf(pen, DIM, " (%s: large chart; %s: add chart)",
+		pen_printf(pen, DIM, " (%s: large chart; %s: compare)",
 			   ui_key(pane->ui, ACTION_ENTER).text, ui_key(pane->ui, ACTION_TAG).text);
 }
 

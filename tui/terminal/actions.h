@@ -23,7 +23,7 @@
 	X(FIT_ALL, "fit_all", "0", "Zoom to the whole run")                         \
 	X(RANGE, "range", "v", "Start a range at the cursor, or end it")            \
 	X(RANGE_SLICE, "range_slice", "r", "Select the slice under the cursor")     \
-	X(BASELINE, "baseline", "b", "Make the range the baseline, or clear that")  \
+	X(BASELINE, "baseline", "b", "Set or clear the baseline to compare with")   \
 	X(PREVIOUS_EVENT, "previous_event", ",", "Go to the lane's previous event") \
 	X(NEXT_EVENT, "next_event", ".", "Go to the lane's next event")             \
 	X(WAKER, "waker", "[", "Go to the thread that woke this one")               \
@@ -80,7 +80,7 @@
 	X(SAVE, "save", "S", "Save what is in memory as a recording")               \
 	X(EXPORT, "export", "e", "Export the range, or the pane's table")           \
 	X(HELP, "help", "F1 ?", "Show this help")                                   \
-	X(SETUP, "setup", "F2 o", "Turn plugins on and off, and set their options") \
+	X(SETUP, "setup", "F2 o", "Turn plugins on or off; set their options")      \
 	X(REDRAW, "redraw", "Ctrl-L", "Redraw the screen")                          \
 	X(SUSPEND, "suspend", "Ctrl-Z", "Suspend lanetop")                          \
 	X(QUIT, "quit", "F10 q Ctrl-C", "Quit, and end a launched command")
