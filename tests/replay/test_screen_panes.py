@@ -1,0 +1,92 @@
+"""The panes keep their own state, filter by ids, and know neither each other nor the whole screen."""
+import re
+
+import pytest
+from builder import Recording
+from harness import ROOT
+from scenarios import shop
+
+# Rust names arrays like this. Its two halves are the names of other functions, which a split at the semicolon would match.
+ARRAY_SUM = "sum<[u8;4]>"
+TUI = {str(path.relative_to(ROOT / "tui")): path.read_text() for path in (ROOT / "tui").rglob("*.[ch]")}
+
+
+def with_semicolon():
+    run = Recording(500)
+    main = run.process("arrays", pid=7).main
+    main.runs(150, ["main", ARRAY_SUM]).runs(50, ["main", ARRAY_SUM, "add"]).runs(100, ["main", *ARRAY_SUM.split(";")])
+    main.waits(200, "io", "/numbers", ["main", ARRAY_SUM, "libc.so.6`read"])
+    return run
+
+
+@pytest.fixture
+def view(kit, terminal):
+    def start(recording):
+        kit.open(recording)
+        terminal.start("view", "--ascii", size=(120, 36))
+        terminal.wait(r"FILE[\s\S]*\d samples[\s\S]*  SELF ")
+        return terminal
+    return start
+
+
+def functions(screen):
+    """Maps each function in the flat table to its samples."""
+    return {name: int(samples) for samples, name in re.findall(r"^[ >] *[\d.]+% +[\d.]+% +(\d+) \|* +(\S+)", screen.text(), re.M)}
+
+
+def test_focusing_on_a_function_whose_name_has_a_semicolon(view):
+    screen = view(with_semicolon())
+    screen.keys("1")
+    screen.wait("SELF v")
+    assert functions(screen) == {ARRAY_SUM: 150, "4]>": 100, "add": 50}
+    screen.keys("Tab", "F")
+    screen.wait(rf"only {re.escape(ARRAY_SUM)} [\s\S]*^> *75\.0%")
+    assert functions(screen) == {ARRAY_SUM: 150, "add": 50}
+    screen.keys("j", "F")
+    screen.wait(r"only add [\s\S]*^> *100\.0%")
+    assert functions(screen) == {"add": 50}
+    screen.keys("u", "u")
+    screen.wait(r"all lanes[\s\S]*^> *50\.0%")
+
+
+def test_a_name_with_a_semicolon_is_one_line_of_a_waits_stack(view):
+    screen = view(with_semicolon())
+    screen.keys("9")
+    screen.wait("WAITED v")
+    screen.keys("Tab", "Enter")
+    screen.wait(rf"^ Stack +read\n +{re.escape(ARRAY_SUM)}\n +main\n")
+
+
+def test_each_pane_keeps_its_own_table_filter_and_order(view):
+    screen = view(shop())
+    screen.keys("Tab", "3", "t", "I", "\\", *"long", "Enter")
+    threads = r"\[3 Threads\].*\n.*filter: long, statistics.*\n.*TOTAL \^"
+    screen.wait(threads)
+    screen.keys("1")
+    screen.wait(r"\[1 Hotspots\].*\n.*all lanes {5}.*\n +SELF v")
+    screen.keys("t")
+    screen.wait("top-down")
+    screen.keys("3")
+    screen.wait(threads)
+    screen.keys("1")
+    screen.wait(r"\[1 Hotspots\].*\n.*all lanes, top-down")
+
+
+def files_with(pattern):
+    return {name for name, text in TUI.items() if re.search(pattern, text)}
+
+
+def test_only_the_loop_and_the_handlers_of_input_know_the_whole_screen():
+    assert {name.split(".")[0] for name in files_with(r"struct screen\b")} == {"screen", "tui", "dispatch", "mouse"}
+
+
+def test_a_pane_is_one_file_and_one_line_of_the_list():
+    listed = re.findall(r"X\(pane_(\w+)\)", TUI["pane_list.h"])
+    assert files_with(r"\nconst struct pane_type \w+ =") == {f"panes/{name}.c" for name in listed}
+    named_outside = set()
+    for name in listed:
+        users = files_with(rf"\bpane_{name}\b") - {"pane_list.h", f"panes/{name}.c"}
+        assert users <= {"screen.c", "tui.c", "dispatch.c", "tabs.c"}, name
+        named_outside |= {name} if users else set()
+    # The screen itself opens these panes, on a key of their own or at the start. Any other needs only its line in the list.
+    assert named_outside == {"findings", "hotspots", "flame", "details", "notes", "snapshot"}
