@@ -37,5 +37,5 @@ def guest_16k(tmp_path):
 
 @pytest.fixture
 def counting_guest(tmp_path):
-    """A guest whose CPU counts instructions exactly."""
-    yield from booted(tmp_path, PACKAGES, "cortex-a53", 7000, "-icount", "shift=0")
+    """A guest whose CPU counts instructions exactly. It has one CPU, since QEMU keeps one count for all CPUs together."""
+    yield from booted(tmp_path, PACKAGES, "cortex-a53", 7000, "-icount", "shift=0", "-smp", "1")

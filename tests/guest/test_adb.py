@@ -25,11 +25,14 @@ def shell_user(guest, tmp_path):
     return start
 
 
-def hotspots_here(path):
-    table = json.loads(subprocess.check_output([BUILD / "lanetop", "report", "-i", path, "--format", "json", "--view",
-                                                "hotspots"]))
+def report_here(path, view):
+    table = json.loads(subprocess.check_output([BUILD / "lanetop", "report", "-i", path, "--format", "json", "--view", view]))
     assert "cut short" not in " ".join(table["notes"])
-    return {row["symbol"]: row for row in table["rows"] if row["symbol"] != "[unsampled]"}
+    return table
+
+
+def hotspots_here(path):
+    return {row["symbol"]: row for row in report_here(path, "hotspots")["rows"] if row["symbol"] != "[unsampled]"}
 
 
 def assert_refused(result, *words):
@@ -37,7 +40,6 @@ def assert_refused(result, *words):
     assert result.err.startswith("lanetop-adb: ") and all(word in result.err for word in words), result.err
 
 
-@pytest.mark.measures
 def test_the_live_screen_takes_keys_and_its_recording_comes_back(guest):
     terminal = Terminal(guest)
     command = [ADB, "-s", guest.serials["shell"], "-o", "live.data", guest.workload("shares"), 2]
@@ -59,8 +61,9 @@ def test_the_live_screen_takes_keys_and_its_recording_comes_back(guest):
         terminal.close()
     assert guest.shell("stat -c %u live.data") == "2000\n" and (guest.folder / "live.data").stat().st_mode & 0o777 == 0o600
     functions = hotspots_here(guest.folder / "live.data")
-    totals = [functions[name]["total"] for name in ("sixty", "thirty", "ten")]
-    assert [100 * total / sum(totals) for total in totals] == pytest.approx([60, 30, 10], abs=3) and sum(totals) > 1.5 * SECOND
+    # An emulated CPU misses timer interrupts while the host is busy, so the count of samples says little. The states do not.
+    assert functions["sixty"]["total"] > functions["thirty"]["total"] > functions["ten"]["total"] > 0
+    assert report_here(guest.folder / "live.data", "summary")["rows"][0]["cpu_ns"] > 0.97 * 2 * SECOND
 
 
 def test_the_linux_console(guest):
@@ -117,9 +120,12 @@ def test_when_the_link_drops_the_recording_is_finished(guest, tmp_path):
 
 
 def test_an_apps_recording_comes_back(guest, shell_user, tmp_path):
-    app = guest.start_script(f"exec {guest.workload('zygote')} 10001 com.example.game", "root")
-    assert guest.finish(shell_user("record", "--app", "com.example.game", "--duration", 0.5)).status == 0
-    guest.finish(app)
+    app = guest.start_script(f"FOREVER=1 exec {guest.workload('zygote')} 10001 com.example.game", "root")
+    try:
+        guest.finish(shell_user("record", "--app", "com.example.game", "--duration", 1)).expect()
+    finally:
+        guest.shell("kill $(pidof com.example.game)")
+        guest.finish(app)
     assert "draw_frames" in hotspots_here(tmp_path / "lanetop.data")
 
 

@@ -12,7 +12,7 @@ def test_a_loop_of_20_million_instructions(counting_guest):
     program = counting_guest.workload("loop", "-static", "-nostdlib")
     for flags, name in (([], "instructions:u"), (["--per-cpu"], "inst_retired:u"), (["--per-thread"], "r8:u")):
         rows = stat(counting_guest, *flags, "-e", name, program).rows("stat")
-        assert sum(row["count"] for row in rows) == pytest.approx(20_000_000, rel=0.001)
+        assert sum(row["count"] for row in rows) == 20_000_003
         assert {row["status"] for row in rows} == {"counted"}
 
 

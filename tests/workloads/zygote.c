@@ -1,6 +1,7 @@
 /*
  * zygote UID PACKAGE: forks an app's processes as Android does. Each takes its name a moment after
  * it starts. The app's service starts later, and another app has a name with the same prefix.
+ * If FOREVER is set, the app's main process works until it is killed.
  */
 #include <string.h>
 #include <sys/prctl.h>
@@ -10,7 +11,7 @@
 
 static KEEP void draw_frames(void)
 {
-	burn(2);
+	burn(getenv("FOREVER") ? 1e6 : 2);
 }
 
 static KEEP void upload_saves(void)
