@@ -55,9 +55,11 @@ static void set_value(void *user, const char *text)
 	struct setup *setup = user;
 	struct item item = item_at(setup->session, setup->list.row);
 	struct error error;
-	if (text && session_set_option(setup->session, item.plugin, item.option, text, &error) != 0)
+	if (!text || !item.option)
+		return;
+	if (session_set_option(setup->session, item.plugin, item.option, text, &error) != 0)
 		ui_warn(setup->ui, "%s", error.text);
-	else if (text)
+	else
 		ui_inform(setup->ui, "To use this in the next run, add --set %s.%s=%s",
 			  item.plugin->name, item.option->name, text);
 }

@@ -174,7 +174,8 @@ bool worker_ask(struct worker *worker, const struct question *question, const st
 	worker->asked_ns = now_ns;
 	pthread_mutex_lock(&worker->lock);
 	memcpy(&worker->next, question, sizeof(*question));
-	worker->has_next = worker->is_busy = true;
+	worker->has_next = true;
+	worker->is_busy = true;
 	worker->cancel = true;
 	pthread_cond_signal(&worker->asked);
 	pthread_mutex_unlock(&worker->lock);
