@@ -200,6 +200,7 @@ class Kit:
                     "TMPDIR": str(self.folder), "ASAN_OPTIONS": "exitcode=99", "TSAN_OPTIONS": "report_thread_leaks=0"}
         self.started = []
         self.inside = []  # the words that enter a namespace, if any
+        self.as_user = AS_NOBODY
         self.fatal_signals_allowed = 0
         self.crashes = []
 
@@ -271,13 +272,21 @@ class Kit:
             raise PermissionError('mark this test with needs("PID namespaces")')
         self.inside = ["nsenter", "--pid", "--mount", "--root", f"--wd={self.folder}", "--target", children_of(holder.pid)[0]]
 
+    def take_an_unshared_user(self):
+        """Gives "user" an id that no other running test has. The test must be marked needs("root").
+
+        The kernel lets each user lock a little memory for perf's rings, and all of that user's processes share the amount.
+        """
+        uid = 64000 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+        self.as_user = ["setpriv", f"--reuid={uid}", f"--regid={uid}", "--clear-groups"]
+
     def prefix(self, who):
         """The words that run a command as this user."""
         if who == "root" and os.geteuid():
             raise PermissionError('mark this test with needs("root")')
         if who == "perfmon":
-            return self.prefix("root") + AS_NOBODY + ["--inh-caps=+perfmon", "--ambient-caps=+perfmon"]
-        become = AS_NOBODY if who in ("user", "refused") and not os.geteuid() else []
+            return self.prefix("root") + self.as_user + ["--inh-caps=+perfmon", "--ambient-caps=+perfmon"]
+        become = self.as_user if who in ("user", "refused") and not os.geteuid() else []
         return self.inside + become + ([self.workload("refuse_perf")] if who == "refused" else [])
 
     def start(self, *command, who="any", **options):

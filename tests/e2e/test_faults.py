@@ -61,7 +61,9 @@ def test_a_run_gives_an_error_or_less_data(kit, kind):
         assert kit.report("summary", "run.data").summary["samples"] == summary["samples"] or result.notes("summary")
 
 
-@pytest.mark.parametrize("mode", ["crashes", "crashes_the_host", pytest.param("overflows", marks=pytest.mark.optimised)])
+@pytest.mark.parametrize("mode", [
+    "crashes", pytest.param("crashes_the_host", marks=pytest.mark.slow),
+    pytest.param("overflows", marks=[pytest.mark.slow, pytest.mark.optimised])])
 def test_a_plugin_that_crashes_is_named_and_all_else_is_kept(kit, terminal, mode):
     kit.env["ASAN_OPTIONS"] += ":handle_segv=0"
     kit.allow_a_fatal_signal()

@@ -15,10 +15,12 @@ def under(kit, limits, views, *arguments, **options):
     return kit.finish(kit.start(*limits, kit.lanetop, "--format", "json", "--view", views, *arguments, **options)).expect()
 
 
+@pytest.mark.needs("root")
 @pytest.mark.slow
 @pytest.mark.optimised
 @pytest.mark.parametrize("who", ["root", "user"])
 def test_5000_threads_with_1024_descriptors(kit, who):
+    kit.take_an_unshared_user()
     idle = kit.start(kit.workload("resources"), "idle", 5000, who=who)
     assert idle.stdout.readline()
     busy = kit.start_target(kit.workload("shares"), 100, who=who)
@@ -35,6 +37,7 @@ def test_5000_threads_with_1024_descriptors(kit, who):
 @pytest.mark.optimised
 @pytest.mark.parametrize("who, limits", [("root", []), ("root", SCARCE), ("user", []), ("user", SCARCE)])
 def test_256_cpus(kit, who, limits):
+    kit.take_an_unshared_user()
     library = kit.compile(kit.folder / "cpus.so", ROOT / "tests/mocks/many_cpus.c", "-shared", "-fPIC", "-D_GNU_SOURCE")
     (kit.folder / "list").write_text("0-255\n")
     kit.inside = ["unshare", "--mount", "sh", "-c", "for name in present online; do "

@@ -149,7 +149,9 @@ def test_lost_samples_are_counted(kit, target_ends_first):
     assert summary["samples"] + summary["lost_samples"] == pytest.approx(used / SECOND * 2000, rel=0.2)
 
 
+@pytest.mark.needs("root", "perf events for users")
 def test_little_locked_memory_is_enough(kit):
+    kit.take_an_unshared_user()
     command = ["sh", "-c", 'ulimit -l 0; exec "$@"', "sh", kit.lanetop, "--format", "json", "--children"]
     result = kit.finish(kit.start(*command, kit.workload("shares"), 1, who="user"))
     assert result.by("hotspots", "symbol")["sixty"]["samples"] > 100

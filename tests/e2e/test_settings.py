@@ -135,7 +135,13 @@ def test_list(kit):
     ("refused", ["^NO +perf events.*\n.*seccomp", "polling /proc"]),
 ])
 def test_doctor(kit, who, patterns):
-    mounts = open("/proc/mounts").read()
     result = kit.run("doctor", who=who)
     assert result.status == 0 and all(re.search(pattern, result.out, re.MULTILINE) for pattern in patterns), result.out
-    assert ("tracefs" in open("/proc/mounts").read()) == ("tracefs" in mounts)
+
+
+@pytest.mark.needs("mount namespaces")
+def test_doctor_leaves_no_mount_behind(kit):
+    """The test has its own mount namespace, since perf mounts tracefs for the whole machine when other tests run it."""
+    script = f"umount /sys/kernel/tracing; cat /proc/mounts >before; {kit.lanetop} doctor; cmp before /proc/mounts"
+    assert re.search("^yes +tracepoints", kit.finish(kit.start("unshare", "--mount", "sh", "-c", script)).expect().out,
+                     re.MULTILINE)
