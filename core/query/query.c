@@ -2,14 +2,6 @@
 
 #include "base/text.h"
 
-const char *sort_key_name(enum sort_key key)
-{
-	static const char *const names[KEY_COUNT] = {
-		"comm", "pid", "tid", "dso", "symbol", "line"
-	};
-	return names[key];
-}
-
 bool sort_keys_have(const struct sort_keys *sort, enum sort_key key)
 {
 	for (size_t i = 0; i < sort->count; i++)
@@ -26,11 +18,14 @@ bool sort_keys_have_task(const struct sort_keys *sort)
 
 int sort_keys_parse(const char *text, struct sort_keys *sort, struct error *error)
 {
+	static const char *const names[KEY_COUNT] = {
+		"comm", "pid", "tid", "dso", "symbol", "line"
+	};
 	char name[64] = "";
 	sort->count = 0;
 	while (text_split(&text, ",", name, sizeof(name))) {
 		enum sort_key key = 0;
-		while (key < KEY_COUNT && strcmp(sort_key_name(key), name) != 0)
+		while (key < KEY_COUNT && strcmp(names[key], name) != 0)
 			key++;
 		if (key == KEY_COUNT)
 			break;

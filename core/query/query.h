@@ -51,7 +51,7 @@ struct query {
 };
 
 int sort_keys_parse(const char *text, struct sort_keys *sort, struct error *error);
-const char *sort_key_name(enum sort_key key);
+
 bool sort_keys_have(const struct sort_keys *sort, enum sort_key key);
 bool sort_keys_have_task(const struct sort_keys *sort);
 

@@ -57,7 +57,7 @@ static const struct grid_column lock_columns[] = {
 };
 
 static const struct grid_column thread_columns[] = {
-	{ AT(party), "", 6, .style = ACCENT },
+	{ AT(relation), "", 6, .style = ACCENT },
 	{ AT(wait_ns), "WAITING", 8, .style = BOLD },
 	{ AT(share_pct), "OF ALL", 7, .min_screen_width = 60 },
 	{ AT(share_pct), "SHARE", 8, 1, 80, .paint = paint_thread_share },

@@ -8,7 +8,7 @@
 static int run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = {
-		COLUMN(party, TEXT),
+		COLUMN(relation, TEXT),
 		NAMED_COLUMN("tid", task.tid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID),
 		NAMED_COLUMN("comm", task.comm, TEXT, COLUMN_KEY),
 		COLUMN(site, TEXT, COLUMN_KEY),
@@ -25,7 +25,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	if (!err)
 		err = waits_add_rows(store, query, WAITS_LOCK, table);
 	EACH_ROW(ROW, row, table)
-		row->party = row->is_holder ? "holder" : "waiter";
+		row->relation = row->is_holder ? "holder" : "waiter";
 	return err;
 }
 

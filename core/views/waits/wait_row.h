@@ -32,7 +32,7 @@ struct wait_row {
 	int64_t holder_tid;
 	const char *holder, *holder_site;
 	int64_t cycle, start_ns; /* of a deadlock */
-	const char *party;       /* "holder" or "waiter" */
+	const char *relation;    /* "holder" or "waiter" */
 	bool is_holder;
 	bool is_join; /* The thread waits for another thread to end. */
 };
