@@ -65,7 +65,8 @@ static int check_in_section(struct config *config, const struct section *section
 			 entry->origin, entry->key, section->name, nearest.best);
 }
 
-/* If the plugin does not load, this accepts the entry. The code that uses the plugin reports that.
+/*
+ * If the plugin does not load, this accepts the entry. The code that uses the plugin reports that.
  */
 static int check_in_plugin(struct config *config, struct plugin *plugin, struct entry *entry,
 			   struct error *error)

@@ -79,7 +79,8 @@ static char *take_line(struct reading *reading)
 	reading->line++;
 	while (text_starts_with(line, BYTE_ORDER_MARK))
 		line += strlen(BYTE_ORDER_MARK);
-	/* Text pasted from a web page can have no-break spaces. They are kept only after a quote.
+	/*
+	 * Text pasted from a web page can have no-break spaces. They are kept only after a quote.
 	 */
 	for (char *at = line;
 	     (at = strstr(at, NO_BREAK_SPACE)) && at < line + strcspn(line, "\"'");)

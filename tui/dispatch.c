@@ -1,5 +1,7 @@
-/* Offers an action in turn to the program as a whole, an open overlay, the region with the focus,
- * the tabs, the layout, the search and the time axis, until one of them uses it. */
+/*
+ * Offers an action in turn to the program as a whole, an open overlay, the region with the focus,
+ * the tabs, the layout, the search and the time axis, until one of them uses it.
+ */
 #include "tui/dispatch.h"
 
 #include "base/text.h"
@@ -225,8 +227,10 @@ static void on_filter(void *screen, const char *text)
 	text_copy(filter_in_focus(screen), TYPED_BYTES, text ? text : "");
 }
 
-/* Removes the typed filter of the region with the focus, or else the latest filter that was made
- * from a row, or else the other region's typed filter. */
+/*
+ * Removes the typed filter of the region with the focus, or else the latest filter that was made
+ * from a row, or else the other region's typed filter.
+ */
 static void undo_filter(struct screen *screen)
 {
 	if (filter_in_focus(screen)[0])

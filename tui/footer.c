@@ -21,7 +21,8 @@ struct key_bar footer_draw_keys(struct pen pen, const struct keymap *keymap, boo
 	int gap = width >= 100 ? MIN((width - 92) / (int)COUNT_OF(bar), 4) : 0;
 	for (size_t i = 0; i < COUNT_OF(bar); i++) {
 		enum action action = bar[i].action;
-		/* On a narrow screen the shortest key is shown, and room is always kept for Quit.
+		/*
+		 * On a narrow screen the shortest key is shown, and room is always kept for Quit.
 		 */
 		struct label key = keymap_keys(keymap, action, width < 76);
 		key.text[strcspn(key.text, " ")] = '\0';

@@ -10,8 +10,10 @@ struct hint {
 	const char *text; /* NULL ends a list of hints. */
 };
 
-/* Shows the open prompt, or else the message, or else the description. The hints fill the remaining
- * room from the right. */
+/*
+ * Shows the open prompt, or else the message, or else the description. The hints fill the remaining
+ * room from the right.
+ */
 void footer_draw_status(struct pen pen, const struct ui *ui, const char *description,
 			const struct hint *hints);
 /* For each action, the column after its place in the bar of function keys, or 0 if it has none. */

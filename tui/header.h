@@ -1,5 +1,7 @@
-/* The title line: the target, the state of the run, and what the run has lost and cost. [holds the
- * read lock] */
+/*
+ * The title line: the target, the state of the run, and what the run has lost and cost. [holds the
+ * read lock]
+ */
 #ifndef TUI_HEADER_H
 #define TUI_HEADER_H
 

@@ -17,8 +17,8 @@ struct meter {
 	unsigned style;
 	bool exists;     /* Whether the meter is shown at all. */
 	bool is_percent; /* It is shown as a percentage, and not as a number of threads. */
-	double share;    /* Of the whole bar, which for threads is one thread for each CPU. NaN if
-			    unknown. */
+	/* Of the whole bar, which for threads is one thread for each CPU. NaN if unknown. */
+	double share;
 	bool is_estimate;
 };
 
@@ -73,8 +73,10 @@ static struct meter meter_of(const char *name, enum state state, const struct lo
 			       load->estimated >> state & 1 };
 }
 
-/* Returns the mean of the counter with this role. If there are several, it returns the highest
- * mean. */
+/*
+ * Returns the mean of the counter with this role. If there are several, it returns the highest
+ * mean.
+ */
 static double level_of(const struct store *store, const struct query *range, const char *role)
 {
 	double level = NAN;

@@ -1,5 +1,7 @@
-/* Handles the mouse. A click selects, and a drag selects a range of time. The wheel scrolls, or
- * zooms if it is over the ruler. */
+/*
+ * Handles the mouse. A click selects, and a drag selects a range of time. The wheel scrolls, or
+ * zooms if it is over the ruler.
+ */
 #ifndef TUI_MOUSE_H
 #define TUI_MOUSE_H
 

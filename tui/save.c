@@ -7,8 +7,10 @@
 #include "base/system.h"
 #include "export/export.h"
 
-/* Expands "~/" in the name, and brings the store up to date. Returns false if nothing should be
- * written. */
+/*
+ * Expands "~/" in the name, and brings the store up to date. Returns false if nothing should be
+ * written.
+ */
 static bool prepare(struct session *session, struct ui *ui, const char *typed, char *path)
 {
 	if (!typed || !*typed)

@@ -1,5 +1,7 @@
-/* Writes the file whose name the user has typed, and reports the result on the status line. Call
- * these functions without the store's lock. They do nothing if the name is NULL or empty. */
+/*
+ * Writes the file whose name the user has typed, and reports the result on the status line. Call
+ * these functions without the store's lock. They do nothing if the name is NULL or empty.
+ */
 #ifndef TUI_SAVE_H
 #define TUI_SAVE_H
 

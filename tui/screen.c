@@ -1,5 +1,7 @@
-/* Connects the parts of the screen: it gives each part what it needs, and serves the panes'
- * requests. */
+/*
+ * Connects the parts of the screen: it gives each part what it needs, and serves the panes'
+ * requests.
+ */
 #include "tui/screen.h"
 
 #include "tui/caption.h"
@@ -23,7 +25,8 @@ static void update_layout(struct screen *screen)
 static void lock_and_update_view(struct screen *screen)
 {
 	struct viewport *view = &screen->selection.view;
-	/* The state is read before the lock is taken. If it says "finished", the store is complete.
+	/*
+	 * The state is read before the lock is taken. If it says "finished", the store is complete.
 	 */
 	screen->run_state = session_state(screen->session);
 	store_lock_read(screen->store);

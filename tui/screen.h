@@ -1,5 +1,7 @@
-/* The whole screen: it owns all the parts, keeps them up to date, and draws them. Only the main
- * loop and the handlers of keys and mouse events include this header. [main thread] */
+/*
+ * The whole screen: it owns all the parts, keeps them up to date, and draws them. Only the main
+ * loop and the handlers of keys and mouse events include this header. [main thread]
+ */
 #ifndef TUI_SCREEN_H
 #define TUI_SCREEN_H
 
@@ -37,8 +39,10 @@ struct screen {
 	bool quit;
 };
 
-/* Takes the store's read lock, and brings the layout, the viewport and the lanes up to date. The
- * caller releases the lock with store_unlock. */
+/*
+ * Takes the store's read lock, and brings the layout, the viewport and the lanes up to date. The
+ * caller releases the lock with store_unlock.
+ */
 void screen_lock(struct screen *screen);
 /* Brings the pane's answer up to date, if that takes only a moment. Call this without the lock. */
 void screen_ask(struct screen *screen);
@@ -51,13 +55,17 @@ void screen_draw(struct screen *screen);
 struct pane *screen_pane(struct screen *screen);
 void screen_show_pane(struct screen *screen, const struct pane_type *type);
 void screen_follow_link(struct screen *screen, const struct pane_link *link);
-/* Gives an action to the current pane, and does what the pane requests. Returns whether the pane
- * used the action. */
+/*
+ * Gives an action to the current pane, and does what the pane requests. Returns whether the pane
+ * used the action.
+ */
 bool screen_act_in_pane(struct screen *screen, enum action action);
 /* The same for a click. The row counts from the top of the pane. */
 void screen_click_in_pane(struct screen *screen, int row, int x);
-/* Returns the process whose hotspots Enter opens from the current lane, or NULL if Enter opens
- * Details. */
+/*
+ * Returns the process whose hotspots Enter opens from the current lane, or NULL if Enter opens
+ * Details.
+ */
 const struct task *screen_process_to_open(const struct screen *screen);
 
 #endif

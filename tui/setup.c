@@ -1,4 +1,5 @@
-/* Lists every plugin followed by its options, and applies the user's changes through the session.
+/*
+ * Lists every plugin followed by its options, and applies the user's changes through the session.
  */
 #include "tui/setup.h"
 

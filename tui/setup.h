@@ -1,5 +1,7 @@
-/* The Setup screen, which turns plugins on and off and edits their options during a live run. These
- * functions load plugins and wait for the collector, so call them without the store's lock. */
+/*
+ * The Setup screen, which turns plugins on and off and edits their options during a live run. These
+ * functions load plugins and wait for the collector, so call them without the store's lock.
+ */
 #ifndef TUI_SETUP_H
 #define TUI_SETUP_H
 

@@ -1,4 +1,5 @@
-/* The screen's main loop: it waits for input or news, handles all the input, and then draws once.
+/*
+ * The screen's main loop: it waits for input or news, handles all the input, and then draws once.
  */
 #include "tui/tui.h"
 
@@ -78,8 +79,10 @@ static void loop(struct screen *screen, int64_t redraw_ns)
 		if (ready < 0)
 			continue;
 		take_news(screen, waits);
-		/* The terminal's acknowledgement alone is no reason to draw, unless an update was
-		 * skipped while the terminal was behind. */
+		/*
+		 * The terminal's acknowledgement alone is no reason to draw, unless an update was
+		 * skipped while the terminal was behind.
+		 */
 		bool must_draw = is_behind || ready > (waits[WAIT_KEYS].revents != 0) ||
 				 clock_now_ns() >= due_ns;
 		for (struct input input; !screen->quit && terminal_read(&screen->terminal, &input);

@@ -1,5 +1,7 @@
-/* The interactive screen. This is the only header of tui that other folders include, and no other
- * folder uses curses. [main thread] */
+/*
+ * The interactive screen. This is the only header of tui that other folders include, and no other
+ * folder uses curses. [main thread]
+ */
 #ifndef TUI_TUI_H
 #define TUI_TUI_H
 

@@ -34,8 +34,10 @@ static bool grow(struct map *map)
 	return true;
 }
 
-/* The collector looks up keys many times for each record, so the getters must not make a second
- * call. */
+/*
+ * The collector looks up keys many times for each record, so the getters must not make a second
+ * call.
+ */
 static inline struct map_slot *find_slot(const struct map *map, uint64_t key)
 {
 	struct map_slot *slot = map->count ? slot_for(map, key) : NULL;

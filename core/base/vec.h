@@ -41,7 +41,8 @@
 #define VEC_REMOVE(v, at, n) vec_remove((v)->items, &(v)->count, at, n, VEC_ITEM_BYTES(v))
 #define VEC_SORT(v, compare) vec_sort((v)->items, (v)->count, VEC_ITEM_BYTES(v), compare)
 #define VEC_FREE(v) (vec_free((v)->items), (v)->items = NULL, (v)->count = (v)->capacity = 0)
-/* Frees a VEC variable when it goes out of scope. This works because `items` is the first member.
+/*
+ * Frees a VEC variable when it goes out of scope. This works because `items` is the first member.
  */
 #define SCOPED_VEC SCOPED_FREE
 

@@ -8,7 +8,8 @@
 static void print_field(FILE *out, const char *text, struct buffer *field)
 {
 	buffer_truncate(field, 0);
-	/* A spreadsheet runs a field that starts with one of these as a formula, even after spaces.
+	/*
+	 * A spreadsheet runs a field that starts with one of these as a formula, even after spaces.
 	 */
 	char first = text[strspn(text, " \n")];
 	if (first && strchr("=+-@", first))

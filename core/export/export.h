@@ -1,5 +1,7 @@
-/* Runs queries and prints their answers. These take the store's lock themselves, and write only
- * while it is released. */
+/*
+ * Runs queries and prints their answers. These take the store's lock themselves, and write only
+ * while it is released.
+ */
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 

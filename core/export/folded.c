@@ -1,5 +1,7 @@
-/* Writes folded stacks, as flame graph tools read them: a line "comm;root;...;leaf COUNT" for each
- * stack. */
+/*
+ * Writes folded stacks, as flame graph tools read them: a line "comm;root;...;leaf COUNT" for each
+ * stack.
+ */
 #include <inttypes.h>
 
 #include "base/text.h"

@@ -1,5 +1,7 @@
-/* Writes a snapshot as a folder. File names are made of numbers and fixed words, and never of the
- * program's text. */
+/*
+ * Writes a snapshot as a folder. File names are made of numbers and fixed words, and never of the
+ * program's text.
+ */
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>

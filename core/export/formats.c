@@ -27,8 +27,10 @@ const struct format *format_of_path(const char *path)
 
 bool export_flush(struct export *export, const struct store *store)
 {
-	/* A spliced store borrows from the real one, so the lock cannot be released while it is in
-	 * use. */
+	/*
+	 * A spliced store borrows from the real one, so the lock cannot be released while it is in
+	 * use.
+	 */
 	if (fflush(export->out) == 0 && export->size >= FLUSH_BYTES && store == export->store) {
 		store_unlock(export->store);
 		fwrite(export->data, 1, export->size, export->printer->out);

@@ -45,8 +45,10 @@ struct format {
 	bool one_view;                /* A file holds only one kind of table. */
 	const struct view *only_view; /* set if the format can hold no other view */
 	bool carries_notes;           /* If not, the caller has to show the notes to the user. */
-	/* A long table comes in pages. `begin` is called with the first, `rows` with each, and
-	 * `end` with the last. */
+	/*
+	 * A long table comes in pages. `begin` is called with the first, `rows` with each, and
+	 * `end` with the last.
+	 */
 	void (*begin)(struct printer *printer, const struct table *table);
 	void (*rows)(struct printer *printer, const struct table *table);
 	void (*end)(struct printer *printer, const struct table *table);

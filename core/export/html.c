@@ -1,5 +1,7 @@
-/* Writes the HTML report: one page that works offline. Its data is gzipped and in base64, so no
- * name can become markup. */
+/*
+ * Writes the HTML report: one page that works offline. Its data is gzipped and in base64, so no
+ * name can become markup.
+ */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,5 +1,7 @@
-/* Writes OpenMetrics for Prometheus. Each figure of a table is a gauge, and the keys of its row are
- * the labels. */
+/*
+ * Writes OpenMetrics for Prometheus. Each figure of a table is a gauge, and the keys of its row are
+ * the labels.
+ */
 #include <string.h>
 
 #include "base/text.h"

@@ -61,8 +61,10 @@ static struct query in_bin(const struct query *query, int bin)
 	return part;
 }
 
-/* Returns the leaf of a stack in the tree; or 0 if the filters leave the stack out, or memory ran
- * out. */
+/*
+ * Returns the leaf of a stack in the tree; or 0 if the filters leave the stack out, or memory ran
+ * out.
+ */
 static uint32_t node_of(struct page *page, const struct weighed_stack *weighed, bool *failed)
 {
 	struct stack_reader *reader = &page->reader;
@@ -162,8 +164,10 @@ static int print_stacks(struct page *page, struct table *notes)
 	return err;
 }
 
-/* Prints five percentages for each bin: running, runnable, waiting for a lock, blocked, and in any
- * known state. */
+/*
+ * Prints five percentages for each bin: running, runnable, waiting for a lock, blocked, and in any
+ * known state.
+ */
 static void print_states(const struct page *page, const struct task *thread)
 {
 	const struct track *track = task_track(thread, LANETOP_ROLE_STATE);

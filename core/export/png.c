@@ -18,7 +18,8 @@ static void write_chunk(FILE *out, const char *type, const void *data, size_t si
 
 int png_write(FILE *out, const void *pixels, uint32_t width, uint32_t height)
 {
-	/* The picture has eight bits each of red, green, blue and alpha. Its rows are not filtered.
+	/*
+	 * The picture has eight bits each of red, green, blue and alpha. Its rows are not filtered.
 	 */
 	const uint32_t header[] = { htobe32(width), htobe32(height), htobe32(0x08060000), 0 };
 	SCOPED(buffer_free) struct buffer rows = { 0 };

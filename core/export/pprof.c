@@ -22,8 +22,8 @@
 
 struct encoder {
 	struct buffer out;
-	struct buffer libraries; /* Their mappings come last, since pprof takes the first for the
-				    program. */
+	/* Their mappings come last, since pprof takes the first for the program. */
+	struct buffer libraries;
 	struct map strings, mappings, functions, locations;
 	struct stack_reader reader;
 	VEC(uint64_t) stack; /* the locations of the sample that is being written */

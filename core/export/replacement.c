@@ -12,8 +12,10 @@
 #include "base/system.h"
 #include "base/text.h"
 
-/* The temporary name starts with a dot and has no ending, so that a tool such as Prometheus's
- * textfile collector ignores it. */
+/*
+ * The temporary name starts with a dot and has no ending, so that a tool such as Prometheus's
+ * textfile collector ignores it.
+ */
 static int open_beside(struct replacement *replacement, const struct stat *old)
 {
 	const char *place = buffer_text(&replacement->place);

@@ -1,5 +1,7 @@
-/* Writes an output file under a temporary name, and replaces the old file only once the new one is
- * complete. */
+/*
+ * Writes an output file under a temporary name, and replaces the old file only once the new one is
+ * complete.
+ */
 #ifndef EXPORT_REPLACEMENT_H
 #define EXPORT_REPLACEMENT_H
 

@@ -1,5 +1,7 @@
-/* Writes tables for people, in aligned columns with readable units. "~" marks an estimate, and "?"
- * what is not known. */
+/*
+ * Writes tables for people, in aligned columns with readable units. "~" marks an estimate, and "?"
+ * what is not known.
+ */
 #include <ctype.h>
 #include <string.h>
 

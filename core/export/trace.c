@@ -1,5 +1,7 @@
-/* Writes the trace-event JSON that Perfetto and speedscope open: slices, counters, and links such
- * as wake-ups. */
+/*
+ * Writes the trace-event JSON that Perfetto and speedscope open: slices, counters, and links such
+ * as wake-ups.
+ */
 #include <inttypes.h>
 #include <math.h>
 

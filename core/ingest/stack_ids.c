@@ -83,7 +83,8 @@ static uint64_t key_of(const struct module_info *module, uint64_t offset, uint32
 	return hash_number(pair_key(generation, module->id), offset);
 }
 
-/* Returns the id of a key, which is next_id if the key is new. Returns 0 if memory or ids ran out.
+/*
+ * Returns the id of a key, which is next_id if the key is new. Returns 0 if memory or ids ran out.
  */
 static uint32_t id_for(struct stack_ids *ids, struct map *map, uint64_t key, size_t next_id)
 {

@@ -22,8 +22,10 @@ struct bins {
 };
 
 void bins_add_track(struct bins *bins, const struct store *store, const struct track *track);
-/* Marks the bins in which a track's samples were lost. With `is_drawn`, it marks every other kind
- * of gap too. */
+/*
+ * Marks the bins in which a track's samples were lost. With `is_drawn`, it marks every other kind
+ * of gap too.
+ */
 void bins_add_gaps(struct bins *bins, const struct store *store, const struct track *track,
 		   bool is_drawn);
 /* How much of a bin lies inside the run, and inside [from_ns, to_ns). */

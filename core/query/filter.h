@@ -16,7 +16,8 @@
 struct id_set {
 	const struct id_set *next;
 	uint64_t first, last;
-	/* If this name was split off a longer argument: the id of the whole argument. Otherwise 0.
+	/*
+	 * If this name was split off a longer argument: the id of the whole argument. Otherwise 0.
 	 */
 	uint64_t whole;
 };
@@ -32,8 +33,8 @@ struct filter {
 	int64_t running; /* If not 0, only the samples taken while this many threads ran count. */
 	const cpu_set_t *cpus;
 	double percent_limit;
-	const uint32_t
-		*tasks; /* the store's ids of threads and processes; one of them must match */
+	/* the store's ids of threads and processes; one of them must match */
+	const uint32_t *tasks;
 	size_t task_count;
 };
 

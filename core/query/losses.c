@@ -28,7 +28,8 @@ static bool concerns(const struct store *store, const struct gap *gap, const cha
 	return !slot || slot->number == 2;
 }
 
-/* A gap's count is shared out by time, in such a way that neighbouring ranges add up to the whole.
+/*
+ * A gap's count is shared out by time, in such a way that neighbouring ranges add up to the whole.
  */
 static int64_t lost_before(const struct gap *gap, int64_t time_ns)
 {

@@ -37,11 +37,11 @@ struct query {
 	bool without_start_up;    /* Stacks lose the C library's frames at their root. */
 	const char *function;     /* for the views that are about one function */
 	struct sources *sources;  /* optional: finds source lines and inlined functions */
-	struct source_misses
-		*misses;   /* set by query_do: collects what `sources` has not loaded yet */
-	bool may_give_up;  /* set by query_do: after a miss, return -EAGAIN, and the query is run
-			      again */
-	const char *event; /* NULL means the first event that was sampled. */
+	/* set by query_do: collects what `sources` has not loaded yet */
+	struct source_misses *misses;
+	/* set by query_do: after a miss, return -EAGAIN, and the query is run again */
+	bool may_give_up;
+	const char *event;            /* NULL means the first event that was sampled. */
 	int64_t light_pct, heavy_pct; /* the limits between light, medium and heavy load */
 	int64_t snapshot; /* the number of the snapshot's frame; 0 chooses one by the range */
 	size_t limit;     /* the most rows; 0 for all */

@@ -5,8 +5,10 @@
 #include "symbols/sources.h"
 
 #define ROWS_IN_A_PAGE 4096
-/* One run can miss the code of samples, the next that of waits, and the next a source file. A live
- * store can miss new code in every run. */
+/*
+ * One run can miss the code of samples, the next that of waits, and the next a source file. A live
+ * store can miss new code in every run.
+ */
 #define MOST_RUNS 5
 
 static int do_locked(const struct store *store, const struct view *view, struct query query,

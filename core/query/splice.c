@@ -16,8 +16,10 @@ static int by_start(const void *left, const void *right)
 		     ((const struct stretch *)right)->from_ns);
 }
 
-/* Sorts the stretches, cuts them to the range and joins those that overlap. Returns their total
- * length. */
+/*
+ * Sorts the stretches, cuts them to the range and joins those that overlap. Returns their total
+ * length.
+ */
 static int64_t join_stretches(struct splice *splice, const struct query *query)
 {
 	size_t kept = 0;
@@ -37,8 +39,10 @@ static int64_t join_stretches(struct splice *splice, const struct query *query)
 	return last ? last->spliced_ns + last->to_ns - last->from_ns : 0;
 }
 
-/* The last stretch that starts at or before a time, in the run's time or in the spliced time; or
- * NULL. */
+/*
+ * The last stretch that starts at or before a time, in the run's time or in the spliced time; or
+ * NULL.
+ */
 static const struct stretch *stretch_at(const struct splice *splice, int64_t time_ns,
 					bool is_spliced)
 {

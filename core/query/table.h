@@ -84,9 +84,9 @@ struct table {
 	size_t row_count, row_capacity, row_bytes;
 	size_t omitted; /* the number of rows that a limit left out */
 	VEC(char *) notes;
-	struct arena memory;  /* holds whatever the rows point to */
-	int64_t next_page_ns; /* If not 0, more rows follow from this time on; see query_run_paged.
-			       */
+	struct arena memory; /* holds whatever the rows point to */
+	/* If not 0, more rows follow from this time on; see query_run_paged. */
+	int64_t next_page_ns;
 };
 
 #define EACH_ROW(type, row, table)      \

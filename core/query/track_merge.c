@@ -61,8 +61,10 @@ void track_merge_fill(track_merge *merge, const struct store *store, const struc
 				      const struct merged_row *row, struct table *table),
 		      struct table *table)
 {
-	/* Each page starts with a search in every track, so a store with many tracks gets longer
-	 * pages. */
+	/*
+	 * Each page starts with a search in every track, so a store with many tracks gets longer
+	 * pages.
+	 */
 	size_t page_rows =
 		query->page_rows ? MAX(query->page_rows, 4 * store->tracks.count) : SIZE_MAX;
 	int64_t previous_ns = query->from_ns;

@@ -25,8 +25,10 @@ bool track_merge_add(track_merge *merge, const struct track *track, const struct
 const struct merged_row *track_merge_first(const track_merge *merge, const struct query *query);
 void track_merge_advance(track_merge *merge);
 
-/* Calls `add_row` for each row, until the table holds a page if the query asks for pages. Frees the
- * merge. */
+/*
+ * Calls `add_row` for each row, until the table holds a page if the query asks for pages. Frees the
+ * merge.
+ */
 void track_merge_fill(track_merge *merge, const struct store *store, const struct query *query,
 		      void (*add_row)(const struct store *store, const struct query *query,
 				      const struct merged_row *row, struct table *table),

@@ -13,16 +13,22 @@ struct usage {
 struct usage usage_of_thread(const struct query *query, const struct task *thread);
 /* The running time of all chosen threads, from their states. */
 struct usage usage_by_states(const struct store *store, const struct query *query);
-/* The growth of a running total of nanoseconds, such as the target's CPU time. The track may be
- * NULL. */
+/*
+ * The growth of a running total of nanoseconds, such as the target's CPU time. The track may be
+ * NULL.
+ */
 struct usage usage_by_total(const struct track *track, int64_t from_ns, int64_t to_ns);
-/* The track of the target's total CPU time. NULL if there is none, or if the query chooses threads
- * or CPUs. */
+/*
+ * The track of the target's total CPU time. NULL if there is none, or if the query chooses threads
+ * or CPUs.
+ */
 const struct track *usage_total_track(const struct store *store, const struct query *query);
 /* How much of all threads' running time a hypervisor took. */
 struct usage usage_stolen(const struct store *store, const struct query *query);
-/* CPU time that the kernel charged to the target but to no known thread. Only for a query about all
- * threads. */
+/*
+ * CPU time that the kernel charged to the target but to no known thread. Only for a query about all
+ * threads.
+ */
 struct usage usage_unseen(const struct store *store, const struct query *query);
 
 #endif

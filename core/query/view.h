@@ -18,8 +18,10 @@ struct view {
 	const char *name;
 	const char *description;
 	unsigned filters; /* the kinds that it can apply; the user gets a note about any other */
-	/* The roles of the tracks whose notes and losses concern it, with commas between. NULL for
-	 * all. */
+	/*
+	 * The roles of the tracks whose notes and losses concern it, with commas between. NULL for
+	 * all.
+	 */
 	const char *roles;
 	/* Fills a zeroed table. It must do no I/O. [holds the read lock] */
 	int (*run)(const struct store *store, const struct query *query, struct table *table);

@@ -41,8 +41,10 @@ static bool continues(const struct row *row)
 	return row && row->flags & ROW_RESUMED && row->state != STATE_NONE;
 }
 
-/* Joins the parts of the wait at the cursor that begin before `before_ns`, and moves the cursor
- * past them. */
+/*
+ * Joins the parts of the wait at the cursor that begin before `before_ns`, and moves the cursor
+ * past them.
+ */
 static struct wait take_wait(const struct track *track, struct cursor *at, int64_t before_ns)
 {
 	struct wait wait = { track, .from_ns = at->row->time_ns };

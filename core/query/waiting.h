@@ -1,5 +1,7 @@
-/* Reads the threads' waits from their tracks. Every view of waits starts here. [holds the read
- * lock] */
+/*
+ * Reads the threads' waits from their tracks. Every view of waits starts here. [holds the read
+ * lock]
+ */
 #ifndef QUERY_WAITING_H
 #define QUERY_WAITING_H
 
@@ -41,15 +43,18 @@ bool waits_visit_track(const struct store *store, const struct query *query,
 /* The wait that a thread is in at a time. If it has not ended, it ends at FOREVER. */
 struct wait wait_at(const struct task *thread, int64_t time_ns);
 int64_t waits_total_ns(const struct query *query, const struct task *thread, unsigned kinds);
-/* Whether figures about waits are estimates. If no waits were collected, an optional table gets a
- * note. */
+/*
+ * Whether figures about waits are estimates. If no waits were collected, an optional table gets a
+ * note.
+ */
 bool waits_are_estimated(const struct store *store, const struct query *query, struct table *table);
 
 /* Tells locks apart. The same address is another lock in another process, or after an exec. */
 uint64_t lock_identity(const struct store *store, const struct task *process, uint64_t address,
 		       int64_t time_ns);
 struct label address_label(uint64_t address);
-/* The name of what was waited for, or else its address, written to `room`. NULL if it has neither.
+/*
+ * The name of what was waited for, or else its address, written to `room`. NULL if it has neither.
  */
 const char *object_name(const struct store *store, uint32_t label, uint64_t address,
 			struct label *room);

@@ -56,7 +56,8 @@ struct session_options {
  * shell would give (126 or 127) and sets the error. Close *out even after a failure.
  */
 int session_start(const struct session_options *options, struct session **out, struct error *error);
-/* Loads a recording, or a file of a format that can be imported. Close *out even after a failure.
+/*
+ * Loads a recording, or a file of a format that can be imported. Close *out even after a failure.
  */
 int session_open(const struct session_options *options, const char *path, struct session **out,
 		 struct error *error);
@@ -70,8 +71,10 @@ void session_close(struct session *session);
 /* Asking. These functions never wait, so they may be called with the store's lock held. */
 
 struct store *session_store(const struct session *session);
-/* Looks up source lines and inlined functions. Put it in each query's `sources`. It is NULL
- * with RETAIN_NONE. */
+/*
+ * Looks up source lines and inlined functions. Put it in each query's `sources`. It is NULL with
+ * RETAIN_NONE.
+ */
 struct sources *session_sources(const struct session *session);
 /* False for an opened file. A run that has finished still counts as live. */
 bool session_is_live(const struct session *session);

@@ -234,7 +234,8 @@ struct extract *extract_new(const struct store *store, int64_t from_ns, int64_t 
 				     .stretch_ns = MAX((to_ns - from_ns) / MOST_STRETCHES, SECOND),
 				     .done_ns = from_ns,
 				     .stop_ns = to_ns + (to_ns == store->end_ns) };
-	/* A range that reaches the store's end also takes the rows that are already past the end.
+	/*
+	 * A range that reaches the store's end also takes the rows that are already past the end.
 	 */
 	VEC_EACH(track, &store->tracks) {
 		const struct row *last = series_at(&(*track)->series, FOREVER).row;

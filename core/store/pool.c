@@ -82,7 +82,8 @@ static bool would_spill(const struct pool *pool, size_t more_bytes)
 
 void pool_reserve(struct pool *pool, size_t size_bytes)
 {
-	/* A batch also fills blocks that were begun earlier. A failure is met again by add_segment.
+	/*
+	 * A batch also fills blocks that were begun earlier. A failure is met again by add_segment.
 	 */
 	if (would_spill(pool, 2 * size_bytes))
 		grow_file(pool, roundup(pool->spilled_bytes + 2 * size_bytes + SEGMENT_BYTES,

@@ -54,8 +54,8 @@ struct location {
 	uint64_t offset;
 	uint32_t module;
 	uint32_t name;
-	struct frame_traits
-		traits; /* set when the location is defined, and again when it is named */
+	/* set when the location is defined, and again when it is named */
+	struct frame_traits traits;
 };
 
 struct node {

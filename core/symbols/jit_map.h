@@ -18,8 +18,8 @@ struct jit_map {
 	struct buffer names;
 	struct stat file; /* as it was when it was last read */
 	off_t parsed_bytes;
-	uint64_t
-		end_hash; /* a hash of the last bytes parsed, to notice a file that was rewritten */
+	/* a hash of the last bytes parsed, to notice a file that was rewritten */
+	uint64_t end_hash;
 };
 
 /*

@@ -23,12 +23,12 @@ typedef VEC(struct range) range_list;
 
 struct lines {
 	Dwarf *dwarf;
-	struct image
-		*shared; /* the file into which dwz has moved what several files have in common */
+	/* the file into which dwz has moved what several files have in common */
+	struct image *shared;
 	Dwarf *shared_dwarf;
 	range_list units;
-	struct map
-		functions; /* a unit's offset -> the range_list of its functions, made on demand */
+	/* a unit's offset -> the range_list of its functions, made on demand */
+	struct map functions;
 };
 
 static void add_ranges(range_list *list, Dwarf_Die *die)

@@ -93,8 +93,10 @@ static void unwind_chain(const struct step *step, struct space *space, const uin
 		const struct module_info *module = module_info(frame->module);
 		if (rule->kind == RULE_ROOT)
 			return;
-		/* The chain cannot be trusted in code of another architecture, which never has a
-		 * rule. */
+		/*
+		 * The chain cannot be trusted in code of another architecture, which never has a
+		 * rule.
+		 */
 		const struct image *image =
 			rule->kind == RULE_NONE ? module_open(frame->module) : NULL;
 		if (image && image->arch != arch)

@@ -20,8 +20,10 @@ static uint32_t stack_of_column(const struct store *store, const struct track *t
 		seen[count] = series_from(&track->series, time_ns).row;
 		count += seen[count] && seen[count]->time_ns < to_ns;
 	}
-	/* A column without a sample gets the next sample, if the thread runs and that sample's
-	 * period reaches back to the column. */
+	/*
+	 * A column without a sample gets the next sample, if the thread runs and that sample's
+	 * period reaches back to the column.
+	 */
 	const struct track *states = task_track(track->task, LANETOP_ROLE_STATE);
 	const struct row *state = states ? series_at(&states->series, from_ns).row : NULL;
 	const struct row *next = series_from(&track->series, from_ns).row;

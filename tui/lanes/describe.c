@@ -1,4 +1,5 @@
-/* Writes the sentence for each kind of event: slices, waits, locks, frames, counters and samples.
+/*
+ * Writes the sentence for each kind of event: slices, waits, locks, frames, counters and samples.
  */
 #include "tui/lanes/describe.h"
 

@@ -12,7 +12,8 @@ struct span event_span(const struct store *store, const struct cursor *at)
 			      MIN(end_ns, MAX(store->end_ns, at->row->time_ns)) };
 }
 
-/* A column can hold many slices. The cursor stands for the longest, which is what the cell shows.
+/*
+ * A column can hold many slices. The cursor stands for the longest, which is what the cell shows.
  */
 struct cursor event_at_cursor(const struct store *store, const struct viewport *view,
 			      const struct track *track)
@@ -60,8 +61,10 @@ static int64_t moment_in(struct span span, int64_t cursor_ns)
 struct wait wait_of_slice(const struct store *store, int64_t cursor_ns, const struct track *track,
 			  const struct cursor *at)
 {
-	/* A runnable slice counts as part of the wait that it ends. A running slice never has a
-	 * wait, although a wait that was found by polling may overlap it. */
+	/*
+	 * A runnable slice counts as part of the wait that it ends. A running slice never has a
+	 * wait, although a wait that was found by polling may overlap it.
+	 */
 	if (!track->task || !track_has_role(track, LANETOP_ROLE_STATE) ||
 	    at->row->state == STATE_RUNNING)
 		return (struct wait){ 0 };

@@ -1,5 +1,7 @@
-/* Finds the event of a track that is under the cursor, and the events related to it. [holds the
- * read lock] */
+/*
+ * Finds the event of a track that is under the cursor, and the events related to it. [holds the
+ * read lock]
+ */
 #ifndef TUI_LANES_EVENTS_H
 #define TUI_LANES_EVENTS_H
 
@@ -18,14 +20,19 @@ struct cursor event_at_cursor(const struct store *store, const struct viewport *
 			      const struct track *track);
 /* Returns the time that a row covers, clipped to the run. */
 struct span event_span(const struct store *store, const struct cursor *at);
-/* Returns the runnable slice that starts a running slice or ends a sleep, or NULL. That slice says
- * who woke the thread. On a track that is not of thread states, it returns the given row. */
+/*
+ * Returns the runnable slice that starts a running slice or ends a sleep, or NULL. That slice says
+ * who woke the thread. On a track that is not of thread states, it returns the given row.
+ */
 const struct row *event_wake_up(const struct track *track, struct cursor at);
-/* Returns the thread that a row names: the waker of a thread, the thread on a CPU, or the thread
- * that queued some GPU work. Returns 0 or less if there is none. */
+/*
+ * Returns the thread that a row names: the waker of a thread, the thread on a CPU, or the thread
+ * that queued some GPU work. Returns 0 or less if there is none.
+ */
 int32_t event_thread(const struct store *store, const struct track *track, const struct row *row);
 
-/* These two look at the cursor's time if that is inside the slice or wait, and else at its middle.
+/*
+ * These two look at the cursor's time if that is inside the slice or wait, and else at its middle.
  */
 struct wait wait_of_slice(const struct store *store, int64_t cursor_ns, const struct track *track,
 			  const struct cursor *at);

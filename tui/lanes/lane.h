@@ -1,5 +1,7 @@
-/* One row of the timeline, such as a thread, a CPU or a counter. A lane points into the store, so
- * it is valid only while the store's lock is held. */
+/*
+ * One row of the timeline, such as a thread, a CPU or a counter. A lane points into the store, so
+ * it is valid only while the store's lock is held.
+ */
 #ifndef TUI_LANES_LANE_H
 #define TUI_LANES_LANE_H
 
@@ -20,7 +22,8 @@ enum lane_kind {
 #define MARK_FOLDED 2U
 #define MARK_PINNED 4U
 
-/* The lanes form a tree. They lie in one array, in which each lane is followed by its descendants.
+/*
+ * The lanes form a tree. They lie in one array, in which each lane is followed by its descendants.
  */
 struct lane {
 	enum lane_kind kind;
@@ -46,8 +49,10 @@ const struct lane *lane_parent(const struct lane *lane);
 /* Returns the track whose events stand for a lane, or NULL. The lane may be NULL. */
 const struct track *lane_events(const struct lane *lane);
 void lane_add_name(const struct lane *lane, struct buffer *out);
-/* Returns whether a lane's name contains the text. A Callstack lane never matches, because every
- * thread has one. */
+/*
+ * Returns whether a lane's name contains the text. A Callstack lane never matches, because every
+ * thread has one.
+ */
 bool lane_matches(const struct lane *lane, const char *typed);
 
 #endif

@@ -59,8 +59,10 @@ static void choose_shown(struct lanes *lanes)
 	}
 }
 
-/* Until the user chooses a lane, the first thread is current, or on a whole machine the busiest
- * process. */
+/*
+ * Until the user chooses a lane, the first thread is current, or on a whole machine the busiest
+ * process.
+ */
 static void find_current_row(struct lanes *lanes)
 {
 	const struct lane_tree *tree = &lanes->tree;

@@ -1,6 +1,8 @@
-/* The list of lanes on the screen: which are shown, which is current, and which the user has
+/*
+ * The list of lanes on the screen: which are shown, which is current, and which the user has
  * folded, pinned or filtered out. Except for lanes_new and lanes_free, call these functions with
- * the store's read lock held, and call lanes_build first each time that you take the lock. */
+ * the store's read lock held, and call lanes_build first each time that you take the lock.
+ */
 #ifndef TUI_LANES_LANES_H
 #define TUI_LANES_LANES_H
 
@@ -28,13 +30,15 @@ const struct list *lanes_list(const struct lanes *lanes);
 char *lanes_filter(struct lanes *lanes);
 /* Returns NULL if there are no lanes. */
 const struct lane *lanes_current(const struct lanes *lanes);
-/* Returns the lane on a visible row, or NULL. Pinned lanes stay in place while the others scroll.
+/*
+ * Returns the lane on a visible row, or NULL. Pinned lanes stay in place while the others scroll.
  */
 const struct shown_lane *lanes_at(const struct lanes *lanes, int row, bool *is_current);
 
 /* Moves, folds or pins. Returns false for any other action. */
 bool lanes_act(struct lanes *lanes, enum action action);
-/* Selects the lane on a visible row. A click on the name of the current lane folds or unfolds it.
+/*
+ * Selects the lane on a visible row. A click on the name of the current lane folds or unfolds it.
  */
 void lanes_click(struct lanes *lanes, int row, bool is_on_name);
 /* Makes a lane current, and unfolds the groups that hide it. */

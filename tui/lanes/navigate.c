@@ -59,7 +59,8 @@ static const struct task *go_to_waker(const struct navigation *nav, const struct
 	const struct row *wake_up = event_wake_up(track, at);
 	int32_t tid = wake_up ? event_thread(store, track, wake_up) : 0;
 	const struct task *waker = wake_up ? store_thread_at(store, tid, wake_up->time_ns) : NULL;
-	/* If wake-ups are not collected, or the thread is still waiting, go to the lock's holder.
+	/*
+	 * If wake-ups are not collected, or the thread is still waiting, go to the lock's holder.
 	 */
 	struct wait wait =
 		at.row && !waker ? wait_of_slice(store, cursor_ns, track, &at) : (struct wait){ 0 };

@@ -1,5 +1,7 @@
-/* The actions that move the cursor, zoom, and select a range. They work wherever the focus is.
- * [holds the read lock] */
+/*
+ * The actions that move the cursor, zoom, and select a range. They work wherever the focus is.
+ * [holds the read lock]
+ */
 #ifndef TUI_LANES_NAVIGATE_H
 #define TUI_LANES_NAVIGATE_H
 

@@ -35,8 +35,8 @@ enum measure {
 struct lane_sums {
 	const struct store *store;
 	struct bins bins;
-	struct bins
-		lock_waits; /* A thread's waits for locks. It has no items for a lane's figure. */
+	/* A thread's waits for locks. It has no items for a lane's figure. */
+	struct bins lock_waits;
 	enum measure measure;
 	const struct track *track; /* The first track that was added. */
 	size_t tracks;
@@ -85,8 +85,10 @@ static bool is_group(const struct lane *lane)
 	       (lane->kind != LANE_TRACK || lane->track->def.kind == LANETOP_TRACK_GROUP);
 }
 
-/* A group of CPUs, locks or threads shows their sum. Any other group shows its utilisation if it
- * has such a track, or else its first track. */
+/*
+ * A group of CPUs, locks or threads shows their sum. Any other group shows its utilisation if it
+ * has such a track, or else its first track.
+ */
 static void sum_lane(struct lane_sums *sums, const struct lane *lane)
 {
 	sums->measure = MEASURE_NOTHING;
@@ -113,8 +115,10 @@ static bool is_alive(const struct lane_sums *sums, const struct task *task, size
 			       task ? task->def.end_ns : FOREVER) > 0;
 }
 
-/* Returns a bin's value in CPUs, in events per second, or in the counter's unit. Returns NaN if the
- * value is not known. */
+/*
+ * Returns a bin's value in CPUs, in events per second, or in the counter's unit. Returns NaN if the
+ * value is not known.
+ */
 static double value_of(const struct lane_sums *sums, size_t index)
 {
 	const struct bin *bin = &sums->bins.items[index];
@@ -178,8 +182,10 @@ static struct paint paint_waiters(double waiters)
 		     waiters < 2 * FAINT_SHARE ? DIM : LOCKED | BOLD);
 }
 
-/* A thread that waits for a lock is asleep or runnable, so the lock's time is first subtracted from
- * those two states. The cell then shows the state with the most time. */
+/*
+ * A thread that waits for a lock is asleep or runnable, so the lock's time is first subtracted from
+ * those two states. The cell then shows the state with the most time.
+ */
 static struct paint paint_state(struct bin bin, int64_t lock_ns)
 {
 	double share = (double)bin.ns[STATE_RUNNING] / (double)bin_known_ns(&bin);
@@ -201,8 +207,10 @@ unsigned thread_colour(const struct task *thread)
 	return PALETTE + thread->def.id % PALETTE_SIZE;
 }
 
-/* Gives a cell the colour of its longest slice. The first cell of a slice that fills several cells
- * also gets the slice's label. */
+/*
+ * Gives a cell the colour of its longest slice. The first cell of a slice that fills several cells
+ * also gets the slice's label.
+ */
 static void colour_by_slice(const struct lane_sums *sums, size_t index, struct paint *cell)
 {
 	const struct store *store = sums->store;
@@ -284,8 +292,10 @@ static const struct row *longest_frame(const struct track *track, int64_t from_n
 	return longest;
 }
 
-/* Each cell's height shows the longest frame in it, and an average frame fills half of the cell. A
- * janky frame is marked. If frames are wider than a cell, their colours alternate. */
+/*
+ * Each cell's height shows the longest frame in it, and an average frame fills half of the cell. A
+ * janky frame is marked. If frames are wider than a cell, their colours alternate.
+ */
 static void paint_frames(const struct store *store, struct bins *bins, const struct track *track,
 			 struct paint *cells)
 {

@@ -11,8 +11,8 @@ struct paint {
 	unsigned style;
 	const char *label; /* A text that starts in this cell, or NULL. */
 	int label_width;   /* How many cells the label may take. */
-	bool is_function;  /* The label is a function's name, which is shortened if it does not fit.
-			    */
+	/* The label is a function's name, which is shortened if it does not fit. */
+	bool is_function;
 };
 
 /* Fills in one cell for each column. A group's cells stay blank unless `members_are_hidden`. */

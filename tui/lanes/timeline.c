@@ -90,8 +90,10 @@ static void draw_ticks(const struct timeline *timeline)
 	}
 }
 
-/* Returns a track's name without a first word that its group's name already has, or else NULL. For
- * example, "card0 clock" in the group "GPU card0" becomes "clock". */
+/*
+ * Returns a track's name without a first word that its group's name already has, or else NULL. For
+ * example, "card0 clock" in the group "GPU card0" becomes "clock".
+ */
 static const char *name_in_group(const struct store *store, const struct track *track)
 {
 	const struct track *group = map_pointer(&store->tracks_by_id, track->def.parent);
@@ -102,8 +104,10 @@ static const char *name_in_group(const struct store *store, const struct track *
 	return memmem(group->name, strlen(group->name), track->name, length) ? space + 1 : NULL;
 }
 
-/* Shortens a figure that is too wide. It first drops a decimal, as in "1.5GHz", and otherwise ends
- * the figure after the unit's prefix, as in "91.2K". */
+/*
+ * Shortens a figure that is too wide. It first drops a decimal, as in "1.5GHz", and otherwise ends
+ * the figure after the unit's prefix, as in "91.2K".
+ */
 static struct label fit_figure(struct label figure, int room)
 {
 	struct label shorter;
@@ -162,8 +166,10 @@ static int draw_function(struct pen *pen, const struct paint *cell)
 	return cell->label_width;
 }
 
-/* Draws a slice's label, and returns how many cells that took. The label is left out if it does not
- * fit, or if it would hide the cursor or an edge of the range. */
+/*
+ * Draws a slice's label, and returns how many cells that took. The label is left out if it does not
+ * fit, or if it would hide the cursor or an edge of the range.
+ */
 static int draw_label(const struct viewport *view, struct pen *pen, const struct paint *cell,
 		      int column)
 {

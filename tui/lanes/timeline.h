@@ -1,4 +1,5 @@
-/* Draws the upper half of the screen: the ruler, the lanes and their legend. [holds the read lock]
+/*
+ * Draws the upper half of the screen: the ruler, the lanes and their legend. [holds the read lock]
  */
 #ifndef TUI_LANES_TIMELINE_H
 #define TUI_LANES_TIMELINE_H

@@ -1,5 +1,7 @@
-/* Arranges the store's tracks and tasks as lanes: CPUs first, then the plugins' tracks, the
- * processes and the locks. */
+/*
+ * Arranges the store's tracks and tasks as lanes: CPUs first, then the plugins' tracks, the
+ * processes and the locks.
+ */
 #include "tui/lanes/tree.h"
 
 #include <stdlib.h>
@@ -58,8 +60,10 @@ static bool is_summary(const struct track *track)
 	return track_has_role(track, LANETOP_ROLE_SUMMARY);
 }
 
-/* Adds the tracks whose parent has this id, and returns how many there are. With id 0, it adds the
- * tracks whose parent is not in the list. */
+/*
+ * Adds the tracks whose parent has this id, and returns how many there are. With id 0, it adds the
+ * tracks whose parent is not in the list.
+ */
 static size_t add_tracks(struct lane_tree *tree, const track_list *tracks, uint32_t parent,
 			 int depth)
 {
@@ -96,8 +100,10 @@ static bool add_cpus(struct lane_tree *tree)
 	return true;
 }
 
-/* lanetop's own CPU time is already in the title, and the tracks of CPU time would only repeat what
- * the CPU lanes show. */
+/*
+ * lanetop's own CPU time is already in the title, and the tracks of CPU time would only repeat what
+ * the CPU lanes show.
+ */
 static bool needs_plugin_lane(const struct track *track, bool has_cpus)
 {
 	return !track->task && !track_is_known(track) && !track_has_role(track, ROLE_OWN_CPU) &&
@@ -135,8 +141,10 @@ static void add_plugins(struct lane_tree *tree, bool has_cpus)
 	}
 }
 
-/* Adds the tracks that no built-in lane shows. Returns whether any of them is worth opening the
- * task's lane for. */
+/*
+ * Adds the tracks that no built-in lane shows. Returns whether any of them is worth opening the
+ * task's lane for.
+ */
 static bool add_task_tracks(struct lane_tree *tree, const struct task *task, int depth)
 {
 	SCOPED_VEC track_list others = { 0 };
@@ -150,8 +158,10 @@ static bool add_task_tracks(struct lane_tree *tree, const struct task *task, int
 	return any;
 }
 
-/* When it is folded, the Callstack lane shows the running function. When it is open, it is followed
- * by one row for each depth of the stack. */
+/*
+ * When it is folded, the Callstack lane shows the running function. When it is open, it is followed
+ * by one row for each depth of the stack.
+ */
 static void add_callstack(struct lane_tree *tree, const struct track *samples, bool is_visible,
 			  bool starts_open)
 {
@@ -193,8 +203,10 @@ static void add_thread(struct lane_tree *tree, const struct task *thread)
 #define LIVE_WINDOW_NS (4 * SECOND) /* A live view ranks by this much of the newest time. */
 #define LIVE_PERIOD_NS (2 * SECOND) /* A live view keeps its order for this long. */
 
-/* Each rank is 25% more CPU time than the one below, so that similar tasks do not keep changing
- * places. All tasks that are nearly idle get rank 0. */
+/*
+ * Each rank is 25% more CPU time than the one below, so that similar tasks do not keep changing
+ * places. All tasks that are nearly idle get rank 0.
+ */
 static uint64_t rank_of(int64_t running_ns, int64_t length_ns)
 {
 	uint64_t rank = 0;
@@ -262,8 +274,10 @@ static int by_process(const void *left, const void *right, void *ranks)
 	return order ? order : ORDER(a->def.tid, b->def.tid);
 }
 
-/* A thread that was not alive in the visible time has no lane, unless it is pinned, tagged or
- * current. */
+/*
+ * A thread that was not alive in the visible time has no lane, unless it is pinned, tagged or
+ * current.
+ */
 static bool needs_lane(const struct lane_tree *tree, const struct query *visible,
 		       const struct task *thread)
 {
@@ -299,8 +313,10 @@ static void add_processes(struct lane_tree *tree, const struct query *visible)
 		bool has_own_lanes = add_task_tracks(tree, process, 1);
 		for (; end < threads.count && threads.items[end]->process == process; end++)
 			add_thread(tree, threads.items[end]);
-		/* If there are several processes, one with a single thread starts folded, because
-		 * its own lane already shows that thread. */
+		/*
+		 * If there are several processes, one with a single thread starts folded, because
+		 * its own lane already shows that thread.
+		 */
 		size_t count = end - first;
 		end_lane(tree, index, count,
 			 !is_wide && (count > 1 || count == threads.count || has_own_lanes));
@@ -320,9 +336,11 @@ static int by_waiting(const void *left, const void *right)
 				      : ORDER(a->track->def.id, b->track->def.id);
 }
 
-/* Adds the locks that a thread waited for in the visible time, and those that are pinned or
+/*
+ * Adds the locks that a thread waited for in the visible time, and those that are pinned or
  * current. They are ordered by their waiting over the whole run, so that panning does not reorder
- * them. */
+ * them.
+ */
 static void add_locks(struct lane_tree *tree, const struct query *visible)
 {
 	int64_t end_ns = tree->store->end_ns;

@@ -1,5 +1,7 @@
-/* Builds the tree of all lanes from the store, including those that are folded away. [holds the
- * read lock] */
+/*
+ * Builds the tree of all lanes from the store, including those that are folded away. [holds the
+ * read lock]
+ */
 #ifndef TUI_LANES_TREE_H
 #define TUI_LANES_TREE_H
 
@@ -17,9 +19,9 @@ struct lane_tree {
 	VEC(struct lane) all;
 	VEC(struct chart *) charts;
 	/* On a whole machine, the busiest processes and threads come first. */
-	struct map ranks;   /* Maps a task's id to its rank. A higher rank comes first. */
-	struct span ranked; /* The time that the ranks describe. It is empty before the first
-			       ranking. */
+	struct map ranks; /* Maps a task's id to its rank. A higher rank comes first. */
+	/* The time that the ranks describe. It is empty before the first ranking. */
+	struct span ranked;
 };
 
 /* Replaces the lanes. All pointers to the earlier ones become invalid. */

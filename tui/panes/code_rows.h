@@ -1,5 +1,7 @@
-/* What the panes of call stacks share. Every row of their tables starts with a struct code_key,
- * which says whether the row is about a function, a module, a thread or a process. */
+/*
+ * What the panes of call stacks share. Every row of their tables starts with a struct code_key,
+ * which says whether the row is about a function, a module, a thread or a process.
+ */
 #ifndef TUI_PANES_CODE_ROWS_H
 #define TUI_PANES_CODE_ROWS_H
 
@@ -26,8 +28,10 @@ void paint_sample_share(struct pen *pen, struct grid_cell cell);
 const char *code_row_function(const struct code_key *row);
 /* Filters all panes by what a row is about. Returns whether that added a filter. */
 bool code_row_narrow(struct pane *pane, const struct code_key *row);
-/* For ACTION_CALLS and ACTION_SOURCE, posts a link to the function, unless it is NULL. Returns
- * whether it did. */
+/*
+ * For ACTION_CALLS and ACTION_SOURCE, posts a link to the function, unless it is NULL. Returns
+ * whether it did.
+ */
 bool code_row_open(struct pane *pane, enum action action, const char *function);
 /* Adds the name of the event to a caption, unless it is the only event. */
 void code_rows_put_event(const struct pane *pane, struct pen *pen);

@@ -1,5 +1,7 @@
-/* The Concurrency pane: for how long each number of threads ran at the same time. Enter shows the
- * functions that ran during that time. */
+/*
+ * The Concurrency pane: for how long each number of threads ran at the same time. Enter shows the
+ * functions that ran during that time.
+ */
 #include "views/cpu/concurrency.h"
 #include "tui/panes/pane.h"
 

@@ -1,5 +1,7 @@
-/* The Counters pane: the statistics of every counter, above a chart of the current counter or of
- * the tagged ones. Enter gives the charts the whole pane. */
+/*
+ * The Counters pane: the statistics of every counter, above a chart of the current counter or of
+ * the tagged ones. Enter gives the charts the whole pane.
+ */
 #include "views/counters/counters.h"
 #include "query/bins.h"
 #include "query/tracks.h"
@@ -46,8 +48,10 @@ static double mean_of(const struct bin *bin)
 	return bin_known_ns(bin) ? bin->sum / (double)bin_known_ns(bin) : NAN;
 }
 
-/* The first row is the title. The chart covers the selected range if there is one. Otherwise its
- * columns line up with those of the lanes. */
+/*
+ * The first row is the title. The chart covers the selected range if there is one. Otherwise its
+ * columns line up with those of the lanes.
+ */
 static void draw_plot(const struct pane *pane, const struct track *track, unsigned style,
 		      struct rect area)
 {

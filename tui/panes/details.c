@@ -38,7 +38,8 @@ static void add_waker(const struct pane *pane, const struct track *track, struct
 	SCOPED(buffer_free) struct buffer name = { 0 };
 	const struct row *woken = event_wake_up(track, at);
 	int32_t tid = woken ? event_thread(pane->store, track, woken) : 0;
-	/* Step back to the slice before the runnable one, to see whether the thread was preempted.
+	/*
+	 * Step back to the slice before the runnable one, to see whether the thread was preempted.
 	 */
 	if (at.row->state == STATE_RUNNING)
 		cursor_previous(&at);
@@ -132,8 +133,10 @@ static void add_lock(const struct pane *pane, const struct track *track, const s
 	add_stack(pane, "Unlocked", holder.stack, holder.borrowed, lines);
 }
 
-/* Returns the first sample of a running slice that is after the cursor, or else the slice's last
- * sample. */
+/*
+ * Returns the first sample of a running slice that is after the cursor, or else the slice's last
+ * sample.
+ */
 static const struct row *sample_in(const struct pane *pane, const struct task *thread,
 				   struct span span)
 {

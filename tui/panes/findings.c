@@ -1,5 +1,7 @@
-/* The Findings pane: a few sentences on where the time went, above the hottest functions. Enter
- * leads to the pane that has the details. */
+/*
+ * The Findings pane: a few sentences on where the time went, above the hottest functions. Enter
+ * leads to the pane that has the details.
+ */
 #include "base/text.h"
 #include "tui/panes/code_rows.h"
 #include "views/findings/row.h"
@@ -21,8 +23,10 @@ static unsigned style_of(const struct finding_row *row)
 	return row->rule == RULE_lock ? LOCKED : row->rule == RULE_function ? GOOD : WARNING;
 }
 
-/* Draws a finding from a line on, and returns the line after it. With an area of height 0, it only
- * measures. */
+/*
+ * Draws a finding from a line on, and returns the line after it. With an area of height 0, it only
+ * measures.
+ */
 static int draw_finding(struct pane *pane, size_t row, struct rect area, int line)
 {
 	bool is_current = (int)row == pane->grid.list.row && pane->has_focus;
@@ -45,8 +49,10 @@ static int draw_finding(struct pane *pane, size_t row, struct rect area, int lin
 	return line;
 }
 
-/* Returns the finding that covers a line when the list starts with `first`, or else the number of
- * findings. */
+/*
+ * Returns the finding that covers a line when the list starts with `first`, or else the number of
+ * findings.
+ */
 static size_t finding_at(struct pane *pane, size_t first, int line)
 {
 	struct rect nowhere = { .width = pane->layout->pane.width };

@@ -85,8 +85,10 @@ static bool is_match(const struct pane *pane, const ROW *row)
 	       list_matches(row->code.symbol, pane->selection->search);
 }
 
-/* Returns the percentage of samples that match the search. A stack with several matching functions
- * counts only once. */
+/*
+ * Returns the percentage of samples that match the search. A stack with several matching functions
+ * counts only once.
+ */
 static double matched_pct(const struct pane *pane)
 {
 	double pct = 0;

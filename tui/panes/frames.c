@@ -1,5 +1,7 @@
-/* The Frames pane: each surface's frame rate, above the slowest frames. Enter selects a frame's
- * time as the range. */
+/*
+ * The Frames pane: each surface's frame rate, above the slowest frames. Enter selects a frame's
+ * time as the range.
+ */
 #include "views/graphics/frames.h"
 #include "query/tracks.h"
 #include "tui/panes/pane.h"

@@ -1,5 +1,7 @@
-/* The Hotspots pane: the functions that ran, as a flat list or as a call tree. Enter shows a
- * function's callers and callees. */
+/*
+ * The Hotspots pane: the functions that ran, as a flat list or as a call tree. Enter shows a
+ * function's callers and callees.
+ */
 #include "views/cpu/hotspots.h"
 #include "base/shorten.h"
 #include "tui/panes/code_rows.h"

@@ -1,5 +1,7 @@
-/* The Locks pane: the locks that threads waited for. Enter shows the threads that held a lock or
- * waited for it, and Enter on such a thread shows its call stack. */
+/*
+ * The Locks pane: the locks that threads waited for. Enter shows the threads that held a lock or
+ * waited for it, and Enter on such a thread shows its call stack.
+ */
 #include "tui/panes/stack_page.h"
 
 #define ROW struct wait_row

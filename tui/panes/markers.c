@@ -1,5 +1,7 @@
-/* The Markers pane: the markers that the program itself has set. Enter limits all panes to the time
- * inside one marker. */
+/*
+ * The Markers pane: the markers that the program itself has set. Enter limits all panes to the time
+ * inside one marker.
+ */
 #include "views/latency/markers.h"
 #include "query/tracks.h"
 #include "tui/panes/pane.h"

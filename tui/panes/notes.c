@@ -1,5 +1,7 @@
-/* The Notes pane: what was lost, estimated or not permitted, how to fix that, and the facts about
- * the run. */
+/*
+ * The Notes pane: what was lost, estimated or not permitted, how to fix that, and the facts about
+ * the run.
+ */
 #include "tui/panes/pane.h"
 
 static void write_text(const struct pane *pane, struct lines *lines)

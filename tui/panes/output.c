@@ -1,5 +1,7 @@
-/* The Output pane: what the launched command has written. Its escape sequences are shown as text,
- * and never reach the terminal. */
+/*
+ * The Output pane: what the launched command has written. Its escape sequences are shown as text,
+ * and never reach the terminal.
+ */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -6,8 +6,10 @@
 
 #define ROW struct diff_row
 
-/* Draws the change as a bar: red for more time, and green for less. A change that could be sampling
- * noise gets no bar. */
+/*
+ * Draws the change as a bar: red for more time, and green for less. A change that could be sampling
+ * noise gets no bar.
+ */
 static void paint_verdict(struct pen *pen, struct grid_cell cell)
 {
 	double points = ((const ROW *)cell.row)->share_change;
@@ -20,7 +22,8 @@ static void paint_verdict(struct pen *pen, struct grid_cell cell)
 	pen_fill(&bar, points > 0 ? BAD : GOOD, points > 0 ? "+" : "-", points > 0 ? "+" : "-");
 }
 
-/* These replace a pane's own columns while there is a baseline. Each table has only some of them.
+/*
+ * These replace a pane's own columns while there is a baseline. Each table has only some of them.
  */
 static const struct grid_column comparison_columns[] = {
 	{ AT(share_change), "SHARE", 7, .style = BOLD, .is_optional = true },
@@ -63,8 +66,10 @@ void pane_prepare(struct pane *pane)
 	const struct question *answered = &pane->answer->question;
 	struct question question;
 	pane_question(pane, &question);
-	/* An answer for another time or for other tags is shown until the new one is ready. It has
-	 * the right columns, and the caption says what it describes. */
+	/*
+	 * An answer for another time or for other tags is shown until the new one is ready. It has
+	 * the right columns, and the caption says what it describes.
+	 */
 	bool fits = answered->view == question.view &&
 		    answered->query.function == question.query.function &&
 		    answered->query.filter.wait_objects == question.query.filter.wait_objects;

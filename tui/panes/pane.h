@@ -54,9 +54,11 @@ struct pane {
 	bool offers_ptrace; /* There are no samples, but sampling with ptrace could be turned on. */
 };
 
-/* All members but the titles are optional. Without `draw` or `click`, the grid does the work.
+/*
+ * All members but the titles are optional. Without `draw` or `click`, the grid does the work.
  * Unless a comment says otherwise, an operation is called with the store's read lock held, so it
- * must not do I/O. */
+ * must not do I/O.
+ */
 struct pane_type {
 	const char *title, *short_title;
 	const struct grid_format *tables; /* The views that the pane can show, one for each mode. */
@@ -72,8 +74,10 @@ struct pane_type {
 	bool (*has_data)(const struct pane *pane);
 	/* Adjusts the question, which already holds the selection and the current mode's view. */
 	void (*ask)(const struct pane *pane, struct question *question);
-	/* Is called before each operation below, except in a comparison. It may compute a layout
-	 * for the table, or change the grid's format. */
+	/*
+	 * Is called before each operation below, except in a comparison. It may compute a layout
+	 * for the table, or change the grid's format.
+	 */
 	void (*prepare)(struct pane *pane);
 	/* Is called when a link has led to this pane. */
 	void (*open)(struct pane *pane, const struct pane_link *link);
@@ -104,8 +108,10 @@ void pane_prepare(struct pane *pane);
 
 /* For the panes. */
 
-/* Returns the grid's current row, or NULL. It is also NULL in a comparison, whose rows have another
- * type. */
+/*
+ * Returns the grid's current row, or NULL. It is also NULL in a comparison, whose rows have another
+ * type.
+ */
 const void *pane_row(const struct pane *pane);
 /* Switches to another of the type's tables, and resets the grid. */
 void pane_set_mode(struct pane *pane, size_t mode);

@@ -1,5 +1,7 @@
-/* The Snapshot pane: the draw calls or the textures of one rendered frame. Enter shows a draw
- * call's shaders, or a texture's pixels. */
+/*
+ * The Snapshot pane: the draw calls or the textures of one rendered frame. Enter shows a draw
+ * call's shaders, or a texture's pixels.
+ */
 #include "views/graphics/snapshot.h"
 
 #include "tui/panes/pane.h"

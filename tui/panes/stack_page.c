@@ -32,7 +32,8 @@ void stack_page_describe(const struct pane *pane, struct buffer *out)
 		return;
 	buffer_printf(out, "%s (%.0f) %s", text_or_empty(row->task.comm),
 		      number_or_nan(row->task.tid), row->is_holder ? "held the lock" : "waited");
-	/* The threads of one lock have no column for the object, which the caption already names.
+	/*
+	 * The threads of one lock have no column for the object, which the caption already names.
 	 */
 	if (row->object &&
 	    table_column_at(pane->grid.table, offsetof(struct wait_row, object)) >= 0)

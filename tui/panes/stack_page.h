@@ -1,5 +1,7 @@
-/* Lets a pane whose rows are struct wait_row show the call stack of its current row in place of its
- * grid, until the user goes back. The pane's private state must start with a struct stack_page. */
+/*
+ * Lets a pane whose rows are struct wait_row show the call stack of its current row in place of its
+ * grid, until the user goes back. The pane's private state must start with a struct stack_page.
+ */
 #ifndef TUI_PANES_STACK_PAGE_H
 #define TUI_PANES_STACK_PAGE_H
 
@@ -15,7 +17,8 @@ struct stack_page {
 /* Adds a row's call stack, innermost function first. The call site stands out. */
 void lines_add_stack(struct lines *lines, const struct wait_row *row);
 
-/* Ready-made operations. While the page is closed they work on the grid, and Enter opens the page.
+/*
+ * Ready-made operations. While the page is closed they work on the grid, and Enter opens the page.
  */
 void stack_page_draw(struct pane *pane, struct rect area);
 bool stack_page_act(struct pane *pane, enum action action);

@@ -1,5 +1,7 @@
-/* The Threads pane: each thread's time in each state, statistics of its states, its CPUs, or its
- * load. Enter goes to the thread's lane. */
+/*
+ * The Threads pane: each thread's time in each state, statistics of its states, its CPUs, or its
+ * load. Enter goes to the thread's lane.
+ */
 #include "views/waits/threads.h"
 #include "tui/panes/pane.h"
 #include "views/cpu/cpus.h"

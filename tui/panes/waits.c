@@ -1,4 +1,5 @@
-/* The Waits pane: what each thread waited for, and where in the code. Enter shows the call stack.
+/*
+ * The Waits pane: what each thread waited for, and where in the code. Enter shows the call stack.
  */
 #include "base/text.h"
 #include "query/waiting.h"

@@ -1,5 +1,7 @@
-/* What the user has selected: a time, some threads, and which call stacks to look at. The lanes and
- * all the panes share one selection. [main thread] */
+/*
+ * What the user has selected: a time, some threads, and which call stacks to look at. The lanes and
+ * all the panes share one selection. [main thread]
+ */
 #ifndef TUI_STATE_SELECTION_H
 #define TUI_STATE_SELECTION_H
 
@@ -18,16 +20,18 @@ struct filter_step {
 struct selection {
 	const struct query *initial; /* The filters and sort keys from the command line. */
 	struct viewport view;
-	struct span
-		baseline; /* The time that the panes compare with. It is empty if there is none. */
+	/* The time that the panes compare with. It is empty if there is none. */
+	struct span baseline;
 	const uint32_t *tags; /* The ids of the tagged threads and processes. */
 	size_t tag_count;
 	VEC(struct filter_step) steps; /* The last one applies. Undo removes it. */
 	size_t grouping;               /* An index into the table in selection.c. */
 	const char *event;             /* The event whose stacks are shown, as in struct query. */
 	char search[TYPED_BYTES];      /* The text that the user last searched for. */
-	/* Holds the texts and sets that queries point to. Nothing is freed before the end, because
-	 * the worker may still be running an earlier query. */
+	/*
+	 * Holds the texts and sets that queries point to. Nothing is freed before the end, because
+	 * the worker may still be running an earlier query.
+	 */
 	struct arena memory;
 };
 
@@ -52,8 +56,10 @@ bool selection_push_process(struct selection *selection, const struct task *proc
 void selection_apply_grouping(const struct selection *selection, struct query *query, bool is_tree);
 /* Switches to the next grouping, and returns its name. */
 const char *selection_next_grouping(struct selection *selection);
-/* Switches to the next sampled event, then to the stacks of waits, and then to both together.
- * [holds the read lock] */
+/*
+ * Switches to the next sampled event, then to the stacks of waits, and then to both together.
+ * [holds the read lock]
+ */
 void selection_next_event(struct selection *selection, const struct store *store);
 
 #endif

@@ -4,13 +4,17 @@
 #define FINEST_STEP_NS 100
 #define COARSEST_STEP_NS (1000000 * SECOND)
 
-/* The allowed column widths within one power of ten, in tenths. Zooming uses the coarse list.
- * Fitting uses the fine list, which leaves less of the screen unused. */
+/*
+ * The allowed column widths within one power of ten, in tenths. Zooming uses the coarse list.
+ * Fitting uses the fine list, which leaves less of the screen unused.
+ */
 static const int zoom_steps[] = { 10, 20, 50, 0 };
 static const int fit_steps[] = { 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 0 };
 
-/* Returns the smallest step that is at least least_ns, and stores the next smaller step in
- * *below_ns. */
+/*
+ * Returns the smallest step that is at least least_ns, and stores the next smaller step in
+ * *below_ns.
+ */
 static int64_t step_from(const int *steps, int64_t least_ns, int64_t *below_ns)
 {
 	*below_ns = FINEST_STEP_NS;
@@ -38,8 +42,10 @@ static void scroll_to(struct viewport *view, int64_t from_ns)
 	view->from_ns = align(view, MAX(MIN(from_ns, latest_ns), view->run.from_ns));
 }
 
-/* Keeps the cursor inside the run and on the screen. A range that is being chosen follows the
- * cursor. */
+/*
+ * Keeps the cursor inside the run and on the screen. A range that is being chosen follows the
+ * cursor.
+ */
 static void keep_cursor_visible(struct viewport *view)
 {
 	view->cursor_ns = CLAMP(view->cursor_ns, view->run.from_ns, last_moment(view));
@@ -117,7 +123,8 @@ void viewport_zoom(struct viewport *view, bool in)
 	if (!in && shows_all && view->step_ns >= 100 * MS)
 		return;
 	int column = viewport_column(view, view->cursor_ns);
-	/* Zoom in on the middle of the cursor's column, so that the column's contents stay visible.
+	/*
+	 * Zoom in on the middle of the cursor's column, so that the column's contents stay visible.
 	 */
 	if (in && !view->cursor_exact && !view->live)
 		view->cursor_ns = align(view, view->cursor_ns) + view->step_ns / 2;

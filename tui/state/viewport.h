@@ -1,5 +1,7 @@
-/* The part of the time axis that is visible, with the cursor and the selected range. This is pure
- * calculation: it uses neither the store nor curses. */
+/*
+ * The part of the time axis that is visible, with the cursor and the selected range. This is pure
+ * calculation: it uses neither the store nor curses.
+ */
 #ifndef TUI_STATE_VIEWPORT_H
 #define TUI_STATE_VIEWPORT_H
 

@@ -25,8 +25,10 @@ struct worker {
 	struct answer taken;
 	int64_t asked_ns;
 
-	/* The main thread sets it when it asks, and the query thread clears it when no work is
-	 * left. */
+	/*
+	 * The main thread sets it when it asks, and the query thread clears it when no work is
+	 * left.
+	 */
 	atomic_bool is_busy;
 
 	pthread_mutex_t lock; /* Guards all the members below. */

@@ -1,19 +1,23 @@
-/* Runs a pane's queries on a separate thread, so that a slow query never blocks the screen. A query
- * that is no longer wanted is cancelled. [main thread] */
+/*
+ * Runs a pane's queries on a separate thread, so that a slow query never blocks the screen. A query
+ * that is no longer wanted is cancelled. [main thread]
+ */
 #ifndef TUI_STATE_WORKER_H
 #define TUI_STATE_WORKER_H
 
 #include "query/view.h"
 #include "tui/state/viewport.h"
 
-/* Everything that a pane wants computed. Questions are compared as bytes, so zero one before you
- * fill it in. Whatever the query points to must outlive the worker. */
+/*
+ * Everything that a pane wants computed. Questions are compared as bytes, so zero one before you
+ * fill it in. Whatever the query points to must outlive the worker.
+ */
 struct question {
 	const struct view *view;        /* If it is NULL, only the summary is computed. */
 	const struct view *second_view; /* Optional. */
 	struct query query;
-	unsigned
-		generation; /* From sources_generation. It changes when new symbols may be found. */
+	/* From sources_generation. It changes when new symbols may be found. */
+	unsigned generation;
 	struct span baseline; /* If it is not empty, the table is a comparison with this time. */
 };
 
@@ -32,8 +36,10 @@ void worker_free(struct worker *worker);
 /* Returns a descriptor that is readable when a new answer is ready. */
 int worker_fd(const struct worker *worker);
 bool worker_is_busy(struct worker *worker);
-/* Starts on a question if the user has changed it, or if its answer is out of date and a refresh is
- * due. Returns whether it started. [holds the read lock] */
+/*
+ * Starts on a question if the user has changed it, or if its answer is out of date and a refresh is
+ * due. Returns whether it started. [holds the read lock]
+ */
 bool worker_ask(struct worker *worker, const struct question *question,
 		const struct viewport *view);
 /* Waits up to wait_ms for a new answer, which then replaces the one in worker_answer. */

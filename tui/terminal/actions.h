@@ -1,5 +1,7 @@
-/* Lists every action that a key can trigger. The key bindings, the [keys] settings, the help screen
- * and the bar of function keys are all generated from this one table. */
+/*
+ * Lists every action that a key can trigger. The key bindings, the [keys] settings, the help screen
+ * and the bar of function keys are all generated from this one table.
+ */
 #ifndef TUI_TERMINAL_ACTIONS_H
 #define TUI_TERMINAL_ACTIONS_H
 
@@ -10,8 +12,10 @@
 #include "base/map.h"
 #include "base/units.h"
 
-/* Each entry has the action's constant, the name of its setting, its default keys and its help
- * text. An action with an empty help text is left out of the help screen. */
+/*
+ * Each entry has the action's constant, the name of its setting, its default keys and its help
+ * text. An action with an empty help text is left out of the help screen.
+ */
 #define ACTIONS(X)                                                                  \
 	X(LEFT, "left", "Left h", "Cursor left; in a pane, the previous column")    \
 	X(RIGHT, "right", "Right l", "Cursor right; in a pane, the next column")    \
@@ -96,8 +100,10 @@ extern const struct lanetop_option action_options[ACTION_COUNT];
 /* Checks a list of key names, and appends the list to `usual` in the standard spelling. */
 int keys_check(const char *value, struct buffer *usual, struct error *error);
 
-/* An ordinary key is represented by its Unicode code point. The key codes of curses are moved above
- * all code points, so that the two cannot be confused. */
+/*
+ * An ordinary key is represented by its Unicode code point. The key codes of curses are moved above
+ * all code points, so that the two cannot be confused.
+ */
 #define FUNCTION_KEY(code) (0x200000 + (code))
 #define KEY_ESCAPE 27
 

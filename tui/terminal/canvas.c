@@ -12,8 +12,10 @@
 
 #define DEFAULT (-1)
 
-/* How each colour is shown with 256 colours, with 8, and with none. Of the 256, only medium tones
- * are used, because they are readable on both dark and light backgrounds. */
+/*
+ * How each colour is shown with 256 colours, with 8, and with none. Of the 256, only medium tones
+ * are used, because they are readable on both dark and light backgrounds.
+ */
 static const struct {
 	short of_256, of_8;
 	attr_t without;
@@ -54,8 +56,10 @@ void canvas_open(struct canvas *canvas, bool ascii)
 	if ((no_colour && *no_colour) || !has_colors() || start_color() != OK ||
 	    use_default_colors() != OK)
 		return;
-	/* A direct-colour terminal reports more than 256 colours, and shows the numbers above 7 as
-	 * shades of blue. It is therefore treated as having 8 colours. */
+	/*
+	 * A direct-colour terminal reports more than 256 colours, and shows the numbers above 7 as
+	 * shades of blue. It is therefore treated as having 8 colours.
+	 */
 	canvas->colours = COLORS == 256 ? 256 : COLORS >= 8 ? 8 : 0;
 }
 
@@ -113,8 +117,10 @@ static void use_style(struct canvas *canvas, unsigned style)
 		text_colour = 16;
 		back_colour = (short)(colour ? foregrounds[colour].of_256 : 252);
 	} else if (canvas->colours == 256) {
-		/* The terminal's default text colour may be as dark as our background, so a light
-		 * one is used. */
+		/*
+		 * The terminal's default text colour may be as dark as our background, so a light
+		 * one is used.
+		 */
 		text_colour = (short)(background && colour <= BORDER ? (colour ? 248 : 255)
 								     : foregrounds[colour].of_256);
 		back_colour = backgrounds[background].of_256;
@@ -191,8 +197,10 @@ void pen_put(struct pen *pen, unsigned style, const char *text)
 	while (*text) {
 		size_t fitted = shown->size;
 		int more = escape_next(pen->canvas, &text, shown);
-		/* A combining mark at the start is dropped, because it would attach to a character
-		 * that is already on the screen. */
+		/*
+		 * A combining mark at the start is dropped, because it would attach to a character
+		 * that is already on the screen.
+		 */
 		if (width + more > pen_room(pen) || (!width && !more))
 			buffer_truncate(shown, fitted);
 		if (width + more > pen_room(pen))

@@ -1,5 +1,7 @@
-/* Draws text and symbols in named styles, using whatever colours and characters the terminal has.
- * Nothing is written to the terminal before canvas_end_drawing. */
+/*
+ * Draws text and symbols in named styles, using whatever colours and characters the terminal has.
+ * Nothing is written to the terminal before canvas_end_drawing.
+ */
 #ifndef TUI_TERMINAL_CANVAS_H
 #define TUI_TERMINAL_CANVAS_H
 
@@ -41,8 +43,10 @@ struct canvas {
 	struct buffer text;
 };
 
-/* A position on one line of the screen. Each pen function draws at `x` and moves `x` to the right.
- * Nothing is drawn at or beyond `end`. */
+/*
+ * A position on one line of the screen. Each pen function draws at `x` and moves `x` to the right.
+ * Nothing is drawn at or beyond `end`.
+ */
 struct pen {
 	struct canvas *canvas;
 	int y, x, end;
@@ -62,8 +66,10 @@ bool canvas_end_drawing(void);
 /* Makes the next canvas_end_drawing write the whole screen, and not only the changes. */
 void canvas_redraw_all(void);
 
-/* Returns whether the style's background is shown as reverse video. In reverse video, a full block
- * would look empty. */
+/*
+ * Returns whether the style's background is shown as reverse video. In reverse video, a full block
+ * would look empty.
+ */
 bool canvas_reverses(const struct canvas *canvas, unsigned style);
 unsigned state_style(enum state state);
 const char *state_glyph(enum state state, bool ascii);
@@ -94,8 +100,10 @@ void pen_bar(struct pen *pen, unsigned style, double share);
 /* Draws one cell of a picture. The colours of its two halves are 0xRRGGBB, or -1 for none. */
 void pen_dots(struct pen *pen, int32_t upper, int32_t lower);
 int canvas_width(struct canvas *canvas, const char *text);
-/* Returns how many bytes of the text fit on a line of this width. If possible, the line ends at a
- * space. */
+/*
+ * Returns how many bytes of the text fit on a line of this width. If possible, the line ends at a
+ * space.
+ */
 size_t canvas_wrap(struct canvas *canvas, const char *text, int width);
 
 static inline int pen_room(const struct pen *pen)

@@ -46,8 +46,10 @@ static _Noreturn void watch_parent(int pipe_fd)
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	prctl(PR_SET_NAME, "tty-guard");
-	/* The child closes all other descriptors. Otherwise it would keep our perf events alive, or
-	 * hold open a pipe whose reader is waiting for the end. */
+	/*
+	 * The child closes all other descriptors. Otherwise it would keep our perf events alive, or
+	 * hold open a pipe whose reader is waiting for the end.
+	 */
 	guard.tty_fd = fcntl(guard.tty_fd, F_DUPFD, STDERR_FILENO + 1);
 	dup2(pipe_fd, STDIN_FILENO);
 	guard.tty_fd = dup2(guard.tty_fd, STDERR_FILENO);

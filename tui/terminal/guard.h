@@ -1,12 +1,16 @@
-/* Restores the terminal however lanetop ends. After a crash, the signal handler restores it. After
- * any other fatal signal, including SIGKILL, a small child process does. */
+/*
+ * Restores the terminal however lanetop ends. After a crash, the signal handler restores it. After
+ * any other fatal signal, including SIGKILL, a small child process does.
+ */
 #ifndef TUI_TERMINAL_GUARD_H
 #define TUI_TERMINAL_GUARD_H
 
 #include <termios.h>
 
-/* Call this while the terminal is in the screen's mode. `reset` holds the escape sequences that
- * switch the terminal back. */
+/*
+ * Call this while the terminal is in the screen's mode. `reset` holds the escape sequences that
+ * switch the terminal back.
+ */
 void guard_arm(int tty_fd, const struct termios *original, const char *reset);
 void guard_disarm(void);
 

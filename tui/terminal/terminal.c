@@ -16,8 +16,10 @@
 
 #include <term.h> /* This comes last, because it defines macros such as "columns". */
 
-/* curses reports mouse drags on only a few terminal types, so this file turns the mouse on and
- * decodes its events itself. */
+/*
+ * curses reports mouse drags on only a few terminal types, so this file turns the mouse on and
+ * decodes its events itself.
+ */
 #define MOUSE_ON "\033[?1000h\033[?1002h\033[?1006h"
 #define MOUSE_OFF "\033[?1006l\033[?1002l\033[?1000l"
 #define KEY_MOUSE_SGR (KEY_MAX + 1000)
@@ -25,8 +27,10 @@
 #define KEY_ACK (KEY_MAX + 1002)
 #define REST_OF_SEQUENCE_MS 200
 
-/* ssh and adb can buffer megabytes of output, so only a reply from the terminal itself proves that
- * a screen update has arrived. The "device status report" serves as this acknowledgement. */
+/*
+ * ssh and adb can buffer megabytes of output, so only a reply from the terminal itself proves that
+ * a screen update has arrived. The "device status report" serves as this acknowledgement.
+ */
 #define REQUEST_ACK "\033[5n"
 #define ACK "\033[0n"
 #define MAX_MISSING_ACKS 2
@@ -43,8 +47,10 @@ static bool can_move_cursor(const char *type)
 	return can;
 }
 
-/* Returns the terminal type to use. If terminfo does not know TERM, the terminal is most likely
- * compatible with xterm. */
+/*
+ * Returns the terminal type to use. If terminfo does not know TERM, the terminal is most likely
+ * compatible with xterm.
+ */
 static const char *usable_type(void)
 {
 	const char *types[] = { getenv("TERM"), "xterm", "vt100" };
@@ -75,8 +81,10 @@ int terminal_check(struct error *error)
 	return 0;
 }
 
-/* Terminals often send key sequences that differ from their terminfo entry, so the common ones are
- * added. */
+/*
+ * Terminals often send key sequences that differ from their terminfo entry, so the common ones are
+ * added.
+ */
 static void define_usual_keys(void)
 {
 	static const struct {
@@ -119,8 +127,10 @@ static void take_over(struct terminal *terminal)
 	guard_arm(fileno(terminal->in), &terminal->original, buffer_text(&reset));
 }
 
-/* Reads the acknowledgements that are still on their way. Otherwise the shell would receive them as
- * typed input. */
+/*
+ * Reads the acknowledgements that are still on their way. Otherwise the shell would receive them as
+ * typed input.
+ */
 static void await_acks(struct terminal *terminal)
 {
 	struct pollfd keys = { fileno(terminal->in), POLLIN, 0 };
@@ -208,8 +218,10 @@ static struct input mouse_input(int button, int x, int y, bool released)
 	return input;
 }
 
-/* Reads the rest of a mouse event. The SGR form is "button;x;y" followed by M or m. The older X10
- * form is three bytes, each with 32 added. */
+/*
+ * Reads the rest of a mouse event. The SGR form is "button;x;y" followed by M or m. The older X10
+ * form is three bytes, each with 32 added.
+ */
 static struct input read_mouse(bool sgr)
 {
 	int numbers[3] = { 0 };

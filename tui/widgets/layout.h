@@ -1,5 +1,7 @@
-/* Divides the screen into its regions. The result depends only on the screen's size and the user's
- * preferences. */
+/*
+ * Divides the screen into its regions. The result depends only on the screen's size and the user's
+ * preferences.
+ */
 #ifndef TUI_WIDGETS_LAYOUT_H
 #define TUI_WIDGETS_LAYOUT_H
 

@@ -43,8 +43,10 @@ bool list_matches(const char *text, const char *typed)
 	return strcasestr(text, typed) != NULL;
 }
 
-/* Returns how far the search must go to reach a row. A row behind the start gives a negative
- * number, which becomes very large as an unsigned one, so the search wraps around. */
+/*
+ * Returns how far the search must go to reach a row. A row behind the start gives a negative
+ * number, which becomes very large as an unsigned one, so the search wraps around.
+ */
 static unsigned distance(const struct row_search *search, int row)
 {
 	return (unsigned)(search->direction < 0 ? search->from - 1 - row

@@ -21,12 +21,14 @@ bool list_scroll(struct list *list, enum action action);
 /* Returns whether the text contains what the user typed, ignoring case. "" always matches. */
 bool list_matches(const char *text, const char *typed);
 
-/* Finds the next match in a list, wrapping around at the ends. Offer it every row that matches;
- * `best` is then the nearest one to `from` in the chosen direction. */
+/*
+ * Finds the next match in a list, wrapping around at the ends. Offer it every row that matches;
+ * `best` is then the nearest one to `from` in the chosen direction.
+ */
 struct row_search {
 	int from;
-	int direction; /* 1 is forwards and -1 is backwards. 0 is forwards, starting with `from`
-			  itself. */
+	/* 1 is forwards and -1 is backwards. 0 is forwards, starting with `from` itself. */
+	int direction;
 	bool found;
 	int best;
 };

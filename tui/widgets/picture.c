@@ -1,4 +1,5 @@
-/* Draws, pans and zooms a texture. Each cell of the terminal shows two dots, one above the other.
+/*
+ * Draws, pans and zooms a texture. Each cell of the terminal shows two dots, one above the other.
  */
 #include "tui/widgets/picture.h"
 

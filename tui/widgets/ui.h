@@ -1,5 +1,7 @@
-/* What every part of the screen uses to talk to the user: the canvas, the names of the keys, the
- * message on the status line, and the prompt. [main thread] */
+/*
+ * What every part of the screen uses to talk to the user: the canvas, the names of the keys, the
+ * message on the status line, and the prompt. [main thread]
+ */
 #ifndef TUI_WIDGETS_UI_H
 #define TUI_WIDGETS_UI_H
 

@@ -1,5 +1,7 @@
-/* Splits CPU time into useful work and overhead: spinning, yielding and lock calls. [holds the read
- * lock] */
+/*
+ * Splits CPU time into useful work and overhead: spinning, yielding and lock calls. [holds the read
+ * lock]
+ */
 #ifndef QUERY_STACKS_CPU_WORK_H
 #define QUERY_STACKS_CPU_WORK_H
 
@@ -16,8 +18,10 @@ struct cpu_work {
 	const char *event; /* NULL if no clock was sampled */
 	double cpu_ns, overhead_ns;
 	double sampled_overhead_ns; /* The rest of the overhead is inferred from unsampled time. */
-	/* The functions with the most useful time and the most overhead, and the caller of the most
-	 * overhead. */
+	/*
+	 * The functions with the most useful time and the most overhead, and the caller of the most
+	 * overhead.
+	 */
 	struct top_function useful, overhead, overhead_caller;
 };
 

@@ -1,5 +1,7 @@
-/* Adds up the samples of a range by thread and stack. Every view of stacks starts here. [holds the
- * read lock] */
+/*
+ * Adds up the samples of a range by thread and stack. Every view of stacks starts here. [holds the
+ * read lock]
+ */
 #ifndef QUERY_STACKS_PROFILE_H
 #define QUERY_STACKS_PROFILE_H
 

@@ -15,7 +15,8 @@ struct running_count {
 
 	/* The caller sets the rest. The callbacks return false if memory ran out. */
 
-	/* Optional: gets each stretch in which the counts did not change, if any state was known.
+	/*
+	 * Optional: gets each stretch in which the counts did not change, if any state was known.
 	 */
 	bool (*passed)(const struct running_count *count, int64_t ns);
 	/* If `event` is not NULL, `sampled` gets each sample of that event. */

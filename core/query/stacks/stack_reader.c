@@ -6,7 +6,8 @@
 /* This is more than any unwinder gives. A damaged file could claim millions. */
 #define DEEPEST_STACK 16384
 
-/* Names can be long, and many locations share them, so a name is hashed only once for each pointer.
+/*
+ * Names can be long, and many locations share them, so a name is hashed only once for each pointer.
  */
 static bool find_function(struct stack_reader *reader, const char *dso_path, const char *symbol,
 			  struct named_frame *frame)
@@ -39,8 +40,10 @@ static int32_t living_pid(const struct store *store)
 	return newest && newest->def.end_ns == FOREVER ? newest->def.pid : 0;
 }
 
-/* Asks the debug information for lines and inlined functions. NULL if it has nothing, or is not
- * needed. */
+/*
+ * Asks the debug information for lines and inlined functions. NULL if it has nothing, or is not
+ * needed.
+ */
 static const struct source_sites *look_up(const struct stack_reader *reader,
 					  struct location location)
 {
@@ -209,7 +212,8 @@ const struct named_frame *stack_call_site(const struct stack_reader *reader)
 	return best;
 }
 
-/* The search ends at the program's own code: a spin lock that is further out has called real work.
+/*
+ * The search ends at the program's own code: a spin lock that is further out has called real work.
  */
 const struct named_frame *stack_overhead_frame(const struct stack_reader *reader)
 {

@@ -24,8 +24,8 @@ struct named_frame {
 	uint32_t function; /* an index into the reader's functions */
 	int line;
 	const char *file; /* NULL if it is not known */
-	struct frame_traits
-		traits; /* If it is inlined, the frame that follows is the one it lies in. */
+	/* If it is inlined, the frame that follows is the one it lies in. */
+	struct frame_traits traits;
 };
 
 /* Set the first three members, and zero the rest. */

@@ -28,8 +28,10 @@ static double sampled_ns(const struct query *query, const struct track *track, c
 	return sum.ns;
 }
 
-/* The kernel's total is read only now and then, so it is compared with the samples between two
- * readings. */
+/*
+ * The kernel's total is read only now and then, so it is compared with the samples between two
+ * readings.
+ */
 static double unsampled_by_total(const struct store *store, const struct query *query,
 				 const char *event)
 {
@@ -72,8 +74,10 @@ static bool unsampled_of_thread(const struct query *query, const struct task *th
 	return usage.known;
 }
 
-/* Time that a hypervisor stole was never the program's. It is known only for all threads together,
- * so each thread loses the same share. */
+/*
+ * Time that a hypervisor stole was never the program's. It is known only for all threads together,
+ * so each thread loses the same share.
+ */
 static double share_not_stolen(const struct store *store, const struct query *query,
 			       const char *event)
 {

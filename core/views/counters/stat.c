@@ -18,7 +18,8 @@ static const struct column columns[] = {
 	COLUMN(comment, TEXT, COLUMN_WIDE),
 };
 
-/* The metric that is shown beside an event is the first one whose formula begins with that event.
+/*
+ * The metric that is shown beside an event is the first one whose formula begins with that event.
  */
 static const struct track *metric_beside(const struct store *store, const struct counts *counts,
 					 const struct track *event)

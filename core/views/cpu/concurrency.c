@@ -76,7 +76,8 @@ int concurrency_tabulate(const struct store *store, const struct query *query,
 	int err = grow_to(&histogram, (size_t)CLAMP(cpus, 0, MOST_EMPTY_ROWS))
 			  ? running_count_scan(store, query, &count)
 			  : -ENOMEM;
-	/* The overhead that was inferred from unsampled time is spread like the sampled overhead.
+	/*
+	 * The overhead that was inferred from unsampled time is spread like the sampled overhead.
 	 */
 	double scale =
 		work->sampled_overhead_ns > 0 ? work->overhead_ns / work->sampled_overhead_ns : 0;

@@ -12,8 +12,8 @@ struct spot {
 	struct named_frame frame;
 	int64_t samples;
 	double self, total, overhead;
-	const struct weighed_stack
-		*counted_in; /* A recursive function counts once for each stack. */
+	/* A recursive function counts once for each stack. */
+	const struct weighed_stack *counted_in;
 };
 
 struct ranking {
@@ -52,8 +52,10 @@ static bool add_stack(void *user, const struct weighed_stack *weighed)
 	double overhead = !weighed->wait && stack_overhead_frame(reader) ? weighed->weight : 0;
 	ranking->whole += weighed->weight;
 	ranking->overhead += overhead;
-	/* If a filter leaves out an inlined function, its time goes to the function that it lies
-	 * in. */
+	/*
+	 * If a filter leaves out an inlined function, its time goes to the function that it lies
+	 * in.
+	 */
 	const struct named_frame *leaf = reader->stack.items;
 	while (leaf->traits.is_inlined && !function_of(reader, *leaf)->chosen)
 		leaf++;

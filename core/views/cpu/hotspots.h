@@ -1,4 +1,5 @@
-/* The view hotspots: where the samples fell, grouped by any of thread, module, function and line.
+/*
+ * The view hotspots: where the samples fell, grouped by any of thread, module, function and line.
  */
 #ifndef VIEWS_CPU_HOTSPOTS_H
 #define VIEWS_CPU_HOTSPOTS_H

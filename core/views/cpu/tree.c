@@ -95,8 +95,10 @@ static int by_total(const void *left, const void *right, void *user)
 				      : ORDER(a->path, b->path);
 }
 
-/* Adds up the totals, and links the heaviest branches, as many as the limits allow, to their
- * parents. */
+/*
+ * Adds up the totals, and links the heaviest branches, as many as the limits allow, to their
+ * parents.
+ */
 static int link_branches(struct tree *tree, const struct query *query, size_t *omitted)
 {
 	struct branch *branches = tree->branches.items;

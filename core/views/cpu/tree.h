@@ -1,5 +1,7 @@
-/* The view tree: the call tree, from the roots down or from the leaves up. Each row comes before
- * its children. */
+/*
+ * The view tree: the call tree, from the roots down or from the leaves up. Each row comes before
+ * its children.
+ */
 #ifndef VIEWS_CPU_TREE_H
 #define VIEWS_CPU_TREE_H
 

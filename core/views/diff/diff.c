@@ -30,7 +30,8 @@ struct comparison {
 	GROUPS(struct pair) pairs;
 };
 
-/* A measure that has the same name on both sides is matched by that, and any other by its likeness.
+/*
+ * A measure that has the same name on both sides is matched by that, and any other by its likeness.
  */
 static bool match(struct comparison *comparison)
 {
@@ -158,8 +159,10 @@ static void add_notes(const struct comparison *comparison, struct table *table)
 				   *note);
 }
 
-/* Whether the event that a query means on one side is a clock. Copies its name, or "" if there is
- * none. */
+/*
+ * Whether the event that a query means on one side is a clock. Copies its name, or "" if there is
+ * none.
+ */
 static bool find_event(const struct query *query, struct side side, char *name, size_t name_bytes)
 {
 	store_lock_read(side.store);

@@ -1,4 +1,5 @@
-/* Says what changed between two tables of one view: of two recordings, or of two ranges of one run.
+/*
+ * Says what changed between two tables of one view: of two recordings, or of two ranges of one run.
  */
 #ifndef VIEWS_DIFF_DIFF_H
 #define VIEWS_DIFF_DIFF_H
@@ -18,8 +19,8 @@ struct diff_row {
 		double real;
 	} before, after, change;
 	double change_pct, before_pct, after_pct, share_change;
-	int64_t noise; /* 1 if sampling alone could explain the change; unknown if nothing was
-			  sampled */
+	/* 1 if sampling alone could explain the change; unknown if nothing was sampled */
+	int64_t noise;
 };
 
 /*

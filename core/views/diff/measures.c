@@ -33,8 +33,10 @@ static void add(struct measures *measures, struct measure measure)
 	sum->variance += measure.variance;
 }
 
-/* Compilers name their copies of a function differently in each build: "f.isra.0", "f() [clone
- * .cold]". */
+/*
+ * Compilers name their copies of a function differently in each build: "f.isra.0", "f() [clone
+ * .cold]".
+ */
 static uint64_t hash_without_clone(uint64_t seed, const char *symbol)
 {
 	static const char *const marks[] = { " [clone .", ".isra.",     ".constprop.", ".part.",
@@ -91,8 +93,10 @@ static void from_hotspots(struct measures *measures, const struct query *query, 
 	}
 }
 
-/* Threads are matched by name. A main thread has the name of its program, which a rebuild may
- * change. */
+/*
+ * Threads are matched by name. A main thread has the name of its program, which a rebuild may
+ * change.
+ */
 static void from_threads(struct measures *measures, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = { COMM_COLUMN, COLUMN(state, TEXT, COLUMN_KEY) };

@@ -31,7 +31,8 @@ void rule_deadlock(struct findings *findings)
 		    row->is_join ? "the end of" : text_or_empty(row->object),
 		    row->is_join ? "" : ", held by", text_or_empty(row->holder),
 		    (int)row->holder_tid);
-		/* These threads will never do anything else, so the finding gets the largest share.
+		/*
+		 * These threads will never do anything else, so the finding gets the largest share.
 		 */
 		if (!next || next->cycle != row->cycle)
 			finding_add(findings, "deadlock", 100, &view_deadlocks, NULL);

@@ -36,7 +36,8 @@ static int add_concurrency(const struct store *store, const struct query *query,
 	return err || !table_failed(&table) ? err : -ENOMEM;
 }
 
-/* A thread sleeps uninterruptibly when it waits for a disk. In any other I/O it may just be idle.
+/*
+ * A thread sleeps uninterruptibly when it waits for a disk. In any other I/O it may just be idle.
  */
 static bool waits_for_disk(const struct store *store, const struct query *query, int32_t tid)
 {

@@ -15,8 +15,10 @@ struct evidence {
 	double state_ns[STATE_NONE];
 	double lock_ns;
 	double io_ns; /* only the waiting for I/O that held the program up */
-	/* "Thread time": the time in which threads were running, runnable, or waiting for a lock or
-	 * for I/O. */
+	/*
+	 * "Thread time": the time in which threads were running, runnable, or waiting for a lock or
+	 * for I/O.
+	 */
 	double thread_ns;
 
 	/* These are parts of the range. A thread is active while it is running or runnable. */

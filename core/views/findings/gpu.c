@@ -1,5 +1,7 @@
-/* Finds a GPU that is the limit, or one that is left without work. The shares are shares of the
- * range. */
+/*
+ * Finds a GPU that is the limit, or one that is left without work. The shares are shares of the
+ * range.
+ */
 #include "query/waiting.h"
 #include "views/findings/rule.h"
 #include "views/waits/waits.h"
@@ -19,7 +21,8 @@ struct gpu_load {
 	int64_t idle_from_ns, idle_to_ns; /* the longest idle stretch */
 };
 
-/* The target's use of a GPU, or NaN. The names of one GPU's counters all start with the same word.
+/*
+ * The target's use of a GPU, or NaN. The names of one GPU's counters all start with the same word.
  */
 static double own_use_pct(const struct store *store, const struct query *query,
 			  const struct track *busy)
@@ -80,8 +83,10 @@ static void say_longest_wait(struct findings *findings, const struct query *quer
 	table_free(&waits);
 }
 
-/* Says what the threads did in the GPU's longest idle stretch, or in the whole range if `gaps` is
- * NULL. */
+/*
+ * Says what the threads did in the GPU's longest idle stretch, or in the whole range if `gaps` is
+ * NULL.
+ */
 static void say_what_threads_did(struct findings *findings, const struct gpu_load *gaps)
 {
 	struct query idle = *findings->query;
@@ -122,8 +127,10 @@ static void check_gpu(struct findings *findings, const struct track *track)
 	}
 	bool has_gaps = finding_matters(findings, load.busy_ns, 0, 0) &&
 			finding_matters(findings, load.idle_ns, IDLE_SHARE, load.known_ns);
-	/* A driver's average hides short gaps. They show as a GPU with spare time beside a busy
-	 * CPU. */
+	/*
+	 * A driver's average hides short gaps. They show as a GPU with spare time beside a busy
+	 * CPU.
+	 */
 	bool has_short_gaps = own_pct >= LEAST_OWN_USE_PCT && load.mean_pct <= SLACK_PCT &&
 			      !store_is_wide(findings->store) &&
 			      finding_matters(findings, findings->evidence->state_ns[STATE_RUNNING],

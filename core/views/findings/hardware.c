@@ -5,8 +5,10 @@
 #define LEAST_NS (20 * MS)
 #define LOW_IPC 1.0
 
-/* The first sign that holds is reported. Those that are not from the top-down split also need a low
- * IPC. */
+/*
+ * The first sign that holds is reported. Those that are not from the top-down split also need a low
+ * IPC.
+ */
 static const struct sign {
 	const char *metric;
 	double least;

@@ -1,5 +1,7 @@
-/* Finds janky frames, and their cause: what the program did in them, compared with the usual
- * frames. */
+/*
+ * Finds janky frames, and their cause: what the program did in them, compared with the usual
+ * frames.
+ */
 #include "query/splice.h"
 #include "query/tracks.h"
 #include "views/cpu/hotspots.h"
@@ -24,8 +26,8 @@ struct jank {
 	struct findings *findings;
 	struct frame_set janky, usual;
 	const struct rendered_frame *worst;
-	double scale; /* turns a figure of the usual frames into one of as many frames as are janky
-		       */
+	/* turns a figure of the usual frames into one of as many frames as are janky */
+	double scale;
 	double late_ns; /* how much longer the janky frames took than that many usual ones */
 };
 

@@ -1,5 +1,7 @@
-/* A row of the view findings, which has a few plain sentences on where the time went, with the
- * largest share first. */
+/*
+ * A row of the view findings, which has a few plain sentences on where the time went, with the
+ * largest share first.
+ */
 #ifndef VIEWS_FINDINGS_ROW_H
 #define VIEWS_FINDINGS_ROW_H
 

@@ -2,7 +2,8 @@
 #include "query/usage.h"
 #include "views/findings/rule.h"
 
-/* A cgroup's counters are named "... of PATH". Returns " PATH", or "" for the target's own cgroup.
+/*
+ * A cgroup's counters are named "... of PATH". Returns " PATH", or "" for the target's own cgroup.
  */
 static const char *cgroup_of(const struct track *track)
 {

@@ -1,11 +1,14 @@
-/* The views of a snapshot: draws, shaders, textures and arrays. Each has a row for every part of
- * one kind. */
+/*
+ * The views of a snapshot: draws, shaders, textures and arrays. Each has a row for every part of
+ * one kind.
+ */
 #ifndef VIEWS_GRAPHICS_DRAWS_H
 #define VIEWS_GRAPHICS_DRAWS_H
 
 #include "views/views.h"
 
-/* Each view sets only the members that it has columns for. They are named like the parts' fields.
+/*
+ * Each view sets only the members that it has columns for. They are named like the parts' fields.
  */
 struct snapshot_row {
 	int64_t frame, draw, program, texture, array;

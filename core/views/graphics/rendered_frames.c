@@ -26,8 +26,10 @@ static const struct track *passes_of(const struct track *frames)
 	return NULL;
 }
 
-/* Adds the passes to the frames from `frame` to `last`. Both are in the order of the frames'
- * numbers. */
+/*
+ * Adds the passes to the frames from `frame` to `last`. Both are in the order of the frames'
+ * numbers.
+ */
 static void add_passes(const struct track *passes, struct rendered_frame *frame,
 		       const struct rendered_frame *last)
 {

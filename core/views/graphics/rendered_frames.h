@@ -1,5 +1,7 @@
-/* Reads the frames that a graphics program rendered. A frame belongs to the range in which it
- * begins. [holds the read lock] */
+/*
+ * Reads the frames that a graphics program rendered. A frame belongs to the range in which it
+ * begins. [holds the read lock]
+ */
 #ifndef VIEWS_GRAPHICS_RENDERED_FRAMES_H
 #define VIEWS_GRAPHICS_RENDERED_FRAMES_H
 

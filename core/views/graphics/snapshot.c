@@ -49,8 +49,10 @@ static bool is_better(int64_t end_ns, int64_t best_ns, int64_t to_ns)
 	return best_ns < to_ns ? end_ns >= best_ns && end_ns < to_ns : end_ns < best_ns;
 }
 
-/* Returns the chosen snapshot's first part. A snapshot arrives a moment after its frame, perhaps
- * after the run's end. */
+/*
+ * Returns the chosen snapshot's first part. A snapshot arrives a moment after its frame, perhaps
+ * after the run's end.
+ */
 static struct cursor choose(const struct store *store, const struct query *query)
 {
 	struct query any_time = { 0, FOREVER, .filter = query->filter };

@@ -21,7 +21,8 @@ int snapshot_find(const struct store *store, const struct query *query, struct s
 		  struct table *notes);
 void snapshot_free(struct snapshot *snapshot);
 bool snapshot_exists(const struct store *store);
-/* The index of the first part of a kind at or after `from`. If there is none, the number of parts.
+/*
+ * The index of the first part of a kind at or after `from`. If there is none, the number of parts.
  */
 size_t snapshot_next(const struct snapshot *snapshot, size_t from, const char *kind);
 #define SNAPSHOT_EACH(index, snapshot, kind)                                                     \
@@ -29,8 +30,10 @@ size_t snapshot_next(const struct snapshot *snapshot, size_t from, const char *k
 	     (index) = snapshot_next(snapshot, (index) + 1, kind))
 /* Appends a part's content. */
 void snapshot_content(const struct snapshot *snapshot, size_t index, struct buffer *out);
-/* Fills `pixels` with a texture's pixels, as RGBA. Returns false if the snapshot does not have
- * them. */
+/*
+ * Fills `pixels` with a texture's pixels, as RGBA. Returns false if the snapshot does not have
+ * them.
+ */
 bool snapshot_pixels(const struct snapshot *snapshot, size_t index, struct buffer *pixels);
 
 struct field_text {

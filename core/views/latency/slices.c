@@ -1,5 +1,7 @@
-/* The view slices: every thread state, and every slice of other plugins, in time order and cut to
- * the range. */
+/*
+ * The view slices: every thread state, and every slice of other plugins, in time order and cut to
+ * the range.
+ */
 #include <math.h>
 
 #include "query/track_merge.h"

@@ -28,8 +28,10 @@ static const struct column columns[] = {
 	COLUMN(target, TEXT),
 };
 
-/* Takes the best source there is: exact thread states, the kernel's total, estimated states, or
- * samples. */
+/*
+ * Takes the best source there is: exact thread states, the kernel's total, estimated states, or
+ * samples.
+ */
 static struct usage cpu_used(const struct store *store, const struct query *query,
 			     const struct profile *profile, bool lost_events)
 {

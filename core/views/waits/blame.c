@@ -56,8 +56,10 @@ struct holder holder_at(const struct task *process, uint64_t address, int64_t ti
 	return (struct holder){ 0 };
 }
 
-/* Whether the holder is itself still waiting: the lock was handed to it, and it has not woken up
- * yet. */
+/*
+ * Whether the holder is itself still waiting: the lock was handed to it, and it has not woken up
+ * yet.
+ */
 static bool waits_itself(const struct task *thread, const struct row *step)
 {
 	VEC_EACH(track, &thread->tracks) {

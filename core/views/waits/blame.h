@@ -1,4 +1,5 @@
-/* Blames the time that threads waited for a lock on the threads that held it. [holds the read lock]
+/*
+ * Blames the time that threads waited for a lock on the threads that held it. [holds the read lock]
  */
 #ifndef VIEWS_WAITS_BLAME_H
 #define VIEWS_WAITS_BLAME_H

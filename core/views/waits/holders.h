@@ -1,5 +1,7 @@
-/* The view holders: who held each lock while others waited, and where they unlocked it. [holds the
- * read lock] */
+/*
+ * The view holders: who held each lock while others waited, and where they unlocked it. [holds the
+ * read lock]
+ */
 #ifndef VIEWS_WAITS_HOLDERS_H
 #define VIEWS_WAITS_HOLDERS_H
 

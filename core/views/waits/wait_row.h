@@ -1,5 +1,7 @@
-/* The row of the views waits, holders, locks, deadlocks and lock_threads. Each shows some of its
- * members. */
+/*
+ * The row of the views waits, holders, locks, deadlocks and lock_threads. Each shows some of its
+ * members.
+ */
 #ifndef VIEWS_WAITS_WAIT_ROW_H
 #define VIEWS_WAITS_WAIT_ROW_H
 
@@ -10,11 +12,11 @@
 struct call_path {
 	const struct call_path_frame {
 		const char *name;
-		bool is_own_code; /* It is a named function of the program, and is not start-up
-				     code. */
-	} * frames;               /* innermost first */
-	size_t depth;             /* 0 if the stack is not known */
-	size_t site; /* the index of the call site; `depth` if it is not among the frames */
+		/* It is a named function of the program, and is not start-up code. */
+		bool is_own_code;
+	} * frames;   /* innermost first */
+	size_t depth; /* 0 if the stack is not known */
+	size_t site;  /* the index of the call site; `depth` if it is not among the frames */
 };
 
 struct wait_row {
@@ -27,8 +29,8 @@ struct wait_row {
 	struct call_path path;
 	int64_t wait_ns; /* For a holder, this is the waiting that it is blamed for. */
 	int64_t waits, max_wait_ns;
-	double share_pct; /* of all waiting for the lock; for a lock, the share of its worst holder
-			   */
+	/* of all waiting for the lock; for a lock, the share of its worst holder */
+	double share_pct;
 	int64_t holder_tid;
 	const char *holder, *holder_site;
 	int64_t cycle, start_ns; /* of a deadlock */

@@ -1,5 +1,7 @@
-/* Adds up waiting time, first by group and stack, and then by group and call site. [holds the read
- * lock] */
+/*
+ * Adds up waiting time, first by group and stack, and then by group and call site. [holds the read
+ * lock]
+ */
 #ifndef VIEWS_WAITS_WAIT_TOTALS_H
 #define VIEWS_WAITS_WAIT_TOTALS_H
 
@@ -30,13 +32,17 @@ struct wait_totals {
 
 /* These return false if memory ran out. */
 bool wait_totals_add(struct wait_totals *totals, const struct wait_total *total);
-/* Merges the stacks of each call site, applies the filters on code, and sorts by time, longest
- * first. */
+/*
+ * Merges the stacks of each call site, applies the filters on code, and sorts by time, longest
+ * first.
+ */
 bool wait_totals_by_site(struct wait_totals *totals);
 void wait_totals_free(struct wait_totals *totals);
 
-/* The row for a total. Its texts are valid until the lock is released, or lie in the table's
- * memory. */
+/*
+ * The row for a total. Its texts are valid until the lock is released, or lie in the table's
+ * memory.
+ */
 struct wait_row wait_totals_row(struct wait_totals *totals, const struct wait_total *total,
 				struct table *table);
 /* Marks a table's figures as estimates if they are, and adds a note if no waits were collected. */
