@@ -1,10 +1,7 @@
 /* --app: profiles an Android app. Without root, that takes a copy of lanetop running as the app. */
-#ifndef CLI_APP_H
-#define CLI_APP_H
+#pragma once
 
 #include "cli/options/options.h"
 
 /* Runs the chosen command for the app. `arguments` are passed on to the copy, if one is needed. */
 int command_for_app(struct options *options, char *const *arguments, struct error *error);
-
-#endif

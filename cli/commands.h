@@ -1,10 +1,7 @@
 /* The table of lanetop's commands. */
-#ifndef CLI_COMMANDS_H
-#define CLI_COMMANDS_H
+#pragma once
 
 #include "cli/options/options.h"
 
 /* The first entry is lanetop without a command word. The last entry is zeroed. */
 extern const struct command commands[];
-
-#endif

@@ -1,9 +1,6 @@
 /* lanetop --headless and lanetop stat: print views of a live run, at its end or at intervals. */
-#ifndef CLI_HEADLESS_H
-#define CLI_HEADLESS_H
+#pragma once
 
 #include "cli/options/options.h"
 
 int run_headless(struct options *options, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* What lanetop says on stderr: warnings, and a line of progress. */
-#ifndef CLI_MESSAGES_H
-#define CLI_MESSAGES_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -22,5 +21,3 @@ struct progress {
 bool progress_is_due(struct progress *progress, int64_t elsewhere_ns);
 void progress_show(struct progress *progress, const char *format, ...) PRINTF_LIKE(2);
 void progress_clear(struct progress *progress);
-
-#endif

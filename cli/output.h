@@ -1,6 +1,5 @@
 /* Prints a command's tables in the chosen format, to stdout or to the file that -o names. */
-#ifndef CLI_OUTPUT_H
-#define CLI_OUTPUT_H
+#pragma once
 
 #include "cli/options/options.h"
 #include "export/replacement.h"
@@ -30,5 +29,3 @@ int output_views(struct output *output, struct session *session, int64_t from_ns
 struct query output_query(const struct output *output, const struct session *session);
 /* Prints a note on stderr, unless the user has already been shown the same note. */
 void output_warn(struct output *output, const char *note);
-
-#endif

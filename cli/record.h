@@ -1,9 +1,6 @@
 /* lanetop record: writes a recording, and shows no views. */
-#ifndef CLI_RECORD_H
-#define CLI_RECORD_H
+#pragma once
 
 #include "cli/options/options.h"
 
 int command_record(struct options *options, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the commands that collect have in common: starting a run, and following it to its end. */
-#ifndef CLI_RUN_H
-#define CLI_RUN_H
+#pragma once
 
 #include "cli/options/options.h"
 
@@ -28,5 +27,3 @@ typedef int period_handler(void *user, int64_t from_ns, int64_t to_ns, struct er
  */
 int run_in_periods(struct session *session, const struct options *options, int64_t period_ns,
 		   period_handler *handle, void *user, struct error *error);
-
-#endif

@@ -2,8 +2,7 @@
  * The settings from the built-in presets, the settings files and the flags, and the rules for
  * which of them wins. lanetop.ini(5) describes the settings.
  */
-#ifndef CONFIG_CONFIG_H
-#define CONFIG_CONFIG_H
+#pragma once
 
 #include "base/buffer.h"
 #include "scheduler/registry.h"
@@ -77,5 +76,3 @@ const char *config_value(const struct config *config, const char *section,
 const char *config_text(const struct config *config, const char *key);
 int64_t config_number(const struct config *config, const char *key);
 extern const struct section config_main_section;
-
-#endif

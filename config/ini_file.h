@@ -1,6 +1,5 @@
 /* Reads and writes the INI syntax that lanetop.ini(5) describes. */
-#ifndef CONFIG_INI_FILE_H
-#define CONFIG_INI_FILE_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -16,5 +15,3 @@ int ini_file_read(const char *path, ini_visitor *visit, void *user, struct error
  * ini_file_read does not turn back into the characters.
  */
 void ini_file_add_value(struct buffer *out, const char *value);
-
-#endif

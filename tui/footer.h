@@ -1,6 +1,5 @@
 /* The two lines at the bottom of the screen: the status line and the bar of function keys. */
-#ifndef TUI_FOOTER_H
-#define TUI_FOOTER_H
+#pragma once
 
 #include "tui/widgets/ui.h"
 
@@ -25,5 +24,3 @@ struct key_bar {
 struct key_bar footer_draw_keys(struct pen pen, const struct keymap *keymap, bool is_live);
 /* Returns the action in a column of the bar, or ACTION_COUNT. */
 enum action footer_action_at(const struct key_bar *key_bar, int x);
-
-#endif

@@ -2,8 +2,7 @@
  * The title line: the target, the state of the run, and what the run has lost and cost. [holds the
  * read lock]
  */
-#ifndef TUI_HEADER_H
-#define TUI_HEADER_H
+#pragma once
 
 #include "session/session.h"
 #include "tui/widgets/ui.h"
@@ -11,5 +10,3 @@
 /* `is_live` says that the view follows the newest time. */
 void header_draw(struct pen pen, const struct session *session, const struct ui *ui,
 		 enum run_state state, bool is_live);
-
-#endif

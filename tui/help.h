@@ -1,6 +1,5 @@
 /* The help screen, which lists every action with its keys. */
-#ifndef TUI_HELP_H
-#define TUI_HELP_H
+#pragma once
 
 #include "tui/widgets/list.h"
 #include "tui/widgets/ui.h"
@@ -8,5 +7,3 @@
 /* The list holds the scroll position. */
 void help_draw(struct ui *ui, struct list *list, struct rect area);
 void help_act(struct list *list, enum action action);
-
-#endif

@@ -1,11 +1,8 @@
 /* The line of meters under the title, like those of htop. [holds the read lock] */
-#ifndef TUI_METERS_H
-#define TUI_METERS_H
+#pragma once
 
 #include "store/store.h"
 #include "tui/state/viewport.h"
 #include "tui/terminal/canvas.h"
 
 void meters_draw(struct pen pen, const struct store *store, const struct viewport *view);
-
-#endif

@@ -2,12 +2,9 @@
  * Handles the mouse. A click selects, and a drag selects a range of time. The wheel scrolls, or
  * zooms if it is over the ruler.
  */
-#ifndef TUI_MOUSE_H
-#define TUI_MOUSE_H
+#pragma once
 
 #include "tui/screen.h"
 
 /* Call this without the store's lock. */
 void mouse_take(struct screen *screen, struct input input);
-
-#endif

@@ -1,6 +1,5 @@
 /* Lists all panes, in the order of their tabs. To add a pane, add one line here. */
-#ifndef TUI_PANE_LIST_H
-#define TUI_PANE_LIST_H
+#pragma once
 
 #include "tui/panes/pane.h"
 
@@ -22,5 +21,3 @@
 
 #define DECLARE_PANE(name) extern const struct pane_type name;
 PANES(DECLARE_PANE)
-
-#endif

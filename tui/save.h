@@ -2,8 +2,7 @@
  * Writes the file whose name the user has typed, and reports the result on the status line. Call
  * these functions without the store's lock. They do nothing if the name is NULL or empty.
  */
-#ifndef TUI_SAVE_H
-#define TUI_SAVE_H
+#pragma once
 
 #include "query/view.h"
 #include "session/session.h"
@@ -14,5 +13,3 @@ void save_recording(struct session *session, struct ui *ui, const char *typed);
 /* Exports the answer to a query. The ending of the file's name chooses the format. */
 void save_export(struct session *session, struct ui *ui, const char *typed, const struct view *view,
 		 const struct query *query);
-
-#endif

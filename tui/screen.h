@@ -2,8 +2,7 @@
  * The whole screen: it owns all the parts, keeps them up to date, and draws them. Only the main
  * loop and the handlers of keys and mouse events include this header. [main thread]
  */
-#ifndef TUI_SCREEN_H
-#define TUI_SCREEN_H
+#pragma once
 
 #include "tui/footer.h"
 #include "tui/lanes/lanes.h"
@@ -67,5 +66,3 @@ void screen_click_in_pane(struct screen *screen, int row, int x);
  * Details.
  */
 const struct task *screen_process_to_open(const struct screen *screen);
-
-#endif

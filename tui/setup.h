@@ -2,8 +2,7 @@
  * The Setup screen, which turns plugins on and off and edits their options during a live run. These
  * functions load plugins and wait for the collector, so call them without the store's lock.
  */
-#ifndef TUI_SETUP_H
-#define TUI_SETUP_H
+#pragma once
 
 #include "session/session.h"
 #include "tui/widgets/list.h"
@@ -21,5 +20,3 @@ void setup_act(struct setup *setup, enum action action);
 bool setup_offers_ptrace(struct session *session);
 /* Turns that plugin on, or tells the user why it cannot. */
 void setup_use_ptrace(struct session *session, struct ui *ui);
-
-#endif

@@ -1,8 +1,7 @@
 /*
  * Holds one pane of each type, knows which one is shown, and draws the line of tabs. [main thread]
  */
-#ifndef TUI_TABS_H
-#define TUI_TABS_H
+#pragma once
 
 #include "tui/panes/pane.h"
 
@@ -34,5 +33,3 @@ const struct pane_type *tabs_at(const struct tabs *tabs, int x);
 
 /* [holds the read lock] */
 void tabs_draw(struct tabs *tabs, struct pen pen, bool has_focus);
-
-#endif

@@ -2,8 +2,7 @@
  * The interactive screen. This is the only header of tui that other folders include, and no other
  * folder uses curses. [main thread]
  */
-#ifndef TUI_TUI_H
-#define TUI_TUI_H
+#pragma once
 
 #include "query/query.h"
 #include "session/session.h"
@@ -22,5 +21,3 @@ struct tui_options {
 int tui_check_terminal(struct error *error);
 /* Shows the screen until the user quits, and then restores the terminal. */
 int tui_run(const struct tui_options *options, struct error *error);
-
-#endif

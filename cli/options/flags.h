@@ -1,6 +1,5 @@
 /* The table of flags. It drives both the parser and --help. */
-#ifndef CLI_OPTIONS_FLAGS_H
-#define CLI_OPTIONS_FLAGS_H
+#pragma once
 
 #include "cli/options/options.h"
 
@@ -24,5 +23,3 @@ extern const struct flag flags[];
 
 /* Returns "--name", or "-x" if the flag has no long form. */
 struct label flag_spelling(const struct flag *flag);
-
-#endif

@@ -1,10 +1,7 @@
 /* Prints --help from the tables of commands and flags. */
-#ifndef CLI_OPTIONS_HELP_H
-#define CLI_OPTIONS_HELP_H
+#pragma once
 
 #include "cli/options/options.h"
 
 /* If `chosen` is the first of the commands, the help lists all of them. */
 void print_help(const struct command *commands, const struct command *chosen);
-
-#endif

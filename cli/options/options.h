@@ -1,6 +1,5 @@
 /* The result of parsing the command line. lanetop(1) describes the flags. */
-#ifndef CLI_OPTIONS_OPTIONS_H
-#define CLI_OPTIONS_OPTIONS_H
+#pragma once
 
 #include "config/config.h"
 #include "export/export.h"
@@ -69,5 +68,3 @@ struct options {
 void options_add_setting(struct options *options, const char *origin, const char *setting,
 			 const char *value);
 void options_free(struct options *options);
-
-#endif

@@ -2,8 +2,7 @@
  * A growing array of bytes that is always followed by a NUL. A zeroed buffer is empty. When memory
  * runs out, `failed` is set and stays set, so a caller needs to check only once, at the end.
  */
-#ifndef BASE_BUFFER_H
-#define BASE_BUFFER_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -29,5 +28,3 @@ void buffer_free(struct buffer *buffer);
  * check each buffer; lanetop calls this function once, when a command ends.
  */
 bool buffer_any_failed(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Sets of CPUs. */
-#ifndef BASE_CPUS_H
-#define BASE_CPUS_H
+#pragma once
 
 #include <sched.h>
 #include <stdbool.h>
@@ -15,5 +14,3 @@ static inline bool cpus_has(const cpu_set_t *cpus, int cpu)
 {
 	return cpu >= 0 && CPU_ISSET((size_t)cpu, cpus);
 }
-
-#endif

@@ -1,8 +1,5 @@
 /* Turns the symbol names of C++ and Rust into the names that their programmers wrote. */
-#ifndef BASE_DEMANGLE_H
-#define BASE_DEMANGLE_H
+#pragma once
 
 /* Returns the readable name, which the caller frees, or NULL if `name` is not a mangled name. */
 char *demangle(const char *name);
-
-#endif

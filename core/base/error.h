@@ -1,6 +1,5 @@
 /* An error message: one line that tells the user what failed, why, and what to do about it. */
-#ifndef BASE_ERROR_H
-#define BASE_ERROR_H
+#pragma once
 
 #include <errno.h>
 
@@ -26,5 +25,3 @@ static inline int error_code(void)
 	int code = -errno;
 	return code < 0 ? code : -EIO;
 }
-
-#endif

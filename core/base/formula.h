@@ -2,10 +2,7 @@
  * Evaluates arithmetic over named values. The syntax is described at `evaluate` in
  * lanetop/counts.h.
  */
-#ifndef BASE_FORMULA_H
-#define BASE_FORMULA_H
+#pragma once
 
 double formula_evaluate(const char *formula, double (*value)(void *user, const char *name),
 			void *user);
-
-#endif

@@ -1,6 +1,5 @@
 /* A hash table from a 64-bit key to a number or a pointer. A zeroed map is empty. */
-#ifndef BASE_MAP_H
-#define BASE_MAP_H
+#pragma once
 
 #include "base/vec.h"
 
@@ -105,5 +104,3 @@ static inline uint64_t hash_number(uint64_t seed, uint64_t number)
 	uint64_t hash = (seed * 0xff51afd7ed558ccd + number) * 0x9e3779b97f4a7c15;
 	return hash ^ hash >> 29;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the valid name that is closest to a mistyped one. */
-#ifndef BASE_NEAREST_H
-#define BASE_NEAREST_H
+#pragma once
 
 #include <stddef.h>
 
@@ -17,5 +16,3 @@ struct nearest {
 };
 
 void nearest_offer(struct nearest *nearest, const char *name);
-
-#endif

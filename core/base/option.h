@@ -1,6 +1,5 @@
 /* Checks a value against the description of an option, which may be a plugin's or lanetop's own. */
-#ifndef BASE_OPTION_H
-#define BASE_OPTION_H
+#pragma once
 
 #include <lanetop/plugin.h>
 #include <stdbool.h>
@@ -18,5 +17,3 @@ int option_parse(const struct lanetop_option *option, const char *text, int64_t 
 /* Copies the name of the choice at an index. Returns false if the index is past the last choice. */
 bool option_choice(const struct lanetop_option *option, int64_t index, char *name,
 		   size_t name_bytes);
-
-#endif

@@ -2,8 +2,7 @@
  * Reads what /proc says about processes and threads. A function that returns int returns 0 or a
  * negative errno, unless its comment says otherwise. [any thread]
  */
-#ifndef BASE_PROCFS_H
-#define BASE_PROCFS_H
+#pragma once
 
 #include <limits.h>
 
@@ -67,5 +66,3 @@ static inline bool proc_stat_is_dead(const struct proc_stat *stat)
 }
 
 bool id_list_has(const id_list *list, int32_t id);
-
-#endif

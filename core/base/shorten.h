@@ -1,6 +1,5 @@
 /* Shortens function names so that they fit a column. */
-#ifndef BASE_SHORTEN_H
-#define BASE_SHORTEN_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -9,5 +8,3 @@
  * parameters are removed first, then the template arguments, and then the outer scopes one by one.
  */
 void shorten_name(struct buffer *out, const char *name, size_t width);
-
-#endif

@@ -2,8 +2,7 @@
  * Thin wrappers for clocks, small files, descriptors and threads. A function that returns int
  * returns a negative errno if it fails. [any thread]
  */
-#ifndef BASE_SYSTEM_H
-#define BASE_SYSTEM_H
+#pragma once
 
 #include <dirent.h>
 #include <pthread.h>
@@ -78,5 +77,3 @@ int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void
  * false if that time has come.
  */
 bool thread_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline_ns);
-
-#endif

@@ -1,6 +1,5 @@
 /* Functions for text that comes from outside lanetop, and may therefore contain any byte. */
-#ifndef BASE_TEXT_H
-#define BASE_TEXT_H
+#pragma once
 
 #include <stdarg.h>
 #include <stdbool.h>
@@ -59,5 +58,3 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Parses numbers as people type them, and formats numbers for people to read. A parser returns
  * false unless the whole text is valid.
  */
-#ifndef BASE_UNITS_H
-#define BASE_UNITS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -41,5 +40,3 @@ struct label format_count(double count);
 struct label format_size(double bytes);
 /* Writes a counter's value in about five columns at most, followed by its unit. */
 struct label format_quantity(double value, const char *unit);
-
-#endif

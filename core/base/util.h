@@ -1,6 +1,5 @@
 /* Small macros that every folder uses. */
-#ifndef BASE_UTIL_H
-#define BASE_UTIL_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -60,5 +59,3 @@ static inline uint64_t pair_key(uint32_t high, uint32_t low)
 {
 	return (uint64_t)high << 32 | low;
 }
-
-#endif

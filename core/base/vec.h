@@ -1,6 +1,5 @@
 /* Growing arrays. A zeroed VEC is empty. Adding an item may move all the items in memory. */
-#ifndef BASE_VEC_H
-#define BASE_VEC_H
+#pragma once
 
 #include <stdbool.h>
 #include <string.h>
@@ -56,5 +55,3 @@ void vec_free(void *items);
  * analyser does not know the cleanup attribute, and reports a leak wherever it can see the malloc.
  */
 void *array_new(size_t count, size_t item_bytes);
-
-#endif

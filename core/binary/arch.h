@@ -3,8 +3,7 @@
  * naming must recognise. x86_64.c, arm64.c and arm.c each define one. Registers are identified by
  * their DWARF numbers.
  */
-#ifndef BINARY_ARCH_H
-#define BINARY_ARCH_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -104,5 +103,3 @@ static inline uint32_t code_word(const uint8_t *code)
 	.perf_mask = 0x1ffffffff, .perf_pc = 32,                                        \
 	.perf_order = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, \
 			16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31 }
-
-#endif

@@ -2,8 +2,7 @@
  * Finds the FDE (frame description entry) for an address in a file's unwind table, .eh_frame. An
  * FDE covers one function. Reading the unwind rules inside it is left to libdw and libunwind.
  */
-#ifndef BINARY_EH_FRAME_H
-#define BINARY_EH_FRAME_H
+#pragma once
 
 #include <gelf.h>
 
@@ -40,5 +39,3 @@ int eh_frame_index(struct eh_frame *table, struct elf_section header);
 struct fde eh_frame_find(const struct eh_frame *table, uint64_t address);
 /* Counts the FDEs that start at or before an address. */
 size_t eh_frame_count_up_to(const struct eh_frame *table, uint64_t address);
-
-#endif

@@ -2,8 +2,7 @@
  * Reads .ARM.exidx, which is the only unwind table that a released 32-bit ARM library has. For each
  * function the table holds a short program of byte codes that undoes the function's prologue.
  */
-#ifndef BINARY_EXIDX_H
-#define BINARY_EXIDX_H
+#pragma once
 
 #include "binary/image.h"
 
@@ -26,5 +25,3 @@ static inline uint32_t exidx_next_byte(struct exidx_program *program)
 	return at < program->end ? program->words[at / 4] >> (24 - at % 4 * 8) & 0xff
 				 : EXIDX_FINISH;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Downloads debug files from the servers in DEBUGINFOD_URLS, on a thread of its own. */
-#ifndef BINARY_FETCHER_H
-#define BINARY_FETCHER_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -19,5 +18,3 @@ void fetcher_free(struct fetcher *fetcher);
 const char *fetcher_get(struct fetcher *fetcher, const char *build_id);
 /* Counts the files that have arrived after fetcher_get gave NULL for them. [any thread] */
 unsigned fetcher_arrivals(const struct fetcher *fetcher);
-
-#endif

@@ -2,8 +2,7 @@
  * Finds the files that belong to a module: the module itself, its debug information, and its source
  * code. A file from another build of the module is never accepted.
  */
-#ifndef BINARY_FINDER_H
-#define BINARY_FINDER_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/map.h"
@@ -45,5 +44,3 @@ bool finder_read_source(const struct finder *finder, const char *path, struct bu
 
 void finder_note(struct finder *finder, const char *format, ...) PRINTF_LIKE(2);
 void finder_free(struct finder *finder);
-
-#endif

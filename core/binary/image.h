@@ -4,8 +4,7 @@
  * otherwise, an address is a link-time address, and an offset is a position in the file.
  * [one thread for each image]
  */
-#ifndef BINARY_IMAGE_H
-#define BINARY_IMAGE_H
+#pragma once
 
 #include "base/util.h"
 #include "binary/arch.h"
@@ -60,5 +59,3 @@ bool image_is_stub(const struct image *image, uint64_t address);
 void image_format_id(const void *bytes, size_t count, char *id);
 bool image_id_is_build_id(const char *id);
 bool image_read_build_id(const char *path, char *id);
-
-#endif

@@ -1,6 +1,5 @@
 /* Recognises the modules of the system and of language runtimes by their paths. [any thread] */
-#ifndef BINARY_MODULE_ROLE_H
-#define BINARY_MODULE_ROLE_H
+#pragma once
 
 enum module_role {
 	MODULE_ROLE_PROGRAM, /* the program, or any library that is not listed here */
@@ -14,5 +13,3 @@ enum module_role {
 
 /* The whole file name must match, so "linkerd" is not Android's "linker". */
 enum module_role module_role_of(const char *path);
-
-#endif

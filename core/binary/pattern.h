@@ -2,8 +2,7 @@
  * Matches the names of files and functions against built-in lists of patterns. fnmatch() would
  * convert each name to wide characters for each pattern, which is too slow for every stack frame.
  */
-#ifndef BINARY_PATTERN_H
-#define BINARY_PATTERN_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -13,5 +12,3 @@
  * "6.0.30", and '%' for a hash of 16 hexadecimal digits. [any thread]
  */
 bool pattern_matches(const char *text, const char *patterns);
-
-#endif

@@ -1,6 +1,5 @@
 /* A table of the functions or the variables of one module, sorted by address. */
-#ifndef BINARY_SYMBOLS_H
-#define BINARY_SYMBOLS_H
+#pragma once
 
 #include "base/buffer.h"
 #include "binary/image.h"
@@ -42,5 +41,3 @@ static inline const char *symbols_name(const struct symbols *symbols, const stru
 {
 	return symbols->names.data + symbol->name;
 }
-
-#endif

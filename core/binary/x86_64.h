@@ -1,6 +1,5 @@
 /* Recognises the x86-64 instructions that show where a function keeps its return address. */
-#ifndef BINARY_X86_64_H
-#define BINARY_X86_64_H
+#pragma once
 
 #include "binary/arch.h"
 
@@ -20,5 +19,3 @@ bool x86_have_prologue_ahead(const uint8_t *code);
 int32_t x86_frame_bytes(const uint8_t *code);
 /* Whether a function consists only of a jump that goes `distance` bytes from its start. */
 bool x86_only_jumps_by(const uint8_t *code, size_t size_bytes, int64_t distance);
-
-#endif

@@ -2,8 +2,7 @@
  * Finds a library inside an APK, which is a zip archive. Android stores libraries there without
  * compression, so that it can map them straight from the archive.
  */
-#ifndef BINARY_ZIP_H
-#define BINARY_ZIP_H
+#pragma once
 
 #include <limits.h>
 #include <stdint.h>
@@ -31,5 +30,3 @@ int zip_find(int fd, const char *name, uint64_t offset, struct zip_entry *entry)
 int zip_extract(int fd, struct zip_part part);
 /* Opens a regular file, or a copy of "ARCHIVE!/ENTRY". Returns a descriptor or a negative errno. */
 int zip_open_path(const char *path);
-
-#endif

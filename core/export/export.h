@@ -2,8 +2,7 @@
  * Runs queries and prints their answers. These take the store's lock themselves, and write only
  * while it is released.
  */
-#ifndef EXPORT_EXPORT_H
-#define EXPORT_EXPORT_H
+#pragma once
 
 #include "export/formats.h"
 
@@ -23,5 +22,3 @@ void printer_free(struct printer *printer);
  */
 int export_to_path(const char *path, const struct format *format, struct store *store,
 		   const struct view *view, const struct query *query, struct error *error);
-
-#endif

@@ -3,8 +3,7 @@
  * `const struct format format_NAME`, and add its name here. In every format, text from the profiled
  * program must stay text, and never become markup, a formula or a control sequence.
  */
-#ifndef EXPORT_FORMATS_H
-#define EXPORT_FORMATS_H
+#pragma once
 
 #include <stdio.h>
 
@@ -81,5 +80,3 @@ bool export_flush(struct export *export, const struct store *store);
 bool printer_note_is_new(struct printer *printer, const char *note);
 /* Prints a number as scripts read it. */
 void print_number(FILE *out, const struct column *column, struct cell cell);
-
-#endif

@@ -1,10 +1,7 @@
 /* Compresses data into the gzip format, with zlib. */
-#ifndef EXPORT_GZIP_H
-#define EXPORT_GZIP_H
+#pragma once
 
 #include "base/buffer.h"
 
 /* Appends the data as a gzip file. */
 int gzip_append(struct buffer *out, const void *data, size_t size_bytes);
-
-#endif

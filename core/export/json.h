@@ -1,10 +1,7 @@
 /* Writes JSON strings, for the formats that are made of JSON. */
-#ifndef EXPORT_JSON_H
-#define EXPORT_JSON_H
+#pragma once
 
 #include <stdio.h>
 
 /* A byte that is not UTF-8 has no form in JSON, so it becomes the four characters \xNN. */
 void json_print_string(FILE *out, const char *text);
-
-#endif

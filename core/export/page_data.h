@@ -1,6 +1,5 @@
 /* Writes the data that page/report.js draws, as one JSON object. [holds the read lock] */
-#ifndef EXPORT_PAGE_DATA_H
-#define EXPORT_PAGE_DATA_H
+#pragma once
 
 #include <stdio.h>
 
@@ -8,5 +7,3 @@
 
 int page_data_write(FILE *out, const struct store *store, const struct query *query,
 		    struct table *notes);
-
-#endif

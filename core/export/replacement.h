@@ -2,8 +2,7 @@
  * Writes an output file under a temporary name, and replaces the old file only once the new one is
  * complete.
  */
-#ifndef EXPORT_REPLACEMENT_H
-#define EXPORT_REPLACEMENT_H
+#pragma once
 
 #include <stdio.h>
 
@@ -24,5 +23,3 @@ void replacement_begin(struct replacement *replacement);
 int replacement_commit(struct replacement *replacement);
 /* Removes the temporary file if it was never committed. */
 int replacement_close(struct replacement *replacement);
-
-#endif

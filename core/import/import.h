@@ -1,6 +1,5 @@
 /* Loads a file that another tool has written into a store. The format is told by the content. */
-#ifndef IMPORT_IMPORT_H
-#define IMPORT_IMPORT_H
+#pragma once
 
 #include "binary/finder.h"
 #include "recording/reader.h"
@@ -16,5 +15,3 @@ bool import_recognises(int fd);
  */
 int import_load(int fd, const char *path, const struct reader_options *options,
 		const struct symbol_paths *paths, struct store **out, struct error *error);
-
-#endif

@@ -2,8 +2,7 @@
  * The journal gathers what a run produces into batches, and applies them to the store whenever no
  * reader holds the lock. Its functions take times on CLOCK_MONOTONIC. [collector]
  */
-#ifndef INGEST_JOURNAL_H
-#define INGEST_JOURNAL_H
+#pragma once
 
 #include "ingest/stack_ids.h"
 #include "store/store.h"
@@ -47,5 +46,3 @@ void journal_end_gap(struct journal *journal, struct gap *gap, int64_t time_ns);
  * when everything is in the store, including the names of all stack frames.
  */
 void journal_flush(struct journal *journal, int64_t end_ns, bool wait);
-
-#endif

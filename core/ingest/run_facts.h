@@ -1,11 +1,8 @@
 /* Records the facts that someone who reads the run on another machine needs to know. */
-#ifndef INGEST_RUN_FACTS_H
-#define INGEST_RUN_FACTS_H
+#pragma once
 
 #include "ingest/journal.h"
 #include "target/target.h"
 
 /* Describes this machine and the target. Call it after the journal's origin has been set. */
 void run_facts_add(struct journal *journal, const struct target *target);
-
-#endif

@@ -2,8 +2,7 @@
  * Copies the structs of the plugin ABI. Each starts with its size, because a plugin may have been
  * built with an older or a newer version of the struct than ours.
  */
-#ifndef INGEST_SIZED_H
-#define INGEST_SIZED_H
+#pragma once
 
 #include <string.h>
 
@@ -31,5 +30,3 @@ static inline void sized_write(void *theirs, const void *ours, size_t our_bytes)
 	memcpy(theirs, ours, MIN(our_bytes, their_bytes));
 	memcpy(theirs, &their_bytes, sizeof(their_bytes));
 }
-
-#endif

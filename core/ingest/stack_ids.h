@@ -6,8 +6,7 @@
  * keeps it: each new epoch then gets a copy of that stack, and the old id stands for the copy.
  * Each plugin, named by its `source`, has its own set of kept ids. [collector]
  */
-#ifndef INGEST_STACK_IDS_H
-#define INGEST_STACK_IDS_H
+#pragma once
 
 #include "store/catalog.h"
 #include "symbols/namer.h"
@@ -35,5 +34,3 @@ void stack_ids_release_all(struct stack_ids *ids, uint32_t source);
 uint32_t stack_ids_current(const struct stack_ids *ids, uint32_t source, uint32_t id);
 /* Returns the stack of an id, which is valid until the next call, or NULL if the id is stale. */
 const struct stack *stack_ids_look_up(struct stack_ids *ids, uint32_t source, uint32_t id);
-
-#endif

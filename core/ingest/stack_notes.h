@@ -1,6 +1,5 @@
 /* Tells the user why stacks are truncated or have no names, and what to do about it. [collector] */
-#ifndef INGEST_STACK_NOTES_H
-#define INGEST_STACK_NOTES_H
+#pragma once
 
 #include "store/catalog.h"
 #include "unwind/module.h"
@@ -19,5 +18,3 @@ void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
 /* Defines a module the first time, with a note if the module's file could not be read. */
 void stack_notes_announce_module(struct stack_notes *notes, struct catalog *catalog,
 				 const struct module_info *module);
-
-#endif

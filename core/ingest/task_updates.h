@@ -2,8 +2,7 @@
  * Keeps the store's tasks, their tracks and their address spaces up to date as the target's threads
  * come and go. Live runs and imported files both use it.
  */
-#ifndef INGEST_TASK_UPDATES_H
-#define INGEST_TASK_UPDATES_H
+#pragma once
 
 #include "ingest/tracks.h"
 #include "target/target.h"
@@ -15,5 +14,3 @@ void task_updates_apply(struct tracks *tracks, struct stacks *stacks,
 /* Call for an END as well, after the thread's last records have been emitted. */
 void task_updates_end(struct tracks *tracks, struct stacks *stacks,
 		      const struct target_event *event);
-
-#endif

@@ -3,8 +3,7 @@
  * each CPU, whether the events come from a plugin or from an imported file. lanetop/thread_state.h
  * describes the events and these functions. [one thread at a time]
  */
-#ifndef INGEST_THREAD_STATE_H
-#define INGEST_THREAD_STATE_H
+#pragma once
 
 #include <lanetop/thread_state.h>
 
@@ -19,5 +18,3 @@ void thread_state_submit(struct lanetop_state_machine *machine,
 			 const struct lanetop_thread_event *event);
 const struct lanetop_thread_slice *thread_state_slice(const struct lanetop_state_machine *machine,
 						      uint32_t task);
-
-#endif

@@ -2,8 +2,7 @@
  * The tracks that plugins and importers have declared. Here their records become the store's rows:
  * nested slices become steps, and running totals become rates. [collector]
  */
-#ifndef INGEST_TRACKS_H
-#define INGEST_TRACKS_H
+#pragma once
 
 #include "ingest/journal.h"
 
@@ -26,5 +25,3 @@ void tracks_suspend(struct tracks *tracks, uint32_t source, int64_t time_ns);
 /* Tracks can be declared for a task only between these two calls. */
 void tracks_add_task(struct tracks *tracks, uint32_t task);
 void tracks_end_task(struct tracks *tracks, uint32_t task, int64_t time_ns);
-
-#endif

@@ -3,8 +3,7 @@
  * and its address spaces up to date. All other records go to whoever opened their event.
  * [collector]
  */
-#ifndef PERF_PERF_H
-#define PERF_PERF_H
+#pragma once
 
 #include <lanetop/perf.h>
 
@@ -48,5 +47,3 @@ int perf_fd(const struct perf *perf);
  * Returns the time up to which the records are complete.
  */
 int64_t perf_deliver(struct perf *perf, bool now);
-
-#endif

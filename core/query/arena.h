@@ -1,6 +1,5 @@
 /* Memory for many small things that are all freed together. A zeroed arena is empty. */
-#ifndef QUERY_ARENA_H
-#define QUERY_ARENA_H
+#pragma once
 
 #include <stddef.h>
 
@@ -19,5 +18,3 @@ void *arena_copy(struct arena *arena, const void *data, size_t size_bytes);
 const char *arena_copy_text(struct arena *arena, const char *text);
 const char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 void arena_free(struct arena *arena);
-
-#endif

@@ -2,8 +2,7 @@
  * Adds tracks up in equal bins of time, for drawing. The time that this takes is proportional to
  * the number of bins, and not to the number of rows. [holds the read lock]
  */
-#ifndef QUERY_BINS_H
-#define QUERY_BINS_H
+#pragma once
 
 #include "store/store.h"
 
@@ -39,5 +38,3 @@ static inline int64_t bin_known_ns(const struct bin *bin)
 		known_ns += bin->ns[state];
 	return known_ns;
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Says which threads, CPUs, code and waits a query is about. A filter holds ids and no lists of
  * text. The command line and the screen turn names into ids once, with the functions here.
  */
-#ifndef QUERY_FILTER_H
-#define QUERY_FILTER_H
+#pragma once
 
 #include "base/cpus.h"
 #include "query/arena.h"
@@ -84,5 +83,3 @@ static inline bool id_entry_has(const struct id_set *entry, uint64_t id)
 {
 	return (id >= entry->first && id <= entry->last) || (entry->whole && id == entry->whole);
 }
-
-#endif

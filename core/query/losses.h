@@ -1,6 +1,5 @@
 /* Says what is missing from a range: records that were lost, and time that was not collected. */
-#ifndef QUERY_LOSSES_H
-#define QUERY_LOSSES_H
+#pragma once
 
 #include "query/query.h"
 #include "query/table.h"
@@ -22,5 +21,3 @@ int64_t query_collected_ns(const struct store *store, int64_t from_ns, int64_t t
 			   const char *roles);
 /* Whether changes of thread states were lost. Adds a note if no plugin collected any. */
 bool states_were_lost(const struct store *store, const struct query *query, struct table *table);
-
-#endif

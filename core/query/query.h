@@ -1,6 +1,5 @@
 /* A question about a range of a run. The panes, the printed views and the exports all ask these. */
-#ifndef QUERY_QUERY_H
-#define QUERY_QUERY_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -97,5 +96,3 @@ static inline struct totals query_totals(const struct query *query, const struct
 #define EACH_CHOSEN_THREAD(thread, store, query) \
 	VEC_EACH(thread, &(store)->tasks)        \
 		if (task_is_thread(*(thread)) && query_has_task(query, *(thread)))
-
-#endif

@@ -2,8 +2,7 @@
  * Runs queries. These functions take the store's read lock and release it again, and do all their
  * file I/O while it is released, so that a slow disk never holds up collection. [any thread]
  */
-#ifndef QUERY_RUN_H
-#define QUERY_RUN_H
+#pragma once
 
 #include "query/view.h"
 
@@ -32,5 +31,3 @@ typedef int query_work(void *user, const struct store *store, const struct query
 		       struct table *table);
 int query_do(struct store *store, const struct view *view, const struct query *query,
 	     query_work *work, void *user, struct table *table);
-
-#endif

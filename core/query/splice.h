@@ -3,8 +3,7 @@
  * asked about just those stretches. The new store borrows the strings and stacks of the real one,
  * so the lock must be held for as long as it is used. [holds the read lock]
  */
-#ifndef QUERY_SPLICE_H
-#define QUERY_SPLICE_H
+#pragma once
 
 #include "query/query.h"
 #include "query/table.h"
@@ -28,5 +27,3 @@ int splice_make_of_markers(struct splice *splice, const struct store *store,
 /* Converts the moments in a table from the new store's time back to the run's. */
 void splice_restore_moments(const struct splice *splice, struct table *table);
 void splice_free(struct splice *splice);
-
-#endif

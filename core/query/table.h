@@ -5,8 +5,7 @@
  * The columns describe the struct's members to the code that prints any table. A table owns its
  * text, so it stays valid after the store's lock is released. A zeroed table is empty.
  */
-#ifndef QUERY_TABLE_H
-#define QUERY_TABLE_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -172,5 +171,3 @@ static inline bool column_is_real(const struct column *column)
 {
 	return column->type >= COLUMN_REAL;
 }
-
-#endif

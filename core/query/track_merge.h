@@ -1,6 +1,5 @@
 /* Reads the rows of several tracks in one time order. [holds the read lock] */
-#ifndef QUERY_TRACK_MERGE_H
-#define QUERY_TRACK_MERGE_H
+#pragma once
 
 #include "query/query.h"
 #include "query/table.h"
@@ -33,5 +32,3 @@ void track_merge_fill(track_merge *merge, const struct store *store, const struc
 		      void (*add_row)(const struct store *store, const struct query *query,
 				      const struct merged_row *row, struct table *table),
 		      struct table *table);
-
-#endif

@@ -1,6 +1,5 @@
 /* Answers simple questions about tracks, for views, exports and lanes. [holds the read lock] */
-#ifndef QUERY_TRACKS_H
-#define QUERY_TRACKS_H
+#pragma once
 
 #include "base/units.h"
 #include "query/query.h"
@@ -46,5 +45,3 @@ struct track_activity {
 
 struct track_activity track_activity(const struct store *store, const struct track *track,
 				     int64_t from_ns, int64_t to_ns);
-
-#endif

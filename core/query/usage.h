@@ -1,6 +1,5 @@
 /* Works out how much CPU time the chosen threads used. [holds the read lock] */
-#ifndef QUERY_USAGE_H
-#define QUERY_USAGE_H
+#pragma once
 
 #include "query/query.h"
 
@@ -30,5 +29,3 @@ struct usage usage_stolen(const struct store *store, const struct query *query);
  * threads.
  */
 struct usage usage_unseen(const struct store *store, const struct query *query);
-
-#endif

@@ -1,6 +1,5 @@
 /* A view is one kind of answer: it turns a query into a table. views/views.h lists them all. */
-#ifndef QUERY_VIEW_H
-#define QUERY_VIEW_H
+#pragma once
 
 #include "query/query.h"
 #include "query/table.h"
@@ -49,5 +48,3 @@ static inline struct task_cells task_cells(const struct task *task)
 					   task->def.name, task->def.id }
 		    : (struct task_cells){ UNKNOWN, UNKNOWN, NULL, 0 };
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Reads the threads' waits from their tracks. Every view of waits starts here. [holds the read
  * lock]
  */
-#ifndef QUERY_WAITING_H
-#define QUERY_WAITING_H
+#pragma once
 
 #include "query/query.h"
 #include "query/table.h"
@@ -58,5 +57,3 @@ struct label address_label(uint64_t address);
  */
 const char *object_name(const struct store *store, uint32_t label, uint64_t address,
 			struct label *room);
-
-#endif

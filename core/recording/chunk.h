@@ -1,6 +1,5 @@
 /* The header of a recording, and the header of each chunk. docs/format.md describes both. */
-#ifndef RECORDING_CHUNK_H
-#define RECORDING_CHUNK_H
+#pragma once
 
 #include "store/batch.h"
 
@@ -43,5 +42,3 @@ void chunk_seal(struct chunk *chunk, const void *payload);
 bool chunk_is_valid(const struct chunk *chunk);
 /* Whether the payload has the checksum that the header gives. */
 bool chunk_has_payload(const struct chunk *chunk, const void *payload);
-
-#endif

@@ -1,6 +1,5 @@
 /* Turns the payload of a chunk back into a batch. The payload may hold any bytes at all. */
-#ifndef RECORDING_DECODE_H
-#define RECORDING_DECODE_H
+#pragma once
 
 #include "recording/chunk.h"
 #include "store/batch.h"
@@ -17,5 +16,3 @@ struct decoder {
 int decode_chunk(struct decoder *decoder, const struct chunk *chunk, const void *payload,
 		 struct batch *batch);
 void decoder_free(struct decoder *decoder);
-
-#endif

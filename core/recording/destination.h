@@ -2,8 +2,7 @@
  * The file that a recording is written to. The file is created under a temporary name, so that a
  * run that fails to start leaves the previous recording where it was.
  */
-#ifndef RECORDING_DESTINATION_H
-#define RECORDING_DESTINATION_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -27,5 +26,3 @@ int destination_write(struct destination *destination, const void *data, size_t 
 		      struct error *error);
 /* Closes the file. If the file was never committed, it is also removed. */
 int destination_close(struct destination *destination, struct error *error);
-
-#endif

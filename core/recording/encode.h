@@ -1,6 +1,5 @@
 /* Turns batches into the chunks of a recording, in memory. */
-#ifndef RECORDING_ENCODE_H
-#define RECORDING_ENCODE_H
+#pragma once
 
 #include "recording/chunk.h"
 #include "store/batch.h"
@@ -23,5 +22,3 @@ int encode_batch(struct encoder *encoder, struct batch *batch, struct buffer *ou
 int encode_definitions(struct encoder *encoder, const struct batch *batch, struct buffer *out);
 int encode_end(struct encoder *encoder, bool at_limit, struct buffer *out);
 void encoder_free(struct encoder *encoder);
-
-#endif

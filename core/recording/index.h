@@ -1,6 +1,5 @@
 /* Finds all the chunks of a recording, including those that follow a damaged part. */
-#ifndef RECORDING_INDEX_H
-#define RECORDING_INDEX_H
+#pragma once
 
 #include "base/error.h"
 #include "base/vec.h"
@@ -23,5 +22,3 @@ struct index {
 /* The caller still owns the descriptor. Close the index even after a failure. */
 int index_open(struct index *index, int fd, const char *path, struct error *error);
 void index_close(struct index *index);
-
-#endif

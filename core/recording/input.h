@@ -1,10 +1,7 @@
 /* Opens a recording, whether ours or another tool's, as a descriptor that can seek. */
-#ifndef RECORDING_INPUT_H
-#define RECORDING_INPUT_H
+#pragma once
 
 #include "base/error.h"
 
 /* The path "-" means standard input. Close *fd even after a failure. */
 int input_open(const char *path, int *fd, struct error *error);
-
-#endif

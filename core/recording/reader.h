@@ -2,8 +2,7 @@
  * Loads a recording into a new store. If the file is cut short or damaged, that is not an error:
  * the store gets a gap and a note. No other thread has the store yet, so this takes no lock.
  */
-#ifndef RECORDING_READER_H
-#define RECORDING_READER_H
+#pragma once
 
 #include "base/error.h"
 #include "store/store.h"
@@ -21,5 +20,3 @@ struct reader_options {
 /* `path` is only for messages. The caller frees the store, and closes the descriptor. */
 int reader_load(int fd, const char *path, const struct reader_options *options, struct store **out,
 		struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Saves a range of a store as a recording, without holding up the run that fills the store. */
-#ifndef RECORDING_SAVE_H
-#define RECORDING_SAVE_H
+#pragma once
 
 #include "base/error.h"
 #include "store/store.h"
@@ -19,5 +18,3 @@ struct saved {
  */
 int recording_save(struct store *store, int64_t from_ns, int64_t to_ns, const char *path,
 		   struct saved *saved, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Describes how each list of a batch is stored: as a section, with a column for each field. */
-#ifndef RECORDING_SCHEMA_H
-#define RECORDING_SCHEMA_H
+#pragma once
 
 #include "store/batch.h"
 
@@ -45,5 +44,3 @@ struct records {
 struct records section_records(const struct section *section, const struct batch *batch);
 /* Appends zeroed records, and returns the first of them. Returns NULL if memory ran out. */
 char *section_extend(const struct section *section, struct batch *batch, size_t count);
-
-#endif

@@ -2,8 +2,7 @@
  * Compresses a run's batches and appends them to a file. The writer has its own thread, so a slow
  * disk does not hold up the run.
  */
-#ifndef RECORDING_WRITER_H
-#define RECORDING_WRITER_H
+#pragma once
 
 #include "base/error.h"
 #include "store/batch.h"
@@ -40,5 +39,3 @@ int writer_stopped_fd(const struct writer *writer);
 /* After a failure: whether the cause was only that a pipe was closed, and the message. */
 bool writer_lost_its_reader(const struct writer *writer);
 const char *writer_problem(const struct writer *writer);
-
-#endif

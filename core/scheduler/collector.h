@@ -2,8 +2,7 @@
  * The collector thread's event loop, and the changes of a run's state. Once that thread runs, call
  * these functions only with the scheduler's lock held.
  */
-#ifndef SCHEDULER_COLLECTOR_H
-#define SCHEDULER_COLLECTOR_H
+#pragma once
 
 #include "scheduler/run.h"
 
@@ -14,5 +13,3 @@ void collector_toggle(struct scheduler *scheduler);
 /* Brings the store up to the present, and returns the time up to which the store is complete. */
 int64_t collector_sync(struct scheduler *scheduler);
 void collector_finish(struct scheduler *scheduler);
-
-#endif

@@ -1,6 +1,5 @@
 /* The host table: the functions that every plugin is given. [holds the scheduler's lock] */
-#ifndef SCHEDULER_HOST_H
-#define SCHEDULER_HOST_H
+#pragma once
 
 #include "scheduler/run.h"
 
@@ -8,5 +7,3 @@ extern const struct lanetop_host host_table;
 
 /* Stops watching all the descriptors that a plugin asked to have watched. */
 void host_drop_watches(struct instance *instance);
-
-#endif

@@ -1,6 +1,5 @@
 /* Opens, calls and closes one plugin of a run. [holds the scheduler's lock] */
-#ifndef SCHEDULER_INSTANCE_H
-#define SCHEDULER_INSTANCE_H
+#pragma once
 
 #include "scheduler/run.h"
 
@@ -16,5 +15,3 @@ void instance_control(struct instance *instance, uint32_t command, int64_t time_
 void instance_resume(struct instance *instance, int64_t time_ns);
 void instance_pause(struct instance *instance, int64_t time_ns);
 void instance_collect(struct instance *instance, int64_t now_ns);
-
-#endif

@@ -1,6 +1,5 @@
 /* How a run is set up, and the states that it passes through. */
-#ifndef SCHEDULER_OPTIONS_H
-#define SCHEDULER_OPTIONS_H
+#pragma once
 
 #include "base/cpus.h"
 #include "binary/finder.h"
@@ -22,5 +21,3 @@ enum run_state {
 	RUN_COLLECTING,
 	RUN_FINISHED
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* The list of plugin files that can be loaded. A file is opened only when it is asked for. */
-#ifndef SCHEDULER_REGISTRY_H
-#define SCHEDULER_REGISTRY_H
+#pragma once
 
 #include <lanetop/plugin.h>
 
@@ -28,5 +27,3 @@ void registry_free(struct registry *registry);
 
 /* Loads the plugin on the first call. After a failure, `problem` has the reason and the remedy. */
 int plugin_load(struct plugin *plugin);
-
-#endif

@@ -2,8 +2,7 @@
  * The state of a run, which is private to this folder. The scheduler's lock guards all of it.
  * Calls run one way: from scheduler.c to collector.c, instance.c, host.c and extensions.c.
  */
-#ifndef SCHEDULER_RUN_H
-#define SCHEDULER_RUN_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -84,5 +83,3 @@ static inline struct scheduler *scheduler_of(const struct lanetop_host *host)
 {
 	return instance_of(host)->scheduler;
 }
-
-#endif

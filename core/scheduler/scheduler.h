@@ -2,8 +2,7 @@
  * The scheduler runs the plugins of one run on a collector thread, which fills a store. Call these
  * functions from one other thread, and never while holding the store's lock.
  */
-#ifndef SCHEDULER_SCHEDULER_H
-#define SCHEDULER_SCHEDULER_H
+#pragma once
 
 #include "scheduler/options.h"
 #include "scheduler/registry.h"
@@ -49,5 +48,3 @@ int64_t scheduler_start_ns(const struct scheduler *scheduler);
 int scheduler_finished_fd(const struct scheduler *scheduler);
 /* After the run: the command's exit status, or -1 if we launched none or ended it ourselves. */
 int scheduler_exit_status(const struct scheduler *scheduler);
-
-#endif

@@ -1,6 +1,5 @@
 /* Passes the target's task events to ingest and to the plugins. [holds the scheduler's lock] */
-#ifndef SCHEDULER_TASK_EVENTS_H
-#define SCHEDULER_TASK_EVENTS_H
+#pragma once
 
 #include "scheduler/run.h"
 
@@ -8,5 +7,3 @@
 void task_events_dispatch(void *user, const struct target_event *event);
 /* Tells a plugin that has just opened about every living thread. */
 void task_events_announce_existing(struct instance *instance, int64_t time_ns);
-
-#endif

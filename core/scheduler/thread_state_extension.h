@@ -1,9 +1,6 @@
 /* Offers the thread-state machine to plugins. */
-#ifndef SCHEDULER_THREAD_STATE_EXTENSION_H
-#define SCHEDULER_THREAD_STATE_EXTENSION_H
+#pragma once
 
 #include <lanetop/thread_state.h>
 
 extern const struct lanetop_thread_state thread_state_extension;
-
-#endif

@@ -6,8 +6,7 @@
  * store's lock while you call it. A function works for both kinds of session, unless it says
  * that it is only for a live run.
  */
-#ifndef SESSION_SESSION_H
-#define SESSION_SESSION_H
+#pragma once
 
 #include "recording/save.h"
 #include "scheduler/scheduler.h"
@@ -165,5 +164,3 @@ const char *session_option(const struct session *session, const struct plugin *p
  */
 int session_set_option(struct session *session, struct plugin *plugin,
 		       const struct lanetop_option *option, const char *value, struct error *error);
-
-#endif

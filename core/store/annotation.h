@@ -7,8 +7,7 @@
  *
  * The functions that read need a row that points into the store. [holds the read lock]
  */
-#ifndef STORE_ANNOTATION_H
-#define STORE_ANNOTATION_H
+#pragma once
 
 #include "store/store.h"
 
@@ -62,5 +61,3 @@ uint32_t track_depth(const struct track *track);
 int annotation_add(struct batch *batch, const char *role, const struct annotation *annotation);
 /* Returns what a track's definition must have as its address, for track_depth to find `depth`. */
 uint64_t track_address_for(const struct lanetop_track *track);
-
-#endif

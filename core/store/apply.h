@@ -1,6 +1,5 @@
 /* Adds batches to a store. This is the only way in which data enters a store. */
-#ifndef STORE_APPLY_H
-#define STORE_APPLY_H
+#pragma once
 
 #include "store/store.h"
 
@@ -9,5 +8,3 @@
  * refers to a track or task that does not exist is skipped. [holds the write lock]
  */
 void store_apply(struct store *store, const struct batch *batch);
-
-#endif

@@ -5,8 +5,7 @@
  *
  * Times here and in the store are nanoseconds since the run began. Id 0 always means "none".
  */
-#ifndef STORE_BATCH_H
-#define STORE_BATCH_H
+#pragma once
 
 #include <lanetop/plugin.h>
 #include <math.h>
@@ -211,5 +210,3 @@ size_t batch_bytes(const struct batch *batch);
 /* Empties the batch, but keeps its memory and its times for the next use. */
 void batch_clear(struct batch *batch);
 void batch_free(struct batch *batch);
-
-#endif

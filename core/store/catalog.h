@@ -2,8 +2,7 @@
  * Gives ids to strings on the collecting side, and writes their definitions into a batch. The
  * catalog never looks at the store, so collection does not wait for the store's readers.
  */
-#ifndef STORE_CATALOG_H
-#define STORE_CATALOG_H
+#pragma once
 
 #include "base/map.h"
 #include "store/batch.h"
@@ -19,5 +18,3 @@ uint32_t catalog_string(struct catalog *catalog, const char *text);
 /* Adds a note to the batch, unless the same note was added before. */
 void catalog_note(struct catalog *catalog, const char *role, const char *text);
 void catalog_free(struct catalog *catalog);
-
-#endif

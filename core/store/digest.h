@@ -2,8 +2,7 @@
  * Adds up a range of a series by stack, CPU and state. A digest holds these sums for several
  * blocks, so a long range costs a merge of digests and not a scan of all its rows.
  */
-#ifndef STORE_DIGEST_H
-#define STORE_DIGEST_H
+#pragma once
 
 #include "store/series.h"
 
@@ -18,5 +17,3 @@ bool series_tally(const struct series *series, int64_t from_ns, int64_t to_ns, t
 void digest_note_block(struct series *series);
 /* Frees the digests that begin before a time. Call it with FOREVER before freeing the series. */
 void digest_trim(struct series *series, int64_t before_ns);
-
-#endif

@@ -1,6 +1,5 @@
 /* Evicts the oldest time from a store. [holds the write lock] */
-#ifndef STORE_EVICT_H
-#define STORE_EVICT_H
+#pragma once
 
 #include "store/store.h"
 
@@ -9,5 +8,3 @@ void evict_before(struct store *store, int64_t before_ns);
 
 /* If the store is over its limit, evicts the oldest time until the store is well under it. */
 void evict_to_limit(struct store *store);
-
-#endif

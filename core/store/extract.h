@@ -2,8 +2,7 @@
  * Copies a range of a store into a series of batches that stand alone. The batches define only what
  * the range uses, under new ids. The caller may release the store's lock between two batches.
  */
-#ifndef STORE_EXTRACT_H
-#define STORE_EXTRACT_H
+#pragma once
 
 #include "store/store.h"
 
@@ -19,5 +18,3 @@ void extract_free(struct extract *extract);
  * was not copied yet. Make the first call under the same lock as extract_new. [holds the read lock]
  */
 bool extract_next(struct extract *extract, struct batch *batch);
-
-#endif

@@ -2,8 +2,7 @@
  * An array that is indexed by id. It is divided into pages, so that ranges of ids can be missing or
  * can be freed. An item that was never set is zeroed.
  */
-#ifndef STORE_PAGES_H
-#define STORE_PAGES_H
+#pragma once
 
 #include "store/pool.h"
 
@@ -33,5 +32,3 @@ static inline uint64_t pages_end(const struct pages *pages)
 {
 	return (uint64_t)pages->list.count * PAGE_ITEMS;
 }
-
-#endif

@@ -3,8 +3,7 @@
  * once half of its limit is in use. The file is mapped, so readers see no difference, and the
  * kernel may drop its pages from memory.
  */
-#ifndef STORE_POOL_H
-#define STORE_POOL_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -47,5 +46,3 @@ void *pool_spill(struct pool *pool, void *memory, size_t size_bytes);
  * memory, so that a long scan does not make lanetop large. [any thread]
  */
 void pool_note_read(struct pool *pool);
-
-#endif

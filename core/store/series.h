@@ -6,8 +6,7 @@
  * A range includes its start and excludes its end. The last step counts as lasting to the end of
  * any range, so clip ranges to the store's end.
  */
-#ifndef STORE_SERIES_H
-#define STORE_SERIES_H
+#pragma once
 
 #include "store/batch.h"
 #include "store/pool.h"
@@ -93,5 +92,3 @@ static inline int64_t totals_known_ns(const struct totals *totals)
 		known_ns += totals->ns[state];
 	return known_ns;
 }
-
-#endif

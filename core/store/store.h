@@ -5,8 +5,7 @@
  * If several threads share a store, a reader holds the read lock for as long as it keeps pointers
  * into the store. Nobody may do file I/O while holding the lock.
  */
-#ifndef STORE_STORE_H
-#define STORE_STORE_H
+#pragma once
 
 #include <pthread.h>
 
@@ -149,5 +148,3 @@ static inline bool track_is_counter(const struct track *track)
 /* These do not remove the track or task from the store's list. The caller must do that. */
 void store_free_track(struct store *store, struct track *track);
 void store_free_task(struct store *store, struct task *task);
-
-#endif

@@ -2,8 +2,7 @@
  * Says whose code a stack frame runs: the program's, the system's or a language runtime's. A stack
  * frame is classified once, when it is named, and everything else reads the result. [any thread]
  */
-#ifndef SYMBOLS_FRAME_KIND_H
-#define SYMBOLS_FRAME_KIND_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -56,5 +55,3 @@ static inline bool frame_is_own_code(struct frame_traits traits)
 	return traits.kind == FRAME_PROGRAM || traits.kind == FRAME_JIT ||
 	       traits.kind == FRAME_INTERPRETED;
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Names the functions of one ELF module from every source that it has: symbol tables, its debug
  * file, mini debug information, PLT stubs and Go's function table.
  */
-#ifndef SYMBOLS_FUNCTIONS_H
-#define SYMBOLS_FUNCTIONS_H
+#pragma once
 
 #include "binary/finder.h"
 #include "binary/symbols.h"
@@ -26,5 +25,3 @@ struct functions {
 bool functions_name(struct functions *functions, struct finder *finder, const char *path,
 		    uint64_t address, struct buffer *out);
 void functions_free(struct functions *functions);
-
-#endif

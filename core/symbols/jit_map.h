@@ -2,8 +2,7 @@
  * Reads a perf map: the file /tmp/perf-PID.map, in which a JIT lists the names of the code that it
  * generates. The file may appear late, and grows while the program runs.
  */
-#ifndef SYMBOLS_JIT_MAP_H
-#define SYMBOLS_JIT_MAP_H
+#pragma once
 
 #include "unwind/module.h"
 
@@ -29,5 +28,3 @@ struct jit_map {
 bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *finder);
 const char *jit_map_find(const struct jit_map *map, uint64_t address);
 void jit_map_free(struct jit_map *map);
-
-#endif

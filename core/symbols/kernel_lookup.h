@@ -5,8 +5,7 @@
  * The program calls a kernel helper that only GPL-compatible programs may use, so those few BPF
  * instructions are offered under either the MIT licence or the GPL.
  */
-#ifndef SYMBOLS_KERNEL_LOOKUP_H
-#define SYMBOLS_KERNEL_LOOKUP_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -14,5 +13,3 @@
 int kernel_lookup_open(void);
 /* Appends the function's name. Returns false if there is none. */
 bool kernel_lookup(int fd, uint64_t address, struct buffer *out);
-
-#endif

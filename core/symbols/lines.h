@@ -1,6 +1,5 @@
 /* Reads source lines and inlined functions from one file's DWARF debug information. */
-#ifndef SYMBOLS_LINES_H
-#define SYMBOLS_LINES_H
+#pragma once
 
 #include "binary/finder.h"
 
@@ -27,5 +26,3 @@ void lines_close(struct lines *lines);
  * the real one. Returns how many there are.
  */
 size_t lines_lookup(struct lines *lines, uint64_t address, struct inlined *chain);
-
-#endif

@@ -2,8 +2,7 @@
  * Looks up the names of stack frames on a thread of its own. Reading a large symbol table takes so
  * long that the collector's rings would overflow meanwhile. [collector]
  */
-#ifndef SYMBOLS_NAMER_H
-#define SYMBOLS_NAMER_H
+#pragma once
 
 #include "symbols/names.h"
 
@@ -30,5 +29,3 @@ void namer_exchange(struct namer *namer, bool wait, name_receiver *receive, void
  * Returns NULL while there is work. Otherwise the caller may use the names until the next exchange.
  */
 struct names *namer_idle_names(struct namer *namer);
-
-#endif

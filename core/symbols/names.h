@@ -2,8 +2,7 @@
  * Names the code and the variables of a target's modules. A module's symbols are read when they are
  * first needed. Each thread has its own `struct names`, with its own handles on the files.
  */
-#ifndef SYMBOLS_NAMES_H
-#define SYMBOLS_NAMES_H
+#pragma once
 
 #include "unwind/stacks.h"
 
@@ -29,5 +28,3 @@ bool names_refresh(struct names *names);
 void names_drop_retired(struct names *names);
 /* The problems that were met, each ending in NUL. The caller may empty the buffer. */
 struct buffer *names_notes(struct names *names);
-
-#endif

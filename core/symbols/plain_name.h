@@ -1,6 +1,5 @@
 /* Reduces a function's demangled name to its scopes and its own name. [any thread] */
-#ifndef SYMBOLS_PLAIN_NAME_H
-#define SYMBOLS_PLAIN_NAME_H
+#pragma once
 
 struct plain_name {
 	char text[512];
@@ -11,5 +10,3 @@ struct plain_name {
  * ns::run<int>(int)" gives "ns::run", and Rust's "<a::Type>::run" gives "a::Type>::run".
  */
 void plain_name_of(const char *readable, struct plain_name *name);
-
-#endif

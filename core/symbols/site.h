@@ -1,8 +1,7 @@
 /*
  * Finds the place where a program's own code called into the C library or its language's runtime.
  */
-#ifndef SYMBOLS_SITE_H
-#define SYMBOLS_SITE_H
+#pragma once
 
 #include "symbols/names.h"
 
@@ -12,5 +11,3 @@
  */
 const char *site_describe(struct names *names, const struct stack *stack, struct buffer *function,
 			  struct buffer *calls);
-
-#endif

@@ -7,8 +7,7 @@
  * The caller releases the store's lock, calls sources_load, and may then run the query again.
  * [any thread]
  */
-#ifndef SYMBOLS_SOURCES_H
-#define SYMBOLS_SOURCES_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -87,5 +86,3 @@ void sources_visit_notes(struct sources *sources, void (*visit)(void *user, cons
  */
 bool sources_load(struct sources *sources, struct source_misses *misses, const atomic_bool *cancel);
 void source_misses_free(struct source_misses *misses);
-
-#endif

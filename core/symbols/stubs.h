@@ -1,6 +1,5 @@
 /* Names code that has no symbol because it is only a jump, or only the target of one. */
-#ifndef SYMBOLS_STUBS_H
-#define SYMBOLS_STUBS_H
+#pragma once
 
 #include "binary/symbols.h"
 
@@ -13,5 +12,3 @@ bool stubs_name(const struct symbols *functions, const struct image *image, uint
  */
 const struct symbol *stubs_find_jump_to(const struct symbols *functions, const struct image *image,
 					uint64_t start);
-
-#endif

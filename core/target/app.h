@@ -1,6 +1,5 @@
 /* Finds the processes of an Android app. */
-#ifndef TARGET_APP_H
-#define TARGET_APP_H
+#pragma once
 
 #include "target/target.h"
 
@@ -11,5 +10,3 @@ int app_await(struct target *target, const struct target_options *options, struc
  * whether there are any roots.
  */
 bool app_find(struct target *target);
-
-#endif

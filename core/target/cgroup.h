@@ -1,6 +1,5 @@
 /* Finds a cgroup, and lists its processes. */
-#ifndef TARGET_CGROUP_H
-#define TARGET_CGROUP_H
+#pragma once
 
 #include "base/procfs.h"
 
@@ -11,5 +10,3 @@
 int cgroup_find(const char *path, struct buffer *folder);
 /* Appends the processes that are now in the cgroup, or in a cgroup below it. */
 int cgroup_list(const char *folder, id_list *pids);
-
-#endif

@@ -2,8 +2,7 @@
  * Finds the target's threads in /proc: when attaching, and whenever the kernel does not report
  * them. [collector]
  */
-#ifndef TARGET_DISCOVER_H
-#define TARGET_DISCOVER_H
+#pragma once
 
 #include "target/target.h"
 
@@ -20,5 +19,3 @@ struct thread *target_adopt(struct target *target, int32_t pid, int32_t tid, int
 void target_refresh(struct target *target, int64_t time_ns);
 /* Adds the target's roots and everything that belongs to them, and then forgets the roots. */
 void target_start(struct target *target, int64_t time_ns);
-
-#endif

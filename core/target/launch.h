@@ -1,6 +1,5 @@
 /* Starts a command, and holds it just before its exec until the perf events are open. */
-#ifndef TARGET_LAUNCH_H
-#define TARGET_LAUNCH_H
+#pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -47,5 +46,3 @@ static inline bool launch_is_held(const struct launch *launch)
 {
 	return launch->pid && launch->gate_fd >= 0;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Makes a target from what the user has asked to profile. */
-#ifndef TARGET_OPEN_H
-#define TARGET_OPEN_H
+#pragma once
 
 #include "target/target.h"
 
@@ -9,5 +8,3 @@
  * an app, waits until the app runs. The caller closes *out.
  */
 int target_open(const struct target_options *options, struct target **out, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the kernel permits lanetop to do, and how the user can permit more. [any thread] */
-#ifndef TARGET_PERMISSION_H
-#define TARGET_PERMISSION_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -22,5 +21,3 @@ void permission_explain(enum permission wanted, int reason, struct error *error)
 
 /* Raises the soft limits on descriptors and locked memory to the hard ones. */
 void permission_raise_limits(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Polls the state and the times of a known thread in /proc. [collector] */
-#ifndef TARGET_STATUS_H
-#define TARGET_STATUS_H
+#pragma once
 
 #include "target/target.h"
 
@@ -11,5 +10,3 @@ int target_status(struct target *target, struct thread *thread, uint32_t parts,
 		  struct lanetop_task_status *status);
 /* Returns whether any known thread still exists. This usually takes one read. */
 bool target_is_alive(struct target *target);
-
-#endif

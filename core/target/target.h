@@ -2,8 +2,7 @@
  * The processes and threads that are being profiled. Times are on CLOCK_MONOTONIC, or in an
  * imported run on the clock of the file. [collector]
  */
-#ifndef TARGET_TARGET_H
-#define TARGET_TARGET_H
+#pragma once
 
 #include <lanetop/tasks.h>
 
@@ -123,5 +122,3 @@ static inline struct thread *target_thread(const struct target *target, int32_t 
 {
 	return map_pointer(&target->threads, (uint32_t)tid);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Ends a command that lanetop has launched. An attached process is never signalled. */
-#ifndef TARGET_TERMINATE_H
-#define TARGET_TERMINATE_H
+#pragma once
 
 #include "target/target.h"
 
@@ -8,5 +7,3 @@
  * Sends SIGTERM to the command and its descendants, and after 2 seconds SIGKILL. Blocks meanwhile.
  */
 void target_terminate(struct target *target);
-
-#endif

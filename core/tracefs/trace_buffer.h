@@ -3,8 +3,7 @@
  * buffer is taken when the first tracepoint is enabled, and put back as it was after the last one
  * is disabled. [one thread]
  */
-#ifndef TRACEFS_TRACE_BUFFER_H
-#define TRACEFS_TRACE_BUFFER_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -27,5 +26,3 @@ void trace_buffer_release(struct trace_buffer **buffer);
 /* Makes Android's framework, and an app or with "*" all apps, write markers. */
 int trace_buffer_add_categories(struct trace_buffer *buffer, const char *app);
 void trace_buffer_read(const struct trace_buffer *buffer, struct buffer *pages);
-
-#endif

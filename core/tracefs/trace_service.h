@@ -3,8 +3,7 @@
  * lanetop that runs as an app may do neither, so it sends its requests through a socket to the
  * lanetop that started it. [one thread]
  */
-#ifndef TRACEFS_TRACE_SERVICE_H
-#define TRACEFS_TRACE_SERVICE_H
+#pragma once
 
 #include "base/process/home.h"
 #include "tracefs/trace_buffer.h"
@@ -35,5 +34,3 @@ int trace_service_ask(struct trace_service *service, enum trace_request request,
 		      const char *argument, struct buffer *answer);
 /* Answers one request from a socket. Returns false once the socket is closed. */
 bool trace_service_serve(struct trace_service *service, int fd);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads the list of tracepoints, and their formats, from tracefs. No mount is left behind. */
-#ifndef TRACEFS_TRACEPOINTS_H
-#define TRACEFS_TRACEPOINTS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -14,5 +13,3 @@ void tracefs_list(int tracefs_fd, void (*visit)(void *user, const char *name), v
 bool tracefs_path(const char *name, const char *file, char path[TRACEFS_PATH_BYTES]);
 /* Appends a tracepoint's format file. Returns -ENOENT if this kernel has no such tracepoint. */
 int tracefs_read_format(int tracefs_fd, const char *name, struct buffer *format);
-
-#endif

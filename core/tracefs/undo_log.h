@@ -3,8 +3,7 @@
  * even after lanetop has been killed. A setting whose name starts with "debug." is one of Android's
  * properties. Any other setting is a file in tracefs. [one thread]
  */
-#ifndef TRACEFS_UNDO_LOG_H
-#define TRACEFS_UNDO_LOG_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -20,5 +19,3 @@ int undo_log_set(struct undo_log *log, const char *name, const char *value);
 
 /* Reads the first line of a setting into an empty buffer. */
 int setting_read(int tracefs_fd, const char *name, struct buffer *value);
-
-#endif

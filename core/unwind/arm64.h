@@ -3,11 +3,8 @@
  * record: its caller's frame pointer, followed by its return address. The record may lie anywhere
  * in the frame, so the stack pointer is unknown after a step that follows one.
  */
-#ifndef UNWIND_ARM64_H
-#define UNWIND_ARM64_H
+#pragma once
 
 #include "unwind/step.h"
 
 step_method arm64_step;
-
-#endif

@@ -2,8 +2,7 @@
  * Judges whether a word can be the return address of a stack frame that no table describes exactly.
  * The evidence is the instruction before the address that the word points to.
  */
-#ifndef UNWIND_CALLERS_H
-#define UNWIND_CALLERS_H
+#pragma once
 
 #include "unwind/step.h"
 
@@ -34,5 +33,3 @@ const struct symbol *callers_own_symbol(const struct step *step, uint64_t *here)
 bool callers_is_inside(const struct step *step, uint64_t word);
 /* Removes arm64's pointer signature, or the bit that marks Thumb code, from a code address. */
 uint64_t callers_plain_address(const struct step *step, uint64_t word);
-
-#endif

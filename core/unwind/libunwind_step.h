@@ -1,6 +1,5 @@
 /* Takes a step with libunwind, for a stack frame whose unwind entry fits no simple rule. */
-#ifndef UNWIND_LIBUNWIND_STEP_H
-#define UNWIND_LIBUNWIND_STEP_H
+#pragma once
 
 #include "unwind/step.h"
 
@@ -9,5 +8,3 @@ struct unw_addr_space *libunwind_open(void);
 void libunwind_close(struct unw_addr_space *libunwind);
 
 step_method libunwind_step;
-
-#endif

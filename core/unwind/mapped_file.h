@@ -2,8 +2,7 @@
  * Opens the very file that a live process has mapped, and never another that has since taken its
  * path. Both functions return a descriptor, or a negative errno.
  */
-#ifndef UNWIND_MAPPED_FILE_H
-#define UNWIND_MAPPED_FILE_H
+#pragma once
 
 #include <stdint.h>
 #include <sys/stat.h>
@@ -24,5 +23,3 @@ struct mapped {
 int mapped_file_open(const struct mapped *mapped, const char *path, struct stat *file);
 /* Opens a copy of our own vDSO, for a process whose mapping of the vDSO has this size and end. */
 int mapped_file_open_vdso(uint64_t size_bytes, uint64_t end);
-
-#endif

@@ -3,8 +3,7 @@
  * that has no file. A module stays allocated until the end of the run, but once it is retired it
  * holds no file and no tables. [collector, unless a comment says otherwise]
  */
-#ifndef UNWIND_MODULE_H
-#define UNWIND_MODULE_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -110,5 +109,3 @@ int module_system_call_at(struct module *module, uint64_t offset);
 enum call_kind module_call_before(struct module *module, uint64_t address, int32_t *distance);
 /* Gives the symbol of the function at a link-time address, or NULL. */
 const struct symbol *module_find_function(struct module *module, uint64_t address);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the file of a module that another tool has recorded. The file may be anywhere, or gone. */
-#ifndef UNWIND_RECORDED_H
-#define UNWIND_RECORDED_H
+#pragma once
 
 #include <time.h>
 
@@ -27,5 +26,3 @@ struct recorded {
 int recorded_open(const struct recorded *recorded, const char *path, bool is_vdso);
 /* Opens a file in perf's build id cache. The name is "elf", "vdso" or "kallsyms". */
 int recorded_open_cached(const char *id, const char *name);
-
-#endif

@@ -2,8 +2,7 @@
  * A rule says how to get from a stack frame to its caller. It is worked out from a module's unwind
  * tables once for each address, and then kept. [one thread for each cache]
  */
-#ifndef UNWIND_RULE_H
-#define UNWIND_RULE_H
+#pragma once
 
 #include "runtimes/go/golang.h"
 
@@ -50,5 +49,3 @@ struct rules *rules_new(const struct image *image, struct go_table go);
 void rules_free(struct rules *rules);
 /* A known offset costs one hash lookup. The rule is valid until the next call. */
 const struct rule *rules_find(struct rules *rules, uint64_t offset);
-
-#endif

@@ -2,8 +2,7 @@
  * The address space of one process: which code is mapped where, at the moment that the records have
  * reached. [collector]
  */
-#ifndef UNWIND_SPACE_H
-#define UNWIND_SPACE_H
+#pragma once
 
 #include "unwind/module.h"
 
@@ -37,5 +36,3 @@ const struct image *space_find_image(const struct space *space, uint64_t address
 struct module *space_find_data(const struct space *space, uint64_t address, uint64_t *linked);
 /* Gives the module that stands for the process's generated code. */
 struct module *space_jit(struct space *space);
-
-#endif

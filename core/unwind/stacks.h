@@ -2,8 +2,7 @@
  * The entry to unwinding. It follows the address spaces of the target's processes, and turns each
  * capture into a stack. A `process` is a task id, and not a pid. [collector]
  */
-#ifndef UNWIND_STACKS_H
-#define UNWIND_STACKS_H
+#pragma once
 
 #include "unwind/unwind.h"
 
@@ -49,5 +48,3 @@ const struct space *stacks_space(struct stacks *stacks, uint32_t process);
  * number is in a register and not in the code, so it gives 0 for every system call.
  */
 int stacks_system_call(struct stacks *stacks, uint32_t process, uint64_t pc);
-
-#endif

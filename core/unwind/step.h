@@ -2,8 +2,7 @@
  * The one interface for unwinding one stack frame. A step turns the registers of a frame into those
  * of its caller. Each way of doing that is a step_method, and unwind.c lists them.
  */
-#ifndef UNWIND_STEP_H
-#define UNWIND_STEP_H
+#pragma once
 
 #include <errno.h>
 
@@ -65,5 +64,3 @@ static inline bool step_knows(const struct step *step, int reg)
 {
 	return step->registers.known & BIT(reg);
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Turns what was captured from a thread, which is registers with a copy of the stack or a chain of
  * addresses, into a list of stack frames. [collector]
  */
-#ifndef UNWIND_UNWIND_H
-#define UNWIND_UNWIND_H
+#pragma once
 
 #include "unwind/step.h"
 
@@ -62,5 +61,3 @@ struct capture {
 /* Appends the frames in user space, and stops at the first one that cannot be found. */
 void unwind_capture(struct unw_addr_space *libunwind, struct space *space,
 		    const struct capture *capture, struct stack *stack);
-
-#endif

@@ -3,11 +3,8 @@
  * code by the frame pointer, and out of a function whose frame pointer was not captured. A stack
  * word is accepted as a return address only if the code that it points to supports that.
  */
-#ifndef UNWIND_X86_64_H
-#define UNWIND_X86_64_H
+#pragma once
 
 #include "unwind/step.h"
 
 step_method x86_64_step;
-
-#endif

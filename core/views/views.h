@@ -2,8 +2,7 @@
  * The list of all views. To add one, write a file that defines `const struct view view_NAME`, and
  * add its name here. If other code needs its figures, declare its row in a header beside that file.
  */
-#ifndef VIEWS_VIEWS_H
-#define VIEWS_VIEWS_H
+#pragma once
 
 #include "query/view.h"
 
@@ -22,5 +21,3 @@ extern const struct view VIEWS(VIEW_NAMED);
 extern const struct view *const views[];
 
 int view_find(const char *name, const struct view **out, struct error *error);
-
-#endif

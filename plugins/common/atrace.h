@@ -1,6 +1,5 @@
 /* Reads atrace, the lines that Android's apps and framework write to trace_marker. */
-#ifndef COMMON_ATRACE_H
-#define COMMON_ATRACE_H
+#pragma once
 
 #include <lanetop/perf.h>
 #include <stdbool.h>
@@ -32,5 +31,3 @@ int atrace_open(const struct lanetop_host *host,
 		struct lanetop_perf_field *text, const char **refusal);
 void atrace_parse(const struct lanetop_perf_record *record, const struct lanetop_perf_field *text,
 		  struct atrace_line *line);
-
-#endif

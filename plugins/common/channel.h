@@ -3,8 +3,7 @@
  * its ring over through a socket. The ring of any other program is found by searching its
  * descriptors. A message waits here until the plugin knows the thread that sent it.
  */
-#ifndef COMMON_CHANNEL_H
-#define COMMON_CHANNEL_H
+#pragma once
 
 #define LANETOP_NO_MARKERS
 #include <lanetop/markers.h>
@@ -37,5 +36,3 @@ void channel_read(struct channel *channel);
 void channel_set_on(struct channel *channel, bool on);
 /* Increments `request` in every ring. The frames library takes that as a request for a snapshot. */
 void channel_request(struct channel *channel);
-
-#endif

@@ -2,8 +2,7 @@
  * Turns rounds of counter readings into tracks and records. It rejects impossible values, and
  * leaves a gap for a counter that a round lacks. [inside a call from the host]
  */
-#ifndef COMMON_COUNTER_SERIES_H
-#define COMMON_COUNTER_SERIES_H
+#pragma once
 
 #include "base/vec.h"
 #include "common/host.h"
@@ -51,5 +50,3 @@ struct counter_series {
 
 /* Emits a round. An empty round ends every series, and so frees all their memory. */
 void counter_series_emit(struct counter_series *counters, const struct round *round);
-
-#endif

@@ -1,6 +1,5 @@
 /* Iterates over a list of events as users write it: "a,cpu/event=1,umask=2/,{b,c}:u". */
-#ifndef COMMON_EVENT_LIST_H
-#define COMMON_EVENT_LIST_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -22,5 +21,3 @@ bool event_list_next(struct event_list *list);
 #define EVENT_LIST_MALFORMED                                                                      \
 	"the list of events has a brace without a partner, or a name that is too long; write it " \
 	"as a,b,{c,d}:u"
-
-#endif

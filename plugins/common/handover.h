@@ -1,6 +1,5 @@
 /* The socket to which a launched command sends descriptors with lanetop_hand_over. */
-#ifndef COMMON_HANDOVER_H
-#define COMMON_HANDOVER_H
+#pragma once
 
 #define LANETOP_NO_MARKERS
 #include <lanetop/markers.h>
@@ -24,5 +23,3 @@ void handover_open(struct handover *handover, const struct lanetop_host *host, c
 void handover_close(struct handover *handover, const struct lanetop_host *host);
 /* Receives one message, and calls `take` for its descriptors. Returns false if none is waiting. */
 bool handover_receive(const struct handover *handover, handover_callback *take, void *user);
-
-#endif

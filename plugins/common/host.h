@@ -2,8 +2,7 @@
  * Short forms of the calls that every plugin makes to the host: describing options, declaring
  * tracks, emitting records and writing notes. [inside a call from the host]
  */
-#ifndef COMMON_HOST_H
-#define COMMON_HOST_H
+#pragma once
 
 #include <lanetop/tasks.h>
 
@@ -75,5 +74,3 @@ static inline bool task_event_begins(const struct lanetop_task_event *event)
 {
 	return event->type == LANETOP_TASK_FOUND || event->type == LANETOP_TASK_BORN;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* For the threads that inspect the target's threads without perf events. [any thread] */
-#ifndef COMMON_INSPECT_H
-#define COMMON_INSPECT_H
+#pragma once
 
 #include "base/util.h"
 
@@ -15,5 +14,3 @@ size_t inspect_copy_stack(int32_t tid, uint64_t sp, char *stack, size_t size_byt
  * unlock, and its samples would be biased towards those places.
  */
 void inspect_ask_prompt_wakeups(void);
-
-#endif

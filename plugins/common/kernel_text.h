@@ -1,6 +1,5 @@
 /* Parses the text of files in sysfs and procfs. A missing number is NaN. [any thread] */
-#ifndef COMMON_KERNEL_TEXT_H
-#define COMMON_KERNEL_TEXT_H
+#pragma once
 
 /* Returns the number at the start of the text. Digits that only begin a word are not a number. */
 double text_number(const char *text);
@@ -12,5 +11,3 @@ const char *text_word(const char *line, int index);
 double text_field(const char *line, int index);
 /* Returns the start of the next line, or NULL if this line is the last. */
 const char *text_next_line(const char *line);
-
-#endif

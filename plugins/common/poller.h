@@ -3,8 +3,7 @@
  * own, so a driver that hangs delays nothing else. One reading of a source is a round. A counter
  * that is missing from a round, or has an impossible value, gets a gap and never a zero.
  */
-#ifndef COMMON_POLLER_H
-#define COMMON_POLLER_H
+#pragma once
 
 #include "common/counter_series.h"
 
@@ -66,5 +65,3 @@ const process_list *poller_processes(const struct poller *poller);
 /* These return the values of the plugin's options "sysfs" and "procfs". */
 const char *poller_sysfs(const struct poller *poller);
 const char *poller_procfs(const struct poller *poller);
-
-#endif

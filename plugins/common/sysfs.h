@@ -2,8 +2,7 @@
  * Reads the kernel's small text files. The functions that read take an optional poller. If one is
  * given, the user gets a note about a file that exists but cannot be used. [any thread]
  */
-#ifndef COMMON_SYSFS_H
-#define COMMON_SYSFS_H
+#pragma once
 
 #include <glob.h>
 #include <limits.h>
@@ -22,5 +21,3 @@ glob_t sysfs_find(const char *root, const char *pattern);
 bool sysfs_find_first(char path[PATH_MAX], const char *root, const char *pattern);
 /* Whether the device is powered down, so that reading its counters would wake it. */
 bool sysfs_is_asleep(const char *device);
-
-#endif

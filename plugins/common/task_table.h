@@ -2,8 +2,7 @@
  * The target's threads by tid and its processes by pid, each with room for a plugin's own state.
  * [inside a call from the host]
  */
-#ifndef COMMON_TASK_TABLE_H
-#define COMMON_TASK_TABLE_H
+#pragma once
 
 #include <lanetop/tasks.h>
 
@@ -40,5 +39,3 @@ static inline void *task_table_process(const struct task_table *table, int32_t p
 {
 	return map_pointer(&table->processes, (uint32_t)pid);
 }
-
-#endif

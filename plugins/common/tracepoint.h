@@ -1,6 +1,5 @@
 /* Subscribes to a tracepoint, and reads its records' fields. [inside a call from the host] */
-#ifndef COMMON_TRACEPOINT_H
-#define COMMON_TRACEPOINT_H
+#pragma once
 
 #include <lanetop/perf.h>
 #include <string.h>
@@ -31,5 +30,3 @@ static inline int64_t tracepoint_read_field(const struct lanetop_perf_record *re
 		memcpy(&value, (const char *)record->raw + field->offset, field->bytes);
 	return field->bytes == sizeof(int32_t) ? (int32_t)value : value;
 }
-
-#endif

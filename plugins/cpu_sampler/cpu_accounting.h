@@ -4,8 +4,7 @@
  * accounting has is called unseen. Most unseen time is the exit of each process, which continues
  * after the process's perf events have been closed.
  */
-#ifndef CPU_SAMPLER_CPU_ACCOUNTING_H
-#define CPU_SAMPLER_CPU_ACCOUNTING_H
+#pragma once
 
 #include "base/vec.h"
 #include "common/host.h"
@@ -33,5 +32,3 @@ void cpu_accounting_on_task(struct cpu_accounting *accounting,
 			    const struct lanetop_task_event *event);
 /* Takes perf's count, and brings stolen_ns and unseen_ns up to date. */
 void cpu_accounting_read(struct cpu_accounting *accounting, int64_t counted_ns);
-
-#endif

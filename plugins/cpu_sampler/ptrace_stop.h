@@ -1,6 +1,5 @@
 /* Stops one thread with ptrace, copies its registers and its stack, and lets it run again. */
-#ifndef CPU_SAMPLER_PTRACE_STOP_H
-#define CPU_SAMPLER_PTRACE_STOP_H
+#pragma once
 
 #include <lanetop/stacks.h>
 #include <stdbool.h>
@@ -16,5 +15,3 @@ int ptrace_stop_begin(int32_t tid);
  */
 int ptrace_stop_finish(int32_t tid, bool is_our_child, struct lanetop_unwind_input *input,
 		       char *stack);
-
-#endif

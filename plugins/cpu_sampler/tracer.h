@@ -3,8 +3,7 @@
  * ptrace. The tracer is a separate thread, because it has to wait for each stop. It cannot be a
  * separate process, because Yama lets only an ancestor of a process trace it.
  */
-#ifndef CPU_SAMPLER_TRACER_H
-#define CPU_SAMPLER_TRACER_H
+#pragma once
 
 #include "common/host.h"
 
@@ -16,5 +15,3 @@ void tracer_free(struct tracer *tracer);
 void tracer_on_task(struct tracer *tracer, const struct lanetop_task_event *event);
 /* Starts or pauses sampling. */
 void tracer_run(struct tracer *tracer, bool runs);
-
-#endif

@@ -2,8 +2,7 @@
  * Finds a game's frames on Android by asking the compositor. SurfaceFlinger reports when the last
  * 127 frames of a layer were shown.
  */
-#ifndef FRAMES_COMPOSITOR_H
-#define FRAMES_COMPOSITOR_H
+#pragma once
 
 #include <lanetop/android.h>
 
@@ -25,5 +24,3 @@ struct compositor {
 void compositor_poll(struct compositor *compositor, int64_t now_ns);
 /* Fetches the frames since the last poll, and waits up to a second for them. */
 void compositor_finish(struct compositor *compositor);
-
-#endif

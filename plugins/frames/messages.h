@@ -2,8 +2,7 @@
  * The messages that our library in a graphics program sends to the frames plugin. They travel
  * through the same kind of ring as the markers of lanetop/markers.h.
  */
-#ifndef FRAMES_MESSAGES_H
-#define FRAMES_MESSAGES_H
+#pragma once
 
 #define FRAMES_NAME "LANETOP_FRAMES" /* names the ring, and the variable with the socket's key */
 #define SNAPSHOT_VARIABLE "LANETOP_SNAPSHOT"
@@ -18,5 +17,3 @@ enum {
 	MESSAGE_PASSES_DROPPED,
 	MESSAGE_NOT_OPENGL /* a snapshot was requested from a program that uses Vulkan */
 };
-
-#endif

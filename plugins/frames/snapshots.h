@@ -1,6 +1,5 @@
 /* Stores the frame snapshots that a program sends. */
-#ifndef FRAMES_SNAPSHOTS_H
-#define FRAMES_SNAPSHOTS_H
+#pragma once
 
 #include "common/host.h"
 
@@ -10,5 +9,3 @@
  */
 void snapshot_store(const struct lanetop_host *host, uint32_t process, int fd, int64_t time_ns,
 		    size_t *kept_bytes);
-
-#endif

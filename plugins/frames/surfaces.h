@@ -1,6 +1,5 @@
 /* Emits the frames that a process draws, with one track for each of its surfaces (windows). */
-#ifndef FRAMES_SURFACES_H
-#define FRAMES_SURFACES_H
+#pragma once
 
 #include "common/host.h"
 #include "common/task_table.h"
@@ -55,5 +54,3 @@ void surface_add_pass(struct surface *surface, uint64_t frame, const char *label
 		      double gpu_ns);
 /* Notes that frames have been missed, so that the start of the next frame is not known. */
 void surfaces_interrupt(struct process *process);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the frames of Android's UI framework in its atrace slices. */
-#ifndef FRAMES_UI_FRAMES_H
-#define FRAMES_UI_FRAMES_H
+#pragma once
 
 #include "common/atrace.h"
 #include "surfaces.h"
@@ -20,5 +19,3 @@ struct ui_frames {
 
 /* Subscribes to atrace. Set `host` and `tasks` first. A failure gives the user a note. */
 void ui_frames_open(struct ui_frames *ui);
-
-#endif

@@ -2,8 +2,7 @@
  * What all the GPU back ends share: the names of a device's counters, and readers for its files. [a
  * poller's thread]
  */
-#ifndef GPU_COUNTERS_DEVICE_H
-#define GPU_COUNTERS_DEVICE_H
+#pragma once
 
 #include <math.h>
 
@@ -43,5 +42,3 @@ void device_put(struct poller *poller, const struct device *device, const char *
 		const char *unit, double value);
 /* Adds the utilisation, which is the counter that is shown while the device's group is folded. */
 void device_put_busy(struct poller *poller, const struct device *device, double percent);
-
-#endif

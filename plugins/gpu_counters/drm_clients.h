@@ -1,8 +1,7 @@
 /*
  * Measures the target's use of a DRM card. A client is one open instance of the card's device file.
  */
-#ifndef GPU_COUNTERS_DRM_CLIENTS_H
-#define GPU_COUNTERS_DRM_CLIENTS_H
+#pragma once
 
 #include "device.h"
 
@@ -17,5 +16,3 @@ struct card {
 extern const struct poll_source drm_clients_source;
 
 bool card_is_asleep(const struct card *card);
-
-#endif

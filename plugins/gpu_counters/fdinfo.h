@@ -1,6 +1,5 @@
 /* Parses what the fdinfo file of a DRM descriptor reports about its client. */
-#ifndef GPU_COUNTERS_FDINFO_H
-#define GPU_COUNTERS_FDINFO_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -27,5 +26,3 @@ struct fdinfo {
 
 /* Returns false if the text does not describe a DRM client. */
 bool fdinfo_parse(const char *text, struct fdinfo *info);
-
-#endif

@@ -2,8 +2,7 @@
  * Shows Adreno's command batches as slices, on one track for each GPU context. [inside a call from
  * the host]
  */
-#ifndef GPU_COUNTERS_KGSL_BATCHES_H
-#define GPU_COUNTERS_KGSL_BATCHES_H
+#pragma once
 
 #include <lanetop/perf.h>
 
@@ -31,5 +30,3 @@ struct batches {
  */
 void batches_open(struct batches *batches, const struct lanetop_host *host,
 		  const struct device *device);
-
-#endif

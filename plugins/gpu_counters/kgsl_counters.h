@@ -1,6 +1,5 @@
 /* Reads the shader counters of Adreno 6xx and 7xx with KGSL's ioctls. They cover the whole GPU. */
-#ifndef GPU_COUNTERS_KGSL_COUNTERS_H
-#define GPU_COUNTERS_KGSL_COUNTERS_H
+#pragma once
 
 #include "device.h"
 
@@ -22,5 +21,3 @@ struct shader_counters {
 
 void shader_counters_read(struct poller *poller, const struct device *device,
 			  struct shader_counters *counters);
-
-#endif

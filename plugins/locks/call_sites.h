@@ -5,8 +5,7 @@
  * stack that its thread had with the same program counter and stack pointer, and if possible with
  * the same object.
  */
-#ifndef LOCKS_CALL_SITES_H
-#define LOCKS_CALL_SITES_H
+#pragma once
 
 #include "state.h"
 
@@ -37,5 +36,3 @@ void call_site_remember(struct locks *locks, const struct thread *thread, const 
 /* Returns the call site to borrow. Its stack is 0 if there is none. */
 struct call_site call_site_recall(struct locks *locks, const struct thread *thread,
 				  const struct lanetop_call *call);
-
-#endif

@@ -1,8 +1,7 @@
 /*
  * Works out what a thread is waiting for, from its system call and from the functions that made it.
  */
-#ifndef LOCKS_CALLS_H
-#define LOCKS_CALLS_H
+#pragma once
 
 #include <lanetop/perf.h>
 #include <lanetop/stacks.h>
@@ -70,5 +69,3 @@ static inline bool kind_is_lock(enum wait_kind kind)
 {
 	return kind == MUTEX || kind == RWLOCK;
 }
-
-#endif

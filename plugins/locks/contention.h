@@ -3,8 +3,7 @@
  * was seen to own the lock, and which thread released it. The views blame all the waiting between
  * two releases on the thread that makes the second release.
  */
-#ifndef LOCKS_CONTENTION_H
-#define LOCKS_CONTENTION_H
+#pragma once
 
 #include "objects.h"
 
@@ -24,5 +23,3 @@ void contention_note_wake(struct locks *locks, struct object *lock, const struct
 			  uint32_t stack, int64_t time_ns);
 /* Emits the release that has been held back, if there is one. */
 void contention_flush(struct locks *locks, struct object *lock);
-
-#endif

@@ -1,6 +1,5 @@
 /* Learns of waits and releases from the kernel's records. */
-#ifndef LOCKS_EVENTS_H
-#define LOCKS_EVENTS_H
+#pragma once
 
 #include "state.h"
 
@@ -10,5 +9,3 @@
  * not, the plugin has to drive the polling from `collect`. Free locks->events with free().
  */
 bool events_open(struct locks *locks);
-
-#endif

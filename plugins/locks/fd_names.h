@@ -5,8 +5,7 @@
  * remembers what each descriptor referred to, and when. If a wait lies between two observations
  * that disagree, the wait is labelled only with the descriptor's number.
  */
-#ifndef LOCKS_FD_NAMES_H
-#define LOCKS_FD_NAMES_H
+#pragma once
 
 #include "state.h"
 
@@ -18,5 +17,3 @@ uint32_t fd_names_observe(struct locks *locks, const struct thread *thread, int3
 /* Sets the label of a wait on a descriptor. */
 void fd_names_label_wait(struct locks *locks, const struct thread *thread, int32_t fd,
 			 struct wait *wait);
-
-#endif

@@ -6,8 +6,7 @@
  * Tracing the futex call slows every system call on the machine a little, so tracing starts only
  * when such waits are seen. Where a futex call's records are missing, the switches are used.
  */
-#ifndef LOCKS_FUTEX_CALLS_H
-#define LOCKS_FUTEX_CALLS_H
+#pragma once
 
 #include "state.h"
 
@@ -24,5 +23,3 @@ int64_t futex_calls_start_ns(const struct thread *thread);
 /* Notes that the thread is on a CPU. Its wait ends now, or when it leaves a traced futex call. */
 void futex_calls_wake(struct locks *locks, struct futex_calls *calls, struct thread *thread,
 		      int64_t time_ns);
-
-#endif

@@ -2,8 +2,7 @@
  * Keeps and names the objects that threads wait for by address, such as locks and condition
  * variables. The memory for them is bounded.
  */
-#ifndef LOCKS_OBJECTS_H
-#define LOCKS_OBJECTS_H
+#pragma once
 
 #include "state.h"
 
@@ -38,5 +37,3 @@ struct object *object_for(struct locks *locks, const struct thread *thread,
 uint64_t object_address(struct locks *locks, const struct thread *thread, const struct wait *wait);
 /* Frees all the objects of a process. */
 void objects_forget(struct locks *locks, const struct process *process);
-
-#endif

@@ -3,8 +3,7 @@
  * only source of waits. With the records, they add the waits that had already begun when collection
  * started, the stacks that the budget left out, the owners of locks, and deadlocks.
  */
-#ifndef LOCKS_OBSERVATIONS_H
-#define LOCKS_OBSERVATIONS_H
+#pragma once
 
 #include "state.h"
 
@@ -15,5 +14,3 @@ void observations_apply(struct locks *locks, int64_t until_ns);
  * the poller then reports every wait again. Otherwise the poller pauses.
  */
 void observations_restart(struct locks *locks, int64_t from_ns, int64_t until_ns);
-
-#endif

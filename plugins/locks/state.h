@@ -5,8 +5,7 @@
  *   events -> observations, futex_calls -> waits -> contention, fd_names -> objects, call_sites
  *   observations -> wait_poller -> thread_poll
  */
-#ifndef LOCKS_STATE_H
-#define LOCKS_STATE_H
+#pragma once
 
 #include "base/vec.h"
 #include "calls.h"
@@ -109,5 +108,3 @@ static inline struct thread *thread_of_record(const struct locks *locks,
 		       ? NULL
 		       : locks->tasks->data(locks->host, record->task);
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Finds out from /proc what one thread is waiting for, without stopping it. [the wait poller's
  * thread]
  */
-#ifndef LOCKS_THREAD_POLL_H
-#define LOCKS_THREAD_POLL_H
+#pragma once
 
 #include "base/util.h"
 #include "calls.h"
@@ -69,5 +68,3 @@ struct polled_thread {
 
 /* Returns NULL if nothing has changed. `scratch` must have room for POLL_STACK_BYTES. */
 struct observation *thread_poll(struct polled_thread *thread, char *scratch);
-
-#endif

@@ -2,8 +2,7 @@
  * Polls the target's threads through /proc, to see what they are waiting for. The poller has a
  * thread of its own, because those reads can block.
  */
-#ifndef LOCKS_WAIT_POLLER_H
-#define LOCKS_WAIT_POLLER_H
+#pragma once
 
 #include "thread_poll.h"
 
@@ -28,5 +27,3 @@ void wait_poller_run(struct wait_poller *poller, bool runs);
  */
 struct observation *wait_poller_next(struct wait_poller *poller, int64_t until_ns,
 				     int64_t *quiet_until_ns);
-
-#endif

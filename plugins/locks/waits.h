@@ -1,6 +1,5 @@
 /* Emits each thread's waits, on one track for each kind of wait. */
-#ifndef LOCKS_WAITS_H
-#define LOCKS_WAITS_H
+#pragma once
 
 #include "state.h"
 
@@ -21,5 +20,3 @@ void waits_end_if_woken(struct locks *locks, struct thread *thread);
 void waits_flush(struct locks *locks);
 /* Ends all waits, because nothing is known about any thread between these two times. */
 void waits_forget(struct locks *locks, int64_t from_ns, int64_t until_ns);
-
-#endif

@@ -1,6 +1,5 @@
 /* Puts markers on the tracks of their threads and processes, whichever source they came from. */
-#ifndef MARKERS_MARKS_H
-#define MARKERS_MARKS_H
+#pragma once
 
 #include "common/atrace.h"
 #include "common/task_table.h"
@@ -56,5 +55,3 @@ void marks_add(struct marks *marks, const struct mark *mark);
 void marks_close_all(struct marks *marks, struct thread *thread, enum source source,
 		     int64_t time_ns, const char *fault);
 void marks_free(struct marks *marks);
-
-#endif

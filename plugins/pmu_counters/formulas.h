@@ -1,6 +1,5 @@
 /* The built-in formulas over event counts. docs/events.md gives the source of each formula. */
-#ifndef PMU_COUNTERS_FORMULAS_H
-#define PMU_COUNTERS_FORMULAS_H
+#pragma once
 
 /*
  * The syntax is that of `evaluate` in lanetop/counts.h. The name "time" is the elapsed time in ns.
@@ -31,5 +30,3 @@ struct synonym {
 };
 
 extern const struct synonym synonyms[];
-
-#endif

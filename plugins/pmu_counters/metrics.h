@@ -1,8 +1,7 @@
 /*
  * A metric is a formula over event counts, such as instructions per cycle. Each has its own track.
  */
-#ifndef PMU_COUNTERS_METRICS_H
-#define PMU_COUNTERS_METRICS_H
+#pragma once
 
 #include <lanetop/counts.h>
 
@@ -45,5 +44,3 @@ bool metrics_add(struct metrics *metrics, uint32_t parent, const char *name, con
 int metrics_add_from_option(struct metrics *metrics, uint32_t parent);
 /* Emits the value of every metric for the period of one reading. */
 void metrics_emit(const struct metrics *metrics, const struct lanetop_reading *reading);
-
-#endif

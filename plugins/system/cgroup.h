@@ -1,6 +1,5 @@
 /* The CPU and memory limits on the cgroups of the target's processes, in cgroup v1 or v2. */
-#ifndef SYSTEM_CGROUP_H
-#define SYSTEM_CGROUP_H
+#pragma once
 
 #include "common/sysfs.h"
 
@@ -23,5 +22,3 @@ struct cgroups {
 
 /* Adds the limits, and the use of what they limit, to the round. [the poller's thread] */
 void cgroups_read(struct poller *poller, struct cgroups *cgroups);
-
-#endif

@@ -1,9 +1,6 @@
 /* The resident memory, page faults and storage I/O of each of the target's processes. */
-#ifndef SYSTEM_PROCESSES_H
-#define SYSTEM_PROCESSES_H
+#pragma once
 
 #include "common/poller.h"
 
 extern const struct poll_source processes_source;
-
-#endif

@@ -1,6 +1,5 @@
 /* Thread states from /proc alone, for machines that refuse perf events. */
-#ifndef THREAD_STATES_POLLING_H
-#define THREAD_STATES_POLLING_H
+#pragma once
 
 #include "threads.h"
 
@@ -8,5 +7,3 @@
 void polling_update_thread(struct threads *threads, struct thread *thread, int64_t now_ns);
 /* Polls every thread. Returns the period for further polls that keeps their cost low. */
 int64_t polling_update_all(struct threads *threads, int64_t now_ns);
-
-#endif

@@ -2,8 +2,7 @@
  * Thread states from the kernel's switch records, which any user may have. Where they are
  * permitted, the scheduler's tracepoints add wake-ups and the kind of each sleep.
  */
-#ifndef THREAD_STATES_SWITCHES_H
-#define THREAD_STATES_SWITCHES_H
+#pragma once
 
 #include "threads.h"
 
@@ -22,5 +21,3 @@ void switches_resume(struct switches *switches, int64_t time_ns);
  * come, so a thread whose state is still unknown is given the best guess.
  */
 void switches_catch_up(struct switches *switches, int64_t time_ns, bool is_last);
-
-#endif

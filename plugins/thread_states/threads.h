@@ -2,8 +2,7 @@
  * The threads that the plugin follows, what /proc last said about each, and the way to the host's
  * state machine. Every source of states builds on this file.
  */
-#ifndef THREAD_STATES_THREADS_H
-#define THREAD_STATES_THREADS_H
+#pragma once
 
 #include <lanetop/tasks.h>
 #include <lanetop/thread_state.h>
@@ -61,5 +60,3 @@ static inline bool is_asleep(uint32_t state)
 {
 	return state == SLEEPING || state == BLOCKED;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A thread's samples as a flame chart, with one call stack for each column of the screen. */
-#ifndef TUI_LANES_CHART_H
-#define TUI_LANES_CHART_H
+#pragma once
 
 #include "store/store.h"
 #include "symbols/sources.h"
@@ -17,5 +16,3 @@ struct chart *chart_new(const struct store *store, struct sources *sources,
 			const struct viewport *view, const struct track *track);
 /* Returns the function in a cell, or NULL. The chart may be NULL. */
 const char *chart_name(const struct chart *chart, int row, int column);
-
-#endif

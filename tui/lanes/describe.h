@@ -1,6 +1,5 @@
 /* Describes in words what a lane shows at the cursor. [holds the read lock] */
-#ifndef TUI_LANES_DESCRIBE_H
-#define TUI_LANES_DESCRIBE_H
+#pragma once
 
 #include "tui/lanes/lane.h"
 #include "tui/state/viewport.h"
@@ -11,5 +10,3 @@ void lane_describe(const struct store *store, const struct viewport *view, const
 		   const struct lane *lane, struct buffer *out);
 /* Appends the name and id of the thread that had a tid at a time. */
 void thread_describe(const struct store *store, int32_t tid, int64_t time_ns, struct buffer *out);
-
-#endif

@@ -2,8 +2,7 @@
  * Finds the event of a track that is under the cursor, and the events related to it. [holds the
  * read lock]
  */
-#ifndef TUI_LANES_EVENTS_H
-#define TUI_LANES_EVENTS_H
+#pragma once
 
 #include "query/waiting.h"
 #include "tui/state/viewport.h"
@@ -37,5 +36,3 @@ int32_t event_thread(const struct store *store, const struct track *track, const
 struct wait wait_of_slice(const struct store *store, int64_t cursor_ns, const struct track *track,
 			  const struct cursor *at);
 struct holder holder_of_wait(const struct store *store, int64_t cursor_ns, const struct wait *wait);
-
-#endif

@@ -2,8 +2,7 @@
  * One row of the timeline, such as a thread, a CPU or a counter. A lane points into the store, so
  * it is valid only while the store's lock is held.
  */
-#ifndef TUI_LANES_LANE_H
-#define TUI_LANES_LANE_H
+#pragma once
 
 #include "store/store.h"
 
@@ -54,5 +53,3 @@ void lane_add_name(const struct lane *lane, struct buffer *out);
  * thread has one.
  */
 bool lane_matches(const struct lane *lane, const char *typed);
-
-#endif

@@ -3,8 +3,7 @@
  * folded, pinned or filtered out. Except for lanes_new and lanes_free, call these functions with
  * the store's read lock held, and call lanes_build first each time that you take the lock.
  */
-#ifndef TUI_LANES_LANES_H
-#define TUI_LANES_LANES_H
+#pragma once
 
 #include "tui/lanes/lane.h"
 #include "tui/state/selection.h"
@@ -45,5 +44,3 @@ void lanes_click(struct lanes *lanes, int row, bool is_on_name);
 void lanes_go_to(struct lanes *lanes, uint64_t key);
 /* Goes to the next lane whose name contains the text. Returns false if there is none. */
 bool lanes_find(struct lanes *lanes, const char *text, int direction);
-
-#endif

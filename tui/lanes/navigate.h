@@ -2,8 +2,7 @@
  * The actions that move the cursor, zoom, and select a range. They work wherever the focus is.
  * [holds the read lock]
  */
-#ifndef TUI_LANES_NAVIGATE_H
-#define TUI_LANES_NAVIGATE_H
+#pragma once
 
 #include "tui/lanes/lane.h"
 #include "tui/state/viewport.h"
@@ -18,5 +17,3 @@ struct navigation {
 
 /* Does nothing for any other action. Returns a thread whose lane should become current, or NULL. */
 const struct task *navigate(const struct navigation *nav, enum action action);
-
-#endif

@@ -1,6 +1,5 @@
 /* Chooses what each cell of a lane shows, without drawing it. [holds the read lock] */
-#ifndef TUI_LANES_PAINT_H
-#define TUI_LANES_PAINT_H
+#pragma once
 
 #include "base/units.h"
 #include "tui/lanes/lane.h"
@@ -22,5 +21,3 @@ void lane_paint(const struct store *store, const struct viewport *view, const st
 struct label lane_figure(const struct store *store, const struct viewport *view,
 			 const struct lane *lane);
 unsigned thread_colour(const struct task *thread);
-
-#endif

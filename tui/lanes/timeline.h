@@ -1,8 +1,7 @@
 /*
  * Draws the upper half of the screen: the ruler, the lanes and their legend. [holds the read lock]
  */
-#ifndef TUI_LANES_TIMELINE_H
-#define TUI_LANES_TIMELINE_H
+#pragma once
 
 #include "tui/lanes/lanes.h"
 #include "tui/widgets/layout.h"
@@ -18,5 +17,3 @@ struct timeline {
 };
 
 void timeline_draw(const struct timeline *timeline);
-
-#endif

@@ -2,8 +2,7 @@
  * Builds the tree of all lanes from the store, including those that are folded away. [holds the
  * read lock]
  */
-#ifndef TUI_LANES_TREE_H
-#define TUI_LANES_TREE_H
+#pragma once
 
 #include "tui/lanes/lane.h"
 #include "tui/state/selection.h"
@@ -27,5 +26,3 @@ struct lane_tree {
 /* Replaces the lanes. All pointers to the earlier ones become invalid. */
 void lane_tree_build(struct lane_tree *tree);
 void lane_tree_free(struct lane_tree *tree);
-
-#endif

@@ -2,8 +2,7 @@
  * What the panes of call stacks share. Every row of their tables starts with a struct code_key,
  * which says whether the row is about a function, a module, a thread or a process.
  */
-#ifndef TUI_PANES_CODE_ROWS_H
-#define TUI_PANES_CODE_ROWS_H
+#pragma once
 
 #include "tui/panes/pane.h"
 #include "views/cpu/code_key.h"
@@ -35,5 +34,3 @@ bool code_row_narrow(struct pane *pane, const struct code_key *row);
 bool code_row_open(struct pane *pane, enum action action, const char *function);
 /* Adds the name of the event to a caption, unless it is the only event. */
 void code_rows_put_event(const struct pane *pane, struct pen *pen);
-
-#endif

@@ -4,8 +4,7 @@
  * tui/pane_list.h. Panes do not know each other: a pane leads to another by posting a link to a
  * view. [main thread]
  */
-#ifndef TUI_PANES_PANE_H
-#define TUI_PANES_PANE_H
+#pragma once
 
 #include "session/session.h"
 #include "tui/lanes/lane.h"
@@ -134,5 +133,3 @@ void pane_click_row(struct pane *pane, int row, int x);
 void pane_draw_text(struct pane *pane, struct rect area);
 bool pane_scroll(struct pane *pane, enum action action);
 bool pane_find_text(struct pane *pane, int direction);
-
-#endif

@@ -2,8 +2,7 @@
  * Lets a pane whose rows are struct wait_row show the call stack of its current row in place of its
  * grid, until the user goes back. The pane's private state must start with a struct stack_page.
  */
-#ifndef TUI_PANES_STACK_PAGE_H
-#define TUI_PANES_STACK_PAGE_H
+#pragma once
 
 #include "tui/panes/pane.h"
 #include "views/waits/wait_row.h"
@@ -24,5 +23,3 @@ void stack_page_draw(struct pane *pane, struct rect area);
 bool stack_page_act(struct pane *pane, enum action action);
 void stack_page_describe(const struct pane *pane, struct buffer *out);
 void stack_page_close(struct pane *pane);
-
-#endif

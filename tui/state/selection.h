@@ -2,8 +2,7 @@
  * What the user has selected: a time, some threads, and which call stacks to look at. The lanes and
  * all the panes share one selection. [main thread]
  */
-#ifndef TUI_STATE_SELECTION_H
-#define TUI_STATE_SELECTION_H
+#pragma once
 
 #include "query/query.h"
 #include "tui/state/viewport.h"
@@ -61,5 +60,3 @@ const char *selection_next_grouping(struct selection *selection);
  * [holds the read lock]
  */
 void selection_next_event(struct selection *selection, const struct store *store);
-
-#endif

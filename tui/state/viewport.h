@@ -2,8 +2,7 @@
  * The part of the time axis that is visible, with the cursor and the selected range. This is pure
  * calculation: it uses neither the store nor curses.
  */
-#ifndef TUI_STATE_VIEWPORT_H
-#define TUI_STATE_VIEWPORT_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -66,5 +65,3 @@ static inline bool viewport_follows_run(const struct viewport *view)
 {
 	return view->live && !viewport_has_range(view);
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Runs a pane's queries on a separate thread, so that a slow query never blocks the screen. A query
  * that is no longer wanted is cancelled. [main thread]
  */
-#ifndef TUI_STATE_WORKER_H
-#define TUI_STATE_WORKER_H
+#pragma once
 
 #include "query/view.h"
 #include "tui/state/viewport.h"
@@ -46,5 +45,3 @@ bool worker_ask(struct worker *worker, const struct question *question,
 void worker_take(struct worker *worker, int wait_ms);
 /* Returns the answer that was taken last. The pointer stays the same for the worker's lifetime. */
 struct answer *worker_answer(struct worker *worker);
-
-#endif

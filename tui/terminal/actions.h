@@ -2,8 +2,7 @@
  * Lists every action that a key can trigger. The key bindings, the [keys] settings, the help screen
  * and the bar of function keys are all generated from this one table.
  */
-#ifndef TUI_TERMINAL_ACTIONS_H
-#define TUI_TERMINAL_ACTIONS_H
+#pragma once
 
 #include <lanetop/plugin.h>
 
@@ -121,5 +120,3 @@ void keymap_build(struct keymap *keymap, const char *const *bound);
 enum action keymap_action(const struct keymap *keymap, int key);
 /* Returns the names of the keys that trigger an action, or only the shortest of these names. */
 struct label keymap_keys(const struct keymap *keymap, enum action action, bool only_shortest);
-
-#endif

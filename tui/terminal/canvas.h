@@ -2,8 +2,7 @@
  * Draws text and symbols in named styles, using whatever colours and characters the terminal has.
  * Nothing is written to the terminal before canvas_end_drawing.
  */
-#ifndef TUI_TERMINAL_CANVAS_H
-#define TUI_TERMINAL_CANVAS_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/map.h"
@@ -125,5 +124,3 @@ static inline bool rect_has(struct rect rect, int y, int x)
 {
 	return y >= rect.y && y < rect.y + rect.height && x >= rect.x && x < rect.x + rect.width;
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Restores the terminal however lanetop ends. After a crash, the signal handler restores it. After
  * any other fatal signal, including SIGKILL, a small child process does.
  */
-#ifndef TUI_TERMINAL_GUARD_H
-#define TUI_TERMINAL_GUARD_H
+#pragma once
 
 #include <termios.h>
 
@@ -13,5 +12,3 @@
  */
 void guard_arm(int tty_fd, const struct termios *original, const char *reset);
 void guard_disarm(void);
-
-#endif

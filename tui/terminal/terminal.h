@@ -1,6 +1,5 @@
 /* Takes over the terminal, reads keys and mouse events from it, and restores it at the end. */
-#ifndef TUI_TERMINAL_TERMINAL_H
-#define TUI_TERMINAL_TERMINAL_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -51,5 +50,3 @@ void terminal_request_ack(struct terminal *terminal);
 bool terminal_is_behind(struct terminal *terminal);
 /* Returns whether the terminal can show the Unicode block characters. */
 bool terminal_has_blocks(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Shows a table as a grid: columns that fit the width, sorting, a filter and a current row. */
-#ifndef TUI_WIDGETS_GRID_H
-#define TUI_WIDGETS_GRID_H
+#pragma once
 
 #include <math.h>
 
@@ -78,5 +77,3 @@ static inline double number_or_nan(int64_t value)
 {
 	return value == UNKNOWN ? NAN : (double)value;
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Divides the screen into its regions. The result depends only on the screen's size and the user's
  * preferences.
  */
-#ifndef TUI_WIDGETS_LAYOUT_H
-#define TUI_WIDGETS_LAYOUT_H
+#pragma once
 
 #include "tui/terminal/canvas.h"
 
@@ -29,5 +28,3 @@ struct layout {
 };
 
 struct layout layout_compute(int height, int width, const struct layout_preferences *preferences);
-
-#endif

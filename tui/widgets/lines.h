@@ -1,6 +1,5 @@
 /* Lines of text that can be wrapped, filtered, searched and scrolled. */
-#ifndef TUI_WIDGETS_LINES_H
-#define TUI_WIDGETS_LINES_H
+#pragma once
 
 #include "tui/terminal/canvas.h"
 #include "tui/widgets/list.h"
@@ -34,5 +33,3 @@ struct lines_window {
 void lines_draw(const struct lines *lines, struct lines_window window);
 /* Scrolls to the next line that contains the window's highlight. Returns false if there is none. */
 bool lines_find(const struct lines *lines, struct lines_window window, int direction);
-
-#endif

@@ -1,6 +1,5 @@
 /* Keeps track of the current row of a list and of its scroll position, and searches rows. */
-#ifndef TUI_WIDGETS_LIST_H
-#define TUI_WIDGETS_LIST_H
+#pragma once
 
 #include "tui/terminal/actions.h"
 
@@ -34,5 +33,3 @@ struct row_search {
 };
 
 void row_search_offer(struct row_search *search, int row);
-
-#endif

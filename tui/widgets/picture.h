@@ -1,6 +1,5 @@
 /* Shows a texture in the terminal, with a cursor on one pixel. */
-#ifndef TUI_WIDGETS_PICTURE_H
-#define TUI_WIDGETS_PICTURE_H
+#pragma once
 
 #include "tui/terminal/actions.h"
 #include "tui/terminal/canvas.h"
@@ -19,5 +18,3 @@ bool picture_act(struct picture *picture, enum action action);
 /* Appends the position and the colour of the pixel under the cursor. */
 void picture_describe(const struct picture *picture, struct buffer *out);
 void picture_close(struct picture *picture);
-
-#endif

@@ -1,6 +1,5 @@
 /* A line of text that the user types on the status line. While it is open, it takes every key. */
-#ifndef TUI_WIDGETS_PROMPT_H
-#define TUI_WIDGETS_PROMPT_H
+#pragma once
 
 #include "tui/terminal/canvas.h"
 
@@ -17,5 +16,3 @@ struct prompt {
 void prompt_open(struct prompt *prompt, struct prompt settings, const char *text);
 void prompt_take_key(struct prompt *prompt, int key);
 void prompt_draw(const struct prompt *prompt, struct pen pen, unsigned text_style);
-
-#endif

@@ -2,8 +2,7 @@
  * What every part of the screen uses to talk to the user: the canvas, the names of the keys, the
  * message on the status line, and the prompt. [main thread]
  */
-#ifndef TUI_WIDGETS_UI_H
-#define TUI_WIDGETS_UI_H
+#pragma once
 
 #include "tui/terminal/actions.h"
 #include "tui/widgets/prompt.h"
@@ -27,5 +26,3 @@ static inline struct label ui_key(const struct ui *ui, enum action action)
 {
 	return keymap_keys(&ui->keymap, action, true);
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Handles a crash: restores the terminal, says whether lanetop or a plugin was at fault, and then
  * ends the process with the same signal.
  */
-#ifndef BASE_PROCESS_CRASH_H
-#define BASE_PROCESS_CRASH_H
+#pragma once
 
 /* Installs the handler, except for signals that are already ignored or handled. */
 void crash_watch(void);
@@ -13,5 +12,3 @@ void *crash_run_thread(void *(*run)(void *), void *argument);
 void crash_set_undo(void (*undo)(void));
 /* Registers the shared object that contains `address` as the named plugin. [one thread] */
 void crash_add_plugin(const char *name, const void *address);
-
-#endif

@@ -2,8 +2,7 @@
  * The folder that lanetop runs from. It may contain a locale and terminal descriptions, which
  * lanetop uses if the machine has none.
  */
-#ifndef BASE_PROCESS_HOME_H
-#define BASE_PROCESS_HOME_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -21,5 +20,3 @@ void home_path(const char *name, struct buffer *path);
  * environment, which a launched command should get. Call this function once, before anything else.
  */
 char **home_settle(void);
-
-#endif

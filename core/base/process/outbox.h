@@ -3,8 +3,7 @@
  * from a list. An Android app may write only to its own folder, so when lanetop runs as an app, it
  * stores each file there under a name that encodes the intended path. [any thread]
  */
-#ifndef BASE_PROCESS_OUTBOX_H
-#define BASE_PROCESS_OUTBOX_H
+#pragma once
 
 #include "base/process/home.h"
 
@@ -17,5 +16,3 @@ void outbox_place(const char *path, struct buffer *place);
 void outbox_path_of(const char *name, struct buffer *path);
 /* Adds a file that has been created to the list for lanetop-adb, if there is such a list. */
 void outbox_announce(const char *path);
-
-#endif

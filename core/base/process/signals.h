@@ -1,6 +1,5 @@
 /* Turns signals into flags and a readable descriptor, for the main thread's loop. */
-#ifndef BASE_PROCESS_SIGNALS_H
-#define BASE_PROCESS_SIGNALS_H
+#pragma once
 
 #include <signal.h>
 
@@ -15,5 +14,3 @@ void signals_catch(int signal);
 int signals_fd(void);
 /* Returns who has sent the signal since the previous call, or SIGNAL_NONE. */
 enum signal_sender signals_take(int signal);
-
-#endif

@@ -1,6 +1,5 @@
 /* Runs another program, found on PATH. [any thread] */
-#ifndef BASE_PROCESS_SPAWN_H
-#define BASE_PROCESS_SPAWN_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -15,5 +14,3 @@ int spawn_status(int wait_status);
 int spawn_wait(pid_t pid);
 /* Runs the program to its end, and appends everything that it prints. */
 int spawn_ask(const char *const *words, struct buffer *answer);
-
-#endif

@@ -3,8 +3,7 @@
  * It reports threads here, gives scheduling events to the state machine, and emits everything else
  * as the records that a plugin would emit. [one thread]
  */
-#ifndef IMPORT_COMMON_IMPORTER_H
-#define IMPORT_COMMON_IMPORTER_H
+#pragma once
 
 #include "ingest/task_updates.h"
 #include "ingest/thread_state.h"
@@ -67,5 +66,3 @@ void importer_submit(struct importer *importer, const struct thread *thread,
 /* The same, with the event given by its type and further members. */
 #define IMPORTER_SUBMIT(importer, thread, ...) \
 	importer_submit(importer, thread, &(struct lanetop_thread_event){ .type = __VA_ARGS__ })
-
-#endif

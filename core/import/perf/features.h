@@ -2,8 +2,7 @@
  * Reads the parts of a perf.data that describe the recording: its header, its events, and the
  * sections at its end that perf calls features. A file from a pipe has these among its records.
  */
-#ifndef IMPORT_PERF_FEATURES_H
-#define IMPORT_PERF_FEATURES_H
+#pragma once
 
 #include "base/error.h"
 #include "import/perf/perf_file.h"
@@ -15,5 +14,3 @@ int features_open(struct perf_file *file, int fd, const char *path, struct error
 /* Takes one of the recorder's own records, which are those that the kernel did not write. */
 void features_read_record(struct perf_file *file, const struct perf_event_header *header,
 			  struct bytes body);
-
-#endif

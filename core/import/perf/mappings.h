@@ -1,6 +1,5 @@
 /* Turns the mappings of a perf.data into modules, and finds the names of its kernel's functions. */
-#ifndef IMPORT_PERF_MAPPINGS_H
-#define IMPORT_PERF_MAPPINGS_H
+#pragma once
 
 #include "import/common/importer.h"
 #include "import/perf/perf_file.h"
@@ -14,5 +13,3 @@ void mappings_free(struct mappings *mappings);
 void mappings_apply(struct mappings *mappings, const struct perf_event_header *header);
 /* Call before unwinding a stack with kernel frames. Only the first call does any work. */
 void mappings_find_kernel(struct mappings *mappings);
-
-#endif

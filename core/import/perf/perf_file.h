@@ -1,6 +1,5 @@
 /* What a perf.data says apart from its samples: its events, its machine and its program files. */
-#ifndef IMPORT_PERF_PERF_FILE_H
-#define IMPORT_PERF_PERF_FILE_H
+#pragma once
 
 #include <sys/stat.h>
 
@@ -130,5 +129,3 @@ static inline bool record_is_mapping(uint32_t type)
 {
 	return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Plays the kernel's records of a perf.data, once they are in time order, into the importer. */
-#ifndef IMPORT_PERF_REPLAY_H
-#define IMPORT_PERF_REPLAY_H
+#pragma once
 
 #include "import/common/importer.h"
 #include "import/perf/perf_file.h"
@@ -17,5 +16,3 @@ void replay_free(struct replay *replay);
 bool replay_record(struct replay *replay, const struct timed_record *record);
 /* Adds the facts and the notes about the whole file. */
 void replay_finish(struct replay *replay);
-
-#endif

@@ -3,8 +3,7 @@
  * when a thread ran. The scheduler's tracepoints add the kind of each sleep, its stack and its
  * wake-up. If there are no switch records, the tracepoints take their place.
  */
-#ifndef IMPORT_PERF_SCHEDULING_H
-#define IMPORT_PERF_SCHEDULING_H
+#pragma once
 
 #include "import/common/importer.h"
 #include "import/perf/perf_file.h"
@@ -23,5 +22,3 @@ void scheduling_on_switch(struct scheduling *scheduling, const struct timed_reco
 /* Call for every sample. `thread` may be NULL, and `stack` is 0 unless it has callers. */
 void scheduling_on_sample(struct scheduling *scheduling, const struct timed_record *record,
 			  struct thread *thread, struct bytes raw, uint32_t stack);
-
-#endif

@@ -2,8 +2,7 @@
  * Reads the records of a perf.data in the order of the file. It decompresses them, joins those that
  * were split, and finds the next valid record after damage.
  */
-#ifndef IMPORT_PERF_STREAM_H
-#define IMPORT_PERF_STREAM_H
+#pragma once
 
 #include "import/perf/perf_file.h"
 
@@ -24,5 +23,3 @@ void stream_free(struct stream *stream);
 bool stream_next(struct stream *stream, struct file_record *record);
 /* Call for a record whose content has turned out to be damaged. */
 void stream_count_damage(struct stream *stream);
-
-#endif

@@ -3,8 +3,7 @@
  * than hardware counters, the kernel lets them take turns, and their counts are scaled up here.
  * [collector]
  */
-#ifndef PERF_COUNTING_COUNTERS_H
-#define PERF_COUNTING_COUNTERS_H
+#pragma once
 
 #include <lanetop/counts.h>
 
@@ -57,5 +56,3 @@ void counters_enable(const struct counters *counters, bool enable);
 /* Calls `add` once for each counter. Takes a system call for each. */
 void counters_read(struct counters *counters,
 		   void (*add)(void *user, const struct count_increase *increase), void *user);
-
-#endif

@@ -2,8 +2,7 @@
  * Events that are counted and not sampled. Each owner has one set of them. The functions that take
  * an owner are those of lanetop/counts.h. [collector]
  */
-#ifndef PERF_COUNTING_COUNTING_H
-#define PERF_COUNTING_COUNTING_H
+#pragma once
 
 #include <lanetop/counts.h>
 
@@ -34,5 +33,3 @@ int64_t counting_follow(struct counting *counting, int64_t now_ns);
 void counting_add_new_roots(struct counting *counting);
 /* Replaces the counters of a whole CPU that has been offline. */
 void counting_reopen_on_cpu(struct counting *counting, int cpu);
-
-#endif

@@ -2,8 +2,7 @@
  * Reads fields, one after another, from bytes that may be damaged. A read past the end sets
  * `overrun` and gives an empty field, so a caller needs to check only once, after the last field.
  */
-#ifndef PERF_DECODE_BYTES_H
-#define PERF_DECODE_BYTES_H
+#pragma once
 
 #include <stdbool.h>
 #include <string.h>
@@ -48,5 +47,3 @@ static inline struct bytes bytes_sized(struct bytes *bytes, size_t width)
 {
 	return bytes_take(bytes, bytes_number(bytes, width));
 }
-
-#endif

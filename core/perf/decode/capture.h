@@ -1,6 +1,5 @@
 /* Turns a decoded sample into what the unwinder takes, for live rings and files. [any thread] */
-#ifndef PERF_DECODE_CAPTURE_H
-#define PERF_DECODE_CAPTURE_H
+#pragma once
 
 #include "perf/decode/record.h"
 #include "unwind/stacks.h"
@@ -21,5 +20,3 @@ const struct arch *sample_registers(const struct sample *sample, const struct pe
 /* Fills in a capture whose other members are zero, apart from its process and its time. */
 void sample_capture(const struct sample *sample, const struct perf_event_attr *attr,
 		    struct sample_source source, struct capture *capture);
-
-#endif

@@ -3,8 +3,7 @@
  * record that they are given, which must be aligned to 8 bytes, and their results point into it.
  * Those that return a bool return false if the record is too short. [any thread]
  */
-#ifndef PERF_DECODE_RECORD_H
-#define PERF_DECODE_RECORD_H
+#pragma once
 
 #include <linux/perf_event.h>
 
@@ -88,5 +87,3 @@ bool record_decode_mmap(const struct perf_event_header *header, struct mmap_reco
 uint64_t record_lost_count(const struct perf_event_header *header);
 /* For a switch record: returns LANETOP_PERF_SWITCH_IN, _SWITCH_OUT or _PREEMPTED. */
 uint32_t record_switch_type(const struct perf_event_header *header);
-
-#endif

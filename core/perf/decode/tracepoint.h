@@ -1,6 +1,5 @@
 /* A tracepoint's id and the places of its fields, from the text of its format file. [any thread] */
-#ifndef PERF_DECODE_TRACEPOINT_H
-#define PERF_DECODE_TRACEPOINT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,5 +13,3 @@ uint64_t tracepoint_id(const struct tracepoint *tracepoint);
 /* Returns false, and sets nothing, if the tracepoint has no such field. */
 bool tracepoint_field(const struct tracepoint *tracepoint, const char *name, uint32_t *offset,
 		      uint32_t *size_bytes);
-
-#endif

@@ -1,6 +1,5 @@
 /* The basic attributes of lanetop's events, and the system call that opens one. [any thread] */
-#ifndef PERF_EVENTS_ATTRIBUTES_H
-#define PERF_EVENTS_ATTRIBUTES_H
+#pragma once
 
 #include "perf/decode/record.h"
 
@@ -14,5 +13,3 @@ int attr_open_in(const struct perf_event_attr *attr, pid_t tid, int cpu, int lea
 		 unsigned long flags);
 /* Opens an event and closes it again. Returns 0, or the reason why it does not open. */
 int attr_try(const struct perf_event_attr *attr, pid_t tid, int cpu);
-
-#endif

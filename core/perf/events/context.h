@@ -1,6 +1,5 @@
 /* The few facts that every part of core/perf reads: what is profiled, on which CPUs, and when. */
-#ifndef PERF_EVENTS_CONTEXT_H
-#define PERF_EVENTS_CONTEXT_H
+#pragma once
 
 #include "base/cpus.h"
 #include "target/target.h"
@@ -52,5 +51,3 @@ struct perf_context {
 /* Tells the user something, in the views that read tracks of `role`, or in all if that is NULL. */
 void perf_note(const struct perf_context *context, const char *role, const char *format, ...)
 	PRINTF_LIKE(3);
-
-#endif

@@ -2,8 +2,7 @@
  * Turns an event's name into the kernel's codes for it, with the help of libpfm4, sysfs or tracefs.
  * [one thread at a time]
  */
-#ifndef PERF_EVENTS_EVENT_NAME_H
-#define PERF_EVENTS_EVENT_NAME_H
+#pragma once
 
 #include "perf/decode/tracepoint.h"
 #include "perf/events/pmu.h"
@@ -37,5 +36,3 @@ const struct encoding *event_code_on_cpu(const struct event_code *code, int cpu)
 /* Sets the exclude_ bits of the attributes. */
 void event_code_set_modes(const struct event_code *code, struct perf_event_attr *attr);
 void encoding_apply(const struct encoding *encoding, struct perf_event_attr *attr);
-
-#endif

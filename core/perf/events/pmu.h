@@ -2,8 +2,7 @@
  * The performance monitoring units (PMUs) that the kernel lists in sysfs, and their events. [one
  * thread at a time]
  */
-#ifndef PERF_EVENTS_PMU_H
-#define PERF_EVENTS_PMU_H
+#pragma once
 
 #include "base/cpus.h"
 #include "base/error.h"
@@ -40,5 +39,3 @@ int pmu_encode(const struct pmu *pmu, const char *terms, struct encoding *encodi
 	       struct error *error);
 void pmu_list_events(const struct pmu *pmu,
 		     void (*visit)(void *user, const char *name, const char *terms), void *user);
-
-#endif

@@ -3,8 +3,7 @@
  * on lanetop itself. On failure `error` has the reason and the remedy. If only user mode is
  * permitted, these functions succeed and `error` says why. [one thread at a time]
  */
-#ifndef PERF_EVENTS_PROBE_H
-#define PERF_EVENTS_PROBE_H
+#pragma once
 
 #include <lanetop/perf.h>
 
@@ -37,5 +36,3 @@ int probe_encodings(struct event_config *config, const char *name, uint32_t *res
 int perf_probe(const char *name, bool *kernel_denied, struct error *error);
 /* Checks whether an event can be counted. */
 int perf_probe_counting(const char *name, bool *kernel_denied, struct error *error);
-
-#endif

@@ -3,8 +3,7 @@
  * clients may share, or by the trace buffer. A client's callback may open and close clients.
  * [collector]
  */
-#ifndef PERF_SAMPLING_CLIENTS_H
-#define PERF_SAMPLING_CLIENTS_H
+#pragma once
 
 #include "perf/sampling/events.h"
 #include "perf/sampling/trace_reader.h"
@@ -37,5 +36,3 @@ void clients_broadcast(struct clients *clients, const enum stream *stream,
 		       struct lanetop_perf_record record);
 /* Reports a loss once for each owner that uses the stream. */
 void clients_report_loss(const struct clients *clients, enum stream stream, struct perf_loss loss);
-
-#endif

@@ -2,8 +2,7 @@
  * The descriptors of one event. The kernel needs one for each CPU, and unless the event is on whole
  * CPUs, for each thread as well. [collector]
  */
-#ifndef PERF_SAMPLING_DESCRIPTORS_H
-#define PERF_SAMPLING_DESCRIPTORS_H
+#pragma once
 
 #include "perf/events/context.h"
 #include "perf/events/probe.h"
@@ -47,5 +46,3 @@ void *descriptors_find(const struct map *index, const struct record_origin *orig
 /* Adds the event's count and its lost records, of one slot or with NULL of all, to the totals. */
 int descriptors_read(const struct descriptors *set, const size_t *slot, uint64_t *count,
 		     uint64_t *lost);
-
-#endif

@@ -4,8 +4,7 @@
  * is long, the thread drops the copies of stacks. When the queue is full, the thread leaves the
  * rings alone, and the kernel counts what is lost. [collector]
  */
-#ifndef PERF_SAMPLING_DRAIN_H
-#define PERF_SAMPLING_DRAIN_H
+#pragma once
 
 #include "base/procfs.h"
 #include "perf/sampling/ring.h"
@@ -44,5 +43,3 @@ void drain_describe(struct drain *drain, uint64_t id, uint64_t sample_type);
 int64_t drain_take(struct drain *drain, struct buffer *records, bool now);
 /* Returns how many samples have lost their copy of the stack because the queue was long. */
 uint64_t drain_stacks_dropped(const struct drain *drain);
-
-#endif

@@ -2,8 +2,7 @@
  * The events that are open and write to rings. Each event costs the target time, so requests that
  * are alike share one. [collector]
  */
-#ifndef PERF_SAMPLING_EVENTS_H
-#define PERF_SAMPLING_EVENTS_H
+#pragma once
 
 #include "perf/decode/tracepoint.h"
 #include "perf/events/context.h"
@@ -51,5 +50,3 @@ bool events_read_lost(const struct events *events, size_t slot, uint64_t *lost);
 void events_add_new_roots(struct events *events);
 void events_reopen_on_cpu(struct events *events, size_t cpu_index);
 void events_follow_busy_threads(struct events *events, int64_t refreshed_ns);
-
-#endif

@@ -3,8 +3,7 @@
  * which also happens in a suspend, and the kernel does not report it. Events on threads are not
  * affected. [collector]
  */
-#ifndef PERF_SAMPLING_HOTPLUG_H
-#define PERF_SAMPLING_HOTPLUG_H
+#pragma once
 
 #include "base/procfs.h"
 
@@ -18,5 +17,3 @@ void hotplug_free(struct hotplug *hotplug);
  * dead. Otherwise returns 0. Each CPU is checked at most four times a second.
  */
 int64_t hotplug_check(struct hotplug *hotplug, size_t cpu_index, int64_t now_ns);
-
-#endif

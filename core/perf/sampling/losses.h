@@ -1,6 +1,5 @@
 /* Works out what a full ring has lost, and when, and tells the clients. [collector] */
-#ifndef PERF_SAMPLING_LOSSES_H
-#define PERF_SAMPLING_LOSSES_H
+#pragma once
 
 #include "perf/sampling/clients.h"
 
@@ -18,5 +17,3 @@ void losses_announce(struct losses *losses, enum stream stream, int64_t from_ns,
 void losses_settle(struct losses *losses);
 /* Returns whether records of tasks and mappings may have been lost since the last call. */
 bool losses_take_lost_tasks(struct losses *losses);
-
-#endif

@@ -1,6 +1,5 @@
 /* Puts the records of several rings into one time order. */
-#ifndef PERF_SAMPLING_MERGE_H
-#define PERF_SAMPLING_MERGE_H
+#pragma once
 
 #include "base/buffer.h"
 #include "perf/decode/record.h"
@@ -11,5 +10,3 @@ typedef void record_visitor(void *user, size_t slot, const struct perf_event_hea
 
 /* Each buffer must hold whole records, in time order. The only possible failure is -ENOMEM. */
 int merge_records(const struct buffer *buffers, size_t count, record_visitor *visit, void *user);
-
-#endif

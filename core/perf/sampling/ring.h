@@ -1,6 +1,5 @@
 /* One of the kernel's ring buffers, which holds one CPU's records of one stream. */
-#ifndef PERF_SAMPLING_RING_H
-#define PERF_SAMPLING_RING_H
+#pragma once
 
 #include <lanetop/perf.h>
 
@@ -32,5 +31,3 @@ size_t ring_budget_bytes(enum stream stream, size_t cpus);
 /* Takes a smaller size if it must. Returns -EPERM if no memory at all may be locked. */
 int ring_open(struct ring *ring, int cpu, size_t size_bytes);
 void ring_close(struct ring *ring);
-
-#endif

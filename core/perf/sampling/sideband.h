@@ -2,8 +2,7 @@
  * Applies the kernel's records of tasks and mappings, which perf calls side-band records, to the
  * target and its address spaces. [collector]
  */
-#ifndef PERF_SAMPLING_SIDEBAND_H
-#define PERF_SAMPLING_SIDEBAND_H
+#pragma once
 
 #include "perf/decode/record.h"
 #include "perf/events/context.h"
@@ -16,5 +15,3 @@ void sideband_apply(const struct perf_context *context, const struct perf_event_
 		    const struct record_origin *origin);
 /* Reads the tasks and their mappings from /proc again, after records of them were lost. */
 void sideband_recover(const struct perf_context *context, int64_t time_ns);
-
-#endif

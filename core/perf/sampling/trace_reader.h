@@ -3,8 +3,7 @@
  * other tracepoints where perf refuses them. They have no stacks. They are put into the form of
  * perf records, so that they can be merged with those of the rings. [collector]
  */
-#ifndef PERF_SAMPLING_TRACE_READER_H
-#define PERF_SAMPLING_TRACE_READER_H
+#pragma once
 
 #include "perf/decode/tracepoint.h"
 #include "perf/events/context.h"
@@ -32,5 +31,3 @@ void trace_reader_take(struct trace_reader *reader, struct buffer *records, int6
 uint64_t trace_reader_decode(const struct target *target, const struct perf_event_header *header,
 			     const struct record_origin *origin,
 			     struct lanetop_perf_record *record);
-
-#endif

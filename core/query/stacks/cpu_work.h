@@ -2,8 +2,7 @@
  * Splits CPU time into useful work and overhead: spinning, yielding and lock calls. [holds the read
  * lock]
  */
-#ifndef QUERY_STACKS_CPU_WORK_H
-#define QUERY_STACKS_CPU_WORK_H
+#pragma once
 
 #include "query/query.h"
 
@@ -26,5 +25,3 @@ struct cpu_work {
 };
 
 int cpu_work_measure(const struct store *store, const struct query *query, struct cpu_work *work);
-
-#endif

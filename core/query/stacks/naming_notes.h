@@ -1,10 +1,7 @@
 /* Tells the user why functions have no names, and how to get them. [holds the read lock] */
-#ifndef QUERY_STACKS_NAMING_NOTES_H
-#define QUERY_STACKS_NAMING_NOTES_H
+#pragma once
 
 #include "query/stacks/stack_reader.h"
 
 /* Adds those notes, and the notes of the reader's profile. Call it after the stacks were read. */
 void stack_reader_add_notes(const struct stack_reader *reader, struct table *table);
-
-#endif

@@ -2,8 +2,7 @@
  * Adds up the samples of a range by thread and stack. Every view of stacks starts here. [holds the
  * read lock]
  */
-#ifndef QUERY_STACKS_PROFILE_H
-#define QUERY_STACKS_PROFILE_H
+#pragma once
 
 #include "query/query.h"
 #include "query/table.h"
@@ -43,5 +42,3 @@ int profile_gather(const struct store *store, const struct query *query, bool by
 void profile_add_notes(const struct store *store, const struct query *query,
 		       const struct profile *profile, struct table *table);
 void profile_free(struct profile *profile);
-
-#endif

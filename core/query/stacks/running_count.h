@@ -2,8 +2,7 @@
  * Counts how many of the chosen threads were running at each moment. It takes time proportional to
  * the number of rows in the range. [holds the read lock]
  */
-#ifndef QUERY_STACKS_RUNNING_COUNT_H
-#define QUERY_STACKS_RUNNING_COUNT_H
+#pragma once
 
 #include "query/query.h"
 
@@ -28,5 +27,3 @@ struct running_count {
 
 int running_count_scan(const struct store *store, const struct query *query,
 		       struct running_count *count);
-
-#endif

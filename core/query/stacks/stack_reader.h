@@ -2,8 +2,7 @@
  * Turns the store's stack ids into lists of named stack frames, inlined functions included, for
  * one query. [holds the read lock]
  */
-#ifndef QUERY_STACKS_STACK_READER_H
-#define QUERY_STACKS_STACK_READER_H
+#pragma once
 
 #include "base/buffer.h"
 #include "query/stacks/profile.h"
@@ -89,5 +88,3 @@ static inline const struct function *function_of(const struct stack_reader *read
 {
 	return &reader->functions.items[frame.function];
 }
-
-#endif

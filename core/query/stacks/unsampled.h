@@ -2,13 +2,10 @@
  * Works out the CPU time that no sample covers, such as the time in the kernel when only user mode
  * may be sampled. Reports show it as the function [unsampled]. [holds the read lock]
  */
-#ifndef QUERY_STACKS_UNSAMPLED_H
-#define QUERY_STACKS_UNSAMPLED_H
+#pragma once
 
 #include "query/stacks/profile.h"
 
 /* Appends it to a gathered profile, as entries with the stack UNSAMPLED_STACK. */
 int profile_add_unsampled(const struct store *store, const struct query *query, bool by_thread,
 			  struct profile *profile);
-
-#endif

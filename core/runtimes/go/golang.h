@@ -1,8 +1,7 @@
 /*
  * Reads Go's own table of functions, which even a stripped program keeps. Needs Go 1.18 or later.
  */
-#ifndef RUNTIMES_GO_GOLANG_H
-#define RUNTIMES_GO_GOLANG_H
+#pragma once
 
 #include "binary/image.h"
 
@@ -24,5 +23,3 @@ struct go_function {
 /* The table, and the names that it gives, stay valid until the image is closed. */
 struct go_table golang_find_table(const struct image *image);
 bool golang_lookup(const struct go_table *go, uint64_t address, struct go_function *function);
-
-#endif

@@ -1,6 +1,5 @@
 /* The view counters: the statistics of each counter track, weighted by time. */
-#ifndef VIEWS_COUNTERS_COUNTERS_H
-#define VIEWS_COUNTERS_COUNTERS_H
+#pragma once
 
 #include "views/views.h"
 
@@ -12,5 +11,3 @@ struct counter_row {
 	double min, mean, max, p95, last, total;
 	bool is_own_cost; /* It measures lanetop, and not the target. */
 };
-
-#endif

@@ -2,8 +2,7 @@
  * Adds up the counted events of a range, for the views stat and metrics: over the whole target, or
  * by thread and by CPU. [holds the read lock]
  */
-#ifndef VIEWS_COUNTERS_COUNTS_H
-#define VIEWS_COUNTERS_COUNTS_H
+#pragma once
 
 #include <lanetop/counts.h>
 
@@ -50,5 +49,3 @@ struct place_cells place_cells(const struct count_place *place);
 double counts_evaluate(const struct counts *counts, const struct count_place *place,
 		       const struct track *metric, bool *is_scaled);
 const char *metric_formula(const struct track *metric);
-
-#endif

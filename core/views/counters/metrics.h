@@ -1,6 +1,5 @@
 /* The view metrics: the value of each formula over the counted events. */
-#ifndef VIEWS_COUNTERS_METRICS_H
-#define VIEWS_COUNTERS_METRICS_H
+#pragma once
 
 #include "views/counters/counts.h"
 
@@ -10,5 +9,3 @@ struct metric_row {
 	double value;
 	bool is_scaled;
 };
-
-#endif

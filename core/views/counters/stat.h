@@ -1,6 +1,5 @@
 /* The view stat: the count of each event, with its rate and a ratio that is worked out from it. */
-#ifndef VIEWS_COUNTERS_STAT_H
-#define VIEWS_COUNTERS_STAT_H
+#pragma once
 
 #include "views/counters/counts.h"
 
@@ -10,5 +9,3 @@ struct stat_row {
 	double count, enabled_pct, per_second, ratio;
 	bool is_count_scaled, is_ratio_scaled;
 };
-
-#endif

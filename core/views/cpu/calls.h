@@ -1,6 +1,5 @@
 /* The view calls: the callers and the callees of one function. */
-#ifndef VIEWS_CPU_CALLS_H
-#define VIEWS_CPU_CALLS_H
+#pragma once
 
 #include "views/cpu/code_key.h"
 
@@ -11,5 +10,3 @@ struct call_row {
 	double total_pct;    /* of all samples */
 	double function_pct; /* of the samples that have the function on their stack */
 };
-
-#endif

@@ -2,8 +2,7 @@
  * Says what a row of a view of stacks is about: a function, a module, a thread or a process. It is
  * the first member, called `code`, of the rows of hotspots, events, tree, calls and comparisons.
  */
-#ifndef VIEWS_CPU_CODE_KEY_H
-#define VIEWS_CPU_CODE_KEY_H
+#pragma once
 
 #include "query/stacks/stack_reader.h"
 #include "views/views.h"
@@ -50,5 +49,3 @@ struct sort_keys code_key_sort_keys(const struct query *query);
  * Anything else replaces the filter's set of that kind. Returns false if memory ran out.
  */
 bool filter_narrow_to(struct filter *filter, const struct code_key *key, struct arena *arena);
-
-#endif

@@ -1,6 +1,5 @@
 /* The view concurrency: for how long each number of threads ran at once. */
-#ifndef VIEWS_CPU_CONCURRENCY_H
-#define VIEWS_CPU_CONCURRENCY_H
+#pragma once
 
 #include "query/stacks/cpu_work.h"
 #include "views/views.h"
@@ -17,5 +16,3 @@ struct concurrency_row {
 /* Runs the view, for a caller that has measured the work already. [holds the read lock] */
 int concurrency_tabulate(const struct store *store, const struct query *query,
 			 const struct cpu_work *work, struct table *table);
-
-#endif

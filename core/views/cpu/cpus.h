@@ -1,6 +1,5 @@
 /* The view cpus: how long each thread ran on each CPU. */
-#ifndef VIEWS_CPU_CPUS_H
-#define VIEWS_CPU_CPUS_H
+#pragma once
 
 #include "views/views.h"
 
@@ -8,5 +7,3 @@ struct cpu_row {
 	struct task_cells task;
 	int64_t cpu, running_ns;
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* The view events: the hotspots of all sampled events, side by side. */
-#ifndef VIEWS_CPU_EVENTS_H
-#define VIEWS_CPU_EVENTS_H
+#pragma once
 
 #include "views/cpu/code_key.h"
 
@@ -16,5 +15,3 @@ struct events_row {
 	} events[MOST_SAMPLED];
 	double ipc;
 };
-
-#endif

@@ -1,8 +1,7 @@
 /*
  * The view hotspots: where the samples fell, grouped by any of thread, module, function and line.
  */
-#ifndef VIEWS_CPU_HOTSPOTS_H
-#define VIEWS_CPU_HOTSPOTS_H
+#pragma once
 
 #include "views/cpu/code_key.h"
 
@@ -21,5 +20,3 @@ static inline struct column hotspots_weight_column(const struct table *table)
 	return column >= 0 ? table->columns.items[column]
 			   : (struct column){ .type = COLUMN_INTEGER };
 }
-
-#endif

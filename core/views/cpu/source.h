@@ -1,6 +1,5 @@
 /* The view source: the source code of one function, with each line's share of the samples. */
-#ifndef VIEWS_CPU_SOURCE_H
-#define VIEWS_CPU_SOURCE_H
+#pragma once
 
 #include "views/views.h"
 
@@ -10,5 +9,3 @@ struct source_row {
 	double self_pct, total_pct;
 	const char *text; /* NULL if the file was not found, or has no such line */
 };
-
-#endif

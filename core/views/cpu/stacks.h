@@ -1,6 +1,5 @@
 /* The view stacks: each distinct stack of each thread name, from its root to its leaf. */
-#ifndef VIEWS_CPU_STACKS_H
-#define VIEWS_CPU_STACKS_H
+#pragma once
 
 #include "views/views.h"
 
@@ -10,5 +9,3 @@ struct stack_row {
 	int64_t samples, self;
 	int64_t count; /* for folded stacks: the samples, or microseconds if waits are included */
 };
-
-#endif

@@ -2,8 +2,7 @@
  * The view tree: the call tree, from the roots down or from the leaves up. Each row comes before
  * its children.
  */
-#ifndef VIEWS_CPU_TREE_H
-#define VIEWS_CPU_TREE_H
+#pragma once
 
 #include "views/cpu/code_key.h"
 
@@ -18,5 +17,3 @@ struct tree_row {
 	bool is_placeholder; /* Its name is in brackets, as "[truncated]" and "[kernel]" are. */
 	bool is_lock_wait;   /* It is the placeholder in which a wait for a lock ends. */
 };
-
-#endif

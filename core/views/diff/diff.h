@@ -1,8 +1,7 @@
 /*
  * Says what changed between two tables of one view: of two recordings, or of two ranges of one run.
  */
-#ifndef VIEWS_DIFF_DIFF_H
-#define VIEWS_DIFF_DIFF_H
+#pragma once
 
 #include "views/diff/measures.h"
 
@@ -29,5 +28,3 @@ struct diff_row {
  */
 int diff_run(const struct view *view, const struct query *query, struct side before,
 	     struct side after, bool by_share, struct table *table);
-
-#endif

@@ -1,6 +1,5 @@
 /* Turns a view's rows into measures: things that can be matched by name, each with one figure. */
-#ifndef VIEWS_DIFF_MEASURES_H
-#define VIEWS_DIFF_MEASURES_H
+#pragma once
 
 #include "views/cpu/code_key.h"
 
@@ -39,5 +38,3 @@ bool diff_can_compare(const struct view *view);
 bool measures_from(const struct view *view, const struct query *query, struct table *table,
 		   struct measures *measures);
 void measures_free(struct measures *measures);
-
-#endif

@@ -1,6 +1,5 @@
 /* Gathers the figures that several rules of the findings share. [holds the read lock] */
-#ifndef VIEWS_FINDINGS_EVIDENCE_H
-#define VIEWS_FINDINGS_EVIDENCE_H
+#pragma once
 
 #include "query/stacks/cpu_work.h"
 #include "views/waits/wait_row.h"
@@ -35,5 +34,3 @@ struct evidence {
 int evidence_gather(const struct store *store, const struct query *query,
 		    struct evidence *evidence);
 void evidence_free(struct evidence *evidence);
-
-#endif

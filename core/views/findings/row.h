@@ -2,8 +2,7 @@
  * A row of the view findings, which has a few plain sentences on where the time went, with the
  * largest share first.
  */
-#ifndef VIEWS_FINDINGS_ROW_H
-#define VIEWS_FINDINGS_ROW_H
+#pragma once
 
 #include "views/views.h"
 
@@ -33,5 +32,3 @@ struct finding_row {
 	uint64_t address_value;
 	uint64_t function_id; /* of the function that it names as the cause, or 0 */
 };
-
-#endif

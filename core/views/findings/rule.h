@@ -2,8 +2,7 @@
  * What a rule works with. A rule looks at typed figures, and if they pass its thresholds it writes
  * a sentence and adds a finding. [holds the read lock]
  */
-#ifndef VIEWS_FINDINGS_RULE_H
-#define VIEWS_FINDINGS_RULE_H
+#pragma once
 
 #include <math.h>
 
@@ -58,5 +57,3 @@ static inline struct label duration(double ns)
 {
 	return format_duration(llround(ns));
 }
-
-#endif

@@ -2,8 +2,7 @@
  * The views of a snapshot: draws, shaders, textures and arrays. Each has a row for every part of
  * one kind.
  */
-#ifndef VIEWS_GRAPHICS_DRAWS_H
-#define VIEWS_GRAPHICS_DRAWS_H
+#pragma once
 
 #include "views/views.h"
 
@@ -17,5 +16,3 @@ struct snapshot_row {
 	int64_t width, height, levels, components, first, count;
 	const char *call, *mode, *textures, *stage, *source, *target, *format, *name, *type;
 };
-
-#endif

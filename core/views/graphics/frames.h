@@ -1,6 +1,5 @@
 /* The view frames: the frame rate and the percentiles of frame time, for each surface. */
-#ifndef VIEWS_GRAPHICS_FRAMES_H
-#define VIEWS_GRAPHICS_FRAMES_H
+#pragma once
 
 #include "views/graphics/rendered_frames.h"
 
@@ -11,5 +10,3 @@ struct surface_row {
 	int64_t p50_ns, p90_ns, p99_ns, max_ns;
 	double fps;
 };
-
-#endif

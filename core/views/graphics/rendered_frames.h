@@ -2,8 +2,7 @@
  * Reads the frames that a graphics program rendered. A frame belongs to the range in which it
  * begins. [holds the read lock]
  */
-#ifndef VIEWS_GRAPHICS_RENDERED_FRAMES_H
-#define VIEWS_GRAPHICS_RENDERED_FRAMES_H
+#pragma once
 
 #include "views/views.h"
 
@@ -38,5 +37,3 @@ bool rendered_frames_add(frame_list *frames, const struct store *store, const st
 void rendered_frames_sort(frame_list *frames);
 /* If the run has no frames at all, adds a note that says why. */
 void rendered_frames_note_absence(const struct store *store, struct table *table);
-
-#endif

@@ -1,6 +1,5 @@
 /* The view slow_frames: every rendered frame that was timed, the slowest first. */
-#ifndef VIEWS_GRAPHICS_SLOW_FRAMES_H
-#define VIEWS_GRAPHICS_SLOW_FRAMES_H
+#pragma once
 
 #include "views/views.h"
 
@@ -8,5 +7,3 @@ struct slow_frame_row {
 	int64_t frame, start_ns, duration_ns, janky, gpu_ns, pid;
 	const char *comm, *surface;
 };
-
-#endif

@@ -2,8 +2,7 @@
  * Reads the snapshot of a rendered frame. A snapshot is a list of parts, each of which is one line
  * of text with fields; docs/format.md describes them. [holds the read lock]
  */
-#ifndef VIEWS_GRAPHICS_SNAPSHOT_H
-#define VIEWS_GRAPHICS_SNAPSHOT_H
+#pragma once
 
 #include "query/query.h"
 #include "query/table.h"
@@ -43,5 +42,3 @@ struct field_text {
 /* For a field that is missing, these return "" and -1. */
 struct field_text part_text(const char *part, const char *key);
 int64_t part_number(const char *part, const char *key);
-
-#endif

@@ -1,6 +1,5 @@
 /* The view markers: the time in each of a program's own markers. Slices are cut to the range. */
-#ifndef VIEWS_LATENCY_MARKERS_H
-#define VIEWS_LATENCY_MARKERS_H
+#pragma once
 
 #include "views/views.h"
 
@@ -9,5 +8,3 @@ struct marker_row {
 	bool is_instant; /* An instant has no durations. */
 	int64_t count, total_ns, self_ns, max_ns;
 };
-
-#endif

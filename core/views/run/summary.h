@@ -1,6 +1,5 @@
 /* The view summary: the whole range in one row. */
-#ifndef VIEWS_RUN_SUMMARY_H
-#define VIEWS_RUN_SUMMARY_H
+#pragma once
 
 #include "views/views.h"
 
@@ -10,5 +9,3 @@ struct summary_row {
 	int64_t own_cpu_ns, stolen_ns, unseen_ns, collected_ns, cpus;
 	const char *event, *target;
 };
-
-#endif

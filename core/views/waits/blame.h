@@ -1,8 +1,7 @@
 /*
  * Blames the time that threads waited for a lock on the threads that held it. [holds the read lock]
  */
-#ifndef VIEWS_WAITS_BLAME_H
-#define VIEWS_WAITS_BLAME_H
+#pragma once
 
 #include "views/waits/wait_totals.h"
 
@@ -32,5 +31,3 @@ struct holder {
 struct holder holder_of_step(const struct track *track, struct cursor at);
 /* The holder of a process's lock at a time. */
 struct holder holder_at(const struct task *process, uint64_t address, int64_t time_ns);
-
-#endif

@@ -1,6 +1,5 @@
 /* The view states: how often each thread entered each state, and for how long. */
-#ifndef VIEWS_WAITS_STATES_H
-#define VIEWS_WAITS_STATES_H
+#pragma once
 
 #include "views/views.h"
 
@@ -9,5 +8,3 @@ struct state_row {
 	const char *state;
 	int64_t total_ns, count, mean_ns, max_ns;
 };
-
-#endif

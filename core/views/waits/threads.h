@@ -1,6 +1,5 @@
 /* The view threads: how long each thread was in each state. */
-#ifndef VIEWS_WAITS_THREADS_H
-#define VIEWS_WAITS_THREADS_H
+#pragma once
 
 #include "views/views.h"
 
@@ -17,5 +16,3 @@ static inline size_t thread_row_offset(enum state state)
 {
 	return offsetof(struct thread_row, running_ns) + (state - STATE_RUNNING) * sizeof(int64_t);
 }
-
-#endif

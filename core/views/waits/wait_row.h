@@ -2,8 +2,7 @@
  * The row of the views waits, holders, locks, deadlocks and lock_threads. Each shows some of its
  * members.
  */
-#ifndef VIEWS_WAITS_WAIT_ROW_H
-#define VIEWS_WAITS_WAIT_ROW_H
+#pragma once
 
 #include "symbols/frame_kind.h"
 #include "views/views.h"
@@ -48,5 +47,3 @@ struct wait_row {
 
 /* This view is only for the screen: the holders of the chosen locks, and then their waiters. */
 extern const struct view view_lock_threads;
-
-#endif

@@ -2,8 +2,7 @@
  * Adds up waiting time, first by group and stack, and then by group and call site. [holds the read
  * lock]
  */
-#ifndef VIEWS_WAITS_WAIT_TOTALS_H
-#define VIEWS_WAITS_WAIT_TOTALS_H
+#pragma once
 
 #include "query/stacks/stack_reader.h"
 #include "views/waits/wait_row.h"
@@ -50,5 +49,3 @@ void wait_table_mark_figures(const struct store *store, const struct query *quer
 			     struct table *table);
 /* Adds a note if many of the call sites come from borrowed stacks. */
 void wait_totals_note_borrowed(const struct wait_totals *totals, struct table *table);
-
-#endif

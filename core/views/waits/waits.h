@@ -1,6 +1,5 @@
 /* The view waits: what each thread waited for, by call site. [holds the read lock] */
-#ifndef VIEWS_WAITS_WAITS_H
-#define VIEWS_WAITS_WAITS_H
+#pragma once
 
 #include "views/waits/wait_row.h"
 
@@ -10,5 +9,3 @@ int waits_tabulate(const struct store *store, const struct query *query, unsigne
 /* Appends those rows to any table of struct wait_row. */
 int waits_add_rows(const struct store *store, const struct query *query, unsigned kinds,
 		   struct table *table);
-
-#endif

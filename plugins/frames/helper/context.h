@@ -1,6 +1,5 @@
 /* Our state for each GL context. Only the thread on which a context is current uses its state. */
-#ifndef HELPER_CONTEXT_H
-#define HELPER_CONTEXT_H
+#pragma once
 
 #include "hooks.h"
 
@@ -72,5 +71,3 @@ void context_keep_error(struct context *context);
 bool context_drop_error(struct context *context);
 /* While a query buffer is bound, asking for a query's result would write into that buffer. */
 bool context_may_read_queries(const struct context *context);
-
-#endif

@@ -1,6 +1,5 @@
 /* Adds the indices and vertex attributes of a draw call to a snapshot. */
-#ifndef HELPER_GEOMETRY_H
-#define HELPER_GEOMETRY_H
+#pragma once
 
 #include "context.h"
 
@@ -28,5 +27,3 @@ struct draw {
 
 /* Also adds the number of vertices to the draw's line, if the draw has indices. */
 void geometry_write(struct context *context, GLint program, const struct draw *draw);
-
-#endif

@@ -1,6 +1,5 @@
 /* Lists the functions of EGL, GLX and GL that our library intercepts, and finds the real ones. */
-#ifndef HELPER_HOOKS_H
-#define HELPER_HOOKS_H
+#pragma once
 
 #include "sender.h"
 
@@ -70,5 +69,3 @@ void *hooks_real(enum hook hook);
 #define REAL(name) ((__typeof__(&(name)))hooks_real(HOOK_##name))
 /* Returns the real version of any GL function, or NULL if there is none. */
 void *hooks_load(bool by_egl, const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* The snapshot that is being written. It consists of the parts that docs/format.md describes. */
-#ifndef HELPER_PARTS_H
-#define HELPER_PARTS_H
+#pragma once
 
 #include "hooks.h"
 
@@ -34,5 +33,3 @@ void parts_free(struct snapshot *snapshot);
  * Returns a constant's name without "GL_". If the name is unknown, writes the number into `room`.
  */
 const char *name_of_constant(GLenum constant, char room[16]);
-
-#endif

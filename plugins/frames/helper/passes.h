@@ -1,6 +1,5 @@
 /* Measures the GPU time of each render pass. */
-#ifndef HELPER_PASSES_H
-#define HELPER_PASSES_H
+#pragma once
 
 #include "context.h"
 
@@ -15,5 +14,3 @@ void passes_on_flush(struct context *context);
  * finished.
  */
 void passes_on_swap(struct context *context, uint64_t surface, uint64_t frame);
-
-#endif

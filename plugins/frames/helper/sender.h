@@ -1,8 +1,7 @@
 /*
  * Sends messages to the frames plugin. Only sender_put_file waits, and only briefly. [any thread]
  */
-#ifndef HELPER_SENDER_H
-#define HELPER_SENDER_H
+#pragma once
 
 #define LANETOP_NO_MARKERS
 #include <lanetop/markers.h>
@@ -31,5 +30,3 @@ bool sender_takes_snapshot(bool between_frames);
 /* A spin lock, for short sections of code. */
 void lock(bool *flag);
 void unlock(bool *flag);
-
-#endif

@@ -1,6 +1,5 @@
 /* Records the draw calls of one frame, together with the data that they use. */
-#ifndef HELPER_SNAPSHOT_H
-#define HELPER_SNAPSHOT_H
+#pragma once
 
 #include "geometry.h"
 
@@ -10,5 +9,3 @@ bool snapshot_before_draw(struct context *context, const struct draw *draw);
 void snapshot_after_draw(struct context *context);
 /* Sends the snapshot to the plugin, and frees it. */
 void snapshot_finish(struct context *context, uint64_t frame);
-
-#endif
