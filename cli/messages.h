@@ -1,8 +1,6 @@
 /* What lanetop says on stderr: warnings, and a line of progress. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/util.h"
 
 /* Prints one line. Control characters in it are escaped, so it cannot act on the terminal. */

@@ -1,7 +1,6 @@
 /* Records a run, shows its progress, and sums it up at the end. */
 #include "cli/record.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/system.h"

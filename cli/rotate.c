@@ -1,7 +1,6 @@
 /* Keeps one period of a run in memory, saves it when it ends, and then frees it. */
 #include "cli/rotate.h"
 
-#include <limits.h>
 #include <time.h>
 #include <unistd.h>
 

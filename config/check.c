@@ -1,8 +1,6 @@
 /* Finds the option that an entry sets. For a misspelt name, it suggests the nearest valid one. */
 #include "config/check.h"
 
-#include <inttypes.h>
-
 #include "base/nearest.h"
 #include "base/option.h"
 #include "base/units.h"

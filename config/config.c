@@ -1,11 +1,7 @@
 /* Reads the settings files into entries, and looks up the value that is in force for a key. */
 #include "config/config.h"
 
-#include <ctype.h>
 #include <dirent.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/option.h"

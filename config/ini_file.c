@@ -5,11 +5,9 @@
  */
 #include "config/ini_file.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <iconv.h>
 #include <ini.h>
-#include <string.h>
 
 #include "base/system.h"
 #include "base/text.h"

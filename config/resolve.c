@@ -1,8 +1,6 @@
 /* Works out which preset and which plugins the entries choose. */
 #include "config/resolve.h"
 
-#include <limits.h>
-#include <stdlib.h>
 #include <sys/auxv.h>
 
 #include "base/nearest.h"

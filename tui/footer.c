@@ -1,8 +1,6 @@
 /* Fits the function keys and the hints to the width of the screen. */
 #include "tui/footer.h"
 
-#include <string.h>
-
 static const struct bar_key {
 	enum action action;
 	const char *label, *wide_label;

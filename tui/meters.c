@@ -1,8 +1,6 @@
 /* Averages the threads' states and the machine's counters, and draws each average as a bar. */
 #include "tui/meters.h"
 
-#include <math.h>
-
 #include "query/losses.h"
 #include "query/tracks.h"
 #include "query/usage.h"

@@ -1,9 +1,6 @@
 /* Checks the name that the user has typed, and writes a recording or an export. */
 #include "tui/save.h"
 
-#include <limits.h>
-#include <stdlib.h>
-
 #include "base/system.h"
 #include "export/export.h"
 

@@ -1,9 +1,6 @@
 /* Creates the panes, and fits their tabs on one line. */
 #include "tui/tabs.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "tui/pane_list.h"
 
 #define PANE_ADDRESS(name) &name,

@@ -1,11 +1,7 @@
 /* Grows a buffer, and remembers whether memory has run out. */
 #include "base/buffer.h"
 
-#include <stdarg.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/vec.h"
 

@@ -3,7 +3,6 @@
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>
-#include <string.h>
 
 #include "base/buffer.h"
 

@@ -1,8 +1,6 @@
 /* An error message: one line that tells the user what failed, why, and what to do about it. */
 #pragma once
 
-#include <errno.h>
-
 #include "base/util.h"
 
 /* The error code for a mistake in the user's request. lanetop then exits with status 2. */

@@ -1,9 +1,6 @@
 /* Evaluates a formula by recursive descent. Spaces separate the words of a formula. */
 #include "base/formula.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "base/text.h"
 #include "base/units.h"
 

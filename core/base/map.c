@@ -1,9 +1,6 @@
 /* A hash table with open addressing and linear probing, and the hash functions for its keys. */
 #include "base/map.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static size_t home_of(const struct map *map, uint64_t key)
 {
 	key = (key ^ key >> 32) * 0x9e3779b97f4a7c15;

@@ -1,9 +1,6 @@
 /* Ranks names by their edit distance from what the user typed. */
 #include "base/nearest.h"
 
-#include <ctype.h>
-#include <string.h>
-
 #include "base/text.h"
 
 #define LONGEST 64

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <lanetop/plugin.h>
-#include <stdbool.h>
 
 #include "base/error.h"
 

@@ -1,11 +1,7 @@
 /* Opens, reads and parses the files of /proc. */
 #include "base/procfs.h"
 
-#include <ctype.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

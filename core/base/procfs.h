@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <limits.h>
-
 #include "base/buffer.h"
 #include "base/vec.h"
 

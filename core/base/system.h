@@ -6,8 +6,6 @@
 
 #include <dirent.h>
 #include <pthread.h>
-#include <stdbool.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 

@@ -1,10 +1,7 @@
 /* Decodes, escapes, splits and copies text. */
 #include "base/text.h"
 
-#include <ctype.h>
 #include <langinfo.h>
-#include <limits.h>
-#include <string.h>
 #include <wchar.h>
 
 uint32_t text_next(const char **text)

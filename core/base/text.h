@@ -1,11 +1,6 @@
 /* Functions for text that comes from outside lanetop, and may therefore contain any byte. */
 #pragma once
 
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <string.h>
-
 #include "base/buffer.h"
 
 #define TEXT_INVALID UINT32_MAX

@@ -1,13 +1,6 @@
 /* Parses and formats numbers, durations and sizes. */
 #include "base/units.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 #include "base/text.h"

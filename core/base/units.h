@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/util.h"
 
 bool parse_integer(const char *text, int64_t *value);

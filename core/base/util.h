@@ -1,9 +1,18 @@
-/* Small macros that every folder uses. */
+/* The standard C headers and the small macros that nearly every file uses. */
 #pragma once
 
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h> /* MIN, MAX */
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -1,9 +1,6 @@
 /* The functions behind the VEC macros. */
 #include "base/vec.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 bool vec_grow(void *items_pointer, size_t *capacity, size_t needed, size_t item_bytes)
 {
 	size_t grown = *capacity + *capacity / 2 + 1;

@@ -1,9 +1,6 @@
 /* Growing arrays. A zeroed VEC is empty. Adding an item may move all the items in memory. */
 #pragma once
 
-#include <stdbool.h>
-#include <string.h>
-
 #include "base/util.h"
 
 #define VEC(type)                       \

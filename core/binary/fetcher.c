@@ -2,10 +2,8 @@
 #include "binary/fetcher.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <semaphore.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/system.h"

@@ -2,9 +2,7 @@
 #include "binary/finder.h"
 
 #include <elfutils/libdwelf.h>
-#include <errno.h>
 #include <fts.h>
-#include <limits.h>
 #include <unistd.h>
 #include <zlib.h>
 

@@ -1,9 +1,6 @@
 /* The one list of the file names of system libraries and language runtimes. */
 #include "binary/module_role.h"
 
-#include <limits.h>
-#include <string.h>
-
 #include "base/text.h"
 #include "binary/pattern.h"
 

@@ -1,8 +1,6 @@
 /* Builds symbol tables from ELF files and from kallsyms. */
 #include "binary/symbols.h"
 
-#include <stdlib.h>
-
 #include "base/error.h"
 #include "base/text.h"
 

@@ -1,9 +1,6 @@
 /* Reads the central directory of a zip archive. Nothing is ever decompressed. */
 #include "binary/zip.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 

@@ -1,6 +1,4 @@
 /* Writes CSV: one header line, and then the rows of every interval. */
-#include <inttypes.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "export/formats.h"

@@ -1,7 +1,5 @@
 #include "export/export.h"
 
-#include <stdlib.h>
-
 #include "export/replacement.h"
 #include "query/run.h"
 

@@ -2,7 +2,6 @@
  * Writes folded stacks, as flame graph tools read them: a line "comm;root;...;leaf COUNT" for each
  * stack.
  */
-#include <inttypes.h>
 
 #include "base/text.h"
 #include "export/formats.h"

@@ -1,7 +1,5 @@
 #include "export/formats.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
 
 #define FLUSH_BYTES (256 * KIB)

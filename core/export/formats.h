@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include <stdio.h>
-
 #include "base/map.h"
 #include "query/view.h"
 

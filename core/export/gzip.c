@@ -1,6 +1,5 @@
 #include "export/gzip.h"
 
-#include <errno.h>
 #include <zlib.h>
 
 #define WINDOW_BITS 15

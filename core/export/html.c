@@ -2,8 +2,6 @@
  * Writes the HTML report: one page that works offline. Its data is gzipped and in base64, so no
  * name can become markup.
  */
-#include <stdlib.h>
-#include <string.h>
 
 #include "export/formats.h"
 #include "export/gzip.h"

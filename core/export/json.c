@@ -1,8 +1,6 @@
 /* Writes each table as one JSON object on one line. */
 #include "export/json.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
 #include "export/formats.h"
 

@@ -2,7 +2,6 @@
  * Writes OpenMetrics for Prometheus. Each figure of a table is a gauge, and the keys of its row are
  * the labels.
  */
-#include <string.h>
 
 #include "base/text.h"
 #include "export/formats.h"

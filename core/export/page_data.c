@@ -1,9 +1,5 @@
 #include "export/page_data.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <string.h>
-
 #include "base/text.h"
 #include "export/json.h"
 #include "query/stacks/naming_notes.h"

@@ -1,8 +1,6 @@
 /* Writes the data that page/report.js draws, as one JSON object. [holds the read lock] */
 #pragma once
 
-#include <stdio.h>
-
 #include "query/view.h"
 
 int page_data_write(FILE *out, const struct store *store, const struct query *query,

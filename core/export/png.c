@@ -1,8 +1,6 @@
 #include "export/png.h"
 
 #include <endian.h>
-#include <errno.h>
-#include <stdlib.h>
 #include <zlib.h>
 
 #include "base/buffer.h"

@@ -3,7 +3,6 @@
  * and is labelled with its thread. A reader joins protobuf messages that follow each other, so each
  * part is written at once as a small Profile of its own.
  */
-#include <math.h>
 #include <time.h>
 
 #include "base/text.h"

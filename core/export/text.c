@@ -2,8 +2,6 @@
  * Writes tables for people, in aligned columns with readable units. "~" marks an estimate, and "?"
  * what is not known.
  */
-#include <ctype.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "export/formats.h"

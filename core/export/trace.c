@@ -2,8 +2,6 @@
  * Writes the trace-event JSON that Perfetto and speedscope open: slices, counters, and links such
  * as wake-ups.
  */
-#include <inttypes.h>
-#include <math.h>
 
 #include "export/formats.h"
 #include "export/json.h"

@@ -1,11 +1,6 @@
 /* Collects a run's batches, and hands them to the store without waiting for its readers. */
 #include "ingest/journal.h"
 
-#include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "store/apply.h"
 
 /*

@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <string.h>
-
 #include "base/util.h"
 
 /* Returns the size that a plugin's struct says it has. */

@@ -1,9 +1,6 @@
 /* Turns stacks into nodes and locations, and carries the kept stacks from epoch to epoch. */
 #include "ingest/stack_ids.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
 #include "ingest/stack_notes.h"
 #include "store/pages.h"
 

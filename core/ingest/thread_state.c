@@ -5,9 +5,6 @@
  */
 #include "ingest/thread_state.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 /* A thread usually takes far less than this from deciding to sleep to leaving its CPU. */
 #define LONGEST_SWITCH_NS (100 * US)
 

@@ -1,10 +1,6 @@
 /* Checks the tracks and records that a source gives, and turns the records into rows. */
 #include "ingest/tracks.h"
 
-#include <errno.h>
-#include <math.h>
-#include <stdlib.h>
-
 #include "ingest/sized.h"
 #include "store/annotation.h"
 

@@ -4,7 +4,6 @@
  */
 #include "perf/perf.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/system.h"

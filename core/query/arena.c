@@ -1,9 +1,5 @@
 #include "query/arena.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #define BLOCK_BYTES (16 * KIB)
 
 void *arena_copy(struct arena *arena, const void *data, size_t size_bytes)

@@ -1,7 +1,5 @@
 #include "query/bins.h"
 
-#include <math.h>
-
 static int64_t start_of(const struct bins *bins, size_t index)
 {
 	return bins->from_ns + (int64_t)index * bins->step_ns;

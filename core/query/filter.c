@@ -1,8 +1,5 @@
 #include "query/filter.h"
 
-#include <limits.h>
-#include <stdlib.h>
-
 #include "base/text.h"
 
 static bool prepend(struct arena *arena, const struct id_set **set, struct id_set entry)

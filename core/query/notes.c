@@ -1,7 +1,5 @@
 #include "query/notes.h"
 
-#include <inttypes.h>
-
 #include "query/losses.h"
 #include "query/tracks.h"
 #include "query/usage.h"

@@ -1,7 +1,5 @@
 #include "query/splice.h"
 
-#include <math.h>
-
 #include "base/text.h"
 #include "query/losses.h"
 #include "query/waiting.h"

@@ -1,11 +1,5 @@
 #include "query/table.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 void table_free(struct table *table)
 {
 	VEC_EACH(note, &table->notes)

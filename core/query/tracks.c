@@ -1,8 +1,6 @@
 #include "query/tracks.h"
 
 #include <lanetop/counts.h>
-#include <math.h>
-#include <stdio.h>
 
 #include "query/losses.h"
 

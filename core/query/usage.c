@@ -1,7 +1,5 @@
 #include "query/usage.h"
 
-#include <math.h>
-
 #include "query/tracks.h"
 #include "store/digest.h"
 

@@ -1,8 +1,5 @@
 #include "query/waiting.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "query/losses.h"
 #include "query/tracks.h"
 

@@ -1,7 +1,6 @@
 /* Computes and checks the checksums of a chunk. */
 #include "recording/chunk.h"
 
-#include <string.h>
 #include <zlib.h>
 
 static uint32_t checksum(const void *bytes, size_t size_bytes)

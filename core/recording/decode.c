@@ -1,8 +1,6 @@
 /* Decompresses a chunk, and reads its sections column by column. It checks every value. */
 #include "recording/decode.h"
 
-#include <errno.h>
-#include <string.h>
 #include <zstd.h>
 
 #include "base/text.h"

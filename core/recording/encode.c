@@ -1,9 +1,6 @@
 /* Writes the lists of a batch as columns, and compresses them into chunks. */
 #include "recording/encode.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <zstd.h>
 
 #include "base/map.h"

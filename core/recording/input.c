@@ -2,7 +2,6 @@
 #include "recording/input.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/system.h"

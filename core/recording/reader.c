@@ -1,8 +1,6 @@
 /* Applies the chunks of a recording to a new store, and describes any damage in notes. */
 #include "recording/reader.h"
 
-#include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/units.h"

@@ -1,8 +1,6 @@
 /* The table of sections and columns. It must agree with docs/format.md. */
 #include "recording/schema.h"
 
-#include <string.h>
-
 #include "recording/chunk.h"
 
 #define SECTION(number, list, paged, ...)                                                         \

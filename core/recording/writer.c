@@ -2,8 +2,6 @@
 #include "recording/writer.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/system.h"
 #include "recording/destination.h"

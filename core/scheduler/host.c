@@ -1,7 +1,6 @@
 /* Implements struct lanetop_host. lanetop/plugin.h describes each function. */
 #include "scheduler/host.h"
 
-#include <stdlib.h>
 #include <sys/epoll.h>
 
 #include "base/option.h"

@@ -1,8 +1,6 @@
 /* Takes one plugin through its life in a run, and retries it when `collect` fails. */
 #include "scheduler/instance.h"
 
-#include <stdlib.h>
-
 #include "base/system.h"
 #include "scheduler/host.h"
 #include "scheduler/task_events.h"

@@ -1,7 +1,6 @@
 /* Creates and frees the parts of a run, and passes other threads' requests to the collector. */
 #include "scheduler/scheduler.h"
 
-#include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,7 +1,6 @@
 /* Puts the parts of a run together, and hides from the front ends which parts exist. */
 #include "session/session.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/option.h"

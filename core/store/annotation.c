@@ -1,8 +1,6 @@
 /* Packs and unpacks annotations, and converts between them and their short form inside a row. */
 #include "store/annotation.h"
 
-#include <errno.h>
-
 /* The start of a packed annotation. The key and the string follow it, and each ends with a NUL. */
 struct __attribute__((packed)) packed {
 	uint8_t type;

@@ -1,11 +1,8 @@
 /* Adds each kind of record to a store. An add_ function returns false only if memory ran out. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
+#include "store/apply.h"
 #include "base/demangle.h"
 #include "base/text.h"
-#include "store/apply.h"
 #include "store/digest.h"
 #include "store/evict.h"
 

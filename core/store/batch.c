@@ -1,8 +1,6 @@
 /* Fills, joins and frees batches. */
 #include "store/batch.h"
 
-#include <string.h>
-
 void batch_add_string(struct batch *batch, uint32_t id, const char *text)
 {
 	struct string_def def = { .id = id, .at = (uint32_t)batch->text.size };

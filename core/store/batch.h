@@ -8,7 +8,6 @@
 #pragma once
 
 #include <lanetop/plugin.h>
-#include <math.h>
 
 #include "base/buffer.h"
 #include "base/vec.h"

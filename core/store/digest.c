@@ -1,9 +1,6 @@
 /* Makes the digests of a series, and merges them with the rows at the edges of a range. */
 #include "store/digest.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "base/map.h"
 
 #define DIGEST_BLOCKS 16

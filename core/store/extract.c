@@ -1,8 +1,6 @@
 /* Copies a range of a store, one stretch of time after another. See extract.h. */
 #include "store/extract.h"
 
-#include <stdlib.h>
-
 #define MOST_STRETCHES 256
 #define FULL_BATCH_BYTES (4 * MIB)
 

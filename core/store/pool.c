@@ -2,7 +2,6 @@
 #include "store/pool.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "base/error.h"

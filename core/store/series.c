@@ -1,10 +1,6 @@
 /* Appends rows to a series, trims its oldest rows, and searches it by time. */
 #include "store/series.h"
 
-#include <errno.h>
-#include <math.h>
-#include <string.h>
-
 static void add_row(struct totals *totals, const struct series *series, const struct row *row,
 		    int64_t until_ns)
 {

@@ -1,12 +1,6 @@
 /* Creates and frees a store, and looks up its strings, stacks, tasks and facts. */
 #include "store/store.h"
 
-#include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "store/digest.h"
 
 int store_new(const struct store_options *options, struct store **out)

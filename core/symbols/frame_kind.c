@@ -4,9 +4,6 @@
  */
 #include "symbols/frame_kind.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-
 #include "base/demangle.h"
 #include "base/text.h"
 #include "binary/module_role.h"

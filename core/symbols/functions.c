@@ -1,8 +1,6 @@
 /* Loads a module's symbols on first use, and tries each source of names in turn. */
 #include "symbols/functions.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
 #include "binary/mini_debug.h"
 #include "symbols/frame_kind.h"

@@ -1,10 +1,7 @@
 /* Parses a perf map, and keeps only the newest name for each range of addresses. */
 #include "symbols/jit_map.h"
 
-#include <ctype.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/system.h"

@@ -3,7 +3,6 @@
 
 #include <linux/bpf.h>
 #include <linux/capability.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 

@@ -7,8 +7,6 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/text.h"

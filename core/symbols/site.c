@@ -1,8 +1,6 @@
 /* Walks a stack outwards, through the library's functions, up to the first one of the program's. */
 #include "symbols/site.h"
 
-#include <stdlib.h>
-
 #include "base/demangle.h"
 #include "base/text.h"
 #include "symbols/frame_kind.h"

@@ -1,11 +1,6 @@
 /* Keeps the answers that queries read, and fills them in from the modules' debug information. */
 #include "symbols/sources.h"
 
-#include <errno.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "base/demangle.h"
 #include "base/system.h"
 #include "symbols/functions.h"

@@ -1,7 +1,6 @@
 /* Starts a command, and holds it just before its exec until the perf events are open. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 #include "base/buffer.h"

@@ -2,7 +2,6 @@
 #include "target/permission.h"
 
 #include <linux/capability.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>

@@ -1,8 +1,6 @@
 /* What the kernel permits lanetop to do, and how the user can permit more. [any thread] */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/error.h"
 
 enum permission {

@@ -1,7 +1,6 @@
 /* A thread's files in /proc are kept open, because that makes a read three times cheaper. */
 #include "target/status.h"
 
-#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 

@@ -1,8 +1,6 @@
 /* Keeps the tables of threads and processes, and tells the listener of every change. */
 #include "target/target.h"
 
-#include <stdlib.h>
-
 #include "base/system.h"
 #include "base/text.h"
 

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <linux/mount.h>
-#include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 

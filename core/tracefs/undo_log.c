@@ -5,7 +5,6 @@
 #include "tracefs/undo_log.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/error.h"

@@ -2,10 +2,6 @@
 #include "unwind/mapped_file.h"
 
 #include <elf.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>

@@ -2,7 +2,6 @@
 #include "unwind/module.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/error.h"

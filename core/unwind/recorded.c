@@ -1,11 +1,7 @@
 /* Looks for a recorded module by its build id, or by its path if it has no build id. */
 #include "unwind/recorded.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "base/system.h"
 #include "unwind/mapped_file.h"

@@ -1,9 +1,7 @@
 /* Keeps a process's mappings sorted, and reads them from /proc. */
 #include "unwind/space.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 

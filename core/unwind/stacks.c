@@ -1,7 +1,6 @@
 /* Keeps an address space for each process, and decides when to read it from /proc again. */
 #include "unwind/stacks.h"
 
-#include <stdlib.h>
 #include <sys/uio.h>
 
 #include "base/procfs.h"

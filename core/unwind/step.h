@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <errno.h>
-
 #include "unwind/space.h"
 
 /* A copy of part of a thread's stack. */

@@ -3,9 +3,6 @@
  */
 #include "common/atrace.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 #include "base/map.h"
 #include "base/text.h"
 #include "common/tracepoint.h"

@@ -2,7 +2,6 @@
 #include "common/channel.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 

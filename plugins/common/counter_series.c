@@ -1,10 +1,6 @@
 /* Keeps the last value of each polled counter, and emits a record when there is news. */
 #include "common/counter_series.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "base/text.h"
 
 #define MOST_SERIES 32768

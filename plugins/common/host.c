@@ -1,8 +1,6 @@
 /* The calls to the host that need more than a macro. */
 #include "common/host.h"
 
-#include <limits.h>
-
 #include "base/text.h"
 
 void host_note(const struct lanetop_host *host, const char *role, const char *format, ...)

@@ -1,10 +1,6 @@
 /* Finds numbers, words and lines in text. */
 #include "common/kernel_text.h"
 
-#include <ctype.h>
-#include <math.h>
-#include <stdlib.h>
-
 #include "base/text.h"
 
 /* The kernel writes only integers. strtod is not used, because its result depends on the locale. */

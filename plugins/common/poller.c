@@ -1,11 +1,6 @@
 /* Runs the pollers' threads, and passes the rounds that they read to the host's thread. */
 #include "common/poller.h"
 
-#include <errno.h>
-#include <limits.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/system.h"

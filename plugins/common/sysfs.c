@@ -2,7 +2,6 @@
 #include "common/sysfs.h"
 
 #include <fcntl.h>
-#include <math.h>
 
 #include "base/error.h"
 #include "base/system.h"

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <glob.h>
-#include <limits.h>
 
 #include "common/kernel_text.h"
 #include "common/poller.h"

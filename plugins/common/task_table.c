@@ -1,8 +1,6 @@
 /* Adds and removes threads and processes as the host reports them. */
 #include "common/task_table.h"
 
-#include <stdlib.h>
-
 static struct task *find_or_add(struct map *tasks, size_t size_bytes, uint32_t id, int32_t tid)
 {
 	struct task *task = map_find_or_allocate(tasks, (uint32_t)tid, size_bytes);

@@ -2,7 +2,6 @@
 #include "cpu_accounting.h"
 
 #include <fcntl.h>
-#include <math.h>
 #include <time.h>
 #include <unistd.h>
 

@@ -1,7 +1,5 @@
 /* The cpu_sampler plugin samples the target's call stacks on a clock, or on any perf event. */
-#include <errno.h>
 #include <lanetop/perf.h>
-#include <stdlib.h>
 
 #include "base/system.h"
 #include "base/text.h"

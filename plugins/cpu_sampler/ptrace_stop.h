@@ -2,7 +2,6 @@
 #pragma once
 
 #include <lanetop/stacks.h>
-#include <stdbool.h>
 
 #include "common/inspect.h"
 

@@ -1,8 +1,6 @@
 /* The tracer's thread, and the queue that passes its samples to the host's thread. */
 #include "tracer.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 

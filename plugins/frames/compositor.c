@@ -1,8 +1,6 @@
 /* Chooses a layer from the output of `dumpsys SurfaceFlinger`, and parses that layer's times. */
 #include "compositor.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/procfs.h"

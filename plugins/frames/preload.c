@@ -3,8 +3,6 @@
 
 #include <dlfcn.h>
 #include <lanetop/launch.h>
-#include <limits.h>
-#include <stdlib.h>
 
 #include "base/text.h"
 #include "messages.h"

@@ -1,11 +1,6 @@
 /* Emits a surface's frames and its frame rate, and marks the frames that took unusually long. */
 #include "surfaces.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #define FPS_PERIOD_NS (250 * MS)
 #define FEWEST_RECENT 5
 /* A frame is janky if it takes at least twice the recent median, and at least this much longer. */

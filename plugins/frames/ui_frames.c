@@ -4,9 +4,6 @@
  */
 #include "ui_frames.h"
 
-#include <math.h>
-#include <string.h>
-
 #define FRAMEWORK_KEY 1
 
 static int64_t start_of(const struct process *process, double number, int64_t otherwise_ns)

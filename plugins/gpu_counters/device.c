@@ -1,7 +1,6 @@
 /* Names a GPU's counters, and reads the files that hold a plain number. */
 #include "device.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 void device_name(struct device *device, const char *label, const char *model, const char *folder)

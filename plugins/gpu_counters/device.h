@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <math.h>
-
 #include "base/text.h"
 #include "common/sysfs.h"
 

@@ -3,7 +3,6 @@
  */
 #include "drm_clients.h"
 
-#include <stdlib.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 

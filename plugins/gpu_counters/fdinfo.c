@@ -1,8 +1,6 @@
 /* Parses the "drm-" lines of a descriptor's fdinfo file. */
 #include "fdinfo.h"
 
-#include <math.h>
-
 #include "base/text.h"
 #include "common/kernel_text.h"
 

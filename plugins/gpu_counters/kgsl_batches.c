@@ -1,8 +1,6 @@
 /* Turns KGSL's tracepoints for queued, submitted and retired batches into slices. */
 #include "kgsl_batches.h"
 
-#include <errno.h>
-
 #include "common/tracepoint.h"
 
 #define LONGEST_BATCH_NS (60 * SECOND)

@@ -1,7 +1,6 @@
 /* Reserves Adreno's hardware counters, reads them, and works out ratios per vertex and fragment. */
 #include "kgsl_counters.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
 

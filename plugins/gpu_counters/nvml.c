@@ -2,7 +2,6 @@
 #include "nvml.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
 
 #include "device.h"
 

@@ -1,8 +1,6 @@
 /* A cache of call sites with a fixed size. The host keeps every stack that is in the cache. */
 #include "call_sites.h"
 
-#include <stdlib.h>
-
 #define CACHED_SITES 4096
 
 struct site_cache {

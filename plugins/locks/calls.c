@@ -1,7 +1,6 @@
 /* Knows the system calls that block, and how C libraries and runtimes use futexes. */
 #include "calls.h"
 
-#include <ctype.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 

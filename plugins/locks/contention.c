@@ -3,9 +3,6 @@
  */
 #include "contention.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "call_sites.h"
 
 /*

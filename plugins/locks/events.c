@@ -6,8 +6,6 @@
  */
 #include "events.h"
 
-#include <stdlib.h>
-
 #include "base/text.h"
 #include "call_sites.h"
 #include "common/tracepoint.h"

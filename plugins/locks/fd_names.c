@@ -1,8 +1,6 @@
 /* A cache with a fixed size, of the last two files that each descriptor referred to. */
 #include "fd_names.h"
 
-#include <stdlib.h>
-
 #include "base/procfs.h"
 #include "base/system.h"
 #include "base/text.h"

@@ -2,8 +2,6 @@
  * The locks plugin shows what each thread waited for, and which thread held it. It uses the best
  * source of data that is permitted.
  */
-#include <errno.h>
-#include <stdlib.h>
 
 #include "call_sites.h"
 #include "contention.h"

@@ -1,8 +1,6 @@
 /* Finds the object that contains a futex word, and gives the object a name. */
 #include "objects.h"
 
-#include <stdlib.h>
-
 #include "base/text.h"
 
 #define MOST_LABELS 16384

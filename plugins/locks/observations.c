@@ -1,8 +1,6 @@
 /* Turns the wait poller's observations into waits, owners and deadlocks. */
 #include "observations.h"
 
-#include <stdlib.h>
-
 #include "base/procfs.h"
 #include "call_sites.h"
 #include "contention.h"

@@ -5,8 +5,6 @@
 #include "sockets.h"
 
 #include <arpa/inet.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/system.h"
 #include "common/kernel_text.h"

@@ -1,8 +1,6 @@
 /* Reads a thread's files syscall, schedstat and status, and copies its stack and futex memory. */
 #include "thread_poll.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 

@@ -1,9 +1,7 @@
 /* The thread that polls every thread of the target in rounds, and queues what has changed. */
 #include "wait_poller.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/map.h"

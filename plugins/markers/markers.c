@@ -3,7 +3,6 @@
  * with lanetop/markers.h or with Android's atrace.
  */
 #include <lanetop/android.h>
-#include <math.h>
 
 #include "common/channel.h"
 #include "common/host.h"

@@ -1,9 +1,6 @@
 /* Emits the slices, instants and counters of markers, within fixed limits. */
 #include "marks.h"
 
-#include <math.h>
-#include <stdio.h>
-
 #include "common/host.h"
 
 #define MOST_NAMES 10000

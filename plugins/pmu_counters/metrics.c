@@ -1,8 +1,6 @@
 /* Matches the names in formulas with the events that are counted, and evaluates the formulas. */
 #include "metrics.h"
 
-#include <errno.h>
-#include <math.h>
 #include <strings.h>
 
 #include "base/text.h"

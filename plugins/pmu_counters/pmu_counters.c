@@ -1,7 +1,5 @@
 /* The pmu_counters plugin counts hardware and software events over time. */
-#include <errno.h>
 #include <lanetop/perf.h>
-#include <stdlib.h>
 
 #include "base/text.h"
 #include "formulas.h"

@@ -1,8 +1,6 @@
 /* Finds the tightest CPU and memory limits on each of the target's processes, and reads them. */
 #include "cgroup.h"
 
-#include <math.h>
-
 #include "base/text.h"
 
 #define NO_LIMIT_BYTES 0x1p60 /* version 1 writes a huge number if there is no limit */

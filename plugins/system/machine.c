@@ -1,8 +1,6 @@
 /* Reads the whole machine's figures from procfs, and the frequencies of its CPUs from sysfs. */
 #include "machine.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/text.h"

@@ -1,7 +1,6 @@
 /* Reads the files statm, io and stat of each of the target's processes. */
 #include "processes.h"
 
-#include <math.h>
 #include <unistd.h>
 
 #include "base/text.h"

@@ -1,8 +1,6 @@
 /* Finds the machine's sensors in sysfs, and reads them. */
 #include "sensors.h"
 
-#include <math.h>
-
 #include "base/text.h"
 #include "common/sysfs.h"
 

@@ -1,5 +1,4 @@
 /* The system plugin polls the machine around the target, and the target's use of resources. */
-#include <errno.h>
 
 #include "machine.h"
 #include "processes.h"

@@ -10,8 +10,6 @@
  */
 #include "switches.h"
 
-#include <stdlib.h>
-
 #include "base/vec.h"
 #include "common/tracepoint.h"
 

@@ -2,9 +2,6 @@
  * The thread_states plugin: what each thread did, and what ran on each CPU. This file chooses the
  * best source that is permitted, and follows the target's threads.
  */
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "common/host.h"

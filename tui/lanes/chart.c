@@ -1,8 +1,6 @@
 /* Picks one typical sample for each column, and names its stack frames. */
 #include "tui/lanes/chart.h"
 
-#include <stdlib.h>
-
 #include "query/stacks/stack_reader.h"
 #include "tui/lanes/events.h"
 

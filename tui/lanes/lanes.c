@@ -1,8 +1,6 @@
 /* Chooses which lanes of the tree are shown, and moves between them. */
 #include "tui/lanes/lanes.h"
 
-#include <stdlib.h>
-
 #include "tui/lanes/tree.h"
 
 struct lanes {

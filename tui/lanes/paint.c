@@ -1,11 +1,6 @@
 /* Adds up a lane's tracks for each column, and turns the sums into glyphs and colours. */
 #include "tui/lanes/paint.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "query/bins.h"
 #include "query/tracks.h"
 #include "query/waiting.h"

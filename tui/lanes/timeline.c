@@ -1,11 +1,6 @@
 /* Draws the ruler's times and ticks, each lane's name, cells and figure, and the legend. */
 #include "tui/lanes/timeline.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "query/tracks.h"
 #include "query/waiting.h"
 #include "tui/lanes/paint.h"

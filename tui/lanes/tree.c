@@ -4,8 +4,6 @@
  */
 #include "tui/lanes/tree.h"
 
-#include <stdlib.h>
-
 #include "query/tracks.h"
 #include "query/waiting.h"
 #include "tui/lanes/chart.h"

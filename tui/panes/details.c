@@ -1,6 +1,4 @@
 /* The Details pane: everything that is known about the current lane's event at the cursor. */
-#include <math.h>
-#include <stdio.h>
 
 #include "base/text.h"
 #include "query/stacks/stack_reader.h"

@@ -1,5 +1,4 @@
 /* The Flame pane: a flame graph with its roots at the top. Each row of the call tree is one box. */
-#include <math.h>
 
 #include "base/shorten.h"
 #include "tui/panes/code_rows.h"

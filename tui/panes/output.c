@@ -3,7 +3,6 @@
  * and never reach the terminal.
  */
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

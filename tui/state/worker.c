@@ -2,7 +2,6 @@
 #include "tui/state/worker.h"
 
 #include <poll.h>
-#include <stdlib.h>
 
 #include "base/system.h"
 #include "query/run.h"

@@ -1,9 +1,7 @@
 /* Parses the names of keys, and maps keys to actions. */
 #include "tui/terminal/actions.h"
 
-#include <ctype.h>
 #include <curses.h>
-#include <string.h>
 
 #include "base/text.h"
 

@@ -2,9 +2,6 @@
 #include "tui/terminal/canvas.h"
 
 #include <curses.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <wchar.h>
 
 #include "base/shorten.h"

@@ -1,11 +1,8 @@
 /* Restores the terminal from the crash handler, or from a child process that sees lanetop die. */
 #include "tui/terminal/guard.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdbool.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>

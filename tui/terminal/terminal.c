@@ -1,11 +1,8 @@
 /* Sets up curses, decodes keys and mouse events, and detects a connection that is too slow. */
 #include "tui/terminal/terminal.h"
 
-#include <ctype.h>
 #include <curses.h>
 #include <poll.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

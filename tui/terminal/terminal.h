@@ -1,8 +1,6 @@
 /* Takes over the terminal, reads keys and mouse events from it, and restores it at the end. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdio.h>
 #include <termios.h>
 
 #include "base/error.h"

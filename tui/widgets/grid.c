@@ -1,8 +1,6 @@
 /* Lays out, sorts, filters and draws the rows of a table, and folds those of a call tree. */
 #include "tui/widgets/grid.h"
 
-#include <stdio.h>
-
 #include "views/cpu/tree.h"
 
 #define MAX_COLUMNS 20

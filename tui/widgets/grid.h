@@ -1,8 +1,6 @@
 /* Shows a table as a grid: columns that fit the width, sorting, a filter and a current row. */
 #pragma once
 
-#include <math.h>
-
 #include "tui/terminal/canvas.h"
 #include "tui/widgets/list.h"
 #include "views/views.h"

@@ -1,10 +1,6 @@
 /* Collects lines of text, and wraps them to the width of a window. */
 #include "tui/widgets/lines.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "base/text.h"
 
 #define LABEL_WIDTH 11

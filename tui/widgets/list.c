@@ -1,8 +1,6 @@
 /* Moves and scrolls through a list, and finds the next row that matches a search. */
 #include "tui/widgets/list.h"
 
-#include <string.h>
-
 void list_fit(struct list *list, int count, int height)
 {
 	list->count = count;

@@ -3,8 +3,6 @@
  */
 #include "tui/widgets/picture.h"
 
-#include <math.h>
-
 #define MIN_STEP (1.0 / 16)
 
 static const uint8_t *pixel_at(const struct picture *picture, int x, int y)

@@ -2,8 +2,6 @@
 #include "tui/widgets/prompt.h"
 
 #include <curses.h>
-#include <limits.h>
-#include <string.h>
 #include <wchar.h>
 
 #include "base/text.h"

@@ -1,10 +1,7 @@
 /* Finds the files beside the program, and sets up the locale and the terminal descriptions. */
 #include "base/process/home.h"
 
-#include <limits.h>
 #include <locale.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/system.h"

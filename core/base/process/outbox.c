@@ -1,10 +1,7 @@
 /* Encodes output paths as file names, and lists the files that have been written. */
 #include "base/process/outbox.h"
 
-#include <ctype.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/system.h"

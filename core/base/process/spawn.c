@@ -1,7 +1,6 @@
 /* Starts other programs with posix_spawn, and waits for them. */
 #include "base/process/spawn.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>

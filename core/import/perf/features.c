@@ -1,8 +1,6 @@
 /* The layouts of a perf.data's header and of its features. */
 #include "import/perf/features.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/text.h"

@@ -2,8 +2,6 @@
  * The import format of perf and Simpleperf. This file puts the records in time order, and tells the
  * user what could not be read.
  */
-#include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/units.h"
 #include "import/perf/features.h"

@@ -1,10 +1,6 @@
 /* Keeps the events and the program files of a perf.data, and finds the event of each record. */
 #include "import/perf/perf_file.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #define MOST_EVENTS 4096
 
 void perf_file_add_event(struct perf_file *file, struct bytes attributes, struct bytes ids)

@@ -1,8 +1,6 @@
 /* Passes each record to the part that handles its type, and describes the run at the end. */
 #include "import/perf/replay.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <time.h>
 
 #include "base/text.h"

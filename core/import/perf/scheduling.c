@@ -2,7 +2,6 @@
 #include "import/perf/scheduling.h"
 
 #include <lanetop/perf.h>
-#include <stdlib.h>
 
 #include "base/text.h"
 

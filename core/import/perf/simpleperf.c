@@ -1,9 +1,6 @@
 /* The layouts of Simpleperf's own features. */
 #include "import/perf/simpleperf.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "base/text.h"
 #include "import/perf/simpleperf.pb-c.h"
 

@@ -1,7 +1,6 @@
 /* Cuts the bytes of a perf.data into records. */
 #include "import/perf/stream.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 #include <zstd.h>
 

@@ -1,7 +1,6 @@
 /* Opens, reads and scales the counters of one thread or CPU. */
 #include "perf/counting/counters.h"
 
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

@@ -2,8 +2,6 @@
 #include "perf/counting/counting.h"
 
 #include <fcntl.h>
-#include <math.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

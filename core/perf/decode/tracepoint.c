@@ -1,9 +1,6 @@
 /* Parses the format files of tracepoints. */
 #include "perf/decode/tracepoint.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
 #include "base/text.h"
 #include "base/vec.h"
 

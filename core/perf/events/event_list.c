@@ -1,9 +1,7 @@
 /* Finds the names of this machine's events, and describes what each one counts. */
 #include "perf/events/event_list.h"
 
-#include <ctype.h>
 #include <perfmon/pfmlib_perf_event.h>
-#include <stdio.h>
 
 #include "base/text.h"
 #include "perf/events/pmu.h"

@@ -1,9 +1,7 @@
 /* Parses event names as perf and Simpleperf write them, and suggests names for unknown ones. */
 #include "perf/events/event_name.h"
 
-#include <ctype.h>
 #include <perfmon/pfmlib_perf_event.h>
-#include <stdio.h>
 
 #include "base/nearest.h"
 #include "base/system.h"

@@ -1,8 +1,6 @@
 /* Matches the requests of plugins with events, and calls the plugins back. */
 #include "perf/sampling/clients.h"
 
-#include <stdlib.h>
-
 #include "base/system.h"
 
 struct client {

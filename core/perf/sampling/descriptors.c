@@ -1,7 +1,6 @@
 /* Opens an event on every thread and CPU of the target, and keeps up as those change. */
 #include "perf/sampling/descriptors.h"
 
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

@@ -2,7 +2,6 @@
 #include "perf/sampling/drain.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <unistd.h>

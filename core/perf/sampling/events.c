@@ -1,7 +1,6 @@
 /* Opens and shares events, keeps them to their budgets, and decodes their records. */
 #include "perf/sampling/events.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/system.h"

@@ -1,7 +1,6 @@
 /* Each CPU gets a dummy event, whose enabled time stops growing when the CPU's events die. */
 #include "perf/sampling/hotplug.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/system.h"

@@ -5,8 +5,6 @@
  */
 #include "perf/sampling/losses.h"
 
-#include <stdlib.h>
-
 struct slot_losses {
 	int64_t last_ns;                  /* the time of the slot's last record */
 	int64_t full_from_ns, full_to_ns; /* a loss that the kernel has not counted yet, or 0 */

@@ -1,9 +1,6 @@
 /* Merges with a binary heap that holds the next record of each buffer. */
 #include "perf/sampling/merge.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
 struct head {
 	const char *at, *end;
 	size_t slot;

@@ -2,7 +2,6 @@
 #include "perf/sampling/trace_reader.h"
 
 #include <kbuffer.h>
-#include <stdlib.h>
 
 #include "base/system.h"
 

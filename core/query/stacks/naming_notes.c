@@ -1,7 +1,6 @@
-#include <stdlib.h>
 
-#include "base/text.h"
 #include "query/stacks/naming_notes.h"
+#include "base/text.h"
 
 /* In place of a build id, the module of a JIT has the name of its runtime and its pid. */
 static void note_jit(const char *description, struct table *table)

@@ -1,8 +1,5 @@
 #include "query/stacks/profile.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 #include "query/losses.h"
 #include "query/stacks/running_count.h"
 #include "query/tracks.h"

@@ -1,7 +1,5 @@
 #include "views/counters/counters.h"
 
-#include <math.h>
-
 #include "query/tracks.h"
 
 #define ROW struct counter_row

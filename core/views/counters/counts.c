@@ -1,8 +1,6 @@
 #include "views/counters/counts.h"
 
 #include <lanetop/counts.h>
-#include <math.h>
-#include <string.h>
 
 #include "base/formula.h"
 #include "base/text.h"

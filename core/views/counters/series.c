@@ -1,5 +1,4 @@
 /* The view series: every value of every counter, in time order. */
-#include <math.h>
 
 #include "query/track_merge.h"
 #include "query/tracks.h"

@@ -1,7 +1,5 @@
 #include "views/counters/stat.h"
 
-#include <math.h>
-
 #include "base/text.h"
 
 #define ROW struct stat_row

@@ -1,7 +1,5 @@
 #include "views/cpu/calls.h"
 
-#include <math.h>
-
 #include "query/stacks/naming_notes.h"
 
 #define ROW struct call_row

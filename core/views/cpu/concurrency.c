@@ -1,7 +1,5 @@
 #include "views/cpu/concurrency.h"
 
-#include <math.h>
-
 #include "query/losses.h"
 #include "query/stacks/running_count.h"
 #include "query/stacks/stack_reader.h"

@@ -1,7 +1,5 @@
 #include "views/cpu/cpus.h"
 
-#include <math.h>
-
 #include "query/losses.h"
 #include "query/tracks.h"
 #include "store/digest.h"

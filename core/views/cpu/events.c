@@ -1,8 +1,5 @@
 #include "views/cpu/events.h"
 
-#include <ctype.h>
-#include <math.h>
-
 #include "base/text.h"
 #include "views/cpu/hotspots.h"
 

@@ -1,7 +1,5 @@
 #include "views/cpu/hotspots.h"
 
-#include <math.h>
-
 #include "base/text.h"
 #include "query/stacks/naming_notes.h"
 

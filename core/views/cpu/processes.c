@@ -1,5 +1,4 @@
 /* The view processes: the processes ranked by their CPU time, as top shows them. */
-#include <math.h>
 
 #include "query/losses.h"
 #include "query/tracks.h"

@@ -1,7 +1,5 @@
 #include "views/cpu/stacks.h"
 
-#include <math.h>
-
 #include "query/stacks/naming_notes.h"
 #include "views/cpu/code_key.h"
 

@@ -1,8 +1,5 @@
 #include "views/cpu/tree.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 #include "query/stacks/naming_notes.h"
 #include "query/waiting.h"
 

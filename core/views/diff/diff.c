@@ -1,7 +1,5 @@
 #include "views/diff/diff.h"
 
-#include <math.h>
-
 #include "base/text.h"
 #include "query/run.h"
 

@@ -1,7 +1,5 @@
 #include "views/diff/measures.h"
 
-#include <math.h>
-
 #include "query/tracks.h"
 #include "views/counters/counters.h"
 #include "views/cpu/hotspots.h"

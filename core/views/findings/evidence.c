@@ -1,7 +1,5 @@
 #include "views/findings/evidence.h"
 
-#include <math.h>
-
 #include "query/tracks.h"
 #include "query/waiting.h"
 #include "views/cpu/concurrency.h"

@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <math.h>
-
 #include "base/buffer.h"
 #include "views/findings/evidence.h"
 #include "views/findings/row.h"

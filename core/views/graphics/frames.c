@@ -1,7 +1,5 @@
 #include "views/graphics/frames.h"
 
-#include <math.h>
-
 #include "query/losses.h"
 
 #define ROW struct surface_row

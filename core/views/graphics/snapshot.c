@@ -1,7 +1,5 @@
 #include "views/graphics/snapshot.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
 
 static bool is_kind(const char *part, const char *kind)

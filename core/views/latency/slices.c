@@ -2,7 +2,6 @@
  * The view slices: every thread state, and every slice of other plugins, in time order and cut to
  * the range.
  */
-#include <math.h>
 
 #include "query/track_merge.h"
 #include "query/tracks.h"

@@ -1,7 +1,5 @@
 #include "views/run/summary.h"
 
-#include <math.h>
-
 #include "query/losses.h"
 #include "query/stacks/profile.h"
 #include "query/tracks.h"

@@ -1,5 +1,4 @@
 /* The view tracks: sums up each track that no other view describes, going only by its kind. */
-#include <math.h>
 
 #include "query/tracks.h"
 #include "views/views.h"

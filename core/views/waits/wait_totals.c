@@ -1,7 +1,5 @@
 #include "views/waits/wait_totals.h"
 
-#include <math.h>
-
 #include "query/waiting.h"
 
 #define ROW struct wait_row
