@@ -45,7 +45,9 @@ def test_wrong_thresholds_and_counts_are_refused(kit):
     (None, ["parallel", "healthy", 0.8], None),
 ])
 def test_findings_name_the_cause(kit, who, kind, command, words):
-    result = kit.json("findings,concurrency,hotspots", kit.workload(command[0]), *command[1:], who=who)
+    # At the default rate, so short a run has too few polls for an ordinary user's estimate of the time in I/O.
+    polls = ["--set", "locks.poll=2"] if kind == "io" else []
+    result = kit.json("findings,concurrency,hotspots", *polls, kit.workload(command[0]), *command[1:], who=who)
     rows = result.rows("findings")
     causes = [row for row in rows if row["kind"] in CAUSES]
     assert [row["share_pct"] for row in rows] == sorted((row["share_pct"] for row in rows), reverse=True)

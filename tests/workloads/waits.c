@@ -117,13 +117,15 @@ INLINE long voluntary_switches(void)
 /* If each turn opens a new file, it prints the file's name and how often it waited meanwhile. */
 static KEEP void save_journal(const char *path, int reopens)
 {
-	static char block[1 << 16];
+	static char block[1 << 19];
+	/* A small block makes waits so short that polling misses most of them. */
+	size_t size_bytes = reopens ? sizeof(block) / 8 : sizeof(block);
 	for (int fd = -1, turn = 0; goes_on(); turn++) {
 		char name[64];
 		long before = voluntary_switches();
 		snprintf(name, sizeof(name), reopens ? "%s-%d" : "%s", path, turn);
 		fd = fd < 0 ? open(name, O_WRONLY | O_CREAT, 0600) : fd;
-		if (pwrite(fd, block, sizeof(block), 0) < 0 || fsync(fd) != 0)
+		if (pwrite(fd, block, size_bytes, 0) < 0 || fsync(fd) != 0)
 			exit(1);
 		if (reopens) {
 			close(fd);
