@@ -37,6 +37,8 @@ int run_headless(struct options *options, struct error *error)
 	struct output *output = &reports.output;
 	int64_t interval_ns = choose_interval_ns(options);
 	options->session.waits_for_downloads = !interval_ns;
+	if (options_check_symfs(options, error))
+		return -EUSAGE;
 	int status = output_open(output, options, error);
 	/* The command's own output must not get mixed into data that a script reads. */
 	if (!output->printer.format->for_people && !output->path)

@@ -45,6 +45,8 @@ static int print_report(const struct options *options, struct session *const *se
 		return options->format->write_folder(options->output, store, query, error);
 	struct output output = { 0 };
 	if (!err)
+		err = options_check_symfs(options, error);
+	if (!err)
 		err = output_open(&output, options, error);
 	if (!err && sessions[1])
 		err = print_changes(&output, sessions, error);
@@ -91,5 +93,5 @@ int command_diff(struct options *options, struct error *error)
 					 "diff cannot compare the %s view; use hotspots, threads, "
 					 "waits or counters",
 					 (*view)->name);
-	return command_report(options, error);
+	return options_check_symfs(options, error) ? -EUSAGE : command_report(options, error);
 }

@@ -49,6 +49,8 @@ int run_screen(struct options *options, struct error *error)
 	if (options->output)
 		options->session.recording = options->output;
 	int status = tui_check_terminal(error);
+	if (!status)
+		status = options_check_symfs(options, error);
 	if (!status && launch->argv)
 		status = open_command_output(launch, error);
 	if (!status)
@@ -69,6 +71,8 @@ int command_view(struct options *options, struct error *error)
 				"view needs a terminal; use `lanetop report` to print");
 	if (!err)
 		err = tui_check_terminal(error);
+	if (!err)
+		err = options_check_symfs(options, error);
 	if (!err) {
 		session_catch_signals();
 		err = show(options, session, error);

@@ -87,8 +87,9 @@ TAKER(take_list)
 
 TAKER(take_number)
 {
-	return parse_in_range(LANETOP_OPTION_INTEGER, flag->least, INT32_MAX, value,
-			      &FIELD(int64_t), error);
+	int64_t most = flag->most ? flag->most : INT64_MAX;
+	return parse_in_range(LANETOP_OPTION_INTEGER, flag->least, most, value, &FIELD(int64_t),
+			      error);
 }
 
 struct id_list {
@@ -365,7 +366,7 @@ const struct flag flags[] = {
 	{ "csv", 0, PRINT, NULL, "The same as --format csv", .take = take_format },
 	{ "limit", 0, TABLES | FOR_STAT, "ROWS",
 	  "Print at most this many rows, or all with 0 (default: 30 in text)",
-	  INTO(take_number, limit) },
+	  INTO(take_number, limit), .most = INT32_MAX },
 	{ .help = "Files" },
 	{ "input", 'i', FOR_VIEW | FOR_REPORT, "FILE",
 	  "Read this recording (default: lanetop.data)", INTO(take_text, input) },
@@ -378,7 +379,7 @@ const struct flag flags[] = {
 	{ "rotate", 0, FOR_RECORD, "SEC", "Start a new file this often, with the time in its name",
 	  INTO(take_time, rotate_ns), .least = SECOND },
 	{ "keep", 0, FOR_RECORD, "N", "With --rotate, keep only the newest N files",
-	  INTO(take_number, keep), .least = 1 },
+	  INTO(take_number, keep), .least = 1, .most = INT32_MAX },
 	{ .help = "Range and filters" },
 	{ "from", 0, ASK | FOR_STAT, "TIME",
 	  "Start the range this long after the run began, such as 1.5s or 200ms",

@@ -16,6 +16,7 @@ struct flag {
 	const char *setting; /* "section.key", or "section.key=value" if the flag takes no value. */
 	size_t field;        /* The offset in `struct options` that the value goes to. */
 	int64_t least;       /* The smallest number or time that is allowed. */
+	int64_t most;        /* The largest number that is allowed, or 0 for no limit. */
 };
 
 /* The last entry is zeroed. */

@@ -1,5 +1,7 @@
-/* Adds the settings that flags stand for, and frees the options. */
+/* Adds the settings that flags stand for, checks the symfs folder, and frees the options. */
 #include "cli/options/options.h"
+
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -15,6 +17,15 @@ void options_add_setting(struct options *options, const char *origin, const char
 		*dot = '\0';
 	config_add(&options->config, LAYER_FLAGS, origin, dot ? name : SECTION_MAIN,
 		   dot ? dot + 1 : name, value ? value : strchr(setting, '=') + 1);
+}
+
+int options_check_symfs(const struct options *options, struct error *error)
+{
+	const char *symfs = options->session.run.symbol_paths.symfs;
+	if (!*symfs || access(symfs, X_OK) == 0)
+		return 0;
+	return error_set(error, -EUSAGE, "cannot read the symfs folder %s: %m; check its path",
+			 symfs);
 }
 
 void options_free(struct options *options)

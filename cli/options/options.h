@@ -67,4 +67,6 @@ struct options {
  */
 void options_add_setting(struct options *options, const char *origin, const char *setting,
 			 const char *value);
+/* Only a command that looks up symbols calls this. The others accept any symfs setting. */
+int options_check_symfs(const struct options *options, struct error *error);
 void options_free(struct options *options);

@@ -1,8 +1,6 @@
 /* Splits the command line into flags and operands, and then applies the settings. */
 #include "cli/options/parse.h"
 
-#include <unistd.h>
-
 #include "base/nearest.h"
 #include "base/text.h"
 #include "cli/options/combine.h"
@@ -145,11 +143,6 @@ static int apply_settings(struct options *options, struct error *error)
 		return error_set(error, -EUSAGE,
 				 "light_load (%d) is above heavy_load (%d); change one of them",
 				 (int)query->light_pct, (int)query->heavy_pct);
-	bool shows_views =
-		!(options->command->bit & (FOR_RECORD | FOR_LIST | FOR_CONFIG | FOR_DOCTOR));
-	if (shows_views && *symfs && access(symfs, X_OK) != 0)
-		return error_set(error, -EUSAGE,
-				 "cannot read the symfs folder %s: %m; check its path", symfs);
 	return 0;
 }
 
