@@ -19,9 +19,8 @@ static size_t distance_between(const char *typed, const char *name)
 		size_t diagonal = row[0];
 		row[0] += 2;
 		for (size_t j = 1; j <= length; j++) {
-			bool same = tolower((unsigned char)typed[i]) ==
-				    tolower((unsigned char)name[j - 1]);
-			size_t replaced = diagonal + (same ? 0 : 2);
+			size_t replaced =
+				diagonal + (strncasecmp(typed + i, name + j - 1, 1) ? 2 : 0);
 			size_t skipped = MIN(row[j] + 2, row[j - 1] + 1);
 			diagonal = row[j];
 			row[j] = MIN(replaced, skipped);
@@ -33,14 +32,13 @@ static size_t distance_between(const char *typed, const char *name)
 void nearest_offer(struct nearest *nearest, const char *name)
 {
 	char *names[] = { nearest->best, nearest->next[0], nearest->next[1] };
-	size_t *distances[] = { &nearest->distance, &nearest->next_distance[0],
-				&nearest->next_distance[1] };
+	size_t *distances = nearest->distances;
 	size_t distance = distance_between(nearest->typed, name);
 	size_t rank = 0;
-	while (rank < COUNT_OF(names) && *names[rank] && *distances[rank] <= distance)
+	while (rank < COUNT_OF(names) && *names[rank] && distances[rank] <= distance)
 		rank++;
 	for (size_t i = COUNT_OF(names); i-- > rank;) {
 		text_copy(names[i], sizeof(nearest->best), i > rank ? names[i - 1] : name);
-		*distances[i] = i > rank ? *distances[i - 1] : distance;
+		distances[i] = i > rank ? distances[i - 1] : distance;
 	}
 }

@@ -10,9 +10,8 @@
 struct nearest {
 	const char *typed;
 	char best[128];
-	size_t distance;
 	char next[2][128]; /* the second and third closest names */
-	size_t next_distance[2];
+	size_t distances[3];
 };
 
 void nearest_offer(struct nearest *nearest, const char *name);

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "base/units.h"
 
+#define OUT_OF_RANGE "'%.80s' is out of range; use "
+
 bool option_choice(const struct lanetop_option *option, int64_t index, char *name,
 		   size_t name_bytes)
 {
@@ -27,38 +29,30 @@ static int parse_choice(const struct lanetop_option *option, const char *text, i
 			 option->choices ? option->choices : "");
 }
 
-static bool in_range(const struct lanetop_option *option, const int64_t *number)
-{
-	return *number >= option->min && *number <= option->max;
-}
-
 int option_parse(const struct lanetop_option *option, const char *text, int64_t *number,
 		 struct error *error)
 {
 	bool flag;
+	int64_t min = option->min;
+	int64_t max = option->max;
 	*number = 0;
 	switch (option->type) {
 	case LANETOP_OPTION_INTEGER:
-		if (parse_integer(text, number) && in_range(option, number))
+		if (parse_integer(text, number) && *number >= min && *number <= max)
 			return 0;
 		return error_set(error, -EUSAGE,
-				 "'%.80s' is out of range; use a whole number from %" PRId64
-				 " to %" PRId64,
-				 text, option->min, option->max);
+				 OUT_OF_RANGE "a whole number from %" PRId64 " to %" PRId64, text,
+				 min, max);
 	case OPTION_SIZE:
-		if (parse_size(text, number) && in_range(option, number))
+		if (parse_size(text, number) && *number >= min && *number <= max)
 			return 0;
-		return error_set(error, -EUSAGE,
-				 "'%.80s' is out of range; use a size from %s to %s", text,
-				 format_size((double)option->min).text,
-				 format_size((double)option->max).text);
+		return error_set(error, -EUSAGE, OUT_OF_RANGE "a size from %s to %s", text,
+				 format_size((double)min).text, format_size((double)max).text);
 	case OPTION_DURATION:
-		if (parse_duration(text, MS, number) && in_range(option, number))
+		if (parse_duration(text, MS, number) && *number >= min && *number <= max)
 			return 0;
-		return error_set(error, -EUSAGE,
-				 "'%.80s' is out of range; use a time from %s to %s", text,
-				 format_exact_duration(option->min).text,
-				 format_exact_duration(option->max).text);
+		return error_set(error, -EUSAGE, OUT_OF_RANGE "a time from %s to %s", text,
+				 format_exact_duration(min).text, format_exact_duration(max).text);
 	case LANETOP_OPTION_BOOLEAN:
 		if (!parse_boolean(text, &flag))
 			return error_set(error, -EUSAGE,

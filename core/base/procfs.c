@@ -41,9 +41,7 @@ bool procfs_parse_stat(const char *text, struct proc_stat *stat)
 
 int procfs_open(int32_t pid, int32_t tid, const char *file)
 {
-	char path[96];
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", pid, tid, file);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int fd = open(FORMAT_PATH("/proc/%d/task/%d/%s", pid, tid, file), O_RDONLY | O_CLOEXEC);
 	return fd < 0 ? error_code() : fd;
 }
 
@@ -73,15 +71,12 @@ int procfs_read_stat(int32_t pid, int32_t tid, struct proc_stat *stat)
 
 int procfs_read(int32_t pid, const char *file, struct buffer *out)
 {
-	char path[96];
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, file);
-	return file_read(AT_FDCWD, path, 256 * MIB, out);
+	return file_read(AT_FDCWD, FORMAT_PATH("/proc/%d/%s", pid, file), 256 * MIB, out);
 }
 
 bool procfs_read_fd_link(int32_t pid, int32_t tid, int32_t fd, char link[PATH_MAX])
 {
-	char path[96];
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/fd/%d", pid, tid, fd);
+	const char *path = FORMAT_PATH("/proc/%d/task/%d/fd/%d", pid, tid, fd);
 	ssize_t length = readlink(path, link, PATH_MAX - 1);
 	link[MAX(length, 0)] = '\0';
 	return length > 0;
@@ -106,9 +101,7 @@ int procfs_list_processes(id_list *pids)
 
 int procfs_list_threads(int32_t pid, id_list *tids)
 {
-	char path[64];
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	return procfs_list_numbers(path, tids);
+	return procfs_list_numbers(FORMAT_PATH("/proc/%d/task", pid), tids);
 }
 
 int32_t procfs_pid_of(int32_t tid)
@@ -123,10 +116,8 @@ int32_t procfs_pid_of(int32_t tid)
 /* The line NSpid lists the thread's id in each namespace, from ours to the innermost. */
 int32_t procfs_inner_tid(int32_t pid, int32_t tid)
 {
-	char path[32];
 	SCOPED(buffer_free) struct buffer status = { 0 };
-	snprintf(path, sizeof(path), "task/%d/status", tid);
-	procfs_read(pid, path, &status);
+	procfs_read(pid, FORMAT_PATH("task/%d/status", tid), &status);
 	char *at = strstr(buffer_text(&status), "\nNSpid:");
 	for (at = at ? at + strlen("\nNSpid:") : NULL; at && *at == '\t';)
 		tid = (int32_t)strtol(at, &at, 10);
@@ -135,10 +126,9 @@ int32_t procfs_inner_tid(int32_t pid, int32_t tid)
 
 bool procfs_may_inspect(int32_t pid)
 {
-	char path[64];
 	char link[8];
-	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
-	return readlink(path, link, sizeof(link)) >= 0 || (errno != EACCES && errno != EPERM);
+	return readlink(FORMAT_PATH("/proc/%d/exe", pid), link, sizeof(link)) >= 0 ||
+	       (errno != EACCES && errno != EPERM);
 }
 
 /* The last field of /proc/loadavg is the id of the newest task. */

@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/error.h"
+#include "base/text.h"
 
 static int64_t read_clock(clockid_t clock)
 {
@@ -45,16 +45,14 @@ int clock_timeout_ms(int64_t deadline_ns)
 int file_read_rest(int fd, size_t limit_bytes, struct buffer *out)
 {
 	char block[16384];
-	int err = 0;
-	for (ssize_t got; !err && (got = read(fd, block, sizeof(block))) != 0;) {
-		if (got > 0)
-			buffer_add(out, block, (size_t)got);
-		else if (errno != EINTR)
-			err = error_code();
+	for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, block, sizeof(block)))) != 0;) {
+		if (got < 0)
+			return error_code();
+		buffer_add(out, block, (size_t)got);
 		if (out->failed || out->size > limit_bytes)
-			err = out->failed ? -ENOMEM : -EFBIG;
+			return out->failed ? -ENOMEM : -EFBIG;
 	}
-	return err;
+	return 0;
 }
 
 int file_read(int folder_fd, const char *path, size_t limit_bytes, struct buffer *out)
@@ -76,9 +74,7 @@ int64_t file_read_integer(const char *path, int64_t fallback)
 int file_write_all(int fd, const void *data, size_t size_bytes)
 {
 	for (const char *at = data; size_bytes;) {
-		ssize_t written = write(fd, at, size_bytes);
-		if (written < 0 && errno == EINTR)
-			continue;
+		ssize_t written = TEMP_FAILURE_RETRY(write(fd, at, size_bytes));
 		if (written <= 0)
 			return error_code();
 		at += written;
@@ -89,16 +85,13 @@ int file_write_all(int fd, const void *data, size_t size_bytes)
 
 int file_open_temporary(void)
 {
-	/*
-	 * /tmp is tried after /var/tmp because /tmp is often in memory. Android has only the last.
-	 */
+	/* /tmp comes after /var/tmp because it is often in memory. Android has only the last. */
 	const char *folders[] = { secure_getenv("TMPDIR"), "/var/tmp", "/tmp", "/data/local/tmp" };
 	int err = 0;
 	for (size_t i = 0; i < COUNT_OF(folders); i++) {
 		if (!folders[i] || !*folders[i])
 			continue;
-		char path[PATH_MAX];
-		snprintf(path, sizeof(path), "%s/lanetop-XXXXXX", folders[i]);
+		char *path = FORMAT_PATH("%s/lanetop-XXXXXX", folders[i]);
 		int fd = mkostemp(path, O_CLOEXEC);
 		if (fd >= 0) {
 			unlink(path);
@@ -197,15 +190,13 @@ bool file_is_hollow(const struct stat *file)
 
 int file_open_regular(const char *path, struct stat *file)
 {
-	char again[64];
 	SCOPED(file_close) int handle = open(path, O_PATH | O_CLOEXEC);
 	if (handle < 0)
 		return error_code();
 	if (fstat(handle, file) != 0 || !S_ISREG(file->st_mode) || file_is_hollow(file) ||
 	    is_kernel_file(handle))
 		return -ENOEXEC;
-	snprintf(again, sizeof(again), "/proc/self/fd/%d", handle);
-	int fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int fd = open(FORMAT_PATH("/proc/self/fd/%d", handle), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	return fd < 0 ? error_code() : fd;
 }
 

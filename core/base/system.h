@@ -5,11 +5,13 @@
 #pragma once
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/stat.h>
-#include <sys/types.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/error.h"
 
 /* Returns the time on the monotonic clock, which all records use. */
 int64_t clock_now_ns(void);

@@ -39,10 +39,8 @@ void text_escape_next(struct buffer *out, const char **text, bool ascii)
 {
 	const char *start = *text;
 	uint32_t character = text_next(text);
-	if (character == '\n')
-		buffer_add_text(out, "\\n");
-	else if (character == '\t')
-		buffer_add_text(out, "\\t");
+	if (character == '\n' || character == '\t')
+		buffer_add_text(out, character == '\n' ? "\\n" : "\\t");
 	else if (character == TEXT_INVALID || text_is_control(character) ||
 		 (ascii && character > 0x7f))
 		for (; start < *text; start++)
@@ -100,6 +98,15 @@ bool text_list_has(const char *list, const char *separators, const char *item)
 		if (strcmp(listed, item) == 0)
 			return true;
 	return false;
+}
+
+char *text_format(char *to, size_t to_bytes, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(to, to_bytes, format, arguments);
+	va_end(arguments);
+	return to;
 }
 
 void text_copy(char *to, size_t to_bytes, const char *from)

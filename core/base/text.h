@@ -40,6 +40,11 @@ void text_copy(char *to, size_t to_bytes, const char *from);
 /* Works like text_copy, but stops before the first character that is among `stops`. */
 void text_copy_until(char *to, size_t to_bytes, const char *from, const char *stops);
 
+/* Works like snprintf, but returns the text. */
+char *text_format(char *to, size_t to_bytes, const char *format, ...) PRINTF_LIKE(3);
+/* Formats a path into an unnamed array, which lasts until the end of the enclosing block. */
+#define FORMAT_PATH(...) text_format((char[PATH_MAX]){ 0 }, PATH_MAX, __VA_ARGS__)
+
 /* Inside a function that takes `format, ...`, formats those arguments into an array of char. */
 #define FORMAT_ARGUMENTS(array, format)                                    \
 	do {                                                               \

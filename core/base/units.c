@@ -112,6 +112,13 @@ bool parse_ranges(const char *text, bool (*add)(void *user, int64_t first, int64
 	return any;
 }
 
+PRINTF_LIKE(1) static struct label make_label(const char *format, ...)
+{
+	struct label label;
+	FORMAT_ARGUMENTS(label.text, format);
+	return label;
+}
+
 /* Returns how many decimal places give three significant digits. */
 static int decimals_for(double value)
 {
@@ -120,64 +127,49 @@ static int decimals_for(double value)
 
 struct label format_duration(int64_t ns)
 {
-	struct label label;
 	double size = fabs((double)ns);
-	if (size < 1e3) {
-		snprintf(label.text, sizeof(label.text), ns ? "%" PRId64 "ns" : "%" PRId64, ns);
-	} else if (size < 999.5e6) {
-		bool small = size < 999.5e3;
-		double value = (double)ns / (small ? 1e3 : 1e6);
-		snprintf(label.text, sizeof(label.text), "%.*f%s", decimals_for(value), value,
-			 small ? "us" : "ms");
-	} else {
-		double value = (double)ns / 1e9;
-		snprintf(label.text, sizeof(label.text), "%.*fs", decimals_for(value) + 1, value);
-	}
-	return label;
+	if (size < 1e3)
+		return make_label("%" PRId64 "%s", ns, ns ? "ns" : "");
+	if (size < 999.5e3)
+		return make_label("%.*fus", decimals_for(size / 1e3), (double)ns / 1e3);
+	if (size < 999.5e6)
+		return make_label("%.*fms", decimals_for(size / 1e6), (double)ns / 1e6);
+	return make_label("%.*fs", decimals_for(size / 1e9) + 1, (double)ns / 1e9);
 }
 
 struct label format_moment(int64_t ns, int64_t step_ns)
 {
-	struct label label;
 	int decimals = 9;
 	int64_t unit_ns = 1;
 	for (; decimals && step_ns % (unit_ns * 10) == 0; decimals--)
 		unit_ns *= 10;
-	if (decimals)
-		snprintf(label.text, sizeof(label.text), "%" PRId64 ".%0*" PRId64 "s", ns / SECOND,
-			 decimals, ns % SECOND / unit_ns);
-	else
-		snprintf(label.text, sizeof(label.text), "%" PRId64 "s", ns / SECOND);
-	return label;
+	if (!decimals)
+		return make_label("%" PRId64 "s", ns / SECOND);
+	return make_label("%" PRId64 ".%0*" PRId64 "s", ns / SECOND, decimals,
+			  ns % SECOND / unit_ns);
 }
 
 struct label format_exact_duration(int64_t ns)
 {
 	static const char *const names[] = { "ns", "us", "ms", "s" };
-	struct label label;
 	double value = (double)ns;
 	size_t unit = 0;
 	for (; value >= 1000 && unit + 1 < COUNT_OF(names); unit++)
 		value /= 1000;
-	snprintf(label.text, sizeof(label.text), "%.15g%s", value, names[unit]);
-	return label;
+	return make_label("%.15g%s", value, names[unit]);
 }
 
 static struct label format_prefixed(double value, double base, const char *prefixes,
 				    const char *unit)
 {
-	struct label label;
 	int steps = 0;
 	for (; fabs(value) >= 999.5 && prefixes[steps]; steps++)
 		value /= base;
+	const char *prefix = steps ? &prefixes[steps - 1] : "";
 	if (fabs(value) >= 999.5 || (value != 0 && fabs(value) < 0.01))
-		snprintf(label.text, sizeof(label.text), "%.2g%.1s%s", value,
-			 steps ? &prefixes[steps - 1] : "", unit);
-	else
-		snprintf(label.text, sizeof(label.text), "%.*f%.1s%s",
-			 value == floor(value) ? 0 : decimals_for(value), value,
-			 steps ? &prefixes[steps - 1] : "", unit);
-	return label;
+		return make_label("%.2g%.1s%s", value, prefix, unit);
+	int decimals = value == floor(value) ? 0 : decimals_for(value);
+	return make_label("%.*f%.1s%s", decimals, value, prefix, unit);
 }
 
 struct label format_size(double bytes)

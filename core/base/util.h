@@ -64,6 +64,15 @@ static inline void scoped_free(void *pointer_variable)
 		low_;                                         \
 	})
 
+/* Allocates a struct with the given members, and the others zero. Gives NULL if memory ran out. */
+#define NEW(type, ...) ((type *)copy_new(&(type){ __VA_ARGS__ }, sizeof(type)))
+
+static inline void *copy_new(const void *from, size_t size_bytes)
+{
+	void *copy = malloc(size_bytes);
+	return copy ? memcpy(copy, from, size_bytes) : NULL;
+}
+
 static inline uint64_t pair_key(uint32_t high, uint32_t low)
 {
 	return (uint64_t)high << 32 | low;

@@ -3,9 +3,7 @@
 
 bool vec_grow(void *items_pointer, size_t *capacity, size_t needed, size_t item_bytes)
 {
-	size_t grown = *capacity + *capacity / 2 + 1;
-	if (grown < needed)
-		grown = needed;
+	size_t grown = MAX(needed, *capacity + *capacity / 2 + 1);
 
 	void *items;
 	memcpy(&items, items_pointer, sizeof(items));

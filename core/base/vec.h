@@ -30,6 +30,16 @@
 	for (__typeof__(*(v)->items) *(item) = (v)->items; \
 	     (item) && (item) < (v)->items + (v)->count; (item)++)
 
+/* Keeps the items for which the condition holds, in their order. `item` points to each in turn. */
+#define VEC_KEEP_IF(item, v, condition)                        \
+	do {                                                   \
+		size_t kept_ = 0;                              \
+		VEC_EACH(item, v)                              \
+			if (condition)                         \
+				(v)->items[kept_++] = *(item); \
+		(v)->count = kept_;                            \
+	} while (0)
+
 #define VEC_LAST(v) (&(v)->items[(v)->count - 1])
 #define VEC_BYTES(v) ((v)->capacity * VEC_ITEM_BYTES(v))
 

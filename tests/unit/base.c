@@ -107,6 +107,24 @@ TEST(a_copy_ends_at_a_stop_or_where_the_room_ends)
 	assert_string_equal(copy, "");
 }
 
+TEST(formatted_paths_are_separate_and_are_cut_to_fit)
+{
+	const char *first = FORMAT_PATH("/proc/%d", 1);
+	const char *second = FORMAT_PATH("%*s", 2 * PATH_MAX, "x");
+	assert_string_equal(first, "/proc/1");
+	assert_int_equal(strlen(second), PATH_MAX - 1);
+}
+
+TEST(the_items_that_are_kept_stay_in_order)
+{
+	SCOPED_VEC id_list ids = { 0 };
+	for (int32_t id = 0; id < 7; id++)
+		assert_true(VEC_PUSH(&ids, id));
+	VEC_KEEP_IF(id, &ids, *id % 3 != 0);
+	assert_int_equal(ids.count, 4);
+	assert_memory_equal(ids.items, ((int32_t[]){ 1, 2, 4, 5 }), 4 * sizeof(int32_t));
+}
+
 TEST(a_failed_read_of_proc_leaves_empty_text)
 {
 	char text[PATH_MAX] = "stale";
@@ -208,6 +226,8 @@ GROUP(base, cmocka_unit_test(map_equals_an_array), cmocka_unit_test(bisection_eq
       cmocka_unit_test(scoped_variables_are_released),
       cmocka_unit_test(a_loop_over_a_map_may_remove_the_item_that_it_visits),
       cmocka_unit_test(a_copy_ends_at_a_stop_or_where_the_room_ends),
+      cmocka_unit_test(formatted_paths_are_separate_and_are_cut_to_fit),
+      cmocka_unit_test(the_items_that_are_kept_stay_in_order),
       cmocka_unit_test(a_failed_read_of_proc_leaves_empty_text),
       cmocka_unit_test(durations_are_read_exactly_or_not_at_all),
       cmocka_unit_test(numbers_are_written_for_people),

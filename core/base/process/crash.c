@@ -67,14 +67,12 @@ static void on_fault(int signal)
 void crash_watch(void)
 {
 	static const int faults[] = { FAULT_SIGNALS };
-	for (size_t i = 0; i < COUNT_OF(faults); i++) {
-		struct sigaction before;
+	struct sigaction ours = { .sa_handler = on_fault,
+				  .sa_flags = (int)SA_RESETHAND | SA_ONSTACK };
+	struct sigaction before;
+	for (size_t i = 0; i < COUNT_OF(faults); i++)
 		if (sigaction(faults[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
-			sigaction(faults[i],
-				  &(struct sigaction){ .sa_handler = on_fault,
-						       .sa_flags = (int)SA_RESETHAND | SA_ONSTACK },
-				  NULL);
-	}
+			sigaction(faults[i], &ours, NULL);
 }
 
 void *crash_run_thread(void *(*run)(void *), void *argument)

@@ -22,9 +22,8 @@ void outbox_path_of(const char *name, struct buffer *path)
 {
 	while (*name) {
 		bool is_coded = name[0] == '%' && name[1] && name[2];
-		buffer_printf(path, "%c",
-			      is_coded ? (int)strtol((char[]){ name[1], name[2], 0 }, NULL, 16)
-				       : *name);
+		long byte = is_coded ? strtol((char[]){ name[1], name[2], 0 }, NULL, 16) : *name;
+		buffer_printf(path, "%c", (int)byte);
 		name += is_coded ? 3 : 1;
 	}
 }

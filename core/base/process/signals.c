@@ -33,10 +33,9 @@ void signals_catch(int signal)
 {
 	if (wakeup_fd < 0)
 		wakeup_fd = wakeup_open();
-	sigaction(signal,
-		  &(struct sigaction){ .sa_sigaction = note_signal,
-				       .sa_flags = SA_SIGINFO | SA_RESTART },
-		  NULL);
+	struct sigaction action = { .sa_sigaction = note_signal,
+				    .sa_flags = SA_SIGINFO | SA_RESTART };
+	sigaction(signal, &action, NULL);
 }
 
 int signals_fd(void)
