@@ -15,15 +15,15 @@ static bool print_page(void *user, const struct table *table)
 	return !ferror(printer->out);
 }
 
-static int write_locked(void *user, const struct store *store, const struct query *query,
-			struct table *notes)
+static void write_locked(void *user, const struct store *store, const struct query *query,
+			 struct table *notes)
 {
 	struct export *export = user;
 	if (store != export->store)
 		table_note(notes, "Those stretches lie end to end here, so the times are not the "
 				  "times of the run.");
 	fseek(export->out, 0, SEEK_SET);
-	return export->printer->format->write(export, store, query, notes);
+	export->printer->format->write(export, store, query, notes);
 }
 
 int printer_run(struct printer *printer, struct store *store, const struct view *view,

@@ -23,10 +23,7 @@ struct folder {
 PRINTF_LIKE(2) static FILE *begin_file(struct folder *folder, const char *format, ...)
 {
 	char name[NAME_MAX];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(name, sizeof(name), format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(name, format);
 	int fd = folder->err ? -1
 			     : openat(folder->fd, name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC,
 				      0666);
@@ -60,43 +57,37 @@ static void write_view(struct folder *folder, struct store *store, const struct 
 	end_file(folder, printer.out, err ? err : printer_print(&printer, &table));
 }
 
-static void write_content(struct folder *folder, FILE *out, const struct buffer *content)
+/* Appends a part's content to a file, unless the part has none. */
+static void write_content(struct folder *folder, const struct snapshot *snapshot, size_t index,
+			  const char *name)
 {
+	SCOPED(buffer_free) struct buffer content = { 0 };
+	snapshot_content(snapshot, index, &content);
+	FILE *out = content.size || content.failed ? begin_file(folder, "%s", name) : NULL;
 	if (!out)
 		return;
-	fwrite(content->data, 1, content->size, out);
-	end_file(folder, out, content->failed ? -ENOMEM : 0);
+	fwrite(buffer_text(&content), 1, content.size, out);
+	end_file(folder, out, content.failed ? -ENOMEM : 0);
 }
 
 static void write_parts(struct folder *folder, const struct snapshot *snapshot)
 {
-	SCOPED(buffer_free) struct buffer content = { 0 };
+	char name[NAME_MAX];
 	SNAPSHOT_EACH(index, snapshot, "shader") {
 		const char *part = snapshot->parts.items[index];
 		struct field_text stage = part_text(part, "stage");
-		buffer_truncate(&content, 0);
-		snapshot_content(snapshot, index, &content);
-		if (content.size)
-			write_content(folder,
-				      begin_file(folder, "program-%" PRId64 ".%s",
-						 part_number(part, "program"),
-						 text_list_has("vert,frag,geom,comp,tesc,tese", ",",
-							       stage.text)
-							 ? stage.text
-							 : "glsl"),
-				      &content);
+		bool is_known = text_list_has("vert,frag,geom,comp,tesc,tese", ",", stage.text);
+		snprintf(name, sizeof(name), "program-%" PRId64 ".%.4s",
+			 part_number(part, "program"), is_known ? stage.text : "glsl");
+		write_content(folder, snapshot, index, name);
 	}
 	SNAPSHOT_EACH(index, snapshot, "array") {
 		const char *part = snapshot->parts.items[index];
-		buffer_truncate(&content, 0);
-		snapshot_content(snapshot, index, &content);
-		if (content.size)
-			write_content(folder,
-				      begin_file(folder, "draw-%" PRId64 "-array-%" PRId64 ".bin",
-						 part_number(part, "draw"),
-						 part_number(part, "array")),
-				      &content);
+		snprintf(name, sizeof(name), "draw-%" PRId64 "-array-%" PRId64 ".bin",
+			 part_number(part, "draw"), part_number(part, "array"));
+		write_content(folder, snapshot, index, name);
 	}
+	SCOPED(buffer_free) struct buffer content = { 0 };
 	SNAPSHOT_EACH(index, snapshot, "texture") {
 		const char *part = snapshot->parts.items[index];
 		FILE *out = snapshot_pixels(snapshot, index, &content)
@@ -112,11 +103,9 @@ static void write_parts(struct folder *folder, const struct snapshot *snapshot)
 
 static void remove_folder(const char *path)
 {
-	DIR *folder = opendir(path);
+	SCOPED(folder_close) DIR *folder = opendir(path);
 	for (const struct dirent *entry; folder && (entry = readdir(folder));)
 		unlinkat(dirfd(folder), entry->d_name, 0);
-	if (folder)
-		closedir(folder);
 	rmdir(path);
 }
 
@@ -147,14 +136,13 @@ static int write_whole(const char *path, struct store *store, const struct query
 }
 
 /* The parts are copied to the table, so that the files can be written without the lock. */
-static int copy_snapshot(void *user, const struct store *store, const struct query *query,
-			 struct table *table)
+static void copy_snapshot(void *user, const struct store *store, const struct query *query,
+			  struct table *table)
 {
 	struct snapshot *snapshot = user;
-	int err = snapshot_find(store, query, snapshot, table);
+	table->failed |= !snapshot_find(store, query, snapshot, table);
 	VEC_EACH(part, &snapshot->parts)
 		*part = arena_copy_text(&table->memory, *part);
-	return err;
 }
 
 static int write_folder(const char *path, struct store *store, const struct query *query,

@@ -51,11 +51,11 @@ struct format {
 	void (*end)(struct printer *printer, const struct table *table);
 	/*
 	 * A format that is not a table has this instead. Its `only_view` just says which filters
-	 * and notes apply. It may be called again if debug information was missing. [holds the read
-	 * lock]
+	 * and notes apply. It may be called again if debug information was missing. If memory runs
+	 * out, it marks `notes` as failed. [holds the read lock]
 	 */
-	int (*write)(struct export *export, const struct store *store, const struct query *query,
-		     struct table *notes);
+	void (*write)(struct export *export, const struct store *store, const struct query *query,
+		      struct table *notes);
 	/* A format that is a folder has this instead. It takes the store's lock itself. */
 	int (*write_folder)(const char *path, struct store *store, const struct query *query,
 			    struct error *error);

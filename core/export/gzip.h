@@ -3,5 +3,5 @@
 
 #include "base/buffer.h"
 
-/* Appends the data as a gzip file. */
-int gzip_append(struct buffer *out, const void *data, size_t size_bytes);
+/* Appends the data as a gzip file. Returns false if memory ran out. */
+bool gzip_append(struct buffer *out, const void *data, size_t size_bytes);

@@ -30,28 +30,21 @@ static void print_base64(FILE *out, const struct buffer *data)
 	}
 }
 
-static int write_page(struct export *export, const struct store *store, const struct query *query,
-		      struct table *notes)
+/* The JSON is first written to the export's memory, where the page then replaces it. */
+static void write_page(struct export *export, const struct store *store, const struct query *query,
+		       struct table *notes)
 {
 	FILE *out = export->out;
-	char *json = NULL;
-	size_t json_bytes = 0;
 	SCOPED(buffer_free) struct buffer packed = { 0 };
-	FILE *memory = open_memstream(&json, &json_bytes);
-	int err = memory ? page_data_write(memory, store, query, notes) : -ENOMEM;
-	if (memory && fclose(memory) != 0)
-		err = -ENOMEM;
-	if (!err)
-		err = gzip_append(&packed, json, json_bytes);
-	if (!err) {
-		fprintf(out,
-			"%s<style>\n%s</style>\n<script id=\"data\" type=\"application/gzip\">",
-			page_markup, page_style);
-		print_base64(out, &packed);
-		fprintf(out, "</script>\n<script>\n%s</script>\n", page_script);
-	}
-	free(json);
-	return err;
+	page_data_write(out, store, query, notes);
+	if (query_will_repeat(query))
+		return;
+	notes->failed |= fflush(out) != 0 || !gzip_append(&packed, export->data, export->size);
+	fseek(out, 0, SEEK_SET);
+	fprintf(out, "%s<style>\n%s</style>\n<script id=\"data\" type=\"application/gzip\">",
+		page_markup, page_style);
+	print_base64(out, &packed);
+	fprintf(out, "</script>\n<script>\n%s</script>\n", page_script);
 }
 
 static const struct view what_it_reads = { "html", "", FILTER_SAMPLES & ~FILTER_PERCENT,

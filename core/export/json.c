@@ -24,6 +24,16 @@ void json_print_string(FILE *out, const char *text)
 	fputc('"', out);
 }
 
+void json_print_notes(FILE *out, const struct table *table)
+{
+	fputs("\"notes\":[", out);
+	VEC_EACH(note, &table->notes) {
+		fputs(note == table->notes.items ? "" : ",", out);
+		json_print_string(out, *note);
+	}
+	fputc(']', out);
+}
+
 static void begin(struct printer *printer, const struct table *table)
 {
 	FILE *out = printer->out;
@@ -35,13 +45,9 @@ static void begin(struct printer *printer, const struct table *table)
 	VEC_EACH(column, &table->columns)
 		if (column->flags & COLUMN_ESTIMATED)
 			fprintf(out, "%s\"%s\"", listed++ ? "," : "", column->name);
-	fputs("],\"notes\":[", out);
-	VEC_EACH(note, &table->notes) {
-		if (note != table->notes.items)
-			fputc(',', out);
-		json_print_string(out, *note);
-	}
-	fputs("],\"rows\":[", out);
+	fputs("],", out);
+	json_print_notes(out, table);
+	fputs(",\"rows\":[", out);
 }
 
 static void rows(struct printer *printer, const struct table *table)
@@ -66,8 +72,8 @@ static void rows(struct printer *printer, const struct table *table)
 
 static void end(struct printer *printer, const struct table *table)
 {
-	(void)table;
-	fputs("]}\n", printer->out);
+	/* The notes came with the first page, before it was known that rows would be lost. */
+	fputs(table->lacks_rows ? "],\"incomplete\":true}\n" : "]}\n", printer->out);
 }
 
 const struct format format_json = {

@@ -7,9 +7,8 @@
 #include "query/waiting.h"
 #include "views/findings/row.h"
 
-#define BINS                                                                                     \
-	500 /* The range is divided into this many equal parts, and the page selects among them. \
-	     */
+/* The range is divided into this many equal parts, and the page selects among them. */
+#define BINS 500
 #define MOST_LANES 100
 #define MOST_COUNTERS 40
 #define NO_BIN (-1) /* [unsampled] is known only for the whole range */
@@ -22,6 +21,7 @@ struct page {
 	FILE *out;
 	const struct store *store;
 	const struct query *query;
+	struct table *notes;
 	struct stack_reader reader;
 	struct map by_stack;
 	GROUPS(struct tree_node) nodes; /* their ids count from 1, and 0 is the root */
@@ -61,36 +61,33 @@ static struct query in_bin(const struct query *query, int bin)
  * Returns the leaf of a stack in the tree; or 0 if the filters leave the stack out, or memory ran
  * out.
  */
-static uint32_t node_of(struct page *page, const struct weighed_stack *weighed, bool *failed)
+static uint32_t node_of(struct page *page, const struct weighed_stack *weighed)
 {
 	struct stack_reader *reader = &page->reader;
-	uint64_t key = hash_text(weighed->stack, weighed->wait ? weighed->wait : "");
+	uint64_t key = hash_text(weighed->stack, text_or_empty(weighed->wait));
 	const struct map_slot *known = map_find(&page->by_stack, key);
 	if (known)
 		return (uint32_t)known->number;
+
 	uint32_t node = 0;
-	*failed |= !stack_read_weighed(reader, weighed);
-	for (size_t i = !*failed && stack_is_chosen(reader, page->query->children)
-				? reader->stack.count
-				: 0;
-	     i--;) {
+	bool ok = stack_read_weighed(reader, weighed);
+	bool is_chosen = ok && stack_is_chosen(reader, page->query->children);
+	for (size_t i = reader->stack.count; is_chosen && ok && i--;) {
 		uint32_t function = reader->stack.items[i].function;
 		const struct tree_node *found = GROUP_FOR(&page->nodes, pair_key(node, function),
 							  (struct tree_node){ node, function });
 		node = found ? (uint32_t)(found - page->nodes.items) + 1 : 0;
-		*failed |= !node;
+		ok = found != NULL;
 	}
-	*failed |= !map_set_number(&page->by_stack, key, node);
+	page->notes->failed |= !ok || !map_set_number(&page->by_stack, key, node);
 	return node;
 }
 
-static bool print_cells(struct page *page, const struct profile *profile, int bin)
+static void print_cells(struct page *page, const struct profile *profile, int bin)
 {
-	bool failed = false;
 	VEC_EACH(weighed, &profile->stacks) {
-		uint32_t node = (weighed->stack == UNSAMPLED_STACK) == (bin == NO_BIN)
-					? node_of(page, weighed, &failed)
-					: 0;
+		bool belongs = (weighed->stack == UNSAMPLED_STACK) == (bin == NO_BIN);
+		uint32_t node = belongs ? node_of(page, weighed) : 0;
 		if (!node)
 			continue;
 		begin_item(page, "");
@@ -98,47 +95,41 @@ static bool print_cells(struct page *page, const struct profile *profile, int bi
 			weighed->thread ? weighed->thread->def.id : 0, node,
 			isfinite(weighed->weight) ? weighed->weight : 0);
 	}
-	return !failed;
 }
 
 /* An event's list of cells has four numbers for each cell: bin, thread, node and weight. */
-static int print_event(struct page *page, const char *event, struct table *notes)
+static void print_event(struct page *page, const char *event)
 {
 	struct query query = *page->query;
 	const struct profile *whole = &page->reader.profile;
 	query.event = event;
 	page->reader.query = &query;
-	int err = stack_reader_walk(&page->reader, WALK_BY_THREAD | WALK_UNSAMPLED, NULL, NULL);
+	page->notes->failed |=
+		!stack_reader_walk(&page->reader, WALK_BY_THREAD | WALK_UNSAMPLED, NULL, NULL);
 	begin_item(page, "{");
 	print_key(page->out, "name", event);
 	fprintf(page->out, "\"isTime\":%d,\"estimated\":%d,", whole->is_clock, whole->estimated);
 	begin_list(page, "cells");
-	err = err || print_cells(page, whole, NO_BIN) ? err : -ENOMEM;
-	for (int bin = 0; !err && bin < BINS; bin++) {
+	print_cells(page, whole, NO_BIN);
+	for (int bin = 0; !query_will_repeat(&query) && bin < BINS; bin++) {
 		struct query part = in_bin(&query, bin);
 		SCOPED(profile_free) struct profile profile = { 0 };
-		err = profile_gather(page->store, &part, true, &profile);
-		err = err || print_cells(page, &profile, bin) ? err : -ENOMEM;
+		page->notes->failed |= !profile_gather(page->store, &part, true, &profile);
+		print_cells(page, &profile, bin);
 	}
 	fputs("]}", page->out);
 	page->gap = ",";
-	stack_reader_add_notes(&page->reader, notes);
+	stack_reader_add_notes(&page->reader, page->notes);
 	page->reader.query = page->query;
-
-	return err;
 }
 
-static int print_stacks(struct page *page, struct table *notes)
+static void print_stacks(struct page *page)
 {
 	const char *events[MOST_SAMPLED + 1];
-	size_t count = sampled_events(page->store, events);
-	if (waits_source(page->store))
-		events[count++] = EVENT_OFF_CPU;
-	int err = 0;
+	size_t count = events_with_stacks(page->store, events);
 	begin_list(page, "events");
-	/* If debug information is missing, go on to find out what the other events need. */
-	for (size_t i = 0; (!err || err == -EAGAIN) && i < count; i++)
-		err = print_event(page, events[i], notes);
+	for (size_t i = 0; i < count; i++)
+		print_event(page, events[i]);
 	fputs("],", page->out);
 	/* Each node is two numbers: the distance back to its parent, and its function. */
 	begin_list(page, "nodes");
@@ -157,7 +148,6 @@ static int print_stacks(struct page *page, struct table *notes)
 		fputc('}', page->out);
 	}
 	fputs("],", page->out);
-	return err;
 }
 
 /*
@@ -192,17 +182,17 @@ static int by_running(const void *a, const void *b)
 		     ((const struct ranked *)a)->running_ns);
 }
 
-static int print_threads(struct page *page, struct table *notes)
+static void print_threads(struct page *page)
 {
 	SCOPED_VEC VEC(struct ranked) threads = { 0 };
-	bool ok = true;
 	VEC_EACH(task, &page->store->tasks) {
 		const struct track *states = task_track(*task, LANETOP_ROLE_STATE);
 		int64_t running_ns = states && query_has_task(page->query, *task)
 					     ? query_totals(page->query, states).ns[STATE_RUNNING]
 					     : -1;
-		ok &= !task_is_thread(*task) ||
-		      VEC_PUSH(&threads, (struct ranked){ *task, running_ns });
+		if (task_is_thread(*task))
+			page->notes->failed |=
+				!VEC_PUSH(&threads, (struct ranked){ *task, running_ns });
 	}
 	VEC_SORT(&threads, by_running);
 	begin_list(page, "threads");
@@ -216,17 +206,16 @@ static int print_threads(struct page *page, struct table *notes)
 		if (threads.items[i].running_ns >= 0 && i < MOST_LANES)
 			print_states(page, thread);
 		else if (threads.items[i].running_ns >= 0)
-			table_note(notes,
+			table_note(page->notes,
 				   "Only the %d busiest threads have lanes on the page; choose "
 				   "others with --tids.",
 				   MOST_LANES);
 		fputs("]}", page->out);
 	}
 	fputs("],", page->out);
-	return ok ? 0 : -ENOMEM;
 }
 
-static void print_counters(struct page *page, struct table *notes)
+static void print_counters(struct page *page)
 {
 	size_t count = 0;
 	begin_list(page, "counters");
@@ -236,7 +225,7 @@ static void print_counters(struct page *page, struct table *notes)
 		    !(query_totals(page->query, track).sum > 0))
 			continue;
 		if (count++ >= MOST_COUNTERS) {
-			table_note(notes,
+			table_note(page->notes,
 				   "Only the first %d counters are on the page; the view series "
 				   "has all.",
 				   MOST_COUNTERS);
@@ -261,23 +250,23 @@ static void print_counters(struct page *page, struct table *notes)
 	fputs("],", page->out);
 }
 
-static int print_findings(struct page *page)
+static void print_findings(struct page *page)
 {
 	SCOPED(table_free) struct table table = { 0 };
-	int err = view_findings.run(page->store, page->query, &table);
+	view_findings.run(page->store, page->query, &table);
 	begin_list(page, "findings");
 	EACH_ROW(const struct finding_row, finding, &table) {
 		begin_item(page, "");
 		json_print_string(page->out, text_or_empty(finding->text));
 	}
 	fputs("],", page->out);
-	return err || !table_failed(&table) ? err : -ENOMEM;
+	page->notes->failed |= table_failed(&table);
 }
 
-int page_data_write(FILE *out, const struct store *store, const struct query *query,
-		    struct table *notes)
+void page_data_write(FILE *out, const struct store *store, const struct query *query,
+		     struct table *notes)
 {
-	struct page page = { out, store, query,
+	struct page page = { out, store, query, notes,
 			     .reader = { store, query, .effort = EFFORT_CHEAP } };
 	fprintf(out, "{\"bins\":%d,\"from\":%" PRId64 ",\"to\":%" PRId64 ",", BINS, query->from_ns,
 		query->to_ns);
@@ -285,21 +274,15 @@ int page_data_write(FILE *out, const struct store *store, const struct query *qu
 	print_key(out, "host", store_fact(store, FACT_HOST));
 	print_key(out, "date", store_fact(store, FACT_DATE));
 	print_key(out, "event", query->event ? query->event : "");
-	int err = print_stacks(&page, notes);
-	if (!err)
-		err = print_findings(&page);
-	if (!err)
-		err = print_threads(&page, notes);
-	if (!err)
-		print_counters(&page, notes);
-	begin_list(&page, "notes");
-	VEC_EACH(note, &notes->notes) {
-		begin_item(&page, "");
-		json_print_string(out, *note);
+	print_stacks(&page);
+	print_findings(&page);
+	if (!query_will_repeat(query)) {
+		print_threads(&page);
+		print_counters(&page);
 	}
-	fputs("]}", out);
+	json_print_notes(out, notes);
+	fputc('}', out);
 	stack_reader_free(&page.reader);
 	map_free(&page.by_stack);
 	GROUPS_FREE(&page.nodes);
-	return err;
 }

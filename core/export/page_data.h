@@ -3,5 +3,5 @@
 
 #include "query/view.h"
 
-int page_data_write(FILE *out, const struct store *store, const struct query *query,
-		    struct table *notes);
+void page_data_write(FILE *out, const struct store *store, const struct query *query,
+		     struct table *notes);

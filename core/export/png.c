@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "base/buffer.h"
+#include "base/vec.h"
 
 static void write_chunk(FILE *out, const char *type, const void *data, size_t size_bytes)
 {
@@ -26,15 +27,12 @@ int png_write(FILE *out, const void *pixels, uint32_t width, uint32_t height)
 		buffer_add(&rows, (const char *)pixels + row * width * 4, (size_t)width * 4);
 	}
 	uLongf packed_bytes = compressBound(rows.size);
-	Bytef *packed = rows.failed ? NULL : malloc(packed_bytes);
-	bool whole = packed &&
-		     compress(packed, &packed_bytes, (const Bytef *)rows.data, rows.size) == Z_OK;
-	if (whole) {
-		fputs("\x89PNG\r\n\x1a\n", out);
-		write_chunk(out, "IHDR", header, 13);
-		write_chunk(out, "IDAT", packed, packed_bytes);
-		write_chunk(out, "IEND", "", 0);
-	}
-	free(packed);
-	return whole ? 0 : -ENOMEM;
+	SCOPED_FREE Bytef *packed = rows.failed ? NULL : array_new(packed_bytes, 1);
+	if (!packed || compress(packed, &packed_bytes, (const Bytef *)rows.data, rows.size) != Z_OK)
+		return -ENOMEM;
+	fputs("\x89PNG\r\n\x1a\n", out);
+	write_chunk(out, "IHDR", header, 13);
+	write_chunk(out, "IDAT", packed, packed_bytes);
+	write_chunk(out, "IEND", "", 0);
+	return 0;
 }

@@ -130,15 +130,14 @@ static void add_type(struct encoder *encoder, const char *name, const char *unit
 		    string_id(encoder, unit));
 }
 
-static int add_event(struct encoder *encoder, const struct store *store, struct query query,
-		     const char *event, struct table *notes)
+static void add_event(struct encoder *encoder, const struct store *store, struct query query,
+		      const char *event, struct table *notes)
 {
 	bool is_default = query.event ? strcmp(query.event, event) == 0 : encoder->value == 1;
 	query.event = event;
 	encoder->reader = (struct stack_reader){ store, &query, .effort = EFFORT_CHEAP };
-	unsigned options = WALK_BY_THREAD | WALK_UNSAMPLED | WALK_PLAIN_WAITS |
-			   (query.children ? WALK_ANY_FRAME : 0);
-	int err = stack_reader_walk(&encoder->reader, options, add_sample, encoder);
+	unsigned options = WALK_BY_THREAD | WALK_UNSAMPLED | WALK_PLAIN_WAITS;
+	notes->failed |= !stack_reader_walk(&encoder->reader, options, add_sample, encoder);
 	bool is_clock = encoder->reader.profile.is_clock;
 	const char *name = query_is_off_cpu(&query)          ? "wait"
 			   : is_clock && encoder->value == 1 ? "cpu"
@@ -149,22 +148,18 @@ static int add_event(struct encoder *encoder, const struct store *store, struct 
 	stack_reader_add_notes(&encoder->reader, notes);
 	stack_reader_free(&encoder->reader);
 	encoder->reader.query = NULL;
-	return err;
 }
 
-static int write_profile(struct export *export, const struct store *store,
-			 const struct query *query, struct table *notes)
+static void write_profile(struct export *export, const struct store *store,
+			  const struct query *query, struct table *notes)
 {
 	const char *events[MOST_SAMPLED + 1];
-	size_t count = sampled_events(store, events);
-	if (waits_source(store))
-		events[count++] = EVENT_OFF_CPU;
+	size_t count = events_with_stacks(store, events);
 	struct encoder encoder = { .value_count = count + 1 };
 	string_id(&encoder, "");
 	add_type(&encoder, "samples", "count");
-	int err = 0;
-	for (encoder.value = 1; !err && encoder.value <= count; encoder.value++)
-		err = add_event(&encoder, store, *query, events[encoder.value - 1], notes);
+	for (encoder.value = 1; encoder.value <= count; encoder.value++)
+		add_event(&encoder, store, *query, events[encoder.value - 1], notes);
 	if (!count)
 		table_note(notes, "No plugin took stacks in this run.");
 
@@ -179,12 +174,9 @@ static int write_profile(struct export *export, const struct store *store,
 	buffer_add(&encoder.out, buffer_text(&encoder.libraries), encoder.libraries.size);
 
 	SCOPED(buffer_free) struct buffer packed = { 0 };
-	if (!err)
-		err = encoder.out.failed || encoder.libraries.failed
-			      ? -ENOMEM
-			      : gzip_append(&packed, encoder.out.data, encoder.out.size);
-	if (!err)
-		fwrite(packed.data, 1, packed.size, export->out);
+	notes->failed |= encoder.out.failed || encoder.libraries.failed ||
+			 !gzip_append(&packed, encoder.out.data, encoder.out.size);
+	fwrite(buffer_text(&packed), 1, packed.size, export->out);
 	buffer_free(&encoder.out);
 	buffer_free(&encoder.libraries);
 	map_free(&encoder.strings);
@@ -192,7 +184,6 @@ static int write_profile(struct export *export, const struct store *store,
 	map_free(&encoder.functions);
 	map_free(&encoder.locations);
 	VEC_FREE(&encoder.stack);
-	return err;
 }
 
 static const struct view what_it_reads = { "pprof", "", FILTER_SAMPLES & ~FILTER_PERCENT,

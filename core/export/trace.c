@@ -5,6 +5,7 @@
 
 #include "export/formats.h"
 #include "export/json.h"
+#include "query/run.h"
 #include "query/tracks.h"
 #include "query/waiting.h"
 #include "store/annotation.h"
@@ -222,11 +223,14 @@ static bool print_wait(void *user, const struct wait *wait)
 }
 
 /* The lock is released between pages, so the track is looked up again for each page. */
-static bool print_track(struct tracer *tracer, struct export *export, uint32_t id)
+static bool print_track(struct tracer *tracer, struct export *export, uint32_t id,
+			struct table *notes)
 {
 	struct query page = *tracer->query;
 	do {
 		const struct track *track = map_pointer(&tracer->store->tracks_by_id, id);
+		if (page.from_ns < tracer->store->begin_ns)
+			table_note(notes, NOTE_DROPPED_WHILE_WRITING);
 		tracer->page_end = tracer->events + EVENTS_IN_A_PAGE;
 		tracer->next_page_ns = 0;
 		if (track && track_waits(track))
@@ -239,8 +243,8 @@ static bool print_track(struct tracer *tracer, struct export *export, uint32_t i
 	return true;
 }
 
-static int write_trace(struct export *export, const struct store *store, const struct query *query,
-		       struct table *notes)
+static void write_trace(struct export *export, const struct store *store, const struct query *query,
+			struct table *notes)
 {
 	FILE *out = export->out;
 	struct tracer tracer = { out, store, .query = query };
@@ -253,16 +257,12 @@ static int write_trace(struct export *export, const struct store *store, const s
 				notes->failed |= !VEC_PUSH(&ids, (*track)->def.id);
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
 	VEC_EACH(id, &ids)
-		if (!print_track(&tracer, export, *id))
+		if (!print_track(&tracer, export, *id, notes))
 			break;
-	fputs("\n],\"metadata\":{\"notes\":[", out);
-	VEC_EACH(note, &notes->notes) {
-		fputs(note == notes->notes.items ? "" : ",", out);
-		json_print_string(out, *note);
-	}
-	fputs("]}}\n", out);
+	fputs("\n],\"metadata\":{", out);
+	json_print_notes(out, notes);
+	fputs("}}\n", out);
 	map_free(&tracer.named);
-	return 0;
 }
 
 static const struct view what_it_reads = { "trace", "", FILTER_TASKS | FILTER_OBJECTS,

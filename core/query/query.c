@@ -1,6 +1,7 @@
 #include "query/query.h"
 
 #include "base/text.h"
+#include "symbols/sources.h"
 
 bool sort_keys_have(const struct sort_keys *sort, enum sort_key key)
 {
@@ -66,6 +67,11 @@ bool query_is_off_cpu(const struct query *query)
 {
 	return query->event &&
 	       (strcmp(query->event, EVENT_OFF_CPU) == 0 || strcmp(query->event, EVENT_BOTH) == 0);
+}
+
+bool query_will_repeat(const struct query *query)
+{
+	return query->may_repeat && query->misses->count;
 }
 
 bool query_has_task(const struct query *query, const struct task *task)

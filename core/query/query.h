@@ -38,9 +38,8 @@ struct query {
 	struct sources *sources;  /* optional: finds source lines and inlined functions */
 	/* set by query_do: collects what `sources` has not loaded yet */
 	struct source_misses *misses;
-	/* set by query_do: after a miss, return -EAGAIN, and the query is run again */
-	bool may_give_up;
-	const char *event;            /* NULL means the first event that was sampled. */
+	bool may_repeat;   /* set by query_do: after a miss, the query will be run again */
+	const char *event; /* NULL means the first event that was sampled. */
 	int64_t light_pct, heavy_pct; /* the limits between light, medium and heavy load */
 	int64_t snapshot; /* the number of the snapshot's frame; 0 chooses one by the range */
 	size_t limit;     /* the most rows; 0 for all */
@@ -67,6 +66,12 @@ bool query_is_off_cpu(const struct query *query);
 bool query_has_task(const struct query *query, const struct task *task);
 /* A track that belongs to no task passes only if the filter asks for no tasks. */
 bool query_has_track(const struct query *query, const struct track *track);
+
+/*
+ * Whether this run of the query has missed debug information, so that query_do will throw its
+ * answer away and run it again. Costly work may then be skipped.
+ */
+bool query_will_repeat(const struct query *query);
 
 static inline bool query_is_cancelled(const struct query *query)
 {

@@ -11,8 +11,8 @@
  */
 #define MOST_RUNS 5
 
-static int do_locked(const struct store *store, const struct view *view, struct query query,
-		     query_work *work, void *user, struct table *table)
+static void do_locked(const struct store *store, const struct view *view, struct query query,
+		      query_work *work, void *user, struct table *table)
 {
 	SCOPED(splice_free) struct splice splice = { 0 };
 	SCOPED(arena_free) struct arena sets = { 0 };
@@ -21,21 +21,20 @@ static int do_locked(const struct store *store, const struct view *view, struct 
 				 .from_ns = clipped.from_ns,
 				 .to_ns = clipped.to_ns };
 	filter_prefer_whole_names(&query.filter, store, &sets);
-	int err = sets.failed ? -ENOMEM : 0;
-	if (!err && query.filter.marker) {
-		err = splice_make_of_markers(&splice, store, &query, table);
+	table->failed = sets.failed;
+	if (query.filter.marker) {
+		splice_make_of_markers(&splice, store, &query, table);
 		store = splice.store;
 		query = splice.query;
 	}
-	if (!err) {
-		if (!query.page_ns)
-			notes_add(store, view, &query, table);
-		clipped = query_clip(store, &query);
-		err = work(user, store, &clipped, table);
-	}
+	if (table->failed)
+		return;
+	if (!query.page_ns)
+		notes_add(store, view, &query, table);
+	clipped = query_clip(store, &query);
+	work(user, store, &clipped, table);
 	if (splice.store)
 		splice_restore_moments(&splice, table);
-	return err;
 }
 
 int query_do(struct store *store, const struct view *view, const struct query *query,
@@ -44,26 +43,23 @@ int query_do(struct store *store, const struct view *view, const struct query *q
 	SCOPED(source_misses_free) struct source_misses misses = { 0 };
 	struct query asked = *query;
 	asked.misses = &misses;
-	int err;
 	for (int run = 1;; run++) {
-		asked.may_give_up = run < MOST_RUNS;
+		asked.may_repeat = run < MOST_RUNS;
 		table_free(table);
 		store_lock_read(store);
-		err = do_locked(store, view, asked, work, user, table);
+		do_locked(store, view, asked, work, user, table);
 		store_unlock(store);
-		if (!misses.count || run == MOST_RUNS || query_is_cancelled(query))
+		if (!query_will_repeat(&asked) || query_is_cancelled(query))
 			break;
 		sources_load(query->sources, &misses, query->cancel);
 	}
-	if (query_is_cancelled(query))
-		return -ECANCELED;
-	return err || !table_failed(table) ? err : -ENOMEM;
+	return query_is_cancelled(query) ? -ECANCELED : table_failed(table) ? -ENOMEM : 0;
 }
 
-static int run_view(void *view, const struct store *store, const struct query *query,
-		    struct table *table)
+static void run_view(void *view, const struct store *store, const struct query *query,
+		     struct table *table)
 {
-	return ((const struct view *)view)->run(store, query, table);
+	((const struct view *)view)->run(store, query, table);
 }
 
 int query_run(struct store *store, const struct view *view, const struct query *query,
@@ -91,8 +87,14 @@ int query_run_paged(struct store *store, const struct view *view, const struct q
 		page.page_ns = table->next_page_ns;
 		page.to_ns = first.to_ns;
 		err = query_run(store, view, &page, table);
+		/* The start of a page's range is clipped to the oldest time that the store still
+		 * has. */
+		first.lacks_rows |= table->from_ns > page.page_ns;
 		table->from_ns = first.from_ns;
+		table->to_ns = first.to_ns;
 	}
 	table_copy_notes(table, &first);
+	if ((table->lacks_rows = first.lacks_rows))
+		table_note(table, NOTE_DROPPED_WHILE_WRITING);
 	return err;
 }

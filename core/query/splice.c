@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "query/losses.h"
+#include "query/tracks.h"
 #include "query/waiting.h"
 #include "store/annotation.h"
 #include "store/apply.h"
@@ -61,7 +62,7 @@ static int64_t spliced_time(const struct splice *splice, int64_t time_ns)
 static void add_task(const struct splice *splice, const struct task *task, struct batch *batch)
 {
 	for (size_t i = 0; i <= task->former.count; i++) {
-		struct task_def def = i < task->former.count ? task->former.items[i] : task->def;
+		struct task_def def = *task_def_after(task, i);
 		def.start_ns = spliced_time(splice, def.start_ns);
 		def.end_ns = spliced_time(splice, def.end_ns);
 		def.exec_ns = spliced_time(splice, def.exec_ns);
@@ -136,7 +137,7 @@ static void add_gap(const struct splice *splice, struct gap gap, struct batch *b
 	BATCH_ADD(batch, gaps, gap);
 }
 
-int splice_make(struct splice *splice, const struct store *store, const struct query *query)
+bool splice_make(struct splice *splice, const struct store *store, const struct query *query)
 {
 	struct query clipped = query_clip(store, query);
 	SCOPED(batch_free) struct batch batch = { .end_ns = join_stretches(splice, &clipped) };
@@ -145,7 +146,7 @@ int splice_make(struct splice *splice, const struct store *store, const struct q
 	splice->query.to_ns = batch.end_ns;
 	splice->query.filter.marker = NULL;
 	if (store_new_borrowing(store, &splice->store) != 0)
-		return -ENOMEM;
+		return false;
 	VEC_EACH(task, &store->tasks)
 		add_task(splice, *task, &batch);
 	VEC_EACH(gap, &store->gaps)
@@ -158,11 +159,11 @@ int splice_make(struct splice *splice, const struct store *store, const struct q
 	store_apply(splice->store, &batch);
 	VEC_EACH(remark, &store->remarks)
 		store_add_note(splice->store, "%s", *remark);
-	return splice->store->incomplete ? -ENOMEM : 0;
+	return !splice->store->incomplete;
 }
 
-int splice_make_of_markers(struct splice *splice, const struct store *store,
-			   const struct query *query, struct table *table)
+void splice_make_of_markers(struct splice *splice, const struct store *store,
+			    const struct query *query, struct table *table)
 {
 	struct query clipped = query_clip(store, query);
 	const char *name = query->filter.marker;
@@ -172,12 +173,12 @@ int splice_make_of_markers(struct splice *splice, const struct store *store,
 			continue;
 		EACH_IN_RANGE(at, *track, &clipped)
 			if (at.row->state != STATE_NONE &&
-			    strcmp(store_string(store, at.row->label), name) == 0 &&
-			    !VEC_PUSH(&splice->stretches,
-				      (struct stretch){ at.row->time_ns, cursor_end_ns(&at), 0 }))
-				return -ENOMEM;
+			    strcmp(store_string(store, at.row->label), name) == 0) {
+				struct stretch stretch = { at.row->time_ns, cursor_end_ns(&at), 0 };
+				table->failed |= !VEC_PUSH(&splice->stretches, stretch);
+			}
 	}
-	int err = splice_make(splice, store, query);
+	table->failed |= !splice_make(splice, store, query);
 	if (splice->stretches.count)
 		table_note(
 			table,
@@ -189,7 +190,6 @@ int splice_make_of_markers(struct splice *splice, const struct store *store,
 			   name);
 	if (query_lost_events(store, &clipped, LANETOP_ROLE_MARKER))
 		table_note(table, "Markers were lost, so some of that time is missing.");
-	return err;
 }
 
 void splice_restore_moments(const struct splice *splice, struct table *table)

@@ -20,10 +20,11 @@ struct splice {
 	struct query query; /* the same question, about the whole of the new store */
 };
 
-int splice_make(struct splice *splice, const struct store *store, const struct query *query);
+/* Returns false if memory ran out. */
+bool splice_make(struct splice *splice, const struct store *store, const struct query *query);
 /* Takes as its stretches the slices that the filter's marker names, and says so in a note. */
-int splice_make_of_markers(struct splice *splice, const struct store *store,
-			   const struct query *query, struct table *table);
+void splice_make_of_markers(struct splice *splice, const struct store *store,
+			    const struct query *query, struct table *table);
 /* Converts the moments in a table from the new store's time back to the run's. */
 void splice_restore_moments(const struct splice *splice, struct table *table);
 void splice_free(struct splice *splice);

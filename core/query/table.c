@@ -2,8 +2,6 @@
 
 void table_free(struct table *table)
 {
-	VEC_EACH(note, &table->notes)
-		free(*note);
 	VEC_FREE(&table->notes);
 	VEC_FREE(&table->columns);
 	vec_free(table->rows);
@@ -74,20 +72,16 @@ void table_sort(struct table *table, size_t offset, bool descending)
 	struct ordering ordering = { table, table_column_at(table, offset), descending ? -1 : 1 };
 	if (table->row_count < 2 || ordering.column < 0)
 		return;
-	size_t *order = malloc(table->row_count * sizeof(*order));
-	char *sorted = malloc(table->row_count * table->row_bytes);
-	if (order && sorted) {
-		for (size_t i = 0; i < table->row_count; i++)
-			order[i] = i;
-		qsort_r(order, table->row_count, sizeof(*order), compare_rows, &ordering);
-		for (size_t i = 0; i < table->row_count; i++)
-			memcpy(sorted + i * table->row_bytes,
-			       (char *)table->rows + order[i] * table->row_bytes, table->row_bytes);
-		memcpy(table->rows, sorted, table->row_count * table->row_bytes);
-	}
-	table->failed |= !order || !sorted;
-	free(sorted);
-	free(order);
+	SCOPED_FREE size_t *order = array_new(table->row_count, sizeof(*order));
+	SCOPED_FREE char *sorted = array_new(table->row_count, table->row_bytes);
+	if ((table->failed |= !order || !sorted))
+		return;
+	for (size_t i = 0; i < table->row_count; i++)
+		order[i] = i;
+	qsort_r(order, table->row_count, sizeof(*order), compare_rows, &ordering);
+	for (size_t i = 0; i < table->row_count; i++)
+		memcpy(sorted + i * table->row_bytes, table_row(table, order[i]), table->row_bytes);
+	memcpy(table->rows, sorted, table->row_count * table->row_bytes);
 }
 
 void table_mark_estimated(struct table *table, bool condition, const size_t *offsets)
@@ -111,22 +105,9 @@ bool table_has_note(const struct table *table, const char *text)
 	return false;
 }
 
-void table_note(struct table *table, const char *format, ...)
+void table_add_note(struct table *table, const char *note)
 {
-	va_list arguments;
-	char *text;
-	va_start(arguments, format);
-	int length = vasprintf(&text, format, arguments);
-	va_end(arguments);
-	if (length < 0) {
-		table->failed = true;
-		return;
-	}
-	bool is_new = !table_has_note(table, text);
-	if (is_new && VEC_PUSH(&table->notes, text))
-		return;
-	table->failed |= is_new;
-	free(text);
+	table->failed |= note && !table_has_note(table, note) && !VEC_PUSH(&table->notes, note);
 }
 
 void table_copy_notes(struct table *table, const struct table *from)
@@ -211,11 +192,9 @@ struct label table_label(const struct table *table, size_t row, int column)
 		return (struct label){ "?" };
 	const struct column *described = &table->columns.items[column];
 	bool has_plus = described->flags & COLUMN_SIGNED && table_number(table, row, column) > 0;
-	bool is_estimate =
-		described->estimated_offset
-			? ((const bool *)table
-				   ->rows)[row * table->row_bytes + described->estimated_offset]
-			: described->flags & COLUMN_ESTIMATED;
+	const bool *members = table_row(table, row);
+	bool is_estimate = described->estimated_offset ? members[described->estimated_offset]
+						       : described->flags & COLUMN_ESTIMATED;
 	struct label label;
 	snprintf(label.text, sizeof(label.text), "%s%s%.40s", is_estimate ? "~" : "",
 		 has_plus ? "+" : "", label_of(table, row, described, cell).text);

@@ -74,13 +74,14 @@ struct table {
 	bool unmeasured;    /* It is empty because nothing of this kind was collected. */
 	bool one_record;    /* Text output prints its one row as a list. */
 	bool is_comparison; /* Its rows are struct diff_row, whatever view was compared. */
-	bool failed;        /* Memory ran out. */
+	bool failed;        /* Memory ran out. Read this through table_failed. */
+	bool lacks_rows;    /* A live store dropped some of the rows before their page was read. */
 	VEC(struct column) columns;
 	void *rows;
 	size_t row_count, row_capacity, row_bytes;
 	size_t omitted; /* the number of rows that a limit left out */
-	VEC(char *) notes;
-	struct arena memory; /* holds whatever the rows point to */
+	VEC(const char *) notes;
+	struct arena memory; /* holds the notes, and whatever the rows point to */
 	/* If not 0, more rows follow from this time on; see query_run_paged. */
 	int64_t next_page_ns;
 };
@@ -116,8 +117,10 @@ void table_sort(struct table *table, size_t offset, bool descending);
 void table_mark_estimated(struct table *table, bool condition, const size_t *offsets);
 bool table_is_estimated(const struct table *table, size_t offset);
 
-/* Adds a note, unless the table has the same note already. */
-void table_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+/* Adds a note from a format and its arguments, unless the table has the same note already. */
+#define table_note(table, ...) table_add_note(table, arena_printf(&(table)->memory, __VA_ARGS__))
+/* The same for a note that lies in the table's memory. It ignores NULL. */
+void table_add_note(struct table *table, const char *note);
 void table_copy_notes(struct table *table, const struct table *from);
 bool table_has_note(const struct table *table, const char *text);
 

@@ -32,6 +32,12 @@ static inline bool track_estimates(const struct track *track, enum state state)
 
 /* The unit of the track's rows. The rows of a running total are rates. */
 struct label track_unit(const struct track *track);
+/* The task's definition after so many execs, from 0 to task->former.count. */
+static inline const struct task_def *task_def_after(const struct task *task, size_t execs)
+{
+	return execs < task->former.count ? &task->former.items[execs] : &task->def;
+}
+
 /* Returns 0 if the frequency is not known. */
 int64_t cpu_frequency_khz(const struct store *store, int cpu, int64_t time_ns);
 /* The last thread that had this tid at or before a time, even if it has ended; or NULL. */

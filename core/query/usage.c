@@ -5,15 +5,24 @@
 
 struct on_cpus {
 	const struct filter *filter;
+	bool is_states;
 	double ns;
 };
 
 static bool add_if_chosen(void *user, const struct tally *tally)
 {
 	struct on_cpus *sum = user;
-	if (tally->state == STATE_RUNNING && filter_has_cpu(sum->filter, tally->cpu))
+	if ((!sum->is_states || tally->state == STATE_RUNNING) &&
+	    filter_has_cpu(sum->filter, tally->cpu))
 		sum->ns += tally->weight;
 	return true;
+}
+
+double usage_on_chosen_cpus(const struct query *query, const struct track *track)
+{
+	struct on_cpus sum = { &query->filter, track_has_role(track, LANETOP_ROLE_STATE), 0 };
+	series_tally(&track->series, query->from_ns, query->to_ns, add_if_chosen, &sum);
+	return sum.ns;
 }
 
 struct usage usage_of_thread(const struct query *query, const struct task *thread)
@@ -24,11 +33,8 @@ struct usage usage_of_thread(const struct query *query, const struct task *threa
 	struct totals totals = query_totals(query, track);
 	struct usage usage = { totals_known_ns(&totals) > 0, track_estimates(track, STATE_RUNNING),
 			       totals.ns[STATE_RUNNING] };
-	if (query->filter.cpus) {
-		struct on_cpus sum = { &query->filter, 0 };
-		series_tally(&track->series, query->from_ns, query->to_ns, add_if_chosen, &sum);
-		usage.ns = llround(sum.ns);
-	}
+	if (query->filter.cpus)
+		usage.ns = llround(usage_on_chosen_cpus(query, track));
 	return usage;
 }
 

@@ -22,8 +22,11 @@ struct view {
 	 * all.
 	 */
 	const char *roles;
-	/* Fills a zeroed table. It must do no I/O. [holds the read lock] */
-	int (*run)(const struct store *store, const struct query *query, struct table *table);
+	/*
+	 * Fills a zeroed table, and marks it as failed if memory runs out. It must do no I/O.
+	 * [holds the read lock]
+	 */
+	void (*run)(const struct store *store, const struct query *query, struct table *table);
 	bool has_counter_notes; /* It shows the notes that have the role LANETOP_ROLE_COUNTERS. */
 };
 

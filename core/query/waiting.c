@@ -130,9 +130,7 @@ uint64_t lock_identity(const struct store *store, const struct task *process, ui
 	const struct task *leader = thread_last_with(store, process->def.pid, time_ns);
 	uint64_t parts[] = { process->def.id, address, leader ? leader->def.id : 0, 0 };
 	for (size_t i = 0; leader && i < leader->former.count; i++)
-		parts[3] +=
-			(i + 1 < leader->former.count ? &leader->former.items[i + 1] : &leader->def)
-				->exec_ns <= time_ns;
+		parts[3] += task_def_after(leader, i + 1)->exec_ns <= time_ns;
 	return hash_bytes(0, parts, sizeof(parts));
 }
 

@@ -87,13 +87,13 @@ static struct top_function top_of(const struct measurement *measurement, enum gr
 	return top;
 }
 
-int cpu_work_measure(const struct store *store, const struct query *query, struct cpu_work *work)
+bool cpu_work_measure(const struct store *store, const struct query *query, struct cpu_work *work)
 {
 	struct query on_cpu = query_on_cpu(query);
 	struct measurement measurement = { .reader = { store, &on_cpu, .effort = EFFORT_CHEAP },
 					   .work = work };
 	*work = (struct cpu_work){ 0 };
-	int err = stack_reader_walk(&measurement.reader, WALK_BY_THREAD | WALK_UNSAMPLED, add_stack,
+	bool ok = stack_reader_walk(&measurement.reader, WALK_BY_THREAD | WALK_UNSAMPLED, add_stack,
 				    &measurement);
 	work->event = measurement.reader.profile.clock;
 	work->overhead_ns += work->sampled_overhead_ns;
@@ -102,5 +102,5 @@ int cpu_work_measure(const struct store *store, const struct query *query, struc
 	work->overhead_caller = top_of(&measurement, OF_CALLER);
 	GROUPS_FREE(&measurement.sums);
 	stack_reader_free(&measurement.reader);
-	return err;
+	return ok;
 }

@@ -24,4 +24,5 @@ struct cpu_work {
 	struct top_function useful, overhead, overhead_caller;
 };
 
-int cpu_work_measure(const struct store *store, const struct query *query, struct cpu_work *work);
+/* Returns false if memory ran out. */
+bool cpu_work_measure(const struct store *store, const struct query *query, struct cpu_work *work);

@@ -60,7 +60,7 @@ static void note_python(const struct stack_reader *reader, struct table *table)
 
 static void add_note(void *table, const char *note)
 {
-	table_note(table, "%s", note);
+	table_note((struct table *)table, "%s", note);
 }
 
 void stack_reader_add_notes(const struct stack_reader *reader, struct table *table)

@@ -40,6 +40,13 @@ size_t sampled_events(const struct store *store, const char **events)
 	return count;
 }
 
+size_t events_with_stacks(const struct store *store, const char **events)
+{
+	size_t count = sampled_events(store, events);
+	events[count] = EVENT_OFF_CPU;
+	return count + (waits_source(store) != NULL);
+}
+
 struct gathering {
 	const struct store *store;
 	const struct query *query;
@@ -47,7 +54,6 @@ struct gathering {
 	const struct task *thread;
 	const char *comm, *wait;
 	bool by_thread;
-	struct map index;
 };
 
 static bool add_tally(void *user, const struct tally *tally)
@@ -57,20 +63,16 @@ static bool add_tally(void *user, const struct tally *tally)
 	if (gathering->wait ? tally->state == STATE_NONE
 			    : !filter_has_cpu(&gathering->query->filter, tally->cpu))
 		return true;
-	struct map_slot *slot = map_insert(
-		&gathering->index,
-		pair_key(gathering->thread ? gathering->thread->def.id : 0, tally->stack));
-	if (!slot ||
-	    (!slot->number &&
-	     !VEC_PUSH(&profile->stacks, (struct weighed_stack){ .thread = gathering->thread,
-								 .stack = tally->stack,
-								 .comm = gathering->comm,
-								 .wait = gathering->wait })))
+	const struct task *thread = gathering->thread;
+	struct weighed_stack empty = {
+		thread, tally->stack, 0, 0, gathering->comm, gathering->wait
+	};
+	struct weighed_stack *sum = GROUP_FOR(
+		&profile->stacks, pair_key(thread ? thread->def.id : 0, tally->stack), empty);
+	if (!sum)
 		return false;
-	if (!slot->number)
-		slot->number = profile->stacks.count;
-	profile->stacks.items[slot->number - 1].samples += tally->count;
-	profile->stacks.items[slot->number - 1].weight += tally->weight;
+	sum->samples += tally->count;
+	sum->weight += tally->weight;
 	profile->samples += tally->count;
 	profile->weight += tally->weight;
 	if (tally->stack && !store_node(gathering->store, tally->stack).whole)
@@ -87,15 +89,13 @@ static bool gather_track(struct gathering *gathering, const struct track *track)
 	size_t earlier = task ? task->former.count : 0;
 	bool ok = true;
 	for (size_t i = 0; ok && i <= earlier; i++) {
-		const struct task_def *def = i < earlier ? &task->former.items[i]
-					     : task      ? &task->def
-							 : NULL;
-		int64_t until_ns =
-			i < earlier ? (i + 1 < earlier ? def + 1 : &task->def)->exec_ns : FOREVER;
+		const struct task_def *def = task ? task_def_after(task, i) : NULL;
+		int64_t until_ns = i < earlier ? task_def_after(task, i + 1)->exec_ns : FOREVER;
 		if (def && !filter_has_thread_name(&query->filter, def->name))
 			continue;
+		/* Without the index, this track's stacks get entries of their own. */
 		if (by_thread || gathering->wait)
-			map_free(&gathering->index);
+			map_free(&gathering->profile->stacks.index);
 		gathering->thread = by_thread ? task : NULL;
 		gathering->comm = by_thread && def ? def->name : NULL;
 		ok = series_tally(&track->series, MAX(query->from_ns, i ? def->exec_ns : 0),
@@ -121,11 +121,11 @@ static bool gather_tracks(struct gathering *gathering, const char *event)
 	struct query any_name = *gathering->query;
 	any_name.filter.thread_names = NULL;
 	bool ok = true;
+	struct running_count count = { .event = event,
+				       .sampled = add_if_so_many_run,
+				       .user = gathering };
 	if (event && any_name.filter.running)
-		return running_count_scan(gathering->store, gathering->query,
-					  &(struct running_count){ .event = event,
-								   .sampled = add_if_so_many_run,
-								   .user = gathering }) == 0;
+		return running_count_scan(gathering->store, gathering->query, &count);
 	VEC_EACH(track, &gathering->store->tracks) {
 		gathering->wait = event ? NULL : (*track)->name;
 		if (ok && (event ? track_samples_event(*track, event) : track_waits(*track)) &&
@@ -135,14 +135,14 @@ static bool gather_tracks(struct gathering *gathering, const char *event)
 	return ok;
 }
 
-int profile_gather(const struct store *store, const struct query *query, bool by_thread,
-		   struct profile *profile)
+bool profile_gather(const struct store *store, const struct query *query, bool by_thread,
+		    struct profile *profile)
 {
 	struct query on_cpu = query_on_cpu(query);
 	bool with_waits = query_is_off_cpu(query);
 	const struct track *event = profile_event(store, &on_cpu);
 	if (!profile_event(store, query))
-		return 0;
+		return true;
 	if (event && with_waits &&
 	    (strcmp(query->event, EVENT_BOTH) != 0 || strcmp(event->unit, "ns") != 0))
 		event = NULL;
@@ -152,10 +152,8 @@ int profile_gather(const struct store *store, const struct query *query, bool by
 	profile->estimated = (event && event->def.estimated) ||
 			     (with_waits && waits_are_estimated(store, query, NULL));
 	struct gathering gathering = { store, query, profile, .by_thread = by_thread };
-	bool ok = (!event || gather_tracks(&gathering, event->name)) &&
-		  (!with_waits || query->filter.running || gather_tracks(&gathering, NULL));
-	map_free(&gathering.index);
-	return ok ? 0 : -ENOMEM;
+	return (!event || gather_tracks(&gathering, event->name)) &&
+	       (!with_waits || query->filter.running || gather_tracks(&gathering, NULL));
 }
 
 void profile_add_notes(const struct store *store, const struct query *query,
@@ -192,5 +190,5 @@ void profile_add_notes(const struct store *store, const struct query *query,
 
 void profile_free(struct profile *profile)
 {
-	VEC_FREE(&profile->stacks);
+	GROUPS_FREE(&profile->stacks);
 }

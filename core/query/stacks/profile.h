@@ -25,19 +25,24 @@ struct profile {
 	bool estimated;
 	bool lacks_unsampled; /* The unsampled time cannot be worked out for this filter. */
 	bool is_clock;        /* The weights are nanoseconds. */
-	VEC(struct weighed_stack) stacks;
+	GROUPS(struct weighed_stack) stacks;
 	int64_t samples, truncated;
 	double weight; /* without the unsampled time */
 };
 
 /* Fills in the names of up to MOST_SAMPLED events, and returns how many there are. */
 size_t sampled_events(const struct store *store, const char **events);
+/* The same, followed by EVENT_OFF_CPU if waits were collected. `events` needs room for one more. */
+size_t events_with_stacks(const struct store *store, const char **events);
 /* A track of the event that the query means, or NULL. */
 const struct track *profile_event(const struct store *store, const struct query *query);
 
-/* Fills a zeroed profile. It applies the filters on tasks and CPUs, but not the filters on code. */
-int profile_gather(const struct store *store, const struct query *query, bool by_thread,
-		   struct profile *profile);
+/*
+ * Fills a zeroed profile. It applies the filters on tasks and CPUs, but not the filters on code.
+ * Returns false if memory ran out.
+ */
+bool profile_gather(const struct store *store, const struct query *query, bool by_thread,
+		    struct profile *profile);
 /* Adds notes that say why the profile is empty, or what it lacks. */
 void profile_add_notes(const struct store *store, const struct query *query,
 		       const struct profile *profile, struct table *table);

@@ -18,8 +18,8 @@ static bool pass(const struct running_count *count, int64_t *now_ns, int64_t unt
 	return ns <= 0 || !count->known || !count->passed || count->passed(count, ns);
 }
 
-int running_count_scan(const struct store *store, const struct query *query,
-		       struct running_count *count)
+bool running_count_scan(const struct store *store, const struct query *query,
+			struct running_count *count)
 {
 	SCOPED_VEC track_merge merge = { 0 };
 	bool ok = true;
@@ -43,6 +43,5 @@ int running_count_scan(const struct store *store, const struct query *query,
 			ok &= count->sampled(count, next->track, next->at.row);
 		}
 	}
-	ok = ok && pass(count, &now_ns, query->to_ns);
-	return ok ? 0 : -ENOMEM;
+	return ok && pass(count, &now_ns, query->to_ns);
 }

@@ -25,5 +25,6 @@ struct running_count {
 	void *user;
 };
 
-int running_count_scan(const struct store *store, const struct query *query,
-		       struct running_count *count);
+/* Returns false if memory ran out. */
+bool running_count_scan(const struct store *store, const struct query *query,
+			struct running_count *count);

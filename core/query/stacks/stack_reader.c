@@ -257,40 +257,28 @@ static void mark_hot_modules(struct stack_reader *reader)
 	}
 }
 
-static int gather(struct stack_reader *reader, unsigned options)
+bool stack_reader_walk(struct stack_reader *reader, unsigned options,
+		       bool (*visit)(void *user, const struct weighed_stack *weighed), void *user)
 {
-	profile_free(&reader->profile);
-	reader->profile = (struct profile){ 0 };
-	int err = profile_gather(reader->store, reader->query, options & WALK_BY_THREAD,
-				 &reader->profile);
+	const struct query *query = reader->query;
+	struct profile *profile = &reader->profile;
+	profile_free(profile);
+	*profile = (struct profile){ 0 };
+	bool ok = profile_gather(reader->store, query, options & WALK_BY_THREAD, profile);
 	mark_hot_modules(reader);
-	if (!err && options & WALK_UNSAMPLED)
-		err = profile_add_unsampled(reader->store, reader->query, options & WALK_BY_THREAD,
-					    &reader->profile);
-	return err;
-}
+	if (ok && options & WALK_UNSAMPLED)
+		ok = profile_add_unsampled(reader->store, query, options & WALK_BY_THREAD, profile);
 
-/* After a miss the other stacks are still read, so that all that they need is loaded at once. */
-static bool gives_up(const struct query *query)
-{
-	return query->may_give_up && query->misses->count;
-}
-
-int stack_reader_walk(struct stack_reader *reader, unsigned options,
-		      bool (*visit)(void *user, const struct weighed_stack *weighed), void *user)
-{
-	int err = gather(reader, options);
-	for (size_t i = 0;
-	     !err && i < reader->profile.stacks.count && !query_is_cancelled(reader->query); i++) {
-		const struct weighed_stack *weighed = &reader->profile.stacks.items[i];
-		bool ok = options & WALK_PLAIN_WAITS ? stack_read(reader, weighed->stack)
-						     : stack_read_weighed(reader, weighed);
-		if (!ok ||
-		    (visit && !gives_up(reader->query) &&
-		     stack_is_chosen(reader, options & WALK_ANY_FRAME) && !visit(user, weighed)))
-			err = -ENOMEM;
+	/* After a miss the other stacks are still read, so that all they need is loaded at once. */
+	for (size_t i = 0; ok && i < profile->stacks.count && !query_is_cancelled(query); i++) {
+		const struct weighed_stack *weighed = &profile->stacks.items[i];
+		ok = options & WALK_PLAIN_WAITS ? stack_read(reader, weighed->stack)
+						: stack_read_weighed(reader, weighed);
+		if (ok && visit && !query_will_repeat(query) &&
+		    stack_is_chosen(reader, options & WALK_ANY_FRAME || query->children))
+			ok = visit(user, weighed);
 	}
-	return !err && gives_up(reader->query) ? -EAGAIN : err;
+	return ok;
 }
 
 void stack_reader_free(struct stack_reader *reader)

@@ -45,17 +45,17 @@ struct stack_reader {
 void stack_reader_free(struct stack_reader *reader);
 
 #define WALK_BY_THREAD 1U
-#define WALK_UNSAMPLED 2U   /* Adds the CPU time that no sample covers. */
-#define WALK_ANY_FRAME 4U   /* Any frame may match the filters on code, and not only the leaf. */
+#define WALK_UNSAMPLED 2U /* Adds the CPU time that no sample covers. */
+/* Any frame may match the filters on code, and not only the leaf. `children` also asks for this. */
+#define WALK_ANY_FRAME 4U
 #define WALK_PLAIN_WAITS 8U /* A wait does not end in a frame for its kind, such as "[mutex]". */
 
 /*
  * Gathers the query's profile, then reads each stack and calls `visit`, if not NULL, for those that
- * pass the filters. `visit` returns false if memory ran out. Returns -EAGAIN if debug information
- * has to be loaded first; see query_do.
+ * pass the filters. Both return false if memory ran out. The visits stop once query_will_repeat.
  */
-int stack_reader_walk(struct stack_reader *reader, unsigned options,
-		      bool (*visit)(void *user, const struct weighed_stack *weighed), void *user);
+bool stack_reader_walk(struct stack_reader *reader, unsigned options,
+		       bool (*visit)(void *user, const struct weighed_stack *weighed), void *user);
 
 /* These fill `stack`, which is then never empty. They return false if memory ran out. */
 bool stack_read(struct stack_reader *reader, uint32_t stack);

@@ -2,30 +2,13 @@
 
 #include "query/tracks.h"
 #include "query/usage.h"
-#include "store/digest.h"
-
-struct sampled {
-	const struct filter *filter;
-	double ns;
-};
-
-static bool add_weight(void *user, const struct tally *tally)
-{
-	struct sampled *sum = user;
-	if (filter_has_cpu(sum->filter, tally->cpu))
-		sum->ns += tally->weight;
-	return true;
-}
 
 static double sampled_ns(const struct query *query, const struct track *track, const char *event)
 {
-	struct sampled sum = { &query->filter, 0 };
 	if (!track_samples_event(track, event))
 		return 0;
-	if (!query->filter.cpus)
-		return query_totals(query, track).sum;
-	series_tally(&track->series, query->from_ns, query->to_ns, add_weight, &sum);
-	return sum.ns;
+	return query->filter.cpus ? usage_on_chosen_cpus(query, track)
+				  : query_totals(query, track).sum;
 }
 
 /*
@@ -51,15 +34,12 @@ static double unsampled_by_total(const struct store *store, const struct query *
 }
 
 /* Time up to `least_ns`, which is what one sample stands for, is only an error of rounding. */
-static int add_unsampled(struct profile *profile, const struct task *thread, double ns,
-			 double least_ns)
+static bool add_unsampled(struct profile *profile, const struct task *thread, double ns,
+			  double least_ns)
 {
-	return ns <= least_ns || VEC_PUSH(&profile->stacks,
-					  (struct weighed_stack){ thread, UNSAMPLED_STACK, 0, ns,
-								  thread ? thread->def.name : NULL,
-								  NULL })
-		       ? 0
-		       : -ENOMEM;
+	struct weighed_stack unsampled = { thread, UNSAMPLED_STACK, .weight = ns,
+					   .comm = thread ? thread->def.name : NULL };
+	return ns <= least_ns || VEC_PUSH(&profile->stacks, unsampled);
 }
 
 /* Returns false if nothing is known of the thread's states. */
@@ -96,33 +76,30 @@ static double share_not_stolen(const struct store *store, const struct query *qu
 	return left_ns > stolen_ns ? 1 - stolen_ns / left_ns : 0;
 }
 
-int profile_add_unsampled(const struct store *store, const struct query *query, bool by_thread,
-			  struct profile *profile)
+bool profile_add_unsampled(const struct store *store, const struct query *query, bool by_thread,
+			   struct profile *profile)
 {
 	if (!profile->clock || query->filter.running || query->filter.modules ||
 	    query->filter.functions || query->filter.on_stack)
-		return 0;
+		return true;
 	double period_ns = profile->samples ? profile->weight / (double)profile->samples : 0;
 	double share = share_not_stolen(store, query, profile->clock);
 	double left_ns = 0;
 	bool known = false;
-	int err = 0;
 	VEC_EACH(task, &store->tasks) {
 		double ns;
-		if (err || !unsampled_of_thread(query, *task, profile->clock, &ns))
+		if (!unsampled_of_thread(query, *task, profile->clock, &ns))
 			continue;
 		known = true;
 		left_ns += ns;
-		if (by_thread)
-			err = add_unsampled(profile, *task, ns * share, 0);
+		if (by_thread && !add_unsampled(profile, *task, ns * share, 0))
+			return false;
 	}
 	if (!known)
 		left_ns = unsampled_by_total(store, query, profile->clock);
 	profile->lacks_unsampled = !known && profile->samples && !usage_total_track(store, query);
 	double unseen_ns =
 		(double)MAX(usage_unseen(store, query).ns - usage_stolen(store, query).ns, 0);
-	return err ? err
-		   : add_unsampled(profile, NULL,
-				   unseen_ns + (known && by_thread ? 0 : left_ns * share),
-				   period_ns);
+	double shared_ns = known && by_thread ? 0 : left_ns * share;
+	return add_unsampled(profile, NULL, unseen_ns + shared_ns, period_ns);
 }

@@ -6,6 +6,9 @@
 
 #include "query/stacks/profile.h"
 
-/* Appends it to a gathered profile, as entries with the stack UNSAMPLED_STACK. */
-int profile_add_unsampled(const struct store *store, const struct query *query, bool by_thread,
-			  struct profile *profile);
+/*
+ * Appends that time to a gathered profile, as entries with the stack UNSAMPLED_STACK. Returns false
+ * if memory ran out.
+ */
+bool profile_add_unsampled(const struct store *store, const struct query *query, bool by_thread,
+			   struct profile *profile);

@@ -113,7 +113,7 @@ static int by_section(const void *left, const void *right)
 		       : ORDER(a->track->def.id, b->track->def.id);
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	TABLE_ADD_COLUMNS(table, columns);
 	SCOPED_VEC VEC(struct listed) counters = { 0 };
@@ -129,7 +129,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	VEC_EACH(counter, &counters)
 		if (!query_is_cancelled(query))
 			add_counter(query, counter->track, table);
-	return 0;
 }
 
 const struct view view_counters = { "counters",

@@ -78,18 +78,24 @@ static int by_place(const void *left, const void *right)
 		       : ORDER(a->cpu, b->cpu);
 }
 
-int counts_gather(const struct store *store, const struct query *query, struct counts *counts,
-		  struct table *table)
+#define ROW struct place_cells
+
+void counts_gather(const struct store *store, const struct query *query, struct counts *counts,
+		   struct table *table)
 {
+	static const struct column of_thread[] = { TASK_COLUMNS };
+	static const struct column of_cpu = COLUMN(cpu, INTEGER, COLUMN_KEY);
+	table_add_columns(table, sizeof(ROW), of_thread,
+			  query->per_thread ? COUNT_OF(of_thread) : 0);
+	table_add_columns(table, sizeof(ROW), &of_cpu, query->per_cpu);
 	bool has_threads = false;
 	bool has_cpus = false;
-	bool ok = true;
 	VEC_EACH(entry, &store->tracks) {
 		const struct track *track = *entry;
 		if (names_event(track) && index_of(counts, track->name) == counts->events.count)
-			ok &= VEC_PUSH(&counts->events, track);
+			table->failed |= !VEC_PUSH(&counts->events, track);
 		if (text_starts_with(track->role, LANETOP_ROLE_FORMULA))
-			ok &= VEC_PUSH(&counts->metrics, track);
+			table->failed |= !VEC_PUSH(&counts->metrics, track);
 		has_threads |= names_event(track) && track->task;
 		has_cpus |= names_event(track) && track->def.cpu >= 0;
 	}
@@ -101,7 +107,7 @@ int counts_gather(const struct store *store, const struct query *query, struct c
 		table->unmeasured = true;
 		table_note(table, "No event was counted in this run; use `lanetop stat`, or "
 				  "--preset microarch.");
-		return ok ? 0 : -ENOMEM;
+		return;
 	}
 	bool wants_threads = query->per_thread || filter_has_tasks(&query->filter);
 	bool wants_cpus = query->per_cpu || query->filter.cpus;
@@ -114,16 +120,13 @@ int counts_gather(const struct store *store, const struct query *query, struct c
 
 	bool uses_places = (wants_threads && has_threads) || (wants_cpus && has_cpus);
 	VEC_EACH(track, &store->tracks)
-		if (ok &&
-		    (track_has_role(*track, LANETOP_ROLE_COUNT) || track_is_bookkeeping(*track)) &&
+		if ((track_has_role(*track, LANETOP_ROLE_COUNT) || track_is_bookkeeping(*track)) &&
 		    is_placed(*track) == uses_places &&
 		    (!(*track)->task || query_has_task(query, (*track)->task)) &&
 		    ((*track)->def.cpu < 0 || filter_has_cpu(&query->filter, (*track)->def.cpu)))
-			ok = add_track(counts, *track);
-	ok = ok && (counts->places.count || uses_places || place_for(counts, NULL, -1));
-
+			table->failed |= !add_track(counts, *track);
+	table->failed |= !counts->places.count && !uses_places && !place_for(counts, NULL, -1);
 	VEC_SORT(&counts->places, by_place);
-	return ok ? 0 : -ENOMEM;
 }
 
 void counts_free(struct counts *counts)
@@ -132,16 +135,6 @@ void counts_free(struct counts *counts)
 	VEC_FREE(&counts->metrics);
 	GROUPS_FREE(&counts->places);
 	VEC_FREE(&counts->sums);
-}
-
-#define ROW struct place_cells
-
-void counts_add_place_columns(const struct query *query, size_t row_bytes, struct table *table)
-{
-	static const struct column of_thread[] = { TASK_COLUMNS };
-	static const struct column of_cpu = COLUMN(cpu, INTEGER, COLUMN_KEY);
-	table_add_columns(table, row_bytes, of_thread, query->per_thread ? COUNT_OF(of_thread) : 0);
-	table_add_columns(table, row_bytes, &of_cpu, query->per_cpu);
 }
 
 struct place_cells place_cells(const struct count_place *place)

@@ -37,12 +37,13 @@ struct place_cells {
 	int64_t cpu;
 };
 
-/* Fills a zeroed struct; free it even after a failure. Filters that it cannot apply get a note. */
-int counts_gather(const struct store *store, const struct query *query, struct counts *counts,
-		  struct table *table);
+/*
+ * Fills a zeroed struct, which the caller frees even after a failure. The table gets the columns of
+ * the place, as far as the query asks for them, and a note on each filter that cannot be applied.
+ */
+void counts_gather(const struct store *store, const struct query *query, struct counts *counts,
+		   struct table *table);
 void counts_free(struct counts *counts);
-/* Appends the columns of the place, as far as the query asks for them. */
-void counts_add_place_columns(const struct query *query, size_t row_bytes, struct table *table);
 struct place_cells place_cells(const struct count_place *place);
 
 /* Returns NaN if an event in the formula is not known. Sets `is_scaled` if one is an estimate. */

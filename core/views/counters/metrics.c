@@ -1,8 +1,16 @@
-#include "views/counters/metrics.h"
+/* The view metrics: the value of each formula over the counted events. */
+#include "views/counters/counts.h"
+
+struct metric_row {
+	struct place_cells place;
+	const char *metric, *unit, *formula;
+	double value;
+	bool is_scaled;
+};
 
 #define ROW struct metric_row
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = {
 		COLUMN(metric, TEXT, COLUMN_KEY),
@@ -11,11 +19,10 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		COLUMN(formula, TEXT, COLUMN_FOR_SCRIPTS),
 	};
 	SCOPED(counts_free) struct counts counts = { 0 };
-	int err = counts_gather(store, query, &counts, table);
-	counts_add_place_columns(query, sizeof(ROW), table);
+	counts_gather(store, query, &counts, table);
 	TABLE_ADD_COLUMNS(table, columns);
 	VEC_EACH(place, &counts.places)
-		for (size_t i = 0; !err && i < counts.metrics.count; i++) {
+		for (size_t i = 0; !table->failed && i < counts.metrics.count; i++) {
 			const struct track *metric = counts.metrics.items[i];
 			ROW row = { place_cells(place), metric->name, metric->unit,
 				    .formula = metric_formula(metric) };
@@ -23,7 +30,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 			TABLE_MARK_ESTIMATED(table, row.is_scaled, AT(value));
 			table_add_row(table, &row);
 		}
-	return err;
 }
 
 const struct view view_metrics = { "metrics", "Ratios of counts, and the top-down split",

@@ -26,7 +26,7 @@ static void add_step(const struct store *store, const struct query *query,
 			  track->def.id);
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = {
 		COLUMN(start_ns, MOMENT),
@@ -43,7 +43,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		table->failed |=
 			query_has_counter(query, *track) && !track_merge_add(&merge, *track, query);
 	track_merge_fill(&merge, store, query, add_step, table);
-	return 0;
 }
 
 const struct view view_series = { "series", "Every value of every counter, in time order",

@@ -1,6 +1,13 @@
-#include "views/counters/stat.h"
-
+/* The view stat: the count of each event, with its rate and a ratio that is worked out from it. */
 #include "base/text.h"
+#include "views/counters/counts.h"
+
+struct stat_row {
+	struct place_cells place;
+	const char *event, *unit, *ratio_name, *status, *comment;
+	double count, enabled_pct, per_second, ratio;
+	bool is_count_scaled, is_ratio_scaled;
+};
 
 #define ROW struct stat_row
 
@@ -86,16 +93,14 @@ static void add_event(const struct store *store, const struct counts *counts,
 			   event->name);
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	SCOPED(counts_free) struct counts counts = { 0 };
-	int err = counts_gather(store, query, &counts, table);
-	counts_add_place_columns(query, sizeof(ROW), table);
+	counts_gather(store, query, &counts, table);
 	TABLE_ADD_COLUMNS(table, columns);
 	VEC_EACH(place, &counts.places)
-		for (size_t i = 0; !err && i < counts.events.count; i++)
+		for (size_t i = 0; !table->failed && i < counts.events.count; i++)
 			add_event(store, &counts, place, i, table);
-	return err;
 }
 
 const struct view view_stat = { "stat", "The count of each event, with its rate and a ratio",

@@ -66,13 +66,13 @@ static int by_relation(const void *left, const void *right)
 					  : ORDER(a->frame.function, b->frame.function);
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const char *const relations[] = { "caller", "self", "callee" };
 	struct calls calls = { { store, query, .effort = EFFORT_CHEAP },
 			       .function_id = name_id(text_or_empty(query->function)) };
-	int err = stack_reader_walk(&calls.reader, WALK_UNSAMPLED | WALK_ANY_FRAME, add_stack,
-				    &calls);
+	table->failed |= !stack_reader_walk(&calls.reader, WALK_UNSAMPLED | WALK_ANY_FRAME,
+					    add_stack, &calls);
 	const struct column columns[] = {
 		COLUMN(relation, TEXT),
 		NAMED_COLUMN("dso", code.dso, TEXT, COLUMN_KEY | COLUMN_WIDE),
@@ -93,7 +93,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 			  100 * call->weight / calls.whole, 100 * call->weight / calls.own);
 	stack_reader_free(&calls.reader);
 	GROUPS_FREE(&calls.list);
-	return err;
 }
 
 const struct view view_calls = { "calls",

@@ -26,10 +26,10 @@ struct code_key {
 };
 
 /* A column of weights, which are durations if the profile's event is a clock. */
-#define WEIGHT_COLUMN(member, profile, flags)                                           \
-	{                                                                               \
-#member, (profile)->is_clock ? COLUMN_DURATION : COLUMN_INTEGER, flags, \
-			AT(member), 0                                                   \
+#define WEIGHT_COLUMN(member, profile, flags)                                                   \
+	{                                                                                       \
+		.name = #member, (profile)->is_clock ? COLUMN_DURATION : COLUMN_INTEGER, flags, \
+		AT(member), 0                                                                   \
 	}
 
 /* The key of a row that is about a function, whichever thread ran it. */

@@ -55,8 +55,8 @@ static bool add_sample(const struct running_count *count, const struct track *tr
 	return true;
 }
 
-int concurrency_tabulate(const struct store *store, const struct query *query,
-			 const struct cpu_work *work, struct table *table)
+void concurrency_tabulate(const struct store *store, const struct query *query,
+			  const struct cpu_work *work, struct table *table)
 {
 	static const struct column columns[] = {
 		COLUMN(threads, INTEGER, COLUMN_KEY), COLUMN(running_ns, DURATION),
@@ -64,6 +64,8 @@ int concurrency_tabulate(const struct store *store, const struct query *query,
 		COLUMN(overhead_ns, DURATION),        COLUMN(cpus, INTEGER),
 	};
 	TABLE_ADD_COLUMNS(table, columns);
+	if (query_will_repeat(query))
+		return;
 	bool lost = states_were_lost(store, query, table);
 	int64_t cpus = store_fact_number(store, FACT_CPUS);
 	struct histogram histogram = { .reader = { store, query, .effort = EFFORT_CHEAP } };
@@ -71,15 +73,14 @@ int concurrency_tabulate(const struct store *store, const struct query *query,
 				       .event = work->sampled_overhead_ns > 0 ? work->event : NULL,
 				       .sampled = add_sample,
 				       .user = &histogram };
-	int err = grow_to(&histogram, (size_t)CLAMP(cpus, 0, MOST_EMPTY_ROWS))
-			  ? running_count_scan(store, query, &count)
-			  : -ENOMEM;
+	table->failed |= !grow_to(&histogram, (size_t)CLAMP(cpus, 0, MOST_EMPTY_ROWS)) ||
+			 !running_count_scan(store, query, &count);
 	/*
 	 * The overhead that was inferred from unsampled time is spread like the sampled overhead.
 	 */
 	double scale =
 		work->sampled_overhead_ns > 0 ? work->overhead_ns / work->sampled_overhead_ns : 0;
-	for (size_t threads = 0; !err && histogram.known_ns && threads < histogram.levels.count;
+	for (size_t threads = 0; histogram.known_ns && threads < histogram.levels.count;
 	     threads++) {
 		const struct level *level = &histogram.levels.items[threads];
 		double overhead_ns = fmin(level->overhead_ns * scale,
@@ -95,15 +96,14 @@ int concurrency_tabulate(const struct store *store, const struct query *query,
 	VEC_FREE(&histogram.levels);
 	map_free(&histogram.is_overhead);
 	stack_reader_free(&histogram.reader);
-	return err;
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	struct query of_threads = query_of_threads(query);
 	struct cpu_work work;
-	int err = cpu_work_measure(store, &of_threads, &work);
-	return err ? err : concurrency_tabulate(store, &of_threads, &work, table);
+	table->failed |= !cpu_work_measure(store, &of_threads, &work);
+	concurrency_tabulate(store, &of_threads, &work, table);
 }
 
 const struct view view_concurrency = { "concurrency",

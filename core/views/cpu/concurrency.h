@@ -14,5 +14,5 @@ struct concurrency_row {
 };
 
 /* Runs the view, for a caller that has measured the work already. [holds the read lock] */
-int concurrency_tabulate(const struct store *store, const struct query *query,
-			 const struct cpu_work *work, struct table *table);
+void concurrency_tabulate(const struct store *store, const struct query *query,
+			  const struct cpu_work *work, struct table *table);

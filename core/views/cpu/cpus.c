@@ -34,7 +34,7 @@ static void add_thread(const struct query *query, const struct track *track, str
 	TABLE_MARK_ESTIMATED(table, track_estimates(track, STATE_RUNNING), AT(running_ns));
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = { COLUMN(cpu, INTEGER, COLUMN_KEY), TASK_COLUMNS,
 						 COLUMN(running_ns, DURATION) };
@@ -47,7 +47,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 			add_thread(query, track, table);
 	}
 	table_sort(table, AT(running_ns), true);
-	return 0;
 }
 
 const struct view view_cpus = { "cpus", "Each thread's time on each CPU",

@@ -37,10 +37,9 @@ static size_t find_event(const struct join *join, const char *names, const char 
 {
 	for (size_t i = 0; i < join->count; i++) {
 		char bare[64];
-		size_t length = strcspn(join->events[i], ":");
-		text_copy(bare, MIN(length + 1, sizeof(bare)), join->events[i]);
+		text_copy_until(bare, sizeof(bare), join->events[i], ":");
 		if (text_list_has(names, ",", bare) &&
-		    (!modes || strcmp(join->events[i] + length, modes) == 0))
+		    (!modes || strcmp(strchrnul(join->events[i], ':'), modes) == 0))
 			return i;
 	}
 	return join->count;
@@ -100,34 +99,33 @@ static void add_rows(const struct join *join, const struct query *query, struct 
 	}
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	struct join join = { 0 };
 	struct query one = query_on_cpu(query);
 	const char *chosen = one.event;
 	size_t sorted_by = 0;
-	int err = 0;
 	join.count = sampled_events(store, join.events);
 	one.limit = 0;
 	one.filter.percent_limit = 0;
-	if (!join.count)
-		return view_hotspots.run(store, &one, table);
-	for (size_t i = 0; !err && i < join.count; i++) {
+	if (!join.count) {
+		view_hotspots.run(store, &one, table);
+		return;
+	}
+	for (size_t i = 0; i < join.count; i++) {
 		one.event = join.events[i];
 		sorted_by = chosen && strcmp(chosen, one.event) == 0 ? i : sorted_by;
-		err = view_hotspots.run(store, &one, &join.hotspots[i]);
+		view_hotspots.run(store, &one, &join.hotspots[i]);
 		table_copy_notes(table, &join.hotspots[i]);
 	}
-	for (size_t i = 0; !err && i < join.count; i++)
-		if (table_failed(&join.hotspots[i]) || !add_hotspots(&join, i, query->children))
-			err = -ENOMEM;
-	if (!err)
-		add_rows(&join, query, table);
+	for (size_t i = 0; i < join.count; i++)
+		table->failed |=
+			table_failed(&join.hotspots[i]) || !add_hotspots(&join, i, query->children);
+	add_rows(&join, query, table);
 	table_sort(table, AT(events[sorted_by].weight), true);
 	for (size_t i = 0; i < join.count; i++)
 		table_free(&join.hotspots[i]);
 	GROUPS_FREE(&join.rows);
-	return err;
 }
 
 const struct view view_events = { "events", "Hotspots with a column for each sampled event",

@@ -120,22 +120,19 @@ static struct code_key code_of(const struct ranking *ranking, const struct spot 
 	return code;
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
-	struct ranking ranking = { .sort = code_key_sort_keys(query) };
-	ranking.reader = (struct stack_reader){ store, query,
-						.effort = sort_keys_have(&query->sort, KEY_LINE)
-								  ? EFFORT_FULL
-								  : EFFORT_CHEAP };
-	unsigned options = WALK_UNSAMPLED |
-			   (sort_keys_have_task(&query->sort) ? WALK_BY_THREAD : 0) |
-			   (query->children ? WALK_ANY_FRAME : 0);
-	int err = stack_reader_walk(&ranking.reader, options, add_stack, &ranking);
+	enum effort effort = sort_keys_have(&query->sort, KEY_LINE) ? EFFORT_FULL : EFFORT_CHEAP;
+	struct ranking ranking = { { store, query, .effort = effort },
+				   .sort = code_key_sort_keys(query) };
+	unsigned options =
+		WALK_UNSAMPLED | (sort_keys_have_task(&query->sort) ? WALK_BY_THREAD : 0);
+	table->failed |= !stack_reader_walk(&ranking.reader, options, add_stack, &ranking);
 	stack_reader_add_notes(&ranking.reader, table);
 	add_columns(&ranking, table);
 	VEC_EACH(spot, &ranking.spots) {
 		double ranked = query->children ? spot->total : spot->self;
-		if (err || (!query->children && !spot->samples && spot->self == 0) ||
+		if ((!query->children && !spot->samples && spot->self == 0) ||
 		    100 * ranked < query->filter.percent_limit * ranking.whole)
 			continue;
 		TABLE_ADD(table, code_of(&ranking, spot, &table->memory), spot->samples,
@@ -149,7 +146,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	table_sort(table, query->children ? AT(total) : AT(self), true);
 	stack_reader_free(&ranking.reader);
 	GROUPS_FREE(&ranking.spots);
-	return err;
 }
 
 const struct view view_hotspots = { "hotspots",

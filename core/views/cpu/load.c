@@ -32,7 +32,7 @@ static void classify(const struct store *store, const struct query *query,
 	}
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = { TASK_COLUMNS, COLUMN(light_ns, DURATION),
 						 COLUMN(medium_ns, DURATION),
@@ -54,7 +54,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	table_sort(table, AT(light_ns), true);
 	table_sort(table, AT(medium_ns), true);
 	table_sort(table, AT(heavy_ns), true);
-	return 0;
 }
 
 const struct view view_load = {

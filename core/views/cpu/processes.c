@@ -36,7 +36,7 @@ static ROW first_row(const struct task *process, int64_t time_ns)
 	};
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	TABLE_ADD_COLUMNS(table, columns);
 	bool lost = states_were_lost(store, query, table);
@@ -65,7 +65,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	VEC_EACH(row, &rows)
 		table_add_row(table, row);
 	table_sort(table, AT(running_ns), true);
-	return 0;
 }
 
 const struct view view_processes = { "processes",

@@ -103,13 +103,13 @@ static void add_file(const struct listing *listing, const struct hit *hit, const
 		add_line(listing, hit, NULL, table);
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
-	struct listing listing = { { store, query,
-				     .effort = query->function ? EFFORT_FULL : EFFORT_NONE },
+	enum effort effort = query->function ? EFFORT_FULL : EFFORT_NONE;
+	struct listing listing = { { store, query, .effort = effort },
 				   .function_id = name_id(text_or_empty(query->function)) };
-	int err = stack_reader_walk(&listing.reader, WALK_UNSAMPLED | WALK_ANY_FRAME, add_stack,
-				    &listing);
+	table->failed |= !stack_reader_walk(&listing.reader, WALK_UNSAMPLED | WALK_ANY_FRAME,
+					    add_stack, &listing);
 	TABLE_ADD_COLUMNS(table, columns);
 	if (!query->function)
 		table_note(table, "Name the function with --function.");
@@ -128,7 +128,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	}
 	stack_reader_free(&listing.reader);
 	GROUPS_FREE(&listing.hits);
-	return err;
 }
 
 const struct view view_source = {

@@ -37,12 +37,10 @@ static bool add_stack(void *user, const struct weighed_stack *weighed)
 	return true;
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	struct folding folding = { .reader = { store, query, .effort = EFFORT_CHEAP } };
-	int err = stack_reader_walk(&folding.reader,
-				    WALK_BY_THREAD | (query->children ? WALK_ANY_FRAME : 0),
-				    add_stack, &folding);
+	table->failed |= !stack_reader_walk(&folding.reader, WALK_BY_THREAD, add_stack, &folding);
 	const struct column columns[] = {
 		COLUMN(comm, TEXT, COLUMN_KEY),
 		COLUMN(stack, TEXT, COLUMN_WIDE),
@@ -53,7 +51,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	TABLE_ADD_COLUMNS(table, columns);
 	stack_reader_add_notes(&folding.reader, table);
 	VEC_EACH(line, &folding.lines)
-		if (!err && 100 * line->weight >= query->filter.percent_limit * folding.whole)
+		if (100 * line->weight >= query->filter.percent_limit * folding.whole)
 			TABLE_ADD(table, line->comm, line->stack, line->samples,
 				  llround(line->weight),
 				  query_is_off_cpu(query) ? llround(line->weight / (double)US)
@@ -64,7 +62,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	buffer_free(&folding.text);
 	arena_free(&folding.stacks);
 	GROUPS_FREE(&folding.lines);
-	return err;
 }
 
 const struct view view_stacks = { "stacks", "Each distinct call stack, from root to leaf",

@@ -96,13 +96,13 @@ static int by_total(const void *left, const void *right, void *user)
  * Adds up the totals, and links the heaviest branches, as many as the limits allow, to their
  * parents.
  */
-static int link_branches(struct tree *tree, const struct query *query, size_t *omitted)
+static bool link_branches(struct tree *tree, const struct query *query, size_t *omitted)
 {
 	struct branch *branches = tree->branches.items;
 	size_t count = tree->branches.count;
-	size_t *order = malloc(count * sizeof(*order));
+	SCOPED_FREE size_t *order = array_new(count, sizeof(*order));
 	if (!order)
-		return -ENOMEM;
+		return false;
 	for (size_t i = count; i--;) {
 		order[i] = i;
 		branches[branches[i].parent].total += i ? branches[i].total : 0;
@@ -118,9 +118,8 @@ static int link_branches(struct tree *tree, const struct query *query, size_t *o
 		branches[order[i]].next_sibling = parent->first_child;
 		parent->first_child = order[i];
 	}
-	free(order);
 	*omitted = count - kept;
-	return 0;
+	return true;
 }
 
 static struct code_key code_of_task(const struct branch *branch, struct arena *memory)
@@ -157,17 +156,15 @@ static void add_row(const struct tree *tree, const struct branch *branch, struct
 		  branch->frame.traits, *text_or_empty(code.symbol) == '[', branch->is_lock_wait);
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	struct tree tree = { .reader = { store, query, .effort = EFFORT_CHEAP } };
 	const struct profile *profile = &tree.reader.profile;
 	unsigned options = WALK_UNSAMPLED | WALK_ANY_FRAME |
 			   (sort_keys_have_task(&query->sort) ? WALK_BY_THREAD : 0);
-	int err = VEC_PUSH(&tree.branches, (struct branch){ 0 })
-			  ? stack_reader_walk(&tree.reader, options, add_stack, &tree)
-			  : -ENOMEM;
-	if (!err)
-		err = link_branches(&tree, query, &table->omitted);
+	table->failed |= !VEC_PUSH(&tree.branches, (struct branch){ 0 }) ||
+			 !stack_reader_walk(&tree.reader, options, add_stack, &tree) ||
+			 !link_branches(&tree, query, &table->omitted);
 	const struct column columns[] = {
 		COLUMN(depth, INTEGER, COLUMN_DEPTH | COLUMN_FOR_SCRIPTS),
 		COLUMN(kind, TEXT, COLUMN_KEY | COLUMN_FOR_SCRIPTS),
@@ -185,7 +182,7 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	TABLE_ADD_COLUMNS(table, columns);
 	stack_reader_add_notes(&tree.reader, table);
 	const struct branch *branches = tree.branches.items;
-	for (size_t at = err ? 0 : branches->first_child; at;) {
+	for (size_t at = table->failed ? 0 : branches->first_child; at;) {
 		add_row(&tree, &branches[at], table);
 		size_t next = branches[at].first_child;
 		for (; !next && at; at = branches[at].parent)
@@ -194,7 +191,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	}
 	stack_reader_free(&tree.reader);
 	GROUPS_FREE(&tree.branches);
-	return err;
 }
 
 const struct view view_tree = { "tree", "The call tree, by callers or by callees", FILTER_SAMPLES,

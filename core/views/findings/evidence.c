@@ -19,11 +19,11 @@ static void add_threads(const struct store *store, const struct query *query,
 	}
 }
 
-static int add_concurrency(const struct store *store, const struct query *query,
-			   struct evidence *evidence)
+static bool add_concurrency(const struct store *store, const struct query *query,
+			    struct evidence *evidence)
 {
 	SCOPED(table_free) struct table table = { 0 };
-	int err = concurrency_tabulate(store, query, &evidence->work, &table);
+	concurrency_tabulate(store, query, &evidence->work, &table);
 	const struct concurrency_row *rows = table.rows;
 	for (size_t i = 0; i < table.row_count; i++)
 		evidence->known_ns += (double)rows[i].active_ns;
@@ -31,7 +31,7 @@ static int add_concurrency(const struct store *store, const struct query *query,
 		evidence->idle_ns = (double)rows[0].active_ns;
 		evidence->serial_ns = (double)rows[1].active_ns;
 	}
-	return err || !table_failed(&table) ? err : -ENOMEM;
+	return !table_failed(&table);
 }
 
 /*
@@ -81,23 +81,25 @@ static bool add_io(const struct store *store, const struct query *query, struct 
 	return ok;
 }
 
-int evidence_gather(const struct store *store, const struct query *query, struct evidence *evidence)
+bool evidence_gather(const struct store *store, const struct query *query,
+		     struct evidence *evidence)
 {
 	*evidence = (struct evidence){ .estimated = waits_are_estimated(store, query, NULL) };
 	add_threads(store, query, evidence);
-	int err = cpu_work_measure(store, query, &evidence->work);
-	err = err ? err : add_concurrency(store, query, evidence);
-	err = err ? err : view_deadlocks.run(store, query, &evidence->deadlocks);
-	err = err ? err : view_locks.run(store, query, &evidence->locks);
-	err = err ? err : waits_tabulate(store, query, WAITS_IO, &evidence->io);
-	if (err || table_failed(&evidence->deadlocks) || table_failed(&evidence->locks) ||
+	if (!cpu_work_measure(store, query, &evidence->work) ||
+	    !add_concurrency(store, query, evidence))
+		return false;
+	view_deadlocks.run(store, query, &evidence->deadlocks);
+	view_locks.run(store, query, &evidence->locks);
+	waits_tabulate(store, query, WAITS_IO, &evidence->io);
+	if (table_failed(&evidence->deadlocks) || table_failed(&evidence->locks) ||
 	    table_failed(&evidence->io) || !add_io(store, query, evidence))
-		return -ENOMEM;
+		return false;
 	double cpu_ns =
 		evidence->known_ns > 0 ? evidence->state_ns[STATE_RUNNING] : evidence->work.cpu_ns;
 	evidence->thread_ns = cpu_ns + evidence->state_ns[STATE_RUNNABLE] + evidence->lock_ns +
 			      fmax(evidence->io_ns, evidence->state_ns[STATE_BLOCKED]);
-	return 0;
+	return true;
 }
 
 void evidence_free(struct evidence *evidence)

@@ -30,7 +30,7 @@ struct evidence {
 	double worst_io_ns;
 };
 
-/* Free the evidence even after a failure. */
-int evidence_gather(const struct store *store, const struct query *query,
-		    struct evidence *evidence);
+/* Returns false if memory ran out. Free the evidence even then. */
+bool evidence_gather(const struct store *store, const struct query *query,
+		     struct evidence *evidence);
 void evidence_free(struct evidence *evidence);

@@ -16,21 +16,21 @@ static const struct column columns[] = {
 #define RULE_ENTRY(name) rule_##name
 static void (*const rules[])(struct findings *findings) = { FINDING_RULES(RULE_ENTRY) };
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	TABLE_ADD_COLUMNS(table, columns);
 	struct query of_threads = query_of_threads(query);
 	struct evidence evidence;
 	struct findings findings = { store, &of_threads, &evidence, .table = table };
-	int err = evidence_gather(store, &of_threads, &evidence);
-	for (; !err && findings.rule < COUNT_OF(rules); findings.rule++)
+	table->failed |= !evidence_gather(store, &of_threads, &evidence);
+	bool has_evidence = !table->failed && !query_will_repeat(query);
+	for (; has_evidence && findings.rule < COUNT_OF(rules); findings.rule++)
 		rules[findings.rule](&findings);
 	TABLE_MARK_ESTIMATED(table, evidence.estimated, AT(share_pct));
 	table_sort(table, AT(share_pct), true);
 	table->failed |= findings.text.failed;
 	buffer_free(&findings.text);
 	evidence_free(&evidence);
-	return err;
 }
 
 const struct view view_findings = { "findings",

@@ -64,23 +64,24 @@ static struct gpu_load measure(const struct query *query, const struct track *tr
 /* A long wait for a lock or for I/O says more than the wait of a thread that is idle anyway. */
 static void say_longest_wait(struct findings *findings, const struct query *query)
 {
-	struct table waits = { 0 };
-	int err = waits_tabulate(findings->store, query, WAITS_LOCK | WAITS_IO, &waits);
+	SCOPED(table_free) struct table waits = { 0 };
+	waits_tabulate(findings->store, query, WAITS_LOCK | WAITS_IO, &waits);
 	const struct wait_row *longest = table_row(&waits, 0);
-	if (!err && (!longest || 2 * longest->wait_ns < query->to_ns - query->from_ns)) {
+	if (!table_failed(&waits) &&
+	    (!longest || 2 * longest->wait_ns < query->to_ns - query->from_ns)) {
 		table_free(&waits);
-		err = waits_tabulate(findings->store, query, WAITS_IDLE, &waits);
+		waits_tabulate(findings->store, query, WAITS_IDLE, &waits);
 		longest = table_row(&waits, 0);
 	}
-	if (!err && longest) {
+	if (table_failed(&waits)) {
+		findings->table->failed = true;
+	} else if (longest) {
 		SAY(findings, "%s waited for %s", longest->task.comm,
 		    text_or_empty(longest->object));
 		say_function(findings, " in ", longest->site);
 	} else {
 		SAY(findings, "the threads hardly ran");
 	}
-	findings->table->failed |= err != 0;
-	table_free(&waits);
 }
 
 /*
@@ -93,7 +94,7 @@ static void say_what_threads_did(struct findings *findings, const struct gpu_loa
 	struct cpu_work work;
 	idle.from_ns = gaps ? gaps->idle_from_ns : idle.from_ns;
 	idle.to_ns = gaps ? gaps->idle_to_ns : idle.to_ns;
-	findings->table->failed |= cpu_work_measure(findings->store, &idle, &work) != 0;
+	findings->table->failed |= !cpu_work_measure(findings->store, &idle, &work);
 	if (!work.event)
 		return;
 	if (gaps)

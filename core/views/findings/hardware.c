@@ -55,20 +55,22 @@ void rule_hardware(struct findings *findings)
 	struct query whole = *findings->query;
 	SCOPED(counts_free) struct counts counts = { 0 };
 	SCOPED(table_free) struct table notes = { 0 };
-	const struct sign *found = NULL;
 	whole.per_thread = whole.per_cpu = false;
+	counts_gather(findings->store, &whole, &counts, &notes);
 	/* If there is a note, the counts are not those of the threads that were asked for. */
-	if (counts_gather(findings->store, &whole, &counts, &notes) == 0 && !notes.notes.count &&
-	    counts.places.count && counts.places.items[0].enabled_ns >= LEAST_NS)
-		for (size_t i = 0; !found && i < COUNT_OF(signs); i++)
-			found = holds(&counts, &signs[i]) ? &signs[i] : NULL;
-	double share_pct = found ? fmin(value_of(&counts, found->metric), 100) : 0;
-	if (found) {
-		double ipc = value_of(&counts, "instructions per cycle");
-		SAY(findings, "The CPU %s: %.0f%% of %s", found->cause, share_pct, found->of_what);
-		if (!isnan(ipc))
-			SAY(findings, ", at %.2f instructions per cycle", ipc);
-		SAY(findings, "; %s", found->advice);
-		finding_add(findings, "hardware", share_pct, &view_counters, NULL);
-	}
+	if ((findings->table->failed |= table_failed(&notes)) || notes.notes.count ||
+	    !counts.places.count || counts.places.items[0].enabled_ns < LEAST_NS)
+		return;
+	const struct sign *sign = signs;
+	while (!holds(&counts, sign))
+		if (++sign == signs + COUNT_OF(signs))
+			return;
+
+	double share_pct = fmin(value_of(&counts, sign->metric), 100);
+	double ipc = value_of(&counts, "instructions per cycle");
+	SAY(findings, "The CPU %s: %.0f%% of %s", sign->cause, share_pct, sign->of_what);
+	if (!isnan(ipc))
+		SAY(findings, ", at %.2f instructions per cycle", ipc);
+	SAY(findings, "; %s", sign->advice);
+	finding_add(findings, "hardware", share_pct, &view_counters, NULL);
 }

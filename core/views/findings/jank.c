@@ -31,34 +31,32 @@ struct jank {
 	double late_ns; /* how much longer the janky frames took than that many usual ones */
 };
 
-/* How to compare the rows of one view between the two sets of frames. */
-struct cause {
-	const struct view *view;
-	size_t ns_offset;
-	uint64_t (*identify)(const void *row);
-};
-
-/* Fills `janky`, and returns its row that has grown the most, if that explains enough; or NULL. */
-static const void *find_growth(const struct jank *jank, struct cause cause, struct table *janky)
+/*
+ * Runs a view on both sets of frames, and fills `janky`. Returns the row of that table whose time,
+ * at `ns_offset`, has grown the most; or NULL if no row explains enough. `identify` gives the key
+ * by which the rows of the two tables are matched.
+ */
+static const void *find_growth(const struct jank *jank, const struct view *view, size_t ns_offset,
+			       uint64_t (*identify)(const void *row), struct table *janky)
 {
 	SCOPED(table_free) struct table usual = { 0 };
 	SCOPED(map_free) struct map usual_rows = { 0 };
 	const void *best = NULL;
 	double most_ns = CAUSE_SHARE * jank->late_ns;
-	bool ok =
-		cause.view->run(jank->janky.splice.store, &jank->janky.splice.query, janky) == 0 &&
-		cause.view->run(jank->usual.splice.store, &jank->usual.splice.query, &usual) == 0;
-	int column = table_column_at(janky, cause.ns_offset);
+	view->run(jank->janky.splice.store, &jank->janky.splice.query, janky);
+	view->run(jank->usual.splice.store, &jank->usual.splice.query, &usual);
+	bool ok = !table_failed(janky) && !table_failed(&usual);
+	int column = table_column_at(janky, ns_offset);
 	for (size_t row = usual.row_count; ok && row--;)
-		ok = map_set_number(&usual_rows, cause.identify(table_row(&usual, row)),
+		ok = map_set_number(&usual_rows, identify(table_row(&usual, row)),
 				    (uint64_t)table_cell(&usual, row, column).integer);
 	for (size_t row = 0; ok && row < janky->row_count; row++) {
-		double ns = table_number(janky, row, column) -
-			    jank->scale * (double)map_number(&usual_rows,
-							     cause.identify(table_row(janky, row)));
+		double usual_ns = (double)map_number(&usual_rows, identify(table_row(janky, row)));
+		double ns = table_number(janky, row, column) - jank->scale * usual_ns;
 		best = ns > most_ns ? table_row(janky, row) : best;
 		most_ns = fmax(most_ns, ns);
 	}
+	jank->findings->table->failed |= !ok;
 	return best;
 }
 
@@ -77,10 +75,8 @@ static bool say_growing_function(const struct jank *jank)
 {
 	SCOPED(table_free) struct table table = { 0 };
 	const struct hotspot_row *row =
-		find_growth(jank,
-			    (struct cause){ &view_hotspots, offsetof(struct hotspot_row, self),
-					    identify_function },
-			    &table);
+		find_growth(jank, &view_hotspots, offsetof(struct hotspot_row, self),
+			    identify_function, &table);
 	bool found = row && row->samples >= FEWEST_SAMPLES_OF_CAUSE &&
 		     hotspots_weight_column(&table).type == COLUMN_DURATION;
 	if (found) {
@@ -109,9 +105,7 @@ static void say_growing_wait(struct jank *jank)
 	of_thread.janky.splice.query.filter = of_thread.usual.splice.query.filter =
 		(struct filter){ .tasks = &thread->def.id, .task_count = 1 };
 	const struct wait_row *row = find_growth(
-		&of_thread,
-		(struct cause){ &view_waits, offsetof(struct wait_row, wait_ns), identify_wait },
-		&table);
+		&of_thread, &view_waits, offsetof(struct wait_row, wait_ns), identify_wait, &table);
 	if (row) {
 		SAY(jank->findings, "; %s waits for %s", thread->def.name,
 		    row->object ? row->object : "something");
@@ -137,11 +131,8 @@ static void say_causes(struct jank *jank)
 	if (!say_growing_function(jank))
 		say_growing_wait(jank);
 	SCOPED(table_free) struct table table = { 0 };
-	const struct marker_row *marker =
-		find_growth(jank,
-			    (struct cause){ &view_markers, offsetof(struct marker_row, self_ns),
-					    identify_marker },
-			    &table);
+	const struct marker_row *marker = find_growth(
+		jank, &view_markers, offsetof(struct marker_row, self_ns), identify_marker, &table);
 	if (marker)
 		SAY(findings, "; the marker that grows is '%s'", text_or_empty(marker->name));
 	if (findings->text.size == before)
@@ -182,9 +173,11 @@ void rule_jank(struct findings *findings)
 	bool ok = true;
 	VEC_EACH(track, &store->tracks)
 		ok &= rendered_frames_add(&frames, store, query, *track);
-	if (ok && divide_frames(&frames, &jank) && jank.worst &&
-	    splice_make(&jank.janky.splice, store, &plain) == 0 &&
-	    splice_make(&jank.usual.splice, store, &plain) == 0) {
+	ok = ok && divide_frames(&frames, &jank) &&
+	     (!jank.worst || (splice_make(&jank.janky.splice, store, &plain) &&
+			      splice_make(&jank.usual.splice, store, &plain)));
+	findings->table->failed |= !ok;
+	if (ok && jank.worst) {
 		SAY(findings, "%zu of %zu frames %s janky: frame %ju took %s", jank.janky.count,
 		    frames.count, jank.janky.count == 1 ? "is" : "are",
 		    (uintmax_t)jank.worst->number, format_duration(jank.worst->ns).text);

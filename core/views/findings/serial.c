@@ -17,7 +17,7 @@ void rule_serial(struct findings *findings)
 	struct query alone = *findings->query;
 	struct cpu_work work;
 	alone.filter.running = 1;
-	findings->table->failed |= cpu_work_measure(store, &alone, &work) != 0;
+	findings->table->failed |= !cpu_work_measure(store, &alone, &work);
 	SAY(findings,
 	    "The program is serial for %.0f%% of the time (%s): one thread has work, and the "
 	    "machine has %s CPUs",

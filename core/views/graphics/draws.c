@@ -27,19 +27,17 @@ static void add_part(const struct snapshot *snapshot, size_t index, struct table
 	table_add_row(table, &row);
 }
 
-static int tabulate(const struct store *store, const struct query *query, const char *kind,
-		    struct table *table)
+static void tabulate(const struct store *store, const struct query *query, const char *kind,
+		     struct table *table)
 {
-	struct snapshot snapshot;
+	SCOPED(snapshot_free) struct snapshot snapshot = { 0 };
 	table_add_columns(table, sizeof(ROW), &(struct column)COLUMN(frame, INTEGER), 1);
-	int err = snapshot_find(store, query, &snapshot, table);
+	table->failed |= !snapshot_find(store, query, &snapshot, table);
 	SNAPSHOT_EACH(index, &snapshot, kind)
 		add_part(&snapshot, index, table);
-	snapshot_free(&snapshot);
-	return err;
 }
 
-static int run_draws(const struct store *store, const struct query *query, struct table *table)
+static void run_draws(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = {
 		COLUMN(draw, INTEGER),
@@ -56,28 +54,28 @@ static int run_draws(const struct store *store, const struct query *query, struc
 		COLUMN(fragment_invocations, INTEGER),
 	};
 	TABLE_ADD_COLUMNS(table, columns);
-	return tabulate(store, query, "draw", table);
+	tabulate(store, query, "draw", table);
 }
 
-static int run_shaders(const struct store *store, const struct query *query, struct table *table)
+static void run_shaders(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = { COLUMN(program, INTEGER), COLUMN(stage, TEXT),
 						 COLUMN(source, TEXT, COLUMN_WIDE) };
 	TABLE_ADD_COLUMNS(table, columns);
-	return tabulate(store, query, "shader", table);
+	tabulate(store, query, "shader", table);
 }
 
-static int run_textures(const struct store *store, const struct query *query, struct table *table)
+static void run_textures(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = {
 		COLUMN(texture, INTEGER), COLUMN(target, TEXT), COLUMN(width, INTEGER),
 		COLUMN(height, INTEGER),  COLUMN(format, TEXT), COLUMN(levels, INTEGER),
 	};
 	TABLE_ADD_COLUMNS(table, columns);
-	return tabulate(store, query, "texture", table);
+	tabulate(store, query, "texture", table);
 }
 
-static int run_arrays(const struct store *store, const struct query *query, struct table *table)
+static void run_arrays(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = {
 		COLUMN(draw, INTEGER),  COLUMN(array, INTEGER),      COLUMN(name, TEXT, COLUMN_KEY),
@@ -85,7 +83,7 @@ static int run_arrays(const struct store *store, const struct query *query, stru
 		COLUMN(count, INTEGER),
 	};
 	TABLE_ADD_COLUMNS(table, columns);
-	return tabulate(store, query, "array", table);
+	tabulate(store, query, "array", table);
 }
 
 const struct view view_draws = { "draws", "A snapshot's draw calls, in order", FILTER_TASKS,

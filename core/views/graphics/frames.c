@@ -56,7 +56,7 @@ static void add_surface(const struct store *store, frame_list *frames, struct ta
 	table_add_row(table, &row);
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	TABLE_ADD_COLUMNS(table, columns);
 	SCOPED_VEC frame_list frames = { 0 };
@@ -70,7 +70,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 			     AT(fps));
 	rendered_frames_note_absence(store, table);
 	table_sort(table, AT(frames), true);
-	return 0;
 }
 
 const struct view view_frames = {

@@ -8,7 +8,7 @@ struct pass_row {
 };
 #define ROW struct pass_row
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = {
 		COLUMN(pid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID),
@@ -30,7 +30,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 					  store_string(store, at.row->label));
 	}
 	rendered_frames_note_absence(store, table);
-	return 0;
 }
 
 const struct view view_passes = { "passes", "The GPU's render passes and flushes, in time order",

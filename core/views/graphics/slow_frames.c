@@ -4,7 +4,7 @@
 
 #define ROW struct slow_frame_row
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = {
 		COLUMN(frame, INTEGER),         COLUMN(start_ns, MOMENT),
@@ -27,7 +27,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 				  frame->track->name);
 	}
 	rendered_frames_note_absence(store, table);
-	return 0;
 }
 
 const struct view view_slow_frames = { "slow_frames", "Every rendered frame, the slowest first",

@@ -4,8 +4,7 @@
 
 static bool is_kind(const char *part, const char *kind)
 {
-	return strncmp(part, kind, strlen(kind)) == 0 &&
-	       (!part[strlen(kind)] || part[strlen(kind)] == '\t');
+	return text_starts_with(part, kind) && (!part[strlen(kind)] || part[strlen(kind)] == '\t');
 }
 
 struct field_text part_text(const char *part, const char *key)
@@ -14,8 +13,7 @@ struct field_text part_text(const char *part, const char *key)
 	size_t length = strlen(key);
 	for (const char *at = part; (at = strchr(at, '\t'));)
 		if (strncmp(++at, key, length) == 0 && at[length] == '=') {
-			at += length + 1;
-			text_copy(field.text, MIN(strcspn(at, "\t") + 1, sizeof(field.text)), at);
+			text_copy_until(field.text, sizeof(field.text), at + length + 1, "\t");
 			break;
 		}
 	return field;
@@ -96,19 +94,19 @@ static void add_notes(const struct query *query, const struct snapshot *snapshot
 			   part_number(end, "omitted_draws"), part_number(end, "omitted_contents"));
 }
 
-int snapshot_find(const struct store *store, const struct query *query, struct snapshot *snapshot,
-		  struct table *notes)
+bool snapshot_find(const struct store *store, const struct query *query, struct snapshot *snapshot,
+		   struct table *notes)
 {
 	*snapshot = (struct snapshot){ 0 };
 	for (struct cursor at = choose(store, query); at.row; cursor_next(&at)) {
 		if (!VEC_PUSH(&snapshot->parts, store_string(store, at.row->label)))
-			return -ENOMEM;
+			return false;
 		if (is_kind(*VEC_LAST(&snapshot->parts), "end"))
 			break;
 	}
 	if (notes)
 		add_notes(query, snapshot, notes);
-	return 0;
+	return true;
 }
 
 void snapshot_free(struct snapshot *snapshot)
@@ -150,7 +148,7 @@ static void add_decoded(const char *base64, struct buffer *out)
 void snapshot_content(const struct snapshot *snapshot, size_t index, struct buffer *out)
 {
 	while (++index < snapshot->parts.count &&
-	       strncmp(snapshot->parts.items[index], "bytes\t", strlen("bytes\t")) == 0)
+	       text_starts_with(snapshot->parts.items[index], "bytes\t"))
 		add_decoded(snapshot->parts.items[index] + strlen("bytes\t"), out);
 }
 

@@ -14,10 +14,10 @@ struct snapshot {
 /*
  * Finds the snapshot of the frame that the query names. If it names none, finds the last snapshot
  * before the end of the range, or else the first one after it. If there is no snapshot, or it is
- * incomplete, a note is added to `notes`, which may be NULL.
+ * incomplete, a note is added to `notes`, which may be NULL. Returns false if memory ran out.
  */
-int snapshot_find(const struct store *store, const struct query *query, struct snapshot *snapshot,
-		  struct table *notes);
+bool snapshot_find(const struct store *store, const struct query *query, struct snapshot *snapshot,
+		   struct table *notes);
 void snapshot_free(struct snapshot *snapshot);
 bool snapshot_exists(const struct store *store);
 /*

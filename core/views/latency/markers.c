@@ -69,7 +69,7 @@ static bool add_track(struct sums *sums, const struct track *track)
 	return true;
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = {
 		COLUMN(name, TEXT, COLUMN_KEY | COLUMN_WIDE),
@@ -95,7 +95,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 			     AT(total_ns), AT(self_ns), AT(max_ns));
 	table_sort(table, AT(count), true);
 	table_sort(table, AT(total_ns), true);
-	return 0;
 }
 
 const struct view view_markers = {

@@ -55,7 +55,7 @@ static void add_slice(const struct store *store, const struct query *query,
 		  .freq_khz = known_if(khz, khz), .waker_tid = known_if(waker > 0, waker));
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	TABLE_ADD_COLUMNS(table, columns);
 	track_merge merge = { 0 };
@@ -70,7 +70,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		TABLE_MARK_ESTIMATED(table, track_estimates(track, STATE_RUNNING), AT(start_ns));
 	}
 	track_merge_fill(&merge, store, query, add_slice, table);
-	return 0;
 }
 
 const struct view view_slices = { "slices", "Every state of every thread, in time order",

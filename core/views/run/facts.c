@@ -6,14 +6,13 @@ struct fact_row {
 };
 #define ROW struct fact_row
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = { COLUMN(fact, TEXT), COLUMN(value, TEXT) };
 	(void)query;
 	TABLE_ADD_COLUMNS(table, columns);
 	VEC_EACH(fact, &store->facts)
 		TABLE_ADD(table, store_string(store, fact->key), store_string(store, fact->value));
-	return 0;
 }
 
 const struct view view_facts = { "facts", "The machine, the command and the settings of the run",

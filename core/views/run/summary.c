@@ -52,14 +52,14 @@ static int64_t usage_cell(struct table *table, size_t column, struct usage usage
 	return known_if(usage.known, usage.ns);
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	table->one_record = true;
 	TABLE_ADD_COLUMNS(table, columns);
 	SCOPED(profile_free) struct profile profile = { 0 };
 	struct query on_cpu = query_on_cpu(query);
 	on_cpu.filter.running = 0;
-	int err = profile_gather(store, &on_cpu, false, &profile);
+	table->failed |= !profile_gather(store, &on_cpu, false, &profile);
 	struct losses losses = query_losses(store, query, NULL);
 	TABLE_MARK_ESTIMATED(table, losses.split, AT(lost_samples), AT(lost_events));
 
@@ -88,7 +88,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		  .cpus = known_if(*store_fact(store, FACT_CPUS),
 				   store_fact_number(store, FACT_CPUS)),
 		  .event = profile.event, .target = store_fact(store, FACT_TARGET));
-	return err;
 }
 
 const struct view view_summary = {

@@ -45,7 +45,7 @@ static void add_track(const struct store *store, const struct query *query,
 		  .task = task_cells(track->task));
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	TABLE_ADD_COLUMNS(table, columns);
 	VEC_EACH(track, &store->tracks)
@@ -53,7 +53,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		    query_has_track(query, *track))
 			add_track(store, query, *track, table);
 	table_sort(table, AT(count), true);
-	return 0;
 }
 
 const struct view view_tracks = { "tracks",

@@ -84,8 +84,8 @@ static bool add_step(struct blame *blame, const struct track *track, const struc
 	    !filter_has_object(&query->filter, store, step))
 		return true;
 	struct holder holder = holder_in(hold, step);
-	struct wait_total total = { .lock = lock_identity(store, track->task, step->address,
-							  step->time_ns),
+	uint64_t lock = lock_identity(store, track->task, step->address, step->time_ns);
+	struct wait_total total = { .subject = lock,
 				    .process = track->task,
 				    .thread = thread_last_with(store, holder.tid, step->time_ns),
 				    .tid = holder.tid,
@@ -93,7 +93,7 @@ static bool add_step(struct blame *blame, const struct track *track, const struc
 				    .stack = holder.stack,
 				    .address = step->address,
 				    .ns = (int64_t)step->value * length_ns };
-	struct map_slot *slot = map_insert(&blame->waited, total.lock);
+	struct map_slot *slot = map_insert(&blame->waited, lock);
 	if (!slot)
 		return false;
 	slot->number += (uint64_t)total.ns;
@@ -102,7 +102,7 @@ static bool add_step(struct blame *blame, const struct track *track, const struc
 	    (total.thread && !track->def.estimated && waits_itself(total.thread, step)))
 		return true;
 	blame->blamed_ns += total.ns;
-	total.group = hash_bytes(total.lock, &total.tid, sizeof(total.tid));
+	total.group = hash_bytes(lock, &total.tid, sizeof(total.tid));
 	total.borrowed_ns = holder.borrowed ? total.ns : 0;
 	/* A holder that has ended can still be to blame. */
 	struct query ever = { .to_ns = FOREVER, .filter = query->filter };
@@ -123,7 +123,7 @@ static bool add_track(struct blame *blame, const struct track *track)
 	return ok;
 }
 
-int blame_gather(const struct store *store, const struct query *query, struct blame *blame)
+bool blame_gather(const struct store *store, const struct query *query, struct blame *blame)
 {
 	*blame = (struct blame){ .holders.reader = { store, query, .effort = EFFORT_CHEAP },
 				 .estimated = waits_are_estimated(store, query, NULL) };
@@ -133,7 +133,7 @@ int blame_gather(const struct store *store, const struct query *query, struct bl
 			blame->estimated |= (*track)->def.estimated;
 			ok = add_track(blame, *track);
 		}
-	return ok && wait_totals_by_site(&blame->holders) ? 0 : -ENOMEM;
+	return ok && wait_totals_by_site(&blame->holders);
 }
 
 void blame_free(struct blame *blame)

@@ -12,13 +12,16 @@ struct blame {
 	bool estimated;
 };
 
-/* The filter on threads chooses among the holders. Free the result even after a failure. */
-int blame_gather(const struct store *store, const struct query *query, struct blame *blame);
+/*
+ * The filter on threads chooses among the holders. Returns false if memory ran out; free the result
+ * even then.
+ */
+bool blame_gather(const struct store *store, const struct query *query, struct blame *blame);
 void blame_free(struct blame *blame);
 
 static inline double blame_share_pct(const struct blame *blame, const struct wait_total *holder)
 {
-	return 100 * (double)holder->ns / (double)map_number(&blame->waited, holder->lock);
+	return 100 * (double)holder->ns / (double)map_number(&blame->waited, holder->subject);
 }
 
 struct holder {

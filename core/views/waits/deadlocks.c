@@ -58,11 +58,9 @@ static void add_member(struct wait_totals *totals, int64_t cycle, const struct m
 	const struct wait *wait = &member->wait;
 	const struct task *holder =
 		thread_last_with(totals->reader.store, wait->row->tid, wait->row->time_ns);
-	struct wait_total total = { .thread = wait->track->task,
-				    .kind = wait->track->name,
-				    .label = wait->row->label,
-				    .address = wait->row->address,
-				    .ns = member->ns };
+	struct wait_total total = wait_total_of(wait);
+	total.thread = wait->track->task;
+	total.ns = member->ns;
 	if (stack_read(&totals->reader, wait->row->stack)) {
 		total.stack = wait->row->stack;
 		total.site = *stack_call_site(&totals->reader);
@@ -72,11 +70,11 @@ static void add_member(struct wait_totals *totals, int64_t cycle, const struct m
 	row.start_ns = wait->from_ns;
 	row.holder_tid = wait->row->tid;
 	row.holder = holder ? holder->def.name : NULL;
-	row.is_join = strcmp(row.kind, "join") == 0;
+	row.is_join = strcmp(total.kind, "join") == 0;
 	table_add_row(table, &row);
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	TABLE_ADD_COLUMNS(table, columns);
 	wait_table_mark_figures(store, query, table);
@@ -86,10 +84,10 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	SCOPED(wait_totals_free)
 	struct wait_totals totals = { .reader = { store, &everyone, .effort = EFFORT_CHEAP } };
 	struct deadlocked all = { 0 };
-	bool ok = waits_visit(store, &everyone, WAITS_ALL, add_wait, &all);
+	table->failed |= !waits_visit(store, &everyone, WAITS_ALL, add_wait, &all);
 	int64_t cycles = 0;
 	VEC_EACH(first, &all.members) {
-		if (!ok || !first->wait.row || !query_has_track(query, first->wait.track))
+		if (!first->wait.row || !query_has_track(query, first->wait.track))
 			continue;
 		cycles++;
 		for (struct member *member = first; member && member->wait.row;) {
@@ -101,7 +99,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	}
 	map_free(&all.by_tid);
 	VEC_FREE(&all.members);
-	return ok ? 0 : -ENOMEM;
 }
 
 const struct view view_deadlocks = {

@@ -1,24 +1,27 @@
-#include "views/waits/holders.h"
-
-#include "query/waiting.h"
+/*
+ * The view holders: who held each lock while others waited, and where they unlocked it. The view
+ * lock_threads has the same rows, followed by those of the threads that waited.
+ */
 #include "views/waits/blame.h"
+#include "views/waits/waits.h"
 
 #define ROW struct wait_row
 
-int holders_add_rows(const struct store *store, const struct query *query, struct table *table)
+static void add_holders(const struct store *store, const struct query *query, struct table *table)
 {
 	struct blame blame;
-	int err = blame_gather(store, query, &blame);
+	table->failed |= !blame_gather(store, query, &blame);
 	TABLE_MARK_ESTIMATED(table, waits_are_estimated(store, query, table) || blame.estimated,
 			     AT(wait_ns), AT(share_pct));
 	VEC_EACH(total, &blame.holders.list) {
-		if (err || !table_has_room(table, query->limit))
+		if (table->failed || !table_has_room(table, query->limit))
 			continue;
 		ROW row = wait_totals_row(&blame.holders, total, table);
 		row.task.pid = total->process->def.pid;
 		row.task.tid = total->tid;
 		row.waits = UNKNOWN;
 		row.share_pct = blame_share_pct(&blame, total);
+		row.relation = "holder";
 		row.is_holder = true;
 		table_add_row(table, &row);
 	}
@@ -30,10 +33,9 @@ int holders_add_rows(const struct store *store, const struct query *query, struc
 			   format_duration(blame.waited_ns - blame.blamed_ns).text,
 			   format_duration(blame.waited_ns).text);
 	blame_free(&blame);
-	return err;
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = {
 		NAMED_COLUMN("pid", task.pid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID),
@@ -46,8 +48,33 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		STACK_COLUMNS,
 	};
 	TABLE_ADD_COLUMNS(table, columns);
-	return holders_add_rows(store, query, table);
+	add_holders(store, query, table);
 }
+
+static void run_lock_threads(const struct store *store, const struct query *query,
+			     struct table *table)
+{
+	static const struct column columns[] = {
+		COLUMN(relation, TEXT),
+		NAMED_COLUMN("tid", task.tid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID),
+		NAMED_COLUMN("comm", task.comm, TEXT, COLUMN_KEY),
+		COLUMN(site, TEXT, COLUMN_KEY),
+		COLUMN(line, TEXT, COLUMN_KEY),
+		COLUMN(stack, TEXT, COLUMN_FOR_SCRIPTS),
+		COLUMN(waits, INTEGER),
+		COLUMN(wait_ns, DURATION),
+		COLUMN(share_pct, PERCENT),
+	};
+	TABLE_ADD_COLUMNS(table, columns);
+	struct query any_holder = *query;
+	any_holder.filter.task_count = 0;
+	add_holders(store, &any_holder, table);
+	waits_add_rows(store, query, WAITS_LOCK, table);
+}
+
+const struct view view_lock_threads = { "lock_threads", "",
+					FILTER_TASKS | FILTER_CODE | FILTER_OBJECTS, ROLES_OF_WAITS,
+					.run = run_lock_threads };
 
 const struct view view_holders = {
 	"holders", "Who held each lock while others waited, and where they unlocked it",

@@ -20,22 +20,14 @@ static bool add_wait(void *user, const struct wait *wait)
 {
 	struct wait_totals *locks = user;
 	const struct task *process = wait->track->task->process;
-	uint64_t lock =
-		lock_identity(locks->reader.store, process, wait->row->address, wait->from_ns);
-	int64_t ns = wait->to_ns - wait->from_ns;
-	struct wait_total total = { lock,
-				    lock,
-				    process,
-				    .kind = wait->track->name,
-				    .label = wait->row->label,
-				    .address = wait->row->address,
-				    .ns = ns,
-				    .count = 1,
-				    .max_ns = ns };
+	struct wait_total total = wait_total_of(wait);
+	total.process = process;
+	total.group = total.subject =
+		lock_identity(locks->reader.store, process, total.address, wait->from_ns);
 	return wait_totals_add(locks, &total);
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	TABLE_ADD_COLUMNS(table, columns);
 	wait_table_mark_figures(store, query, table);
@@ -44,34 +36,29 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	any_holder.filter = (struct filter){ .wait_objects = query->filter.wait_objects };
 	SCOPED(wait_totals_free)
 	struct wait_totals locks = { .reader = { store, &any_holder, .effort = EFFORT_NONE } };
-	SCOPED(map_free) struct map worst = { 0 };
 	struct blame blame;
-	bool ok = blame_gather(store, &any_holder, &blame) == 0 &&
-		  waits_visit(store, query, WAITS_LOCK, add_wait, &locks) &&
-		  wait_totals_by_site(&locks);
-	for (size_t i = blame.holders.list.count; ok && i--;)
-		ok = map_set_pointer(&worst, blame.holders.list.items[i].lock,
-				     &blame.holders.list.items[i]);
+	table->failed |= !blame_gather(store, &any_holder, &blame) ||
+			 !waits_visit(store, query, WAITS_LOCK, add_wait, &locks) ||
+			 !wait_totals_by_site(&locks);
 	TABLE_MARK_ESTIMATED(table, blame.estimated, AT(share_pct));
 	VEC_EACH(lock, &locks.list) {
-		if (!ok || !table_has_room(table, query->limit))
+		if (table->failed || !table_has_room(table, query->limit))
 			continue;
-		const struct wait_total *holder = map_pointer(&worst, lock->lock);
+		const struct wait_total *holder =
+			wait_totals_longest(&blame.holders, lock->subject);
 		ROW row = wait_totals_row(&locks, lock, table);
 		row.task.pid = lock->process->def.pid;
 		if (holder) {
 			row.holder_tid = holder->tid;
 			row.holder = holder->thread ? holder->thread->def.name : NULL;
-			row.holder_site =
-				holder->stack
-					? function_of(&blame.holders.reader, holder->site)->symbol
-					: NULL;
+			if (holder->stack)
+				row.holder_site =
+					function_of(&blame.holders.reader, holder->site)->symbol;
 			row.share_pct = blame_share_pct(&blame, holder);
 		}
 		table_add_row(table, &row);
 	}
 	blame_free(&blame);
-	return ok ? 0 : -ENOMEM;
 }
 
 const struct view view_locks = { "locks",

@@ -33,7 +33,7 @@ static void add_thread(const struct query *query, const struct track *track, boo
 	}
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	static const struct column columns[] = {
 		TASK_COLUMNS,           COLUMN(state, TEXT, COLUMN_KEY), COLUMN(total_ns, DURATION),
@@ -47,7 +47,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 			add_thread(query, track, lost, table);
 	}
 	table_sort(table, AT(total_ns), true);
-	return 0;
 }
 
 const struct view view_states = { "states",

@@ -45,14 +45,13 @@ static ROW row_of_states(const struct query *query, const struct task *thread, b
 
 static bool add_wait(void *totals, const struct wait *wait)
 {
-	const struct task *thread = wait->track->task;
-	struct wait_total total = { pair_key(thread->def.id, wait->row->label), .thread = thread,
-				    .label = wait->row->label, .address = wait->row->address,
-				    .ns = wait->to_ns - wait->from_ns };
+	struct wait_total total = wait_total_of(wait);
+	total.subject = wait->track->task->def.id;
+	total.group = pair_key(wait->track->task->def.id, total.label);
 	return wait_totals_add(totals, &total);
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	TABLE_ADD_COLUMNS(table, columns);
 	bool lost = states_were_lost(store, query, table);
@@ -65,15 +64,14 @@ static int run(const struct store *store, const struct query *query, struct tabl
 	struct query of_threads = query_of_threads(query);
 	SCOPED(wait_totals_free)
 	struct wait_totals totals = { .reader = { store, &of_threads, .effort = EFFORT_NONE } };
-	SCOPED(map_free) struct map worst = { 0 };
-	bool ok = waits_visit(store, &of_threads, WAITS_LOCK | WAITS_IO, add_wait, &totals) &&
-		  wait_totals_by_site(&totals);
-	for (size_t i = totals.list.count; ok && i--;)
-		ok = map_set_pointer(&worst, totals.list.items[i].thread->def.id,
-				     &totals.list.items[i]);
+	if (!waits_visit(store, &of_threads, WAITS_LOCK | WAITS_IO, add_wait, &totals) ||
+	    !wait_totals_by_site(&totals)) {
+		table->failed = true;
+		return;
+	}
 
 	EACH_CHOSEN_THREAD(thread, store, query) {
-		const struct wait_total *total = map_pointer(&worst, (*thread)->def.id);
+		const struct wait_total *total = wait_totals_longest(&totals, (*thread)->def.id);
 		struct label room;
 		ROW row = row_of_states(query, *thread, lost, table);
 		row.lock_wait_ns = known_if(has_waits, waits_total_ns(query, *thread, WAITS_LOCK));
@@ -83,7 +81,6 @@ static int run(const struct store *store, const struct query *query, struct tabl
 		table_add_row(table, &row);
 	}
 	table_sort(table, AT(running_ns), true);
-	return ok ? 0 : -ENOMEM;
 }
 
 const struct view view_threads = { "threads",

@@ -1,8 +1,17 @@
 #include "views/waits/wait_totals.h"
 
-#include "query/waiting.h"
-
 #define ROW struct wait_row
+
+struct wait_total wait_total_of(const struct wait *wait)
+{
+	int64_t ns = wait->to_ns - wait->from_ns;
+	return (struct wait_total){ .kind = wait->track->name,
+				    .label = wait->row->label,
+				    .address = wait->row->address,
+				    .ns = ns,
+				    .count = 1,
+				    .max_ns = ns };
+}
 
 static bool merge(struct wait_totals *totals, uint64_t detail, const struct wait_total *total)
 {
@@ -54,8 +63,13 @@ bool wait_totals_by_site(struct wait_totals *totals)
 			   total);
 	}
 	GROUPS_FREE(&by_stack.list);
-	map_free(&totals->list.index);
 	VEC_SORT(&totals->list, by_time);
+
+	/* From here on, the index leads from each subject to its longest total. */
+	map_free(&totals->list.index);
+	for (size_t i = totals->list.count; ok && i--;)
+		ok = map_set_pointer(&totals->list.index, totals->list.items[i].subject,
+				     &totals->list.items[i]);
 	return ok;
 }
 
@@ -97,7 +111,7 @@ struct wait_row wait_totals_row(struct wait_totals *totals, const struct wait_to
 	struct label room;
 	struct wait_row row = {
 		.task = task_cells(total->thread),
-		.kind = total->kind,
+		.kind = arena_copy_text(memory, total->kind),
 		.object = arena_copy_text(
 			memory, object_name(reader->store, total->label, total->address, &room)),
 		.address = total->address

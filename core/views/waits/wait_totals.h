@@ -5,11 +5,13 @@
 #pragma once
 
 #include "query/stacks/stack_reader.h"
+#include "query/waiting.h"
 #include "views/waits/wait_row.h"
 
 struct wait_total {
-	uint64_t group; /* a hash of what tells rows apart, besides the stack */
-	uint64_t lock;  /* its lock_identity, if the object is a lock */
+	uint64_t group;   /* a hash of what tells rows apart, besides the stack */
+	uint64_t subject; /* optional: the lock_identity or the thread's id, for wait_totals_longest
+			   */
 	const struct task *process, *thread; /* Of a holder, only the tid may be known. */
 	int32_t tid;
 	const char *kind;
@@ -29,6 +31,9 @@ struct wait_totals {
 	GROUPS(struct wait_total) list;
 };
 
+/* The total of one wait alone. The caller says what it is grouped by, and whose it is. */
+struct wait_total wait_total_of(const struct wait *wait);
+
 /* These return false if memory ran out. */
 bool wait_totals_add(struct wait_totals *totals, const struct wait_total *total);
 /*
@@ -36,6 +41,12 @@ bool wait_totals_add(struct wait_totals *totals, const struct wait_total *total)
  * first.
  */
 bool wait_totals_by_site(struct wait_totals *totals);
+/* After wait_totals_by_site: the longest total with this subject, or NULL. */
+static inline const struct wait_total *wait_totals_longest(const struct wait_totals *totals,
+							   uint64_t subject)
+{
+	return map_pointer(&totals->list.index, subject);
+}
 void wait_totals_free(struct wait_totals *totals);
 
 /*

@@ -11,36 +11,31 @@ static bool add_wait(void *totals, const struct wait *wait)
 	const struct row *row = wait->row;
 	const struct track *track = wait->track;
 	const uint64_t group[] = { track->def.id, row->label, row->label ? 0 : row->address };
-	int64_t ns = wait->to_ns - wait->from_ns;
-	struct wait_total total = { .group = hash_bytes(0, group, sizeof(group)),
-				    .thread = track->task,
-				    .tid = track->task->def.tid,
-				    .kind = track->name,
-				    .label = row->label,
-				    .stack = row->stack,
-				    .address = row->address,
-				    .ns = ns,
-				    .count = 1,
-				    .max_ns = ns };
-	total.late_ns = row->flags & ROW_LATE_LABEL ? ns : 0;
-	total.borrowed_ns = row->flags & ROW_BORROWED && !track->def.estimated ? ns : 0;
+	struct wait_total total = wait_total_of(wait);
+	total.group = hash_bytes(0, group, sizeof(group));
+	total.thread = track->task;
+	total.tid = track->task->def.tid;
+	total.stack = row->stack;
+	total.late_ns = row->flags & ROW_LATE_LABEL ? total.ns : 0;
+	total.borrowed_ns = row->flags & ROW_BORROWED && !track->def.estimated ? total.ns : 0;
 	return wait_totals_add(totals, &total);
 }
 
-int waits_add_rows(const struct store *store, const struct query *query, unsigned kinds,
-		   struct table *table)
+void waits_add_rows(const struct store *store, const struct query *query, unsigned kinds,
+		    struct table *table)
 {
 	SCOPED(wait_totals_free)
 	struct wait_totals totals = { .reader = { store, query, .effort = EFFORT_CHEAP } };
-	bool ok =
-		waits_visit(store, query, kinds, add_wait, &totals) && wait_totals_by_site(&totals);
+	table->failed |= !waits_visit(store, query, kinds, add_wait, &totals) ||
+			 !wait_totals_by_site(&totals);
 	int64_t all_ns = 0;
 	VEC_EACH(total, &totals.list)
 		all_ns += total->ns;
 	VEC_EACH(total, &totals.list) {
-		if (!ok || !table_has_room(table, query->limit))
+		if (table->failed || !table_has_room(table, query->limit))
 			continue;
 		ROW row = wait_totals_row(&totals, total, table);
+		row.relation = "waiter";
 		row.share_pct = 100 * (double)total->ns / (double)all_ns;
 		if (total->late_ns >= total->ns) {
 			row.object = arena_printf(&table->memory, "%s (?)",
@@ -52,11 +47,10 @@ int waits_add_rows(const struct store *store, const struct query *query, unsigne
 		table_add_row(table, &row);
 	}
 	wait_totals_note_borrowed(&totals, table);
-	return ok ? 0 : -ENOMEM;
 }
 
-int waits_tabulate(const struct store *store, const struct query *query, unsigned kinds,
-		   struct table *table)
+void waits_tabulate(const struct store *store, const struct query *query, unsigned kinds,
+		    struct table *table)
 {
 	static const struct column columns[] = {
 		TASK_COLUMNS,
@@ -68,12 +62,12 @@ int waits_tabulate(const struct store *store, const struct query *query, unsigne
 	};
 	TABLE_ADD_COLUMNS(table, columns);
 	wait_table_mark_figures(store, query, table);
-	return waits_add_rows(store, query, kinds, table);
+	waits_add_rows(store, query, kinds, table);
 }
 
-static int run(const struct store *store, const struct query *query, struct table *table)
+static void run(const struct store *store, const struct query *query, struct table *table)
 {
-	return waits_tabulate(store, query, WAITS_ALL, table);
+	waits_tabulate(store, query, WAITS_ALL, table);
 }
 
 const struct view view_waits = { "waits", "What each thread waited for, and where",

@@ -4,8 +4,8 @@
 #include "views/waits/wait_row.h"
 
 /* Runs the view for some classes of waits only; see query/waiting.h. */
-int waits_tabulate(const struct store *store, const struct query *query, unsigned kinds,
-		   struct table *table);
+void waits_tabulate(const struct store *store, const struct query *query, unsigned kinds,
+		    struct table *table);
 /* Appends those rows to any table of struct wait_row. */
-int waits_add_rows(const struct store *store, const struct query *query, unsigned kinds,
-		   struct table *table);
+void waits_add_rows(const struct store *store, const struct query *query, unsigned kinds,
+		    struct table *table);
