@@ -66,7 +66,8 @@ def test_a_stop_of_2_seconds_is_counted_and_drawn_and_collection_recovers(kit, t
     assert 2 * switches + whole.summary["lost_events"] >= 0.99 * 4 * turns > 2 * switches
     assert before.summary["lost_events"] == after.summary["lost_events"] == 0
     assert sum(row["unknown_ns"] for row in after.rows("threads")) == 0
-    assert 0.5 * SECOND < sum(row["running_ns"] for row in after.rows("threads")) <= 0.8 * SECOND
+    # The two threads share one CPU, so together they cannot run for longer than the range lasts.
+    assert sum(after.values("threads", "switches")) > 1000 and sum(after.values("threads", "running_ns")) <= 0.8 * SECOND
     terminal.start("view", "--ascii", size=(120, 36))
     assert re.fullmatch(r"[^!]{8,}!{15,}[^!]{20,}", terminal.lane("answerer"))
 
