@@ -11,6 +11,7 @@ from collections import Counter
 import pytest
 from browser import Browser
 from builder import Recording
+from debug_program import DebugProgram
 from harness import MS, PATH, SECOND, SPEEDSCOPE, wait_for
 from readers import check_metrics, read_png
 from requirements import require
@@ -194,3 +195,16 @@ def test_a_failed_export_keeps_the_earlier_file(kit, name):
 def test_an_export_that_cannot_be_made_writes_nothing(kit, flags, words):
     kit.open(shop()).run("export", *flags).assert_refused(2, words)
     assert {path.name: path.read_bytes() for path in kit.folder.iterdir()} == {"lanetop.data": shop().data()}
+
+
+def test_the_last_of_many_events_has_its_inlined_functions(kit, pprof):
+    """Each event needs debug information that no earlier one did, and a query is repeated only a few times."""
+    program, run = DebugProgram(kit), Recording(100)
+    thread = run.process("program", pid=7).main
+    lines = [("main", "outer();"), ("outer", "sink += 1;"), ("outer", "callee();"), ("callee", "sink += 6;"),
+             ("outer", "sink += 3;")]
+    for number, line in enumerate(lines):
+        run.samples(f"event{number}", thread).add(number, value=9, stack=thread.stack([program.frame(*line)]))
+    kit.open(run)
+    assert ("inlined", 9) in kit.report("events").values("events", "symbol event4")
+    assert "inlined" in pprof()("-top", "-sample_index=event4")
