@@ -161,8 +161,10 @@ static void on_switch_in(struct thread_state *thread, const struct lanetop_threa
 {
 	struct lanetop_thread_slice *slice = &thread->slice;
 	bool sees_all = !(thread->machine->estimated & 1U << STATE_RUNNABLE);
-	if (thread->is_woken_early && is_asleep(slice->state) && !slice->is_emitted &&
+	if (thread->is_woken_early && is_asleep(slice->state) &&
 	    (sees_all || slice->start_ns - thread->early_wake_up_ns < LONGEST_SWITCH_NS)) {
+		/* If a flush has emitted the sleep, a row with the same start replaces it. */
+		slice->is_emitted = false;
 		slice->state = STATE_RUNNABLE;
 		thread->waker_tid = thread->early_waker_tid;
 	}

@@ -127,6 +127,22 @@ TEST(a_wake_up_before_its_switch_out_is_kept)
 	end(&run);
 }
 
+TEST(an_early_wake_up_is_kept_across_a_flush)
+{
+	struct run run;
+	begin(&run, 0, 0);
+	SUBMIT(&run, 0, SWITCH_IN, A);
+	SUBMIT(&run, 10, WAKE_UP, A, .by_tid = 7);
+	SUBMIT(&run, 12, SWITCH_OUT, A);
+	/* The wake-up may have been for a sleep that never began, so this one must show meanwhile.
+	 */
+	assert_rows(&run, "state", A, "0 running cpu0, 12 sleeping");
+	SUBMIT(&run, 900, SWITCH_IN, A);
+	assert_rows(&run, "state", A,
+		    "0 running cpu0, 12 sleeping, 12 runnable tid7, 900 running cpu0");
+	end(&run);
+}
+
 TEST(a_later_wake_up_replaces_an_early_one)
 {
 	struct run run;
@@ -281,6 +297,7 @@ TEST(a_missed_switch_out_does_not_end_another_threads_turn)
 
 GROUP(thread_state, cmocka_unit_test(a_thread_goes_from_its_birth_to_its_end),
       cmocka_unit_test(a_wake_up_before_its_switch_out_is_kept),
+      cmocka_unit_test(an_early_wake_up_is_kept_across_a_flush),
       cmocka_unit_test(a_later_wake_up_replaces_an_early_one),
       cmocka_unit_test(a_source_that_misses_wake_ups_keeps_only_those_just_before_the_switch),
       cmocka_unit_test(the_first_event_shows_what_an_unknown_state_was),
