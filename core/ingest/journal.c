@@ -24,12 +24,10 @@ struct journal {
 
 int journal_new(struct store *store, const struct symbol_paths *paths, struct journal **out)
 {
-	struct journal *journal = malloc(sizeof(*journal));
+	struct journal *journal = NEW(struct journal, .store = store, .origin_ns = FOREVER);
 	if (!journal)
 		return -ENOMEM;
-	*journal = (struct journal){ .store = store,
-				     .catalog.batch = &journal->batch,
-				     .origin_ns = FOREVER };
+	journal->catalog.batch = &journal->batch;
 	int err = namer_new(paths, &journal->namer);
 	if (!err && !(journal->stack_ids = stack_ids_new(&journal->catalog, journal->namer)))
 		err = -ENOMEM;

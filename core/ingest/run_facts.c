@@ -1,10 +1,8 @@
 /* Reads the facts about this machine, and records them together with those about the target. */
 #include "ingest/run_facts.h"
 
-#include <fcntl.h>
 #include <sys/utsname.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/cpus.h"
 #include "base/system.h"
@@ -13,12 +11,11 @@
 static void describe_processor(struct journal *journal)
 {
 	char text[2048] = "";
-	int fd = open("/proc/cpuinfo", O_RDONLY | O_CLOEXEC);
+	SCOPED(file_close) int fd = open("/proc/cpuinfo", O_RDONLY | O_CLOEXEC);
 	const char *line = read(fd, text, sizeof(text) - 1) > 0 ? strstr(text, "model name") : NULL;
 	const char *name = line ? strstr(line, ": ") : NULL;
 	if (name)
 		journal_fact(journal, "processor", "%.*s", (int)strcspn(name + 2, "\n"), name + 2);
-	file_close(&fd);
 }
 
 void run_facts_add(struct journal *journal, const struct target *target)

@@ -33,13 +33,7 @@ struct stack_ids {
 
 struct stack_ids *stack_ids_new(struct catalog *catalog, struct namer *namer)
 {
-	struct stack_ids *ids = calloc(1, sizeof(*ids));
-	if (ids) {
-		ids->catalog = catalog;
-		ids->namer = namer;
-		ids->tables.first = (struct epoch){ 1, 1 };
-	}
-	return ids;
+	return NEW(struct stack_ids, catalog, namer, .tables.first = { 1, 1 });
 }
 
 static void free_tables(struct tables *tables)
@@ -144,11 +138,9 @@ uint32_t stack_ids_find(struct stack_ids *ids, const struct stack *stack)
 	uint32_t node = stack->cut ? add_node(ids, 0, 0) : 0;
 	for (size_t i = stack->count; i--;) {
 		const struct module_info *module = module_info(stack->frames[i].module);
-		uint64_t location =
-			map_number(&ids->tables.location_ids,
-				   key_of(module, stack->frames[i].offset, module->generation));
-		node = (uint32_t)map_number(&ids->tables.node_ids,
-					    pair_key(node, (uint32_t)location));
+		uint64_t key = key_of(module, stack->frames[i].offset, module->generation);
+		uint32_t location = (uint32_t)map_number(&ids->tables.location_ids, key);
+		node = (uint32_t)map_number(&ids->tables.node_ids, pair_key(node, location));
 		if (!location || !node)
 			return 0;
 	}
@@ -182,9 +174,8 @@ static uint32_t copy_stack(struct stack_ids *ids, const struct tables *old, uint
 		return 0;
 	uint32_t parent = copy_stack(ids, old, node->parent);
 	const struct known_location *known = location_of(old, node->location);
-	return add_node(ids, parent,
-			known ? add_location(ids, module_info(known->stack_frame.module), *known)
-			      : 0);
+	const struct module_info *module = known ? module_info(known->stack_frame.module) : NULL;
+	return add_node(ids, parent, known ? add_location(ids, module, *known) : 0);
 }
 
 static size_t bytes_of(const struct tables *tables)
@@ -199,12 +190,11 @@ size_t stack_ids_limit(struct stack_ids *ids, size_t limit_bytes)
 	if (bytes_of(&ids->tables) > MAX(limit_bytes, 2 * ids->kept_bytes)) {
 		struct tables old = ids->tables;
 		/* An epoch starts on a new page, because the store frees whole pages. */
-		ids->tables = (struct tables){
-			.first = { roundup(old.first.first_node + old.nodes.count, PAGE_ITEMS),
-				   roundup(old.first.first_location + old.locations.count,
-					   PAGE_ITEMS) }
-		};
-		BATCH_ADD(ids->catalog->batch, epochs, ids->tables.first);
+		struct epoch first = { roundup(old.first.first_node + old.nodes.count, PAGE_ITEMS),
+				       roundup(old.first.first_location + old.locations.count,
+					       PAGE_ITEMS) };
+		ids->tables = (struct tables){ .first = first };
+		BATCH_ADD(ids->catalog->batch, epochs, first);
 		MAP_EACH(slot, &ids->kept)
 			slot->number = pair_key((uint32_t)(slot->number / ONE_KEEP),
 						copy_stack(ids, &old, (uint32_t)slot->number));

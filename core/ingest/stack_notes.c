@@ -1,33 +1,39 @@
 /* Counts the causes of truncated stacks, and words the notes about stacks and modules. */
 #include "ingest/stack_notes.h"
 
-#include "base/error.h"
+#include "base/text.h"
 
 #define FEWEST_CUTS 5
 
-static void describe_cause(const struct stack *stack, const struct module_info *module,
-			   struct error *note)
+static PRINTF_LIKE(2) void note(struct catalog *catalog, const char *format, ...)
+{
+	char text[768];
+	FORMAT_ARGUMENTS(text, format);
+	catalog_note(catalog, LANETOP_ROLE_SAMPLE, text);
+}
+
+static void note_cause(struct catalog *catalog, const struct stack *stack,
+		       const struct module_info *module)
 {
 	if (stack->cut == CUT_BY_COPY)
-		error_format(note, "Some stacks are [truncated] because they are deeper than the "
-				   "copy that a sample takes; --call-graph dwarf,65528 is the "
-				   "most, and --call-graph fp has no such limit.");
+		note(catalog, "Some stacks are [truncated] because they are deeper than the "
+			      "copy that a sample takes; --call-graph dwarf,65528 is the "
+			      "most, and --call-graph fp has no such limit.");
 	else if (stack->cut == CUT_BY_CHAIN)
-		error_format(
-			note,
-			"Some stacks are [truncated] because they lack frame pointers, "
-			"or are deeper than kernel.perf_event_max_stack; use --call-graph dwarf.");
+		note(catalog,
+		     "Some stacks are [truncated] because they lack frame pointers, "
+		     "or are deeper than kernel.perf_event_max_stack; use --call-graph dwarf.");
 	else if (module->kind == MODULE_JIT)
-		error_format(note, "Some stacks are [truncated] in generated code that keeps no "
-				   "frame pointer; start a JVM with -XX:+PreserveFramePointer.");
+		note(catalog, "Some stacks are [truncated] in generated code that keeps no "
+			      "frame pointer; start a JVM with -XX:+PreserveFramePointer.");
 	else if (module->is_go)
-		error_format(note, "Some stacks are [truncated] where Go's runtime has left a "
-				   "goroutine's stack for a stack of its own.");
+		note(catalog, "Some stacks are [truncated] where Go's runtime has left a "
+			      "goroutine's stack for a stack of its own.");
 	else
-		error_format(note,
-			     "Some stacks are [truncated] in %s, whose unwind data are missing or "
-			     "wrong there; build it with -fasynchronous-unwind-tables.",
-			     module->path);
+		note(catalog,
+		     "Some stacks are [truncated] in %s, whose unwind data are missing or "
+		     "wrong there; build it with -fasynchronous-unwind-tables.",
+		     module->path);
 }
 
 void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
@@ -39,11 +45,8 @@ void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
 		return;
 	struct map_slot *slot = map_insert(
 		&notes->cuts, pair_key(stack->cut, stack->cut == CUT_BY_CODE ? module->id : 0));
-	if (!slot || ++slot->number % FEWEST_CUTS || slot->number * 100 < notes->stacks)
-		return;
-	struct error note;
-	describe_cause(stack, module, &note);
-	catalog_note(catalog, LANETOP_ROLE_SAMPLE, note.text);
+	if (slot && ++slot->number % FEWEST_CUTS == 0 && slot->number * 100 >= notes->stacks)
+		note_cause(catalog, stack, module);
 }
 
 void stack_notes_announce_module(struct stack_notes *notes, struct catalog *catalog,
@@ -57,24 +60,21 @@ void stack_notes_announce_module(struct stack_notes *notes, struct catalog *cata
 	BATCH_ADD(catalog->batch, modules, def);
 	if (!module->error)
 		return;
-	struct error note;
 	if (module->is_recorded)
-		error_format(&note,
-			     "%s is not here, or is not known to be the build that was recorded, "
-			     "so its functions have no names or callers; give --symfs or --symdir, "
-			     "or unpack what `perf archive` makes into ~/.debug.",
-			     module->path);
+		note(catalog,
+		     "%s is not here, or is not known to be the build that was recorded, "
+		     "so its functions have no names or callers; give --symfs or --symdir, "
+		     "or unpack what `perf archive` makes into ~/.debug.",
+		     module->path);
 	else if (module->is_archive)
-		error_format(&note,
-			     "%s is damaged, so the libraries in it have no names or callers; "
-			     "install the app again.",
-			     module->path);
+		note(catalog,
+		     "%s is damaged, so the libraries in it have no names or callers; "
+		     "install the app again.",
+		     module->path);
 	else
-		error_format(&note,
-			     "%s could not be read (%s), so its functions have no names or "
-			     "callers; keep the file in place and readable.",
-			     module->path,
-			     module->error == -ESTALE ? "it was replaced"
-						      : strerror(-module->error));
-	catalog_note(catalog, LANETOP_ROLE_SAMPLE, note.text);
+		note(catalog,
+		     "%s could not be read (%s), so its functions have no names or "
+		     "callers; keep the file in place and readable.",
+		     module->path,
+		     module->error == -ESTALE ? "it was replaced" : strerror(-module->error));
 }

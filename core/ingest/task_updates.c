@@ -3,27 +3,19 @@
 
 #include "base/text.h"
 
-static void define_process(struct journal *journal, const struct process *process, int64_t end_ns)
+/* Defines the thread, or with NULL the process itself. */
+static void define(struct journal *journal, const struct process *process,
+		   const struct thread *thread, int64_t end_ns)
 {
-	struct task_def def = { .id = process->id,
+	struct task_def def = { .id = thread ? thread->id : process->id,
 				.process = process->id,
 				.pid = process->pid,
-				.start_ns = journal_time(journal, process->start_ns),
-				.end_ns = journal_time(journal, end_ns) };
-	text_copy(def.name, sizeof(def.name), process->name);
-	journal_task(journal, &def);
-}
-
-static void define_thread(struct journal *journal, const struct thread *thread, int64_t end_ns)
-{
-	struct task_def def = { .id = thread->id,
-				.process = thread->process->id,
-				.pid = thread->process->pid,
-				.tid = thread->tid,
-				.start_ns = journal_time(journal, thread->start_ns),
+				.tid = thread ? thread->tid : 0,
+				.start_ns = journal_time(journal, thread ? thread->start_ns
+									 : process->start_ns),
 				.end_ns = journal_time(journal, end_ns),
-				.exec_ns = journal_time(journal, thread->exec_ns) };
-	text_copy(def.name, sizeof(def.name), thread->name);
+				.exec_ns = thread ? journal_time(journal, thread->exec_ns) : 0 };
+	text_copy(def.name, sizeof(def.name), thread ? thread->name : process->name);
 	journal_task(journal, &def);
 }
 
@@ -33,12 +25,11 @@ void task_updates_apply(struct tracks *tracks, struct stacks *stacks,
 	const struct thread *thread = event->thread;
 	const struct process *process = thread->process;
 	bool begins = event->type == LANETOP_TASK_FOUND || event->type == LANETOP_TASK_BORN;
-	bool ends = event->type == LANETOP_TASK_END;
+	int64_t end_ns = event->type == LANETOP_TASK_END ? event->time_ns : FOREVER;
 	bool is_only_thread = process->threads == 1;
 	if (is_only_thread || thread->tid == process->pid)
-		define_process(tracks_journal(tracks), process,
-			       ends && is_only_thread ? event->time_ns : FOREVER);
-	define_thread(tracks_journal(tracks), thread, ends ? event->time_ns : FOREVER);
+		define(tracks_journal(tracks), process, NULL, is_only_thread ? end_ns : FOREVER);
+	define(tracks_journal(tracks), process, thread, end_ns);
 
 	if (begins && is_only_thread) {
 		stacks_add_process(stacks, process->id, is_here ? process->pid : 0,

@@ -296,21 +296,18 @@ static struct thread_state *add_thread(struct lanetop_state_machine *machine,
 void thread_state_submit(struct lanetop_state_machine *machine,
 			 const struct lanetop_thread_event *event)
 {
-	static const struct {
-		void (*handle)(struct thread_state *thread,
-			       const struct lanetop_thread_event *event);
-		bool applies_during_loss;
-	} handlers[] = {
-		[LANETOP_THREAD_BORN] = { on_birth, false },
-		[LANETOP_THREAD_END] = { on_end, true },
-		[LANETOP_THREAD_SWITCH_IN] = { on_switch_in, false },
-		[LANETOP_THREAD_LEAVING] = { on_leaving, false },
-		[LANETOP_THREAD_SWITCH_OUT] = { on_switch_out, false },
-		[LANETOP_THREAD_WAKE_UP] = { on_wake_up, false },
-		[LANETOP_THREAD_SEEN] = { on_seen, false },
-		[LANETOP_THREAD_SLEEP_KIND] = { on_sleep_kind, true },
-		[LANETOP_THREAD_POLLED] = { on_polled, false },
-		[LANETOP_THREAD_USED_CPU] = { on_used_cpu, false },
+	static void (*const handlers[])(struct thread_state *,
+					const struct lanetop_thread_event *) = {
+		[LANETOP_THREAD_BORN] = on_birth,
+		[LANETOP_THREAD_END] = on_end,
+		[LANETOP_THREAD_SWITCH_IN] = on_switch_in,
+		[LANETOP_THREAD_LEAVING] = on_leaving,
+		[LANETOP_THREAD_SWITCH_OUT] = on_switch_out,
+		[LANETOP_THREAD_WAKE_UP] = on_wake_up,
+		[LANETOP_THREAD_SEEN] = on_seen,
+		[LANETOP_THREAD_SLEEP_KIND] = on_sleep_kind,
+		[LANETOP_THREAD_POLLED] = on_polled,
+		[LANETOP_THREAD_USED_CPU] = on_used_cpu,
 	};
 	uint32_t type = event->type;
 	struct thread_state *thread = map_pointer(&machine->threads, event->task);
@@ -325,9 +322,10 @@ void thread_state_submit(struct lanetop_state_machine *machine,
 		thread->has_priority = true;
 		thread->priority = event->priority;
 	}
-	if (thread && type < COUNT_OF(handlers) && handlers[type].handle &&
-	    (event->time_ns >= machine->lost_until_ns || handlers[type].applies_during_loss))
-		handlers[type].handle(thread, event);
+	bool applies_during_loss = type == LANETOP_THREAD_END || type == LANETOP_THREAD_SLEEP_KIND;
+	if (thread && type < COUNT_OF(handlers) && handlers[type] &&
+	    (event->time_ns >= machine->lost_until_ns || applies_during_loss))
+		handlers[type](thread, event);
 }
 
 const struct lanetop_thread_slice *thread_state_slice(const struct lanetop_state_machine *machine,
@@ -340,12 +338,9 @@ const struct lanetop_thread_slice *thread_state_slice(const struct lanetop_state
 struct lanetop_state_machine *thread_state_new(struct tracks *tracks, uint32_t source,
 					       uint32_t estimated, uint32_t cpus)
 {
-	struct lanetop_state_machine *machine = malloc(sizeof(*machine));
-	if (!machine)
-		return NULL;
-	*machine = (struct lanetop_state_machine){ tracks, source, estimated,
-						   .declares_at_once = cpus > 0 };
-	for (int32_t cpu = 0; cpu < (int32_t)MIN(cpus, INT16_MAX); cpu++)
+	struct lanetop_state_machine *machine = NEW(struct lanetop_state_machine, tracks, source,
+						    estimated, .declares_at_once = cpus > 0);
+	for (int32_t cpu = 0; machine && cpu < (int32_t)MIN(cpus, INT16_MAX); cpu++)
 		lane_of(machine, cpu);
 	return machine;
 }

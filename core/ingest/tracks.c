@@ -21,7 +21,8 @@ struct declared {
 
 struct tracks {
 	struct journal *journal;
-	struct batch *batch; /* the journal's */
+	struct batch *batch;         /* the journal's */
+	struct stack_ids *stack_ids; /* the journal's */
 	struct map by_id, by_identity;
 	/* Has a key for every living task; the value is its first track, or NULL. */
 	struct map by_task;
@@ -36,10 +37,8 @@ static void free_declared(struct declared *track)
 
 struct tracks *tracks_new(struct journal *journal)
 {
-	struct tracks *tracks = malloc(sizeof(*tracks));
-	if (tracks)
-		*tracks = (struct tracks){ .journal = journal, .batch = journal_batch(journal) };
-	return tracks;
+	return NEW(struct tracks, journal, journal_batch(journal),
+		   .stack_ids = journal_stack_ids(journal));
 }
 
 struct journal *tracks_journal(const struct tracks *tracks)
@@ -51,8 +50,8 @@ void tracks_free(struct tracks *tracks)
 {
 	if (!tracks)
 		return;
-	MAP_EACH(slot, &tracks->by_id)
-		free_declared(slot->pointer);
+	MAP_EACH_POINTER(struct declared, track, &tracks->by_id)
+		free_declared(track);
 	map_free(&tracks->by_id);
 	map_free(&tracks->by_identity);
 	map_free(&tracks->by_task);
@@ -111,9 +110,7 @@ uint32_t tracks_declare(struct tracks *tracks, uint32_t source, const struct lan
 	struct declared *track = map_pointer(&tracks->by_identity, identity);
 	if (track && !(wanted->estimated & ~track->def.estimated))
 		return track->def.id;
-	if (!track)
-		track = add(tracks, &def, wanted->role ? wanted->role : "", identity);
-	if (!track)
+	if (!track && !(track = add(tracks, &def, wanted->role ? wanted->role : "", identity)))
 		return 0;
 	track->def.estimated |= wanted->estimated;
 	BATCH_ADD(tracks->batch, tracks, track->def);
@@ -124,8 +121,7 @@ static void add_row(struct tracks *tracks, struct declared *track, struct row ro
 {
 	track->known = row.state != STATE_NONE;
 	if (row.stack)
-		row.stack = stack_ids_current(journal_stack_ids(tracks->journal), track->def.source,
-					      row.stack);
+		row.stack = stack_ids_current(tracks->stack_ids, track->def.source, row.stack);
 	BATCH_ADD(tracks->batch, rows, (struct track_row){ track->def.id, 0, row });
 }
 
@@ -177,9 +173,8 @@ static int add_loss(struct tracks *tracks, uint32_t source, const struct lanetop
 	    journal_time(tracks->journal, MAX(record->time_ns, record->until_ns)) >= LATEST_NS ||
 	    !(record->value >= 0 && record->value <= MOST_LOST))
 		return -EINVAL;
-	struct gap gap = { .kind = track && track->def.kind == LANETOP_TRACK_SAMPLES
-					   ? GAP_LOST_SAMPLES
-					   : GAP_LOST_EVENTS,
+	bool are_samples = track && track->def.kind == LANETOP_TRACK_SAMPLES;
+	struct gap gap = { .kind = are_samples ? GAP_LOST_SAMPLES : GAP_LOST_EVENTS,
 			   .source = source,
 			   .track = record->track,
 			   .from_ns = record->time_ns,

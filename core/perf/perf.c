@@ -4,8 +4,6 @@
  */
 #include "perf/perf.h"
 
-#include <unistd.h>
-
 #include "base/system.h"
 #include "perf/counting/counting.h"
 #include "perf/events/attributes.h"
@@ -26,6 +24,7 @@ struct perf {
 	struct losses *losses;
 	struct counting *counting;
 	struct hotplug *hotplug; /* NULL until an event is on whole CPUs */
+	bool has_lost_tasks;     /* records of tasks and mappings may be missing */
 	size_t slots;
 	struct buffer records[]; /* by slot: the records that are being delivered */
 };
@@ -49,7 +48,7 @@ static int open_parts(struct perf *perf, const cpu_set_t *present)
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
 		if (cpus_has(present, cpu) && !VEC_PUSH(&context->cpus, cpu))
 			return -ENOMEM;
-	context->attachment = choose_attachment(context->options.target, context->cpus.count);
+	context->attachment = choose_attachment(context->target, context->cpus.count);
 	int err = context->cpus.count ? drain_new(&context->cpus, &perf->drain) : -ENODEV;
 	if (err)
 		return err;
@@ -58,12 +57,11 @@ static int open_parts(struct perf *perf, const cpu_set_t *present)
 	perf->clients = clients_new(context, perf->events, perf->trace_reader);
 	perf->losses = losses_new(context, perf->events, perf->clients);
 	perf->counting = counting_new(context);
-	return perf->trace_reader && perf->events && perf->clients && perf->losses && perf->counting
-		       ? 0
-		       : -ENOMEM;
+	bool fits = perf->trace_reader && perf->events && perf->clients && perf->losses;
+	return fits && perf->counting ? 0 : -ENOMEM;
 }
 
-int perf_new(const struct perf_options *options, struct perf **out, struct error *error)
+int perf_new(const struct perf_context *context, struct perf **out, struct error *error)
 {
 	cpu_set_t present;
 	cpus_present(&present);
@@ -71,7 +69,7 @@ int perf_new(const struct perf_options *options, struct perf **out, struct error
 	struct perf *perf = calloc(1, sizeof(*perf) + slots * sizeof(struct buffer));
 	if (!perf)
 		return error_no_memory(error);
-	*perf = (struct perf){ .context.options = *options, .slots = slots };
+	*perf = (struct perf){ .context = *context, .slots = slots };
 	int err = open_parts(perf, &present);
 	if (err)
 		error_format(error, "cannot set up perf events: %s", strerror(-err));
@@ -85,7 +83,7 @@ int perf_new(const struct perf_options *options, struct perf **out, struct error
 	}
 	if (perf->context.attachment == ATTACHED_TO_CPUS)
 		perf->hotplug = hotplug_new(&perf->context.cpus);
-	if (options->target->scope == SCOPE_TREE && perf->context.attachment != ATTACHED_TO_THREADS)
+	if (context->target->scope == SCOPE_TREE && perf->context.attachment != ATTACHED_TO_THREADS)
 		perf_note(&perf->context, NULL,
 			  "The target has too many threads for a descriptor each, so it is watched "
 			  "as a whole machine is; raise ulimit -n, or choose threads with -t.");
@@ -115,35 +113,27 @@ struct counting *perf_counting(const struct perf *perf)
 	return perf->counting;
 }
 
-int perf_open(struct perf *perf, void *owner, const struct lanetop_perf_request *request,
+struct clients *perf_clients(const struct perf *perf)
+{
+	return perf->clients;
+}
+
+int perf_open(struct perf *perf, uint32_t owner, const struct lanetop_perf_request *request,
 	      struct lanetop_perf_result *result, struct error *error)
 {
 	int err = clients_open(perf->clients, owner, request, result, error);
-	/*
-	 * Beside a target's threads, an event for all tasks is the only kind that is on whole CPUs.
-	 */
+	/* An event for all tasks is on whole CPUs, even if the other events are on threads. */
 	if (!err && !perf->hotplug && request->flags & LANETOP_PERF_WANT_ALL_TASKS &&
 	    !(result->flags & LANETOP_PERF_NO_COUNT))
 		perf->hotplug = hotplug_new(&perf->context.cpus);
 	return err;
 }
 
-void perf_close(struct perf *perf, const void *owner, uint32_t event)
+void perf_close(struct perf *perf, uint32_t owner, uint32_t event)
 {
 	if (!event)
 		counting_close(perf->counting, owner);
 	clients_close(perf->clients, owner, event);
-}
-
-int perf_field(struct perf *perf, uint32_t event, const char *name,
-	       struct lanetop_perf_field *field)
-{
-	return clients_field(perf->clients, event, name, field);
-}
-
-int perf_count(struct perf *perf, uint32_t event, uint64_t *count)
-{
-	return clients_count(perf->clients, event, count);
 }
 
 int64_t perf_resume(struct perf *perf)
@@ -168,8 +158,7 @@ bool perf_tells_of_all_tasks(const struct perf *perf)
 {
 	const struct perf_context *context = &perf->context;
 	return context->attachment == ATTACHED_TO_THREADS ||
-	       (context->attachment == ATTACHED_TO_CPUS &&
-		context->options.target->scope != SCOPE_CGROUP);
+	       (context->attachment == ATTACHED_TO_CPUS && context->target->scope != SCOPE_CGROUP);
 }
 
 void perf_follow_busy(struct perf *perf, int64_t refreshed_ns)
@@ -195,8 +184,12 @@ static void dispatch(void *user, size_t slot, const struct perf_event_header *he
 	struct perf *perf = user;
 	losses_on_record(perf->losses, slot, header, origin->time_ns);
 	if (header->type == PERF_RECORD_SAMPLE || header->type == PERF_RECORD_SWITCH ||
-	    header->type == PERF_RECORD_SWITCH_CPU_WIDE || header->type == RECORD_TRACED)
+	    header->type == PERF_RECORD_SWITCH_CPU_WIDE)
 		clients_deliver(perf->clients, header, origin);
+	else if (header->type == RECORD_TRACED)
+		clients_deliver_traced(perf->clients, header, origin);
+	else if (header->type == RECORD_RING_FULL || header->type == PERF_RECORD_LOST)
+		perf->has_lost_tasks |= STREAM_OF(slot) == STREAM_TASKS;
 	else if (header->type == PERF_RECORD_THROTTLE)
 		perf_note(&perf->context, LANETOP_ROLE_SAMPLE,
 			  "The kernel slowed sampling down, so there are fewer samples than asked "
@@ -213,6 +206,7 @@ static void reopen_on_returned_cpus(struct perf *perf, int64_t now_ns)
 		int64_t dead_since_ns = hotplug_check(perf->hotplug, i, now_ns);
 		if (!dead_since_ns)
 			continue;
+		perf->has_lost_tasks |= all_died;
 		events_reopen_on_cpu(perf->events, i);
 		counting_reopen_on_cpu(perf->counting, cpus->items[i]);
 		for (enum stream stream = 0; all_died && stream < STREAM_TRACE_BUFFER; stream++)
@@ -228,9 +222,11 @@ int64_t perf_deliver(struct perf *perf, bool now)
 {
 	const struct perf_context *context = &perf->context;
 	/* /proc shows the present, so the records must reach the present before it is read. */
-	bool reads_proc = losses_take_lost_tasks(perf->losses);
+	bool reads_proc = perf->has_lost_tasks;
+	perf->has_lost_tasks = false;
 	now |= reads_proc;
-	int64_t horizon_ns = drain_take(perf->drain, perf->records, now);
+	bool has_dropped_stacks;
+	int64_t horizon_ns = drain_take(perf->drain, perf->records, now, &has_dropped_stacks);
 	trace_reader_take(perf->trace_reader, perf->records, horizon_ns);
 
 	clients_set_delivering(perf->clients, true);
@@ -240,12 +236,15 @@ int64_t perf_deliver(struct perf *perf, bool now)
 	if (now)
 		losses_settle(perf->losses);
 	reopen_on_returned_cpus(perf, clock_now_ns());
-	if (reads_proc)
-		sideband_recover(context, horizon_ns);
+	if (reads_proc) {
+		target_refresh(context->target, horizon_ns);
+		MAP_EACH_POINTER(const struct process, process, &context->target->processes)
+			stacks_reload(context->stacks, process->id);
+	}
+	struct lanetop_perf_record caught_up = { .type = LANETOP_PERF_CAUGHT_UP,
+						 .time_ns = horizon_ns };
 	if (context->running && horizon_ns > context->from_ns)
-		clients_broadcast(perf->clients, NULL,
-				  (struct lanetop_perf_record){ .type = LANETOP_PERF_CAUGHT_UP,
-								.time_ns = horizon_ns });
+		clients_broadcast(perf->clients, NULL, caught_up);
 	clients_set_delivering(perf->clients, false);
 
 	if (context->running)
@@ -253,7 +252,7 @@ int64_t perf_deliver(struct perf *perf, bool now)
 	if (!is_whole)
 		perf_note(context, NULL,
 			  "Memory ran out, and records are missing; free some, or lower -f.");
-	if (drain_stacks_dropped(perf->drain))
+	if (has_dropped_stacks)
 		perf_note(context, LANETOP_ROLE_SAMPLE,
 			  "Some stacks are [truncated] because unwinding fell behind; lower -f.");
 	return horizon_ns;

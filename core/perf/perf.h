@@ -12,19 +12,21 @@
 struct perf;
 
 /* Fails, with the remedy in `error`, where perf events are refused. */
-int perf_new(const struct perf_options *options, struct perf **out, struct error *error);
+int perf_new(const struct perf_context *context, struct perf **out, struct error *error);
+/* Call perf_close for every owner first. */
 void perf_free(struct perf *perf);
-/* Returns the object that the functions of counting/counting.h take. */
+/* These return the objects that the functions of counting.h and of clients.h take. */
 struct counting *perf_counting(const struct perf *perf);
+struct clients *perf_clients(const struct perf *perf);
 
-/* These are the functions of lanetop/perf.h. `error` says what failed, or what was denied. */
-int perf_open(struct perf *perf, void *owner, const struct lanetop_perf_request *request,
+/*
+ * Implements `open` of lanetop/perf.h. An owner is the string id of a plugin's name. `error` says
+ * what failed, or what was denied.
+ */
+int perf_open(struct perf *perf, uint32_t owner, const struct lanetop_perf_request *request,
 	      struct lanetop_perf_result *result, struct error *error);
 /* An `event` of 0 closes all of the owner's events, and its counters too. */
-void perf_close(struct perf *perf, const void *owner, uint32_t event);
-int perf_field(struct perf *perf, uint32_t event, const char *name,
-	       struct lanetop_perf_field *field);
-int perf_count(struct perf *perf, uint32_t event, uint64_t *count);
+void perf_close(struct perf *perf, uint32_t owner, uint32_t event);
 
 /* These return the moment from which records are delivered, or are no longer delivered. */
 int64_t perf_resume(struct perf *perf);

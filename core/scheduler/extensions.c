@@ -9,41 +9,102 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "ingest/sized.h"
+#include "ingest/thread_state.h"
 #include "perf/counting/counting.h"
 #include "perf/events/probe.h"
-#include "scheduler/run.h"
-#include "scheduler/thread_state_extension.h"
+#include "perf/sampling/clients.h"
 #include "symbols/site.h"
 #include "target/status.h"
 
+/* What the extensions keep for one plugin. */
+struct extensions {
+	void (*task_callback)(void *user, const struct lanetop_task_event *event);
+	void *task_user;
+	struct map task_data;
+	/* The plugin has pointers to these, which are valid until its next call of the same kind.
+	 */
+	struct error perf_message;
+	struct buffer site_function, site_calls, surface_text;
+};
+
+static struct extensions *state_of(const struct lanetop_host *host)
+{
+	return host_of(host)->extensions;
+}
+
 static struct thread *thread_of(const struct lanetop_host *host, uint32_t task)
 {
-	return map_pointer(&scheduler_of(host)->target->threads_by_id, task);
+	return map_pointer(&run_of(host)->target->threads_by_id, task);
 }
 
 static struct stack_ids *stack_ids_of(const struct lanetop_host *host)
 {
-	return journal_stack_ids(scheduler_of(host)->journal);
+	return journal_stack_ids(run_of(host)->journal);
+}
+
+int extensions_open(struct host *host)
+{
+	host->extensions = calloc(1, sizeof(*host->extensions));
+	return host->extensions ? 0 : -ENOMEM;
+}
+
+void extensions_close(struct host *host)
+{
+	struct extensions *state = host->extensions;
+	if (!state)
+		return;
+	if (host->run->perf)
+		perf_close(host->run->perf, host->source, 0);
+	stack_ids_release_all(stack_ids_of(&host->table), host->source);
+	map_free(&state->task_data);
+	buffer_free(&state->site_function);
+	buffer_free(&state->site_calls);
+	buffer_free(&state->surface_text);
+	free(state);
+	host->extensions = NULL;
+}
+
+void extensions_on_task(struct host *host, const struct target_event *event)
+{
+	const struct run *run = host->run;
+	const struct thread *thread = event->thread;
+	bool is_whole =
+		thread->process->whole && run->target->inherit && !run->options.sampled_cpus;
+	struct lanetop_task_event converted = { .size = sizeof(converted),
+						.type = event->type,
+						.time_ns = event->time_ns,
+						.task = thread->id,
+						.process = thread->process->id,
+						.pid = thread->process->pid,
+						.tid = thread->tid,
+						.by_tid = event->by_tid,
+						.cpu = event->cpu,
+						.name = thread->name,
+						.flags = is_whole ? 0 : LANETOP_TASK_PARTIAL };
+	if (host->extensions->task_callback)
+		host->extensions->task_callback(host->extensions->task_user, &converted);
+	if (event->type == LANETOP_TASK_END)
+		map_remove(&host->extensions->task_data, thread->id);
 }
 
 static void tasks_watch(const struct lanetop_host *host,
 			void (*callback)(void *user, const struct lanetop_task_event *event),
 			void *user)
 {
-	instance_of(host)->task_callback = callback;
-	instance_of(host)->task_user = user;
+	state_of(host)->task_callback = callback;
+	state_of(host)->task_user = user;
 }
 
 static int32_t tasks_set_data(const struct lanetop_host *host, uint32_t task, void *data)
 {
 	if (!thread_of(host, task))
 		return -ESRCH;
-	return map_set_pointer(&instance_of(host)->task_data, task, data) ? 0 : -ENOMEM;
+	return map_set_pointer(&state_of(host)->task_data, task, data) ? 0 : -ENOMEM;
 }
 
 static void *tasks_data(const struct lanetop_host *host, uint32_t task)
 {
-	return map_pointer(&instance_of(host)->task_data, task);
+	return map_pointer(&state_of(host)->task_data, task);
 }
 
 static int32_t tasks_status(const struct lanetop_host *host, uint32_t task, uint32_t parts,
@@ -51,8 +112,7 @@ static int32_t tasks_status(const struct lanetop_host *host, uint32_t task, uint
 {
 	struct thread *thread = thread_of(host, task);
 	struct lanetop_task_status status = { 0 };
-	int err =
-		thread ? target_status(scheduler_of(host)->target, thread, parts, &status) : -ESRCH;
+	int err = thread ? target_status(run_of(host)->target, thread, parts, &status) : -ESRCH;
 	sized_write(theirs, &status, sizeof(status));
 	return err;
 }
@@ -61,102 +121,97 @@ static void tasks_pair(const struct lanetop_host *host, uint32_t task, int32_t k
 {
 	struct thread *thread = thread_of(host, task);
 	if (thread)
-		target_pair(scheduler_of(host)->target, thread, kernel_tid);
+		target_pair(run_of(host)->target, thread, kernel_tid);
 }
 
 static uint32_t tasks_find(const struct lanetop_host *host, int32_t kernel_tid)
 {
-	const struct thread *thread = map_pointer(
-		&scheduler_of(host)->target->threads_by_kernel_tid, (uint32_t)kernel_tid);
+	const struct thread *thread =
+		map_pointer(&run_of(host)->target->threads_by_kernel_tid, (uint32_t)kernel_tid);
 	return thread ? thread->id : 0;
 }
 
-static int refuse_event(struct instance *instance, const char *name)
+/* Answers a request for an event where there are no perf events. A wrong name is reported first. */
+static int refuse_event(const struct lanetop_host *host, const char *name, struct error *error)
 {
-	if (perf_probe(name, &(bool){ false }, &instance->perf_message) == -EUSAGE)
+	if (perf_probe(name, &(bool){ false }, error) == -EUSAGE)
 		return -EUSAGE;
-	instance->perf_message = instance->scheduler->perf_refusal;
+	*error = run_of(host)->perf_refusal;
 	return -EACCES;
 }
 
-static int32_t event_open(const struct lanetop_host *host,
+static int32_t open_event(const struct lanetop_host *host,
 			  const struct lanetop_perf_request *their_request,
 			  struct lanetop_perf_result *their_result)
 {
-	struct instance *instance = instance_of(host);
-	struct scheduler *scheduler = instance->scheduler;
+	struct perf *perf = run_of(host)->perf;
+	struct error *message = &state_of(host)->perf_message;
 	struct lanetop_perf_request request;
-	struct lanetop_perf_result result = { .message = instance->perf_message.text };
+	struct lanetop_perf_result result = { .message = message->text };
 	sized_read(&request, sizeof(request), their_request);
-	instance->perf_message.text[0] = '\0';
-
-	int err = scheduler->perf ? perf_open(scheduler->perf, instance, &request, &result,
-					      &instance->perf_message)
-				  : refuse_event(instance, request.event);
+	message->text[0] = '\0';
+	int err = perf ? perf_open(perf, host_of(host)->source, &request, &result, message)
+		       : refuse_event(host, request.event, message);
 	sized_write(their_result, &result, sizeof(result));
 	return err;
 }
 
-static void event_close(const struct lanetop_host *host, uint32_t event)
+static void close_event(const struct lanetop_host *host, uint32_t event)
 {
-	if (event && scheduler_of(host)->perf)
-		perf_close(scheduler_of(host)->perf, instance_of(host), event);
+	if (event && run_of(host)->perf)
+		perf_close(run_of(host)->perf, host_of(host)->source, event);
 }
 
-static int32_t event_field(const struct lanetop_host *host, uint32_t event, const char *name,
-			   struct lanetop_perf_field *theirs)
+static int32_t find_field(const struct lanetop_host *host, uint32_t event, const char *name,
+			  struct lanetop_perf_field *theirs)
 {
-	struct perf *perf = scheduler_of(host)->perf;
+	struct perf *perf = run_of(host)->perf;
 	struct lanetop_perf_field field = { 0 };
-	int err = perf ? perf_field(perf, event, name, &field) : -EINVAL;
+	int err = perf ? clients_field(perf_clients(perf), event, name, &field) : -EINVAL;
 	sized_write(theirs, &field, sizeof(field));
 	return err;
 }
 
-static int32_t event_count(const struct lanetop_host *host, uint32_t event, uint64_t *count)
+static int32_t read_count(const struct lanetop_host *host, uint32_t event, uint64_t *count)
 {
-	struct perf *perf = scheduler_of(host)->perf;
-	return perf ? perf_count(perf, event, count) : -EINVAL;
+	struct perf *perf = run_of(host)->perf;
+	return perf ? clients_count(perf_clients(perf), event, count) : -EINVAL;
 }
 
 static int32_t counts_add(const struct lanetop_host *host, const char *event, uint32_t flags,
 			  struct lanetop_counted *theirs)
 {
-	struct instance *instance = instance_of(host);
-	struct perf *perf = instance->scheduler->perf;
-	struct lanetop_counted result = { .unit = "events",
-					  .message = instance->perf_message.text };
-	instance->perf_message.text[0] = '\0';
-	int err = perf ? counting_add(perf_counting(perf), instance, event, flags, &result,
-				      &instance->perf_message)
-		       : refuse_event(instance, event);
+	struct perf *perf = run_of(host)->perf;
+	struct error *message = &state_of(host)->perf_message;
+	struct lanetop_counted result = { .unit = "events", .message = message->text };
+	message->text[0] = '\0';
+	int err = perf ? counting_add(perf_counting(perf), host_of(host)->source, event, flags,
+				      &result, message)
+		       : refuse_event(host, event, message);
 	sized_write(theirs, &result, sizeof(result));
 	return err;
 }
 
 static int32_t counts_start(const struct lanetop_host *host, uint32_t flags)
 {
-	struct instance *instance = instance_of(host);
-	if (instance->scheduler->perf)
-		return counting_start(perf_counting(instance->scheduler->perf), instance,
-				      flags & (LANETOP_COUNT_PER_THREAD | LANETOP_COUNT_PER_CPU),
-				      &instance->reason);
-	instance->reason = instance->scheduler->perf_refusal;
-	return -EACCES;
+	struct perf *perf = run_of(host)->perf;
+	struct error *reason = &host_of(host)->reason;
+	return perf ? counting_start(perf_counting(perf), host_of(host)->source, flags, reason)
+		    : refuse_event(host, NULL, reason);
 }
 
 static void counts_read(const struct lanetop_host *host, uint32_t task, int64_t time_ns,
 			void (*callback)(void *user, const struct lanetop_reading *reading),
 			void *user)
 {
-	if (scheduler_of(host)->perf && (!task || thread_of(host, task)))
-		counting_read(perf_counting(scheduler_of(host)->perf), instance_of(host),
-			      thread_of(host, task), time_ns, callback, user);
+	if (run_of(host)->perf && (!task || thread_of(host, task)))
+		counting_read(perf_counting(run_of(host)->perf), host_of(host)->source,
+			      thread_of(host, task),
+			      (struct count_delivery){ time_ns, callback, user });
 }
 
 static uint32_t unwind(const struct lanetop_host *host, const struct lanetop_unwind_input *theirs)
 {
-	struct scheduler *scheduler = scheduler_of(host);
 	struct lanetop_unwind_input input;
 	sized_read(&input, sizeof(input), theirs);
 	const struct thread *thread = thread_of(host, input.task);
@@ -175,7 +230,7 @@ static uint32_t unwind(const struct lanetop_host *host, const struct lanetop_unw
 	memcpy(capture.registers.values, input.registers, sizeof(input.registers));
 	capture.registers.values[sp] = input.sp;
 	return (input.flags & LANETOP_UNWIND_KNOWN ? stack_ids_find : stack_ids_add)(
-		stack_ids_of(host), stacks_resolve(scheduler->stacks, &capture));
+		stack_ids_of(host), stacks_resolve(run_of(host)->stacks, &capture));
 }
 
 static int32_t name_data(const struct lanetop_host *host, uint32_t task, uint64_t address,
@@ -185,7 +240,7 @@ static int32_t name_data(const struct lanetop_host *host, uint32_t task, uint64_
 	if (!thread || !name_bytes)
 		return thread ? -EINVAL : -ESRCH;
 	SCOPED(buffer_free) struct buffer text = { 0 };
-	bool found = names_of_variable(scheduler_of(host)->names, scheduler_of(host)->stacks,
+	bool found = names_of_variable(run_of(host)->names, run_of(host)->stacks,
 				       thread->process->id, address, &text);
 	text_copy(name, name_bytes, buffer_text(&text));
 	return found ? 0 : -ENOENT;
@@ -194,61 +249,79 @@ static int32_t name_data(const struct lanetop_host *host, uint32_t task, uint64_
 static int32_t describe_site(const struct lanetop_host *host, uint32_t id,
 			     struct lanetop_site *theirs)
 {
-	struct instance *instance = instance_of(host);
-	const struct stack *stack = stack_ids_look_up(stack_ids_of(host), instance->source, id);
+	const struct stack *stack =
+		stack_ids_look_up(stack_ids_of(host), host_of(host)->source, id);
 	if (!stack)
 		return -ESTALE;
-	buffer_truncate(&instance->site_function, 0);
-	buffer_truncate(&instance->site_calls, 0);
-	struct lanetop_site site = { .library = site_describe(scheduler_of(host)->names, stack,
-							      &instance->site_function,
-							      &instance->site_calls) };
-	site.function = buffer_text(&instance->site_function);
-	site.calls = buffer_text(&instance->site_calls);
+	struct buffer *function = &state_of(host)->site_function;
+	struct buffer *calls = &state_of(host)->site_calls;
+	buffer_truncate(function, 0);
+	buffer_truncate(calls, 0);
+	struct lanetop_site site = { 0 };
+	site.library = site_describe(run_of(host)->names, stack, function, calls);
+	site.function = buffer_text(function);
+	site.calls = buffer_text(calls);
 	sized_write(theirs, &site, sizeof(site));
 	return 0;
 }
 
 static int32_t keep_stack(const struct lanetop_host *host, uint32_t stack)
 {
-	return stack_ids_keep(stack_ids_of(host), instance_of(host)->source, stack);
+	return stack_ids_keep(stack_ids_of(host), host_of(host)->source, stack);
 }
 
 static void release_stack(const struct lanetop_host *host, uint32_t stack)
 {
-	stack_ids_release(stack_ids_of(host), instance_of(host)->source, stack);
+	stack_ids_release(stack_ids_of(host), host_of(host)->source, stack);
 }
 
 static const char *variable(const struct lanetop_host *host, const char *name)
 {
-	return launch_variable(&scheduler_of(host)->target->launch, name);
+	return launch_variable(&run_of(host)->target->launch, name);
 }
 
 static int32_t set_variable(const struct lanetop_host *host, const char *name, const char *value)
 {
-	return launch_set_variable(&scheduler_of(host)->target->launch, name, value);
+	return launch_set_variable(&run_of(host)->target->launch, name, value);
 }
 
 static int32_t surface_flinger(const struct lanetop_host *host, const char *layer,
 			       const char **text)
 {
-	struct scheduler *scheduler = scheduler_of(host);
-	int err = trace_service_ask(scheduler->trace_service, TRACE_REQUEST_SURFACE, layer,
-				    &scheduler->dump);
-	*text = buffer_text(&scheduler->dump);
+	struct buffer *answer = &state_of(host)->surface_text;
+	int err = trace_service_ask(run_of(host)->trace_service, TRACE_REQUEST_SURFACE, layer,
+				    answer);
+	*text = buffer_text(answer);
 	return err;
 }
 
-const void *extension_find(const struct lanetop_host *host, const char *id)
+static struct lanetop_state_machine *open_machine(const struct lanetop_host *host,
+						  uint32_t estimated, uint32_t cpus)
+{
+	return thread_state_new(run_of(host)->tracks, host_of(host)->source, estimated, cpus);
+}
+
+/* A plugin that was built against an older header passes a shorter event. */
+static void submit(struct lanetop_state_machine *machine, const struct lanetop_thread_event *event)
+{
+	struct lanetop_thread_event widened;
+	if (event->size < sizeof(widened)) {
+		sized_read(&widened, sizeof(widened), event);
+		event = &widened;
+	}
+	thread_state_submit(machine, event);
+}
+
+const void *extensions_find(const struct lanetop_host *host, const char *id)
 {
 	static const struct lanetop_tasks tasks = {
 		sizeof(tasks),      .watch = tasks_watch,   .set_data = tasks_set_data,
 		.data = tasks_data, .status = tasks_status, .pair = tasks_pair,
 		.find = tasks_find
 	};
-	static const struct lanetop_perf perf = { sizeof(perf), .open = event_open,
-						  .close = event_close, .field = event_field,
-						  .count = event_count };
+	static const struct lanetop_perf perf = { sizeof(perf), .open = open_event,
+						  .close = close_event, .field = find_field,
+						  .count = read_count };
 	static const struct lanetop_stacks stacks = {
 		sizeof(stacks),        .unwind = unwind,   .name_data = name_data,
 		.site = describe_site, .keep = keep_stack, .release = release_stack
@@ -260,20 +333,23 @@ const void *extension_find(const struct lanetop_host *host, const char *id)
 						      .set_variable = set_variable };
 	static const struct lanetop_android android = { sizeof(android),
 							.surface_flinger = surface_flinger };
-	static const struct {
+	static const struct lanetop_thread_state states = { sizeof(states), .open = open_machine,
+							    .close = thread_state_free,
+							    .submit = submit,
+							    .slice = thread_state_slice };
+	const struct {
 		const char *id;
 		const void *table;
-	} extensions[] = { { LANETOP_EXTENSION_TASKS, &tasks },
-			   { LANETOP_EXTENSION_PERF, &perf },
-			   { LANETOP_EXTENSION_COUNTS, &counts },
-			   { LANETOP_EXTENSION_STACKS, &stacks },
-			   { LANETOP_EXTENSION_LAUNCH, &launch },
-			   { LANETOP_EXTENSION_THREAD_STATE, &thread_state_extension } };
+	} extensions[] = {
+		{ LANETOP_EXTENSION_TASKS, &tasks },    { LANETOP_EXTENSION_PERF, &perf },
+		{ LANETOP_EXTENSION_COUNTS, &counts },  { LANETOP_EXTENSION_STACKS, &stacks },
+		{ LANETOP_EXTENSION_LAUNCH, &launch },  { LANETOP_EXTENSION_THREAD_STATE, &states },
+		{ LANETOP_EXTENSION_ANDROID, &android }
+	};
 	(void)host;
-	if (id && strcmp(id, LANETOP_EXTENSION_ANDROID) == 0)
-		return system_is_android() ? &android : NULL;
 	for (size_t i = 0; id && i < COUNT_OF(extensions); i++)
-		if (strcmp(extensions[i].id, id) == 0)
+		if (strcmp(extensions[i].id, id) == 0 &&
+		    (extensions[i].table != &android || system_is_android()))
 			return extensions[i].table;
 	return NULL;
 }

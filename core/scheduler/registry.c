@@ -1,54 +1,34 @@
 /* Lists the plugin files in folders, and loads and checks a plugin when it is needed. */
 #include "scheduler/registry.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
-#include <fcntl.h>
+#include <fnmatch.h>
 #include <link.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/option.h"
 #include "base/process/crash.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "ingest/sized.h"
 
 #define MOST_OPTIONS 256
 
-static void free_plugin(struct plugin *plugin)
-{
-	if (plugin->library)
-		dlclose(plugin->library);
-	VEC_FREE(&plugin->options);
-	free(plugin->name);
-	free(plugin->path);
-	free(plugin);
-}
-
-static bool has_plugin(const struct registry *registry, const char *name)
-{
-	VEC_EACH(plugin, &registry->plugins)
-		if (strcmp((*plugin)->name, name) == 0)
-			return true;
-	return false;
-}
-
 static int add_file(struct registry *registry, const char *folder, const char *file)
 {
-	size_t length = strlen(file);
-	if (length <= strlen(".so") || strcmp(file + length - strlen(".so"), ".so") != 0)
+	if (fnmatch("?*.so", file, 0) != 0)
 		return 0;
-	struct plugin *plugin = calloc(1, sizeof(*plugin));
-	if (!plugin)
+	VEC_EACH(known, &registry->plugins)
+		if (strcmp(text_base_name((*known)->path), file) == 0)
+			return 0;
+	size_t path_bytes = strlen(folder) + strlen(file) + sizeof("/");
+	struct plugin *plugin = calloc(1, sizeof(*plugin) + path_bytes);
+	if (!plugin || !VEC_PUSH(&registry->plugins, plugin)) {
+		free(plugin);
 		return -ENOMEM;
-	plugin->name = strndup(file, length - strlen(".so"));
-	if (asprintf(&plugin->path, "%s/%s", folder, file) < 0)
-		plugin->path = NULL;
-	bool known = plugin->name && has_plugin(registry, plugin->name);
-	if (!known && plugin->name && plugin->path && VEC_PUSH(&registry->plugins, plugin))
-		return 0;
-	free_plugin(plugin);
-	return known ? 0 : -ENOMEM;
+	}
+	text_copy(plugin->name, strlen(file) - strlen(".so") + 1, file);
+	snprintf(plugin->path, path_bytes, "%s/%s", folder, file);
+	return 0;
 }
 
 static int by_name(const void *a, const void *b)
@@ -70,8 +50,12 @@ int registry_scan(struct registry *registry, const char *folder)
 
 void registry_free(struct registry *registry)
 {
-	VEC_EACH(plugin, &registry->plugins)
-		free_plugin(*plugin);
+	VEC_EACH(plugin, &registry->plugins) {
+		if ((*plugin)->library)
+			dlclose((*plugin)->library);
+		VEC_FREE(&(*plugin)->options);
+		free(*plugin);
+	}
 	VEC_FREE(&registry->plugins);
 }
 

@@ -7,7 +7,7 @@
 #include "base/vec.h"
 
 struct plugin {
-	char *name, *path;
+	char name[NAME_MAX + 1];
 	bool tried;
 	int status;
 	struct error problem; /* why the plugin did not load */
@@ -15,6 +15,7 @@ struct plugin {
 	/* A copy in our version of the struct, whichever version the file has. */
 	struct lanetop_plugin abi;
 	VEC(struct lanetop_option) options;
+	char path[];
 };
 
 struct registry {

@@ -1,105 +1,350 @@
-/* Creates and frees the parts of a run, and passes other threads' requests to the collector. */
+/*
+ * Runs the collector thread's event loop, and pauses, resumes and ends a run. The collector holds
+ * the lock except while it waits, so another thread's request runs between two of its rounds.
+ */
 #include "scheduler/scheduler.h"
 
 #include <sys/epoll.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
+#include "base/process/crash.h"
 #include "base/system.h"
-#include "scheduler/collector.h"
+#include "ingest/run_facts.h"
+#include "ingest/task_updates.h"
+#include "perf/counting/counting.h"
 #include "scheduler/instance.h"
-#include "scheduler/task_events.h"
+#include "target/app.h"
 #include "target/discover.h"
 #include "target/permission.h"
+#include "target/status.h"
+#include "target/terminate.h"
 
-static uint32_t intern_stack(void *user, const struct stack *stack)
+#define TICK_NS (100 * MS)
+#define OWN_CPU_PERIOD_NS (250 * MS)
+/*
+ * Without perf events, /proc is searched for threads that have started or ended. The time between
+ * two searches is at least the shortest period, and at least DUTY times what a search cost.
+ */
+#define SHORTEST_REFRESH_NS (20 * MS)
+#define SHORTEST_WIDE_REFRESH_NS (200 * MS)
+#define REFRESH_DUTY 100
+#define WIDE_REFRESH_DUTY 500
+
+struct scheduler {
+	pthread_mutex_t lock;
+	pthread_t thread;
+	bool has_thread;
+	int exit_status;
+	int wake_fd, finished_fd, command_fd;
+	struct run run;
+	VEC(struct instance *) instances;
+	struct gap pause;
+	int64_t resume_ns, end_ns; /* when --delay and --duration run out, or FOREVER */
+	int64_t tick_ns;           /* when the journal is next flushed */
+	int64_t refresh_ns; /* when /proc is next searched; FOREVER if perf reports all tasks */
+	uint32_t own_source, own_track; /* for the counter of lanetop's own CPU time */
+	int64_t own_read_ns;
+};
+
+static void count_own_cpu(struct scheduler *scheduler, int64_t time_ns, int64_t used_ns)
 {
-	return journal_stack(user, stack);
+	struct lanetop_record record = { .type = LANETOP_RECORD_COUNTER,
+					 .track = scheduler->own_track,
+					 .time_ns = time_ns,
+					 .value = (double)used_ns };
+	tracks_emit(scheduler->run.tracks, scheduler->own_source, &record);
+	scheduler->own_read_ns = time_ns;
 }
 
-static void note_loss(void *user, const struct perf_loss *loss)
+static void refresh_tasks(struct scheduler *scheduler, int64_t now_ns)
 {
-	const struct instance *owner = loss->owner;
-	struct gap gap = { .kind = loss->samples ? GAP_LOST_SAMPLES : GAP_LOST_EVENTS,
-			   .source = owner ? owner->source : 0,
-			   .from_ns = loss->from_ns,
-			   .to_ns = loss->to_ns,
-			   .count = (int64_t)loss->count };
-	journal_gap(user, &gap);
+	const struct run *run = &scheduler->run;
+	/* /proc shows the present, so first deliver all the perf records up to the present. */
+	if (run->perf)
+		now_ns = perf_deliver(run->perf, true);
+	int64_t before_ns = clock_thread_cpu_ns();
+	target_refresh(run->target, now_ns);
+	if (run->perf)
+		perf_follow_busy(run->perf, now_ns);
+	int64_t cost_ns = clock_thread_cpu_ns() - before_ns;
+	int64_t period_ns = MAX(cost_ns * REFRESH_DUTY, SHORTEST_REFRESH_NS);
+	if (run->target->scope)
+		period_ns = MAX(cost_ns * WIDE_REFRESH_DUTY, SHORTEST_WIDE_REFRESH_NS);
+	scheduler->refresh_ns = now_ns + MIN(period_ns, SECOND);
 }
 
-static void note_from_perf(void *user, const char *role, const char *text)
+/* Handles everything that has happened so far, and returns the time that this reaches. */
+static int64_t catch_up(struct scheduler *scheduler)
 {
-	journal_note(user, role, text);
+	if (scheduler->run.perf)
+		return perf_deliver(scheduler->run.perf, true);
+	int64_t now_ns = clock_now_ns();
+	refresh_tasks(scheduler, now_ns);
+	return now_ns;
 }
 
-static int wait_on(struct scheduler *scheduler, int fd)
+static void flush_all(struct scheduler *scheduler, int64_t end_ns)
 {
-	struct epoll_event event = { .events = EPOLLIN, .data.fd = fd };
-	return epoll_ctl(scheduler->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0 ? 0 : error_code();
+	/* Reading symbols is part of lanetop's own cost, so the names are awaited first. */
+	journal_flush(scheduler->run.journal, 0, true);
+	count_own_cpu(scheduler, end_ns, clock_own_cpu_ns());
+	journal_flush(scheduler->run.journal, end_ns, true);
 }
 
-static int open_parts(struct scheduler *scheduler, struct store *store)
+/* Brings the store up to the present, and returns the time up to which it is complete. */
+static int64_t sync_store(struct scheduler *scheduler)
 {
-	scheduler->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	scheduler->wake_fd = wakeup_open();
-	scheduler->finished_fd = wakeup_open();
-	int err = scheduler->finished_fd < 0 ? scheduler->finished_fd
-					     : wait_on(scheduler, scheduler->wake_fd);
-	if (!err)
-		err = journal_new(store, &scheduler->options.symbol_paths, &scheduler->journal);
-	if (!err)
-		err = stacks_open(scheduler->target->scope != SCOPE_TREE, &scheduler->stacks);
-	if (!err && (!(scheduler->tracks = tracks_new(scheduler->journal)) ||
-		     !(scheduler->names = names_open(&scheduler->options.symbol_paths)) ||
-		     !(scheduler->trace_service = trace_service_new())))
-		err = -ENOMEM;
+	int64_t end_ns = catch_up(scheduler);
+	VEC_EACH(instance, &scheduler->instances)
+		if (scheduler->run.state == RUN_COLLECTING)
+			instance_collect_early(*instance, clock_now_ns());
+	flush_all(scheduler, end_ns);
+	return end_ns;
+}
+
+static int64_t resume_collecting(struct scheduler *scheduler)
+{
+	struct run *run = &scheduler->run;
+	if (run_has_started(run))
+		catch_up(scheduler);
+	int64_t now_ns = run->perf ? perf_resume(run->perf) : clock_now_ns();
+	if (!run_has_started(run))
+		journal_set_origin(run->journal, now_ns);
+	run->state = RUN_COLLECTING;
+	scheduler->resume_ns = FOREVER;
+	journal_end_gap(run->journal, &scheduler->pause, now_ns);
+	VEC_EACH(instance, &scheduler->instances)
+		instance_resume(*instance, now_ns);
+	return now_ns;
+}
+
+static int64_t pause_collecting(struct scheduler *scheduler)
+{
+	int64_t now_ns = scheduler->run.perf ? perf_pause(scheduler->run.perf) : clock_now_ns();
+	catch_up(scheduler);
+	VEC_EACH(instance, &scheduler->instances)
+		instance_pause(*instance, now_ns);
+	scheduler->run.state = RUN_PAUSED;
+	return now_ns;
+}
+
+static void finish(struct scheduler *scheduler)
+{
+	struct run *run = &scheduler->run;
+	struct launch *launch = &run->target->launch;
+	bool exited = launch_poll(launch);
+	int64_t end_ns =
+		run->state == RUN_COLLECTING ? pause_collecting(scheduler) : catch_up(scheduler);
+	if (exited && target_is_alive(run->target))
+		journal_note(run->journal, NULL,
+			     "The command left processes running, which were followed only until "
+			     "the command ended; attach to them with -p.");
+	if (exited)
+		journal_fact(run->journal, FACT_EXIT_STATUS, "%d", launch->status);
+	flush_all(scheduler, end_ns);
+	if (!exited)
+		target_terminate(run->target);
+
+	scheduler->exit_status = exited ? launch->status : -1;
+	run->state = RUN_FINISHED;
+	wakeup_signal(scheduler->finished_fd);
+	wakeup_signal(scheduler->wake_fd);
+}
+
+/* Undelivered records may tell of a new thread, so they are read before the run is ended. */
+static bool target_has_ended(struct scheduler *scheduler)
+{
+	struct target *target = scheduler->run.target;
+	if (target->launch.pid)
+		return launch_poll(&target->launch);
+	if (target->scope || target_is_alive(target))
+		return false;
+	catch_up(scheduler);
+	return !target_is_alive(target);
+}
+
+static void follow_app(const struct run *run)
+{
+	if (!run->target->app.package || !run->target->inherit || !app_find(run->target))
+		return;
+	if (run->perf)
+		perf_attach_new(run->perf);
+	target_start(run->target, clock_now_ns());
+}
+
+static void tick(struct scheduler *scheduler, int64_t now_ns)
+{
+	struct names *names = namer_idle_names(journal_namer(scheduler->run.journal));
+	if (names && stacks_retire_unused(scheduler->run.stacks, now_ns)) {
+		names_drop_retired(names);
+		names_drop_retired(scheduler->run.names);
+	}
+	int64_t end_ns = scheduler->run.perf ? perf_deliver(scheduler->run.perf, false) : now_ns;
+	follow_app(&scheduler->run);
+	if (now_ns - scheduler->own_read_ns >= OWN_CPU_PERIOD_NS)
+		count_own_cpu(scheduler, now_ns, clock_own_cpu_ns());
+	journal_flush(scheduler->run.journal, end_ns, false);
+	/* With perf events the drain thread wakes us, so this deadline is only a fallback. */
+	scheduler->tick_ns = now_ns + (scheduler->run.perf ? 2 * TICK_NS : TICK_NS);
+	if (target_has_ended(scheduler))
+		finish(scheduler);
+}
+
+/* Does everything that is due, and returns the next deadline. */
+static int64_t handle_deadlines(struct scheduler *scheduler)
+{
+	const struct run *run = &scheduler->run;
+	int64_t now_ns = clock_now_ns();
+	if (now_ns >= scheduler->resume_ns)
+		resume_collecting(scheduler);
+	if (now_ns >= scheduler->refresh_ns)
+		refresh_tasks(scheduler, now_ns);
+	int64_t next_ns = run->perf ? counting_follow(perf_counting(run->perf), now_ns) : FOREVER;
+	for (size_t i = 0; run->state == RUN_COLLECTING && i < scheduler->instances.count; i++) {
+		int64_t due_ns = instance_collect_if_due(scheduler->instances.items[i], now_ns);
+		next_ns = MIN(next_ns, due_ns);
+	}
+	next_ns = MIN(next_ns, MIN(scheduler->resume_ns, scheduler->refresh_ns));
+	if (now_ns >= scheduler->end_ns)
+		finish(scheduler);
+	else if (now_ns >= scheduler->tick_ns)
+		tick(scheduler, now_ns);
+	return MIN(next_ns, MIN(scheduler->tick_ns, scheduler->end_ns));
+}
+
+static void *collect(void *argument)
+{
+	struct scheduler *scheduler = argument;
+	pthread_mutex_lock(&scheduler->lock);
+	while (scheduler->run.state != RUN_FINISHED) {
+		int64_t deadline_ns = handle_deadlines(scheduler);
+		pthread_mutex_unlock(&scheduler->lock);
+		struct epoll_event events[16];
+		int count = epoll_wait(scheduler->run.epoll_fd, events, COUNT_OF(events),
+				       clock_timeout_ms(deadline_ns));
+		pthread_mutex_lock(&scheduler->lock);
+		for (int i = 0; i < count && scheduler->run.state != RUN_FINISHED; i++)
+			run_call_watch(&scheduler->run, events[i].data.fd);
+	}
+	/*
+	 * This comes after the end of the run has been announced, because the kernel takes a while
+	 * to close the last user of a tracepoint, and nobody needs to wait for that.
+	 */
+	VEC_EACH(instance, &scheduler->instances)
+		instance_close(*instance, clock_now_ns());
+	perf_free(scheduler->run.perf);
+	scheduler->run.perf = NULL;
+	pthread_mutex_unlock(&scheduler->lock);
+	return NULL;
+}
+
+static void *collect_guarded(void *argument)
+{
+	return crash_run_thread(collect, argument);
+}
+
+static void describe_run(struct scheduler *scheduler, int64_t start_ns)
+{
+	const struct run *run = &scheduler->run;
+	run_facts_add(run->journal, run->target);
+	if (scheduler->refresh_ns != FOREVER)
+		journal_note(
+			run->journal, NULL,
+			"Threads are found by polling /proc, so short-lived ones can be missing.");
+
+	struct lanetop_track own = { .kind = LANETOP_TRACK_TOTAL,
+				     .name = "lanetop's own CPU",
+				     .role = ROLE_OWN_CPU,
+				     .unit = "ns" };
+	scheduler->own_source = journal_string(run->journal, SOURCE_CORE);
+	scheduler->own_track = tracks_declare(run->tracks, scheduler->own_source, &own);
+	count_own_cpu(scheduler, start_ns, 0);
+}
+
+int scheduler_start(struct scheduler *scheduler, struct error *error)
+{
+	const struct scheduler_options *options = &scheduler->run.options;
+	struct target *target = scheduler->run.target;
+	bool waits = options->paused || options->delay_ns;
+	int64_t start_ns = waits ? clock_now_ns() : resume_collecting(scheduler);
+	journal_set_origin(scheduler->run.journal, start_ns);
+	if (waits)
+		journal_begin_gap(scheduler->run.journal, &scheduler->pause, 0, start_ns);
+	if (options->delay_ns && !options->paused)
+		scheduler->resume_ns = start_ns + options->delay_ns;
+	if (options->duration_ns)
+		scheduler->end_ns = start_ns + options->delay_ns + options->duration_ns;
+	describe_run(scheduler, start_ns);
+
+	int err = target->launch.pid ? launch_release(&target->launch, error) : 0;
 	if (err)
 		return err;
+	/* With perf events, the record of the command's exec is what adds it to the target. */
+	if (target->launch.pid && !scheduler->run.perf)
+		target_start(target, start_ns);
+	VEC_FREE(&target->root_pids);
+	err = thread_start(&scheduler->thread, "lanetop-collect", collect_guarded, scheduler);
+	scheduler->has_thread = !err;
+	if (!err)
+		return 0;
+	finish(scheduler);
+	return error_set(error, err, "cannot start a thread: %s; check ulimit -u", strerror(-err));
+}
 
-	journal_set_tap(scheduler->journal, scheduler->options.tap, scheduler->options.tap_user);
+static void on_task(void *user, const struct target_event *event)
+{
+	struct scheduler *scheduler = user;
+	task_updates_apply(scheduler->run.tracks, scheduler->run.stacks, event, true);
+	VEC_EACH(instance, &scheduler->instances)
+		instance_on_task(*instance, event);
+	if (event->type == LANETOP_TASK_END)
+		task_updates_end(scheduler->run.tracks, scheduler->run.stacks, event);
+}
+
+static void on_ready(void *user, int32_t fd)
+{
+	struct scheduler *scheduler = user;
+	if (fd == scheduler->wake_fd)
+		wakeup_clear(fd);
+	else
+		scheduler->tick_ns = 0; /* perf records are ready, or the command has exited */
+}
+
+static int watch_descriptors(struct scheduler *scheduler)
+{
+	struct run *run = &scheduler->run;
+	if (scheduler->finished_fd < 0)
+		return scheduler->finished_fd;
 	/* Linux before 5.3 has no pidfd. There, the command's exit is noticed at the next tick. */
-	if (scheduler->target->launch.pid)
-		scheduler->command_fd =
-			(int)syscall(SYS_pidfd_open, scheduler->target->launch.pid, 0);
+	if (run->target->launch.pid)
+		scheduler->command_fd = (int)syscall(SYS_pidfd_open, run->target->launch.pid, 0);
 	if (scheduler->command_fd >= 0)
-		wait_on(scheduler, scheduler->command_fd);
-	struct perf_options options = { .target = scheduler->target,
-					.stacks = scheduler->stacks,
-					.trace_service = scheduler->trace_service,
-					.sampled_cpus = scheduler->options.sampled_cpus,
-					.starts_at_exec = !scheduler->options.paused &&
-							  !scheduler->options.delay_ns,
-					.intern_stack = intern_stack,
-					.lost = note_loss,
-					.note = note_from_perf,
-					.user = scheduler->journal };
-	if (perf_new(&options, &scheduler->perf, &scheduler->perf_refusal) != 0)
-		stacks_poll_mappings(scheduler->stacks);
-	return scheduler->perf ? wait_on(scheduler, perf_fd(scheduler->perf)) : 0;
+		run_watch(run, 0, scheduler->command_fd, on_ready, scheduler);
+	int err = run->perf ? run_watch(run, 0, perf_fd(run->perf), on_ready, scheduler) : 0;
+	return err ? err : run_watch(run, 0, scheduler->wake_fd, on_ready, scheduler);
 }
 
 int scheduler_new(const struct scheduler_options *options, struct target *target,
 		  struct store *store, struct scheduler **out, struct error *error)
 {
-	struct scheduler *scheduler = malloc(sizeof(*scheduler));
+	struct scheduler *scheduler =
+		NEW(struct scheduler, PTHREAD_MUTEX_INITIALIZER, .run.options = *options,
+		    .run.target = target, .exit_status = -1, .command_fd = -1, .resume_ns = FOREVER,
+		    .end_ns = FOREVER);
 	if (!scheduler)
 		return error_no_memory(error);
-	*scheduler = (struct scheduler){ .lock = PTHREAD_MUTEX_INITIALIZER,
-					 .options = *options,
-					 .target = target,
-					 .exit_status = -1,
-					 .command_fd = -1,
-					 .resume_ns = FOREVER,
-					 .end_ns = FOREVER };
 	permission_raise_limits();
-	int err = open_parts(scheduler, store);
-	if (err) {
+	scheduler->wake_fd = wakeup_open();
+	scheduler->finished_fd = wakeup_open();
+	int err = run_open(&scheduler->run, store);
+	if (err || (err = watch_descriptors(scheduler))) {
 		scheduler_free(scheduler);
 		return error_set(error, err, "cannot start collecting: %s; check ulimit -n and -u",
 				 strerror(-err));
 	}
-	target->listener = task_events_dispatch;
+	if (scheduler->run.perf && perf_tells_of_all_tasks(scheduler->run.perf))
+		scheduler->refresh_ns = FOREVER;
+	target->listener = on_task;
 	target->user = scheduler;
 	if (!target->launch.pid)
 		target_start(target, clock_now_ns());
@@ -120,144 +365,141 @@ void scheduler_free(struct scheduler *scheduler)
 	VEC_EACH(instance, &scheduler->instances)
 		free(*instance);
 	VEC_FREE(&scheduler->instances);
-	scheduler->target->listener = NULL;
-	perf_free(scheduler->perf);
-	trace_service_free(scheduler->trace_service);
-	buffer_free(&scheduler->dump);
-	tracks_free(scheduler->tracks);
-	journal_free(scheduler->journal);
-	names_close(scheduler->names);
-	stacks_close(scheduler->stacks);
-	map_free(&scheduler->watches);
-	file_close(&scheduler->epoll_fd);
+	scheduler->run.target->listener = NULL;
+	run_close(&scheduler->run);
 	file_close(&scheduler->wake_fd);
 	file_close(&scheduler->finished_fd);
 	file_close(&scheduler->command_fd);
 	free(scheduler);
 }
 
-/* Takes the lock. If the run has finished, it returns false and does not hold the lock. */
-static bool lock_if_running(struct scheduler *scheduler)
+/* Takes the lock and returns the scheduler. If the run has finished, returns NULL instead. */
+static struct scheduler *lock_if_running(struct scheduler *scheduler)
 {
-	if (scheduler->state == RUN_FINISHED)
-		return false;
+	if (scheduler->run.state == RUN_FINISHED)
+		return NULL;
 	pthread_mutex_lock(&scheduler->lock);
-	if (scheduler->state != RUN_FINISHED)
-		return true;
+	if (scheduler->run.state != RUN_FINISHED)
+		return scheduler;
 	pthread_mutex_unlock(&scheduler->lock);
-	return false;
+	return NULL;
 }
 
-/* Releases the lock, and wakes the collector, whose deadlines may have changed. */
-static void unlock_and_wake(struct scheduler *scheduler)
+/* Undoes lock_if_running, and wakes the collector, whose deadlines may have changed. */
+static void unlock_and_wake(struct scheduler **running)
 {
-	pthread_mutex_unlock(&scheduler->lock);
-	wakeup_signal(scheduler->wake_fd);
-}
-
-static void turn_off(struct scheduler *scheduler, const struct plugin *plugin)
-{
-	int64_t now_ns = scheduler->started ? collector_sync(scheduler) : 0;
-	struct instance *instance = instance_find(scheduler, plugin);
-	if (!instance || !instance->open)
+	if (!*running)
 		return;
-	instance->chosen = false;
-	instance_close(instance, now_ns);
-	journal_begin_gap(scheduler->journal, &instance->gap, instance->source, now_ns);
+	pthread_mutex_unlock(&(*running)->lock);
+	wakeup_signal((*running)->wake_fd);
+}
+
+/* Returns NULL if the plugin has never been turned on in this run. */
+static struct instance *find_instance(const struct scheduler *scheduler,
+				      const struct plugin *plugin)
+{
+	VEC_EACH(instance, &scheduler->instances)
+		if (instance_plugin(*instance) == plugin)
+			return *instance;
+	return NULL;
+}
+
+static struct instance *turn_off(struct scheduler *scheduler, const struct plugin *plugin)
+{
+	int64_t now_ns = run_has_started(&scheduler->run) ? sync_store(scheduler) : 0;
+	struct instance *instance = find_instance(scheduler, plugin);
+	if (instance)
+		instance_turn_off(instance, now_ns);
+	return instance;
 }
 
 int scheduler_enable(struct scheduler *scheduler, const struct plugin *plugin,
 		     const char *const *values, struct error *error)
 {
-	if (!lock_if_running(scheduler))
+	SCOPED(unlock_and_wake) struct scheduler *running = lock_if_running(scheduler);
+	if (!running)
 		return error_set(error, -ESRCH,
 				 "the run has ended; start lanetop again to collect more");
-	turn_off(scheduler, plugin);
-	int err = instance_open(scheduler, plugin, values, error);
+	struct instance *instance = turn_off(running, plugin);
+	if (!instance && VEC_RESERVE(&running->instances, 1) &&
+	    (instance = instance_new(&running->run, plugin)))
+		running->instances.items[running->instances.count++] = instance;
+	int err = instance ? instance_open(instance, values, error) : error_no_memory(error);
 	if (err && err != -EUSAGE)
-		journal_note(scheduler->journal, NULL, error->text);
-	unlock_and_wake(scheduler);
+		journal_note(running->run.journal, NULL, error->text);
 	return err;
 }
 
 void scheduler_disable(struct scheduler *scheduler, const struct plugin *plugin)
 {
-	if (!lock_if_running(scheduler))
-		return;
-	turn_off(scheduler, plugin);
-	unlock_and_wake(scheduler);
+	SCOPED(unlock_and_wake) struct scheduler *running = lock_if_running(scheduler);
+	if (running)
+		turn_off(running, plugin);
 }
 
 bool scheduler_is_enabled(struct scheduler *scheduler, const struct plugin *plugin)
 {
 	/* Only the caller's thread turns plugins on and off, so this needs no lock. */
-	const struct instance *instance = instance_find(scheduler, plugin);
-	return instance && instance->chosen;
+	const struct instance *instance = find_instance(scheduler, plugin);
+	return instance && instance_is_chosen(instance);
 }
 
 void scheduler_note(struct scheduler *scheduler, const char *text)
 {
-	if (!lock_if_running(scheduler))
-		return;
-	journal_note(scheduler->journal, NULL, text);
-	unlock_and_wake(scheduler);
-}
-
-int scheduler_start(struct scheduler *scheduler, struct error *error)
-{
-	return collector_start(scheduler, error);
+	SCOPED(unlock_and_wake) struct scheduler *running = lock_if_running(scheduler);
+	if (running)
+		journal_note(running->run.journal, NULL, text);
 }
 
 void scheduler_toggle(struct scheduler *scheduler)
 {
-	if (!lock_if_running(scheduler))
-		return;
-	collector_toggle(scheduler);
-	unlock_and_wake(scheduler);
+	SCOPED(unlock_and_wake) struct scheduler *running = lock_if_running(scheduler);
+	if (running && running->run.state == RUN_COLLECTING)
+		journal_begin_gap(running->run.journal, &running->pause, 0,
+				  pause_collecting(running));
+	else if (running)
+		resume_collecting(running);
 }
 
 void scheduler_sync(struct scheduler *scheduler)
 {
-	if (!lock_if_running(scheduler))
-		return;
-	collector_sync(scheduler);
-	unlock_and_wake(scheduler);
+	SCOPED(unlock_and_wake) struct scheduler *running = lock_if_running(scheduler);
+	if (running)
+		sync_store(running);
 }
 
 bool scheduler_ask_snapshot(struct scheduler *scheduler)
 {
-	if (scheduler->state != RUN_COLLECTING || !lock_if_running(scheduler))
+	SCOPED(unlock_and_wake) struct scheduler *running = lock_if_running(scheduler);
+	if (!running || running->run.state != RUN_COLLECTING)
 		return false;
-	VEC_EACH(instance, &scheduler->instances)
+	VEC_EACH(instance, &running->instances)
 		instance_control(*instance, LANETOP_CONTROL_SNAPSHOT, clock_now_ns());
-	unlock_and_wake(scheduler);
 	return true;
 }
 
 void scheduler_signal(struct scheduler *scheduler, int signal)
 {
-	if (!lock_if_running(scheduler))
-		return;
-	launch_signal(&scheduler->target->launch, signal);
-	unlock_and_wake(scheduler);
+	SCOPED(unlock_and_wake) struct scheduler *running = lock_if_running(scheduler);
+	if (running)
+		launch_signal(&running->run.target->launch, signal);
 }
 
 void scheduler_finish(struct scheduler *scheduler)
 {
-	if (!lock_if_running(scheduler))
-		return;
-	collector_finish(scheduler);
-	unlock_and_wake(scheduler);
+	SCOPED(unlock_and_wake) struct scheduler *running = lock_if_running(scheduler);
+	if (running)
+		finish(running);
 }
 
 enum run_state scheduler_state(const struct scheduler *scheduler)
 {
-	return scheduler->state;
+	return scheduler->run.state;
 }
 
 int64_t scheduler_start_ns(const struct scheduler *scheduler)
 {
-	return journal_origin_ns(scheduler->journal);
+	return journal_origin_ns(scheduler->run.journal);
 }
 
 int scheduler_finished_fd(const struct scheduler *scheduler)

@@ -1,45 +1,37 @@
 /* Reads the folders of cgroups, of version 1 or 2. */
 #include "target/cgroup.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "base/error.h"
 #include "base/system.h"
 
 #define DEEPEST_CGROUP 32
 
-/* Closes `folder_fd`. Processes outside our PID namespace are listed as 0, and are left out. */
-static int list_cgroup(int folder_fd, int depth, id_list *pids)
+/*  Processes outside our PID namespace are listed as 0, and are left out. */
+static int list_cgroup(int parent_fd, const char *path, int depth, id_list *pids)
 {
+	int fd = openat(parent_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	SCOPED(folder_close) DIR *folder = fd < 0 ? NULL : fdopendir(fd);
 	SCOPED(buffer_free) struct buffer text = { 0 };
-	int err = file_read(folder_fd, "cgroup.procs", 64 * MIB, &text);
+	if (!folder) {
+		int err = error_code();
+		file_close(&fd);
+		return err;
+	}
+	int err = file_read(fd, "cgroup.procs", 64 * MIB, &text);
 	char *next = text.data;
 	for (const char *at = NULL; next != at;) {
 		int32_t pid = (int32_t)strtol(at = next, &next, 10);
 		err = pid > 0 && !VEC_PUSH(pids, pid) ? -ENOMEM : err;
 	}
-	DIR *folder = fdopendir(folder_fd);
-	for (const struct dirent *file;
-	     folder && !err && depth < DEEPEST_CGROUP && (file = readdir(folder));) {
-		int inner = file->d_type == DT_DIR && file->d_name[0] != '.'
-				    ? openat(folder_fd, file->d_name, O_RDONLY | O_CLOEXEC)
-				    : -1;
-		if (inner >= 0 && list_cgroup(inner, depth + 1, pids) == -ENOMEM)
-			err = -ENOMEM;
-	}
-	if (folder)
-		closedir(folder);
-	else
-		close(folder_fd);
+	for (const struct dirent *file; !err && depth < DEEPEST_CGROUP && (file = readdir(folder));)
+		if (file->d_type == DT_DIR && file->d_name[0] != '.' &&
+		    list_cgroup(fd, file->d_name, depth + 1, pids) == -ENOMEM)
+			return -ENOMEM;
 	return err;
 }
 
 int cgroup_list(const char *folder, id_list *pids)
 {
-	int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return fd < 0 ? error_code() : list_cgroup(fd, 0, pids);
+	return list_cgroup(AT_FDCWD, folder, 0, pids);
 }
 
 int cgroup_find(const char *path, struct buffer *folder)

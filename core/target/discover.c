@@ -9,42 +9,25 @@
 struct child {
 	int32_t pid, parent_pid;
 };
-typedef VEC(struct child) child_list;
-
-static bool belongs_to_target(const struct target *target, int32_t pid)
-{
-	const struct process *process = map_pointer(&target->processes, (uint32_t)pid);
-	return process ? process->whole : id_list_has(&target->root_pids, pid);
-}
-
-/*
- * Lists, with their parents, the processes that have not been seen before. `other_pids` gets every
- * process that is not yet the target's.
- */
-static int list_unknown(struct target *target, struct map *other_pids, child_list *unknown)
-{
-	SCOPED_VEC id_list pids = { 0 };
-	int err = procfs_list_processes(&pids);
-	VEC_EACH(pid, &pids) {
-		struct proc_stat stat;
-		if (belongs_to_target(target, *pid))
-			continue;
-		map_set_number(other_pids, (uint32_t)*pid, 1);
-		if (map_number(&target->other_pids, (uint32_t)*pid) || *pid == getpid() ||
-		    procfs_read_stat(*pid, *pid, &stat) != 0)
-			continue;
-		if (!VEC_PUSH(unknown, (struct child){ *pid, stat.parent_pid }))
-			err = -ENOMEM;
-	}
-	return err;
-}
 
 /* Each process on the machine is read only once. Later calls only list /proc. */
 static int add_descendants(struct target *target, id_list *pids)
 {
 	struct map other_pids = { 0 };
-	SCOPED_VEC child_list unknown = { 0 };
-	int err = list_unknown(target, &other_pids, &unknown);
+	SCOPED_VEC VEC(struct child) unknown = { 0 }; /* the processes not seen before */
+	SCOPED_VEC id_list all = { 0 };
+	int err = procfs_list_processes(&all);
+	VEC_EACH(pid, &all) {
+		const struct process *process = map_pointer(&target->processes, (uint32_t)*pid);
+		struct proc_stat stat;
+		if (process ? process->whole : id_list_has(&target->root_pids, *pid))
+			continue;
+		map_set_number(&other_pids, (uint32_t)*pid, 1);
+		if (!map_number(&target->other_pids, (uint32_t)*pid) && *pid != getpid() &&
+		    procfs_read_stat(*pid, *pid, &stat) == 0 &&
+		    !VEC_PUSH(&unknown, (struct child){ *pid, stat.parent_pid }))
+			err = -ENOMEM;
+	}
 	for (size_t i = 0; i < pids->count; i++)
 		VEC_EACH(child, &unknown) {
 			if (child->parent_pid != pids->items[i] ||
@@ -173,9 +156,7 @@ void target_start(struct target *target, int64_t time_ns)
 void target_refresh(struct target *target, int64_t time_ns)
 {
 	uint32_t last_known_id = target->last_id;
-	/*
-	 * New threads come first, because a parent that has just ended still leads to its children.
-	 */
+	/* New threads come first, since a parent that has just ended still leads to children. */
 	int64_t newest_id = procfs_newest_id();
 	if (target->inherit &&
 	    (!newest_id || newest_id != target->settled_id || target->scope == SCOPE_CGROUP))

@@ -4,11 +4,10 @@
  */
 #include "target/launch.h"
 
-#include <fcntl.h>
+#include <envz.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/system.h"
 
@@ -59,14 +58,12 @@ int launch_hold(struct launch *launch, const struct launch_options *options, str
 		close(gate[0]);
 		run_child(options, gate[1]);
 	}
-	if (pid < 0) {
-		int err = error_set(error, error_code(),
-				    "cannot start a command: %m; check ulimit -u");
-		close(gate[0]);
-		close(gate[1]);
-		return err;
-	}
 	close(gate[1]);
+	if (pid < 0) {
+		close(gate[0]);
+		return error_set(error, error_code(),
+				 "cannot start a command: %m; check ulimit -u");
+	}
 	/* If lanetop's parent left SIGCHLD ignored, the kernel would discard the exit status. */
 	signal(SIGCHLD, SIG_DFL);
 	*launch = (struct launch){ .pid = pid,
@@ -94,20 +91,11 @@ static bool has_exited(struct launch *launch, int flags)
 	return launch->exited;
 }
 
-static const char *value_in(const char *entry, const char *name, const char *otherwise)
-{
-	size_t length = strlen(name);
-	return strncmp(entry, name, length) == 0 && entry[length] == '=' ? entry + length + 1
-									 : otherwise;
-}
-
 const char *launch_variable(const struct launch *launch, const char *name)
 {
-	const char *value = NULL;
+	const char *value = envz_get(launch->added, launch->added_bytes, name);
 	for (char *const *entry = launch->environment; entry && *entry && !value; entry++)
-		value = value_in(*entry, name, NULL);
-	for (size_t at = 0; at < launch->added.size; at += strlen(launch->added.data + at) + 1)
-		value = value_in(launch->added.data + at, name, value);
+		value = envz_get(*entry, strlen(*entry) + 1, name);
 	return value;
 }
 
@@ -115,19 +103,20 @@ int launch_set_variable(struct launch *launch, const char *name, const char *val
 {
 	if (!launch_is_held(launch))
 		return -ESRCH;
-	buffer_printf(&launch->added, "%s=%s", name, value);
-	buffer_add(&launch->added, "", 1);
-	return launch->added.failed ? -ENOMEM : 0;
+	/* The value may be one that launch_variable returned, and that is about to be replaced. */
+	char *copy = strdup(value);
+	int err = copy ? -envz_add(&launch->added, &launch->added_bytes, name, copy) : -ENOMEM;
+	free(copy);
+	return err;
 }
 
 int launch_release(struct launch *launch, struct error *error)
 {
 	int reason = 0;
 	/* A successful exec closes the child's end of the gate, so no answer means success. */
-	size_t size_bytes = launch->added.size;
+	size_t size_bytes = launch->added_bytes;
 	if (send(launch->gate_fd, &size_bytes, sizeof(size_bytes), MSG_NOSIGNAL) < 0 ||
-	    (size_bytes &&
-	     send(launch->gate_fd, launch->added.data, size_bytes, MSG_NOSIGNAL) < 0) ||
+	    (size_bytes && send(launch->gate_fd, launch->added, size_bytes, MSG_NOSIGNAL) < 0) ||
 	    TEMP_FAILURE_RETRY(read(launch->gate_fd, &reason, sizeof(reason))) != sizeof(reason))
 		reason = 0;
 	file_close(&launch->gate_fd);
@@ -160,7 +149,7 @@ void launch_signal(const struct launch *launch, int signal)
 
 void launch_close(struct launch *launch)
 {
-	buffer_free(&launch->added);
+	free(launch->added);
 	if (launch_is_held(launch)) {
 		kill(launch->pid, SIGKILL);
 		file_close(&launch->gate_fd);

@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include "base/buffer.h"
 #include "base/error.h"
 
 struct launch_options {
@@ -16,8 +15,8 @@ struct launch {
 	pid_t pid; /* 0 if nothing was launched */
 	const char *command;
 	char *const *environment;
-	/* Further variables. Each "NAME=value" ends in NUL, and the last one of a name wins. */
-	struct buffer added;
+	char *added; /* further variables, in the form of envz(3) */
+	size_t added_bytes;
 	int gate_fd; /* a socket to the child, open while the command is held */
 	bool background;
 	bool exited;

@@ -1,8 +1,6 @@
 /* Turns the command, the ids, the names or the scope that the user gave into a target. */
 #include "target/open.h"
 
-#include <unistd.h>
-
 #include "base/system.h"
 #include "base/text.h"
 #include "base/units.h"

@@ -5,7 +5,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/system.h"
 
@@ -28,10 +27,7 @@ void permission_explain(enum permission wanted, int reason, struct error *error)
 	int needed = wanted == PERMIT_EVENTS ? 2 : 1;
 	bool privileged =
 		permission_has_capability(CAP_SYS_ADMIN) || permission_has_capability(CAP_PERFMON);
-	/*
-	 * perf_event_paranoid refuses with EACCES. For any other errno, seccomp is the likelier
-	 * cause.
-	 */
+	/* perf_event_paranoid refuses with EACCES, so another errno points to seccomp. */
 	bool filtered =
 		prctl(PR_GET_SECCOMP) > 0 && (reason != EACCES || privileged || paranoid <= needed);
 
@@ -49,21 +45,15 @@ void permission_explain(enum permission wanted, int reason, struct error *error)
 			     "tracepoints are out of reach (%s); mount tracefs on "
 			     "/sys/kernel/tracing, or in Docker add --cap-add SYS_ADMIN",
 			     strerror(reason));
-	else if (!privileged && paranoid > needed && system_is_android())
-		error_format(error,
-			     "kernel.perf_event_paranoid is %d; run `adb shell setprop "
-			     "security.perf_harden 0`",
-			     paranoid);
+	else if (!privileged && paranoid > needed)
+		error_format(error, "kernel.perf_event_paranoid is %d; run `%s`", paranoid,
+			     system_is_android() ? "adb shell setprop security.perf_harden 0"
+						 : "sudo sysctl kernel.perf_event_paranoid=1");
 	else if (system_is_android())
 		error_format(error,
 			     "the kernel or SELinux refuses (%s); profile a debuggable app with "
 			     "--app, or %s",
 			     strerror(reason), system_root_remedy());
-	else if (!privileged && paranoid > needed)
-		error_format(error,
-			     "kernel.perf_event_paranoid is %d; run `sudo sysctl "
-			     "kernel.perf_event_paranoid=1`",
-			     paranoid);
 	else
 		error_format(error,
 			     "the kernel refuses (%s); run lanetop as the program's owner or with "

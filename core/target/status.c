@@ -2,7 +2,6 @@
 #include "target/status.h"
 
 #include <time.h>
-#include <unistd.h>
 
 #include "base/system.h"
 
@@ -65,21 +64,6 @@ int target_read_stat(struct target *target, struct thread *thread, struct proc_s
 	return err;
 }
 
-static int read_state(struct target *target, struct thread *thread,
-		      struct lanetop_task_status *status)
-{
-	struct proc_stat stat;
-	int err = target_read_stat(target, thread, &stat);
-	if (err || proc_stat_is_dead(&stat))
-		return err ? err : -ESRCH;
-	status->state = stat.state == 'R'   ? LANETOP_STATE_RUNNABLE
-			: stat.state == 'D' ? LANETOP_STATE_BLOCKED
-					    : LANETOP_STATE_SLEEPING;
-	status->cpu = stat.cpu;
-	status->priority = stat.priority;
-	return 0;
-}
-
 static int read_times(struct target *target, struct thread *thread,
 		      struct lanetop_task_status *status)
 {
@@ -103,8 +87,18 @@ static int read_times(struct target *target, struct thread *thread,
 int target_status(struct target *target, struct thread *thread, uint32_t parts,
 		  struct lanetop_task_status *status)
 {
-	int err = parts & LANETOP_STATUS_STATE ? read_state(target, thread, status) : 0;
-	return !err && parts & LANETOP_STATUS_TIMES ? read_times(target, thread, status) : err;
+	if (parts & LANETOP_STATUS_STATE) {
+		struct proc_stat stat;
+		int err = target_read_stat(target, thread, &stat);
+		if (err || proc_stat_is_dead(&stat))
+			return err ? err : -ESRCH;
+		status->state = stat.state == 'R'   ? LANETOP_STATE_RUNNABLE
+				: stat.state == 'D' ? LANETOP_STATE_BLOCKED
+						    : LANETOP_STATE_SLEEPING;
+		status->cpu = stat.cpu;
+		status->priority = stat.priority;
+	}
+	return parts & LANETOP_STATUS_TIMES ? read_times(target, thread, status) : 0;
 }
 
 bool target_is_alive(struct target *target)

@@ -44,20 +44,6 @@ static void announce(struct target *target, const struct thread *thread, struct 
 		target->listener(target->user, &event);
 }
 
-static struct process *process_for(struct target *target, int32_t pid, const char *name,
-				   int64_t time_ns)
-{
-	struct process *process =
-		map_find_or_allocate(&target->processes, (uint32_t)pid, sizeof(*process));
-	if (!process || process->id)
-		return process;
-	*process = (struct process){
-		.id = ++target->last_id, .pid = pid, .start_ns = time_ns, .whole = true
-	};
-	text_copy(process->name, sizeof(process->name), name);
-	return process;
-}
-
 static void remove_thread(struct target *target, struct thread *thread)
 {
 	map_remove(&target->threads, (uint32_t)thread->tid);
@@ -74,27 +60,27 @@ static void remove_thread(struct target *target, struct thread *thread)
 static struct thread *add_thread(struct target *target, int32_t pid, int32_t tid, const char *name,
 				 struct target_event event)
 {
-	struct thread *thread = malloc(sizeof(*thread));
-	struct process *process = thread ? process_for(target, pid, name, event.time_ns) : NULL;
+	struct thread *thread = NEW(struct thread, .tid = tid, .start_ns = event.time_ns,
+				    .stat_fd = -1, .schedstat_fd = -1);
+	struct process *process =
+		thread ? map_find_or_allocate(&target->processes, (uint32_t)pid, sizeof(*process))
+		       : NULL;
 	if (!process) {
 		free(thread);
 		return NULL;
 	}
-	*thread = (struct thread){ .id = ++target->last_id,
-				   .tid = tid,
-				   .process = process,
-				   .start_ns = event.time_ns,
-				   .stat_fd = -1,
-				   .schedstat_fd = -1 };
+	if (!process->id)
+		*process = (struct process){ ++target->last_id, pid, event.time_ns, .whole = true };
+	thread->id = ++target->last_id;
+	thread->process = process;
 	text_copy(thread->name, sizeof(thread->name), name);
-	process->threads++;
+	if (!process->threads++ || tid == pid)
+		text_copy(process->name, sizeof(process->name), name);
 	if (!map_set_pointer(&target->threads, (uint32_t)tid, thread) ||
 	    !map_set_pointer(&target->threads_by_id, thread->id, thread)) {
 		remove_thread(target, thread);
 		return NULL;
 	}
-	if (tid == pid)
-		text_copy(process->name, sizeof(process->name), name);
 	if (target->in_root_namespace)
 		target_pair(target, thread, tid);
 	announce(target, thread, event);
@@ -111,10 +97,9 @@ struct thread *target_add_found(struct target *target, int32_t pid, int32_t tid,
 struct thread *target_add_born(struct target *target, int32_t pid, int32_t tid,
 			       const struct thread *parent, int64_t time_ns)
 {
+	bool is_fork = parent && parent->process->pid != pid;
 	struct target_event event = { LANETOP_TASK_BORN, time_ns,
-				      .forked_from = parent && parent->process->pid != pid
-							     ? parent->process
-							     : NULL,
+				      .forked_from = is_fork ? parent->process : NULL,
 				      .by_tid = parent ? parent->tid : 0, .cpu = -1 };
 	return add_thread(target, pid, tid, parent ? parent->name : UNKNOWN_TASK_NAME, event);
 }
@@ -124,10 +109,8 @@ void target_pair(struct target *target, struct thread *thread, int32_t kernel_ti
 	if (thread->kernel_tid == kernel_tid || kernel_tid <= 0)
 		return;
 	map_remove(&target->threads_by_kernel_tid, (uint32_t)thread->kernel_tid);
-	thread->kernel_tid =
-		map_set_pointer(&target->threads_by_kernel_tid, (uint32_t)kernel_tid, thread)
-			? kernel_tid
-			: 0;
+	bool fits = map_set_pointer(&target->threads_by_kernel_tid, (uint32_t)kernel_tid, thread);
+	thread->kernel_tid = fits ? kernel_tid : 0;
 }
 
 void target_rename(struct target *target, struct thread *thread, const char *name, int64_t time_ns)

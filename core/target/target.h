@@ -35,9 +35,7 @@ struct thread {
 	int64_t running_ns, runnable_ns, stat_clock_ns, times_clock_ns;
 	int64_t ran_ticks;
 	int64_t busy_ns; /* the time of the last refresh that found the thread busy */
-	/*
-	 * In an imported run: when the thread began to exit, or 0; and the time of its last event.
-	 */
+	/* In an imported run: when the thread began to exit or 0, and when it was last seen. */
 	int64_t exit_ns, seen_ns;
 	char name[64];
 };

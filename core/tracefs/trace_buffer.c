@@ -4,13 +4,11 @@
  */
 #include "tracefs/trace_buffer.h"
 
-#include <fcntl.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include "base/cpus.h"
-#include "base/error.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "base/vec.h"
 #include "tracefs/tracepoints.h"
 #include "tracefs/undo_log.h"
@@ -44,11 +42,10 @@ static int open_pipes(struct trace_buffer *buffer)
 	cpu_set_t present;
 	cpus_present(&present);
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-		char path[64];
-		snprintf(path, sizeof(path), "per_cpu/cpu%d/trace_pipe_raw", cpu);
-		int fd = cpus_has(&present, cpu) ? openat(buffer->tracefs_fd, path,
-							  O_RDONLY | O_NONBLOCK | O_CLOEXEC)
-						 : -1;
+		if (!cpus_has(&present, cpu))
+			continue;
+		const char *path = FORMAT_PATH("per_cpu/cpu%d/trace_pipe_raw", cpu);
+		int fd = openat(buffer->tracefs_fd, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 		if (fd >= 0 && !VEC_PUSH(&buffer->pipes, (struct trace_pipe){ (uint32_t)cpu, fd }))
 			close(fd);
 	}
@@ -64,9 +61,7 @@ static int set_up(struct trace_buffer *buffer)
 		return -EBUSY;
 	struct undo_log *log = &buffer->log;
 	int err = undo_log_set(log, "trace_clock", "mono");
-	/*
-	 * "X" means that the sizes differ between CPUs, and such a setting could not be put back.
-	 */
+	/* "X" means that the sizes differ between CPUs, which could not be put back. */
 	if (!err && !reads_as(buffer, "buffer_size_kb", "X"))
 		err = undo_log_set(log, "buffer_size_kb", BUFFER_KIB);
 	/* Only a buffer that overwrites old events reports where it has lost some. */
@@ -85,10 +80,9 @@ static int take(struct trace_buffer *buffer)
 		buffer->tracefs_fd = open(folders[i], O_PATH | O_CLOEXEC);
 		buffer->lock_fd = openat(buffer->tracefs_fd, "tracing_on", O_RDWR | O_CLOEXEC);
 	}
-	int err = buffer->lock_fd < 0 ? -EACCES
-		  : flock(buffer->lock_fd, LOCK_EX | LOCK_NB) != 0
-			  ? -EBUSY
-			  : undo_log_open(&buffer->log, buffer->tracefs_fd);
+	if (buffer->lock_fd < 0 || flock(buffer->lock_fd, LOCK_EX | LOCK_NB) != 0)
+		return buffer->lock_fd < 0 ? -EACCES : -EBUSY;
+	int err = undo_log_open(&buffer->log, buffer->tracefs_fd);
 	return err ? err : set_up(buffer);
 }
 
@@ -156,9 +150,7 @@ int trace_buffer_add_categories(struct trace_buffer *buffer, const char *app)
 	setting_read(buffer->tracefs_fd, flags_name, &former);
 	snprintf(flags, sizeof(flags), "%#" PRIx64,
 		 (uint64_t)strtoull(buffer_text(&former), NULL, 0) | CATEGORIES);
-	/*
-	 * The flags are set last, because apps read the other two properties when the flags change.
-	 */
+	/* The flags are set last, because apps read the other properties when they change. */
 	int err = undo_log_set(&buffer->log, "debug.atrace.app_0", app);
 	err = err ? err : undo_log_set(&buffer->log, "debug.atrace.app_number", "1");
 	return err ? err : undo_log_set(&buffer->log, flags_name, flags);

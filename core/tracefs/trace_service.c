@@ -1,13 +1,10 @@
 /* Carries out the requests, or passes them through the socket. */
 #include "tracefs/trace_service.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "base/error.h"
 #include "base/process/spawn.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -37,11 +34,8 @@ struct trace_service {
 
 struct trace_service *trace_service_new(void)
 {
-	struct trace_service *service = calloc(1, sizeof(*service));
 	const char *remote = getenv(TRACE_SERVICE_VARIABLE);
-	if (service)
-		service->remote_fd = remote ? (int)strtol(remote, NULL, 10) : -1;
-	return service;
+	return NEW(struct trace_service, .remote_fd = remote ? (int)strtol(remote, NULL, 10) : -1);
 }
 
 static void end_dump(struct trace_service *service, bool has_exited)

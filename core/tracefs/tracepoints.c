@@ -1,12 +1,9 @@
 /* Finds tracefs, and reads what it says about tracepoints. */
 #include "tracefs/tracepoints.h"
 
-#include <fcntl.h>
 #include <linux/mount.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
-#include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
 

@@ -4,10 +4,6 @@
  */
 #include "tracefs/undo_log.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "base/error.h"
 #include "base/process/spawn.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -15,15 +11,6 @@
 static bool is_property(const char *name)
 {
 	return text_starts_with(name, "debug.");
-}
-
-static void log_path(char *path, size_t path_bytes)
-{
-	snprintf(path, path_bytes, "%s/.lanetop-tracing-%u",
-		 system_is_android() ? "/data/local/tmp"
-		 : geteuid()         ? "/tmp"
-				     : "/run",
-		 geteuid());
 }
 
 int setting_read(int tracefs_fd, const char *name, struct buffer *value)
@@ -38,10 +25,9 @@ int setting_read(int tracefs_fd, const char *name, struct buffer *value)
 static int write_setting(int tracefs_fd, const char *name, const char *value)
 {
 	SCOPED(buffer_free) struct buffer output = { 0 };
+	const char *const command[] = { "setprop", name, value, NULL };
 	if (is_property(name))
-		return spawn_ask((const char *[]){ "setprop", name, value, NULL }, &output)
-			       ? -EACCES
-			       : 0;
+		return spawn_ask(command, &output) ? -EACCES : 0;
 	SCOPED(file_close) int fd = openat(tracefs_fd, name, O_WRONLY | O_CLOEXEC);
 	return fd < 0 ? error_code() : file_write_all(fd, value, strlen(value));
 }
@@ -73,11 +59,10 @@ int undo_log_set(struct undo_log *log, const char *name, const char *value)
 /* Undoes the changes, the last one first. Afterwards the log has only the id of this boot. */
 static int undo(struct undo_log *log)
 {
-	char path[64];
 	SCOPED(buffer_free) struct buffer boot = { 0 };
 	SCOPED(buffer_free) struct buffer text = { 0 };
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", log->fd);
-	file_read(AT_FDCWD, path, MIB, &text);
+	lseek(log->fd, 0, SEEK_SET);
+	file_read_rest(log->fd, MIB, &text);
 	setting_read(AT_FDCWD, "/proc/sys/kernel/random/boot_id", &boot);
 	bool is_of_this_boot = text.size && strncmp(text.data, buffer_text(&boot), boot.size) == 0;
 	for (char *end; is_of_this_boot && (end = strrchr(text.data, '\n'));) {
@@ -95,13 +80,12 @@ static int undo(struct undo_log *log)
 
 int undo_log_open(struct undo_log *log, int tracefs_fd)
 {
-	char path[64];
 	struct stat file;
-	log_path(path, sizeof(path));
-	*log = (struct undo_log){
-		tracefs_fd,
-		open(path, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600)
-	};
+	const char *folder = system_is_android() ? "/data/local/tmp" : geteuid() ? "/tmp" : "/run";
+	snprintf(log->path, sizeof(log->path), "%s/.lanetop-tracing-%u", folder, geteuid());
+	log->tracefs_fd = tracefs_fd;
+	log->fd = open(log->path, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
+		       0600);
 	if (log->fd < 0)
 		return error_code();
 	bool is_ours = fstat(log->fd, &file) == 0 && S_ISREG(file.st_mode) &&
@@ -114,11 +98,9 @@ int undo_log_open(struct undo_log *log, int tracefs_fd)
 
 void undo_log_close(struct undo_log *log)
 {
-	char path[64];
 	if (log->fd < 0)
 		return;
 	undo(log);
-	log_path(path, sizeof(path));
-	unlink(path);
+	unlink(log->path);
 	file_close(&log->fd);
 }

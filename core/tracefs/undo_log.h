@@ -9,6 +9,7 @@
 
 struct undo_log {
 	int tracefs_fd, fd;
+	char path[64];
 };
 
 /* First undoes what a killed lanetop has left. The caller must hold the lock on tracefs. */

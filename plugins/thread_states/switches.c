@@ -10,7 +10,6 @@
  */
 #include "switches.h"
 
-#include "base/vec.h"
 #include "common/tracepoint.h"
 
 /* A thread that has gained no CPU time for this long, though /proc shows "R", waits for a CPU. */
@@ -28,9 +27,7 @@ struct switches {
 	struct threads *threads;
 	bool has_tracepoints;
 	int64_t lost_until_ns;
-	/*
-	 * The records lag behind /proc, so each result waits here until they have reached its time.
-	 */
+	/* The records lag behind /proc, so each result waits here until they reach its time. */
 	VEC(struct polled_sleep) waiting;
 	uint32_t last_task; /* the thread at which the last round of polls ended */
 	bool polls_often;   /* /proc is being polled at the full rate */
@@ -253,12 +250,10 @@ static bool open_events(struct switches *switches, const char **refusal)
 
 struct switches *switches_open(struct threads *threads, bool with_tracepoints, const char **refusal)
 {
-	struct switches *switches = malloc(sizeof(*switches));
+	struct switches *switches =
+		NEW(struct switches, threads, .has_tracepoints = with_tracepoints);
 	*refusal = "out of memory";
-	if (!switches)
-		return NULL;
-	*switches = (struct switches){ threads, .has_tracepoints = with_tracepoints };
-	if (open_events(switches, refusal))
+	if (switches && open_events(switches, refusal))
 		return switches;
 	free(switches);
 	return NULL;

@@ -2,7 +2,6 @@
  * The thread_states plugin: what each thread did, and what ran on each CPU. This file chooses the
  * best source that is permitted, and follows the target's threads.
  */
-#include <unistd.h>
 
 #include "common/host.h"
 #include "polling.h"
@@ -97,9 +96,7 @@ static enum source open_best_source(struct plugin *plugin)
 	enum source source = (enum source)host->option_number(host, "source");
 	char note[1024];
 	for (;; source++) {
-		/*
-		 * The next attempt overwrites the text of the refusal, so the note is made first.
-		 */
+		/* An attempt overwrites the text of the last refusal, so the note comes first. */
 		snprintf(note, sizeof(note), "%s: %s.", sources[source].limit, refusal);
 		if (source == SOURCE_PROC ||
 		    (plugin->switches = switches_open(&plugin->threads,

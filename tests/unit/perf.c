@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "perf/decode/capture.h"
+#include "perf/decode/tracepoint.h"
 #include "perf/sampling/drain.h"
 #include "perf/sampling/merge.h"
 #include "tests/unit/unit.h"
@@ -183,7 +184,31 @@ TEST(a_stack_comes_from_the_best_that_a_sample_has)
 		CAPTURE_UNWOUND);
 }
 
-GROUP(perf, cmocka_unit_test(rings_merge_into_one_order),
+TEST(a_tracepoints_field_is_found_by_its_whole_name)
+{
+	struct tracepoint *tracepoint;
+	assert_int_equal(tracepoint_parse("name: x\nID: 7\n", &tracepoint), -EINVAL);
+	assert_int_equal(
+		tracepoint_parse("name: x\nID: 7\nformat:\n"
+				 "\tfield:char prev_comm[16];\toffset:8;\tsize:16;\tsigned:0;\n"
+				 "\tfield:int prev;\toffset:24;\tsize:4;\tsigned:1;\n"
+				 "\tfield:",
+				 &tracepoint),
+		0);
+	uint32_t offset = 0;
+	uint32_t size_bytes = 0;
+	assert_int_equal(tracepoint_id(tracepoint), 7);
+	assert_true(tracepoint_field(tracepoint, "prev_comm", &offset, &size_bytes) &&
+		    offset == 8 && size_bytes == 16);
+	assert_true(tracepoint_field(tracepoint, "prev", &offset, &size_bytes) && offset == 24 &&
+		    size_bytes == 4);
+	assert_false(tracepoint_field(tracepoint, "comm", &offset, &size_bytes));
+	assert_false(tracepoint_field(tracepoint, "prev_comm_and_more", &offset, &size_bytes));
+	tracepoint_close(tracepoint);
+}
+
+GROUP(perf, cmocka_unit_test(a_tracepoints_field_is_found_by_its_whole_name),
+      cmocka_unit_test(rings_merge_into_one_order),
       cmocka_unit_test(a_sample_is_never_read_past_its_end),
       cmocka_unit_test(a_mapping_is_decoded_only_if_it_is_whole),
       cmocka_unit_test(forks_and_names_are_decoded),

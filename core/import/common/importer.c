@@ -23,8 +23,11 @@ static void on_task(void *user, const struct target_event *event)
 					  [LANETOP_TASK_END] = LANETOP_THREAD_END };
 	struct importer *importer = user;
 	task_updates_apply(importer->tracks, importer->stacks, event, false);
-	IMPORTER_SUBMIT(importer, event->thread, types[event->type], .time_ns = event->time_ns,
-			.tid = event->thread->tid, .by_tid = event->by_tid);
+	struct lanetop_thread_event change = { .type = types[event->type],
+					       .time_ns = event->time_ns,
+					       .tid = event->thread->tid,
+					       .by_tid = event->by_tid };
+	importer_submit(importer, event->thread, &change);
 	if (event->type == LANETOP_TASK_END)
 		task_updates_end(importer->tracks, importer->stacks, event);
 }
@@ -71,7 +74,7 @@ void importer_gap(struct importer *importer, enum gap_kind kind, int64_t from_ns
 						      .to_ns = importer->now_ns,
 						      .count = (int64_t)MIN(count, MOST_LOST) });
 	if (kind != GAP_LOST_SAMPLES)
-		IMPORTER_SUBMIT(importer, NULL, LANETOP_THREAD_LOSS, .time_ns = from_ns,
+		IMPORTER_SUBMIT(importer, NULL, LOSS, .time_ns = from_ns,
 				.until_ns = importer->now_ns);
 }
 
@@ -140,7 +143,7 @@ int importer_finish(struct importer *importer, struct error *error)
 {
 	struct store *store = importer->store;
 	end_exited_threads(importer, FOREVER);
-	IMPORTER_SUBMIT(importer, NULL, LANETOP_THREAD_FLUSH);
+	IMPORTER_SUBMIT(importer, NULL, FLUSH);
 	const struct buffer *notes = &importer->finder.notes;
 	for (size_t at = 0; at < notes->size; at += strlen(notes->data + at) + 1)
 		journal_note(importer->journal, LANETOP_ROLE_SAMPLE, notes->data + at);

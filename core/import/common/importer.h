@@ -63,6 +63,8 @@ void importer_exit(struct importer *importer, int32_t tid);
 /* Gives the state machine, if there is one, an event of a thread. A time of 0 stands for now. */
 void importer_submit(struct importer *importer, const struct thread *thread,
 		     struct lanetop_thread_event *event);
-/* The same, with the event given by its type and further members. */
-#define IMPORTER_SUBMIT(importer, thread, ...) \
-	importer_submit(importer, thread, &(struct lanetop_thread_event){ .type = __VA_ARGS__ })
+/* The same, with the event given by its type and further members: SWITCH_IN, .cpu = cpu. */
+#define IMPORTER_SUBMIT(importer, thread, event_type, ...)                                   \
+	importer_submit(importer, thread,                                                    \
+			&(struct lanetop_thread_event){ .type = LANETOP_THREAD_##event_type, \
+							__VA_ARGS__ })

@@ -93,38 +93,32 @@ static void read_event_names(struct perf_file *file, struct bytes *bytes)
 	}
 }
 
-static void find_sched_fields(struct file_event *event, const char *format)
-{
-	static const char *const names[FIELD_COUNT] = { "common_pid", "common_flags", "prev_state",
-							"prev_prio",  "next_pid",     "pid",
-							"prio" };
-	struct tracepoint *tracepoint = NULL;
-	event->has_fields = tracepoint_parse(format, &tracepoint) == 0;
-	for (size_t i = 0; tracepoint && i < FIELD_COUNT; i++)
-		tracepoint_field(tracepoint, names[i], &event->field_offsets[i],
-				 &event->field_bytes[i]);
-	tracepoint_close(tracepoint);
-}
-
 /* A tracepoint's format starts with "name: sched_switch\nID: 316\nformat: ...". */
 static void read_format(struct perf_file *file, const char *system, struct bytes bytes)
 {
+	static const char *const fields[FIELD_COUNT] = { "common_pid", "common_flags", "prev_state",
+							 "prev_prio",  "next_pid",     "pid",
+							 "prio" };
 	SCOPED(buffer_free) struct buffer format = { 0 };
+	struct tracepoint *tracepoint;
 	char name[64];
 	buffer_add(&format, bytes.at, bytes.left);
-	const char *id = strstr(buffer_text(&format), "\nID: ");
-	uint64_t config = id ? strtoull(id + strlen("\nID: "), NULL, 10) : 0;
-	bool is_named = id && sscanf(format.data, "name: %63s", name) == 1;
+	if (sscanf(buffer_text(&format), "name: %63s", name) != 1 ||
+	    tracepoint_parse(format.data, &tracepoint) != 0)
+		return;
 	VEC_EACH(entry, &file->events) {
 		struct file_event *event = *entry;
-		if (!is_named || event->attr.type != PERF_TYPE_TRACEPOINT ||
-		    event->attr.config != config || event->has_fields)
+		if (event->attr.type != PERF_TYPE_TRACEPOINT ||
+		    event->attr.config != tracepoint_id(tracepoint) || event->has_fields)
 			continue;
 		if (!*event->name)
 			snprintf(event->name, sizeof(event->name), "%.60s:%s", system, name);
-		if (strcmp(system, "sched") == 0)
-			find_sched_fields(event, format.data);
+		event->has_fields = strcmp(system, "sched") == 0;
+		for (size_t i = 0; event->has_fields && i < FIELD_COUNT; i++)
+			tracepoint_field(tracepoint, fields[i], &event->field_offsets[i],
+					 &event->field_bytes[i]);
 	}
+	tracepoint_close(tracepoint);
 }
 
 static void read_tracing_data(struct perf_file *file, struct bytes *bytes)
@@ -144,12 +138,6 @@ static void read_tracing_data(struct perf_file *file, struct bytes *bytes)
 	}
 }
 
-static void read_text(struct buffer *text, struct bytes *bytes)
-{
-	buffer_truncate(text, 0);
-	buffer_add_text(text, take_sized_text(bytes));
-}
-
 static void read_feature(struct perf_file *file, unsigned feature, struct bytes bytes)
 {
 	struct buffer *const texts[] = { [FEATURE_HOST] = &file->host,
@@ -157,49 +145,31 @@ static void read_feature(struct perf_file *file, unsigned feature, struct bytes 
 					 [FEATURE_VERSION] = &file->version,
 					 [FEATURE_ARCHITECTURE] = &file->architecture,
 					 [FEATURE_PROCESSOR] = &file->processor };
-	switch (feature) {
-	case FEATURE_TRACING_DATA:
+	if (feature == FEATURE_TRACING_DATA) {
 		read_tracing_data(file, &bytes);
-		break;
-	case FEATURE_BUILD_IDS:
+	} else if (feature == FEATURE_BUILD_IDS) {
 		read_build_ids(file, &bytes);
-		break;
-	case FEATURE_CPUS: /* the number of CPUs that are present, and then of those online */
+	} else if (feature ==
+		   FEATURE_CPUS) { /* how many are present, and then how many are online */
 		file->cpus = (uint32_t)(bytes_number(&bytes, 8) >> 32);
-		break;
-	case FEATURE_COMMAND:
+	} else if (feature == FEATURE_COMMAND) {
 		read_command(file, &bytes);
-		break;
-	case FEATURE_EVENTS:
+	} else if (feature == FEATURE_EVENTS) {
 		read_event_names(file, &bytes);
-		break;
-	case FEATURE_STAT:
+	} else if (feature == FEATURE_STAT) {
 		file->has_only_counts = true;
-		break;
-	case FEATURE_SAMPLE_TIMES:
+	} else if (feature == FEATURE_SAMPLE_TIMES) {
 		bytes_take(&bytes, 8); /* the time of the first sample */
 		file->last_sample_ns = (int64_t)bytes_number(&bytes, 8);
-		break;
-	case FEATURE_FILES:
-	case FEATURE_FILE_MESSAGES:
-		bytes.overrun =
-			!simpleperf_read_files(file, bytes, feature == FEATURE_FILE_MESSAGES);
-		break;
-	case FEATURE_SETTINGS:
-		bytes.overrun = !simpleperf_read_settings(file, bytes);
-		break;
-	default:
-		if (feature < COUNT_OF(texts) && texts[feature] && bytes.left)
-			read_text(texts[feature], &bytes);
+	} else if (feature == FEATURE_FILES || feature == FEATURE_FILE_MESSAGES) {
+		simpleperf_read_files(file, &bytes, feature == FEATURE_FILE_MESSAGES);
+	} else if (feature == FEATURE_SETTINGS) {
+		simpleperf_read_settings(file, &bytes);
+	} else if (feature < COUNT_OF(texts) && texts[feature] && bytes.left) {
+		buffer_truncate(texts[feature], 0);
+		buffer_add_text(texts[feature], take_sized_text(&bytes));
 	}
 	file->has_bad_feature |= bytes.overrun;
-}
-
-static void read_attributes(struct perf_file *file, struct bytes body)
-{
-	struct bytes start = body;
-	struct bytes attributes = bytes_take(&body, bytes_number(&start, 8) >> 32);
-	perf_file_add_event(file, attributes, body);
 }
 
 static void read_event_ids(struct perf_file *file, struct bytes body)
@@ -222,42 +192,31 @@ static void read_kernel_symbols(struct perf_file *file, struct bytes bytes)
 void features_read_record(struct perf_file *file, const struct perf_event_header *header,
 			  struct bytes body)
 {
-	switch (header->type) {
-	case RECORD_ATTRIBUTES:
-		read_attributes(file, body);
-		break;
-	case RECORD_TRACING_DATA:
-	case RECORD_SIMPLEPERF_TRACING_DATA:
+	uint32_t type = header->type;
+	if (type == RECORD_ATTRIBUTES) {
+		struct bytes start = body; /* the second 32-bit word is the attributes' size */
+		struct bytes attributes = bytes_take(&body, bytes_number(&start, 8) >> 32);
+		perf_file_add_event(file, attributes, body);
+	} else if (type == RECORD_TRACING_DATA || type == RECORD_SIMPLEPERF_TRACING_DATA) {
 		/* perf pads this record before the data, and Simpleperf does not. */
 		bytes_take(&body, file->is_simpleperf ? 4 : header->size - sizeof(*header));
 		read_feature(file, FEATURE_TRACING_DATA, body);
-		break;
-	case RECORD_BUILD_ID:
+	} else if (type == RECORD_BUILD_ID) {
 		read_build_id(file, header->misc, &body);
-		break;
-	case RECORD_THREAD_MAP: /* a count, and then the first pid, which is -1 for all */
-		bytes_take(&body, 8);
+	} else if (type == RECORD_THREAD_MAP) {
+		bytes_take(&body, 8); /* a count; then comes the first pid, which is -1 for all */
 		file->is_system_wide |= (int32_t)bytes_number(&body, 8) == -1;
-		break;
-	case RECORD_STAT:
+	} else if (type == RECORD_STAT) {
 		file->has_only_counts = true;
-		break;
-	case RECORD_FEATURE: {
+	} else if (type == RECORD_FEATURE) {
 		unsigned feature = (unsigned)bytes_number(&body, 8);
 		/* In a pipe, perf announces FEATURE_STAT even when it records samples. */
 		if (feature != FEATURE_STAT && body.left)
 			read_feature(file, feature, body);
-		break;
-	}
-	case RECORD_KERNEL_SYMBOLS:
-		if (!file->is_kernel_settled)
-			read_kernel_symbols(file, bytes_sized(&body, 4));
-		break;
-	case RECORD_EVENT_IDS:
+	} else if (type == RECORD_KERNEL_SYMBOLS && !file->is_kernel_settled) {
+		read_kernel_symbols(file, bytes_sized(&body, 4));
+	} else if (type == RECORD_EVENT_IDS) {
 		read_event_ids(file, body);
-		break;
-	default:
-		break;
 	}
 }
 
@@ -358,10 +317,7 @@ int features_open(struct perf_file *file, int fd, const char *path, struct error
 				 "%s is a perf.data whose start is damaged or cut short, so its "
 				 "records cannot be read; copy or record it again",
 				 path);
-	/*
-	 * The recorder writes the size of the data last, so a size of 0 means that it did not
-	 * finish.
-	 */
+	/* The recorder writes the size of the data last, so 0 means that it did not finish. */
 	file->data_from = (int64_t)MIN(header.data.offset, size_bytes);
 	file->is_cut = !header.data.size_bytes ||
 		       header.data.size_bytes > size_bytes - (uint64_t)file->data_from;

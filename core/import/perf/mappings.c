@@ -1,10 +1,8 @@
 /* Decides, for each mapping, where the module's symbols and unwind tables come from. */
 #include "import/perf/mappings.h"
 
-#include <fcntl.h>
 #include <sys/utsname.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/system.h"
 #include "base/text.h"
@@ -27,12 +25,8 @@ struct mappings *mappings_new(struct importer *importer, struct perf_file *file)
 {
 	struct utsname system;
 	uname(&system);
-	struct mappings *mappings = malloc(sizeof(*mappings));
-	if (mappings)
-		*mappings = (struct mappings){ importer, file, stacks_modules(importer->stacks),
-					       .is_from_here = strcmp(buffer_text(&file->host),
-								      system.nodename) == 0 };
-	return mappings;
+	return NEW(struct mappings, importer, file, stacks_modules(importer->stacks),
+		   .is_from_here = strcmp(buffer_text(&file->host), system.nodename) == 0);
 }
 
 void mappings_free(struct mappings *mappings)
@@ -57,13 +51,11 @@ static bool is_anonymous(const char *path)
 static struct module *add_jit(struct mappings *mappings, int32_t pid)
 {
 	const char *symfs = mappings->importer->finder.paths.symfs;
-	char path[PATH_MAX];
 	struct timespec up;
 	clock_gettime(CLOCK_BOOTTIME, &up);
 	struct jit_source source = { -1, pid, geteuid(), *symfs ? 0 : time(NULL) - up.tv_sec };
-	snprintf(path, sizeof(path), "%s/tmp", symfs);
 	if (*symfs || (mappings->is_from_here && mappings->file->status.st_mtime >= source.born))
-		source.tmp_fd = open(path, O_PATH | O_CLOEXEC);
+		source.tmp_fd = open(FORMAT_PATH("%s/tmp", symfs), O_PATH | O_CLOEXEC);
 	return modules_add_jit(mappings->modules, "other", pid, source);
 }
 
@@ -168,9 +160,7 @@ void mappings_apply(struct mappings *mappings, const struct perf_event_header *h
 		return;
 	}
 	const struct thread *thread = importer_thread(mappings->importer, record.pid, record.tid);
-	/*
-	 * Simpleperf's stacks also point into data, namely into the bytecode of interpreted Java.
-	 */
+	/* Simpleperf's stacks also point into data, which is the bytecode of interpreted Java. */
 	if (thread &&
 	    (!(header->misc & PERF_RECORD_MISC_MMAP_DATA) || mappings->file->is_simpleperf))
 		map_user_code(mappings, &record, id, thread->process);
@@ -220,14 +210,6 @@ static bool load_kernel(struct mappings *mappings, const char *path, bool may_ha
 	return loaded;
 }
 
-static bool load_cached_kernel(struct mappings *mappings, const char *id)
-{
-	char path[32];
-	SCOPED(file_close) int fd = recorded_open_cached(id, "kallsyms");
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	return fd >= 0 && load_kernel(mappings, path, true);
-}
-
 void mappings_find_kernel(struct mappings *mappings)
 {
 	struct perf_file *file = mappings->file;
@@ -246,8 +228,11 @@ void mappings_find_kernel(struct mappings *mappings)
 		!file->kernel.size || strcmp(file->kernel.data, system.release) == 0;
 	bool is_this_kernel = *listed->id ? strcmp(listed->id, own_id) == 0
 					  : mappings->is_from_here && has_same_release;
-	if ((is_this_kernel && load_kernel(mappings, "/proc/kallsyms", *listed->id)) ||
-	    load_cached_kernel(mappings, listed->id))
+	if (is_this_kernel && load_kernel(mappings, "/proc/kallsyms", *listed->id))
+		return;
+	SCOPED(file_close) int cached_fd = recorded_open_cached(listed->id, "kallsyms");
+	if (cached_fd >= 0 &&
+	    load_kernel(mappings, FORMAT_PATH("/proc/self/fd/%d", cached_fd), true))
 		return;
 	const char *why =
 		file->is_simpleperf ? "the phone hid them; record as root"

@@ -36,8 +36,8 @@ static int by_time(const void *left, const void *right)
 static bool begin_replay(struct import *import)
 {
 	if (!import->replay && !import->file.failed)
-		import->file.failed =
-			!(import->replay = replay_new(import->importer, &import->file));
+		import->replay = replay_new(import->importer, &import->file);
+	import->file.failed |= !import->replay;
 	return import->replay != NULL;
 }
 
@@ -92,18 +92,16 @@ static void queue(struct import *import, const struct perf_event_header *header)
 		record.origin.time_ns = import->latest_ns;
 	if (!record_is_mapping(header->type))
 		import->latest_ns = MAX(import->latest_ns, record.origin.time_ns);
-	record.cpu = attr->sample_type & PERF_SAMPLE_CPU && record.origin.cpu < INT16_MAX
-			     ? (int32_t)record.origin.cpu
-			     : -1;
+	bool has_cpu = attr->sample_type & PERF_SAMPLE_CPU && record.origin.cpu < INT16_MAX;
+	record.cpu = has_cpu ? (int32_t)record.origin.cpu : -1;
 	record.follows_damage = file->damages > import->known_damages;
 	import->known_damages = file->damages;
-	record.header = malloc(header->size);
+	record.header = copy_new(header, header->size);
 	if (!record.header || !VEC_PUSH(&import->waiting, record)) {
 		free(record.header);
 		file->failed = true;
 		return;
 	}
-	memcpy(record.header, header, header->size);
 	import->waiting_bytes += header->size + sizeof(record);
 	if (import->waiting_bytes > MOST_WAITING_BYTES)
 		play(import, 0, MOST_WAITING_BYTES / 2);
@@ -140,24 +138,22 @@ static void note_unread_parts(const struct import *import)
 {
 	struct store *store = import->importer->store;
 	const struct perf_file *file = &import->file;
+	const char *after_damage =
+		file->lost_rest ? "and since it is compressed, nothing after that can be read"
+				: "and all records that are still valid are shown";
+	const char *also_cut =
+		file->is_cut ? ", and so are its build ids, symbols and names of tracepoints" : "";
 	if (file->damages)
-		store_add_note(
-			store,
-			"The file is damaged near byte %" PRId64 ", %s; copy it again if you can.",
-			file->first_damage,
-			file->lost_rest
-				? "and since it is compressed, nothing after that can be read"
-				: "and all records that are still valid are shown");
+		store_add_note(store,
+			       "The file is damaged near byte %" PRId64
+			       ", %s; copy it again if you can.",
+			       file->first_damage, after_damage);
 	if (file->is_cut || file->ends_in_record)
 		store_add_note(
 			store,
 			"The file is cut short, so everything after %s is missing%s: the recorder "
-			"was "
-			"killed, the disk was full, or the copy is incomplete.",
-			format_moment(store->end_ns, MS).text,
-			file->is_cut
-				? ", and so are its build ids, symbols and names of tracepoints"
-				: "");
+			"was killed, the disk was full, or the copy is incomplete.",
+			format_moment(store->end_ns, MS).text, also_cut);
 	else if (file->has_bad_feature)
 		store_add_note(store,
 			       "The end of the file is damaged or cut short, so some names of "

@@ -19,7 +19,7 @@ struct replay {
 	struct map last_record_ns; /* by CPU */
 	struct map sample_tracks;  /* by a hash of the thread and the event's name */
 	struct map last_counts;    /* by the id of an event in a sampled group */
-	int64_t samples_without_thread;
+	size_t samples_without_thread;
 };
 
 static uint32_t declare_samples(struct importer *importer, const struct file_event *event,
@@ -47,23 +47,22 @@ static const struct arch *arch_named(const char *name)
 
 struct replay *replay_new(struct importer *importer, struct perf_file *file)
 {
-	struct replay *replay = malloc(sizeof(*replay));
+	struct replay *replay = NEW(struct replay, importer, .file = file);
 	if (!replay)
 		return NULL;
 	perf_file_name_events(file);
-	/*
-	 * The views show the first event unless they are told otherwise, so tracepoints come last.
-	 */
+	/* The views show the first event by default, so tracepoints are declared last. */
 	for (int tracepoints = 0; tracepoints < 2; tracepoints++)
 		VEC_EACH(event, &file->events)
 			if (((*event)->attr.type == PERF_TYPE_TRACEPOINT) == tracepoints &&
 			    !event_is_software(*event, PERF_COUNT_SW_DUMMY) &&
 			    !event_is_software(*event, PERF_COUNT_SW_BPF_OUTPUT))
 				declare_samples(importer, *event, 0);
-	*replay = (struct replay){ importer, file, mappings_new(importer, file),
-				   scheduling_new(importer, file),
-				   .sample_source = { arch_named(buffer_text(&file->architecture)),
-						      file->is_simpleperf, true } };
+	replay->mappings = mappings_new(importer, file);
+	replay->scheduling = scheduling_new(importer, file);
+	replay->sample_source =
+		(struct sample_source){ arch_named(buffer_text(&file->architecture)),
+					file->is_simpleperf, true };
 	if (replay->mappings && replay->scheduling)
 		return replay;
 	replay_free(replay);
@@ -149,26 +148,25 @@ static bool apply_sample(struct replay *replay, const struct timed_record *recor
 	return true;
 }
 
-static void apply_task(struct replay *replay, const struct timed_record *record,
-		       const struct task_record *task)
+static bool apply_task(struct replay *replay, const struct timed_record *record)
 {
 	struct importer *importer = replay->importer;
-	if (record->header->type == PERF_RECORD_EXIT) {
-		importer_exit(importer, task->tid);
-		return;
-	}
+	struct task_record task;
+	struct thread *thread;
+	if (!record_decode_task(record->header, &task))
+		return false;
 	/* The recorder announces the threads that already exist as if they were born at time 0. */
 	if (record->header->type == PERF_RECORD_FORK && record->origin.time_ns) {
-		importer_fork(importer, task->pid, task->tid, task->parent_tid);
-		return;
-	}
-	struct thread *thread = importer_thread(importer, task->pid, task->tid);
-	if (thread && task->is_exec) {
-		target_exec(importer->target, thread, task->name, importer->now_ns, record->cpu);
+		importer_fork(importer, task.pid, task.tid, task.parent_tid);
+	} else if (record->header->type == PERF_RECORD_EXIT) {
+		importer_exit(importer, task.tid);
+	} else if ((thread = importer_thread(importer, task.pid, task.tid)) && task.is_exec) {
+		target_exec(importer->target, thread, task.name, importer->now_ns, record->cpu);
 		scheduling_see_running(replay->scheduling, thread, record->cpu);
-	} else if (thread && task->name) {
-		target_rename(importer->target, thread, task->name, importer->now_ns);
+	} else if (thread && task.name) {
+		target_rename(importer->target, thread, task.name, importer->now_ns);
 	}
+	return true;
 }
 
 /* `cpu_quiet_since_ns` is the time of the previous record on the same CPU. */
@@ -176,44 +174,29 @@ static bool apply(struct replay *replay, const struct timed_record *record,
 		  int64_t cpu_quiet_since_ns)
 {
 	struct importer *importer = replay->importer;
-	struct task_record task;
-	switch (record->header->type) {
-	case PERF_RECORD_SAMPLE:
+	uint32_t type = record->header->type;
+	if (type == PERF_RECORD_SAMPLE)
 		return apply_sample(replay, record);
-	case PERF_RECORD_MMAP:
-	case PERF_RECORD_MMAP2:
+	if (type == PERF_RECORD_FORK || type == PERF_RECORD_COMM || type == PERF_RECORD_EXIT)
+		return apply_task(replay, record);
+	if (record_is_mapping(type)) {
 		mappings_apply(replay->mappings, record->header);
-		break;
-	case PERF_RECORD_FORK:
-	case PERF_RECORD_COMM:
-	case PERF_RECORD_EXIT:
-		if (!record_decode_task(record->header, &task))
-			return false;
-		apply_task(replay, record, &task);
-		break;
-	case PERF_RECORD_SWITCH:
-	case PERF_RECORD_SWITCH_CPU_WIDE:
+	} else if (type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE) {
 		scheduling_on_switch(replay->scheduling, record);
-		break;
-	case PERF_RECORD_LOST:
+	} else if (type == PERF_RECORD_LOST) {
 		/* All events share the CPU's ring, so any of them may have lost records. */
 		importer_gap(importer, GAP_LOST_SAMPLES, cpu_quiet_since_ns,
 			     record_lost_count(record->header));
 		if (importer->states)
 			importer_gap(importer, GAP_LOST_EVENTS, cpu_quiet_since_ns, 0);
-		break;
-	case PERF_RECORD_THROTTLE:
+	} else if (type == PERF_RECORD_THROTTLE) {
 		importer_note(importer, LANETOP_ROLE_SAMPLE,
 			      "The kernel slowed sampling down, so there are fewer samples than "
 			      "asked for; record at a lower rate.");
-		break;
-	case RECORD_DEFERRED_CHAIN:
+	} else if (type == RECORD_DEFERRED_CHAIN) {
 		importer_note(importer, LANETOP_ROLE_SAMPLE,
 			      "This file has deferred call chains, which lanetop does not read, so "
 			      "samples in the kernel lack their callers; record without `defer`.");
-		break;
-	default:
-		break;
 	}
 	return true;
 }
@@ -278,7 +261,6 @@ void replay_finish(struct replay *replay)
 	if (replay->samples_without_thread)
 		importer_note(
 			replay->importer, LANETOP_ROLE_SAMPLE,
-			"%" PRId64
-			" samples are of idle CPUs, or of threads with no id, and are left out.",
+			"%zu samples are of idle CPUs, or of threads with no id, and are left out.",
 			replay->samples_without_thread);
 }

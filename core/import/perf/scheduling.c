@@ -11,10 +11,7 @@ struct scheduling {
 	struct importer *importer;
 	bool has_switch_records, has_switch_tracepoint;
 	bool sees_switch_ins; /* an event on chosen threads sees them stop, but not start again */
-	/*
-	 * Tracepoints have the kernel's own tids, which differ from the records' in a PID
-	 * namespace.
-	 */
+	/* Tracepoints have the kernel's own tids, but the records have those of a PID namespace. */
 	bool tids_agree, tids_differ;
 };
 
@@ -87,10 +84,7 @@ struct scheduling *scheduling_new(struct importer *importer, const struct perf_f
 								  importer->source, estimated, 0)))
 		return NULL;
 	note_limits(importer, file, estimated, has_stacks);
-	struct scheduling *scheduling = malloc(sizeof(*scheduling));
-	if (scheduling)
-		*scheduling = found;
-	return scheduling;
+	return copy_new(&found, sizeof(found));
 }
 
 static uint32_t state_of(const struct scheduling *scheduling, const struct thread *thread)
@@ -101,15 +95,10 @@ static uint32_t state_of(const struct scheduling *scheduling, const struct threa
 	return slice ? slice->state : LANETOP_STATE_UNKNOWN;
 }
 
-static void switch_in(struct importer *importer, const struct thread *thread, int32_t cpu)
-{
-	IMPORTER_SUBMIT(importer, thread, LANETOP_THREAD_SWITCH_IN, .cpu = cpu);
-}
-
 static void switch_out(struct importer *importer, const struct thread *thread, int32_t cpu,
 		       bool is_preempted)
 {
-	IMPORTER_SUBMIT(importer, thread, LANETOP_THREAD_SWITCH_OUT, .cpu = cpu,
+	IMPORTER_SUBMIT(importer, thread, SWITCH_OUT, .cpu = cpu,
 			.state = is_preempted ? STATE_RUNNABLE : 0,
 			.flags = thread && thread->exit_ns ? LANETOP_THREAD_EXITING : 0);
 }
@@ -122,10 +111,10 @@ void scheduling_see_running(struct scheduling *scheduling, const struct thread *
 {
 	if (scheduling->has_switch_records ||
 	    (scheduling->sees_switch_ins && !scheduling->tids_differ))
-		IMPORTER_SUBMIT(scheduling->importer, thread, LANETOP_THREAD_SEEN,
-				.state = STATE_RUNNING, .cpu = cpu);
+		IMPORTER_SUBMIT(scheduling->importer, thread, SEEN, .state = STATE_RUNNING,
+				.cpu = cpu);
 	if (!scheduling->has_switch_records && state_of(scheduling, thread) != STATE_RUNNING)
-		switch_in(scheduling->importer, thread, cpu);
+		IMPORTER_SUBMIT(scheduling->importer, thread, SWITCH_IN, .cpu = cpu);
 }
 
 void scheduling_on_switch(struct scheduling *scheduling, const struct timed_record *record)
@@ -139,7 +128,7 @@ void scheduling_on_switch(struct scheduling *scheduling, const struct timed_reco
 	uint32_t state = state_of(scheduling, thread);
 	/* If several events have asked for switch records, each switch comes several times. */
 	if (type == LANETOP_PERF_SWITCH_IN && state != STATE_RUNNING)
-		switch_in(scheduling->importer, thread, record->cpu);
+		IMPORTER_SUBMIT(scheduling->importer, thread, SWITCH_IN, .cpu = record->cpu);
 	else if (type != LANETOP_PERF_SWITCH_IN &&
 		 (state == STATE_RUNNING || state == LANETOP_STATE_UNKNOWN))
 		switch_out(scheduling->importer, thread, record->cpu,
@@ -178,7 +167,7 @@ static void on_switch_sample(struct scheduling *scheduling, const struct timed_r
 		return;
 	switch_out(scheduling->importer, thread, record->cpu, false);
 	thread = thread_of_kernel_tid(scheduling, field(event, raw, FIELD_NEXT_PID));
-	switch_in(scheduling->importer, thread, record->cpu);
+	IMPORTER_SUBMIT(scheduling->importer, thread, SWITCH_IN, .cpu = record->cpu);
 }
 
 static void on_wake_up_sample(struct scheduling *scheduling, const struct timed_record *record,
@@ -188,9 +177,8 @@ static void on_wake_up_sample(struct scheduling *scheduling, const struct timed_
 	const struct thread *woken = thread_of_kernel_tid(scheduling, field(event, raw, FIELD_PID));
 	int32_t waker_tid =
 		lanetop_waker(field(event, raw, FIELD_COMMON_FLAGS), record->origin.tid);
-	IMPORTER_SUBMIT(scheduling->importer, woken, LANETOP_THREAD_WAKE_UP,
-			.state = STATE_SLEEPING, .by_tid = waker_tid,
-			.priority = (int32_t)field(event, raw, FIELD_PRIO),
+	IMPORTER_SUBMIT(scheduling->importer, woken, WAKE_UP, .state = STATE_SLEEPING,
+			.by_tid = waker_tid, .priority = (int32_t)field(event, raw, FIELD_PRIO),
 			.flags = LANETOP_THREAD_HAS_PRIORITY);
 }
 
@@ -203,8 +191,8 @@ void scheduling_on_sample(struct scheduling *scheduling, const struct timed_reco
 		return;
 	int32_t kernel_tid = (int32_t)field(record->event, raw, FIELD_COMMON_PID);
 	if (thread && kernel_tid) {
-		*(kernel_tid == thread->tid ? &scheduling->tids_agree : &scheduling->tids_differ) =
-			true;
+		scheduling->tids_agree |= kernel_tid == thread->tid;
+		scheduling->tids_differ |= kernel_tid != thread->tid;
 		target_pair(scheduling->importer->target, thread, kernel_tid);
 	}
 	if (thread)

@@ -15,19 +15,12 @@ static void add_symbol(struct perf_file *file, struct listed_file *listed, uint6
 				     address + size_bytes, name, strlen(name), false) != 0;
 }
 
-static struct listed_file *list_with_symbols(struct perf_file *file, const char *path)
-{
-	struct listed_file *listed = perf_file_list(file, path);
-	if (listed)
-		listed->has_symbols = true;
-	return listed;
-}
-
 static bool read_file(struct perf_file *file, struct bytes bytes)
 {
-	struct listed_file *listed = list_with_symbols(file, bytes_text(&bytes));
+	struct listed_file *listed = perf_file_list(file, bytes_text(&bytes));
 	if (!listed)
 		return true;
+	listed->has_symbols = true;
 	listed->kind = (uint32_t)bytes_number(&bytes, 4);
 	listed->lowest = bytes_number(&bytes, 8);
 	for (uint64_t count = bytes_number(&bytes, 4); count-- && !bytes.overrun;) {
@@ -49,8 +42,9 @@ static bool read_file_message(struct perf_file *file, struct bytes bytes)
 		simpleperf__file__unpack(NULL, bytes.left, (const uint8_t *)bytes.at);
 	if (!message)
 		return false;
-	struct listed_file *listed = list_with_symbols(file, message->path);
+	struct listed_file *listed = perf_file_list(file, message->path);
 	if (listed) {
+		listed->has_symbols = true;
 		listed->kind = message->kind;
 		listed->lowest = message->lowest_address;
 		listed->lowest_offset = message->elf ? message->elf->lowest_offset : 0;
@@ -64,14 +58,12 @@ static bool read_file_message(struct perf_file *file, struct bytes bytes)
 	return true;
 }
 
-bool simpleperf_read_files(struct perf_file *file, struct bytes bytes, bool is_protobuf)
+void simpleperf_read_files(struct perf_file *file, struct bytes *bytes, bool is_protobuf)
 {
-	bool is_whole = true;
-	while (bytes.left)
-		is_whole &=
-			(is_protobuf ? read_file_message : read_file)(file, bytes_sized(&bytes, 4));
+	while (bytes->left)
+		if (!(is_protobuf ? read_file_message : read_file)(file, bytes_sized(bytes, 4)))
+			file->has_bad_feature = true;
 	symbols_sort(&file->kernel_symbols);
-	return is_whole && !bytes.overrun;
 }
 
 /* Each line reads "name,type,config". The name lacks its modifiers, so they are added here. */
@@ -96,11 +88,11 @@ static void name_events(struct perf_file *file, const char *lines)
 	}
 }
 
-bool simpleperf_read_settings(struct perf_file *file, struct bytes bytes)
+void simpleperf_read_settings(struct perf_file *file, struct bytes *bytes)
 {
-	while (bytes.left) {
-		const char *key = bytes_text(&bytes);
-		const char *value = bytes_text(&bytes);
+	while (bytes->left) {
+		const char *key = bytes_text(bytes);
+		const char *value = bytes_text(bytes);
 		if (strcmp(key, "event_type_info") == 0)
 			name_events(file, value);
 		else if (strcmp(key, "system_wide_collection") == 0)
@@ -112,5 +104,4 @@ bool simpleperf_read_settings(struct perf_file *file, struct bytes bytes)
 		else if (strcmp(key, "product_props") == 0)
 			buffer_add_text(&file->host, value);
 	}
-	return !bytes.overrun;
 }

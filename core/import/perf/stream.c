@@ -31,10 +31,7 @@ struct stream {
 
 struct stream *stream_new(struct perf_file *file)
 {
-	struct stream *stream = calloc(1, sizeof(*stream));
-	if (stream)
-		stream->file = file;
-	return stream;
+	return NEW(struct stream, .file = file);
 }
 
 static size_t window_left(const struct window *window)
@@ -61,20 +58,15 @@ static bool fill(struct stream *stream, size_t wanted_bytes)
 	if (window_left(window) < wanted_bytes && unread_bytes) {
 		size_t size_bytes = MIN(MAX(wanted_bytes, BLOCK_BYTES), unread_bytes);
 		char *room = window_extend(window, size_bytes);
-		size_t got =
-			room ? (size_t)MAX(pread(stream->file->fd, room, size_bytes, offset), 0)
-			     : 0;
-		if (room)
-			buffer_truncate(&window->bytes, window->bytes.size - size_bytes + got);
 		stream->file->failed |= !room;
-		stream->file->read_bytes += (int64_t)got;
+		if (!room)
+			return false;
+		ssize_t got = pread(stream->file->fd, room, size_bytes, offset);
+		buffer_truncate(&window->bytes,
+				window->bytes.size - size_bytes + (size_t)MAX(got, 0));
+		stream->file->read_bytes += MAX(got, 0);
 	}
 	return window_left(window) >= wanted_bytes;
-}
-
-static bool is_recorders_type(uint32_t type)
-{
-	return type - RECORD_ATTRIBUTES < MOST_RECORDER_TYPES;
 }
 
 /* Returns the size of the record that starts there, or 0 if the header is not a valid one. */
@@ -85,7 +77,7 @@ static size_t size_at(const struct window *window, size_t skipped_bytes)
 	size_t size_bytes = header.size;
 	if (header.type - RECORD_SIMPLEPERF_FIRST < MOST_RECORDER_TYPES)
 		size_bytes |= (size_t)header.misc << 16;
-	else if (!is_recorders_type(header.type) &&
+	else if (header.type - RECORD_ATTRIBUTES >= MOST_RECORDER_TYPES &&
 		 (header.type - 1 >= MOST_KERNEL_TYPES || size_bytes % 8))
 		return 0;
 	return size_bytes >= HEADER_BYTES && size_bytes <= LARGEST_RECORD_BYTES ? size_bytes : 0;
@@ -131,9 +123,8 @@ static void take(struct stream *stream, struct window *window, size_t size_bytes
 		stream->file->failed |= stream->aligned.failed;
 		start = stream->aligned.data;
 	}
-	*record =
-		(struct file_record){ (const struct perf_event_header *)start,
-				      { start + HEADER_BYTES, size_bytes - HEADER_BYTES, false } };
+	record->header = (const struct perf_event_header *)start;
+	record->body = (struct bytes){ start + HEADER_BYTES, size_bytes - HEADER_BYTES, false };
 }
 
 /* All compressed records form one zstd stream, so nothing after damage in it can be read. */
@@ -243,13 +234,9 @@ bool stream_next(struct stream *stream, struct file_record *record)
 				return true;
 			continue;
 		}
-		/*
-		 * This must not point to the aligned copy, which the first decompressed record may
-		 * overwrite.
-		 */
-		struct bytes packed = { stream->packed.bytes.data + stream->packed.at -
-						record->body.left,
-					record->body.left, false };
+		/* The body may be the aligned copy, which the next record can overwrite. */
+		struct bytes packed = record->body;
+		packed.at = stream->packed.bytes.data + stream->packed.at - packed.left;
 		if (type == RECORD_COMPRESSED_ALIGNED)
 			packed = bytes_sized(&packed, 8);
 		stream->unpacking = (ZSTD_inBuffer){ packed.at, packed.left, 0 };

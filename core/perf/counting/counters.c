@@ -1,9 +1,6 @@
 /* Opens, reads and scales the counters of one thread or CPU. */
 #include "perf/counting/counters.h"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include "base/system.h"
 
 /*
@@ -66,14 +63,13 @@ int counters_open_clock(int32_t tid, bool inherit, bool enable_on_exec)
 /* Inherited counts are added to the parent's, so counters by thread are not inherited. */
 static bool is_inherited(const struct counters *counters)
 {
-	return counters->tid > 0 && counters->context->options.target->inherit &&
+	return counters->tid > 0 && counters->context->target->inherit &&
 	       !(counters->plan->flags & LANETOP_COUNT_PER_THREAD);
 }
 
 static bool waits_for_exec(const struct counters *counters)
 {
-	return counters->plan->starts_at_exec &&
-	       launch_is_held(&counters->context->options.target->launch);
+	return counters->plan->starts_at_exec && launch_is_held(&counters->context->target->launch);
 }
 
 /* The counter leads a new group if *leader_fd is -1. */
@@ -139,10 +135,9 @@ static bool needs_each_cpu(const struct count_plan *plan, size_t first, size_t e
 int counters_open(const struct perf_context *context, const struct count_plan *plan, int32_t tid,
 		  int cpu, struct counters **out)
 {
-	struct counters *counters = *out = malloc(sizeof(*counters));
+	struct counters *counters = *out = NEW(struct counters, context, plan, tid, .clock_fd = -1);
 	if (!counters)
 		return -ENOMEM;
-	*counters = (struct counters){ context, plan, tid, .clock_fd = -1 };
 	int err = 0;
 	if (cpu < 0 && needs_each_cpu(plan, 0, plan->events.count)) {
 		counters->clock_fd =
@@ -176,14 +171,13 @@ void counters_close(struct counters *counters)
 /* The clock starts last and stops first, so that it never runs without the counters. */
 void counters_enable(const struct counters *counters, bool enable)
 {
-	if (!enable && counters->clock_fd >= 0)
-		ioctl(counters->clock_fd, PERF_EVENT_IOC_DISABLE, 0);
+	if (!enable)
+		event_fd_enable(counters->clock_fd, false);
 	VEC_EACH(counter, &counters->list)
 		if (counter->leads_group)
-			ioctl(counter->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
-			      0);
-	if (enable && counters->clock_fd >= 0)
-		ioctl(counters->clock_fd, PERF_EVENT_IOC_ENABLE, 0);
+			event_fd_enable(counter->fd, enable);
+	if (enable)
+		event_fd_enable(counters->clock_fd, true);
 }
 
 /* The times of one event, over all of its counters. */

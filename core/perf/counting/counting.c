@@ -1,9 +1,7 @@
 /* Decides which threads or CPUs get counters, and adds their counts up for each plugin. */
 #include "perf/counting/counting.h"
 
-#include <fcntl.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "base/system.h"
 #include "base/text.h"
@@ -11,15 +9,13 @@
 #include "target/discover.h"
 
 #define FOLLOW_PERIOD_NS (2 * MS)
-#define FOLLOW_CPU_DIVISOR \
-	10 /* the search for new threads may use one part in this many of a CPU */
+/* The search for new threads may use one part in this many of a CPU. */
+#define FOLLOW_CPU_DIVISOR 10
 #define UNCOVERED_SHARE 0.02
 #define UNCOVERED_NS (50 * MS)
 
 /* The sums that become one reading: for a thread, a CPU, a thread on a CPU, or the whole target. */
 struct total {
-	int32_t tid; /* or 0 */
-	int cpu;     /* or -1 */
 	struct lanetop_reading reading;
 	struct lanetop_count counts[];
 };
@@ -43,6 +39,7 @@ struct counting {
 	struct map sets; /* by owner */
 };
 
+/* In the key of a total, a `tid` of 0 stands for all threads, and a `cpu` of -1 for all CPUs. */
 static uint64_t key_of(int32_t tid, int cpu)
 {
 	return pair_key((uint32_t)tid, (uint32_t)cpu);
@@ -50,14 +47,14 @@ static uint64_t key_of(int32_t tid, int cpu)
 
 struct counting *counting_new(const struct perf_context *context)
 {
-	struct counting *counting = calloc(1, sizeof(*counting));
-	if (counting)
-		counting->context = context;
-	return counting;
+	return NEW(struct counting, .context = context);
 }
 
-static void free_set(struct counter_set *set)
+void counting_close(struct counting *counting, uint32_t owner)
 {
+	struct counter_set *set = map_pointer(&counting->sets, owner);
+	if (!set)
+		return;
 	MAP_EACH_POINTER(struct counters, counters, &set->counters)
 		counters_close(counters);
 	VEC_EACH(fd, &set->reference_fds)
@@ -68,31 +65,20 @@ static void free_set(struct counter_set *set)
 	VEC_FREE(&set->plan.events);
 	file_close(&set->plan.cgroup_fd);
 	free(set);
-}
-
-void counting_close(struct counting *counting, const void *owner)
-{
-	struct counter_set *set = map_pointer(&counting->sets, (uintptr_t)owner);
-	map_remove(&counting->sets, (uintptr_t)owner);
-	if (set)
-		free_set(set);
+	map_remove(&counting->sets, owner);
 }
 
 void counting_free(struct counting *counting)
 {
-	if (!counting)
-		return;
-	MAP_EACH_POINTER(struct counter_set, set, &counting->sets)
-		free_set(set);
-	map_free(&counting->sets);
+	if (counting)
+		map_free(&counting->sets);
 	free(counting);
 }
 
 /* Adds the set if the owner has none. */
-static struct counter_set *set_of(struct counting *counting, const void *owner)
+static struct counter_set *set_of(struct counting *counting, uint32_t owner)
 {
-	struct counter_set *set =
-		map_find_or_allocate(&counting->sets, (uintptr_t)owner, sizeof(*set));
+	struct counter_set *set = map_find_or_allocate(&counting->sets, owner, sizeof(*set));
 	if (set && !set->context)
 		*set = (struct counter_set){ counting->context, .plan.cgroup_fd = -1 };
 	return set;
@@ -101,12 +87,12 @@ static struct counter_set *set_of(struct counting *counting, const void *owner)
 /* In a PID namespace "the machine" means the visible processes, but a whole CPU counts all. */
 static bool may_count_whole_cpus(const struct perf_context *context)
 {
-	const struct target *target = context->options.target;
+	const struct target *target = context->target;
 	return context->attachment == ATTACHED_TO_CPUS && target->scope != SCOPE_TREE &&
 	       target->in_root_namespace;
 }
 
-int counting_add(struct counting *counting, const void *owner, const char *name, uint32_t flags,
+int counting_add(struct counting *counting, uint32_t owner, const char *name, uint32_t flags,
 		 struct lanetop_counted *result, struct error *error)
 {
 	const struct perf_context *context = counting->context;
@@ -127,7 +113,7 @@ int counting_add(struct counting *counting, const void *owner, const char *name,
 	code->tracepoint = NULL;
 	const struct encoding *first = code->on;
 	if (first->pmu && first->pmu->is_shared &&
-	    !(may_count_whole_cpus(context) && context->options.target->scope == SCOPE_MACHINE))
+	    !(may_count_whole_cpus(context) && context->target->scope == SCOPE_MACHINE))
 		return error_set(
 			error, -EACCES,
 			"'%s' counts for a whole package, and not for a program; use -a, as root",
@@ -161,7 +147,7 @@ static int open_counters(struct counter_set *set, int32_t tid, int cpu)
 
 static bool follows_threads(const struct counter_set *set)
 {
-	return set->plan.flags & LANETOP_COUNT_PER_THREAD && set->context->options.target->inherit;
+	return set->plan.flags & LANETOP_COUNT_PER_THREAD && set->context->target->inherit;
 }
 
 static int open_reference(struct counter_set *set, int32_t tid)
@@ -178,7 +164,7 @@ static int open_reference(struct counter_set *set, int32_t tid)
 /* With `only_new_roots`, threads of processes that the target already knows are skipped. */
 static int open_on_threads(struct counter_set *set, bool only_new_roots)
 {
-	struct target *target = set->context->options.target;
+	struct target *target = set->context->target;
 	SCOPED_VEC task_list tasks = { 0 };
 	int err = target_list(target, &tasks);
 	VEC_EACH(task, &tasks) {
@@ -208,17 +194,16 @@ static int open_countable_cgroup(const struct target *target)
 	return cgroup_fd;
 }
 
-int counting_start(struct counting *counting, const void *owner, uint32_t flags,
-		   struct error *error)
+int counting_start(struct counting *counting, uint32_t owner, uint32_t flags, struct error *error)
 {
 	const struct perf_context *context = counting->context;
-	const struct target *target = context->options.target;
+	const struct target *target = context->target;
 	struct counter_set *set = set_of(counting, owner);
 	if (!set)
 		return error_no_memory(error);
-	set->plan.flags = flags | (context->options.sampled_cpus ? LANETOP_COUNT_PER_CPU : 0);
-	set->plan.starts_at_exec =
-		context->options.starts_at_exec && launch_is_held(&target->launch);
+	flags &= LANETOP_COUNT_PER_THREAD | LANETOP_COUNT_PER_CPU;
+	set->plan.flags = flags | (context->sampled_cpus ? LANETOP_COUNT_PER_CPU : 0);
+	set->plan.starts_at_exec = context->starts_at_exec && launch_is_held(&target->launch);
 	set->is_on_cpus = may_count_whole_cpus(context) && !(flags & LANETOP_COUNT_PER_THREAD);
 	set->opened_ns = clock_now_ns();
 	if (set->is_on_cpus && target->scope == SCOPE_CGROUP)
@@ -242,26 +227,20 @@ int counting_start(struct counting *counting, const void *owner, uint32_t flags,
 void counting_enable(struct counting *counting, bool enable)
 {
 	MAP_EACH_POINTER(struct counter_set, set, &counting->sets) {
-		if (set->plan.starts_at_exec &&
-		    launch_is_held(&set->context->options.target->launch))
+		if (set->plan.starts_at_exec && launch_is_held(&set->context->target->launch))
 			continue;
 		MAP_EACH_POINTER(struct counters, counters, &set->counters)
 			counters_enable(counters, enable);
 		VEC_EACH(fd, &set->reference_fds)
-			ioctl(*fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+			event_fd_enable(*fd, enable);
 	}
 }
 
 static struct total *total_of(struct counter_set *set, int32_t tid, int cpu)
 {
-	struct total *total = map_find_or_allocate(
-		&set->totals, key_of(tid, cpu),
-		sizeof(*total) + set->plan.events.count * sizeof(total->counts[0]));
-	if (total) {
-		total->tid = tid;
-		total->cpu = cpu;
-	}
-	return total;
+	size_t counts_bytes = set->plan.events.count * sizeof(struct lanetop_count);
+	return map_find_or_allocate(&set->totals, key_of(tid, cpu),
+				    sizeof(struct total) + counts_bytes);
 }
 
 static void add_increase(void *user, const struct count_increase *increase)
@@ -304,9 +283,7 @@ static void search_for_threads(struct counter_set *set, int64_t now_ns)
 {
 	int64_t before_ns = clock_thread_cpu_ns();
 	int64_t newest_id = procfs_newest_id();
-	/*
-	 * A thread has its id a moment before /proc lists it, so each new id causes two searches.
-	 */
+	/* A thread has its id before /proc lists it, so each new id causes two searches. */
 	bool is_new = !newest_id || newest_id != set->newest_id;
 	if (is_new || set->searches_again)
 		note_failure(set, open_on_threads(set, false));
@@ -346,20 +323,16 @@ void counting_reopen_on_cpu(struct counting *counting, int cpu)
 			note_failure(set, open_counters(set, -1, cpu));
 }
 
-struct delivery {
-	int64_t time_ns;
-	void (*callback)(void *user, const struct lanetop_reading *reading);
-	void *user;
-};
-
-static void deliver(const struct counter_set *set, struct total *total, struct delivery delivery)
+static void deliver(const struct counter_set *set, uint64_t key, struct count_delivery delivery)
 {
 	const struct perf_context *context = set->context;
-	const struct thread *thread = target_thread(context->options.target, total->tid);
+	struct total *total = map_pointer(&set->totals, key);
+	int32_t tid = (int32_t)(key >> 32);
+	const struct thread *thread = target_thread(context->target, tid);
 	struct lanetop_count counts[MOST_COUNTED];
 	struct lanetop_reading *reading = &total->reading;
 	/* The thread's birth has not been read yet, or it has never run and needs no tracks. */
-	if (total->tid && (!thread || reading->enabled_ns + reading->added_enabled_ns == 0))
+	if (tid && (!thread || reading->enabled_ns + reading->added_enabled_ns == 0))
 		return;
 	for (size_t i = 0; i < set->plan.events.count; i++) {
 		struct lanetop_count *count = &total->counts[i];
@@ -374,7 +347,7 @@ static void deliver(const struct counter_set *set, struct total *total, struct d
 	int64_t to_ns = MAX(MIN(delivery.time_ns, context->to_ns), from_ns + 1);
 	*reading = (struct lanetop_reading){ sizeof(*reading),
 					     thread ? thread->id : 0,
-					     total->cpu,
+					     (int32_t)key,
 					     .from_ns = from_ns,
 					     to_ns,
 					     reading->enabled_ns + reading->added_enabled_ns,
@@ -384,7 +357,7 @@ static void deliver(const struct counter_set *set, struct total *total, struct d
 	reading->added_enabled_ns = 0;
 }
 
-static void finish_thread(struct counter_set *set, int32_t tid, struct delivery delivery)
+static void finish_thread(struct counter_set *set, int32_t tid, struct count_delivery delivery)
 {
 	const id_list *cpus = &set->context->cpus;
 	if (!(set->plan.flags & LANETOP_COUNT_PER_THREAD) || !finish_counters(set, tid, -1))
@@ -393,13 +366,13 @@ static void finish_thread(struct counter_set *set, int32_t tid, struct delivery 
 		uint64_t key = key_of(tid, i ? cpus->items[i - 1] : -1);
 		struct total *total = map_pointer(&set->totals, key);
 		if (total)
-			deliver(set, total, delivery);
+			deliver(set, key, delivery);
 		map_remove(&set->totals, key);
 		free(total);
 	}
 }
 
-static void read_all(struct counter_set *set, struct delivery delivery)
+static void read_all(struct counter_set *set, struct count_delivery delivery)
 {
 	double reference_ns = 0;
 	VEC_EACH(fd, &set->reference_fds) {
@@ -412,10 +385,10 @@ static void read_all(struct counter_set *set, struct delivery delivery)
 	struct total *whole = total_of(set, 0, -1);
 	MAP_EACH(slot, &set->totals)
 		if (slot->pointer != whole)
-			deliver(set, slot->pointer, delivery);
+			deliver(set, slot->key, delivery);
 	if (!whole)
 		return;
-	deliver(set, whole, delivery);
+	deliver(set, key_of(0, -1), delivery);
 	double uncovered_ns = reference_ns - whole->reading.enabled_ns;
 	if (uncovered_ns > UNCOVERED_SHARE * reference_ns &&
 	    (!set->context->running || uncovered_ns > UNCOVERED_NS))
@@ -425,13 +398,12 @@ static void read_all(struct counter_set *set, struct delivery delivery)
 			  "is missing.");
 }
 
-void counting_read(struct counting *counting, const void *owner, const struct thread *ended,
-		   int64_t time_ns,
-		   void (*callback)(void *user, const struct lanetop_reading *reading), void *user)
+void counting_read(struct counting *counting, uint32_t owner, const struct thread *ended,
+		   struct count_delivery delivery)
 {
-	struct counter_set *set = map_pointer(&counting->sets, (uintptr_t)owner);
+	struct counter_set *set = map_pointer(&counting->sets, owner);
 	if (set && ended)
-		finish_thread(set, ended->tid, (struct delivery){ time_ns, callback, user });
+		finish_thread(set, ended->tid, delivery);
 	else if (set)
-		read_all(set, (struct delivery){ time_ns, callback, user });
+		read_all(set, delivery);
 }

@@ -10,19 +10,25 @@
 
 struct counting;
 
+/* When the readings are taken, and who gets them. */
+struct count_delivery {
+	int64_t time_ns;
+	void (*callback)(void *user, const struct lanetop_reading *reading);
+	void *user;
+};
+
 /* The context must outlive the result. Returns NULL if memory ran out. */
 struct counting *counting_new(const struct perf_context *context);
+/* Every owner's counters must have been closed. */
 void counting_free(struct counting *counting);
 
-int counting_add(struct counting *counting, const void *owner, const char *name, uint32_t flags,
+int counting_add(struct counting *counting, uint32_t owner, const char *name, uint32_t flags,
 		 struct lanetop_counted *result, struct error *error);
-int counting_start(struct counting *counting, const void *owner, uint32_t flags,
-		   struct error *error);
+int counting_start(struct counting *counting, uint32_t owner, uint32_t flags, struct error *error);
 /* With `ended`, reads only that thread, for the last time. */
-void counting_read(struct counting *counting, const void *owner, const struct thread *ended,
-		   int64_t time_ns,
-		   void (*callback)(void *user, const struct lanetop_reading *reading), void *user);
-void counting_close(struct counting *counting, const void *owner);
+void counting_read(struct counting *counting, uint32_t owner, const struct thread *ended,
+		   struct count_delivery delivery);
+void counting_close(struct counting *counting, uint32_t owner);
 
 void counting_enable(struct counting *counting, bool enable);
 /*

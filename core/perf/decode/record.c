@@ -34,6 +34,11 @@ struct record_origin record_origin(const struct perf_event_header *header)
 	return origin;
 }
 
+static inline size_t count_bits(uint64_t bits)
+{
+	return (size_t)__builtin_popcountll(bits);
+}
+
 /* No record has as many as UINT16_MAX items, so the limit only keeps the product from wrapping. */
 static inline const uint64_t *take_array(struct bytes *body, uint64_t count, size_t item_words)
 {
@@ -70,14 +75,13 @@ static void take_chain(struct bytes *body, struct sample *sample)
 static void take_counts(struct bytes *body, uint64_t format, struct sample *sample)
 {
 	bool is_group = format & PERF_FORMAT_GROUP;
-	size_t times = (size_t)__builtin_popcountll(
+	size_t times = count_bits(
 		format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
 	uint64_t count = is_group ? bytes_number(body, WORD) : 1;
 	take_array(body, is_group, times);
 	sample->id_word = is_group ? 1 : 1 + times;
 	sample->count_words =
-		sample->id_word +
-		(size_t)__builtin_popcountll(format & (PERF_FORMAT_ID | READ_FORMAT_LOST));
+		sample->id_word + count_bits(format & (PERF_FORMAT_ID | READ_FORMAT_LOST));
 	sample->counts = take_array(body, count, sample->count_words);
 	sample->count_count = format & PERF_FORMAT_ID && sample->counts ? count : 0;
 }
@@ -85,18 +89,14 @@ static void take_counts(struct bytes *body, uint64_t format, struct sample *samp
 bool record_decode_origin(const struct perf_event_header *header, uint64_t type,
 			  struct record_origin *origin)
 {
-	/*
-	 * A sample starts with these fields. Other records end with them, in nearly the same order.
-	 */
+	/* A sample starts with these fields. Other records end with them, in a similar order. */
 	const uint64_t ending = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
 				PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
 	bool is_sample = header->type == PERF_RECORD_SAMPLE;
 	struct bytes body = record_body(header);
 	if (!is_sample)
-		bytes_take(&body, body.left - WORD * (size_t)__builtin_popcountll(type & ending));
-	*origin = (struct record_origin){
-		.id = take_word_if(&body, is_sample && type & PERF_SAMPLE_IDENTIFIER)
-	};
+		bytes_take(&body, body.left - WORD * count_bits(type & ending));
+	origin->id = take_word_if(&body, is_sample && type & PERF_SAMPLE_IDENTIFIER);
 	take_word_if(&body, is_sample && type & PERF_SAMPLE_IP);
 	uint64_t ids = take_word_if(&body, type & PERF_SAMPLE_TID);
 	origin->pid = (int32_t)ids;
@@ -124,7 +124,7 @@ bool record_decode_sample(const struct perf_event_header *header,
 				   .raw.at = "" };
 	take_word_if(&body, type & PERF_SAMPLE_IDENTIFIER);
 	sample->ip = take_word_if(&body, type & PERF_SAMPLE_IP);
-	take_array(&body, (uint64_t)__builtin_popcountll(type & origin), 1);
+	take_array(&body, count_bits(type & origin), 1);
 	if (type & PERF_SAMPLE_PERIOD)
 		sample->weight = bytes_number(&body, WORD);
 	if (type & PERF_SAMPLE_READ)
@@ -143,8 +143,7 @@ bool record_decode_sample(const struct perf_event_header *header,
 	uint64_t abi = take_word_if(&body, type & PERF_SAMPLE_REGS_USER);
 	sample->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
 	if (abi)
-		sample->registers = take_array(
-			&body, (uint64_t)__builtin_popcountll(attr->sample_regs_user), 1);
+		sample->registers = take_array(&body, count_bits(attr->sample_regs_user), 1);
 	uint64_t reserved_bytes = take_word_if(&body, type & PERF_SAMPLE_STACK_USER) / WORD * WORD;
 	if (reserved_bytes) {
 		sample->stack = (const uint8_t *)bytes_take(&body, reserved_bytes).at;
@@ -158,9 +157,8 @@ bool record_decode_task(const struct perf_event_header *header, struct task_reco
 {
 	struct bytes body = record_body(header);
 	bool is_comm = header->type == PERF_RECORD_COMM;
-	*task = (struct task_record){ (int32_t)bytes_number(&body, 4),
-				      .is_exec = is_comm &&
-						 header->misc & PERF_RECORD_MISC_COMM_EXEC };
+	bool is_exec = is_comm && header->misc & PERF_RECORD_MISC_COMM_EXEC;
+	*task = (struct task_record){ (int32_t)bytes_number(&body, 4), .is_exec = is_exec };
 	bytes_take(&body, is_comm ? 0 : 4); /* the parent's pid */
 	task->tid = (int32_t)bytes_number(&body, 4);
 	if (is_comm)

@@ -1,11 +1,10 @@
 /* Wraps perf_event_open. */
 #include "perf/events/attributes.h"
 
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "base/error.h"
 #include "base/system.h"
 
 struct perf_event_attr attr_common(void)
@@ -44,6 +43,12 @@ int attr_open_in(const struct perf_event_attr *attr, pid_t tid, int cpu, int lea
 		return -EMFILE;
 	}
 	return fd < 0 ? error_code() : fd;
+}
+
+void event_fd_enable(int fd, bool enable)
+{
+	if (fd >= 0)
+		ioctl(fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 int attr_try(const struct perf_event_attr *attr, pid_t tid, int cpu)

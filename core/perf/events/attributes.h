@@ -11,5 +11,7 @@ struct perf_event_attr attr_dummy(void);
 int attr_open(const struct perf_event_attr *attr, pid_t tid, int cpu);
 int attr_open_in(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader_fd,
 		 unsigned long flags);
+/* Starts or stops an event. Does nothing if `fd` is negative. */
+void event_fd_enable(int fd, bool enable);
 /* Opens an event and closes it again. Returns 0, or the reason why it does not open. */
 int attr_try(const struct perf_event_attr *attr, pid_t tid, int cpu);

@@ -7,5 +7,5 @@ void perf_note(const struct perf_context *context, const char *role, const char 
 {
 	char text[512];
 	FORMAT_ARGUMENTS(text, format);
-	context->options.note(context->options.user, role, text);
+	context->note(context->user, role, text);
 }

@@ -8,22 +8,10 @@
 
 /* Records that the kernel has dropped. */
 struct perf_loss {
-	void *owner;  /* NULL if they were records of tasks and mappings */
-	bool samples; /* they were samples, and not other events */
+	uint32_t owner; /* 0 if they were records of tasks and mappings */
+	bool samples;   /* they were samples, and not other events */
 	int64_t from_ns, to_ns;
 	uint64_t count;
-};
-
-struct perf_options {
-	struct target *target;
-	struct stacks *stacks;
-	struct trace_service *trace_service;
-	const cpu_set_t *sampled_cpus; /* NULL for all */
-	bool starts_at_exec; /* perf_resume will be called before a held command is released */
-	uint32_t (*intern_stack)(void *user, const struct stack *stack);
-	void (*lost)(void *user, const struct perf_loss *loss);
-	void (*note)(void *user, const char *role, const char *text);
-	void *user;
 };
 
 /* What the target's events are opened on. */
@@ -39,9 +27,19 @@ enum attachment {
 	ATTACHED_TO_BUSY_THREADS
 };
 
-/* Only perf.c changes this. */
 struct perf_context {
-	struct perf_options options;
+	/* The caller of perf_new sets these. */
+	struct target *target;
+	struct stacks *stacks;
+	struct trace_service *trace_service;
+	const cpu_set_t *sampled_cpus; /* NULL for all */
+	bool starts_at_exec; /* perf_resume will be called before a held command is released */
+	uint32_t (*intern_stack)(void *user, const struct stack *stack);
+	void (*lost)(void *user, const struct perf_loss *loss);
+	void (*note)(void *user, const char *role, const char *text);
+	void *user;
+
+	/* Only perf.c changes these. */
 	enum attachment attachment;
 	id_list cpus; /* the numbers of all CPUs that are present */
 	bool running;

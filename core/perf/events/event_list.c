@@ -82,14 +82,10 @@ struct listing {
 	const struct pmu *pmu;
 };
 
-static void visit_described(const struct listing *listing, const char *name, const char *otherwise)
+static void visit_described(const struct listing *listing, const char *name,
+			    const char *description)
 {
 	char text[128];
-	for (size_t i = 0; i < COUNT_OF(descriptions); i++)
-		if (text_list_has(descriptions[i].names, " ", name)) {
-			listing->visit(listing->user, name, descriptions[i].text);
-			return;
-		}
 	for (size_t i = 0; i < COUNT_OF(caches); i++) {
 		size_t kind = 0;
 		if (!text_starts_with(name, caches[i].word))
@@ -97,9 +93,12 @@ static void visit_described(const struct listing *listing, const char *name, con
 		while (!strstr(name, accesses[kind].word))
 			kind++;
 		snprintf(text, sizeof(text), "%s %s", accesses[kind].text, caches[i].text);
-		otherwise = text;
+		description = text;
 	}
-	listing->visit(listing->user, name, otherwise);
+	for (size_t i = 0; i < COUNT_OF(descriptions); i++)
+		if (text_list_has(descriptions[i].names, " ", name))
+			description = descriptions[i].text;
+	listing->visit(listing->user, name, description);
 }
 
 static void list_masks(const struct listing *listing, const pfm_event_info_t *event)
@@ -107,9 +106,8 @@ static void list_masks(const struct listing *listing, const pfm_event_info_t *ev
 	for (int i = 0; i < event->nattrs; i++) {
 		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
 		char name[256];
-		if (pfm_get_event_attr_info(event->idx, i, PFM_OS_PERF_EVENT, &mask) !=
-			    PFM_SUCCESS ||
-		    mask.type != PFM_ATTR_UMASK)
+		int status = pfm_get_event_attr_info(event->idx, i, PFM_OS_PERF_EVENT, &mask);
+		if (status != PFM_SUCCESS || mask.type != PFM_ATTR_UMASK)
 			continue;
 		snprintf(name, sizeof(name), "%s:%s", event->name, mask.name);
 		listing->visit(listing->user, name, mask.desc);
@@ -152,12 +150,11 @@ static bool is_already_listed(const struct pmu *pmu, const char *name)
 static void visit_sysfs_event(void *user, const char *name, const char *terms)
 {
 	const struct listing *listing = user;
-	char full[256];
 	char text[384];
-	snprintf(full, sizeof(full), "%s/%s/", listing->pmu->name, name);
 	snprintf(text, sizeof(text), "The kernel's name for %s/%s/", listing->pmu->name, terms);
 	if (!listing->pmu->is_core)
-		listing->visit(listing->user, full, text);
+		listing->visit(listing->user, FORMAT_PATH("%s/%s/", listing->pmu->name, name),
+			       text);
 	else if (!is_already_listed(listing->pmu, name))
 		visit_described(listing, name, text);
 }

@@ -12,6 +12,7 @@
 
 #define NAME_BYTES 256
 #define CGROUP_SWITCHES 11
+#define HEX_CHARACTERS "0123456789abcdefABCDEFx"
 
 /*
  * Removes the modifiers from the end of a name. They follow a colon, or the last slash as in
@@ -32,9 +33,8 @@ static void take_modifiers(char *name, struct event_code *code)
 	code->user = !strpbrk(letters, "ukh") || strchr(letters, 'u');
 	code->kernel = !strpbrk(letters, "ukh") || strchr(letters, 'k');
 	code->hypervisor = strchr(letters, 'h') != NULL;
-	code->with_guest = strchr(letters, 'G') != NULL;
-	code->not_guest = strchr(letters, 'H') && !strchr(letters, 'G');
-	code->not_host = strchr(letters, 'G') && !strchr(letters, 'H');
+	code->guest = strchr(letters, 'G') != NULL;
+	code->host = strchr(letters, 'H') != NULL;
 	for (const char *letter = letters; *letter; letter++)
 		code->precise = MIN(code->precise + (*letter == 'p'), 3U);
 }
@@ -44,19 +44,15 @@ static bool is_generic(uint32_t type)
 	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
 }
 
-static bool is_raw_name(const char *name)
-{
-	return name[0] == 'r' && name[1] && !name[1 + strspn(name + 1, "0123456789abcdefABCDEFx")];
-}
-
 /*
  * libpfm4 knows only the model of the first CPU, so its model-specific events are for that kind of
  * core alone. Generic events, and raw numbers, are for every kind.
  */
 static bool has_event(const struct pmu *pmu, const char *name, uint32_t type)
 {
+	bool is_number = name[0] == 'r' && name[1] && !name[1 + strspn(name + 1, HEX_CHARACTERS)];
 	if (type == PERF_TYPE_RAW)
-		return pmu->is_core && (is_raw_name(name) || cpus_has(&pmu->cpus, 0));
+		return pmu->is_core && (is_number || cpus_has(&pmu->cpus, 0));
 	return is_generic(type) ? pmu->is_core : type >= PERF_TYPE_MAX && pmu->type == type;
 }
 
@@ -84,10 +80,10 @@ static bool encode_by_libpfm(const char *name, struct event_code *code)
 	    attr.type == PERF_TYPE_TRACEPOINT)
 		return false;
 	/* libpfm4's header has config1 and config2 only as bp_addr and bp_len. */
-	add_for_cores(name,
-		      (struct encoding){
-			      NULL, attr.type, { attr.config, attr.bp_addr, attr.bp_len }, 1, "" },
-		      code);
+	struct encoding found = {
+		NULL, attr.type, { attr.config, attr.bp_addr, attr.bp_len }, 1, ""
+	};
+	add_for_cores(name, found, code);
 	if (strstr(name, ":u=") || strstr(name, ":k=")) {
 		code->user = !attr.exclude_user;
 		code->kernel = !attr.exclude_kernel;
@@ -149,11 +145,10 @@ static int refuse_unknown(const char *name, int tracefs_fd, struct error *error)
 	event_name_list(offer_event, &nearest);
 	if (tracefs_fd >= 0)
 		tracefs_list(tracefs_fd, offer_tracepoint, &nearest);
-	return error_set(
-		error, -EUSAGE,
-		"unknown event '%s'; the nearest are '%s', '%s' and '%s', and `lanetop list "
-		"events` has them all",
-		name, nearest.best, nearest.next[0], nearest.next[1]);
+	return error_set(error, -EUSAGE,
+			 "unknown event '%s'; the nearest are '%s', '%s' and '%s', and `lanetop "
+			 "list events` has them all",
+			 name, nearest.best, nearest.next[0], nearest.next[1]);
 }
 
 static int encode_tracepoint(const char *name, struct event_code *code, struct error *error)
@@ -263,8 +258,8 @@ void event_code_set_modes(const struct event_code *code, struct perf_event_attr 
 	/* Most PMUs that do not belong to a core refuse to exclude any mode. */
 	attr->exclude_hv = !code->hypervisor && (!pmu || pmu->is_core);
 	/* Apple's cores count only if guests are excluded. */
-	attr->exclude_guest = code->not_guest || (pmu && pmu->is_core && !code->with_guest);
-	attr->exclude_host = code->not_host;
+	attr->exclude_guest = !code->guest && (code->host || (pmu && pmu->is_core));
+	attr->exclude_host = code->guest && !code->host;
 }
 
 void encoding_apply(const struct encoding *encoding, struct perf_event_attr *attr)

@@ -16,7 +16,7 @@ struct event_code {
 	struct encoding on[MOST_ENCODINGS];
 	size_t count;
 	bool user, kernel, hypervisor; /* the modes that are counted, by the modifiers */
-	bool with_guest, not_guest, not_host;
+	bool guest, host;              /* whether the modifiers G and H were given */
 	unsigned precise;
 	struct tracepoint *tracepoint; /* NULL for other events; the caller closes it */
 };

@@ -1,9 +1,6 @@
 /* Reads the PMUs in sysfs, and encodes events by their formats. */
 #include "perf/events/pmu.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-
 #include "base/system.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -14,11 +11,9 @@
 static bool read_file(const struct pmu *pmu, const char *folder, const char *name,
 		      const char *suffix, char *text)
 {
-	SCOPED(buffer_free) struct buffer path = { 0 };
 	SCOPED(buffer_free) struct buffer contents = { 0 };
-	buffer_printf(&path, DEVICES "/%s/%s/%s%s", pmu->name, folder, name, suffix);
-	bool found = !strchr(name, '/') &&
-		     file_read(AT_FDCWD, buffer_text(&path), 64 * KIB, &contents) == 0;
+	const char *path = FORMAT_PATH(DEVICES "/%s/%s/%s%s", pmu->name, folder, name, suffix);
+	bool found = !strchr(name, '/') && file_read(AT_FDCWD, path, 64 * KIB, &contents) == 0;
 	text_copy_until(text, TEXT_BYTES, buffer_text(&contents), "\n");
 	return found;
 }
@@ -33,7 +28,7 @@ static int by_kind(const void *left, const void *right)
 const pmu_list *pmus(void)
 {
 	static pmu_list all;
-	DIR *folder = all.count ? NULL : opendir(DEVICES);
+	SCOPED(folder_close) DIR *folder = all.count ? NULL : opendir(DEVICES);
 	if (!folder)
 		return &all;
 	for (const struct dirent *file; (file = readdir(folder));) {
@@ -53,7 +48,6 @@ const pmu_list *pmus(void)
 		if (!VEC_PUSH(&all, pmu))
 			break;
 	}
-	closedir(folder);
 	VEC_SORT(&all, by_kind);
 	return &all;
 }
@@ -90,8 +84,8 @@ static int set_field(struct encoding *encoding, const char *name, const char *va
 		snprintf(format, sizeof(format), "%.7s:0-63", name);
 	else if (!read_file(encoding->pmu, "format", name, "", format))
 		return -ENOENT;
-	size_t index =
-		format[strlen("config")] == ':' ? 0 : (size_t)(format[strlen("config")] - '0');
+	char digit = format[strlen("config")];
+	size_t index = digit == ':' ? 0 : (size_t)(digit - '0');
 	struct field field = { &encoding->config[MIN(index, 2)],
 			       value ? strtoull(value, &end, 0) : 1 };
 	if (*end || end == value || index > 2 || !strchr(format, ':') ||
@@ -158,15 +152,12 @@ void pmu_list_events(const struct pmu *pmu,
 		     void (*visit)(void *user, const char *name, const char *terms), void *user)
 {
 	char text[TEXT_BYTES];
-	struct dirent **files;
-	snprintf(text, sizeof(text), DEVICES "/%s/events", pmu->name);
-	int count = scandir(text, &files, NULL, alphasort);
+	SCOPED_FREE struct dirent **files = NULL;
+	int count = scandir(FORMAT_PATH(DEVICES "/%s/events", pmu->name), &files, NULL, alphasort);
 	for (int i = 0; i < count; i++) {
 		if (!strchr(files[i]->d_name, '.') &&
 		    read_file(pmu, "events", files[i]->d_name, "", text))
 			visit(user, files[i]->d_name, text);
 		free(files[i]);
 	}
-	if (count >= 0)
-		free(files);
 }

@@ -18,10 +18,7 @@ static void set_rate(struct perf_event_attr *attr, const struct event_code *code
 	} else if (request->period || code->tracepoint) {
 		attr->sample_period = MAX(request->period, 1);
 	} else {
-		/*
-		 * This field is added only here, because it makes a software event ignore a fixed
-		 * period.
-		 */
+		/* With this field, a software event would ignore a fixed period. */
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 		attr->freq = 1;
 		uint64_t most_hz = (uint64_t)file_read_integer(
@@ -70,13 +67,12 @@ static int explain(const char *name, enum permission wanted, int err, struct err
 		permission_explain(wanted, -err, error);
 		return -EACCES;
 	}
+	const char *hint = pmus_of_cores() ? ", or cannot use it in this way"
+					   : " (virtual machines often have no hardware counters)";
 	if (err == -ENOENT || err == -EOPNOTSUPP || err == -ENODEV || err == -EINVAL)
 		return error_set(error, -ENOENT,
 				 "this machine lacks '%s'%s; choose from `lanetop list events`",
-				 name ? name : "task events",
-				 pmus_of_cores()
-					 ? ", or cannot use it in this way"
-					 : " (virtual machines often have no hardware counters)");
+				 name ? name : "task events", hint);
 	return error_set(error, err, "cannot open a perf event: %s; check ulimit -n",
 			 strerror(-err));
 }

@@ -5,7 +5,7 @@
 
 struct client {
 	uint32_t id;
-	void *owner;
+	uint32_t owner;
 	struct lanetop_perf_request request; /* the callback is NULL once the client is closed */
 	struct event *sampled, *switches;
 	const struct tracepoint *traced; /* replaces `sampled` if the trace buffer is used */
@@ -23,10 +23,7 @@ struct clients {
 struct clients *clients_new(const struct perf_context *context, struct events *events,
 			    struct trace_reader *trace_reader)
 {
-	struct clients *clients = malloc(sizeof(*clients));
-	if (clients)
-		*clients = (struct clients){ context, events, .trace_reader = trace_reader };
-	return clients;
+	return NEW(struct clients, context, events, .trace_reader = trace_reader);
 }
 
 static void release(struct clients *clients, const struct client *client)
@@ -38,11 +35,8 @@ static void release(struct clients *clients, const struct client *client)
 
 void clients_free(struct clients *clients)
 {
-	if (!clients)
-		return;
-	VEC_EACH(client, &clients->list)
-		release(clients, client);
-	VEC_FREE(&clients->list);
+	if (clients)
+		VEC_FREE(&clients->list);
 	free(clients);
 }
 
@@ -73,8 +67,9 @@ static int open_sampled(struct clients *clients, struct client *client, uint32_t
 	return 0;
 }
 
-int clients_open(struct clients *clients, void *owner, const struct lanetop_perf_request *request,
-		 struct lanetop_perf_result *result, struct error *error)
+int clients_open(struct clients *clients, uint32_t owner,
+		 const struct lanetop_perf_request *request, struct lanetop_perf_result *result,
+		 struct error *error)
 {
 	if (!request->callback || request->stream > STREAM_SPARE ||
 	    request->stack > LANETOP_STACK_DWARF)
@@ -82,9 +77,8 @@ int clients_open(struct clients *clients, void *owner, const struct lanetop_perf
 			error, -EINVAL,
 			"the plugin's request for a perf event is malformed; update the plugin");
 	struct client client = { ++clients->last_id, owner, .request = *request };
-	struct lanetop_perf_request switches = { .flags = request->flags &
-							  (LANETOP_PERF_WANT_SWITCHES |
-							   LANETOP_PERF_WANT_ALL_TASKS),
+	const uint32_t kept_flags = LANETOP_PERF_WANT_SWITCHES | LANETOP_PERF_WANT_ALL_TASKS;
+	struct lanetop_perf_request switches = { .flags = request->flags & kept_flags,
 						 .stream = request->stream };
 	int err = request->event ? open_sampled(clients, &client, &result->flags, error) : 0;
 	if (!err && request->flags & LANETOP_PERF_WANT_SWITCHES)
@@ -115,7 +109,7 @@ void clients_set_delivering(struct clients *clients, bool is_delivering)
 		}
 }
 
-void clients_close(struct clients *clients, const void *owner, uint32_t id)
+void clients_close(struct clients *clients, uint32_t owner, uint32_t id)
 {
 	VEC_EACH(client, &clients->list)
 		if (client->owner == owner && (!id || client->id == id))
@@ -154,12 +148,11 @@ static bool has_stream(const struct client *client, enum stream stream)
 }
 
 /* These loops go by index, because a callback that opens a client can move the list. */
-static void deliver_traced(struct clients *clients, const struct perf_event_header *header,
-			   const struct record_origin *origin)
+void clients_deliver_traced(struct clients *clients, const struct perf_event_header *header,
+			    const struct record_origin *origin)
 {
 	struct lanetop_perf_record record;
-	uint64_t id =
-		trace_reader_decode(clients->context->options.target, header, origin, &record);
+	uint64_t id = trace_reader_decode(clients->context->target, header, origin, &record);
 	for (size_t i = 0; i < clients->list.count; i++) {
 		const struct client *client = &clients->list.items[i];
 		if (client->request.callback && client->traced &&
@@ -172,10 +165,6 @@ static void deliver_traced(struct clients *clients, const struct perf_event_head
 void clients_deliver(struct clients *clients, const struct perf_event_header *header,
 		     const struct record_origin *origin)
 {
-	if (header->type == RECORD_TRACED) {
-		deliver_traced(clients, header, origin);
-		return;
-	}
 	struct lanetop_perf_record record;
 	struct lanetop_call call;
 	const struct event *event = events_decode(clients->events, header, origin, &record, &call);
@@ -204,12 +193,11 @@ void clients_broadcast(struct clients *clients, const enum stream *stream,
  */
 void clients_report_loss(const struct clients *clients, enum stream stream, struct perf_loss loss)
 {
-	const struct perf_options *options = &clients->context->options;
 	VEC_EACH(client, &clients->list) {
 		if (!has_stream(client, stream) || client->owner == loss.owner)
 			continue;
 		loss.owner = client->owner;
-		options->lost(options->user, &loss);
+		clients->context->lost(clients->context->user, &loss);
 		loss.count = 0;
 	}
 }

@@ -13,12 +13,14 @@ struct clients;
 /* The arguments must outlive the result. Returns NULL if memory ran out. */
 struct clients *clients_new(const struct perf_context *context, struct events *events,
 			    struct trace_reader *trace_reader);
+/* Every client must have been closed. */
 void clients_free(struct clients *clients);
 
-/* These four are the functions of the same names in perf.h. */
-int clients_open(struct clients *clients, void *owner, const struct lanetop_perf_request *request,
-		 struct lanetop_perf_result *result, struct error *error);
-void clients_close(struct clients *clients, const void *owner, uint32_t id);
+/* These four implement lanetop/perf.h. An `id` of 0 closes all of the owner's clients. */
+int clients_open(struct clients *clients, uint32_t owner,
+		 const struct lanetop_perf_request *request, struct lanetop_perf_result *result,
+		 struct error *error);
+void clients_close(struct clients *clients, uint32_t owner, uint32_t id);
 int clients_field(const struct clients *clients, uint32_t id, const char *name,
 		  struct lanetop_perf_field *field);
 int clients_count(const struct clients *clients, uint32_t id, uint64_t *count);
@@ -28,7 +30,9 @@ int clients_count(const struct clients *clients, uint32_t id, uint64_t *count);
  * that is closed keeps its events.
  */
 void clients_set_delivering(struct clients *clients, bool is_delivering);
-/* Hands a sample, a switch record or a RECORD_TRACED to the clients that asked for it. */
+/* These hand a RECORD_TRACED, or a sample or a switch record, to the clients that asked for it. */
+void clients_deliver_traced(struct clients *clients, const struct perf_event_header *header,
+			    const struct record_origin *origin);
 void clients_deliver(struct clients *clients, const struct perf_event_header *header,
 		     const struct record_origin *origin);
 /* Hands a record to the clients of one stream, or with NULL to all clients. */

@@ -2,7 +2,6 @@
 #include "perf/sampling/descriptors.h"
 
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "base/system.h"
 #include "target/discover.h"
@@ -40,7 +39,7 @@ static int open_descriptor(struct descriptors *set, int32_t tid, size_t cpu_inde
 			   uint32_t busy_thread)
 {
 	const struct descriptors_options *options = &set->options;
-	const cpu_set_t *sampled_cpus = options->context->options.sampled_cpus;
+	const cpu_set_t *sampled_cpus = options->context->sampled_cpus;
 	int cpu = options->context->cpus.items[cpu_index];
 	struct perf_event_attr attr = options->config.attr;
 	const struct encoding *encoding = event_code_on_cpu(&options->config.code, cpu);
@@ -57,11 +56,10 @@ static int open_descriptor(struct descriptors *set, int32_t tid, size_t cpu_inde
 		free(descriptor);
 		return fd == -ENODEV ? 0 : fd; /* -ENODEV means that the CPU is offline */
 	}
-	*descriptor = (struct descriptor){ set, 0, fd, SLOT_OF(options->request.stream, cpu_index),
-					   busy_thread };
+	size_t slot = SLOT_OF(options->request.stream, cpu_index);
+	*descriptor = (struct descriptor){ set, 0, fd, slot, busy_thread };
 	set->list.items[set->list.count++] = descriptor;
-	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, drain_ring_fd(options->drain, descriptor->slot)) !=
-		    0 ||
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, drain_ring_fd(options->drain, slot)) != 0 ||
 	    ioctl(fd, PERF_EVENT_IOC_ID, &descriptor->id) != 0)
 		return error_code();
 	/* If the kernel cannot filter, the event only gives more samples than are needed. */
@@ -70,7 +68,7 @@ static int open_descriptor(struct descriptors *set, int32_t tid, size_t cpu_inde
 	if (attr.sample_stack_user)
 		drain_describe(options->drain, descriptor->id, attr.sample_type);
 	if (set->is_enabled)
-		ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+		event_fd_enable(fd, true);
 	return map_set_pointer(options->index, descriptor->id, descriptor) ? 0 : -ENOMEM;
 }
 
@@ -99,7 +97,7 @@ static int open_on_each_cpu(struct descriptors *set, int32_t tid, uint32_t busy_
 static ssize_t scan_threads(struct descriptors *set, struct map *seen, bool only_new_roots,
 			    int *refusal)
 {
-	struct target *target = set->options.context->options.target;
+	struct target *target = set->options.context->target;
 	SCOPED_VEC task_list tasks = { 0 };
 	int err = target_list(target, &tasks);
 	size_t before = seen->count;
@@ -123,16 +121,16 @@ static ssize_t scan_threads(struct descriptors *set, struct map *seen, bool only
  */
 static int open_on_threads(struct descriptors *set, bool only_new_roots)
 {
-	const struct perf_options *perf = &set->options.context->options;
-	bool held = launch_is_held(&perf->target->launch);
-	set->options.config.attr.inherit = perf->target->inherit;
+	const struct perf_context *context = set->options.context;
+	bool held = launch_is_held(&context->target->launch);
+	set->options.config.attr.inherit = context->target->inherit;
 	set->options.config.attr.enable_on_exec =
-		held && (perf->starts_at_exec || set->options.request.stream == STREAM_TASKS);
+		held && (context->starts_at_exec || set->options.request.stream == STREAM_TASKS);
 
 	SCOPED(map_free) struct map seen = { 0 };
 	int refusal = 0;
 	ssize_t found = scan_threads(set, &seen, only_new_roots, &refusal);
-	for (int scans = 1; found > 0 && !held && perf->target->inherit && scans < MOST_SCANS;
+	for (int scans = 1; found > 0 && !held && context->target->inherit && scans < MOST_SCANS;
 	     scans++) {
 		found = scan_threads(set, &seen, only_new_roots, &refusal);
 		set->may_duplicate |= found > 0;
@@ -142,10 +140,9 @@ static int open_on_threads(struct descriptors *set, bool only_new_roots)
 
 int descriptors_open(const struct descriptors_options *options, struct descriptors **out)
 {
-	struct descriptors *set = calloc(1, sizeof(*set));
+	struct descriptors *set = NEW(struct descriptors, .options = *options);
 	if (!set)
 		return -ENOMEM;
-	set->options = *options;
 	int err = 0;
 	if (options->context->attachment != ATTACHED_TO_BUSY_THREADS)
 		err = is_on_whole_cpus(set) ? open_on_each_cpu(set, -1, 0)
@@ -173,21 +170,17 @@ void descriptors_enable(struct descriptors *set, bool enable)
 {
 	set->is_enabled = enable;
 	if (enable && set->options.config.attr.enable_on_exec &&
-	    launch_is_held(&set->options.context->options.target->launch))
+	    launch_is_held(&set->options.context->target->launch))
 		return; /* the kernel enables them at the command's exec */
 	VEC_EACH(entry, &set->list)
-		if ((*entry)->fd >= 0)
-			ioctl((*entry)->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
-			      0);
+		event_fd_enable((*entry)->fd, enable);
 }
 
 int descriptors_add_new_roots(struct descriptors *set)
 {
 	if (set->options.context->attachment != ATTACHED_TO_THREADS || is_on_whole_cpus(set))
 		return 0;
-	/*
-	 * A new root may be a child that has inherited the event, and whose birth is still unread.
-	 */
+	/* A new root may be a child that has inherited the event, but whose birth is unread. */
 	set->may_duplicate = true;
 	return open_on_threads(set, true);
 }
@@ -209,9 +202,8 @@ bool descriptors_has_thread(const struct descriptors *set, const struct thread *
 
 int descriptors_add_thread(struct descriptors *set, const struct thread *thread)
 {
-	return map_insert(&set->busy_threads, thread->id)
-		       ? open_on_each_cpu(set, thread->tid, thread->id)
-		       : -ENOMEM;
+	bool fits = map_insert(&set->busy_threads, thread->id);
+	return fits ? open_on_each_cpu(set, thread->tid, thread->id) : -ENOMEM;
 }
 
 void descriptors_drop_idle_threads(struct descriptors *set, int64_t busy_since_ns)
@@ -219,7 +211,7 @@ void descriptors_drop_idle_threads(struct descriptors *set, int64_t busy_since_n
 	for (size_t i = set->list.count; i--;) {
 		uint32_t id = set->list.items[i]->busy_thread;
 		const struct thread *thread =
-			map_pointer(&set->options.context->options.target->threads_by_id, id);
+			map_pointer(&set->options.context->target->threads_by_id, id);
 		if (thread && thread->busy_ns >= busy_since_ns)
 			continue;
 		map_remove(&set->busy_threads, id);
@@ -233,14 +225,12 @@ void descriptors_drop_idle_threads(struct descriptors *set, int64_t busy_since_n
  */
 static void close_if_duplicate(struct descriptor *descriptor, int32_t tid)
 {
-	const struct thread *thread =
-		target_thread(descriptor->set->options.context->options.target, tid);
-	struct map *senders = &descriptor->set->senders;
-	if (senders->count > MOST_SENDERS)
-		map_free(senders);
-	struct map_slot *slot =
-		thread ? map_insert(senders, pair_key(thread->id, (uint32_t)descriptor->slot))
-		       : NULL;
+	struct descriptors *set = descriptor->set;
+	const struct thread *thread = target_thread(set->options.context->target, tid);
+	if (set->senders.count > MOST_SENDERS)
+		map_free(&set->senders);
+	uint64_t key = thread ? pair_key(thread->id, (uint32_t)descriptor->slot) : 0;
+	struct map_slot *slot = thread ? map_insert(&set->senders, key) : NULL;
 	struct descriptor *other = slot ? slot->pointer : NULL;
 	if (other && other != descriptor && other->fd >= 0)
 		file_close(other->id > descriptor->id ? &other->fd : &descriptor->fd);

@@ -1,12 +1,9 @@
 /* Copies records from the rings into one queue for each slot, on a thread of its own. */
 #include "perf/sampling/drain.h"
 
-#include <stdatomic.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
-#include "base/error.h"
 #include "base/map.h"
 #include "base/system.h"
 #include "binary/arch.h"
@@ -37,11 +34,11 @@ struct drain {
 	pthread_t thread;
 	bool started;
 	int epoll_fd, quit_fd, ready_fd;
-	atomic_ullong stacks_dropped;
 
 	pthread_mutex_t lock;    /* guards all of the members below */
 	struct map sample_types; /* by id, for the events that copy stacks */
 	size_t queued_bytes;
+	bool has_dropped_stacks;
 	int64_t horizon_ns, taken_ns;
 	uint64_t unwrapped[(UINT16_MAX + 1) / sizeof(uint64_t)];
 	size_t count;
@@ -63,12 +60,6 @@ static const struct perf_event_header *record_at(struct drain *drain, const stru
 	return (const struct perf_event_header *)drain->unwrapped;
 }
 
-static void *extend(struct drain *drain, struct slot *slot, size_t size_bytes)
-{
-	drain->queued_bytes += size_bytes;
-	return buffer_extend(&slot->queue, size_bytes);
-}
-
 /*
  * In the ring, a copy of the stack always has the size that was asked for. This keeps only the part
  * that the kernel has filled. The stack is the last field of the record.
@@ -79,11 +70,12 @@ static void queue_shortened(struct drain *drain, struct slot *slot,
 	uint64_t used_bytes = sample->stack_bytes & ~(uint64_t)7;
 	if (drain->queued_bytes > LONG_QUEUE_BYTES) {
 		used_bytes = 0;
-		drain->stacks_dropped++;
+		drain->has_dropped_stacks = true;
 	}
 	size_t head_bytes = (size_t)(sample->stack - (const uint8_t *)header);
 	size_t size_bytes = head_bytes + (used_bytes ? used_bytes + sizeof(used_bytes) : 0);
-	char *copy = extend(drain, slot, size_bytes);
+	char *copy = buffer_extend(&slot->queue, size_bytes);
+	drain->queued_bytes += size_bytes;
 	if (!copy)
 		return;
 	memcpy(copy, header, head_bytes + used_bytes);
@@ -106,9 +98,8 @@ static void queue_record(struct drain *drain, struct slot *slot,
 			return;
 		}
 	}
-	void *copy = extend(drain, slot, header->size);
-	if (copy)
-		memcpy(copy, header, header->size);
+	buffer_add(&slot->queue, header, header->size);
+	drain->queued_bytes += header->size;
 }
 
 /*
@@ -179,10 +170,7 @@ static void empty_rings(struct drain *drain, int64_t horizon_ns)
 static void *run(void *argument)
 {
 	struct drain *drain = argument;
-	/*
-	 * If this is permitted, a full ring need not wait until the target has used up its time
-	 * slice.
-	 */
+	/* With this priority, a full ring need not wait for the end of the target's time slice. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICE);
 	/*
 	 * The first periods are short, because a program usually starts its threads at once, and
@@ -296,17 +284,14 @@ void drain_describe(struct drain *drain, uint64_t id, uint64_t sample_type)
 	pthread_mutex_unlock(&drain->lock);
 }
 
-int64_t drain_take(struct drain *drain, struct buffer *records, bool now)
+int64_t drain_take(struct drain *drain, struct buffer *records, bool now, bool *has_dropped_stacks)
 {
 	wakeup_clear(drain->ready_fd);
 	pthread_mutex_lock(&drain->lock);
 	if (now)
 		empty_rings(drain, clock_now_ns());
 	for (size_t i = 0; i < drain->count; i++) {
-		/*
-		 * A buffer that a flood of records has made large is freed once it is mostly
-		 * unused.
-		 */
+		/* A buffer that a flood has made large is freed once it is mostly unused. */
 		if (records[i].failed ||
 		    (records[i].capacity > 4 * MIB && records[i].size < records[i].capacity / 4))
 			buffer_free(&records[i]);
@@ -316,12 +301,8 @@ int64_t drain_take(struct drain *drain, struct buffer *records, bool now)
 		drain->slots[i].queue = emptied;
 	}
 	drain->queued_bytes = 0;
+	*has_dropped_stacks = drain->has_dropped_stacks;
 	int64_t horizon_ns = drain->taken_ns = drain->horizon_ns;
 	pthread_mutex_unlock(&drain->lock);
 	return horizon_ns;
-}
-
-uint64_t drain_stacks_dropped(const struct drain *drain)
-{
-	return drain->stacks_dropped;
 }

@@ -39,7 +39,6 @@ void drain_describe(struct drain *drain, uint64_t id, uint64_t sample_type);
 /*
  * Replaces the contents of `records`, which has one buffer for each slot, with the queue. Returns
  * the time up to which the records are complete. With `now`, the rings are emptied first.
+ * *has_dropped_stacks says whether a long queue has ever cost a sample its copy of the stack.
  */
-int64_t drain_take(struct drain *drain, struct buffer *records, bool now);
-/* Returns how many samples have lost their copy of the stack because the queue was long. */
-uint64_t drain_stacks_dropped(const struct drain *drain);
+int64_t drain_take(struct drain *drain, struct buffer *records, bool now, bool *has_dropped_stacks);

@@ -1,8 +1,6 @@
 /* Opens and shares events, keeps them to their budgets, and decodes their records. */
 #include "perf/sampling/events.h"
 
-#include <unistd.h>
-
 #include "base/system.h"
 #include "perf/decode/capture.h"
 #include "perf/sampling/descriptors.h"
@@ -22,9 +20,7 @@ struct event {
 	struct descriptors *descriptors;
 	/* The attributes of those descriptors. A small ring can limit their copy of the stack. */
 	struct perf_event_attr attr;
-	/*
-	 * The descriptors from before the copy of the stack grew. They keep what they have counted.
-	 */
+	/* The descriptors from before the copy of the stack grew, which keep their counts. */
 	struct descriptors *replaced;
 	bool has_tried_to_grow;
 	uint64_t stacks, deep_stacks;
@@ -42,10 +38,7 @@ struct events {
 
 struct events *events_new(const struct perf_context *context, struct drain *drain)
 {
-	struct events *events = malloc(sizeof(*events));
-	if (events)
-		*events = (struct events){ context, .drain = drain };
-	return events;
+	return NEW(struct events, context, .drain = drain);
 }
 
 static void close_event(struct event *event)
@@ -172,9 +165,7 @@ void events_release(struct events *events, struct event *event, uint32_t flags)
 		event->users_of_calls -= (flags & LANETOP_PERF_WANT_CALL) != 0;
 	if (!event || --event->users)
 		return;
-	for (size_t i = events->list.count; i--;)
-		if (events->list.items[i] == event)
-			VEC_REMOVE(&events->list, i, 1);
+	VEC_KEEP_IF(entry, &events->list, *entry != event);
 	close_event(event);
 }
 
@@ -263,18 +254,18 @@ void events_adjust(struct events *events, int64_t now_ns)
 	}
 }
 
-static uint32_t unwind(const struct perf_options *options, struct event *event,
+static uint32_t unwind(const struct perf_context *context, struct event *event,
 		       const struct thread *thread, const struct sample *sample, int64_t time_ns)
 {
 	bool is_leaf = event->request.stack == LANETOP_STACK_LEAF;
 	struct sample_source source = { &arch_native, .adds_kernel_leaf = is_leaf };
 	struct capture capture = { .process = thread->process->id, .time_ns = time_ns };
 	sample_capture(sample, &event->attr, source, &capture);
-	const struct stack *stack = stacks_resolve(options->stacks, &capture);
+	const struct stack *stack = stacks_resolve(context->stacks, &capture);
 	event->stacks++;
 	event->deep_stacks += stack->cut == CUT_BY_COPY && sample->stack_bytes &&
 			      sample->stack_bytes >= capture.wanted_bytes;
-	return options->intern_stack(options->user, stack);
+	return context->intern_stack(context->user, stack);
 }
 
 /* Finds the system call that the thread is in. Returns false if its registers cannot be used. */
@@ -309,9 +300,8 @@ const struct event *events_decode(struct events *events, const struct perf_event
 	if (!event || origin->time_ns < context->from_ns || origin->time_ns >= context->to_ns)
 		return NULL;
 	bool wants_all = event->request.flags & LANETOP_PERF_WANT_ALL_TASKS;
-	const struct thread *thread = wants_all
-					      ? target_thread(context->options.target, origin->tid)
-					      : sideband_thread(context, origin);
+	const struct thread *thread = wants_all ? target_thread(context->target, origin->tid)
+						: sideband_thread(context, origin);
 	if (!thread && !wants_all && context->attachment == ATTACHED_TO_CPUS)
 		return NULL;
 	uint32_t type = header->type == PERF_RECORD_SAMPLE ? LANETOP_PERF_SAMPLE
@@ -333,9 +323,9 @@ const struct event *events_decode(struct events *events, const struct perf_event
 	if (--event->budget <= 0 && event->request.most_per_second && context->running)
 		keep_to_budget(event, event->budget_ns);
 	if (thread && !wants_all && event->request.stack != LANETOP_STACK_NONE)
-		record->stack = unwind(&context->options, event, thread, &sample, origin->time_ns);
+		record->stack = unwind(context, event, thread, &sample, origin->time_ns);
 	if (thread && event->users_of_calls &&
-	    describe_call(context->options.stacks, event, thread, &sample, call))
+	    describe_call(context->stacks, event, thread, &sample, call))
 		record->call = call;
 	return event;
 }
@@ -376,7 +366,7 @@ static bool follow_thread(struct events *events, const struct thread *thread)
 		/* Until now, nothing has reported the files that the thread mapped. */
 		if (fits && descriptors_add_thread((*event)->descriptors, thread) == 0 &&
 		    (*event)->request.stream == STREAM_TASKS)
-			stacks_forget(events->context->options.stacks, thread->process->id);
+			stacks_forget(events->context->stacks, thread->process->id);
 	}
 	if (is_new && !fits)
 		perf_note(events->context, LANETOP_ROLE_SAMPLE,
@@ -392,7 +382,7 @@ void events_follow_busy_threads(struct events *events, int64_t refreshed_ns)
 	VEC_EACH(event, &events->list)
 		descriptors_drop_idle_threads((*event)->descriptors, busy_since_ns);
 	size_t added = 0;
-	MAP_EACH_POINTER(const struct thread, thread, &events->context->options.target->threads)
+	MAP_EACH_POINTER(const struct thread, thread, &events->context->target->threads)
 		if (thread->busy_ns == refreshed_ns && added < MOST_NEW_THREADS &&
 		    procfs_may_inspect(thread->process->pid))
 			added += follow_thread(events, thread);

@@ -1,8 +1,6 @@
 /* Each CPU gets a dummy event, whose enabled time stops growing when the CPU's events die. */
 #include "perf/sampling/hotplug.h"
 
-#include <unistd.h>
-
 #include "base/system.h"
 #include "perf/events/attributes.h"
 

@@ -16,48 +16,42 @@ struct losses {
 	const struct perf_context *context;
 	struct events *events;
 	struct clients *clients;
-	bool has_lost_tasks;
 	struct slot_losses slots[];
 };
 
 struct losses *losses_new(const struct perf_context *context, struct events *events,
 			  struct clients *clients)
 {
-	struct losses *losses = calloc(1, sizeof(*losses) + STREAM_COUNT * context->cpus.count *
-								    sizeof(struct slot_losses));
+	size_t slots = STREAM_COUNT * context->cpus.count;
+	struct losses *losses = calloc(1, sizeof(*losses) + slots * sizeof(losses->slots[0]));
 	if (losses)
-		*losses = (struct losses){ context, events, clients, false };
+		*losses = (struct losses){ context, events, .clients = clients };
 	return losses;
 }
 
 void losses_announce(struct losses *losses, enum stream stream, int64_t from_ns, int64_t until_ns)
 {
 	const struct perf_context *context = losses->context;
-	losses->has_lost_tasks |= stream == STREAM_TASKS;
+	struct lanetop_perf_record blind = { .type = LANETOP_PERF_BLIND,
+					     .time_ns = MAX(from_ns, context->from_ns),
+					     .until_ns = until_ns };
 	if (stream != STREAM_SPARE && from_ns < context->to_ns && until_ns > context->from_ns)
-		clients_broadcast(
-			losses->clients, &stream,
-			(struct lanetop_perf_record){ .type = LANETOP_PERF_BLIND,
-						      .time_ns = MAX(from_ns, context->from_ns),
-						      .until_ns = until_ns });
+		clients_broadcast(losses->clients, &stream, blind);
 }
 
 static void report(struct losses *losses, size_t slot, uint64_t count)
 {
-	const struct perf_options *options = &losses->context->options;
 	struct slot_losses *own = &losses->slots[slot];
 	enum stream stream = STREAM_OF(slot);
-	struct perf_loss loss = { NULL, stream == STREAM_SAMPLES, own->full_from_ns,
-				  own->full_to_ns, count };
+	struct perf_loss loss = { 0, stream == STREAM_SAMPLES, own->full_from_ns, own->full_to_ns,
+				  count };
 	own->full_from_ns = own->full_to_ns = 0;
 	own->reported += count;
 	events_charge_loss(losses->events, stream, count);
-	if (count && stream == STREAM_TASKS) {
-		losses->has_lost_tasks = true;
-		options->lost(options->user, &loss);
-	} else if (count && stream != STREAM_SPARE) {
+	if (count && stream == STREAM_TASKS)
+		losses->context->lost(losses->context->user, &loss);
+	else if (count && stream != STREAM_SPARE)
 		clients_report_loss(losses->clients, stream, loss);
-	}
 }
 
 /* Returns whether the slot's last record was the drain's mark of a full ring. */
@@ -107,11 +101,4 @@ void losses_settle(struct losses *losses)
 			report(losses, slot, lost - own->reported);
 		}
 	}
-}
-
-bool losses_take_lost_tasks(struct losses *losses)
-{
-	bool has_lost_tasks = losses->has_lost_tasks;
-	losses->has_lost_tasks = false;
-	return has_lost_tasks;
 }

@@ -15,5 +15,3 @@ void losses_on_record(struct losses *losses, size_t slot, const struct perf_even
 void losses_announce(struct losses *losses, enum stream stream, int64_t from_ns, int64_t until_ns);
 /* Reports the losses that the kernel has not reported yet. Call after emptying the rings. */
 void losses_settle(struct losses *losses);
-/* Returns whether records of tasks and mappings may have been lost since the last call. */
-bool losses_take_lost_tasks(struct losses *losses);

@@ -1,6 +1,8 @@
 /* Merges with a binary heap that holds the next record of each buffer. */
 #include "perf/sampling/merge.h"
 
+#include "base/vec.h"
+
 struct head {
 	const char *at, *end;
 	size_t slot;
@@ -32,7 +34,7 @@ static bool load(struct head *head)
 
 int merge_records(const struct buffer *buffers, size_t count, record_visitor *visit, void *user)
 {
-	struct head *heap = malloc(count * sizeof(*heap));
+	SCOPED_FREE struct head *heap = array_new(count, sizeof(*heap));
 	if (!heap)
 		return -ENOMEM;
 	size_t left = 0;
@@ -53,6 +55,5 @@ int merge_records(const struct buffer *buffers, size_t count, record_visitor *vi
 			*heap = heap[--left];
 		sift_down(heap, left, 0);
 	}
-	free(heap);
 	return 0;
 }

@@ -4,9 +4,7 @@
 #include <linux/capability.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
-#include "base/error.h"
 #include "base/system.h"
 #include "perf/events/attributes.h"
 #include "target/permission.h"
@@ -25,49 +23,36 @@ size_t ring_budget_bytes(enum stream stream, size_t cpus)
 				   [STREAM_TASKS] = { 256 * KIB, 13 } };
 	size_t size_bytes = shares[stream].most_bytes;
 	size_t each_bytes = MAX(ALL_RINGS_BYTES / cpus, LEAST_BYTES_PER_CPU);
+	size_t free_kib = (size_t)file_read_integer("/proc/sys/kernel/perf_event_mlock_kb", 516);
 	struct rlimit limit;
 	if (!permission_has_capability(CAP_IPC_LOCK) && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
 	    limit.rlim_cur != RLIM_INFINITY)
-		each_bytes =
-			MIN(each_bytes,
-			    (size_t)file_read_integer("/proc/sys/kernel/perf_event_mlock_kb", 516) *
-					    KIB +
-				    limit.rlim_cur / cpus);
+		each_bytes = MIN(each_bytes, free_kib * KIB + limit.rlim_cur / cpus);
 	while (size_bytes > each_bytes / 100 * shares[stream].percent &&
 	       size_bytes > (size_t)getpagesize())
 		size_bytes /= 2;
 	return size_bytes;
 }
 
-/*
- * The ring belongs to an event on lanetop itself, so that it outlives every thread of the target.
- */
-static int map_ring(struct ring *ring, int cpu, size_t size_bytes)
+/* The ring belongs to an event on lanetop itself, so that it outlives all threads of the target. */
+int ring_open(struct ring *ring, int cpu, size_t size_bytes)
 {
+	size_t page_bytes = (size_t)getpagesize();
 	struct perf_event_attr attr = attr_dummy();
 	attr.watermark = 1;
 	attr.wakeup_watermark = (uint32_t)(size_bytes / 3);
 	int fd = attr_open(&attr, getpid(), cpu);
 	if (fd < 0)
 		return fd;
-	char *memory = mmap(NULL, (size_t)getpagesize() + size_bytes, PROT_READ | PROT_WRITE,
-			    MAP_SHARED, fd, 0);
-	if (memory == MAP_FAILED) {
-		int err = error_code();
-		close(fd);
-		return err;
+	void *page = mmap(NULL, page_bytes + size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (page != MAP_FAILED) {
+		*ring = (struct ring){ fd, page, (char *)page + page_bytes, size_bytes };
+		return 0;
 	}
-	*ring = (struct ring){ fd, (struct perf_event_mmap_page *)memory, memory + getpagesize(),
-			       size_bytes };
-	return 0;
-}
-
-int ring_open(struct ring *ring, int cpu, size_t size_bytes)
-{
-	int err = map_ring(ring, cpu, size_bytes);
-	while ((err == -EPERM || err == -ENOMEM) && (size_bytes /= 2) >= (size_t)getpagesize())
-		err = map_ring(ring, cpu, size_bytes);
-	return err;
+	int err = error_code();
+	close(fd);
+	bool may_halve = (err == -EPERM || err == -ENOMEM) && size_bytes > page_bytes;
+	return may_halve ? ring_open(ring, cpu, size_bytes / 2) : err;
 }
 
 void ring_close(struct ring *ring)

@@ -8,7 +8,7 @@
 struct thread *sideband_thread(const struct perf_context *context,
 			       const struct record_origin *origin)
 {
-	struct thread *thread = target_thread(context->options.target, origin->tid);
+	struct thread *thread = target_thread(context->target, origin->tid);
 	/*
 	 * Only an event on threads proves that the thread is the target's. An event on a whole CPU
 	 * also reports other threads, and threads that have already been reported as ended.
@@ -16,13 +16,13 @@ struct thread *sideband_thread(const struct perf_context *context,
 	if (thread || origin->tid <= 0 || origin->pid <= 0 ||
 	    context->attachment != ATTACHED_TO_THREADS)
 		return thread;
-	return target_adopt(context->options.target, origin->pid, origin->tid, origin->time_ns);
+	return target_adopt(context->target, origin->pid, origin->tid, origin->time_ns);
 }
 
 static void apply_fork(const struct perf_context *context, const struct task_record *task,
 		       const struct record_origin *origin)
 {
-	struct target *target = context->options.target;
+	struct target *target = context->target;
 	/* A busy thread's events are not inherited, so its child would never be heard of again. */
 	if (context->attachment == ATTACHED_TO_BUSY_THREADS || !target->inherit || task->tid <= 0)
 		return;
@@ -38,10 +38,10 @@ static void apply_fork(const struct perf_context *context, const struct task_rec
 static void apply_exit(const struct perf_context *context, const struct task_record *task,
 		       int64_t time_ns)
 {
-	struct thread *thread = target_thread(context->options.target, task->tid);
+	struct thread *thread = target_thread(context->target, task->tid);
 	if (!thread)
 		return;
-	target_end(context->options.target, thread, time_ns);
+	target_end(context->target, thread, time_ns);
 	/* When a program gains privileges, the kernel removes our events and reports an exit. */
 	struct proc_stat stat;
 	if (context->attachment == ATTACHED_TO_THREADS && task->tid == task->pid &&
@@ -55,7 +55,7 @@ static void apply_exit(const struct perf_context *context, const struct task_rec
 static void apply_comm(const struct perf_context *context, const struct task_record *task,
 		       const struct record_origin *origin)
 {
-	struct target *target = context->options.target;
+	struct target *target = context->target;
 	struct thread *thread = target_thread(target, task->tid);
 	if (!thread && task->is_exec && task->pid > 0 &&
 	    (context->attachment == ATTACHED_TO_THREADS || target->scope == SCOPE_MACHINE ||
@@ -73,7 +73,7 @@ static void apply_mmap(const struct perf_context *context, const struct mmap_rec
 {
 	const struct thread *thread = sideband_thread(context, origin);
 	if (thread)
-		stacks_map(context->options.stacks, thread->process->id,
+		stacks_map(context->stacks, thread->process->id,
 			   (struct mapped){ mmap->path, makedev(mmap->major, mmap->minor),
 					    mmap->inode, mmap->start, mmap->end,
 					    .time_ns = origin->time_ns },
@@ -94,11 +94,4 @@ void sideband_apply(const struct perf_context *context, const struct perf_event_
 		apply_comm(context, &task, origin);
 	else if (header->type == PERF_RECORD_MMAP2 && record_decode_mmap(header, &mmap))
 		apply_mmap(context, &mmap, origin);
-}
-
-void sideband_recover(const struct perf_context *context, int64_t time_ns)
-{
-	target_refresh(context->options.target, time_ns);
-	MAP_EACH_POINTER(const struct process, process, &context->options.target->processes)
-		stacks_reload(context->options.stacks, process->id);
 }

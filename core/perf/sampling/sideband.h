@@ -13,5 +13,3 @@ struct thread *sideband_thread(const struct perf_context *context,
 /* Ignores records of other types. */
 void sideband_apply(const struct perf_context *context, const struct perf_event_header *header,
 		    const struct record_origin *origin);
-/* Reads the tasks and their mappings from /proc again, after records of them were lost. */
-void sideband_recover(const struct perf_context *context, int64_t time_ns);

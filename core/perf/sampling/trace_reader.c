@@ -4,11 +4,13 @@
 #include <kbuffer.h>
 
 #include "base/system.h"
+#include "base/text.h"
+#include "tracefs/tracepoints.h"
 
 #define LONGEST_RAW_BYTES 4096
 
 struct traced {
-	char *name;
+	char name[TRACEFS_PATH_BYTES];
 	struct tracepoint *tracepoint;
 	size_t users;
 };
@@ -44,7 +46,7 @@ static int ask(struct trace_reader *reader, enum trace_request request, const ch
 {
 	if (reader->answer.failed)
 		buffer_free(&reader->answer);
-	return trace_service_ask(reader->context->options.trace_service, request, argument,
+	return trace_service_ask(reader->context->trace_service, request, argument,
 				 &reader->answer);
 }
 
@@ -56,7 +58,7 @@ static int turn_on(struct trace_reader *reader, struct traced *traced, struct er
 	if (err)
 		return error_set(error, err, "%s",
 				 reader->answer.size ? reader->answer.data : strerror(-err));
-	const char *app = reader->context->options.target->app.package;
+	const char *app = reader->context->target->app.package;
 	if (system_is_android() && strcmp(traced->name, EVENT_OF_MARKERS) == 0 &&
 	    ask(reader, TRACE_REQUEST_CATEGORIES, app ? app : "*") != 0)
 		perf_note(reader->context, NULL,
@@ -74,12 +76,11 @@ int trace_reader_open(struct trace_reader *reader, const char *name, const struc
 			*out = known->tracepoint;
 			return 0;
 		}
-	struct traced traced = { strdup(name), .users = 1 };
-	if (traced.name && VEC_RESERVE(&reader->traced, 1) ? turn_on(reader, &traced, error)
-							   : error_no_memory(error)) {
-		free(traced.name);
+	struct traced traced = { .users = 1 };
+	text_copy(traced.name, sizeof(traced.name), name);
+	if (VEC_RESERVE(&reader->traced, 1) ? turn_on(reader, &traced, error)
+					    : error_no_memory(error))
 		return -EACCES;
-	}
 	reader->traced.items[reader->traced.count++] = traced;
 	*out = traced.tracepoint;
 	return 0;
@@ -90,7 +91,6 @@ void trace_reader_release(struct trace_reader *reader, const struct tracepoint *
 	VEC_EACH(traced, &reader->traced)
 		if (traced->tracepoint == tracepoint && !--traced->users) {
 			ask(reader, TRACE_REQUEST_DISABLE, traced->name);
-			free(traced->name);
 			tracepoint_close(traced->tracepoint);
 			*traced = reader->traced.items[--reader->traced.count];
 			return;
@@ -102,9 +102,8 @@ static void add_record(struct buffer *out, uint32_t type, const void *body, size
 		       const struct record_origin *origin)
 {
 	size_t padded_bytes = roundup(body_bytes, 8);
-	struct perf_event_header header = { type, (uint16_t)body_bytes,
-					    (uint16_t)(sizeof(header) + padded_bytes +
-						       sizeof(*origin)) };
+	size_t size_bytes = sizeof(struct perf_event_header) + padded_bytes + sizeof(*origin);
+	struct perf_event_header header = { type, (uint16_t)body_bytes, (uint16_t)size_bytes };
 	buffer_add(out, &header, sizeof(header));
 	buffer_add(out, body, body_bytes);
 	buffer_add(out, "\0\0\0\0\0\0\0", padded_bytes - body_bytes);
@@ -130,8 +129,11 @@ static void add_page(const struct perf_context *context, struct kbuffer *parser,
 	}
 }
 
-static void read_pages(struct trace_reader *reader, struct kbuffer *parser)
+static void read_pages(struct trace_reader *reader)
 {
+	struct kbuffer *parser = kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE);
+	if (!parser)
+		return;
 	const struct perf_context *context = reader->context;
 	struct buffer *pages = &reader->answer;
 	if (ask(reader, TRACE_REQUEST_READ, "") != 0)
@@ -148,6 +150,7 @@ static void read_pages(struct trace_reader *reader, struct kbuffer *parser)
 			if ((uint32_t)context->cpus.items[i] == page.cpu)
 				add_page(context, parser, page.cpu, &reader->waiting[i]);
 	}
+	kbuffer_free(parser);
 }
 
 static void hand_over(struct buffer *waiting, struct buffer *records, int64_t horizon_ns)
@@ -170,12 +173,8 @@ static void hand_over(struct buffer *waiting, struct buffer *records, int64_t ho
 
 void trace_reader_take(struct trace_reader *reader, struct buffer *records, int64_t horizon_ns)
 {
-	struct kbuffer *parser =
-		reader->traced.count ? kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE) : NULL;
-	if (parser) {
-		read_pages(reader, parser);
-		kbuffer_free(parser);
-	}
+	if (reader->traced.count)
+		read_pages(reader);
 	for (size_t i = 0; i < reader->context->cpus.count; i++)
 		hand_over(&reader->waiting[i], &records[SLOT_OF(STREAM_TRACE_BUFFER, i)],
 			  horizon_ns);
@@ -190,14 +189,13 @@ uint64_t trace_reader_decode(const struct target *target, const struct perf_even
 	int32_t kernel_tid = (int32_t)bytes_number(&common, 4);
 	const struct thread *thread =
 		map_pointer(&target->threads_by_kernel_tid, (uint32_t)kernel_tid);
+	int32_t other_tid = target->in_root_namespace ? kernel_tid : 0;
 	*record = (struct lanetop_perf_record){ sizeof(*record),
 						LANETOP_PERF_SAMPLE,
 						origin->time_ns,
 						.weight = 1,
 						.task = thread ? thread->id : 0,
-						.tid = thread                      ? thread->tid
-						       : target->in_root_namespace ? kernel_tid
-										   : 0,
+						.tid = thread ? thread->tid : other_tid,
 						.cpu = origin->cpu,
 						.raw = header + 1,
 						.raw_bytes = header->misc };
