@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "query/tracks.h"
 #include "symbols/sources.h"
-#include "tui/help.h"
 #include "tui/lanes/navigate.h"
 #include "tui/pane_list.h"
 #include "tui/save.h"
@@ -199,8 +198,9 @@ static void find(struct screen *screen, int direction)
 {
 	const char *text = screen->selection.search;
 	struct pane *pane = screen_pane(screen);
-	bool found = pane->has_focus ? pane->type->find && pane->type->find(pane, direction)
-				     : lanes_find(screen->lanes, text, direction);
+	bool found = pane->has_focus
+			     ? (pane->type->find ? pane->type->find : pane_find)(pane, direction)
+			     : lanes_find(screen->lanes, text, direction);
 	if (!found)
 		ui_warn(&screen->ui, "No %s contains \"%s\".", pane->has_focus ? "row" : "lane",
 			text);
@@ -307,7 +307,7 @@ void dispatch_action(struct screen *screen, enum action action)
 	} else if (act_on_program(screen, action)) {
 		return;
 	} else if (screen->overlay == OVERLAY_HELP) {
-		help_act(&screen->help_list, action);
+		list_scroll(&screen->help_list, action == ACTION_TAG ? ACTION_PAGE_DOWN : action);
 	} else if (screen->overlay == OVERLAY_SETUP) {
 		setup_act(&screen->setup, action);
 	} else {

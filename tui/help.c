@@ -71,8 +71,3 @@ void help_draw(struct ui *ui, struct list *list, struct rect area)
 			draw_line(pen_take(&pen, area.width / columns), &lines[i]);
 	}
 }
-
-void help_act(struct list *list, enum action action)
-{
-	list_scroll(list, action == ACTION_TAG ? ACTION_PAGE_DOWN : action);
-}

@@ -6,4 +6,3 @@
 
 /* The list holds the scroll position. */
 void help_draw(struct ui *ui, struct list *list, struct rect area);
-void help_act(struct list *list, enum action action);

@@ -121,7 +121,7 @@ static void serve_request(struct screen *screen, const struct pane *pane, enum a
 bool screen_act_in_pane(struct screen *screen, enum action action)
 {
 	struct pane *pane = screen_pane(screen);
-	bool used = pane->type->act && pane->type->act(pane, action);
+	bool used = (pane->type->act ? pane->type->act : pane_act)(pane, action);
 	serve_request(screen, pane, action);
 	return used;
 }
@@ -130,8 +130,7 @@ void screen_click_in_pane(struct screen *screen, int row, int x)
 {
 	screen->preferences.pane_has_focus = true;
 	struct pane *pane = screen_pane(screen);
-	if (pane->type->tables)
-		(pane->type->click ? pane->type->click : pane_click_row)(pane, row, x);
+	(pane->type->click ? pane->type->click : pane_click)(pane, row, x);
 	serve_request(screen, pane, ACTION_COUNT);
 }
 
@@ -170,7 +169,7 @@ static void draw_body(struct screen *screen, struct pane *pane)
 		return;
 	tabs_draw(screen->tabs, pen_for(screen, layout->tabs), pane->has_focus);
 	caption_draw(pane, pen_for(screen, layout->caption), worker_is_busy(screen->worker));
-	(pane->type->draw ? pane->type->draw : pane_draw_grid)(pane, layout->pane);
+	(pane->type->draw ? pane->type->draw : pane_draw)(pane, layout->pane);
 }
 
 static void draw_status(struct screen *screen, const struct pane *pane)

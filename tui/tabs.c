@@ -1,6 +1,7 @@
 /* Creates the panes, and fits their tabs on one line. */
 #include "tui/tabs.h"
 
+#include "query/tracks.h"
 #include "tui/pane_list.h"
 
 #define PANE_ADDRESS(name) &name,
@@ -35,6 +36,7 @@ void tabs_free(struct tabs *tabs)
 		struct pane *pane = &tabs->panes[i];
 		if (pane->state && pane->type->close)
 			pane->type->close(pane);
+		pane_close_page(pane);
 		map_free(&pane->grid.folds);
 		free(pane->state);
 	}
@@ -82,7 +84,10 @@ static int list_visible(const struct tabs *tabs, const struct pane **visible)
 {
 	int count = 0;
 	for (const struct pane *pane = tabs->panes; pane < tabs->panes + PANE_COUNT; pane++)
-		if (pane == tabs->current || !pane->type->has_data || pane->type->has_data(pane))
+		if (pane == tabs->current ||
+		    (pane->type->needs_track
+			     ? track_find(pane->store, pane->type->needs_track) != NULL
+			     : !pane->is_hidden))
 			visible[count++] = pane;
 	return count;
 }

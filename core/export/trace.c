@@ -140,9 +140,8 @@ static void print_links(struct tracer *tracer, const struct track *track, const 
 	for (struct annotation link; annotations_next(&list, &link);) {
 		const struct track *cause =
 			link.type == ANNOTATION_LINK ? link_target(tracer->store, &link) : NULL;
-		const struct row *then = cause ? series_at(&cause->series, link.time_ns).row : NULL;
-		if (!then || then->state == STATE_NONE || link.time_ns < tracer->query->from_ns ||
-		    !query_has_track(tracer->query, cause))
+		if (!track_step_at(cause, link.time_ns).row ||
+		    link.time_ns < tracer->query->from_ns || !query_has_track(tracer->query, cause))
 			continue;
 		tracer->flows++;
 		for (int end = 0; end < 2; end++) {

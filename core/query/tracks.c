@@ -2,6 +2,7 @@
 
 #include <lanetop/counts.h>
 
+#include "base/text.h"
 #include "query/losses.h"
 
 const char *state_name(enum state state)
@@ -17,6 +18,15 @@ bool any_track_has_role(const struct store *store, const char *role)
 		if (track_has_role(*track, role))
 			return true;
 	return false;
+}
+
+const struct track *track_find(const struct store *store,
+			       bool (*matches)(const struct track *track))
+{
+	VEC_EACH(track, &store->tracks)
+		if (matches(*track))
+			return *track;
+	return NULL;
 }
 
 const struct track *track_of_run(const struct store *store, const char *role)
@@ -42,7 +52,7 @@ bool track_is_known(const struct track *track)
 
 bool track_is_bookkeeping(const struct track *track)
 {
-	return strncmp(track->role, LANETOP_ROLE_COUNT ".", strlen(LANETOP_ROLE_COUNT ".")) == 0 ||
+	return text_starts_with(track->role, LANETOP_ROLE_COUNT ".") ||
 	       track_has_role(track, LANETOP_ROLE_SNAPSHOT) ||
 	       (!track->task && (track_has_role(track, LANETOP_ROLE_MARKER) ||
 				 track_has_role(track, LANETOP_ROLE_FRAME))) ||
@@ -70,10 +80,13 @@ bool track_has_markers(const struct track *track)
 
 bool store_has_markers(const struct store *store)
 {
-	VEC_EACH(track, &store->tracks)
-		if (track_has_markers(*track))
-			return true;
-	return false;
+	return track_find(store, track_has_markers) != NULL;
+}
+
+struct cursor track_step_at(const struct track *track, int64_t time_ns)
+{
+	struct cursor at = track ? series_at(&track->series, time_ns) : (struct cursor){ 0 };
+	return at.row && at.row->state != STATE_NONE ? at : (struct cursor){ 0 };
 }
 
 struct label track_unit(const struct track *track)

@@ -7,6 +7,9 @@
 const char *state_name(enum state state);
 
 bool any_track_has_role(const struct store *store, const char *role);
+/* The first track for which `matches` is true, or NULL. */
+const struct track *track_find(const struct store *store,
+			       bool (*matches)(const struct track *track));
 /* The first track that has this role and belongs to no task, or NULL. */
 const struct track *track_of_run(const struct store *store, const char *role);
 
@@ -29,6 +32,10 @@ static inline bool track_estimates(const struct track *track, enum state state)
 {
 	return track && track->def.estimated >> state & 1;
 }
+
+/* The slice or step in force at a time. Its `row` is NULL if there is none, or if the track is
+ * NULL. */
+struct cursor track_step_at(const struct track *track, int64_t time_ns);
 
 /* The unit of the track's rows. The rows of a running total are rates. */
 struct label track_unit(const struct track *track);

@@ -52,10 +52,10 @@ struct usage usage_by_states(const struct store *store, const struct query *quer
 	return all;
 }
 
-static bool is_inside_step(const struct series *series, int64_t time_ns)
+static bool is_inside_step(const struct track *track, int64_t time_ns)
 {
-	const struct row *row = series_at(series, time_ns).row;
-	return row && row->time_ns != time_ns && row->state != STATE_NONE;
+	const struct row *row = track_step_at(track, time_ns).row;
+	return row && row->time_ns != time_ns;
 }
 
 struct usage usage_by_total(const struct track *track, int64_t from_ns, int64_t to_ns)
@@ -64,10 +64,10 @@ struct usage usage_by_total(const struct track *track, int64_t from_ns, int64_t 
 		return (struct usage){ 0 };
 	struct totals totals = series_totals(&track->series, from_ns, to_ns);
 	double ns = totals.sum / (double)SECOND;
-	return (struct usage){ totals_known_ns(&totals) > 0 && fabs(ns) < 0x1p62,
-			       is_inside_step(&track->series, from_ns) ||
-				       is_inside_step(&track->series, to_ns),
-			       fabs(ns) < 0x1p62 ? llround(ns) : 0 };
+	bool fits = fabs(ns) < 0x1p62;
+	bool is_estimate = is_inside_step(track, from_ns) || is_inside_step(track, to_ns);
+	return (struct usage){ totals_known_ns(&totals) > 0 && fits, is_estimate,
+			       fits ? llround(ns) : 0 };
 }
 
 const struct track *usage_total_track(const struct store *store, const struct query *query)
@@ -87,7 +87,8 @@ struct usage usage_stolen(const struct store *store, const struct query *query)
 
 struct usage usage_unseen(const struct store *store, const struct query *query)
 {
-	return usage_by_total(
-		usage_total_track(store, query) ? track_of_run(store, LANETOP_ROLE_UNSEEN) : NULL,
-		query->from_ns, query->to_ns);
+	if (!usage_total_track(store, query))
+		return (struct usage){ 0 };
+	return usage_by_total(track_of_run(store, LANETOP_ROLE_UNSEEN), query->from_ns,
+			      query->to_ns);
 }

@@ -81,9 +81,8 @@ bool waits_visit(const struct store *store, const struct query *query, unsigned 
 struct wait wait_at(const struct task *thread, int64_t time_ns)
 {
 	VEC_EACH(track, &thread->tracks) {
-		struct cursor at = track_waits(*track) ? series_at(&(*track)->series, time_ns)
-						       : (struct cursor){ 0 };
-		if (!at.row || at.row->state == STATE_NONE)
+		struct cursor at = track_step_at(track_waits(*track) ? *track : NULL, time_ns);
+		if (!at.row)
 			continue;
 		for (struct cursor before = at; continues(at.row); at = before) {
 			cursor_previous(&before);

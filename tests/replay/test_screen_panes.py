@@ -72,6 +72,45 @@ def test_each_pane_keeps_its_own_table_filter_and_order(view):
     screen.wait(r"\[1 Hotspots\].*\n.*all lanes, top-down")
 
 
+def test_find_works_in_the_notes(view):
+    recording = shop()
+    for number in range(60):
+        recording.note(f"This is note {number}.")
+    screen = view(recording)
+    screen.keys("Tab", "!")
+    screen.wait(r"note 0\.")
+    assert "note 50." not in screen.text()
+    screen.keys("/", *"NOTE 50", "Enter")
+    screen.wait(r"note 50\.")
+    screen.keys("/", *"note 61", "Enter")
+    screen.wait('No row contains "note 61"')
+
+
+def test_find_works_in_concurrency(view):
+    screen = view(shop())
+    screen.keys("Tab", "5")
+    screen.wait(r"^> +0 idle")
+    screen.keys("/", *"serial", "Enter")
+    screen.wait(r"^> +1 serial")
+    screen.keys("/", "2", "Enter")
+    screen.wait(r"^> +2 all 2 CPUs")
+    screen.keys("/", "9", "Enter")
+    screen.wait('No row contains "9"')
+
+
+def test_find_searches_an_open_stack_and_not_the_rows_behind_it(view):
+    screen = view(with_semicolon())
+    screen.keys("9")
+    screen.wait("WAITED v")
+    screen.keys("Tab", "Enter")
+    screen.wait("^ Stack +read")
+    screen.keys("/", *"main")
+    screen.wait("Find: main")
+    screen.keys("Enter")
+    screen.wait(r"^ Stack +read[\s\S]*Tab lanes")
+    assert "No row" not in screen.text()
+
+
 def files_with(pattern):
     return {name for name, text in TUI.items() if re.search(pattern, text)}
 

@@ -7,16 +7,23 @@
 
 #define ROW struct concurrency_row
 
+static struct label verdict_of(const ROW *row)
+{
+	struct label verdict = { "" };
+	if (row->threads == row->cpus)
+		snprintf(verdict.text, sizeof(verdict.text),
+			 row->cpus == 1 ? "the only CPU" : "all %d CPUs", (int)row->cpus);
+	else if (row->threads <= 1)
+		return row->threads ? (struct label){ "serial" } : (struct label){ "idle" };
+	else if (row->cpus != UNKNOWN && row->threads > row->cpus)
+		return (struct label){ "exceeds CPUs" };
+	return verdict;
+}
+
 static void paint_verdict(struct pen *pen, struct grid_cell cell)
 {
-	double cpus = cell.value;
-	double threads = (double)((const ROW *)cell.row)->threads;
-	if (threads == cpus)
-		pen_printf(pen, GOOD, cpus == 1 ? "the only CPU" : "all %.0f CPUs", cpus);
-	else if (threads <= 1)
-		pen_put(pen, DIM, threads == 0 ? "idle" : "serial");
-	else if (threads > cpus)
-		pen_put(pen, DIM, "exceeds CPUs");
+	const ROW *row = cell.row;
+	pen_put(pen, row->threads == row->cpus ? GOOD : DIM, verdict_of(row).text);
 }
 
 /* The part of the bar that stands for overhead, such as spinning, has its own style. */
@@ -59,7 +66,7 @@ static bool act(struct pane *pane, enum action action)
 	struct selection *selection = pane->selection;
 	const ROW *row = pane_row(pane);
 	if (action != ACTION_ENTER || !row)
-		return pane_act_in_grid(pane, action);
+		return pane_act(pane, action);
 	struct filter filter = selection_filter(selection);
 	const char *name = arena_printf(&selection->memory, "while %d ran", (int)row->threads);
 	filter.running = row->threads;
@@ -73,6 +80,21 @@ static bool act(struct pane *pane, enum action action)
 	return true;
 }
 
+/* The table has no texts, so a row is found by its number of threads or by its verdict. */
+static bool find(struct pane *pane, int direction)
+{
+	const char *text = pane->selection->search;
+	struct row_search search = { .from = pane->grid.list.row, .direction = direction };
+	if (!pane_row(pane))
+		return false;
+	EACH_ROW(const ROW, row, pane->grid.table)
+		if (strcmp(row_label(pane->grid.table, row, AT(threads)).text, text) == 0 ||
+		    list_matches(verdict_of(row).text, text))
+			row_search_offer(&search, (int)row->threads);
+	pane->grid.list.row = search.found ? search.best : search.from;
+	return search.found;
+}
+
 static void describe(const struct pane *pane, struct buffer *out)
 {
 	const ROW *row = pane_row(pane);
@@ -84,4 +106,5 @@ static void describe(const struct pane *pane, struct buffer *out)
 }
 
 const struct pane_type pane_concurrency = { "Concurrency",       "Conc",     PANE_TABLES(tables),
-					    .open = follow_link, .act = act, .describe = describe };
+					    .open = follow_link, .act = act, .find = find,
+					    .describe = describe };

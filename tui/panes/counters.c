@@ -124,7 +124,7 @@ static void draw(struct pane *pane, struct rect area)
 	bool has_room = area.height > MIN_TABLE_ROWS + MIN_PLOT_ROWS;
 	int grid_height = has_room ? MAX(area.height / 2, MIN_TABLE_ROWS) : area.height;
 	if (!counters->hides_table)
-		pane_draw_grid(pane, rect_take_rows(&area, grid_height));
+		pane_draw(pane, rect_take_rows(&area, grid_height));
 	int count = choose_plots(pane, tracks);
 	count = MIN(count, area.height / 2);
 	for (int i = 0; i < count; i++)
@@ -141,7 +141,7 @@ static bool act(struct pane *pane, enum action action)
 	else if (action == ACTION_UNTAG_ALL && tagged->count)
 		map_free(tagged);
 	else if (action != ACTION_TAG)
-		return pane_act_in_grid(pane, action);
+		return pane_act(pane, action);
 	else if (map_find(tagged, current_id(pane)))
 		map_remove(tagged, current_id(pane));
 	else if (current_id(pane))
@@ -162,6 +162,4 @@ static void caption(const struct pane *pane, struct pen *pen)
 const struct pane_type pane_counters = { "Counters",          "Ctr",
 					 PANE_TABLES(tables), sizeof(struct counters),
 					 .close = close_pane, .draw = draw,
-					 .act = act,          .find = pane_find_row,
-
-					 .caption = caption };
+					 .act = act,          .caption = caption };

@@ -87,8 +87,8 @@ static void add_stack(const struct pane *pane, const char *label, uint32_t stack
 	VEC_EACH(stack_frame, &reader.stack) {
 		const struct function *function = function_of(&reader, *stack_frame);
 		unsigned style = frame_is_own_code(stack_frame->traits) ? PLAIN : DIM;
-		lines_add_labelled(lines,
-				   stack_frame == reader.stack.items && !borrowed ? label : "",
+		bool has_label = stack_frame == reader.stack.items && !borrowed;
+		lines_add_labelled(lines, has_label ? label : "",
 				   stack_frame->function == call_site ? BOLD : style, "%s  (%s)",
 				   function->symbol, text_base_name(function->dso_path));
 	}
@@ -118,9 +118,9 @@ static void add_lock(const struct pane *pane, const struct track *track, const s
 {
 	SCOPED(buffer_free) struct buffer waiters = { 0 };
 	VEC_EACH(task, &pane->store->tasks) {
-		struct wait wait = (*task)->process == track->task
-					   ? wait_at(*task, at->row->time_ns)
-					   : (struct wait){ 0 };
+		if ((*task)->process != track->task)
+			continue;
+		struct wait wait = wait_at(*task, at->row->time_ns);
 		if (wait.row && wait.row->address == at->row->address)
 			buffer_printf(&waiters, "%s%s (%d)", waiters.size ? ", " : "",
 				      (*task)->def.name, (*task)->def.tid);
@@ -227,6 +227,4 @@ static void write_text(const struct pane *pane, struct lines *lines)
 		      track->role);
 }
 
-const struct pane_type pane_details = { "Details",           "Det",
-					.write = write_text, .draw = pane_draw_text,
-					.act = pane_scroll,  .find = pane_find_text };
+const struct pane_type pane_details = { "Details", "Det", .write = write_text };

@@ -10,12 +10,6 @@
 
 static const struct grid_format tables[] = { { .view = &view_findings } };
 
-static void ask(const struct pane *pane, struct question *question)
-{
-	(void)pane;
-	question->second_view = &view_hotspots;
-}
-
 static unsigned style_of(const struct finding_row *row)
 {
 	if (row->rule == RULE_deadlock)
@@ -120,7 +114,7 @@ static void click(struct pane *pane, int row, int x)
 		pane->request.link.view = &view_hotspots;
 }
 
-const struct pane_type pane_findings = {
-	"Findings",   "Finds",    PANE_TABLES(tables),   .ask = ask,
-	.draw = draw, .act = act, .find = pane_find_row, .click = click
-};
+const struct pane_type pane_findings = { "Findings",          "Finds",
+					 PANE_TABLES(tables), .second_view = &view_hotspots,
+					 .draw = draw,        .act = act,
+					 .click = click };

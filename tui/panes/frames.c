@@ -3,7 +3,6 @@
  * time as the range.
  */
 #include "views/graphics/frames.h"
-#include "query/tracks.h"
 #include "tui/panes/pane.h"
 #include "views/graphics/slow_frames.h"
 
@@ -35,15 +34,14 @@ static const struct grid_format tables[] = { { &view_slow_frames, GRID_COLUMNS(c
 					       "No frame began in this time.",
 					       .default_sort = AT(duration_ns) } };
 
-static bool has_data(const struct pane *pane)
+static bool says_frames_are_followed(const struct track *track)
 {
-	return track_of_run(pane->store, LANETOP_ROLE_FRAME) != NULL;
+	return !track->task && track_has_role(track, LANETOP_ROLE_FRAME);
 }
 
 static void ask(const struct pane *pane, struct question *question)
 {
 	(void)pane;
-	question->second_view = &view_frames;
 	question->query.limit = MAX_ROWS;
 }
 
@@ -87,14 +85,14 @@ static void draw(struct pane *pane, struct rect area)
 		draw_surface(pen_at(&pane->ui->canvas, area, row), &pane->answer->second,
 			     (size_t)row);
 	rect_take_rows(&area, rows);
-	pane_draw_grid(pane, area);
+	pane_draw(pane, area);
 }
 
 static bool act(struct pane *pane, enum action action)
 {
 	const ROW *row = pane_row(pane);
 	if (action != ACTION_ENTER || !row)
-		return pane_act_in_grid(pane, action);
+		return pane_act(pane, action);
 	struct viewport *view = &pane->selection->view;
 	int64_t ns = MAX(row->duration_ns, 0);
 	viewport_fit(view, (struct span){ MAX(row->start_ns - ns, 0), row->start_ns + 2 * ns });
@@ -109,7 +107,7 @@ static bool act(struct pane *pane, enum action action)
 static void click(struct pane *pane, int row, int x)
 {
 	if (row >= surface_rows(pane))
-		pane_click_row(pane, row - surface_rows(pane), x);
+		pane_click(pane, row - surface_rows(pane), x);
 }
 
 static void describe(const struct pane *pane, struct buffer *out)
@@ -123,7 +121,13 @@ static void describe(const struct pane *pane, struct buffer *out)
 			      ui_key(pane->ui, ACTION_SNAPSHOT).text);
 }
 
-const struct pane_type pane_frames = {
-	"Frames",     "Fram",     PANE_TABLES(tables),   .has_data = has_data, .ask = ask,
-	.draw = draw, .act = act, .find = pane_find_row, .click = click,       .describe = describe
-};
+const struct pane_type pane_frames = { "Frames",
+				       "Fram",
+				       PANE_TABLES(tables),
+				       .second_view = &view_frames,
+				       .needs_track = says_frames_are_followed,
+				       .ask = ask,
+				       .draw = draw,
+				       .act = act,
+				       .click = click,
+				       .describe = describe };

@@ -158,7 +158,7 @@ static bool act(struct pane *pane, enum action action)
 	} else if (row && action == ACTION_NARROW && code_row_narrow(pane, row)) {
 		show_list(pane, hotspots->list_mode, 0);
 	} else {
-		return code_row_open(pane, action, function) || pane_act_in_grid(pane, action);
+		return code_row_open(pane, action, function) || pane_act(pane, action);
 	}
 	return true;
 }
@@ -196,5 +196,5 @@ const struct pane_type pane_hotspots = { "Hotspots",           "Hot",
 					 PANE_TABLES(tables),  sizeof(struct hotspots),
 					 .shows_stacks = true, .ask = ask,
 					 .prepare = prepare,   .open = follow_link,
-					 .act = act,           .find = pane_find_row,
-					 .describe = describe, .caption = caption };
+					 .act = act,           .describe = describe,
+					 .caption = caption };

@@ -13,7 +13,6 @@ enum {
 };
 
 struct locks {
-	struct stack_page page;
 	const char *name; /* The lock whose threads are shown. */
 	const struct id_set *address, *pid;
 	int lock_row; /* The row that Esc returns to. */
@@ -97,25 +96,10 @@ static void write_deadlocks(const struct pane *pane, struct lines *lines)
 	}
 }
 
-static void draw(struct pane *pane, struct rect area)
-{
-	if (pane->mode == DEADLOCKS && pane->grid.table && pane->grid.table->row_count)
-		pane_draw_text(pane, area);
-	else
-		stack_page_draw(pane, area);
-}
-
-static void show(struct pane *pane, size_t mode)
-{
-	stack_page_close(pane);
-	pane_set_mode(pane, mode);
-}
-
 static void follow_link(struct pane *pane, const struct pane_link *link)
 {
 	struct locks *locks = pane->state;
 	struct arena *memory = &pane->selection->memory;
-	stack_page_close(pane);
 	*locks = (struct locks){ .name = arena_copy_text(memory, text_or_empty(link->name)),
 				 .lock_row = pane->grid.list.row };
 	bool has_lock = link->address && locks->name &&
@@ -129,11 +113,11 @@ static bool act(struct pane *pane, enum action action)
 	struct locks *locks = pane->state;
 	const ROW *row = pane_row(pane);
 	if (action == ACTION_TREE || (action == ACTION_BACK && pane->mode == DEADLOCKS)) {
-		show(pane, pane->mode == DEADLOCKS ? LOCKS : DEADLOCKS);
+		pane_set_mode(pane, pane->mode == DEADLOCKS ? LOCKS : DEADLOCKS);
 	} else if (pane->mode == DEADLOCKS) {
-		return list_scroll(&pane->grid.list, action);
-	} else if (action == ACTION_BACK && pane->mode == THREADS && !locks->page.lines.all.count) {
-		show(pane, LOCKS);
+		return pane_act(pane, action);
+	} else if (action == ACTION_BACK && pane->mode == THREADS && !pane->page.lines.all.count) {
+		pane_set_mode(pane, LOCKS);
 		pane->grid.list.row = locks->lock_row;
 	} else if (action == ACTION_ENTER && row && pane->mode == LOCKS) {
 		pane->request.link = (struct pane_link){ &view_locks, row->object,
@@ -142,12 +126,6 @@ static bool act(struct pane *pane, enum action action)
 		return stack_page_act(pane, action);
 	}
 	return true;
-}
-
-static void click(struct pane *pane, int row, int x)
-{
-	if (pane->mode != DEADLOCKS)
-		pane_click_row(pane, row, x);
 }
 
 static void describe(const struct pane *pane, struct buffer *out)
@@ -173,13 +151,9 @@ const struct pane_type pane_locks = { "Locks",
 				      "Lock",
 				      PANE_TABLES(tables),
 				      sizeof(struct locks),
-				      .close = stack_page_close,
 				      .ask = ask,
 				      .open = follow_link,
 				      .write = write_deadlocks,
-				      .draw = draw,
 				      .act = act,
-				      .find = pane_find_row,
-				      .click = click,
 				      .describe = describe,
 				      .caption = caption };

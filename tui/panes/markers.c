@@ -28,16 +28,11 @@ static const struct grid_format tables[] = {
 	  .default_sort = AT(total_ns) }
 };
 
-static bool has_data(const struct pane *pane)
-{
-	return store_has_markers(pane->store);
-}
-
 static bool act(struct pane *pane, enum action action)
 {
 	const ROW *row = pane_row(pane);
 	if ((action != ACTION_ENTER && action != ACTION_NARROW) || !row)
-		return pane_act_in_grid(pane, action);
+		return pane_act(pane, action);
 	struct filter filter = selection_filter(pane->selection);
 	filter.marker = arena_copy_text(&pane->selection->memory, row->name);
 	if (row->is_instant)
@@ -56,8 +51,5 @@ static void describe(const struct pane *pane, struct buffer *out)
 }
 
 const struct pane_type pane_markers = { "Markers",           "Mark",
-					PANE_TABLES(tables), .has_data = has_data,
-
-					.act = act,          .find = pane_find_row,
-
-					.describe = describe };
+					PANE_TABLES(tables), .needs_track = track_has_markers,
+					.act = act,          .describe = describe };

@@ -20,5 +20,4 @@ static void write_text(const struct pane *pane, struct lines *lines)
 			  store_string(store, fact->value));
 }
 
-const struct pane_type pane_notes = { "Notes", "Note", .write = write_text, .draw = pane_draw_text,
-				      .act = pane_scroll };
+const struct pane_type pane_notes = { "Notes", "Note", .write = write_text };

@@ -26,7 +26,9 @@ static void read_tail(struct pane *pane)
 	struct output *output = pane->state;
 	int fd = pane->output_fd;
 	struct stat file;
-	if (fd < 0 || fstat(fd, &file) != 0 || file.st_size == output->file_bytes)
+	bool has_file = fd >= 0 && fstat(fd, &file) == 0;
+	pane->is_hidden = !has_file || !file.st_size;
+	if (!has_file || file.st_size == output->file_bytes)
 		return;
 	output->file_bytes = file.st_size;
 	size_t size_bytes = MIN((size_t)file.st_size, KEPT_BYTES);
@@ -74,19 +76,13 @@ static void write_text(const struct pane *pane, struct lines *lines)
 	}
 }
 
-static bool has_data(const struct pane *pane)
-{
-	const struct output *output = pane->state;
-	return output->file_bytes > 0;
-}
-
 static void draw(struct pane *pane, struct rect area)
 {
 	struct list *list = &pane->grid.list;
 	/* The pane follows the end of the output until the user scrolls away from it. */
 	if (list->top + list->height >= list->count)
 		list->row = INT32_MAX;
-	pane_draw_text(pane, area);
+	pane_draw(pane, area);
 }
 
 const struct pane_type pane_output = { "Output",
@@ -94,8 +90,5 @@ const struct pane_type pane_output = { "Output",
 				       .state_bytes = sizeof(struct output),
 				       .close = close_pane,
 				       .poll = read_tail,
-				       .has_data = has_data,
 				       .write = write_text,
-				       .draw = draw,
-				       .act = pane_scroll,
-				       .find = pane_find_text };
+				       .draw = draw };

@@ -54,6 +54,7 @@ void pane_question(const struct pane *pane, struct question *question)
 	selection_query(pane->selection, &question->query);
 	question->generation = sources_generation(question->query.sources);
 	question->view = pane->type->tables ? pane->type->tables[pane->mode].view : NULL;
+	question->second_view = pane->type->second_view;
 	if (pane->type->ask)
 		pane->type->ask(pane, question);
 	if (diff_can_compare(question->view))
@@ -89,10 +90,17 @@ const void *pane_row(const struct pane *pane)
 								    : NULL;
 }
 
+void pane_close_page(struct pane *pane)
+{
+	lines_free(&pane->page.lines);
+	pane->page.list = (struct list){ 0 };
+}
+
 void pane_set_mode(struct pane *pane, size_t mode)
 {
 	pane->mode = mode;
 	grid_reset(&pane->grid);
+	pane_close_page(pane);
 }
 
 void pane_put_name(struct pen *pen, const char *words, const char *name)
@@ -109,12 +117,6 @@ static struct lines_window window_of(const struct pane *pane, struct list *list,
 				      pane->has_focus ? pane->selection->search : "" };
 }
 
-void pane_draw_page(const struct pane *pane, const struct lines *lines, struct list *list,
-		    struct rect area)
-{
-	lines_draw(lines, window_of(pane, list, "", area));
-}
-
 void pane_draw_empty(const struct pane *pane, const struct table *table, const char *text,
 		     struct rect area)
 {
@@ -129,51 +131,60 @@ void pane_draw_empty(const struct pane *pane, const struct table *table, const c
 	VEC_EACH(note, &table->notes)
 		if (!table->row_count)
 			lines_add(&lines, WARNING, "%s", *note);
-	pane_draw_page(pane, &lines, &(struct list){ 0 }, area);
+	lines_draw(&lines, window_of(pane, &(struct list){ 0 }, "", area));
 }
 
-void pane_draw_grid(struct pane *pane, struct rect area)
+static bool shows_text(const struct pane *pane)
+{
+	const struct grid *grid = &pane->grid;
+	return !pane->type->tables ||
+	       (pane->type->write && !grid->format.count && grid->table && grid->table->row_count);
+}
+
+void pane_draw(struct pane *pane, struct rect area)
 {
 	struct grid *grid = &pane->grid;
-	if (grid->table && !grid_draw(grid, &pane->ui->canvas, area, pane->has_focus))
-		pane_draw_empty(pane, grid->table,
-				grid->table->row_count ? "No row matches the filter."
-						       : grid->format.empty_text,
-				area);
+	if (pane->page.lines.all.count) {
+		/* The pane's filter is for its rows, so it does not apply to the page. */
+		lines_draw(&pane->page.lines, window_of(pane, &pane->page.list, "", area));
+	} else if (shows_text(pane)) {
+		SCOPED(lines_free) struct lines lines = { 0 };
+		pane->type->write(pane, &lines);
+		lines_draw(&lines, window_of(pane, &grid->list, grid->filter, area));
+	} else if (grid->table && !grid_draw(grid, &pane->ui->canvas, area, pane->has_focus)) {
+		const char *why = grid->table->row_count ? "No row matches the filter."
+							 : grid->format.empty_text;
+		pane_draw_empty(pane, grid->table, why, area);
+	}
 }
 
-bool pane_act_in_grid(struct pane *pane, enum action action)
+bool pane_act(struct pane *pane, enum action action)
 {
-	return grid_act(&pane->grid, action, pane->layout->all.width);
+	if (!pane->page.lines.all.count)
+		return pane->grid.format.count
+			       ? grid_act(&pane->grid, action, pane->layout->all.width)
+			       : list_scroll(&pane->grid.list, action);
+	if (action == ACTION_BACK)
+		pane_close_page(pane);
+	return action == ACTION_BACK || list_scroll(&pane->page.list, action);
 }
 
-bool pane_find_row(struct pane *pane, int direction)
+bool pane_find(struct pane *pane, int direction)
 {
-	return grid_find(&pane->grid, pane->selection->search, direction);
-}
-
-void pane_click_row(struct pane *pane, int row, int x)
-{
-	grid_click(&pane->grid, row, x, pane->layout->all.width);
-}
-
-void pane_draw_text(struct pane *pane, struct rect area)
-{
+	struct grid *grid = &pane->grid;
+	struct rect area = pane->layout->all;
+	if (pane->page.lines.all.count)
+		return lines_find(&pane->page.lines, window_of(pane, &pane->page.list, "", area),
+				  direction);
+	if (!shows_text(pane))
+		return grid_find(grid, pane->selection->search, direction);
 	SCOPED(lines_free) struct lines lines = { 0 };
 	pane->type->write(pane, &lines);
-	lines_draw(&lines, window_of(pane, &pane->grid.list, pane->grid.filter, area));
+	return lines_find(&lines, window_of(pane, &grid->list, grid->filter, area), direction);
 }
 
-bool pane_scroll(struct pane *pane, enum action action)
+void pane_click(struct pane *pane, int row, int x)
 {
-	return list_scroll(&pane->grid.list, action);
-}
-
-bool pane_find_text(struct pane *pane, int direction)
-{
-	SCOPED(lines_free) struct lines lines = { 0 };
-	pane->type->write(pane, &lines);
-	return lines_find(&lines,
-			  window_of(pane, &pane->grid.list, pane->grid.filter, pane->layout->all),
-			  direction);
+	if (pane->grid.format.count && !pane->page.lines.all.count)
+		grid_click(&pane->grid, row, x, pane->layout->all.width);
 }

@@ -38,6 +38,13 @@ struct pane {
 	size_t mode;      /* Which of the type's tables is shown. Change it with pane_set_mode. */
 	struct grid grid; /* A pane that draws no grid still uses its table, list and filter. */
 	struct pane_request request;
+	/* While the page has lines, they are shown in place of the grid, until the user goes back.
+	 */
+	struct {
+		struct lines lines;
+		struct list list;
+	} page;
+	bool is_hidden; /* The pane has no tab, unless it is the current one. */
 
 	const struct session *session;
 	const struct store *store;
@@ -54,23 +61,24 @@ struct pane {
 };
 
 /*
- * All members but the titles are optional. Without `draw` or `click`, the grid does the work.
- * Unless a comment says otherwise, an operation is called with the store's read lock held, so it
- * must not do I/O.
+ * All members but the titles are optional. Without `draw`, `act`, `find` or `click`, the standard
+ * operation below does the work. Unless a comment says otherwise, an operation is called with the
+ * store's read lock held, so it must not do I/O.
  */
 struct pane_type {
 	const char *title, *short_title;
 	const struct grid_format *tables; /* The views that the pane can show, one for each mode. */
 	size_t table_count;
 	size_t state_bytes;
+	const struct view *second_view; /* Its table is the answer's `second`. */
+	/* The pane has a tab only once the store has a track for which this is true. */
+	bool (*needs_track)(const struct track *track);
 	bool shows_stacks; /* The keys that choose a grouping or an event apply to this pane. */
 
 	/* Frees what the state points to. It is called without the lock. */
 	void (*close)(struct pane *pane);
 	/* Is called without the lock before each screen update, even while the pane is hidden. */
 	void (*poll)(struct pane *pane);
-	/* Returns false to hide the pane's tab. */
-	bool (*has_data)(const struct pane *pane);
 	/* Adjusts the question, which already holds the selection and the current mode's view. */
 	void (*ask)(const struct pane *pane, struct question *question);
 	/*
@@ -80,7 +88,7 @@ struct pane_type {
 	void (*prepare)(struct pane *pane);
 	/* Is called when a link has led to this pane. */
 	void (*open)(struct pane *pane, const struct pane_link *link);
-	/* Adds the lines that pane_draw_text and pane_find_text show and search. */
+	/* Adds the lines of a pane that has no tables, or of a table that has no columns. */
 	void (*write)(const struct pane *pane, struct lines *lines);
 	void (*draw)(struct pane *pane, struct rect area);
 	/* Returns false if the pane has no use for the action. */
@@ -112,24 +120,18 @@ void pane_prepare(struct pane *pane);
  * type.
  */
 const void *pane_row(const struct pane *pane);
-/* Switches to another of the type's tables, and resets the grid. */
+void pane_close_page(struct pane *pane);
+/* Switches to another of the type's tables, resets the grid, and closes the page. */
 void pane_set_mode(struct pane *pane, size_t mode);
 /* Draws some words and then a function's or object's name, which is shortened to fit a caption. */
 void pane_put_name(struct pen *pen, const char *words, const char *name);
-/* Draws text in place of the pane's table. The pane's filter is for rows, so it does not apply. */
-void pane_draw_page(const struct pane *pane, const struct lines *lines, struct list *list,
-		    struct rect area);
 /* Explains why a table has no rows to show, with the table's notes and the given text. */
 void pane_draw_empty(const struct pane *pane, const struct table *table, const char *text,
 		     struct rect area);
 
-/* Ready-made operations for a pane that shows a grid. */
-void pane_draw_grid(struct pane *pane, struct rect area);
-bool pane_act_in_grid(struct pane *pane, enum action action);
-bool pane_find_row(struct pane *pane, int direction);
-void pane_click_row(struct pane *pane, int row, int x);
-
-/* Ready-made operations for a pane that shows text. Its type needs `write`. */
-void pane_draw_text(struct pane *pane, struct rect area);
-bool pane_scroll(struct pane *pane, enum action action);
-bool pane_find_text(struct pane *pane, int direction);
+/* The standard operations. They work on the page if it is open, and else on the text or the grid.
+ */
+void pane_draw(struct pane *pane, struct rect area);
+bool pane_act(struct pane *pane, enum action action);
+bool pane_find(struct pane *pane, int direction);
+void pane_click(struct pane *pane, int row, int x);

@@ -15,12 +15,6 @@ enum {
 	TEXTURES
 };
 
-struct snapshot_state {
-	struct picture picture; /* If it is open, it is shown in place of the grid. */
-	bool shows_shaders;
-	struct list shader_list;
-};
-
 static const struct grid_column draw_columns[] = {
 	{ AT(draw), "#", 4, .style = DIM },
 	{ AT(call), "CALL", 14, .stretch = 2 },
@@ -51,22 +45,18 @@ static const struct grid_format tables[] = {
 		       .empty_text = "That frame used no texture." },
 };
 
+/* The pane's state is a picture. While that is open, it is shown in place of the grid. */
 static void close_pane(struct pane *pane)
 {
-	struct snapshot_state *state = pane->state;
-	picture_close(&state->picture);
+	picture_close(pane->state);
+	pane_close_page(pane);
 }
 
-/* A link leads here when a new snapshot is taken, so an open texture is out of date. */
+/* A link leads here when a new snapshot is taken, so an open texture or shader is out of date. */
 static void follow_link(struct pane *pane, const struct pane_link *link)
 {
 	(void)link;
 	close_pane(pane);
-}
-
-static bool has_data(const struct pane *pane)
-{
-	return snapshot_exists(pane->store);
 }
 
 static void ask(const struct pane *pane, struct question *question)
@@ -105,45 +95,38 @@ static void add_source(const struct snapshot *snapshot, size_t index, struct lin
 	}
 }
 
-static void draw_call(struct pane *pane, const ROW *row, struct rect area)
+static void open_call(struct pane *pane, const ROW *row)
 {
-	struct snapshot_state *state = pane->state;
 	SCOPED(snapshot_free) struct snapshot snapshot = snapshot_of(pane, row);
-	SCOPED(lines_free) struct lines lines = { 0 };
+	struct lines *lines = &pane->page.lines;
 	SNAPSHOT_EACH(index, &snapshot, "array") {
 		const char *part = snapshot.parts.items[index];
 		if (part_number(part, "draw") == row->draw)
-			lines_add(&lines, DIM, "%s: %s of %s x %s", part_text(part, "name").text,
+			lines_add(lines, DIM, "%s: %s of %s x %s", part_text(part, "name").text,
 				  part_text(part, "count").text, part_text(part, "components").text,
 				  part_text(part, "type").text);
 	}
-	size_t before = lines.all.count;
+	size_t before = lines->all.count;
 	SNAPSHOT_EACH(index, &snapshot, "shader")
 		if (part_number(snapshot.parts.items[index], "program") == row->program)
-			add_source(&snapshot, index, &lines);
-	if (lines.all.count == before)
-		lines_add(&lines, DIM,
-			  "This call has no shaders, or they were loaded as a binary.");
-	pane_draw_page(pane, &lines, &state->shader_list, area);
+			add_source(&snapshot, index, lines);
+	if (lines->all.count == before)
+		lines_add(lines, DIM, "This call has no shaders, or they were loaded as a binary.");
 }
 
 static void draw(struct pane *pane, struct rect area)
 {
-	struct snapshot_state *state = pane->state;
-	const ROW *row = pane_row(pane);
-	if (state->picture.width)
-		picture_draw(&state->picture, &pane->ui->canvas, area);
-	else if (row && state->shows_shaders)
-		draw_call(pane, row, area);
+	struct picture *picture = pane->state;
+	if (picture->width)
+		picture_draw(picture, &pane->ui->canvas, area);
 	else
-		pane_draw_grid(pane, area);
+		pane_draw(pane, area);
 }
 
 static void open_texture(struct pane *pane, const ROW *row)
 {
-	struct snapshot_state *state = pane->state;
 	SCOPED(snapshot_free) struct snapshot snapshot = snapshot_of(pane, row);
-	struct picture *picture = &state->picture;
+	struct picture *picture = pane->state;
 	SNAPSHOT_EACH(index, &snapshot, "texture") {
 		const char *part = snapshot.parts.items[index];
 		if (part_number(part, "texture") == row->texture &&
@@ -161,44 +144,36 @@ static void open_texture(struct pane *pane, const ROW *row)
 
 static bool act(struct pane *pane, enum action action)
 {
-	struct snapshot_state *state = pane->state;
-	struct picture *picture = &state->picture;
+	struct picture *picture = pane->state;
 	const ROW *row = pane_row(pane);
-	if (action == ACTION_TREE ||
-	    (action == ACTION_BACK && (picture->width || state->shows_shaders))) {
+	if (action == ACTION_TREE || (action == ACTION_BACK && picture->width)) {
 		picture_close(picture);
-		*state = (struct snapshot_state){ 0 };
 		if (action == ACTION_TREE)
 			pane_set_mode(pane, pane->mode == DRAWS ? TEXTURES : DRAWS);
 	} else if (picture->width) {
 		return picture_act(picture, action);
-	} else if (state->shows_shaders) {
-		return list_scroll(&state->shader_list, action);
-	} else if (action == ACTION_ENTER && row && pane->mode == TEXTURES) {
-		open_texture(pane, row);
-	} else if (action == ACTION_ENTER && row) {
-		state->shows_shaders = true;
+	} else if (action == ACTION_ENTER && row && !pane->page.lines.all.count) {
+		(pane->mode == TEXTURES ? open_texture : open_call)(pane, row);
 	} else {
-		return pane_act_in_grid(pane, action);
+		return pane_act(pane, action);
 	}
 	return true;
 }
 
 static void click(struct pane *pane, int row, int x)
 {
-	struct snapshot_state *state = pane->state;
-	if (!state->picture.width && !state->shows_shaders)
-		pane_click_row(pane, row, x);
+	if (!((const struct picture *)pane->state)->width)
+		pane_click(pane, row, x);
 }
 
 static void describe(const struct pane *pane, struct buffer *out)
 {
-	const struct snapshot_state *state = pane->state;
-	if (state->picture.width) {
-		picture_describe(&state->picture, out);
+	const struct picture *picture = pane->state;
+	if (picture->width) {
+		picture_describe(picture, out);
 		buffer_printf(out, "; %s and %s zoom", ui_key(pane->ui, ACTION_ZOOM_IN).text,
 			      ui_key(pane->ui, ACTION_ZOOM_OUT).text);
-	} else if (!state->shows_shaders) {
+	} else if (!pane->page.lines.all.count) {
 		buffer_printf(out, "%s shows this row's %s, and %s lists the %s",
 			      ui_key(pane->ui, ACTION_ENTER).text,
 			      pane->mode == DRAWS ? "shaders" : "pixels",
@@ -214,17 +189,10 @@ static void caption(const struct pane *pane, struct pen *pen)
 		pen_printf(pen, WARNING, ", frame %jd", (intmax_t)row->frame);
 }
 
-const struct pane_type pane_snapshot = { "Snapshot",
-					 "Snap",
-					 PANE_TABLES(tables),
-					 sizeof(struct snapshot_state),
-					 .close = close_pane,
-					 .has_data = has_data,
-					 .open = follow_link,
-					 .ask = ask,
-					 .draw = draw,
-					 .act = act,
-					 .find = pane_find_row,
-					 .click = click,
-					 .describe = describe,
+const struct pane_type pane_snapshot = { "Snapshot",          "Snap",
+					 PANE_TABLES(tables), sizeof(struct picture),
+					 .close = close_pane, .needs_track = track_has_snapshots,
+					 .open = follow_link, .ask = ask,
+					 .draw = draw,        .act = act,
+					 .click = click,      .describe = describe,
 					 .caption = caption };

@@ -153,7 +153,7 @@ static bool act(struct pane *pane, enum action action)
 	else if (thread && action == ACTION_TAG)
 		selection_toggle_tag(pane->selection, thread, pane->ui);
 	else
-		return pane_act_in_grid(pane, action);
+		return pane_act(pane, action);
 	return true;
 }
 
@@ -173,12 +173,6 @@ static void caption(const struct pane *pane, struct pen *pen)
 		   table_names[next_mode(pane)]);
 }
 
-const struct pane_type pane_threads = { "Threads",
-					"Thr",
-					PANE_TABLES(tables),
-
-					.act = act,
-					.find = pane_find_row,
-
-					.describe = describe,
-					.caption = caption };
+const struct pane_type pane_threads = {
+	"Threads", "Thr", PANE_TABLES(tables), .act = act, .describe = describe, .caption = caption
+};

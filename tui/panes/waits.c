@@ -2,7 +2,6 @@
  * The Waits pane: what each thread waited for, and where in the code. Enter shows the call stack.
  */
 #include "base/text.h"
-#include "query/waiting.h"
 #include "tui/panes/stack_page.h"
 
 #define ROW struct wait_row
@@ -22,9 +21,9 @@ static const struct grid_format tables[] = { { &view_waits, GRID_COLUMNS(columns
 					       "No thread waited in this time.",
 					       .default_sort = AT(wait_ns) } };
 
-static bool has_data(const struct pane *pane)
+static bool says_waits_are_followed(const struct track *track)
 {
-	return waits_source(pane->store) != NULL;
+	return !track->task && track_has_role(track, LANETOP_ROLE_WAIT);
 }
 
 static void follow_link(struct pane *pane, const struct pane_link *link)
@@ -35,11 +34,7 @@ static void follow_link(struct pane *pane, const struct pane_link *link)
 const struct pane_type pane_waits = { "Waits",
 				      "Wait",
 				      PANE_TABLES(tables),
-				      sizeof(struct stack_page),
-				      .close = stack_page_close,
-				      .has_data = has_data,
+				      .needs_track = says_waits_are_followed,
 				      .open = follow_link,
-				      .draw = stack_page_draw,
 				      .act = stack_page_act,
-				      .find = pane_find_row,
 				      .describe = stack_page_describe };

@@ -5,31 +5,20 @@
 
 #define LABEL_WIDTH 11
 
-void lines_add_labelled(struct lines *lines, const char *label, unsigned style, const char *format,
-			...)
+void lines_append(struct lines *lines, struct line_of_text line)
 {
-	va_list arguments;
-	char *text;
-	va_start(arguments, format);
-	int length = vasprintf(&text, format, arguments);
-	va_end(arguments);
-	if (length < 0)
-		return;
-	struct line_of_text line = { label, lines->text.size, style };
-	buffer_add(&lines->text, text, strlen(text) + 1);
-	lines->text.failed = lines->text.failed || !VEC_PUSH(&lines->all, line);
-	free(text);
+	lines->memory.failed |= line.text && !VEC_PUSH(&lines->all, line);
 }
 
 void lines_free(struct lines *lines)
 {
-	buffer_free(&lines->text);
+	arena_free(&lines->memory);
 	VEC_FREE(&lines->all);
 }
 
 /* Draws one row of a wrapped line. */
 static void draw_part(const struct lines_window *window, int row, const struct line_of_text *line,
-		      bool is_first, const char *text, size_t length)
+		      const char *text, size_t length)
 {
 	struct pen pen = pen_at(window->canvas, window->area, row - window->list->top);
 	if (!pen_room(&pen))
@@ -38,7 +27,7 @@ static void draw_part(const struct lines_window *window, int row, const struct l
 	text_copy(part, MIN(length + 1, sizeof(part)), text);
 	pen_take(&pen, 1);
 	struct pen label = pen_take(&pen, line->label ? LABEL_WIDTH : 0);
-	pen_put(&label, DIM, is_first && line->label ? line->label : "");
+	pen_put(&label, DIM, text == line->text && line->label ? line->label : "");
 	bool stands_out = window->highlight[0] && list_matches(part, window->highlight);
 	pen_put(&pen, stands_out ? WARNING | BOLD : line->style, part);
 }
@@ -49,18 +38,16 @@ static int wrap_lines(const struct lines *lines, const struct lines_window *wind
 {
 	int row = 0;
 	VEC_EACH(line, &lines->all) {
-		const char *start = lines->text.data + line->offset;
-		if (!list_matches(start, window->filter))
+		const char *text = line->text;
+		if (!list_matches(text, window->filter))
 			continue;
-		if (search && list_matches(start, window->highlight))
+		if (search && list_matches(text, window->highlight))
 			row_search_offer(search, row);
-		const char *text = start;
+		int width = window->area.width - 2 - (line->label ? LABEL_WIDTH : 0);
 		do {
-			size_t length = canvas_wrap(window->canvas, text,
-						    window->area.width - 2 -
-							    (line->label ? LABEL_WIDTH : 0));
+			size_t length = canvas_wrap(window->canvas, text, width);
 			if (draws)
-				draw_part(window, row, line, text == start, text, length);
+				draw_part(window, row, line, text, length);
 			row++;
 			text += length;
 		} while (*text);

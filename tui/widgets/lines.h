@@ -1,23 +1,28 @@
 /* Lines of text that can be wrapped, filtered, searched and scrolled. */
 #pragma once
 
+#include "query/arena.h"
 #include "tui/terminal/canvas.h"
 #include "tui/widgets/list.h"
 
 struct line_of_text {
 	const char *label; /* A static string that is drawn in a column of its own, or NULL. */
-	size_t offset;     /* Where the line starts in the text. */
 	unsigned style;
+	const char *text;
 };
 
 /* A zeroed struct has no lines. */
 struct lines {
-	struct buffer text;
+	struct arena memory;
 	VEC(struct line_of_text) all;
 };
 
-void lines_add_labelled(struct lines *lines, const char *label, unsigned style, const char *format,
-			...) PRINTF_LIKE(4);
+/* Ignores a line whose text is NULL, as it is when memory ran out. */
+void lines_append(struct lines *lines, struct line_of_text line);
+/* These take a format and its arguments last, like printf. */
+#define lines_add_labelled(lines, label, style, ...)             \
+	lines_append(lines, (struct line_of_text){ label, style, \
+						   arena_printf(&(lines)->memory, __VA_ARGS__) })
 #define lines_add(lines, ...) lines_add_labelled(lines, NULL, __VA_ARGS__)
 void lines_free(struct lines *lines);
 

@@ -84,9 +84,8 @@ void rendered_frames_sort(frame_list *frames)
 
 void rendered_frames_note_absence(const struct store *store, struct table *table)
 {
-	VEC_EACH(track, &store->tracks)
-		if (track_has_frames(*track))
-			return;
+	if (track_find(store, track_has_frames))
+		return;
 	table->unmeasured = !track_of_run(store, LANETOP_ROLE_FRAME);
 	table_note(
 		table,

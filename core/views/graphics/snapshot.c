@@ -25,18 +25,10 @@ int64_t part_number(const char *part, const char *key)
 	return parse_integer(part_text(part, key).text, &number) && number >= 0 ? number : -1;
 }
 
-static bool is_snapshots(const struct track *track)
+bool track_has_snapshots(const struct track *track)
 {
 	return track->def.kind == LANETOP_TRACK_INSTANTS &&
 	       track_has_role(track, LANETOP_ROLE_SNAPSHOT);
-}
-
-bool snapshot_exists(const struct store *store)
-{
-	VEC_EACH(track, &store->tracks)
-		if (is_snapshots(*track))
-			return true;
-	return false;
 }
 
 /* The best snapshot is the last one that ends before `to_ns`, or else the first one after that. */
@@ -56,11 +48,11 @@ static struct cursor choose(const struct store *store, const struct query *query
 	struct cursor best = { 0 };
 	int64_t best_ns = FOREVER;
 	VEC_EACH(track, &store->tracks) {
+		if (!track_has_snapshots(*track) || !query_has_track(&any_time, *track))
+			continue;
 		struct cursor begin = { 0 };
-		struct cursor at = is_snapshots(*track) && query_has_track(&any_time, *track)
-					   ? series_from(&(*track)->series, 0)
-					   : begin;
-		for (; at.row; cursor_next(&at)) {
+		for (struct cursor at = series_from(&(*track)->series, 0); at.row;
+		     cursor_next(&at)) {
 			const char *part = store_string(store, at.row->label);
 			begin = is_kind(part, "begin") ? at : begin;
 			if (begin.row && is_kind(part, "end") &&

@@ -19,7 +19,7 @@ struct snapshot {
 bool snapshot_find(const struct store *store, const struct query *query, struct snapshot *snapshot,
 		   struct table *notes);
 void snapshot_free(struct snapshot *snapshot);
-bool snapshot_exists(const struct store *store);
+bool track_has_snapshots(const struct track *track);
 /*
  * The index of the first part of a kind at or after `from`. If there is none, the number of parts.
  */

@@ -28,9 +28,8 @@ static bool is_inside_itself(const struct track *const *by_depth, size_t depth, 
 			     int64_t time_ns)
 {
 	while (depth--) {
-		const struct row *outer =
-			by_depth[depth] ? series_at(&by_depth[depth]->series, time_ns).row : NULL;
-		if (outer && outer->state != STATE_NONE && outer->label == label)
+		const struct row *outer = track_step_at(by_depth[depth], time_ns).row;
+		if (outer && outer->label == label)
 			return true;
 	}
 	return false;
@@ -58,10 +57,8 @@ static bool add_track(struct sums *sums, const struct track *track)
 			continue;
 		int64_t from_ns = MAX(at.row->time_ns, query->from_ns);
 		int64_t ns = query_step_ns(query, &at);
-		struct totals inner =
-			by_depth[depth + 1]
-				? series_totals(&by_depth[depth + 1]->series, from_ns, from_ns + ns)
-				: (struct totals){ 0 };
+		struct query slice = { .from_ns = from_ns, .to_ns = from_ns + ns };
+		struct totals inner = query_totals(&slice, by_depth[depth + 1]);
 		sum->total_ns += is_inside_itself(by_depth, depth, at.row->label, from_ns) ? 0 : ns;
 		sum->self_ns += ns - totals_known_ns(&inner);
 		sum->max_ns = MAX(sum->max_ns, ns);

@@ -48,9 +48,8 @@ struct holder holder_of_step(const struct track *track, struct cursor at)
 struct holder holder_at(const struct task *process, uint64_t address, int64_t time_ns)
 {
 	VEC_EACH(track, &process->tracks) {
-		struct cursor at = track_is_lock(*track) ? series_at(&(*track)->series, time_ns)
-							 : (struct cursor){ 0 };
-		if (at.row && at.row->state != STATE_NONE && at.row->address == address)
+		struct cursor at = track_step_at(track_is_lock(*track) ? *track : NULL, time_ns);
+		if (at.row && at.row->address == address)
 			return holder_of_step(*track, at);
 	}
 	return (struct holder){ 0 };
@@ -63,11 +62,9 @@ struct holder holder_at(const struct task *process, uint64_t address, int64_t ti
 static bool waits_itself(const struct task *thread, const struct row *step)
 {
 	VEC_EACH(track, &thread->tracks) {
-		const struct row *wait = track_waits(*track) == WAITS_LOCK
-						 ? series_at(&(*track)->series, step->time_ns).row
-						 : NULL;
-		if (wait && wait->state != STATE_NONE && wait->address == step->address &&
-		    !(wait->flags & ROW_DEADLOCKED))
+		const struct track *of_locks = track_waits(*track) == WAITS_LOCK ? *track : NULL;
+		const struct row *wait = track_step_at(of_locks, step->time_ns).row;
+		if (wait && wait->address == step->address && !(wait->flags & ROW_DEADLOCKED))
 			return true;
 	}
 	return false;
