@@ -26,16 +26,11 @@ struct load {
 	uint32_t estimated; /* One bit for each state whose figure is an estimate. */
 };
 
-static double collected_ns(const struct store *store, const struct query *range, const char *role)
-{
-	return (double)MAX(query_collected_ns(store, range->from_ns, range->to_ns, role), 1);
-}
-
 static struct load measure(const struct store *store, const struct query *range)
 {
 	struct load load = { 0 };
 	bool has_states = false;
-	double length_ns = collected_ns(store, range, LANETOP_ROLE_STATE);
+	double length_ns = fmax((double)query_collected_ns(store, range, LANETOP_ROLE_STATE), 1);
 	VEC_EACH(entry, &store->tracks) {
 		const struct track *track = *entry;
 		if (!track->task || track->task->def.end_ns < range->from_ns ||
@@ -52,9 +47,8 @@ static struct load measure(const struct store *store, const struct query *range)
 	if (has_states)
 		return load;
 	/* Without thread states, only the CPU time can be known. */
-	const struct track *cpu_time = track_of_run(store, LANETOP_ROLE_CPU_TIME);
-	struct usage total = usage_by_total(cpu_time, range->from_ns, range->to_ns);
-	length_ns = collected_ns(store, range, LANETOP_ROLE_CPU_TIME);
+	struct usage total = usage_by_total(range, track_of_run(store, LANETOP_ROLE_CPU_TIME));
+	length_ns = fmax((double)query_collected_ns(store, range, LANETOP_ROLE_CPU_TIME), 1);
 	load.threads[STATE_RUNNING] = total.known ? (double)total.ns / length_ns : NAN;
 	load.threads[STATE_RUNNABLE] = load.threads[STATE_BLOCKED] = load.lock_waiters = NAN;
 	return load;

@@ -5,7 +5,8 @@
 
 static bool is_over(struct rect region, struct input input)
 {
-	return rect_has(region, input.y, input.x);
+	return input.y >= region.y && input.y < region.y + region.height && input.x >= region.x &&
+	       input.x < region.x + region.width;
 }
 
 static void press_timeline(struct screen *screen, struct input input, int column)

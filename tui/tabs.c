@@ -139,10 +139,10 @@ static struct tab_text text_of(const struct tabs *tabs, const struct pane *pane,
 		text.key = ui_key(pane->ui,
 				  is_notes ? ACTION_NOTES : ACTION_TAB_1 + (enum action)position);
 	if (is_current || style != ONLY_KEY || !text.key.text[0])
-		snprintf(text.title.text, sizeof(text.title.text),
-			 notes && is_full ? "%s%s (%zu)" : "%s%s",
-			 text.key.text[0] && (is_current || style < NO_SPACE_AFTER_KEY) ? " " : "",
-			 is_full ? pane->type->title : pane->type->short_title, notes);
+		text.title = label_printf(
+			notes && is_full ? "%s%s (%zu)" : "%s%s",
+			text.key.text[0] && (is_current || style < NO_SPACE_AFTER_KEY) ? " " : "",
+			is_full ? pane->type->title : pane->type->short_title, notes);
 	text.width = (int)(strlen(text.key.text) + strlen(text.title.text)) +
 		     (is_current || style == FULL_TITLE ? 2 : 1);
 	return text;

@@ -20,13 +20,10 @@ struct folder {
 	int err;
 };
 
-PRINTF_LIKE(2) static FILE *begin_file(struct folder *folder, const char *format, ...)
+static FILE *begin_file(struct folder *folder, const char *name)
 {
-	char name[NAME_MAX];
-	FORMAT_ARGUMENTS(name, format);
-	int fd = folder->err ? -1
-			     : openat(folder->fd, name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC,
-				      0666);
+	int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC;
+	int fd = folder->err ? -1 : openat(folder->fd, name, flags, 0666);
 	FILE *out = fd >= 0 ? fdopen(fd, "a") : NULL;
 	if (!out && !folder->err)
 		folder->err = error_code();
@@ -47,9 +44,8 @@ static void end_file(struct folder *folder, FILE *out, int err)
 static void write_view(struct folder *folder, struct store *store, const struct query *query,
 		       const struct view *view)
 {
-	SCOPED(printer_free)
-	struct printer printer = { &format_csv, begin_file(folder, "%s.csv", view->name),
-				   .ascii = false };
+	FILE *out = begin_file(folder, FORMAT_PATH("%s.csv", view->name));
+	SCOPED(printer_free) struct printer printer = { &format_csv, .out = out };
 	SCOPED(table_free) struct table table = { 0 };
 	if (!printer.out)
 		return;
@@ -63,7 +59,7 @@ static void write_content(struct folder *folder, const struct snapshot *snapshot
 {
 	SCOPED(buffer_free) struct buffer content = { 0 };
 	snapshot_content(snapshot, index, &content);
-	FILE *out = content.size || content.failed ? begin_file(folder, "%s", name) : NULL;
+	FILE *out = content.size || content.failed ? begin_file(folder, name) : NULL;
 	if (!out)
 		return;
 	fwrite(buffer_text(&content), 1, content.size, out);
@@ -72,28 +68,27 @@ static void write_content(struct folder *folder, const struct snapshot *snapshot
 
 static void write_parts(struct folder *folder, const struct snapshot *snapshot)
 {
-	char name[NAME_MAX];
 	SNAPSHOT_EACH(index, snapshot, "shader") {
 		const char *part = snapshot->parts.items[index];
 		struct field_text stage = part_text(part, "stage");
 		bool is_known = text_list_has("vert,frag,geom,comp,tesc,tese", ",", stage.text);
-		snprintf(name, sizeof(name), "program-%" PRId64 ".%.4s",
-			 part_number(part, "program"), is_known ? stage.text : "glsl");
-		write_content(folder, snapshot, index, name);
+		write_content(folder, snapshot, index,
+			      FORMAT_PATH("program-%" PRId64 ".%s", part_number(part, "program"),
+					  is_known ? stage.text : "glsl"));
 	}
 	SNAPSHOT_EACH(index, snapshot, "array") {
 		const char *part = snapshot->parts.items[index];
-		snprintf(name, sizeof(name), "draw-%" PRId64 "-array-%" PRId64 ".bin",
-			 part_number(part, "draw"), part_number(part, "array"));
-		write_content(folder, snapshot, index, name);
+		write_content(folder, snapshot, index,
+			      FORMAT_PATH("draw-%" PRId64 "-array-%" PRId64 ".bin",
+					  part_number(part, "draw"), part_number(part, "array")));
 	}
 	SCOPED(buffer_free) struct buffer content = { 0 };
 	SNAPSHOT_EACH(index, snapshot, "texture") {
 		const char *part = snapshot->parts.items[index];
-		FILE *out = snapshot_pixels(snapshot, index, &content)
-				    ? begin_file(folder, "texture-%" PRId64 ".png",
-						 part_number(part, "texture"))
-				    : NULL;
+		const char *name =
+			FORMAT_PATH("texture-%" PRId64 ".png", part_number(part, "texture"));
+		FILE *out = snapshot_pixels(snapshot, index, &content) ? begin_file(folder, name)
+								       : NULL;
 		if (out)
 			end_file(folder, out,
 				 png_write(out, content.data, (uint32_t)part_number(part, "width"),
@@ -114,11 +109,10 @@ static int write_whole(const char *path, struct store *store, const struct query
 		       const struct snapshot *snapshot)
 {
 	static const struct view *const listed[] = { &view_draws, &view_textures, &view_arrays };
-	char temporary[PATH_MAX];
 	size_t length = strlen(path);
 	while (length > 1 && path[length - 1] == '/')
 		length--;
-	snprintf(temporary, sizeof(temporary), "%.*s.%d", (int)length, path, getpid());
+	const char *temporary = FORMAT_PATH("%.*s.%d", (int)length, path, getpid());
 	if (mkdir(temporary, 0777) != 0)
 		return error_code();
 	struct folder folder = { open(temporary, O_PATH | O_CLOEXEC), 0 };
@@ -148,7 +142,7 @@ static void copy_snapshot(void *user, const struct store *store, const struct qu
 static int write_folder(const char *path, struct store *store, const struct query *query,
 			struct error *error)
 {
-	SCOPED(snapshot_free) struct snapshot snapshot = { 0 };
+	SCOPED_VEC struct snapshot snapshot = { 0 };
 	SCOPED(table_free) struct table notes = { 0 };
 	struct query all_rows = *query;
 	all_rows.limit = 0;

@@ -15,16 +15,16 @@ static double add_name(struct buffer *name, const struct table *table, const str
 	bool is_time = column->type == COLUMN_DURATION || column->type == COLUMN_MOMENT;
 	bool is_share = column->type == COLUMN_PERCENT || column->type == COLUMN_POINTS;
 	const char *ending = strrchr(column->name, '_');
-	size_t length = ending && text_list_has("_ns,_pct", ",", ending)
-				? (size_t)(ending - column->name)
-				: strlen(column->name);
+	if (!ending || !text_list_has("_ns,_pct", ",", ending))
+		ending = strchr(column->name, '\0');
+	bool is_reserved = text_list_has("total,count", ",", column->name);
 	buffer_printf(name, "lanetop_%s_%.*s%s",
-		      strcmp(table->view, "summary") == 0 ? "run" : table->view, (int)length,
-		      column->name,
-		      is_time                                           ? "_seconds"
-		      : is_share                                        ? "_ratio"
-		      : text_list_has("total,count", ",", column->name) ? "_amount"
-									: "");
+		      strcmp(table->view, "summary") == 0 ? "run" : table->view,
+		      (int)(ending - column->name), column->name,
+		      is_time       ? "_seconds"
+		      : is_share    ? "_ratio"
+		      : is_reserved ? "_amount"
+				    : "");
 	for (char *letter = name->data; letter && *letter; letter++)
 		if (!strchr("abcdefghijklmnopqrstuvwxyz0123456789", *letter))
 			*letter = (char)(*letter >= 'A' && *letter <= 'Z' ? *letter - 'A' + 'a'

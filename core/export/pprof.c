@@ -97,19 +97,16 @@ static bool add_sample(void *user, const struct weighed_stack *weighed)
 		    !VEC_PUSH(&encoder->stack,
 			      location_id(encoder, function_of(reader, *frame), *frame)))
 			return false;
-	int64_t values[MOST_SAMPLED + 2] = { encoder->value == 1 && !weighed->wait
-						     ? weighed->samples
-						     : 0 };
+	bool counts_samples = encoder->value == 1 && !weighed->wait;
+	int64_t values[MOST_SAMPLED + 2] = { counts_samples ? weighed->samples : 0 };
 	values[encoder->value] = llround(weighed->weight);
 
-	char pid[16];
-	char tid[16];
 	const struct task *thread = weighed->thread;
-	snprintf(pid, sizeof(pid), "%d", thread ? thread->def.pid : 0);
-	snprintf(tid, sizeof(tid), "%d", thread ? thread->def.tid : 0);
+	struct label pid = label_printf("%d", thread ? thread->def.pid : 0);
+	struct label tid = label_printf("%d", thread ? thread->def.tid : 0);
 	const char *texts[][2] = { { "thread", text_or_empty(weighed->comm) },
-				   { "pid", pid },
-				   { "tid", tid },
+				   { "pid", pid.text },
+				   { "tid", tid.text },
 				   { "wait", weighed->wait } };
 	Pprof__Label labels[COUNT_OF(texts)];
 	Pprof__Label *pointers[COUNT_OF(texts)];

@@ -42,7 +42,7 @@ int replacement_open(struct replacement *replacement, const char *path)
 	else
 		outbox_place(path, &replacement->place);
 	/* /dev/stdout leads to a file that someone else has open. */
-	is_special |= strncmp(path, "/dev/std", strlen("/dev/std")) == 0 || strstr(path, "/fd/");
+	is_special |= text_starts_with(path, "/dev/std") || strstr(path, "/fd/");
 	if (!is_special && realpath(buffer_text(&replacement->place), real)) {
 		buffer_truncate(&replacement->place, 0);
 		buffer_add_text(&replacement->place, real);

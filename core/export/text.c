@@ -28,18 +28,16 @@ static struct label heading_of(const struct column *column, bool upper)
 static const char *cell_text(const struct printer *printer, const struct table *table, ssize_t row,
 			     int column, struct buffer *text)
 {
+	const struct column *described = &table->columns.items[column];
 	buffer_truncate(text, 0);
-	if (row >= 0 && table->columns.items[column].flags & COLUMN_INDENTED)
-		buffer_printf(text, "%*s",
-			      (int)MIN(table_cell(table, (size_t)row,
-						  table_column_with(table, COLUMN_DEPTH))
-					       .integer,
-				       200),
-			      "");
+	if (row >= 0 && described->flags & COLUMN_INDENTED) {
+		double depth =
+			table_number(table, (size_t)row, table_column_with(table, COLUMN_DEPTH));
+		buffer_printf(text, "%*s", (int)fmin(depth, 200), "");
+	}
 	if (row < 0)
-		buffer_add_text(text, heading_of(&table->columns.items[column], true).text);
-	else if (table->columns.items[column].type == COLUMN_TEXT &&
-		 table_cell(table, (size_t)row, column).known)
+		buffer_add_text(text, heading_of(described, true).text);
+	else if (described->type == COLUMN_TEXT && table_cell(table, (size_t)row, column).known)
 		text_escape(text, table_text(table, (size_t)row, column), printer->ascii);
 	else
 		buffer_add_text(text, table_label(table, (size_t)row, column).text);

@@ -68,12 +68,11 @@ bool query_lost_events(const struct store *store, const struct query *query, con
 	return query_losses(store, query, roles).any[GAP_LOST_EVENTS];
 }
 
-int64_t query_collected_ns(const struct store *store, int64_t from_ns, int64_t to_ns,
-			   const char *roles)
+int64_t query_collected_ns(const struct store *store, const struct query *query, const char *roles)
 {
-	struct losses losses =
-		query_losses(store, &(struct query){ .from_ns = from_ns, .to_ns = to_ns }, roles);
-	return MAX(to_ns - from_ns - losses.ns[GAP_NOT_COLLECTED] - losses.ns[GAP_DAMAGED], 0);
+	struct losses losses = query_losses(store, query, roles);
+	int64_t missing_ns = losses.ns[GAP_NOT_COLLECTED] + losses.ns[GAP_DAMAGED];
+	return MAX(query->to_ns - query->from_ns - missing_ns, 0);
 }
 
 bool states_were_lost(const struct store *store, const struct query *query, struct table *table)

@@ -17,7 +17,6 @@ bool roles_include(const char *roles, const char *role);
 struct losses query_losses(const struct store *store, const struct query *query, const char *roles);
 bool query_lost_events(const struct store *store, const struct query *query, const char *roles);
 /* How much of a range was collected. */
-int64_t query_collected_ns(const struct store *store, int64_t from_ns, int64_t to_ns,
-			   const char *roles);
+int64_t query_collected_ns(const struct store *store, const struct query *query, const char *roles);
 /* Whether changes of thread states were lost. Adds a note if no plugin collected any. */
 bool states_were_lost(const struct store *store, const struct query *query, struct table *table);

@@ -39,9 +39,7 @@ static void note_losses(const struct store *store, const struct losses *losses, 
 static void note_stolen(const struct store *store, const struct query *query, struct table *table)
 {
 	int64_t stolen_ns = usage_stolen(store, query).ns - usage_unseen(store, query).ns;
-	int64_t used_ns = usage_by_total(track_of_run(store, LANETOP_ROLE_CPU_TIME), query->from_ns,
-					 query->to_ns)
-				  .ns;
+	int64_t used_ns = usage_by_total(query, track_of_run(store, LANETOP_ROLE_CPU_TIME)).ns;
 	if (stolen_ns > 10 * MS && stolen_ns > used_ns / 50)
 		table_note(table,
 			   "The hypervisor took about %s of the time that threads were running; "
@@ -75,20 +73,19 @@ static void note_filters(const struct view *view, const struct filter *filter, s
 
 static void note_range(const struct store *store, const struct query *query, struct table *table)
 {
+	struct label begin = format_moment(store->begin_ns, MS);
 	if (query->from_ns < store->begin_ns && store->pool.spill_error)
 		table_note(table,
 			   "The time before %s was dropped, since no temporary file could hold it "
 			   "(%s); set TMPDIR, or raise memory_limit.",
-			   format_moment(store->begin_ns, MS).text,
-			   strerror(-store->pool.spill_error));
+			   begin.text, strerror(-store->pool.spill_error));
 	else if (query->from_ns < store->begin_ns && store->is_from_file)
-		table_note(table, "This recording holds its run from %s on.",
-			   format_moment(store->begin_ns, MS).text);
+		table_note(table, "This recording holds its run from %s on.", begin.text);
 	else if (query->from_ns < store->begin_ns)
 		table_note(table,
 			   "The time before %s is no longer in memory; raise memory_limit to keep "
 			   "more.",
-			   format_moment(store->begin_ns, MS).text);
+			   begin.text);
 	if (query->from_ns && query->from_ns >= store->end_ns)
 		table_note(table, "The range starts after the run's end at %s, and is empty.",
 			   format_moment(store->end_ns, MS).text);
@@ -110,11 +107,12 @@ void notes_add(const struct store *store, const struct view *view, const struct 
 		table_note(table, "Memory ran out, and some records are missing; free some memory, "
 				  "or lower memory_limit.");
 	note_range(store, query, table);
-	VEC_EACH(note, &store->notes)
+	VEC_EACH(note, &store->notes) {
+		const char *role = store_string(store, note->role);
+		bool of_counters = strcmp(role, LANETOP_ROLE_COUNTERS) == 0;
 		if (!note->role ||
-		    (strcmp(store_string(store, note->role), LANETOP_ROLE_COUNTERS) == 0
-			     ? view->has_counter_notes
-			     : roles_include(roles, store_string(store, note->role))))
+		    (of_counters ? view->has_counter_notes : roles_include(roles, role)))
 			table_note(table, "%s", store_string(store, note->text));
+	}
 	note_filters(view, &query->filter, table);
 }

@@ -67,8 +67,7 @@ int query_run(struct store *store, const struct view *view, const struct query *
 {
 	int err = query_do(store, view, query, run_view, (void *)view, table);
 
-	if (query->limit)
-		table_limit(table, query->limit);
+	table_limit(table, query->limit);
 	return err;
 }
 

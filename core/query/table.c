@@ -1,5 +1,7 @@
 #include "query/table.h"
 
+#include "base/text.h"
+
 void table_free(struct table *table)
 {
 	VEC_FREE(&table->notes);
@@ -41,7 +43,7 @@ bool table_has_room(struct table *table, size_t limit)
 
 void table_limit(struct table *table, size_t rows)
 {
-	if (table->row_count <= rows)
+	if (!rows || table->row_count <= rows)
 		return;
 	table->omitted += table->row_count - rows;
 	table->row_count = rows;
@@ -137,15 +139,15 @@ struct cell table_cell(const struct table *table, size_t row, int column)
 	if (column < 0 || row >= table->row_count)
 		return (struct cell){ 0 };
 	const struct column *described = &table->columns.items[column];
-	const void *member = (const char *)table->rows + row * table->row_bytes + described->offset;
+	const void *member = (const char *)table_row(table, row) + described->offset;
+	const char *const *text = member;
+	const double *real = member;
+	const int64_t *integer = member;
 	if (described->type == COLUMN_TEXT)
-		return (struct cell){ *(const char *const *)member != NULL,
-				      .text = *(const char *const *)member };
+		return (struct cell){ *text != NULL, .text = *text };
 	if (column_is_real(described))
-		return (struct cell){ isfinite(*(const double *)member),
-				      .real = *(const double *)member };
-	int64_t integer = *(const int64_t *)member;
-	return (struct cell){ integer != UNKNOWN, .integer = integer != UNKNOWN ? integer : 0 };
+		return (struct cell){ isfinite(*real), .real = *real };
+	return (struct cell){ *integer != UNKNOWN, .integer = *integer != UNKNOWN ? *integer : 0 };
 }
 
 const char *table_text(const struct table *table, size_t row, int column)
@@ -162,10 +164,16 @@ double table_number(const struct table *table, size_t row, int column)
 	return column_is_real(&table->columns.items[column]) ? cell.real : (double)cell.integer;
 }
 
+struct label label_printf(const char *format, ...)
+{
+	struct label label;
+	FORMAT_ARGUMENTS(label.text, format);
+	return label;
+}
+
 static struct label label_of(const struct table *table, size_t row, const struct column *column,
 			     struct cell cell)
 {
-	struct label label;
 	if (column->type == COLUMN_DURATION)
 		return format_duration(cell.integer);
 	if (column->type == COLUMN_MOMENT)
@@ -176,13 +184,10 @@ static struct label label_of(const struct table *table, size_t row, const struct
 	if (column->type == COLUMN_QUANTITY || column->type == COLUMN_COUNT)
 		return format_quantity(cell.real, unit);
 	if (column_is_real(column))
-		snprintf(label.text, sizeof(label.text),
-			 column->type == COLUMN_PERCENT ? "%.1f%%" : "%.1f", cell.real);
-	else if (column->type == COLUMN_BOOLEAN)
-		snprintf(label.text, sizeof(label.text), "%s", cell.integer ? "yes" : "no");
-	else
-		snprintf(label.text, sizeof(label.text), "%" PRId64, cell.integer);
-	return label;
+		return label_printf(column->type == COLUMN_PERCENT ? "%.1f%%" : "%.1f", cell.real);
+	if (column->type == COLUMN_BOOLEAN)
+		return label_printf(cell.integer ? "yes" : "no");
+	return label_printf("%" PRId64, cell.integer);
 }
 
 struct label table_label(const struct table *table, size_t row, int column)
@@ -195,8 +200,6 @@ struct label table_label(const struct table *table, size_t row, int column)
 	const bool *members = table_row(table, row);
 	bool is_estimate = described->estimated_offset ? members[described->estimated_offset]
 						       : described->flags & COLUMN_ESTIMATED;
-	struct label label;
-	snprintf(label.text, sizeof(label.text), "%s%s%.40s", is_estimate ? "~" : "",
-		 has_plus ? "+" : "", label_of(table, row, described, cell).text);
-	return label;
+	return label_printf("%s%s%s", is_estimate ? "~" : "", has_plus ? "+" : "",
+			    label_of(table, row, described, cell).text);
 }

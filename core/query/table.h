@@ -107,6 +107,7 @@ void table_add_row(struct table *table, const void *row);
 
 /* For rows that come in their final order. If the limit is reached, it counts a row as omitted. */
 bool table_has_room(struct table *table, size_t limit);
+/* Leaves out the rows past a limit. A limit of 0 keeps all. */
 void table_limit(struct table *table, size_t rows);
 /* A stable sort by the column at an offset. Unknown values come last in both directions. */
 void table_sort(struct table *table, size_t offset, bool descending);
@@ -166,6 +167,9 @@ const char *table_text(const struct table *table, size_t row, int column);
 double table_number(const struct table *table, size_t row, int column);
 /* A number as people read it: with its unit, "~" for an estimate, or "?" if it is unknown. */
 struct label table_label(const struct table *table, size_t row, int column);
+
+/* Formats a short text, which is cut off if it does not fit. */
+struct label label_printf(const char *format, ...) PRINTF_LIKE(1);
 
 static inline bool column_is_real(const struct column *column)
 {

@@ -39,10 +39,8 @@ const struct track *track_of_run(const struct store *store, const char *role)
 
 bool track_is_known(const struct track *track)
 {
-	if (track_is_bookkeeping(track))
+	if (track_is_bookkeeping(track) || track_samples_event(track, NULL))
 		return true;
-	if (track->def.kind == LANETOP_TRACK_SAMPLES)
-		return track_has_role(track, LANETOP_ROLE_SAMPLE);
 	return track->def.kind == LANETOP_TRACK_SLICES &&
 	       (track_has_role(track, LANETOP_ROLE_STATE) ||
 		track_has_role(track, LANETOP_ROLE_CPU) ||
@@ -91,10 +89,8 @@ struct cursor track_step_at(const struct track *track, int64_t time_ns)
 
 struct label track_unit(const struct track *track)
 {
-	struct label unit;
-	snprintf(unit.text, sizeof(unit.text), "%.40s%s", track->unit,
-		 track->def.kind == LANETOP_TRACK_TOTAL ? "/s" : "");
-	return unit;
+	return label_printf("%.40s%s", track->unit,
+			    track->def.kind == LANETOP_TRACK_TOTAL ? "/s" : "");
 }
 
 int64_t cpu_frequency_khz(const struct store *store, int cpu, int64_t time_ns)
@@ -117,23 +113,22 @@ const struct task *thread_last_with(const struct store *store, int32_t tid, int6
 	return task;
 }
 
-struct track_activity track_activity(const struct store *store, const struct track *track,
-				     int64_t from_ns, int64_t to_ns)
+struct track_activity track_activity(const struct store *store, const struct query *query,
+				     const struct track *track)
 {
-	struct query range = { from_ns, to_ns, .limit = 0 };
 	struct track_activity activity = { 0 };
 	int64_t length_ns = 0;
-	EACH_IN_RANGE(at, track, &range) {
+	EACH_IN_RANGE(at, track, query) {
 		if (at.row->state == STATE_NONE)
 			continue;
-		int64_t ns = track->series.steps ? query_step_ns(&range, &at) : 0;
+		int64_t ns = track->series.steps ? query_step_ns(query, &at) : 0;
 		bool begins = !(at.row->flags & ROW_RESUMED) || !activity.count;
 		length_ns = ns + (begins ? 0 : length_ns);
 		activity.count += begins;
 		activity.busy_ns += ns;
 		activity.max_ns = MAX(activity.max_ns, length_ns);
 	}
-	int64_t collected_ns = query_collected_ns(store, from_ns, to_ns, NULL);
+	int64_t collected_ns = query_collected_ns(store, query, NULL);
 	activity.per_second =
 		collected_ns ? (double)activity.count * (double)SECOND / (double)collected_ns : NAN;
 	activity.mean_ns = activity.busy_ns / MAX(activity.count, 1);

@@ -39,6 +39,12 @@ struct cursor track_step_at(const struct track *track, int64_t time_ns);
 
 /* The unit of the track's rows. The rows of a running total are rates. */
 struct label track_unit(const struct track *track);
+/* The tid of a thread, or the pid of a process. */
+static inline int32_t task_number(const struct task *task)
+{
+	return task_is_thread(task) ? task->def.tid : task->def.pid;
+}
+
 /* The task's definition after so many execs, from 0 to task->former.count. */
 static inline const struct task_def *task_def_after(const struct task *task, size_t execs)
 {
@@ -56,5 +62,5 @@ struct track_activity {
 	double per_second;
 };
 
-struct track_activity track_activity(const struct store *store, const struct track *track,
-				     int64_t from_ns, int64_t to_ns);
+struct track_activity track_activity(const struct store *store, const struct query *query,
+				     const struct track *track);

@@ -58,37 +58,32 @@ static bool is_inside_step(const struct track *track, int64_t time_ns)
 	return row && row->time_ns != time_ns;
 }
 
-struct usage usage_by_total(const struct track *track, int64_t from_ns, int64_t to_ns)
+struct usage usage_by_total(const struct query *query, const struct track *track)
 {
-	if (!track)
-		return (struct usage){ 0 };
-	struct totals totals = series_totals(&track->series, from_ns, to_ns);
+	struct totals totals = query_totals(query, track);
 	double ns = totals.sum / (double)SECOND;
 	bool fits = fabs(ns) < 0x1p62;
-	bool is_estimate = is_inside_step(track, from_ns) || is_inside_step(track, to_ns);
+	bool is_estimate =
+		is_inside_step(track, query->from_ns) || is_inside_step(track, query->to_ns);
 	return (struct usage){ totals_known_ns(&totals) > 0 && fits, is_estimate,
 			       fits ? llround(ns) : 0 };
 }
 
 const struct track *usage_total_track(const struct store *store, const struct query *query)
 {
-	return filter_has_tasks(&query->filter) || query->filter.cpus
-		       ? NULL
-		       : track_of_run(store, LANETOP_ROLE_CPU_TIME);
+	bool is_narrowed = filter_has_tasks(&query->filter) || query->filter.cpus;
+	return is_narrowed ? NULL : track_of_run(store, LANETOP_ROLE_CPU_TIME);
 }
 
 struct usage usage_stolen(const struct store *store, const struct query *query)
 {
-	struct usage stolen = usage_by_total(track_of_run(store, LANETOP_ROLE_STOLEN),
-					     query->from_ns, query->to_ns);
+	struct usage stolen = usage_by_total(query, track_of_run(store, LANETOP_ROLE_STOLEN));
 	stolen.estimated = stolen.ns > 0;
 	return stolen;
 }
 
 struct usage usage_unseen(const struct store *store, const struct query *query)
 {
-	if (!usage_total_track(store, query))
-		return (struct usage){ 0 };
-	return usage_by_total(track_of_run(store, LANETOP_ROLE_UNSEEN), query->from_ns,
-			      query->to_ns);
+	const struct track *unseen = track_of_run(store, LANETOP_ROLE_UNSEEN);
+	return usage_by_total(query, usage_total_track(store, query) ? unseen : NULL);
 }

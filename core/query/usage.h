@@ -19,7 +19,7 @@ struct usage usage_by_states(const struct store *store, const struct query *quer
  * The growth of a running total of nanoseconds, such as the target's CPU time. The track may be
  * NULL.
  */
-struct usage usage_by_total(const struct track *track, int64_t from_ns, int64_t to_ns);
+struct usage usage_by_total(const struct query *query, const struct track *track);
 /*
  * The track of the target's total CPU time. NULL if there is none, or if the query chooses threads
  * or CPUs.

@@ -135,9 +135,7 @@ uint64_t lock_identity(const struct store *store, const struct task *process, ui
 
 struct label address_label(uint64_t address)
 {
-	struct label label;
-	snprintf(label.text, sizeof(label.text), "0x%" PRIx64, address);
-	return label;
+	return label_printf("0x%" PRIx64, address);
 }
 
 const char *object_name(const struct store *store, uint32_t label, uint64_t address,

@@ -12,31 +12,33 @@ struct span event_span(const struct store *store, const struct cursor *at)
 			      MIN(end_ns, MAX(store->end_ns, at->row->time_ns)) };
 }
 
-/*
- * A column can hold many slices. The cursor stands for the longest, which is what the cell shows.
- */
-struct cursor event_at_cursor(const struct store *store, const struct viewport *view,
-			      const struct track *track)
+struct cursor event_longest(const struct store *store, const struct track *track, struct span span,
+			    int most_rows)
 {
-	struct span column = viewport_cursor_span(view);
-	if (view->cursor_exact || view->live)
-		column = (struct span){ track->series.steps || view->cursor_exact ? view->cursor_ns
-										  : column.from_ns,
-					view->cursor_ns + 1 };
 	struct cursor best = { .series = &track->series };
 	int64_t best_ns = 0;
-	struct cursor at = series_from(&track->series, column.from_ns);
-	for (int seen = 0; at.row && at.row->time_ns < column.to_ns && seen < MAX_ROWS_SCANNED;
-	     seen++, cursor_next(&at)) {
-		struct span span = event_span(store, &at);
-		int64_t length_ns =
-			MIN(span.to_ns, column.to_ns) - MAX(span.from_ns, column.from_ns);
+	for (struct cursor at = series_from(&track->series, span.from_ns);
+	     at.row && at.row->time_ns < span.to_ns && most_rows--; cursor_next(&at)) {
+		struct span own = event_span(store, &at);
+		int64_t length_ns = MIN(own.to_ns, span.to_ns) - MAX(own.from_ns, span.from_ns);
 		if (at.row->state != STATE_NONE && length_ns > best_ns) {
 			best = at;
 			best_ns = length_ns;
 		}
 	}
 	return best;
+}
+
+/* A column can hold many slices. The cursor stands for the longest, which the cell shows. */
+struct cursor event_at_cursor(const struct store *store, const struct viewport *view,
+			      const struct track *track)
+{
+	struct span column = viewport_cursor_span(view);
+	if (view->cursor_exact || (view->live && track->series.steps))
+		column.from_ns = view->cursor_ns;
+	if (view->cursor_exact || view->live)
+		column.to_ns = view->cursor_ns + 1;
+	return event_longest(store, track, column, MAX_ROWS_SCANNED);
 }
 
 const struct row *event_wake_up(const struct track *track, struct cursor at)

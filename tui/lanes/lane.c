@@ -1,7 +1,7 @@
 /* Names a lane, and finds its parent and its events. */
 #include "tui/lanes/lane.h"
 
-#include "tui/widgets/list.h"
+#include "query/tracks.h"
 
 const struct lane *lane_parent(const struct lane *lane)
 {
@@ -38,9 +38,7 @@ void lane_add_name(const struct lane *lane, struct buffer *out)
 	else if (lane->kind == LANE_TRACK)
 		buffer_add_text(out, lane->track->name);
 	else
-		buffer_printf(out, "%s (%d)", lane->task->def.name,
-			      lane->kind == LANE_THREAD ? lane->task->def.tid
-							: lane->task->def.pid);
+		buffer_printf(out, "%s (%d)", lane->task->def.name, task_number(lane->task));
 }
 
 bool lane_matches(const struct lane *lane, const char *typed)
@@ -48,5 +46,5 @@ bool lane_matches(const struct lane *lane, const char *typed)
 	SCOPED(buffer_free) struct buffer name = { 0 };
 	if (lane->kind < LANE_TRACK || !track_has_role(lane->track, LANETOP_ROLE_SAMPLE))
 		lane_add_name(lane, &name);
-	return name.size && list_matches(name.data, typed);
+	return name.size && strcasestr(name.data, typed);
 }

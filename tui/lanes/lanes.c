@@ -13,10 +13,7 @@ struct lanes {
 
 struct lanes *lanes_new(const struct store *store, const struct selection *selection)
 {
-	struct lanes *lanes = calloc(1, sizeof(*lanes));
-	if (lanes)
-		lanes->tree = (struct lane_tree){ .store = store, .selection = selection };
-	return lanes;
+	return NEW(struct lanes, .tree = { .store = store, .selection = selection });
 }
 
 void lanes_free(struct lanes *lanes)
@@ -26,15 +23,6 @@ void lanes_free(struct lanes *lanes)
 	lane_tree_free(&lanes->tree);
 	VEC_FREE(&lanes->shown);
 	free(lanes);
-}
-
-/* Returns whether any of `count` consecutive lanes matches. */
-static bool any_matches(const struct lane *first, size_t count, const char *filter)
-{
-	for (size_t i = 0; i < count; i++)
-		if (lane_matches(first + i, filter))
-			return true;
-	return false;
 }
 
 /* A filter shows the lanes that match and their ancestors, even inside folded groups. */
@@ -48,8 +36,10 @@ static void choose_shown(struct lanes *lanes)
 			return;
 	for (size_t i = 0; i < lanes->tree.all.count; i++) {
 		struct lane *lane = &lanes->tree.all.items[i];
-		if (filter[0])
-			lane->open = any_matches(lane + 1, lane->descendants, filter);
+		lane->open &= !filter[0];
+		for (size_t below = 1; filter[0] && !lane->open && below <= lane->descendants;
+		     below++)
+			lane->open = lane_matches(lane + below, filter);
 		bool shown = !filter[0] || lane->open || lane_matches(lane, filter);
 		if (shown && !VEC_PUSH(&lanes->shown, (struct shown_lane){ lane, false }))
 			return;

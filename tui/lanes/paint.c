@@ -6,6 +6,7 @@
 #include "query/waiting.h"
 #include "store/annotation.h"
 #include "tui/lanes/chart.h"
+#include "tui/lanes/events.h"
 #include "tui/terminal/canvas.h"
 #include "views/graphics/rendered_frames.h"
 
@@ -210,18 +211,8 @@ static void colour_by_slice(const struct lane_sums *sums, size_t index, struct p
 {
 	const struct store *store = sums->store;
 	int64_t from_ns = sums->bins.from_ns + (int64_t)index * sums->bins.step_ns;
-	struct query cell_time = { .from_ns = from_ns, .to_ns = from_ns + sums->bins.step_ns };
-	struct cursor longest = { 0 };
-	int64_t longest_ns = 0;
-	struct cursor at = series_from(&sums->track->series, from_ns);
-	for (int seen = 0; at.row && at.row->time_ns < cell_time.to_ns && seen < MAX_SLICES_SCANNED;
-	     seen++, cursor_next(&at)) {
-		int64_t length_ns = query_step_ns(&cell_time, &at);
-		if (at.row->state != STATE_NONE && length_ns > longest_ns) {
-			longest = at;
-			longest_ns = length_ns;
-		}
-	}
+	struct span time = { from_ns, from_ns + sums->bins.step_ns };
+	struct cursor longest = event_longest(store, sums->track, time, MAX_SLICES_SCANNED);
 	if (!longest.row)
 		return;
 	const struct row *row = longest.row;
@@ -359,28 +350,23 @@ struct label lane_figure(const struct store *store, const struct viewport *view,
 	struct lane_sums sums = { store, .bins = { span.from_ns, length_ns, 1, &bin } };
 	sum_lane(&sums, lane);
 	double value = value_of(&sums, 0);
-	struct label figure = { "" };
 	if (!sums.track || lane->kind == LANE_CHART_ROW || !is_alive(&sums, lane->task, 0))
-		return figure;
+		return (struct label){ "" };
 	if (isnan(value))
 		return (struct label){ "?" };
 	if (sums.measure == MEASURE_LEVEL)
 		return format_quantity(value, track_unit(sums.track).text);
 	if (sums.measure == MEASURE_WAITERS) {
-		snprintf(figure.text, sizeof(figure.text),
-			 bin.sum >= 9.95e9   ? "%s%.0fs"
-			 : bin.sum >= 9.95e7 ? "%s%.1fs"
-					     : "%s%.0fms",
-			 sums.track->def.estimated || bin.lost ? "~" : "",
-			 bin.sum / (bin.sum >= 9.95e7 ? 1e9 : 1e6));
-		return figure;
+		const char *tilde = sums.track->def.estimated || bin.lost ? "~" : "";
+		return bin.sum < 9.95e7
+			       ? label_printf("%s%.0fms", tilde, bin.sum / 1e6)
+			       : label_printf("%s%.*fs", tilde, bin.sum < 9.95e9, bin.sum / 1e9);
 	}
 	if (sums.measure == MEASURE_COUNT || track_has_frames(sums.track))
 		return format_quantity((double)bin.count, "");
 	double percent = 100 * value / (lane->kind == LANE_CPUS ? (double)sums.tracks : 1);
 	bool estimated = bin.lost || sums.measure == MEASURE_CLOCK ||
 			 track_estimates(sums.track, STATE_RUNNING);
-	snprintf(figure.text, sizeof(figure.text), "%s%.*f%%", estimated ? "~" : "",
-		 percent > 0 && percent < 9.95, percent);
-	return figure;
+	return label_printf("%s%.*f%%", estimated ? "~" : "", percent > 0 && percent < 9.95,
+			    percent);
 }

@@ -105,12 +105,11 @@ static const char *name_in_group(const struct store *store, const struct track *
  */
 static struct label fit_figure(struct label figure, int room)
 {
-	struct label shorter;
 	char *unit;
 	double value = strtod(figure.text, &unit);
 	if ((int)strlen(figure.text) <= room || unit == figure.text)
 		return figure;
-	snprintf(shorter.text, sizeof(shorter.text), "%.*f%.8s", fabs(value) < 10, value, unit);
+	struct label shorter = label_printf("%.*f%.8s", fabs(value) < 10, value, unit);
 	if ((int)strlen(shorter.text) <= room)
 		return shorter;
 	unit[*unit != '\0'] = '\0';

@@ -349,13 +349,12 @@ static void add_locks(struct lane_tree *tree, const struct query *visible)
 			continue;
 		bool is_chosen = tree->current == lane_key(LANE_TRACK, track->def.id) ||
 				 marks_of(tree, LANE_TRACK, track->def.id) & MARK_PINNED;
-		double waited =
-			series_totals(&track->series, visible->from_ns, MIN(visible->to_ns, end_ns))
-				.sum;
-		if ((is_chosen || waited > 0) && VEC_RESERVE(&locks, 1))
-			locks.items[locks.count++] = (struct ranked_lock){
-				track, series_totals(&track->series, 0, end_ns).sum
-			};
+		int64_t to_ns = MIN(visible->to_ns, end_ns);
+		if (!is_chosen && !(series_totals(&track->series, visible->from_ns, to_ns).sum > 0))
+			continue;
+		struct ranked_lock lock = { track, series_totals(&track->series, 0, end_ns).sum };
+		if (!VEC_PUSH(&locks, lock))
+			break;
 	}
 	if (!locks.count)
 		return;

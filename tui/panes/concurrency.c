@@ -9,15 +9,13 @@
 
 static struct label verdict_of(const ROW *row)
 {
-	struct label verdict = { "" };
 	if (row->threads == row->cpus)
-		snprintf(verdict.text, sizeof(verdict.text),
-			 row->cpus == 1 ? "the only CPU" : "all %d CPUs", (int)row->cpus);
-	else if (row->threads <= 1)
-		return row->threads ? (struct label){ "serial" } : (struct label){ "idle" };
-	else if (row->cpus != UNKNOWN && row->threads > row->cpus)
-		return (struct label){ "exceeds CPUs" };
-	return verdict;
+		return label_printf(row->cpus == 1 ? "the only CPU" : "all %d CPUs",
+				    (int)row->cpus);
+	if (row->threads <= 1)
+		return label_printf(row->threads ? "serial" : "idle");
+	return label_printf("%s",
+			    row->cpus != UNKNOWN && row->threads > row->cpus ? "exceeds CPUs" : "");
 }
 
 static void paint_verdict(struct pen *pen, struct grid_cell cell)
@@ -89,7 +87,7 @@ static bool find(struct pane *pane, int direction)
 		return false;
 	EACH_ROW(const ROW, row, pane->grid.table)
 		if (strcmp(row_label(pane->grid.table, row, AT(threads)).text, text) == 0 ||
-		    list_matches(verdict_of(row).text, text))
+		    strcasestr(verdict_of(row).text, text))
 			row_search_offer(&search, (int)row->threads);
 	pane->grid.list.row = search.found ? search.best : search.from;
 	return search.found;

@@ -12,13 +12,11 @@
 /* Returns a text such as "sleeping for 12.5ms". */
 static struct label state_at(const struct store *store, struct cursor at)
 {
-	struct label label = { "an unknown state" };
-	if (at.row && at.row->state != STATE_NONE) {
-		struct span span = event_span(store, &at);
-		snprintf(label.text, sizeof(label.text), "%s for %.20s", state_name(at.row->state),
-			 format_duration(span.to_ns - span.from_ns).text);
-	}
-	return label;
+	if (!at.row || at.row->state == STATE_NONE)
+		return (struct label){ "an unknown state" };
+	struct span span = event_span(store, &at);
+	return label_printf("%s for %s", state_name(at.row->state),
+			    format_duration(span.to_ns - span.from_ns).text);
 }
 
 static void add_cpu(const struct pane *pane, const struct row *row, struct lines *lines)
@@ -193,8 +191,8 @@ static void add_event(const struct pane *pane, const struct track *track, const 
 static void add_activity(const struct pane *pane, const struct track *track, struct lines *lines)
 {
 	struct span span = viewport_selected_past(&pane->selection->view);
-	struct track_activity activity =
-		track_activity(pane->store, track, span.from_ns, span.to_ns);
+	struct query range = { .from_ns = span.from_ns, .to_ns = span.to_ns };
+	struct track_activity activity = track_activity(pane->store, &range, track);
 	if (activity.count)
 		FIELD(lines, "In all", "%lld, or %.1f a second; %s on average, and %s at most",
 		      (long long)activity.count, activity.per_second,

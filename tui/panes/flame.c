@@ -80,8 +80,7 @@ static void lay_out(struct pane *pane)
 
 static bool is_match(const struct pane *pane, const ROW *row)
 {
-	return pane->selection->search[0] &&
-	       list_matches(row->code.symbol, pane->selection->search);
+	return pane->selection->search[0] && strcasestr(row->code.symbol, pane->selection->search);
 }
 
 /*

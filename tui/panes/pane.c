@@ -99,7 +99,7 @@ void pane_close_page(struct pane *pane)
 void pane_set_mode(struct pane *pane, size_t mode)
 {
 	pane->mode = mode;
-	grid_reset(&pane->grid);
+	pane->grid = (struct grid){ .folds = pane->grid.folds };
 	pane_close_page(pane);
 }
 

@@ -97,7 +97,7 @@ static void add_source(const struct snapshot *snapshot, size_t index, struct lin
 
 static void open_call(struct pane *pane, const ROW *row)
 {
-	SCOPED(snapshot_free) struct snapshot snapshot = snapshot_of(pane, row);
+	SCOPED_VEC struct snapshot snapshot = snapshot_of(pane, row);
 	struct lines *lines = &pane->page.lines;
 	SNAPSHOT_EACH(index, &snapshot, "array") {
 		const char *part = snapshot.parts.items[index];
@@ -125,7 +125,7 @@ static void draw(struct pane *pane, struct rect area)
 
 static void open_texture(struct pane *pane, const ROW *row)
 {
-	SCOPED(snapshot_free) struct snapshot snapshot = snapshot_of(pane, row);
+	SCOPED_VEC struct snapshot snapshot = snapshot_of(pane, row);
 	struct picture *picture = pane->state;
 	SNAPSHOT_EACH(index, &snapshot, "texture") {
 		const char *part = snapshot.parts.items[index];

@@ -103,13 +103,12 @@ static void *run(void *argument)
 
 int worker_new(struct store *store, struct worker **out)
 {
-	struct worker *worker = malloc(sizeof(*worker));
+	struct worker *worker =
+		NEW(struct worker, .store = store, .lock = PTHREAD_MUTEX_INITIALIZER,
+		    .asked = PTHREAD_COND_INITIALIZER);
 	if (!worker)
 		return -ENOMEM;
-	*worker = (struct worker){ .store = store,
-				   .ready_fd = wakeup_open(),
-				   .lock = PTHREAD_MUTEX_INITIALIZER,
-				   .asked = PTHREAD_COND_INITIALIZER };
+	worker->ready_fd = wakeup_open();
 	int err = worker->ready_fd < 0
 			  ? worker->ready_fd
 			  : thread_start(&worker->thread, "lanetop-query", run, worker);

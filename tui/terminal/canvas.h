@@ -119,8 +119,3 @@ static inline struct rect rect_take_rows(struct rect *area, int rows)
 	area->height -= part.height;
 	return part;
 }
-
-static inline bool rect_has(struct rect rect, int y, int x)
-{
-	return y >= rect.y && y < rect.y + rect.height && x >= rect.x && x < rect.x + rect.width;
-}

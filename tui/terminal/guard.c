@@ -60,18 +60,6 @@ static _Noreturn void watch_parent(int pipe_fd)
 	_exit(0);
 }
 
-static void start_watcher(void)
-{
-	int ends[2];
-	if (pipe2(ends, O_CLOEXEC) != 0)
-		return;
-	guard.pid = fork();
-	if (guard.pid == 0)
-		watch_parent(ends[0]);
-	close(ends[0]);
-	guard.pipe_fd = ends[1];
-}
-
 void guard_arm(int tty_fd, const struct termios *original, const char *reset)
 {
 	guard.tty_fd = tty_fd;
@@ -79,7 +67,13 @@ void guard_arm(int tty_fd, const struct termios *original, const char *reset)
 	guard.original = *original;
 	tcgetattr(tty_fd, &guard.ours);
 	text_copy(guard.reset, sizeof(guard.reset), reset);
-	start_watcher();
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) == 0) {
+		if ((guard.pid = fork()) == 0)
+			watch_parent(ends[0]);
+		close(ends[0]);
+		guard.pipe_fd = ends[1];
+	}
 	guard.armed = true;
 	crash_set_undo(restore_after_fault);
 }

@@ -8,6 +8,7 @@
 
 #include "base/process/signals.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "tui/terminal/actions.h"
 #include "tui/terminal/guard.h"
 
@@ -281,6 +282,6 @@ bool terminal_is_behind(struct terminal *terminal)
 bool terminal_has_blocks(void)
 {
 	const char *type = termname();
-	return strncmp(type, "linux", strlen("linux")) != 0 &&
-	       !(strncmp(type, "vt", strlen("vt")) == 0 && isdigit((unsigned char)type[2]));
+	return !text_starts_with(type, "linux") &&
+	       !(text_starts_with(type, "vt") && isdigit((unsigned char)type[2]));
 }

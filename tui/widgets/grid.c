@@ -59,10 +59,8 @@ static void put_branch_marks(const struct grid *grid, struct pen *pen, size_t in
 	if (row->depth >= limit)
 		pen_put(pen, DIM, ">");
 	pen_take(pen, (int)row->depth % limit);
-	pen_put(pen, DIM,
-		!next || next->depth <= row->depth ? "  "
-		: is_open(grid, row)               ? "- "
-						   : "+ ");
+	bool has_children = next && next->depth > row->depth;
+	pen_put(pen, DIM, !has_children ? "  " : is_open(grid, row) ? "- " : "+ ");
 	if (row->code.kind == CODE_INLINED)
 		pen_put_right(pen, DIM, " inlined");
 }
@@ -74,7 +72,7 @@ static bool row_matches(const struct table *table, size_t row, const char *typed
 	for (int i = 0; !matches && i < (int)table->columns.count; i++) {
 		const struct column *column = &table->columns.items[i];
 		if (column->type == COLUMN_TEXT && !(column->flags & COLUMN_FOR_SCRIPTS))
-			matches = list_matches(table_text(table, row, i), typed);
+			matches = strcasestr(table_text(table, row, i), typed);
 		else if (column->flags & COLUMN_TASK_ID)
 			matches = strcmp(table_label(table, row, i).text, typed) == 0;
 	}
@@ -100,11 +98,6 @@ static size_t next_shown(const struct grid *grid, size_t row)
 #define EACH_SHOWN(row, grid)                                                     \
 	for (size_t row = first_shown(grid, 0); (row) < (grid)->table->row_count; \
 	     (row) = next_shown(grid, row))
-
-void grid_reset(struct grid *grid)
-{
-	*grid = (struct grid){ .folds = grid->folds };
-}
 
 const void *grid_current(const struct grid *grid)
 {
@@ -177,15 +170,12 @@ static void draw_headings(const struct grid *grid, struct pen pen, const int *wi
 		const struct grid_column *column = &grid->format.columns[i];
 		struct pen cell = pen_take(&pen, widths[i]);
 		bool sorts = (int)i == sort_column(grid);
-		char heading[48];
-		snprintf(heading, sizeof(heading), "%s%s ", column->heading,
-			 !sorts                   ? ""
-			 : is_descending(grid, i) ? " v"
-						  : " ^");
-		if (column->paint || is_text(grid, i) || (int)strlen(heading) > pen_room(&cell))
-			pen_put(&cell, sorts ? ACCENT | BOLD : BOLD, heading);
-		else
-			pen_put_right(&cell, sorts ? ACCENT | BOLD : BOLD, heading);
+		const char *arrow = !sorts ? "" : is_descending(grid, i) ? " v" : " ^";
+		struct label heading = label_printf("%s%s ", column->heading, arrow);
+		bool is_left = column->paint || is_text(grid, i) ||
+			       (int)strlen(heading.text) > pen_room(&cell);
+		(is_left ? pen_put : pen_put_right)(&cell, sorts ? ACCENT | BOLD : BOLD,
+						    heading.text);
 	}
 }
 

@@ -51,8 +51,6 @@ struct grid {
 	struct map folds;  /* Maps each branch that the user has folded or opened to 0 or 1. */
 };
 
-/* Forgets the table, the current row, the filter and the sorting. Folded branches stay folded. */
-void grid_reset(struct grid *grid);
 /* Sorts and draws the table, which must be set. Returns false if there is no row to draw. */
 bool grid_draw(struct grid *grid, struct canvas *canvas, struct rect area, bool has_focus);
 /* Moves, sorts or folds. `width` is that of the grid. Returns false for any other action. */

@@ -28,7 +28,7 @@ static void draw_part(const struct lines_window *window, int row, const struct l
 	pen_take(&pen, 1);
 	struct pen label = pen_take(&pen, line->label ? LABEL_WIDTH : 0);
 	pen_put(&label, DIM, text == line->text && line->label ? line->label : "");
-	bool stands_out = window->highlight[0] && list_matches(part, window->highlight);
+	bool stands_out = window->highlight[0] && strcasestr(part, window->highlight);
 	pen_put(&pen, stands_out ? WARNING | BOLD : line->style, part);
 }
 
@@ -39,9 +39,9 @@ static int wrap_lines(const struct lines *lines, const struct lines_window *wind
 	int row = 0;
 	VEC_EACH(line, &lines->all) {
 		const char *text = line->text;
-		if (!list_matches(text, window->filter))
+		if (!strcasestr(text, window->filter))
 			continue;
-		if (search && list_matches(text, window->highlight))
+		if (search && strcasestr(text, window->highlight))
 			row_search_offer(search, row);
 		int width = window->area.width - 2 - (line->label ? LABEL_WIDTH : 0);
 		do {

@@ -36,11 +36,6 @@ bool list_scroll(struct list *list, enum action action)
 	return rows != 0;
 }
 
-bool list_matches(const char *text, const char *typed)
-{
-	return strcasestr(text, typed) != NULL;
-}
-
 /*
  * Returns how far the search must go to reach a row. A row behind the start gives a negative
  * number, which becomes very large as an unsigned one, so the search wraps around.

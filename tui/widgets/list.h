@@ -17,8 +17,6 @@ void list_fit(struct list *list, int count, int height);
 bool list_move(struct list *list, enum action action);
 /* Like list_move, but scrolls the whole list. This is for text, which has no current row. */
 bool list_scroll(struct list *list, enum action action);
-/* Returns whether the text contains what the user typed, ignoring case. "" always matches. */
-bool list_matches(const char *text, const char *typed);
 
 /*
  * Finds the next match in a list, wrapping around at the ends. Offer it every row that matches;

@@ -14,5 +14,6 @@ struct prompt {
 
 /* Opens a prompt with the given settings and initial text. */
 void prompt_open(struct prompt *prompt, struct prompt settings, const char *text);
+
 void prompt_take_key(struct prompt *prompt, int key);
 void prompt_draw(const struct prompt *prompt, struct pen pen, unsigned text_style);

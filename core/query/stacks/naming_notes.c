@@ -3,16 +3,17 @@
 #include "base/text.h"
 
 /* In place of a build id, the module of a JIT has the name of its runtime and its pid. */
-static void note_jit(const char *description, struct table *table)
+static void note_jit(const struct store *store, uint32_t module, struct table *table)
 {
+	const char *description = store_string(store, store_module(store, module).build_id);
 	const char *pid = description + strcspn(description, " ");
-	if (strncmp(description, "java ", strlen("java ")) == 0)
+	if (text_starts_with(description, "java "))
 		table_note(table,
 			   "Java methods have no names until the JVM writes its map: run `jcmd%s "
 			   "Compiler.perfmap`, or start it with `-XX:+UnlockDiagnosticVMOptions "
 			   "-XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer`.",
 			   pid);
-	else if (strncmp(description, "node ", strlen("node ")) == 0)
+	else if (text_starts_with(description, "node "))
 		table_note(table, "JavaScript functions have no names: start node with "
 				  "`--perf-basic-prof --interpreted-frames-native-stack`.");
 	else
@@ -26,6 +27,7 @@ static void note_unnamed(const struct stack_reader *reader, struct table *table)
 {
 	const struct store *store = reader->store;
 	SCOPED(map_free) struct map samples = { 0 };
+	uint64_t enough = (uint64_t)reader->profile.samples / 20;
 	VEC_EACH(weighed, &reader->profile.stacks)
 		for (struct node node = store_node(store, weighed->stack); node.location;
 		     node = store_node(store, node.parent)) {
@@ -33,16 +35,12 @@ static void note_unnamed(const struct stack_reader *reader, struct table *table)
 			if (location.traits.kind != FRAME_JIT &&
 			    location.traits.kind != FRAME_INTERPRETED)
 				continue;
+			bool lacks_name =
+				location.traits.kind == FRAME_JIT && location.traits.is_unnamed;
 			struct map_slot *slot =
-				location.traits.kind == FRAME_JIT && location.traits.is_unnamed
-					? map_insert(&samples, location.module)
-					: NULL;
-			if (slot && (slot->number += (uint64_t)weighed->samples) * 20 >
-					    (uint64_t)reader->profile.samples)
-				note_jit(
-					store_string(store,
-						     store_module(store, location.module).build_id),
-					table);
+				lacks_name ? map_insert(&samples, location.module) : NULL;
+			if (slot && (slot->number += (uint64_t)weighed->samples) > enough)
+				note_jit(store, location.module, table);
 			break;
 		}
 }

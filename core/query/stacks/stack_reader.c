@@ -53,8 +53,10 @@ static const struct source_sites *look_up(const struct stack_reader *reader,
 	    (query->no_inline && !location.traits.is_unnamed && reader->effort != EFFORT_FULL))
 		return NULL;
 	struct module_def module = store_module(store, location.module);
-	struct code_ref code = { store_string(store, module.path),
-				 store_string(store, module.build_id),
+	const char *path = store_string(store, module.path);
+	const char *build_id = store_string(store, module.build_id);
+	struct code_ref code = { path,
+				 build_id,
 				 location.offset,
 				 module.bias,
 				 location.traits.is_unnamed,
@@ -108,9 +110,8 @@ size_t stack_depth_without_start_up(const struct stack_reader *reader)
 	size_t depth = reader->stack.count;
 	while (depth && reader->stack.items[depth - 1].traits.may_be_start_up)
 		depth--;
-	return depth && reader->stack.items[depth - 1].traits.kind != FRAME_KERNEL
-		       ? depth
-		       : reader->stack.count;
+	bool has_user_code = depth && reader->stack.items[depth - 1].traits.kind != FRAME_KERNEL;
+	return has_user_code ? depth : reader->stack.count;
 }
 
 static bool push_stack(struct stack_reader *reader, uint32_t stack)
@@ -162,11 +163,11 @@ bool stack_read_weighed(struct stack_reader *reader, const struct weighed_stack 
 		return stack_read(reader, weighed->stack);
 	/* The kernel's frames tell one kind of I/O from another, but are the same for all locks. */
 	bool needs_kernel = strcmp(weighed->wait, "io") == 0 || strcmp(weighed->wait, "other") == 0;
+	uint32_t stack =
+		needs_kernel ? weighed->stack : stack_without_kernel(reader->store, weighed->stack);
 	reader->stack.count = 0;
 	return push_placeholder(reader, placeholder_of_wait(weighed->wait)) &&
-	       push_stack(reader, needs_kernel
-					  ? weighed->stack
-					  : stack_without_kernel(reader->store, weighed->stack));
+	       push_stack(reader, stack);
 }
 
 static bool stack_has(const struct stack_reader *reader, const struct id_set *entry)

@@ -27,7 +27,7 @@ static double unsampled_by_total(const struct store *store, const struct query *
 	inner.from_ns =
 		first.row->time_ns < query->from_ns ? cursor_end_ns(&first) : first.row->time_ns;
 	inner.to_ns = last.row->time_ns;
-	double left_ns = (double)usage_by_total(total, inner.from_ns, inner.to_ns).ns;
+	double left_ns = (double)usage_by_total(&inner, total).ns;
 	VEC_EACH(track, &store->tracks)
 		left_ns -= sampled_ns(&inner, *track, event);
 	return left_ns;
@@ -63,15 +63,15 @@ static double share_not_stolen(const struct store *store, const struct query *qu
 {
 	struct query all = { .from_ns = query->from_ns, .to_ns = query->to_ns };
 	double stolen_ns = (double)(usage_stolen(store, &all).ns - usage_unseen(store, &all).ns);
+	if (stolen_ns <= 0)
+		return 1;
 	double left_ns = 0;
 	bool known = false;
 	VEC_EACH(task, &store->tasks) {
-		double ns = 0;
-		known |= stolen_ns > 0 && unsampled_of_thread(&all, *task, event, &ns);
+		double ns;
+		known |= unsampled_of_thread(&all, *task, event, &ns);
 		left_ns += ns;
 	}
-	if (stolen_ns <= 0)
-		return 1;
 	left_ns = known ? left_ns : unsampled_by_total(store, &all, event);
 	return left_ns > stolen_ns ? 1 - stolen_ns / left_ns : 0;
 }

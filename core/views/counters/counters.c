@@ -74,8 +74,7 @@ static void add_counter(const struct query *query, const struct track *track, st
 	row.is_own_cost = track_has_role(track, ROLE_OWN_CPU);
 	if (track->task)
 		row.of = arena_printf(&table->memory, "%s (%d)", row.task.comm,
-				      task_is_thread(track->task) ? track->task->def.tid
-								  : track->task->def.pid);
+				      task_number(track->task));
 	table_add_row(table, &row);
 	if (track->def.estimated)
 		table_note(table, "The counter '%s' is an estimate.", track->name);
@@ -94,13 +93,12 @@ struct listed {
 
 static enum section section_of(const struct track *track, const struct map *gpus)
 {
-	return track->task                         ? OF_TASK
-	       : map_find(gpus, track->def.parent) ? OF_GPU
-	       : track_has_role(track, LANETOP_ROLE_STOLEN) ||
-			       track_has_role(track, LANETOP_ROLE_UNSEEN) ||
-			       track_has_role(track, ROLE_OWN_CPU)
-		       ? OF_ACCOUNTS
-		       : OF_MACHINE;
+	bool is_account = track_has_role(track, LANETOP_ROLE_STOLEN) ||
+			  track_has_role(track, LANETOP_ROLE_UNSEEN) ||
+			  track_has_role(track, ROLE_OWN_CPU);
+	if (track->task)
+		return OF_TASK;
+	return map_find(gpus, track->def.parent) ? OF_GPU : is_account ? OF_ACCOUNTS : OF_MACHINE;
 }
 
 static int by_section(const void *left, const void *right)

@@ -101,8 +101,7 @@ void counts_gather(const struct store *store, const struct query *query, struct 
 	}
 	counts->query = query;
 
-	counts->collected_ns =
-		(double)query_collected_ns(store, query->from_ns, query->to_ns, LANETOP_ROLE_COUNT);
+	counts->collected_ns = (double)query_collected_ns(store, query, LANETOP_ROLE_COUNT);
 	if (!counts->events.count) {
 		table->unmeasured = true;
 		table_note(table, "No event was counted in this run; use `lanetop stat`, or "

@@ -30,18 +30,16 @@ static ROW first_row(const struct task *process, int64_t time_ns)
 	struct cursor at = track ? series_at(&track->series, time_ns) : (struct cursor){ 0 };
 	if (at.row && at.row->state == STATE_NONE)
 		cursor_previous(&at);
-	return (ROW){
-		process->def.pid, process->def.name, "bytes", at.row ? at.row->value : NAN, NAN,
-		UNKNOWN,          UNKNOWN,           0
-	};
+	double resident = at.row ? at.row->value : NAN;
+	return (ROW){ process->def.pid, process->def.name, "bytes", resident, NAN,
+		      UNKNOWN,          UNKNOWN,           0 };
 }
 
 static void run(const struct store *store, const struct query *query, struct table *table)
 {
 	TABLE_ADD_COLUMNS(table, columns);
 	bool lost = states_were_lost(store, query, table);
-	double length_ns =
-		(double)query_collected_ns(store, query->from_ns, query->to_ns, LANETOP_ROLE_STATE);
+	double length_ns = (double)query_collected_ns(store, query, LANETOP_ROLE_STATE);
 	SCOPED_GROUPS GROUPS(ROW) rows = { 0 };
 	EACH_CHOSEN_THREAD(thread, store, query) {
 		ROW *row = GROUP_FOR(&rows, (*thread)->process->def.id,

@@ -1,6 +1,7 @@
 #include "views/cpu/tree.h"
 
 #include "query/stacks/naming_notes.h"
+#include "query/tracks.h"
 #include "query/waiting.h"
 
 #define ROW struct tree_row
@@ -130,9 +131,7 @@ static struct code_key code_of_task(const struct branch *branch, struct arena *m
 	code.task.comm = arena_copy_text(memory, branch->first->comm);
 	code.symbol = branch->kind == CODE_THREAD_NAME
 			      ? code.task.comm
-			      : arena_printf(memory, "%s (%d)", task->def.name,
-					     branch->kind == CODE_PROCESS ? task->def.pid
-									  : task->def.tid);
+			      : arena_printf(memory, "%s (%d)", task->def.name, task_number(task));
 	return code;
 }
 

@@ -37,11 +37,9 @@ static bool match(struct comparison *comparison)
 		VEC_EACH(measure, &comparison->measures[side].list) {
 			bool has_twin = map_find(&comparison->measures[!side].list.index,
 						 measure->identity);
-			struct pair *pair =
-				GROUP_FOR(&comparison->pairs,
-					  has_twin || !measure->likeness ? measure->identity
-									 : measure->likeness,
-					  (struct pair){ 0 });
+			uint64_t key = has_twin || !measure->likeness ? measure->identity
+								      : measure->likeness;
+			struct pair *pair = GROUP_FOR(&comparison->pairs, key, (struct pair){ 0 });
 			if (!pair)
 				return false;
 			struct sum *sum = &pair->sums[side];
@@ -120,9 +118,8 @@ static void add_columns(const struct view *view, const struct comparison *compar
 			struct table *table)
 {
 	const struct measures *measures = &comparison->measures[AFTER];
-	unsigned estimated = measures->estimated || comparison->measures[BEFORE].estimated
-				     ? COLUMN_ESTIMATED
-				     : 0;
+	bool is_estimate = measures->estimated || comparison->measures[BEFORE].estimated;
+	unsigned estimated = is_estimate ? COLUMN_ESTIMATED : 0;
 	unsigned of_shares = view == &view_counters ? COLUMN_FOR_SCRIPTS : 0;
 	const struct column figures[] = {
 		{ "before", measures->type, estimated, AT(before), 0 },
@@ -148,12 +145,11 @@ static void add_notes(const struct comparison *comparison, struct table *table)
 			   "Before lasted %s, and after %s; unless both did the same work, go by "
 			   "the change in share.",
 			   format_duration(before_ns).text, format_duration(after_ns).text);
+	static const char *const prefixes[SIDES] = { "Before: ", "After: " };
 	for (int side = 0; side < SIDES; side++)
 		VEC_EACH(note, &tables[side].notes)
 			table_note(table, "%s%s",
-				   table_has_note(&tables[!side], *note) ? ""
-				   : side == BEFORE                      ? "Before: "
-									 : "After: ",
+				   table_has_note(&tables[!side], *note) ? "" : prefixes[side],
 				   *note);
 }
 
@@ -204,10 +200,9 @@ int diff_run(const struct view *view, const struct query *query, struct side bef
 {
 	struct comparison comparison = { 0 };
 	int err = measure_sides(view, query, (struct side[]){ before, after }, &comparison);
-	if (!err && !match(&comparison))
-		err = -ENOMEM;
 	if (!err) {
-		table->view = comparison.measures[AFTER].view;
+		table->failed = !match(&comparison);
+		table->view = text_or_empty(arena_printf(&table->memory, "%s_diff", view->name));
 		table->from_ns = comparison.tables[AFTER].from_ns;
 		table->to_ns = comparison.tables[AFTER].to_ns;
 		table->is_comparison = true;
@@ -226,8 +221,7 @@ int diff_run(const struct view *view, const struct query *query, struct side bef
 				add_pair(comparison.measures[AFTER].type, pair, by_share, table);
 		}
 	}
-	if (query->limit)
-		table_limit(table, query->limit);
+	table_limit(table, query->limit);
 	for (int side = 0; side < SIDES; side++) {
 		table_free(&comparison.tables[side]);
 		measures_free(&comparison.measures[side]);

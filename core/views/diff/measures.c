@@ -9,15 +9,11 @@
 #define ROW struct diff_key
 #define COMM_COLUMN NAMED_COLUMN("comm", code.task.comm, TEXT, COLUMN_KEY)
 
-static const char **key_text(struct diff_key *key, const struct column *column)
-{
-	return (const char **)((char *)key + column->offset);
-}
-
 static void add(struct measures *measures, struct measure measure)
 {
 	for (size_t i = 0; i < measures->columns.count; i++) {
-		const char **text = key_text(&measure.key, &measures->columns.items[i]);
+		const char **text =
+			(void *)((char *)&measure.key + measures->columns.items[i].offset);
 		*text = text_or_empty(*text);
 		measure.identity = hash_text(measure.identity + i + 1, *text);
 	}
@@ -52,18 +48,16 @@ static const char *id_text(int64_t id, struct table *table)
 	return id == UNKNOWN ? "?" : arena_printf(&table->memory, "%d", (int)id);
 }
 
-static void from_hotspots(struct measures *measures, const struct query *query, struct table *table)
+static void from_hotspots(struct measures *measures, struct table *table)
 {
 	VEC_EACH(column, &table->columns) {
 		struct column key = *column;
-		if (key.offset == AT(code.task.pid) || key.offset == AT(code.task.tid))
-			key = (struct column){ key.name, COLUMN_TEXT, key.flags,
-					       .offset = key.offset == AT(code.task.pid)
-								 ? AT(pid)
-								 : AT(tid) };
-		measures->failed |= column->offset < sizeof(struct code_key) &&
-				    column->flags & COLUMN_KEY &&
-				    !VEC_PUSH(&measures->columns, key);
+		if (key.flags & COLUMN_TASK_ID) {
+			key.type = COLUMN_TEXT;
+			key.offset = key.offset == AT(code.task.pid) ? AT(pid) : AT(tid);
+		}
+		if (column->offset < sizeof(struct code_key) && column->flags & COLUMN_KEY)
+			measures->failed |= !VEC_PUSH(&measures->columns, key);
 	}
 	measures->type = hotspots_weight_column(table).type;
 	measures->estimated = hotspots_weight_column(table).flags & COLUMN_ESTIMATED;
@@ -78,8 +72,8 @@ static void from_hotspots(struct measures *measures, const struct query *query, 
 		struct measure measure = {
 			.key = { *code, id_text(code->task.pid, table),
 				 .tid = id_text(code->task.tid, table) },
-			.value = (double)(query->children ? row->total : row->self),
-			.share_pct = query->children ? row->total_pct : row->self_pct
+			.value = (double)(measures->by_total ? row->total : row->self),
+			.share_pct = measures->by_total ? row->total_pct : row->self_pct
 		};
 		/* A count of samples varies by its square root. */
 		measure.variance = measure.value * (samples > 0 ? sampled / samples : 0);
@@ -95,10 +89,9 @@ static void from_hotspots(struct measures *measures, const struct query *query, 
  * Threads are matched by name. A main thread has the name of its program, which a rebuild may
  * change.
  */
-static void from_threads(struct measures *measures, const struct query *query, struct table *table)
+static void from_threads(struct measures *measures, struct table *table)
 {
 	static const struct column columns[] = { COMM_COLUMN, COLUMN(state, TEXT, COLUMN_KEY) };
-	(void)query;
 	measures->failed |= !VEC_APPEND(&measures->columns, columns, COUNT_OF(columns));
 	double whole_ns = 0;
 	for (size_t i = 0; i < table->row_count; i++)
@@ -109,13 +102,10 @@ static void from_threads(struct measures *measures, const struct query *query, s
 			measures->estimated |= table_is_estimated(table, thread_row_offset(state));
 			if (isnan(ns))
 				continue;
-			add(measures,
-			    (struct measure){ .key = { .code.task.comm = row->task.comm,
-						       .state = state_name(state) },
-					      .likeness =
-						      row->task.pid == row->task.tid ? state : 0,
-					      .value = ns,
-					      .variance = NAN });
+			struct diff_key key = { .code.task.comm = row->task.comm,
+						.state = state_name(state) };
+			uint64_t likeness = row->task.pid == row->task.tid ? state : 0;
+			add(measures, (struct measure){ key, 0, likeness, ns, 0, NAN });
 			whole_ns += ns;
 		}
 	measures->absent = measures->list.count ? 0 : NAN;
@@ -124,60 +114,45 @@ static void from_threads(struct measures *measures, const struct query *query, s
 }
 
 /* A pipe or a socket has another number in each run, so its likeness leaves the number out. */
-static void from_waits(struct measures *measures, const struct query *query, struct table *table)
+static void from_waits(struct measures *measures, struct table *table)
 {
 	static const struct column columns[] = { COLUMN(kind, TEXT, COLUMN_KEY),
 						 COLUMN(object, TEXT, COLUMN_KEY | COLUMN_WIDE),
 						 COLUMN(site, TEXT, COLUMN_KEY | COLUMN_WIDE) };
-	(void)query;
 	measures->failed |= !VEC_APPEND(&measures->columns, columns, COUNT_OF(columns));
 	measures->estimated = table_is_estimated(table, offsetof(struct wait_row, wait_ns));
 	EACH_ROW(const struct wait_row, row, table) {
 		const char *object = text_or_empty(row->object);
 		uint64_t site = hash_without_clone(name_id(row->kind), text_or_empty(row->site));
-		add(measures,
-		    (struct measure){
-			    .key = { .kind = row->kind, .object = object, .site = row->site },
-			    .likeness = hash_bytes(site, object, strcspn(object, "[")),
-			    .value = (double)row->wait_ns,
-			    .share_pct = row->share_pct,
-			    .variance = NAN });
+		struct diff_key key = { .kind = row->kind, .object = object, .site = row->site };
+		uint64_t likeness = hash_bytes(site, object, strcspn(object, "["));
+		add(measures, (struct measure){ key, 0, likeness, (double)row->wait_ns,
+						row->share_pct, NAN });
 	}
 }
 
-static void from_counters(struct measures *measures, const struct query *query, struct table *table)
+static void from_counters(struct measures *measures, struct table *table)
 {
 	static const struct column columns[] = { COLUMN(track, TEXT, COLUMN_KEY), COMM_COLUMN,
 						 COLUMN(unit, TEXT, COLUMN_KEY | COLUMN_UNIT) };
-	(void)query;
 	measures->failed |= !VEC_APPEND(&measures->columns, columns, COUNT_OF(columns));
 	measures->type = COLUMN_QUANTITY;
 	measures->absent = NAN;
-	EACH_ROW(const struct counter_row, row, table)
+	EACH_ROW(const struct counter_row, row, table) {
+		struct diff_key key = { .code.task.comm = row->task.comm,
+					.track = row->track,
+					.unit = row->unit };
+		uint64_t likeness = hash_text(name_id(row->track), row->unit);
 		if (!row->is_own_cost && isfinite(row->mean))
-			add(measures,
-			    (struct measure){ .key = { .code.task.comm = row->task.comm,
-						       .track = row->track,
-						       .unit = row->unit },
-					      .likeness = hash_text(name_id(row->track), row->unit),
-					      .value = row->mean,
-					      .share_pct = NAN,
-					      .variance = NAN });
+			add(measures, (struct measure){ key, 0, likeness, row->mean, NAN, NAN });
+	}
 }
 
-#define COMPARED_VIEWS(X) X(hotspots), X(threads), X(waits), X(counters)
-
-#define COMPARISON_ENTRY(name)             \
-	{                                  \
-#name "_diff", from_##name \
-	}
-
-const struct view *const diff_views[] = { COMPARED_VIEWS(&VIEW_NAMED), NULL };
-
-static const struct {
-	const char *name;
-	void (*measure)(struct measures *measures, const struct query *query, struct table *table);
-} comparisons[] = { COMPARED_VIEWS(COMPARISON_ENTRY) };
+/* These two lists are in the same order. */
+const struct view *const diff_views[] = { &view_hotspots, &view_threads, &view_waits,
+					  &view_counters, NULL };
+static void (*const measurers[])(struct measures *, struct table *) = { from_hotspots, from_threads,
+									from_waits, from_counters };
 
 static size_t index_of(const struct view *view)
 {
@@ -195,9 +170,10 @@ bool diff_can_compare(const struct view *view)
 bool measures_from(const struct view *view, const struct query *query, struct table *table,
 		   struct measures *measures)
 {
-	*measures = (struct measures){ comparisons[index_of(view)].name, .type = COLUMN_DURATION,
-				       .absent = table->unmeasured ? NAN : 0 };
-	comparisons[index_of(view)].measure(measures, query, table);
+	*measures = (struct measures){ .type = COLUMN_DURATION,
+				       .absent = table->unmeasured ? NAN : 0,
+				       .by_total = query->children };
+	measurers[index_of(view)](measures, table);
 	return !measures->failed && !table_failed(table);
 }
 

@@ -19,11 +19,11 @@ struct measure {
 };
 
 struct measures {
-	const char *view;           /* the name of the comparison */
 	VEC(struct column) columns; /* of the keys; all are texts */
 	enum column_type type;      /* of the values */
 	double absent; /* the value of what is not listed: 0, or NaN if that is not known */
 	bool estimated, failed;
+	bool by_total; /* Functions are compared by their total, and not by their self time. */
 	GROUPS(struct measure) list;
 };
 

@@ -15,7 +15,7 @@ static const char *cgroup_of(const struct track *track)
 static void check_cgroup(struct findings *findings, const struct track *track)
 {
 	const struct query *query = findings->query;
-	double ns = (double)usage_by_total(track, query->from_ns, query->to_ns).ns;
+	double ns = (double)usage_by_total(query, track).ns;
 	double quota_pct = NAN;
 	if (!finding_matters(findings, ns, 0, 0))
 		return;

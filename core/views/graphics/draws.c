@@ -30,7 +30,7 @@ static void add_part(const struct snapshot *snapshot, size_t index, struct table
 static void tabulate(const struct store *store, const struct query *query, const char *kind,
 		     struct table *table)
 {
-	SCOPED(snapshot_free) struct snapshot snapshot = { 0 };
+	SCOPED_VEC struct snapshot snapshot = { 0 };
 	table_add_columns(table, sizeof(ROW), &(struct column)COLUMN(frame, INTEGER), 1);
 	table->failed |= !snapshot_find(store, query, &snapshot, table);
 	SNAPSHOT_EACH(index, &snapshot, kind)

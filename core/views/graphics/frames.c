@@ -19,13 +19,19 @@ static const struct column columns[] = {
 	COLUMN(surface, TEXT, COLUMN_KEY),
 };
 
+/* The frames are sorted by their durations, and the last `timed` of them have one. */
+static int64_t percentile(const frame_list *frames, size_t timed, size_t percent)
+{
+	return timed ? frames->items[frames->count - 1 - timed * (100 - percent) / 100].ns
+		     : UNKNOWN;
+}
+
 static double fps_of(const struct store *store, const frame_list *frames)
 {
 	const struct rendered_frame *first = frames->items;
-	int64_t ns = frames->count == 1
-			     ? first->ns
-			     : query_collected_ns(store, first->end_ns, VEC_LAST(frames)->end_ns,
-						  LANETOP_ROLE_FRAME);
+	struct query between = { .from_ns = first->end_ns, .to_ns = VEC_LAST(frames)->end_ns };
+	int64_t ns = frames->count == 1 ? first->ns
+					: query_collected_ns(store, &between, LANETOP_ROLE_FRAME);
 	return ns > 0 ? (double)MAX(frames->count - 1, 1) * (double)SECOND / (double)ns : NAN;
 }
 
@@ -44,15 +50,11 @@ static void add_surface(const struct store *store, frame_list *frames, struct ta
 	}
 	row.gpu_mean_ns = with_passes ? row.gpu_ns / with_passes : UNKNOWN;
 	row.gpu_ns = known_if(with_passes, row.gpu_ns);
-	/* The frames that were not timed come first. */
 	rendered_frames_sort(frames);
-	int64_t *percentiles[] = { &row.p50_ns, &row.p90_ns, &row.p99_ns, &row.max_ns };
-	static const size_t percent[] = { 50, 90, 99, 100 };
-	for (size_t i = 0; i < COUNT_OF(percent); i++)
-		*percentiles[i] = known_if(
-			timed,
-			frames->items[frames->count - timed + (timed * percent[i] + 99) / 100 - 1]
-				.ns);
+	row.p50_ns = percentile(frames, timed, 50);
+	row.p90_ns = percentile(frames, timed, 90);
+	row.p99_ns = percentile(frames, timed, 99);
+	row.max_ns = percentile(frames, timed, 100);
 	table_add_row(table, &row);
 }
 

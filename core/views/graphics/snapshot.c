@@ -101,11 +101,6 @@ bool snapshot_find(const struct store *store, const struct query *query, struct 
 	return true;
 }
 
-void snapshot_free(struct snapshot *snapshot)
-{
-	VEC_FREE(&snapshot->parts);
-}
-
 size_t snapshot_next(const struct snapshot *snapshot, size_t from, const char *kind)
 {
 	while (from < snapshot->parts.count && !is_kind(snapshot->parts.items[from], kind))

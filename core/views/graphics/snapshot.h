@@ -7,6 +7,7 @@
 #include "query/query.h"
 #include "query/table.h"
 
+/* Declare one with SCOPED_VEC, which frees it. */
 struct snapshot {
 	VEC(const char *) parts; /* from "begin" to "end"; empty if there is none */
 };
@@ -18,7 +19,6 @@ struct snapshot {
  */
 bool snapshot_find(const struct store *store, const struct query *query, struct snapshot *snapshot,
 		   struct table *notes);
-void snapshot_free(struct snapshot *snapshot);
 bool track_has_snapshots(const struct track *track);
 /*
  * The index of the first part of a kind at or after `from`. If there is none, the number of parts.

@@ -36,8 +36,7 @@ static struct usage cpu_used(const struct store *store, const struct query *quer
 	struct usage by_states = usage_by_states(store, query);
 	if (by_states.known && !by_states.estimated && !lost_events)
 		return by_states;
-	struct usage by_total =
-		usage_by_total(usage_total_track(store, query), query->from_ns, query->to_ns);
+	struct usage by_total = usage_by_total(query, usage_total_track(store, query));
 	if (by_total.known)
 		return by_total;
 	if (by_states.known)
@@ -69,8 +68,7 @@ static void run(const struct store *store, const struct query *query, struct tab
 		threads++;
 		table->failed |= !map_insert(&processes, (*thread)->process->def.id);
 	}
-	struct usage own =
-		usage_by_total(track_of_run(store, ROLE_OWN_CPU), query->from_ns, query->to_ns);
+	struct usage own = usage_by_total(query, track_of_run(store, ROLE_OWN_CPU));
 	struct usage used = cpu_used(store, query, &profile, losses.any[GAP_LOST_EVENTS]);
 	TABLE_ADD(table, .start_monotonic_ns = store_fact_number(store, FACT_START),
 		  .duration_ns = query->to_ns - query->from_ns,
@@ -83,8 +81,7 @@ static void run(const struct store *store, const struct query *query, struct tab
 		  .own_cpu_ns = usage_cell(table, AT(own_cpu_ns), own),
 		  .stolen_ns = usage_cell(table, AT(stolen_ns), usage_stolen(store, query)),
 		  .unseen_ns = usage_cell(table, AT(unseen_ns), usage_unseen(store, query)),
-		  .collected_ns = query_collected_ns(store, query->from_ns, query->to_ns,
-						     LANETOP_ROLE_STATE),
+		  .collected_ns = query_collected_ns(store, query, LANETOP_ROLE_STATE),
 		  .cpus = known_if(*store_fact(store, FACT_CPUS),
 				   store_fact_number(store, FACT_CPUS)),
 		  .event = profile.event, .target = store_fact(store, FACT_TARGET));

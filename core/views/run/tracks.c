@@ -30,7 +30,7 @@ static void add_track(const struct store *store, const struct query *query,
 		      const struct track *track, struct table *table)
 {
 	struct totals totals = query_totals(query, track);
-	struct track_activity activity = track_activity(store, track, query->from_ns, query->to_ns);
+	struct track_activity activity = track_activity(store, query, track);
 	bool is_slices = track->def.kind == LANETOP_TRACK_SLICES;
 	bool is_samples = track->def.kind == LANETOP_TRACK_SAMPLES;
 	const char *kind = is_slices ? "slices" : is_samples ? "samples" : "instants";
