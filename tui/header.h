@@ -1,6 +1,6 @@
 /*
- * The title line: the target, the state of the run, and what the run has lost and cost. [holds the
- * read lock]
+ * The title line: the target, the state of the run, and what the run has lost and cost.
+ * [holds the read lock]
  */
 #pragma once
 

@@ -67,9 +67,10 @@ void screen_ask(struct screen *screen)
 	bool has_asked = worker_ask(screen->worker, &question, &screen->selection.view);
 	store_unlock(screen->store);
 	worker_take(screen->worker, has_asked ? ANSWER_WAIT_MS : 0);
-	screen->offers_ptrace = (lacks_samples(answer->question.view, &answer->table) ||
-				 lacks_samples(answer->question.second_view, &answer->second)) &&
-				setup_offers_ptrace(screen->session);
+	bool wants_samples = lacks_samples(answer->question.view, &answer->table) ||
+			     lacks_samples(answer->question.second_view, &answer->second);
+	tabs_current(screen->tabs)->offers_ptrace =
+		wants_samples && setup_offers_ptrace(screen->session);
 }
 
 struct pane *screen_pane(struct screen *screen)
@@ -77,7 +78,6 @@ struct pane *screen_pane(struct screen *screen)
 	struct pane *pane = tabs_current(screen->tabs);
 	pane->lane = lanes_current(screen->lanes);
 	pane->has_focus = screen->preferences.pane_has_focus;
-	pane->offers_ptrace = screen->offers_ptrace;
 	pane->request = (struct pane_request){ 0 };
 	pane_prepare(pane);
 	return pane;

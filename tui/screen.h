@@ -34,7 +34,6 @@ struct screen {
 	struct list help_list;
 	struct setup setup;
 	enum run_state run_state; /* The state when the store was last locked. */
-	bool offers_ptrace;
 	bool quit;
 };
 

@@ -24,8 +24,8 @@ void tabs_reset_sorting(struct tabs *tabs);
 /* Returns the first pane that has a table of a view. */
 const struct pane_type *tabs_for_view(const struct view *view);
 /*
- * Returns the pane that a digit, or the key for the next or previous tab, leads to. [holds the read
- * lock]
+ * Returns the pane that a digit, or the key for the next or previous tab, leads to.
+ * [holds the read lock]
  */
 const struct pane_type *tabs_for_action(struct tabs *tabs, enum action action);
 /* Returns the pane whose tab was last drawn in a column of the screen. */

@@ -96,10 +96,9 @@ static void loop(struct screen *screen, int64_t redraw_ns)
 			worker_take(screen->worker, 0);
 		else if (!screen->quit)
 			screen_draw(screen);
-		int64_t period_ns =
-			screen->run_state == RUN_FINISHED
-				? SECOND
-				: MIN(redraw_ns, FIRST_PERIOD_NS + (clock_now_ns() - start_ns) / 3);
+		int64_t growing_ns =
+			MIN(redraw_ns, FIRST_PERIOD_NS + (clock_now_ns() - start_ns) / 3);
+		int64_t period_ns = screen->run_state == RUN_FINISHED ? SECOND : growing_ns;
 		due_ns = clock_now_ns() + (is_behind ? RETRY_NS : period_ns);
 	}
 }

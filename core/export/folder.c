@@ -2,10 +2,6 @@
  * Writes a snapshot as a folder. File names are made of numbers and fixed words, and never of the
  * program's text.
  */
-#include <dirent.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/system.h"
 #include "base/text.h"

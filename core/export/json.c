@@ -6,8 +6,9 @@
 
 #define SCHEMA 1
 
-void json_print_string(FILE *out, const char *text)
+void json_print_string(FILE *out, const char *before, const char *text)
 {
+	fputs(before, out);
 	fputc('"', out);
 	while (*text) {
 		const char *start = text;
@@ -27,10 +28,8 @@ void json_print_string(FILE *out, const char *text)
 void json_print_notes(FILE *out, const struct table *table)
 {
 	fputs("\"notes\":[", out);
-	VEC_EACH(note, &table->notes) {
-		fputs(note == table->notes.items ? "" : ",", out);
-		json_print_string(out, *note);
-	}
+	VEC_EACH(note, &table->notes)
+		json_print_string(out, note == table->notes.items ? "" : ",", *note);
 	fputc(']', out);
 }
 
@@ -62,7 +61,7 @@ static void rows(struct printer *printer, const struct table *table)
 			if (!cell.known)
 				fputs("null", out);
 			else if (column->type == COLUMN_TEXT)
-				json_print_string(out, table_text(table, row, i));
+				json_print_string(out, "", cell.text);
 			else
 				print_number(out, column, cell);
 		}

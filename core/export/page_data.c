@@ -30,8 +30,7 @@ struct page {
 
 static void print_key(FILE *out, const char *key, const char *text)
 {
-	fprintf(out, "\"%s\":", key);
-	json_print_string(out, text);
+	json_print_string(out, label_printf("\"%s\":", key).text, text);
 	fputc(',', out);
 }
 
@@ -143,8 +142,7 @@ static void print_stacks(struct page *page)
 	VEC_EACH(function, &page->reader.functions) {
 		begin_item(page, "{");
 		print_key(page->out, "name", function->symbol);
-		fputs("\"module\":", page->out);
-		json_print_string(page->out, text_base_name(function->dso_path));
+		json_print_string(page->out, "\"module\":", text_base_name(function->dso_path));
 		fputc('}', page->out);
 	}
 	fputs("],", page->out);
@@ -160,14 +158,14 @@ static void print_states(const struct page *page, const struct task *thread)
 	for (int bin = 0; bin < BINS; bin++) {
 		struct query part = in_bin(page->query, bin);
 		struct totals totals = query_totals(&part, track);
-		int64_t parts_ns[] = { totals.ns[STATE_RUNNING], totals.ns[STATE_RUNNABLE],
-				       MIN(waits_total_ns(&part, thread, WAITS_LOCK),
-					   totals.ns[STATE_SLEEPING]),
+		int64_t lock_ns =
+			MIN(waits_total_ns(&part, thread, WAITS_LOCK), totals.ns[STATE_SLEEPING]);
+		int64_t parts_ns[] = { totals.ns[STATE_RUNNING], totals.ns[STATE_RUNNABLE], lock_ns,
 				       totals.ns[STATE_BLOCKED], totals_known_ns(&totals) };
+		double length_ns = (double)MAX(part.to_ns - part.from_ns, 1);
 		for (size_t i = 0; i < COUNT_OF(parts_ns); i++)
 			fprintf(page->out, "%s%.1f", bin || i ? "," : "",
-				100 * (double)parts_ns[i] /
-					(double)MAX(part.to_ns - part.from_ns, 1));
+				100 * (double)parts_ns[i] / length_ns);
 	}
 }
 
@@ -187,9 +185,9 @@ static void print_threads(struct page *page)
 	SCOPED_VEC VEC(struct ranked) threads = { 0 };
 	VEC_EACH(task, &page->store->tasks) {
 		const struct track *states = task_track(*task, LANETOP_ROLE_STATE);
-		int64_t running_ns = states && query_has_task(page->query, *task)
-					     ? query_totals(page->query, states).ns[STATE_RUNNING]
-					     : -1;
+		bool has_lane = states && query_has_task(page->query, *task);
+		int64_t running_ns =
+			has_lane ? query_totals(page->query, states).ns[STATE_RUNNING] : -1;
 		if (task_is_thread(*task))
 			page->notes->failed |=
 				!VEC_PUSH(&threads, (struct ranked){ *task, running_ns });
@@ -239,9 +237,7 @@ static void print_counters(struct page *page)
 		for (int bin = 0; bin < BINS; bin++) {
 			struct query part = in_bin(page->query, bin);
 			struct totals totals = query_totals(&part, track);
-			double mean = totals_known_ns(&totals)
-					      ? totals.sum / (double)totals_known_ns(&totals)
-					      : NAN;
+			double mean = totals.sum / (double)totals_known_ns(&totals);
 			fprintf(page->out, isfinite(mean) ? "%s%.4g" : "%snull", bin ? "," : "",
 				mean);
 		}
@@ -255,10 +251,9 @@ static void print_findings(struct page *page)
 	SCOPED(table_free) struct table table = { 0 };
 	view_findings.run(page->store, page->query, &table);
 	begin_list(page, "findings");
-	EACH_ROW(const struct finding_row, finding, &table) {
-		begin_item(page, "");
-		json_print_string(page->out, text_or_empty(finding->text));
-	}
+	EACH_ROW(const struct finding_row, finding, &table)
+		json_print_string(page->out, finding == table.rows ? "" : ",",
+				  text_or_empty(finding->text));
 	fputs("],", page->out);
 	page->notes->failed |= table_failed(&table);
 }

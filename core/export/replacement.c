@@ -1,10 +1,5 @@
 #include "export/replacement.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "base/error.h"
 #include "base/process/outbox.h"
 #include "base/system.h"
 #include "base/text.h"

@@ -11,8 +11,8 @@
 #include "store/annotation.h"
 
 /*
- * The slices of one thread must nest, so every other track is written as a thread of its own. Their
- * ids start above the kernel's.
+ * In this format the slices of one thread must nest. So only a thread's states are written under
+ * its own tid, and each other track becomes a made-up thread, whose id is above any real tid.
  */
 #define OWN_IDS 10000000
 #define MACHINE_PID OWN_IDS
@@ -52,10 +52,9 @@ static void print_duration(FILE *out, int64_t ns, unsigned depth)
 static void begin_event(struct tracer *tracer, char phase, const char *name, struct lane lane,
 			int64_t time_ns)
 {
-	fprintf(tracer->out,
-		"%s\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"name\":", tracer->events++ ? "," : "",
-		phase, lane.pid, lane.tid);
-	json_print_string(tracer->out, name);
+	fprintf(tracer->out, "%s\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d",
+		tracer->events++ ? "," : "", phase, lane.pid, lane.tid);
+	json_print_string(tracer->out, ",\"name\":", name);
 	print_time(tracer->out, "ts", time_ns);
 }
 
@@ -68,8 +67,7 @@ static void name_once(struct tracer *tracer, struct lane lane, const char *name,
 		return;
 	buffer_printf(&text, "%s%s%s", name, *name && *more ? ": " : "", more);
 	begin_event(tracer, 'M', lane.tid ? "thread_name" : "process_name", lane, 0);
-	fputs(",\"args\":{\"name\":", tracer->out);
-	json_print_string(tracer->out, buffer_text(&text));
+	json_print_string(tracer->out, ",\"args\":{\"name\":", buffer_text(&text));
 	fputs("}}", tracer->out);
 }
 
@@ -101,20 +99,18 @@ static void print_arguments(FILE *out, const char *gap, const struct track *trac
 	for (struct annotation argument; annotations_next(&list, &argument);) {
 		if (argument.type == ANNOTATION_LINK)
 			continue;
-		fputs(gap, out);
+		json_print_string(out, gap, argument.key);
 		gap = ",";
-		json_print_string(out, argument.key);
-		fputc(':', out);
 		if (argument.type == LANETOP_ARGUMENT_STRING)
-			json_print_string(out, argument.string);
+			json_print_string(out, ":", argument.string);
 		else if (argument.type == LANETOP_ARGUMENT_ADDRESS)
-			json_print_string(out, address_label(argument.address).text);
+			json_print_string(out, ":", address_label(argument.address).text);
 		else if (argument.type == LANETOP_ARGUMENT_BOOLEAN)
-			fputs(argument.integer ? "true" : "false", out);
+			fputs(argument.integer ? ":true" : ":false", out);
 		else if (argument.type == LANETOP_ARGUMENT_REAL)
-			fprintf(out, isfinite(argument.real) ? "%.17g" : "null", argument.real);
+			fprintf(out, isfinite(argument.real) ? ":%.17g" : ":null", argument.real);
 		else
-			fprintf(out, "%" PRId64, argument.integer);
+			fprintf(out, ":%" PRId64, argument.integer);
 	}
 	fputs("}}", out);
 }
@@ -124,8 +120,7 @@ static void print_slice(struct tracer *tracer, const struct track *track, const 
 {
 	begin_event(tracer, 'X', name, lane_of(tracer, track), from_ns);
 	print_duration(tracer->out, to_ns - from_ns, track_depth(track));
-	fputs(",\"cat\":", tracer->out);
-	json_print_string(tracer->out, *track->role ? track->role : track->source);
+	json_print_string(tracer->out, ",\"cat\":", *track->role ? track->role : track->source);
 	fprintf(tracer->out, ",\"args\":{\"estimated\":%s",
 		track_estimates(track, row->state) ? "true" : "false");
 	if (row->cpu >= 0)
@@ -148,8 +143,7 @@ static void print_links(struct tracer *tracer, const struct track *track, const 
 			begin_event(tracer, end ? 'f' : 's', link.key,
 				    lane_of(tracer, end ? track : cause),
 				    end ? row->time_ns : link.time_ns);
-			fputs(",\"cat\":", tracer->out);
-			json_print_string(tracer->out, link.key);
+			json_print_string(tracer->out, ",\"cat\":", link.key);
 			fprintf(tracer->out, ",\"id\":%" PRId64 "%s}", tracer->flows,
 				end ? ",\"bp\":\"e\"" : "");
 		}
@@ -174,8 +168,8 @@ static void print_counter(struct tracer *tracer, const struct track *track, int6
 	begin_event(tracer, 'C', track->name, process_lane(tracer, track->task), time_ns);
 	if (track->task && task_is_thread(track->task))
 		fprintf(tracer->out, ",\"id\":%d", track->task->def.tid);
-	fputs(",\"args\":{", tracer->out);
-	json_print_string(tracer->out, *track->unit ? track_unit(track).text : "value");
+	json_print_string(tracer->out, ",\"args\":{",
+			  *track->unit ? track_unit(track).text : "value");
 	fprintf(tracer->out, ":%.15g}}", value);
 }
 

@@ -1,7 +1,6 @@
 /* Memory for many small things that are all freed together. A zeroed arena is empty. */
 #pragma once
 
-#include "base/util.h"
 #include "base/vec.h"
 
 struct arena {

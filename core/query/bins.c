@@ -5,15 +5,6 @@ static int64_t start_of(const struct bins *bins, size_t index)
 	return bins->from_ns + (int64_t)index * bins->step_ns;
 }
 
-static void add_totals(struct bin *bin, const struct totals *totals)
-{
-	for (int state = 0; state < STATE_NONE; state++) {
-		bin->ns[state] += totals->ns[state];
-		bin->count += totals->count[state];
-	}
-	bin->sum += totals->sum;
-}
-
 void bins_add_track(struct bins *bins, const struct store *store, const struct track *track)
 {
 	const struct series *series = &track->series;
@@ -21,19 +12,24 @@ void bins_add_track(struct bins *bins, const struct store *store, const struct t
 	const struct row *held = NULL;
 	int64_t next_ns = INT64_MIN;
 	for (size_t i = 0; i < bins->count && series->blocks.count; i++) {
+		struct bin *bin = &bins->items[i];
 		int64_t from_ns = MAX(start_of(bins, i), store->begin_ns);
 		int64_t to_ns = MIN(start_of(bins, i + 1), store->end_ns);
 		if (from_ns >= to_ns)
 			continue;
 		if (to_ns > next_ns) {
 			struct totals totals = series_totals(series, from_ns, to_ns);
-			add_totals(&bins->items[i], &totals);
+			for (int state = 0; state < STATE_NONE; state++) {
+				bin->ns[state] += totals.ns[state];
+				bin->count += totals.count[state];
+			}
+			bin->sum += totals.sum;
 			struct cursor at = series_at(series, to_ns - 1);
 			held = series->steps ? at.row : NULL;
 			next_ns = at.row ? cursor_end_ns(&at) : series->blocks.items[0].first_ns;
 		} else if (held && held->state != STATE_NONE) {
-			bins->items[i].ns[held->state] += to_ns - from_ns;
-			bins->items[i].sum +=
+			bin->ns[held->state] += to_ns - from_ns;
+			bin->sum +=
 				isnan(held->value) ? 0 : held->value * (double)(to_ns - from_ns);
 		}
 	}

@@ -7,7 +7,10 @@ bool roles_include(const char *roles, const char *role)
 	return !roles || text_list_has(roles, ",", role);
 }
 
-/* `by_source` remembers the answer for each plugin: 1 for no, and 2 for yes. */
+/*
+ * Whether a gap concerns a track with one of these roles. `by_source` remembers the answer for each
+ * plugin: 1 for no, and 2 for yes.
+ */
 static bool concerns(const struct store *store, const struct gap *gap, const char *roles,
 		     struct map *by_source)
 {

@@ -27,10 +27,10 @@ int query_run_paged(struct store *store, const struct view *view, const struct q
 		    struct table *table);
 
 /*
- * Calls `work` with the lock held, with the query clipped to the store and with the view's notes
- * in the table. With a filter on a marker, `work` gets a spliced store instead of the real one.
- * If it looked for debug information that was not loaded yet, that is loaded and `work` is called
- * again with an empty table. If memory runs out, `work` marks the table as failed.
+ * Calls `work` with the lock held, with the query clipped to the store and with the view's notes in
+ * the table. With a filter on a marker, `work` gets a spliced store instead of the real one. If it
+ * looked for debug information that was not loaded yet, that is loaded and `work` is called again
+ * with an empty table. If memory runs out, `work` marks the table as failed.
  */
 typedef void query_work(void *user, const struct store *store, const struct query *query,
 			struct table *table);

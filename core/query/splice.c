@@ -197,8 +197,7 @@ void splice_restore_moments(const struct splice *splice, struct table *table)
 	VEC_EACH(column, &table->columns)
 		for (size_t row = 0; column->type == COLUMN_MOMENT && row < table->row_count;
 		     row++) {
-			int64_t *moment = (int64_t *)((char *)table->rows + row * table->row_bytes +
-						      column->offset);
+			int64_t *moment = (void *)((char *)table_row(table, row) + column->offset);
 			const struct stretch *stretch = stretch_at(splice, *moment, true);
 			*moment += stretch ? stretch->from_ns - stretch->spliced_ns : 0;
 		}

@@ -16,8 +16,8 @@ struct merged_row {
 typedef VEC(struct merged_row) track_merge;
 
 /*
- * Starts at the step that is in force at the start of the range, or at the first row of the
- * query's page. Returns false if memory ran out.
+ * Starts at the step that is in force at the start of the range, or at the first row of the query's
+ * page. Returns false if memory ran out.
  */
 bool track_merge_add(track_merge *merge, const struct track *track, const struct query *query);
 /* The earliest row. NULL at the end of the range, or if the query was cancelled. */

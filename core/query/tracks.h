@@ -13,7 +13,7 @@ const struct track *track_find(const struct store *store,
 /* The first track that has this role and belongs to no task, or NULL. */
 const struct track *track_of_run(const struct store *store, const char *role);
 
-/* Whether a view of its own describes the track. */
+/* Whether the core knows the track's role, and so shows the track in a special view or lane. */
 bool track_is_known(const struct track *track);
 /*
  * Whether the track is never shown by itself: it only serves the view stat or the views of a

@@ -1,6 +1,6 @@
 /*
- * Reads the threads' waits from their tracks. Every view of waits starts here. [holds the read
- * lock]
+ * Reads the threads' waits from their tracks. Every view of waits starts here.
+ * [holds the read lock]
  */
 #pragma once
 

@@ -1,10 +1,9 @@
 /*
- * Finds the event of a track that is under the cursor, and the events related to it. [holds the
- * read lock]
+ * Finds the event of a track that is under the cursor, and the events related to it.
+ * [holds the read lock]
  */
 #pragma once
 
-#include "query/waiting.h"
 #include "tui/state/viewport.h"
 #include "views/waits/blame.h"
 

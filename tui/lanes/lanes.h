@@ -7,7 +7,6 @@
 
 #include "tui/lanes/lane.h"
 #include "tui/state/selection.h"
-#include "tui/widgets/list.h"
 
 struct lanes;
 

@@ -24,9 +24,8 @@ static bool can_stop_at(const struct cursor *at)
 static void step_to_event(const struct navigation *nav, const struct track *track, bool forward)
 {
 	struct viewport *view = nav->view;
-	int64_t now_ns = view->cursor_exact || view->live
-				 ? view->cursor_ns
-				 : viewport_cursor_span(view).from_ns - forward;
+	int64_t column_ns = viewport_cursor_span(view).from_ns - forward;
+	int64_t now_ns = view->cursor_exact || view->live ? view->cursor_ns : column_ns;
 	struct cursor at = forward ? series_from(&track->series, now_ns + 1)
 				   : series_at(&track->series, now_ns - 1);
 	while (at.row && ((forward && at.row->time_ns <= now_ns) || !can_stop_at(&at)))
@@ -40,9 +39,9 @@ static void step_to_event(const struct navigation *nav, const struct track *trac
 static const struct task *go_to_holder(const struct navigation *nav, const struct track *track,
 				       struct cursor at)
 {
+	int32_t tid = at.row ? holder_of_step(track, at).tid : 0;
 	const struct task *holder =
-		at.row ? store_thread_at(nav->store, holder_of_step(track, at).tid, at.row->time_ns)
-		       : NULL;
+		at.row ? store_thread_at(nav->store, tid, at.row->time_ns) : NULL;
 	if (holder)
 		viewport_go_to(nav->view, MAX(at.row->time_ns, nav->view->cursor_ns));
 	else
@@ -92,9 +91,10 @@ static const struct task *go_to_woken(const struct navigation *nav, const struct
 	const struct task *woken = NULL;
 	VEC_EACH(task, &nav->store->tasks) {
 		const struct track *states = tid ? task_track(*task, LANETOP_ROLE_STATE) : NULL;
-		struct cursor other =
-			states ? series_from(&states->series, span.from_ns) : (struct cursor){ 0 };
-		for (; other.row && other.row->time_ns < span.to_ns; cursor_next(&other))
+		if (!states)
+			continue;
+		for (struct cursor other = series_from(&states->series, span.from_ns);
+		     other.row && other.row->time_ns < span.to_ns; cursor_next(&other))
 			if (other.row->time_ns >= span.from_ns &&
 			    event_thread(nav->store, states, other.row) == tid) {
 				woken = *task;

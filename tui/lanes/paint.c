@@ -3,7 +3,6 @@
 
 #include "query/bins.h"
 #include "query/tracks.h"
-#include "query/waiting.h"
 #include "store/annotation.h"
 #include "tui/lanes/chart.h"
 #include "tui/lanes/events.h"

@@ -208,9 +208,9 @@ static void draw_lanes(const struct timeline *timeline)
 {
 	const struct viewport *view = timeline->view;
 	SCOPED_FREE struct paint *cells = array_new((size_t)view->columns, sizeof(*cells));
-	const char *why_empty = lanes_filter(timeline->lanes)[0]
-					? " No lane matches the filter."
-					: " Nothing has been collected yet.";
+	bool has_filter = lanes_filter(timeline->lanes)[0];
+	const char *why_empty =
+		has_filter ? " No lane matches the filter." : " Nothing has been collected yet.";
 	for (int row = 0; cells && row < timeline->layout->lanes.height; row++) {
 		struct line line = begin_line(timeline, timeline->layout->lanes, row);
 		bool is_current;

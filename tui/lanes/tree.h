@@ -1,6 +1,6 @@
 /*
- * Builds the tree of all lanes from the store, including those that are folded away. [holds the
- * read lock]
+ * Builds the tree of all lanes from the store, including those that are folded away.
+ * [holds the read lock]
  */
 #pragma once
 

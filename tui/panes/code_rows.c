@@ -51,10 +51,9 @@ bool code_row_narrow(struct pane *pane, const struct code_key *row)
 	const char *name = row->kind == CODE_MODULE        ? row->dso
 			   : row->kind == CODE_THREAD_NAME ? row->task.comm
 							   : row->symbol;
+	int64_t id = row->kind == CODE_THREAD ? row->task.tid : row->task.pid;
 	if (row->kind == CODE_THREAD || row->kind == CODE_PROCESS)
-		name = arena_printf(
-			&selection->memory, "%jd",
-			(intmax_t)(row->kind == CODE_THREAD ? row->task.tid : row->task.pid));
+		name = arena_printf(&selection->memory, "%" PRId64, id);
 	return row->kind != CODE_NONE && filter_narrow_to(&filter, row, &selection->memory) &&
 	       selection_push_filter(selection, filter, name);
 }

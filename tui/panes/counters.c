@@ -89,14 +89,13 @@ static void draw_plot(const struct pane *pane, const struct track *track, unsign
 		for (size_t i = 0; i < bins.count; i++) {
 			double mean = mean_of(&items[i]);
 			double fill = (high > low ? (mean - low) / (high - low) * rows : 0) - row;
+			bool is_unknown = !row && isnan(mean) &&
+					  bins_overlap_ns(&bins, pane->store, i, 0, FOREVER);
 			if (!isnan(mean) && (fill > 0 || !row))
 				pen_glyph(&pen, fill > 0 ? style : BORDER, level_glyph(fill, false),
 					  level_glyph(fill, true));
 			else
-				pen_put(&pen, DIM,
-					!row && bins_overlap_ns(&bins, pane->store, i, 0, FOREVER)
-						? "?"
-						: " ");
+				pen_put(&pen, DIM, is_unknown ? "?" : " ");
 		}
 	}
 }

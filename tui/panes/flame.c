@@ -155,9 +155,8 @@ static void draw(struct pane *pane, struct rect area)
 static const struct box *neighbour(const struct flame *flame, enum action action)
 {
 	const struct box *current = flame->current;
-	const struct box *end = action == ACTION_UP || action == ACTION_LEFT
-					? flame->boxes.items
-					: VEC_LAST(&flame->boxes);
+	bool goes_back = action == ACTION_UP || action == ACTION_LEFT;
+	const struct box *end = goes_back ? flame->boxes.items : VEC_LAST(&flame->boxes);
 	if (action == ACTION_DOWN)
 		return current < end && current[1].depth > current->depth ? current + 1 : current;
 	for (const struct box *box = current; box != end;) {
@@ -213,8 +212,8 @@ static void click(struct pane *pane, int row, int x)
 	int depth = row + pane->grid.list.top;
 	VEC_EACH(box, &flame->boxes)
 		if (box->depth == depth && x >= box->x && x < box->x + box->width) {
-			flame->zoomed =
-				flame->chosen == box->row->path ? flame->chosen : flame->zoomed;
+			if (flame->chosen == box->row->path)
+				flame->zoomed = flame->chosen;
 			flame->chosen = box->row->path;
 		}
 }

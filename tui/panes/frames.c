@@ -34,7 +34,8 @@ static const struct grid_format tables[] = { { &view_slow_frames, GRID_COLUMNS(c
 					       "No frame began in this time.",
 					       .default_sort = AT(duration_ns) } };
 
-static bool says_frames_are_followed(const struct track *track)
+/* A plugin that follows frames says so with a track that belongs to no task. */
+static bool announces_frames(const struct track *track)
 {
 	return !track->task && track_has_role(track, LANETOP_ROLE_FRAME);
 }
@@ -125,7 +126,7 @@ const struct pane_type pane_frames = { "Frames",
 				       "Fram",
 				       PANE_TABLES(tables),
 				       .second_view = &view_frames,
-				       .needs_track = says_frames_are_followed,
+				       .needs_track = announces_frames,
 				       .ask = ask,
 				       .draw = draw,
 				       .act = act,

@@ -81,9 +81,10 @@ static void choose_event_columns(struct grid *grid, struct grid_column *columns)
 		if (weight < 0)
 			break;
 		const char *name = grid->table->columns.items[weight].name;
+		size_t share = offsetof(struct events_row, events[count].share_pct);
 		columns[count] =
-			(struct grid_column){ offsetof(struct events_row, events[count].share_pct),
-					      name, .width = CLAMP((int)strlen(name) + 2, 7, 18) };
+			(struct grid_column){ share, name,
+					      .width = CLAMP((int)strlen(name) + 2, 7, 18) };
 	}
 	memcpy(columns + count, event_columns, sizeof(event_columns));
 	grid->format.columns = columns;

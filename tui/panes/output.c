@@ -42,38 +42,15 @@ static void read_tail(struct pane *pane)
 		fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, start);
 }
 
-static void add_line(struct lines *lines, const char *start, size_t length)
-{
-	/* A carriage return starts the line again, as in a progress bar. */
-	length -= length && start[length - 1] == '\r';
-	const char *again = memrchr(start, '\r', length);
-	SCOPED(buffer_free) struct buffer line = { 0 };
-	for (const char *at = again ? again + 1 : start; at < start + length; at++)
-		if (*at == '\t')
-			buffer_printf(&line, "%*s", 8 - (int)(line.size % 8), "");
-		else if (!*at)
-			buffer_add_text(&line, "\\x00");
-		else
-			buffer_add(&line, at, 1);
-	lines_add(lines, PLAIN, "%s", buffer_text(&line));
-}
-
 static void write_text(const struct pane *pane, struct lines *lines)
 {
 	const struct output *output = pane->state;
-	const char *at = buffer_text(&output->tail);
-	const char *end = at + output->tail.size;
 	if (output->file_bytes > (int64_t)KEPT_BYTES)
 		lines_add(
 			lines, DIM,
 			"Only the last %s are kept; redirect the command's output to keep it all.",
 			format_size(KEPT_BYTES).text);
-	while (at < end) {
-		const char *line_end = memchr(at, '\n', (size_t)(end - at));
-		line_end = line_end ? line_end : end;
-		add_line(lines, at, (size_t)(line_end - at));
-		at = line_end + 1;
-	}
+	lines_add_text(lines, &output->tail, 8);
 }
 
 static void draw(struct pane *pane, struct rect area)

@@ -13,7 +13,6 @@
 #include "tui/widgets/grid.h"
 #include "tui/widgets/layout.h"
 #include "tui/widgets/lines.h"
-#include "tui/widgets/ui.h"
 
 /* Leads to the first pane that has a table of a view. Its texts last only until it is followed. */
 struct pane_link {

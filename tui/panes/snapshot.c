@@ -81,18 +81,10 @@ static struct snapshot snapshot_of(const struct pane *pane, const ROW *row)
 static void add_source(const struct snapshot *snapshot, size_t index, struct lines *lines)
 {
 	SCOPED(buffer_free) struct buffer source = { 0 };
-	SCOPED(buffer_free) struct buffer line = { 0 };
 	lines_add(lines, ACCENT | BOLD, "The %s shader",
 		  part_text(snapshot->parts.items[index], "stage").text);
 	snapshot_content(snapshot, index, &source);
-	for (const char *at = buffer_text(&source); *at; at++) {
-		buffer_add(&line, *at == '\t' ? "    " : at,
-			   *at == '\t' ? 4 : *at != '\n' && *at != '\r');
-		if (*at == '\n' || !at[1]) {
-			lines_add(lines, PLAIN, "%s", buffer_text(&line));
-			buffer_truncate(&line, 0);
-		}
-	}
+	lines_add_text(lines, &source, 4);
 }
 
 static void open_call(struct pane *pane, const ROW *row)

@@ -1,5 +1,4 @@
-/*
- * Lets a pane whose rows are struct wait_row show the call stack of its current row on its page. */
+/* Lets a pane whose rows are struct wait_row show the call stack of its current row on its page. */
 #pragma once
 
 #include "tui/panes/pane.h"

@@ -42,13 +42,13 @@ static void paint_states(struct pen *pen, struct grid_cell cell)
 {
 	const struct thread_row *row = cell.row;
 	struct bar bar = begin_bar(pen, cell.table);
-	int64_t lock_ns =
-		(int64_t)fmin((double)MAX(row->lock_wait_ns, 0), number_or_nan(row->sleeping_ns));
-	add_state(&bar, row->running_ns, STATE_RUNNING);
-	add_state(&bar, row->runnable_ns, STATE_RUNNABLE);
+	int64_t lock_ns = (int64_t)fmin((double)MAX(row->lock_wait_ns, 0),
+					number_or_nan(row->ns[STATE_SLEEPING]));
+	add_state(&bar, row->ns[STATE_RUNNING], STATE_RUNNING);
+	add_state(&bar, row->ns[STATE_RUNNABLE], STATE_RUNNABLE);
 	add_section(&bar, lock_ns, LOCKED, "L", "L");
-	add_state(&bar, row->blocked_ns, STATE_BLOCKED);
-	add_state(&bar, MAX(row->sleeping_ns, 0) - lock_ns, STATE_SLEEPING);
+	add_state(&bar, row->ns[STATE_BLOCKED], STATE_BLOCKED);
+	add_state(&bar, MAX(row->ns[STATE_SLEEPING], 0) - lock_ns, STATE_SLEEPING);
 	add_state(&bar, row->unknown_ns, STATE_NONE);
 }
 
@@ -80,14 +80,14 @@ static const struct grid_column total_columns[] = {
 	{ TASK_AT(pid), "PID", 7, .min_screen_width = 150, .style = DIM },
 	{ TASK_AT(tid), "TID", 7, .min_screen_width = 90, .style = DIM },
 	{ TASK_AT(comm), "THREAD", 9, .stretch = 1 },
-	{ AT(running_ns), "RUNNING", 9, .style = GOOD },
-	{ AT(runnable_ns), "RUNNABLE", 9, .style = WARNING },
-	{ AT(blocked_ns), "BLOCKED", 8, .min_screen_width = 60, .style = BAD },
-	{ AT(sleeping_ns), "SLEEPING", 9, .min_screen_width = 50 },
+	{ AT(ns[STATE_RUNNING]), "RUNNING", 9, .style = GOOD },
+	{ AT(ns[STATE_RUNNABLE]), "RUNNABLE", 9, .style = WARNING },
+	{ AT(ns[STATE_BLOCKED]), "BLOCKED", 8, .min_screen_width = 60, .style = BAD },
+	{ AT(ns[STATE_SLEEPING]), "SLEEPING", 9, .min_screen_width = 50 },
 	{ AT(lock_wait_ns), "FOR LOCKS", 10, .min_screen_width = 70, .style = LOCKED },
 	{ AT(io_wait_ns), "FOR I/O", 8, .min_screen_width = 110 },
 	{ AT(switches), "SWITCHES", 10, .min_screen_width = 135 },
-	{ AT(running_ns), "SHARE OF TIME", 13, 1, 80, .paint = paint_states },
+	{ AT(ns[STATE_RUNNING]), "SHARE OF TIME", 13, 1, 80, .paint = paint_states },
 	{ AT(waited_most_on), "WAITED MOST ON", 14, 1, 120, .paint = paint_object },
 };
 
@@ -122,7 +122,8 @@ static const struct grid_column load_columns[] = {
 #define NO_THREADS "No thread is known in this time."
 
 static const struct grid_format tables[] = {
-	{ &view_threads, GRID_COLUMNS(total_columns), NO_THREADS, .default_sort = AT(running_ns) },
+	{ &view_threads, GRID_COLUMNS(total_columns), NO_THREADS,
+	  .default_sort = AT(ns[STATE_RUNNING]) },
 	{ &view_states, GRID_COLUMNS(state_columns), NO_THREADS,
 	  .default_sort = offsetof(struct state_row, total_ns) },
 	{ &view_cpus, GRID_COLUMNS(cpu_columns), NO_THREADS,

@@ -21,7 +21,8 @@ static const struct grid_format tables[] = { { &view_waits, GRID_COLUMNS(columns
 					       "No thread waited in this time.",
 					       .default_sort = AT(wait_ns) } };
 
-static bool says_waits_are_followed(const struct track *track)
+/* A plugin that follows waits says so with a track that belongs to no task. */
+static bool announces_waits(const struct track *track)
 {
 	return !track->task && track_has_role(track, LANETOP_ROLE_WAIT);
 }
@@ -34,7 +35,7 @@ static void follow_link(struct pane *pane, const struct pane_link *link)
 const struct pane_type pane_waits = { "Waits",
 				      "Wait",
 				      PANE_TABLES(tables),
-				      .needs_track = says_waits_are_followed,
+				      .needs_track = announces_waits,
 				      .open = follow_link,
 				      .act = stack_page_act,
 				      .describe = stack_page_describe };

@@ -87,10 +87,9 @@ bool selection_push_process(struct selection *selection, const struct task *proc
 	struct arena *memory = &selection->memory;
 	struct filter filter = selection_filter(selection);
 	filter.process_ids = NULL;
+	const char *name = arena_printf(memory, "%s (%d)", process->def.name, process->def.pid);
 	if (!id_set_add(memory, &filter.process_ids, (uint64_t)process->def.pid) ||
-	    !selection_push_filter(
-		    selection, filter,
-		    arena_printf(memory, "%s (%d)", process->def.name, process->def.pid)))
+	    !selection_push_filter(selection, filter, name))
 		return false;
 	VEC_LAST(&selection->steps)->is_from_lane = true;
 	return true;

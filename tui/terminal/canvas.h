@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/map.h"
 #include "store/batch.h"
 

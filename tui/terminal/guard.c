@@ -1,12 +1,10 @@
 /* Restores the terminal from the crash handler, or from a child process that sees lanetop die. */
 #include "tui/terminal/guard.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/process/crash.h"
 #include "base/system.h"
@@ -14,7 +12,6 @@
 
 /* This state is global because a signal handler reads it. */
 static struct {
-	bool armed;
 	int tty_fd, pipe_fd;
 	pid_t pid;
 	struct termios original, ours;
@@ -74,15 +71,11 @@ void guard_arm(int tty_fd, const struct termios *original, const char *reset)
 		close(ends[0]);
 		guard.pipe_fd = ends[1];
 	}
-	guard.armed = true;
 	crash_set_undo(restore_after_fault);
 }
 
 void guard_disarm(void)
 {
-	if (!guard.armed)
-		return;
-	guard.armed = false;
 	crash_set_undo(NULL);
 	file_write_all(guard.pipe_fd, "", 1);
 	file_close(&guard.pipe_fd);

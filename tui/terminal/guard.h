@@ -11,4 +11,5 @@
  * switch the terminal back.
  */
 void guard_arm(int tty_fd, const struct termios *original, const char *reset);
+/* Call this once after each guard_arm, when the terminal has been restored. */
 void guard_disarm(void);

@@ -4,7 +4,6 @@
 #include <curses.h>
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "base/process/signals.h"
 #include "base/system.h"

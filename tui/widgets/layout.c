@@ -8,9 +8,8 @@
 
 static int lane_rows(int rows, const struct layout_preferences *preferences)
 {
-	int wanted = preferences->lane_rows
-			     ? preferences->lane_rows
-			     : MIN(rows * 3 / 5, MAX(preferences->max_lanes_shown, 4));
+	int by_default = MIN(rows * 3 / 5, MAX(preferences->max_lanes_shown, 4));
+	int wanted = preferences->lane_rows ? preferences->lane_rows : by_default;
 	return CLAMP(wanted, MIN_LANE_ROWS, rows - MIN_PANE_ROWS);
 }
 

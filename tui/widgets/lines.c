@@ -10,6 +10,26 @@ void lines_append(struct lines *lines, struct line_of_text line)
 	lines->memory.failed |= line.text && !VEC_PUSH(&lines->all, line);
 }
 
+void lines_add_text(struct lines *lines, const struct buffer *text, size_t tab_width)
+{
+	SCOPED(buffer_free) struct buffer line = { 0 };
+	for (size_t i = 0; i < text->size; i++) {
+		const char *at = text->data + i;
+		bool is_last = i + 1 == text->size;
+		/* A carriage return starts the line again, as in a progress bar. */
+		if (*at == '\r' && !is_last && at[1] != '\n')
+			buffer_truncate(&line, 0);
+		else if (*at == '\t')
+			buffer_printf(&line, "%*s", (int)(tab_width - line.size % tab_width), "");
+		else if (*at != '\r' && *at != '\n')
+			buffer_add(&line, *at ? at : "\\x00", *at ? 1 : strlen("\\x00"));
+		if (*at == '\n' || is_last) {
+			lines_add(lines, PLAIN, "%s", buffer_text(&line));
+			buffer_truncate(&line, 0);
+		}
+	}
+}
+
 void lines_free(struct lines *lines)
 {
 	arena_free(&lines->memory);

@@ -24,6 +24,8 @@ void lines_append(struct lines *lines, struct line_of_text line);
 	lines_append(lines, (struct line_of_text){ label, style, \
 						   arena_printf(&(lines)->memory, __VA_ARGS__) })
 #define lines_add(lines, ...) lines_add_labelled(lines, NULL, __VA_ARGS__)
+/* Adds each line of a text that may hold any bytes, with its tabs turned into spaces. */
+void lines_add_text(struct lines *lines, const struct buffer *text, size_t tab_width);
 void lines_free(struct lines *lines);
 
 /* Where lines are shown, and which of them. */

@@ -1,6 +1,6 @@
 /*
- * Splits CPU time into useful work and overhead: spinning, yielding and lock calls. [holds the read
- * lock]
+ * Splits CPU time into useful work and overhead: spinning, yielding and lock calls.
+ * [holds the read lock]
  */
 #pragma once
 

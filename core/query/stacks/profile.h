@@ -1,6 +1,6 @@
 /*
- * Adds up the samples of a range by thread and stack. Every view of stacks starts here. [holds the
- * read lock]
+ * Adds up the samples of a range by thread and stack. Every view of stacks starts here.
+ * [holds the read lock]
  */
 #pragma once
 

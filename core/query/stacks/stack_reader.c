@@ -41,8 +41,8 @@ static int32_t living_pid(const struct store *store)
 }
 
 /*
- * Asks the debug information for lines and inlined functions. NULL if it has nothing, or is not
- * needed.
+ * Asks the debug information for a location's lines and inlined functions. Returns NULL if it has
+ * none, or if the query does not need them.
  */
 static const struct source_sites *look_up(const struct stack_reader *reader,
 					  struct location location)
@@ -193,7 +193,10 @@ bool stack_is_chosen(const struct stack_reader *reader, bool by_any_frame)
 	return false;
 }
 
-/* Without inlined frames, all of a thread's own code can lie inside a template of the runtime. */
+/*
+ * A higher rank makes a better call site. Runtime code that is linked into the program ranks
+ * second, because the program's own code may have been inlined into it, as into a C++ template.
+ */
 static int rank_as_call_site(const struct stack_reader *reader, struct named_frame frame)
 {
 	if (function_is_placeholder(function_of(reader, frame)) ||
@@ -208,13 +211,14 @@ const struct named_frame *stack_call_site(const struct stack_reader *reader)
 {
 	const struct named_frame *best = reader->stack.items;
 	VEC_EACH(frame, &reader->stack)
-		best = rank_as_call_site(reader, *frame) > rank_as_call_site(reader, *best) ? frame
-											    : best;
+		if (rank_as_call_site(reader, *frame) > rank_as_call_site(reader, *best))
+			best = frame;
 	return best;
 }
 
 /*
- * The search ends at the program's own code: a spin lock that is further out has called real work.
+ * The search ends at the program's own code. If a spin lock is further out than that, it has called
+ * a function that does real work, and the time is not overhead.
  */
 const struct named_frame *stack_overhead_frame(const struct stack_reader *reader)
 {

@@ -1,12 +1,11 @@
 /*
- * Turns the store's stack ids into lists of named stack frames, inlined functions included, for
- * one query. [holds the read lock]
+ * Turns the store's stack ids into lists of named stack frames, inlined functions included, for one
+ * query. [holds the read lock]
  */
 #pragma once
 
 #include "base/buffer.h"
 #include "query/stacks/profile.h"
-#include "symbols/frame_kind.h"
 #include "symbols/sources.h"
 
 #define NAME_TRUNCATED "[truncated]"

@@ -33,7 +33,7 @@ static double unsampled_by_total(const struct store *store, const struct query *
 	return left_ns;
 }
 
-/* Time up to `least_ns`, which is what one sample stands for, is only an error of rounding. */
+/* A time no longer than `least_ns`, which is the weight of one sample, is only a rounding error. */
 static bool add_unsampled(struct profile *profile, const struct task *thread, double ns,
 			  double least_ns)
 {

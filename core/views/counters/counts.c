@@ -1,7 +1,5 @@
 #include "views/counters/counts.h"
 
-#include <lanetop/counts.h>
-
 #include "base/formula.h"
 #include "base/text.h"
 #include "query/losses.h"

@@ -65,10 +65,8 @@ static void add_event(const struct store *store, const struct counts *counts,
 	row.count = !is_known ? NAN : is_whole_number ? round(sum->count) : sum->count;
 	row.per_second =
 		counts->collected_ns > 0 ? row.count * (double)SECOND / counts->collected_ns : NAN;
-	row.enabled_pct = !opened ? NAN
-			  : place->enabled_ns > 0
-				  ? fmax(100 - 100 * sum->missed_ns / place->enabled_ns, 0)
-				  : 100;
+	double missed_pct = place->enabled_ns > 0 ? 100 * sum->missed_ns / place->enabled_ns : 0;
+	row.enabled_pct = opened ? fmax(100 - missed_pct, 0) : NAN;
 	row.ratio = metric ? counts_evaluate(counts, place, metric, &row.is_ratio_scaled) : NAN;
 	if (!is_known)
 		row.comment = row.status;

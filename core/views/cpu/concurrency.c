@@ -1,6 +1,7 @@
 #include "views/cpu/concurrency.h"
 
 #include "query/losses.h"
+#include "query/stacks/cpu_work.h"
 #include "query/stacks/running_count.h"
 #include "query/stacks/stack_reader.h"
 
@@ -55,8 +56,7 @@ static bool add_sample(const struct running_count *count, const struct track *tr
 	return true;
 }
 
-void concurrency_tabulate(const struct store *store, const struct query *query,
-			  const struct cpu_work *work, struct table *table)
+static void run(const struct store *store, const struct query *asked, struct table *table)
 {
 	static const struct column columns[] = {
 		COLUMN(threads, INTEGER, COLUMN_KEY), COLUMN(running_ns, DURATION),
@@ -64,22 +64,25 @@ void concurrency_tabulate(const struct store *store, const struct query *query,
 		COLUMN(overhead_ns, DURATION),        COLUMN(cpus, INTEGER),
 	};
 	TABLE_ADD_COLUMNS(table, columns);
-	if (query_will_repeat(query))
+	struct query query = query_of_threads(asked);
+	struct cpu_work work;
+	table->failed |= !cpu_work_measure(store, &query, &work);
+	if (query_will_repeat(&query))
 		return;
-	bool lost = states_were_lost(store, query, table);
+	bool lost = states_were_lost(store, &query, table);
 	int64_t cpus = store_fact_number(store, FACT_CPUS);
-	struct histogram histogram = { .reader = { store, query, .effort = EFFORT_CHEAP } };
+	struct histogram histogram = { .reader = { store, &query, .effort = EFFORT_CHEAP } };
 	struct running_count count = { .passed = add_time,
-				       .event = work->sampled_overhead_ns > 0 ? work->event : NULL,
+				       .event = work.sampled_overhead_ns > 0 ? work.event : NULL,
 				       .sampled = add_sample,
 				       .user = &histogram };
 	table->failed |= !grow_to(&histogram, (size_t)CLAMP(cpus, 0, MOST_EMPTY_ROWS)) ||
-			 !running_count_scan(store, query, &count);
+			 !running_count_scan(store, &query, &count);
 	/*
 	 * The overhead that was inferred from unsampled time is spread like the sampled overhead.
 	 */
 	double scale =
-		work->sampled_overhead_ns > 0 ? work->overhead_ns / work->sampled_overhead_ns : 0;
+		work.sampled_overhead_ns > 0 ? work.overhead_ns / work.sampled_overhead_ns : 0;
 	for (size_t threads = 0; histogram.known_ns && threads < histogram.levels.count;
 	     threads++) {
 		const struct level *level = &histogram.levels.items[threads];
@@ -87,23 +90,15 @@ void concurrency_tabulate(const struct store *store, const struct query *query,
 					  (double)threads * (double)level->running_ns);
 		TABLE_ADD(table, (int64_t)threads, level->running_ns, level->active_ns,
 			  100 * (double)level->running_ns / (double)histogram.known_ns,
-			  known_if(work->event, llround(overhead_ns)), known_if(cpus > 0, cpus));
+			  known_if(work.event, llround(overhead_ns)), known_if(cpus > 0, cpus));
 	}
 	TABLE_MARK_ESTIMATED(table, lost || count.estimated >> STATE_RUNNING & 1, AT(running_ns),
 			     AT(running_pct));
 	TABLE_MARK_ESTIMATED(table, lost || count.estimated >> STATE_RUNNABLE & 1, AT(active_ns));
-	TABLE_MARK_ESTIMATED(table, work->overhead_ns > 0, AT(overhead_ns));
+	TABLE_MARK_ESTIMATED(table, work.overhead_ns > 0, AT(overhead_ns));
 	VEC_FREE(&histogram.levels);
 	map_free(&histogram.is_overhead);
 	stack_reader_free(&histogram.reader);
-}
-
-static void run(const struct store *store, const struct query *query, struct table *table)
-{
-	struct query of_threads = query_of_threads(query);
-	struct cpu_work work;
-	table->failed |= !cpu_work_measure(store, &of_threads, &work);
-	concurrency_tabulate(store, &of_threads, &work, table);
 }
 
 const struct view view_concurrency = { "concurrency",

@@ -1,7 +1,6 @@
 /* The view concurrency: for how long each number of threads ran at once. */
 #pragma once
 
-#include "query/stacks/cpu_work.h"
 #include "views/views.h"
 
 /* Row N is about N threads. */
@@ -12,7 +11,3 @@ struct concurrency_row {
 	double running_pct;
 	int64_t overhead_ns, cpus;
 };
-
-/* Runs the view, for a caller that has measured the work already. [holds the read lock] */
-void concurrency_tabulate(const struct store *store, const struct query *query,
-			  const struct cpu_work *work, struct table *table);

@@ -4,7 +4,7 @@
 #include "views/cpu/hotspots.h"
 
 #define ROW struct events_row
-#define FEWEST_SAMPLES 10 /* that both events need for a ratio */
+#define FEWEST_SAMPLES 10 /* A ratio needs this many samples of both events. */
 
 struct join {
 	const char *events[MOST_SAMPLED];
@@ -17,9 +17,8 @@ static bool add_hotspots(struct join *join, size_t event, bool by_total)
 {
 	ROW empty = { .ipc = NAN };
 	for (size_t i = 0; i < join->count; i++)
-		empty.events[i] = join->hotspots[i].row_count
-					  ? (struct event_cells){ 0 }
-					  : (struct event_cells){ UNKNOWN, UNKNOWN, NAN };
+		if (!join->hotspots[i].row_count)
+			empty.events[i] = (struct event_cells){ UNKNOWN, UNKNOWN, NAN };
 	EACH_ROW(const struct hotspot_row, spot, &join->hotspots[event]) {
 		empty.code = spot->code;
 		ROW *row = GROUP_FOR(&join->rows, code_key_hash(&spot->code), empty);
@@ -32,7 +31,10 @@ static bool add_hotspots(struct join *join, size_t event, bool by_total)
 	return true;
 }
 
-/* The first event with one of these names, and these modes (":u") unless NULL; or join->count. */
+/*
+ * Returns the index of the first event that has one of these names, or join->count if there is
+ * none. Unless `modes` is NULL, the event's name must also end in those modes, such as ":u".
+ */
 static size_t find_event(const struct join *join, const char *names, const char *modes)
 {
 	for (size_t i = 0; i < join->count; i++) {
@@ -78,10 +80,8 @@ static void add_columns(const struct join *join, const struct query *query, bool
 static void add_rows(const struct join *join, const struct query *query, struct table *table)
 {
 	size_t cycles = find_event(join, "cycles,cpu-cycles,cpu_cycles", NULL);
-	size_t instructions = cycles == join->count
-				      ? cycles
-				      : find_event(join, "instructions,inst_retired",
-						   strchrnul(join->events[cycles], ':'));
+	const char *modes = cycles < join->count ? strchrnul(join->events[cycles], ':') : NULL;
+	size_t instructions = modes ? find_event(join, "instructions,inst_retired", modes) : cycles;
 	add_columns(join, query, instructions < join->count, table);
 	VEC_EACH(row, &join->rows) {
 		const struct event_cells *events = row->events;

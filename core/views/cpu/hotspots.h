@@ -13,7 +13,7 @@ struct hotspot_row {
 	const char *event;
 };
 
-/* The column of a table of hotspots that says the weights' type, and whether they are estimates. */
+/* Returns a table's column `self`, whose type and flags apply to all the weights in the table. */
 static inline struct column hotspots_weight_column(const struct table *table)
 {
 	int column = table_column_at(table, offsetof(struct hotspot_row, self));

@@ -4,7 +4,10 @@
 #include "query/run.h"
 
 #define ROW struct diff_row
-/* A table has hundreds of rows, so two standard deviations would be passed by chance. */
+/*
+ * A change counts as real from this many standard deviations on. With a limit of two, some of a
+ * table's hundreds of rows would pass by chance.
+ */
 #define NOISE_DEVIATIONS 3
 
 enum {
@@ -29,7 +32,8 @@ struct comparison {
 };
 
 /*
- * A measure that has the same name on both sides is matched by that, and any other by its likeness.
+ * Pairs the measures of the two sides. A measure that has the same key on both sides is paired by
+ * that key, and any other by its `likeness`.
  */
 static bool match(struct comparison *comparison)
 {

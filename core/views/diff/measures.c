@@ -94,13 +94,12 @@ static void from_threads(struct measures *measures, struct table *table)
 	static const struct column columns[] = { COMM_COLUMN, COLUMN(state, TEXT, COLUMN_KEY) };
 	measures->failed |= !VEC_APPEND(&measures->columns, columns, COUNT_OF(columns));
 	double whole_ns = 0;
-	for (size_t i = 0; i < table->row_count; i++)
+	EACH_ROW(const struct thread_row, row, table)
 		for (enum state state = STATE_RUNNING; state <= STATE_BLOCKED; state++) {
-			const struct thread_row *row = (const struct thread_row *)table->rows + i;
-			double ns = table_number(table, i,
-						 table_column_at(table, thread_row_offset(state)));
-			measures->estimated |= table_is_estimated(table, thread_row_offset(state));
-			if (isnan(ns))
+			double ns = (double)row->ns[state];
+			measures->estimated |=
+				table_is_estimated(table, offsetof(struct thread_row, ns[state]));
+			if (row->ns[state] == UNKNOWN)
 				continue;
 			struct diff_key key = { .code.task.comm = row->task.comm,
 						.state = state_name(state) };

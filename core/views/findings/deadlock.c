@@ -20,9 +20,8 @@ static void say_callers(struct findings *findings, const struct call_path *path)
 void rule_deadlock(struct findings *findings)
 {
 	const struct table *deadlocks = &findings->evidence->deadlocks;
-	for (size_t i = 0; i < deadlocks->row_count; i++) {
-		const struct wait_row *row = (const struct wait_row *)deadlocks->rows + i;
-		const struct wait_row *next = table_row(deadlocks, i + 1);
+	const struct wait_row *last = table_row(deadlocks, deadlocks->row_count - 1);
+	EACH_ROW(const struct wait_row, row, deadlocks) {
 		SAY(findings, "%s %s (%d) waits",
 		    findings->text.size ? ";" : "Deadlock:", row->task.comm, (int)row->task.tid);
 		say_function(findings, " in ", row->site);
@@ -34,7 +33,7 @@ void rule_deadlock(struct findings *findings)
 		/*
 		 * These threads will never do anything else, so the finding gets the largest share.
 		 */
-		if (!next || next->cycle != row->cycle)
+		if (row == last || row[1].cycle != row->cycle)
 			finding_add(findings, "deadlock", 100, &view_deadlocks, NULL);
 	}
 }

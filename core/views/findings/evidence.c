@@ -1,8 +1,8 @@
 #include "views/findings/evidence.h"
 
+#include "query/stacks/running_count.h"
 #include "query/tracks.h"
 #include "query/waiting.h"
-#include "views/cpu/concurrency.h"
 #include "views/waits/waits.h"
 
 static void add_threads(const struct store *store, const struct query *query,
@@ -19,19 +19,13 @@ static void add_threads(const struct store *store, const struct query *query,
 	}
 }
 
-static bool add_concurrency(const struct store *store, const struct query *query,
-			    struct evidence *evidence)
+static bool add_stretch(const struct running_count *count, int64_t ns)
 {
-	SCOPED(table_free) struct table table = { 0 };
-	concurrency_tabulate(store, query, &evidence->work, &table);
-	const struct concurrency_row *rows = table.rows;
-	for (size_t i = 0; i < table.row_count; i++)
-		evidence->known_ns += (double)rows[i].active_ns;
-	if (table.row_count > 1) {
-		evidence->idle_ns = (double)rows[0].active_ns;
-		evidence->serial_ns = (double)rows[1].active_ns;
-	}
-	return !table_failed(&table);
+	struct evidence *evidence = count->user;
+	evidence->known_ns += (double)ns;
+	evidence->idle_ns += count->active == 0 ? (double)ns : 0;
+	evidence->serial_ns += count->active == 1 ? (double)ns : 0;
+	return true;
 }
 
 /*
@@ -46,8 +40,9 @@ static bool waits_for_disk(const struct store *store, const struct query *query,
 }
 
 /*
- * Waits for disks count in full. Waits for pipes and sockets count only as far as no thread was
- * active, and not at all if one of several threads merely sat in one or two reads.
+ * Adds up the waiting for I/O that held the program up. Waits for disks count in full. Waits for
+ * pipes and sockets count only up to the time in which no thread was active. If the program has
+ * several threads, a thread with only one or two such waits is taken to be idle, and is left out.
  */
 static bool add_io(const struct store *store, const struct query *query, struct evidence *evidence)
 {
@@ -86,8 +81,9 @@ bool evidence_gather(const struct store *store, const struct query *query,
 {
 	*evidence = (struct evidence){ .estimated = waits_are_estimated(store, query, NULL) };
 	add_threads(store, query, evidence);
+	struct running_count count = { .passed = add_stretch, .user = evidence };
 	if (!cpu_work_measure(store, query, &evidence->work) ||
-	    !add_concurrency(store, query, evidence))
+	    (!query_will_repeat(query) && !running_count_scan(store, query, &count)))
 		return false;
 	view_deadlocks.run(store, query, &evidence->deadlocks);
 	view_locks.run(store, query, &evidence->locks);

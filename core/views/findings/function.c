@@ -6,10 +6,8 @@
 void rule_function(struct findings *findings)
 {
 	const struct cpu_work *work = &findings->evidence->work;
-	const struct finding_row *serial = finding_of(findings, RULE_serial);
 	if (!finding_matters(findings, work->useful.ns, SHARE_OF_CPU_TIME, work->cpu_ns) ||
-	    work->useful.samples < FEWEST_SAMPLES ||
-	    (serial && serial->function_id == work->useful.id))
+	    work->useful.samples < FEWEST_SAMPLES || work->useful.id == findings->blamed_function)
 		return;
 	SAY(findings, "%s takes %.0f%% of the CPU time (%s)", work->useful.name,
 	    percent(work->useful.ns, work->cpu_ns), duration(work->useful.ns).text);

@@ -6,7 +6,7 @@
 #include "views/findings/rule.h"
 #include "views/waits/waits.h"
 
-/* How busy the GPU is. */
+/* These limits are percentages of the time in which the GPU is busy. */
 #define IDLE_PCT 15
 #define BUSY_PCT 50
 #define SLACK_PCT 60

@@ -6,8 +6,8 @@
 #define LOW_IPC 1.0
 
 /*
- * The first sign that holds is reported. Those that are not from the top-down split also need a low
- * IPC.
+ * The first sign whose metric reaches its limit is reported. A metric that is not part of the
+ * top-down split counts only if the CPU also runs few instructions per cycle (IPC).
  */
 static const struct sign {
 	const char *metric;

@@ -12,7 +12,7 @@
 /* A cause must explain this much of the time by which the frames were late. */
 #define CAUSE_SHARE 0.4
 #define FEWEST_SAMPLES_OF_CAUSE 4
-/* Each usual frame that is compared adds rows to copy, and this many make a fair comparison. */
+/* The rows of each compared frame must be copied, so only about this many usual frames are used. */
 #define MOST_USUAL_FRAMES 200
 
 /* The janky frames, or the usual ones. */
@@ -26,7 +26,7 @@ struct jank {
 	struct findings *findings;
 	struct frame_set janky, usual;
 	const struct rendered_frame *worst;
-	/* turns a figure of the usual frames into one of as many frames as are janky */
+	/* The number of janky frames divided by the number of usual frames that are compared. */
 	double scale;
 	double late_ns; /* how much longer the janky frames took than that many usual ones */
 };

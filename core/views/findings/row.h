@@ -30,5 +30,4 @@ struct finding_row {
 	int64_t pid;
 	const char *object, *address;
 	uint64_t address_value;
-	uint64_t function_id; /* of the function that it names as the cause, or 0 */
 };

@@ -13,12 +13,12 @@ bool finding_matters(const struct findings *findings, double ns, double share, d
 	       ns >= (double)LEAST_NS;
 }
 
-const struct finding_row *finding_of(const struct findings *findings, enum finding_rule rule)
+bool has_finding(const struct findings *findings, enum finding_rule rule)
 {
 	EACH_ROW(const ROW, row, findings->table)
 		if (row->rule == rule)
-			return row;
-	return NULL;
+			return true;
+	return false;
 }
 
 void say_thread_time(struct findings *findings, double ns)
@@ -35,15 +35,13 @@ void say_function(struct findings *findings, const char *lead, const char *funct
 	shorten_name(&findings->text, function, 60);
 }
 
-struct finding_row *finding_add(struct findings *findings, const char *kind, double share_pct,
-				const struct view *see, const struct wait_row *about)
+void finding_add(struct findings *findings, const char *kind, double share_pct,
+		 const struct view *see, const struct wait_row *about)
 {
-	struct table *table = findings->table;
 	struct wait_row object = about ? *about : (struct wait_row){ .task.pid = UNKNOWN };
 	SAY(findings, ".");
-	TABLE_ADD(table, findings->rule, kind, share_pct, buffer_text(&findings->text), see,
-		  see->name, object.task.pid, object.object, object.address, object.address_value,
-		  0);
+	TABLE_ADD(findings->table, findings->rule, kind, share_pct, buffer_text(&findings->text),
+		  see, see->name, object.task.pid, object.object, object.address,
+		  object.address_value);
 	buffer_truncate(&findings->text, 0);
-	return table->failed ? NULL : (ROW *)table->rows + table->row_count - 1;
 }

@@ -8,15 +8,16 @@
 #include "views/findings/evidence.h"
 #include "views/findings/row.h"
 
-#define FEWEST_SAMPLES 20 /* that a function needs to be named */
+#define FEWEST_SAMPLES 20 /* A finding names a function only if it has this many samples. */
 
 struct findings {
 	const struct store *store;
 	const struct query *query;
 	const struct evidence *evidence;
 	struct table *table;
-	enum finding_rule rule; /* the one that is running */
-	struct buffer text;     /* the sentence that is being written, without its full stop */
+	enum finding_rule rule;   /* the one that is running */
+	uint64_t blamed_function; /* the id of a function that a finding names as its cause, or 0 */
+	struct buffer text;       /* the sentence that is being written, without its full stop */
 };
 
 #define RULE_DECLARATION(name) rule_##name(struct findings *findings)
@@ -24,8 +25,8 @@ void FINDING_RULES(RULE_DECLARATION);
 
 /* Whether `ns` is at least `share` of `of_ns`, and also long enough to be worth a finding. */
 bool finding_matters(const struct findings *findings, double ns, double share, double of_ns);
-/* The first finding of an earlier rule, or NULL. */
-const struct finding_row *finding_of(const struct findings *findings, enum finding_rule rule);
+/* Whether an earlier rule has found something. */
+bool has_finding(const struct findings *findings, enum finding_rule rule);
 
 /* These append to the sentence. */
 #define SAY(findings, ...) buffer_printf(&(findings)->text, __VA_ARGS__)
@@ -36,10 +37,10 @@ void say_function(struct findings *findings, const char *lead, const char *funct
 
 /*
  * Ends the sentence, and adds it as a finding. `about` is the row of the lock or file that it is
- * about, or NULL. Returns the new row, or NULL if memory ran out.
+ * about, or NULL.
  */
-struct finding_row *finding_add(struct findings *findings, const char *kind, double share_pct,
-				const struct view *see, const struct wait_row *about);
+void finding_add(struct findings *findings, const char *kind, double share_pct,
+		 const struct view *see, const struct wait_row *about);
 
 static inline double percent(double ns, double of_ns)
 {

@@ -9,7 +9,7 @@ void rule_runnable(struct findings *findings)
 	double running_ns = evidence->state_ns[STATE_RUNNING];
 	double runnable_ns = evidence->state_ns[STATE_RUNNABLE];
 	/* More CPUs would not help threads that queue up to spin, or that a quota holds back. */
-	if (finding_of(findings, RULE_spin) || finding_of(findings, RULE_throttled) ||
+	if (has_finding(findings, RULE_spin) || has_finding(findings, RULE_throttled) ||
 	    !finding_matters(findings, runnable_ns, SHARE_OF_THREAD_TIME, evidence->thread_ns))
 		return;
 	SAY(findings, "Threads wait for a CPU for ");

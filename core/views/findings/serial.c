@@ -11,7 +11,7 @@ void rule_serial(struct findings *findings)
 	double unexplained_ns =
 		evidence->serial_ns - evidence->lock_ns - evidence->state_ns[STATE_RUNNABLE] / 2;
 	if (store_fact_number(store, FACT_CPUS) < 2 || filter_has_tasks(&findings->query->filter) ||
-	    store_is_wide(store) || finding_of(findings, RULE_throttled) ||
+	    store_is_wide(store) || has_finding(findings, RULE_throttled) ||
 	    !finding_matters(findings, unexplained_ns, SHARE_OF_RANGE, evidence->known_ns))
 		return;
 	struct query alone = *findings->query;
@@ -26,9 +26,7 @@ void rule_serial(struct findings *findings)
 	if (work.useful.samples >= FEWEST_SAMPLES)
 		SAY(findings, "; %s takes %.0f%% of that", work.useful.name,
 		    percent(work.useful.ns, work.cpu_ns));
-	struct finding_row *row = finding_add(findings, "serial",
-					      percent_of_thread_time(findings, evidence->serial_ns),
-					      &view_concurrency, NULL);
-	if (row)
-		row->function_id = work.useful.id;
+	findings->blamed_function = work.useful.id;
+	finding_add(findings, "serial", percent_of_thread_time(findings, evidence->serial_ns),
+		    &view_concurrency, NULL);
 }

@@ -57,12 +57,11 @@ bool rendered_frames_add(frame_list *frames, const struct store *store, const st
 		if (row->state == STATE_NONE || row->time_ns < query->from_ns ||
 		    row->flags & ROW_RESUMED)
 			continue;
-		struct rendered_frame frame = { track,
-						row_frame_number(track, row),
-						MIN(cursor_end_ns(&at), LATEST_NS),
-						is_duration(row->value) ? (int64_t)row->value : -1,
-						row->tid,
-						.is_janky = frame_is_janky(store, row) };
+		int64_t end_ns = MIN(cursor_end_ns(&at), LATEST_NS);
+		int64_t ns = is_duration(row->value) ? (int64_t)row->value : -1;
+		struct rendered_frame frame = { track,    row_frame_number(track, row),
+						end_ns,   ns,
+						row->tid, .is_janky = frame_is_janky(store, row) };
 		if (!VEC_PUSH(frames, frame))
 			return false;
 	}

@@ -28,8 +28,8 @@ static inline bool is_duration(double ns)
 }
 
 /*
- * Appends a track's frames in time order, if it has any and the query asks for it. Returns false
- * if memory ran out.
+ * Appends a track's frames in time order, if it has any and the query asks for it. Returns false if
+ * memory ran out.
  */
 bool rendered_frames_add(frame_list *frames, const struct store *store, const struct query *query,
 			 const struct track *track);

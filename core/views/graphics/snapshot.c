@@ -108,23 +108,16 @@ size_t snapshot_next(const struct snapshot *snapshot, size_t from, const char *k
 	return from;
 }
 
-static int digit_of(char letter)
-{
-	return letter >= 'A' && letter <= 'Z'   ? letter - 'A'
-	       : letter >= 'a' && letter <= 'z' ? letter - 'a' + 26
-	       : letter >= '0' && letter <= '9' ? letter - '0' + 52
-	       : letter == '+'                  ? 62
-	       : letter == '/'                  ? 63
-						: -1;
-}
-
 static void add_decoded(const char *base64, struct buffer *out)
 {
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 	size_t start = out->size;
 	char *to = buffer_extend(out, strlen(base64));
 	uint32_t bits = 0;
-	for (int count = 0; to && digit_of(*base64) >= 0; base64++) {
-		bits = bits << 6 | (uint32_t)digit_of(*base64);
+	const char *digit;
+	for (int count = 0; to && *(digit = strchrnul(digits, *base64++));) {
+		bits = bits << 6 | (uint32_t)(digit - digits);
 		count += 6;
 		if (count >= 8)
 			*to++ = (char)(bits >> (count -= 8));

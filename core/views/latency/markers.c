@@ -7,11 +7,7 @@
 #define ROW struct marker_row
 #define DEEPEST 64
 
-struct sums {
-	const struct store *store;
-	const struct query *query;
-	GROUPS(struct marker_row) rows;
-};
+typedef GROUPS(struct marker_row) marker_rows;
 
 /* Nested markers have a track for each depth. The outermost track is the parent of the others. */
 static void find_tracks_by_depth(const struct track *track, const struct track **by_depth)
@@ -35,21 +31,21 @@ static bool is_inside_itself(const struct track *const *by_depth, size_t depth, 
 	return false;
 }
 
-static bool add_track(struct sums *sums, const struct track *track)
+static bool add_track(const struct store *store, const struct query *query,
+		      const struct track *track, marker_rows *rows)
 {
-	const struct query *query = sums->query;
 	const struct track *by_depth[DEEPEST + 1] = { 0 };
 	size_t depth = MIN(track_depth(track), DEEPEST - 1);
 	bool is_instant = !track->series.steps;
 	int64_t zero_ns = known_if(!is_instant, 0);
+	ROW empty = { NULL,   is_instant ? "instant" : "slice", is_instant, 0, zero_ns, zero_ns,
+		      zero_ns };
 	find_tracks_by_depth(track, by_depth);
 	EACH_IN_RANGE(at, track, query) {
 		if (at.row->state == STATE_NONE)
 			continue;
-		ROW *sum = GROUP_FOR(&sums->rows, pair_key(is_instant, at.row->label),
-				     (ROW){ store_string(sums->store, at.row->label),
-					    is_instant ? "instant" : "slice", is_instant, 0,
-					    zero_ns, zero_ns, zero_ns });
+		empty.name = store_string(store, at.row->label);
+		ROW *sum = GROUP_FOR(rows, pair_key(is_instant, at.row->label), empty);
 		if (!sum)
 			return false;
 		sum->count++;
@@ -77,13 +73,12 @@ static void run(const struct store *store, const struct query *query, struct tab
 		COLUMN(kind, TEXT, COLUMN_KEY),
 	};
 	TABLE_ADD_COLUMNS(table, columns);
-	struct sums sums = { store, .query = query };
+	SCOPED_GROUPS marker_rows rows = { 0 };
 	VEC_EACH(track, &store->tracks)
 		table->failed |= track_has_markers(*track) && query_has_track(query, *track) &&
-				 !add_track(&sums, *track);
-	VEC_EACH(row, &sums.rows)
+				 !add_track(store, query, *track, &rows);
+	VEC_EACH(row, &rows)
 		table_add_row(table, row);
-	GROUPS_FREE(&sums.rows);
 	table->unmeasured = !track_of_run(store, LANETOP_ROLE_MARKER);
 	if (table->unmeasured)
 		table_note(table,

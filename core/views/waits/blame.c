@@ -1,9 +1,11 @@
 #include "views/waits/blame.h"
 
 #include "query/tracks.h"
-#include "query/waiting.h"
 
-/* The steps of a lock's track from one release to the next, or until nobody waits any more. */
+/*
+ * One hold of a lock: the steps of its track from one release to the next release, or to the moment
+ * when no thread waits any more.
+ */
 struct hold {
 	const struct row *release; /* NULL if there was none */
 	int32_t owner;             /* the first owner that polling saw */

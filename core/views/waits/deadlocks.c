@@ -1,6 +1,5 @@
 /* The view deadlocks: the threads that wait for each other in a cycle, one cycle after another. */
 #include "query/tracks.h"
-#include "query/waiting.h"
 #include "views/waits/wait_totals.h"
 
 #define ROW struct wait_row

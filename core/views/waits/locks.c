@@ -1,5 +1,4 @@
 /* The view locks: the mutexes and read-write locks that threads had to wait for. */
-#include "query/waiting.h"
 #include "views/waits/blame.h"
 
 #define ROW struct wait_row

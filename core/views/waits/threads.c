@@ -2,17 +2,16 @@
 
 #include "query/losses.h"
 #include "query/tracks.h"
-#include "query/waiting.h"
 #include "views/waits/wait_totals.h"
 
 #define ROW struct thread_row
 
 static const struct column columns[] = {
 	TASK_COLUMNS,
-	COLUMN(running_ns, DURATION),
-	COLUMN(runnable_ns, DURATION),
-	COLUMN(sleeping_ns, DURATION),
-	COLUMN(blocked_ns, DURATION),
+	NAMED_COLUMN("running_ns", ns[STATE_RUNNING], DURATION),
+	NAMED_COLUMN("runnable_ns", ns[STATE_RUNNABLE], DURATION),
+	NAMED_COLUMN("sleeping_ns", ns[STATE_SLEEPING], DURATION),
+	NAMED_COLUMN("blocked_ns", ns[STATE_BLOCKED], DURATION),
 	COLUMN(switches, INTEGER),
 	COLUMN(unknown_ns, DURATION),
 	COLUMN(lock_wait_ns, DURATION),
@@ -28,19 +27,14 @@ static ROW row_of_states(const struct query *query, const struct task *thread, b
 	int64_t known_ns = totals_known_ns(&totals);
 	int64_t alive_ns =
 		MIN(thread->def.end_ns, query->to_ns) - MAX(thread->def.start_ns, query->from_ns);
+	ROW row = { task_cells(thread), .unknown_ns = MAX(alive_ns - known_ns, 0) };
 	for (enum state state = STATE_RUNNING; state <= STATE_BLOCKED; state++) {
-		TABLE_MARK_ESTIMATED(table, lost || track_estimates(track, state),
-				     thread_row_offset(state));
-		totals.ns[state] = known_if(known_ns > 0, totals.ns[state]);
+		TABLE_MARK_ESTIMATED(table, lost || track_estimates(track, state), AT(ns[state]));
+		row.ns[state] = known_if(known_ns > 0, totals.ns[state]);
 	}
-	return (ROW){ task_cells(thread),
-		      totals.ns[STATE_RUNNING],
-		      totals.ns[STATE_RUNNABLE],
-		      totals.ns[STATE_SLEEPING],
-		      totals.ns[STATE_BLOCKED],
-		      .switches = known_if(known_ns > 0 && !track_estimates(track, STATE_RUNNING),
-					   totals.count[STATE_RUNNING]),
-		      .unknown_ns = MAX(alive_ns - known_ns, 0) };
+	row.switches = known_if(known_ns > 0 && !track_estimates(track, STATE_RUNNING),
+				totals.count[STATE_RUNNING]);
+	return row;
 }
 
 static bool add_wait(void *totals, const struct wait *wait)
@@ -80,7 +74,7 @@ static void run(const struct store *store, const struct query *query, struct tab
 			total ? object_name(store, total->label, total->address, &room) : NULL;
 		table_add_row(table, &row);
 	}
-	table_sort(table, AT(running_ns), true);
+	table_sort(table, AT(ns[STATE_RUNNING]), true);
 }
 
 const struct view view_threads = { "threads",

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "symbols/frame_kind.h"
 #include "views/views.h"
 
 /* The user-mode part of a stack, for code that needs its frames one by one. */

@@ -79,7 +79,7 @@ void wait_totals_free(struct wait_totals *totals)
 	GROUPS_FREE(&totals->list);
 }
 
-/* Of the stack that was read last. */
+/* Copies the stack that was read last to the table's memory. */
 static struct call_path call_path_of(const struct stack_reader *reader, struct named_frame site,
 				     struct table *table)
 {
@@ -96,9 +96,9 @@ static struct call_path call_path_of(const struct stack_reader *reader, struct n
 		};
 		table->failed |= !VEC_PUSH(&frames, copy);
 	}
-	path.frames = frames.count ? arena_copy(&table->memory, frames.items,
-						frames.count * sizeof(*frames.items))
-				   : NULL;
+	if (frames.count)
+		path.frames = arena_copy(&table->memory, frames.items,
+					 frames.count * sizeof(*path.frames));
 	path.depth = path.frames ? frames.count : 0;
 	return path;
 }
@@ -109,21 +109,18 @@ struct wait_row wait_totals_row(struct wait_totals *totals, const struct wait_to
 	struct stack_reader *reader = &totals->reader;
 	struct arena *memory = &table->memory;
 	struct label room;
-	struct wait_row row = {
-		.task = task_cells(total->thread),
-		.kind = arena_copy_text(memory, total->kind),
-		.object = arena_copy_text(
-			memory, object_name(reader->store, total->label, total->address, &room)),
-		.address = total->address
-				   ? arena_copy_text(memory, address_label(total->address).text)
-				   : NULL,
-		.address_value = total->address,
-		.wait_ns = total->ns,
-		.waits = total->count,
-		.max_wait_ns = total->max_ns,
-		.share_pct = NAN,
-		.holder_tid = UNKNOWN
-	};
+	const char *object = object_name(reader->store, total->label, total->address, &room);
+	struct wait_row row = { task_cells(total->thread),
+				.kind = arena_copy_text(memory, total->kind),
+				.object = arena_copy_text(memory, object),
+				.address_value = total->address,
+				.wait_ns = total->ns,
+				.waits = total->count,
+				.max_wait_ns = total->max_ns,
+				.share_pct = NAN,
+				.holder_tid = UNKNOWN };
+	if (total->address)
+		row.address = arena_copy_text(memory, address_label(total->address).text);
 	if (!total->stack || !stack_read(reader, stack_without_kernel(reader->store, total->stack)))
 		return row;
 	SCOPED(buffer_free) struct buffer folded = { 0 };

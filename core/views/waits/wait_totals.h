@@ -1,6 +1,6 @@
 /*
- * Adds up waiting time, first by group and stack, and then by group and call site. [holds the read
- * lock]
+ * Adds up waiting time, first by group and stack, and then by group and call site.
+ * [holds the read lock]
  */
 #pragma once
 

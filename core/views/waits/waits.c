@@ -1,6 +1,5 @@
 #include "views/waits/waits.h"
 
-#include "query/waiting.h"
 #include "views/waits/wait_totals.h"
 
 #define ROW struct wait_row
