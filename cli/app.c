@@ -106,10 +106,9 @@ static void pass_signals_on(const struct app_copy *copy)
 static int serve_copy(const struct app_copy *copy, pid_t pid, struct trace_service *service,
 		      int service_fd)
 {
-	struct pollfd ready[] = { { -1, POLLIN, 0 }, { service_fd, POLLIN, 0 } };
 	session_catch_signals();
 	signals_catch(SIGCHLD);
-	ready[0].fd = signals_fd();
+	struct pollfd ready[] = { { signals_fd(), POLLIN, 0 }, { service_fd, POLLIN, 0 } };
 	int status = 0;
 	for (pid_t found; pid > 0 && (found = waitpid(pid, &status, WNOHANG | WUNTRACED)) >= 0;) {
 		if (found && !WIFSTOPPED(status))
@@ -182,19 +181,19 @@ int command_for_app(struct options *options, char *const *arguments, struct erro
 {
 	struct app_copy copy = { .package = options->session.target.app };
 	if (copy.package[strspn(copy.package, NAME_CHARACTERS)])
-		return error_set(
-			error, -EUSAGE,
-			"--app: '%s' is no package name; give a name such as com.example.game",
-			copy.package);
+		return error_set(error, -EUSAGE,
+				 "--app: '%s' is no package name; give one like com.example.game",
+				 copy.package);
 	if (!system_is_android())
 		return error_set(error, -EUSAGE,
 				 "--app is for Android; reach a phone with lanetop-adb, or attach "
 				 "here with -p NAME");
-	bool is_inside = getenv(OUTBOX_FOLDER) != NULL;
-	int err = is_inside   ? 0
-		  : geteuid() ? run_check_request(options, error)
-			      : check_installed(copy.package, error);
-	if (err || is_inside || !geteuid())
+	/* The copy itself, and root, can profile the app directly. */
+	if (getenv(OUTBOX_FOLDER))
+		return options->command->run(options, error);
+	int err = geteuid() ? run_check_request(options, error)
+			    : check_installed(copy.package, error);
+	if (err || !geteuid())
 		return err ? err : options->command->run(options, error);
 
 	snprintf(copy.outbox, sizeof(copy.outbox), COPY "-%d-%jd", getpid(), (intmax_t)time(NULL));

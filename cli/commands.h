@@ -5,3 +5,6 @@
 
 /* The first entry is lanetop without a command word. The last entry is zeroed. */
 extern const struct command commands[];
+
+/* Prints --help. If `chosen` is the first of the commands, the help lists all of them. */
+void print_help(const struct command *chosen);

@@ -51,39 +51,31 @@ static void list_events(struct options *options, struct table *table)
 
 static void list_plugins(struct options *options, struct table *table)
 {
-	VEC_EACH(entry, &options->config.registry.plugins) {
-		struct plugin *plugin = *entry;
-		if (plugin_load(plugin) != 0)
-			TABLE_ADD(table, plugin->name, "broken", plugin->problem.text);
+	VEC_EACH(plugin, &options->config.registry.plugins) {
+		const char *state = config_has_plugin(&options->config, *plugin) ? "on" : "off";
+		if (plugin_load(*plugin) != 0)
+			TABLE_ADD(table, (*plugin)->name, "broken", (*plugin)->problem.text);
 		else
-			TABLE_ADD(table, plugin->name,
-				  config_has_plugin(&options->config, plugin) ? "on" : "off",
-				  plugin->abi.description);
+			TABLE_ADD(table, (*plugin)->name, state, (*plugin)->abi.description);
 	}
-}
-
-static const char *preset_value(const struct config *config, const char *preset, const char *key)
-{
-	const char *value = "";
-	VEC_EACH(entry, &config->entries)
-		if (entry->preset && strcmp(entry->preset, preset) == 0 &&
-		    strcmp(entry->section, SECTION_MAIN) == 0 && strcmp(entry->key, key) == 0)
-			value = entry->value;
-	return value;
 }
 
 static void list_presets(struct options *options, struct table *table)
 {
-	const struct config *config = &options->config;
-	SCOPED(map_free) struct map listed = { 0 };
-	VEC_EACH(entry, &config->entries) {
-		struct map_slot *slot =
-			entry->preset ? map_insert(&listed, hash_text(0, entry->preset)) : NULL;
-		if (slot && !slot->number++)
-			TABLE_ADD(table, entry->preset,
-				  preset_value(config, entry->preset, "plugins"),
-				  preset_value(config, entry->preset, "description"));
+	SCOPED_GROUPS GROUPS(struct listed) presets = { 0 };
+	VEC_EACH(entry, &options->config.entries) {
+		if (!entry->preset)
+			continue;
+		struct listed *preset = GROUP_FOR(&presets, hash_text(0, entry->preset),
+						  (struct listed){ entry->preset, "", "" });
+		bool in_main = preset && strcmp(entry->section, SECTION_MAIN) == 0;
+		if (in_main && strcmp(entry->key, "plugins") == 0)
+			preset->detail = entry->value;
+		if (in_main && strcmp(entry->key, "description") == 0)
+			preset->description = entry->value;
 	}
+	VEC_EACH(preset, &presets)
+		TABLE_ADD(table, preset->name, preset->detail, preset->description);
 	table_sort(table, AT(name), false);
 }
 

@@ -8,7 +8,6 @@
 #include "cli/app.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
-#include "cli/options/help.h"
 #include "cli/options/parse.h"
 
 /*
@@ -28,7 +27,7 @@ static int run(struct options *options, char **argv, struct error *error)
 {
 	int status = 0;
 	if (options->help)
-		print_help(commands, options->command);
+		print_help(options->command);
 	else if (options->version)
 		puts("lanetop " LANETOP_VERSION);
 	else if (options->session.target.app && options->command->takes_target)

@@ -72,13 +72,6 @@ static int begin_report(struct output *output)
 	return err;
 }
 
-static int end_report(struct output *output)
-{
-	if (output->printer.format->closing)
-		fputs(output->printer.format->closing, output->printer.out);
-	return output->path ? replacement_commit(&output->file) : fflush(stdout) ? error_code() : 0;
-}
-
 void output_warn(struct output *output, const char *note)
 {
 	if (printer_note_is_new(&output->printer, note))
@@ -175,6 +168,8 @@ int output_views(struct output *output, struct session *session, int64_t from_ns
 	}
 	if (err)
 		return err;
-	err = end_report(output);
+	if (output->printer.format->closing)
+		fputs(output->printer.format->closing, output->printer.out);
+	err = output->path ? replacement_commit(&output->file) : fflush(stdout) ? error_code() : 0;
 	return err ? refuse_write(output, err, error) : 0;
 }

@@ -1,11 +1,12 @@
-/* Records a run, shows its progress, and sums it up at the end. */
+/* Records a run to one file and shows its progress, or records it to one file for each period. */
 #include "cli/record.h"
 
+#include <time.h>
 #include <unistd.h>
 
 #include "base/system.h"
+#include "base/text.h"
 #include "cli/messages.h"
-#include "cli/rotate.h"
 #include "cli/run.h"
 #include "query/run.h"
 #include "views/views.h"
@@ -40,16 +41,6 @@ static bool follow_recording(struct session *session)
 	return runs;
 }
 
-/* A failed recording is no reason to kill a launched command, so this waits for it to exit. */
-static void wait_for_command(struct session *session)
-{
-	run_report_recording_stop(session);
-	if (session_state(session) == RUN_COLLECTING)
-		session_toggle(session);
-	while (run_wait(session, FOREVER))
-		continue;
-}
-
 static void print_result(struct session *session)
 {
 	SCOPED(table_free) struct table table = { 0 };
@@ -74,14 +65,93 @@ static int record(struct session *session, bool has_command, struct error *error
 	bool stopped_early = follow_recording(session);
 	struct recording_status recording = session_recording(session);
 	bool waits = stopped_early && has_command && recording.problem && !recording.pipe_closed;
-	if (waits)
-		wait_for_command(session);
-	/* wait_for_command has printed the reason already. */
+	/* A failed recording is no reason to kill a launched command, so wait for it to exit. */
+	if (waits) {
+		run_report_recording_stop(session);
+		if (session_state(session) == RUN_COLLECTING)
+			session_toggle(session);
+		while (run_wait(session, FOREVER))
+			continue;
+	}
+	/* After such a wait, the reason has been printed already. */
 	*error = (struct error){ "" };
 	int status = session_finish(session, waits ? &(struct error){ 0 } : error);
 	if (status >= 0 && session_recording(session).state != RECORDING_FAILED)
 		print_result(session);
 	return status;
+}
+
+/* With --rotate, one period of the run is kept in memory, saved when it ends, and then freed. */
+struct rotation {
+	const struct options *options;
+	const char *path;
+	time_t started;
+	int64_t oldest; /* The first period whose file has not been removed. */
+	bool lost_a_period;
+};
+
+/* Periods count from 0. For example, "runs/app.data" becomes "runs/app-20260131T120000Z.data". */
+static void name_period(const struct rotation *rotation, int64_t period, char *path)
+{
+	char date[32] = "";
+	struct tm parts;
+	const char *base = text_base_name(rotation->path);
+	const char *ending = *base && strrchr(base + 1, '.') ? strrchr(base, '.') : "";
+	time_t start = rotation->started + period * rotation->options->rotate_ns / SECOND;
+	strftime(date, sizeof(date), "%Y%m%dT%H%M%SZ", gmtime_r(&start, &parts));
+	snprintf(path, PATH_MAX, "%.*s-%s%s", (int)(strlen(rotation->path) - strlen(ending)),
+		 rotation->path, date, ending);
+}
+
+/* A failure does not end the run: a disk that is full for a while costs only those periods. */
+static int save_period(void *user, struct session *session, int64_t from_ns, int64_t to_ns,
+		       struct error *error)
+{
+	struct rotation *rotation = user;
+	const struct options *options = rotation->options;
+	char path[PATH_MAX];
+	int64_t period = from_ns / options->rotate_ns;
+	name_period(rotation, period, path);
+	struct saved saved;
+	int err = session_save(session, from_ns, to_ns, path, &saved, error);
+	session_forget_before(session, to_ns);
+	if (err) {
+		warn("%s", error->text);
+		rotation->lost_a_period = true;
+		return 0;
+	}
+	warn("recorded %s: %s%s", path, format_size((double)saved.size_bytes).text,
+	     saved.from_ns > from_ns || saved.has_gap
+		     ? "; part of the period did not fit in memory, so raise memory_limit or "
+		       "rotate sooner"
+		     : "");
+	while (options->keep && rotation->oldest + options->keep <= period) {
+		name_period(rotation, rotation->oldest++, path);
+		unlink(path);
+	}
+	return 0;
+}
+
+static int record_in_rotation(struct options *options, const char *path, struct error *error)
+{
+	if (strcmp(path, "-") == 0 || options->session.size_limit_bytes)
+		return error_set(error, -EUSAGE,
+				 "--rotate writes a file for each period, so it cannot be used "
+				 "with -o - or --size-limit");
+	struct rotation rotation = { options, path, .started = time(NULL) };
+	char first_path[PATH_MAX];
+	name_period(&rotation, 0, first_path);
+	options->session.recording = NULL;
+	SCOPED(session_release) struct session *session = NULL;
+	int status = session_check_path(first_path, error);
+	if (status || (status = run_start(options, RETAIN_NEWEST, &session, error)))
+		return status;
+	run_print_warnings(session);
+	rotation.started = time(NULL);
+	status =
+		run_in_periods(session, options, options->rotate_ns, save_period, &rotation, error);
+	return rotation.lost_a_period ? error_set(error, -EIO, "some periods could not be written")
+				      : status;
 }
 
 int command_record(struct options *options, struct error *error)
@@ -96,10 +166,7 @@ int command_record(struct options *options, struct error *error)
 		return record_in_rotation(options, run->recording, error);
 	if (strcmp(run->recording, "-") == 0)
 		run->target.launch.stdout_fd = STDERR_FILENO;
-	struct session *session = NULL;
+	SCOPED(session_release) struct session *session = NULL;
 	int status = run_start(options, RETAIN_NONE, &session, error);
-	if (!status)
-		status = record(session, run->target.launch.argv, error);
-	session_close(session);
-	return status;
+	return status ? status : record(session, run->target.launch.argv, error);
 }

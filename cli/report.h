@@ -1,8 +1,11 @@
-/* The commands that print from recordings: report, export and diff. */
+/* The commands that print views: report, export and diff, and for a live run --headless and stat.
+ */
 #pragma once
 
 #include "cli/options/options.h"
 
+/* Prints once at the end of the run, or after each interval. */
+int run_headless(struct options *options, struct error *error);
 int command_report(struct options *options, struct error *error);
 int command_export(struct options *options, struct error *error);
 int command_diff(struct options *options, struct error *error);

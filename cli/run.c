@@ -1,4 +1,4 @@
-/* Starts a session from the options, and waits on it for the commands that have no screen. */
+/* Starts or opens a session from the options, and waits on it for the commands without a screen. */
 #include "cli/run.h"
 
 #include <poll.h>
@@ -8,6 +8,9 @@
 #include "cli/messages.h"
 
 #define USE_DURATION "; to limit how long it runs, use --duration"
+
+/* A file of this size shows progress at once. A smaller file shows it only if it loads slowly. */
+#define LARGE_BYTES ((int64_t)(4 * MIB))
 
 /* Returns why the options make no sense, or NULL. */
 static const char *find_conflict(const struct options *options)
@@ -70,6 +73,36 @@ int run_start(struct options *options, enum retention retention, struct session 
 	return status;
 }
 
+struct loading {
+	const char *path;
+	struct progress progress;
+	bool shown;
+};
+
+static void show_progress(void *user, int64_t done_bytes, int64_t all_bytes)
+{
+	struct loading *loading = user;
+	if (all_bytes >= LARGE_BYTES && !loading->shown)
+		loading->progress.due_ns = 0;
+	if (!progress_is_due(&loading->progress, SECOND))
+		return;
+	loading->shown = true;
+	progress_show(&loading->progress, "loading %s: %d%% of %s", loading->path,
+		      (int)(100 * done_bytes / all_bytes), format_size((double)all_bytes).text);
+}
+
+int run_open(const struct options *options, const char *path, struct session **out,
+	     struct error *error)
+{
+	struct loading loading = { path, { .due_ns = clock_now_ns() + 500 * MS }, false };
+	struct session_options opening = options->session;
+	opening.reader.progress = show_progress;
+	opening.reader.user = &loading;
+	int err = session_open(&opening, path, out, error);
+	progress_clear(&loading.progress);
+	return err;
+}
+
 void run_print_warnings(const struct session *session)
 {
 	for (size_t i = 0; session_warning(session, i); i++)
@@ -112,28 +145,23 @@ static int handle_periods(struct periods *periods, struct session *session, bool
 		if (run_has_ended &&
 		    end_ns - periods->handled_ns < MIN(periods->length_ns / 10, 50 * MS))
 			periods->handled_ns = end_ns;
-		err = periods->handle(periods->user, from_ns, periods->handled_ns, error);
+		err = periods->handle(periods->user, session, from_ns, periods->handled_ns, error);
 	}
 	return err;
-}
-
-/* When the present period ends, on CLOCK_MONOTONIC. It is FOREVER if the run will end first. */
-static int64_t period_deadline_ns(const struct periods *periods, const struct session *session,
-				  const struct scheduler_options *run)
-{
-	int64_t due_ns = periods->handled_ns + periods->length_ns;
-	bool run_ends_first = run->duration_ns && due_ns >= run->delay_ns + run->duration_ns;
-	return !periods->length_ns || run_ends_first ? FOREVER : session_start_ns(session) + due_ns;
 }
 
 int run_in_periods(struct session *session, const struct options *options, int64_t period_ns,
 		   period_handler *handle, void *user, struct error *error)
 {
+	const struct scheduler_options *run = &options->session.run;
 	struct periods periods = { period_ns, 0, handle, user };
 	bool stop_was_reported = false;
 	int err = 0;
 	while (!err) {
-		int64_t deadline_ns = period_deadline_ns(&periods, session, &options->session.run);
+		int64_t due_ns = periods.handled_ns + period_ns;
+		bool ends_first = run->duration_ns && due_ns >= run->delay_ns + run->duration_ns;
+		int64_t deadline_ns =
+			!period_ns || ends_first ? FOREVER : session_start_ns(session) + due_ns;
 		if (!run_wait(session, deadline_ns))
 			break;
 		stop_was_reported |= run_report_recording_stop(session);
@@ -146,7 +174,7 @@ int run_in_periods(struct session *session, const struct options *options, int64
 	int status = session_finish(session, &recording_error);
 	if (!err)
 		err = period_ns ? handle_periods(&periods, session, true, error)
-				: handle(user, 0, FOREVER, error);
+				: handle(user, session, 0, FOREVER, error);
 	if (err && err != -EPIPE)
 		return err;
 	return error_set(error, status, "%s", stop_was_reported ? "" : recording_error.text);

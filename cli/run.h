@@ -1,8 +1,13 @@
-/* What the commands that collect have in common: starting a run, and following it to its end. */
+/* What the commands have in common: opening a file, or starting a run and following it to its end.
+ */
 #pragma once
 
 #include "cli/options/options.h"
 
+/* Opens a file as a session, and shows progress if that is slow. Close *out even after a failure.
+ */
+int run_open(const struct options *options, const char *path, struct session **out,
+	     struct error *error);
 /* Checks that the options name one target, and that they make sense for a run. */
 int run_check_request(const struct options *options, struct error *error);
 /* Checks the request, and calls session_start, whose result it returns. */
@@ -19,7 +24,8 @@ void run_print_warnings(const struct session *session);
 bool run_report_recording_stop(struct session *session);
 
 /* Handles one period of a run. An error ends the run. */
-typedef int period_handler(void *user, int64_t from_ns, int64_t to_ns, struct error *error);
+typedef int period_handler(void *user, struct session *session, int64_t from_ns, int64_t to_ns,
+			   struct error *error);
 /*
  * Follows a run to its end, and calls `handle` after each period. If period_ns is 0, the whole run
  * is one period. Returns the error of `handle`, or else the result of session_finish. -EPIPE from

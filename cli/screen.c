@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/system.h"
-#include "cli/load.h"
 #include "cli/run.h"
 #include "tui/tui.h"
 
@@ -27,56 +26,46 @@ static int show(struct options *options, struct session *session, struct error *
 	return err ? err : status;
 }
 
-/* The command must not write over the screen, so its output goes to a file that a pane shows. */
-static int open_command_output(struct launch_options *launch, struct error *error)
+static int check_screen(const struct options *options, struct error *error)
 {
-	int fd = file_open_scratch();
-	if (fd < 0)
-		return error_set(error, fd,
-				 "cannot make a file for the command's output: %s; set TMPDIR to a "
-				 "folder that you can write to",
-				 strerror(-fd));
-	fcntl(fd, F_SETFL, O_APPEND);
-	launch->stdout_fd = launch->stderr_fd = fd;
-	launch->background = true;
-	return 0;
+	int err = tui_check_terminal(error);
+	return err ? err : options_check_symfs(options, error);
 }
 
 int run_screen(struct options *options, struct error *error)
 {
-	struct session *session = NULL;
 	struct launch_options *launch = &options->session.target.launch;
 	if (options->output)
 		options->session.recording = options->output;
-	int status = tui_check_terminal(error);
-	if (!status)
-		status = options_check_symfs(options, error);
-	if (!status && launch->argv)
-		status = open_command_output(launch, error);
-	if (!status)
-		status = run_start(options, RETAIN_NEWEST, &session, error);
-	if (!status)
-		status = show(options, session, error);
-	session_close(session);
-	file_close(&launch->stdout_fd);
-	return status;
+	int status = check_screen(options, error);
+	if (status)
+		return status;
+	/* The command must not write over the screen, so its output goes to a file that a pane
+	 * shows. */
+	SCOPED(file_close) int fd = launch->argv ? file_open_scratch() : -1;
+	if (launch->argv && fd < 0)
+		return error_set(error, fd,
+				 "cannot make a file for the command's output: %s; set TMPDIR to a "
+				 "folder that you can write to",
+				 strerror(-fd));
+	if (launch->argv)
+		fcntl(fd, F_SETFL, O_APPEND);
+	launch->stdout_fd = launch->stderr_fd = fd;
+	launch->background = launch->argv != NULL;
+	SCOPED(session_release) struct session *session = NULL;
+	status = run_start(options, RETAIN_NEWEST, &session, error);
+	return status ? status : show(options, session, error);
 }
 
 int command_view(struct options *options, struct error *error)
 {
-	struct session *session = NULL;
-	int err = load_recording(options, options->operands.items[0], &session, error);
+	SCOPED(session_release) struct session *session = NULL;
+	int err = run_open(options, options->operands.items[0], &session, error);
 	if (!err && !isatty(STDOUT_FILENO))
-		err = error_set(error, -ENOTTY,
-				"view needs a terminal; use `lanetop report` to print");
-	if (!err)
-		err = tui_check_terminal(error);
-	if (!err)
-		err = options_check_symfs(options, error);
-	if (!err) {
-		session_catch_signals();
-		err = show(options, session, error);
-	}
-	session_close(session);
-	return err;
+		return error_set(error, -ENOTTY,
+				 "view needs a terminal; use `lanetop report` to print");
+	if (err || (err = check_screen(options, error)))
+		return err;
+	session_catch_signals();
+	return show(options, session, error);
 }

@@ -63,18 +63,15 @@ static int check_in_section(struct config *config, const struct section *section
 			 entry->origin, entry->key, section->name, nearest.best);
 }
 
-/*
- * If the plugin does not load, this accepts the entry. The code that uses the plugin reports that.
- */
+/* If the plugin does not load, the entry is accepted. The failure is reported where it is used. */
 static int check_in_plugin(struct config *config, struct plugin *plugin, struct entry *entry,
 			   struct error *error)
 {
 	if (plugin_load(plugin) != 0)
 		return 0;
-	return check_in_section(config,
-				&(struct section){ plugin->name, plugin->options.items,
-						   plugin->options.count, NULL },
-				entry, error);
+	struct section section = { plugin->name, plugin->options.items, plugin->options.count,
+				   NULL };
+	return check_in_section(config, &section, entry, error);
 }
 
 int check_entry(struct config *config, struct entry *entry, struct error *error)
@@ -99,15 +96,13 @@ int check_entry(struct config *config, struct entry *entry, struct error *error)
 				 entry->origin, entry->key, SECTION_MAIN);
 	if (strcmp(entry->section, SECTION_MAIN) == 0)
 		return check_in_section(config, &config_main_section, entry, error);
+	if (strcmp(entry->section, config->keys.name) == 0)
+		return check_in_section(config, &config->keys, entry, error);
 
 	struct nearest nearest = { .typed = entry->section };
 	nearest_offer(&nearest, SECTION_MAIN);
 	nearest_offer(&nearest, PRESET_PREFIX "NAME");
-	VEC_EACH(section, &config->sections) {
-		if (strcmp(section->name, entry->section) == 0)
-			return check_in_section(config, section, entry, error);
-		nearest_offer(&nearest, section->name);
-	}
+	nearest_offer(&nearest, config->keys.name);
 	VEC_EACH(plugin, &config->registry.plugins) {
 		if (strcasecmp((*plugin)->name, entry->section) == 0)
 			return check_in_plugin(config, *plugin, entry, error);

@@ -2,10 +2,12 @@
 #include "config/config.h"
 
 #include <dirent.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include "base/option.h"
 #include "base/process/home.h"
+#include "base/text.h"
 #include "config/ini_file.h"
 
 #define SYSTEM_FILE "/etc/lanetop.ini"
@@ -45,14 +47,13 @@ void config_free(struct config *config)
 		free(*text);
 	VEC_FREE(&config->texts);
 	VEC_FREE(&config->entries);
-	VEC_FREE(&config->sections);
 	VEC_FREE(&config->plugins);
 	registry_free(&config->registry);
 }
 
-static char *copy_text(struct config *config, const char *text, size_t length)
+const char *config_copy_text(struct config *config, const char *text)
 {
-	char *copy = strndup(text, length);
+	char *copy = strdup(text);
 	if (copy && VEC_PUSH(&config->texts, copy))
 		return copy;
 	free(copy);
@@ -60,17 +61,14 @@ static char *copy_text(struct config *config, const char *text, size_t length)
 	return "";
 }
 
-const char *config_copy_text(struct config *config, const char *text)
+/* Copies a name in lower case, up to the first of the characters in `stops`. */
+static const char *copy_name(struct config *config, const char *text, const char *stops)
 {
-	return copy_text(config, text, strlen(text));
-}
-
-static const char *copy_lower(struct config *config, const char *text, size_t length)
-{
-	char *copy = copy_text(config, text, length);
-	for (char *letter = copy; *letter; letter++)
+	char name[PATH_MAX];
+	text_copy_until(name, sizeof(name), text, stops);
+	for (char *letter = name; *letter; letter++)
 		*letter = (char)tolower((unsigned char)*letter);
-	return copy;
+	return config_copy_text(config, name);
 }
 
 /* Inside a preset, a key is written as "section.key". Without a dot, it is in the main section. */
@@ -82,10 +80,10 @@ void config_add(struct config *config, enum layer layer, const char *origin, con
 	bool in_preset = strncasecmp(section, PRESET_PREFIX, strlen(PRESET_PREFIX)) == 0;
 	const char *dot = in_preset ? strchr(key, '.') : NULL;
 	if (in_preset)
-		entry.preset = copy_lower(config, section + strlen(PRESET_PREFIX), PATH_MAX);
-	entry.section = dot ? copy_lower(config, key, (size_t)(dot - key))
-			    : copy_lower(config, in_preset ? SECTION_MAIN : section, PATH_MAX);
-	entry.key = copy_lower(config, dot ? dot + 1 : key, PATH_MAX);
+		entry.preset = copy_name(config, section + strlen(PRESET_PREFIX), "");
+	entry.section = dot ? copy_name(config, key, ".")
+			    : copy_name(config, in_preset ? SECTION_MAIN : section, "");
+	entry.key = copy_name(config, dot ? dot + 1 : key, "");
 	config->failed |= !VEC_PUSH(&config->entries, entry);
 }
 
@@ -113,18 +111,12 @@ static int read_file(struct config *config, enum layer layer, const char *path, 
 	return err && err != -ENOMEM ? -EUSAGE : err;
 }
 
-static int is_ini(const struct dirent *entry)
-{
-	const char *dot = strrchr(entry->d_name, '.');
-	return dot && strcmp(dot, ".ini") == 0;
-}
-
 static int read_presets(struct config *config, struct error *error)
 {
 	SCOPED(buffer_free) struct buffer folder = { 0 };
 	SCOPED_FREE struct dirent **files = NULL;
 	home_path("presets/", &folder);
-	int count = scandir(buffer_text(&folder), &files, is_ini, alphasort);
+	int count = scandir(buffer_text(&folder), &files, NULL, alphasort);
 	if (count < 0)
 		return error_set(error, error_code(),
 				 "cannot read the presets in %s: %m; keep them next to lanetop",
@@ -133,7 +125,8 @@ static int read_presets(struct config *config, struct error *error)
 	for (int i = 0; i < count; i++) {
 		char path[PATH_MAX];
 		snprintf(path, sizeof(path), "%s%s", buffer_text(&folder), files[i]->d_name);
-		err = err ? err : read_file(config, LAYER_BUILT_IN, path, error);
+		if (!err && fnmatch("*.ini", path, 0) == 0)
+			err = read_file(config, LAYER_BUILT_IN, path, error);
 		free(files[i]);
 	}
 	return err;
@@ -176,9 +169,8 @@ int config_rank(const struct config *config, const struct entry *entry, const ch
 		return -1;
 	if (!entry->preset)
 		return 2 * (int)entry->layer + 1;
-	return config->preset && strcmp(entry->preset, config->preset) == 0
-		       ? 2 * (int)config->preset_layer
-		       : -1;
+	bool is_chosen = config->preset && strcmp(entry->preset, config->preset) == 0;
+	return is_chosen ? 2 * (int)config->preset_layer : -1;
 }
 
 struct entry *config_entry(const struct config *config, const char *section, const char *key)

@@ -40,7 +40,7 @@ struct section {
 /* A zeroed config is empty. */
 struct config {
 	VEC(struct entry) entries;
-	VEC(struct section) sections; /* Sections other than the main one and the plugins'. */
+	struct section keys; /* The screen's key bindings. Set this before config_resolve. */
 	struct registry registry;
 	VEC(char *) texts; /* Owns the strings of the entries. */
 	bool failed;       /* Memory ran out. This stays set, and config_resolve reports it. */

@@ -47,14 +47,13 @@ static void print_main(const struct config *config, struct buffer *out)
 	}
 }
 
-static void print_section(const struct config *config, const struct section *section,
-			  struct buffer *out)
+static void print_section(const struct config *config, const char *name,
+			  const struct lanetop_option *options, size_t count, struct buffer *out)
 {
-	if (section->count)
-		print_heading("", section->name, out);
-	for (size_t i = 0; i < section->count; i++)
-		print_setting(section->options[i].name,
-			      config_value(config, section->name, &section->options[i]), out);
+	if (count)
+		print_heading("", name, out);
+	for (size_t i = 0; i < count; i++)
+		print_setting(options[i].name, config_value(config, name, &options[i]), out);
 }
 
 void config_print(const struct config *config, struct buffer *out)
@@ -64,11 +63,8 @@ void config_print(const struct config *config, struct buffer *out)
 		struct plugin *plugin = *entry;
 		if ((plugin->tried || config_has_plugin(config, plugin)) &&
 		    plugin_load(plugin) == 0)
-			print_section(config,
-				      &(struct section){ plugin->name, plugin->options.items,
-							 plugin->options.count, NULL },
-				      out);
+			print_section(config, plugin->name, plugin->options.items,
+				      plugin->options.count, out);
 	}
-	VEC_EACH(section, &config->sections)
-		print_section(config, section, out);
+	print_section(config, config->keys.name, config->keys.options, config->keys.count, out);
 }

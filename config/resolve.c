@@ -29,9 +29,8 @@ static int scan_plugin_path(struct config *config, struct entry *entry, struct e
 	for (const char *list = entry->value; text_split(&list, ":", folder, sizeof(folder));) {
 		SCOPED(buffer_free) struct buffer path = { 0 };
 		locate_folder(entry, folder, &path);
-		int err = realpath(buffer_text(&path), real)
-				  ? registry_scan(&config->registry, real)
-				  : error_code();
+		bool exists = realpath(buffer_text(&path), real);
+		int err = exists ? registry_scan(&config->registry, real) : error_code();
 		if (err)
 			return error_set(error, -EUSAGE,
 					 "%s: cannot read the plugin folder %s: %s; check its path",
@@ -87,9 +86,8 @@ static int choose_plugin(struct config *config, const struct entry *entry, const
 		for (size_t i = config->plugins.count; i--;)
 			if (config->plugins.items[i] == *plugin)
 				VEC_REMOVE(&config->plugins, i, 1);
-		return item[0] == '-' || VEC_PUSH(&config->plugins, *plugin)
-			       ? 0
-			       : error_no_memory(error);
+		bool is_done = item[0] == '-' || VEC_PUSH(&config->plugins, *plugin);
+		return is_done ? 0 : error_no_memory(error);
 	}
 	return error_set(error, -EUSAGE,
 			 "%s: unknown plugin '%s'; the nearest is '%s', and --plugin-path adds a "

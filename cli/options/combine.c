@@ -49,11 +49,10 @@ static void add_implied_settings(struct options *options)
 	/* From a preset, stat takes the events to count, but not the other plugins. */
 	if (is_stat && !names_plugins)
 		options_add_setting(options, "stat", "plugins", "pmu_counters");
-	if (options->symdirs.size)
-		options_add_setting(options, "--symdir", "symdir", options->symdirs.data);
-	if (options->plugin_path.size)
-		options_add_setting(options, "--plugin-path", "plugin_path",
-				    options->plugin_path.data);
+	if (options->symdirs)
+		options_add_setting(options, "--symdir", "symdir", options->symdirs);
+	if (options->plugin_path)
+		options_add_setting(options, "--plugin-path", "plugin_path", options->plugin_path);
 }
 
 /* Makes the recording to read the only operand, whether it came from -i or is the default. */
@@ -64,12 +63,11 @@ static int choose_input(struct options *options, struct error *error)
 				 "'%s' and -i both name a recording; give only one of them",
 				 options->operands.items[0]);
 	bool only_perf = access(SESSION_DEFAULT_PATH, F_OK) != 0 && access("perf.data", F_OK) == 0;
-	const char *path = options->input ? options->input
-			   : only_perf    ? "perf.data"
-					  : SESSION_DEFAULT_PATH;
-	return options->operands.count || VEC_PUSH(&options->operands, path)
-		       ? 0
-		       : error_no_memory(error);
+	const char *usual = only_perf ? "perf.data" : SESSION_DEFAULT_PATH;
+	if (options->operands.count ||
+	    VEC_PUSH(&options->operands, options->input ? options->input : usual))
+		return 0;
+	return error_no_memory(error);
 }
 
 /* Returns why two of the flags cannot be used together, or NULL. */
@@ -83,18 +81,10 @@ static const char *find_conflict(const struct options *options)
 		return "diff cannot compare trees; use --children";
 	if (options->session.run.paused && options->session.run.delay_ns)
 		return "--paused and --delay both say when to start; give only one of them";
-	return NULL;
-}
-
-static int check_pairs(const struct options *options, struct error *error)
-{
-	if (find_conflict(options))
-		return error_set(error, -EUSAGE, "%s", find_conflict(options));
 	VEC_EACH(view, &options->views)
 		if ((*view == &view_calls || *view == &view_source) && !options->query.function)
-			return error_set(error, -EUSAGE, "the %s view needs --function NAME",
-					 (*view)->name);
-	return 0;
+			return "the calls and source views need --function NAME";
+	return NULL;
 }
 
 static int check_format(const struct options *options, struct error *error)
@@ -129,8 +119,6 @@ static int check_format(const struct options *options, struct error *error)
 int flags_combine(struct options *options, struct error *error)
 {
 	struct target_options *target = &options->session.target;
-	target->processes = options->processes.data;
-	target->threads = options->threads.data;
 	/* With no command word and no target, lanetop shows the whole machine. */
 	target->all |= options->command->bit == FOR_LIVE && !target->launch.argv &&
 		       !target->processes && !target->threads && !target->cgroup && !target->app;
@@ -138,9 +126,9 @@ int flags_combine(struct options *options, struct error *error)
 	add_events(options);
 	if (!options->format && options->output && strcmp(options->command->name, "export") == 0)
 		options->format = format_of_path(options->output);
-	int err = check_pairs(options, error);
-	if (!err && options->format)
-		err = check_format(options, error);
+	if (find_conflict(options))
+		return error_set(error, -EUSAGE, "%s", find_conflict(options));
+	int err = options->format ? check_format(options, error) : 0;
 	if (!err && options->command->bit & (FOR_VIEW | FOR_REPORT))
 		err = choose_input(options, error);
 	const struct view *only = options->format ? options->format->only_view : NULL;

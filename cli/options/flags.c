@@ -5,12 +5,16 @@
 #include "base/text.h"
 #include "views/views.h"
 
-/* Defines a `take` function for struct flag. Most of them use only some of the parameters. */
+/*
+ * Defines a `take` function for struct flag. Most of them use only some of the parameters. They
+ * need not check what they add to the arena or the config, since both remember a failure.
+ */
 #define TAKER(name)                                                                               \
 	static int name(struct options *options, const struct flag *flag __attribute__((unused)), \
 			const char *value __attribute__((unused)),                                \
 			struct error *error __attribute__((unused)))
 #define MOST_STACK_BYTES 65528
+#define FORMAT_NAMES "text, csv, json, html, folded, pprof, trace, openmetrics or snapshot"
 #define FIELD(type) (*(type *)((char *)options + flag->field))
 
 struct label flag_spelling(const struct flag *flag)
@@ -21,6 +25,12 @@ struct label flag_spelling(const struct flag *flag)
 	else
 		snprintf(label.text, sizeof(label.text), "-%c", flag->letter);
 	return label;
+}
+
+/* Returns 0 if the value is valid. Otherwise the error is the value, followed by `complaint`. */
+static int require(bool is_valid, const char *value, const char *complaint, struct error *error)
+{
+	return is_valid ? 0 : error_set(error, -EUSAGE, "'%s' %s", value, complaint);
 }
 
 static int refuse_empty(const struct flag *flag, const char *value, struct error *error)
@@ -44,11 +54,9 @@ TAKER(take_setting)
 
 TAKER(take_set)
 {
-	if (!strchr(value, '='))
-		return error_set(error, -EUSAGE, "'%s' has no value; write section.key=value",
-				 value);
-	options_add_setting(options, "--set", value, NULL);
-	return 0;
+	if (strchr(value, '='))
+		options_add_setting(options, "--set", value, NULL);
+	return require(strchr(value, '='), value, "has no value; write section.key=value", error);
 }
 
 /* A flag such as --per-thread changes a setting as well. */
@@ -64,12 +72,6 @@ TAKER(take_false)
 	return 0;
 }
 
-TAKER(take_nothing)
-{
-	(void)options;
-	return 0;
-}
-
 TAKER(take_text)
 {
 	FIELD(const char *) = value;
@@ -79,10 +81,10 @@ TAKER(take_text)
 /* The flag may be repeated. Folders are joined with colons, and other values with commas. */
 TAKER(take_list)
 {
-	struct buffer *list = &FIELD(struct buffer);
-	const char *separator = strcmp(flag->argument, "DIR") == 0 ? ":" : ",";
-	buffer_printf(list, "%s%s", list->size ? separator : "", value);
-	return list->failed ? -ENOMEM : refuse_empty(flag, value, error);
+	const char **list = &FIELD(const char *);
+	char separator = strcmp(flag->argument, "DIR") == 0 ? ':' : ',';
+	*list = *list ? arena_printf(&options->arena, "%s%c%s", *list, separator, value) : value;
+	return refuse_empty(flag, value, error);
 }
 
 TAKER(take_number)
@@ -90,6 +92,11 @@ TAKER(take_number)
 	int64_t most = flag->most ? flag->most : INT64_MAX;
 	return parse_in_range(LANETOP_OPTION_INTEGER, flag->least, most, value, &FIELD(int64_t),
 			      error);
+}
+
+TAKER(take_size)
+{
+	return parse_in_range(OPTION_SIZE, flag->least, flag->most, value, &FIELD(int64_t), error);
 }
 
 struct id_list {
@@ -107,35 +114,30 @@ static bool add_id_range(void *user, int64_t first, int64_t last)
 TAKER(take_ids)
 {
 	struct id_list ids = { &options->arena, NULL };
-	if (!parse_ranges(value, add_id_range, &ids))
-		return options->arena.failed
-			       ? -ENOMEM
-			       : error_set(error, -EUSAGE,
-					   "'%s' is not a list of ids; write it as 12,34", value);
+	bool is_valid = parse_ranges(value, add_id_range, &ids);
 	FIELD(const struct id_set *) = ids.set;
-	return 0;
+	return require(is_valid, value, "is not a list of ids; write it as 12,34", error);
 }
 
 /* Names that are separated by commas. If the flag is repeated, only the last one counts. */
 TAKER(take_names)
 {
-	const struct id_set **set = &FIELD(const struct id_set *);
-	*set = NULL;
-	return id_set_add_names(&options->arena, set, value, ",") ? refuse_empty(flag, value, error)
-								  : -ENOMEM;
+	FIELD(const struct id_set *) = NULL;
+	id_set_add_names(&options->arena, &FIELD(const struct id_set *), value, ",");
+	return refuse_empty(flag, value, error);
 }
 
 /* The name of a function can contain both commas and semicolons, so a repeated flag adds names. */
 TAKER(take_functions)
 {
-	bool added = id_set_add_names(&options->arena, &FIELD(const struct id_set *), value, ";");
-	return added ? refuse_empty(flag, value, error) : -ENOMEM;
+	id_set_add_names(&options->arena, &FIELD(const struct id_set *), value, ";");
+	return refuse_empty(flag, value, error);
 }
 
 TAKER(take_objects)
 {
-	bool added = id_set_add_objects(&options->arena, &FIELD(const struct id_set *), value);
-	return added ? refuse_empty(flag, value, error) : -ENOMEM;
+	id_set_add_objects(&options->arena, &FIELD(const struct id_set *), value);
+	return refuse_empty(flag, value, error);
 }
 
 /* A bare number is in milliseconds if the help calls the value MS, and otherwise in seconds. */
@@ -223,36 +225,22 @@ TAKER(take_views)
 TAKER(take_format)
 {
 	options->format = format_find(value ? value : flag->name);
-	return options->format
-		       ? 0
-		       : error_set(error, -EUSAGE,
-				   "unknown format '%s'; use text, csv, json, html, folded, "
-				   "pprof, trace, openmetrics or snapshot",
-				   value);
-}
-
-TAKER(take_size_limit)
-{
-	return parse_in_range(OPTION_SIZE, 4 * KIB, INT64_C(1) << 50, value,
-			      &options->session.size_limit_bytes, error);
+	if (options->format)
+		return 0;
+	return error_set(error, -EUSAGE, "unknown format '%s'; use " FORMAT_NAMES, value);
 }
 
 TAKER(take_cpus)
 {
 	options->query.filter.cpus = options->session.run.sampled_cpus = &options->cpus;
-	return cpus_parse(value, &options->cpus)
-		       ? 0
-		       : error_set(error, -EUSAGE, "'%s' is not a list of CPUs; write it as 0,2-3",
-				   value);
+	bool is_valid = cpus_parse(value, &options->cpus);
+	return require(is_valid, value, "is not a list of CPUs; write it as 0,2-3", error);
 }
 
 TAKER(take_percent)
 {
-	double *limit = &options->query.filter.percent_limit;
-	return parse_decimal(value, limit) && *limit <= 100
-		       ? 0
-		       : error_set(error, -EUSAGE,
-				   "'%s' is out of range; use a number from 0 to 100", value);
+	bool is_valid = parse_decimal(value, &FIELD(double)) && FIELD(double) <= 100;
+	return require(is_valid, value, "is out of range; use a number from 0 to 100", error);
 }
 
 /* For a live run, this also asks the frames plugin to take the snapshot. */
@@ -267,10 +255,8 @@ TAKER(take_tree)
 {
 	options->as_tree = true;
 	options->query.bottom_up = value && strcmp(value, "callee") == 0;
-	return !value || options->query.bottom_up || strcmp(value, "caller") == 0
-		       ? 0
-		       : error_set(error, -EUSAGE, "'%s' is not a choice; use caller or callee",
-				   value);
+	bool is_valid = !value || options->query.bottom_up || strcmp(value, "caller") == 0;
+	return require(is_valid, value, "is not a choice; use caller or callee", error);
 }
 
 TAKER(take_sort)
@@ -292,8 +278,9 @@ TAKER(take_sort)
 const struct flag flags[] = {
 	{ .help = "What to profile, in place of a command" },
 	{ "pid", 'p', COLLECT, "PID|NAME,...", "Attach to these processes",
-	  INTO(take_list, processes) },
-	{ "tid", 't', COLLECT, "TID,...", "Attach to these threads", INTO(take_list, threads) },
+	  INTO(take_list, session.target.processes) },
+	{ "tid", 't', COLLECT, "TID,...", "Attach to these threads",
+	  INTO(take_list, session.target.threads) },
 	{ "app", 0, COLLECT, "PACKAGE", "Profile an Android app, waiting for it to start",
 	  INTO(take_text, session.target.app) },
 	{ "all", 'a', COLLECT, NULL,
@@ -360,9 +347,7 @@ const struct flag flags[] = {
 	  INTO(take_true, headless) },
 	{ "view", 0, TABLES | FOR_STAT, "A,B",
 	  "Print these views (default: summary,findings,hotspots,threads)", .take = take_views },
-	{ "format", 0, PRINT, "FORMAT",
-	  "text, csv, json, html, folded, pprof, trace, openmetrics or snapshot",
-	  .take = take_format },
+	{ "format", 0, PRINT, "FORMAT", FORMAT_NAMES, .take = take_format },
 	{ "csv", 0, PRINT, NULL, "The same as --format csv", .take = take_format },
 	{ "limit", 0, TABLES | FOR_STAT, "ROWS",
 	  "Print at most this many rows, or all with 0 (default: 30 in text)",
@@ -375,7 +360,8 @@ const struct flag flags[] = {
 	{ "record", 0, COLLECT, "FILE", "Also record to this file",
 	  INTO(take_text, session.recording) },
 	{ "size-limit", 0, COLLECT, "SIZE",
-	  "End the recording before it passes this size, such as 50M", .take = take_size_limit },
+	  "End the recording before it passes this size, such as 50M",
+	  INTO(take_size, session.size_limit_bytes), .least = 4 * KIB, .most = INT64_C(1) << 50 },
 	{ "rotate", 0, FOR_RECORD, "SEC", "Start a new file this often, with the time in its name",
 	  INTO(take_time, rotate_ns), .least = SECOND },
 	{ "keep", 0, FOR_RECORD, "N", "With --rotate, keep only the newest N files",
@@ -410,7 +396,7 @@ const struct flag flags[] = {
 	{ "cpu", 0, ASK | FOR_STAT | FOR_RECORD, "0,2-3", "Sample and show only these CPUs",
 	  .take = take_cpus },
 	{ "percent-limit", 0, ASK, "P", "Show only rows with a share of at least P percent",
-	  .take = take_percent },
+	  INTO(take_percent, query.filter.percent_limit) },
 	{ .help = "Hotspots" },
 	{ "sort", 0, ASK, "KEY,...",
 	  "Rows by comm, pid, tid, dso, symbol, line (default: dso,symbol)", .take = take_sort },
@@ -428,8 +414,7 @@ const struct flag flags[] = {
 	{ "event", 0, ASK, "NAME",
 	  "Show this sampled event, or waits (off-cpu), or waits and CPU time (both)",
 	  INTO(take_text, query.event) },
-	{ "", 'n', ASK, NULL, "Do nothing: sample counts are always printed",
-	  .take = take_nothing },
+	{ "", 'n', ASK, NULL, "Do nothing: sample counts are always printed", .take = NULL },
 	{ "by-share", 0, FOR_DIFF, NULL,
 	  "Rank by the change in share, for runs of different length", INTO(take_true, by_share) },
 	{ .help = "Symbols" },

@@ -10,13 +10,13 @@ struct flag {
 	/* The name of the value, or NULL. "[a|b]" means that one of those words may follow. */
 	const char *argument;
 	const char *help; /* NULL for another spelling of the previous flag. */
-	/* Its error gives only the reason; the caller puts the name of the flag in front. */
+	/* Optional. Its error gives only the reason; the caller puts the flag's name in front. */
 	int (*take)(struct options *options, const struct flag *flag, const char *value,
 		    struct error *error);
 	const char *setting; /* "section.key", or "section.key=value" if the flag takes no value. */
 	size_t field;        /* The offset in `struct options` that the value goes to. */
-	int64_t least;       /* The smallest number or time that is allowed. */
-	int64_t most;        /* The largest number that is allowed, or 0 for no limit. */
+	int64_t least;       /* The smallest number, size or time that is allowed. */
+	int64_t most;        /* The largest number or size. For a number, 0 means no limit. */
 };
 
 /* The last entry is zeroed. */

@@ -32,10 +32,6 @@ void options_free(struct options *options)
 {
 	arena_free(&options->arena);
 	config_free(&options->config);
-	buffer_free(&options->symdirs);
-	buffer_free(&options->plugin_path);
-	buffer_free(&options->processes);
-	buffer_free(&options->threads);
 	VEC_FREE(&options->operands);
 	VEC_FREE(&options->events);
 	VEC_FREE(&options->views);

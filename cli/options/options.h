@@ -37,12 +37,11 @@ struct sampled_event {
 
 struct options {
 	const struct command *command;
-	VEC(const char *)
-	operands; /* For a command that reads recordings, these are their paths. */
+	/* For a command that reads recordings, the operands are their paths. */
+	VEC(const char *) operands;
 	bool help, version;
 	struct config config;
-	const char *config_file;
-	struct buffer plugin_path, symdirs, processes, threads;
+	const char *config_file, *plugin_path, *symdirs;
 
 	struct session_options session;
 	VEC(struct sampled_event) events;
@@ -57,7 +56,7 @@ struct options {
 	VEC(const struct view *) views;
 	int64_t limit; /* -1 if --limit was not given. */
 	struct query query;
-	struct arena arena; /* Holds the sets of ids in the query's filter. */
+	struct arena arena; /* Holds the joined lists, and the sets of ids in the query's filter. */
 	cpu_set_t cpus;
 };
 

@@ -13,37 +13,34 @@ static bool is_spelled(const struct flag *flag, const char *word, size_t length)
 	if (word[1] != '-')
 		return flag->letter == word[1];
 	return flag->name[0] && strlen(flag->name) == length - 2 &&
-	       strncmp(flag->name, word + 2, length - 2) == 0;
+	       text_starts_with(word + 2, flag->name);
 }
 
 /* Abbreviations are not accepted, because a new flag could break a script that used one. */
-static int find_flag(const struct options *options, const char *word, size_t length,
-		     const struct flag **out, struct error *error)
+static const struct flag *find_flag(const struct command *command, const char *word, size_t length,
+				    struct error *error)
 {
-	const struct flag *elsewhere = NULL;
+	bool is_for_others = false;
 	struct nearest nearest = { .typed = word + strspn(word, "-") };
 	for (const struct flag *flag = flags; flag->name || flag->help; flag++) {
-		if (!flag->name)
-			continue;
-		bool applies = flag->commands & options->command->bit;
-		if (is_spelled(flag, word, length) && applies) {
-			*out = flag;
-			return 0;
-		}
-		if (is_spelled(flag, word, length))
-			elsewhere = flag;
+		bool applies = flag->commands & command->bit;
+		if (applies && is_spelled(flag, word, length))
+			return flag;
+		is_for_others |= flag->name && is_spelled(flag, word, length);
 		if (applies && flag->name[0])
 			nearest_offer(&nearest, flag->name);
 	}
-	if (elsewhere)
-		return error_set(error, -EUSAGE,
-				 "%.*s does not go with `lanetop %s`; see lanetop --help",
-				 (int)length, word, options->command->usage);
-	if (strlen(word) == 2)
-		return error_set(error, -EUSAGE, "unknown flag %s; see lanetop --help", word);
-	return error_set(error, -EUSAGE,
-			 "unknown flag %s; the nearest is --%s, and lanetop --help lists all flags",
-			 word, nearest.best);
+	if (is_for_others)
+		error_format(error, "%.*s does not go with `lanetop %s`; see lanetop --help",
+			     (int)length, word, command->usage);
+	else if (strlen(word) == 2)
+		error_format(error, "unknown flag %s; see lanetop --help", word);
+	else
+		error_format(
+			error,
+			"unknown flag %s; the nearest is --%s, and lanetop --help lists all flags",
+			word, nearest.best);
+	return NULL;
 }
 
 /* Applies the flag at *next, and moves *next past the flag and its value. */
@@ -52,10 +49,9 @@ static int take_flag(struct options *options, char ***next, struct error *error)
 	const char *word = *(*next)++;
 	bool is_long = word[1] == '-';
 	size_t length = is_long ? strcspn(word, "=") : 2;
-	const struct flag *flag = NULL;
-	int err = find_flag(options, word, length, &flag, error);
-	if (err)
-		return err;
+	const struct flag *flag = find_flag(options->command, word, length, error);
+	if (!flag)
+		return -EUSAGE;
 
 	const char *value = word[length] ? word + length + is_long : NULL;
 	if (value && !flag->argument)
@@ -68,8 +64,8 @@ static int take_flag(struct options *options, char ***next, struct error *error)
 		return error_set(error, -EUSAGE, "%s needs a value; write %s %s", word, word,
 				 flag->argument);
 	*next += flag->argument && !word[length];
-	err = flag->take(options, flag, value, error);
-	if (err == -ENOMEM)
+	int err = flag->take ? flag->take(options, flag, value, error) : 0;
+	if (err == -ENOMEM || options->arena.failed)
 		return error_no_memory(error);
 	return err ? error_set(error, err, "%.*s: %s", (int)length, word, error->text) : 0;
 }
@@ -125,18 +121,18 @@ static int apply_settings(struct options *options, struct error *error)
 	struct config *config = &options->config;
 	struct session_options *session = &options->session;
 	struct query *query = &options->query;
-	const char *symfs = config_text(config, "symfs");
-	session->memory_limit_bytes = (size_t)config_number(config, "memory_limit");
-	session->demangle = config_number(config, "demangle");
-	session->run.symbol_paths = (struct symbol_paths){ symfs, config_text(config, "symdir"),
-							   config_number(config, "debuginfod") };
+	session->reader.limit_bytes = (size_t)config_number(config, "memory_limit");
+	session->reader.demangle = config_number(config, "demangle");
+	session->run.symbol_paths =
+		(struct symbol_paths){ config_text(config, "symfs"), config_text(config, "symdir"),
+				       config_number(config, "debuginfod") };
 	session->registry = &config->registry;
 	session->plugins = config->plugins.items;
 	session->plugin_count = config->plugins.count;
 	session->setting = read_setting;
 	session->setting_user = config;
-	session->from_ns = query->from_ns;
-	session->to_ns = query->to_ns;
+	session->reader.from_ns = query->from_ns;
+	session->reader.to_ns = query->to_ns;
 	query->light_pct = config_number(config, "light_load");
 	query->heavy_pct = config_number(config, "heavy_load");
 	if (query->light_pct > query->heavy_pct)
@@ -162,10 +158,8 @@ int options_parse(char **argv, const struct command *commands, struct options *o
 	if (err || options->help || options->version)
 		return err;
 
+	options->config.keys = (struct section){ "keys", action_options, ACTION_COUNT, keys_check };
 	err = flags_combine(options, error);
-	if (!err && !VEC_PUSH(&options->config.sections,
-			      (struct section){ "keys", action_options, ACTION_COUNT, keys_check }))
-		err = error_no_memory(error);
 	if (!err)
 		err = config_read_files(&options->config, options->config_file, error);
 	if (!err)

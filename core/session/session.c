@@ -42,15 +42,11 @@ static int new_session(const struct session_options *options, struct session **o
 	if (!*out)
 		return error_no_memory(error);
 	(*out)->options = *options;
+	if (options->retention != RETAIN_NONE &&
+	    sources_new(&options->run.symbol_paths, options->reader.demangle,
+			options->waits_for_downloads, &(*out)->sources) != 0)
+		return error_no_memory(error);
 	return 0;
-}
-
-static int open_sources(struct session *session, struct error *error)
-{
-	const struct session_options *options = &session->options;
-	int err = sources_new(&options->run.symbol_paths, options->demangle,
-			      options->waits_for_downloads, &session->sources);
-	return err ? error_no_memory(error) : 0;
 }
 
 static void pass_to_writer(void *writer, const struct batch *batch)
@@ -62,11 +58,11 @@ static int open_scheduler(struct session *session, struct error *error)
 {
 	struct session_options *options = &session->options;
 	bool keeps_rows = options->retention != RETAIN_NONE;
-	struct store_options store = { .limit_bytes = options->memory_limit_bytes,
+	struct store_options store = { .limit_bytes = options->reader.limit_bytes,
 				       .keep_all = options->retention == RETAIN_ALL,
-				       .demangle = keeps_rows && options->demangle,
+				       .demangle = keeps_rows && options->reader.demangle,
 				       .without_rows = !keeps_rows };
-	if (store_new(&store, &session->store) != 0 || (keeps_rows && open_sources(session, error)))
+	if (store_new(&store, &session->store) != 0)
 		return error_no_memory(error);
 	options->run.tap = session->writer ? pass_to_writer : NULL;
 	options->run.tap_user = session->writer;
@@ -128,22 +124,15 @@ int session_start(const struct session_options *options, struct session **out, s
 int session_open(const struct session_options *options, const char *path, struct session **out,
 		 struct error *error)
 {
-	struct reader_options reader = { options->memory_limit_bytes,
-					 options->demangle,
-					 options->from_ns,
-					 options->to_ns,
-					 options->progress,
-					 options->progress_user };
 	SCOPED(file_close) int fd = -1;
 	int err = new_session(options, out, error);
-	if (!err)
-		err = input_open(path, &fd, error);
-	if (!err && import_recognises(fd))
-		err = import_load(fd, path, &reader, &options->run.symbol_paths, &(*out)->store,
-				  error);
-	else if (!err)
-		err = reader_load(fd, path, &reader, &(*out)->store, error);
-	return err ? err : open_sources(*out, error);
+	if (err || (err = input_open(path, &fd, error)))
+		return err;
+	struct store **store = &(*out)->store;
+	if (import_recognises(fd))
+		return import_load(fd, path, &options->reader, &options->run.symbol_paths, store,
+				   error);
+	return reader_load(fd, path, &options->reader, store, error);
 }
 
 int session_finish(struct session *session, struct error *error)

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "recording/reader.h"
 #include "recording/save.h"
 #include "scheduler/scheduler.h"
 
@@ -23,11 +24,10 @@ enum retention {
 	RETAIN_NONE    /* Rows are only counted and recorded. */
 };
 
-/* Everything that these options point to must outlive the session. */
+/* Everything that these options point to must outlive the session, except for reader.user. */
 struct session_options {
-	size_t memory_limit_bytes;
-	bool demangle;
-	bool waits_for_downloads; /* A query waits for debuginfod, instead of answering without. */
+	struct reader_options reader; /* Only limit_bytes and demangle apply to a live run. */
+	bool waits_for_downloads;     /* A query waits for debuginfod, and does not answer early. */
 	struct scheduler_options run; /* Only its symbol_paths apply to an opened file. */
 
 	/* For a live run. */
@@ -42,11 +42,6 @@ struct session_options {
 	const char *(*setting)(const void *user, const char *plugin,
 			       const struct lanetop_option *option);
 	const void *setting_user;
-
-	/* For an opened file. If the file is over the memory limit, only this range is loaded. */
-	int64_t from_ns, to_ns;
-	void (*progress)(void *user, int64_t done_bytes, int64_t all_bytes); /* Optional. */
-	void *progress_user;
 };
 
 /*
@@ -66,6 +61,12 @@ int session_open(const struct session_options *options, const char *path, struct
  */
 int session_finish(struct session *session, struct error *error);
 void session_close(struct session *session);
+
+/* For SCOPED. */
+static inline void session_release(struct session **session)
+{
+	session_close(*session);
+}
 
 /* Asking. These functions never wait, so they may be called with the store's lock held. */
 

@@ -41,15 +41,14 @@ static struct session_options options_with_level(const char *value)
 {
 	static char *const command[] = { "sleep", "60", NULL };
 	static struct plugin *const plugins[] = { &probe };
-	return (struct session_options){ .memory_limit_bytes = 16 * MIB,
+	return (struct session_options){ .reader = { 16 * MIB, .to_ns = FOREVER },
 					 .run.symbol_paths = { "", "" },
 					 .target = { .launch = { command, environ, -1, -1 },
 						     .inherit = true },
 					 .plugins = plugins,
 					 .plugin_count = 1,
 					 .setting = configured_level,
-					 .setting_user = value,
-					 .to_ns = FOREVER };
+					 .setting_user = value };
 }
 
 /* A live session catches signals that should end the other tests. */
