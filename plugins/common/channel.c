@@ -23,8 +23,9 @@ struct reader {
 	int32_t pid;
 	uint32_t tail, lost;
 	int64_t last_ns, stuck_ns;
-	int32_t inner_ids[KNOWN_IDS]
-			 [2]; /* a cache of pairs: the tid in the program's namespace, and ours */
+	/* A cache of pairs: a tid in the program's PID namespace, and the same thread's tid in
+	 * ours. */
+	int32_t inner_ids[KNOWN_IDS][2];
 };
 
 /* A message that has been read from its ring, and that the plugin has not accepted yet. */
@@ -62,9 +63,10 @@ static void add(struct channel *channel, struct waiting waiting)
 static void add_notice(struct channel *channel, uint16_t type, int32_t pid, double value,
 		       int64_t from_ns, int64_t until_ns)
 {
-	add(channel,
-	    (struct waiting){ { .tid = pid, .type = type, .time_ns = from_ns, .value = value },
-			      until_ns });
+	struct lanetop_slot notice = {
+		.tid = pid, .type = type, .time_ns = from_ns, .value = value
+	};
+	add(channel, (struct waiting){ notice, until_ns });
 }
 
 /*
@@ -98,9 +100,8 @@ static bool is_new_ring(const struct channel *channel, int fd, struct stat *file
 static bool is_made_by(int fd, int32_t pid)
 {
 	int32_t maker = 0;
-	return pread(fd, &maker, sizeof(maker), offsetof(struct lanetop_ring, pid)) ==
-		       sizeof(maker) &&
-	       (maker == pid || maker == procfs_inner_tid(pid, pid));
+	ssize_t got = pread(fd, &maker, sizeof(maker), offsetof(struct lanetop_ring, pid));
+	return got == sizeof(maker) && (maker == pid || maker == procfs_inner_tid(pid, pid));
 }
 
 /* Only one reader may consume a ring. A file lock decides which. */
@@ -121,16 +122,14 @@ static void add_ring(struct channel *channel, int32_t pid, const char *path, boo
 {
 	struct stat file;
 	int fd = open_ring(path, &file);
-	if (fd < 0)
-		return;
 	struct lanetop_ring *ring = MAP_FAILED;
-	if (is_new_ring(channel, fd, &file) && (is_handed_over || is_made_by(fd, pid)) &&
+	if (fd >= 0 && is_new_ring(channel, fd, &file) && (is_handed_over || is_made_by(fd, pid)) &&
 	    claim(channel, fd) && VEC_RESERVE(&channel->readers, 1))
 		ring = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (ring == MAP_FAILED || ring->magic != LANETOP_RING_MAGIC) {
 		if (ring != MAP_FAILED)
 			munmap(ring, sizeof(*ring));
-		close(fd);
+		file_close(&fd);
 		return;
 	}
 	struct reader *reader = &channel->readers.items[channel->readers.count++];
@@ -162,10 +161,9 @@ static void take_file(void *user, int32_t pid, int fd)
 static void on_ready(void *user, int32_t fd)
 {
 	struct channel *channel = user;
-	(void)fd;
-	for (int i = 0; i < MOST_RINGS && handover_receive(&channel->handover, take_file, channel);
-	     i++)
-		;
+	for (int i = 0; fd >= 0 && i < MOST_RINGS; i++)
+		if (!handover_receive(&channel->handover, take_file, channel))
+			break;
 }
 
 struct channel *channel_new(const struct lanetop_host *host, const char *name,
@@ -303,8 +301,7 @@ void channel_read(struct channel *channel)
 	int64_t now_ns = channel->host->now(channel->host);
 	bool sweeps =
 		now_ns - channel->swept_ns > SECOND || channel->readers.count > MOST_RINGS / 4;
-	if (channel->handover.fd >= 0)
-		on_ready(channel, channel->handover.fd);
+	on_ready(channel, channel->handover.fd);
 	channel->swept_ns = sweeps ? now_ns : channel->swept_ns;
 	for (size_t i = channel->readers.count; i--;) {
 		struct reader *reader = &channel->readers.items[i];

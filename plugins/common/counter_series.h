@@ -32,9 +32,23 @@ struct reading {
 	char name[COUNTER_TEXT_BYTES], group[COUNTER_TEXT_BYTES];
 };
 
-/* All that one source gave at one time. */
+struct polled_process {
+	uint32_t id;
+	int32_t pid;
+};
+
+typedef VEC(struct polled_process) process_list;
+
+/* One reading of a source. */
 struct round {
-	int64_t time_ns;
+	int64_t time_ns; /* when the round began */
+
+	/* These members are valid only while the source is being read. */
+	const char *sysfs, *procfs;    /* the values of the plugin's options with these names */
+	const process_list *processes; /* the target's, in the order in which they were found */
+	struct map *shown_notes;       /* the keys are the hashes of the source's earlier notes */
+
+	/* What the source gave. */
 	char note[512];
 	VEC(struct reading) readings;
 };

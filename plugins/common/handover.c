@@ -1,9 +1,9 @@
 /* Receives descriptors over a Unix socket, from senders that know a random key. */
 #include "common/handover.h"
 
-#include <inttypes.h>
+#include "base/system.h"
+
 #include <lanetop/launch.h>
-#include <stdio.h>
 #include <sys/random.h>
 
 void handover_open(struct handover *handover, const struct lanetop_host *host, const char *variable,
@@ -33,11 +33,9 @@ void handover_open(struct handover *handover, const struct lanetop_host *host, c
 
 void handover_close(struct handover *handover, const struct lanetop_host *host)
 {
-	if (handover->fd < 0)
-		return;
-	host->watch(host, handover->fd, NULL, NULL);
-	close(handover->fd);
-	handover->fd = -1;
+	if (handover->fd >= 0)
+		host->watch(host, handover->fd, NULL, NULL);
+	file_close(&handover->fd);
 }
 
 /*

@@ -9,6 +9,12 @@
 #include "base/map.h"
 #include "base/util.h"
 
+/* Defines what a plugin exports. The description is followed by the other members, by name. */
+#define DEFINE_PLUGIN(plugin_name, ...)                                                   \
+	const struct lanetop_plugin lanetop_plugin_v1 = { sizeof(struct lanetop_plugin),  \
+							  LANETOP_ABI_LEVEL, plugin_name, \
+							  __VA_ARGS__ }
+
 /* Rows of a plugin's table of options. `initial` is the default, as a settings file has it. */
 #define PLUGIN_OPTION(kind, key, initial, ...)                                      \
 	{                                                                           \

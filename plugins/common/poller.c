@@ -25,9 +25,8 @@ struct poller {
 	char sysfs[PATH_MAX], procfs[PATH_MAX];
 
 	/* Only the poller's own thread uses these members, and the source's state. */
-	struct round round;
 	process_list processes;
-	struct map shown_notes; /* the keys are the hashes of the notes */
+	struct map shown_notes;
 
 	/* The lock guards the members below it. It is never held while the source is read. */
 	pthread_mutex_t lock;
@@ -83,21 +82,22 @@ static void read_round(struct poller *poller)
 	/* Rounds are due at multiples of the period, so that the pollers wake up together. */
 	poller->due_ns = ((start_ns + period_ns / 2) / period_ns + 1) * period_ns;
 	copy_processes(&poller->processes, &poller->latest_processes);
-	poller->round = (struct round){ .time_ns = start_ns };
+	struct round round = { start_ns, poller->sysfs, poller->procfs, &poller->processes,
+			       .shown_notes = &poller->shown_notes };
 	bool has_room = poller->queue.count < MOST_QUEUED_ROUNDS;
 	pthread_mutex_unlock(&poller->lock);
 	int64_t before_ns = poller->source.is_budgeted ? clock_thread_cpu_ns() : 0;
 	if (has_room)
-		poller->source.read(poller, poller->state);
+		poller->source.read(&round, poller->state);
 	int64_t cost_ns = poller->source.is_budgeted ? clock_thread_cpu_ns() - before_ns : 0;
 	pthread_mutex_lock(&poller->lock);
 	if (poller->due_ns && poller->due_ns != INT64_MAX)
 		poller->due_ns += MIN(cost_ns * DUTY, 5 * SECOND) / period_ns * period_ns;
 	/* If the round took very long, it is not known to which time its readings belong. */
 	if (clock_now_ns() - start_ns >= HUNG_NS)
-		poller->round.readings.count = 0;
-	if (!has_room || !VEC_PUSH(&poller->queue, poller->round))
-		VEC_FREE(&poller->round.readings);
+		round.readings.count = 0;
+	if (!has_room || !VEC_PUSH(&poller->queue, round))
+		VEC_FREE(&round.readings);
 	poller->reading_since_ns = 0;
 	poller->read_ns = start_ns;
 	pthread_cond_broadcast(&poller->changed);
@@ -320,43 +320,23 @@ void pollers_close(void *state)
 	free(pollers);
 }
 
-void poller_put(struct poller *poller, struct counter counter, double value,
-		const char *name_format, ...)
+void round_put(struct round *round, struct counter counter, double value, const char *name_format,
+	       ...)
 {
 	if (isnan(value) && !counter.is_main)
 		return;
 	struct reading reading = { counter, .value = value };
 	text_copy(reading.group, sizeof(reading.group), counter.group);
 	FORMAT_ARGUMENTS(reading.name, name_format);
-	(void)VEC_PUSH(&poller->round.readings, reading);
+	(void)VEC_PUSH(&round->readings, reading);
 }
 
-void poller_note(struct poller *poller, const char *format, ...)
+void round_note(struct round *round, const char *format, ...)
 {
-	char text[sizeof(poller->round.note)];
+	char text[sizeof(round->note)];
 	FORMAT_ARGUMENTS(text, format);
 	uint64_t hash = hash_text(0, text);
-	if (!poller->round.note[0] && poller->shown_notes.count < MOST_NOTES &&
-	    !map_find(&poller->shown_notes, hash) && map_insert(&poller->shown_notes, hash))
-		memcpy(poller->round.note, text, sizeof(text));
-}
-
-int64_t poller_now_ns(const struct poller *poller)
-{
-	return poller->round.time_ns;
-}
-
-const process_list *poller_processes(const struct poller *poller)
-{
-	return &poller->processes;
-}
-
-const char *poller_sysfs(const struct poller *poller)
-{
-	return poller->sysfs;
-}
-
-const char *poller_procfs(const struct poller *poller)
-{
-	return poller->procfs;
+	if (!round->note[0] && round->shown_notes->count < MOST_NOTES &&
+	    !map_find(round->shown_notes, hash) && map_insert(round->shown_notes, hash))
+		memcpy(round->note, text, sizeof(text));
 }

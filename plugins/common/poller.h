@@ -7,18 +7,9 @@
 
 #include "common/counter_series.h"
 
-struct polled_process {
-	uint32_t id;
-	int32_t pid;
-};
-
-typedef VEC(struct polled_process) process_list;
-
-struct poller;
-
 struct poll_source {
 	const char *name; /* a static string, which notes use */
-	void (*read)(struct poller *poller, void *state);
+	void (*read)(struct round *round, void *state);
 	size_t state_bytes;
 	int64_t period_ns;          /* optional: used if it is longer than the plugin's period */
 	void (*close)(void *state); /* optional: called before the state is freed */
@@ -52,16 +43,9 @@ void pollers_close(void *state);
 /* The remaining functions may be called only inside a source's `read`. */
 
 /* Adds a reading to the round. NaN means that the value is not known. */
-void poller_put(struct poller *poller, struct counter counter, double value,
-		const char *name_format, ...) PRINTF_LIKE(4);
+void round_put(struct round *round, struct counter counter, double value, const char *name_format,
+	       ...) PRINTF_LIKE(4);
 /*
  * Shows a note to the user. The same text is shown only once, and a round shows at most one note.
  */
-void poller_note(struct poller *poller, const char *format, ...) PRINTF_LIKE(2);
-/* Returns the time at which the round began. */
-int64_t poller_now_ns(const struct poller *poller);
-/* Returns the target's processes, in the order in which they were found or started. */
-const process_list *poller_processes(const struct poller *poller);
-/* These return the values of the plugin's options "sysfs" and "procfs". */
-const char *poller_sysfs(const struct poller *poller);
-const char *poller_procfs(const struct poller *poller);
+void round_note(struct round *round, const char *format, ...) PRINTF_LIKE(2);

@@ -7,7 +7,7 @@
 #include "base/system.h"
 #include "base/text.h"
 
-static bool read_path(struct poller *poller, const char *path, char *text, size_t text_bytes)
+static bool read_path(struct round *round, const char *path, char *text, size_t text_bytes)
 {
 	SCOPED(buffer_free) struct buffer contents = { 0 };
 	SCOPED(file_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
@@ -18,30 +18,30 @@ static bool read_path(struct poller *poller, const char *path, char *text, size_
 	if (!err || err == -EFBIG)
 		return true;
 	bool is_refused = err == -EACCES || err == -EPERM;
-	if (poller && err != -ENOENT && err != -ESRCH)
-		poller_note(poller, "%s cannot be read (%s), so its counter has a gap%s%s.", path,
-			    strerror(-err), is_refused ? "; " : "",
-			    is_refused ? system_root_remedy() : "");
+	if (round && err != -ENOENT && err != -ESRCH)
+		round_note(round, "%s cannot be read (%s), so its counter has a gap%s%s.", path,
+			   strerror(-err), is_refused ? "; " : "",
+			   is_refused ? system_root_remedy() : "");
 	return false;
 }
 
-bool sysfs_text(struct poller *poller, char *text, size_t text_bytes, const char *path_format, ...)
+bool sysfs_text(struct round *round, char *text, size_t text_bytes, const char *path_format, ...)
 {
 	char path[PATH_MAX];
 	FORMAT_ARGUMENTS(path, path_format);
-	return read_path(poller, path, text, text_bytes);
+	return read_path(round, path, text, text_bytes);
 }
 
-double sysfs_number(struct poller *poller, const char *path_format, ...)
+double sysfs_number(struct round *round, const char *path_format, ...)
 {
 	char path[PATH_MAX];
 	char text[128];
 	FORMAT_ARGUMENTS(path, path_format);
-	if (!read_path(poller, path, text, sizeof(text)))
+	if (!read_path(round, path, text, sizeof(text)))
 		return NAN;
-	if (poller && isnan(text_number(text)))
-		poller_note(poller, "%s is empty or holds no number, so its counter has a gap.",
-			    path);
+	if (round && isnan(text_number(text)))
+		round_note(round, "%s is empty or holds no number, so its counter has a gap.",
+			   path);
 	return text_number(text);
 }
 

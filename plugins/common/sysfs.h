@@ -1,5 +1,5 @@
 /*
- * Reads the kernel's small text files. The functions that read take an optional poller. If one is
+ * Reads the kernel's small text files. The functions that read take an optional round. If one is
  * given, the user gets a note about a file that exists but cannot be used. [any thread]
  */
 #pragma once
@@ -10,10 +10,10 @@
 #include "common/poller.h"
 
 /* Reads as much of a file as fits, without the final line break. Returns false after an error. */
-bool sysfs_text(struct poller *poller, char *text, size_t text_bytes, const char *path_format, ...)
+bool sysfs_text(struct round *round, char *text, size_t text_bytes, const char *path_format, ...)
 	PRINTF_LIKE(4);
 /* Returns the number at the start of a file, or NaN. */
-double sysfs_number(struct poller *poller, const char *path_format, ...) PRINTF_LIKE(2);
+double sysfs_number(struct round *round, const char *path_format, ...) PRINTF_LIKE(2);
 /* Finds the paths under `root` that match a pattern, in sorted order. Free them with globfree. */
 glob_t sysfs_find(const char *root, const char *pattern);
 /* Finds only the first such path. Returns false if there is none. */

@@ -32,8 +32,7 @@ static int64_t read_machine_stolen_ns(int stat_fd)
 
 void cpu_accounting_open(struct cpu_accounting *accounting)
 {
-	*accounting =
-		(struct cpu_accounting){ .stat_fd = open("/proc/stat", O_RDONLY | O_CLOEXEC) };
+	accounting->stat_fd = open("/proc/stat", O_RDONLY | O_CLOEXEC);
 }
 
 void cpu_accounting_close(struct cpu_accounting *accounting)
@@ -104,13 +103,10 @@ void cpu_accounting_read(struct cpu_accounting *accounting, int64_t counted_ns)
 {
 	int64_t machine_ns = read_machine_stolen_ns(accounting->stat_fd);
 	int64_t slack_ns = read_all(accounting) ? CHILDREN_SLACK_NS : SLACK_NS;
-	accounting->unaccounted_ns =
-		accounting->is_started
-			? accounting->unaccounted_ns + counted_ns - accounting->counted_ns
-			: 0;
-	accounting->allowed_ns = accounting->is_started ? accounting->allowed_ns / 2 + machine_ns -
-								  accounting->machine_ns
-							: 0;
+	accounting->unaccounted_ns += counted_ns - accounting->counted_ns;
+	accounting->allowed_ns = accounting->allowed_ns / 2 + machine_ns - accounting->machine_ns;
+	if (!accounting->is_started)
+		accounting->unaccounted_ns = accounting->allowed_ns = 0;
 
 	/*
 	 * The host reports a new process late. Any of its time that is counted as stolen until then

@@ -26,6 +26,7 @@ struct cpu_accounting {
 	int64_t stolen_ns, unseen_ns;
 };
 
+/* The struct must be zeroed. */
 void cpu_accounting_open(struct cpu_accounting *accounting);
 void cpu_accounting_close(struct cpu_accounting *accounting);
 void cpu_accounting_on_task(struct cpu_accounting *accounting,

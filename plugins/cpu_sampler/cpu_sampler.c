@@ -1,6 +1,7 @@
 /* The cpu_sampler plugin samples the target's call stacks on a clock, or on any perf event. */
 #include <lanetop/perf.h>
 
+#include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "common/event_list.h"
@@ -8,7 +9,6 @@
 #include "tracer.h"
 
 #define MOST_EVENTS 8
-#define REASON_BYTES 1024
 #define COUNT_PERIOD_NS (100 * MS)
 /*
  * Reading the CPU time takes one system call per attached thread and CPU. It may use 1/200 of a
@@ -90,11 +90,6 @@ static bool is_cycles(const char *name)
 	return strcmp(event, "cycles") == 0 || strcmp(event, "cpu-cycles") == 0;
 }
 
-static bool is_time(const char *name)
-{
-	return strstr(name, "-clock") || is_cycles(name);
-}
-
 static bool is_listed(const struct sampler *sampler, const char *name)
 {
 	for (size_t i = 0; i < sampler->count; i++)
@@ -106,33 +101,30 @@ static bool is_listed(const struct sampler *sampler, const char *name)
 /*
  * A ptrace stop can make a system call fail with EINTR, so the user has to ask for this fallback.
  */
-static int fall_back_to_ptrace(struct sampler *sampler, const char *refusal, char *reason)
+static int fall_back_to_ptrace(struct sampler *sampler, const char *refusal, struct error *reason)
 {
 	const struct lanetop_host *host = sampler->host;
-	if (!host->option_number(host, "ptrace")) {
-		snprintf(reason, REASON_BYTES, "%s, or use --ptrace", refusal);
-		return -EACCES;
-	}
+	if (!host->option_number(host, "ptrace"))
+		return error_set(reason, -EACCES, "%s, or use --ptrace", refusal);
 	sampler->tracer = tracer_new(host, host->option_number(host, "frequency"));
-	if (sampler->tracer)
-		host_note(host, LANETOP_ROLE_SAMPLE,
-			  "Stacks are sampled with ptrace, less often and without the kernel's "
-			  "frames, and timed waits may return EINTR: %s.",
-			  refusal);
-	return sampler->tracer ? 0 : -EACCES;
+	if (!sampler->tracer)
+		return error_set(reason, -EACCES, "%s", refusal);
+	host_note(host, LANETOP_ROLE_SAMPLE,
+		  "Stacks are sampled with ptrace, less often and without the kernel's "
+		  "frames, and timed waits may return EINTR: %s.",
+		  refusal);
+	return 0;
 }
 
 /* If the same event is already open, this returns 0 and leaves `sampled->event` as 0. */
 static int open_event(struct sampler *sampler, struct sampled_event *sampled,
-		      struct lanetop_perf_request request, char *reason)
+		      struct lanetop_perf_request request, struct error *reason)
 {
 	const struct lanetop_host *host = sampler->host;
 	struct lanetop_perf_result result = { .size = sizeof(result) };
-	if (!take_rate(sampled->name, &request)) {
-		snprintf(reason, REASON_BYTES,
-			 "an event's own rate is written as name@997Hz, or as name@PERIOD");
-		return -EDOM;
-	}
+	if (!take_rate(sampled->name, &request))
+		return error_set(reason, -EDOM,
+				 "an event's own rate is written as name@997Hz, or as name@PERIOD");
 	if (is_listed(sampler, sampled->name))
 		return 0;
 	request.event = sampled->name;
@@ -149,21 +141,17 @@ static int open_event(struct sampler *sampler, struct sampled_event *sampled,
 			return 0;
 		err = sampler->perf->open(host, &request, &result);
 	}
-	if (err) {
-		snprintf(reason, REASON_BYTES, "%s%s%s",
-			 sampler->count && err == -EACCES ? sampled->name : "",
-			 sampler->count && err == -EACCES ? ": " : "", result.message);
-		return err == -EACCES && !sampler->count && is_time(sampled->name)
-			       ? fall_back_to_ptrace(sampler, result.message, reason)
-			       : err;
-	}
+	if (err == -EACCES && sampler->count)
+		return error_set(reason, err, "%s: %s", sampled->name, result.message);
+	if (err == -EACCES && (strstr(sampled->name, "-clock") || is_cycles(sampled->name)))
+		return fall_back_to_ptrace(sampler, result.message, reason);
+	if (err)
+		return error_set(reason, err, "%s", result.message);
+	sampled->is_clock = result.flags & LANETOP_PERF_IS_CLOCK;
 	if (result.flags & LANETOP_PERF_KERNEL_DENIED)
 		host_note(host, LANETOP_ROLE_SAMPLE, "The kernel's code is not sampled%s: %s.",
-			  result.flags & LANETOP_PERF_IS_CLOCK ? ", so its time is [unsampled]"
-							       : "",
-			  result.message);
+			  sampled->is_clock ? ", so its time is [unsampled]" : "", result.message);
 	sampled->event = result.event;
-	sampled->is_clock = result.flags & LANETOP_PERF_IS_CLOCK;
 	if (sampled->is_clock && !sampler->clock_event && !(result.flags & LANETOP_PERF_NO_COUNT))
 		sampler->clock_event = result.event;
 	/*
@@ -194,7 +182,7 @@ static int open_events(struct sampler *sampler)
 			   "keeps no frame pointer; --call-graph dwarf does not.");
 
 	struct event_list list = { .rest = host->option_text(host, "event") };
-	char refusals[MOST_EVENTS][REASON_BYTES];
+	struct error refusals[MOST_EVENTS];
 	size_t refused = 0;
 	int err = -EDOM;
 	while (event_list_next(&list) && sampler->count + refused < MOST_EVENTS &&
@@ -202,9 +190,9 @@ static int open_events(struct sampler *sampler)
 		struct sampled_event *sampled = &sampler->events[sampler->count];
 		*sampled = (struct sampled_event){ .sampler = sampler };
 		text_copy(sampled->name, sizeof(sampled->name), list.name);
-		err = open_event(sampler, sampled, request, refusals[refused]);
+		err = open_event(sampler, sampled, request, &refusals[refused]);
 		if (err == -EDOM)
-			return host_fail(host, err, "%s", refusals[refused]);
+			return host_fail(host, err, "%s", refusals[refused].text);
 		refused += err != 0;
 		sampler->count += sampled->event != 0;
 	}
@@ -213,9 +201,10 @@ static int open_events(struct sampler *sampler)
 	if (!sampler->tracer && (list.name[0] || err == -EDOM))
 		return host_fail(host, -EDOM, "name from 1 to 8 events, such as cpu-clock");
 	if (!sampler->count && !sampler->tracer)
-		return host_fail(host, err, "%s", refusals[0]);
+		return host_fail(host, err, "%s", refusals[0].text);
 	for (size_t i = 0; i < refused; i++)
-		host_note(host, LANETOP_ROLE_SAMPLE, "An event is not sampled: %s.", refusals[i]);
+		host_note(host, LANETOP_ROLE_SAMPLE, "An event is not sampled: %s.",
+			  refusals[i].text);
 	return 0;
 }
 
@@ -308,14 +297,6 @@ static const struct lanetop_option options[] = {
 	{ 0 },
 };
 
-const struct lanetop_plugin lanetop_plugin_v1 = {
-	.size = sizeof(lanetop_plugin_v1),
-	.abi_level = LANETOP_ABI_LEVEL,
-	.name = "cpu_sampler",
-	.description = "Call stacks, sampled on a clock or any perf event",
-	.options = options,
-	.open = sampler_open,
-	.collect = sampler_collect,
-	.close = sampler_close,
-	.control = sampler_control,
-};
+DEFINE_PLUGIN("cpu_sampler", "Call stacks, sampled on a clock or any perf event",
+	      .options = options, .open = sampler_open, .collect = sampler_collect,
+	      .close = sampler_close, .control = sampler_control);

@@ -21,11 +21,11 @@ struct tracee {
 };
 
 struct sample {
-	struct sample *next;
 	int64_t time_ns, weight_ns;
-	struct lanetop_unwind_input input;
-	char stack[];
+	struct lanetop_unwind_input input; /* its `memory` is from malloc() */
 };
+
+typedef VEC(struct sample) sample_list;
 
 struct tracer {
 	const struct lanetop_host *host;
@@ -36,8 +36,8 @@ struct tracer {
 
 	pthread_mutex_t lock; /* guards the members below; never held while waiting */
 	VEC(struct tracee) threads;
-	struct sample *queue, **queue_end;
-	size_t queued, dropped;
+	sample_list queue;
+	size_t dropped;
 	bool runs, quit, refused;
 };
 
@@ -76,20 +76,15 @@ static void take_if_stopped(struct tracer *tracer, struct tracee *thread)
 	int64_t ran_ns = err ? 0 : read_ran_ns(thread);
 	if (ran_ns <= thread->ran_ns)
 		return;
-	struct sample *sample =
-		tracer->queued < MOST_QUEUED ? malloc(sizeof(*sample) + input.memory_bytes) : NULL;
-	if (sample) {
-		*sample = (struct sample){
-			NULL, clock_now_ns(),
-			MIN(ran_ns - thread->ran_ns, MAX(4 * tracer->period_ns, SECOND / 20)), input
-		};
-		sample->input.memory = memcpy(sample->stack, tracer->stack, input.memory_bytes);
-		*tracer->queue_end = sample;
-		tracer->queue_end = &sample->next;
-		tracer->queued++;
+	int64_t weight_ns = MIN(ran_ns - thread->ran_ns, MAX(4 * tracer->period_ns, SECOND / 20));
+	bool has_room = tracer->queue.count < MOST_QUEUED && VEC_RESERVE(&tracer->queue, 1);
+	char *stack = has_room ? malloc(input.memory_bytes + 1) : NULL;
+	if (stack) {
+		input.memory = memcpy(stack, tracer->stack, input.memory_bytes);
+		(void)VEC_PUSH(&tracer->queue, (struct sample){ clock_now_ns(), weight_ns, input });
 		wakeup_signal(tracer->ready_fd);
 	}
-	tracer->dropped += !sample;
+	tracer->dropped += !stack;
 	thread->ran_ns = ran_ns;
 }
 
@@ -126,17 +121,14 @@ static void *run(void *argument)
 		pthread_mutex_unlock(&tracer->lock);
 		if (quit)
 			return NULL;
-		int64_t end_ns = clock_now_ns();
 		if (start_ns >= due_ns) {
-			due_ns = start_ns + MIN(MAX(tracer->period_ns,
-						    (clock_thread_cpu_ns() - used_ns) * DUTY),
-						SECOND);
+			int64_t cost_ns = clock_thread_cpu_ns() - used_ns;
+			due_ns = start_ns + MIN(MAX(tracer->period_ns, cost_ns * DUTY), SECOND);
 			poll_ns = STOP_POLL_NS;
 		}
 		poll_ns = MIN(poll_ns * 3 / 2, SECOND / 4000);
-		nanosleep(&(struct timespec){ 0, MIN(waiting ? poll_ns : MAX(due_ns - end_ns, 0),
-						     SECOND / 20) },
-			  NULL);
+		int64_t sleep_ns = waiting ? poll_ns : MAX(due_ns - clock_now_ns(), 0);
+		nanosleep(&(struct timespec){ 0, MIN(sleep_ns, SECOND / 20) }, NULL);
 	}
 }
 
@@ -153,20 +145,18 @@ static void emit_samples(void *user, int32_t fd)
 	const struct lanetop_stacks *stacks = host->extension(host, LANETOP_EXTENSION_STACKS);
 	wakeup_clear(fd);
 	pthread_mutex_lock(&tracer->lock);
-	struct sample *sample = tracer->queue;
+	SCOPED_VEC sample_list samples = tracer->queue;
 	size_t dropped = tracer->dropped;
 	bool refused = tracer->refused;
-	tracer->queue = NULL;
-	tracer->queue_end = &tracer->queue;
-	tracer->queued = tracer->dropped = 0;
+	tracer->queue = (sample_list){ 0 };
+	tracer->dropped = 0;
 	pthread_mutex_unlock(&tracer->lock);
 
-	for (struct sample *next; sample; sample = next) {
+	VEC_EACH(sample, &samples) {
 		EMIT_RECORD(host, LANETOP_RECORD_SAMPLE, declare(host, sample->input.task),
 			    sample->time_ns, .value = (double)sample->weight_ns,
 			    .stack = stacks->unwind(host, &sample->input));
-		next = sample->next;
-		free(sample);
+		free((void *)sample->input.memory);
 	}
 	int64_t now_ns = clock_now_ns();
 	if (dropped)
@@ -175,8 +165,8 @@ static void emit_samples(void *user, int32_t fd)
 	if (refused)
 		host->note(host, LANETOP_ROLE_SAMPLE,
 			   "ptrace is refused for some threads, or a debugger is attached to them; "
-			   "let lanetop "
-			   "launch the program, or run `sudo sysctl kernel.yama.ptrace_scope=0`.");
+			   "let lanetop launch the program, or run `sudo sysctl "
+			   "kernel.yama.ptrace_scope=0`.");
 }
 
 struct tracer *tracer_new(const struct lanetop_host *host, int64_t frequency_hz)
@@ -187,7 +177,6 @@ struct tracer *tracer_new(const struct lanetop_host *host, int64_t frequency_hz)
 	tracer->host = host;
 	tracer->period_ns = SECOND / MIN(frequency_hz, MOST_FREQUENCY_HZ);
 	tracer->ready_fd = wakeup_open();
-	tracer->queue_end = &tracer->queue;
 	pthread_mutex_init(&tracer->lock, NULL);
 	if (host->watch(host, tracer->ready_fd, emit_samples, tracer) == 0 &&
 	    thread_start(&tracer->thread, "lanetop-ptrace", run, tracer) == 0) {
@@ -207,10 +196,9 @@ void tracer_free(struct tracer *tracer)
 	tracer->quit = true;
 	pthread_mutex_unlock(&tracer->lock);
 	pthread_join(tracer->thread, NULL);
-	for (struct sample *sample = tracer->queue, *next; sample; sample = next) {
-		next = sample->next;
-		free(sample);
-	}
+	VEC_EACH(sample, &tracer->queue)
+		free((void *)sample->input.memory);
+	VEC_FREE(&tracer->queue);
 	tracer->host->watch(tracer->host, tracer->ready_fd, NULL, NULL);
 	close(tracer->ready_fd);
 	VEC_FREE(&tracer->threads);

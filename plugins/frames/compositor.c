@@ -90,10 +90,9 @@ static void take_times(struct compositor *compositor, const char *text, int64_t 
 		surface_for(compositor->host, process, COMPOSITOR_KEY, "Shown frames");
 	if (!overlaps && count >= FULL_ROWS) {
 		surface->end_ns = 0;
-		compositor->host->note(
-			compositor->host, LANETOP_ROLE_FRAME,
-			"More frames were shown between two polls than SurfaceFlinger "
-			"remembers, so some are missing.");
+		host_note(compositor->host, LANETOP_ROLE_FRAME,
+			  "More frames were shown between two polls than SurfaceFlinger "
+			  "remembers, so some are missing.");
 	}
 	for (size_t i = 0; i < count; i++)
 		surface_add_frame(surface, (struct frame){ .end_ns = shown_ns[i] });
@@ -104,16 +103,16 @@ static void take_times(struct compositor *compositor, const char *text, int64_t 
 void compositor_poll(struct compositor *compositor, int64_t now_ns)
 {
 	const char *text;
-	int err = now_ns < compositor->due_ns ? -EAGAIN
-					      : compositor->android->surface_flinger(
-							compositor->host, compositor->layer, &text);
+	if (now_ns < compositor->due_ns)
+		return;
+	int err = compositor->android->surface_flinger(compositor->host, compositor->layer, &text);
 	if (err == -EAGAIN)
 		return;
 	compositor->due_ns = now_ns + (err ? 10 * POLL_NS : POLL_NS);
 	if (err)
-		compositor->host->note(compositor->host, LANETOP_ROLE_FRAME,
-				       "`dumpsys SurfaceFlinger` fails, so a game's frames are not "
-				       "seen; run lanetop from `adb shell`.");
+		host_note(compositor->host, LANETOP_ROLE_FRAME,
+			  "`dumpsys SurfaceFlinger` fails, so a game's frames are not "
+			  "seen; run lanetop from `adb shell`.");
 	else if (compositor->layer[0])
 		take_times(compositor, text, now_ns);
 	else

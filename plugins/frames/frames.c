@@ -4,19 +4,21 @@
  * from our library in plugins/frames/helper, which the program loads.
  */
 #include "common/channel.h"
+
 #include "compositor.h"
 #include "messages.h"
 #include "preload.h"
-#include "snapshots.h"
 #include "ui_frames.h"
+#include <sys/stat.h>
 
 #define PERIOD_NS (50 * MS)
+#define MOST_KEPT_BYTES (2 * LARGEST_SNAPSHOT_BYTES)
 
 struct frames {
 	const struct lanetop_host *host;
 	struct task_table tasks;
 	struct channel *channel; /* NULL on Android */
-	size_t snapshot_bytes;
+	size_t snapshot_bytes;   /* the size of all the snapshots so far */
 	struct ui_frames ui;
 	struct compositor compositor;
 };
@@ -45,6 +47,29 @@ static void take_message(struct frames *frames, struct process *process,
 			   "with something else.");
 }
 
+/* A snapshot is a file of parts that each end with a NUL. Each part becomes an instant. */
+static void take_snapshot(struct frames *frames, uint32_t process, int fd, int64_t time_ns)
+{
+	const struct lanetop_host *host = frames->host;
+	struct stat file;
+	size_t size_bytes = fstat(fd, &file) == 0 ? (size_t)file.st_size : 0;
+	bool fits = size_bytes <= LARGEST_SNAPSHOT_BYTES &&
+		    frames->snapshot_bytes + size_bytes <= MOST_KEPT_BYTES;
+	SCOPED_FREE char *parts = fits ? array_new(size_bytes + 1, 1) : NULL;
+	if (!parts || pread(fd, parts, size_bytes, 0) != (ssize_t)size_bytes) {
+		host->note(host, LANETOP_ROLE_SNAPSHOT,
+			   "A snapshot was dropped, since a run keeps at most 192M of them.");
+		return;
+	}
+	frames->snapshot_bytes += size_bytes;
+	uint32_t track = DECLARE_TRACK(host, LANETOP_TRACK_INSTANTS, "snapshots",
+				       .role = LANETOP_ROLE_SNAPSHOT, .task = process);
+	for (const char *part = parts; part < parts + size_bytes; part += strlen(part) + 1)
+		if (*part && strlen(part) <= LARGEST_PART_BYTES)
+			EMIT_RECORD(host, LANETOP_RECORD_INSTANT, track, time_ns,
+				    .label = host->intern(host, part));
+}
+
 static bool on_message(void *user, const struct lanetop_slot *message, int64_t until_ns)
 {
 	struct frames *frames = user;
@@ -54,8 +79,7 @@ static bool on_message(void *user, const struct lanetop_slot *message, int64_t u
 	if (!process)
 		return false;
 	if (message->type == CHANNEL_FILE) {
-		snapshot_store(frames->host, process->task.id, (int)message->value,
-			       message->time_ns, &frames->snapshot_bytes);
+		take_snapshot(frames, process->task.id, (int)message->value, message->time_ns);
 	} else if (message->type == CHANNEL_LOST) {
 		surfaces_interrupt(process);
 		EMIT_RECORD(frames->host, LANETOP_RECORD_LOST, 0, message->time_ns,
@@ -153,14 +177,6 @@ static const struct lanetop_option options[] = {
 	{ 0 },
 };
 
-const struct lanetop_plugin lanetop_plugin_v1 = {
-	.size = sizeof(lanetop_plugin_v1),
-	.abi_level = LANETOP_ABI_LEVEL,
-	.name = "frames",
-	.description = "Frames, their times and the GPU's passes, and snapshots of draw calls",
-	.options = options,
-	.open = frames_open,
-	.collect = frames_collect,
-	.close = frames_close,
-	.control = frames_control,
-};
+DEFINE_PLUGIN("frames", "Frames, their times and the GPU's passes, and snapshots of draw calls",
+	      .options = options, .open = frames_open, .collect = frames_collect,
+	      .close = frames_close, .control = frames_control);

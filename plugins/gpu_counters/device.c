@@ -13,20 +13,19 @@ void device_name(struct device *device, const char *label, const char *model, co
 	text_copy(device->folder, sizeof(device->folder), folder);
 }
 
-bool device_is_there(struct poller *poller, const struct device *device)
+bool device_is_there(struct round *round, const struct device *device)
 {
 	bool is_gone = access(device->folder, F_OK) != 0 && errno == ENOENT;
 	if (is_gone)
-		poller_note(poller, "%s has disappeared, so its counters have a gap.",
-			    device->group);
+		round_note(round, "%s has disappeared, so its counters have a gap.", device->group);
 	return !is_gone;
 }
 
-double device_read_busy(struct poller *poller, const char *path)
+double device_read_busy(struct round *round, const char *path)
 {
-	double percent = sysfs_number(poller, "%s", path);
+	double percent = sysfs_number(round, "%s", path);
 	if (isnan(percent) && access(path, F_OK) != 0 && errno == ENOENT)
-		poller_note(poller, "%s is missing, so its counter has a gap.", path);
+		round_note(round, "%s is missing, so its counter has a gap.", path);
 	return percent;
 }
 
@@ -44,21 +43,21 @@ static struct counter counter_of(const struct device *device, const char *unit)
 	return counter;
 }
 
-void device_put(struct poller *poller, const struct device *device, const char *name,
+void device_put(struct round *round, const struct device *device, const char *name,
 		const char *unit, double value)
 {
-	poller_put(poller, counter_of(device, unit), value, "%s %s", device->label, name);
+	round_put(round, counter_of(device, unit), value, "%s %s", device->label, name);
 }
 
-void device_put_busy(struct poller *poller, const struct device *device, double percent)
+void device_put_busy(struct round *round, const struct device *device, double percent)
 {
 	struct counter counter = counter_of(device, "%");
 	counter.role = device->is_npu ? NULL : LANETOP_ROLE_GPU_BUSY;
 	counter.is_main = true;
-	poller_put(poller, counter, percent, "%s busy", device->label);
+	round_put(round, counter, percent, "%s busy", device->label);
 }
 
-void device_read_files(struct poller *poller, const struct device *device,
+void device_read_files(struct round *round, const struct device *device,
 		       const struct number_file *files, bool asleep)
 {
 	for (const char *done = ""; files->name; files++) {
@@ -67,7 +66,7 @@ void device_read_files(struct poller *poller, const struct device *device,
 		    !sysfs_find_first(path, device->folder, files->pattern))
 			continue;
 		done = files->name;
-		device_put(poller, device, files->name, files->unit,
-			   files->scale * sysfs_number(poller, "%s", path));
+		device_put(round, device, files->name, files->unit,
+			   files->scale * sysfs_number(round, "%s", path));
 	}
 }

@@ -29,14 +29,14 @@ void device_name(struct device *device, const char *label, const char *model, co
  * Reads a table of files, which ends with a zeroed row. If adjacent rows have the same name, only
  * the first row whose file exists is used.
  */
-void device_read_files(struct poller *poller, const struct device *device,
+void device_read_files(struct round *round, const struct device *device,
 		       const struct number_file *files, bool asleep);
 /* Returns whether the device still exists. If it does not, the user gets a note. */
-bool device_is_there(struct poller *poller, const struct device *device);
+bool device_is_there(struct round *round, const struct device *device);
 /* Reads the file with a device's utilisation. If the file is missing, the user gets a note. */
-double device_read_busy(struct poller *poller, const char *path);
+double device_read_busy(struct round *round, const char *path);
 /* Adds a reading of one of the device's counters to the round. */
-void device_put(struct poller *poller, const struct device *device, const char *name,
+void device_put(struct round *round, const struct device *device, const char *name,
 		const char *unit, double value);
 /* Adds the utilisation, which is the counter that is shown while the device's group is folded. */
-void device_put_busy(struct poller *poller, const struct device *device, double percent);
+void device_put_busy(struct round *round, const struct device *device, double percent);

@@ -30,73 +30,73 @@ struct sensors {
  * Reads the clock from a list of levels, in which the current level looks like "1: 991Mhz *". This
  * is for kernels whose hwmon reports no clocks.
  */
-static void read_clock_level(struct poller *poller, const struct device *device, const char *file,
+static void read_clock_level(struct round *round, const struct device *device, const char *file,
 			     const char *name)
 {
 	char text[1024];
-	sysfs_text(poller, text, sizeof(text), "%s/device/%s", device->folder, file);
+	sysfs_text(round, text, sizeof(text), "%s/device/%s", device->folder, file);
 	for (const char *line = text; line; line = text_next_line(line))
 		if (*text_word(line, 2) == '*')
-			device_put(poller, device, name, "Hz", 1e6 * text_field(line, 1));
+			device_put(round, device, name, "Hz", 1e6 * text_field(line, 1));
 }
 
 /*
  * Works out the power from an energy total. The xe driver reports the card's energy as channel 1
  * and the package's as channel 2, and some cards lack channel 1.
  */
-static void read_energy(struct poller *poller, struct sensors *sensors, bool asleep)
+static void read_energy(struct round *round, struct sensors *sensors, bool asleep)
 {
 	char path[PATH_MAX];
 	bool exists = sysfs_find_first(path, sensors->card.device.folder,
 				       "device/hwmon/hwmon*/energy[12]_input");
-	double joules = exists && !asleep ? sysfs_number(poller, "%s", path) / 1e6 : NAN;
+	double joules = exists && !asleep ? sysfs_number(round, "%s", path) / 1e6 : NAN;
 	if (sensors->read_ns && joules >= sensors->joules)
-		device_put(poller, &sensors->card.device, "power", "W",
+		device_put(round, &sensors->card.device, "power", "W",
 			   (joules - sensors->joules) * (double)SECOND /
-				   (double)(poller_now_ns(poller) - sensors->read_ns));
+				   (double)(round->time_ns - sensors->read_ns));
 	sensors->joules = joules;
-	sensors->read_ns = poller_now_ns(poller);
+	sensors->read_ns = round->time_ns;
 }
 
 /* An Adreno card's device is the display controller. The GPU's clock is on a separate device. */
-static void read_adreno_clock(struct poller *poller, struct device device)
+static void read_adreno_clock(struct round *round, struct device device)
 {
 	static const struct number_file files[] = {
 		{ "bus/platform/drivers/adreno/*/devfreq/*/cur_freq", "clock", "Hz", 1, false },
 		{ 0 }
 	};
-	text_copy(device.folder, sizeof(device.folder), poller_sysfs(poller));
-	device_read_files(poller, &device, files, false);
+	text_copy(device.folder, sizeof(device.folder), round->sysfs);
+	device_read_files(round, &device, files, false);
 }
 
-static void read_sensors(struct poller *poller, void *state)
+static void read_sensors(struct round *round, void *state)
 {
 	struct sensors *sensors = state;
 	const struct device *device = &sensors->card.device;
 	bool asleep = card_is_asleep(&sensors->card);
-	device_is_there(poller, device);
-	device_read_files(poller, device, sensor_files, asleep);
+	device_is_there(round, device);
+	device_read_files(round, device, sensor_files, asleep);
 	if (strcmp(sensors->card.driver, "msm") == 0)
-		read_adreno_clock(poller, *device);
-	read_energy(poller, sensors, asleep);
+		read_adreno_clock(round, *device);
+	read_energy(round, sensors, asleep);
 	if (!asleep) {
-		read_clock_level(poller, device, "pp_dpm_sclk", "clock");
-		read_clock_level(poller, device, "pp_dpm_mclk", "memory clock");
+		read_clock_level(round, device, "pp_dpm_sclk", "clock");
+		read_clock_level(round, device, "pp_dpm_mclk", "memory clock");
 	}
 	if (sysfs_number(NULL, "%s/device/profiling", device->folder) == 0)
-		poller_note(poller,
-			    "The driver of %s counts no time until `echo %d >%s/device/profiling`.",
-			    device->group, strcmp(sensors->card.driver, "panthor") == 0 ? 3 : 1,
-			    device->folder);
+		round_note(round,
+			   "The driver of %s counts no time until `echo %d >%s/device/profiling`.",
+			   device->group, strcmp(sensors->card.driver, "panthor") == 0 ? 3 : 1,
+			   device->folder);
 }
 
-static void read_busy(struct poller *poller, void *state)
+static void read_busy(struct round *round, void *state)
 {
 	const struct card *card = state;
 	char path[PATH_MAX + 32];
 	snprintf(path, sizeof(path), "%s/device/gpu_busy_percent", card->device.folder);
-	device_put_busy(poller, &card->device,
-			card_is_asleep(card) ? 0 : device_read_busy(poller, path));
+	device_put_busy(round, &card->device,
+			card_is_asleep(card) ? 0 : device_read_busy(round, path));
 }
 
 static void take_value(const char *uevent, const char *key, char *value, size_t value_bytes)

@@ -51,12 +51,11 @@ bool card_is_asleep(const struct card *card)
 	return sysfs_is_asleep(folder);
 }
 
-static bool read_info(struct poller *poller, const struct card *card, int32_t pid, int32_t fd,
+static bool read_info(struct round *round, const struct card *card, int32_t pid, int32_t fd,
 		      struct fdinfo *info)
 {
 	char text[4096];
-	return sysfs_text(poller, text, sizeof(text), "%s/%d/fdinfo/%d", poller_procfs(poller), pid,
-			  fd) &&
+	return sysfs_text(round, text, sizeof(text), "%s/%d/fdinfo/%d", round->procfs, pid, fd) &&
 	       fdinfo_parse(text, info) &&
 	       (info->pdev[0] && card->pdev[0] ? strcmp(info->pdev, card->pdev)
 					       : strcmp(info->driver, card->driver)) == 0;
@@ -66,17 +65,17 @@ static bool read_info(struct poller *poller, const struct card *card, int32_t pi
  * Whether a descriptor may belong to this card. Reading the fdinfo of another card could wake that
  * card, so a descriptor is skipped if /proc and sysfs show that it is not this card's.
  */
-static bool may_be_ours(struct poller *poller, const struct card *card, int32_t pid, int32_t fd)
+static bool may_be_ours(struct round *round, const struct card *card, int32_t pid, int32_t fd)
 {
 	char path[PATH_MAX + 64];
 	struct stat file;
-	snprintf(path, sizeof(path), "%s/%d/fd/%d", poller_procfs(poller), pid, fd);
+	snprintf(path, sizeof(path), "%s/%d/fd/%d", round->procfs, pid, fd);
 	if (stat(path, &file) != 0)
 		return true;
 	unsigned ours = card->device.is_npu ? ACCEL_MAJOR : DRM_MAJOR;
 	if (!S_ISCHR(file.st_mode) || major(file.st_rdev) != ours)
 		return false;
-	snprintf(path, sizeof(path), "%s/dev/char/%u:%u/device/%s/%s", poller_sysfs(poller), ours,
+	snprintf(path, sizeof(path), "%s/dev/char/%u:%u/device/%s/%s", round->sysfs, ours,
 		 minor(file.st_rdev), card->device.is_npu ? "accel" : "drm", card->device.label);
 	return access(path, F_OK) == 0;
 }
@@ -93,31 +92,30 @@ static void add_if_new(struct clients *clients, const struct polled_process *pro
 			(struct client){ process->id, process->pid, fd, *info, 0 };
 }
 
-static void scan(struct poller *poller, struct clients *clients)
+static void scan(struct round *round, struct clients *clients)
 {
-	size_t count = poller_processes(poller)->count;
-	if (poller_now_ns(poller) < clients->earliest_scan_ns ||
+	size_t count = round->processes->count;
+	if (round->time_ns < clients->earliest_scan_ns ||
 	    (count == clients->scanned_processes &&
-	     poller_now_ns(poller) - clients->scanned_ns < SCAN_PERIOD_NS))
+	     round->time_ns - clients->scanned_ns < SCAN_PERIOD_NS))
 		return;
 	int64_t before_ns = clock_thread_cpu_ns();
 	clients->scanned_processes = count;
-	clients->scanned_ns = poller_now_ns(poller);
-	VEC_EACH(process, poller_processes(poller)) {
+	clients->scanned_ns = round->time_ns;
+	VEC_EACH(process, round->processes) {
 		SCOPED_VEC id_list fds = { 0 };
 		char path[PATH_MAX + 32];
-		snprintf(path, sizeof(path), "%s/%d/fdinfo", poller_procfs(poller), process->pid);
+		snprintf(path, sizeof(path), "%s/%d/fdinfo", round->procfs, process->pid);
 		procfs_list_numbers(path, &fds);
 		VEC_EACH(fd, &fds) {
 			struct fdinfo info;
-			if (may_be_ours(poller, &clients->card, process->pid, *fd) &&
-			    read_info(poller, &clients->card, process->pid, *fd, &info))
+			if (may_be_ours(round, &clients->card, process->pid, *fd) &&
+			    read_info(round, &clients->card, process->pid, *fd, &info))
 				add_if_new(clients, process, *fd, &info);
 		}
 	}
 	clients->earliest_scan_ns =
-		poller_now_ns(poller) +
-		MIN((clock_thread_cpu_ns() - before_ns) * SCAN_DUTY, 5 * SECOND);
+		round->time_ns + MIN((clock_thread_cpu_ns() - before_ns) * SCAN_DUTY, 5 * SECOND);
 }
 
 static void add_percent(struct use *use, const char *name, double percent)
@@ -192,14 +190,14 @@ static double busiest(const struct use *use)
 	return use->is_unknown ? NAN : fmin(percent, 100);
 }
 
-static void measure_clients(struct poller *poller, struct clients *clients, bool is_asleep,
+static void measure_clients(struct round *round, struct clients *clients, bool is_asleep,
 			    struct use *all, struct use *uses)
 {
 	for (size_t i = 0; i < clients->count;) {
 		struct client *client = &clients->list[i];
 		struct fdinfo info = client->highest;
 		if ((!is_asleep &&
-		     !read_info(poller, &clients->card, client->pid, client->fd, &info)) ||
+		     !read_info(round, &clients->card, client->pid, client->fd, &info)) ||
 		    info.client != client->highest.client) {
 			memmove(client, client + 1, (--clients->count - i) * sizeof(*client));
 			clients->scanned_ns = 0;
@@ -208,11 +206,11 @@ static void measure_clients(struct poller *poller, struct clients *clients, bool
 		}
 		double percents[MOST_ENGINES];
 		for (size_t at = 0; at < info.engine_count; at++) {
-			percents[at] = advance(&info.engines[at], client, poller_now_ns(poller));
+			percents[at] = advance(&info.engines[at], client, round->time_ns);
 			all->is_faulty |= client->read_ns && isnan(percents[at]);
 		}
 		client->highest = info;
-		client->read_ns = poller_now_ns(poller);
+		client->read_ns = round->time_ns;
 		for (size_t at = 0; at < info.engine_count; at++)
 			add_percent(&uses[i], client->highest.engines[at].name, percents[at]);
 		/*
@@ -224,7 +222,7 @@ static void measure_clients(struct poller *poller, struct clients *clients, bool
 	}
 }
 
-static void put_processes(struct poller *poller, const struct clients *clients,
+static void put_processes(struct round *round, const struct clients *clients,
 			  const struct use *uses)
 {
 	for (size_t i = 0; i < clients->count; i++) {
@@ -234,14 +232,14 @@ static void put_processes(struct poller *poller, const struct clients *clients,
 		for (size_t other = i; other < clients->count; other++)
 			if (clients->list[other].task == counter.task)
 				add_use(&sum, &uses[other]);
-		poller_put(poller, counter, busiest(&sum), "%s use", clients->card.device.label);
+		round_put(round, counter, busiest(&sum), "%s use", clients->card.device.label);
 		counter.unit = "bytes";
 		counter.role = NULL;
-		poller_put(poller, counter, sum.bytes, "%s memory", clients->card.device.label);
+		round_put(round, counter, sum.bytes, "%s memory", clients->card.device.label);
 	}
 }
 
-static void read_clients(struct poller *poller, void *state)
+static void read_clients(struct round *round, void *state)
 {
 	struct clients *clients = state;
 	const struct card *card = &clients->card;
@@ -250,37 +248,37 @@ static void read_clients(struct poller *poller, void *state)
 	 */
 	bool is_asleep = strcmp(card->driver, "xe") == 0 && card_is_asleep(card);
 	if (!is_asleep)
-		scan(poller, clients);
+		scan(round, clients);
 	SCOPED_FREE struct use *all = array_new(1 + clients->count, sizeof(*all));
 	if (!all)
 		return;
 	struct use *uses = all + 1;
-	measure_clients(poller, clients, is_asleep, all, uses);
+	measure_clients(round, clients, is_asleep, all, uses);
 	for (size_t i = 0; i < clients->count; i++)
 		add_use(all, &uses[i]);
-	put_processes(poller, clients, uses);
+	put_processes(round, clients, uses);
 	if (all->is_faulty)
-		poller_note(
-			poller,
+		round_note(
+			round,
 			"A total of %s stepped back, leapt or was garbled, which is left as a gap.",
 			card->device.group);
 	if (clients->count == MOST_CLIENTS)
-		poller_note(poller,
-			    "%s has over %d clients, and the rest are left out; profile fewer "
-			    "processes.",
-			    card->device.group, MOST_CLIENTS);
+		round_note(round,
+			   "%s has over %d clients, and the rest are left out; profile fewer "
+			   "processes.",
+			   card->device.group, MOST_CLIENTS);
 	if (!card->has_busy_file) {
-		device_put_busy(poller, &card->device,
-				device_is_there(poller, &card->device) ? busiest(all) : NAN);
-		poller_note(poller,
-			    "The driver of %s has no figure for the whole GPU, so 'busy' is the "
-			    "target's use alone.",
-			    card->device.group);
+		device_put_busy(round, &card->device,
+				device_is_there(round, &card->device) ? busiest(all) : NAN);
+		round_note(round,
+			   "The driver of %s has no figure for the whole GPU, so 'busy' is the "
+			   "target's use alone.",
+			   card->device.group);
 	}
 	for (size_t i = 0; i < all->count; i++) {
 		char name[40];
 		snprintf(name, sizeof(name), "engine %s", all->engines[i].name);
-		device_put(poller, &card->device, name, "%",
+		device_put(round, &card->device, name, "%",
 			   all->engines[i].percent > 100 ? 100 : all->engines[i].percent);
 	}
 }

@@ -30,14 +30,7 @@ static const struct lanetop_option options[] = {
 	{ 0 },
 };
 
-const struct lanetop_plugin lanetop_plugin_v1 = {
-	.size = sizeof(lanetop_plugin_v1),
-	.abi_level = LANETOP_ABI_LEVEL,
-	.name = "gpu_counters",
-	.description = "GPU use, clocks, memory, power and heat: DRM, NVIDIA, Adreno and Mali",
-	.options = options,
-	.open = gpu_open,
-	.collect = pollers_collect,
-	.close = pollers_close,
-	.control = pollers_control,
-};
+DEFINE_PLUGIN("gpu_counters",
+	      "GPU use, clocks, memory, power and heat: DRM, NVIDIA, Adreno and Mali",
+	      .options = options, .open = gpu_open, .collect = pollers_collect,
+	      .close = pollers_close, .control = pollers_control);

@@ -26,19 +26,19 @@ struct adreno {
 };
 
 /* Returns the total busy time. The file lists the busy microseconds at each clock level. */
-static double read_busy_ns(struct poller *poller, const struct device *device)
+static double read_busy_ns(struct round *round, const struct device *device)
 {
 	char text[1024];
-	if (!sysfs_text(poller, text, sizeof(text), "%s/gpu_clock_stats", device->folder))
+	if (!sysfs_text(round, text, sizeof(text), "%s/gpu_clock_stats", device->folder))
 		return NAN;
 	double us = isnan(text_number(text)) ? NAN : 0;
 	for (const char *word = text_word(text, 0); *word && *word != '\n';
 	     word = text_word(word, 1))
 		us += text_number(word);
 	if (isnan(us))
-		poller_note(poller,
-			    "%s/gpu_clock_stats is empty or garbled, so its counter has a gap.",
-			    device->folder);
+		round_note(round,
+			   "%s/gpu_clock_stats is empty or garbled, so its counter has a gap.",
+			   device->folder);
 	return 1000 * us;
 }
 
@@ -60,81 +60,81 @@ static double percent_since_last(struct adreno *adreno, double busy_ns, int64_t 
  * Returns the utilisation in the driver's last one-second window. The window counts only the time
  * in which the GPU was awake. The file contains "0 0" while the GPU is off.
  */
-static double read_window_percent(struct poller *poller, const struct device *device)
+static double read_window_percent(struct round *round, const struct device *device)
 {
 	char text[64];
-	sysfs_text(poller, text, sizeof(text), "%s/gpubusy", device->folder);
+	sysfs_text(round, text, sizeof(text), "%s/gpubusy", device->folder);
 	double total = text_field(text, 1);
 	if (text[0] && isnan(text_number(text) + total))
-		poller_note(poller, "%s/gpubusy is garbled, so its counter has a gap.",
-			    device->folder);
+		round_note(round, "%s/gpubusy is garbled, so its counter has a gap.",
+			   device->folder);
 	return total == 0 ? 0 : 100 * text_number(text) / total;
 }
 
 /*
  * When power scaling is off, the totals stop rising. The window still changes, and is used instead.
  */
-static double read_percent(struct poller *poller, struct adreno *adreno)
+static double read_percent(struct round *round, struct adreno *adreno)
 {
-	int64_t now_ns = poller_now_ns(poller);
-	double percent = percent_since_last(adreno, read_busy_ns(poller, &adreno->device), now_ns);
+	int64_t now_ns = round->time_ns;
+	double percent = percent_since_last(adreno, read_busy_ns(round, &adreno->device), now_ns);
 	if (!adreno->moved_ns || percent > 0)
 		adreno->moved_ns = now_ns;
 	if (now_ns - adreno->moved_ns < FROZEN_NS)
 		return percent;
 	if (now_ns - adreno->window_ns >= SECOND) {
-		double window = read_window_percent(poller, &adreno->device);
+		double window = read_window_percent(round, &adreno->device);
 		adreno->is_frozen =
 			adreno->window_ns && window > 0 && window != adreno->window_percent;
 		adreno->window_percent = window;
 		adreno->window_ns = now_ns;
 	}
 	if (adreno->is_frozen)
-		poller_note(poller,
-			    "Adreno's power scaling is off, so 'busy' changes only once a second.");
+		round_note(round,
+			   "Adreno's power scaling is off, so 'busy' changes only once a second.");
 	return adreno->is_frozen ? adreno->window_percent : percent;
 }
 
-static void read_totals(struct poller *poller, void *state)
+static void read_totals(struct round *round, void *state)
 {
 	struct adreno *adreno = state;
-	device_put_busy(poller, &adreno->device, read_percent(poller, adreno));
+	device_put_busy(round, &adreno->device, read_percent(round, adreno));
 }
 
-static void read_window(struct poller *poller, void *state)
+static void read_window(struct round *round, void *state)
 {
 	const struct adreno *adreno = state;
-	device_put_busy(poller, &adreno->device, read_window_percent(poller, &adreno->device));
-	poller_note(poller, "This Adreno driver counts only the time awake, so a GPU that mostly "
-			    "sleeps reads too busy.");
+	device_put_busy(round, &adreno->device, read_window_percent(round, &adreno->device));
+	round_note(round, "This Adreno driver counts only the time awake, so a GPU that mostly "
+			  "sleeps reads too busy.");
 }
 
-static void read_memory(struct poller *poller, const struct device *device)
+static void read_memory(struct round *round, const struct device *device)
 {
-	device_put(poller, device, "memory used", "bytes",
-		   sysfs_number(poller, "%s/class/kgsl/kgsl/page_alloc", poller_sysfs(poller)));
-	VEC_EACH(process, poller_processes(poller))
-		poller_put(poller, (struct counter){ "Resources", "bytes", .task = process->id },
-			   sysfs_number(NULL, "%s/class/kgsl/kgsl/proc/%d/kernel",
-					poller_sysfs(poller), process->pid),
-			   "%s memory", device->label);
+	device_put(round, device, "memory used", "bytes",
+		   sysfs_number(round, "%s/class/kgsl/kgsl/page_alloc", round->sysfs));
+	VEC_EACH(process, round->processes)
+		round_put(round, (struct counter){ "Resources", "bytes", .task = process->id },
+			  sysfs_number(NULL, "%s/class/kgsl/kgsl/proc/%d/kernel", round->sysfs,
+				       process->pid),
+			  "%s memory", device->label);
 }
 
-static void read_sensors(struct poller *poller, void *state)
+static void read_sensors(struct round *round, void *state)
 {
 	struct adreno *adreno = state;
 	const struct device *device = &adreno->device;
-	device_is_there(poller, device);
-	device_read_files(poller, device, sensor_files, false);
-	double millidegrees = sysfs_number(poller, "%s/temp", device->folder);
-	device_put(poller, device, "temperature", "C",
+	device_is_there(round, device);
+	device_read_files(round, device, sensor_files, false);
+	double millidegrees = sysfs_number(round, "%s/temp", device->folder);
+	device_put(round, device, "temperature", "C",
 		   millidegrees == 0 ? NAN
 				     : millidegrees / 1000); /* 0 means that no sensor answered */
-	read_memory(poller, device);
+	read_memory(round, device);
 	/* The ioctls would power the GPU up, so they are made only while the GPU is busy. */
-	if ((adreno->has_totals ? read_percent(poller, adreno)
-				: read_window_percent(poller, device)) >= 1)
-		shader_counters_read(poller, device, &adreno->counters);
+	if ((adreno->has_totals ? read_percent(round, adreno)
+				: read_window_percent(round, device)) >= 1)
+		shader_counters_read(round, device, &adreno->counters);
 	else
 		adreno->counters.has_values = false;
 }

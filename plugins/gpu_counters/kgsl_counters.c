@@ -114,36 +114,35 @@ static int reserve(struct shader_counters *counters)
 	return counters->generation < 0 ? counters->generation : 0;
 }
 
-static void put_ratio(struct poller *poller, const struct device *device, const char *name,
+static void put_ratio(struct round *round, const struct device *device, const char *name,
 		      double count, double per)
 {
-	device_put(poller, device, name, "", per > 0 ? count / per : NAN);
+	device_put(round, device, name, "", per > 0 ? count / per : NAN);
 }
 
-static void put_ratios(struct poller *poller, const struct device *device, int generation,
+static void put_ratios(struct round *round, const struct device *device, int generation,
 		       const double *sums)
 {
 	double vertices = sums[VERTICES] / (generation == 7 ? 4 : 1);
-	put_ratio(poller, device, "ALU per fragment", sums[FRAGMENT_FULL] + sums[FRAGMENT_HALF] / 2,
+	put_ratio(round, device, "ALU per fragment", sums[FRAGMENT_FULL] + sums[FRAGMENT_HALF] / 2,
 		  sums[QUADS]);
-	put_ratio(poller, device, "EFU per fragment", sums[FRAGMENT_EFU], sums[QUADS]);
-	put_ratio(poller, device, "textures per fragment", sums[TEXELS],
+	put_ratio(round, device, "EFU per fragment", sums[FRAGMENT_EFU], sums[QUADS]);
+	put_ratio(round, device, "textures per fragment", sums[TEXELS],
 		  generation == 7 ? sums[PIXELS] : 4 * sums[QUADS]);
-	put_ratio(poller, device, "ALU per vertex", sums[VERTEX_ALU], vertices);
-	put_ratio(poller, device, "EFU per vertex", sums[VERTEX_EFU], vertices);
-	put_ratio(poller, device, "textures per vertex", sums[VERTEX_TEXTURES], vertices);
+	put_ratio(round, device, "ALU per vertex", sums[VERTEX_ALU], vertices);
+	put_ratio(round, device, "EFU per vertex", sums[VERTEX_EFU], vertices);
+	put_ratio(round, device, "textures per vertex", sums[VERTEX_TEXTURES], vertices);
 }
 
-void shader_counters_read(struct poller *poller, const struct device *device,
+void shader_counters_read(struct round *round, const struct device *device,
 			  struct shader_counters *counters)
 {
 	int err = counters->fd < 0 && !counters->failed ? reserve(counters) : 0;
 	if (err) {
-		poller_note(
-			poller,
-			"Adreno's shader counters are missing (%s); they need a 6xx or 7xx, %s, "
-			"and no other profiler.",
-			strerror(-err), counters->path);
+		round_note(round,
+			   "Adreno's shader counters are missing (%s); they need a 6xx or 7xx, %s, "
+			   "and no other profiler.",
+			   strerror(-err), counters->path);
 		file_close(&counters->fd);
 		counters->failed = true;
 	}
@@ -155,10 +154,10 @@ void shader_counters_read(struct poller *poller, const struct device *device,
 		ioctl(counters->fd, READ,
 		      &(struct counter_read){ counters->entries, .count = counters->count }) == 0;
 	if (!counters->has_values && !counters->failed)
-		poller_note(poller,
-			    "Adreno's shader counters cannot be read (%s); as root, run `echo 1 "
-			    ">%s/perfcounter`.",
-			    strerror(errno), device->folder);
+		round_note(round,
+			   "Adreno's shader counters cannot be read (%s); as root, run `echo 1 "
+			   ">%s/perfcounter`.",
+			   strerror(errno), device->folder);
 
 	double sums[QUANTITIES] = { 0 };
 	size_t entry = 0;
@@ -171,5 +170,5 @@ void shader_counters_read(struct poller *poller, const struct device *device,
 						      : NAN;
 			entry++;
 		}
-	put_ratios(poller, device, counters->generation, sums);
+	put_ratios(round, device, counters->generation, sums);
 }

@@ -19,5 +19,5 @@ struct shader_counters {
 	struct counter_entry entries[MOST_COUNTABLES];
 };
 
-void shader_counters_read(struct poller *poller, const struct device *device,
+void shader_counters_read(struct round *round, const struct device *device,
 			  struct shader_counters *counters);

@@ -32,25 +32,25 @@ struct mali {
 	char busy_path[PATH_MAX];
 };
 
-static void read_mali(struct poller *poller, void *state)
+static void read_mali(struct round *round, void *state)
 {
 	const struct mali *mali = state;
-	double percent = device_read_busy(poller, mali->busy_path);
+	double percent = device_read_busy(round, mali->busy_path);
 	/* Kirin weights the utilisation by the frequency, so its value can exceed 100. */
-	device_put_busy(poller, &mali->device,
+	device_put_busy(round, &mali->device,
 			percent > 100 && percent < 400 && strstr(mali->busy_path, "scene_aware")
 				? 100
 				: percent);
 }
 
-static void read_sensors(struct poller *poller, void *state)
+static void read_sensors(struct round *round, void *state)
 {
 	const struct device *device = state;
 	char text[64];
-	device_read_files(poller, device, sensor_files, false);
-	sysfs_text(poller, text, sizeof(text), "%s/kernel/ged/hal/current_freqency",
+	device_read_files(round, device, sensor_files, false);
+	sysfs_text(round, text, sizeof(text), "%s/kernel/ged/hal/current_freqency",
 		   device->folder); /* the driver misspells this name */
-	device_put(poller, device, "clock", "Hz", 1e3 * text_field(text, 1));
+	device_put(round, device, "clock", "Hz", 1e3 * text_field(text, 1));
 }
 
 /*

@@ -71,7 +71,7 @@ static int call(const struct nvidia *nvidia, const char *name, const uintptr_t *
 	return function ? function(arguments[0], arguments[1], arguments[2], arguments[3]) : -1;
 }
 
-static void open_board(struct poller *poller, struct nvidia *nvidia, uint32_t index)
+static void open_board(struct round *round, struct nvidia *nvidia, uint32_t index)
 {
 	struct board *board = &nvidia->boards[index];
 	char label[24];
@@ -83,8 +83,8 @@ static void open_board(struct poller *poller, struct nvidia *nvidia, uint32_t in
 	CALL(nvidia, "DeviceGetName", AT(board->handle), AT(model), sizeof(model) - 1);
 	CALL(nvidia, "DeviceGetPciInfo_v3", AT(board->handle), AT(pci));
 	snprintf(label, sizeof(label), "nvidia%u", index);
-	snprintf(folder, sizeof(folder), "%s/bus/pci/devices/%04x:%02x:%02x.0",
-		 poller_sysfs(poller), pci[4], pci[5], pci[6]);
+	snprintf(folder, sizeof(folder), "%s/bus/pci/devices/%04x:%02x:%02x.0", round->sysfs,
+		 pci[4], pci[5], pci[6]);
 	device_name(&board->device, label, model, folder);
 	if (CALL(nvidia, "GpmQueryDeviceSupport", AT(board->handle), AT(support)) == 0 &&
 	    support[1]) {
@@ -94,33 +94,32 @@ static void open_board(struct poller *poller, struct nvidia *nvidia, uint32_t in
 }
 
 /* Starting the library wakes every board, and can take seconds. */
-static void start(struct poller *poller, struct nvidia *nvidia)
+static void start(struct round *round, struct nvidia *nvidia)
 {
 	SCOPED(globfree)
-	glob_t found = sysfs_find(poller_sysfs(poller), "bus/pci/drivers/nvidia/*:*");
+	glob_t found = sysfs_find(round->sysfs, "bus/pci/drivers/nvidia/*:*");
 	bool all_sleep = found.gl_pathc > 0;
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		all_sleep &= sysfs_is_asleep(found.gl_pathv[i]);
 	if (all_sleep) {
-		poller_note(poller,
-			    "NVIDIA's GPUs are asleep, and have no counters until something "
-			    "wakes one.");
+		round_note(round, "NVIDIA's GPUs are asleep, and have no counters until something "
+				  "wakes one.");
 		return;
 	}
 	nvidia->status = abs(CALL(nvidia, "Init_v2", 0));
 	if (nvidia->status)
-		poller_note(poller,
-			    "NVIDIA's library did not start (error %d), so its GPUs have no "
-			    "counters; see whether nvidia-smi works.",
-			    nvidia->status);
+		round_note(round,
+			   "NVIDIA's library did not start (error %d), so its GPUs have no "
+			   "counters; see whether nvidia-smi works.",
+			   nvidia->status);
 	else
 		CALL(nvidia, "DeviceGetCount_v2", AT(&nvidia->count));
 	nvidia->count = MIN(nvidia->count, MOST_DEVICES);
 	for (uint32_t i = 0; i < nvidia->count; i++)
-		open_board(poller, nvidia, i);
+		open_board(round, nvidia, i);
 }
 
-static void read_gpm(struct poller *poller, struct nvidia *nvidia, struct board *board)
+static void read_gpm(struct round *round, struct nvidia *nvidia, struct board *board)
 {
 	static const struct {
 		uint32_t id;
@@ -144,7 +143,7 @@ static void read_gpm(struct poller *poller, struct nvidia *nvidia, struct board 
 	if (!had_sample || !board->has_sample || CALL(nvidia, "GpmMetricsGet", AT(request)) != 0)
 		return;
 	for (size_t i = 0; i < COUNT_OF(metrics); i++)
-		device_put(poller, &board->device, metrics[i].name, "%",
+		device_put(round, &board->device, metrics[i].name, "%",
 			   request->metrics[i].status ? NAN : request->metrics[i].value);
 }
 
@@ -178,7 +177,7 @@ static int fetch_uses(const struct nvidia *nvidia, struct board *board, int64_t 
  * An idle process has no sample, and counts as 0%. Version 2 of the process lists is used because
  * version 3 is broken in some drivers.
  */
-static void read_processes(struct poller *poller, const struct nvidia *nvidia, struct board *board)
+static void read_processes(struct round *round, const struct nvidia *nvidia, struct board *board)
 {
 	struct process_memory users[2 * MOST_PROCESSES];
 	uint32_t computing = MOST_PROCESSES;
@@ -189,14 +188,14 @@ static void read_processes(struct poller *poller, const struct nvidia *nvidia, s
 	if (CALL(nvidia, "DeviceGetGraphicsRunningProcesses_v2", AT(board->handle), AT(&drawing),
 		 AT(users + computing)))
 		drawing = 0;
-	int64_t now_ns = poller_now_ns(poller);
+	int64_t now_ns = round->time_ns;
 	int err = fetch_uses(nvidia, board, now_ns);
 	bool is_recent = board->sampled_ns && now_ns - board->sampled_ns < LONGEST_UPDATE_NS;
 	board->answered_ns = !err || !board->answered_ns ? now_ns : board->answered_ns;
 	bool is_known = (!err || err == NOT_FOUND) &&
 			(is_recent || now_ns - board->answered_ns >= LONGEST_UPDATE_NS);
 
-	VEC_EACH(process, poller_processes(poller))
+	VEC_EACH(process, round->processes)
 		for (const struct process_memory *user = users; user < users + computing + drawing;
 		     user++) {
 			if (user->pid != (uint32_t)process->pid)
@@ -205,19 +204,19 @@ static void read_processes(struct poller *poller, const struct nvidia *nvidia, s
 			for (uint32_t i = 0; is_known && is_recent && i < board->use_count; i++)
 				percent = board->uses[i].pid == user->pid ? board->uses[i].sm
 									  : percent;
-			poller_put(poller,
-				   (struct counter){ "Resources", "%", LANETOP_ROLE_GPU_USE,
-						     .task = process->id, .is_backdated = true,
-						     .limit = 100 },
-				   percent, "%s use", board->device.label);
-			poller_put(poller,
-				   (struct counter){ "Resources", "bytes", .task = process->id },
-				   user->bytes == UINT64_MAX ? NAN : (double)user->bytes,
-				   "%s memory", board->device.label);
+			round_put(round,
+				  (struct counter){ "Resources", "%", LANETOP_ROLE_GPU_USE,
+						    .task = process->id, .is_backdated = true,
+						    .limit = 100 },
+				  percent, "%s use", board->device.label);
+			round_put(round,
+				  (struct counter){ "Resources", "bytes", .task = process->id },
+				  user->bytes == UINT64_MAX ? NAN : (double)user->bytes,
+				  "%s memory", board->device.label);
 		}
 }
 
-static void read_board(struct poller *poller, struct nvidia *nvidia, struct board *board)
+static void read_board(struct round *round, struct nvidia *nvidia, struct board *board)
 {
 	const struct device *device = &board->device;
 	uintptr_t handle = AT(board->handle);
@@ -226,41 +225,41 @@ static void read_board(struct poller *poller, struct nvidia *nvidia, struct boar
 	uint64_t memory[5] = { 0x02000028 };
 	int err = CALL(nvidia, "DeviceGetUtilizationRates", handle, AT(rates));
 	if (err)
-		poller_note(poller,
-			    err == GPU_LOST ? "%s has disappeared (error %d), so its counters have "
-					      "a gap."
-					    : "%s gives no utilisation (error %d), as with MIG.",
-			    device->group, err);
-	device_put_busy(poller, device, err ? NAN : (double)rates[0]);
-	device_put(poller, device, "memory busy", "%", err ? NAN : (double)rates[1]);
-	device_put(poller, device, "memory used", "bytes",
+		round_note(round,
+			   err == GPU_LOST ? "%s has disappeared (error %d), so its counters have "
+					     "a gap."
+					   : "%s gives no utilisation (error %d), as with MIG.",
+			   device->group, err);
+	device_put_busy(round, device, err ? NAN : (double)rates[0]);
+	device_put(round, device, "memory busy", "%", err ? NAN : (double)rates[1]);
+	device_put(round, device, "memory used", "bytes",
 		   CALL(nvidia, "DeviceGetMemoryInfo_v2", handle, AT(memory)) ? NAN
 									      : (double)memory[4]);
 	uint32_t value;
-	device_put(poller, device, "clock", "Hz",
+	device_put(round, device, "clock", "Hz",
 		   CALL(nvidia, "DeviceGetClockInfo", handle, 1, AT(&value)) ? NAN : 1e6 * value);
-	device_put(poller, device, "memory clock", "Hz",
+	device_put(round, device, "memory clock", "Hz",
 		   CALL(nvidia, "DeviceGetClockInfo", handle, 2, AT(&value)) ? NAN : 1e6 * value);
-	device_put(poller, device, "power", "W",
+	device_put(round, device, "power", "W",
 		   CALL(nvidia, "DeviceGetPowerUsage", handle, AT(&value)) ? NAN : value / 1e3);
-	device_put(poller, device, "temperature", "C",
+	device_put(round, device, "temperature", "C",
 		   CALL(nvidia, "DeviceGetTemperature", handle, 0, AT(&value)) ? NAN
 									       : (double)value);
-	read_gpm(poller, nvidia, board);
-	read_processes(poller, nvidia, board);
+	read_gpm(round, nvidia, board);
+	read_processes(round, nvidia, board);
 }
 
-static void read_nvidia(struct poller *poller, void *state)
+static void read_nvidia(struct round *round, void *state)
 {
 	struct nvidia *nvidia = state;
 	if (nvidia->status < 0)
-		start(poller, nvidia);
+		start(round, nvidia);
 	for (struct board *board = nvidia->boards; board < nvidia->boards + nvidia->count; board++)
 		if (sysfs_is_asleep(board->device.folder)) {
-			device_put_busy(poller, &board->device, 0);
+			device_put_busy(round, &board->device, 0);
 			board->has_sample = false;
 		} else {
-			read_board(poller, nvidia, board);
+			read_board(round, nvidia, board);
 		}
 }
 

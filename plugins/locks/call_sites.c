@@ -1,27 +1,16 @@
 /* A cache of call sites with a fixed size. The host keeps every stack that is in the cache. */
 #include "call_sites.h"
 
-#define CACHED_SITES 4096
-
-struct site_cache {
-	struct cached_site entries[CACHED_SITES];
-};
-
-struct site_cache *site_cache_new(void)
-{
-	return calloc(1, sizeof(struct site_cache));
-}
-
 const struct cached_site *site_cache_find(const struct locks *locks, uint64_t key)
 {
-	const struct cached_site *cached = &locks->site_cache->entries[key % CACHED_SITES];
+	const struct cached_site *cached = &locks->site_cache[key % CACHED_SITES];
 	return cached->key == key ? cached : NULL;
 }
 
 void site_cache_put(struct locks *locks, uint64_t key, const struct call_site *site,
 		    int64_t time_ns)
 {
-	struct cached_site *cached = &locks->site_cache->entries[key % CACHED_SITES];
+	struct cached_site *cached = &locks->site_cache[key % CACHED_SITES];
 	cached->key = key;
 	cached->time_ns = time_ns;
 	call_site_assign(locks, &cached->site, site);

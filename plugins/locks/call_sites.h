@@ -9,6 +9,8 @@
 
 #include "state.h"
 
+#define CACHED_SITES 4096
+
 /* An entry of the cache. A newer entry that hashes to the same slot replaces it. */
 struct cached_site {
 	uint64_t key;
@@ -16,8 +18,6 @@ struct cached_site {
 	struct call_site site;
 };
 
-/* Free the cache with free(). */
-struct site_cache *site_cache_new(void);
 const struct cached_site *site_cache_find(const struct locks *locks, uint64_t key);
 void site_cache_put(struct locks *locks, uint64_t key, const struct call_site *site,
 		    int64_t time_ns);

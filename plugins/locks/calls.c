@@ -249,12 +249,10 @@ static enum wait_kind kind_by_value(const struct lanetop_call *call)
 {
 	uint32_t operation = (uint32_t)call->arguments[1];
 	uint32_t value = (uint32_t)call->arguments[2];
+	bool names_owner = value & FUTEX_WAITERS && (value & FUTEX_TID_MASK) < MOST_TID;
 	if (command_of(call) == FUTEX_WAIT)
-		return value == 1 || value == 2 || value == OPENMP_CONTENDED ||
-				       (value & FUTEX_WAITERS &&
-					(value & FUTEX_TID_MASK) < MOST_TID)
-			       ? MUTEX
-			       : OTHER;
+		return value == 1 || value == 2 || value == OPENMP_CONTENDED || names_owner ? MUTEX
+											    : OTHER;
 	if (!value)
 		return CONDVAR;
 	if (!(operation & FUTEX_CLOCK_REALTIME))

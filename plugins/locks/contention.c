@@ -60,12 +60,6 @@ static bool earns_own_track(const struct locks *locks, const struct object *lock
 		lock->waited_ns >> MIN((locks->own_track_count - FREE_TRACKS) / 16, 40) >= MS);
 }
 
-static void count_waiting(struct object *lock, int64_t time_ns)
-{
-	lock->waited_ns += lock->waiters * MAX(time_ns - lock->changed_ns, 0);
-	lock->changed_ns = MAX(time_ns, lock->changed_ns);
-}
-
 static void emit_step(struct locks *locks, struct object *lock, int64_t time_ns)
 {
 	if (!lock->own_track && earns_own_track(locks, lock)) {
@@ -88,7 +82,8 @@ static void count_waiter(struct locks *locks, struct object *lock, bool joins, i
 	if (!lock->waiters &&
 	    (locks->method != BY_TRACEPOINTS || time_ns - lock->changed_ns > RETRY_NS))
 		lock->owner = 0;
-	count_waiting(lock, time_ns);
+	lock->waited_ns += lock->waiters * MAX(time_ns - lock->changed_ns, 0);
+	lock->changed_ns = MAX(time_ns, lock->changed_ns);
 	if (!lock->waiters)
 		lock->held_from_ns = time_ns;
 	lock->waiters += joins ? 1 : -1U;

@@ -56,10 +56,10 @@ static void count_wait(struct locks *locks, struct futex_calls *calls, int64_t f
 
 int64_t futex_calls_start_ns(const struct thread *thread)
 {
-	return thread->entered_ns && thread->call_ns - thread->entered_ns < LONGEST_ENTRY_NS &&
-			       call_waits_on_futex(&thread->call)
-		       ? thread->entered_ns
-		       : thread->call_ns;
+	bool is_recent =
+		thread->entered_ns && thread->call_ns - thread->entered_ns < LONGEST_ENTRY_NS;
+	return is_recent && call_waits_on_futex(&thread->call) ? thread->entered_ns
+							       : thread->call_ns;
 }
 
 void futex_calls_wake(struct locks *locks, struct futex_calls *calls, struct thread *thread,

@@ -90,7 +90,7 @@ static int32_t locks_open(const struct lanetop_host *host, void **state)
 	locks->stacks = host->extension(host, LANETOP_EXTENSION_STACKS);
 	locks->table.thread_bytes = sizeof(struct thread);
 	locks->table.process_bytes = sizeof(struct process);
-	locks->site_cache = site_cache_new();
+	locks->site_cache = calloc(CACHED_SITES, sizeof(*locks->site_cache));
 	locks->fd_names = fd_names_new();
 	bool has_records = events_open(locks);
 	/* With tracepoints no figure depends on the polls, so they can be less frequent. */
@@ -141,14 +141,6 @@ static const struct lanetop_option options[] = {
 	{ 0 },
 };
 
-const struct lanetop_plugin lanetop_plugin_v1 = {
-	.size = sizeof(lanetop_plugin_v1),
-	.abi_level = LANETOP_ABI_LEVEL,
-	.name = "locks",
-	.description = "What each thread waits for, with its stack, and who holds the locks",
-	.options = options,
-	.open = locks_open,
-	.collect = locks_collect,
-	.close = locks_close,
-	.control = locks_control,
-};
+DEFINE_PLUGIN("locks", "What each thread waits for, with its stack, and who holds the locks",
+	      .options = options, .open = locks_open, .collect = locks_collect,
+	      .close = locks_close, .control = locks_control);

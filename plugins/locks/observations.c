@@ -34,10 +34,10 @@ static int32_t owner_of(struct locks *locks, struct thread *waiter, const struct
 /* Returns the thread that this thread is stuck behind. A wait with a timeout ends by itself. */
 static struct thread *waits_for(struct locks *locks, const struct thread *thread)
 {
-	return thread->activity == WAITING && thread->wait.is_settled &&
-			       !call_has_timeout(&thread->wait.call)
-		       ? task_table_thread(&locks->table, thread->wait.owner)
-		       : NULL;
+	const struct wait *wait = &thread->wait;
+	bool is_stuck =
+		thread->activity == WAITING && wait->is_settled && !call_has_timeout(&wait->call);
+	return is_stuck ? task_table_thread(&locks->table, wait->owner) : NULL;
 }
 
 /*
@@ -65,13 +65,10 @@ static uint32_t unwind(struct locks *locks, const struct thread *thread,
 		       uint32_t flags)
 {
 	uint64_t offset = call->sp - observation->call.sp;
-	struct lanetop_unwind_input input = { sizeof(input),
-					      thread->task.id,
-					      call->pc,
-					      call->sp,
-					      .memory = observation->stack + offset,
-					      .memory_bytes = observation->stack_bytes - offset,
+	struct lanetop_unwind_input input = { sizeof(input), thread->task.id, call->pc, call->sp,
 					      .flags = flags };
+	input.memory = observation->stack + offset;
+	input.memory_bytes = observation->stack_bytes - offset;
 	return locks->stacks->unwind(locks->host, &input);
 }
 

@@ -96,7 +96,7 @@ struct locks {
 	/* Each of these is private to its part of the plugin. */
 	struct events *events;
 	struct wait_poller *poller;
-	struct site_cache *site_cache;
+	struct cached_site *site_cache;
 	struct fd_names *fd_names;
 };
 

@@ -61,17 +61,15 @@ static bool on_message(void *user, const struct lanetop_slot *message, int64_t u
 	struct markers *markers = user;
 	if (message->type == CHANNEL_LOST)
 		return take_loss(markers, message, until_ns);
-	struct mark mark = { task_table_thread(&markers->tasks, message->tid),
-			     FROM_HEADER,
-			     message->time_ns,
-			     message->name,
-			     message->type == LANETOP_MARK_COUNTER ? message->value : NAN,
-			     message->type < COUNT_OF(kinds) ? kinds[message->type]
-							     : ATRACE_MALFORMED,
-			     .is_cut = message->is_cut };
-	if (mark.thread)
-		marks_add(&markers->marks, &mark);
-	return mark.thread != NULL;
+	struct thread *thread = task_table_thread(&markers->tasks, message->tid);
+	enum atrace_kind kind =
+		message->type < COUNT_OF(kinds) ? kinds[message->type] : ATRACE_MALFORMED;
+	double value = kind == ATRACE_COUNTER ? message->value : NAN;
+	if (thread)
+		marks_add(&markers->marks,
+			  &(struct mark){ thread, FROM_HEADER, message->time_ns, message->name,
+					  value, kind, 0, message->is_cut });
+	return thread != NULL;
 }
 
 static void on_atrace(void *user, const struct lanetop_perf_record *record)
@@ -182,14 +180,6 @@ static const struct lanetop_option options[] = {
 	{ 0 },
 };
 
-const struct lanetop_plugin lanetop_plugin_v1 = {
-	.size = sizeof(lanetop_plugin_v1),
-	.abi_level = LANETOP_ABI_LEVEL,
-	.name = "markers",
-	.description = "Slices, instants and counters that the program names itself",
-	.options = options,
-	.open = markers_open,
-	.collect = markers_collect,
-	.close = markers_close,
-	.control = markers_control,
-};
+DEFINE_PLUGIN("markers", "Slices, instants and counters that the program names itself",
+	      .options = options, .open = markers_open, .collect = markers_collect,
+	      .close = markers_close, .control = markers_control);

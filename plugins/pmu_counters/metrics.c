@@ -33,12 +33,11 @@ bool event_goes_by(const struct event *event, const char *name)
 static const struct event *find_event(const struct metrics *metrics, const char *name,
 				      const char *modes)
 {
-	for (const struct event *event = metrics->events;
-	     event < metrics->events + metrics->event_count; event++)
+	const struct event *end = metrics->events + metrics->event_count;
+	for (const struct event *event = metrics->events; event < end; event++)
 		if (strcmp(event->name, name) == 0 && (*modes_of(name) || !*modes))
 			return event;
-	for (const struct event *event = metrics->events;
-	     event < metrics->events + metrics->event_count; event++)
+	for (const struct event *event = metrics->events; event < end; event++)
 		if (event_goes_by(event, name) && (strcmp(modes_of(event->name), modes) == 0 ||
 						   (!*modes && strcmp(event->unit, "ns") == 0)))
 			return event;
@@ -129,24 +128,21 @@ static double value_in_period(void *user, const char *name)
 {
 	const struct period *period = user;
 	const struct lanetop_reading *reading = period->reading;
-	for (size_t i = 0; i < period->metrics->event_count; i++)
-		if (strcmp(period->metrics->events[i].name, name) == 0)
-			return isnan(reading->counts[i].total) ||
-					       reading->counts[i].added_missed_ns >
-						       0.999 * reading->added_enabled_ns
-				       ? NAN
-				       : reading->counts[i].added;
-	return (double)(reading->to_ns - reading->from_ns);
+	const struct event *event = find_event(period->metrics, name, "");
+	if (!event)
+		return (double)(reading->to_ns - reading->from_ns);
+	const struct lanetop_count *count = &reading->counts[event - period->metrics->events];
+	bool is_missed = count->added_missed_ns > 0.999 * reading->added_enabled_ns;
+	return isnan(count->total) || is_missed ? NAN : count->added;
 }
 
 void metrics_emit(const struct metrics *metrics, const struct lanetop_reading *reading)
 {
-	for (const struct metric *metric = metrics->list; metric < metrics->list + metrics->count;
-	     metric++) {
-		double value = metrics->counts->evaluate(
-			metric->role + strlen(LANETOP_ROLE_FORMULA), value_in_period,
-			&(struct period){ metrics, reading });
-		emit_counter(metrics->host, metric->track, reading->from_ns, value);
-		emit_counter(metrics->host, metric->track, reading->to_ns, NAN);
+	struct period period = { metrics, reading };
+	for (size_t i = 0; i < metrics->count; i++) {
+		const char *formula = metrics->list[i].role + strlen(LANETOP_ROLE_FORMULA);
+		double value = metrics->counts->evaluate(formula, value_in_period, &period);
+		emit_counter(metrics->host, metrics->list[i].track, reading->from_ns, value);
+		emit_counter(metrics->host, metrics->list[i].track, reading->to_ns, NAN);
 	}
 }

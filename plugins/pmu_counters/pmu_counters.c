@@ -37,11 +37,11 @@ static bool has_own_lane(const struct event *event)
 
 static uint32_t declare_total(const struct pmu_counters *plugin,
 			      const struct lanetop_reading *place, const char *name,
-			      const char *role, const char *unit, bool has_lane)
+			      const char *role, const char *unit)
 {
 	return DECLARE_TRACK(plugin->host, LANETOP_TRACK_TOTAL, name, .role = role, .unit = unit,
-			     .parent = has_lane ? plugin->group : plugin->counts_group,
-			     .task = place->task, .flags = place->cpu < 0 ? 0 : LANETOP_HAS_CPU,
+			     .parent = plugin->counts_group, .task = place->task,
+			     .flags = place->cpu < 0 ? 0 : LANETOP_HAS_CPU,
 			     .cpu = (uint32_t)place->cpu);
 }
 
@@ -92,9 +92,10 @@ static void declare_counts(struct pmu_counters *plugin)
 				      .role = named->role, .parent = plugin->counts_group);
 			continue;
 		}
-		event->track =
-			declare_total(plugin, &(struct lanetop_reading){ .cpu = -1 }, event->name,
-				      LANETOP_ROLE_COUNT, event->unit, has_own_lane(event));
+		event->track = DECLARE_TRACK(plugin->host, LANETOP_TRACK_TOTAL, event->name,
+					     .role = LANETOP_ROLE_COUNT, .unit = event->unit,
+					     .parent = has_own_lane(event) ? plugin->group
+									   : plugin->counts_group);
 		event++;
 	}
 }
@@ -128,10 +129,9 @@ static int add_top_down(struct pmu_counters *plugin)
 	while (method->events && !has_all(plugin, method->events))
 		method++;
 	if (!method->events) {
-		plugin->host->note(
-			plugin->host, LANETOP_ROLE_COUNT,
-			"There is no top-down split: this CPU lacks its events, or they are not "
-			"permitted; `lanetop doctor` says which.");
+		host_note(plugin->host, LANETOP_ROLE_COUNT,
+			  "There is no top-down split: this CPU lacks its events, or they are not "
+			  "permitted; `lanetop doctor` says which.");
 		return 0;
 	}
 	int err = add_events(plugin, method->events, true);
@@ -140,19 +140,6 @@ static int add_top_down(struct pmu_counters *plugin)
 	for (size_t i = 0; i < TOP_DOWN_PARTS; i++)
 		metrics_add(&plugin->metrics, group, top_down_names[i], "%", method->parts[i]);
 	return err;
-}
-
-static void note_problems(const struct pmu_counters *plugin)
-{
-	if (plugin->absent.size)
-		host_note(plugin->host, LANETOP_ROLE_COUNT,
-			  "This machine cannot count %.1000s; `lanetop list events` shows the "
-			  "events that it can count.",
-			  plugin->absent.data);
-	if (plugin->user_only.size)
-		host_note(plugin->host, LANETOP_ROLE_COUNT,
-			  "Only user mode is counted of %.1000s: %s.", plugin->user_only.data,
-			  plugin->user_only_reason);
 }
 
 /* The first record, at the start of the period, matters only if the track is new or was paused. */
@@ -167,23 +154,22 @@ static void on_reading(void *user, const struct lanetop_reading *reading)
 {
 	const struct pmu_counters *plugin = user;
 	bool is_whole = !reading->task && reading->cpu < 0;
-	emit_total(
-		plugin, reading,
-		declare_total(plugin, reading, "enabled", LANETOP_ROLE_COUNT_ENABLED, "ns", false),
-		reading->enabled_ns, reading->added_enabled_ns);
+	uint32_t track =
+		declare_total(plugin, reading, "enabled", LANETOP_ROLE_COUNT_ENABLED, "ns");
+	emit_total(plugin, reading, track, reading->enabled_ns, reading->added_enabled_ns);
 	for (size_t i = 0; i < plugin->metrics.event_count; i++) {
 		const struct event *event = &plugin->metrics.events[i];
 		const struct lanetop_count *count = &reading->counts[i];
-		emit_total(plugin, reading,
-			   is_whole ? event->track
-				    : declare_total(plugin, reading, event->name,
-						    LANETOP_ROLE_COUNT, event->unit, false),
-			   count->total, count->added);
-		if (count->missed_ns > 0)
-			emit_total(plugin, reading,
-				   declare_total(plugin, reading, event->name,
-						 LANETOP_ROLE_COUNT_MISSED, "ns", false),
-				   count->missed_ns, count->added_missed_ns);
+		track = is_whole ? event->track
+				 : declare_total(plugin, reading, event->name, LANETOP_ROLE_COUNT,
+						 event->unit);
+		emit_total(plugin, reading, track, count->total, count->added);
+		if (count->missed_ns > 0) {
+			track = declare_total(plugin, reading, event->name,
+					      LANETOP_ROLE_COUNT_MISSED, "ns");
+			emit_total(plugin, reading, track, count->missed_ns,
+				   count->added_missed_ns);
+		}
 	}
 	if (is_whole)
 		metrics_emit(&plugin->metrics, reading);
@@ -207,18 +193,22 @@ static int set_up(struct pmu_counters *plugin)
 		err = host_fail(host, -EDOM, "name an event to count, such as task-clock");
 	if (!err)
 		err = metrics_add_from_option(&plugin->metrics, plugin->group);
-	if (!err)
-		err = plugin->counts->start(
-			host,
-			(host->option_number(host, "per_thread") ? LANETOP_COUNT_PER_THREAD : 0) |
-				(host->option_number(host, "per_cpu") ? LANETOP_COUNT_PER_CPU : 0));
-	if (err)
+	uint32_t splits = (host->option_number(host, "per_thread") ? LANETOP_COUNT_PER_THREAD : 0) |
+			  (host->option_number(host, "per_cpu") ? LANETOP_COUNT_PER_CPU : 0);
+	if (err || (err = plugin->counts->start(host, splits)))
 		return err;
 	for (const struct formula *formula = formulas; formula->name; formula++)
 		metrics_add(&plugin->metrics, plugin->group, formula->name, formula->unit,
 			    formula->text);
 	declare_counts(plugin);
-	note_problems(plugin);
+	if (plugin->absent.size)
+		host_note(host, LANETOP_ROLE_COUNT,
+			  "This machine cannot count %.1000s; `lanetop list events` shows the "
+			  "events that it can count.",
+			  plugin->absent.data);
+	if (plugin->user_only.size)
+		host_note(host, LANETOP_ROLE_COUNT, "Only user mode is counted of %.1000s: %s.",
+			  plugin->user_only.data, plugin->user_only_reason);
 	return 0;
 }
 
@@ -263,14 +253,7 @@ static const struct lanetop_option options[] = {
 	{ 0 },
 };
 
-const struct lanetop_plugin lanetop_plugin_v1 = {
-	.size = sizeof(lanetop_plugin_v1),
-	.abi_level = LANETOP_ABI_LEVEL,
-	.name = "pmu_counters",
-	.description =
-		"Instructions per cycle, misses and stalls; page faults, switches and migrations",
-	.options = options,
-	.open = counters_open,
-	.collect = counters_collect,
-	.close = free,
-};
+DEFINE_PLUGIN("pmu_counters",
+	      "Instructions per cycle, misses and stalls; page faults, switches and migrations",
+	      .options = options, .open = counters_open, .collect = counters_collect,
+	      .close = free);

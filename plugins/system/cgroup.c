@@ -43,7 +43,7 @@ static bool has_controller(const char *list, const char *controller)
  * a cgroup's ancestors apply too, so the search goes up to the root. That also helps in a
  * container, where the path may be the host's path and only its last part is mounted.
  */
-static void find_tightest(struct poller *poller, const char *lines, const char *controller,
+static void find_tightest(struct round *round, const char *lines, const char *controller,
 			  double (*limit)(const char *), char *found)
 {
 	double least = INFINITY;
@@ -61,7 +61,7 @@ static void find_tightest(struct poller *poller, const char *lines, const char *
 			continue;
 		char folder[PATH_MAX];
 		size_t top = (size_t)snprintf(folder, sizeof(folder), "%.2000s/fs/cgroup/%s",
-					      poller_sysfs(poller), path > list ? controller : ".");
+					      round->sysfs, path > list ? controller : ".");
 		text_copy_until(folder + top, sizeof(folder) - top, path + 1, "\n");
 		for (char *end = folder + strlen(folder); end; end = strrchr(folder + top, '/')) {
 			*end = '\0';
@@ -89,13 +89,13 @@ static void keep_limit(struct cgroups *cgroups, const struct limit *found)
  * Looks at the next processes. With many processes, one pass over all of them takes several calls.
  * A limit is dropped when a whole pass has found no process that has it.
  */
-static void search(struct poller *poller, struct cgroups *cgroups)
+static void search(struct round *round, struct cgroups *cgroups)
 {
-	const process_list *processes = poller_processes(poller);
+	const process_list *processes = round->processes;
 	uint64_t seen[MOST_IN_A_SEARCH];
 	for (size_t i = 0; i < MOST_IN_A_SEARCH && cgroups->next_process < processes->count; i++) {
 		char text[4096];
-		sysfs_text(NULL, text, sizeof(text), "%s/%d/cgroup", poller_procfs(poller),
+		sysfs_text(NULL, text, sizeof(text), "%s/%d/cgroup", round->procfs,
 			   processes->items[cgroups->next_process++].pid);
 		/*
 		 * Processes in the same cgroups have the same text, so each text is followed once.
@@ -105,14 +105,14 @@ static void search(struct poller *poller, struct cgroups *cgroups)
 			same++;
 		for (int is_cpu = 0; same == i && is_cpu < 2; is_cpu++) {
 			struct limit limit = { .is_cpu = is_cpu, .pass = cgroups->pass };
-			find_tightest(poller, text, is_cpu ? "cpu" : "memory",
+			find_tightest(round, text, is_cpu ? "cpu" : "memory",
 				      is_cpu ? read_cpu_quota : read_memory_limit, limit.folder);
 			keep_limit(cgroups, &limit);
 		}
 	}
 	if (!processes->count)
 		return;
-	cgroups->searched_ns = poller_now_ns(poller);
+	cgroups->searched_ns = round->time_ns;
 	if (cgroups->next_process < processes->count)
 		return;
 	for (size_t i = cgroups->count; i--;)
@@ -123,42 +123,42 @@ static void search(struct poller *poller, struct cgroups *cgroups)
 }
 
 /* Returns the end of the cgroup's path, relative to the root of its controller. */
-static const char *name_of(struct poller *poller, const struct limit *limit)
+static const char *name_of(struct round *round, const struct limit *limit)
 {
 	const char *path =
-		strchr(limit->folder + strlen(poller_sysfs(poller)) + strlen("/fs/cgroup/"), '/');
+		strchr(limit->folder + strlen(round->sysfs) + strlen("/fs/cgroup/"), '/');
 	return !path ? "/" : strlen(path) > NAME_BYTES ? path + strlen(path) - NAME_BYTES : path;
 }
 
-static void read_limit(struct poller *poller, const struct limit *limit)
+static void read_limit(struct round *round, const struct limit *limit)
 {
 	char text[4096];
-	const char *name = name_of(poller, limit);
+	const char *name = name_of(round, limit);
 	if (!limit->is_cpu) {
 		const struct counter counter = { "System/Limits", .unit = "bytes" };
-		poller_put(poller, counter, read_memory_limit(limit->folder), "memory limit of %s",
-			   name);
-		poller_put(poller, counter,
-			   read_either_version(limit->folder, "memory.current",
-					       "memory.usage_in_bytes"),
-			   "memory of %s", name);
+		round_put(round, counter, read_memory_limit(limit->folder), "memory limit of %s",
+			  name);
+		round_put(round, counter,
+			  read_either_version(limit->folder, "memory.current",
+					      "memory.usage_in_bytes"),
+			  "memory of %s", name);
 		return;
 	}
-	sysfs_text(poller, text, sizeof(text), "%s/cpu.stat", limit->folder);
-	poller_put(
-		poller,
+	sysfs_text(round, text, sizeof(text), "%s/cpu.stat", limit->folder);
+	round_put(
+		round,
 		(struct counter){ "System/Limits", "ns", LANETOP_ROLE_THROTTLED, .is_total = true },
 		fmax(1000 * text_value(text, "throttled_usec"), text_value(text, "throttled_time")),
 		"throttled time of %s", name);
-	poller_put(poller, (struct counter){ "System/Limits", "%", .role = LANETOP_ROLE_QUOTA },
-		   100 * read_cpu_quota(limit->folder), "CPU quota of %s", name);
+	round_put(round, (struct counter){ "System/Limits", "%", .role = LANETOP_ROLE_QUOTA },
+		  100 * read_cpu_quota(limit->folder), "CPU quota of %s", name);
 }
 
-void cgroups_read(struct poller *poller, struct cgroups *cgroups)
+void cgroups_read(struct round *round, struct cgroups *cgroups)
 {
 	if (cgroups->pass < EARLY_SEARCHES ||
-	    poller_now_ns(poller) - cgroups->searched_ns >= SEARCH_PERIOD_NS)
-		search(poller, cgroups);
+	    round->time_ns - cgroups->searched_ns >= SEARCH_PERIOD_NS)
+		search(round, cgroups);
 	for (size_t i = 0; i < cgroups->count; i++)
-		read_limit(poller, &cgroups->limits[i]);
+		read_limit(round, &cgroups->limits[i]);
 }

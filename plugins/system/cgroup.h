@@ -21,4 +21,4 @@ struct cgroups {
 };
 
 /* Adds the limits, and the use of what they limit, to the round. [the poller's thread] */
-void cgroups_read(struct poller *poller, struct cgroups *cgroups);
+void cgroups_read(struct round *round, struct cgroups *cgroups);

@@ -26,10 +26,10 @@ struct machine {
 	struct cgroups cgroups;
 };
 
-static bool load(struct poller *poller, struct machine *machine, const char *file)
+static bool load(struct round *round, struct machine *machine, const char *file)
 {
-	return sysfs_text(poller, machine->text, sizeof(machine->text), "%s/%s",
-			  poller_procfs(poller), file);
+	return sysfs_text(round, machine->text, sizeof(machine->text), "%s/%s", round->procfs,
+			  file);
 }
 
 static double share_busy(struct ticks *before, const char *line)
@@ -59,57 +59,56 @@ static double share_busy(struct ticks *before, const char *line)
  * CPU use is not known in the first round. Its track is declared anyway, because the first track of
  * a group is the one that is shown while the group is folded.
  */
-static void read_cpus(struct poller *poller, struct machine *machine)
+static void read_cpus(struct round *round, struct machine *machine)
 {
 	struct counter counter = { "System/CPU", "%", .is_backdated = true, .is_main = true,
 				   .limit = 100 };
-	for (const char *line = load(poller, machine, "stat") ? machine->text : NULL;
+	for (const char *line = load(round, machine, "stat") ? machine->text : NULL;
 	     line && text_starts_with(line, "cpu"); line = text_next_line(line)) {
 		counter.has_cpu = line[3] != ' ';
 		counter.cpu = counter.has_cpu ? (uint32_t)strtoul(line + 3, NULL, 10) : 0;
 		counter.role = counter.has_cpu ? NULL : LANETOP_ROLE_CPU_BUSY;
 		if (counter.cpu < MOST_CPUS)
-			poller_put(poller, counter,
-				   share_busy(&machine->ticks[counter.cpu + counter.has_cpu], line),
-				   "%.*s use", (int)strcspn(line, " "),
-				   counter.has_cpu ? line : "CPU");
+			round_put(round, counter,
+				  share_busy(&machine->ticks[counter.cpu + counter.has_cpu], line),
+				  "%.*s use", (int)strcspn(line, " "),
+				  counter.has_cpu ? line : "CPU");
 	}
 }
 
-static void read_pressure(struct poller *poller)
+static void read_pressure(struct round *round)
 {
 	static const char *const kinds[] = { "cpu", "memory", "io" };
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
 		char text[256];
-		sysfs_text(NULL, text, sizeof(text), "%s/pressure/%s", poller_procfs(poller),
-			   kinds[i]);
+		sysfs_text(NULL, text, sizeof(text), "%s/pressure/%s", round->procfs, kinds[i]);
 		const char *total = strstr(text, "total=");
-		poller_put(poller, (struct counter){ "System/Pressure", "ns", .is_total = true },
-			   total ? 1000 * text_number(total + strlen("total=")) : NAN,
-			   "%s pressure", kinds[i]);
+		round_put(round, (struct counter){ "System/Pressure", "ns", .is_total = true },
+			  total ? 1000 * text_number(total + strlen("total=")) : NAN, "%s pressure",
+			  kinds[i]);
 	}
 }
 
-static void read_memory(struct poller *poller, struct machine *machine)
+static void read_memory(struct round *round, struct machine *machine)
 {
 	const char *text = machine->text;
 	struct counter counter = { "System/Memory", "bytes", .role = LANETOP_ROLE_MEMORY_USED };
-	load(poller, machine, "meminfo");
-	poller_put(poller, counter,
-		   1024 * (text_value(text, "MemTotal:") - text_value(text, "MemAvailable:")),
-		   "memory used");
+	load(round, machine, "meminfo");
+	round_put(round, counter,
+		  1024 * (text_value(text, "MemTotal:") - text_value(text, "MemAvailable:")),
+		  "memory used");
 	counter.role = LANETOP_ROLE_MEMORY_FREE;
-	poller_put(poller, counter, 1024 * text_value(text, "MemAvailable:"), "memory available");
+	round_put(round, counter, 1024 * text_value(text, "MemAvailable:"), "memory available");
 	counter.role = NULL;
-	poller_put(poller, counter, 1024 * text_value(text, "Cached:"), "page cache");
+	round_put(round, counter, 1024 * text_value(text, "Cached:"), "page cache");
 	if (text_value(text, "SwapTotal:") > 0)
-		poller_put(poller, counter,
-			   1024 * (text_value(text, "SwapTotal:") - text_value(text, "SwapFree:")),
-			   "swap used");
+		round_put(round, counter,
+			  1024 * (text_value(text, "SwapTotal:") - text_value(text, "SwapFree:")),
+			  "swap used");
 }
 
 /* Partitions are skipped because they would count twice. Unused disks are skipped as clutter. */
-static void read_disks(struct poller *poller, struct machine *machine)
+static void read_disks(struct round *round, struct machine *machine)
 {
 	enum {
 		NAME = 2,
@@ -123,31 +122,30 @@ static void read_disks(struct poller *poller, struct machine *machine)
 				       .limit = MOST_BYTES_A_SECOND };
 	const struct counter time = { "System/Disks", "ns", .is_total = true };
 	int disks = 0;
-	for (const char *line = load(poller, machine, "diskstats") ? machine->text : NULL;
+	for (const char *line = load(round, machine, "diskstats") ? machine->text : NULL;
 	     line && disks < MOST_DEVICES; line = text_next_line(line)) {
 		char name[40];
 		char path[PATH_MAX + 64];
 		text_copy_until(name, sizeof(name), text_word(line, NAME), " \n");
-		snprintf(path, sizeof(path), "%s/class/block/%s/partition", poller_sysfs(poller),
-			 name);
+		snprintf(path, sizeof(path), "%s/class/block/%s/partition", round->sysfs, name);
 		if (!(text_field(line, READS) + text_field(line, WRITES) > 0) ||
 		    text_starts_with(name, "loop") || access(path, F_OK) == 0)
 			continue;
 		disks++;
-		poller_put(poller, bytes, SECTOR_BYTES * text_field(line, WRITTEN_SECTORS),
-			   "%s written", name);
-		poller_put(poller, bytes, SECTOR_BYTES * text_field(line, READ_SECTORS), "%s read",
-			   name);
-		poller_put(poller, time, (double)MS * text_field(line, BUSY_MS), "%s busy", name);
+		round_put(round, bytes, SECTOR_BYTES * text_field(line, WRITTEN_SECTORS),
+			  "%s written", name);
+		round_put(round, bytes, SECTOR_BYTES * text_field(line, READ_SECTORS), "%s read",
+			  name);
+		round_put(round, time, (double)MS * text_field(line, BUSY_MS), "%s busy", name);
 	}
 }
 
-static void read_network(struct poller *poller, struct machine *machine)
+static void read_network(struct round *round, struct machine *machine)
 {
 	const struct counter counter = { "System/Network", "bytes", .is_total = true,
 					 .limit = MOST_BYTES_A_SECOND };
 	int interfaces = 0;
-	for (const char *line = load(poller, machine, "net/dev") ? machine->text : NULL;
+	for (const char *line = load(round, machine, "net/dev") ? machine->text : NULL;
 	     line && interfaces < MOST_DEVICES; line = text_next_line(line)) {
 		const char *name = text_word(line, 0);
 		int length = (int)strcspn(name, ":\n");
@@ -158,34 +156,34 @@ static void read_network(struct poller *poller, struct machine *machine)
 		if (!(received + sent > 0) && !text_starts_with(name, "lo:"))
 			continue;
 		interfaces++;
-		poller_put(poller, counter, received, "%.*s received", length, name);
-		poller_put(poller, counter, sent, "%.*s sent", length, name);
+		round_put(round, counter, received, "%.*s received", length, name);
+		round_put(round, counter, sent, "%.*s sent", length, name);
 	}
 }
 
-static void read_frequencies(struct poller *poller)
+static void read_frequencies(struct round *round)
 {
 	struct counter counter = { "System/CPU", "Hz", LANETOP_ROLE_FREQUENCY, .has_cpu = true,
 				   .limit = 2e10 };
 	for (long cpus = sysconf(_SC_NPROCESSORS_CONF); counter.cpu < cpus; counter.cpu++) {
 		double khz =
 			sysfs_number(NULL, "%s/devices/system/cpu/cpu%u/cpufreq/scaling_cur_freq",
-				     poller_sysfs(poller), counter.cpu);
-		poller_put(poller, counter, khz > 0 ? 1000 * khz : NAN, "cpu%u frequency",
-			   counter.cpu);
+				     round->sysfs, counter.cpu);
+		round_put(round, counter, khz > 0 ? 1000 * khz : NAN, "cpu%u frequency",
+			  counter.cpu);
 	}
 }
 
-static void read_machine(struct poller *poller, void *state)
+static void read_machine(struct round *round, void *state)
 {
 	struct machine *machine = state;
-	read_cpus(poller, machine);
-	read_memory(poller, machine);
-	read_disks(poller, machine);
-	read_network(poller, machine);
-	read_pressure(poller);
-	read_frequencies(poller);
-	cgroups_read(poller, &machine->cgroups);
+	read_cpus(round, machine);
+	read_memory(round, machine);
+	read_disks(round, machine);
+	read_network(round, machine);
+	read_pressure(round);
+	read_frequencies(round);
+	cgroups_read(round, &machine->cgroups);
 }
 
 const struct poll_source machine_source = { "procfs or a CPU's frequency", read_machine,

@@ -32,7 +32,7 @@ static struct traffic traffic_of_threads(const char *folder)
 	return sum;
 }
 
-static void read_process(struct poller *poller, const struct polled_process *process)
+static void read_process(struct round *round, const struct polled_process *process)
 {
 	/* The fields of the file stat, counted from the end of the process's name. */
 	enum {
@@ -42,7 +42,7 @@ static void read_process(struct poller *poller, const struct polled_process *pro
 	};
 	char text[1024];
 	char folder[PATH_MAX + 16];
-	snprintf(folder, sizeof(folder), "%s/%d", poller_procfs(poller), process->pid);
+	snprintf(folder, sizeof(folder), "%s/%d", round->procfs, process->pid);
 	/*
 	 * The size is read from statm, because the figure in stat is only approximate on recent
 	 * kernels. A kernel thread has no size, and is skipped.
@@ -51,7 +51,7 @@ static void read_process(struct poller *poller, const struct polled_process *pro
 		return;
 	struct counter counter = { "Resources", "bytes", LANETOP_ROLE_RESIDENT,
 				   .task = process->id };
-	poller_put(poller, counter, text_field(text, 1) * getpagesize(), "resident memory");
+	round_put(round, counter, text_field(text, 1) * getpagesize(), "resident memory");
 
 	struct traffic traffic = { 0, 0 };
 	add_traffic(&traffic, folder);
@@ -63,18 +63,18 @@ static void read_process(struct poller *poller, const struct polled_process *pro
 		traffic = traffic_of_threads(folder);
 	counter.role = NULL;
 	counter.is_total = true;
-	poller_put(poller, counter, traffic.read_bytes, "read from storage");
-	poller_put(poller, counter, traffic.written_bytes, "written to storage");
+	round_put(round, counter, traffic.read_bytes, "read from storage");
+	round_put(round, counter, traffic.written_bytes, "written to storage");
 	counter.unit = "";
-	poller_put(poller, counter, text_field(fields, MINOR_FAULTS), "page faults");
-	poller_put(poller, counter, text_field(fields, MAJOR_FAULTS), "major page faults");
+	round_put(round, counter, text_field(fields, MINOR_FAULTS), "page faults");
+	round_put(round, counter, text_field(fields, MAJOR_FAULTS), "major page faults");
 }
 
-static void read_processes(struct poller *poller, void *unused)
+static void read_processes(struct round *round, void *unused)
 {
 	(void)unused;
-	VEC_EACH(process, poller_processes(poller))
-		read_process(poller, process);
+	VEC_EACH(process, round->processes)
+		read_process(round, process);
 }
 
 const struct poll_source processes_source = { "a process's files", read_processes,

@@ -15,30 +15,29 @@ struct sensors {
 
 static const struct counter temperature = { "System/Temperature", "C", .limit = 200 };
 
-static void read_zone(struct poller *poller, const char *folder)
+static void read_zone(struct round *round, const char *folder)
 {
 	char type[40];
 	sysfs_text(NULL, type, sizeof(type), "%s/type", folder);
-	poller_put(poller, temperature, sysfs_number(poller, "%s/temp", folder) / 1000, "%s %s",
-		   type, text_base_name(folder) + strlen("thermal_"));
+	round_put(round, temperature, sysfs_number(round, "%s/temp", folder) / 1000, "%s %s", type,
+		  text_base_name(folder) + strlen("thermal_"));
 }
 
 /*
  * A desktop's CPU has no thermal zone, so its temperature comes from hwmon. Other hwmon chips are
  * not read, because a read can wake a disk or a GPU.
  */
-static void read_chip(struct poller *poller, const char *folder)
+static void read_chip(struct round *round, const char *folder)
 {
 	char name[40];
 	sysfs_text(NULL, name, sizeof(name), "%s/name", folder);
 	if (strcmp(name, "coretemp") == 0 || strcmp(name, "k10temp") == 0)
-		poller_put(poller, temperature,
-			   sysfs_number(poller, "%s/temp1_input", folder) / 1000, "%s %s", name,
-			   text_base_name(folder));
+		round_put(round, temperature, sysfs_number(round, "%s/temp1_input", folder) / 1000,
+			  "%s %s", name, text_base_name(folder));
 }
 
 /* Drivers disagree on the current's sign, so the direction is taken from the status. */
-static void read_battery(struct poller *poller, const char *folder)
+static void read_battery(struct round *round, const char *folder)
 {
 	char text[32];
 	if (!sysfs_text(NULL, text, sizeof(text), "%s/type", folder) ||
@@ -53,70 +52,69 @@ static void read_battery(struct poller *poller, const char *folder)
 		return;
 	double watts = sysfs_number(NULL, "%s/power_now", folder) / 1e6;
 	if (isnan(watts))
-		watts = sysfs_number(poller, "%s/voltage_now", folder) *
-			sysfs_number(poller, "%s/current_now", folder) / 1e12;
+		watts = sysfs_number(round, "%s/voltage_now", folder) *
+			sysfs_number(round, "%s/current_now", folder) / 1e12;
 	sysfs_text(NULL, text, sizeof(text), "%s/status", folder);
-	poller_put(poller, (struct counter){ "System/Power", "W", .limit = MOST_WATTS },
-		   fabs(watts) * (strcmp(text, "Charging") == 0 ? -1 : 1), "%s drain",
-		   text_base_name(folder));
-	poller_put(poller, (struct counter){ "System/Power", "%", .limit = 100 },
-		   sysfs_number(poller, "%s/capacity", folder), "%s charge",
-		   text_base_name(folder));
-	poller_put(poller, temperature, sysfs_number(NULL, "%s/temp", folder) / 10,
-		   "%s temperature", text_base_name(folder));
+	round_put(round, (struct counter){ "System/Power", "W", .limit = MOST_WATTS },
+		  fabs(watts) * (strcmp(text, "Charging") == 0 ? -1 : 1), "%s drain",
+		  text_base_name(folder));
+	round_put(round, (struct counter){ "System/Power", "%", .limit = 100 },
+		  sysfs_number(round, "%s/capacity", folder), "%s charge", text_base_name(folder));
+	round_put(round, temperature, sysfs_number(NULL, "%s/temp", folder) / 10, "%s temperature",
+		  text_base_name(folder));
 }
 
 /*
  * RAPL's energy total wraps around. A reset of the total looks like a wrap with an impossible
  * power, and therefore becomes a gap.
  */
-static void read_rapl(struct poller *poller, struct sensors *sensors, const char *folder,
+static void read_rapl(struct round *round, struct sensors *sensors, const char *folder,
 		      size_t index)
 {
 	char name[40];
 	if (index >= MOST_ZONES || !sysfs_text(NULL, name, sizeof(name), "%s/name", folder))
 		return;
-	double joules = sysfs_number(poller, "%s/energy_uj", folder) / 1e6;
+	double joules = sysfs_number(round, "%s/energy_uj", folder) / 1e6;
 	double used = sensors->read_ns ? joules - sensors->joules[index] : NAN;
 	if (used < 0)
-		used += sysfs_number(poller, "%s/max_energy_range_uj", folder) / 1e6;
+		used += sysfs_number(round, "%s/max_energy_range_uj", folder) / 1e6;
 	sensors->joules[index] = joules;
-	poller_put(
-		poller,
+	round_put(
+		round,
 		(struct counter){ "System/Power", "W", .is_backdated = true, .limit = MOST_WATTS },
-		used * (double)SECOND / (double)(poller_now_ns(poller) - sensors->read_ns),
-		"%s power %s", name, strchr(text_base_name(folder), ':') + 1);
+		used * (double)SECOND / (double)(round->time_ns - sensors->read_ns), "%s power %s",
+		name, strchr(text_base_name(folder), ':') + 1);
 }
 
-static void read_coprocessor(struct poller *poller, const char *folder)
+static void read_coprocessor(struct round *round, const char *folder)
 {
 	char name[40];
 	char state[32];
 	sysfs_text(NULL, name, sizeof(name), "%s/name", folder);
-	if (sysfs_text(poller, state, sizeof(state), "%s/state", folder) && state[0])
-		poller_put(poller, (struct counter){ "System/DSP and NPU", .unit = "" },
-			   strcmp(state, "running") == 0 || strcmp(state, "attached") == 0,
-			   "%s running", name[0] ? name : text_base_name(folder));
+	if (sysfs_text(round, state, sizeof(state), "%s/state", folder) && state[0])
+		round_put(round, (struct counter){ "System/DSP and NPU", .unit = "" },
+			  strcmp(state, "running") == 0 || strcmp(state, "attached") == 0,
+			  "%s running", name[0] ? name : text_base_name(folder));
 }
 
-static void read_clock(struct poller *poller, const char *folder)
+static void read_clock(struct round *round, const char *folder)
 {
-	poller_put(poller, (struct counter){ "System/DSP and NPU", .unit = "Hz" },
-		   sysfs_number(poller, "%s/cur_freq", folder), "%s clock", text_base_name(folder));
+	round_put(round, (struct counter){ "System/DSP and NPU", .unit = "Hz" },
+		  sysfs_number(round, "%s/cur_freq", folder), "%s clock", text_base_name(folder));
 }
 
-static void read_accelerator(struct poller *poller, const char *folder)
+static void read_accelerator(struct round *round, const char *folder)
 {
-	poller_put(poller, (struct counter){ "System/DSP and NPU", "ns", .is_total = true },
-		   1000 * sysfs_number(poller, "%s/device/npu_busy_time_us", folder), "%s busy",
-		   text_base_name(folder));
+	round_put(round, (struct counter){ "System/DSP and NPU", "ns", .is_total = true },
+		  1000 * sysfs_number(round, "%s/device/npu_busy_time_us", folder), "%s busy",
+		  text_base_name(folder));
 }
 
-static void read_sensors(struct poller *poller, void *state)
+static void read_sensors(struct round *round, void *state)
 {
 	static const struct {
 		const char *pattern;
-		void (*read)(struct poller *poller, const char *folder);
+		void (*read)(struct round *round, const char *folder);
 	} kinds[] = {
 		{ "class/thermal/thermal_zone*", read_zone },
 		{ "class/hwmon/hwmon*", read_chip },
@@ -127,15 +125,15 @@ static void read_sensors(struct poller *poller, void *state)
 	};
 	struct sensors *sensors = state;
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-		SCOPED(globfree) glob_t found = sysfs_find(poller_sysfs(poller), kinds[i].pattern);
+		SCOPED(globfree) glob_t found = sysfs_find(round->sysfs, kinds[i].pattern);
 		for (size_t at = 0; at < found.gl_pathc; at++)
-			kinds[i].read(poller, found.gl_pathv[at]);
+			kinds[i].read(round, found.gl_pathv[at]);
 	}
 	SCOPED(globfree)
-	glob_t found = sysfs_find(poller_sysfs(poller), "class/powercap/intel-rapl:*");
+	glob_t found = sysfs_find(round->sysfs, "class/powercap/intel-rapl:*");
 	for (size_t at = 0; at < found.gl_pathc; at++)
-		read_rapl(poller, sensors, found.gl_pathv[at], at);
-	sensors->read_ns = poller_now_ns(poller);
+		read_rapl(round, sensors, found.gl_pathv[at], at);
+	sensors->read_ns = round->time_ns;
 }
 
 /* The sensors of batteries and chips are slow to answer, and their values change slowly. */

@@ -27,15 +27,7 @@ static const struct lanetop_option options[] = {
 	{ 0 },
 };
 
-const struct lanetop_plugin lanetop_plugin_v1 = {
-	.size = sizeof(lanetop_plugin_v1),
-	.abi_level = LANETOP_ABI_LEVEL,
-	.name = "system",
-	.description =
-		"CPUs, memory, disks, network, heat, power, and the target's resources and limits",
-	.options = options,
-	.open = system_open,
-	.collect = pollers_collect,
-	.close = pollers_close,
-	.control = pollers_control,
-};
+DEFINE_PLUGIN("system",
+	      "CPUs, memory, disks, network, heat, power, and the target's resources and limits",
+	      .options = options, .open = system_open, .collect = pollers_collect,
+	      .close = pollers_close, .control = pollers_control);

@@ -30,7 +30,6 @@ static struct {
 	void *state;
 } sources[32];
 static size_t source_count;
-static int64_t time_ns;
 
 static const char *text_for(const char *path)
 {
@@ -67,41 +66,15 @@ bool pollers_add(struct pollers *pollers, const struct poll_source *source, cons
 	return true;
 }
 
-void poller_put(struct poller *poller, struct counter counter, double value,
-		const char *name_format, ...)
+void round_put(struct round *round, struct counter counter, double value, const char *name_format,
+	       ...)
 {
-	(void)poller, (void)counter, (void)value, (void)name_format;
+	(void)round, (void)counter, (void)value, (void)name_format;
 }
 
-void poller_note(struct poller *poller, const char *format, ...)
+void round_note(struct round *round, const char *format, ...)
 {
-	(void)poller, (void)format;
-}
-
-int64_t poller_now_ns(const struct poller *poller)
-{
-	(void)poller;
-	return time_ns;
-}
-
-const process_list *poller_processes(const struct poller *poller)
-{
-	static struct polled_process process = { 1, 7 };
-	static const process_list processes = { &process, 1, 1 };
-	(void)poller;
-	return &processes;
-}
-
-const char *poller_sysfs(const struct poller *poller)
-{
-	(void)poller;
-	return "sys";
-}
-
-const char *poller_procfs(const struct poller *poller)
-{
-	(void)poller;
-	return "proc";
+	(void)round, (void)format;
 }
 
 static const char *option_text(const struct lanetop_host *host, const char *name)
@@ -171,9 +144,11 @@ static void read_counters(void)
 	drm_add(NULL, "sys");
 	kgsl_add(NULL, &host, &(struct batches){ 0 });
 	mali_add(NULL, "sys");
-	for (time_ns = SECOND; time_ns < 4 * SECOND; time_ns += 2 * SECOND)
+	const process_list processes = { &(struct polled_process){ 1, 7 }, 1, 1 };
+	struct round round = { SECOND, "sys", "proc", .processes = &processes };
+	for (; round.time_ns < 4 * SECOND; round.time_ns += 2 * SECOND)
 		for (size_t i = 0; i < source_count; i++)
-			sources[i].source.read(NULL, sources[i].state);
+			sources[i].source.read(&round, sources[i].state);
 	while (source_count) {
 		if (sources[--source_count].source.close)
 			sources[source_count].source.close(sources[source_count].state);

@@ -20,8 +20,7 @@ static bool has_extension(const struct context *context, const char *name)
 /* The version string looks like "4.5 (Core Profile) Mesa" or "OpenGL ES 3.2 Mesa". */
 static void read_version(struct context *context)
 {
-	const GLubyte *(*get_string)(GLenum name) =
-		(const GLubyte *(*)(GLenum))hooks_load(context->is_egl, "glGetString");
+	PFNGLGETSTRINGPROC get_string = hooks_load(context->is_egl, "glGetString");
 	const char *text = get_string ? (const char *)get_string(GL_VERSION) : NULL;
 	if (!text)
 		return;
@@ -36,9 +35,7 @@ static void *load(const struct context *context, const char *name, const char *n
 	return hooks_load(context->is_egl, context->is_es ? name_in_es : name);
 }
 
-#define LOAD(name, suffix) \
-	context->gl.name = \
-		(__typeof__(context->gl.name))load(context, "gl" #name, "gl" #name suffix);
+#define LOAD(name, suffix) context->gl.name = load(context, "gl" #name, "gl" #name suffix);
 
 static void load_functions(struct context *context)
 {

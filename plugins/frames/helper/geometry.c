@@ -40,9 +40,8 @@ static bool read_bound(const struct context *context, uint64_t offset, size_t si
  */
 static char *read_bytes(struct context *context, GLint buffer, uint64_t offset, uint64_t size_bytes)
 {
-	char *bytes = size_bytes && parts_have_room(context->snapshot, size_bytes)
-			      ? malloc(size_bytes)
-			      : NULL;
+	bool is_wanted = size_bytes && parts_have_room(context->snapshot, size_bytes);
+	char *bytes = is_wanted ? malloc(size_bytes) : NULL;
 	bool is_read = false;
 	if (bytes && buffer) {
 		GLint former = context_integer(context, GL_COPY_READ_BUFFER_BINDING);
@@ -94,11 +93,9 @@ static void write_data(struct snapshot *snapshot, const char *name, GLenum type,
 static struct range write_indices(struct context *context, const struct draw *draw)
 {
 	size_t width = size_of(draw->index_type, 1);
-	char *indices =
-		width <= 4 ? read_bytes(context,
-					context_integer(context, GL_ELEMENT_ARRAY_BUFFER_BINDING),
-					(uintptr_t)draw->indices, (uint64_t)draw->count * width)
-			   : NULL;
+	uint64_t size_bytes = width <= 4 ? (uint64_t)draw->count * width : 0;
+	GLint buffer = context_integer(context, GL_ELEMENT_ARRAY_BUFFER_BINDING);
+	char *indices = read_bytes(context, buffer, (uintptr_t)draw->indices, size_bytes);
 	bool restarts = context->is_es ? context->gl.IsEnabled(GL_PRIMITIVE_RESTART_FIXED_INDEX)
 				       : width > 1;
 	int64_t low = INT64_MAX;

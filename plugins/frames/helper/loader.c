@@ -24,12 +24,11 @@ bool is_same_text(const char *a, const char *b)
 static const void *table_of(const struct dl_phdr_info *object, const ElfW(Dyn) * entry,
 			    ElfW(Sxword) tag)
 {
+	ElfW(Addr) base = object->dlpi_addr;
 	for (; entry->d_tag != DT_NULL; entry++)
 		if (entry->d_tag == tag)
 			return (const void *)(entry->d_un.d_ptr +
-					      (entry->d_un.d_ptr < object->dlpi_addr
-						       ? object->dlpi_addr
-						       : 0));
+					      (entry->d_un.d_ptr < base ? base : 0));
 	return NULL;
 }
 
@@ -53,11 +52,10 @@ static int search(struct dl_phdr_info *object, size_t size_bytes, void *user)
 {
 	(void)size_bytes;
 	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		const void *segment =
+			(const void *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
 		void *found =
-			object->dlpi_phdr[i].p_type == PT_DYNAMIC
-				? look_up(object, (const void *)(object->dlpi_addr +
-								 object->dlpi_phdr[i].p_vaddr))
-				: NULL;
+			object->dlpi_phdr[i].p_type == PT_DYNAMIC ? look_up(object, segment) : NULL;
 		if (found && found != (void *)dlsym)
 			*(void **)user = found;
 	}

@@ -72,11 +72,6 @@ void sender_put_file(const void *bytes, size_t size_bytes)
 	close(fd);
 }
 
-uint64_t sender_next_frame(void)
-{
-	return __atomic_load_n(&own.frames, __ATOMIC_RELAXED) + 1;
-}
-
 uint64_t sender_count_frame(void)
 {
 	ring_now();
@@ -88,7 +83,7 @@ bool sender_takes_snapshot(bool between_frames)
 	if (!sender_is_on())
 		return false;
 	uint32_t request = __atomic_load_n(&own.ring->request, __ATOMIC_RELAXED);
-	uint64_t next = sender_next_frame();
+	uint64_t next = __atomic_load_n(&own.frames, __ATOMIC_RELAXED) + 1;
 	bool is_asked = between_frames &&
 			__atomic_exchange_n(&own.request, request, __ATOMIC_RELAXED) != request;
 	return __atomic_compare_exchange_n(&own.wanted_frame, &next, 0, false, __ATOMIC_RELAXED,

@@ -19,7 +19,6 @@ void sender_put(int type, uint64_t surface, uint64_t frame, const char *label, d
 void sender_put_file(const void *bytes, size_t size_bytes);
 
 /* Frames are numbered from 1, in one sequence for all surfaces. */
-uint64_t sender_next_frame(void);
 uint64_t sender_count_frame(void);
 /*
  * Returns true once for each snapshot that was requested, either by frame number or by a key press.

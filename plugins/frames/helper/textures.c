@@ -8,44 +8,39 @@
 #define MOST_LEVELS 16
 #define MOST_LISTED 64 /* textures for one draw */
 
-struct kind {
-	GLenum samplers[4];
-	GLenum target, binding;
-	GLenum image; /* the target to read from; for a cube map, its first face */
-	bool is_flat;
+/* The kind of texture that each type of sampler reads. */
+#define KIND(sampler, target)                                                  \
+	{                                                                      \
+		GL_##sampler, GL_TEXTURE_##target, GL_TEXTURE_BINDING_##target \
+	}
+static const struct kind {
+	GLenum sampler, target, binding;
+} kinds[] = {
+	KIND(SAMPLER_2D, 2D),
+	KIND(SAMPLER_2D_SHADOW, 2D),
+	KIND(INT_SAMPLER_2D, 2D),
+	KIND(UNSIGNED_INT_SAMPLER_2D, 2D),
+	KIND(SAMPLER_CUBE, CUBE_MAP),
+	KIND(SAMPLER_CUBE_SHADOW, CUBE_MAP),
+	KIND(SAMPLER_2D_RECT, RECTANGLE),
+	KIND(SAMPLER_1D, 1D),
+	KIND(SAMPLER_3D, 3D),
+	KIND(SAMPLER_2D_ARRAY, 2D_ARRAY),
+	KIND(SAMPLER_2D_ARRAY_SHADOW, 2D_ARRAY),
 };
 
-static const struct kind kinds[] = {
-	{ { GL_SAMPLER_2D, GL_SAMPLER_2D_SHADOW, GL_INT_SAMPLER_2D, GL_UNSIGNED_INT_SAMPLER_2D },
-	  GL_TEXTURE_2D,
-	  GL_TEXTURE_BINDING_2D,
-	  GL_TEXTURE_2D,
-	  true },
-	{ { GL_SAMPLER_CUBE, GL_SAMPLER_CUBE_SHADOW },
-	  GL_TEXTURE_CUBE_MAP,
-	  GL_TEXTURE_BINDING_CUBE_MAP,
-	  GL_TEXTURE_CUBE_MAP_POSITIVE_X,
-	  true },
-	{ { GL_SAMPLER_2D_RECT },
-	  GL_TEXTURE_RECTANGLE,
-	  GL_TEXTURE_BINDING_RECTANGLE,
-	  GL_TEXTURE_RECTANGLE,
-	  true },
-	{ { GL_SAMPLER_1D }, GL_TEXTURE_1D, GL_TEXTURE_BINDING_1D, GL_TEXTURE_1D, true },
-	{ { GL_SAMPLER_3D }, GL_TEXTURE_3D, GL_TEXTURE_BINDING_3D, GL_TEXTURE_3D, false },
-	{ { GL_SAMPLER_2D_ARRAY, GL_SAMPLER_2D_ARRAY_SHADOW },
-	  GL_TEXTURE_2D_ARRAY,
-	  GL_TEXTURE_BINDING_2D_ARRAY,
-	  GL_TEXTURE_2D_ARRAY,
-	  false },
-};
+/* Returns the target to read from. For a cube map, that is its first face. */
+static GLenum image_of(const struct kind *kind)
+{
+	return kind->target == GL_TEXTURE_CUBE_MAP ? GL_TEXTURE_CUBE_MAP_POSITIVE_X : kind->target;
+}
 
 static GLint ask_level(const struct context *context, const struct kind *kind, GLint level,
 		       GLenum name)
 {
 	GLint value = 0;
 	if (!context->is_es || context->version >= 31)
-		context->gl.GetTexLevelParameteriv(kind->image, level, name, &value);
+		context->gl.GetTexLevelParameteriv(image_of(kind), level, name, &value);
 	return value;
 }
 
@@ -57,7 +52,7 @@ static bool read_through_framebuffer(const struct context *context, const struct
 	GLuint framebuffer = 0;
 	context->gl.GenFramebuffers(1, &framebuffer);
 	context->gl.BindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
-	context->gl.FramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, kind->image,
+	context->gl.FramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, image_of(kind),
 					 (GLuint)texture, 0);
 	bool is_whole =
 		context->gl.CheckFramebufferStatus(GL_READ_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
@@ -72,7 +67,7 @@ static bool read_through_framebuffer(const struct context *context, const struct
 static void read_depth(const struct context *context, const struct kind *kind, size_t count,
 		       uint8_t *pixels)
 {
-	context->gl.GetTexImage(kind->image, 0, GL_DEPTH_COMPONENT, GL_UNSIGNED_INT, pixels);
+	context->gl.GetTexImage(image_of(kind), 0, GL_DEPTH_COMPONENT, GL_UNSIGNED_INT, pixels);
 	for (uint8_t *pixel = pixels; count--; pixel += 4) {
 		pixel[0] = pixel[1] = pixel[2] = pixel[3];
 		pixel[3] = UINT8_MAX;
@@ -98,7 +93,7 @@ static bool read_pixels(struct context *context, const struct kind *kind, GLint 
 	else if (ask_level(context, kind, 0, GL_TEXTURE_DEPTH_SIZE))
 		read_depth(context, kind, (size_t)size[0] * (size_t)size[1], pixels);
 	else
-		context->gl.GetTexImage(kind->image, 0, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
+		context->gl.GetTexImage(image_of(kind), 0, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
 	for (size_t i = 0; i < 4; i++)
 		context->gl.PixelStorei(settings[i], former[i]);
 	context->gl.BindBuffer(GL_PIXEL_PACK_BUFFER, (GLuint)buffer);
@@ -110,26 +105,23 @@ static void write_texture(struct context *context, const struct kind *kind, GLin
 	struct snapshot *snapshot = context->snapshot;
 	const GLint size[] = { ask_level(context, kind, 0, GL_TEXTURE_WIDTH),
 			       ask_level(context, kind, 0, GL_TEXTURE_HEIGHT) };
-	char rooms[2][16];
+	char room[16];
 	GLint levels = size[0] > 0;
 	while (levels && levels < MOST_LEVELS && kind->target != GL_TEXTURE_RECTANGLE &&
 	       (size[0] | size[1]) >> levels && ask_level(context, kind, levels, GL_TEXTURE_WIDTH))
 		levels++;
 	text_add(&snapshot->parts, "texture\ttexture=%d\ttarget=%s", texture,
-		 name_of_constant(kind->target, rooms[0]));
+		 name_of_constant(kind->target, room));
+	GLenum format = (GLenum)ask_level(context, kind, 0, GL_TEXTURE_INTERNAL_FORMAT);
 	if (levels)
 		text_add(&snapshot->parts, "\twidth=%d\theight=%d\tlevels=%d\tformat=%s", size[0],
-			 size[1], levels,
-			 name_of_constant(
-				 (GLenum)ask_level(context, kind, 0, GL_TEXTURE_INTERNAL_FORMAT),
-				 rooms[1]));
+			 size[1], levels, name_of_constant(format, room));
 	size_t size_bytes = 4 * (size_t)size[0] * (size_t)size[1];
-	uint8_t *pixels = size_bytes && kind->is_flat && parts_have_room(snapshot, size_bytes)
-				  ? calloc(size_bytes, 1)
-				  : NULL;
-	parts_end(snapshot,
-		  pixels && read_pixels(context, kind, texture, size, pixels) ? pixels : NULL,
-		  size_bytes);
+	bool is_flat = kind->target != GL_TEXTURE_3D && kind->target != GL_TEXTURE_2D_ARRAY;
+	bool is_wanted = size_bytes && is_flat && parts_have_room(snapshot, size_bytes);
+	uint8_t *pixels = is_wanted ? calloc(size_bytes, 1) : NULL;
+	bool is_read = pixels && read_pixels(context, kind, texture, size, pixels);
+	parts_end(snapshot, is_read ? pixels : NULL, size_bytes);
 	free(pixels);
 }
 
@@ -150,14 +142,13 @@ static void add_sampler(struct context *context, GLuint program, GLuint uniform,
 	GLint count = 0;
 	GLenum type = 0;
 	context->gl.GetActiveUniform(program, uniform, sizeof(name), NULL, &count, &type, name);
-	for (size_t i = 0; type && i < 4 * COUNT_OF(kinds); i++) {
-		GLint location = kinds[i / 4].samplers[i % 4] == type
-					 ? context->gl.GetUniformLocation(program, name)
-					 : -1;
+	for (const struct kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
+		GLint location =
+			kind->sampler == type ? context->gl.GetUniformLocation(program, name) : -1;
 		for (GLint element = 0; location >= 0 && element < count; element++) {
 			GLint unit[16] = { 0 };
 			context->gl.GetUniformiv(program, location + element, unit);
-			add_unit(context, &kinds[i / 4], unit[0], listed);
+			add_unit(context, kind, unit[0], listed);
 		}
 	}
 }
