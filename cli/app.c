@@ -4,12 +4,10 @@
  */
 #include "cli/app.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/process/outbox.h"
 #include "base/process/signals.h"
@@ -149,14 +147,13 @@ static int run_copy(const struct app_copy *copy, char *const *arguments)
 static int fetch(const struct app_copy *copy, const char *name, struct error *error)
 {
 	SCOPED(buffer_free) struct buffer path = { 0 };
-	SCOPED(buffer_free) struct buffer kept = { 0 };
 	outbox_path_of(name, &path);
-	buffer_printf(&kept, "%s/%s", copy->outbox, name);
-	const char *const cat[] = { "run-as", copy->package, "cat", buffer_text(&kept), NULL };
+	const char *kept = FORMAT_PATH("%s/%s", copy->outbox, name);
+	const char *const cat[] = { "run-as", copy->package, "cat", kept, NULL };
 	int err = session_save_output(cat, buffer_text(&path), error);
 	if (err)
 		error_format(error, "%s (`run-as %s cat %s` still prints the file)", error->text,
-			     copy->package, buffer_text(&kept));
+			     copy->package, kept);
 	return err;
 }
 

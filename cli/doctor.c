@@ -3,7 +3,6 @@
 
 #include <sys/resource.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "base/system.h"
 #include "base/text.h"

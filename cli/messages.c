@@ -2,7 +2,6 @@
 #include "cli/messages.h"
 
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "base/system.h"
 #include "base/text.h"

@@ -2,7 +2,6 @@
 #include "cli/output.h"
 
 #include <lanetop/counts.h>
-#include <unistd.h>
 
 #include "base/system.h"
 #include "cli/messages.h"

@@ -2,7 +2,6 @@
 #include "cli/record.h"
 
 #include <time.h>
-#include <unistd.h>
 
 #include "base/system.h"
 #include "base/text.h"

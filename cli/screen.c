@@ -1,9 +1,6 @@
 /* Gives the screen its session and its settings. */
 #include "cli/screen.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/system.h"
 #include "cli/run.h"
 #include "tui/tui.h"

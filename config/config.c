@@ -12,30 +12,24 @@
 
 #define SYSTEM_FILE "/etc/lanetop.ini"
 
+#define OPTION(kind, key, initial) .type = (kind), .name = (key), .fallback = (initial)
+
 /* lanetop.ini(5) explains each of these. */
 static const struct lanetop_option main_options[] = {
-	{ .name = "preset", .type = LANETOP_OPTION_TEXT, .fallback = "profile" },
-	{ .name = "plugins", .type = LANETOP_OPTION_TEXT, .fallback = "" },
-	{ .name = "plugin_path", .type = LANETOP_OPTION_TEXT, .fallback = "" },
-	{ .name = "memory_limit",
-	  .type = OPTION_SIZE,
-	  .fallback = "256M",
-	  .min = MIB,
-	  .max = INT64_C(1) << 40 },
-	{ .name = "demangle", .type = LANETOP_OPTION_BOOLEAN, .fallback = "yes" },
-	{ .name = "symfs", .type = LANETOP_OPTION_TEXT, .fallback = "" },
-	{ .name = "symdir", .type = LANETOP_OPTION_TEXT, .fallback = "" },
-	{ .name = "debuginfod", .type = LANETOP_OPTION_BOOLEAN, .fallback = "yes" },
-	{ .name = "light_load", .type = LANETOP_OPTION_INTEGER, .fallback = "30", .max = 100 },
-	{ .name = "heavy_load", .type = LANETOP_OPTION_INTEGER, .fallback = "70", .max = 100 },
-	{ .name = "redraw",
-	  .type = OPTION_DURATION,
-	  .fallback = "250ms",
-	  .min = 10 * MS,
-	  .max = 3600 * SECOND },
-	{ .name = "ascii", .type = LANETOP_OPTION_BOOLEAN, .fallback = "no" },
-	{ .name = "mouse", .type = LANETOP_OPTION_BOOLEAN, .fallback = "yes" },
-	{ .name = "escape_delay", .type = OPTION_DURATION, .fallback = "25ms", .max = 5 * SECOND }
+	{ OPTION(LANETOP_OPTION_TEXT, "preset", "profile") },
+	{ OPTION(LANETOP_OPTION_TEXT, "plugins", "") },
+	{ OPTION(LANETOP_OPTION_TEXT, "plugin_path", "") },
+	{ OPTION(OPTION_SIZE, "memory_limit", "256M"), .min = MIB, .max = INT64_C(1) << 40 },
+	{ OPTION(LANETOP_OPTION_BOOLEAN, "demangle", "yes") },
+	{ OPTION(LANETOP_OPTION_TEXT, "symfs", "") },
+	{ OPTION(LANETOP_OPTION_TEXT, "symdir", "") },
+	{ OPTION(LANETOP_OPTION_BOOLEAN, "debuginfod", "yes") },
+	{ OPTION(LANETOP_OPTION_INTEGER, "light_load", "30"), .max = 100 },
+	{ OPTION(LANETOP_OPTION_INTEGER, "heavy_load", "70"), .max = 100 },
+	{ OPTION(OPTION_DURATION, "redraw", "250ms"), .min = 10 * MS, .max = 3600 * SECOND },
+	{ OPTION(LANETOP_OPTION_BOOLEAN, "ascii", "no") },
+	{ OPTION(LANETOP_OPTION_BOOLEAN, "mouse", "yes") },
+	{ OPTION(OPTION_DURATION, "escape_delay", "25ms"), .max = 5 * SECOND }
 };
 
 const struct section config_main_section = { SECTION_MAIN, main_options, COUNT_OF(main_options),
@@ -97,8 +91,7 @@ static void add_from_file(void *user, int line, const char *section, const char 
 			  const char *value)
 {
 	const struct file *file = user;
-	char origin[PATH_MAX + 16];
-	snprintf(origin, sizeof(origin), "%s:%d", file->path, line);
+	const char *origin = FORMAT_PATH("%s:%d", file->path, line);
 	config_add(file->config, file->layer, origin, section, key, value);
 }
 
@@ -123,8 +116,7 @@ static int read_presets(struct config *config, struct error *error)
 				 buffer_text(&folder));
 	int err = 0;
 	for (int i = 0; i < count; i++) {
-		char path[PATH_MAX];
-		snprintf(path, sizeof(path), "%s%s", buffer_text(&folder), files[i]->d_name);
+		const char *path = FORMAT_PATH("%s%s", buffer_text(&folder), files[i]->d_name);
 		if (!err && fnmatch("*.ini", path, 0) == 0)
 			err = read_file(config, LAYER_BUILT_IN, path, error);
 		free(files[i]);

@@ -5,7 +5,6 @@
  */
 #include "config/ini_file.h"
 
-#include <fcntl.h>
 #include <iconv.h>
 #include <ini.h>
 

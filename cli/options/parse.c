@@ -57,13 +57,12 @@ static int take_flag(struct options *options, char ***next, struct error *error)
 	if (value && !flag->argument)
 		return error_set(error, -EUSAGE, "%.*s takes no value; leave out '%s'", (int)length,
 				 word, value);
-	if (flag->argument && flag->argument[0] == '[' && !value &&
-	    !(**next && text_list_has(flag->argument, "[|]", **next)))
-		return flag->take(options, flag, NULL, error);
-	if (flag->argument && !value && !(value = **next))
+	bool is_optional = flag->argument && flag->argument[0] == '[';
+	bool takes_next = is_optional ? **next && text_list_has(flag->argument, "[|]", **next)
+				      : flag->argument != NULL;
+	if (!value && takes_next && !(value = *(*next)++))
 		return error_set(error, -EUSAGE, "%s needs a value; write %s %s", word, word,
 				 flag->argument);
-	*next += flag->argument && !word[length];
 	int err = flag->take ? flag->take(options, flag, value, error) : 0;
 	if (err == -ENOMEM || options->arena.failed)
 		return error_no_memory(error);
@@ -145,11 +144,9 @@ static int apply_settings(struct options *options, struct error *error)
 int options_parse(char **argv, const struct command *commands, struct options *options,
 		  struct error *error)
 {
-	*options = (struct options){ .command = commands,
-				     .session.target = { .inherit = true,
-							 .launch = { .stdout_fd = -1,
-								     .stderr_fd = -1 } },
-				     .limit = -1,
+	struct target_options target = { .inherit = true,
+					 .launch = { .stdout_fd = -1, .stderr_fd = -1 } };
+	*options = (struct options){ commands, .session.target = target, .limit = -1,
 				     .query.to_ns = FOREVER };
 	char **next = argv + (argv[0] != NULL);
 	if (find_command(commands, *next))

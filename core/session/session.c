@@ -1,8 +1,6 @@
 /* Puts the parts of a run together, and hides from the front ends which parts exist. */
 #include "session/session.h"
 
-#include <unistd.h>
-
 #include "base/option.h"
 #include "base/process/signals.h"
 #include "base/process/spawn.h"
@@ -38,10 +36,8 @@ struct session {
 static int new_session(const struct session_options *options, struct session **out,
 		       struct error *error)
 {
-	*out = calloc(1, sizeof(**out));
-	if (!*out)
+	if (!(*out = NEW(struct session, .options = *options)))
 		return error_no_memory(error);
-	(*out)->options = *options;
 	if (options->retention != RETAIN_NONE &&
 	    sources_new(&options->run.symbol_paths, options->reader.demangle,
 			options->waits_for_downloads, &(*out)->sources) != 0)
@@ -261,14 +257,14 @@ struct recording_status session_recording(const struct session *session)
 	if (!writer)
 		return (struct recording_status){ RECORDING_OFF };
 	enum writer_state state = writer_state(writer);
-	bool failed = state == WRITER_FAILED;
-	return (struct recording_status){ .state = failed                     ? RECORDING_FAILED
-						   : state == WRITER_AT_LIMIT ? RECORDING_AT_LIMIT
-									      : RECORDING_ON,
-					  .path = session->options.recording,
-					  .size_bytes = writer_bytes(writer),
-					  .problem = failed ? writer_problem(writer) : NULL,
-					  .pipe_closed = failed && writer_lost_its_reader(writer) };
+	const char *path = session->options.recording;
+	if (state == WRITER_FAILED)
+		return (struct recording_status){ RECORDING_FAILED, path, writer_bytes(writer),
+						  writer_problem(writer),
+						  writer_lost_its_reader(writer) };
+	return (struct recording_status){ state == WRITER_AT_LIMIT ? RECORDING_AT_LIMIT
+								   : RECORDING_ON,
+					  path, .size_bytes = writer_bytes(writer) };
 }
 
 int session_recording_stopped_fd(const struct session *session)

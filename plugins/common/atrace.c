@@ -9,6 +9,13 @@
 
 #define FEWEST_SERIAL_DIGITS 4
 
+/* Any other letter gives 0, which is ATRACE_MALFORMED. */
+static const enum atrace_kind kind_of_letter[UCHAR_MAX + 1] = {
+	['B'] = ATRACE_BEGIN,   ['C'] = ATRACE_COUNTER, ['I'] = ATRACE_INSTANT,
+	['N'] = ATRACE_INSTANT, ['S'] = ATRACE_START,   ['G'] = ATRACE_START,
+	['F'] = ATRACE_FINISH,  ['H'] = ATRACE_FINISH
+};
+
 int atrace_open(const struct lanetop_host *host,
 		void (*callback)(void *user, const struct lanetop_perf_record *record), void *user,
 		struct lanetop_perf_field *text, const char **refusal)
@@ -61,24 +68,11 @@ static enum atrace_kind take_fields(char letter, char **name, struct atrace_line
 	*name = *name ? *name : first;
 	memcpy(&line->key, &cookie, sizeof(cookie));
 	line->key = hash_number(hash_text(0, first), line->key);
-	switch (letter) {
-	case 'B':
+	if (letter == 'B')
 		line->value = take_serial(*name);
-		return ATRACE_BEGIN;
-	case 'C':
-		return take_last_number(*name, &line->value) ? ATRACE_COUNTER : ATRACE_MALFORMED;
-	case 'I':
-	case 'N':
-		return ATRACE_INSTANT;
-	case 'S':
-	case 'G':
-		return ATRACE_START;
-	case 'F':
-	case 'H':
-		return ATRACE_FINISH;
-	default:
+	if (letter == 'C' && !take_last_number(*name, &line->value))
 		return ATRACE_MALFORMED;
-	}
+	return kind_of_letter[(unsigned char)letter];
 }
 
 void atrace_parse(const struct lanetop_perf_record *record, const struct lanetop_perf_field *text,

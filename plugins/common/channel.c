@@ -3,10 +3,10 @@
 
 #include <signal.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #include "base/procfs.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "common/handover.h"
 
 #define MOST_RINGS 512
@@ -75,13 +75,11 @@ static void add_notice(struct channel *channel, uint16_t type, int32_t pid, doub
  */
 static int open_ring(const char *path, struct stat *file)
 {
-	char again[32];
 	SCOPED(file_close) int handle = open(path, O_PATH | O_CLOEXEC);
 	if (handle < 0 || fstat(handle, file) != 0 || !S_ISREG(file->st_mode) || file->st_nlink ||
 	    file->st_size != sizeof(struct lanetop_ring))
 		return -1;
-	snprintf(again, sizeof(again), "/proc/self/fd/%d", handle);
-	return open(again, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	return open(FORMAT_PATH("/proc/self/fd/%d", handle), O_RDWR | O_NONBLOCK | O_CLOEXEC);
 }
 
 static bool is_new_ring(const struct channel *channel, int fd, struct stat *file)
@@ -145,16 +143,14 @@ static void add_ring(struct channel *channel, int32_t pid, const char *path, boo
 static void take_file(void *user, int32_t pid, int fd)
 {
 	struct channel *channel = user;
-	char path[32];
 	int seals = fcntl(fd, F_GET_SEALS);
 	int64_t now_ns = channel->host->now(channel->host);
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	if (seals >= 0 && !(seals & F_SEAL_SHRINK)) {
 		add_notice(channel, CHANNEL_FILE, pid, fd, now_ns, now_ns);
 		return;
 	}
 	if (seals >= 0)
-		add_ring(channel, pid, path, true);
+		add_ring(channel, pid, FORMAT_PATH("/proc/self/fd/%d", fd), true);
 	close(fd);
 }
 
@@ -169,11 +165,9 @@ static void on_ready(void *user, int32_t fd)
 struct channel *channel_new(const struct lanetop_host *host, const char *name,
 			    channel_callback *take, void *user)
 {
-	struct channel *channel = malloc(sizeof(*channel));
-	if (!channel)
-		return NULL;
-	*channel = (struct channel){ host, name, take, .user = user };
-	handover_open(&channel->handover, host, name, on_ready, channel);
+	struct channel *channel = NEW(struct channel, host, name, take, .user = user);
+	if (channel)
+		handover_open(&channel->handover, host, name, on_ready, channel);
 	return channel;
 }
 
@@ -206,20 +200,17 @@ bool channel_is_offered(const struct channel *channel)
 
 bool channel_search(struct channel *channel, int32_t pid)
 {
-	char path[320];
-	char wanted[64];
 	bool has_trace_marker = false;
-	snprintf(wanted, sizeof(wanted), "/memfd:%s (deleted)", channel->name);
-	snprintf(path, sizeof(path), "/proc/%d/fd", pid);
-	SCOPED(folder_close) DIR *folder = opendir(path);
+	const char *wanted = FORMAT_PATH("/memfd:%s (deleted)", channel->name);
+	SCOPED(folder_close) DIR *folder = opendir(FORMAT_PATH("/proc/%d/fd", pid));
 	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
 		char target[64] = "";
 		if (readlinkat(dirfd(folder), entry->d_name, target, sizeof(target) - 1) < 0)
 			continue;
 		has_trace_marker |= strstr(target, "tracing/trace_marker") != NULL;
-		snprintf(path, sizeof(path), "/proc/%d/fd/%s", pid, entry->d_name);
 		if (strcmp(target, wanted) == 0)
-			add_ring(channel, pid, path, false);
+			add_ring(channel, pid, FORMAT_PATH("/proc/%d/fd/%s", pid, entry->d_name),
+				 false);
 	}
 	return has_trace_marker;
 }

@@ -1,4 +1,4 @@
-/* Keeps the last value of each polled counter, and emits a record when there is news. */
+/* Keeps the last value of each polled counter, and emits a record when it changes. */
 #include "common/counter_series.h"
 
 #include "base/text.h"

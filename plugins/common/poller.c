@@ -1,8 +1,6 @@
 /* Runs the pollers' threads, and passes the rounds that they read to the host's thread. */
 #include "common/poller.h"
 
-#include <unistd.h>
-
 #include "base/system.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -248,8 +246,7 @@ int32_t pollers_collect(void *state, int64_t time_ns)
 static void request_round(struct poller *poller)
 {
 	if (!poller->is_started)
-		poller->is_started =
-			thread_start(&poller->thread, "lanetop-poll", run, poller) == 0;
+		poller->is_started = !thread_start(&poller->thread, "lanetop-poll", run, poller);
 	pthread_mutex_lock(&poller->lock);
 	poller->due_ns = 0;
 	pthread_cond_broadcast(&poller->changed);

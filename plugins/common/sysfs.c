@@ -1,14 +1,13 @@
 /* Finds and reads files in sysfs and procfs for the pollers. */
 #include "common/sysfs.h"
 
-#include <fcntl.h>
-
-#include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
 
-static bool read_path(struct round *round, const char *path, char *text, size_t text_bytes)
+bool sysfs_text(struct round *round, char *text, size_t text_bytes, const char *path_format, ...)
 {
+	char path[PATH_MAX];
+	FORMAT_ARGUMENTS(path, path_format);
 	SCOPED(buffer_free) struct buffer contents = { 0 };
 	SCOPED(file_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	int err = fd < 0 ? error_code() : file_read_rest(fd, text_bytes, &contents);
@@ -25,19 +24,12 @@ static bool read_path(struct round *round, const char *path, char *text, size_t 
 	return false;
 }
 
-bool sysfs_text(struct round *round, char *text, size_t text_bytes, const char *path_format, ...)
-{
-	char path[PATH_MAX];
-	FORMAT_ARGUMENTS(path, path_format);
-	return read_path(round, path, text, text_bytes);
-}
-
 double sysfs_number(struct round *round, const char *path_format, ...)
 {
 	char path[PATH_MAX];
 	char text[128];
 	FORMAT_ARGUMENTS(path, path_format);
-	if (!read_path(round, path, text, sizeof(text)))
+	if (!sysfs_text(round, text, sizeof(text), "%s", path))
 		return NAN;
 	if (round && isnan(text_number(text)))
 		round_note(round, "%s is empty or holds no number, so its counter has a gap.",

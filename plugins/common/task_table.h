@@ -16,11 +16,17 @@ struct task {
 	void *process;       /* only for a thread: the plugin's struct for its process */
 };
 
-/* Set the sizes of the plugin's two structs, and zero the maps. */
 struct task_table {
 	size_t thread_bytes, process_bytes;
 	struct map threads, processes;
 };
+
+/* An empty table for the plugin's two types. */
+#define TASK_TABLE(thread, process)                              \
+	(struct task_table)                                      \
+	{                                                        \
+		sizeof(thread), .process_bytes = sizeof(process) \
+	}
 
 /*
  * Adds the thread that an event announces, or removes a thread that has ended. A process is added

@@ -1,9 +1,7 @@
 /* Reads the CPU clock of each process, and the machine's stolen time from /proc/stat. */
 #include "cpu_accounting.h"
 
-#include <fcntl.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/procfs.h"
 #include "base/system.h"

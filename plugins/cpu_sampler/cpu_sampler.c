@@ -1,7 +1,6 @@
 /* The cpu_sampler plugin samples the target's call stacks on a clock, or on any perf event. */
 #include <lanetop/perf.h>
 
-#include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "common/event_list.h"
@@ -116,7 +115,10 @@ static int fall_back_to_ptrace(struct sampler *sampler, const char *refusal, str
 	return 0;
 }
 
-/* If the same event is already open, this returns 0 and leaves `sampled->event` as 0. */
+/*
+ * If the same event is already open, or the tracer takes its place, this returns 0 and leaves
+ * `sampled->event` as 0.
+ */
 static int open_event(struct sampler *sampler, struct sampled_event *sampled,
 		      struct lanetop_perf_request request, struct error *reason)
 {
@@ -225,10 +227,9 @@ static uint32_t declare_total(const struct sampler *sampler, const char *name, c
 
 static int32_t sampler_open(const struct lanetop_host *host, void **state)
 {
-	struct sampler *sampler = calloc(1, sizeof(*sampler));
+	struct sampler *sampler = NEW(struct sampler, .host = host);
 	if (!sampler)
 		return -ENOMEM;
-	sampler->host = host;
 	sampler->perf = host->extension(host, LANETOP_EXTENSION_PERF);
 	cpu_accounting_open(&sampler->accounting);
 	int err = open_events(sampler);

@@ -2,7 +2,6 @@
 #include "tracer.h"
 
 #include <time.h>
-#include <unistd.h>
 
 #include "base/procfs.h"
 #include "base/system.h"
@@ -92,17 +91,15 @@ static void take_if_stopped(struct tracer *tracer, struct tracee *thread)
 static bool visit_threads(struct tracer *tracer, bool starts_round)
 {
 	bool waiting = false;
-	for (size_t i = 0; i < tracer->threads.count; i++) {
-		struct tracee *thread = &tracer->threads.items[i];
+	VEC_EACH(thread, &tracer->threads) {
 		if (starts_round && tracer->runs && !tracer->quit && !thread->is_seized &&
 		    !thread->has_ended)
 			stop_if_running(tracer, thread);
 		if (thread->is_seized)
 			take_if_stopped(tracer, thread);
 		waiting |= thread->is_seized;
-		if (thread->has_ended && !thread->is_seized)
-			tracer->threads.items[i--] = tracer->threads.items[--tracer->threads.count];
 	}
+	VEC_KEEP_IF(thread, &tracer->threads, !thread->has_ended || thread->is_seized);
 	return waiting;
 }
 

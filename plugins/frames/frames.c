@@ -114,11 +114,9 @@ static int32_t frames_open(const struct lanetop_host *host, void **state)
 	if (!frames)
 		return -ENOMEM;
 	const struct lanetop_android *android = host->extension(host, LANETOP_EXTENSION_ANDROID);
-	*frames =
-		(struct frames){ host,
-				 { sizeof(struct thread), .process_bytes = sizeof(struct process) },
-				 .ui = { host, .tasks = &frames->tasks },
-				 .compositor = { host, android, .tasks = &frames->tasks } };
+	*frames = (struct frames){ host, TASK_TABLE(struct thread, struct process),
+				   .ui = { host, .tasks = &frames->tasks },
+				   .compositor = { host, android, .tasks = &frames->tasks } };
 	if (android) {
 		if (host->option_number(host, "snapshot"))
 			host_note(

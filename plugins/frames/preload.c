@@ -15,31 +15,27 @@ static void add_to_list(const struct lanetop_host *host, const char *name, const
 {
 	const struct lanetop_launch *launch = host->extension(host, LANETOP_EXTENSION_LAUNCH);
 	const char *before = launch->variable(host, name);
-	char *list;
+	SCOPED(buffer_free) struct buffer list = { 0 };
 	before = before && *before ? before : usual;
-	if (asprintf(&list, "%s%s%s", before, *before ? ":" : "", item) < 0)
-		return;
-	launch->set_variable(host, name, list);
-	free(list);
+	buffer_printf(&list, "%s%s%s", before, *before ? ":" : "", item);
+	if (!list.failed)
+		launch->set_variable(host, name, list.data);
 }
 
 /* The folder of helpers is next to the folder of plugins. */
 static bool find_helpers(char *folder)
 {
 	Dl_info own;
-	char path[PATH_MAX];
 	if (!dladdr(&lanetop_plugin_v1, &own) || !strrchr(own.dli_fname, '/'))
 		return false;
-	snprintf(path, sizeof(path), "%.*s/../helpers",
-		 (int)(strrchr(own.dli_fname, '/') - own.dli_fname), own.dli_fname);
-	return realpath(path, folder) != NULL;
+	int length = (int)(text_base_name(own.dli_fname) - own.dli_fname);
+	return realpath(FORMAT_PATH("%.*s../helpers", length, own.dli_fname), folder) != NULL;
 }
 
 void preload_offer(const struct lanetop_host *host)
 {
 	const struct lanetop_launch *launch = host->extension(host, LANETOP_EXTENSION_LAUNCH);
 	char folder[PATH_MAX];
-	char text[PATH_MAX + 32];
 	const char *problem =
 		!find_helpers(folder)
 			? "lanetop's folder of helpers is missing; install lanetop again"
@@ -50,8 +46,7 @@ void preload_offer(const struct lanetop_host *host)
 		host_note(host, LANETOP_ROLE_FRAME, "No frames are seen, because %s.", problem);
 		return;
 	}
-	snprintf(text, sizeof(text), "%s/lanetop-frames.so", folder);
-	add_to_list(host, "LD_PRELOAD", "", text);
+	add_to_list(host, "LD_PRELOAD", "", FORMAT_PATH("%s/lanetop-frames.so", folder));
 	add_to_list(host, "XDG_DATA_DIRS", "/usr/local/share:/usr/share", folder);
 	/*
 	 * Without this, a program that was built with ASan refuses to run with a preloaded library.

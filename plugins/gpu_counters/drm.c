@@ -93,8 +93,7 @@ static void read_sensors(struct round *round, void *state)
 static void read_busy(struct round *round, void *state)
 {
 	const struct card *card = state;
-	char path[PATH_MAX + 32];
-	snprintf(path, sizeof(path), "%s/device/gpu_busy_percent", card->device.folder);
+	const char *path = FORMAT_PATH("%s/device/gpu_busy_percent", card->device.folder);
 	device_put_busy(round, &card->device,
 			card_is_asleep(card) ? 0 : device_read_busy(round, path));
 }

@@ -4,7 +4,6 @@
 #include "drm_clients.h"
 
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
 #include "base/procfs.h"
 #include "base/system.h"
@@ -46,9 +45,7 @@ struct use {
 
 bool card_is_asleep(const struct card *card)
 {
-	char folder[PATH_MAX + 8];
-	snprintf(folder, sizeof(folder), "%s/device", card->device.folder);
-	return sysfs_is_asleep(folder);
+	return sysfs_is_asleep(FORMAT_PATH("%s/device", card->device.folder));
 }
 
 static bool read_info(struct round *round, const struct card *card, int32_t pid, int32_t fd,
@@ -67,16 +64,15 @@ static bool read_info(struct round *round, const struct card *card, int32_t pid,
  */
 static bool may_be_ours(struct round *round, const struct card *card, int32_t pid, int32_t fd)
 {
-	char path[PATH_MAX + 64];
 	struct stat file;
-	snprintf(path, sizeof(path), "%s/%d/fd/%d", round->procfs, pid, fd);
-	if (stat(path, &file) != 0)
+	if (stat(FORMAT_PATH("%s/%d/fd/%d", round->procfs, pid, fd), &file) != 0)
 		return true;
 	unsigned ours = card->device.is_npu ? ACCEL_MAJOR : DRM_MAJOR;
 	if (!S_ISCHR(file.st_mode) || major(file.st_rdev) != ours)
 		return false;
-	snprintf(path, sizeof(path), "%s/dev/char/%u:%u/device/%s/%s", round->sysfs, ours,
-		 minor(file.st_rdev), card->device.is_npu ? "accel" : "drm", card->device.label);
+	const char *path = FORMAT_PATH("%s/dev/char/%u:%u/device/%s/%s", round->sysfs, ours,
+				       minor(file.st_rdev), card->device.is_npu ? "accel" : "drm",
+				       card->device.label);
 	return access(path, F_OK) == 0;
 }
 
@@ -104,9 +100,7 @@ static void scan(struct round *round, struct clients *clients)
 	clients->scanned_ns = round->time_ns;
 	VEC_EACH(process, round->processes) {
 		SCOPED_VEC id_list fds = { 0 };
-		char path[PATH_MAX + 32];
-		snprintf(path, sizeof(path), "%s/%d/fdinfo", round->procfs, process->pid);
-		procfs_list_numbers(path, &fds);
+		procfs_list_numbers(FORMAT_PATH("%s/%d/fdinfo", round->procfs, process->pid), &fds);
 		VEC_EACH(fd, &fds) {
 			struct fdinfo info;
 			if (may_be_ours(round, &clients->card, process->pid, *fd) &&
@@ -161,11 +155,11 @@ static double advance(struct engine *now, const struct client *client, int64_t n
 		if (strcmp(client->highest.engines[i].name, now->name) == 0)
 			before = client->highest.engines[i];
 	now->read_ns = now->advanced_ns = now_ns;
-	double done_ns = now->cycles == before.cycles && isnan(now->ns) ? 0
-			 : isnan(now->ns) ? (now->cycles - before.cycles) /
-						    (now->total_cycles - before.total_cycles) *
-						    (double)(now_ns - before.read_ns)
-					  : now->ns - before.ns;
+	/* Some drivers count cycles in place of time. */
+	double cycles = now->cycles - before.cycles;
+	double share = cycles == 0 ? 0 : cycles / (now->total_cycles - before.total_cycles);
+	double done_ns =
+		isnan(now->ns) ? share * (double)(now_ns - before.read_ns) : now->ns - before.ns;
 	if (client->read_ns && !(done_ns >= 0) && now_ns - before.read_ns < LONGEST_SETBACK_NS &&
 	    !isnan(fmax(before.ns, before.cycles)))
 		*now = before;
@@ -249,19 +243,18 @@ static void read_clients(struct round *round, void *state)
 	bool is_asleep = strcmp(card->driver, "xe") == 0 && card_is_asleep(card);
 	if (!is_asleep)
 		scan(round, clients);
-	SCOPED_FREE struct use *all = array_new(1 + clients->count, sizeof(*all));
-	if (!all)
+	struct use all = { 0 };
+	SCOPED_FREE struct use *uses = array_new(clients->count, sizeof(*uses));
+	if (!uses)
 		return;
-	struct use *uses = all + 1;
-	measure_clients(round, clients, is_asleep, all, uses);
+	measure_clients(round, clients, is_asleep, &all, uses);
 	for (size_t i = 0; i < clients->count; i++)
-		add_use(all, &uses[i]);
+		add_use(&all, &uses[i]);
 	put_processes(round, clients, uses);
-	if (all->is_faulty)
-		round_note(
-			round,
-			"A total of %s stepped back, leapt or was garbled, which is left as a gap.",
-			card->device.group);
+	if (all.is_faulty)
+		round_note(round,
+			   "A total of %s stepped back, leapt or was garbled, so it has a gap.",
+			   card->device.group);
 	if (clients->count == MOST_CLIENTS)
 		round_note(round,
 			   "%s has over %d clients, and the rest are left out; profile fewer "
@@ -269,17 +262,17 @@ static void read_clients(struct round *round, void *state)
 			   card->device.group, MOST_CLIENTS);
 	if (!card->has_busy_file) {
 		device_put_busy(round, &card->device,
-				device_is_there(round, &card->device) ? busiest(all) : NAN);
+				device_is_there(round, &card->device) ? busiest(&all) : NAN);
 		round_note(round,
 			   "The driver of %s has no figure for the whole GPU, so 'busy' is the "
 			   "target's use alone.",
 			   card->device.group);
 	}
-	for (size_t i = 0; i < all->count; i++) {
+	for (size_t i = 0; i < all.count; i++) {
 		char name[40];
-		snprintf(name, sizeof(name), "engine %s", all->engines[i].name);
+		snprintf(name, sizeof(name), "engine %s", all.engines[i].name);
 		device_put(round, &card->device, name, "%",
-			   all->engines[i].percent > 100 ? 100 : all->engines[i].percent);
+			   all.engines[i].percent > 100 ? 100 : all.engines[i].percent);
 	}
 }
 

@@ -1,8 +1,6 @@
 /* Reads the files that KGSL has in sysfs. */
 #include "kgsl.h"
 
-#include <unistd.h>
-
 #include "base/system.h"
 #include "kgsl_counters.h"
 
@@ -127,9 +125,8 @@ static void read_sensors(struct round *round, void *state)
 	device_is_there(round, device);
 	device_read_files(round, device, sensor_files, false);
 	double millidegrees = sysfs_number(round, "%s/temp", device->folder);
-	device_put(round, device, "temperature", "C",
-		   millidegrees == 0 ? NAN
-				     : millidegrees / 1000); /* 0 means that no sensor answered */
+	/* 0 means that no sensor answered. */
+	device_put(round, device, "temperature", "C", millidegrees == 0 ? NAN : millidegrees / 1e3);
 	read_memory(round, device);
 	/* The ioctls would power the GPU up, so they are made only while the GPU is busy. */
 	if ((adreno->has_totals ? read_percent(round, adreno)
@@ -154,9 +151,8 @@ void kgsl_add(struct pollers *pollers, const struct lanetop_host *host, struct b
 						    sizeof(struct adreno), SENSOR_PERIOD_NS,
 						    .close = close_sensors };
 	struct adreno adreno = { .counters.fd = -1 };
-	char path[PATH_MAX];
 	char model[40];
-	snprintf(path, sizeof(path), "%s/class/kgsl/kgsl-3d0", host->option_text(host, "sysfs"));
+	const char *path = FORMAT_PATH("%s/class/kgsl/kgsl-3d0", host->option_text(host, "sysfs"));
 	if (access(path, F_OK) != 0)
 		return;
 	sysfs_text(NULL, model, sizeof(model), "%s/gpu_model", path);
@@ -165,8 +161,7 @@ void kgsl_add(struct pollers *pollers, const struct lanetop_host *host, struct b
 		 host->option_text(host, "dev"));
 	batches_open(batches, host, &adreno.device);
 	/* The file is not read here, because a read takes the driver's lock and may hang. */
-	strncat(path, "/gpu_clock_stats", sizeof(path) - strlen(path) - 1);
-	adreno.has_totals = access(path, R_OK) == 0;
+	adreno.has_totals = access(FORMAT_PATH("%s/gpu_clock_stats", path), R_OK) == 0;
 	pollers_add(pollers, adreno.has_totals ? &totals : &window, &adreno, sizeof(adreno));
 	pollers_add(pollers, &sensors, &adreno, sizeof(adreno));
 }

@@ -27,11 +27,9 @@ static struct context *context_for(struct batches *batches, int64_t id)
 static uint32_t declare(const struct batches *batches, const struct context *context)
 {
 	const struct lanetop_host *host = batches->host;
-	char name[COUNTER_TEXT_BYTES];
+	char name[COUNTER_TEXT_BYTES] = "batches of other contexts";
 	if (context < batches->contexts + MOST_CONTEXTS)
 		snprintf(name, sizeof(name), "batches of context %u", context->id);
-	else
-		snprintf(name, sizeof(name), "batches of other contexts");
 	uint32_t group = DECLARE_TRACK(host, LANETOP_TRACK_GROUP, batches->device.group,
 				       .role = LANETOP_ROLE_SUMMARY);
 	return DECLARE_TRACK(host, LANETOP_TRACK_SLICES, name, .role = LANETOP_ROLE_GPU_WORK,

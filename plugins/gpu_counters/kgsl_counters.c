@@ -1,7 +1,6 @@
 /* Reserves Adreno's hardware counters, reads them, and works out ratios per vertex and fragment. */
 #include "kgsl_counters.h"
 
-#include <fcntl.h>
 #include <sys/ioctl.h>
 
 #include "base/system.h"
@@ -105,8 +104,8 @@ static int reserve(struct shader_counters *counters)
 	     counters->generation > 0 && at < countables + COUNT_OF(countables); at++) {
 		if (!applies(at, counters->generation))
 			continue;
-		if (ioctl(counters->fd, RESERVE,
-			  &(struct reservation){ at->group, .countable = at->number }) != 0)
+		struct reservation request = { at->group, .countable = at->number };
+		if (ioctl(counters->fd, RESERVE, &request) != 0)
 			return -errno;
 		counters->entries[counters->count++] =
 			(struct counter_entry){ at->group, at->number, 0 };
@@ -149,10 +148,8 @@ void shader_counters_read(struct round *round, const struct device *device,
 	struct counter_entry before[MOST_COUNTABLES];
 	memcpy(before, counters->entries, sizeof(before));
 	bool had_values = counters->has_values;
-	counters->has_values =
-		!counters->failed &&
-		ioctl(counters->fd, READ,
-		      &(struct counter_read){ counters->entries, .count = counters->count }) == 0;
+	struct counter_read request = { counters->entries, .count = counters->count };
+	counters->has_values = !counters->failed && ioctl(counters->fd, READ, &request) == 0;
 	if (!counters->has_values && !counters->failed)
 		round_note(round,
 			   "Adreno's shader counters cannot be read (%s); as root, run `echo 1 "

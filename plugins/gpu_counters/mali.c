@@ -37,10 +37,8 @@ static void read_mali(struct round *round, void *state)
 	const struct mali *mali = state;
 	double percent = device_read_busy(round, mali->busy_path);
 	/* Kirin weights the utilisation by the frequency, so its value can exceed 100. */
-	device_put_busy(round, &mali->device,
-			percent > 100 && percent < 400 && strstr(mali->busy_path, "scene_aware")
-				? 100
-				: percent);
+	bool is_weighted = percent > 100 && percent < 400 && strstr(mali->busy_path, "scene_aware");
+	device_put_busy(round, &mali->device, is_weighted ? 100 : percent);
 }
 
 static void read_sensors(struct round *round, void *state)
@@ -48,8 +46,8 @@ static void read_sensors(struct round *round, void *state)
 	const struct device *device = state;
 	char text[64];
 	device_read_files(round, device, sensor_files, false);
-	sysfs_text(round, text, sizeof(text), "%s/kernel/ged/hal/current_freqency",
-		   device->folder); /* the driver misspells this name */
+	/* The driver misspells this name. */
+	sysfs_text(round, text, sizeof(text), "%s/kernel/ged/hal/current_freqency", device->folder);
 	device_put(round, device, "clock", "Hz", 1e3 * text_field(text, 1));
 }
 
@@ -58,8 +56,7 @@ static void read_sensors(struct round *round, void *state)
  */
 static bool find_busy_file(const char *sysfs, char path[PATH_MAX])
 {
-	snprintf(path, PATH_MAX, "%s/class/kgsl/kgsl-3d0", sysfs);
-	if (access(path, F_OK) == 0)
+	if (access(FORMAT_PATH("%s/class/kgsl/kgsl-3d0", sysfs), F_OK) == 0)
 		return false;
 	for (size_t i = 0; i < COUNT_OF(busy_files); i++)
 		if (sysfs_find_first(path, sysfs, busy_files[i]))

@@ -76,15 +76,14 @@ static void open_board(struct round *round, struct nvidia *nvidia, uint32_t inde
 	struct board *board = &nvidia->boards[index];
 	char label[24];
 	char model[96] = "";
-	char folder[PATH_MAX + 64];
 	uint32_t pci[17] = { 0 };
 	uint32_t support[2] = { 1, 0 };
 	CALL(nvidia, "DeviceGetHandleByIndex_v2", index, AT(&board->handle));
 	CALL(nvidia, "DeviceGetName", AT(board->handle), AT(model), sizeof(model) - 1);
 	CALL(nvidia, "DeviceGetPciInfo_v3", AT(board->handle), AT(pci));
 	snprintf(label, sizeof(label), "nvidia%u", index);
-	snprintf(folder, sizeof(folder), "%s/bus/pci/devices/%04x:%02x:%02x.0", round->sysfs,
-		 pci[4], pci[5], pci[6]);
+	const char *folder = FORMAT_PATH("%s/bus/pci/devices/%04x:%02x:%02x.0", round->sysfs,
+					 pci[4], pci[5], pci[6]);
 	device_name(&board->device, label, model, folder);
 	if (CALL(nvidia, "GpmQueryDeviceSupport", AT(board->handle), AT(support)) == 0 &&
 	    support[1]) {

@@ -46,7 +46,7 @@ const char *kind_name(enum wait_kind kind);
 /* Fills in a call site from the names that the host found in its stack. */
 void call_site_describe(struct call_site *site, const struct lanetop_site *names);
 
-/* If the call's number is not known, these functions judge by its arguments. */
+/* If the call's number is not known, these functions decide from its arguments. */
 bool call_waits_on_futex(const struct lanetop_call *call);
 bool call_wakes_futex(const struct lanetop_call *call);
 bool call_has_timeout(const struct lanetop_call *call);

@@ -82,14 +82,12 @@ static void locks_close(void *state)
 
 static int32_t locks_open(const struct lanetop_host *host, void **state)
 {
-	struct locks *locks = calloc(1, sizeof(*locks));
+	struct locks *locks = NEW(struct locks, .host = host);
 	if (!locks)
 		return -ENOMEM;
-	locks->host = host;
 	locks->tasks = host->extension(host, LANETOP_EXTENSION_TASKS);
 	locks->stacks = host->extension(host, LANETOP_EXTENSION_STACKS);
-	locks->table.thread_bytes = sizeof(struct thread);
-	locks->table.process_bytes = sizeof(struct process);
+	locks->table = TASK_TABLE(struct thread, struct process);
 	locks->site_cache = calloc(CACHED_SITES, sizeof(*locks->site_cache));
 	locks->fd_names = fd_names_new();
 	bool has_records = events_open(locks);

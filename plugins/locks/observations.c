@@ -182,11 +182,10 @@ static void apply(struct locks *locks, struct observation *observation)
 	if (observation->kind == OBSERVED_WAKING)
 		observation->kind = judge_waking(locks, thread, observation);
 	if (observation->kind == OBSERVED_REFUSED)
-		locks->host->note(locks->host, LANETOP_ROLE_WAIT,
-				  "Some threads may not be inspected, so their polled waits, "
-				  "owners and deadlocks are missing; let lanetop "
-				  "launch the program, use sudo, or run `sudo sysctl "
-				  "kernel.yama.ptrace_scope=0`.");
+		host_note(locks->host, LANETOP_ROLE_WAIT,
+			  "Some threads may not be inspected, so their polled waits, owners and "
+			  "deadlocks are missing; let lanetop launch the program, use sudo, or run "
+			  "`sudo sysctl kernel.yama.ptrace_scope=0`.");
 	else if (observation->kind != OBSERVED_AWAKE)
 		apply_wait(locks, thread, observation, changed_ns);
 	else if (locks->method == BY_POLLING)

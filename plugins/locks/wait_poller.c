@@ -1,9 +1,6 @@
 /* The thread that polls every thread of the target in rounds, and queues what has changed. */
 #include "wait_poller.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/map.h"
 #include "base/procfs.h"
 #include "base/system.h"
@@ -85,6 +82,16 @@ static void apply_request(struct wait_poller *poller, const struct request *requ
 		poller->newest_id = 0;
 }
 
+/* Returns false if the process has gone. */
+static bool watch_process(struct wait_poller *poller, int32_t pid)
+{
+	SCOPED_VEC id_list tids = { 0 };
+	int err = procfs_list_threads(pid, &tids);
+	VEC_EACH(tid, &tids)
+		watch_thread(poller, pid, *tid);
+	return !err;
+}
+
 /* The threads are listed only when some task has been created since the last time. */
 static void find_threads(struct wait_poller *poller)
 {
@@ -92,16 +99,7 @@ static void find_threads(struct wait_poller *poller)
 	if (newest_id && newest_id == poller->newest_id)
 		return;
 	poller->newest_id = newest_id;
-	size_t kept = 0;
-	VEC_EACH(pid, &poller->processes) {
-		SCOPED_VEC id_list tids = { 0 };
-		int err = procfs_list_threads(*pid, &tids);
-		VEC_EACH(tid, &tids)
-			watch_thread(poller, *pid, *tid);
-		if (!err)
-			poller->processes.items[kept++] = *pid;
-	}
-	poller->processes.count = kept;
+	VEC_KEEP_IF(pid, &poller->processes, watch_process(poller, *pid));
 }
 
 static void queue(struct wait_poller *poller, struct observation *observation)

@@ -110,15 +110,13 @@ static void markers_close(void *state)
 
 static int32_t markers_open(const struct lanetop_host *host, void **state)
 {
-	struct markers *markers = calloc(1, sizeof(*markers));
+	struct markers *markers = NEW(struct markers, .marks.host = host);
 	if (!markers ||
 	    !(markers->channel = channel_new(host, LANETOP_MARKERS_NAME, on_message, markers))) {
 		free(markers);
 		return -ENOMEM;
 	}
-	markers->marks.host = host;
-	markers->tasks.thread_bytes = sizeof(struct thread);
-	markers->tasks.process_bytes = sizeof(struct process);
+	markers->tasks = TASK_TABLE(struct thread, struct process);
 	int64_t choice = host->option_number(host, "atrace");
 	const char *refusal;
 	markers->wants_atrace =
@@ -153,7 +151,7 @@ static int32_t markers_collect(void *state, int64_t now_ns)
 		process->searched_ns = now_ns;
 		process->searches += process->searches < MOST_DOUBLINGS;
 		if (channel_search(markers->channel, process->task.tid) && !markers->wants_atrace)
-			host->note(
+			host_note(
 				host, LANETOP_ROLE_MARKER,
 				"The program writes to trace_marker; to see that, let lanetop "
 				"borrow the kernel's trace buffer with --set markers.atrace=yes.");

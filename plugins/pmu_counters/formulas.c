@@ -1,4 +1,4 @@
-/* The tables of formulas, of top-down methods, and of other names for events. */
+/* The tables of formulas and of top-down methods. */
 #include "formulas.h"
 
 /* `lanetop stat` prints each metric beside the count of the first event in its formula. */
@@ -64,21 +64,5 @@ const struct top_down top_downs[] = {
 	    "100 * ( " ZEN_ISSUED " - " ZEN_RETIRED " ) / ( 6 * CYCLES_NOT_IN_HALT )",
 	    "100 * " ZEN_FRONT " / ( 6 * CYCLES_NOT_IN_HALT )",
 	    "100 * " ZEN_BACK " / ( 6 * CYCLES_NOT_IN_HALT )" } },
-	{ 0 },
-};
-
-const struct synonym synonyms[] = {
-	{ "cpu-cycles", "cycles" },
-	{ "cpu_cycles", "cycles" },
-	{ "inst_retired", "instructions" },
-	{ "branch-instructions", "branches" },
-	{ "cpu-clock", "task-clock" },
-	{ "idle-cycles-frontend", "stalled-cycles-frontend" },
-	{ "stall_frontend", "stalled-cycles-frontend" },
-	{ "idle-cycles-backend", "stalled-cycles-backend" },
-	{ "stall_backend", "stalled-cycles-backend" },
-	{ "faults", "page-faults" },
-	{ "cs", "context-switches" },
-	{ "migrations", "cpu-migrations" },
 	{ 0 },
 };

@@ -23,10 +23,3 @@ struct top_down {
 extern const struct formula formulas[];
 extern const struct top_down top_downs[];
 extern const char *const top_down_names[TOP_DOWN_PARTS];
-
-/* Another name for an event, and the name that the formulas use. */
-struct synonym {
-	const char *other, *usual;
-};
-
-extern const struct synonym synonyms[];

@@ -1,10 +1,26 @@
 /* Matches the names in formulas with the events that are counted, and evaluates the formulas. */
 #include "metrics.h"
 
-#include <strings.h>
-
 #include "base/text.h"
-#include "formulas.h"
+
+/* Another name for an event, and the name that the formulas use. */
+static const struct synonym {
+	const char *other, *usual;
+} synonyms[] = {
+	{ "cpu-cycles", "cycles" },
+	{ "cpu_cycles", "cycles" },
+	{ "inst_retired", "instructions" },
+	{ "branch-instructions", "branches" },
+	{ "cpu-clock", "task-clock" },
+	{ "idle-cycles-frontend", "stalled-cycles-frontend" },
+	{ "stall_frontend", "stalled-cycles-frontend" },
+	{ "idle-cycles-backend", "stalled-cycles-backend" },
+	{ "stall_backend", "stalled-cycles-backend" },
+	{ "faults", "page-faults" },
+	{ "cs", "context-switches" },
+	{ "migrations", "cpu-migrations" },
+	{ 0 },
+};
 
 /* Returns the modes at the end of an event's name, such as ":u", or an empty string. */
 static const char *modes_of(const char *name)
@@ -19,8 +35,7 @@ static const char *modes_of(const char *name)
 bool event_goes_by(const struct event *event, const char *name)
 {
 	char bare[EVENT_NAME_BYTES];
-	snprintf(bare, sizeof(bare), "%.*s", (int)(modes_of(event->name) - event->name),
-		 event->name);
+	text_copy(bare, (size_t)(modes_of(event->name) - event->name) + 1, event->name);
 	for (const struct synonym *synonym = synonyms; synonym->other; synonym++)
 		if (strcasecmp(bare, synonym->other) == 0 && strcasecmp(name, synonym->usual) == 0)
 			return true;
@@ -128,12 +143,13 @@ static double value_in_period(void *user, const char *name)
 {
 	const struct period *period = user;
 	const struct lanetop_reading *reading = period->reading;
-	const struct event *event = find_event(period->metrics, name, "");
-	if (!event)
-		return (double)(reading->to_ns - reading->from_ns);
-	const struct lanetop_count *count = &reading->counts[event - period->metrics->events];
-	bool is_missed = count->added_missed_ns > 0.999 * reading->added_enabled_ns;
-	return isnan(count->total) || is_missed ? NAN : count->added;
+	for (size_t i = 0; i < period->metrics->event_count; i++) {
+		const struct lanetop_count *count = &reading->counts[i];
+		bool is_missed = count->added_missed_ns > 0.999 * reading->added_enabled_ns;
+		if (strcmp(period->metrics->events[i].name, name) == 0)
+			return isnan(count->total) || is_missed ? NAN : count->added;
+	}
+	return (double)(reading->to_ns - reading->from_ns);
 }
 
 void metrics_emit(const struct metrics *metrics, const struct lanetop_reading *reading)

@@ -132,26 +132,25 @@ static const char *name_of(struct round *round, const struct limit *limit)
 
 static void read_limit(struct round *round, const struct limit *limit)
 {
-	char text[4096];
 	const char *name = name_of(round, limit);
+	const char *folder = limit->folder;
 	if (!limit->is_cpu) {
-		const struct counter counter = { "System/Limits", .unit = "bytes" };
-		round_put(round, counter, read_memory_limit(limit->folder), "memory limit of %s",
-			  name);
-		round_put(round, counter,
-			  read_either_version(limit->folder, "memory.current",
-					      "memory.usage_in_bytes"),
-			  "memory of %s", name);
+		const struct counter bytes = { "System/Limits", .unit = "bytes" };
+		double used =
+			read_either_version(folder, "memory.current", "memory.usage_in_bytes");
+		round_put(round, bytes, read_memory_limit(folder), "memory limit of %s", name);
+		round_put(round, bytes, used, "memory of %s", name);
 		return;
 	}
-	sysfs_text(round, text, sizeof(text), "%s/cpu.stat", limit->folder);
-	round_put(
-		round,
-		(struct counter){ "System/Limits", "ns", LANETOP_ROLE_THROTTLED, .is_total = true },
-		fmax(1000 * text_value(text, "throttled_usec"), text_value(text, "throttled_time")),
-		"throttled time of %s", name);
+	char text[4096];
+	sysfs_text(round, text, sizeof(text), "%s/cpu.stat", folder);
+	const struct counter time = { "System/Limits", "ns", LANETOP_ROLE_THROTTLED,
+				      .is_total = true };
+	double ns =
+		fmax(1000 * text_value(text, "throttled_usec"), text_value(text, "throttled_time"));
+	round_put(round, time, ns, "throttled time of %s", name);
 	round_put(round, (struct counter){ "System/Limits", "%", .role = LANETOP_ROLE_QUOTA },
-		  100 * read_cpu_quota(limit->folder), "CPU quota of %s", name);
+		  100 * read_cpu_quota(folder), "CPU quota of %s", name);
 }
 
 void cgroups_read(struct round *round, struct cgroups *cgroups)

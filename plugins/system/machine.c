@@ -42,10 +42,9 @@ static double share_busy(struct ticks *before, const char *line)
 	};
 	struct ticks now = { 0, 0, NAN };
 	for (int field = USER; field <= STEAL; field++) {
-		now.all += text_field(line, field);
-		now.busy += field == IDLE || field == IOWAIT || field == STEAL
-				    ? 0
-				    : text_field(line, field);
+		double ticks = text_field(line, field);
+		now.all += ticks;
+		now.busy += field == IDLE || field == IOWAIT || field == STEAL ? 0 : ticks;
 	}
 	if (before->all > 0 && now.all >= before->all && now.all - before->all < FEWEST_TICKS)
 		return before->share;
@@ -125,9 +124,8 @@ static void read_disks(struct round *round, struct machine *machine)
 	for (const char *line = load(round, machine, "diskstats") ? machine->text : NULL;
 	     line && disks < MOST_DEVICES; line = text_next_line(line)) {
 		char name[40];
-		char path[PATH_MAX + 64];
 		text_copy_until(name, sizeof(name), text_word(line, NAME), " \n");
-		snprintf(path, sizeof(path), "%s/class/block/%s/partition", round->sysfs, name);
+		const char *path = FORMAT_PATH("%s/class/block/%s/partition", round->sysfs, name);
 		if (!(text_field(line, READS) + text_field(line, WRITES) > 0) ||
 		    text_starts_with(name, "loop") || access(path, F_OK) == 0)
 			continue;

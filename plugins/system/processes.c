@@ -41,8 +41,7 @@ static void read_process(struct round *round, const struct polled_process *proce
 		MAJOR_FAULTS
 	};
 	char text[1024];
-	char folder[PATH_MAX + 16];
-	snprintf(folder, sizeof(folder), "%s/%d", round->procfs, process->pid);
+	const char *folder = FORMAT_PATH("%s/%d", round->procfs, process->pid);
 	/*
 	 * The size is read from statm, because the figure in stat is only approximate on recent
 	 * kernels. A kernel thread has no size, and is skipped.

@@ -55,13 +55,13 @@ static void read_battery(struct round *round, const char *folder)
 		watts = sysfs_number(round, "%s/voltage_now", folder) *
 			sysfs_number(round, "%s/current_now", folder) / 1e12;
 	sysfs_text(NULL, text, sizeof(text), "%s/status", folder);
+	const char *name = text_base_name(folder);
 	round_put(round, (struct counter){ "System/Power", "W", .limit = MOST_WATTS },
-		  fabs(watts) * (strcmp(text, "Charging") == 0 ? -1 : 1), "%s drain",
-		  text_base_name(folder));
+		  fabs(watts) * (strcmp(text, "Charging") == 0 ? -1 : 1), "%s drain", name);
 	round_put(round, (struct counter){ "System/Power", "%", .limit = 100 },
-		  sysfs_number(round, "%s/capacity", folder), "%s charge", text_base_name(folder));
+		  sysfs_number(round, "%s/capacity", folder), "%s charge", name);
 	round_put(round, temperature, sysfs_number(NULL, "%s/temp", folder) / 10, "%s temperature",
-		  text_base_name(folder));
+		  name);
 }
 
 /*

@@ -149,28 +149,15 @@ static void before_binding(GLenum target, GLuint framebuffer)
 		passes_end(context);
 }
 
-void glBindFramebuffer(GLenum target, GLuint framebuffer)
-{
-	before_binding(target, framebuffer);
-	REAL(glBindFramebuffer)(target, framebuffer);
-}
-
-void glBindFramebufferEXT(GLenum target, GLuint framebuffer)
-{
-	before_binding(target, framebuffer);
-	REAL(glBindFramebufferEXT)(target, framebuffer);
-}
-
-void glFlush(void)
+static void before_flush(void)
 {
 	if (context_ready())
 		passes_on_flush(context_current());
-	REAL(glFlush)();
 }
 
-void glFinish(void)
-{
-	if (context_ready())
-		passes_on_flush(context_current());
-	REAL(glFinish)();
-}
+BEFORE(void, glBindFramebuffer, (GLenum target, GLuint framebuffer), (target, framebuffer),
+       before_binding(target, framebuffer))
+BEFORE(void, glBindFramebufferEXT, (GLenum target, GLuint framebuffer), (target, framebuffer),
+       before_binding(target, framebuffer))
+BEFORE(void, glFlush, (void), (), before_flush())
+BEFORE(void, glFinish, (void), (), before_flush())

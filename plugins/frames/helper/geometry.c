@@ -1,7 +1,6 @@
 /* Copies a draw's indices, and the used range of each vertex attribute with its padding removed. */
 #include "geometry.h"
 
-#include <inttypes.h>
 #include <sys/uio.h>
 
 #include "parts.h"
@@ -66,12 +65,12 @@ static size_t size_of(GLenum type, GLint components)
 	if (type == GL_INT_2_10_10_10_REV || type == GL_UNSIGNED_INT_2_10_10_10_REV ||
 	    type == GL_UNSIGNED_INT_10F_11F_11F_REV)
 		return 4;
-	size_t width = type == GL_BYTE || type == GL_UNSIGNED_BYTE ? 1
-		       : type == GL_SHORT || type == GL_UNSIGNED_SHORT || type == GL_HALF_FLOAT ||
-				       type == 0x8d61 /* GL_HALF_FLOAT_OES */
-			       ? 2
-			       : type == GL_DOUBLE ? 8 : 4;
-	return width * (size_t)components;
+	if (type == GL_BYTE || type == GL_UNSIGNED_BYTE)
+		return (size_t)components;
+	bool is_half =
+		type == GL_HALF_FLOAT || type == 0x8d61; /* the latter is GL_HALF_FLOAT_OES */
+	bool is_short = type == GL_SHORT || type == GL_UNSIGNED_SHORT;
+	return (size_t)components * (is_half || is_short ? 2 : type == GL_DOUBLE ? 8 : 4);
 }
 
 static void write_data(struct snapshot *snapshot, const char *name, GLenum type, GLint components,

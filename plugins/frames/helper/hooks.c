@@ -126,10 +126,9 @@ static void *substitute(enum hook hook, void *theirs)
 	Dl_info a;
 	Dl_info b;
 	size_t length = real == theirs ? 0 : folder_of(real, &a);
-	return real == theirs || (length && folder_of(theirs, &b) == length &&
-				  strncmp(a.dli_fname, b.dli_fname, length) == 0)
-		       ? hooks[hook].ours
-		       : theirs;
+	bool in_same_folder = length && folder_of(theirs, &b) == length &&
+			      strncmp(a.dli_fname, b.dli_fname, length) == 0;
+	return real == theirs || in_same_folder ? hooks[hook].ours : theirs;
 }
 
 void *eglGetProcAddress(const char *name)
@@ -163,9 +162,8 @@ __attribute__((noinline)) static void *find_hooked(void *library, enum hook hook
  * The result of the real dlsym depends on its caller's address, so it must be reached by a tail
  * call.
  */
-EXPORTED void *
-dlsym(void *library,
-      const char *name) // NOLINT(readability-inconsistent-declaration-parameter-name)
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+EXPORTED void *dlsym(void *library, const char *name)
 {
 	enum hook hook = library == RTLD_NEXT ? HOOK_COUNT : hook_named(name);
 	if (hook != HOOK_COUNT)

@@ -67,5 +67,12 @@ enum hook {
  */
 void *hooks_real(enum hook hook);
 #define REAL(name) ((__typeof__(&(name)))hooks_real(HOOK_##name))
+/* Defines a hook that calls `action`, and then leaves the rest to the real function. */
+#define BEFORE(type, name, parameters, arguments, action) \
+	type name parameters                              \
+	{                                                 \
+		action;                                   \
+		return REAL(name) arguments;              \
+	}
 /* Returns the real version of any GL function, or NULL if there is none. */
 void *hooks_load(bool by_egl, const char *name);

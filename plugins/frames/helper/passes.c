@@ -5,8 +5,6 @@
  */
 #include "passes.h"
 
-#include <stdio.h>
-
 static struct pass *pass_at(struct context *context, size_t index)
 {
 	return &context->passes[(context->first_pass + index) % MOST_PASSES];

@@ -1,9 +1,7 @@
 /* Creates the process's ring when it is first needed, and numbers the frames. */
 #include "sender.h"
 
-#include <inttypes.h>
 #include <sched.h>
-#include <stdio.h>
 
 static struct {
 	bool locked;

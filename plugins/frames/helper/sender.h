@@ -5,7 +5,6 @@
 
 #define LANETOP_NO_MARKERS
 #include <lanetop/markers.h>
-#include <stdbool.h>
 
 #include "base/util.h"
 #include "frames/messages.h"

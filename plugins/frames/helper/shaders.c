@@ -75,17 +75,10 @@ static void keep(GLuint name, bool has_source)
 	unlock(&locked);
 }
 
-void glLinkProgram(GLuint program)
-{
-	keep(program, true);
-	REAL(glLinkProgram)(program);
-}
-
-void glProgramBinary(GLuint program, GLenum binaryFormat, const void *binary, GLsizei length)
-{
-	keep(program, false);
-	REAL(glProgramBinary)(program, binaryFormat, binary, length);
-}
+BEFORE(void, glLinkProgram, (GLuint program), (program), keep(program, true))
+BEFORE(void, glProgramBinary,
+       (GLuint program, GLenum binaryFormat, const void *binary, GLsizei length),
+       (program, binaryFormat, binary, length), keep(program, false))
 
 static const char *name_of_stage(GLint stage)
 {

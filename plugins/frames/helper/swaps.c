@@ -93,22 +93,14 @@ unsigned eglReleaseThread(void)
 	return REAL(eglReleaseThread)();
 }
 
-unsigned eglDestroyContext(handle display, handle context)
+static void before_destroy(handle display, handle context)
 {
 	if (context)
 		context_destroy(display, context);
-	return REAL(eglDestroyContext)(display, context);
 }
 
-unsigned eglTerminate(handle display)
-{
-	context_destroy(display, NULL);
-	return REAL(eglTerminate)(display);
-}
-
-void glXDestroyContext(handle display, handle context)
-{
-	if (context)
-		context_destroy(display, context);
-	REAL(glXDestroyContext)(display, context);
-}
+BEFORE(unsigned, eglDestroyContext, (handle display, handle context), (display, context),
+       before_destroy(display, context))
+BEFORE(void, glXDestroyContext, (handle display, handle context), (display, context),
+       before_destroy(display, context))
+BEFORE(unsigned, eglTerminate, (handle display), (display), context_destroy(display, NULL))
