@@ -23,10 +23,12 @@ static const struct flag *find_flag(const struct command *command, const char *w
 	bool is_for_others = false;
 	struct nearest nearest = { .typed = word + strspn(word, "-") };
 	for (const struct flag *flag = flags; flag->name || flag->help; flag++) {
+		if (!flag->name)
+			continue;
 		bool applies = flag->commands & command->bit;
 		if (applies && is_spelled(flag, word, length))
 			return flag;
-		is_for_others |= flag->name && is_spelled(flag, word, length);
+		is_for_others |= is_spelled(flag, word, length);
 		if (applies && flag->name[0])
 			nearest_offer(&nearest, flag->name);
 	}

@@ -76,11 +76,12 @@ static void take_if_stopped(struct tracer *tracer, struct tracee *thread)
 	if (ran_ns <= thread->ran_ns)
 		return;
 	int64_t weight_ns = MIN(ran_ns - thread->ran_ns, MAX(4 * tracer->period_ns, SECOND / 20));
-	bool has_room = tracer->queue.count < MOST_QUEUED && VEC_RESERVE(&tracer->queue, 1);
+	sample_list *queue = &tracer->queue;
+	bool has_room = queue->count < MOST_QUEUED && VEC_RESERVE(queue, 1);
 	char *stack = has_room ? malloc(input.memory_bytes + 1) : NULL;
 	if (stack) {
 		input.memory = memcpy(stack, tracer->stack, input.memory_bytes);
-		(void)VEC_PUSH(&tracer->queue, (struct sample){ clock_now_ns(), weight_ns, input });
+		queue->items[queue->count++] = (struct sample){ clock_now_ns(), weight_ns, input };
 		wakeup_signal(tracer->ready_fd);
 	}
 	tracer->dropped += !stack;
