@@ -107,7 +107,7 @@ int command_report(struct options *options, struct error *error)
 	int err = 0;
 	options->session.waits_for_downloads = true;
 	for (size_t i = 0; !err && i < options->operands.count; i++)
-		err = run_open(options, options->operands.items[i], &sessions[i], error);
+		err = run_load(options, options->operands.items[i], &sessions[i], error);
 	if (!err)
 		err = print_report(options, sessions, error);
 	session_close(sessions[0]);

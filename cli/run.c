@@ -91,7 +91,7 @@ static void show_progress(void *user, int64_t done_bytes, int64_t all_bytes)
 		      (int)(100 * done_bytes / all_bytes), format_size((double)all_bytes).text);
 }
 
-int run_open(const struct options *options, const char *path, struct session **out,
+int run_load(const struct options *options, const char *path, struct session **out,
 	     struct error *error)
 {
 	struct loading loading = { path, { .due_ns = clock_now_ns() + 500 * MS }, false };

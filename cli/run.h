@@ -6,7 +6,7 @@
 
 /* Opens a file as a session, and shows progress if that is slow. Close *out even after a failure.
  */
-int run_open(const struct options *options, const char *path, struct session **out,
+int run_load(const struct options *options, const char *path, struct session **out,
 	     struct error *error);
 /* Checks that the options name one target, and that they make sense for a run. */
 int run_check_request(const struct options *options, struct error *error);

@@ -57,7 +57,7 @@ int run_screen(struct options *options, struct error *error)
 int command_view(struct options *options, struct error *error)
 {
 	SCOPED(session_release) struct session *session = NULL;
-	int err = run_open(options, options->operands.items[0], &session, error);
+	int err = run_load(options, options->operands.items[0], &session, error);
 	if (!err && !isatty(STDOUT_FILENO))
 		return error_set(error, -ENOTTY,
 				 "view needs a terminal; use `lanetop report` to print");
