@@ -3,22 +3,17 @@
 
 #include <zlib.h>
 
-static uint32_t checksum(const void *bytes, size_t size_bytes)
-{
-	return size_bytes ? (uint32_t)crc32_z(0, bytes, size_bytes) : 0;
-}
-
 void chunk_seal(struct chunk *chunk, const void *payload)
 {
 	memcpy(chunk->magic, CHUNK_MAGIC, sizeof(chunk->magic));
-	chunk->payload_crc = checksum(payload, chunk->packed_bytes);
-	chunk->crc = checksum(chunk, offsetof(struct chunk, crc));
+	chunk->payload_crc = (uint32_t)crc32_z(0, payload, chunk->packed_bytes);
+	chunk->crc = (uint32_t)crc32_z(0, (const void *)chunk, offsetof(struct chunk, crc));
 }
 
 bool chunk_is_valid(const struct chunk *chunk)
 {
 	return memcmp(chunk->magic, CHUNK_MAGIC, sizeof(chunk->magic)) == 0 &&
-	       chunk->crc == checksum(chunk, offsetof(struct chunk, crc)) &&
+	       chunk->crc == crc32_z(0, (const void *)chunk, offsetof(struct chunk, crc)) &&
 	       chunk->packed_bytes <= LARGEST_CHUNK_BYTES &&
 	       chunk->plain_bytes <= LARGEST_CHUNK_BYTES && chunk->from_ns >= 0 &&
 	       chunk->from_ns <= chunk->to_ns && chunk->to_ns <= LATEST_NS;
@@ -26,5 +21,5 @@ bool chunk_is_valid(const struct chunk *chunk)
 
 bool chunk_has_payload(const struct chunk *chunk, const void *payload)
 {
-	return chunk->payload_crc == checksum(payload, chunk->packed_bytes);
+	return chunk->payload_crc == crc32_z(0, payload, chunk->packed_bytes);
 }

@@ -134,23 +134,27 @@ static bool ids_are_dense(struct decoder *decoder, const struct section *section
 	return true;
 }
 
+/* Returns NULL for an unknown type, and for a type that does not belong in this kind of chunk. */
+static const struct section *find_section(uint64_t type, bool of_rows)
+{
+	for (const struct section *section = sections; section <= ROWS_SECTION; section++)
+		if (section->type == type && (section == ROWS_SECTION) == of_rows)
+			return section;
+	return NULL;
+}
+
 /* A later version may add sections and columns, so this skips the ones that it does not know. */
 static int read_section(struct decoder *decoder, struct bytes *bytes, bool of_rows,
 			struct batch *batch)
 {
-	uint64_t type = take_varint(bytes);
+	const struct section *section = find_section(take_varint(bytes), of_rows);
 	uint64_t count = take_varint(bytes);
 	uint64_t columns = take_varint(bytes);
-	const struct section *section = NULL;
-	for (size_t i = 0; i < section_count; i++)
-		section = sections[i].type == type && (&sections[i] == ROWS_SECTION) == of_rows
-				  ? &sections[i]
-				  : section;
 	if (bytes->bad || !count || count > MOST_RECORDS ||
 	    count > (size_t)(bytes->end - bytes->at) ||
 	    (section && section_records(section, batch).count))
 		return -EBADMSG;
-	char *records = section ? section_extend(section, batch, count) : NULL;
+	char *records = section ? section_fill(section, batch, count) : NULL;
 	if (section && !records)
 		return -ENOMEM;
 
@@ -159,20 +163,22 @@ static int read_section(struct decoder *decoder, struct bytes *bytes, bool of_ro
 		struct bytes column = take_column(bytes);
 		if (!field->size_bytes)
 			continue;
-		bytes->bad |= field->coding < CODING_NAME
-				      ? !read_numbers(column, section, field, records, count)
-			      : field->coding == CODING_LIST
-				      ? !read_lists(column, batch->rows.items, count, batch)
-				      : !read_texts(column, section, field, records, count, batch);
+		if (field->coding < CODING_NAME)
+			bytes->bad |= !read_numbers(column, section, field, records, count);
+		else if (field->coding == CODING_LIST)
+			bytes->bad |= !read_lists(column, batch->rows.items, count, batch);
+		else
+			bytes->bad |= !read_texts(column, section, field, records, count, batch);
 		field++;
 	}
 	if (batch->text.failed || batch->annotations.failed)
 		return -ENOMEM;
-	return bytes->bad || (field->size_bytes && field->coding != CODING_LIST) ||
-			       (section && section->paged &&
-				!ids_are_dense(decoder, section, records, count))
-		       ? -EBADMSG
-		       : 0;
+	bool lacks_a_column = field->size_bytes && field->coding != CODING_LIST;
+	if (bytes->bad || lacks_a_column)
+		return -EBADMSG;
+	return !section || !section->paged || ids_are_dense(decoder, section, records, count)
+		       ? 0
+		       : -EBADMSG;
 }
 
 int decode_chunk(struct decoder *decoder, const struct chunk *chunk, const void *payload,

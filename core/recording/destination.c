@@ -26,13 +26,11 @@ static int check_replaceable(const char *path)
 {
 	struct stat file;
 	struct stat folder;
-	char folder_path[PATH_MAX];
 	if (lstat(path, &file) != 0)
 		return errno == ENOENT ? 0 : error_code();
 	if (S_ISDIR(file.st_mode))
 		return -EISDIR;
-	snprintf(folder_path, sizeof(folder_path), "%.*s.", (int)(text_base_name(path) - path),
-		 path);
+	const char *folder_path = FORMAT_PATH("%.*s.", (int)(text_base_name(path) - path), path);
 	bool guarded = stat(folder_path, &folder) == 0 && folder.st_mode & S_ISVTX &&
 		       folder.st_uid != geteuid();
 	return guarded && geteuid() && file.st_uid != geteuid() ? -EPERM : 0;
@@ -42,8 +40,7 @@ static int open_beside(struct destination *destination, struct error *error)
 {
 	outbox_place(destination->path, &destination->place);
 	const char *path = buffer_text(&destination->place);
-	char old[PATH_MAX];
-	snprintf(old, sizeof(old), "%s.old", path);
+	const char *old = FORMAT_PATH("%s.old", path);
 	int err = check_replaceable(path);
 	if (err)
 		return refuse(path, err, error);
@@ -97,11 +94,9 @@ int destination_commit(struct destination *destination, struct error *error)
 {
 	if (!destination->temporary.size)
 		return 0;
-	char old[PATH_MAX];
 	const char *place = buffer_text(&destination->place);
-	snprintf(old, sizeof(old), "%s.old", place);
 	int err = 0;
-	if ((rename(place, old) != 0 && errno != ENOENT) ||
+	if ((rename(place, FORMAT_PATH("%s.old", place)) != 0 && errno != ENOENT) ||
 	    rename(destination->temporary.data, place) != 0)
 		err = error_set(error, error_code(),
 				"cannot name the recording %s: %m; it is in %s instead",
@@ -124,11 +119,10 @@ int destination_write(struct destination *destination, const void *data, size_t 
 
 int destination_close(struct destination *destination, struct error *error)
 {
-	int err = destination->fd >= 0 && close(destination->fd) != 0
-			  ? refuse(destination->path, error_code(), error)
-			  : 0;
 	if (destination->fd >= 0 && destination->temporary.size)
 		unlink(destination->temporary.data);
+	bool failed = destination->fd >= 0 && close(destination->fd) != 0;
+	int err = failed ? refuse(destination->path, error_code(), error) : 0;
 	destination->fd = -1;
 	buffer_free(&destination->place);
 	buffer_free(&destination->temporary);

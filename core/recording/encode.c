@@ -38,18 +38,20 @@ static uint64_t load(const struct field *field, const char *record)
 static void add_numbers(struct buffer *out, const struct section *section,
 			const struct field *field, const char *records, size_t count)
 {
-	size_t start = out->size;
 	char *at = buffer_extend(out, count * LONGEST_VARINT);
 	uint64_t before = 0;
-	for (size_t i = 0; at && i < count; i++) {
+	if (!at)
+		return;
+	for (size_t i = 0; i < count; i++) {
 		uint64_t value = load(field, records + i * section->record_bytes);
 		uint64_t number = field->coding == CODING_CHANGE ? value - before : value;
+		uint64_t zigzag = number << 1 ^ -(number >> 63);
 		at += put_varint(at, field->coding == CODING_REAL
 					     ? __builtin_bswap64(value ^ before)
-					     : number << 1 ^ -(number >> 63));
+					     : zigzag);
 		before = value;
 	}
-	buffer_truncate(out, at ? (size_t)(at - out->data) : start);
+	buffer_truncate(out, (size_t)(at - out->data));
 }
 
 struct span {
@@ -128,9 +130,9 @@ static bool pack(struct encoder *encoder)
 	ZSTD_inBuffer in = { encoder->plain.data, 0, 0 };
 	VEC_EACH(end, &encoder->breaks) {
 		in.size = *end;
-		if (ZSTD_compressStream2(encoder->zstd, &out, &in,
-					 end == VEC_LAST(&encoder->breaks) ? ZSTD_e_end
-									   : ZSTD_e_flush) != 0)
+		ZSTD_EndDirective how =
+			end == VEC_LAST(&encoder->breaks) ? ZSTD_e_end : ZSTD_e_flush;
+		if (ZSTD_compressStream2(encoder->zstd, &out, &in, how) != 0)
 			return false;
 	}
 	buffer_truncate(&encoder->packed, out.pos);
@@ -203,19 +205,18 @@ static int encode_rows(struct encoder *encoder, struct batch *batch, struct buff
 	/* If time is missing before this batch, skip a number. A reader then shows a gap. */
 	encoder->numbers[CHUNK_ROWS] += batch->begin_ns > encoder->end_ns;
 	encoder->end_ns = MAX(encoder->end_ns, batch->begin_ns);
+	/* Even a batch without rows gets a chunk, which says how far the run is complete. */
 	for (size_t done = 0; !err;) {
 		size_t left = batch->rows.count - done;
-		size_t count = left ? add_section(encoder, batch, ROWS_SECTION,
-						  (const char *)(batch->rows.items + done), left)
-				    : 0;
-		struct chunk chunk = { .kind = CHUNK_ROWS,
-				       .rows = (uint32_t)count,
-				       .from_ns = encoder->end_ns,
-				       .to_ns = count == left ? MAX(batch->end_ns, encoder->end_ns)
-							      : encoder->end_ns };
+		struct chunk chunk = { .kind = CHUNK_ROWS, .from_ns = encoder->end_ns };
+		if (left)
+			chunk.rows = (uint32_t)add_section(encoder, batch, ROWS_SECTION,
+							   (const char *)(batch->rows.items + done),
+							   left);
+		chunk.to_ns = MAX(encoder->end_ns, chunk.rows == left ? batch->end_ns : 0);
 		err = add_chunk(encoder, chunk, out);
 		encoder->end_ns = chunk.to_ns;
-		if ((done += count) == batch->rows.count)
+		if ((done += chunk.rows) == batch->rows.count)
 			break;
 	}
 	return err;
@@ -240,12 +241,9 @@ int encode_batch(struct encoder *encoder, struct batch *batch, struct buffer *ou
 
 int encode_end(struct encoder *encoder, bool at_limit, struct buffer *out)
 {
-	return add_chunk(encoder,
-			 (struct chunk){ .kind = CHUNK_END,
-					 .rows = at_limit,
-					 .from_ns = encoder->end_ns,
-					 .to_ns = encoder->end_ns },
-			 out);
+	struct chunk chunk = { .kind = CHUNK_END, .rows = at_limit };
+	chunk.from_ns = chunk.to_ns = encoder->end_ns;
+	return add_chunk(encoder, chunk, out);
 }
 
 void encoder_free(struct encoder *encoder)

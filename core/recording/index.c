@@ -23,12 +23,12 @@ static int64_t find_chunk(const struct index *index, int64_t offset)
 {
 	char block[BLOCK_BYTES];
 	for (; offset < index->size_bytes; offset += BLOCK_BYTES - (int64_t)sizeof(struct chunk)) {
-		size_t got = read_at(index, block, sizeof(block), offset);
-		for (char *at = block; (at = memmem(at, got - (size_t)(at - block), CHUNK_MAGIC,
-						    strlen(CHUNK_MAGIC)));
+		const char *end = block + read_at(index, block, sizeof(block), offset);
+		for (char *at = block;
+		     (at = memmem(at, (size_t)(end - at), CHUNK_MAGIC, strlen(CHUNK_MAGIC)));
 		     at++) {
 			struct chunk chunk = { 0 };
-			memcpy(&chunk, at, MIN(sizeof(chunk), got - (size_t)(at - block)));
+			memcpy(&chunk, at, MIN(sizeof(chunk), (size_t)(end - at)));
 			if (chunk_is_valid(&chunk))
 				return offset + (at - block);
 		}
@@ -101,14 +101,9 @@ static int check_header(struct index *index, const char *path, struct error *err
 		path);
 }
 
-int index_open(struct index *index, int fd, const char *path, struct error *error)
+int index_read(struct index *index, int fd, const char *path, struct error *error)
 {
 	*index = (struct index){ .fd = fd, .size_bytes = lseek(fd, 0, SEEK_END) };
 	int err = check_header(index, path, error);
 	return err || list_chunks(index) == 0 ? err : error_no_memory(error);
-}
-
-void index_close(struct index *index)
-{
-	VEC_FREE(&index->chunks);
 }

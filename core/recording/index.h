@@ -19,6 +19,5 @@ struct index {
 	bool cut; /* the file ends inside a chunk, or inside the file's header */
 };
 
-/* The caller still owns the descriptor. Close the index even after a failure. */
-int index_open(struct index *index, int fd, const char *path, struct error *error);
-void index_close(struct index *index);
+/* The caller still owns the descriptor, and frees `chunks` even after a failure. */
+int index_read(struct index *index, int fd, const char *path, struct error *error);

@@ -56,12 +56,9 @@ static void add_hole(struct reading *reading, int64_t until_ns)
 /* Of the rows before the range, only the last row of each track matters. */
 static void drop_early_rows(struct batch *batch, int64_t from_ns)
 {
-	size_t kept = 0;
-	VEC_EACH(row, &batch->rows)
-		if (row == VEC_LAST(&batch->rows) || row[1].track != row->track ||
-		    row[1].row.time_ns >= from_ns)
-			batch->rows.items[kept++] = *row;
-	batch->rows.count = kept;
+	VEC_KEEP_IF(row, &batch->rows,
+		    row == VEC_LAST(&batch->rows) || row[1].track != row->track ||
+			    row[1].row.time_ns >= from_ns);
 }
 
 static void apply_chunk(struct reading *reading, const struct chunk *chunk)
@@ -155,10 +152,8 @@ static int load_chunks(struct reading *reading, const char *path, struct error *
 	VEC_EACH(placed, &reading->index.chunks) {
 		uint32_t kind = placed->chunk.kind;
 		end = kind == CHUNK_END ? &placed->chunk : end;
-		int err = kind == CHUNK_DEFINITIONS || kind == CHUNK_ROWS
-				  ? load_chunk(reading, placed)
-				  : 0;
-		if (err || store->incomplete)
+		bool has_records = kind == CHUNK_DEFINITIONS || kind == CHUNK_ROWS;
+		if ((has_records && load_chunk(reading, placed) != 0) || store->incomplete)
 			return error_set(error, -ENOMEM,
 					 "memory ran out while loading %s; choose a part with "
 					 "--from and --to",
@@ -182,15 +177,14 @@ int reader_load(int fd, const char *path, const struct reader_options *options, 
 		struct error *error)
 {
 	struct reading reading = { .options = options };
-	int err = index_open(&reading.index, fd, path, error);
-	if (!err && store_new(&(struct store_options){ .limit_bytes = options->limit_bytes,
-						       .keep_all = true,
-						       .demangle = options->demangle },
-			      &reading.store) != 0)
+	struct store_options keep_all = { options->limit_bytes, .keep_all = true,
+					  .demangle = options->demangle };
+	int err = index_read(&reading.index, fd, path, error);
+	if (!err && store_new(&keep_all, &reading.store) != 0)
 		err = error_no_memory(error);
 	if (!err)
 		err = load_chunks(&reading, path, error);
-	index_close(&reading.index);
+	VEC_FREE(&reading.index.chunks);
 	decoder_free(&reading.decoder);
 	buffer_free(&reading.payload);
 	batch_free(&reading.batch);

@@ -14,10 +14,10 @@ static int write_range(struct store *store, struct destination *destination, str
 	store_lock_read(store);
 	saved->from_ns = encoder.end_ns = CLAMP(saved->from_ns, store->begin_ns, store->end_ns);
 	saved->to_ns = CLAMP(saved->to_ns, saved->from_ns, store->end_ns);
-	struct extract *extract = extract_new(store, saved->from_ns, saved->to_ns);
+	struct extract *extract = extract_new(store, saved->from_ns, saved->to_ns, &batch);
 	int err = 0;
 	for (;; store_lock_read(store)) {
-		bool has_more = extract && extract_next(extract, &batch);
+		bool has_more = extract && extract_next(extract);
 		store_unlock(store);
 
 		saved->has_gap |= batch.begin_ns > encoder.end_ns;

@@ -63,16 +63,13 @@ struct records section_records(const struct section *section, const struct batch
 	return records;
 }
 
-char *section_extend(const struct section *section, struct batch *batch, size_t count)
+char *section_fill(const struct section *section, struct batch *batch, size_t count)
 {
 	struct records records = section_records(section, batch);
-	if (records.capacity - records.count < count &&
-	    !vec_grow(&records.items, &records.capacity, records.count + count,
-		      section->record_bytes))
+	if (records.capacity < count &&
+	    !vec_grow(&records.items, &records.capacity, count, section->record_bytes))
 		return NULL;
-	char *added = memset(records.items + records.count * section->record_bytes, 0,
-			     count * section->record_bytes);
-	records.count += count;
+	records.count = count;
 	memcpy((char *)batch + section->list_offset, &records, sizeof(records));
-	return added;
+	return memset(records.items, 0, count * section->record_bytes);
 }

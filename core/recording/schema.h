@@ -42,5 +42,5 @@ struct records {
 };
 
 struct records section_records(const struct section *section, const struct batch *batch);
-/* Appends zeroed records, and returns the first of them. Returns NULL if memory ran out. */
-char *section_extend(const struct section *section, struct batch *batch, size_t count);
+/* Fills an empty list with zeroed records, and returns them. Returns NULL if memory ran out. */
+char *section_fill(const struct section *section, struct batch *batch, size_t count);

@@ -68,15 +68,13 @@ static bool write_batch(struct writer *writer, struct batch *batch, bool with_ro
 	int err = batch->failed ? -ENOMEM
 		  : with_rows   ? encode_batch(&writer->encoder, batch, &out)
 				: encode_definitions(&writer->encoder, batch, &out);
-	bool written = fits(writer,
-			    out.size + (with_rows ? KEPT_FOR_THE_END_BYTES : sizeof(struct chunk)));
-	if (written) {
+	if (fits(writer, out.size + (with_rows ? KEPT_FOR_THE_END_BYTES : sizeof(struct chunk)))) {
 		write_out(writer, &out, err);
-	} else {
-		memcpy(writer->encoder.numbers, before.numbers, sizeof(before.numbers));
-		writer->encoder.end_ns = before.end_ns;
+		return true;
 	}
-	return written;
+	memcpy(writer->encoder.numbers, before.numbers, sizeof(before.numbers));
+	writer->encoder.end_ns = before.end_ns;
+	return false;
 }
 
 /*
@@ -130,13 +128,12 @@ static void *run(void *argument)
 
 int writer_new(const char *path, size_t limit_bytes, struct writer **out, struct error *error)
 {
-	struct writer *writer = malloc(sizeof(*writer));
+	struct writer *writer =
+		NEW(struct writer, .limit_bytes = limit_bytes, .lock = PTHREAD_MUTEX_INITIALIZER,
+		    .changed = PTHREAD_COND_INITIALIZER);
 	if (!writer)
 		return error_no_memory(error);
-	*writer = (struct writer){ .limit_bytes = limit_bytes,
-				   .stopped_fd = wakeup_open(),
-				   .lock = PTHREAD_MUTEX_INITIALIZER,
-				   .changed = PTHREAD_COND_INITIALIZER };
+	writer->stopped_fd = wakeup_open();
 	int err = destination_open(&writer->destination, path, error);
 	if (err)
 		writer_free(writer);
@@ -151,10 +148,9 @@ int writer_start(struct writer *writer, struct error *error)
 	writer->has_thread = !err;
 	if (writer->has_thread)
 		return destination_commit(&writer->destination, error);
-	writer->err = err;
-	error_format(&writer->problem,
-		     "cannot start a thread for the recording: %s; check ulimit -u",
-		     strerror(-writer->err));
+	writer->err = error_set(&writer->problem, err,
+				"cannot start a thread for the recording: %s; check ulimit -u",
+				strerror(-err));
 	stop(writer, WRITER_FAILED);
 	return 0;
 }

@@ -86,11 +86,11 @@ struct annotations annotations_of(const struct track *track, const struct row *r
 	return list;
 }
 
-static bool is_valid(const struct packed *packed)
+static bool is_valid(const struct annotation *annotation)
 {
-	return packed->type == ANNOTATION_LINK
-		       ? packed->value >= 0 && packed->value <= LATEST_NS
-		       : packed->type && packed->type <= LANETOP_ARGUMENT_ADDRESS;
+	if (annotation->type == ANNOTATION_LINK)
+		return annotation->time_ns >= 0 && annotation->time_ns <= LATEST_NS;
+	return annotation->type && annotation->type <= LANETOP_ARGUMENT_ADDRESS;
 }
 
 /* The bytes may come from a file, so this checks every length and skips what is not valid. */
@@ -106,10 +106,10 @@ bool annotations_next(struct annotations *list, struct annotation *annotation)
 		if (string >= list->end || list->end[-1])
 			break;
 		list->at = string + strlen(string) + 1;
-		if (is_valid(packed))
-			*annotation = (struct annotation){ packed->type,  key,
-							   string,        { packed->value },
-							   packed->track, packed->tid };
+		struct annotation read = { packed->type,      key,           string,
+					   { packed->value }, packed->track, packed->tid };
+		if (is_valid(&read))
+			*annotation = read;
 	}
 	return annotation->type != 0;
 }
@@ -153,7 +153,7 @@ uint64_t track_address_for(const struct lanetop_track *track)
 
 uint32_t track_depth(const struct track *track)
 {
-	return track->def.kind == LANETOP_TRACK_SLICES && track_has_role(track, LANETOP_ROLE_MARKER)
-		       ? (uint32_t)MIN(track->def.address, UINT32_MAX)
-		       : 0;
+	bool is_nested = track->def.kind == LANETOP_TRACK_SLICES &&
+			 track_has_role(track, LANETOP_ROLE_MARKER);
+	return is_nested ? (uint32_t)MIN(track->def.address, UINT32_MAX) : 0;
 }

@@ -1,12 +1,20 @@
 /* Adds each kind of record to a store. An add_ function returns false only if memory ran out. */
 
 #include "store/apply.h"
+
 #include "base/demangle.h"
 #include "base/text.h"
 #include "store/digest.h"
 #include "store/evict.h"
 
 #define MOST_FORMER 64 /* how many of a task's programs before an exec are remembered */
+
+/* Allocates a zeroed task or track, and enters it in a map under its id. */
+static void *alloc_with_id(struct store *store, struct map *by_id, uint32_t id, size_t size_bytes)
+{
+	struct map_slot *slot = map_insert(by_id, id);
+	return slot ? slot->pointer = pool_alloc(&store->pool, size_bytes) : NULL;
+}
 
 /* A string is never replaced, because tracks keep pointers to their strings. */
 static bool add_string(struct store *store, uint32_t id, const char *text)
@@ -74,10 +82,9 @@ static bool add_node(struct store *store, const struct node_def *def)
 	if (def->parent >= def->id)
 		return true;
 	struct node *node = pages_insert(&store->nodes, &store->pool, def->id);
+	bool is_whole = def->location && (!def->parent || store_node(store, def->parent).whole);
 	if (node)
-		*node = (struct node){ def->parent, def->location,
-				       def->location && (!def->parent ||
-							 store_node(store, def->parent).whole) };
+		*node = (struct node){ def->parent, def->location, is_whole };
 	return node != NULL;
 }
 
@@ -98,12 +105,9 @@ static bool add_task(struct store *store, const struct task_def *def)
 		return true;
 
 	struct map_slot *newest = map_insert(&store->tasks_by_tid, (uint64_t)def->tid);
-	task = newest && VEC_RESERVE(&store->tasks, 1) ? pool_alloc(&store->pool, sizeof(*task))
-						       : NULL;
-	if (!task || !map_set_pointer(&store->tasks_by_id, def->id, task)) {
-		pool_free(&store->pool, task, sizeof(*task));
+	if (!newest || !VEC_RESERVE(&store->tasks, 1) ||
+	    !(task = alloc_with_id(store, &store->tasks_by_id, def->id, sizeof(*task))))
 		return false;
-	}
 	task->def = *def;
 	task->process = def->tid ? process : task;
 	if (def->tid) {
@@ -126,13 +130,10 @@ static bool add_track(struct store *store, const struct track_def *def)
 	    def->kind > LANETOP_TRACK_INSTANTS)
 		return true;
 
-	if (!VEC_RESERVE(&store->tracks, 1) || (task && !VEC_RESERVE(&task->tracks, 1)))
+	if (!VEC_RESERVE(&store->tracks, 1) || (task && !VEC_RESERVE(&task->tracks, 1)) ||
+	    !(track = alloc_with_id(store, &store->tracks_by_id, def->id, sizeof(*track))))
 		return false;
-	track = pool_alloc(&store->pool, sizeof(*track));
-	if (!track || !map_set_pointer(&store->tracks_by_id, def->id, track)) {
-		pool_free(&store->pool, track, sizeof(*track));
-		return false;
-	}
+	bool has_points = def->kind == LANETOP_TRACK_SAMPLES || def->kind == LANETOP_TRACK_INSTANTS;
 	*track = (struct track){
 		.def = *def,
 		.source = store_string(store, def->source),
@@ -140,9 +141,7 @@ static bool add_track(struct store *store, const struct track_def *def)
 		.role = store_string(store, def->role),
 		.unit = store_string(store, def->unit),
 		.task = task,
-		.series = { .pool = &store->pool,
-			    .steps = def->kind != LANETOP_TRACK_SAMPLES &&
-				     def->kind != LANETOP_TRACK_INSTANTS },
+		.series = { .pool = &store->pool, .steps = !has_points },
 	};
 	store->tracks.items[store->tracks.count++] = track;
 	if (task)

@@ -15,9 +15,8 @@ static bool tally_rows(const struct series *series, int64_t from_ns, int64_t to_
 	for (struct cursor at = series_from(series, from_ns); at.row && at.row->time_ns < to_ns;
 	     cursor_next(&at)) {
 		const struct row *row = at.row;
-		struct tally tally = { row->stack, row->cpu, row->state,
-				       .count = row->time_ns >= from_ns &&
-						!(row->flags & ROW_RESUMED) };
+		bool begins_here = row->time_ns >= from_ns && !(row->flags & ROW_RESUMED);
+		struct tally tally = { row->stack, row->cpu, row->state, .count = begins_here };
 		if (series->steps) {
 			int64_t end_ns = cursor_end_ns(&at);
 			tally.weight = (double)(MIN(end_ns, to_ns) - MAX(row->time_ns, from_ns));
@@ -47,62 +46,50 @@ bool series_tally(const struct series *series, int64_t from_ns, int64_t to_ns, t
 	return tally_rows(series, from_ns, to_ns, visit, user);
 }
 
-struct builder {
-	struct map index;
-	VEC(struct tally) tallies;
-};
+typedef GROUPS(struct tally) tally_sums;
 
 static bool merge_tally(void *user, const struct tally *tally)
 {
-	struct builder *builder = user;
+	tally_sums *sums = user;
 	uint32_t kind = (uint32_t)(uint16_t)tally->cpu << 8 | tally->state;
-	struct map_slot *slot = map_insert(&builder->index, pair_key(tally->stack, kind));
-	if (!slot)
+	struct tally empty = { tally->stack, tally->cpu, tally->state, 0, 0 };
+	struct tally *sum = GROUP_FOR(sums, pair_key(tally->stack, kind), empty);
+	if (!sum)
 		return false;
-	if (!slot->number) {
-		slot->number = builder->tallies.count + 1;
-		return slot->number <= MOST_TALLIES && VEC_PUSH(&builder->tallies, *tally);
-	}
-	builder->tallies.items[slot->number - 1].count += tally->count;
-	builder->tallies.items[slot->number - 1].weight += tally->weight;
-	return true;
+	sum->count += tally->count;
+	sum->weight += tally->weight;
+	return sums->count <= MOST_TALLIES;
 }
 
 /* A digest only saves time, so it is no error if one cannot be made. */
 void digest_note_block(struct series *series)
 {
-	int64_t next_ns = VEC_LAST(&series->blocks)->first_ns;
 	if (++series->undigested_blocks < DIGEST_BLOCKS)
 		return;
-	struct digest digest = { .from_ns = MAX(series->undigested_ns,
-						series->blocks.items[0].first_ns),
-				 .to_ns = next_ns };
+	int64_t from_ns = MAX(series->undigested_ns, series->blocks.items[0].first_ns);
+	int64_t to_ns = VEC_LAST(&series->blocks)->first_ns;
 	series->undigested_blocks = 0;
-	series->undigested_ns = next_ns;
+	series->undigested_ns = to_ns;
 
-	struct builder builder = { 0 };
-	if (tally_rows(series, digest.from_ns, digest.to_ns, merge_tally, &builder) &&
-	    builder.tallies.count && VEC_RESERVE(&series->digests, 1)) {
-		digest.count = builder.tallies.count;
-		size_t size_bytes = digest.count * sizeof(struct tally);
-		digest.tallies = pool_alloc_spillable(series->pool, size_bytes);
-		if (digest.tallies) {
-			memcpy(digest.tallies, builder.tallies.items, size_bytes);
-			series->digests.items[series->digests.count++] = digest;
-		}
-	}
-	map_free(&builder.index);
-	VEC_FREE(&builder.tallies);
+	SCOPED_GROUPS tally_sums sums = { 0 };
+	if (!tally_rows(series, from_ns, to_ns, merge_tally, &sums) || !sums.count ||
+	    !VEC_RESERVE(&series->digests, 1))
+		return;
+	struct tally *tallies = pool_alloc_spillable(series->pool, sums.count * sizeof(*tallies));
+	if (!tallies)
+		return;
+	memcpy(tallies, sums.items, sums.count * sizeof(*tallies));
+	series->digests.items[series->digests.count++] =
+		(struct digest){ from_ns, to_ns, tallies, sums.count };
 }
 
 void digest_trim(struct series *series, int64_t before_ns)
 {
-	size_t stale = 0;
-	for (; stale < series->digests.count && series->digests.items[stale].from_ns < before_ns;
-	     stale++) {
-		const struct digest *digest = &series->digests.items[stale];
-		pool_free(series->pool, digest->tallies, digest->count * sizeof(struct tally));
-	}
+	const struct digest *digests = series->digests.items;
+	size_t stale = BISECT(i, series->digests.count, digests[i].from_ns < before_ns);
+	for (size_t i = 0; i < stale; i++)
+		pool_free(series->pool, digests[i].tallies,
+			  digests[i].count * sizeof(struct tally));
 	VEC_REMOVE(&series->digests, 0, stale);
 	if (!series->digests.count)
 		VEC_FREE(&series->digests);

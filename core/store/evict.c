@@ -9,19 +9,16 @@ static bool is_stale(const struct store *store, const struct task *task)
 	return task->def.end_ns < store->begin_ns || task->process->def.end_ns < store->begin_ns;
 }
 
-static void evict_tracks(struct store *store)
+/* Frees a track's old rows. If its task is stale, frees the whole track and returns false. */
+static bool trim_track(struct store *store, struct track *track)
 {
-	size_t kept = 0;
-	VEC_EACH(track, &store->tracks) {
-		if ((*track)->task && is_stale(store, (*track)->task)) {
-			store_free_track(store, *track);
-		} else {
-			digest_trim(&(*track)->series, store->begin_ns);
-			series_trim(&(*track)->series, store->begin_ns);
-			store->tracks.items[kept++] = *track;
-		}
+	if (track->task && is_stale(store, track->task)) {
+		store_free_track(store, track);
+		return false;
 	}
-	store->tracks.count = kept;
+	digest_trim(&track->series, store->begin_ns);
+	series_trim(&track->series, store->begin_ns);
+	return true;
 }
 
 static void evict_tasks(struct store *store)
@@ -36,28 +33,14 @@ static void evict_tasks(struct store *store)
 		if (!is_stale(store, task))
 			continue;
 		struct map_slot *newest = map_find(&store->tasks_by_tid, (uint64_t)task->def.tid);
-		if (newest && newest->pointer == task) {
+		if (newest && newest->pointer == task)
 			newest->pointer = task->earlier;
-			if (!task->earlier)
-				map_remove(&store->tasks_by_tid, (uint64_t)task->def.tid);
-		}
+		if (newest && !newest->pointer)
+			map_remove(&store->tasks_by_tid, (uint64_t)task->def.tid);
 		store_free_task(store, task);
 		store->tasks.items[i] = NULL;
 	}
-	size_t kept = 0;
-	VEC_EACH(task, &store->tasks)
-		if (*task)
-			store->tasks.items[kept++] = *task;
-	store->tasks.count = kept;
-}
-
-static void evict_gaps(struct store *store)
-{
-	size_t kept = 0;
-	VEC_EACH(gap, &store->gaps)
-		if (gap->to_ns >= store->begin_ns)
-			store->gaps.items[kept++] = *gap;
-	store->gaps.count = kept;
+	VEC_KEEP_IF(task, &store->tasks, *task);
 }
 
 /*
@@ -67,10 +50,10 @@ static void evict_gaps(struct store *store)
 static void mark_epochs(const struct store *store, const struct series *series, bool *used)
 {
 	const struct epoch *ends = store->epochs.items;
+	size_t count = store->epochs.count;
 	for (struct cursor at = series_from(series, store->begin_ns); at.row; cursor_next(&at))
 		if (at.row->stack)
-			used[BISECT(i, store->epochs.count, ends[i].first_node <= at.row->stack)] =
-				true;
+			used[BISECT(i, count, ends[i].first_node <= at.row->stack)] = true;
 }
 
 static void evict_stacks(struct store *store)
@@ -101,9 +84,9 @@ static void evict_stacks(struct store *store)
 void evict_before(struct store *store, int64_t before_ns)
 {
 	store->begin_ns = CLAMP(before_ns, store->begin_ns, store->end_ns);
-	evict_tracks(store);
+	VEC_KEEP_IF(track, &store->tracks, trim_track(store, *track));
 	evict_tasks(store);
-	evict_gaps(store);
+	VEC_KEEP_IF(gap, &store->gaps, gap->to_ns >= store->begin_ns);
 	evict_stacks(store);
 }
 

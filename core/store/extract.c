@@ -16,7 +16,6 @@ struct extract {
 	int64_t from_ns, to_ns, stretch_ns;
 	int64_t done_ns; /* every track has been copied up to this time */
 	int64_t stop_ns; /* rows from this time on are left out; it can be later than to_ns */
-	bool has_begun;
 	VEC(struct position) positions;
 	/*
 	 * From the store's ids to the new ones. A reader refuses ids that lie far apart, as those
@@ -78,12 +77,11 @@ static uint32_t copy_stack(struct extract *extract, uint32_t id)
 	     id = store_node(extract->store, id).parent)
 		extract->batch->failed |= !VEC_PUSH(&extract->new_nodes, id);
 	while (extract->new_nodes.count) {
-		struct node_def def = { extract->new_nodes.items[--extract->new_nodes.count], copy,
-					0 };
-		def.location = copy_location(extract, store_node(extract->store, def.id).location);
-		renumber(extract, &extract->nodes, &def.id);
-		BATCH_ADD(extract->batch, nodes, def);
-		copy = def.id;
+		id = extract->new_nodes.items[--extract->new_nodes.count];
+		uint32_t location = copy_location(extract, store_node(extract->store, id).location);
+		renumber(extract, &extract->nodes, &id);
+		BATCH_ADD(extract->batch, nodes, (struct node_def){ id, copy, location });
+		copy = id;
 	}
 	return copy;
 }
@@ -154,10 +152,11 @@ static void define_run(struct extract *extract)
 			define_task(extract, *task);
 	define_tracks(extract);
 	VEC_EACH(gap, &store->gaps) {
+		if (!overlaps(extract, gap->from_ns, gap->to_ns))
+			continue;
 		struct gap copy = *gap;
 		copy.source = copy_string(extract, gap->source);
-		if (overlaps(extract, gap->from_ns, gap->to_ns))
-			BATCH_ADD(batch, gaps, copy);
+		BATCH_ADD(batch, gaps, copy);
 	}
 	VEC_EACH(note, &store->notes)
 		BATCH_ADD(batch, notes,
@@ -203,12 +202,9 @@ static void skip_evicted_time(struct extract *extract)
 		position->next_ns = position->next_ns > begin_ns ? position->next_ns : 0;
 }
 
-bool extract_next(struct extract *extract, struct batch *batch)
+bool extract_next(struct extract *extract)
 {
-	extract->batch = batch;
-	if (!extract->has_begun)
-		define_run(extract);
-	extract->has_begun = true;
+	struct batch *batch = extract->batch;
 	skip_evicted_time(extract);
 
 	int64_t end_ns = MIN(extract->done_ns + extract->stretch_ns, extract->to_ns);
@@ -221,25 +217,26 @@ bool extract_next(struct extract *extract, struct batch *batch)
 	return !is_last;
 }
 
-struct extract *extract_new(const struct store *store, int64_t from_ns, int64_t to_ns)
+/* A range that reaches the store's end also takes the rows that are already past the end. */
+static int64_t stop_after_all_rows(const struct store *store)
 {
-	struct extract *extract = malloc(sizeof(*extract));
-	if (!extract)
-		return NULL;
-	*extract = (struct extract){ .store = store,
-				     .from_ns = from_ns,
-				     .to_ns = to_ns,
-				     .stretch_ns = MAX((to_ns - from_ns) / MOST_STRETCHES, SECOND),
-				     .done_ns = from_ns,
-				     .stop_ns = to_ns + (to_ns == store->end_ns) };
-	/*
-	 * A range that reaches the store's end also takes the rows that are already past the end.
-	 */
+	int64_t last_ns = store->end_ns;
 	VEC_EACH(track, &store->tracks) {
 		const struct row *last = series_at(&(*track)->series, FOREVER).row;
-		if (last && to_ns == store->end_ns)
-			extract->stop_ns = MAX(extract->stop_ns, last->time_ns + 1);
+		last_ns = last ? MAX(last_ns, last->time_ns) : last_ns;
 	}
+	return last_ns + 1;
+}
+
+struct extract *extract_new(const struct store *store, int64_t from_ns, int64_t to_ns,
+			    struct batch *batch)
+{
+	struct extract *extract =
+		NEW(struct extract, store, batch, from_ns, to_ns, .done_ns = from_ns,
+		    .stretch_ns = MAX((to_ns - from_ns) / MOST_STRETCHES, SECOND),
+		    .stop_ns = to_ns == store->end_ns ? stop_after_all_rows(store) : to_ns);
+	if (extract)
+		define_run(extract);
 	return extract;
 }
 

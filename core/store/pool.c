@@ -10,11 +10,6 @@
 #define SEGMENT_BYTES (2 * MIB)
 #define HEAP_OVERHEAD_BYTES 16
 
-void pool_init(struct pool *pool, size_t limit_bytes, bool spills)
-{
-	*pool = (struct pool){ .limit_bytes = limit_bytes, .spills = spills, .fd = -1 };
-}
-
 void pool_close(struct pool *pool)
 {
 	VEC_EACH(segment, &pool->segments)
@@ -35,17 +30,11 @@ void *pool_resize(struct pool *pool, void *memory, size_t old_bytes, size_t new_
 {
 	if (!memory)
 		return pool_alloc(pool, new_bytes);
-	void *resized = realloc(memory, new_bytes);
-	if (resized)
-		pool->bytes += new_bytes - old_bytes;
-	return resized;
-}
-
-void *pool_shrink(struct pool *pool, void *memory, size_t old_bytes, size_t new_bytes)
-{
-	void *shrunk = realloc(memory, MAX(new_bytes, 1));
-	pool->bytes -= old_bytes - new_bytes;
-	return shrunk ? shrunk : memory;
+	void *resized = realloc(memory, MAX(new_bytes, 1));
+	if (!resized && new_bytes > old_bytes)
+		return NULL;
+	pool->bytes += new_bytes - old_bytes;
+	return resized ? resized : memory;
 }
 
 void pool_free(struct pool *pool, void *memory, size_t size_bytes)
@@ -81,12 +70,10 @@ static bool would_spill(const struct pool *pool, size_t more_bytes)
 
 void pool_reserve(struct pool *pool, size_t size_bytes)
 {
-	/*
-	 * A batch also fills blocks that were begun earlier. A failure is met again by add_segment.
-	 */
+	/* A batch also fills blocks that were begun earlier. add_segment reports any failure. */
+	size_t wanted_bytes = pool->spilled_bytes + 2 * size_bytes + SEGMENT_BYTES;
 	if (would_spill(pool, 2 * size_bytes))
-		grow_file(pool, roundup(pool->spilled_bytes + 2 * size_bytes + SEGMENT_BYTES,
-					SEGMENT_BYTES));
+		grow_file(pool, roundup(wanted_bytes, SEGMENT_BYTES));
 }
 
 static int add_segment(struct pool *pool)

@@ -10,6 +10,7 @@
 #include "base/util.h"
 #include "base/vec.h"
 
+/* Set `limit_bytes` and `spills`, set `fd` to -1, and leave the rest zeroed. */
 struct pool {
 	size_t limit_bytes;
 	size_t bytes; /* how much is on the heap */
@@ -21,14 +22,12 @@ struct pool {
 	atomic_uint reads;
 };
 
-void pool_init(struct pool *pool, size_t limit_bytes, bool spills);
 void pool_close(struct pool *pool);
 
 /* Allocates zeroed memory on the heap. */
 void *pool_alloc(struct pool *pool, size_t size_bytes);
+/* Works like realloc, for memory on the heap. Making memory smaller never fails. */
 void *pool_resize(struct pool *pool, void *memory, size_t old_bytes, size_t new_bytes);
-/* Makes heap memory smaller, which cannot fail. Returns its new address. */
-void *pool_shrink(struct pool *pool, void *memory, size_t old_bytes, size_t new_bytes);
 /* Accepts memory from any of the pool's functions. Memory in the file is not used again. */
 void pool_free(struct pool *pool, void *memory, size_t size_bytes);
 

@@ -1,25 +1,21 @@
 /* Appends rows to a series, trims its oldest rows, and searches it by time. */
 #include "store/series.h"
 
-static void add_row(struct totals *totals, const struct series *series, const struct row *row,
-		    int64_t until_ns)
-{
-	int64_t length_ns = series->steps ? until_ns - row->time_ns : 0;
-	totals->ns[row->state] += length_ns;
-	totals->count[row->state] += !(row->flags & ROW_RESUMED);
-	totals->truncated += (row->flags & ROW_TRUNCATED) != 0;
-	if (!isnan(row->value))
-		totals->sum += series->steps ? row->value * (double)length_ns : row->value;
-}
-
 /* Returns the running totals after a block's first `count` rows. The last ends at next_ns. */
 static struct totals totals_after(const struct series *series, const struct block *block,
 				  size_t count, int64_t next_ns)
 {
 	struct totals totals = block->before;
-	for (size_t i = 0; i < count; i++)
-		add_row(&totals, series, &block->rows[i],
-			i + 1 < count ? block->rows[i + 1].time_ns : next_ns);
+	for (size_t i = 0; i < count; i++) {
+		const struct row *row = &block->rows[i];
+		int64_t end_ns = i + 1 < count ? row[1].time_ns : next_ns;
+		int64_t length_ns = series->steps ? end_ns - row->time_ns : 0;
+		totals.ns[row->state] += length_ns;
+		totals.count[row->state] += !(row->flags & ROW_RESUMED);
+		totals.truncated += (row->flags & ROW_TRUNCATED) != 0;
+		if (!isnan(row->value))
+			totals.sum += series->steps ? row->value * (double)length_ns : row->value;
+	}
 	return totals;
 }
 
@@ -147,18 +143,17 @@ void series_trim(struct series *series, int64_t before_ns)
 		return;
 	size_t stale_bytes = list_bytes_before(block, keep.row);
 	if (stale_bytes) {
-		block->annotation_bytes -= (uint32_t)stale_bytes;
-		memmove(block->annotations, block->annotations + stale_bytes,
-			block->annotation_bytes);
-		block->annotations =
-			pool_shrink(series->pool, block->annotations,
-				    block->annotation_bytes + stale_bytes, block->annotation_bytes);
+		size_t kept_bytes = block->annotation_bytes - stale_bytes;
+		memmove(block->annotations, block->annotations + stale_bytes, kept_bytes);
+		block->annotations = pool_resize(series->pool, block->annotations,
+						 block->annotation_bytes, kept_bytes);
+		block->annotation_bytes = (uint32_t)kept_bytes;
 	}
 	block->first_ns = keep.row->time_ns;
 	block->before = totals_after(series, block, stale, block->first_ns);
 	block->count -= (uint16_t)stale;
 	memmove(block->rows, keep.row, block->count * sizeof(struct row));
-	block->rows = pool_shrink(series->pool, block->rows, block->capacity * sizeof(struct row),
+	block->rows = pool_resize(series->pool, block->rows, block->capacity * sizeof(struct row),
 				  block->count * sizeof(struct row));
 	block->capacity = block->count;
 }

@@ -1,32 +1,27 @@
 /* Creates and frees a store, and looks up its strings, stacks, tasks and facts. */
 #include "store/store.h"
 
+#include "base/text.h"
 #include "store/digest.h"
 
 int store_new(const struct store_options *options, struct store **out)
 {
-	struct store *store = calloc(1, sizeof(*store));
-	if (!store)
-		return -ENOMEM;
-	pthread_rwlock_init(&store->lock, NULL);
-	pool_init(&store->pool, options->limit_bytes, options->keep_all);
-	store->demangle = options->demangle;
-	store->without_rows = options->without_rows;
-	store->strings.item_bytes = sizeof(struct string);
-	store->modules.item_bytes = sizeof(struct module_def);
-	store->locations.item_bytes = sizeof(struct location);
-	store->nodes.item_bytes = sizeof(struct node);
-	*out = store;
-	return 0;
+	*out = NEW(struct store, .lock = PTHREAD_RWLOCK_INITIALIZER,
+		   .pool = { options->limit_bytes, .spills = options->keep_all, .fd = -1 },
+		   .demangle = options->demangle, .without_rows = options->without_rows,
+		   .strings.item_bytes = sizeof(struct string),
+		   .modules.item_bytes = sizeof(struct module_def),
+		   .locations.item_bytes = sizeof(struct location),
+		   .nodes.item_bytes = sizeof(struct node));
+	return *out ? 0 : -ENOMEM;
 }
 
 int store_new_borrowing(const struct store *lender, struct store **out)
 {
-	int err = store_new(
-		&(struct store_options){ lender->pool.limit_bytes, true, lender->demangle, false },
-		out);
-	if (err)
-		return err;
+	struct store_options options = { lender->pool.limit_bytes, .keep_all = true };
+	if (store_new(&options, out) != 0)
+		return -ENOMEM;
+	(*out)->demangle = lender->demangle;
 	(*out)->is_borrowing = true;
 	(*out)->is_from_file = lender->is_from_file;
 	(*out)->strings = lender->strings;
@@ -93,13 +88,11 @@ void store_free(struct store *store)
 
 void store_add_note(struct store *store, const char *format, ...)
 {
-	va_list arguments;
-	char *text;
-	va_start(arguments, format);
-	int length = vasprintf(&text, format, arguments);
-	va_end(arguments);
-	if (length >= 0 && !VEC_PUSH(&store->remarks, text))
-		free(text);
+	char text[2 * PATH_MAX];
+	FORMAT_ARGUMENTS(text, format);
+	char *copy = strdup(text);
+	if (copy && !VEC_PUSH(&store->remarks, copy))
+		free(copy);
 }
 
 void store_confine(struct store *store, int64_t from_ns, int64_t to_ns)

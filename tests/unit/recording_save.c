@@ -83,11 +83,16 @@ TEST(a_file_holds_only_what_its_range_uses)
 							.time_ns = record.time_ns,
 							.value = i + 1 });
 	}
+	struct gap early = { .kind = GAP_NOT_COLLECTED,
+			     .source = journal_string(run.journal, "first plugin"),
+			     .from_ns = ORIGIN_NS,
+			     .to_ns = ORIGIN_NS + 1 };
+	journal_gap(run.journal, &early);
 	run_flush(&run, 3 * SECOND);
 
 	struct store *whole = saved_copy(run.store, 0, FOREVER);
 	struct store *part = saved_copy(run.store, SECOND, 2 * SECOND);
-	assert_int_equal(count_mentions(whole, "first"), 6);
+	assert_int_equal(count_mentions(whole, "first"), 7);
 	assert_int_equal(count_mentions(part, "first") + count_mentions(part, "third"), 0);
 	assert_int_equal(count_mentions(part, "second"), 4);
 	assert_true(part->begin_ns == SECOND && part->end_ns == 2 * SECOND);
