@@ -5,9 +5,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "base/util.h"
 
 #define ARCH_REGISTERS 32
 #define ARCH_MOST_SAVED 7

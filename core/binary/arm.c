@@ -13,9 +13,9 @@ static enum call_kind call_before(const uint8_t *code, uint64_t end_address, int
 	if ((first & 0xf800) == 0xf000 && (second & 0xc000) == 0xc000) { /* Thumb's BL and BLX */
 		uint32_t sign = first >> 10 & 1;
 		uint32_t high = (~(second >> 13 ^ sign) & 1) << 1 | (~(second >> 11 ^ sign) & 1);
-		*distance = 2 * SIGN_EXTEND(sign << 23 | high << 21 | (first & 0x3ff) << 11 |
-						    (second & 0x7ff),
-					    24);
+		uint32_t halves =
+			sign << 23 | high << 21 | (first & 0x3ff) << 11 | (second & 0x7ff);
+		*distance = 2 * SIGN_EXTEND(halves, 24);
 		*distance -= second & 0x1000 ? 0 : (int32_t)(end_address % 4);
 		return CALL_DIRECT;
 	}

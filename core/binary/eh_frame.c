@@ -64,10 +64,9 @@ static bool read_bounds(const struct eh_frame *table, const Dwarf_CFI_Entry *ent
 	    (encoding & 0xf0) > DW_EH_PE_pcrel)
 		return false;
 	bounds->start = read_encoded(fde->start, size_bytes, encoding);
+	const uint8_t *contents = table->section.data->d_buf;
 	if (encoding & DW_EH_PE_pcrel)
-		bounds->start +=
-			table->section.address +
-			(uint64_t)(fde->start - (const uint8_t *)table->section.data->d_buf);
+		bounds->start += table->section.address + (uint64_t)(fde->start - contents);
 	bounds->end = bounds->start + read_encoded(fde->start + size_bytes, size_bytes, encoding);
 	return true;
 }

@@ -13,12 +13,14 @@
 #define DEBUG_ROOT "/usr/lib/debug"
 #define LARGEST_SOURCE_BYTES (32 * MIB)
 
-struct wanted {
+/* One search for a file. Once the file is found, the try_ functions do nothing. */
+struct search {
 	struct finder *finder;
 	const char *path, *id;
-	bool debug;    /* the module's debug file is wanted, and not the module itself */
-	GElf_Word crc; /* the debug file's checksum, which identifies it if there is no build id */
-	bool has_crc;
+	bool debug;       /* the module's debug file is wanted, and not the module itself */
+	const char *link; /* the debug file's name in .gnu_debuglink, or NULL */
+	GElf_Word crc; /* the link's checksum, which identifies the file if there is no build id */
+	struct image *found;
 	char wrong[PATH_MAX]; /* the first file that had the right name but the wrong content */
 };
 
@@ -39,37 +41,46 @@ static bool has_crc(const struct image *image, GElf_Word wanted)
 	return crc == wanted;
 }
 
-static bool is_wanted(const struct wanted *wanted, const struct image *image)
+static bool is_wanted(const struct search *search, const struct image *image)
 {
-	if (wanted->debug && !image_id_is_build_id(wanted->id))
-		return wanted->has_crc && has_crc(image, wanted->crc);
-	return strcmp(image->id, wanted->id) == 0;
+	if (search->debug && !image_id_is_build_id(search->id))
+		return search->link && has_crc(image, search->crc);
+	return strcmp(image->id, search->id) == 0;
 }
 
-static bool is_useful(const struct wanted *wanted, const struct image *image)
+static bool is_useful(const struct search *search, const struct image *image)
 {
-	if (wanted->debug)
+	if (search->debug)
 		return image_find_section(image, ".symtab", NULL) || image_has_dwarf(image) ||
 		       image_find_section(image, ".debug_str", NULL);
 	return image_find_section(image, ".text", NULL) != NULL;
 }
 
-PRINTF_LIKE(2) static struct image *try_path(struct wanted *wanted, const char *format, ...)
+PRINTF_LIKE(2) static void try_path(struct search *search, const char *format, ...)
 {
 	char path[PATH_MAX];
 	FORMAT_ARGUMENTS(path, format);
 	struct image *image = NULL;
-	SCOPED(file_close) int fd = zip_open_path(path);
+	SCOPED(file_close) int fd = search->found ? -1 : zip_open_path(path);
 	if (fd < 0)
-		return NULL;
-	bool right = image_open(fd, &image) == 0 && is_wanted(wanted, image);
-	if (right && is_useful(wanted, image))
-		return image;
-	if (!wanted->wrong[0] &&
-	    (!right || (wanted->debug && !image_find_section(image, ".text", NULL))))
-		text_copy(wanted->wrong, sizeof(wanted->wrong), path);
+		return;
+	bool right = image_open(fd, &image) == 0 && is_wanted(search, image);
+	if (right && is_useful(search, image)) {
+		search->found = image;
+		return;
+	}
+	if (!search->wrong[0] &&
+	    (!right || (search->debug && !image_find_section(image, ".text", NULL))))
+		text_copy(search->wrong, sizeof(search->wrong), path);
 	image_close(image);
-	return NULL;
+}
+
+/* Tries the recorded path, and then that path as the process sees it. */
+static void try_own_path(struct search *search, int32_t pid)
+{
+	try_path(search, "%s", search->path);
+	if (pid)
+		try_path(search, "/proc/%d/root%s", pid, search->path);
 }
 
 /*
@@ -105,139 +116,121 @@ static void index_folder(struct finder *finder, char *folder)
 		fts_close(walk);
 }
 
-static struct image *try_symdirs(struct wanted *wanted, const char *name)
+static void try_symdirs(struct search *search, const char *name)
 {
-	struct finder *finder = wanted->finder;
-	struct image *image = NULL;
+	struct finder *finder = search->finder;
 	char folder[PATH_MAX];
+	if (search->found)
+		return;
 	for (const char *list = finder->paths.symdirs;
 	     text_split(&list, ":", folder, sizeof(folder));) {
 		if (!finder->indexed)
 			index_folder(finder, folder);
-		image = image ? image : try_path(wanted, "%s/%s", folder, name);
+		try_path(search, "%s/%s", folder, name);
 	}
 	finder->indexed = true;
-	for (uint64_t next = map_number(&finder->by_id, hash_text(0, wanted->id));
-	     next && !image;) {
+	for (uint64_t next = map_number(&finder->by_id, hash_text(0, search->id)); next;) {
 		const char *entry = finder->indexed_paths.data + next - 1;
 		memcpy(&next, entry, sizeof(next));
-		image = try_path(wanted, "%s", entry + sizeof(next));
+		try_path(search, "%s", entry + sizeof(next));
 	}
-	return image;
 }
 
 /* If nothing was found, tells the user about a file that looked right and was not. */
-static struct image *conclude(const struct wanted *wanted, struct image *image)
+static struct image *conclude(const struct search *search)
 {
-	if (!image && wanted->wrong[0])
-		finder_note(wanted->finder,
+	if (!search->found && search->wrong[0])
+		finder_note(search->finder,
 			    "%s is damaged, or of another build than the %s that ran, so it is not "
 			    "used; give --symdir a folder with the right one.",
-			    wanted->wrong, text_base_name(wanted->path));
-	return image;
+			    search->wrong, text_base_name(search->path));
+	return search->found;
 }
 
 struct image *finder_open_module(struct finder *finder, int32_t pid, const char *path,
 				 const char *id)
 {
-	struct wanted wanted = { finder, path, id, .debug = false };
-	struct image *image =
-		*finder->paths.symfs ? try_path(&wanted, "%s/%s", finder->paths.symfs, path) : NULL;
-	if (!image)
-		image = try_symdirs(&wanted, text_base_name(path));
+	struct search search = { finder, path, id, .debug = false };
+	if (*finder->paths.symfs)
+		try_path(&search, "%s/%s", finder->paths.symfs, path);
+	try_symdirs(&search, text_base_name(path));
 	/* This machine often has another build at the same path, so that gets no note. */
-	struct wanted here = { finder, path, id, .debug = false };
-	if (!image)
-		image = try_path(&here, "%s", path);
-	if (!image && pid)
-		image = try_path(&here, "/proc/%d/root%s", pid, path);
-	return conclude(&wanted, image);
+	struct search here = { finder, path, id, .found = search.found };
+	try_own_path(&here, pid);
+	return here.found ? here.found : conclude(&search);
 }
 
-/* Tries the places that GDB searches for a debug file. `link` is the name in .gnu_debuglink. */
-static struct image *try_under(struct wanted *wanted, const char *root, const char *link)
+/* Tries the places that GDB searches for a debug file. */
+static void try_under(struct search *search, const char *root)
 {
-	const char *id = wanted->id;
-	int folder_length = (int)(text_base_name(wanted->path) - wanted->path);
-	struct image *image = image_id_is_build_id(id)
-				      ? try_path(wanted, "%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug",
-						 root, id, id + 2)
-				      : NULL;
-	/* What comes before and after the module's folder. */
-	static const char *const places[][2] = { { "", "" },
-						 { "", ".debug/" },
-						 { DEBUG_ROOT, "" } };
-	for (size_t i = 0; !image && link && i < COUNT_OF(places); i++)
-		image = try_path(wanted, "%s%s%.*s%s%s", root, places[i][0], folder_length,
-				 wanted->path, places[i][1], link);
-	return image;
+	const char *id = search->id;
+	int folder_length = (int)(text_base_name(search->path) - search->path);
+	const char *folder = FORMAT_PATH("%.*s", folder_length, search->path);
+	if (image_id_is_build_id(id))
+		try_path(search, "%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", root, id, id + 2);
+	if (!search->link)
+		return;
+	try_path(search, "%s%s%s", root, folder, search->link);
+	try_path(search, "%s%s.debug/%s", root, folder, search->link);
+	try_path(search, "%s" DEBUG_ROOT "%s%s", root, folder, search->link);
 }
 
 static struct image *download(struct finder *finder, const char *path, const char *id)
 {
-	struct wanted wanted = { finder, path, id, .debug = true };
-	const char *file = finder->fetcher && image_id_is_build_id(id)
-				   ? fetcher_get(finder->fetcher, id)
-				   : NULL;
-	struct image *image = file ? try_path(&wanted, "%s", file) : NULL;
-	if (wanted.wrong[0])
+	struct search search = { finder, path, id, .debug = true };
+	const char *file = finder->fetcher ? fetcher_get(finder->fetcher, id) : NULL;
+	if (file)
+		try_path(&search, "%s", file);
+	if (search.wrong[0])
 		finder_note(finder,
 			    "The debuginfod server's file for %s is damaged or of another build, "
 			    "and is not used.",
 			    path);
-	return image;
+	return search.found;
 }
 
 struct image *finder_open_debug(struct finder *finder, int32_t pid, const char *path,
 				const char *id, const struct image *image)
 {
-	struct wanted wanted = { finder, path, id, .debug = true };
-	const char *link = image ? dwelf_elf_gnu_debuglink(image->elf, &wanted.crc) : NULL;
-	link = link && !strchr(link, '/') ? link : NULL;
-	wanted.has_crc = link != NULL;
+	struct search search = { finder, path, id, .debug = true };
+	const char *link = image ? dwelf_elf_gnu_debuglink(image->elf, &search.crc) : NULL;
+	search.link = link && !strchr(link, '/') ? link : NULL;
 	const char *symfs = finder->paths.symfs;
-	struct image *debug = *symfs ? try_under(&wanted, symfs, link) : NULL;
-	if (!debug && *symfs && image_id_is_build_id(id))
-		debug = try_path(&wanted, "%s/%s", symfs, path);
-	if (!debug)
-		debug = try_symdirs(&wanted, link                       ? link
-					     : image_id_is_build_id(id) ? text_base_name(path)
-									: "");
-	if (!debug)
-		debug = try_under(&wanted, "", link);
-	char root[32];
-	snprintf(root, sizeof(root), "/proc/%d/root", pid);
-	if (!debug && pid)
-		debug = try_under(&wanted, root, link);
-	return conclude(&wanted, debug) ? debug : download(finder, path, id);
+	bool has_id = image_id_is_build_id(id);
+	if (*symfs)
+		try_under(&search, symfs);
+	if (*symfs && has_id)
+		try_path(&search, "%s/%s", symfs, path);
+	try_symdirs(&search, search.link ? search.link : has_id ? text_base_name(path) : "");
+	try_under(&search, "");
+	if (pid)
+		try_under(&search, FORMAT_PATH("/proc/%d/root", pid));
+	return conclude(&search) || !has_id ? search.found : download(finder, path, id);
 }
 
 struct image *finder_open_shared(struct finder *finder, int32_t pid, const char *path,
 				 const char *id)
 {
-	struct wanted wanted = { finder, path, id, .debug = true };
-	struct image *shared = try_path(&wanted, "%s", path);
-	if (!shared && pid)
-		shared = try_path(&wanted, "/proc/%d/root%s", pid, path);
-	return shared ? shared : finder_open_debug(finder, pid, path, id, NULL);
+	struct search search = { finder, path, id, .debug = true };
+	try_own_path(&search, pid);
+	return search.found ? search.found : finder_open_debug(finder, pid, path, id, NULL);
 }
 
 static int read_source(const char *folder, const char *path, struct buffer *out)
 {
-	char whole[PATH_MAX];
 	struct stat file;
-	snprintf(whole, sizeof(whole), "%s%s%s", folder, *folder ? "/" : "", path);
+	const char *whole = *folder ? FORMAT_PATH("%s/%s", folder, path) : path;
 	SCOPED(file_close) int fd = file_open_regular(whole, &file);
-	int err = fd >= 0 && file.st_size ? file_read_rest(fd, LARGEST_SOURCE_BYTES, out)
-		  : fd == -EACCES         ? fd
-					  : -ENOENT;
+	if (fd < 0 || !file.st_size)
+		return fd == -EACCES ? fd : -ENOENT;
+	int err = file_read_rest(fd, LARGEST_SOURCE_BYTES, out);
 	if (err)
 		buffer_free(out);
 	return err;
 }
 
 /* Under a symbol folder, "/a/b/c.c" is looked for as "a/b/c.c", then as "b/c.c", then as "c.c". */
-bool finder_read_source(const struct finder *finder, const char *path, struct buffer *out)
+void finder_read_source(const struct finder *finder, const char *path, struct buffer *out)
 {
 	char folder[PATH_MAX];
 	int err = *finder->paths.symfs ? read_source(finder->paths.symfs, path, out) : -ENOENT;
@@ -245,7 +238,8 @@ bool finder_read_source(const struct finder *finder, const char *path, struct bu
 	     err == -ENOENT && text_split(&list, ":", folder, sizeof(folder));)
 		for (const char *end = path; err == -ENOENT && end; end = strchr(end + 1, '/'))
 			err = read_source(folder, end, out);
-	return (err == -ENOENT ? read_source("", path, out) : err) == 0;
+	if (err == -ENOENT)
+		read_source("", path, out);
 }
 
 void finder_free(struct finder *finder)

@@ -39,8 +39,8 @@ struct image *finder_open_debug(struct finder *finder, int32_t pid, const char *
 /* Opens the file into which the dwz tool has moved what several debug files have in common. */
 struct image *finder_open_shared(struct finder *finder, int32_t pid, const char *path,
 				 const char *id);
-/* Reads a source file from under the symbol paths, or else from its own path. */
-bool finder_read_source(const struct finder *finder, const char *path, struct buffer *out);
+/* Reads a source file from under the symbol paths or from its own path, or leaves `out` empty. */
+void finder_read_source(const struct finder *finder, const char *path, struct buffer *out);
 
 void finder_note(struct finder *finder, const char *format, ...) PRINTF_LIKE(2);
 void finder_free(struct finder *finder);

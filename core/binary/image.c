@@ -8,11 +8,13 @@
 #include "base/error.h"
 #include "base/system.h"
 
-static int read_segments(struct image *image)
+static int read_headers(struct image *image)
 {
 	GElf_Ehdr file;
 	size_t count;
-	if (!gelf_getehdr(image->elf, &file) || elf_getphdrnum(image->elf, &count) != 0)
+	image->elf = elf_begin(image->fd, ELF_C_READ, NULL);
+	if (elf_kind(image->elf) != ELF_K_ELF || !gelf_getehdr(image->elf, &file) ||
+	    elf_getphdrnum(image->elf, &count) != 0)
 		return -ENOEXEC;
 	image->arch = file.e_machine == EM_X86_64    ? &arch_x86_64
 		      : file.e_machine == EM_AARCH64 ? &arch_arm64
@@ -62,18 +64,15 @@ bool image_id_is_build_id(const char *id)
 
 static int find_tables(struct image *image)
 {
-	static const char *const names[] = { ".plt", ".plt.got", ".plt.sec", ".iplt" };
+	static const char *const names[STUB_SECTIONS] = { ".plt", ".plt.got", ".plt.sec", ".iplt" };
 	GElf_Shdr header;
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (image_find_section(image, names[i], &header) &&
-		    !VEC_PUSH(&image->stubs,
-			      (struct stubs){ header.sh_addr, header.sh_addr + header.sh_size }))
-			return -ENOMEM;
-	if (image->arch && image_find_section(image, ".dynsym", NULL) &&
-	    image_find_section(image, ".plt", &header))
-		image->loader_call =
-			(struct stubs){ header.sh_addr,
-					header.sh_addr + image->arch->first_stub_bytes };
+	for (size_t i = 0; i < STUB_SECTIONS; i++)
+		if (image_find_section(image, names[i], &header))
+			image->stubs[i] =
+				(struct stubs){ header.sh_addr, header.sh_addr + header.sh_size };
+	uint64_t plt = image->stubs[0].start;
+	if (image->arch && plt && image_find_section(image, ".dynsym", NULL))
+		image->loader_call = (struct stubs){ plt, plt + image->arch->first_stub_bytes };
 	if (image->arch == &arch_arm)
 		image->arm_index = image_read_section(image, ".ARM.exidx");
 	image->eh_frame =
@@ -88,11 +87,7 @@ int image_open(int fd, struct image **out)
 	if (!image)
 		return -ENOMEM;
 	image->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	if (image->fd >= 0)
-		image->elf = elf_begin(image->fd, ELF_C_READ, NULL);
-	int err = image->fd < 0                                     ? error_code()
-		  : image->elf && elf_kind(image->elf) == ELF_K_ELF ? read_segments(image)
-								    : -ENOEXEC;
+	int err = image->fd < 0 ? error_code() : read_headers(image);
 	if (!err)
 		err = find_tables(image);
 	if (err) {
@@ -113,7 +108,6 @@ void image_close(struct image *image)
 	elf_end(image->elf);
 	file_close(&image->fd);
 	VEC_FREE(&image->segments);
-	VEC_FREE(&image->stubs);
 	VEC_FREE(&image->eh_frame.index);
 	free(image);
 }
@@ -122,10 +116,10 @@ uint64_t image_bias(const struct image *image)
 {
 	uint64_t bias = NO_BIAS;
 	VEC_EACH(segment, &image->segments) {
-		if (segment->executable && bias != NO_BIAS &&
-		    bias != segment->address - segment->offset)
+		uint64_t own = segment->address - segment->offset;
+		if (segment->executable && bias != NO_BIAS && bias != own)
 			return NO_BIAS;
-		bias = segment->executable ? segment->address - segment->offset : bias;
+		bias = segment->executable ? own : bias;
 	}
 	return bias;
 }
@@ -133,19 +127,19 @@ uint64_t image_bias(const struct image *image)
 bool image_read(const struct image *image, uint64_t address, void *bytes, size_t size_bytes)
 {
 	memset(bytes, 0, size_bytes);
-	VEC_EACH(segment, &image->segments)
-		if (address - segment->address < segment->file_bytes)
-			return pread(image->fd, bytes,
-				     MIN(size_bytes,
-					 segment->file_bytes - (address - segment->address)),
-				     (off_t)(address - segment->address + segment->offset)) > 0;
+	VEC_EACH(segment, &image->segments) {
+		uint64_t into = address - segment->address;
+		if (into < segment->file_bytes)
+			return pread(image->fd, bytes, MIN(size_bytes, segment->file_bytes - into),
+				     (off_t)(segment->offset + into)) > 0;
+	}
 	return false;
 }
 
 bool image_is_stub(const struct image *image, uint64_t address)
 {
-	VEC_EACH(stubs, &image->stubs)
-		if (address >= stubs->start && address < stubs->end)
+	for (size_t i = 0; i < STUB_SECTIONS; i++)
+		if (address >= image->stubs[i].start && address < image->stubs[i].end)
 			return true;
 	return false;
 }
@@ -174,10 +168,10 @@ Elf_Scn *image_find_section(const struct image *image, const char *name, GElf_Sh
 	if (elf_getshdrstrndx(image->elf, &names) != 0)
 		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
-		const char *found = gelf_getshdr(section, header)
-					    ? elf_strptr(image->elf, names, header->sh_name)
-					    : NULL;
-		if (found && header->sh_type != SHT_NOBITS && strcmp(found, name) == 0)
+		bool has_contents = gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS;
+		const char *found =
+			has_contents ? elf_strptr(image->elf, names, header->sh_name) : NULL;
+		if (found && strcmp(found, name) == 0)
 			return section;
 	}
 	return NULL;

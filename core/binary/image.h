@@ -12,6 +12,7 @@
 
 #define IMAGE_ID_BYTES 65
 #define NO_BIAS UINT64_MAX
+#define STUB_SECTIONS 4
 
 struct segment {
 	uint64_t address, offset, file_bytes, memory_bytes;
@@ -31,7 +32,7 @@ struct image {
 	VEC(struct segment) segments;
 	uint64_t entry;
 	char id[IMAGE_ID_BYTES]; /* the build id in hexadecimal, or "SIZE-MTIME" if there is none */
-	VEC(struct stubs) stubs;
+	struct stubs stubs[STUB_SECTIONS]; /* a section that the file lacks is empty */
 	/* The first entry of a dynamic PLT is not a stub, but the code that calls the loader. */
 	struct stubs loader_call;
 	struct eh_frame eh_frame;

@@ -28,8 +28,7 @@ enum module_role module_role_of(const char *path)
 		if (pattern_matches(name, file_names[role]))
 			return role;
 	/* Android's loader has an ordinary word as its name, so the folder must fit too. */
-	return pattern_matches(name, "linker linker64") &&
-			       pattern_matches(path, "*/system/bin/* */apex/com.android.runtime*")
-		       ? MODULE_ROLE_SYSTEM
-		       : MODULE_ROLE_PROGRAM;
+	bool is_loader = pattern_matches(name, "linker linker64") &&
+			 pattern_matches(path, "*/system/bin/* */apex/com.android.runtime*");
+	return is_loader ? MODULE_ROLE_SYSTEM : MODULE_ROLE_PROGRAM;
 }

@@ -38,11 +38,8 @@ static int by_address(const void *left, const void *right)
 void symbols_sort(struct symbols *symbols)
 {
 	VEC_SORT(&symbols->list, by_address);
-	size_t kept = 0;
-	VEC_EACH(symbol, &symbols->list)
-		if (!kept || symbols->list.items[kept - 1].start != symbol->start)
-			symbols->list.items[kept++] = *symbol;
-	symbols->list.count = kept;
+	const struct symbol *first = symbols->list.items;
+	VEC_KEEP_IF(symbol, &symbols->list, symbol == first || symbol[-1].start != symbol->start);
 }
 
 /* Hand-written assembly often gives a symbol no size, but its unwind entry may have one. */
@@ -59,25 +56,23 @@ static int load_section(struct symbols *symbols, const struct image *image,
 {
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Sym symbol;
-	bool damaged = !data;
-	int err = 0;
-	for (int i = 1; !err && data && gelf_getsym(data, i, &symbol); i++) {
+	bool is_whole = data != NULL;
+	for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
 		int type = GELF_ST_TYPE(symbol.st_info);
-		bool wanted =
-			functions ? type == STT_FUNC || type == STT_GNU_IFUNC : type == STT_OBJECT;
-		symbol.st_value &=
-			~(uint64_t)(functions && image->arch ? image->arch->thumb_bit : 0);
-		const char *name = wanted && symbol.st_shndx != SHN_UNDEF
-					   ? elf_strptr(image->elf, strings, symbol.st_name)
-					   : NULL;
-		uint64_t end = name ? end_of(code, &symbol) : 0;
-		damaged |= wanted && symbol.st_shndx != SHN_UNDEF && !name;
-		if (name && *name && end > symbol.st_value)
-			err = symbols_add(symbols, symbol.st_value, end, name,
-					  strcspn(name + 1, "@") + 1,
-					  GELF_ST_BIND(symbol.st_info) == STB_LOCAL);
+		bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
+		if (symbol.st_shndx == SHN_UNDEF || (functions ? !is_function : type != STT_OBJECT))
+			continue;
+		if (functions && image->arch)
+			symbol.st_value &= ~(uint64_t)image->arch->thumb_bit;
+		const char *name = elf_strptr(image->elf, strings, symbol.st_name);
+		uint64_t end = end_of(code, &symbol);
+		is_whole &= name != NULL;
+		if (name && *name && end > symbol.st_value &&
+		    symbols_add(symbols, symbol.st_value, end, name, strcspn(name + 1, "@") + 1,
+				GELF_ST_BIND(symbol.st_info) == STB_LOCAL) != 0)
+			return -ENOMEM;
 	}
-	return err || !damaged ? err : -ENOEXEC;
+	return is_whole ? 0 : -ENOEXEC;
 }
 
 int symbols_load_elf(struct symbols *symbols, const struct image *image, const struct image *code,

@@ -64,10 +64,9 @@ int x86_pushed_at(const uint8_t *code)
 {
 	if (sets_frame_pointer(code))
 		return sizeof(uint64_t);
-	return STARTS(code, ENDBR64) || (code[0] == PUSH_RBP && sets_frame_pointer(code + 1)) ||
-			       code[0] == RET || code[0] == RET_AND_POP
-		       ? 0
-		       : -1;
+	bool begins =
+		STARTS(code, ENDBR64) || (code[0] == PUSH_RBP && sets_frame_pointer(code + 1));
+	return begins || code[0] == RET || code[0] == RET_AND_POP ? 0 : -1;
 }
 
 bool x86_have_prologue_ahead(const uint8_t *code)
@@ -84,10 +83,9 @@ int x86_pushed_in_stub(const uint8_t *code)
 	code += code[0] == BND;
 	if (code[0] == JMP)
 		return sizeof(uint64_t);
-	return STARTS(code, JMP_THROUGH_SLOT) || STARTS(code, ENDBR64) ||
-			       STARTS(code, MOV_TO_R11) || code[0] == PUSH_CONSTANT
-		       ? 0
-		       : -1;
+	bool is_before_jump = STARTS(code, ENDBR64) || STARTS(code, MOV_TO_R11);
+	return is_before_jump || STARTS(code, JMP_THROUGH_SLOT) || code[0] == PUSH_CONSTANT ? 0
+											    : -1;
 }
 
 static uint64_t stub_slot(const uint8_t *code, uint64_t address)

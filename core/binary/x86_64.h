@@ -3,8 +3,8 @@
 
 #include "binary/arch.h"
 
-#define X86_LOOKAHEAD_BYTES \
-	48 /* how much code these functions are given, unless they take a size */
+/* How much code these functions are given, unless they take a size. */
+#define X86_LOOKAHEAD_BYTES 48
 
 /*
  * If the code is part of a prologue that sets up the frame pointer, or is a return, gives the

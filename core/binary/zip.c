@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "base/vec.h"
 
 #define END_BYTES 22
@@ -36,19 +37,18 @@ static uint8_t *read_part(int fd, struct zip_part part)
 static struct zip_part find_directory(int fd)
 {
 	struct stat file;
-	struct zip_part directory = { 0 };
 	uint64_t file_bytes = fstat(fd, &file) == 0 ? (uint64_t)file.st_size : 0;
 	uint64_t tail_bytes = MIN(file_bytes, LONGEST_END_BYTES);
 	SCOPED_FREE uint8_t *tail =
 		read_part(fd, (struct zip_part){ file_bytes - tail_bytes, tail_bytes });
-	for (uint64_t end = tail_bytes; tail && end >= END_BYTES && !directory.size_bytes; end--) {
+	for (uint64_t end = tail_bytes; tail && end >= END_BYTES; end--) {
 		const uint8_t *record = tail + end - END_BYTES;
-		if (memcmp(record, "PK\5\6", 4) == 0 &&
+		struct zip_part directory = { number_at(record, 16, 4), number_at(record, 12, 4) };
+		if (memcmp(record, "PK\5\6", 4) == 0 && directory.size_bytes &&
 		    end + number_at(record, 20, 2) == tail_bytes)
-			directory = (struct zip_part){ number_at(record, 16, 4),
-						       number_at(record, 12, 4) };
+			return directory;
 	}
-	return directory;
+	return (struct zip_part){ 0 };
 }
 
 /* Only the entry's own header, and not the directory, says how much padding aligns the data. */
@@ -121,12 +121,11 @@ int zip_open_path(const char *path)
 	int fd = file_open_regular(path, &file);
 	if (fd >= 0 || !separator)
 		return fd;
-	char archive[PATH_MAX];
-	struct zip_entry entry;
-	snprintf(archive, sizeof(archive), "%.*s", (int)(separator - path), path);
+	const char *archive = FORMAT_PATH("%.*s", (int)(separator - path), path);
 	SCOPED(file_close) int archive_fd = file_open_regular(archive, &file);
-	int err = archive_fd < 0
-			  ? archive_fd
-			  : zip_find(archive_fd, separator + strlen(ZIP_SEPARATOR), 0, &entry);
+	if (archive_fd < 0)
+		return archive_fd;
+	struct zip_entry entry;
+	int err = zip_find(archive_fd, separator + strlen(ZIP_SEPARATOR), 0, &entry);
 	return err ? err : zip_extract(archive_fd, entry.part);
 }

@@ -81,9 +81,8 @@ static enum frame_kind kind_in_program(const struct frame_evidence *evidence, co
 		return is_rust_runtime(readable, name) ? FRAME_LANGUAGE_RUNTIME : FRAME_PROGRAM;
 	if (pattern_matches(name, CXX_RUNTIME " " GO_RUNTIME))
 		return FRAME_LANGUAGE_RUNTIME;
-	return pattern_matches(name, C_LIBRARY_INTERNALS " " C_LIBRARY_FUNCTIONS)
-		       ? FRAME_SYSTEM_LIBRARY
-		       : FRAME_PROGRAM;
+	bool is_c_library = pattern_matches(name, C_LIBRARY_INTERNALS " " C_LIBRARY_FUNCTIONS);
+	return is_c_library ? FRAME_SYSTEM_LIBRARY : FRAME_PROGRAM;
 }
 
 /* Finds "spin_lock", "SpinLock::lock" and "spin_wait". A plain "spin" may be real work. */
@@ -130,9 +129,8 @@ struct frame_traits frame_classify(const struct frame_evidence *evidence)
 	};
 	enum module_role role = module_role_of(evidence->module_path);
 	struct frame_traits traits = { kind_of_role[role], evidence->is_inlined,
-				       .may_be_start_up = role == MODULE_ROLE_C_LIBRARY,
-				       .is_unnamed =
-					       is_unnamed(evidence->module_path, evidence->name) };
+				       .may_be_start_up = role == MODULE_ROLE_C_LIBRARY };
+	traits.is_unnamed = is_unnamed(evidence->module_path, evidence->name);
 	if (traits.is_unnamed)
 		return traits;
 

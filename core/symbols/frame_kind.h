@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/util.h"
 
 #define NAME_UNKNOWN "[unknown]"
 

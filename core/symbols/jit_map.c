@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/system.h"
+#include "base/text.h"
 
 #define LARGEST_FILE_BYTES (512 * MIB)
 #define LONGEST_FUNCTION_BYTES (256 * MIB)
@@ -12,10 +13,10 @@
 
 const char *jit_map_find(const struct jit_map *map, uint64_t address)
 {
-	size_t at = BISECT(i, map->entries.count, map->entries.items[i].end <= address);
-	return at < map->entries.count && map->entries.items[at].start <= address
-		       ? map->names.data + map->entries.items[at].name
-		       : NULL;
+	const struct jit_entry *items = map->entries.items;
+	size_t count = BISECT(i, map->entries.count, items[i].start <= address);
+	return count && address < items[count - 1].end ? map->names.data + items[count - 1].name
+						       : NULL;
 }
 
 static void add_entry(struct jit_map *map, uint64_t start, uint64_t end, const char *name)
@@ -131,9 +132,8 @@ static uint64_t hash_tail(int fd, off_t size_bytes)
 bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *finder)
 {
 	const struct jit_source *jit = &module_info(module)->jit;
-	char path[64];
+	const char *path = FORMAT_PATH("/proc/self/fd/%d/perf-%d.map", jit->tmp_fd, jit->inner_pid);
 	struct stat now;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d/perf-%d.map", jit->tmp_fd, jit->inner_pid);
 	if (stat(path, &now) != 0 ||
 	    (now.st_size == map->file.st_size &&
 	     memcmp(&now.st_mtim, &map->file.st_mtim, sizeof(now.st_mtim)) == 0))

@@ -7,6 +7,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
+#include <libgen.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -84,14 +85,12 @@ static bool attach_shared(struct lines *lines, int fd, struct finder *finder, in
 {
 	const char *name;
 	char id[IMAGE_ID_BYTES];
-	char path[PATH_MAX];
 	char own[PATH_MAX] = "";
 	if (!read_link(lines->dwarf, &name, id))
 		return true;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	bool is_relative = name[0] != '/' && readlink(path, own, sizeof(own) - 1) > 0;
-	snprintf(path, sizeof(path), "%.*s%s", is_relative ? (int)(text_base_name(own) - own) : 0,
-		 own, name);
+	bool is_relative = name[0] != '/' &&
+			   readlink(FORMAT_PATH("/proc/self/fd/%d", fd), own, sizeof(own) - 1) > 0;
+	const char *path = is_relative ? FORMAT_PATH("%s/%s", dirname(own), name) : name;
 	struct image *shared = lines->shared = finder_open_shared(finder, pid, path, id);
 	if (shared && !image_has_dwarf(shared))
 		make_acceptable(shared);
@@ -184,10 +183,8 @@ static bool enter_inlined(Dwarf_Die *scope, uint64_t address, int depth)
 	     err = dwarf_siblingof(&die, &die)) {
 		int tag = dwarf_tag(&die);
 		Dwarf_Die inner = die;
-		if (tag == DW_TAG_inlined_subroutine
-			    ? dwarf_haspc(&die, address) > 0
-			    : tag == DW_TAG_lexical_block &&
-				      enter_inlined(&inner, address, depth + 1)) {
+		if ((tag == DW_TAG_inlined_subroutine && dwarf_haspc(&die, address) > 0) ||
+		    (tag == DW_TAG_lexical_block && enter_inlined(&inner, address, depth + 1))) {
 			*scope = inner;
 			return true;
 		}
@@ -229,17 +226,14 @@ size_t lines_lookup(struct lines *lines, uint64_t address, struct inlined *chain
 	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 	Dwarf_Die *function = find_function(lines, unit, address);
 	Dwarf_Die scope = function ? *function : *unit;
-	struct inlined outwards[MOST_INLINED] = { { function ? name_of(function) : NULL, folder,
-						    NULL, 0 } };
+	chain[0] = (struct inlined){ function ? name_of(function) : NULL, .folder = folder };
 	size_t count = 1;
 	for (; function && count < MOST_INLINED && enter_inlined(&scope, address, 0); count++) {
-		place_call(unit, &scope, &outwards[count - 1]);
-		outwards[count] = (struct inlined){ name_of(&scope), folder, NULL, 0 };
+		place_call(unit, &scope, &chain[count - 1]);
+		chain[count] = (struct inlined){ name_of(&scope), .folder = folder };
 	}
 	Dwarf_Line *line = count < MOST_INLINED ? dwarf_getsrc_die(unit, address) : NULL;
-	if (line && dwarf_lineno(line, &outwards[count - 1].line) == 0)
-		outwards[count - 1].file = dwarf_linesrc(line, NULL, NULL);
-	for (size_t i = 0; i < count; i++)
-		chain[i] = outwards[count - 1 - i];
+	if (line && dwarf_lineno(line, &chain[count - 1].line) == 0)
+		chain[count - 1].file = dwarf_linesrc(line, NULL, NULL);
 	return count;
 }

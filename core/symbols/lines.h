@@ -22,7 +22,7 @@ struct lines *lines_open(const struct image *image, struct finder *finder, int32
 void lines_close(struct lines *lines);
 
 /*
- * Fills `chain`, which has room for MOST_INLINED functions, from the innermost inlined function to
- * the real one. Returns how many there are.
+ * Fills `chain`, which has room for MOST_INLINED functions, from the real function to the innermost
+ * inlined one. Returns how many there are.
  */
 size_t lines_lookup(struct lines *lines, uint64_t address, struct inlined *chain);

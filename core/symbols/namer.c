@@ -44,13 +44,8 @@ static bool answer(struct namer *namer, const struct request *request, bool only
 
 static void work(struct namer *namer)
 {
-	if (names_refresh(namer->names)) {
-		size_t kept = 0;
-		VEC_EACH(request, &namer->unnamed)
-			if (!answer(namer, request, true))
-				namer->unnamed.items[kept++] = *request;
-		namer->unnamed.count = kept;
-	}
+	if (names_refresh(namer->names))
+		VEC_KEEP_IF(request, &namer->unnamed, !answer(namer, request, true));
 	VEC_EACH(request, &namer->job)
 		if (!answer(namer, request, false) &&
 		    module_info(request->frame.module)->kind == MODULE_JIT &&

@@ -12,7 +12,6 @@
 
 struct tables {
 	struct module *module;
-	uint32_t id; /* a copy, since the module may be freed before the names are closed */
 	struct functions functions;
 	struct symbols variables, kernel;
 	bool has_variables;
@@ -27,10 +26,7 @@ struct names {
 
 struct names *names_open(const struct symbol_paths *paths)
 {
-	struct names *names = calloc(1, sizeof(*names));
-	if (names)
-		names->finder.paths = *paths;
-	return names;
+	return NEW(struct names, .finder.paths = *paths);
 }
 
 static void open_files(struct names *names, struct tables *tables)
@@ -61,7 +57,6 @@ static struct tables *tables_for(struct names *names, struct module *module)
 	if (!tables || tables->module)
 		return tables;
 	tables->module = module;
-	tables->id = info->id;
 	if (info->kind == MODULE_JIT)
 		jit_map_refresh(&tables->jit, module, &names->finder);
 	else if (info->kind != MODULE_KERNEL)
@@ -139,9 +134,8 @@ bool names_refresh(struct names *names)
 	return changed;
 }
 
-static void drop_tables(struct names *names, struct tables *tables)
+static void free_tables(struct tables *tables)
 {
-	map_remove(&names->tables, tables->id);
 	functions_free(&tables->functions);
 	symbols_free(&tables->variables);
 	symbols_free(&tables->kernel);
@@ -152,8 +146,10 @@ static void drop_tables(struct names *names, struct tables *tables)
 void names_drop_retired(struct names *names)
 {
 	MAP_EACH_POINTER(struct tables, tables, &names->tables)
-		if (module_info(tables->module)->is_retired)
-			drop_tables(names, tables);
+		if (module_info(tables->module)->is_retired) {
+			map_remove(&names->tables, module_info(tables->module)->id);
+			free_tables(tables);
+		}
 }
 
 struct buffer *names_notes(struct names *names)
@@ -166,7 +162,7 @@ void names_close(struct names *names)
 	if (!names)
 		return;
 	MAP_EACH_POINTER(struct tables, tables, &names->tables)
-		drop_tables(names, tables);
+		free_tables(tables);
 	map_free(&names->tables);
 	finder_free(&names->finder);
 	if (names->kernel_lookup_fd > 0)

@@ -31,10 +31,8 @@ static void add_callee(struct names *names, struct stack_frame caller, struct bu
 	if (!image || !image_address_of(image, caller.offset, &linked) ||
 	    module_call_before(caller.module, linked + 1, &distance) != CALL_DIRECT)
 		return;
-	names_of_code(names,
-		      (struct stack_frame){ caller.module,
-					    caller.offset + 1 + (uint64_t)(int64_t)distance },
-		      calls);
+	uint64_t callee = caller.offset + 1 + (uint64_t)(int64_t)distance;
+	names_of_code(names, (struct stack_frame){ caller.module, callee }, calls);
 	buffer_add_text(calls, ";");
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/demangle.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "symbols/functions.h"
 #include "symbols/lines.h"
 
@@ -70,11 +71,11 @@ static const char *keep_text(struct sources *sources, const char *text)
 
 int sources_new(const struct symbol_paths *paths, bool demangle, bool waits, struct sources **out)
 {
-	struct sources *sources = malloc(sizeof(*sources));
+	struct sources *sources =
+		NEW(struct sources, demangle, .answer_lock = PTHREAD_MUTEX_INITIALIZER,
+		    .load_lock = PTHREAD_MUTEX_INITIALIZER);
 	if (!sources)
 		return -ENOMEM;
-	*sources = (struct sources){ demangle, .answer_lock = PTHREAD_MUTEX_INITIALIZER,
-				     .load_lock = PTHREAD_MUTEX_INITIALIZER };
 	elf_version(EV_CURRENT);
 	sources->symfs = keep_text(sources, paths->symfs);
 	sources_set_symdirs(sources, paths->symdirs);
@@ -233,14 +234,12 @@ static void name_site(struct sources *sources, struct source_site *site, const c
 
 static const char *keep_file(struct sources *sources, const struct inlined *inlined)
 {
-	char path[PATH_MAX];
-	if (!inlined->file || inlined->line <= 0)
+	const char *file = inlined->file;
+	if (!file || inlined->line <= 0)
 		return NULL;
-	if (inlined->file[0] == '/' || !inlined->folder ||
-	    strncmp(inlined->file, inlined->folder, strlen(inlined->folder)) == 0)
-		return keep_text(sources, inlined->file);
-	snprintf(path, sizeof(path), "%s/%s", inlined->folder, inlined->file);
-	return keep_text(sources, path);
+	bool is_whole =
+		file[0] == '/' || !inlined->folder || text_starts_with(file, inlined->folder);
+	return keep_text(sources, is_whole ? file : FORMAT_PATH("%s/%s", inlined->folder, file));
 }
 
 /* The answer has no sites if the files add nothing to what the run recorded. */
@@ -264,79 +263,66 @@ static struct source_sites *read_sites(struct sources *sources, struct module_fi
 	struct source_sites *sites = calloc(1, sizeof(*sites) + count * sizeof(sites->items[0]));
 	for (size_t i = 0; sites && i < count; i++) {
 		struct source_site *site = &sites->items[sites->count++];
-		site->file = keep_file(sources, &chain[i]);
-		site->line = chain[i].line;
+		const struct inlined *inlined = &chain[count - 1 - i];
+		site->file = keep_file(sources, inlined);
+		site->line = inlined->line;
 		if (i + 1 < count)
 			name_site(sources, site, code->path,
-				  chain[i].name ? chain[i].name : NAME_UNKNOWN, true);
+				  inlined->name ? inlined->name : NAME_UNKNOWN, true);
 		else if (is_named)
 			name_site(sources, site, code->path, buffer_text(&name), false);
 	}
 	return sites;
 }
 
-/* Returns whether the answer says anything. [holds the load lock] */
-static bool load_code(struct sources *sources, const struct missed_code *missed)
+/* [holds the load lock] */
+static void load_code(struct sources *sources, const struct missed_code *missed)
 {
 	uint64_t module = module_key(&missed->code, sources->generation);
 	struct module_files *files = map_find_or_allocate(&sources->files, module, sizeof(*files));
 	if (!files)
-		return false;
+		return;
 	open_files(&sources->finder, files, missed);
 
 	/* Only the holder of the load lock changes the answers, so it can read them freely. */
 	uint64_t key = answer_key(module, &missed->code, files->state);
-	const struct source_sites *known = map_pointer(&sources->answers, key);
-	if (known)
-		return known->count > 0;
+	if (map_pointer(&sources->answers, key))
+		return;
 	struct source_sites *sites = read_sites(sources, files, &missed->code);
 	pthread_mutex_lock(&sources->answer_lock);
-	bool is_kept = map_set_number(&sources->lines_states, module, files->state) &&
-		       map_set_pointer(&sources->answers, key, sites);
-	pthread_mutex_unlock(&sources->answer_lock);
-	if (!is_kept)
+	if (!map_set_number(&sources->lines_states, module, files->state) ||
+	    !map_set_pointer(&sources->answers, key, sites))
 		free(sites);
-	return is_kept && sites && sites->count;
-}
-
-/* Shows the finder's notes to queries, and returns whether they differ from before. */
-static bool publish_notes(struct sources *sources)
-{
-	const struct buffer *notes = &sources->finder.notes;
-	pthread_mutex_lock(&sources->answer_lock);
-	bool differ = notes->size != sources->notes.size ||
-		      memcmp(buffer_text(notes), buffer_text(&sources->notes), notes->size) != 0;
-	buffer_truncate(&sources->notes, 0);
-	buffer_add(&sources->notes, buffer_text(notes), notes->size);
 	pthread_mutex_unlock(&sources->answer_lock);
-	return differ;
 }
 
-bool sources_load(struct sources *sources, struct source_misses *misses, const atomic_bool *cancel)
+void sources_load(struct sources *sources, struct source_misses *misses, const atomic_bool *cancel)
 {
-	if (!misses->count)
-		return false;
+	struct finder *finder = &sources->finder;
 	pthread_mutex_lock(&sources->load_lock);
 	unsigned generation = sources_generation(sources);
 	if (generation != sources->generation) {
 		sources->generation = generation;
 		close_files(sources);
-		sources->finder =
-			(struct finder){ .paths = { sources->symfs, sources->symdirs, false },
-					 .fetcher = sources->fetcher };
+		*finder = (struct finder){ { sources->symfs, sources->symdirs, false },
+					   .fetcher = sources->fetcher };
 	}
-	bool has_news = false;
 	VEC_EACH(missed, &misses->code)
-		has_news |= !(cancel && *cancel) && load_code(sources, missed);
+		if (!(cancel && *cancel))
+			load_code(sources, missed);
 	VEC_EACH(file, &misses->files)
 		if (!file->is_loaded && !(cancel && *cancel)) {
 			file->is_loaded = true;
-			has_news |= finder_read_source(&sources->finder, file->path, &file->text);
+			finder_read_source(finder, file->path, &file->text);
 		}
-	has_news |= publish_notes(sources);
-	pthread_mutex_unlock(&sources->load_lock);
 	misses->count = misses->code.count = 0;
-	return has_news;
+
+	/* Queries read a copy of the finder's notes. */
+	pthread_mutex_lock(&sources->answer_lock);
+	buffer_truncate(&sources->notes, 0);
+	buffer_add(&sources->notes, finder->notes.data, finder->notes.size);
+	pthread_mutex_unlock(&sources->answer_lock);
+	pthread_mutex_unlock(&sources->load_lock);
 }
 
 void source_misses_free(struct source_misses *misses)

@@ -81,8 +81,7 @@ void sources_visit_notes(struct sources *sources, void (*visit)(void *user, cons
 
 /*
  * Loads what was missed, which can take seconds. Do not hold the store's lock. It stops early once
- * *cancel is true; `cancel` may be NULL. Returns whether the query would now give another result.
- * The answer is false if, for example, none of the modules has debug information.
+ * *cancel is true; `cancel` may be NULL.
  */
-bool sources_load(struct sources *sources, struct source_misses *misses, const atomic_bool *cancel);
+void sources_load(struct sources *sources, struct source_misses *misses, const atomic_bool *cancel);
 void source_misses_free(struct source_misses *misses);

@@ -6,7 +6,7 @@
 static const char *symbol_name(const struct image *image, size_t table, size_t index)
 {
 	Elf_Scn *section = elf_getscn(image->elf, table);
-	Elf_Data *data = section && index ? elf_getdata(section, NULL) : NULL;
+	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
 	GElf_Shdr header;
 	GElf_Sym symbol;
 	return data && gelf_getshdr(section, &header) && gelf_getsym(data, (int)index, &symbol)
@@ -35,20 +35,19 @@ static const char *name_of_slot(const struct image *image, const struct symbols 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
 		GElf_Shdr header;
 		GElf_Rela relocation;
-		Elf_Data *data = gelf_getshdr(section, &header) && (header.sh_type == SHT_RELA ||
-								    header.sh_type == SHT_REL)
-					 ? elf_getdata(section, NULL)
-					 : NULL;
+		if (!gelf_getshdr(section, &header) ||
+		    (header.sh_type != SHT_RELA && header.sh_type != SHT_REL))
+			continue;
+		Elf_Data *data = elf_getdata(section, NULL);
 		for (int i = 0; data && read_relocation(data, i, &relocation); i++) {
 			if (relocation.r_offset != slot)
 				continue;
+			if (GELF_R_SYM(relocation.r_info))
+				return symbol_name(image, header.sh_link,
+						   GELF_R_SYM(relocation.r_info));
 			const struct symbol *resolver =
-				GELF_R_SYM(relocation.r_info)
-					? NULL
-					: symbols_find(functions, (uint64_t)relocation.r_addend);
-			return resolver ? symbols_name(functions, resolver)
-					: symbol_name(image, header.sh_link,
-						      GELF_R_SYM(relocation.r_info));
+				symbols_find(functions, (uint64_t)relocation.r_addend);
+			return resolver ? symbols_name(functions, resolver) : NULL;
 		}
 	}
 	return NULL;

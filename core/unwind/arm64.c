@@ -2,7 +2,6 @@
 #include "unwind/arm64.h"
 
 #include "unwind/callers.h"
-#include "unwind/table_step.h"
 
 #define WORD_BYTES sizeof(uint64_t)
 #define RECORD_BYTES (2 * WORD_BYTES)
@@ -63,9 +62,9 @@ static int step_by_record(struct step *step)
 		step_knows(step, arch->fp) && fp - sp < LARGEST_FRAME_BYTES && fp % WORD_BYTES == 0;
 	if (has_fp && !read_record(step, fp, &record))
 		return -ENODATA;
-	struct candidate link = step_knows(step, arch->link)
-					? callers_judge(step, registers->values[arch->link], false)
-					: (struct candidate){ 0 };
+	struct candidate link = { 0 };
+	if (step_knows(step, arch->link))
+		link = callers_judge(step, registers->values[arch->link], false);
 	if (links_to_caller(step, &link) && link.word != record.caller.word) {
 		registers->pc = link.word;
 		registers->known &= BIT(arch->fp);

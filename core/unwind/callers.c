@@ -24,9 +24,8 @@ static bool has_unwind_entry(const struct image *image, uint64_t linked)
 
 const struct symbol *callers_own_symbol(const struct step *step, uint64_t *here)
 {
-	return space_find_image(step->space, step->address, here)
-		       ? module_find_function(step->module, *here)
-		       : NULL;
+	bool has_image = space_find_image(step->space, step->address, here);
+	return has_image ? module_find_function(step->module, *here) : NULL;
 }
 
 /*
@@ -60,10 +59,8 @@ struct candidate callers_judge(const struct step *step, uint64_t word, bool may_
 	const struct image *image =
 		mapping ? space_find_image(step->space, candidate.word - 1, &linked) : NULL;
 	if (!image) {
-		candidate.likelihood =
-			mapping && module_info(mapping->module)->kind == MODULE_ANONYMOUS
-				? POSSIBLE
-				: IMPOSSIBLE;
+		if (mapping && module_info(mapping->module)->kind == MODULE_ANONYMOUS)
+			candidate.likelihood = POSSIBLE;
 		return candidate;
 	}
 	int32_t distance;

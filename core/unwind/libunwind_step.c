@@ -170,8 +170,9 @@ int libunwind_step(struct step *step)
 	uint64_t linked;
 	struct attempt attempt = { step,
 				   .image = space_find_image(step->space, step->address, &linked) };
-	if (!attempt.image ||
-	    !(attempt.fde = eh_frame_find(&attempt.image->eh_frame, linked)).entry)
+	if (attempt.image)
+		attempt.fde = eh_frame_find(&attempt.image->eh_frame, linked);
+	if (!attempt.fde.entry)
 		return -ENOENT;
 	attempt.bias = step->address - linked;
 

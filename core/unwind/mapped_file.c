@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/system.h"
+#include "base/text.h"
 
 /*
  * Inode numbers are soon reused, so a file that is found by its path must also be older than the
@@ -43,13 +44,11 @@ static int open_by_link(const char *link, const struct mapped *mapped, const cha
 
 int mapped_file_open(const struct mapped *mapped, const char *path, struct stat *file)
 {
-	char place[PATH_MAX + 64];
-	snprintf(place, sizeof(place), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapped->pid,
-		 mapped->start, mapped->end);
-	int fd = open_by_link(place, mapped, path, file);
-	snprintf(place, sizeof(place), "/proc/%d/exe", mapped->pid);
+	const char *link = FORMAT_PATH("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapped->pid,
+				       mapped->start, mapped->end);
+	int fd = open_by_link(link, mapped, path, file);
 	if (fd < 0)
-		fd = open_by_link(place, mapped, path, file);
+		fd = open_by_link(FORMAT_PATH("/proc/%d/exe", mapped->pid), mapped, path, file);
 
 	/*
 	 * If the process has already ended, it may have had the same root folder as its parent, or
@@ -58,8 +57,7 @@ int mapped_file_open(const struct mapped *mapped, const char *path, struct stat 
 	const int32_t roots[] = { mapped->pid, mapped->parent_pid, getpid() };
 	bool stale = false;
 	for (size_t i = 0; fd < 0 && i < COUNT_OF(roots); i++) {
-		snprintf(place, sizeof(place), "/proc/%d/root%s", roots[i], path);
-		fd = file_open_regular(place, file);
+		fd = file_open_regular(FORMAT_PATH("/proc/%d/root%s", roots[i], path), file);
 		stale |= fd >= 0;
 		if (fd >= 0 && !is_mapped_file(file, mapped))
 			file_close(&fd);
@@ -76,9 +74,8 @@ int mapped_file_open_vdso(uint64_t size_bytes, uint64_t end)
 	int fd = memfd_create("vdso", MFD_CLOEXEC);
 	if (fd < 0)
 		return error_code();
-	int err = file_write_all(
-		fd, ours,
-		MIN(size_bytes, ours->e_shoff + (size_t)ours->e_shnum * ours->e_shentsize));
+	size_t our_bytes = ours->e_shoff + (size_t)ours->e_shnum * ours->e_shentsize;
+	int err = file_write_all(fd, ours, MIN(size_bytes, our_bytes));
 	if (err)
 		close(fd);
 	return err ? err : fd;

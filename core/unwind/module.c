@@ -186,10 +186,8 @@ static struct module *find_in_archive(struct modules *modules, struct module *ar
 	struct map_slot *slot = slot_for(modules, hash_number(archive->info.id, entry.part.offset));
 	if (!slot || slot->pointer)
 		return slot ? slot->pointer : NULL;
-	char path[2 * PATH_MAX];
-	snprintf(path, sizeof(path), "%s" ZIP_SEPARATOR "%s", archive->info.path, entry.name);
-	struct module *module = slot->pointer =
-		add_module(modules, MODULE_FILE, path, sizeof(path));
+	const char *path = FORMAT_PATH("%s" ZIP_SEPARATOR "%s", archive->info.path, entry.name);
+	struct module *module = slot->pointer = add_module(modules, MODULE_FILE, path, PATH_MAX);
 	if (module) {
 		int fd = fcntl(archive->fd, F_DUPFD_CLOEXEC, 0);
 		set_file(module, fd < 0 ? error_code() : fd);
@@ -316,9 +314,9 @@ const struct rule *module_find_rule(struct module *module, const struct arch *ar
 {
 	static const struct rule none = { .kind = RULE_NONE };
 	static const struct rule no_table = { .kind = RULE_NO_TABLE };
-	if (module->rules && module->image->arch == arch)
-		return rules_find(module->rules, offset);
-	return module->info.kind == MODULE_JIT ? &no_table : &none;
+	bool has_rules = module->rules && module->image->arch == arch;
+	const struct rule *rule = has_rules ? rules_find(module->rules, offset) : NULL;
+	return rule ? rule : module->info.kind == MODULE_JIT ? &no_table : &none;
 }
 
 int module_system_call_at(struct module *module, uint64_t offset)
@@ -339,17 +337,18 @@ enum call_kind module_call_before(struct module *module, uint64_t address, int32
 {
 	struct map_slot *slot = map_insert(&module->calls, address);
 	const struct image *image = module->image;
-	uint8_t code[CALL_BYTES];
 	*distance = 0;
-	if (slot && !slot->number) {
+	if (!slot || !image->arch)
+		return CALL_NONE;
+	if (!slot->number) {
+		uint8_t code[CALL_BYTES];
+		bool is_read = image_read(image, address - sizeof(code), code, sizeof(code));
 		enum call_kind kind =
-			image->arch && image_read(image, address - sizeof(code), code, sizeof(code))
-				? image->arch->call_before(code, address, distance)
-				: CALL_NONE;
+			is_read ? image->arch->call_before(code, address, distance) : CALL_NONE;
 		slot->number = pair_key((uint32_t)*distance, 1 + kind);
 	}
-	*distance = slot ? (int32_t)(slot->number >> 32) : 0;
-	return slot ? (uint32_t)slot->number - 1 : CALL_NONE;
+	*distance = (int32_t)(slot->number >> 32);
+	return (uint32_t)slot->number - 1;
 }
 
 const struct symbol *module_find_function(struct module *module, uint64_t address)

@@ -4,15 +4,15 @@
 #include <fcntl.h>
 
 #include "base/system.h"
+#include "base/text.h"
 #include "unwind/mapped_file.h"
 
 int recorded_open_cached(const char *id, const char *name)
 {
-	char path[PATH_MAX];
 	const char *home = getenv("HOME");
 	if (!home || !image_id_is_build_id(id))
 		return -ENOENT;
-	snprintf(path, sizeof(path), "%s/.debug/.build-id/%.2s/%s/%s", home, id, id + 2, name);
+	const char *path = FORMAT_PATH("%s/.debug/.build-id/%.2s/%s/%s", home, id, id + 2, name);
 	return file_open_regular(path, &(struct stat){ 0 });
 }
 
@@ -47,10 +47,9 @@ static int open_by_id(const struct recorded *recorded, const char *path)
 
 static int open_by_path(const struct recorded *recorded, const char *path)
 {
-	char copy[PATH_MAX];
+	const char *symfs = recorded->finder->paths.symfs;
 	struct stat file;
-	snprintf(copy, sizeof(copy), "%s/%s", recorded->finder->paths.symfs, path);
-	int fd = *recorded->finder->paths.symfs ? file_open_regular(copy, &file) : -1;
+	int fd = *symfs ? file_open_regular(FORMAT_PATH("%s/%s", symfs, path), &file) : -1;
 	if (fd >= 0)
 		return fd;
 	fd = file_open_regular(path, &file);

@@ -16,8 +16,7 @@ struct rules {
 	bool has_tried_debug_frame;
 	Dwarf *dwarf; /* opened only for its .debug_frame */
 	struct image *mini_debug;
-	struct map index; /* offset -> 1 + index into the list */
-	VEC(struct rule) list;
+	GROUPS(struct rule) by_offset;
 };
 
 enum place {
@@ -106,9 +105,7 @@ static Dwarf_CFI *debug_frame_of(struct rules *rules)
 {
 	const struct image *image = rules->image;
 	if (!rules->has_tried_debug_frame) {
-		/*
-		 * Damage is not reported here, since naming reads the same section and does that.
-		 */
+		/* Damage gets no note here, since naming reads the same section and makes one. */
 		if (!image_find_section(image, ".debug_frame", NULL) &&
 		    mini_debug_open(image, &rules->mini_debug))
 			image = rules->mini_debug;
@@ -128,13 +125,11 @@ static struct rule rule_for_pushed(const struct arch *arch, int32_t pushed_bytes
 {
 	if (pushed_bytes < 0 || pushed_bytes > INT32_MAX - arch->word_bytes)
 		return (struct rule){ .kind = RULE_NONE };
-	if (arch->link != NO_REGISTER)
-		return (struct rule){ RULE_SIMPLE, .cfa_register = arch->sp,
-				      .return_is_linked = !pushed_bytes,
-				      .return_slot = -pushed_bytes, .cfa_offset = pushed_bytes };
+	bool has_link = arch->link != NO_REGISTER;
 	return (struct rule){ RULE_SIMPLE, .cfa_register = arch->sp,
-			      .cfa_offset = pushed_bytes + arch->word_bytes,
-			      .return_slot = -arch->word_bytes };
+			      .cfa_offset = pushed_bytes + (has_link ? 0 : arch->word_bytes),
+			      .return_is_linked = has_link && !pushed_bytes,
+			      .return_slot = has_link ? -pushed_bytes : -arch->word_bytes };
 }
 
 /* The linkers lld and mold write no unwind entries for PLT stubs, and on ARM no linker does. */
@@ -192,9 +187,9 @@ static struct rule work_out(struct rules *rules, uint64_t offset)
 
 struct rules *rules_new(const struct image *image, struct go_table go)
 {
-	struct rules *rules = malloc(sizeof(*rules));
+	struct rules *rules = NEW(struct rules, image, .go = go);
 	if (rules)
-		*rules = (struct rules){ image, go, .eh_frame = dwarf_getcfi_elf(image->elf) };
+		rules->eh_frame = dwarf_getcfi_elf(image->elf);
 	return rules;
 }
 
@@ -205,16 +200,11 @@ void rules_free(struct rules *rules)
 	dwarf_cfi_end(rules->eh_frame);
 	dwarf_end(rules->dwarf);
 	image_close(rules->mini_debug);
-	map_free(&rules->index);
-	VEC_FREE(&rules->list);
+	GROUPS_FREE(&rules->by_offset);
 	free(rules);
 }
 
 const struct rule *rules_find(struct rules *rules, uint64_t offset)
 {
-	static const struct rule none = { .kind = RULE_NONE };
-	struct map_slot *slot = map_insert(&rules->index, offset);
-	if (slot && !slot->number && VEC_PUSH(&rules->list, work_out(rules, offset)))
-		slot->number = rules->list.count;
-	return slot && slot->number ? &rules->list.items[slot->number - 1] : &none;
+	return GROUP_FOR(&rules->by_offset, offset, work_out(rules, offset));
 }

@@ -47,5 +47,8 @@ struct rules;
 /* The image must outlive the cache. Returns NULL if memory ran out. */
 struct rules *rules_new(const struct image *image, struct go_table go);
 void rules_free(struct rules *rules);
-/* A known offset costs one hash lookup. The rule is valid until the next call. */
+/*
+ * A known offset costs one hash lookup. The rule is valid until the next call. Returns NULL if
+ * memory ran out.
+ */
 const struct rule *rules_find(struct rules *rules, uint64_t offset);

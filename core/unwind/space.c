@@ -1,11 +1,10 @@
 /* Keeps a process's mappings sorted, and reads them from /proc. */
 #include "unwind/space.h"
 
-#include <fcntl.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
 #include "base/procfs.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "binary/pattern.h"
 
@@ -18,18 +17,16 @@ static size_t first_ending_after(const struct space *space, uint64_t address)
 const struct mapping *space_find(const struct space *space, uint64_t address)
 {
 	size_t at = first_ending_after(space, address);
-	return at < space->mappings.count && space->mappings.items[at].start <= address
-		       ? &space->mappings.items[at]
-		       : NULL;
+	const struct mapping *items = space->mappings.items;
+	return at < space->mappings.count && items[at].start <= address ? &items[at] : NULL;
 }
 
 const struct image *space_find_image(const struct space *space, uint64_t address, uint64_t *linked)
 {
 	const struct mapping *mapping = space_find(space, address);
 	const struct image *image = mapping ? module_open(mapping->module) : NULL;
-	return image && image_address_of(image, address - mapping->start + mapping->offset, linked)
-		       ? image
-		       : NULL;
+	return image && image_address_of(image, mapping_offset(mapping, address), linked) ? image
+											  : NULL;
 }
 
 /* Only mappings of code are known, but a module's data is as far from its code as the file says. */
@@ -42,8 +39,8 @@ struct module *space_find_data(const struct space *space, uint64_t address, uint
 		*linked = address;
 		VEC_EACH(segment, &image->segments)
 			if (segment->executable)
-				*linked = address - mapping->start + mapping->offset -
-					  segment->offset + segment->address;
+				*linked = mapping_offset(mapping, address) - segment->offset +
+					  segment->address;
 		VEC_EACH(segment, &image->segments)
 			if (*linked - segment->address < segment->memory_bytes)
 				return mapping->module;
@@ -109,11 +106,14 @@ static int parse_line(struct space *space, char *at)
 	size_t next = first_ending_after(space, mapping.start);
 	if (next < space->mappings.count && space->mappings.items[next].start < mapping.end)
 		return 0;
-	mapping.module = modules_find(space->modules,
-				      &(struct mapped){ at + strspn(at, " "), makedev(major, minor),
-							inode, mapping.start, mapping.end,
-							space->pid, space->parent_pid, 0 },
-				      &mapping.offset);
+	struct mapped mapped = { at + strspn(at, " "),
+				 makedev(major, minor),
+				 inode,
+				 mapping.start,
+				 mapping.end,
+				 .pid = space->pid,
+				 .parent_pid = space->parent_pid };
+	mapping.module = modules_find(space->modules, &mapped, &mapping.offset);
 	return space_map(space, mapping);
 }
 
@@ -176,13 +176,10 @@ struct module *space_jit(struct space *space)
 {
 	if (space->jit)
 		return space->jit;
-	char path[64];
 	struct stat process = { .st_uid = geteuid() };
-	snprintf(path, sizeof(path), "/proc/%d", space->pid);
-	stat(path, &process);
+	stat(FORMAT_PATH("/proc/%d", space->pid), &process);
 	/* The folder is kept open, since the process may write its perf map only as it ends. */
-	snprintf(path, sizeof(path), "/proc/%d/root/tmp", space->pid);
-	int fd = open(path, O_PATH | O_CLOEXEC);
+	int fd = open(FORMAT_PATH("/proc/%d/root/tmp", space->pid), O_PATH | O_CLOEXEC);
 	struct jit_source source = { fd >= 0 ? fd : open("/tmp", O_PATH | O_CLOEXEC),
 				     procfs_inner_tid(space->pid, space->pid), process.st_uid,
 				     birth_of(space->pid) };

@@ -12,6 +12,12 @@ struct mapping {
 	struct module *module;
 };
 
+/* Turns an address inside a mapping into an offset in its module. */
+static inline uint64_t mapping_offset(const struct mapping *mapping, uint64_t address)
+{
+	return address - mapping->start + mapping->offset;
+}
+
 /* Set the first three members, and zero the rest. The owner frees the mappings. */
 struct space {
 	struct modules *modules;

@@ -74,14 +74,17 @@ void stacks_add_process(struct stacks *stacks, uint32_t process, int32_t pid, ui
 	struct space *space = &added->space;
 	space->modules = stacks->modules;
 	space->pid = pid;
-	space->parent_pid = inherited                                       ? inherited->space.pid
-			    : pid && procfs_read_stat(pid, pid, &stat) == 0 ? stat.parent_pid
-									    : 0;
-	added->is_unread = inherited ? inherited->is_unread : stacks->is_lazy;
-	if (inherited)
-		added->is_unread |= !VEC_APPEND(&space->mappings, inherited->space.mappings.items,
-						inherited->space.mappings.count);
-	else if (!stacks->is_lazy)
+	if (inherited) {
+		const struct space *from = &inherited->space;
+		bool is_copied =
+			VEC_APPEND(&space->mappings, from->mappings.items, from->mappings.count);
+		space->parent_pid = from->pid;
+		added->is_unread = inherited->is_unread || !is_copied;
+		return;
+	}
+	space->parent_pid = pid && procfs_read_stat(pid, pid, &stat) == 0 ? stat.parent_pid : 0;
+	added->is_unread = stacks->is_lazy;
+	if (!stacks->is_lazy)
 		space_read_maps(space, false);
 }
 
@@ -185,10 +188,9 @@ static void resolve_user(struct stacks *stacks, struct process_space *known,
 		space_read_maps(space, true);
 	known->is_unread = false;
 	/* During an exec, the registers still belong to the program that is gone. */
-	known->in_exec = known->in_exec && in_kernel &&
-			 !(capture->user_chain ? capture->user_count &&
-							 space_find(space, capture->user_chain[0])
-					       : space_find(space, capture->registers.pc) != NULL);
+	const uint64_t *pc = capture->user_chain ? capture->user_chain : &capture->registers.pc;
+	bool has_pc = !capture->user_chain || capture->user_count;
+	known->in_exec = known->in_exec && in_kernel && !(has_pc && space_find(space, *pc));
 	if (known->in_exec) {
 		stack->cut = CUT_NOT;
 		return;
@@ -240,8 +242,7 @@ int stacks_system_call(struct stacks *stacks, uint32_t process, uint64_t pc)
 {
 	const struct space *space = stacks_space(stacks, process);
 	const struct mapping *mapping = space ? space_find(space, pc - 1) : NULL;
-	return mapping && module_open(mapping->module)
-		       ? module_system_call_at(mapping->module,
-					       pc - 1 - mapping->start + mapping->offset)
-		       : -1;
+	if (!mapping || !module_open(mapping->module))
+		return -1;
+	return module_system_call_at(mapping->module, mapping_offset(mapping, pc - 1));
 }

@@ -44,6 +44,9 @@ struct step {
  */
 typedef int step_method(struct step *step);
 
+/* Takes a step by a simple rule from an unwind table. Nearly every frame is unwound this way. */
+step_method table_step;
+
 /* Reads one word from the copy of the stack. */
 static inline bool step_read(const struct step *step, uint64_t address, uint64_t *word)
 {

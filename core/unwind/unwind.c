@@ -5,7 +5,6 @@
 #include "unwind/arm64.h"
 #include "unwind/callers.h"
 #include "unwind/libunwind_step.h"
-#include "unwind/table_step.h"
 #include "unwind/x86_64.h"
 
 /* For each frame these are tried in order, from the most exact to the least. */
@@ -23,9 +22,9 @@ static struct stack_frame *push_frame(struct space *space, uint64_t address, str
 	}
 	bool is_generated = !module_open(mapping->module) &&
 			    module_info(mapping->module)->kind == MODULE_ANONYMOUS;
+	struct module *module = is_generated ? space_jit(space) : mapping->module;
 	stack->frames[stack->count] =
-		(struct stack_frame){ is_generated ? space_jit(space) : mapping->module,
-				      address - mapping->start + mapping->offset };
+		(struct stack_frame){ module, mapping_offset(mapping, address) };
 	return &stack->frames[stack->count++];
 }
 

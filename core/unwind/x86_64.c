@@ -5,7 +5,6 @@
 
 #include "binary/x86_64.h"
 #include "unwind/callers.h"
-#include "unwind/table_step.h"
 
 #define WORD_BYTES sizeof(uint64_t)
 #define MOST_WORDS_SEEN 512
@@ -65,11 +64,9 @@ static int pushed_without_frame(const struct step *step, uint64_t sp,
 	 * addresses.
 	 */
 	bool in_jit = !module_open(step->module);
-	return !in_jit || framed->likelihood == IMPOSSIBLE ||
-			       (top.has_unwind_entry && framed->has_unwind_entry) ||
-			       (known && x86_have_prologue_ahead(code))
-		       ? 0
-		       : -1;
+	bool is_likely = framed->likelihood == IMPOSSIBLE ||
+			 (top.has_unwind_entry && framed->has_unwind_entry);
+	return !in_jit || is_likely || (known && x86_have_prologue_ahead(code)) ? 0 : -1;
 }
 
 /*

@@ -68,9 +68,9 @@ static const struct source_sites *find(struct fixture *fixture, enum effort effo
 	return sources_find(fixture->sources, &fixture->code, effort, &fixture->misses);
 }
 
-static bool load(struct fixture *fixture)
+static void load(struct fixture *fixture)
 {
-	return sources_load(fixture->sources, &fixture->misses, NULL);
+	sources_load(fixture->sources, &fixture->misses, NULL);
 }
 
 TEST(a_miss_is_answered_only_after_it_is_loaded)
@@ -84,7 +84,7 @@ TEST(a_miss_is_answered_only_after_it_is_loaded)
 
 	/* The store may free a module's path as soon as its lock is released. */
 	fixture->path[1] ^= 1;
-	assert_true(load(fixture));
+	load(fixture);
 	fixture->path[1] ^= 1;
 
 	const struct source_sites *sites = find(fixture, EFFORT_NONE);
@@ -96,7 +96,6 @@ TEST(a_miss_is_answered_only_after_it_is_loaded)
 	assert_null(sites->items[1].name);
 	assert_ptr_equal(find(fixture, EFFORT_FULL), sites);
 	assert_int_equal(fixture->misses.count, 0);
-	assert_false(load(fixture));
 }
 
 TEST(code_that_the_run_could_not_name_is_named_late)
@@ -104,19 +103,19 @@ TEST(code_that_the_run_could_not_name_is_named_late)
 	struct fixture *fixture = *state;
 	fixture->code.unnamed = true;
 	find(fixture, EFFORT_CHEAP);
-	assert_true(load(fixture));
+	load(fixture);
 	const struct source_sites *sites = find(fixture, EFFORT_CHEAP);
 	assert_string_equal(sites->items[sites->count - 1].name, "set_up");
 	assert_false(sites->items[sites->count - 1].traits.is_inlined);
 }
 
-TEST(a_module_without_debug_information_costs_no_second_query)
+TEST(a_module_without_debug_information_is_missed_only_once)
 {
 	struct fixture *fixture = *state;
 	fixture->code.path = "/nowhere/program";
 	fixture->code.id = "0123456789abcdef";
 	find(fixture, EFFORT_FULL);
-	assert_false(load(fixture));
+	load(fixture);
 	fixture->code.offset++;
 	find(fixture, EFFORT_FULL);
 	assert_int_equal(fixture->misses.count, 0);
@@ -132,7 +131,7 @@ TEST(a_cancelled_load_reads_nothing_and_the_miss_comes_back)
 	struct fixture *fixture = *state;
 	atomic_bool cancel = true;
 	find(fixture, EFFORT_FULL);
-	assert_false(sources_load(fixture->sources, &fixture->misses, &cancel));
+	sources_load(fixture->sources, &fixture->misses, &cancel);
 	assert_int_equal(find(fixture, EFFORT_FULL)->count, 0);
 	assert_int_equal(fixture->misses.count, 1);
 }
@@ -145,13 +144,13 @@ TEST(a_source_file_is_read_by_the_load_and_a_missing_one_is_tried_once)
 	assert_null(sources_find_file(fixture->sources, path, &fixture->misses));
 	assert_int_equal(file_write_all(fd, "int x;\n", strlen("int x;\n")), 0);
 	close(fd);
-	assert_true(load(fixture));
+	load(fixture);
 	unlink(path);
 	assert_string_equal(sources_find_file(fixture->sources, path, &fixture->misses),
 			    "int x;\n");
 
 	assert_null(sources_find_file(fixture->sources, "/nowhere/a.c", &fixture->misses));
-	assert_false(load(fixture));
+	load(fixture);
 	assert_null(sources_find_file(fixture->sources, "/nowhere/a.c", &fixture->misses));
 	assert_int_equal(fixture->misses.count, 0);
 }
@@ -182,7 +181,7 @@ TEST(threads_that_miss_the_same_code_share_one_answer)
 #define WITH_SOURCES(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 GROUP(symbols_sources, WITH_SOURCES(a_miss_is_answered_only_after_it_is_loaded),
       WITH_SOURCES(code_that_the_run_could_not_name_is_named_late),
-      WITH_SOURCES(a_module_without_debug_information_costs_no_second_query),
+      WITH_SOURCES(a_module_without_debug_information_is_missed_only_once),
       WITH_SOURCES(threads_that_miss_the_same_code_share_one_answer),
       WITH_SOURCES(a_cancelled_load_reads_nothing_and_the_miss_comes_back),
       WITH_SOURCES(a_source_file_is_read_by_the_load_and_a_missing_one_is_tried_once));

@@ -90,30 +90,27 @@ bool golang_lookup(const struct go_table *go, uint64_t address, struct go_functi
 	 * marks the end of the code.
 	 */
 	uint64_t offset = address - go->text;
+	uint64_t index_at = header.functions_at;
 	uint32_t pair[2];
-	size_t count = BISECT(
-		i, header.functions + 1,
-		read_table(table, header.functions_at + i * sizeof(pair), pair, sizeof(pair[0])) &&
-			pair[0] <= offset);
+	size_t count =
+		BISECT(i, header.functions + 1,
+		       read_table(table, index_at + i * sizeof(pair), pair, sizeof(pair[0])) &&
+			       pair[0] <= offset);
+	if (!count || count > header.functions ||
+	    !read_table(table, index_at + (count - 1) * sizeof(pair), pair, sizeof(pair)))
+		return false;
 	struct record record;
 	uint8_t flags;
-	if (!count || count > header.functions ||
-	    !read_table(table, header.functions_at + (count - 1) * sizeof(pair), pair,
-			sizeof(pair)) ||
-	    !read_table(table, header.functions_at + pair[1], &record, sizeof(record)) ||
-	    record.entry != pair[0] ||
-	    !read_table(table,
-			header.functions_at + pair[1] + sizeof(record) +
-				(header.magic == MAGIC_1_20 ? 5 : 1),
-			&flags, 1))
+	size_t flags_at = sizeof(record) + (header.magic == MAGIC_1_20 ? 5 : 1);
+	if (!read_table(table, index_at + pair[1], &record, sizeof(record)) ||
+	    record.entry != pair[0] || !read_table(table, index_at + pair[1] + flags_at, &flags, 1))
 		return false;
+	const char *bytes = table->d_buf;
 	uint64_t name_at = header.names_at + record.name;
-	if (name_at >= table->d_size ||
-	    !memchr((const char *)table->d_buf + name_at, 0, table->d_size - name_at))
+	if (name_at >= table->d_size || !memchr(bytes + name_at, 0, table->d_size - name_at))
 		return false;
-	*function = (struct go_function){ (const char *)table->d_buf + name_at,
-					  value_at(table, &header, record.frame_sizes,
-						   offset - record.entry),
-					  flags & FLAG_TOP_FRAME, flags & FLAG_WRITES_SP };
+	int32_t frame_bytes = value_at(table, &header, record.frame_sizes, offset - record.entry);
+	*function = (struct go_function){ bytes + name_at, frame_bytes, flags & FLAG_TOP_FRAME,
+					  flags & FLAG_WRITES_SP };
 	return true;
 }

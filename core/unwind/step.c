@@ -1,5 +1,5 @@
 /* Applies a cached rule to the registers. */
-#include "unwind/table_step.h"
+#include "unwind/step.h"
 
 /*
  * On arm64 the frame pointer points to its own slot, which helps when the stack pointer is unknown.
