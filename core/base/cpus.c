@@ -1,9 +1,6 @@
 /* Parses lists of CPUs, and reads the kernel's lists from sysfs. */
 #include "base/cpus.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/system.h"
 #include "base/units.h"
 

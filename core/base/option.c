@@ -1,8 +1,6 @@
 /* Parses an option's value according to its type, and explains what is wrong with a bad value. */
 #include "base/option.h"
 
-#include <strings.h>
-
 #include "base/text.h"
 #include "base/units.h"
 

@@ -1,11 +1,6 @@
 /* Opens, reads and parses the files of /proc. */
 #include "base/procfs.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
 

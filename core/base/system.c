@@ -1,14 +1,12 @@
 /* Wraps the system calls for clocks, files, eventfds and threads. */
 #include "base/system.h"
 
-#include <fcntl.h>
 #include <linux/magic.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/text.h"
 

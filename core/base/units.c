@@ -1,8 +1,6 @@
 /* Parses and formats numbers, durations and sizes. */
 #include "base/units.h"
 
-#include <strings.h>
-
 #include "base/text.h"
 
 struct suffix {

@@ -4,8 +4,6 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#include "base/util.h"
-
 #define UNKNOWN_ENCODING DW_EH_PE_omit
 
 /* Returns 0 for the encodings that no compiler uses for addresses. */

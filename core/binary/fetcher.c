@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 #include <semaphore.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 #include "base/system.h"
 #include "base/text.h"

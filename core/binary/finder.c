@@ -3,7 +3,6 @@
 
 #include <elfutils/libdwelf.h>
 #include <fts.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "base/system.h"

@@ -2,10 +2,7 @@
 #include "binary/image.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
-#include <unistd.h>
 
-#include "base/error.h"
 #include "base/system.h"
 
 static int read_headers(struct image *image)

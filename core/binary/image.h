@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include "base/util.h"
 #include "binary/arch.h"
 #include "binary/eh_frame.h"
 

@@ -2,9 +2,7 @@
 #include "binary/zip.h"
 
 #include <sys/sendfile.h>
-#include <unistd.h>
 
-#include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/vec.h"

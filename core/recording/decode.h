@@ -2,7 +2,6 @@
 #pragma once
 
 #include "recording/chunk.h"
-#include "store/batch.h"
 
 /* A zeroed decoder is ready for use. */
 struct decoder {

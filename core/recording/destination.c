@@ -1,10 +1,6 @@
 /* Creates a recording's file under a temporary name, writes to it, and then renames it. */
 #include "recording/destination.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/process/outbox.h"
 #include "base/system.h"
 #include "base/text.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "recording/chunk.h"
-#include "store/batch.h"
 
 /* A zeroed encoder is ready for use. */
 struct encoder {

@@ -1,7 +1,6 @@
 /* Checks a recording's header, and lists its chunks. After damage it searches for the next. */
 #include "recording/index.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define BLOCK_BYTES 65536

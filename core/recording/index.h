@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/vec.h"
 #include "recording/chunk.h"
 
 struct placed_chunk {

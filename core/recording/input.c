@@ -1,9 +1,6 @@
 /* Opens the file that the user wants to read, and explains why if that cannot be done. */
 #include "recording/input.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/system.h"
 #include "recording/chunk.h"
 

@@ -1,8 +1,6 @@
 /* The table of sections and columns. It must agree with docs/format.md. */
 #include "recording/schema.h"
 
-#include "recording/chunk.h"
-
 #define SECTION(number, list, paged, ...)                                                         \
 	{                                                                                         \
 		number, offsetof(struct batch, list), VEC_ITEM_BYTES(&((struct batch *)0)->list), \

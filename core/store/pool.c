@@ -1,10 +1,8 @@
 /* Allocates a store's memory on the heap or in the spill file, and keeps count of it. */
 #include "store/pool.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 
-#include "base/error.h"
 #include "base/system.h"
 
 #define SEGMENT_BYTES (2 * MIB)

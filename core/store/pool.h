@@ -7,7 +7,6 @@
 
 #include <stdatomic.h>
 
-#include "base/util.h"
 #include "base/vec.h"
 
 /* Set `limit_bytes` and `spills`, set `fd` to -1, and leave the rest zeroed. */

@@ -1,9 +1,6 @@
 /* Parses a perf map, and keeps only the newest name for each range of addresses. */
 #include "symbols/jit_map.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/system.h"
 #include "base/text.h"
 

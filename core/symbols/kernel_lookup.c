@@ -4,9 +4,7 @@
 #include <linux/bpf.h>
 #include <linux/capability.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
-#include "base/error.h"
 #include "base/system.h"
 #include "target/permission.h"
 

@@ -2,7 +2,6 @@
 #include "symbols/namer.h"
 
 #include <semaphore.h>
-#include <unistd.h>
 
 #include "base/system.h"
 

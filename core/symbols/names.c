@@ -1,8 +1,6 @@
 /* Chooses the source of names for each kind of module, and keeps one set of tables for each. */
 #include "symbols/names.h"
 
-#include <unistd.h>
-
 #include "base/demangle.h"
 #include "base/system.h"
 #include "symbols/frame_kind.h"

@@ -4,9 +4,7 @@
 #include <elf.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
-#include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
 

@@ -1,10 +1,6 @@
 /* Keeps the list of modules, opens their files, and caches what has been read from their code. */
 #include "unwind/module.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "base/error.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "binary/module_role.h"

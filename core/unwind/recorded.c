@@ -1,8 +1,6 @@
 /* Looks for a recorded module by its build id, or by its path if it has no build id. */
 #include "unwind/recorded.h"
 
-#include <fcntl.h>
-
 #include "base/system.h"
 #include "base/text.h"
 #include "unwind/mapped_file.h"

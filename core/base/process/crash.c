@@ -6,7 +6,6 @@
 #include <link.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 #include "base/system.h"
 #include "base/text.h"

@@ -2,7 +2,6 @@
 #include "base/process/home.h"
 
 #include <locale.h>
-#include <unistd.h>
 
 #include "base/system.h"
 #include "base/text.h"

@@ -1,9 +1,6 @@
 /* Encodes output paths as file names, and lists the files that have been written. */
 #include "base/process/outbox.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/system.h"
 
 void outbox_place(const char *path, struct buffer *place)

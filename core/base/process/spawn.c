@@ -1,11 +1,9 @@
 /* Starts other programs with posix_spawn, and waits for them. */
 #include "base/process/spawn.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/system.h"
 
