@@ -7,12 +7,6 @@
 
 static atomic_bool any_failed;
 
-static void fail(struct buffer *buffer)
-{
-	buffer->failed = true;
-	any_failed = true;
-}
-
 bool buffer_any_failed(void)
 {
 	return any_failed;
@@ -23,7 +17,7 @@ char *buffer_extend(struct buffer *buffer, size_t size_bytes)
 	size_t needed = buffer->size + size_bytes + 1;
 	if (needed > buffer->capacity &&
 	    !vec_grow(&buffer->data, &buffer->capacity, MAX(needed, 64), 1)) {
-		fail(buffer);
+		any_failed = buffer->failed = true;
 		return NULL;
 	}
 	char *added = buffer->data + buffer->size;
@@ -52,7 +46,7 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 	int length = vasprintf(&text, format, arguments);
 	va_end(arguments);
 	if (length < 0) {
-		fail(buffer);
+		any_failed = buffer->failed = true;
 		return;
 	}
 	buffer_add(buffer, text, (size_t)length);

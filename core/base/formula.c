@@ -14,10 +14,10 @@ struct parser {
 	void *user;
 };
 
+/* At the end of the formula, the word becomes empty. */
 static void advance(struct parser *parser)
 {
-	if (!text_split(&parser->rest, " ", parser->word, sizeof(parser->word)))
-		parser->word[0] = '\0';
+	text_split(&parser->rest, " ", parser->word, sizeof(parser->word));
 }
 
 static bool take(struct parser *parser, const char *word)

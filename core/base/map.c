@@ -31,24 +31,16 @@ static bool grow(struct map *map)
 	return true;
 }
 
-/*
- * The collector looks up keys many times for each record, so the getters must not make a second
- * call.
- */
-static inline struct map_slot *find_slot(const struct map *map, uint64_t key)
+/* The collector looks up keys many times for each record, so this is inlined into the getters. */
+inline struct map_slot *map_find(const struct map *map, uint64_t key)
 {
 	struct map_slot *slot = map->count ? slot_for(map, key) : NULL;
 	return slot && slot->key != MAP_NO_KEY ? slot : NULL;
 }
 
-struct map_slot *map_find(const struct map *map, uint64_t key)
-{
-	return find_slot(map, key);
-}
-
 struct map_slot *map_insert(struct map *map, uint64_t key)
 {
-	struct map_slot *slot = find_slot(map, key);
+	struct map_slot *slot = map_find(map, key);
 	if (slot || key == MAP_NO_KEY)
 		return slot;
 	if (map->count * 4 >= map->capacity * 3 && !grow(map))
@@ -62,7 +54,7 @@ struct map_slot *map_insert(struct map *map, uint64_t key)
 /* Later entries of the same cluster move back to fill the hole, so no tombstones are needed. */
 void map_remove(struct map *map, uint64_t key)
 {
-	struct map_slot *slot = find_slot(map, key);
+	struct map_slot *slot = map_find(map, key);
 	if (!slot)
 		return;
 	size_t mask = map->capacity - 1;
@@ -93,13 +85,13 @@ void map_free_pointers(struct map *map)
 
 uint64_t map_number(const struct map *map, uint64_t key)
 {
-	const struct map_slot *slot = find_slot(map, key);
+	const struct map_slot *slot = map_find(map, key);
 	return slot ? slot->number : 0;
 }
 
 void *map_pointer(const struct map *map, uint64_t key)
 {
-	const struct map_slot *slot = find_slot(map, key);
+	const struct map_slot *slot = map_find(map, key);
 	return slot ? slot->pointer : NULL;
 }
 

@@ -6,7 +6,6 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
-#include <time.h>
 
 #include "base/text.h"
 
@@ -142,8 +141,7 @@ void wakeup_signal(int fd)
 
 void wakeup_clear(int fd)
 {
-	eventfd_t count;
-	eventfd_read(fd, &count);
+	eventfd_read(fd, &(eventfd_t){ 0 });
 }
 
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)

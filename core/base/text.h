@@ -30,7 +30,7 @@ const char *text_base_name(const char *path);
 
 /*
  * Copies the next item of a list, without the spaces around it. Empty items are skipped, and an
- * item that does not fit is cut short. Returns false at the end of the list.
+ * item that does not fit is cut short. At the end of the list, empties `item` and returns false.
  */
 bool text_split(const char **list, const char *separators, char *item, size_t item_bytes);
 bool text_list_has(const char *list, const char *separators, const char *item);

@@ -2,8 +2,12 @@
 #include "binary/image.h"
 
 #include <elfutils/libdwelf.h>
+#include <lzma.h>
+#include <sys/mman.h>
 
 #include "base/system.h"
+
+#define LARGEST_UNPACKED_BYTES (256 * MIB)
 
 static int read_headers(struct image *image)
 {
@@ -30,19 +34,18 @@ static int read_headers(struct image *image)
 	return 0;
 }
 
-void image_format_id(const void *bytes, size_t count, char *id)
+bool image_format_id(const void *bytes, ssize_t count, char *id)
 {
-	for (size_t i = 0; i < count && i < IMAGE_ID_BYTES / 2; i++)
+	for (ssize_t i = 0; i < count && i < IMAGE_ID_BYTES / 2; i++)
 		snprintf(id + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
+	return count > 0;
 }
 
 static bool read_build_id(Elf *elf, char *id)
 {
-	const void *bytes;
+	const void *bytes = NULL;
 	ssize_t count = dwelf_elf_gnu_build_id(elf, &bytes);
-	if (count > 0)
-		image_format_id(bytes, (size_t)count, id);
-	return count > 1;
+	return image_format_id(bytes, count, id) && count > 1;
 }
 
 bool image_read_build_id(const char *path, char *id)
@@ -181,4 +184,29 @@ struct elf_section image_read_section(const struct image *image, const char *nam
 	Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
 	return data && data->d_buf ? (struct elf_section){ data, header.sh_addr, data->d_size }
 				   : (struct elf_section){ 0 };
+}
+
+static bool unpack(const Elf_Data *packed, int fd)
+{
+	uint8_t block[65536];
+	lzma_stream stream = { .next_in = packed->d_buf, .avail_in = packed->d_size };
+	lzma_ret result = lzma_stream_decoder(&stream, LARGEST_UNPACKED_BYTES, 0);
+	while (result == LZMA_OK && stream.total_out < LARGEST_UNPACKED_BYTES) {
+		stream.next_out = block;
+		stream.avail_out = sizeof(block);
+		result = lzma_code(&stream, LZMA_FINISH);
+		if (file_write_all(fd, block, sizeof(block) - stream.avail_out) != 0)
+			result = LZMA_MEM_ERROR;
+	}
+	lzma_end(&stream);
+	return result == LZMA_STREAM_END;
+}
+
+bool image_open_mini_debug(const struct image *image, struct image **mini)
+{
+	if (!image_find_section(image, ".gnu_debugdata", NULL))
+		return true;
+	const Elf_Data *packed = image_read_section(image, ".gnu_debugdata").data;
+	SCOPED(file_close) int fd = memfd_create("symbols", MFD_CLOEXEC);
+	return fd >= 0 && packed && unpack(packed, fd) && image_open(fd, mini) == 0;
 }

@@ -40,6 +40,12 @@ struct image {
 
 /* The image keeps its own copy of the descriptor. */
 int image_open(int fd, struct image **out);
+/*
+ * Opens "mini debug information": a small ELF file that Android and Fedora compress into the
+ * .gnu_debugdata section of a stripped file. It holds symbols, and sometimes an unwind table.
+ * Returns false if the section is damaged. Leaves *mini unchanged if there is no such section.
+ */
+bool image_open_mini_debug(const struct image *image, struct image **mini);
 void image_close(struct image *image);
 
 /* Finds a section that has contents, without reading them. `header` may be NULL. */
@@ -55,7 +61,7 @@ uint64_t image_bias(const struct image *image);
 bool image_read(const struct image *image, uint64_t address, void *bytes, size_t size_bytes);
 bool image_is_stub(const struct image *image, uint64_t address);
 
-/* Each `id` has room for IMAGE_ID_BYTES. */
-void image_format_id(const void *bytes, size_t count, char *id);
+/* Each `id` has room for IMAGE_ID_BYTES. This one returns false, unless `count` is above 0. */
+bool image_format_id(const void *bytes, ssize_t count, char *id);
 bool image_id_is_build_id(const char *id);
 bool image_read_build_id(const char *path, char *id);

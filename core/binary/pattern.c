@@ -1,8 +1,6 @@
 /* A small matcher for lists of patterns. */
 #include "binary/pattern.h"
 
-#include <string.h>
-
 #define HASH_DIGITS 16
 
 /* The pattern ends at a space, or at the end of the list. */

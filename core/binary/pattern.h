@@ -4,7 +4,12 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "base/util.h"
+
+/* The file names of the C library. Both the unwinder and frame_classify must recognise it. */
+#define C_LIBRARY_FILES                                                               \
+	"libc.so libc.so.# libc-#.so libpthread.so.# libpthread-#.so ld-musl-*.so.# " \
+	"libc.musl-*.so.#"
 
 /*
  * Whether the whole text matches one of the patterns, which are separated by single spaces. In a

@@ -97,9 +97,9 @@ static int read_kallsyms(struct symbols *symbols, FILE *file, uint64_t end, size
 		return error_code();
 	char line[1024];
 	int err = 0;
-	for (size_t lines = 0; !err && (symbols->list.count || lines < most_hidden) &&
-			       fgets_unlocked(line, sizeof(line), file);
-	     lines++) {
+	for (size_t lines = 0; !err && fgets_unlocked(line, sizeof(line), file); lines++) {
+		if (!symbols->list.count && lines >= most_hidden)
+			break;
 		char *rest;
 		uint64_t address = strtoull(line, &rest, 16);
 		if (address && address < end && rest[0] == ' ' && rest[1] &&

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include <limits.h>
-#include <stdint.h>
+#include "base/util.h"
 
 #define ZIP_MAGIC "PK\3\4"
 #define ZIP_SEPARATOR "!/" /* stands between the archive's path and the entry's name */

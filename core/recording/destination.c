@@ -48,11 +48,11 @@ static int open_beside(struct destination *destination, struct error *error)
 			"choose another path",
 			old, strerror(-err));
 
-	buffer_printf(&destination->temporary, "%.*s.lanetop-XXXXXX",
-		      (int)(text_base_name(path) - path), path);
-	if (destination->temporary.failed || destination->place.failed)
+	if (destination->place.failed)
 		return error_no_memory(error);
-	destination->fd = mkostemp(destination->temporary.data, O_CLOEXEC);
+	text_format(destination->temporary, PATH_MAX, "%.*s.lanetop-XXXXXX",
+		    (int)(text_base_name(path) - path), path);
+	destination->fd = mkostemp(destination->temporary, O_CLOEXEC);
 	if (destination->fd >= 0 && fchmod(destination->fd, 0600) != 0)
 		errno = 0; /* some file systems have no permission bits */
 	return destination->fd < 0 ? refuse(path, error_code(), error) : 0;
@@ -88,18 +88,18 @@ int destination_open(struct destination *destination, const char *path, struct e
 
 int destination_commit(struct destination *destination, struct error *error)
 {
-	if (!destination->temporary.size)
+	if (!*destination->temporary)
 		return 0;
 	const char *place = buffer_text(&destination->place);
 	int err = 0;
 	if ((rename(place, FORMAT_PATH("%s.old", place)) != 0 && errno != ENOENT) ||
-	    rename(destination->temporary.data, place) != 0)
+	    rename(destination->temporary, place) != 0)
 		err = error_set(error, error_code(),
 				"cannot name the recording %s: %m; it is in %s instead",
-				destination->path, destination->temporary.data);
+				destination->path, destination->temporary);
 	else
 		outbox_announce(destination->path);
-	buffer_free(&destination->temporary);
+	*destination->temporary = '\0';
 	return err;
 }
 
@@ -115,12 +115,11 @@ int destination_write(struct destination *destination, const void *data, size_t 
 
 int destination_close(struct destination *destination, struct error *error)
 {
-	if (destination->fd >= 0 && destination->temporary.size)
-		unlink(destination->temporary.data);
+	if (destination->fd >= 0 && *destination->temporary)
+		unlink(destination->temporary);
 	bool failed = destination->fd >= 0 && close(destination->fd) != 0;
 	int err = failed ? refuse(destination->path, error_code(), error) : 0;
 	destination->fd = -1;
 	buffer_free(&destination->place);
-	buffer_free(&destination->temporary);
 	return err;
 }

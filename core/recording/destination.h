@@ -12,8 +12,8 @@ struct destination {
 	const char *path;    /* "-" means standard output */
 	struct buffer place; /* the path that is really used; see outbox.h */
 	/* The temporary name; empty for a pipe or a device, and after the commit. */
-	struct buffer temporary;
-	size_t size_bytes;
+	char temporary[PATH_MAX];
+	_Atomic size_t size_bytes; /* [any thread] */
 };
 
 /* Creates the file with mode 0600, and writes the header. Close it even after a failure. */

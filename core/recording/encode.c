@@ -45,10 +45,9 @@ static void add_numbers(struct buffer *out, const struct section *section,
 	for (size_t i = 0; i < count; i++) {
 		uint64_t value = load(field, records + i * section->record_bytes);
 		uint64_t number = field->coding == CODING_CHANGE ? value - before : value;
+		bool is_real = field->coding == CODING_REAL;
 		uint64_t zigzag = number << 1 ^ -(number >> 63);
-		at += put_varint(at, field->coding == CODING_REAL
-					     ? __builtin_bswap64(value ^ before)
-					     : zigzag);
+		at += put_varint(at, is_real ? __builtin_bswap64(value ^ before) : zigzag);
 		before = value;
 	}
 	buffer_truncate(out, (size_t)(at - out->data));
@@ -161,9 +160,8 @@ int encode_definitions(struct encoder *encoder, const struct batch *batch, struc
 	for (const struct section *section = sections; section < ROWS_SECTION; section++) {
 		struct records records = section_records(section, batch);
 		for (size_t done = 0; !err && done < records.count;) {
-			done += add_section(encoder, batch, section,
-					    records.items + done * section->record_bytes,
-					    records.count - done);
+			const char *rest = records.items + done * section->record_bytes;
+			done += add_section(encoder, batch, section, rest, records.count - done);
 			if (encoder->plain.size > FULL_CHUNK_BYTES || done < records.count)
 				err = add_chunk(encoder, chunk, out);
 		}

@@ -68,9 +68,9 @@ static void apply_chunk(struct reading *reading, const struct chunk *chunk)
 	if (chunk->kind == CHUNK_DEFINITIONS) {
 		reading->missing_definitions += !follows;
 	} else {
+		bool begins_later = chunk->from_ns > reading->store->end_ns;
 		if (!follows)
-			add_hole(reading, chunk->from_ns > reading->store->end_ns ? chunk->from_ns
-										  : chunk->to_ns);
+			add_hole(reading, begins_later ? chunk->from_ns : chunk->to_ns);
 		reading->batch.begin_ns = chunk->number ? 0 : chunk->from_ns;
 		reading->batch.end_ns = chunk->to_ns;
 	}
@@ -109,17 +109,16 @@ static void describe_damage(struct reading *reading, const struct chunk *end)
 	}
 	reading->missing_definitions +=
 		reading->next_number[CHUNK_DEFINITIONS] != reading->definitions_seen;
-	size_t holes = 0;
+	bool has_loss = reading->missing_definitions;
 	VEC_EACH(gap, &store->gaps)
-		holes += gap->kind == GAP_DAMAGED;
+		has_loss |= gap->kind == GAP_DAMAGED;
 	if (reading->damaged || index->skipped_bytes)
 		store_add_note(store,
 			       "The file is damaged at byte %" PRId64
-			       "%s; copy it again if you can.",
+			       ", %s; copy it again if you can.",
 			       reading->damaged ? reading->first_damaged : index->first_skipped,
-			       holes || reading->missing_definitions
-				       ? ", and everything that is still valid is shown"
-				       : ", but nothing that it recorded is missing");
+			       has_loss ? "and everything that is still valid is shown"
+					: "but nothing that it recorded is missing");
 	if (reading->missing_definitions)
 		store_add_note(store, "Definitions are missing from the file, so some functions "
 				      "are [unknown] and some threads are left out.");
@@ -133,15 +132,12 @@ static void describe_damage(struct reading *reading, const struct chunk *end)
 	else if (end->rows)
 		store_add_note(store, "The recording ends at %s, where it reached its size limit.",
 			       format_moment(store->end_ns, MS).text);
-	store->is_from_file = true;
-	if (reading->is_partial)
-		store_confine(store, reading->options->from_ns, reading->options->to_ns);
 }
 
 static int load_chunks(struct reading *reading, const char *path, struct error *error)
 {
 	const struct reader_options *options = reading->options;
-	const struct store *store = reading->store;
+	struct store *store = reading->store;
 	const struct chunk *end = NULL;
 	uint64_t rows = 0;
 	VEC_EACH(placed, &reading->index.chunks)
@@ -170,6 +166,11 @@ static int load_chunks(struct reading *reading, const char *path, struct error *
 					  reading->index.size_bytes);
 	}
 	describe_damage(reading, end);
+	store->is_from_file = true;
+	if (reading->is_partial) {
+		store->begin_ns = CLAMP(options->from_ns, store->begin_ns, store->end_ns);
+		store->end_ns = CLAMP(options->to_ns, store->begin_ns, store->end_ns);
+	}
 	return 0;
 }
 

@@ -1,8 +1,6 @@
 /* Queues a run's batches, and compresses and writes them on a thread of its own. */
 #include "recording/writer.h"
 
-#include <stdatomic.h>
-
 #include "base/system.h"
 #include "recording/destination.h"
 #include "recording/encode.h"
@@ -28,7 +26,6 @@ struct writer {
 	int err;
 	struct error problem;
 	_Atomic enum writer_state state;
-	atomic_size_t size_bytes;
 
 	pthread_mutex_t lock; /* guards all the members below */
 	pthread_cond_t changed;
@@ -45,8 +42,7 @@ static void stop(struct writer *writer, enum writer_state state)
 
 static bool fits(const struct writer *writer, size_t size_bytes)
 {
-	return !writer->limit_bytes ||
-	       writer->destination.size_bytes + size_bytes <= writer->limit_bytes;
+	return !writer->limit_bytes || writer_bytes(writer) + size_bytes <= writer->limit_bytes;
 }
 
 /* Writes the encoder's output. `err` is what the encoder returned. */
@@ -55,7 +51,6 @@ static void write_out(struct writer *writer, const struct buffer *out, int err)
 	writer->err = err ? error_no_memory(&writer->problem)
 			  : destination_write(&writer->destination, out->data, out->size,
 					      &writer->problem);
-	writer->size_bytes = writer->destination.size_bytes;
 	if (writer->err)
 		stop(writer, WRITER_FAILED);
 }
@@ -114,13 +109,13 @@ static void *run(void *argument)
 		last = writer->quit;
 		pthread_mutex_unlock(&writer->lock);
 
-		size_t before_bytes = writer->size_bytes;
+		size_t before_bytes = writer_bytes(writer);
 		if (!write_batch(writer, &batch, true))
 			write_last_names(writer, &batch);
 		batch_clear(&batch);
 		pthread_mutex_lock(&writer->lock);
-		writer->near_limit = !fits(
-			writer, MAX(NEAR_LIMIT_BYTES, 16 * (writer->size_bytes - before_bytes)));
+		size_t written_bytes = writer_bytes(writer) - before_bytes;
+		writer->near_limit = !fits(writer, MAX(NEAR_LIMIT_BYTES, 16 * written_bytes));
 	}
 	pthread_mutex_unlock(&writer->lock);
 	return NULL;
@@ -216,7 +211,7 @@ enum writer_state writer_state(const struct writer *writer)
 
 size_t writer_bytes(const struct writer *writer)
 {
-	return writer->size_bytes;
+	return writer->destination.size_bytes;
 }
 
 int writer_stopped_fd(const struct writer *writer)

@@ -59,5 +59,5 @@ uint32_t track_depth(const struct track *track);
  * already has in the short form changes nothing. Returns -E2BIG if the row has no room left.
  */
 int annotation_add(struct batch *batch, const char *role, const struct annotation *annotation);
-/* Returns what a track's definition must have as its address, for track_depth to find `depth`. */
+/* Returns the `address` for a track's definition. A marker track keeps its depth there. */
 uint64_t track_address_for(const struct lanetop_track *track);

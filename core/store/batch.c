@@ -8,10 +8,7 @@ void batch_add_string(struct batch *batch, uint32_t id, const char *text)
 	const char *end = length > LONGEST_STRING_BYTES ? "..." : "";
 	buffer_add(&batch->text, text, MIN(length, LONGEST_STRING_BYTES - strlen(end)));
 	buffer_add(&batch->text, end, strlen(end) + 1);
-	if (batch->text.failed)
-		batch->failed = true;
-	else
-		BATCH_ADD(batch, strings, def);
+	batch->failed |= batch->text.failed || !VEC_PUSH(&batch->strings, def);
 }
 
 void batch_add_row(struct batch *batch, uint32_t track, const struct row *row, const char *list)
@@ -64,7 +61,7 @@ void batch_append(struct batch *batch, const struct batch *later)
 	for (size_t i = first_string; i < batch->strings.count; i++)
 		batch->strings.items[i].at += text_at;
 	for (size_t i = first_row; later->annotations.size && i < batch->rows.count; i++)
-		batch->rows.items[i].annotations +=
-			batch->rows.items[i].annotations ? annotations_at : 0;
+		if (batch->rows.items[i].annotations)
+			batch->rows.items[i].annotations += annotations_at;
 	batch->end_ns = MAX(batch->end_ns, later->end_ns);
 }

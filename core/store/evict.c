@@ -58,8 +58,8 @@ static void mark_epochs(const struct store *store, const struct series *series, 
 
 static void evict_stacks(struct store *store)
 {
-	SCOPED_FREE bool *used =
-		store->epochs.count ? array_new(store->epochs.count + 1, sizeof(*used)) : NULL;
+	size_t count = store->epochs.count;
+	SCOPED_FREE bool *used = count ? array_new(count + 1, sizeof(*used)) : NULL;
 	if (!used)
 		return;
 	VEC_EACH(track, &store->tracks)
@@ -68,7 +68,7 @@ static void evict_stacks(struct store *store)
 
 	struct epoch start = { 0 };
 	size_t leading = 0;
-	for (size_t i = 0; i < store->epochs.count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct epoch end = store->epochs.items[i];
 		if (!used[i]) {
 			pages_drop(&store->nodes, &store->pool, start.first_node, end.first_node);

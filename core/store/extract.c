@@ -134,12 +134,15 @@ static void define_tracks(struct extract *extract)
 	}
 }
 
+/* An earlier program of the task is left out if the next exec came before the range. */
 static void define_task(struct extract *extract, const struct task *task)
 {
-	VEC_EACH(former, &task->former)
-		if ((former == VEC_LAST(&task->former) ? &task->def : former + 1)->exec_ns >
-		    extract->from_ns)
+	VEC_EACH(former, &task->former) {
+		const struct task_def *next =
+			former == VEC_LAST(&task->former) ? &task->def : former + 1;
+		if (next->exec_ns > extract->from_ns)
 			BATCH_ADD(extract->batch, tasks, *former);
+	}
 	BATCH_ADD(extract->batch, tasks, task->def);
 }
 

@@ -16,8 +16,8 @@ struct pages {
 /* Returns an item, or NULL if its page is missing. */
 static inline void *pages_find(const struct pages *pages, uint32_t id)
 {
-	char *page =
-		id / PAGE_ITEMS < pages->list.count ? pages->list.items[id / PAGE_ITEMS] : NULL;
+	size_t index = id / PAGE_ITEMS;
+	char *page = index < pages->list.count ? pages->list.items[index] : NULL;
 	return page ? page + id % PAGE_ITEMS * pages->item_bytes : NULL;
 }
 

@@ -56,12 +56,8 @@ static int add_block(struct series *series, int64_t first_ns)
 	return 0;
 }
 
-static int make_room(struct series *series, struct block *block, int64_t time_ns)
+static int grow_block(struct series *series, struct block *block)
 {
-	if (!block || block->count == BLOCK_ROWS)
-		return add_block(series, time_ns);
-	if (block->count < block->capacity)
-		return 0;
 	uint16_t capacity = MIN(block->capacity * 2, BLOCK_ROWS);
 	struct row *rows = pool_resize(series->pool, block->rows, block->capacity * sizeof(*rows),
 				       capacity * sizeof(*rows));
@@ -104,9 +100,11 @@ int series_append(struct series *series, const struct row *row, const char *list
 	bool overwrites = last && series->steps && last->time_ns == time_ns &&
 			  (last->state == STATE_NONE || last->flags & ROW_RESUMED) &&
 			  !(last->flags & ROW_ANNOTATED);
-	int err = overwrites ? 0 : make_room(series, block, time_ns);
-	if (err)
-		return err;
+	if (!overwrites && (!block || block->count == block->capacity)) {
+		bool can_grow = block && block->count < BLOCK_ROWS;
+		if ((can_grow ? grow_block(series, block) : add_block(series, time_ns)) != 0)
+			return -ENOMEM;
+	}
 
 	block = VEC_LAST(&series->blocks);
 	block->count += !overwrites;

@@ -18,10 +18,9 @@ int store_new(const struct store_options *options, struct store **out)
 
 int store_new_borrowing(const struct store *lender, struct store **out)
 {
-	struct store_options options = { lender->pool.limit_bytes, .keep_all = true };
+	struct store_options options = { lender->pool.limit_bytes, true, lender->demangle, false };
 	if (store_new(&options, out) != 0)
 		return -ENOMEM;
-	(*out)->demangle = lender->demangle;
 	(*out)->is_borrowing = true;
 	(*out)->is_from_file = lender->is_from_file;
 	(*out)->strings = lender->strings;
@@ -93,12 +92,6 @@ void store_add_note(struct store *store, const char *format, ...)
 	char *copy = strdup(text);
 	if (copy && !VEC_PUSH(&store->remarks, copy))
 		free(copy);
-}
-
-void store_confine(struct store *store, int64_t from_ns, int64_t to_ns)
-{
-	store->begin_ns = CLAMP(from_ns, store->begin_ns, store->end_ns);
-	store->end_ns = CLAMP(to_ns, store->begin_ns, store->end_ns);
 }
 
 size_t store_bytes(const struct store *store)

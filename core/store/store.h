@@ -1,6 +1,6 @@
 /*
  * A store holds everything that is known about a run, on one time axis. Other folders may read its
- * structs, but change them only through apply.h and evict.h.
+ * structs. Once a store is loaded or shared, they change it only through apply.h and evict.h.
  *
  * If several threads share a store, a reader holds the read lock for as long as it keeps pointers
  * into the store. Nobody may do file I/O while holding the lock.
@@ -101,10 +101,8 @@ int store_new(const struct store_options *options, struct store **out);
 int store_new_borrowing(const struct store *lender, struct store **out);
 void store_free(struct store *store);
 
-/* These two are for code that has loaded a file. This one adds a note that every view shows. */
+/* For code that has loaded a file: adds a note that every view shows. */
 void store_add_note(struct store *store, const char *format, ...) PRINTF_LIKE(2);
-/* Narrows the store's range, to show that only that part of the file was loaded. */
-void store_confine(struct store *store, int64_t from_ns, int64_t to_ns);
 size_t store_bytes(const struct store *store);
 
 void store_lock_read(struct store *store);

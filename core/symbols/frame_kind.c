@@ -1,14 +1,12 @@
 /*
- * The one list of the functions of system libraries and language runtimes. A module's path decides
- * where it can. The names matter for code that is linked or inlined into the program's own module.
+ * The one list of the files and functions of system libraries and language runtimes. A module's
+ * path decides where it can. The names matter for code that is linked or inlined into the program.
  */
 #include "symbols/frame_kind.h"
 
 #include "base/demangle.h"
 #include "base/text.h"
-#include "binary/module_role.h"
 #include "binary/pattern.h"
-#include "symbols/plain_name.h"
 
 /*
  * The functions of glibc and musl that start or synchronise threads. C reserves the names that
@@ -49,6 +47,25 @@
 	"std::this_thread::yield runtime.procyield* runtime.osyield* sync.(?Mutex)* "   \
 	"internal/sync.(?Mutex)* osq_lock mutex_spin_on_owner"
 #define PAUSE_FUNCTIONS "sched_yield mm_pause cpu_relax"
+
+#define ANONYMOUS "(anonymous namespace)"
+
+void plain_name_of(const char *readable, struct plain_name *name)
+{
+	const char *start = readable + (*readable == '<');
+	const char *at = start;
+	while (*at && *at != '<') {
+		if (*at == '(' && text_starts_with(at, ANONYMOUS))
+			at += strlen(ANONYMOUS);
+		/* A bracket after a dot is part of a Go method's name: package.(*Type).Name. */
+		else if (*at == '(' && (at == start || at[-1] != '.'))
+			break;
+		else if (*at++ == ' ' && *readable != '<')
+			start = at;
+	}
+	size_t size_bytes = at > start ? (size_t)(at - start) + 1 : SIZE_MAX;
+	text_copy(name->text, MIN(size_bytes, sizeof(name->text)), at > start ? start : readable);
+}
 
 /* Removes what the compiler or the linker has added to a C function's name. */
 static void drop_suffixes(char *name)
@@ -117,35 +134,55 @@ static bool is_unnamed(const char *module_path, const char *name)
 	       (text_starts_with(name, file) && pattern_matches(name + strlen(file), "+0x*"));
 }
 
+/* The whole file name must match, so "linkerd" is not Android's "linker". */
+static enum frame_kind kind_of_module(const char *path, const char *file_name)
+{
+	/* A Python wheel has its own copies of libraries, with names such as libgomp-a34b.so.1. */
+	static const char *const file_names[] = {
+		[FRAME_SYSTEM_LIBRARY] = C_LIBRARY_FILES " [vdso] ld-linux*.so.# ld-#.so",
+		[FRAME_LANGUAGE_RUNTIME] = "libstdc++.so libstdc++.so.# libc++.so libc++.so.# "
+					   "libc++_shared.so libc++abi.so.# libgcc_s.so.# "
+					   "libgcc_s-*.so.# libgomp.so.# libgomp-*.so.# "
+					   "libstd-%.so libart.so",
+		[FRAME_KERNEL] = "[kernel] *.ko *.ko.gz *.ko.xz *.ko.zst",
+		[FRAME_JIT] = "[jit]",
+		[FRAME_INTERPRETED] = "*.dex *.vdex *.jar *.apk *.apk]", /* Android's bytecode */
+	};
+	for (size_t kind = FRAME_SYSTEM_LIBRARY; kind < COUNT_OF(file_names); kind++)
+		if (pattern_matches(file_name, file_names[kind]))
+			return kind;
+	/* Android's loader has an ordinary word as its name, so the folder must fit too. */
+	bool is_loader = pattern_matches(file_name, "linker linker64") &&
+			 pattern_matches(path, "*/system/bin/* */apex/com.android.runtime*");
+	return is_loader ? FRAME_SYSTEM_LIBRARY : FRAME_PROGRAM;
+}
+
 struct frame_traits frame_classify(const struct frame_evidence *evidence)
 {
-	static const enum frame_kind kind_of_role[] = {
-		[MODULE_ROLE_C_LIBRARY] = FRAME_SYSTEM_LIBRARY,
-		[MODULE_ROLE_SYSTEM] = FRAME_SYSTEM_LIBRARY,
-		[MODULE_ROLE_LANGUAGE] = FRAME_LANGUAGE_RUNTIME,
-		[MODULE_ROLE_KERNEL] = FRAME_KERNEL,
-		[MODULE_ROLE_JIT] = FRAME_JIT,
-		[MODULE_ROLE_BYTECODE] = FRAME_INTERPRETED,
-	};
-	enum module_role role = module_role_of(evidence->module_path);
-	struct frame_traits traits = { kind_of_role[role], evidence->is_inlined,
-				       .may_be_start_up = role == MODULE_ROLE_C_LIBRARY };
+	char file_name[NAME_MAX + 1];
+	text_copy(file_name, sizeof(file_name), text_base_name(evidence->module_path));
+	char *deleted = strstr(file_name, " (deleted)");
+	if (deleted)
+		*deleted = '\0';
+	enum frame_kind module_kind = kind_of_module(evidence->module_path, file_name);
+	struct frame_traits traits = { module_kind, .is_inlined = evidence->is_inlined };
+	if (module_kind == FRAME_SYSTEM_LIBRARY)
+		traits.may_be_start_up = pattern_matches(file_name, C_LIBRARY_FILES);
 	traits.is_unnamed = is_unnamed(evidence->module_path, evidence->name);
 	if (traits.is_unnamed)
 		return traits;
 
 	SCOPED_FREE char *demangled = evidence->readable ? NULL : demangle(evidence->name);
-	const char *readable = evidence->readable ? evidence->readable
-			       : demangled        ? demangled
-						  : evidence->name;
+	const char *readable = demangled ? demangled : evidence->readable;
+	readable = readable ? readable : evidence->name;
 	struct plain_name name;
 	plain_name_of(readable, &name);
 	drop_suffixes(name.text);
-	if (role == MODULE_ROLE_PROGRAM)
+	if (module_kind == FRAME_PROGRAM)
 		traits.kind = kind_in_program(evidence, readable, name.text);
-	else if (role == MODULE_ROLE_JIT && pattern_matches(readable, INTERPRETED_IN_PERF_MAP))
+	else if (module_kind == FRAME_JIT && pattern_matches(readable, INTERPRETED_IN_PERF_MAP))
 		traits.kind = FRAME_INTERPRETED;
-	traits.is_linked_in = role == MODULE_ROLE_PROGRAM && traits.kind != FRAME_PROGRAM;
+	traits.is_linked_in = module_kind == FRAME_PROGRAM && traits.kind != FRAME_PROGRAM;
 	traits.may_be_start_up |= pattern_matches(name.text, START_UP);
 	traits.is_overhead = is_overhead(name.text, frame_is_own_code(traits));
 	return traits;

@@ -45,6 +45,17 @@ struct frame_evidence {
 	bool is_inlined;
 };
 
+/* The part of a demangled name by which a function is classified: its scopes and its own name. */
+struct plain_name {
+	char text[512];
+};
+
+/*
+ * Leaves out the return type, and everything from the first template or call arguments on. "void
+ * ns::run<int>(int)" gives "ns::run", and Rust's "<a::Type>::run" gives "a::Type>::run".
+ */
+void plain_name_of(const char *readable, struct plain_name *name);
+
 /* A pure function. It takes about a microsecond, and longer if it has to demangle the name. */
 struct frame_traits frame_classify(const struct frame_evidence *evidence);
 

@@ -1,6 +1,8 @@
 /* Parses a perf map, and keeps only the newest name for each range of addresses. */
 #include "symbols/jit_map.h"
 
+#include <search.h>
+
 #include "base/system.h"
 #include "base/text.h"
 
@@ -8,70 +10,45 @@
 #define LONGEST_FUNCTION_BYTES (256 * MIB)
 #define LONGEST_LINE_BYTES 16384
 
+struct jit_entry {
+	uint64_t start, end;
+	char name[];
+};
+
+/* Entries that overlap count as equal. */
+static int by_address(const void *left, const void *right)
+{
+	const struct jit_entry *a = left;
+	const struct jit_entry *b = right;
+	return a->end <= b->start ? -1 : a->start >= b->end;
+}
+
 const char *jit_map_find(const struct jit_map *map, uint64_t address)
 {
-	const struct jit_entry *items = map->entries.items;
-	size_t count = BISECT(i, map->entries.count, items[i].start <= address);
-	return count && address < items[count - 1].end ? map->names.data + items[count - 1].name
-						       : NULL;
+	struct jit_entry **found =
+		tfind(&(struct jit_entry){ address, address + 1 }, &map->entries, by_address);
+	return found ? (*found)->name : NULL;
 }
 
-static void add_entry(struct jit_map *map, uint64_t start, uint64_t end, const char *name)
-{
-	struct jit_entry entry = { start, end, map->names.size };
-	buffer_add(&map->names, name, strlen(name) + 1);
-	map->names.failed = map->names.failed || !VEC_PUSH(&map->entries, entry);
-}
-
-static int by_start(const void *a, const void *b)
-{
-	return ORDER(((const struct jit_entry *)a)->start, ((const struct jit_entry *)b)->start);
-}
-
-/* The heap has the newest entry on top, which is the one whose name was stored last. */
-static void heap_add(struct jit_entry *heap, size_t count, struct jit_entry entry)
-{
-	for (; count && heap[(count - 1) / 2].name < entry.name; count = (count - 1) / 2)
-		heap[count] = heap[(count - 1) / 2];
-	heap[count] = entry;
-}
-
-/* `count` is the size of the heap before the top is removed. */
-static void heap_drop_top(struct jit_entry *heap, size_t count)
-{
-	size_t at = 0;
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		child += child + 1 < count && heap[child + 1].name > heap[child].name;
-		heap[at] = heap[child];
-	}
-	heap_add(heap, at, heap[count - 1]);
-}
-
-/*
- * Drops each entry that newer code overlaps, even partly, and returns whether there was any. An
- * entry is kept if it is the newest one that covers its own start, and is dropped again if a newer
- * one starts inside it. `open` is a heap of the entries that may still cover the current start.
+/* Drops every older entry that the new code overlaps, even partly. Returns whether there was any.
  */
-static bool drop_replaced(struct jit_map *map)
+static bool add_entry(struct jit_map *map, uint64_t start, uint64_t end, const char *name)
 {
-	size_t count = map->entries.count;
-	struct jit_entry *items = map->entries.items;
-	SCOPED_FREE struct jit_entry *open = array_new(count, sizeof(*open));
-	size_t open_count = 0;
-	size_t kept = 0;
-	VEC_SORT(&map->entries, by_start);
-	for (size_t i = 0; open && i < count; i++) {
-		struct jit_entry entry = items[i];
-		while (open_count && open[0].end <= entry.start)
-			heap_drop_top(open, open_count--);
-		heap_add(open, open_count++, entry);
-		if (open[0].name != entry.name)
-			continue;
-		kept -= kept && items[kept - 1].end > entry.start;
-		items[kept++] = entry;
+	struct jit_entry *entry = malloc(sizeof(*entry) + strlen(name) + 1);
+	if (!entry)
+		return false;
+	*entry = (struct jit_entry){ start, end };
+	memcpy(entry->name, name, strlen(name) + 1);
+	bool replaces = false;
+	struct jit_entry **found;
+	while ((found = tsearch(entry, &map->entries, by_address)) && *found != entry) {
+		SCOPED_FREE struct jit_entry *old = *found;
+		tdelete(old, &map->entries, by_address);
+		replaces = true;
 	}
-	map->entries.count = kept;
-	return kept < count;
+	if (!found)
+		free(entry);
+	return replaces;
 }
 
 static bool take_hexadecimal(char **at, uint64_t *number)
@@ -91,6 +68,7 @@ static void parse(struct jit_map *map, struct module *module, FILE *file, struct
 {
 	char line[LONGEST_LINE_BYTES];
 	bool malformed = false;
+	bool replaces = false;
 	for (bool overlong = false;
 	     fgets_unlocked(line, sizeof(line), file) && !feof_unlocked(file);) {
 		char *at = line;
@@ -101,15 +79,13 @@ static void parse(struct jit_map *map, struct module *module, FILE *file, struct
 		line[strcspn(line, "\r\n")] = '\0';
 		if (!is_rest && take_hexadecimal(&at, &start) &&
 		    take_hexadecimal(&at, &size_bytes) && size_bytes < LONGEST_FUNCTION_BYTES &&
-		    start + size_bytes >= start && *at) {
-			if (size_bytes)
-				add_entry(map, start, start + size_bytes, at);
-		} else {
+		    start + size_bytes >= start && *at)
+			replaces |= size_bytes && add_entry(map, start, start + size_bytes, at);
+		else
 			malformed |= line[0] && !is_rest;
-		}
 		map->parsed_bytes = overlong ? map->parsed_bytes : ftello(file);
 	}
-	if (drop_replaced(map))
+	if (replaces)
 		module_note_replaced_code(module);
 	if (malformed)
 		finder_note(finder,
@@ -158,8 +134,7 @@ bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *
 	}
 	if (map->parsed_bytes && hash_tail(fd, map->parsed_bytes) != map->end_hash) {
 		map->parsed_bytes = 0;
-		map->entries.count = 0;
-		buffer_truncate(&map->names, 0);
+		jit_map_free(map);
 		module_note_replaced_code(module);
 	}
 	fseeko(file, map->parsed_bytes, SEEK_SET);
@@ -171,6 +146,6 @@ bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *
 
 void jit_map_free(struct jit_map *map)
 {
-	VEC_FREE(&map->entries);
-	buffer_free(&map->names);
+	tdestroy(map->entries, free);
+	map->entries = NULL;
 }

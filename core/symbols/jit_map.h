@@ -6,15 +6,9 @@
 
 #include "unwind/module.h"
 
-struct jit_entry {
-	uint64_t start, end;
-	size_t name; /* an offset into the names; a later line of the file has a larger one */
-};
-
 /* A zeroed map is empty. */
 struct jit_map {
-	VEC(struct jit_entry) entries; /* sorted, with no overlaps */
-	struct buffer names;
+	void *entries;    /* a tree for tsearch(); no two entries overlap */
 	struct stat file; /* as it was when it was last read */
 	off_t parsed_bytes;
 	/* a hash of the last bytes parsed, to notice a file that was rewritten */
@@ -26,5 +20,6 @@ struct jit_map {
  * this raises the module's generation.
  */
 bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *finder);
+/* The name is valid until the next refresh. */
 const char *jit_map_find(const struct jit_map *map, uint64_t address);
 void jit_map_free(struct jit_map *map);

@@ -53,11 +53,9 @@ static Dwarf_Die *find_range(const range_list *list, uint64_t address)
 
 static bool read_link(Dwarf *dwarf, const char **name, char *id)
 {
-	const void *bytes;
+	const void *bytes = NULL;
 	ssize_t count = dwelf_dwarf_gnu_debugaltlink(dwarf, name, &bytes);
-	if (count > 0)
-		image_format_id(bytes, (size_t)count, id);
-	return count > 0;
+	return image_format_id(bytes, count, id);
 }
 
 /*
@@ -165,9 +163,9 @@ static void add_functions(range_list *list, Dwarf_Die *parent, int depth)
 
 static Dwarf_Die *find_function(struct lines *lines, Dwarf_Die *unit, uint64_t address)
 {
-	bool is_new = !map_find(&lines->functions, dwarf_dieoffset(unit));
-	range_list *functions =
-		map_find_or_allocate(&lines->functions, dwarf_dieoffset(unit), sizeof(*functions));
+	Dwarf_Off key = dwarf_dieoffset(unit);
+	bool is_new = !map_find(&lines->functions, key);
+	range_list *functions = map_find_or_allocate(&lines->functions, key, sizeof(*functions));
 	if (functions && is_new) {
 		add_functions(functions, unit, 0);
 		VEC_SORT(functions, by_start);

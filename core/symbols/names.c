@@ -11,7 +11,7 @@
 struct tables {
 	struct module *module;
 	struct functions functions;
-	struct symbols variables, kernel;
+	struct symbols variables;
 	bool has_variables;
 	struct jit_map jit;
 };
@@ -59,7 +59,7 @@ static struct tables *tables_for(struct names *names, struct module *module)
 		jit_map_refresh(&tables->jit, module, &names->finder);
 	else if (info->kind != MODULE_KERNEL)
 		open_files(names, tables);
-	else if (symbols_load_kernel(&tables->kernel, "/proc/kallsyms") != 0)
+	else if (symbols_load_kernel(&tables->functions.symbols, "/proc/kallsyms") != 0)
 		finder_note(&names->finder,
 			    "Kernel functions have no names, because /proc/kallsyms hides them; "
 			    "%s%s.",
@@ -90,7 +90,7 @@ bool names_of_code(struct names *names, struct stack_frame frame, struct buffer 
 	struct tables *tables = asks_kernel ? NULL : tables_for(names, frame.module);
 	uint64_t address;
 	if (tables && info->kind == MODULE_KERNEL)
-		return add_symbol(&tables->kernel, frame.offset, out);
+		return add_symbol(&tables->functions.symbols, frame.offset, out);
 	if (tables && tables->functions.image &&
 	    image_address_of(tables->functions.image, frame.offset, &address))
 		return functions_name(&tables->functions, &names->finder, info->path, address, out);
@@ -136,7 +136,6 @@ static void free_tables(struct tables *tables)
 {
 	functions_free(&tables->functions);
 	symbols_free(&tables->variables);
-	symbols_free(&tables->kernel);
 	jit_map_free(&tables->jit);
 	free(tables);
 }

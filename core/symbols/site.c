@@ -4,7 +4,6 @@
 #include "base/demangle.h"
 #include "base/text.h"
 #include "symbols/frame_kind.h"
-#include "symbols/plain_name.h"
 
 #define MOST_CALLS 32
 
@@ -53,9 +52,7 @@ const char *site_describe(struct names *names, const struct stack *stack, struct
 		if (!named && !in_library)
 			add_callee(names, frame, calls);
 		named = !traits.is_unnamed || !in_library;
-		/*
-		 * If there is no function of the program's, the innermost linked-in one stands in.
-		 */
+		/* If the program has no function here, the innermost linked-in one is used. */
 		if (is_own || (!in_library && !function->size)) {
 			buffer_truncate(function, 0);
 			buffer_add_text(function, name.text);

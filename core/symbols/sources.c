@@ -17,7 +17,6 @@ struct missed_code {
 struct missed_file {
 	const char *path;
 	struct buffer text;
-	bool is_loaded;
 };
 
 enum lines_state {
@@ -310,11 +309,10 @@ void sources_load(struct sources *sources, struct source_misses *misses, const a
 	VEC_EACH(missed, &misses->code)
 		if (!(cancel && *cancel))
 			load_code(sources, missed);
-	VEC_EACH(file, &misses->files)
-		if (!file->is_loaded && !(cancel && *cancel)) {
-			file->is_loaded = true;
-			finder_read_source(finder, file->path, &file->text);
-		}
+	while (misses->files_loaded < misses->files.count && !(cancel && *cancel)) {
+		struct missed_file *file = &misses->files.items[misses->files_loaded++];
+		finder_read_source(finder, file->path, &file->text);
+	}
 	misses->count = misses->code.count = 0;
 
 	/* Queries read a copy of the finder's notes. */

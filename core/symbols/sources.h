@@ -54,6 +54,7 @@ struct source_misses {
 	size_t count; /* how many misses were recorded since the last sources_load */
 	VEC(struct missed_code) code;
 	VEC(struct missed_file) files;
+	size_t files_loaded; /* how many of the files sources_load has tried to read */
 };
 
 /*

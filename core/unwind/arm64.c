@@ -96,12 +96,11 @@ static int step_out_of_signal(struct step *step)
 static bool find_record(const struct step *step, uint64_t from, struct record *record)
 {
 	struct record next;
-	for (uint64_t place = from;
-	     place < from + FARTHEST_RECORD_BYTES && read_record(step, place, record);
-	     place += WORD_BYTES)
+	uint64_t end = from + FARTHEST_RECORD_BYTES;
+	for (uint64_t at = from; at < end && read_record(step, at, record); at += WORD_BYTES)
 		if (record->caller.follows_call &&
 		    (!record->fp ||
-		     (record->fp - place - RECORD_BYTES < LARGEST_FRAME_BYTES &&
+		     (record->fp - at - RECORD_BYTES < LARGEST_FRAME_BYTES &&
 		      (!read_record(step, record->fp, &next) || next.caller.follows_call))))
 			return true;
 	return false;

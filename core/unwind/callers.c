@@ -40,12 +40,12 @@ static enum likelihood judge_target(const struct step *step, uint64_t target)
 	if (!image)
 		return space_find(step->space, target) ? POSSIBLE : IMPOSSIBLE;
 	const struct symbol *own = callers_own_symbol(step, &here);
+	const struct eh_frame *table = &image->eh_frame;
 	if (image == module_open(step->module) &&
 	    (own ? linked == own->start
-		 : linked <= here &&
-			     eh_frame_count_up_to(&image->eh_frame, linked) ==
-				     eh_frame_count_up_to(&image->eh_frame, here) &&
-			     !image_is_stub(image, linked)))
+		 : linked <= here && !image_is_stub(image, linked) &&
+			     eh_frame_count_up_to(table, linked) ==
+				     eh_frame_count_up_to(table, here)))
 		return CALLS_HERE;
 	/* A stub, or other code without a table, may have jumped on to this frame's function. */
 	return has_unwind_entry(image, linked) ? IMPOSSIBLE : POSSIBLE;

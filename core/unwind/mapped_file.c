@@ -1,7 +1,6 @@
 /* Tries the ways that /proc offers to reach a mapped file. */
 #include "unwind/mapped_file.h"
 
-#include <elf.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 

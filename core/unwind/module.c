@@ -3,7 +3,6 @@
 
 #include "base/system.h"
 #include "base/text.h"
-#include "binary/module_role.h"
 #include "binary/pattern.h"
 #include "binary/zip.h"
 #include "runtimes/go/golang.h"
@@ -285,7 +284,7 @@ __attribute__((noinline)) static void open_image(struct module *module)
 	info->bias = image_bias(module->image);
 	struct go_table go = golang_find_table(module->image);
 	info->is_go = go.data != NULL;
-	info->is_c_library = module_role_of(info->path) == MODULE_ROLE_C_LIBRARY;
+	info->is_c_library = pattern_matches(text_base_name(info->path), C_LIBRARY_FILES);
 	module->rules = rules_new(module->image, go);
 }
 

@@ -1,8 +1,6 @@
 /* Finds the file of a module that another tool has recorded. The file may be anywhere, or gone. */
 #pragma once
 
-#include <time.h>
-
 #include "binary/finder.h"
 #include "binary/symbols.h"
 

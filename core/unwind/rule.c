@@ -6,7 +6,6 @@
 
 #include "base/map.h"
 #include "binary/exidx.h"
-#include "binary/mini_debug.h"
 #include "binary/x86_64.h"
 
 struct rules {
@@ -107,7 +106,7 @@ static Dwarf_CFI *debug_frame_of(struct rules *rules)
 	if (!rules->has_tried_debug_frame) {
 		/* Damage gets no note here, since naming reads the same section and makes one. */
 		if (!image_find_section(image, ".debug_frame", NULL) &&
-		    mini_debug_open(image, &rules->mini_debug))
+		    image_open_mini_debug(image, &rules->mini_debug))
 			image = rules->mini_debug;
 		if (image && image_find_section(image, ".debug_frame", NULL))
 			rules->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);

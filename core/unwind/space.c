@@ -93,28 +93,22 @@ static uint64_t take_number(char **at, int base)
 /* A line has the form "start-end rwxp offset major:minor inode   path" */
 static int parse_line(struct space *space, char *at)
 {
-	struct mapping mapping = { .start = take_number(&at, 16) };
-	mapping.end = take_number(&at, 16);
-	if (strlen(at) < 5 || at[2] != 'x')
+	struct mapped mapped = { .pid = space->pid, .parent_pid = space->parent_pid };
+	mapped.start = take_number(&at, 16);
+	mapped.end = take_number(&at, 16);
+	size_t next = first_ending_after(space, mapped.start);
+	bool is_known =
+		next < space->mappings.count && space->mappings.items[next].start < mapped.end;
+	if (is_known || strlen(at) < 5 || at[2] != 'x')
 		return 0;
 	at += 5;
-	mapping.offset = take_number(&at, 16);
+	uint64_t offset = take_number(&at, 16);
 	unsigned major = (unsigned)take_number(&at, 16);
-	unsigned minor = (unsigned)take_number(&at, 16);
-	uint64_t inode = take_number(&at, 10);
-
-	size_t next = first_ending_after(space, mapping.start);
-	if (next < space->mappings.count && space->mappings.items[next].start < mapping.end)
-		return 0;
-	struct mapped mapped = { at + strspn(at, " "),
-				 makedev(major, minor),
-				 inode,
-				 mapping.start,
-				 mapping.end,
-				 .pid = space->pid,
-				 .parent_pid = space->parent_pid };
-	mapping.module = modules_find(space->modules, &mapped, &mapping.offset);
-	return space_map(space, mapping);
+	mapped.device = makedev(major, (unsigned)take_number(&at, 16));
+	mapped.inode = take_number(&at, 10);
+	mapped.path = at + strspn(at, " ");
+	struct module *module = modules_find(space->modules, &mapped, &offset);
+	return space_map(space, (struct mapping){ mapped.start, mapped.end, offset, module });
 }
 
 int space_parse_maps(struct space *space, char *text)

@@ -140,12 +140,19 @@ void stacks_forget(struct stacks *stacks, uint32_t process)
 		known->is_unread = true;
 }
 
+/* Whether the period has passed since *last_ns. If so, the next period starts now. */
+static bool is_due(int64_t *last_ns, int64_t now_ns, int64_t period_ns)
+{
+	bool due = now_ns - *last_ns >= period_ns;
+	*last_ns = due ? now_ns : *last_ns;
+	return due;
+}
+
 bool stacks_retire_unused(struct stacks *stacks, int64_t now_ns)
 {
 	if (modules_count(stacks->modules) < MANY_MODULES ||
-	    now_ns - stacks->retired_ns < RETIRE_PERIOD_NS)
+	    !is_due(&stacks->retired_ns, now_ns, RETIRE_PERIOD_NS))
 		return false;
-	stacks->retired_ns = now_ns;
 	MAP_EACH_POINTER(struct process_space, known, &stacks->processes)
 		VEC_EACH(mapping, &known->space.mappings)
 			module_mark_used(mapping->module);
@@ -168,14 +175,6 @@ static void touch_stack(const struct space *space, const struct capture *capture
 	     at < end && local.iov_len < sizeof(bytes); at += PAGE_BYTES)
 		remote[local.iov_len++] = (struct iovec){ (void *)(uintptr_t)at, 1 };
 	process_vm_readv(space->pid, &local, 1, remote, local.iov_len, 0);
-}
-
-/* Whether the period has passed since *last_ns. If so, the next period starts now. */
-static bool is_due(int64_t *last_ns, int64_t now_ns, int64_t period_ns)
-{
-	bool due = now_ns - *last_ns > period_ns;
-	*last_ns = due ? now_ns : *last_ns;
-	return due;
 }
 
 static void resolve_user(struct stacks *stacks, struct process_space *known,

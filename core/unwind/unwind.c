@@ -54,9 +54,9 @@ static void unwind_copy(struct step *step, struct space *space, bool prefers_lib
 		if (rule->kind == RULE_ROOT)
 			return;
 		step->module = frame->module;
-		step->rule = prefers_libunwind && rule->kind == RULE_SIMPLE && rule->in_eh_frame
-				     ? &by_libunwind
-				     : rule;
+		bool is_forced =
+			prefers_libunwind && rule->kind == RULE_SIMPLE && rule->in_eh_frame;
+		step->rule = is_forced ? &by_libunwind : rule;
 		step->is_signal_frame = rule->signal_frame;
 		step->skipped_caller = false;
 		int err = -EINVAL;
@@ -103,11 +103,12 @@ static void unwind_chain(const struct step *step, struct space *space, const uin
 		if (rule->kind != RULE_SIMPLE)
 			continue;
 		/* If the leaf has saved no frame record, the chain lacks its caller. */
-		if (!i && rule->return_is_linked && step_knows(step, arch->link) &&
-		    !push_frame(space,
-				callers_plain_address(step, step->registers.values[arch->link]) - 1,
-				stack))
-			return;
+		if (!i && rule->return_is_linked && step_knows(step, arch->link)) {
+			uint64_t link =
+				callers_plain_address(step, step->registers.values[arch->link]);
+			if (!push_frame(space, link - 1, stack))
+				return;
+		}
 		if (i > 0 && !rule_has_frame_record(arch, rule) && rule->cfa_register != arch->fp &&
 		    !module->is_go) {
 			stack->cut = module->is_c_library ? CUT_NOT : CUT_BY_CHAIN;

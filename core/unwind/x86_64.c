@@ -77,9 +77,8 @@ static int pushed_without_frame(const struct step *step, uint64_t sp,
 static bool hides_a_caller(const struct step *step, uint64_t sp, uint64_t fp,
 			   const struct candidate *framed)
 {
-	for (uint64_t place = sp;
-	     module_open(step->module) && place < MIN(fp, sp + MOST_WORDS_SEEN * WORD_BYTES);
-	     place += WORD_BYTES) {
+	uint64_t end = MIN(fp, sp + MOST_WORDS_SEEN * WORD_BYTES);
+	for (uint64_t place = sp; module_open(step->module) && place < end; place += WORD_BYTES) {
 		struct candidate inner = judge(step, place);
 		if (is_closer(&inner, framed) ||
 		    (inner.likelihood == POSSIBLE && inner.has_unwind_entry &&

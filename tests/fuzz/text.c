@@ -105,9 +105,9 @@ static void jit_map(char *text)
 	fputs(text, file);
 	fclose(file);
 	jit_map_refresh(&map, module, &finder);
-	for (size_t i = 1; i < map.entries.count; i++)
-		if (map.entries.items[i - 1].end > map.entries.items[i].start)
-			abort();
+	const char *found = jit_map_find(&map, strtoull(text, NULL, 16));
+	if (found && !strstr(text, found))
+		abort();
 	unlink(name);
 	modules_free(modules);
 	finder_free(&finder);

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "base/system.h"
+#include "base/text.h"
+#include "symbols/jit_map.h"
 #include "symbols/kernel_lookup.h"
 #include "symbols/lines.h"
 #include "symbols/namer.h"
@@ -65,6 +67,48 @@ TEST(the_namer_answers_each_ticket_once_and_in_order)
 	symbols_free(&symbols);
 }
 
+#define JIT_BYTES 200
+#define JIT_LINES 300
+
+/* The file grows by a few lines between two refreshes. */
+TEST(a_perf_map_keeps_only_code_that_nothing_newer_overlaps)
+{
+	char folder[] = "/tmp/lanetop-jit-XXXXXX";
+	assert_non_null(mkdtemp(folder));
+	const char *path = FORMAT_PATH("%s/perf-7.map", folder);
+	SCOPED(stream_close) FILE *file = fopen(path, "we");
+	SCOPED(jit_map_free) struct jit_map map = { 0 };
+	SCOPED(finder_free) struct finder finder = { 0 };
+	struct modules *modules = modules_new();
+	struct module *module = modules_add_jit(
+		modules, "other", 7, (struct jit_source){ open(folder, O_PATH), 7, geteuid(), 0 });
+	int owners[2 * JIT_BYTES] = { 0 }; /* the line whose code is at each address, or 0 */
+	uint64_t seed = 1;
+	for (int line = 1; line <= JIT_LINES; line++) {
+		unsigned start = random_below(&seed, JIT_BYTES);
+		unsigned size_bytes = random_below(&seed, line % 10 ? 8 : 60);
+		fprintf(file, "%x %x %d\n", start, size_bytes, line);
+		for (unsigned at = start; at < start + size_bytes; at++) {
+			int old = owners[at];
+			for (size_t i = 0; i < COUNT_OF(owners); i++)
+				owners[i] = owners[i] == old ? 0 : owners[i];
+			owners[at] = line;
+		}
+		if (line % 3)
+			continue;
+		fflush(file);
+		assert_true(jit_map_refresh(&map, module, &finder));
+		for (size_t at = 0; at < COUNT_OF(owners); at++) {
+			const char *name = jit_map_find(&map, at);
+			assert_int_equal(name ? strtol(name, NULL, 10) : 0, owners[at]);
+		}
+	}
+	assert_null(jit_map_find(&map, UINT64_MAX));
+	assert_true(module_info(module)->generation > 0 && !finder.notes.size);
+	modules_free(modules);
+	assert_true(unlink(path) == 0 && rmdir(folder) == 0);
+}
+
 static bool has_lines(int fd)
 {
 	struct finder finder = { .paths = { "", "", false } };
@@ -95,6 +139,7 @@ TEST(debug_information_whose_last_string_has_no_end_is_refused)
 	assert_false(has_lines(fd));
 }
 
-GROUP(symbols, cmocka_unit_test(debug_information_whose_last_string_has_no_end_is_refused),
+GROUP(symbols, cmocka_unit_test(a_perf_map_keeps_only_code_that_nothing_newer_overlaps),
+      cmocka_unit_test(debug_information_whose_last_string_has_no_end_is_refused),
       cmocka_unit_test(the_kernels_own_answer_equals_kallsyms),
       cmocka_unit_test(the_namer_answers_each_ticket_once_and_in_order));

@@ -94,20 +94,15 @@ void crash_set_undo(void (*undo)(void))
 static int find_bounds(struct dl_phdr_info *object, size_t size_bytes, void *user)
 {
 	struct code *code = user;
-	uintptr_t start = UINTPTR_MAX;
 	uintptr_t end = 0;
 	(void)size_bytes;
-	for (size_t i = 0; i < object->dlpi_phnum; i++) {
-		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-		if (segment->p_type == PT_LOAD) {
-			start = MIN(start, object->dlpi_addr + segment->p_vaddr);
-			end = MAX(end, object->dlpi_addr + segment->p_vaddr + segment->p_memsz);
-		}
-	}
-	if (code->start < start || code->start >= end)
+	for (size_t i = 0; i < object->dlpi_phnum; i++)
+		if (object->dlpi_phdr[i].p_type == PT_LOAD)
+			end = MAX(end, object->dlpi_phdr[i].p_vaddr + object->dlpi_phdr[i].p_memsz);
+	if (code->start - object->dlpi_addr >= end)
 		return 0;
-	code->start = start;
-	code->end = end;
+	code->start = object->dlpi_addr;
+	code->end = object->dlpi_addr + end;
 	return 1;
 }
 

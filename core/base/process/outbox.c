@@ -30,7 +30,7 @@ void outbox_announce(const char *path)
 	const char *list = secure_getenv(OUTBOX_LIST);
 	int fd = list ? open(list, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)
 		      : -1;
-	if (fd >= 0 && file_write_all(fd, path, strlen(path)) == 0)
-		file_write_all(fd, "\n", 1);
+	if (fd >= 0)
+		dprintf(fd, "%s\n", path);
 	file_close(&fd);
 }

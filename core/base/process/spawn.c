@@ -36,8 +36,8 @@ int spawn_status(int wait_status)
 int spawn_wait(pid_t pid)
 {
 	int status = 0;
-	return pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 ? SPAWN_NOT_FOUND
-									   : spawn_status(status);
+	bool has_ended = pid >= 0 && TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) >= 0;
+	return has_ended ? spawn_status(status) : SPAWN_NOT_FOUND;
 }
 
 int spawn_ask(const char *const *words, struct buffer *answer)

@@ -1,8 +1,6 @@
 /* Runs another program, found on PATH. [any thread] */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/buffer.h"
 
 #define SPAWN_NOT_FOUND 127
