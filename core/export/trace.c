@@ -135,7 +135,7 @@ static void print_links(struct tracer *tracer, const struct track *track, const 
 	for (struct annotation link; annotations_next(&list, &link);) {
 		const struct track *cause =
 			link.type == ANNOTATION_LINK ? link_target(tracer->store, &link) : NULL;
-		if (!track_step_at(cause, link.time_ns).row ||
+		if (!cause || !track_step_at(cause, link.time_ns).row ||
 		    link.time_ns < tracer->query->from_ns || !query_has_track(tracer->query, cause))
 			continue;
 		tracer->flows++;

@@ -61,12 +61,13 @@ static int compare_rows(const void *left, const void *right, void *user)
 	const struct column *column = &by->table->columns.items[by->column];
 	struct cell a = table_cell(by->table, *(const size_t *)left, by->column);
 	struct cell b = table_cell(by->table, *(const size_t *)right, by->column);
-	int order = b.known - a.known;
-	if (a.known && b.known)
-		order = by->sign * (column->type == COLUMN_TEXT ? strcmp(a.text, b.text)
-				    : column_is_real(column)    ? ORDER(a.real, b.real)
-								: ORDER(a.integer, b.integer));
-	return order ? order : ORDER(*(const size_t *)left, *(const size_t *)right);
+	if (a.known != b.known)
+		return b.known - a.known;
+	int order = !a.known                      ? 0
+		    : column->type == COLUMN_TEXT ? strcmp(a.text, b.text)
+		    : column_is_real(column)      ? ORDER(a.real, b.real)
+						  : ORDER(a.integer, b.integer);
+	return order ? by->sign * order : ORDER(*(const size_t *)left, *(const size_t *)right);
 }
 
 void table_sort(struct table *table, size_t offset, bool descending)

@@ -142,10 +142,9 @@ static void add_row(const struct tree *tree, const struct branch *branch, struct
 		[CODE_MODULE] = "dso",        [CODE_THREAD] = "tid",
 		[CODE_PROCESS] = "pid",       [CODE_THREAD_NAME] = "comm"
 	};
-	const struct function *function =
-		branch->first ? NULL : function_of(&tree->reader, branch->frame);
 	struct code_key code =
-		function ? code_key_of_function(function) : code_of_task(branch, &table->memory);
+		branch->first ? code_of_task(branch, &table->memory)
+			      : code_key_of_function(function_of(&tree->reader, branch->frame));
 	double whole = tree->branches.items->total;
 	code.kind = branch->kind;
 	code.symbol = code.kind == CODE_MODULE ? code.dso : code.symbol;
