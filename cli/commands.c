@@ -1,4 +1,5 @@
-/* Lists the commands, and holds what is too small for a file of its own: two commands and --help.
+/*
+ * Lists the commands, and holds what is too small for a file of its own: two commands and --help.
  */
 #include "cli/commands.h"
 

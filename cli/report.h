@@ -1,4 +1,5 @@
-/* The commands that print views: report, export and diff, and for a live run --headless and stat.
+/*
+ * The commands that print views: report, export and diff, and for a live run --headless and stat.
  */
 #pragma once
 

@@ -1,10 +1,12 @@
-/* What the commands have in common: opening a file, or starting a run and following it to its end.
+/*
+ * What the commands have in common: opening a file, or starting a run and following it to its end.
  */
 #pragma once
 
 #include "cli/options/options.h"
 
-/* Opens a file as a session, and shows progress if that is slow. Close *out even after a failure.
+/*
+ * Opens a file as a session, and shows progress if that is slow. Close *out even after a failure.
  */
 int run_load(const struct options *options, const char *path, struct session **out,
 	     struct error *error);

@@ -37,8 +37,10 @@ int run_screen(struct options *options, struct error *error)
 	int status = check_screen(options, error);
 	if (status)
 		return status;
-	/* The command must not write over the screen, so its output goes to a file that a pane
-	 * shows. */
+	/*
+	 * The command must not write over the screen, so its output goes to a file that a pane
+	 * shows.
+	 */
 	SCOPED(file_close) int fd = launch->argv ? file_open_scratch() : -1;
 	if (launch->argv && fd < 0)
 		return error_set(error, fd,

@@ -66,7 +66,6 @@ int query_run(struct store *store, const struct view *view, const struct query *
 	      struct table *table)
 {
 	int err = query_do(store, view, query, run_view, (void *)view, table);
-
 	table_limit(table, query->limit);
 	return err;
 }
@@ -86,8 +85,10 @@ int query_run_paged(struct store *store, const struct view *view, const struct q
 		page.page_ns = table->next_page_ns;
 		page.to_ns = first.to_ns;
 		err = query_run(store, view, &page, table);
-		/* The start of a page's range is clipped to the oldest time that the store still
-		 * has. */
+		/*
+		 * The start of a page's range is clipped to the oldest time that the store still
+		 * has.
+		 */
 		first.lacks_rows |= table->from_ns > page.page_ns;
 		table->from_ns = first.from_ns;
 		table->to_ns = first.to_ns;

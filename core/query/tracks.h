@@ -33,8 +33,10 @@ static inline bool track_estimates(const struct track *track, enum state state)
 	return track && track->def.estimated >> state & 1;
 }
 
-/* The slice or step in force at a time. Its `row` is NULL if there is none, or if the track is
- * NULL. */
+/*
+ * The slice or step in force at a time. Its `row` is NULL if there is none, or if the track is
+ * NULL.
+ */
 struct cursor track_step_at(const struct track *track, int64_t time_ns);
 
 /* The unit of the track's rows. The rows of a running total are rates. */

@@ -8,7 +8,8 @@ struct usage {
 	int64_t ns;
 };
 
-/* The weight of a track's samples, or of its running slices, on the CPUs that the filter chooses.
+/*
+ * The weight of a track's samples, or of its running slices, on the CPUs that the filter chooses.
  */
 double usage_on_chosen_cpus(const struct query *query, const struct track *track);
 /* One thread's running time on the chosen CPUs, from its states. */

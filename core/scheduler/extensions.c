@@ -21,7 +21,8 @@ struct extensions {
 	void (*task_callback)(void *user, const struct lanetop_task_event *event);
 	void *task_user;
 	struct map task_data;
-	/* The plugin has pointers to these, which are valid until its next call of the same kind.
+	/*
+	 * The plugin has pointers to these, which are valid until its next call of the same kind.
 	 */
 	struct error perf_message;
 	struct buffer site_function, site_calls, surface_text;

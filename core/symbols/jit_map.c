@@ -30,7 +30,8 @@ const char *jit_map_find(const struct jit_map *map, uint64_t address)
 	return found ? (*found)->name : NULL;
 }
 
-/* Drops every older entry that the new code overlaps, even partly. Returns whether there was any.
+/*
+ * Drops every older entry that the new code overlaps, even partly. Returns whether there was any.
  */
 static bool add_entry(struct jit_map *map, uint64_t start, uint64_t end, const char *name)
 {

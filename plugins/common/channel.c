@@ -23,8 +23,10 @@ struct reader {
 	int32_t pid;
 	uint32_t tail, lost;
 	int64_t last_ns, stuck_ns;
-	/* A cache of pairs: a tid in the program's PID namespace, and the same thread's tid in
-	 * ours. */
+	/*
+	 * A cache of pairs: a tid in the program's PID namespace, and the same thread's tid in
+	 * ours.
+	 */
 	int32_t inner_ids[KNOWN_IDS][2];
 };
 

@@ -75,6 +75,15 @@ def test_no_folder_has_more_than_32_source_files():
     assert {folder: size for folder, size in sizes.items() if size > 32} == {}
 
 
+def test_a_view_is_its_own_file_and_one_entry_in_the_list():
+    """Other files name a view only if they use it. Nothing uses these two, and the program still offers them."""
+    texts = {str(path): (ROOT / path).read_text() for path in PROGRAM}
+    offered = subprocess.check_output([BUILD / "lanetop", "list", "views"], text=True).split()
+    for name in ("passes", "series"):
+        own, listed = sorted(path for path, text in texts.items() if re.search(rf"\bview_{name}\b|X\({name}\)", text))
+        assert own.endswith(f"/{name}.c") and listed == "core/views/views.h" and name in offered
+
+
 @pytest.mark.parametrize("layer", sorted({layer_of(path) for path in PROGRAM} - {"plugins"}))
 def test_includes_run_one_way(layer):
     allowed = {layer, "base", "include", *ALLOWED[layer].split()}

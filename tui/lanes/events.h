@@ -13,7 +13,8 @@ static inline uint32_t stack_leaf_name(const struct store *store, uint32_t stack
 	return store_location(store, store_node(store, stack).location).name;
 }
 
-/* Returns the row that covers the most of a span, among its first `most_rows`. `row` may be NULL.
+/*
+ * Returns the row that covers the most of a span, among its first `most_rows`. `row` may be NULL.
  */
 struct cursor event_longest(const struct store *store, const struct track *track, struct span span,
 			    int most_rows);

@@ -37,7 +37,8 @@ struct pane {
 	size_t mode;      /* Which of the type's tables is shown. Change it with pane_set_mode. */
 	struct grid grid; /* A pane that draws no grid still uses its table, list and filter. */
 	struct pane_request request;
-	/* While the page has lines, they are shown in place of the grid, until the user goes back.
+	/*
+	 * While the page has lines, they are shown in place of the grid, until the user goes back.
 	 */
 	struct {
 		struct lines lines;
@@ -128,7 +129,8 @@ void pane_put_name(struct pen *pen, const char *words, const char *name);
 void pane_draw_empty(const struct pane *pane, const struct table *table, const char *text,
 		     struct rect area);
 
-/* The standard operations. They work on the page if it is open, and else on the text or the grid.
+/*
+ * The standard operations. They work on the page if it is open, and else on the text or the grid.
  */
 void pane_draw(struct pane *pane, struct rect area);
 bool pane_act(struct pane *pane, enum action action);

@@ -93,7 +93,7 @@ struct lanetop_thread_slice {
 	uint32_t state;
 	int64_t start_ns;
 	int32_t cpu;         /* -1 unless the thread is running on a known CPU */
-	uint32_t is_emitted; /* if so, later events cannot correct the slice */
+	uint32_t is_emitted; /* if so, only an early wake-up can still correct the slice */
 };
 
 struct lanetop_state_machine;

@@ -6,8 +6,7 @@
 
 struct tracepoint;
 
-/* The caller closes *out. Returns -EINVAL if the text describes
- * no field. */
+/* The caller closes *out. Returns -EINVAL if the text describes no field. */
 int tracepoint_parse(const char *format, struct tracepoint **out);
 void tracepoint_close(struct tracepoint *tracepoint);
 uint64_t tracepoint_id(const struct tracepoint *tracepoint);

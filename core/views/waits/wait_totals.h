@@ -9,9 +9,9 @@
 #include "views/waits/wait_row.h"
 
 struct wait_total {
-	uint64_t group;   /* a hash of what tells rows apart, besides the stack */
-	uint64_t subject; /* optional: the lock_identity or the thread's id, for wait_totals_longest
-			   */
+	uint64_t group; /* a hash of what tells rows apart, besides the stack */
+	/* optional: the lock_identity or the thread's id, for wait_totals_longest */
+	uint64_t subject;
 	const struct task *process, *thread; /* Of a holder, only the tid may be known. */
 	int32_t tid;
 	const char *kind;
