@@ -35,7 +35,7 @@ const char *arena_printf(struct arena *arena, const char *format, ...)
 		text = NULL;
 	va_end(arguments);
 	arena->failed |= !text;
-	const char *copy = arena_copy_text(arena, text);
+	const char *copy = text ? arena_copy(arena, text, strlen(text) + 1) : NULL;
 	free(text);
 	return copy;
 }

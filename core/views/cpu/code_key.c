@@ -60,7 +60,7 @@ bool filter_narrow_to(struct filter *filter, const struct code_key *key, struct 
 				       name_id(text_or_empty(key->task.comm)) },
 	};
 	enum code_kind kind = key->kind == CODE_INLINED ? CODE_FUNCTION : key->kind;
-	if (kind == CODE_NONE)
+	if (!choices[kind].set)
 		return true;
 	if (kind != CODE_FUNCTION)
 		*choices[kind].set = NULL;
