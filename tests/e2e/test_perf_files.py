@@ -108,9 +108,12 @@ def test_thread_states(kit, who, flags, is_exact):
 @pytest.mark.slow
 @pytest.mark.needs("root")
 def test_waits_and_wakers(kit):
-    perf_record(kit, *CLOCK, *SCHEDULER, *DWARF, "--switch-events", kit.workload("contend"), "mutex", 2000, 0.4, 3, who="root")
-    samples = kit.finish(kit.start("perf", "script", "--no-inline", "-F", "event,trace,ip,sym")).out.split("\n\n")
-    lock_waits = sum(bool(re.search(r"prev_state=S[\s\S]*pthread_mutex_lock", sample)) for sample in samples)
+    """The rings hold the whole run, so that no record is lost while perf waits for a CPU."""
+    perf_record(kit, *CLOCK, *SCHEDULER, *DWARF, "--switch-events", "-m", "64M", kit.workload("contend"), "mutex", 2000, 0.4, 3,
+                who="root")
+    script = kit.finish(kit.start("perf", "script", "--no-inline", "--ns", "-F", "tid,time,event,trace,ip,sym")).out
+    # A thread that is woken on its way to sleep leaves the CPU in state R, and waits too. perf can write a record twice.
+    lock_waits = len({sample for sample in script.split("\n\n") if re.search(r"prev_state=[\s\S]*pthread_mutex_lock", sample)})
     assert stacks(kit, "--event", "off-cpu").count(r"\w*pthread_mutex_lock") == lock_waits > 0
     result = kit.report("slices,threads")
     assert {row["waker_tid"] for row in result.rows("slices") if row["state"] == "runnable"} & set(result.by("threads", "tid"))
