@@ -3,9 +3,14 @@
 
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/sysmacros.h>
 
 #include "base/system.h"
 #include "base/text.h"
+#include "base/vec.h"
+#include "binary/process_memory.h"
+
+#define LARGEST_VDSO_BYTES MIB
 
 /*
  * Inode numbers are soon reused, so a file that is found by its path must also be older than the
@@ -39,8 +44,44 @@ static int open_by_link(const char *link, const struct mapped *mapped, const cha
 	return fd;
 }
 
+static int open_in_memory(const void *bytes, size_t size_bytes)
+{
+	int fd = memfd_create("vdso", MFD_CLOEXEC);
+	if (fd < 0)
+		return error_code();
+	int err = file_write_all(fd, bytes, size_bytes);
+	if (err)
+		close(fd);
+	return err ? err : fd;
+}
+
+/* Every 64-bit process has the same vDSO as lanetop has. */
+int mapped_file_open_vdso(uint64_t size_bytes, uint64_t end)
+{
+	const Elf64_Ehdr *ours = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	if (!ours || end <= UINT32_MAX)
+		return -ENOEXEC;
+	size_t our_bytes = ours->e_shoff + (size_t)ours->e_shnum * ours->e_shentsize;
+	return open_in_memory(ours, MIN(size_bytes, our_bytes));
+}
+
+/* The vDSO of a 32-bit process can be read only from the memory of such a process. */
+static int open_live_vdso(const struct mapped *mapped)
+{
+	size_t size_bytes = MIN(mapped->end - mapped->start, LARGEST_VDSO_BYTES);
+	if (mapped->end > UINT32_MAX)
+		return mapped_file_open_vdso(size_bytes, mapped->end);
+	SCOPED_FREE char *bytes = array_new(size_bytes + SELFMAG, 1);
+	if (!bytes || process_read(mapped->pid, mapped->start, bytes, size_bytes) != size_bytes)
+		return error_code();
+	/* The process may have started another program since it had this mapping. */
+	return memcmp(bytes, ELFMAG, SELFMAG) == 0 ? open_in_memory(bytes, size_bytes) : -ESRCH;
+}
+
 int mapped_file_open(const struct mapped *mapped, const char *path, struct stat *file)
 {
+	if (strcmp(path, "[vdso]") == 0)
+		return open_live_vdso(mapped);
 	const char *link = FORMAT_PATH("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapped->pid,
 				       mapped->start, mapped->end);
 	int fd = open_by_link(link, mapped, path, file);
@@ -62,18 +103,27 @@ int mapped_file_open(const struct mapped *mapped, const char *path, struct stat 
 	return fd < 0 && stale ? -ESTALE : fd;
 }
 
-/* Every 64-bit process has the same vDSO as lanetop has. */
-int mapped_file_open_vdso(uint64_t size_bytes, uint64_t end)
+/* Reads a number, and skips the one separator after it. */
+static uint64_t take_number(char **at, int base)
 {
-	const Elf64_Ehdr *ours = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-	if (!ours || end <= UINT32_MAX)
-		return -ENOEXEC;
-	int fd = memfd_create("vdso", MFD_CLOEXEC);
-	if (fd < 0)
-		return error_code();
-	size_t our_bytes = ours->e_shoff + (size_t)ours->e_shnum * ours->e_shentsize;
-	int err = file_write_all(fd, ours, MIN(size_bytes, our_bytes));
-	if (err)
-		close(fd);
-	return err ? err : fd;
+	uint64_t number = strtoull(*at, at, base);
+	*at += **at != '\0';
+	return number;
+}
+
+/* A line has the form "start-end rwxp offset major:minor inode   path" */
+bool mapped_parse_line(char *line, struct mapped *mapped, uint64_t *offset, bool *is_executable)
+{
+	mapped->start = take_number(&line, 16);
+	mapped->end = take_number(&line, 16);
+	if (strlen(line) < 5)
+		return false;
+	*is_executable = line[2] == 'x';
+	line += 5;
+	*offset = take_number(&line, 16);
+	unsigned major = (unsigned)take_number(&line, 16);
+	mapped->device = makedev(major, (unsigned)take_number(&line, 16));
+	mapped->inode = take_number(&line, 10);
+	mapped->path = line + strspn(line, " ");
+	return true;
 }

@@ -1,9 +1,10 @@
 /*
  * Opens the very file that a live process has mapped, and never another that has since taken its
- * path. Both functions return a descriptor, or a negative errno.
+ * path. The functions that open return a descriptor, or a negative errno.
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
@@ -23,3 +24,5 @@ struct mapped {
 int mapped_file_open(const struct mapped *mapped, const char *path, struct stat *file);
 /* Opens a copy of our own vDSO, for a process whose mapping of the vDSO has this size and end. */
 int mapped_file_open_vdso(uint64_t size_bytes, uint64_t end);
+/* Parses a line of /proc/PID/maps, and leaves the pids alone. The path points into the line. */
+bool mapped_parse_line(char *line, struct mapped *mapped, uint64_t *offset, bool *is_executable);

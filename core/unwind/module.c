@@ -216,8 +216,7 @@ static struct module *find_file(struct modules *modules, const struct mapped *ma
 	/*
 	 * The descriptor is opened at once, since the file may be replaced before its first sample.
 	 */
-	int fd = vdso ? mapped_file_open_vdso(mapped->end - mapped->start, mapped->end)
-		      : mapped_file_open(mapped, module->info.path, &module->file);
+	int fd = mapped_file_open(mapped, module->info.path, &module->file);
 	set_file(module, fd);
 	module->info.pid = mapped->pid;
 	module->info.is_archive = !starts_with(fd, ELFMAG) &&

@@ -1,8 +1,6 @@
 /* Keeps a process's mappings sorted, and reads them from /proc. */
 #include "unwind/space.h"
 
-#include <sys/sysmacros.h>
-
 #include "base/procfs.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -82,33 +80,30 @@ int space_map(struct space *space, struct mapping mapping)
 	return 0;
 }
 
-/* Reads a number, and skips the one separator after it. */
-static uint64_t take_number(char **at, int base)
-{
-	uint64_t number = strtoull(*at, at, base);
-	*at += **at != '\0';
-	return number;
-}
-
-/* A line has the form "start-end rwxp offset major:minor inode   path" */
-static int parse_line(struct space *space, char *at)
+/* Adds the parts of a mapping that are not known yet. mremap() makes these without any record. */
+static int parse_line(struct space *space, char *line)
 {
 	struct mapped mapped = { .pid = space->pid, .parent_pid = space->parent_pid };
-	mapped.start = take_number(&at, 16);
-	mapped.end = take_number(&at, 16);
-	size_t next = first_ending_after(space, mapped.start);
-	bool is_known =
-		next < space->mappings.count && space->mappings.items[next].start < mapped.end;
-	if (is_known || strlen(at) < 5 || at[2] != 'x')
+	struct mapping whole = { 0 };
+	bool is_executable;
+	int err = 0;
+	if (!mapped_parse_line(line, &mapped, &whole.offset, &is_executable) || !is_executable)
 		return 0;
-	at += 5;
-	uint64_t offset = take_number(&at, 16);
-	unsigned major = (unsigned)take_number(&at, 16);
-	mapped.device = makedev(major, (unsigned)take_number(&at, 16));
-	mapped.inode = take_number(&at, 10);
-	mapped.path = at + strspn(at, " ");
-	struct module *module = modules_find(space->modules, &mapped, &offset);
-	return space_map(space, (struct mapping){ mapped.start, mapped.end, offset, module });
+	whole.start = mapped.start;
+	for (uint64_t at = mapped.start; !err && at < mapped.end;) {
+		size_t index = first_ending_after(space, at);
+		struct mapping known =
+			index < space->mappings.count
+				? space->mappings.items[index]
+				: (struct mapping){ .start = mapped.end, .end = mapped.end };
+		if (at < known.start && !whole.module)
+			whole.module = modules_find(space->modules, &mapped, &whole.offset);
+		err = space_map(space,
+				(struct mapping){ at, MIN(known.start, mapped.end),
+						  mapping_offset(&whole, at), whole.module });
+		at = known.end;
+	}
+	return err;
 }
 
 int space_parse_maps(struct space *space, char *text)
@@ -179,4 +174,15 @@ struct module *space_jit(struct space *space)
 				     birth_of(space->pid) };
 	space->jit = modules_add_jit(space->modules, runtime_of(space), space->pid, source);
 	return space->jit ? space->jit : modules_special(space->modules, MODULE_ANONYMOUS);
+}
+
+struct module *space_locate(struct space *space, uint64_t address, uint64_t *offset)
+{
+	const struct mapping *mapping = space_find(space, address);
+	if (!mapping)
+		return NULL;
+	*offset = mapping_offset(mapping, address);
+	bool is_generated = !module_open(mapping->module) &&
+			    module_info(mapping->module)->kind == MODULE_ANONYMOUS;
+	return is_generated ? space_jit(space) : mapping->module;
 }

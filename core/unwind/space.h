@@ -28,11 +28,16 @@ struct space {
 
 /* Adds a mapping, which replaces whatever it overlaps. */
 int space_map(struct space *space, struct mapping mapping);
-/* Adds those executable mappings from the text of /proc/PID/maps that overlap no known one. */
+/* Adds the executable mappings in the text of /proc/PID/maps, except where one is known. */
 int space_parse_maps(struct space *space, char *text);
 /* Reads and parses that file. With `replace`, the known mappings are dropped first. */
 void space_read_maps(struct space *space, bool replace);
 
+/*
+ * Gives the open module whose code runs at an address, and the offset in it; or NULL if nothing is
+ * mapped there. This may change the mappings.
+ */
+struct module *space_locate(struct space *space, uint64_t address, uint64_t *offset);
 const struct mapping *space_find(const struct space *space, uint64_t address);
 /*
  * Gives the image that is mapped at an address, and the link-time address of that place; or NULL.
