@@ -51,7 +51,8 @@ static bool is_useful(const struct search *search, const struct image *image)
 {
 	if (search->debug)
 		return image_find_section(image, ".symtab", NULL) || image_has_dwarf(image) ||
-		       image_find_section(image, ".debug_str", NULL);
+		       image_find_debug_section(image, "str", NULL) ||
+		       image_find_debug_section(image, "frame", NULL);
 	return image_find_section(image, ".text", NULL) != NULL;
 }
 
@@ -83,14 +84,16 @@ static void try_own_path(struct search *search, int32_t pid)
 }
 
 /*
- * The files that share a build id form a linked list inside `indexed_paths`. Each entry holds the
+ * The files that share a key form a linked list inside `indexed_paths`. Each entry holds the
  * position of the previous entry plus one, and then the path.
  */
 static void index_file(struct finder *finder, const char *path)
 {
-	char id[IMAGE_ID_BYTES];
+	char id[IMAGE_ID_BYTES] = "";
+	if (!image_identify(path, id))
+		return;
 	struct map_slot *slot =
-		image_read_build_id(path, id) ? map_insert(&finder->by_id, hash_text(0, id)) : NULL;
+		map_insert(&finder->by_key, hash_text(0, *id ? id : text_base_name(path)));
 	size_t at = finder->indexed_paths.size;
 	if (!slot)
 		return;
@@ -115,35 +118,69 @@ static void index_folder(struct finder *finder, char *folder)
 		fts_close(walk);
 }
 
+void finder_index_symdirs(struct finder *finder)
+{
+	char folder[PATH_MAX];
+	for (const char *list = finder->paths.symdirs;
+	     !finder->indexed && text_split(&list, ":", folder, sizeof(folder));)
+		index_folder(finder, folder);
+	finder->indexed = true;
+}
+
+/* Offers the symdirs' files that have this build id, or that have this name and no build id. */
+static bool offer_indexed(struct finder *finder, const char *key, finder_attempt *attempt,
+			  void *user)
+{
+	finder_index_symdirs(finder);
+	for (uint64_t next = map_number(&finder->by_key, hash_text(0, key)); next;) {
+		const char *entry = finder->indexed_paths.data + next - 1;
+		memcpy(&next, entry, sizeof(next));
+		if (attempt(user, entry + sizeof(next)))
+			return true;
+	}
+	return false;
+}
+
+static bool try_offered(void *user, const char *path)
+{
+	struct search *search = user;
+	try_path(search, "%s", path);
+	return search->found != NULL;
+}
+
 static void try_symdirs(struct search *search, const char *name)
 {
 	struct finder *finder = search->finder;
 	char folder[PATH_MAX];
 	if (search->found)
 		return;
+	finder_index_symdirs(finder);
 	for (const char *list = finder->paths.symdirs;
-	     text_split(&list, ":", folder, sizeof(folder));) {
-		if (!finder->indexed)
-			index_folder(finder, folder);
+	     text_split(&list, ":", folder, sizeof(folder));)
 		try_path(search, "%s/%s", folder, name);
-	}
-	finder->indexed = true;
-	for (uint64_t next = map_number(&finder->by_id, hash_text(0, search->id)); next;) {
-		const char *entry = finder->indexed_paths.data + next - 1;
-		memcpy(&next, entry, sizeof(next));
-		try_path(search, "%s", entry + sizeof(next));
-	}
+	if (!search->found)
+		offer_indexed(finder, image_id_is_build_id(search->id) ? search->id : name,
+			      try_offered, search);
 }
 
 /* If nothing was found, tells the user about a file that looked right and was not. */
 static struct image *conclude(const struct search *search)
 {
-	if (!search->found && search->wrong[0])
+	const char *name = text_base_name(search->path);
+	if (search->found || !search->wrong[0])
+		return search->found;
+	if (search->debug || image_id_is_build_id(search->id))
 		finder_note(search->finder,
 			    "%s is damaged, or of another build than the %s that ran, so it is not "
 			    "used; give --symdir a folder with the right one.",
-			    search->wrong, text_base_name(search->path));
-	return search->found;
+			    search->wrong, name);
+	else
+		finder_note(search->finder,
+			    "%s is not used: the %s that ran has no build id, so only a copy with "
+			    "the same size and modification time is known to be right; copy it "
+			    "with `cp -p`, or link it with -Wl,--build-id.",
+			    search->wrong, name);
+	return NULL;
 }
 
 struct image *finder_open_module(struct finder *finder, int32_t pid, const char *path,
@@ -215,6 +252,47 @@ struct image *finder_open_shared(struct finder *finder, int32_t pid, const char 
 	return search.found ? search.found : finder_open_debug(finder, pid, path, id, NULL);
 }
 
+/* Offers an absolute path under each root folder: the symfs, this machine's and the process's. */
+static bool offer_under_roots(const struct finder *finder, int32_t pid, const char *path,
+			      finder_attempt *attempt, void *user)
+{
+	const char *symfs = finder->paths.symfs;
+	return (*symfs && attempt(user, FORMAT_PATH("%s%s", symfs, path))) || attempt(user, path) ||
+	       (pid && attempt(user, FORMAT_PATH("/proc/%d/root%s", pid, path)));
+}
+
+/*
+ * A build may record a relative path, or may have been moved since. So the path's endings are tried
+ * beside the program: "/a/b/c.dwo" as "a/b/c.dwo", then as "b/c.dwo", and then as "c.dwo".
+ */
+static bool offer_nearby(const struct finder *finder, const struct debug_owner *owner,
+			 const char *path, finder_attempt *attempt, void *user)
+{
+	int length = (int)(text_base_name(owner->path) - owner->path);
+	for (const char *end = path; end; end = strchr(end + 1, '/')) {
+		const char *rest = end + strspn(end, "/");
+		if (attempt(user, FORMAT_PATH("%s/%s", owner->folder, rest)) ||
+		    offer_under_roots(finder, owner->pid,
+				      FORMAT_PATH("%.*s%s", length, owner->path, rest), attempt,
+				      user))
+			return true;
+	}
+	return false;
+}
+
+bool finder_try_split_files(struct finder *finder, const struct debug_owner *owner,
+			    const char *path, finder_attempt *attempt, void *user)
+{
+	const char *package = FORMAT_PATH("%s.dwp", text_base_name(owner->path));
+	const char *installed = FORMAT_PATH(DEBUG_ROOT "%s.dwp", owner->path);
+	return offer_nearby(finder, owner, package, attempt, user) ||
+	       offer_indexed(finder, package, attempt, user) ||
+	       offer_under_roots(finder, owner->pid, installed, attempt, user) ||
+	       (path[0] == '/' && offer_under_roots(finder, owner->pid, path, attempt, user)) ||
+	       (path[0] && offer_nearby(finder, owner, path, attempt, user)) ||
+	       offer_indexed(finder, text_base_name(path), attempt, user);
+}
+
 static int read_source(const char *folder, const char *path, struct buffer *out)
 {
 	struct stat file;
@@ -243,7 +321,7 @@ void finder_read_source(const struct finder *finder, const char *path, struct bu
 
 void finder_free(struct finder *finder)
 {
-	map_free(&finder->by_id);
+	map_free(&finder->by_key);
 	buffer_free(&finder->indexed_paths);
 	buffer_free(&finder->notes);
 }

@@ -21,9 +21,9 @@ struct finder {
 	struct fetcher *fetcher; /* if this is set, missing debug files are downloaded */
 	struct buffer notes;     /* problems for the owner to report; each one ends in NUL */
 
-	/* The files in the symdirs, by build id. */
+	/* The files in the symdirs, by build id, or by name if they have none. */
 	bool indexed;
-	struct map by_id;
+	struct map by_key;
 	struct buffer indexed_paths;
 };
 
@@ -39,6 +39,25 @@ struct image *finder_open_debug(struct finder *finder, int32_t pid, const char *
 /* Opens the file into which the dwz tool has moved what several debug files have in common. */
 struct image *finder_open_shared(struct finder *finder, int32_t pid, const char *path,
 				 const char *id);
+
+/* The module to which some DWARF belongs. */
+struct debug_owner {
+	int32_t pid;
+	const char *path;
+	char folder[PATH_MAX]; /* where the file with the DWARF was found */
+};
+
+/* Returns true if the file at this path is the right one. */
+typedef bool finder_attempt(void *user, const char *path);
+/*
+ * Offers the paths at which a unit of split DWARF may be, until one is taken: first the module's
+ * .dwp packages, and then the places for the file that the compiler wrote to `path`.
+ */
+bool finder_try_split_files(struct finder *finder, const struct debug_owner *owner,
+			    const char *path, finder_attempt *attempt, void *user);
+/* Lists the files in the symdirs, unless an earlier search has done so. */
+void finder_index_symdirs(struct finder *finder);
+
 /* Reads a source file from under the symbol paths or from its own path, or leaves `out` empty. */
 void finder_read_source(const struct finder *finder, const char *path, struct buffer *out);
 

@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 
 #include "base/system.h"
+#include "base/text.h"
+#include "binary/bytes.h"
 
 #define LARGEST_UNPACKED_BYTES (256 * MIB)
 
@@ -41,20 +43,50 @@ bool image_format_id(const void *bytes, ssize_t count, char *id)
 	return count > 0;
 }
 
+static struct bytes contents_of(const struct image *image, const char *name)
+{
+	const Elf_Data *data = image_read_section(image, name).data;
+	return data ? (struct bytes){ data->d_buf, data->d_size, false }
+		    : (struct bytes){ .at = "" };
+}
+
+/* DWARF 5 has this section both in a shared file and in the files that link to it. */
+static const char *read_debug_sup(const struct image *image, bool is_shared, char *id)
+{
+	struct bytes section = contents_of(image, ".debug_sup");
+	bytes_take(&section, sizeof(uint16_t)); /* the version */
+	bool matches = bytes_number(&section, 1) == is_shared;
+	const char *path = bytes_text(&section);
+	struct bytes checksum = bytes_take(&section, bytes_leb128(&section));
+	return matches && image_format_id(checksum.at, (ssize_t)checksum.left, id) ? path : NULL;
+}
+
+const char *image_shared_link(const struct image *image, char *id)
+{
+	struct bytes link = contents_of(image, ".gnu_debugaltlink");
+	const char *path = bytes_text(&link);
+	return image_format_id(link.at, (ssize_t)link.left, id) ? path
+								: read_debug_sup(image, false, id);
+}
+
+/* A shared file of DWARF 5 has no build id, but a checksum that serves as one. */
 static bool read_build_id(Elf *elf, char *id)
 {
 	const void *bytes = NULL;
 	ssize_t count = dwelf_elf_gnu_build_id(elf, &bytes);
-	return image_format_id(bytes, count, id) && count > 1;
+	return count > 1 ? image_format_id(bytes, count, id)
+			 : read_debug_sup(&(struct image){ .elf = elf }, true, id) != NULL;
 }
 
-bool image_read_build_id(const char *path, char *id)
+bool image_identify(const char *path, char *id)
 {
 	SCOPED(file_close) int fd = file_open_regular(path, &(struct stat){ 0 });
 	Elf *elf = fd >= 0 ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
-	bool found = elf && elf_kind(elf) == ELF_K_ELF && read_build_id(elf, id);
+	bool is_elf = elf && elf_kind(elf) == ELF_K_ELF;
+	if (!is_elf || !read_build_id(elf, id))
+		id[0] = '\0';
 	elf_end(elf);
-	return found;
+	return is_elf;
 }
 
 bool image_id_is_build_id(const char *id)
@@ -146,8 +178,20 @@ bool image_is_stub(const struct image *image, uint64_t address)
 
 bool image_has_dwarf(const struct image *image)
 {
-	return image_find_section(image, ".debug_info", NULL) ||
-	       image_find_section(image, ".zdebug_info", NULL);
+	return image_find_debug_section(image, "info", NULL) != NULL;
+}
+
+Elf_Scn *image_find_debug_section(const struct image *image, const char *name, GElf_Shdr *header)
+{
+	Elf_Scn *plain = image_find_section(image, FORMAT_PATH(".debug_%s", name), header);
+	return plain ? plain : image_find_section(image, FORMAT_PATH(".zdebug_%s", name), header);
+}
+
+void image_read_folder(const struct image *image, char *folder)
+{
+	ssize_t length = readlink(FORMAT_PATH("/proc/self/fd/%d", image->fd), folder, PATH_MAX - 1);
+	char *slash = length > 0 ? memrchr(folder, '/', (size_t)length) : NULL;
+	*(slash ? slash : folder) = '\0';
 }
 
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address)

@@ -52,7 +52,16 @@ void image_close(struct image *image);
 Elf_Scn *image_find_section(const struct image *image, const char *name, GElf_Shdr *header);
 /* Reads a section. Its contents stay valid until the image is closed. */
 struct elf_section image_read_section(const struct image *image, const char *name);
+/* Finds ".debug_NAME", or ".zdebug_NAME", as an older form of compression calls it. */
+Elf_Scn *image_find_debug_section(const struct image *image, const char *name, GElf_Shdr *header);
 bool image_has_dwarf(const struct image *image);
+/*
+ * The dwz tool moves what several files' DWARF has in common into a shared file. Returns the path
+ * of that file and fills its id, or returns NULL if the image needs none.
+ */
+const char *image_shared_link(const struct image *image, char *id);
+/* Fills `folder`, which has room for PATH_MAX, with the folder in which the file was found. */
+void image_read_folder(const struct image *image, char *folder);
 
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address);
 /* The bias turns an offset into an address. Gives NO_BIAS unless all the code has the same one. */
@@ -64,4 +73,5 @@ bool image_is_stub(const struct image *image, uint64_t address);
 /* Each `id` has room for IMAGE_ID_BYTES. This one returns false, unless `count` is above 0. */
 bool image_format_id(const void *bytes, ssize_t count, char *id);
 bool image_id_is_build_id(const char *id);
-bool image_read_build_id(const char *path, char *id);
+/* Returns whether this is an ELF file, and fills in its build id, or "" if it has none. */
+bool image_identify(const char *path, char *id);

@@ -1,4 +1,4 @@
-/* Reads source lines and inlined functions from one file's DWARF debug information. */
+/* Reads source lines and inlined functions from one module's DWARF debug information. */
 #pragma once
 
 #include "binary/finder.h"
@@ -15,14 +15,16 @@ struct inlined {
 struct lines;
 
 /*
- * Returns NULL if the image has no usable DWARF. The image must stay open until lines_close. The
- * finder and `pid` are for finding a file that the DWARF shares with other files.
+ * Returns NULL if the image has no usable DWARF. The image may be closed afterwards. The finder and
+ * the module's path must outlive the lines. Problems go to the finder's notes, here and in each
+ * lookup. `pid` is a live process under whose root folder further files may lie, or 0.
  */
-struct lines *lines_open(const struct image *image, struct finder *finder, int32_t pid);
+struct lines *lines_open(const struct image *image, const char *module_path, struct finder *finder,
+			 int32_t pid);
 void lines_close(struct lines *lines);
 
 /*
  * Fills `chain`, which has room for MOST_INLINED functions, from the real function to the innermost
- * inlined one. Returns how many there are.
+ * inlined one. Returns how many there are. It may read files.
  */
 size_t lines_lookup(struct lines *lines, uint64_t address, struct inlined *chain);

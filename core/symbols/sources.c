@@ -189,11 +189,20 @@ void sources_visit_notes(struct sources *sources, void (*visit)(void *user, cons
 }
 
 /* Compressed debug information is taken to be 16 times as large once it is unpacked. */
-static bool is_cheap(const struct image *image)
+static bool is_small(const struct image *image, const char *name)
 {
 	GElf_Shdr header;
-	return image_find_section(image, ".debug_info", &header) &&
-	       header.sh_size * (header.sh_flags & SHF_COMPRESSED ? 16 : 1) <= CHEAP_DWARF_BYTES;
+	if (image_find_section(image, FORMAT_PATH(".debug_%s", name), &header) &&
+	    !(header.sh_flags & SHF_COMPRESSED))
+		return header.sh_size <= CHEAP_DWARF_BYTES;
+	return !image_find_debug_section(image, name, &header) ||
+	       header.sh_size <= CHEAP_DWARF_BYTES / 16;
+}
+
+/* With split DWARF, only the line tables tell how large the rest is. */
+static bool is_cheap(const struct image *image)
+{
+	return is_small(image, "info") && is_small(image, "line");
 }
 
 /* Finds a module's files, and opens their lines if the effort allows. */
@@ -213,13 +222,8 @@ static void open_files(struct finder *finder, struct module_files *files,
 		files->state = !image || !image_has_dwarf(image) ? LINES_ABSENT : LINES_DEFERRED;
 	if (files->state != LINES_DEFERRED || (missed->effort != EFFORT_FULL && !is_cheap(image)))
 		return;
-	files->lines = lines_open(image, finder, code->pid);
+	files->lines = lines_open(image, code->path, finder, code->pid);
 	files->state = files->lines ? LINES_OPEN : LINES_ABSENT;
-	if (!files->lines)
-		finder_note(finder,
-			    "The debug information of %s is damaged, or lacks the file that it "
-			    "shares with others, so there are no lines; install it again.",
-			    code->path);
 }
 
 static void name_site(struct sources *sources, struct source_site *site, const char *module_path,
@@ -258,6 +262,10 @@ static struct source_sites *read_sites(struct sources *sources, struct module_fi
 	size_t found = is_located && files->lines ? lines_lookup(files->lines, address, chain) : 0;
 	bool is_named = is_located && code->unnamed &&
 			functions_name(functions, &sources->finder, code->path, address, &name);
+	/* A debug file may have DWARF and no symbol table. */
+	const char *real_name = is_named                 ? buffer_text(&name)
+				: found && code->unnamed ? chain[0].name
+							 : NULL;
 	size_t count = MAX(found, is_named);
 	struct source_sites *sites = calloc(1, sizeof(*sites) + count * sizeof(sites->items[0]));
 	for (size_t i = 0; sites && i < count; i++) {
@@ -268,8 +276,8 @@ static struct source_sites *read_sites(struct sources *sources, struct module_fi
 		if (i + 1 < count)
 			name_site(sources, site, code->path,
 				  inlined->name ? inlined->name : NAME_UNKNOWN, true);
-		else if (is_named)
-			name_site(sources, site, code->path, buffer_text(&name), false);
+		else if (real_name)
+			name_site(sources, site, code->path, real_name, false);
 	}
 	return sites;
 }

@@ -111,10 +111,10 @@ TEST(a_perf_map_keeps_only_code_that_nothing_newer_overlaps)
 
 static bool has_lines(int fd)
 {
-	struct finder finder = { .paths = { "", "", false } };
+	SCOPED(finder_free) struct finder finder = { .paths = { "", "", false } };
 	struct image *image;
 	assert_int_equal(image_open(fd, &image), 0);
-	struct lines *lines = lines_open(image, &finder, 0);
+	struct lines *lines = lines_open(image, "program", &finder, 0);
 	bool has = lines != NULL;
 	lines_close(lines);
 	image_close(image);

@@ -47,7 +47,7 @@ static int set_up(void **state)
 		sources_new(&(struct symbol_paths){ "", "", false }, true, true, &fixture->sources),
 		0);
 	assert_non_null(realpath("/proc/self/exe", fixture->path));
-	assert_true(image_read_build_id(fixture->path, fixture->id));
+	assert_true(image_identify(fixture->path, fixture->id));
 	fixture->code =
 		(struct code_ref){ fixture->path, fixture->id, inlined_place(), .bias = NO_BIAS };
 	dl_iterate_phdr(turn_into_offset, &fixture->code.offset);

@@ -7,7 +7,7 @@
 
 #include <linux/perf_event.h>
 
-#include "perf/decode/bytes.h"
+#include "binary/bytes.h"
 
 /* All of lanetop's own events ask for these fields, so a record's origin lies at a fixed place. */
 #define RECORD_COMMON_FIELDS                                                            \

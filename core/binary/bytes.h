@@ -33,6 +33,17 @@ static inline uint64_t bytes_number(struct bytes *bytes, size_t width)
 	return number;
 }
 
+/* Takes an unsigned number in DWARF's LEB128 encoding. Bits beyond the 64th are dropped. */
+static inline uint64_t bytes_leb128(struct bytes *bytes)
+{
+	uint64_t number = 0;
+	for (uint64_t shift = 0, byte = 0x80; byte & 0x80; shift += 7) {
+		byte = bytes_number(bytes, 1);
+		number |= shift < 64 ? (byte & 0x7f) << shift : 0;
+	}
+	return number;
+}
+
 /* Takes a text that ends in NUL. */
 static inline const char *bytes_text(struct bytes *bytes)
 {
