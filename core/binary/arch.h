@@ -1,7 +1,7 @@
 /*
  * Describes a processor architecture: its registers, and the few instructions that unwinding and
- * naming must recognise. x86_64.c, arm64.c and arm.c each define one. Registers are identified by
- * their DWARF numbers.
+ * naming must recognise. x86_64.c, x86.c, arm64.c and arm.c each define one. Registers are
+ * identified by their DWARF numbers.
  */
 #pragma once
 
@@ -34,7 +34,7 @@ enum call_kind {
 };
 
 struct arch {
-	uint8_t word_bytes;
+	uint8_t word_bytes, instruction_alignment;
 	uint8_t sp, fp;
 	uint8_t link;  /* the register in which a call leaves its return address, or NO_REGISTER */
 	uint8_t count; /* the number of integer registers */
@@ -70,7 +70,7 @@ struct arch {
 	int (*system_call_before)(const uint8_t *code);
 };
 
-extern const struct arch arch_x86_64, arch_arm64, arch_arm;
+extern const struct arch arch_x86_64, arch_x86, arch_arm64, arch_arm;
 
 #if defined(__x86_64__)
 #define arch_native arch_x86_64
@@ -79,6 +79,12 @@ extern const struct arch arch_x86_64, arch_arm64, arch_arm;
 #else
 #error "lanetop runs on x86-64 and arm64"
 #endif
+
+/* The architecture of a process on a machine whose kernel has the architecture `machine`. */
+static inline const struct arch *arch_on(const struct arch *machine, bool is_32_bit)
+{
+	return !is_32_bit ? machine : machine->link == NO_REGISTER ? &arch_x86 : &arch_arm;
+}
 
 /* The architecture of a process on this machine, or NULL if its stacks cannot be unwound. */
 static inline const struct arch *arch_of_process(bool is_32_bit)

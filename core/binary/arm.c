@@ -55,6 +55,7 @@ static int system_call_before(const uint8_t *code)
 
 const struct arch arch_arm = {
 	.word_bytes = 4,
+	.instruction_alignment = 2,
 	.sp = 13,
 	.fp = 11,
 	.link = 14,

@@ -36,6 +36,7 @@ static int system_call_before(const uint8_t *code)
 
 const struct arch arch_arm64 = {
 	.word_bytes = 8,
+	.instruction_alignment = 4,
 	.sp = 31,
 	.fp = 29,
 	.link = 30,

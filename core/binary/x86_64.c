@@ -1,15 +1,15 @@
 /* Describes x86-64: its registers, and the instructions that unwinding and naming look for. */
 #include "binary/x86_64.h"
 
+#include "binary/x86.h"
+
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define PUSH_RBP 0x55
 #define RET 0xc3
 #define RET_AND_POP 0xc2
 #define BND 0xf2
-#define CALL 0xe8
 #define JMP 0xe9
 #define PUSH_CONSTANT 0x68
-#define INDIRECT 0xff
 #define JMP_THROUGH_SLOT "\xff\x25"
 #define SYSCALL "\x0f\x05"
 #define MOV_TO_EAX 0xb8
@@ -31,29 +31,6 @@ enum {
 	RBP,
 	RSP
 };
-
-/* The length of an instruction that has a one-byte opcode, followed by these two bytes. */
-static int length_of(uint8_t modrm, uint8_t sib)
-{
-	int mode = modrm >> 6;
-	bool has_sib = mode != 3 && (modrm & 7) == 4;
-	bool absolute = mode == 0 && ((has_sib ? sib : modrm) & 7) == 5;
-	return 2 + has_sib + (mode == 1 ? 1 : mode == 2 || absolute ? 4 : 0);
-}
-
-static enum call_kind call_before(const uint8_t *code, uint64_t end_address, int32_t *distance)
-{
-	(void)end_address;
-	const uint8_t *end = code + CALL_BYTES;
-	*distance = (int32_t)code_word(end - 4);
-	if (end[-5] == CALL)
-		return CALL_DIRECT;
-	for (int length = 2; length < CALL_BYTES; length++)
-		if (end[-length] == INDIRECT && (end[1 - length] >> 3 & 7) == 2 &&
-		    length_of(end[1 - length], length > 2 ? end[2 - length] : 0) == length)
-			return CALL_INDIRECT;
-	return CALL_NONE;
-}
 
 static bool sets_frame_pointer(const uint8_t *code)
 {
@@ -144,6 +121,7 @@ int32_t x86_frame_bytes(const uint8_t *code)
 
 const struct arch arch_x86_64 = {
 	.word_bytes = 8,
+	.instruction_alignment = 1,
 	.sp = RSP,
 	.fp = RBP,
 	.link = NO_REGISTER,
@@ -161,7 +139,7 @@ const struct arch arch_x86_64 = {
 	.perf_pc = 8,
 	.perf_order = { RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, [16] = 8, 9, 10, 11, 12, 13, 14,
 			15 },
-	.call_before = call_before,
+	.call_before = x86_call_before,
 	.stub_slot = stub_slot,
 	.system_call_before = system_call_before,
 };

@@ -1,0 +1,218 @@
+/*
+ * First finds an anchor: the nearest earlier address that certainly starts a function, since it is
+ * called, or follows padding or a known function. Functions that are called only through pointers
+ * may lie between that and the address. A sweep through the instructions finds those.
+ */
+#include "binary/analysis/starts.h"
+
+#include "binary/analysis/epilogue.h"
+#include "binary/x86.h"
+
+#define LONGEST_FUNCTION_BYTES (256 * KIB)
+#define FARTHEST_PADDING_BYTES (16 * KIB)
+#define PROLOGUE_INSTRUCTIONS 12
+#define MOST_WORK 300000
+
+/* The progress of a sweep from an anchor. It goes on when a later address is asked about. */
+struct sweep {
+	uint64_t address;     /* of the next instruction */
+	VEC(uint64_t) starts; /* rising */
+	/* These describe the function that starts last. */
+	uint64_t reach;         /* it extends at least to here, since it branches there */
+	VEC(uint64_t) jumps;    /* the targets of its other forward jumps */
+	bool has_computed_jump; /* so it may have blocks that nothing is seen to lead to */
+	uint8_t last_flow;      /* of the last instruction that was not padding */
+	bool is_padded;         /* padding has followed that instruction */
+};
+
+static uint64_t plain(const struct code *code, uint64_t address)
+{
+	return address & ~(uint64_t)code_image(code)->arch->thumb_bit;
+}
+
+/* Raises a lower bound to the start of the section, and past any earlier unwind entry or stub. */
+static uint64_t lowest_start(struct code *code, uint64_t lowest, uint64_t address)
+{
+	const struct image *image = code_image(code);
+	const struct eh_frame *table = &image->eh_frame;
+	size_t count = eh_frame_count_up_to(table, address);
+	uint64_t entry =
+		count ? table->index_base + (uint64_t)table->index.items[count - 1].start : 0;
+	struct fde fde = eh_frame_find(table, entry);
+	lowest = MAX(lowest, fde.end <= address ? fde.end : fde.start);
+	for (size_t i = 0; i < STUB_SECTIONS; i++)
+		lowest = MAX(lowest, image->stubs[i].end <= address ? image->stubs[i].end : 0);
+	GElf_Shdr text;
+	if (image_find_section(image, ".text", &text) && text.sh_addr <= address)
+		lowest = MAX(lowest, text.sh_addr);
+	return MAX(lowest, code_segment(code, address)->address);
+}
+
+/* LLVM and its linker fill the gap before an x86 function with INT3, and align the function. */
+static uint64_t anchor_after_traps(const struct image *image, uint64_t lowest, uint64_t address)
+{
+	uint8_t bytes[KIB + X86_FUNCTION_ALIGNMENT];
+	lowest = MAX(lowest, address - MIN(address, FARTHEST_PADDING_BYTES));
+	uint64_t at = address - address % X86_FUNCTION_ALIGNMENT;
+	while (image->arch->link == NO_REGISTER && at >= lowest + X86_FUNCTION_ALIGNMENT) {
+		uint64_t from = at - MIN(KIB, at - lowest);
+		if (!image_read(image, from, bytes, sizeof(bytes)))
+			return 0;
+		for (; at >= from + X86_FUNCTION_ALIGNMENT; at -= X86_FUNCTION_ALIGNMENT)
+			if (x86_starts_after_traps(bytes + (at - from)))
+				return at;
+	}
+	return 0;
+}
+
+static bool ends_flow(const struct instruction *instruction)
+{
+	return instruction->flow != FLOW_NEXT && !instruction->is_conditional;
+}
+
+/* Whether some instruction that ends at the address could be the last one before a function. */
+static bool may_follow_function(struct code *code, uint64_t address)
+{
+	const struct arch *arch = code_image(code)->arch;
+	/* On 32-bit ARM, constants lie between the functions. */
+	if (arch->thumb_bit)
+		return true;
+	for (uint64_t back = arch->instruction_alignment; back < LONGEST_INSTRUCTION_BYTES;
+	     back += arch->instruction_alignment) {
+		const struct instruction *before = code_decode(code, address - back);
+		if (before->size_bytes == back && (ends_flow(before) || before->is_padding))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the first few instructions make a stack frame. */
+static bool has_prologue(struct code *code, uint64_t address)
+{
+	const struct arch *arch = code_image(code)->arch;
+	struct machine machine;
+	machine_reset(&machine, arch);
+	for (int i = 0; i < PROLOGUE_INSTRUCTIONS; i++) {
+		const struct instruction *instruction = code_decode(code, address);
+		if (ends_flow(instruction))
+			return false;
+		machine_run(&machine, instruction);
+		if (value_is_below(machine.registers[arch->sp], value_of_register(arch->sp)))
+			return true;
+		address = instruction_next(instruction);
+	}
+	return false;
+}
+
+/* Whether the code runs with no frame on the stack, or `otherwise` if its return is not found. */
+static bool is_outside_frame(struct code *code, uint64_t address, bool otherwise)
+{
+	struct layout layout;
+	if (epilogue_find(code, (struct position){ .address = address }, &layout) != LAYOUT_FOUND)
+		return otherwise;
+	return layout_is_empty(code_image(code)->arch, &layout);
+}
+
+static uint64_t called_anchor(struct starts *starts, struct code *code, uint64_t lowest,
+			      uint64_t address, uint64_t last_work)
+{
+	for (uint64_t target; code_work(code) < last_work; address = target - 1) {
+		target = call_targets_before(&starts->targets, code_image(code), lowest, address);
+		struct map_slot *verdict = target ? map_insert(&starts->verdicts, target) : NULL;
+		if (!verdict)
+			break;
+		if (!verdict->number)
+			verdict->number =
+				1 + (may_follow_function(code, target) &&
+				     is_outside_frame(code, code_guess_mode(code, target), true));
+		if (verdict->number > 1)
+			return target;
+	}
+	return 0;
+}
+
+/* Whether a new function starts at the sweep's next instruction. */
+static bool starts_function(struct code *code, const struct sweep *sweep)
+{
+	uint64_t address = sweep->address;
+	if (!sweep->starts.count)
+		return true;
+	if (sweep->last_flow == FLOW_NEXT || address <= sweep->reach)
+		return false;
+	VEC_EACH(target, &sweep->jumps)
+		if (*target == address)
+			return false;
+	/* A function can end in a call, if that never returns. */
+	if (sweep->last_flow == FLOW_CALL)
+		return has_prologue(code, address) &&
+		       is_outside_frame(code, address, sweep->is_padded);
+	if (sweep->has_computed_jump && !sweep->is_padded && !has_prologue(code, address))
+		return false;
+	return is_outside_frame(code, address,
+				!sweep->has_computed_jump || has_prologue(code, address));
+}
+
+static void note_jump(struct sweep *sweep, const struct instruction *jump)
+{
+	uint64_t distance = jump->target - jump->address;
+	/* An unconditional jump may be a tail call, which can pass over other functions. */
+	if (distance < LONGEST_FUNCTION_BYTES / 8 && jump->is_conditional)
+		sweep->reach = MAX(sweep->reach, jump->target);
+	else if (distance < LONGEST_FUNCTION_BYTES)
+		(void)VEC_PUSH(&sweep->jumps, jump->target);
+}
+
+static void sweep_one(struct code *code, struct sweep *sweep)
+{
+	struct instruction instruction = *code_decode(code, sweep->address);
+	bool is_filler = instruction.is_padding || instruction.flow == FLOW_STOP;
+	if (!is_filler && starts_function(code, sweep) &&
+	    VEC_PUSH(&sweep->starts, sweep->address)) {
+		sweep->reach = sweep->jumps.count = 0;
+		sweep->has_computed_jump = false;
+	}
+	if (instruction.flow == FLOW_JUMP)
+		note_jump(sweep, &instruction);
+	sweep->has_computed_jump |= instruction.flow == FLOW_COMPUTED;
+	if (!instruction.is_padding || instruction.flow == FLOW_STOP)
+		sweep->last_flow = ends_flow(&instruction) ? instruction.flow : FLOW_NEXT;
+	sweep->is_padded = instruction.is_padding;
+	sweep->address = instruction_next(&instruction);
+}
+
+uint64_t starts_find(struct starts *starts, struct code *code, uint64_t lowest, uint64_t address)
+{
+	uint64_t last_work = code_work(code) + MOST_WORK;
+	address = plain(code, address);
+	if (!code_segment(code, address))
+		return 0;
+	lowest = lowest_start(code, lowest, address);
+	uint64_t nearest = MAX(lowest, address - MIN(address, LONGEST_FUNCTION_BYTES));
+	uint64_t anchor = anchor_after_traps(code_image(code), nearest, address);
+	if (!anchor)
+		anchor = called_anchor(starts, code, nearest, address, last_work);
+	if (!anchor && (nearest > lowest || lowest > address))
+		return 0;
+	anchor = anchor ? anchor : lowest;
+	struct sweep *sweep = map_find_or_allocate(&starts->sweeps, anchor, sizeof(*sweep));
+	if (!sweep)
+		return 0;
+	if (!sweep->address)
+		sweep->address = code_guess_mode(code, anchor);
+	while (plain(code, sweep->address) <= address && code_work(code) < last_work)
+		sweep_one(code, sweep);
+	size_t count =
+		BISECT(i, sweep->starts.count, plain(code, sweep->starts.items[i]) <= address);
+	return count && plain(code, sweep->address) > address ? sweep->starts.items[count - 1] : 0;
+}
+
+void starts_free(struct starts *starts)
+{
+	MAP_EACH_POINTER(struct sweep, sweep, &starts->sweeps) {
+		VEC_FREE(&sweep->starts);
+		VEC_FREE(&sweep->jumps);
+	}
+	map_free_pointers(&starts->sweeps);
+	map_free(&starts->verdicts);
+	call_targets_free(&starts->targets);
+}
