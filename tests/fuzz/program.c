@@ -3,7 +3,6 @@
  * The last bytes of the input also serve as the stack.
  */
 #include "binary/zip.h"
-#include "symbols/lines.h"
 #include "symbols/site.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -44,18 +43,13 @@ static void explore(struct stacks *stacks, const struct image *image, const uint
 {
 	struct finder finder = { .paths = { "", "", false } };
 	struct names *names = names_open(&finder.paths);
-	struct lines *lines = lines_open(image, &finder, 0);
-	struct inlined chain[MOST_INLINED];
 	size_t budget = 3;
 	VEC_EACH(segment, &image->segments)
 		for (uint64_t i = 0; segment->executable && budget && i < SAMPLES;
 		     budget -= ++i == SAMPLES) {
 			uint64_t into = segment->file_bytes / SAMPLES * i;
 			sample(stacks, names, image, segment->offset + into, stack);
-			if (lines)
-				lines_lookup(lines, segment->address + into, chain);
 		}
-	lines_close(lines);
 	names_close(names);
 	finder_free(&finder);
 }

@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/shorten.h"
 #include "base/system.h"
 #include "tests/unit/unit.h"
 #include "unwind/stacks.h"
@@ -83,32 +82,6 @@ TEST(the_cache_equals_libunwind)
 		   "from n) select count(distinct hex(i % 9973)) from n'");
 	compare_on("exec /usr/bin/python3 -c 'import json, re\nwhile True: re.sub(\"a+\", \"b\", "
 		   "json.dumps(sorted(map(str, range(999)))))'");
-}
-
-TEST(names_are_shortened_step_by_step)
-{
-	static const struct {
-		const char *name;
-		size_t width;
-		const char *expected;
-	} cases[] = {
-		{ "std::vector<int, std::allocator<int> >::push_back(int const&)", 55,
-		  "std::vector<int, std::allocator<int> >::push_back" },
-		{ "std::vector<int, std::allocator<int> >::push_back(int const&)", 30,
-		  "std::vector::push_back" },
-		{ "std::vector<int, std::allocator<int> >::push_back(int const&)", 10,
-		  "push_back" },
-		{ "(anonymous namespace)::a<b>::operator()(c<d>) const", 14, "a::operator()" },
-		{ "a::operator<<(b<c>) [clone .cold]", 15, "a::operator<<" },
-		{ "<a::B as c::D>::run", 18, "run" },
-		{ "main.(*T).run", 5, "main.(*T).run" },
-	};
-	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		struct buffer out = { 0 };
-		shorten_name(&out, cases[i].name, cases[i].width);
-		assert_string_equal(buffer_text(&out), cases[i].expected);
-		buffer_free(&out);
-	}
 }
 
 static struct module *add_jit(struct modules *modules)
@@ -203,5 +176,4 @@ TEST(generated_code_is_unwound_by_frame_pointers_on_each_architecture)
 GROUP(unwind, cmocka_unit_test(a_mapping_replaces_what_it_overlaps),
       cmocka_unit_test(a_retired_module_keeps_its_description_and_releases_its_file),
       cmocka_unit_test(generated_code_is_unwound_by_frame_pointers_on_each_architecture),
-      cmocka_unit_test(the_cache_equals_libunwind),
-      cmocka_unit_test(names_are_shortened_step_by_step));
+      cmocka_unit_test(the_cache_equals_libunwind));
