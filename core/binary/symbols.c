@@ -9,21 +9,28 @@
  * generates lies further away from any symbol.
  */
 #define LONGEST_KERNEL_FUNCTION (128 * KIB)
+#define MOST_ALIASES_COMPARED 8
 
 /*
  * Among the aliases of a function, users know the one with the fewest leading underscores. After
  * that a global name is preferred, and then a short one.
  */
-int symbols_add(struct symbols *symbols, uint64_t start, uint64_t end, const char *name,
-		size_t length, bool local)
+static int add(struct symbols *symbols, struct symbol symbol, const char *name, size_t length,
+	       bool local)
 {
 	uint32_t underscores = (uint32_t)strspn(name, "_");
-	struct symbol symbol = { start, end, (uint32_t)symbols->names.size,
-				 .rank = MIN(underscores, 15U) << 24 | (uint32_t)local << 20 |
-					 (uint32_t)MIN(length, 0xffffU) };
+	symbol.name = (uint32_t)symbols->names.size;
+	symbol.rank = MIN(underscores, 15U) << 17 | (uint32_t)local << 16 |
+		      (uint32_t)MIN(length, 0xffffU);
 	buffer_add(&symbols->names, name, length);
 	buffer_add(&symbols->names, "", 1);
 	return !symbols->names.failed && VEC_PUSH(&symbols->list, symbol) ? 0 : -ENOMEM;
+}
+
+int symbols_add(struct symbols *symbols, uint64_t start, uint64_t end, const char *name,
+		size_t length, bool local)
+{
+	return add(symbols, (struct symbol){ start, .end = end }, name, length, local);
 }
 
 static int by_address(const void *left, const void *right)
@@ -32,44 +39,143 @@ static int by_address(const void *left, const void *right)
 	const struct symbol *b = right;
 	if (a->start != b->start)
 		return ORDER(a->start, b->start);
+	if (a->end_source != b->end_source)
+		return ORDER(a->end_source, b->end_source);
+	if (a->is_label != b->is_label)
+		return ORDER(a->is_label, b->is_label);
 	return a->rank != b->rank ? ORDER(a->rank, b->rank) : ORDER(a->name, b->name);
 }
 
+/* nasm names a local label after the label before it, as in "filter.loop". */
+static bool is_local_label_of(const struct symbols *symbols, const struct symbol *label,
+			      const struct symbol *function)
+{
+	const char *name = symbols_name(symbols, label);
+	for (size_t i = 0; i < MOST_ALIASES_COMPARED && function[i].start == function->start; i++) {
+		const char *alias = symbols_name(symbols, &function[i]);
+		if (text_starts_with(name, alias) && name[strlen(alias)] == '.')
+			return true;
+	}
+	return false;
+}
+
+/* Keeps one symbol for each function, and ends each symbol without a size at the next one. */
 void symbols_sort(struct symbols *symbols)
 {
 	VEC_SORT(&symbols->list, by_address);
-	const struct symbol *first = symbols->list.items;
-	VEC_KEEP_IF(symbol, &symbols->list, symbol == first || symbol[-1].start != symbol->start);
-}
-
-/* Hand-written assembly often gives a symbol no size, but its unwind entry may have one. */
-static uint64_t end_of(const struct image *image, const GElf_Sym *symbol)
-{
-	struct fde fde = symbol->st_size ? (struct fde){ 0 }
-					 : eh_frame_find(&image->eh_frame, symbol->st_value);
-	return fde.entry && symbol->st_value - fde.start <= 1 ? fde.end
-							      : symbol->st_value + symbol->st_size;
-}
-
-static int load_section(struct symbols *symbols, const struct image *image,
-			const struct image *code, Elf_Scn *section, size_t strings, bool functions)
-{
-	Elf_Data *data = elf_getdata(section, NULL);
-	GElf_Sym symbol;
-	bool is_whole = data != NULL;
-	for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
-		int type = GELF_ST_TYPE(symbol.st_info);
-		bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
-		if (symbol.st_shndx == SHN_UNDEF || (functions ? !is_function : type != STT_OBJECT))
+	struct symbol *function = NULL;
+	uint64_t sized_end = 0;
+	VEC_EACH(symbol, &symbols->list) {
+		bool has_size = symbol->end_source == END_FROM_SIZE;
+		bool is_inside = symbol->start < sized_end && (symbol->is_label || !has_size);
+		if (function && (symbol->start == function->start || is_inside ||
+				 (symbol->is_label && symbol_end_is_guess(symbol) &&
+				  is_local_label_of(symbols, symbol, function)))) {
+			symbol->end = symbol->start;
 			continue;
-		if (functions && image->arch)
-			symbol.st_value &= ~(uint64_t)image->arch->thumb_bit;
-		const char *name = elf_strptr(image->elf, strings, symbol.st_name);
-		uint64_t end = end_of(code, &symbol);
+		}
+		if (function && function->end_source != END_FROM_SIZE)
+			function->end = MIN(function->end, symbol->start);
+		function = symbol;
+		sized_end = MAX(sized_end, has_size ? symbol->end : 0);
+	}
+	VEC_KEEP_IF(symbol, &symbols->list, symbol->end != symbol->start);
+}
+
+/* Returns the end of a symbol's section, or 0 unless the symbol lies in a section of code. */
+static uint64_t end_of_code_section(const struct image *image, const GElf_Sym *entry)
+{
+	GElf_Shdr header;
+	bool is_code = entry->st_shndx < SHN_LORESERVE &&
+		       gelf_getshdr(elf_getscn(image->elf, entry->st_shndx), &header) &&
+		       header.sh_flags & SHF_EXECINSTR &&
+		       entry->st_value - header.sh_addr < header.sh_size;
+	return is_code ? header.sh_addr + header.sh_size : 0;
+}
+
+/* The first address after this one at which the file says that a function starts. */
+static uint64_t next_known_start(const struct image *code, uint64_t address)
+{
+	const struct eh_frame *table = &code->eh_frame;
+	size_t next = eh_frame_count_up_to(table, address);
+	uint64_t start = next < table->index.count
+				 ? table->index_base + (uint64_t)table->index.items[next].start
+				 : UINT64_MAX;
+	return code->entry > address ? MIN(start, code->entry) : start;
+}
+
+/* One of a file's two symbol tables. */
+struct elf_table {
+	const struct image *image, *code;
+	Elf_Scn *section;
+	GElf_Shdr header;
+};
+
+/*
+ * Sets the end of a symbol that has no size. A label in the middle of an unwind entry belongs to
+ * that entry's function, and stays empty.
+ */
+static void find_end(const struct elf_table *table, const GElf_Sym *entry, struct symbol *symbol)
+{
+	struct fde fde = eh_frame_find(&table->code->eh_frame, symbol->start);
+	if (fde.entry) {
+		symbol->end_source = END_FROM_UNWIND_ENTRY;
+		if (!symbol->is_label || symbol->start == fde.start)
+			symbol->end = fde.end;
+		return;
+	}
+	symbol->end_source =
+		table->header.sh_type == SHT_DYNSYM ? END_GUESSED_FROM_EXPORTS : END_GUESSED;
+	symbol->end = MIN(end_of_code_section(table->image, entry),
+			  next_known_start(table->code, symbol->start));
+}
+
+/* The result is empty unless the entry is a function, or a label that may be one. */
+static struct symbol read_function(const struct elf_table *table, const GElf_Sym *entry)
+{
+	int type = GELF_ST_TYPE(entry->st_info);
+	bool is_label = type == STT_NOTYPE && end_of_code_section(table->image, entry);
+	if (type != STT_FUNC && type != STT_GNU_IFUNC && !is_label)
+		return (struct symbol){ 0 };
+	const struct arch *arch = table->image->arch;
+	uint64_t start = entry->st_value & ~(uint64_t)(arch ? arch->thumb_bit : 0);
+	struct symbol symbol = { start, start + entry->st_size, .is_label = is_label };
+	if (!entry->st_size)
+		find_end(table, entry, &symbol);
+	return symbol;
+}
+
+static struct symbol read_variable(const GElf_Sym *entry)
+{
+	uint64_t size_bytes = GELF_ST_TYPE(entry->st_info) == STT_OBJECT ? entry->st_size : 0;
+	return (struct symbol){ entry->st_value, .end = entry->st_value + size_bytes };
+}
+
+/* ARM's mapping symbols ("$x", "$d.1") and the assemblers' own labels (".L5", "..@7.loop"). */
+static bool is_internal_label(const char *name)
+{
+	return name[0] == '$' || name[0] == '.';
+}
+
+static int load_table(struct symbols *symbols, const struct elf_table *table, bool functions)
+{
+	Elf_Data *data = elf_getdata(table->section, NULL);
+	GElf_Sym entry;
+	bool is_whole = data != NULL;
+	for (int i = 1; data && gelf_getsym(data, i, &entry); i++) {
+		if (entry.st_shndx == SHN_UNDEF)
+			continue;
+		struct symbol symbol =
+			functions ? read_function(table, &entry) : read_variable(&entry);
+		if (symbol.end <= symbol.start)
+			continue;
+		const char *name =
+			elf_strptr(table->image->elf, table->header.sh_link, entry.st_name);
 		is_whole &= name != NULL;
-		if (name && *name && end > symbol.st_value &&
-		    symbols_add(symbols, symbol.st_value, end, name, strcspn(name + 1, "@") + 1,
-				GELF_ST_BIND(symbol.st_info) == STB_LOCAL) != 0)
+		if (!name || !*name || (symbol.is_label && is_internal_label(name)))
+			continue;
+		if (add(symbols, symbol, name, strcspn(name + 1, "@") + 1,
+			GELF_ST_BIND(entry.st_info) == STB_LOCAL) != 0)
 			return -ENOMEM;
 	}
 	return is_whole ? 0 : -ENOEXEC;
@@ -79,13 +185,11 @@ int symbols_load_elf(struct symbols *symbols, const struct image *image, const s
 		     bool functions)
 {
 	int err = 0;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
-		GElf_Shdr header;
-		if (gelf_getshdr(section, &header) &&
-		    (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-			err |= load_section(symbols, image, code, section, header.sh_link,
-					    functions);
-	}
+	struct elf_table table = { image, .code = code };
+	while ((table.section = elf_nextscn(image->elf, table.section)))
+		if (gelf_getshdr(table.section, &table.header) &&
+		    (table.header.sh_type == SHT_SYMTAB || table.header.sh_type == SHT_DYNSYM))
+			err |= load_table(symbols, &table, functions);
 	symbols_sort(symbols);
 	return err ? -ENOEXEC : 0;
 }

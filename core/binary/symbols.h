@@ -4,10 +4,23 @@
 #include "base/buffer.h"
 #include "binary/image.h"
 
+/* Where a symbol's end comes from. Assembly often gives no sizes. The surest source is first. */
+enum symbol_end {
+	END_FROM_SIZE,
+	END_FROM_UNWIND_ENTRY,
+	/* The next symbol, the next unwind entry, or the end of the section. */
+	END_GUESSED,
+	/* The same, in a table of exported names. Unnamed functions may lie before this end. */
+	END_GUESSED_FROM_EXPORTS,
+};
+
 struct symbol {
 	uint64_t start, end;
 	uint32_t name; /* an offset into the table's names */
-	uint32_t rank; /* of several symbols at one address, the one with the lowest rank is kept */
+	/* Of several symbols at one address, the one with the lowest rank is kept. */
+	uint32_t rank : 24;
+	uint32_t end_source : 2; /* an enum symbol_end */
+	bool is_label : 1;       /* The symbol has no type, and is known only to lie in code. */
 };
 
 /* A zeroed table is empty. */
@@ -40,4 +53,9 @@ const struct symbol *symbols_find(const struct symbols *symbols, uint64_t addres
 static inline const char *symbols_name(const struct symbols *symbols, const struct symbol *symbol)
 {
 	return symbols->names.data + symbol->name;
+}
+
+static inline bool symbol_end_is_guess(const struct symbol *symbol)
+{
+	return symbol->end_source >= END_GUESSED;
 }

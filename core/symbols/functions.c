@@ -140,7 +140,7 @@ bool functions_name(struct functions *functions, struct finder *finder, const ch
 	if (fde.entry && strcmp(path, "[vdso]") == 0)
 		symbol = find_jump_to(symbols, image, fde.start);
 	const char *name = symbol ? symbols_name(symbols, symbol) : NULL;
-	if (!name && golang_lookup(&functions->go, address, &go))
+	if ((!name || symbol_end_is_guess(symbol)) && golang_lookup(&functions->go, address, &go))
 		name = go.name;
 	if (!name && !fde.entry && image && image->entry &&
 	    address - image->entry < ENTRY_CODE_BYTES)
