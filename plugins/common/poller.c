@@ -1,6 +1,7 @@
 /* Runs the pollers' threads, and passes the rounds that they read to the host's thread. */
 #include "common/poller.h"
 
+#include "base/period.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -17,6 +18,7 @@ typedef VEC(struct round) round_list;
 
 struct poller {
 	struct poll_source source;
+	int64_t period_ns; /* near the source's period, but in step with no program */
 	pthread_t thread;
 	bool is_started, is_hung;
 	struct counter_series counters;
@@ -43,6 +45,7 @@ struct poller {
 struct pollers {
 	const struct lanetop_host *host;
 	int64_t period_ns;
+	uint64_t seed; /* With one seed, equal periods are still equal after they are varied. */
 	VEC(struct poller *) all;
 	process_list processes;
 	max_align_t own[];
@@ -75,7 +78,7 @@ static void free_poller(struct poller *poller)
 /* The caller holds the lock. This function releases the lock while it reads the source. */
 static void read_round(struct poller *poller)
 {
-	int64_t period_ns = poller->source.period_ns;
+	int64_t period_ns = poller->period_ns;
 	int64_t start_ns = poller->reading_since_ns = clock_now_ns();
 	/* Rounds are due at multiples of the period, so that the pollers wake up together. */
 	poller->due_ns = ((start_ns + period_ns / 2) / period_ns + 1) * period_ns;
@@ -170,6 +173,7 @@ int pollers_open(const struct lanetop_host *host, size_t own_bytes, struct polle
 		return -ENOMEM;
 	pollers->host = host;
 	pollers->period_ns = host->option_number(host, "poll") * MS;
+	pollers->seed = (uint64_t)clock_now_ns();
 	host_watch_tasks(host, on_task, pollers);
 	host->set_period(host, 0);
 	return 0;
@@ -193,6 +197,7 @@ bool pollers_add(struct pollers *pollers, const struct poll_source *source, cons
 		memcpy(poller->state, initial, MIN(initial_bytes, source->state_bytes));
 	poller->source = *source;
 	poller->source.period_ns = MAX(source->period_ns, pollers->period_ns);
+	poller->period_ns = period_vary_ns(poller->source.period_ns, 0, pollers->seed);
 	poller->counters.host = host;
 	/* The counters of a slower source have its period in their names. */
 	if (source->period_ns > pollers->period_ns)

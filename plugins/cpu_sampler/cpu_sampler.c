@@ -171,6 +171,7 @@ static int open_events(struct sampler *sampler)
 	const struct lanetop_host *host = sampler->host;
 	struct lanetop_perf_request request = {
 		.size = sizeof(request),
+		.flags = LANETOP_PERF_VARY_PERIOD,
 		.stream = LANETOP_STREAM_SAMPLES,
 		.callback = on_record,
 		.frequency_hz = (uint64_t)host->option_number(host, "frequency"),

@@ -3,6 +3,7 @@
 
 #include <time.h>
 
+#include "base/period.h"
 #include "base/procfs.h"
 #include "base/system.h"
 #include "ptrace_stop.h"
@@ -121,7 +122,8 @@ static void *run(void *argument)
 			return NULL;
 		if (start_ns >= due_ns) {
 			int64_t cost_ns = clock_thread_cpu_ns() - used_ns;
-			due_ns = start_ns + MIN(MAX(tracer->period_ns, cost_ns * DUTY), SECOND);
+			int64_t period_ns = MIN(MAX(tracer->period_ns, cost_ns * DUTY), SECOND);
+			due_ns = start_ns + period_next_wait_ns(period_ns, (uint64_t)start_ns);
 			poll_ns = STOP_POLL_NS;
 		}
 		poll_ns = MIN(poll_ns * 3 / 2, SECOND / 4000);

@@ -2,6 +2,7 @@
 #include "wait_poller.h"
 
 #include "base/map.h"
+#include "base/period.h"
 #include "base/procfs.h"
 #include "base/system.h"
 #include "common/inspect.h"
@@ -137,8 +138,7 @@ static int64_t next_round_ns(const struct wait_poller *poller, int64_t cost_ns)
 	int64_t stretch =
 		MIN(1 + (poller->round_ns - poller->last_change_ns) / QUIET_NS, MOST_STRETCH);
 	int64_t period_ns = MIN(MAX(poller->period_ns * stretch, cost_ns * DUTY), SECOND);
-	uint64_t random = hash_number(1, (uint64_t)poller->round_ns);
-	return poller->round_ns + period_ns * 3 / 4 + (int64_t)(random % (uint64_t)(period_ns / 2));
+	return poller->round_ns + period_next_wait_ns(period_ns, (uint64_t)poller->round_ns);
 }
 
 static void *run(void *argument)

@@ -3,6 +3,8 @@
  * best source that is permitted, and follows the target's threads.
  */
 
+#include "base/period.h"
+#include "base/system.h"
 #include "common/host.h"
 #include "polling.h"
 #include "switches.h"
@@ -123,9 +125,11 @@ static int32_t states_open(const struct lanetop_host *host, void **state)
 	if (!plugin)
 		return -ENOMEM;
 	struct threads *threads = &plugin->threads;
+	int64_t period_ns = period_vary_ns(host->option_number(host, "poll") * MS, MS,
+					   (uint64_t)clock_now_ns());
 	*threads = (struct threads){ host, host->extension(host, LANETOP_EXTENSION_TASKS),
 				     host->extension(host, LANETOP_EXTENSION_THREAD_STATE),
-				     .poll_period_ns = host->option_number(host, "poll") * MS };
+				     .poll_period_ns = period_ns };
 	enum source source = open_best_source(plugin);
 	threads->machine = threads->states->open(host, sources[source].estimated,
 						 (uint32_t)MAX(sysconf(_SC_NPROCESSORS_CONF), 1));

@@ -83,14 +83,15 @@ def test_sampled_from_the_first_instruction(kit):
 def test_rate_and_period(kit):
     for flags, period in ((["-f", 200], 5 * MS), (["-F", 500], 2 * MS), (["-e", "task-clock", "-c", 4 * MS], 4 * MS)):
         row = kit.json("hotspots", *flags, kit.workload("shares"), 0.5).by("hotspots", "symbol")["sixty"]
-        assert row["self"] == row["samples"] * period == pytest.approx(300 * MS, rel=0.2)
+        assert row["self"] / row["samples"] == pytest.approx(period, rel=0.04)
+        assert row["self"] == pytest.approx(300 * MS, rel=0.2)
 
 
 def test_several_events_with_their_own_rates(kit):
     flags = ["-f", 250, "-e", "cpu-clock", "-c", 1, "-e", "page-faults"]
     clock = kit.json("hotspots", *flags, kit.workload("shares"), 0.3).rows("hotspots")[0]
     faults = kit.json("hotspots", *flags, "--event", "page-faults", kit.workload("shares"), 0.3).rows("hotspots")[0]
-    assert (clock["event"], clock["self"]) == ("cpu-clock", clock["samples"] * 4 * MS)
+    assert (clock["event"], clock["self"]) == ("cpu-clock", pytest.approx(clock["samples"] * 4 * MS, rel=0.04))
     assert (faults["event"], faults["self"]) == ("page-faults", faults["samples"])
 
 

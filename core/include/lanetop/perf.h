@@ -67,6 +67,11 @@ struct lanetop_perf_record {
 #define LANETOP_PERF_WANT_CALL 8U         /* a sample's `call` */
 #define LANETOP_PERF_NO_INTERRUPTS 16U    /* a tracepoint may omit its events in interrupts */
 #define LANETOP_PERF_NO_KERNEL_FRAMES 32U /* leave the kernel's frames out of stacks */
+/*
+ * The host may change the rate by up to 4%, so that the samples do not fall in step with the
+ * program. A sample's `weight` is the period that is really used.
+ */
+#define LANETOP_PERF_VARY_PERIOD 64U
 
 struct lanetop_perf_request {
 	uint32_t size;

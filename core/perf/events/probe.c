@@ -1,23 +1,45 @@
 /* Turns a request into perf attributes, tries them, and words the kernel's refusals. */
 #include "perf/events/probe.h"
 
+#include "base/period.h"
 #include "base/system.h"
 #include "binary/arch.h"
 #include "target/permission.h"
 
 #define DEFAULT_STACK_BYTES (32 * KIB)
 #define SHORTEST_CLOCK_PERIOD_NS (10 * US) /* the kernel would lengthen a shorter one silently */
+#define LEAST_VARIED_HZ 50                 /* the kernel takes only whole numbers of hertz */
 
+static uint64_t period_of_clock(uint64_t wanted_ns, bool varies)
+{
+	int64_t period_ns = (int64_t)CLAMP(wanted_ns, SHORTEST_CLOCK_PERIOD_NS, INT64_MAX / 2);
+	if (varies)
+		period_ns = period_vary_ns(period_ns, SHORTEST_CLOCK_PERIOD_NS,
+					   (uint64_t)clock_now_ns());
+	return (uint64_t)period_ns;
+}
+
+/*
+ * A period is varied once, and then holds for the whole run. PERF_EVENT_IOC_PERIOD would not reach
+ * the events that threads have inherited. It also restarts the count, as a new event would, so a
+ * thread that seldom runs would never be sampled.
+ */
 static void set_rate(struct perf_event_attr *attr, const struct event_code *code,
 		     const struct lanetop_perf_request *request)
 {
 	uint64_t frequency_hz = MAX(request->frequency_hz, 1);
+	bool varies = request->flags & LANETOP_PERF_VARY_PERIOD;
 	if (event_code_is_clock(code)) {
-		attr->sample_period = MAX(request->period ? request->period : SECOND / frequency_hz,
-					  SHORTEST_CLOCK_PERIOD_NS);
+		attr->sample_period = period_of_clock(
+			request->period ? request->period : SECOND / frequency_hz, varies);
 	} else if (request->period || code->tracepoint) {
-		attr->sample_period = MAX(request->period, 1);
+		uint64_t period = MAX(request->period, 1);
+		attr->sample_period =
+			varies ? period_vary_count(period, (uint64_t)clock_now_ns()) : period;
 	} else {
+		/* The kernel adjusts the period until the samples come as evenly as a clock's. */
+		if (varies && frequency_hz >= LEAST_VARIED_HZ)
+			frequency_hz = SECOND / period_of_clock(SECOND / frequency_hz, true);
 		/* With this field, a software event would ignore a fixed period. */
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 		attr->freq = 1;
