@@ -23,8 +23,12 @@ static int by_address(const void *left, const void *right)
 	return a->end <= b->start ? -1 : a->start >= b->end;
 }
 
-const char *jit_map_find(const struct jit_map *map, uint64_t address)
+const char *jit_map_find(const struct jit_map *map, uint64_t offset)
 {
+	uint64_t address = offset;
+	const char *name = map->dump ? jitdump_name(map->dump, offset, &address) : NULL;
+	if (name)
+		return name;
 	struct jit_entry **found =
 		tfind(&(struct jit_entry){ address, address + 1 }, &map->entries, by_address);
 	return found ? (*found)->name : NULL;
@@ -103,7 +107,7 @@ static uint64_t hash_tail(int fd, off_t size_bytes)
 	return hash_bytes(0, bytes, (size_t)MAX(got, 0));
 }
 
-bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *finder)
+static bool refresh_perf_map(struct jit_map *map, struct module *module, struct finder *finder)
 {
 	const struct jit_source *jit = &module_info(module)->jit;
 	const char *path = FORMAT_PATH("/proc/self/fd/%d/perf-%d.map", jit->tmp_fd, jit->inner_pid);
@@ -143,6 +147,14 @@ bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *
 	map->end_hash = hash_tail(fd, map->parsed_bytes);
 	fclose(file);
 	return true;
+}
+
+bool jit_map_refresh(struct jit_map *map, struct module *module, struct finder *finder)
+{
+	unsigned before = map->late_names;
+	map->dump = module_info(module)->jitdump;
+	map->late_names = jitdump_report(map->dump, finder);
+	return refresh_perf_map(map, module, finder) || map->late_names != before;
 }
 
 void jit_map_free(struct jit_map *map)

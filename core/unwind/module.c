@@ -3,6 +3,7 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "binary/analysis/analysis.h"
 #include "binary/pattern.h"
 #include "binary/zip.h"
 #include "runtimes/go/golang.h"
@@ -16,6 +17,8 @@ struct module {
 
 	struct image *image;
 	struct rules *rules;
+	struct analysis *analysis;           /* opened on first use */
+	GROUPS(struct rule) generated_rules; /* a JIT's, by offset */
 	struct map calls;        /* address -> the distance (high half) and the kind of a call */
 	struct map system_calls; /* offset -> 2 + the number of the system call */
 	struct symbols functions;
@@ -26,6 +29,7 @@ struct modules {
 	VEC(struct module *) all;
 	struct map by_file;
 	size_t retired_count;
+	struct jit_clock first_counter;
 };
 
 /* Takes the first `length` bytes of the path. */
@@ -54,7 +58,7 @@ static size_t length_without_deleted(const char *path)
 
 struct modules *modules_new(void)
 {
-	struct modules *modules = calloc(1, sizeof(*modules));
+	struct modules *modules = NEW(struct modules, .first_counter = jit_clock_of_counter(NULL));
 	elf_version(EV_CURRENT);
 	if (modules && add_module(modules, MODULE_KERNEL, "[kernel]", PATH_MAX) &&
 	    add_module(modules, MODULE_ANONYMOUS, "[anonymous]", PATH_MAX) &&
@@ -66,15 +70,20 @@ struct modules *modules_new(void)
 
 static void retire(struct module *module)
 {
+	analysis_close(module->analysis);
 	rules_free(module->rules);
+	GROUPS_FREE(&module->generated_rules);
+	jitdump_free(module->info.jitdump);
 	image_close(module->image);
 	map_free(&module->calls);
 	map_free(&module->system_calls);
 	symbols_free(&module->functions);
 	file_close(&module->fd);
 	file_close(&module->info.jit.tmp_fd);
+	module->analysis = NULL;
 	module->rules = NULL;
 	module->image = NULL;
+	module->info.jitdump = NULL;
 	module->is_open = module->info.is_retired = true;
 }
 
@@ -116,12 +125,16 @@ struct module *modules_add_recorded(struct modules *modules, enum module_kind ki
 struct module *modules_add_jit(struct modules *modules, const char *runtime, int32_t pid,
 			       struct jit_source source)
 {
-	struct module *module = add_module(modules, MODULE_JIT, "[jit]", PATH_MAX);
+	struct jitdump *dump = jitdump_new();
+	struct module *module = dump ? add_module(modules, MODULE_JIT, "[jit]", PATH_MAX) : NULL;
 	if (!module) {
+		jitdump_free(dump);
 		file_close(&source.tmp_fd);
 		return NULL;
 	}
 	module->info.jit = source;
+	module->info.jitdump = dump;
+	module->info.pid = pid;
 	snprintf(module->info.build_id, IMAGE_ID_BYTES, "%s %d", runtime, pid);
 	return module;
 }
@@ -193,12 +206,13 @@ static struct module *find_in_archive(struct modules *modules, struct module *ar
 	return module;
 }
 
-static struct module *find_file(struct modules *modules, const struct mapped *mapped, bool vdso)
+static struct module *find_file(struct modules *modules, const struct mapped *mapped,
+				enum module_kind kind)
 {
 	const char *path = mapped->path;
 	size_t length = length_without_deleted(path);
 	const uint64_t identity[] = { mapped->device, mapped->inode,
-				      vdso && mapped->end <= UINT32_MAX };
+				      kind == MODULE_VDSO && mapped->end <= UINT32_MAX };
 	struct map_slot *slot = slot_for(
 		modules, hash_bytes(hash_bytes(0, identity, sizeof(identity)), path, length));
 	struct module *module = slot ? slot->pointer : NULL;
@@ -209,8 +223,7 @@ static struct module *find_file(struct modules *modules, const struct mapped *ma
 		return module;
 
 	if (!module || module->fd >= 0 || module->is_open)
-		module = slot->pointer =
-			add_module(modules, vdso ? MODULE_VDSO : MODULE_FILE, path, length);
+		module = slot->pointer = add_module(modules, kind, path, length);
 	if (!module)
 		return NULL;
 	/*
@@ -234,11 +247,22 @@ struct module *modules_find(struct modules *modules, const struct mapped *mapped
 	if (!vdso && (mapped->path[0] != '/' || !mapped->inode ||
 		      pattern_matches(mapped->path, "/dev/zero* /dev/ashmem* /anon_hugepage*")))
 		return modules_special(modules, MODULE_ANONYMOUS);
-	struct module *module = find_file(modules, mapped, vdso);
+	/* A jitdump file is written after it is mapped, so its age does not show it to be another.
+	 */
+	struct mapped ageless = *mapped;
+	ageless.time_ns = 0;
+	if (jitdump_has_path(mapped->path))
+		return find_file(modules, &ageless, MODULE_JITDUMP);
+	struct module *module = find_file(modules, mapped, vdso ? MODULE_VDSO : MODULE_FILE);
 	if (module && module->info.is_archive)
 		module = find_in_archive(modules, module, *offset);
 	*offset -= module ? module->part.offset : 0;
 	return module;
+}
+
+struct jit_clock modules_first_counter(const struct modules *modules)
+{
+	return modules->first_counter;
 }
 
 size_t modules_count(const struct modules *modules)
@@ -250,8 +274,9 @@ void modules_retire_unmarked(struct modules *modules)
 {
 	VEC_EACH(each, &modules->all) {
 		struct module *module = *each;
-		if (module->info.kind == MODULE_FILE && !module->is_marked &&
-		    !module->info.is_retired) {
+		bool is_file =
+			module->info.kind == MODULE_FILE || module->info.kind == MODULE_JITDUMP;
+		if (is_file && !module->is_marked && !module->info.is_retired) {
 			retire(module);
 			modules->retired_count++;
 		}
@@ -299,6 +324,17 @@ int module_open_copy(const struct module *module, struct image **image)
 	return module->fd < 0 ? 0 : was_rewritten(module) ? -ESTALE : image_open(module->fd, image);
 }
 
+void module_add_jitdump(struct module *module, struct jitdump_file file,
+			const struct module *mapped)
+{
+	if (mapped) {
+		file.path = mapped->info.path;
+		file.fd = mapped->info.error ? mapped->info.error : mapped->fd;
+	}
+	jitdump_add(module->info.jitdump, &file);
+	snprintf(module->info.build_id, IMAGE_ID_BYTES, "jitdump %d", module->info.pid);
+}
+
 void module_note_replaced_code(struct module *module)
 {
 	module->info.generation++;
@@ -308,9 +344,17 @@ const struct rule *module_find_rule(struct module *module, const struct arch *ar
 {
 	static const struct rule none = { .kind = RULE_NONE };
 	static const struct rule no_table = { .kind = RULE_NO_TABLE };
-	bool has_rules = module->rules && module->image->arch == arch;
-	const struct rule *rule = has_rules ? rules_find(module->rules, offset) : NULL;
+	const struct rule *rule = NULL;
+	if (module->rules && module->image->arch == arch)
+		rule = rules_find(module->rules, offset);
 	return rule ? rule : module->info.kind == MODULE_JIT ? &no_table : &none;
+}
+
+struct analysis *module_analysis(struct module *module)
+{
+	if (!module->analysis && module_open(module))
+		module->analysis = analysis_open(module->image);
+	return module->analysis;
 }
 
 int module_system_call_at(struct module *module, uint64_t offset)

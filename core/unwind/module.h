@@ -7,10 +7,12 @@
 
 #include <stdatomic.h>
 
+#include "binary/jitdump/jitdump.h"
 #include "unwind/mapped_file.h"
 #include "unwind/recorded.h"
 #include "unwind/rule.h"
 
+struct analysis;
 struct module;
 struct modules; /* all the modules of a run */
 
@@ -21,7 +23,8 @@ enum module_kind {
 	MODULE_UNKNOWN,
 	MODULE_FILE,
 	MODULE_VDSO,
-	MODULE_JIT, /* the code that one process has generated */
+	MODULE_JIT,     /* the code that one process has generated */
+	MODULE_JITDUMP, /* a jitdump file, which is mapped only so that profilers notice it */
 };
 
 /* Where a process's perf map may appear, and what tells it from a stale or forged one. */
@@ -48,6 +51,7 @@ struct module_info {
 	bool is_recorded, is_archive, is_go, is_c_library, is_retired;
 	struct recorded recorded; /* zero in a live run */
 	struct jit_source jit;
+	struct jitdump *jitdump; /* only a JIT has one, which is empty until it is given a file */
 };
 
 struct modules *modules_new(void);
@@ -69,6 +73,9 @@ struct module *modules_add_jit(struct modules *modules, const char *runtime, int
 /* Names the kernel's code from a recording's symbols, instead of from the running kernel. */
 void modules_set_kernel_symbols(struct modules *modules, const struct symbols *symbols,
 				uint64_t bias);
+
+/* A reading of the processor's counter from the start of the run. */
+struct jit_clock modules_first_counter(const struct modules *modules);
 
 /* Counts the modules that are not retired. */
 size_t modules_count(const struct modules *modules);
@@ -95,12 +102,18 @@ const struct image *module_open(struct module *module);
  * *image unchanged if there is no file. Gives -ESTALE if the file was overwritten. [any thread]
  */
 int module_open_copy(const struct module *module, struct image **image);
+/* Adds a file to the jitdump of a JIT. If `mapped` is not NULL, it gives the path and the fd. */
+void module_add_jitdump(struct module *module, struct jitdump_file file,
+			const struct module *mapped);
 /* Raises the generation. [any thread] */
 void module_note_replaced_code(struct module *module);
 
 /* The module must be open. The rule is valid until the next call. */
 const struct rule *module_find_rule(struct module *module, const struct arch *arch,
 				    uint64_t offset);
+
+/* Gives the analysis of the module's instructions, or NULL if it has no image. */
+struct analysis *module_analysis(struct module *module);
 
 /* For the next three the module must have an image. They cache what they read from it. */
 /* Applies arch.system_call_before to the code whose last byte is at an offset. */

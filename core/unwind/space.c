@@ -46,6 +46,41 @@ struct module *space_find_data(const struct space *space, uint64_t address, uint
 	return NULL;
 }
 
+bool space_inherit(struct space *space, const struct space *parent)
+{
+	space->parent_pid = parent->pid;
+	return VEC_APPEND(&space->mappings, parent->mappings.items, parent->mappings.count) &&
+	       VEC_APPEND(&space->jitdumps, parent->jitdumps.items, parent->jitdumps.count);
+}
+
+void space_clear(struct space *space)
+{
+	if (space->jit)
+		jitdump_finish(module_info(space->jit)->jitdump);
+	VEC_FREE(&space->mappings);
+	VEC_FREE(&space->jitdumps);
+	*space = (struct space){ space->modules, space->pid, .parent_pid = space->parent_pid };
+}
+
+void space_mark_used(const struct space *space)
+{
+	VEC_EACH(mapping, &space->mappings)
+		module_mark_used(mapping->module);
+	VEC_EACH(file, &space->jitdumps)
+		module_mark_used(*file);
+}
+
+/* The file still counts once its mapping is gone. */
+static int note_jitdump(struct space *space, struct module *file)
+{
+	VEC_EACH(known, &space->jitdumps)
+		if (*known == file)
+			return 0;
+	return space->jitdumps.count == JITDUMP_MOST_FILES || VEC_PUSH(&space->jitdumps, file)
+		       ? 0
+		       : -ENOMEM;
+}
+
 int space_map(struct space *space, struct mapping mapping)
 {
 	if (mapping.end <= mapping.start)
@@ -53,6 +88,8 @@ int space_map(struct space *space, struct mapping mapping)
 	if (!mapping.module || !VEC_RESERVE(&space->mappings, 2))
 		return -ENOMEM;
 	module_mark_used(mapping.module);
+	if (module_info(mapping.module)->kind == MODULE_JITDUMP)
+		return note_jitdump(space, mapping.module);
 	if (module_info(mapping.module)->kind == MODULE_ANONYMOUS)
 		mapping.offset = mapping.start;
 
@@ -149,16 +186,16 @@ static const char *runtime_of(const struct space *space)
 	return "other";
 }
 
-static time_t birth_of(int32_t pid)
+/* If the process has already ended, all that is known is that it was alive a moment ago. */
+static int64_t age_of(int32_t pid)
 {
 	struct proc_stat stat;
 	struct timespec up;
 	clock_gettime(CLOCK_BOOTTIME, &up);
-	/* If the process has already ended, all that is known is that it was alive a moment ago. */
-	time_t age = procfs_read_stat(pid, pid, &stat) == 0
-			     ? up.tv_sec - stat.birth_ticks / sysconf(_SC_CLK_TCK)
-			     : 1;
-	return time(NULL) - age - 2;
+	if (procfs_read_stat(pid, pid, &stat) != 0)
+		return 0;
+	return up.tv_sec * SECOND + up.tv_nsec -
+	       (stat.birth_ticks + 1) * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
 struct module *space_jit(struct space *space)
@@ -171,9 +208,63 @@ struct module *space_jit(struct space *space)
 	int fd = open(FORMAT_PATH("/proc/%d/root/tmp", space->pid), O_PATH | O_CLOEXEC);
 	struct jit_source source = { fd >= 0 ? fd : open("/tmp", O_PATH | O_CLOEXEC),
 				     procfs_inner_tid(space->pid, space->pid), process.st_uid,
-				     birth_of(space->pid) };
+				     time(NULL) - age_of(space->pid) / SECOND - 3 };
 	space->jit = modules_add_jit(space->modules, runtime_of(space), space->pid, source);
 	return space->jit ? space->jit : modules_special(space->modules, MODULE_ANONYMOUS);
+}
+
+/* Gives the address of the variable with which glibc's list of open streams starts, or 0. */
+static uint64_t find_stream_list(const struct space *space)
+{
+	VEC_EACH(mapping, &space->mappings) {
+		const char *name = text_base_name(module_info(mapping->module)->path);
+		uint64_t linked;
+		const struct image *image =
+			pattern_matches(name, "libc.so.# libc-#.so")
+				? space_find_image(space, mapping->start, &linked)
+				: NULL;
+		SCOPED(symbols_free) struct symbols variables = { 0 };
+		if (image)
+			symbols_load_elf(&variables, image, image, false);
+		VEC_EACH(symbol, &variables.list)
+			if (image &&
+			    text_starts_with(symbols_name(&variables, symbol), "_IO_list_all"))
+				return mapping->start - linked + symbol->start;
+	}
+	return 0;
+}
+
+static void give_jitdumps(struct space *space)
+{
+	/* Of a process that has ended, the pid that it saw is not known. */
+	int64_t age_ns = age_of(space->pid);
+	struct jitdump_file file = {
+		.monotonic = jit_clock_of_process(space->pid),
+		.counter = modules_first_counter(space->modules),
+		.stdio = { space->pid, .list_address = find_stream_list(space) },
+		.inner_pid = age_ns ? module_info(space->jit)->jit.inner_pid : 0,
+		.born_ns = clock_now_ns() - age_ns
+	};
+	while (space->jitdumps_given < space->jitdumps.count)
+		module_add_jitdump(space->jit, file,
+				   space->jitdumps.items[space->jitdumps_given++]);
+}
+
+/* This is kept out of line, so that space_locate stays cheap. That runs for every stack frame. */
+__attribute__((noinline)) static struct module *
+locate_without_image(struct space *space, struct module *module, uint64_t address, uint64_t *offset)
+{
+	/* A JIT may run its code from a file of its own, which is not an ELF file. */
+	const struct module_info *info = module_info(module);
+	if (info->kind == MODULE_ANONYMOUS || (info->error == -ENOEXEC && space->jitdumps.count))
+		module = space_jit(space);
+	if (module == space->jit && space->jitdumps_given < space->jitdumps.count)
+		give_jitdumps(space);
+	struct jitdump *dump = module_info(module)->jitdump;
+	bool is_listed;
+	if (dump)
+		*offset = jitdump_locate(dump, address, space->now_ns, &is_listed);
+	return module;
 }
 
 struct module *space_locate(struct space *space, uint64_t address, uint64_t *offset)
@@ -182,7 +273,7 @@ struct module *space_locate(struct space *space, uint64_t address, uint64_t *off
 	if (!mapping)
 		return NULL;
 	*offset = mapping_offset(mapping, address);
-	bool is_generated = !module_open(mapping->module) &&
-			    module_info(mapping->module)->kind == MODULE_ANONYMOUS;
-	return is_generated ? space_jit(space) : mapping->module;
+	return module_open(mapping->module)
+		       ? mapping->module
+		       : locate_without_image(space, mapping->module, address, offset);
 }

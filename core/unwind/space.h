@@ -18,13 +18,24 @@ static inline uint64_t mapping_offset(const struct mapping *mapping, uint64_t ad
 	return address - mapping->start + mapping->offset;
 }
 
-/* Set the first three members, and zero the rest. The owner frees the mappings. */
+/* Set the first three members, and zero the rest. */
 struct space {
 	struct modules *modules;
 	int32_t pid, parent_pid;      /* 0 if the process is not on this machine */
 	VEC(struct mapping) mappings; /* sorted, with no overlaps */
+	int64_t now_ns;               /* the time of the stack that is being unwound */
 	struct module *jit;           /* made when a stack first reaches anonymous code */
+	/* The jitdump files that have been mapped. The first few have been given to `jit`. */
+	VEC(struct module *) jitdumps;
+	size_t jitdumps_given;
 };
+
+/* Makes an empty space into a copy of its parent's. Returns false if memory ran out. */
+bool space_inherit(struct space *space, const struct space *parent);
+/* Empties the space and frees its memory, when its program has ended or been replaced. */
+void space_clear(struct space *space);
+/* Calls module_mark_used for each of its modules. */
+void space_mark_used(const struct space *space);
 
 /* Adds a mapping, which replaces whatever it overlaps. */
 int space_map(struct space *space, struct mapping mapping);

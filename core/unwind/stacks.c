@@ -46,7 +46,7 @@ void stacks_close(struct stacks *stacks)
 	if (!stacks)
 		return;
 	MAP_EACH_POINTER(struct process_space, known, &stacks->processes)
-		VEC_FREE(&known->space.mappings);
+		space_clear(&known->space);
 	map_free_pointers(&stacks->processes);
 	libunwind_close(stacks->libunwind);
 	modules_free(stacks->modules);
@@ -75,11 +75,7 @@ void stacks_add_process(struct stacks *stacks, uint32_t process, int32_t pid, ui
 	space->modules = stacks->modules;
 	space->pid = pid;
 	if (inherited) {
-		const struct space *from = &inherited->space;
-		bool is_copied =
-			VEC_APPEND(&space->mappings, from->mappings.items, from->mappings.count);
-		space->parent_pid = from->pid;
-		added->is_unread = inherited->is_unread || !is_copied;
+		added->is_unread = !space_inherit(space, &inherited->space) || inherited->is_unread;
 		return;
 	}
 	space->parent_pid = pid && procfs_read_stat(pid, pid, &stat) == 0 ? stat.parent_pid : 0;
@@ -93,8 +89,7 @@ void stacks_exec(struct stacks *stacks, uint32_t process)
 	struct process_space *known = map_pointer(&stacks->processes, process);
 	if (!known)
 		return;
-	known->space.mappings.count = 0;
-	known->space.jit = NULL;
+	space_clear(&known->space);
 	known->is_unread = false;
 	known->in_exec = true;
 }
@@ -103,7 +98,7 @@ void stacks_end_process(struct stacks *stacks, uint32_t process)
 {
 	struct process_space *known = map_pointer(&stacks->processes, process);
 	if (known)
-		VEC_FREE(&known->space.mappings);
+		space_clear(&known->space);
 	free(known);
 	map_remove(&stacks->processes, process);
 }
@@ -154,8 +149,7 @@ bool stacks_retire_unused(struct stacks *stacks, int64_t now_ns)
 	    !is_due(&stacks->retired_ns, now_ns, RETIRE_PERIOD_NS))
 		return false;
 	MAP_EACH_POINTER(struct process_space, known, &stacks->processes)
-		VEC_EACH(mapping, &known->space.mappings)
-			module_mark_used(mapping->module);
+		space_mark_used(&known->space);
 	modules_retire_unmarked(stacks->modules);
 	return true;
 }
@@ -183,6 +177,7 @@ static void resolve_user(struct stacks *stacks, struct process_space *known,
 	struct space *space = &known->space;
 	struct stack *stack = &stacks->stack;
 	bool in_kernel = stack->count > 0;
+	space->now_ns = capture->time_ns;
 	if (known->is_unread)
 		space_read_maps(space, true);
 	known->is_unread = false;

@@ -7,7 +7,14 @@ static void note_jit(const struct store *store, uint32_t module, struct table *t
 {
 	const char *description = store_string(store, store_module(store, module).build_id);
 	const char *pid = description + strcspn(description, " ");
-	if (text_starts_with(description, "java "))
+	if (text_starts_with(description, "jitdump "))
+		table_note(
+			table,
+			"Some generated code has no names, because the jitdump file of process%s "
+			"does not list it; a runtime may hold its last records back until it "
+			"exits.",
+			pid);
+	else if (text_starts_with(description, "java "))
 		table_note(table,
 			   "Java methods have no names until the JVM writes its map: run `jcmd%s "
 			   "Compiler.perfmap`, or start it with `-XX:+UnlockDiagnosticVMOptions "
@@ -19,7 +26,7 @@ static void note_jit(const struct store *store, uint32_t module, struct table *t
 	else
 		table_note(table,
 			   "Generated code has no names until its runtime lists it in "
-			   "/tmp/perf-%s.map.",
+			   "/tmp/perf-%s.map, or in a jitdump file.",
 			   pid + (*pid != '\0'));
 }
 
