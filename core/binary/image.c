@@ -20,6 +20,7 @@ static int read_headers(struct image *image)
 	    elf_getphdrnum(image->elf, &count) != 0)
 		return -ENOEXEC;
 	image->arch = file.e_machine == EM_X86_64    ? &arch_x86_64
+		      : file.e_machine == EM_386     ? &arch_x86
 		      : file.e_machine == EM_AARCH64 ? &arch_arm64
 		      : file.e_machine == EM_ARM     ? &arch_arm
 						     : NULL;
@@ -102,6 +103,9 @@ static int find_tables(struct image *image)
 		if (image_find_section(image, names[i], &header))
 			image->stubs[i] =
 				(struct stubs){ header.sh_addr, header.sh_addr + header.sh_size };
+	if (image_find_section(image, ".got.plt", &header) ||
+	    image_find_section(image, ".got", &header))
+		image->got = header.sh_addr;
 	uint64_t plt = image->stubs[0].start;
 	if (image->arch && plt && image_find_section(image, ".dynsym", NULL))
 		image->loader_call = (struct stubs){ plt, plt + image->arch->first_stub_bytes };

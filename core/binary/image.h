@@ -34,6 +34,7 @@ struct image {
 	struct stubs stubs[STUB_SECTIONS]; /* a section that the file lacks is empty */
 	/* The first entry of a dynamic PLT is not a stub, but the code that calls the loader. */
 	struct stubs loader_call;
+	uint64_t got; /* A stub of 32-bit x86 finds its slot by an offset from this address. */
 	struct eh_frame eh_frame;
 	struct elf_section arm_index; /* .ARM.exidx */
 };

@@ -6,12 +6,14 @@
 #include "base/text.h"
 #include "symbols/functions.h"
 #include "symbols/lines.h"
+#include "symbols/stripped.h"
 
 #define CHEAP_DWARF_BYTES (4 * MIB)
 
 struct missed_code {
 	struct code_ref code;
 	enum effort effort;
+	bool wants_advice;
 };
 
 struct missed_file {
@@ -44,6 +46,7 @@ struct sources {
 	pthread_mutex_t answer_lock;
 	struct map answers;      /* answer_key -> struct source_sites */
 	struct map lines_states; /* module_key -> enum lines_state */
+	struct map advice; /* module_key -> one of the strings, which is empty for no advice */
 	struct map strings;
 	struct buffer notes;
 
@@ -101,6 +104,7 @@ void sources_free(struct sources *sources)
 	close_files(sources);
 	map_free_pointers(&sources->answers);
 	map_free(&sources->lines_states);
+	map_free(&sources->advice);
 	map_free_pointers(&sources->strings);
 	buffer_free(&sources->notes);
 	free(sources);
@@ -138,10 +142,24 @@ static uint64_t answer_key(uint64_t module, const struct code_ref *code, enum li
 	return hash_number(hash_number(module, code->offset), pair_key(code->unnamed, state));
 }
 
+static void add_miss(struct sources *sources, struct missed_code missed,
+		     struct source_misses *misses)
+{
+	/* The strings are the store's, and may be gone once its lock is released. */
+	missed.code.path = keep_text(sources, missed.code.path);
+	missed.code.id = keep_text(sources, missed.code.id);
+	misses->count += VEC_PUSH(&misses->code, missed);
+}
+
+static bool is_in_file(const struct code_ref *code)
+{
+	return code->path[0] == '/' && code->id[0];
+}
+
 const struct source_sites *sources_find(struct sources *sources, const struct code_ref *code,
 					enum effort effort, struct source_misses *misses)
 {
-	if (code->path[0] != '/' || !code->id[0])
+	if (!is_in_file(code))
 		return &nothing;
 	uint64_t module = module_key(code, sources_generation(sources));
 	pthread_mutex_lock(&sources->answer_lock);
@@ -155,14 +173,23 @@ const struct source_sites *sources_find(struct sources *sources, const struct co
 		sites = map_pointer(&sources->answers, answer_key(module, code, LINES_DEFERRED));
 	pthread_mutex_unlock(&sources->answer_lock);
 
-	if (is_missed && misses && effort != EFFORT_NONE) {
-		/* The strings are the store's, and may be gone once its lock is released. */
-		struct missed_code missed = { *code, effort };
-		missed.code.path = keep_text(sources, code->path);
-		missed.code.id = keep_text(sources, code->id);
-		misses->count += VEC_PUSH(&misses->code, missed);
-	}
+	if (is_missed && misses && effort != EFFORT_NONE)
+		add_miss(sources, (struct missed_code){ *code, .effort = effort }, misses);
 	return sites ? sites : &nothing;
+}
+
+const char *sources_find_advice(struct sources *sources, const struct code_ref *code,
+				struct source_misses *misses)
+{
+	if (!is_in_file(code))
+		return NULL;
+	uint64_t module = module_key(code, sources_generation(sources));
+	pthread_mutex_lock(&sources->answer_lock);
+	const char *advice = map_pointer(&sources->advice, module);
+	pthread_mutex_unlock(&sources->answer_lock);
+	if (!advice && misses)
+		add_miss(sources, (struct missed_code){ *code, EFFORT_CHEAP, true }, misses);
+	return advice && *advice ? advice : NULL;
 }
 
 const char *sources_find_file(struct sources *sources, const char *path,
@@ -282,6 +309,18 @@ static struct source_sites *read_sites(struct sources *sources, struct module_fi
 	return sites;
 }
 
+static void load_advice(struct sources *sources, uint64_t module, const struct module_files *files,
+			const struct code_ref *code)
+{
+	SCOPED(buffer_free) struct buffer text = { 0 };
+	stripped_advise(&files->functions, &sources->finder.paths, code->pid, code->path, code->id,
+			&text);
+	const char *kept = keep_text(sources, buffer_text(&text));
+	pthread_mutex_lock(&sources->answer_lock);
+	map_set_pointer(&sources->advice, module, (void *)kept);
+	pthread_mutex_unlock(&sources->answer_lock);
+}
+
 /* [holds the load lock] */
 static void load_code(struct sources *sources, const struct missed_code *missed)
 {
@@ -292,6 +331,8 @@ static void load_code(struct sources *sources, const struct missed_code *missed)
 	open_files(&sources->finder, files, missed);
 
 	/* Only the holder of the load lock changes the answers, so it can read them freely. */
+	if (missed->wants_advice && !map_pointer(&sources->advice, module))
+		load_advice(sources, module, files, &missed->code);
 	uint64_t key = answer_key(module, &missed->code, files->state);
 	if (map_pointer(&sources->answers, key))
 		return;

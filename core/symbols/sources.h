@@ -69,13 +69,19 @@ const char *sources_symdirs(struct sources *sources);
 /* A number that changes when files have become available, so that earlier answers are stale. */
 unsigned sources_generation(struct sources *sources);
 
-/* These three never read a file, and never wait for a thread that does. */
+/* These four never read a file, and never wait for a thread that does. */
 /* Never returns NULL. `misses` may be NULL, and then nothing is recorded. */
 const struct source_sites *sources_find(struct sources *sources, const struct code_ref *code,
 					enum effort effort, struct source_misses *misses);
 /* A source file's text, which belongs to `misses`. NULL if it is not read yet, or cannot be. */
 const char *sources_find_file(struct sources *sources, const char *path,
 			      struct source_misses *misses);
+/*
+ * If the code's module is stripped and has no debug file, returns a sentence that says so, and how
+ * to get its names. Otherwise, or if that is not known yet, returns NULL.
+ */
+const char *sources_find_advice(struct sources *sources, const struct code_ref *code,
+				struct source_misses *misses);
 /* Gives each problem that loading has met. `visit` must not call into the sources. */
 void sources_visit_notes(struct sources *sources, void (*visit)(void *user, const char *note),
 			 void *user);

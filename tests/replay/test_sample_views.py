@@ -181,7 +181,7 @@ def test_source_lines_and_inlined_functions(kit):
     lines = kit.report("source", "--function", "outer").values("source", "text line samples self_pct total_pct")
     assert [(text.strip(), *figures) for text, *figures in lines if figures[-1]] == [
         (text, program.line_of(text), *figures)
-        for text, *figures in (("sink += 1;", 10, 10, 10), ("inlined();", 0, 0, 30), ("callee();", 0, 0, 60))]
+        for text, *figures in (("sink += 1;", 10, 10, 10), ("inlined();", 30, 30, 30), ("callee();", 0, 0, 60))]
     assert self_times(kit.report("hotspots")) == {"callee": 60, "inlined": 30, "outer": 10}
     assert self_times(kit.report("hotspots", "--no-inline")) == {"callee": 60, "outer": 40}
     assert kit.report("hotspots", "--sort", "line").values("hotspots", "line samples") == [

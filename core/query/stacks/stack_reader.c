@@ -40,6 +40,17 @@ static int32_t living_pid(const struct store *store)
 	return newest && newest->def.end_ns == FOREVER ? newest->def.pid : 0;
 }
 
+struct code_ref stack_code_of(const struct store *store, struct location location)
+{
+	struct module_def module = store_module(store, location.module);
+	return (struct code_ref){ store_string(store, module.path),
+				  store_string(store, module.build_id),
+				  location.offset,
+				  module.bias,
+				  location.traits.is_unnamed,
+				  living_pid(store) };
+}
+
 /*
  * Asks the debug information for a location's lines and inlined functions. Returns NULL if it has
  * none, or if the query does not need them.
@@ -47,20 +58,11 @@ static int32_t living_pid(const struct store *store)
 static const struct source_sites *look_up(const struct stack_reader *reader,
 					  struct location location)
 {
-	const struct store *store = reader->store;
 	const struct query *query = reader->query;
 	if (!query->sources ||
 	    (query->no_inline && !location.traits.is_unnamed && reader->effort != EFFORT_FULL))
 		return NULL;
-	struct module_def module = store_module(store, location.module);
-	const char *path = store_string(store, module.path);
-	const char *build_id = store_string(store, module.build_id);
-	struct code_ref code = { path,
-				 build_id,
-				 location.offset,
-				 module.bias,
-				 location.traits.is_unnamed,
-				 living_pid(store) };
+	struct code_ref code = stack_code_of(reader->store, location);
 	bool is_hot = reader->effort == EFFORT_CHEAP && !query->no_inline &&
 		      map_find(&reader->hot_modules, location.module);
 	const struct source_sites *found = sources_find(

@@ -73,6 +73,8 @@ void stack_fold(const struct stack_reader *reader, struct buffer *out);
 
 /* "file.c:12", or NULL if the line is not known. */
 const char *frame_place(struct named_frame frame, struct arena *arena);
+/* The form in which the sources are asked about a location. Its strings are the store's. */
+struct code_ref stack_code_of(const struct store *store, struct location location);
 /* The user-mode part of a stack. */
 uint32_t stack_without_kernel(const struct store *store, uint32_t stack);
 

@@ -16,12 +16,13 @@ static const struct column columns[] = {
 	COLUMN(file_path, TEXT, COLUMN_FOR_SCRIPTS),
 };
 
-/* A line that is on some stack. */
+/* A line that is on some stack, in the function or in code that was inlined into it. */
 struct hit {
 	struct named_frame frame;
 	int64_t samples;
 	double self, total;
-	const struct weighed_stack *counted_in;
+	const struct weighed_stack *self_counted_in, *total_counted_in;
+	bool is_own; /* An inlined function's line is listed only if it lies near one of these. */
 };
 
 struct listing {
@@ -32,25 +33,46 @@ struct listing {
 	bool ran;
 };
 
+static uint64_t key_of(struct named_frame frame)
+{
+	return hash_text((uint64_t)frame.line, frame.file);
+}
+
+/* With recursion a line can be on a stack twice, and still counts once. */
+static void count(struct hit *hit, const struct weighed_stack *weighed, bool is_self)
+{
+	if (is_self && hit->self_counted_in != weighed) {
+		hit->samples += weighed->samples;
+		hit->self += weighed->weight;
+		hit->self_counted_in = weighed;
+	}
+	hit->total += hit->total_counted_in == weighed ? 0 : weighed->weight;
+	hit->total_counted_in = weighed;
+}
+
+/* An inlined call is no call at run time, so its samples are also those of the calling line. */
 static bool add_stack(void *user, const struct weighed_stack *weighed)
 {
 	struct listing *listing = user;
 	const struct stack_reader *reader = &listing->reader;
+	const struct named_frame *frames = reader->stack.items;
+	size_t real_leaf = 0;
+	while (real_leaf + 1 < reader->stack.count && frames[real_leaf].traits.is_inlined)
+		real_leaf++;
 	listing->whole += weighed->weight;
-	VEC_EACH(frame, &reader->stack) {
-		bool is_function = function_of(reader, *frame)->symbol_id == listing->function_id;
-		listing->ran |= is_function;
-		if (!is_function || !frame->file)
+	bool is_inside = false;
+	for (size_t i = reader->stack.count; i--;) {
+		bool is_own = function_of(reader, frames[i])->symbol_id == listing->function_id;
+		is_inside = is_own || (is_inside && frames[i].traits.is_inlined);
+		listing->ran |= is_own;
+		if (!is_inside || !frames[i].file)
 			continue;
-		struct hit *hit =
-			GROUP_FOR(&listing->hits, hash_text((uint64_t)frame->line, frame->file),
-				  (struct hit){ .frame = *frame });
+		struct hit *hit = GROUP_FOR(&listing->hits, key_of(frames[i]),
+					    (struct hit){ .frame = frames[i] });
 		if (!hit)
 			return false;
-		hit->samples += frame == reader->stack.items ? weighed->samples : 0;
-		hit->self += frame == reader->stack.items ? weighed->weight : 0;
-		hit->total += hit->counted_in == weighed ? 0 : weighed->weight;
-		hit->counted_in = weighed;
+		hit->is_own |= is_own;
+		count(hit, weighed, i <= real_leaf);
 	}
 	return true;
 }
@@ -95,7 +117,9 @@ static void add_file(const struct listing *listing, const struct hit *hit, const
 			add_line(listing, hit++, text, table);
 			last_hit = line;
 		} else if (is_before_hit || line - last_hit <= CONTEXT_LINES) {
-			add_line(listing, &context, text, table);
+			size_t found = map_number(&listing->hits.index, key_of(context.frame));
+			add_line(listing, found ? &listing->hits.items[found - 1] : &context, text,
+				 table);
 		}
 		text = strchrnul(text, '\n');
 	}
@@ -110,19 +134,22 @@ static void run(const struct store *store, const struct query *query, struct tab
 				   .function_id = name_id(text_or_empty(query->function)) };
 	table->failed |= !stack_reader_walk(&listing.reader, WALK_UNSAMPLED | WALK_ANY_FRAME,
 					    add_stack, &listing);
+	SCOPED_VEC VEC(struct hit) own = { 0 };
+	VEC_EACH(hit, &listing.hits)
+		table->failed |= hit->is_own && !VEC_PUSH(&own, *hit);
 	TABLE_ADD_COLUMNS(table, columns);
 	if (!query->function)
 		table_note(table, "Name the function with --function.");
-	else if (listing.ran && !listing.hits.count)
+	else if (listing.ran && !own.count)
 		table_note(table,
 			   "%s has no line information here; build it with -g, install its debug "
 			   "package, or give --symdir.",
 			   query->function);
 	stack_reader_add_notes(&listing.reader, table);
-	VEC_SORT(&listing.hits, by_place);
-	const struct hit *hits = listing.hits.items;
-	for (size_t first = 0, end = 0; first < listing.hits.count; first = end) {
-		while (end < listing.hits.count && hits[end].frame.file == hits[first].frame.file)
+	VEC_SORT(&own, by_place);
+	const struct hit *hits = own.items;
+	for (size_t first = 0, end = 0; first < own.count; first = end) {
+		while (end < own.count && hits[end].frame.file == hits[first].frame.file)
 			end++;
 		add_file(&listing, hits + first, hits + end, table);
 	}

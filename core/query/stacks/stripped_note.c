@@ -1,0 +1,47 @@
+/* Adds up the samples that have no function name by module, and asks the sources for advice. */
+#include "query/stacks/stripped_note.h"
+
+#define HOT_PERCENT 10
+
+/* The samples of one module whose functions have only offsets for names. */
+struct unnamed_share {
+	struct location location;
+	int64_t samples;
+};
+
+static int by_samples(const void *a, const void *b)
+{
+	return ORDER(((const struct unnamed_share *)b)->samples,
+		     ((const struct unnamed_share *)a)->samples);
+}
+
+void stripped_note_add(const struct stack_reader *reader, struct table *table)
+{
+	const struct store *store = reader->store;
+	SCOPED_GROUPS GROUPS(struct unnamed_share) shares = { 0 };
+	VEC_EACH(weighed, &reader->profile.stacks) {
+		struct location leaf =
+			store_location(store, store_node(store, weighed->stack).location);
+		/* If the file could not be read, the name is "[unknown]", and a note says why. */
+		const char *name =
+			leaf.traits.is_unnamed ? store_function_name(store, leaf.name) : "";
+		struct unnamed_share *share =
+			*name && strcmp(name, NAME_UNKNOWN) != 0
+				? GROUP_FOR(&shares, leaf.module, (struct unnamed_share){ leaf, 0 })
+				: NULL;
+		if (share)
+			share->samples += weighed->samples;
+	}
+	VEC_SORT(&shares, by_samples);
+	VEC_EACH(share, &shares) {
+		if (share->samples * 100 <= reader->profile.samples * HOT_PERCENT)
+			return;
+		struct code_ref code = stack_code_of(store, share->location);
+		const char *advice =
+			sources_find_advice(reader->query->sources, &code, reader->query->misses);
+		if (advice) {
+			table_note(table, "%s", advice);
+			return;
+		}
+	}
+}
