@@ -109,7 +109,21 @@ struct elf_table {
 	const struct image *image, *code;
 	Elf_Scn *section;
 	GElf_Shdr header;
+	bool has_only_exports;
 };
+
+/* This holds for .dynsym, and for a .symtab after `strip --discard-all`. */
+static bool has_only_exports(const struct elf_table *table)
+{
+	Elf_Data *data = elf_getdata(table->section, NULL);
+	GElf_Sym entry;
+	for (int i = 1; data && gelf_getsym(data, i, &entry); i++)
+		if (GELF_ST_BIND(entry.st_info) == STB_LOCAL &&
+		    GELF_ST_TYPE(entry.st_info) != STT_SECTION &&
+		    end_of_code_section(table->image, &entry))
+			return false;
+	return true;
+}
 
 /*
  * Sets the end of a symbol that has no size. A label in the middle of an unwind entry belongs to
@@ -124,8 +138,7 @@ static void find_end(const struct elf_table *table, const GElf_Sym *entry, struc
 			symbol->end = fde.end;
 		return;
 	}
-	symbol->end_source =
-		table->header.sh_type == SHT_DYNSYM ? END_GUESSED_FROM_EXPORTS : END_GUESSED;
+	symbol->end_source = table->has_only_exports ? END_GUESSED_FROM_EXPORTS : END_GUESSED;
 	symbol->end = MIN(end_of_code_section(table->image, entry),
 			  next_known_start(table->code, symbol->start));
 }
@@ -157,8 +170,9 @@ static bool is_internal_label(const char *name)
 	return name[0] == '$' || name[0] == '.';
 }
 
-static int load_table(struct symbols *symbols, const struct elf_table *table, bool functions)
+static int load_table(struct symbols *symbols, struct elf_table *table, bool functions)
 {
+	table->has_only_exports = has_only_exports(table);
 	Elf_Data *data = elf_getdata(table->section, NULL);
 	GElf_Sym entry;
 	bool is_whole = data != NULL;
@@ -238,9 +252,21 @@ void symbols_free(struct symbols *symbols)
 	buffer_free(&symbols->names);
 }
 
-const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
+static const struct symbol *last_up_to(const struct symbols *symbols, uint64_t address)
 {
 	const struct symbol *items = symbols->list.items;
 	size_t count = BISECT(i, symbols->list.count, items[i].start <= address);
-	return count && address < items[count - 1].end ? &items[count - 1] : NULL;
+	return count ? &items[count - 1] : NULL;
+}
+
+const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
+{
+	const struct symbol *symbol = last_up_to(symbols, address);
+	return symbol && address < symbol->end ? symbol : NULL;
+}
+
+uint64_t symbols_lowest_start(const struct symbols *symbols, uint64_t address)
+{
+	const struct symbol *symbol = last_up_to(symbols, address);
+	return !symbol ? 0 : address < symbol->end ? symbol->start : symbol->end;
 }

@@ -49,6 +49,8 @@ void symbols_free(struct symbols *symbols);
 
 /* Returns the symbol that covers an address, or NULL. A symbol that is only near does not count. */
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
+/* As far as the table tells, the function at an address does not start before the result. */
+uint64_t symbols_lowest_start(const struct symbols *symbols, uint64_t address);
 
 static inline const char *symbols_name(const struct symbols *symbols, const struct symbol *symbol)
 {

@@ -101,12 +101,15 @@ static void load(struct functions *functions, struct finder *finder, const char 
 {
 	const struct image *image = functions->image;
 	struct image *mini = NULL;
-	if (image && !functions->debug && !image_open_mini_debug(image, &mini))
+	const struct image *debug = functions->debug;
+	bool has_all_symbols = debug && image_find_section(debug, ".symtab", NULL);
+	if ((image || debug) && !has_all_symbols &&
+	    !image_open_mini_debug(image ? image : debug, &mini))
 		finder_note(finder,
 			    "The compressed symbols in %s are damaged, and are not used; install "
 			    "it again.",
 			    path);
-	const struct image *const sources[] = { image, functions->debug, mini };
+	const struct image *const sources[] = { image, debug, mini };
 	for (size_t i = 0; i < COUNT_OF(sources); i++)
 		if (sources[i] && symbols_load_elf(&functions->symbols, sources[i],
 						   image ? image : sources[i], true) != 0)
@@ -124,36 +127,81 @@ static void load(struct functions *functions, struct finder *finder, const char 
 	functions->loaded = true;
 }
 
+/* Finds the start of the function at an address from its instructions. Gives 0 if that fails. */
+static uint64_t find_start(struct functions *functions, uint64_t address)
+{
+	const struct image *image = functions->image;
+	if (image && !functions->analysis)
+		functions->analysis = analysis_open(image);
+	if (!functions->analysis)
+		return 0;
+	uint64_t lowest = symbols_lowest_start(&functions->symbols, address);
+	lowest = image->entry <= address ? MAX(lowest, image->entry) : lowest;
+	return analysis_function_start(functions->analysis, lowest, address);
+}
+
+/* The analysis passes over padding, so a function that begins with a NOP seems to start later. */
+static bool is_in_first_function(struct functions *functions, const struct symbol *symbol,
+				 uint64_t address)
+{
+	uint64_t start = address == symbol->start ? address : find_start(functions, address);
+	return start == symbol->start || (start && !find_start(functions, start - 1));
+}
+
+static const struct symbol *find_symbol(struct functions *functions, const char *path,
+					uint64_t address)
+{
+	const struct image *image = functions->image;
+	const struct symbol *symbol = symbols_find(&functions->symbols, address);
+	if (symbol && symbol->end_source == END_GUESSED_FROM_EXPORTS)
+		return is_in_first_function(functions, symbol, address) ? symbol : NULL;
+	if (symbol || !image || strcmp(path, "[vdso]") != 0)
+		return symbol;
+	struct fde fde = eh_frame_find(&image->eh_frame, address);
+	return fde.entry ? find_jump_to(&functions->symbols, image, fde.start) : NULL;
+}
+
+static bool is_entry_code(struct functions *functions, uint64_t address)
+{
+	const struct image *image = functions->image;
+	return image && image->entry && address - image->entry < ENTRY_CODE_BYTES &&
+	       !eh_frame_find(&image->eh_frame, address).entry &&
+	       find_start(functions, address) == image->entry;
+}
+
 bool functions_name(struct functions *functions, struct finder *finder, const char *path,
 		    uint64_t address, struct buffer *out)
 {
 	if (!functions->loaded)
 		load(functions, finder, path);
-	const struct image *image = functions->image;
-	const struct symbols *symbols = &functions->symbols;
-	struct go_function go;
-	if (image && name_stub(symbols, image, address, out))
+	if (functions->image && name_stub(&functions->symbols, functions->image, address, out))
 		return true;
-	const struct symbol *symbol = symbols_find(symbols, address);
-	struct fde fde =
-		!symbol && image ? eh_frame_find(&image->eh_frame, address) : (struct fde){ 0 };
-	if (fde.entry && strcmp(path, "[vdso]") == 0)
-		symbol = find_jump_to(symbols, image, fde.start);
-	const char *name = symbol ? symbols_name(symbols, symbol) : NULL;
+	const struct symbol *symbol = find_symbol(functions, path, address);
+	const char *name = symbol ? symbols_name(&functions->symbols, symbol) : NULL;
+	struct go_function go;
 	if ((!name || symbol_end_is_guess(symbol)) && golang_lookup(&functions->go, address, &go))
 		name = go.name;
-	if (!name && !fde.entry && image && image->entry &&
-	    address - image->entry < ENTRY_CODE_BYTES)
+	if (!name && is_entry_code(functions, address))
 		name = "_start";
-	if (!name && fde.entry)
-		buffer_printf(out, "%s+0x%" PRIx64, text_base_name(path), fde.start);
-	else
-		buffer_add_text(out, name ? name : NAME_UNKNOWN);
+	if (name)
+		buffer_add_text(out, name);
 	return name != NULL;
+}
+
+void functions_describe_unnamed(struct functions *functions, const char *path, uint64_t address,
+				struct buffer *out)
+{
+	struct fde fde = eh_frame_find(&functions->image->eh_frame, address);
+	uint64_t start = fde.entry ? fde.start : find_start(functions, address);
+	if (start)
+		buffer_printf(out, "%s+0x%" PRIx64, text_base_name(path), start);
+	else
+		buffer_add_text(out, NAME_UNKNOWN);
 }
 
 void functions_free(struct functions *functions)
 {
+	analysis_close(functions->analysis);
 	image_close(functions->image);
 	image_close(functions->debug);
 	symbols_free(&functions->symbols);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "binary/analysis/analysis.h"
 #include "binary/finder.h"
 #include "binary/symbols.h"
 #include "runtimes/go/golang.h"
@@ -16,12 +17,19 @@ struct functions {
 	bool loaded;
 	struct symbols symbols;
 	struct go_table go;
+	struct analysis *analysis; /* opened when the start of a function is first looked for */
 };
 
 /*
- * Appends the name of the function at a link-time address, and returns true. If there is none,
- * appends "module+0xSTART" or "[unknown]", and returns false. Problems go to the finder's notes.
+ * Appends the name of the function at a link-time address. Returns false if there is none.
+ * Problems go to the finder's notes.
  */
 bool functions_name(struct functions *functions, struct finder *finder, const char *path,
 		    uint64_t address, struct buffer *out);
+/*
+ * For an address that functions_name could not name, appends "module+0xSTART" with the start of its
+ * function, or else "[unknown]". `image` must be set.
+ */
+void functions_describe_unnamed(struct functions *functions, const char *path, uint64_t address,
+				struct buffer *out);
 void functions_free(struct functions *functions);

@@ -76,6 +76,15 @@ static bool add_symbol(const struct symbols *symbols, uint64_t address, struct b
 	return symbol != NULL;
 }
 
+static bool add_function(struct names *names, struct functions *functions, const char *path,
+			 uint64_t address, struct buffer *out)
+{
+	bool is_named = functions_name(functions, &names->finder, path, address, out);
+	if (!is_named)
+		functions_describe_unnamed(functions, path, address, out);
+	return is_named;
+}
+
 bool names_of_code(struct names *names, struct stack_frame frame, struct buffer *out)
 {
 	const struct module_info *info = module_info(frame.module);
@@ -93,7 +102,7 @@ bool names_of_code(struct names *names, struct stack_frame frame, struct buffer 
 		return add_symbol(&tables->functions.symbols, frame.offset, out);
 	if (tables && tables->functions.image &&
 	    image_address_of(tables->functions.image, frame.offset, &address))
-		return functions_name(&tables->functions, &names->finder, info->path, address, out);
+		return add_function(names, &tables->functions, info->path, address, out);
 	const char *name = tables ? jit_map_find(&tables->jit, frame.offset) : NULL;
 	buffer_add_text(out, name ? name : NAME_UNKNOWN);
 	return name != NULL;

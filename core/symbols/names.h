@@ -14,7 +14,7 @@ void names_close(struct names *names);
 
 /*
  * Appends a function's name, and returns true. If there is none, appends "module+0xSTART" with the
- * function's start from the unwind table, or else "[unknown]", and returns false.
+ * function's start, or else "[unknown]", and returns false.
  */
 bool names_of_code(struct names *names, struct stack_frame frame, struct buffer *out);
 /*

@@ -5,10 +5,10 @@ from requirements import needing
 
 LINK = "-shared -nostdlib -Wl,--build-id,-z,noexecstack -o p"
 
-# Each piece of code is 16 bytes long.
+# Each piece of code is 16 instructions of one byte.
 GAS = """
 .macro code name
-\\name: .fill 16, 1, 0x90
+\\name: .fill 16, 1, 0xfc
 .endm
 .text
 .globl typed, exported, before_entry
@@ -21,20 +21,20 @@ GAS = """
     code sized
     code label_in_sized
 .size sized, 32
-    .fill 16, 1, 0x90
+    .fill 16, 1, 0xfc
     code exported
 .cfi_startproc
     code with_entry
     code label_in_entry
 .cfi_endproc
-    .fill 16, 1, 0x90
+    .fill 16, 1, 0xfc
     code before_entry
 .cfi_startproc
-    .fill 16, 1, 0x90
+    .fill 16, 1, 0xfc
 .cfi_endproc
     code last
 .section other_code, "ax"
-    .fill 16, 1, 0x90
+    .fill 16, 1, 0xfc
 """
 
 
@@ -88,3 +88,31 @@ def test_mapping_symbols_name_nothing(kit, compiler, mode):
     source = f"{mode}\nwith_constant: nop; nop; .word 7; nop; nop\n.type typed, %function\ntyped: nop; nop; nop\n"
     program = LinkedProgram(kit, f"{compiler} p.s {LINK}", {"p.s": source})
     assert program.names_at("with_constant", "$d", "$d+4", "typed+2") == ["with_constant"] * 3 + ["typed"]
+
+
+# The exported function has no size, and the two that follow are known only by their instructions.
+FEW_EXPORTS = """
+.globl exported, _start
+exported: nop
+    dec %rdi
+    jnz exported
+after_loop: ret
+.p2align 4
+called: dec %rdi
+    jnz called
+    ret
+.p2align 4
+_start: call called
+    call after_start
+    hlt
+.p2align 4
+after_start: ret
+"""
+
+
+@pytest.mark.parametrize("strip", ["strip", "strip --discard-all"])
+def test_an_exported_symbol_does_not_cover_the_stripped_functions_after_it(kit, strip):
+    script = f"gcc p.s -Wl,-e,_start {LINK}; cp p whole; {strip} p"
+    program = LinkedProgram(kit, script, {"p.s": FEW_EXPORTS}, unstripped="whole")
+    assert program.names_at("exported", "after_loop", "called", "called+3", "_start+5", "after_start") == [
+        "exported", "exported", "[unknown]", "[unknown]", "_start", "[unknown]"]
