@@ -208,6 +208,10 @@ void features_read_record(struct perf_file *file, const struct perf_event_header
 		file->is_system_wide |= (int32_t)bytes_number(&body, 8) == -1;
 	} else if (type == RECORD_STAT) {
 		file->has_only_counts = true;
+	} else if (type == RECORD_TIME_CONVERSION) {
+		int shift = (int)(bytes_number(&body, 8) % 64);
+		file->counter.ns_per_tick = ldexp((double)(uint32_t)bytes_number(&body, 8), -shift);
+		file->counter.time_ns = (int64_t)bytes_number(&body, 8);
 	} else if (type == RECORD_FEATURE) {
 		unsigned feature = (unsigned)bytes_number(&body, 8);
 		/* In a pipe, perf announces FEATURE_STAT even when it records samples. */

@@ -48,15 +48,19 @@ static bool is_anonymous(const char *path)
  * A perf map in /tmp is used only on the machine of the recording, and only if the recording is
  * from this boot.
  */
-static struct module *add_jit(struct mappings *mappings, int32_t pid)
+static struct module *jit_of(struct mappings *mappings, const struct process *process)
 {
+	struct map_slot *slot = map_insert(&mappings->known, process->id);
+	if (!slot || slot->pointer)
+		return slot ? slot->pointer : NULL;
+	int32_t pid = process->pid;
 	const char *symfs = mappings->importer->finder.paths.symfs;
 	struct timespec up;
 	clock_gettime(CLOCK_BOOTTIME, &up);
 	struct jit_source source = { -1, pid, geteuid(), *symfs ? 0 : time(NULL) - up.tv_sec };
 	if (*symfs || (mappings->is_from_here && mappings->file->status.st_mtime >= source.born))
 		source.tmp_fd = open(FORMAT_PATH("%s/tmp", symfs), O_PATH | O_CLOEXEC);
-	return modules_add_jit(mappings->modules, "other", pid, source);
+	return slot->pointer = modules_add_jit(mappings->modules, "other", pid, source);
 }
 
 static bool is_generated(const struct mmap_record *record, const struct listed_file *listed)
@@ -105,6 +109,50 @@ static void check_if_from_here(struct mappings *mappings, const struct mmap_reco
 					 file.st_ctime <= mappings->file->status.st_mtime;
 }
 
+/* `listed` is NULL unless the recording has the file's symbols. */
+static struct module *file_of(struct mappings *mappings, const struct mmap_record *record,
+			      const char *id, const struct listed_file *listed)
+{
+	struct map_slot *slot =
+		map_insert(&mappings->known, hash_text(hash_text(record->inode, record->path), id));
+	if (slot && !slot->pointer)
+		slot->pointer = listed ? add_with_symbols(mappings, record, listed)
+				       : add_file(mappings, record, id);
+	return slot ? slot->pointer : NULL;
+}
+
+/* Pids are reused, so the file at the recorded path may be that of another run. */
+static int open_jitdump(const struct mappings *mappings, const struct mmap_record *record)
+{
+	const char *symfs = mappings->importer->finder.paths.symfs;
+	struct stat file;
+	int fd = *symfs ? file_open_regular(FORMAT_PATH("%s/%s", symfs, record->path), &file) : -1;
+	if (fd >= 0)
+		return fd;
+	fd = file_open_regular(record->path, &file);
+	if (fd < 0 || (record->inode ? file.st_ino == record->inode : mappings->is_from_here))
+		return fd;
+	close(fd);
+	return -ESTALE;
+}
+
+static void map_jitdump(struct mappings *mappings, const struct mmap_record *record,
+			const struct process *process, const struct timed_record *timed)
+{
+	const struct perf_event_attr *attr = &timed->event->attr;
+	bool is_monotonic = attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
+	SCOPED(file_close) int fd = open_jitdump(mappings, record);
+	struct jitdump_file file = { record->path, fd, .monotonic.ns_per_tick = 1,
+				     .mapped_ns = is_monotonic ? 0 : timed->origin.time_ns,
+				     .is_clock_unsure = !is_monotonic };
+	if (!attr->use_clockid)
+		file.counter = mappings->file->counter;
+	struct module *jit = jit_of(mappings, process);
+	mappings->file->failed |= !jit;
+	if (jit)
+		module_add_jitdump(jit, file, NULL);
+}
+
 static void map_user_code(struct mappings *mappings, const struct mmap_record *record,
 			  char id[IMAGE_ID_BYTES], const struct process *process)
 {
@@ -122,15 +170,9 @@ static void map_user_code(struct mappings *mappings, const struct mmap_record *r
 	if (listed && !*id)
 		text_copy(id, IMAGE_ID_BYTES, listed->id);
 
-	uint64_t key = is_jit ? process->id : hash_text(hash_text(record->inode, record->path), id);
-	struct map_slot *slot = map_insert(&mappings->known, key);
-	if (slot && !slot->pointer) {
-		check_if_from_here(mappings, record);
-		slot->pointer = is_jit        ? add_jit(mappings, process->pid)
-				: has_symbols ? add_with_symbols(mappings, record, listed)
-					      : add_file(mappings, record, id);
-	}
-	mapping.module = slot ? slot->pointer : NULL;
+	check_if_from_here(mappings, record);
+	mapping.module = is_jit ? jit_of(mappings, process)
+				: file_of(mappings, record, id, has_symbols ? listed : NULL);
 	mappings->file->failed |= !mapping.module;
 	stacks_place(mappings->importer->stacks, process->id, mapping);
 }
@@ -148,8 +190,9 @@ static void map_kernel(struct mappings *mappings, const struct mmap_record *reco
 		text_copy(listed->id, sizeof(listed->id), id);
 }
 
-void mappings_apply(struct mappings *mappings, const struct perf_event_header *header)
+void mappings_apply(struct mappings *mappings, const struct timed_record *timed)
 {
+	const struct perf_event_header *header = timed->header;
 	struct mmap_record record;
 	char id[IMAGE_ID_BYTES] = "";
 	if (!record_decode_mmap(header, &record))
@@ -161,8 +204,12 @@ void mappings_apply(struct mappings *mappings, const struct perf_event_header *h
 	}
 	const struct thread *thread = importer_thread(mappings->importer, record.pid, record.tid);
 	/* Simpleperf's stacks also point into data, which is the bytecode of interpreted Java. */
-	if (thread &&
-	    (!(header->misc & PERF_RECORD_MISC_MMAP_DATA) || mappings->file->is_simpleperf))
+	if (!thread ||
+	    (header->misc & PERF_RECORD_MISC_MMAP_DATA && !mappings->file->is_simpleperf))
+		return;
+	if (jitdump_has_path(record.path))
+		map_jitdump(mappings, &record, thread->process, timed);
+	else
 		map_user_code(mappings, &record, id, thread->process);
 }
 

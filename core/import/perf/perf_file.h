@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/map.h"
+#include "binary/jitdump/clock.h"
 #include "binary/symbols.h"
 #include "perf/decode/record.h"
 
@@ -19,6 +20,7 @@ enum {
 	RECORD_TRACE = 71,
 	RECORD_THREAD_MAP = 73,
 	RECORD_STAT = 76,
+	RECORD_TIME_CONVERSION = 79,
 	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED_ALIGNED = 83,
@@ -100,7 +102,8 @@ struct perf_file {
 	struct buffer host, kernel, version, architecture, processor, command;
 	uint32_t cpus;
 	int64_t date;
-	int64_t last_sample_ns; /* or 0 */
+	int64_t last_sample_ns;   /* or 0 */
+	struct jit_clock counter; /* relates the processor's counter to perf's own clock */
 };
 
 void perf_file_close(struct perf_file *file);

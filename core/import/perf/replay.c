@@ -42,6 +42,8 @@ static const struct arch *arch_named(const char *name)
 		return &arch_arm64;
 	if (strcmp(name, "x86_64") == 0)
 		return &arch_x86_64;
+	if (strcmp(name, "i386") == 0 || strcmp(name, "i586") == 0 || strcmp(name, "i686") == 0)
+		return &arch_x86;
 	return text_starts_with(name, "arm") ? &arch_arm : *name ? NULL : &arch_native;
 }
 
@@ -84,7 +86,8 @@ void replay_free(struct replay *replay)
 static uint32_t unwind(struct replay *replay, const struct file_event *event,
 		       const struct thread *thread, const struct sample *sample)
 {
-	struct capture capture = { .process = thread->process->id };
+	struct capture capture = { .process = thread->process->id,
+				   .time_ns = replay->importer->now_ns };
 	sample_capture(sample, &event->attr, replay->sample_source, &capture);
 	if (capture.kernel_count)
 		mappings_find_kernel(replay->mappings);
@@ -180,7 +183,7 @@ static bool apply(struct replay *replay, const struct timed_record *record,
 	if (type == PERF_RECORD_FORK || type == PERF_RECORD_COMM || type == PERF_RECORD_EXIT)
 		return apply_task(replay, record);
 	if (record_is_mapping(type)) {
-		mappings_apply(replay->mappings, record->header);
+		mappings_apply(replay->mappings, record);
 	} else if (type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE) {
 		scheduling_on_switch(replay->scheduling, record);
 	} else if (type == PERF_RECORD_LOST) {
