@@ -6,7 +6,6 @@
 
 #define X86_CALL 0xe8 /* the opcode of a direct call */
 #define X86_CALL_BYTES 5
-#define X86_FUNCTION_ALIGNMENT 16
 
 /* This is arch.call_before for both architectures. */
 enum call_kind x86_call_before(const uint8_t *code, uint64_t end_address, int32_t *distance);

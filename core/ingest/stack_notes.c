@@ -4,6 +4,42 @@
 #include "base/text.h"
 
 #define FEWEST_CUTS 5
+/* The kernel copies at most 64K, less the size of the rest of the sample. */
+#define NEARLY_LARGEST_COPY_BYTES (60 * KIB)
+
+enum cause {
+	DEEPER_THAN_COPY,
+	DEEPER_THAN_LARGEST_COPY,
+	SHORT_COPY,
+	BROKEN_CHAIN,
+	UNKNOWN_CODE,
+	IN_JIT,
+	IN_GO,
+	NO_TABLE,
+	WRONG_TABLE
+};
+
+/* Each completes the sentence "Some stacks are [truncated]". */
+static const char *const explanations[] = {
+	[DEEPER_THAN_COPY] = "because they are deeper than the copy that a sample took; "
+			     "--call-graph dwarf,65528 copies the most.",
+	[DEEPER_THAN_LARGEST_COPY] = "because they are deeper than the copy that a sample takes, "
+				     "which is already the largest that the kernel allows.",
+	[SHORT_COPY] = "because the copy of the stack stops early. It stops at a page that is not "
+		       "in memory and at the end of a signal's or a fiber's own stack, and is "
+		       "shortened when lanetop falls behind.",
+	[BROKEN_CHAIN] = "because they lack frame pointers, or are deeper than "
+			 "kernel.perf_event_max_stack; use --call-graph dwarf.",
+	[UNKNOWN_CODE] = "at an address where no code is known to be mapped.",
+	[IN_JIT] = "in generated code that keeps no frame pointer; a JVM keeps one if it is "
+		   "started with -XX:+PreserveFramePointer.",
+	[IN_GO] = "where Go's runtime has left a goroutine's stack for a stack of its own.",
+	[NO_TABLE] = "in code that has no unwind table, and whose instructions do not show where "
+		     "its caller is. Compilers write a table with -fasynchronous-unwind-tables, "
+		     "and assembly needs .cfi directives.",
+	[WRONG_TABLE] =
+		"in code where neither the unwind table nor the instructions lead to a caller.",
+};
 
 static PRINTF_LIKE(2) void note(struct catalog *catalog, const char *format, ...)
 {
@@ -12,28 +48,22 @@ static PRINTF_LIKE(2) void note(struct catalog *catalog, const char *format, ...
 	catalog_note(catalog, LANETOP_ROLE_SAMPLE, text);
 }
 
-static void note_cause(struct catalog *catalog, const struct stack *stack,
-		       const struct module_info *module)
+static enum cause cause_of(const struct stack *stack, const struct module_info *module)
 {
+	if (stack->cut == CUT_BY_CHAIN)
+		return BROKEN_CHAIN;
 	if (stack->cut == CUT_BY_COPY)
-		note(catalog, "Some stacks are [truncated] because they are deeper than the "
-			      "copy that a sample takes; --call-graph dwarf,65528 is the "
-			      "most, and --call-graph fp has no such limit.");
-	else if (stack->cut == CUT_BY_CHAIN)
-		note(catalog,
-		     "Some stacks are [truncated] because they lack frame pointers, "
-		     "or are deeper than kernel.perf_event_max_stack; use --call-graph dwarf.");
-	else if (module->kind == MODULE_JIT)
-		note(catalog, "Some stacks are [truncated] in generated code that keeps no "
-			      "frame pointer; start a JVM with -XX:+PreserveFramePointer.");
-	else if (module->is_go)
-		note(catalog, "Some stacks are [truncated] where Go's runtime has left a "
-			      "goroutine's stack for a stack of its own.");
-	else
-		note(catalog,
-		     "Some stacks are [truncated] in %s, whose unwind data are missing or "
-		     "wrong there; build it with -fasynchronous-unwind-tables.",
-		     module->path);
+		return stack->copied_bytes >= NEARLY_LARGEST_COPY_BYTES ||
+				       stack->count == MOST_FRAMES
+			       ? DEEPER_THAN_LARGEST_COPY
+		       : stack->wanted_bytes && stack->copied_bytes >= stack->wanted_bytes
+			       ? DEEPER_THAN_COPY
+			       : SHORT_COPY;
+	if (module->kind == MODULE_JIT)
+		return IN_JIT;
+	if (module->kind != MODULE_FILE && module->kind != MODULE_VDSO)
+		return UNKNOWN_CODE;
+	return module->is_go ? IN_GO : stack->lacks_table ? NO_TABLE : WRONG_TABLE;
 }
 
 void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
@@ -43,10 +73,14 @@ void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
 	const struct module_info *module = module_info(stack->frames[stack->count - 1].module);
 	if (!stack->cut || module->error)
 		return;
-	struct map_slot *slot = map_insert(
-		&notes->cuts, pair_key(stack->cut, stack->cut == CUT_BY_CODE ? module->id : 0));
-	if (slot && ++slot->number % FEWEST_CUTS == 0 && slot->number * 100 >= notes->stacks)
-		note_cause(catalog, stack, module);
+	enum cause cause = cause_of(stack, module);
+	bool names_module = cause == NO_TABLE || cause == WRONG_TABLE;
+	struct map_slot *slot =
+		map_insert(&notes->cuts, pair_key(cause, names_module ? module->id : 0));
+	if (!slot || ++slot->number % FEWEST_CUTS || slot->number * 100 < notes->stacks)
+		return;
+	note(catalog, "Some stacks are [truncated] %s%s%s%s", names_module ? "in " : "",
+	     names_module ? module->path : "", names_module ? ", " : "", explanations[cause]);
 }
 
 void stack_notes_announce_module(struct stack_notes *notes, struct catalog *catalog,
@@ -60,7 +94,13 @@ void stack_notes_announce_module(struct stack_notes *notes, struct catalog *cata
 	BATCH_ADD(catalog->batch, modules, def);
 	if (!module->error)
 		return;
-	if (module->is_recorded)
+	if (module->is_recorded && !module->recorded.id[0])
+		note(catalog,
+		     "%s is not here, or may have changed: the recording has no build id for it, "
+		     "so its functions have no names or callers; give --symfs a folder that has "
+		     "the file under its recorded path, or record with build ids.",
+		     module->path);
+	else if (module->is_recorded)
 		note(catalog,
 		     "%s is not here, or is not known to be the build that was recorded, "
 		     "so its functions have no names or callers; give --symfs or --symdir, "

@@ -218,8 +218,8 @@ static uint32_t unwind(const struct lanetop_host *host, const struct lanetop_unw
 	const struct thread *thread = thread_of(host, input.task);
 	if (!thread)
 		return 0;
-	const struct arch *arch = arch_of_process((input.pc | input.sp) <= UINT32_MAX);
-	uint8_t sp = (arch ? arch : &arch_native)->sp;
+	const struct arch *arch = arch_on(&arch_native, (input.pc | input.sp) <= UINT32_MAX);
+	uint8_t sp = arch->sp;
 	struct capture capture = { .arch = arch,
 				   .process = thread->process->id,
 				   .time_ns = clock_now_ns(),

@@ -1,4 +1,4 @@
-/* Follows arm64's frame records, and steps out of its signal trampoline. */
+/* Follows arm64's frame records. */
 #include "unwind/arm64.h"
 
 #include "unwind/callers.h"
@@ -7,11 +7,6 @@
 #define RECORD_BYTES (2 * WORD_BYTES)
 #define FARTHEST_RECORD_BYTES (4 * KIB)
 #define LARGEST_FRAME_BYTES MIB
-/*
- * In a signal's frame, the registers follow the siginfo, the start of the ucontext and the fault
- * address.
- */
-#define CONTEXT_REGISTERS_AT (128 + 176 + 8)
 
 struct record {
 	uint64_t place, fp;
@@ -73,22 +68,6 @@ static int step_by_record(struct step *step)
 	return record.caller.likelihood == IMPOSSIBLE ? -EINVAL : follow(step, &record);
 }
 
-/* Steps from the signal trampoline into the code that the signal interrupted. */
-static int step_out_of_signal(struct step *step)
-{
-	struct registers *registers = &step->registers;
-	const struct arch *arch = step->arch;
-	uint64_t at = registers->values[arch->sp] + CONTEXT_REGISTERS_AT;
-	if (!step_knows(step, arch->sp))
-		return -EINVAL;
-	for (int reg = 0; reg <= arch->count; reg++, at += WORD_BYTES)
-		if (!step_read(step, at,
-			       reg < arch->count ? &registers->values[reg] : &registers->pc))
-			return -ENODATA;
-	registers->known = BIT(arch->count) - 1;
-	return 0;
-}
-
 /*
  * Searches up the stack for the first two words that look like a frame record: the return address
  * follows a call, and the frame pointer is 0 or leads to another such record.
@@ -143,8 +122,6 @@ int arm64_step(struct step *step)
 	/* libunwind fails on signed addresses, and does not know the size of SVE's registers. */
 	if (rule->kind == RULE_NO_TABLE || rule->kind == RULE_COMPLEX)
 		return step_by_record(step);
-	if (rule->kind == RULE_ARM64_SIGNAL)
-		return step_out_of_signal(step);
 	if (rule->kind != RULE_SIMPLE || !step->interrupted)
 		return -EINVAL;
 	if (rule->return_is_linked && !step_knows(step, arch->link))

@@ -1,6 +1,8 @@
 /* Checks candidate return addresses against the code that they point to. */
 #include "unwind/callers.h"
 
+#include "binary/analysis/analysis.h"
+
 #define FEWEST_ADDRESS_BITS 39
 
 /*
@@ -15,6 +17,12 @@ uint64_t callers_plain_address(const struct step *step, uint64_t word)
 		return word & ~(uint64_t)step->arch->thumb_bit;
 	uint64_t highest = space->mappings.count ? VEC_LAST(&space->mappings)->end - 1 : 0;
 	return word & UINT64_MAX >> __builtin_clzll(highest | BIT(FEWEST_ADDRESS_BITS - 1));
+}
+
+static bool is_generated(const struct module *module)
+{
+	return module_info(module)->kind == MODULE_ANONYMOUS ||
+	       module_info(module)->kind == MODULE_JIT;
 }
 
 static bool has_unwind_entry(const struct image *image, uint64_t linked)
@@ -51,6 +59,45 @@ static enum likelihood judge_target(const struct step *step, uint64_t target)
 	return has_unwind_entry(image, linked) ? IMPOSSIBLE : POSSIBLE;
 }
 
+/* No call leads to the code that ends a fiber, and that code has no caller to return to. */
+static bool ends_fiber(const struct step *step, struct module *module, uint64_t offset,
+		       uint64_t linked)
+{
+	if (module_find_rule(module, step->arch, offset)->kind == RULE_ROOT)
+		return true;
+	struct analysis *analysis = module_analysis(module);
+	if (!analysis || step->analysis_work > STEP_MOST_ANALYSIS_WORK)
+		return false;
+	struct position position = analysis_position(analysis, linked);
+	const struct answer *answer = analysis_recall(analysis, position, FROM_EPILOGUE);
+	if (!answer)
+		answer = analysis_work_out(analysis, position, FROM_EPILOGUE, 0);
+	return answer->outcome == LAYOUT_NEVER_RETURNS &&
+	       analysis_call_ahead(analysis, position.address) != AHEAD_NOTHING;
+}
+
+enum return_kind callers_classify(const struct step *step, uint64_t word)
+{
+	uint64_t address = callers_plain_address(step, word);
+	const struct mapping *mapping = space_find(step->space, address - 1);
+	if (!mapping)
+		return RETURN_NOWHERE;
+	struct module *module = mapping->module;
+	const struct image *image = module_open(module);
+	uint64_t offset = mapping_offset(mapping, address - 1);
+	uint64_t linked;
+	int32_t distance;
+	if (!image)
+		return is_generated(module) ? RETURN_TO_JIT : RETURN_NOWHERE;
+	if (!image_address_of(image, offset, &linked))
+		return RETURN_NOWHERE;
+	if (module_call_before(module, linked + 1, &distance) != CALL_NONE)
+		return RETURN_AFTER_CALL;
+	if (module_find_rule(module, step->arch, offset)->signal_frame)
+		return RETURN_TO_SIGNAL;
+	return ends_fiber(step, module, offset + 1, linked + 1) ? RETURN_TO_ENTRY : RETURN_NOWHERE;
+}
+
 struct candidate callers_judge(const struct step *step, uint64_t word, bool may_be_label)
 {
 	struct candidate candidate = { .word = callers_plain_address(step, word) };
@@ -59,7 +106,7 @@ struct candidate callers_judge(const struct step *step, uint64_t word, bool may_
 	const struct image *image =
 		mapping ? space_find_image(step->space, candidate.word - 1, &linked) : NULL;
 	if (!image) {
-		if (mapping && module_info(mapping->module)->kind == MODULE_ANONYMOUS)
+		if (mapping && is_generated(mapping->module))
 			candidate.likelihood = POSSIBLE;
 		return candidate;
 	}

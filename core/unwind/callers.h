@@ -20,6 +20,17 @@ struct candidate {
 	bool has_unwind_entry; /* the word points into code that has an FDE */
 };
 
+enum return_kind {
+	RETURN_NOWHERE,
+	RETURN_AFTER_CALL,
+	RETURN_TO_JIT,    /* generated code, which cannot be checked */
+	RETURN_TO_SIGNAL, /* a signal trampoline */
+	RETURN_TO_ENTRY   /* the code that ends a fiber, put there by whatever made its stack */
+};
+
+/* Says what a word is, if it was found in the place of a return address. */
+enum return_kind callers_classify(const struct step *step, uint64_t word);
+
 /*
  * With `may_be_label`, a word that follows no call is POSSIBLE too if it points into hand-written
  * code, since such code may push the address of a label and return to it.

@@ -173,7 +173,7 @@ int libunwind_step(struct step *step)
 	if (attempt.image)
 		attempt.fde = eh_frame_find(&attempt.image->eh_frame, linked);
 	if (!attempt.fde.entry)
-		return -ENOENT;
+		return -EINVAL;
 	attempt.bias = step->address - linked;
 
 	unw_cursor_t cursor;

@@ -5,16 +5,17 @@
 #include <elfutils/libdw.h>
 
 #include "base/map.h"
+#include "binary/dwarf_file.h"
 #include "binary/exidx.h"
 #include "binary/x86_64.h"
+#include "unwind/signal_return.h"
 
 struct rules {
 	const struct image *image;
 	struct go_table go;
 	Dwarf_CFI *eh_frame;
 	bool has_tried_debug_frame;
-	Dwarf *dwarf; /* opened only for its .debug_frame */
-	struct image *mini_debug;
+	struct dwarf_file *debug_frame;
 	GROUPS(struct rule) by_offset;
 };
 
@@ -85,8 +86,7 @@ static enum rule_kind translate(const struct arch *arch, Dwarf_Frame *frame, str
 	return RULE_SIMPLE;
 }
 
-static bool ask_table(const struct arch *arch, Dwarf_CFI *table, uint64_t address,
-		      struct rule *rule)
+bool rule_from_table(const struct arch *arch, Dwarf_CFI *table, uint64_t address, struct rule *rule)
 {
 	Dwarf_Frame *frame;
 	if (!table || dwarf_cfi_addrframe(table, address, &frame) != 0)
@@ -102,17 +102,15 @@ static bool ask_table(const struct arch *arch, Dwarf_CFI *table, uint64_t addres
  */
 static Dwarf_CFI *debug_frame_of(struct rules *rules)
 {
-	const struct image *image = rules->image;
-	if (!rules->has_tried_debug_frame) {
-		/* Damage gets no note here, since naming reads the same section and makes one. */
-		if (!image_find_section(image, ".debug_frame", NULL) &&
-		    image_open_mini_debug(image, &rules->mini_debug))
-			image = rules->mini_debug;
-		if (image && image_find_section(image, ".debug_frame", NULL))
-			rules->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-	}
+	struct image *mini = NULL;
+	/* Damage gets no note here, since naming reads the same sections and makes one. */
+	if (!rules->has_tried_debug_frame &&
+	    dwarf_file_open(rules->image, DWARF_FRAMES, &rules->debug_frame) == -ENOENT &&
+	    image_open_mini_debug(rules->image, &mini) && mini)
+		dwarf_file_open(mini, DWARF_FRAMES, &rules->debug_frame);
+	image_close(mini);
 	rules->has_tried_debug_frame = true;
-	return rules->dwarf ? dwarf_getcfi(rules->dwarf) : NULL;
+	return rules->debug_frame ? dwarf_getcfi(rules->debug_frame->dwarf) : NULL;
 }
 
 /*
@@ -142,18 +140,6 @@ static struct rule rule_for_stub(const struct image *image, uint64_t address)
 			       image->arch == &arch_x86_64 ? x86_pushed_in_stub(code) : 0);
 }
 
-/*
- * The address may be at either instruction of the trampoline, or one byte before the first, since a
- * return address is looked up by the byte before it.
- */
-static bool returns_from_signal(const struct image *image, uint64_t address)
-{
-	const uint32_t *wanted = image->arch->signal_return;
-	uint32_t code[3];
-	return wanted[0] && image_read(image, ((address + 1) & ~3ULL) - 4, code, sizeof(code)) &&
-	       memmem(code, sizeof(code), wanted, sizeof(image->arch->signal_return));
-}
-
 static struct rule work_out(struct rules *rules, uint64_t offset)
 {
 	const struct image *image = rules->image;
@@ -166,13 +152,18 @@ static struct rule work_out(struct rules *rules, uint64_t offset)
 	if (golang_lookup(&rules->go, address, &go))
 		return go.is_root ? (struct rule){ .kind = RULE_ROOT }
 				  : rule_for_pushed(arch, go.switches_stack ? -1 : go.frame_bytes);
-	if (returns_from_signal(image, address))
-		return (struct rule){ RULE_ARM64_SIGNAL, .signal_frame = true };
-	if ((rule.in_eh_frame = ask_table(arch, rules->eh_frame, address, &rule)))
+	rule.in_eh_frame = rule_from_table(arch, rules->eh_frame, address, &rule);
+	/* On ARM, the byte before a trampoline may belong to another function's entry. */
+	int32_t context = !rule.in_eh_frame || rule.signal_frame || arch->link != NO_REGISTER
+				  ? signal_return_context(image, address)
+				  : -1;
+	if (context >= 0)
+		return (struct rule){ RULE_SIGNAL, .signal_frame = true, .cfa_offset = context };
+	if (rule.in_eh_frame)
 		return rule;
 	if (image_is_stub(image, address))
 		return rule_for_stub(image, address);
-	if (ask_table(arch, debug_frame_of(rules), address, &rule))
+	if (rule_from_table(arch, debug_frame_of(rules), address, &rule))
 		return rule;
 	if (exidx_find(image, address, &(struct exidx_program){ 0 }))
 		return (struct rule){ .kind = RULE_EXIDX };
@@ -197,8 +188,7 @@ void rules_free(struct rules *rules)
 	if (!rules)
 		return;
 	dwarf_cfi_end(rules->eh_frame);
-	dwarf_end(rules->dwarf);
-	image_close(rules->mini_debug);
+	dwarf_file_close(rules->debug_frame);
 	GROUPS_FREE(&rules->by_offset);
 	free(rules);
 }

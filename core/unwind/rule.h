@@ -7,13 +7,13 @@
 #include "runtimes/go/golang.h"
 
 enum rule_kind {
-	RULE_NONE,         /* the caller cannot be found */
-	RULE_NO_TABLE,     /* no table covers the address, or the code has no file */
-	RULE_SIMPLE,       /* the members of struct rule describe the whole step */
-	RULE_COMPLEX,      /* the table has a DWARF expression, or marks a signal frame */
-	RULE_EXIDX,        /* a 32-bit ARM file's .ARM.exidx covers the address */
-	RULE_ARM64_SIGNAL, /* arm64's signal trampoline, which has no table */
-	RULE_ROOT,         /* the function is the first of its thread, and has no caller */
+	RULE_NONE,     /* the caller cannot be found */
+	RULE_NO_TABLE, /* no table covers the address, or the code has no file */
+	RULE_SIMPLE,   /* the members of struct rule describe the whole step */
+	RULE_COMPLEX,  /* the table has a DWARF expression, or marks a signal frame */
+	RULE_EXIDX,    /* a 32-bit ARM file's .ARM.exidx covers the address */
+	RULE_SIGNAL,   /* a signal trampoline; the saved registers are at the CFA */
+	RULE_ROOT,     /* the function is the first of its thread, and has no caller */
 };
 
 #define SLOT_UNCHANGED 0
@@ -41,6 +41,18 @@ static inline bool rule_has_frame_record(const struct arch *arch, const struct r
 	return arch == &arch_arm64 && rule->slots[0] != SLOT_UNCHANGED &&
 	       rule->return_slot == rule->slots[0] + arch->word_bytes;
 }
+
+/* Whether the rule is that of a function's first instruction, before it has made a frame. */
+static inline bool rule_is_empty(const struct arch *arch, const struct rule *rule)
+{
+	return rule->kind == RULE_SIMPLE && rule->cfa_register == arch->sp &&
+	       rule->cfa_offset == (arch->link == NO_REGISTER ? arch->word_bytes : 0);
+}
+
+struct Dwarf_CFI_s;
+/* Looks an address up in a table that libdw has opened. Returns false if no entry covers it. */
+bool rule_from_table(const struct arch *arch, struct Dwarf_CFI_s *table, uint64_t address,
+		     struct rule *rule);
 
 struct rules;
 

@@ -1,6 +1,8 @@
 /* Applies a cached rule to the registers. */
 #include "unwind/step.h"
 
+#include "unwind/signal_return.h"
+
 /*
  * On arm64 the frame pointer points to its own slot, which helps when the stack pointer is unknown.
  */
@@ -48,5 +50,22 @@ int table_step(struct step *step)
 	}
 	registers->known = known;
 	registers->values[arch->sp] = cfa;
+	return 0;
+}
+
+int signal_step(struct step *step)
+{
+	const struct arch *arch = step->arch;
+	if (step->rule->kind != RULE_SIGNAL || !step_knows(step, arch->sp))
+		return -EINVAL;
+	struct registers interrupted = { .known = BIT(arch->count) - 1 };
+	uint64_t at = step->registers.values[arch->sp] + (uint64_t)step->rule->cfa_offset;
+	const uint8_t *reg = signal_return_order(arch);
+	for (; *reg != SAVED_PC; reg++, at += arch->word_bytes)
+		if (*reg != NO_REGISTER && !step_read(step, at, &interrupted.values[*reg]))
+			return -ENODATA;
+	if (!step_read(step, at, &interrupted.pc))
+		return -ENODATA;
+	step->registers = interrupted;
 	return 0;
 }

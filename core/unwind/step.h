@@ -6,6 +6,9 @@
 
 #include "unwind/space.h"
 
+/* Once one stack has cost this many analysed instructions, only known answers are used for it. */
+#define STEP_MOST_ANALYSIS_WORK 400000
+
 /* A copy of part of a thread's stack. */
 struct memory {
 	uint64_t start;
@@ -19,6 +22,7 @@ struct step {
 	const struct space *space;
 	struct memory memory;
 	struct unw_addr_space *libunwind;
+	uint64_t analysis_work; /* the instructions that were analysed for it */
 
 	/* These describe the frame. */
 	struct module *module;
@@ -28,7 +32,8 @@ struct step {
 
 	/* A method that succeeds updates these. */
 	struct registers registers;
-	bool is_signal_frame; /* the next frame was interrupted by a signal, and made no call */
+	bool is_signal_frame;  /* the next frame was interrupted by a signal, and made no call */
+	bool returns_to_entry; /* the next frame is the start of a fiber, and made no call */
 	/*
 	 * The step has passed over a caller, whose function starts at this address, or 0 if
 	 * unknown.
@@ -37,15 +42,19 @@ struct step {
 	uint64_t skipped_address;
 };
 
+#define STEP_AT_ROOT 1
+
 /*
- * Returns 0 on success. It returns -EINVAL if it does not apply to the frame or cannot find the
- * caller, and the next method is then tried. Any other error ends the stack: -ENODATA means that
- * the copy of the stack was too short.
+ * Returns 0 on success, or STEP_AT_ROOT if the frame has no caller. It returns -EINVAL if it does
+ * not apply to the frame or cannot find the caller, and the next method is then tried. Any other
+ * error ends the stack: -ENODATA means that the copy of the stack was too short.
  */
 typedef int step_method(struct step *step);
 
 /* Takes a step by a simple rule from an unwind table. Nearly every frame is unwound this way. */
 step_method table_step;
+/* Steps from a signal trampoline into the code that the signal interrupted. */
+step_method signal_step;
 
 /* Reads one word from the copy of the stack. */
 static inline bool step_read(const struct step *step, uint64_t address, uint64_t *word)

@@ -1,6 +1,7 @@
 /* Walks up a stack, one step at a time. */
 #include "unwind/unwind.h"
 
+#include "unwind/analysis_step.h"
 #include "unwind/arm.h"
 #include "unwind/arm64.h"
 #include "unwind/callers.h"
@@ -8,23 +9,22 @@
 #include "unwind/x86_64.h"
 
 /* For each frame these are tried in order, from the most exact to the least. */
-static step_method *const methods[] = { table_step, libunwind_step, x86_64_step, arm64_step,
-					arm_step };
+static step_method *const methods[] = { table_step, signal_step, libunwind_step, analysis_step,
+					arm_step,   x86_64_step, arm64_step };
+
+#define FEW_FRAMES 4
 
 /* Adds the frame at an address. If nothing is mapped there, cuts the stack and returns NULL. */
 static struct stack_frame *push_frame(struct space *space, uint64_t address, struct stack *stack)
 {
-	const struct mapping *mapping = space_find(space, address);
-	if (!mapping || stack->count == MOST_FRAMES) {
-		stack->cut = mapping ? CUT_BY_COPY : CUT_BY_CODE;
-		stack->needs_mappings = !mapping;
+	uint64_t offset;
+	struct module *module = space_locate(space, address, &offset);
+	if (!module || stack->count == MOST_FRAMES) {
+		stack->cut = module ? CUT_BY_COPY : CUT_BY_CODE;
+		stack->needs_mappings = !module;
 		return NULL;
 	}
-	bool is_generated = !module_open(mapping->module) &&
-			    module_info(mapping->module)->kind == MODULE_ANONYMOUS;
-	struct module *module = is_generated ? space_jit(space) : mapping->module;
-	stack->frames[stack->count] =
-		(struct stack_frame){ module, mapping_offset(mapping, address) };
+	stack->frames[stack->count] = (struct stack_frame){ module, offset };
 	return &stack->frames[stack->count++];
 }
 
@@ -38,39 +38,116 @@ static void push_any_frame(struct space *space, uint64_t address, struct stack *
 			(struct stack_frame){ modules_special(space->modules, MODULE_UNKNOWN), 0 };
 }
 
-static void unwind_copy(struct step *step, struct space *space, bool prefers_libunwind,
-			struct stack *stack)
+static int any_step(struct step *step)
+{
+	int err = -EINVAL;
+	for (size_t i = 0; err == -EINVAL && i < COUNT_OF(methods); i++)
+		err = methods[i](step);
+	return err;
+}
+
+static bool is_from_table(const struct step *step)
+{
+	enum rule_kind kind = step->rule->kind;
+	return (kind == RULE_SIMPLE || kind == RULE_COMPLEX || kind == RULE_EXIDX) &&
+	       !step->rule->signal_frame && !module_info(step->module)->is_go;
+}
+
+/*
+ * Takes a step without trusting the table. Hand-written tables are often wrong, and most often they
+ * say that a function makes no frame at all. A table also cannot know that its function is the
+ * first of a fiber, whose return address was made up.
+ */
+static int checked_step(struct step *step)
+{
+	if (!is_from_table(step))
+		return any_step(step);
+	bool says_no_frame = rule_is_empty(step->arch, step->rule);
+	struct step by_table = *step;
+	int err = any_step(&by_table);
+	step->analysis_work = by_table.analysis_work;
+	enum return_kind kind = err ? RETURN_NOWHERE
+				: by_table.is_signal_frame
+					? RETURN_TO_SIGNAL
+					: callers_classify(step, by_table.registers.pc);
+	int by_analysis = -EINVAL;
+	if (kind == RETURN_NOWHERE || says_no_frame)
+		by_analysis = analysis_step_despite_table(step);
+	if (by_analysis != -EINVAL)
+		return by_analysis;
+	if (kind != RETURN_NOWHERE) {
+		*step = by_table;
+		step->returns_to_entry = kind == RETURN_TO_ENTRY;
+		return 0;
+	}
+	/* Some libraries mark the end of a fiber's stack with a return address of 0. */
+	return err ? err : !by_table.registers.pc && !says_no_frame ? STEP_AT_ROOT : -EINVAL;
+}
+
+/* Returns whether a table has taken any of the steps. */
+static inline __attribute__((always_inline)) bool walk(struct step *step, step_method *method,
+						       struct space *space, bool prefers_libunwind,
+						       struct stack *stack)
 {
 	static const struct rule by_libunwind = { RULE_COMPLEX, .in_eh_frame = true };
+	bool has_used_table = false;
 	/* The first PC, and one that a signal interrupted, is not a return address. */
 	for (step->interrupted = true;; step->interrupted = step->is_signal_frame) {
-		step->address =
-			callers_plain_address(step, step->registers.pc) - !step->interrupted;
+		step->address = callers_plain_address(step, step->registers.pc) -
+				!(step->interrupted || step->returns_to_entry);
 		struct stack_frame *frame = push_frame(space, step->address, stack);
-		if (!frame)
-			return;
-		const struct rule *rule =
+		if (!frame || step->returns_to_entry)
+			break;
+		const struct rule *found =
 			module_find_rule(frame->module, step->arch, frame->offset);
-		if (rule->kind == RULE_ROOT)
-			return;
+		if (found->kind == RULE_ROOT)
+			break;
+		/* A method may look up other rules, which moves the module's list of them. */
+		const struct rule rule =
+			prefers_libunwind && found->kind == RULE_SIMPLE && found->in_eh_frame
+				? by_libunwind
+				: *found;
 		step->module = frame->module;
-		bool is_forced =
-			prefers_libunwind && rule->kind == RULE_SIMPLE && rule->in_eh_frame;
-		step->rule = is_forced ? &by_libunwind : rule;
-		step->is_signal_frame = rule->signal_frame;
+		step->rule = &rule;
+		step->is_signal_frame = rule.signal_frame;
 		step->skipped_caller = false;
-		int err = -EINVAL;
-		for (size_t i = 0; err == -EINVAL && i < COUNT_OF(methods); i++)
-			err = methods[i](step);
+		has_used_table = has_used_table || is_from_table(step);
+		int err = method(step);
 		if (err) {
-			stack->cut = err == -ENODATA ? CUT_BY_COPY : CUT_BY_CODE;
-			return;
+			stack->cut = err == STEP_AT_ROOT ? CUT_NOT
+				     : err == -ENODATA   ? CUT_BY_COPY
+							 : CUT_BY_CODE;
+			stack->lacks_table = rule.kind == RULE_NO_TABLE;
+			break;
 		}
 		/* No call precedes the signal trampoline: a handler returns to its first byte. */
 		frame->offset += step->is_signal_frame && !step->interrupted;
 		if (step->skipped_caller && stack->count < MOST_FRAMES)
 			push_any_frame(space, step->skipped_address, stack);
 	}
+	step->rule = NULL;
+	return has_used_table;
+}
+
+/*
+ * Tables are trusted at first, since checking each of their steps would slow every stack down. A
+ * wrong table soon leads nowhere, and the stack is then walked again with checks.
+ */
+static void unwind_copy(struct step *step, struct space *space, const struct capture *capture,
+			struct stack *stack)
+{
+	size_t kernel_count = stack->count;
+	bool has_used_table = walk(step, any_step, space, capture->prefers_libunwind, stack);
+	if (!has_used_table || stack->cut == CUT_NOT ||
+	    (stack->cut == CUT_BY_COPY && stack->count - kernel_count > FEW_FRAMES))
+		return;
+	bool needs_mappings = stack->needs_mappings;
+	stack->count = kernel_count;
+	stack->cut = CUT_NOT;
+	step->registers = capture->registers;
+	step->memory = capture->memory;
+	walk(step, checked_step, space, capture->prefers_libunwind, stack);
+	stack->needs_mappings = needs_mappings && stack->cut;
 }
 
 /*
@@ -122,7 +199,9 @@ void unwind_capture(struct unw_addr_space *libunwind, struct space *space,
 		    const struct capture *capture, struct stack *stack)
 {
 	stack->cut = CUT_NOT;
-	stack->needs_mappings = false;
+	stack->needs_mappings = stack->lacks_table = false;
+	stack->copied_bytes = capture->memory.size_bytes;
+	stack->wanted_bytes = capture->wanted_bytes;
 	if (capture->method == CAPTURE_LEAF) {
 		push_frame(space, capture->registers.pc, stack);
 		stack->cut = CUT_NOT;
@@ -141,6 +220,6 @@ void unwind_capture(struct unw_addr_space *libunwind, struct space *space,
 		if (capture->method == CAPTURE_CHAIN)
 			unwind_chain(&step, space, capture->user_chain, capture->user_count, stack);
 		else
-			unwind_copy(&step, space, capture->prefers_libunwind, stack);
+			unwind_copy(&step, space, capture, stack);
 	}
 }

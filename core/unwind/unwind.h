@@ -30,6 +30,8 @@ struct stack {
 	size_t count;
 	enum cut cut;
 	bool needs_mappings; /* the stack was cut at an address with no known mapping */
+	bool lacks_table;    /* the stack was cut in code that has no unwind entry */
+	size_t copied_bytes, wanted_bytes; /* as in the capture */
 	struct stack_frame frames[MOST_FRAMES];
 };
 

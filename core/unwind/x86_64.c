@@ -1,4 +1,4 @@
-/* Finds return addresses on x86-64 from frame pointers and from functions' prologues. */
+/* Finds return addresses on x86-64 from frame pointers. */
 #include "unwind/x86_64.h"
 
 #include <sys/uio.h>
@@ -112,51 +112,9 @@ static int step_without_table(struct step *step)
 	return 0;
 }
 
-/*
- * /proc gives only the stack pointer and the PC, but a rule may need the frame pointer. This works
- * it out from the function's prologue, and checks that a return address lies above it.
- */
-static int step_without_frame_pointer(struct step *step)
-{
-	const struct arch *arch = step->arch;
-	const struct rule *rule = step->rule;
-	struct registers *registers = &step->registers;
-	uint8_t code[X86_LOOKAHEAD_BYTES];
-	uint64_t linked;
-	const struct image *image = space_find_image(step->space, step->address, &linked);
-	struct fde fde = image ? eh_frame_find(&image->eh_frame, linked) : (struct fde){ 0 };
-	if (!fde.entry || !image_read(image, fde.start, code, sizeof(code)))
-		return -EINVAL;
-	int64_t pushed_bytes = rule->cfa_offset;
-	for (int i = 0; i < arch->saved_count; i++)
-		if (rule->slots[i] != SLOT_UNCHANGED)
-			pushed_bytes = MAX(pushed_bytes, -rule->slots[i]);
-	/*
-	 * The subtraction that was found may belong to the next function, and a compiler may use a
-	 * push instead of subtracting one word. So those two sizes are tried as well.
-	 */
-	const int64_t local_bytes[] = { x86_frame_bytes(code), 0, WORD_BYTES };
-	for (size_t i = 0; i < COUNT_OF(local_bytes); i++) {
-		uint64_t cfa =
-			registers->values[arch->sp] + (uint64_t)(pushed_bytes + local_bytes[i]);
-		struct candidate caller = judge(step, cfa + (uint64_t)rule->return_slot);
-		if (caller.likelihood == CALLS_HERE ||
-		    (caller.likelihood == POSSIBLE && (!i || !local_bytes[0]))) {
-			registers->values[arch->fp] = cfa - (uint64_t)rule->cfa_offset;
-			registers->known |= BIT(arch->fp);
-			return table_step(step);
-		}
-	}
-	return -EINVAL;
-}
-
 int x86_64_step(struct step *step)
 {
-	const struct rule *rule = step->rule;
-	if (step->arch != &arch_x86_64)
-		return -EINVAL;
-	if (rule->kind == RULE_SIMPLE && rule->cfa_register == step->arch->fp &&
-	    !step_knows(step, step->arch->fp))
-		return step_without_frame_pointer(step);
-	return rule->kind == RULE_NO_TABLE ? step_without_table(step) : -EINVAL;
+	return step->arch == &arch_x86_64 && step->rule->kind == RULE_NO_TABLE
+		       ? step_without_table(step)
+		       : -EINVAL;
 }

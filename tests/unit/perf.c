@@ -175,7 +175,7 @@ TEST(a_stack_comes_from_the_best_that_a_sample_has)
 		    capture.registers.pc == 400 && capture.memory.start == 7000 &&
 		    capture.wanted_bytes == 64);
 	sample.is_32_bit = true;
-	assert_null(capture_of(sample, PERF_SAMPLE_STACK_USER, x86).arch);
+	assert_ptr_equal(capture_of(sample, PERF_SAMPLE_STACK_USER, x86).arch, &arch_x86);
 
 	sample = (struct sample){ PERF_RECORD_MISC_USER, .user_chain = words, .user_count = 2 };
 	assert_int_equal(capture_of(sample, 0, x86).method, CAPTURE_CHAIN);

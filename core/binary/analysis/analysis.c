@@ -5,7 +5,7 @@
 #include "binary/analysis/prologue.h"
 #include "binary/analysis/starts.h"
 
-#define INSTRUCTIONS_AHEAD 5
+#define INSTRUCTIONS_AHEAD 8
 
 struct analysis {
 	struct code *code;
@@ -101,15 +101,17 @@ struct position analysis_position(struct analysis *analysis, uint64_t address)
 	return (struct position){ .address = code_guess_mode(analysis->code, address) };
 }
 
-bool analysis_has_system_call_ahead(struct analysis *analysis, uint64_t address)
+enum ahead analysis_call_ahead(struct analysis *analysis, uint64_t address)
 {
 	for (int i = 0; i < INSTRUCTIONS_AHEAD; i++) {
 		const struct instruction *instruction = code_decode(analysis->code, address);
-		if (instruction->flow != FLOW_NEXT || instruction->is_system_call)
-			return instruction->is_system_call;
+		if (instruction->is_system_call || instruction->flow == FLOW_CALL)
+			return instruction->is_system_call ? AHEAD_SYSTEM_CALL : AHEAD_CALL;
+		if (instruction->flow != FLOW_NEXT && !instruction->is_conditional)
+			break;
 		address = instruction_next(instruction);
 	}
-	return false;
+	return AHEAD_NOTHING;
 }
 
 uint64_t analysis_work(const struct analysis *analysis)

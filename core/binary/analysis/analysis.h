@@ -45,7 +45,14 @@ const struct answer *analysis_set_frame_pointer(struct analysis *analysis,
 
 /* The position of a frame that was interrupted at an address. */
 struct position analysis_position(struct analysis *analysis, uint64_t address);
-/* Whether one of the few instructions from an address on is a system call. */
-bool analysis_has_system_call_ahead(struct analysis *analysis, uint64_t address);
+
+enum ahead {
+	AHEAD_NOTHING,
+	AHEAD_CALL,
+	AHEAD_SYSTEM_CALL
+};
+
+/* Looks for a call among the few instructions from an address on, without taking any jump. */
+enum ahead analysis_call_ahead(struct analysis *analysis, uint64_t address);
 /* Counts the instructions that have been looked at so far. */
 uint64_t analysis_work(const struct analysis *analysis);

@@ -17,7 +17,7 @@ struct inquiry {
 
 struct passed_call {
 	struct value sp;
-	uint64_t target;
+	uint64_t target, next;
 	bool leaves_module;
 };
 
@@ -42,6 +42,7 @@ static void note_call(struct code *code, const struct instruction *call, struct 
 	if (run->call_count < MOST_CHECKED_CALLS)
 		run->calls[run->call_count++] =
 			(struct passed_call){ run->machine.registers[image->arch->sp], call->target,
+					      instruction_next(call),
 					      call->calls_by_slot ||
 						      image_is_stub(image, call->target) };
 }
@@ -54,11 +55,12 @@ static struct instruction call_before(struct code *code, uint64_t address)
 	int32_t distance;
 	if (image_read(image, address - CALL_BYTES, bytes, CALL_BYTES) &&
 	    image->arch->call_before(bytes, address, &distance) == CALL_DIRECT)
-		return (struct instruction){ .target = address + (uint64_t)(int64_t)distance };
+		return (struct instruction){ address,
+					     .target = address + (uint64_t)(int64_t)distance };
 	/* A call through a fixed slot is six bytes long. */
 	const struct instruction *call = code_decode(code, address - 6);
-	return (struct instruction){ .calls_by_slot =
-					     call->size_bytes == 6 && call->calls_by_slot };
+	return (struct instruction){ address, .calls_by_slot = call->size_bytes == 6 &&
+							       call->calls_by_slot };
 }
 
 static bool run_path(const struct paths *paths, struct position position, struct run *run)
@@ -138,7 +140,8 @@ static bool function_returns(struct inquiry inquiry, uint64_t start)
  * After a call that never returns, a path may run into the next function and leave through that
  * one's return. With a link register, the return address is then unknown. On x86 it appears to lie
  * right at the stack pointer of the call. That is true only of code that calls without making a
- * frame, which the ABI allows only for a function in the same module. That function must return.
+ * frame, which the ABI allows only for a function in the same module. That function must return,
+ * and no padding may follow the call.
  */
 static bool calls_return(struct inquiry inquiry, const struct run *run, const struct layout *layout)
 {
@@ -149,7 +152,7 @@ static bool calls_return(struct inquiry inquiry, const struct run *run, const st
 		if (value_is_below(slot, call->sp))
 			return false;
 		if (value_equals(slot, call->sp) &&
-		    (call->leaves_module ||
+		    (call->leaves_module || code_decode(inquiry.code, call->next)->is_padding ||
 		     (call->target && !function_returns(inquiry, call->target))))
 			return false;
 	}

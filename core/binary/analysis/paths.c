@@ -2,26 +2,27 @@
 #include "binary/analysis/paths.h"
 
 #define MOST_VISITS 12000
+#define FAR_BYTES (16 * KIB)
+
+static void add_pending(struct paths *paths, enum priority priority, uint64_t address)
+{
+	struct visit visit = { address, (uint32_t)MAX(paths->visits.count, 1) - 1 };
+	paths->has_given_up |= !VEC_PUSH(&paths->pending[priority], visit);
+}
 
 struct paths paths_from(struct code *code, uint64_t address)
 {
 	struct paths paths = { .code = code };
-	paths.has_given_up = !VEC_PUSH(&paths.pending, (struct visit){ address, 0 });
+	add_pending(&paths, PRIORITY_NOW, address);
 	return paths;
 }
 
 void paths_free(struct paths *paths)
 {
 	VEC_FREE(&paths->visits);
-	VEC_FREE(&paths->pending);
-	VEC_FREE(&paths->after_calls);
+	for (int i = 0; i < PRIORITIES; i++)
+		VEC_FREE(&paths->pending[i]);
 	map_free(&paths->numbers);
-}
-
-static void add_pending(struct paths *paths, uint64_t address)
-{
-	struct visit visit = { address, (uint32_t)paths->visits.count - 1 };
-	paths->has_given_up |= !VEC_PUSH(&paths->pending, visit);
 }
 
 /* A call that ends just where an unwind entry begins is the end of its function. */
@@ -35,31 +36,36 @@ static bool begins_unwind_entry(const struct image *image, uint64_t address)
 static void add_successors(struct paths *paths, const struct instruction *instruction)
 {
 	uint64_t next = instruction_next(instruction);
+	uint64_t target = instruction->target;
 	bool jumps = instruction->flow == FLOW_JUMP;
-	if (jumps && instruction->target < next)
-		add_pending(paths, instruction->target);
-	if (instruction->flow == FLOW_NEXT || instruction->is_conditional) {
-		add_pending(paths, next);
-	} else if (instruction->flow == FLOW_CALL &&
-		   !begins_unwind_entry(code_image(paths->code), next)) {
-		struct visit visit = { next, (uint32_t)paths->visits.count - 1 };
-		paths->has_given_up |= !VEC_PUSH(&paths->after_calls, visit);
+	bool is_far = instruction->is_conditional && target - next + FAR_BYTES > 2 * FAR_BYTES;
+	if (jumps && (target < next || is_far))
+		add_pending(paths, is_far ? PRIORITY_FAR : PRIORITY_NOW, target);
+	if (instruction->flow == FLOW_NEXT || instruction->is_conditional)
+		add_pending(paths, PRIORITY_NOW, next);
+	else if (instruction->flow == FLOW_CALL &&
+		 !begins_unwind_entry(code_image(paths->code), next))
+		add_pending(paths, PRIORITY_AFTER_CALL, next);
+	if (jumps && target >= next && !is_far)
+		add_pending(paths, PRIORITY_NOW, target);
+}
+
+/* If nothing is pending now, moves up the first list that is not empty. */
+static bool has_pending(struct paths *paths)
+{
+	for (int i = PRIORITY_NOW + 1; i < PRIORITIES && !paths->pending[PRIORITY_NOW].count; i++) {
+		__typeof__(*paths->pending) empty = paths->pending[PRIORITY_NOW];
+		paths->pending[PRIORITY_NOW] = paths->pending[i];
+		paths->pending[i] = empty;
 	}
-	if (jumps && instruction->target >= next)
-		add_pending(paths, instruction->target);
+	return paths->pending[PRIORITY_NOW].count > 0;
 }
 
 const struct instruction *paths_next(struct paths *paths)
 {
-	while (paths->pending.count || paths->after_calls.count) {
-		if (!paths->pending.count) {
-			__typeof__(paths->pending) *pending = &paths->pending;
-			paths->has_given_up |= !VEC_APPEND(pending, paths->after_calls.items,
-							   paths->after_calls.count);
-			paths->after_calls.count = 0;
-			continue;
-		}
-		struct visit visit = paths->pending.items[--paths->pending.count];
+	while (has_pending(paths)) {
+		struct visit visit = *VEC_LAST(&paths->pending[PRIORITY_NOW]);
+		paths->pending[PRIORITY_NOW].count--;
 		if (visit.address == MAP_NO_KEY || map_number(&paths->numbers, visit.address))
 			continue;
 		if (paths->visits.count == MOST_VISITS || !VEC_PUSH(&paths->visits, visit) ||

@@ -1,7 +1,8 @@
 /*
  * Visits the instructions that can be reached from an address, without entering calls. It follows
  * first the paths that pass the fewest calls, since a call may never return, and what follows it is
- * then unrelated code.
+ * then unrelated code. It follows far branches last. Compilers move unlikely code far away, and
+ * that includes code that is never reached, which also runs on into unrelated code.
  */
 #pragma once
 
@@ -14,11 +15,19 @@ struct visit {
 	uint32_t previous; /* the number of the visit before it on its path; 0 for the first */
 };
 
+/* Pending instructions are visited in this order. */
+enum priority {
+	PRIORITY_NOW,
+	PRIORITY_AFTER_CALL,
+	PRIORITY_FAR,
+	PRIORITIES
+};
+
 struct paths {
 	struct code *code;
 	VEC(struct visit) visits;
 	struct map numbers; /* address -> 1 + the number of its visit */
-	VEC(struct visit) pending, after_calls;
+	VEC(struct visit) pending[PRIORITIES];
 	bool has_given_up; /* some reachable code was not visited */
 };
 

@@ -10,6 +10,8 @@
 
 #define LONGEST_FUNCTION_BYTES (256 * KIB)
 #define FARTHEST_PADDING_BYTES (16 * KIB)
+#define LONGEST_LOOP_BYTES 128
+#define FUNCTION_ALIGNMENT 16
 #define PROLOGUE_INSTRUCTIONS 12
 #define MOST_WORK 300000
 
@@ -51,14 +53,14 @@ static uint64_t lowest_start(struct code *code, uint64_t lowest, uint64_t addres
 /* LLVM and its linker fill the gap before an x86 function with INT3, and align the function. */
 static uint64_t anchor_after_traps(const struct image *image, uint64_t lowest, uint64_t address)
 {
-	uint8_t bytes[KIB + X86_FUNCTION_ALIGNMENT];
+	uint8_t bytes[KIB + FUNCTION_ALIGNMENT];
 	lowest = MAX(lowest, address - MIN(address, FARTHEST_PADDING_BYTES));
-	uint64_t at = address - address % X86_FUNCTION_ALIGNMENT;
-	while (image->arch->link == NO_REGISTER && at >= lowest + X86_FUNCTION_ALIGNMENT) {
+	uint64_t at = address - address % FUNCTION_ALIGNMENT;
+	while (image->arch->link == NO_REGISTER && at >= lowest + FUNCTION_ALIGNMENT) {
 		uint64_t from = at - MIN(KIB, at - lowest);
 		if (!image_read(image, from, bytes, sizeof(bytes)))
 			return 0;
-		for (; at >= from + X86_FUNCTION_ALIGNMENT; at -= X86_FUNCTION_ALIGNMENT)
+		for (; at >= from + FUNCTION_ALIGNMENT; at -= FUNCTION_ALIGNMENT)
 			if (x86_starts_after_traps(bytes + (at - from)))
 				return at;
 	}
@@ -139,13 +141,18 @@ static bool starts_function(struct code *code, const struct sweep *sweep)
 		return true;
 	if (sweep->last_flow == FLOW_NEXT || address <= sweep->reach)
 		return false;
+	/* A loop may be entered by a short jump over its body. */
+	bool may_be_loop = sweep->last_flow == FLOW_JUMP && !sweep->is_padded &&
+			   address % FUNCTION_ALIGNMENT > 1;
 	VEC_EACH(target, &sweep->jumps)
-		if (*target == address)
+		if (*target - address <= (may_be_loop ? LONGEST_LOOP_BYTES : 0))
 			return false;
 	/* A function can end in a call, if that never returns. */
 	if (sweep->last_flow == FLOW_CALL)
-		return has_prologue(code, address) &&
-		       is_outside_frame(code, address, sweep->is_padded);
+		return (address % FUNCTION_ALIGNMENT <= 1 || sweep->is_padded ||
+			has_prologue(code, address)) &&
+		       is_outside_frame(code, address,
+					sweep->is_padded && has_prologue(code, address));
 	if (sweep->has_computed_jump && !sweep->is_padded && !has_prologue(code, address))
 		return false;
 	return is_outside_frame(code, address,

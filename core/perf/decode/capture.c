@@ -8,10 +8,7 @@ const struct arch *sample_registers(const struct sample *sample, const struct pe
 {
 	if (!sample->registers || !machine)
 		return machine;
-	const struct arch *process = !sample->is_32_bit        ? machine
-				     : machine == &arch_x86_64 ? NULL
-							       : &arch_arm;
-	const struct arch *arch = process ? process : machine;
+	const struct arch *arch = arch_on(machine, sample->is_32_bit);
 	uint64_t mask = attr->sample_regs_user;
 	uint64_t width = sample->is_32_bit ? UINT32_MAX : UINT64_MAX;
 	const uint64_t *value = sample->registers;
@@ -26,7 +23,7 @@ const struct arch *sample_registers(const struct sample *sample, const struct pe
 			registers->known |= BIT(arch->perf_order[number]);
 		}
 	}
-	return process;
+	return arch;
 }
 
 void sample_capture(const struct sample *sample, const struct perf_event_attr *attr,
@@ -43,7 +40,7 @@ void sample_capture(const struct sample *sample, const struct perf_event_attr *a
 	capture->kernel_count = adds_leaf ? 1 : sample->kernel_count;
 	capture->has_user = true;
 	if (sample->user_count) {
-		capture->arch = arch ? arch : source.machine;
+		capture->arch = arch;
 		capture->method =
 			source.is_unwound || !capture->arch ? CAPTURE_UNWOUND : CAPTURE_CHAIN;
 		capture->user_chain = sample->user_chain;
@@ -51,10 +48,8 @@ void sample_capture(const struct sample *sample, const struct perf_event_attr *a
 	} else if (has_registers && wants_copy) {
 		capture->arch = arch;
 		capture->method = CAPTURE_COPY;
-		capture->memory = (struct memory){
-			capture->registers.values[(arch ? arch : source.machine)->sp],
-			sample->stack, sample->stack_bytes
-		};
+		capture->memory = (struct memory){ capture->registers.values[arch->sp],
+						   sample->stack, sample->stack_bytes };
 		capture->wanted_bytes = attr->sample_stack_user;
 	} else if (sample->mode == PERF_RECORD_MISC_USER) {
 		/* A copy that cannot be unwound gives only the leaf, and is marked as truncated. */

@@ -13,7 +13,7 @@ struct sample_source {
 
 /*
  * Sets the user registers of a sample that has them. Returns the architecture of the sampled
- * process, or NULL if its stacks cannot be unwound.
+ * process, or NULL if the machine's is not supported.
  */
 const struct arch *sample_registers(const struct sample *sample, const struct perf_event_attr *attr,
 				    const struct arch *machine, struct registers *registers);
