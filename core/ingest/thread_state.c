@@ -47,6 +47,7 @@ struct lanetop_state_machine {
 	struct tracks *tracks;
 	uint32_t source, estimated;
 	bool declares_at_once;
+	bool misses_wake_ups; /* The source has none, or has been seen to leave one out. */
 	int64_t lost_until_ns;
 	struct map threads; /* by task */
 	struct map lanes;   /* by CPU */
@@ -160,7 +161,10 @@ static void enter(struct thread_state *thread, uint32_t state, int32_t cpu, int6
 static void on_switch_in(struct thread_state *thread, const struct lanetop_thread_event *event)
 {
 	struct lanetop_thread_slice *slice = &thread->slice;
-	bool sees_all = !(thread->machine->estimated & 1U << STATE_RUNNABLE);
+	/* A thread that has not run yet may have been woken before the source began. */
+	thread->machine->misses_wake_ups |=
+		is_asleep(slice->state) && !thread->is_woken_early && thread->lane;
+	bool sees_all = !thread->machine->misses_wake_ups;
 	if (thread->is_woken_early && is_asleep(slice->state) &&
 	    (sees_all || slice->start_ns - thread->early_wake_up_ns < LONGEST_SWITCH_NS)) {
 		/* If a flush has emitted the sleep, a row with the same start replaces it. */
@@ -338,8 +342,9 @@ const struct lanetop_thread_slice *thread_state_slice(const struct lanetop_state
 struct lanetop_state_machine *thread_state_new(struct tracks *tracks, uint32_t source,
 					       uint32_t estimated, uint32_t cpus)
 {
-	struct lanetop_state_machine *machine = NEW(struct lanetop_state_machine, tracks, source,
-						    estimated, .declares_at_once = cpus > 0);
+	struct lanetop_state_machine *machine = NEW(
+		struct lanetop_state_machine, tracks, source, estimated,
+		.declares_at_once = cpus > 0, .misses_wake_ups = estimated & 1U << STATE_RUNNABLE);
 	for (int32_t cpu = 0; machine && cpu < (int32_t)MIN(cpus, INT16_MAX); cpu++)
 		lane_of(machine, cpu);
 	return machine;

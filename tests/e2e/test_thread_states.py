@@ -1,10 +1,12 @@
 """The plugin thread_states, compared with the kernel's own accounts."""
 import os
 import re
+import shutil
 import signal
 
 import pytest
 from harness import BUSY_CELL, MS, SECOND, context_switches, machine_steal_ns, stopped, thread_names, wait_for, wait_for_more
+from real_work import perf_record
 from requirements import MEASURES_SANITIZED
 
 STATES = ("running", "runnable", "sleeping", "blocked")
@@ -102,15 +104,25 @@ def test_threads_that_never_switch_have_a_state(kit, who):
     assert rows[spinner.pid]["running_ns"] + rows[spinner.pid]["runnable_ns"] > 0.8 * SECOND
 
 
-@pytest.mark.needs("root")
+@pytest.mark.needs("PID namespaces", "perf")
 def test_the_states_of_a_thread_come_in_order(kit):
-    """The program is blocked until its child of vfork has slept and ended, and then it sleeps itself."""
-    rows = kit.json("slices", kit.workload("states"), "block", 0.4, who="root").rows("slices")
+    """The program is blocked until its child of vfork has slept and ended, and then it sleeps itself.
+
+    A timer ends that sleep, in an interrupt of whatever is on the CPU. Some kernels report no event at all while certain tasks
+    run. So perf watches the same run, and lanetop must show this wake-up exactly if the kernel gave it to perf.
+    """
+    kit.enter_namespace()
+    program = shutil.copy(kit.workload("states"), kit.folder / f"states{os.getpid()}")
+    rows = perf_record(kit, "-a", "-e", "sched:sched_waking", "--filter", f'comm == "{program.name}"', "--", kit.lanetop,
+                       "--format", "json", "--view", "slices", program, "block", 0.4, who="root").rows("slices")
+    *_, earlier, last = map(float, re.findall(r"[\d.]+", kit.finish(kit.start("perf", "script", "-F", "time")).out))
+    after_sleep = ["runnable", "running"] if last - earlier > 0.3 else ["running"]
+
     own = [row for row in rows if row["pid"] == rows[0]["pid"]]
     assert all(row["start_ns"] + row["duration_ns"] == following["start_ns"] for row, following in zip(own, own[1:]))
     waits = [index for index, row in enumerate(own) if row["state"] in ("blocked", "sleeping") and row["duration_ns"] > 200 * MS]
-    assert [[row["state"] for row in own[index:index + 3]] for index in waits[-2:]] == \
-        [["blocked", "runnable", "running"], ["sleeping", "runnable", "running"]]
+    for index, expected in zip(waits[-2:], (["blocked", "runnable", "running"], ["sleeping", *after_sleep]), strict=True):
+        assert [row["state"] for row in own[index:index + len(expected)]] == expected
 
 
 @pytest.mark.slow

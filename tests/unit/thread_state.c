@@ -158,6 +158,22 @@ TEST(a_later_wake_up_replaces_an_early_one)
 	end(&run);
 }
 
+TEST(once_a_wake_up_was_missing_an_old_one_does_not_make_a_sleep_runnable)
+{
+	struct run run;
+	begin(&run, 0, 0);
+	SUBMIT(&run, 0, SWITCH_IN, A);
+	SUBMIT(&run, 10, SWITCH_OUT, A);
+	SUBMIT(&run, 20, SWITCH_IN, A);
+	SUBMIT(&run, 30, WAKE_UP, A, .by_tid = 7);
+	SUBMIT(&run, 500, SWITCH_OUT, A);
+	SUBMIT(&run, 9000, SWITCH_IN, A);
+	assert_rows(
+		&run, "state", A,
+		"0 running cpu0, 10 sleeping, 20 running cpu0, 500 sleeping, 9000 running cpu0");
+	end(&run);
+}
+
 TEST(a_source_that_misses_wake_ups_keeps_only_those_just_before_the_switch)
 {
 	struct run run;
@@ -299,6 +315,7 @@ GROUP(thread_state, cmocka_unit_test(a_thread_goes_from_its_birth_to_its_end),
       cmocka_unit_test(a_wake_up_before_its_switch_out_is_kept),
       cmocka_unit_test(an_early_wake_up_is_kept_across_a_flush),
       cmocka_unit_test(a_later_wake_up_replaces_an_early_one),
+      cmocka_unit_test(once_a_wake_up_was_missing_an_old_one_does_not_make_a_sleep_runnable),
       cmocka_unit_test(a_source_that_misses_wake_ups_keeps_only_those_just_before_the_switch),
       cmocka_unit_test(the_first_event_shows_what_an_unknown_state_was),
       cmocka_unit_test(a_loss_leaves_a_hole_and_no_guess),
