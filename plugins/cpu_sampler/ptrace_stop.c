@@ -39,16 +39,27 @@ static void take_registers(const struct user_regs_struct *r, bool is_32_bit,
 			   struct lanetop_unwind_input *input)
 {
 	enum {
+		EBX,
+		ECX,
+		EDX,
+		ESI,
+		EDI,
+		EBP,
+		EAX,
 		EIP = 12,
 		ESP = 15
 	};
 	uint32_t narrow[ESP + 1];
 	memcpy(narrow, r, sizeof(narrow));
-	const uint64_t by_dwarf_number[] = { r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi,
-					     r->rbp, r->rsp, r->r8,  r->r9,  r->r10, r->r11,
-					     r->r12, r->r13, r->r14, r->r15 };
-	memcpy(input->registers, by_dwarf_number, sizeof(by_dwarf_number));
-	input->known = 0xffff;
+	/* Both lists are in the order of DWARF's numbers. */
+	const uint64_t of_64_bits[] = { r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi,
+					r->rbp, r->rsp, r->r8,  r->r9,  r->r10, r->r11,
+					r->r12, r->r13, r->r14, r->r15 };
+	const uint64_t of_32_bits[COUNT_OF(of_64_bits)] = { narrow[EAX], narrow[ECX], narrow[EDX],
+							    narrow[EBX], narrow[ESP], narrow[EBP],
+							    narrow[ESI], narrow[EDI] };
+	memcpy(input->registers, is_32_bit ? of_32_bits : of_64_bits, sizeof(of_64_bits));
+	input->known = is_32_bit ? 0xff : 0xffff;
 	input->pc = is_32_bit ? narrow[EIP] : r->rip;
 	input->sp = is_32_bit ? narrow[ESP] : r->rsp;
 }
