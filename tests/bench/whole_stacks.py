@@ -99,7 +99,7 @@ def whole_stacks(kit):
         runs = [by_lanetop(kit, name, SECONDS) for _ in range(RUNS)]
         for figure, condition in FIGURES.items():
             report(f"{name}: {figure}", [share(run, condition) for run in runs], "%")
-        for method in ("dwarf", "fp"):
+        for method in ("dwarf,32768", "fp"):
             runs = [by_perf(kit, name, SECONDS, method) for _ in range(RUNS)]
             report(f"  perf --call-graph {method}: whole stacks", [share(run, is_whole_for_perf) for run in runs], "%")
         report("  perf: samples with a symbol", [share(run, has_symbol) for run in runs], "%")
