@@ -291,8 +291,9 @@ static const struct lanetop_option options[] = {
 		       "Samples per second, for each running thread"),
 	INTEGER_OPTION("period", "0", 0, INT64_C(1) << 60,
 		       "Events between samples; with 0, the frequency is used"),
-	CHOICE_OPTION("call_graph", "dwarf", "dwarf|fp|none",
-		      "Find callers by unwind tables, by frame pointers, or not at all"),
+	CHOICE_OPTION(
+		"call_graph", "dwarf", "dwarf|fp|none",
+		"Find callers in a copy of the stack, by frame pointers alone, or not at all"),
 	INTEGER_OPTION("stack_size", "0", 0, 65528,
 		       "Bytes of stack that a dwarf sample copies; 0 lets lanetop choose"),
 	BOOLEAN_OPTION("ptrace", "no", "If perf events are refused, sample by stopping threads"),

@@ -23,6 +23,15 @@ def shares(kit):
         report(f"60/30/10 shares, largest error, {who}", errors, "points")
 
 
+def lock_step(kit):
+    for hz, cycle_us in ((1000, 1000), (1000, 500), (1000, 4000), (100, 10000), (997, 1003)):
+        command = [kit.workload("halves"), "clock", cycle_us, 3_000_000 // cycle_us]
+        runs = [kit.json("hotspots", "--children", "-f", hz, *command).by("hotspots", "symbol") for _ in range(RUNS)]
+        halves = [[rows[name]["total"] if name in rows else 0 for name in ("first_half", "second_half")] for rows in runs]
+        report(f"error in equal halves of a cycle of {cycle_us} us, at {hz} Hz",
+               [abs(100 * first / (first + second) - 50) for first, second in halves], "points")
+
+
 def states(kit):
     for who in ("root", "user", "refused"):
         running, runnable, stolen = [], [], []
@@ -106,4 +115,4 @@ def page(kit):
     report("  until it is ready in Chromium", ready, "s")
 
 
-MEASURES = [own_cost, shares, states, modules, sizes, roots, totals, locks, perf_files, page]
+MEASURES = [own_cost, shares, lock_step, states, modules, sizes, roots, totals, locks, perf_files, page]
