@@ -114,6 +114,15 @@ static const struct answer *ask(struct step *step, const struct subject *subject
 	return answer;
 }
 
+static bool has_frame_record(const struct step *step)
+{
+	const struct arch *arch = step->arch;
+	uint64_t word;
+	return step_knows(step, arch->fp) &&
+	       step_read(step, step->registers.values[arch->fp] + arch->word_bytes, &word) &&
+	       callers_classify(step, word) == RETURN_AFTER_CALL;
+}
+
 /*
  * The first function of a thread or a fiber calls through a pointer, and never returns. It has no
  * return address to keep, or it ends the thread with a system call.
@@ -126,7 +135,34 @@ static bool starts_stack(const struct step *step, const struct subject *subject,
 	       module_call_before(step->module, subject->linked + 1, &distance) == CALL_INDIRECT &&
 	       (by_prologue == LAYOUT_NO_FRAME ||
 		analysis_call_ahead(subject->analysis, subject->position.address) ==
-			AHEAD_SYSTEM_CALL);
+			AHEAD_SYSTEM_CALL) &&
+	       !has_frame_record(step);
+}
+
+/*
+ * Code that aligns its stack saves the old stack pointer in its frame. If it then moves the stack
+ * pointer in a loop, as OpenSSL's SHA-2 does, the path that leaves the loop at once puts that slot
+ * too far up. This looks for it nearer by: a word that points up the stack, to a return address.
+ */
+static int follow_nearer_slot(struct step *step, struct layout layout)
+{
+	const int word_bytes = step->arch->word_bytes;
+	const struct value saved_sp = layout.pc;
+	if (saved_sp.origin != step->arch->sp || saved_sp.loads != 2)
+		return -EINVAL;
+	struct value *values[2 + ARCH_MOST_SAVED] = { &layout.pc, &layout.sp };
+	size_t count = 2;
+	for (int i = 0; i < step->arch->saved_count; i++)
+		if (layout.saved[i].loads == 2)
+			values[count++] = &layout.saved[i];
+	int32_t end = MIN(saved_sp.offsets[0], MOST_SCANNED_WORDS * word_bytes);
+	for (int32_t offset = 0; offset < end; offset += word_bytes) {
+		for (size_t i = 0; i < count; i++)
+			values[i]->offsets[0] = offset;
+		if (follow(step, &layout) == 0)
+			return 0;
+	}
+	return -EINVAL;
 }
 
 int analysis_step_despite_table(struct step *step)
@@ -143,6 +179,8 @@ int analysis_step_despite_table(struct step *step)
 	const struct answer *answer = ask(step, &subject, FROM_EPILOGUE);
 	enum outcome by_epilogue = answer->outcome;
 	int err = by_epilogue == LAYOUT_FOUND ? follow(step, &answer->layout) : -EINVAL;
+	if (err == -EINVAL && by_epilogue == LAYOUT_FOUND && step->rule->kind == RULE_COMPLEX)
+		err = follow_nearer_slot(step, answer->layout);
 	if (err != -EINVAL)
 		return err;
 	answer = ask(step, &subject,

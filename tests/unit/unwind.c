@@ -1,62 +1,21 @@
 /* Address spaces, modules and steps; and the rule cache against libunwind on real programs. */
-#include <fcntl.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/ptrace.h>
-#include <sys/user.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include "base/system.h"
-#include "tests/unit/unit.h"
-#include "unwind/stacks.h"
+#include "tests/unit/stopped_process.h"
 
 #define SAMPLES 300
 
-static bool stop_and_copy(pid_t pid, int memory_fd, struct capture *capture)
-{
-	static uint8_t bytes[256 * KIB];
-	struct user_regs_struct r;
-	int status;
-	usleep(500);
-	if (ptrace(PTRACE_INTERRUPT, pid, 0, 0) != 0 || waitpid(pid, &status, 0) != pid ||
-	    ptrace(PTRACE_GETREGS, pid, 0, &r) != 0)
-		return false;
-	ssize_t got = pread(memory_fd, bytes, sizeof(bytes), (off_t)r.rsp);
-	*capture = (struct capture){ 1,
-				     clock_now_ns(),
-				     .arch = &arch_native,
-				     .method = CAPTURE_COPY,
-				     .has_user = true,
-				     .memory = { r.rsp, bytes, (size_t)MAX(got, 0) },
-				     .registers = { r.rip,
-						    { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi,
-						      r.rbp, r.rsp, r.r8, r.r9, r.r10, r.r11, r.r12,
-						      r.r13, r.r14, r.r15 },
-						    0xffff } };
-	return true;
-}
-
 static void compare_on(const char *command)
 {
-	pid_t pid = fork();
-	if (pid == 0)
-		_exit(execl("/bin/sh", "sh", "-c", command, NULL));
-	usleep(200000);
-	char path[64];
-	snprintf(path, sizeof(path), "/proc/%d/mem", pid);
-	int memory_fd = open(path, O_RDONLY);
+	struct stopped_process process = stopped_process_start(command);
 	struct stacks *stacks;
 	struct stack *cached = malloc(sizeof(*cached));
 	assert_int_equal(stacks_open(false, &stacks), 0);
-	stacks_add_process(stacks, 1, pid, 0);
+	stacks_add_process(stacks, 1, process.pid, 0);
 	size_t whole = 0;
 	size_t different = 0;
 	struct capture capture;
-	ptrace(PTRACE_SEIZE, pid, 0, 0);
-	for (int i = 0; i < SAMPLES && stop_and_copy(pid, memory_fd, &capture); i++) {
-		capture.prefers_libunwind = false;
+	for (int i = 0; i < SAMPLES; i++) {
+		stopped_process_run_briefly(&process);
+		stopped_process_capture(&process, &capture);
 		*cached = *stacks_resolve(stacks, &capture);
 		capture.prefers_libunwind = true;
 		const struct stack *plain = stacks_resolve(stacks, &capture);
@@ -64,24 +23,18 @@ static void compare_on(const char *command)
 			     memcmp(plain->frames, cached->frames,
 				    plain->count * sizeof(struct stack_frame)) != 0;
 		whole += !cached->cut && cached->count > 3;
-		ptrace(PTRACE_CONT, pid, 0, 0);
 	}
-	kill(pid, SIGKILL);
-	waitpid(pid, NULL, 0);
+	stopped_process_end(&process);
 	stacks_close(stacks);
 	free(cached);
-	close(memory_fd);
 	assert_int_equal(different, 0);
 	assert_in_range(whole, SAMPLES * 97 / 100, SAMPLES);
 }
 
 TEST(the_cache_equals_libunwind)
 {
-	compare_on("exec xz -c </dev/urandom >/dev/null");
-	compare_on("exec sqlite3 :memory: 'with recursive n(i) as (select 1 union all select i + 1 "
-		   "from n) select count(distinct hex(i % 9973)) from n'");
-	compare_on("exec /usr/bin/python3 -c 'import json, re\nwhile True: re.sub(\"a+\", \"b\", "
-		   "json.dumps(sorted(map(str, range(999)))))'");
+	for (size_t i = 0; i < COUNT_OF(busy_commands); i++)
+		compare_on(busy_commands[i]);
 }
 
 static struct module *add_jit(struct modules *modules)

@@ -11,7 +11,7 @@
 struct block {
 	uint64_t start;
 	size_t size_bytes; /* 0 if the block is unused */
-	uint8_t bytes[BLOCK_BYTES + LONGEST_INSTRUCTION_BYTES];
+	uint8_t bytes[BLOCK_BYTES + INSTRUCTION_READ_BYTES];
 };
 
 struct code {
@@ -83,7 +83,7 @@ const struct segment *code_segment(const struct code *code, uint64_t address)
 	return NULL;
 }
 
-/* Gives at least LONGEST_INSTRUCTION_BYTES, or NULL if there is no code at the address. */
+/* Gives at least INSTRUCTION_READ_BYTES, or NULL if there is no code at the address. */
 static const uint8_t *bytes_at(struct code *code, uint64_t address)
 {
 	struct block *block = &code->blocks[address / BLOCK_BYTES % BLOCKS];

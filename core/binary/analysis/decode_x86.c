@@ -4,6 +4,8 @@
 #include "binary/analysis/instruction.h"
 #include "binary/x86.h"
 
+#define TWO_BYTE_OPCODE 0x0f
+
 /* Capstone's names for each register and its parts, in the order in which perf numbers them. */
 #define PARTS(number, ...) PARTS_(number + 1, __VA_ARGS__)
 #define PARTS_(n, r64, r32, r16, r8) \
@@ -85,7 +87,8 @@ static void pop(const struct arch *arch, int into, struct instruction *out)
 }
 
 /* Returns false if the instruction goes on to the next one like any other. */
-static bool translate_flow(const struct decoder *decoder, struct instruction *out)
+static bool translate_flow(const struct decoder *decoder, const uint8_t *following,
+			   struct instruction *out)
 {
 	const struct arch *arch = decoder->arch;
 	const cs_insn *decoded = decoder->decoded;
@@ -115,12 +118,17 @@ static bool translate_flow(const struct decoder *decoder, struct instruction *ou
 		out->target = target;
 		read_operand(arch, operand, REGISTER_PC, out);
 		return true;
+	case X86_INS_UD0:
+	case X86_INS_UD2B:
+		/* Capstone 4 leaves out the operand of these two. clang's traps have one. */
+		if (decoded->bytes[decoded->size - 2] == TWO_BYTE_OPCODE)
+			out->size_bytes += (uint8_t)x86_operand_bytes(following);
+		out->flow = FLOW_STOP;
+		return true;
 	case X86_INS_INT3:
 		out->is_padding = true;
 		/* fall through */
-	case X86_INS_UD0:
 	case X86_INS_UD2:
-	case X86_INS_UD2B:
 	case X86_INS_HLT:
 	case X86_INS_LJMP:
 	case X86_INS_RETF:
@@ -258,8 +266,9 @@ void decode_x86(const struct decoder *decoder, const uint8_t *bytes, struct inst
 		out->flow = FLOW_STOP;
 		return;
 	}
+	/* `bytes` has moved past the instruction. */
 	out->size_bytes = (uint8_t)decoded->size;
-	if (translate_flow(decoder, out))
+	if (translate_flow(decoder, bytes, out))
 		return;
 	if (!translate_stack(arch, decoded, out) && !translate_move(arch, decoded, out))
 		change_written_registers(arch, decoded->detail, out);

@@ -42,6 +42,7 @@ enum flow {
 /* One ARM instruction can load 16 registers and move the stack pointer. */
 #define MOST_EFFECTS 18
 #define LONGEST_INSTRUCTION_BYTES 16
+#define INSTRUCTION_READ_BYTES (LONGEST_INSTRUCTION_BYTES + 2)
 
 struct instruction {
 	uint64_t address; /* bit 0 is set in Thumb code, here and in `target` */
@@ -64,7 +65,7 @@ struct decoder {
 
 /*
  * Fills in an instruction that is zero apart from its address. `bytes` has at least
- * LONGEST_INSTRUCTION_BYTES.
+ * INSTRUCTION_READ_BYTES.
  */
 typedef void decode_function(const struct decoder *decoder, const uint8_t *bytes,
 			     struct instruction *out);

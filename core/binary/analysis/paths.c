@@ -38,7 +38,9 @@ static void add_successors(struct paths *paths, const struct instruction *instru
 	uint64_t next = instruction_next(instruction);
 	uint64_t target = instruction->target;
 	bool jumps = instruction->flow == FLOW_JUMP;
-	bool is_far = instruction->is_conditional && target - next + FAR_BYTES > 2 * FAR_BYTES;
+	bool passes_goal = next <= paths->goal && target > paths->goal;
+	bool is_far = instruction->is_conditional &&
+		      (passes_goal || target - next + FAR_BYTES > 2 * FAR_BYTES);
 	if (jumps && (target < next || is_far))
 		add_pending(paths, is_far ? PRIORITY_FAR : PRIORITY_NOW, target);
 	if (instruction->flow == FLOW_NEXT || instruction->is_conditional)

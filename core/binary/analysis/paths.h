@@ -25,6 +25,7 @@ enum priority {
 
 struct paths {
 	struct code *code;
+	uint64_t goal; /* if this is set, a branch that passes over it counts as far */
 	VEC(struct visit) visits;
 	struct map numbers; /* address -> 1 + the number of its visit */
 	VEC(struct visit) pending[PRIORITIES];

@@ -4,6 +4,9 @@
 
 #include "binary/analysis/paths.h"
 
+/* In longer code, a missing frame more likely means that the start is wrong. */
+#define LONGEST_TRAMPOLINE_BYTES 96
+
 /*
  * A case of a switch cannot be reached from the start, because the targets of a computed jump are
  * not known. So two paths are run, one from the start and one from the position, to an instruction
@@ -36,6 +39,7 @@ static bool meet(struct code *code, uint64_t start, struct position position,
 		 struct meeting *meeting)
 {
 	SCOPED(paths_free) struct paths first = paths_from(code, start);
+	first.goal = position.address;
 	size_t computed_jump = 0;
 	for (const struct instruction *instruction; (instruction = paths_next(&first));) {
 		/* What follows a call that never returns may be reached with another frame. */
@@ -159,7 +163,8 @@ enum outcome prologue_find(struct code *code, uint64_t start, struct position po
 	bool has_frame = value_is_below(meeting.from_start.registers[arch->sp], entry_sp);
 	if (position.follows_call && !has_frame && has_sp && layout->sp.origin == arch->sp &&
 	    !layout->sp.loads)
-		return LAYOUT_NO_FRAME;
+		return position.address - start <= LONGEST_TRAMPOLINE_BYTES ? LAYOUT_NO_FRAME
+									    : LAYOUT_UNKNOWN;
 	if (arch->link == NO_REGISTER) {
 		layout->pc = machine_load(&meeting.from_position, layout->sp);
 		layout->sp = value_plus(layout->sp, arch->word_bytes);

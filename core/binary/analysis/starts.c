@@ -24,6 +24,7 @@ struct sweep {
 	VEC(uint64_t) jumps;    /* the targets of its other forward jumps */
 	bool has_computed_jump; /* so it may have blocks that nothing is seen to lead to */
 	uint8_t last_flow;      /* of the last instruction that was not padding */
+	bool was_lone;          /* the instruction before that did not lead to it */
 	bool is_padded;         /* padding has followed that instruction */
 };
 
@@ -147,12 +148,13 @@ static bool starts_function(struct code *code, const struct sweep *sweep)
 	VEC_EACH(target, &sweep->jumps)
 		if (*target - address <= (may_be_loop ? LONGEST_LOOP_BYTES : 0))
 			return false;
-	/* A function can end in a call, if that never returns. */
+	/* A function can end in a call that never returns, often alone, as to __stack_chk_fail. */
 	if (sweep->last_flow == FLOW_CALL)
 		return (address % FUNCTION_ALIGNMENT <= 1 || sweep->is_padded ||
 			has_prologue(code, address)) &&
 		       is_outside_frame(code, address,
-					sweep->is_padded && has_prologue(code, address));
+					sweep->is_padded &&
+						(sweep->was_lone || has_prologue(code, address)));
 	if (sweep->has_computed_jump && !sweep->is_padded && !has_prologue(code, address))
 		return false;
 	return is_outside_frame(code, address,
@@ -181,8 +183,10 @@ static void sweep_one(struct code *code, struct sweep *sweep)
 	if (instruction.flow == FLOW_JUMP)
 		note_jump(sweep, &instruction);
 	sweep->has_computed_jump |= instruction.flow == FLOW_COMPUTED;
-	if (!instruction.is_padding || instruction.flow == FLOW_STOP)
+	if (!instruction.is_padding || instruction.flow == FLOW_STOP) {
+		sweep->was_lone = sweep->last_flow != FLOW_NEXT && sweep->last_flow != FLOW_CALL;
 		sweep->last_flow = ends_flow(&instruction) ? instruction.flow : FLOW_NEXT;
+	}
 	sweep->is_padded = instruction.is_padding;
 	sweep->address = instruction_next(&instruction);
 }
