@@ -62,8 +62,9 @@ struct arch {
 	enum call_kind (*call_before)(const uint8_t *code, uint64_t end_address, int32_t *distance);
 	/*
 	 * The address from which the stub at `address` loads its target; 0 if no stub starts there.
+	 * `got` is the address of the file's global offset table.
 	 */
-	uint64_t (*stub_slot)(const uint8_t *code, uint64_t address);
+	uint64_t (*stub_slot)(const uint8_t *code, uint64_t address, uint64_t got);
 	/*
 	 * -1 unless `code` ends in a system call. Else its number, or 0 if a register holds that.
 	 */

@@ -36,8 +36,9 @@ static uint32_t constant_of(uint32_t word)
 }
 
 /* A stub is "ADD IP, PC, #n", then "ADD IP, IP, #n" once or twice, then "LDR PC, [IP, #n]". */
-static uint64_t stub_slot(const uint8_t *code, uint64_t address)
+static uint64_t stub_slot(const uint8_t *code, uint64_t address, uint64_t got)
 {
+	(void)got;
 	if (code_word(code) >> 12 != 0xe28fc)
 		return 0;
 	uint32_t slot = (uint32_t)address + 8 + constant_of(code_word(code));

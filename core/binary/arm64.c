@@ -17,8 +17,9 @@ static enum call_kind call_before(const uint8_t *code, uint64_t end_address, int
 }
 
 /* A stub starts with "ADRP X16, page" and "LDR X17, [X16, #n]". */
-static uint64_t stub_slot(const uint8_t *code, uint64_t address)
+static uint64_t stub_slot(const uint8_t *code, uint64_t address, uint64_t got)
 {
+	(void)got;
 	size_t at = code_word(code) == BTI_C ? 4 : 0;
 	uint32_t page = code_word(code + at);
 	uint32_t load = code_word(code + at + 4);

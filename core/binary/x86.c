@@ -57,13 +57,13 @@ bool x86_starts_after_traps(const uint8_t *code)
 }
 
 /* In position-independent code, EBX holds the address of the global offset table. */
-static uint64_t stub_slot(const uint8_t *code, uint64_t address)
+static uint64_t stub_slot(const uint8_t *code, uint64_t address, uint64_t got)
 {
 	(void)address;
 	code += memcmp(code, ENDBR32, 4) == 0 ? 4 : 0;
 	if (code[0] != INDIRECT || (code[1] != THROUGH_ADDRESS && code[1] != THROUGH_EBX))
 		return 0;
-	return (uint32_t)(code_word(code + 2) + 0);
+	return (uint32_t)(code_word(code + 2) + (code[1] == THROUGH_EBX ? got : 0));
 }
 
 /* System calls go through the vDSO, so the code before one does not show its number. */

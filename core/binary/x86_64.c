@@ -65,8 +65,9 @@ int x86_pushed_in_stub(const uint8_t *code)
 											    : -1;
 }
 
-static uint64_t stub_slot(const uint8_t *code, uint64_t address)
+static uint64_t stub_slot(const uint8_t *code, uint64_t address, uint64_t got)
 {
+	(void)got;
 	const size_t jump_bytes = 6;
 	size_t at = STARTS(code, ENDBR64) ? 4 : 0;
 	at += STARTS(code + at, MOV_TO_R11) ? 6 : 0;

@@ -74,7 +74,7 @@ static bool name_stub(const struct symbols *functions, const struct image *image
 		uint64_t start = address - address % arch->stub_alignment - back;
 		uint8_t code[STUB_BYTES];
 		if (image_is_stub(image, start) && image_read(image, start, code, sizeof(code)))
-			slot = arch->stub_slot(code, start);
+			slot = arch->stub_slot(code, start, image->got);
 	}
 	const char *name = slot ? name_of_slot(image, functions, slot) : NULL;
 	if (name && *name)
