@@ -149,9 +149,12 @@ static struct rule work_out(struct rules *rules, uint64_t offset)
 	uint64_t address;
 	if (!image_address_of(image, offset, &address))
 		return rule;
-	if (golang_lookup(&rules->go, address, &go))
-		return go.is_root ? (struct rule){ .kind = RULE_ROOT }
-				  : rule_for_pushed(arch, go.switches_stack ? -1 : go.frame_bytes);
+	if (golang_lookup(&rules->go, address, &go) && go.role != GO_NONE) {
+		rule = go.role == GO_ROOT ? (struct rule){ .kind = RULE_ROOT }
+					  : rule_for_pushed(arch, go.frame_bytes);
+		rule.go_role = go.role;
+		return rule;
+	}
 	rule.in_eh_frame = rule_from_table(arch, rules->eh_frame, address, &rule);
 	/* On ARM, the byte before a trampoline may belong to another function's entry. */
 	int32_t context = !rule.in_eh_frame || rule.signal_frame || arch->link != NO_REGISTER

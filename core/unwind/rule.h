@@ -28,6 +28,7 @@ struct rule {
 	uint8_t in_eh_frame; /* so libunwind could take the step too */
 	uint8_t cfa_register;
 	uint8_t return_is_linked;       /* the return address is still in the link register */
+	uint8_t go_role;                /* an enum go_role */
 	int16_t slots[ARCH_MOST_SAVED]; /* in the order of arch.saved */
 	int32_t return_slot;
 	int32_t cfa_offset;

@@ -16,6 +16,18 @@ struct memory {
 	size_t size_bytes;
 };
 
+/* What a sample shows of the stack that a Go thread is not on. All of it may be missing. */
+struct go_evidence {
+	struct memory other_stack;
+	uint64_t goroutine_sp; /* where the goroutine's frames go on in that copy */
+	/* The kernel's chain of frame pointers: the PC, then a return address for each record. */
+	const uint64_t *chain;
+	size_t chain_count;
+	size_t chain_passed; /* how many frame records the unwinder has left behind */
+	uint64_t chain_fp;   /* the address of the next one, until is_on_chain is set */
+	bool is_on_chain;    /* all further frames come from the chain */
+};
+
 struct step {
 	/* These are the same for the whole stack. */
 	const struct arch *arch;
@@ -32,6 +44,7 @@ struct step {
 
 	/* A method that succeeds updates these. */
 	struct registers registers;
+	struct go_evidence go; /* and `memory`, if the step leads to the other stack */
 	bool is_signal_frame;  /* the next frame was interrupted by a signal, and made no call */
 	bool returns_to_entry; /* the next frame is the start of a fiber, and made no call */
 	/*

@@ -5,6 +5,7 @@
 #include "unwind/arm.h"
 #include "unwind/arm64.h"
 #include "unwind/callers.h"
+#include "unwind/go.h"
 #include "unwind/libunwind_step.h"
 #include "unwind/x86_64.h"
 
@@ -50,7 +51,7 @@ static bool is_from_table(const struct step *step)
 {
 	enum rule_kind kind = step->rule->kind;
 	return (kind == RULE_SIMPLE || kind == RULE_COMPLEX || kind == RULE_EXIDX) &&
-	       !step->rule->signal_frame && !module_info(step->module)->is_go;
+	       !step->rule->signal_frame && !step->rule->go_role;
 }
 
 /*
@@ -112,7 +113,7 @@ static inline __attribute__((always_inline)) bool walk(struct step *step, step_m
 		step->is_signal_frame = rule.signal_frame;
 		step->skipped_caller = false;
 		has_used_table = has_used_table || is_from_table(step);
-		int err = method(step);
+		int err = rule.go_role ? go_step(step) : method(step);
 		if (err) {
 			stack->cut = err == STEP_AT_ROOT ? CUT_NOT
 				     : err == -ENODATA   ? CUT_BY_COPY
@@ -146,6 +147,7 @@ static void unwind_copy(struct step *step, struct space *space, const struct cap
 	stack->cut = CUT_NOT;
 	step->registers = capture->registers;
 	step->memory = capture->memory;
+	step->go = capture->go;
 	walk(step, checked_step, space, capture->prefers_libunwind, stack);
 	stack->needs_mappings = needs_mappings && stack->cut;
 }
@@ -215,8 +217,12 @@ void unwind_capture(struct unw_addr_space *libunwind, struct space *space,
 		unwind_chain(&(struct step){ &arch_native, .space = space }, space,
 			     &capture->registers.pc, 1, stack);
 	} else {
-		struct step step = { capture->arch, space, capture->memory, libunwind,
-				     .registers = capture->registers };
+		struct step step = { capture->arch,
+				     space,
+				     capture->memory,
+				     libunwind,
+				     .registers = capture->registers,
+				     .go = capture->go };
 		if (capture->method == CAPTURE_CHAIN)
 			unwind_chain(&step, space, capture->user_chain, capture->user_count, stack);
 		else

@@ -56,6 +56,7 @@ struct capture {
 	const uint64_t *user_chain;
 	size_t user_count;
 	struct memory memory;
+	struct go_evidence go;
 	size_t wanted_bytes;    /* how much of the stack the kernel was asked to copy */
 	bool prefers_libunwind; /* libunwind takes every step that it can, so tests can compare */
 };

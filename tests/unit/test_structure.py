@@ -20,7 +20,7 @@ ALLOWED = {
     "runtimes": "binary",
     "unwind": "binary runtimes target",
     "symbols": "binary runtimes target unwind",
-    "perf": "binary symbols target tracefs unwind",
+    "perf": "binary runtimes symbols target tracefs unwind",
     "store": "symbols",
     "recording": "store",
     "ingest": "binary perf store symbols target unwind",

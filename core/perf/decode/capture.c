@@ -39,7 +39,7 @@ void sample_capture(const struct sample *sample, const struct perf_event_attr *a
 	capture->kernel_chain = adds_leaf ? &sample->ip : sample->kernel_chain;
 	capture->kernel_count = adds_leaf ? 1 : sample->kernel_count;
 	capture->has_user = true;
-	if (sample->user_count) {
+	if (sample->user_count && (!has_registers || !wants_copy || source.is_unwound)) {
 		capture->arch = arch;
 		capture->method =
 			source.is_unwound || !capture->arch ? CAPTURE_UNWOUND : CAPTURE_CHAIN;
@@ -51,6 +51,9 @@ void sample_capture(const struct sample *sample, const struct perf_event_attr *a
 		capture->memory = (struct memory){ capture->registers.values[arch->sp],
 						   sample->stack, sample->stack_bytes };
 		capture->wanted_bytes = attr->sample_stack_user;
+		capture->go.chain = sample->user_chain;
+		capture->go.chain_count = sample->user_count;
+		capture->go.chain_fp = arch ? capture->registers.values[arch->fp] : 0;
 	} else if (sample->mode == PERF_RECORD_MISC_USER) {
 		/* A copy that cannot be unwound gives only the leaf, and is marked as truncated. */
 		capture->method = wants_copy ? CAPTURE_COPY : CAPTURE_LEAF;

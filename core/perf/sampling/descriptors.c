@@ -65,6 +65,8 @@ static int open_descriptor(struct descriptors *set, int32_t tid, size_t cpu_inde
 	/* If the kernel cannot filter, the event only gives more samples than are needed. */
 	if (options->config.code.tracepoint && options->request.flags & LANETOP_PERF_NO_INTERRUPTS)
 		ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "!(common_flags & 0x18)");
+	if (options->program_fd >= 0)
+		ioctl(fd, PERF_EVENT_IOC_SET_BPF, options->program_fd);
 	if (attr.sample_stack_user)
 		drain_describe(options->drain, descriptor->id, attr.sample_type);
 	if (set->is_enabled)

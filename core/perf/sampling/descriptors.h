@@ -17,6 +17,7 @@ struct descriptors_options {
 	void *owner;       /* what descriptors_find returns */
 	struct event_config config;
 	struct lanetop_perf_request request; /* only its stream and its flags are used */
+	int program_fd;                      /* a BPF program that runs before each sample, or -1 */
 };
 
 /*

@@ -3,13 +3,15 @@
 
 #include "base/system.h"
 #include "perf/decode/capture.h"
+#include "perf/go/go_stacks.h"
 #include "perf/sampling/descriptors.h"
 #include "perf/sampling/sideband.h"
 #include "target/permission.h"
 
-/* The copy of the stack grows once this many stacks, and one in this many, were deeper than it. */
-#define FEWEST_DEEP_STACKS 4
+/* Samples take more once this many stacks were cut, if that is one in so many for one reason. */
+#define FEWEST_CUT_STACKS 4
 #define DEEP_STACKS_DIVISOR 500
+#define GO_STACKS_DIVISOR 100
 #define LONGEST_IDLE_NS (10 * SECOND)
 #define MOST_NEW_THREADS 64 /* in one round */
 
@@ -20,10 +22,11 @@ struct event {
 	struct descriptors *descriptors;
 	/* The attributes of those descriptors. A small ring can limit their copy of the stack. */
 	struct perf_event_attr attr;
-	/* The descriptors from before the copy of the stack grew, which keep their counts. */
-	struct descriptors *replaced;
-	bool has_tried_to_grow;
-	uint64_t stacks, deep_stacks;
+	/* The descriptors from before the samples took more, which keep their counts. */
+	VEC(struct descriptors *) replaced;
+	bool has_grown_copy;
+	bool follows_go; /* samples take what is needed to follow Go from one stack to another */
+	uint64_t stacks, deep_stacks, cut_go_stacks;
 	double budget; /* how many more samples most_per_second allows, at budget_ns */
 	int64_t budget_ns;
 	bool is_over_budget; /* and therefore disabled */
@@ -34,17 +37,22 @@ struct events {
 	struct drain *drain;
 	VEC(struct event *) list;
 	struct map descriptors; /* those of all events, by the kernel's id */
+	bool expects_go, has_tried_go_stacks;
+	struct go_stacks *go_stacks; /* NULL unless it is needed and permitted */
 };
 
 struct events *events_new(const struct perf_context *context, struct drain *drain)
 {
-	return NEW(struct events, context, .drain = drain);
+	return NEW(struct events, context, .drain = drain,
+		   .expects_go = go_stacks_expected(context->target));
 }
 
 static void close_event(struct event *event)
 {
 	descriptors_close(event->descriptors);
-	descriptors_close(event->replaced);
+	VEC_EACH(replaced, &event->replaced)
+		descriptors_close(*replaced);
+	VEC_FREE(&event->replaced);
 	tracepoint_close(event->config.code.tracepoint);
 	free(event);
 }
@@ -57,6 +65,7 @@ void events_free(struct events *events)
 		close_event(*event);
 	VEC_FREE(&events->list);
 	map_free(&events->descriptors);
+	go_stacks_free(events->go_stacks);
 	free(events);
 }
 
@@ -74,9 +83,30 @@ static int explain_failure(const struct event *event, int err, struct error *err
 	return error_set(error, err, "cannot open a perf event on the target: %s", strerror(-err));
 }
 
-/* Gives the event new descriptors, whose copies of the stack have at most `stack_bytes`. */
-static int attach(struct events *events, struct event *event, uint32_t stack_bytes,
-		  struct error *error)
+static struct go_stacks *open_go_stacks(const struct events *events)
+{
+	const id_list *cpus = &events->context->cpus;
+	int ring_fds[CPU_SETSIZE];
+	for (size_t i = 0; i < cpus->count; i++)
+		ring_fds[i] = drain_ring_fd(events->drain, SLOT_OF(STREAM_SAMPLES, i));
+	return go_stacks_new(cpus, ring_fds);
+}
+
+/* Other programs do not pay for this: the chain of frame pointers, and the thread's other stack. */
+static void ask_for_go(struct events *events, struct descriptors_options *options)
+{
+	options->config.attr.exclude_callchain_user = 0;
+	if (options->request.stream != STREAM_SAMPLES || options->config.code.tracepoint)
+		return;
+	if (!events->has_tried_go_stacks)
+		events->go_stacks = open_go_stacks(events);
+	events->has_tried_go_stacks = true;
+	if (events->go_stacks)
+		options->program_fd = go_stacks_program(events->go_stacks);
+}
+
+/* Gives the event new descriptors. */
+static int attach(struct events *events, struct event *event, struct error *error)
 {
 	enum attachment attachment = events->context->attachment;
 	enum stream stream = event->request.stream;
@@ -95,10 +125,15 @@ static int attach(struct events *events, struct event *event, uint32_t stack_byt
 
 	struct descriptors_options options = { events->context,         events->drain,
 					       &events->descriptors,    event,
-					       .config = event->config, event->request };
+					       .config = event->config, event->request,
+					       .program_fd = -1 };
 	struct perf_event_attr *attr = &options.config.attr;
+	if (event->follows_go && attr->sample_stack_user)
+		ask_for_go(events, &options);
+	uint32_t stack_bytes =
+		event->has_grown_copy ? LARGEST_STACK_BYTES : attr->sample_stack_user;
 	/* Even a small ring must hold several samples. */
-	uint32_t fewest_samples = event->request.stack_bytes || event->has_tried_to_grow ? 8 : 16;
+	uint32_t fewest_samples = event->request.stack_bytes || event->has_grown_copy ? 8 : 16;
 	attr->sample_stack_user = MIN(stack_bytes, (uint32_t)ring_bytes / fewest_samples);
 	/* The idle task would get most of the samples, and it belongs to no target. */
 	attr->exclude_idle = attachment == ATTACHED_TO_CPUS && stream == STREAM_SAMPLES &&
@@ -133,7 +168,9 @@ int events_open(struct events *events, const struct lanetop_perf_request *reques
 	struct event *event = VEC_RESERVE(&events->list, 1) ? malloc(sizeof(*event)) : NULL;
 	if (!event)
 		return error_no_memory(error);
-	*event = (struct event){ .request = *request, .budget = request->most_per_second };
+	*event = (struct event){ .request = *request,
+				 .follows_go = events->expects_go,
+				 .budget = request->most_per_second };
 	event->request.event = NULL;
 	struct perf_event_attr *attr = &event->config.attr;
 	int err = probe_sampled(request, &event->config, result_flags, error);
@@ -141,7 +178,7 @@ int events_open(struct events *events, const struct lanetop_perf_request *reques
 		attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 	struct event *equal = err ? NULL : find_equal(events, event);
 	if (!err && !equal)
-		err = attach(events, event, attr->sample_stack_user, error);
+		err = attach(events, event, error);
 	if (err || equal)
 		close_event(event);
 	if (err)
@@ -177,8 +214,10 @@ const struct tracepoint *event_tracepoint(const struct event *event)
 static int read_event(const struct event *event, const size_t *slot, uint64_t *count,
 		      uint64_t *lost)
 {
-	int err = event->replaced ? descriptors_read(event->replaced, slot, count, lost) : 0;
-	return err ? err : descriptors_read(event->descriptors, slot, count, lost);
+	int err = descriptors_read(event->descriptors, slot, count, lost);
+	VEC_EACH(replaced, &event->replaced)
+		err = err ? err : descriptors_read(*replaced, slot, count, lost);
+	return err;
 }
 
 int event_count(const struct event *event, uint64_t *count)
@@ -229,42 +268,56 @@ void events_charge_loss(struct events *events, enum stream stream, uint64_t coun
 				MIN((double)count, (*event)->request.most_per_second / 2.0);
 }
 
-/* The size of an open event's copy of the stack cannot be changed, so the event is opened again. */
-static void grow_stack_copy(struct events *events, struct event *event)
+static bool are_many(const struct event *event, uint64_t cut_stacks, uint64_t divisor)
 {
-	struct descriptors *smaller = event->descriptors;
-	event->has_tried_to_grow = true;
-	if (attach(events, event, LARGEST_STACK_BYTES, &(struct error){ 0 }) != 0)
+	return cut_stacks >= FEWEST_CUT_STACKS && cut_stacks * divisor >= event->stacks;
+}
+
+/* What the samples of an open event take cannot be changed, so the event is opened again. */
+static void take_more_if_stacks_are_cut(struct events *events, struct event *event)
+{
+	bool grows = !event->has_grown_copy && !event->request.stack_bytes &&
+		     are_many(event, event->deep_stacks, DEEP_STACKS_DIVISOR);
+	bool meets_go =
+		!event->follows_go && are_many(event, event->cut_go_stacks, GO_STACKS_DIVISOR);
+	if ((!grows && !meets_go) || !VEC_RESERVE(&event->replaced, 1))
 		return;
-	event->replaced = smaller;
-	descriptors_enable(smaller, false);
+	event->has_grown_copy |= grows;
+	event->follows_go |= meets_go;
+	struct descriptors *before = event->descriptors;
+	if (attach(events, event, &(struct error){ 0 }) != 0)
+		return;
+	event->replaced.items[event->replaced.count++] = before;
+	descriptors_enable(before, false);
 	descriptors_enable(event->descriptors, !event->is_over_budget);
 }
 
 void events_adjust(struct events *events, int64_t now_ns)
 {
-	VEC_EACH(entry, &events->list) {
-		struct event *event = *entry;
-		if (!event->has_tried_to_grow && !event->request.stack_bytes &&
-		    events->context->attachment != ATTACHED_TO_BUSY_THREADS &&
-		    event->deep_stacks >= FEWEST_DEEP_STACKS &&
-		    event->deep_stacks * DEEP_STACKS_DIVISOR >= event->stacks)
-			grow_stack_copy(events, event);
-		keep_to_budget(event, now_ns);
+	VEC_EACH(event, &events->list) {
+		if (events->context->attachment != ATTACHED_TO_BUSY_THREADS)
+			take_more_if_stacks_are_cut(events, *event);
+		keep_to_budget(*event, now_ns);
 	}
 }
 
-static uint32_t unwind(const struct perf_context *context, struct event *event,
-		       const struct thread *thread, const struct sample *sample, int64_t time_ns)
+static uint32_t unwind(const struct events *events, struct event *event,
+		       const struct thread *thread, const struct sample *sample,
+		       const struct record_origin *origin)
 {
+	const struct perf_context *context = events->context;
 	bool is_leaf = event->request.stack == LANETOP_STACK_LEAF;
 	struct sample_source source = { &arch_native, .adds_kernel_leaf = is_leaf };
-	struct capture capture = { .process = thread->process->id, .time_ns = time_ns };
+	struct capture capture = { .process = thread->process->id, .time_ns = origin->time_ns };
 	sample_capture(sample, &event->attr, source, &capture);
+	if (events->go_stacks)
+		go_stacks_take(events->go_stacks, origin, &capture);
 	const struct stack *stack = stacks_resolve(context->stacks, &capture);
 	event->stacks++;
 	event->deep_stacks += stack->cut == CUT_BY_COPY && sample->stack_bytes &&
 			      sample->stack_bytes >= capture.wanted_bytes;
+	event->cut_go_stacks += stack->cut == CUT_BY_CODE && sample->stack &&
+				module_info(stack->frames[stack->count - 1].module)->is_go;
 	return context->intern_stack(context->user, stack);
 }
 
@@ -297,6 +350,8 @@ const struct event *events_decode(struct events *events, const struct perf_event
 {
 	const struct perf_context *context = events->context;
 	struct event *event = descriptors_find(&events->descriptors, origin);
+	if (!event && events->go_stacks)
+		go_stacks_offer(events->go_stacks, header, origin);
 	if (!event || origin->time_ns < context->from_ns || origin->time_ns >= context->to_ns)
 		return NULL;
 	bool wants_all = event->request.flags & LANETOP_PERF_WANT_ALL_TASKS;
@@ -323,7 +378,7 @@ const struct event *events_decode(struct events *events, const struct perf_event
 	if (--event->budget <= 0 && event->request.most_per_second && context->running)
 		keep_to_budget(event, event->budget_ns);
 	if (thread && !wants_all && event->request.stack != LANETOP_STACK_NONE)
-		record->stack = unwind(context, event, thread, &sample, origin->time_ns);
+		record->stack = unwind(events, event, thread, &sample, origin);
 	if (thread && event->users_of_calls &&
 	    describe_call(context->stacks, event, thread, &sample, call))
 		record->call = call;

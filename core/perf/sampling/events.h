@@ -39,7 +39,10 @@ const struct event *events_decode(struct events *events, const struct perf_event
 
 /* Starts or stops all events except that of STREAM_TASKS. */
 void events_enable(struct events *events, bool enable);
-/* Call after each delivery. Keeps events to their budgets, and enlarges copies of stacks. */
+/*
+ * Call after each delivery. Keeps events to their budgets, and makes their samples take
+ * more if many stacks are cut.
+ */
 void events_adjust(struct events *events, int64_t now_ns);
 /* Takes lost records of a stream off the budgets of its events. */
 void events_charge_loss(struct events *events, enum stream stream, uint64_t count);

@@ -1,0 +1,241 @@
+/*
+ * Assembles the program. The runtime describes each stack by a `g` and each thread by an `m`. The
+ * system stack has a g too, which is called g0. While a stack is not in use, its g has the saved
+ * stack pointer. The program finds the other stack's g in one of three ways:
+ *
+ *     if the stack pointer lies in the stack of the g that Go keeps in a register:
+ *         other = g == g.m.g0 ? g.m.curg : g.m.g0
+ *     else, since C code uses that register for other things:
+ *         search up the stack for the two words in which asmcgocall has noted its goroutine
+ */
+#include "perf/go/go_copier.h"
+
+#include <linux/bpf_perf_event.h>
+
+#include "base/bpf/bpf.h"
+#include "base/system.h"
+
+#define WORD_BYTES 8
+#define PAGE_BYTES 4096
+#define RECORD_BYTES (32 * 1024) /* the most that a map can have for each CPU */
+#define SEARCHED_BYTES (32 * 1024)
+#define CHUNK_BYTES 256 /* a chunk is aligned to its size, so it lies in one page */
+#define LEAST_DEPTH_BYTES 32
+#define DEPTH_BITS 24
+#define ADDRESS_BITS 48
+/* The place of m.curg up to Go 1.24. Since then it is one word lower. */
+#define CURRENT_G_AT 192
+
+/* The start of a g. Go's compiler, its linker and cgo all depend on this layout. */
+struct g {
+	uint64_t stack_start, stack_end;
+	uint64_t unused[4];
+	uint64_t m, saved_sp;
+};
+
+/* The program's variables. */
+struct locals {
+	struct g g;
+	uint64_t word;
+	uint64_t before_chunk, chunk[CHUNK_BYTES / WORD_BYTES];
+};
+
+#define LOCAL(member) ((int)offsetof(struct locals, member) - (int)sizeof(struct locals))
+
+/* asmcgocall notes the goroutine, and how deep its stack is, in two words side by side. */
+#if defined(__x86_64__)
+#define G_REGISTER_AT offsetof(bpf_user_pt_regs_t, r14)
+#define SP_REGISTER_AT offsetof(bpf_user_pt_regs_t, rsp)
+#define NOTED_G_AT WORD_BYTES
+#else
+#define G_REGISTER_AT offsetof(bpf_user_pt_regs_t, regs[28])
+#define SP_REGISTER_AT offsetof(bpf_user_pt_regs_t, sp)
+#define NOTED_G_AT 0
+#endif
+
+/* A call takes its arguments from A1 to A5, and keeps only the last five of these registers. */
+enum {
+	RESULT,
+	A1,
+	A2,
+	A3,
+	A4,
+	A5,
+	CONTEXT,
+	SP,
+	KEPT,
+	SEARCHED,
+	LOCALS
+};
+
+enum {
+	ON_SYSTEM_STACK,
+	SEARCH,
+	NEXT_WORD,
+	HAS_CHUNK,
+	NOT_NOTED,
+	COPY,
+	FITS,
+	DONE
+};
+
+/* Reads the program's memory at the address in A3. If that fails, the variable is zeroed. */
+static void read_local(struct bpf_code *code, int local, int32_t size_bytes)
+{
+	bpf_set_address(code, A1, LOCALS, local);
+	bpf_with_constant(code, BPF_MOV, A2, size_bytes);
+	bpf_call(code, BPF_FUNC_probe_read_user);
+}
+
+/* Leaves the word of the thread's m in A3. KEPT must hold the m. */
+static void read_from_m(struct bpf_code *code, int offset)
+{
+	bpf_set_address(code, A3, KEPT, offset);
+	read_local(code, LOCAL(word), WORD_BYTES);
+	bpf_load_word(code, A3, LOCALS, LOCAL(word));
+}
+
+/* Reads the g at the address in A3, and goes on to copy its stack if it is the thread's. */
+static void try_g(struct bpf_code *code)
+{
+	read_local(code, LOCAL(g), sizeof(struct g));
+	bpf_load_word(code, A1, LOCALS, LOCAL(g.m));
+	bpf_if_register(code, A1, BPF_JEQ, KEPT, COPY);
+}
+
+static void find_by_register(struct bpf_code *code)
+{
+	/* The context has the kernel's registers if the sample fell in a system call. */
+	bpf_call(code, BPF_FUNC_get_current_task_btf);
+	bpf_with_register(code, BPF_MOV, A1, RESULT);
+	bpf_call(code, BPF_FUNC_task_pt_regs);
+	bpf_load_word(code, SP, RESULT, SP_REGISTER_AT);
+	bpf_load_word(code, SEARCHED, RESULT, G_REGISTER_AT);
+	bpf_with_register(code, BPF_MOV, A3, SEARCHED);
+	read_local(code, LOCAL(g), sizeof(struct g));
+	bpf_load_word(code, A1, LOCALS, LOCAL(g.stack_start));
+	bpf_if_register(code, SP, BPF_JLT, A1, SEARCH);
+	bpf_load_word(code, A1, LOCALS, LOCAL(g.stack_end));
+	bpf_if_register(code, SP, BPF_JGE, A1, SEARCH);
+
+	bpf_load_word(code, KEPT, LOCALS, LOCAL(g.m));
+	bpf_if_constant(code, KEPT, BPF_JEQ, 0, SEARCH);
+	read_from_m(code, 0);
+	bpf_if_register(code, A3, BPF_JEQ, SEARCHED, ON_SYSTEM_STACK);
+	try_g(code);
+	bpf_if_constant(code, 0, BPF_JA, 0, SEARCH);
+
+	bpf_label(code, ON_SYSTEM_STACK);
+	for (int offset = CURRENT_G_AT; offset >= CURRENT_G_AT - WORD_BYTES; offset -= WORD_BYTES) {
+		read_from_m(code, offset);
+		try_g(code);
+	}
+	bpf_return(code, 1);
+}
+
+/* Leaves the place in the chunk in A4, and reads the next chunk when one is used up. */
+static void read_chunk(struct bpf_code *code)
+{
+	bpf_with_register(code, BPF_MOV, A4, SEARCHED);
+	bpf_with_constant(code, BPF_AND, A4, CHUNK_BYTES - 1);
+	bpf_if_constant(code, A4, BPF_JNE, 0, HAS_CHUNK);
+	bpf_load_word(code, A1, LOCALS, LOCAL(chunk) + CHUNK_BYTES - WORD_BYTES);
+	bpf_store_word(code, LOCALS, LOCAL(before_chunk), A1);
+	bpf_with_register(code, BPF_MOV, A3, SP);
+	bpf_with_constant(code, BPF_AND, A3, -CHUNK_BYTES);
+	bpf_with_register(code, BPF_ADD, A3, SEARCHED);
+	read_local(code, LOCAL(chunk), CHUNK_BYTES);
+	bpf_if_constant(code, RESULT, BPF_JNE, 0, DONE);
+	bpf_with_constant(code, BPF_MOV, A4, 0);
+	bpf_label(code, HAS_CHUNK);
+}
+
+/*
+ * Two words are the right ones if the depth equals that of the g's saved stack pointer. The
+ * kernel's verifier walks through every round of the loop, and can keep only a few thousand jumps
+ * in mind. So one jump tests all that can be told from the two words alone.
+ */
+static void find_by_search(struct bpf_code *code)
+{
+	bpf_label(code, SEARCH);
+	bpf_with_constant(code, BPF_MOV, SEARCHED, 0);
+	bpf_store_word(code, LOCALS, LOCAL(chunk) + CHUNK_BYTES - WORD_BYTES, SEARCHED);
+	bpf_label(code, NEXT_WORD);
+	read_chunk(code);
+	bpf_with_register(code, BPF_ADD, A4, LOCALS);
+	bpf_load_word(code, A3, A4, LOCAL(before_chunk) + NOTED_G_AT);
+	bpf_load_word(code, KEPT, A4, LOCAL(before_chunk) + WORD_BYTES - NOTED_G_AT);
+	bpf_set_address(code, A1, KEPT, -LEAST_DEPTH_BYTES);
+	bpf_with_constant(code, BPF_AND, A1, ~((1 << DEPTH_BITS) - WORD_BYTES));
+	bpf_set_address(code, A2, A3, INT32_MIN); /* Go's heap is never as low as that */
+	bpf_with_constant(code, BPF_RSH, A2, ADDRESS_BITS);
+	bpf_with_register(code, BPF_OR, A1, A2);
+	bpf_if_constant(code, A1, BPF_JNE, 0, NOT_NOTED);
+
+	read_local(code, LOCAL(g), sizeof(struct g));
+	bpf_load_word(code, A1, LOCALS, LOCAL(g.saved_sp));
+	bpf_with_register(code, BPF_ADD, A1, KEPT);
+	bpf_load_word(code, A2, LOCALS, LOCAL(g.stack_end));
+	bpf_if_register(code, A1, BPF_JNE, A2, NOT_NOTED);
+	bpf_if_constant(code, 0, BPF_JA, 0, COPY);
+
+	bpf_label(code, NOT_NOTED);
+	bpf_with_constant(code, BPF_ADD, SEARCHED, WORD_BYTES);
+	bpf_if_constant(code, SEARCHED, BPF_JLT, SEARCHED_BYTES, NEXT_WORD);
+	bpf_return(code, 1);
+}
+
+/* The copy runs to the end of a page, since Go only estimates where the stack of a C thread ends.
+ */
+static void copy_stack(struct bpf_code *code, int record_fd, int outputs_fd)
+{
+	const int32_t head_bytes = sizeof(struct go_copy_head);
+	bpf_label(code, COPY);
+	bpf_with_constant(code, BPF_MOV, A1, 0);
+	bpf_store_word(code, LOCALS, LOCAL(word), A1);
+	bpf_set_map(code, A1, BPF_PSEUDO_MAP_FD, record_fd);
+	bpf_set_address(code, A2, LOCALS, LOCAL(word));
+	bpf_call(code, BPF_FUNC_map_lookup_elem);
+	bpf_if_constant(code, RESULT, BPF_JEQ, 0, DONE);
+	bpf_with_register(code, BPF_MOV, KEPT, RESULT);
+	bpf_load_word(code, A3, LOCALS, LOCAL(g.saved_sp));
+	bpf_if_constant(code, A3, BPF_JEQ, 0, DONE);
+	bpf_store_word(code, KEPT, offsetof(struct go_copy_head, sample_sp), SP);
+	bpf_store_word(code, KEPT, offsetof(struct go_copy_head, start), A3);
+
+	bpf_load_word(code, A2, LOCALS, LOCAL(g.stack_end));
+	bpf_with_constant(code, BPF_ADD, A2, PAGE_BYTES - 1);
+	bpf_with_constant(code, BPF_AND, A2, -PAGE_BYTES);
+	bpf_with_register(code, BPF_SUB, A2, A3);
+	bpf_if_constant(code, A2, BPF_JLE, RECORD_BYTES - head_bytes, FITS);
+	bpf_with_constant(code, BPF_MOV, A2, RECORD_BYTES - head_bytes);
+	bpf_label(code, FITS);
+	bpf_set_address(code, SEARCHED, A2, head_bytes);
+	bpf_set_address(code, A1, KEPT, head_bytes);
+	bpf_call(code, BPF_FUNC_probe_read_user);
+	bpf_if_constant(code, RESULT, BPF_JNE, 0, DONE);
+
+	bpf_with_register(code, BPF_MOV, A1, CONTEXT);
+	bpf_set_map(code, A2, BPF_PSEUDO_MAP_FD, outputs_fd);
+	bpf_with_constant(code, BPF_MOV, A3, -1);
+	bpf_with_constant(code, BPF_RSH, A3, 32); /* which makes BPF_F_CURRENT_CPU */
+	bpf_with_register(code, BPF_MOV, A4, KEPT);
+	bpf_with_register(code, BPF_MOV, A5, SEARCHED);
+	bpf_call(code, BPF_FUNC_perf_event_output);
+}
+
+int go_copier_open(int outputs_fd)
+{
+	SCOPED(file_close)
+	int record_fd = bpf_open_map(BPF_MAP_TYPE_PERCPU_ARRAY, 1, RECORD_BYTES, 0);
+	if (record_fd < 0)
+		return record_fd;
+	struct bpf_code code = { .count = 0 };
+	bpf_with_register(&code, BPF_MOV, CONTEXT, A1);
+	find_by_register(&code);
+	find_by_search(&code);
+	copy_stack(&code, record_fd, outputs_fd);
+	bpf_label(&code, DONE);
+	bpf_return(&code, 1); /* with 0, the kernel would drop the sample */
+	return bpf_open_program(&code, BPF_PROG_TYPE_PERF_EVENT, 0, "lanetop_go");
+}
