@@ -45,6 +45,7 @@ CHECKS = {
         "unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing; test -d /sys/kernel/tracing/events/syscalls'"),
     "mount namespaces": lambda: is_root() and succeeds("unshare --mount true"),
     "PID namespaces": lambda: is_root() and succeeds("unshare --pid --fork --mount-proc true"),
+    "time namespaces": lambda: is_root() and succeeds("unshare --time --fork true"),
     "CPUs 0 and 1": lambda: {0, 1} <= os.sched_getaffinity(0),
     "a disk": lambda: temporary_file_system() not in ("tmpfs", "ramfs"),
     "set-group-ID": lambda: is_root() and not os.statvfs(tempfile.gettempdir()).f_flag & os.ST_NOSUID,
