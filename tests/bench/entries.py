@@ -4,9 +4,10 @@ import re
 import subprocess
 from pathlib import Path
 
-# The first function of a thread, a fiber or a goroutine, in glibc, musl and Go
+# The first function of a thread, a fiber or a goroutine, in glibc, musl and Go. Go's mcall and morestack start again at the base
+# of the system stack and never return, so Go's own profiler starts its stacks there too.
 ENTRIES = re.compile(r"_start|_dl_start_user|_*clone3?|__start_context"
-                     r"|runtime\.(goexit|mstart|rt0_go|clone)(\.abi0)?")
+                     r"|runtime\.(goexit|mstart|rt0_go|clone|mcall|morestack)(\.abi0)?")
 # What those call in the C library. A chain of frame pointers cannot get further, since the library keeps none.
 STARTERS = re.compile(r"__libc_start_(call_)?main|start_thread|libc_start_main_stage2|start")
 # The code at a file's entry point has no symbol in a stripped file. The loader's is the longest.
