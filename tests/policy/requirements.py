@@ -46,6 +46,7 @@ CHECKS = {
     "mount namespaces": lambda: is_root() and succeeds("unshare --mount true"),
     "PID namespaces": lambda: is_root() and succeeds("unshare --pid --fork --mount-proc true"),
     "time namespaces": lambda: is_root() and succeeds("unshare --time --fork true"),
+    "32-bit x86": lambda: succeeds("out=$(mktemp); trap 'rm -f $out' EXIT; echo 'int main(){}' | gcc -m32 -xc - -o $out && $out"),
     "CPUs 0 and 1": lambda: {0, 1} <= os.sched_getaffinity(0),
     "a disk": lambda: temporary_file_system() not in ("tmpfs", "ramfs"),
     "set-group-ID": lambda: is_root() and not os.statvfs(tempfile.gettempdir()).f_flag & os.ST_NOSUID,
