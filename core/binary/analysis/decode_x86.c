@@ -48,7 +48,8 @@ static int whole_register(const struct arch *arch, const cs_x86_op *operand)
 /* The base register, if the operand is memory at a fixed distance from one. */
 static int base_of(const struct arch *arch, const cs_x86_op *operand)
 {
-	return operand->type == X86_OP_MEM && !operand->mem.index && !operand->mem.segment
+	bool has_index = operand->mem.index && operand->mem.index != X86_REG_EIZ;
+	return operand->type == X86_OP_MEM && !has_index && !operand->mem.segment
 		       ? number_of(arch, operand->mem.base)
 		       : NO_REGISTER;
 }

@@ -48,6 +48,7 @@ struct instruction {
 	uint64_t address; /* bit 0 is set in Thumb code, here and in `target` */
 	uint64_t target;
 	uint8_t size_bytes;
+	uint8_t constant_bytes; /* ARM code loads this much from `target`, which is amid the code */
 	uint8_t flow;
 	bool is_conditional; /* execution may also go on to the next instruction */
 	bool is_padding, is_system_call;

@@ -42,12 +42,12 @@ static void add_successors(struct paths *paths, const struct instruction *instru
 	bool is_far = instruction->is_conditional &&
 		      (passes_goal || target - next + FAR_BYTES > 2 * FAR_BYTES);
 	if (jumps && (target < next || is_far))
-		add_pending(paths, is_far ? PRIORITY_FAR : PRIORITY_NOW, target);
+		add_pending(paths, is_far ? PRIORITY_LAST : PRIORITY_NOW, target);
 	if (instruction->flow == FLOW_NEXT || instruction->is_conditional)
 		add_pending(paths, PRIORITY_NOW, next);
 	else if (instruction->flow == FLOW_CALL &&
 		 !begins_unwind_entry(code_image(paths->code), next))
-		add_pending(paths, PRIORITY_AFTER_CALL, next);
+		add_pending(paths, code_decode(paths->code, next)->is_padding ? PRIORITY_LAST : PRIORITY_AFTER_CALL, next);
 	if (jumps && target >= next && !is_far)
 		add_pending(paths, PRIORITY_NOW, target);
 }
@@ -76,8 +76,10 @@ const struct instruction *paths_next(struct paths *paths)
 			return NULL;
 		}
 		const struct instruction *instruction = code_decode(paths->code, visit.address);
+		bool calls = instruction->flow == FLOW_CALL;
 		add_successors(paths, instruction);
-		return instruction;
+		/* Looking at what follows a call has decoded another instruction. */
+		return calls ? code_decode(paths->code, visit.address) : instruction;
 	}
 	return NULL;
 }

@@ -19,7 +19,7 @@ struct visit {
 enum priority {
 	PRIORITY_NOW,
 	PRIORITY_AFTER_CALL,
-	PRIORITY_FAR,
+	PRIORITY_LAST, /* after a far branch, or a call that padding follows */
 	PRIORITIES
 };
 

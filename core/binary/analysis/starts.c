@@ -19,9 +19,11 @@
 struct sweep {
 	uint64_t address;     /* of the next instruction */
 	VEC(uint64_t) starts; /* rising */
+	struct map constants; /* the addresses of words that ARM code loads from amid the code */
 	/* These describe the function that starts last. */
 	uint64_t reach;         /* it extends at least to here, since it branches there */
 	VEC(uint64_t) jumps;    /* the targets of its other forward jumps */
+	bool has_frame; /* it has lowered the stack pointer */
 	bool has_computed_jump; /* so it may have blocks that nothing is seen to lead to */
 	uint8_t last_flow;      /* of the last instruction that was not padding */
 	bool was_lone;          /* the instruction before that did not lead to it */
@@ -89,19 +91,27 @@ static bool may_follow_function(struct code *code, uint64_t address)
 	return false;
 }
 
-/* Whether the first few instructions make a stack frame. */
-static bool has_prologue(struct code *code, uint64_t address)
+static bool lowers_sp(const struct code *code, const struct instruction *instruction)
 {
 	const struct arch *arch = code_image(code)->arch;
 	struct machine machine;
+	bool writes_sp = false;
+	for (int i = 0; i < instruction->effect_count; i++)
+		writes_sp |= instruction->effects[i].reg == arch->sp;
+	if (!writes_sp)
+		return false;
 	machine_reset(&machine, arch);
+	machine_run(&machine, instruction);
+	return value_is_below(machine.registers[arch->sp], value_of_register(arch->sp));
+}
+
+/* Whether the first few instructions make a stack frame. */
+static bool has_prologue(struct code *code, uint64_t address)
+{
 	for (int i = 0; i < PROLOGUE_INSTRUCTIONS; i++) {
 		const struct instruction *instruction = code_decode(code, address);
-		if (ends_flow(instruction))
-			return false;
-		machine_run(&machine, instruction);
-		if (value_is_below(machine.registers[arch->sp], value_of_register(arch->sp)))
-			return true;
+		if (ends_flow(instruction) || lowers_sp(code, instruction))
+			return !ends_flow(instruction);
 		address = instruction_next(instruction);
 	}
 	return false;
@@ -150,7 +160,7 @@ static bool starts_function(struct code *code, const struct sweep *sweep)
 			return false;
 	/* A function can end in a call that never returns, often alone, as to __stack_chk_fail. */
 	if (sweep->last_flow == FLOW_CALL)
-		return (address % FUNCTION_ALIGNMENT <= 1 || sweep->is_padded ||
+		return sweep->has_frame && (address % FUNCTION_ALIGNMENT <= 1 || sweep->is_padded ||
 			has_prologue(code, address)) &&
 		       is_outside_frame(code, address,
 					sweep->is_padded &&
@@ -173,15 +183,23 @@ static void note_jump(struct sweep *sweep, const struct instruction *jump)
 
 static void sweep_one(struct code *code, struct sweep *sweep)
 {
+	if (map_number(&sweep->constants, plain(code, sweep->address))) {
+		sweep->address += 4;
+		sweep->is_padded = true;
+		return;
+	}
 	struct instruction instruction = *code_decode(code, sweep->address);
+	for (int at = 0; at < instruction.constant_bytes; at += 4)
+		map_set_number(&sweep->constants, instruction.target + (uint64_t)at, 1);
 	bool is_filler = instruction.is_padding || instruction.flow == FLOW_STOP;
 	if (!is_filler && starts_function(code, sweep) &&
 	    VEC_PUSH(&sweep->starts, sweep->address)) {
 		sweep->reach = sweep->jumps.count = 0;
-		sweep->has_computed_jump = false;
+		sweep->has_frame = sweep->has_computed_jump = false;
 	}
 	if (instruction.flow == FLOW_JUMP)
 		note_jump(sweep, &instruction);
+	sweep->has_frame = sweep->has_frame || lowers_sp(code, &instruction);
 	sweep->has_computed_jump |= instruction.flow == FLOW_COMPUTED;
 	if (!instruction.is_padding || instruction.flow == FLOW_STOP) {
 		sweep->was_lone = sweep->last_flow != FLOW_NEXT && sweep->last_flow != FLOW_CALL;
@@ -222,6 +240,7 @@ void starts_free(struct starts *starts)
 	MAP_EACH_POINTER(struct sweep, sweep, &starts->sweeps) {
 		VEC_FREE(&sweep->starts);
 		VEC_FREE(&sweep->jumps);
+		map_free(&sweep->constants);
 	}
 	map_free_pointers(&starts->sweeps);
 	map_free(&starts->verdicts);
