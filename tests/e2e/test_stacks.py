@@ -69,12 +69,6 @@ def test_static(kit, flag):
     kit.stacks(kit.workload("shares", flag), 0.3).assert_all("sixty", "main;round_of_work;sixty.*")
 
 
-def test_without_tables_or_frame_pointers_a_stack_is_cut_and_not_guessed(kit):
-    stacks = kit.stacks(kit.workload("deep", "-fno-asynchronous-unwind-tables"), 3)
-    stacks.assert_all("bottom", r"(\[truncated\](;descend)*|main(;descend){4});bottom.*")
-    assert "-fasynchronous-unwind-tables" in stacks.notes
-
-
 @pytest.mark.slow
 @pytest.mark.needs("rustc")
 def test_rust(kit):

@@ -36,10 +36,10 @@ ROUTINE(wrong_table, ".cfi_startproc; push %rbx; sub $0x30, %rsp;" LOOP
 		     "add $0x30, %rsp; pop %rbx; ret; .cfi_endproc");
 /* The entry points below the stack pointer, which no copy has, as in OpenSSL's SHA-2. */
 ROUTINE(slides, ".cfi_startproc; mov %rsp, %rax; sub $0x400, %rsp; and $-64, %rsp;"
-		"mov %rax, 0x40(%rsp); mov %rdi, %rsi; shr $2, %rsi; mov $4, %ecx;"
+		"mov %rax, (%rsp); mov %rdi, %rsi; shr $2, %rsi; mov $4, %ecx;"
 		".cfi_escape 0x0f, 5, 0x77, 0x78, 0x06, 0x23, 8;"
-		"2: mov %rsi, %rdi; movq $0, 0x30(%rsp); movq $0, 0x38(%rsp); lea 0x10(%rsp), %rsp;" LOOP
-		"dec %ecx; jnz 2b; mov (%rsp), %rsp; ret; .cfi_endproc");
+		"2: mov %rsi, %rdi; push $0; push $0;" LOOP
+		"dec %ecx; jnz 2b; mov 0x40(%rsp), %rsp; ret; .cfi_endproc");
 #define MORE_ROUTINES frameless, slides,
 #elif defined(__aarch64__)
 #define LOOP "1: subs x0, x0, 1; b.ne 1b;"
