@@ -33,7 +33,9 @@ static const char *const explanations[] = {
 	[UNKNOWN_CODE] = "at an address where no code is known to be mapped.",
 	[IN_JIT] = "in generated code that keeps no frame pointer; a JVM keeps one if it is "
 		   "started with -XX:+PreserveFramePointer.",
-	[IN_GO] = "where Go's runtime has left a goroutine's stack for a stack of its own.",
+	[IN_GO] = "where Go has switched from a goroutine's stack to another, as it does to call "
+		  "C. lanetop always finds the callers if it runs as root on Linux 5.15 or later, "
+		  "and on x86-64 also if the C code is built with -fno-omit-frame-pointer.",
 	[NO_TABLE] = "in code that has no unwind table, and whose instructions do not show where "
 		     "its caller is. Compilers write a table with -fasynchronous-unwind-tables, "
 		     "and assembly needs .cfi directives.",
@@ -63,7 +65,7 @@ static enum cause cause_of(const struct stack *stack, const struct module_info *
 		return IN_JIT;
 	if (module->kind != MODULE_FILE && module->kind != MODULE_VDSO)
 		return UNKNOWN_CODE;
-	return module->is_go ? IN_GO : stack->lacks_table ? NO_TABLE : WRONG_TABLE;
+	return stack->is_cut_in_go ? IN_GO : stack->lacks_table ? NO_TABLE : WRONG_TABLE;
 }
 
 void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,

@@ -194,7 +194,6 @@ int analysis_step(struct step *step)
 {
 	/* ARM's table describes a function's body, and so is exact at a call. */
 	bool has_better_method = step->rule->kind == RULE_EXIDX && !step->interrupted;
-	return has_better_method || step->rule->signal_frame || module_info(step->module)->is_go
-		       ? -EINVAL
-		       : analysis_step_despite_table(step);
+	return has_better_method || step->rule->signal_frame ? -EINVAL
+							     : analysis_step_despite_table(step);
 }

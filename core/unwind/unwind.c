@@ -119,6 +119,7 @@ static inline __attribute__((always_inline)) bool walk(struct step *step, step_m
 				     : err == -ENODATA   ? CUT_BY_COPY
 							 : CUT_BY_CODE;
 			stack->lacks_table = rule.kind == RULE_NO_TABLE;
+			stack->is_cut_in_go = rule.go_role && stack->cut;
 			break;
 		}
 		/* No call precedes the signal trampoline: a handler returns to its first byte. */
@@ -167,6 +168,9 @@ static void unwind_chain(const struct step *step, struct space *space, const uin
 			stack->needs_mappings = i == 0;
 			break;
 		}
+		/* A chain comes without registers, so only the code shows that it is 32-bit x86. */
+		const struct image *leaf = i == 0 ? module_open(frame->module) : NULL;
+		arch = leaf && leaf->arch == &arch_x86 ? leaf->arch : arch;
 		const struct rule *rule = module_find_rule(frame->module, arch, frame->offset);
 		const struct module_info *module = module_info(frame->module);
 		if (rule->kind == RULE_ROOT)
@@ -201,7 +205,7 @@ void unwind_capture(struct unw_addr_space *libunwind, struct space *space,
 		    const struct capture *capture, struct stack *stack)
 {
 	stack->cut = CUT_NOT;
-	stack->needs_mappings = stack->lacks_table = false;
+	stack->needs_mappings = stack->lacks_table = stack->is_cut_in_go = false;
 	stack->copied_bytes = capture->memory.size_bytes;
 	stack->wanted_bytes = capture->wanted_bytes;
 	if (capture->method == CAPTURE_LEAF) {

@@ -31,6 +31,7 @@ struct stack {
 	enum cut cut;
 	bool needs_mappings; /* the stack was cut at an address with no known mapping */
 	bool lacks_table;    /* the stack was cut in code that has no unwind entry */
+	bool is_cut_in_go;   /* it was cut in Go code, and not in C that a Go program contains */
 	size_t copied_bytes, wanted_bytes; /* as in the capture */
 	struct stack_frame frames[MOST_FRAMES];
 };

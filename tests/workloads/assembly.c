@@ -1,12 +1,12 @@
 /*
- * assembly SECONDS: calls routines in hand-written assembly through a pointer, as a codec does. They
- * have no unwind entry, or a wrong one. Each gets the same number of turns of a loop.
+ * assembly SECONDS: calls routines in hand-written assembly through a pointer, as a codec does.
+ * They have no unwind entry, or a wrong one. Each gets the same number of turns of a loop.
  */
 #include "work.h"
 
 #define BEGIN(name) ".text\n.p2align 4\n.type " #name ", %function\n" #name ":\n"
 #define END(name) ".size " #name ", . - " #name "\n"
-#define ROUTINE(name, code) \
+#define ROUTINE(name, code)    \
 	void name(long turns); \
 	__asm__(BEGIN(name) code "\n" END(name))
 
@@ -20,8 +20,9 @@ static KEEP void in_c(long turns)
 #define LOOP "1: dec %rdi; jnz 1b;"
 ROUTINE(pushes, "push %rbx; push %rbp; sub $0x108, %rsp; mov %rdi, %rbp;" LOOP
 		"add $0x108, %rsp; pop %rbp; pop %rbx; ret");
-ROUTINE(realigns, "push %rbx; mov %rsp, %rax; and $-64, %rsp; sub $0x80, %rsp;"
-		  "mov %rax, 0x78(%rsp); xor %eax, %eax;" LOOP "mov 0x78(%rsp), %rsp; pop %rbx; ret");
+ROUTINE(realigns,
+	"push %rbx; mov %rsp, %rax; and $-64, %rsp; sub $0x80, %rsp;"
+	"mov %rax, 0x78(%rsp); xor %eax, %eax;" LOOP "mov 0x78(%rsp), %rsp; pop %rbx; ret");
 ROUTINE(moves_sp, "mov %rsp, %r11; sub %rdi, %rsp; add %rdi, %rsp; sub $0x40, %rsp; and $-32, %rsp;"
 		  "call inner; mov %r11, %rsp; ret");
 ROUTINE(inner, LOOP "ret");

@@ -1,4 +1,5 @@
-/* copies_memory SECONDS: calls memcpy in the main thread, in another thread and in a signal handler. */
+/* copies_memory SECONDS: calls memcpy in the main thread, in another thread and in a signal
+ * handler. */
 #include <signal.h>
 #include <string.h>
 

@@ -43,18 +43,19 @@ static void by_makecontext(void)
 void start_by_trampoline(void **top, void (*function)(void));
 void start_by_jump(void **top, void (*function)(void), void (*return_address)(void));
 void finish(void);
-#define FUNCTION(name, code) \
-	".text\n.p2align 4\n.type " #name ", %function\n" #name ": " code "\n.size " #name ", . - " #name "\n"
+#define FUNCTION(name, code)                                                               \
+	".text\n.p2align 4\n.type " #name ", %function\n" #name ": " code "\n.size " #name \
+	", . - " #name "\n"
 #if defined(__x86_64__)
 __asm__(FUNCTION(start_by_trampoline, "mov %rdi, %rsp; jmp trampoline")
-	FUNCTION(trampoline, "call *%rsi; ud2")
-	FUNCTION(start_by_jump, "mov %rdi, %rsp; push %rdx; jmp *%rsi")
-	FUNCTION(finish, "xor %edi, %edi; call _exit@PLT; hlt"));
+		FUNCTION(trampoline, "call *%rsi; ud2")
+			FUNCTION(start_by_jump, "mov %rdi, %rsp; push %rdx; jmp *%rsi")
+				FUNCTION(finish, "xor %edi, %edi; call _exit@PLT; hlt"));
 #elif defined(__aarch64__)
 __asm__(FUNCTION(start_by_trampoline, "mov sp, x0; b trampoline")
-	FUNCTION(trampoline, "blr x1; brk 0")
-	FUNCTION(start_by_jump, "mov sp, x0; mov x30, x2; mov x16, x1; br x16")
-	FUNCTION(finish, "mov x0, 0; bl _exit; brk 0"));
+		FUNCTION(trampoline, "blr x1; brk 0")
+			FUNCTION(start_by_jump, "mov sp, x0; mov x30, x2; mov x16, x1; br x16")
+				FUNCTION(finish, "mov x0, 0; bl _exit; brk 0"));
 #endif
 
 int main(int argc, char **argv)

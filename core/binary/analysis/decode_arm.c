@@ -77,7 +77,8 @@ static void translate_memory(const cs_insn *decoded, int at, struct instruction 
 		unsigned first = detail->operands[0].reg;
 		uint64_t pc = decoded->address + (out->address & 1 ? 4 : 8);
 		out->target = pc - pc % WORD_BYTES + (uint64_t)(int64_t)memory->disp;
-		out->constant_bytes = at > 1 || (first >= ARM_REG_D0 && first <= ARM_REG_D31) ? 8 : 4;
+		out->constant_bytes =
+			at > 1 || (first >= ARM_REG_D0 && first <= ARM_REG_D31) ? 8 : 4;
 	}
 	const cs_arm_op *after = at + 1 < detail->op_count ? &detail->operands[at + 1] : NULL;
 	bool is_vector = decoded->mnemonic[0] == 'v';

@@ -47,7 +47,10 @@ static void add_successors(struct paths *paths, const struct instruction *instru
 		add_pending(paths, PRIORITY_NOW, next);
 	else if (instruction->flow == FLOW_CALL &&
 		 !begins_unwind_entry(code_image(paths->code), next))
-		add_pending(paths, code_decode(paths->code, next)->is_padding ? PRIORITY_LAST : PRIORITY_AFTER_CALL, next);
+		add_pending(paths,
+			    code_decode(paths->code, next)->is_padding ? PRIORITY_LAST
+								       : PRIORITY_AFTER_CALL,
+			    next);
 	if (jumps && target >= next && !is_far)
 		add_pending(paths, PRIORITY_NOW, target);
 }

@@ -23,7 +23,7 @@ struct sweep {
 	/* These describe the function that starts last. */
 	uint64_t reach;         /* it extends at least to here, since it branches there */
 	VEC(uint64_t) jumps;    /* the targets of its other forward jumps */
-	bool has_frame; /* it has lowered the stack pointer */
+	bool has_frame;         /* it has lowered the stack pointer */
 	bool has_computed_jump; /* so it may have blocks that nothing is seen to lead to */
 	uint8_t last_flow;      /* of the last instruction that was not padding */
 	bool was_lone;          /* the instruction before that did not lead to it */
@@ -160,7 +160,8 @@ static bool starts_function(struct code *code, const struct sweep *sweep)
 			return false;
 	/* A function can end in a call that never returns, often alone, as to __stack_chk_fail. */
 	if (sweep->last_flow == FLOW_CALL)
-		return sweep->has_frame && (address % FUNCTION_ALIGNMENT <= 1 || sweep->is_padded ||
+		return sweep->has_frame &&
+		       (address % FUNCTION_ALIGNMENT <= 1 || sweep->is_padded ||
 			has_prologue(code, address)) &&
 		       is_outside_frame(code, address,
 					sweep->is_padded &&
