@@ -5,11 +5,13 @@
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
+#include "base/procfs.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/vec.h"
 #include "binary/process_memory.h"
 
+#define MOST_DESCRIPTORS 1024
 #define LARGEST_VDSO_BYTES MIB
 
 /*
@@ -78,6 +80,18 @@ static int open_live_vdso(const struct mapped *mapped)
 	return memcmp(bytes, ELFMAG, SELFMAG) == 0 ? open_in_memory(bytes, size_bytes) : -ESRCH;
 }
 
+/* A file that has no path any more can still be reached through a descriptor of the process. */
+static int open_by_descriptor(const struct mapped *mapped, const char *path, struct stat *file)
+{
+	SCOPED_VEC id_list fds = { 0 };
+	int fd = -ENOENT;
+	procfs_list_numbers(FORMAT_PATH("/proc/%d/fd", mapped->pid), &fds);
+	for (size_t i = 0; fd < 0 && i < MIN(fds.count, MOST_DESCRIPTORS); i++)
+		fd = open_by_link(FORMAT_PATH("/proc/%d/fd/%d", mapped->pid, fds.items[i]), mapped,
+				  path, file);
+	return fd;
+}
+
 int mapped_file_open(const struct mapped *mapped, const char *path, struct stat *file)
 {
 	if (strcmp(path, "[vdso]") == 0)
@@ -87,6 +101,8 @@ int mapped_file_open(const struct mapped *mapped, const char *path, struct stat 
 	int fd = open_by_link(link, mapped, path, file);
 	if (fd < 0)
 		fd = open_by_link(FORMAT_PATH("/proc/%d/exe", mapped->pid), mapped, path, file);
+	if (fd < 0 && strcmp(mapped->path, path) != 0)
+		fd = open_by_descriptor(mapped, path, file);
 
 	/*
 	 * If the process has already ended, it may have had the same root folder as its parent, or

@@ -10,7 +10,7 @@
 
 struct module {
 	struct module_info info; /* module_info() needs this to be first */
-	bool is_open, is_marked;
+	bool is_open, is_marked, is_deleted;
 	int fd;
 	struct stat file;     /* as it was when `fd` was opened */
 	struct zip_part part; /* where the module lies in its archive; zero if it is in none */
@@ -232,6 +232,7 @@ static struct module *find_file(struct modules *modules, const struct mapped *ma
 	int fd = mapped_file_open(mapped, module->info.path, &module->file);
 	set_file(module, fd);
 	module->info.pid = mapped->pid;
+	module->is_deleted = path[length] != '\0';
 	module->info.is_archive = !starts_with(fd, ELFMAG) &&
 				  (starts_with(fd, ZIP_MAGIC) || (fd >= 0 && strstr(path, ".apk")));
 	/* Some JITs run their code from a file in memory. */
@@ -289,6 +290,14 @@ void module_mark_used(struct module *module)
 	module->is_marked = true;
 }
 
+/* A file in huge pages may hold a copy of a program's first segment, with the ELF header. */
+static bool is_only_start(const struct image *image)
+{
+	GElf_Ehdr header;
+	return gelf_getehdr(image->elf, &header) && header.e_shoff &&
+	       !image_find_section(image, ".text", NULL);
+}
+
 /* This is kept out of line, so that module_open stays cheap. That runs for every stack frame. */
 __attribute__((noinline)) static void open_image(struct module *module)
 {
@@ -302,6 +311,11 @@ __attribute__((noinline)) static void open_image(struct module *module)
 		set_file(module, zip_extract(module->fd, module->part));
 	if (!info->error)
 		info->error = module_open_copy(module, &module->image);
+	if (module->image && module->is_deleted && is_only_start(module->image)) {
+		image_close(module->image);
+		module->image = NULL;
+		info->error = -ENOEXEC;
+	}
 	if (!module->image)
 		return;
 	text_copy(info->build_id, IMAGE_ID_BYTES, module->image->id);
@@ -316,6 +330,11 @@ const struct image *module_open(struct module *module)
 {
 	if (!module->is_open)
 		open_image(module);
+	return module->image;
+}
+
+const struct image *module_image(const struct module *module)
+{
 	return module->image;
 }
 
@@ -340,6 +359,19 @@ void module_note_replaced_code(struct module *module)
 	module->info.generation++;
 }
 
+/* Without a file, libunwind cannot take the step that a complex rule would need. */
+static struct rule rule_from_jitdump(const struct module *module, const struct arch *arch,
+				     uint64_t offset)
+{
+	struct rule rule = { 0 };
+	uint64_t address = 0;
+	SCOPED(jit_table_close)
+	struct jit_table table = jitdump_open_table(module->info.jitdump, offset, &address);
+	bool is_usable =
+		rule_from_table(arch, table.cfi, address, &rule) && rule.kind == RULE_SIMPLE;
+	return is_usable ? rule : (struct rule){ .kind = RULE_NO_TABLE };
+}
+
 const struct rule *module_find_rule(struct module *module, const struct arch *arch, uint64_t offset)
 {
 	static const struct rule none = { .kind = RULE_NONE };
@@ -347,6 +379,9 @@ const struct rule *module_find_rule(struct module *module, const struct arch *ar
 	const struct rule *rule = NULL;
 	if (module->rules && module->image->arch == arch)
 		rule = rules_find(module->rules, offset);
+	else if (module->info.jitdump && offset >= JITDUMP_FIRST_OFFSET)
+		rule = GROUP_FOR(&module->generated_rules, offset,
+				 rule_from_jitdump(module, arch, offset));
 	return rule ? rule : module->info.kind == MODULE_JIT ? &no_table : &none;
 }
 

@@ -54,6 +54,18 @@ struct module_info {
 	struct jitdump *jitdump; /* only a JIT has one, which is empty until it is given a file */
 };
 
+struct mapping {
+	uint64_t start, end;
+	uint64_t offset; /* the offset in the module that corresponds to `start` */
+	struct module *module;
+};
+
+/* Turns an address inside a mapping into an offset in its module. */
+static inline uint64_t mapping_offset(const struct mapping *mapping, uint64_t address)
+{
+	return address - mapping->start + mapping->offset;
+}
+
 struct modules *modules_new(void);
 void modules_free(struct modules *modules);
 /* Gives the one module of the kernel, of anonymous memory, or of unknown code. */
@@ -97,6 +109,8 @@ static inline const struct module_info *module_info(const struct module *module)
 
 /* Opens the module, if that has not been tried yet. Returns NULL if it has no readable file. */
 const struct image *module_open(struct module *module);
+/* Gives the image if the module has been opened, and otherwise NULL. */
+const struct image *module_image(const struct module *module);
 /*
  * Opens another image of an open module, for a thread that must not share the collector's. Leaves
  * *image unchanged if there is no file. Gives -ESTALE if the file was overwritten. [any thread]

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "binary/pattern.h"
 
+#define JIT_PERIOD_NS (100 * MS)
+
 /* The index of the first mapping that ends after an address. */
 static size_t first_ending_after(const struct space *space, uint64_t address)
 {
@@ -27,6 +29,16 @@ const struct image *space_find_image(const struct space *space, uint64_t address
 											  : NULL;
 }
 
+/* A copy of some code is smaller than the file's own mapping, and has no data next to it. */
+static bool is_largest_of_module(const struct space *space, const struct mapping *mapping)
+{
+	VEC_EACH(other, &space->mappings)
+		if (other->module == mapping->module &&
+		    other->end - other->start > mapping->end - mapping->start)
+			return false;
+	return true;
+}
+
 /* Only mappings of code are known, but a module's data is as far from its code as the file says. */
 struct module *space_find_data(const struct space *space, uint64_t address, uint64_t *linked)
 {
@@ -40,7 +52,8 @@ struct module *space_find_data(const struct space *space, uint64_t address, uint
 				*linked = mapping_offset(mapping, address) - segment->offset +
 					  segment->address;
 		VEC_EACH(segment, &image->segments)
-			if (*linked - segment->address < segment->memory_bytes)
+			if (*linked - segment->address < segment->memory_bytes &&
+			    is_largest_of_module(space, mapping))
 				return mapping->module;
 	}
 	return NULL;
@@ -59,6 +72,7 @@ void space_clear(struct space *space)
 		jitdump_finish(module_info(space->jit)->jitdump);
 	VEC_FREE(&space->mappings);
 	VEC_FREE(&space->jitdumps);
+	copies_free(space->copies);
 	*space = (struct space){ space->modules, space->pid, .parent_pid = space->parent_pid };
 }
 
@@ -68,6 +82,8 @@ void space_mark_used(const struct space *space)
 		module_mark_used(mapping->module);
 	VEC_EACH(file, &space->jitdumps)
 		module_mark_used(*file);
+	if (space->copies)
+		copies_mark_used(space->copies);
 }
 
 /* The file still counts once its mapping is gone. */
@@ -250,21 +266,82 @@ static void give_jitdumps(struct space *space)
 				   space->jitdumps.items[space->jitdumps_given++]);
 }
 
+/*
+ * A JIT may make its functions from a template, as Python does. Its own names for them are better
+ * than the template's.
+ */
+static bool has_jit(struct space *space)
+{
+	const struct module_info *jit = module_info(space_jit(space));
+	if (!space->has_own_jit && space->now_ns > space->jit_sought_ns) {
+		space->jit_sought_ns = space->now_ns + JIT_PERIOD_NS;
+		space->has_own_jit =
+			pattern_matches(jit->build_id, "java?* node?*") ||
+			faccessat(jit->jit.tmp_fd, FORMAT_PATH("perf-%d.map", jit->jit.inner_pid),
+				  F_OK, 0) == 0;
+	}
+	return space->has_own_jit || space->jitdumps.count;
+}
+
+/* If the code at an address of a mapping is a copy, maps its file there, and gives that mapping. */
+static const struct mapping *map_copy(struct space *space, const struct mapping *mapping,
+				      uint64_t address)
+{
+	struct region region = { space->pid, mapping->start, mapping->end, address };
+	if (!space->pid || (!space->copies && !(space->copies = copies_new(space->modules))))
+		return NULL;
+	const struct mapping *copy = copies_find(space->copies, region, space->now_ns);
+	if (!copy && !has_jit(space))
+		copy = copies_search(space->copies, region, space->now_ns);
+	if (!copy)
+		return NULL;
+	uint64_t start = MAX(copy->start, region.start);
+	space_map(space, (struct mapping){ start, MIN(copy->end, region.end),
+					   mapping_offset(copy, start), copy->module });
+	return copy;
+}
+
+void space_set_time(struct space *space, int64_t now_ns)
+{
+	space->now_ns = now_ns;
+	for (struct mapping copy;
+	     space->copies && copies_take_changed(space->copies, space->pid, now_ns, &copy);)
+		for (uint64_t at = copy.start; at < copy.end;) {
+			size_t index = first_ending_after(space, at);
+			if (index == space->mappings.count)
+				break;
+			struct mapping part = space->mappings.items[index];
+			at = part.end;
+			if (part.module != copy.module || part.end > copy.end ||
+			    part.start < copy.start ||
+			    mapping_offset(&copy, part.start) != part.offset)
+				continue;
+			part.module = modules_special(space->modules, MODULE_ANONYMOUS);
+			space_map(space, part);
+		}
+}
+
 /* This is kept out of line, so that space_locate stays cheap. That runs for every stack frame. */
-__attribute__((noinline)) static struct module *
-locate_without_image(struct space *space, struct module *module, uint64_t address, uint64_t *offset)
+__attribute__((noinline)) static struct module *locate_without_image(struct space *space,
+								     const struct mapping *mapping,
+								     uint64_t address,
+								     uint64_t *offset)
 {
 	/* A JIT may run its code from a file of its own, which is not an ELF file. */
+	struct module *module = mapping->module;
 	const struct module_info *info = module_info(module);
 	if (info->kind == MODULE_ANONYMOUS || (info->error == -ENOEXEC && space->jitdumps.count))
 		module = space_jit(space);
 	if (module == space->jit && space->jitdumps_given < space->jitdumps.count)
 		give_jitdumps(space);
 	struct jitdump *dump = module_info(module)->jitdump;
-	bool is_listed;
+	bool is_listed = false;
 	if (dump)
 		*offset = jitdump_locate(dump, address, space->now_ns, &is_listed);
-	return module;
+	const struct mapping *copy = is_listed ? NULL : map_copy(space, mapping, address);
+	if (copy)
+		*offset = mapping_offset(copy, address);
+	return copy ? copy->module : module;
 }
 
 struct module *space_locate(struct space *space, uint64_t address, uint64_t *offset)
@@ -273,7 +350,6 @@ struct module *space_locate(struct space *space, uint64_t address, uint64_t *off
 	if (!mapping)
 		return NULL;
 	*offset = mapping_offset(mapping, address);
-	return module_open(mapping->module)
-		       ? mapping->module
-		       : locate_without_image(space, mapping->module, address, offset);
+	return module_open(mapping->module) ? mapping->module
+					    : locate_without_image(space, mapping, address, offset);
 }

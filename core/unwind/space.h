@@ -4,19 +4,7 @@
  */
 #pragma once
 
-#include "unwind/module.h"
-
-struct mapping {
-	uint64_t start, end;
-	uint64_t offset; /* the offset in the module that corresponds to `start` */
-	struct module *module;
-};
-
-/* Turns an address inside a mapping into an offset in its module. */
-static inline uint64_t mapping_offset(const struct mapping *mapping, uint64_t address)
-{
-	return address - mapping->start + mapping->offset;
-}
+#include "unwind/copies.h"
 
 /* Set the first three members, and zero the rest. */
 struct space {
@@ -28,6 +16,9 @@ struct space {
 	/* The jitdump files that have been mapped. The first few have been given to `jit`. */
 	VEC(struct module *) jitdumps;
 	size_t jitdumps_given;
+	struct copies *copies; /* made when a stack first reaches code without an image */
+	int64_t jit_sought_ns;
+	bool has_own_jit; /* short pieces of its code are not looked for in files */
 };
 
 /* Makes an empty space into a copy of its parent's. Returns false if memory ran out. */
@@ -36,6 +27,9 @@ bool space_inherit(struct space *space, const struct space *parent);
 void space_clear(struct space *space);
 /* Calls module_mark_used for each of its modules. */
 void space_mark_used(const struct space *space);
+
+/* Says when the next stack was taken, and drops the copies that have been overwritten since. */
+void space_set_time(struct space *space, int64_t now_ns);
 
 /* Adds a mapping, which replaces whatever it overlaps. */
 int space_map(struct space *space, struct mapping mapping);

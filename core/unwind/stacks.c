@@ -177,7 +177,7 @@ static void resolve_user(struct stacks *stacks, struct process_space *known,
 	struct space *space = &known->space;
 	struct stack *stack = &stacks->stack;
 	bool in_kernel = stack->count > 0;
-	space->now_ns = capture->time_ns;
+	space_set_time(space, capture->time_ns);
 	if (known->is_unread)
 		space_read_maps(space, true);
 	known->is_unread = false;

@@ -9,7 +9,6 @@
 #include "binary/jitdump/records.h"
 #include "binary/pattern.h"
 
-#define MOST_BYTES (256 * MIB)
 #define MOST_NOTE_BYTES (8 * KIB)
 #define TREE_NODE_BYTES 64 /* with what malloc adds to it, and to the code */
 /* A JVM lists a method from another thread, so the method can run before its record is made. */
@@ -150,7 +149,7 @@ static struct code *insert(struct jitdump *dump, struct code *code)
 static void name_late(struct jitdump *dump, struct code *code, const char *name)
 {
 	pthread_mutex_lock(&dump->lock);
-	code->name = dump->bytes < MOST_BYTES ? strdup(name) : NULL;
+	code->name = dump->bytes < JITDUMP_MOST_BYTES ? strdup(name) : NULL;
 	dump->bytes += code->name ? strlen(name) : 0;
 	dump->late_names++;
 	pthread_mutex_unlock(&dump->lock);
@@ -232,8 +231,8 @@ static void apply(struct jitdump *dump, struct source *source)
 		buffer_add(&source->table, record->data, record->data_bytes);
 	}
 	source->has_next = false;
-	if (dump->bytes > MOST_BYTES)
-		source->reader.problem = "lists over 256M of names and unwind tables, so the code "
+	if (dump->bytes > JITDUMP_MOST_BYTES)
+		source->reader.problem = "lists over 128M of names and unwind tables, so the code "
 					 "that it lists after those has no names";
 }
 
@@ -307,7 +306,7 @@ static void advance(struct jitdump *dump, int64_t time_ns)
 
 static struct code *add_unlisted(struct jitdump *dump, uint64_t address)
 {
-	struct code *code = dump->bytes < MOST_BYTES
+	struct code *code = dump->bytes < JITDUMP_MOST_BYTES
 				    ? NEW(struct code, .start = address, .end = address + 1)
 				    : NULL;
 	dump->bytes += code ? bytes_of(code) : 0;

@@ -15,6 +15,7 @@
 
 #define JITDUMP_FIRST_OFFSET ((uint64_t)1 << 62)
 #define JITDUMP_MOST_FILES 8
+#define JITDUMP_MOST_BYTES (128 * MIB) /* for the code that exists, or that stacks have reached */
 
 struct jitdump;
 

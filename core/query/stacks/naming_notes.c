@@ -1,6 +1,7 @@
 
 #include "query/stacks/naming_notes.h"
 #include "base/text.h"
+#include "query/stacks/stripped_note.h"
 
 /* In place of a build id, the module of a JIT has the name of its runtime and its pid. */
 static void note_jit(const struct store *store, uint32_t module, struct table *table)
@@ -74,6 +75,8 @@ void stack_reader_add_notes(const struct stack_reader *reader, struct table *tab
 	if (reader->has_jit)
 		note_unnamed(reader, table);
 	note_python(reader, table);
-	if (reader->query->sources)
-		sources_visit_notes(reader->query->sources, add_note, table);
+	if (!reader->query->sources)
+		return;
+	stripped_note_add(reader, table);
+	sources_visit_notes(reader->query->sources, add_note, table);
 }
