@@ -2,20 +2,29 @@
 #include "symbols/site.h"
 
 #include "base/demangle.h"
+#include "base/names/name_parts.h"
 #include "base/text.h"
 #include "symbols/frame_kind.h"
 
 #define MOST_CALLS 32
 
 static struct frame_traits name_frame(struct names *names, struct stack_frame frame,
-				      struct plain_name *name)
+				      struct buffer *name)
 {
 	SCOPED(buffer_free) struct buffer raw = { 0 };
 	names_of_code(names, frame, &raw);
 	SCOPED_FREE char *readable = demangle(buffer_text(&raw));
-	plain_name_of(readable ? readable : buffer_text(&raw), name);
+	buffer_add_text(name, readable ? readable : buffer_text(&raw));
 	return frame_classify(&(struct frame_evidence){ module_info(frame.module)->path,
 							buffer_text(&raw), .readable = readable });
+}
+
+/* Sets `out` to a function's scopes and its own name. */
+static void set_without_arguments(struct buffer *out, const char *name)
+{
+	SCOPED(name_parts_free) struct name_parts parts = { 0 };
+	buffer_truncate(out, 0);
+	buffer_add_text(out, name_parts_read(name, &parts) ? parts.path.data : name);
 }
 
 /*
@@ -45,7 +54,7 @@ const char *site_describe(struct names *names, const struct stack *stack, struct
 		if (module_info(frame.module)->kind == MODULE_KERNEL)
 			continue;
 		library = seen++ ? library : text_base_name(module_info(frame.module)->path);
-		struct plain_name name;
+		SCOPED(buffer_free) struct buffer name = { 0 };
 		struct frame_traits traits = name_frame(names, frame, &name);
 		bool is_own = frame_is_own_code(traits);
 		bool in_library = !is_own && !traits.is_linked_in;
@@ -53,13 +62,13 @@ const char *site_describe(struct names *names, const struct stack *stack, struct
 			add_callee(names, frame, calls);
 		named = !traits.is_unnamed || !in_library;
 		/* If the program has no function here, the innermost linked-in one is used. */
-		if (is_own || (!in_library && !function->size)) {
-			buffer_truncate(function, 0);
-			buffer_add_text(function, name.text);
-		}
+		if (is_own || (!in_library && !function->size))
+			set_without_arguments(function, buffer_text(&name));
 		if (is_own)
 			break;
-		buffer_printf(calls, "%s;", name.text);
+		struct plain_name call;
+		plain_name_of(buffer_text(&name), &call);
+		buffer_printf(calls, "%s;", call.text);
 	}
 	return library ? library : "";
 }

@@ -3,8 +3,8 @@
 
 #include "base/demangle.h"
 #include "base/formula.h"
+#include "base/names/shorten.h"
 #include "base/procfs.h"
-#include "base/shorten.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "perf/events/event_name.h"
@@ -35,7 +35,9 @@ static void numbers(char *text)
 static void names(char *text)
 {
 	struct buffer out = { 0 };
-	free(demangle(text));
+	SCOPED_FREE char *readable = demangle(text);
+	if (shorten_to_scope(&out, readable ? readable : text) > out.size)
+		abort();
 	shorten_name(&out, text, strlen(text) % 40);
 	buffer_truncate(&out, 0);
 	text_escape(&out, text, false);

@@ -12,4 +12,4 @@ def test_a_stub_has_the_name_of_its_function(kit, flags):
     program = LinkedProgram(kit, f"gcc {flags} -O2 -fPIC -shared -nostdlib -Wl,--build-id -o p p.cpp", {"p.cpp": SOURCE})
     stubs = re.findall(r"^(\w+) <(\w+@plt)>:", program.run("objdump -d p"), re.M)
     program.addresses |= {name: int(address, 16) for address, name in stubs}
-    assert program.names_at("plain@plt", "plain@plt+6") == ["plain@plt"] * 2
+    assert program.names_at("plain@plt", "plain@plt+6", "_ZN5shape4areaEi@plt") == ["plain@plt"] * 2 + ["shape::area(int)@plt"]

@@ -3,6 +3,7 @@
  */
 #include "tui/lanes/describe.h"
 
+#include "base/names/shorten.h"
 #include "query/tracks.h"
 #include "store/annotation.h"
 #include "tui/lanes/chart.h"
@@ -104,6 +105,13 @@ static const char *why_no_event(const struct track *track, struct span column)
 	return track_is_lock(track) ? "no thread is waiting" : "no data";
 }
 
+static void describe_sample(const struct store *store, const struct row *row, struct buffer *out)
+{
+	buffer_add_text(out, "a sample in ");
+	shorten_name(out, store_function_name(store, stack_leaf_name(store, row->stack)),
+		     NAME_WIDTH_IN_SENTENCE);
+}
+
 static void describe_event(const struct store *store, const struct viewport *view,
 			   const struct track *track, struct buffer *out)
 {
@@ -120,8 +128,7 @@ static void describe_event(const struct store *store, const struct viewport *vie
 	else if (track_is_counter(track))
 		buffer_add_text(out, format_quantity(row->value, track_unit(track).text).text);
 	else if (row->stack)
-		buffer_printf(out, "a sample in %s",
-			      store_function_name(store, stack_leaf_name(store, row->stack)));
+		describe_sample(store, row, out);
 	else
 		buffer_add_text(out, row->label ? store_string(store, row->label) : "an event");
 }
@@ -141,7 +148,8 @@ void lane_describe(const struct store *store, const struct viewport *view, const
 	const char *function =
 		chart_name(lane->chart, lane->chart_row, viewport_column(view, view->cursor_ns));
 	if (function) {
-		buffer_printf(out, ": %s", function);
+		buffer_add_text(out, ": ");
+		shorten_name(out, function, NAME_WIDTH_IN_SENTENCE);
 	} else if (track && track->def.kind != LANETOP_TRACK_GROUP) {
 		buffer_add_text(out, ": ");
 		describe_event(store, view, track, out);

@@ -155,7 +155,7 @@ static int draw_function(struct pen *pen, const struct paint *cell)
 	unsigned style = cell->style | (coloured ? SOLID : 0);
 	pen_glyph(&box, style, coloured ? "▏" : "[", "[");
 	if (pen_room(&box) > 1)
-		pen_fit_function(&box, style, cell->label, pen_room(&box));
+		pen_fit_function(&box, style, cell->label);
 	pen_fill(&box, style, coloured ? " " : "─", coloured ? " " : "=");
 	return cell->label_width;
 }

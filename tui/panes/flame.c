@@ -1,6 +1,6 @@
 /* The Flame pane: a flame graph with its roots at the top. Each row of the call tree is one box. */
 
-#include "base/shorten.h"
+#include "base/names/shorten.h"
 #include "tui/panes/code_rows.h"
 #include "views/cpu/tree.h"
 
@@ -121,7 +121,7 @@ static void draw_box(const struct pane *pane, struct pen pen, const struct box *
 	pen = pen_take(&pen, box->width);
 	pen_glyph(&pen, style, mark ? mark : coloured ? "▏" : "[", mark ? mark : "[");
 	if (pen_room(&pen) > 1)
-		pen_fit_function(&pen, style, box->row->code.symbol, pen_room(&pen));
+		pen_fit_function(&pen, style, box->row->code.symbol);
 	if (pen_room(&pen) >= 7)
 		pen_printf_right(&pen, style, "%.0f%% ", box->row->total_pct);
 	pen_fill(&pen, style, " ", " ");

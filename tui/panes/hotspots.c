@@ -3,7 +3,7 @@
  * function's callers and callees.
  */
 #include "views/cpu/hotspots.h"
-#include "base/shorten.h"
+#include "base/names/shorten.h"
 #include "tui/panes/code_rows.h"
 #include "views/cpu/calls.h"
 #include "views/cpu/events.h"

@@ -38,7 +38,7 @@ static void paint_holder(struct pen *pen, struct grid_cell cell)
 	pen_fit(pen, PLAIN, text_or_empty(row->holder));
 	if (row->holder_site && pen_room(pen) > 8) {
 		pen_put(pen, DIM, " in ");
-		pen_fit(pen, PLAIN, row->holder_site);
+		pen_fit_function(pen, PLAIN, row->holder_site);
 	}
 }
 

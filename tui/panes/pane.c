@@ -1,6 +1,7 @@
 /* What all panes have in common: forming the question, and showing a grid or a text. */
 #include "tui/panes/pane.h"
 
+#include "base/names/shorten.h"
 #include "symbols/sources.h"
 #include "views/diff/diff.h"
 
@@ -105,9 +106,10 @@ void pane_set_mode(struct pane *pane, size_t mode)
 
 void pane_put_name(struct pen *pen, const char *words, const char *name)
 {
-	int width = pen_room(pen) / 2;
+	SCOPED(buffer_free) struct buffer shortened = { 0 };
+	shorten_name(&shortened, name, (size_t)pen_room(pen) / 2);
 	pen_put(pen, DIM, words);
-	pen_fit_function(pen, WARNING, name, width);
+	pen_fit(pen, WARNING, buffer_text(&shortened));
 }
 
 static struct lines_window window_of(const struct pane *pane, struct list *list, const char *filter,

@@ -1,6 +1,8 @@
 /* Describes a row about a waiting or a holding thread, and lists the row's call stack. */
 #include "tui/panes/stack_page.h"
 
+#include "base/names/shorten.h"
+
 void lines_add_stack(struct lines *lines, const struct wait_row *row)
 {
 	const struct call_path *path = &row->path;
@@ -26,8 +28,10 @@ void stack_page_describe(const struct pane *pane, struct buffer *out)
 	if (row->object &&
 	    table_column_at(pane->grid.table, offsetof(struct wait_row, object)) >= 0)
 		buffer_printf(out, " for %s", row->object);
-	if (row->site)
-		buffer_printf(out, "%s in %s", row->is_holder ? ", and unlocked" : "", row->site);
+	if (row->site) {
+		buffer_add_text(out, row->is_holder ? ", and unlocked in " : " in ");
+		shorten_name(out, row->site, NAME_WIDTH_IN_SENTENCE);
+	}
 	if (row->line)
 		buffer_printf(out, " at %s", row->line);
 }

@@ -4,8 +4,13 @@
 #include <curses.h>
 #include <wchar.h>
 
-#include "base/shorten.h"
+#include "base/names/shorten.h"
 #include "base/text.h"
+
+/* A scope that is cut to fewer columns than this says nothing, and is left out. */
+#define NARROWEST_SCOPE 5
+/* A name such as "add(int, int)" is easy to read as it is, and differs from its overloads. */
+#define WIDEST_WHOLE_NAME 20
 
 #define DEFAULT (-1)
 
@@ -256,11 +261,27 @@ void pen_fit(struct pen *pen, unsigned style, const char *text)
 		pen_glyph(pen, style, "…", "~");
 }
 
-void pen_fit_function(struct pen *pen, unsigned style, const char *name, int width)
+void pen_fit_function(struct pen *pen, unsigned style, const char *name)
 {
+	if (strlen(name) <= (size_t)MIN(MAX(pen_room(pen), 0), WIDEST_WHOLE_NAME)) {
+		pen_fit(pen, style, name);
+		return;
+	}
 	SCOPED(buffer_free) struct buffer shortened = { 0 };
-	shorten_name(&shortened, name, (size_t)width);
-	pen_fit(pen, style, buffer_text(&shortened));
+	size_t scope_bytes = shorten_to_scope(&shortened, name);
+	const char *rest = buffer_text(&shortened);
+	if (scope_bytes && canvas_width(pen->canvas, rest) > pen_room(pen)) {
+		SCOPED_FREE char *scope = strndup(rest, scope_bytes);
+		rest += scope_bytes;
+		int scope_width = pen_room(pen) - canvas_width(pen->canvas, rest);
+		if (scope && scope_width >= NARROWEST_SCOPE) {
+			struct pen part = pen_take(pen, scope_width);
+			pen_fit(&part, style, scope);
+		} else {
+			rest += strspn(rest, ":.");
+		}
+	}
+	pen_fit(pen, style, rest);
 }
 
 void pen_clear(struct pen pen)

@@ -83,8 +83,8 @@ void pen_put(struct pen *pen, unsigned style, const char *text);
 void pen_printf(struct pen *pen, unsigned style, const char *format, ...) PRINTF_LIKE(3);
 /* Like pen_put, but text that does not fit ends in an ellipsis. */
 void pen_fit(struct pen *pen, unsigned style, const char *text);
-/* Draws a function's name. Parameters and scopes are left out as needed to fit `width` columns. */
-void pen_fit_function(struct pen *pen, unsigned style, const char *name, int width);
+/* Draws a function's own name and its nearest scope. If they do not fit, the scope is cut first. */
+void pen_fit_function(struct pen *pen, unsigned style, const char *name);
 /* Draws the text right-aligned and moves `end` to its start. Text that is too long is left out. */
 void pen_put_right(struct pen *pen, unsigned style, const char *text);
 void pen_printf_right(struct pen *pen, unsigned style, const char *format, ...) PRINTF_LIKE(3);

@@ -191,7 +191,7 @@ static void draw_cell(const struct grid *grid, struct pen cell, size_t row, size
 	if (column->paint) {
 		column->paint(&cell, (struct grid_cell){ table, table_row(table, row), number });
 	} else if (column->is_function && value.known) {
-		pen_fit_function(&cell, PLAIN, value.text, pen_room(&cell));
+		pen_fit_function(&cell, PLAIN, value.text);
 	} else if (is_text(grid, i)) {
 		pen_fit(&cell, column->style, value.known ? value.text : "?");
 	} else {

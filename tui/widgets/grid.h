@@ -21,7 +21,7 @@ struct grid_column {
 	unsigned style;
 	/* Optional: draws the cell in place of its value. The user cannot sort by such a column. */
 	void (*paint)(struct pen *pen, struct grid_cell cell);
-	bool is_function; /* The text is a function's name, which is shortened to fit. */
+	bool is_function; /* The text is a function's name, which is shortened. */
 	bool is_optional; /* The column is left out if the table marks it COLUMN_FOR_SCRIPTS. */
 };
 

@@ -1,6 +1,6 @@
 #include "query/stacks/cpu_work.h"
 
-#include "base/shorten.h"
+#include "base/names/shorten.h"
 #include "base/text.h"
 #include "query/stacks/stack_reader.h"
 
@@ -81,7 +81,7 @@ static struct top_function top_of(const struct measurement *measurement, enum gr
 			continue;
 		top = (struct top_function){ "", function->symbol_id, sum->ns, sum->samples };
 		buffer_truncate(&brief, 0);
-		shorten_name(&brief, function->symbol, 60);
+		shorten_name(&brief, function->symbol, NAME_WIDTH_IN_SENTENCE);
 		text_copy(top.name, sizeof(top.name), buffer_text(&brief));
 	}
 	return top;

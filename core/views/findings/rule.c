@@ -1,6 +1,6 @@
 #include "views/findings/rule.h"
 
-#include "base/shorten.h"
+#include "base/names/shorten.h"
 
 #define ROW struct finding_row
 #define LEAST_SHARE_OF_RANGE 0.10
@@ -32,7 +32,7 @@ void say_function(struct findings *findings, const char *lead, const char *funct
 	if (!function || !*function)
 		return;
 	SAY(findings, "%s", lead);
-	shorten_name(&findings->text, function, 60);
+	shorten_name(&findings->text, function, NAME_WIDTH_IN_SENTENCE);
 }
 
 void finding_add(struct findings *findings, const char *kind, double share_pct,
