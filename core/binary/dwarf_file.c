@@ -130,3 +130,18 @@ void dwarf_file_close(struct dwarf_file *file)
 		dwarf_sections_free(&file->sections);
 	free(opened);
 }
+
+bool dwarf_file_next_unit(const struct dwarf_file *file, Dwarf_Off *offset, Dwarf_Die *root)
+{
+	Dwarf_Off start = *offset;
+	Dwarf_Die header;
+	if (start >= file->sections.of[DEBUG_INFO].size_bytes)
+		return false;
+	if (dwarf_nextcu(file->dwarf, start, offset, NULL, NULL, NULL, NULL) != 0 ||
+	    *offset <= start)
+		*offset = UINT64_MAX;
+	if (!dwarf_offdie(file->dwarf, start, &header) ||
+	    dwarf_cu_info(header.cu, NULL, NULL, root, NULL, NULL, NULL, NULL) != 0)
+		*root = (Dwarf_Die){ 0 };
+	return true;
+}

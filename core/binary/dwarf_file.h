@@ -24,3 +24,9 @@ int dwarf_file_open(const struct image *image, enum dwarf_purpose purpose, struc
 int dwarf_file_open_parts(const struct dwarf_file *like, const struct dwarf_sections *parts,
 			  struct dwarf_file **out);
 void dwarf_file_close(struct dwarf_file *file);
+
+/*
+ * Gives the root entry of the unit at *offset, which starts as 0, and advances to the next unit.
+ * Returns false after the last one. A damaged unit gives a zeroed entry, and the later ones follow.
+ */
+bool dwarf_file_next_unit(const struct dwarf_file *file, Dwarf_Off *offset, Dwarf_Die *root);

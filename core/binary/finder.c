@@ -9,10 +9,16 @@
 #include "base/text.h"
 #include "binary/zip.h"
 
-#define DEBUG_ROOT "/usr/lib/debug"
 #define LARGEST_SOURCE_BYTES (32 * MIB)
 
-/* One search for a file. Once the file is found, the try_ functions do nothing. */
+/* A file with only symbols or unwind tables is kept, in case there is none with everything. */
+enum worth {
+	WORTH_NOTHING,
+	WORTH_SOMETHING,
+	WORTH_EVERYTHING,
+};
+
+/* One search for a file. Once the best file is found, the try_ functions do nothing. */
 struct search {
 	struct finder *finder;
 	const char *path, *id;
@@ -20,6 +26,7 @@ struct search {
 	const char *link; /* the debug file's name in .gnu_debuglink, or NULL */
 	GElf_Word crc; /* the link's checksum, which identifies the file if there is no build id */
 	struct image *found;
+	enum worth worth;
 	char wrong[PATH_MAX]; /* the first file that had the right name but the wrong content */
 };
 
@@ -47,13 +54,21 @@ static bool is_wanted(const struct search *search, const struct image *image)
 	return strcmp(image->id, search->id) == 0;
 }
 
-static bool is_useful(const struct search *search, const struct image *image)
+static enum worth worth_of(const struct search *search, const struct image *image)
 {
-	if (search->debug)
-		return image_find_section(image, ".symtab", NULL) || image_has_dwarf(image) ||
-		       image_find_debug_section(image, "str", NULL) ||
-		       image_find_debug_section(image, "frame", NULL);
-	return image_find_section(image, ".text", NULL) != NULL;
+	if (!search->debug)
+		return image_find_section(image, ".text", NULL) ? WORTH_EVERYTHING : WORTH_NOTHING;
+	if (image_has_dwarf(image) || image_find_debug_section(image, "str", NULL))
+		return WORTH_EVERYTHING;
+	return image_find_section(image, ".symtab", NULL) ||
+			       image_find_debug_section(image, "frame", NULL)
+		       ? WORTH_SOMETHING
+		       : WORTH_NOTHING;
+}
+
+static bool is_done(const struct search *search)
+{
+	return search->worth == WORTH_EVERYTHING;
 }
 
 PRINTF_LIKE(2) static void try_path(struct search *search, const char *format, ...)
@@ -61,12 +76,15 @@ PRINTF_LIKE(2) static void try_path(struct search *search, const char *format, .
 	char path[PATH_MAX];
 	FORMAT_ARGUMENTS(path, format);
 	struct image *image = NULL;
-	SCOPED(file_close) int fd = search->found ? -1 : zip_open_path(path);
+	SCOPED(file_close) int fd = is_done(search) ? -1 : zip_open_path(path);
 	if (fd < 0)
 		return;
 	bool right = image_open(fd, &image) == 0 && is_wanted(search, image);
-	if (right && is_useful(search, image)) {
+	enum worth worth = right ? worth_of(search, image) : WORTH_NOTHING;
+	if (worth > search->worth) {
+		image_close(search->found);
 		search->found = image;
+		search->worth = worth;
 		return;
 	}
 	if (!search->wrong[0] &&
@@ -127,8 +145,7 @@ void finder_index_symdirs(struct finder *finder)
 	finder->indexed = true;
 }
 
-/* Offers the symdirs' files that have this build id, or that have this name and no build id. */
-static bool offer_indexed(struct finder *finder, const char *key, finder_attempt *attempt,
+bool finder_offer_indexed(struct finder *finder, const char *key, finder_attempt *attempt,
 			  void *user)
 {
 	finder_index_symdirs(finder);
@@ -145,22 +162,22 @@ static bool try_offered(void *user, const char *path)
 {
 	struct search *search = user;
 	try_path(search, "%s", path);
-	return search->found != NULL;
+	return is_done(search);
 }
 
 static void try_symdirs(struct search *search, const char *name)
 {
 	struct finder *finder = search->finder;
 	char folder[PATH_MAX];
-	if (search->found)
+	if (is_done(search))
 		return;
 	finder_index_symdirs(finder);
 	for (const char *list = finder->paths.symdirs;
 	     text_split(&list, ":", folder, sizeof(folder));)
 		try_path(search, "%s/%s", folder, name);
-	if (!search->found)
-		offer_indexed(finder, image_id_is_build_id(search->id) ? search->id : name,
-			      try_offered, search);
+	if (!is_done(search))
+		finder_offer_indexed(finder, image_id_is_build_id(search->id) ? search->id : name,
+				     try_offered, search);
 }
 
 /* If nothing was found, tells the user about a file that looked right and was not. */
@@ -191,7 +208,7 @@ struct image *finder_open_module(struct finder *finder, int32_t pid, const char 
 		try_path(&search, "%s/%s", finder->paths.symfs, path);
 	try_symdirs(&search, text_base_name(path));
 	/* This machine often has another build at the same path, so that gets no note. */
-	struct search here = { finder, path, id, .found = search.found };
+	struct search here = { finder, path, id, .found = search.found, .worth = search.worth };
 	try_own_path(&here, pid);
 	return here.found ? here.found : conclude(&search);
 }
@@ -211,18 +228,18 @@ static void try_under(struct search *search, const char *root)
 	try_path(search, "%s" DEBUG_ROOT "%s%s", root, folder, search->link);
 }
 
-static struct image *download(struct finder *finder, const char *path, const char *id)
+static void download(struct search *search)
 {
-	struct search search = { finder, path, id, .debug = true };
-	const char *file = finder->fetcher ? fetcher_get(finder->fetcher, id) : NULL;
+	struct fetcher *fetcher = search->finder->fetcher;
+	const char *file = fetcher && !is_done(search) ? fetcher_get(fetcher, search->id) : NULL;
+	search->wrong[0] = '\0';
 	if (file)
-		try_path(&search, "%s", file);
-	if (search.wrong[0])
-		finder_note(finder,
+		try_path(search, "%s", file);
+	if (!search->found && search->wrong[0])
+		finder_note(search->finder,
 			    "The debuginfod server's file for %s is damaged or of another build, "
 			    "and is not used.",
-			    path);
-	return search.found;
+			    search->path);
 }
 
 struct image *finder_open_debug(struct finder *finder, int32_t pid, const char *path,
@@ -241,7 +258,10 @@ struct image *finder_open_debug(struct finder *finder, int32_t pid, const char *
 	try_under(&search, "");
 	if (pid)
 		try_under(&search, FORMAT_PATH("/proc/%d/root", pid));
-	return conclude(&search) || !has_id ? search.found : download(finder, path, id);
+	conclude(&search);
+	if (has_id)
+		download(&search);
+	return search.found;
 }
 
 struct image *finder_open_shared(struct finder *finder, int32_t pid, const char *path,
@@ -250,47 +270,6 @@ struct image *finder_open_shared(struct finder *finder, int32_t pid, const char 
 	struct search search = { finder, path, id, .debug = true };
 	try_own_path(&search, pid);
 	return search.found ? search.found : finder_open_debug(finder, pid, path, id, NULL);
-}
-
-/* Offers an absolute path under each root folder: the symfs, this machine's and the process's. */
-static bool offer_under_roots(const struct finder *finder, int32_t pid, const char *path,
-			      finder_attempt *attempt, void *user)
-{
-	const char *symfs = finder->paths.symfs;
-	return (*symfs && attempt(user, FORMAT_PATH("%s%s", symfs, path))) || attempt(user, path) ||
-	       (pid && attempt(user, FORMAT_PATH("/proc/%d/root%s", pid, path)));
-}
-
-/*
- * A build may record a relative path, or may have been moved since. So the path's endings are tried
- * beside the program: "/a/b/c.dwo" as "a/b/c.dwo", then as "b/c.dwo", and then as "c.dwo".
- */
-static bool offer_nearby(const struct finder *finder, const struct debug_owner *owner,
-			 const char *path, finder_attempt *attempt, void *user)
-{
-	int length = (int)(text_base_name(owner->path) - owner->path);
-	for (const char *end = path; end; end = strchr(end + 1, '/')) {
-		const char *rest = end + strspn(end, "/");
-		if (attempt(user, FORMAT_PATH("%s/%s", owner->folder, rest)) ||
-		    offer_under_roots(finder, owner->pid,
-				      FORMAT_PATH("%.*s%s", length, owner->path, rest), attempt,
-				      user))
-			return true;
-	}
-	return false;
-}
-
-bool finder_try_split_files(struct finder *finder, const struct debug_owner *owner,
-			    const char *path, finder_attempt *attempt, void *user)
-{
-	const char *package = FORMAT_PATH("%s.dwp", text_base_name(owner->path));
-	const char *installed = FORMAT_PATH(DEBUG_ROOT "%s.dwp", owner->path);
-	return offer_nearby(finder, owner, package, attempt, user) ||
-	       offer_indexed(finder, package, attempt, user) ||
-	       offer_under_roots(finder, owner->pid, installed, attempt, user) ||
-	       (path[0] == '/' && offer_under_roots(finder, owner->pid, path, attempt, user)) ||
-	       (path[0] && offer_nearby(finder, owner, path, attempt, user)) ||
-	       offer_indexed(finder, text_base_name(path), attempt, user);
 }
 
 static int read_source(const char *folder, const char *path, struct buffer *out)

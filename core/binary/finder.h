@@ -9,6 +9,8 @@
 #include "binary/fetcher.h"
 #include "binary/image.h"
 
+#define DEBUG_ROOT "/usr/lib/debug"
+
 struct symbol_paths {
 	const char *symfs;   /* a copy of the profiled machine's root folder; may be empty */
 	const char *symdirs; /* folders, separated by colons, whose files may have any names */
@@ -40,21 +42,14 @@ struct image *finder_open_debug(struct finder *finder, int32_t pid, const char *
 struct image *finder_open_shared(struct finder *finder, int32_t pid, const char *path,
 				 const char *id);
 
-/* The module to which some DWARF belongs. */
-struct debug_owner {
-	int32_t pid;
-	const char *path;
-	char folder[PATH_MAX]; /* where the file with the DWARF was found */
-};
-
 /* Returns true if the file at this path is the right one. */
 typedef bool finder_attempt(void *user, const char *path);
 /*
- * Offers the paths at which a unit of split DWARF may be, until one is taken: first the module's
- * .dwp packages, and then the places for the file that the compiler wrote to `path`.
+ * Offers the files in the symdirs that have this build id, or that have this name and no build id,
+ * until one is taken.
  */
-bool finder_try_split_files(struct finder *finder, const struct debug_owner *owner,
-			    const char *path, finder_attempt *attempt, void *user);
+bool finder_offer_indexed(struct finder *finder, const char *key, finder_attempt *attempt,
+			  void *user);
 /* Lists the files in the symdirs, unless an earlier search has done so. */
 void finder_index_symdirs(struct finder *finder);
 

@@ -191,11 +191,10 @@ Elf_Scn *image_find_debug_section(const struct image *image, const char *name, G
 	return plain ? plain : image_find_section(image, FORMAT_PATH(".zdebug_%s", name), header);
 }
 
-void image_read_folder(const struct image *image, char *folder)
+void image_read_path(const struct image *image, char *path)
 {
-	ssize_t length = readlink(FORMAT_PATH("/proc/self/fd/%d", image->fd), folder, PATH_MAX - 1);
-	char *slash = length > 0 ? memrchr(folder, '/', (size_t)length) : NULL;
-	*(slash ? slash : folder) = '\0';
+	ssize_t length = readlink(FORMAT_PATH("/proc/self/fd/%d", image->fd), path, PATH_MAX - 1);
+	path[MAX(length, 0)] = '\0';
 }
 
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address)

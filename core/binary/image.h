@@ -61,8 +61,8 @@ bool image_has_dwarf(const struct image *image);
  * of that file and fills its id, or returns NULL if the image needs none.
  */
 const char *image_shared_link(const struct image *image, char *id);
-/* Fills `folder`, which has room for PATH_MAX, with the folder in which the file was found. */
-void image_read_folder(const struct image *image, char *folder);
+/* Fills `path`, which has room for PATH_MAX, with the path at which the file was found. */
+void image_read_path(const struct image *image, char *path);
 
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address);
 /* The bias turns an offset into an address. Gives NO_BIAS unless all the code has the same one. */

@@ -56,7 +56,9 @@ static bool attach_shared(struct lines *lines, const struct image *image)
 	const char *name = image_shared_link(image, id);
 	if (!name)
 		return true;
-	const char *path = name[0] == '/' ? name : FORMAT_PATH("%s/%s", lines->owner.folder, name);
+	const char *found_at = lines->owner.found_at;
+	int folder_length = name[0] == '/' ? 0 : (int)(text_base_name(found_at) - found_at);
+	const char *path = FORMAT_PATH("%.*s%s", folder_length, found_at, name);
 	struct image *shared = finder_open_shared(lines->finder, lines->owner.pid, path, id);
 	if (!shared)
 		finder_note(lines->finder,
@@ -73,7 +75,7 @@ static bool attach_shared(struct lines *lines, const struct image *image)
 static void note_trouble(struct lines *lines)
 {
 	if (lines->budget.is_spent && !lines->has_noted_budget)
-		note_error(lines, "takes far more time or memory to read than its size explains",
+		note_error(lines, "needs more time or memory than a file of its size may take",
 			   "some lines are missing");
 	else if (!lines->budget.is_spent && lines->scopes.met_damage && !lines->has_noted_damage)
 		note_error(
@@ -87,20 +89,19 @@ static void note_trouble(struct lines *lines)
 static void index_units(struct lines *lines, const struct dwarf_file *file)
 {
 	Dwarf_Die die;
-	int err = 0;
-	for (Dwarf_CU *unit = NULL, *previous = NULL;
-	     file && file->sections.of[DEBUG_INFO].size_bytes && budget_step(&lines->budget) &&
-	     (err = dwarf_get_units(file->dwarf, previous, &unit, NULL, NULL, &die, NULL)) == 0;
-	     previous = unit) {
+	Dwarf_CU *previous = NULL;
+	for (Dwarf_Off at = 0;
+	     file && budget_step(&lines->budget) && dwarf_file_next_unit(file, &at, &die);
+	     previous = die.cu) {
 		size_t count = lines->unit_ranges.count;
 		struct unit new = { previous, .tree.root = die };
-		if (file == lines->file && die.addr)
+		lines->scopes.met_damage |= !die.cu;
+		if (file == lines->file && die.cu)
 			scopes_add_ranges(&lines->scopes, &new.tree, &die, &lines->unit_ranges);
 		if (lines->unit_ranges.count > count &&
-		    !GROUP_FOR(&lines->units, (uintptr_t)unit, new))
+		    !GROUP_FOR(&lines->units, (uintptr_t)die.cu, new))
 			lines->unit_ranges.count = count;
 	}
-	lines->scopes.met_damage |= err < 0;
 }
 
 struct lines *lines_open(const struct image *image, const char *module_path, struct finder *finder,
@@ -112,7 +113,7 @@ struct lines *lines_open(const struct image *image, const char *module_path, str
 				      : NULL;
 	if (!lines)
 		return NULL;
-	image_read_folder(image, lines->owner.folder);
+	image_read_path(image, lines->owner.found_at);
 	if (!open_file(lines, image, &lines->file) || !attach_shared(lines, image)) {
 		lines_close(lines);
 		return NULL;

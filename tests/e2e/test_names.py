@@ -61,6 +61,15 @@ def test_symbols_given_later(kit, stripped):
     kit.run("report", "--symfs", "missing").assert_refused(2, "symfs")
 
 
+@pytest.mark.needs("perf")
+def test_a_perf_file_without_build_ids_gets_advice_that_works(kit):
+    sh(kit, f"cp {kit.workload('shares', '-g')} p; perf record -q -B --no-bpf-event -e cpu-clock:u -o perf.data ./p 0.1;"
+            f" mkdir -p root{kit.folder}; mv p root{kit.folder}")
+    notes = kit.report("hotspots", "-i", "perf.data", "--symdir", "root").notes("hotspots")
+    assert "no build id" in notes and "--symfs" in notes and "--symdir" not in notes
+    assert "sixty" in kit.report("hotspots", "-i", "perf.data", "--no-inline", "--symfs", "root").by("hotspots", "symbol")
+
+
 @pytest.mark.threads
 def test_symbol_paths_change_on_the_screen(kit, terminal, stripped):
     terminal.start("--no-inline", "./p", 0.3)
@@ -149,4 +158,5 @@ def test_an_unwind_rule_that_loops_for_ever(kit):
     (kit.folder / "loop.c").write_text('int main(void) { __asm__(".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff");'
                                        ' for (volatile int i = 0; i < 20000000; i++); }')
     stacks = kit.stacks(kit.compile(kit.folder / "loop", kit.folder / "loop.c", "-O1"))
-    stacks.assert_all("main", r"\[truncated\];main.*", least=3)
+    # The rule is given up, and the function's instructions lead to its caller instead.
+    stacks.assert_all("main", r"__libc_start_main;[^;]+;main.*", least=3)

@@ -76,16 +76,15 @@ static struct dwarf_contents part_at(const struct search *search, enum dwarf_sec
 }
 
 /* Every unit is visited, so that libdw does not do that later, outside the budget. */
-static int find_root(const struct search *search, Dwarf *dwarf, Dwarf_Die *root)
+static int find_root(const struct search *search, const struct dwarf_file *file, Dwarf_Die *root)
 {
 	int err = -EBADMSG;
-	for (Dwarf_CU *unit = NULL;
-	     budget_step(search->units->budget) &&
-	     dwarf_get_units(dwarf, unit, &unit, NULL, NULL, NULL, NULL) == 0;) {
-		Dwarf_Die die;
+	Dwarf_Die die;
+	for (Dwarf_Off at = 0;
+	     budget_step(search->units->budget) && dwarf_file_next_unit(file, &at, &die);) {
 		uint8_t type;
 		uint64_t id;
-		if (!err || dwarf_cu_info(unit, NULL, &type, &die, NULL, &id, NULL, NULL) != 0 ||
+		if (!err || dwarf_cu_info(die.cu, NULL, &type, NULL, NULL, &id, NULL, NULL) != 0 ||
 		    (type != DW_UT_split_compile && type != DW_UT_skeleton))
 			continue;
 		err = id == search->id ? 0 : -ESTALE;
@@ -109,7 +108,7 @@ static int open_unit(const struct search *search, struct dwarf_sections parts)
 	if (!err)
 		err = dwarf_file_open_parts(units->skeletons, &parts, &file);
 	if (!err)
-		err = find_root(search, file->dwarf, &tree.root);
+		err = find_root(search, file, &tree.root);
 	if (!err && !VEC_PUSH(&units->opened, file))
 		err = -ENOMEM;
 	if (err) {
@@ -166,7 +165,7 @@ void split_units_open(struct split_units *units, Dwarf_Die *skeleton, struct uni
 		FORMAT_PATH("%.*s%s%.*s", PATH_MAX, folder && name[0] != '/' ? folder : "",
 			    folder && name[0] != '/' ? "/" : "", PATH_MAX, name);
 	dwarf_cu_info(skeleton->cu, &search.version, NULL, NULL, NULL, &search.id, NULL, NULL);
-	if (finder_try_split_files(units->finder, units->owner, path, try_file, &search) ||
+	if (split_paths_offer(units->finder, units->owner, path, try_file, &search) ||
 	    units->has_noted || units->budget->is_spent)
 		return;
 	units->has_noted = true;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "binary/dwarf/scopes.h"
-#include "binary/finder.h"
+#include "binary/dwarf/split_paths.h"
 
 /* Set the first four members, which remain the caller's, and zero the rest. */
 struct split_units {
