@@ -43,6 +43,7 @@ int run_open(struct run *run, struct store *store)
 		err = stacks_open(run->target->scope != SCOPE_TREE, &run->stacks);
 	if (err)
 		return err;
+	modules_set_symbol_paths(stacks_modules(run->stacks), &options->symbol_paths);
 	run->tracks = tracks_new(run->journal);
 	run->names = names_open(&options->symbol_paths);
 	run->trace_service = trace_service_new();

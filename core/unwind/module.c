@@ -15,6 +15,7 @@ struct module {
 	struct stat file;     /* as it was when `fd` was opened */
 	struct zip_part part; /* where the module lies in its archive; zero if it is in none */
 
+	struct finder *finder; /* that of all the modules */
 	struct image *image;
 	struct rules *rules;
 	struct analysis *analysis;           /* opened on first use */
@@ -30,6 +31,7 @@ struct modules {
 	struct map by_file;
 	size_t retired_count;
 	struct jit_clock first_counter;
+	struct finder finder;
 };
 
 /* Takes the first `length` bytes of the path. */
@@ -46,7 +48,8 @@ static struct module *add_module(struct modules *modules, enum module_kind kind,
 	*module = (struct module){ { (uint32_t)modules->all.count, kind, .path = copy,
 				     .bias = NO_BIAS, .jit.tmp_fd = -1 },
 				   .is_open = kind != MODULE_FILE && kind != MODULE_VDSO,
-				   .fd = -1 };
+				   .fd = -1,
+				   .finder = &modules->finder };
 	return module;
 }
 
@@ -58,7 +61,8 @@ static size_t length_without_deleted(const char *path)
 
 struct modules *modules_new(void)
 {
-	struct modules *modules = NEW(struct modules, .first_counter = jit_clock_of_counter(NULL));
+	struct modules *modules = NEW(struct modules, .first_counter = jit_clock_of_counter(NULL),
+				      .finder.paths = { "", "", false });
 	elf_version(EV_CURRENT);
 	if (modules && add_module(modules, MODULE_KERNEL, "[kernel]", PATH_MAX) &&
 	    add_module(modules, MODULE_ANONYMOUS, "[anonymous]", PATH_MAX) &&
@@ -98,7 +102,13 @@ void modules_free(struct modules *modules)
 	}
 	VEC_FREE(&modules->all);
 	map_free(&modules->by_file);
+	finder_free(&modules->finder);
 	free(modules);
+}
+
+void modules_set_symbol_paths(struct modules *modules, const struct symbol_paths *paths)
+{
+	modules->finder.paths = *paths;
 }
 
 struct module *modules_special(const struct modules *modules, enum module_kind kind)
@@ -290,6 +300,19 @@ void module_mark_used(struct module *module)
 	module->is_marked = true;
 }
 
+/* The naming thread looks for the same file, and reports any problems with it. */
+static struct image *open_debug_file(void *user)
+{
+	const struct module *module = user;
+	const struct module_info *info = &module->info;
+	if (image_has_dwarf(module->image))
+		return NULL;
+	struct image *debug = finder_open_debug(module->finder, info->pid, info->path,
+						module->image->id, module->image);
+	buffer_free(&module->finder->notes);
+	return debug;
+}
+
 /* A file in huge pages may hold a copy of a program's first segment, with the ELF header. */
 static bool is_only_start(const struct image *image)
 {
@@ -323,7 +346,7 @@ __attribute__((noinline)) static void open_image(struct module *module)
 	struct go_table go = golang_find_table(module->image);
 	info->is_go = go.data != NULL;
 	info->is_c_library = pattern_matches(text_base_name(info->path), C_LIBRARY_FILES);
-	module->rules = rules_new(module->image, go);
+	module->rules = rules_new(module->image, go, open_debug_file, module);
 }
 
 const struct image *module_open(struct module *module)

@@ -68,6 +68,8 @@ static inline uint64_t mapping_offset(const struct mapping *mapping, uint64_t ad
 
 struct modules *modules_new(void);
 void modules_free(struct modules *modules);
+/* Says where to look for debug files that have unwind tables. The strings are not copied. */
+void modules_set_symbol_paths(struct modules *modules, const struct symbol_paths *paths);
 /* Gives the one module of the kernel, of anonymous memory, or of unknown code. */
 struct module *modules_special(const struct modules *modules, enum module_kind kind);
 

@@ -13,6 +13,8 @@
 struct rules {
 	const struct image *image;
 	struct go_table go;
+	debug_opener *open_debug;
+	void *user;
 	Dwarf_CFI *eh_frame;
 	bool has_tried_debug_frame;
 	struct dwarf_file *debug_frame;
@@ -98,17 +100,28 @@ bool rule_from_table(const struct arch *arch, Dwarf_CFI *table, uint64_t address
 
 /*
  * Code that is built with -g but without unwind tables has the same rules in .debug_frame.
- * Android's libraries and its compiled Java keep that section in their mini debug information.
+ * Android's libraries and its compiled Java keep that section in their mini debug information, and
+ * stripping moves it to the separate debug file. Damage gets no note here, since naming reads the
+ * same sections and makes one.
  */
-static Dwarf_CFI *debug_frame_of(struct rules *rules)
+static void open_debug_frame(struct rules *rules)
 {
 	struct image *mini = NULL;
-	/* Damage gets no note here, since naming reads the same sections and makes one. */
-	if (!rules->has_tried_debug_frame &&
-	    dwarf_file_open(rules->image, DWARF_FRAMES, &rules->debug_frame) == -ENOENT &&
-	    image_open_mini_debug(rules->image, &mini) && mini)
+	if (dwarf_file_open(rules->image, DWARF_FRAMES, &rules->debug_frame) != -ENOENT)
+		return;
+	if (image_open_mini_debug(rules->image, &mini) && mini)
 		dwarf_file_open(mini, DWARF_FRAMES, &rules->debug_frame);
 	image_close(mini);
+	struct image *debug = rules->debug_frame ? NULL : rules->open_debug(rules->user);
+	if (debug)
+		dwarf_file_open(debug, DWARF_FRAMES, &rules->debug_frame);
+	image_close(debug);
+}
+
+static Dwarf_CFI *debug_frame_of(struct rules *rules)
+{
+	if (!rules->has_tried_debug_frame)
+		open_debug_frame(rules);
 	rules->has_tried_debug_frame = true;
 	return rules->debug_frame ? dwarf_getcfi(rules->debug_frame->dwarf) : NULL;
 }
@@ -178,9 +191,10 @@ static struct rule work_out(struct rules *rules, uint64_t offset)
 	return (struct rule){ .kind = is_entry ? RULE_ROOT : RULE_NO_TABLE };
 }
 
-struct rules *rules_new(const struct image *image, struct go_table go)
+struct rules *rules_new(const struct image *image, struct go_table go, debug_opener *open_debug,
+			void *user)
 {
-	struct rules *rules = NEW(struct rules, image, .go = go);
+	struct rules *rules = NEW(struct rules, image, go, open_debug, .user = user);
 	if (rules)
 		rules->eh_frame = dwarf_getcfi_elf(image->elf);
 	return rules;

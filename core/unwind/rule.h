@@ -57,8 +57,12 @@ bool rule_from_table(const struct arch *arch, struct Dwarf_CFI_s *table, uint64_
 
 struct rules;
 
+/* Opens the separate debug file of the image, or returns NULL. It is called at most once. */
+typedef struct image *debug_opener(void *user);
+
 /* The image must outlive the cache. Returns NULL if memory ran out. */
-struct rules *rules_new(const struct image *image, struct go_table go);
+struct rules *rules_new(const struct image *image, struct go_table go, debug_opener *open_debug,
+			void *user);
 void rules_free(struct rules *rules);
 /*
  * A known offset costs one hash lookup. The rule is valid until the next call. Returns NULL if

@@ -11,12 +11,17 @@
 #define RETIRE_PERIOD_NS SECOND
 #define MANY_MODULES 128
 #define PAGE_BYTES 4096
+#define TOUCHED_BYTES (64 * KIB)
+#define MOST_TOUCHED 64
+#define STACK_GAP_BYTES (128 * MIB) /* the kernel maps nothing this close below the main stack */
 
 struct process_space {
 	struct space space;
 	bool is_unread; /* /proc has more mappings, and is read when a stack needs them */
 	bool in_exec;   /* the new program has not run yet */
 	int64_t reread_ns, touched_ns;
+	struct map touched;  /* the blocks of stacks that have been touched since touched_ns */
+	uint64_t main_stack; /* 0 until it is needed */
 };
 
 struct stacks {
@@ -41,12 +46,19 @@ int stacks_open(bool lazy, struct stacks **out)
 	return 0;
 }
 
+static void clear(struct process_space *known)
+{
+	space_clear(&known->space);
+	map_free(&known->touched);
+	known->main_stack = 0;
+}
+
 void stacks_close(struct stacks *stacks)
 {
 	if (!stacks)
 		return;
 	MAP_EACH_POINTER(struct process_space, known, &stacks->processes)
-		space_clear(&known->space);
+		clear(known);
 	map_free_pointers(&stacks->processes);
 	libunwind_close(stacks->libunwind);
 	modules_free(stacks->modules);
@@ -89,7 +101,7 @@ void stacks_exec(struct stacks *stacks, uint32_t process)
 	struct process_space *known = map_pointer(&stacks->processes, process);
 	if (!known)
 		return;
-	space_clear(&known->space);
+	clear(known);
 	known->is_unread = false;
 	known->in_exec = true;
 }
@@ -98,7 +110,7 @@ void stacks_end_process(struct stacks *stacks, uint32_t process)
 {
 	struct process_space *known = map_pointer(&stacks->processes, process);
 	if (known)
-		space_clear(&known->space);
+		clear(known);
 	free(known);
 	map_remove(&stacks->processes, process);
 }
@@ -154,21 +166,55 @@ bool stacks_retire_unused(struct stacks *stacks, int64_t now_ns)
 	return true;
 }
 
+/* Reads one byte of each page from `from` towards `to`, up to the first that is not mapped. */
+static void touch_pages(int32_t pid, uint64_t from, uint64_t to)
+{
+	char bytes[2 * TOUCHED_BYTES / PAGE_BYTES];
+	struct iovec remote[sizeof(bytes)];
+	size_t count = MIN((MAX(from, to) - MIN(from, to)) / PAGE_BYTES, sizeof(bytes));
+	for (size_t i = 0; i < count; i++) {
+		uint64_t at = to > from ? from + i * PAGE_BYTES : from - (i + 1) * PAGE_BYTES;
+		remote[i] = (struct iovec){ (void *)(uintptr_t)at, 1 };
+	}
+	process_vm_readv(pid, &(struct iovec){ bytes, count }, 1, remote, count, 0);
+}
+
+/* Gives the lowest address of the main thread's stack, or 1 if that cannot be read. */
+static uint64_t find_main_stack(int32_t pid)
+{
+	SCOPED(buffer_free) struct buffer text = { 0 };
+	procfs_read(pid, "maps", &text);
+	const char *line = strstr(buffer_text(&text), " [stack]\n");
+	while (line && line > text.data && line[-1] != '\n')
+		line--;
+	return line ? strtoull(line, NULL, 16) : 1;
+}
+
 /*
  * The kernel's copy of a stack stops at the first page that was never touched, so one large unused
  * buffer would cut every stack. Reading such pages makes the kernel map them, without changing
- * them.
+ * them. The pages below the stack pointer are read too, for the deeper calls that are to come.
  */
-static void touch_stack(const struct space *space, const struct capture *capture)
+static void touch_stack(struct process_space *known, uint64_t sp, int64_t time_ns)
 {
-	char bytes[32];
-	struct iovec local = { bytes, 0 };
-	struct iovec remote[sizeof(bytes)];
-	uint64_t end = capture->memory.start + capture->wanted_bytes;
-	for (uint64_t at = capture->memory.start + capture->memory.size_bytes;
-	     at < end && local.iov_len < sizeof(bytes); at += PAGE_BYTES)
-		remote[local.iov_len++] = (struct iovec){ (void *)(uintptr_t)at, 1 };
-	process_vm_readv(space->pid, &local, 1, remote, local.iov_len, 0);
+	int32_t pid = known->space.pid;
+	if (is_due(&known->touched_ns, time_ns, RETRY_NS))
+		map_free(&known->touched);
+	struct map_slot *slot = known->touched.count < MOST_TOUCHED
+					? map_insert(&known->touched, sp / TOUCHED_BYTES)
+					: NULL;
+	if (!slot || slot->number++)
+		return;
+	uint64_t page = sp - sp % PAGE_BYTES;
+	uint64_t block = sp - sp % TOUCHED_BYTES;
+	uint64_t lowest = block - MIN(block, TOUCHED_BYTES);
+	/* A read below the main thread's stack would grow it, or put a warning in the kernel's log.
+	 */
+	known->main_stack = known->main_stack ? known->main_stack : find_main_stack(pid);
+	if (sp + STACK_GAP_BYTES > known->main_stack)
+		lowest = MIN(MAX(lowest, known->main_stack), page);
+	touch_pages(pid, page, block + 2 * TOUCHED_BYTES);
+	touch_pages(pid, page, lowest);
 }
 
 static void resolve_user(struct stacks *stacks, struct process_space *known,
@@ -201,10 +247,8 @@ static void resolve_user(struct stacks *stacks, struct process_space *known,
 		stack->count = 0;
 		unwind_capture(stacks->libunwind, space, capture, stack);
 	}
-	if (space->pid && stack->cut == CUT_BY_COPY &&
-	    capture->memory.size_bytes < capture->wanted_bytes &&
-	    is_due(&known->touched_ns, capture->time_ns, RETRY_NS))
-		touch_stack(space, capture);
+	if (space->pid && stack->cut == CUT_BY_COPY && capture->wanted_bytes)
+		touch_stack(known, capture->memory.start, capture->time_ns);
 }
 
 const struct stack *stacks_resolve(struct stacks *stacks, const struct capture *capture)

@@ -46,7 +46,10 @@ int importer_open(struct importer *importer, const char *source)
 	importer->target->listener = on_task;
 	importer->target->user = importer;
 	importer->source = journal_string(importer->journal, source);
-	return stacks_open(false, &importer->stacks);
+	int err = stacks_open(false, &importer->stacks);
+	if (!err)
+		modules_set_symbol_paths(stacks_modules(importer->stacks), paths);
+	return err;
 }
 
 void importer_close(struct importer *importer)
