@@ -4,9 +4,11 @@ import re
 import pytest
 from android_files import apk, game_library, oat_file
 from guest import ARM32, ARM64, LANETOP, WORK
+from hard_stacks import FIBERS, ROUTINES, assert_fiber, assert_routines
 from harness import MS
 
 SIGNED = "-mbranch-protection=pac-ret+leaf"
+NO_TABLES = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
 
 
 def assert_shares(stacks):
@@ -29,21 +31,38 @@ def test_frame_pointers_with_signed_return_addresses(guest):
 
 
 @pytest.mark.measures
-@pytest.mark.parametrize("flags", [["-g"], ["-g", "-marm"], ["-funwind-tables"]], ids=" ".join)
+@pytest.mark.parametrize("flags", [["-g"], ["-marm"], ["-mthumb", "-static"], ["-funwind-tables"]], ids=" ".join)
 def test_stacks_of_a_32_bit_program(guest, flags):
     assert_shares(guest.stacks(guest.workload("shares", *flags, tools=ARM32), 0.6))
 
 
 @pytest.mark.measures
-@pytest.mark.parametrize("tools, flag", [(ARM64, SIGNED), (ARM32, "-g"), (ARM32, "-funwind-tables")])
+@pytest.mark.parametrize("tools, flag", [(ARM64, SIGNED), (ARM64, f"{SIGNED} {NO_TABLES}"), (ARM32, "-g"),
+                                         (ARM32, "-funwind-tables"), (ARM32, "-mthumb")])
 def test_no_caller_is_wrong_in_prologues_and_after_calls_by_pointer(guest, tools, flag):
-    stacks = guest.stacks("-e", "cpu-clock:u", guest.workload("small_calls", flag, tools=tools), 0.8)
+    stacks = guest.stacks("-e", "cpu-clock:u", guest.workload("small_calls", *flag.split(), tools=tools), 0.8)
     for frame, callers in [("outer", "main"), ("by_pointer", "main;outer"), ("direct", "main;outer;by_pointer"),
                            ("leaf", "main;outer;by_pointer;direct")]:
         whole = [row for row in stacks.having(frame) if re.search(f"{callers};{frame}(;|$)", row["stack"])]
         for row in stacks.having(frame):
             assert f"{callers};".endswith(re.sub(rf"^\[truncated\];|.*(?=\bmain;)|\b{frame}\b.*", "", row["stack"])), row
-        assert sum(row["samples"] for row in whole) >= 0.6 * stacks.count(frame) > 0
+        assert sum(row["samples"] for row in whole) >= 0.97 * stacks.count(frame) > 0
+
+
+def test_hand_written_assembly(guest):
+    assert_routines(guest.stacks("-e", "cpu-clock:u", guest.workload("assembly"), 0.8), ROUTINES)
+
+
+@pytest.mark.parametrize("tools, mode, pattern", [*((ARM64, *fiber) for fiber in FIBERS), (ARM32, *FIBERS[0])])
+def test_a_fiber_is_whole_when_it_reaches_its_entry(guest, tools, mode, pattern):
+    assert_fiber(guest.stacks("-e", "cpu-clock:u", guest.workload("fibers", tools=tools), mode, 0.15), pattern)
+
+
+@pytest.mark.parametrize("tools", [ARM64, ARM32])
+def test_threads_and_signal_handlers_without_tables(guest, tools):
+    stacks = guest.stacks("-e", "cpu-clock:u", guest.workload("copies_memory", *NO_TABLES.split(), tools=tools), 0.15)
+    stacks.assert_all("in_thread", "in_thread;copy_blocks.*")
+    stacks.assert_all("on_signal", "_start;.*main;.*;on_signal;copy_blocks.*")
 
 
 @pytest.mark.measures
