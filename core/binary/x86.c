@@ -5,11 +5,6 @@
 #define THROUGH_ADDRESS 0x25 /* with INDIRECT, a jump through a slot at a fixed address */
 #define THROUGH_EBX 0xa3     /* with INDIRECT, a jump through a slot at a distance from EBX */
 #define ENDBR32 "\xf3\x0f\x1e\xfb"
-#define INT3 0xcc
-#define UD2 "\x0f\x0b"
-#define RET 0xc3
-#define JMP 0xe9
-#define SHORT_JMP 0xeb
 
 /* DWARF's numbers, which differ from those of x86-64. */
 enum {
@@ -44,16 +39,6 @@ enum call_kind x86_call_before(const uint8_t *code, uint64_t end_address, int32_
 		    1 + x86_operand_bytes(end + 1 - length) == length)
 			return CALL_INDIRECT;
 	return CALL_NONE;
-}
-
-/* One such byte alone may be the end of another instruction, such as an offset of -0x34. */
-bool x86_starts_after_traps(const uint8_t *code)
-{
-	return code[-1] == INT3 && code[0] != INT3 && memcmp(code, UD2, 2) != 0 &&
-	       ((code[-2] == INT3 && (code[-3] != INT3 || code[-4] != INT3 || code[-5] == INT3 ||
-				      code[-5] == RET || code[-6] == SHORT_JMP)) ||
-		code[-2] == RET || code[-3] == SHORT_JMP || code[-6] == JMP ||
-		code[-6] == X86_CALL || memcmp(code - 3, UD2, 2) == 0);
 }
 
 /* In position-independent code, EBX holds the address of the global offset table. */

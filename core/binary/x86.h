@@ -11,5 +11,3 @@
 enum call_kind x86_call_before(const uint8_t *code, uint64_t end_address, int32_t *distance);
 /* The length of the operand that begins with this ModRM byte. It may read the next byte too. */
 int x86_operand_bytes(const uint8_t *modrm);
-/* Whether INT3 padding ends just before `code`. It reads 6 bytes before that, and 2 from there. */
-bool x86_starts_after_traps(const uint8_t *code);

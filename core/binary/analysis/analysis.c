@@ -2,6 +2,7 @@
 #include "binary/analysis/analysis.h"
 
 #include "binary/analysis/epilogue.h"
+#include "binary/analysis/padding.h"
 #include "binary/analysis/prologue.h"
 #include "binary/analysis/starts.h"
 
@@ -71,6 +72,10 @@ const struct answer *analysis_work_out(struct analysis *analysis, struct positio
 	struct code *code = analysis->code;
 	uint64_t mode = position.address & code_image(code)->arch->thumb_bit;
 	struct answer answer = { .outcome = LAYOUT_UNKNOWN };
+	/* A function that begins by setting up its frame pointer still has it at each call. */
+	if (source == FROM_EPILOGUE && position.follows_call &&
+	    padding_find_start(code_image(code), 0, position.address - 1).is_own_with_frame_pointer)
+		return analysis_set_frame_pointer(analysis, position);
 	if (source != FROM_EPILOGUE && !start)
 		start = analysis_function_start(analysis, 0,
 						position.address - mode - position.follows_call);

@@ -6,18 +6,17 @@
 #include "binary/analysis/starts.h"
 
 #include "binary/analysis/epilogue.h"
-#include "binary/x86.h"
+#include "binary/analysis/padding.h"
 
 #define LONGEST_FUNCTION_BYTES (256 * KIB)
-#define FARTHEST_PADDING_BYTES (16 * KIB)
 #define LONGEST_LOOP_BYTES 128
-#define FUNCTION_ALIGNMENT 16
 #define PROLOGUE_INSTRUCTIONS 12
 #define MOST_WORK 300000
 
 /* The progress of a sweep from an anchor. It goes on when a later address is asked about. */
 struct sweep {
 	uint64_t address;     /* of the next instruction */
+	bool are_aligned;     /* padding precedes the anchor, so the functions here are aligned */
 	VEC(uint64_t) starts; /* rising */
 	struct map constants; /* the addresses of words that ARM code loads from amid the code */
 	/* These describe the function that starts last. */
@@ -51,23 +50,6 @@ static uint64_t lowest_start(struct code *code, uint64_t lowest, uint64_t addres
 	if (image_find_section(image, ".text", &text) && text.sh_addr <= address)
 		lowest = MAX(lowest, text.sh_addr);
 	return MAX(lowest, code_segment(code, address)->address);
-}
-
-/* LLVM and its linker fill the gap before an x86 function with INT3, and align the function. */
-static uint64_t anchor_after_traps(const struct image *image, uint64_t lowest, uint64_t address)
-{
-	uint8_t bytes[KIB + FUNCTION_ALIGNMENT];
-	lowest = MAX(lowest, address - MIN(address, FARTHEST_PADDING_BYTES));
-	uint64_t at = address - address % FUNCTION_ALIGNMENT;
-	while (image->arch->link == NO_REGISTER && at >= lowest + FUNCTION_ALIGNMENT) {
-		uint64_t from = at - MIN(KIB, at - lowest);
-		if (!image_read(image, from, bytes, sizeof(bytes)))
-			return 0;
-		for (; at >= from + FUNCTION_ALIGNMENT; at -= FUNCTION_ALIGNMENT)
-			if (x86_starts_after_traps(bytes + (at - from)))
-				return at;
-	}
-	return 0;
 }
 
 static bool ends_flow(const struct instruction *instruction)
@@ -150,7 +132,8 @@ static bool starts_function(struct code *code, const struct sweep *sweep)
 	uint64_t address = sweep->address;
 	if (!sweep->starts.count)
 		return true;
-	if (sweep->last_flow == FLOW_NEXT || address <= sweep->reach)
+	if (sweep->last_flow == FLOW_NEXT || address <= sweep->reach ||
+	    (sweep->are_aligned && address % FUNCTION_ALIGNMENT))
 		return false;
 	/* A loop may be entered by a short jump over its body. */
 	bool may_be_loop = sweep->last_flow == FLOW_JUMP && !sweep->is_padded &&
@@ -161,7 +144,8 @@ static bool starts_function(struct code *code, const struct sweep *sweep)
 	/* A function can end in a call that never returns, often alone, as to __stack_chk_fail. */
 	if (sweep->last_flow == FLOW_CALL)
 		return sweep->has_frame &&
-		       (address % FUNCTION_ALIGNMENT <= 1 || sweep->is_padded ||
+		       (sweep->is_padded ||
+			(address % FUNCTION_ALIGNMENT <= 1 && !sweep->are_aligned) ||
 			has_prologue(code, address)) &&
 		       is_outside_frame(code, address,
 					sweep->is_padded &&
@@ -218,9 +202,11 @@ uint64_t starts_find(struct starts *starts, struct code *code, uint64_t lowest, 
 		return 0;
 	lowest = lowest_start(code, lowest, address);
 	uint64_t nearest = MAX(lowest, address - MIN(address, LONGEST_FUNCTION_BYTES));
-	uint64_t anchor = anchor_after_traps(code_image(code), nearest, address);
-	if (!anchor)
-		anchor = called_anchor(starts, code, nearest, address, last_work);
+	struct padded_start padded = padding_find_start(code_image(code), nearest, address);
+	if (padded.is_own_with_frame_pointer)
+		return padded.address;
+	uint64_t anchor = padded.address ? padded.address
+					 : called_anchor(starts, code, nearest, address, last_work);
 	if (!anchor && (nearest > lowest || lowest > address))
 		return 0;
 	anchor = anchor ? anchor : lowest;
@@ -228,7 +214,8 @@ uint64_t starts_find(struct starts *starts, struct code *code, uint64_t lowest, 
 	if (!sweep)
 		return 0;
 	if (!sweep->address)
-		sweep->address = code_guess_mode(code, anchor);
+		*sweep = (struct sweep){ code_guess_mode(code, anchor),
+					 .are_aligned = padded.address };
 	while (plain(code, sweep->address) <= address && code_work(code) < last_work)
 		sweep_one(code, sweep);
 	size_t count =
