@@ -70,12 +70,13 @@ void stripped_advise(const struct functions *functions, const struct symbol_path
 	const struct image *image = functions->image;
 	const char *servers = secure_getenv("DEBUGINFOD_URLS");
 	char package[NAME_MAX + 1];
-	if (has_names(image) || has_names(functions->debug))
+	bool has_id = image_id_is_build_id(id);
+	/* With neither the file nor its build id, no remedy is known to work. */
+	if (has_names(image) || has_names(functions->debug) || (!image && !has_id))
 		return;
 	buffer_printf(out, "%s is stripped, so functions in it are named by their offsets; ",
 		      text_base_name(path));
-	bool has_id = image_id_is_build_id(id);
-	if (!has_id && !(image && image_find_section(image, ".gnu_debuglink", NULL)))
+	if (!has_id && !image_find_section(image, ".gnu_debuglink", NULL))
 		buffer_add_text(out, "it has no build id by which to find a debug file, so profile "
 				     "a build that is not stripped");
 	else if (image && find_package(image, paths->symfs, pid, path, package))

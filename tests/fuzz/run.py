@@ -1,6 +1,7 @@
 """run.py FOLDER SECONDS JOBS [NAME...]: makes seeds, and runs the fuzzers that were built there."""
 import os
 import re
+import struct
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 sys.path[:0] = [str(Path(__file__).parents[1] / folder) for folder in ("e2e", "policy", "replay")]
 from android_files import apk  # noqa: E402
 from harness import ROOT, Kit, install  # noqa: E402
+from inlining_program import FILES  # noqa: E402
 from recording_format import FRAME, chunks  # noqa: E402
 from test_simpleperf import app  # noqa: E402
 
@@ -48,6 +50,32 @@ def program(kit):
             yield (kit.folder / "a").read_bytes()
     apk(kit.folder / "a.apk", {"lib/liba.so": kit.folder / "a"})
     yield (kit.folder / "a.apk").read_bytes()
+
+
+def dwarf(kit):
+    """Each seed is a program, and then the file that has its split or shared debug information."""
+    for name, text in FILES.items():
+        (kit.folder / name).write_text(text)
+    split, zstd = "-gsplit-dwarf", "objcopy --compress-debug-sections=zstd"
+    for compiler, then in (("gcc -fno-asynchronous-unwind-tables", ":"), ("gcc -gz=zlib-gnu", ":"), ("gcc -gz", ":"),
+                           ("clang -gdwarf-4", f"{zstd} p"), (f"gcc {split}", "mv two.dwo second"),
+                           (f"gcc {split} -gdwarf-4", "dwp -o second *.dwo"), (f"clang {split}", "llvm-dwp -o second *.dwo"),
+                           *(("gcc", f"cp p twin; dwz {flag} -m second -M /proc/self/fd/100 p twin") for flag in ("", "-5"))):
+        script = (f": >second; {compiler} -O2 -g -c one.c two.c; {compiler} -nostdlib -static -Wl,-n,-emain,--build-id -o p"
+                  f" one.o two.o; {then}; rm -f *.dwo; cat p second")
+        made = subprocess.run(["sh", "-ec", script], cwd=kit.folder, capture_output=True)
+        if not made.returncode:
+            yield made.stdout
+
+
+def jitdump(kit):
+    kit.finish(kit.start(kit.workload("generated"), 0))
+    (written,) = kit.folder.glob("jit-*.dump")
+    yield written.read_bytes()
+    table = bytes.fromhex("1400000000000000017a5200017810011b0c070890010000 100000001c000000d0ffffff1000000000440e30 011b033b")
+    yield struct.pack("<6I2Q", 0x4a695444, 1, 40, 62, 0, 0, 0, 0) + \
+        struct.pack("<2I4Q", 4, 40 + len(table), 1, len(table), 4, 0) + table + \
+        struct.pack("<2I6Q", 0, 58, 1, 0, 4096, 4096, 16, 0) + b"f\0"
 
 
 def settings(kit):
@@ -89,7 +117,8 @@ def run(folder, seconds, name):
 
 def main(folder, seconds, jobs, *names):
     folder = Path(folder).resolve()
-    makers = [maker for maker in (recording, perf_data, program, settings, text, drivers) if maker.__name__ in names or not names]
+    makers = [maker for maker in (recording, perf_data, program, dwarf, jitdump, settings, text, drivers)
+              if maker.__name__ in names or not names]
     for path in FOLDERS + [f"corpus/{maker.__name__}" for maker in makers]:
         os.makedirs(folder / path, exist_ok=True)
     with tempfile.TemporaryDirectory() as installed:
