@@ -4,6 +4,9 @@
 #define INDIRECT 0xff
 #define THROUGH_ADDRESS 0x25 /* with INDIRECT, a jump through a slot at a fixed address */
 #define THROUGH_EBX 0xa3     /* with INDIRECT, a jump through a slot at a distance from EBX */
+#define MOV_TO_EAX 0xb8
+#define CALL_VDSO "\x65\xff\x15\x10\0\0\0"
+#define INT_0X80 "\xcd\x80"
 #define ENDBR32 "\xf3\x0f\x1e\xfb"
 
 /* DWARF's numbers, which differ from those of x86-64. */
@@ -51,10 +54,16 @@ static uint64_t stub_slot(const uint8_t *code, uint64_t address, uint64_t got)
 	return (uint32_t)(code_word(code + 2) + (code[1] == THROUGH_EBX ? got : 0));
 }
 
-/* System calls go through the vDSO, so the code before one does not show its number. */
+/* glibc makes a system call by calling the vDSO, just after it has put the number into EAX. */
 static int system_call_before(const uint8_t *code)
 {
-	(void)code;
+	const uint8_t *end = code + SYSTEM_CALL_BYTES;
+	int length = memcmp(end - 7, CALL_VDSO, 7) == 0  ? 7
+		     : memcmp(end - 2, INT_0X80, 2) == 0 ? 2
+							 : 0;
+	for (const uint8_t *at = end - length - 5; length && at >= code; at--)
+		if (*at == MOV_TO_EAX && code_word(at + 1) < 1024)
+			return (int)code_word(at + 1);
 	return -1;
 }
 

@@ -110,7 +110,7 @@ void call_make_native(struct lanetop_call *call)
 	static const struct {
 		int32_t theirs, ours;
 	} numbers[] = {
-#ifdef __aarch64__
+		/* The older calls and the newest have the same numbers on 32-bit x86 and ARM. */
 		{ 3, SYS_read },
 		{ 4, SYS_write },
 		{ 54, SYS_ioctl },
@@ -125,6 +125,11 @@ void call_make_native(struct lanetop_call *call)
 		{ 180, SYS_pread64 },
 		{ 181, SYS_pwrite64 },
 		{ 240, SYS_futex },
+		{ 407, SYS_clock_nanosleep },
+		{ 413, SYS_pselect6 },
+		{ 414, SYS_ppoll },
+		{ 422, SYS_futex },
+#ifdef __aarch64__
 		{ 252, SYS_epoll_pwait },
 		{ 265, SYS_clock_nanosleep },
 		{ 283, SYS_connect },
@@ -138,11 +143,20 @@ void call_make_native(struct lanetop_call *call)
 		{ 336, SYS_ppoll },
 		{ 346, SYS_epoll_pwait },
 		{ 366, SYS_accept4 },
-		{ 407, SYS_clock_nanosleep },
-		{ 413, SYS_pselect6 },
-		{ 414, SYS_ppoll },
+#else
+		{ 256, SYS_epoll_pwait },
+		{ 267, SYS_clock_nanosleep },
+		{ 295, SYS_openat },
+		{ 308, SYS_pselect6 },
+		{ 309, SYS_ppoll },
+		{ 319, SYS_epoll_pwait },
+		{ 362, SYS_connect },
+		{ 364, SYS_accept4 },
+		{ 369, SYS_sendto },
+		{ 370, SYS_sendmsg },
+		{ 371, SYS_recvfrom },
+		{ 372, SYS_recvmsg },
 #endif
-		{ 422, SYS_futex },
 	};
 	if (call->number < 0 || (call->sp | call->pc) > UINT32_MAX)
 		return;

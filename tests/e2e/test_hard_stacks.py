@@ -89,3 +89,10 @@ class TestThirtyTwoBits:
     def test_ptrace_where_perf_is_refused(self, kit):
         stacks = kit.stacks("--ptrace", kit.workload("shares", "-m32"), 0.6, who="refused")
         stacks.assert_all("sixty", "main;round_of_work;sixty(;.*)?", least=5)
+
+    @pytest.mark.parametrize("who", ["root", "user"])
+    def test_system_calls_are_told_apart(self, kit, who):
+        rows = kit.json("waits", kit.workload("each_wait", "-m32"), 0.5, who=who).rows("waits")
+        longest = {row["comm"]: row for row in reversed(rows) if row["comm"] != "each_wait"}
+        assert {comm: (row["kind"], row["site"]) for comm, row in longest.items()} == \
+            {kind: (kind, "wait_as") for kind in ("mutex", "io", "poll", "sleep")}
