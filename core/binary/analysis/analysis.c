@@ -7,6 +7,8 @@
 #include "binary/analysis/starts.h"
 
 #define INSTRUCTIONS_AHEAD 8
+/* Each question is bounded, and this bounds their sum. Starting Chromium takes about a million. */
+#define MOST_TOTAL_WORK 40000000
 
 struct analysis {
 	struct code *code;
@@ -38,6 +40,8 @@ void analysis_close(struct analysis *analysis)
 uint64_t analysis_function_start(struct analysis *analysis, uint64_t lowest, uint64_t address)
 {
 	uint64_t thumb_bit = code_image(analysis->code)->arch->thumb_bit;
+	if (analysis_work(analysis) > MOST_TOTAL_WORK)
+		return 0;
 	return starts_find(&analysis->starts, analysis->code, lowest, address) & ~thumb_bit;
 }
 
@@ -72,6 +76,8 @@ const struct answer *analysis_work_out(struct analysis *analysis, struct positio
 	struct code *code = analysis->code;
 	uint64_t mode = position.address & code_image(code)->arch->thumb_bit;
 	struct answer answer = { .outcome = LAYOUT_UNKNOWN };
+	if (analysis_work(analysis) > MOST_TOTAL_WORK)
+		return keep(analysis, question(position, source), answer);
 	/* A function that begins by setting up its frame pointer still has it at each call. */
 	if (source == FROM_EPILOGUE && position.follows_call &&
 	    padding_find_start(code_image(code), 0, position.address - 1).is_own_with_frame_pointer)
