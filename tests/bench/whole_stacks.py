@@ -1,6 +1,7 @@
 """How many stacks are whole, and how many samples have a named function, beside perf's. docs/figures.md has the method."""
 import re
 import subprocess
+import time
 from collections import Counter, namedtuple
 
 import recording_format
@@ -16,11 +17,14 @@ Stack = namedtuple("Stack", "frames is_marked", defaults=[False])
 
 def run_under(kit, name, seconds, *profiler):
     job = PROGRAMS[name](kit)
+    start = time.monotonic()
     with open(kit.folder / "errors", "w") as errors:
         process = kit.start(*profiler, "--", "timeout", "--foreground", "-s", "INT", "-k", 10, seconds, *job.command,
                             stdout=subprocess.DEVNULL, stderr=errors)
     job.load()
-    assert kit.finish(process).status == 124, (kit.folder / "errors").read_text(errors="replace")
+    # The time shows whether the program lasted, since perf does not always pass on its status.
+    kit.finish(process)
+    assert time.monotonic() - start > seconds, (kit.folder / "errors").read_text(errors="replace")
     kit.stop_all()
 
 
