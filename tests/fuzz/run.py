@@ -43,7 +43,9 @@ def perf_data(kit):
 
 def program(kit):
     source = ROOT / "tests/workloads/shares.c"
-    for compiler, flags in (("gcc", "-g"), ("gcc", "-s -fno-asynchronous-unwind-tables"), ("aarch64-linux-gnu-gcc", "-g"),
+    bare = "-s -fno-asynchronous-unwind-tables -fno-unwind-tables"
+    for compiler, flags in (("gcc", "-g"), ("gcc", bare), ("gcc -m32", bare), ("aarch64-linux-gnu-gcc", "-g"),
+                            ("aarch64-linux-gnu-gcc", bare), ("arm-linux-gnueabihf-gcc", bare),
                             ("arm-linux-gnueabihf-gcc", "-funwind-tables")):
         if not subprocess.run(f"{compiler} -O2 {flags} -Wl,-z,max-page-size=4096,-z,noseparate-code -o a {source}",
                               shell=True, cwd=kit.folder).returncode:
