@@ -37,6 +37,12 @@ static bool has_record(const struct step *step)
 		values[step->arch->fp] == values[step->arch->sp] + record_offset(step));
 }
 
+/* Only these functions save the goroutine's stack pointer. For any other, it is an old one. */
+static bool leaves_goroutine(const struct step *step)
+{
+	return step->rule->go_role == GO_CALLS_C || step->rule->go_role == GO_CALLS_RUNTIME;
+}
+
 static enum go_role role_at(const struct step *step, uint64_t address)
 {
 	const struct mapping *mapping = space_find(step->space, address);
@@ -154,7 +160,7 @@ static bool take_record(struct step *step)
 static int step_by_record(struct step *step, bool is_own)
 {
 	enum go_role role = step->rule->go_role;
-	bool must_be_called = is_own && (role == GO_MOVES_SP || role == GO_CALLS_C);
+	bool must_be_called = is_own && (role == GO_MOVES_SP || leaves_goroutine(step));
 	if (!take_record(step) || role_at(step, step->registers.pc - 1) == GO_NONE ||
 	    (must_be_called && !returns_from_here(step, step->registers.pc)))
 		return -EINVAL;
@@ -169,7 +175,7 @@ static int step_from_switch(struct step *step)
 		return 0;
 	if (step->rule->go_role == GO_STARTS_THREAD)
 		return -EINVAL;
-	if (step_to_other_stack(step, step->go.goroutine_sp))
+	if (leaves_goroutine(step) && step_to_other_stack(step, step->go.goroutine_sp))
 		return 0;
 	return step_by_record(step, has_frame(step));
 }
@@ -230,6 +236,7 @@ int go_step(struct step *step)
 	switch (role) {
 	case GO_MOVES_SP:
 	case GO_CALLS_C:
+	case GO_CALLS_RUNTIME:
 	case GO_STARTS_THREAD:
 		return step_from_switch(step);
 	case GO_CALLED_BY_C:

@@ -69,6 +69,11 @@ void bpf_label(struct bpf_code *code, int label)
 }
 
 /* Until the program is loaded, a jump has its label in place of its distance. */
+void bpf_jump(struct bpf_code *code, int label)
+{
+	add(code, BPF_JMP | BPF_JA, 0, 0, label, 0);
+}
+
 void bpf_if_constant(struct bpf_code *code, uint8_t left, uint8_t condition, int32_t right,
 		     int label)
 {

@@ -27,8 +27,9 @@ void bpf_store_word(struct bpf_code *code, uint8_t base, int offset, uint8_t fro
 void bpf_call(struct bpf_code *code, enum bpf_func_id helper);
 void bpf_return(struct bpf_code *code, int32_t result);
 
-/* A label is a number below MOST_BPF_LABELS. `condition` is one of BPF_JEQ, BPF_JA and so on. */
+/* A label is a number below MOST_BPF_LABELS. `condition` is one of BPF_JEQ, BPF_JLT and so on. */
 void bpf_label(struct bpf_code *code, int label);
+void bpf_jump(struct bpf_code *code, int label);
 void bpf_if_constant(struct bpf_code *code, uint8_t left, uint8_t condition, int32_t right,
 		     int label);
 void bpf_if_register(struct bpf_code *code, uint8_t left, uint8_t condition, uint8_t right,

@@ -1,12 +1,12 @@
 /*
  * Assembles the program. The runtime describes each stack by a `g` and each thread by an `m`. The
  * system stack has a g too, which is called g0. While a stack is not in use, its g has the saved
- * stack pointer. The program finds the other stack's g in one of three ways:
+ * stack pointer. Go keeps the current g in a register, and the program finds the other g like this:
  *
- *     if the stack pointer lies in the stack of the g that Go keeps in a register:
- *         other = g == g.m.g0 ? g.m.curg : g.m.g0
- *     else, since C code uses that register for other things:
- *         search up the stack for the two words in which asmcgocall has noted its goroutine
+ *     if the stack pointer lies in the stack of g.m.g0:  g.m.curg, the thread's goroutine
+ *     if it lies in the stack of g:                      g.m.g0
+ *     else C code has reused the register:               search up the stack for the two words in
+ *                                                        which asmcgocall has noted its goroutine
  */
 #include "perf/go/go_copier.h"
 
@@ -23,6 +23,7 @@
 #define LEAST_DEPTH_BYTES 32
 #define DEPTH_BITS 24
 #define ADDRESS_BITS 48
+#define SYSTEM_G_AT 0 /* the place of m.g0 */
 /* The place of m.curg up to Go 1.24. Since then it is one word lower. */
 #define CURRENT_G_AT 192
 
@@ -35,7 +36,7 @@ struct g {
 
 /* The program's variables. */
 struct locals {
-	struct g g;
+	struct g in_register, g;
 	uint64_t word;
 	uint64_t before_chunk, chunk[CHUNK_BYTES / WORD_BYTES];
 };
@@ -53,7 +54,7 @@ struct locals {
 #define NOTED_G_AT 0
 #endif
 
-/* A call takes its arguments from A1 to A5, and keeps only the last five of these registers. */
+/* A call takes its arguments from A1 to A5, and preserves only the last five of these registers. */
 enum {
 	RESULT,
 	A1,
@@ -69,7 +70,7 @@ enum {
 };
 
 enum {
-	ON_SYSTEM_STACK,
+	NOT_ON_SYSTEM_STACK,
 	SEARCH,
 	NEXT_WORD,
 	HAS_CHUNK,
@@ -79,7 +80,7 @@ enum {
 	DONE
 };
 
-/* Reads the program's memory at the address in A3. If that fails, the variable is zeroed. */
+/* Reads the thread's memory at the address in A3. If that fails, the variable is zeroed. */
 static void read_local(struct bpf_code *code, int local, int32_t size_bytes)
 {
 	bpf_set_address(code, A1, LOCALS, local);
@@ -87,22 +88,25 @@ static void read_local(struct bpf_code *code, int local, int32_t size_bytes)
 	bpf_call(code, BPF_FUNC_probe_read_user);
 }
 
-/* Leaves the word of the thread's m in A3. KEPT must hold the m. */
-static void read_from_m(struct bpf_code *code, int offset)
+/* Reads the g that a member of the m points to. KEPT holds the m, and A1 then holds the g's own. */
+static void read_g_of_m(struct bpf_code *code, int offset)
 {
 	bpf_set_address(code, A3, KEPT, offset);
 	read_local(code, LOCAL(word), WORD_BYTES);
 	bpf_load_word(code, A3, LOCALS, LOCAL(word));
-}
-
-/* Reads the g at the address in A3, and goes on to copy its stack if it is the thread's. */
-static void try_g(struct bpf_code *code)
-{
 	read_local(code, LOCAL(g), sizeof(struct g));
 	bpf_load_word(code, A1, LOCALS, LOCAL(g.m));
-	bpf_if_register(code, A1, BPF_JEQ, KEPT, COPY);
 }
 
+static void unless_on_stack_of(struct bpf_code *code, int g, int label)
+{
+	bpf_load_word(code, A1, LOCALS, g + (int)offsetof(struct g, stack_start));
+	bpf_if_register(code, SP, BPF_JLT, A1, label);
+	bpf_load_word(code, A1, LOCALS, g + (int)offsetof(struct g, stack_end));
+	bpf_if_register(code, SP, BPF_JGE, A1, label);
+}
+
+/* Goes on to the search if the register does not hold a g of this thread. */
 static void find_by_register(struct bpf_code *code)
 {
 	/* The context has the kernel's registers if the sample fell in a system call. */
@@ -110,27 +114,23 @@ static void find_by_register(struct bpf_code *code)
 	bpf_with_register(code, BPF_MOV, A1, RESULT);
 	bpf_call(code, BPF_FUNC_task_pt_regs);
 	bpf_load_word(code, SP, RESULT, SP_REGISTER_AT);
-	bpf_load_word(code, SEARCHED, RESULT, G_REGISTER_AT);
-	bpf_with_register(code, BPF_MOV, A3, SEARCHED);
-	read_local(code, LOCAL(g), sizeof(struct g));
-	bpf_load_word(code, A1, LOCALS, LOCAL(g.stack_start));
-	bpf_if_register(code, SP, BPF_JLT, A1, SEARCH);
-	bpf_load_word(code, A1, LOCALS, LOCAL(g.stack_end));
-	bpf_if_register(code, SP, BPF_JGE, A1, SEARCH);
-
-	bpf_load_word(code, KEPT, LOCALS, LOCAL(g.m));
+	bpf_load_word(code, A3, RESULT, G_REGISTER_AT);
+	read_local(code, LOCAL(in_register), sizeof(struct g));
+	bpf_load_word(code, KEPT, LOCALS, LOCAL(in_register.m));
 	bpf_if_constant(code, KEPT, BPF_JEQ, 0, SEARCH);
-	read_from_m(code, 0);
-	bpf_if_register(code, A3, BPF_JEQ, SEARCHED, ON_SYSTEM_STACK);
-	try_g(code);
-	bpf_if_constant(code, 0, BPF_JA, 0, SEARCH);
+	read_g_of_m(code, SYSTEM_G_AT);
+	bpf_if_register(code, A1, BPF_JNE, KEPT, SEARCH);
 
-	bpf_label(code, ON_SYSTEM_STACK);
+	unless_on_stack_of(code, LOCAL(g), NOT_ON_SYSTEM_STACK);
 	for (int offset = CURRENT_G_AT; offset >= CURRENT_G_AT - WORD_BYTES; offset -= WORD_BYTES) {
-		read_from_m(code, offset);
-		try_g(code);
+		read_g_of_m(code, offset);
+		bpf_if_register(code, A1, BPF_JEQ, KEPT, COPY);
 	}
-	bpf_return(code, 1);
+	bpf_jump(code, SEARCH);
+
+	bpf_label(code, NOT_ON_SYSTEM_STACK);
+	unless_on_stack_of(code, LOCAL(in_register), SEARCH);
+	bpf_jump(code, COPY);
 }
 
 /* Leaves the place in the chunk in A4, and reads the next chunk when one is used up. */
@@ -177,7 +177,7 @@ static void find_by_search(struct bpf_code *code)
 	bpf_with_register(code, BPF_ADD, A1, KEPT);
 	bpf_load_word(code, A2, LOCALS, LOCAL(g.stack_end));
 	bpf_if_register(code, A1, BPF_JNE, A2, NOT_NOTED);
-	bpf_if_constant(code, 0, BPF_JA, 0, COPY);
+	bpf_jump(code, COPY);
 
 	bpf_label(code, NOT_NOTED);
 	bpf_with_constant(code, BPF_ADD, SEARCHED, WORD_BYTES);

@@ -141,6 +141,7 @@ static enum go_role role_of(const char *name, uint8_t flags)
 		uint8_t flags, role;
 	} special[] = {
 		{ "runtime.asmcgocall", FLAG_WRITES_SP, GO_CALLS_C },
+		{ "runtime.systemstack", FLAG_WRITES_SP, GO_CALLS_RUNTIME },
 		{ "runtime.cgocallback", FLAG_WRITES_SP, GO_CALLED_BY_C },
 		{ "runtime.clone", FLAG_WRITES_SP, GO_STARTS_THREAD },
 		/* The goroutine may be running on another thread by now. */

@@ -16,8 +16,9 @@ enum go_role {
 	GO_NONE, /* the code does not follow Go's conventions */
 	GO_PLAIN,
 	GO_ROOT,           /* the first function of a goroutine, a thread or the scheduler */
-	GO_MOVES_SP,       /* it may switch to the thread's system stack, or realign the stack */
-	GO_CALLS_C,        /* it does the same, and notes its goroutine on the system stack */
+	GO_MOVES_SP,       /* it may realign the stack, or borrow the thread's system stack */
+	GO_CALLS_C,        /* it leaves the goroutine for the system stack, to call C */
+	GO_CALLS_RUNTIME,  /* it does the same, to call a function of the runtime */
 	GO_CALLED_BY_C,    /* it switches back to the goroutine's stack */
 	GO_STARTS_THREAD,  /* the new thread runs it too, with the registers of the old one */
 	GO_INJECTED,       /* a signal handler has made the interrupted code seem to call it */
