@@ -316,8 +316,7 @@ static uint32_t unwind(const struct events *events, struct event *event,
 	event->stacks++;
 	event->deep_stacks += stack->cut == CUT_BY_COPY && sample->stack_bytes &&
 			      sample->stack_bytes >= capture.wanted_bytes;
-	event->cut_go_stacks += stack->cut == CUT_BY_CODE && sample->stack &&
-				module_info(stack->frames[stack->count - 1].module)->is_go;
+	event->cut_go_stacks += stack->is_cut_in_go && sample->stack;
 	return context->intern_stack(context->user, stack);
 }
 
