@@ -18,7 +18,8 @@ static void look_up(struct module *module, const uint8_t *data, size_t size_byte
 		memcpy(&address, data + at, WORD_BYTES);
 		uint64_t offset = jitdump_locate(dump, address + at % 3, time_ns, &is_listed);
 		const char *name = is_listed ? jitdump_name(dump, offset, &address) : "";
-		if (!name || !memmem(data, size_bytes, name, strlen(name)))
+		/* Only the name of a Java method is changed. */
+		if (!name || (!memmem(data, size_bytes, name, strlen(name)) && !strchr(name, '(')))
 			abort();
 		module_find_rule(module, &arch_x86_64, offset);
 	}

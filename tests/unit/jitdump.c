@@ -196,6 +196,28 @@ TEST(another_kind_of_file_gets_a_note)
 	assert_non_null(strstr(note_of(&fixture), "is not a jitdump file"));
 }
 
+TEST(java_methods_get_readable_names)
+{
+	static const char *const names[][2] = {
+		{ "Ljava/util/HashMap$Node;<init>(I[[Ljava/lang/Object;[BZ)V",
+		  "java.util.HashMap$Node.<init>(int, java.lang.Object[][], byte[], boolean)" },
+		{ "LWork;run()[J", "Work.run()" },
+		{ "LazyCompile:~run a;b.js:1", NULL },
+		{ "LWork;run(Q)V", NULL },
+		{ "LWork;run(I", NULL },
+		{ "LWork;run()", NULL },
+		{ "LWork;run()V more", NULL },
+		{ "LWork;run([", NULL },
+	};
+	SCOPED(buffer_free) struct buffer file = new_file();
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		add_load(&file, 1, i, 1, names[i][0]);
+	SCOPED(close_fixture) struct fixture fixture = open_start(&file, file.size);
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		assert_string_equal(name_of(&fixture, locate(&fixture, i, 9)),
+				    names[i][names[i][1] != NULL]);
+}
+
 /* The names are longer than a name may be, and together are more than is kept. */
 TEST(the_memory_for_names_is_limited)
 {
@@ -242,5 +264,6 @@ GROUP(jitdump, cmocka_unit_test(each_stack_gets_the_code_that_was_there_at_its_t
       cmocka_unit_test(a_file_that_is_cut_anywhere_keeps_its_whole_names),
       cmocka_unit_test(damage_gets_a_note_and_costs_only_the_later_names),
       cmocka_unit_test(another_kind_of_file_gets_a_note),
+      cmocka_unit_test(java_methods_get_readable_names),
       cmocka_unit_test(the_memory_for_names_is_limited),
       cmocka_unit_test(an_unwind_table_belongs_to_the_next_function));

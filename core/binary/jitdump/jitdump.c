@@ -6,6 +6,7 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "binary/jitdump/java_name.h"
 #include "binary/jitdump/records.h"
 #include "binary/pattern.h"
 
@@ -179,11 +180,21 @@ static void make_room(struct jitdump *dump, const struct source *source, const c
 	}
 }
 
+static char *name_in(const struct jit_record *record)
+{
+	char *name = record->data_bytes ? strndup(record->data, record->data_bytes) : NULL;
+	char *readable = name ? java_name_of(name) : NULL;
+	if (!readable)
+		return name;
+	free(name);
+	return readable;
+}
+
 static void apply_load(struct jitdump *dump, struct source *source)
 {
 	const struct jit_record *record = &source->next;
 	struct code *code = malloc(sizeof(*code) + source->table.size);
-	char *name = record->data_bytes ? strndup(record->data, record->data_bytes) : NULL;
+	char *name = name_in(record);
 	make_room(dump, source, name);
 	if (code && name) {
 		*code = (struct code){ record->start, record->end, .name = name,
