@@ -40,7 +40,7 @@ struct copies {
 
 	GROUPS(struct file) files;
 	struct landmarks landmarks;
-	int64_t listed_ns;
+	bool is_listed; /* no file has been mapped since the files were listed */
 
 	/* The blocks of addresses where nothing was found. They are tried again ever more rarely.
 	 */
@@ -68,6 +68,11 @@ void copies_mark_used(const struct copies *copies)
 {
 	VEC_EACH(file, &copies->files)
 		module_mark_used(file->module);
+}
+
+void copies_note_new_file(struct copies *copies)
+{
+	copies->is_listed = false;
 }
 
 static void add_file(struct copies *copies, const struct mapped *mapped, uint64_t offset,
@@ -111,7 +116,7 @@ static void list_files(struct copies *copies, int32_t pid)
 	struct mapped lines[2] = { 0 };
 	uint64_t offsets[2] = { 0 };
 	bool is_code[2] = { false };
-	copies->listed_ns = clock_now_ns();
+	copies->is_listed = true;
 	procfs_read(pid, "maps", &text);
 	char *rest = text.data;
 	for (int i = 0; rest; i = !i) {
@@ -166,7 +171,7 @@ static bool starts_to_look(struct copies *copies, int32_t pid, uint64_t block, i
 	if (map_find(&copies->failed, block) || now_ns < copies->unsure_ns ||
 	    copies->found.count == MOST_COPIES)
 		return false;
-	if (now_ns > copies->listed_ns)
+	if (!copies->is_listed)
 		list_files(copies, pid);
 	return true;
 }

@@ -16,6 +16,8 @@ struct copies *copies_new(struct modules *modules);
 void copies_free(struct copies *copies);
 /* Calls module_mark_used for each module that it holds. */
 void copies_mark_used(const struct copies *copies);
+/* Says that the process has mapped a file. */
+void copies_note_new_file(struct copies *copies);
 
 /*
  * These give the copy that holds the region's address, or NULL. It is valid until the next call.

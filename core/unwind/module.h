@@ -8,8 +8,8 @@
 #include <stdatomic.h>
 
 #include "binary/jitdump/jitdump.h"
-#include "unwind/mapped_file.h"
-#include "unwind/recorded.h"
+#include "unwind/files/mapped_file.h"
+#include "unwind/files/recorded.h"
 #include "unwind/rule.h"
 
 struct analysis;

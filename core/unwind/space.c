@@ -108,6 +108,8 @@ int space_map(struct space *space, struct mapping mapping)
 		return note_jitdump(space, mapping.module);
 	if (module_info(mapping.module)->kind == MODULE_ANONYMOUS)
 		mapping.offset = mapping.start;
+	else if (space->copies)
+		copies_note_new_file(space->copies);
 
 	struct mapping *items = space->mappings.items;
 	size_t first = first_ending_after(space, mapping.start);

@@ -19,15 +19,25 @@ static uint64_t hash_of(const char *bytes)
 	return hash >> 1;
 }
 
+static uint16_t filter_bit(const char *bytes)
+{
+	uint64_t word;
+	memcpy(&word, bytes, sizeof(word));
+	return (uint16_t)(hash_number(0, word) >> 48);
+}
+
 /* Padding is everywhere, so the landmark is the first place after `offset` that is not padding. */
 static bool add_landmark(struct landmarks *landmarks, const struct image *image, uint64_t offset)
 {
 	char bytes[16 * LANDMARK_BYTES];
 	ssize_t got = pread(image->fd, bytes, sizeof(bytes), (off_t)offset);
-	for (ssize_t at = 0; at + LANDMARK_BYTES <= got; at += LANDMARK_BYTES)
-		if (memcmp(bytes + at, bytes + at + ALIGNMENT_BYTES, ALIGNMENT_BYTES) != 0)
-			return GROUP_FOR(&landmarks->by_hash, hash_of(bytes + at),
-					 (struct match){ image, .offset = offset + (uint64_t)at });
+	for (ssize_t at = 0; at + LANDMARK_BYTES <= got; at += LANDMARK_BYTES) {
+		if (memcmp(bytes + at, bytes + at + ALIGNMENT_BYTES, ALIGNMENT_BYTES) == 0)
+			continue;
+		setbit(landmarks->filter, filter_bit(bytes + at));
+		return GROUP_FOR(&landmarks->by_hash, hash_of(bytes + at),
+				 (struct match){ image, .offset = offset + (uint64_t)at });
+	}
 	return got > 0;
 }
 
@@ -53,8 +63,10 @@ struct match landmarks_find(const struct landmarks *landmarks, struct region reg
 	for (uint64_t at = roundup(near.start, ALIGNMENT_BYTES);
 	     memory && at + LANDMARK_BYTES <= near.end && tries < MOST_TRIES;
 	     at += ALIGNMENT_BYTES) {
-		size_t number =
-			map_number(&landmarks->by_hash.index, hash_of(memory + (at - near.start)));
+		const char *bytes = memory + (at - near.start);
+		size_t number = isset(landmarks->filter, filter_bit(bytes))
+					? map_number(&landmarks->by_hash.index, hash_of(bytes))
+					: 0;
 		if (!number)
 			continue;
 		struct match match = landmarks->by_hash.items[number - 1];

@@ -12,6 +12,8 @@
 /* A zeroed set is empty. */
 struct landmarks {
 	GROUPS(struct match) by_hash;
+	uint8_t filter[8192]; /* a bit for the first word of each, which rules out most places at
+				 once */
 };
 
 /* The image must outlive the set. */

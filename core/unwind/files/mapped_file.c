@@ -1,5 +1,5 @@
 /* Tries the ways that /proc offers to reach a mapped file. */
-#include "unwind/mapped_file.h"
+#include "unwind/files/mapped_file.h"
 
 #include <sys/auxv.h>
 #include <sys/mman.h>

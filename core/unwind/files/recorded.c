@@ -1,9 +1,9 @@
 /* Looks for a recorded module by its build id, or by its path if it has no build id. */
-#include "unwind/recorded.h"
+#include "unwind/files/recorded.h"
 
 #include "base/system.h"
 #include "base/text.h"
-#include "unwind/mapped_file.h"
+#include "unwind/files/mapped_file.h"
 
 int recorded_open_cached(const char *id, const char *name)
 {
