@@ -44,6 +44,14 @@ def test_a_hot_stripped_module_gets_one_note_until_its_debug_file_is_found(kit):
     assert not notes(profile(kit, program, share=5), "--no-debuginfod")
 
 
+def test_the_screen_counts_and_lists_the_note(kit, terminal):
+    profile(kit, build(kit, "strip p"))
+    terminal.start("view", size=(120, 36))
+    terminal.wait(r"! Notes \(1\)")
+    terminal.keys("!")
+    terminal.wait(r"\* p is stripped")
+
+
 def test_the_note_names_the_package_that_dpkg_lists(kit):
     program = build(kit, "strip p; mkdir -p root/usr/lib root/var/lib/dpkg/info; cp p root/usr/lib/p")
     lists = kit.folder / "root/var/lib/dpkg/info"

@@ -3,6 +3,7 @@
  * the run.
  */
 #include "tui/panes/pane.h"
+#include "views/cpu/hotspots.h"
 
 static void write_text(const struct pane *pane, struct lines *lines)
 {
@@ -20,4 +21,5 @@ static void write_text(const struct pane *pane, struct lines *lines)
 			  store_string(store, fact->value));
 }
 
-const struct pane_type pane_notes = { "Notes", "Note", .write = write_text };
+const struct pane_type pane_notes = { "Notes", "Note", .second_view = &view_hotspots,
+				      .write = write_text };

@@ -5,6 +5,7 @@
 
 #include "base/system.h"
 #include "query/run.h"
+#include "views/cpu/hotspots.h"
 #include "views/diff/diff.h"
 
 /* While only the store changes, an answer is refreshed at most this often. */
@@ -71,6 +72,11 @@ static void work(struct worker *worker, struct answer *answer)
 	query.filter.marker = question->query.filter.marker;
 	query.filter.cpus = question->query.filter.cpus;
 	query_run(worker->store, &view_summary, &query, &answer->summary);
+	/* The screen lists the summary's notes. Only the hotspots know why names are missing. */
+	if (question->view == &view_hotspots)
+		table_copy_notes(&answer->summary, &answer->table);
+	if (question->second_view == &view_hotspots)
+		table_copy_notes(&answer->summary, &answer->second);
 	answer->cost_ns = clock_now_ns() - start_ns;
 }
 
