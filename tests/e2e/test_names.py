@@ -151,7 +151,10 @@ def test_a_damaged_file_costs_only_its_own_names_or_frames(kit, name):
         stacks.assert_all("bottom", "main;descend;descend;bottom.*")
         if name.startswith(".eh"):
             stacks.assert_all("sixty", r"(\[truncated\];|main;round_of_work;|\[truncated\];round_of_work;)sixty.*", whole=False)
-    assert {".eh_frame": "[truncated]", ".symtab": "damaged", "cut": "cut short"}.get(name, "") in stacks.notes
+    if name == ".eh_frame":
+        # No table is left, so the callers come from the instructions.
+        stacks.assert_all("sixty", WHOLE)
+    assert {".symtab": "damaged", "cut": "cut short"}.get(name, "") in stacks.notes
 
 
 def test_an_unwind_rule_that_loops_for_ever(kit):
