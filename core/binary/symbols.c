@@ -15,12 +15,11 @@
  * Among the aliases of a function, users know the one with the fewest leading underscores. After
  * that a global name is preferred, and then a short one.
  */
-static int add(struct symbols *symbols, struct symbol symbol, const char *name, size_t length,
-	       bool local)
+static int add(struct symbols *symbols, struct symbol symbol, const char *name, size_t length)
 {
 	uint32_t underscores = (uint32_t)strspn(name, "_");
 	symbol.name = (uint32_t)symbols->names.size;
-	symbol.rank = MIN(underscores, 15U) << 17 | (uint32_t)local << 16 |
+	symbol.rank = MIN(underscores, 15U) << 17 | (uint32_t)symbol.is_local << 16 |
 		      (uint32_t)MIN(length, 0xffffU);
 	buffer_add(&symbols->names, name, length);
 	buffer_add(&symbols->names, "", 1);
@@ -30,7 +29,7 @@ static int add(struct symbols *symbols, struct symbol symbol, const char *name, 
 int symbols_add(struct symbols *symbols, uint64_t start, uint64_t end, const char *name,
 		size_t length, bool local)
 {
-	return add(symbols, (struct symbol){ start, .end = end }, name, length, local);
+	return add(symbols, (struct symbol){ start, .end = end, .is_local = local }, name, length);
 }
 
 static int by_address(const void *left, const void *right)
@@ -59,10 +58,28 @@ static bool is_local_label_of(const struct symbols *symbols, const struct symbol
 	return false;
 }
 
+static bool is_alias_of(const struct symbol *a, const struct symbol *b)
+{
+	return a->start == b->start && a->end_source == END_FROM_SIZE &&
+	       b->end_source == END_FROM_SIZE && !a->is_label && !b->is_label;
+}
+
+static void keep_aliases(struct symbols *symbols)
+{
+	const struct symbol *items = symbols->list.items;
+	for (size_t i = 0; i < symbols->list.count; i++)
+		if ((i && is_alias_of(&items[i - 1], &items[i])) ||
+		    (i + 1 < symbols->list.count && is_alias_of(&items[i], &items[i + 1])))
+			(void)VEC_PUSH(&symbols->aliases, items[i]);
+	VEC_SORT(&symbols->aliases, by_address);
+}
+
 /* Keeps one symbol for each function, and ends each symbol without a size at the next one. */
 void symbols_sort(struct symbols *symbols)
 {
 	VEC_SORT(&symbols->list, by_address);
+	if (symbols->keeps_aliases)
+		keep_aliases(symbols);
 	struct symbol *function = NULL;
 	uint64_t sized_end = 0;
 	VEC_EACH(symbol, &symbols->list) {
@@ -188,8 +205,13 @@ static int load_table(struct symbols *symbols, struct elf_table *table, bool fun
 		is_whole &= name != NULL;
 		if (!name || !*name || (symbol.is_label && is_internal_label(name)))
 			continue;
-		if (add(symbols, symbol, name, strcspn(name + 1, "@") + 1,
-			GELF_ST_BIND(entry.st_info) == STB_LOCAL) != 0)
+		size_t length = strcspn(name + 1, "@") + 1;
+		symbol.is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL;
+		/* .dynsym keeps its versions elsewhere, so any of its names may have one. */
+		symbol.may_be_alias = GELF_ST_BIND(entry.st_info) == STB_WEAK || name[length] ||
+				      table->header.sh_type == SHT_DYNSYM ||
+				      GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC;
+		if (add(symbols, symbol, name, length) != 0)
 			return -ENOMEM;
 	}
 	return is_whole ? 0 : -ENOEXEC;
@@ -249,6 +271,7 @@ int symbols_parse_kernel(struct symbols *symbols, char *text, uint64_t end)
 void symbols_free(struct symbols *symbols)
 {
 	VEC_FREE(&symbols->list);
+	VEC_FREE(&symbols->aliases);
 	buffer_free(&symbols->names);
 }
 
@@ -263,6 +286,15 @@ const struct symbol *symbols_find(const struct symbols *symbols, uint64_t addres
 {
 	const struct symbol *symbol = last_up_to(symbols, address);
 	return symbol && address < symbol->end ? symbol : NULL;
+}
+
+const struct symbol *symbols_find_aliases(const struct symbols *symbols,
+					  const struct symbol *symbol, size_t *count)
+{
+	const struct symbol *items = symbols->aliases.items;
+	size_t first = BISECT(i, symbols->aliases.count, items[i].start < symbol->start);
+	*count = BISECT(i, symbols->aliases.count, items[i].start <= symbol->start) - first;
+	return *count ? &items[first] : NULL;
 }
 
 uint64_t symbols_lowest_start(const struct symbols *symbols, uint64_t address)

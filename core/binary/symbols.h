@@ -21,12 +21,18 @@ struct symbol {
 	uint32_t rank : 24;
 	uint32_t end_source : 2; /* an enum symbol_end */
 	bool is_label : 1;       /* The symbol has no type, and is known only to lie in code. */
+	bool is_local : 1;
+	/* The symbol is weak, has a version or is chosen at run time, as most aliases in C are. */
+	bool may_be_alias : 1;
 };
 
 /* A zeroed table is empty. */
 struct symbols {
 	VEC(struct symbol) list;
 	struct buffer names;
+	/* If this is set, all the functions that have a size and share their address are kept. */
+	bool keeps_aliases;
+	VEC(struct symbol) aliases;
 };
 
 /*
@@ -49,6 +55,10 @@ void symbols_free(struct symbols *symbols);
 
 /* Returns the symbol that covers an address, or NULL. A symbol that is only near does not count. */
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
+/* Returns the first of the aliases at a symbol's address, itself included, and their count, or 0.
+ */
+const struct symbol *symbols_find_aliases(const struct symbols *symbols,
+					  const struct symbol *symbol, size_t *count);
 /* As far as the table tells, the function at an address does not start before the result. */
 uint64_t symbols_lowest_start(const struct symbols *symbols, uint64_t address);
 

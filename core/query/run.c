@@ -6,10 +6,10 @@
 
 #define ROWS_IN_A_PAGE 4096
 /*
- * One run can miss the code of samples, the next that of waits, and the next a source file. A live
- * store can miss new code in every run.
+ * One run can miss the code of samples, the next that of waits, and the next a source file. Code
+ * that several functions share takes two more. A live store can miss new code in every run.
  */
-#define MOST_RUNS 5
+#define MOST_RUNS 7
 
 static void do_locked(const struct store *store, const struct view *view, struct query query,
 		      query_work *work, void *user, struct table *table)

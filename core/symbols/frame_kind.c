@@ -5,6 +5,7 @@
 #include "symbols/frame_kind.h"
 
 #include "base/demangle.h"
+#include "base/names/name_parts.h"
 #include "base/text.h"
 #include "binary/pattern.h"
 
@@ -30,8 +31,6 @@
 #define GO_RUNTIME "runtime.* runtime/* sync.* sync/* syscall.* internal/*"
 #define RUNTIME_SOURCES "*/include/c++/* */c++/#/bits/* /rustc/*"
 
-/* Rust's newer mangling starts with _R. Its older one is that of C++, with a hash at the end. */
-#define RUST_MANGLING "_R* _ZN*17h%E*"
 /* What follows the first dot when a C compiler has made a copy of a function, as in sync.part.0. */
 #define CLONE_SUFFIXES \
 	".# .cold .cold.* .part.* .isra.* .constprop.* .lto_priv.* .llvm.* .__uniq.* .localalias*"
@@ -54,7 +53,7 @@ void plain_name_of(const char *readable, struct plain_name *name)
 {
 	const char *start = readable + (*readable == '<');
 	const char *at = start;
-	while (*at && *at != '<') {
+	while (*at && *at != '<' && !(*at == ' ' && text_starts_with(at, NAME_SHARED))) {
 		if (*at == '(' && text_starts_with(at, ANONYMOUS))
 			at += strlen(ANONYMOUS);
 		/* A bracket after a dot is part of a Go method's name: package.(*Type).Name. */

@@ -7,6 +7,8 @@
 #include "base/util.h"
 
 #define NAME_UNKNOWN "[unknown]"
+/* Rust's newer mangling starts with _R. Its older one is that of C++, with a hash at the end. */
+#define RUST_MANGLING "_R* _ZN*17h%E*"
 
 enum frame_kind {
 	FRAME_PROGRAM,          /* the program, and every library that is none of the next two */

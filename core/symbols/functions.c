@@ -4,83 +4,10 @@
 #include "base/text.h"
 #include "binary/x86_64.h"
 #include "symbols/frame_kind.h"
+#include "symbols/relocations.h"
 
 /* The loader starts in a few instructions that have neither a symbol nor an unwind entry. */
 #define ENTRY_CODE_BYTES 96
-
-static const char *symbol_name(const struct image *image, size_t table, size_t index)
-{
-	Elf_Scn *section = elf_getscn(image->elf, table);
-	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-	GElf_Shdr header;
-	GElf_Sym symbol;
-	return data && gelf_getshdr(section, &header) && gelf_getsym(data, (int)index, &symbol)
-		       ? elf_strptr(image->elf, header.sh_link, symbol.st_name)
-		       : NULL;
-}
-
-static bool read_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
-{
-	GElf_Rel plain;
-	if (data->d_type != ELF_T_REL)
-		return gelf_getrela(data, index, relocation);
-	if (!gelf_getrel(data, index, &plain))
-		return false;
-	*relocation = (GElf_Rela){ plain.r_offset, plain.r_info, 0 };
-	return true;
-}
-
-/*
- * Names the function that the loader puts into a slot. A function that is chosen at run time (an
- * IFUNC) gets the name of the resolver that chooses it.
- */
-static const char *name_of_slot(const struct image *image, const struct symbols *functions,
-				uint64_t slot)
-{
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
-		GElf_Shdr header;
-		GElf_Rela relocation;
-		if (!gelf_getshdr(section, &header) ||
-		    (header.sh_type != SHT_RELA && header.sh_type != SHT_REL))
-			continue;
-		Elf_Data *data = elf_getdata(section, NULL);
-		for (int i = 0; data && read_relocation(data, i, &relocation); i++) {
-			if (relocation.r_offset != slot)
-				continue;
-			if (GELF_R_SYM(relocation.r_info))
-				return symbol_name(image, header.sh_link,
-						   GELF_R_SYM(relocation.r_info));
-			const struct symbol *resolver =
-				symbols_find(functions, (uint64_t)relocation.r_addend);
-			return resolver ? symbols_name(functions, resolver) : NULL;
-		}
-	}
-	return NULL;
-}
-
-/* If the address is in a PLT stub, appends "function@plt" and returns true. */
-static bool name_stub(const struct symbols *functions, const struct image *image, uint64_t address,
-		      struct buffer *out)
-{
-	const struct arch *arch = image->arch;
-	if (!arch || !image_is_stub(image, address))
-		return false;
-	/*
-	 * The address may be anywhere in its stub, so this searches backwards for the stub's start.
-	 */
-	uint64_t slot = 0;
-	for (uint64_t back = 0; !slot && back < arch->longest_stub_bytes;
-	     back += arch->stub_alignment) {
-		uint64_t start = address - address % arch->stub_alignment - back;
-		uint8_t code[STUB_BYTES];
-		if (image_is_stub(image, start) && image_read(image, start, code, sizeof(code)))
-			slot = arch->stub_slot(code, start, image->got);
-	}
-	const char *name = slot ? name_of_slot(image, functions, slot) : NULL;
-	if (name && *name)
-		buffer_printf(out, "%s@plt", name);
-	return name && *name;
-}
 
 /* Some functions of the vDSO are only a jump to an unnamed body. This finds one by that body. */
 static const struct symbol *find_jump_to(const struct symbols *functions, const struct image *image,
@@ -97,8 +24,11 @@ static const struct symbol *find_jump_to(const struct symbols *functions, const 
 	return NULL;
 }
 
-static void load(struct functions *functions, struct finder *finder, const char *path)
+void functions_load(struct functions *functions, struct finder *finder, const char *path)
 {
+	if (functions->loaded)
+		return;
+	functions->symbols.keeps_aliases = true;
 	const struct image *image = functions->image;
 	struct image *mini = NULL;
 	const struct image *debug = functions->debug;
@@ -124,6 +54,9 @@ static void load(struct functions *functions, struct finder *finder, const char 
 			    "give --symdir a folder with a whole copy.",
 			    path);
 	functions->go = image ? golang_find_table(image) : (struct go_table){ 0 };
+	functions->shared =
+		(struct shared_code){ &functions->symbols,
+				      .folding = shared_code_folding(path, image, debug) };
 	functions->loaded = true;
 }
 
@@ -172,11 +105,20 @@ static bool is_entry_code(struct functions *functions, uint64_t address)
 bool functions_name(struct functions *functions, struct finder *finder, const char *path,
 		    uint64_t address, struct buffer *out)
 {
-	if (!functions->loaded)
-		load(functions, finder, path);
-	if (functions->image && name_stub(&functions->symbols, functions->image, address, out))
+	functions_load(functions, finder, path);
+	const char *callee = functions->image ? relocations_name_stub(functions->image,
+								      &functions->symbols, address)
+					      : NULL;
+	if (callee) {
+		buffer_printf(out, "%s@plt", callee);
 		return true;
+	}
 	const struct symbol *symbol = find_symbol(functions, path, address);
+	const sharer_list *sharers = symbol ? shared_code_find(&functions->shared, symbol) : NULL;
+	if (sharers) {
+		sharers_describe(sharers, out);
+		return true;
+	}
 	const char *name = symbol ? symbols_name(&functions->symbols, symbol) : NULL;
 	struct go_function go;
 	if ((!name || symbol_end_is_guess(symbol)) && golang_lookup(&functions->go, address, &go))
@@ -204,6 +146,7 @@ void functions_free(struct functions *functions)
 	analysis_close(functions->analysis);
 	image_close(functions->image);
 	image_close(functions->debug);
+	shared_code_free(&functions->shared);
 	symbols_free(&functions->symbols);
 	*functions = (struct functions){ 0 };
 }

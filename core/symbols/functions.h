@@ -8,6 +8,7 @@
 #include "binary/finder.h"
 #include "binary/symbols.h"
 #include "runtimes/go/golang.h"
+#include "symbols/shared_code.h"
 
 /*
  * Set the two images, either of which may be NULL, and zero the rest. functions_free closes them.
@@ -16,13 +17,16 @@ struct functions {
 	struct image *image, *debug;
 	bool loaded;
 	struct symbols symbols;
+	struct shared_code shared;
 	struct go_table go;
 	struct analysis *analysis; /* opened when the start of a function is first looked for */
 };
 
+/* Reads the symbols, unless that has been done. Problems go to the finder's notes. */
+void functions_load(struct functions *functions, struct finder *finder, const char *path);
 /*
- * Appends the name of the function at a link-time address. Returns false if there is none.
- * Problems go to the finder's notes.
+ * Loads the symbols, and appends the name of the function at a link-time address, or of those that
+ * share its code. Returns false if there is none.
  */
 bool functions_name(struct functions *functions, struct finder *finder, const char *path,
 		    uint64_t address, struct buffer *out);

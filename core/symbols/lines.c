@@ -27,6 +27,8 @@ struct lines {
 	struct scopes scopes;
 	range_list unit_ranges;
 	GROUPS(struct unit) units; /* by the address of their Dwarf_CU */
+	struct map definitions;    /* the hashes of the names of all functions, made on demand */
+	bool has_read_definitions, has_all_definitions;
 	bool has_noted_damage, has_noted_budget;
 };
 
@@ -138,6 +140,7 @@ void lines_close(struct lines *lines)
 		return;
 	scopes_free(&lines->scopes);
 	split_units_free(&lines->split);
+	map_free(&lines->definitions);
 	GROUPS_FREE(&lines->units);
 	VEC_FREE(&lines->unit_ranges);
 	dwarf_file_close(lines->file);
@@ -189,4 +192,46 @@ size_t lines_lookup(struct lines *lines, uint64_t address, struct inlined *chain
 	note_trouble(lines);
 	/* A chain that the budget has cut short would give a line to the wrong function. */
 	return lines->budget.is_spent ? 0 : count;
+}
+
+const char *lines_find_callee(struct lines *lines, uint64_t return_address)
+{
+	uint64_t call = return_address - 1;
+	Dwarf_Die *die = lines->budget.is_spent ? NULL : ranges_find(&lines->unit_ranges, call);
+	if (!die)
+		return NULL;
+	budget_start(&lines->budget);
+	Dwarf_Die *caller =
+		scopes_find_function(&lines->scopes, &read_unit(lines, die)->tree, call);
+	const char *name =
+		caller ? scopes_find_callee(&lines->scopes, caller, return_address) : NULL;
+	budget_stop(&lines->budget);
+	note_trouble(lines);
+	return name;
+}
+
+/* Returns false if some are missing. It would take too long to open the file of every split unit.
+ */
+static bool read_definitions(struct lines *lines)
+{
+	Dwarf_Die die;
+	for (Dwarf_Off at = 0;
+	     budget_step(&lines->budget) && dwarf_file_next_unit(lines->file, &at, &die);) {
+		if (!die.cu || split_is_skeleton(&die))
+			return false;
+		scopes_add_definitions(&lines->scopes, &die, &lines->definitions);
+	}
+	return !lines->budget.is_spent && !lines->scopes.met_damage;
+}
+
+bool lines_lack_function(struct lines *lines, const char *name)
+{
+	if (!lines->has_read_definitions) {
+		lines->has_read_definitions = true;
+		budget_start(&lines->budget);
+		lines->has_all_definitions = read_definitions(lines);
+		budget_stop(&lines->budget);
+		note_trouble(lines);
+	}
+	return lines->has_all_definitions && !map_find(&lines->definitions, hash_text(0, name));
 }

@@ -28,3 +28,10 @@ void lines_close(struct lines *lines);
  * inlined one. Returns how many there are. It may read files.
  */
 size_t lines_lookup(struct lines *lines, uint64_t address, struct inlined *chain);
+/* Returns the name of the function that is called just before an address, or NULL. */
+const char *lines_find_callee(struct lines *lines, uint64_t return_address);
+/*
+ * Whether it is certain that no compiled function has this name, as with an alias. The first call
+ * reads every unit.
+ */
+bool lines_lack_function(struct lines *lines, const char *name);

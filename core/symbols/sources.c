@@ -2,10 +2,10 @@
 #include "symbols/sources.h"
 
 #include "base/demangle.h"
+#include "base/names/name_parts.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "symbols/functions.h"
-#include "symbols/lines.h"
+#include "symbols/call_sites.h"
 #include "symbols/stripped.h"
 
 #define CHEAP_DWARF_BYTES (4 * MIB)
@@ -139,7 +139,14 @@ static uint64_t module_key(const struct code_ref *code, unsigned generation)
  */
 static uint64_t answer_key(uint64_t module, const struct code_ref *code, enum lines_state state)
 {
-	return hash_number(hash_number(module, code->offset), pair_key(code->unnamed, state));
+	uint32_t wishes = code->unnamed | code->is_shared << 1 | code->wants_callee << 2;
+	uint64_t place = hash_number(hash_number(module, code->offset), (uintptr_t)code->called_as);
+	return hash_number(place, pair_key(wishes, state));
+}
+
+static bool needs_symbols(const struct code_ref *code)
+{
+	return code->unnamed || code->is_shared || code->wants_callee;
 }
 
 static void add_miss(struct sources *sources, struct missed_code missed,
@@ -168,7 +175,7 @@ const struct source_sites *sources_find(struct sources *sources, const struct co
 		map_pointer(&sources->answers, answer_key(module, code, state));
 	bool is_missed = state == LINES_UNKNOWN ||
 			 (state == LINES_DEFERRED && effort == EFFORT_FULL) ||
-			 (!sites && (state == LINES_OPEN || code->unnamed));
+			 (!sites && (state == LINES_OPEN || needs_symbols(code)));
 	if (!sites)
 		sites = map_pointer(&sources->answers, answer_key(module, code, LINES_DEFERRED));
 	pthread_mutex_unlock(&sources->answer_lock);
@@ -272,40 +279,65 @@ static const char *keep_file(struct sources *sources, const struct inlined *inli
 	return keep_text(sources, is_whole ? file : FORMAT_PATH("%s/%s", inlined->folder, file));
 }
 
+/* A debug file has no valid file offsets, so without the module the recorded bias is used. */
+static bool locate(const struct functions *functions, const struct code_ref *code,
+		   uint64_t *address)
+{
+	*address = code->offset + code->bias;
+	return functions->image ? image_address_of(functions->image, code->offset, address)
+				: functions->debug && code->bias != NO_BIAS;
+}
+
+static void name_inlined(struct sources *sources, struct source_site *site, const char *module_path,
+			 const char *name, bool is_doubtful)
+{
+	SCOPED(buffer_free) struct buffer marked = { 0 };
+	buffer_printf(&marked, "%s%s", name ? name : NAME_UNKNOWN,
+		      name && is_doubtful ? NAME_SHARED "]" : "");
+	name_site(sources, site, module_path, buffer_text(&marked), true);
+}
+
 /* The answer has no sites if the files add nothing to what the run recorded. */
 static struct source_sites *read_sites(struct sources *sources, struct module_files *files,
 				       const struct code_ref *code)
 {
-	/*
-	 * A debug file has no valid file offsets, so without the module the recorded bias is used.
-	 */
 	struct functions *functions = &files->functions;
-	uint64_t address = code->offset + code->bias;
-	bool is_located = functions->image
-				  ? image_address_of(functions->image, code->offset, &address)
-				  : functions->debug && code->bias != NO_BIAS;
+	uint64_t address;
+	if (!locate(functions, code, &address))
+		return calloc(1, sizeof(struct source_sites));
+	if (needs_symbols(code))
+		functions_load(functions, &sources->finder, code->path);
 	struct inlined chain[MOST_INLINED] = { 0 };
+	size_t found = files->lines ? lines_lookup(files->lines, address, chain) : 0;
 	SCOPED(buffer_free) struct buffer name = { 0 };
-	size_t found = is_located && files->lines ? lines_lookup(files->lines, address, chain) : 0;
-	bool is_named = is_located && code->unnamed &&
-			functions_name(functions, &sources->finder, code->path, address, &name);
 	/* A debug file may have DWARF and no symbol table. */
-	const char *real_name = is_named                 ? buffer_text(&name)
-				: found && code->unnamed ? chain[0].name
-							 : NULL;
-	size_t count = MAX(found, is_named);
+	if (code->unnamed &&
+	    !functions_name(functions, &sources->finder, code->path, address, &name) && found &&
+	    chain[0].name)
+		buffer_add_text(&name, chain[0].name);
+	struct doubts doubts = { 0 };
+	if (code->unnamed || code->is_shared)
+		doubts = call_sites_choose_name(functions, files->lines, address, code->called_as,
+						chain[0].name, &name);
+
+	size_t count = MAX(found, name.size > 0);
 	struct source_sites *sites = calloc(1, sizeof(*sites) + count * sizeof(sites->items[0]));
 	for (size_t i = 0; sites && i < count; i++) {
 		struct source_site *site = &sites->items[sites->count++];
 		const struct inlined *inlined = &chain[count - 1 - i];
-		site->file = keep_file(sources, inlined);
-		site->line = inlined->line;
+		site->file = doubts.about_lines ? NULL : keep_file(sources, inlined);
+		site->line = doubts.about_lines ? 0 : inlined->line;
 		if (i + 1 < count)
-			name_site(sources, site, code->path,
-				  inlined->name ? inlined->name : NAME_UNKNOWN, true);
-		else if (real_name)
-			name_site(sources, site, code->path, real_name, false);
+			name_inlined(sources, site, code->path, inlined->name,
+				     doubts.about_inlined);
+		else if (name.size)
+			name_site(sources, site, code->path, name.data, false);
 	}
+	const char *callee = code->wants_callee
+				     ? call_sites_find_callee(functions, files->lines, address)
+				     : NULL;
+	if (sites && callee)
+		sites->callee = keep_text(sources, callee);
 	return sites;
 }
 

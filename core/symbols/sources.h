@@ -20,9 +20,12 @@ struct sources;
 struct code_ref {
 	const char *path, *id; /* the module's path and build id */
 	uint64_t offset;
-	uint64_t bias; /* added to an offset, this gives a link-time address; or NO_BIAS */
-	bool unnamed;  /* the run found no name for this place */
-	int32_t pid;   /* a live process under whose root folder the file may lie, or 0 */
+	uint64_t bias;         /* added to an offset, this gives a link-time address; or NO_BIAS */
+	bool unnamed;          /* the run found no name for this place */
+	int32_t pid;           /* a live process under whose root folder the file may lie, or 0 */
+	bool is_shared;        /* the run found several functions that share this code */
+	bool wants_callee;     /* the place is a call, which leads to shared code */
+	const char *called_as; /* for shared code, the caller's `callee`; or NULL */
 };
 
 /* One function at a place in the code. The strings stay valid until sources_free. */
@@ -36,6 +39,8 @@ struct source_site {
 /* The innermost inlined function comes first, and the real function last. */
 struct source_sites {
 	size_t count; /* 0 if nothing is known */
+	const char
+		*callee; /* the function that is called here, if that was asked for and is known */
 	struct source_site items[];
 };
 

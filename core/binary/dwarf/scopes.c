@@ -201,3 +201,69 @@ const char *scope_name(Dwarf_Die *die)
 	}
 	return plain;
 }
+
+/* Before DWARF 5, a call site had GNU's own tag and borrowed its attributes from other entries. */
+static bool returns_to(Dwarf_Die *site, uint64_t return_address)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Addr address;
+	return (dwarf_attr(site, DW_AT_call_return_pc, &attribute) ||
+		dwarf_attr(site, DW_AT_low_pc, &attribute)) &&
+	       dwarf_formaddr(&attribute, &address) == 0 && address == return_address;
+}
+
+static const char *name_of_callee(Dwarf_Die *site)
+{
+	Dwarf_Attribute origin;
+	Dwarf_Die callee;
+	bool has_origin = dwarf_attr(site, DW_AT_call_origin, &origin) ||
+			  dwarf_attr(site, DW_AT_abstract_origin, &origin);
+	return has_origin ? scope_name(follow(&origin, &callee)) : NULL;
+}
+
+static const char *find_callee(struct scopes *scopes, Dwarf_Die *parent, uint64_t return_address,
+			       int depth)
+{
+	Dwarf_Die die;
+	const char *name = NULL;
+	for (int err = dwarf_child(parent, &die);
+	     !err && !name && depth < DEEPEST_NESTING && budget_step(scopes->budget);
+	     err = dwarf_siblingof(&die, &die)) {
+		int tag = dwarf_tag(&die);
+		if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
+			name = returns_to(&die, return_address) ? name_of_callee(&die) : NULL;
+		else if (tag == DW_TAG_inlined_subroutine || may_hold(tag, DW_TAG_call_site))
+			name = find_callee(scopes, &die, return_address, depth + 1);
+	}
+	return name;
+}
+
+const char *scopes_find_callee(struct scopes *scopes, Dwarf_Die *function, uint64_t return_address)
+{
+	return find_callee(scopes, function, return_address, 0);
+}
+
+static void add_definitions(struct scopes *scopes, Dwarf_Die *parent, struct map *names, int depth)
+{
+	Dwarf_Die die;
+	for (int err = dwarf_child(parent, &die);
+	     !err && depth < DEEPEST_NESTING && budget_step(scopes->budget);
+	     err = dwarf_siblingof(&die, &die)) {
+		int tag = dwarf_tag(&die);
+		const char *name =
+			tag == DW_TAG_subprogram && !dwarf_hasattr(&die, DW_AT_declaration)
+				? scope_name(&die)
+				: NULL;
+		if (name && budget_take_memory(scopes->budget, sizeof(struct map_slot)))
+			map_insert(names, hash_text(0, name));
+		if (tag == DW_TAG_namespace || tag == DW_TAG_module)
+			add_definitions(scopes, &die, names, depth + 1);
+	}
+}
+
+/* An assembler describes each of a function's names as a function. */
+void scopes_add_definitions(struct scopes *scopes, Dwarf_Die *root, struct map *names)
+{
+	if (has_sane_abbreviations(scopes, root) && dwarf_srclang(root) != DW_LANG_Mips_Assembler)
+		add_definitions(scopes, root, names, 0);
+}

@@ -35,6 +35,10 @@ Dwarf_Die *scopes_find_function(struct scopes *scopes, struct unit_tree *tree, u
 /* Returns the inlined call that lies directly inside a function or an inlined call, or NULL. */
 Dwarf_Die *scopes_find_inlined(struct scopes *scopes, struct unit_tree *tree, Dwarf_Die *outer,
 			       uint64_t address);
+/* Returns the name of what a function calls just before an address, or NULL if it is not known. */
+const char *scopes_find_callee(struct scopes *scopes, Dwarf_Die *function, uint64_t return_address);
+/* Adds the hash_text of the name of each function that a unit defines, with or without its code. */
+void scopes_add_definitions(struct scopes *scopes, Dwarf_Die *root, struct map *names);
 void scopes_free(struct scopes *scopes);
 
 /* Appends the ranges of an entry's code. */

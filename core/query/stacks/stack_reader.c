@@ -1,5 +1,6 @@
 #include "query/stacks/stack_reader.h"
 
+#include "base/names/name_parts.h"
 #include "base/text.h"
 #include "query/stacks/unsampled.h"
 
@@ -48,40 +49,60 @@ struct code_ref stack_code_of(const struct store *store, struct location locatio
 				  location.offset,
 				  module.bias,
 				  location.traits.is_unnamed,
-				  living_pid(store) };
+				  .pid = living_pid(store) };
+}
+
+static bool is_shared(const char *name)
+{
+	return strstr(name, NAME_SHARED) != NULL;
 }
 
 /*
- * Asks the debug information for a location's lines and inlined functions. Returns NULL if it has
- * none, or if the query does not need them.
+ * Asks the module's files for a location's lines, its inlined functions and its name. Returns NULL
+ * if the query does not need them.
  */
 static const struct source_sites *look_up(const struct stack_reader *reader,
-					  struct location location)
+					  struct location location, const struct code_ref *code)
 {
 	const struct query *query = reader->query;
+	bool is_about_names = code->unnamed || code->is_shared || code->wants_callee;
 	if (!query->sources ||
-	    (query->no_inline && !location.traits.is_unnamed && reader->effort != EFFORT_FULL))
+	    (query->no_inline && !is_about_names && reader->effort != EFFORT_FULL))
 		return NULL;
-	struct code_ref code = stack_code_of(reader->store, location);
 	bool is_hot = reader->effort == EFFORT_CHEAP && !query->no_inline &&
 		      map_find(&reader->hot_modules, location.module);
-	const struct source_sites *found = sources_find(
-		query->sources, &code, is_hot ? EFFORT_FULL : reader->effort, query->misses);
-	return found->count ? found : NULL;
+	return sources_find(query->sources, code, is_hot ? EFFORT_FULL : reader->effort,
+			    query->misses);
 }
 
-static bool name_location(struct stack_reader *reader, struct location location)
+static const char *find_callee(const struct stack_reader *reader, uint32_t caller)
+{
+	struct location location = store_location(reader->store, caller);
+	struct code_ref code = stack_code_of(reader->store, location);
+	code.wants_callee = true;
+	const struct source_sites *found = look_up(reader, location, &code);
+	return found ? found->callee : NULL;
+}
+
+/* Appends the frames of a location. `caller` is the calling location if that matters, or else 0. */
+static bool name_location(struct stack_reader *reader, struct location location, uint32_t caller)
 {
 	const char *path = store_module_path(reader->store, location.module);
 	const char *name = store_function_name(reader->store, location.name);
-	const struct source_sites *found = look_up(reader, location);
+	struct code_ref code = stack_code_of(reader->store, location);
+	code.is_shared = is_shared(name);
+	code.called_as = caller ? find_callee(reader, caller) : NULL;
+	const struct source_sites *found = look_up(reader, location, &code);
+	found = found && found->count ? found : NULL;
 	size_t count = found ? found->count : 1;
+	const char *real_name = found ? found->items[count - 1].name : NULL;
 	reader->has_jit |=
 		location.traits.kind == FRAME_JIT || location.traits.kind == FRAME_INTERPRETED;
 	for (size_t i = reader->query->no_inline ? count - 1 : 0; i < count; i++) {
 		struct source_site source = found ? found->items[i] : (struct source_site){ 0 };
 		struct named_frame frame = { 0, source.line, source.file,
-					     source.name ? source.traits : location.traits };
+					     source.name ? source.traits : location.traits,
+					     real_name ? is_shared(real_name) : code.is_shared };
 		const char *symbol = source.name ? source.name : *name ? name : NAME_UNKNOWN;
 		frame.traits.is_inlined = i + 1 < count;
 		if (!find_function(reader, *path ? path : NAME_UNKNOWN, symbol, &frame) ||
@@ -91,17 +112,27 @@ static bool name_location(struct stack_reader *reader, struct location location)
 	return true;
 }
 
-static bool push_location(struct stack_reader *reader, uint32_t id)
+/* Returns the innermost frame of a location, or NULL if memory ran out. */
+static const struct named_frame *frames_of(struct stack_reader *reader, uint32_t id,
+					   uint32_t caller)
 {
-	size_t first = map_number(&reader->by_location, id);
+	size_t first = map_number(&reader->by_location, pair_key(caller, id));
 	if (!first) {
 		first = reader->frames.count + 1;
-		if (!name_location(reader, store_location(reader->store, id)) ||
-		    !map_set_number(&reader->by_location, id, first))
-			return false;
+		if (!name_location(reader, store_location(reader->store, id), caller) ||
+		    !map_set_number(&reader->by_location, pair_key(caller, id), first))
+			return NULL;
 	}
-	for (const struct named_frame *frame = &reader->frames.items[first - 1];
-	     VEC_PUSH(&reader->stack, *frame); frame++)
+	return &reader->frames.items[first - 1];
+}
+
+static bool push_location(struct stack_reader *reader, struct node node)
+{
+	const struct named_frame *frame = frames_of(reader, node.location, 0);
+	if (frame && frame->is_shared)
+		frame = frames_of(reader, node.location,
+				  store_node(reader->store, node.parent).location);
+	for (; frame && VEC_PUSH(&reader->stack, *frame); frame++)
 		if (!frame->traits.is_inlined)
 			return true;
 	return false;
@@ -125,7 +156,7 @@ static bool push_stack(struct stack_reader *reader, uint32_t stack)
 		struct node node = store_node(reader->store, stack);
 		if (!node.location || reader->stack.count >= DEEPEST_STACK)
 			return push_placeholder(reader, NAME_TRUNCATED);
-		if (!push_location(reader, node.location))
+		if (!push_location(reader, node))
 			return false;
 		stack = node.parent;
 	}

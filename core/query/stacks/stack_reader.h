@@ -24,6 +24,8 @@ struct named_frame {
 	const char *file; /* NULL if it is not known */
 	/* If it is inlined, the frame that follows is the one it lies in. */
 	struct frame_traits traits;
+	bool is_shared; /* The code is that of several functions, and it is not known which one ran.
+			 */
 };
 
 /* Set the first three members, and zero the rest. */
@@ -35,7 +37,9 @@ struct stack_reader {
 	VEC(struct named_frame) stack; /* the stack that was read last, with its leaf first */
 	GROUPS(struct function) functions;
 	VEC(struct named_frame) frames; /* of each location that has been met, innermost first */
-	struct map by_location;         /* 1 + the index of a location's first frame */
+	/* 1 + the index of a location's first frame. Shared code has an entry for each caller too.
+	 */
+	struct map by_location;
 	struct map by_pointers; /* 1 + the index of a function, by the addresses of its names */
 	struct map hot_modules; /* Their debug information is worth loading, however large it is. */
 	bool has_jit;
