@@ -50,8 +50,6 @@ struct arch {
 	 * number, and `result` holds -ENOSYS until the call returns.
 	 */
 	uint8_t arguments[6], number, result;
-	/* The instructions of the signal trampoline if that has no unwind entry, or else zeroes. */
-	uint32_t signal_return[2];
 	/*
 	 * In perf's numbering: the registers that our samples carry, and the DWARF number of each.
 	 */
@@ -85,12 +83,6 @@ extern const struct arch arch_x86_64, arch_x86, arch_arm64, arch_arm;
 static inline const struct arch *arch_on(const struct arch *machine, bool is_32_bit)
 {
 	return !is_32_bit ? machine : machine->link == NO_REGISTER ? &arch_x86 : &arch_arm;
-}
-
-/* The architecture of a process on this machine, or NULL if its stacks cannot be unwound. */
-static inline const struct arch *arch_of_process(bool is_32_bit)
-{
-	return !is_32_bit ? &arch_native : arch_native.link != NO_REGISTER ? &arch_arm : NULL;
 }
 
 /* The rest is for the files that define an architecture. */

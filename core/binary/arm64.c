@@ -2,7 +2,6 @@
 #include "binary/arch.h"
 
 #define SVC 0xd4000001
-#define MOV_SIGRETURN_TO_X8 0xd2801168
 #define BTI_C 0xd503245f
 
 static enum call_kind call_before(const uint8_t *code, uint64_t end_address, int32_t *distance)
@@ -50,7 +49,6 @@ const struct arch arch_arm64 = {
 	.stub_alignment = 4,
 	.arguments = { 0, 1, 2, 3, 4, 5 },
 	.number = 8,
-	.signal_return = { MOV_SIGRETURN_TO_X8, SVC },
 	ARM_PERF_REGISTERS,
 	.call_before = call_before,
 	.stub_slot = stub_slot,

@@ -6,6 +6,8 @@
 
 #define X86_CALL 0xe8 /* the opcode of a direct call */
 #define X86_CALL_BYTES 5
+/* The 32-bit vDSO pushes three registers above its return address before it enters the kernel. */
+#define X86_VDSO_RETURN_AT 12
 
 /* This is arch.call_before for both architectures. */
 enum call_kind x86_call_before(const uint8_t *code, uint64_t end_address, int32_t *distance);

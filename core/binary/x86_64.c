@@ -109,17 +109,6 @@ static int system_call_before(const uint8_t *code)
 	return -1;
 }
 
-int32_t x86_frame_bytes(const uint8_t *code)
-{
-	for (int at = 0; at + 7 <= X86_LOOKAHEAD_BYTES; at++) {
-		if (STARTS(code + at, SUB_BYTE_FROM_SP))
-			return (int8_t)code[at + 3];
-		if (STARTS(code + at, SUB_FROM_SP))
-			return (int32_t)code_word(code + at + 3);
-	}
-	return 0;
-}
-
 const struct arch arch_x86_64 = {
 	.word_bytes = 8,
 	.instruction_alignment = 1,

@@ -15,7 +15,5 @@ int x86_pushed_at(const uint8_t *code);
 int x86_pushed_in_stub(const uint8_t *code);
 /* Whether a prologue that sets up the frame pointer starts soon, with no return before it. */
 bool x86_have_prologue_ahead(const uint8_t *code);
-/* How many bytes the prologue subtracts from the stack pointer; 0 if it has no such instruction. */
-int32_t x86_frame_bytes(const uint8_t *code);
 /* Whether a function consists only of a jump that goes `distance` bytes from its start. */
 bool x86_only_jumps_by(const uint8_t *code, size_t size_bytes, int64_t distance);

@@ -2,6 +2,7 @@
 #include "perf/sampling/events.h"
 
 #include "base/system.h"
+#include "binary/x86.h"
 #include "perf/decode/capture.h"
 #include "perf/go/go_stacks.h"
 #include "perf/sampling/descriptors.h"
@@ -336,8 +337,12 @@ static bool describe_call(struct stacks *stacks, const struct event *event,
 	if (arch->number != NO_REGISTER) {
 		if (stacks_system_call(stacks, thread->process->id, call->pc) >= 0)
 			call->number = (int32_t)(registers.values[arch->number] & INT32_MAX);
-	} else if (registers.values[arch->result] == (uint64_t)-ENOSYS) {
+	} else if ((int32_t)registers.values[arch->result] == -ENOSYS) {
 		int number = stacks_system_call(stacks, thread->process->id, call->pc);
+		if (number < 0 && arch == &arch_x86 &&
+		    sample->stack_bytes >= X86_VDSO_RETURN_AT + 4)
+			number = stacks_system_call(stacks, thread->process->id,
+						    code_word(sample->stack + X86_VDSO_RETURN_AT));
 		call->number = number < 0 ? LANETOP_CALL_UNKNOWN : number;
 	}
 	return true;
