@@ -14,8 +14,6 @@
 #define SYSCALL "\x0f\x05"
 #define MOV_TO_EAX 0xb8
 #define CLEAR_EAX "\x31\xc0"
-#define SUB_BYTE_FROM_SP "\x48\x83\xec"
-#define SUB_FROM_SP "\x48\x81\xec"
 #define MOV_TO_R11 "\x41\xbb"
 
 #define STARTS(code, with) (memcmp(code, with, sizeof(with) - 1) == 0)
