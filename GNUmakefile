@@ -150,7 +150,7 @@ lint:
 lint: export FLAGS = $(LANGUAGE) $(subst ',,$(INCLUDES)) $(HELPER_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=15000
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 clean:
 	rm -rf $(BUILD)

@@ -71,6 +71,9 @@ static enum cause cause_of(const struct stack *stack, const struct module_info *
 void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
 		       const struct stack *stack)
 {
+	/* The notes are about samples, and --call-graph has no effect on other stacks. */
+	if (stack->is_spare)
+		return;
 	notes->stacks++;
 	const struct module_info *module = module_info(stack->frames[stack->count - 1].module);
 	if (!stack->cut || module->error)

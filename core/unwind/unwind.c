@@ -206,6 +206,7 @@ void unwind_capture(struct unw_addr_space *libunwind, struct space *space,
 {
 	stack->cut = CUT_NOT;
 	stack->needs_mappings = stack->lacks_table = stack->is_cut_in_go = false;
+	stack->is_spare = capture->is_spare;
 	stack->copied_bytes = capture->memory.size_bytes;
 	stack->wanted_bytes = capture->wanted_bytes;
 	if (capture->method == CAPTURE_LEAF) {

@@ -32,7 +32,9 @@ struct stack {
 	bool needs_mappings; /* the stack was cut at an address with no known mapping */
 	bool lacks_table;    /* the stack was cut in code that has no unwind entry */
 	bool is_cut_in_go;   /* it was cut in Go code, and not in C that a Go program contains */
-	size_t copied_bytes, wanted_bytes; /* as in the capture */
+	/* These are as in the capture. */
+	bool is_spare;
+	size_t copied_bytes, wanted_bytes;
 	struct stack_frame frames[MOST_FRAMES];
 };
 
@@ -58,7 +60,8 @@ struct capture {
 	size_t user_count;
 	struct memory memory;
 	struct go_evidence go;
-	size_t wanted_bytes;    /* how much of the stack the kernel was asked to copy */
+	size_t wanted_bytes; /* how much of the stack the kernel was asked to copy */
+	bool is_spare;       /* it is from the spare stream, such as a switch, and is no sample */
 	bool prefers_libunwind; /* libunwind takes every step that it can, so tests can compare */
 };
 

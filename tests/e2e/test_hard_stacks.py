@@ -1,4 +1,5 @@
 """Stacks through code that has no unwind tables or wrong ones, on fibers, and in 32-bit programs."""
+import os
 import re
 import subprocess
 
@@ -59,7 +60,10 @@ def test_tables_are_advised_only_for_code_that_has_none(kit):
 
 @pytest.mark.parametrize("flags, advice", [(["dwarf,4096"], {"dwarf,65528"}), (["dwarf,65528"], set()), (["fp"], {"dwarf"})])
 def test_one_run_advises_one_call_graph_at_most(kit, flags, advice):
-    stacks = kit.stacks("--call-graph", *flags, kit.workload("deep"), 5000)
+    """A rival for the CPU gives the program switches, whose stacks are cut for a reason of their own."""
+    one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    kit.start(*one_cpu, kit.workload("deep"), 0, 600)
+    stacks = kit.stacks("--call-graph", *flags, *one_cpu, kit.workload("deep"), 5000)
     assert "Some stacks are [truncated]" in stacks.notes
     assert set(re.findall(r"Some stacks are \[truncated\][^\n]*?--call-graph ([\w,]+)", stacks.notes)) == advice
 

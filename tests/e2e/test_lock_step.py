@@ -18,7 +18,8 @@ def assert_equal_halves(result, tasks, points=8):
 @pytest.mark.parametrize("rate, cycle_us", [
     (["-f", 4000], 250), (["-f", 4000], 125), (["-f", 4000], 750), (["-e", "task-clock", "-c", 230_000], 230)])
 def test_threads_and_children_are_sampled_all_round_their_cycle(kit, rate, cycle_us):
-    result = kit.json("hotspots", *BY_THREAD, *rate, kit.workload("halves"), "spin", cycle_us, 150_000 // cycle_us)
+    """Each switch moves the samples within the cycle. On a busy CPU, a share then has a standard deviation of 1.8 points."""
+    result = kit.json("hotspots", *BY_THREAD, *rate, kit.workload("halves"), "spin", cycle_us, 600_000 // cycle_us)
     assert_equal_halves(result, tasks=3)
 
 
@@ -26,7 +27,7 @@ def test_so_are_those_of_an_attached_process(kit):
     target = kit.start_target(kit.workload("halves"), "spin", 250, 1e9)
     wait_for(lambda: children_of(target.pid), "the child")
     pids = f"{target.pid},{children_of(target.pid)[0]}"
-    result = kit.watch("hotspots", target.pid, *BY_THREAD, "-f", 4000, "-p", pids, work_ns=400 * MS)
+    result = kit.watch("hotspots", target.pid, *BY_THREAD, "-f", 4000, "-p", pids, work_ns=1200 * MS)
     assert_equal_halves(result, tasks=3)
 
 

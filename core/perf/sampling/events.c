@@ -309,7 +309,9 @@ static uint32_t unwind(const struct events *events, struct event *event,
 	const struct perf_context *context = events->context;
 	bool is_leaf = event->request.stack == LANETOP_STACK_LEAF;
 	struct sample_source source = { &arch_native, .adds_kernel_leaf = is_leaf };
-	struct capture capture = { .process = thread->process->id, .time_ns = origin->time_ns };
+	struct capture capture = { .process = thread->process->id,
+				   .time_ns = origin->time_ns,
+				   .is_spare = event->request.stream == STREAM_SPARE };
 	sample_capture(sample, &event->attr, source, &capture);
 	if (events->go_stacks)
 		go_stacks_take(events->go_stacks, origin, &capture);
