@@ -97,7 +97,6 @@ def test_an_alias_is_no_second_function(kit, flags):
 
 
 def test_the_usual_kinds_of_alias_are_known_without_debug_information(kit):
-    """The linker is gold, because lld leaves the versions out of .symtab. Its versioned names are shown as shared."""
     source = """
     #define ALIAS(name, target, ...) void name() __attribute__((alias(#target), ##__VA_ARGS__));
     #define BODY { __asm__ volatile(".byte %c0" :: "i"(__COUNTER__)); }
@@ -107,13 +106,18 @@ def test_the_usual_kinds_of_alias_are_known_without_debug_information(kit):
     void __libc_open() BODY ALIAS(open, __libc_open) ALIAS(open64, __libc_open)
     void strchr() BODY ALIAS(index_of, strchr, weak)
     void pool_alloc() BODY ALIAS(malloc, pool_alloc) ALIAS(_Znwm, pool_alloc)
-    void newer_parse() BODY __asm__(".symver newer_parse, parse@@V2");
     }
     """
-    script = f"g++ -w -shared -fPIC -nostdlib -Wl,--version-script=versions {BUILD} -fuse-ld=gold p.cpp"
-    program = LinkedProgram(kit, script, {"p.cpp": source, "versions": "V2 { global: parse; };"})
-    assert program.names_at("_ZN5ShapeC1Ev", "open64", "index_of", "pool_alloc", "newer_parse") == [
-        "Shape::Shape()", "open", "strchr", "malloc", "parse"]
+    program = LinkedProgram(kit, f"g++ -w -shared -fPIC -nostdlib {BUILD} {LLD} p.cpp", {"p.cpp": source})
+    assert program.names_at("_ZN5ShapeC1Ev", "open64", "index_of", "pool_alloc") == ["Shape::Shape()", "open", "strchr", "malloc"]
+
+
+@pytest.mark.parametrize("linker, name", [("-fuse-ld=bfd", "parse"), (LLD, "parse [shared with newer_parse]")])
+def test_a_versioned_name_is_an_alias_if_the_linker_keeps_its_version(kit, linker, name):
+    """lld and gold write it to .symtab as a plain name, which cannot be told from that of a folded function."""
+    files = {"p.c": 'void newer_parse(void) {} __asm__(".symver newer_parse, parse@@V2");', "versions": "V2 { global: parse; };"}
+    program = LinkedProgram(kit, f"gcc -shared -fPIC -nostdlib -Wl,--version-script=versions {BUILD} {linker} p.c", files)
+    assert program.names_at("newer_parse") == [name]
 
 
 TEMPLATES = """
