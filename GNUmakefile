@@ -135,8 +135,8 @@ C_FILES = $(shell find cli config core demo packaging plugins tests tui -name '*
 lint:
 	@packaging/packages install build test lint
 	@$(MAKE) --no-print-directory -s $(GENERATED)
-	clang-format --dry-run -Werror $(C_FILES)
-	printf '%s\n' $(filter %.c,$(C_FILES)) | \
+	@clang-format --dry-run -Werror $(C_FILES)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
 		xargs -P$(JOBS) -n4 sh -c 'clang-tidy --quiet "$$@" -- $$FLAGS 2>/dev/null' sh
 	shellcheck $$(grep -rlIE '^#(!/bin/(ba)?sh| shellcheck shell)' .ci docs packaging tests)
 	NODE_PATH=/usr/share/nodejs eslint --format unix core/export/page

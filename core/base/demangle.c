@@ -121,7 +121,7 @@ static void add_rust_name(struct buffer *out, const char *name)
 /* Appends one word, demangled if that is possible. Returns whether it was. */
 static bool add_word(struct buffer *out, const char *word, size_t length)
 {
-	SCOPED_FREE char *name = name_is_mangled(word) ? strndup(word, length) : NULL;
+	char *name = name_is_mangled(word) ? strndup(word, length) : NULL;
 	struct output output = { 0 };
 	bool has_escapes = name && name[1] == 'Z' && replace_rust_hash(name);
 	bool is_expanded = name && out->size < LONGEST_BYTES && expand(name, &output);
@@ -132,6 +132,7 @@ static bool add_word(struct buffer *out, const char *word, size_t length)
 	else
 		buffer_add_text(out, buffer_text(&output.text));
 	buffer_free(&output.text);
+	free(name);
 	return is_expanded;
 }
 

@@ -66,7 +66,7 @@ static uint64_t find_start(struct functions *functions, uint64_t address)
 	const struct image *image = functions->image;
 	if (image && !functions->analysis)
 		functions->analysis = analysis_open(image);
-	if (!functions->analysis)
+	if (!image || !functions->analysis)
 		return 0;
 	uint64_t lowest = symbols_lowest_start(&functions->symbols, address);
 	lowest = image->entry <= address ? MAX(lowest, image->entry) : lowest;

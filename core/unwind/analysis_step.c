@@ -42,7 +42,7 @@ static int follow(struct step *step, const struct layout *layout)
 	if (kind == RETURN_NOWHERE)
 		return -EINVAL;
 
-	uint64_t saved[ARCH_MOST_SAVED];
+	uint64_t saved[ARCH_MOST_SAVED] = { 0 };
 	uint64_t known = registers->known & layout->unchanged;
 	for (int i = 0; i < arch->saved_count; i++)
 		known |= evaluate(step, layout->saved[i], &saved[i]) == 0 ? BIT(arch->saved[i]) : 0;

@@ -147,7 +147,7 @@ TEST(hostile_code_takes_bounded_work)
 		assert_in_range(most_work_on(machines[i], code, sizeof(code)), 1, 600000);
 	/* Each piece calls the next without a frame, and may also skip its return. */
 	for (size_t i = 0; i < sizeof(code); i += 8)
-		memcpy(code + i, "\xe8\x03\0\0\0\x74\x01\xc3", 8);
+		memcpy(code + i, (uint8_t[]){ 0xe8, 3, 0, 0, 0, 0x74, 1, 0xc3 }, 8);
 	assert_in_range(most_work_on(EM_X86_64, code, sizeof(code)), 1, 600000);
 }
 

@@ -7,6 +7,9 @@
 #include <stdint.h>
 #include <time.h>
 
+#ifndef SECTION
+#define SECTION ".gopclntab"
+#endif
 #define CODE_BYTES 128
 #define IN_SECTION(name) __attribute__((used, section(name)))
 

@@ -271,7 +271,7 @@ void pen_fit_function(struct pen *pen, unsigned style, const char *name)
 	size_t scope_bytes = shorten_to_scope(&shortened, name);
 	const char *rest = buffer_text(&shortened);
 	if (scope_bytes && canvas_width(pen->canvas, rest) > pen_room(pen)) {
-		SCOPED_FREE char *scope = strndup(rest, scope_bytes);
+		char *scope = strndup(rest, scope_bytes);
 		rest += scope_bytes;
 		int scope_width = pen_room(pen) - canvas_width(pen->canvas, rest);
 		if (scope && scope_width >= NARROWEST_SCOPE) {
@@ -280,6 +280,7 @@ void pen_fit_function(struct pen *pen, unsigned style, const char *name)
 		} else {
 			rest += strspn(rest, ":.");
 		}
+		free(scope);
 	}
 	pen_fit(pen, style, rest);
 }

@@ -192,10 +192,11 @@ static bool translate_move(const struct arch *arch, const cs_insn *decoded, stru
 	int other = whole_register(arch, from);
 	/* The constant of a 32-bit instruction may come without its sign. */
 	int64_t constant = (int32_t)from->imm;
-	if (decoded->id == X86_INS_MOV && to->type == X86_OP_MEM && other != NO_REGISTER) {
-		instruction_add(out, EFFECT_STORE, other, base_of(arch, to), to->mem.disp);
-	} else if (reg == NO_REGISTER) {
+	bool stores = decoded->id == X86_INS_MOV && to->type == X86_OP_MEM && other != NO_REGISTER;
+	if (!stores && reg == NO_REGISTER)
 		return false;
+	if (stores) {
+		instruction_add(out, EFFECT_STORE, other, base_of(arch, to), to->mem.disp);
 	} else if (decoded->id == X86_INS_MOV) {
 		read_operand(arch, from, reg, out);
 	} else if (decoded->id == X86_INS_LEA) {
@@ -249,8 +250,9 @@ static int length_of_vector_instruction(const struct arch *arch, const uint8_t *
 	uint8_t opcode = bytes[prefix_bytes];
 	if (map == 1 && opcode == 0x77) /* VZEROUPPER has no operands. */
 		return prefix_bytes + 1;
+	static const uint8_t with_constant[] = { 0x70, 0x71, 0x72, 0x73, 0xc2, 0xc4, 0xc5, 0xc6 };
 	bool has_constant =
-		map == 3 || (map == 1 && memchr("\x70\x71\x72\x73\xc2\xc4\xc5\xc6", opcode, 8));
+		map == 3 || (map == 1 && memchr(with_constant, opcode, sizeof(with_constant)));
 	return prefix_bytes + 1 + x86_operand_bytes(bytes + prefix_bytes + 1) + has_constant;
 }
 

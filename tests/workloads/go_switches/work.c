@@ -3,7 +3,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "_cgo_export.h"
+void callBack(int side, int levels); /* main.go exports this. */
 
 #define SEPARATE __attribute__((noipa))
 /* Keeps the call before it from becoming a jump. */
