@@ -40,8 +40,9 @@ def whole_share(stacks, frame, start):
     rows = [(row["stack"].replace(".abi0", ""), row["samples"]) for row in stacks.having(frame)]
     whole = [(stack, count) for stack, count in rows if not stack.startswith("[truncated]")]
     assert stacks.count(frame) >= 10, stacks.rows[:5]
-    # Any code may be interrupted by a signal handler, whose stack can have [unknown] in place of a caller.
-    exact = [stack for stack, _ in whole if "[unknown]" not in stack or not re.search("__restore_rt|sigreturn", stack)]
+    # [unknown] stands for a caller that was not found. That is usual under a signal handler, and elsewhere it is not whole.
+    exact = [stack for stack, _ in whole if "[unknown]" not in stack]
+    whole = [(stack, count) for stack, count in whole if "[unknown]" not in stack or re.search("__restore_rt|sigreturn", stack)]
     wrong = [stack for stack in exact if not re.match(f"({start})(;|$)", stack)]
     wrong += [stack for stack, _ in rows if re.search(r"[._]left\b", stack) and re.search(r"[._]right\b", stack)]
     assert not wrong, wrong[:3]

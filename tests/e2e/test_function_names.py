@@ -21,7 +21,8 @@ def test_a_folded_function_is_named_by_its_call_while_the_file_is_there(kit):
     __attribute__((noipa)) void working(void) LOOP
     int main(void) { working(); return 0; }
     """)
-    program = kit.compile(kit.folder / "p", kit.folder / "p.c", "-O2", "-g", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all")
+    flags = ["-O2", "-g", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all"]
+    program = kit.compile(kit.folder / "p", kit.folder / "p.c", *flags)
     kit.record(program)
     assert kit.report("hotspots").rows("hotspots")[0]["symbol"] == "working"
     program.unlink()

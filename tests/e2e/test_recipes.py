@@ -99,7 +99,7 @@ def test_a_slow_cpp_program(kit, terminal, who, size):
     recipe.press(terminal, "Enter")
     terminal.wait(r"only program[\s\S]*program\+0x")
     recipe.type(terminal, "Y", "symbols")
-    terminal.wait("demo::|std::")
+    terminal.wait(r"demo::|vector::")
     recipe.press(terminal, "2")
     terminal.wait(r"\[2 Flame\][\s\S]*main")
     recipe.type(terminal, "/", "fill_")

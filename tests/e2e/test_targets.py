@@ -84,7 +84,9 @@ def test_paused_until_a_signal(kit):
     slices = result.rows("slices")
     collected = slices[-1]["start_ns"] + slices[-1]["duration_ns"] - slices[0]["start_ns"]
     assert result.status == 0 and slices[0]["start_ns"] > 400 * MS
-    assert 50 < result.summary["samples"] <= collected / MS + 1 < (result.summary["duration_ns"] - 700 * MS) / MS
+    # The period is up to 4% shorter than the one that was asked for.
+    assert 50 < result.summary["samples"] <= collected / (0.96 * MS) + 1
+    assert collected < result.summary["duration_ns"] - 700 * MS
 
 
 def test_nothing_collected_is_unknown_and_not_zero(kit):

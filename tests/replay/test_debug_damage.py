@@ -121,7 +121,8 @@ def test_many_entries_with_a_huge_abbreviation(kit):
 
 @pytest.mark.slow
 def test_many_units_that_each_search_a_long_list_of_abbreviations(kit):
-    program = with_dwarf(kit, ".byte 2, 0x24, 0; .fill 100000, 2, 0x193f; .byte 0, 0", units=12000)
+    """The limit is one of time, so the search must be far too long even for a fast machine."""
+    program = with_dwarf(kit, ".byte 2, 0x24, 0; .fill 400000, 2, 0x193f; .byte 0, 0", units=40000)
     assert_only_lines_are_lost(program, "more time or memory")
 
 

@@ -149,5 +149,6 @@ def test_only_lines_and_inlined_functions_that_are_certain_are_shown_as_such(kit
 @pytest.mark.needs("rustc")
 def test_functions_that_rustc_has_merged(kit):
     source = "".join(f"#[inline(never)] pub fn {name}(n: u64) -> u64 {{ n.rotate_left(7) * n + 3 }}\n" for name in ("one", "two"))
-    program = LinkedProgram(kit, "rustc -O --crate-type lib --emit obj p.rs; gcc -shared -Wl,--build-id -o p p.o", {"p.rs": source})
+    script = "rustc -O --crate-type lib --emit obj p.rs; gcc -shared -Wl,--build-id -o p p.o"
+    program = LinkedProgram(kit, script, {"p.rs": source})
     assert program.names_at(next(name for name in program.addresses if "3two" in name)) == ["p::one [shared with p::two]"]
