@@ -67,6 +67,11 @@ struct arch {
 	 * -1 unless `code` ends in a system call. Else its number, or 0 if a register holds that.
 	 */
 	int (*system_call_before)(const uint8_t *code);
+	/*
+	 * Optional: whether STUB_BYTES of code are those to which glibc's makecontext lets a fiber
+	 * return. Where that code leaves by jumps, the analysis cannot see that it has no caller.
+	 */
+	bool (*ends_context)(const uint8_t *code);
 };
 
 extern const struct arch arch_x86_64, arch_x86, arch_arm64, arch_arm;

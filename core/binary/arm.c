@@ -2,6 +2,7 @@
 #include "binary/arch.h"
 
 #define A32_SVC 0x0f000000 /* without the four bits of its condition */
+#define A32_NOP 0xe320f000 /* As Thumb code, this would be a call. */
 #define THUMB_SVC 0xdf00
 
 /* It is not known whether the code is ARM or Thumb, so both are tried. */
@@ -10,6 +11,8 @@ static enum call_kind call_before(const uint8_t *code, uint64_t end_address, int
 	uint32_t word = code_word(code + CALL_BYTES - 4);
 	uint32_t first = word & 0xffff;
 	uint32_t second = word >> 16;
+	if (word == A32_NOP)
+		return CALL_NONE;
 	if ((first & 0xf800) == 0xf000 && (second & 0xc000) == 0xc000) { /* Thumb's BL and BLX */
 		uint32_t sign = first >> 10 & 1;
 		uint32_t high = (~(second >> 13 ^ sign) & 1) << 1 | (~(second >> 11 ^ sign) & 1);
@@ -54,6 +57,12 @@ static int system_call_before(const uint8_t *code)
 	return (word & 0x0fffffff) == A32_SVC || word >> 16 == THUMB_SVC ? 0 : -1;
 }
 
+/* The code is "MOVS R0, R4", "BNE setcontext" and "B exit". */
+static bool ends_context(const uint8_t *code)
+{
+	return code_word(code) == 0xe1b00004 && code[7] == 0x1a && code[11] == 0xea;
+}
+
 const struct arch arch_arm = {
 	.word_bytes = 4,
 	.instruction_alignment = 2,
@@ -72,6 +81,7 @@ const struct arch arch_arm = {
 	.number = 7,
 	ARM_PERF_REGISTERS,
 	.call_before = call_before,
+	.ends_context = ends_context,
 	.stub_slot = stub_slot,
 	.system_call_before = system_call_before,
 };

@@ -34,6 +34,13 @@ static int system_call_before(const uint8_t *code)
 	return code_word(code + SYSTEM_CALL_BYTES - 4) == SVC ? 0 : -1;
 }
 
+/* The code is "MOV X0, X19", "CBNZ X0, setcontext" and "B exit", perhaps after a NOP or a BTI. */
+static bool ends_context(const uint8_t *code)
+{
+	code += code_word(code) >> 12 == 0xd5032 ? 4 : 0;
+	return code_word(code) == 0xaa1303e0 && code[7] == 0xb5 && code[11] >> 2 == 5;
+}
+
 const struct arch arch_arm64 = {
 	.word_bytes = 8,
 	.instruction_alignment = 4,
@@ -51,6 +58,7 @@ const struct arch arch_arm64 = {
 	.number = 8,
 	ARM_PERF_REGISTERS,
 	.call_before = call_before,
+	.ends_context = ends_context,
 	.stub_slot = stub_slot,
 	.system_call_before = system_call_before,
 };

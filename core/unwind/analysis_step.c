@@ -125,15 +125,16 @@ static bool has_frame_record(const struct step *step)
 
 /*
  * The first function of a thread or a fiber calls through a pointer, and never returns. It has no
- * return address to keep, or it ends the thread with a system call.
+ * return address to keep, or it ends the thread with a system call. Nothing need follow that call,
+ * so the analysis may have run on into the next function.
  */
 static bool starts_stack(const struct step *step, const struct subject *subject,
 			 enum outcome by_epilogue, enum outcome by_prologue)
 {
 	int32_t distance;
-	return !step->interrupted && by_epilogue == LAYOUT_NEVER_RETURNS &&
+	return !step->interrupted &&
 	       module_call_before(step->module, subject->linked + 1, &distance) == CALL_INDIRECT &&
-	       (by_prologue == LAYOUT_NO_FRAME ||
+	       ((by_epilogue == LAYOUT_NEVER_RETURNS && by_prologue == LAYOUT_NO_FRAME) ||
 		analysis_call_ahead(subject->analysis, subject->position.address) ==
 			AHEAD_SYSTEM_CALL) &&
 	       !has_frame_record(step);

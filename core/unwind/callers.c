@@ -63,7 +63,11 @@ static enum likelihood judge_target(const struct step *step, uint64_t target)
 static bool ends_fiber(const struct step *step, struct module *module, uint64_t offset,
 		       uint64_t linked)
 {
-	if (module_find_rule(module, step->arch, offset)->kind == RULE_ROOT)
+	uint8_t code[STUB_BYTES];
+	if (module_find_rule(module, step->arch, offset)->kind == RULE_ROOT ||
+	    (step->arch->ends_context &&
+	     image_read(module_open(module), linked, code, sizeof(code)) &&
+	     step->arch->ends_context(code)))
 		return true;
 	struct analysis *analysis = module_analysis(module);
 	if (!analysis || step->analysis_work > STEP_MOST_ANALYSIS_WORK)

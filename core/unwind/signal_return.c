@@ -23,6 +23,8 @@ static const struct {
 	{ &arch_arm, CODE("\xad\x70\xa0\xe3\0\0\0\xef"), SIGINFO_BYTES + 32 },
 	{ &arch_arm, CODE("\x77\x27\0\xdf"), 32 },
 	{ &arch_arm, CODE("\xad\x27\0\xdf"), SIGINFO_BYTES + 32 },
+	{ &arch_arm, CODE("\x4f\xf0\x77\x07\0\xdf"), 32 },
+	{ &arch_arm, CODE("\x4f\xf0\xad\x07\0\xdf"), SIGINFO_BYTES + 32 },
 };
 
 int32_t signal_return_context(const struct image *image, uint64_t address)

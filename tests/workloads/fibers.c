@@ -43,9 +43,9 @@ static void by_makecontext(void)
 void start_by_trampoline(void **top, void (*function)(void));
 void start_by_jump(void **top, void (*function)(void), void (*return_address)(void));
 void finish(void);
-#define FUNCTION(name, code)                                                               \
-	".text\n.p2align 4\n.type " #name ", %function\n" #name ": " code "\n.size " #name \
-	", . - " #name "\n"
+#define FUNCTION(name, code)                                                                \
+	".text\n.p2align 4\n.globl " #name "\n.type " #name ", %function\n" #name ": " code \
+	"\n.size " #name ", . - " #name "\n"
 #if defined(__x86_64__)
 __asm__(FUNCTION(start_by_trampoline, "mov %rdi, %rsp; jmp trampoline")
 		FUNCTION(trampoline, "call *%rsi; ud2")
