@@ -25,15 +25,15 @@ static bool lists_path(const char *list_path, const char *path, struct buffer *l
 		(text_starts_with(path, "/usr/") && has_line(list, path + strlen("/usr"))));
 }
 
-/* `package` has room for NAME_MAX characters. */
-static bool find_in_dpkg(const char *root, const char *path, char *package)
+/* Searches the lists whose names begin with `start`. `package` has room for NAME_MAX characters. */
+static bool search_lists(const char *root, const char *path, const char *start, char *package)
 {
 	SCOPED(folder_close) DIR *folder = opendir(FORMAT_PATH("%s" DPKG_LISTS, root));
 	SCOPED(buffer_free) struct buffer list = { 0 };
 	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
 		const char *name = entry->d_name;
 		const char *ending = strrchr(name, '.');
-		if (!ending || strcmp(ending, ".list") != 0 ||
+		if (!ending || strcmp(ending, ".list") != 0 || !text_starts_with(name, start) ||
 		    !lists_path(FORMAT_PATH("%s" DPKG_LISTS "/%s", root, name), path, &list))
 			continue;
 		size_t length = MIN(strspn(name, PACKAGE_CHARACTERS), (size_t)(ending - name));
@@ -41,6 +41,15 @@ static bool find_in_dpkg(const char *root, const char *path, char *package)
 		return length > 0;
 	}
 	return false;
+}
+
+/* Reading all lists takes 10 ms or more, and most packages begin with the same letters as the file.
+ */
+static bool find_in_dpkg(const char *root, const char *path, char *package)
+{
+	const char *file = text_base_name(path);
+	const char *start = FORMAT_PATH("%.*s", text_starts_with(file, "lib") ? 4 : 2, file);
+	return search_lists(root, path, start, package) || search_lists(root, path, "", package);
 }
 
 /* Only the database of the system that the module was found in can speak for it. */
