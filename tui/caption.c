@@ -14,9 +14,12 @@ static void put_totals(struct pen *pen, const struct table *summary)
 	if (has_samples)
 		pen_printf_right(pen, DIM, "%s%jd sample%s ", shows_busy ? ", " : " ",
 				 (intmax_t)row->samples, row->samples == 1 ? "" : "s");
+	/* Another tool's file may not say how many CPUs the machine had. */
+	struct label of = row->cpus > 0 ? label_printf(" of %jd", (intmax_t)row->cpus)
+					: (struct label){ "" };
 	if (shows_busy)
-		pen_printf_right(pen, DIM, " %s%.2f of %.0f cores busy", is_estimate ? "~" : "",
-				 busy, number_or_nan(row->cpus));
+		pen_printf_right(pen, DIM, " %s%.2f%s cores busy", is_estimate ? "~" : "", busy,
+				 of.text);
 }
 
 void caption_draw(const struct pane *pane, struct pen pen, bool is_working)

@@ -36,7 +36,7 @@ static void put_own_cost(struct pen *pen, const struct store *store, enum run_st
 	struct totals totals = query_totals(&range, own);
 	/* During the first second, the figure would show little but the cost of starting up. */
 	if (totals_known_ns(&totals) >= SECOND && pen_room(pen) >= 70)
-		pen_printf_right(pen, DIM, "  own cost %.1f%%",
+		pen_printf_right(pen, DIM, "  own cost %.1f%% of a core",
 				 100 * totals.sum / (double)totals_known_ns(&totals) /
 					 (double)SECOND);
 }

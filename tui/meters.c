@@ -2,19 +2,26 @@
 #include "tui/meters.h"
 
 #include "query/losses.h"
+#include "query/thread_times.h"
 #include "query/tracks.h"
 #include "query/usage.h"
 #include "query/waiting.h"
 
 /* While the view is live, the meters describe this much of the newest time. */
 #define RECENT_NS SECOND
-#define MIN_METER_WIDTH 20
+#define MIN_METER_WIDTH 26
+
+enum unit {
+	IN_PERCENT,
+	IN_CORES,
+	IN_THREADS
+};
 
 struct meter {
 	const char *name;
 	unsigned style;
 	bool exists;     /* Whether the meter is shown at all. */
-	bool is_percent; /* It is shown as a percentage, and not as a number of threads. */
+	enum unit unit;
 	/* Of the whole bar, which for threads is one thread for each CPU. NaN if unknown. */
 	double share;
 	bool is_estimate;
@@ -31,26 +38,18 @@ static struct load measure(const struct store *store, const struct query *range)
 	struct load load = { 0 };
 	bool has_states = false;
 	double length_ns = fmax((double)query_collected_ns(store, range, LANETOP_ROLE_STATE), 1);
-	VEC_EACH(entry, &store->tracks) {
-		const struct track *track = *entry;
-		if (!track->task || track->task->def.end_ns < range->from_ns ||
-		    !track_has_role(track, LANETOP_ROLE_STATE))
-			continue;
-		struct totals totals = query_totals(range, track);
+	EACH_CHOSEN_THREAD(thread, store, range) {
+		struct thread_times times = thread_times(range, *thread);
 		for (int state = 0; state < STATE_NONE; state++)
-			load.threads[state] += (double)totals.ns[state] / length_ns;
-		has_states |= totals_known_ns(&totals) > 0;
-		load.estimated |= track->def.estimated;
-		load.lock_waiters +=
-			(double)waits_total_ns(range, track->task, WAITS_LOCK) / length_ns;
+			load.threads[state] += (double)times.ns[state] / length_ns;
+		has_states |= times.known_ns > 0;
+		load.estimated |= times.states ? times.states->def.estimated : 0;
+		load.lock_waiters += (double)waits_total_ns(range, *thread, WAITS_LOCK) / length_ns;
 	}
-	if (has_states)
-		return load;
-	/* Without thread states, only the CPU time can be known. */
-	struct usage total = usage_by_total(range, track_of_run(store, LANETOP_ROLE_CPU_TIME));
-	length_ns = fmax((double)query_collected_ns(store, range, LANETOP_ROLE_CPU_TIME), 1);
-	load.threads[STATE_RUNNING] = total.known ? (double)total.ns / length_ns : NAN;
-	load.threads[STATE_RUNNABLE] = load.threads[STATE_BLOCKED] = load.lock_waiters = NAN;
+	struct usage cpu = cpu_time_measure(store, range).all;
+	load.threads[STATE_RUNNING] = cpu.known ? (double)cpu.ns / length_ns : NAN;
+	if (!has_states)
+		load.threads[STATE_RUNNABLE] = load.threads[STATE_BLOCKED] = load.lock_waiters = NAN;
 	return load;
 }
 
@@ -60,7 +59,7 @@ static struct meter meter_of(const char *name, enum state state, const struct lo
 	return (struct meter){ name,
 			       state_style(state),
 			       true,
-			       state == STATE_RUNNING,
+			       state == STATE_RUNNING ? IN_CORES : IN_THREADS,
 			       load->threads[state] / cpus,
 			       load->estimated >> state & 1 };
 }
@@ -85,12 +84,14 @@ static void draw_meter(struct pen pen, const struct meter *meter, double cpus)
 	pen_put(&pen, ACCENT, meter->name);
 	pen_put(&pen, DIM, "[");
 	pen_put_right(&pen, DIM, "]");
+	const char *tilde = meter->is_estimate ? "~" : "";
 	if (isnan(meter->share))
 		pen_put_right(&pen, PLAIN, " ?");
+	else if (meter->unit == IN_PERCENT)
+		pen_printf_right(&pen, PLAIN, " %s%.0f%%", tilde, meter->share * 100);
 	else
-		pen_printf_right(&pen, PLAIN, meter->is_percent ? " %s%.0f%%" : " %s%.2f",
-				 meter->is_estimate ? "~" : "",
-				 meter->share * (meter->is_percent ? 100 : cpus));
+		pen_printf_right(&pen, PLAIN, " %s%.2f %s", tilde, meter->share * cpus,
+				 meter->unit == IN_CORES ? "cores" : "threads");
 	pen_bar(&pen, meter->style, meter->share < 0.005 ? 0 : meter->share);
 }
 
@@ -109,11 +110,11 @@ void meters_draw(struct pen pen, const struct store *store, const struct viewpor
 	/* On a narrow screen, the last meters are left out. */
 	const struct meter meters[] = {
 		meter_of("CPU", STATE_RUNNING, &load, cpus),
-		{ "Mem", COUNTER, track_of_run(store, LANETOP_ROLE_MEMORY_USED), true, memory,
+		{ "Mem", COUNTER, track_of_run(store, LANETOP_ROLE_MEMORY_USED), IN_PERCENT, memory,
 		  false },
-		{ "GPU", COUNTER, track_of_run(store, LANETOP_ROLE_GPU_BUSY), true, gpu, false },
+		{ "GPU", COUNTER, track_of_run(store, LANETOP_ROLE_GPU_BUSY), IN_PERCENT, gpu, false },
 		meter_of("Runnable", STATE_RUNNABLE, &load, cpus),
-		{ "Lock", LOCKED, waits, false, load.lock_waiters / cpus,
+		{ "Lock", LOCKED, waits, IN_THREADS, load.lock_waiters / cpus,
 		  waits && waits->def.estimated },
 		meter_of("Blocked", STATE_BLOCKED, &load, cpus)
 	};

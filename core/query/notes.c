@@ -1,7 +1,6 @@
 #include "query/notes.h"
 
 #include "query/losses.h"
-#include "query/tracks.h"
 #include "query/usage.h"
 
 static void note_losses(const struct store *store, const struct losses *losses, struct table *table)
@@ -36,15 +35,26 @@ static void note_losses(const struct store *store, const struct losses *losses, 
 			   format_duration(losses->ns[GAP_NOT_COLLECTED]).text);
 }
 
-static void note_stolen(const struct store *store, const struct query *query, struct table *table)
+/* Says how the CPU time differs from the sum of the running slices, if it does by much. */
+static void note_cpu_time(const struct store *store, const struct query *query, struct table *table)
 {
-	int64_t stolen_ns = usage_stolen(store, query).ns - usage_unseen(store, query).ns;
-	int64_t used_ns = usage_by_total(query, track_of_run(store, LANETOP_ROLE_CPU_TIME)).ns;
-	if (stolen_ns > 10 * MS && stolen_ns > used_ns / 50)
+	struct cpu_time time = cpu_time_measure(store, query);
+	int64_t least_ns = MAX(10 * MS, time.all.ns / 50);
+	if (time.stolen.ns > least_ns)
 		table_note(table,
 			   "The hypervisor took about %s of the time that threads were running; "
-			   "running times include that time, and hotspots do not.",
-			   format_duration(stolen_ns).text);
+			   "running times include that time, and the CPU time does not.",
+			   format_duration(time.stolen.ns).text);
+	if (time.switching_ns > least_ns)
+		table_note(table,
+			   "The kernel spent %s of the running time on waking threads and switching "
+			   "to them; totals include that time, and single slices do not.",
+			   format_duration(time.switching_ns).text);
+	if (time.unseen.ns > least_ns)
+		table_note(table,
+			   "%s of the CPU time is in no thread's running time; the kernel usually "
+			   "spends such time on ending processes.",
+			   format_duration(time.unseen.ns).text);
 }
 
 static void note_filters(const struct view *view, const struct filter *filter, struct table *table)
@@ -102,7 +112,8 @@ void notes_add(const struct store *store, const struct view *view, const struct 
 	VEC_EACH(remark, &store->remarks)
 		table_note(table, "%s", *remark);
 	note_losses(store, &losses, table);
-	note_stolen(store, &clipped, table);
+	if (roles_include(roles, LANETOP_ROLE_STATE) || roles_include(roles, LANETOP_ROLE_SAMPLE))
+		note_cpu_time(store, &clipped, table);
 	if (store->incomplete)
 		table_note(table, "Memory ran out, and some records are missing; free some memory, "
 				  "or lower memory_limit.");

@@ -50,8 +50,13 @@ bool track_is_known(const struct track *track)
 
 bool track_is_bookkeeping(const struct track *track)
 {
+	static const char *const roles[] = { LANETOP_ROLE_SNAPSHOT, LANETOP_ROLE_SWITCHING,
+					     LANETOP_ROLE_CPU_OTHERS, LANETOP_ROLE_WAKE_UPS,
+					     LANETOP_ROLE_FAULTS };
+	for (size_t i = 0; i < COUNT_OF(roles); i++)
+		if (track_has_role(track, roles[i]))
+			return true;
 	return text_starts_with(track->role, LANETOP_ROLE_COUNT ".") ||
-	       track_has_role(track, LANETOP_ROLE_SNAPSHOT) ||
 	       (!track->task && (track_has_role(track, LANETOP_ROLE_MARKER) ||
 				 track_has_role(track, LANETOP_ROLE_FRAME))) ||
 	       (track_has_role(track, LANETOP_ROLE_COUNT) && (track->task || track->def.cpu >= 0));
@@ -65,9 +70,10 @@ bool query_has_counter(const struct query *query, const struct track *track)
 
 bool track_samples_event(const struct track *track, const char *event)
 {
-	return track->def.kind == LANETOP_TRACK_SAMPLES &&
-	       track_has_role(track, LANETOP_ROLE_SAMPLE) &&
-	       (!event || strcmp(track->name, event) == 0);
+	if (track->def.kind != LANETOP_TRACK_SAMPLES || (event && strcmp(track->name, event) != 0))
+		return false;
+	return track_has_role(track, LANETOP_ROLE_SAMPLE) ||
+	       (event && track_has_role(track, LANETOP_ROLE_FAULTS));
 }
 
 bool track_has_markers(const struct track *track)

@@ -16,13 +16,13 @@ const struct track *track_of_run(const struct store *store, const char *role);
 /* Whether the core knows the track's role, and so shows the track in a special view or lane. */
 bool track_is_known(const struct track *track);
 /*
- * Whether the track is never shown by itself: it only serves the view stat or the views of a
- * snapshot, or only says that a plugin ran.
+ * Whether the track is never shown by itself: it only serves to work out other figures, or only says
+ * that a plugin ran.
  */
 bool track_is_bookkeeping(const struct track *track);
 /* Whether it is a counter that the query asks for, and that is shown by itself. */
 bool query_has_counter(const struct query *query, const struct track *track);
-/* A NULL event stands for any event. */
+/* A NULL event stands for any event that the user chose to sample. */
 bool track_samples_event(const struct track *track, const char *event);
 bool track_has_markers(const struct track *track);
 bool store_has_markers(const struct store *store);

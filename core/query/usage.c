@@ -1,7 +1,13 @@
 #include "query/usage.h"
 
+#include "query/losses.h"
+#include "query/thread_times.h"
 #include "query/tracks.h"
 #include "store/digest.h"
+
+/* The kernel's total and the threads' slices are read at different moments, and differ this much. */
+#define NOISE_NS (2 * MS)
+#define NOISE_DIVISOR 200
 
 struct on_cpus {
 	const struct filter *filter;
@@ -25,31 +31,29 @@ double usage_on_chosen_cpus(const struct query *query, const struct track *track
 	return sum.ns;
 }
 
-struct usage usage_of_thread(const struct query *query, const struct task *thread)
+static struct usage usage_of_times(const struct query *query, const struct thread_times *times)
 {
-	const struct track *track = task_track(thread, LANETOP_ROLE_STATE);
-	if (!track)
-		return (struct usage){ 0 };
-	struct totals totals = query_totals(query, track);
-	struct usage usage = { totals_known_ns(&totals) > 0, track_estimates(track, STATE_RUNNING),
-			       totals.ns[STATE_RUNNING] };
-	if (query->filter.cpus)
-		usage.ns = llround(usage_on_chosen_cpus(query, track));
+	struct usage usage = { times->known_ns > 0, track_estimates(times->states, STATE_RUNNING),
+			       times->ns[STATE_RUNNING] };
+	if (query->filter.cpus && times->states)
+		usage.ns = llround(usage_on_chosen_cpus(query, times->states));
 	return usage;
 }
 
-struct usage usage_by_states(const struct store *store, const struct query *query)
+struct usage usage_of_thread(const struct query *query, const struct task *thread)
 {
-	struct usage all = { 0 };
-	VEC_EACH(task, &store->tasks) {
-		if (!query_has_task(query, *task))
-			continue;
-		struct usage usage = usage_of_thread(query, *task);
-		all.known |= usage.known;
-		all.estimated |= usage.estimated;
-		all.ns += usage.ns;
-	}
-	return all;
+	struct thread_times times = thread_times(query, thread);
+	return usage_of_times(query, &times);
+}
+
+double usage_sampled_ns(const struct query *query, const struct task *thread, const char *clock)
+{
+	double ns = 0;
+	VEC_EACH(track, &thread->tracks)
+		if (track_samples_event(*track, clock))
+			ns += query->filter.cpus ? usage_on_chosen_cpus(query, *track)
+						 : query_totals(query, *track).sum;
+	return ns;
 }
 
 static bool is_inside_step(const struct track *track, int64_t time_ns)
@@ -75,15 +79,69 @@ const struct track *usage_total_track(const struct store *store, const struct qu
 	return is_narrowed ? NULL : track_of_run(store, LANETOP_ROLE_CPU_TIME);
 }
 
-struct usage usage_stolen(const struct store *store, const struct query *query)
+struct query usage_between_readings(const struct query *query, const struct track *total)
 {
-	struct usage stolen = usage_by_total(query, track_of_run(store, LANETOP_ROLE_STOLEN));
-	stolen.estimated = stolen.ns > 0;
-	return stolen;
+	struct query inner = *query;
+	struct cursor first = series_from(&total->series, query->from_ns);
+	struct cursor last = series_at(&total->series, query->to_ns);
+	inner.to_ns = inner.from_ns = query->from_ns;
+	if (!last.row || last.row->time_ns <= query->from_ns)
+		return inner;
+	inner.from_ns =
+		first.row->time_ns < query->from_ns ? cursor_end_ns(&first) : first.row->time_ns;
+	inner.to_ns = last.row->time_ns;
+	return inner;
 }
 
-struct usage usage_unseen(const struct store *store, const struct query *query)
+static struct cpu_time sum_of_threads(const struct store *store, const struct query *query)
 {
-	const struct track *unseen = track_of_run(store, LANETOP_ROLE_UNSEEN);
-	return usage_by_total(query, usage_total_track(store, query) ? unseen : NULL);
+	struct cpu_time time = { 0 };
+	EACH_CHOSEN_THREAD(thread, store, query) {
+		struct thread_times times = thread_times(query, *thread);
+		struct usage usage = usage_of_times(query, &times);
+		time.all.known |= usage.known;
+		time.all.estimated |= usage.estimated;
+		time.all.ns += usage.ns;
+		time.switching_ns += query->filter.cpus ? 0 : times.switching_ns;
+	}
+	return time;
+}
+
+/* The kernel's own total is perf's count, plus what only the kernel saw, less what was stolen. */
+static struct cpu_time kernel_total(const struct store *store, const struct query *query,
+				    const struct track *count)
+{
+	struct cpu_time time = {
+		usage_by_total(query, count),
+		.unseen = usage_by_total(query, track_of_run(store, LANETOP_ROLE_UNSEEN)),
+		.stolen = usage_by_total(query, track_of_run(store, LANETOP_ROLE_STOLEN))
+	};
+	time.stolen.estimated = time.stolen.ns > 0;
+	time.all.ns = MAX(time.all.ns + time.unseen.ns - time.stolen.ns, 0);
+	return time;
+}
+
+struct cpu_time cpu_time_measure(const struct store *store, const struct query *query)
+{
+	const struct track *count = usage_total_track(store, query);
+	struct cpu_time time = sum_of_threads(store, query);
+	time.all.estimated |= query_lost_events(store, query, LANETOP_ROLE_STATE);
+	struct cpu_time kernel = count ? kernel_total(store, query, count) : (struct cpu_time){ 0 };
+	if (!kernel.all.known)
+		return time;
+	if (!time.all.known)
+		return kernel;
+
+	/* Slices suit any range. The kernel's total adds what they lack between its readings. */
+	struct query inner = usage_between_readings(query, count);
+	int64_t running_ns = sum_of_threads(store, &inner).all.ns;
+	struct cpu_time exact = kernel_total(store, &inner, count);
+	int64_t lacking_ns = exact.all.ns + exact.stolen.ns - running_ns;
+	bool is_noise = lacking_ns < NOISE_NS || lacking_ns < running_ns / NOISE_DIVISOR;
+	time.unseen = (struct usage){ true, false, is_noise ? 0 : lacking_ns };
+	time.stolen = kernel.stolen;
+	time.stolen.ns = MIN(exact.stolen.ns, running_ns);
+	time.all.ns += time.unseen.ns - time.stolen.ns;
+	time.all.estimated &= kernel.all.estimated;
+	return time;
 }

@@ -9,13 +9,28 @@ struct usage {
 };
 
 /*
+ * The CPU time as the kernel accounts for it, which is what getrusage reports. If thread states are
+ * known, `all` is the threads' running time, plus `unseen`, less `stolen`.
+ */
+struct cpu_time {
+	struct usage all;
+	int64_t switching_ns; /* the part of the running time that is outside the running slices */
+	/* These two are known only for a query about all threads. */
+	struct usage unseen; /* The kernel charged it to the target, but to no known thread. */
+	struct usage stolen; /* A hypervisor took it while the threads were running. */
+};
+
+/* `all` is unknown if the run has neither thread states nor a total for the chosen threads. */
+struct cpu_time cpu_time_measure(const struct store *store, const struct query *query);
+
+/*
  * The weight of a track's samples, or of its running slices, on the CPUs that the filter chooses.
  */
 double usage_on_chosen_cpus(const struct query *query, const struct track *track);
 /* One thread's running time on the chosen CPUs, from its states. */
 struct usage usage_of_thread(const struct query *query, const struct task *thread);
-/* The running time of all chosen threads, from their states. */
-struct usage usage_by_states(const struct store *store, const struct query *query);
+/* The time that one thread's samples of a clock stand for, on the chosen CPUs. */
+double usage_sampled_ns(const struct query *query, const struct task *thread, const char *clock);
 /*
  * The growth of a running total of nanoseconds, such as the target's CPU time. The track may be
  * NULL.
@@ -26,10 +41,5 @@ struct usage usage_by_total(const struct query *query, const struct track *track
  * or CPUs.
  */
 const struct track *usage_total_track(const struct store *store, const struct query *query);
-/* How much of all threads' running time a hypervisor took. */
-struct usage usage_stolen(const struct store *store, const struct query *query);
-/*
- * CPU time that the kernel charged to the target but to no known thread. Only for a query about all
- * threads.
- */
-struct usage usage_unseen(const struct store *store, const struct query *query);
+/* A copy of the query, cut to the first and the last reading of a running total in its range. */
+struct query usage_between_readings(const struct query *query, const struct track *total);

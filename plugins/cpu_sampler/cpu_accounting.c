@@ -14,6 +14,8 @@
 #define CHILDREN_SLACK_NS (SECOND / 50)
 /* An orphan's last CPU time never reaches a process that we read, so the shortfall has a limit. */
 #define MOST_UNACCOUNTED_NS (SECOND / 4)
+/* For the same reason, at most one part in this many of perf's count is taken to be excess. */
+#define EXCESS_DIVISOR 4
 
 static int64_t ticks_to_ns(int64_t ticks)
 {
@@ -107,14 +109,19 @@ void cpu_accounting_read(struct cpu_accounting *accounting, int64_t counted_ns)
 		accounting->unaccounted_ns = accounting->allowed_ns = 0;
 
 	/*
-	 * The host reports a new process late. Any of its time that is counted as stolen until then
-	 * is later counted as unseen, so the total stays right.
+	 * The host reports a new process late. Any of its time that is counted as stolen or excess
+	 * until then is later given back, so the total stays right.
 	 */
 	int64_t stolen_ns =
 		MAX(MIN(accounting->unaccounted_ns - slack_ns, accounting->allowed_ns), 0);
-	int64_t unseen_ns = MAX(-accounting->unaccounted_ns - SLACK_NS, 0);
+	int64_t excess_ns = CLAMP(accounting->unaccounted_ns - slack_ns - stolen_ns, 0,
+				  MAX(counted_ns - accounting->counted_ns, 0) / EXCESS_DIVISOR);
+	int64_t lacking_ns = MAX(-accounting->unaccounted_ns - SLACK_NS, 0);
+	int64_t unseen_ns = MAX(lacking_ns - accounting->excess_ns, 0);
 	accounting->unaccounted_ns =
-		MIN(accounting->unaccounted_ns - stolen_ns + unseen_ns, MOST_UNACCOUNTED_NS);
+		MIN(accounting->unaccounted_ns - stolen_ns - excess_ns + lacking_ns,
+		    MOST_UNACCOUNTED_NS);
+	accounting->excess_ns += excess_ns - (lacking_ns - unseen_ns);
 	accounting->allowed_ns -= stolen_ns;
 	accounting->stolen_ns += stolen_ns;
 	accounting->unseen_ns += accounting->is_partial ? 0 : unseen_ns;

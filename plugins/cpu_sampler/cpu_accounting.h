@@ -1,6 +1,7 @@
 /*
  * Compares perf's count of the target's CPU time with the kernel's own accounting, which is what
- * getrusage reports. Time that only perf counts was stolen by a hypervisor. Time that only the
+ * getrusage reports. Time that only perf counts was stolen by a hypervisor, or else is excess: perf
+ * counts the part of a context switch that the kernel charges to the next task. Time that only the
  * accounting has is called unseen. Most unseen time is the exit of each process, which continues
  * after the process's perf events have been closed.
  */
@@ -23,7 +24,7 @@ struct cpu_accounting {
 	int64_t counted_ns, machine_ns; /* perf's count and the machine's steal, as last read */
 	int64_t unaccounted_ns;         /* counted by perf, and in no process's account so far */
 	int64_t allowed_ns; /* recently stolen from the machine, and not yet attributed */
-	int64_t stolen_ns, unseen_ns;
+	int64_t stolen_ns, excess_ns, unseen_ns;
 };
 
 /* The struct must be zeroed. */
@@ -31,5 +32,5 @@ void cpu_accounting_open(struct cpu_accounting *accounting);
 void cpu_accounting_close(struct cpu_accounting *accounting);
 void cpu_accounting_on_task(struct cpu_accounting *accounting,
 			    const struct lanetop_task_event *event);
-/* Takes perf's count, and brings stolen_ns and unseen_ns up to date. */
+/* Takes perf's count, and brings the last three members up to date. */
 void cpu_accounting_read(struct cpu_accounting *accounting, int64_t counted_ns);

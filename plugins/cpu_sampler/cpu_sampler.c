@@ -264,7 +264,8 @@ static int32_t sampler_collect(void *state, int64_t now_ns)
 	cpu_accounting_read(&sampler->accounting, (int64_t)used_ns);
 	int64_t periods = 1 + (clock_thread_cpu_ns() - before_ns) * COUNT_DUTY / COUNT_PERIOD_NS;
 	host->set_period(host, MIN(periods, 10) * COUNT_PERIOD_NS);
-	emit_counter(host, sampler->time_track, now_ns, (double)used_ns);
+	emit_counter(host, sampler->time_track, now_ns,
+(double)used_ns - (double)sampler->accounting.excess_ns);
 	emit_counter(host, sampler->stolen_track, now_ns, (double)sampler->accounting.stolen_ns);
 	return emit_counter(host, sampler->unseen_track, now_ns,
 			    (double)sampler->accounting.unseen_ns);

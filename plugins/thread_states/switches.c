@@ -147,6 +147,9 @@ void switches_catch_up(struct switches *switches, int64_t time_ns, bool is_last)
 			find_state(threads, thread, time_ns, is_last);
 		if (!switches->has_tracepoints)
 			check_sleep_kind(switches, thread, time_ns);
+		switch_time_emit(&thread->switch_time, threads->host, time_ns);
+		if (!is_last)
+			switch_time_read(&thread->switch_time, threads->host, threads->tasks);
 	}
 	SUBMIT(threads, FLUSH, 0, time_ns);
 }
@@ -156,6 +159,9 @@ static void on_thread_record(struct switches *switches, struct thread *thread,
 {
 	struct threads *threads = switches->threads;
 	int32_t cpu = (int32_t)record->cpu;
+	if (record->type != LANETOP_PERF_SAMPLE && record->time_ns >= switches->lost_until_ns)
+		switch_time_on_switch(&thread->switch_time, record->type == LANETOP_PERF_SWITCH_IN,
+				      record->time_ns);
 	if (record->type == LANETOP_PERF_SAMPLE) {
 		int32_t kernel_tid = (int32_t)tracepoint_read_field(record, &switches->prev_pid);
 		int64_t priority = tracepoint_read_field(record, &switches->prev_prio);

@@ -43,7 +43,8 @@ struct plugin {
 static void add_thread(struct plugin *plugin, const struct lanetop_task_event *event)
 {
 	struct threads *threads = &plugin->threads;
-	if (event->type == LANETOP_TASK_BORN && plugin->is_collecting && plugin->switches)
+	bool is_born = event->type == LANETOP_TASK_BORN && plugin->is_collecting && plugin->switches;
+	if (is_born)
 		SUBMIT(threads, BORN, event->task, event->time_ns, .tid = event->tid,
 		       .by_tid = event->by_tid);
 	else
@@ -55,7 +56,9 @@ static void add_thread(struct plugin *plugin, const struct lanetop_task_event *e
 		      : NULL;
 	if (!thread)
 		return;
-	*thread = (struct thread){ event->task, .slice = slice };
+	*thread = (struct thread){ event->task, .slice = slice, .switch_time.task = event->task };
+	if (is_born)
+		switch_time_begin(&thread->switch_time);
 	/* This poll is for the priority, which a tracepoint tells only when the thread stops. */
 	if (plugin->is_collecting && plugin->switches)
 		threads_poll(threads, thread, LANETOP_STATUS_STATE);
@@ -69,6 +72,7 @@ static void end_thread(struct plugin *plugin, struct thread *thread, int64_t tim
 		polling_update_thread(&plugin->threads, thread, time_ns);
 		time_ns = MAX(thread->polled_ns, thread->slice->start_ns);
 	}
+	switch_time_emit(&thread->switch_time, plugin->threads.host, time_ns);
 	SUBMIT(&plugin->threads, END, thread->task, time_ns);
 	map_remove(&plugin->threads.by_task, thread->task);
 	free(thread);

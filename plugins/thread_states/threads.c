@@ -22,6 +22,8 @@ bool threads_poll(struct threads *threads, struct thread *thread, uint32_t parts
 void threads_forget_states(struct threads *threads, int64_t from_ns, int64_t until_ns)
 {
 	SUBMIT(threads, LOSS, 0, from_ns, .until_ns = until_ns);
-	MAP_EACH_POINTER(struct thread, thread, &threads->by_task)
+	MAP_EACH_POINTER(struct thread, thread, &threads->by_task) {
 		thread->polled_ns = 0;
+		switch_time_forget(&thread->switch_time);
+	}
 }

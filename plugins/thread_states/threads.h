@@ -9,6 +9,7 @@
 
 #include "base/map.h"
 #include "base/system.h"
+#include "switch_time.h"
 
 #define UNKNOWN LANETOP_STATE_UNKNOWN
 #define RUNNING LANETOP_STATE_RUNNING
@@ -26,6 +27,7 @@ struct thread {
 	bool blocks; /* the last poll that found the thread asleep found it blocked */
 	/* Time that the kernel has counted, and that is not in a slice yet. It can be negative. */
 	int64_t owed_running_ns, owed_runnable_ns;
+	struct switch_time switch_time;
 };
 
 struct threads {

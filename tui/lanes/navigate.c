@@ -57,7 +57,7 @@ static const struct task *go_to_waker(const struct navigation *nav, const struct
 	int64_t cursor_ns = nav->view->cursor_ns;
 	const struct row *wake_up = event_wake_up(track, at);
 	int32_t tid = wake_up ? event_thread(store, track, wake_up) : 0;
-	const struct task *waker = wake_up ? store_thread_at(store, tid, wake_up->time_ns) : NULL;
+	const struct task *waker = wake_up ? thread_last_with(store, tid, wake_up->time_ns) : NULL;
 	/*
 	 * If wake-ups are not collected, or the thread is still waiting, go to the lock's holder.
 	 */

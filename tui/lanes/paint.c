@@ -2,6 +2,7 @@
 #include "tui/lanes/paint.h"
 
 #include "query/bins.h"
+#include "query/thread_times.h"
 #include "query/tracks.h"
 #include "store/annotation.h"
 #include "tui/lanes/chart.h"
@@ -340,6 +341,18 @@ void lane_paint(const struct store *store, const struct viewport *view, const st
 		paint_tracks(&sums, lane, cells);
 }
 
+/* The running time of a lane's threads that lies outside their running slices. */
+static int64_t switching_ns(const struct lane *lane, struct span span)
+{
+	struct query range = { .from_ns = span.from_ns, .to_ns = span.to_ns };
+	size_t members = lane->kind == LANE_PROCESS ? lane->descendants : 0;
+	int64_t ns = 0;
+	for (const struct lane *member = lane; member <= lane + members; member++)
+		if (member->kind == LANE_THREAD && task_track(member->task, LANETOP_ROLE_SWITCHING))
+			ns += thread_times(&range, member->task).switching_ns;
+	return ns;
+}
+
 struct label lane_figure(const struct store *store, const struct viewport *view,
 			 const struct lane *lane)
 {
@@ -348,6 +361,7 @@ struct label lane_figure(const struct store *store, const struct viewport *view,
 	int64_t length_ns = MAX(span.to_ns - span.from_ns, 1);
 	struct lane_sums sums = { store, .bins = { span.from_ns, length_ns, 1, &bin } };
 	sum_lane(&sums, lane);
+	bin.ns[STATE_RUNNING] += switching_ns(lane, span);
 	double value = value_of(&sums, 0);
 	if (!sums.track || lane->kind == LANE_CHART_ROW || !is_alive(&sums, lane->task, 0))
 		return (struct label){ "" };
@@ -363,7 +377,8 @@ struct label lane_figure(const struct store *store, const struct viewport *view,
 	}
 	if (sums.measure == MEASURE_COUNT || track_has_frames(sums.track))
 		return format_quantity((double)bin.count, "");
-	double percent = 100 * value / (lane->kind == LANE_CPUS ? (double)sums.tracks : 1);
+	/* As in top, 100% is one core, for a thread as for a process or a group of CPUs. */
+	double percent = 100 * value;
 	bool estimated = bin.lost || sums.measure == MEASURE_CLOCK ||
 			 track_estimates(sums.track, STATE_RUNNING);
 	return label_printf("%s%.*f%%", estimated ? "~" : "", percent > 0 && percent < 9.95,

@@ -63,6 +63,18 @@ extern "C" {
 #define LANETOP_ROLE_STOLEN "cpu.stolen"
 /* CPU time that is missing from "cpu.time", and that only the kernel's own accounting shows. */
 #define LANETOP_ROLE_UNSEEN "cpu.unseen"
+/* The running total of the CPU time that the kernel charged a thread outside its running slices. */
+#define LANETOP_ROLE_SWITCHING "cpu.switching"
+/*
+ * What the track's CPU ran besides the target, while threads waited for a CPU. A slice's label,
+ * `tid` and `address` are the name, the tid and the pid of a thread; an id that is not known is 0.
+ * The CPU was idle if the slice's state is LANETOP_STATE_SLEEPING.
+ */
+#define LANETOP_ROLE_CPU_OTHERS "cpu.others"
+/* Samples of one thread's page faults, which are taken only while the target's memory grows. */
+#define LANETOP_ROLE_FAULTS "memory.faults"
+/* The private memory that one process has allocated, whether or not it is resident. */
+#define LANETOP_ROLE_ALLOCATED "memory.allocated"
 #define LANETOP_ROLE_FREQUENCY "cpu.frequency"      /* the frequency of the track's CPU, in Hz */
 #define LANETOP_ROLE_CPU_BUSY "cpu.busy"            /* how busy all the machine's CPUs are, in % */
 #define LANETOP_ROLE_GPU_BUSY "gpu.busy"            /* how busy a GPU is, in % */
@@ -86,6 +98,8 @@ extern "C" {
  * several locks, one after another.
  */
 #define LANETOP_ROLE_LOCK "lock"
+/* Instants at which the track's thread woke the waiting thread `tid`, in `stack`. */
+#define LANETOP_ROLE_WAKE_UPS "wait.wake-ups"
 /*
  * Slices, instants and counters that the profiled program has named. A thread's slices have one
  * track for each level of nesting; see `depth` in struct lanetop_track. The slices on the tracks
@@ -181,6 +195,8 @@ struct lanetop_link {
 
 /* The keys that the views know. Any other text is allowed as a key too. */
 #define LANETOP_KEY_FRAME "frame" /* an integer: the number of a rendered frame */
+/* A boolean on the release of a read-write lock: readers held it, and `tid` was the last of them. */
+#define LANETOP_KEY_READERS "readers"
 
 /*
  * A named value that describes a slice, an instant or a sample. Unlike a label, a string argument

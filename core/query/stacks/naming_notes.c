@@ -2,6 +2,7 @@
 #include "query/stacks/naming_notes.h"
 #include "base/text.h"
 #include "query/stacks/stripped_note.h"
+#include "query/stacks/unsampled.h"
 
 /* In place of a build id, the module of a JIT has the name of its runtime and its pid. */
 static void note_jit(const struct store *store, uint32_t module, struct table *table)
@@ -72,6 +73,7 @@ static void add_note(void *table, const char *note)
 void stack_reader_add_notes(const struct stack_reader *reader, struct table *table)
 {
 	profile_add_notes(reader->store, reader->query, &reader->profile, table);
+	profile_note_unsampled(&reader->profile, table);
 	if (reader->has_jit)
 		note_unnamed(reader, table);
 	note_python(reader, table);

@@ -19,6 +19,17 @@ struct weighed_stack {
 	const char *wait; /* the kind of wait, if this is time off the CPU */
 };
 
+/* The CPU time that no sample covers, and its parts by their causes. unsampled.h fills this in. */
+struct unsampled {
+	double ns;
+	double short_ns; /* in threads that ran for only a few sampling periods */
+	size_t short_threads;
+	double switching_ns, unseen_ns; /* see struct cpu_time */
+	double lost_ns;
+	double kernel_ns;  /* the rest, if the kernel's code was not sampled */
+	double skipped_ns; /* the rest, if it was */
+};
+
 struct profile {
 	const char *event; /* NULL if nothing was sampled */
 	const char *clock; /* the name of the sampled event, if that is a clock; otherwise NULL */
@@ -28,6 +39,7 @@ struct profile {
 	GROUPS(struct weighed_stack) stacks;
 	int64_t samples, truncated;
 	double weight; /* without the unsampled time */
+	struct unsampled unsampled;
 };
 
 /* Fills in the names of up to MOST_SAMPLED events, and returns how many there are. */

@@ -12,3 +12,5 @@
  */
 bool profile_add_unsampled(const struct store *store, const struct query *query, bool by_thread,
 			   struct profile *profile);
+/* If much time is unsampled, adds a note that gives the causes. */
+void profile_note_unsampled(const struct profile *profile, struct table *table);

@@ -1,6 +1,7 @@
 /* The view processes: the processes ranked by their CPU time, as top shows them. */
 
 #include "query/losses.h"
+#include "query/thread_times.h"
 #include "query/tracks.h"
 #include "views/views.h"
 
@@ -46,18 +47,17 @@ static void run(const struct store *store, const struct query *query, struct tab
 				     first_row((*thread)->process, query->to_ns));
 		if ((table->failed |= !row))
 			break;
-		const struct track *track = task_track(*thread, LANETOP_ROLE_STATE);
-		struct totals totals = query_totals(query, track);
+		struct thread_times times = thread_times(query, *thread);
 		row->threads++;
-		if (totals_known_ns(&totals) > 0) {
-			row->running_ns = MAX(row->running_ns, 0) + totals.ns[STATE_RUNNING];
-			row->runnable_ns = MAX(row->runnable_ns, 0) + totals.ns[STATE_RUNNABLE];
+		if (times.known_ns > 0) {
+			row->running_ns = MAX(row->running_ns, 0) + times.ns[STATE_RUNNING];
+			row->runnable_ns = MAX(row->runnable_ns, 0) + times.ns[STATE_RUNNABLE];
 			row->cpu_pct =
 				length_ns > 0 ? 100 * (double)row->running_ns / length_ns : NAN;
 		}
-		TABLE_MARK_ESTIMATED(table, lost || track_estimates(track, STATE_RUNNING),
+		TABLE_MARK_ESTIMATED(table, lost || track_estimates(times.states, STATE_RUNNING),
 				     AT(cpu_pct), AT(running_ns));
-		TABLE_MARK_ESTIMATED(table, lost || track_estimates(track, STATE_RUNNABLE),
+		TABLE_MARK_ESTIMATED(table, lost || track_estimates(times.states, STATE_RUNNABLE),
 				     AT(runnable_ns));
 	}
 	VEC_EACH(row, &rows)

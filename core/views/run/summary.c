@@ -24,26 +24,8 @@ static const struct column columns[] = {
 	COLUMN(cpus, INTEGER),
 	COLUMN(event, TEXT, COLUMN_KEY),
 	COLUMN(target, TEXT),
+	COLUMN(switching_ns, DURATION, COLUMN_FOR_SCRIPTS),
 };
-
-/*
- * Takes the best source there is: exact thread states, the kernel's total, estimated states, or
- * samples.
- */
-static struct usage cpu_used(const struct store *store, const struct query *query,
-			     const struct profile *profile, bool lost_events)
-{
-	struct usage by_states = usage_by_states(store, query);
-	if (by_states.known && !by_states.estimated && !lost_events)
-		return by_states;
-	struct usage by_total = usage_by_total(query, usage_total_track(store, query));
-	if (by_total.known)
-		return by_total;
-	if (by_states.known)
-		return (struct usage){ true, true, by_states.ns };
-	return (struct usage){ profile->is_clock && profile->samples, true,
-			       llround(profile->weight) };
-}
 
 static int64_t usage_cell(struct table *table, size_t column, struct usage usage)
 {
@@ -69,18 +51,21 @@ static void run(const struct store *store, const struct query *query, struct tab
 		table->failed |= !map_insert(&processes, (*thread)->process->def.id);
 	}
 	struct usage own = usage_by_total(query, track_of_run(store, ROLE_OWN_CPU));
-	struct usage used = cpu_used(store, query, &profile, losses.any[GAP_LOST_EVENTS]);
+	struct cpu_time time = cpu_time_measure(store, query);
+	struct usage sampled = { profile.is_clock && profile.samples, true,
+				 llround(profile.weight) };
 	TABLE_ADD(table, .start_monotonic_ns = store_fact_number(store, FACT_START),
 		  .duration_ns = query->to_ns - query->from_ns,
-		  .cpu_ns = usage_cell(table, AT(cpu_ns), used),
+		  .cpu_ns = usage_cell(table, AT(cpu_ns), time.all.known ? time.all : sampled),
 		  .processes = (int64_t)processes.count, .threads = threads,
 		  .samples = known_if(profile.event, profile.samples),
 		  .truncated_samples = known_if(profile.event, profile.truncated),
 		  .lost_samples = known_if(profile.event, losses.count[GAP_LOST_SAMPLES]),
 		  .lost_events = losses.count[GAP_LOST_EVENTS],
 		  .own_cpu_ns = usage_cell(table, AT(own_cpu_ns), own),
-		  .stolen_ns = usage_cell(table, AT(stolen_ns), usage_stolen(store, query)),
-		  .unseen_ns = usage_cell(table, AT(unseen_ns), usage_unseen(store, query)),
+		  .stolen_ns = usage_cell(table, AT(stolen_ns), time.stolen),
+		  .unseen_ns = usage_cell(table, AT(unseen_ns), time.unseen),
+.switching_ns = known_if(time.all.known, time.switching_ns),
 		  .collected_ns = query_collected_ns(store, query, LANETOP_ROLE_STATE),
 		  .cpus = known_if(*store_fact(store, FACT_CPUS),
 				   store_fact_number(store, FACT_CPUS)),

@@ -1,6 +1,7 @@
 #include "views/waits/threads.h"
 
 #include "query/losses.h"
+#include "query/thread_times.h"
 #include "query/tracks.h"
 #include "views/waits/wait_totals.h"
 
@@ -22,18 +23,18 @@ static const struct column columns[] = {
 static ROW row_of_states(const struct query *query, const struct task *thread, bool lost,
 			 struct table *table)
 {
-	const struct track *track = task_track(thread, LANETOP_ROLE_STATE);
-	struct totals totals = query_totals(query, track);
-	int64_t known_ns = totals_known_ns(&totals);
+	struct thread_times times = thread_times(query, thread);
+	const struct track *track = times.states;
+	int64_t known_ns = times.known_ns;
 	int64_t alive_ns =
 		MIN(thread->def.end_ns, query->to_ns) - MAX(thread->def.start_ns, query->from_ns);
 	ROW row = { task_cells(thread), .unknown_ns = MAX(alive_ns - known_ns, 0) };
 	for (enum state state = STATE_RUNNING; state <= STATE_BLOCKED; state++) {
 		TABLE_MARK_ESTIMATED(table, lost || track_estimates(track, state), AT(ns[state]));
-		row.ns[state] = known_if(known_ns > 0, totals.ns[state]);
+		row.ns[state] = known_if(known_ns > 0, times.ns[state]);
 	}
 	row.switches = known_if(known_ns > 0 && !track_estimates(track, STATE_RUNNING),
-				totals.count[STATE_RUNNING]);
+				times.switches);
 	return row;
 }
 

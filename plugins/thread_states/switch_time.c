@@ -1,0 +1,95 @@
+/* Compares a thread's slices with its file schedstat. */
+#include "switch_time.h"
+
+#include "base/system.h"
+
+#define SWITCHES_FOR_FIRST_READINGS 4
+#define SWITCHES_FOR_LATER_READINGS 32
+/*
+ * The kernel updates its figure at a switch and at a tick. So a reading is of no use if it was made
+ * long into a slice, or if its own time is uncertain.
+ */
+#define LARGEST_ERROR_NS (200 * US)
+#define SMALLEST_STEP_NS (100 * US)
+
+void switch_time_begin(struct switch_time *time)
+{
+	time->has_baseline = true;
+}
+
+static void settle_reading(struct switch_time *time, int64_t time_ns)
+{
+	if (!time->read_at_ns || time_ns < time->read_at_ns)
+		return;
+	int64_t open_ns = time->running_since_ns ? time->read_at_ns - time->running_since_ns : 0;
+	time->read_at_ns = 0;
+	if (open_ns > LARGEST_ERROR_NS)
+		return;
+	int64_t difference_ns = time->read_ns - time->ran_ns;
+	if (time->has_baseline) {
+		time->measured_ns += difference_ns - time->baseline_ns;
+		time->measured_switches += time->switches - time->baseline_switches;
+	}
+	time->has_baseline = true;
+	time->baseline_ns = difference_ns;
+	time->baseline_switches = time->switches;
+}
+
+void switch_time_on_switch(struct switch_time *time, bool is_switch_in, int64_t time_ns)
+{
+	settle_reading(time, time_ns);
+	/* If a slice's start or end was not seen, the kernel's figure has time that we lack. */
+	if (is_switch_in == (time->running_since_ns != 0))
+		time->has_baseline = false;
+	else if (!is_switch_in)
+		time->ran_ns += time_ns - time->running_since_ns;
+	time->switches += is_switch_in;
+	time->running_since_ns = is_switch_in ? time_ns : 0;
+	time->emitted_at_ns = time->emitted_at_ns ? time->emitted_at_ns : time_ns;
+}
+
+void switch_time_forget(struct switch_time *time)
+{
+	time->has_baseline = false;
+	time->read_at_ns = time->running_since_ns = 0;
+	time->switches_at_read = time->switches;
+}
+
+void switch_time_read(struct switch_time *time, const struct lanetop_host *host,
+		      const struct lanetop_tasks *tasks)
+{
+	int64_t due = time->measured_switches ? SWITCHES_FOR_LATER_READINGS
+					      : SWITCHES_FOR_FIRST_READINGS;
+	if (time->read_at_ns || time->switches - time->switches_at_read < due)
+		return;
+	struct lanetop_task_status status = { .size = sizeof(status) };
+	int64_t before_ns = clock_now_ns();
+	int err = tasks->status(host, time->task, LANETOP_STATUS_TIMES, &status);
+	int64_t after_ns = clock_now_ns();
+	time->switches_at_read = time->switches;
+	if (err || !status.running_ns || after_ns - before_ns > LARGEST_ERROR_NS)
+		return;
+	time->read_at_ns = after_ns;
+	time->read_ns = status.running_ns;
+}
+
+/* The switches that no two readings enclose are taken to cost as much as the others. */
+void switch_time_emit(struct switch_time *time, const struct lanetop_host *host, int64_t time_ns)
+{
+	settle_reading(time, time_ns);
+	if (!time->measured_switches)
+		return;
+	int64_t total_ns = llround((double)time->measured_ns * (double)time->switches /
+				   (double)time->measured_switches);
+	if (total_ns - time->emitted_ns < SMALLEST_STEP_NS || time_ns <= time->emitted_at_ns)
+		return;
+	if (!time->track)
+		time->track = DECLARE_TRACK(host, LANETOP_TRACK_TOTAL, "switching time",
+					    .role = LANETOP_ROLE_SWITCHING, .unit = "ns",
+					    .task = time->task);
+	/* The host needs the earlier total as well, at first and after a pause. */
+	emit_counter(host, time->track, time->emitted_at_ns, (double)time->emitted_ns);
+	emit_counter(host, time->track, time_ns, (double)total_ns);
+	time->emitted_ns = total_ns;
+	time->emitted_at_ns = time_ns;
+}
