@@ -99,6 +99,7 @@ struct query output_query(const struct output *output, const struct session *ses
 		(format->for_people || format->one_report) && options->command->bit != FOR_STAT;
 	struct query query = options->query;
 	query.sources = session_sources(session);
+	query.idle_last = format->for_people;
 	query.limit = options->limit >= 0 ? (size_t)options->limit : is_cut ? TEXT_ROWS : 0;
 	return query;
 }

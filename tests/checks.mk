@@ -90,4 +90,5 @@ soak: all
 
 bench: all
 	@packaging/packages install build test bench
+	@tests/unpack-daemons
 	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/bench/bench.py $(MEASURES)

@@ -15,8 +15,8 @@ static void put_totals(struct pen *pen, const struct table *summary)
 		pen_printf_right(pen, DIM, "%s%jd sample%s ", shows_busy ? ", " : " ",
 				 (intmax_t)row->samples, row->samples == 1 ? "" : "s");
 	/* Another tool's file may not say how many CPUs the machine had. */
-	struct label of = row->cpus > 0 ? label_printf(" of %jd", (intmax_t)row->cpus)
-					: (struct label){ "" };
+	struct label of =
+		row->cpus > 0 ? label_printf(" of %jd", (intmax_t)row->cpus) : (struct label){ "" };
 	if (shows_busy)
 		pen_printf_right(pen, DIM, " %s%.2f%s cores busy", is_estimate ? "~" : "", busy,
 				 of.text);

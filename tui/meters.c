@@ -20,7 +20,7 @@ enum unit {
 struct meter {
 	const char *name;
 	unsigned style;
-	bool exists;     /* Whether the meter is shown at all. */
+	bool exists; /* Whether the meter is shown at all. */
 	enum unit unit;
 	/* Of the whole bar, which for threads is one thread for each CPU. NaN if unknown. */
 	double share;
@@ -49,7 +49,8 @@ static struct load measure(const struct store *store, const struct query *range)
 	struct usage cpu = cpu_time_measure(store, range).all;
 	load.threads[STATE_RUNNING] = cpu.known ? (double)cpu.ns / length_ns : NAN;
 	if (!has_states)
-		load.threads[STATE_RUNNABLE] = load.threads[STATE_BLOCKED] = load.lock_waiters = NAN;
+		load.threads[STATE_RUNNABLE] = load.threads[STATE_BLOCKED] = load.lock_waiters =
+			NAN;
 	return load;
 }
 
@@ -112,7 +113,8 @@ void meters_draw(struct pen pen, const struct store *store, const struct viewpor
 		meter_of("CPU", STATE_RUNNING, &load, cpus),
 		{ "Mem", COUNTER, track_of_run(store, LANETOP_ROLE_MEMORY_USED), IN_PERCENT, memory,
 		  false },
-		{ "GPU", COUNTER, track_of_run(store, LANETOP_ROLE_GPU_BUSY), IN_PERCENT, gpu, false },
+		{ "GPU", COUNTER, track_of_run(store, LANETOP_ROLE_GPU_BUSY), IN_PERCENT, gpu,
+		  false },
 		meter_of("Runnable", STATE_RUNNABLE, &load, cpus),
 		{ "Lock", LOCKED, waits, IN_THREADS, load.lock_waiters / cpus,
 		  waits && waits->def.estimated },

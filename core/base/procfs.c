@@ -29,6 +29,9 @@ bool procfs_parse_stat(const char *text, struct proc_stat *stat)
 	stat->ran_ticks = fields[14] + fields[15];
 	stat->reaped_ticks = fields[16] + fields[17];
 	stat->birth_ticks = fields[22];
+	stat->faults = fields[10];
+	stat->mapped_bytes = fields[23];
+	stat->resident_pages = fields[24];
 	stat->has_memory = fields[23] != 0;
 	stat->cpu = (int32_t)fields[39];
 	return true;

@@ -18,7 +18,8 @@ struct proc_stat {
 	int32_t cpu;
 	int64_t birth_ticks, ran_ticks;
 	int64_t reaped_ticks; /* the CPU time of the children that the process has waited for */
-	bool has_memory;      /* false once the task is exiting */
+	int64_t faults, mapped_bytes, resident_pages;
+	bool has_memory; /* false once the task is exiting */
 };
 
 /* Parses a `stat` file. The task's name may contain anything, even parentheses and line breaks. */

@@ -120,3 +120,13 @@ void text_copy_until(char *to, size_t to_bytes, const char *from, const char *st
 {
 	text_copy(to, MIN(to_bytes, strcspn(from, stops) + 1), from);
 }
+
+bool text_has_word(const char *name, size_t length, const char *word)
+{
+	for (size_t at = 0; at + strlen(word) <= length; at++)
+		if (strncasecmp(name + at, word, strlen(word)) == 0 &&
+		    (!at || !isalpha((unsigned char)name[at - 1]) ||
+		     isupper((unsigned char)name[at])))
+			return true;
+	return false;
+}

@@ -35,6 +35,12 @@ const char *text_base_name(const char *path);
 bool text_split(const char **list, const char *separators, char *item, size_t item_bytes);
 bool text_list_has(const char *list, const char *separators, const char *item);
 
+/*
+ * Whether a word of a function's name starts with `word`, in any case. "take_lock" and "TakeLock"
+ * have "lock"; "block" does not. Only the first `length` bytes of the name count.
+ */
+bool text_has_word(const char *name, size_t length, const char *word);
+
 /* Copies as much of the text as fits, and always ends the copy with a NUL. */
 void text_copy(char *to, size_t to_bytes, const char *from);
 /* Works like text_copy, but stops before the first character that is among `stops`. */

@@ -72,6 +72,8 @@ struct arch {
 	 * return. Where that code leaves by jumps, the analysis cannot see that it has no caller.
 	 */
 	bool (*ends_context)(const uint8_t *code);
+	/* Optional: whether the four bytes begin with an instruction that only spin loops use. */
+	bool (*is_pause)(const uint8_t *code);
 };
 
 extern const struct arch arch_x86_64, arch_x86, arch_arm64, arch_arm;

@@ -34,6 +34,13 @@ static int system_call_before(const uint8_t *code)
 	return code_word(code + SYSTEM_CALL_BYTES - 4) == SVC ? 0 : -1;
 }
 
+/* YIELD, WFE, and ISB, which many spin loops prefer because YIELD does nothing on most CPUs. */
+static bool is_pause(const uint8_t *code)
+{
+	uint32_t word = code_word(code);
+	return word == 0xd503203f || word == 0xd503205f || word == 0xd5033fdf;
+}
+
 /* The code is "MOV X0, X19", "CBNZ X0, setcontext" and "B exit", perhaps after a NOP or a BTI. */
 static bool ends_context(const uint8_t *code)
 {
@@ -59,6 +66,7 @@ const struct arch arch_arm64 = {
 	ARM_PERF_REGISTERS,
 	.call_before = call_before,
 	.ends_context = ends_context,
+	.is_pause = is_pause,
 	.stub_slot = stub_slot,
 	.system_call_before = system_call_before,
 };

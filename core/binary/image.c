@@ -172,6 +172,18 @@ bool image_read(const struct image *image, uint64_t address, void *bytes, size_t
 	return false;
 }
 
+bool image_is_near_pause(const struct image *image, uint64_t address)
+{
+	uint8_t code[28];
+	if (!image->arch || !image->arch->is_pause ||
+	    !image_read(image, address - sizeof(code) / 2, code, sizeof(code)))
+		return false;
+	for (size_t at = 0; at + sizeof(uint32_t) <= sizeof(code); at++)
+		if (image->arch->is_pause(code + at))
+			return true;
+	return false;
+}
+
 bool image_is_stub(const struct image *image, uint64_t address)
 {
 	for (size_t i = 0; i < STUB_SECTIONS; i++)

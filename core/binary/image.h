@@ -70,6 +70,8 @@ uint64_t image_bias(const struct image *image);
 /* Bytes past the end of a segment are read as zeroes. */
 bool image_read(const struct image *image, uint64_t address, void *bytes, size_t size_bytes);
 bool image_is_stub(const struct image *image, uint64_t address);
+/* Whether an instruction that only spin loops use lies within a few instructions of the address. */
+bool image_is_near_pause(const struct image *image, uint64_t address);
 
 /* Each `id` has room for IMAGE_ID_BYTES. This one returns false, unless `count` is above 0. */
 bool image_format_id(const void *bytes, ssize_t count, char *id);

@@ -67,6 +67,11 @@ static int system_call_before(const uint8_t *code)
 	return -1;
 }
 
+bool x86_is_pause(const uint8_t *code)
+{
+	return code[0] == 0xf3 && code[1] == 0x90;
+}
+
 const struct arch arch_x86 = {
 	.word_bytes = 4,
 	.instruction_alignment = 1,
@@ -87,6 +92,7 @@ const struct arch arch_x86 = {
 	.perf_pc = 8,
 	.perf_order = { EAX, EBX, ECX, EDX, ESI, EDI, EBP, ESP },
 	.call_before = x86_call_before,
+	.is_pause = x86_is_pause,
 	.stub_slot = stub_slot,
 	.system_call_before = system_call_before,
 };

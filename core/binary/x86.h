@@ -13,3 +13,4 @@
 enum call_kind x86_call_before(const uint8_t *code, uint64_t end_address, int32_t *distance);
 /* The length of the operand that begins with this ModRM byte. It may read the next byte too. */
 int x86_operand_bytes(const uint8_t *modrm);
+bool x86_is_pause(const uint8_t *code);

@@ -128,6 +128,7 @@ const struct arch arch_x86_64 = {
 	.perf_order = { RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, [16] = 8, 9, 10, 11, 12, 13, 14,
 			15 },
 	.call_before = x86_call_before,
+	.is_pause = x86_is_pause,
 	.stub_slot = stub_slot,
 	.system_call_before = system_call_before,
 };

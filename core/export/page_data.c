@@ -254,6 +254,8 @@ static void print_findings(struct page *page)
 	EACH_ROW(const struct finding_row, finding, &table)
 		json_print_string(page->out, finding == table.rows ? "" : ",",
 				  text_or_empty(finding->text));
+	if (!table.row_count)
+		json_print_string(page->out, "", findings_when_empty(&table));
 	fputs("],", page->out);
 	page->notes->failed |= table_failed(&table);
 }

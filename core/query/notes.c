@@ -46,10 +46,11 @@ static void note_cpu_time(const struct store *store, const struct query *query, 
 			   "running times include that time, and the CPU time does not.",
 			   format_duration(time.stolen.ns).text);
 	if (time.switching_ns > least_ns)
-		table_note(table,
-			   "The kernel spent %s of the running time on waking threads and switching "
-			   "to them; totals include that time, and single slices do not.",
-			   format_duration(time.switching_ns).text);
+		table_note(
+			table,
+			"The kernel spent %s of the running time on waking threads and switching "
+			"to them; totals include that time, and single slices do not.",
+			format_duration(time.switching_ns).text);
 	if (time.unseen.ns > least_ns)
 		table_note(table,
 			   "%s of the CPU time is in no thread's running time; the kernel usually "

@@ -11,17 +11,24 @@ bool sort_keys_have(const struct sort_keys *sort, enum sort_key key)
 	return false;
 }
 
+struct sort_keys sort_keys_among(const struct sort_keys *sort, unsigned set)
+{
+	struct sort_keys among = { .count = 0 };
+	for (size_t i = 0; i < sort->count; i++)
+		if (set >> sort->keys[i] & 1)
+			among.keys[among.count++] = sort->keys[i];
+	return among;
+}
+
 bool sort_keys_have_task(const struct sort_keys *sort)
 {
-	return sort_keys_have(sort, KEY_COMM) || sort_keys_have(sort, KEY_PID) ||
-	       sort_keys_have(sort, KEY_TID);
+	return sort_keys_among(sort, KEYS_OF_TASKS).count > 0;
 }
 
 int sort_keys_parse(const char *text, struct sort_keys *sort, struct error *error)
 {
-	static const char *const names[KEY_COUNT] = {
-		"comm", "pid", "tid", "dso", "symbol", "line"
-	};
+	static const char *const names[KEY_COUNT] = { "comm", "pid",  "tid",    "dso", "symbol",
+						      "line", "kind", "object", "site" };
 	char name[64] = "";
 	sort->count = 0;
 	while (text_split(&text, ",", name, sizeof(name))) {
@@ -35,7 +42,8 @@ int sort_keys_parse(const char *text, struct sort_keys *sort, struct error *erro
 	}
 	if (name[0] || !sort->count)
 		return error_set(error, -EUSAGE,
-				 "unknown sort key '%s'; use comm, pid, tid, dso, symbol or line",
+				 "unknown sort key '%s'; use comm, pid, tid, dso, symbol or line, "
+				 "and for waits also kind, object or site",
 				 name);
 	return 0;
 }

@@ -13,12 +13,20 @@ enum sort_key {
 	KEY_DSO,
 	KEY_SYMBOL,
 	KEY_LINE,
+	KEY_KIND,
+	KEY_OBJECT,
+	KEY_SITE,
 	KEY_COUNT
 };
 
+/* Each view uses the keys that it knows, and ignores the others. */
+#define KEYS_OF_TASKS (1U << KEY_COMM | 1U << KEY_PID | 1U << KEY_TID)
+#define KEYS_OF_CODE (KEYS_OF_TASKS | 1U << KEY_DSO | 1U << KEY_SYMBOL | 1U << KEY_LINE)
+#define KEYS_OF_WAITS (KEYS_OF_TASKS | 1U << KEY_KIND | 1U << KEY_OBJECT | 1U << KEY_SITE)
+
 struct sort_keys {
 	enum sort_key keys[KEY_COUNT];
-	size_t count; /* 0 means the default: the module and then the function. */
+	size_t count; /* 0 means the view's default. */
 };
 
 /* These stand in for the name of a sampled event. */
@@ -32,6 +40,7 @@ struct query {
 	bool children;  /* Callers are listed too, and rows are ranked by their total. */
 	bool bottom_up; /* A tree starts from the leaves. */
 	bool no_inline;
+	bool idle_last;           /* Waits for work come after all other waits. */
 	bool per_thread, per_cpu; /* how counts of events are split into rows */
 	bool without_start_up;    /* Stacks lose the C library's frames at their root. */
 	const char *function;     /* for the views that are about one function */
@@ -50,6 +59,8 @@ struct query {
 
 int sort_keys_parse(const char *text, struct sort_keys *sort, struct error *error);
 
+/* Returns the keys that are in a set, in their order. */
+struct sort_keys sort_keys_among(const struct sort_keys *sort, unsigned set);
 bool sort_keys_have(const struct sort_keys *sort, enum sort_key key);
 bool sort_keys_have_task(const struct sort_keys *sort);
 

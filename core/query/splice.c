@@ -98,7 +98,8 @@ static void add_row(const struct splice *splice, struct batch *batch, const stru
 static void add_track(const struct splice *splice, const struct track *track, struct batch *batch)
 {
 	struct track_def def = track->def;
-	if (text_list_has(LANETOP_ROLE_CPU_TIME "," LANETOP_ROLE_STOLEN "," LANETOP_ROLE_UNSEEN "," LANETOP_ROLE_SWITCHING,
+	if (text_list_has(LANETOP_ROLE_CPU_TIME "," LANETOP_ROLE_STOLEN "," LANETOP_ROLE_UNSEEN
+						"," LANETOP_ROLE_SWITCHING,
 			  ",", track->role))
 		return;
 	def.estimated |= def.kind == LANETOP_TRACK_TOTAL;

@@ -1,5 +1,7 @@
 #include "query/thread_times.h"
 
+#include "query/tracks.h"
+
 /*
  * A running total is read only now and then. Returns the part of the step at `time_ns` that lies
  * before that time, going by the thread's switches, and sets *start_ns to the start of the step.
@@ -43,7 +45,11 @@ struct thread_times thread_times(const struct query *query, const struct task *t
 
 	/* That time comes just before a slice. If wake-ups are not seen, it lies in a sleep. */
 	int64_t left_ns = times.switches ? switching_ns(query, thread, states) : 0;
-	for (enum state state = STATE_RUNNABLE; state <= STATE_BLOCKED; state++) {
+	enum state first =
+		track_estimates(states, STATE_RUNNABLE) ? STATE_SLEEPING : STATE_RUNNABLE;
+	const enum state order[] = { first, STATE_RUNNABLE, STATE_SLEEPING, STATE_BLOCKED };
+	for (size_t i = 0; i < COUNT_OF(order); i++) {
+		enum state state = order[i];
 		int64_t moved_ns = MIN(left_ns - times.switching_ns, times.ns[state]);
 		times.ns[state] -= moved_ns;
 		times.switching_ns += moved_ns;

@@ -16,8 +16,8 @@ const struct track *track_of_run(const struct store *store, const char *role);
 /* Whether the core knows the track's role, and so shows the track in a special view or lane. */
 bool track_is_known(const struct track *track);
 /*
- * Whether the track is never shown by itself: it only serves to work out other figures, or only says
- * that a plugin ran.
+ * Whether the track is never shown by itself: it only serves to work out other figures, or only
+ * says that a plugin ran.
  */
 bool track_is_bookkeeping(const struct track *track);
 /* Whether it is a counter that the query asks for, and that is shown by itself. */

@@ -5,7 +5,8 @@
 #include "query/tracks.h"
 #include "store/digest.h"
 
-/* The kernel's total and the threads' slices are read at different moments, and differ this much. */
+/* The kernel's total and the threads' slices are read at different moments, and differ this much.
+ */
 #define NOISE_NS (2 * MS)
 #define NOISE_DIVISOR 200
 

@@ -2,12 +2,14 @@
 
 #include "query/losses.h"
 #include "query/tracks.h"
+#include "store/annotation.h"
 
 unsigned wait_kind_class(const char *kind)
 {
-	if (strcmp(kind, "mutex") == 0 || strcmp(kind, "rwlock") == 0)
+	if (strcmp(kind, "mutex") == 0 || strcmp(kind, "rwlock") == 0 ||
+	    strcmp(kind, KIND_FILE_LOCK) == 0)
 		return WAITS_LOCK;
-	return strcmp(kind, "io") == 0 ? WAITS_IO : WAITS_IDLE;
+	return strcmp(kind, "io") == 0 ? WAITS_IO : WAITS_OTHER;
 }
 
 unsigned track_waits(const struct track *track)
@@ -92,6 +94,32 @@ struct wait wait_at(const struct task *thread, int64_t time_ns)
 		return take_wait(*track, &at, FOREVER);
 	}
 	return (struct wait){ 0 };
+}
+
+struct wait_course wait_course(const struct store *store, const struct wait *wait)
+{
+	const struct track *states = task_track(wait->track->task, LANETOP_ROLE_STATE);
+	struct query span = { .from_ns = wait->from_ns, .to_ns = wait->to_ns };
+	struct wait_course course = { .asleep_ns = wait->to_ns - wait->from_ns };
+	if (!states)
+		return course;
+	/* The times of a polled wait are too rough to be matched with those of short slices. */
+	bool is_exact = !wait->track->def.estimated;
+	int32_t waker = 0;
+	struct cursor at = series_from(&states->series, wait->from_ns);
+	for (; at.row && at.row->time_ns <= wait->to_ns; cursor_next(&at)) {
+		enum state state = at.row->state;
+		int64_t ns = MAX(query_step_ns(&span, &at), 0);
+		course.blocked_ns += state == STATE_BLOCKED ? ns : 0;
+		course.asleep_ns -=
+			is_exact && (state == STATE_RUNNING || state == STATE_RUNNABLE) ? ns : 0;
+		if (!waker && state == STATE_RUNNABLE && at.row->time_ns >= wait->from_ns) {
+			waker = row_waker(store, states, at.row);
+			course.woken_ns = at.row->time_ns;
+		}
+	}
+	course.waker = thread_last_with(store, waker, course.woken_ns);
+	return course;
 }
 
 int64_t waits_total_ns(const struct query *query, const struct task *thread, unsigned kinds)

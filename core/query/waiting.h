@@ -17,9 +17,10 @@ struct wait {
 /* Classes of waits, as bits of a set. */
 #define WAITS_LOCK 1U
 #define WAITS_IO 2U
-#define WAITS_IDLE 4U
+#define WAITS_OTHER 4U
 #define WAITS_ALL 7U
 
+#define KIND_FILE_LOCK "file_lock"
 #define ROLES_OF_WAITS LANETOP_ROLE_WAIT "," LANETOP_ROLE_LOCK
 
 /* The class of a kind of wait, such as "mutex". */
@@ -41,6 +42,16 @@ bool waits_visit_track(const struct store *store, const struct query *query,
 		       const struct track *track, wait_visitor *visit, void *user);
 /* The wait that a thread is in at a time. If it has not ended, it ends at FOREVER. */
 struct wait wait_at(const struct task *thread, int64_t time_ns);
+
+/* What the thread's states say about a wait, which lasts until the thread runs again. */
+struct wait_course {
+	int64_t asleep_ns;        /* sleeping or blocked; all of the wait if that is not known */
+	int64_t blocked_ns;       /* a part of that */
+	const struct task *waker; /* NULL unless a thread of the target ended the wait */
+	int64_t woken_ns;         /* when it did */
+};
+
+struct wait_course wait_course(const struct store *store, const struct wait *wait);
 int64_t waits_total_ns(const struct query *query, const struct task *thread, unsigned kinds);
 /*
  * Whether figures about waits are estimates. If no waits were collected, an optional table gets a

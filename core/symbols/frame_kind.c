@@ -44,8 +44,9 @@
 	"pthread_yield pthread_spin_* pthread_mutex_*lock* pthread_rwlock_* lll_lock* " \
 	"lll_mutex_* std::mutex::* std::shared_mutex::* std::atomic_flag::test* "       \
 	"std::this_thread::yield runtime.procyield* runtime.osyield* sync.(?Mutex)* "   \
-	"internal/sync.(?Mutex)* osq_lock mutex_spin_on_owner"
-#define PAUSE_FUNCTIONS "sched_yield mm_pause cpu_relax"
+	"internal/sync.(?Mutex)* osq_lock mutex_spin_on_owner "                         \
+	"gomp_*barrier_wait* do_spin do_wait"
+#define PAUSE_FUNCTIONS "sched_yield mm_pause cpu_relax kmp_x86_pause kmp_wait* kmp_flag*::wait"
 
 #define ANONYMOUS "(anonymous namespace)"
 

@@ -139,7 +139,8 @@ static uint64_t module_key(const struct code_ref *code, unsigned generation)
  */
 static uint64_t answer_key(uint64_t module, const struct code_ref *code, enum lines_state state)
 {
-	uint32_t wishes = code->unnamed | code->is_shared << 1 | code->wants_callee << 2;
+	uint32_t wishes = code->unnamed | code->is_shared << 1 | code->wants_callee << 2 |
+			  code->wants_spin << 3;
 	uint64_t place = hash_number(hash_number(module, code->offset), (uintptr_t)code->called_as);
 	return hash_number(place, pair_key(wishes, state));
 }
@@ -173,9 +174,9 @@ const struct source_sites *sources_find(struct sources *sources, const struct co
 	enum lines_state state = map_number(&sources->lines_states, module);
 	const struct source_sites *sites =
 		map_pointer(&sources->answers, answer_key(module, code, state));
-	bool is_missed = state == LINES_UNKNOWN ||
-			 (state == LINES_DEFERRED && effort == EFFORT_FULL) ||
-			 (!sites && (state == LINES_OPEN || needs_symbols(code)));
+	bool is_missed =
+		state == LINES_UNKNOWN || (state == LINES_DEFERRED && effort == EFFORT_FULL) ||
+		(!sites && (state == LINES_OPEN || needs_symbols(code) || code->wants_spin));
 	if (!sites)
 		sites = map_pointer(&sources->answers, answer_key(module, code, LINES_DEFERRED));
 	pthread_mutex_unlock(&sources->answer_lock);
@@ -333,6 +334,8 @@ static struct source_sites *read_sites(struct sources *sources, struct module_fi
 		else if (name.size)
 			name_site(sources, site, code->path, name.data, false);
 	}
+	if (sites && code->wants_spin && functions->image)
+		sites->spins = image_is_near_pause(functions->image, address);
 	const char *callee = code->wants_callee
 				     ? call_sites_find_callee(functions, files->lines, address)
 				     : NULL;

@@ -20,11 +20,12 @@ struct sources;
 struct code_ref {
 	const char *path, *id; /* the module's path and build id */
 	uint64_t offset;
-	uint64_t bias;         /* added to an offset, this gives a link-time address; or NO_BIAS */
-	bool unnamed;          /* the run found no name for this place */
-	int32_t pid;           /* a live process under whose root folder the file may lie, or 0 */
-	bool is_shared;        /* the run found several functions that share this code */
-	bool wants_callee;     /* the place is a call, which leads to shared code */
+	uint64_t bias;     /* added to an offset, this gives a link-time address; or NO_BIAS */
+	bool unnamed;      /* the run found no name for this place */
+	int32_t pid;       /* a live process under whose root folder the file may lie, or 0 */
+	bool is_shared;    /* the run found several functions that share this code */
+	bool wants_callee; /* the place is a call, which leads to shared code */
+	bool wants_spin;   /* many samples fall here, so it matters whether this is a spin loop */
 	const char *called_as; /* for shared code, the caller's `callee`; or NULL */
 };
 
@@ -39,6 +40,7 @@ struct source_site {
 /* The innermost inlined function comes first, and the real function last. */
 struct source_sites {
 	size_t count; /* 0 if nothing is known */
+	bool spins;   /* the place is in a spin loop, if that was asked for */
 	const char
 		*callee; /* the function that is called here, if that was asked for and is known */
 	struct source_site items[];

@@ -146,5 +146,6 @@ void target_end(struct target *target, struct thread *thread, int64_t time_ns)
 {
 	time_ns = MAX(time_ns, thread->start_ns);
 	announce(target, thread, (struct target_event){ LANETOP_TASK_END, time_ns, .cpu = -1 });
+	target->ended_threads++;
 	remove_thread(target, thread);
 }

@@ -88,6 +88,7 @@ struct target {
 	struct map processes;  /* by pid */
 	struct map other_pids; /* processes that are known not to belong to the target */
 	uint32_t last_id;
+	uint64_t ended_threads;
 	size_t kept_fds; /* how many of the threads' files in /proc are open */
 	/* procfs_newest_id at the last scan; and the same, once two scans in a row have seen it. */
 	int64_t newest_id, settled_id;

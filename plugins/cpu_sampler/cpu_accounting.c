@@ -62,7 +62,7 @@ void cpu_accounting_on_task(struct cpu_accounting *accounting,
 }
 
 /* Returns false if the process has been reaped. */
-static bool read_account(struct account *account, int64_t *children_ns)
+static bool read_account(struct account *account, int64_t *children_ns, struct memory_use *memory)
 {
 	struct proc_stat stat;
 	clockid_t clock;
@@ -71,6 +71,9 @@ static bool read_account(struct account *account, int64_t *children_ns)
 	    procfs_read_stat(account->pid, account->pid, &stat) != 0)
 		return false;
 	*children_ns = ticks_to_ns(stat.reaped_ticks);
+	memory->mapped_bytes += stat.mapped_bytes;
+	memory->resident_bytes += stat.resident_pages * getpagesize();
+	memory->faults += stat.faults;
 	account->parent_pid = stat.parent_pid;
 	account->read_ns = used.tv_sec * SECOND + used.tv_nsec + *children_ns;
 	return true;
@@ -81,11 +84,12 @@ static bool read_all(struct cpu_accounting *accounting)
 {
 	bool any_children = false;
 	size_t kept = 0;
+	accounting->memory = (struct memory_use){ 0 };
 	for (size_t i = 0; i < accounting->processes.count; i++) {
 		struct account account = accounting->processes.items[i];
 		int64_t before_ns = account.read_ns;
 		int64_t children_ns = 0;
-		if (read_account(&account, &children_ns)) {
+		if (read_account(&account, &children_ns, &accounting->memory)) {
 			accounting->unaccounted_ns -=
 				before_ns < 0 ? 0 : account.read_ns - before_ns;
 			accounting->processes.items[kept++] = account;

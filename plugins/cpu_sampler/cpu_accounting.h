@@ -16,8 +16,14 @@ struct account {
 	int64_t read_ns; /* its time and that of its reaped children, or -1 until it is read */
 };
 
+/* The sums over all living processes. The files that give the CPU time also give these. */
+struct memory_use {
+	int64_t mapped_bytes, resident_bytes, faults;
+};
+
 struct cpu_accounting {
 	int stat_fd;
+	struct memory_use memory;
 	VEC(struct account) processes; /* a parent comes before its children */
 	bool is_started;
 	bool is_partial; /* not every task is followed, so no time counts as unseen */

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "common/event_list.h"
 #include "cpu_accounting.h"
+#include "fault_sampler.h"
 #include "tracer.h"
 
 #define MOST_EVENTS 8
@@ -29,6 +30,7 @@ struct sampler {
 	size_t count;
 	uint32_t clock_event, time_track, stolen_track, unseen_track;
 	struct cpu_accounting accounting;
+	struct fault_sampler faults;
 	struct tracer *tracer; /* used instead of the events, if they are refused */
 	struct map tracks;     /* maps a task and the index of an event to the track */
 };
@@ -40,8 +42,11 @@ static void on_task(void *user, const struct lanetop_task_event *event)
 		tracer_on_task(sampler->tracer, event);
 	else if (sampler->clock_event)
 		cpu_accounting_on_task(&sampler->accounting, event);
-	for (uint32_t i = 0; event->type == LANETOP_TASK_END && i < sampler->count; i++)
+	if (event->type != LANETOP_TASK_END)
+		return;
+	for (uint32_t i = 0; i < sampler->count; i++)
 		map_remove(&sampler->tracks, pair_key(event->task, i));
+	fault_sampler_end_thread(&sampler->faults, event->task);
 }
 
 static uint32_t declare(const struct sampled_event *sampled, uint32_t task)
@@ -164,21 +169,26 @@ static int open_event(struct sampler *sampler, struct sampled_event *sampled,
 	return 0;
 }
 
-static int open_events(struct sampler *sampler)
+static struct lanetop_perf_request request_for_stacks(const struct lanetop_host *host)
 {
 	static const uint32_t methods[] = { LANETOP_STACK_DWARF, LANETOP_STACK_FP,
 					    LANETOP_STACK_LEAF };
-	const struct lanetop_host *host = sampler->host;
-	struct lanetop_perf_request request = {
-		.size = sizeof(request),
-		.flags = LANETOP_PERF_VARY_PERIOD,
-		.stream = LANETOP_STREAM_SAMPLES,
-		.callback = on_record,
-		.frequency_hz = (uint64_t)host->option_number(host, "frequency"),
-		.period = (uint64_t)host->option_number(host, "period"),
+	return (struct lanetop_perf_request){
+		.size = sizeof(struct lanetop_perf_request),
 		.stack = methods[host->option_number(host, "call_graph")],
 		.stack_bytes = (uint32_t)host->option_number(host, "stack_size")
 	};
+}
+
+static int open_events(struct sampler *sampler)
+{
+	const struct lanetop_host *host = sampler->host;
+	struct lanetop_perf_request request = request_for_stacks(host);
+	request.flags = LANETOP_PERF_VARY_PERIOD;
+	request.stream = LANETOP_STREAM_SAMPLES;
+	request.callback = on_record;
+	request.frequency_hz = (uint64_t)host->option_number(host, "frequency");
+	request.period = (uint64_t)host->option_number(host, "period");
 	if (request.stack == LANETOP_STACK_FP)
 		host->note(host, LANETOP_ROLE_SAMPLE,
 			   "Stacks follow frame pointers, and skip the caller of a function that "
@@ -216,6 +226,7 @@ static void sampler_close(void *state)
 	struct sampler *sampler = state;
 	map_free(&sampler->tracks);
 	tracer_free(sampler->tracer);
+	fault_sampler_close(&sampler->faults);
 	cpu_accounting_close(&sampler->accounting);
 	free(sampler);
 }
@@ -228,7 +239,7 @@ static uint32_t declare_total(const struct sampler *sampler, const char *name, c
 
 static int32_t sampler_open(const struct lanetop_host *host, void **state)
 {
-	struct sampler *sampler = NEW(struct sampler, .host = host);
+	struct sampler *sampler = NEW(struct sampler, .host = host, .faults.host = host);
 	if (!sampler)
 		return -ENOMEM;
 	sampler->perf = host->extension(host, LANETOP_EXTENSION_PERF);
@@ -264,8 +275,11 @@ static int32_t sampler_collect(void *state, int64_t now_ns)
 	cpu_accounting_read(&sampler->accounting, (int64_t)used_ns);
 	int64_t periods = 1 + (clock_thread_cpu_ns() - before_ns) * COUNT_DUTY / COUNT_PERIOD_NS;
 	host->set_period(host, MIN(periods, 10) * COUNT_PERIOD_NS);
+	if (host->option_number(host, "faults") && !is_listed(sampler, "page-faults"))
+		fault_sampler_adjust(&sampler->faults, sampler->accounting.memory, now_ns,
+				     request_for_stacks(host));
 	emit_counter(host, sampler->time_track, now_ns,
-(double)used_ns - (double)sampler->accounting.excess_ns);
+		     (double)used_ns - (double)sampler->accounting.excess_ns);
 	emit_counter(host, sampler->stolen_track, now_ns, (double)sampler->accounting.stolen_ns);
 	return emit_counter(host, sampler->unseen_track, now_ns,
 			    (double)sampler->accounting.unseen_ns);
@@ -298,6 +312,7 @@ static const struct lanetop_option options[] = {
 	INTEGER_OPTION("stack_size", "0", 0, 65528,
 		       "Bytes of stack that a dwarf sample copies; 0 lets lanetop choose"),
 	BOOLEAN_OPTION("ptrace", "no", "If perf events are refused, sample by stopping threads"),
+	BOOLEAN_OPTION("faults", "yes", "Also sample page faults, while the target's memory grows"),
 	{ 0 },
 };
 

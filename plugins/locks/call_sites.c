@@ -57,8 +57,9 @@ void call_site_remember(struct locks *locks, const struct thread *thread, const 
 	uint64_t place = key_of_place(thread, &wait->call);
 	struct call_site site = wait->site;
 	site.number = wait->call.number < 0 ? LANETOP_CALL_UNKNOWN : wait->call.number;
+	site.entry = call_taken_futex(&wait->call);
 	site_cache_put(locks, place, &site, 0);
-	site_cache_put(locks, hash_number(place, wait->call.arguments[0]), &site, 0);
+	site_cache_put(locks, hash_number(place, call_first_argument(&wait->call)), &site, 0);
 }
 
 struct call_site call_site_recall(struct locks *locks, const struct thread *thread,
@@ -66,7 +67,7 @@ struct call_site call_site_recall(struct locks *locks, const struct thread *thre
 {
 	uint64_t place = key_of_place(thread, call);
 	const struct cached_site *cached =
-		site_cache_find(locks, hash_number(place, call->arguments[0]));
+		site_cache_find(locks, hash_number(place, call_first_argument(call)));
 	if (!cached)
 		cached = site_cache_find(locks, place);
 	return cached ? cached->site : (struct call_site){ .number = LANETOP_CALL_UNKNOWN };

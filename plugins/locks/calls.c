@@ -1,13 +1,18 @@
 /* Knows the system calls that block, and how C libraries and runtimes use futexes. */
 #include "calls.h"
 
+#include <fcntl.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <sys/syscall.h>
 
 #include "base/text.h"
 
 #define LOCK_PI2 13 /* older kernel headers lack this command */
 #define EPOLL_PWAIT2 441
+#define FUTEX_WAITV 449
+#define FUTEX_WAIT_ONE 455 /* the call futex_wait */
+#define LIST_ARGUMENT 5    /* futex_waitv does not use this one */
 #define OPENMP_CONTENDED UINT32_MAX
 #define MOST_TID 0x400000
 #define LOWEST_ADDRESS 0x10000
@@ -36,7 +41,7 @@ static const struct known_call {
 	ON_FD(syncfs),
 	ON_FD(fallocate),
 	ON_FD(ftruncate),
-	ON_FD(flock),
+	[SYS_flock] = { FILE_LOCK, true, "flock" },
 	ON_FD(fcntl),
 	ON_FD(ioctl),
 	ON_FD(getdents64),
@@ -67,11 +72,12 @@ static const struct known_call {
 	CALL(IO, msync),
 	CALL(IO, io_getevents),
 	CALL(IO, io_submit),
+	CALL(IO, io_uring_enter),
 	CALL(POLL, ppoll),
 	CALL(POLL, pselect6),
 	CALL(POLL, epoll_pwait),
-	CALL(POLL, io_uring_enter),
 	[EPOLL_PWAIT2] = { POLL, false, "epoll_pwait2" },
+	[FUTEX_WAITV] = { POLL, false, "futex_waitv" },
 	CALL(SLEEP, nanosleep),
 	CALL(SLEEP, clock_nanosleep),
 	CALL(SLEEP, rt_sigsuspend),
@@ -81,7 +87,8 @@ static const struct known_call {
 	CALL(SEMAPHORE, semop),
 	CALL(SEMAPHORE, semtimedop),
 	CALL(OTHER, clone),
-	CALL(OTHER, clone3),
+	/* Its flags lie in memory. Of its uses, only vfork waits for long. */
+	CALL(JOIN, clone3),
 	CALL(OTHER, execve),
 	CALL(OTHER, mmap),
 	CALL(OTHER, munmap),
@@ -105,7 +112,7 @@ static const struct known_call {
 #endif
 };
 
-void call_make_native(struct lanetop_call *call)
+static void translate_32_bit_number(struct lanetop_call *call)
 {
 	static const struct {
 		int32_t theirs, ours;
@@ -116,6 +123,7 @@ void call_make_native(struct lanetop_call *call)
 		{ 54, SYS_ioctl },
 		{ 114, SYS_wait4 },
 		{ 118, SYS_fsync },
+		{ 143, SYS_flock },
 		{ 145, SYS_readv },
 		{ 146, SYS_writev },
 		{ 148, SYS_fdatasync },
@@ -124,11 +132,13 @@ void call_make_native(struct lanetop_call *call)
 		{ 177, SYS_rt_sigtimedwait },
 		{ 180, SYS_pread64 },
 		{ 181, SYS_pwrite64 },
+		{ 221, SYS_fcntl },
 		{ 240, SYS_futex },
 		{ 407, SYS_clock_nanosleep },
 		{ 413, SYS_pselect6 },
 		{ 414, SYS_ppoll },
 		{ 422, SYS_futex },
+		{ 426, SYS_io_uring_enter },
 #ifdef __aarch64__
 		{ 252, SYS_epoll_pwait },
 		{ 265, SYS_clock_nanosleep },
@@ -166,26 +176,59 @@ void call_make_native(struct lanetop_call *call)
 	call->number = at < COUNT_OF(numbers) ? numbers[at].ours : LANETOP_CALL_UNKNOWN;
 }
 
-const char *kind_name(enum wait_kind kind)
+static void make_futex_wait(struct lanetop_call *call, uint64_t address, uint64_t value)
 {
-	static const char *const names[WAIT_KINDS] = { "other",     "mutex", "rwlock", "condvar",
-						       "semaphore", "join",  "io",     "poll",
-						       "sleep",     "other" };
-	return names[kind];
+	call->arguments[0] = address;
+	call->arguments[1] = FUTEX_WAIT;
+	call->arguments[2] = value;
 }
 
-/*
- * Whether a word of the name starts with `word`. "take_lock" and "TakeLock" have "lock"; "block"
- * does not.
- */
-static bool has_word(const char *name, size_t length, const char *word)
+void call_make_native(struct lanetop_call *call)
 {
-	for (size_t at = 0; at + strlen(word) <= length; at++)
-		if (strncasecmp(name + at, word, strlen(word)) == 0 &&
-		    (!at || !isalpha((unsigned char)name[at - 1]) ||
-		     isupper((unsigned char)name[at])))
-			return true;
-	return false;
+	translate_32_bit_number(call);
+	if (call->number != FUTEX_WAIT_ONE)
+		return;
+	call->number = SYS_futex;
+	call->arguments[3] = call->arguments[4];
+	make_futex_wait(call, call->arguments[0], call->arguments[1]);
+}
+
+bool call_has_list_of_one(const struct lanetop_call *call)
+{
+	return call->number == FUTEX_WAITV && call->arguments[1] == 1;
+}
+
+/* The timeout is the fourth argument in both forms. */
+void call_take_futex(struct lanetop_call *call, struct futex_entry entry)
+{
+	call->arguments[LIST_ARGUMENT] = call->arguments[0];
+	make_futex_wait(call, entry.address, entry.value);
+}
+
+static bool has_taken_futex(const struct lanetop_call *call)
+{
+	return call->number == FUTEX_WAITV && call->arguments[1] == FUTEX_WAIT;
+}
+
+struct futex_entry call_taken_futex(const struct lanetop_call *call)
+{
+	return has_taken_futex(call)
+		       ? (struct futex_entry){ call->arguments[2], call->arguments[0] }
+		       : (struct futex_entry){ 0 };
+}
+
+uint64_t call_first_argument(const struct lanetop_call *call)
+{
+	return call->arguments[has_taken_futex(call) ? LIST_ARGUMENT : 0];
+}
+
+const char *kind_name(enum wait_kind kind)
+{
+	static const char *const names[WAIT_KINDS] = { "other",     "mutex",     "rwlock",
+						       "condvar",   "semaphore", "join",
+						       "io",        "poll",      "sleep",
+						       "file_lock", "other" };
+	return names[kind];
 }
 
 static enum wait_kind hint_of(const char *name, size_t length)
@@ -202,7 +245,7 @@ static enum wait_kind hint_of(const char *name, size_t length)
 		{ "lock", MUTEX },
 	};
 	for (size_t i = 0; i < COUNT_OF(words); i++)
-		if (has_word(name, length, words[i].word))
+		if (text_has_word(name, length, words[i].word))
 			return words[i].kind;
 	return UNCLEAR;
 }
@@ -238,7 +281,9 @@ static int command_of(const struct lanetop_call *call)
 			 call->arguments[0] >= LOWEST_ADDRESS &&
 			 call->arguments[0] % sizeof(uint32_t) == 0 &&
 			 call->arguments[1] < 2 * FUTEX_CLOCK_REALTIME;
-	return call->number == SYS_futex || plausible ? (int)operation & FUTEX_CMD_MASK : -1;
+	return call->number == SYS_futex || has_taken_futex(call) || plausible
+		       ? (int)operation & FUTEX_CMD_MASK
+		       : -1;
 }
 
 bool call_waits_on_futex(const struct lanetop_call *call)
@@ -300,6 +345,11 @@ enum wait_kind call_kind(const struct lanetop_call *call, const struct call_site
 {
 	if (call_waits_on_futex(call))
 		return kind_of_futex(call, site);
+	int command = (int)call->arguments[1];
+	if (call->number == SYS_fcntl && (command == F_SETLKW || command == F_OFD_SETLKW))
+		return FILE_LOCK;
+	if (call->number == SYS_clone && call->arguments[0] & CLONE_VFORK)
+		return JOIN;
 	/* A poll or select without descriptors is a sleep. On arm64, pause() works that way too. */
 	if (known(call).kind == POLL &&
 	    (strstr(known(call).name, "select") || call->number == SYS_ppoll) &&
@@ -332,6 +382,14 @@ const char *call_name(const struct lanetop_call *call)
 uint64_t call_rwlock_offset(const struct lanetop_call *call)
 {
 	return call->arguments[0] % 8 ? 12 : (uint32_t)call->arguments[2] <= 3 ? 8 : 0;
+}
+
+bool call_waits_for_readers(const struct lanetop_call *call, const struct call_site *site)
+{
+	const uint64_t phase_offset = 8;
+	const uint64_t in_writing_phase = 1;
+	return site->by_pthread && call_kind(call, site) == RWLOCK &&
+	       call_rwlock_offset(call) == phase_offset && !(call->arguments[2] & in_writing_phase);
 }
 
 int32_t call_owner(const struct lanetop_call *call, const struct call_site *site,

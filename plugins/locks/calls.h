@@ -19,15 +19,22 @@ enum wait_kind {
 	IO,
 	POLL,
 	SLEEP,
+	FILE_LOCK,
 	OTHER,
 	WAIT_KINDS
+};
+
+/* The start of an entry in the list that futex_waitv is given. */
+struct futex_entry {
+	uint64_t value, address;
 };
 
 /* The place in the code where a system call was made. */
 struct call_site {
 	uint32_t stack;
-	int32_t number;      /* the number of the system call, if it was known */
-	enum wait_kind hint; /* the kind of wait that the functions' names suggest */
+	int32_t number;           /* the number of the system call, if it was known */
+	struct futex_entry entry; /* for futex_waitv: what a poll last found in its list */
+	enum wait_kind hint;      /* the kind of wait that the functions' names suggest */
 	bool in_glibc, in_bionic;
 	bool by_pthread; /* a pthread function, other than bionic's */
 	bool is_bionic_writer;
@@ -40,8 +47,18 @@ struct futex_memory {
 	uint32_t words[5];
 };
 
-/* Translates the number of a 32-bit process's system call into the native number. */
+/* Gives a 32-bit process's system call its native number, and futex_wait the form of futex. */
 void call_make_native(struct lanetop_call *call);
+/*
+ * futex_waitv has its futexes in a list in memory, which only a poll can read. If the list has one
+ * entry, call_take_futex gives the call the arguments of a plain wait for that futex.
+ */
+bool call_has_list_of_one(const struct lanetop_call *call);
+void call_take_futex(struct lanetop_call *call, struct futex_entry entry);
+/* The entry is zeroed for any other call. */
+struct futex_entry call_taken_futex(const struct lanetop_call *call);
+/* The first argument as the program gave it, which call_take_futex does not change. */
+uint64_t call_first_argument(const struct lanetop_call *call);
 const char *kind_name(enum wait_kind kind);
 /* Fills in a call site from the names that the host found in its stack. */
 void call_site_describe(struct call_site *site, const struct lanetop_site *names);
@@ -61,10 +78,13 @@ int32_t call_descriptor(const struct lanetop_call *call);
 const char *call_name(const struct lanetop_call *call);
 /* Returns the offset of the futex word within one of glibc's read-write locks. */
 uint64_t call_rwlock_offset(const struct lanetop_call *call);
+/* Whether a writer waits for the readers of one of glibc's read-write locks to leave. */
+bool call_waits_for_readers(const struct lanetop_call *call, const struct call_site *site);
 /* Returns the thread that must act to end the wait, by its tid in its own PID namespace, or 0. */
 int32_t call_owner(const struct lanetop_call *call, const struct call_site *site,
 		   const struct futex_memory *memory);
 
+/* Whether the lock has an address in one process. Only such a lock gets a track. */
 static inline bool kind_is_lock(enum wait_kind kind)
 {
 	return kind == MUTEX || kind == RWLOCK;

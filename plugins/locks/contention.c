@@ -38,9 +38,12 @@ static uint32_t take_spare(struct locks *locks, const struct object *lock)
 static void emit(struct locks *locks, const struct object *lock, uint32_t type, int64_t time_ns,
 		 int32_t tid, uint32_t flags, uint32_t stack)
 {
+	static const struct lanetop_argument readers = { sizeof(readers), LANETOP_ARGUMENT_BOOLEAN,
+							 LANETOP_KEY_READERS, .value.integer = 1 };
 	EMIT_RECORD(locks->host, type, lock->track, time_ns, .value = lock->waiters,
 		    .flags = flags | LANETOP_HAS_VALUE, .label = lock->label, .stack = stack,
-		    .tid = tid, .address = lock->address);
+		    .tid = tid, .address = lock->address, .arguments = &readers,
+		    .argument_count = flags & LANETOP_RELEASED && lock->is_released_by_reader);
 }
 
 static void leave_track(struct locks *locks, struct object *lock, int64_t time_ns)
@@ -155,14 +158,16 @@ static void flush_earlier_release(struct locks *locks, struct object *lock, cons
 		contention_flush(locks, lock);
 }
 
-void contention_release(struct locks *locks, struct object *lock, const struct thread *by,
+void contention_release(struct locks *locks, const struct thread *woken, const struct thread *by,
 			int64_t time_ns)
 {
+	struct object *lock = woken->lock;
 	flush_earlier_release(locks, lock, by, time_ns);
 	if (!lock->releaser)
 		lock->released_ns = time_ns;
 	lock->releaser = by->task.id;
 	lock->releaser_tid = by->task.tid;
+	lock->is_released_by_reader = call_waits_for_readers(&woken->wait.call, &woken->wait.site);
 }
 
 void contention_note_wake(struct locks *locks, struct object *lock, const struct thread *by,

@@ -15,8 +15,8 @@ void contention_move(struct locks *locks, struct thread *thread, const struct wa
 		     int64_t time_ns);
 /* Notes the owner that a poll saw. */
 void contention_own(struct locks *locks, struct object *lock, int32_t owner, int64_t time_ns);
-/* Notes that thread `by` has woken one of the lock's waiters. */
-void contention_release(struct locks *locks, struct object *lock, const struct thread *by,
+/* Notes that thread `by` has woken a thread that waits for a lock. */
+void contention_release(struct locks *locks, const struct thread *woken, const struct thread *by,
 			int64_t time_ns);
 /* Gives the stack of such a wake-up. Pass 0 if the wake-up has turned out not to be a release. */
 void contention_note_wake(struct locks *locks, struct object *lock, const struct thread *by,

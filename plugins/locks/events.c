@@ -67,6 +67,8 @@ static void begin_wait(struct locks *locks, struct thread *thread,
 			     .flags = LANETOP_BORROWED };
 	if (wait.call.number == LANETOP_CALL_UNKNOWN)
 		wait.call.number = wait.site.number;
+	if (call_has_list_of_one(&wait.call) && wait.site.entry.address)
+		call_take_futex(&wait.call, wait.site.entry);
 	if (thread->site.stack) {
 		wait.site = thread->site;
 		wait.flags = 0;
@@ -110,35 +112,49 @@ static void on_wait_stack(void *user, const struct lanetop_perf_record *record)
 	call_site_assign(user, &thread->site, &site);
 }
 
-/* Returns the lock that the woken thread waits for. A wake-up by an interrupt is not a release. */
-static struct object *lock_of_woken(const struct locks *locks,
-				    const struct lanetop_perf_record *record)
+/* Returns the thread that another thread has woken. A wake-up by an interrupt has no waker. */
+static const struct thread *woken_in(const struct locks *locks,
+				     const struct lanetop_perf_record *record)
 {
 	int32_t kernel_tid = (int32_t)tracepoint_read_field(record, &locks->events->woken_pid);
-	const struct thread *woken =
-		locks->tasks->data(locks->host, locks->tasks->find(locks->host, kernel_tid));
-	bool in_interrupt =
-		tracepoint_read_field(record, &locks->events->irq_flags) & KERNEL_IN_INTERRUPT;
-	return woken && !in_interrupt ? woken->lock : NULL;
+	if (tracepoint_read_field(record, &locks->events->irq_flags) & KERNEL_IN_INTERRUPT)
+		return NULL;
+	return locks->tasks->data(locks->host, locks->tasks->find(locks->host, kernel_tid));
 }
 
 static void on_waking(void *user, const struct lanetop_perf_record *record)
 {
 	const struct thread *waker = advance_to(user, record);
-	struct object *lock = waker ? lock_of_woken(user, record) : NULL;
-	if (lock)
-		contention_release(user, lock, waker, record->time_ns);
+	const struct thread *woken = waker ? woken_in(user, record) : NULL;
+	if (woken && woken->lock)
+		contention_release(user, woken, waker, record->time_ns);
+}
+
+/* A program can build a lock from any kind of wait. The views find such locks from these instants.
+ */
+static void emit_wake_up(struct locks *locks, struct thread *waker, const struct thread *woken,
+			 const struct lanetop_perf_record *record)
+{
+	if (!waker->wake_ups)
+		waker->wake_ups =
+			DECLARE_TRACK(locks->host, LANETOP_TRACK_INSTANTS, "wake-ups",
+				      .role = LANETOP_ROLE_WAKE_UPS, .task = waker->task.id);
+	EMIT_RECORD(locks->host, LANETOP_RECORD_INSTANT, waker->wake_ups, record->time_ns,
+		    .tid = woken->task.tid, .stack = record->stack);
 }
 
 static void on_waking_stack(void *user, const struct lanetop_perf_record *record)
 {
-	const struct thread *waker = record->call ? advance_to(user, record) : NULL;
-	struct object *lock = waker ? lock_of_woken(user, record) : NULL;
+	struct thread *waker = record->call ? advance_to(user, record) : NULL;
+	const struct thread *woken = waker ? woken_in(user, record) : NULL;
 	struct lanetop_call call = call_of(record);
 	/* A signal or the end of the process also wakes a waiter, but does not release the lock. */
-	if (lock)
-		contention_note_wake(user, lock, waker, call_wakes_futex(&call) ? record->stack : 0,
-				     record->time_ns);
+	if (woken && woken->lock)
+		contention_note_wake(user, woken->lock, waker,
+				     call_wakes_futex(&call) ? record->stack : 0, record->time_ns);
+	else if (woken && woken->activity == WAITING && woken->wait.kind != IO &&
+		 woken->wait.kind != JOIN)
+		emit_wake_up(user, waker, woken, record);
 }
 
 #define EVENT(name, function, wants) .event = (name), .callback = (function), .flags = (wants)

@@ -23,6 +23,7 @@ struct object {
 	uint32_t releaser;
 	int32_t releaser_tid;
 	int64_t released_ns;
+	bool is_released_by_reader;
 };
 
 /* Returns the label for a name. When there are too many labels, `general_name` is used instead. */

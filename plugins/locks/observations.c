@@ -101,7 +101,7 @@ static bool is_about_current_wait(const struct thread *thread,
 	const struct lanetop_call *call = &thread->wait.call;
 	return thread->activity == WAITING && observation->time_ns >= thread->wait.start_ns &&
 	       call->pc == observation->call.pc && call->sp == observation->call.sp &&
-	       call->arguments[0] == observation->call.arguments[0];
+	       call_first_argument(call) == call_first_argument(&observation->call);
 }
 
 static void apply_wait(struct locks *locks, struct thread *thread,

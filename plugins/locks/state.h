@@ -57,7 +57,7 @@ struct thread {
 	struct task task;
 	struct process *process;
 	int32_t inner_tid; /* its tid in its own PID namespace, or 0 until that is needed */
-	uint32_t tracks[WAIT_KINDS];
+	uint32_t tracks[WAIT_KINDS], wake_ups;
 	enum activity activity;
 	int64_t since_ns; /* observations from before this time are ignored */
 

@@ -54,14 +54,20 @@ static bool parse_call(const char *text, struct lanetop_call *call)
 	return call->sp != 0;
 }
 
+static bool read_memory(const struct polled_thread *thread, uint64_t address, void *to,
+			size_t size_bytes)
+{
+	struct iovec local = { to, size_bytes };
+	struct iovec remote = { (void *)(uintptr_t)address, size_bytes };
+	return process_vm_readv(thread->tid, &local, 1, &remote, 1, 0) == (ssize_t)size_bytes;
+}
+
 static struct futex_memory read_futex(const struct polled_thread *thread,
 				      const struct lanetop_call *call)
 {
 	struct futex_memory memory = { 0 };
-	struct iovec local = { &memory, sizeof(memory) };
-	struct iovec remote = { (void *)(uintptr_t)call->arguments[0], sizeof(memory) };
 	if (call_waits_on_futex(call))
-		process_vm_readv(thread->tid, &local, 1, &remote, 1, 0);
+		read_memory(thread, call->arguments[0], &memory, sizeof(memory));
 	return memory;
 }
 
@@ -211,6 +217,10 @@ struct observation *thread_poll(struct polled_thread *thread, char *scratch)
 	thread->refusals = err == -EPERM || err == -EACCES ? thread->refusals + 1 : 0;
 	thread->is_waiting = parse_call(line, &call);
 	thread->timeslices = timeslices;
+	struct futex_entry entry;
+	if (call_has_list_of_one(&call) &&
+	    read_memory(thread, call.arguments[0], &entry, sizeof(entry)))
+		call_take_futex(&call, entry);
 	if (thread->refusals == SURE_REFUSALS)
 		return report(thread, OBSERVED_REFUSED, time_ns, 0);
 	if (!thread->is_waiting) {

@@ -51,6 +51,8 @@ static void read_process(struct round *round, const struct polled_process *proce
 	struct counter counter = { "Resources", "bytes", LANETOP_ROLE_RESIDENT,
 				   .task = process->id };
 	round_put(round, counter, text_field(text, 1) * getpagesize(), "resident memory");
+	counter.role = LANETOP_ROLE_ALLOCATED;
+	round_put(round, counter, text_field(text, 5) * getpagesize(), "allocated memory");
 
 	struct traffic traffic = { 0, 0 };
 	add_traffic(&traffic, folder);

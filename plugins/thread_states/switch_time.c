@@ -58,8 +58,8 @@ void switch_time_forget(struct switch_time *time)
 void switch_time_read(struct switch_time *time, const struct lanetop_host *host,
 		      const struct lanetop_tasks *tasks)
 {
-	int64_t due = time->measured_switches ? SWITCHES_FOR_LATER_READINGS
-					      : SWITCHES_FOR_FIRST_READINGS;
+	int64_t due =
+		time->measured_switches ? SWITCHES_FOR_LATER_READINGS : SWITCHES_FOR_FIRST_READINGS;
 	if (time->read_at_ns || time->switches - time->switches_at_read < due)
 		return;
 	struct lanetop_task_status status = { .size = sizeof(status) };

@@ -1,9 +1,9 @@
 /*
  * Measures the CPU time that the kernel charges a thread outside its running slices.
  *
- * A slice begins when a context switch is over. The kernel begins to charge the thread earlier: when
- * the scheduler starts to look for it, or even at the wake-up if the CPU was idle. In a virtual
- * machine that is several microseconds for each switch.
+ * A slice begins when a context switch is over. The kernel begins to charge the thread earlier:
+ * when the scheduler starts to look for it, or even at the wake-up if the CPU was idle. In a
+ * virtual machine that is several microseconds for each switch.
  */
 #pragma once
 

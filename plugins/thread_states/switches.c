@@ -11,6 +11,7 @@
 #include "switches.h"
 
 #include "common/tracepoint.h"
+#include "other_tasks.h"
 
 /* A thread that has gained no CPU time for this long, though /proc shows "R", waits for a CPU. */
 #define STARVED_NS (20 * MS)
@@ -26,6 +27,7 @@ struct polled_sleep {
 struct switches {
 	struct threads *threads;
 	bool has_tracepoints;
+	struct other_tasks *others;
 	int64_t lost_until_ns;
 	/* The records lag behind /proc, so each result waits here until they reach its time. */
 	VEC(struct polled_sleep) waiting;
@@ -152,6 +154,8 @@ void switches_catch_up(struct switches *switches, int64_t time_ns, bool is_last)
 			switch_time_read(&thread->switch_time, threads->host, threads->tasks);
 	}
 	SUBMIT(threads, FLUSH, 0, time_ns);
+	if (switches->has_tracepoints && !is_last)
+		other_tasks_adjust(switches->others, time_ns);
 }
 
 static void on_thread_record(struct switches *switches, struct thread *thread,
@@ -177,6 +181,9 @@ static void on_thread_record(struct switches *switches, struct thread *thread,
 		uint32_t before = polled_state(thread)        ? polled_state(thread)
 				  : switches->has_tracepoints ? RUNNABLE
 							      : SLEEPING;
+		if (thread->slice->state == RUNNABLE)
+			other_tasks_note_wait(switches->others, thread->slice->start_ns,
+					      record->time_ns);
 		SUBMIT(threads, SWITCH_IN, thread->task, record->time_ns, .state = before,
 		       .cpu = cpu);
 	} else if (record->type == LANETOP_PERF_PREEMPTED) {
@@ -198,6 +205,7 @@ static void on_switch_record(void *user, const struct lanetop_perf_record *recor
 	} else if (record->type == LANETOP_PERF_BLIND) {
 		switches->lost_until_ns = MAX(switches->lost_until_ns, record->until_ns);
 		threads_forget_states(switches->threads, record->time_ns, record->until_ns);
+		other_tasks_forget(switches->others);
 	} else if (record->type == LANETOP_PERF_CAUGHT_UP) {
 		switches_catch_up(switches, record->time_ns, false);
 	}
@@ -259,16 +267,19 @@ struct switches *switches_open(struct threads *threads, bool with_tracepoints, c
 	struct switches *switches =
 		NEW(struct switches, threads, .has_tracepoints = with_tracepoints);
 	*refusal = "out of memory";
-	if (switches && open_events(switches, refusal))
+	if (switches && (switches->others = other_tasks_new(threads->host)) &&
+	    open_events(switches, refusal))
 		return switches;
-	free(switches);
+	switches_close(switches);
 	return NULL;
 }
 
 void switches_close(struct switches *switches)
 {
-	if (switches)
-		VEC_FREE(&switches->waiting);
+	if (!switches)
+		return;
+	other_tasks_free(switches->others);
+	VEC_FREE(&switches->waiting);
 	free(switches);
 }
 
@@ -276,6 +287,7 @@ void switches_resume(struct switches *switches, int64_t time_ns)
 {
 	switches->lost_until_ns = MAX(switches->lost_until_ns, time_ns);
 	threads_forget_states(switches->threads, time_ns, time_ns);
+	other_tasks_forget(switches->others);
 	MAP_EACH_POINTER(struct thread, thread, &switches->threads->by_task)
 		poll_all_parts(switches->threads, thread);
 }

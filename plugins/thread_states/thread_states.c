@@ -43,7 +43,8 @@ struct plugin {
 static void add_thread(struct plugin *plugin, const struct lanetop_task_event *event)
 {
 	struct threads *threads = &plugin->threads;
-	bool is_born = event->type == LANETOP_TASK_BORN && plugin->is_collecting && plugin->switches;
+	bool is_born =
+		event->type == LANETOP_TASK_BORN && plugin->is_collecting && plugin->switches;
 	if (is_born)
 		SUBMIT(threads, BORN, event->task, event->time_ns, .tid = event->tid,
 		       .by_tid = event->by_tid);

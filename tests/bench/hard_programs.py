@@ -1,12 +1,12 @@
 """Programs whose stacks are hard to unwind. Each function prepares one, and returns a Job that works until it is stopped."""
 import os
 import shutil
-import socket
 import subprocess
 from collections import namedtuple
 from pathlib import Path
 
-from harness import ROOT, wait_for
+from harness import ROOT
+from servers import Nginx, Postgresql
 
 SOURCES = Path(__file__).parent / "programs"
 UNPACKED = ROOT / "build/bench"
@@ -62,40 +62,23 @@ def cgo(kit):
 
 
 def postgresql(kit):
-    """The server refuses to run as root, and another user may be unable to read the build folder, so this runs a copy."""
-    tools = kit.folder / unpacked("usr/lib/postgresql/*/bin").relative_to(UNPACKED)
-    if not tools.exists():
-        for part in ("usr/lib/postgresql", "usr/share/postgresql"):
-            shutil.copytree(UNPACKED / part, kit.folder / part, symlinks=True)
-        for library in UNPACKED.glob("usr/lib/*/*.so*"):
-            shutil.copy(library, kit.folder / "usr/lib")
-        kit.env["LD_LIBRARY_PATH"] = str(kit.folder / "usr/lib")
-        kit.finish(kit.start(tools / "initdb", "--no-sync", "-A", "trust", "-U", "bench", "data", who="user")).expect()
-    address = ["-h", kit.folder, "-U", "bench"]
+    server = Postgresql(kit)
 
     def load():
-        wait_for(lambda: kit.finish(kit.start(tools / "pg_isready", *address)).status == 0, "PostgreSQL")
-        kit.finish(kit.start(tools / "pgbench", *address, "-i", "postgres")).expect()
-        kit.start(tools / "pgbench", *address, "-c", 4, "-T", 600, "postgres")
-    return Job([*kit.prefix("user"), tools / "postgres", "-D", "data", "-k", kit.folder, "-c", "listen_addresses=", "-F"], load)
+        server.wait_until_ready()
+        kit.finish(server.start_client("pgbench", "-i")).expect()
+        server.start_client("pgbench", "-c", 4, "-T", 600)
+    return Job(server.command("-F"), load)
 
 
 def nginx(kit):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    shutil.copy(SOURCES / "busy.html", kit.folder / "index.html")
-    folders = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (kit.folder / "nginx.conf").write_text(
-        f"daemon off; pid nginx.pid; events {{}} http {{ {folders} access_log access.log; gzip on;"
-        f" server {{ listen 127.0.0.1:{port}; root .; }} }}")
+    server = Nginx(kit, (SOURCES / "busy.html").read_bytes())
 
     def load():
-        # nginx writes this file once it has bound the port.
-        wait_for((kit.folder / "nginx.pid").exists, "nginx")
+        server.wait_until_ready()
         for encoding in ("gzip", "identity"):
-            kit.start("wrk", "-t", 1, "-c", 4, "-d", 600, "-H", f"Accept-Encoding: {encoding}", f"http://127.0.0.1:{port}/")
-    return Job([unpacked("usr/sbin/nginx"), "-p", kit.folder, "-c", "nginx.conf", "-e", "stderr"], load)
+            server.start_load(encoding)
+    return Job(server.command(), load)
 
 
 PROGRAMS = {job.__name__: job for job in (ffmpeg, chromium, openssl, zstd, openblas, musl, cgo, postgresql, nginx)}

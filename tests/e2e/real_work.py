@@ -5,7 +5,8 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
-from harness import DAEMONS, ROOT, wait_for
+from harness import ROOT
+from servers import Redis
 
 PROGRAMS = ["xz", "sqlite3", "python3"]
 
@@ -53,14 +54,11 @@ def module_shares(kit, name):
 
 def whole_share(kit, name):
     """The percentage of stacks that reach their root."""
-    redis = DAEMONS / "usr/bin"
     if name == "redis-server":
-        kit.env["LD_LIBRARY_PATH"] = str(redis.parent / "lib/x86_64-linux-gnu")
-        (kit.folder / "socket").unlink(missing_ok=True)
-        server = kit.start(redis / name, "--port", 0, "--unixsocket", "socket", "--save", "")
-        wait_for((kit.folder / "socket").exists, "redis")
-        kit.start(redis / "redis-benchmark", "-s", "socket", "-q", "-l", "-n", 20000, "-P", 8,
-                  "-t", "set,get,lpush,zadd,lrange_100")
+        redis = Redis(kit)
+        server = kit.start(*redis.command())
+        redis.wait_until_ready()
+        redis.start_client("redis-benchmark", "-q", "-l", "-n", 20000, "-P", 8, "-t", "set,get,lpush,zadd,lrange_100")
         target = ["-p", server.pid, "--duration", 2]
     elif name == "node":
         target = ["node", ROOT / "tests/workloads/work.js", 2000]

@@ -62,29 +62,6 @@ def test_the_machines_memory_and_a_processes_resident_memory(kit):
     assert counters["resident memory"]["last"] == pytest.approx(resident, abs=MIB)
 
 
-@pytest.fixture
-def cgroup(kit):
-    """A real cgroup below our own, with a quota of 0.3 CPUs. Yields its folder, and the words that run a command in it."""
-    require("root")
-    own = Path("/proc/self/cgroup").read_text()
-    first = re.search(r"^\d+:(?:\w+,)*cpu(?:,\w+)*:(.*)", own, re.MULTILINE)
-    folder = Path("/sys/fs/cgroup/cpu" + first[1] if first else "/sys/fs/cgroup" + own.split("::")[-1].strip()) / kit.folder.name
-    try:
-        folder.mkdir()
-    except OSError:
-        pytest.skip("cannot make a cgroup")
-    try:
-        quota = folder / ("cpu.cfs_quota_us" if first else "cpu.max")
-        if not quota.exists():
-            pytest.skip("the cpu controller is not enabled")
-        quota.write_text("30000")
-        yield folder, ["sh", "-c", f'echo 0 >{folder}/cgroup.procs && exec "$@"', "sh"]
-    finally:
-        kit.stop_all()
-        wait_for(lambda: not (folder / "cgroup.procs").read_text(), "the cgroup to empty")
-        folder.rmdir()
-
-
 @pytest.mark.measures
 @pytest.mark.sanitized
 @pytest.mark.needs("root")

@@ -54,6 +54,8 @@ CHECKS = {
     "perf": lambda: succeeds("perf stat -e cpu-clock:u true"),
     "xdist": lambda: importlib.util.find_spec("xdist"),
     "libdebuginfod": lambda: ctypes.util.find_library("debuginfod"),
+    "nginx": (DAEMONS / "usr/sbin/nginx").exists,
+    "PostgreSQL": (DAEMONS / "usr/lib/postgresql").exists,
     "promtool": (DAEMONS / "usr/bin/promtool").exists,
     "redis-server": (DAEMONS / "usr/bin/redis-benchmark").exists,
     "sshd": (DAEMONS / "usr/sbin/sshd").exists,

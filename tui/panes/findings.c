@@ -14,7 +14,9 @@ static unsigned style_of(const struct finding_row *row)
 {
 	if (row->rule == RULE_deadlock)
 		return BAD;
-	return row->rule == RULE_lock ? LOCKED : row->rule == RULE_function ? GOOD : WARNING;
+	if (row->rule == RULE_function || row->rule == RULE_module)
+		return GOOD;
+	return row->rule == RULE_lock ? LOCKED : WARNING;
 }
 
 /*
@@ -71,7 +73,7 @@ static void draw(struct pane *pane, struct rect area)
 		line = draw_finding(pane, row, area, line);
 	struct pen pen = pen_at(&pane->ui->canvas, area, line);
 	if (!line++)
-		pen_put(&pen, DIM, " Nothing stands out in this time.");
+		pen_printf(&pen, DIM, " %s", findings_when_empty(table));
 	/* A blank line comes before the functions, unless the pane is too low for it. */
 	line -= table->row_count && area.height - line < 8;
 	if (area.height - line < 2)

@@ -29,7 +29,7 @@ static void paint_waiting(struct pen *pen, struct grid_cell cell)
 static void paint_holder(struct pen *pen, struct grid_cell cell)
 {
 	const ROW *row = cell.row;
-	if (row->holder_tid == UNKNOWN) {
+	if (isnan(row->share_pct)) {
 		pen_put(pen, DIM, "?");
 		return;
 	}
@@ -53,7 +53,7 @@ static const struct grid_column lock_columns[] = {
 	{ AT(max_wait_ns), "LONGEST", 9, .min_screen_width = 70 },
 	{ AT(wait_ns), "SHARE", 8, 1, 100, .paint = paint_waiting },
 	{ AT(object), "LOCK", 14, .stretch = 2 },
-	{ AT(kind), "KIND", 6, .min_screen_width = 100, .style = DIM },
+	{ AT(kind), "KIND", 9, .min_screen_width = 100, .style = DIM },
 	{ AT(holder), "HELD MOST BY", 14, 4, .paint = paint_holder },
 };
 
@@ -81,6 +81,7 @@ static void ask(const struct pane *pane, struct question *question)
 	if (pane->mode == THREADS) {
 		question->query.filter.wait_objects = locks->address;
 		question->query.filter.process_ids = locks->pid;
+		question->query.function = locks->address ? NULL : locks->name;
 	}
 }
 
@@ -102,9 +103,9 @@ static void follow_link(struct pane *pane, const struct pane_link *link)
 	struct arena *memory = &pane->selection->memory;
 	*locks = (struct locks){ .name = arena_copy_text(memory, text_or_empty(link->name)),
 				 .lock_row = pane->grid.list.row };
-	bool has_lock = link->address && locks->name &&
-			id_set_add(memory, &locks->address, link->address) &&
-			id_set_add(memory, &locks->pid, (uint64_t)link->pid);
+	bool has_lock = link->name && locks->name &&
+			(!link->address || (id_set_add(memory, &locks->address, link->address) &&
+					    id_set_add(memory, &locks->pid, (uint64_t)link->pid)));
 	pane_set_mode(pane, link->view == &view_deadlocks ? DEADLOCKS : has_lock ? THREADS : LOCKS);
 }
 
@@ -133,6 +134,9 @@ static void describe(const struct pane *pane, struct buffer *out)
 	const ROW *row = pane_row(pane);
 	if (pane->mode == THREADS)
 		stack_page_describe(pane, out);
+	else if (row && pane->mode == LOCKS && !row->address)
+		buffer_printf(out, "%s: threads wait for it in a wait of the kind %s",
+			      text_or_empty(row->object), row->kind);
 	else if (row && pane->mode == LOCKS)
 		buffer_printf(out, "%s: the %s at %s in process %.0f", text_or_empty(row->object),
 			      row->kind, text_or_empty(row->address), number_or_nan(row->task.pid));

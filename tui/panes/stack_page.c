@@ -20,8 +20,12 @@ void stack_page_describe(const struct pane *pane, struct buffer *out)
 	const struct wait_row *row = pane_row(pane);
 	if (!row || pane->page.lines.all.count)
 		return;
-	buffer_printf(out, "%s (%.0f) %s", text_or_empty(row->task.comm),
-		      number_or_nan(row->task.tid), row->is_holder ? "held the lock" : "waited");
+	if (row->task.tid == UNKNOWN)
+		buffer_printf(out, "%" PRId64 " threads", row->threads);
+	else
+		buffer_printf(out, "%s (%" PRId64 ")", text_or_empty(row->task.comm),
+			      row->task.tid);
+	buffer_add_text(out, row->is_holder ? " held the lock" : " waited");
 	/*
 	 * The threads of one lock have no column for the object, which the caption already names.
 	 */
@@ -34,6 +38,8 @@ void stack_page_describe(const struct pane *pane, struct buffer *out)
 	}
 	if (row->line)
 		buffer_printf(out, " at %s", row->line);
+	if (row->idle)
+		buffer_add_text(out, ", while idle");
 }
 
 bool stack_page_act(struct pane *pane, enum action action)

@@ -1,11 +1,12 @@
 /*
- * The Threads pane: each thread's time in each state, statistics of its states, its CPUs, or its
- * load. Enter goes to the thread's lane.
+ * The Threads pane: each thread's time in each state, statistics of its states, its CPUs, its load,
+ * or who ran while it waited for a CPU. Enter goes to the thread's lane.
  */
 #include "views/waits/threads.h"
 #include "tui/panes/pane.h"
 #include "views/cpu/cpus.h"
 #include "views/cpu/load.h"
+#include "views/waits/preemptions.h"
 #include "views/waits/states.h"
 
 /* A bar of several sections, whose full width stands for the table's time. */
@@ -72,7 +73,7 @@ static void paint_object(struct pen *pen, struct grid_cell cell)
 	pen_fit(pen, PLAIN, text_or_empty(((const struct thread_row *)cell.row)->waited_most_on));
 }
 
-/* The rows of all four tables start with a struct task_cells. */
+/* The rows of all these tables start with a struct task_cells. */
 #define TASK_AT(member) offsetof(struct task_cells, member)
 
 #define ROW struct thread_row
@@ -119,6 +120,23 @@ static const struct grid_column load_columns[] = {
 	{ offsetof(struct load_row, heavy_ns), "SHARE OF TIME", 13, 2, 70, .paint = paint_load },
 };
 
+static const struct grid_column preemption_columns[] = {
+	{ offsetof(struct preemption_row, runnable_ns), "WAITED", 8, .style = WARNING },
+	{ TASK_AT(tid), "TID", 7, 0, 60, .style = DIM },
+	{ TASK_AT(comm), "THREAD", 9, .stretch = 1 },
+	{ offsetof(struct preemption_row, by.tid), "BY TID", 7, 0, 60, .style = DIM },
+	{ offsetof(struct preemption_row, by.comm), "WHAT RAN INSTEAD", 16, .stretch = 1 },
+};
+
+/* These replace the totals if the run has samples but no thread states. */
+static const struct grid_column sample_columns[] = {
+	{ TASK_AT(pid), "PID", 7, .min_screen_width = 70, .style = DIM },
+	{ TASK_AT(tid), "TID", 7, .style = DIM },
+	{ AT(samples), "SAMPLES", 8, .style = BOLD },
+	{ AT(ns[STATE_RUNNING]), "RUNNING", 9, .style = GOOD, .is_optional = true },
+	{ TASK_AT(comm), "THREAD", 9, .stretch = 1 },
+};
+
 #define NO_THREADS "No thread is known in this time."
 
 static const struct grid_format tables[] = {
@@ -130,8 +148,29 @@ static const struct grid_format tables[] = {
 	  .default_sort = offsetof(struct cpu_row, running_ns) },
 	{ &view_load, GRID_COLUMNS(load_columns), NO_THREADS,
 	  .default_sort = offsetof(struct load_row, heavy_ns) },
+	{ &view_preemptions, GRID_COLUMNS(preemption_columns),
+	  "No thread waited for a CPU in this time.",
+	  .default_sort = offsetof(struct preemption_row, runnable_ns) },
 };
-static const char *const table_names[] = { "totals", "statistics", "by CPU", "load" };
+static const char *const table_names[] = { "totals", "statistics", "by CPU", "load",
+					   "preemptions" };
+
+static void prepare(struct pane *pane)
+{
+	const struct table *table = pane->grid.table;
+	int samples = table && !pane->mode ? table_column_at(table, AT(samples)) : -1;
+	if (samples >= 0 && !(table->columns.items[samples].flags & COLUMN_FOR_SCRIPTS))
+		pane->grid.format =
+			(struct grid_format){ &view_threads, GRID_COLUMNS(sample_columns),
+					      NO_THREADS, .default_sort = AT(samples) };
+}
+
+static void follow_link(struct pane *pane, const struct pane_link *link)
+{
+	for (size_t mode = 0; mode < COUNT_OF(tables); mode++)
+		if (tables[mode].view == link->view)
+			pane_set_mode(pane, mode);
+}
 
 static size_t next_mode(const struct pane *pane)
 {
@@ -175,5 +214,6 @@ static void caption(const struct pane *pane, struct pen *pen)
 }
 
 const struct pane_type pane_threads = {
-	"Threads", "Thr", PANE_TABLES(tables), .act = act, .describe = describe, .caption = caption
+	"Threads",           "Thr",      PANE_TABLES(tables),  .prepare = prepare,
+	.open = follow_link, .act = act, .describe = describe, .caption = caption
 };

@@ -1,25 +1,86 @@
 /*
- * The Waits pane: what each thread waited for, and where in the code. Enter shows the call stack.
+ * The Waits pane: what the threads waited for, and where in the code, with the waits for work last.
+ * Enter shows the call stack.
  */
+#include "views/waits/waits.h"
 #include "base/text.h"
 #include "tui/panes/stack_page.h"
 
 #define ROW struct wait_row
 
-static const struct grid_column columns[] = {
-	{ AT(wait_ns), "WAITED", 8, .style = BOLD },
-	{ AT(waits), "WAITS", 7, .min_screen_width = 70 },
-	{ AT(max_wait_ns), "LONGEST", 9, .min_screen_width = 100 },
-	{ AT(task.tid), "TID", 7, .min_screen_width = 110, .style = DIM },
-	{ AT(task.comm), "THREAD", 10, .stretch = 1 },
-	{ AT(kind), "KIND", 9, .min_screen_width = 50, .style = ACCENT },
-	{ AT(object), "OBJECT", 12, .stretch = 3 },
-	{ AT(site), "SITE", 12, 2, 60, .is_function = true },
+enum {
+	IN_TOTAL,
+	BY_THREAD
 };
 
-static const struct grid_format tables[] = { { &view_waits, GRID_COLUMNS(columns),
-					       "No thread waited in this time.",
-					       .default_sort = AT(wait_ns) } };
+static void paint_threads(struct pen *pen, struct grid_cell cell)
+{
+	const ROW *row = cell.row;
+	if (row->threads > 1)
+		pen_printf(pen, DIM, "%" PRId64 " ", row->threads);
+	pen_fit(pen, PLAIN, row->task.comm ? row->task.comm : "threads");
+}
+
+static void paint_idle(struct pen *pen, struct grid_cell cell)
+{
+	pen_put(pen, DIM, ((const ROW *)cell.row)->idle ? "idle" : "");
+}
+
+#define TIME_COLUMNS                                                                           \
+	{ AT(wait_ns), "WAITED", 8, .style = BOLD }, { AT(idle), "", 4, .paint = paint_idle }, \
+		{ AT(waits), "WAITS", 7, .min_screen_width = 70 },                             \
+	{                                                                                      \
+		AT(max_wait_ns), "LONGEST", 9, .min_screen_width = 100                         \
+	}
+#define PLACE_COLUMNS                                                     \
+	{ AT(kind), "KIND", 9, .min_screen_width = 50, .style = ACCENT }, \
+		{ AT(object), "OBJECT", 12, .stretch = 3 },               \
+	{                                                                 \
+		AT(site), "SITE", 12, 2, 60, .is_function = true          \
+	}
+
+static const struct grid_column total_columns[] = {
+	TIME_COLUMNS,
+	{ AT(task.comm), "THREADS", 10, .stretch = 1, .paint = paint_threads },
+	PLACE_COLUMNS,
+};
+
+static const struct grid_column thread_columns[] = {
+	TIME_COLUMNS,
+	{ AT(task.tid), "TID", 7, .min_screen_width = 110, .style = DIM },
+	{ AT(task.comm), "THREAD", 10, .stretch = 1 },
+	PLACE_COLUMNS,
+};
+
+#define NO_WAITS "No thread waited in this time."
+
+static const struct grid_format tables[] = {
+	[IN_TOTAL] = { &view_waits, GRID_COLUMNS(total_columns), NO_WAITS,
+		       .default_sort = AT(wait_ns) },
+	[BY_THREAD] = { &view_waits, GRID_COLUMNS(thread_columns), NO_WAITS,
+			.default_sort = AT(wait_ns) },
+};
+
+static void ask(const struct pane *pane, struct question *question)
+{
+	question->query.idle_last = true;
+	if (pane->mode == IN_TOTAL)
+		memcpy(&question->query.sort, &SORT_WAITS_BY_PLACE, sizeof(question->query.sort));
+}
+
+static bool act(struct pane *pane, enum action action)
+{
+	if (action != ACTION_TREE)
+		return stack_page_act(pane, action);
+	pane_set_mode(pane, pane->mode == IN_TOTAL ? BY_THREAD : IN_TOTAL);
+	return true;
+}
+
+static void caption(const struct pane *pane, struct pen *pen)
+{
+	pen_printf(pen, DIM, " (%s: %s)", ui_key(pane->ui, ACTION_TREE).text,
+		   pane->mode == IN_TOTAL ? "by thread" : "totals");
+}
 
 /* A plugin that follows waits says so with a track that belongs to no task. */
 static bool announces_waits(const struct track *track)
@@ -37,5 +98,7 @@ const struct pane_type pane_waits = { "Waits",
 				      PANE_TABLES(tables),
 				      .needs_track = announces_waits,
 				      .open = follow_link,
-				      .act = stack_page_act,
+				      .ask = ask,
+				      .act = act,
+				      .caption = caption,
 				      .describe = stack_page_describe };

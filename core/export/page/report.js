@@ -315,7 +315,7 @@ function drawHead() {
   document.title = "lanetop: " + data.target;
   $("target").textContent = data.target;
   $("facts").textContent = [duration(data.to - data.from), data.host, data.date].filter(Boolean).join(" · ");
-  $("findings").append(...(data.findings.length ? data.findings : ["Nothing stands out."]).map(text => make("li", text)));
+  $("findings").append(...data.findings.map(text => make("li", text)));
   $("notes").append(...data.notes.map(text => make("li", text)));
   $("caveats").hidden = !data.notes.length;
   $("caveats").firstChild.textContent = `What is lost, estimated or not permitted (${data.notes.length})`;

@@ -46,7 +46,7 @@ struct lanetop_perf_record {
 	uint32_t stack;
 	const void *raw; /* a tracepoint's fields, which are not aligned; see `field` */
 	uint32_t raw_bytes;
-	uint32_t reserved;
+	int32_t pid; /* the process of `tid`, or 0 if that is not known */
 	/* Set if it was asked for and the thread has user registers. */
 	const struct lanetop_call *call;
 };

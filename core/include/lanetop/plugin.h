@@ -195,7 +195,8 @@ struct lanetop_link {
 
 /* The keys that the views know. Any other text is allowed as a key too. */
 #define LANETOP_KEY_FRAME "frame" /* an integer: the number of a rendered frame */
-/* A boolean on the release of a read-write lock: readers held it, and `tid` was the last of them. */
+/* A boolean on the release of a read-write lock: readers held it, and `tid` was the last of them.
+ */
 #define LANETOP_KEY_READERS "readers"
 
 /*

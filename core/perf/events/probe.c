@@ -170,6 +170,14 @@ static int probe_named(const struct lanetop_perf_request *request, struct event_
 	int err = event_name_encode(name, &config->code, error);
 	if (err)
 		return err;
+	uint64_t period_ns =
+		request->period ? request->period : SECOND / MAX(request->frequency_hz, 1);
+	if (event_code_is_clock(&config->code) && period_ns < SHORTEST_CLOCK_PERIOD_NS)
+		return error_set(
+			error, -EDOM,
+			"%s can be sampled at most 100,000 times a second; its period is in "
+			"nanoseconds, and must be at least 10000",
+			name);
 	config->attr = attr_common();
 	config->attr.precise_ip = config->code.precise;
 	set_rate(&config->attr, &config->code, request);

@@ -28,12 +28,6 @@ struct descriptors {
 	struct map busy_threads; /* the ids of the busy threads that have the event */
 };
 
-static bool is_on_whole_cpus(const struct descriptors *set)
-{
-	return set->options.request.flags & LANETOP_PERF_WANT_ALL_TASKS ||
-	       set->options.context->attachment == ATTACHED_TO_CPUS;
-}
-
 /* A `tid` of -1 stands for whatever runs on the CPU. */
 static int open_descriptor(struct descriptors *set, int32_t tid, size_t cpu_index,
 			   uint32_t busy_thread)
@@ -147,8 +141,8 @@ int descriptors_open(const struct descriptors_options *options, struct descripto
 		return -ENOMEM;
 	int err = 0;
 	if (options->context->attachment != ATTACHED_TO_BUSY_THREADS)
-		err = is_on_whole_cpus(set) ? open_on_each_cpu(set, -1, 0)
-					    : open_on_threads(set, false);
+		err = set->options.is_on_whole_cpus ? open_on_each_cpu(set, -1, 0)
+						    : open_on_threads(set, false);
 	if (err)
 		descriptors_close(set);
 	else
@@ -180,7 +174,8 @@ void descriptors_enable(struct descriptors *set, bool enable)
 
 int descriptors_add_new_roots(struct descriptors *set)
 {
-	if (set->options.context->attachment != ATTACHED_TO_THREADS || is_on_whole_cpus(set))
+	if (set->options.context->attachment != ATTACHED_TO_THREADS ||
+	    set->options.is_on_whole_cpus)
 		return 0;
 	/* A new root may be a child that has inherited the event, but whose birth is unread. */
 	set->may_duplicate = true;
@@ -189,7 +184,7 @@ int descriptors_add_new_roots(struct descriptors *set)
 
 void descriptors_reopen_on_cpu(struct descriptors *set, size_t cpu_index)
 {
-	if (!is_on_whole_cpus(set))
+	if (!set->options.is_on_whole_cpus)
 		return;
 	for (size_t i = set->list.count; i--;)
 		if (set->list.items[i]->slot == SLOT_OF(set->options.request.stream, cpu_index))

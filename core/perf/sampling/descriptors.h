@@ -18,6 +18,7 @@ struct descriptors_options {
 	struct event_config config;
 	struct lanetop_perf_request request; /* only its stream and its flags are used */
 	int program_fd;                      /* a BPF program that runs before each sample, or -1 */
+	bool is_on_whole_cpus;
 };
 
 /*

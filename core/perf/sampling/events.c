@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "binary/x86.h"
 #include "perf/decode/capture.h"
+#include "perf/events/attributes.h"
 #include "perf/go/go_stacks.h"
 #include "perf/sampling/descriptors.h"
 #include "perf/sampling/sideband.h"
@@ -13,6 +14,10 @@
 #define FEWEST_CUT_STACKS 4
 #define DEEP_STACKS_DIVISOR 500
 #define GO_STACKS_DIVISOR 100
+/* A clock moves to whole CPUs once this many threads have ended, if that is one for so many
+ * samples. */
+#define FEWEST_ENDED_THREADS 20
+#define SAMPLES_PER_ENDED_THREAD 10
 #define LONGEST_IDLE_NS (10 * SECOND)
 #define MOST_NEW_THREADS 64 /* in one round */
 
@@ -25,6 +30,10 @@ struct event {
 	struct perf_event_attr attr;
 	/* The descriptors from before the samples took more, which keep their counts. */
 	VEC(struct descriptors *) replaced;
+	/* Once a clock's samples have moved to whole CPUs, these count its time on the threads. */
+	struct descriptors *counter;
+	uint64_t count_on_threads; /* its count until then */
+	bool has_tried_whole_cpus;
 	bool has_grown_copy;
 	bool follows_go; /* samples take what is needed to follow Go from one stack to another */
 	uint64_t stacks, deep_stacks, cut_go_stacks;
@@ -51,6 +60,7 @@ struct events *events_new(const struct perf_context *context, struct drain *drai
 static void close_event(struct event *event)
 {
 	descriptors_close(event->descriptors);
+	descriptors_close(event->counter);
 	VEC_EACH(replaced, &event->replaced)
 		descriptors_close(*replaced);
 	VEC_FREE(&event->replaced);
@@ -128,6 +138,8 @@ static int attach(struct events *events, struct event *event, struct error *erro
 					       &events->descriptors,    event,
 					       .config = event->config, event->request,
 					       .program_fd = -1 };
+	options.is_on_whole_cpus = attachment == ATTACHED_TO_CPUS || event->counter ||
+				   event->request.flags & LANETOP_PERF_WANT_ALL_TASKS;
 	struct perf_event_attr *attr = &options.config.attr;
 	if (event->follows_go && attr->sample_stack_user)
 		ask_for_go(events, &options);
@@ -137,7 +149,7 @@ static int attach(struct events *events, struct event *event, struct error *erro
 	uint32_t fewest_samples = event->request.stack_bytes || event->has_grown_copy ? 8 : 16;
 	attr->sample_stack_user = MIN(stack_bytes, (uint32_t)ring_bytes / fewest_samples);
 	/* The idle task would get most of the samples, and it belongs to no target. */
-	attr->exclude_idle = attachment == ATTACHED_TO_CPUS && stream == STREAM_SAMPLES &&
+	attr->exclude_idle = options.is_on_whole_cpus && stream == STREAM_SAMPLES &&
 			     attr->type == PERF_TYPE_SOFTWARE;
 	int err = descriptors_open(&options, &event->descriptors);
 	if (err)
@@ -223,7 +235,9 @@ static int read_event(const struct event *event, const size_t *slot, uint64_t *c
 
 int event_count(const struct event *event, uint64_t *count)
 {
-	return read_event(event, NULL, count, &(uint64_t){ 0 });
+	*count += event->count_on_threads;
+	return event->counter ? descriptors_read(event->counter, NULL, count, &(uint64_t){ 0 })
+			      : read_event(event, NULL, count, &(uint64_t){ 0 });
 }
 
 bool events_read_lost(const struct events *events, size_t slot, uint64_t *lost)
@@ -241,6 +255,8 @@ void events_enable(struct events *events, bool enable)
 		(*event)->is_over_budget = false;
 		if ((*event)->request.stream != STREAM_TASKS)
 			descriptors_enable((*event)->descriptors, enable);
+		if ((*event)->counter)
+			descriptors_enable((*event)->counter, enable);
 	}
 }
 
@@ -275,22 +291,60 @@ static bool are_many(const struct event *event, uint64_t cut_stacks, uint64_t di
 }
 
 /* What the samples of an open event take cannot be changed, so the event is opened again. */
+static bool attach_again(struct events *events, struct event *event)
+{
+	struct descriptors *before = event->descriptors;
+	if (!VEC_RESERVE(&event->replaced, 1) || attach(events, event, &(struct error){ 0 }) != 0)
+		return false;
+	event->replaced.items[event->replaced.count++] = before;
+	descriptors_enable(before, false);
+	descriptors_enable(event->descriptors, !event->is_over_budget);
+	return true;
+}
+
 static void take_more_if_stacks_are_cut(struct events *events, struct event *event)
 {
 	bool grows = !event->has_grown_copy && !event->request.stack_bytes &&
 		     are_many(event, event->deep_stacks, DEEP_STACKS_DIVISOR);
 	bool meets_go =
 		!event->follows_go && are_many(event, event->cut_go_stacks, GO_STACKS_DIVISOR);
-	if ((!grows && !meets_go) || !VEC_RESERVE(&event->replaced, 1))
-		return;
 	event->has_grown_copy |= grows;
 	event->follows_go |= meets_go;
-	struct descriptors *before = event->descriptors;
-	if (attach(events, event, &(struct error){ 0 }) != 0)
+	if (grows || meets_go)
+		attach_again(events, event);
+}
+
+/*
+ * Each new thread's clock starts a whole period, so a thread that ends sooner is never sampled. A
+ * CPU's clock runs on from one thread to the next.
+ */
+static void move_to_cpus_if_threads_are_short(struct events *events, struct event *event)
+{
+	const struct perf_context *context = events->context;
+	uint64_t ended = context->target->ended_threads;
+	if (event->has_tried_whole_cpus || event->request.stream != STREAM_SAMPLES ||
+	    !event_code_is_clock(&event->config.code) || ended < FEWEST_ENDED_THREADS ||
+	    ended * SAMPLES_PER_ENDED_THREAD < event->stacks)
 		return;
-	event->replaced.items[event->replaced.count++] = before;
-	descriptors_enable(before, false);
-	descriptors_enable(event->descriptors, !event->is_over_budget);
+	event->has_tried_whole_cpus = true;
+	struct descriptors_options options = {
+		context,         events->drain,           &events->descriptors,
+		event,           .config = event->config, event->request,
+		.program_fd = -1
+	};
+	options.config.attr.sample_period = 0;
+	struct perf_event_attr dummy = attr_dummy();
+	if (attr_try(&dummy, -1, MAX(sched_getcpu(), 0)) != 0 ||
+	    descriptors_open(&options, &event->counter) != 0)
+		return;
+	if (!attach_again(events, event)) {
+		descriptors_close(event->counter);
+		event->counter = NULL;
+		return;
+	}
+	descriptors_enable(event->counter, true);
+	VEC_EACH(replaced, &event->replaced)
+		descriptors_read(*replaced, NULL, &event->count_on_threads, &(uint64_t){ 0 });
 }
 
 void events_adjust(struct events *events, int64_t now_ns)
@@ -298,6 +352,8 @@ void events_adjust(struct events *events, int64_t now_ns)
 	VEC_EACH(event, &events->list) {
 		if (events->context->attachment != ATTACHED_TO_BUSY_THREADS)
 			take_more_if_stacks_are_cut(events, *event);
+		if (events->context->attachment == ATTACHED_TO_THREADS)
+			move_to_cpus_if_threads_are_short(events, *event);
 		keep_to_budget(*event, now_ns);
 	}
 }
@@ -361,9 +417,10 @@ const struct event *events_decode(struct events *events, const struct perf_event
 	if (!event || origin->time_ns < context->from_ns || origin->time_ns >= context->to_ns)
 		return NULL;
 	bool wants_all = event->request.flags & LANETOP_PERF_WANT_ALL_TASKS;
-	const struct thread *thread = wants_all ? target_thread(context->target, origin->tid)
-						: sideband_thread(context, origin);
-	if (!thread && !wants_all && context->attachment == ATTACHED_TO_CPUS)
+	const struct thread *thread = wants_all || event->counter
+					      ? target_thread(context->target, origin->tid)
+					      : sideband_thread(context, origin);
+	if (!thread && !wants_all && (context->attachment == ATTACHED_TO_CPUS || event->counter))
 		return NULL;
 	uint32_t type = header->type == PERF_RECORD_SAMPLE ? LANETOP_PERF_SAMPLE
 							   : record_switch_type(header);
@@ -372,7 +429,8 @@ const struct event *events_decode(struct events *events, const struct perf_event
 						origin->time_ns,
 						.task = thread ? thread->id : 0,
 						.tid = MAX(origin->tid, 0),
-						.cpu = origin->cpu };
+						.cpu = origin->cpu,
+						.pid = MAX(origin->pid, 0) };
 	if (type != LANETOP_PERF_SAMPLE)
 		return event;
 	struct sample sample;
@@ -394,7 +452,8 @@ const struct event *events_decode(struct events *events, const struct perf_event
 void events_add_new_roots(struct events *events)
 {
 	VEC_EACH(event, &events->list) {
-		int err = descriptors_add_new_roots((*event)->descriptors);
+		int err = descriptors_add_new_roots((*event)->counter ? (*event)->counter
+								      : (*event)->descriptors);
 		if (err)
 			perf_note(events->context, NULL,
 				  "A new process is not fully followed (%s); raise ulimit -n.",

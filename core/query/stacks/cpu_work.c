@@ -63,11 +63,21 @@ static bool add_stack(void *user, const struct weighed_stack *weighed)
 	}
 	const struct named_frame *overhead = stack_overhead_frame(reader);
 	work->sampled_overhead_ns += overhead ? weighed->weight : 0;
-	return add(measurement, OF_THREAD, thread, weighed, overhead) &&
-	       add(measurement, overhead ? OF_OVERHEAD : OF_USEFUL,
-		   (overhead ? overhead : reader->stack.items)->function, weighed, overhead) &&
-	       (!overhead || overhead == VEC_LAST(&reader->stack) ||
-		add(measurement, OF_CALLER, overhead[1].function, weighed, true));
+	if (!add(measurement, OF_THREAD, thread, weighed, overhead))
+		return false;
+	/* Time in the kernel is put down to the program's function that caused it. */
+	const struct named_frame *leaf = reader->stack.items;
+	if (!overhead)
+		return add(measurement, OF_USEFUL,
+			   (leaf->traits.kind == FRAME_KERNEL ? stack_call_site(reader) : leaf)
+				   ->function,
+			   weighed, false);
+	const struct named_frame *caller = overhead + 1;
+	while (caller <= VEC_LAST(&reader->stack) && !frame_is_own_code(caller->traits))
+		caller++;
+	return add(measurement, OF_OVERHEAD, overhead->function, weighed, true) &&
+	       (caller > VEC_LAST(&reader->stack) ||
+		add(measurement, OF_CALLER, caller->function, weighed, true));
 }
 
 static struct top_function top_of(const struct measurement *measurement, enum group group)

@@ -3,6 +3,7 @@
 #include "base/names/name_parts.h"
 #include "base/text.h"
 #include "query/stacks/unsampled.h"
+#include "query/waiting.h"
 
 /* This is more than any unwinder gives. A damaged file could claim millions. */
 #define DEEPEST_STACK 16384
@@ -65,7 +66,8 @@ static const struct source_sites *look_up(const struct stack_reader *reader,
 					  struct location location, const struct code_ref *code)
 {
 	const struct query *query = reader->query;
-	bool is_about_names = code->unnamed || code->is_shared || code->wants_callee;
+	bool is_about_names =
+		code->unnamed || code->is_shared || code->wants_callee || code->wants_spin;
 	if (!query->sources ||
 	    (query->no_inline && !is_about_names && reader->effort != EFFORT_FULL))
 		return NULL;
@@ -85,14 +87,17 @@ static const char *find_callee(const struct stack_reader *reader, uint32_t calle
 }
 
 /* Appends the frames of a location. `caller` is the calling location if that matters, or else 0. */
-static bool name_location(struct stack_reader *reader, struct location location, uint32_t caller)
+static bool name_location(struct stack_reader *reader, uint32_t id, uint32_t caller)
 {
+	struct location location = store_location(reader->store, id);
 	const char *path = store_module_path(reader->store, location.module);
 	const char *name = store_function_name(reader->store, location.name);
 	struct code_ref code = stack_code_of(reader->store, location);
 	code.is_shared = is_shared(name);
 	code.called_as = caller ? find_callee(reader, caller) : NULL;
+	code.wants_spin = map_find(&reader->hot_leaves, id) != NULL;
 	const struct source_sites *found = look_up(reader, location, &code);
+	bool spins = found && found->spins;
 	found = found && found->count ? found : NULL;
 	size_t count = found ? found->count : 1;
 	const char *real_name = found ? found->items[count - 1].name : NULL;
@@ -105,6 +110,7 @@ static bool name_location(struct stack_reader *reader, struct location location,
 					     real_name ? is_shared(real_name) : code.is_shared };
 		const char *symbol = source.name ? source.name : *name ? name : NAME_UNKNOWN;
 		frame.traits.is_inlined = i + 1 < count;
+		frame.traits.is_overhead |= spins;
 		if (!find_function(reader, *path ? path : NAME_UNKNOWN, symbol, &frame) ||
 		    !VEC_PUSH(&reader->frames, frame))
 			return false;
@@ -119,7 +125,7 @@ static const struct named_frame *frames_of(struct stack_reader *reader, uint32_t
 	size_t first = map_number(&reader->by_location, pair_key(caller, id));
 	if (!first) {
 		first = reader->frames.count + 1;
-		if (!name_location(reader, store_location(reader->store, id), caller) ||
+		if (!name_location(reader, id, caller) ||
 		    !map_set_number(&reader->by_location, pair_key(caller, id), first))
 			return NULL;
 	}
@@ -181,8 +187,9 @@ uint32_t stack_without_kernel(const struct store *store, uint32_t stack)
 
 static const char *placeholder_of_wait(const char *kind)
 {
-	static const char *const names[] = { "[mutex]", "[rwlock]", "[condvar]", "[semaphore]",
-					     "[join]",  "[io]",     "[poll]",    "[sleep]" };
+	static const char *const names[] = { "[mutex]",     "[rwlock]", "[condvar]",
+					     "[semaphore]", "[join]",   "[io]",
+					     "[poll]",      "[sleep]",  "[" KIND_FILE_LOCK "]" };
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (strlen(kind) + 2 == strlen(names[i]) &&
 		    strncmp(names[i] + 1, kind, strlen(kind)) == 0)
@@ -281,17 +288,21 @@ const char *frame_place(struct named_frame frame, struct arena *arena)
 			  : NULL;
 }
 
-/* A module is hot if it is the leaf of more than 2% of the samples. */
-static void mark_hot_modules(struct stack_reader *reader)
+/* A module is hot if it is the leaf of more than 2% of the samples, and a location if of 1%. */
+static void mark_hot_code(struct stack_reader *reader)
 {
-	SCOPED(map_free) struct map samples = { 0 };
+	SCOPED(map_free) struct map of_modules = { 0 };
+	SCOPED(map_free) struct map of_leaves = { 0 };
+	uint64_t all = (uint64_t)reader->profile.samples;
 	VEC_EACH(weighed, &reader->profile.stacks) {
 		uint32_t leaf = store_node(reader->store, weighed->stack).location;
 		uint32_t module = store_location(reader->store, leaf).module;
-		struct map_slot *slot = map_insert(&samples, module);
-		if (slot && (slot->number += (uint64_t)weighed->samples) * 50 >
-				    (uint64_t)reader->profile.samples)
+		struct map_slot *slot = map_insert(&of_modules, module);
+		if (slot && (slot->number += (uint64_t)weighed->samples) * 50 > all)
 			map_insert(&reader->hot_modules, module);
+		slot = weighed->wait ? NULL : map_insert(&of_leaves, leaf);
+		if (slot && (slot->number += (uint64_t)weighed->samples) * 100 > all)
+			map_insert(&reader->hot_leaves, leaf);
 	}
 }
 
@@ -303,7 +314,7 @@ bool stack_reader_walk(struct stack_reader *reader, unsigned options,
 	profile_free(profile);
 	*profile = (struct profile){ 0 };
 	bool ok = profile_gather(reader->store, query, options & WALK_BY_THREAD, profile);
-	mark_hot_modules(reader);
+	mark_hot_code(reader);
 	if (ok && options & WALK_UNSAMPLED)
 		ok = profile_add_unsampled(reader->store, query, options & WALK_BY_THREAD, profile);
 
@@ -328,4 +339,5 @@ void stack_reader_free(struct stack_reader *reader)
 	map_free(&reader->by_location);
 	map_free(&reader->by_pointers);
 	map_free(&reader->hot_modules);
+	map_free(&reader->hot_leaves);
 }

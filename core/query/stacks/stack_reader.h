@@ -42,6 +42,7 @@ struct stack_reader {
 	struct map by_location;
 	struct map by_pointers; /* 1 + the index of a function, by the addresses of its names */
 	struct map hot_modules; /* Their debug information is worth loading, however large it is. */
+	struct map hot_leaves;  /* Their instructions are checked for a spin loop. */
 	bool has_jit;
 };
 

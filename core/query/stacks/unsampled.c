@@ -145,11 +145,12 @@ void profile_note_unsampled(const struct profile *profile, struct table *table)
 		const char *cause;
 	} parts[] = {
 		{ causes->short_ns,
-		  arena_printf(&table->memory,
-			       "in %s threads that each ran too briefly for their own clock to give "
-			       "samples (as root, lanetop samples whole CPUs when it sees many; "
-			       "otherwise raise -f)",
-			       format_count((double)causes->short_threads).text) },
+		  arena_printf(
+			  &table->memory,
+			  "in %s threads that each ran too briefly for their own clock to give "
+			  "samples (as root, lanetop samples whole CPUs when it sees many; "
+			  "otherwise raise -f)",
+			  format_count((double)causes->short_threads).text) },
 		{ causes->kernel_ns, "in code that was not sampled, such as the kernel's" },
 		{ causes->skipped_ns, "in which the kernel skipped samples (lower -f)" },
 		{ causes->lost_ns, "whose samples were lost" },

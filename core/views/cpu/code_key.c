@@ -43,7 +43,8 @@ void code_key_add_columns(struct table *table, size_t row_bytes, const struct so
 
 struct sort_keys code_key_sort_keys(const struct query *query)
 {
-	return query->sort.count ? query->sort : (struct sort_keys){ { KEY_DSO, KEY_SYMBOL }, 2 };
+	struct sort_keys sort = sort_keys_among(&query->sort, KEYS_OF_CODE);
+	return sort.count ? sort : (struct sort_keys){ { KEY_DSO, KEY_SYMBOL }, 2 };
 }
 
 bool filter_narrow_to(struct filter *filter, const struct code_key *key, struct arena *arena)

@@ -77,6 +77,7 @@ static void run(const struct store *store, const struct query *asked, struct tab
 				       .sampled = add_sample,
 				       .user = &histogram };
 	table->failed |= !grow_to(&histogram, (size_t)CLAMP(cpus, 0, MOST_EMPTY_ROWS)) ||
+			 (count.event && !stack_reader_walk(&histogram.reader, 0, NULL, NULL)) ||
 			 !running_count_scan(store, &query, &count);
 	/*
 	 * The overhead that was inferred from unsampled time is spread like the sampled overhead.

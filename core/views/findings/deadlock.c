@@ -34,6 +34,8 @@ void rule_deadlock(struct findings *findings)
 		 * These threads will never do anything else, so the finding gets the largest share.
 		 */
 		if (row == last || row[1].cycle != row->cycle)
-			finding_add(findings, "deadlock", 100, &view_deadlocks, NULL);
+			finding_add(findings, "deadlock",
+				    (struct share){ 100, "its threads' time", 100 },
+				    &view_deadlocks, NULL);
 	}
 }

@@ -65,12 +65,15 @@ static struct gpu_load measure(const struct query *query, const struct track *tr
 static void say_longest_wait(struct findings *findings, const struct query *query)
 {
 	SCOPED(table_free) struct table waits = { 0 };
-	waits_tabulate(findings->store, query, WAITS_LOCK | WAITS_IO, &waits);
+	struct query by_thread = *query;
+	by_thread.sort.count = 0;
+	const struct purposes *purposes = findings->evidence->purposes;
+	waits_tabulate(findings->store, &by_thread, purposes, PURPOSES_BUSY, &waits);
 	const struct wait_row *longest = table_row(&waits, 0);
 	if (!table_failed(&waits) &&
 	    (!longest || 2 * longest->wait_ns < query->to_ns - query->from_ns)) {
 		table_free(&waits);
-		waits_tabulate(findings->store, query, WAITS_IDLE, &waits);
+		waits_tabulate(findings->store, &by_thread, purposes, PURPOSES_ALL, &waits);
 		longest = table_row(&waits, 0);
 	}
 	if (table_failed(&waits)) {
@@ -123,7 +126,7 @@ static void check_gpu(struct findings *findings, const struct track *track)
 		if (own_pct >= 0)
 			SAY(findings, ", %.0f%% with the target's work",
 			    fmin(own_pct, load.mean_pct));
-		finding_add(findings, "gpu", load.mean_pct, &view_counters, NULL);
+		finding_add(findings, "gpu", share_of_range(load.mean_pct), &view_counters, NULL);
 		return;
 	}
 	bool has_gaps = finding_matters(findings, load.busy_ns, 0, 0) &&
@@ -142,7 +145,7 @@ static void check_gpu(struct findings *findings, const struct track *track)
 	SAY(findings, "The GPU starves: %.*s was idle for %.0f%% of the time (%s)", name_length,
 	    track->name, idle_pct, duration(load.known_ns * idle_pct / 100).text);
 	say_what_threads_did(findings, has_gaps ? &load : NULL);
-	finding_add(findings, "starved", idle_pct, &view_counters, NULL);
+	finding_add(findings, "starved", share_of_range(idle_pct), &view_counters, NULL);
 }
 
 void rule_gpu(struct findings *findings)

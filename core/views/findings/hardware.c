@@ -72,5 +72,6 @@ void rule_hardware(struct findings *findings)
 	if (!isnan(ipc))
 		SAY(findings, ", at %.2f instructions per cycle", ipc);
 	SAY(findings, "; %s", sign->advice);
-	finding_add(findings, "hardware", share_pct, &view_counters, NULL);
+	finding_add(findings, "hardware", (struct share){ share_pct, sign->of_what, share_pct },
+		    &view_counters, NULL);
 }

@@ -11,6 +11,9 @@
 
 /* A cause must explain this much of the time by which the frames were late. */
 #define CAUSE_SHARE 0.4
+/* Code is new in the janky frames if a usual frame has at most this share of its time in one of
+ * them. */
+#define SHARE_OF_NEW_CODE 0.02
 #define FEWEST_SAMPLES_OF_CAUSE 4
 /* The rows of each compared frame must be copied, so only about this many usual frames are used. */
 #define MOST_USUAL_FRAMES 200
@@ -86,6 +89,72 @@ static bool say_growing_function(const struct jank *jank)
 	return found;
 }
 
+/* Finds the functions that hardly run in the usual frames, with their callees. */
+static bool find_new_functions(const struct jank *jank, struct map *new_functions)
+{
+	SCOPED(table_free) struct table janky = { 0 };
+	SCOPED(table_free) struct table usual = { 0 };
+	struct query with_callers = jank->janky.splice.query;
+	with_callers.children = true;
+	view_hotspots.run(jank->janky.splice.store, &with_callers, &janky);
+	with_callers.to_ns = jank->usual.splice.query.to_ns;
+	view_hotspots.run(jank->usual.splice.store, &with_callers, &usual);
+	bool ok = !table_failed(&janky) && !table_failed(&usual);
+	EACH_ROW(const struct hotspot_row, row, &janky)
+		if (hotspots_weight_column(&janky).type == COLUMN_DURATION &&
+		    (double)row->total >= CAUSE_SHARE * jank->late_ns)
+			ok &= map_set_number(new_functions, name_id(row->code.symbol),
+					     (uint64_t)row->total);
+	EACH_ROW(const struct hotspot_row, row, &usual) {
+		uint64_t id = name_id(row->code.symbol);
+		if (jank->scale * (double)row->total >
+		    SHARE_OF_NEW_CODE * (double)map_number(new_functions, id))
+			map_remove(new_functions, id);
+	}
+	return ok;
+}
+
+/* Picks the outermost new function, if possible one with a name. */
+static bool pick_new_function(const struct stack_reader *reader, const void *new_functions,
+			      struct chain *chain)
+{
+	const struct named_frame *best = NULL;
+	VEC_EACH(frame, &reader->stack) {
+		const struct function *function = function_of(reader, *frame);
+		if (map_find(new_functions, function->symbol_id) &&
+		    frame->traits.kind != FRAME_KERNEL && !function_is_placeholder(function) &&
+		    !frame->traits.may_be_start_up &&
+		    (!best || best->traits.is_unnamed || !frame->traits.is_unnamed))
+			best = frame;
+	}
+	if (best)
+		chain->functions[chain->length++] = best->function;
+	return best && !stack_overhead_frame(reader);
+}
+
+/* Work such as compiling a shader is spread over many functions, so only their caller shows it. */
+static bool say_new_code(const struct jank *jank)
+{
+	SCOPED(map_free) struct map new_functions = { 0 };
+	SCOPED(stack_reader_free)
+	struct stack_reader reader = { jank->janky.splice.store, &jank->janky.splice.query,
+				       .effort = EFFORT_CHEAP };
+	struct culprits culprits = { 0 };
+	if (!jank->usual.count)
+		return false;
+	jank->findings->table->failed |=
+		!find_new_functions(jank, &new_functions) ||
+		!stack_reader_walk(&reader, 0, NULL, NULL) ||
+		!culprits_find(&reader, pick_new_function, &new_functions, &culprits);
+	if (culprits.samples < FEWEST_SAMPLES_OF_CAUSE ||
+	    culprits.first_weight < CAUSE_SHARE * jank->late_ns)
+		return false;
+	say_chain(jank->findings, "; ", &reader, &culprits.chain);
+	SAY(jank->findings, ", which usual frames hardly run,");
+	say_share(jank, "takes", culprits.first_weight);
+	return true;
+}
+
 static uint64_t identify_wait(const void *row)
 {
 	const struct wait_row *wait = row;
@@ -124,11 +193,15 @@ static void say_causes(struct jank *jank)
 {
 	struct findings *findings = jank->findings;
 	size_t before = findings->text.size;
-	if (jank->janky.gpu_ns - jank->scale * jank->usual.gpu_ns > CAUSE_SHARE * jank->late_ns) {
+	/* A pass is timed from its start to its end, so it also lasts while the GPU waits for the
+	 * CPU. */
+	bool has_new_code = say_new_code(jank);
+	if (!has_new_code &&
+	    jank->janky.gpu_ns - jank->scale * jank->usual.gpu_ns > CAUSE_SHARE * jank->late_ns) {
 		SAY(findings, "; the GPU's passes");
 		say_share(jank, "take", jank->janky.gpu_ns);
 	}
-	if (!say_growing_function(jank))
+	if (!has_new_code && !say_growing_function(jank))
 		say_growing_wait(jank);
 	SCOPED(table_free) struct table table = { 0 };
 	const struct marker_row *marker = find_growth(
@@ -178,17 +251,17 @@ void rule_jank(struct findings *findings)
 			      splice_make(&jank.usual.splice, store, &plain)));
 	findings->table->failed |= !ok;
 	if (ok && jank.worst) {
-		SAY(findings, "%zu of %zu frames %s janky: frame %ju took %s", jank.janky.count,
-		    frames.count, jank.janky.count == 1 ? "is" : "are",
+		double pct = percent((double)jank.janky.splice.query.to_ns,
+				     (double)(query->to_ns - query->from_ns));
+		SAY(findings,
+		    "%zu of %zu frames %s janky, for %.0f%% of the time: frame %ju took %s",
+		    jank.janky.count, frames.count, jank.janky.count == 1 ? "is" : "are", pct,
 		    (uintmax_t)jank.worst->number, format_duration(jank.worst->ns).text);
 		if (jank.usual.count)
 			SAY(findings, ", where %s is usual",
 			    duration(jank.usual.ns / (double)jank.usual.count).text);
 		say_causes(&jank);
-		finding_add(findings, "jank",
-			    100 * (double)jank.janky.splice.query.to_ns /
-				    (double)(query->to_ns - query->from_ns),
-			    &view_slow_frames, NULL);
+		finding_add(findings, "jank", share_of_range(pct), &view_slow_frames, NULL);
 	}
 	splice_free(&jank.janky.splice);
 	splice_free(&jank.usual.splice);

@@ -14,15 +14,23 @@ static bool is_held_in_deadlock(const struct evidence *evidence, const struct wa
 
 static void add_lock(struct findings *findings, const struct wait_row *lock)
 {
-	SAY(findings, "Waiting for %s takes ", text_or_empty(lock->object));
-	say_thread_time(findings, (double)lock->wait_ns);
+	SAY(findings, "Waiting for %s%s",
+	    strcmp(lock->kind, KIND_FILE_LOCK) == 0 ? "the lock on " : "",
+	    text_or_empty(lock->object));
+	say_function(findings, ", which calls ", lock->wrapper);
+	SAY(findings, "%s takes ", lock->wrapper ? "," : "");
+	struct share share = say_thread_time(findings, (double)lock->wait_ns);
 	if (lock->holder_tid != UNKNOWN)
 		SAY(findings, "; %s (%d) held it for %.0f%% of that",
 		    *text_or_empty(lock->holder) ? lock->holder : "a thread", (int)lock->holder_tid,
 		    lock->share_pct);
+	else if (lock->holder)
+		SAY(findings, "; %s held it for %.0f%% of that", lock->holder, lock->share_pct);
 	say_function(findings, ", and unlocked in ", lock->holder_site);
-	finding_add(findings, "lock", percent_of_thread_time(findings, (double)lock->wait_ns),
-		    &view_locks, lock);
+	if (lock->holder_waits_for)
+		SAY(findings, "; its holders were mostly waiting for I/O on %s",
+		    lock->holder_waits_for);
+	finding_add(findings, "lock", share, &view_locks, lock);
 }
 
 void rule_lock(struct findings *findings)
@@ -44,8 +52,7 @@ void rule_lock(struct findings *findings)
 			     evidence->thread_ns))
 		return;
 	SAY(findings, "Waiting for %zu different locks takes ", count);
-	say_thread_time(findings, evidence->lock_ns);
+	struct share share = say_thread_time(findings, evidence->lock_ns);
 	SAY(findings, "; the worst is %s", text_or_empty(locks[0].object));
-	finding_add(findings, "lock", percent_of_thread_time(findings, evidence->lock_ns),
-		    &view_locks, NULL);
+	finding_add(findings, "lock", share, &view_locks, NULL);
 }

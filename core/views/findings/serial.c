@@ -2,6 +2,28 @@
 #include "views/findings/rule.h"
 
 #define SHARE_OF_RANGE 0.40
+#define LEAST_NAMED_PCT 10
+/*
+ * If one thread does nearly all the work, the program may be meant to. It is then called serial
+ * only if that thread is always busy, and its hot code comes first.
+ */
+#define SHARE_OF_ONLY_WORKER 0.97
+#define SHARE_OF_BUSY_WORKER 0.85
+#define RANK_FACTOR_FOR_ONE_WORKER 0.25
+
+static void say_serial_function(struct findings *findings)
+{
+	struct query alone = *findings->query;
+	struct cpu_work work;
+	alone.filter.running = 1;
+	findings->table->failed |= !cpu_work_measure(findings->store, &alone, &work);
+	/* With this filter, the work lacks the unsampled time. */
+	double pct = percent(work.useful.ns, fmax(work.cpu_ns, findings->evidence->alone_ns));
+	if (work.useful.samples < FEWEST_SAMPLES || pct < LEAST_NAMED_PCT)
+		return;
+	SAY(findings, "; %s takes %.0f%% of that", work.useful.name, pct);
+	findings->blamed_function = work.useful.id;
+}
 
 void rule_serial(struct findings *findings)
 {
@@ -14,19 +36,19 @@ void rule_serial(struct findings *findings)
 	    store_is_wide(store) || has_finding(findings, RULE_throttled) ||
 	    !finding_matters(findings, unexplained_ns, SHARE_OF_RANGE, evidence->known_ns))
 		return;
-	struct query alone = *findings->query;
-	struct cpu_work work;
-	alone.filter.running = 1;
-	findings->table->failed |= !cpu_work_measure(store, &alone, &work);
+	bool has_one_worker = evidence->busiest_thread_ns >
+			      SHARE_OF_ONLY_WORKER * evidence->state_ns[STATE_RUNNING];
+	if (has_one_worker && evidence->alone_ns < SHARE_OF_BUSY_WORKER * evidence->known_ns)
+		return;
+	struct share share = share_of_range(percent(evidence->serial_ns, evidence->known_ns));
 	SAY(findings,
 	    "The program is serial for %.0f%% of the time (%s): one thread has work, and the "
 	    "machine has %s CPUs",
-	    percent(evidence->serial_ns, evidence->known_ns), duration(evidence->serial_ns).text,
-	    store_fact(store, FACT_CPUS));
-	if (work.useful.samples >= FEWEST_SAMPLES)
-		SAY(findings, "; %s takes %.0f%% of that", work.useful.name,
-		    percent(work.useful.ns, work.cpu_ns));
-	findings->blamed_function = work.useful.id;
-	finding_add(findings, "serial", percent_of_thread_time(findings, evidence->serial_ns),
-		    &view_concurrency, NULL);
+	    share.pct, duration(evidence->serial_ns).text, store_fact(store, FACT_CPUS));
+	share.rank_pct = percent_of_thread_time(findings, evidence->serial_ns);
+	if (has_one_worker)
+		share.rank_pct *= RANK_FACTOR_FOR_ONE_WORKER;
+	else
+		say_serial_function(findings);
+	finding_add(findings, "serial", share, &view_concurrency, NULL);
 }

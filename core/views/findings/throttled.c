@@ -24,14 +24,21 @@ static void check_cgroup(struct findings *findings, const struct track *track)
 		    strcmp(cgroup_of(*quota), cgroup_of(track)) == 0)
 			series_extremes(&(*quota)->series, query->from_ns, query->to_ns, &quota_pct,
 					&(double){ 0 });
-	SAY(findings, "The cgroup%s was throttled for %s of %s", cgroup_of(track),
-	    duration(ns).text, format_duration(query->to_ns - query->from_ns).text);
+	/* The kernel may count a CPU as throttled although no thread is waiting for it. */
+	if (!store_is_wide(findings->store) && findings->evidence->known_ns > 0 &&
+	    !findings->evidence->estimated)
+		ns = fmin(ns, findings->evidence->state_ns[STATE_RUNNABLE]);
+	SAY(findings, "The cgroup%s was throttled for ", cgroup_of(track));
+	struct share share = say_thread_time(findings, ns);
 	if (!isnan(quota_pct))
 		SAY(findings, ", by its quota of %.3g CPUs", quota_pct / 100);
+	/* A quota holds back all the threads that are ready to run. */
 	if (!store_is_wide(findings->store))
-		ns = fmax(ns, findings->evidence->state_ns[STATE_RUNNABLE]);
-	finding_add(findings, "throttled", percent_of_thread_time(findings, ns), &view_counters,
-		    NULL);
+		share.rank_pct =
+			fmax(share.rank_pct,
+			     percent_of_thread_time(findings,
+						    findings->evidence->state_ns[STATE_RUNNABLE]));
+	finding_add(findings, "throttled", share, &view_counters, NULL);
 }
 
 void rule_throttled(struct findings *findings)

@@ -3,6 +3,7 @@
 #include "query/losses.h"
 
 #define ROW struct surface_row
+#define LONGEST_DELAY_NS (250 * MS) /* between the end of a frame and its report */
 
 static const struct column columns[] = {
 	COLUMN(pid, INTEGER, COLUMN_KEY | COLUMN_TASK_ID),
@@ -26,20 +27,48 @@ static int64_t percentile(const frame_list *frames, size_t timed, size_t percent
 		     : UNKNOWN;
 }
 
-static double fps_of(const struct store *store, const frame_list *frames)
+/*
+ * Each frame counts for the time since the end of the frame before it, and a frame that the range
+ * cuts through counts in part. So a range that lies mostly in one long frame has a low rate.
+ */
+static double fps_of(const struct store *store, const struct query *query, const frame_list *frames)
 {
-	const struct rendered_frame *first = frames->items;
-	struct query between = { .from_ns = first->end_ns, .to_ns = VEC_LAST(frames)->end_ns };
-	int64_t ns = frames->count == 1 ? first->ns
-					: query_collected_ns(store, &between, LANETOP_ROLE_FRAME);
-	return ns > 0 ? (double)MAX(frames->count - 1, 1) * (double)SECOND / (double)ns : NAN;
+	const struct track *track = frames->items[0].track;
+	struct query covered = { .from_ns = FOREVER };
+	double count = 0;
+	int64_t start_ns = -1;
+	struct cursor at = series_from(&track->series, query->from_ns);
+	for (; at.row && at.row->time_ns < query->to_ns; cursor_next(&at)) {
+		int64_t end_ns = MIN(cursor_end_ns(&at), store->end_ns);
+		/* A hole belongs to the frame after it, unless no frame came before. */
+		if (start_ns < 0 && (at.row->state == STATE_NONE || is_duration(at.row->value)))
+			start_ns = at.row->time_ns;
+		if (at.row->state == STATE_NONE)
+			continue;
+		int64_t from_ns = MAX(start_ns, query->from_ns);
+		int64_t to_ns = MIN(end_ns, query->to_ns);
+		if (start_ns >= 0 && to_ns > from_ns) {
+			count += (double)(to_ns - from_ns) / (double)(end_ns - start_ns);
+			covered.from_ns = MIN(covered.from_ns, from_ns);
+			covered.to_ns = to_ns;
+		}
+		start_ns = end_ns;
+	}
+	/* A frame is reported only when it ends, so a program that is stuck in one reports nothing.
+	 */
+	if (track->task->def.end_ns >= query->to_ns &&
+	    query->to_ns - covered.to_ns > LONGEST_DELAY_NS)
+		covered.to_ns = query->to_ns;
+	int64_t ns = count > 0 ? query_collected_ns(store, &covered, LANETOP_ROLE_FRAME) : 0;
+	return ns > 0 ? count * (double)SECOND / (double)ns : NAN;
 }
 
-static void add_surface(const struct store *store, frame_list *frames, struct table *table)
+static void add_surface(const struct store *store, const struct query *query, frame_list *frames,
+			struct table *table)
 {
 	const struct track *track = frames->items[0].track;
 	ROW row = { track->task->def.pid, track->task->def.name, track->name,
-		    (int64_t)frames->count, .fps = fps_of(store, frames) };
+		    (int64_t)frames->count, .fps = fps_of(store, query, frames) };
 	int64_t with_passes = 0;
 	size_t timed = 0;
 	VEC_EACH(frame, frames) {
@@ -66,7 +95,7 @@ static void run(const struct store *store, const struct query *query, struct tab
 		frames.count = 0;
 		table->failed |= !rendered_frames_add(&frames, store, query, *track);
 		if (frames.count)
-			add_surface(store, &frames, table);
+			add_surface(store, query, &frames, table);
 	}
 	TABLE_MARK_ESTIMATED(table, query_lost_events(store, query, LANETOP_ROLE_FRAME), AT(frames),
 			     AT(fps));

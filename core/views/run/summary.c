@@ -65,7 +65,7 @@ static void run(const struct store *store, const struct query *query, struct tab
 		  .own_cpu_ns = usage_cell(table, AT(own_cpu_ns), own),
 		  .stolen_ns = usage_cell(table, AT(stolen_ns), time.stolen),
 		  .unseen_ns = usage_cell(table, AT(unseen_ns), time.unseen),
-.switching_ns = known_if(time.all.known, time.switching_ns),
+		  .switching_ns = known_if(time.all.known, time.switching_ns),
 		  .collected_ns = query_collected_ns(store, query, LANETOP_ROLE_STATE),
 		  .cpus = known_if(*store_fact(store, FACT_CPUS),
 				   store_fact_number(store, FACT_CPUS)),

@@ -1,6 +1,10 @@
 #include "views/waits/blame.h"
 
 #include "query/tracks.h"
+#include "views/waits/readers.h"
+
+/* A wake-up and the sample of its stack are at most this far apart. */
+#define ONE_CALL_NS (50 * US)
 
 /*
  * One hold of a lock: the steps of its track from one release to the next release, or to the moment
@@ -72,19 +76,40 @@ static bool waits_itself(const struct task *thread, const struct row *step)
 	return false;
 }
 
-static bool add_step(struct blame *blame, const struct track *track, const struct hold *hold,
+static bool add_waiting(struct blame *blame, const struct wait_total *total)
+{
+	struct map_slot *slot = map_insert(&blame->waited, total->subject);
+	if (slot)
+		slot->number += (uint64_t)total->ns;
+	blame->waited_ns += total->ns;
+	return slot != NULL;
+}
+
+static bool add_holder(struct blame *blame, struct wait_total total, bool is_borrowed)
+{
+	blame->blamed_ns += total.ns;
+	total.group = hash_bytes(total.subject, &total.tid, sizeof(total.tid));
+	total.borrowed_ns = is_borrowed ? total.ns : 0;
+	/* A holder that has ended can still be to blame. */
+	struct query ever = { .to_ns = FOREVER, .filter = blame->holders.reader.query->filter };
+	return !query_has_task(&ever, total.thread ? total.thread : total.process) ||
+	       wait_totals_add(&blame->holders, &total);
+}
+
+/* The readers of a hold share its blame equally. */
+static bool add_step(struct blame *blame, const struct readers *readers, const struct hold *hold,
 		     const struct cursor *at)
 {
-	const struct store *store = blame->holders.reader.store;
-	const struct query *query = blame->holders.reader.query;
+	const struct store *store = readers->store;
+	const struct track *track = readers->lock;
 	const struct row *step = at->row;
-	int64_t length_ns = query_step_ns(query, at);
+	int64_t length_ns = query_step_ns(readers->query, at);
 	if (length_ns <= 0 || !(step->value >= 1 && step->value * (double)length_ns < 0x1p56) ||
-	    !filter_has_object(&query->filter, store, step))
+	    !filter_has_object(&readers->query->filter, store, step))
 		return true;
 	struct holder holder = holder_in(hold, step);
-	uint64_t lock = lock_identity(store, track->task, step->address, step->time_ns);
-	struct wait_total total = { .subject = lock,
+	struct wait_total total = { .subject = lock_identity(store, track->task, step->address,
+							     step->time_ns),
 				    .process = track->task,
 				    .thread = thread_last_with(store, holder.tid, step->time_ns),
 				    .tid = holder.tid,
@@ -92,46 +117,103 @@ static bool add_step(struct blame *blame, const struct track *track, const struc
 				    .stack = holder.stack,
 				    .address = step->address,
 				    .ns = (int64_t)step->value * length_ns };
-	struct map_slot *slot = map_insert(&blame->waited, lock);
-	if (!slot)
-		return false;
-	slot->number += (uint64_t)total.ns;
-	blame->waited_ns += total.ns;
+	bool ok = add_waiting(blame, &total);
 	if (!holder.tid ||
 	    (total.thread && !track->def.estimated && waits_itself(total.thread, step)))
-		return true;
-	blame->blamed_ns += total.ns;
-	total.group = hash_bytes(lock, &total.tid, sizeof(total.tid));
-	total.borrowed_ns = holder.borrowed ? total.ns : 0;
-	/* A holder that has ended can still be to blame. */
-	struct query ever = { .to_ns = FOREVER, .filter = query->filter };
-	return !query_has_task(&ever, total.thread ? total.thread : track->task) ||
-	       wait_totals_add(&blame->holders, &total);
+		return ok;
+	struct wait_total share = total;
+	share.ns /= (int64_t)readers->found.count + 1;
+	VEC_EACH(reader, &readers->found) {
+		share.thread = reader->thread;
+		share.tid = reader->thread->def.tid;
+		share.stack = reader->stack;
+		total.ns -= share.ns;
+		blame->has_readers = true;
+		ok &= add_holder(blame, share, false);
+	}
+	return ok && add_holder(blame, total, holder.borrowed);
 }
 
 static bool add_track(struct blame *blame, const struct track *track)
 {
 	const struct query *query = blame->holders.reader.query;
+	SCOPED(readers_free)
+	struct readers readers = { blame->holders.reader.store, query, .lock = track };
 	bool ok = true;
 	struct cursor at = series_from(&track->series, query->from_ns);
 	while (ok && at.row && at.row->time_ns < query->to_ns && !query_is_cancelled(query)) {
 		struct hold hold = find_hold(track, at);
+		ok = readers_find(&readers, at.row->time_ns, hold.release);
 		for (; ok && at.row != hold.end.row; cursor_next(&at))
-			ok = at.row->state == STATE_NONE || add_step(blame, track, &hold, &at);
+			ok = at.row->state == STATE_NONE || add_step(blame, &readers, &hold, &at);
 	}
 	return ok;
 }
 
-bool blame_gather(const struct store *store, const struct query *query, struct blame *blame)
+/* The state of a scan of the waits for locks that have no track. */
+struct untracked {
+	struct blame *blame;
+	const struct purposes *purposes;
+	struct map last_stacks; /* of a wake-up, by lock */
+};
+
+static uint32_t stack_of_wake_up(const struct wait_course *course, int32_t woken_tid)
 {
-	*blame = (struct blame){ .holders.reader = { store, query, .effort = EFFORT_CHEAP },
+	const struct track *track = task_track(course->waker, LANETOP_ROLE_WAKE_UPS);
+	struct query near = { .from_ns = course->woken_ns - ONE_CALL_NS,
+			      .to_ns = course->woken_ns + ONE_CALL_NS };
+	if (track)
+		EACH_IN_RANGE(at, track, &near)
+			if (at.row->tid == woken_tid)
+				return at.row->stack;
+	return 0;
+}
+
+/* The whole wait is blamed on the thread that ended it. */
+static bool add_untracked(void *user, const struct wait *wait)
+{
+	struct untracked *scan = user;
+	struct untracked_lock lock = untracked_lock_of(scan->purposes, wait);
+	if (!lock.id)
+		return true;
+	struct wait_course course = wait_course(scan->blame->holders.reader.store, wait);
+	struct wait_total total = { .subject = lock.id,
+				    .kind = wait->track->name,
+				    .lock = lock,
+				    .ns = wait->to_ns - wait->from_ns };
+	struct map_slot *last = map_insert(&scan->last_stacks, lock.id);
+	if (!last || !add_waiting(scan->blame, &total))
+		return false;
+	if (!course.waker)
+		return true;
+	uint32_t stack = stack_of_wake_up(&course, wait->track->task->def.tid);
+	last->number = stack ? stack : last->number;
+	total.process = course.waker->process;
+	total.thread = course.waker;
+	total.tid = course.waker->def.tid;
+	total.stack = (uint32_t)last->number;
+	total.ns = course.asleep_ns;
+	return add_holder(scan->blame, total, !stack && total.stack);
+}
+
+bool blame_gather(const struct store *store, const struct query *query,
+		  const struct purposes *purposes, struct blame *blame)
+{
+	*blame = (struct blame){ .holders = { { store, query, .effort = EFFORT_CHEAP },
+					      .is_of_holders = true },
 				 .estimated = waits_are_estimated(store, query, NULL) };
-	bool ok = true;
+	bool ok = purposes != NULL;
 	VEC_EACH(track, &store->tracks)
 		if (ok && track_is_lock(*track)) {
 			blame->estimated |= (*track)->def.estimated;
 			ok = add_track(blame, *track);
 		}
+	struct query any_waiter = *query;
+	any_waiter.filter = (struct filter){ .wait_objects = query->filter.wait_objects };
+	struct untracked scan = { blame, .purposes = purposes };
+	ok = ok && waits_visit(store, &any_waiter, WAITS_ALL & ~WAITS_IO, add_untracked, &scan);
+	map_free(&scan.last_stacks);
+	blame->estimated |= blame->has_readers;
 	return ok && wait_totals_by_site(&blame->holders);
 }
 

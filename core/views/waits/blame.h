@@ -9,14 +9,15 @@ struct blame {
 	struct wait_totals holders; /* by lock, by holder, and by where the holder unlocked */
 	struct map waited;          /* for each lock: all waiting for it, whether blamed or not */
 	int64_t waited_ns, blamed_ns;
-	bool estimated;
+	bool estimated, has_readers;
 };
 
 /*
  * The filter on threads chooses among the holders. Returns false if memory ran out; free the result
  * even then.
  */
-bool blame_gather(const struct store *store, const struct query *query, struct blame *blame);
+bool blame_gather(const struct store *store, const struct query *query,
+		  const struct purposes *purposes, struct blame *blame);
 void blame_free(struct blame *blame);
 
 static inline double blame_share_pct(const struct blame *blame, const struct wait_total *holder)

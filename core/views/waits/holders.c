@@ -7,10 +7,11 @@
 
 #define ROW struct wait_row
 
-static void add_holders(const struct store *store, const struct query *query, struct table *table)
+static void add_holders(const struct store *store, const struct query *query,
+			const struct purposes *purposes, struct table *table)
 {
 	struct blame blame;
-	table->failed |= !blame_gather(store, query, &blame);
+	table->failed |= !blame_gather(store, query, purposes, &blame);
 	TABLE_MARK_ESTIMATED(table, waits_are_estimated(store, query, table) || blame.estimated,
 			     AT(wait_ns), AT(share_pct));
 	VEC_EACH(total, &blame.holders.list) {
@@ -26,6 +27,9 @@ static void add_holders(const struct store *store, const struct query *query, st
 		table_add_row(table, &row);
 	}
 	wait_totals_note_borrowed(&blame.holders, table);
+	if (blame.has_readers)
+		table_note(table, "Readers share the blame equally. All but the last to unlock are "
+				  "recognised by their stacks, so that is an estimate.");
 	if (blame.waited_ns - blame.blamed_ns > blame.waited_ns / 10)
 		table_note(table,
 			   "%s of %s of waiting is blamed on nobody: the lock was being handed "
@@ -48,7 +52,8 @@ static void run(const struct store *store, const struct query *query, struct tab
 		STACK_COLUMNS,
 	};
 	TABLE_ADD_COLUMNS(table, columns);
-	add_holders(store, query, table);
+	SCOPED(purposes_free) struct purposes *purposes = purposes_find(store, query);
+	add_holders(store, query, purposes, table);
 }
 
 static void run_lock_threads(const struct store *store, const struct query *query,
@@ -68,8 +73,16 @@ static void run_lock_threads(const struct store *store, const struct query *quer
 	TABLE_ADD_COLUMNS(table, columns);
 	struct query any_holder = *query;
 	any_holder.filter.task_count = 0;
-	add_holders(store, &any_holder, table);
-	waits_add_rows(store, query, WAITS_LOCK, table);
+	SCOPED(purposes_free) struct purposes *purposes = purposes_find(store, query);
+	add_holders(store, &any_holder, purposes, table);
+	waits_add_rows(store, query, purposes, PURPOSE_LOCK, table);
+
+	/* A lock without an address is chosen by its name. */
+	ROW *kept = table->rows;
+	EACH_ROW(const ROW, row, table)
+		if (!query->function || strcmp(text_or_empty(row->object), query->function) == 0)
+			*kept++ = *row;
+	table->row_count = (size_t)(kept - (ROW *)table->rows);
 }
 
 const struct view view_lock_threads = { "lock_threads", "",

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "views/views.h"
+#include "views/waits/purposes.h"
 
 /* The user-mode part of a stack, for code that needs its frames one by one. */
 struct call_path {
@@ -27,8 +28,13 @@ struct wait_row {
 	struct call_path path;
 	int64_t wait_ns; /* For a holder, this is the waiting that it is blamed for. */
 	int64_t waits, max_wait_ns;
+	int64_t asleep_ns; /* the part before the wake-ups; 0 for an idle wait */
+	int64_t threads, idle;
+	enum wait_purpose purpose;
+	const char *wrapper, *holder_waits_for; /* see struct untracked_lock */
 	/* of all waiting for the lock; for a lock, the share of its worst holder */
 	double share_pct;
+	/* If many threads share the blame, this is unknown, and `holder` says how many. */
 	int64_t holder_tid;
 	const char *holder, *holder_site;
 	int64_t cycle, start_ns; /* of a deadlock */

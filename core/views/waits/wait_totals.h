@@ -18,7 +18,11 @@ struct wait_total {
 	uint32_t label;
 	uint32_t stack;   /* Of the stacks that share a call site, this one waited the longest. */
 	uint64_t address; /* 0 if there is none, or more than one */
-	int64_t ns, count, max_ns;
+	int64_t ns, count, max_ns, asleep_ns;
+	enum wait_purpose purpose;
+	struct untracked_lock lock;
+	int64_t threads;
+	unsigned mixed;      /* a bit for each sort key in which the merged totals differ */
 	int64_t borrowed_ns; /* the time whose stack was taken at an earlier, similar wait */
 	int64_t late_ns;     /* the time whose label was read afterwards, and may be wrong */
 	struct named_frame site;
@@ -28,6 +32,7 @@ struct wait_total {
 /* Set the first three members of the reader, and zero the rest. */
 struct wait_totals {
 	struct stack_reader reader;
+	bool is_of_holders; /* Their stacks are those of releases. */
 	GROUPS(struct wait_total) list;
 };
 
@@ -41,6 +46,8 @@ bool wait_totals_add(struct wait_totals *totals, const struct wait_total *total)
  * first.
  */
 bool wait_totals_by_site(struct wait_totals *totals);
+/* After wait_totals_by_site: merges the totals that agree in some keys, and sorts them again. */
+bool wait_totals_by_keys(struct wait_totals *totals, const struct sort_keys *keys);
 /* After wait_totals_by_site: the longest total with this subject, or NULL. */
 static inline const struct wait_total *wait_totals_longest(const struct wait_totals *totals,
 							   uint64_t subject)

@@ -1,0 +1,97 @@
+/* Finds much CPU time in system calls, and names the commonest call and its caller. */
+#include "base/text.h"
+#include "views/findings/rule.h"
+
+#define SHARE_OF_CPU_TIME 0.30
+
+bool stack_is_in_system_call(const struct stack_reader *reader)
+{
+	VEC_EACH(frame, &reader->stack) {
+		if (frame->traits.kind != FRAME_KERNEL)
+			return false;
+		const char *name = function_of(reader, *frame)->symbol;
+		if (strstr(name, "_syscall") || text_starts_with(name, "el0_svc"))
+			return true;
+	}
+	return false;
+}
+
+/* The call is named by the outermost function of the C library, or else by the kernel's handler. */
+static void add_call(const struct stack_reader *reader, struct chain *chain)
+{
+	const struct named_frame *call = NULL;
+	const struct named_frame *frame = reader->stack.items;
+	for (; frame <= VEC_LAST(&reader->stack) && !frame_is_own_code(frame->traits); frame++) {
+		const char *name = function_of(reader, *frame)->symbol;
+		bool names_call = frame->traits.kind == FRAME_KERNEL ? strstr(name, "_sys_") != NULL
+								     : !frame->traits.is_unnamed;
+		bool is_wrapper =
+			frame->traits.kind == FRAME_SYSTEM_LIBRARY && strcmp(name, "syscall") != 0;
+		if (names_call && (is_wrapper || !call))
+			call = frame;
+	}
+	if (!call)
+		return;
+	chain->functions[chain->length++] = call->function;
+	chain_add_callers(chain, reader, frame);
+}
+
+static bool pick_system_call(const struct stack_reader *reader, const void *user,
+			     struct chain *chain)
+{
+	(void)user;
+	if (!stack_is_in_system_call(reader) || stack_overhead_frame(reader))
+		return false;
+	add_call(reader, chain);
+	return true;
+}
+
+/* A sample that falls due in the kernel is often taken just after the return to the C library. */
+static bool pick_library_call(const struct stack_reader *reader, const void *user,
+			      struct chain *chain)
+{
+	(void)user;
+	if (reader->stack.items->traits.kind == FRAME_SYSTEM_LIBRARY)
+		add_call(reader, chain);
+	return true;
+}
+
+/* An ordinary user cannot sample the kernel, but its time is what the samples leave over. */
+static void check_unsampled(struct findings *findings)
+{
+	double ns = findings->samples->profile.unsampled.kernel_ns;
+	struct culprits culprits;
+	if (!finding_matters(findings, ns, SHARE_OF_CPU_TIME, samples_weight(findings)) ||
+	    has_finding(findings, RULE_spin) || !findings->samples->profile.samples ||
+	    !find_culprits(findings, pick_library_call, NULL, &culprits))
+		return;
+	SAY(findings, "System calls and page faults take about ");
+	struct share share = say_cpu_share(findings, ns);
+	if (3 * culprits.first_weight > culprits.weight)
+		say_chain(findings, ", probably in ", findings->samples, &culprits.chain);
+	SAY(findings, "; the kernel was not sampled, so that time is [unsampled]");
+	finding_add(findings, "syscalls", share, &view_hotspots, NULL);
+}
+
+void rule_syscalls(struct findings *findings)
+{
+	double kernel_weight = 0;
+	VEC_EACH(weighed, &findings->samples->profile.stacks)
+		if (stack_without_kernel(findings->store, weighed->stack) != weighed->stack)
+			kernel_weight += weighed->weight;
+	struct culprits culprits;
+	if (!samples_matter(findings, kernel_weight, FEWEST_SAMPLES, SHARE_OF_CPU_TIME)) {
+		check_unsampled(findings);
+		return;
+	}
+	if (!find_culprits(findings, pick_system_call, NULL, &culprits) ||
+	    !samples_matter(findings, culprits.weight, culprits.samples, SHARE_OF_CPU_TIME))
+		return;
+	SAY(findings, "System calls take ");
+	struct share share = say_cpu_share(findings, culprits.weight);
+	if (culprits.chain.length) {
+		SAY(findings, ", %.0f%% of it", percent(culprits.first_weight, culprits.weight));
+		say_chain(findings, " in ", findings->samples, &culprits.chain);
+	}
+	finding_add(findings, "syscalls", share, &view_hotspots, NULL);
+}
