@@ -47,6 +47,10 @@ static struct load measure(const struct store *store, const struct query *range)
 		load.lock_waiters += (double)waits_total_ns(range, *thread, WAITS_LOCK) / length_ns;
 	}
 	struct usage cpu = cpu_time_measure(store, range).all;
+	if (!has_states)
+		length_ns =
+			fmax((double)query_collected_ns(store, range, LANETOP_ROLE_CPU_TIME), 1);
+	load.estimated |= (uint32_t)cpu.estimated << STATE_RUNNING;
 	load.threads[STATE_RUNNING] = cpu.known ? (double)cpu.ns / length_ns : NAN;
 	if (!has_states)
 		load.threads[STATE_RUNNABLE] = load.threads[STATE_BLOCKED] = load.lock_waiters =

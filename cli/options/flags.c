@@ -399,8 +399,7 @@ const struct flag flags[] = {
 	  INTO(take_percent, query.filter.percent_limit) },
 	{ .help = "Hotspots" },
 	{ "sort", 0, ASK, "KEY,...",
-	  "Rows by comm, pid, tid, dso, symbol, line (default: dso,symbol); waits also by kind, "
-	  "object, site",
+	  "Rows by comm, pid, tid, dso, symbol, line, kind, object, site (default: dso,symbol)",
 	  .take = take_sort },
 	{ "children", 0, ASK, NULL,
 	  "Also list callers, and rank functions by their total with callees",

@@ -7,7 +7,7 @@
 
 /* The kernel's total and the threads' slices are read at different moments, and differ this much.
  */
-#define NOISE_NS (2 * MS)
+#define NOISE_NS (5 * MS)
 #define NOISE_DIVISOR 200
 
 struct on_cpus {
@@ -122,16 +122,21 @@ static struct cpu_time kernel_total(const struct store *store, const struct quer
 	return time;
 }
 
-struct cpu_time cpu_time_measure(const struct store *store, const struct query *query)
+static struct cpu_time measure_without_samples(const struct store *store, const struct query *query)
 {
 	const struct track *count = usage_total_track(store, query);
 	struct cpu_time time = sum_of_threads(store, query);
 	time.all.estimated |= query_lost_events(store, query, LANETOP_ROLE_STATE);
-	struct cpu_time kernel = count ? kernel_total(store, query, count) : (struct cpu_time){ 0 };
-	if (!kernel.all.known)
+	if (filter_has_tasks(&query->filter) || query->filter.cpus)
 		return time;
+	struct cpu_time kernel = kernel_total(store, query, count);
 	if (!time.all.known)
 		return kernel;
+	time.stolen = kernel.stolen;
+	time.stolen.ns = MIN(time.stolen.ns, time.all.ns);
+	time.all.ns -= time.stolen.ns;
+	if (!kernel.all.known)
+		return time;
 
 	/* Slices suit any range. The kernel's total adds what they lack between its readings. */
 	struct query inner = usage_between_readings(query, count);
@@ -140,9 +145,25 @@ struct cpu_time cpu_time_measure(const struct store *store, const struct query *
 	int64_t lacking_ns = exact.all.ns + exact.stolen.ns - running_ns;
 	bool is_noise = lacking_ns < NOISE_NS || lacking_ns < running_ns / NOISE_DIVISOR;
 	time.unseen = (struct usage){ true, false, is_noise ? 0 : lacking_ns };
-	time.stolen = kernel.stolen;
-	time.stolen.ns = MIN(exact.stolen.ns, running_ns);
-	time.all.ns += time.unseen.ns - time.stolen.ns;
+	time.all.ns += time.unseen.ns;
 	time.all.estimated &= kernel.all.estimated;
+	return time;
+}
+
+static bool samples_a_clock(const struct track *track)
+{
+	return track_samples_event(track, NULL) && strcmp(track->unit, "ns") == 0;
+}
+
+struct cpu_time cpu_time_measure(const struct store *store, const struct query *query)
+{
+	struct cpu_time time = measure_without_samples(store, query);
+	const struct track *clock = time.all.known ? NULL : track_find(store, samples_a_clock);
+	if (!clock)
+		return time;
+	double ns = 0;
+	EACH_CHOSEN_THREAD(thread, store, query)
+		ns += usage_sampled_ns(query, *thread, clock->name);
+	time.all = (struct usage){ ns > 0, true, llround(fmin(ns, 0x1p62)) };
 	return time;
 }

@@ -20,7 +20,7 @@ struct cpu_time {
 	struct usage stolen; /* A hypervisor took it while the threads were running. */
 };
 
-/* `all` is unknown if the run has neither thread states nor a total for the chosen threads. */
+/* Takes the best source there is: thread states, the kernel's total, or a clock's samples. */
 struct cpu_time cpu_time_measure(const struct store *store, const struct query *query);
 
 /*

@@ -40,9 +40,10 @@ def whole_share(stacks, frame, start):
     rows = [(row["stack"].replace(".abi0", ""), row["samples"]) for row in stacks.having(frame)]
     whole = [(stack, count) for stack, count in rows if not stack.startswith("[truncated]")]
     assert stacks.count(frame) >= 10, stacks.rows[:5]
-    # [unknown] stands for a caller that was not found. That is usual under a signal handler, and elsewhere it is not whole.
+    # [unknown] stands for a caller that was not found. Unless it is expected, or under a signal handler, it is not whole.
     exact = [stack for stack, _ in whole if "[unknown]" not in stack]
-    whole = [(stack, count) for stack, count in whole if "[unknown]" not in stack or re.search("__restore_rt|sigreturn", stack)]
+    whole = [(stack, count) for stack, count in whole if "[unknown]" not in stack or "unknown" in start
+             or re.search("__restore_rt|sigreturn", stack)]
     wrong = [stack for stack in exact if not re.match(f"({start})(;|$)", stack)]
     wrong += [stack for stack, _ in rows if re.search(r"[._]left\b", stack) and re.search(r"[._]right\b", stack)]
     assert not wrong, wrong[:3]

@@ -10,6 +10,16 @@ from recording_format import SECTIONS, read
 
 pytestmark = pytest.mark.parametrize("release", sorted((ROOT / "tests/released").iterdir()), ids=lambda path: path.name)
 
+# Results that were wrong, by the release, the view and the row's tid.
+CORRECTIONS = {
+    # The summary's CPU time differed from the sum of the threads and from that of the hotspots.
+    ("1.0", "summary", None): {"cpu_ns": 331967262},
+    # A thread's waits included its time between the wake-up and the CPU, which is also in its runnable time.
+    ("1.0", "threads", 12307): {"io_wait_ns": 329779},
+    ("1.0", "threads", 12523): {"lock_wait_ns": 1580604},
+    ("1.0", "threads", 12525): {"lock_wait_ns": 47256934},
+}
+
 
 def test_flags_settings_and_columns_stay(kit, release):
     now = offered.interface(kit, release / "run.data")
@@ -28,7 +38,8 @@ def test_its_recording_gives_the_same_reports(kit, release):
     for view, then in json.loads((release / "reports.json").read_text()).items():
         assert (now[view]["count"], now[view]["estimated"]) == (then["count"], then["estimated"]), view
         for row, old in zip(now[view]["rows"], then["rows"]):
-            assert {key: row[key] for key in old} == pytest.approx(old), view
+            corrections = CORRECTIONS.get((release.name, view, old.get("tid")), {})
+            assert {key: row[key] for key in old} == pytest.approx({**old, **corrections}), view
     for name in ("a.html", "a.pprof", "a.trace", "a.folded", "a.csv", "a.prom", "a.snapshot"):
         assert kit.run("export", release / "run.data", "-o", name).status == 0
 

@@ -117,7 +117,7 @@ def test_presets_choose_plugins(kit):
     result = kit.json("summary,threads", "--config", "a.ini", "sleep", 0.1)
     assert result.summary["samples"] is None and result.rows("threads")[0]["sleeping_ns"]
     result = kit.json("summary,threads", "--preset", "hotspots", kit.workload("shares"), 0.2)
-    assert result.summary["samples"] and result.rows("threads")[0]["running_ns"] is None
+    assert result.summary["samples"] and result.rows("threads")[0]["sleeping_ns"] is None
 
 
 def test_list(kit):

@@ -4,7 +4,6 @@ import re
 
 import pytest
 from harness import BUSY_CELL, SECOND
-from test_system import cgroup  # noqa: F401
 
 pytestmark = pytest.mark.needs("PID namespaces")
 
@@ -90,7 +89,7 @@ def test_a_recording_of_the_machine(kit):
 
 @pytest.mark.measures
 @pytest.mark.sanitized
-def test_a_cgroup_alone(kit, cgroup):  # noqa: F811
+def test_a_cgroup_alone(kit, cgroup):
     kit.enter_namespace()
     folder, enter = cgroup
     kit.start(*enter, "sh", "-c", f"echo in; exec {kit.workload('shares')} 100", who="root").stdout.readline()
@@ -103,7 +102,7 @@ def test_a_cgroup_alone(kit, cgroup):  # noqa: F811
 
 @pytest.mark.measures
 @pytest.mark.sanitized
-def test_a_process_that_leaves_the_cgroup(kit, cgroup):  # noqa: F811
+def test_a_process_that_leaves_the_cgroup(kit, cgroup):
     kit.enter_namespace()
     folder, enter = cgroup
     script = f"echo in; sleep 0.7; echo 0 >{folder.parent}/cgroup.procs; exec {kit.workload('shares')} 100"

@@ -41,6 +41,7 @@ CHECKS = {
     "a kernel that is hidden from users": lambda: sysctl("perf_event_paranoid") == 2,
     "ptrace between a user's processes": lambda: sysctl("yama/ptrace_scope") == 0,
     "Linux 6.0": lambda: int(re.match(r"\d+", os.uname().release)[0]) >= 6,
+    "io_uring": lambda: sysctl("io_uring_disabled") == 0 and "io_uring_enter" in Path("/proc/kallsyms").read_text(),
     "system call tracepoints": lambda: is_root() and succeeds(
         "unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing; test -d /sys/kernel/tracing/events/syscalls'"),
     "mount namespaces": lambda: is_root() and succeeds("unshare --mount true"),

@@ -1,12 +1,12 @@
 """Each finding, on a recording that shows its cause, and on one that falls just short of its threshold.
 
-A share is of thread time unless a test says otherwise. Thread time is the time running, runnable, and waiting for locks or I/O.
+A share of waiting is of thread time, which is the time running, runnable, and held up by a wait. A share of code is of the CPU time.
 The tests check the names and figures in a finding's sentence, and not its other words.
 """
 import re
 
 import pytest
-from builder import BLOCKED, Recording
+from builder import BLOCKED, SAMPLES, Recording
 from harness import MS
 from scenarios import LOCK, UNLOCK, deadlock, game, shop
 
@@ -48,7 +48,7 @@ def test_a_healthy_or_idle_program_has_no_finding(kit):
 
 
 def test_a_lock_and_its_holder(kit):
-    (row,) = findings(kit, shop())
+    row, _ = findings(kit, shop())
     assert_finding(row, "lock", 100 * 310 / (1000 + 85 + 310 + 100), "locks", "queue_mu", "21%", "310ms", "long (101)", "81%",
                    "rebalance")
     assert (row["pid"], row["object"], row["address"]) == (100, "queue_mu", "0x404040")
@@ -108,7 +108,7 @@ def test_threads_that_wait_for_a_cpu(kit):
     for turn, thread in enumerate(threads):
         works_evenly(thread.is_runnable(250 * turn) if turn else thread, 250).is_runnable(750 - 250 * turn)
     (row,) = findings(kit, run)
-    assert_finding(row, "runnable", 75, "concurrency", "75%", "3.000s", "4.0 ", "1.0 ", "1 CPU")
+    assert_finding(row, "runnable", 75, "preemptions", "75%", "3.000s", "4.0 ", "1.0 ", "1 CPU")
 
 
 @pytest.mark.parametrize("function", ["pthread_spin_lock", "sched_yield"])
@@ -128,7 +128,7 @@ def test_a_serial_phase(kit):
     works_evenly(thread.runs(450, "main;parse_input").runs(150, "main;check"), 400)
     works_evenly(thread.process.thread("second", start=600), 400, cpu=1)
     (row,) = findings(kit, run)
-    assert_finding(row, "serial", 100 * 600 / 1400, "concurrency", "60%", "600ms", "2 CPUs", "parse_input", "75%")
+    assert_finding(row, "serial", 60, "concurrency", "60%", "600ms", "2 CPUs", "parse_input", "75%")
 
 
 def test_threads_that_take_turns_at_a_lock_are_not_called_serial(kit):
@@ -155,7 +155,7 @@ def test_throttling_explains_the_wait_for_a_cpu(kit):
     run.total("throttled time of /pod", {0: 700 * MS}, "cgroup.throttled", "ns")
     run.level("CPU quota of /pod", {0: 30}, "cgroup.quota", "%")
     (row,) = findings(kit, run)
-    assert_finding(row, "throttled", 70, "counters", "/pod", "700ms", "1.000s", "0.3 CPUs")
+    assert_finding(row, "throttled", 70, "counters", "/pod", "70%", "700ms", "0.3 CPUs")
 
 
 @pytest.mark.parametrize("busy", [97, 89, 0])
@@ -189,7 +189,7 @@ def test_a_gpu_with_room_beside_a_cpu_with_none(kit):
     run.level("card0 busy", {0: 30}, "gpu.busy", "%")
     run.level("card0 use", {0: 30}, "gpu.use", "%", task=thread.process)
     thread.runs(600, "main;animate").runs(400, "main;submit")
-    starved, function = findings(kit, run)
+    starved, function, _ = findings(kit, run)
     assert_finding(starved, "starved", 70, "counters", "card0", "70%", "700ms", "animate", "60%")
     assert_finding(function, "function", 60, "hotspots", "animate")
 
@@ -241,5 +241,119 @@ def test_what_the_hardware_counters_show(kit, metrics, share, facts):
 def test_findings_are_ranked_and_follow_the_range(kit):
     run, thread = one_thread()
     thread.runs(250, "main;solve").is_blocked(300).waits_for(thread.process.lock("mu", 0x10), 450, f"main;{LOCK}")
-    assert [(row["kind"], row["share_pct"]) for row in findings(kit, run)] == [("lock", 45), ("blocked", 30), ("function", 25)]
+    assert [(row["kind"], row["share_pct"], row["share_of"], row["rank_pct"]) for row in findings(kit, run)] == \
+        [("lock", 45, "thread time", 45), ("blocked", 30, "thread time", 30), ("function", 100, "CPU time", 25)]
     assert [(row["kind"], row["share_pct"]) for row in findings(kit, run, "--to", "250ms")] == [("function", 100)]
+
+
+def test_a_library_with_many_small_functions(kit):
+    run, thread = one_thread()
+    for number in range(9):
+        thread.runs(100, f"main;pack_record;libz.so.1`deflate;libz.so.1`step_{number}")
+    thread.runs(100, "main")
+    (row,) = findings(kit, run)
+    assert_finding(row, "module", 90, "hotspots", "libz.so.1", "90%", "900ms", "deflate < pack_record")
+
+
+def test_a_function_whose_time_is_in_its_callees(kit):
+    run, thread = one_thread()
+    for number in range(7):
+        thread.runs(100, f"main;serve;list_keys;step_{number}")
+    thread.runs(150, "main;serve;get").runs(150, "main;serve;set")
+    (row,) = findings(kit, run)
+    assert_finding(row, "function", 70, "hotspots", "list_keys", "70%", "serve")
+    assert kit.report("hotspots", "--children").by("hotspots", "symbol")["list_keys"]["total_pct"] == 70
+
+
+def test_the_program_is_named_and_not_the_kernel(kit):
+    run, thread = one_thread()
+    works_evenly(thread, 400).runs(600, "main;fill_table;[kernel]`exc_page_fault;[kernel]`clear_page")
+    (row,) = findings(kit, run)
+    assert_finding(row, "function", 60, "hotspots", "fill_table", "60%")
+    assert "clear_page" not in row["text"]
+
+
+@pytest.mark.parametrize("length", [300, 295])
+def test_system_calls_need_30_percent_of_the_cpu_time(kit, length):
+    run, thread = one_thread()
+    works_evenly(thread, 1000 - length).runs(length, "main;log_line;libc.so.6`write;[kernel]`do_syscall_64;[kernel]`vfs_write")
+    rows = findings(kit, run)
+    assert len(rows) == (length == 300)
+    for row in rows:
+        assert_finding(row, "syscalls", 30, "hotspots", "30%", "300ms", "write < log_line")
+
+
+@pytest.mark.parametrize("resident, allocated, is_found", [
+    (lambda ms: ms, lambda ms: ms, True), (lambda ms: ms, lambda ms: 2000, False), (lambda ms: min(ms, 900), lambda ms: ms, False)],
+    ids=["grows", "was allocated at the start", "stops growing"])
+def test_memory_that_grows(kit, resident, allocated, is_found):
+    run = Recording(2000, cpus=1)
+    thread = run.process("app", pid=7).main.sleeps(2000)
+    for name, size in (("resident", resident), ("allocated", allocated)):
+        run.level(name, {ms: (100 + size(ms)) * 2 ** 20 / 10 for ms in range(0, 2000, 100)}, "memory." + name, "bytes",
+                  task=thread.process)
+    faults = run.track(SAMPLES, "page-faults", "memory.faults", "events", "cpu_sampler", thread)
+    for ms in range(10):
+        faults.add(ms, value=100, stack=thread.stack("main;remember;libc.so.6`memset" if ms else "main"))
+    rows = findings(kit, run)
+    assert len(rows) == is_found
+    for row in rows:
+        assert_finding(row, "memory", 95, "counters", "app (7)", "100M a second", "95%", "200M", "90%", "remember < main")
+        assert kit.report("hotspots", "--event", "page-faults").values("hotspots", "symbol")[0] == "memset"
+
+
+def test_a_frame_that_compiles_shaders_is_not_blamed_on_the_gpu(kit):
+    """The pass lasts for as long as the compilation, because its start and its end are timed on either side of that."""
+    run, thread = one_thread(plugins=("cpu_sampler", "thread_states", "locks", "frames"))
+    surface = thread.process.surface()
+    for number in range(1, 47):
+        with surface.frame(thread, number == 10, passes={"scene": 95 if number == 10 else 5}):
+            works_evenly(thread, 20)
+            for step in range(16 if number == 10 else 0):
+                thread.runs(5, f"main;a;libGL.so`glLinkProgram;libLLVM.so`pass_{step}")
+    (row,) = findings(kit, run)
+    assert_finding(row, "jank", 10, "slow_frames", "10%", "frame 10", "glLinkProgram", "80%")
+    assert "GPU" not in row["text"]
+
+
+def test_a_share_agrees_with_hotspots_when_many_threads_have_no_samples(kit):
+    """Of 200 threads that run for half a sampling period, every second one has a sample."""
+    run, thread = one_thread()
+    thread.runs(500, "main;solve")
+    for number in range(200):
+        other = thread.process.thread("idle", start=500 + number).runs(0.5)
+        if number % 2:
+            run.samples(task=other).add(other.now - 0.1, value=MS, stack=other.stack("tick"))
+    result = kit.open(run).report("findings,hotspots", "--sort", "tid,symbol")
+    assert result.rows("findings")[0]["share_pct"] == result.rows("hotspots")[0]["self_pct"] == pytest.approx(100 * 500 / 600)
+
+
+def test_samples_of_cycles_alone_give_a_finding_and_a_table_of_threads(kit):
+    run, thread = one_thread(plugins=(), recorder="simpleperf", cpus=None)
+    for ms in range(100):
+        run.samples("cpu-cycles", thread).add(ms, value=1000, stack=thread.stack("main;solve" if ms < 80 else "main"))
+    (row,) = findings(kit, run)
+    assert_finding(row, "function", 80, "hotspots", "solve", "80% of the cpu-cycles")
+    assert kit.run("report", "--view", "threads").out.splitlines()[1].split() == ["PID", "TID", "COMM", "SAMPLES"]
+
+
+@pytest.mark.parametrize("plugins, flags, stack, reason", [
+    (None, ["--comms", "nobody"], "main;a", "no thread is chosen"), (("cpu_sampler",), [], "main;a", "without thread states"),
+    (None, [], None, "too few samples"), (("cpu_sampler", "thread_states"), [], "main;a", "was not recorded")])
+def test_no_finding_is_explained_when_the_data_could_not_show_one(kit, terminal, plugins, flags, stack, reason):
+    run, thread = one_thread(**{"plugins": plugins} if plugins else {})
+    works_evenly(thread, 1000) if stack else thread.runs(1000)
+    result = kit.open(run).report("findings", *flags)
+    assert result.rows("findings") == [] and reason in result.notes("findings")
+    if not flags:
+        terminal.start("view", size=(160, 36))
+        assert "stands out in this" not in terminal.wait(reason).string
+
+
+def test_unsampled_time_is_divided_among_its_causes(kit):
+    run, thread = one_thread()
+    thread.runs(100, "main;[kernel]`read").runs(600)
+    for number in range(300):
+        run.process("true", pid=100 + number, start=700 + number).main.runs(1).ends()
+    assert re.search(r"90% of the CPU time is \[unsampled\]: 300ms in 300 threads .*; 600ms in which the kernel skipped samples",
+                     kit.open(run).report("hotspots").notes("hotspots"))

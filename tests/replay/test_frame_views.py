@@ -6,9 +6,14 @@ from scenarios import VERTEX_SHADER, game
 
 def test_frames(kit):
     (row,) = kit.open(game()).report("frames").milliseconds("frames", "pid comm surface frames janky gpu_ns gpu_mean_ns fps")
-    # 45 frames end in the 980 ms between the end of the first and the end of the last.
-    assert row == (300, "game", "Frames", 46, 1, 46 * 8, 8, pytest.approx(45 / 0.98, rel=1e-5))
+    assert row == (300, "game", "Frames", 46, 1, 46 * 8, 8, 46)
     assert kit.report("frames", "--from", "400ms", "--to", "500ms").values("frames", "frames janky fps") == [(1, 1, 10)]
+
+
+def test_the_rate_counts_the_long_frame_that_a_range_starts_in(kit):
+    """The range has the last 80 ms of the 100 ms frame, and then one frame of 20 ms."""
+    assert kit.open(game()).report("frames", "--from", "420ms", "--to", "520ms").values("frames", "frames fps") == [(1, 18)]
+    assert kit.report("frames", "--from", "400ms", "--to", "540ms").values("frames", "fps") == [pytest.approx(3 / 0.14, rel=1e-5)]
 
 
 def test_percentiles_of_frame_times(kit):

@@ -129,3 +129,13 @@ def test_a_pane_is_one_file_and_one_line_of_the_list():
         named_outside |= {name} if users else set()
     # The screen itself opens these panes, on a key of their own or at the start. Any other needs only its line in the list.
     assert named_outside == {"findings", "hotspots", "flame", "details", "notes", "snapshot"}
+
+
+def test_a_file_with_only_samples_has_no_nonsense_values(view):
+    run = Recording(100, plugins=("cpu_sampler",), recorder="simpleperf")
+    run.facts["cpus"] = None
+    run.process("app", pid=7).main.runs(80, "main")
+    terminal = view(run)
+    assert re.findall(r"\S+ cores", terminal.text()) == ["~0.80 cores"] * 2
+    terminal.keys("3")
+    assert "nan" not in terminal.wait(r"SAMPLES.* RUNNING +THREAD *\n.* 7 +80 +~80.0ms +app *$").string

@@ -7,6 +7,8 @@
 #define SHARE_OF_CPU_TIME 0.40
 /* A caller is named only if this much of its time is in no other finding. */
 #define SHARE_UNEXPLAINED 0.75
+/* Most programs have such a caller, and it says where to look rather than what is wrong. */
+#define RANK_FACTOR_FOR_CALLER 0.4
 
 struct function_sum {
 	uint32_t function;
@@ -119,6 +121,7 @@ static void add_function(struct ranking *ranking, const struct function_sum *sum
 	say_function(findings, "", function->symbol);
 	SAY(findings, is_by_itself ? " takes " : " and what it calls take ");
 	struct share share = say_cpu_share(findings, weight);
+	share.rank_pct *= is_by_itself ? 1 : RANK_FACTOR_FOR_CALLER;
 	struct chain callers = { .length = culprits.chain.length - 1 };
 	memcpy(callers.functions, culprits.chain.functions + 1,
 	       callers.length * sizeof(*callers.functions));

@@ -15,6 +15,8 @@
  * them. */
 #define SHARE_OF_NEW_CODE 0.02
 #define FEWEST_SAMPLES_OF_CAUSE 4
+/* A janky frame is seen, however little of the time it takes. */
+#define LEAST_RANK_PCT 50
 /* The rows of each compared frame must be copied, so only about this many usual frames are used. */
 #define MOST_USUAL_FRAMES 200
 
@@ -261,7 +263,9 @@ void rule_jank(struct findings *findings)
 			SAY(findings, ", where %s is usual",
 			    duration(jank.usual.ns / (double)jank.usual.count).text);
 		say_causes(&jank);
-		finding_add(findings, "jank", share_of_range(pct), &view_slow_frames, NULL);
+		struct share share = share_of_range(pct);
+		share.rank_pct = fmax(pct, LEAST_RANK_PCT);
+		finding_add(findings, "jank", share, &view_slow_frames, NULL);
 	}
 	splice_free(&jank.janky.splice);
 	splice_free(&jank.usual.splice);

@@ -9,7 +9,7 @@
  */
 #define SHARE_OF_ONLY_WORKER 0.97
 #define SHARE_OF_BUSY_WORKER 0.85
-#define RANK_FACTOR_FOR_ONE_WORKER 0.25
+#define RANK_FACTOR_FOR_ONE_WORKER 0.15
 
 static void say_serial_function(struct findings *findings)
 {

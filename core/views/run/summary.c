@@ -52,11 +52,9 @@ static void run(const struct store *store, const struct query *query, struct tab
 	}
 	struct usage own = usage_by_total(query, track_of_run(store, ROLE_OWN_CPU));
 	struct cpu_time time = cpu_time_measure(store, query);
-	struct usage sampled = { profile.is_clock && profile.samples, true,
-				 llround(profile.weight) };
 	TABLE_ADD(table, .start_monotonic_ns = store_fact_number(store, FACT_START),
 		  .duration_ns = query->to_ns - query->from_ns,
-		  .cpu_ns = usage_cell(table, AT(cpu_ns), time.all.known ? time.all : sampled),
+		  .cpu_ns = usage_cell(table, AT(cpu_ns), time.all),
 		  .processes = (int64_t)processes.count, .threads = threads,
 		  .samples = known_if(profile.event, profile.samples),
 		  .truncated_samples = known_if(profile.event, profile.truncated),

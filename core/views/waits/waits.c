@@ -7,7 +7,6 @@
 struct gathering {
 	struct wait_totals totals;
 	const struct purposes *purposes;
-	unsigned wanted;
 };
 
 /* Objects are grouped by name, so that the many locks of one kind of structure make one row. */
@@ -17,8 +16,6 @@ static bool add_wait(void *user, const struct wait *wait)
 	const struct row *row = wait->row;
 	const struct track *track = wait->track;
 	enum wait_purpose purpose = purpose_of(gathering->purposes, wait);
-	if (!(purpose & gathering->wanted))
-		return true;
 	struct wait_total total = wait_total_of(wait);
 	struct untracked_lock lock = purpose == PURPOSE_LOCK
 					     ? untracked_lock_of(gathering->purposes, wait)
@@ -61,13 +58,15 @@ void waits_add_rows(const struct store *store, const struct query *query,
 		    const struct purposes *purposes, unsigned wanted, struct table *table)
 {
 	struct gathering gathering = { { .reader = { store, query, .effort = EFFORT_CHEAP } },
-				       purposes,
-				       wanted };
+				       .purposes = purposes };
 	struct wait_totals *totals = &gathering.totals;
 	struct sort_keys keys = keys_of(query);
+	/* The call sites depend on all the stacks, so the unwanted waits are dropped only
+	 * afterwards. */
 	table->failed |= !purposes || !waits_visit(store, query, WAITS_ALL, add_wait, &gathering) ||
-			 !wait_totals_by_site(totals) ||
-			 (keys.count && !wait_totals_by_keys(totals, &keys));
+			 !wait_totals_by_site(totals);
+	VEC_KEEP_IF(total, &totals->list, total->purpose & wanted);
+	table->failed |= keys.count && !wait_totals_by_keys(totals, &keys);
 	int64_t all_ns = 0;
 	VEC_EACH(total, &totals->list)
 		all_ns += total->ns;
