@@ -312,7 +312,7 @@ def test_a_frame_that_compiles_shaders_is_not_blamed_on_the_gpu(kit):
             for step in range(16 if number == 10 else 0):
                 thread.runs(5, f"main;a;libGL.so`glLinkProgram;libLLVM.so`pass_{step}")
     (row,) = findings(kit, run)
-    assert_finding(row, "jank", 10, "slow_frames", "10%", "frame 10", "glLinkProgram", "80%")
+    assert_finding(row, "jank", 10, "slow_frames", "10%", "frame 10", "glLinkProgram", "80%", "libLLVM.so")
     assert "GPU" not in row["text"]
 
 

@@ -9,18 +9,17 @@ REQUEST = f"main;serve;next_request;{POLL}"
 ROW_LOCK = f"main;serve;execute;update_row;wait_for_row;wait_latch;{POLL}"
 
 
-def database(wakes=True, holds=lambda thread: thread.runs(40, "main;serve;execute;update_row")):
-    """Two processes take turns at a row, ten times each. A third has nothing to do. All wait in the same wrapper."""
+def database(holds=lambda thread: thread.runs(40, "main;serve;execute;update_row")):
+    """Two processes take turns at a row, nine times each. A third has nothing to do. All wait in the same wrapper."""
     run = Recording(1000)
     first, second = run.process("backend", pid=10).main, run.process("backend", pid=20).main
     second.sleeps(50)
     for _ in range(9):
         for thread, other in ((first, second), (second, first)):
             thread.waits(8, "poll", "epoll_wait", REQUEST).waits(41, "poll", "epoll_wait", ROW_LOCK)
-            if wakes:
-                run.track(INSTANTS, "wake-ups", "wait.wake-ups", plugin="locks", task=other).add(
-                    thread.now, tid=thread.tid, stack=other.stack("main;serve;execute;commit;release_locks;set_latch;libc.so.6`kill"))
-            holds(thread.is_runnable(1, woken_by=other if wakes else None)).runs(10, "main;serve;execute;commit")
+            wake_up = other.stack("main;serve;execute;commit;release_locks;set_latch;libc.so.6`kill")
+            run.track(INSTANTS, "wake-ups", "wait.wake-ups", plugin="locks", task=other).add(thread.now, tid=thread.tid, stack=wake_up)
+            holds(thread.is_runnable(1, woken_by=other)).runs(10, "main;serve;execute;commit")
     run.process("backend", pid=30).main.waits(1000, "poll", "epoll_wait", f"main;write_logs;wait_latch;{POLL}")
     return run
 

@@ -3,7 +3,6 @@
 #include "base/names/name_parts.h"
 #include "base/text.h"
 #include "query/stacks/unsampled.h"
-#include "query/waiting.h"
 
 /* This is more than any unwinder gives. A damaged file could claim millions. */
 #define DEEPEST_STACK 16384
@@ -189,7 +188,7 @@ static const char *placeholder_of_wait(const char *kind)
 {
 	static const char *const names[] = { "[mutex]",     "[rwlock]", "[condvar]",
 					     "[semaphore]", "[join]",   "[io]",
-					     "[poll]",      "[sleep]",  "[" KIND_FILE_LOCK "]" };
+					     "[poll]",      "[sleep]",  "[file_lock]" };
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (strlen(kind) + 2 == strlen(names[i]) &&
 		    strncmp(names[i] + 1, kind, strlen(kind)) == 0)

@@ -67,8 +67,11 @@ void chain_add_callers(struct chain *chain, const struct stack_reader *reader,
 	size_t before = chain->length;
 	for (const struct named_frame *frame = from; frame < end && chain->length < LONGEST_CHAIN;
 	     frame++) {
+		/* A method can be in the stack both as bytecode and as compiled code. */
 		bool repeats =
-			chain->length && chain->functions[chain->length - 1] == frame->function;
+			chain->length &&
+			reader->functions.items[chain->functions[chain->length - 1]].symbol_id ==
+				function_of(reader, *frame)->symbol_id;
 		if (!frame_is_own_code(frame->traits) || repeats ||
 		    function_is_placeholder(function_of(reader, *frame)))
 			continue;

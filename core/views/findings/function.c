@@ -83,9 +83,10 @@ static void credit_stack(struct ranking *ranking, const struct weighed_stack *we
 	bool is_in_module =
 		function_of(reader, *reader->stack.items)->dso_id == findings->blamed_module;
 	VEC_EACH(frame, &reader->stack) {
-		struct function_sum *sum =
-			&ranking->sums.items[map_number(&ranking->sums.index, frame->function) - 1];
-		if (is_hot(ranking, sum)) {
+		struct function_sum *sum = GROUP_FOR(
+			&ranking->sums, frame->function,
+			(struct function_sum){ frame->function, .traits = frame->traits });
+		if (sum && is_hot(ranking, sum)) {
 			sum->unexplained += weighed->weight;
 			return;
 		}

@@ -134,6 +134,20 @@ static bool pick_new_function(const struct stack_reader *reader, const void *new
 	return best && !stack_overhead_frame(reader);
 }
 
+/* In a stripped program, the library that a function spends its time in says more than its name. */
+static void say_top_module(const struct jank *jank, uint64_t function_id)
+{
+	SCOPED(table_free) struct table table = { 0 };
+	struct query inside = jank->janky.splice.query;
+	inside.sort = (struct sort_keys){ { KEY_DSO }, 1 };
+	inside.filter.on_stack = &(struct id_set){ .first = function_id, .last = function_id };
+	view_hotspots.run(jank->janky.splice.store, &inside, &table);
+	jank->findings->table->failed |= table_failed(&table);
+	const struct hotspot_row *top = table_row(&table, 0);
+	if (top && top->self_pct > 50 && strstr(top->code.dso, ".so"))
+		SAY(jank->findings, ", mostly in %s", top->code.dso);
+}
+
 /* Work such as compiling a shader is spread over many functions, so only their caller shows it. */
 static bool say_new_code(const struct jank *jank)
 {
@@ -154,6 +168,7 @@ static bool say_new_code(const struct jank *jank)
 	say_chain(jank->findings, "; ", &reader, &culprits.chain);
 	SAY(jank->findings, ", which usual frames hardly run,");
 	say_share(jank, "takes", culprits.first_weight);
+	say_top_module(jank, reader.functions.items[culprits.chain.functions[0]].symbol_id);
 	return true;
 }
 
