@@ -3,6 +3,7 @@
 
 #include "base/nearest.h"
 #include "base/option.h"
+#include "base/text.h"
 #include "base/units.h"
 
 /* Appends a size in the largest unit that holds it exactly. */
@@ -77,7 +78,7 @@ static int check_in_plugin(struct config *config, struct plugin *plugin, struct 
 int check_entry(struct config *config, struct entry *entry, struct error *error)
 {
 	if (entry->preset && strcmp(entry->section, SECTION_MAIN) == 0) {
-		if (strcmp(entry->key, "description") == 0)
+		if (text_list_has("description question answer", " ", entry->key))
 			return 0;
 		if (strcmp(entry->key, "preset") == 0 || strcmp(entry->key, "plugin_path") == 0)
 			return error_set(error, -EUSAGE,

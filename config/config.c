@@ -24,12 +24,15 @@ static const struct lanetop_option main_options[] = {
 	{ OPTION(LANETOP_OPTION_TEXT, "symfs", "") },
 	{ OPTION(LANETOP_OPTION_TEXT, "symdir", "") },
 	{ OPTION(LANETOP_OPTION_BOOLEAN, "debuginfod", "yes") },
+	{ OPTION(LANETOP_OPTION_BOOLEAN, "command_lines", "yes") },
 	{ OPTION(LANETOP_OPTION_INTEGER, "light_load", "30"), .max = 100 },
 	{ OPTION(LANETOP_OPTION_INTEGER, "heavy_load", "70"), .max = 100 },
 	{ OPTION(OPTION_DURATION, "redraw", "250ms"), .min = 10 * MS, .max = 3600 * SECOND },
 	{ OPTION(LANETOP_OPTION_BOOLEAN, "ascii", "no") },
 	{ OPTION(LANETOP_OPTION_BOOLEAN, "mouse", "yes") },
-	{ OPTION(OPTION_DURATION, "escape_delay", "25ms"), .max = 5 * SECOND }
+	{ OPTION(OPTION_DURATION, "escape_delay", "25ms"), .max = 5 * SECOND },
+	{ OPTION(OPTION_DURATION, "confirm_quit", "60s"), .max = 3600 * SECOND * 24 * 365 },
+	{ OPTION(OPTION_DURATION, "frame_budget", "16.7ms"), .min = MS, .max = SECOND }
 };
 
 const struct section config_main_section = { SECTION_MAIN, main_options, COUNT_OF(main_options),
@@ -140,6 +143,16 @@ int config_read_files(struct config *config, const char *file, struct error *err
 	if (!err)
 		err = read_file(config, LAYER_USER, user_file, error);
 	return err || !file ? err : read_file(config, LAYER_FILE, file, error);
+}
+
+const char *config_preset_text(const struct config *config, const char *preset, const char *key)
+{
+	const char *text = NULL;
+	VEC_EACH(entry, &config->entries)
+		if (entry->preset && strcmp(entry->preset, preset) == 0 &&
+		    strcmp(entry->section, SECTION_MAIN) == 0 && strcmp(entry->key, key) == 0)
+			text = entry->value;
+	return text;
 }
 
 bool config_has_plugin(const struct config *config, const struct plugin *plugin)

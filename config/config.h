@@ -17,7 +17,8 @@ enum layer {
 	LAYER_SYSTEM,
 	LAYER_USER,
 	LAYER_FILE,
-	LAYER_FLAGS
+	LAYER_FLAGS,
+	LAYER_SCREEN /* Only a preset that the user chooses during the run has this layer. */
 };
 
 /* One `key = value` line, or one flag. */
@@ -59,6 +60,8 @@ int config_read_files(struct config *config, const char *file, struct error *err
 /* Returns a copy that lasts as long as the config. If memory runs out, it sets `failed`. */
 const char *config_copy_text(struct config *config, const char *text);
 
+/* Returns one of a preset's own keys, such as its description, or NULL. */
+const char *config_preset_text(const struct config *config, const char *preset, const char *key);
 /* Whether the plugin is among the chosen ones. */
 bool config_has_plugin(const struct config *config, const struct plugin *plugin);
 /* Returns the entry that decides the value of a key, or NULL if the key has its default. */

@@ -95,21 +95,31 @@ static int choose_plugin(struct config *config, const struct entry *entry, const
 			 entry->origin, nearest.typed, nearest.best);
 }
 
+static bool changes_list(const struct entry *entry)
+{
+	return entry->value[0] == '+' || entry->value[0] == '-';
+}
+
+static int apply_list(struct config *config, const struct entry *entry, struct error *error)
+{
+	char item[NAME_MAX];
+	int err = 0;
+	if (!changes_list(entry))
+		config->plugins.count = 0;
+	for (const char *list = entry->value;
+	     !err && text_split(&list, ", \t", item, sizeof(item));)
+		err = choose_plugin(config, entry, item, error);
+	return err;
+}
+
 /* Applies every `plugins` entry, lowest rank first, since each may change the list so far. */
 static int choose_plugins(struct config *config, struct error *error)
 {
 	int err = 0;
-	for (int rank = 0; rank <= 2 * LAYER_FLAGS + 1; rank++)
-		VEC_EACH(entry, &config->entries) {
-			if (config_rank(config, entry, SECTION_MAIN, "plugins") != rank)
-				continue;
-			if (entry->value[0] != '+' && entry->value[0] != '-')
-				config->plugins.count = 0;
-			char item[NAME_MAX];
-			for (const char *list = entry->value;
-			     !err && text_split(&list, ", \t", item, sizeof(item));)
-				err = choose_plugin(config, entry, item, error);
-		}
+	for (int rank = 0; rank <= 2 * LAYER_SCREEN; rank++)
+		VEC_EACH(entry, &config->entries)
+			if (!err && config_rank(config, entry, SECTION_MAIN, "plugins") == rank)
+				err = apply_list(config, entry, error);
 	return err;
 }
 
@@ -133,4 +143,20 @@ int config_resolve(struct config *config, struct error *error)
 	if (!err)
 		err = choose_plugins(config, error);
 	return err ? err : check_entries(config, true, error);
+}
+
+int config_with_preset(const struct config *config, const char *preset, struct config *copy,
+		       struct error *error)
+{
+	*copy = (struct config){ .keys = config->keys,
+				 .registry = config->registry,
+				 .preset = preset,
+				 .preset_layer = LAYER_SCREEN };
+	copy->entries = config->entries;
+	int err = choose_plugins(copy, error);
+	VEC_EACH(entry, &config->entries)
+		if (!err && !entry->preset && changes_list(entry) &&
+		    config_rank(copy, entry, SECTION_MAIN, "plugins") >= 0)
+			err = apply_list(copy, entry, error);
+	return err;
 }

@@ -36,3 +36,15 @@ void options_free(struct options *options)
 	VEC_FREE(&options->events);
 	VEC_FREE(&options->views);
 }
+
+static const char *read_setting(const void *config, const char *plugin,
+				const struct lanetop_option *option)
+{
+	return config_value(config, plugin, option);
+}
+
+struct plugin_choice plugins_of_config(const struct config *config)
+{
+	return (struct plugin_choice){ config->plugins.items, config->plugins.count, read_setting,
+				       config };
+}

@@ -69,3 +69,5 @@ void options_add_setting(struct options *options, const char *origin, const char
 /* Only a command that looks up symbols calls this. The others accept any symfs setting. */
 int options_check_symfs(const struct options *options, struct error *error);
 void options_free(struct options *options);
+/* The config must outlive the result. */
+struct plugin_choice plugins_of_config(const struct config *config);

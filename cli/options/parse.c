@@ -110,12 +110,6 @@ static int take_words(const struct command *commands, struct options *options, c
 	return err;
 }
 
-static const char *read_setting(const void *config, const char *plugin,
-				const struct lanetop_option *option)
-{
-	return config_value(config, plugin, option);
-}
-
 /* Copies the settings that the session and the query need, and checks them. */
 static int apply_settings(struct options *options, struct error *error)
 {
@@ -128,10 +122,8 @@ static int apply_settings(struct options *options, struct error *error)
 		(struct symbol_paths){ config_text(config, "symfs"), config_text(config, "symdir"),
 				       config_number(config, "debuginfod") };
 	session->registry = &config->registry;
-	session->plugins = config->plugins.items;
-	session->plugin_count = config->plugins.count;
-	session->setting = read_setting;
-	session->setting_user = config;
+	session->choice = plugins_of_config(config);
+	session->target.hides_arguments = !config_number(config, "command_lines");
 	session->reader.from_ns = query->from_ns;
 	session->reader.to_ns = query->to_ns;
 	query->light_pct = config_number(config, "light_load");

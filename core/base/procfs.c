@@ -26,6 +26,7 @@ bool procfs_parse_stat(const char *text, struct proc_stat *stat)
 	}
 	stat->parent_pid = (int32_t)fields[4];
 	stat->priority = (int32_t)(fields[18] % 1000) + 100;
+	stat->nice = (int32_t)fields[19];
 	stat->ran_ticks = fields[14] + fields[15];
 	stat->reaped_ticks = fields[16] + fields[17];
 	stat->birth_ticks = fields[22];

@@ -15,7 +15,7 @@ struct proc_stat {
 	char state;
 	int32_t parent_pid;
 	int32_t priority; /* 120 is normal */
-	int32_t cpu;
+	int32_t nice, cpu;
 	int64_t birth_ticks, ran_ticks;
 	int64_t reaped_ticks; /* the CPU time of the children that the process has waited for */
 	int64_t faults, mapped_bytes, resident_pages;

@@ -34,6 +34,9 @@ void run_facts_add(struct journal *journal, const struct target *target)
 			     target->scope == SCOPE_CGROUP ? "cgroup" : "machine");
 	journal_fact(journal, FACT_DATE, "%s", date);
 	journal_fact(journal, FACT_START, "%" PRId64, journal_origin_ns(journal));
+	struct timespec uptime = { 0 };
+	clock_gettime(CLOCK_BOOTTIME, &uptime);
+	journal_fact(journal, FACT_UPTIME, "%" PRId64, uptime.tv_sec * SECOND + uptime.tv_nsec);
 	journal_fact(journal, FACT_HOST, "%s", system.nodename);
 	journal_fact(journal, "kernel", "%s", system.release);
 	journal_fact(journal, "architecture", "%s", system.machine);

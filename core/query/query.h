@@ -50,10 +50,11 @@ struct query {
 	bool may_repeat;   /* set by query_do: after a miss, the query will be run again */
 	const char *event; /* NULL means the first event that was sampled. */
 	int64_t light_pct, heavy_pct; /* the limits between light, medium and heavy load */
-	int64_t snapshot; /* the number of the snapshot's frame; 0 chooses one by the range */
-	size_t limit;     /* the most rows; 0 for all */
-	int64_t page_ns;  /* set by query_run_paged: where the page starts, or 0 for the first */
-	size_t page_rows; /* set by query_run_paged; 0 if all rows are wanted at once */
+	int64_t snapshot;   /* the number of the snapshot's frame; 0 chooses one by the range */
+	int64_t history_ns; /* how far back the history of a process goes; 0 for the range */
+	size_t limit;       /* the most rows; 0 for all */
+	int64_t page_ns;    /* set by query_run_paged: where the page starts, or 0 for the first */
+	size_t page_rows;   /* set by query_run_paged; 0 if all rows are wanted at once */
 	const atomic_bool *cancel; /* optional: another thread sets it to stop the query */
 };
 

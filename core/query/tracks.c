@@ -50,9 +50,10 @@ bool track_is_known(const struct track *track)
 
 bool track_is_bookkeeping(const struct track *track)
 {
-	static const char *const roles[] = { LANETOP_ROLE_SNAPSHOT, LANETOP_ROLE_SWITCHING,
+	static const char *const roles[] = { LANETOP_ROLE_SNAPSHOT,   LANETOP_ROLE_SWITCHING,
 					     LANETOP_ROLE_CPU_OTHERS, LANETOP_ROLE_WAKE_UPS,
-					     LANETOP_ROLE_FAULTS };
+					     LANETOP_ROLE_FAULTS,     ROLE_PROCESS,
+					     ROLE_PROCESS_POLLS };
 	for (size_t i = 0; i < COUNT_OF(roles); i++)
 		if (track_has_role(track, roles[i]))
 			return true;

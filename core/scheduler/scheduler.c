@@ -13,6 +13,7 @@
 #include "ingest/task_updates.h"
 #include "perf/counting/counting.h"
 #include "scheduler/instance.h"
+#include "scheduler/process_watch.h"
 #include "target/app.h"
 #include "target/discover.h"
 #include "target/permission.h"
@@ -38,6 +39,7 @@ struct scheduler {
 	int wake_fd, finished_fd, command_fd;
 	struct run run;
 	VEC(struct instance *) instances;
+	struct process_watch processes;
 	struct gap pause;
 	int64_t resume_ns, end_ns; /* when --delay and --duration run out, or FOREVER */
 	int64_t tick_ns;           /* when the journal is next flushed */
@@ -122,6 +124,7 @@ static int64_t pause_collecting(struct scheduler *scheduler)
 {
 	int64_t now_ns = scheduler->run.perf ? perf_pause(scheduler->run.perf) : clock_now_ns();
 	catch_up(scheduler);
+	process_watch_poll(&scheduler->processes, now_ns);
 	VEC_EACH(instance, &scheduler->instances)
 		instance_pause(*instance, now_ns);
 	scheduler->run.state = RUN_PAUSED;
@@ -183,6 +186,8 @@ static void tick(struct scheduler *scheduler, int64_t now_ns)
 	follow_app(&scheduler->run);
 	if (now_ns - scheduler->own_read_ns >= OWN_CPU_PERIOD_NS)
 		count_own_cpu(scheduler, now_ns, clock_own_cpu_ns());
+	if (scheduler->run.state == RUN_COLLECTING && now_ns >= scheduler->processes.due_ns)
+		process_watch_poll(&scheduler->processes, end_ns);
 	journal_flush(scheduler->run.journal, end_ns, false);
 	/* With perf events the drain thread wakes us, so this deadline is only a fallback. */
 	scheduler->tick_ns = now_ns + (scheduler->run.perf ? 2 * TICK_NS : TICK_NS);
@@ -295,6 +300,7 @@ static void on_task(void *user, const struct target_event *event)
 {
 	struct scheduler *scheduler = user;
 	task_updates_apply(scheduler->run.tracks, scheduler->run.stacks, event, true);
+	process_watch_on_task(&scheduler->processes, event);
 	VEC_EACH(instance, &scheduler->instances)
 		instance_on_task(*instance, event);
 	if (event->type == LANETOP_TASK_END)
@@ -344,6 +350,7 @@ int scheduler_new(const struct scheduler_options *options, struct target *target
 	}
 	if (scheduler->run.perf && perf_tells_of_all_tasks(scheduler->run.perf))
 		scheduler->refresh_ns = FOREVER;
+	scheduler->processes = (struct process_watch){ .run = &scheduler->run };
 	target->listener = on_task;
 	target->user = scheduler;
 	if (!target->launch.pid)
@@ -366,6 +373,7 @@ void scheduler_free(struct scheduler *scheduler)
 		free(*instance);
 	VEC_FREE(&scheduler->instances);
 	scheduler->run.target->listener = NULL;
+	process_watch_free(&scheduler->processes);
 	run_close(&scheduler->run);
 	file_close(&scheduler->wake_fd);
 	file_close(&scheduler->finished_fd);
@@ -483,6 +491,21 @@ void scheduler_signal(struct scheduler *scheduler, int signal)
 	SCOPED(unlock_and_wake) struct scheduler *running = lock_if_running(scheduler);
 	if (running)
 		launch_signal(&running->run.target->launch, signal);
+}
+
+int scheduler_signal_process(struct scheduler *scheduler, const struct task_def *process,
+			     int signal)
+{
+	SCOPED(unlock_and_wake) struct scheduler *running = lock_if_running(scheduler);
+	if (!running)
+		return -ESRCH;
+	/* The process may have ended, and its pid may belong to another one by now. */
+	catch_up(running);
+	const struct process *known =
+		map_pointer(&running->run.target->processes, (uint32_t)process->pid);
+	if (!known || known->id != process->id)
+		return -ESRCH;
+	return kill(process->pid, signal) == 0 ? 0 : error_code();
 }
 
 void scheduler_finish(struct scheduler *scheduler)

@@ -37,6 +37,9 @@ void scheduler_sync(struct scheduler *scheduler);
 bool scheduler_ask_snapshot(struct scheduler *scheduler);
 /* Passes a signal to a launched command. */
 void scheduler_signal(struct scheduler *scheduler, int signal);
+/* Sends a signal to one of the target's processes. Returns -ESRCH if that one has ended. */
+int scheduler_signal_process(struct scheduler *scheduler, const struct task_def *process,
+			     int signal);
 /* Ends the run, and ends a launched command that is still running. The store is then complete. */
 void scheduler_finish(struct scheduler *scheduler);
 

@@ -69,14 +69,14 @@ static int open_scheduler(struct session *session, struct error *error)
 /* A plugin that does not start is only a warning, as long as another plugin does start. */
 static int enable_plugins(struct session *session, struct error *error)
 {
-	for (size_t i = 0; i < session->options.plugin_count; i++) {
-		struct plugin *plugin = session->options.plugins[i];
+	for (size_t i = 0; i < session->options.choice.count; i++) {
+		struct plugin *plugin = session->options.choice.plugins[i];
 		if (plugin_load(plugin) != 0)
 			scheduler_note(session->scheduler, plugin->problem.text);
 		int err = session_enable_plugin(session, plugin, error);
 		if (err == -EUSAGE)
 			return err;
-		if (err && session->warnings.count + 1 == session->options.plugin_count)
+		if (err && session->warnings.count + 1 == session->options.choice.count)
 			return -ENOEXEC;
 		if (err && !VEC_PUSH(&session->warnings, *error))
 			return error_no_memory(error);
@@ -115,6 +115,24 @@ int session_start(const struct session_options *options, struct session **out, s
 	if (!err)
 		err = enable_plugins(session, error);
 	return err ? err : start_collecting(session, error);
+}
+
+int session_start_beside(const struct session *first, int32_t pid,
+			 const struct plugin_choice *choice, struct session **out,
+			 struct error *error)
+{
+	const struct session_options *options = &first->options;
+	char number[16];
+	snprintf(number, sizeof(number), "%d", pid);
+	struct target_options target = { .processes = number,
+					 .inherit = true,
+					 .hides_arguments = options->target.hides_arguments };
+	return session_start(
+		&(struct session_options){ options->reader, options->waits_for_downloads,
+					   .run.symbol_paths = options->run.symbol_paths,
+					   .target = target, .retention = options->retention,
+					   .registry = options->registry, .choice = *choice },
+		out, error);
 }
 
 int session_open(const struct session_options *options, const char *path, struct session **out,
@@ -217,6 +235,12 @@ void session_sync(struct session *session)
 bool session_ask_snapshot(struct session *session)
 {
 	return session->scheduler && scheduler_ask_snapshot(session->scheduler);
+}
+
+int session_signal_process(struct session *session, const struct task_def *process, int signal)
+{
+	return session->scheduler ? scheduler_signal_process(session->scheduler, process, signal)
+				  : -ESRCH;
 }
 
 void session_catch_signals(void)
@@ -345,13 +369,51 @@ void session_disable_plugin(struct session *session, const struct plugin *plugin
 	scheduler_disable(session->scheduler, plugin);
 }
 
+static bool is_chosen(const struct plugin_choice *choice, const struct plugin *plugin)
+{
+	for (size_t i = 0; i < choice->count; i++)
+		if (choice->plugins[i] == plugin)
+			return true;
+	return false;
+}
+
+static bool runs_as_chosen(const struct session *session, const struct plugin_choice *choice,
+			   const struct plugin *plugin)
+{
+	VEC_EACH(option, &plugin->options)
+		if (strcmp(session_option(session, plugin, option),
+			   choice->setting(choice->user, plugin->name, option)) != 0)
+			return false;
+	return is_chosen(choice, plugin);
+}
+
+int session_choose_plugins(struct session *session, const struct plugin_choice *choice,
+			   struct error *error)
+{
+	VEC_EACH(plugin, &session->options.registry->plugins)
+		if (session_plugin_is_on(session, *plugin) &&
+		    !runs_as_chosen(session, choice, *plugin))
+			session_disable_plugin(session, *plugin);
+	session->options.choice = *choice;
+	session->changes.count = 0;
+	int first_err = 0;
+	for (size_t i = 0; i < choice->count; i++) {
+		int err = session_plugin_is_on(session, choice->plugins[i])
+				  ? 0
+				  : session_enable_plugin(session, choice->plugins[i],
+							  first_err ? &(struct error){ 0 } : error);
+		first_err = first_err ? first_err : err;
+	}
+	return first_err;
+}
+
 const char *session_option(const struct session *session, const struct plugin *plugin,
 			   const struct lanetop_option *option)
 {
 	for (size_t i = session->changes.count; i--;)
 		if (session->changes.items[i].option == option)
 			return session->changes.items[i].value;
-	return session->options.setting(session->options.setting_user, plugin->name, option);
+	return session->options.choice.setting(session->options.choice.user, plugin->name, option);
 }
 
 int session_set_option(struct session *session, struct plugin *plugin,

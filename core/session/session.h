@@ -24,6 +24,16 @@ enum retention {
 	RETAIN_NONE    /* Rows are only counted and recorded. */
 };
 
+/* Some plugins with the values of their options, such as a preset gives. */
+struct plugin_choice {
+	struct plugin *const *plugins;
+	size_t count;
+	/* Returns the configured value of an option of any plugin. */
+	const char *(*setting)(const void *user, const char *plugin,
+			       const struct lanetop_option *option);
+	const void *user;
+};
+
 /* Everything that these options point to must outlive the session, except for reader.user. */
 struct session_options {
 	struct reader_options reader; /* Only limit_bytes and demangle apply to a live run. */
@@ -35,13 +45,8 @@ struct session_options {
 	enum retention retention;
 	const char *recording; /* The file to record to, or NULL. */
 	int64_t size_limit_bytes;
-	struct registry *registry;     /* All the plugins that can be turned on. */
-	struct plugin *const *plugins; /* The plugins to start with. */
-	size_t plugin_count;
-	/* Returns the configured value of a plugin's option. */
-	const char *(*setting)(const void *user, const char *plugin,
-			       const struct lanetop_option *option);
-	const void *setting_user;
+	struct registry *registry;   /* All the plugins that can be turned on. */
+	struct plugin_choice choice; /* The plugins to start with. */
 };
 
 /*
@@ -50,6 +55,13 @@ struct session_options {
  * shell would give (126 or 127) and sets the error. Close *out even after a failure.
  */
 int session_start(const struct session_options *options, struct session **out, struct error *error);
+/*
+ * Starts a second live run, which is attached to one process and is not recorded. It has the other
+ * options of the first run, which must outlive it. Close *out even after a failure.
+ */
+int session_start_beside(const struct session *first, int32_t pid,
+			 const struct plugin_choice *choice, struct session **out,
+			 struct error *error);
 /*
  * Loads a recording, or a file of a format that can be imported. Close *out even after a failure.
  */
@@ -106,6 +118,8 @@ void session_toggle(struct session *session);
 void session_sync(struct session *session);
 /* Asks for a snapshot of the next rendered frame. Returns false unless the run is collecting. */
 bool session_ask_snapshot(struct session *session);
+/* Sends a signal to a process of the target. Returns -ESRCH if the process or the run has ended. */
+int session_signal_process(struct session *session, const struct task_def *process, int signal);
 /* Catches the signals that session_handle_signals acts on. signals_fd() tells when one comes. */
 void session_catch_signals(void);
 /* Acts on the signals that have been caught. Returns false if one of them means "quit". */
@@ -156,6 +170,12 @@ bool session_plugin_is_on(struct session *session, const struct plugin *plugin);
 /* Turns a plugin on with the present values of its options. */
 int session_enable_plugin(struct session *session, struct plugin *plugin, struct error *error);
 void session_disable_plugin(struct session *session, const struct plugin *plugin);
+/*
+ * Runs just the chosen plugins from now on, and forgets the options that were set during the run.
+ * If a plugin does not start, the others still do, and this fails. The choice must outlive the run.
+ */
+int session_choose_plugins(struct session *session, const struct plugin_choice *choice,
+			   struct error *error);
 /* The present value of one of the plugin's options. It is valid until the session is closed. */
 const char *session_option(const struct session *session, const struct plugin *plugin,
 			   const struct lanetop_option *option);

@@ -17,6 +17,22 @@
 /* The source, the role and the keys of facts that the core itself writes. */
 #define SOURCE_CORE "lanetop"
 #define ROLE_OWN_CPU "lanetop.cpu"
+/*
+ * Slices of a process, which begin whenever one of their arguments changes. The user and the
+ * command line are strings, and are left out if they are not known.
+ */
+#define ROLE_PROCESS "process"
+#define KEY_PARENT "parent"
+#define KEY_NICE "nice"
+#define KEY_USER "user"
+#define KEY_COMMAND "command"
+/*
+ * Polls of a process. A slice's value is the CPU time since the process began. If a thread was seen
+ * to be held up, the slice has that thread's state, and its system call as the label.
+ */
+#define ROLE_PROCESS_POLLS "process.polls"
+#define LABEL_STOPPED "stopped" /* This label says that a signal has stopped the process. */
+#define FACT_UPTIME "uptime_ns" /* at the start of the run */
 #define FACT_START "start_monotonic_ns"
 #define FACT_CPUS "cpus"
 #define FACT_TARGET "target"

@@ -127,9 +127,9 @@ static int attach(struct target *target, const struct target_options *options, s
 
 static int launch(struct target *target, const struct launch_options *options, struct error *error)
 {
-	for (char *const *word = options->argv; *word; word++)
-		buffer_printf(&target->description, "%s%s", word == options->argv ? "" : " ",
-			      *word);
+	buffer_add_text(&target->description, options->argv[0]);
+	for (char *const *word = options->argv + 1; *word && !target->hides_arguments; word++)
+		buffer_printf(&target->description, " %s", *word);
 	int err = launch_hold(&target->launch, options, error);
 	return err || VEC_PUSH(&target->root_pids, target->launch.pid) ? err
 								       : error_no_memory(error);
@@ -161,6 +161,7 @@ int target_open(const struct target_options *options, struct target **out, struc
 	if (!target)
 		return error_no_memory(error);
 	target->inherit = options->inherit;
+	target->hides_arguments = options->hides_arguments;
 	target->in_root_namespace = procfs_in_root_namespace();
 	int err = options->launch.argv              ? launch(target, &options->launch, error)
 		  : options->all || options->cgroup ? open_scope(target, options->cgroup, error)

@@ -25,6 +25,15 @@ static int read_file(struct target *target, const struct thread *thread, const c
 	return err;
 }
 
+int64_t process_cpu_ns(int32_t pid)
+{
+	clockid_t clock;
+	struct timespec used = { 0 };
+	if (clock_getcpuclockid(pid, &clock) == 0)
+		clock_gettime(clock, &used);
+	return used.tv_sec * SECOND + used.tv_nsec;
+}
+
 /*
  * On a whole machine most processes are idle. If a process's CPU clock has not moved, none of its
  * sleeping threads has changed, so one read of that clock replaces a read for each thread. Returns
@@ -35,11 +44,7 @@ static int64_t process_clock_ns(const struct target *target, const struct thread
 	struct process *process = thread->process;
 	int64_t now_ns = target->scope ? clock_now_ns() : 0;
 	if (now_ns - process->clock_read_ns > CLOCK_REREAD_NS) {
-		clockid_t clock;
-		struct timespec used = { 0 };
-		if (clock_getcpuclockid(process->pid, &clock) == 0)
-			clock_gettime(clock, &used);
-		process->clock_ns = used.tv_sec * SECOND + used.tv_nsec;
+		process->clock_ns = process_cpu_ns(process->pid);
 		process->clock_read_ns = now_ns;
 	}
 	return process->clock_ns;

@@ -64,6 +64,7 @@ struct target_options {
 	void (*on_waiting)(const char *app);
 	bool all;
 	bool inherit;
+	bool hides_arguments; /* No command line is read, and a launched command is only named. */
 };
 
 struct app {
@@ -81,7 +82,7 @@ struct target {
 	struct app app;
 	bool inherit;   /* the tasks that the target starts become part of it */
 	bool lists_all; /* target_list includes descendants that we may not profile */
-	bool in_root_namespace;
+	bool in_root_namespace, hides_arguments;
 	id_list root_pids, root_tids; /* the roots: tasks that target_start has yet to add */
 	struct map threads;           /* by tid */
 	struct map threads_by_id, threads_by_kernel_tid;

@@ -1,179 +1,25 @@
-/* Knows the system calls that block, and how C libraries and runtimes use futexes. */
+/* Knows how C libraries and runtimes use futexes. */
 #include "calls.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <sched.h>
-#include <sys/syscall.h>
 
 #include "base/text.h"
 
-#define LOCK_PI2 13 /* older kernel headers lack this command */
-#define EPOLL_PWAIT2 441
-#define FUTEX_WAITV 449
+#define LOCK_PI2 13        /* older kernel headers lack this command */
 #define FUTEX_WAIT_ONE 455 /* the call futex_wait */
 #define LIST_ARGUMENT 5    /* futex_waitv does not use this one */
 #define OPENMP_CONTENDED UINT32_MAX
 #define MOST_TID 0x400000
 #define LOWEST_ADDRESS 0x10000
 
-#define ON_FD(name) [SYS_##name] = { IO, true, #name }
-#define CALL(kind, name) [SYS_##name] = { kind, false, #name }
-
-static const struct known_call {
-	enum wait_kind kind;
-	bool on_descriptor; /* the call's first argument is the descriptor that it waits for */
-	const char *name;
-} known_calls[] = {
-	ON_FD(read),
-	ON_FD(write),
-	ON_FD(pread64),
-	ON_FD(pwrite64),
-	ON_FD(readv),
-	ON_FD(writev),
-	ON_FD(preadv),
-	ON_FD(pwritev),
-	ON_FD(preadv2),
-	ON_FD(pwritev2),
-	ON_FD(fsync),
-	ON_FD(fdatasync),
-	ON_FD(sync_file_range),
-	ON_FD(syncfs),
-	ON_FD(fallocate),
-	ON_FD(ftruncate),
-	[SYS_flock] = { FILE_LOCK, true, "flock" },
-	ON_FD(fcntl),
-	ON_FD(ioctl),
-	ON_FD(getdents64),
-	ON_FD(sendto),
-	ON_FD(recvfrom),
-	ON_FD(sendmsg),
-	ON_FD(recvmsg),
-	ON_FD(sendmmsg),
-	ON_FD(recvmmsg),
-	ON_FD(accept),
-	ON_FD(accept4),
-	ON_FD(connect),
-	ON_FD(sendfile),
-	ON_FD(splice),
-	ON_FD(tee),
-	ON_FD(copy_file_range),
-	ON_FD(mq_timedsend),
-	ON_FD(mq_timedreceive),
-	CALL(IO, openat),
-	CALL(IO, close),
-	CALL(IO, newfstatat),
-	CALL(IO, statx),
-	CALL(IO, renameat),
-	CALL(IO, renameat2),
-	CALL(IO, mkdirat),
-	CALL(IO, unlinkat),
-	CALL(IO, sync),
-	CALL(IO, msync),
-	CALL(IO, io_getevents),
-	CALL(IO, io_submit),
-	CALL(IO, io_uring_enter),
-	CALL(POLL, ppoll),
-	CALL(POLL, pselect6),
-	CALL(POLL, epoll_pwait),
-	[EPOLL_PWAIT2] = { POLL, false, "epoll_pwait2" },
-	[FUTEX_WAITV] = { POLL, false, "futex_waitv" },
-	CALL(SLEEP, nanosleep),
-	CALL(SLEEP, clock_nanosleep),
-	CALL(SLEEP, rt_sigsuspend),
-	CALL(SLEEP, rt_sigtimedwait),
-	CALL(JOIN, wait4),
-	CALL(JOIN, waitid),
-	CALL(SEMAPHORE, semop),
-	CALL(SEMAPHORE, semtimedop),
-	CALL(OTHER, clone),
-	/* Its flags lie in memory. Of its uses, only vfork waits for long. */
-	CALL(JOIN, clone3),
-	CALL(OTHER, execve),
-	CALL(OTHER, mmap),
-	CALL(OTHER, munmap),
-	CALL(OTHER, mprotect),
-	CALL(OTHER, madvise),
-	CALL(OTHER, brk),
-	CALL(OTHER, msgrcv),
-	CALL(OTHER, msgsnd),
-	CALL(OTHER, sched_setaffinity),
-#ifdef SYS_open /* arm64 has only the newer replacements of these calls */
-	CALL(IO, open),
-	CALL(IO, stat),
-	CALL(IO, rename),
-	CALL(IO, unlink),
-	CALL(IO, mkdir),
-	CALL(POLL, poll),
-	CALL(POLL, select),
-	CALL(POLL, epoll_wait),
-	CALL(SLEEP, pause),
-	CALL(JOIN, vfork),
-#endif
-};
-
 static void translate_32_bit_number(struct lanetop_call *call)
 {
-	static const struct {
-		int32_t theirs, ours;
-	} numbers[] = {
-		/* The older calls and the newest have the same numbers on 32-bit x86 and ARM. */
-		{ 3, SYS_read },
-		{ 4, SYS_write },
-		{ 54, SYS_ioctl },
-		{ 114, SYS_wait4 },
-		{ 118, SYS_fsync },
-		{ 143, SYS_flock },
-		{ 145, SYS_readv },
-		{ 146, SYS_writev },
-		{ 148, SYS_fdatasync },
-		{ 162, SYS_nanosleep },
-		{ 168, SYS_ppoll },
-		{ 177, SYS_rt_sigtimedwait },
-		{ 180, SYS_pread64 },
-		{ 181, SYS_pwrite64 },
-		{ 221, SYS_fcntl },
-		{ 240, SYS_futex },
-		{ 407, SYS_clock_nanosleep },
-		{ 413, SYS_pselect6 },
-		{ 414, SYS_ppoll },
-		{ 422, SYS_futex },
-		{ 426, SYS_io_uring_enter },
-#ifdef __aarch64__
-		{ 252, SYS_epoll_pwait },
-		{ 265, SYS_clock_nanosleep },
-		{ 283, SYS_connect },
-		{ 290, SYS_sendto },
-		{ 291, SYS_recvfrom },
-		{ 292, SYS_recvfrom },
-		{ 296, SYS_sendmsg },
-		{ 297, SYS_recvmsg },
-		{ 322, SYS_openat },
-		{ 335, SYS_pselect6 },
-		{ 336, SYS_ppoll },
-		{ 346, SYS_epoll_pwait },
-		{ 366, SYS_accept4 },
-#else
-		{ 256, SYS_epoll_pwait },
-		{ 267, SYS_clock_nanosleep },
-		{ 295, SYS_openat },
-		{ 308, SYS_pselect6 },
-		{ 309, SYS_ppoll },
-		{ 319, SYS_epoll_pwait },
-		{ 362, SYS_connect },
-		{ 364, SYS_accept4 },
-		{ 369, SYS_sendto },
-		{ 370, SYS_sendmsg },
-		{ 371, SYS_recvfrom },
-		{ 372, SYS_recvmsg },
-#endif
-	};
 	if (call->number < 0 || (call->sp | call->pc) > UINT32_MAX)
 		return;
-	size_t at = 0;
-	while (at < COUNT_OF(numbers) && numbers[at].theirs != call->number)
-		at++;
-	call->number = at < COUNT_OF(numbers) ? numbers[at].ours : LANETOP_CALL_UNKNOWN;
+	int32_t native = blocking_call_of_32_bits(call->number);
+	call->number = native < 0 ? LANETOP_CALL_UNKNOWN : native;
 }
 
 static void make_futex_wait(struct lanetop_call *call, uint64_t address, uint64_t value)
@@ -335,12 +181,6 @@ static enum wait_kind kind_of_futex(const struct lanetop_call *call, const struc
 	return site->hint ? site->hint : kind_by_value(call);
 }
 
-static struct known_call known(const struct lanetop_call *call)
-{
-	return (size_t)call->number < COUNT_OF(known_calls) ? known_calls[call->number]
-							    : (struct known_call){ 0 };
-}
-
 enum wait_kind call_kind(const struct lanetop_call *call, const struct call_site *site)
 {
 	if (call_waits_on_futex(call))
@@ -351,11 +191,11 @@ enum wait_kind call_kind(const struct lanetop_call *call, const struct call_site
 	if (call->number == SYS_clone && call->arguments[0] & CLONE_VFORK)
 		return JOIN;
 	/* A poll or select without descriptors is a sleep. On arm64, pause() works that way too. */
-	if (known(call).kind == POLL &&
-	    (strstr(known(call).name, "select") || call->number == SYS_ppoll) &&
+	if (blocking_call(call->number).kind == POLL &&
+	    (strstr(blocking_call(call->number).name, "select") || call->number == SYS_ppoll) &&
 	    !(int32_t)call->arguments[call->number == SYS_ppoll])
 		return SLEEP;
-	return known(call).kind ? known(call).kind : OTHER;
+	return blocking_call(call->number).kind ? blocking_call(call->number).kind : OTHER;
 }
 
 bool call_may_be_flag(const struct lanetop_call *call, const struct call_site *site)
@@ -365,12 +205,12 @@ bool call_may_be_flag(const struct lanetop_call *call, const struct call_site *s
 
 int32_t call_descriptor(const struct lanetop_call *call)
 {
-	return known(call).on_descriptor ? (int32_t)call->arguments[0] : -1;
+	return blocking_call(call->number).on_descriptor ? (int32_t)call->arguments[0] : -1;
 }
 
 const char *call_name(const struct lanetop_call *call)
 {
-	return known(call).name                    ? known(call).name
+	return blocking_call(call->number).name    ? blocking_call(call->number).name
 	       : call->number == LANETOP_CALL_NONE ? "page fault or stop"
 						   : "system call";
 }

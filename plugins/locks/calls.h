@@ -5,24 +5,10 @@
 
 #include <lanetop/perf.h>
 #include <lanetop/stacks.h>
-#include <stdbool.h>
+
+#include "base/blocking_calls.h"
 
 #define NAME_BYTES 96
-
-enum wait_kind {
-	UNCLEAR,
-	MUTEX,
-	RWLOCK,
-	CONDVAR,
-	SEMAPHORE,
-	JOIN,
-	IO,
-	POLL,
-	SLEEP,
-	FILE_LOCK,
-	OTHER,
-	WAIT_KINDS
-};
 
 /* The start of an entry in the list that futex_waitv is given. */
 struct futex_entry {

@@ -66,13 +66,23 @@ static void read_cpus(struct round *round, struct machine *machine)
 	     line && text_starts_with(line, "cpu"); line = text_next_line(line)) {
 		counter.has_cpu = line[3] != ' ';
 		counter.cpu = counter.has_cpu ? (uint32_t)strtoul(line + 3, NULL, 10) : 0;
-		counter.role = counter.has_cpu ? NULL : LANETOP_ROLE_CPU_BUSY;
+		counter.role = counter.has_cpu ? LANETOP_ROLE_ONE_CPU_BUSY : LANETOP_ROLE_CPU_BUSY;
 		if (counter.cpu < MOST_CPUS)
 			round_put(round, counter,
 				  share_busy(&machine->ticks[counter.cpu + counter.has_cpu], line),
 				  "%.*s use", (int)strcspn(line, " "),
 				  counter.has_cpu ? line : "CPU");
 	}
+}
+
+static void read_load(struct round *round)
+{
+	static const int minutes[] = { 1, 5, 15 };
+	char text[128];
+	sysfs_text(NULL, text, sizeof(text), "%s/loadavg", round->procfs);
+	for (int i = 0; i < (int)COUNT_OF(minutes); i++)
+		round_put(round, (struct counter){ "System/Load", "", .role = LANETOP_ROLE_LOAD },
+			  text_field(text, i), "load over %d min", minutes[i]);
 }
 
 static void read_pressure(struct round *round)
@@ -100,10 +110,14 @@ static void read_memory(struct round *round, struct machine *machine)
 	round_put(round, counter, 1024 * text_value(text, "MemAvailable:"), "memory available");
 	counter.role = NULL;
 	round_put(round, counter, 1024 * text_value(text, "Cached:"), "page cache");
-	if (text_value(text, "SwapTotal:") > 0)
-		round_put(round, counter,
-			  1024 * (text_value(text, "SwapTotal:") - text_value(text, "SwapFree:")),
-			  "swap used");
+	if (!(text_value(text, "SwapTotal:") > 0))
+		return;
+	counter.role = LANETOP_ROLE_SWAP_USED;
+	round_put(round, counter,
+		  1024 * (text_value(text, "SwapTotal:") - text_value(text, "SwapFree:")),
+		  "swap used");
+	counter.role = LANETOP_ROLE_SWAP_FREE;
+	round_put(round, counter, 1024 * text_value(text, "SwapFree:"), "swap available");
 }
 
 /* Partitions are skipped because they would count twice. Unused disks are skipped as clutter. */
@@ -179,6 +193,7 @@ static void read_machine(struct round *round, void *state)
 	read_memory(round, machine);
 	read_disks(round, machine);
 	read_network(round, machine);
+	read_load(round);
 	read_pressure(round);
 	read_frequencies(round);
 	cgroups_read(round, &machine->cgroups);

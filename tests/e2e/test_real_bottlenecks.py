@@ -105,7 +105,8 @@ def test_make_with_one_job(kit):
 
 @pytest.mark.needs("bzip2")
 def test_bzip2_under_a_cpu_quota(kit, cgroup):
-    result = kit.json("findings,preemptions", "--duration", SECONDS, *cgroup[1], "sh", "-c", "exec bzip2 </dev/urandom >/dev/null")
+    result = kit.json("findings,preemptions", "--duration", SECONDS, *cgroup[1],
+                      "sh", "-c", "exec bzip2 </dev/urandom >/dev/null")
     first_finding(result, "throttled", "quota of 0.3 CPUs")
     top = result.rows("preemptions")[0]
     assert (top["comm"], top["by_comm"]) == ("bzip2", "[cgroup limit]") and top["runnable_ns"] > 0.5 * SECONDS * 1000 * MS
@@ -154,7 +155,8 @@ def test_gzip_beside_a_program_that_takes_its_cpu(kit):
                       "exec gzip </dev/zero >/dev/null")
     first_finding(result, "runnable", "sha256sum, which is outside the target")
     rows = result.rows("preemptions")
-    assert (rows[0]["comm"], rows[0]["by_pid"], rows[0]["by_tid"], rows[0]["by_comm"]) == ("gzip", other.pid, other.pid, "sha256sum")
+    assert (rows[0]["comm"], rows[0]["by_pid"], rows[0]["by_tid"], rows[0]["by_comm"]) == \
+        ("gzip", other.pid, other.pid, "sha256sum")
     assert sum(row["runnable_ns"] for row in rows) == sum(row["runnable_ns"] for row in result.rows("threads"))
 
 

@@ -4,9 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import SECOND, wait_for
+from harness import SECOND
 from machine_mock import FIFO, Counters, steps
-from requirements import require
 
 MIB = 1 << 20
 

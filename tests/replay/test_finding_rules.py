@@ -1,6 +1,7 @@
 """Each finding, on a recording that shows its cause, and on one that falls just short of its threshold.
 
-A share of waiting is of thread time, which is the time running, runnable, and held up by a wait. A share of code is of the CPU time.
+A share of waiting is of thread time, which is the time running, runnable, and held up by a wait.
+A share of code is of the CPU time.
 The tests check the names and figures in a finding's sentence, and not its other words.
 """
 import re
@@ -284,7 +285,8 @@ def test_system_calls_need_30_percent_of_the_cpu_time(kit, length):
 
 
 @pytest.mark.parametrize("resident, allocated, is_found", [
-    (lambda ms: ms, lambda ms: ms, True), (lambda ms: ms, lambda ms: 2000, False), (lambda ms: min(ms, 900), lambda ms: ms, False)],
+    (lambda ms: ms, lambda ms: ms, True), (lambda ms: ms, lambda ms: 2000, False),
+    (lambda ms: min(ms, 900), lambda ms: ms, False)],
     ids=["grows", "was allocated at the start", "stops growing"])
 def test_memory_that_grows(kit, resident, allocated, is_found):
     run = Recording(2000, cpus=1)

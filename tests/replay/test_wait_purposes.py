@@ -18,7 +18,8 @@ def database(holds=lambda thread: thread.runs(40, "main;serve;execute;update_row
         for thread, other in ((first, second), (second, first)):
             thread.waits(8, "poll", "epoll_wait", REQUEST).waits(41, "poll", "epoll_wait", ROW_LOCK)
             wake_up = other.stack("main;serve;execute;commit;release_locks;set_latch;libc.so.6`kill")
-            run.track(INSTANTS, "wake-ups", "wait.wake-ups", plugin="locks", task=other).add(thread.now, tid=thread.tid, stack=wake_up)
+            run.track(INSTANTS, "wake-ups", "wait.wake-ups", plugin="locks", task=other).add(
+                thread.now, tid=thread.tid, stack=wake_up)
             holds(thread.is_runnable(1, woken_by=other)).runs(10, "main;serve;execute;commit")
     run.process("backend", pid=30).main.waits(1000, "poll", "epoll_wait", f"main;write_logs;wait_latch;{POLL}")
     return run
@@ -131,7 +132,8 @@ def test_switching_time_moves_from_runnable_to_running_in_every_total(kit):
     assert result.milliseconds("processes", "running_ns") == [65] and sum(result.milliseconds("hotspots", "self")) == 65
     assert result.milliseconds("preemptions", "runnable_ns") == [5] and result.rows("counters") == []
     # A part of the run gets its share by the switches in it, and not by its length.
-    assert [kit.report("summary", *span).milliseconds("summary", "cpu_ns") for span in (["--to", "40ms"], ["--from", "100ms"])] == \
+    assert [kit.report("summary", *span).milliseconds("summary", "cpu_ns")
+            for span in (["--to", "40ms"], ["--from", "100ms"])] == \
         [[26], [0]]
 
 

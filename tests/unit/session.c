@@ -45,10 +45,7 @@ static struct session_options options_with_level(const char *value)
 					 .run.symbol_paths = { "", "" },
 					 .target = { .launch = { command, environ, -1, -1 },
 						     .inherit = true },
-					 .plugins = plugins,
-					 .plugin_count = 1,
-					 .setting = configured_level,
-					 .setting_user = value };
+					 .choice = { plugins, 1, configured_level, value } };
 }
 
 /* A live session catches signals that should end the other tests. */

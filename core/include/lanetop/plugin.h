@@ -75,8 +75,12 @@ extern "C" {
 #define LANETOP_ROLE_FAULTS "memory.faults"
 /* The private memory that one process has allocated, whether or not it is resident. */
 #define LANETOP_ROLE_ALLOCATED "memory.allocated"
-#define LANETOP_ROLE_FREQUENCY "cpu.frequency"      /* the frequency of the track's CPU, in Hz */
-#define LANETOP_ROLE_CPU_BUSY "cpu.busy"            /* how busy all the machine's CPUs are, in % */
+#define LANETOP_ROLE_FREQUENCY "cpu.frequency"   /* the frequency of the track's CPU, in Hz */
+#define LANETOP_ROLE_CPU_BUSY "cpu.busy"         /* how busy all the machine's CPUs are, in % */
+#define LANETOP_ROLE_ONE_CPU_BUSY "cpu.busy.one" /* how busy the track's CPU is, in % */
+#define LANETOP_ROLE_LOAD "cpu.load"       /* three tracks: the load over 1, 5 and 15 minutes */
+#define LANETOP_ROLE_SWAP_USED "swap.used" /* in bytes */
+#define LANETOP_ROLE_SWAP_FREE "swap.available"     /* the rest of the swap space */
 #define LANETOP_ROLE_GPU_BUSY "gpu.busy"            /* how busy a GPU is, in % */
 #define LANETOP_ROLE_GPU_USE "gpu.use"              /* one process's part of "gpu.busy" */
 #define LANETOP_ROLE_GPU_WORK "gpu.work"            /* slices; thread `tid` submitted the work */

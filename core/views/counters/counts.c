@@ -117,7 +117,8 @@ void counts_gather(const struct store *store, const struct query *query, struct 
 
 	bool uses_places = (wants_threads && has_threads) || (wants_cpus && has_cpus);
 	VEC_EACH(track, &store->tracks)
-		if ((track_has_role(*track, LANETOP_ROLE_COUNT) || track_is_bookkeeping(*track)) &&
+		if ((track_has_role(*track, LANETOP_ROLE_COUNT) ||
+		     text_starts_with((*track)->role, LANETOP_ROLE_COUNT ".")) &&
 		    is_placed(*track) == uses_places &&
 		    (!(*track)->task || query_has_task(query, (*track)->task)) &&
 		    ((*track)->def.cpu < 0 || filter_has_cpu(&query->filter, (*track)->def.cpu)))
