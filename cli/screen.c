@@ -2,21 +2,28 @@
 #include "cli/screen.h"
 
 #include "base/system.h"
+#include "cli/analyses.h"
 #include "cli/run.h"
-#include "tui/tui.h"
 
-static int show(struct options *options, struct session *session, struct error *error)
+static struct tui_options settings_of(const struct options *options)
 {
 	const struct config *config = &options->config;
-	struct tui_options screen = { .session = session,
-				      .query = options->query,
-				      .output_fd = options->session.target.launch.stdout_fd,
+	struct tui_options screen = { .query = options->query,
+				      .output_fd = -1,
 				      .redraw_ns = config_number(config, "redraw"),
 				      .escape_delay_ns = config_number(config, "escape_delay"),
+				      .frame_budget_ns = config_number(config, "frame_budget"),
+				      .confirm_quit_ns = config_number(config, "confirm_quit"),
 				      .ascii = config_number(config, "ascii"),
 				      .mouse = config_number(config, "mouse") };
 	for (size_t i = 0; i < ACTION_COUNT; i++)
 		screen.keys[i] = config_value(config, "keys", &action_options[i]);
+	return screen;
+}
+
+static int show(struct tui_options screen, struct session *session, struct error *error)
+{
+	screen.session = session;
 	screen.query.sources = session_sources(session);
 	int err = tui_run(&screen, error);
 	int status = session_finish(session, err ? &(struct error){ 0 } : error);
@@ -34,8 +41,10 @@ int run_screen(struct options *options, struct error *error)
 	struct launch_options *launch = &options->session.target.launch;
 	if (options->output)
 		options->session.recording = options->output;
+	struct tui_options screen = settings_of(options);
+	SCOPED(analyses_free) struct analyses analyses = { 0 };
 	int status = check_screen(options, error);
-	if (status)
+	if (status || (status = analyses_find(&options->config, &analyses, &screen, error)))
 		return status;
 	/*
 	 * The command must not write over the screen, so its output goes to a file that a pane
@@ -49,11 +58,11 @@ int run_screen(struct options *options, struct error *error)
 				 strerror(-fd));
 	if (launch->argv)
 		fcntl(fd, F_SETFL, O_APPEND);
-	launch->stdout_fd = launch->stderr_fd = fd;
+	launch->stdout_fd = launch->stderr_fd = screen.output_fd = fd;
 	launch->background = launch->argv != NULL;
 	SCOPED(session_release) struct session *session = NULL;
 	status = run_start(options, RETAIN_NEWEST, &session, error);
-	return status ? status : show(options, session, error);
+	return status ? status : show(screen, session, error);
 }
 
 int command_view(struct options *options, struct error *error)
@@ -66,5 +75,5 @@ int command_view(struct options *options, struct error *error)
 	if (err || (err = check_screen(options, error)))
 		return err;
 	session_catch_signals();
-	return show(options, session, error);
+	return show(settings_of(options), session, error);
 }

@@ -1,6 +1,6 @@
 """Draws a tmux pane as a picture. Pipe the output of `tmux capture-pane -e -p` into this script.
 
-Usage: render.py OUT.png. It needs python3-pil and fonts-dejavu-core.
+Usage: render.py OUT.png [light]. It needs python3-pil and fonts-dejavu-core.
 """
 import re
 import sys
@@ -10,7 +10,8 @@ from typing import Optional
 from PIL import Image, ImageDraw, ImageFont
 
 Colour = tuple[int, int, int]
-INK, PAPER = (215, 215, 215), (18, 18, 20)
+INK, PAPER = ((30, 30, 30), (253, 253, 250)) if sys.argv[2:] == ["light"] else ((215, 215, 215), (18, 18, 20))
+SHADES = {"░": 0.25, "▒": 0.5, "▓": 0.75}
 WIDTH, HEIGHT, MARGIN = 9, 19, 8
 BASIC = [(0, 0, 0), (205, 60, 60), (70, 180, 90), (205, 180, 50),
          (70, 110, 220), (190, 90, 190), (50, 180, 190), (215, 215, 215)]
@@ -77,6 +78,9 @@ def render(lines: list[list[tuple[str, Style]]]) -> Image.Image:
             if "▁" <= character <= "█":
                 eighths = ord(character) - ord("▁") + 1
                 pen.rectangle((x, y + HEIGHT - HEIGHT * eighths // 8, x + WIDTH - 1, y + HEIGHT - 1), ink)
+            elif character in SHADES:
+                blend = tuple(round(back + SHADES[character] * (front - back)) for front, back in zip(ink, paper))
+                pen.rectangle((x, y, x + WIDTH - 1, y + HEIGHT - 1), blend)
             else:
                 pen.text((x, y), character, ink, fonts[style.bold])
             if style.underline:
@@ -85,4 +89,4 @@ def render(lines: list[list[tuple[str, Style]]]) -> Image.Image:
 
 
 if __name__ == "__main__":
-    render(parse(sys.stdin.buffer.read().decode())).quantize(128).save(sys.argv[1], optimize=True)
+    render(parse(sys.stdin.buffer.read().decode())).quantize(256, Image.Quantize.MAXCOVERAGE).save(sys.argv[1], optimize=True)

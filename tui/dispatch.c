@@ -5,124 +5,28 @@
 #include "tui/dispatch.h"
 
 #include "base/text.h"
-#include "query/tracks.h"
-#include "symbols/sources.h"
+#include "tui/commands.h"
 #include "tui/lanes/navigate.h"
+#include "tui/overlays/action_list.h"
 #include "tui/pane_list.h"
-#include "tui/save.h"
 
 static bool is_shown(struct screen *screen, const struct pane_type *type)
 {
-	return tabs_current(screen->tabs)->type == type;
+	return screen_active_pane(screen)->type == type;
 }
 
 static void open_prompt(struct screen *screen, const char *label,
-			void (*on_text)(void *user, const char *text), bool is_incremental,
-			const char *text)
+			void (*on_text)(void *user, const char *text), const char *text)
 {
-	prompt_open(&screen->ui.prompt,
-		    (struct prompt){ label, on_text, screen, .is_incremental = is_incremental },
+	prompt_open(&screen->ui->prompt,
+		    (struct prompt){ label, on_text, screen, .is_incremental = true },
 		    text);
-}
-
-static void toggle_collection(struct screen *screen)
-{
-	session_toggle(screen->session);
-	if (session_state(screen->session) == RUN_FINISHED)
-		ui_warn(&screen->ui, "The run has ended.");
-}
-
-static void take_snapshot(struct screen *screen)
-{
-	store_lock_read(screen->store);
-	bool has_frames = track_of_run(screen->store, LANETOP_ROLE_FRAME) != NULL;
-	store_unlock(screen->store);
-	if (!has_frames || !session_ask_snapshot(screen->session)) {
-		ui_warn(&screen->ui,
-			"A snapshot needs a running program that was launched with --preset gpu.");
-		return;
-	}
-	screen_lock(screen);
-	screen_follow_link(screen, &(struct pane_link){ .view = &view_draws });
-	store_unlock(screen->store);
-}
-
-static void toggle_overlay(struct screen *screen, enum overlay overlay)
-{
-	screen->overlay = screen->overlay == overlay ? OVERLAY_NONE : overlay;
-	screen->help_list = screen->setup.list = (struct list){ 0 };
-}
-
-static void on_symbol_folders(void *user, const char *folders)
-{
-	struct screen *screen = user;
-	if (folders)
-		sources_set_symdirs(session_sources(screen->session), folders);
-}
-
-static void on_recording_name(void *user, const char *name)
-{
-	struct screen *screen = user;
-	save_recording(screen->session, &screen->ui, name);
-}
-
-static void on_export_name(void *user, const char *name)
-{
-	struct screen *screen = user;
-	struct question question;
-	screen_lock(screen);
-	pane_question(tabs_current(screen->tabs), &question);
-	store_unlock(screen->store);
-	save_export(screen->session, &screen->ui, name,
-		    question.view ? question.view : &view_hotspots, &question.query);
-}
-
-/* The default name is avoided if it could be the file that is being recorded or viewed. */
-static const char *name_to_save_as(const struct session *session)
-{
-	return session_is_live(session) && !session_recording(session).path ? SESSION_DEFAULT_PATH
-									    : "lanetop-saved.data";
-}
-
-/* These actions work everywhere. They may wait or do I/O, so they run without the store's lock. */
-static bool act_on_program(struct screen *screen, enum action action)
-{
-	struct session *session = screen->session;
-	if (action == ACTION_QUIT)
-		screen->quit = true;
-	else if (action == ACTION_SUSPEND)
-		terminal_suspend(&screen->terminal);
-	else if (action == ACTION_REDRAW)
-		canvas_redraw_all();
-	else if (action == ACTION_COLLECT)
-		toggle_collection(screen);
-	else if (action == ACTION_SNAPSHOT)
-		take_snapshot(screen);
-	else if (action == ACTION_PTRACE)
-		setup_use_ptrace(session, &screen->ui);
-	else if (action == ACTION_SYMBOLS)
-		open_prompt(screen, "Symbol folders", on_symbol_folders, false,
-			    sources_symdirs(session_sources(session)));
-	else if (action == ACTION_SAVE)
-		open_prompt(screen, "Save as", on_recording_name, false, name_to_save_as(session));
-	else if (action == ACTION_EXPORT)
-		open_prompt(screen, "Export as (.csv .txt .html .pprof .trace .folded)",
-			    on_export_name, false,
-			    is_shown(screen, &pane_snapshot) ? "frame.snapshot" : "lanetop.csv");
-	else if (action == ACTION_SETUP && !session_is_live(session))
-		ui_warn(&screen->ui,
-			"Setup is for a live run. The Notes tab lists this recording's settings.");
-	else if (action == ACTION_HELP || action == ACTION_SETUP)
-		toggle_overlay(screen, action == ACTION_HELP ? OVERLAY_HELP : OVERLAY_SETUP);
-	else
-		return false;
-	return true;
 }
 
 /* Shows the given pane, unless a pane of call stacks is already shown. */
 static void show_stacks(struct screen *screen, const struct pane_type *type)
 {
-	if (!tabs_current(screen->tabs)->type->shows_stacks)
+	if (!screen_active_pane(screen)->type->shows_stacks)
 		screen_show_pane(screen, type);
 }
 
@@ -133,22 +37,47 @@ static bool act_on_lane(struct screen *screen, enum action action)
 	if (!lane || (action != ACTION_TAG && action != ACTION_ENTER))
 		return lanes_act(screen->lanes, action);
 	if (action == ACTION_TAG && lane->task)
-		selection_toggle_tag(&screen->selection, lane->task, &screen->ui);
+		selection_toggle_tag(&screen->selection, lane->task, screen->ui);
 	else if (action == ACTION_TAG)
-		ui_warn(&screen->ui, "Only threads and processes can be tagged.");
+		ui_warn(screen->ui, "Only threads and processes can be tagged.");
 	else if (!process)
 		screen_show_pane(screen, &pane_details);
-	else if (selection_push_process(&screen->selection, process))
-		show_stacks(screen, &pane_hotspots);
+	else
+		screen_show_process(screen, process);
 	return true;
+}
+
+void dispatch_show_view(struct screen *screen, struct tab_view entry)
+{
+	screen_show_pane(screen, entry.pane->type);
+	pane_show_view(screen_pane(screen), entry.view);
+	screen->return_to = NULL;
+}
+
+static void step_through_views(struct screen *screen, int direction)
+{
+	const struct pane *pane = screen_active_pane(screen);
+	struct tab_view entries[MOST_TAB_VIEWS];
+	int count = tabs_views(screen->tabs, pane->type->tab, entries);
+	int at = 0;
+	while (at < count && (entries[at].pane != pane || entries[at].view != pane_shown_view(pane)))
+		at++;
+	dispatch_show_view(screen, entries[(at + count + direction) % count]);
 }
 
 static void choose_tab(struct screen *screen, enum action action)
 {
-	const struct pane_type *type = tabs_for_action(screen->tabs, action);
-	if (!type)
-		return;
-	screen_show_pane(screen, type);
+	enum tab current = screen_active_pane(screen)->type->tab;
+	enum tab tab = action >= ACTION_TAB_1 ? action - ACTION_TAB_1 : (current + (action == ACTION_NEXT_TAB ? 1 : TAB_COUNT - 1)) % TAB_COUNT;
+	screen_show_pane(screen, tabs_open(screen->tabs, tab)->type);
+	screen->return_to = NULL;
+}
+
+static void go_back(struct screen *screen)
+{
+	struct selection *selection = &screen->selection;
+	selection->steps.count = MIN(selection->steps.count, screen->return_steps);
+	screen_show_pane(screen, screen->return_to);
 	screen->return_to = NULL;
 }
 
@@ -157,21 +86,27 @@ static bool act_on_panes(struct screen *screen, enum action action)
 {
 	if (action >= ACTION_PREVIOUS_TAB && action <= ACTION_TAB_9) {
 		choose_tab(screen, action);
+	} else if (action == ACTION_PREVIOUS_VIEW || action == ACTION_NEXT_VIEW) {
+		step_through_views(screen, action == ACTION_NEXT_VIEW ? 1 : -1);
 	} else if (action == ACTION_NOTES) {
 		screen_show_pane(screen, &pane_notes);
 	} else if (action == ACTION_BACK && screen->return_to &&
 		   !screen->selection.view.selecting) {
-		screen_show_pane(screen, screen->return_to);
+		go_back(screen);
 	} else if (action == ACTION_OFF_CPU) {
 		selection_next_event(&screen->selection, screen->store);
 		show_stacks(screen, &pane_flame);
 	} else if (action == ACTION_GROUP) {
-		ui_inform(&screen->ui, "Grouped by %s.",
+		ui_inform(screen->ui, "Grouped by %s.",
 			  selection_next_grouping(&screen->selection));
 		show_stacks(screen, &pane_hotspots);
-	} else {
-		return action >= ACTION_BACK && action <= ACTION_INVERT &&
-		       screen_act_in_pane(screen, action);
+	} else if (action < ACTION_BACK || action > ACTION_INVERT) {
+		return false;
+	} else if (!screen_act_in_pane(screen, action)) {
+		/* A pane that has only one table leads on to the next one of its tab. */
+		if (action == ACTION_TREE)
+			step_through_views(screen, 1);
+		return action == ACTION_TREE;
 	}
 	return true;
 }
@@ -186,8 +121,7 @@ static bool act_on_layout(struct screen *screen, enum action action)
 	else if (action == ACTION_METERS)
 		preferences->hide_meters = !preferences->hide_meters;
 	else if (action == ACTION_DIVIDER_UP || action == ACTION_DIVIDER_DOWN)
-		preferences->lane_rows = MAX(
-			screen->layout.lanes.height + (action == ACTION_DIVIDER_UP ? -1 : 1), 1);
+		layout_move_divider(&screen->layout, preferences, screen->layout.lanes.height + (action == ACTION_DIVIDER_UP ? -1 : 1));
 	else
 		return false;
 	return true;
@@ -202,7 +136,7 @@ static void find(struct screen *screen, int direction)
 			     ? (pane->type->find ? pane->type->find : pane_find)(pane, direction)
 			     : lanes_find(screen->lanes, text, direction);
 	if (!found)
-		ui_warn(&screen->ui, "No %s contains \"%s\".", pane->has_focus ? "row" : "lane",
+		ui_warn(screen->ui, "No %s contains \"%s\".", pane->has_focus ? "row" : "lane",
 			text);
 }
 
@@ -213,12 +147,14 @@ static void on_search(void *user, const char *text)
 	screen_lock(screen);
 	if (screen->selection.search[0])
 		find(screen, 0);
+	else if (!screen->preferences.pane_has_focus)
+		lanes_go_to(screen->lanes, screen->lane_before_search);
 	store_unlock(screen->store);
 }
 
 static char *filter_in_focus(struct screen *screen)
 {
-	return screen->preferences.pane_has_focus ? tabs_current(screen->tabs)->grid.filter
+	return screen->preferences.pane_has_focus ? screen_active_pane(screen)->grid.filter
 						  : lanes_filter(screen->lanes);
 }
 
@@ -238,7 +174,7 @@ static void undo_filter(struct screen *screen)
 	else if (screen->selection.steps.count)
 		screen->selection.steps.count--;
 	else
-		lanes_filter(screen->lanes)[0] = tabs_current(screen->tabs)->grid.filter[0] = '\0';
+		lanes_filter(screen->lanes)[0] = screen_active_pane(screen)->grid.filter[0] = '\0';
 }
 
 static bool act_on_search(struct screen *screen, enum action action)
@@ -247,12 +183,14 @@ static bool act_on_search(struct screen *screen, enum action action)
 	/* While the flame graph is shown, a search is meant for the graph and not for the lanes. */
 	screen->preferences.pane_has_focus |=
 		action == ACTION_FIND && is_shown(screen, &pane_flame);
+	if ((repeats || action == ACTION_FIND) && lanes_current(screen->lanes))
+		screen->lane_before_search = lanes_current(screen->lanes)->key;
 	if (repeats && screen->selection.search[0])
 		find(screen, action == ACTION_FIND_NEXT ? 1 : -1);
 	else if (repeats || action == ACTION_FIND)
-		open_prompt(screen, "Find", on_search, true, "");
+		open_prompt(screen, "Find", on_search, "");
 	else if (action == ACTION_FILTER)
-		open_prompt(screen, "Filter", on_filter, true, filter_in_focus(screen));
+		open_prompt(screen, "Filter", on_filter, filter_in_focus(screen));
 	else if (action == ACTION_UNDO)
 		undo_filter(screen);
 	else
@@ -273,22 +211,27 @@ static void toggle_baseline(struct screen *screen)
 	if (selection->baseline.to_ns && is_shown(screen, &pane_findings))
 		screen_show_pane(screen, &pane_hotspots);
 	if (selection->baseline.to_ns)
-		ui_inform(&screen->ui,
+		ui_inform(screen->ui,
 			  "This range is the baseline. Now select the range to compare with it.");
 	else if (!had_baseline)
-		ui_warn(&screen->ui, "Select a range first. Press %s to start one.",
-			ui_key(&screen->ui, ACTION_RANGE).text);
+		ui_warn(screen->ui, "Select a range first. Press %s to start one.",
+			ui_key(screen->ui, ACTION_RANGE).text);
 }
 
 static void act_on_timeline(struct screen *screen, enum action action)
 {
 	struct selection *selection = &screen->selection;
 	struct viewport *view = &selection->view;
-	struct navigation nav = { screen->store, view, &screen->ui, lanes_current(screen->lanes) };
+	struct navigation nav = { screen->store, view, screen->ui, lanes_current(screen->lanes) };
 	const struct task *thread = NULL;
-	bool only_baseline = selection->baseline.to_ns && !viewport_has_range(view);
-	if (action == ACTION_BASELINE || (action == ACTION_BACK && only_baseline))
+	/* Esc clears the range first, then the baseline, and then the highlight. */
+	bool clears_more = action == ACTION_BACK && !viewport_has_range(view);
+	if (action == ACTION_BASELINE || (clears_more && selection->baseline.to_ns))
 		toggle_baseline(screen);
+	else if (clears_more && selection->highlight.kind && !screen->preferences.pane_has_focus)
+		selection->highlight = (struct highlight){ 0 };
+	else if (clears_more && screen->outer)
+		screen->ending = LEAVES;
 	else if (action == ACTION_PIN)
 		lanes_act(screen->lanes, action);
 	else if (action == ACTION_UNTAG_ALL)
@@ -299,27 +242,77 @@ static void act_on_timeline(struct screen *screen, enum action action)
 		lanes_go_to(screen->lanes, lane_key(LANE_THREAD, thread->def.id));
 }
 
+static void act_on_view(struct screen *screen, enum action action)
+{
+	bool in_pane = screen->preferences.pane_has_focus;
+	/*
+	 * A key that was typed ahead is meant for the table that is about to be shown. Any other key
+	 * is meant for the rows as they were drawn, so no newer answer may reorder them first.
+	 */
+	if (in_pane && !screen->is_drawn)
+		screen_ask(screen);
+	screen_lock(screen);
+	if (!(in_pane ? screen_act_in_pane(screen, action) : act_on_lane(screen, action)) &&
+	    !act_on_panes(screen, action) && !act_on_layout(screen, action) &&
+	    !act_on_search(screen, action))
+		act_on_timeline(screen, action);
+	store_unlock(screen->store);
+	if (screen->ending == LEAVES) {
+		screen->ending = STAYS;
+		commands_end(screen, false);
+	}
+}
+
+static void act_on_setup(struct screen *screen, enum action action)
+{
+	const struct analysis *analysis = setup_act(&screen->setup, action);
+	if (!analysis)
+		return;
+	screen->overlay = OVERLAY_NONE;
+	screen_lock(screen);
+	screen_follow_link(screen, &(struct pane_link){ .view = analysis->answer });
+	store_unlock(screen->store);
+}
+
+static void on_action_search(void *user, const char *typed)
+{
+	struct screen *screen = user;
+	if (screen->ui->prompt.label) {
+		screen->overlay_list.row = 0;
+		return;
+	}
+	screen->overlay = OVERLAY_NONE;
+	enum action action = typed ? action_list_at(&screen->ui->keymap, typed, screen->overlay_list.row) : ACTION_COUNT;
+	if (action != ACTION_COUNT)
+		dispatch_action(screen, action);
+}
+
+/* Letters go to the search, so only keys such as the arrows move through the list. */
+static bool on_action_key(void *user, int key)
+{
+	struct screen *screen = user;
+	return key >= FUNCTION_KEY(0) && list_move(&screen->overlay_list, keymap_action(&screen->ui->keymap, key));
+}
+
+static void list_actions(struct screen *screen)
+{
+	screen->overlay = OVERLAY_ACTIONS;
+	screen->overlay_list = (struct list){ .count = ACTION_COUNT };
+	prompt_open(&screen->ui->prompt, (struct prompt){ "Action", on_action_search, screen, true, .on_key = on_action_key }, "");
+}
+
 void dispatch_action(struct screen *screen, enum action action)
 {
-	if ((screen->overlay && action == ACTION_BACK) ||
-	    (screen->overlay == OVERLAY_HELP && action == ACTION_QUIT)) {
+	if ((screen->overlay && action == ACTION_BACK) || (screen->overlay == OVERLAY_HELP && action == ACTION_QUIT))
 		screen->overlay = OVERLAY_NONE;
-	} else if (act_on_program(screen, action)) {
+	else if (action == ACTION_ALL_ACTIONS)
+		list_actions(screen);
+	else if (commands_act(screen, action))
 		return;
-	} else if (screen->overlay == OVERLAY_HELP) {
-		list_scroll(&screen->help_list, action == ACTION_TAG ? ACTION_PAGE_DOWN : action);
-	} else if (screen->overlay == OVERLAY_SETUP) {
-		setup_act(&screen->setup, action);
-	} else {
-		bool in_pane = screen->preferences.pane_has_focus;
-		/* A key that was typed ahead is meant for the table that is about to be shown. */
-		if (in_pane)
-			screen_ask(screen);
-		screen_lock(screen);
-		if (!(in_pane ? screen_act_in_pane(screen, action) : act_on_lane(screen, action)) &&
-		    !act_on_panes(screen, action) && !act_on_layout(screen, action) &&
-		    !act_on_search(screen, action))
-			act_on_timeline(screen, action);
-		store_unlock(screen->store);
-	}
+	else if (screen->overlay == OVERLAY_HELP)
+		list_scroll(&screen->overlay_list, action == ACTION_TAG ? ACTION_PAGE_DOWN : action);
+	else if (screen->overlay == OVERLAY_SETUP)
+		act_on_setup(screen, action);
+	else
+		act_on_view(screen, action);
 }

@@ -12,9 +12,8 @@ static bool prepare(struct session *session, struct ui *ui, const char *typed, c
 {
 	if (!typed || !*typed)
 		return false;
-	const char *home = strncmp(typed, "~/", 2) == 0 ? getenv("HOME") : NULL;
 	const char *recording = session_recording(session).path;
-	snprintf(path, PATH_MAX, "%s%s", home ? home : "", typed + (home != NULL));
+	prompt_expand_path(typed, path);
 	if (recording && file_is_same(path, recording)) {
 		ui_warn(ui, "That is the file being recorded; choose another name.");
 		return false;
@@ -23,16 +22,18 @@ static bool prepare(struct session *session, struct ui *ui, const char *typed, c
 	return true;
 }
 
-void save_recording(struct session *session, struct ui *ui, const char *typed)
+int64_t save_recording(struct session *session, struct ui *ui, const char *typed)
 {
 	char path[PATH_MAX];
 	struct saved saved;
 	struct error error;
 	if (!prepare(session, ui, typed, path))
-		return;
-	if (session_save(session, 0, FOREVER, path, &saved, &error) != 0)
+		return 0;
+	if (session_save(session, 0, FOREVER, path, &saved, &error) != 0) {
 		ui_warn(ui, "%s", error.text);
-	else if (saved.has_gap)
+		return 0;
+	}
+	if (saved.has_gap)
 		ui_warn(ui,
 			"Saved %s, but old data were dropped before the disk could take them; "
 			"raise memory_limit.",
@@ -41,6 +42,7 @@ void save_recording(struct session *session, struct ui *ui, const char *typed)
 		ui_inform(ui, "Saved %s in %s (%s).",
 			  format_duration(saved.to_ns - saved.from_ns).text, path,
 			  format_size((double)saved.size_bytes).text);
+	return saved.to_ns;
 }
 
 void save_export(struct session *session, struct ui *ui, const char *typed, const struct view *view,

@@ -4,21 +4,30 @@
  */
 #include "tui/screen.h"
 
-#include "tui/caption.h"
-#include "tui/header.h"
-#include "tui/help.h"
+#include "tui/bars/footer.h"
+#include "tui/bars/header.h"
+#include "tui/bars/meters.h"
+#include "tui/bars/tab_bar.h"
 #include "tui/lanes/describe.h"
 #include "tui/lanes/timeline.h"
-#include "tui/meters.h"
+#include "tui/overlays/action_list.h"
+#include "tui/overlays/help.h"
 #include "tui/pane_list.h"
 
 /* A quick answer is worth this wait, because the pane and the lanes then change together. */
 #define ANSWER_WAIT_MS 25
 
+#define EACH_SHOWN_SIDE(side, screen) \
+	for (int side = 0; (side) < 2; (side)++) \
+		if ((side) == (screen)->active || (screen)->layout.has_two_panes)
+
+/* The processes of a whole machine need all the rows, for as long as they have the focus. */
 static void update_layout(struct screen *screen)
 {
-	screen->layout = layout_compute(screen->layout.all.height, screen->layout.all.width,
-					&screen->preferences);
+	struct layout_preferences *preferences = &screen->preferences;
+	preferences->lane_rows = lanes_rows_wanted(screen->lanes);
+	preferences->hides_lanes = preferences->pane_has_focus && screen_active_pane(screen)->type == &pane_processes && session_is_wide(screen->session);
+	screen->layout = layout_compute(screen->layout.all.height, screen->layout.all.width, preferences);
 }
 
 /* Takes the lock, and updates everything but the lanes. */
@@ -30,6 +39,8 @@ static void lock_and_update_view(struct screen *screen)
 	 */
 	screen->run_state = session_state(screen->session);
 	store_lock_read(screen->store);
+	tabs_update(screen->tabs, screen->store);
+	screen->preferences.meter_rows = meters_rows(screen->store, screen->layout.all.height);
 	update_layout(screen);
 	view->run_has_ended = screen->run_state == RUN_FINISHED;
 	viewport_update(view, (struct span){ screen->store->begin_ns, screen->store->end_ns },
@@ -40,15 +51,17 @@ static void lock_and_update_view(struct screen *screen)
 	}
 }
 
-void screen_lock(struct screen *screen)
+static void update_lanes(struct screen *screen)
 {
-	struct layout_preferences *preferences = &screen->preferences;
-	lock_and_update_view(screen);
 	lanes_build(screen->lanes, screen->layout.all.height);
-	preferences->max_lanes_shown =
-		MAX(preferences->max_lanes_shown, lanes_list(screen->lanes)->count);
 	update_layout(screen);
 	lanes_fit(screen->lanes, screen->layout.lanes.height);
+}
+
+void screen_lock(struct screen *screen)
+{
+	lock_and_update_view(screen);
+	update_lanes(screen);
 }
 
 /* Returns whether the pane needs samples, but none were taken. */
@@ -59,36 +72,61 @@ static bool lacks_samples(const struct view *view, const struct table *table)
 
 void screen_ask(struct screen *screen)
 {
-	const struct answer *answer = worker_answer(screen->worker);
-	struct question question;
+	bool has_asked[2] = { false, false };
 	tabs_poll(screen->tabs);
 	lock_and_update_view(screen);
-	pane_question(tabs_current(screen->tabs), &question);
-	bool has_asked = worker_ask(screen->worker, &question, &screen->selection.view);
+	EACH_SHOWN_SIDE(side, screen) {
+		struct question question;
+		pane_question(screen->sides[side].pane, &question);
+		has_asked[side] = worker_ask(screen->sides[side].worker, &question, &screen->selection.view);
+	}
 	store_unlock(screen->store);
-	worker_take(screen->worker, has_asked ? ANSWER_WAIT_MS : 0);
-	bool wants_samples = lacks_samples(answer->question.view, &answer->table) ||
-			     lacks_samples(answer->question.second_view, &answer->second);
-	tabs_current(screen->tabs)->offers_ptrace =
-		wants_samples && setup_offers_ptrace(screen->session);
+	for (int side = 0; side < 2; side++) {
+		struct pane *pane = screen->sides[side].pane;
+		worker_take(screen->sides[side].worker, has_asked[side] ? ANSWER_WAIT_MS : 0);
+		const struct answer *answer = pane->answer;
+		bool wants_samples = lacks_samples(answer->question.view, &answer->table) ||
+				     lacks_samples(answer->question.second_view, &answer->second);
+		pane->offers_ptrace = wants_samples && setup_offers_ptrace(screen->session);
+	}
 }
 
-struct pane *screen_pane(struct screen *screen)
+static struct pane *ready_pane(struct screen *screen, int side, const struct lane *lane)
 {
-	struct pane *pane = tabs_current(screen->tabs);
-	pane->lane = lanes_current(screen->lanes);
-	pane->has_focus = screen->preferences.pane_has_focus;
+	struct pane *pane = screen->sides[side].pane;
+	pane->lane = lane;
+	pane->area = layout_side(&screen->layout, screen->layout.pane, side);
+	pane->has_focus = screen->preferences.pane_has_focus && side == screen->active;
 	pane->request = (struct pane_request){ 0 };
 	pane_prepare(pane);
 	return pane;
 }
 
+struct pane *screen_pane(struct screen *screen)
+{
+	return ready_pane(screen, screen->active, lanes_current(screen->lanes));
+}
+
+static void allow_return(struct screen *screen, const struct pane_type *type, size_t steps)
+{
+	screen->return_to = type;
+	screen->return_steps = steps;
+}
+
 void screen_show_pane(struct screen *screen, const struct pane_type *type)
 {
-	const struct pane_type *current = tabs_current(screen->tabs)->type;
+	const struct pane_type *current = screen_active_pane(screen)->type;
+	struct pane_side *other = &screen->sides[!screen->active];
 	if (type != current)
-		screen->return_to = type == &pane_details || type == &pane_notes ? current : NULL;
-	tabs_select(screen->tabs, type);
+		allow_return(screen, type == &pane_details || type == &pane_notes ? current : NULL, SIZE_MAX);
+	if (other->pane->type == type && screen->layout.has_two_panes)
+		screen->active = !screen->active;
+	else if (other->pane->type == type)
+		other->pane = screen_active_pane(screen);
+	screen->sides[screen->active].pane = tabs_pane(screen->tabs, type);
+	for (int side = 0; side < 2; side++)
+		screen->sides[side].pane->answer = worker_answer(screen->sides[side].worker);
+	tabs_remember(screen->tabs, screen_active_pane(screen));
 	/* If only the lanes or the pane fit on the screen, the one with the focus is shown. */
 	if (!screen->layout.pane.height)
 		screen->preferences.pane_has_focus = true;
@@ -97,41 +135,50 @@ void screen_show_pane(struct screen *screen, const struct pane_type *type)
 void screen_follow_link(struct screen *screen, const struct pane_link *link)
 {
 	const struct pane_type *type = tabs_for_view(link->view);
-	if (type)
-		screen_show_pane(screen, type);
-	if (type && type->open)
-		type->open(screen_pane(screen), link);
+	if (!type)
+		return;
+	screen_show_pane(screen, type);
+	(type->open ? type->open : pane_open)(screen_pane(screen), link);
 }
 
-static void serve_request(struct screen *screen, const struct pane *pane, enum action action)
+void screen_show_process(struct screen *screen, const struct task *process)
 {
-	struct pane_request request = pane->request;
-	if (request.link.view)
-		screen_follow_link(screen, &request.link);
-	if (request.can_return)
-		screen->return_to = pane->type;
-	if (request.repeats_action)
-		screen_act_in_pane(screen, action);
-	if (request.thread) {
-		lanes_go_to(screen->lanes, lane_key(LANE_THREAD, request.thread->def.id));
-		screen->preferences.pane_has_focus = false;
-	}
+	const struct pane_type *from = screen_active_pane(screen)->type;
+	if (!selection_push_process(&screen->selection, process))
+		return;
+	if (!from->shows_stacks)
+		screen_follow_link(screen, &(struct pane_link){ .view = &view_hotspots });
+	allow_return(screen, from, screen->selection.steps.count - 1);
+}
+
+/* A whole machine is profiled only lightly, so one of its living processes gets a run of its own. */
+static void profile(struct screen *screen, const struct task *process)
+{
+	if (store_is_wide(screen->store) && viewport_follows_run(&screen->selection.view) && process->def.end_ns == FOREVER)
+		screen->to_profile = process->def;
+	else
+		screen_show_process(screen, process);
 }
 
 bool screen_act_in_pane(struct screen *screen, enum action action)
 {
 	struct pane *pane = screen_pane(screen);
+	size_t steps = screen->selection.steps.count;
 	bool used = (pane->type->act ? pane->type->act : pane_act)(pane, action);
-	serve_request(screen, pane, action);
+	struct pane_request request = pane->request;
+	if (request.link.view)
+		screen_follow_link(screen, &request.link);
+	if (request.can_return)
+		allow_return(screen, pane->type, steps);
+	if (request.repeats_action)
+		screen_act_in_pane(screen, action);
+	if (request.process)
+		profile(screen, request.process);
+	if (request.thread) {
+		lanes_go_to(screen->lanes, lane_key(LANE_THREAD, request.thread->def.id));
+		screen->preferences.pane_has_focus = false;
+	}
 	return used;
-}
-
-void screen_click_in_pane(struct screen *screen, int row, int x)
-{
-	screen->preferences.pane_has_focus = true;
-	struct pane *pane = screen_pane(screen);
-	(pane->type->click ? pane->type->click : pane_click)(pane, row, x);
-	serve_request(screen, pane, ACTION_COUNT);
 }
 
 const struct task *screen_process_to_open(const struct screen *screen)
@@ -143,7 +190,7 @@ const struct task *screen_process_to_open(const struct screen *screen)
 
 static struct pen pen_for(struct screen *screen, struct rect line)
 {
-	return pen_at(&screen->ui.canvas, line, 0);
+	return pen_at(&screen->ui->canvas, line, 0);
 }
 
 static void draw_too_small(struct screen *screen)
@@ -151,75 +198,119 @@ static void draw_too_small(struct screen *screen)
 	static const char *const lines[] = { "Too small", "lanetop needs 40x10",
 					     "and is still collecting" };
 	for (int i = 0; i < (int)COUNT_OF(lines) - (screen->run_state != RUN_COLLECTING); i++) {
-		struct pen pen = pen_at(&screen->ui.canvas, screen->layout.all, i);
+		struct pen pen = pen_at(&screen->ui->canvas, screen->layout.all, i);
 		pen_put(&pen, i ? PLAIN : WARNING | BOLD, lines[i]);
+	}
+}
+
+static void draw_side(struct screen *screen, int side)
+{
+	const struct layout *layout = &screen->layout;
+	struct pane *pane = screen->sides[side].pane;
+	tab_bar_draw_views(screen->tabs, pen_for(screen, layout_side(layout, layout->caption, side)), pane, worker_is_busy(screen->sides[side].worker));
+	(pane->type->draw ? pane->type->draw : pane_draw)(pane, pane->area);
+	for (int row = 0; side && layout->has_two_panes && row <= pane->area.height; row++) {
+		struct pen pen = pen_for(screen, (struct rect){ layout->caption.y + row, pane->area.x - 1, 1, 1 });
+		pen_glyph(&pen, BORDER, "│", "|");
 	}
 }
 
 static void draw_body(struct screen *screen, struct pane *pane)
 {
 	const struct layout *layout = &screen->layout;
-	const struct selection *selection = &screen->selection;
+	struct selection *selection = &screen->selection;
+	if (pane->has_focus)
+		selection->highlight = pane->type->highlight ? pane->type->highlight(pane) : (struct highlight){ 0 };
 	if (layout->meters.height)
-		meters_draw(pen_for(screen, layout->meters), screen->store, &selection->view);
-	timeline_draw(&(struct timeline){ screen->store, &selection->view, selection->baseline,
-					  screen->lanes, &screen->ui.canvas, layout,
-					  !pane->has_focus });
+		meters_draw(&screen->ui->canvas, layout->meters, screen->store, &selection->view);
+	timeline_draw(&(struct timeline){ screen->store, selection, screen->lanes, &screen->ui->canvas, layout,
+					  !pane->has_focus, screen->options->frame_budget_ns });
 	if (!layout->pane.height)
 		return;
-	tabs_draw(screen->tabs, pen_for(screen, layout->tabs), pane->has_focus);
-	caption_draw(pane, pen_for(screen, layout->caption), worker_is_busy(screen->worker));
-	(pane->type->draw ? pane->type->draw : pane_draw)(pane, layout->pane);
+	tab_bar_draw(screen->tabs, pen_for(screen, layout->tabs), pane);
+	EACH_SHOWN_SIDE(side, screen)
+		draw_side(screen, side);
 }
 
-static void draw_status(struct screen *screen, const struct pane *pane)
+/* The most useful hint comes first. */
+static void choose_hints(const struct screen *screen, const struct pane *pane, struct hint *hints)
 {
 	const struct viewport *view = &screen->selection.view;
-	struct pen pen = pen_for(screen, screen->layout.status);
-	if (screen->overlay) {
-		footer_draw_status(pen, &screen->ui, "",
-				   (struct hint[]){ { ACTION_BACK, "back" }, { 0 } });
-		return;
-	}
-	const char *enter = screen_process_to_open(screen) ? "hotspots" : "details";
-	/* The most useful hint comes first. */
-	struct hint hints[] = { { ACTION_RANGE, view->selecting ? "end range" : "select" },
-				{ ACTION_FOCUS, pane->has_focus ? "lanes" : "pane" },
-				{ ACTION_ENTER, pane->has_focus ? "open" : enter },
-				{ 0 } };
-	if (!view->selecting && viewport_has_range(view))
-		hints[0] = (struct hint){ ACTION_BACK, "clear" };
+	if (view->selecting)
+		*hints++ = (struct hint){ ACTION_RANGE, "end range" };
+	else if (screen->return_to)
+		*hints++ = (struct hint){ ACTION_BACK, "back" };
+	else if (viewport_has_range(view) || (screen->selection.highlight.kind && !pane->has_focus))
+		*hints++ = (struct hint){ ACTION_BACK, "clear" };
+	else if (screen->outer)
+		*hints++ = (struct hint){ ACTION_BACK, "all processes" };
+	else if (!pane->has_focus)
+		*hints++ = (struct hint){ ACTION_RANGE, "select" };
+	const char *enter = screen_process_to_open(screen) ? "functions" : "details";
+	if (pane->has_focus)
+		enter = pane->type->enter ? pane->type->enter : "open";
+	if (!pane->has_focus || pane->type->tables)
+		*hints++ = (struct hint){ ACTION_ENTER, enter };
+	*hints++ = (struct hint){ ACTION_FOCUS, pane->has_focus ? "lanes" : "pane" };
+	*hints++ = (struct hint){ ACTION_ALL_ACTIONS, "actions" };
+	for (const struct hint *own = pane->type->hints; pane->has_focus && own->text; own++)
+		*hints++ = *own;
+	*hints = (struct hint){ ACTION_NEXT_VIEW, "next view" };
+}
+
+static void draw_footer(struct screen *screen, const struct pane *pane)
+{
+	const struct viewport *view = &screen->selection.view;
+	struct hint hints[COUNT_OF(pane->type->hints) + 6] = { { ACTION_BACK, "back" } };
 	SCOPED(buffer_free) struct buffer text = { 0 };
-	if (pane->has_focus && pane->type->describe)
-		pane->type->describe(pane, &text);
-	if (!text.size)
-		lane_describe(screen->store, view, &screen->ui, pane->lane, &text);
-	footer_draw_status(pen, &screen->ui, buffer_text(&text), hints);
+	if (!screen->overlay) {
+		choose_hints(screen, pane, hints);
+		if (pane->has_focus && pane->type->describe)
+			pane->type->describe(pane, &text);
+		if (!pane->has_focus)
+			lane_describe(screen->store, view, screen->ui, pane->lane, &text);
+	}
+	footer_draw(screen->ui, screen->layout.footer, view, buffer_text(&text), hints);
+}
+
+static void draw_overlay(struct screen *screen)
+{
+	struct rect area = screen->layout.body;
+	if (screen->overlay == OVERLAY_HELP)
+		help_draw(screen->ui, &screen->overlay_list, area);
+	else if (screen->overlay == OVERLAY_SETUP)
+		setup_draw(&screen->setup, area);
+	else if (screen->overlay == OVERLAY_ACTIONS)
+		action_list_draw(screen->ui, screen->ui->prompt.text, &screen->overlay_list, area);
 }
 
 void screen_draw(struct screen *screen)
 {
 	const struct layout *layout = &screen->layout;
 	screen->layout.all = canvas_begin_drawing();
+	screen->ui->button_count = 0;
+	screen->is_drawn = true;
 	screen_ask(screen);
-	screen_lock(screen);
-	struct pane *pane = screen_pane(screen);
-	bool is_live = screen->selection.view.live;
+	lock_and_update_view(screen);
+	/* A machine has thousands of lanes, which are not worth building while they are hidden. */
+	bool needs_lanes = !screen->preferences.hides_lanes || screen->sides[!screen->active].pane->type == &pane_details;
+	if (needs_lanes)
+		update_lanes(screen);
+	else
+		lanes_forget(screen->lanes);
+	EACH_SHOWN_SIDE(side, screen)
+		ready_pane(screen, side, lanes_current(screen->lanes));
+	struct pane *pane = screen_active_pane(screen);
 	if (layout->too_small)
 		draw_too_small(screen);
 	else if (!screen->overlay)
 		draw_body(screen, pane);
-	header_draw(pen_for(screen, layout->title), screen->session, &screen->ui, screen->run_state,
-		    is_live);
-	draw_status(screen, pane);
+	header_draw(pen_for(screen, layout->title), screen->session, screen->ui, screen->run_state,
+		    screen->selection.view.live);
+	draw_footer(screen, pane);
 	store_unlock(screen->store);
-
-	screen->key_bar =
-		footer_draw_keys(pen_for(screen, layout->keys), &screen->ui.keymap, is_live);
-	if (screen->overlay == OVERLAY_HELP && !layout->too_small)
-		help_draw(&screen->ui, &screen->help_list, layout->body);
-	if (screen->overlay == OVERLAY_SETUP && !layout->too_small)
-		setup_draw(&screen->setup, layout->body);
+	if (!layout->too_small)
+		draw_overlay(screen);
 	if (canvas_end_drawing())
-		terminal_request_ack(&screen->terminal);
+		terminal_request_ack(screen->terminal);
 }

@@ -15,34 +15,39 @@
 #define FIRST_PERIOD_NS (150 * MS)
 /* How soon to try again when a slow terminal has not caught up yet. */
 #define RETRY_NS (50 * MS)
+/* The screen of a process that was chosen from a machine is redrawn at least this often. */
+#define PROCESS_REDRAW_NS (250 * MS)
 
 static void take_signals(struct screen *screen)
 {
-	screen->quit |= !session_handle_signals(screen->session);
+	if (!session_handle_signals(screen->session))
+		screen->ending = QUITS;
 	if (signals_take(SIGTSTP))
-		terminal_suspend(&screen->terminal);
+		terminal_suspend(screen->terminal);
 	if (signals_take(SIGWINCH))
 		terminal_resize();
 }
 
 static void take_input(struct screen *screen, struct input input)
 {
-	struct ui *ui = &screen->ui;
+	struct ui *ui = screen->ui;
 	/* Releasing the mouse button must not clear the message that pressing it has caused. */
 	if (input.kind == INPUT_KEY || input.kind == INPUT_PRESS)
 		ui->message.text[0] = '\0';
-	if (input.kind != INPUT_KEY && !ui->prompt.label)
+	if (input.kind != INPUT_KEY)
 		mouse_take(screen, input);
-	else if (input.kind == INPUT_KEY && ui->prompt.label)
-		prompt_take_key(&ui->prompt, input.key);
-	else if (input.kind == INPUT_KEY && keymap_action(&ui->keymap, input.key) != ACTION_COUNT)
+	else if (ui->prompt.label)
+		prompt_take_key(&ui->prompt, input.key, &ui->message);
+	else if (keymap_action(&ui->keymap, input.key) != ACTION_COUNT)
 		dispatch_action(screen, keymap_action(&ui->keymap, input.key));
+	screen->is_drawn = false;
 }
 
 enum {
 	WAIT_KEYS,
 	WAIT_SIGNALS,
-	WAIT_ANSWER,
+	WAIT_LEFT_ANSWER,
+	WAIT_RIGHT_ANSWER,
 	WAIT_END,
 	WAIT_RECORDING,
 	WAIT_COUNT
@@ -51,22 +56,25 @@ enum {
 /* Handles everything but the keys that has woken the loop. */
 static void take_news(struct screen *screen, struct pollfd *waits)
 {
-	screen->quit |= (waits[WAIT_KEYS].revents & (POLLHUP | POLLERR | POLLNVAL)) != 0;
+	if (waits[WAIT_KEYS].revents & (POLLHUP | POLLERR | POLLNVAL))
+		screen->ending = QUITS;
 	if (waits[WAIT_SIGNALS].revents)
 		take_signals(screen);
 	const char *why_stopped = session_take_recording_stop(screen->session);
 	if (why_stopped)
-		ui_warn(&screen->ui, "%s", why_stopped);
+		ui_warn(screen->ui, "%s", why_stopped);
 	waits[WAIT_RECORDING].fd = session_recording_stopped_fd(screen->session);
 	if (waits[WAIT_END].revents)
 		waits[WAIT_END].fd = -1;
 }
 
+static void profile_process(struct screen *outer);
+
 static void loop(struct screen *screen, int64_t redraw_ns)
 {
-	struct pollfd waits[WAIT_COUNT] = { { fileno(screen->terminal.in), POLLIN, 0 },
+	struct pollfd waits[WAIT_COUNT] = { { fileno(screen->terminal->in), POLLIN, 0 },
 					    { signals_fd(), POLLIN, 0 },
-					    { worker_fd(screen->worker), POLLIN, 0 },
+					    { worker_fd(screen->sides[0].worker), POLLIN, 0 }, { worker_fd(screen->sides[1].worker), POLLIN, 0 },
 					    { session_finished_fd(screen->session), POLLIN, 0 },
 					    { session_recording_stopped_fd(screen->session), POLLIN,
 					      0 } };
@@ -74,7 +82,7 @@ static void loop(struct screen *screen, int64_t redraw_ns)
 	take_signals(screen);
 	screen_draw(screen);
 	int64_t start_ns = clock_now_ns();
-	for (int64_t due_ns = start_ns + MIN(redraw_ns, FIRST_PERIOD_NS); !screen->quit;) {
+	for (int64_t due_ns = start_ns + MIN(redraw_ns, FIRST_PERIOD_NS); !screen->ending;) {
 		int ready = poll(waits, WAIT_COUNT, clock_timeout_ms(due_ns));
 		if (ready < 0)
 			continue;
@@ -85,16 +93,19 @@ static void loop(struct screen *screen, int64_t redraw_ns)
 		 */
 		bool must_draw = is_behind || ready > (waits[WAIT_KEYS].revents != 0) ||
 				 clock_now_ns() >= due_ns;
-		for (struct input input; !screen->quit && terminal_read(&screen->terminal, &input);
-		     must_draw = true)
+		for (struct input input; !screen->ending && terminal_read(screen->terminal, &input);
+		     must_draw = true) {
 			take_input(screen, input);
+			if (screen->to_profile.id)
+				profile_process(screen);
+		}
 		if (!must_draw)
 			continue;
 
-		is_behind = terminal_is_behind(&screen->terminal);
-		if (is_behind)
-			worker_take(screen->worker, 0);
-		else if (!screen->quit)
+		is_behind = terminal_is_behind(screen->terminal);
+		for (int side = 0; is_behind && side < 2; side++)
+			worker_take(screen->sides[side].worker, 0);
+		if (!is_behind && !screen->ending)
 			screen_draw(screen);
 		int64_t growing_ns =
 			MIN(redraw_ns, FIRST_PERIOD_NS + (clock_now_ns() - start_ns) / 3);
@@ -103,28 +114,72 @@ static void loop(struct screen *screen, int64_t redraw_ns)
 	}
 }
 
-static int open_screen(struct screen *screen, const struct tui_options *options,
-		       struct error *error)
+/* Set the members up to `outer` first. Close the screen even after a failure. */
+static int open_screen(struct screen *screen, const struct query *query, struct error *error)
 {
-	keymap_build(&screen->ui.keymap, options->keys);
-	selection_init(&screen->selection, &options->query);
-	screen->setup = (struct setup){ .session = screen->session, .ui = &screen->ui };
-	int err = worker_new(screen->store, &screen->worker);
-	if (err)
-		return error_set(error, err, "cannot start a thread: %s; check ulimit -u",
-				 strerror(-err));
+	const struct tui_options *options = screen->options;
+	selection_init(&screen->selection, query);
+	screen->setup = (struct setup){ screen->session, screen->ui, options->analyses, options->analysis_count, .running = screen->outer ? options->full : options->running };
 	screen->lanes = lanes_new(screen->store, &screen->selection);
 	screen->tabs = tabs_new(&(struct pane){ .session = screen->session,
 						.store = screen->store,
 						.selection = &screen->selection,
-						.ui = &screen->ui,
+						.ui = screen->ui,
 						.layout = &screen->layout,
-						.answer = worker_answer(screen->worker),
-						.output_fd = options->output_fd });
+						.output_fd = screen->outer ? -1 : options->output_fd });
 	if (!screen->lanes || !screen->tabs)
 		return error_no_memory(error);
-	tabs_select(screen->tabs, &pane_findings);
-	return terminal_open(&screen->terminal, options->mouse, options->escape_delay_ns, error);
+	bool is_wide = screen->preferences.pane_has_focus = session_is_wide(screen->session);
+	for (int side = 0; side < 2; side++) {
+		int err = worker_new(screen->store, &screen->sides[side].worker);
+		if (err)
+			return error_set(error, err, "cannot start a thread: %s; check ulimit -u", strerror(-err));
+		screen->sides[side].pane = tabs_pane(screen->tabs, side ? &pane_flame : is_wide ? &pane_processes : &pane_findings);
+		screen->sides[side].pane->answer = worker_answer(screen->sides[side].worker);
+	}
+	return 0;
+}
+
+static void close_screen(struct screen *screen)
+{
+	/* The workers end first, because their queries may point into the selection. */
+	worker_free(screen->sides[0].worker);
+	worker_free(screen->sides[1].worker);
+	tabs_free(screen->tabs);
+	lanes_free(screen->lanes);
+	selection_free(&screen->selection);
+}
+
+/*
+ * Attaches to the chosen process with the full preset, and shows that run until the user goes back.
+ * The outer run goes on meanwhile. If the process cannot be attached to, the outer run's data about
+ * it are shown instead.
+ */
+static void profile_process(struct screen *outer)
+{
+	const struct tui_options *options = outer->options;
+	struct task_def process = outer->to_profile;
+	struct error error;
+	outer->to_profile.id = 0;
+	SCOPED(session_release) struct session *session = NULL;
+	int err = session_start_beside(outer->session, process.pid, &options->full->plugins, &session, &error);
+	if (!err) {
+		struct screen screen = { options, outer->terminal, outer->ui, session, session_store(session), .outer = outer };
+		struct query query = { .to_ns = FOREVER, .sources = session_sources(session), .no_inline = options->query.no_inline,
+				       .light_pct = options->query.light_pct, .heavy_pct = options->query.heavy_pct };
+		if (!(err = open_screen(&screen, &query, &error)))
+			loop(&screen, MIN(options->redraw_ns, PROCESS_REDRAW_NS));
+		outer->ending = screen.ending == QUITS ? QUITS : STAYS;
+		close_screen(&screen);
+	}
+	if (!err)
+		return;
+	ui_warn(outer->ui, "This is only what the machine's run has, because: %s.", error.text);
+	screen_lock(outer);
+	const struct task *task = map_pointer(&outer->store->tasks_by_id, process.id);
+	if (task)
+		screen_show_process(outer, task);
+	store_unlock(outer->store);
 }
 
 int tui_check_terminal(struct error *error)
@@ -134,19 +189,18 @@ int tui_check_terminal(struct error *error)
 
 int tui_run(const struct tui_options *options, struct error *error)
 {
-	struct screen screen = { options->session, .store = session_store(options->session) };
-	int err = open_screen(&screen, options, error);
-	if (!err) {
-		canvas_open(&screen.ui.canvas, options->ascii || !terminal_has_blocks());
+	struct terminal terminal = { 0 };
+	struct ui ui = { 0 };
+	struct screen screen = { options, &terminal, &ui, options->session, .store = session_store(options->session) };
+	keymap_build(&ui.keymap, options->keys);
+	int err = open_screen(&screen, &options->query, error);
+	if (!err && !(err = terminal_open(&terminal, options->mouse, options->escape_delay_ns, error))) {
+		canvas_open(&ui.canvas, options->ascii || !terminal_has_blocks());
 		loop(&screen, options->redraw_ns);
 	}
-	terminal_close(&screen.terminal);
-	/* The worker ends first, because its query may point into the selection. */
-	worker_free(screen.worker);
-	tabs_free(screen.tabs);
-	lanes_free(screen.lanes);
-	selection_free(&screen.selection);
-	canvas_close(&screen.ui.canvas);
-	map_free(&screen.ui.keymap.actions);
+	terminal_close(&terminal);
+	close_screen(&screen);
+	canvas_close(&ui.canvas);
+	map_free(&ui.keymap.actions);
 	return err;
 }

@@ -26,6 +26,7 @@ struct command {
 	const char *usage, *help;
 	/* Returns the exit status, or a negative errno with the error set. */
 	int (*run)(struct options *options, struct error *error);
+	const char *examples; /* Each line is a command line, a tab, and what it does. */
 };
 
 /* One -e or --group flag, with the rate of the last -f or -c that came before it. */

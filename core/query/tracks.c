@@ -94,6 +94,14 @@ struct cursor track_step_at(const struct track *track, int64_t time_ns)
 	return at.row && at.row->state != STATE_NONE ? at : (struct cursor){ 0 };
 }
 
+const struct row *track_last_known(const struct track *track, int64_t time_ns)
+{
+	struct cursor at = track ? series_at(&track->series, time_ns) : (struct cursor){ 0 };
+	if (at.row && at.row->state == STATE_NONE)
+		cursor_previous(&at);
+	return at.row;
+}
+
 struct label track_unit(const struct track *track)
 {
 	return label_printf("%.40s%s", track->unit,

@@ -90,6 +90,8 @@ struct store *session_store(const struct session *session);
 struct sources *session_sources(const struct session *session);
 /* False for an opened file. A run that has finished still counts as live. */
 bool session_is_live(const struct session *session);
+/* Whether the target is a whole machine or cgroup. A live run knows this before its store does. */
+bool session_is_wide(const struct session *session);
 /* An opened file is always RUN_FINISHED. */
 enum run_state session_state(const struct session *session);
 /* The run's time 0 on CLOCK_MONOTONIC. Only for a live run. */

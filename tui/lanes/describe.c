@@ -81,9 +81,8 @@ static void describe_slice(const struct store *store, int64_t cursor_ns, const s
 	if (track_has_role(track, LANETOP_ROLE_CPU))
 		thread_describe(store, tid, row->time_ns, out);
 	else
-		buffer_add_text(out, row->label ? store_string(store, row->label)
-						: state_name(row->state));
-	if (row->cpu >= 0 && track->def.cpu < 0)
+		buffer_add_text(out, row->label ? store_string(store, row->label) : row->state == STATE_RUNNABLE ? "waiting for a CPU" : state_name(row->state));
+	if (row->cpu >= 0 && track->def.cpu < 0 && row->state != STATE_RUNNABLE)
 		buffer_printf(out, " on cpu%d", row->cpu);
 	buffer_printf(out, " for %s%s", track_estimates(track, row->state) ? "~" : "",
 		      format_duration(span.to_ns - span.from_ns).text);
@@ -153,7 +152,7 @@ void lane_describe(const struct store *store, const struct viewport *view, const
 	} else if (track && track->def.kind != LANETOP_TRACK_GROUP) {
 		buffer_add_text(out, ": ");
 		describe_event(store, view, track, out);
-	} else if (lane->kind == LANE_TRACK && lane->descendants && !lane->open) {
+	} else if (lane->kind != LANE_PROCESS && lane->descendants && !lane->open) {
 		buffer_printf(out, ": press %s to unfold this lane",
 			      ui_key(ui, ACTION_EXPAND).text);
 	} else if (lane->kind == LANE_PROCESS) {

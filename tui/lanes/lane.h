@@ -10,6 +10,8 @@ enum lane_kind {
 	LANE_CPUS = 1, /* The group of all CPUs. */
 	LANE_LOCKS,    /* The group of all locks. */
 	LANE_PLUGIN,   /* The group of one plugin's tracks. */
+	LANE_IDLE_PROCESSES,
+	LANE_IDLE_THREADS,
 	LANE_PROCESS,
 	LANE_THREAD,
 	LANE_TRACK,
@@ -31,7 +33,7 @@ struct lane {
 	const struct track *track; /* For a thread, its states, or else its samples. */
 	uint64_t key; /* From lane_key. It stays the same when the lanes are rebuilt. */
 	size_t descendants;
-	size_t members; /* The number of CPUs, threads or tracks in a group. */
+	size_t members; /* The number of CPUs, processes, threads or tracks in a group. */
 	unsigned marks;
 	bool open, is_tagged;
 	const struct chart *chart; /* For a lane of samples. It is NULL while the lane is hidden. */

@@ -2,6 +2,7 @@
 #include "tui/lanes/lanes.h"
 
 #include "tui/lanes/tree.h"
+#include "views/graphics/rendered_frames.h"
 
 struct lanes {
 	struct lane_tree tree;
@@ -9,6 +10,8 @@ struct lanes {
 	struct list list;
 	bool current_is_pinned; /* The current row is the pinned copy of the current lane. */
 	char filter[TYPED_BYTES];
+	int rows_wanted;
+	uint64_t filter_hash; /* of the filter for which rows_wanted holds */
 };
 
 struct lanes *lanes_new(const struct store *store, const struct selection *selection)
@@ -25,6 +28,16 @@ void lanes_free(struct lanes *lanes)
 	free(lanes);
 }
 
+static bool show(struct lanes *lanes, const struct lane *lane, bool pinned)
+{
+	bool is_tall = !pinned && lane->kind == LANE_TRACK && track_has_frames(lane->track);
+	int rows = is_tall ? CLAMP(lanes->tree.screen_height / 8, 1, 5) : 1;
+	for (int row = 0; row < rows; row++)
+		if (!VEC_PUSH(&lanes->shown, (struct shown_lane){ lane, pinned, row, rows }))
+			return false;
+	return true;
+}
+
 /* A filter shows the lanes that match and their ancestors, even inside folded groups. */
 static void choose_shown(struct lanes *lanes)
 {
@@ -32,7 +45,7 @@ static void choose_shown(struct lanes *lanes)
 	lanes->shown.count = 0;
 	VEC_EACH(lane, &lanes->tree.all)
 		if (lane->marks & MARK_PINNED &&
-		    !VEC_PUSH(&lanes->shown, (struct shown_lane){ lane, true }))
+		    !show(lanes, lane, true))
 			return;
 	for (size_t i = 0; i < lanes->tree.all.count; i++) {
 		struct lane *lane = &lanes->tree.all.items[i];
@@ -41,20 +54,20 @@ static void choose_shown(struct lanes *lanes)
 		     below++)
 			lane->open = lane_matches(lane + below, filter);
 		bool shown = !filter[0] || lane->open || lane_matches(lane, filter);
-		if (shown && !VEC_PUSH(&lanes->shown, (struct shown_lane){ lane, false }))
+		if (shown && !show(lanes, lane, false))
 			return;
 		i += lane->open ? 0 : lane->descendants;
 	}
 }
 
 /*
- * Until the user chooses a lane, the first thread is current, or on a whole machine the busiest
+ * Until the user chooses a lane, the busiest thread is current, or on a whole machine the busiest
  * process.
  */
 static void find_current_row(struct lanes *lanes)
 {
 	const struct lane_tree *tree = &lanes->tree;
-	enum lane_kind default_kind = tree->ranked.to_ns ? LANE_PROCESS : LANE_THREAD;
+	enum lane_kind default_kind = store_is_wide(tree->store) ? LANE_PROCESS : LANE_THREAD;
 	int best = 0;
 	VEC_EACH(shown, &lanes->shown) {
 		int score = !tree->current && shown->lane->kind == default_kind;
@@ -73,6 +86,19 @@ void lanes_build(struct lanes *lanes, int screen_height)
 	choose_shown(lanes);
 	find_current_row(lanes);
 	list_fit(&lanes->list, (int)lanes->shown.count, lanes->list.height);
+	uint64_t filter_hash = hash_text(0, lanes->filter);
+	lanes->rows_wanted = MAX(lanes->list.count, filter_hash == lanes->filter_hash ? lanes->rows_wanted : 0);
+	lanes->filter_hash = filter_hash;
+}
+
+void lanes_forget(struct lanes *lanes)
+{
+	lanes->shown.count = 0;
+}
+
+int lanes_rows_wanted(const struct lanes *lanes)
+{
+	return lanes->rows_wanted;
 }
 
 /* Returns how many pinned lanes stay at the top. They take at most half of the rows. */
@@ -87,7 +113,11 @@ static int fixed_rows(const struct lanes *lanes)
 
 void lanes_fit(struct lanes *lanes, int height)
 {
+	int row = lanes->list.row;
+	/* The last row of a tall lane is scrolled into view first. */
+	lanes->list.row += lanes->shown.count ? lanes->shown.items[row].rows - 1 : 0;
 	list_fit(&lanes->list, (int)lanes->shown.count, height);
+	lanes->list.row = row;
 	lanes->list.top = CLAMP(lanes->list.row - fixed_rows(lanes), 0, lanes->list.top);
 }
 
@@ -109,13 +139,14 @@ const struct lane *lanes_current(const struct lanes *lanes)
 const struct shown_lane *lanes_at(const struct lanes *lanes, int row, bool *is_current)
 {
 	int index = row < fixed_rows(lanes) ? row : lanes->list.top + row;
-	*is_current = index == lanes->list.row;
-	return index < (int)lanes->shown.count ? &lanes->shown.items[index] : NULL;
+	const struct shown_lane *shown = index < (int)lanes->shown.count ? &lanes->shown.items[index] : NULL;
+	*is_current = shown && index - shown->row == lanes->list.row;
+	return shown;
 }
 
 static void make_current(struct lanes *lanes, const struct shown_lane *shown)
 {
-	lanes->list.row = (int)(shown - lanes->shown.items);
+	lanes->list.row = (int)(shown - lanes->shown.items) - shown->row;
 	lanes->tree.current = shown->lane->key;
 	lanes->current_is_pinned = shown->pinned;
 }
@@ -128,6 +159,13 @@ static void change_marks(struct lanes *lanes, uint64_t key, unsigned clear, unsi
 
 static void set_open(struct lanes *lanes, const struct lane *lane, bool open)
 {
+	for (size_t i = 1; !open && i <= lane->descendants; i++)
+		if (lane[i].key == lanes->tree.revealed)
+			lanes->tree.revealed = 0;
+	/* A lane that the user unfolds stays in sight. */
+	for (const struct lane *above = lane; open && (above = lane_parent(above));)
+		change_marks(lanes, above->key, MARK_OPENED | MARK_FOLDED, MARK_OPENED);
+	lanes->rows_wanted = 0;
 	if (lane->descendants)
 		change_marks(lanes, lane->key, MARK_OPENED | MARK_FOLDED,
 			     open ? MARK_OPENED : MARK_FOLDED);
@@ -163,6 +201,8 @@ bool lanes_act(struct lanes *lanes, enum action action)
 		return false;
 	if (action == ACTION_PIN)
 		change_marks(lanes, lane->key, 0, MARK_PINNED);
+	if (action == ACTION_DOWN)
+		lanes->list.row += lanes->shown.items[lanes->list.row].rows - 1;
 	if (list_move(&lanes->list, action) || action == ACTION_PIN)
 		make_current(lanes, &lanes->shown.items[lanes->list.row]);
 	else if (action == ACTION_EXPAND)
@@ -189,14 +229,9 @@ void lanes_click(struct lanes *lanes, int row, bool is_on_name)
 
 void lanes_go_to(struct lanes *lanes, uint64_t key)
 {
-	lanes->tree.current = key;
+	lanes->tree.current = lanes->tree.revealed = key;
 	lanes->current_is_pinned = false;
-	/* The tree always includes the current lane, so this first build is sure to find it. */
-	lanes_build(lanes, lanes->tree.screen_height);
-	VEC_EACH(lane, &lanes->tree.all)
-		for (const struct lane *above = lane;
-		     lane->key == key && (above = lane_parent(above));)
-			set_open(lanes, above, true);
+	lanes->rows_wanted = 0;
 	lanes_build(lanes, lanes->tree.screen_height);
 	if (lanes_current(lanes) && lanes_current(lanes)->key != key)
 		lanes->filter[0] = '\0';

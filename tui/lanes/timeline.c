@@ -1,9 +1,13 @@
-/* Draws the ruler's times and ticks, each lane's name, cells and figure, and the legend. */
+/* Draws the ruler's times and ticks, and each lane's name, cells and figure. */
 #include "tui/lanes/timeline.h"
 
+#include "query/table.h"
 #include "query/tracks.h"
-#include "query/waiting.h"
+#include "tui/lanes/frame_graph.h"
+#include "tui/lanes/legend.h"
+#include "tui/lanes/overview.h"
 #include "tui/lanes/paint.h"
+#include "tui/lanes/sums.h"
 
 #define TICK_COLUMNS 10
 
@@ -39,13 +43,30 @@ static bool is_tick(const struct viewport *view, int column)
 	return (view->from_ns / view->step_ns + column) % TICK_COLUMNS == 0;
 }
 
+/*
+ * Shortens a figure that is too wide. It first drops a decimal, as in "1.5GHz", and otherwise ends
+ * the figure after the unit's prefix, as in "91.2K".
+ */
+static struct label fit_figure(struct label figure, int room)
+{
+	char *unit;
+	double value = strtod(figure.text, &unit);
+	if ((int)strlen(figure.text) <= room || unit == figure.text)
+		return figure;
+	struct label shorter = label_printf("%.*f%.8s", fabs(value) < 10, value, unit);
+	if ((int)strlen(shorter.text) <= room)
+		return shorter;
+	unit[*unit != '\0'] = '\0';
+	return figure;
+}
+
 static void draw_times(const struct timeline *timeline)
 {
-	const struct viewport *view = timeline->view;
+	const struct viewport *view = &timeline->selection->view;
 	struct line line = begin_line(timeline, timeline->layout->ruler, 0);
 	pen_printf(&line.name, DIM, " %s/%s", format_exact_duration(view->step_ns).text,
 		   pen_room(&line.name) > 13 ? "column" : "col");
-	pen_put_right(&line.figure, DIM, "in");
+	pen_put_right(&line.figure, DIM, "over");
 	int first_x = line.time.x;
 	for (int column = 0; column < view->columns; column++) {
 		struct label label = format_moment(view->from_ns + column * view->step_ns,
@@ -61,7 +82,7 @@ static void draw_times(const struct timeline *timeline)
 
 static void draw_ticks(const struct timeline *timeline)
 {
-	const struct viewport *view = timeline->view;
+	const struct viewport *view = &timeline->selection->view;
 	struct line line = begin_line(timeline, timeline->layout->ruler, 1);
 	int cursor = viewport_column(view, view->cursor_ns);
 	struct span range = viewport_selected_past(view);
@@ -69,7 +90,7 @@ static void draw_ticks(const struct timeline *timeline)
 		pen_printf(&line.name, ACCENT | BOLD, " range %s",
 			   format_duration(MAX(range.to_ns - range.from_ns, 0)).text);
 	pen_put_right(&line.figure, viewport_has_range(view) ? ACCENT : DIM,
-		      viewport_has_range(view) ? "range" : "view");
+		      fit_figure(format_duration(MAX(range.to_ns - range.from_ns, 0)), pen_room(&line.figure)).text);
 	for (int column = 0; column < view->columns; column++) {
 		const char *range_mark = is_in_range(view, column + 1) ? "=" : "]";
 		bool tick = is_tick(view, column);
@@ -78,7 +99,7 @@ static void draw_ticks(const struct timeline *timeline)
 		else if (is_in_range(view, column))
 			pen_put(&line.time, ACCENT | BOLD,
 				is_in_range(view, column - 1) ? range_mark : "[");
-		else if (is_in_span(view, timeline->baseline, column))
+		else if (is_in_span(view, timeline->selection->baseline, column))
 			pen_put(&line.time, WARNING, "b");
 		else
 			pen_glyph(&line.time, BORDER, tick ? "┬" : "─", tick ? "+" : "-");
@@ -99,24 +120,8 @@ static const char *name_in_group(const struct store *store, const struct track *
 	return memmem(group->name, strlen(group->name), track->name, length) ? space + 1 : NULL;
 }
 
-/*
- * Shortens a figure that is too wide. It first drops a decimal, as in "1.5GHz", and otherwise ends
- * the figure after the unit's prefix, as in "91.2K".
- */
-static struct label fit_figure(struct label figure, int room)
-{
-	char *unit;
-	double value = strtod(figure.text, &unit);
-	if ((int)strlen(figure.text) <= room || unit == figure.text)
-		return figure;
-	struct label shorter = label_printf("%.*f%.8s", fabs(value) < 10, value, unit);
-	if ((int)strlen(shorter.text) <= room)
-		return shorter;
-	unit[*unit != '\0'] = '\0';
-	return figure;
-}
-
-static void draw_name(const struct timeline *timeline, struct pen pen,
+/* Returns a pen for the room that is left. */
+static struct pen draw_name(const struct timeline *timeline, struct pen pen,
 		      const struct shown_lane *shown, bool current)
 {
 	const struct lane *lane = shown->lane;
@@ -136,15 +141,16 @@ static void draw_name(const struct timeline *timeline, struct pen pen,
 	else
 		lane_add_name(lane, &name);
 	/* If the name is too long, the number in brackets is dropped first. */
-	if (lane->kind < LANE_TRACK && !name.failed &&
+	if (lane->kind < LANE_TRACK && !name.failed && name.data[name.size - 1] == ')' &&
 	    canvas_width(timeline->canvas, name.data) > pen_room(&pen))
 		buffer_truncate(&name, (size_t)(strrchr(name.data, ' ') - name.data));
 	unsigned style = lane->kind == LANE_TRACK       ? PLAIN
-			 : lane->kind == LANE_CHART_ROW ? DIM
+			 : lane->kind == LANE_CHART_ROW || lane->kind == LANE_IDLE_THREADS || lane->kind == LANE_IDLE_PROCESSES ? DIM
 							: BOLD;
 	style = lane->kind == LANE_THREAD ? thread_colour(lane->task) : style;
 	style = pen.background == ON_SELECTED ? BOLD : style;
-	pen_fit(&pen, lane->is_tagged ? WARNING | BOLD : style, buffer_text(&name));
+	pen_put(&pen, lane->is_tagged ? WARNING | BOLD : style, buffer_text(&name));
+	return pen;
 }
 
 /* Draws a function as a box with as much of its name as fits. Returns how many cells that took. */
@@ -160,117 +166,128 @@ static int draw_function(struct pen *pen, const struct paint *cell)
 	return cell->label_width;
 }
 
+static bool is_outside_range(const struct viewport *view, int column)
+{
+	return viewport_has_range(view) && !is_in_range(view, column);
+}
+
 /*
  * Draws a slice's label, and returns how many cells that took. The label is left out if it does not
  * fit, or if it would hide the cursor or an edge of the range.
  */
-static int draw_label(const struct viewport *view, struct pen *pen, const struct paint *cell,
-		      int column)
+static int draw_label(const struct viewport *view, struct pen *pen, const struct paint *cell, int column, int cursor)
 {
 	int width = cell->label ? canvas_width(pen->canvas, cell->label) : 0;
-	int cursor = viewport_column(view, view->cursor_ns);
-	if (!width || width + 2 > cell->label_width ||
-	    (cursor >= column && cursor <= column + width && !view->live) ||
-	    is_in_range(view, column) != is_in_range(view, column + width))
+	if (!width || width + 2 > cell->label_width || (cursor > column && cursor <= column + width) ||
+	    is_in_range(view, column) != is_in_range(view, column + width) || (pen->canvas->colours == 256 && is_outside_range(view, column)))
 		return 0;
-	unsigned background = is_in_range(view, column) ? ON_RANGE : 0;
+	unsigned background = is_in_range(view, column) && !cell->band ? ON_RANGE : 0;
 	bool plain = !pen->canvas->colours || canvas_reverses(pen->canvas, background);
-	unsigned style = cell->style | (plain ? background : SOLID);
-	pen_put(pen, style, plain || pen->canvas->ascii ? "[" : " ");
+	unsigned style = (cell->band ? cell->band : cell->style) | (plain ? background : SOLID);
+	if (cursor == column && !plain)
+		pen_glyph(pen, style | BOLD, "┃", "[");
+	else
+		pen_glyph(pen, style, plain ? "[" : "▏", "[");
 	pen_put(pen, style, cell->label);
 	return width + 1;
 }
 
-static void draw_cells(const struct viewport *view, struct pen pen, const struct paint *cells,
-		       bool current)
+/*
+ * No background suits both dark and light terminals. So with 256 colours the cursor and the edges of
+ * the range are lines, and what lies outside the range is faded.
+ */
+static void draw_cell(const struct viewport *view, struct pen *pen, const struct paint *cell, int column, bool current)
 {
-	int cursor = view->live ? -1 : viewport_column(view, view->cursor_ns);
+	bool is_cursor = !view->live && column == viewport_column(view, view->cursor_ns);
+	bool is_blank = !cell->unicode || cell->unicode[0] == ' ';
+	bool fades = is_outside_range(view, column) && pen->canvas->colours == 256;
+	unsigned background = is_cursor && current ? ON_SELECTED : is_in_range(view, column) ? ON_RANGE : 0;
+	const char *ascii = cell->ascii ? cell->ascii : " ";
+	if (cell->band && is_cursor && current) {
+		pen_glyph(pen, cell->band | SOLID | BOLD, "┃", ascii);
+	} else if (is_blank && is_cursor) {
+		pen_glyph(pen, WARNING | background, "╎", ascii);
+	} else if (is_blank && fades && (is_in_range(view, column - 1) || is_in_range(view, column + 1))) {
+		pen_glyph(pen, ACCENT, is_in_range(view, column - 1) ? "▏" : "▕", ascii);
+	} else if (fades && cell->style >= BEHIND(1)) {
+		pen_glyph(pen, cell->band ? cell->band : cell->style & COLOUR_MASK, "░", ascii);
+	} else if (fades && !cell->gap) {
+		pen_glyph(pen, cell->band ? cell->band : DIM, cell->band ? "░" : is_blank ? " " : cell->unicode, ascii);
+	} else {
+		unsigned style = cell->style | (cell->band ? 0 : background);
+		bool uses_unicode = cell->unicode && !canvas_reverses(pen->canvas, style);
+		pen_glyph(pen, style, uses_unicode ? cell->unicode : ascii, ascii);
+	}
+}
+
+/* Returns a bit for each kind of gap that it has drawn. */
+static unsigned draw_cells(const struct viewport *view, struct pen pen, const struct paint *cells, bool current)
+{
+	int cursor = view->live || !current ? -1 : viewport_column(view, view->cursor_ns);
+	unsigned gaps = 0;
 	for (int column = 0; column < view->columns;) {
 		const struct paint *cell = &cells[column];
-		int labelled = cell->is_function ? draw_function(&pen, cell)
-						 : draw_label(view, &pen, cell, column);
-		column += labelled;
-		if (labelled)
-			continue;
-		unsigned background = is_in_range(view, column) ? ON_RANGE
-				      : column == cursor        ? ON_CURSOR
-								: 0;
-		unsigned style =
-			cell->style | (column == cursor && current ? ON_SELECTED : background);
-		const char *ascii = cell->ascii ? cell->ascii : " ";
-		bool uses_unicode = cell->unicode && !canvas_reverses(pen.canvas, style);
-		pen_glyph(&pen, style, uses_unicode ? cell->unicode : ascii, ascii);
-		column++;
+		int labelled = cell->is_box ? draw_function(&pen, cell) : draw_label(view, &pen, cell, column, cursor);
+		if (!labelled)
+			draw_cell(view, &pen, cell, column, current);
+		gaps |= 1U << cell->gap;
+		column += MAX(labelled, 1);
 	}
+	return gaps;
+}
+
+static void draw_margins(const struct timeline *timeline, const struct scene *scene, struct line line, const struct shown_lane *shown, bool is_current)
+{
+	if (!shown->row) {
+		line.name = draw_name(timeline, line.name, shown, is_current);
+		struct label figure = lane_figure(timeline->store, &timeline->selection->view, shown->lane);
+		pen_put_right(&line.figure, shown->lane->depth ? PLAIN : BOLD, fit_figure(figure, pen_room(&line.figure)).text);
+	}
+	if (shown->rows > 1)
+		pen_printf_right(&line.name, DIM, " %s", frame_graph_axis(scene, shown).text);
 }
 
 static void draw_lanes(const struct timeline *timeline)
 {
-	const struct viewport *view = timeline->view;
+	const struct viewport *view = &timeline->selection->view;
+	const struct layout *layout = timeline->layout;
 	SCOPED_FREE struct paint *cells = array_new((size_t)view->columns, sizeof(*cells));
+	SCOPED(arena_free) struct arena memory = { 0 };
+	SCOPED(map_free) struct map matches = { 0 };
+	struct scene scene = { timeline->store, timeline->selection, timeline->canvas, timeline->frame_budget_ns, &memory, &matches };
 	bool has_filter = lanes_filter(timeline->lanes)[0];
-	const char *why_empty =
-		has_filter ? " No lane matches the filter." : " Nothing has been collected yet.";
-	for (int row = 0; cells && row < timeline->layout->lanes.height; row++) {
-		struct line line = begin_line(timeline, timeline->layout->lanes, row);
+	unsigned gaps = 0;
+	for (int row = 0; cells && row < layout->lanes.height; row++) {
+		struct line line = begin_line(timeline, layout->lanes, row);
 		bool is_current;
 		const struct shown_lane *shown = lanes_at(timeline->lanes, row, &is_current);
 		if (!row && !shown)
-			pen_put(&line.time, DIM, why_empty);
+			pen_put(&line.time, DIM, has_filter ? " No lane matches the filter." : " Nothing has been collected yet.");
 		if (!shown)
 			continue;
-		const struct lane *lane = shown->lane;
-		draw_name(timeline, line.name, shown, is_current);
-		lane_paint(timeline->store, view, lane, shown->pinned || !lane->open, cells);
-		draw_cells(view, line.time, cells, is_current);
-		struct label figure = lane_figure(timeline->store, view, lane);
-		pen_put_right(&line.figure, lane->depth ? PLAIN : BOLD,
-			      fit_figure(figure, pen_room(&line.figure)).text);
+		draw_margins(timeline, &scene, line, shown, is_current);
+		lane_paint(&scene, shown, row % 2 ? BAND_RUNNING_TOO : BAND_RUNNING, cells);
+		gaps |= draw_cells(view, line.time, cells, is_current && !shown->row);
 	}
+	legend_draw(pen_at(timeline->canvas, layout->legend, 0), &scene, timeline->lanes, gaps);
 }
 
-static void put_legend_entry(struct pen *pen, unsigned style, const char *glyph,
-			     const char *meaning)
+static void draw_overview(const struct timeline *timeline)
 {
-	if (pen_room(pen) < (int)strlen(meaning) + 4)
-		return;
-	pen_put(pen, PLAIN, " ");
-	pen_glyph(pen, style, glyph, glyph);
-	pen_printf(pen, DIM, " %s ", meaning);
-}
-
-static void draw_legend(const struct timeline *timeline)
-{
-	static const enum state states[] = { STATE_RUNNING, STATE_RUNNABLE, STATE_BLOCKED,
-					     STATE_SLEEPING };
-	const struct list *list = lanes_list(timeline->lanes);
-	const char *filter = lanes_filter(timeline->lanes);
-	struct pen pen = pen_at(timeline->canvas, timeline->layout->legend, 0);
-	if (list->count > list->height)
-		pen_printf_right(&pen, DIM, " %d/%d ", list->row + 1, list->count);
-	if (filter[0])
-		pen_printf_right(&pen, WARNING, " filter: %s ", filter);
-	struct pen margin = pen_take(&pen, 2);
-	pen_fill(&margin, BORDER, "─", "-");
-	for (size_t i = 0; i < COUNT_OF(states); i++)
-		put_legend_entry(&pen, state_style(states[i]),
-				 state_glyph(states[i], timeline->canvas->ascii),
-				 state_name(states[i]));
-	if (waits_source_with_kinds(timeline->store))
-		put_legend_entry(&pen, LOCKED, "L", "lock");
-	put_legend_entry(&pen, DIM, "?", "no data");
-	put_legend_entry(&pen, BAD | BOLD, "!", "lost");
-	if (waits_source_with_kinds(timeline->store))
-		put_legend_entry(&pen, LOCKED | BOLD, "2", "waiters");
-	pen_fill(&pen, BORDER, "─", "-");
+	const struct viewport *view = &timeline->selection->view;
+	struct line line = begin_line(timeline, timeline->layout->overview, 0);
+	pen_put(&line.name, DIM, " whole run");
+	overview_draw(line.time, timeline->store, view);
+	pen_put_right(&line.figure, DIM, fit_figure(format_duration(view->run.to_ns - view->run.from_ns), pen_room(&line.figure)).text);
 }
 
 void timeline_draw(const struct timeline *timeline)
 {
 	if (!timeline->layout->lanes.height)
 		return;
+	if (timeline->layout->overview.height)
+		draw_overview(timeline);
 	draw_times(timeline);
 	draw_ticks(timeline);
 	draw_lanes(timeline);
-	draw_legend(timeline);
 }

@@ -1,5 +1,6 @@
 /*
- * Draws the upper half of the screen: the ruler, the lanes and their legend. [holds the read lock]
+ * Draws the upper half of the screen: the overview, the ruler, the lanes and their legend.
+ * [holds the read lock]
  */
 #pragma once
 
@@ -8,12 +9,12 @@
 
 struct timeline {
 	const struct store *store;
-	const struct viewport *view;
-	struct span baseline;
+	const struct selection *selection;
 	struct lanes *lanes;
 	struct canvas *canvas;
 	const struct layout *layout;
 	bool has_focus;
+	int64_t frame_budget_ns;
 };
 
 void timeline_draw(const struct timeline *timeline);

@@ -160,10 +160,10 @@ static bool add_task_tracks(struct lane_tree *tree, const struct task *task, int
  * When it is folded, the Callstack lane shows the running function. When it is open, it is followed
  * by one row for each depth of the stack.
  */
-static void add_callstack(struct lane_tree *tree, const struct track *samples, bool is_visible,
+static void add_callstack(struct lane_tree *tree, const struct track *samples, int depth, bool is_visible,
 			  bool starts_open)
 {
-	struct lane lane = lane_of_track(samples, 2);
+	struct lane lane = lane_of_track(samples, depth);
 	const struct selection *selection = tree->selection;
 	if ((is_visible || marks_of(tree, LANE_TRACK, samples->def.id) & MARK_PINNED) &&
 	    VEC_RESERVE(&tree->charts, 1))
@@ -178,147 +178,111 @@ static void add_callstack(struct lane_tree *tree, const struct track *samples, b
 	end_lane(tree, index, 0, starts_open);
 }
 
-/* Returns the track of a thread's states if those were collected, or else that of its samples. */
-static const struct track *main_track(const struct task *thread)
+static void add_thread(struct lane_tree *tree, const struct task *thread, int depth)
 {
-	const struct track *states = task_track(thread, LANETOP_ROLE_STATE);
-	return states ? states : task_track(thread, LANETOP_ROLE_SAMPLE);
-}
-
-static void add_thread(struct lane_tree *tree, const struct task *thread)
-{
-	struct lane lane = { LANE_THREAD, 1, thread, .track = main_track(thread) };
+	struct lane lane = { LANE_THREAD, depth, thread, .track = thread_main_track(thread) };
 	size_t index = begin_lane(tree, thread->def.id, lane);
-	bool has_own_lanes = add_task_tracks(tree, thread, 2);
+	bool has_own_lanes = add_task_tracks(tree, thread, depth + 1);
 	bool may_be_open =
 		has_own_lanes || marks_of(tree, LANE_THREAD, thread->def.id) & MARK_OPENED;
 	VEC_EACH(samples, &thread->tracks)
 		if (track_is_known(*samples) && (*samples)->def.kind == LANETOP_TRACK_SAMPLES)
-			add_callstack(tree, *samples, may_be_open, !has_own_lanes);
+			add_callstack(tree, *samples, depth + 1, may_be_open, !has_own_lanes);
 	end_lane(tree, index, 0, has_own_lanes);
 }
 
-#define LIVE_WINDOW_NS (4 * SECOND) /* A live view ranks by this much of the newest time. */
-#define LIVE_PERIOD_NS (2 * SECOND) /* A live view keeps its order for this long. */
+/* Whether the user has chosen, pinned or tagged the lane of a thread or a process. */
+static bool is_wanted(const struct lane_tree *tree, const struct task *task)
+{
+	enum lane_kind kind = task_is_thread(task) ? LANE_THREAD : LANE_PROCESS;
+	return tree->current == lane_key(kind, task->def.id) || marks_of(tree, kind, task->def.id) & MARK_PINNED || selection_is_tagged(tree->selection, task);
+}
+
+/* A thread that was not alive in the visible time has no lane, unless the user wants it. */
+static bool needs_lane(const struct lane_tree *tree, const struct query *visible, const struct task *thread)
+{
+	return query_has_task(visible, thread) || is_wanted(tree, thread) || (thread->def.tid == thread->def.pid && is_wanted(tree, thread->process));
+}
+
+/* A thread, or a process with its threads, that is about to get its lane. */
+struct member {
+	const struct task *task;
+	bool is_idle;
+	struct member *threads;
+	size_t thread_count;
+};
+
+typedef VEC(struct member) member_list;
+
+static void add_members(struct lane_tree *tree, struct member *members, size_t count, int depth);
+
+static void add_process(struct lane_tree *tree, const struct member *process, int depth, bool is_alone)
+{
+	size_t index = begin_lane(tree, process->task->def.id, (struct lane){ LANE_PROCESS, depth, .task = process->task });
+	bool has_own_lanes = add_task_tracks(tree, process->task, depth + 1);
+	add_members(tree, process->threads, process->thread_count, depth + 1);
+	/*
+	 * If there are several processes, one with a single thread starts folded, because its own
+	 * lane already shows that thread.
+	 */
+	end_lane(tree, index, process->thread_count, !store_is_wide(tree->store) && !process->is_idle && (process->thread_count > 1 || is_alone || has_own_lanes));
+}
+
+static void add_those(struct lane_tree *tree, const struct member *members, size_t count, int depth, bool idle)
+{
+	for (const struct member *member = members; member < members + count; member++)
+		if (member->is_idle == idle && member->threads)
+			add_process(tree, member, depth, count == 1);
+		else if (member->is_idle == idle)
+			add_thread(tree, member->task, depth);
+}
 
 /*
- * Each rank is 25% more CPU time than the one below, so that similar tasks do not keep changing
- * places. All tasks that are nearly idle get rank 0.
+ * Adds the threads of one process, or all processes. If several of them are idle, those go into a
+ * group that starts folded. While it is folded, the ones that the user wants stay outside it.
  */
-static uint64_t rank_of(int64_t running_ns, int64_t length_ns)
+static void add_members(struct lane_tree *tree, struct member *members, size_t count, int depth)
 {
-	uint64_t rank = 0;
-	for (int64_t step_ns = length_ns / 500 + 4; step_ns < running_ns; step_ns += step_ns / 4)
-		rank++;
-	return rank;
-}
-
-static bool is_due(struct span ranked, const struct viewport *view, struct span span)
-{
-	int64_t passed_ns = span.to_ns - ranked.to_ns;
-	/* At the start of a live run, the order follows each new measurement. */
-	if (viewport_follows_run(view))
-		return passed_ns < 0 ||
-		       passed_ns >= (span.to_ns < LIVE_PERIOD_NS ? 1 : LIVE_PERIOD_NS);
-	/* The lanes must not move while the user is still choosing a range. */
-	return !view->selecting && view->drag_column < 0 &&
-	       (viewport_has_range(view) || view->run_has_ended) &&
-	       (passed_ns || span.from_ns != ranked.from_ns);
-}
-
-/* The order changes only rarely, so that the lanes stay still long enough to be read. */
-static void update_ranks(struct lane_tree *tree)
-{
-	const struct viewport *view = &tree->selection->view;
-	struct span span = viewport_selected_past(view);
-	if (viewport_follows_run(view))
-		span.from_ns = MAX(span.to_ns - LIVE_WINDOW_NS, 0);
-	if (!is_due(tree->ranked, view, span))
+	if (!count)
 		return;
-	tree->ranked = span;
-	map_free(&tree->ranks);
-	VEC_EACH(entry, &tree->store->tasks) {
-		const struct task *task = *entry;
-		const struct track *track = task_is_thread(task) ? main_track(task) : NULL;
-		if (!track)
-			continue;
-		struct totals totals = series_totals(&track->series, span.from_ns, span.to_ns);
-		uint64_t ns = track_has_role(track, LANETOP_ROLE_STATE)
-				      ? (uint64_t)totals.ns[STATE_RUNNING]
-				      : (uint64_t)MAX(totals.sum, 0);
-		if (ns) {
-			map_set_number(&tree->ranks, task->def.id, ns);
-			map_set_number(&tree->ranks, task->process->def.id,
-				       map_number(&tree->ranks, task->process->def.id) + ns);
-		}
+	struct lane group = { members->threads ? LANE_IDLE_PROCESSES : LANE_IDLE_THREADS, .depth = depth };
+	uint32_t id = members->threads ? 0 : members->task->process->def.id;
+	bool is_open = marks_of(tree, group.kind, id) & MARK_OPENED;
+	size_t idle = 0;
+	for (struct member *member = members; member < members + count; member++) {
+		member->is_idle &= is_open || !is_wanted(tree, member->task);
+		idle += member->is_idle;
 	}
-	MAP_EACH(slot, &tree->ranks)
-		slot->number = rank_of((int64_t)MIN(slot->number, (uint64_t)LATEST_NS),
-				       span.to_ns - span.from_ns);
-}
-
-/* Keeps the threads of a process together. Tasks of equal rank are in the order of their start. */
-static int by_process(const void *left, const void *right, void *ranks)
-{
-	const struct task *a = *(const struct task *const *)left;
-	const struct task *b = *(const struct task *const *)right;
-	bool are_siblings = a->process == b->process;
-	a = are_siblings ? a : a->process;
-	b = are_siblings ? b : b->process;
-	int order = ORDER(map_number(ranks, b->def.id), map_number(ranks, a->def.id));
-	if (order || !are_siblings)
-		return order ? order : ORDER(a->def.id, b->def.id);
-	order = ORDER(a->def.start_ns, b->def.start_ns);
-	return order ? order : ORDER(a->def.tid, b->def.tid);
-}
-
-/*
- * A thread that was not alive in the visible time has no lane, unless it is pinned, tagged or
- * current.
- */
-static bool needs_lane(const struct lane_tree *tree, const struct query *visible,
-		       const struct task *thread)
-{
-	const struct task *process = thread->process;
-	return query_has_task(visible, thread) ||
-	       tree->current == lane_key(LANE_THREAD, thread->def.id) ||
-	       (tree->current == lane_key(LANE_PROCESS, process->def.id) &&
-		thread->def.tid == thread->def.pid) ||
-	       (marks_of(tree, LANE_THREAD, thread->def.id) |
-		marks_of(tree, LANE_PROCESS, process->def.id)) &
-		       MARK_PINNED ||
-	       selection_is_tagged(tree->selection, thread) ||
-	       selection_is_tagged(tree->selection, process);
+	for (struct member *member = members; idle < 2 && member < members + count; member++)
+		member->is_idle = false;
+	add_those(tree, members, count, depth, false);
+	size_t index = idle < 2 ? SIZE_MAX : begin_lane(tree, id, group);
+	add_those(tree, members, count, depth + 1, true);
+	end_lane(tree, index, idle, false);
 }
 
 static void add_processes(struct lane_tree *tree, const struct query *visible)
 {
-	SCOPED_VEC VEC(const struct task *) threads = { 0 };
+	SCOPED_VEC VEC(const struct task *) tasks = { 0 };
+	SCOPED_VEC member_list threads = { 0 };
+	SCOPED_VEC member_list processes = { 0 };
 	VEC_EACH(task, &tree->store->tasks)
-		if (task_is_thread(*task) && needs_lane(tree, visible, *task) &&
-		    !VEC_PUSH(&threads, *task))
+		if (task_is_thread(*task) && needs_lane(tree, visible, *task) && !VEC_PUSH(&tasks, *task))
 			break;
-	bool is_wide = store_is_wide(tree->store);
-	if (is_wide)
-		update_ranks(tree);
-	if (threads.count)
-		qsort_r(threads.items, threads.count, sizeof(const struct task *), by_process,
-			&tree->ranks);
-	for (size_t first = 0, end = 0; first < threads.count; first = end) {
-		const struct task *process = threads.items[first]->process;
-		struct lane lane = { LANE_PROCESS, .task = process };
-		size_t index = begin_lane(tree, process->def.id, lane);
-		bool has_own_lanes = add_task_tracks(tree, process, 1);
-		for (; end < threads.count && threads.items[end]->process == process; end++)
-			add_thread(tree, threads.items[end]);
-		/*
-		 * If there are several processes, one with a single thread starts folded, because
-		 * its own lane already shows that thread.
-		 */
-		size_t count = end - first;
-		end_lane(tree, index, count,
-			 !is_wide && (count > 1 || count == threads.count || has_own_lanes));
+	ranking_update(&tree->ranking, tree->store, &tree->selection->view);
+	ranking_sort(&tree->ranking, tasks.items, tasks.count);
+	struct query past = query_clip(tree->store, visible);
+	VEC_EACH(task, &tasks)
+		if (!VEC_PUSH(&threads, (struct member){ *task, .is_idle = thread_is_idle(tree->store, &past, *task) }))
+			break;
+	VEC_EACH(thread, &threads) {
+		const struct task *process = thread->task->process;
+		if ((!processes.count || VEC_LAST(&processes)->task != process) && !VEC_PUSH(&processes, (struct member){ process, true, thread, 0 }))
+			break;
+		VEC_LAST(&processes)->thread_count++;
+		VEC_LAST(&processes)->is_idle &= thread->is_idle && !is_wanted(tree, thread->task);
 	}
+	add_members(tree, processes.items, processes.count, 0);
 }
 
 struct ranked_lock {
@@ -382,12 +346,17 @@ void lane_tree_build(struct lane_tree *tree)
 	add_plugins(tree, add_cpus(tree));
 	add_processes(tree, &visible);
 	add_locks(tree, &visible);
+	VEC_EACH(lane, &tree->all)
+		for (struct lane *above = lane; lane->key == tree->revealed && lane_parent(above);) {
+			above -= above - lane_parent(above);
+			above->open = true;
+		}
 }
 
 void lane_tree_free(struct lane_tree *tree)
 {
 	free_charts(tree);
 	map_free(&tree->marks);
-	map_free(&tree->ranks);
+	map_free(&tree->ranking.ranks);
 	VEC_FREE(&tree->all);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "tui/lanes/lane.h"
+#include "tui/lanes/ranking.h"
 #include "tui/state/selection.h"
 
 struct lane_tree {
@@ -13,14 +14,13 @@ struct lane_tree {
 	const struct selection *selection;
 	struct map marks; /* Maps a lane's key to its MARK_ flags. */
 	uint64_t current; /* The key of the current lane, or 0 if the user has not chosen one. */
+	/* The groups above the lane with this key are open, without being marked as opened. */
+	uint64_t revealed;
 	int screen_height;
 
 	VEC(struct lane) all;
 	VEC(struct chart *) charts;
-	/* On a whole machine, the busiest processes and threads come first. */
-	struct map ranks; /* Maps a task's id to its rank. A higher rank comes first. */
-	/* The time that the ranks describe. It is empty before the first ranking. */
-	struct span ranked;
+	struct ranking ranking;
 };
 
 /* Replaces the lanes. All pointers to the earlier ones become invalid. */

@@ -2,6 +2,7 @@
 #include "tui/panes/code_rows.h"
 
 #include "views/cpu/hotspots.h"
+#include "views/cpu/tree.h"
 
 #define ROW struct hotspot_row
 
@@ -32,11 +33,30 @@ static const struct grid_column columns[] = {
 	CODE_TASK_COLUMNS,
 	{ AT(code.symbol), "FUNCTION", 16, 6, .is_function = true },
 	{ AT(code.line), "LINE", 12, .stretch = 2 },
-	{ AT(code.dso), "OBJECT", 12, 1, .style = DIM },
+	{ AT(code.dso), "MODULE", 12, 1, .style = DIM },
 };
 
-const struct grid_format function_format = { &view_hotspots, GRID_COLUMNS(columns),
-					     .empty_text = NO_SAMPLES };
+static uint64_t id_of(const void *row)
+{
+	return code_key_hash(row);
+}
+
+const struct grid_format function_format = { &view_hotspots, GRID_COLUMNS(columns), NO_SAMPLES, .row_id = id_of };
+
+/* In a top-down tree, a branch with at least this share of the samples starts open. */
+#define OPEN_PERCENT 10
+
+struct branch_place place_top_down(const void *row)
+{
+	const struct tree_row *branch = row;
+	return (struct branch_place){ (uint64_t)branch->path << 1, branch->depth, branch->total_pct >= OPEN_PERCENT };
+}
+
+struct branch_place place_bottom_up(const void *row)
+{
+	const struct tree_row *branch = row;
+	return (struct branch_place){ (uint64_t)branch->path << 1 | 1, branch->depth, false };
+}
 
 const char *code_row_function(const struct code_key *row)
 {

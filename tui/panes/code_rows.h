@@ -21,6 +21,10 @@
 /* The flat table of functions. */
 extern const struct grid_format function_format;
 
+/* These are for the `place` of a table of the view tree. */
+struct branch_place place_top_down(const void *row);
+struct branch_place place_bottom_up(const void *row);
+
 /* Draws a percentage of the samples as a bar, whose colour says how large it is. */
 void paint_sample_share(struct pen *pen, struct grid_cell cell);
 /* Returns the function that a row is about, or NULL. The row may be NULL. */

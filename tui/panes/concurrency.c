@@ -1,5 +1,5 @@
 /*
- * The Concurrency pane: for how long each number of threads ran at the same time. Enter shows the
+ * The Concurrency pane: for how long each number of threads ran at the same time, under a verdict. Enter shows the
  * functions that ran during that time.
  */
 #include "views/cpu/concurrency.h"
@@ -52,6 +52,72 @@ static const struct grid_format tables[] = { { &view_concurrency, GRID_COLUMNS(c
 					       "No thread's state is known in this time.",
 					       .keeps_order = true } };
 
+/* The first three are mean numbers of threads, and the others are shares of the time. */
+struct use {
+	double running, ready, spinning, idle, serial;
+};
+
+static struct use use_of(const struct table *table)
+{
+	struct use use = { 0 };
+	double all_ns = 0;
+	EACH_ROW(const ROW, row, table)
+		all_ns += (double)row->running_ns;
+	EACH_ROW(const ROW, row, table) {
+		double share = (double)row->running_ns / all_ns;
+		use.running += (double)row->threads * share;
+		use.ready += (double)row->threads * (double)row->active_ns / all_ns;
+		use.spinning += (double)MAX(row->overhead_ns, 0) / all_ns;
+		use.idle += row->threads == 0 ? share : 0;
+		use.serial += row->threads == 1 ? share : 0;
+	}
+	return use;
+}
+
+static void write_verdict(const struct table *table, struct buffer *out)
+{
+	struct use use = use_of(table);
+	int64_t cpus = ((const ROW *)table->rows)->cpus;
+	double waiting = use.ready - use.running;
+	if (use.idle >= 0.5 && waiting < use.idle)
+		buffer_printf(out, "The work mostly waits: no thread ran for %.0f%% of the time", 100 * use.idle);
+	else if (use.spinning >= use.running / 4)
+		buffer_printf(out, "The CPUs are busy but not useful: %.0f%% of the CPU time went on spinning and on locks", 100 * use.spinning / use.running);
+	else if (waiting >= 0.5 && waiting >= use.running / 4)
+		buffer_printf(out, "The threads want more CPUs than they get: %.1f of them waited for one", waiting);
+	else if (cpus > 0 && use.running >= 0.85 * (double)cpus)
+		buffer_add_text(out, "The work keeps the CPUs busy");
+	else if (use.serial >= (1 - use.idle) / 2)
+		buffer_printf(out, "The work is mostly serial: only one thread ran for %.0f%% of the time", 100 * use.serial);
+	else
+		buffer_add_text(out, "The work is parallel, but leaves CPUs unused");
+	buffer_printf(out, ", and on average %.1f", use.running);
+	if (cpus > 0)
+		buffer_printf(out, " of %" PRId64, cpus);
+	buffer_add_text(out, " CPUs were in use.");
+}
+
+/* Returns how many rows the verdict takes. In an area of height 0, it only measures. */
+static int draw_verdict(const struct pane *pane, struct rect area)
+{
+	SCOPED(buffer_free) struct buffer verdict = { 0 };
+	if (pane_row(pane) && !pane->page.lines.all.count)
+		write_verdict(pane->grid.table, &verdict);
+	return canvas_put_wrapped(&pane->ui->canvas, (struct rect){ area.y, area.x + 1, area.height, area.width - 2 }, BOLD, buffer_text(&verdict));
+}
+
+static void draw(struct pane *pane, struct rect area)
+{
+	rect_take_rows(&area, draw_verdict(pane, area));
+	pane_draw(pane, area);
+}
+
+static bool click(struct pane *pane, int row, int x)
+{
+	row -= draw_verdict(pane, (struct rect){ .width = pane->area.width });
+	return row >= 0 && pane_click(pane, row, x);
+}
+
 /* A finding that leads here is about the time when only one thread ran, which is the second row. */
 static void follow_link(struct pane *pane, const struct pane_link *link)
 {
@@ -68,9 +134,9 @@ static bool act(struct pane *pane, enum action action)
 	struct filter filter = selection_filter(selection);
 	const char *name = arena_printf(&selection->memory, "while %d ran", (int)row->threads);
 	filter.running = row->threads;
+	pane->request.can_return = true;
 	if (!row->threads) {
-		ui_warn(pane->ui,
-			"No thread ran in that time. The Waits tab shows what they waited for.");
+		pane->request.link.view = &view_waits;
 	} else if (selection_push_filter(selection, filter, name)) {
 		selection->event = query_on_cpu(selection->initial).event;
 		pane->request.link.view = &view_hotspots;
@@ -97,12 +163,12 @@ static void describe(const struct pane *pane, struct buffer *out)
 {
 	const ROW *row = pane_row(pane);
 	if (row)
-		buffer_printf(out, "Exactly %d at once: running for %s; running or runnable for %s",
+		buffer_printf(out, "Exactly %d at once: running for %s; running or waiting for a CPU for %s",
 			      (int)row->threads,
 			      row_label(pane->grid.table, row, AT(running_ns)).text,
 			      row_label(pane->grid.table, row, AT(active_ns)).text);
 }
 
-const struct pane_type pane_concurrency = { "Concurrency",       "Conc",     PANE_TABLES(tables),
-					    .open = follow_link, .act = act, .find = find,
-					    .describe = describe };
+const struct pane_type pane_concurrency = {
+	TAB_THREADS, { "Concurrency" }, PANE_TABLES(tables), .needs_track = track_has_states, .advice = ADVICE_FOR_STATES, .enter = "what ran", .open = follow_link, .draw = draw, .act = act, .find = find, .click = click, .describe = describe,
+};

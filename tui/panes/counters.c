@@ -50,20 +50,21 @@ static double mean_of(const struct bin *bin)
 
 /*
  * The first row is the title. The chart covers the selected range if there is one. Otherwise its
- * columns line up with those of the lanes.
+ * columns line up with those of the lanes, if the pane is as wide as they are.
  */
 static void draw_plot(const struct pane *pane, const struct track *track, unsigned style,
 		      struct rect area)
 {
 	const struct viewport *view = &pane->selection->view;
-	SCOPED_FREE struct bin *items = array_new((size_t)view->columns, sizeof(*items));
-	struct bins bins = { view->from_ns, view->step_ns, (size_t)view->columns, items };
+	int width = MAX(area.width - (pane->layout->all.width - view->columns), 1);
+	SCOPED_FREE struct bin *items = array_new((size_t)width, sizeof(*items));
+	struct bins bins = { view->from_ns, view->step_ns, (size_t)width, items };
 	if (!items)
 		return;
-	if (viewport_has_range(view)) {
+	if (viewport_has_range(view) || width != view->columns) {
 		struct span range = viewport_selected_past(view);
 		bins.from_ns = range.from_ns;
-		bins.step_ns = MAX((range.to_ns - range.from_ns) / view->columns, 1);
+		bins.step_ns = MAX((range.to_ns - range.from_ns) / width, 1);
 	}
 	bins_add_track(&bins, pane->store, track);
 	struct label unit = track_unit(track);
@@ -148,17 +149,23 @@ static bool act(struct pane *pane, enum action action)
 	return true;
 }
 
+static bool click(struct pane *pane, int row, int x)
+{
+	return row <= pane->grid.list.height && pane_click(pane, row, x);
+}
+
+static bool is_shown_counter(const struct track *track)
+{
+	return track_is_counter(track) && !track_is_bookkeeping(track);
+}
+
 static void caption(const struct pane *pane, struct pen *pen)
 {
 	const struct counters *counters = pane->state;
 	if (counters->tagged.count)
 		pen_printf(pen, WARNING, ", %zu charted", counters->tagged.count);
-	else
-		pen_printf(pen, DIM, " (%s: large chart; %s: compare)",
-			   ui_key(pane->ui, ACTION_ENTER).text, ui_key(pane->ui, ACTION_TAG).text);
 }
 
-const struct pane_type pane_counters = { "Counters",          "Ctr",
-					 PANE_TABLES(tables), sizeof(struct counters),
-					 .close = close_pane, .draw = draw,
-					 .act = act,          .caption = caption };
+const struct pane_type pane_counters = {
+	TAB_COUNTERS, { "Counters" }, PANE_TABLES(tables), sizeof(struct counters), .needs_track = is_shown_counter, .advice = "To collect counters, turn the plugin system on in Setup, or start with --preset profile.", .enter = "large chart", .hints = { { ACTION_TAG, "compare" } }, .close = close_pane, .draw = draw, .act = act, .click = click, .caption = caption,
+};

@@ -225,4 +225,6 @@ static void write_text(const struct pane *pane, struct lines *lines)
 		      track->role);
 }
 
-const struct pane_type pane_details = { "Details", "Det", .write = write_text };
+const struct pane_type pane_details = {
+	TAB_DETAILS, { "Under the cursor" }, .write = write_text,
+};

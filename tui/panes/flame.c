@@ -11,7 +11,10 @@ enum {
 	BOTTOM_UP
 };
 
-static const struct grid_format tables[] = { { .view = &view_tree }, { .view = &view_tree } };
+static const struct grid_format tables[] = { { &view_tree, .place = place_top_down }, { &view_tree, .place = place_bottom_up } };
+
+/* The events of the views. NULL stands for any that was sampled. */
+static const char *const events[] = { NULL, EVENT_OFF_CPU, EVENT_BOTH };
 
 struct box {
 	const ROW *row;
@@ -21,6 +24,7 @@ struct box {
 struct flame {
 	/* Boxes are remembered by their call paths, which stay the same when the table changes. */
 	int64_t chosen, zoomed;
+	struct map colours; /* The modules get their colours in the order in which they are first drawn. */
 
 	/* The layout, which is computed before each operation. */
 	VEC(struct box) boxes;     /* Only the boxes that are at least one column wide. */
@@ -33,6 +37,7 @@ static void close_pane(struct pane *pane)
 {
 	struct flame *flame = pane->state;
 	VEC_FREE(&flame->boxes);
+	map_free(&flame->colours);
 }
 
 static void place_boxes(struct flame *flame, const ROW *rows, size_t count, int width)
@@ -65,13 +70,13 @@ static void lay_out(struct pane *pane)
 		const ROW *row = table_row(table, i);
 		if (row->path == flame->zoomed && row->total_pct > 0) {
 			first = i;
-			end = tree_branch_end(table, i);
+			end = grid_branch_end(&pane->grid, i);
 			flame->width_pct = row->total_pct;
 		}
 	}
 	flame->hides_rows = table && end - first < table->row_count;
 	if (end)
-		place_boxes(flame, table_row(table, first), end - first, pane->layout->all.width);
+		place_boxes(flame, table_row(table, first), end - first, pane->area.width);
 	flame->current = flame->boxes.count ? flame->boxes.items : NULL;
 	VEC_EACH(box, &flame->boxes)
 		if (box->row->path == flame->chosen)
@@ -93,20 +98,56 @@ static double matched_pct(const struct pane *pane)
 	const ROW *row;
 	for (size_t i = 0; (row = table_row(pane->grid.table, i));) {
 		pct += is_match(pane, row) ? row->total_pct : 0;
-		i = is_match(pane, row) ? tree_branch_end(pane->grid.table, i) : i + 1;
+		i = is_match(pane, row) ? grid_branch_end(&pane->grid, i) : i + 1;
 	}
 	return pct;
+}
+
+static bool is_wait(const ROW *row)
+{
+	return row->is_placeholder && 2 * row->off_cpu > row->total;
+}
+
+/* Returns NULL if the row is about no module. */
+static const char *module_of(const ROW *row)
+{
+	bool has_module = row->code.dso && *row->code.dso && (!row->is_placeholder || row->traits.kind == FRAME_KERNEL);
+	return has_module && !is_wait(row) ? row->code.dso : NULL;
+}
+
+static unsigned module_colour(const struct pane *pane, const ROW *row)
+{
+	struct map *colours = &((struct flame *)pane->state)->colours;
+	if (row->traits.kind == FRAME_KERNEL)
+		return BAND_KERNEL;
+	struct map_slot *slot = map_insert(colours, name_id(row->code.dso));
+	if (slot && !slot->number)
+		slot->number = PALETTE + (colours->count - 1) % PALETTE_SIZE;
+	return slot ? (unsigned)slot->number : PALETTE;
 }
 
 static unsigned colour_of(const struct pane *pane, const ROW *row)
 {
 	if (pane->selection->search[0])
-		return is_match(pane, row) ? WARNING : DIM;
-	if (row->is_lock_wait || 2 * row->off_cpu > row->total)
-		return row->is_lock_wait ? LOCKED : WAITING;
-	if (row->is_placeholder || row->traits.kind == FRAME_KERNEL)
-		return row->is_placeholder ? DIM : BAD;
-	return PALETTE + hash_text(0, row->code.symbol) % PALETTE_SIZE;
+		return is_match(pane, row) ? BAND_RUNNABLE : DIM;
+	if (is_wait(row))
+		return row->is_lock_wait ? BAND_LOCK : BAND_IO;
+	return module_of(row) ? module_colour(pane, row) : DIM;
+}
+
+static void draw_legend(const struct pane *pane, struct pen pen)
+{
+	const struct flame *flame = pane->state;
+	SCOPED(map_free) struct map listed = { 0 };
+	VEC_EACH(box, &flame->boxes) {
+		const char *module = module_of(box->row);
+		if (!module || map_find(&listed, name_id(module)) || canvas_width(pen.canvas, module) + 4 > pen_room(&pen))
+			continue;
+		map_insert(&listed, name_id(module));
+		pen_put(&pen, PLAIN, " ");
+		pen_glyph(&pen, module_colour(pane, box->row), "■", "#");
+		pen_printf(&pen, DIM, " %s ", module);
+	}
 }
 
 static void draw_box(const struct pane *pane, struct pen pen, const struct box *box,
@@ -117,6 +158,8 @@ static void draw_box(const struct pane *pane, struct pen pen, const struct box *
 	unsigned style = coloured ? colour_of(pane, box->row) | SOLID : matches ? BOLD : PLAIN;
 	const char *mark = is_current ? ">" : matches ? "*" : NULL;
 	style = is_current ? SOLID | BOLD : style;
+	/* The line sets a box off from the one below it, which may have the same colour. */
+	style |= coloured ? UNDERLINED : 0;
 	pen_take(&pen, box->x);
 	pen = pen_take(&pen, box->width);
 	pen_glyph(&pen, style, mark ? mark : coloured ? "▏" : "[", mark ? mark : "[");
@@ -127,8 +170,33 @@ static void draw_box(const struct pane *pane, struct pen pen, const struct box *
 	pen_fill(&pen, style, " ", " ");
 }
 
+/* The stacks of a whole machine make sense only under their processes. */
+static bool starts_with_processes(const struct pane *pane)
+{
+	const struct selection *selection = pane->selection;
+	struct filter filter = selection_filter(selection);
+	return store_is_wide(pane->store) && !selection->grouping && !selection->initial->sort.count && !filter_has_tasks(&filter);
+}
+
+static int shown_view(const struct pane *pane)
+{
+	int view = COUNT_OF(events) - 1;
+	while (view && strcmp(events[view], text_or_empty(pane->selection->event)) != 0)
+		view--;
+	return view;
+}
+
+static void show_view(struct pane *pane, int view)
+{
+	if (view != shown_view(pane))
+		pane->selection->event = view ? events[view] : query_on_cpu(pane->selection->initial).event;
+}
+
 static void ask(const struct pane *pane, struct question *question)
 {
+	static const struct sort_keys by_process = { { KEY_PID, KEY_SYMBOL }, 2 };
+	if (starts_with_processes(pane))
+		memcpy(&question->query.sort, &by_process, sizeof(by_process));
 	question->query.without_start_up = true;
 	question->query.bottom_up = pane->mode == BOTTOM_UP;
 	selection_apply_grouping(pane->selection, &question->query, true);
@@ -145,6 +213,10 @@ static void draw(struct pane *pane, struct rect area)
 	int depths = 0;
 	VEC_EACH(box, &flame->boxes)
 		depths = MAX(depths, box->depth + 1);
+	if (pane->ui->canvas.colours && !pane->selection->search[0] && area.height > MIN(depths, 8)) {
+		draw_legend(pane, pen_at(&pane->ui->canvas, area, area.height - 1));
+		area.height--;
+	}
 	list->row = flame->current->depth;
 	list_fit(list, depths, area.height);
 	VEC_EACH(box, &flame->boxes)
@@ -205,17 +277,23 @@ static bool find(struct pane *pane, int direction)
 	return matched_pct(pane) > 0;
 }
 
-/* A click on the chosen box zooms to it. */
-static void click(struct pane *pane, int row, int x)
+static bool click(struct pane *pane, int row, int x)
 {
 	struct flame *flame = pane->state;
-	int depth = row + pane->grid.list.top;
+	int64_t before = flame->chosen;
 	VEC_EACH(box, &flame->boxes)
-		if (box->depth == depth && x >= box->x && x < box->x + box->width) {
-			if (flame->chosen == box->row->path)
-				flame->zoomed = flame->chosen;
+		if (box->depth == row + pane->grid.list.top && x >= box->x && x < box->x + box->width) {
 			flame->chosen = box->row->path;
+			return flame->chosen == before;
 		}
+	return false;
+}
+
+static struct highlight highlight(const struct pane *pane)
+{
+	const struct flame *flame = pane->state;
+	/* Until the user chooses a box, the root is current, and that would cover every lane. */
+	return highlight_of(HIGHLIGHT_FUNCTION, flame->chosen && flame->current ? code_row_function(&flame->current->row->code) : NULL);
 }
 
 static void describe(const struct pane *pane, struct buffer *out)
@@ -224,13 +302,13 @@ static void describe(const struct pane *pane, struct buffer *out)
 	if (!flame->current)
 		return;
 	const ROW *row = flame->current->row;
-	const char *module = text_or_empty(row->code.dso);
+	const char *module = row->code.kind == CODE_MODULE ? "" : text_or_empty(row->code.dso);
 	buffer_printf(out, "%.1f%%, %s in ", row->total_pct,
 		      row_label(pane->grid.table, row, AT(total)).text);
 	shorten_name(out, row->code.symbol, (size_t)pane->layout->all.width - 22);
-	buffer_printf(out, "  %s%s", module, row->code.kind == CODE_INLINED ? ", inlined" : "");
+	buffer_printf(out, "%s%s%s", *module ? "  " : "", module, row->code.kind == CODE_INLINED ? ", inlined" : "");
 	if (row->off_cpu > 0)
-		buffer_printf(out, "%s%s off CPU", *module ? ", " : "",
+		buffer_printf(out, ", %s off CPU",
 			      row_label(pane->grid.table, row, AT(off_cpu)).text);
 }
 
@@ -243,22 +321,14 @@ static void caption(const struct pane *pane, struct pen *pen)
 			   matched_pct(pane));
 	if (flame->hides_rows)
 		pen_printf(pen, WARNING, ", zoomed to %.1f%%", flame->width_pct);
-	code_rows_put_event(pane, pen);
+	if (!shown_view(pane))
+		code_rows_put_event(pane, pen);
+	if (pane->selection->grouping || starts_with_processes(pane))
+		pen_printf(pen, WARNING, ", by %s", pane->selection->grouping ? selection_grouping(pane->selection) : "process");
 	if (pane->mode == BOTTOM_UP)
 		pen_put(pen, WARNING, ", bottom-up");
 }
 
-const struct pane_type pane_flame = { "Flame",
-				      "Flame",
-				      PANE_TABLES(tables),
-				      sizeof(struct flame),
-				      .shows_stacks = true,
-				      .close = close_pane,
-				      .ask = ask,
-				      .prepare = lay_out,
-				      .draw = draw,
-				      .act = act,
-				      .find = find,
-				      .click = click,
-				      .describe = describe,
-				      .caption = caption };
+const struct pane_type pane_flame = {
+	TAB_FLAME, { "On CPU", "Waiting", "Both" }, PANE_TABLES(tables), sizeof(struct flame), .needs_track = track_has_samples, .advice = ADVICE_FOR_SAMPLES, .enter = "zoom", .hints = { { ACTION_GROUP, "by thread or process" } }, .shows_stacks = true, .shown_view = shown_view, .show_view = show_view, .close = close_pane, .ask = ask, .prepare = lay_out, .draw = draw, .act = act, .find = find, .click = click, .highlight = highlight, .describe = describe, .caption = caption,
+};

@@ -49,7 +49,7 @@ static void ask(const struct pane *pane, struct question *question)
 static int surface_rows(const struct pane *pane)
 {
 	int rows = pane->grid.table ? (int)pane->answer->second.row_count : 0;
-	return CLAMP(pane->layout->pane.height - 3, 0, MIN(rows, MAX_SURFACES));
+	return CLAMP(pane->area.height - 3, 0, MIN(rows, MAX_SURFACES));
 }
 
 static void draw_surface(struct pen pen, const struct table *table, size_t index)
@@ -94,10 +94,7 @@ static bool act(struct pane *pane, enum action action)
 	const ROW *row = pane_row(pane);
 	if (action != ACTION_ENTER || !row)
 		return pane_act(pane, action);
-	struct viewport *view = &pane->selection->view;
-	int64_t ns = MAX(row->duration_ns, 0);
-	viewport_fit(view, (struct span){ MAX(row->start_ns - ns, 0), row->start_ns + 2 * ns });
-	viewport_set_range(view, (struct span){ row->start_ns, row->start_ns + ns });
+	pane_select_time(pane, row->start_ns, MAX(row->duration_ns, 0));
 	ui_inform(pane->ui, "Frame %.0f is now the selected range. Press %s to clear the range.",
 		  (double)row->frame, ui_key(pane->ui, ACTION_BACK).text);
 	pane->grid.list.row = 0;
@@ -105,30 +102,11 @@ static bool act(struct pane *pane, enum action action)
 	return true;
 }
 
-static void click(struct pane *pane, int row, int x)
+static bool click(struct pane *pane, int row, int x)
 {
-	if (row >= surface_rows(pane))
-		pane_click(pane, row - surface_rows(pane), x);
+	return row >= surface_rows(pane) && pane_click(pane, row - surface_rows(pane), x);
 }
 
-static void describe(const struct pane *pane, struct buffer *out)
-{
-	const ROW *row = pane_row(pane);
-	if (row)
-		buffer_printf(out, "%s selects the time of frame %.0f",
-			      ui_key(pane->ui, ACTION_ENTER).text, (double)row->frame);
-	if (row && session_state(pane->session) == RUN_COLLECTING)
-		buffer_printf(out, "; %s takes a snapshot of the next frame",
-			      ui_key(pane->ui, ACTION_SNAPSHOT).text);
-}
-
-const struct pane_type pane_frames = { "Frames",
-				       "Fram",
-				       PANE_TABLES(tables),
-				       .second_view = &view_frames,
-				       .needs_track = announces_frames,
-				       .ask = ask,
-				       .draw = draw,
-				       .act = act,
-				       .click = click,
-				       .describe = describe };
+const struct pane_type pane_frames = {
+	TAB_GRAPHICS, { "Frames" }, PANE_TABLES(tables), .second_view = &view_frames, .needs_track = announces_frames, .advice = ADVICE_FOR_FRAMES, .enter = "select its time", .hints = { { ACTION_SNAPSHOT, "snapshot" } }, .ask = ask, .draw = draw, .act = act, .click = click,
+};

@@ -1,5 +1,5 @@
 /*
- * The Hotspots pane: the functions that ran, as a flat list or as a call tree. Enter shows a
+ * The pane of the Functions tab: the functions that ran, as a flat list, as a call tree or by module. Enter shows a
  * function's callers and callees.
  */
 #include "views/cpu/hotspots.h"
@@ -11,22 +11,30 @@
 #include "views/cpu/tree.h"
 
 enum {
-	/* The user steps through these lists with ACTION_TREE. */
 	FLAT,
 	TOP_DOWN,
 	BOTTOM_UP,
-	ALL_EVENTS, /* This one is skipped unless several events were sampled. */
+	MODULES,
+	ALL_EVENTS, /* This one is offered only if several events were sampled. */
 	/* These describe one function. */
-	CALLS,
-	SOURCE
+	SOURCE,
+	CALLS
 };
+
+static void paint_branch(struct pen *pen, struct grid_cell cell)
+{
+	const struct code_key *code = cell.row;
+	if (code->kind == CODE_INLINED)
+		pen_put_right(pen, DIM, " inlined");
+	pen_fit_function(pen, PLAIN, text_or_empty(code->symbol));
+}
 
 static const struct grid_column tree_columns[] = {
 	{ offsetof(struct tree_row, total_pct), "TOTAL", 6, .style = BOLD },
 	{ offsetof(struct tree_row, self_pct), "SELF", 6, .style = PLAIN },
 	{ offsetof(struct tree_row, total_pct), "SHARE", 8, 0, 100, .paint = paint_sample_share },
-	{ CODE_AT(symbol), "FUNCTION", 16, 8, .is_function = true },
-	{ CODE_AT(dso), "OBJECT", 12, 1, 70, .style = DIM },
+	{ CODE_AT(symbol), "FUNCTION", 16, 8, .paint = paint_branch, .is_nested = true },
+	{ CODE_AT(dso), "MODULE", 12, 1, 70, .style = DIM },
 };
 
 static const struct grid_column call_columns[] = {
@@ -35,7 +43,7 @@ static const struct grid_column call_columns[] = {
 	{ offsetof(struct call_row, total_pct), "OF ALL", 8, .min_screen_width = 50 },
 	{ offsetof(struct call_row, total_pct), "SHARE", 8, 1, 60, .paint = paint_sample_share },
 	{ CODE_AT(symbol), "FUNCTION", 16, 6, .is_function = true },
-	{ CODE_AT(dso), "OBJECT", 12, 1, 70, .style = DIM },
+	{ CODE_AT(dso), "MODULE", 12, 1, 70, .style = DIM },
 };
 
 static const struct grid_column source_columns[] = {
@@ -51,17 +59,18 @@ static const struct grid_column event_columns[] = {
 	{ offsetof(struct events_row, ipc), "IPC", 6, .style = ACCENT },
 	CODE_TASK_COLUMNS,
 	{ CODE_AT(symbol), "FUNCTION", 16, 6, .is_function = true },
-	{ CODE_AT(dso), "OBJECT", 12, 1, 100, .style = DIM },
+	{ CODE_AT(dso), "MODULE", 12, 1, 100, .style = DIM },
 };
 
 static const struct grid_format tables[] = {
 	[FLAT] = { .view = &view_hotspots }, /* `prepare` replaces this with function_format. */
-	[TOP_DOWN] = { &view_tree, GRID_COLUMNS(tree_columns), NO_SAMPLES, .keeps_order = true },
-	[BOTTOM_UP] = { &view_tree, GRID_COLUMNS(tree_columns), NO_SAMPLES, .keeps_order = true },
+	[TOP_DOWN] = { &view_tree, GRID_COLUMNS(tree_columns), NO_SAMPLES, .keeps_order = true, .place = place_top_down },
+	[BOTTOM_UP] = { &view_tree, GRID_COLUMNS(tree_columns), NO_SAMPLES, .keeps_order = true, .place = place_bottom_up },
+	[MODULES] = { .view = &view_hotspots },
 	[ALL_EVENTS] = { &view_events, .empty_text = NO_SAMPLES },
 	[CALLS] = { &view_calls, GRID_COLUMNS(call_columns),
 		    "This function did not run in this time.", .keeps_order = true },
-	[SOURCE] = { &view_source, GRID_COLUMNS(source_columns), "There is no source to show.",
+	[SOURCE] = { &view_source, GRID_COLUMNS(source_columns), "There is no source to show. Choose a function of the program under Flat.",
 		     .keeps_order = true },
 };
 
@@ -69,6 +78,7 @@ struct hotspots {
 	size_t list_mode;     /* The list that is shown, or that Esc returns to. */
 	int list_row;         /* The row that Esc returns to. */
 	const char *function; /* The function that is open, or NULL. */
+	const char *last_function; /* The one that was current when a list was last left, or NULL. */
 	struct grid_column columns[MOST_SAMPLED + COUNT_OF(event_columns)];
 };
 
@@ -95,10 +105,9 @@ static void prepare(struct pane *pane)
 {
 	struct hotspots *hotspots = pane->state;
 	struct grid *grid = &pane->grid;
-	grid->is_bottom_up = pane->mode == BOTTOM_UP;
 	if (pane->mode == ALL_EVENTS)
 		choose_event_columns(grid, hotspots->columns);
-	if (pane->mode != FLAT)
+	if (pane->mode != FLAT && pane->mode != MODULES)
 		return;
 	grid->format = function_format;
 	grid->format.default_sort = pane->selection->initial->children
@@ -108,16 +117,21 @@ static void prepare(struct pane *pane)
 
 static void ask(const struct pane *pane, struct question *question)
 {
+	static const struct sort_keys by_module = { { KEY_DSO }, 1 };
 	const struct hotspots *hotspots = pane->state;
 	question->query.function = hotspots->function;
 	question->query.bottom_up = hotspots->list_mode == BOTTOM_UP;
 	question->query.without_start_up = question->view == &view_tree;
 	selection_apply_grouping(pane->selection, &question->query, question->view == &view_tree);
+	if (pane->mode == MODULES)
+		memcpy(&question->query.sort, &by_module, sizeof(by_module));
 }
 
 static void show_list(struct pane *pane, size_t mode, int row)
 {
-	*(struct hotspots *)pane->state = (struct hotspots){ .list_mode = mode };
+	struct hotspots *hotspots = pane->state;
+	hotspots->list_mode = mode;
+	hotspots->function = NULL;
 	pane_set_mode(pane, mode);
 	pane->grid.list.row = row;
 }
@@ -126,6 +140,8 @@ static void follow_link(struct pane *pane, const struct pane_link *link)
 {
 	struct hotspots *hotspots = pane->state;
 	const char *function = arena_copy_text(&pane->selection->memory, link->name);
+	if (link->view == &view_events || (link->view == &view_hotspots && pane->mode >= MODULES))
+		show_list(pane, link->view == &view_events ? ALL_EVENTS : FLAT, 0);
 	if (!function || link->view == &view_hotspots)
 		return;
 	if (!hotspots->function)
@@ -140,6 +156,46 @@ static const struct code_key *current_code(const struct pane *pane)
 	return pane->mode == SOURCE ? NULL : grid_current(&pane->grid);
 }
 
+static bool offers_view(const struct pane *pane, int view)
+{
+	return view != ALL_EVENTS || pane->mode == ALL_EVENTS || sampled_events(pane->store, (const char *[MOST_SAMPLED]){ 0 }) > 1;
+}
+
+static int shown_view(const struct pane *pane)
+{
+	return (int)(pane->mode == CALLS ? ((const struct hotspots *)pane->state)->list_mode : pane->mode);
+}
+
+static const char *current_function(const struct pane *pane)
+{
+	const struct hotspots *hotspots = pane->state;
+	return pane->mode == SOURCE ? hotspots->function : code_row_function(current_code(pane));
+}
+
+static void show_view(struct pane *pane, int view)
+{
+	struct hotspots *hotspots = pane->state;
+	if (current_function(pane))
+		hotspots->last_function = arena_copy_text(&pane->selection->memory, current_function(pane));
+	if (view == SOURCE)
+		follow_link(pane, &(struct pane_link){ &view_source, .name = text_or_empty(hotspots->last_function) });
+	else
+		show_list(pane, (size_t)view, 0);
+}
+
+/* ACTION_TREE steps through the lists of functions. */
+static size_t next_list(const struct pane *pane, size_t list)
+{
+	if (list < BOTTOM_UP)
+		return list + 1;
+	return list < ALL_EVENTS && offers_view(pane, ALL_EVENTS) ? ALL_EVENTS : FLAT;
+}
+
+static struct highlight highlight(const struct pane *pane)
+{
+	return highlight_of(HIGHLIGHT_FUNCTION, current_function(pane));
+}
+
 static bool act(struct pane *pane, enum action action)
 {
 	struct hotspots *hotspots = pane->state;
@@ -148,16 +204,14 @@ static bool act(struct pane *pane, enum action action)
 	if (row && action == ACTION_ENTER)
 		action = function ? ACTION_CALLS : ACTION_NARROW;
 	if (action == ACTION_TREE) {
-		size_t lists = ALL_EVENTS +
-			       (sampled_events(pane->store, (const char *[MOST_SAMPLED]){ 0 }) > 1);
-		show_list(pane, (hotspots->list_mode + !hotspots->function) % lists, 0);
+		show_list(pane, hotspots->function ? hotspots->list_mode : next_list(pane, hotspots->list_mode), 0);
 	} else if (action == ACTION_BACK && hotspots->function) {
 		show_list(pane, hotspots->list_mode, hotspots->list_row);
 	} else if (pane->mode == SOURCE &&
 		   (action == ACTION_SOURCE || action == ACTION_CALLS || action == ACTION_ENTER)) {
 		code_row_open(pane, ACTION_CALLS, hotspots->function);
 	} else if (row && action == ACTION_NARROW && code_row_narrow(pane, row)) {
-		show_list(pane, hotspots->list_mode, 0);
+		show_list(pane, hotspots->list_mode == MODULES ? FLAT : hotspots->list_mode, 0);
 	} else {
 		return code_row_open(pane, action, function) || pane_act(pane, action);
 	}
@@ -181,21 +235,13 @@ static void describe(const struct pane *pane, struct buffer *out)
 
 static void caption(const struct pane *pane, struct pen *pen)
 {
-	static const char *const names[] = {
-		"", ", top-down", ", bottom-up", ", all events", ", calls of ", ", source of "
-	};
 	const struct hotspots *hotspots = pane->state;
 	if (pane->mode != ALL_EVENTS)
 		code_rows_put_event(pane, pen);
-	if (hotspots->function)
-		pane_put_name(pen, names[pane->mode], hotspots->function);
-	else
-		pen_put(pen, WARNING, names[pane->mode]);
+	if (hotspots->function && *hotspots->function)
+		pane_put_name(pen, pane->mode == CALLS ? ", calls of " : ", source of ", hotspots->function);
 }
 
-const struct pane_type pane_hotspots = { "Hotspots",           "Hot",
-					 PANE_TABLES(tables),  sizeof(struct hotspots),
-					 .shows_stacks = true, .ask = ask,
-					 .prepare = prepare,   .open = follow_link,
-					 .act = act,           .describe = describe,
-					 .caption = caption };
+const struct pane_type pane_hotspots = {
+	TAB_FUNCTIONS, { "Flat", "Top-down", "Bottom-up", "Modules", "All events", "Source" }, PANE_TABLES(tables), sizeof(struct hotspots), .needs_track = track_has_samples, .advice = ADVICE_FOR_SAMPLES, .enter = "calls", .hints = { { ACTION_SOURCE, "source" }, { ACTION_NARROW, "only this" } }, .shows_stacks = true, .offers_view = offers_view, .shown_view = shown_view, .show_view = show_view, .ask = ask, .prepare = prepare, .open = follow_link, .act = act, .highlight = highlight, .describe = describe, .caption = caption,
+};

@@ -2,6 +2,7 @@
  * The Locks pane: the locks that threads waited for. Enter shows the threads that held a lock or
  * waited for it, and Enter on such a thread shows its call stack.
  */
+#include "query/tracks.h"
 #include "tui/panes/stack_page.h"
 
 #define ROW struct wait_row
@@ -35,7 +36,7 @@ static void paint_holder(struct pen *pen, struct grid_cell cell)
 	}
 	pen_printf(pen, DIM, "%s%.0f%% ", table_is_estimated(cell.table, AT(share_pct)) ? "~" : "",
 		   row->share_pct);
-	pen_fit(pen, PLAIN, text_or_empty(row->holder));
+	pen_put(pen, PLAIN, text_or_empty(row->holder));
 	if (row->holder_site && pen_room(pen) > 8) {
 		pen_put(pen, DIM, " in ");
 		pen_fit_function(pen, PLAIN, row->holder_site);
@@ -54,7 +55,7 @@ static const struct grid_column lock_columns[] = {
 	{ AT(wait_ns), "SHARE", 8, 1, 100, .paint = paint_waiting },
 	{ AT(object), "LOCK", 14, .stretch = 2 },
 	{ AT(kind), "KIND", 9, .min_screen_width = 100, .style = DIM },
-	{ AT(holder), "HELD MOST BY", 14, 4, .paint = paint_holder },
+	{ AT(holder), "MOSTLY HELD BY", 14, 4, .paint = paint_holder },
 };
 
 static const struct grid_column thread_columns[] = {
@@ -109,12 +110,27 @@ static void follow_link(struct pane *pane, const struct pane_link *link)
 	pane_set_mode(pane, link->view == &view_deadlocks ? DEADLOCKS : has_lock ? THREADS : LOCKS);
 }
 
+static int shown_view(const struct pane *pane)
+{
+	return pane->mode == DEADLOCKS ? DEADLOCKS : LOCKS;
+}
+
+static struct highlight highlight(const struct pane *pane)
+{
+	const struct locks *locks = pane->state;
+	if (pane->mode != THREADS)
+		return stack_page_highlight(pane);
+	return highlight_of_object(locks->name, locks->address ? locks->address->first : 0, locks->pid ? (int64_t)locks->pid->first : UNKNOWN);
+}
+
 static bool act(struct pane *pane, enum action action)
 {
 	struct locks *locks = pane->state;
 	const ROW *row = pane_row(pane);
-	if (action == ACTION_TREE || (action == ACTION_BACK && pane->mode == DEADLOCKS)) {
-		pane_set_mode(pane, pane->mode == DEADLOCKS ? LOCKS : DEADLOCKS);
+	if (action == ACTION_BACK && pane->mode == DEADLOCKS) {
+		pane_set_mode(pane, LOCKS);
+	} else if (action == ACTION_ENTER && row && pane->mode == DEADLOCKS) {
+		pane->request.thread = thread_last_with(pane->store, (int32_t)row->task.tid, row->start_ns);
 	} else if (pane->mode == DEADLOCKS) {
 		return pane_act(pane, action);
 	} else if (action == ACTION_BACK && pane->mode == THREADS && !pane->page.lines.all.count) {
@@ -147,17 +163,8 @@ static void caption(const struct pane *pane, struct pen *pen)
 	const struct locks *locks = pane->state;
 	if (pane->mode == THREADS)
 		pane_put_name(pen, ", lock ", locks->name);
-	else if (pane->mode == DEADLOCKS)
-		pen_put(pen, WARNING, ", deadlocks");
 }
 
-const struct pane_type pane_locks = { "Locks",
-				      "Lock",
-				      PANE_TABLES(tables),
-				      sizeof(struct locks),
-				      .ask = ask,
-				      .open = follow_link,
-				      .write = write_deadlocks,
-				      .act = act,
-				      .describe = describe,
-				      .caption = caption };
+const struct pane_type pane_locks = {
+	TAB_WAITS, { "Locks", "Deadlocks" }, PANE_TABLES(tables), sizeof(struct locks), .needs_track = track_announces_waits, .advice = ADVICE_FOR_WAITS, .enter = "who waited", .shown_view = shown_view, .ask = ask, .open = follow_link, .write = write_deadlocks, .act = act, .highlight = highlight, .describe = describe, .caption = caption,
+};

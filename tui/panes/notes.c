@@ -21,5 +21,6 @@ static void write_text(const struct pane *pane, struct lines *lines)
 			  store_string(store, fact->value));
 }
 
-const struct pane_type pane_notes = { "Notes", "Note", .second_view = &view_hotspots,
-				      .write = write_text };
+const struct pane_type pane_notes = {
+	TAB_FINDINGS, { "Notes" }, .second_view = &view_hotspots, .write = write_text,
+};

@@ -27,7 +27,6 @@ static void read_tail(struct pane *pane)
 	int fd = pane->output_fd;
 	struct stat file;
 	bool has_file = fd >= 0 && fstat(fd, &file) == 0;
-	pane->is_hidden = !has_file || !file.st_size;
 	if (!has_file || file.st_size == output->file_bytes)
 		return;
 	output->file_bytes = file.st_size;
@@ -50,7 +49,14 @@ static void write_text(const struct pane *pane, struct lines *lines)
 			lines, DIM,
 			"Only the last %s are kept; redirect the command's output to keep it all.",
 			format_size(KEPT_BYTES).text);
+	if (!output->file_bytes)
+		lines_add(lines, DIM, "The command has written nothing.");
 	lines_add_text(lines, &output->tail, 8);
+}
+
+static bool offers_view(const struct pane *pane, int view)
+{
+	return !view && pane->output_fd >= 0;
 }
 
 static void draw(struct pane *pane, struct rect area)
@@ -62,10 +68,6 @@ static void draw(struct pane *pane, struct rect area)
 	pane_draw(pane, area);
 }
 
-const struct pane_type pane_output = { "Output",
-				       "Out",
-				       .state_bytes = sizeof(struct output),
-				       .close = close_pane,
-				       .poll = read_tail,
-				       .write = write_text,
-				       .draw = draw };
+const struct pane_type pane_output = {
+	TAB_FINDINGS, { "Output" }, .state_bytes = sizeof(struct output), .offers_view = offers_view, .close = close_pane, .poll = read_tail, .write = write_text, .draw = draw,
+};

@@ -2,10 +2,12 @@
 #include "tui/panes/pane.h"
 
 #include "base/names/shorten.h"
+#include "query/tracks.h"
 #include "symbols/sources.h"
 #include "views/diff/diff.h"
 
 #define ROW struct diff_row
+#define NAME_WIDTH_IN_CAPTION 36
 
 /*
  * Draws the change as a bar: red for more time, and green for less. A change that could be sampling
@@ -41,7 +43,7 @@ static const struct grid_column comparison_columns[] = {
 	{ AT(key.object), "OBJECT", 12, .stretch = 2 },
 	{ AT(key.site), "SITE", 12, 2, .is_function = true },
 	{ AT(key.code.symbol), "FUNCTION", 16, 6, .is_function = true },
-	{ AT(key.code.dso), "OBJECT", 12, 1, 100, .style = DIM },
+	{ AT(key.code.dso), "MODULE", 12, 1, 100, .style = DIM },
 };
 
 static const struct grid_format comparison_format = {
@@ -83,6 +85,55 @@ void pane_prepare(struct pane *pane)
 		grid->format = comparison_format;
 	else if (pane->type->prepare)
 		pane->type->prepare(pane);
+	grid_arrange(grid);
+}
+
+bool pane_offers_view(const struct pane *pane, int view)
+{
+	return view < MOST_VIEWS && pane->type->views[view] && (!pane->type->offers_view || pane->type->offers_view(pane, view));
+}
+
+int pane_shown_view(const struct pane *pane)
+{
+	return pane->type->shown_view ? pane->type->shown_view(pane) : (int)pane->mode;
+}
+
+void pane_show_view(struct pane *pane, int view)
+{
+	if (pane->type->show_view)
+		pane->type->show_view(pane, view);
+	else if (view != pane_shown_view(pane))
+		pane_set_mode(pane, (size_t)view);
+}
+
+bool track_has_samples(const struct track *track)
+{
+	return track_samples_event(track, NULL);
+}
+
+bool track_has_states(const struct track *track)
+{
+	return track_has_role(track, LANETOP_ROLE_STATE);
+}
+
+/* A plugin that follows waits says so with a track that belongs to no task. */
+bool track_announces_waits(const struct track *track)
+{
+	return !track->task && track_has_role(track, LANETOP_ROLE_WAIT);
+}
+
+void pane_select_time(struct pane *pane, int64_t from_ns, int64_t length_ns)
+{
+	struct viewport *view = &pane->selection->view;
+	viewport_fit(view, (struct span){ MAX(from_ns - length_ns, 0), from_ns + 2 * length_ns });
+	viewport_set_range(view, (struct span){ from_ns, from_ns + length_ns });
+}
+
+void pane_open(struct pane *pane, const struct pane_link *link)
+{
+	for (size_t mode = pane->type->table_count; mode--;)
+		if (pane->type->tables[mode].view == link->view && pane->type->tables[pane->mode].view != link->view)
+			pane_set_mode(pane, mode);
 }
 
 const void *pane_row(const struct pane *pane)
@@ -107,9 +158,9 @@ void pane_set_mode(struct pane *pane, size_t mode)
 void pane_put_name(struct pen *pen, const char *words, const char *name)
 {
 	SCOPED(buffer_free) struct buffer shortened = { 0 };
-	shorten_name(&shortened, name, (size_t)pen_room(pen) / 2);
+	shorten_name(&shortened, name, NAME_WIDTH_IN_CAPTION);
 	pen_put(pen, DIM, words);
-	pen_fit(pen, WARNING, buffer_text(&shortened));
+	pen_put(pen, WARNING, buffer_text(&shortened));
 }
 
 static struct lines_window window_of(const struct pane *pane, struct list *list, const char *filter,
@@ -128,6 +179,8 @@ void pane_draw_empty(const struct pane *pane, const struct table *table, const c
 		lines_add(&lines, ACCENT | BOLD,
 			  "Press %s to sample with ptrace, which stops each thread for a moment.",
 			  ui_key(pane->ui, ACTION_PTRACE).text);
+	else if (!pane->has_data && !table->row_count)
+		lines_add(&lines, PLAIN, "%s", pane->type->advice);
 	else if (!table->unmeasured || !table->notes.count || table->row_count)
 		lines_add(&lines, DIM, "%s", text);
 	VEC_EACH(note, &table->notes)
@@ -160,12 +213,34 @@ void pane_draw(struct pane *pane, struct rect area)
 	}
 }
 
+static void list_figures(struct pane *pane, const void *row)
+{
+	const struct table *table = pane->grid.table;
+	size_t index = (size_t)((const char *)row - (const char *)table->rows) / table->row_bytes;
+	for (int i = 0; i < (int)table->columns.count; i++) {
+		const struct column *column = &table->columns.items[i];
+		if (table_cell(table, index, i).known)
+			lines_add(&pane->page.lines, PLAIN, "%-14s %s", column->name, column->type == COLUMN_TEXT ? table_text(table, index, i) : table_label(table, index, i).text);
+	}
+}
+
+static bool act_on_rows(struct pane *pane, enum action action)
+{
+	struct grid *grid = &pane->grid;
+	int next_view = pane_offers_view(pane, pane_shown_view(pane) + 1) ? pane_shown_view(pane) + 1 : 0;
+	if (action == ACTION_TREE && pane_offers_view(pane, 1))
+		pane_show_view(pane, next_view);
+	else if (action == ACTION_ENTER && grid->format.count && grid_current(grid))
+		list_figures(pane, grid_current(grid));
+	else
+		return grid->format.count ? grid_act(grid, action, pane->area.width) : list_scroll(&grid->list, action);
+	return true;
+}
+
 bool pane_act(struct pane *pane, enum action action)
 {
-	if (!pane->page.lines.all.count)
-		return pane->grid.format.count
-			       ? grid_act(&pane->grid, action, pane->layout->all.width)
-			       : list_scroll(&pane->grid.list, action);
+	if (!pane->page.lines.all.count || action == ACTION_TREE)
+		return act_on_rows(pane, action);
 	if (action == ACTION_BACK)
 		pane_close_page(pane);
 	return action == ACTION_BACK || list_scroll(&pane->page.list, action);
@@ -174,7 +249,7 @@ bool pane_act(struct pane *pane, enum action action)
 bool pane_find(struct pane *pane, int direction)
 {
 	struct grid *grid = &pane->grid;
-	struct rect area = pane->layout->all;
+	struct rect area = pane->area;
 	if (pane->page.lines.all.count)
 		return lines_find(&pane->page.lines, window_of(pane, &pane->page.list, "", area),
 				  direction);
@@ -185,8 +260,7 @@ bool pane_find(struct pane *pane, int direction)
 	return lines_find(&lines, window_of(pane, &grid->list, grid->filter, area), direction);
 }
 
-void pane_click(struct pane *pane, int row, int x)
+bool pane_click(struct pane *pane, int row, int x)
 {
-	if (pane->grid.format.count && !pane->page.lines.all.count)
-		grid_click(&pane->grid, row, x, pane->layout->all.width);
+	return pane->grid.format.count && !pane->page.lines.all.count && grid_click(&pane->grid, row, x, pane->area.width);
 }

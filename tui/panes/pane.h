@@ -25,10 +25,18 @@ struct pane_link {
 /* What a pane asks the screen to do once the current key or click has been handled. */
 struct pane_request {
 	struct pane_link link;     /* Follow this link, unless its view is NULL. */
-	bool can_return;           /* Esc then comes back to this pane. */
+	bool can_return; /* Esc then comes back to this pane, and undoes a filter that it has added. */
 	bool repeats_action;       /* The pane that the link leads to gets the same action. */
 	const struct task *thread; /* Move the focus to this thread's lane, unless it is NULL. */
+	const struct task *process; /* Profile this process, unless it is NULL. */
 };
+
+/* The tabs, in the order of their digits. */
+enum tab {
+	TAB_FINDINGS, TAB_FUNCTIONS, TAB_FLAME, TAB_THREADS, TAB_WAITS, TAB_PROCESSES, TAB_COUNTERS, TAB_GRAPHICS, TAB_DETAILS, TAB_COUNT
+};
+
+#define MOST_VIEWS 6
 
 /* One pane, with everything that it may use. */
 struct pane {
@@ -44,7 +52,7 @@ struct pane {
 		struct lines lines;
 		struct list list;
 	} page;
-	bool is_hidden; /* The pane has no tab, unless it is the current one. */
+	bool has_data;  /* The store has had a track that the pane needs. */
 
 	const struct session *session;
 	const struct store *store;
@@ -56,25 +64,34 @@ struct pane {
 
 	/* The screen sets these before it calls an operation. */
 	const struct lane *lane; /* The current lane, or NULL. */
+	struct rect area;
 	bool has_focus;
 	bool offers_ptrace; /* There are no samples, but sampling with ptrace could be turned on. */
 };
 
 /*
- * All members but the titles are optional. Without `draw`, `act`, `find` or `click`, the standard
+ * All members but the tab and the views are optional. Without `open`, `draw`, `act`, `find` or `click`, the standard
  * operation below does the work. Unless a comment says otherwise, an operation is called with the
  * store's read lock held, so it must not do I/O.
  */
 struct pane_type {
-	const char *title, *short_title;
-	const struct grid_format *tables; /* The views that the pane can show, one for each mode. */
+	enum tab tab;
+	/* Their titles, for the row under the tabs. Normally, view N is the pane's mode N. */
+	const char *views[MOST_VIEWS];
+	const struct grid_format *tables; /* One for each mode. */
 	size_t table_count;
 	size_t state_bytes;
 	const struct view *second_view; /* Its table is the answer's `second`. */
-	/* The pane has a tab only once the store has a track for which this is true. */
+	/* The pane is dim, and gives its advice, until the store has a track for which this is true. */
 	bool (*needs_track)(const struct track *track);
+	const char *advice; /* It says how to get the data. */
+	const char *enter; /* A few words on what Enter does. */
+	struct hint hints[3]; /* further keys for the status line */
 	bool shows_stacks; /* The keys that choose a grouping or an event apply to this pane. */
 
+	bool (*offers_view)(const struct pane *pane, int view);
+	int (*shown_view)(const struct pane *pane);
+	void (*show_view)(struct pane *pane, int view);
 	/* Frees what the state points to. It is called without the lock. */
 	void (*close)(struct pane *pane);
 	/* Is called without the lock before each screen update, even while the pane is hidden. */
@@ -95,8 +112,12 @@ struct pane_type {
 	bool (*act)(struct pane *pane, enum action action);
 	/* Moves to the next match of the search text. Returns false if there is none. */
 	bool (*find)(struct pane *pane, int direction);
-	/* The row counts from the top of the pane. */
-	void (*click)(struct pane *pane, int row, int x);
+	/* The place counts from the pane's corner. Returns whether the click is to act as Enter. */
+	bool (*click)(struct pane *pane, int row, int x);
+	/* Returns what the lanes should highlight while the pane has the focus. */
+	struct highlight (*highlight)(const struct pane *pane);
+	/* Returns the process that the current row is about, or NULL. */
+	const struct task *(*process)(const struct pane *pane);
 	/* Appends a sentence about the current row, for the status line. */
 	void (*describe)(const struct pane *pane, struct buffer *out);
 	/* Adds words to the caption above the pane. */
@@ -104,7 +125,7 @@ struct pane_type {
 };
 
 /* Fills in the members `tables` and `table_count` of a type. */
-#define PANE_TABLES(array) array, COUNT_OF(array)
+#define PANE_TABLES(array) .tables = (array), .table_count = COUNT_OF(array)
 
 /* For the screen. */
 
@@ -112,14 +133,29 @@ struct pane_type {
 void pane_question(const struct pane *pane, struct question *question);
 /* Gives the pane's grid its format, and the latest table if that is of the right kind. */
 void pane_prepare(struct pane *pane);
+bool pane_offers_view(const struct pane *pane, int view);
+int pane_shown_view(const struct pane *pane);
+void pane_show_view(struct pane *pane, int view);
 
 /* For the panes. */
+
+/* These are for `needs_track`. */
+bool track_has_samples(const struct track *track);
+bool track_has_states(const struct track *track);
+bool track_announces_waits(const struct track *track);
+#define ADVICE_FOR(data, question, preset) "To collect " data ", choose \"" question "\" in Setup, or start with --preset " preset "."
+#define ADVICE_FOR_SAMPLES ADVICE_FOR("call stacks", "Where does the CPU time go?", "hotspots")
+#define ADVICE_FOR_STATES ADVICE_FOR("thread states", "Does the program use all the CPUs?", "concurrency")
+#define ADVICE_FOR_WAITS ADVICE_FOR("waits", "Why do threads wait?", "locks")
+#define ADVICE_FOR_FRAMES "To collect rendered frames, launch the program with --preset gpu."
 
 /*
  * Returns the grid's current row, or NULL. It is also NULL in a comparison, whose rows have another
  * type.
  */
 const void *pane_row(const struct pane *pane);
+/* Makes a stretch of time the range, and zooms to it. */
+void pane_select_time(struct pane *pane, int64_t from_ns, int64_t length_ns);
 void pane_close_page(struct pane *pane);
 /* Switches to another of the type's tables, resets the grid, and closes the page. */
 void pane_set_mode(struct pane *pane, size_t mode);
@@ -131,8 +167,10 @@ void pane_draw_empty(const struct pane *pane, const struct table *table, const c
 
 /*
  * The standard operations. They work on the page if it is open, and else on the text or the grid.
+ * Enter opens a page that lists all the figures of the current row.
  */
+void pane_open(struct pane *pane, const struct pane_link *link);
 void pane_draw(struct pane *pane, struct rect area);
 bool pane_act(struct pane *pane, enum action action);
 bool pane_find(struct pane *pane, int direction);
-void pane_click(struct pane *pane, int row, int x);
+bool pane_click(struct pane *pane, int row, int x);

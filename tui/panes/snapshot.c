@@ -59,6 +59,12 @@ static void follow_link(struct pane *pane, const struct pane_link *link)
 	close_pane(pane);
 }
 
+static void show_view(struct pane *pane, int view)
+{
+	picture_close(pane->state);
+	pane_set_mode(pane, (size_t)view);
+}
+
 static void ask(const struct pane *pane, struct question *question)
 {
 	question->query.filter.marker = NULL;
@@ -138,11 +144,9 @@ static bool act(struct pane *pane, enum action action)
 {
 	struct picture *picture = pane->state;
 	const ROW *row = pane_row(pane);
-	if (action == ACTION_TREE || (action == ACTION_BACK && picture->width)) {
+	if (action == ACTION_BACK && picture->width) {
 		picture_close(picture);
-		if (action == ACTION_TREE)
-			pane_set_mode(pane, pane->mode == DRAWS ? TEXTURES : DRAWS);
-	} else if (picture->width) {
+	} else if (picture->width && action != ACTION_TREE) {
 		return picture_act(picture, action);
 	} else if (action == ACTION_ENTER && row && !pane->page.lines.all.count) {
 		(pane->mode == TEXTURES ? open_texture : open_call)(pane, row);
@@ -152,10 +156,9 @@ static bool act(struct pane *pane, enum action action)
 	return true;
 }
 
-static void click(struct pane *pane, int row, int x)
+static bool click(struct pane *pane, int row, int x)
 {
-	if (!((const struct picture *)pane->state)->width)
-		pane_click(pane, row, x);
+	return !((const struct picture *)pane->state)->width && pane_click(pane, row, x);
 }
 
 static void describe(const struct pane *pane, struct buffer *out)
@@ -181,10 +184,6 @@ static void caption(const struct pane *pane, struct pen *pen)
 		pen_printf(pen, WARNING, ", frame %jd", (intmax_t)row->frame);
 }
 
-const struct pane_type pane_snapshot = { "Snapshot",          "Snap",
-					 PANE_TABLES(tables), sizeof(struct picture),
-					 .close = close_pane, .needs_track = track_has_snapshots,
-					 .open = follow_link, .ask = ask,
-					 .draw = draw,        .act = act,
-					 .click = click,      .describe = describe,
-					 .caption = caption };
+const struct pane_type pane_snapshot = {
+	TAB_GRAPHICS, { "Snapshot", "Textures" }, PANE_TABLES(tables), sizeof(struct picture), .needs_track = track_has_snapshots, .advice = "To take a snapshot of an OpenGL frame, launch the program with --preset gpu, and use the action \"snapshot\", or add --snapshot FRAME.", .hints = { { ACTION_SNAPSHOT, "snapshot" } }, .show_view = show_view, .close = close_pane, .open = follow_link, .ask = ask, .draw = draw, .act = act, .click = click, .describe = describe, .caption = caption,
+};

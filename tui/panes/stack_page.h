@@ -10,3 +10,4 @@ void lines_add_stack(struct lines *lines, const struct wait_row *row);
 /* Operations for such a pane. Enter opens the page. */
 bool stack_page_act(struct pane *pane, enum action action);
 void stack_page_describe(const struct pane *pane, struct buffer *out);
+struct highlight stack_page_highlight(const struct pane *pane);

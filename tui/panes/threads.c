@@ -1,12 +1,10 @@
 /*
- * The Threads pane: each thread's time in each state, statistics of its states, its CPUs, its load,
- * or who ran while it waited for a CPU. Enter goes to the thread's lane.
+ * The Threads pane: each thread's time in each state, statistics of its states, its CPUs, or its load. Enter goes to the thread's lane.
  */
 #include "views/waits/threads.h"
-#include "tui/panes/pane.h"
+#include "tui/panes/thread_rows.h"
 #include "views/cpu/cpus.h"
 #include "views/cpu/load.h"
-#include "views/waits/preemptions.h"
 #include "views/waits/states.h"
 
 /* A bar of several sections, whose full width stands for the table's time. */
@@ -33,9 +31,8 @@ static void add_section(struct bar *bar, int64_t ns, unsigned style, const char 
 
 static void add_state(struct bar *bar, int64_t ns, enum state state)
 {
-	add_section(bar, ns, state_style(state),
-		    state == STATE_RUNNING ? "━" : state_glyph(state, false),
-		    state_glyph(state, true));
+	bool is_bar = state == STATE_RUNNING || (bar->pen->canvas->colours && state != STATE_SLEEPING && state != STATE_NONE);
+	add_section(bar, ns, state_style(state), is_bar ? "━" : state_glyph(state, false), state_glyph(state, true));
 }
 
 /* The time spent waiting for locks is part of the time asleep, and is shown apart from the rest. */
@@ -47,7 +44,7 @@ static void paint_states(struct pen *pen, struct grid_cell cell)
 					number_or_nan(row->ns[STATE_SLEEPING]));
 	add_state(&bar, row->ns[STATE_RUNNING], STATE_RUNNING);
 	add_state(&bar, row->ns[STATE_RUNNABLE], STATE_RUNNABLE);
-	add_section(&bar, lock_ns, LOCKED, "L", "L");
+	add_section(&bar, lock_ns, LOCKED, pen->canvas->colours ? "━" : "L", "L");
 	add_state(&bar, row->ns[STATE_BLOCKED], STATE_BLOCKED);
 	add_state(&bar, MAX(row->ns[STATE_SLEEPING], 0) - lock_ns, STATE_SLEEPING);
 	add_state(&bar, row->unknown_ns, STATE_NONE);
@@ -70,11 +67,8 @@ static void paint_running(struct pen *pen, struct grid_cell cell)
 
 static void paint_object(struct pen *pen, struct grid_cell cell)
 {
-	pen_fit(pen, PLAIN, text_or_empty(((const struct thread_row *)cell.row)->waited_most_on));
+	pen_put(pen, PLAIN, text_or_empty(((const struct thread_row *)cell.row)->waited_most_on));
 }
-
-/* The rows of all these tables start with a struct task_cells. */
-#define TASK_AT(member) offsetof(struct task_cells, member)
 
 #define ROW struct thread_row
 static const struct grid_column total_columns[] = {
@@ -82,8 +76,8 @@ static const struct grid_column total_columns[] = {
 	{ TASK_AT(tid), "TID", 7, .min_screen_width = 90, .style = DIM },
 	{ TASK_AT(comm), "THREAD", 9, .stretch = 1 },
 	{ AT(ns[STATE_RUNNING]), "RUNNING", 9, .style = GOOD },
-	{ AT(ns[STATE_RUNNABLE]), "RUNNABLE", 9, .style = WARNING },
-	{ AT(ns[STATE_BLOCKED]), "BLOCKED", 8, .min_screen_width = 60, .style = BAD },
+	{ AT(ns[STATE_RUNNABLE]), "FOR A CPU", 11, .style = WARNING },
+	{ AT(ns[STATE_BLOCKED]), "BLOCKED", 9, .min_screen_width = 60, .style = WAITING },
 	{ AT(ns[STATE_SLEEPING]), "SLEEPING", 9, .min_screen_width = 50 },
 	{ AT(lock_wait_ns), "FOR LOCKS", 10, .min_screen_width = 70, .style = LOCKED },
 	{ AT(io_wait_ns), "FOR I/O", 8, .min_screen_width = 110 },
@@ -120,14 +114,6 @@ static const struct grid_column load_columns[] = {
 	{ offsetof(struct load_row, heavy_ns), "SHARE OF TIME", 13, 2, 70, .paint = paint_load },
 };
 
-static const struct grid_column preemption_columns[] = {
-	{ offsetof(struct preemption_row, runnable_ns), "WAITED", 8, .style = WARNING },
-	{ TASK_AT(tid), "TID", 7, 0, 60, .style = DIM },
-	{ TASK_AT(comm), "THREAD", 9, .stretch = 1 },
-	{ offsetof(struct preemption_row, by.tid), "BY TID", 7, 0, 60, .style = DIM },
-	{ offsetof(struct preemption_row, by.comm), "WHAT RAN INSTEAD", 16, .stretch = 1 },
-};
-
 /* These replace the totals if the run has samples but no thread states. */
 static const struct grid_column sample_columns[] = {
 	{ TASK_AT(pid), "PID", 7, .min_screen_width = 70, .style = DIM },
@@ -148,12 +134,12 @@ static const struct grid_format tables[] = {
 	  .default_sort = offsetof(struct cpu_row, running_ns) },
 	{ &view_load, GRID_COLUMNS(load_columns), NO_THREADS,
 	  .default_sort = offsetof(struct load_row, heavy_ns) },
-	{ &view_preemptions, GRID_COLUMNS(preemption_columns),
-	  "No thread waited for a CPU in this time.",
-	  .default_sort = offsetof(struct preemption_row, runnable_ns) },
 };
-static const char *const table_names[] = { "totals", "statistics", "by CPU", "load",
-					   "preemptions" };
+
+static bool knows_threads(const struct track *track)
+{
+	return track_has_states(track) || track_has_samples(track);
+}
 
 static void prepare(struct pane *pane)
 {
@@ -165,55 +151,6 @@ static void prepare(struct pane *pane)
 					      NO_THREADS, .default_sort = AT(samples) };
 }
 
-static void follow_link(struct pane *pane, const struct pane_link *link)
-{
-	for (size_t mode = 0; mode < COUNT_OF(tables); mode++)
-		if (tables[mode].view == link->view)
-			pane_set_mode(pane, mode);
-}
-
-static size_t next_mode(const struct pane *pane)
-{
-	return (pane->mode + 1) % COUNT_OF(tables);
-}
-
-static const struct task *current_thread(const struct pane *pane)
-{
-	const struct task_cells *row = pane_row(pane);
-	return row ? map_pointer(&pane->store->tasks_by_id, row->id) : NULL;
-}
-
-static bool act(struct pane *pane, enum action action)
-{
-	const struct task *thread = current_thread(pane);
-	if (action == ACTION_TREE)
-		pane_set_mode(pane, next_mode(pane));
-	else if (thread && action == ACTION_ENTER)
-		pane->request.thread = thread;
-	else if (thread && action == ACTION_TAG)
-		selection_toggle_tag(pane->selection, thread, pane->ui);
-	else
-		return pane_act(pane, action);
-	return true;
-}
-
-static void describe(const struct pane *pane, struct buffer *out)
-{
-	const struct task *thread = current_thread(pane);
-	if (thread)
-		buffer_printf(out, "%s (%d), a thread of %s (%d)", thread->def.name,
-			      thread->def.tid, thread->process->def.name, thread->def.pid);
-}
-
-static void caption(const struct pane *pane, struct pen *pen)
-{
-	if (pane->mode)
-		pen_printf(pen, WARNING, ", %s", table_names[pane->mode]);
-	pen_printf(pen, DIM, " (%s: %s)", ui_key(pane->ui, ACTION_TREE).text,
-		   table_names[next_mode(pane)]);
-}
-
 const struct pane_type pane_threads = {
-	"Threads",           "Thr",      PANE_TABLES(tables),  .prepare = prepare,
-	.open = follow_link, .act = act, .describe = describe, .caption = caption
+	TAB_THREADS, { "States", "Statistics", "CPUs", "Load" }, PANE_TABLES(tables), .needs_track = knows_threads, .advice = ADVICE_FOR_STATES, .enter = "its lane", .hints = { { ACTION_TAG, "tag" } }, .prepare = prepare, .act = thread_row_act, .process = thread_row_process, .describe = thread_row_describe,
 };

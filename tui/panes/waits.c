@@ -18,7 +18,7 @@ static void paint_threads(struct pen *pen, struct grid_cell cell)
 	const ROW *row = cell.row;
 	if (row->threads > 1)
 		pen_printf(pen, DIM, "%" PRId64 " ", row->threads);
-	pen_fit(pen, PLAIN, row->task.comm ? row->task.comm : "threads");
+	pen_put(pen, PLAIN, row->task.comm ? row->task.comm : "threads");
 }
 
 static void paint_idle(struct pen *pen, struct grid_cell cell)
@@ -68,37 +68,11 @@ static void ask(const struct pane *pane, struct question *question)
 		memcpy(&question->query.sort, &SORT_WAITS_BY_PLACE, sizeof(question->query.sort));
 }
 
-static bool act(struct pane *pane, enum action action)
-{
-	if (action != ACTION_TREE)
-		return stack_page_act(pane, action);
-	pane_set_mode(pane, pane->mode == IN_TOTAL ? BY_THREAD : IN_TOTAL);
-	return true;
-}
-
-static void caption(const struct pane *pane, struct pen *pen)
-{
-	pen_printf(pen, DIM, " (%s: %s)", ui_key(pane->ui, ACTION_TREE).text,
-		   pane->mode == IN_TOTAL ? "by thread" : "totals");
-}
-
-/* A plugin that follows waits says so with a track that belongs to no task. */
-static bool announces_waits(const struct track *track)
-{
-	return !track->task && track_has_role(track, LANETOP_ROLE_WAIT);
-}
-
 static void follow_link(struct pane *pane, const struct pane_link *link)
 {
 	text_copy(pane->grid.filter, sizeof(pane->grid.filter), text_or_empty(link->name));
 }
 
-const struct pane_type pane_waits = { "Waits",
-				      "Wait",
-				      PANE_TABLES(tables),
-				      .needs_track = announces_waits,
-				      .open = follow_link,
-				      .ask = ask,
-				      .act = act,
-				      .caption = caption,
-				      .describe = stack_page_describe };
+const struct pane_type pane_waits = {
+	TAB_WAITS, { "All waits", "By thread" }, PANE_TABLES(tables), .needs_track = track_announces_waits, .advice = ADVICE_FOR_WAITS, .enter = "call stack", .open = follow_link, .ask = ask, .act = stack_page_act, .highlight = stack_page_highlight, .describe = stack_page_describe,
+};

@@ -1,6 +1,8 @@
 /* Changes the selection, and turns it into a query. */
 #include "tui/state/selection.h"
 
+#include "base/names/shorten.h"
+#include "base/text.h"
 #include "query/stacks/profile.h"
 
 #define MAX_TAGS 256
@@ -14,6 +16,25 @@ static const struct grouping {
 	{ "thread", { { KEY_TID, KEY_COMM }, 2 }, { { KEY_TID, KEY_SYMBOL }, 2 } },
 	{ "process", { { KEY_PID }, 1 }, { { KEY_PID, KEY_SYMBOL }, 2 } },
 };
+
+struct highlight highlight_of(int kind, const char *name)
+{
+	if (!name)
+		return (struct highlight){ 0 };
+	struct highlight highlight = { kind, .id = name_id(name) };
+	SCOPED(buffer_free) struct buffer shortened = { 0 };
+	shorten_name(&shortened, name, NAME_WIDTH_IN_SENTENCE);
+	text_copy(highlight.name, sizeof(highlight.name), buffer_text(&shortened));
+	return highlight;
+}
+
+struct highlight highlight_of_object(const char *name, uint64_t address, int64_t pid)
+{
+	struct highlight highlight = highlight_of(HIGHLIGHT_WAIT, name);
+	highlight.address = pid == UNKNOWN ? 0 : address;
+	highlight.pid = pid;
+	return highlight;
+}
 
 void selection_init(struct selection *selection, const struct query *initial)
 {
@@ -103,10 +124,15 @@ void selection_apply_grouping(const struct selection *selection, struct query *q
 		       sizeof(query->sort));
 }
 
+const char *selection_grouping(const struct selection *selection)
+{
+	return groupings[selection->grouping].name;
+}
+
 const char *selection_next_grouping(struct selection *selection)
 {
 	selection->grouping = (selection->grouping + 1) % COUNT_OF(groupings);
-	return groupings[selection->grouping].name;
+	return selection_grouping(selection);
 }
 
 void selection_next_event(struct selection *selection, const struct store *store)

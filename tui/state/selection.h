@@ -16,6 +16,16 @@ struct filter_step {
 	bool is_from_lane;
 };
 
+/* What the lanes show the occurrences of. A zeroed one highlights nothing. */
+struct highlight {
+	enum { HIGHLIGHT_FUNCTION = 1, HIGHLIGHT_WAIT, HIGHLIGHT_MARKER } kind;
+	uint64_t id; /* the name_id of the function, the marker or the object of the waits */
+	/* A lock with an address goes by that and by its process. */
+	uint64_t address;
+	int64_t pid;
+	char name[TYPED_BYTES]; /* for the legend */
+};
+
 struct selection {
 	const struct query *initial; /* The filters and sort keys from the command line. */
 	struct viewport view;
@@ -26,6 +36,7 @@ struct selection {
 	VEC(struct filter_step) steps; /* The last one applies. Undo removes it. */
 	size_t grouping;               /* An index into the table in selection.c. */
 	const char *event;             /* The event whose stacks are shown, as in struct query. */
+	struct highlight highlight;
 	char search[TYPED_BYTES];      /* The text that the user last searched for. */
 	/*
 	 * Holds the texts and sets that queries point to. Nothing is freed before the end, because
@@ -33,6 +44,11 @@ struct selection {
 	 */
 	struct arena memory;
 };
+
+/* With a NULL name, nothing is highlighted. */
+struct highlight highlight_of(int kind, const char *name);
+/* The same for the waits for an object. The address is 0 if the object has none. */
+struct highlight highlight_of_object(const char *name, uint64_t address, int64_t pid);
 
 void selection_init(struct selection *selection, const struct query *initial);
 void selection_free(struct selection *selection);
@@ -53,6 +69,8 @@ bool selection_push_process(struct selection *selection, const struct task *proc
 
 /* Sets a query's sort keys for the grouping that the user has chosen. */
 void selection_apply_grouping(const struct selection *selection, struct query *query, bool is_tree);
+/* Returns "function", "module", "thread" or "process". */
+const char *selection_grouping(const struct selection *selection);
 /* Switches to the next grouping, and returns its name. */
 const char *selection_next_grouping(struct selection *selection);
 /*

@@ -21,33 +21,41 @@
 static const struct {
 	short of_256, of_8;
 	attr_t without;
+	bool is_dark; /* Text on it is white. */
 } foregrounds[PALETTE + PALETTE_SIZE] = {
-	[PLAIN] = { DEFAULT, DEFAULT, A_NORMAL },
-	[DIM] = { 244, DEFAULT, A_NORMAL },
-	[BORDER] = { 240, COLOR_BLUE, A_NORMAL },
-	[ACCENT] = { 38, COLOR_CYAN, A_BOLD },
-	[GOOD] = { 71, COLOR_GREEN, A_NORMAL },
-	[WARNING] = { 178, COLOR_YELLOW, A_NORMAL },
-	[BAD] = { 203, COLOR_RED, A_BOLD },
-	[COUNTER] = { 68, COLOR_CYAN, A_NORMAL },
-	[LOCKED] = { 170, COLOR_MAGENTA, A_NORMAL },
-	[WAITING] = { 67, COLOR_BLUE, A_NORMAL },
-	[PALETTE] = { 74, COLOR_CYAN, A_NORMAL },
-	{ 173, COLOR_YELLOW, A_NORMAL },
-	{ 140, COLOR_MAGENTA, A_NORMAL },
-	{ 73, COLOR_GREEN, A_NORMAL },
-	{ 175, COLOR_RED, A_NORMAL },
-	{ 143, COLOR_YELLOW, A_NORMAL },
-	{ 104, COLOR_BLUE, A_NORMAL },
-	{ 108, COLOR_GREEN, A_NORMAL },
+	[PLAIN] = { DEFAULT, DEFAULT, A_NORMAL, false },
+	[DIM] = { 244, DEFAULT, A_NORMAL, false },
+	[BORDER] = { 240, COLOR_BLUE, A_NORMAL, false },
+	[ACCENT] = { 37, COLOR_CYAN, A_BOLD, false },
+	[GOOD] = { 71, COLOR_GREEN, A_NORMAL, false },
+	[WARNING] = { 172, COLOR_YELLOW, A_NORMAL, false },
+	[BAD] = { 203, COLOR_RED, A_BOLD, false },
+	[COUNTER] = { 68, COLOR_CYAN, A_NORMAL, false },
+	[LOCKED] = { 167, COLOR_RED, A_NORMAL, false },
+	[WAITING] = { 32, COLOR_BLUE, A_NORMAL, false },
+	[BAND_RUNNING] = { 71, COLOR_GREEN, A_NORMAL, false },
+	[BAND_RUNNING_TOO] = { 77, COLOR_GREEN, A_NORMAL, false },
+	[BAND_RUNNABLE] = { 220, COLOR_YELLOW, A_NORMAL, false },
+	[BAND_LOCK] = { 124, COLOR_RED, A_NORMAL, true },
+	[BAND_IO] = { 32, COLOR_BLUE, A_NORMAL, true },
+	[BAND_HIGHLIGHT] = { 213, COLOR_MAGENTA, A_BOLD, false },
+	[BAND_KERNEL] = { 209, COLOR_RED, A_NORMAL, false },
+	[PALETTE] = { 74, COLOR_CYAN, A_NORMAL, false },
+	{ 179, COLOR_YELLOW, A_NORMAL, false },
+	{ 140, COLOR_MAGENTA, A_NORMAL, false },
+	{ 73, COLOR_GREEN, A_NORMAL, false },
+	{ 175, COLOR_RED, A_NORMAL, false },
+	{ 143, COLOR_YELLOW, A_NORMAL, false },
+	{ 104, COLOR_BLUE, A_NORMAL, false },
+	{ 108, COLOR_GREEN, A_NORMAL, false },
 };
 
 static const struct {
 	short of_256;
 	attr_t without;
 } backgrounds[] = {
-	[0] = { DEFAULT, A_NORMAL },           [ON_RANGE >> 8] = { 238, A_REVERSE },
-	[ON_CURSOR >> 8] = { 235, A_NORMAL },  [ON_SELECTED >> 8] = { 24, A_REVERSE },
+	[0] = { DEFAULT, A_NORMAL },           [ON_RANGE >> 8] = { DEFAULT, A_REVERSE },
+	  [ON_SELECTED >> 8] = { 24, A_REVERSE },
 	[ON_UNFOCUSED >> 8] = { 237, A_BOLD }, [ON_HEADING >> 8] = { 236, A_UNDERLINE },
 };
 
@@ -104,28 +112,37 @@ static short pair_for(struct canvas *canvas, short text_colour, short back_colou
 
 bool canvas_reverses(const struct canvas *canvas, unsigned style)
 {
-	return canvas->colours < 256 &&
+	return canvas->colours < 256 && style < BEHIND(1) &&
 	       backgrounds[(style & BACKGROUND_MASK) >> 8].without == A_REVERSE;
+}
+
+static short number_of(const struct canvas *canvas, unsigned colour)
+{
+	return (short)(canvas->colours == 256 ? foregrounds[colour].of_256 : foregrounds[colour].of_8);
 }
 
 static void use_style(struct canvas *canvas, unsigned style)
 {
 	unsigned colour = style & COLOUR_MASK;
 	unsigned background = (style & BACKGROUND_MASK) >> 8;
-	attr_t attributes = style & BOLD ? A_BOLD : A_NORMAL;
+	attr_t attributes = (style & BOLD ? A_BOLD : A_NORMAL) | (style & UNDERLINED ? A_UNDERLINE : A_NORMAL);
 	short text_colour = DEFAULT;
 	short back_colour = DEFAULT;
-	if (canvas->colours == 256 && style & SOLID) {
-		text_colour = 16;
+	unsigned behind = canvas->colours ? style / BEHIND(1) : 0;
+	if (behind) {
+		text_colour = number_of(canvas, colour);
+		back_colour = number_of(canvas, behind);
+	} else if (canvas->colours == 256 && style & SOLID) {
+		text_colour = (short)(foregrounds[colour].is_dark ? 231 : 16);
 		back_colour = (short)(colour ? foregrounds[colour].of_256 : 252);
 	} else if (canvas->colours == 256) {
 		/*
 		 * The terminal's default text colour may be as dark as our background, so a light
 		 * one is used.
 		 */
-		text_colour = (short)(background && colour <= BORDER ? (colour ? 248 : 255)
-								     : foregrounds[colour].of_256);
 		back_colour = backgrounds[background].of_256;
+		text_colour = (short)(back_colour != DEFAULT && colour <= BORDER ? (colour ? 248 : 255)
+								     : foregrounds[colour].of_256);
 	} else {
 		attributes |= style & SOLID ? A_REVERSE : backgrounds[background].without;
 		if (!canvas->colours)
@@ -138,7 +155,7 @@ static void use_style(struct canvas *canvas, unsigned style)
 
 unsigned state_style(enum state state)
 {
-	static const unsigned styles[STATE_COUNT] = { COUNTER, GOOD, WARNING, BORDER, BAD, DIM };
+	static const unsigned styles[STATE_COUNT] = { COUNTER, GOOD, WARNING, BORDER, WAITING, DIM };
 	return styles[state];
 }
 
@@ -191,12 +208,13 @@ static void put_escaped(struct pen *pen, unsigned style, const char *shown, int 
 	pen->x += width;
 }
 
-void pen_put(struct pen *pen, unsigned style, const char *text)
+/* Draws the first `length` bytes of a text, or as many of them as fit. */
+static void put_start(struct pen *pen, unsigned style, const char *text, size_t length)
 {
 	struct buffer *shown = &pen->canvas->text;
 	int width = 0;
 	buffer_truncate(shown, 0);
-	while (*text) {
+	for (const char *end = text + length; text < end;) {
 		size_t fitted = shown->size;
 		int more = escape_next(pen->canvas, &text, shown);
 		/*
@@ -251,20 +269,53 @@ size_t canvas_wrap(struct canvas *canvas, const char *text, int width)
 	return (size_t)(at - text);
 }
 
-void pen_fit(struct pen *pen, unsigned style, const char *text)
+int canvas_put_wrapped(struct canvas *canvas, struct rect area, unsigned style, const char *text)
+{
+	int row = 0;
+	for (; *text; row++) {
+		size_t length = canvas_wrap(canvas, text, area.width);
+		struct pen pen = pen_at(canvas, area, row);
+		if (row == area.height - 1)
+			pen_put(&pen, style, text);
+		else
+			put_start(&pen, style, text, length);
+		text += length;
+	}
+	return row;
+}
+
+void pen_put_name(struct pen *pen, unsigned style, const char *text)
 {
 	bool cut = canvas_width(pen->canvas, text) > pen_room(pen) && pen_room(pen) > 1;
 	pen->end -= cut;
-	pen_put(pen, style, text);
+	put_start(pen, style, text, strlen(text));
 	pen->end += cut;
 	if (cut)
 		pen_glyph(pen, style, "…", "~");
 }
 
+void pen_put(struct pen *pen, unsigned style, const char *text)
+{
+	if (canvas_width(pen->canvas, text) <= pen_room(pen)) {
+		put_start(pen, style, text, strlen(text));
+		return;
+	}
+	size_t length = canvas_wrap(pen->canvas, text, pen_room(pen) - 2);
+	if (!length || text[length - 1] != ' ') {
+		pen_put_name(pen, style, pen_room(pen) > 2 ? text : "");
+	} else {
+		put_start(pen, style, text, length);
+		pen_glyph(pen, style, "…", "~");
+	}
+	/* Whatever would follow the text makes no sense without its end. */
+	pen_clear(*pen);
+	pen->x = pen->end;
+}
+
 void pen_fit_function(struct pen *pen, unsigned style, const char *name)
 {
 	if (strlen(name) <= (size_t)MIN(MAX(pen_room(pen), 0), WIDEST_WHOLE_NAME)) {
-		pen_fit(pen, style, name);
+		pen_put_name(pen, style, name);
 		return;
 	}
 	SCOPED(buffer_free) struct buffer shortened = { 0 };
@@ -276,13 +327,13 @@ void pen_fit_function(struct pen *pen, unsigned style, const char *name)
 		int scope_width = pen_room(pen) - canvas_width(pen->canvas, rest);
 		if (scope && scope_width >= NARROWEST_SCOPE) {
 			struct pen part = pen_take(pen, scope_width);
-			pen_fit(&part, style, scope);
+			pen_put_name(&part, style, scope);
 		} else {
 			rest += strspn(rest, ":.");
 		}
 		free(scope);
 	}
-	pen_fit(pen, style, rest);
+	pen_put_name(pen, style, rest);
 }
 
 void pen_clear(struct pen pen)

@@ -19,20 +19,34 @@ enum {
 	COUNTER,
 	LOCKED,
 	WAITING,
+	/*
+	 * The bands of a thread's states. They differ in brightness too, for users who cannot tell red
+	 * from green. The second green sets a lane off from the one above it.
+	 */
+	BAND_RUNNING,
+	BAND_RUNNING_TOO,
+	BAND_RUNNABLE,
+	BAND_LOCK,
+	BAND_IO,
+	BAND_HIGHLIGHT,
+	BAND_KERNEL, /* for the kernel's code in a flame graph */
 	PALETTE, /* The first of PALETTE_SIZE colours that have no meaning of their own. */
 	PALETTE_SIZE = 8,
 	COLOUR_MASK = 0xff,
 
-	ON_RANGE = 0x100,
-	ON_CURSOR = 0x200,
-	ON_SELECTED = 0x300, /* The current row of the region that has the focus. */
-	ON_UNFOCUSED = 0x400,
-	ON_HEADING = 0x500,
+	ON_RANGE = 0x100, /* Only for terminals with few colours, where it is reverse video. */
+	ON_SELECTED = 0x200, /* The current row of the region that has the focus. */
+	ON_UNFOCUSED = 0x300,
+	ON_HEADING = 0x400,
 	BACKGROUND_MASK = 0xf00,
 
 	BOLD = 0x1000,
 	SOLID = 0x2000, /* Uses the colour as the background, with dark text on it. */
+	UNDERLINED = 0x4000,
 };
+
+/* Adds one of the colours to a style as its background. This overrides any other background. */
+#define BEHIND(colour) ((unsigned)(colour) << 16)
 
 struct canvas {
 	bool ascii;
@@ -78,11 +92,14 @@ const char *level_glyph(double share, bool ascii);
 struct pen pen_at(struct canvas *canvas, struct rect area, int row);
 /* Returns a pen for the next `width` columns, and moves this pen past those columns. */
 struct pen pen_take(struct pen *pen, int width);
-/* The text may hold any bytes. Characters that are not printable are shown as escapes. */
+/*
+ * The text may hold any bytes. Characters that are not printable are shown as escapes. A text that
+ * does not fit ends in an ellipsis, after a whole word unless even its first word is too long.
+ */
 void pen_put(struct pen *pen, unsigned style, const char *text);
 void pen_printf(struct pen *pen, unsigned style, const char *format, ...) PRINTF_LIKE(3);
-/* Like pen_put, but text that does not fit ends in an ellipsis. */
-void pen_fit(struct pen *pen, unsigned style, const char *text);
+/* Like pen_put, but as much of the text is shown as fits, even if that cuts a word. */
+void pen_put_name(struct pen *pen, unsigned style, const char *text);
 /* Draws a function's own name and its nearest scope. If they do not fit, the scope is cut first. */
 void pen_fit_function(struct pen *pen, unsigned style, const char *name);
 /* Draws the text right-aligned and moves `end` to its start. Text that is too long is left out. */
@@ -97,6 +114,8 @@ void pen_fill(struct pen *pen, unsigned style, const char *unicode, const char *
 void pen_bar(struct pen *pen, unsigned style, double share);
 /* Draws one cell of a picture. The colours of its two halves are 0xRRGGBB, or -1 for none. */
 void pen_dots(struct pen *pen, int32_t upper, int32_t lower);
+/* Draws a text over as many rows of an area as it needs, and returns that number. */
+int canvas_put_wrapped(struct canvas *canvas, struct rect area, unsigned style, const char *text);
 int canvas_width(struct canvas *canvas, const char *text);
 /*
  * Returns how many bytes of the text fit on a line of this width. If possible, the line ends at a
@@ -107,6 +126,11 @@ size_t canvas_wrap(struct canvas *canvas, const char *text, int width);
 static inline int pen_room(const struct pen *pen)
 {
 	return pen->end - pen->x;
+}
+
+static inline bool rect_has(struct rect area, int y, int x)
+{
+	return y >= area.y && y < area.y + area.height && x >= area.x && x < area.x + area.width;
 }
 
 /* Removes rows from the top of an area, and returns them. */

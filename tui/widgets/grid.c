@@ -1,11 +1,7 @@
-/* Lays out, sorts, filters and draws the rows of a table, and folds those of a call tree. */
+/* Lays out, sorts, filters and draws the rows of a table, and folds those of a tree. */
 #include "tui/widgets/grid.h"
 
-#include "views/cpu/tree.h"
-
 #define MAX_COLUMNS 20
-/* In a top-down tree, a branch with at least this share of the samples starts open. */
-#define OPEN_PERCENT 10
 
 struct label row_label(const struct table *table, const void *row, size_t offset)
 {
@@ -13,56 +9,52 @@ struct label row_label(const struct table *table, const void *row, size_t offset
 	return table_label(table, index, table_column_at(table, offset));
 }
 
-size_t tree_branch_end(const struct table *table, size_t row)
+static bool is_tree(const struct grid *grid)
 {
-	const struct tree_row *rows = table->rows;
+	return grid->format.place != NULL;
+}
+
+/* Past the last row, the depth is -1. */
+static struct branch_place place_of(const struct grid *grid, size_t row)
+{
+	return row < grid->table->row_count ? grid->format.place(table_row(grid->table, row)) : (struct branch_place){ .depth = -1 };
+}
+
+size_t grid_branch_end(const struct grid *grid, size_t row)
+{
+	int64_t depth = place_of(grid, row).depth;
 	size_t end = row + 1;
-	while (end < table->row_count && rows[end].depth > rows[row].depth)
+	while (place_of(grid, end).depth > depth)
 		end++;
 	return end;
 }
 
-static bool is_tree(const struct grid *grid)
+static bool is_open(const struct grid *grid, size_t row)
 {
-	return grid->format.view == &view_tree;
+	struct branch_place place = place_of(grid, row);
+	const struct map_slot *choice = map_find(&grid->folds, place.id);
+	return choice ? choice->number : place.starts_open;
 }
 
-/* A branch is remembered by its call path, so that it stays folded when the table changes. */
-static uint64_t branch_key(const struct grid *grid, const struct tree_row *row)
+static void fold(struct grid *grid, size_t row, enum action action)
 {
-	return (uint64_t)row->path << 1 | grid->is_bottom_up;
-}
-
-static bool is_open(const struct grid *grid, const struct tree_row *row)
-{
-	const struct map_slot *choice = map_find(&grid->folds, branch_key(grid, row));
-	return choice ? choice->number : !grid->is_bottom_up && row->total_pct >= OPEN_PERCENT;
-}
-
-static void fold(struct grid *grid, const struct tree_row *row, enum action action)
-{
-	const struct tree_row *rows = grid->table->rows;
 	bool all = action == ACTION_TOGGLE_ALL;
 	bool opens = all ? !is_open(grid, row) : action == ACTION_EXPAND || action == ACTION_RIGHT;
-	size_t at = (size_t)(row - rows);
-	for (size_t end = all ? tree_branch_end(grid->table, at) : at + 1; at < end; at++)
-		map_set_number(&grid->folds, branch_key(grid, rows + at), opens);
+	for (size_t end = all ? grid_branch_end(grid, row) : row + 1; row < end; row++)
+		map_set_number(&grid->folds, place_of(grid, row).id, opens);
 }
 
-/* Draws what surrounds a branch's name: the indentation, the + or -, and the word "inlined". */
-static void put_branch_marks(const struct grid *grid, struct pen *pen, size_t index)
+/* Draws what comes before a branch's name: the indentation, and the + or -. */
+static void put_branch_marks(const struct grid *grid, struct pen *pen, size_t row)
 {
-	const struct tree_row *row = table_row(grid->table, index);
-	const struct tree_row *next = table_row(grid->table, index + 1);
+	int64_t depth = place_of(grid, row).depth;
 	/* The indentation starts again at half of the column, so that deep names stay readable. */
 	int limit = MAX(pen_room(pen) / 2, 1);
-	if (row->depth >= limit)
+	if (depth >= limit)
 		pen_put(pen, DIM, ">");
-	pen_take(pen, (int)row->depth % limit);
-	bool has_children = next && next->depth > row->depth;
+	pen_take(pen, (int)(depth % limit));
+	bool has_children = place_of(grid, row + 1).depth > depth;
 	pen_put(pen, DIM, !has_children ? "  " : is_open(grid, row) ? "- " : "+ ");
-	if (row->code.kind == CODE_INLINED)
-		pen_put_right(pen, DIM, " inlined");
 }
 
 /* A row matches if one of its texts contains what was typed, or if its pid or tid equals it. */
@@ -89,8 +81,8 @@ static size_t first_shown(const struct grid *grid, size_t row)
 
 static size_t next_shown(const struct grid *grid, size_t row)
 {
-	if (is_tree(grid) && !grid->filter[0] && !is_open(grid, table_row(grid->table, row)))
-		return tree_branch_end(grid->table, row);
+	if (is_tree(grid) && !grid->filter[0] && !is_open(grid, row))
+		return grid_branch_end(grid, row);
 	return first_shown(grid, row + 1);
 }
 
@@ -99,15 +91,25 @@ static size_t next_shown(const struct grid *grid, size_t row)
 	for (size_t row = first_shown(grid, 0); (row) < (grid)->table->row_count; \
 	     (row) = next_shown(grid, row))
 
-const void *grid_current(const struct grid *grid)
+/* Returns the table's index of the current row, or else the number of rows. */
+static size_t current_index(const struct grid *grid)
 {
 	int shown = 0;
-	if (!grid->table)
-		return NULL;
 	EACH_SHOWN(row, grid)
 		if (shown++ == grid->list.row)
-			return table_row(grid->table, row);
-	return NULL;
+			return row;
+	return grid->table->row_count;
+}
+
+const void *grid_current(const struct grid *grid)
+{
+	return grid->table ? table_row(grid->table, current_index(grid)) : NULL;
+}
+
+static void choose_current(struct grid *grid)
+{
+	const void *row = grid->format.row_id ? grid_current(grid) : NULL;
+	grid->chosen = row ? grid->format.row_id(row) : 0;
 }
 
 /* Returns the table's index for one of the grid's columns, or -1 if the table lacks the column. */
@@ -172,8 +174,12 @@ static void draw_headings(const struct grid *grid, struct pen pen, const int *wi
 		bool sorts = (int)i == sort_column(grid);
 		const char *arrow = !sorts ? "" : is_descending(grid, i) ? " v" : " ^";
 		struct label heading = label_printf("%s%s ", column->heading, arrow);
-		bool is_left = column->paint || is_text(grid, i) ||
-			       (int)strlen(heading.text) > pen_room(&cell);
+		/* A narrow column shows that it sorts only by its colour. */
+		if ((int)strlen(heading.text) > pen_room(&cell) + 1)
+			heading = label_printf("%s ", column->heading);
+		if ((int)strlen(heading.text) > pen_room(&cell))
+			heading.text[strlen(heading.text) - 1] = '\0';
+		bool is_left = column->paint || is_text(grid, i) || (int)strlen(heading.text) > pen_room(&cell);
 		(is_left ? pen_put : pen_put_right)(&cell, sorts ? ACCENT | BOLD : BOLD,
 						    heading.text);
 	}
@@ -186,18 +192,19 @@ static void draw_cell(const struct grid *grid, struct pen cell, size_t row, size
 	int index = index_of(grid, i);
 	struct cell value = table_cell(table, row, index);
 	double number = is_text(grid, i) ? NAN : table_number(table, row, index);
-	if (is_tree(grid) && column->is_function)
+	struct grid_cell given = { table, table_row(table, row), number };
+	if (is_tree(grid) && column->is_nested)
 		put_branch_marks(grid, &cell, row);
 	if (column->paint) {
-		column->paint(&cell, (struct grid_cell){ table, table_row(table, row), number });
+		column->paint(&cell, given);
 	} else if (column->is_function && value.known) {
 		pen_fit_function(&cell, PLAIN, value.text);
 	} else if (is_text(grid, i)) {
-		pen_fit(&cell, column->style, value.known ? value.text : "?");
+		pen_put(&cell, column->style, !value.known ? "?" : column->label ? column->label(given).text : value.text);
 	} else {
-		struct label label = table_label(table, row, index);
+		struct label label = column->label && value.known ? column->label(given) : table_label(table, row, index);
 		if ((int)strlen(label.text) > pen_room(&cell))
-			pen_fit(&cell, column->style, label.text);
+			pen_put(&cell, column->style, label.text);
 		else
 			pen_put_right(&cell, number == 0 ? DIM : column->style, label.text);
 	}
@@ -216,16 +223,31 @@ static void draw_row(const struct grid *grid, struct pen pen, const int *widths,
 	}
 }
 
+void grid_arrange(struct grid *grid)
+{
+	const struct grid_format *format = &grid->format;
+	int sorted = grid->table ? sort_column(grid) : -1;
+	if (!grid->table)
+		return;
+	if (sorted >= 0 && (grid->sort || grid->inverted))
+		table_sort(grid->table, format->columns[sorted].offset, is_descending(grid, (size_t)sorted));
+	if (format->arrange)
+		format->arrange(grid->table);
+	int count = 0;
+	if (!format->count)
+		return;
+	EACH_SHOWN(row, grid) {
+		if (grid->chosen && format->row_id && format->row_id(table_row(grid->table, row)) == grid->chosen)
+			grid->list.row = count;
+		count++;
+	}
+	list_fit(&grid->list, count, grid->list.height);
+}
+
 bool grid_draw(struct grid *grid, struct canvas *canvas, struct rect area, bool has_focus)
 {
 	struct list *list = &grid->list;
-	int sorted = sort_column(grid);
-	if (sorted >= 0 && (grid->sort || grid->inverted))
-		table_sort(grid->table, grid->format.columns[sorted].offset,
-			   is_descending(grid, (size_t)sorted));
-	int count = 0;
-	EACH_SHOWN(row, grid)
-		count++;
+	int count = list->count;
 	list_fit(list, count, area.height - 1);
 	if (!count)
 		return false;
@@ -244,6 +266,11 @@ bool grid_draw(struct grid *grid, struct canvas *canvas, struct rect area, bool 
 	return true;
 }
 
+static bool can_sort_by(const struct grid_column *column)
+{
+	return !column->paint || column->is_sortable;
+}
+
 static void sort_by_next(struct grid *grid, int direction, int width)
 {
 	int widths[MAX_COLUMNS];
@@ -252,10 +279,11 @@ static void sort_by_next(struct grid *grid, int direction, int width)
 	int at = sort_column(grid);
 	for (int tried = 0; tried < count; tried++) {
 		at = (MAX(at, direction < 0 ? 0 : -1) + direction + count) % count;
-		if (widths[at] && !grid->format.columns[at].paint)
+		if (widths[at] && can_sort_by(&grid->format.columns[at]))
 			break;
 	}
 	grid->sort = at + 1;
+	grid->chosen = 0;
 	grid->inverted = false;
 }
 
@@ -264,15 +292,20 @@ bool grid_act(struct grid *grid, enum action action, int width)
 	bool folds = action == ACTION_EXPAND || action == ACTION_COLLAPSE ||
 		     action == ACTION_TOGGLE_ALL || action == ACTION_LEFT || action == ACTION_RIGHT;
 	if (folds && is_tree(grid) && grid_current(grid)) {
-		fold(grid, grid_current(grid), action);
+		fold(grid, current_index(grid), action);
 	} else if (action == ACTION_INVERT) {
 		grid->sort = MAX(sort_column(grid), 0) + 1;
 		grid->inverted = !grid->inverted;
+		grid->chosen = 0;
 	} else if (action == ACTION_SORT || action == ACTION_LEFT || action == ACTION_RIGHT) {
 		if (grid->table)
 			sort_by_next(grid, action == ACTION_LEFT ? -1 : 1, width);
+	} else if (!list_move(&grid->list, action)) {
+		return false;
+	} else if (action == ACTION_FIRST) {
+		grid->chosen = 0;
 	} else {
-		return list_move(&grid->list, action);
+		choose_current(grid);
 	}
 	return true;
 }
@@ -289,20 +322,28 @@ bool grid_find(struct grid *grid, const char *text, int direction)
 		shown++;
 	}
 	grid->list.row = search.found ? search.best : grid->list.row;
+	choose_current(grid);
 	return search.found;
 }
 
-void grid_click(struct grid *grid, int row, int x, int width)
+bool grid_click(struct grid *grid, int row, int x, int width)
 {
-	if (row || !grid->table) {
-		grid->list.row = grid->list.top + row - 1;
-		return;
+	int clicked = grid->list.top + row - 1;
+	if (!grid->table || clicked >= grid->list.count)
+		return false;
+	if (row) {
+		bool was_current = clicked == grid->list.row;
+		grid->list.row = clicked;
+		choose_current(grid);
+		return was_current;
 	}
+	grid->chosen = 0;
 	int widths[MAX_COLUMNS];
 	fit_columns(grid, width, widths);
 	for (int i = 0, start = 1; i < (int)grid->format.count; start += widths[i++])
-		if (x >= start && x < start + widths[i] && !grid->format.columns[i].paint) {
+		if (x >= start && x < start + widths[i] && can_sort_by(&grid->format.columns[i])) {
 			grid->inverted = i == sort_column(grid) && !grid->inverted;
 			grid->sort = i + 1;
 		}
+	return false;
 }

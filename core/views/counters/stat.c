@@ -1,13 +1,6 @@
-/* The view stat: the count of each event, with its rate and a ratio that is worked out from it. */
-#include "base/text.h"
-#include "views/counters/counts.h"
+#include "views/counters/stat.h"
 
-struct stat_row {
-	struct place_cells place;
-	const char *event, *unit, *ratio_name, *status, *comment;
-	double count, enabled_pct, per_second, ratio;
-	bool is_count_scaled, is_ratio_scaled;
-};
+#include "base/text.h"
 
 #define ROW struct stat_row
 

@@ -127,7 +127,10 @@ static void add_function(struct ranking *ranking, const struct function_sum *sum
 	memcpy(callers.functions, culprits.chain.functions + 1,
 	       callers.length * sizeof(*callers.functions));
 	say_chain(findings, ", called from ", findings->samples, &callers);
+	struct table *table = findings->table;
 	finding_add(findings, "function", share, &view_hotspots, NULL);
+	if (!table->failed)
+		((struct finding_row *)table->rows)[table->row_count - 1].function = arena_copy_text(&table->memory, function->symbol);
 }
 
 void rule_function(struct findings *findings)

@@ -32,6 +32,7 @@ struct finding_row {
 	int64_t pid;
 	const char *object, *address;
 	uint64_t address_value;
+	const char *function; /* The function that it is about, or NULL. It has no column. */
 };
 
 /* What to show if a table of findings has no rows. */

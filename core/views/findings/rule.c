@@ -96,6 +96,6 @@ void finding_add(struct findings *findings, const char *kind, struct share share
 	SAY(findings, ".");
 	TABLE_ADD(findings->table, findings->rule, kind, share.pct, share.of, share.rank_pct,
 		  buffer_text(&findings->text), see, see->name, object.task.pid, object.object,
-		  object.address, object.address_value);
+		  object.address, .address_value = object.address_value);
 	buffer_truncate(&findings->text, 0);
 }

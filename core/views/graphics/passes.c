@@ -1,11 +1,8 @@
-/* The view passes: the GPU's render passes and flushes, in time order. */
+#include "views/graphics/passes.h"
+
 #include "store/annotation.h"
 #include "views/graphics/rendered_frames.h"
 
-struct pass_row {
-	int64_t pid, frame, start_ns, gpu_ns;
-	const char *pass;
-};
 #define ROW struct pass_row
 
 static void run(const struct store *store, const struct query *query, struct table *table)

@@ -36,18 +36,9 @@ struct sums {
 	struct bin history[HISTORY_CELLS];
 };
 
-/* An ended process keeps its last values. */
-static const struct row *last_known(const struct track *track, int64_t time_ns)
-{
-	struct cursor at = track ? series_at(&track->series, time_ns) : (struct cursor){ 0 };
-	if (at.row && at.row->state == STATE_NONE)
-		cursor_previous(&at);
-	return at.row;
-}
-
 static void add_details(ROW *row, const struct track *track, int64_t time_ns)
 {
-	const struct row *details = last_known(track, time_ns);
+	const struct row *details = track_last_known(track, time_ns);
 	struct annotations list =
 		details ? annotations_of(track, details) : (struct annotations){ 0 };
 	for (struct annotation item; annotations_next(&list, &item);) {
@@ -65,8 +56,8 @@ static void add_details(ROW *row, const struct track *track, int64_t time_ns)
 static struct sums first_sums(const struct task *process, int64_t time_ns)
 {
 	const struct row *resident =
-		last_known(task_track(process, LANETOP_ROLE_RESIDENT), time_ns);
-	const struct row *poll = last_known(task_track(process, ROLE_PROCESS_POLLS), time_ns);
+		track_last_known(task_track(process, LANETOP_ROLE_RESIDENT), time_ns);
+	const struct row *poll = track_last_known(task_track(process, ROLE_PROCESS_POLLS), time_ns);
 	bool has_total = poll && poll->value >= 0 && poll->value < 0x1p62;
 	ROW row = { process->def.pid,
 		    process->def.name,
@@ -104,7 +95,7 @@ static void add_thread(struct sums *sums, const struct query *query,
 	const struct track *states = times->states;
 	const struct row *last = states->task->def.end_ns < query->to_ns
 					 ? NULL
-					 : last_known(states, query->to_ns - 1);
+					 : track_last_known(states, query->to_ns - 1);
 	sums->state = last ? more_active(sums->state, last->state) : sums->state;
 	if (sums->poll && times->ns[STATE_RUNNING])
 		row->total_cpu_ns +=

@@ -1,5 +1,5 @@
 /* Lays out the introduction and the table of actions in up to three columns. */
-#include "tui/help.h"
+#include "tui/overlays/help.h"
 
 #define COLUMN_WIDTH 62
 #define KEYS_WIDTH 15
@@ -14,7 +14,8 @@ static const struct line introduction[] = {
 	{ { "" }, "Start here", true },
 	{ { "" }, "Time runs along each lane. The pane below describes the", false },
 	{ { "" }, "visible time, or only the range that you have selected.", false },
-	{ { "Mouse" }, "Click a row, drag a range, or use the wheel", false },
+	{ { "Mouse" }, "Click to choose, and again to open", false },
+	{ { " " }, "Drag a range or the divider; use the wheel", false },
 	{ { "~ ? !" }, "Estimated, not collected, lost; see Notes", false },
 	{ { "_ 1..9 #" }, "A level, or the share of time running", false },
 };
@@ -35,9 +36,7 @@ static int list_lines(const struct keymap *keymap, struct line *lines)
 			lines[count++] = (struct line){ 0 };
 			lines[count++] = (struct line){ { "" }, headings[action], true };
 		}
-		if (action_options[action].help[0])
-			lines[count++] = (struct line){ keymap_keys(keymap, action, false),
-							action_options[action].help, false };
+		lines[count++] = (struct line){ keymap_keys(keymap, action, false), action_options[action].help, false };
 	}
 	return count;
 }
@@ -49,7 +48,7 @@ static void draw_line(struct pen pen, const struct line *line)
 	pen_put(&pen, PLAIN, line->is_heading ? " " : "  ");
 	struct pen keys = pen_take(&pen, line->keys.text[0] ? KEYS_WIDTH : 0);
 	pen_put(&keys, ACCENT, line->keys.text);
-	pen_fit(&pen, line->is_heading ? BOLD : PLAIN, line->text);
+	pen_put(&pen, line->is_heading ? BOLD : PLAIN, line->text);
 }
 
 void help_draw(struct ui *ui, struct list *list, struct rect area)

@@ -1,7 +1,7 @@
 /*
- * Lists every plugin followed by its options, and applies the user's changes through the session.
+ * Lists the analyses, and then every plugin followed by its options, and applies the user's changes through the session.
  */
-#include "tui/setup.h"
+#include "tui/overlays/setup.h"
 
 #include "base/option.h"
 
@@ -35,6 +35,17 @@ static int count_items(const struct session *session)
 	return count;
 }
 
+/* In the list, the analyses and a heading come before the plugins. */
+static struct item item_in_row(const struct setup *setup, int row)
+{
+	return row > setup->analysis_count ? item_at(setup->session, row - setup->analysis_count - 1) : (struct item){ 0 };
+}
+
+static int count_rows(const struct setup *setup)
+{
+	return setup->analysis_count + 1 + count_items(setup->session);
+}
+
 static void toggle_plugin(struct setup *setup, struct plugin *plugin)
 {
 	struct error error;
@@ -54,7 +65,7 @@ static void toggle_plugin(struct setup *setup, struct plugin *plugin)
 static void set_value(void *user, const char *text)
 {
 	struct setup *setup = user;
-	struct item item = item_at(setup->session, setup->list.row);
+	struct item item = item_in_row(setup, setup->list.row);
 	struct error error;
 	if (!text || !item.option)
 		return;
@@ -124,16 +135,16 @@ static void draw_item(struct session *session, struct pen pen, struct item item)
 			pen_put(&name, BAD, " [!] ");
 		else
 			pen_put(&name, on ? GOOD | BOLD : DIM, on ? " [x] " : " [ ] ");
-		pen_fit(&name, BOLD, plugin->name);
-		pen_fit(&pen, plugin->status ? BAD : PLAIN,
+		pen_put(&name, BOLD, plugin->name);
+		pen_put(&pen, plugin->status ? BAD : PLAIN,
 			plugin->status ? plugin->problem.text : plugin->abi.description);
 		return;
 	}
 	struct pen value = pen_take(&pen, VALUE_WIDTH);
 	value.end--;
 	pen_printf(&name, on ? PLAIN : DIM, "       %s", item.option->name);
-	pen_fit(&value, on ? ACCENT : DIM, session_option(session, plugin, item.option));
-	pen_fit(&pen, DIM, item.option->help);
+	pen_put(&value, on ? ACCENT : DIM, session_option(session, plugin, item.option));
+	pen_put(&pen, DIM, item.option->help);
 }
 
 static void draw_explanation(const struct ui *ui, struct pen pen,
@@ -151,36 +162,91 @@ static void draw_explanation(const struct ui *ui, struct pen pen,
 		pen_printf(&pen, DIM, " changes the value; the default is %s", option->fallback);
 }
 
+static void draw_analysis(const struct setup *setup, struct pen pen, const struct analysis *analysis)
+{
+	pen_clear(pen);
+	pen_put(&pen, ACCENT | BOLD, pen.background ? ">" : " ");
+	pen_put(&pen, analysis == setup->running ? GOOD | BOLD : DIM, analysis == setup->running ? " (x) " : " ( ) ");
+	pen_printf_right(&pen, DIM, "  preset %s ", analysis->preset);
+	pen_put(&pen, BOLD, analysis->question);
+}
+
+static void draw_heading(struct pen pen, const char *title, const char *words)
+{
+	pen_put(&pen, ACCENT | SOLID, title);
+	pen_printf(&pen, BOLD, " %s ", words);
+	pen_fill(&pen, BORDER, "─", "-");
+}
+
 void setup_draw(struct setup *setup, struct rect area)
 {
 	struct canvas *canvas = &setup->ui->canvas;
 	struct list *list = &setup->list;
-	list_fit(list, count_items(setup->session), area.height - 3);
-	struct pen pen = pen_at(canvas, area, 0);
-	pen_put(&pen, ACCENT | SOLID, " Setup ");
-	pen_fill(&pen, BORDER, "─", "-");
+	list_fit(list, count_rows(setup), area.height - 4);
+	draw_heading(pen_at(canvas, area, 0), " Setup ", "What do you want to find out?");
 	for (int row = list->top; row < MIN(list->count, list->top + list->height); row++) {
-		pen = pen_at(canvas, area, row - list->top + 1);
+		struct pen pen = pen_at(canvas, area, row - list->top + 1);
 		pen.background = row == list->row ? ON_SELECTED : 0;
-		draw_item(setup->session, pen, item_at(setup->session, row));
+		if (row < setup->analysis_count)
+			draw_analysis(setup, pen, &setup->analyses[row]);
+		else if (row == setup->analysis_count)
+			draw_heading(pen, "", "Or set up the plugins one by one");
+		else
+			draw_item(setup->session, pen, item_in_row(setup, row));
 	}
-	struct item item = item_at(setup->session, list->row);
-	if (!item.plugin)
-		return;
-	pen = pen_at(canvas, area, area.height - 2);
-	pen_printf(&pen, PLAIN, " %s", item.option ? item.option->help : item.plugin->path);
-	draw_explanation(setup->ui, pen_at(canvas, area, area.height - 1), item.option);
+	struct item item = item_in_row(setup, list->row);
+	struct rect text = { area.y + area.height - 3, area.x + 1, 2, area.width - 2 };
+	struct pen last = pen_at(canvas, area, area.height - 1);
+	if (item.plugin) {
+		const char *about = item.plugin->status ? item.plugin->problem.text : item.plugin->abi.description;
+		canvas_put_wrapped(canvas, text, PLAIN, item.option ? item.option->help : about ? about : "");
+		draw_explanation(setup->ui, last, item.option);
+	} else if (list->row < setup->analysis_count) {
+		canvas_put_wrapped(canvas, text, PLAIN, setup->analyses[list->row].description);
+		pen_printf(&last, ACCENT, " %s", ui_key(setup->ui, ACTION_ENTER).text);
+		pen_put(&last, DIM, " collects this from now on, and shows the answer");
+	}
 }
 
-void setup_act(struct setup *setup, enum action action)
+static const struct analysis *switch_to(struct setup *setup, const struct analysis *analysis)
 {
-	setup->list.count = count_items(setup->session);
-	struct item item = item_at(setup->session, setup->list.row);
-	if (!item.plugin || list_move(&setup->list, action) ||
-	    (action != ACTION_ENTER && action != ACTION_TAG))
-		return;
+	struct error error;
+	if (session_state(setup->session) == RUN_FINISHED) {
+		ui_warn(setup->ui, "The run has ended, so this shows what was collected.");
+		return analysis;
+	}
+	setup->running = analysis;
+	if (session_choose_plugins(setup->session, &analysis->plugins, &error) != 0)
+		ui_warn(setup->ui, "%s", error.text);
+	else
+		ui_inform(setup->ui, "Now collecting as with --preset %s.", analysis->preset);
+	return analysis;
+}
+
+const struct analysis *setup_act(struct setup *setup, enum action action)
+{
+	struct list *list = &setup->list;
+	struct item item = item_in_row(setup, list->row);
+	list->count = count_rows(setup);
+	if (list_move(list, action) && list->row == setup->analysis_count)
+		list_move(list, action == ACTION_UP ? ACTION_UP : ACTION_DOWN);
+	if (action != ACTION_ENTER && action != ACTION_TAG)
+		return NULL;
+	if (list->row < setup->analysis_count)
+		return switch_to(setup, &setup->analyses[list->row]);
 	if (item.option)
 		edit_option(setup, item);
-	else
+	else if (item.plugin)
 		toggle_plugin(setup, item.plugin);
+	return NULL;
+}
+
+bool setup_click(struct setup *setup, int row)
+{
+	struct list *list = &setup->list;
+	int clicked = list->top + row - 1;
+	bool was_current = clicked == list->row;
+	if (row > 0 && row <= list->height && clicked < list->count && clicked != setup->analysis_count)
+		list->row = clicked;
+	return was_current;
 }

@@ -1,5 +1,5 @@
 /* Draws the title line from right to left, and gives the remaining room to the target's name. */
-#include "tui/header.h"
+#include "tui/bars/header.h"
 
 #include "query/losses.h"
 #include "query/tracks.h"
@@ -35,10 +35,38 @@ static void put_own_cost(struct pen *pen, const struct store *store, enum run_st
 	struct query range = { .from_ns = MAX(from_ns, store->begin_ns), .to_ns = store->end_ns };
 	struct totals totals = query_totals(&range, own);
 	/* During the first second, the figure would show little but the cost of starting up. */
-	if (totals_known_ns(&totals) >= SECOND && pen_room(pen) >= 70)
-		pen_printf_right(pen, DIM, "  own cost %.1f%% of a core",
-				 100 * totals.sum / (double)totals_known_ns(&totals) /
-					 (double)SECOND);
+	if (totals_known_ns(&totals) >= SECOND && pen_room(pen) >= 68)
+		pen_printf_right(pen, DIM, "  lanetop uses %.1f%%%s", 100 * totals.sum / (double)totals_known_ns(&totals) / (double)SECOND, pen_room(pen) >= 100 ? " of a core" : "");
+}
+
+static struct label uptime_of(int64_t ns)
+{
+	int64_t minutes = ns / SECOND / 60;
+	int64_t days = minutes / 60 / 24;
+	if (days)
+		return label_printf("%" PRId64 " day%s", days, days == 1 ? "" : "s");
+	return minutes < 60 ? label_printf("%" PRId64 " min", minutes) : label_printf("%" PRId64 "h %" PRId64 "min", minutes / 60, minutes % 60);
+}
+
+/* The name comes first, but gets only the room that the figures leave. */
+static void put_machine(struct pen *pen, const struct store *store, const char *name)
+{
+	SCOPED(buffer_free) struct buffer figures = { 0 };
+	int64_t uptime_ns = store_fact_number(store, FACT_UPTIME);
+	if (uptime_ns > 0 && uptime_ns < INT64_MAX - store->end_ns)
+		buffer_printf(&figures, "  up %s", uptime_of(uptime_ns + store->end_ns).text);
+	const char *words = "  load";
+	VEC_EACH(track, &store->tracks) {
+		const struct row *load = track_has_role(*track, LANETOP_ROLE_LOAD) ? track_last_known(*track, store->end_ns) : NULL;
+		if (load) {
+			buffer_printf(&figures, "%s %.*f", words, load->value < 10 ? 1 : 0, load->value);
+			words = "";
+		}
+	}
+	int width = MIN(canvas_width(pen->canvas, name), MAX(pen_room(pen) - (int)figures.size, 8));
+	struct pen part = pen_take(pen, width);
+	pen_put_name(&part, BOLD, name);
+	pen_put(pen, PLAIN, buffer_text(&figures));
 }
 
 void header_draw(struct pen pen, const struct session *session, const struct ui *ui,
@@ -54,8 +82,8 @@ void header_draw(struct pen pen, const struct session *session, const struct ui 
 
 	pen_put(&pen, ACCENT | BOLD, "lanetop  ");
 	put_own_cost(&pen, store, state);
-	if (lost || pen_room(&pen) > 70)
-		pen_printf_right(&pen, lost ? BAD | BOLD : DIM, "  lost %jd", (intmax_t)lost);
+	if (lost)
+		pen_printf_right(&pen, BAD | BOLD, "  lost %jd", (intmax_t)lost);
 	pen_printf_right(&pen, PLAIN, "  %jd:%02jd", seconds / 60, seconds % 60);
 	if (recording.state != RECORDING_OFF)
 		pen_printf_right(&pen, writes ? WARNING : BAD | BOLD, "  rec %s%s",
@@ -64,8 +92,12 @@ void header_draw(struct pen pen, const struct session *session, const struct ui 
 	put_run_state(&pen, session, ui, state, is_live);
 	pen.end--;
 	const char *target = store_fact(store, FACT_TARGET);
+	if (store_is_wide(store)) {
+		put_machine(&pen, store, strcmp(store_fact(store, FACT_SCOPE), "machine") == 0 ? store_fact(store, FACT_HOST) : target);
+		return;
+	}
 	/* The command's folder is left out, because its name says more. */
 	for (const char *at = target; *at && *at != ' '; at++)
 		target = *at == '/' ? at + 1 : target;
-	pen_fit(&pen, BOLD, target);
+	pen_put(&pen, BOLD, target);
 }
