@@ -15,12 +15,16 @@ static const struct analysis *named(const struct analyses *analyses, const char 
 	return NULL;
 }
 
-static int add(const struct config *config, const char *preset, struct analyses *analyses, struct error *error)
+static int add(const struct config *config, const char *preset, struct analyses *analyses,
+	       struct error *error)
 {
 	const char *answer = config_preset_text(config, preset, "answer");
 	struct analysis analysis = { config_preset_text(config, preset, "question"), preset,
-				     text_or_empty(config_preset_text(config, preset, "description")), .answer = &view_findings };
-	struct config *resolved = VEC_RESERVE(&analyses->configs, 1) ? calloc(1, sizeof(*resolved)) : NULL;
+				     text_or_empty(
+					     config_preset_text(config, preset, "description")),
+				     .answer = &view_findings };
+	struct config *resolved =
+		VEC_RESERVE(&analyses->configs, 1) ? calloc(1, sizeof(*resolved)) : NULL;
 	if (!resolved)
 		return error_no_memory(error);
 	analyses->configs.items[analyses->configs.count++] = resolved;
@@ -43,14 +47,19 @@ static size_t place_of(const struct analysis *analysis)
 static int by_answer(const void *left, const void *right)
 {
 	int order = ORDER(place_of(left), place_of(right));
-	return order ? order : strcmp(((const struct analysis *)left)->preset, ((const struct analysis *)right)->preset);
+	return order ? order
+		     : strcmp(((const struct analysis *)left)->preset,
+			      ((const struct analysis *)right)->preset);
 }
 
-int analyses_find(const struct config *config, struct analyses *analyses, struct tui_options *screen, struct error *error)
+int analyses_find(const struct config *config, struct analyses *analyses,
+		  struct tui_options *screen, struct error *error)
 {
 	int err = 0;
 	VEC_EACH(entry, &config->entries)
-		if (!err && entry->preset && config_preset_text(config, entry->preset, "question") && !named(analyses, entry->preset))
+		if (!err && entry->preset &&
+		    config_preset_text(config, entry->preset, "question") &&
+		    !named(analyses, entry->preset))
 			err = add(config, entry->preset, analyses, error);
 	VEC_SORT(&analyses->list, by_answer);
 	screen->analyses = analyses->list.items;
@@ -60,7 +69,9 @@ int analyses_find(const struct config *config, struct analyses *analyses, struct
 	screen->running = follows_preset ? named(analyses, config->preset) : NULL;
 	screen->full = named(analyses, FULL_PRESET);
 	if (!err && !screen->full)
-		return error_set(error, -ENOENT, "the preset %s is missing or has no question; reinstall lanetop", FULL_PRESET);
+		return error_set(error, -ENOENT,
+				 "the preset %s is missing or has no question; reinstall lanetop",
+				 FULL_PRESET);
 	return err;
 }
 

@@ -11,5 +11,6 @@ struct analyses {
 };
 
 /* Fills in the screen's options too. The config must outlive the analyses, and they the session. */
-int analyses_find(const struct config *config, struct analyses *analyses, struct tui_options *screen, struct error *error);
+int analyses_find(const struct config *config, struct analyses *analyses,
+		  struct tui_options *screen, struct error *error);
 void analyses_free(struct analyses *analyses);

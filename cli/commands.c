@@ -37,45 +37,43 @@ static int command_config(struct options *options, struct error *error)
 
 const struct command commands[] = {
 	{ "", FOR_LIVE, true, 0, "[OPTIONS] [--] COMMAND [ARG...]",
-	  "Profile a program on a live screen; with --headless, print views instead",
-	  command_live,
-"lanetop\tShow all processes, as htop does\n"
-"lanetop ./server --port 80\tLaunch a program, and watch it\n"
-"lanetop -p nginx\tAttach to running processes\n"
-"lanetop --headless make\tPrint a report when the command ends\n" },
+	  "Profile a program on a live screen; with --headless, print views instead", command_live,
+	  "lanetop\tShow all processes, as htop does\n"
+	  "lanetop ./server --port 80\tLaunch a program, and watch it\n"
+	  "lanetop -p nginx\tAttach to running processes\n"
+	  "lanetop --headless make\tPrint a report when the command ends\n" },
 	{ "record", FOR_RECORD, true, 0, "record [-o FILE] [OPTIONS] [--] COMMAND [ARG...]",
 	  "Record a program to a file, which is lanetop.data by default", command_record,
-"lanetop record ./server\tRecord a program until it ends\n"
-"lanetop record -p 4242 --duration 30\tRecord 30 seconds of a process\n" },
+	  "lanetop record ./server\tRecord a program until it ends\n"
+	  "lanetop record -p 4242 --duration 30\tRecord 30 seconds of a process\n" },
 	{ "stat", FOR_STAT, true, 0, "stat [-e EVENTS] [OPTIONS] [--] COMMAND [ARG...]",
 	  "Count events, such as instructions and page faults", run_headless,
-"lanetop stat make\tCount the usual events\n"
-"lanetop stat -e page-faults -p 4242\tCount one event in a process\n" },
-	{ "view", FOR_VIEW, false, 1, "view [FILE]", "Open a recording on the screen",
-	  command_view,
-"lanetop view\tOpen lanetop.data\n"
-"lanetop view perf.data\tOpen a file that perf has recorded\n" },
+	  "lanetop stat make\tCount the usual events\n"
+	  "lanetop stat -e page-faults -p 4242\tCount one event in a process\n" },
+	{ "view", FOR_VIEW, false, 1, "view [FILE]", "Open a recording on the screen", command_view,
+	  "lanetop view\tOpen lanetop.data\n"
+	  "lanetop view perf.data\tOpen a file that perf has recorded\n" },
 	{ "report", FOR_REPORT, false, 1, "report [-i FILE] [OPTIONS]",
 	  "Print views of a recording", command_report,
-"lanetop report\tSum up lanetop.data\n"
-"lanetop report -i run.data --view waits\tPrint one view of a recording\n" },
+	  "lanetop report\tSum up lanetop.data\n"
+	  "lanetop report -i run.data --view waits\tPrint one view of a recording\n" },
 	{ "diff", FOR_DIFF, false, 2, "diff BEFORE AFTER [OPTIONS]",
 	  "Print what changed between two recordings", command_diff,
-"lanetop diff old.data new.data\tCompare the functions of two runs\n" },
+	  "lanetop diff old.data new.data\tCompare the functions of two runs\n" },
 	{ "export", FOR_REPORT, false, 1, "export [-i FILE] [--format FORMAT] [-o OUT]",
 	  "Write a recording as html, pprof, trace, folded or csv", command_export,
-"lanetop export -o report.html\tWrite a page to send to others\n"
-"lanetop export -i run.data -o run.pprof\tWrite a profile for pprof\n" },
+	  "lanetop export -o report.html\tWrite a page to send to others\n"
+	  "lanetop export -i run.data -o run.pprof\tWrite a profile for pprof\n" },
 	{ "list", FOR_LIST, false, 1, "list [events|plugins|presets|views]",
 	  "List the events, plugins, presets and views that are available", command_list,
-"lanetop list views\tList what --view can print\n"
-"lanetop list events\tList what -e can sample or count\n" },
+	  "lanetop list views\tList what --view can print\n"
+	  "lanetop list events\tList what -e can sample or count\n" },
 	{ "config", FOR_CONFIG, false, 0, "config [OPTIONS]",
 	  "Print the settings that are in force", command_config,
-"lanetop config --preset locks\tShow what a preset sets\n" },
+	  "lanetop config --preset locks\tShow what a preset sets\n" },
 	{ "doctor", FOR_DOCTOR, false, 0, "doctor",
 	  "Check what lanetop is permitted to collect, and say how to allow more", command_doctor,
-"lanetop doctor\tCheck this machine and this user\n" },
+	  "lanetop doctor\tCheck this machine and this user\n" },
 	{ 0 },
 };
 

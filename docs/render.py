@@ -36,6 +36,11 @@ def colour_of(index: int) -> Colour:
     return red, green, blue
 
 
+def take_colour(codes: list[int]) -> Colour:
+    """Removes the rest of an extended colour code, which gives either an index or three parts."""
+    return colour_of(codes.pop(0)) if codes.pop(0) == 5 else (codes.pop(0), codes.pop(0), codes.pop(0))
+
+
 def restyle(style: Style, codes: list[int]) -> Style:
     flags = {1: "bold", 4: "underline", 7: "reverse", 22: "bold", 24: "underline", 27: "reverse"}
     while codes:
@@ -45,8 +50,7 @@ def restyle(style: Style, codes: list[int]) -> Style:
         elif code in flags:
             style = replace(style, **{flags[code]: code < 20})
         elif 30 <= code <= 49:
-            colour = None if code % 10 == 9 else colour_of(codes[1] if code % 10 == 8 else code % 10)
-            codes = codes[2:] if code % 10 == 8 else codes
+            colour = None if code % 10 == 9 else take_colour(codes) if code % 10 == 8 else colour_of(code % 10)
             style = replace(style, ink=colour) if code < 40 else replace(style, paper=colour)
     return style
 

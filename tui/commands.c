@@ -40,9 +40,14 @@ static void toggle_overlay(struct screen *screen, enum overlay overlay)
 
 static void on_symbol_folders(void *user, const char *typed);
 
-static void ask_for_path(struct screen *screen, const char *label, void (*on_text)(void *user, const char *text), const char *text)
+static void ask_for_path(struct screen *screen, const char *label,
+			 void (*on_text)(void *user, const char *text), const char *text)
 {
-	prompt_open(&screen->ui->prompt, (struct prompt){ label, on_text, screen, .completion = on_text == on_symbol_folders ? COMPLETES_FOLDERS : COMPLETES_FILE }, text);
+	prompt_open(&screen->ui->prompt,
+		    (struct prompt){ label, on_text, screen,
+				     .completion = on_text == on_symbol_folders ? COMPLETES_FOLDERS
+										: COMPLETES_FILE },
+		    text);
 }
 
 /* After a mistake the prompt opens again, so that the text need not be typed again. */
@@ -96,15 +101,19 @@ static bool is_yes(int key)
 	return key == 'y' || key == 'Y' || key == '\r';
 }
 
-static void ask_question(struct screen *screen, bool (*on_key)(void *user, int key), const char *question)
+static void ask_question(struct screen *screen, bool (*on_key)(void *user, int key),
+			 const char *question)
 {
-	prompt_open(&screen->ui->prompt, (struct prompt){ "", .user = screen, .on_key = on_key, .is_question = true }, question);
+	prompt_open(&screen->ui->prompt,
+		    (struct prompt){ "", .user = screen, .on_key = on_key, .is_question = true },
+		    question);
 }
 
 /* Returns how much of a live run is neither recorded nor saved. */
 static int64_t unsaved_ns(const struct screen *screen)
 {
-	if (!screen || !session_is_live(screen->session) || session_recording(screen->session).state == RECORDING_ON)
+	if (!screen || !session_is_live(screen->session) ||
+	    session_recording(screen->session).state == RECORDING_ON)
 		return 0;
 	struct session_totals totals = session_totals(screen->session);
 	return totals.end_ns - MAX(totals.begin_ns, screen->saved_ns);
@@ -143,9 +152,12 @@ void commands_end(struct screen *screen, bool quits)
 		return;
 	}
 	ask_question(screen, quits ? on_quit_answer : on_leave_answer,
-		     FORMAT_PATH("%s and drop %jd:%02jd of unsaved data? y or %s does that, %s saves, and any other key stays.",
-				 quits ? "Quit" : "Go back", (intmax_t)seconds / 60, (intmax_t)seconds % 60,
-				 ui_key(screen->ui, quits ? ACTION_QUIT : ACTION_BACK).text, ui_key(screen->ui, ACTION_SAVE).text));
+		     FORMAT_PATH("%s and drop %jd:%02jd of unsaved data? y or %s does that, %s "
+				 "saves, and any other key stays.",
+				 quits ? "Quit" : "Go back", (intmax_t)seconds / 60,
+				 (intmax_t)seconds % 60,
+				 ui_key(screen->ui, quits ? ACTION_QUIT : ACTION_BACK).text,
+				 ui_key(screen->ui, ACTION_SAVE).text));
 }
 
 static bool on_signal_answer(void *user, int key);
@@ -153,8 +165,11 @@ static bool on_signal_answer(void *user, int key);
 static void ask_about_signal(struct screen *screen, int signal)
 {
 	screen->signal = signal;
-	ask_question(screen, on_signal_answer, FORMAT_PATH("Send SIG%s to %s (%d)? y sends it, s chooses another signal, and any other key cancels.",
-		sigabbrev_np(signal), screen->signalled.name, screen->signalled.pid));
+	ask_question(screen, on_signal_answer,
+		     FORMAT_PATH("Send SIG%s to %s (%d)? y sends it, s chooses another signal, and "
+				 "any other key cancels.",
+				 sigabbrev_np(signal), screen->signalled.name,
+				 screen->signalled.pid));
 }
 
 static void on_signal_name(void *user, const char *typed)
@@ -166,7 +181,8 @@ static void on_signal_name(void *user, const char *typed)
 	const char *name = strncasecmp(typed, "SIG", 3) == 0 ? typed + 3 : typed;
 	bool is_number = parse_integer(typed, &number);
 	for (int signal = 1; signal < NSIG; signal++)
-		if (sigabbrev_np(signal) && (is_number ? number == signal : strcasecmp(sigabbrev_np(signal), name) == 0)) {
+		if (sigabbrev_np(signal) &&
+		    (is_number ? number == signal : strcasecmp(sigabbrev_np(signal), name) == 0)) {
 			ask_about_signal(screen, signal);
 			return;
 		}
@@ -177,15 +193,22 @@ static bool on_signal_answer(void *user, int key)
 {
 	struct screen *screen = user;
 	const struct task_def *process = &screen->signalled;
-	int err = is_yes(key) ? session_signal_process(screen->session, process, screen->signal) : 0;
+	int err =
+		is_yes(key) ? session_signal_process(screen->session, process, screen->signal) : 0;
 	if (key == 's')
-		prompt_open(&screen->ui->prompt, (struct prompt){ "Signal, such as KILL, STOP, CONT or HUP", on_signal_name, .user = screen }, "");
+		prompt_open(&screen->ui->prompt,
+			    (struct prompt){ "Signal, such as KILL, STOP, CONT or HUP",
+					     on_signal_name, .user = screen },
+			    "");
 	else if (err == -ESRCH)
-		ui_warn(screen->ui, "%s (%d) has ended, so no signal was sent.", process->name, process->pid);
+		ui_warn(screen->ui, "%s (%d) has ended, so no signal was sent.", process->name,
+			process->pid);
 	else if (err)
-		ui_warn(screen->ui, "Cannot signal %s (%d): %s.", process->name, process->pid, strerror(-err));
+		ui_warn(screen->ui, "Cannot signal %s (%d): %s.", process->name, process->pid,
+			strerror(-err));
 	else if (is_yes(key))
-		ui_inform(screen->ui, "Sent SIG%s to %s (%d).", sigabbrev_np(screen->signal), process->name, process->pid);
+		ui_inform(screen->ui, "Sent SIG%s to %s (%d).", sigabbrev_np(screen->signal),
+			  process->name, process->pid);
 	return true;
 }
 
@@ -226,13 +249,14 @@ bool commands_act(struct screen *screen, enum action action)
 		setup_use_ptrace(session, screen->ui);
 	else if (action == ACTION_SYMBOLS)
 		ask_for_path(screen, "Symbol folders", on_symbol_folders,
-			    sources_symdirs(session_sources(session)));
+			     sources_symdirs(session_sources(session)));
 	else if (action == ACTION_SAVE)
 		ask_for_path(screen, "Save as", on_recording_name, name_to_save_as(session));
 	else if (action == ACTION_EXPORT)
 		ask_for_path(screen, "Export as (.csv .txt .html .pprof .trace .folded)",
-			    on_export_name,
-			    screen_active_pane(screen)->type == &pane_snapshot ? "frame.snapshot" : "lanetop.csv");
+			     on_export_name,
+			     screen_active_pane(screen)->type == &pane_snapshot ? "frame.snapshot"
+										: "lanetop.csv");
 	else if (action == ACTION_SETUP && !session_is_live(session))
 		ui_warn(screen->ui,
 			"Setup is for a live run. Notes lists this recording's settings.");
@@ -242,4 +266,3 @@ bool commands_act(struct screen *screen, enum action action)
 		return false;
 	return true;
 }
-

@@ -19,8 +19,7 @@ static void open_prompt(struct screen *screen, const char *label,
 			void (*on_text)(void *user, const char *text), const char *text)
 {
 	prompt_open(&screen->ui->prompt,
-		    (struct prompt){ label, on_text, screen, .is_incremental = true },
-		    text);
+		    (struct prompt){ label, on_text, screen, .is_incremental = true }, text);
 }
 
 /* Shows the given pane, unless a pane of call stacks is already shown. */
@@ -60,7 +59,8 @@ static void step_through_views(struct screen *screen, int direction)
 	struct tab_view entries[MOST_TAB_VIEWS];
 	int count = tabs_views(screen->tabs, pane->type->tab, entries);
 	int at = 0;
-	while (at < count && (entries[at].pane != pane || entries[at].view != pane_shown_view(pane)))
+	while (at < count &&
+	       (entries[at].pane != pane || entries[at].view != pane_shown_view(pane)))
 		at++;
 	dispatch_show_view(screen, entries[(at + count + direction) % count]);
 }
@@ -68,7 +68,10 @@ static void step_through_views(struct screen *screen, int direction)
 static void choose_tab(struct screen *screen, enum action action)
 {
 	enum tab current = screen_active_pane(screen)->type->tab;
-	enum tab tab = action >= ACTION_TAB_1 ? action - ACTION_TAB_1 : (current + (action == ACTION_NEXT_TAB ? 1 : TAB_COUNT - 1)) % TAB_COUNT;
+	enum tab tab =
+		action >= ACTION_TAB_1
+			? action - ACTION_TAB_1
+			: (current + (action == ACTION_NEXT_TAB ? 1 : TAB_COUNT - 1)) % TAB_COUNT;
 	screen_show_pane(screen, tabs_open(screen->tabs, tab)->type);
 	screen->return_to = NULL;
 }
@@ -121,7 +124,9 @@ static bool act_on_layout(struct screen *screen, enum action action)
 	else if (action == ACTION_METERS)
 		preferences->hide_meters = !preferences->hide_meters;
 	else if (action == ACTION_DIVIDER_UP || action == ACTION_DIVIDER_DOWN)
-		layout_move_divider(&screen->layout, preferences, screen->layout.lanes.height + (action == ACTION_DIVIDER_UP ? -1 : 1));
+		layout_move_divider(&screen->layout, preferences,
+				    screen->layout.lanes.height +
+					    (action == ACTION_DIVIDER_UP ? -1 : 1));
 	else
 		return false;
 	return true;
@@ -132,6 +137,7 @@ static void find(struct screen *screen, int direction)
 {
 	const char *text = screen->selection.search;
 	struct pane *pane = screen_pane(screen);
+	screen->selection.searched_lanes = !pane->has_focus;
 	bool found = pane->has_focus
 			     ? (pane->type->find ? pane->type->find : pane_find)(pane, direction)
 			     : lanes_find(screen->lanes, text, direction);
@@ -246,8 +252,8 @@ static void act_on_view(struct screen *screen, enum action action)
 {
 	bool in_pane = screen->preferences.pane_has_focus;
 	/*
-	 * A key that was typed ahead is meant for the table that is about to be shown. Any other key
-	 * is meant for the rows as they were drawn, so no newer answer may reorder them first.
+	 * A key that was typed ahead is meant for the table that is about to be shown. Any other
+	 * key is meant for the rows as they were drawn, so no newer answer may reorder them first.
 	 */
 	if (in_pane && !screen->is_drawn)
 		screen_ask(screen);
@@ -282,7 +288,9 @@ static void on_action_search(void *user, const char *typed)
 		return;
 	}
 	screen->overlay = OVERLAY_NONE;
-	enum action action = typed ? action_list_at(&screen->ui->keymap, typed, screen->overlay_list.row) : ACTION_COUNT;
+	enum action action =
+		typed ? action_list_at(&screen->ui->keymap, typed, screen->overlay_list.row)
+		      : ACTION_COUNT;
 	if (action != ACTION_COUNT)
 		dispatch_action(screen, action);
 }
@@ -291,26 +299,32 @@ static void on_action_search(void *user, const char *typed)
 static bool on_action_key(void *user, int key)
 {
 	struct screen *screen = user;
-	return key >= FUNCTION_KEY(0) && list_move(&screen->overlay_list, keymap_action(&screen->ui->keymap, key));
+	return key >= FUNCTION_KEY(0) &&
+	       list_move(&screen->overlay_list, keymap_action(&screen->ui->keymap, key));
 }
 
 static void list_actions(struct screen *screen)
 {
 	screen->overlay = OVERLAY_ACTIONS;
 	screen->overlay_list = (struct list){ .count = ACTION_COUNT };
-	prompt_open(&screen->ui->prompt, (struct prompt){ "Action", on_action_search, screen, true, .on_key = on_action_key }, "");
+	prompt_open(&screen->ui->prompt,
+		    (struct prompt){ "Action", on_action_search, screen, true,
+				     .on_key = on_action_key },
+		    "");
 }
 
 void dispatch_action(struct screen *screen, enum action action)
 {
-	if ((screen->overlay && action == ACTION_BACK) || (screen->overlay == OVERLAY_HELP && action == ACTION_QUIT))
+	if ((screen->overlay && action == ACTION_BACK) ||
+	    (screen->overlay == OVERLAY_HELP && action == ACTION_QUIT))
 		screen->overlay = OVERLAY_NONE;
 	else if (action == ACTION_ALL_ACTIONS)
 		list_actions(screen);
 	else if (commands_act(screen, action))
 		return;
 	else if (screen->overlay == OVERLAY_HELP)
-		list_scroll(&screen->overlay_list, action == ACTION_TAG ? ACTION_PAGE_DOWN : action);
+		list_scroll(&screen->overlay_list,
+			    action == ACTION_TAG ? ACTION_PAGE_DOWN : action);
 	else if (screen->overlay == OVERLAY_SETUP)
 		act_on_setup(screen, action);
 	else

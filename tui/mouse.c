@@ -49,7 +49,8 @@ static bool press(struct screen *screen, struct input input, int column)
 	choose_side(screen, input);
 	screen->preferences.pane_has_focus = true;
 	struct pane *pane = screen_pane(screen);
-	bool opens = (pane->type->click ? pane->type->click : pane_click)(pane, input.y - pane->area.y, input.x - pane->area.x);
+	bool opens = (pane->type->click ? pane->type->click : pane_click)(
+		pane, input.y - pane->area.y, input.x - pane->area.x);
 	return opens && had_focus && before == screen->active;
 }
 
@@ -91,7 +92,8 @@ static void take_in_body(struct screen *screen, struct input input, enum action 
 	else if (input.kind == INPUT_PRESS)
 		opens = press(screen, input, column);
 	else if (input.kind == INPUT_DRAG && screen->drags_divider)
-		layout_move_divider(&screen->layout, &screen->preferences, input.y - screen->divider_offset);
+		layout_move_divider(&screen->layout, &screen->preferences,
+				    input.y - screen->divider_offset);
 	else if (input.kind != INPUT_OTHER && view->drag_column >= 0)
 		drag(view, column, input.kind == INPUT_RELEASE);
 	screen->drags_divider &= input.kind != INPUT_RELEASE;
@@ -105,7 +107,8 @@ static void take_in_action_list(struct screen *screen, struct input input, enum 
 	struct list *list = &screen->overlay_list;
 	int row = input.y - screen->layout.body.y - 1;
 	list_move(list, wheel);
-	if (input.kind != INPUT_PRESS || row < 0 || row >= list->height || list->top + row >= list->count)
+	if (input.kind != INPUT_PRESS || row < 0 || row >= list->height ||
+	    list->top + row >= list->count)
 		return;
 	list->row = list->top + row;
 	prompt_take_key(&screen->ui->prompt, '\r', &screen->ui->message);
@@ -126,7 +129,9 @@ static void press_button(struct screen *screen, struct input input, struct butto
 void mouse_take(struct screen *screen, struct input input)
 {
 	const struct ui *ui = screen->ui;
-	enum action wheel = input.kind == INPUT_WHEEL_UP ? ACTION_UP : input.kind == INPUT_WHEEL_DOWN ? ACTION_DOWN : ACTION_COUNT;
+	enum action wheel = input.kind == INPUT_WHEEL_UP     ? ACTION_UP
+			    : input.kind == INPUT_WHEEL_DOWN ? ACTION_DOWN
+							     : ACTION_COUNT;
 	const struct button *button = NULL;
 	for (size_t i = 0; input.kind == INPUT_PRESS && i < ui->button_count; i++)
 		button = is_over(ui->buttons[i].place, input) ? &ui->buttons[i] : button;
@@ -140,6 +145,7 @@ void mouse_take(struct screen *screen, struct input input)
 		take_in_body(screen, input, wheel);
 	else if (wheel != ACTION_COUNT)
 		dispatch_action(screen, wheel);
-	else if (screen->overlay == OVERLAY_SETUP && input.kind == INPUT_PRESS && setup_click(&screen->setup, input.y - screen->layout.body.y))
+	else if (screen->overlay == OVERLAY_SETUP && input.kind == INPUT_PRESS &&
+		 setup_click(&screen->setup, input.y - screen->layout.body.y))
 		dispatch_action(screen, ACTION_ENTER);
 }

@@ -1,7 +1,6 @@
 /*
- * Handles the mouse. A click selects, and a second click opens. A drag selects a range of time, or moves
- * the divider. The wheel scrolls, or
- * zooms if it is over the ruler.
+ * Handles the mouse. A click selects, and a second click opens. A drag selects a range of time, or
+ * moves the divider. The wheel scrolls, or zooms if it is over the ruler.
  */
 #pragma once
 

@@ -17,7 +17,7 @@
 /* A quick answer is worth this wait, because the pane and the lanes then change together. */
 #define ANSWER_WAIT_MS 25
 
-#define EACH_SHOWN_SIDE(side, screen) \
+#define EACH_SHOWN_SIDE(side, screen)            \
 	for (int side = 0; (side) < 2; (side)++) \
 		if ((side) == (screen)->active || (screen)->layout.has_two_panes)
 
@@ -26,8 +26,11 @@ static void update_layout(struct screen *screen)
 {
 	struct layout_preferences *preferences = &screen->preferences;
 	preferences->lane_rows = lanes_rows_wanted(screen->lanes);
-	preferences->hides_lanes = preferences->pane_has_focus && screen_active_pane(screen)->type == &pane_processes && session_is_wide(screen->session);
-	screen->layout = layout_compute(screen->layout.all.height, screen->layout.all.width, preferences);
+	preferences->hides_lanes = preferences->pane_has_focus &&
+				   screen_active_pane(screen)->type == &pane_processes &&
+				   session_is_wide(screen->session);
+	screen->layout =
+		layout_compute(screen->layout.all.height, screen->layout.all.width, preferences);
 }
 
 /* Takes the lock, and updates everything but the lanes. */
@@ -75,10 +78,12 @@ void screen_ask(struct screen *screen)
 	bool has_asked[2] = { false, false };
 	tabs_poll(screen->tabs);
 	lock_and_update_view(screen);
-	EACH_SHOWN_SIDE(side, screen) {
+	EACH_SHOWN_SIDE(side, screen)
+	{
 		struct question question;
 		pane_question(screen->sides[side].pane, &question);
-		has_asked[side] = worker_ask(screen->sides[side].worker, &question, &screen->selection.view);
+		has_asked[side] =
+			worker_ask(screen->sides[side].worker, &question, &screen->selection.view);
 	}
 	store_unlock(screen->store);
 	for (int side = 0; side < 2; side++) {
@@ -118,7 +123,8 @@ void screen_show_pane(struct screen *screen, const struct pane_type *type)
 	const struct pane_type *current = screen_active_pane(screen)->type;
 	struct pane_side *other = &screen->sides[!screen->active];
 	if (type != current)
-		allow_return(screen, type == &pane_details || type == &pane_notes ? current : NULL, SIZE_MAX);
+		allow_return(screen, type == &pane_details || type == &pane_notes ? current : NULL,
+			     SIZE_MAX);
 	if (other->pane->type == type && screen->layout.has_two_panes)
 		screen->active = !screen->active;
 	else if (other->pane->type == type)
@@ -151,10 +157,12 @@ void screen_show_process(struct screen *screen, const struct task *process)
 	allow_return(screen, from, screen->selection.steps.count - 1);
 }
 
-/* A whole machine is profiled only lightly, so one of its living processes gets a run of its own. */
+/* A whole machine is profiled only lightly, so one of its living processes gets a run of its own.
+ */
 static void profile(struct screen *screen, const struct task *process)
 {
-	if (store_is_wide(screen->store) && viewport_follows_run(&screen->selection.view) && process->def.end_ns == FOREVER)
+	if (store_is_wide(screen->store) && viewport_follows_run(&screen->selection.view) &&
+	    process->def.end_ns == FOREVER)
 		screen->to_profile = process->def;
 	else
 		screen_show_process(screen, process);
@@ -207,10 +215,13 @@ static void draw_side(struct screen *screen, int side)
 {
 	const struct layout *layout = &screen->layout;
 	struct pane *pane = screen->sides[side].pane;
-	tab_bar_draw_views(screen->tabs, pen_for(screen, layout_side(layout, layout->caption, side)), pane, worker_is_busy(screen->sides[side].worker));
+	tab_bar_draw_views(screen->tabs,
+			   pen_for(screen, layout_side(layout, layout->caption, side)), pane,
+			   worker_is_busy(screen->sides[side].worker));
 	(pane->type->draw ? pane->type->draw : pane_draw)(pane, pane->area);
 	for (int row = 0; side && layout->has_two_panes && row <= pane->area.height; row++) {
-		struct pen pen = pen_for(screen, (struct rect){ layout->caption.y + row, pane->area.x - 1, 1, 1 });
+		struct pen pen = pen_for(
+			screen, (struct rect){ layout->caption.y + row, pane->area.x - 1, 1, 1 });
 		pen_glyph(&pen, BORDER, "│", "|");
 	}
 }
@@ -220,16 +231,18 @@ static void draw_body(struct screen *screen, struct pane *pane)
 	const struct layout *layout = &screen->layout;
 	struct selection *selection = &screen->selection;
 	if (pane->has_focus)
-		selection->highlight = pane->type->highlight ? pane->type->highlight(pane) : (struct highlight){ 0 };
+		selection->highlight = pane->type->highlight ? pane->type->highlight(pane)
+							     : (struct highlight){ 0 };
 	if (layout->meters.height)
 		meters_draw(&screen->ui->canvas, layout->meters, screen->store, &selection->view);
-	timeline_draw(&(struct timeline){ screen->store, selection, screen->lanes, &screen->ui->canvas, layout,
-					  !pane->has_focus, screen->options->frame_budget_ns });
+	timeline_draw(&(struct timeline){ screen->store, selection, screen->lanes,
+					  &screen->ui->canvas, layout, !pane->has_focus,
+					  screen->options->frame_budget_ns });
 	if (!layout->pane.height)
 		return;
 	tab_bar_draw(screen->tabs, pen_for(screen, layout->tabs), pane);
 	EACH_SHOWN_SIDE(side, screen)
-		draw_side(screen, side);
+	draw_side(screen, side);
 }
 
 /* The most useful hint comes first. */
@@ -293,13 +306,14 @@ void screen_draw(struct screen *screen)
 	screen_ask(screen);
 	lock_and_update_view(screen);
 	/* A machine has thousands of lanes, which are not worth building while they are hidden. */
-	bool needs_lanes = !screen->preferences.hides_lanes || screen->sides[!screen->active].pane->type == &pane_details;
+	bool needs_lanes = !screen->preferences.hides_lanes ||
+			   screen->sides[!screen->active].pane->type == &pane_details;
 	if (needs_lanes)
 		update_lanes(screen);
 	else
 		lanes_forget(screen->lanes);
 	EACH_SHOWN_SIDE(side, screen)
-		ready_pane(screen, side, lanes_current(screen->lanes));
+	ready_pane(screen, side, lanes_current(screen->lanes));
 	struct pane *pane = screen_active_pane(screen);
 	if (layout->too_small)
 		draw_too_small(screen);

@@ -47,17 +47,21 @@ struct screen {
 	struct list overlay_list;
 	struct setup setup;
 	enum run_state run_state; /* The state when the store was last locked. */
-	bool is_drawn; /* No key or click has come since the screen was last drawn. */
+	bool is_drawn;            /* No key or click has come since the screen was last drawn. */
 	bool drags_divider;
 	int divider_offset; /* the pointer's row less the height of the lanes, during such a drag */
 	uint64_t lane_before_search; /* the key of the lane that a cancelled search goes back to */
 
-	int64_t saved_ns; /* The user has saved the run up to this time. */
+	int64_t saved_ns;          /* The user has saved the run up to this time. */
 	struct task_def signalled; /* The process that the open prompt is about. */
 	int signal;
 	/* These are requests to the main loop. The process's id is 0 if there is none. */
 	struct task_def to_profile;
-	enum { STAYS, LEAVES, QUITS } ending;
+	enum {
+		STAYS,
+		LEAVES,
+		QUITS
+	} ending;
 };
 
 /*

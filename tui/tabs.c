@@ -77,9 +77,11 @@ const struct pane_type *tabs_for_view(const struct view *view)
 
 void tabs_update(struct tabs *tabs, const struct store *store)
 {
-	for (size_t at = store->tracks.count; at && store->tracks.items[at - 1]->def.id > tabs->newest_track; at--)
+	for (size_t at = store->tracks.count;
+	     at && store->tracks.items[at - 1]->def.id > tabs->newest_track; at--)
 		for (struct pane *pane = tabs->panes; pane < tabs->panes + PANE_COUNT; pane++)
-			pane->has_data = pane->has_data || pane->type->needs_track(store->tracks.items[at - 1]);
+			pane->has_data = pane->has_data ||
+					 pane->type->needs_track(store->tracks.items[at - 1]);
 	if (store->tracks.count)
 		tabs->newest_track = (*VEC_LAST(&store->tracks))->def.id;
 }

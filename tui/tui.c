@@ -74,7 +74,8 @@ static void loop(struct screen *screen, int64_t redraw_ns)
 {
 	struct pollfd waits[WAIT_COUNT] = { { fileno(screen->terminal->in), POLLIN, 0 },
 					    { signals_fd(), POLLIN, 0 },
-					    { worker_fd(screen->sides[0].worker), POLLIN, 0 }, { worker_fd(screen->sides[1].worker), POLLIN, 0 },
+					    { worker_fd(screen->sides[0].worker), POLLIN, 0 },
+					    { worker_fd(screen->sides[1].worker), POLLIN, 0 },
 					    { session_finished_fd(screen->session), POLLIN, 0 },
 					    { session_recording_stopped_fd(screen->session), POLLIN,
 					      0 } };
@@ -119,22 +120,29 @@ static int open_screen(struct screen *screen, const struct query *query, struct 
 {
 	const struct tui_options *options = screen->options;
 	selection_init(&screen->selection, query);
-	screen->setup = (struct setup){ screen->session, screen->ui, options->analyses, options->analysis_count, .running = screen->outer ? options->full : options->running };
+	screen->setup =
+		(struct setup){ screen->session, screen->ui, options->analyses,
+				options->analysis_count,
+				.running = screen->outer ? options->full : options->running };
 	screen->lanes = lanes_new(screen->store, &screen->selection);
-	screen->tabs = tabs_new(&(struct pane){ .session = screen->session,
-						.store = screen->store,
-						.selection = &screen->selection,
-						.ui = screen->ui,
-						.layout = &screen->layout,
-						.output_fd = screen->outer ? -1 : options->output_fd });
+	screen->tabs =
+		tabs_new(&(struct pane){ .session = screen->session,
+					 .store = screen->store,
+					 .selection = &screen->selection,
+					 .ui = screen->ui,
+					 .layout = &screen->layout,
+					 .output_fd = screen->outer ? -1 : options->output_fd });
 	if (!screen->lanes || !screen->tabs)
 		return error_no_memory(error);
 	bool is_wide = screen->preferences.pane_has_focus = session_is_wide(screen->session);
 	for (int side = 0; side < 2; side++) {
 		int err = worker_new(screen->store, &screen->sides[side].worker);
 		if (err)
-			return error_set(error, err, "cannot start a thread: %s; check ulimit -u", strerror(-err));
-		screen->sides[side].pane = tabs_pane(screen->tabs, side ? &pane_flame : is_wide ? &pane_processes : &pane_findings);
+			return error_set(error, err, "cannot start a thread: %s; check ulimit -u",
+					 strerror(-err));
+		screen->sides[side].pane = tabs_pane(screen->tabs, side      ? &pane_flame
+								   : is_wide ? &pane_processes
+									     : &pane_findings);
 		screen->sides[side].pane->answer = worker_answer(screen->sides[side].worker);
 	}
 	return 0;
@@ -162,11 +170,16 @@ static void profile_process(struct screen *outer)
 	struct error error;
 	outer->to_profile.id = 0;
 	SCOPED(session_release) struct session *session = NULL;
-	int err = session_start_beside(outer->session, process.pid, &options->full->plugins, &session, &error);
+	int err = session_start_beside(outer->session, process.pid, &options->full->plugins,
+				       &session, &error);
 	if (!err) {
-		struct screen screen = { options, outer->terminal, outer->ui, session, session_store(session), .outer = outer };
-		struct query query = { .to_ns = FOREVER, .sources = session_sources(session), .no_inline = options->query.no_inline,
-				       .light_pct = options->query.light_pct, .heavy_pct = options->query.heavy_pct };
+		struct screen screen = { options, outer->terminal,        outer->ui,
+					 session, session_store(session), .outer = outer };
+		struct query query = { .to_ns = FOREVER,
+				       .sources = session_sources(session),
+				       .no_inline = options->query.no_inline,
+				       .light_pct = options->query.light_pct,
+				       .heavy_pct = options->query.heavy_pct };
 		if (!(err = open_screen(&screen, &query, &error)))
 			loop(&screen, MIN(options->redraw_ns, PROCESS_REDRAW_NS));
 		outer->ending = screen.ending == QUITS ? QUITS : STAYS;
@@ -191,10 +204,12 @@ int tui_run(const struct tui_options *options, struct error *error)
 {
 	struct terminal terminal = { 0 };
 	struct ui ui = { 0 };
-	struct screen screen = { options, &terminal, &ui, options->session, .store = session_store(options->session) };
+	struct screen screen = { options, &terminal, &ui, options->session,
+				 .store = session_store(options->session) };
 	keymap_build(&ui.keymap, options->keys);
 	int err = open_screen(&screen, &options->query, error);
-	if (!err && !(err = terminal_open(&terminal, options->mouse, options->escape_delay_ns, error))) {
+	if (!err &&
+	    !(err = terminal_open(&terminal, options->mouse, options->escape_delay_ns, error))) {
 		canvas_open(&ui.canvas, options->ascii || !terminal_has_blocks());
 		loop(&screen, options->redraw_ns);
 	}

@@ -32,9 +32,14 @@ static const struct flag *find_flag(const struct command *command, const char *w
 		if (applies && flag->name[0])
 			nearest_offer(&nearest, flag->name);
 	}
-	bool means_file = command->bit & (FOR_VIEW | FOR_REPORT) && (word[1] == 'f' || (length == strlen("--file") && text_starts_with(word, "--file")));
+	bool means_file = command->bit & (FOR_VIEW | FOR_REPORT) &&
+			  (word[1] == 'f' ||
+			   (length == strlen("--file") && text_starts_with(word, "--file")));
 	if (means_file)
-		error_format(error, "%.*s does not go with `lanetop %s`; to name the recording, write -i FILE", (int)length, word, command->name);
+		error_format(
+			error,
+			"%.*s does not go with `lanetop %s`; to name the recording, write -i FILE",
+			(int)length, word, command->name);
 	else if (is_for_others)
 		error_format(error, "%.*s does not go with `lanetop %s`; see lanetop --help",
 			     (int)length, word, command->usage);

@@ -31,6 +31,14 @@ int64_t clock_thread_cpu_ns(void)
 	return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
+int64_t clock_process_cpu_ns(int32_t pid)
+{
+	/* This is the kernel's id for the clock. clock_getcpuclockid would cost a second call. */
+	clockid_t clock = (clockid_t)(~(uint32_t)pid << 3 | 2);
+	struct timespec used;
+	return clock_gettime(clock, &used) == 0 ? used.tv_sec * SECOND + used.tv_nsec : 0;
+}
+
 int clock_timeout_ms(int64_t deadline_ns)
 {
 	if (deadline_ns == INT64_MAX)

@@ -22,6 +22,8 @@ int64_t clock_own_cpu_ns(void);
  * on a busy machine the wall clock would make every poll look expensive.
  */
 int64_t clock_thread_cpu_ns(void);
+/* Returns the CPU time of any process, with that of its ended threads, or 0 if it is gone. */
+int64_t clock_process_cpu_ns(int32_t pid);
 /* Returns a timeout for poll(): the milliseconds to a deadline, rounded up, or -1 for INT64_MAX. */
 int clock_timeout_ms(int64_t deadline_ns);
 

@@ -49,7 +49,10 @@ static int open_parts(struct perf *perf, const cpu_set_t *present)
 		if (cpus_has(present, cpu) && !VEC_PUSH(&context->cpus, cpu))
 			return -ENOMEM;
 	context->attachment = choose_attachment(context->target, context->cpus.count);
-	int err = context->cpus.count ? drain_new(&context->cpus, &perf->drain) : -ENODEV;
+	int err = context->cpus.count
+			  ? drain_new(&context->cpus, context->target->scope != SCOPE_TREE,
+				      &perf->drain)
+			  : -ENODEV;
 	if (err)
 		return err;
 	perf->trace_reader = trace_reader_new(context);

@@ -39,7 +39,8 @@ static inline bool track_estimates(const struct track *track, enum state state)
  */
 struct cursor track_step_at(const struct track *track, int64_t time_ns);
 
-/* Like track_step_at, but a track that has ended or paused gives its last step. It may give NULL. */
+/* Like track_step_at, but a track that has ended or paused gives its last step. It may give NULL.
+ */
 const struct row *track_last_known(const struct track *track, int64_t time_ns);
 
 /* The unit of the track's rows. The rows of a running total are rates. */

@@ -9,11 +9,10 @@
 
 #include "base/system.h"
 #include "target/details.h"
-#include "target/status.h"
 
 #define SHORTEST_PERIOD_NS SECOND
 #define LONGEST_PERIOD_NS (5 * SECOND)
-#define DUTY 1000 /* Polling may use one part in this many of a CPU. */
+#define DUTY 2000 /* Polling may use one part in this many of a CPU. */
 /* In a process with more threads than this, only the first is checked for what holds it up. */
 #define MOST_THREADS_CHECKED 32
 
@@ -147,7 +146,7 @@ static void begin(struct process_watch *watch, const struct target_event *event)
 	else
 		details_read(watch->run->target, process->pid, &watched->details);
 	if (event->type == LANETOP_TASK_FOUND && !watch->run->target->launch.pid)
-		watched->cpu_ns = process_cpu_ns(process->pid);
+		watched->cpu_ns = clock_process_cpu_ns(process->pid);
 	record_details(watch, watched, event->time_ns);
 	record_poll(watch, watched, event->time_ns);
 }
@@ -199,7 +198,7 @@ void process_watch_poll(struct process_watch *watch, int64_t time_ns)
 	const struct target *target = watch->run->target;
 	int64_t before_ns = clock_thread_cpu_ns();
 	MAP_EACH_POINTER(struct watched, watched, &watch->processes) {
-		int64_t cpu_ns = process_cpu_ns(watched->pid);
+		int64_t cpu_ns = clock_process_cpu_ns(watched->pid);
 		watched->is_due |=
 			cpu_ns != watched->cpu_ns || was_changed_by_others(target, watched);
 		watched->is_due = watched->is_due && cpu_ns &&

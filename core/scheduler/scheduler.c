@@ -29,7 +29,7 @@
 #define SHORTEST_REFRESH_NS (20 * MS)
 #define SHORTEST_WIDE_REFRESH_NS (200 * MS)
 #define REFRESH_DUTY 100
-#define WIDE_REFRESH_DUTY 500
+#define WIDE_REFRESH_DUTY 1000
 
 struct scheduler {
 	pthread_mutex_t lock;
@@ -190,7 +190,7 @@ static void tick(struct scheduler *scheduler, int64_t now_ns)
 		process_watch_poll(&scheduler->processes, end_ns);
 	journal_flush(scheduler->run.journal, end_ns, false);
 	/* With perf events the drain thread wakes us, so this deadline is only a fallback. */
-	scheduler->tick_ns = now_ns + (scheduler->run.perf ? 2 * TICK_NS : TICK_NS);
+	scheduler->tick_ns = now_ns + (scheduler->run.perf ? 5 * TICK_NS : TICK_NS);
 	if (target_has_ended(scheduler))
 		finish(scheduler);
 }

@@ -192,7 +192,8 @@ bool session_is_live(const struct session *session)
 
 bool session_is_wide(const struct session *session)
 {
-	return session->target ? session->target->scope != SCOPE_TREE : store_is_wide(session->store);
+	return session->target ? session->target->scope != SCOPE_TREE
+			       : store_is_wide(session->store);
 }
 
 enum run_state session_state(const struct session *session)

@@ -1,8 +1,6 @@
 /* A thread's files in /proc are kept open, because that makes a read three times cheaper. */
 #include "target/status.h"
 
-#include <time.h>
-
 #include "base/system.h"
 
 #define CLOCK_REREAD_NS (5 * MS)
@@ -25,15 +23,6 @@ static int read_file(struct target *target, const struct thread *thread, const c
 	return err;
 }
 
-int64_t process_cpu_ns(int32_t pid)
-{
-	clockid_t clock;
-	struct timespec used = { 0 };
-	if (clock_getcpuclockid(pid, &clock) == 0)
-		clock_gettime(clock, &used);
-	return used.tv_sec * SECOND + used.tv_nsec;
-}
-
 /*
  * On a whole machine most processes are idle. If a process's CPU clock has not moved, none of its
  * sleeping threads has changed, so one read of that clock replaces a read for each thread. Returns
@@ -44,7 +33,7 @@ static int64_t process_clock_ns(const struct target *target, const struct thread
 	struct process *process = thread->process;
 	int64_t now_ns = target->scope ? clock_now_ns() : 0;
 	if (now_ns - process->clock_read_ns > CLOCK_REREAD_NS) {
-		process->clock_ns = process_cpu_ns(process->pid);
+		process->clock_ns = clock_process_cpu_ns(process->pid);
 		process->clock_read_ns = now_ns;
 	}
 	return process->clock_ns;

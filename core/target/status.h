@@ -3,8 +3,6 @@
 
 #include "target/target.h"
 
-/* The CPU time of a process since it began, with that of its ended threads. 0 if it is gone. */
-int64_t process_cpu_ns(int32_t pid);
 /* These two return -ESRCH if the thread is gone. */
 int target_read_stat(struct target *target, struct thread *thread, struct proc_stat *stat);
 /* `parts` has the LANETOP_STATUS_ flags of what is to be read. */

@@ -7,9 +7,11 @@
 
 struct series {
 	uint64_t key;
-	uint32_t track;
-	uint64_t round; /* the number of the last round that contained this counter */
-	double last;    /* for a total, the highest value so far */
+	uint32_t track, task;
+	bool is_total;
+	int64_t kept_ns; /* A total is known to have had its last value until this time, or 0. */
+	uint64_t round;  /* the number of the last round that contained this counter */
+	double last;     /* for a total, the highest value so far */
 	int64_t last_ns;
 };
 
@@ -34,11 +36,22 @@ static uint32_t declare(const struct counter_series *counters, const struct read
 			     .cpu = counter->cpu);
 }
 
+/* A total's next rise must not be spread over the time in which it was known to stand still. */
+static void emit_kept(const struct lanetop_host *host, struct series *series)
+{
+	if (!series->kept_ns)
+		return;
+	emit_counter(host, series->track, series->kept_ns, series->last);
+	series->last_ns = series->kept_ns;
+	series->kept_ns = 0;
+}
+
 static void add_reading(const struct lanetop_host *host, struct series *series,
 			const struct reading *reading, int64_t time_ns)
 {
 	const struct counter *counter = &reading->counter;
 	double value = reading->value;
+	emit_kept(host, series);
 	int64_t elapsed_ns = time_ns - series->last_ns;
 	double size = counter->is_total
 			      ? (value - series->last) * (double)SECOND / (double)elapsed_ns
@@ -66,8 +79,15 @@ static struct series *series_for(struct counter_series *counters, const struct r
 	struct series *series = map_pointer(&counters->series, key);
 	if (!series && counters->series.count < MOST_SERIES &&
 	    (series = map_find_or_allocate(&counters->series, key, sizeof(*series))))
-		*series = (struct series){ key, declare(counters, reading), .last = NAN };
+		*series = (struct series){ key, declare(counters, reading), reading->counter.task,
+					   reading->counter.is_total, .last = NAN };
 	return series;
+}
+
+void round_free(struct round *round)
+{
+	VEC_FREE(&round->readings);
+	map_free(&round->unchanged);
 }
 
 void counter_series_emit(struct counter_series *counters, const struct round *round)
@@ -85,12 +105,16 @@ void counter_series_emit(struct counter_series *counters, const struct round *ro
 			    is_past ? counters->previous_ns : round->time_ns);
 	}
 	MAP_EACH_POINTER(struct series, series, &counters->series)
-		if (series->round != counters->round_count) {
+		if (map_find(&round->unchanged, series->task)) {
+			series->kept_ns = series->is_total ? round->time_ns : 0;
+		} else if (series->round != counters->round_count) {
+			emit_kept(counters->host, series);
 			emit_counter(counters->host, series->track, round->time_ns, NAN);
 			map_remove(&counters->series, series->key);
 			free(series);
 		}
 	if (!counters->series.count)
 		map_free(&counters->series);
-	counters->previous_ns = round->readings.count ? round->time_ns : 0;
+	counters->previous_ns =
+		round->readings.count || round->unchanged.count ? round->time_ns : 0;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/vec.h"
+#include "base/map.h"
 #include "common/host.h"
 
 #define COUNTER_TEXT_BYTES 64
@@ -46,11 +46,13 @@ struct round {
 	/* These members are valid only while the source is being read. */
 	const char *sysfs, *procfs;    /* the values of the plugin's options with these names */
 	const process_list *processes; /* the target's, in the order in which they were found */
-	struct map *shown_notes;       /* the keys are the hashes of the source's earlier notes */
+	bool follows_on; /* The last round's counters are still known, so this one may keep them. */
+	struct map *shown_notes; /* the keys are the hashes of the source's earlier notes */
 
 	/* What the source gave. */
 	char note[512];
 	VEC(struct reading) readings;
+	struct map unchanged; /* The keys are the tasks whose counters all keep their values. */
 };
 
 /* The counters of one source. Set the first two members, and zero the others. */
@@ -62,5 +64,6 @@ struct counter_series {
 	int64_t previous_ns; /* the time of the previous round, or 0 if that round was empty */
 };
 
+void round_free(struct round *round);
 /* Emits a round. An empty round ends every series, and so frees all their memory. */
 void counter_series_emit(struct counter_series *counters, const struct round *round);

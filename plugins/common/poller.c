@@ -27,6 +27,7 @@ struct poller {
 	/* Only the poller's own thread uses these members, and the source's state. */
 	process_list processes;
 	struct map shown_notes;
+	bool was_whole; /* The last round was read in time, and was queued. */
 
 	/* The lock guards the members below it. It is never held while the source is read. */
 	pthread_mutex_t lock;
@@ -60,7 +61,7 @@ static void copy_processes(process_list *to, const process_list *from)
 static void free_rounds(round_list *rounds)
 {
 	VEC_EACH(round, rounds)
-		VEC_FREE(&round->readings);
+		round_free(round);
 	VEC_FREE(rounds);
 }
 
@@ -80,11 +81,13 @@ static void read_round(struct poller *poller)
 {
 	int64_t period_ns = poller->period_ns;
 	int64_t start_ns = poller->reading_since_ns = clock_now_ns();
+	bool follows_on = poller->due_ns && poller->was_whole;
 	/* Rounds are due at multiples of the period, so that the pollers wake up together. */
 	poller->due_ns = ((start_ns + period_ns / 2) / period_ns + 1) * period_ns;
 	copy_processes(&poller->processes, &poller->latest_processes);
-	struct round round = { start_ns, poller->sysfs, poller->procfs, &poller->processes,
-			       .shown_notes = &poller->shown_notes };
+	struct round round = { start_ns,       poller->sysfs,
+			       poller->procfs, &poller->processes,
+			       follows_on,     .shown_notes = &poller->shown_notes };
 	bool has_room = poller->queue.count < MOST_QUEUED_ROUNDS;
 	pthread_mutex_unlock(&poller->lock);
 	int64_t before_ns = poller->source.is_budgeted ? clock_thread_cpu_ns() : 0;
@@ -95,10 +98,11 @@ static void read_round(struct poller *poller)
 	if (poller->due_ns && poller->due_ns != INT64_MAX)
 		poller->due_ns += MIN(cost_ns * DUTY, 5 * SECOND) / period_ns * period_ns;
 	/* If the round took very long, it is not known to which time its readings belong. */
-	if (clock_now_ns() - start_ns >= HUNG_NS)
-		round.readings.count = 0;
+	poller->was_whole = has_room && clock_now_ns() - start_ns < HUNG_NS;
+	if (!poller->was_whole)
+		round_free(&round);
 	if (!has_room || !VEC_PUSH(&poller->queue, round))
-		VEC_FREE(&round.readings);
+		round_free(&round);
 	poller->reading_since_ns = 0;
 	poller->read_ns = start_ns;
 	pthread_cond_broadcast(&poller->changed);

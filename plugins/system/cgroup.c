@@ -7,6 +7,7 @@
 #define SEARCH_PERIOD_NS SECOND
 #define EARLY_SEARCHES 4 /* a launched command often changes its cgroup right at its start */
 #define MOST_IN_A_SEARCH 256
+#define MOST_IN_A_LATER_SEARCH 16 /* after the first pass over the processes */
 #define NAME_BYTES 36
 
 /* Returns the quota as a number of CPUs, or NaN if there is no quota. */
@@ -93,7 +94,8 @@ static void search(struct round *round, struct cgroups *cgroups)
 {
 	const process_list *processes = round->processes;
 	uint64_t seen[MOST_IN_A_SEARCH];
-	for (size_t i = 0; i < MOST_IN_A_SEARCH && cgroups->next_process < processes->count; i++) {
+	size_t most = cgroups->pass ? MOST_IN_A_LATER_SEARCH : MOST_IN_A_SEARCH;
+	for (size_t i = 0; i < most && cgroups->next_process < processes->count; i++) {
 		char text[4096];
 		sysfs_text(NULL, text, sizeof(text), "%s/%d/cgroup", round->procfs,
 			   processes->items[cgroups->next_process++].pid);

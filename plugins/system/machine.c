@@ -80,9 +80,9 @@ static void read_load(struct round *round)
 	static const int minutes[] = { 1, 5, 15 };
 	char text[128];
 	sysfs_text(NULL, text, sizeof(text), "%s/loadavg", round->procfs);
-	for (int i = 0; i < (int)COUNT_OF(minutes); i++)
+	for (int i = 0; *text && i < (int)COUNT_OF(minutes); i++)
 		round_put(round, (struct counter){ "System/Load", "", .role = LANETOP_ROLE_LOAD },
-			  text_field(text, i), "load over %d min", minutes[i]);
+			  strtod(text_word(text, i), NULL), "load over %d min", minutes[i]);
 }
 
 static void read_pressure(struct round *round)

@@ -3,8 +3,21 @@
 
 #include <unistd.h>
 
+#include "base/system.h"
 #include "base/text.h"
 #include "common/sysfs.h"
+
+/*
+ * Among more processes than this, one that has not run is read only in one of so many rounds. The
+ * kernel can still take memory from it meanwhile.
+ */
+#define MOST_ALWAYS_READ 32
+#define ROUNDS_FOR_IDLE 32
+
+struct processes {
+	struct map clocks; /* by id: the CPU time that each process had used in the last round */
+	uint32_t rounds;
+};
 
 struct traffic {
 	double read_bytes, written_bytes;
@@ -71,12 +84,31 @@ static void read_process(struct round *round, const struct polled_process *proce
 	round_put(round, counter, text_field(fields, MAJOR_FAULTS), "major page faults");
 }
 
-static void read_processes(struct round *round, void *unused)
+static void read_processes(struct round *round, void *state)
 {
-	(void)unused;
-	VEC_EACH(process, round->processes)
-		read_process(round, process);
+	struct processes *processes = state;
+	struct map clocks = { 0 };
+	bool skips_idle = round->processes->count > MOST_ALWAYS_READ && round->follows_on;
+	processes->rounds++;
+	VEC_EACH(process, round->processes) {
+		uint64_t clock_ns = (uint64_t)clock_process_cpu_ns(process->pid);
+		map_set_number(&clocks, process->id, clock_ns);
+		bool is_idle = clock_ns && clock_ns == map_number(&processes->clocks, process->id);
+		if (skips_idle && is_idle &&
+		    (processes->rounds + (uint32_t)process->pid) % ROUNDS_FOR_IDLE)
+			map_insert(&round->unchanged, process->id);
+		else
+			read_process(round, process);
+	}
+	map_free(&processes->clocks);
+	processes->clocks = clocks;
+}
+
+static void close_processes(void *state)
+{
+	map_free(&((struct processes *)state)->clocks);
 }
 
 const struct poll_source processes_source = { "a process's files", read_processes,
+					      sizeof(struct processes), .close = close_processes,
 					      .is_budgeted = true };

@@ -10,6 +10,13 @@
  * because most of very many threads must be idle.
  */
 #define CPU_DIVISOR(threads) (50 + (int64_t)(threads) / 6)
+/*
+ * Where polls are slow anyway, as for a whole machine, they become slower still while the threads
+ * together use less than one part in QUIET_DIVISOR of a CPU.
+ */
+#define SLOW_PERIOD_NS (90 * MS)
+#define QUIET_DIVISOR 20
+#define QUIET_FACTOR 10
 #define LONGEST_PERIOD_NS SECOND
 #define LONGEST_TICK_NS (10 * MS)
 
@@ -90,9 +97,18 @@ void polling_update_thread(struct threads *threads, struct thread *thread, int64
 int64_t polling_update_all(struct threads *threads, int64_t now_ns)
 {
 	int64_t before_ns = clock_thread_cpu_ns();
-	MAP_EACH_POINTER(struct thread, thread, &threads->by_task)
+	int64_t ran_ns = 0;
+	int64_t interval_ns = 0;
+	MAP_EACH_POINTER(struct thread, thread, &threads->by_task) {
+		int64_t earlier_ns = thread->polled.running_ns;
+		interval_ns = thread->polled_ns ? MAX(interval_ns, now_ns - thread->polled_ns)
+						: interval_ns;
 		polling_update_thread(threads, thread, now_ns);
+		ran_ns += thread->polled.running_ns - earlier_ns;
+	}
 	int64_t wanted_ns =
 		(clock_thread_cpu_ns() - before_ns) * CPU_DIVISOR(threads->by_task.count);
+	if (ran_ns < interval_ns / QUIET_DIVISOR && threads->poll_period_ns >= SLOW_PERIOD_NS)
+		wanted_ns *= QUIET_FACTOR;
 	return MIN(roundup(wanted_ns + 1, threads->poll_period_ns), LONGEST_PERIOD_NS);
 }

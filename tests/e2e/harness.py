@@ -176,7 +176,7 @@ class Stacks:
         others = [row for row in self.having(frame) if not re.search(f"(^|;){pattern}$", row["stack"])
                   or whole and "truncated" in row["stack"] and "truncated" not in pattern]
         assert self.count(frame) >= least, self.rows[:5]
-        assert all(row["stack"].startswith("[truncated]") for row in others), others[:5]
+        assert all(row["stack"].startswith("[truncated]") for row in others), [row["stack"] for row in others]
         assert sum(row["samples"] for row in others) <= 0.03 * self.count(frame), others[:5]
 
 

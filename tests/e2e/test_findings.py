@@ -50,7 +50,7 @@ def test_findings_name_the_cause(kit, who, kind, command, words):
     result = kit.json("findings,concurrency,hotspots", *polls, kit.workload(command[0]), *command[1:], who=who)
     rows = result.rows("findings")
     causes = [row for row in rows if row["kind"] in CAUSES]
-    assert [row["share_pct"] for row in rows] == sorted((row["share_pct"] for row in rows), reverse=True)
+    assert [row["rank_pct"] for row in rows] == sorted((row["rank_pct"] for row in rows), reverse=True)
     if not kind:
         assert not causes and [row["kind"] for row in rows] == ["function"] and "render_rows" in rows[0]["text"]
         return

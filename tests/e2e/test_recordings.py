@@ -231,7 +231,9 @@ def test_rotated_files_stand_alone_and_only_the_newest_stay(kit):
     assert [report.table("summary")["from_ns"] for report in reports] == [SECOND, 2 * SECOND]
     assert reports[0].summary["duration_ns"] == SECOND
     for report in reports:
-        assert "sixty" in report.by("hotspots", "symbol") and 20 < report.summary["samples"] <= report.summary["duration_ns"] / MS
+        # The period is up to 4% shorter than the one that was asked for.
+        assert 20 < report.summary["samples"] <= report.summary["duration_ns"] / (0.96 * MS)
+        assert "sixty" in report.by("hotspots", "symbol")
         assert report.rows("threads")[0]["unknown_ns"] == 0 and not re.search("cut short|memory", report.notes("summary"))
 
 

@@ -1,6 +1,7 @@
 """Links, arguments and kept stack ids, from an outside plugin to a recording and back; and what rotated files hold."""
 import json
 import signal
+import shutil
 import struct
 
 import pytest
@@ -85,7 +86,9 @@ def test_a_kept_stack_outlives_its_epoch_and_eviction(kit):
 @pytest.mark.slow
 @pytest.mark.needs("perf events")
 def test_a_rotated_file_has_no_names_of_an_earlier_period(kit):
-    script = f"{kit.workload('shares')} 0.2; touch first; while [ ! -e last ]; do sleep 0.1; done"
+    # Other tests run this workload too, and a recording names the tasks that took the target's CPU.
+    shutil.copy(kit.workload("shares"), kit.folder / "early")
+    script = "./early 0.2; touch first; while [ ! -e last ]; do sleep 0.1; done"
     process = kit.start(kit.lanetop, "record", "--rotate", 1, "-o", "run.data",
                         *annotator(kit, "names_each_second", "+annotator"), "sh", "-c", script)
     wait_for((kit.folder / "first").exists, "the first program to end")
@@ -96,6 +99,6 @@ def test_a_rotated_file_has_no_names_of_an_earlier_period(kit):
     files = [read(path.read_bytes()) for path in sorted(kit.folder.glob("run-*.data"))]
     texts = [json.dumps([entry["text"].decode() for entry in lists["strings"] if b"touch first" not in entry["text"]]
                         + [task["name"].decode() for task in lists["tasks"]]) for lists in files]
-    for name in ('"sixty"', '"shares"', '/shares"', '"label of second 0"'):
+    for name in ('"sixty"', '"early"', '/early"', '"label of second 0"'):
         assert name in "".join(texts) and name not in texts[periods - 1], name
     assert "label of second" in texts[periods - 1]

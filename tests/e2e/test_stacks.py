@@ -87,7 +87,8 @@ def test_stripped_go(kit):
 @pytest.mark.slow
 @pytest.mark.needs("root")
 def test_kernel_frames_join_user_frames(kit):
-    stacks = kit.stacks("--no-inline", kit.workload("storm"), "calls", 200000, who="root")
+    # The loader opens files too, before main.
+    stacks = kit.stacks("--no-inline", "--from", "50ms", kit.workload("storm"), "calls", 200000, who="root")
     stacks.assert_all("do_sys_openat2", r"main;\w*open\w*;(asm_|entry_)\w+;.*do_sys_openat2.*")
 
 

@@ -52,7 +52,8 @@ def test_attaching_while_threads_start_samples_each_thread_once(kit):
     wait_for(lambda: "latecomer" in thread_names(target.pid), "the threads")
     result = kit.json("summary,threads,hotspots", "-p", target.pid, "--duration", 1.5, "--sort", "tid,symbol")
     sampled = {row["tid"]: row["self"] for row in result.rows("hotspots") if row["symbol"] == "work_later"}
-    workers = [row for row in result.rows("threads") if row["comm"] == "latecomer" and row["running_ns"] > 100 * MS]
+    # A thread that ended while lanetop was attaching has no times.
+    workers = [row for row in result.rows("threads") if row["comm"] == "latecomer" and (row["running_ns"] or 0) > 100 * MS]
     assert workers and result.summary["threads"] > 400
     assert all(0.4 < sampled[row["tid"]] / row["running_ns"] < 1.05 for row in workers)
 
@@ -69,7 +70,8 @@ def test_attached_run_prints_intervals_and_ends_with_the_target(kit, who):
 def test_delay(kit):
     result = kit.json("summary,slices,threads", "--delay", 500, "--duration", "0.5", kit.workload("shares"), 60)
     assert result.rows("slices")[0]["start_ns"] >= 500 * MS and result.summary["duration_ns"] >= SECOND
-    assert 0 < result.summary["samples"] <= (result.summary["duration_ns"] - 500 * MS) / MS
+    # The period is up to 4% shorter than the one that was asked for.
+    assert 0 < result.summary["samples"] <= (result.summary["duration_ns"] - 500 * MS) / (0.96 * MS)
     assert "not collected" in result.notes("threads") and result.rows("threads")[0]["unknown_ns"] > 0
 
 

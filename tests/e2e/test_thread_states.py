@@ -35,8 +35,11 @@ def test_slices_add_up_to_the_kernels_clocks(kit, who):
         assert 0.97 * clock <= total_of(slices, tid, "running") <= 1.03 * clock + stolen
         if who == "root":
             assert total_of(slices, tid, "runnable") == pytest.approx(waited, rel=0.1)
-        assert all(threads[tid][state + "_ns"] == total_of(slices, tid, state) for state in STATES)
-        assert sum(row["running_ns"] for row in result.rows("cpus") if row["tid"] == tid) == threads[tid]["running_ns"]
+        # The time of switching counts as running, and is taken from the other states.
+        in_slices = threads[tid]["running_ns"] - threads[tid]["switching_ns"]
+        assert in_slices == total_of(slices, tid, "running")
+        assert sum(threads[tid][state + "_ns"] - total_of(slices, tid, state) for state in STATES) == 0
+        assert sum(row["running_ns"] for row in result.rows("cpus") if row["tid"] == tid) == in_slices
         assert threads[tid]["unknown_ns"] == 0 and threads[tid]["switches"] > 20
     estimated = [] if who == "root" else ["runnable_ns", "sleeping_ns", "blocked_ns", "lock_wait_ns", "io_wait_ns"]
     assert result.table("threads")["estimated"] == estimated

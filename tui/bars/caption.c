@@ -46,7 +46,10 @@ void caption_draw(const struct pane *pane, struct pen pen, bool is_working)
 		return;
 	int width = caption_width(pane, pane->area.width);
 	struct label more = is_working && !pane->selection->view.live ? label_printf(", working")
-		: row->samples == UNKNOWN ? (struct label){ "" } : label_printf(", %jd sample%s", (intmax_t)row->samples, row->samples == 1 ? "" : "s");
+			    : row->samples == UNKNOWN
+				    ? (struct label){ "" }
+				    : label_printf(", %jd sample%s", (intmax_t)row->samples,
+						   row->samples == 1 ? "" : "s");
 	if (width + (int)strlen(more.text) + 1 > pen_room(&pen))
 		more.text[0] = '\0';
 	pen_take(&pen, pen_room(&pen) - width - (int)strlen(more.text) - 1);

@@ -27,7 +27,8 @@ static void draw_keys(struct pen pen, struct ui *ui, const struct viewport *view
 		if (action == ACTION_PAUSE && view->live)
 			label = width > 80 ? "Pause" : "Hold";
 		int needed = (int)(strlen(key.text) + strlen(label)) + 2;
-		if (!key.text[0] || (action == ACTION_PAUSE && view->run_has_ended) || (action != ACTION_QUIT && needed + 7 > pen_room(&pen)))
+		if (!key.text[0] || (action == ACTION_PAUSE && view->run_has_ended) ||
+		    (action != ACTION_QUIT && needed + 7 > pen_room(&pen)))
 			continue;
 		struct pen cell = pen_take(&pen, needed + gap);
 		ui_add_button(ui, cell, (struct button){ .action = action });
@@ -49,7 +50,8 @@ static void put_hint(struct pen *pen, struct ui *ui, const struct hint *hint)
 	pen_printf(&part, DIM, " %s", hint->text);
 }
 
-void footer_draw(struct ui *ui, struct rect area, const struct viewport *view, const char *description, const struct hint *hints)
+void footer_draw(struct ui *ui, struct rect area, const struct viewport *view,
+		 const char *description, const struct hint *hints)
 {
 	const struct prompt *prompt = &ui->prompt;
 	bool asks = prompt->label && prompt->is_question;

@@ -8,4 +8,5 @@
  * The status line shows the open prompt, or else the message, or else the description. The hints
  * fill its remaining room, the first at the right. A long message covers the function keys.
  */
-void footer_draw(struct ui *ui, struct rect area, const struct viewport *view, const char *description, const struct hint *hints);
+void footer_draw(struct ui *ui, struct rect area, const struct viewport *view,
+		 const char *description, const struct hint *hints);

@@ -36,7 +36,10 @@ static void put_own_cost(struct pen *pen, const struct store *store, enum run_st
 	struct totals totals = query_totals(&range, own);
 	/* During the first second, the figure would show little but the cost of starting up. */
 	if (totals_known_ns(&totals) >= SECOND && pen_room(pen) >= 68)
-		pen_printf_right(pen, DIM, "  lanetop uses %.1f%%%s", 100 * totals.sum / (double)totals_known_ns(&totals) / (double)SECOND, pen_room(pen) >= 100 ? " of a core" : "");
+		pen_printf_right(pen, DIM, "  lanetop uses %.1f%%%s",
+				 100 * totals.sum / (double)totals_known_ns(&totals) /
+					 (double)SECOND,
+				 pen_room(pen) >= 100 ? " of a core" : "");
 }
 
 static struct label uptime_of(int64_t ns)
@@ -45,7 +48,9 @@ static struct label uptime_of(int64_t ns)
 	int64_t days = minutes / 60 / 24;
 	if (days)
 		return label_printf("%" PRId64 " day%s", days, days == 1 ? "" : "s");
-	return minutes < 60 ? label_printf("%" PRId64 " min", minutes) : label_printf("%" PRId64 "h %" PRId64 "min", minutes / 60, minutes % 60);
+	return minutes < 60
+		       ? label_printf("%" PRId64 " min", minutes)
+		       : label_printf("%" PRId64 "h %" PRId64 "min", minutes / 60, minutes % 60);
 }
 
 /* The name comes first, but gets only the room that the figures leave. */
@@ -57,9 +62,12 @@ static void put_machine(struct pen *pen, const struct store *store, const char *
 		buffer_printf(&figures, "  up %s", uptime_of(uptime_ns + store->end_ns).text);
 	const char *words = "  load";
 	VEC_EACH(track, &store->tracks) {
-		const struct row *load = track_has_role(*track, LANETOP_ROLE_LOAD) ? track_last_known(*track, store->end_ns) : NULL;
+		const struct row *load = track_has_role(*track, LANETOP_ROLE_LOAD)
+						 ? track_last_known(*track, store->end_ns)
+						 : NULL;
 		if (load) {
-			buffer_printf(&figures, "%s %.*f", words, load->value < 10 ? 1 : 0, load->value);
+			buffer_printf(&figures, "%s %.*f", words, load->value < 10 ? 1 : 0,
+				      load->value);
 			words = "";
 		}
 	}
@@ -93,7 +101,10 @@ void header_draw(struct pen pen, const struct session *session, const struct ui 
 	pen.end--;
 	const char *target = store_fact(store, FACT_TARGET);
 	if (store_is_wide(store)) {
-		put_machine(&pen, store, strcmp(store_fact(store, FACT_SCOPE), "machine") == 0 ? store_fact(store, FACT_HOST) : target);
+		put_machine(&pen, store,
+			    strcmp(store_fact(store, FACT_SCOPE), "machine") == 0
+				    ? store_fact(store, FACT_HOST)
+				    : target);
 		return;
 	}
 	/* The command's folder is left out, because its name says more. */

@@ -9,6 +9,7 @@
 
 /* While the view is live, the meters describe this much of the newest time. */
 #define RECENT_NS SECOND
+#define WIDEST_PROGRAM_METERS 130
 #define NARROWEST_CPU_METER 12
 #define HEIGHT_FOR_WAITING_METERS 36
 
@@ -64,7 +65,8 @@ static double level_of(const struct store *store, const struct query *range, con
 }
 
 /* The text is left out if the share is not known. The meter leaves a gap after itself. */
-static void draw_meter(struct pen pen, const char *name, unsigned style, double share, struct label text)
+static void draw_meter(struct pen pen, const char *name, unsigned style, double share,
+		       struct label text)
 {
 	pen.end -= 2;
 	pen_put(&pen, ACCENT, name);
@@ -81,14 +83,20 @@ static void draw_percent(struct pen pen, const char *name, unsigned style, doubl
 
 static void draw_space(struct pen pen, const char *name, double used, double available)
 {
-	struct label text = pen_room(&pen) < 24 ? label_printf("%.0f%%", 100 * used / (used + available))
-		: label_printf("%s of %s", format_size(isnan(used) ? 0 : used).text, format_size(isnan(used + available) ? 0 : used + available).text);
+	struct label text =
+		pen_room(&pen) < 24
+			? label_printf("%.0f%%", 100 * used / (used + available))
+			: label_printf(
+				  "%s of %s", format_size(isnan(used) ? 0 : used).text,
+				  format_size(isnan(used + available) ? 0 : used + available).text);
 	draw_meter(pen, name, COUNTER, used / (used + available), text);
 }
 
-static void draw_memory(struct pen pen, const char *name, const struct store *store, const struct query *range)
+static void draw_memory(struct pen pen, const char *name, const struct store *store,
+			const struct query *range)
 {
-	draw_space(pen, name, level_of(store, range, LANETOP_ROLE_MEMORY_USED), level_of(store, range, LANETOP_ROLE_MEMORY_FREE));
+	draw_space(pen, name, level_of(store, range, LANETOP_ROLE_MEMORY_USED),
+		   level_of(store, range, LANETOP_ROLE_MEMORY_FREE));
 }
 
 static double cpus_of(const struct store *store)
@@ -96,13 +104,16 @@ static double cpus_of(const struct store *store)
 	return (double)MAX(store_fact_number(store, FACT_CPUS), 1);
 }
 
-static void draw_program(struct pen pen, const struct store *store, const struct query *range, const struct load *load)
+static void draw_program(struct pen pen, const struct store *store, const struct query *range,
+			 const struct load *load)
 {
 	double resident = NAN;
 	VEC_EACH(track, &store->tracks)
-		if ((*track)->task && (*track)->task->def.end_ns > range->from_ns && track_has_role(*track, LANETOP_ROLE_RESIDENT)) {
+		if ((*track)->task && (*track)->task->def.end_ns > range->from_ns &&
+		    track_has_role(*track, LANETOP_ROLE_RESIDENT)) {
 			struct totals totals = query_totals(range, *track);
-			resident = fmax(resident, 0) + totals.sum / (double)MAX(range->to_ns - range->from_ns, 1);
+			resident = fmax(resident, 0) +
+				   totals.sum / (double)MAX(range->to_ns - range->from_ns, 1);
 		}
 	pen_put(&pen, BOLD, " Program ");
 	if (resident > 0) {
@@ -110,24 +121,32 @@ static void draw_program(struct pen pen, const struct store *store, const struct
 		pen_put_right(&pen, ACCENT, pen_room(&pen) > 44 ? "Memory" : "Mem");
 	}
 	/* Another tool's file may not say how many CPUs the machine had. */
-	struct label of = store_fact_number(store, FACT_CPUS) > 0 ? label_printf(" of %.0f", cpus_of(store)) : (struct label){ "" };
+	struct label of = store_fact_number(store, FACT_CPUS) > 0
+				  ? label_printf(" of %.0f", cpus_of(store))
+				  : (struct label){ "" };
 	double running = load->threads[STATE_RUNNING];
-	draw_meter(pen, "CPU", GOOD, running / cpus_of(store), label_printf("%s%.2f%s cores", load->estimated >> STATE_RUNNING & 1 ? "~" : "", running, of.text));
+	draw_meter(pen, "CPU", GOOD, running / cpus_of(store),
+		   label_printf("%s%.2f%s cores", load->estimated >> STATE_RUNNING & 1 ? "~" : "",
+				running, of.text));
 }
 
-static void draw_rest_of_machine(struct pen pen, const struct store *store, const struct query *range)
+static void draw_rest_of_machine(struct pen pen, const struct store *store,
+				 const struct query *range)
 {
 	bool has_gpu = track_of_run(store, LANETOP_ROLE_GPU_BUSY);
 	bool has_cpu = track_of_run(store, LANETOP_ROLE_CPU_BUSY);
-	bool has_memory = track_of_run(store, LANETOP_ROLE_MEMORY_USED) && (!has_gpu || pen_room(&pen) > 50);
+	bool has_memory =
+		track_of_run(store, LANETOP_ROLE_MEMORY_USED) && (!has_gpu || pen_room(&pen) > 50);
 	pen_put(&pen, BOLD, " Machine ");
 	int width = pen_room(&pen) / MAX(has_cpu + has_memory + has_gpu, 1);
 	if (has_cpu)
-		draw_percent(pen_take(&pen, width), "CPU", COUNTER, level_of(store, range, LANETOP_ROLE_CPU_BUSY));
+		draw_percent(pen_take(&pen, width), "CPU", COUNTER,
+			     level_of(store, range, LANETOP_ROLE_CPU_BUSY));
 	if (has_memory)
 		draw_memory(pen_take(&pen, width), "Mem", store, range);
 	if (has_gpu)
-		draw_percent(pen_take(&pen, width), "GPU", COUNTER, level_of(store, range, LANETOP_ROLE_GPU_BUSY));
+		draw_percent(pen_take(&pen, width), "GPU", COUNTER,
+			     level_of(store, range, LANETOP_ROLE_GPU_BUSY));
 }
 
 /* A full bar stands for one thread for each CPU. */
@@ -140,21 +159,29 @@ static void draw_waiting(struct pen pen, const struct store *store, const struct
 		double threads;
 		bool is_estimate;
 	} meters[] = {
-		{ "for a CPU", WARNING, load->threads[STATE_RUNNABLE], load->estimated >> STATE_RUNNABLE & 1 },
+		{ "for a CPU", WARNING, load->threads[STATE_RUNNABLE],
+		  load->estimated >> STATE_RUNNABLE & 1 },
 		{ "for a lock", LOCKED, load->lock_waiters, waits && waits->def.estimated },
-		{ "blocked", WAITING, load->threads[STATE_BLOCKED], load->estimated >> STATE_BLOCKED & 1 },
+		{ "blocked", WAITING, load->threads[STATE_BLOCKED],
+		  load->estimated >> STATE_BLOCKED & 1 },
 	};
 	pen_put(&pen, BOLD, " Waiting ");
 	for (int i = 0, width = pen_room(&pen) / (waits ? 3 : 2); i < (int)COUNT_OF(meters); i++)
- if (waits || meters[i].style != LOCKED)
-		draw_meter(pen_take(&pen, width), meters[i].name, meters[i].style, meters[i].threads / cpus_of(store), label_printf("%s%.2f threads", meters[i].is_estimate ? "~" : "", meters[i].threads));
+		if (waits || meters[i].style != LOCKED)
+			draw_meter(pen_take(&pen, width), meters[i].name, meters[i].style,
+				   meters[i].threads / cpus_of(store),
+				   label_printf("%s%.2f threads", meters[i].is_estimate ? "~" : "",
+						meters[i].threads));
 }
 
-static void draw_for_program(struct canvas *canvas, struct rect area, const struct store *store, const struct query *range)
+static void draw_for_program(struct canvas *canvas, struct rect area, const struct store *store,
+			     const struct query *range)
 {
 	struct load load = measure(store, range);
+	area.width = MIN(area.width, WIDEST_PROGRAM_METERS);
 	struct pen pen = pen_at(canvas, area, 0);
-	bool has_machine = track_of_run(store, LANETOP_ROLE_CPU_BUSY) || track_of_run(store, LANETOP_ROLE_GPU_BUSY);
+	bool has_machine = track_of_run(store, LANETOP_ROLE_CPU_BUSY) ||
+			   track_of_run(store, LANETOP_ROLE_GPU_BUSY);
 	draw_program(pen_take(&pen, MAX(area.width * 9 / 20, 46)), store, range, &load);
 	if (has_machine)
 		draw_rest_of_machine(pen, store, range);
@@ -165,7 +192,8 @@ static void draw_for_program(struct canvas *canvas, struct rect area, const stru
 typedef VEC(const struct track *) track_list;
 
 /* Until the kernel's own figure comes, a CPU's lane says how busy it is. */
-static double percent_busy(const struct store *store, const struct query *range, const struct track *cpu)
+static double percent_busy(const struct store *store, const struct query *range,
+			   const struct track *cpu)
 {
 	double percent = track_is_counter(cpu) ? mean_of(range, cpu) : NAN;
 	for (size_t i = 0; isnan(percent) && i < store->tracks.count; i++) {
@@ -173,15 +201,19 @@ static double percent_busy(const struct store *store, const struct query *range,
 		if (lane->def.cpu != cpu->def.cpu || !track_has_role(lane, LANETOP_ROLE_CPU))
 			continue;
 		struct totals totals = query_totals(range, lane);
-		percent = 100 * (double)totals_known_ns(&totals) / (double)query_collected_ns(store, range, LANETOP_ROLE_CPU);
+		percent = 100 * (double)totals_known_ns(&totals) /
+			  (double)query_collected_ns(store, range, LANETOP_ROLE_CPU);
 	}
 	return percent;
 }
 
 /* If there are too many CPUs for a bar each, each gets one cell. */
-static void draw_cpus(struct canvas *canvas, struct rect area, const struct store *store, const struct query *range)
+static void draw_cpus(struct canvas *canvas, struct rect area, const struct store *store,
+		      const struct query *range)
 {
-	const char *role = track_of_run(store, LANETOP_ROLE_ONE_CPU_BUSY) ? LANETOP_ROLE_ONE_CPU_BUSY : LANETOP_ROLE_CPU;
+	const char *role = track_of_run(store, LANETOP_ROLE_ONE_CPU_BUSY)
+				   ? LANETOP_ROLE_ONE_CPU_BUSY
+				   : LANETOP_ROLE_CPU;
 	SCOPED_VEC track_list cpus = { 0 };
 	VEC_EACH(track, &store->tracks)
 		if (!(*track)->task && track_has_role(*track, role) && !VEC_PUSH(&cpus, *track))
@@ -194,38 +226,53 @@ static void draw_cpus(struct canvas *canvas, struct rect area, const struct stor
 		struct pen pen = pen_at(canvas, area, has_bars ? i % area.height : i / columns);
 		if (has_bars) {
 			pen_take(&pen, i / area.height * width);
-			draw_percent(pen_take(&pen, width), label_printf("%*d", cpus.count > 100 ? 3 : 2, cpus.items[i]->def.cpu).text, GOOD, percent);
+			draw_percent(pen_take(&pen, width),
+				     label_printf("%*d", cpus.count > 100 ? 3 : 2,
+						  cpus.items[i]->def.cpu)
+					     .text,
+				     GOOD, percent);
 			continue;
 		}
 		pen_printf(&pen, ACCENT, " CPU %-4d", cpus.items[i - i % columns]->def.cpu);
 		pen_take(&pen, i % columns);
-		pen_glyph(&pen, percent > 0 ? GOOD : BORDER, level_glyph(percent / 100, false), level_glyph(percent / 100, true));
+		pen_glyph(&pen, percent > 0 ? GOOD : BORDER, level_glyph(percent / 100, false),
+			  level_glyph(percent / 100, true));
 	}
 }
 
-static void draw_for_machine(struct canvas *canvas, struct rect area, const struct store *store, const struct query *range)
+static void draw_for_machine(struct canvas *canvas, struct rect area, const struct store *store,
+			     const struct query *range)
 {
-	struct rect right = { area.y, area.width * 5 / 8, area.height, area.width - area.width * 5 / 8 + 1 };
+	struct rect right = { area.y, area.width * 5 / 8, area.height,
+			      area.width - area.width * 5 / 8 + 1 };
 	draw_cpus(canvas, (struct rect){ area.y, 0, area.height, right.x }, store, range);
 	if (track_of_run(store, LANETOP_ROLE_MEMORY_USED))
 		draw_memory(pen_at(canvas, right, 0), "Mem ", store, range);
 	if (track_of_run(store, LANETOP_ROLE_SWAP_USED))
-		draw_space(pen_at(canvas, right, 1), "Swap", level_of(store, range, LANETOP_ROLE_SWAP_USED), level_of(store, range, LANETOP_ROLE_SWAP_FREE));
+		draw_space(pen_at(canvas, right, 1), "Swap",
+			   level_of(store, range, LANETOP_ROLE_SWAP_USED),
+			   level_of(store, range, LANETOP_ROLE_SWAP_FREE));
 	else if (track_of_run(store, LANETOP_ROLE_LOAD))
 		draw_meter(pen_at(canvas, right, 1), "Swap", COUNTER, 0, label_printf("none"));
 	if (track_of_run(store, LANETOP_ROLE_GPU_BUSY))
-		draw_percent(pen_at(canvas, right, 2), "GPU ", COUNTER, level_of(store, range, LANETOP_ROLE_GPU_BUSY));
+		draw_percent(pen_at(canvas, right, 2), "GPU ", COUNTER,
+			     level_of(store, range, LANETOP_ROLE_GPU_BUSY));
 }
 
 int meters_rows(const struct store *store, int screen_height)
 {
 	if (!store_is_wide(store))
-		return screen_height >= HEIGHT_FOR_WAITING_METERS && any_track_has_role(store, LANETOP_ROLE_STATE) ? 2 : 1;
+		return screen_height >= HEIGHT_FOR_WAITING_METERS &&
+				       any_track_has_role(store, LANETOP_ROLE_STATE)
+			       ? 2
+			       : 1;
 	int fewest = track_of_run(store, LANETOP_ROLE_GPU_BUSY) ? 3 : 2;
-	return (int)CLAMP((store_fact_number(store, FACT_CPUS) + 1) / 2, fewest, MIN(screen_height / 6, 8));
+	return (int)CLAMP((store_fact_number(store, FACT_CPUS) + 1) / 2, fewest,
+			  MIN(screen_height / 6, 8));
 }
 
-void meters_draw(struct canvas *canvas, struct rect area, const struct store *store, const struct viewport *view)
+void meters_draw(struct canvas *canvas, struct rect area, const struct store *store,
+		 const struct viewport *view)
 {
 	struct span span = viewport_selected_past(view);
 	if (viewport_follows_run(view))

@@ -6,4 +6,5 @@
 #include "tui/terminal/canvas.h"
 
 int meters_rows(const struct store *store, int screen_height);
-void meters_draw(struct canvas *canvas, struct rect area, const struct store *store, const struct viewport *view);
+void meters_draw(struct canvas *canvas, struct rect area, const struct store *store,
+		 const struct viewport *view);

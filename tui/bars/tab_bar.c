@@ -4,7 +4,9 @@
 #include "tui/bars/caption.h"
 #include "tui/pane_list.h"
 
-static const char *const titles[TAB_COUNT] = { "Findings", "Functions", "Flame", "Threads", "Waits", "Processes", "Counters", "Graphics", "Details" };
+static const char *const titles[TAB_COUNT] = { "Findings", "Functions", "Flame",
+					       "Threads",  "Waits",     "Processes",
+					       "Counters", "Graphics",  "Details" };
 
 /* How the tabs are written. Each step leaves out more. */
 enum spacing {
@@ -18,14 +20,16 @@ struct tab_text {
 	int width;
 };
 
-static struct tab_text text_of(const struct pane *shown, enum tab tab, enum spacing spacing, bool has_title)
+static struct tab_text text_of(const struct pane *shown, enum tab tab, enum spacing spacing,
+			       bool has_title)
 {
 	bool is_current = tab == shown->type->tab;
 	struct tab_text text = { .key = ui_key(shown->ui, ACTION_TAB_1 + (enum action)tab) };
 	bool has_space = text.key.text[0] && (is_current || spacing < NO_SPACE_AFTER_KEY);
 	if (has_title)
 		text.title = label_printf("%s%s", has_space ? " " : "", titles[tab]);
-	text.width = (int)(strlen(text.key.text) + strlen(text.title.text)) + (is_current || spacing == WIDE ? 2 : 1);
+	text.width = (int)(strlen(text.key.text) + strlen(text.title.text)) +
+		     (is_current || spacing == WIDE ? 2 : 1);
 	return text;
 }
 
@@ -33,7 +37,8 @@ static struct tab_text text_of(const struct pane *shown, enum tab tab, enum spac
  * Each step is narrower than the one before. After the spaces, the titles of the tabs without data
  * are left out, and then the others, each from the right.
  */
-static int lay_out(const struct tabs *tabs, const struct pane *shown, int step, struct tab_text *texts)
+static int lay_out(const struct tabs *tabs, const struct pane *shown, int step,
+		   struct tab_text *texts)
 {
 	enum spacing spacing = MIN(step, NO_SPACE_AFTER_KEY);
 	int untitled = step - NO_SPACE_AFTER_KEY;
@@ -41,7 +46,8 @@ static int lay_out(const struct tabs *tabs, const struct pane *shown, int step, 
 	for (int has_data = 0; has_data <= 1; has_data++)
 		for (enum tab tab = TAB_COUNT; tab--;)
 			if (tabs_has_data(tabs, tab) == has_data) {
-				texts[tab] = text_of(shown, tab, spacing, tab == shown->type->tab || untitled-- <= 0);
+				texts[tab] = text_of(shown, tab, spacing,
+						     tab == shown->type->tab || untitled-- <= 0);
 				width += texts[tab].width;
 			}
 	return width;
@@ -50,21 +56,25 @@ static int lay_out(const struct tabs *tabs, const struct pane *shown, int step, 
 void tab_bar_draw(struct tabs *tabs, struct pen pen, const struct pane *shown)
 {
 	struct tab_text texts[TAB_COUNT];
-	for (int step = 0; lay_out(tabs, shown, step, texts) > pen_room(&pen) && step < TAB_COUNT + NO_SPACE_AFTER_KEY;)
+	for (int step = 0; lay_out(tabs, shown, step, texts) > pen_room(&pen) &&
+			   step < TAB_COUNT + NO_SPACE_AFTER_KEY;)
 		step++;
 	for (enum tab tab = 0; tab < TAB_COUNT; tab++) {
 		struct pen part = pen_take(&pen, texts[tab].width);
 		bool has_data = tabs_has_data(tabs, tab);
-		ui_add_button(shown->ui, part, (struct button){ .action = ACTION_TAB_1 + (enum action)tab });
+		ui_add_button(shown->ui, part,
+			      (struct button){ .action = ACTION_TAB_1 + (enum action)tab });
 		if (tab == shown->type->tab) {
-			pen_printf(&part, ACCENT | (shown->has_focus ? SOLID : BOLD), "[%s%s]", texts[tab].key.text, texts[tab].title.text);
+			pen_printf(&part, ACCENT | (shown->has_focus ? SOLID : BOLD), "[%s%s]",
+				   texts[tab].key.text, texts[tab].title.text);
 		} else {
 			pen_printf(&part, has_data ? ACCENT : DIM, " %s", texts[tab].key.text);
 			pen_put(&part, has_data ? PLAIN : DIM, texts[tab].title.text);
 		}
 	}
 	size_t notes = shown->answer->summary.notes.count;
-	struct label text = label_printf(" %.8s %zu note%s ", ui_key(shown->ui, ACTION_NOTES).text, notes, notes == 1 ? "" : "s");
+	struct label text = label_printf(" %.8s %zu note%s ", ui_key(shown->ui, ACTION_NOTES).text,
+					 notes, notes == 1 ? "" : "s");
 	if (notes && (int)strlen(text.text) <= pen_room(&pen)) {
 		struct pen part = pen;
 		pen_put_right(&pen, WARNING, text.text);
@@ -79,7 +89,8 @@ static struct label title_of(const struct pane *shown, struct tab_view entry)
 	return label_printf(notes ? "%s (%zu)" : "%s", entry.pane->type->views[entry.view], notes);
 }
 
-void tab_bar_draw_views(struct tabs *tabs, struct pen pen, const struct pane *shown, bool is_working)
+void tab_bar_draw_views(struct tabs *tabs, struct pen pen, const struct pane *shown,
+			bool is_working)
 {
 	struct tab_view entries[MOST_TAB_VIEWS];
 	int count = tabs_views(tabs, shown->type->tab, entries);
@@ -90,16 +101,20 @@ void tab_bar_draw_views(struct tabs *tabs, struct pen pen, const struct pane *sh
 	bool shows_all = needed <= pen_room(&pen);
 	pen_take(&pen, 1);
 	for (int i = 0; i < count; i++) {
-		bool is_current = entries[i].pane == shown && entries[i].view == pane_shown_view(shown);
+		bool is_current =
+			entries[i].pane == shown && entries[i].view == pane_shown_view(shown);
 		struct label title = title_of(shown, entries[i]);
 		if (!is_current && !shows_all)
 			continue;
 		struct pen part = pen_take(&pen, (int)strlen(title.text) + 2);
-		ui_add_button(shown->ui, part, (struct button){ .action = ACTION_COUNT, entries[i].pane, entries[i].view });
+		ui_add_button(shown->ui, part,
+			      (struct button){
+				      .action = ACTION_COUNT, entries[i].pane, entries[i].view });
 		if (is_current)
 			pen_printf(&part, ACCENT | BOLD, "[%s]", title.text);
 		else
-			pen_printf(&part, entries[i].pane->has_data ? PLAIN : DIM, " %s", title.text);
+			pen_printf(&part, entries[i].pane->has_data ? PLAIN : DIM, " %s",
+				   title.text);
 	}
 	caption_draw(shown, pen, is_working);
 }

@@ -6,4 +6,5 @@
 /* `shown` is the pane that has, or would get, the focus. */
 void tab_bar_draw(struct tabs *tabs, struct pen pen, const struct pane *shown);
 /* Draws the views of a pane's tab, and the pane's caption. */
-void tab_bar_draw_views(struct tabs *tabs, struct pen pen, const struct pane *shown, bool is_working);
+void tab_bar_draw_views(struct tabs *tabs, struct pen pen, const struct pane *shown,
+			bool is_working);

@@ -19,6 +19,7 @@ struct paint band_cell(const struct canvas *canvas, enum band band);
 const char *band_name(enum band band);
 
 /* Fills in the cells that have `is_state` set. The sums are those of the thread's states. */
-void bands_paint(const struct scene *scene, const struct lane_sums *sums, unsigned running_colour, struct paint *cells);
+void bands_paint(const struct scene *scene, const struct lane_sums *sums, unsigned running_colour,
+		 struct paint *cells);
 /* Labels each band that is wide enough with its function, or with what the thread waited for. */
 void bands_add_names(const struct scene *scene, const struct task *thread, struct paint *cells);

@@ -13,7 +13,10 @@ struct paint {
 	bool is_state; /* The cell shows the states of one thread. */
 	unsigned band; /* The colour that fills all or most of the cell, or 0. */
 	bool runs;     /* The thread ran for most of the cell's time. */
-	enum { CELL_UNKNOWN = 1, CELL_LOST } gap;
+	enum {
+		CELL_UNKNOWN = 1,
+		CELL_LOST
+	} gap;
 };
 
 /* It lasts for one screen update. */
@@ -28,7 +31,8 @@ struct scene {
 
 static inline struct paint paint_level(double share, unsigned style)
 {
-	return (struct paint){ level_glyph(share, false), level_glyph(share, true), .style = share > 0 ? style : BORDER };
+	return (struct paint){ level_glyph(share, false), level_glyph(share, true),
+			       .style = share > 0 ? style : BORDER };
 }
 
 static inline struct paint paint_lost(void)
@@ -38,5 +42,6 @@ static inline struct paint paint_lost(void)
 
 static inline struct paint paint_unknown(const struct scene *scene)
 {
-	return (struct paint){ scene->canvas->colours ? "░" : "?", "?", BORDER, .gap = CELL_UNKNOWN };
+	return (struct paint){ scene->canvas->colours ? "░" : "?", "?", BORDER,
+			       .gap = CELL_UNKNOWN };
 }

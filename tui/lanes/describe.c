@@ -81,7 +81,9 @@ static void describe_slice(const struct store *store, int64_t cursor_ns, const s
 	if (track_has_role(track, LANETOP_ROLE_CPU))
 		thread_describe(store, tid, row->time_ns, out);
 	else
-		buffer_add_text(out, row->label ? store_string(store, row->label) : row->state == STATE_RUNNABLE ? "waiting for a CPU" : state_name(row->state));
+		buffer_add_text(out, row->label ? store_string(store, row->label)
+				     : row->state == STATE_RUNNABLE ? "waiting for a CPU"
+								    : state_name(row->state));
 	if (row->cpu >= 0 && track->def.cpu < 0 && row->state != STATE_RUNNABLE)
 		buffer_printf(out, " on cpu%d", row->cpu);
 	buffer_printf(out, " for %s%s", track_estimates(track, row->state) ? "~" : "",

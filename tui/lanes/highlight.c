@@ -32,7 +32,8 @@ static bool label_matches(struct search *search, uint32_t label)
 {
 	struct map_slot *answer = map_insert(search->scene->matches, label);
 	if (answer && !answer->number)
-		answer->number = 1 + (name_id(store_string(search->scene->store, label)) == search->wanted->id);
+		answer->number = 1 + (name_id(store_string(search->scene->store, label)) ==
+				      search->wanted->id);
 	return answer && answer->number == 2;
 }
 
@@ -43,7 +44,9 @@ static bool row_matches(struct search *search, const struct track *track, const 
 		return false;
 	if (wanted->kind == HIGHLIGHT_FUNCTION)
 		return stack_matches(search, row->stack);
-	return wanted->address ? row->address == wanted->address && track->task->def.pid == wanted->pid : label_matches(search, row->label);
+	return wanted->address
+		       ? row->address == wanted->address && track->task->def.pid == wanted->pid
+		       : label_matches(search, row->label);
 }
 
 static bool add_tally(void *user, const struct tally *tally)
@@ -63,7 +66,8 @@ static void add_samples(struct search *search, const struct track *track)
 		search->matched = search->all = 0;
 		series_tally(&track->series, from_ns, from_ns + view->step_ns, add_tally, search);
 		if (search->matched > 0)
-			search->shares[column] += search->matched / (is_clock ? (double)view->step_ns : search->all);
+			search->shares[column] +=
+				search->matched / (is_clock ? (double)view->step_ns : search->all);
 	}
 }
 
@@ -83,12 +87,14 @@ static void add_rows(struct search *search, const struct track *track)
 		for (int64_t end_ns; track->series.steps && from_ns < to_ns; from_ns = end_ns) {
 			int column = viewport_column(view, from_ns);
 			end_ns = MIN(view->from_ns + (column + 1) * view->step_ns, to_ns);
-			search->shares[column] += (double)(end_ns - from_ns) / (double)view->step_ns;
+			search->shares[column] +=
+				(double)(end_ns - from_ns) / (double)view->step_ns;
 		}
 	}
 }
 
-/* A function is looked for in the stacks that the panes show: those of samples, of waits, or both. */
+/* A function is looked for in the stacks that the panes show: those of samples, of waits, or both.
+ */
 static void add_track(struct search *search, const struct track *track, const struct track *sampled)
 {
 	const char *event = search->scene->selection->event;
@@ -98,14 +104,17 @@ static void add_track(struct search *search, const struct track *track, const st
 		return;
 	if (is_function && sampled && track_samples_event(track, sampled->name))
 		add_samples(search, track);
-	else if (search->wanted->kind == HIGHLIGHT_MARKER ? track_has_markers(track) : track_waits(track) && (!is_function || shows_waits))
+	else if (search->wanted->kind == HIGHLIGHT_MARKER
+			 ? track_has_markers(track)
+			 : track_waits(track) && (!is_function || shows_waits))
 		add_rows(search, track);
 }
 
 struct paint highlight_cell(const struct canvas *canvas)
 {
 	unsigned style = BAND_HIGHLIGHT | (canvas->ascii ? BEHIND(BAND_HIGHLIGHT) : 0);
-	return (struct paint){ canvas->colours ? "█" : "*", "*", style, .band = canvas->colours ? BAND_HIGHLIGHT : 0 };
+	return (struct paint){ canvas->colours ? "█" : "*", "*", style,
+			       .band = canvas->colours ? BAND_HIGHLIGHT : 0 };
 }
 
 static struct paint painted_over(const struct canvas *canvas, struct paint under, double share)
@@ -128,14 +137,21 @@ void highlight_paint(const struct scene *scene, const struct lane *lane, struct 
 		return;
 	SCOPED_FREE double *shares = array_new((size_t)view->columns, sizeof(*shares));
 	struct span span = viewport_visible_span(view);
-	struct query query = { span.from_ns, span.to_ns, .sources = selection->initial->sources, .event = selection->event };
+	struct query query = { span.from_ns, span.to_ns, .sources = selection->initial->sources,
+			       .event = selection->event };
 	struct query on_cpu = query_on_cpu(&query);
-	bool has_samples = selection->highlight.kind == HIGHLIGHT_FUNCTION && !(query.event && strcmp(query.event, EVENT_OFF_CPU) == 0);
+	bool has_samples = selection->highlight.kind == HIGHLIGHT_FUNCTION &&
+			   !(query.event && strcmp(query.event, EVENT_OFF_CPU) == 0);
 	const struct track *sampled = has_samples ? profile_event(scene->store, &on_cpu) : NULL;
-	struct search search = { scene, &selection->highlight, view, { scene->store, &query, .effort = EFFORT_NONE }, .shares = shares };
+	struct search search = { scene,
+				 &selection->highlight,
+				 view,
+				 { scene->store, &query, .effort = EFFORT_NONE },
+				 .shares = shares };
 	size_t hidden = lane->open ? 0 : lane->descendants;
 	for (const struct lane *member = lane; shares && member <= lane + hidden; member++) {
-		bool is_of_process = member->kind == LANE_TRACK && member->task && !task_is_thread(member->task);
+		bool is_of_process =
+			member->kind == LANE_TRACK && member->task && !task_is_thread(member->task);
 		if (member->kind == LANE_THREAD)
 			VEC_EACH(track, &member->task->tracks)
 				add_track(&search, *track, sampled);

@@ -28,7 +28,8 @@ void lane_add_name(const struct lane *lane, struct buffer *out)
 	else if (lane->kind == LANE_LOCKS)
 		buffer_printf(out, "Locks (%zu)", lane->members);
 	else if (lane->kind == LANE_IDLE_PROCESSES || lane->kind == LANE_IDLE_THREADS)
-		buffer_printf(out, "%zu idle %s", lane->members, lane->kind == LANE_IDLE_THREADS ? "threads" : "processes");
+		buffer_printf(out, "%zu idle %s", lane->members,
+			      lane->kind == LANE_IDLE_THREADS ? "threads" : "processes");
 	else if (lane->kind == LANE_PLUGIN)
 		buffer_printf(out, "%s (%zu)", lane->track->source, lane->members);
 	else if (lane->kind == LANE_CHART_ROW)

@@ -44,8 +44,7 @@ static void choose_shown(struct lanes *lanes)
 	const char *filter = lanes->filter;
 	lanes->shown.count = 0;
 	VEC_EACH(lane, &lanes->tree.all)
-		if (lane->marks & MARK_PINNED &&
-		    !show(lanes, lane, true))
+		if (lane->marks & MARK_PINNED && !show(lanes, lane, true))
 			return;
 	for (size_t i = 0; i < lanes->tree.all.count; i++) {
 		struct lane *lane = &lanes->tree.all.items[i];
@@ -87,7 +86,8 @@ void lanes_build(struct lanes *lanes, int screen_height)
 	find_current_row(lanes);
 	list_fit(&lanes->list, (int)lanes->shown.count, lanes->list.height);
 	uint64_t filter_hash = hash_text(0, lanes->filter);
-	lanes->rows_wanted = MAX(lanes->list.count, filter_hash == lanes->filter_hash ? lanes->rows_wanted : 0);
+	lanes->rows_wanted =
+		MAX(lanes->list.count, filter_hash == lanes->filter_hash ? lanes->rows_wanted : 0);
 	lanes->filter_hash = filter_hash;
 }
 
@@ -139,7 +139,8 @@ const struct lane *lanes_current(const struct lanes *lanes)
 const struct shown_lane *lanes_at(const struct lanes *lanes, int row, bool *is_current)
 {
 	int index = row < fixed_rows(lanes) ? row : lanes->list.top + row;
-	const struct shown_lane *shown = index < (int)lanes->shown.count ? &lanes->shown.items[index] : NULL;
+	const struct shown_lane *shown =
+		index < (int)lanes->shown.count ? &lanes->shown.items[index] : NULL;
 	*is_current = shown && index - shown->row == lanes->list.row;
 	return shown;
 }

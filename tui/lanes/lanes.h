@@ -12,7 +12,7 @@ struct lanes;
 
 struct shown_lane {
 	const struct lane *lane;
-	bool pinned; /* This is the copy of a pinned lane at the top of the list. */
+	bool pinned;   /* This is the copy of a pinned lane at the top of the list. */
 	int row, rows; /* A tall lane is shown in several rows. Row 0 is the top one. */
 };
 
@@ -27,8 +27,8 @@ void lanes_forget(struct lanes *lanes);
 void lanes_fit(struct lanes *lanes, int height);
 
 /*
- * Returns how many rows the lanes ask for. That shrinks only when the user folds or filters, so that
- * the divider does not move whenever a thread ends.
+ * Returns how many rows the lanes ask for. That shrinks only when the user folds or filters, so
+ * that the divider does not move whenever a thread ends.
  */
 int lanes_rows_wanted(const struct lanes *lanes);
 const struct list *lanes_list(const struct lanes *lanes);

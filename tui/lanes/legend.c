@@ -31,7 +31,8 @@ void legend_draw(struct pen pen, const struct scene *scene, struct lanes *lanes,
 	for (enum band band = 0; band < BAND_COUNT; band++) {
 		struct paint cell = band_cell(pen.canvas, band);
 		if (band == SLEEPS && pen.canvas->colours && !pen.canvas->ascii)
-			put_entry(&pen, (struct paint){ "·", ".", .style = BAND_RUNNING }, "ran briefly; blank is asleep");
+			put_entry(&pen, (struct paint){ "·", ".", .style = BAND_RUNNING },
+				  "ran briefly; blank is asleep");
 		else if (band != WAITS_FOR_LOCK || waits_source_with_kinds(scene->store))
 			put_entry(&pen, cell, band_name(band));
 	}

@@ -11,7 +11,8 @@ static int64_t step_of(const struct viewport *view)
 
 int64_t overview_time_at(const struct viewport *view, int column)
 {
-	return view->run.from_ns + CLAMP(column, 0, view->columns - 1) * step_of(view) + step_of(view) / 2;
+	return view->run.from_ns + CLAMP(column, 0, view->columns - 1) * step_of(view) +
+	       step_of(view) / 2;
 }
 
 /* The CPUs' lanes are few, so they are used if there are any. Otherwise the samples are. */
@@ -22,7 +23,8 @@ static void measure(struct bins *bins, const struct store *store)
 	VEC_EACH(track, &store->tracks) {
 		if (!has_cpus && !sampled && track_samples_event(*track, NULL))
 			sampled = *track;
-		if (has_cpus ? !(*track)->task && track_has_role(*track, LANETOP_ROLE_CPU) : sampled && track_samples_event(*track, sampled->name))
+		if (has_cpus ? !(*track)->task && track_has_role(*track, LANETOP_ROLE_CPU)
+			     : sampled && track_samples_event(*track, sampled->name))
 			bins_add_track(bins, store, *track);
 	}
 	for (size_t i = 0; has_cpus && i < bins->count; i++)
@@ -40,13 +42,16 @@ void overview_draw(struct pen pen, const struct store *store, const struct viewp
 	for (size_t i = 0; i < bins.count; i++)
 		most = fmax(most, items[i].sum);
 	struct span visible = viewport_visible_span(view);
-	int first = (int)CLAMP((visible.from_ns - bins.from_ns) / bins.step_ns, 0, view->columns - 2);
-	int last = (int)CLAMP((visible.to_ns - 1 - bins.from_ns) / bins.step_ns, first + 1, view->columns - 1);
+	int first =
+		(int)CLAMP((visible.from_ns - bins.from_ns) / bins.step_ns, 0, view->columns - 2);
+	int last = (int)CLAMP((visible.to_ns - 1 - bins.from_ns) / bins.step_ns, first + 1,
+			      view->columns - 1);
 	for (int column = 0; column < view->columns; column++) {
 		double share = most > 0 ? items[column].sum / most * 5 / 8 : 0;
 		if (column == first || column == last)
 			pen_put(&pen, ACCENT | BOLD, column == first ? "[" : "]");
 		else
-			pen_glyph(&pen, column > first && column < last ? ACCENT : BORDER, level_glyph(share, false), level_glyph(share, true));
+			pen_glyph(&pen, column > first && column < last ? ACCENT : BORDER,
+				  level_glyph(share, false), level_glyph(share, true));
 	}
 }

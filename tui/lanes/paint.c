@@ -24,7 +24,8 @@ static struct paint paint_waiters(const struct scene *scene, double waiters, dou
 		return has_bars ? (struct paint){ 0 } : (struct paint){ "·", ".", .style = BORDER };
 	const char *digit = digits[(int)CLAMP(waiters - 0.25, 0, 9)];
 	if (has_bars)
-		return (struct paint){ level_glyph(waiters / fmax(most, 1) * 7 / 8, false), digit, .style = LOCKED };
+		return (struct paint){ level_glyph(waiters / fmax(most, 1) * 7 / 8, false), digit,
+				       .style = LOCKED };
 	return (struct paint){ digit, digit, .style = waiters < 0.1 ? DIM : LOCKED | BOLD };
 }
 
@@ -63,7 +64,8 @@ static bool is_one_thread(const struct lane_sums *sums)
 	return sums->measure == MEASURE_STATES && sums->tracks == 1 && sums->track->task;
 }
 
-static struct paint paint_cell(const struct scene *scene, const struct lane_sums *sums, const struct lane *lane, size_t index)
+static struct paint paint_cell(const struct scene *scene, const struct lane_sums *sums,
+			       const struct lane *lane, size_t index)
 {
 	const struct bin *bin = &sums->bins.items[index];
 	double value = sums_value(sums, index);
@@ -107,14 +109,16 @@ static void paint_chart(const struct chart *chart, int row, struct paint *cells)
 	}
 }
 
-void lane_paint(const struct scene *scene, const struct shown_lane *shown, unsigned running_colour, struct paint *cells)
+void lane_paint(const struct scene *scene, const struct shown_lane *shown, unsigned running_colour,
+		struct paint *cells)
 {
 	const struct viewport *view = &scene->selection->view;
 	const struct lane *lane = shown->lane;
 	size_t count = (size_t)view->columns;
 	memset(cells, 0, count * sizeof(*cells));
 	SCOPED_FREE struct bin *items = array_new(count, sizeof(*items));
-	struct lane_sums sums = { scene->store, .bins = { view->from_ns, view->step_ns, count, items } };
+	struct lane_sums sums = { scene->store,
+				  .bins = { view->from_ns, view->step_ns, count, items } };
 	bool is_idle = lane->kind == LANE_IDLE_PROCESSES || lane->kind == LANE_IDLE_THREADS;
 	if (!items || (lane->open && !shown->pinned && lane_is_group(lane)))
 		return;

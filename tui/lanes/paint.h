@@ -5,5 +5,6 @@
 #include "tui/lanes/lanes.h"
 
 /* Fills in one cell for each column. The cells of an unfolded group stay blank. */
-void lane_paint(const struct scene *scene, const struct shown_lane *shown, unsigned running_colour, struct paint *cells);
+void lane_paint(const struct scene *scene, const struct shown_lane *shown, unsigned running_colour,
+		struct paint *cells);
 unsigned thread_colour(const struct task *thread);

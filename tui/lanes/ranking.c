@@ -6,7 +6,8 @@
 #define LIVE_WINDOW_NS (4 * SECOND) /* A live view ranks by this much of the newest time. */
 #define LIVE_PERIOD_NS (2 * SECOND) /* A live view keeps its order for this long. */
 
-#define IDLE_DIVISOR 200 /* An idle thread is busy for less than one part in this many of its time. */
+#define IDLE_DIVISOR \
+	200 /* An idle thread is busy for less than one part in this many of its time. */
 
 const struct track *thread_main_track(const struct task *thread)
 {
@@ -100,8 +101,10 @@ bool thread_is_idle(const struct store *store, const struct query *range, const 
 	const struct track *track = thread_main_track(thread);
 	struct totals totals = query_totals(range, track);
 	if (!track || !track_has_role(track, LANETOP_ROLE_STATE)) {
-		int64_t alive_ns = MIN(range->to_ns, thread->def.end_ns) - MAX(range->from_ns, thread->def.start_ns);
-		return store->samples_added && alive_ns > 0 && !totals.count[STATE_ACTIVE] && !(totals.sum > 0);
+		int64_t alive_ns = MIN(range->to_ns, thread->def.end_ns) -
+				   MAX(range->from_ns, thread->def.start_ns);
+		return store->samples_added && alive_ns > 0 && !totals.count[STATE_ACTIVE] &&
+		       !(totals.sum > 0);
 	}
 	int64_t busy_ns = totals_known_ns(&totals) - totals.ns[STATE_SLEEPING];
 	VEC_EACH(waits, &thread->tracks)

@@ -1,4 +1,5 @@
-/* Chooses the tracks that a lane stands for, adds them up, and works out the scale and the figure. */
+/* Chooses the tracks that a lane stands for, adds them up, and works out the scale and the figure.
+ */
 #include "tui/lanes/sums.h"
 
 #include "query/thread_times.h"
@@ -53,8 +54,7 @@ static void sum_lane(struct lane_sums *sums, const struct lane *lane)
 {
 	sums->measure = MEASURE_NOTHING;
 	bool is_of_threads = lane->kind >= LANE_IDLE_PROCESSES && lane->kind <= LANE_PROCESS;
-	bool is_sum =
-		lane->kind == LANE_CPUS || lane->kind == LANE_LOCKS || is_of_threads;
+	bool is_sum = lane->kind == LANE_CPUS || lane->kind == LANE_LOCKS || is_of_threads;
 	for (size_t i = 1; !is_sum && i <= lane->descendants && lane_is_group(lane); i++)
 		if (lane[i].kind == LANE_TRACK && !sums->track &&
 		    (track_has_role(lane[i].track, LANETOP_ROLE_GPU_BUSY) ||
@@ -63,8 +63,7 @@ static void sum_lane(struct lane_sums *sums, const struct lane *lane)
 	for (size_t i = 0; i <= lane->descendants && (is_sum || !sums->track); i++) {
 		const struct lane *member = lane + i;
 		if (member->track && member->track->def.kind != LANETOP_TRACK_GROUP &&
-		    member->kind != LANE_PLUGIN &&
-		    (!is_of_threads || member->kind == LANE_THREAD))
+		    member->kind != LANE_PLUGIN && (!is_of_threads || member->kind == LANE_THREAD))
 			add_track(sums, member->track);
 	}
 }
@@ -159,7 +158,8 @@ struct label lane_figure(const struct store *store, const struct viewport *view,
 			       : label_printf("%s%.*fs", tilde, bin.sum < 9.95e9, bin.sum / 1e9);
 	}
 	if (track_has_frames(sums.track))
-		return label_printf("%.0ffps", (double)bin.count * (double)SECOND / (double)length_ns);
+		return label_printf("%.0ffps",
+				    (double)bin.count * (double)SECOND / (double)length_ns);
 	if (sums.measure == MEASURE_COUNT)
 		return format_quantity((double)bin.count, "");
 	/* As in top, 100% is one core, for a thread as for a process or a group of CPUs. */

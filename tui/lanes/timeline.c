@@ -27,15 +27,9 @@ static struct line begin_line(const struct timeline *timeline, struct rect area,
 	return line;
 }
 
-static bool is_in_span(const struct viewport *view, struct span span, int column)
-{
-	return span.to_ns > span.from_ns && column >= viewport_column(view, span.from_ns) &&
-	       column <= viewport_column(view, span.to_ns - 1);
-}
-
 static bool is_in_range(const struct viewport *view, int column)
 {
-	return is_in_span(view, view->range, column);
+	return viewport_column_is_in(view, column, view->range);
 }
 
 static bool is_tick(const struct viewport *view, int column)
@@ -90,7 +84,9 @@ static void draw_ticks(const struct timeline *timeline)
 		pen_printf(&line.name, ACCENT | BOLD, " range %s",
 			   format_duration(MAX(range.to_ns - range.from_ns, 0)).text);
 	pen_put_right(&line.figure, viewport_has_range(view) ? ACCENT : DIM,
-		      fit_figure(format_duration(MAX(range.to_ns - range.from_ns, 0)), pen_room(&line.figure)).text);
+		      fit_figure(format_duration(MAX(range.to_ns - range.from_ns, 0)),
+				 pen_room(&line.figure))
+			      .text);
 	for (int column = 0; column < view->columns; column++) {
 		const char *range_mark = is_in_range(view, column + 1) ? "=" : "]";
 		bool tick = is_tick(view, column);
@@ -99,7 +95,7 @@ static void draw_ticks(const struct timeline *timeline)
 		else if (is_in_range(view, column))
 			pen_put(&line.time, ACCENT | BOLD,
 				is_in_range(view, column - 1) ? range_mark : "[");
-		else if (is_in_span(view, timeline->selection->baseline, column))
+		else if (viewport_column_is_in(view, column, timeline->selection->baseline))
 			pen_put(&line.time, WARNING, "b");
 		else
 			pen_glyph(&line.time, BORDER, tick ? "┬" : "─", tick ? "+" : "-");
@@ -122,7 +118,7 @@ static const char *name_in_group(const struct store *store, const struct track *
 
 /* Returns a pen for the room that is left. */
 static struct pen draw_name(const struct timeline *timeline, struct pen pen,
-		      const struct shown_lane *shown, bool current)
+			    const struct shown_lane *shown, bool current)
 {
 	const struct lane *lane = shown->lane;
 	pen.background = !current ? 0 : timeline->has_focus ? ON_SELECTED : ON_UNFOCUSED;
@@ -140,13 +136,16 @@ static struct pen draw_name(const struct timeline *timeline, struct pen pen,
 		buffer_add_text(&name, short_name);
 	else
 		lane_add_name(lane, &name);
-	/* If the name is too long, the number in brackets is dropped first. */
-	if (lane->kind < LANE_TRACK && !name.failed && name.data[name.size - 1] == ')' &&
+	/* If the name is too long, its last word, such as the number in brackets, is dropped first.
+	 */
+	if (lane->kind < LANE_TRACK && !name.failed &&
 	    canvas_width(timeline->canvas, name.data) > pen_room(&pen))
 		buffer_truncate(&name, (size_t)(strrchr(name.data, ' ') - name.data));
-	unsigned style = lane->kind == LANE_TRACK       ? PLAIN
-			 : lane->kind == LANE_CHART_ROW || lane->kind == LANE_IDLE_THREADS || lane->kind == LANE_IDLE_PROCESSES ? DIM
-							: BOLD;
+	unsigned style = lane->kind == LANE_TRACK ? PLAIN
+			 : lane->kind == LANE_CHART_ROW || lane->kind == LANE_IDLE_THREADS ||
+					 lane->kind == LANE_IDLE_PROCESSES
+				 ? DIM
+				 : BOLD;
 	style = lane->kind == LANE_THREAD ? thread_colour(lane->task) : style;
 	style = pen.background == ON_SELECTED ? BOLD : style;
 	pen_put(&pen, lane->is_tagged ? WARNING | BOLD : style, buffer_text(&name));
@@ -175,11 +174,14 @@ static bool is_outside_range(const struct viewport *view, int column)
  * Draws a slice's label, and returns how many cells that took. The label is left out if it does not
  * fit, or if it would hide the cursor or an edge of the range.
  */
-static int draw_label(const struct viewport *view, struct pen *pen, const struct paint *cell, int column, int cursor)
+static int draw_label(const struct viewport *view, struct pen *pen, const struct paint *cell,
+		      int column, int cursor)
 {
 	int width = cell->label ? canvas_width(pen->canvas, cell->label) : 0;
-	if (!width || width + 2 > cell->label_width || (cursor > column && cursor <= column + width) ||
-	    is_in_range(view, column) != is_in_range(view, column + width) || (pen->canvas->colours == 256 && is_outside_range(view, column)))
+	if (!width || width + 2 > cell->label_width ||
+	    (cursor > column && cursor <= column + width) ||
+	    is_in_range(view, column) != is_in_range(view, column + width) ||
+	    (pen->canvas->colours == 256 && is_outside_range(view, column)))
 		return 0;
 	unsigned background = is_in_range(view, column) && !cell->band ? ON_RANGE : 0;
 	bool plain = !pen->canvas->colours || canvas_reverses(pen->canvas, background);
@@ -193,26 +195,34 @@ static int draw_label(const struct viewport *view, struct pen *pen, const struct
 }
 
 /*
- * No background suits both dark and light terminals. So with 256 colours the cursor and the edges of
- * the range are lines, and what lies outside the range is faded.
+ * No background suits both dark and light terminals. So with 256 colours the cursor and the edges
+ * of the range are lines, and what lies outside the range is faded.
  */
-static void draw_cell(const struct viewport *view, struct pen *pen, const struct paint *cell, int column, bool current)
+static void draw_cell(const struct viewport *view, struct pen *pen, const struct paint *cell,
+		      int column, bool current)
 {
 	bool is_cursor = !view->live && column == viewport_column(view, view->cursor_ns);
 	bool is_blank = !cell->unicode || cell->unicode[0] == ' ';
 	bool fades = is_outside_range(view, column) && pen->canvas->colours == 256;
-	unsigned background = is_cursor && current ? ON_SELECTED : is_in_range(view, column) ? ON_RANGE : 0;
+	unsigned background = is_cursor && current        ? ON_SELECTED
+			      : is_in_range(view, column) ? ON_RANGE
+							  : 0;
 	const char *ascii = cell->ascii ? cell->ascii : " ";
 	if (cell->band && is_cursor && current) {
 		pen_glyph(pen, cell->band | SOLID | BOLD, "┃", ascii);
 	} else if (is_blank && is_cursor) {
 		pen_glyph(pen, WARNING | background, "╎", ascii);
-	} else if (is_blank && fades && (is_in_range(view, column - 1) || is_in_range(view, column + 1))) {
+	} else if (is_blank && fades &&
+		   (is_in_range(view, column - 1) || is_in_range(view, column + 1))) {
 		pen_glyph(pen, ACCENT, is_in_range(view, column - 1) ? "▏" : "▕", ascii);
 	} else if (fades && cell->style >= BEHIND(1)) {
 		pen_glyph(pen, cell->band ? cell->band : cell->style & COLOUR_MASK, "░", ascii);
 	} else if (fades && !cell->gap) {
-		pen_glyph(pen, cell->band ? cell->band : DIM, cell->band ? "░" : is_blank ? " " : cell->unicode, ascii);
+		pen_glyph(pen, cell->band ? cell->band : DIM,
+			  cell->band ? "░"
+			  : is_blank ? " "
+				     : cell->unicode,
+			  ascii);
 	} else {
 		unsigned style = cell->style | (cell->band ? 0 : background);
 		bool uses_unicode = cell->unicode && !canvas_reverses(pen->canvas, style);
@@ -221,13 +231,15 @@ static void draw_cell(const struct viewport *view, struct pen *pen, const struct
 }
 
 /* Returns a bit for each kind of gap that it has drawn. */
-static unsigned draw_cells(const struct viewport *view, struct pen pen, const struct paint *cells, bool current)
+static unsigned draw_cells(const struct viewport *view, struct pen pen, const struct paint *cells,
+			   bool current)
 {
 	int cursor = view->live || !current ? -1 : viewport_column(view, view->cursor_ns);
 	unsigned gaps = 0;
 	for (int column = 0; column < view->columns;) {
 		const struct paint *cell = &cells[column];
-		int labelled = cell->is_box ? draw_function(&pen, cell) : draw_label(view, &pen, cell, column, cursor);
+		int labelled = cell->is_box ? draw_function(&pen, cell)
+					    : draw_label(view, &pen, cell, column, cursor);
 		if (!labelled)
 			draw_cell(view, &pen, cell, column, current);
 		gaps |= 1U << cell->gap;
@@ -236,12 +248,15 @@ static unsigned draw_cells(const struct viewport *view, struct pen pen, const st
 	return gaps;
 }
 
-static void draw_margins(const struct timeline *timeline, const struct scene *scene, struct line line, const struct shown_lane *shown, bool is_current)
+static void draw_margins(const struct timeline *timeline, const struct scene *scene,
+			 struct line line, const struct shown_lane *shown, bool is_current)
 {
 	if (!shown->row) {
 		line.name = draw_name(timeline, line.name, shown, is_current);
-		struct label figure = lane_figure(timeline->store, &timeline->selection->view, shown->lane);
-		pen_put_right(&line.figure, shown->lane->depth ? PLAIN : BOLD, fit_figure(figure, pen_room(&line.figure)).text);
+		struct label figure =
+			lane_figure(timeline->store, &timeline->selection->view, shown->lane);
+		pen_put_right(&line.figure, shown->lane->depth ? PLAIN : BOLD,
+			      fit_figure(figure, pen_room(&line.figure)).text);
 	}
 	if (shown->rows > 1)
 		pen_printf_right(&line.name, DIM, " %s", frame_graph_axis(scene, shown).text);
@@ -254,7 +269,9 @@ static void draw_lanes(const struct timeline *timeline)
 	SCOPED_FREE struct paint *cells = array_new((size_t)view->columns, sizeof(*cells));
 	SCOPED(arena_free) struct arena memory = { 0 };
 	SCOPED(map_free) struct map matches = { 0 };
-	struct scene scene = { timeline->store, timeline->selection, timeline->canvas, timeline->frame_budget_ns, &memory, &matches };
+	struct scene scene = { timeline->store,  timeline->selection,
+			       timeline->canvas, timeline->frame_budget_ns,
+			       &memory,          &matches };
 	bool has_filter = lanes_filter(timeline->lanes)[0];
 	unsigned gaps = 0;
 	for (int row = 0; cells && row < layout->lanes.height; row++) {
@@ -262,7 +279,9 @@ static void draw_lanes(const struct timeline *timeline)
 		bool is_current;
 		const struct shown_lane *shown = lanes_at(timeline->lanes, row, &is_current);
 		if (!row && !shown)
-			pen_put(&line.time, DIM, has_filter ? " No lane matches the filter." : " Nothing has been collected yet.");
+			pen_put(&line.time, DIM,
+				has_filter ? " No lane matches the filter."
+					   : " Nothing has been collected yet.");
 		if (!shown)
 			continue;
 		draw_margins(timeline, &scene, line, shown, is_current);
@@ -278,7 +297,10 @@ static void draw_overview(const struct timeline *timeline)
 	struct line line = begin_line(timeline, timeline->layout->overview, 0);
 	pen_put(&line.name, DIM, " whole run");
 	overview_draw(line.time, timeline->store, view);
-	pen_put_right(&line.figure, DIM, fit_figure(format_duration(view->run.to_ns - view->run.from_ns), pen_room(&line.figure)).text);
+	pen_put_right(&line.figure, DIM,
+		      fit_figure(format_duration(view->run.to_ns - view->run.from_ns),
+				 pen_room(&line.figure))
+			      .text);
 }
 
 void timeline_draw(const struct timeline *timeline)

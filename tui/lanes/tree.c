@@ -94,7 +94,7 @@ static bool add_cpus(struct lane_tree *tree)
 		return false;
 	size_t index = begin_lane(tree, 0, (struct lane){ .kind = LANE_CPUS });
 	add_tracks(tree, &cpus, 0, 1);
-	end_lane(tree, index, cpus.count, (int)cpus.count <= (tree->screen_height - 18) / 3);
+	end_lane(tree, index, cpus.count, (int)cpus.count <= (tree->screen_height - 21) / 3);
 	return true;
 }
 
@@ -160,8 +160,8 @@ static bool add_task_tracks(struct lane_tree *tree, const struct task *task, int
  * When it is folded, the Callstack lane shows the running function. When it is open, it is followed
  * by one row for each depth of the stack.
  */
-static void add_callstack(struct lane_tree *tree, const struct track *samples, int depth, bool is_visible,
-			  bool starts_open)
+static void add_callstack(struct lane_tree *tree, const struct track *samples, int depth,
+			  bool is_visible, bool starts_open)
 {
 	struct lane lane = lane_of_track(samples, depth);
 	const struct selection *selection = tree->selection;
@@ -195,13 +195,17 @@ static void add_thread(struct lane_tree *tree, const struct task *thread, int de
 static bool is_wanted(const struct lane_tree *tree, const struct task *task)
 {
 	enum lane_kind kind = task_is_thread(task) ? LANE_THREAD : LANE_PROCESS;
-	return tree->current == lane_key(kind, task->def.id) || marks_of(tree, kind, task->def.id) & MARK_PINNED || selection_is_tagged(tree->selection, task);
+	return tree->current == lane_key(kind, task->def.id) ||
+	       marks_of(tree, kind, task->def.id) & MARK_PINNED ||
+	       selection_is_tagged(tree->selection, task);
 }
 
 /* A thread that was not alive in the visible time has no lane, unless the user wants it. */
-static bool needs_lane(const struct lane_tree *tree, const struct query *visible, const struct task *thread)
+static bool needs_lane(const struct lane_tree *tree, const struct query *visible,
+		       const struct task *thread)
 {
-	return query_has_task(visible, thread) || is_wanted(tree, thread) || (thread->def.tid == thread->def.pid && is_wanted(tree, thread->process));
+	return query_has_task(visible, thread) || is_wanted(tree, thread) ||
+	       (thread->def.tid == thread->def.pid && is_wanted(tree, thread->process));
 }
 
 /* A thread, or a process with its threads, that is about to get its lane. */
@@ -216,19 +220,24 @@ typedef VEC(struct member) member_list;
 
 static void add_members(struct lane_tree *tree, struct member *members, size_t count, int depth);
 
-static void add_process(struct lane_tree *tree, const struct member *process, int depth, bool is_alone)
+static void add_process(struct lane_tree *tree, const struct member *process, int depth,
+			bool is_alone)
 {
-	size_t index = begin_lane(tree, process->task->def.id, (struct lane){ LANE_PROCESS, depth, .task = process->task });
+	size_t index = begin_lane(tree, process->task->def.id,
+				  (struct lane){ LANE_PROCESS, depth, .task = process->task });
 	bool has_own_lanes = add_task_tracks(tree, process->task, depth + 1);
 	add_members(tree, process->threads, process->thread_count, depth + 1);
 	/*
 	 * If there are several processes, one with a single thread starts folded, because its own
 	 * lane already shows that thread.
 	 */
-	end_lane(tree, index, process->thread_count, !store_is_wide(tree->store) && !process->is_idle && (process->thread_count > 1 || is_alone || has_own_lanes));
+	end_lane(tree, index, process->thread_count,
+		 !store_is_wide(tree->store) && !process->is_idle &&
+			 (process->thread_count > 1 || is_alone || has_own_lanes));
 }
 
-static void add_those(struct lane_tree *tree, const struct member *members, size_t count, int depth, bool idle)
+static void add_those(struct lane_tree *tree, const struct member *members, size_t count, int depth,
+		      bool idle)
 {
 	for (const struct member *member = members; member < members + count; member++)
 		if (member->is_idle == idle && member->threads)
@@ -245,7 +254,8 @@ static void add_members(struct lane_tree *tree, struct member *members, size_t c
 {
 	if (!count)
 		return;
-	struct lane group = { members->threads ? LANE_IDLE_PROCESSES : LANE_IDLE_THREADS, .depth = depth };
+	struct lane group = { members->threads ? LANE_IDLE_PROCESSES : LANE_IDLE_THREADS,
+			      .depth = depth };
 	uint32_t id = members->threads ? 0 : members->task->process->def.id;
 	bool is_open = marks_of(tree, group.kind, id) & MARK_OPENED;
 	size_t idle = 0;
@@ -267,17 +277,21 @@ static void add_processes(struct lane_tree *tree, const struct query *visible)
 	SCOPED_VEC member_list threads = { 0 };
 	SCOPED_VEC member_list processes = { 0 };
 	VEC_EACH(task, &tree->store->tasks)
-		if (task_is_thread(*task) && needs_lane(tree, visible, *task) && !VEC_PUSH(&tasks, *task))
+		if (task_is_thread(*task) && needs_lane(tree, visible, *task) &&
+		    !VEC_PUSH(&tasks, *task))
 			break;
 	ranking_update(&tree->ranking, tree->store, &tree->selection->view);
 	ranking_sort(&tree->ranking, tasks.items, tasks.count);
 	struct query past = query_clip(tree->store, visible);
 	VEC_EACH(task, &tasks)
-		if (!VEC_PUSH(&threads, (struct member){ *task, .is_idle = thread_is_idle(tree->store, &past, *task) }))
+		if (!VEC_PUSH(&threads,
+			      (struct member){ *task, .is_idle = thread_is_idle(tree->store, &past,
+										*task) }))
 			break;
 	VEC_EACH(thread, &threads) {
 		const struct task *process = thread->task->process;
-		if ((!processes.count || VEC_LAST(&processes)->task != process) && !VEC_PUSH(&processes, (struct member){ process, true, thread, 0 }))
+		if ((!processes.count || VEC_LAST(&processes)->task != process) &&
+		    !VEC_PUSH(&processes, (struct member){ process, true, thread, 0 }))
 			break;
 		VEC_LAST(&processes)->thread_count++;
 		VEC_LAST(&processes)->is_idle &= thread->is_idle && !is_wanted(tree, thread->task);
@@ -347,7 +361,8 @@ void lane_tree_build(struct lane_tree *tree)
 	add_processes(tree, &visible);
 	add_locks(tree, &visible);
 	VEC_EACH(lane, &tree->all)
-		for (struct lane *above = lane; lane->key == tree->revealed && lane_parent(above);) {
+		for (struct lane *above = lane;
+		     lane->key == tree->revealed && lane_parent(above);) {
 			above -= above - lane_parent(above);
 			above->open = true;
 		}

@@ -11,7 +11,8 @@ static bool matches(const struct keymap *keymap, enum action action, const char 
 	const struct lanetop_option *option = &action_options[action];
 	char word[TYPED_BYTES];
 	while (text_split(&typed, " ", word, sizeof(word)))
-		if (!strcasestr(option->help, word) && !strcasestr(option->name, word) && !text_list_has(keymap_keys(keymap, action, false).text, " ", word))
+		if (!strcasestr(option->help, word) && !strcasestr(option->name, word) &&
+		    !text_list_has(keymap_keys(keymap, action, false).text, " ", word))
 			return false;
 	return true;
 }
@@ -32,7 +33,8 @@ void action_list_draw(struct ui *ui, const char *typed, struct list *list, struc
 	list_fit(list, count, area.height - 1);
 	struct pen pen = pen_at(&ui->canvas, area, 0);
 	pen_put(&pen, ACCENT | SOLID, " Actions ");
-	pen_put(&pen, DIM, count ? " Type to search; Enter runs the chosen one " : " No action matches ");
+	pen_put(&pen, DIM,
+		count ? " Type to search; Enter runs the chosen one " : " No action matches ");
 	pen_fill(&pen, BORDER, "─", "-");
 	for (int row = list->top; row < MIN(count, list->top + list->height); row++) {
 		enum action action = action_list_at(&ui->keymap, typed, row);

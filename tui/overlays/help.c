@@ -36,7 +36,8 @@ static int list_lines(const struct keymap *keymap, struct line *lines)
 			lines[count++] = (struct line){ 0 };
 			lines[count++] = (struct line){ { "" }, headings[action], true };
 		}
-		lines[count++] = (struct line){ keymap_keys(keymap, action, false), action_options[action].help, false };
+		lines[count++] = (struct line){ keymap_keys(keymap, action, false),
+						action_options[action].help, false };
 	}
 	return count;
 }

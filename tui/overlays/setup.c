@@ -1,5 +1,6 @@
 /*
- * Lists the analyses, and then every plugin followed by its options, and applies the user's changes through the session.
+ * Lists the analyses, and then every plugin followed by its options, and applies the user's changes
+ * through the session.
  */
 #include "tui/overlays/setup.h"
 
@@ -38,7 +39,9 @@ static int count_items(const struct session *session)
 /* In the list, the analyses and a heading come before the plugins. */
 static struct item item_in_row(const struct setup *setup, int row)
 {
-	return row > setup->analysis_count ? item_at(setup->session, row - setup->analysis_count - 1) : (struct item){ 0 };
+	return row > setup->analysis_count
+		       ? item_at(setup->session, row - setup->analysis_count - 1)
+		       : (struct item){ 0 };
 }
 
 static int count_rows(const struct setup *setup)
@@ -162,11 +165,13 @@ static void draw_explanation(const struct ui *ui, struct pen pen,
 		pen_printf(&pen, DIM, " changes the value; the default is %s", option->fallback);
 }
 
-static void draw_analysis(const struct setup *setup, struct pen pen, const struct analysis *analysis)
+static void draw_analysis(const struct setup *setup, struct pen pen,
+			  const struct analysis *analysis)
 {
 	pen_clear(pen);
 	pen_put(&pen, ACCENT | BOLD, pen.background ? ">" : " ");
-	pen_put(&pen, analysis == setup->running ? GOOD | BOLD : DIM, analysis == setup->running ? " (x) " : " ( ) ");
+	pen_put(&pen, analysis == setup->running ? GOOD | BOLD : DIM,
+		analysis == setup->running ? " (x) " : " ( ) ");
 	pen_printf_right(&pen, DIM, "  preset %s ", analysis->preset);
 	pen_put(&pen, BOLD, analysis->question);
 }
@@ -198,8 +203,12 @@ void setup_draw(struct setup *setup, struct rect area)
 	struct rect text = { area.y + area.height - 3, area.x + 1, 2, area.width - 2 };
 	struct pen last = pen_at(canvas, area, area.height - 1);
 	if (item.plugin) {
-		const char *about = item.plugin->status ? item.plugin->problem.text : item.plugin->abi.description;
-		canvas_put_wrapped(canvas, text, PLAIN, item.option ? item.option->help : about ? about : "");
+		const char *about = item.plugin->status ? item.plugin->problem.text
+							: item.plugin->abi.description;
+		canvas_put_wrapped(canvas, text, PLAIN,
+				   item.option ? item.option->help
+				   : about     ? about
+					       : "");
 		draw_explanation(setup->ui, last, item.option);
 	} else if (list->row < setup->analysis_count) {
 		canvas_put_wrapped(canvas, text, PLAIN, setup->analyses[list->row].description);
@@ -246,7 +255,8 @@ bool setup_click(struct setup *setup, int row)
 	struct list *list = &setup->list;
 	int clicked = list->top + row - 1;
 	bool was_current = clicked == list->row;
-	if (row > 0 && row <= list->height && clicked < list->count && clicked != setup->analysis_count)
+	if (row > 0 && row <= list->height && clicked < list->count &&
+	    clicked != setup->analysis_count)
 		list->row = clicked;
 	return was_current;
 }

@@ -1,7 +1,7 @@
 /*
  * The Setup screen, which switches a live run to another analysis, turns plugins on and off, and
- * edits their options. These functions load plugins and wait for the collector, so call them without
- * the store's lock.
+ * edits their options. These functions load plugins and wait for the collector, so call them
+ * without the store's lock.
  */
 #pragma once
 

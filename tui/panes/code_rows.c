@@ -41,7 +41,8 @@ static uint64_t id_of(const void *row)
 	return code_key_hash(row);
 }
 
-const struct grid_format function_format = { &view_hotspots, GRID_COLUMNS(columns), NO_SAMPLES, .row_id = id_of };
+const struct grid_format function_format = { &view_hotspots, GRID_COLUMNS(columns), NO_SAMPLES,
+					     .row_id = id_of };
 
 /* In a top-down tree, a branch with at least this share of the samples starts open. */
 #define OPEN_PERCENT 10
@@ -49,7 +50,8 @@ const struct grid_format function_format = { &view_hotspots, GRID_COLUMNS(column
 struct branch_place place_top_down(const void *row)
 {
 	const struct tree_row *branch = row;
-	return (struct branch_place){ (uint64_t)branch->path << 1, branch->depth, branch->total_pct >= OPEN_PERCENT };
+	return (struct branch_place){ (uint64_t)branch->path << 1, branch->depth,
+				      branch->total_pct >= OPEN_PERCENT };
 }
 
 struct branch_place place_bottom_up(const void *row)

@@ -1,6 +1,6 @@
 /*
- * The Concurrency pane: for how long each number of threads ran at the same time, under a verdict. Enter shows the
- * functions that ran during that time.
+ * The Concurrency pane: for how long each number of threads ran at the same time, under a verdict.
+ * Enter shows the functions that ran during that time.
  */
 #include "views/cpu/concurrency.h"
 #include "tui/panes/pane.h"
@@ -80,15 +80,25 @@ static void write_verdict(const struct table *table, struct buffer *out)
 	int64_t cpus = ((const ROW *)table->rows)->cpus;
 	double waiting = use.ready - use.running;
 	if (use.idle >= 0.5 && waiting < use.idle)
-		buffer_printf(out, "The work mostly waits: no thread ran for %.0f%% of the time", 100 * use.idle);
+		buffer_printf(out, "The work mostly waits: no thread ran for %.0f%% of the time",
+			      100 * use.idle);
 	else if (use.spinning >= use.running / 4)
-		buffer_printf(out, "The CPUs are busy but not useful: %.0f%% of the CPU time went on spinning and on locks", 100 * use.spinning / use.running);
+		buffer_printf(out,
+			      "The CPUs are busy but not useful: %.0f%% of the CPU time went on "
+			      "spinning and on locks",
+			      100 * use.spinning / use.running);
 	else if (waiting >= 0.5 && waiting >= use.running / 4)
-		buffer_printf(out, "The threads want more CPUs than they get: %.1f of them waited for one", waiting);
+		buffer_printf(
+			out,
+			"The threads want more CPUs than they get: %.1f of them waited for one",
+			waiting);
 	else if (cpus > 0 && use.running >= 0.85 * (double)cpus)
 		buffer_add_text(out, "The work keeps the CPUs busy");
 	else if (use.serial >= (1 - use.idle) / 2)
-		buffer_printf(out, "The work is mostly serial: only one thread ran for %.0f%% of the time", 100 * use.serial);
+		buffer_printf(
+			out,
+			"The work is mostly serial: only one thread ran for %.0f%% of the time",
+			100 * use.serial);
 	else
 		buffer_add_text(out, "The work is parallel, but leaves CPUs unused");
 	buffer_printf(out, ", and on average %.1f", use.running);
@@ -103,7 +113,9 @@ static int draw_verdict(const struct pane *pane, struct rect area)
 	SCOPED(buffer_free) struct buffer verdict = { 0 };
 	if (pane_row(pane) && !pane->page.lines.all.count)
 		write_verdict(pane->grid.table, &verdict);
-	return canvas_put_wrapped(&pane->ui->canvas, (struct rect){ area.y, area.x + 1, area.height, area.width - 2 }, BOLD, buffer_text(&verdict));
+	return canvas_put_wrapped(&pane->ui->canvas,
+				  (struct rect){ area.y, area.x + 1, area.height, area.width - 2 },
+				  BOLD, buffer_text(&verdict));
 }
 
 static void draw(struct pane *pane, struct rect area)
@@ -163,12 +175,24 @@ static void describe(const struct pane *pane, struct buffer *out)
 {
 	const ROW *row = pane_row(pane);
 	if (row)
-		buffer_printf(out, "Exactly %d at once: running for %s; running or waiting for a CPU for %s",
-			      (int)row->threads,
-			      row_label(pane->grid.table, row, AT(running_ns)).text,
-			      row_label(pane->grid.table, row, AT(active_ns)).text);
+		buffer_printf(
+			out,
+			"Exactly %d at once: running for %s; running or waiting for a CPU for %s",
+			(int)row->threads, row_label(pane->grid.table, row, AT(running_ns)).text,
+			row_label(pane->grid.table, row, AT(active_ns)).text);
 }
 
 const struct pane_type pane_concurrency = {
-	TAB_THREADS, { "Concurrency" }, PANE_TABLES(tables), .needs_track = track_has_states, .advice = ADVICE_FOR_STATES, .enter = "what ran", .open = follow_link, .draw = draw, .act = act, .find = find, .click = click, .describe = describe,
+	TAB_THREADS,
+	{ "Concurrency" },
+	PANE_TABLES(tables),
+	.needs_track = track_has_states,
+	.advice = ADVICE_FOR_STATES,
+	.enter = "what ran",
+	.open = follow_link,
+	.draw = draw,
+	.act = act,
+	.find = find,
+	.click = click,
+	.describe = describe,
 };

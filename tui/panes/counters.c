@@ -167,5 +167,18 @@ static void caption(const struct pane *pane, struct pen *pen)
 }
 
 const struct pane_type pane_counters = {
-	TAB_COUNTERS, { "Counters" }, PANE_TABLES(tables), sizeof(struct counters), .needs_track = is_shown_counter, .advice = "To collect counters, turn the plugin system on in Setup, or start with --preset profile.", .enter = "large chart", .hints = { { ACTION_TAG, "compare" } }, .close = close_pane, .draw = draw, .act = act, .click = click, .caption = caption,
+	TAB_COUNTERS,
+	{ "Counters" },
+	PANE_TABLES(tables),
+	sizeof(struct counters),
+	.needs_track = is_shown_counter,
+	.advice = "To collect counters, turn the plugin system on in Setup, or start with --preset "
+		  "profile.",
+	.enter = "large chart",
+	.hints = { { ACTION_TAG, "compare" } },
+	.close = close_pane,
+	.draw = draw,
+	.act = act,
+	.click = click,
+	.caption = caption,
 };

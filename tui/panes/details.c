@@ -226,5 +226,7 @@ static void write_text(const struct pane *pane, struct lines *lines)
 }
 
 const struct pane_type pane_details = {
-	TAB_DETAILS, { "Under the cursor" }, .write = write_text,
+	TAB_DETAILS,
+	{ "Under the cursor" },
+	.write = write_text,
 };

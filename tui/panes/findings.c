@@ -14,7 +14,8 @@ static const struct grid_format tables[] = { { .view = &view_findings } };
 struct findings_pane {
 	struct grid functions;
 	bool is_in_functions; /* The current row is one of the functions, and not a finding. */
-	int functions_line;   /* where their table began when it was last drawn, or 0 if it was hidden */
+	int functions_line; /* where their table began when it was last drawn, or 0 if it was hidden
+			     */
 };
 
 static void prepare(struct pane *pane)
@@ -36,7 +37,9 @@ static const struct code_key *current_function(const struct pane *pane)
 
 static const struct finding_row *current_finding(const struct pane *pane)
 {
-	return pane->grid.table && !current_function(pane) ? table_row(pane->grid.table, (size_t)pane->grid.list.row) : NULL;
+	return pane->grid.table && !current_function(pane)
+		       ? table_row(pane->grid.table, (size_t)pane->grid.list.row)
+		       : NULL;
 }
 
 static unsigned style_of(const struct finding_row *row)
@@ -109,7 +112,8 @@ static void draw(struct pane *pane, struct rect area)
 	state->functions_line = area.height - line < 2 ? 0 : line;
 	state->is_in_functions &= state->functions_line > 0;
 	rect_take_rows(&area, line);
-	if (state->functions_line && !grid_draw(&state->functions, &pane->ui->canvas, area, pane->has_focus && current_function(pane)))
+	if (state->functions_line && !grid_draw(&state->functions, &pane->ui->canvas, area,
+						pane->has_focus && current_function(pane)))
 		pane_draw_empty(pane, state->functions.table, NO_SAMPLES, area);
 }
 
@@ -120,11 +124,13 @@ static bool move(struct pane *pane, enum action action)
 	struct list *list = &pane->grid.list;
 	bool goes_up = action == ACTION_UP || action == ACTION_PAGE_UP;
 	bool goes_down = action == ACTION_DOWN || action == ACTION_PAGE_DOWN;
-	if (!current_function(pane) && goes_down && list->row + 1 >= list->count && state->functions_line) {
+	if (!current_function(pane) && goes_down && list->row + 1 >= list->count &&
+	    state->functions_line) {
 		state->is_in_functions = true;
 		return grid_act(&state->functions, ACTION_FIRST, pane->area.width);
 	}
-	if (current_function(pane) && action != ACTION_FIRST && !(goes_up && !state->functions.list.row))
+	if (current_function(pane) && action != ACTION_FIRST &&
+	    !(goes_up && !state->functions.list.row))
 		return grid_act(&state->functions, action, pane->area.width);
 	bool leaves_functions = state->is_in_functions && goes_up;
 	state->is_in_functions = false;
@@ -138,8 +144,10 @@ static bool act(struct pane *pane, enum action action)
 	const struct finding_row *row = current_finding(pane);
 	const char *function = code_row_function(current_function(pane));
 	if (action == ACTION_ENTER && row) {
-		pane->request.link = (struct pane_link){ row->see, row->object, row->address_value, row->pid };
-	} else if (action == ACTION_TREE || action == ACTION_SORT || action == ACTION_INVERT || (action == ACTION_ENTER && !function)) {
+		pane->request.link =
+			(struct pane_link){ row->see, row->object, row->address_value, row->pid };
+	} else if (action == ACTION_TREE || action == ACTION_SORT || action == ACTION_INVERT ||
+		   (action == ACTION_ENTER && !function)) {
 		/* These are meant for the table of functions. */
 		pane->request.link.view = &view_hotspots;
 		pane->request.repeats_action = action == ACTION_TREE;
@@ -155,7 +163,8 @@ static bool find(struct pane *pane, int direction)
 {
 	struct findings_pane *state = pane->state;
 	bool is_finding = grid_find(&pane->grid, pane->selection->search, direction);
-	bool is_function = !is_finding && state->functions_line && grid_find(&state->functions, pane->selection->search, direction);
+	bool is_function = !is_finding && state->functions_line &&
+			   grid_find(&state->functions, pane->selection->search, direction);
 	state->is_in_functions = is_function || (state->is_in_functions && !is_finding);
 	return is_finding || is_function;
 }
@@ -168,7 +177,9 @@ static bool click(struct pane *pane, int row, int x)
 	if (state->functions_line && row >= state->functions_line) {
 		bool was_in_functions = current_function(pane) != NULL;
 		state->is_in_functions = true;
-		return grid_click(&state->functions, row - state->functions_line, x, pane->area.width) && was_in_functions;
+		return grid_click(&state->functions, row - state->functions_line, x,
+				  pane->area.width) &&
+		       was_in_functions;
 	}
 	const struct finding_row *before = current_finding(pane);
 	size_t at = table ? finding_at(pane, (size_t)list->top, row) : 0;
@@ -191,6 +202,15 @@ static struct highlight highlight(const struct pane *pane)
 }
 
 const struct pane_type pane_findings = {
-	TAB_FINDINGS, { "Findings" }, PANE_TABLES(tables), sizeof(struct findings_pane), .second_view = &view_hotspots,
-	.prepare = prepare, .draw = draw, .act = act, .find = find, .click = click, .highlight = highlight,
+	TAB_FINDINGS,
+	{ "Findings" },
+	PANE_TABLES(tables),
+	sizeof(struct findings_pane),
+	.second_view = &view_hotspots,
+	.prepare = prepare,
+	.draw = draw,
+	.act = act,
+	.find = find,
+	.click = click,
+	.highlight = highlight,
 };

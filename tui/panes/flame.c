@@ -11,7 +11,8 @@ enum {
 	BOTTOM_UP
 };
 
-static const struct grid_format tables[] = { { &view_tree, .place = place_top_down }, { &view_tree, .place = place_bottom_up } };
+static const struct grid_format tables[] = { { &view_tree, .place = place_top_down },
+					     { &view_tree, .place = place_bottom_up } };
 
 /* The events of the views. NULL stands for any that was sampled. */
 static const char *const events[] = { NULL, EVENT_OFF_CPU, EVENT_BOTH };
@@ -24,7 +25,8 @@ struct box {
 struct flame {
 	/* Boxes are remembered by their call paths, which stay the same when the table changes. */
 	int64_t chosen, zoomed;
-	struct map colours; /* The modules get their colours in the order in which they are first drawn. */
+	struct map colours; /* The modules get their colours in the order in which they are first
+			       drawn. */
 
 	/* The layout, which is computed before each operation. */
 	VEC(struct box) boxes;     /* Only the boxes that are at least one column wide. */
@@ -83,9 +85,14 @@ static void lay_out(struct pane *pane)
 			flame->current = box;
 }
 
+static const char *search_of(const struct pane *pane)
+{
+	return pane->selection->searched_lanes ? "" : pane->selection->search;
+}
+
 static bool is_match(const struct pane *pane, const ROW *row)
 {
-	return pane->selection->search[0] && strcasestr(row->code.symbol, pane->selection->search);
+	return search_of(pane)[0] && strcasestr(row->code.symbol, search_of(pane));
 }
 
 /*
@@ -111,7 +118,8 @@ static bool is_wait(const ROW *row)
 /* Returns NULL if the row is about no module. */
 static const char *module_of(const ROW *row)
 {
-	bool has_module = row->code.dso && *row->code.dso && (!row->is_placeholder || row->traits.kind == FRAME_KERNEL);
+	bool has_module = row->code.dso && *row->code.dso &&
+			  (!row->is_placeholder || row->traits.kind == FRAME_KERNEL);
 	return has_module && !is_wait(row) ? row->code.dso : NULL;
 }
 
@@ -128,7 +136,7 @@ static unsigned module_colour(const struct pane *pane, const ROW *row)
 
 static unsigned colour_of(const struct pane *pane, const ROW *row)
 {
-	if (pane->selection->search[0])
+	if (search_of(pane)[0])
 		return is_match(pane, row) ? BAND_RUNNABLE : DIM;
 	if (is_wait(row))
 		return row->is_lock_wait ? BAND_LOCK : BAND_IO;
@@ -141,7 +149,8 @@ static void draw_legend(const struct pane *pane, struct pen pen)
 	SCOPED(map_free) struct map listed = { 0 };
 	VEC_EACH(box, &flame->boxes) {
 		const char *module = module_of(box->row);
-		if (!module || map_find(&listed, name_id(module)) || canvas_width(pen.canvas, module) + 4 > pen_room(&pen))
+		if (!module || map_find(&listed, name_id(module)) ||
+		    canvas_width(pen.canvas, module) + 4 > pen_room(&pen))
 			continue;
 		map_insert(&listed, name_id(module));
 		pen_put(&pen, PLAIN, " ");
@@ -158,8 +167,8 @@ static void draw_box(const struct pane *pane, struct pen pen, const struct box *
 	unsigned style = coloured ? colour_of(pane, box->row) | SOLID : matches ? BOLD : PLAIN;
 	const char *mark = is_current ? ">" : matches ? "*" : NULL;
 	style = is_current ? SOLID | BOLD : style;
-	/* The line sets a box off from the one below it, which may have the same colour. */
-	style |= coloured ? UNDERLINED : 0;
+	/* The shade sets a box off from its caller, which may have the same colour. */
+	style |= box->depth % 2 ? LIGHTER : 0;
 	pen_take(&pen, box->x);
 	pen = pen_take(&pen, box->width);
 	pen_glyph(&pen, style, mark ? mark : coloured ? "▏" : "[", mark ? mark : "[");
@@ -175,7 +184,8 @@ static bool starts_with_processes(const struct pane *pane)
 {
 	const struct selection *selection = pane->selection;
 	struct filter filter = selection_filter(selection);
-	return store_is_wide(pane->store) && !selection->grouping && !selection->initial->sort.count && !filter_has_tasks(&filter);
+	return store_is_wide(pane->store) && !selection->grouping &&
+	       !selection->initial->sort.count && !filter_has_tasks(&filter);
 }
 
 static int shown_view(const struct pane *pane)
@@ -189,7 +199,8 @@ static int shown_view(const struct pane *pane)
 static void show_view(struct pane *pane, int view)
 {
 	if (view != shown_view(pane))
-		pane->selection->event = view ? events[view] : query_on_cpu(pane->selection->initial).event;
+		pane->selection->event =
+			view ? events[view] : query_on_cpu(pane->selection->initial).event;
 }
 
 static void ask(const struct pane *pane, struct question *question)
@@ -213,7 +224,7 @@ static void draw(struct pane *pane, struct rect area)
 	int depths = 0;
 	VEC_EACH(box, &flame->boxes)
 		depths = MAX(depths, box->depth + 1);
-	if (pane->ui->canvas.colours && !pane->selection->search[0] && area.height > MIN(depths, 8)) {
+	if (pane->ui->canvas.colours && !search_of(pane)[0] && area.height > MIN(depths, 8)) {
 		draw_legend(pane, pen_at(&pane->ui->canvas, area, area.height - 1));
 		area.height--;
 	}
@@ -245,7 +256,7 @@ static bool act(struct pane *pane, enum action action)
 	const ROW *row = flame->current ? flame->current->row : NULL;
 	if (action == ACTION_BACK && flame->zoomed) {
 		flame->zoomed = 0;
-	} else if (action == ACTION_BACK && pane->selection->search[0]) {
+	} else if (action == ACTION_BACK && search_of(pane)[0]) {
 		pane->selection->search[0] = '\0';
 	} else if (action == ACTION_TREE ||
 		   (row && action == ACTION_NARROW && code_row_narrow(pane, &row->code))) {
@@ -282,7 +293,8 @@ static bool click(struct pane *pane, int row, int x)
 	struct flame *flame = pane->state;
 	int64_t before = flame->chosen;
 	VEC_EACH(box, &flame->boxes)
-		if (box->depth == row + pane->grid.list.top && x >= box->x && x < box->x + box->width) {
+		if (box->depth == row + pane->grid.list.top && x >= box->x &&
+		    x < box->x + box->width) {
 			flame->chosen = box->row->path;
 			return flame->chosen == before;
 		}
@@ -293,7 +305,10 @@ static struct highlight highlight(const struct pane *pane)
 {
 	const struct flame *flame = pane->state;
 	/* Until the user chooses a box, the root is current, and that would cover every lane. */
-	return highlight_of(HIGHLIGHT_FUNCTION, flame->chosen && flame->current ? code_row_function(&flame->current->row->code) : NULL);
+	return highlight_of(HIGHLIGHT_FUNCTION,
+			    flame->chosen && flame->current
+				    ? code_row_function(&flame->current->row->code)
+				    : NULL);
 }
 
 static void describe(const struct pane *pane, struct buffer *out)
@@ -306,7 +321,8 @@ static void describe(const struct pane *pane, struct buffer *out)
 	buffer_printf(out, "%.1f%%, %s in ", row->total_pct,
 		      row_label(pane->grid.table, row, AT(total)).text);
 	shorten_name(out, row->code.symbol, (size_t)pane->layout->all.width - 22);
-	buffer_printf(out, "%s%s%s", *module ? "  " : "", module, row->code.kind == CODE_INLINED ? ", inlined" : "");
+	buffer_printf(out, "%s%s%s", *module ? "  " : "", module,
+		      row->code.kind == CODE_INLINED ? ", inlined" : "");
 	if (row->off_cpu > 0)
 		buffer_printf(out, ", %s off CPU",
 			      row_label(pane->grid.table, row, AT(off_cpu)).text);
@@ -315,7 +331,7 @@ static void describe(const struct pane *pane, struct buffer *out)
 static void caption(const struct pane *pane, struct pen *pen)
 {
 	const struct flame *flame = pane->state;
-	const char *search = pane->selection->search;
+	const char *search = search_of(pane);
 	if (flame->current && search[0])
 		pen_printf(pen, WARNING | BOLD, ", \"%s\" matches %.1f%%", search,
 			   matched_pct(pane));
@@ -324,11 +340,33 @@ static void caption(const struct pane *pane, struct pen *pen)
 	if (!shown_view(pane))
 		code_rows_put_event(pane, pen);
 	if (pane->selection->grouping || starts_with_processes(pane))
-		pen_printf(pen, WARNING, ", by %s", pane->selection->grouping ? selection_grouping(pane->selection) : "process");
+		pen_printf(pen, WARNING, ", by %s",
+			   pane->selection->grouping ? selection_grouping(pane->selection)
+						     : "process");
 	if (pane->mode == BOTTOM_UP)
 		pen_put(pen, WARNING, ", bottom-up");
 }
 
 const struct pane_type pane_flame = {
-	TAB_FLAME, { "On CPU", "Waiting", "Both" }, PANE_TABLES(tables), sizeof(struct flame), .needs_track = track_has_samples, .advice = ADVICE_FOR_SAMPLES, .enter = "zoom", .hints = { { ACTION_GROUP, "by thread or process" } }, .shows_stacks = true, .shown_view = shown_view, .show_view = show_view, .close = close_pane, .ask = ask, .prepare = lay_out, .draw = draw, .act = act, .find = find, .click = click, .highlight = highlight, .describe = describe, .caption = caption,
+	TAB_FLAME,
+	{ "On CPU", "Waiting", "Both" },
+	PANE_TABLES(tables),
+	sizeof(struct flame),
+	.needs_track = track_has_samples,
+	.advice = ADVICE_FOR_SAMPLES,
+	.enter = "zoom",
+	.hints = { { ACTION_GROUP, "by thread or process" } },
+	.shows_stacks = true,
+	.shown_view = shown_view,
+	.show_view = show_view,
+	.close = close_pane,
+	.ask = ask,
+	.prepare = lay_out,
+	.draw = draw,
+	.act = act,
+	.find = find,
+	.click = click,
+	.highlight = highlight,
+	.describe = describe,
+	.caption = caption,
 };

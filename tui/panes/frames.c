@@ -108,5 +108,16 @@ static bool click(struct pane *pane, int row, int x)
 }
 
 const struct pane_type pane_frames = {
-	TAB_GRAPHICS, { "Frames" }, PANE_TABLES(tables), .second_view = &view_frames, .needs_track = announces_frames, .advice = ADVICE_FOR_FRAMES, .enter = "select its time", .hints = { { ACTION_SNAPSHOT, "snapshot" } }, .ask = ask, .draw = draw, .act = act, .click = click,
+	TAB_GRAPHICS,
+	{ "Frames" },
+	PANE_TABLES(tables),
+	.second_view = &view_frames,
+	.needs_track = announces_frames,
+	.advice = ADVICE_FOR_FRAMES,
+	.enter = "select its time",
+	.hints = { { ACTION_SNAPSHOT, "snapshot" } },
+	.ask = ask,
+	.draw = draw,
+	.act = act,
+	.click = click,
 };

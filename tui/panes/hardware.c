@@ -1,4 +1,5 @@
-/* The pane "Hardware events": the counts of the CPU's and the kernel's events, as `lanetop stat` prints them. */
+/* The pane "Hardware events": the counts of the CPU's and the kernel's events, as `lanetop stat`
+ * prints them. */
 #include "tui/panes/pane.h"
 #include "views/counters/stat.h"
 
@@ -12,7 +13,9 @@ static const struct grid_column columns[] = {
 	{ AT(comment), "MEANING", 20, .stretch = 2, .min_screen_width = 70 },
 };
 
-static const struct grid_format tables[] = { { &view_stat, GRID_COLUMNS(columns), .empty_text = "No event was counted in this time." } };
+static const struct grid_format tables[] = {
+	{ &view_stat, GRID_COLUMNS(columns), .empty_text = "No event was counted in this time." }
+};
 
 static bool counts_events(const struct track *track)
 {
@@ -20,5 +23,9 @@ static bool counts_events(const struct track *track)
 }
 
 const struct pane_type pane_hardware = {
-	TAB_COUNTERS, { "Hardware events" }, PANE_TABLES(tables), .needs_track = counts_events, .advice = ADVICE_FOR("counts of events", "What holds up the CPU's pipeline?", "microarch"),
+	TAB_COUNTERS,
+	{ "Hardware events" },
+	PANE_TABLES(tables),
+	.needs_track = counts_events,
+	.advice = ADVICE_FOR("counts of events", "What holds up the CPU's pipeline?", "microarch"),
 };

@@ -1,6 +1,6 @@
 /*
- * The pane of the Functions tab: the functions that ran, as a flat list, as a call tree or by module. Enter shows a
- * function's callers and callees.
+ * The pane of the Functions tab: the functions that ran, as a flat list, as a call tree or by
+ * module. Enter shows a function's callers and callees.
  */
 #include "views/cpu/hotspots.h"
 #include "base/names/shorten.h"
@@ -64,13 +64,16 @@ static const struct grid_column event_columns[] = {
 
 static const struct grid_format tables[] = {
 	[FLAT] = { .view = &view_hotspots }, /* `prepare` replaces this with function_format. */
-	[TOP_DOWN] = { &view_tree, GRID_COLUMNS(tree_columns), NO_SAMPLES, .keeps_order = true, .place = place_top_down },
-	[BOTTOM_UP] = { &view_tree, GRID_COLUMNS(tree_columns), NO_SAMPLES, .keeps_order = true, .place = place_bottom_up },
+	[TOP_DOWN] = { &view_tree, GRID_COLUMNS(tree_columns), NO_SAMPLES, .keeps_order = true,
+		       .place = place_top_down },
+	[BOTTOM_UP] = { &view_tree, GRID_COLUMNS(tree_columns), NO_SAMPLES, .keeps_order = true,
+			.place = place_bottom_up },
 	[MODULES] = { .view = &view_hotspots },
 	[ALL_EVENTS] = { &view_events, .empty_text = NO_SAMPLES },
 	[CALLS] = { &view_calls, GRID_COLUMNS(call_columns),
 		    "This function did not run in this time.", .keeps_order = true },
-	[SOURCE] = { &view_source, GRID_COLUMNS(source_columns), "There is no source to show. Choose a function of the program under Flat.",
+	[SOURCE] = { &view_source, GRID_COLUMNS(source_columns),
+		     "There is no source to show. Choose a function of the program under Flat.",
 		     .keeps_order = true },
 };
 
@@ -78,7 +81,8 @@ struct hotspots {
 	size_t list_mode;     /* The list that is shown, or that Esc returns to. */
 	int list_row;         /* The row that Esc returns to. */
 	const char *function; /* The function that is open, or NULL. */
-	const char *last_function; /* The one that was current when a list was last left, or NULL. */
+	const char
+		*last_function; /* The one that was current when a list was last left, or NULL. */
 	struct grid_column columns[MOST_SAMPLED + COUNT_OF(event_columns)];
 };
 
@@ -158,12 +162,14 @@ static const struct code_key *current_code(const struct pane *pane)
 
 static bool offers_view(const struct pane *pane, int view)
 {
-	return view != ALL_EVENTS || pane->mode == ALL_EVENTS || sampled_events(pane->store, (const char *[MOST_SAMPLED]){ 0 }) > 1;
+	return view != ALL_EVENTS || pane->mode == ALL_EVENTS ||
+	       sampled_events(pane->store, (const char *[MOST_SAMPLED]){ 0 }) > 1;
 }
 
 static int shown_view(const struct pane *pane)
 {
-	return (int)(pane->mode == CALLS ? ((const struct hotspots *)pane->state)->list_mode : pane->mode);
+	return (int)(pane->mode == CALLS ? ((const struct hotspots *)pane->state)->list_mode
+					 : pane->mode);
 }
 
 static const char *current_function(const struct pane *pane)
@@ -176,9 +182,12 @@ static void show_view(struct pane *pane, int view)
 {
 	struct hotspots *hotspots = pane->state;
 	if (current_function(pane))
-		hotspots->last_function = arena_copy_text(&pane->selection->memory, current_function(pane));
+		hotspots->last_function =
+			arena_copy_text(&pane->selection->memory, current_function(pane));
 	if (view == SOURCE)
-		follow_link(pane, &(struct pane_link){ &view_source, .name = text_or_empty(hotspots->last_function) });
+		follow_link(pane,
+			    &(struct pane_link){ &view_source,
+						 .name = text_or_empty(hotspots->last_function) });
 	else
 		show_list(pane, (size_t)view, 0);
 }
@@ -204,7 +213,10 @@ static bool act(struct pane *pane, enum action action)
 	if (row && action == ACTION_ENTER)
 		action = function ? ACTION_CALLS : ACTION_NARROW;
 	if (action == ACTION_TREE) {
-		show_list(pane, hotspots->function ? hotspots->list_mode : next_list(pane, hotspots->list_mode), 0);
+		show_list(pane,
+			  hotspots->function ? hotspots->list_mode
+					     : next_list(pane, hotspots->list_mode),
+			  0);
 	} else if (action == ACTION_BACK && hotspots->function) {
 		show_list(pane, hotspots->list_mode, hotspots->list_row);
 	} else if (pane->mode == SOURCE &&
@@ -239,9 +251,28 @@ static void caption(const struct pane *pane, struct pen *pen)
 	if (pane->mode != ALL_EVENTS)
 		code_rows_put_event(pane, pen);
 	if (hotspots->function && *hotspots->function)
-		pane_put_name(pen, pane->mode == CALLS ? ", calls of " : ", source of ", hotspots->function);
+		pane_put_name(pen, pane->mode == CALLS ? ", calls of " : ", source of ",
+			      hotspots->function);
 }
 
 const struct pane_type pane_hotspots = {
-	TAB_FUNCTIONS, { "Flat", "Top-down", "Bottom-up", "Modules", "All events", "Source" }, PANE_TABLES(tables), sizeof(struct hotspots), .needs_track = track_has_samples, .advice = ADVICE_FOR_SAMPLES, .enter = "calls", .hints = { { ACTION_SOURCE, "source" }, { ACTION_NARROW, "only this" } }, .shows_stacks = true, .offers_view = offers_view, .shown_view = shown_view, .show_view = show_view, .ask = ask, .prepare = prepare, .open = follow_link, .act = act, .highlight = highlight, .describe = describe, .caption = caption,
+	TAB_FUNCTIONS,
+	{ "Flat", "Top-down", "Bottom-up", "Modules", "All events", "Source" },
+	PANE_TABLES(tables),
+	sizeof(struct hotspots),
+	.needs_track = track_has_samples,
+	.advice = ADVICE_FOR_SAMPLES,
+	.enter = "calls",
+	.hints = { { ACTION_SOURCE, "source" }, { ACTION_NARROW, "only this" } },
+	.shows_stacks = true,
+	.offers_view = offers_view,
+	.shown_view = shown_view,
+	.show_view = show_view,
+	.ask = ask,
+	.prepare = prepare,
+	.open = follow_link,
+	.act = act,
+	.highlight = highlight,
+	.describe = describe,
+	.caption = caption,
 };

@@ -120,7 +120,8 @@ static struct highlight highlight(const struct pane *pane)
 	const struct locks *locks = pane->state;
 	if (pane->mode != THREADS)
 		return stack_page_highlight(pane);
-	return highlight_of_object(locks->name, locks->address ? locks->address->first : 0, locks->pid ? (int64_t)locks->pid->first : UNKNOWN);
+	return highlight_of_object(locks->name, locks->address ? locks->address->first : 0,
+				   locks->pid ? (int64_t)locks->pid->first : UNKNOWN);
 }
 
 static bool act(struct pane *pane, enum action action)
@@ -130,7 +131,8 @@ static bool act(struct pane *pane, enum action action)
 	if (action == ACTION_BACK && pane->mode == DEADLOCKS) {
 		pane_set_mode(pane, LOCKS);
 	} else if (action == ACTION_ENTER && row && pane->mode == DEADLOCKS) {
-		pane->request.thread = thread_last_with(pane->store, (int32_t)row->task.tid, row->start_ns);
+		pane->request.thread =
+			thread_last_with(pane->store, (int32_t)row->task.tid, row->start_ns);
 	} else if (pane->mode == DEADLOCKS) {
 		return pane_act(pane, action);
 	} else if (action == ACTION_BACK && pane->mode == THREADS && !pane->page.lines.all.count) {
@@ -166,5 +168,19 @@ static void caption(const struct pane *pane, struct pen *pen)
 }
 
 const struct pane_type pane_locks = {
-	TAB_WAITS, { "Locks", "Deadlocks" }, PANE_TABLES(tables), sizeof(struct locks), .needs_track = track_announces_waits, .advice = ADVICE_FOR_WAITS, .enter = "who waited", .shown_view = shown_view, .ask = ask, .open = follow_link, .write = write_deadlocks, .act = act, .highlight = highlight, .describe = describe, .caption = caption,
+	TAB_WAITS,
+	{ "Locks", "Deadlocks" },
+	PANE_TABLES(tables),
+	sizeof(struct locks),
+	.needs_track = track_announces_waits,
+	.advice = ADVICE_FOR_WAITS,
+	.enter = "who waited",
+	.shown_view = shown_view,
+	.ask = ask,
+	.open = follow_link,
+	.write = write_deadlocks,
+	.act = act,
+	.highlight = highlight,
+	.describe = describe,
+	.caption = caption,
 };

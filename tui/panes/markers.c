@@ -22,23 +22,23 @@ static const struct grid_column columns[] = {
 	{ AT(name), "MARKER", 14, .stretch = 3 },
 };
 
-static const struct grid_format tables[] = {
-	{ &view_markers, GRID_COLUMNS(columns),
-	  "There are no markers in this time.",
-	  .default_sort = AT(total_ns) }
-};
+static const struct grid_format tables[] = { { &view_markers, GRID_COLUMNS(columns),
+					       "There are no markers in this time.",
+					       .default_sort = AT(total_ns) } };
 
 static bool act(struct pane *pane, enum action action)
 {
 	const ROW *row = pane_row(pane);
-	if ((action != ACTION_ENTER && action != ACTION_NARROW) || !row || (row->is_instant && action == ACTION_ENTER))
+	if ((action != ACTION_ENTER && action != ACTION_NARROW) || !row ||
+	    (row->is_instant && action == ACTION_ENTER))
 		return pane_act(pane, action);
 	struct filter filter = selection_filter(pane->selection);
 	filter.marker = arena_copy_text(&pane->selection->memory, row->name);
 	if (row->is_instant)
 		ui_warn(pane->ui, "This marker is an instant, so there is no time inside it.");
 	else if (selection_push_filter(pane->selection, filter, filter.marker))
-		pane->request = (struct pane_request){ .link.view = &view_hotspots, .can_return = true };
+		pane->request =
+			(struct pane_request){ .link.view = &view_hotspots, .can_return = true };
 	return true;
 }
 
@@ -49,5 +49,13 @@ static struct highlight highlight(const struct pane *pane)
 }
 
 const struct pane_type pane_markers = {
-	TAB_GRAPHICS, { "Markers" }, PANE_TABLES(tables), .needs_track = track_has_markers, .advice = "A program sets markers with lanetop/markers.h. To collect them, launch it with --plugins +markers.", .enter = "what ran inside", .act = act, .highlight = highlight,
+	TAB_GRAPHICS,
+	{ "Markers" },
+	PANE_TABLES(tables),
+	.needs_track = track_has_markers,
+	.advice = "A program sets markers with lanetop/markers.h. To collect them, launch it with "
+		  "--plugins +markers.",
+	.enter = "what ran inside",
+	.act = act,
+	.highlight = highlight,
 };

@@ -22,5 +22,8 @@ static void write_text(const struct pane *pane, struct lines *lines)
 }
 
 const struct pane_type pane_notes = {
-	TAB_FINDINGS, { "Notes" }, .second_view = &view_hotspots, .write = write_text,
+	TAB_FINDINGS,
+	{ "Notes" },
+	.second_view = &view_hotspots,
+	.write = write_text,
 };

@@ -69,5 +69,12 @@ static void draw(struct pane *pane, struct rect area)
 }
 
 const struct pane_type pane_output = {
-	TAB_FINDINGS, { "Output" }, .state_bytes = sizeof(struct output), .offers_view = offers_view, .close = close_pane, .poll = read_tail, .write = write_text, .draw = draw,
+	TAB_FINDINGS,
+	{ "Output" },
+	.state_bytes = sizeof(struct output),
+	.offers_view = offers_view,
+	.close = close_pane,
+	.poll = read_tail,
+	.write = write_text,
+	.draw = draw,
 };

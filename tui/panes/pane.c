@@ -90,7 +90,8 @@ void pane_prepare(struct pane *pane)
 
 bool pane_offers_view(const struct pane *pane, int view)
 {
-	return view < MOST_VIEWS && pane->type->views[view] && (!pane->type->offers_view || pane->type->offers_view(pane, view));
+	return view < MOST_VIEWS && pane->type->views[view] &&
+	       (!pane->type->offers_view || pane->type->offers_view(pane, view));
 }
 
 int pane_shown_view(const struct pane *pane)
@@ -132,7 +133,8 @@ void pane_select_time(struct pane *pane, int64_t from_ns, int64_t length_ns)
 void pane_open(struct pane *pane, const struct pane_link *link)
 {
 	for (size_t mode = pane->type->table_count; mode--;)
-		if (pane->type->tables[mode].view == link->view && pane->type->tables[pane->mode].view != link->view)
+		if (pane->type->tables[mode].view == link->view &&
+		    pane->type->tables[pane->mode].view != link->view)
 			pane_set_mode(pane, mode);
 }
 
@@ -220,20 +222,24 @@ static void list_figures(struct pane *pane, const void *row)
 	for (int i = 0; i < (int)table->columns.count; i++) {
 		const struct column *column = &table->columns.items[i];
 		if (table_cell(table, index, i).known)
-			lines_add(&pane->page.lines, PLAIN, "%-14s %s", column->name, column->type == COLUMN_TEXT ? table_text(table, index, i) : table_label(table, index, i).text);
+			lines_add(&pane->page.lines, PLAIN, "%-14s %s", column->name,
+				  column->type == COLUMN_TEXT ? table_text(table, index, i)
+							      : table_label(table, index, i).text);
 	}
 }
 
 static bool act_on_rows(struct pane *pane, enum action action)
 {
 	struct grid *grid = &pane->grid;
-	int next_view = pane_offers_view(pane, pane_shown_view(pane) + 1) ? pane_shown_view(pane) + 1 : 0;
+	int next_view =
+		pane_offers_view(pane, pane_shown_view(pane) + 1) ? pane_shown_view(pane) + 1 : 0;
 	if (action == ACTION_TREE && pane_offers_view(pane, 1))
 		pane_show_view(pane, next_view);
 	else if (action == ACTION_ENTER && grid->format.count && grid_current(grid))
 		list_figures(pane, grid_current(grid));
 	else
-		return grid->format.count ? grid_act(grid, action, pane->area.width) : list_scroll(&grid->list, action);
+		return grid->format.count ? grid_act(grid, action, pane->area.width)
+					  : list_scroll(&grid->list, action);
 	return true;
 }
 
@@ -262,5 +268,6 @@ bool pane_find(struct pane *pane, int direction)
 
 bool pane_click(struct pane *pane, int row, int x)
 {
-	return pane->grid.format.count && !pane->page.lines.all.count && grid_click(&pane->grid, row, x, pane->area.width);
+	return pane->grid.format.count && !pane->page.lines.all.count &&
+	       grid_click(&pane->grid, row, x, pane->area.width);
 }

@@ -24,16 +24,26 @@ struct pane_link {
 
 /* What a pane asks the screen to do once the current key or click has been handled. */
 struct pane_request {
-	struct pane_link link;     /* Follow this link, unless its view is NULL. */
-	bool can_return; /* Esc then comes back to this pane, and undoes a filter that it has added. */
-	bool repeats_action;       /* The pane that the link leads to gets the same action. */
-	const struct task *thread; /* Move the focus to this thread's lane, unless it is NULL. */
+	struct pane_link link; /* Follow this link, unless its view is NULL. */
+	bool can_return; /* Esc then comes back to this pane, and undoes a filter that it has added.
+			  */
+	bool repeats_action;        /* The pane that the link leads to gets the same action. */
+	const struct task *thread;  /* Move the focus to this thread's lane, unless it is NULL. */
 	const struct task *process; /* Profile this process, unless it is NULL. */
 };
 
 /* The tabs, in the order of their digits. */
 enum tab {
-	TAB_FINDINGS, TAB_FUNCTIONS, TAB_FLAME, TAB_THREADS, TAB_WAITS, TAB_PROCESSES, TAB_COUNTERS, TAB_GRAPHICS, TAB_DETAILS, TAB_COUNT
+	TAB_FINDINGS,
+	TAB_FUNCTIONS,
+	TAB_FLAME,
+	TAB_THREADS,
+	TAB_WAITS,
+	TAB_PROCESSES,
+	TAB_COUNTERS,
+	TAB_GRAPHICS,
+	TAB_DETAILS,
+	TAB_COUNT
 };
 
 #define MOST_VIEWS 6
@@ -52,7 +62,7 @@ struct pane {
 		struct lines lines;
 		struct list list;
 	} page;
-	bool has_data;  /* The store has had a track that the pane needs. */
+	bool has_data; /* The store has had a track that the pane needs. */
 
 	const struct session *session;
 	const struct store *store;
@@ -70,9 +80,9 @@ struct pane {
 };
 
 /*
- * All members but the tab and the views are optional. Without `open`, `draw`, `act`, `find` or `click`, the standard
- * operation below does the work. Unless a comment says otherwise, an operation is called with the
- * store's read lock held, so it must not do I/O.
+ * All members but the tab and the views are optional. Without `open`, `draw`, `act`, `find` or
+ * `click`, the standard operation below does the work. Unless a comment says otherwise, an
+ * operation is called with the store's read lock held, so it must not do I/O.
  */
 struct pane_type {
 	enum tab tab;
@@ -82,12 +92,13 @@ struct pane_type {
 	size_t table_count;
 	size_t state_bytes;
 	const struct view *second_view; /* Its table is the answer's `second`. */
-	/* The pane is dim, and gives its advice, until the store has a track for which this is true. */
+	/* The pane is dim, and gives its advice, until the store has a track for which this is
+	 * true. */
 	bool (*needs_track)(const struct track *track);
-	const char *advice; /* It says how to get the data. */
-	const char *enter; /* A few words on what Enter does. */
+	const char *advice;   /* It says how to get the data. */
+	const char *enter;    /* A few words on what Enter does. */
 	struct hint hints[3]; /* further keys for the status line */
-	bool shows_stacks; /* The keys that choose a grouping or an event apply to this pane. */
+	bool shows_stacks;    /* The keys that choose a grouping or an event apply to this pane. */
 
 	bool (*offers_view)(const struct pane *pane, int view);
 	int (*shown_view)(const struct pane *pane);
@@ -143,9 +154,11 @@ void pane_show_view(struct pane *pane, int view);
 bool track_has_samples(const struct track *track);
 bool track_has_states(const struct track *track);
 bool track_announces_waits(const struct track *track);
-#define ADVICE_FOR(data, question, preset) "To collect " data ", choose \"" question "\" in Setup, or start with --preset " preset "."
+#define ADVICE_FOR(data, question, preset) \
+	"To collect " data ", choose \"" question "\" in Setup, or start with --preset " preset "."
 #define ADVICE_FOR_SAMPLES ADVICE_FOR("call stacks", "Where does the CPU time go?", "hotspots")
-#define ADVICE_FOR_STATES ADVICE_FOR("thread states", "Does the program use all the CPUs?", "concurrency")
+#define ADVICE_FOR_STATES \
+	ADVICE_FOR("thread states", "Does the program use all the CPUs?", "concurrency")
 #define ADVICE_FOR_WAITS ADVICE_FOR("waits", "Why do threads wait?", "locks")
 #define ADVICE_FOR_FRAMES "To collect rendered frames, launch the program with --preset gpu."
 

@@ -12,7 +12,10 @@ static const struct grid_column columns[] = {
 	{ AT(pass), "PASS", 14, .stretch = 1 },
 };
 
-static const struct grid_format tables[] = { { &view_passes, GRID_COLUMNS(columns), .empty_text = "The GPU finished no render pass in this time." } };
+static const struct grid_format tables[] = {
+	{ &view_passes, GRID_COLUMNS(columns),
+	  .empty_text = "The GPU finished no render pass in this time." }
+};
 
 static bool has_passes(const struct track *track)
 {
@@ -42,5 +45,13 @@ static void caption(const struct pane *pane, struct pen *pen)
 }
 
 const struct pane_type pane_passes = {
-	TAB_GRAPHICS, { "Passes" }, PANE_TABLES(tables), .needs_track = has_passes, .advice = ADVICE_FOR_FRAMES, .enter = "select its time", .ask = ask, .act = act, .caption = caption,
+	TAB_GRAPHICS,
+	{ "Passes" },
+	PANE_TABLES(tables),
+	.needs_track = has_passes,
+	.advice = ADVICE_FOR_FRAMES,
+	.enter = "select its time",
+	.ask = ask,
+	.act = act,
+	.caption = caption,
 };

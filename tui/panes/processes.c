@@ -20,7 +20,9 @@ enum {
 
 static struct label state_letter(struct grid_cell cell)
 {
-	static const char *const letters[][2] = { { "running", "R" }, { "runnable", "R" }, { "blocked", "D" }, { "sleeping", "S" }, { "stopped", "T" }, { "ended", "X" } };
+	static const char *const letters[][2] = { { "running", "R" }, { "runnable", "R" },
+						  { "blocked", "D" }, { "sleeping", "S" },
+						  { "stopped", "T" }, { "ended", "X" } };
 	for (size_t i = 0; i < COUNT_OF(letters); i++)
 		if (strcmp(((const ROW *)cell.row)->state, letters[i][0]) == 0)
 			return label_printf("%s", letters[i][1]);
@@ -29,7 +31,9 @@ static struct label state_letter(struct grid_cell cell)
 
 static struct label cpu_label(struct grid_cell cell)
 {
-	return label_printf("%s%.1f", cell.value > 0 && table_is_estimated(cell.table, AT(cpu_pct)) ? "~" : "", cell.value);
+	return label_printf(
+		"%s%.1f", cell.value > 0 && table_is_estimated(cell.table, AT(cpu_pct)) ? "~" : "",
+		cell.value);
 }
 
 static struct label time_label(struct grid_cell cell)
@@ -39,8 +43,10 @@ static struct label time_label(struct grid_cell cell)
 	if (minutes >= 6000)
 		return label_printf("%" PRId64 "h", minutes / 60);
 	if (minutes >= 60)
-		return label_printf("%" PRId64 "h%02d:%02d", minutes / 60, (int)(minutes % 60), (int)(tenths / 10 % 60));
-	return label_printf("%d:%02d.%d", (int)minutes, (int)(tenths / 10 % 60), (int)(tenths % 10));
+		return label_printf("%" PRId64 "h%02d:%02d", minutes / 60, (int)(minutes % 60),
+				    (int)(tenths / 10 % 60));
+	return label_printf("%d:%02d.%d", (int)minutes, (int)(tenths / 10 % 60),
+			    (int)(tenths % 10));
 }
 
 /* A full block is one core, or as many as the process has used at most. */
@@ -58,7 +64,8 @@ static void paint_history(struct pen *pen, struct grid_cell cell)
 		for (int part = first; part < end; part++)
 			cores = fmax(cores, history[part]);
 		if (cores >= LEAST_SHOWN_CORES)
-			pen_glyph(pen, GOOD, level_glyph(cores / most * 7 / 8, false), level_glyph(cores / most, true));
+			pen_glyph(pen, GOOD, level_glyph(cores / most * 7 / 8, false),
+				  level_glyph(cores / most, true));
 		else
 			pen_put(pen, PLAIN, " ");
 	}
@@ -98,9 +105,11 @@ static const struct grid_column columns[] = {
 	{ AT(cpu_pct), "CPU%", 6, .style = BOLD, .label = cpu_label },
 	{ AT(resident), "RES", 5, .min_screen_width = 60 },
 	{ AT(total_cpu_ns), "TIME", 8, .min_screen_width = 80, .label = time_label },
-	{ AT(running_ns), "HISTORY", HISTORY_CELLS, .min_screen_width = 100, .paint = paint_history },
-	{ AT(activity), "DOING NOW", 12, 2, .paint = paint_activity },
-	{ AT(command), "COMMAND", 10, 3, .paint = paint_command, .is_sortable = true, .is_nested = true },
+	{ AT(running_ns), "HISTORY", HISTORY_CELLS, .min_screen_width = 100,
+	  .paint = paint_history },
+	{ AT(activity), "DOING NOW", 14, 1, .paint = paint_activity },
+	{ AT(command), "COMMAND", 10, 1, .paint = paint_command, .is_sortable = true,
+	  .is_nested = true },
 };
 
 static uint64_t id_of(const void *row)
@@ -110,7 +119,7 @@ static uint64_t id_of(const void *row)
 
 static struct branch_place place_of(const void *row)
 {
-	return (struct branch_place){ id_of(row), ((const ROW *)row)->depth, true };
+	return (struct branch_place){ id_of(row), 2 * ((const ROW *)row)->depth, true };
 }
 
 /* Each link is 1 + the index of a row, or 0 for none. */
@@ -142,7 +151,8 @@ static ROW *place_branch(const ROW *rows, struct links *links, size_t root, ROW 
 	return next;
 }
 
-/* Children follow their parent, in their present order. Reused pids can make parents form a cycle. */
+/* Children follow their parent, in their present order. Reused pids can make parents form a cycle.
+ */
 static void arrange_as_tree(struct table *table)
 {
 	const ROW *rows = table->rows;
@@ -155,7 +165,9 @@ static void arrange_as_tree(struct table *table)
 	for (size_t at = count; at; at--)
 		map_set_number(&by_pid, (uint32_t)rows[at - 1].pid, at);
 	for (size_t at = count; at; at--) {
-		size_t parent = rows[at - 1].ppid > 0 ? map_number(&by_pid, (uint32_t)rows[at - 1].ppid) : 0;
+		size_t parent = rows[at - 1].ppid > 0
+					? map_number(&by_pid, (uint32_t)rows[at - 1].ppid)
+					: 0;
 		links[at].parent = parent;
 		links[at].next_sibling = links[parent].first_child;
 		links[parent].first_child = at;
@@ -171,8 +183,10 @@ static void arrange_as_tree(struct table *table)
 #define NO_PROCESSES "No process is known in this time."
 
 static const struct grid_format tables[] = {
-	[LIST] = { &view_process_table, GRID_COLUMNS(columns), NO_PROCESSES, AT(cpu_pct), .row_id = id_of },
-	[TREE] = { &view_process_table, GRID_COLUMNS(columns), NO_PROCESSES, AT(cpu_pct), .row_id = id_of, .place = place_of, .arrange = arrange_as_tree },
+	[LIST] = { &view_process_table, GRID_COLUMNS(columns), NO_PROCESSES, AT(cpu_pct),
+		   .row_id = id_of },
+	[TREE] = { &view_process_table, GRID_COLUMNS(columns), NO_PROCESSES, AT(cpu_pct),
+		   .row_id = id_of, .place = place_of, .arrange = arrange_as_tree },
 };
 
 static void ask(const struct pane *pane, struct question *question)
@@ -214,7 +228,8 @@ static void describe(const struct pane *pane, struct buffer *out)
 {
 	const ROW *row = pane_row(pane);
 	if (row)
-		buffer_printf(out, "%s (%" PRId64 "), %" PRId64 " thread%s", row->comm, row->pid, row->threads, row->threads == 1 ? "" : "s");
+		buffer_printf(out, "%s (%" PRId64 "), %" PRId64 " thread%s", row->comm, row->pid,
+			      row->threads, row->threads == 1 ? "" : "s");
 }
 
 static void caption(const struct pane *pane, struct pen *pen)
@@ -225,6 +240,15 @@ static void caption(const struct pane *pane, struct pen *pen)
 }
 
 const struct pane_type pane_processes = {
-	TAB_PROCESSES, { "List", "Tree" }, PANE_TABLES(tables), .enter = "profile it", .hints = { { ACTION_SIGNAL, "signal" } },
-	.show_view = show_view, .ask = ask, .act = act, .process = current_process, .describe = describe, .caption = caption,
+	TAB_PROCESSES,
+	{ "List", "Tree" },
+	PANE_TABLES(tables),
+	.enter = "profile it",
+	.hints = { { ACTION_SIGNAL, "signal" } },
+	.show_view = show_view,
+	.ask = ask,
+	.act = act,
+	.process = current_process,
+	.describe = describe,
+	.caption = caption,
 };

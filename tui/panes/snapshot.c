@@ -185,5 +185,21 @@ static void caption(const struct pane *pane, struct pen *pen)
 }
 
 const struct pane_type pane_snapshot = {
-	TAB_GRAPHICS, { "Snapshot", "Textures" }, PANE_TABLES(tables), sizeof(struct picture), .needs_track = track_has_snapshots, .advice = "To take a snapshot of an OpenGL frame, launch the program with --preset gpu, and use the action \"snapshot\", or add --snapshot FRAME.", .hints = { { ACTION_SNAPSHOT, "snapshot" } }, .show_view = show_view, .close = close_pane, .open = follow_link, .ask = ask, .draw = draw, .act = act, .click = click, .describe = describe, .caption = caption,
+	TAB_GRAPHICS,
+	{ "Snapshot", "Textures" },
+	PANE_TABLES(tables),
+	sizeof(struct picture),
+	.needs_track = track_has_snapshots,
+	.advice = "To take a snapshot of an OpenGL frame, launch the program with --preset gpu, "
+		  "and use the action \"snapshot\", or add --snapshot FRAME.",
+	.hints = { { ACTION_SNAPSHOT, "snapshot" } },
+	.show_view = show_view,
+	.close = close_pane,
+	.open = follow_link,
+	.ask = ask,
+	.draw = draw,
+	.act = act,
+	.click = click,
+	.describe = describe,
+	.caption = caption,
 };

@@ -29,13 +29,16 @@ void stack_page_describe(const struct pane *pane, struct buffer *out)
 	/*
 	 * The threads of one lock have no column for the object, which the caption already names.
 	 */
-	bool names_object = row->object && table_column_at(pane->grid.table, offsetof(struct wait_row, object)) >= 0;
+	bool names_object = row->object && table_column_at(pane->grid.table,
+							   offsetof(struct wait_row, object)) >= 0;
 	/* A wait without an object is named after its system call, which may be its site too. */
 	if (names_object && strcmp(row->object, text_or_empty(row->site)) != 0)
 		buffer_printf(out, " for %s", row->object);
-	/* A lock without a name is called after the place of its waits, as in "mutex in pop_job". */
+	/* A lock without a name is called after the place of its waits, as in "mutex in pop_job".
+	 */
 	const char *place = names_object ? strstr(row->object, " in ") : NULL;
-	if (row->site && !(place && !row->is_holder && strcmp(place + strlen(" in "), row->site) == 0)) {
+	if (row->site &&
+	    !(place && !row->is_holder && strcmp(place + strlen(" in "), row->site) == 0)) {
 		buffer_add_text(out, row->is_holder ? ", and unlocked in " : " in ");
 		shorten_name(out, row->site, NAME_WIDTH_IN_SENTENCE);
 	}
@@ -59,5 +62,6 @@ bool stack_page_act(struct pane *pane, enum action action)
 struct highlight stack_page_highlight(const struct pane *pane)
 {
 	const struct wait_row *row = pane_row(pane);
-	return row ? highlight_of_object(row->object, row->address_value, row->task.pid) : (struct highlight){ 0 };
+	return row ? highlight_of_object(row->object, row->address_value, row->task.pid)
+		   : (struct highlight){ 0 };
 }

@@ -1,5 +1,6 @@
 /*
- * The Threads pane: each thread's time in each state, statistics of its states, its CPUs, or its load. Enter goes to the thread's lane.
+ * The Threads pane: each thread's time in each state, statistics of its states, its CPUs, or its
+ * load. Enter goes to the thread's lane.
  */
 #include "views/waits/threads.h"
 #include "tui/panes/thread_rows.h"
@@ -31,8 +32,10 @@ static void add_section(struct bar *bar, int64_t ns, unsigned style, const char 
 
 static void add_state(struct bar *bar, int64_t ns, enum state state)
 {
-	bool is_bar = state == STATE_RUNNING || (bar->pen->canvas->colours && state != STATE_SLEEPING && state != STATE_NONE);
-	add_section(bar, ns, state_style(state), is_bar ? "━" : state_glyph(state, false), state_glyph(state, true));
+	bool is_bar = state == STATE_RUNNING ||
+		      (bar->pen->canvas->colours && state != STATE_SLEEPING && state != STATE_NONE);
+	add_section(bar, ns, state_style(state), is_bar ? "━" : state_glyph(state, false),
+		    state_glyph(state, true));
 }
 
 /* The time spent waiting for locks is part of the time asleep, and is shown apart from the rest. */
@@ -152,5 +155,15 @@ static void prepare(struct pane *pane)
 }
 
 const struct pane_type pane_threads = {
-	TAB_THREADS, { "States", "Statistics", "CPUs", "Load" }, PANE_TABLES(tables), .needs_track = knows_threads, .advice = ADVICE_FOR_STATES, .enter = "its lane", .hints = { { ACTION_TAG, "tag" } }, .prepare = prepare, .act = thread_row_act, .process = thread_row_process, .describe = thread_row_describe,
+	TAB_THREADS,
+	{ "States", "Statistics", "CPUs", "Load" },
+	PANE_TABLES(tables),
+	.needs_track = knows_threads,
+	.advice = ADVICE_FOR_STATES,
+	.enter = "its lane",
+	.hints = { { ACTION_TAG, "tag" } },
+	.prepare = prepare,
+	.act = thread_row_act,
+	.process = thread_row_process,
+	.describe = thread_row_describe,
 };

@@ -74,5 +74,15 @@ static void follow_link(struct pane *pane, const struct pane_link *link)
 }
 
 const struct pane_type pane_waits = {
-	TAB_WAITS, { "All waits", "By thread" }, PANE_TABLES(tables), .needs_track = track_announces_waits, .advice = ADVICE_FOR_WAITS, .enter = "call stack", .open = follow_link, .ask = ask, .act = stack_page_act, .highlight = stack_page_highlight, .describe = stack_page_describe,
+	TAB_WAITS,
+	{ "All waits", "By thread" },
+	PANE_TABLES(tables),
+	.needs_track = track_announces_waits,
+	.advice = ADVICE_FOR_WAITS,
+	.enter = "call stack",
+	.open = follow_link,
+	.ask = ask,
+	.act = stack_page_act,
+	.highlight = stack_page_highlight,
+	.describe = stack_page_describe,
 };

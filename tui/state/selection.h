@@ -18,7 +18,11 @@ struct filter_step {
 
 /* What the lanes show the occurrences of. A zeroed one highlights nothing. */
 struct highlight {
-	enum { HIGHLIGHT_FUNCTION = 1, HIGHLIGHT_WAIT, HIGHLIGHT_MARKER } kind;
+	enum {
+		HIGHLIGHT_FUNCTION = 1,
+		HIGHLIGHT_WAIT,
+		HIGHLIGHT_MARKER
+	} kind;
 	uint64_t id; /* the name_id of the function, the marker or the object of the waits */
 	/* A lock with an address goes by that and by its process. */
 	uint64_t address;
@@ -37,7 +41,8 @@ struct selection {
 	size_t grouping;               /* An index into the table in selection.c. */
 	const char *event;             /* The event whose stacks are shown, as in struct query. */
 	struct highlight highlight;
-	char search[TYPED_BYTES];      /* The text that the user last searched for. */
+	char search[TYPED_BYTES]; /* The text that the user last searched for. */
+	bool searched_lanes;      /* That search was in the lanes, and not in a pane. */
 	/*
 	 * Holds the texts and sets that queries point to. Nothing is freed before the end, because
 	 * the worker may still be running an earlier query.

@@ -48,6 +48,13 @@ struct span viewport_cursor_span(const struct viewport *view);
 /* Returns the column of a time. That is -1 before the visible time, and `columns` after it. */
 int viewport_column(const struct viewport *view, int64_t time_ns);
 
+/* Returns whether a column shows any part of a span. */
+static inline bool viewport_column_is_in(const struct viewport *view, int column, struct span span)
+{
+	return span.to_ns > span.from_ns && column >= viewport_column(view, span.from_ns) &&
+	       column <= viewport_column(view, span.to_ns - 1);
+}
+
 static inline struct span viewport_visible_span(const struct viewport *view)
 {
 	return (struct span){ view->from_ns, view->from_ns + view->columns * view->step_ns };

@@ -44,7 +44,7 @@
 	X(TAG, "tag", "Space", "Tag a lane; panes then show tagged lanes")          \
 	X(UNTAG_ALL, "untag_all", "U", "Remove all tags")                           \
 	X(PIN, "pin", "p", "Pin the lane to the top")                               \
-	X(FIND, "find", "F3 / Ctrl-F", "Find a row")                                       \
+	X(FIND, "find", "F3 / Ctrl-F", "Find a row")                                \
 	X(FIND_NEXT, "find_next", "n", "Next match")                                \
 	X(FIND_PREVIOUS, "find_previous", "N", "Previous match")                    \
 	X(FILTER, "filter", "F4 \\", "Show only the rows that match")               \
@@ -60,33 +60,33 @@
 	X(SOURCE, "source", "c", "Show its source, with each line's share")         \
 	X(SORT, "sort", "F6 >", "Sort by the next column")                          \
 	X(INVERT, "invert", "I", "Reverse the sort order")                          \
-	X(PREVIOUS_VIEW, "previous_view", "H", "Previous view of this tab") \
-	X(NEXT_VIEW, "next_view", "L", "Next view of this tab") \
+	X(PREVIOUS_VIEW, "previous_view", "H", "Previous view of this tab")         \
+	X(NEXT_VIEW, "next_view", "L", "Next view of this tab")                     \
 	X(PREVIOUS_TAB, "previous_tab", "{", "Previous tab")                        \
 	X(NEXT_TAB, "next_tab", "}", "Next tab")                                    \
-	X(TAB_1, "tab_1", "1", "Open the Findings tab") \
-	X(TAB_2, "tab_2", "2", "Open the Functions tab") \
-	X(TAB_3, "tab_3", "3", "Open the Flame tab") \
-	X(TAB_4, "tab_4", "4", "Open the Threads tab") \
-	X(TAB_5, "tab_5", "5", "Open the Waits tab") \
-	X(TAB_6, "tab_6", "6", "Open the Processes tab") \
-	X(TAB_7, "tab_7", "7", "Open the Counters tab") \
-	X(TAB_8, "tab_8", "8", "Open the Graphics tab") \
-	X(TAB_9, "tab_9", "9", "Open the Details tab") \
+	X(TAB_1, "tab_1", "1", "Open the Findings tab")                             \
+	X(TAB_2, "tab_2", "2", "Open the Functions tab")                            \
+	X(TAB_3, "tab_3", "3", "Open the Flame tab")                                \
+	X(TAB_4, "tab_4", "4", "Open the Threads tab")                              \
+	X(TAB_5, "tab_5", "5", "Open the Waits tab")                                \
+	X(TAB_6, "tab_6", "6", "Open the Processes tab")                            \
+	X(TAB_7, "tab_7", "7", "Open the Counters tab")                             \
+	X(TAB_8, "tab_8", "8", "Open the Graphics tab")                             \
+	X(TAB_9, "tab_9", "9", "Open the Details tab")                              \
 	X(NOTES, "notes", "!", "Show what was lost, estimated or refused")          \
 	X(MAXIMISE, "maximise", "O", "Maximise the lanes or the pane")              \
 	X(DIVIDER_UP, "divider_up", "(", "Move the divider up")                     \
 	X(DIVIDER_DOWN, "divider_down", ")", "Move the divider down")               \
 	X(METERS, "meters", "#", "Hide or show the meters")                         \
 	X(COLLECT, "collect", "R", "Pause or resume collection")                    \
-	X(SIGNAL, "signal", "X", "Send a signal to the process, as kill does") \
+	X(SIGNAL, "signal", "X", "Send a signal to the process, as kill does")      \
 	X(SNAPSHOT, "snapshot", "K", "Take a snapshot of the next OpenGL frame")    \
 	X(PTRACE, "ptrace", "P", "Sample with ptrace if perf is not allowed")       \
 	X(SYMBOLS, "symbols", "Y", "Set the folders for symbols and source")        \
 	X(SAVE, "save", "S", "Save what is in memory as a recording")               \
 	X(EXPORT, "export", "e", "Export the range, or the pane's table")           \
 	X(HELP, "help", "F1 ?", "Show this help")                                   \
-	X(ALL_ACTIONS, "all_actions", ":", "Search all actions") \
+	X(ALL_ACTIONS, "all_actions", ":", "Search all actions")                    \
 	X(SETUP, "setup", "F2 o", "Choose an analysis, or set up the plugins")      \
 	X(REDRAW, "redraw", "Ctrl-L", "Redraw the screen")                          \
 	X(SUSPEND, "suspend", "Ctrl-Z", "Suspend lanetop")                          \

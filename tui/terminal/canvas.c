@@ -54,9 +54,11 @@ static const struct {
 	short of_256;
 	attr_t without;
 } backgrounds[] = {
-	[0] = { DEFAULT, A_NORMAL },           [ON_RANGE >> 8] = { DEFAULT, A_REVERSE },
-	  [ON_SELECTED >> 8] = { 24, A_REVERSE },
-	[ON_UNFOCUSED >> 8] = { 237, A_BOLD }, [ON_HEADING >> 8] = { 236, A_UNDERLINE },
+	[0] = { DEFAULT, A_NORMAL },
+	[ON_RANGE >> 8] = { DEFAULT, A_REVERSE },
+	[ON_SELECTED >> 8] = { 24, A_REVERSE },
+	[ON_UNFOCUSED >> 8] = { 237, A_BOLD },
+	[ON_HEADING >> 8] = { 236, A_UNDERLINE },
 };
 
 void canvas_open(struct canvas *canvas, bool ascii)
@@ -118,14 +120,25 @@ bool canvas_reverses(const struct canvas *canvas, unsigned style)
 
 static short number_of(const struct canvas *canvas, unsigned colour)
 {
-	return (short)(canvas->colours == 256 ? foregrounds[colour].of_256 : foregrounds[colour].of_8);
+	return (short)(canvas->colours == 256 ? foregrounds[colour].of_256
+					      : foregrounds[colour].of_8);
+}
+
+/* Moves one step towards white in the 6x6x6 colour cube, or a few steps on the grey ramp. */
+static int lighter(int colour)
+{
+	if (colour >= 232)
+		return MIN(colour + 4, 255);
+	int cube = colour - 16;
+	return 16 + 36 * MIN(cube / 36 + 1, 5) + 6 * MIN(cube / 6 % 6 + 1, 5) +
+	       MIN(cube % 6 + 1, 5);
 }
 
 static void use_style(struct canvas *canvas, unsigned style)
 {
 	unsigned colour = style & COLOUR_MASK;
 	unsigned background = (style & BACKGROUND_MASK) >> 8;
-	attr_t attributes = (style & BOLD ? A_BOLD : A_NORMAL) | (style & UNDERLINED ? A_UNDERLINE : A_NORMAL);
+	attr_t attributes = style & BOLD ? A_BOLD : A_NORMAL;
 	short text_colour = DEFAULT;
 	short back_colour = DEFAULT;
 	unsigned behind = canvas->colours ? style / BEHIND(1) : 0;
@@ -135,14 +148,18 @@ static void use_style(struct canvas *canvas, unsigned style)
 	} else if (canvas->colours == 256 && style & SOLID) {
 		text_colour = (short)(foregrounds[colour].is_dark ? 231 : 16);
 		back_colour = (short)(colour ? foregrounds[colour].of_256 : 252);
+		back_colour = (short)(style & LIGHTER ? lighter(back_colour) : back_colour);
 	} else if (canvas->colours == 256) {
 		/*
 		 * The terminal's default text colour may be as dark as our background, so a light
 		 * one is used.
 		 */
 		back_colour = backgrounds[background].of_256;
-		text_colour = (short)(back_colour != DEFAULT && colour <= BORDER ? (colour ? 248 : 255)
-								     : foregrounds[colour].of_256);
+		if (colour == ACCENT && (style & BACKGROUND_MASK) == ON_SELECTED)
+			colour = PLAIN;
+		text_colour = (short)(back_colour != DEFAULT && colour <= BORDER
+					      ? (colour ? 250 : 255)
+					      : foregrounds[colour].of_256);
 	} else {
 		attributes |= style & SOLID ? A_REVERSE : backgrounds[background].without;
 		if (!canvas->colours)
@@ -155,7 +172,9 @@ static void use_style(struct canvas *canvas, unsigned style)
 
 unsigned state_style(enum state state)
 {
-	static const unsigned styles[STATE_COUNT] = { COUNTER, GOOD, WARNING, BORDER, WAITING, DIM };
+	static const unsigned styles[STATE_COUNT] = {
+		COUNTER, GOOD, WARNING, BORDER, WAITING, DIM
+	};
 	return styles[state];
 }
 
@@ -294,14 +313,28 @@ void pen_put_name(struct pen *pen, unsigned style, const char *text)
 		pen_glyph(pen, style, "…", "~");
 }
 
+/* Returns how many bytes of a text fit in a width, and end in a space or in a path's slash. */
+static size_t whole_words(struct canvas *canvas, const char *text, int width)
+{
+	size_t length = 0;
+	for (const char *at = text; *at;) {
+		bool ends_word = *at == ' ' || (*at == '/' && at > text);
+		buffer_truncate(&canvas->text, 0);
+		if ((width -= escape_next(canvas, &at, &canvas->text)) < 0)
+			break;
+		length = ends_word ? (size_t)(at - text) : length;
+	}
+	return length;
+}
+
 void pen_put(struct pen *pen, unsigned style, const char *text)
 {
 	if (canvas_width(pen->canvas, text) <= pen_room(pen)) {
 		put_start(pen, style, text, strlen(text));
 		return;
 	}
-	size_t length = canvas_wrap(pen->canvas, text, pen_room(pen) - 2);
-	if (!length || text[length - 1] != ' ') {
+	size_t length = whole_words(pen->canvas, text, pen_room(pen) - 1);
+	if (!length) {
 		pen_put_name(pen, style, pen_room(pen) > 2 ? text : "");
 	} else {
 		put_start(pen, style, text, length);

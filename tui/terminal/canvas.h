@@ -20,8 +20,8 @@ enum {
 	LOCKED,
 	WAITING,
 	/*
-	 * The bands of a thread's states. They differ in brightness too, for users who cannot tell red
-	 * from green. The second green sets a lane off from the one above it.
+	 * The bands of a thread's states. They differ in brightness too, for users who cannot tell
+	 * red from green. The second green sets a lane off from the one above it.
 	 */
 	BAND_RUNNING,
 	BAND_RUNNING_TOO,
@@ -30,19 +30,19 @@ enum {
 	BAND_IO,
 	BAND_HIGHLIGHT,
 	BAND_KERNEL, /* for the kernel's code in a flame graph */
-	PALETTE, /* The first of PALETTE_SIZE colours that have no meaning of their own. */
+	PALETTE,     /* The first of PALETTE_SIZE colours that have no meaning of their own. */
 	PALETTE_SIZE = 8,
 	COLOUR_MASK = 0xff,
 
-	ON_RANGE = 0x100, /* Only for terminals with few colours, where it is reverse video. */
+	ON_RANGE = 0x100,    /* Only for terminals with few colours, where it is reverse video. */
 	ON_SELECTED = 0x200, /* The current row of the region that has the focus. */
 	ON_UNFOCUSED = 0x300,
 	ON_HEADING = 0x400,
 	BACKGROUND_MASK = 0xf00,
 
 	BOLD = 0x1000,
-	SOLID = 0x2000, /* Uses the colour as the background, with dark text on it. */
-	UNDERLINED = 0x4000,
+	SOLID = 0x2000,   /* Uses the colour as the background, with dark text on it. */
+	LIGHTER = 0x4000, /* With SOLID: uses a lighter shade of the colour, if there is one. */
 };
 
 /* Adds one of the colours to a style as its background. This overrides any other background. */

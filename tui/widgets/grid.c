@@ -17,7 +17,8 @@ static bool is_tree(const struct grid *grid)
 /* Past the last row, the depth is -1. */
 static struct branch_place place_of(const struct grid *grid, size_t row)
 {
-	return row < grid->table->row_count ? grid->format.place(table_row(grid->table, row)) : (struct branch_place){ .depth = -1 };
+	return row < grid->table->row_count ? grid->format.place(table_row(grid->table, row))
+					    : (struct branch_place){ .depth = -1 };
 }
 
 size_t grid_branch_end(const struct grid *grid, size_t row)
@@ -179,7 +180,8 @@ static void draw_headings(const struct grid *grid, struct pen pen, const int *wi
 			heading = label_printf("%s ", column->heading);
 		if ((int)strlen(heading.text) > pen_room(&cell))
 			heading.text[strlen(heading.text) - 1] = '\0';
-		bool is_left = column->paint || is_text(grid, i) || (int)strlen(heading.text) > pen_room(&cell);
+		bool is_left = column->paint || is_text(grid, i) ||
+			       (int)strlen(heading.text) > pen_room(&cell);
 		(is_left ? pen_put : pen_put_right)(&cell, sorts ? ACCENT | BOLD : BOLD,
 						    heading.text);
 	}
@@ -200,9 +202,13 @@ static void draw_cell(const struct grid *grid, struct pen cell, size_t row, size
 	} else if (column->is_function && value.known) {
 		pen_fit_function(&cell, PLAIN, value.text);
 	} else if (is_text(grid, i)) {
-		pen_put(&cell, column->style, !value.known ? "?" : column->label ? column->label(given).text : value.text);
+		pen_put(&cell, column->style,
+			!value.known    ? "?"
+			: column->label ? column->label(given).text
+					: value.text);
 	} else {
-		struct label label = column->label && value.known ? column->label(given) : table_label(table, row, index);
+		struct label label = column->label && value.known ? column->label(given)
+								  : table_label(table, row, index);
 		if ((int)strlen(label.text) > pen_room(&cell))
 			pen_put(&cell, column->style, label.text);
 		else
@@ -230,14 +236,16 @@ void grid_arrange(struct grid *grid)
 	if (!grid->table)
 		return;
 	if (sorted >= 0 && (grid->sort || grid->inverted))
-		table_sort(grid->table, format->columns[sorted].offset, is_descending(grid, (size_t)sorted));
+		table_sort(grid->table, format->columns[sorted].offset,
+			   is_descending(grid, (size_t)sorted));
 	if (format->arrange)
 		format->arrange(grid->table);
 	int count = 0;
 	if (!format->count)
 		return;
 	EACH_SHOWN(row, grid) {
-		if (grid->chosen && format->row_id && format->row_id(table_row(grid->table, row)) == grid->chosen)
+		if (grid->chosen && format->row_id &&
+		    format->row_id(table_row(grid->table, row)) == grid->chosen)
 			grid->list.row = count;
 		count++;
 	}

@@ -31,7 +31,8 @@ struct grid_column {
 
 /* A row's place in a tree, in which each row comes before its children. */
 struct branch_place {
-	uint64_t id; /* It stays the same when the table changes, so that the branch stays folded. */
+	uint64_t
+		id; /* It stays the same when the table changes, so that the branch stays folded. */
 	int64_t depth;
 	bool starts_open;
 };
@@ -66,8 +67,8 @@ struct grid {
 	char filter[TYPED_BYTES];
 	int sort; /* 1 + the index of the column to sort by, or 0 for the view's own order. */
 	bool inverted;
-	uint64_t chosen; /* The id of the row that the user has chosen, or 0. */
-	struct map folds;  /* Maps each branch that the user has folded or opened to 0 or 1. */
+	uint64_t chosen;  /* The id of the row that the user has chosen, or 0. */
+	struct map folds; /* Maps each branch that the user has folded or opened to 0 or 1. */
 };
 
 /* Sorts the table, if it is set. Call this before any of the functions below. */

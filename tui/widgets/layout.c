@@ -10,7 +10,8 @@
 static int lane_rows(int rows, const struct layout_preferences *preferences)
 {
 	int by_default = MIN(rows * 3 / 5, MAX(preferences->lane_rows, 4));
-	int wanted = preferences->lane_share > 0 ? (int)lround(preferences->lane_share * rows) : by_default;
+	int wanted = preferences->lane_share > 0 ? (int)lround(preferences->lane_share * rows)
+						 : by_default;
 	return CLAMP(wanted, MIN_LANE_ROWS, rows - MIN_PANE_ROWS);
 }
 
@@ -28,7 +29,9 @@ struct layout layout_compute(int height, int width, const struct layout_preferen
 	layout.body = left;
 	layout.footer = (struct rect){ height - 2, 0, 2, width };
 	layout.meters =
-		rect_take_rows(&left, height >= 24 && width >= 80 && !preferences->hide_meters ? preferences->meter_rows : 0);
+		rect_take_rows(&left, height >= 24 && width >= 80 && !preferences->hide_meters
+					      ? preferences->meter_rows
+					      : 0);
 
 	bool one_region = preferences->maximised || height < 16 || preferences->hides_lanes;
 	int legend_rows = height >= 20;
@@ -52,10 +55,13 @@ struct rect layout_side(const struct layout *layout, struct rect both, int side)
 	int left_width = both.width * 3 / 5;
 	if (!layout->has_two_panes)
 		return both;
-	return side ? (struct rect){ both.y, left_width + 1, both.height, both.width - left_width - 1 } : (struct rect){ both.y, 0, both.height, left_width };
+	return side ? (struct rect){ both.y, left_width + 1, both.height,
+				     both.width - left_width - 1 }
+		    : (struct rect){ both.y, 0, both.height, left_width };
 }
 
-void layout_move_divider(const struct layout *layout, struct layout_preferences *preferences, int lane_rows)
+void layout_move_divider(const struct layout *layout, struct layout_preferences *preferences,
+			 int lane_rows)
 {
 	int rows = layout->lanes.height + layout->pane.height;
 	if (layout->lanes.height && layout->pane.height)

@@ -58,7 +58,8 @@ static void complete(struct prompt *prompt, struct error *message)
 		struct stat file;
 		if (!text_starts_with(entry->d_name, start) || (entry->d_name[0] == '.' && !*start))
 			continue;
-		bool is_folder = fstatat(dirfd(folder), entry->d_name, &file, 0) == 0 && S_ISDIR(file.st_mode);
+		bool is_folder = fstatat(dirfd(folder), entry->d_name, &file, 0) == 0 &&
+				 S_ISDIR(file.st_mode);
 		if (wants_folder && !is_folder)
 			continue;
 		const char *name = FORMAT_PATH("%s%s", entry->d_name, is_folder ? "/" : "");
@@ -71,7 +72,8 @@ static void complete(struct prompt *prompt, struct error *message)
 	if (count)
 		text_copy(start, sizeof(prompt->text) - (size_t)(start - prompt->text), shared);
 	if (count != 1)
-		error_format(message, "%s", count ? buffer_text(&all) : "Nothing begins like this.");
+		error_format(message, "%s",
+			     count ? buffer_text(&all) : "Nothing begins like this.");
 }
 
 void prompt_take_key(struct prompt *prompt, int key, struct error *message)
@@ -103,5 +105,7 @@ void prompt_draw(const struct prompt *prompt, struct pen pen)
 		text_next(&text);
 	pen_put(&pen, PLAIN, text);
 	pen_put(&pen, SOLID, " ");
-	pen_put_right(&pen, DIM, prompt->completion ? "  Tab completes, Enter accepts, Esc cancels " : "  Enter accepts, Esc cancels ");
+	pen_put_right(&pen, DIM,
+		      prompt->completion ? "  Tab completes, Enter accepts, Esc cancels "
+					 : "  Enter accepts, Esc cancels ");
 }

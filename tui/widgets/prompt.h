@@ -15,7 +15,10 @@ struct prompt {
 	/* The text is a question. The next key closes the prompt, and goes to on_key. */
 	bool is_question;
 	/* If it is not 0, Tab completes a path. A colon separates folders. */
-	enum { COMPLETES_FILE = 1, COMPLETES_FOLDERS } completion;
+	enum {
+		COMPLETES_FILE = 1,
+		COMPLETES_FOLDERS
+	} completion;
 	char text[1024];
 };
 

@@ -10,6 +10,9 @@
 
 #define FIRST_PERIOD_MS 4
 #define PERIOD_MS 100
+/* A drain that may rest has this period while a round brings fewer bytes than QUIET_BYTES. */
+#define QUIET_PERIOD_MS 400
+#define QUIET_BYTES (32 * KIB)
 #define URGENT_NICE (-15)
 /*
  * The kernel gives a record its time before it writes the record. So records that are newer than
@@ -30,6 +33,7 @@ struct slot {
 };
 
 struct drain {
+	bool may_rest;
 	const id_list *cpus;
 	pthread_t thread;
 	bool started;
@@ -176,7 +180,7 @@ static void *run(void *argument)
 	 * The first periods are short, because a program usually starts its threads at once, and
 	 * plugins that poll threads need to learn of them early.
 	 */
-	for (int period_ms = FIRST_PERIOD_MS;; period_ms = MIN(2 * period_ms, PERIOD_MS)) {
+	for (int period_ms = FIRST_PERIOD_MS;;) {
 		struct epoll_event events[16];
 		int count = epoll_wait(drain->epoll_fd, events, COUNT_OF(events), period_ms);
 		for (int i = 0; i < count; i++)
@@ -185,6 +189,8 @@ static void *run(void *argument)
 		pthread_mutex_lock(&drain->lock);
 		if (drain->queued_bytes < FULL_QUEUE_BYTES)
 			empty_rings(drain, clock_now_ns() - SETTLE_NS);
+		bool rests = drain->may_rest && drain->queued_bytes < QUIET_BYTES;
+		period_ms = MIN(2 * period_ms, rests ? QUIET_PERIOD_MS : PERIOD_MS);
 		pthread_mutex_unlock(&drain->lock);
 		wakeup_signal(drain->ready_fd);
 	}
@@ -196,7 +202,7 @@ static int watch(struct drain *drain, int fd)
 	return epoll_ctl(drain->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0 ? 0 : error_code();
 }
 
-int drain_new(const id_list *cpus, struct drain **out)
+int drain_new(const id_list *cpus, bool may_rest, struct drain **out)
 {
 	size_t slots = STREAM_COUNT * cpus->count;
 	struct drain *drain = calloc(1, sizeof(*drain) + slots * sizeof(struct slot));
@@ -204,6 +210,7 @@ int drain_new(const id_list *cpus, struct drain **out)
 		return -ENOMEM;
 	pthread_mutex_init(&drain->lock, NULL);
 	drain->cpus = cpus;
+	drain->may_rest = may_rest;
 	drain->count = slots;
 	drain->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	drain->quit_fd = wakeup_open();

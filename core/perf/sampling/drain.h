@@ -21,7 +21,8 @@ struct ring_full_record {
 struct drain;
 
 /* The list of CPUs must outlive the drain. */
-int drain_new(const id_list *cpus, struct drain **out);
+/* With `may_rest`, records are handed on less often while there are only a few. */
+int drain_new(const id_list *cpus, bool may_rest, struct drain **out);
 void drain_free(struct drain *drain);
 
 /* This descriptor is readable when there is something to take, and at least every 100 ms. */

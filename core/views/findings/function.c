@@ -130,7 +130,8 @@ static void add_function(struct ranking *ranking, const struct function_sum *sum
 	struct table *table = findings->table;
 	finding_add(findings, "function", share, &view_hotspots, NULL);
 	if (!table->failed)
-		((struct finding_row *)table->rows)[table->row_count - 1].function = arena_copy_text(&table->memory, function->symbol);
+		((struct finding_row *)table->rows)[table->row_count - 1].function =
+			arena_copy_text(&table->memory, function->symbol);
 }
 
 void rule_function(struct findings *findings)

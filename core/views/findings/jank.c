@@ -14,6 +14,9 @@
 /* Code is new in the janky frames if a usual frame has at most this share of its time in one of
  * them. */
 #define SHARE_OF_NEW_CODE 0.02
+/* Code with this share of the usual frames' samples, such as main, is not new, however short they
+ * are. */
+#define USUAL_CODE_PCT 10
 #define FEWEST_SAMPLES_OF_CAUSE 4
 /* A janky frame is seen, however little of the time it takes. */
 #define LEAST_RANK_PCT 50
@@ -109,8 +112,9 @@ static bool find_new_functions(const struct jank *jank, struct map *new_function
 					     (uint64_t)row->total);
 	EACH_ROW(const struct hotspot_row, row, &usual) {
 		uint64_t id = name_id(row->code.symbol);
-		if (jank->scale * (double)row->total >
-		    SHARE_OF_NEW_CODE * (double)map_number(new_functions, id))
+		if (row->total_pct >= USUAL_CODE_PCT ||
+		    jank->scale * (double)row->total >
+			    SHARE_OF_NEW_CODE * (double)map_number(new_functions, id))
 			map_remove(new_functions, id);
 	}
 	return ok;

@@ -182,6 +182,13 @@ static void run_for_screen(const struct store *store, const struct query *query,
 			   struct table *table)
 {
 	tabulate(store, query, true, table);
+	/* A table that moves with the time leaves out the processes that have ended and did
+	 * nothing. */
+	ROW *kept = table->rows;
+	EACH_ROW(ROW, row, table)
+		if (!query->history_ns || strcmp(text_or_empty(row->activity), "ended") != 0)
+			*kept++ = *row;
+	table->row_count = (size_t)(kept - (ROW *)table->rows);
 	table_sort(table, AT(resident), true);
 	table_sort(table, AT(running_ns), true);
 	/* The screen shows the command too, so it must be searched. */

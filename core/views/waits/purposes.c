@@ -14,6 +14,8 @@
 #define EXAMINED_STEP 16
 /* In a program with several threads, a thread with fewer waits for I/O than this is idle. */
 #define FEWEST_BUSY_IO_WAITS 3
+/* Where states are polled, a shorter wait for a disk may not have been seen to block. */
+#define SHORTEST_PIPE_WAIT_NS (100 * MS)
 
 /* The waits of one kind with one stack, in all threads. */
 struct place {
@@ -273,9 +275,12 @@ enum wait_purpose purpose_of(const struct purposes *purposes, const struct wait 
 	const struct place *place = place_of(purposes, wait);
 	if (!place)
 		return class == WAITS_IO ? PURPOSE_WORK : PURPOSE_IDLE;
-	bool is_rare = place->purpose == PURPOSE_WORK && !place->work_node &&
-		       map_find(&purposes->rare_io, wait->track->def.id);
-	return is_rare ? PURPOSE_IDLE : place->purpose;
+	/* A named pipe has a path as a file does, but a thread that reads one is not blocked. */
+	bool may_be_idle = place->is_file ? 2 * place->blocked_ns <= place->asleep_ns &&
+						    place->asleep_ns >= SHORTEST_PIPE_WAIT_NS
+					  : place->purpose == PURPOSE_WORK && !place->work_node;
+	return may_be_idle && map_find(&purposes->rare_io, wait->track->def.id) ? PURPOSE_IDLE
+										: place->purpose;
 }
 
 struct untracked_lock untracked_lock_of(const struct purposes *purposes, const struct wait *wait)
