@@ -29,6 +29,9 @@ static int add(const struct config *config, const char *preset, struct analyses 
 		return error_no_memory(error);
 	analyses->configs.items[analyses->configs.count++] = resolved;
 	int err = config_with_preset(config, preset, resolved, error);
+	/* A preset that names a missing plugin must not stop a run that does not use it. */
+	if (err == -EUSAGE)
+		return 0;
 	if (!err && answer && (err = view_find(answer, &analysis.answer, error)))
 		error_format(error, "the answer of the preset %s: %s", preset, error->text);
 	analysis.plugins = plugins_of_config(resolved);
@@ -68,10 +71,6 @@ int analyses_find(const struct config *config, struct analyses *analyses,
 	bool follows_preset = !plugins || plugins->preset || strchr("+-", plugins->value[0]);
 	screen->running = follows_preset ? named(analyses, config->preset) : NULL;
 	screen->full = named(analyses, FULL_PRESET);
-	if (!err && !screen->full)
-		return error_set(error, -ENOENT,
-				 "the preset %s is missing or has no question; reinstall lanetop",
-				 FULL_PRESET);
 	return err;
 }
 

@@ -13,6 +13,7 @@ pytest.register_assert_rewrite("harness", "machine_mock", "policy", "requirement
 from harness import Kit, Terminal, add_exit_log, install, wait_for  # noqa: E402
 from machine_mock import Machine  # noqa: E402
 from requirements import require  # noqa: E402
+from scenarios import shop  # noqa: E402
 
 pytest_plugins = ["policy"]
 
@@ -73,3 +74,19 @@ def cgroup(kit):
         kit.stop_all()
         wait_for(lambda: not (folder / "cgroup.procs").read_text(), "the cgroup to empty")
         folder.rmdir()
+
+
+@pytest.fixture
+def view(kit, terminal):
+    """A function that opens a built recording on the screen, and returns the terminal."""
+    def start(recording, *flags, size=(120, 36), ascii=True, **options):
+        kit.open(recording)
+        terminal.start("view", *["--ascii"] * ascii, *flags, size=size, **options)
+        terminal.wait(r"FILE[\s\S]*\d samples[\s\S]*^ +(\*|●|SELF|PID) ")
+        return terminal
+    return start
+
+
+@pytest.fixture
+def screen(view):
+    return view(shop())

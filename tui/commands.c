@@ -216,7 +216,8 @@ static bool on_signal_answer(void *user, int key)
 static void offer_signal(struct screen *screen)
 {
 	screen_lock(screen);
-	const struct pane *pane = screen_pane(screen);
+	struct pane *pane = screen_pane(screen);
+	grid_keep_current(&pane->grid);
 	const struct task *task = pane->lane ? pane->lane->task : NULL;
 	if (pane->has_focus)
 		task = pane->type->process ? pane->type->process(pane) : NULL;

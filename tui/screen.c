@@ -4,6 +4,8 @@
  */
 #include "tui/screen.h"
 
+#include <unistd.h>
+
 #include "tui/bars/footer.h"
 #include "tui/bars/header.h"
 #include "tui/bars/meters.h"
@@ -161,8 +163,9 @@ void screen_show_process(struct screen *screen, const struct task *process)
  */
 static void profile(struct screen *screen, const struct task *process)
 {
-	if (store_is_wide(screen->store) && viewport_follows_run(&screen->selection.view) &&
-	    process->def.end_ns == FOREVER)
+	if (store_is_wide(screen->store) && screen->options->full &&
+	    viewport_follows_run(&screen->selection.view) && process->def.end_ns == FOREVER &&
+	    process->def.pid != getpid())
 		screen->to_profile = process->def;
 	else
 		screen_show_process(screen, process);

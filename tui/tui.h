@@ -15,7 +15,7 @@ struct tui_options {
 	const struct analysis *analyses; /* A live run can switch between these. */
 	int analysis_count;
 	const struct analysis *running; /* the one that the run started with, or NULL */
-	const struct analysis *full;    /* the one with which a chosen process is profiled */
+	const struct analysis *full; /* the one with which a chosen process is profiled, or NULL */
 	int64_t redraw_ns, escape_delay_ns, frame_budget_ns;
 	int64_t confirm_quit_ns; /* Quitting asks if this much is unsaved. It never does if this is
 				    0. */

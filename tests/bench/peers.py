@@ -64,7 +64,14 @@ def idle_threads(kit):
     assert kit.start(kit.workload("resources"), "idle", 2000, who="root").stdout.readline()
     for who in ("root", "user"):
         report_ratio(f"own CPU, whole machine, 2,000 idle threads, {who}", *interleaved(
-            lambda: watched(kit, kit.lanetop, who=who)[0], lambda: watched(kit, "htop", "-d", 10, who=who)[0]), "%", 1 / 3)
+            lambda: watched(kit, kit.lanetop, who=who)[0], lambda: watched(kit, "htop", who=who)[0]), "%", 1 / 3)
+
+
+def idle_machine(kit):
+    kit.enter_namespace()
+    assert kit.start("sh", "-c", "for i in $(seq 300); do sleep 999 & done; echo; wait", who="root").stdout.readline()
+    for who in ("root", "user"):
+        report(f"own CPU, idle machine with 300 processes, {who}", [watched(kit, kit.lanetop, who=who)[0] for _ in range(3)], "%")
 
 
 def terminal_bytes(kit):
@@ -96,4 +103,4 @@ def ping_pong(kit):
     report("  events that lanetop lost", lost, "")
 
 
-MEASURES = [to_a_report, live, taken_from_the_target, start_and_end, idle_threads, terminal_bytes, ping_pong]
+MEASURES = [to_a_report, live, taken_from_the_target, start_and_end, idle_threads, idle_machine, terminal_bytes, ping_pong]

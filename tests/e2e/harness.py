@@ -444,6 +444,34 @@ class Terminal:
             return (not match if absent else match) if text == self.text() else None
         return wait_for(look, lambda: f"{pattern!r} {'to leave' if absent else 'in'}\n{self.text()}")
 
+    def cells(self):
+        """Each line as a list of cells. A cell is its character, the number of its colour, and that of its background.
+
+        The terminal's own colours are None, and so is the colour of a blank.
+        """
+        lines, colours = [], {3: None, 4: None}
+        for line in self.text("-e", "-N").splitlines():
+            lines.append([])
+            for codes, character in re.findall(r"\x1b\[([\d;]*)m|(.)", line):
+                if character:
+                    lines[-1].append((character, None if character == " " else colours[3], colours[4]))
+                for code in re.findall(r"[34]8;5;\d+|\d+", codes):
+                    if code == "0":
+                        colours = {3: None, 4: None}
+                    elif len(code) > 1 and code[0] in "34":
+                        colours[int(code[0])] = None if code[1] == "9" else int(code[5:] or code[1])
+        return lines
+
+    def place_of(self, text):
+        """The column and the line, from 0, at which a text first stands."""
+        before = self.wait(re.escape(text)).string.split(text)[0].split("\n")
+        return len(before[-1]), len(before) - 1
+
+    def click(self, column, line, to=None):
+        """With `to`, which is another place, the mouse is dragged there before its button is released."""
+        events = [(0, column, line, "M"), *([(32, *to, "M")] if to else []), (0, *(to or (column, line)), "m")]
+        self.type("".join(f"\x1b[<{button};{x + 1};{y + 1}{end}" for button, x, y, end in events))
+
     def lane(self, name):
         """The cells of the last lane with this name."""
         pattern = rf"^[ >^+*-]+{name}[^|│\n]*[|│](.*)[|│]"

@@ -82,11 +82,13 @@ def read(data):
         while at < len(chunk.plain):
             kind, at = varint(chunk.plain, at)
             count, at = varint(chunk.plain, at)
-            _, at = varint(chunk.plain, at)
+            column_count, at = varint(chunk.plain, at)
             columns = {}
-            for field in SECTIONS[kind][1].split():
+            for index in range(column_count):
                 (length,) = struct.unpack_from("<I", chunk.plain, at)
-                columns[field[2:]] = column(field[0], chunk.plain[at + 4:at + 4 + length], count)
+                # The annotations are skipped, as any further column would be.
+                for field in SECTIONS[kind][1].split()[index:index + 1]:
+                    columns[field[2:]] = column(field[0], chunk.plain[at + 4:at + 4 + length], count)
                 at += 4 + length
             lists[SECTIONS[kind][0]] += [dict(zip(columns, values)) for values in zip(*columns.values())]
     return lists
@@ -96,7 +98,19 @@ def to_varint(value):
     return bytes([value]) if value < 0x80 else bytes([value & 0x7f | 0x80]) + to_varint(value >> 7)
 
 
+def to_list(arguments):
+    """A row's annotations, from a dict of integers and strings."""
+    entries = b""
+    for key, value in (arguments or {}).items():
+        is_text = isinstance(value, str)
+        entries += struct.pack("<Bqii", 3 if is_text else 1, 0 if is_text else value, 0, 0)
+        entries += to_column("t", [key, value if is_text else ""])
+    return struct.pack("<H", len(entries)) + entries
+
+
 def to_column(coding, values):
+    if coding == "l":
+        return b"".join(map(to_list, values))
     if coding == "t":
         return b"".join(value.encode(errors="surrogateescape") + b"\0" for value in values)
     if coding == "r":
@@ -110,7 +124,10 @@ def payload(lists):
     """`lists` has the records of each section, by the section's name. A record is a tuple of its columns."""
     data = b""
     for kind, (name, fields) in SECTIONS.items():
-        columns = [to_column(field[0], values) for field, values in zip(fields.split(), zip(*lists.get(name, [])))]
+        records = lists.get(name, [])
+        if name == "rows" and any(any(record[10:]) for record in records):
+            fields += " l:annotations"
+        columns = [to_column(field[0], values) for field, values in zip(fields.split(), zip(*records))]
         data += b"".join([*map(to_varint, (kind, len(lists[name]), len(columns))),
                           *(struct.pack("<I", len(column)) + column for column in columns)]) if columns else b""
     return data

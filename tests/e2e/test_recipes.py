@@ -35,13 +35,13 @@ def test_an_idle_gpu(kit, terminal, machine, who, size):
     recipe.press(terminal, "+")
     terminal.wait(r"busy +│.*\n +clock")
     recipe.type(terminal, "/", "resources")
-    recipe.press(terminal, *["Right"] * (size[0] // 3), "7")
+    recipe.press(terminal, *["Right"] * (size[0] // 3), "9")
     terminal.wait(r"running[\s\S]*(Before|before|Previous)")
-    recipe.press(terminal, ",", ".", *["Left"] * size[0], "v", *["Right"] * (size[0] // 2), "v", "1")
+    recipe.press(terminal, ",", ".", *["Left"] * size[0], "v", *["Right"] * (size[0] // 2), "v", "2")
     terminal.wait(r"range [\s\S]*prepare_scene")
-    recipe.press(terminal, "3")
+    recipe.press(terminal, "4")
     terminal.wait(r"RUNNING[\s\S]*resources")
-    recipe.press(terminal, "6")
+    recipe.press(terminal, "7")
     terminal.wait(r"card0 busy .*%")
 
 
@@ -50,12 +50,12 @@ def test_a_dropped_frame(kit, terminal, painter, who, size):  # noqa: F811
     recipe = Recipe("Why did this frame drop?")
     script(kit, "game", f"exec {painter} gl 100000 compute")
     terminal.start(*recipe.next(), who=who, size=size)
-    terminal.wait(r"System[\s\S]*Frames.*J.*\n +fps")
-    recipe.press(terminal, "9")
+    terminal.wait(r"Frames +2\d\dms│.*█")
+    recipe.press(terminal, "8")
     assert re.search(r"TOOK.*\n. +\S+ +200 ", terminal.wait(r"^. +[\d.]+m?s +200 ").string)
     recipe.press(terminal, "Tab", "Enter")
     terminal.wait(r"range [\d.]+m?s[\s\S]*rebuild_the_world")
-    recipe.press(terminal, "}", "}")
+    recipe.press(terminal, "8", "L")
     terminal.wait(r"(\d\d\dms|\ds) .*update")
     recipe.press(terminal, "K")
     terminal.wait("glDrawElements")
@@ -76,9 +76,9 @@ def test_threads_that_do_not_help(kit, terminal, who, size):
     assert "RUNNABLE" in results[0].out and "rebalance" in results[2].out and "Waiting for queue_mu" in results[3].out
     assert any(line.split()[:1] == ["mutex"] and "-100.0%" in line for line in results[5].out.splitlines())
     terminal.start("view", "before.data", who=who, size=size)
-    for key, words in (("1", "FUNCTION"), ("4", r"HELD MOST BY[\s\S]*queue_mu"), ("5", r"\[5 Concurrency\]")):
-        terminal.wait("Findings|Finds")
-        recipe.press(terminal, key)
+    for keys, words in (("2", "FUNCTION"), ("5", r"MOSTLY HELD BY[\s\S]*queue_mu"), ("4H", r"\[Concurrency\]")):
+        terminal.wait("Findings")
+        recipe.press(terminal, *keys)
         terminal.wait(words)
 
 
@@ -100,8 +100,8 @@ def test_a_slow_cpp_program(kit, terminal, who, size):
     terminal.wait(r"only program[\s\S]*program\+0x")
     recipe.type(terminal, "Y", "symbols")
     terminal.wait(r"demo::|vector::")
-    recipe.press(terminal, "2")
-    terminal.wait(r"\[2 Flame\][\s\S]*main")
+    recipe.press(terminal, "3")
+    terminal.wait(r"\[3 Flame\][\s\S]*main")
     recipe.type(terminal, "/", "fill_")
     terminal.wait(r"\d%.*match|match.*\d%")
     recipe.press(terminal, "F")
@@ -109,4 +109,4 @@ def test_a_slow_cpp_program(kit, terminal, who, size):
     recipe.press(terminal, "u")
     terminal.wait("only program")
     recipe.press(terminal, "u")
-    terminal.wait("all lanes")
+    terminal.wait(", only ", absent=True)

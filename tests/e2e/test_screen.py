@@ -11,11 +11,10 @@ from harness import BUSY_CELL, children_of, has_ended, state_of, wait_for
 @pytest.mark.threads
 def test_the_screen_stays_after_the_end_and_quits_with_the_commands_status(kit, terminal):
     terminal.start("--ascii", "sh", "-c", f"{kit.workload('names')} 0.2 alpha beta; exit 3", size=(120, 36))
-    terminal.wait(r"ENDED, status 3[\s\S]*\[8 Findings\][\s\S]*renamed")
+    terminal.wait(r"ENDED, status 3[\s\S]*\[1 Findings\][\s\S]*renamed")
     assert all(part in terminal.text() for part in ("CPU[", "CPU cores", "cpu0", "alpha", "F10 Quit"))
-    # The answer to a click on F9 must stay when the button is released.
-    column = terminal.text().splitlines()[35].index("F9") + 1
-    terminal.type(f"\x1b[<0;{column};36M\x1b[<0;{column};36m")
+    assert "F9" not in terminal.text()
+    terminal.keys("F9")
     terminal.wait("has ended")
     terminal.keys("q")
     assert terminal.status() == 3
@@ -25,7 +24,7 @@ def test_the_screen_stays_after_the_end_and_quits_with_the_commands_status(kit, 
 def test_the_commands_output_is_shown_as_text(terminal):
     terminal.start("printf", r"first\n\033]0;title\007\033[2Jplain\n", size=(120, 36))
     terminal.wait("ENDED")
-    terminal.keys("!", "}")
+    terminal.keys("!", "L")
     terminal.wait(r"\[Output\][\s\S]*^ first\n " + re.escape(r"\x1b]0;title\x07\x1b[2Jplain"))
     assert terminal.property("pane_title") != "title"
 
@@ -59,7 +58,7 @@ def test_setup_changes_the_running_plugins(kit, terminal):
     terminal.wait(rf"shares.*\|[^|]*{BUSY_CELL}[\s\S]*No plugin took samples")
     terminal.keys("o")
     terminal.wait(r"\[ \] cpu_sampler[\s\S]*\[x\] thread_states")
-    terminal.keys("Space", "j", "j", "Enter", "C-u", "0", "Enter")
+    terminal.keys(*"j" * 8, "Space", "j", "j", "Enter", "C-u", "0", "Enter")
     terminal.wait(r"\[x\] cpu_sampler[\s\S]*from 1 to 100000")
     terminal.keys("Enter", "C-u", *"50", "Enter")
     terminal.wait("--set cpu_sampler.frequency=50")
@@ -68,13 +67,13 @@ def test_setup_changes_the_running_plugins(kit, terminal):
     terminal.keys("/", "G", "k", "k", "Space")
     terminal.wait(r"\[x\] cpu_sampler[\s\S]*\[ \] thread_states")
     terminal.keys("Escape")
-    terminal.wait(r"CPU\[.* [01]\.\d\d cores\][\s\S]*shares.*\?\?\?[\s\S]*sixty")
+    terminal.wait(r"CPU\[.* [01]\.\d\d of \d+ cores\][\s\S]*shares.*\?\?\?[\s\S]*sixty")
 
 
 def test_any_size_and_any_keys(kit, terminal):
     terminal.start(kit.installed / "lanetop-demo")
     terminal.wait("worker-1")
-    keys = [*"hljkadwsf0vr,.[]z+-*pUunNIO()#{}123456789tgG>x!mF", "Space", "Tab", "Enter", "Escape", "PPage", "NPage"]
+    keys = [*"hljkadwsf0vr,.[]z+-*pUunNIO()#{}123456789tgG>x!mFHL", "Space", "Tab", "Enter", "Escape", "PPage", "NPage"]
     generator = random.Random(1)
     for size in [(1, 1), (39, 24), (40, 10), (52, 15), (79, 19), (200, 70), (500, 5), (80, 24)]:
         terminal.resize(*size)
@@ -123,3 +122,45 @@ def test_a_terminal_that_cannot_show_it(kit, terminal):
     terminal.start("touch", "ran", env="TERM=dumb")
     assert terminal.status() == 1 and "--headless" in (kit.folder / "errors").read_text()
     assert not (kit.folder / "ran").exists()
+
+
+@pytest.mark.threads
+def test_a_question_switches_the_collection_to_its_preset(kit, terminal):
+    terminal.start("--ascii", "--preset", "hotspots", "--plugins", "+markers", "-f", 500, kit.workload("contend"), "mutex", 5000, 60,
+                   size=(120, 60))
+    terminal.wait("rebalance")
+    terminal.keys("F2")
+    terminal.wait(r"What do you want to find out[\s\S]*\(x\) Where does the CPU time go\?[\s\S]*\[ \] locks")
+    place = terminal.place_of("Why do threads wait?")
+    terminal.click(*place)
+    terminal.click(*place)
+    terminal.wait(r"\[5 Waits\][\s\S]*mutex +queue_mu")
+    terminal.keys("F2")
+    terminal.wait(r"\(x\) Why do threads wait[\s\S]*frequency +99 [\s\S]*\[x\] locks[\s\S]*\[x\] markers[\s\S]*\[x\] thread_states")
+    terminal.keys("j", "Enter")
+    terminal.wait(r"\[2 Functions\]")
+    terminal.keys("F2")
+    terminal.wait(r"frequency +500 [\s\S]*\[ \] locks[\s\S]*\[ \] thread_states")
+
+
+def test_a_preset_of_the_user_can_have_a_question(kit, terminal):
+    (kit.folder / "own.ini").write_text("[preset.own]\nquestion = Who naps?\nanswer = nonsense\nplugins = thread_states\n")
+    terminal.start("--config", "own.ini", "sleep", 60)
+    assert terminal.status() == 2 and "the answer of the preset own" in (kit.folder / "errors").read_text()
+    terminal.close()
+    (kit.folder / "own.ini").write_text("[preset.own]\nquestion = Who naps?\nanswer = threads\nplugins = thread_states\n")
+    terminal.start("--config", "own.ini", "sleep", 60)
+    terminal.wait("LIVE")
+    terminal.keys("F2")
+    terminal.wait(r"Who naps\? +preset own")
+
+
+@pytest.mark.parametrize("flags, keys", [([], "qq"), ([], "qnqy"), ([], "qS\rq"), (["--record", "run.data"], "q")])
+def test_quitting_asks_before_it_drops_a_long_run(kit, terminal, flags, keys):
+    terminal.start("--set", "confirm_quit=1s", *flags, "sleep", 60)
+    terminal.wait(" 0:0[1-9]")
+    for key in keys[:-1]:
+        terminal.type(key)
+        terminal.wait({"q": r"Quit and drop 0:\d\d of unsaved data\?", "n": "F1 Help", "S": "Save as", "\r": "Saved"}[key])
+    terminal.type(keys[-1])
+    assert terminal.status() == 0

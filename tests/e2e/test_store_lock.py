@@ -100,7 +100,7 @@ def test_the_screen_waits_for_debug_information(kit, terminal, observed):
     (kit.folder / "slow").touch()
     terminal.start("--sort", "symbol,line", kit.workload("shares", "-g"), 600, size=(120, 36))
     terminal.wait("LIVE")
-    terminal.keys("1")
+    terminal.keys("2")
     wait_for((kit.folder / "loading").exists, "a query to open the debug information")
     assert_collection_goes_on(kit)
 

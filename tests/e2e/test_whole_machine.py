@@ -28,7 +28,9 @@ def test_the_busy_one_comes_first(kit, terminal, crowded, who):
     assert busy["comm"] == "shares" and busy["running_ns"] > 9 * sum(row["running_ns"] or 0 for row in others)
     assert result.by("processes", "comm")["resources"]["threads"] == 2001
     terminal.start("--ascii", who=who)
-    terminal.wait(rf"^> *\+ shares \(\d+\) *\|[^|]*{BUSY_CELL}.*%\n[\s\S]*\+ resources ")
+    terminal.wait(r"^> +\d+ nobody +R .* shares 100\n[\s\S]* idle +resources idle")
+    terminal.keys("Tab")
+    terminal.wait(rf"^> *\+ shares \(\d+\) *\|[^|]*{BUSY_CELL}.*%\n[\s\S]*\+ \d+ idle ")
     terminal.keys("?")
     terminal.wait("Zoom in")
 
@@ -37,11 +39,13 @@ def test_the_busy_one_comes_first(kit, terminal, crowded, who):
 @pytest.mark.threads
 def test_a_process_unfolds_and_leads_to_its_hotspots(terminal, crowded):
     terminal.start("--ascii", size=(120, 40), who="root")
+    terminal.wait(r"^> .*shares 100")
+    terminal.keys("Tab")
     terminal.wait(r"^> *\+ shares \(\d+\)")
     terminal.keys("+")
     terminal.wait(r"- shares \(\d+\).*\n.*Resources.*\n +\+ shares")
     terminal.keys("Enter")
-    terminal.wait(r"\[1 Hotspots\].*\n.*only shares \(\d+\)[\s\S]*sixty")
+    terminal.wait(r"\[2 Functions\].*\n.*only shares \(\d+\)[\s\S]*sixty")
     terminal.keys("q")
     assert terminal.status() == 0
 

@@ -142,8 +142,9 @@ class Track:
         self.estimated = 0  # a bit for each state whose time is an estimate
         self.added, self.ends = [], set()
 
-    def add(self, time, state=ACTIVE, flags=0, value=math.nan, label="", stack=0, tid=0, cpu=-1, address=0):
-        self.added.append((self.id, ns(time), state, flags, value, self.recording.string(label), stack, tid, cpu, address))
+    def add(self, time, state=ACTIVE, flags=0, value=math.nan, label="", stack=0, tid=0, cpu=-1, address=0, arguments=None):
+        self.added.append((self.id, ns(time), state, flags, value, self.recording.string(label), stack, tid, cpu, address,
+                           arguments))
         return self
 
     def slice(self, start, end, label="", **columns):
@@ -157,7 +158,8 @@ class Track:
 
     def rows(self):
         """Where a slice ends and no other begins, a row says that nothing is known from there on."""
-        endings = [(self.id, end, UNKNOWN, 0, math.nan, 0, 0, 0, -1, 0) for end in self.ends - {row[1] for row in self.added}]
+        endings = [(self.id, end, UNKNOWN, 0, math.nan, 0, 0, 0, -1, 0, None)
+                   for end in self.ends - {row[1] for row in self.added}]
         return sorted(self.added + endings, key=lambda row: row[1])
 
     def definition(self):
@@ -194,6 +196,16 @@ class Process(Task):
     def lock(self, name, address, kind="mutex"):
         self.recording.locks.append(Lock(self, name, address, kind))
         return self.recording.locks[-1]
+
+    def details(self, time=0, cpu=0, **arguments):
+        """The arguments are parent, nice, user and command. `cpu` is the CPU time that the process had used by then."""
+        self.recording.track(SLICES, "process", "process", plugin="lanetop", task=self).add(time, arguments=arguments)
+        return self.polled(time, cpu)
+
+    def polled(self, time, cpu, state=ACTIVE, call=""):
+        self.recording.track(SLICES, "process.polls", "process.polls", plugin="lanetop", task=self).add(
+            time, state, value=ns(cpu), label=call)
+        return self
 
     def surface(self, name="Frames"):
         return Surface(self, name)

@@ -1,7 +1,7 @@
 """The recordings that several test files share. The expected figures in the tests are worked out from these stories."""
 import struct
 
-from builder import BLOCKED, GROUP, TOTAL, Recording
+from builder import BLOCKED, GROUP, SLEEPING, TOTAL, Recording
 
 MIB = 1 << 20
 WORKER = "libc.so.6`start_thread;worker"
@@ -134,3 +134,40 @@ def odd_names():
         process.thread(name.decode(errors="surrogateescape"), start=10 * turn).runs(
             10, ["main", ODD_FUNCTION.decode(errors="surrogateescape")]).ends()
     return run
+
+
+def machine():
+    """Two seconds of a whole machine: a busy compressor, a database that waits for its disk, and processes that do little."""
+    run = Recording(2000, cpus=4, plugins=("cpu_sampler", "thread_states"), target="the whole machine", scope="machine",
+                    uptime_ns=(12 * 86400 + 5) * 10 ** 9, exit_status=None)
+    init, shell, packer, database, waiter, halted = (run.process(name, pid) for name, pid in (
+        ("init", 1), ("sh", 40), ("packer", 50), ("database", 60), ("flock", 70), ("halted", 80)))
+    init.details(cpu=7700, parent=0, nice=0, user="root", command="/sbin/init splash")
+    shell.details(cpu=100, parent=1, nice=0, user="app", command="sh backup.sh")
+    packer.details(cpu=724_100, parent=40, nice=5, user="app", command="/usr/bin/packer --level 9 /srv/data")
+    database.details(cpu=4_000_000, parent=1, nice=-5, user="db", command="database: log writer")
+    database.polled(1000, 4_000_100, BLOCKED, "fsync")
+    waiter.details(parent=40, nice=0, user="app", command="flock /run/backup.lock true").polled(500, 1, SLEEPING, "flock")
+    halted.details(parent=40, nice=0, user="app").polled(500, 20, call="stopped")
+    for process in (init, shell, waiter, halted):
+        process.main.sleeps(2000)
+    packer.main.runs(1500, "main;pack;deflate_slow").runs(500, "main;pack;libc.so.6`memcpy")
+    packer.thread("packer").sleeps(1000).runs(1000, "worker;pack;deflate_slow", cpu=1)
+    for _ in range(10):
+        database.main.runs(20, "main;write_log", cpu=2).is_blocked(180)
+    for _ in range(3):
+        database.thread("pool").sleeps(2000)
+    for cpu, percent in enumerate((100, 50, 10, 0)):
+        run.level(f"cpu{cpu} use", {0: percent}, "cpu.busy.one", "%", plugin="system", cpu=cpu, parent=system_group(run))
+    for name, role, value in (("memory used", "memory.used", 6 << 30), ("memory available", "memory.available", 10 << 30),
+                              ("swap used", "swap.used", 1 << 29), ("swap available", "swap.available", 3 << 29)):
+        run.level(name, {0: value}, role, "bytes", plugin="system", parent=system_group(run))
+    for minutes, load in ((1, 3.1), (5, 2.4), (15, 1.9)):
+        run.level(f"load over {minutes} min", {0: load}, "cpu.load", plugin="system", parent=system_group(run))
+    for process, size in ((packer, 1100), (database, 412), (init, 18), (shell, 2), (waiter, 1)):
+        run.level("resident memory", {0: size * MIB}, "memory.resident", "bytes", plugin="system", task=process)
+    return run
+
+
+def system_group(run):
+    return run.track(GROUP, "System", "summary", plugin="system")

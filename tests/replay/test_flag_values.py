@@ -24,3 +24,18 @@ def test_the_symfs_folder_is_checked_only_when_symbols_are_needed(kit):
     kit.run("report", "--symfs", "missing").assert_refused(2, "symfs")
     kit.run("diff", "lanetop.data", "lanetop.data", "--symfs", "missing").assert_refused(2, "symfs")
     kit.run("--headless", "--symfs", "missing", "--", "true").assert_refused(2, "symfs")
+
+
+@pytest.mark.parametrize("command", ["report", "view", "export"])
+def test_the_flag_f_gets_a_hint_where_a_recording_is_read(kit, command):
+    kit.run(command, "-f", "run.data").assert_refused(2, "-f", "-i FILE")
+
+
+@pytest.mark.parametrize("command", ["", "record", "stat", "view", "report", "diff", "export", "list", "config", "doctor"])
+def test_each_help_starts_with_examples_whose_flags_exist(kit, command):
+    heading, *lines = kit.run(*command.split(), "--help").out.split("\n\n")[0].splitlines()
+    examples = [line[:43].split() for line in lines]
+    assert heading == "Examples:" and examples and all(" ".join(words).startswith(f"lanetop {command}".strip()) for words in examples)
+    for words in examples:
+        flags = [word for word in words[:words.index("./server") if "./server" in words else None] if word.startswith("-")]
+        assert all(f" {flag}" in kit.run(*command.split(), "--help").out.split("\n\n", 1)[1] for flag in flags)

@@ -47,7 +47,7 @@ def test_a_hot_stripped_module_gets_one_note_until_its_debug_file_is_found(kit):
 def test_the_screen_counts_and_lists_the_note(kit, terminal):
     profile(kit, build(kit, "strip p"))
     terminal.start("view", size=(120, 36))
-    terminal.wait(r"! Notes \(1\)")
+    terminal.wait(r"Notes \(1\)")
     terminal.keys("!")
     terminal.wait(r"\* p is stripped")
 

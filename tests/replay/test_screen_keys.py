@@ -13,22 +13,9 @@ from debug_program import DebugProgram
 from harness import MS, wait_for
 from scenarios import ODD_NAMES, counted, deadlock, game, odd_names, shop
 
+# The keys that open the panes which are not the first of their tabs.
+CONCURRENCY, ALL_WAITS = "4H", "5LL"
 FIRST_FUNCTION = r"FUNCTION.*\n[ >] *{}% +{}% +{} [|━]* +{} "
-
-
-@pytest.fixture
-def view(kit, terminal):
-    def start(recording, *flags, size=(120, 36), **options):
-        kit.open(recording)
-        terminal.start("view", "--ascii", *flags, size=size, **options)
-        terminal.wait(r"FILE[\s\S]*\d samples[\s\S]*^ (\*|  SELF) ")
-        return terminal
-    return start
-
-
-@pytest.fixture
-def screen(view):
-    return view(shop())
 
 
 def open_pane(terminal, keys, rows):
@@ -51,7 +38,7 @@ def test_quitting_restores_the_terminal(screen):
 
 def test_a_range_restricts_the_pane(screen):
     select(screen, 10, 19)
-    screen.keys("1")
+    screen.keys("2")
     screen.wait(r"0\.120s to 0\.240s.*\n.*" + FIRST_FUNCTION.format(62.5, 62.5, 50, "vfs_read") + r".*\n +37\.5% .* 30 .* parse")
     screen.keys("Escape")
     screen.wait(FIRST_FUNCTION.format(30.0, 43.5, 300, "rebalance"))
@@ -63,20 +50,20 @@ def test_zooming_and_panning(screen):
     screen.keys("0")
     screen.wait(" 12ms/column")
     screen.keys("w", "w")
-    screen.wait(r" 5ms/column[\s\S]*^ 0\.005s to 0\.445s")  # 88 columns, which start at the cursor
+    screen.wait(r" 5ms/column[\s\S]* 0\.005s to 0\.445s")  # 88 columns, which start at the cursor
     screen.keys("d")
-    screen.wait(r"^ 0\.225s to 0\.665s")
+    screen.wait(r" 0\.225s to 0\.665s")
 
 
 def test_stepping_through_slices_and_their_details(screen):
-    screen.keys("l", ".")
+    screen.keys("j", "l", ".")
     screen.wait(r"^ 0\.200+s shop \(100\): .*stock\.db")
     screen.keys("r")
     screen.wait(r"range 100ms[\s\S]*0\.200s to 0\.300s")
     screen.keys("Enter")
     screen.wait(r"\[\d Details\][\s\S]*blocked for 100ms[\s\S]*running .*200ms.* runnable .*10\.0ms[\s\S]*Priority +120")
     screen.keys("Escape")
-    screen.wait(r"\[8 Findings\]")
+    screen.wait(r"\[1 Findings\]")
     screen.keys("f")
     screen.wait(r" 1\.2ms/column")
     screen.keys("Escape")
@@ -99,12 +86,12 @@ def test_following_wake_ups_between_threads(screen):
 
 
 def test_folding_pinning_tagging_finding_and_filtering_lanes(screen):
-    screen.keys("1", "/", *"short", "Enter")
+    screen.keys("2", "/", *"short", "Enter")
     screen.wait(r"^> +\+ short")
     screen.keys("Space")
     screen.wait(r"1 tagged[\s\S]*" + FIRST_FUNCTION.format(100.0, 100.0, 160, "pop_job"))
     screen.keys("U", "p")
-    screen.wait(r"\|\s*\w+\n \^ short[\s\S]* rebalance")
+    screen.wait(r"\|[\w.]+\n \^ short[\s\S]* rebalance")
     screen.keys("-")
     screen.wait(r"^>\+ shop")
     assert "long (101)" not in screen.text()
@@ -123,17 +110,17 @@ def test_folding_pinning_tagging_finding_and_filtering_lanes(screen):
 def test_sorting_filtering_and_searching_a_pane(screen):
     def wait_for_rows(heading, *names):
         screen.wait(heading + "".join(rf".*\n.* {name} " for name in names))
-    screen.keys("3")
+    screen.keys("4")
     wait_for_rows("RUNNING v", "long", "shop", "short", "logger")
     screen.keys("I")
     wait_for_rows(r"RUNNING \^", "logger", "short", "shop", "long")
     screen.keys(">")
-    wait_for_rows("RUNNABLE v", "(shop|short)", "(shop|short)", "long", "logger")
+    wait_for_rows("FOR A CPU v", "(shop|short)", "(shop|short)", "long", "logger")
     screen.keys("Tab", "\\", *"short", "Enter")
     screen.wait(r"THREAD.*\n>.* short .*\n\n")
     screen.keys("Enter")
     screen.wait(r"^> +\+ short")
-    open_pane(screen, "1", "SELF v")
+    open_pane(screen, "2", "SELF v")
     screen.keys("O")
     screen.wait(" cpu0  ", absent=True)
     screen.keys("/", *"compa", "Enter")
@@ -143,7 +130,7 @@ def test_sorting_filtering_and_searching_a_pane(screen):
 @pytest.mark.threads
 def test_from_a_finding_to_the_stack_of_the_locks_holder(screen):
     screen.keys("Tab", "/", *"queue_mu", "Enter", "Enter")
-    screen.wait(r"\[4 Locks\].*\n.*queue_mu.*\n.*\n>holder +250ms .* long +rebalance\n[\s\S]*waiter +250ms .* short +pop_job")
+    screen.wait(r"\[5 Waits\].*\n.*queue_mu.*\n.*\n>holder +250ms .* long +rebalance\n[\s\S]*waiter +250ms .* short +pop_job")
     screen.keys("Enter")
     screen.wait(r"long \(101\) .* rebalance\n Stack +pthread_mutex_unlock.*\n +rebalance\n +worker")
     screen.keys("Escape")
@@ -151,33 +138,33 @@ def test_from_a_finding_to_the_stack_of_the_locks_holder(screen):
     screen.keys("Escape")
     screen.wait(r"^> +310ms +2 +250ms .* queue_mu +mutex +81% long in rebalance")
     screen.keys("Escape")
-    screen.wait(r"\[8 Findings\]")
+    screen.wait(r"\[1 Findings\]")
 
 
 def test_from_concurrency_to_the_samples_of_one_level(screen):
-    open_pane(screen, "5", "1 serial")
+    open_pane(screen, CONCURRENCY, "1 serial")
     screen.keys("j", "j", "Enter")
-    screen.wait(r"\[1 Hotspots\].*\n.* 2 ran.*\n.*" + FIRST_FUNCTION.format(33.9, 33.9, 95, "pop_job"))
+    screen.wait(r"\[2 Functions\].*\n.* 2 ran.*\n.*" + FIRST_FUNCTION.format(33.9, 33.9, 95, "pop_job"))
     screen.keys("u")
     screen.wait(FIRST_FUNCTION.format(30.0, 43.5, 300, "rebalance"))
 
 
 def test_the_other_tables_of_threads_and_stacks_off_the_cpu(screen):
-    screen.keys("3")
+    screen.keys("4")
     screen.wait("RUNNING v")
     for heading in ("COUNT +MEAN +LONGEST", "SHARE OF THE CPU", "HEAVY v +MEDIUM +LIGHT"):
         screen.keys("t")
         screen.wait(heading)
     screen.keys("x")
-    screen.wait(r"\[2 Flame\].*\n.*, off CPU[\s\S]*\[poll\] +49%")
+    screen.wait(r"\[3 Flame\].*\n.*\[Waiting\][\s\S]*\[poll\] +49%")
     screen.keys("x")
-    screen.wait(r"on and off CPU[\s\S]*rebalance")
+    screen.wait(r"\[Both\][\s\S]*rebalance")
     screen.keys("x")
-    screen.wait("off CPU", absent=True)
+    screen.wait(r"\[On CPU\]")
 
 
 def test_a_filter_applies_to_the_rows_and_not_to_their_details(screen):
-    open_pane(screen, "9", "stock.db")
+    open_pane(screen, ALL_WAITS, "stock.db")
     screen.keys("\\", *"queue_mu", "Enter")
     screen.wait(r"filter: queue_mu.*\n.*\n> +250ms .* short .* queue_mu .*\n +60\.0ms .* long .*\n\n")
     screen.keys("Enter")
@@ -189,9 +176,9 @@ def test_a_filter_applies_to_the_rows_and_not_to_their_details(screen):
 
 
 def test_trees_calls_and_grouping(screen):
-    open_pane(screen, "1", "SELF v")
+    open_pane(screen, "2", "SELF v")
     screen.keys("t")
-    screen.wait(r"top-down[\s\S]* 64\.5% .*- worker .*\n.* 43\.5% .* - rebalance .*\n.* 13\.5% .* sort ")
+    screen.wait(r"\[Top-down\][\s\S]* 64\.5% .*- worker .*\n.* 43\.5% .* - rebalance .*\n.* 13\.5% .* sort ")
     screen.keys("/", *"rebalance", "Enter", "-")
     screen.wait(r"^>.*\+ rebalance")
     screen.keys("Enter")
@@ -199,9 +186,9 @@ def test_trees_calls_and_grouping(screen):
     screen.keys("Escape")
     screen.wait(r"^>.*\+ rebalance")
     screen.keys("t")
-    screen.wait(r"bottom-up[\s\S]* 30\.0% .*\+ rebalance")
+    screen.wait(r"\[Bottom-up\][\s\S]* 30\.0% .*\+ rebalance")
     screen.keys("t", "m")
-    screen.wait(r"SHARE +OBJECT\n> +90\.5% .* shop$")
+    screen.wait(r"SHARE +MODULE\n> +90\.5% .* shop$")
     screen.keys("m")
     screen.wait(r"TID +THREAD.*\n> *48\.5% .* 101 +long")
     screen.keys("F")
@@ -210,9 +197,9 @@ def test_trees_calls_and_grouping(screen):
 
 def test_the_source_of_a_function(kit, view):
     screen = view(DebugProgram(kit).recording())
-    open_pane(screen, "1", "SELF v")
+    open_pane(screen, "2", "SELF v")
     screen.keys("t")
-    screen.wait(r"top-down[\s\S]*- outer [\s\S]* inlined +inlined")
+    screen.wait(r"\[Top-down\][\s\S]*- outer [\s\S]* inlined +inlined")
     screen.keys("/", *"outer", "Enter", "c")
     screen.wait(r"source of outer[\s\S]* 10\.0% .* program\.c +15 +sink \+= 1;\n"
                 r".* 30\.0% .* 16 +inlined\(\);\n.* 60\.0% .* 17 +callee")
@@ -220,7 +207,7 @@ def test_the_source_of_a_function(kit, view):
 
 def test_searching_zooming_and_focusing_the_flame_graph(view):
     screen = view(shop(), size=(80, 24), env="TERM=xterm NO_COLOR=1")
-    screen.keys("2")
+    screen.keys("3")
     screen.wait(r"^.worker +64% .main +31%")
     screen.keys("Tab", "/", *"rebalance", "Enter")
     screen.wait(r'"rebalance" matches 43\.5%')
@@ -236,39 +223,33 @@ def test_searching_zooming_and_focusing_the_flame_graph(view):
 
 def test_the_callstack_lane(view):
     screen = view(shop(), env="TERM=xterm NO_COLOR=1")
-    screen.keys("+")
-    screen.wait(r"Callstack +\|\[parse={7}\[vf~ .*\[report=[\s\S]*depth 1 +\|\[main=.*\n +depth 2 +\|\[load=")
+    screen.keys("j", "+")
+    screen.wait(r"Callstack +\|\[parse={7}\[~ .*\[report=[\s\S]*depth 1 +\|\[main=.*\n +depth 2 +\|\[load=")
 
 
 def test_comparing_a_range_with_a_baseline(screen):
     """The baseline is 0 to 120 ms, which is all in parse. From 420 ms to 600 ms, only rebalance runs."""
-    screen.keys("1")
+    screen.keys("2")
     select(screen, 0, 9)
     screen.keys("b")
     select(screen, 35, 49)
     screen.wait(r"\|b{10}\+[\s\S]*0\.420s to 0\.600s against 0\.000s to 0\.120s")
     screen.wait(r"^ +\+100\.0 \+\+.* rebalance ")
     screen.wait(r"^ +-100\.0 --.* parse ")
-    screen.keys("3")
+    screen.keys("4")
     screen.wait(r"CHANGE[\s\S]*\+180ms +long +running")
     screen.keys("Escape")
     screen.wait("range", absent=True)
     screen.keys("b")
-    screen.wait("RUNNABLE")
+    screen.wait("FOR A CPU")
 
 
 def test_the_mouse_drags_a_range_and_the_wheel_zooms(screen):
     """The timeline starts in column 26 of the screen."""
     screen.type("\x1b[<0;36;11M\x1b[<32;40;11M\x1b[<0;45;11m")
     screen.wait(r"\[========v[\s\S]*0\.120s to 0\.240s")
-    screen.type("\x1b[<64;45;3M")
+    screen.type("\x1b[<64;45;5M")
     screen.wait(" 12ms/column", absent=True)
-
-
-def test_a_click_on_a_function_key_presses_it(screen):
-    column = screen.text().splitlines()[35].index("F2") + 1
-    screen.type(f"\x1b[<0;{column};36M\x1b[<0;{column};36m")
-    screen.wait("Setup .* live run")
 
 
 def test_help_shows_rebound_keys(view):
@@ -286,7 +267,7 @@ def test_help_shows_rebound_keys(view):
 @pytest.mark.threads
 def test_exporting_the_range(kit, screen):
     select(screen, 10, 19)
-    screen.keys("3")
+    screen.keys("4")
     screen.wait("RUNNING v")
     for name, answer in [("out.csv", "Exported"), ("out.doc", r"End the name|\.html"), ("no/out.trace", "Cannot write"),
                          ("out.trace", "as trace")]:
@@ -302,18 +283,18 @@ def test_exporting_the_range(kit, screen):
 
 def test_from_a_slow_frame_to_its_function(view):
     screen = view(game())
-    open_pane(screen, "9", "TOOK")
+    open_pane(screen, "8", "TOOK")
     screen.wait(r"46 frames[\s\S]*^> *100ms +21 ")
     screen.keys("Enter")
     screen.wait(r"range 100ms[\s\S]*frame 21[\s\S]*rebuild_the_world")
-    screen.keys("1")
+    screen.keys("2")
     screen.wait(FIRST_FUNCTION.format(84.2, 84.2, 80, "rebuild_the_world"))
 
 
 @pytest.mark.threads
 def test_a_marker_restricts_the_panes(view):
     screen = view(game())
-    open_pane(screen, "9}", r"shadows\n")
+    open_pane(screen, "8L", r"shadows\n")
     screen.wait(r"^> +460ms .* draw *\n.* update")
     screen.keys("Down", "Enter")
     screen.wait(r"only update[\s\S]* 74\.2% .* 230 .* update .*\n.* 25\.8% .* 80 .* rebuild_the_world .*\n\n")
@@ -325,7 +306,7 @@ def test_looking_into_a_snapshot(kit, terminal):
     kit.open(game())
     terminal.start("view", size=(120, 40))
     terminal.wait("770 samples")
-    open_pane(terminal, "9}}", "glClear")
+    open_pane(terminal, "8LLL", "glClear")
     terminal.wait(r"glDrawElements +triangles +4 +6[\s\S]*glClear")
     terminal.keys("Enter")
     terminal.wait(r"corner: 4 of 2 x FLOAT[\s\S]*<b>\\x1b")
@@ -348,7 +329,7 @@ def test_the_gpus_lanes_and_charts(view):
     screen = view(game(), size=(120, 40))
     screen.keys("/", *"GPU card0", "Enter", "+")
     screen.wait(r"^ +busy +\|5+\d?2+\d?5+ +\| 42\.5%\n +clock +\|#+ *\| *1\.5GHz")
-    open_pane(screen, "jj6", "P95")
+    open_pane(screen, "jj7", "P95")
     screen.wait(r"MIN +MEAN +P95 +MAX.*\n.card0 busy +20% +42\.5% +45% +45%")
     screen.keys("Space", "j", "Space", "Enter")
     screen.wait(r"2 charted.*\n +card0 busy\n +100% \|[\s\S]*card0 clock.*\n +1\.50GHz \|###")
@@ -356,13 +337,13 @@ def test_the_gpus_lanes_and_charts(view):
 
 def test_switching_between_sampled_events(view):
     screen = view(counted())
-    screen.keys("1")
+    screen.keys("2")
     screen.wait(r"by cpu-clock[\s\S]*" + FIRST_FUNCTION.format(60.0, 60.0, 300, "compute"))
     screen.keys("x")
     screen.wait(r"by cycles[\s\S]*" + FIRST_FUNCTION.format(57.1, 57.1, 200, "chase"))
     screen.keys("t", "t", "t")
     screen.wait(r"cpu-clock +cycles +instructions.*FUNCTION.*\n.* chase")
-    screen.keys("2")
+    screen.keys("3")
     screen.wait(r"by cycles[\s\S]*chase +57%")
 
 
@@ -379,10 +360,10 @@ def test_lost_and_uncollected_time_is_drawn_and_is_not_idle(view):
     run.process("gaps", pid=7).main.is_unknown(240).runs(240, "main").is_unknown(240).runs(280, "main")
     run.gap(NOT_COLLECTED, 0, 240)
     run.gap(LOST_EVENTS, 480, 720, count=9, plugin="thread_states")
-    screen = view(run)
+    screen = view(run, env="TERM=xterm NO_COLOR=1")
     assert re.fullmatch(r"\?{20}#{20}!{20}#{23}.? *", screen.lane("gaps"))
-    screen.keys("4")
-    screen.wait(r"\[4 Locks\][\s\S]*No plugin")
+    screen.keys("5", "L")
+    screen.wait(r"\[Locks\][\s\S]*No plugin")
     assert "No thread waited" not in screen.text()
 
 
@@ -390,22 +371,22 @@ def test_odd_names_stay_text(kit, terminal):
     kit.open(odd_names())
     terminal.start("view", size=(160, 50))
     terminal.wait(re.escape('=f(a, "b")\\n\\x1b[31m\\xff'))
-    terminal.keys("3")
-    text = terminal.wait(r"RUNNABLE[\s\S]*")[0]
+    terminal.keys("4")
+    text = terminal.wait(r"FOR A CPU[\s\S]*")[0]
     assert [name for name in ODD_NAMES.values() if name not in text] == [] and terminal.property("pane_title") != "x"
 
 
 @pytest.mark.parametrize("scenario", [shop, game, deadlock])
 def test_random_keys_at_any_size(view, scenario):
     screen, generator = view(scenario()), random.Random(1)
-    keys = [*"hljkadwsf0vrb,.[]z+-*pUunNIO()#{}123456789tgG>x!mFCc", "Space", "Tab", "Enter", "Escape", "PPage", "NPage"]
+    keys = [*"hljkadwsf0vrb,.[]z+-*pUunNIO()#{}123456789tgG>x!mFCcHLX:", "Space", "Tab", "Enter", "Escape", "PPage", "NPage"]
     for size in [(1, 1), (39, 24), (40, 10), (52, 15), (79, 19), (200, 70), (500, 5), (80, 24)]:
         screen.resize(*size)
         if size == (39, 24):
             screen.wait("Too small")
         screen.keys(*generator.choices(keys, k=150), "C-l")
     screen.wait(r"\Alanetop ")
-    screen.keys("Enter", "F10")
+    screen.keys("Escape", "C-l", "F10")
     assert screen.status() == 0
 
 
@@ -423,8 +404,8 @@ def test_each_type_of_terminal_gets_its_colours_and_glyphs_and_takes_keys(kit, t
     assert terminal.text().isascii() != blocks and ("█" if blocks else "#") in terminal.lane("long")
     terminal.keys("F1")
     terminal.wait("Start here")
-    terminal.keys("q", "1", "F5")
-    terminal.wait("top-down")
+    terminal.keys("q", "2", "F5")
+    terminal.wait(r"\[Top-down\]")
     terminal.keys("F10")
     assert terminal.status() == 0
 

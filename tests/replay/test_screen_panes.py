@@ -1,7 +1,6 @@
 """The panes keep their own state, filter by ids, and know neither each other nor the whole screen."""
 import re
 
-import pytest
 from builder import Recording
 from harness import ROOT
 from scenarios import shop
@@ -19,16 +18,6 @@ def with_semicolon():
     return run
 
 
-@pytest.fixture
-def view(kit, terminal):
-    def start(recording):
-        kit.open(recording)
-        terminal.start("view", "--ascii", size=(120, 36))
-        terminal.wait(r"FILE[\s\S]*\d samples[\s\S]*  SELF ")
-        return terminal
-    return start
-
-
 def functions(screen):
     """Maps each function in the flat table to its samples."""
     return {name: int(samples) for samples, name in re.findall(r"^[ >] *[\d.]+% +[\d.]+% +(\d+) \|* +(\S+)", screen.text(), re.M)}
@@ -36,7 +25,7 @@ def functions(screen):
 
 def test_focusing_on_a_function_whose_name_has_a_semicolon(view):
     screen = view(with_semicolon())
-    screen.keys("1")
+    screen.keys("2")
     screen.wait("SELF v")
     assert functions(screen) == {ARRAY_SUM: 150, "4]>": 100, "add": 50}
     screen.keys("Tab", "F")
@@ -46,12 +35,12 @@ def test_focusing_on_a_function_whose_name_has_a_semicolon(view):
     screen.wait(r"only add [\s\S]*^> *100\.0%")
     assert functions(screen) == {"add": 50}
     screen.keys("u", "u")
-    screen.wait(r"all lanes[\s\S]*^> *50\.0%")
+    screen.wait(r"0\.500s, 300 samples[\s\S]*^> *50\.0%")
 
 
 def test_a_name_with_a_semicolon_is_one_line_of_a_waits_stack(view):
     screen = view(with_semicolon())
-    screen.keys("9")
+    screen.keys("5", "L", "L")
     screen.wait("WAITED v")
     screen.keys("Tab", "Enter")
     screen.wait(rf"^ Stack +read\n +{re.escape(ARRAY_SUM)}\n +main\n")
@@ -59,17 +48,17 @@ def test_a_name_with_a_semicolon_is_one_line_of_a_waits_stack(view):
 
 def test_each_pane_keeps_its_own_table_filter_and_order(view):
     screen = view(shop())
-    screen.keys("Tab", "3", "t", "I", "\\", *"long", "Enter")
-    threads = r"\[3 Threads\].*\n.*filter: long, statistics.*\n.*TOTAL \^"
+    screen.keys("Tab", "4", "t", "I", "\\", *"long", "Enter")
+    threads = r"\[4 Threads\].*\n.*\[Statistics\].*filter: long.*\n.*TOTAL \^"
     screen.wait(threads)
-    screen.keys("1")
-    screen.wait(r"\[1 Hotspots\].*\n.*all lanes {5}.*\n +SELF v")
+    screen.keys("2")
+    screen.wait(r"\[2 Functions\].*\n.*\[Flat\].*1\.000s, 1000 samples\n +SELF v")
     screen.keys("t")
-    screen.wait("top-down")
-    screen.keys("3")
+    screen.wait(r"\[Top-down\]")
+    screen.keys("4")
     screen.wait(threads)
-    screen.keys("1")
-    screen.wait(r"\[1 Hotspots\].*\n.*all lanes, top-down")
+    screen.keys("2")
+    screen.wait(r"\[2 Functions\].*\n.*\[Top-down\]")
 
 
 def test_find_works_in_the_notes(view):
@@ -88,7 +77,7 @@ def test_find_works_in_the_notes(view):
 
 def test_find_works_in_concurrency(view):
     screen = view(shop())
-    screen.keys("Tab", "5")
+    screen.keys("Tab", "4", "H")
     screen.wait(r"^> +0 idle")
     screen.keys("/", *"serial", "Enter")
     screen.wait(r"^> +1 serial")
@@ -100,7 +89,7 @@ def test_find_works_in_concurrency(view):
 
 def test_find_searches_an_open_stack_and_not_the_rows_behind_it(view):
     screen = view(with_semicolon())
-    screen.keys("9")
+    screen.keys("5", "L", "L")
     screen.wait("WAITED v")
     screen.keys("Tab", "Enter")
     screen.wait("^ Stack +read")
@@ -116,7 +105,7 @@ def files_with(pattern):
 
 
 def test_only_the_loop_and_the_handlers_of_input_know_the_whole_screen():
-    assert {name.split(".")[0] for name in files_with(r"struct screen\b")} == {"screen", "tui", "dispatch", "mouse"}
+    assert {name.split(".")[0] for name in files_with(r"struct screen\b")} == {"screen", "tui", "dispatch", "commands", "mouse"}
 
 
 def test_a_pane_is_one_file_and_one_line_of_the_list():
@@ -125,10 +114,10 @@ def test_a_pane_is_one_file_and_one_line_of_the_list():
     named_outside = set()
     for name in listed:
         users = files_with(rf"\bpane_{name}\b") - {"pane_list.h", f"panes/{name}.c"}
-        assert users <= {"screen.c", "tui.c", "dispatch.c", "tabs.c"}, name
+        assert users <= {"screen.c", "tui.c", "dispatch.c", "commands.c", "bars/tab_bar.c"}, name
         named_outside |= {name} if users else set()
     # The screen itself opens these panes, on a key of their own or at the start. Any other needs only its line in the list.
-    assert named_outside == {"findings", "hotspots", "flame", "details", "notes", "snapshot"}
+    assert named_outside == {"findings", "hotspots", "flame", "details", "notes", "snapshot", "processes"}
 
 
 def test_a_file_with_only_samples_has_no_nonsense_values(view):
@@ -136,6 +125,6 @@ def test_a_file_with_only_samples_has_no_nonsense_values(view):
     run.facts["cpus"] = None
     run.process("app", pid=7).main.runs(80, "main")
     terminal = view(run)
-    assert re.findall(r"\S+ cores", terminal.text()) == ["~0.80 cores"] * 2
-    terminal.keys("3")
+    assert re.findall(r"\S+ cores", terminal.text()) == ["~0.80 cores"]
+    terminal.keys("4")
     assert "nan" not in terminal.wait(r"SAMPLES.* RUNNING +THREAD *\n.* 7 +80 +~80.0ms +app *$").string

@@ -23,12 +23,12 @@ def test_each_pane_shows_a_function_with_its_nearest_scope(kit, terminal, size):
     kit.open(meshes())
     terminal.start("view", "--ascii", size=size)
     terminal.wait(r"FILE[\s\S]*\d samples")
-    for keys, pattern in [("1", r" 200 \|* +mesh::refine .*\n.* 100 \|* +mesh::refine .*\n.* 50 \|* +AMesh\w+~::smooth "),
+    for keys, pattern in [("2", r" 200 \|* +mesh::refine .*\n.* 100 \|* +mesh::refine .*\n.* 50 \|* +AMesh\w+~::smooth "),
                           ("t", r"- main .*\n.* mesh::refine .*\n.* mesh::refine "),
-                          ("2", r"\[mesh::refine.*\[mesh::refine"),
-                          ("4", r"HELD MOST BY.*\n.* mesh in mesh::refine"),
-                          ("9", r"SITE.*\n.* parts +mesh::refine")]:
-        terminal.keys(keys)
+                          ("3", r"\[mesh::refine.*\[mesh::refine"),
+                          ("5", r"MOSTLY HELD BY.*\n.* mesh in mesh::refine"),
+                          ("LL", r"SITE.*\n.* parts +mesh::refine")]:
+        terminal.keys(*keys)
         terminal.wait(pattern)
         assert "precision" not in terminal.text()
     terminal.keys("Tab", "Enter")

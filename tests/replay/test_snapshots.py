@@ -6,6 +6,7 @@ import difflib
 import os
 import re
 import time
+import zlib
 from pathlib import Path
 
 import pytest
@@ -16,45 +17,57 @@ FOLDER = Path(__file__).parent / "snapshots"
 IS_UPDATING = bool(os.environ.get("LANETOP_UPDATE_SNAPSHOTS"))
 # For each scenario, its screens in order, each with the keys that lead to it from the one before.
 SCREENS = {
-    "shop": {"findings": "", "hotspots": "1", "call tree": "t", "flame graph": "2", "threads": "3", "locks": "4",
-             "concurrency": "5", "counters": "6", "waits": "9", "details of a wait": "j j . . . 7",
-             "timeline alone, unfolded": "* O", "help": "?"},
-    "game": {"findings": "", "frames": "9", "markers": "}", "snapshot": "}"},
+    "shop": {"findings": "", "functions": "2", "call tree": "t", "flame graph": "3", "threads": "4", "concurrency": "H",
+             "locks": "5", "all waits": "L L", "processes": "6", "counters": "7", "no graphics": "8",
+             "details of a wait": "j j . . . 9", "a highlighted function": "2 t t Tab", "actions": ": r a n g e",
+             "timeline alone, unfolded": "Escape Tab * O", "help": "?"},
+    "game": {"findings": "", "frames": "8", "markers": "L", "passes": "L", "snapshot": "L"},
+    "machine": {"processes": "", "tree": "t", "lanes": "Tab", "flame graph": "3"},
 }
+LOOKS = {"colour": "", "no-colour": "NO_COLOR=1", "ascii": "NO_COLOR=1 LC_ALL=C"}
 
 
-def settled_text(terminal):
-    """The screen, once it has not changed for a second. Only an update needs this, since it has no text to wait for."""
+def screen_of(terminal, look):
+    """In colour, each screen is followed by a checksum of its colours, which would be unreadable in full."""
+    if look != "colour":
+        return terminal.text()
+    cells = [(y, x, cell) for y, line in enumerate(terminal.cells()) for x, cell in enumerate(line) if cell != (" ", None, None)]
+    return f"{terminal.text()}colours: {zlib.crc32(repr(cells).encode()):08x}\n"
+
+
+def settled_text(terminal, look):
+    """The screen, once it has not changed for half a second. Only an update needs this, since it has no text to wait for."""
     terminal.wait("F10")
     before = None
-    while (text := terminal.text()) != before or "working" in text:
+    while (text := screen_of(terminal, look)) != before or "working" in text:
         before = text
-        time.sleep(1)
+        time.sleep(0.5)
     return text
 
 
-def assert_shows(terminal, expected, title):
+def assert_shows(terminal, look, expected, title):
     try:
-        wait_for(lambda: terminal.text() == expected, title)
+        wait_for(lambda: screen_of(terminal, look) == expected, title)
     except Hang:
-        lines = difflib.unified_diff(expected.splitlines(), terminal.text().splitlines(), "snapshot", "screen", lineterm="")
+        shown = screen_of(terminal, look)
+        lines = difflib.unified_diff(expected.splitlines(), shown.splitlines(), "snapshot", "screen", lineterm="")
         pytest.fail(f"The screen '{title}' differs from its snapshot:\n" + "\n".join(lines), pytrace=False)
 
 
-@pytest.mark.parametrize("glyphs", ["ascii", "utf8"])
-@pytest.mark.parametrize("size", ["80x24", "120x36"])
+@pytest.mark.parametrize("look", LOOKS)
+@pytest.mark.parametrize("size", ["80x24", "120x36", "200x60"])
 @pytest.mark.parametrize("scenario", SCREENS)
-def test_screens_match_their_snapshots(kit, terminal, scenario, size, glyphs):
-    path = FOLDER / f"{scenario}-{size}-{glyphs}.txt"
+def test_screens_match_their_snapshots(kit, terminal, scenario, size, look):
+    path = FOLDER / f"{scenario}-{size}-{look}.txt"
     parts = [] if IS_UPDATING else re.split("^@@ ", path.read_text(), flags=re.MULTILINE)[1:]
     snapshots = dict(part.split("\n", 1) for part in parts)
     kit.open(getattr(scenarios, scenario)())
-    terminal.start("view", *["--ascii"] * (glyphs == "ascii"), size=[int(number) for number in size.split("x")])
+    terminal.start("view", env=f"TERM=tmux-256color {LOOKS[look]}", size=[int(number) for number in size.split("x")])
     for title, keys in SCREENS[scenario].items():
         if keys:
             terminal.keys(*keys.split())
         if IS_UPDATING:
-            snapshots[title] = settled_text(terminal)
-        assert_shows(terminal, snapshots[title], title)
+            snapshots[title] = settled_text(terminal, look)
+        assert_shows(terminal, look, snapshots[title], title)
     if IS_UPDATING:
         path.write_text("".join(f"@@ {title}\n{text}" for title, text in snapshots.items()))

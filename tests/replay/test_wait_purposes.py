@@ -159,5 +159,5 @@ def test_a_waker_that_has_exited_is_named(kit, terminal):
     kit.open(run)
     terminal.start("view", "--ascii", size=(120, 36))
     terminal.wait("FILE")
-    terminal.keys(*["Right"] * 45, "[")
+    terminal.keys("j", *["Right"] * 45, "[")
     assert "outside the target" not in terminal.wait(r"^>.* helper").string

@@ -7,16 +7,16 @@ TEST(the_parts_tile_the_screen_at_every_size)
 {
 	for (int height = MIN_HEIGHT; height < 70; height++)
 		for (int variant = 0; variant < 64; variant++) {
-			struct layout_preferences preferences = { variant & 1, variant & 2,
-								  variant & 4,
-								  variant / 8 * variant / 8,
-								  variant };
+			struct layout_preferences preferences = {
+				variant & 1, variant & 2, variant & 4,     variant / 8 / 7.0,
+				variant,     variant % 5, variant % 3 == 0
+			};
 			struct layout layout =
-				layout_compute(height, MIN_WIDTH + variant, &preferences);
-			const struct rect parts[] = { layout.title,   layout.meters, layout.ruler,
-						      layout.lanes,   layout.legend, layout.tabs,
-						      layout.caption, layout.pane,   layout.status,
-						      layout.keys };
+				layout_compute(height, MIN_WIDTH + 3 * variant, &preferences);
+			const struct rect parts[] = { layout.title, layout.meters,  layout.overview,
+						      layout.ruler, layout.lanes,   layout.legend,
+						      layout.tabs,  layout.caption, layout.pane,
+						      layout.footer };
 			int y = 0;
 			for (size_t i = 0; i < COUNT_OF(parts); y += parts[i++].height)
 				assert_true(!parts[i].height || parts[i].y == y);

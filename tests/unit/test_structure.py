@@ -79,7 +79,7 @@ def test_a_view_is_its_own_file_and_one_entry_in_the_list():
     """Other files name a view only if they use it. Nothing uses these two, and the program still offers them."""
     texts = {str(path): (ROOT / path).read_text() for path in PROGRAM}
     offered = subprocess.check_output([BUILD / "lanetop", "list", "views"], text=True).split()
-    for name in ("passes", "series"):
+    for name in ("metrics", "series"):
         own, listed = sorted(path for path, text in texts.items() if re.search(rf"\bview_{name}\b|X\({name}\)", text))
         assert own.endswith(f"/{name}.c") and listed == "core/views/views.h" and name in offered
 

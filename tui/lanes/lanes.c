@@ -69,9 +69,12 @@ static void find_current_row(struct lanes *lanes)
 	enum lane_kind default_kind = store_is_wide(tree->store) ? LANE_PROCESS : LANE_THREAD;
 	int best = 0;
 	VEC_EACH(shown, &lanes->shown) {
-		int score = !tree->current && shown->lane->kind == default_kind;
+		enum lane_kind kind = shown->lane->kind;
+		int score = tree->current ? 0
+					  : (kind == LANE_PROCESS || kind == default_kind) +
+						    (kind == default_kind);
 		if (shown->lane->key == tree->current)
-			score = 2 + (shown->pinned == lanes->current_is_pinned);
+			score = 3 + (shown->pinned == lanes->current_is_pinned);
 		if (score > best)
 			lanes->list.row = (int)(shown - lanes->shown.items);
 		best = MAX(best, score);

@@ -194,6 +194,8 @@ static void ask(const struct pane *pane, struct question *question)
 	struct query *query = &question->query;
 	/* The tree rearranges its table, so the list must not be given the same answer. */
 	query->children = pane->mode == TREE;
+	/* Inlined functions would need the debug information of every program on the machine. */
+	query->no_inline = true;
 	if (viewport_follows_run(&pane->selection->view)) {
 		query->from_ns = MAX(query->to_ns - RECENT_NS, pane->store->begin_ns);
 		query->history_ns = HISTORY_NS;
@@ -215,6 +217,8 @@ static const struct task *current_process(const struct pane *pane)
 static bool act(struct pane *pane, enum action action)
 {
 	const struct task *process = current_process(pane);
+	if (action == ACTION_ENTER)
+		grid_keep_current(&pane->grid);
 	if (process && action == ACTION_ENTER)
 		pane->request.process = process;
 	else if (process && action == ACTION_TAG)

@@ -24,6 +24,8 @@ struct worker {
 	/* Only the main thread uses these. */
 	struct answer taken;
 	int64_t asked_ns;
+	/* That of the answer before. One costly answer may only have had to read a file. */
+	int64_t earlier_cost_ns;
 
 	/*
 	 * The main thread sets it when it asks, and the query thread clears it when no work is
@@ -173,7 +175,8 @@ bool worker_ask(struct worker *worker, const struct question *question, const st
 			(answer->version != worker->store->version &&
 			 question->query.to_ns > answer->end_ns - LATE_NS);
 	int64_t now_ns = clock_now_ns();
-	int64_t pause_ns = MAX(MIN(REFRESH_NS, answer->end_ns), answer->cost_ns * PAUSE_PER_COST);
+	int64_t pause_ns = MAX(MIN(REFRESH_NS, answer->end_ns),
+			       MIN(answer->cost_ns, worker->earlier_cost_ns) * PAUSE_PER_COST);
 	bool is_due = view->run_has_ended || now_ns - worker->asked_ns >= pause_ns;
 	if (!user_changed_it && !(is_stale && is_due && !worker->is_busy))
 		return false;
@@ -195,6 +198,7 @@ void worker_take(struct worker *worker, int wait_ms)
 	pthread_mutex_lock(&worker->lock);
 	wakeup_clear(worker->ready_fd);
 	if (worker->has_done) {
+		worker->earlier_cost_ns = worker->taken.cost_ns;
 		answer_free(&worker->taken);
 		worker->taken = worker->done;
 		worker->done = (struct answer){ 0 };

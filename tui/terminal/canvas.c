@@ -12,6 +12,9 @@
 /* A name such as "add(int, int)" is easy to read as it is, and differs from its overloads. */
 #define WIDEST_WHOLE_NAME 20
 
+/* A longer run of letters is no word, and may be cut anywhere. */
+#define LONGEST_WORD 10
+
 #define DEFAULT (-1)
 
 /*
@@ -303,46 +306,66 @@ int canvas_put_wrapped(struct canvas *canvas, struct rect area, unsigned style, 
 	return row;
 }
 
-void pen_put_name(struct pen *pen, unsigned style, const char *text)
+/* In a sentence, a word ends in a space or in the slash of a path. */
+static bool ends_word(const char *text, const char *next)
 {
-	bool cut = canvas_width(pen->canvas, text) > pen_room(pen) && pen_room(pen) > 1;
-	pen->end -= cut;
-	put_start(pen, style, text, strlen(text));
-	pen->end += cut;
-	if (cut)
-		pen_glyph(pen, style, "…", "~");
+	return next[-1] == ' ' || (next[-1] == '/' && next - 1 > text);
 }
 
-/* Returns how many bytes of a text fit in a width, and end in a space or in a path's slash. */
-static size_t whole_words(struct canvas *canvas, const char *text, int width)
+/* In a name, a word also ends in punctuation, before a capital, and after a character that is not
+ * ASCII. */
+static bool ends_part_of_name(const char *text, const char *next)
+{
+	unsigned char last = (unsigned char)next[-1];
+	return next - 1 > text &&
+	       (!isalnum(last) || (islower(last) && isupper((unsigned char)*next)));
+}
+
+/* Returns how many bytes of a text fit in a width and end a word. */
+static size_t whole_words(struct canvas *canvas, const char *text, int width,
+			  bool (*ends)(const char *text, const char *next))
 {
 	size_t length = 0;
 	for (const char *at = text; *at;) {
-		bool ends_word = *at == ' ' || (*at == '/' && at > text);
 		buffer_truncate(&canvas->text, 0);
 		if ((width -= escape_next(canvas, &at, &canvas->text)) < 0)
 			break;
-		length = ends_word ? (size_t)(at - text) : length;
+		length = ends(text, at) ? (size_t)(at - text) : length;
 	}
 	return length;
 }
 
-void pen_put(struct pen *pen, unsigned style, const char *text)
+static void put_cut(struct pen *pen, unsigned style, const char *text, size_t length)
+{
+	pen->end--;
+	put_start(pen, style, text, length);
+	pen->end++;
+	pen_glyph(pen, style, "…", "~");
+}
+
+void pen_put_name(struct pen *pen, unsigned style, const char *text)
 {
 	if (canvas_width(pen->canvas, text) <= pen_room(pen)) {
 		put_start(pen, style, text, strlen(text));
 		return;
 	}
-	size_t length = whole_words(pen->canvas, text, pen_room(pen) - 1);
-	if (!length) {
-		pen_put_name(pen, style, pen_room(pen) > 2 ? text : "");
-	} else {
-		put_start(pen, style, text, length);
-		pen_glyph(pen, style, "…", "~");
-	}
-	/* Whatever would follow the text makes no sense without its end. */
-	pen_clear(*pen);
-	pen->x = pen->end;
+	size_t length = whole_words(pen->canvas, text, pen_room(pen) - 1, ends_part_of_name);
+	put_cut(pen, style, text, !length && pen_room(pen) > LONGEST_WORD ? strlen(text) : length);
+}
+
+void pen_put(struct pen *pen, unsigned style, const char *text)
+{
+	bool fits = canvas_width(pen->canvas, text) <= pen_room(pen);
+	size_t length = fits ? 0 : whole_words(pen->canvas, text, pen_room(pen) - 1, ends_word);
+	if (length)
+		put_cut(pen, style, text, length);
+	else if (fits)
+		put_start(pen, style, text, strlen(text));
+	else
+		pen_put_name(pen, style, text);
+	/* Whatever would follow a text makes no sense without its end. */
+	if (!fits)
+		pen_fill(pen, style, " ", " ");
 }
 
 void pen_fit_function(struct pen *pen, unsigned style, const char *name)
@@ -361,6 +384,7 @@ void pen_fit_function(struct pen *pen, unsigned style, const char *name)
 		if (scope && scope_width >= NARROWEST_SCOPE) {
 			struct pen part = pen_take(pen, scope_width);
 			pen_put_name(&part, style, scope);
+			pen->x = part.x;
 		} else {
 			rest += strspn(rest, ":.");
 		}

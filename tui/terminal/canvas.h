@@ -94,11 +94,11 @@ struct pen pen_at(struct canvas *canvas, struct rect area, int row);
 struct pen pen_take(struct pen *pen, int width);
 /*
  * The text may hold any bytes. Characters that are not printable are shown as escapes. A text that
- * does not fit ends in an ellipsis, after a whole word unless even its first word is too long.
+ * does not fit ends in an ellipsis, after a whole word.
  */
 void pen_put(struct pen *pen, unsigned style, const char *text);
 void pen_printf(struct pen *pen, unsigned style, const char *format, ...) PRINTF_LIKE(3);
-/* Like pen_put, but as much of the text is shown as fits, even if that cuts a word. */
+/* Like pen_put, but it may also cut between the words of a name such as add_row or addRow. */
 void pen_put_name(struct pen *pen, unsigned style, const char *text);
 /* Draws a function's own name and its nearest scope. If they do not fit, the scope is cut first. */
 void pen_fit_function(struct pen *pen, unsigned style, const char *name);

@@ -107,7 +107,7 @@ const void *grid_current(const struct grid *grid)
 	return grid->table ? table_row(grid->table, current_index(grid)) : NULL;
 }
 
-static void choose_current(struct grid *grid)
+void grid_keep_current(struct grid *grid)
 {
 	const void *row = grid->format.row_id ? grid_current(grid) : NULL;
 	grid->chosen = row ? grid->format.row_id(row) : 0;
@@ -313,7 +313,7 @@ bool grid_act(struct grid *grid, enum action action, int width)
 	} else if (action == ACTION_FIRST) {
 		grid->chosen = 0;
 	} else {
-		choose_current(grid);
+		grid_keep_current(grid);
 	}
 	return true;
 }
@@ -330,7 +330,7 @@ bool grid_find(struct grid *grid, const char *text, int direction)
 		shown++;
 	}
 	grid->list.row = search.found ? search.best : grid->list.row;
-	choose_current(grid);
+	grid_keep_current(grid);
 	return search.found;
 }
 
@@ -342,7 +342,7 @@ bool grid_click(struct grid *grid, int row, int x, int width)
 	if (row) {
 		bool was_current = clicked == grid->list.row;
 		grid->list.row = clicked;
-		choose_current(grid);
+		grid_keep_current(grid);
 		return was_current;
 	}
 	grid->chosen = 0;

@@ -84,6 +84,8 @@ bool grid_find(struct grid *grid, const char *text, int direction);
  * click was on the row that was current already.
  */
 bool grid_click(struct grid *grid, int row, int x, int width);
+/* Makes the current row stay current when the order changes, as if the user had moved to it. */
+void grid_keep_current(struct grid *grid);
 /* Returns the current row, or NULL if there is none. */
 const void *grid_current(const struct grid *grid);
 

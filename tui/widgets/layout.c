@@ -9,7 +9,7 @@
 
 static int lane_rows(int rows, const struct layout_preferences *preferences)
 {
-	int by_default = MIN(rows * 3 / 5, MAX(preferences->lane_rows, 4));
+	int by_default = MIN(rows < 20 ? rows / 2 : rows * 3 / 5, MAX(preferences->lane_rows, 4));
 	int wanted = preferences->lane_share > 0 ? (int)lround(preferences->lane_share * rows)
 						 : by_default;
 	return CLAMP(wanted, MIN_LANE_ROWS, rows - MIN_PANE_ROWS);
