@@ -2,7 +2,7 @@
 #include "tui/mouse.h"
 
 #include "tui/dispatch.h"
-#include "tui/lanes/overview.h"
+#include "tui/timeline/overview.h"
 
 static bool is_over(struct rect region, struct input input)
 {

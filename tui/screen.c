@@ -9,12 +9,12 @@
 #include "tui/bars/footer.h"
 #include "tui/bars/header.h"
 #include "tui/bars/meters.h"
-#include "tui/bars/tab_bar.h"
 #include "tui/lanes/describe.h"
-#include "tui/lanes/timeline.h"
 #include "tui/overlays/action_list.h"
 #include "tui/overlays/help.h"
 #include "tui/pane_list.h"
+#include "tui/tab_bar.h"
+#include "tui/timeline/timeline.h"
 
 /* A quick answer is worth this wait, because the pane and the lanes then change together. */
 #define ANSWER_WAIT_MS 25

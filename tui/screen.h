@@ -5,10 +5,10 @@
 #pragma once
 
 #include "tui/lanes/lanes.h"
+#include "tui/options.h"
 #include "tui/overlays/setup.h"
 #include "tui/tabs.h"
 #include "tui/terminal/terminal.h"
-#include "tui/tui.h"
 
 /* An overlay is shown in place of the lanes and the pane. */
 enum overlay {

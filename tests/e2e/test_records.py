@@ -46,7 +46,8 @@ def annotated_rows(data):
 def test_links_and_arguments_reach_the_file(kit, flags):
     kit.record(*annotator(kit, "annotates"), *flags, "-o", "jobs.data", "sleep", 0.1)
     (path,) = kit.folder.glob("jobs*.data")
-    rows = sorted(annotated_rows(path.read_bytes()), key=lambda row: row[1])
+    # The record of who started the process, and with which command line, has annotations too.
+    rows = sorted((row for row in annotated_rows(path.read_bytes()) if "parent" not in row[2]), key=lambda row: row[1])
     assert len(rows) == 2 * JOBS
     for job, ((queue, submitted_ns, instant), (_, start_ns, work)) in enumerate(zip(rows[::2], rows[1::2])):
         assert instant == {"job": (INTEGER, -job)} and start_ns == submitted_ns + 1000

@@ -135,3 +135,13 @@ def test_sensors(machine):
     assert counters.span("package-0 power 0") == pytest.approx((20, 20), rel=0.15)
     assert not counters.all("mouse charge")
     assert counters.is_unknown("broken zone1") and "'broken zone1' gave an impossible" in counters.notes
+
+
+@pytest.mark.measures
+def test_among_many_idle_processes_each_keeps_its_figures_and_a_late_rise_is_not_spread_out(kit):
+    script = "for i in $(seq 40); do sleep 60 & done; sleep 1.5; for i in $(seq 20); do /bin/true; done; sleep 0.5"
+    kit.record("--set", "system.poll=50", "sh", "-c", script)
+    sleepers = [row for row in kit.report("processes").rows("processes") if row["command"] == "sleep 60"]
+    assert len(sleepers) == 40 and all(row["resident"] > 100_000 for row in sleepers)
+    rows = [row for row in kit.report("counters", "--from", "0.7s", "--to", "1.3s").rows("counters") if row["track"] == "page faults"]
+    assert len(rows) >= 41 and all(row["max"] == 0 for row in rows)

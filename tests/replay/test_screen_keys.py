@@ -224,7 +224,7 @@ def test_searching_zooming_and_focusing_the_flame_graph(view):
 def test_the_callstack_lane(view):
     screen = view(shop(), env="TERM=xterm NO_COLOR=1")
     screen.keys("j", "+")
-    screen.wait(r"Callstack +\|\[parse={7}\[~ .*\[report=[\s\S]*depth 1 +\|\[main=.*\n +depth 2 +\|\[load=")
+    screen.wait(r"Callstack +\|\[parse={7}\[~==.*\[report=[\s\S]*depth 1 +\|\[main=.*\n +depth 2 +\|\[load=")
 
 
 def test_comparing_a_range_with_a_baseline(screen):

@@ -114,7 +114,7 @@ def test_a_pane_is_one_file_and_one_line_of_the_list():
     named_outside = set()
     for name in listed:
         users = files_with(rf"\bpane_{name}\b") - {"pane_list.h", f"panes/{name}.c"}
-        assert users <= {"screen.c", "tui.c", "dispatch.c", "commands.c", "bars/tab_bar.c"}, name
+        assert users <= {"screen.c", "tui.c", "dispatch.c", "commands.c", "tab_bar.c"}, name
         named_outside |= {name} if users else set()
     # The screen itself opens these panes, on a key of their own or at the start. Any other needs only its line in the list.
     assert named_outside == {"findings", "hotspots", "flame", "details", "notes", "snapshot", "processes"}

@@ -161,3 +161,13 @@ def test_a_waker_that_has_exited_is_named(kit, terminal):
     terminal.wait("FILE")
     terminal.keys("j", *["Right"] * 45, "[")
     assert "outside the target" not in terminal.wait(r"^>.* helper").string
+
+
+@pytest.mark.parametrize("state, idle", [(SLEEPING, True), (BLOCKED, False)])
+def test_one_long_read_of_a_path_is_idle_unless_it_blocks(kit, state, idle):
+    """A named pipe has a path, as a file has."""
+    run = Recording(1000)
+    process = run.process("app", pid=7)
+    process.main.runs(1000, "main")
+    process.thread("reader").waits(1000, "io", "/run/control", "listen;libc.so.6`read", state)
+    assert kit.open(run).report("waits").values("waits", "idle") == [idle]

@@ -1,6 +1,7 @@
 """The structure of the source: which folder may include which, include cycles, and the size of folders."""
 import collections
 import graphlib
+import os
 import re
 import subprocess
 
@@ -79,9 +80,9 @@ def test_a_view_is_its_own_file_and_one_entry_in_the_list():
     """Other files name a view only if they use it. Nothing uses these two, and the program still offers them."""
     texts = {str(path): (ROOT / path).read_text() for path in PROGRAM}
     offered = subprocess.check_output([BUILD / "lanetop", "list", "views"], text=True).split()
-    for name in ("metrics", "series"):
-        own, listed = sorted(path for path, text in texts.items() if re.search(rf"\bview_{name}\b|X\({name}\)", text))
-        assert own.endswith(f"/{name}.c") and listed == "core/views/views.h" and name in offered
+    for name in ("holders", "slices"):
+        users = {os.path.basename(path) for path, text in texts.items() if re.search(rf"\bview_{name}\b|X\({name}\)", text)}
+        assert users == {f"{name}.c", "views.h"} and name in offered
 
 
 @pytest.mark.parametrize("layer", sorted({layer_of(path) for path in PROGRAM} - {"plugins"}))

@@ -1,12 +1,12 @@
 /* Turns the sums of a lane's tracks into glyphs and colours. */
-#include "tui/lanes/paint.h"
+#include "tui/timeline/paint.h"
 
 #include "query/tracks.h"
 #include "tui/lanes/bands.h"
 #include "tui/lanes/chart.h"
 #include "tui/lanes/events.h"
-#include "tui/lanes/frame_graph.h"
 #include "tui/lanes/highlight.h"
+#include "tui/timeline/frame_graph.h"
 #include "views/graphics/rendered_frames.h"
 
 /* To find the longest slice in a cell, at most this many are scanned. */

@@ -1,5 +1,5 @@
 /* Fits the titles of the tabs and of their views on their rows, without cutting any of them. */
-#include "tui/bars/tab_bar.h"
+#include "tui/tab_bar.h"
 
 #include "tui/bars/caption.h"
 #include "tui/pane_list.h"

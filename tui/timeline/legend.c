@@ -1,5 +1,5 @@
 /* Lists the entries of the legend, the most needed first, for as long as there is room. */
-#include "tui/lanes/legend.h"
+#include "tui/timeline/legend.h"
 
 #include "query/waiting.h"
 #include "tui/lanes/bands.h"

@@ -1,5 +1,5 @@
 /* Draws the target's use of the CPUs over the whole run, with brackets around the visible time. */
-#include "tui/lanes/overview.h"
+#include "tui/timeline/overview.h"
 
 #include "query/bins.h"
 #include "query/tracks.h"

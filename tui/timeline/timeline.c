@@ -1,13 +1,13 @@
 /* Draws the ruler's times and ticks, and each lane's name, cells and figure. */
-#include "tui/lanes/timeline.h"
+#include "tui/timeline/timeline.h"
 
 #include "query/table.h"
 #include "query/tracks.h"
-#include "tui/lanes/frame_graph.h"
-#include "tui/lanes/legend.h"
-#include "tui/lanes/overview.h"
-#include "tui/lanes/paint.h"
 #include "tui/lanes/sums.h"
+#include "tui/timeline/frame_graph.h"
+#include "tui/timeline/legend.h"
+#include "tui/timeline/overview.h"
+#include "tui/timeline/paint.h"
 
 #define TICK_COLUMNS 10
 

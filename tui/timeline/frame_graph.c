@@ -2,7 +2,7 @@
  * Each column is as high as its longest frame. The frame budget is a line through the middle of one
  * row. Above that line the scale is compressed, so that the longest visible frame just fits.
  */
-#include "tui/lanes/frame_graph.h"
+#include "tui/timeline/frame_graph.h"
 
 #include "query/table.h"
 #include "store/annotation.h"
