@@ -50,7 +50,7 @@ def test_a_dropped_frame(kit, terminal, painter, who, size):  # noqa: F811
     recipe = Recipe("Why did this frame drop?")
     script(kit, "game", f"exec {painter} gl 100000 compute")
     terminal.start(*recipe.next(), who=who, size=size)
-    terminal.wait(r"Frames +2\d\dms│.*█")
+    terminal.wait(r"- Frames .*│.*█[\s\S]*budget 16.7ms│[\s\S]*frame\s+200\s+took")
     recipe.press(terminal, "8")
     assert re.search(r"TOOK.*\n. +\S+ +200 ", terminal.wait(r"^. +[\d.]+m?s +200 ").string)
     recipe.press(terminal, "Tab", "Enter")

@@ -139,9 +139,10 @@ def test_sensors(machine):
 
 @pytest.mark.measures
 def test_among_many_idle_processes_each_keeps_its_figures_and_a_late_rise_is_not_spread_out(kit):
-    script = "for i in $(seq 40); do sleep 60 & done; sleep 1.5; for i in $(seq 20); do /bin/true; done; sleep 0.5"
+    script = "for i in $(seq 40); do sleep 2 & done; sleep 1.5; for i in $(seq 20); do /bin/true; done; wait"
     kit.record("--set", "system.poll=50", "sh", "-c", script)
-    sleepers = [row for row in kit.report("processes").rows("processes") if row["command"] == "sleep 60"]
+    sleepers = [row for row in kit.report("processes").rows("processes") if row["command"] == "sleep 2"]
     assert len(sleepers) == 40 and all(row["resident"] > 100_000 for row in sleepers)
-    rows = [row for row in kit.report("counters", "--from", "0.7s", "--to", "1.3s").rows("counters") if row["track"] == "page faults"]
+    quiet = kit.report("counters", "--from", "0.7s", "--to", "1.3s")
+    rows = [row for row in quiet.rows("counters") if row["track"] == "page faults"]
     assert len(rows) >= 41 and all(row["max"] == 0 for row in rows)
