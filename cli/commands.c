@@ -71,9 +71,10 @@ const struct command commands[] = {
 	{ "config", FOR_CONFIG, false, 0, "config [OPTIONS]",
 	  "Print the settings that are in force", command_config,
 	  "lanetop config --preset locks\tShow what a preset sets\n" },
-	{ "doctor", FOR_DOCTOR, false, 0, "doctor",
+	{ "doctor", FOR_DOCTOR, false, 0, "doctor [-p PID]",
 	  "Check what lanetop is permitted to collect, and say how to allow more", command_doctor,
-	  "lanetop doctor\tCheck this machine and this user\n" },
+	  "lanetop doctor\tCheck this machine and this user\n"
+"lanetop doctor -p 1234\tAlso say which runtime a process has, and what can be read from it\n" },
 	{ 0 },
 };
 

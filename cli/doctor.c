@@ -9,7 +9,9 @@
 #include "binary/symbols.h"
 #include "perf/events/probe.h"
 #include "perf/sampling/ring.h"
+#include "target/open.h"
 #include "target/permission.h"
+#include "unwind/stacks.h"
 
 #define PARTLY_EXACT "exact for running and preempted time, and otherwise estimated"
 
@@ -86,9 +88,47 @@ static void check_limits(int cpus)
 	print_check(threads >= 100, "descriptors", text, "raise `ulimit -n`");
 }
 
+static void check_runtime(struct stacks *stacks, int32_t pid)
+{
+	const char *problem = NULL;
+	struct proc_stat stat = { .name = "" };
+	SCOPED(buffer_free) struct buffer line = { 0 };
+	procfs_read_stat(pid, pid, &stat);
+	stacks_add_process(stacks, (uint32_t)pid, pid, 0);
+	const struct runtime *runtime = stacks_find_runtime(stacks, (uint32_t)pid, &problem);
+	text_escape(&line, stat.name, false);
+	printf("\nProcess %d (%s) runs ", pid, buffer_text(&line));
+	if (!runtime) {
+		puts(procfs_may_inspect(pid)
+			     ? "no JVM, CPython or V8 that lanetop can find, so it has only native frames."
+			     : "code that lanetop may not look at.");
+		return;
+	}
+	printf("%s%s%s.\n", runtime->type->name, *runtime->version && !problem ? " " : "",
+	       problem ? "" : runtime->version);
+	print_check(!problem, FORMAT_PATH("%s frames", runtime->type->language),
+		    FORMAT_PATH("show %s", runtime->type->gives), problem);
+	print_check(!problem && runtime->shows_pauses, "GC pauses",
+		    "show when the garbage collector stops the program",
+		    problem ? NULL : runtime->type->without_pauses);
+}
+
+static int check_processes(const struct target_options *options, struct error *error)
+{
+	struct target *target = NULL;
+	struct stacks *stacks = NULL;
+	int err = target_open(options, &target, error);
+	if (!err && (stacks_open(false, &stacks) != 0 || stacks_read_runtimes(stacks) != 0))
+		err = error_no_memory(error);
+	for (size_t i = 0; !err && i < target->root_pids.count; i++)
+		check_runtime(stacks, target->root_pids.items[i]);
+	stacks_close(stacks);
+	target_close(target);
+	return err;
+}
+
 int command_doctor(struct options *options, struct error *error)
 {
-	(void)error;
 	struct utsname system;
 	cpu_set_t online;
 	uname(&system);
@@ -111,5 +151,5 @@ int command_doctor(struct options *options, struct error *error)
 			    loads ? plugin->abi.description : plugin->path, plugin->problem.text);
 	}
 	printf("\nThread states will be %s.\n", states);
-	return 0;
+	return options->session.target.processes ? check_processes(&options->session.target, error) : 0;
 }

@@ -25,6 +25,7 @@ static const struct lanetop_option main_options[] = {
 	{ OPTION(LANETOP_OPTION_TEXT, "symdir", "") },
 	{ OPTION(LANETOP_OPTION_BOOLEAN, "debuginfod", "yes") },
 	{ OPTION(LANETOP_OPTION_BOOLEAN, "command_lines", "yes") },
+	{ OPTION(LANETOP_OPTION_BOOLEAN, "runtimes", "yes") },
 	{ OPTION(LANETOP_OPTION_INTEGER, "light_load", "30"), .max = 100 },
 	{ OPTION(LANETOP_OPTION_INTEGER, "heavy_load", "70"), .max = 100 },
 	{ OPTION(OPTION_DURATION, "redraw", "250ms"), .min = 10 * MS, .max = 3600 * SECOND },

@@ -99,6 +99,10 @@ static bool act_on_panes(struct screen *screen, enum action action)
 	} else if (action == ACTION_OFF_CPU) {
 		selection_next_event(&screen->selection, screen->store);
 		show_stacks(screen, &pane_flame);
+	} else if (action == ACTION_RUNTIME_FRAMES) {
+		screen->selection.runtime_frames = !screen->selection.runtime_frames;
+		ui_inform(screen->ui, "The frames of the JVM, CPython and V8 themselves are %s.",
+			  screen->selection.runtime_frames ? "shown" : "hidden");
 	} else if (action == ACTION_GROUP) {
 		ui_inform(screen->ui, "Grouped by %s.",
 			  selection_next_grouping(&screen->selection));

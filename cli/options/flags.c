@@ -277,7 +277,7 @@ TAKER(take_sort)
 
 const struct flag flags[] = {
 	{ .help = "What to profile, in place of a command" },
-	{ "pid", 'p', COLLECT, "PID|NAME,...", "Attach to these processes",
+	{ "pid", 'p', COLLECT | FOR_DOCTOR, "PID|NAME,...", "Attach to these processes",
 	  INTO(take_list, session.target.processes) },
 	{ "tid", 't', COLLECT, "TID,...", "Attach to these threads",
 	  INTO(take_list, session.target.threads) },
@@ -412,6 +412,8 @@ const struct flag flags[] = {
 	  INTO(take_text, query.function) },
 	{ "no-inline", 0, ASK, NULL, "Count inlined code as part of the function that contains it",
 	  INTO(take_true, query.no_inline) },
+	{ "runtime-frames", 0, ASK, NULL, "Also show the frames of the JVM, CPython or V8 itself",
+	  INTO(take_true, query.runtime_frames) },
 	{ "event", 0, ASK, "NAME",
 	  "Show this sampled event, or waits (off-cpu), or waits and CPU time (both)",
 	  INTO(take_text, query.event) },

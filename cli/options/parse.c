@@ -129,6 +129,7 @@ static int apply_settings(struct options *options, struct error *error)
 	session->run.symbol_paths =
 		(struct symbol_paths){ config_text(config, "symfs"), config_text(config, "symdir"),
 				       config_number(config, "debuginfod") };
+	session->run.reads_runtimes = config_number(config, "runtimes");
 	session->registry = &config->registry;
 	session->choice = plugins_of_config(config);
 	session->target.hides_arguments = !config_number(config, "command_lines");

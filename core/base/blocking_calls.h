@@ -18,6 +18,7 @@ enum wait_kind {
 	POLL,
 	SLEEP,
 	FILE_LOCK,
+	GIL, /* Python's global interpreter lock */
 	OTHER,
 	WAIT_KINDS
 };

@@ -14,6 +14,7 @@ enum cause {
 	BROKEN_CHAIN,
 	UNKNOWN_CODE,
 	IN_JIT,
+	IN_MANAGED_CODE,
 	IN_GO,
 	NO_TABLE,
 	WRONG_TABLE
@@ -33,6 +34,7 @@ static const char *const explanations[] = {
 	[UNKNOWN_CODE] = "at an address where no code is known to be mapped.",
 	[IN_JIT] = "in generated code that keeps no frame pointer; a JVM keeps one if it is "
 		   "started with -XX:+PreserveFramePointer.",
+	[IN_MANAGED_CODE] = "in a managed runtime's code, at a moment when a frame was only half made.",
 	[IN_GO] = "where Go has switched from a goroutine's stack to another, as it does to call "
 		  "C. lanetop always finds the callers if it runs as root on Linux 5.15 or later, "
 		  "and on x86-64 also if the C code is built with -fno-omit-frame-pointer.",
@@ -63,9 +65,18 @@ static enum cause cause_of(const struct stack *stack, const struct module_info *
 			       : SHORT_COPY;
 	if (module->kind == MODULE_JIT)
 		return IN_JIT;
+	if (module->kind == MODULE_MANAGED)
+		return IN_MANAGED_CODE;
 	if (module->kind != MODULE_FILE && module->kind != MODULE_VDSO)
 		return UNKNOWN_CODE;
 	return stack->is_cut_in_go ? IN_GO : stack->lacks_table ? NO_TABLE : WRONG_TABLE;
+}
+
+/* Counts a stack that has a problem. Now and then, returns whether 1% of all stacks have it. */
+static bool is_common(struct stack_notes *notes, uint64_t problem)
+{
+	struct map_slot *slot = map_insert(&notes->cuts, problem);
+	return slot && ++slot->number % FEWEST_CUTS == 0 && slot->number * 100 >= notes->stacks;
 }
 
 void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
@@ -75,14 +86,14 @@ void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
 	if (stack->is_spare)
 		return;
 	notes->stacks++;
+	if (stack->problem && is_common(notes, hash_text(0, stack->problem)))
+		note(catalog, "%s", stack->problem);
 	const struct module_info *module = module_info(stack->frames[stack->count - 1].module);
-	if (!stack->cut || module->error)
+	if (!stack->cut || module->error || stack->problem)
 		return;
 	enum cause cause = cause_of(stack, module);
 	bool names_module = cause == NO_TABLE || cause == WRONG_TABLE;
-	struct map_slot *slot =
-		map_insert(&notes->cuts, pair_key(cause, names_module ? module->id : 0));
-	if (!slot || ++slot->number % FEWEST_CUTS || slot->number * 100 < notes->stacks)
+	if (!is_common(notes, pair_key(cause, names_module ? module->id : 0)))
 		return;
 	note(catalog, "Some stacks are [truncated] %s%s%s%s", names_module ? "in " : "",
 	     names_module ? module->path : "", names_module ? ", " : "", explanations[cause]);
@@ -95,7 +106,7 @@ void stack_notes_announce_module(struct stack_notes *notes, struct catalog *cata
 	if (slot && slot->number++)
 		return;
 	struct module_def def = { module->id, catalog_string(catalog, module->path),
-				  catalog_string(catalog, module->build_id), module->bias };
+				  catalog_string(catalog, module->build_id), module->bias, module->role };
 	BATCH_ADD(catalog->batch, modules, def);
 	if (!module->error)
 		return;

@@ -21,6 +21,7 @@ struct wait {
 #define WAITS_ALL 7U
 
 #define KIND_FILE_LOCK "file_lock"
+#define KIND_GIL "gil"
 #define ROLES_OF_WAITS LANETOP_ROLE_WAIT "," LANETOP_ROLE_LOCK
 
 /* The class of a kind of wait, such as "mutex". */

@@ -173,7 +173,7 @@ static int read_section(struct decoder *decoder, struct bytes *bytes, bool of_ro
 	}
 	if (batch->text.failed || batch->annotations.failed)
 		return -ENOMEM;
-	bool lacks_a_column = field->size_bytes && field->coding != CODING_LIST;
+	bool lacks_a_column = field->size_bytes && !field->is_optional;
 	if (bytes->bad || lacks_a_column)
 		return -EBADMSG;
 	return !section || !section->paged || ids_are_dense(decoder, section, records, count)

@@ -13,17 +13,19 @@
 	{                                                                                      \
 		offsetof(struct type, member), sizeof(((struct type *)0)->member), __VA_ARGS__ \
 	}
-#define RANGE(type, member, min, max) FIELD(type, member, CODING_NUMBER, min, max, false)
+#define RANGE(type, member, min, max) FIELD(type, member, CODING_NUMBER, min, max, false, false)
 #define NUMBER(type, member) RANGE(type, member, 0, UINT32_MAX)
-#define RISING(type, member) FIELD(type, member, CODING_CHANGE, 0, UINT32_MAX, false)
+#define RISING(type, member) FIELD(type, member, CODING_CHANGE, 0, UINT32_MAX, false, false)
 #define THREAD_ID(type, member) RANGE(type, member, INT32_MIN, INT32_MAX)
-#define TIME(type, member, forever) FIELD(type, member, CODING_CHANGE, 0, LATEST_NS, forever)
-#define OTHER(type, member, coding) FIELD(type, member, coding, INT64_MIN, INT64_MAX, false)
+#define TIME(type, member, forever) FIELD(type, member, CODING_CHANGE, 0, LATEST_NS, forever, false)
+#define OTHER(type, member, coding) FIELD(type, member, coding, INT64_MIN, INT64_MAX, false, false)
+#define OPTIONAL(type, member, coding, min, max) FIELD(type, member, coding, min, max, false, true)
 
 const struct section sections[] = {
 	SECTION(1, strings, true, RISING(string_def, id), OTHER(string_def, at, CODING_STRING)),
 	SECTION(2, modules, true, RISING(module_def, id), RISING(module_def, path),
-		NUMBER(module_def, build_id), OTHER(module_def, bias, CODING_NUMBER)),
+		NUMBER(module_def, build_id), OTHER(module_def, bias, CODING_NUMBER),
+		OPTIONAL(module_def, role, CODING_NUMBER, 0, UINT32_MAX)),
 	SECTION(3, locations, true, RISING(location_def, id), NUMBER(location_def, module),
 		OTHER(location_def, offset, CODING_CHANGE)),
 	SECTION(4, names, false, RISING(name_def, location), RISING(name_def, name)),
@@ -49,7 +51,7 @@ const struct section sections[] = {
 		NUMBER(track_row, row.label), NUMBER(track_row, row.stack),
 		THREAD_ID(track_row, row.tid), RANGE(track_row, row.cpu, -1, INT16_MAX),
 		OTHER(track_row, row.address, CODING_NUMBER),
-		OTHER(track_row, annotations, CODING_LIST)),
+		OPTIONAL(track_row, annotations, CODING_LIST, INT64_MIN, INT64_MAX)),
 };
 
 const size_t section_count = COUNT_OF(sections);

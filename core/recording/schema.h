@@ -12,7 +12,7 @@ enum coding {
 	CODING_REAL,
 	CODING_NAME,   /* a char array inside the record */
 	CODING_STRING, /* an offset into the batch's text */
-	CODING_LIST,   /* an offset into the batch's annotations; the column is optional */
+	CODING_LIST,   /* an offset into the batch's annotations */
 };
 
 struct field {
@@ -20,6 +20,7 @@ struct field {
 	enum coding coding;
 	int64_t min, max;    /* the field is signed if min is negative */
 	bool may_be_forever; /* FOREVER is allowed, although it is above max */
+	bool is_optional;    /* Version 1.0 did not write the column, and its values are then 0. */
 };
 
 struct section {

@@ -211,6 +211,25 @@ static void counts_read(const struct lanetop_host *host, uint32_t task, int64_t 
 			      (struct count_delivery){ time_ns, callback, user });
 }
 
+static struct capture capture_of(const struct lanetop_unwind_input *input, int32_t tid)
+{
+	const struct arch *arch = arch_on(&arch_native, (input->pc | input->sp) <= UINT32_MAX);
+	struct capture capture = {
+		.arch = arch,
+		.time_ns = clock_now_ns(),
+		.method = CAPTURE_COPY,
+		.has_user = true,
+		.registers = { .pc = input->pc, .known = input->known | BIT(arch->sp) },
+		.memory = { input->sp, input->memory, input->memory ? input->memory_bytes : 0 },
+		.tid = tid,
+		.observation = input->observation,
+		.may_still_wait = true
+	};
+	memcpy(capture.registers.values, input->registers, sizeof(input->registers));
+	capture.registers.values[arch->sp] = input->sp;
+	return capture;
+}
+
 static uint32_t unwind(const struct lanetop_host *host, const struct lanetop_unwind_input *theirs)
 {
 	struct lanetop_unwind_input input;
@@ -218,20 +237,34 @@ static uint32_t unwind(const struct lanetop_host *host, const struct lanetop_unw
 	const struct thread *thread = thread_of(host, input.task);
 	if (!thread)
 		return 0;
-	const struct arch *arch = arch_on(&arch_native, (input.pc | input.sp) <= UINT32_MAX);
-	uint8_t sp = arch->sp;
-	struct capture capture = { .arch = arch,
-				   .process = thread->process->id,
-				   .time_ns = clock_now_ns(),
-				   .method = CAPTURE_COPY,
-				   .has_user = true,
-				   .registers = { .pc = input.pc, .known = input.known | BIT(sp) },
-				   .memory = { input.sp, input.memory,
-					       input.memory ? input.memory_bytes : 0 } };
-	memcpy(capture.registers.values, input.registers, sizeof(input.registers));
-	capture.registers.values[sp] = input.sp;
+	struct capture capture = capture_of(&input, thread->tid);
+	capture.process = thread->process->id;
 	return (input.flags & LANETOP_UNWIND_KNOWN ? stack_ids_find : stack_ids_add)(
 		stack_ids_of(host), stacks_resolve(run_of(host)->stacks, &capture));
+}
+
+static void *observe(const struct lanetop_host *host, int32_t pid, int32_t tid,
+		     const struct lanetop_unwind_input *theirs)
+{
+	struct runtimes *runtimes = stacks_runtimes(run_of(host)->stacks);
+	struct lanetop_unwind_input input;
+	sized_read(&input, sizeof(input), theirs);
+	struct capture capture = capture_of(&input, tid);
+	struct thread_copy thread = { tid, capture.arch, &capture.registers, capture.memory, false };
+	return runtimes ? runtimes_observe(runtimes, pid, &thread) : NULL;
+}
+
+static int32_t describe_runtime_lock(const struct lanetop_host *host, struct lanetop_runtime_lock *theirs)
+{
+	const struct runtime_lock *lock = &stacks_newest(run_of(host)->stacks)->lock;
+	struct lanetop_runtime_lock described = { .kind = lock->kind,
+						  .name = lock->name,
+						  .address = lock->address,
+						  .futexes_from = lock->futexes.start,
+						  .futexes_to = lock->futexes.end,
+						  .holder = lock->holder };
+	sized_write(theirs, &described, sizeof(described));
+	return lock->kind ? 0 : -ENOENT;
 }
 
 static int32_t name_data(const struct lanetop_host *host, uint32_t task, uint64_t address,
@@ -325,7 +358,7 @@ const void *extensions_find(const struct lanetop_host *host, const char *id)
 						  .count = read_count };
 	static const struct lanetop_stacks stacks = {
 		sizeof(stacks),        .unwind = unwind,   .name_data = name_data,
-		.site = describe_site, .keep = keep_stack, .release = release_stack
+		.site = describe_site, .keep = keep_stack, .release = release_stack, .observe = observe, .runtime_lock = describe_runtime_lock
 	};
 	static const struct lanetop_counts counts = { sizeof(counts), .add = counts_add,
 						      .start = counts_start, .read = counts_read,

@@ -41,6 +41,8 @@ int run_open(struct run *run, struct store *store)
 	int err = journal_new(store, &options->symbol_paths, &run->journal);
 	if (!err)
 		err = stacks_open(run->target->scope != SCOPE_TREE, &run->stacks);
+	if (!err && options->reads_runtimes)
+		err = stacks_read_runtimes(run->stacks);
 	if (err)
 		return err;
 	modules_set_symbol_paths(stacks_modules(run->stacks), &options->symbol_paths);

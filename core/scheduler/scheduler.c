@@ -13,6 +13,7 @@
 #include "ingest/task_updates.h"
 #include "perf/counting/counting.h"
 #include "scheduler/instance.h"
+#include "scheduler/pause_watch.h"
 #include "scheduler/process_watch.h"
 #include "target/app.h"
 #include "target/discover.h"
@@ -40,6 +41,7 @@ struct scheduler {
 	struct run run;
 	VEC(struct instance *) instances;
 	struct process_watch processes;
+	struct pause_watch gc_pauses;
 	struct gap pause;
 	int64_t resume_ns, end_ns; /* when --delay and --duration run out, or FOREVER */
 	int64_t tick_ns;           /* when the journal is next flushed */
@@ -125,6 +127,7 @@ static int64_t pause_collecting(struct scheduler *scheduler)
 	int64_t now_ns = scheduler->run.perf ? perf_pause(scheduler->run.perf) : clock_now_ns();
 	catch_up(scheduler);
 	process_watch_poll(&scheduler->processes, now_ns);
+	pause_watch_poll(&scheduler->gc_pauses, FOREVER);
 	VEC_EACH(instance, &scheduler->instances)
 		instance_pause(*instance, now_ns);
 	scheduler->run.state = RUN_PAUSED;
@@ -184,6 +187,7 @@ static void tick(struct scheduler *scheduler, int64_t now_ns)
 	}
 	int64_t end_ns = scheduler->run.perf ? perf_deliver(scheduler->run.perf, false) : now_ns;
 	follow_app(&scheduler->run);
+	pause_watch_poll(&scheduler->gc_pauses, end_ns);
 	if (now_ns - scheduler->own_read_ns >= OWN_CPU_PERIOD_NS)
 		count_own_cpu(scheduler, now_ns, clock_own_cpu_ns());
 	if (scheduler->run.state == RUN_COLLECTING && now_ns >= scheduler->processes.due_ns)
@@ -301,6 +305,7 @@ static void on_task(void *user, const struct target_event *event)
 	struct scheduler *scheduler = user;
 	task_updates_apply(scheduler->run.tracks, scheduler->run.stacks, event, true);
 	process_watch_on_task(&scheduler->processes, event);
+	pause_watch_on_task(&scheduler->gc_pauses, event);
 	VEC_EACH(instance, &scheduler->instances)
 		instance_on_task(*instance, event);
 	if (event->type == LANETOP_TASK_END)
@@ -350,6 +355,7 @@ int scheduler_new(const struct scheduler_options *options, struct target *target
 	}
 	if (scheduler->run.perf && perf_tells_of_all_tasks(scheduler->run.perf))
 		scheduler->refresh_ns = FOREVER;
+	scheduler->gc_pauses = (struct pause_watch){ .run = &scheduler->run };
 	scheduler->processes = (struct process_watch){ .run = &scheduler->run };
 	target->listener = on_task;
 	target->user = scheduler;
@@ -374,6 +380,7 @@ void scheduler_free(struct scheduler *scheduler)
 	VEC_FREE(&scheduler->instances);
 	scheduler->run.target->listener = NULL;
 	process_watch_free(&scheduler->processes);
+	pause_watch_free(&scheduler->gc_pauses);
 	run_close(&scheduler->run);
 	file_close(&scheduler->wake_fd);
 	file_close(&scheduler->finished_fd);

@@ -34,6 +34,7 @@ static bool add_module(struct store *store, const struct module_def *def)
 	struct module_def *module = pages_insert(&store->modules, &store->pool, def->id);
 	if (module && def->id)
 		*module = *def;
+	store->has_managed_code |= def->role == MODULE_ROLE_SOURCE;
 	return module != NULL;
 }
 
@@ -43,12 +44,14 @@ static void classify(struct store *store, struct location *location)
 	struct string *name = pages_find(&store->strings, location->name);
 	struct string none = { 0 };
 	name = name ? name : &none;
+	enum module_role role = store_module(store, location->module).role;
 	if (!name->module || name->module != location->module)
 		name->traits = frame_classify(&(struct frame_evidence){
 			store_module_path(store, location->module), name->text ? name->text : "",
-			.readable = name->readable });
+			.readable = name->readable, .module_role = role });
 	name->module = location->module;
 	location->traits = name->traits;
+	location->traits.is_inlined = role == MODULE_ROLE_SOURCE && location->offset & MANAGED_INLINED_BIT;
 }
 
 static bool add_location(struct store *store, const struct location_def *def)
@@ -69,7 +72,7 @@ static void add_name(struct store *store, const struct name_def *def)
 	if (!location || !def->location || !name || !name->text)
 		return;
 	location->name = def->name;
-	if (store->demangle && !name->readable) {
+	if (store->demangle && !name->readable && !location->traits.is_managed) {
 		name->readable = demangle(name->text);
 		if (name->readable)
 			store->pool.bytes += strlen(name->readable) * 3 / 2;

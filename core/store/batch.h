@@ -87,6 +87,7 @@ struct module_def {
 	 * does that.
 	 */
 	uint64_t bias;
+	uint32_t role; /* an enum module_role */
 };
 
 struct location_def {

@@ -26,6 +26,7 @@ int store_new_borrowing(const struct store *lender, struct store **out)
 	(*out)->strings = lender->strings;
 	(*out)->modules = lender->modules;
 	(*out)->locations = lender->locations;
+	(*out)->has_managed_code = lender->has_managed_code;
 	(*out)->nodes = lender->nodes;
 	return 0;
 }

@@ -95,6 +95,7 @@ struct store {
 	uint64_t version;                  /* rises with every batch */
 	/* The size of the collector's tables, which count towards the limit. */
 	size_t outside_bytes;
+	bool has_managed_code;
 	bool incomplete; /* memory ran out, and something is missing */
 
 	struct pages strings, modules, locations, nodes;

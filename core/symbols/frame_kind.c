@@ -29,6 +29,7 @@
 #define CXX_RUNTIME "std::* __gnu_cxx::* __cxxabiv1::* absl::* __gthread_* __glibcxx_* __libcpp_*"
 #define RUST_RUNTIME "std::* core::* alloc::* parking_lot::* parking_lot_core::*"
 #define GO_RUNTIME "runtime.* runtime/* sync.* sync/* syscall.* internal/*"
+#define MANAGED_LIBRARIES "java/* jdk/* sun/* */lib*/python3.*/* <frozen* node:* [*]"
 #define RUNTIME_SOURCES "*/include/c++/* */c++/#/bits/* /rustc/*"
 
 /* What follows the first dot when a C compiler has made a copy of a function, as in sync.part.0. */
@@ -157,15 +158,27 @@ static enum frame_kind kind_of_module(const char *path, const char *file_name)
 	return is_loader ? FRAME_SYSTEM_LIBRARY : FRAME_PROGRAM;
 }
 
+/* A language's standard library counts as that of C++ does where it is part of the program. */
+static struct frame_traits classify_managed(const char *path)
+{
+	bool is_library = pattern_matches(path, MANAGED_LIBRARIES) &&
+			  !pattern_matches(path, "*/site-packages/* */dist-packages/*");
+	return (struct frame_traits){ is_library ? FRAME_LANGUAGE_RUNTIME : FRAME_INTERPRETED,
+				      .is_linked_in = is_library, .is_managed = true };
+}
+
 struct frame_traits frame_classify(const struct frame_evidence *evidence)
 {
+	if (evidence->module_role == MODULE_ROLE_SOURCE)
+		return classify_managed(evidence->module_path);
 	char file_name[NAME_MAX + 1];
 	text_copy(file_name, sizeof(file_name), text_base_name(evidence->module_path));
 	char *deleted = strstr(file_name, " (deleted)");
 	if (deleted)
 		*deleted = '\0';
 	enum frame_kind module_kind = kind_of_module(evidence->module_path, file_name);
-	struct frame_traits traits = { module_kind, .is_inlined = evidence->is_inlined };
+	struct frame_traits traits = { module_kind, .is_inlined = evidence->is_inlined,
+ .is_runtime_own = evidence->module_role == MODULE_ROLE_RUNTIME };
 	if (module_kind == FRAME_SYSTEM_LIBRARY)
 		traits.may_be_start_up = pattern_matches(file_name, C_LIBRARY_FILES);
 	traits.is_unnamed = is_unnamed(evidence->module_path, evidence->name);
@@ -182,6 +195,8 @@ struct frame_traits frame_classify(const struct frame_evidence *evidence)
 		traits.kind = kind_in_program(evidence, readable, name.text);
 	else if (module_kind == FRAME_JIT && pattern_matches(readable, INTERPRETED_IN_PERF_MAP))
 		traits.kind = FRAME_INTERPRETED;
+	/* With `python -X perf`, each Python frame also has a piece of generated code. */
+	traits.is_runtime_own |= module_kind == FRAME_JIT && traits.kind == FRAME_INTERPRETED;
 	traits.is_linked_in = module_kind == FRAME_PROGRAM && traits.kind != FRAME_PROGRAM;
 	traits.may_be_start_up |= pattern_matches(name.text, START_UP);
 	traits.is_overhead = is_overhead(name.text, frame_is_own_code(traits));

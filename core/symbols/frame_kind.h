@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/util.h"
+#include "base/module_role.h"
 
 #define NAME_UNKNOWN "[unknown]"
 /* Rust's newer mangling starts with _R. Its older one is that of C++, with a hash at the end. */
@@ -19,7 +19,7 @@ enum frame_kind {
 	FRAME_INTERPRETED, /* a function that an interpreter runs */
 };
 
-/* A plain value of one byte. Zero means a named function of the program. */
+/* A plain value of two bytes. Zero means a named function of the program. */
 struct frame_traits {
 	uint8_t kind : 3; /* an enum frame_kind */
 	/* An inlined function keeps its own kind: std::mutex::lock is still the runtime's code. */
@@ -36,6 +36,10 @@ struct frame_traits {
 	bool is_overhead : 1;
 	/* The name is empty, "[unknown]", or only a place such as "libz.so.1+0x4a20". */
 	bool is_unnamed : 1;
+	/* The function is Java, Python or JavaScript, and its module is its source file. */
+	bool is_managed : 1;
+	/* The code is that of a managed runtime itself. Stacks that have managed frames hide it. */
+	bool is_runtime_own : 1;
 };
 
 /* What is known about a stack frame. The members after `name` are optional. */
@@ -45,6 +49,7 @@ struct frame_evidence {
 	const char *readable; /* the demangled name, if the caller has it; this only saves time */
 	const char *source_file;
 	bool is_inlined;
+	enum module_role module_role;
 };
 
 /* The part of a demangled name by which a function is classified: its scopes and its own name. */

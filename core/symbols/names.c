@@ -88,6 +88,10 @@ static bool add_function(struct names *names, struct functions *functions, const
 bool names_of_code(struct names *names, struct stack_frame frame, struct buffer *out)
 {
 	const struct module_info *info = module_info(frame.module);
+	if (info->kind == MODULE_MANAGED) {
+		buffer_add_text(out, managed_function_name(info->functions, managed_offset_function(frame.offset)));
+		return true;
+	}
 	if (info->recorded.symbols)
 		return add_symbol(info->recorded.symbols, frame.offset + info->recorded.bias, out);
 	if (info->kind == MODULE_KERNEL && !names->kernel_lookup_fd)

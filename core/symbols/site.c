@@ -16,15 +16,16 @@ static struct frame_traits name_frame(struct names *names, struct stack_frame fr
 	SCOPED_FREE char *readable = demangle(buffer_text(&raw));
 	buffer_add_text(name, readable ? readable : buffer_text(&raw));
 	return frame_classify(&(struct frame_evidence){ module_info(frame.module)->path,
-							buffer_text(&raw), .readable = readable });
+							buffer_text(&raw), .readable = readable,
+.module_role = module_info(frame.module)->role });
 }
 
 /* Sets `out` to a function's scopes and its own name. */
-static void set_without_arguments(struct buffer *out, const char *name)
+static void set_function(struct buffer *out, const char *name, struct frame_traits traits)
 {
 	SCOPED(name_parts_free) struct name_parts parts = { 0 };
 	buffer_truncate(out, 0);
-	buffer_add_text(out, name_parts_read(name, &parts) ? parts.path.data : name);
+	buffer_add_text(out, !traits.is_managed && name_parts_read(name, &parts) ? parts.path.data : name);
 }
 
 /*
@@ -49,9 +50,13 @@ const char *site_describe(struct names *names, const struct stack *stack, struct
 {
 	const char *library = NULL;
 	bool named = true; /* false if the previous frame was an unnamed one in a library */
+	bool is_managed = false;
+	for (size_t i = 0; i < stack->count; i++)
+		is_managed |= module_info(stack->frames[i].module)->role == MODULE_ROLE_SOURCE;
 	for (size_t i = 0, seen = 0; i < stack->count && seen < MOST_CALLS; i++) {
 		struct stack_frame frame = stack->frames[i];
-		if (module_info(frame.module)->kind == MODULE_KERNEL)
+		if (module_info(frame.module)->kind == MODULE_KERNEL ||
+		    (is_managed && module_info(frame.module)->role == MODULE_ROLE_RUNTIME))
 			continue;
 		library = seen++ ? library : text_base_name(module_info(frame.module)->path);
 		SCOPED(buffer_free) struct buffer name = { 0 };
@@ -63,7 +68,7 @@ const char *site_describe(struct names *names, const struct stack *stack, struct
 		named = !traits.is_unnamed || !in_library;
 		/* If the program has no function here, the innermost linked-in one is used. */
 		if (is_own || (!in_library && !function->size))
-			set_without_arguments(function, buffer_text(&name));
+			set_function(function, buffer_text(&name), traits);
 		if (is_own)
 			break;
 		struct plain_name call;

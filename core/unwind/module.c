@@ -8,6 +8,9 @@
 #include "binary/zip.h"
 #include "runtimes/go/golang.h"
 
+/* The libraries that start a JVM, and those with the native methods of its base module. */
+#define RUNTIME_HELPER_FILES "libjli.so libjava.so libnio.so libnet.so"
+
 struct module {
 	struct module_info info; /* module_info() needs this to be first */
 	bool is_open, is_marked, is_deleted;
@@ -22,6 +25,7 @@ struct module {
 	GROUPS(struct rule) generated_rules; /* a JIT's, by offset */
 	struct map calls;        /* address -> the distance (high half) and the kind of a call */
 	struct map system_calls; /* offset -> 2 + the number of the system call */
+	struct symbols runtime_symbols;
 	struct symbols functions;
 	bool has_functions; /* they are loaded only if some code has no unwind entry */
 };
@@ -32,6 +36,7 @@ struct modules {
 	size_t retired_count;
 	struct jit_clock first_counter;
 	struct finder finder;
+	struct managed_functions *managed;
 };
 
 /* Takes the first `length` bytes of the path. */
@@ -62,9 +67,9 @@ static size_t length_without_deleted(const char *path)
 struct modules *modules_new(void)
 {
 	struct modules *modules = NEW(struct modules, .first_counter = jit_clock_of_counter(NULL),
-				      .finder.paths = { "", "", false });
+				      .finder.paths = { "", "", false }, .managed = managed_functions_new());
 	elf_version(EV_CURRENT);
-	if (modules && add_module(modules, MODULE_KERNEL, "[kernel]", PATH_MAX) &&
+	if (modules && modules->managed && add_module(modules, MODULE_KERNEL, "[kernel]", PATH_MAX) &&
 	    add_module(modules, MODULE_ANONYMOUS, "[anonymous]", PATH_MAX) &&
 	    add_module(modules, MODULE_UNKNOWN, "[unknown]", PATH_MAX))
 		return modules;
@@ -82,6 +87,7 @@ static void retire(struct module *module)
 	map_free(&module->calls);
 	map_free(&module->system_calls);
 	symbols_free(&module->functions);
+	symbols_free(&module->runtime_symbols);
 	file_close(&module->fd);
 	file_close(&module->info.jit.tmp_fd);
 	module->analysis = NULL;
@@ -103,6 +109,7 @@ void modules_free(struct modules *modules)
 	VEC_FREE(&modules->all);
 	map_free(&modules->by_file);
 	finder_free(&modules->finder);
+	managed_functions_free(modules->managed);
 	free(modules);
 }
 
@@ -180,6 +187,24 @@ static struct map_slot *slot_for(struct modules *modules, uint64_t key)
 	if (slot && slot->pointer && module_info(slot->pointer)->is_retired)
 		slot->pointer = NULL;
 	return slot;
+}
+
+struct module *modules_find_source(struct modules *modules, const char *path, bool is_runtime_own)
+{
+	struct map_slot *slot = slot_for(modules, hash_text(MODULE_MANAGED + is_runtime_own, path));
+	if (!slot || slot->pointer)
+		return slot ? slot->pointer : NULL;
+	struct module *module = slot->pointer = add_module(modules, MODULE_MANAGED, path, PATH_MAX);
+	if (module) {
+		module->info.role = is_runtime_own ? MODULE_ROLE_RUNTIME : MODULE_ROLE_SOURCE;
+		module->info.functions = modules->managed;
+	}
+	return module;
+}
+
+struct managed_functions *modules_managed_functions(const struct modules *modules)
+{
+	return modules->managed;
 }
 
 static bool starts_with(int fd, const char *magic)
@@ -346,6 +371,9 @@ __attribute__((noinline)) static void open_image(struct module *module)
 	struct go_table go = golang_find_table(module->image);
 	info->is_go = go.data != NULL;
 	info->is_c_library = pattern_matches(text_base_name(info->path), C_LIBRARY_FILES);
+	info->runtime = info->is_recorded ? NULL : runtime_type_of(module->image, &module->runtime_symbols);
+	if (info->runtime || pattern_matches(text_base_name(info->path), RUNTIME_HELPER_FILES))
+		info->role = MODULE_ROLE_RUNTIME;
 	module->rules = rules_new(module->image, go, open_debug_file, module);
 }
 
@@ -375,6 +403,11 @@ void module_add_jitdump(struct module *module, struct jitdump_file file,
 	}
 	jitdump_add(module->info.jitdump, &file);
 	snprintf(module->info.build_id, IMAGE_ID_BYTES, "jitdump %d", module->info.pid);
+}
+
+const struct symbols *module_runtime_symbols(const struct module *module)
+{
+	return &module->runtime_symbols;
 }
 
 void module_note_replaced_code(struct module *module)

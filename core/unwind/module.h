@@ -7,7 +7,9 @@
 
 #include <stdatomic.h>
 
+#include "base/module_role.h"
 #include "binary/jitdump/jitdump.h"
+#include "runtimes/runtimes.h"
 #include "unwind/files/mapped_file.h"
 #include "unwind/files/recorded.h"
 #include "unwind/rule.h"
@@ -25,6 +27,7 @@ enum module_kind {
 	MODULE_VDSO,
 	MODULE_JIT,     /* the code that one process has generated */
 	MODULE_JITDUMP, /* a jitdump file, which is mapped only so that profilers notice it */
+	MODULE_MANAGED, /* a source file of managed code, or the stubs of a runtime */
 };
 
 /* Where a process's perf map may appear, and what tells it from a stale or forged one. */
@@ -50,8 +53,20 @@ struct module_info {
 	int32_t pid;                   /* a live process that has mapped the module, or 0 */
 	bool is_recorded, is_archive, is_go, is_c_library, is_retired;
 	struct recorded recorded; /* zero in a live run */
+	enum module_role role;
+	const struct runtime_type *runtime;  /* set if the file is a managed runtime */
+	struct managed_functions *functions; /* they name the offsets of a MODULE_MANAGED */
 	struct jit_source jit;
 	struct jitdump *jitdump; /* only a JIT has one, which is empty until it is given a file */
+};
+
+/*
+ * For a caller, the offset is that of the last byte of its call instruction. The return address
+ * itself might already belong to the next line or function.
+ */
+struct stack_frame {
+	struct module *module;
+	uint64_t offset;
 };
 
 struct mapping {
@@ -81,6 +96,9 @@ struct module *modules_special(const struct modules *modules, enum module_kind k
 struct module *modules_find(struct modules *modules, const struct mapped *mapped, uint64_t *offset);
 struct module *modules_add_recorded(struct modules *modules, enum module_kind kind,
 				    const char *path, const struct recorded *recorded);
+/* Finds or adds a MODULE_MANAGED. */
+struct module *modules_find_source(struct modules *modules, const char *path, bool is_runtime_own);
+struct managed_functions *modules_managed_functions(const struct modules *modules);
 /* Takes over source.tmp_fd. */
 struct module *modules_add_jit(struct modules *modules, const char *runtime, int32_t pid,
 			       struct jit_source source);
@@ -121,6 +139,8 @@ int module_open_copy(const struct module *module, struct image **image);
 /* Adds a file to the jitdump of a JIT. If `mapped` is not NULL, it gives the path and the fd. */
 void module_add_jitdump(struct module *module, struct jitdump_file file,
 			const struct module *mapped);
+/* Gives the symbols that the type of a runtime wants from its file. */
+const struct symbols *module_runtime_symbols(const struct module *module);
 /* Raises the generation. [any thread] */
 void module_note_replaced_code(struct module *module);
 

@@ -73,7 +73,8 @@ void space_clear(struct space *space)
 	VEC_FREE(&space->mappings);
 	VEC_FREE(&space->jitdumps);
 	copies_free(space->copies);
-	*space = (struct space){ space->modules, space->pid, .parent_pid = space->parent_pid };
+	runtimes_remove(space->runtime);
+	*space = (struct space){ space->modules, space->pid, space->parent_pid, .runtimes = space->runtimes };
 }
 
 void space_mark_used(const struct space *space)
@@ -82,6 +83,8 @@ void space_mark_used(const struct space *space)
 		module_mark_used(mapping->module);
 	VEC_EACH(file, &space->jitdumps)
 		module_mark_used(*file);
+	if (space->runtime)
+		module_mark_used(space->runtime_module);
 	if (space->copies)
 		copies_mark_used(space->copies);
 }
@@ -110,6 +113,7 @@ int space_map(struct space *space, struct mapping mapping)
 		mapping.offset = mapping.start;
 	else if (space->copies)
 		copies_note_new_file(space->copies);
+	space->has_searched_runtime &= module_info(mapping.module)->kind != MODULE_FILE;
 
 	struct mapping *items = space->mappings.items;
 	size_t first = first_ending_after(space, mapping.start);

@@ -6,10 +6,11 @@
 
 #include "unwind/copies.h"
 
-/* Set the first three members, and zero the rest. */
+/* Set the first four members, and zero the rest. */
 struct space {
 	struct modules *modules;
 	int32_t pid, parent_pid;      /* 0 if the process is not on this machine */
+	struct runtimes *runtimes; /* NULL if managed runtimes are not to be read */
 	VEC(struct mapping) mappings; /* sorted, with no overlaps */
 	int64_t now_ns;               /* the time of the stack that is being unwound */
 	struct module *jit;           /* made when a stack first reaches anonymous code */
@@ -19,6 +20,11 @@ struct space {
 	struct copies *copies; /* made when a stack first reaches code without an image */
 	int64_t jit_sought_ns;
 	bool has_own_jit; /* short pieces of its code are not looked for in files */
+	/* See managed.h. */
+	struct runtime_entry *runtime;
+	struct module *runtime_module;
+	uint64_t runtime_bias;
+	bool has_searched_runtime; /* since a file was last mapped */
 };
 
 /* Makes an empty space into a copy of its parent's. Returns false if memory ran out. */

@@ -4,7 +4,10 @@
 #include <sys/uio.h>
 
 #include "base/procfs.h"
+#include "unwind/interleave.h"
+#include "unwind/late_observation.h"
 #include "unwind/libunwind_step.h"
+#include "unwind/managed.h"
 
 #define RETRY_NS (100 * MS)
 #define POLL_PERIOD_NS (20 * MS)
@@ -26,6 +29,7 @@ struct process_space {
 
 struct stacks {
 	struct modules *modules;
+	struct runtimes *runtimes; /* NULL unless they are to be read */
 	struct map processes; /* task id -> struct process_space */
 	struct unw_addr_space *libunwind;
 	bool is_lazy, polls_mappings;
@@ -61,6 +65,7 @@ void stacks_close(struct stacks *stacks)
 		clear(known);
 	map_free_pointers(&stacks->processes);
 	libunwind_close(stacks->libunwind);
+	runtimes_free(stacks->runtimes);
 	modules_free(stacks->modules);
 	free(stacks);
 }
@@ -68,6 +73,17 @@ void stacks_close(struct stacks *stacks)
 void stacks_poll_mappings(struct stacks *stacks)
 {
 	stacks->polls_mappings = true;
+}
+
+int stacks_read_runtimes(struct stacks *stacks)
+{
+	stacks->runtimes = runtimes_new(modules_managed_functions(stacks->modules));
+	return stacks->runtimes ? 0 : -ENOMEM;
+}
+
+struct runtimes *stacks_runtimes(const struct stacks *stacks)
+{
+	return stacks->runtimes;
 }
 
 struct modules *stacks_modules(struct stacks *stacks)
@@ -86,6 +102,7 @@ void stacks_add_process(struct stacks *stacks, uint32_t process, int32_t pid, ui
 	struct space *space = &added->space;
 	space->modules = stacks->modules;
 	space->pid = pid;
+	space->runtimes = pid ? stacks->runtimes : NULL;
 	if (inherited) {
 		added->is_unread = !space_inherit(space, &inherited->space) || inherited->is_unread;
 		return;
@@ -217,6 +234,49 @@ static void touch_stack(struct process_space *known, uint64_t sp, int64_t time_n
 	touch_pages(pid, page, lowest);
 }
 
+/* Returns whether the stack has led to a runtime that the space did not know of. */
+static bool find_runtime(struct space *space, const struct stack *stack, size_t first)
+{
+	for (size_t i = first; i < stack->count && !space->runtime; i++)
+		if (module_info(stack->frames[i].module)->runtime)
+			managed_adopt(space, stack->frames[i].module);
+		else if (stack->frames[i].module == space->jit && !space->has_searched_runtime)
+			managed_search(space, true);
+	return space->runtime != NULL;
+}
+
+/* Appends the native frames, and those of a managed runtime. */
+static void unwind_user(struct stacks *stacks, struct space *space, const struct capture *capture)
+{
+	struct stack *stack = &stacks->stack;
+	size_t first = stack->count;
+	bool may_be_managed =
+		space->runtimes && capture->method == CAPTURE_COPY && capture->arch == &arch_native;
+	if (!may_be_managed || !space->runtime) {
+		unwind_capture(stacks->libunwind, space, NULL, capture, stack);
+		if (!may_be_managed || !find_runtime(space, stack, first))
+			return;
+		stack->count = first;
+	}
+	if ((stack->problem = managed_open(space))) {
+		unwind_capture(stacks->libunwind, space, NULL, capture, stack);
+		return;
+	}
+	struct capture observed = *capture;
+	SCOPED_FREE struct observation *late = NULL;
+	if (!capture->observation && capture->may_still_wait)
+		observed.observation = late = late_observation(
+			space->runtimes, runtime_of_entry(space->runtime)->pid,
+			&(struct thread_copy){ capture->tid, capture->arch, &capture->registers,
+					       capture->memory, true });
+	unwind_capture(stacks->libunwind, space, space->runtime, &observed, stack);
+	interleave(space, observed.observation, first, stack);
+	if (observed.observation)
+		stack->lock = observed.observation->lock;
+	if (stack->is_collecting && capture->weight_ns)
+		runtime_add_sampled_pause(space->runtime, capture->time_ns, capture->weight_ns);
+}
+
 static void resolve_user(struct stacks *stacks, struct process_space *known,
 			 const struct capture *capture)
 {
@@ -237,7 +297,7 @@ static void resolve_user(struct stacks *stacks, struct process_space *known,
 	}
 	if (stacks->polls_mappings && is_due(&known->reread_ns, capture->time_ns, POLL_PERIOD_NS))
 		space_read_maps(space, true);
-	unwind_capture(stacks->libunwind, space, capture, stack);
+	unwind_user(stacks, space, capture);
 	/*
 	 * A thread that is not followed, as with -t, can load a library without any record of it.
 	 */
@@ -245,7 +305,7 @@ static void resolve_user(struct stacks *stacks, struct process_space *known,
 	    is_due(&known->reread_ns, capture->time_ns, RETRY_NS)) {
 		space_read_maps(space, false);
 		stack->count = 0;
-		unwind_capture(stacks->libunwind, space, capture, stack);
+		unwind_user(stacks, space, capture);
 	}
 	if (space->pid && stack->cut == CUT_BY_COPY && capture->wanted_bytes)
 		touch_stack(known, capture->memory.start, capture->time_ns);
@@ -261,6 +321,9 @@ const struct stack *stacks_resolve(struct stacks *stacks, const struct capture *
 			(struct stack_frame){ kernel, capture->kernel_chain[i] - (i > 0) };
 
 	struct process_space *known = map_pointer(&stacks->processes, capture->process);
+	stack->problem = NULL;
+	stack->is_collecting = false;
+	stack->lock = (struct runtime_lock){ RUNTIME_LOCK_NONE };
 	stack->cut = capture->has_user ? CUT_BY_CODE : CUT_NOT;
 	if (capture->has_user && known)
 		resolve_user(stacks, known, capture);
@@ -268,6 +331,23 @@ const struct stack *stacks_resolve(struct stacks *stacks, const struct capture *
 		stack->frames[stack->count++] =
 			(struct stack_frame){ modules_special(stacks->modules, MODULE_UNKNOWN), 0 };
 	return stack;
+}
+
+const struct stack *stacks_newest(const struct stacks *stacks)
+{
+	return &stacks->stack;
+}
+
+const struct runtime *stacks_find_runtime(struct stacks *stacks, uint32_t process,
+					  const char **problem)
+{
+	struct process_space *known = map_pointer(&stacks->processes, process);
+	if (known)
+		managed_search(&known->space, false);
+	if (!known || !known->space.runtime)
+		return NULL;
+	*problem = managed_open(&known->space);
+	return runtime_of_entry(known->space.runtime);
 }
 
 const struct space *stacks_space(struct stacks *stacks, uint32_t process)

@@ -16,6 +16,10 @@ int stacks_open(bool lazy, struct stacks **out);
 void stacks_close(struct stacks *stacks);
 /* Says that no records will report new mappings, so /proc has to be read often. */
 void stacks_poll_mappings(struct stacks *stacks);
+/* From now on, the stacks of new processes get the frames of managed runtimes. */
+int stacks_read_runtimes(struct stacks *stacks);
+/* Gives NULL unless stacks_read_runtimes has been called. */
+struct runtimes *stacks_runtimes(const struct stacks *stacks);
 struct modules *stacks_modules(struct stacks *stacks);
 
 /*
@@ -41,6 +45,14 @@ bool stacks_retire_unused(struct stacks *stacks, int64_t now_ns);
 
 /* The stack is never empty, and is valid until the next call. */
 const struct stack *stacks_resolve(struct stacks *stacks, const struct capture *capture);
+/* Gives the result of the last stacks_resolve. */
+const struct stack *stacks_newest(const struct stacks *stacks);
+/*
+ * Looks for a managed runtime in all of a process's files. If there is one, returns it and sets
+ * *problem to NULL or to a sentence that says why it cannot be read.
+ */
+const struct runtime *stacks_find_runtime(struct stacks *stacks, uint32_t process,
+					  const char **problem);
 /* Returns NULL for an unknown process. */
 const struct space *stacks_space(struct stacks *stacks, uint32_t process);
 /*

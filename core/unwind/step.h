@@ -4,17 +4,11 @@
  */
 #pragma once
 
+#include "binary/stack_copy.h"
 #include "unwind/space.h"
 
 /* Once one stack has cost this many analysed instructions, only known answers are used for it. */
 #define STEP_MOST_ANALYSIS_WORK 400000
-
-/* A copy of part of a thread's stack. */
-struct memory {
-	uint64_t start;
-	const uint8_t *bytes;
-	size_t size_bytes;
-};
 
 /* What a sample shows of the stack that a Go thread is not on. All of it may be missing. */
 struct go_evidence {
@@ -34,6 +28,9 @@ struct step {
 	const struct space *space;
 	struct memory memory;
 	struct unw_addr_space *libunwind;
+	/* NULL unless the process has a managed runtime that is open and generates code. */
+	struct runtime_entry *runtime;
+	const struct observation *observation; /* may be NULL */
 	uint64_t analysis_work; /* the instructions that were analysed for it */
 
 	/* These describe the frame. */

@@ -7,6 +7,7 @@
 #include "unwind/callers.h"
 #include "unwind/go.h"
 #include "unwind/libunwind_step.h"
+#include "unwind/managed.h"
 #include "unwind/x86_64.h"
 
 /* For each frame these are tried in order, from the most exact to the least. */
@@ -26,6 +27,7 @@ static struct stack_frame *push_frame(struct space *space, uint64_t address, str
 		return NULL;
 	}
 	stack->frames[stack->count] = (struct stack_frame){ module, offset };
+	stack->places[stack->count].address = address;
 	return &stack->frames[stack->count++];
 }
 
@@ -85,6 +87,37 @@ static int checked_step(struct step *step)
 	return err ? err : !by_table.registers.pc && !says_no_frame ? STEP_AT_ROOT : -EINVAL;
 }
 
+static void set_cut(struct stack *stack, int err)
+{
+	stack->cut = err == STEP_AT_ROOT ? CUT_NOT : err == -ENODATA ? CUT_BY_COPY : CUT_BY_CODE;
+}
+
+/*
+ * Offers the newest frame to the runtime, which replaces it with its own. Returns -ENOENT if the
+ * code is not the runtime's, and otherwise what a step_method returns.
+ */
+static int managed_step(struct step *step, struct space *space, const struct rule *rule,
+			struct stack *stack)
+{
+	struct module *module = stack->frames[stack->count - 1].module;
+	bool is_generated = module_info(module)->kind == MODULE_JIT;
+	if (!is_generated && (module != space->runtime_module || rule->kind != RULE_NO_TABLE))
+		return -ENOENT;
+	struct runtime_step frame = { step->arch,        step->memory, step->observation,
+				      step->interrupted, is_generated, .registers = step->registers };
+	int err = runtime_take_step(step->runtime, &frame);
+	if (err == -ENOENT)
+		return err;
+	stack->count -= !frame.keeps_native_frame && (frame.count || !err);
+	for (size_t i = 0; i < frame.count && stack->count < MOST_FRAMES; i++) {
+		stack->places[stack->count].address = 0;
+		stack->frames[stack->count++] = managed_stack_frame(space->modules, frame.frames[i]);
+	}
+	step->registers = frame.registers;
+	step->is_signal_frame = false;
+	return err;
+}
+
 /* Returns whether a table has taken any of the steps. */
 static inline __attribute__((always_inline)) bool walk(struct step *step, step_method *method,
 						       struct space *space, bool prefers_libunwind,
@@ -97,12 +130,21 @@ static inline __attribute__((always_inline)) bool walk(struct step *step, step_m
 		step->address = callers_plain_address(step, step->registers.pc) -
 				!(step->interrupted || step->returns_to_entry);
 		struct stack_frame *frame = push_frame(space, step->address, stack);
+		if (frame)
+			stack->places[stack->count - 1].sp = step->registers.values[step->arch->sp];
 		if (!frame || step->returns_to_entry)
 			break;
 		const struct rule *found =
 			module_find_rule(frame->module, step->arch, frame->offset);
 		if (found->kind == RULE_ROOT)
 			break;
+		int err = step->runtime ? managed_step(step, space, found, stack) : -ENOENT;
+		if (!err)
+			continue;
+		if (err != -ENOENT) {
+			set_cut(stack, err);
+			break;
+		}
 		/* A method may look up other rules, which moves the module's list of them. */
 		const struct rule rule =
 			prefers_libunwind && found->kind == RULE_SIMPLE && found->in_eh_frame
@@ -113,19 +155,19 @@ static inline __attribute__((always_inline)) bool walk(struct step *step, step_m
 		step->is_signal_frame = rule.signal_frame;
 		step->skipped_caller = false;
 		has_used_table = has_used_table || is_from_table(step);
-		int err = rule.go_role ? go_step(step) : method(step);
+		err = rule.go_role ? go_step(step) : method(step);
 		if (err) {
-			stack->cut = err == STEP_AT_ROOT ? CUT_NOT
-				     : err == -ENODATA   ? CUT_BY_COPY
-							 : CUT_BY_CODE;
+			set_cut(stack, err);
 			stack->lacks_table = rule.kind == RULE_NO_TABLE;
 			stack->is_cut_in_go = rule.go_role && stack->cut;
 			break;
 		}
 		/* No call precedes the signal trampoline: a handler returns to its first byte. */
 		frame->offset += step->is_signal_frame && !step->interrupted;
-		if (step->skipped_caller && stack->count < MOST_FRAMES)
+		if (step->skipped_caller && stack->count < MOST_FRAMES) {
+			stack->places[stack->count] = stack->places[stack->count - 1];
 			push_any_frame(space, step->skipped_address, stack);
+		}
 	}
 	step->rule = NULL;
 	return has_used_table;
@@ -201,7 +243,7 @@ static void unwind_chain(const struct step *step, struct space *space, const uin
 	stack->cut = CUT_BY_CHAIN;
 }
 
-void unwind_capture(struct unw_addr_space *libunwind, struct space *space,
+void unwind_capture(struct unw_addr_space *libunwind, struct space *space, struct runtime_entry *runtime,
 		    const struct capture *capture, struct stack *stack)
 {
 	stack->cut = CUT_NOT;
@@ -226,6 +268,8 @@ void unwind_capture(struct unw_addr_space *libunwind, struct space *space,
 				     space,
 				     capture->memory,
 				     libunwind,
+				     runtime && runtime_of_entry(runtime)->type->step ? runtime : NULL,
+				     capture->observation,
 				     .registers = capture->registers,
 				     .go = capture->go };
 		if (capture->method == CAPTURE_CHAIN)

@@ -8,15 +8,6 @@
 
 #define MOST_FRAMES 4096
 
-/*
- * For a caller, the offset is that of the last byte of its call instruction. The return address
- * itself might already belong to the next line or function.
- */
-struct stack_frame {
-	struct module *module;
-	uint64_t offset;
-};
-
 /* Why a stack ends before the first function of its thread. */
 enum cut {
 	CUT_NOT,
@@ -35,7 +26,15 @@ struct stack {
 	/* These are as in the capture. */
 	bool is_spare;
 	size_t copied_bytes, wanted_bytes;
+	/* These are about the process's managed runtime. */
+	const char *problem; /* a sentence that says why its frames are missing, or NULL */
+	bool is_collecting;  /* its garbage collector was running */
+	struct runtime_lock lock;
 	struct stack_frame frames[MOST_FRAMES];
+	/* Where each frame of a copy was. These do not move when interleave adds frames. */
+	struct {
+		uint64_t address, sp;
+	} places[MOST_FRAMES];
 };
 
 enum capture_method {
@@ -60,11 +59,18 @@ struct capture {
 	size_t user_count;
 	struct memory memory;
 	struct go_evidence go;
+	int32_t tid;                           /* 0 if it is not known */
+	const struct observation *observation; /* NULL unless one was made at the same moment */
+	bool may_still_wait;                   /* so it is worth observing the thread now */
+	int64_t weight_ns;                     /* the CPU time that a sample stands for, or 0 */
 	size_t wanted_bytes; /* how much of the stack the kernel was asked to copy */
 	bool is_spare;       /* it is from the spare stream, such as a switch, and is no sample */
 	bool prefers_libunwind; /* libunwind takes every step that it can, so tests can compare */
 };
 
-/* Appends the frames in user space, and stops at the first one that cannot be found. */
-void unwind_capture(struct unw_addr_space *libunwind, struct space *space,
+/*
+ * Appends the frames in user space, and stops at the first one that cannot be found. `runtime` is
+ * the space's if that is open, and otherwise NULL.
+ */
+void unwind_capture(struct unw_addr_space *libunwind, struct space *space, struct runtime_entry *runtime,
 		    const struct capture *capture, struct stack *stack);

@@ -77,7 +77,7 @@ static int copy_state(int32_t tid, struct lanetop_unwind_input *input, char *sta
 	return 0;
 }
 
-int ptrace_stop_finish(int32_t tid, bool is_our_child, struct lanetop_unwind_input *input,
+int ptrace_stop_finish(const struct lanetop_host *host, int32_t pid, int32_t tid, bool is_our_child, struct lanetop_unwind_input *input,
 		       char *stack)
 {
 	siginfo_t info = { 0 };
@@ -95,6 +95,9 @@ int ptrace_stop_finish(int32_t tid, bool is_our_child, struct lanetop_unwind_inp
 		return -ESRCH;
 	}
 	int err = copy_state(tid, input, stack);
+	const struct lanetop_stacks *stacks = host->extension(host, LANETOP_EXTENSION_STACKS);
+	input->memory = stack;
+	input->observation = err ? NULL : stacks->observe(host, pid, tid, input);
 	/* If a signal stopped the thread before our interrupt did, the signal must be passed on. */
 	long signal = info.si_status >> 8 ? 0 : info.si_status;
 	/* A detach fails only if the thread is being killed. Its exit must then be waited for. */

@@ -22,7 +22,7 @@ struct tracee {
 
 struct sample {
 	int64_t time_ns, weight_ns;
-	struct lanetop_unwind_input input; /* its `memory` is from malloc() */
+	struct lanetop_unwind_input input; /* its `memory` and `observation` are from malloc() */
 };
 
 typedef VEC(struct sample) sample_list;
@@ -40,6 +40,12 @@ struct tracer {
 	size_t dropped;
 	bool runs, quit, refused;
 };
+
+static void free_sample(const struct sample *sample)
+{
+	free((void *)sample->input.memory);
+	free((void *)sample->input.observation);
+}
 
 static int64_t read_ran_ns(const struct tracee *thread)
 {
@@ -71,7 +77,8 @@ static void stop_if_running(struct tracer *tracer, struct tracee *thread)
 static void take_if_stopped(struct tracer *tracer, struct tracee *thread)
 {
 	struct lanetop_unwind_input input = { .size = sizeof(input), .task = thread->task };
-	int err = ptrace_stop_finish(thread->tid, thread->is_our_child, &input, tracer->stack);
+	int err = ptrace_stop_finish(tracer->host, thread->pid, thread->tid, thread->is_our_child, &input, tracer->stack);
+	SCOPED_FREE void *observation = (void *)input.observation;
 	thread->is_seized = err == -EAGAIN;
 	int64_t ran_ns = err ? 0 : read_ran_ns(thread);
 	if (ran_ns <= thread->ran_ns)
@@ -83,6 +90,7 @@ static void take_if_stopped(struct tracer *tracer, struct tracee *thread)
 	if (stack) {
 		input.memory = memcpy(stack, tracer->stack, input.memory_bytes);
 		queue->items[queue->count++] = (struct sample){ clock_now_ns(), weight_ns, input };
+		observation = NULL;
 		wakeup_signal(tracer->ready_fd);
 	}
 	tracer->dropped += !stack;
@@ -156,7 +164,7 @@ static void emit_samples(void *user, int32_t fd)
 		EMIT_RECORD(host, LANETOP_RECORD_SAMPLE, declare(host, sample->input.task),
 			    sample->time_ns, .value = (double)sample->weight_ns,
 			    .stack = stacks->unwind(host, &sample->input));
-		free((void *)sample->input.memory);
+		free_sample(sample);
 	}
 	int64_t now_ns = clock_now_ns();
 	if (dropped)
@@ -197,7 +205,7 @@ void tracer_free(struct tracer *tracer)
 	pthread_mutex_unlock(&tracer->lock);
 	pthread_join(tracer->thread, NULL);
 	VEC_EACH(sample, &tracer->queue)
-		free((void *)sample->input.memory);
+		free_sample(sample);
 	VEC_FREE(&tracer->queue);
 	tracer->host->watch(tracer->host, tracer->ready_fd, NULL, NULL);
 	close(tracer->ready_fd);

@@ -42,13 +42,23 @@ struct call_site call_site_of_stack(struct locks *locks, const struct lanetop_ca
 	struct call_site site = { stack, .number = LANETOP_CALL_UNKNOWN };
 	struct lanetop_site names = { .size = sizeof(names) };
 	const struct call_site *known = call_site_of_futex_stack(locks, stack);
-	if (known)
-		return *known;
+	if (!call_waits_on_futex(call))
+		return known ? *known : site;
 	/* Only a futex wait needs function names to be classified, and reading symbols is slow. */
-	if (call_waits_on_futex(call) && locks->stacks->site(locks->host, stack, &names) == 0) {
+	if (known)
+		site = *known;
+	else if (locks->stacks->site(locks->host, stack, &names) == 0)
 		call_site_describe(&site, &names);
+	else
+		return site;
+	/* A wait that was too short to be observed is taken to be for the same lock as the last. */
+	struct lanetop_runtime_lock seen = { .size = sizeof(seen) };
+	bool is_seen = locks->stacks->runtime_lock(locks->host, &seen) == 0;
+	if (is_seen)
+		site.runtime_lock = seen;
+	if (is_seen || !known)
 		site_cache_put(locks, hash_number(0, stack), &site, 0);
-	}
+	site.runtime_lock.holder = seen.holder;
 	return site;
 }
 
@@ -58,6 +68,7 @@ void call_site_remember(struct locks *locks, const struct thread *thread, const 
 	struct call_site site = wait->site;
 	site.number = wait->call.number < 0 ? LANETOP_CALL_UNKNOWN : wait->call.number;
 	site.entry = call_taken_futex(&wait->call);
+	site.runtime_lock.holder = 0;
 	site_cache_put(locks, place, &site, 0);
 	site_cache_put(locks, hash_number(place, call_first_argument(&wait->call)), &site, 0);
 }

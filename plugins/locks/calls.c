@@ -73,7 +73,7 @@ const char *kind_name(enum wait_kind kind)
 	static const char *const names[WAIT_KINDS] = { "other",     "mutex",     "rwlock",
 						       "condvar",   "semaphore", "join",
 						       "io",        "poll",      "sleep",
-						       "file_lock", "other" };
+						       "file_lock", "gil", "other" };
 	return names[kind];
 }
 
@@ -167,9 +167,20 @@ static enum wait_kind kind_by_value(const struct lanetop_call *call)
 	return value == 2 && call_has_timeout(call) ? MUTEX : RWLOCK;
 }
 
+bool call_waits_for_runtime_lock(const struct lanetop_call *call, const struct call_site *site)
+{
+	const struct lanetop_runtime_lock *lock = &site->runtime_lock;
+	return lock->kind && call_waits_on_futex(call) && call->arguments[0] >= lock->futexes_from &&
+	       call->arguments[0] < lock->futexes_to;
+}
+
 static enum wait_kind kind_of_futex(const struct lanetop_call *call, const struct call_site *site)
 {
 	int command = command_of(call);
+	if (call_waits_for_runtime_lock(call, site))
+		return site->runtime_lock.kind == LANETOP_RUNTIME_GIL      ? GIL
+		       : site->runtime_lock.kind == LANETOP_RUNTIME_RWLOCK ? RWLOCK
+									   : MUTEX;
 	if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)
 		return command == FUTEX_WAIT_REQUEUE_PI ? CONDVAR : MUTEX;
 	/*
@@ -228,7 +239,7 @@ bool call_waits_for_readers(const struct lanetop_call *call, const struct call_s
 {
 	const uint64_t phase_offset = 8;
 	const uint64_t in_writing_phase = 1;
-	return site->by_pthread && call_kind(call, site) == RWLOCK &&
+	return site->by_pthread && !site->runtime_lock.kind && call_kind(call, site) == RWLOCK &&
 	       call_rwlock_offset(call) == phase_offset && !(call->arguments[2] & in_writing_phase);
 }
 
@@ -237,7 +248,9 @@ int32_t call_owner(const struct lanetop_call *call, const struct call_site *site
 {
 	enum wait_kind kind = call_waits_on_futex(call) ? kind_of_futex(call, site) : OTHER;
 	uint32_t owner = 0;
-	if (command_of(call) == FUTEX_LOCK_PI || command_of(call) == LOCK_PI2)
+	if (call_waits_for_runtime_lock(call, site))
+		owner = (uint32_t)site->runtime_lock.holder;
+	else if (command_of(call) == FUTEX_LOCK_PI || command_of(call) == LOCK_PI2)
 		owner = memory->words[0] & FUTEX_TID_MASK;
 	else if (kind == JOIN && (site->by_pthread || site->in_bionic))
 		owner = (uint32_t)call->arguments[2];

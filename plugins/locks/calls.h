@@ -25,6 +25,7 @@ struct call_site {
 	bool by_pthread; /* a pthread function, other than bionic's */
 	bool is_bionic_writer;
 	bool is_rust_writer; /* a Rust writer waits on the second word of its lock */
+	struct lanetop_runtime_lock runtime_lock; /* its kind is 0 if none was seen */
 	char function[NAME_BYTES - 16];
 };
 
@@ -53,6 +54,7 @@ void call_site_describe(struct call_site *site, const struct lanetop_site *names
 bool call_waits_on_futex(const struct lanetop_call *call);
 bool call_wakes_futex(const struct lanetop_call *call);
 bool call_has_timeout(const struct lanetop_call *call);
+bool call_waits_for_runtime_lock(const struct lanetop_call *call, const struct call_site *site);
 enum wait_kind call_kind(const struct lanetop_call *call, const struct call_site *site);
 /*
  * Whether the only sign of a mutex is the futex value 1. A wait for a simple flag looks the same.
@@ -73,5 +75,5 @@ int32_t call_owner(const struct lanetop_call *call, const struct call_site *site
 /* Whether the lock has an address in one process. Only such a lock gets a track. */
 static inline bool kind_is_lock(enum wait_kind kind)
 {
-	return kind == MUTEX || kind == RWLOCK;
+	return kind == MUTEX || kind == RWLOCK || kind == GIL;
 }

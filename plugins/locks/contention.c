@@ -180,3 +180,12 @@ void contention_note_wake(struct locks *locks, struct object *lock, const struct
 	if (stack)
 		site_cache_put(locks, key_of_release(lock, by->task.id, held_ns), &site, time_ns);
 }
+
+void contention_release_by_waiter(struct locks *locks, const struct thread *by, const struct wait *wait)
+{
+	struct object *lock = by->lock;
+	lock->owner = 0;
+	lock->held_from_ns = wait->start_ns;
+	emit(locks, lock, LANETOP_RECORD_SWITCH, wait->start_ns, by->task.tid,
+	     LANETOP_RELEASED | (wait->flags & LANETOP_BORROWED), wait->site.stack);
+}

@@ -75,6 +75,8 @@ static void begin_wait(struct locks *locks, struct thread *thread,
 		call_site_remember(locks, thread, &wait);
 	}
 	wait_identify(locks, thread, &wait);
+	if (call_waits_for_runtime_lock(&wait.call, &wait.site))
+		wait.owner = wait_owner(locks, thread, &wait, &(struct futex_memory){ 0 });
 	waits_begin(locks, thread, &wait);
 }
 

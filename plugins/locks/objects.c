@@ -33,6 +33,8 @@ uint64_t object_address(struct locks *locks, const struct thread *thread, const 
 {
 	uint64_t word = wait->call.arguments[0];
 	char name[NAME_BYTES];
+	if (call_waits_for_runtime_lock(&wait->call, &wait->site))
+		return wait->site.runtime_lock.address;
 	if (wait->site.is_rust_writer)
 		return word - sizeof(uint32_t);
 	if (wait->site.in_bionic && wait->kind == RWLOCK)
@@ -89,9 +91,13 @@ static struct object *add_object(struct locks *locks, struct process *process, u
 static void name_object(struct locks *locks, const struct thread *thread, const struct wait *wait,
 			struct object *object)
 {
-	const char *kind = wait->kind == OTHER ? "futex" : kind_name(wait->kind);
+	const char *kind = call_waits_for_runtime_lock(&wait->call, &wait->site) ? wait->site.runtime_lock.name
+		: wait->kind == OTHER ? "futex" : kind_name(wait->kind);
 	char general_name[NAME_BYTES];
-	if (name_variable(locks, thread, object->address, object->name)) {
+	if (wait->kind == GIL) {
+		text_copy(object->name, NAME_BYTES, kind);
+		object->label = label_for(locks, kind, kind);
+	} else if (name_variable(locks, thread, object->address, object->name)) {
 		text_copy_until(general_name, sizeof(general_name), object->name, "+");
 		object->label = label_for(locks, object->name, general_name);
 	} else if (wait->site.function[0]) {

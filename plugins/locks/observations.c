@@ -1,35 +1,11 @@
 /* Turns the wait poller's observations into waits, owners and deadlocks. */
 #include "observations.h"
 
-#include "base/procfs.h"
 #include "call_sites.h"
 #include "contention.h"
 #include "fd_names.h"
 #include "wait_poller.h"
 #include "waits.h"
-
-static int32_t inner_tid_of(struct thread *thread)
-{
-	if (!thread->inner_tid)
-		thread->inner_tid = procfs_inner_tid(thread->process->task.tid, thread->task.tid);
-	return thread->inner_tid;
-}
-
-/*
- * A lock's memory contains the tid by which the owner knows itself. In a container that differs
- * from the tid that we see, so it has to be translated.
- */
-static int32_t owner_of(struct locks *locks, struct thread *waiter, const struct wait *wait,
-			const struct observation *observation)
-{
-	int32_t owner = call_owner(&wait->call, &wait->site, &observation->memory);
-	if (!owner || inner_tid_of(waiter) == waiter->task.tid)
-		return owner;
-	MAP_EACH_POINTER(struct thread, thread, &locks->table.threads)
-		if (thread->process == waiter->process && inner_tid_of(thread) == owner)
-			return thread->task.tid;
-	return 0;
-}
 
 /* Returns the thread that this thread is stuck behind. A wait with a timeout ends by itself. */
 static struct thread *waits_for(struct locks *locks, const struct thread *thread)
@@ -124,15 +100,19 @@ static void apply_wait(struct locks *locks, struct thread *thread,
 						      .flags = LANETOP_BORROWED };
 	if (observation->kind == OBSERVED_WAIT)
 		fill_in_wait(locks, thread, observation, &wait);
-	wait.owner = owner_of(locks, thread, &wait, observation);
+	wait.owner = wait_owner(locks, thread, &wait, &observation->memory);
 	wait.timeslices = observation->timeslices;
-	wait.is_settled = observation->kind == OBSERVED_SETTLED;
+	wait.is_settled = observation->kind == OBSERVED_SETTLED &&
+			  !call_waits_for_runtime_lock(&wait.call, &wait.site);
 	if (wait.owner != thread->wait.owner)
 		wait.flags &= ~LANETOP_DEADLOCKED;
 	if (continues)
 		waits_revise(locks, thread, &wait, observation->time_ns);
 	else
 		waits_begin(locks, thread, &wait);
+	/* A poll says nothing new about the lock of a runtime. */
+	if (continues && !polls && call_waits_for_runtime_lock(&wait.call, &wait.site))
+		return;
 	if (locks->method == BY_SWITCHES)
 		contention_move(locks, thread, &wait, changed_ns);
 	if (thread->lock)
@@ -155,7 +135,7 @@ static bool confirm_guess(struct locks *locks, struct thread *thread,
 	uint32_t stack = unwind(locks, thread, observation, &guess->call, LANETOP_UNWIND_KNOWN);
 	const struct call_site *site = stack ? call_site_of_futex_stack(locks, stack) : NULL;
 	if (!site || !kind_is_lock(call_kind(&guess->call, site)) ||
-	    call_owner(&guess->call, site, &guess->memory) == inner_tid_of(thread))
+	    call_owner(&guess->call, site, &guess->memory) == thread_inner_tid(thread))
 		return false;
 	observation->call = guess->call;
 	observation->memory = guess->memory;
@@ -190,7 +170,7 @@ static void apply(struct locks *locks, struct observation *observation)
 		apply_wait(locks, thread, observation, changed_ns);
 	else if (locks->method == BY_POLLING)
 		waits_end(locks, thread, changed_ns);
-	if (locks->method == BY_SWITCHES &&
+	if (locks->method == BY_SWITCHES && !thread->is_counted_by_records &&
 	    (observation->kind == OBSERVED_AWAKE || !is_about_current_wait(thread, observation)))
 		contention_move(locks, thread, NULL, changed_ns);
 }

@@ -65,6 +65,7 @@ struct thread {
 	struct wait wait;
 	bool is_emitted;
 	struct object *lock; /* the lock among whose waiters the thread is counted, or NULL */
+	bool is_counted_by_records; /* and not by polls; this matters only with BY_SWITCHES */
 
 	/*
 	 * These come from the samples that the kernel takes just before the thread is switched out.

@@ -1,6 +1,7 @@
 /* Classifies waits, and turns each thread's current wait into slices. */
 #include "waits.h"
 
+#include "base/procfs.h"
 #include "call_sites.h"
 #include "contention.h"
 #include "fd_names.h"
@@ -38,6 +39,29 @@ void wait_identify(struct locks *locks, const struct thread *thread, struct wait
 	}
 }
 
+int32_t thread_inner_tid(struct thread *thread)
+{
+	if (!thread->inner_tid)
+		thread->inner_tid = procfs_inner_tid(thread->process->task.tid, thread->task.tid);
+	return thread->inner_tid;
+}
+
+/*
+ * A lock's memory contains the tid by which the owner knows itself. In a container that differs
+ * from the tid that we see, so it has to be translated.
+ */
+int32_t wait_owner(struct locks *locks, struct thread *waiter, const struct wait *wait,
+		   const struct futex_memory *memory)
+{
+	int32_t owner = call_owner(&wait->call, &wait->site, memory);
+	if (!owner || thread_inner_tid(waiter) == waiter->task.tid)
+		return owner;
+	MAP_EACH_POINTER(struct thread, thread, &locks->table.threads)
+		if (thread->process == waiter->process && thread_inner_tid(thread) == owner)
+			return thread->task.tid;
+	return 0;
+}
+
 static void emit(struct locks *locks, struct thread *thread, uint32_t type, uint32_t flags,
 		 int64_t time_ns)
 {
@@ -62,8 +86,11 @@ static void flush_wait(struct locks *locks, struct thread *thread)
 static void update_waiters(struct locks *locks, struct thread *thread, const struct wait *wait,
 			   int64_t time_ns)
 {
-	if (locks->method != BY_SWITCHES)
-		contention_move(locks, thread, wait, time_ns);
+	/* A runtime tells who holds its lock when a wait begins, so no poll is needed. */
+	bool is_runtime_lock = wait && call_waits_for_runtime_lock(&wait->call, &wait->site);
+	if (locks->method != BY_SWITCHES || is_runtime_lock || thread->is_counted_by_records)
+		contention_move(locks, thread, locks->method != BY_SWITCHES || is_runtime_lock ? wait : NULL, time_ns);
+	thread->is_counted_by_records = is_runtime_lock;
 }
 
 static void set_wait(struct locks *locks, struct thread *thread, const struct wait *wait)
@@ -87,6 +114,13 @@ void waits_begin(struct locks *locks, struct thread *thread, const struct wait *
 	set_wait(locks, thread, wait);
 	thread->is_emitted = false;
 	update_waiters(locks, thread, wait, wait->start_ns);
+	if (!thread->lock || !thread->is_counted_by_records)
+		return;
+	/* A thread that has held the GIL, and now waits for it, has let it go at this very place. */
+	if (locks->method != BY_TRACEPOINTS && wait->kind == GIL && thread->lock->owner == thread->task.tid)
+		contention_release_by_waiter(locks, thread, wait);
+	if (wait->owner)
+		contention_own(locks, thread->lock, wait->owner, wait->start_ns);
 }
 
 void waits_revise(struct locks *locks, struct thread *thread, const struct wait *wait,

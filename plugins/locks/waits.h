@@ -5,6 +5,11 @@
 
 /* Works out a wait's kind, object and label from its system call and its call site. */
 void wait_identify(struct locks *locks, const struct thread *thread, struct wait *wait);
+/* Gives the tid that a thread has in its own PID namespace. */
+int32_t thread_inner_tid(struct thread *thread);
+/* Gives the thread that must act to end a wait, or 0. */
+int32_t wait_owner(struct locks *locks, struct thread *waiter, const struct wait *wait,
+		   const struct futex_memory *memory);
 
 /*
  * These three also update the waiters of the locks. The exception is BY_SWITCHES, where the polls

@@ -152,7 +152,7 @@ TEST(an_inlined_function_without_a_linkage_name_is_told_by_its_source_file)
 	};
 	for (size_t i = 0; i < COUNT_OF(files); i++) {
 		struct frame_traits traits = frame_classify(
-			&(struct frame_evidence){ PROGRAM, "call", NULL, files[i].text, true });
+			&(struct frame_evidence){ PROGRAM, "call", NULL, files[i].text, .is_inlined = true });
 		if (traits.kind != files[i].kind || !traits.is_inlined)
 			fail_msg("%s has kind %d", files[i].text, traits.kind);
 	}
@@ -200,7 +200,7 @@ TEST(start_up_code_and_unnamed_code_are_marked)
 	assert_true(classify(PROGRAM, NAME_UNKNOWN).is_unnamed);
 	assert_true(classify(PROGRAM, "server+0x4a20").is_unnamed);
 	assert_false(classify(PROGRAM, "server").is_unnamed);
-	assert_int_equal(sizeof(struct frame_traits), 1);
+	assert_int_equal(sizeof(struct frame_traits), 2);
 }
 
 GROUP(frame_kind, cmocka_unit_test(a_module_is_recognised_only_by_its_whole_file_name),

@@ -25,7 +25,7 @@ ALLOWED = {
     "store": "symbols",
     "recording": "store",
     "ingest": "binary perf store symbols target unwind",
-    "scheduler": "binary ingest perf store symbols target tracefs unwind",
+    "scheduler": "binary ingest perf runtimes store symbols target tracefs unwind",
     "import": "binary ingest perf recording store symbols target unwind",
     "query": "store symbols",
     "views": "query store symbols",
@@ -33,7 +33,7 @@ ALLOWED = {
     "session": "binary export import perf query recording scheduler store symbols target tracefs views",
     "config": "scheduler",
     "tui": "export query session store symbols views",
-    "cli": "binary config export perf query session store symbols target tracefs tui views",
+    "cli": "binary config export perf query session store symbols target tracefs tui unwind views",
 }
 
 

@@ -38,7 +38,7 @@ struct highlight highlight_of_object(const char *name, uint64_t address, int64_t
 
 void selection_init(struct selection *selection, const struct query *initial)
 {
-	*selection = (struct selection){ initial, .event = initial->event };
+	*selection = (struct selection){ initial, .event = initial->event, .runtime_frames = initial->runtime_frames };
 	viewport_init(&selection->view);
 	if (initial->from_ns || initial->to_ns != FOREVER)
 		viewport_set_range(&selection->view,
@@ -59,6 +59,7 @@ void selection_query(const struct selection *selection, struct query *query)
 	query->from_ns = span.from_ns;
 	query->to_ns = span.to_ns;
 	query->event = selection->event;
+	query->runtime_frames = selection->runtime_frames;
 	query->filter = selection_filter(selection);
 	query->filter.tasks = selection->tag_count ? selection->tags : NULL;
 	query->filter.task_count = selection->tag_count;

@@ -55,6 +55,7 @@
 	X(TREE, "tree", "F5 t", "Show the pane's next table or tree")               \
 	X(GROUP, "group", "m", "Group by function, module, thread, process")        \
 	X(OFF_CPU, "off_cpu", "x", "Show stacks on the CPU, off it, or both")       \
+	X(RUNTIME_FRAMES, "runtime_frames", "i", "Show or hide an interpreter's own frames") \
 	X(NARROW, "narrow", "F", "Keep only the stacks with this function")         \
 	X(CALLS, "calls", "C", "Show the function's callers and callees")           \
 	X(SOURCE, "source", "c", "Show its source, with each line's share")         \

@@ -102,6 +102,8 @@ extern "C" {
  * several locks, one after another.
  */
 #define LANETOP_ROLE_LOCK "lock"
+/* The times in which a garbage collector has stopped a process. The label names the collector. */
+#define LANETOP_ROLE_GC_PAUSE "gc.pause"
 /* Instants at which the track's thread woke the waiting thread `tid`, in `stack`. */
 #define LANETOP_ROLE_WAKE_UPS "wait.wake-ups"
 /*

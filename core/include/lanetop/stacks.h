@@ -31,6 +31,27 @@ struct lanetop_unwind_input {
 	uint64_t memory_bytes;
 	uint32_t flags;
 	uint32_t reserved;
+	/*
+	 * Since level 2: the result of `observe`, or NULL. Without it, a stack gets the frames of an
+	 * interpreter only if the thread is still waiting at `pc` and `sp`.
+	 */
+	const void *observation;
+};
+
+#define LANETOP_RUNTIME_MUTEX 1
+#define LANETOP_RUNTIME_RWLOCK 2
+#define LANETOP_RUNTIME_GIL 3
+
+/* A lock of a managed runtime, such as a Java monitor. */
+struct lanetop_runtime_lock {
+	uint32_t size;
+	uint32_t kind;
+	const char *name; /* such as "monitor"; valid for the whole run */
+	uint64_t address; /* It tells the lock from the process's other locks. */
+	/* The thread waits for the lock if it waits on a futex from the first address to before the second. */
+	uint64_t futexes_from, futexes_to;
+	int32_t holder; /* the holder's tid in its own PID namespace, or 0 */
+	uint32_t reserved;
 };
 
 /* The place where a program's own code called the C library, or its language's runtime library. */
@@ -74,6 +95,18 @@ struct lanetop_stacks {
 	int32_t (*keep)(const struct lanetop_host *host, uint32_t stack);
 	/* Since level 2. Does nothing for an id that is not kept, such as 0. */
 	void (*release)(const struct lanetop_host *host, uint32_t stack);
+	/*
+	 * Since level 2. Reads what the process's managed runtime knows of a thread that stands
+	 * still. Any thread may call this. Returns NULL if there is nothing to read, and otherwise
+	 * memory that the plugin must pass to free().
+	 */
+	void *(*observe)(const struct lanetop_host *host, int32_t pid, int32_t tid,
+			 const struct lanetop_unwind_input *input);
+	/*
+	 * Since level 2. Describes the lock that was seen with the newest stack: that of the present
+	 * perf record, or of the last `unwind`. Returns -ENOENT if there was none.
+	 */
+	int32_t (*runtime_lock)(const struct lanetop_host *host, struct lanetop_runtime_lock *lock);
 };
 
 #ifdef __cplusplus

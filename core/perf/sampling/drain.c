@@ -19,6 +19,8 @@
  * this may still be missing from other rings.
  */
 #define SETTLE_NS (200 * US)
+/* While rings are lent, their records also stay there until the borrower has had time for them. */
+#define LENT_SETTLE_NS MS
 #define SPARE_QUEUE_BYTES MIB
 #define LONG_QUEUE_BYTES (24 * MIB)
 #define FULL_QUEUE_BYTES (32 * MIB)
@@ -30,6 +32,7 @@ struct slot {
 	int64_t last_ns;
 	uint64_t full_at; /* the position in the ring at which records may be missing, or 0 */
 	int64_t full_until_ns;
+	bool is_lent;
 };
 
 struct drain {
@@ -37,32 +40,19 @@ struct drain {
 	const id_list *cpus;
 	pthread_t thread;
 	bool started;
-	int epoll_fd, quit_fd, ready_fd;
+	int epoll_fd, quit_fd, ready_fd, hurry_fd;
+	/* A change of `sample_types` takes both locks, so a reader needs either one. */
+	pthread_mutex_t types_lock;
 
 	pthread_mutex_t lock;    /* guards all of the members below */
 	struct map sample_types; /* by id, for the events that copy stacks */
 	size_t queued_bytes;
-	bool has_dropped_stacks;
+	bool has_dropped_stacks, has_lent_rings;
 	int64_t horizon_ns, taken_ns;
-	uint64_t unwrapped[(UINT16_MAX + 1) / sizeof(uint64_t)];
+	uint64_t unwrapped[RING_LARGEST_RECORD_BYTES / sizeof(uint64_t)];
 	size_t count;
 	struct slot slots[];
 };
-
-/* A record that wraps round the end of the ring is copied into one piece. */
-static const struct perf_event_header *record_at(struct drain *drain, const struct ring *ring,
-						 uint64_t position)
-{
-	size_t offset = position & (ring->size_bytes - 1);
-	const struct perf_event_header *header =
-		(const struct perf_event_header *)(ring->data + offset);
-	size_t first_bytes = ring->size_bytes - offset;
-	if (header->size <= first_bytes)
-		return header;
-	memcpy(drain->unwrapped, header, first_bytes);
-	memcpy((char *)drain->unwrapped + first_bytes, ring->data, header->size - first_bytes);
-	return (const struct perf_event_header *)drain->unwrapped;
-}
 
 /*
  * In the ring, a copy of the stack always has the size that was asked for. This keeps only the part
@@ -134,7 +124,7 @@ static void empty_ring(struct drain *drain, struct slot *slot, int64_t horizon_n
 	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = start;
 	while (tail < head) {
-		const struct perf_event_header *header = record_at(drain, ring, tail);
+		const struct perf_event_header *header = ring_record_at(ring, tail, drain->unwrapped);
 		struct record_origin origin = record_origin(header);
 		if (origin.time_ns > horizon_ns)
 			break;
@@ -186,9 +176,11 @@ static void *run(void *argument)
 		for (int i = 0; i < count; i++)
 			if (events[i].data.fd == drain->quit_fd)
 				return NULL;
+			else if (events[i].data.fd == drain->hurry_fd)
+				wakeup_clear(drain->hurry_fd);
 		pthread_mutex_lock(&drain->lock);
 		if (drain->queued_bytes < FULL_QUEUE_BYTES)
-			empty_rings(drain, clock_now_ns() - SETTLE_NS);
+			empty_rings(drain, clock_now_ns() - (drain->has_lent_rings ? LENT_SETTLE_NS : SETTLE_NS));
 		bool rests = drain->may_rest && drain->queued_bytes < QUIET_BYTES;
 		period_ms = MIN(2 * period_ms, rests ? QUIET_PERIOD_MS : PERIOD_MS);
 		pthread_mutex_unlock(&drain->lock);
@@ -209,13 +201,17 @@ int drain_new(const id_list *cpus, bool may_rest, struct drain **out)
 	if (!drain)
 		return -ENOMEM;
 	pthread_mutex_init(&drain->lock, NULL);
+	pthread_mutex_init(&drain->types_lock, NULL);
 	drain->cpus = cpus;
 	drain->may_rest = may_rest;
 	drain->count = slots;
 	drain->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	drain->quit_fd = wakeup_open();
 	drain->ready_fd = wakeup_open();
+	drain->hurry_fd = wakeup_open();
 	int err = drain->ready_fd < 0 ? drain->ready_fd : watch(drain, drain->quit_fd);
+	if (!err)
+		err = watch(drain, drain->hurry_fd);
 	if (!err)
 		err = thread_start(&drain->thread, "lanetop-drain", run, drain);
 	drain->started = !err;
@@ -242,6 +238,7 @@ void drain_free(struct drain *drain)
 	file_close(&drain->epoll_fd);
 	file_close(&drain->quit_fd);
 	file_close(&drain->ready_fd);
+	file_close(&drain->hurry_fd);
 	free(drain);
 }
 
@@ -284,11 +281,45 @@ int drain_ring_fd(const struct drain *drain, size_t slot)
 void drain_describe(struct drain *drain, uint64_t id, uint64_t sample_type)
 {
 	pthread_mutex_lock(&drain->lock);
+	pthread_mutex_lock(&drain->types_lock);
 	if (sample_type)
 		map_set_number(&drain->sample_types, id, sample_type);
 	else
 		map_remove(&drain->sample_types, id);
+	pthread_mutex_unlock(&drain->types_lock);
 	pthread_mutex_unlock(&drain->lock);
+}
+
+uint64_t drain_sample_type(struct drain *drain, uint64_t id)
+{
+	pthread_mutex_lock(&drain->types_lock);
+	uint64_t sample_type = map_number(&drain->sample_types, id);
+	pthread_mutex_unlock(&drain->types_lock);
+	return sample_type;
+}
+
+struct ring drain_lend_ring(struct drain *drain, size_t slot)
+{
+	struct slot *lent = &drain->slots[slot];
+	pthread_mutex_lock(&drain->lock);
+	lent->is_lent = lent->ring.page && epoll_ctl(drain->epoll_fd, EPOLL_CTL_DEL, lent->ring.fd, NULL) == 0;
+	drain->has_lent_rings = true;
+	pthread_mutex_unlock(&drain->lock);
+	return lent->ring;
+}
+
+void drain_take_rings_back(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	for (struct slot *slot = drain->slots; slot < drain->slots + drain->count; slot++)
+		slot->is_lent = slot->is_lent && watch(drain, slot->ring.fd) != 0;
+	drain->has_lent_rings = false;
+	pthread_mutex_unlock(&drain->lock);
+}
+
+void drain_hurry(struct drain *drain)
+{
+	wakeup_signal(drain->hurry_fd);
 }
 
 int64_t drain_take(struct drain *drain, struct buffer *records, bool now, bool *has_dropped_stacks)

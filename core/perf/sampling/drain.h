@@ -36,6 +36,17 @@ int drain_ring_fd(const struct drain *drain, size_t slot);
  * each stack. A `sample_type` of 0 makes it forget the id.
  */
 void drain_describe(struct drain *drain, uint64_t id, uint64_t sample_type);
+/* Gives what drain_describe was told, or 0. [any thread] */
+uint64_t drain_sample_type(struct drain *drain, uint64_t id);
+
+/*
+ * Only one thread can be woken by a ring. So the drain stops waiting for a lent ring, but still
+ * empties it, and the borrower must call drain_hurry when it fills. The ring may not be open.
+ */
+struct ring drain_lend_ring(struct drain *drain, size_t slot);
+void drain_take_rings_back(struct drain *drain);
+/* Has the rings emptied now. [any thread] */
+void drain_hurry(struct drain *drain);
 
 /*
  * Replaces the contents of `records`, which has one buffer for each slot, with the queue. Returns

@@ -7,6 +7,7 @@
 #include "perf/events/attributes.h"
 #include "perf/go/go_stacks.h"
 #include "perf/sampling/descriptors.h"
+#include "perf/sampling/observers.h"
 #include "perf/sampling/sideband.h"
 #include "target/permission.h"
 
@@ -19,6 +20,8 @@
 #define FEWEST_ENDED_THREADS 20
 #define SAMPLES_PER_ENDED_THREAD 10
 #define LONGEST_IDLE_NS (10 * SECOND)
+/* Observing ends when no runtime has needed it for this long. Each time, it waits twice as long. */
+#define FIRST_UNOBSERVED_NS (5 * SECOND)
 #define MOST_NEW_THREADS 64 /* in one round */
 
 struct event {
@@ -36,6 +39,7 @@ struct event {
 	bool has_tried_whole_cpus;
 	bool has_grown_copy;
 	bool follows_go; /* samples take what is needed to follow Go from one stack to another */
+	bool is_observed; /* each sample wakes an observer */
 	uint64_t stacks, deep_stacks, cut_go_stacks;
 	double budget; /* how many more samples most_per_second allows, at budget_ns */
 	int64_t budget_ns;
@@ -49,12 +53,14 @@ struct events {
 	struct map descriptors; /* those of all events, by the kernel's id */
 	bool expects_go, has_tried_go_stacks;
 	struct go_stacks *go_stacks; /* NULL unless it is needed and permitted */
+	struct observers *observers; /* NULL unless a managed runtime needs them */
+	int64_t unobserved_ns;
 };
 
 struct events *events_new(const struct perf_context *context, struct drain *drain)
 {
 	return NEW(struct events, context, .drain = drain,
-		   .expects_go = go_stacks_expected(context->target));
+		   .expects_go = go_stacks_expected(context->target), .unobserved_ns = FIRST_UNOBSERVED_NS);
 }
 
 static void close_event(struct event *event)
@@ -72,6 +78,7 @@ void events_free(struct events *events)
 {
 	if (!events)
 		return;
+	observers_stop(events->observers);
 	VEC_EACH(event, &events->list)
 		close_event(*event);
 	VEC_FREE(&events->list);
@@ -148,6 +155,7 @@ static int attach(struct events *events, struct event *event, struct error *erro
 	/* Even a small ring must hold several samples. */
 	uint32_t fewest_samples = event->request.stack_bytes || event->has_grown_copy ? 8 : 16;
 	attr->sample_stack_user = MIN(stack_bytes, (uint32_t)ring_bytes / fewest_samples);
+	attr->wakeup_events = event->is_observed;
 	/* The idle task would get most of the samples, and it belongs to no target. */
 	attr->exclude_idle = options.is_on_whole_cpus && stream == STREAM_SAMPLES &&
 			     attr->type == PERF_TYPE_SOFTWARE;
@@ -347,9 +355,41 @@ static void move_to_cpus_if_threads_are_short(struct events *events, struct even
 		descriptors_read(*replaced, NULL, &event->count_on_threads, &(uint64_t){ 0 });
 }
 
+/* Starts or stops the observers, and returns what they are needed for. */
+static enum prompt_need follow_runtimes(struct events *events, int64_t now_ns)
+{
+	struct runtimes *runtimes = stacks_runtimes(events->context->stacks);
+	enum prompt_need need =
+		runtimes ? runtimes_need(runtimes, now_ns - events->unobserved_ns) : PROMPT_NEVER;
+	if (need && !events->observers)
+		events->observers = observers_start(&events->context->cpus, events->drain, runtimes);
+	if (!need && events->observers) {
+		observers_stop(events->observers);
+		events->observers = NULL;
+		events->unobserved_ns *= 2;
+	}
+	if (events->observers)
+		observers_forget(events->observers, now_ns);
+	return events->observers ? need : PROMPT_NEVER;
+}
+
+static void wake_observers_if_needed(struct events *events, struct event *event, enum prompt_need need)
+{
+	bool is_of_switches = event->request.stream == STREAM_SPARE && !event_tracepoint(event);
+	bool is_observed = event->attr.sample_stack_user && event->request.stream != STREAM_EVENTS &&
+			   need >= (is_of_switches ? PROMPT_AT_SWITCHES : PROMPT_ALWAYS);
+	/* Each change opens the event again, so it stays observed until no runtime is left. */
+	if (is_observed == event->is_observed || (need && !is_observed))
+		return;
+	event->is_observed = is_observed;
+	attach_again(events, event);
+}
+
 void events_adjust(struct events *events, int64_t now_ns)
 {
+	enum prompt_need need = follow_runtimes(events, now_ns);
 	VEC_EACH(event, &events->list) {
+		wake_observers_if_needed(events, *event, need);
 		if (events->context->attachment != ATTACHED_TO_BUSY_THREADS)
 			take_more_if_stacks_are_cut(events, *event);
 		if (events->context->attachment == ATTACHED_TO_THREADS)
@@ -371,6 +411,12 @@ static uint32_t unwind(const struct events *events, struct event *event,
 	sample_capture(sample, &event->attr, source, &capture);
 	if (events->go_stacks)
 		go_stacks_take(events->go_stacks, origin, &capture);
+	SCOPED_FREE struct observation *observation =
+		events->observers ? observers_take(events->observers, origin) : NULL;
+	capture.observation = observation;
+	capture.tid = origin->tid;
+	capture.may_still_wait = capture.is_spare && !event->is_observed && !event_tracepoint(event);
+	capture.weight_ns = event_code_is_clock(&event->config.code) ? (int64_t)sample->weight : 0;
 	const struct stack *stack = stacks_resolve(context->stacks, &capture);
 	event->stacks++;
 	event->deep_stacks += stack->cut == CUT_BY_COPY && sample->stack_bytes &&

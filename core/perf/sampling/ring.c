@@ -63,3 +63,17 @@ void ring_close(struct ring *ring)
 	close(ring->fd);
 	ring->page = NULL;
 }
+
+const struct perf_event_header *ring_record_at(const struct ring *ring, uint64_t position, void *room)
+{
+	size_t offset = position & (ring->size_bytes - 1);
+	const struct perf_event_header *header =
+		(const struct perf_event_header *)(ring->data + offset);
+	size_t size_bytes = MIN(header->size, ring->size_bytes);
+	size_t first_bytes = ring->size_bytes - offset;
+	if (size_bytes <= first_bytes)
+		return header;
+	memcpy(room, header, first_bytes);
+	memcpy((char *)room + first_bytes, ring->data, size_bytes - first_bytes);
+	return room;
+}

@@ -31,3 +31,7 @@ size_t ring_budget_bytes(enum stream stream, size_t cpus);
 /* Takes a smaller size if it must. Returns -EPERM if no memory at all may be locked. */
 int ring_open(struct ring *ring, int cpu, size_t size_bytes);
 void ring_close(struct ring *ring);
+
+#define RING_LARGEST_RECORD_BYTES (UINT16_MAX + 1)
+/* A record that wraps round the end of the ring is copied into `room`, which fits the largest. */
+const struct perf_event_header *ring_record_at(const struct ring *ring, uint64_t position, void *room);

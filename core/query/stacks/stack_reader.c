@@ -67,7 +67,7 @@ static const struct source_sites *look_up(const struct stack_reader *reader,
 	const struct query *query = reader->query;
 	bool is_about_names =
 		code->unnamed || code->is_shared || code->wants_callee || code->wants_spin;
-	if (!query->sources ||
+	if (!query->sources || location.traits.is_managed ||
 	    (query->no_inline && !is_about_names && reader->effort != EFFORT_FULL))
 		return NULL;
 	bool is_hot = reader->effort == EFFORT_CHEAP && !query->no_inline &&
@@ -106,9 +106,12 @@ static bool name_location(struct stack_reader *reader, uint32_t id, uint32_t cal
 		struct source_site source = found ? found->items[i] : (struct source_site){ 0 };
 		struct named_frame frame = { 0, source.line, source.file,
 					     source.name ? source.traits : location.traits,
-					     real_name ? is_shared(real_name) : code.is_shared };
+					     real_name ? is_shared(real_name) : code.is_shared, i + 1 == count };
 		const char *symbol = source.name ? source.name : *name ? name : NAME_UNKNOWN;
-		frame.traits.is_inlined = i + 1 < count;
+		frame.traits.is_inlined = !frame.is_last || location.traits.is_inlined;
+		frame.traits.is_runtime_own = location.traits.is_runtime_own;
+		if (location.traits.is_managed && (frame.line = managed_offset_line(location.offset)))
+			frame.file = path;
 		frame.traits.is_overhead |= spins;
 		if (!find_function(reader, *path ? path : NAME_UNKNOWN, symbol, &frame) ||
 		    !VEC_PUSH(&reader->frames, frame))
@@ -138,8 +141,19 @@ static bool push_location(struct stack_reader *reader, struct node node)
 		frame = frames_of(reader, node.location,
 				  store_node(reader->store, node.parent).location);
 	for (; frame && VEC_PUSH(&reader->stack, *frame); frame++)
-		if (!frame->traits.is_inlined)
+		if (frame->is_last)
 			return true;
+	return false;
+}
+
+static bool has_managed_frame(const struct store *store, uint32_t stack)
+{
+	for (size_t depth = 0; stack && depth < DEEPEST_STACK; depth++) {
+		struct node node = store_node(store, stack);
+		if (store_location(store, node.location).traits.is_managed)
+			return true;
+		stack = node.parent;
+	}
 	return false;
 }
 
@@ -157,11 +171,16 @@ static bool push_stack(struct stack_reader *reader, uint32_t stack)
 	if (stack == UNSAMPLED_STACK || !store_node(reader->store, stack).location)
 		return push_placeholder(reader,
 					stack == UNSAMPLED_STACK ? NAME_UNSAMPLED : NAME_UNKNOWN);
+	bool hides_runtime = reader->store->has_managed_code && !reader->query->runtime_frames &&
+			     has_managed_frame(reader->store, stack);
 	while (stack) {
 		struct node node = store_node(reader->store, stack);
 		if (!node.location || reader->stack.count >= DEEPEST_STACK)
 			return push_placeholder(reader, NAME_TRUNCATED);
-		if (!push_location(reader, node))
+		struct frame_traits traits = store_location(reader->store, node.location).traits;
+		bool is_hidden = (hides_runtime && traits.is_runtime_own) ||
+				 (reader->query->no_inline && traits.is_inlined && node.parent);
+		if (!is_hidden && !push_location(reader, node))
 			return false;
 		stack = node.parent;
 	}
@@ -188,7 +207,7 @@ static const char *placeholder_of_wait(const char *kind)
 {
 	static const char *const names[] = { "[mutex]",     "[rwlock]", "[condvar]",
 					     "[semaphore]", "[join]",   "[io]",
-					     "[poll]",      "[sleep]",  "[file_lock]" };
+					     "[poll]",      "[sleep]",  "[file_lock]", "[gil]" };
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (strlen(kind) + 2 == strlen(names[i]) &&
 		    strncmp(names[i] + 1, kind, strlen(kind)) == 0)
@@ -234,13 +253,16 @@ bool stack_is_chosen(const struct stack_reader *reader, bool by_any_frame)
 
 /*
  * A higher rank makes a better call site. Runtime code that is linked into the program ranks
- * second, because the program's own code may have been inlined into it, as into a C++ template.
+ * low, but counts, because the program's own code may have been inlined into it, as into a C++
+ * template. A managed program is known by its managed frames, and not by its native libraries.
  */
 static int rank_as_call_site(const struct stack_reader *reader, struct named_frame frame)
 {
 	if (function_is_placeholder(function_of(reader, frame)) ||
 	    frame.traits.kind == FRAME_KERNEL)
 		return 0;
+	if (frame.traits.is_managed)
+		return frame_is_own_code(frame.traits) ? 5 : 4;
 	if (frame_is_own_code(frame.traits))
 		return 3;
 	return frame.traits.is_linked_in && !frame.traits.may_be_start_up ? 2 : 1;

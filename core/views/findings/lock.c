@@ -1,4 +1,5 @@
 /* Finds locks that threads spend much of their time waiting for. */
+#include "query/waiting.h"
 #include "views/findings/rule.h"
 
 #define SHARE_OF_THREAD_TIME 0.10
@@ -15,7 +16,7 @@ static bool is_held_in_deadlock(const struct evidence *evidence, const struct wa
 static void add_lock(struct findings *findings, const struct wait_row *lock)
 {
 	SAY(findings, "Waiting for %s%s",
-	    strcmp(lock->kind, KIND_FILE_LOCK) == 0 ? "the lock on " : "",
+	    strcmp(lock->kind, KIND_FILE_LOCK) == 0 ? "the lock on " : strcmp(lock->kind, KIND_GIL) == 0 ? "the " : "",
 	    text_or_empty(lock->object));
 	say_function(findings, ", which calls ", lock->wrapper);
 	SAY(findings, "%s takes ", lock->wrapper ? "," : "");

@@ -21,6 +21,12 @@ static bool is_wrapper_name(const char *readable)
 	return false;
 }
 
+/* A managed stack may have nothing but the standard library's code. */
+static bool may_follow(struct frame_traits first, struct frame_traits later)
+{
+	return first.is_managed ? later.is_managed && later.kind == first.kind : frame_is_own_code(later);
+}
+
 struct site_candidates site_candidates_of(const struct stack_reader *reader)
 {
 	struct site_candidates found = { .count = 0 };
@@ -29,7 +35,7 @@ struct site_candidates site_candidates_of(const struct stack_reader *reader)
 	do {
 		const struct function *function = function_of(reader, *frame);
 		if (found.count &&
-		    (!frame_is_own_code(frame->traits) || function_is_placeholder(function) ||
+		    (!may_follow(found.frames[0].traits, frame->traits) || function_is_placeholder(function) ||
 		     frame->function == found.frames[found.count - 1].function))
 			continue;
 		found.is_wrapper[found.count] =

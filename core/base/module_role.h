@@ -1,0 +1,28 @@
+/* What a module is to a managed runtime. Recordings store these numbers; see docs/format.md. */
+#pragma once
+
+#include "base/util.h"
+
+enum module_role {
+	MODULE_ROLE_NATIVE,
+	MODULE_ROLE_RUNTIME, /* the runtime's own code: an interpreter, a virtual machine or stubs */
+	MODULE_ROLE_SOURCE   /* a source file of managed code, whose offsets managed_offset makes */
+};
+
+#define MANAGED_INLINED_BIT ((uint64_t)1 << 31)
+
+static inline uint64_t managed_offset(uint32_t function, uint32_t line, bool is_inlined)
+{
+	return pair_key(function, line < MANAGED_INLINED_BIT ? line : 0) |
+	       (is_inlined ? MANAGED_INLINED_BIT : 0);
+}
+
+static inline uint32_t managed_offset_function(uint64_t offset)
+{
+	return (uint32_t)(offset >> 32);
+}
+
+static inline int managed_offset_line(uint64_t offset)
+{
+	return (int)(offset & (MANAGED_INLINED_BIT - 1));
+}

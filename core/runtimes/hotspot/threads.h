@@ -1,0 +1,30 @@
+/* Finds the JVM's JavaThread structs. */
+#pragma once
+
+#include "runtimes/hotspot/layout.h"
+
+struct vm_thread {
+	uint64_t address;
+	int32_t tid; /* in the JVM's own PID namespace */
+	uint64_t owner_id; /* what stands for it as the owner of a monitor, from JDK 24 on */
+	struct address_range stack;
+
+	/* These describe the lock that it waited for last. */
+	uint64_t lock, lock_class, collections;
+};
+
+/* A zeroed list is empty. */
+struct vm_threads {
+	struct map by_tid;
+	int64_t next_read_ns;
+};
+
+/* Returns NULL if it is no Java thread. The result is valid until the next call. */
+struct vm_thread *vm_thread_find(struct remote *remote, const struct vm_layout *layout,
+				 struct vm_threads *threads, int32_t tid);
+/* Gives the tid of the thread at an address, or 0. */
+int32_t vm_thread_tid(struct remote *remote, const struct vm_layout *layout, uint64_t address);
+/* Gives the tid of a monitor's owner, or 0. */
+int32_t vm_monitor_owner(struct remote *remote, const struct vm_layout *layout,
+			 const struct vm_threads *threads, uint64_t monitor);
+void vm_threads_free(struct vm_threads *threads);

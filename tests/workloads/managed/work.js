@@ -1,0 +1,74 @@
+// Usage: work.js MODE SECONDS. Prints how long each of its functions ran, as JSON on standard error.
+const end = performance.now() + 1000 * process.argv[3];
+let state = 1;
+
+function spin(rounds) {
+    let value = state;
+    for (let i = 0; i < rounds; i++) value = (Math.imul(value ^ value >> 7, 31) + i) & 0xfffffff; // the hot line
+    state = value;
+}
+
+function sixty() { spin(600000); }
+function thirty() { spin(300000); }
+function ten() { spin(100000); }
+
+function shares() {
+    const spent = { sixty: 0, thirty: 0, ten: 0 };
+    while (performance.now() < end) {
+        const first = performance.now();
+        sixty(); // the calling line
+        const second = performance.now();
+        thirty();
+        const third = performance.now();
+        ten();
+        spent.sixty += second - first;
+        spent.thirty += third - second;
+        spent.ten += performance.now() - third;
+    }
+    console.error(JSON.stringify(spent));
+}
+
+function round() {
+    inlined();
+}
+
+function inlined() { spin(200); }
+
+// V8 soon inlines the three small functions into this loop.
+function calls() {
+    while (performance.now() < end) for (let i = 0; i < 1000; i++) round();
+}
+
+function runEven(callback) { return callback(); }
+function runOdd(callback) { return callback(); }
+
+// Each closure is young, so the collector soon moves it or reuses its memory.
+function replace() {
+    while (performance.now() < end) for (let i = 0; i < 100; i++) {
+        runEven(function made_even() { return new Array(500).fill(i).length; });
+        runOdd(function made_odds() { return new Array(500).fill(i).length; });
+    }
+}
+
+function nap() {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, end - performance.now());
+}
+
+function garbage() {
+    const kept = Array.from({ length: 300000 }, (_, i) => [i]);
+    let spent = 0;
+    while (performance.now() < end) {
+        const before = performance.now();
+        global.gc();
+        spent += performance.now() - before;
+        spin(30 * kept.length);
+    }
+    console.error(JSON.stringify({ gc: spent / 1000 }));
+}
+
+function main() {
+    console.log("ready");
+    ({ shares, calls, replace, nap, garbage })[process.argv[2]]();
+}
+
+main();

@@ -1,0 +1,116 @@
+"""Usage: work.py MODE SECONDS. Prints how long each of its functions ran, as JSON on standard error."""
+import ctypes
+import json
+import os
+import sys
+import threading
+import time
+
+
+def spin(rounds):
+    value = 1
+    for number in range(rounds):
+        value = (value * 31 + number) % 1000003  # the hot line
+    return value
+
+
+class Shop:
+    def sixty(self):
+        spin(12000)
+
+
+def thirty():
+    spin(6000)
+
+
+def ten():
+    spin(2000)
+
+
+def shares():
+    parts = {"sixty": Shop().sixty, "thirty": thirty, "ten": ten}
+    spent = dict.fromkeys(parts, 0)
+    while time.monotonic() < END:
+        for name, part in parts.items():
+            before = time.thread_time()
+            part()  # the calling line
+            spent[name] += time.thread_time() - before
+    print(json.dumps(spent), file=sys.stderr)
+
+
+def compare(left, right):
+    return spin(300) % 3 - 1
+
+
+def callback():
+    """The C library calls back into Python."""
+    numbers = (ctypes.c_int * 50)()
+    function = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(compare)
+    while time.monotonic() < END:
+        ctypes.CDLL(None).qsort(numbers, len(numbers), 4, function)
+
+
+def compute():
+    while time.monotonic() < END:
+        spin(1000)
+
+
+def nap():
+    time.sleep(END - time.monotonic())
+
+
+def lock():
+    threads = [threading.Thread(target=function) for function in (compute, compute, compute, compute, nap)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+
+
+def fork():
+    if os.fork():
+        os.wait()
+    else:
+        compute()
+
+
+def run_even(function):
+    function()
+
+
+def run_odd(function):
+    function()
+
+
+def replace():
+    """Each function is freed before the next is made, which then gets its addresses."""
+    while time.monotonic() < END:
+        for name, caller in (("even", run_even), ("odds", run_odd)):
+            names = {"spin": spin}
+            exec(compile("def made_{}():\n spin(20000)".format(name), "<made>", "exec"), names)
+            caller(names.pop("made_" + name))
+
+
+def größe_测试():
+    compute()
+
+
+def garbage():
+    import gc
+    kept = [[number] for number in range(300000)]
+    while time.monotonic() < END:
+        before = time.thread_time()
+        gc.collect()
+        SPENT.append(time.thread_time() - before)
+        spin(len(kept) // 3)
+    print(json.dumps({"gc": sum(SPENT)}), file=sys.stderr)
+
+
+def main():
+    print("ready", flush=True)
+    globals()[sys.argv[1]]()
+
+
+SPENT = []
+END = time.monotonic() + float(sys.argv[2])
+main()
