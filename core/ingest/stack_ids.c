@@ -50,6 +50,7 @@ void stack_ids_free(struct stack_ids *ids)
 		return;
 	free_tables(&ids->tables);
 	map_free(&ids->notes.cuts);
+	map_free(&ids->notes.problems);
 	map_free(&ids->notes.announced);
 	map_free(&ids->kept);
 	free(ids);
@@ -163,6 +164,7 @@ static void receive_name(void *user, uint32_t location, const char *text)
 
 void stack_ids_exchange_names(struct stack_ids *ids, bool wait)
 {
+	stack_notes_settle(&ids->notes, ids->catalog, wait);
 	namer_exchange(ids->namer, wait, receive_name, ids);
 }
 

@@ -4,6 +4,8 @@
 #include "base/text.h"
 
 #define FEWEST_CUTS 5
+#define MANY_PROBLEMS 300
+#define NOTED UINT64_MAX
 /* The kernel copies at most 64K, less the size of the rest of the sample. */
 #define NEARLY_LARGEST_COPY_BYTES (60 * KIB)
 
@@ -72,13 +74,6 @@ static enum cause cause_of(const struct stack *stack, const struct module_info *
 	return stack->is_cut_in_go ? IN_GO : stack->lacks_table ? NO_TABLE : WRONG_TABLE;
 }
 
-/* Counts a stack that has a problem. Now and then, returns whether 1% of all stacks have it. */
-static bool is_common(struct stack_notes *notes, uint64_t problem)
-{
-	struct map_slot *slot = map_insert(&notes->cuts, problem);
-	return slot && ++slot->number % FEWEST_CUTS == 0 && slot->number * 100 >= notes->stacks;
-}
-
 void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
 		       const struct stack *stack)
 {
@@ -86,17 +81,32 @@ void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
 	if (stack->is_spare)
 		return;
 	notes->stacks++;
-	if (stack->problem && is_common(notes, hash_text(0, stack->problem)))
-		note(catalog, "%s", stack->problem);
+	struct map_slot *slot =
+		stack->problem ? map_insert(&notes->problems, catalog_string(catalog, stack->problem)) : NULL;
+	if (slot && slot->number != NOTED)
+		slot->number++;
 	const struct module_info *module = module_info(stack->frames[stack->count - 1].module);
 	if (!stack->cut || module->error || stack->problem)
 		return;
 	enum cause cause = cause_of(stack, module);
 	bool names_module = cause == NO_TABLE || cause == WRONG_TABLE;
-	if (!is_common(notes, pair_key(cause, names_module ? module->id : 0)))
+	slot = map_insert(&notes->cuts, pair_key(cause, names_module ? module->id : 0));
+	if (!slot || ++slot->number % FEWEST_CUTS || slot->number * 100 < notes->stacks)
 		return;
 	note(catalog, "Some stacks are [truncated] %s%s%s%s", names_module ? "in " : "",
 	     names_module ? module->path : "", names_module ? ", " : "", explanations[cause]);
+}
+
+/* Every runtime lacks its frames for a moment at its start, so a short count proves little. */
+void stack_notes_settle(struct stack_notes *notes, struct catalog *catalog, bool is_final)
+{
+	MAP_EACH(slot, &notes->problems)
+		if (slot->number != NOTED && slot->number >= (is_final ? FEWEST_CUTS : MANY_PROBLEMS) &&
+		    slot->number * 50 >= notes->stacks) {
+			BATCH_ADD(catalog->batch, notes,
+				  (struct note){ catalog_string(catalog, LANETOP_ROLE_SAMPLE), (uint32_t)slot->key });
+			slot->number = NOTED;
+		}
 }
 
 void stack_notes_announce_module(struct stack_notes *notes, struct catalog *catalog,

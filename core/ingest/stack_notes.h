@@ -10,6 +10,7 @@ struct stack_notes {
 	uint64_t stacks;
 	struct map cuts;      /* how many stacks each cause has truncated */
 	struct map announced; /* the ids of the modules that have been defined */
+	struct map problems; /* how many stacks lack a runtime's frames, by the string of the reason */
 };
 
 /* Counts a stack. A cause of truncation gets a note once it affects 1% of all stacks. */
@@ -18,3 +19,5 @@ void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
 /* Defines a module the first time, with a note if the module's file could not be read. */
 void stack_notes_announce_module(struct stack_notes *notes, struct catalog *catalog,
 				 const struct module_info *module);
+/* Adds a note for each reason why many stacks lack a runtime's frames. */
+void stack_notes_settle(struct stack_notes *notes, struct catalog *catalog, bool is_final);

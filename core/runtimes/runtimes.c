@@ -17,6 +17,7 @@ struct runtime_entry {
 	int status; /* the result of the last attempt to open the runtime */
 	int64_t tried_ns, used_ns;
 	struct error problem;
+	int32_t collecting_tid; /* the thread whose newest stack is in the garbage collector, or 0 */
 };
 
 struct runtimes {
@@ -166,17 +167,25 @@ int runtime_take_step(struct runtime_entry *entry, struct runtime_step *step)
 	return err;
 }
 
-/* Observers never touch the pauses, so this needs no lock. */
-void runtime_add_sampled_pause(struct runtime_entry *entry, int64_t time_ns, int64_t weight_ns)
+/*
+ * A pause goes on for as long as its thread is seen nowhere else, since the thread may be waiting
+ * for the collector's helpers. Observers never touch the pauses, so this needs no lock.
+ */
+void runtime_note_stack(struct runtime_entry *entry, int32_t tid, bool is_collecting,
+			int64_t time_ns, int64_t weight_ns)
 {
 	struct runtime *runtime = &entry->runtime;
-	struct pause pause = { time_ns - weight_ns / 2, time_ns + weight_ns / 2, "collection",
-			       true };
+	if (!is_collecting && tid == entry->collecting_tid)
+		entry->collecting_tid = 0;
+	if (!is_collecting || !weight_ns)
+		return;
+	struct pause pause = { time_ns - weight_ns / 2, time_ns + weight_ns / 2, "collection", true };
 	struct pause *last = runtime->pauses.count ? VEC_LAST(&runtime->pauses) : NULL;
-	if (last && pause.from_ns - last->to_ns < weight_ns / 2)
+	if (last && pause.from_ns - last->to_ns < (tid == entry->collecting_tid ? RUNTIME_PAUSE_GAP_NS : 0))
 		last->to_ns = MAX(last->to_ns, pause.to_ns);
 	else
 		(void)VEC_PUSH(&runtime->pauses, pause);
+	entry->collecting_tid = tid;
 }
 
 void runtime_take_pauses(struct runtime_entry *entry, int64_t until_ns,

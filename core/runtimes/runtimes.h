@@ -33,8 +33,11 @@ const struct runtime *runtime_of_entry(const struct runtime_entry *entry);
 /* The runtime must be open, and its type must have a step. */
 int runtime_take_step(struct runtime_entry *entry, struct runtime_step *step);
 
-/* Says that a sample has found the garbage collector running. */
-void runtime_add_sampled_pause(struct runtime_entry *entry, int64_t time_ns, int64_t weight_ns);
+/* Two samples in the garbage collector can belong to one pause if they are this close. */
+#define RUNTIME_PAUSE_GAP_NS (20 * MS)
+/* Takes each stack, to estimate pauses. `weight_ns` is 0 unless it is a sample of CPU time. */
+void runtime_note_stack(struct runtime_entry *entry, int32_t tid, bool is_collecting,
+			int64_t time_ns, int64_t weight_ns);
 /* Gives each pause that is known to have ended before `until_ns`, and then forgets it. */
 void runtime_take_pauses(struct runtime_entry *entry, int64_t until_ns,
 			 void (*visit)(void *user, const struct pause *pause), void *user);

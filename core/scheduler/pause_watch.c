@@ -1,8 +1,6 @@
 /* A pause that samples have found is held back for a moment, since the next may extend it. */
 #include "scheduler/pause_watch.h"
 
-#define HELD_BACK_NS (20 * MS)
-
 struct paused_process {
 	uint32_t track;
 	bool is_estimated;
@@ -56,7 +54,7 @@ static void poll_process(struct pause_watch *watch, uint32_t process, int64_t un
 void pause_watch_poll(struct pause_watch *watch, int64_t until_ns)
 {
 	MAP_EACH_POINTER(const struct process, process, &watch->run->target->processes)
-		poll_process(watch, process->id, until_ns - HELD_BACK_NS);
+		poll_process(watch, process->id, until_ns - RUNTIME_PAUSE_GAP_NS);
 }
 
 void pause_watch_on_task(struct pause_watch *watch, const struct target_event *event)

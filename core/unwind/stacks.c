@@ -273,8 +273,7 @@ static void unwind_user(struct stacks *stacks, struct space *space, const struct
 	interleave(space, observed.observation, first, stack);
 	if (observed.observation)
 		stack->lock = observed.observation->lock;
-	if (stack->is_collecting && capture->weight_ns)
-		runtime_add_sampled_pause(space->runtime, capture->time_ns, capture->weight_ns);
+	runtime_note_stack(space->runtime, capture->tid, stack->is_collecting, capture->time_ns, capture->weight_ns);
 }
 
 static void resolve_user(struct stacks *stacks, struct process_space *known,

@@ -115,6 +115,7 @@ void contention_own(struct locks *locks, struct object *lock, int32_t owner, int
 	contention_flush(locks, lock);
 	if (owner == lock->owner)
 		return;
+	lock->former_owner = lock->owner;
 	lock->owner = owner;
 	emit_step(locks, lock, time_ns);
 }
@@ -184,7 +185,7 @@ void contention_note_wake(struct locks *locks, struct object *lock, const struct
 void contention_release_by_waiter(struct locks *locks, const struct thread *by, const struct wait *wait)
 {
 	struct object *lock = by->lock;
-	lock->owner = 0;
+	lock->owner = lock->former_owner = 0;
 	lock->held_from_ns = wait->start_ns;
 	emit(locks, lock, LANETOP_RECORD_SWITCH, wait->start_ns, by->task.tid,
 	     LANETOP_RELEASED | (wait->flags & LANETOP_BORROWED), wait->site.stack);

@@ -55,6 +55,7 @@ struct events {
 	struct go_stacks *go_stacks; /* NULL unless it is needed and permitted */
 	struct observers *observers; /* NULL unless a managed runtime needs them */
 	int64_t unobserved_ns;
+	struct map sampled; /* by CPU: the thread and the registers of its last sample in user mode */
 };
 
 struct events *events_new(const struct perf_context *context, struct drain *drain)
@@ -83,6 +84,7 @@ void events_free(struct events *events)
 		close_event(*event);
 	VEC_FREE(&events->list);
 	map_free(&events->descriptors);
+	map_free(&events->sampled);
 	go_stacks_free(events->go_stacks);
 	free(events);
 }
@@ -452,6 +454,24 @@ static bool describe_call(struct stacks *stacks, const struct event *event,
 	return true;
 }
 
+/*
+ * An observer takes the CPU after each sample, and that switch has a stack like any other. It shows
+ * no wait, and must not use up the budget for the stacks of waits.
+ */
+static bool is_switch_to_observer(struct events *events, const struct event *event,
+				  const struct sample *sample, const struct record_origin *origin)
+{
+	struct map_slot *last =
+		event->is_observed && sample->registers ? map_insert(&events->sampled, origin->cpu) : NULL;
+	if (!last)
+		return false;
+	uint64_t state = hash_bytes((uint32_t)origin->tid, sample->registers,
+				    sizeof(uint64_t) * (size_t)__builtin_popcountll(event->attr.sample_regs_user));
+	bool repeats = event->request.stream == STREAM_SPARE && !event_tracepoint(event) && state == last->number;
+	last->number = sample->mode == PERF_RECORD_MISC_USER ? state : 0;
+	return repeats;
+}
+
 const struct event *events_decode(struct events *events, const struct perf_event_header *header,
 				  const struct record_origin *origin,
 				  struct lanetop_perf_record *record, struct lanetop_call *call)
@@ -480,7 +500,8 @@ const struct event *events_decode(struct events *events, const struct perf_event
 	if (type != LANETOP_PERF_SAMPLE)
 		return event;
 	struct sample sample;
-	if (!record_decode_sample(header, &event->attr, &sample))
+	if (!record_decode_sample(header, &event->attr, &sample) ||
+	    is_switch_to_observer(events, event, &sample, origin))
 		return NULL;
 	record->weight = sample.weight;
 	record->raw = sample.raw.left ? sample.raw.at : NULL;
