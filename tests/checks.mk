@@ -16,7 +16,7 @@ WITH_ASAN = BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \
 	SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
 
 .PHONY: test test-all test-programs test-marked test-measures test-optimised test-sanitized test-threads test-guest \
-	snapshots fuzz fuzzers soak bench
+	test-runtimes snapshots fuzz fuzzers soak bench
 
 test:
 	@$(RUN_MARKED) MARKED='not slow and not measures'
@@ -62,6 +62,13 @@ test-guest:
 	apart="unshare --net $$([ $$(id -u) = 0 ] || echo --map-root-user) env LANETOP_NETWORK_IS_OURS=1"; \
 	$$apart true || apart=; \
 	$$apart env $(PYTEST) -rs tests/guest $(TESTS)
+
+# The oldest and the newest version of each managed runtime. An ordinary user must be able to reach their folder.
+RUNTIMES ?= python-3.8 python-3.15 openjdk-8 openjdk-25 nodejs-18 nodejs-26
+RUNTIMES_FOLDER ?= $(abspath $(BUILD))/runtimes
+test-runtimes: test-programs
+	@tests/unpack-runtimes $(RUNTIMES_FOLDER) $(RUNTIMES)
+	LANETOP_RUNTIMES=$(RUNTIMES_FOLDER) $(PYTEST) tests/e2e/test_runtimes.py $(TESTS)
 
 # Rewrites tests/replay/snapshots from what the screen shows.
 snapshots: test-programs

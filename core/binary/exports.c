@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "base/text.h"
 #include "binary/pattern.h"
 
 #define MOST_NAME_BYTES (32 * MIB)
@@ -25,8 +26,11 @@ static void load_table(const struct image *image, const char *section_name, cons
 void exports_load(const struct image *image, const char *patterns, bool also_private,
 		  struct symbols *found)
 {
-	bool has_all = also_private && image_find_section(image, ".symtab", NULL);
-	load_table(image, has_all ? ".symtab" : ".dynsym", patterns, found);
+	load_table(image, ".dynsym", patterns, found);
+	char pattern[128];
+	for (const char *rest = patterns; also_private && text_split(&rest, " ", pattern, sizeof(pattern));)
+		if (!exports_find(found, pattern))
+			load_table(image, ".symtab", pattern, found);
 }
 
 const struct symbol *exports_find(const struct symbols *symbols, const char *patterns)

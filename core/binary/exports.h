@@ -5,8 +5,8 @@
 
 /*
  * Adds the symbols that the file defines and exports, and whose names match `patterns` (see
- * pattern.h). With `also_private` the symbols that it does not export count too. The table is left
- * unsorted.
+ * pattern.h). With `also_private`, a pattern that no exported symbol matches is also looked for
+ * among the others, which takes much longer. The table is left unsorted.
  */
 void exports_load(const struct image *image, const char *patterns, bool also_private,
 		  struct symbols *found);

@@ -56,18 +56,19 @@ static void forget_blocks(struct remote *remote)
 	memset(remote->index, 0, sizeof(remote->index));
 }
 
-static int by_address(const void *left, const void *right)
-{
-	return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static void remember_used(struct remote *remote, struct block_list *list)
 {
 	list->count = 0;
-	for (size_t i = 0; i < remote->loaded.count; i++)
-		if (remote->is_used[i])
-			list->addresses[list->count++] = remote->loaded.addresses[i];
-	qsort(list->addresses, list->count, sizeof(uint64_t), by_address);
+	/* The blocks that were expected are sorted already, and they are nearly all of them. */
+	for (size_t i = 0; i < remote->loaded.count; i++) {
+		uint64_t address = remote->loaded.addresses[i];
+		if (!remote->is_used[i])
+			continue;
+		size_t at = list->count++;
+		for (; at && list->addresses[at - 1] > address; at--)
+			list->addresses[at] = list->addresses[at - 1];
+		list->addresses[at] = address;
+	}
 }
 
 /* The kernel stops at the first block that it cannot read. */
@@ -152,8 +153,15 @@ bool remote_read(struct remote *remote, uint64_t address, void *out, size_t size
 uint64_t remote_number(struct remote *remote, uint64_t address, size_t size_bytes)
 {
 	uint64_t number = 0;
-	remote_read(remote, address, &number, MIN(size_bytes, sizeof(number)));
-	return number;
+	size_t offset = address % BLOCK_BYTES;
+	if (offset > BLOCK_BYTES - sizeof(number)) {
+		remote_read(remote, address, &number, MIN(size_bytes, sizeof(number)));
+		return number;
+	}
+	const uint8_t *block = block_at(remote, address - offset);
+	if (block)
+		memcpy(&number, block + offset, sizeof(number));
+	return size_bytes < sizeof(number) ? number & (((uint64_t)1 << 8 * size_bytes) - 1) : number;
 }
 
 bool remote_append(struct remote *remote, uint64_t address, uint64_t size_bytes, size_t most_bytes,

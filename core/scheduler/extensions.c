@@ -250,7 +250,7 @@ static void *observe(const struct lanetop_host *host, int32_t pid, int32_t tid,
 	struct lanetop_unwind_input input;
 	sized_read(&input, sizeof(input), theirs);
 	struct capture capture = capture_of(&input, tid);
-	struct thread_copy thread = { tid, capture.arch, &capture.registers, capture.memory, false };
+	struct thread_copy thread = { tid, capture.arch, &capture.registers, capture.memory, true };
 	return runtimes ? runtimes_observe(runtimes, pid, &thread) : NULL;
 }
 

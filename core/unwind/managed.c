@@ -14,7 +14,7 @@ static const struct mapping *largest_mapping(const struct space *space, const st
 	return largest;
 }
 
-bool managed_adopt(struct space *space, struct module *module)
+static bool adopt(struct space *space, struct module *module)
 {
 	const struct runtime_type *type = module_info(module)->runtime;
 	const struct mapping *mapping =
@@ -35,8 +35,17 @@ void managed_search(struct space *space, bool only_with_jit)
 		const struct module_info *info = module_info(mapping->module);
 		if (module_open(mapping->module) && info->runtime &&
 		    (info->runtime->step || !only_with_jit))
-			managed_adopt(space, mapping->module);
+			adopt(space, mapping->module);
 	}
+}
+
+bool managed_find(struct space *space, const struct arch *arch, struct module *module)
+{
+	if (space->runtime || !space->runtimes || arch != &arch_native)
+		return false;
+	if (module == space->jit && !space->has_searched_runtime)
+		managed_search(space, true);
+	return space->runtime || adopt(space, module);
 }
 
 const char *managed_open(struct space *space)

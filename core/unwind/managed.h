@@ -7,8 +7,8 @@
 
 /* Looks for a runtime among all of the space's modules, or only for one that generates code. */
 void managed_search(struct space *space, bool only_with_jit);
-/* Makes a module the space's runtime, if it is one and the space has none. Returns whether it did. */
-bool managed_adopt(struct space *space, struct module *module);
+/* Takes each frame's module. Returns whether that has given the space a runtime. */
+bool managed_find(struct space *space, const struct arch *arch, struct module *module);
 /* Opens the space's runtime. Returns NULL on success, or else a sentence that says why not. */
 const char *managed_open(struct space *space);
 

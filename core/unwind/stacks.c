@@ -234,17 +234,6 @@ static void touch_stack(struct process_space *known, uint64_t sp, int64_t time_n
 	touch_pages(pid, page, lowest);
 }
 
-/* Returns whether the stack has led to a runtime that the space did not know of. */
-static bool find_runtime(struct space *space, const struct stack *stack, size_t first)
-{
-	for (size_t i = first; i < stack->count && !space->runtime; i++)
-		if (module_info(stack->frames[i].module)->runtime)
-			managed_adopt(space, stack->frames[i].module);
-		else if (stack->frames[i].module == space->jit && !space->has_searched_runtime)
-			managed_search(space, true);
-	return space->runtime != NULL;
-}
-
 /* Appends the native frames, and those of a managed runtime. */
 static void unwind_user(struct stacks *stacks, struct space *space, const struct capture *capture)
 {
@@ -254,7 +243,7 @@ static void unwind_user(struct stacks *stacks, struct space *space, const struct
 		space->runtimes && capture->method == CAPTURE_COPY && capture->arch == &arch_native;
 	if (!may_be_managed || !space->runtime) {
 		unwind_capture(stacks->libunwind, space, NULL, capture, stack);
-		if (!may_be_managed || !find_runtime(space, stack, first))
+		if (!may_be_managed || !space->runtime)
 			return;
 		stack->count = first;
 	}

@@ -132,7 +132,7 @@ static inline __attribute__((always_inline)) bool walk(struct step *step, step_m
 		struct stack_frame *frame = push_frame(space, step->address, stack);
 		if (frame)
 			stack->places[stack->count - 1].sp = step->registers.values[step->arch->sp];
-		if (!frame || step->returns_to_entry)
+		if (!frame || step->returns_to_entry || managed_find(space, step->arch, frame->module))
 			break;
 		const struct rule *found =
 			module_find_rule(frame->module, step->arch, frame->offset);

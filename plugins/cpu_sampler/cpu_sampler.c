@@ -9,6 +9,7 @@
 #include "tracer.h"
 
 #define MOST_EVENTS 8
+#define DEFAULT_HZ 997 /* as in the table of options */
 #define COUNT_PERIOD_NS (100 * MS)
 /*
  * Reading the CPU time takes one system call per attached thread and CPU. It may use 1/200 of a
@@ -80,6 +81,7 @@ static bool take_rate(char *name, struct lanetop_perf_request *request)
 	if (!at)
 		return true;
 	*at = '\0';
+	request->flags &= ~LANETOP_PERF_MAY_HALVE_RATE;
 	char *unit;
 	long long rate = strtoll(at + 1, &unit, 10);
 	request->frequency_hz = (uint64_t)rate;
@@ -189,6 +191,8 @@ static int open_events(struct sampler *sampler)
 	request.callback = on_record;
 	request.frequency_hz = (uint64_t)host->option_number(host, "frequency");
 	request.period = (uint64_t)host->option_number(host, "period");
+	if (request.frequency_hz == DEFAULT_HZ && !request.period)
+		request.flags |= LANETOP_PERF_MAY_HALVE_RATE;
 	if (request.stack == LANETOP_STACK_FP)
 		host->note(host, LANETOP_ROLE_SAMPLE,
 			   "Stacks follow frame pointers, and skip the caller of a function that "

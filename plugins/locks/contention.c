@@ -115,7 +115,6 @@ void contention_own(struct locks *locks, struct object *lock, int32_t owner, int
 	contention_flush(locks, lock);
 	if (owner == lock->owner)
 		return;
-	lock->former_owner = lock->owner;
 	lock->owner = owner;
 	emit_step(locks, lock, time_ns);
 }
@@ -182,11 +181,21 @@ void contention_note_wake(struct locks *locks, struct object *lock, const struct
 		site_cache_put(locks, key_of_release(lock, by->task.id, held_ns), &site, time_ns);
 }
 
-void contention_release_by_waiter(struct locks *locks, const struct thread *by, const struct wait *wait)
+/* A thread that has held the GIL, and now waits for it, has let it go at this very place. */
+static void note_gil_release(struct locks *locks, struct object *lock, int64_t time_ns)
 {
-	struct object *lock = by->lock;
-	lock->owner = lock->former_owner = 0;
-	lock->held_from_ns = wait->start_ns;
-	emit(locks, lock, LANETOP_RECORD_SWITCH, wait->start_ns, by->task.tid,
-	     LANETOP_RELEASED | (wait->flags & LANETOP_BORROWED), wait->site.stack);
+	const struct thread *holder = task_table_thread(&locks->table, lock->owner);
+	if (holder && holder->lock == lock && holder->wait.site.stack)
+		emit(locks, lock, LANETOP_RECORD_SWITCH, time_ns, holder->task.tid,
+		     LANETOP_RELEASED | (holder->wait.flags & LANETOP_BORROWED), holder->wait.site.stack);
+}
+
+void contention_note_runtime_wait(struct locks *locks, const struct thread *thread, const struct wait *wait)
+{
+	struct object *lock = thread->lock;
+	if (!wait->owner && lock->owner != thread->task.tid)
+		return;
+	if (wait->kind == GIL && locks->method != BY_TRACEPOINTS && wait->owner != lock->owner)
+		note_gil_release(locks, lock, wait->start_ns);
+	contention_own(locks, lock, wait->owner, wait->start_ns);
 }

@@ -23,5 +23,5 @@ void contention_note_wake(struct locks *locks, struct object *lock, const struct
 			  uint32_t stack, int64_t time_ns);
 /* Emits the release that has been held back, if there is one. */
 void contention_flush(struct locks *locks, struct object *lock);
-/* Says that a thread has released the lock that it now waits for, with the stack of that wait. */
-void contention_release_by_waiter(struct locks *locks, const struct thread *by, const struct wait *wait);
+/* Takes the holder that a runtime has named, when the thread has begun to wait for its lock. */
+void contention_note_runtime_wait(struct locks *locks, const struct thread *thread, const struct wait *wait);

@@ -94,7 +94,7 @@ static int32_t locks_open(const struct lanetop_host *host, void **state)
 	/* With tracepoints no figure depends on the polls, so they can be less frequent. */
 	int64_t period_ns =
 		host->option_number(host, "poll") * MS * (locks->method == BY_TRACEPOINTS ? 3 : 1);
-	int err = wait_poller_new(period_ns, locks->method == BY_POLLING, &locks->poller);
+	int err = wait_poller_new(host, period_ns, locks->method == BY_POLLING, &locks->poller);
 	if (!locks->site_cache || !locks->fd_names || !locks->events)
 		err = -ENOMEM;
 	if (err) {

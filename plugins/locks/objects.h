@@ -16,7 +16,6 @@ struct object {
 	/* The remaining members are only for locks. contention.c maintains them. */
 	uint32_t waiters;
 	int32_t owner; /* the holder that the last poll saw, or 0 */
-	int32_t former_owner; /* the owner before that one */
 	int64_t changed_ns, waited_ns, held_from_ns;
 	uint32_t own_track; /* 0 until the lock has caused enough waiting to get one */
 	uint32_t track;     /* the track that shows the lock now: its own, a spare one, or 0 */

@@ -42,7 +42,7 @@ static uint32_t unwind(struct locks *locks, const struct thread *thread,
 {
 	uint64_t offset = call->sp - observation->call.sp;
 	struct lanetop_unwind_input input = { sizeof(input), thread->task.id, call->pc, call->sp,
-					      .flags = flags };
+					      .flags = flags, .observation = observation->runtime };
 	input.memory = observation->stack + offset;
 	input.memory_bytes = observation->stack_bytes - offset;
 	return locks->stacks->unwind(locks->host, &input);
@@ -110,8 +110,8 @@ static void apply_wait(struct locks *locks, struct thread *thread,
 		waits_revise(locks, thread, &wait, observation->time_ns);
 	else
 		waits_begin(locks, thread, &wait);
-	/* A poll says nothing new about the lock of a runtime. */
-	if (continues && !polls && call_waits_for_runtime_lock(&wait.call, &wait.site))
+	/* A runtime names the holder of its lock only when a wait begins. */
+	if (call_waits_for_runtime_lock(&wait.call, &wait.site))
 		return;
 	if (locks->method == BY_SWITCHES)
 		contention_move(locks, thread, &wait, changed_ns);
@@ -181,7 +181,7 @@ void observations_apply(struct locks *locks, int64_t until_ns)
 	while (until_ns > locks->quiet_until_ns &&
 	       (next = wait_poller_next(locks->poller, until_ns, &locks->quiet_until_ns))) {
 		apply(locks, next);
-		free(next);
+		observation_free(next);
 	}
 }
 

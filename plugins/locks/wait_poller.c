@@ -21,6 +21,7 @@ struct request {
 typedef VEC(struct request) request_list;
 
 struct wait_poller {
+	const struct lanetop_host *host;
 	pthread_t thread;
 	int64_t period_ns;
 	bool makes_guesses, is_started;
@@ -121,7 +122,7 @@ static void poll_round(struct wait_poller *poller, bool restart)
 	poller->last_change_ns = restart ? now_ns : poller->last_change_ns;
 	MAP_EACH_POINTER(struct polled_thread, thread, &poller->threads) {
 		thread->is_waiting &= !restart;
-		struct observation *observation = thread_poll(thread, poller->scratch);
+		struct observation *observation = thread_poll(poller->host, thread, poller->scratch);
 		if (observation) {
 			poller->last_change_ns = now_ns;
 			observation->changed_ns = changed_ns;
@@ -177,12 +178,13 @@ static void *run(void *argument)
 	return NULL;
 }
 
-int wait_poller_new(int64_t period_ns, bool makes_guesses, struct wait_poller **out)
+int wait_poller_new(const struct lanetop_host *host, int64_t period_ns, bool makes_guesses, struct wait_poller **out)
 {
 	struct wait_poller *poller = *out = calloc(1, sizeof(*poller));
 	if (!poller)
 		return -ENOMEM;
 	poller->most_kept = (size_t)getdtablesize() / 16;
+	poller->host = host;
 	poller->period_ns = period_ns;
 	poller->makes_guesses = makes_guesses;
 	poller->loadavg_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
@@ -211,7 +213,7 @@ void wait_poller_free(struct wait_poller *poller)
 	VEC_FREE(&poller->requests);
 	for (struct observation *left;
 	     (left = wait_poller_next(poller, INT64_MAX, &(int64_t){ 0 }));)
-		free(left);
+		observation_free(left);
 	file_close(&poller->loadavg_fd);
 	free(poller);
 }

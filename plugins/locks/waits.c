@@ -114,13 +114,8 @@ void waits_begin(struct locks *locks, struct thread *thread, const struct wait *
 	set_wait(locks, thread, wait);
 	thread->is_emitted = false;
 	update_waiters(locks, thread, wait, wait->start_ns);
-	if (!thread->lock || !thread->is_counted_by_records)
-		return;
-	/* A thread that has held the GIL, and now waits for it, has let it go at this very place. */
-	if (locks->method != BY_TRACEPOINTS && wait->kind == GIL && (thread->lock->owner == thread->task.tid || thread->lock->former_owner == thread->task.tid))
-		contention_release_by_waiter(locks, thread, wait);
-	if (wait->owner)
-		contention_own(locks, thread->lock, wait->owner, wait->start_ns);
+	if (thread->lock && thread->is_counted_by_records)
+		contention_note_runtime_wait(locks, thread, wait);
 }
 
 void waits_revise(struct locks *locks, struct thread *thread, const struct wait *wait,

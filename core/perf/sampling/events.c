@@ -40,6 +40,9 @@ struct event {
 	bool has_grown_copy;
 	bool follows_go; /* samples take what is needed to follow Go from one stack to another */
 	bool is_observed; /* each sample wakes an observer */
+	/* A clock's records from before `replaced_ns` have this period. */
+	uint64_t former_period;
+	int64_t replaced_ns;
 	uint64_t stacks, deep_stacks, cut_go_stacks;
 	double budget; /* how many more samples most_per_second allows, at budget_ns */
 	int64_t budget_ns;
@@ -158,6 +161,9 @@ static int attach(struct events *events, struct event *event, struct error *erro
 	uint32_t fewest_samples = event->request.stack_bytes || event->has_grown_copy ? 8 : 16;
 	attr->sample_stack_user = MIN(stack_bytes, (uint32_t)ring_bytes / fewest_samples);
 	attr->wakeup_events = event->is_observed;
+	if (event->is_observed && event->request.flags & LANETOP_PERF_MAY_HALVE_RATE &&
+	    event_code_is_clock(&event->config.code))
+		attr->sample_period *= 2;
 	/* The idle task would get most of the samples, and it belongs to no target. */
 	attr->exclude_idle = options.is_on_whole_cpus && stream == STREAM_SAMPLES &&
 			     attr->type == PERF_TYPE_SOFTWARE;
@@ -304,10 +310,15 @@ static bool are_many(const struct event *event, uint64_t cut_stacks, uint64_t di
 static bool attach_again(struct events *events, struct event *event)
 {
 	struct descriptors *before = event->descriptors;
+	uint64_t period = event->attr.sample_period;
 	if (!VEC_RESERVE(&event->replaced, 1) || attach(events, event, &(struct error){ 0 }) != 0)
 		return false;
 	event->replaced.items[event->replaced.count++] = before;
 	descriptors_enable(before, false);
+	if (period != event->attr.sample_period) {
+		event->former_period = period;
+		event->replaced_ns = clock_now_ns();
+	}
 	descriptors_enable(event->descriptors, !event->is_over_budget);
 	return true;
 }
@@ -503,6 +514,8 @@ const struct event *events_decode(struct events *events, const struct perf_event
 	if (!record_decode_sample(header, &event->attr, &sample) ||
 	    is_switch_to_observer(events, event, &sample, origin))
 		return NULL;
+	if (origin->time_ns < event->replaced_ns)
+		sample.weight = event->former_period;
 	record->weight = sample.weight;
 	record->raw = sample.raw.left ? sample.raw.at : NULL;
 	record->raw_bytes = (uint32_t)sample.raw.left;

@@ -91,11 +91,9 @@ static void read_lines(struct runtime *runtime, const struct python_layout *layo
 static uint64_t identity_of(struct remote *remote, const struct python_offsets *at,
 			    uint64_t address)
 {
-	const uint64_t parts[] = { remote_word(remote, address + at->name),
-				   remote_word(remote, address + at->file),
-				   remote_word(remote, address + at->line_table),
-				   (uint32_t)remote_int(remote, address + at->first_line) };
-	return hash_bytes(0, parts, sizeof(parts));
+	uint64_t texts = hash_number(remote_word(remote, address + at->name), remote_word(remote, address + at->file));
+	return hash_number(hash_number(texts, remote_word(remote, address + at->line_table)),
+			   (uint32_t)remote_int(remote, address + at->first_line));
 }
 
 static const struct code *find_code(struct runtime *runtime, const struct python_layout *layout,

@@ -21,14 +21,15 @@ static int32_t owner_in(const struct row *step)
 	return step->flags & ROW_RELEASED ? 0 : step->tid;
 }
 
-/* A track that was made by polling has no releases, so each of its steps is a hold of its own. */
+/* A track that was made by polling has few releases, so a hold also ends with a change of owner. */
 static struct hold find_hold(const struct track *track, struct cursor at)
 {
 	struct hold hold = { .end = at };
 	do {
 		hold.owner = hold.owner ? hold.owner : owner_in(hold.end.row);
 		cursor_next(&hold.end);
-	} while (!track->def.estimated && hold.end.row && hold.end.row->state != STATE_NONE &&
+	} while (hold.end.row && hold.end.row->state != STATE_NONE &&
+		 (!track->def.estimated || (hold.owner && hold.end.row->tid == hold.owner)) &&
 		 hold.end.row->address == at.row->address && !(hold.end.row->flags & ROW_RELEASED));
 	if (hold.end.row && hold.end.row->flags & ROW_RELEASED &&
 	    hold.end.row->address == at.row->address)
