@@ -98,4 +98,5 @@ soak: all
 bench: all
 	@packaging/packages install build test bench
 	@tests/unpack-daemons
+	@tests/unpack-runtimes $(BUILD)/peers py-spy-0.4
 	LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/bench/bench.py $(MEASURES)

@@ -26,6 +26,8 @@ struct runtimes {
 	pthread_rwlock_t lock;
 	struct map open_entries; /* by pid */
 	int64_t used_ns[PROMPT_ALWAYS + 1];
+	void (*on_open)(void *user);
+	void *user;
 };
 
 const struct runtime_type *runtime_type_of(const struct image *image, struct symbols *symbols)
@@ -55,6 +57,12 @@ void runtimes_free(struct runtimes *runtimes)
 	if (runtimes)
 		map_free(&runtimes->open_entries);
 	free(runtimes);
+}
+
+void runtimes_watch(struct runtimes *runtimes, void (*on_open)(void *user), void *user)
+{
+	runtimes->on_open = on_open;
+	runtimes->user = user;
 }
 
 static void free_entry(struct runtime_entry *entry)
@@ -145,12 +153,15 @@ static int try_to_open(struct runtime_entry *entry, struct runtime_symbols symbo
 const char *runtime_use(struct runtime_entry *entry, struct runtime_symbols symbols)
 {
 	entry->used_ns = clock_now_ns();
-	if (entry->status == -EAGAIN && entry->used_ns - entry->tried_ns >= RETRY_NS) {
+	bool tries = entry->status == -EAGAIN && entry->used_ns - entry->tried_ns >= RETRY_NS;
+	if (tries) {
 		entry->tried_ns = entry->used_ns;
 		entry->status = try_to_open(entry, symbols);
 	}
 	if (entry->status == 0 || entry->status == -EAGAIN)
 		entry->owner->used_ns[entry->runtime.type->prompt] = entry->used_ns;
+	if (tries && entry->owner->on_open)
+		entry->owner->on_open(entry->owner->user);
 	return entry->status ? entry->problem.text : NULL;
 }
 

@@ -17,6 +17,8 @@ const struct runtime_type *runtime_type_of(const struct image *image, struct sym
 struct runtimes *runtimes_new(struct managed_functions *functions);
 /* Every entry must have been removed. */
 void runtimes_free(struct runtimes *runtimes);
+/* Has a function called, or none, after each attempt to open a runtime. */
+void runtimes_watch(struct runtimes *runtimes, void (*on_open)(void *user), void *user);
 /* Returns NULL if memory ran out. */
 struct runtime_entry *runtimes_add(struct runtimes *runtimes, const struct runtime_type *type,
 				   int32_t pid);

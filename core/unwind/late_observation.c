@@ -30,6 +30,6 @@ static bool still_waits(int32_t pid, const struct thread_copy *thread)
 struct observation *late_observation(struct runtimes *runtimes, int32_t pid,
 				     const struct thread_copy *thread)
 {
-	return thread->may_wait && has_same_stack(pid, &thread->memory) && still_waits(pid, thread) ? runtimes_observe(runtimes, pid, thread)
-							    : NULL;
+	bool is_there = has_same_stack(pid, &thread->memory) && (!thread->may_wait || still_waits(pid, thread));
+	return is_there ? runtimes_observe(runtimes, pid, thread) : NULL;
 }

@@ -181,13 +181,16 @@ void contention_note_wake(struct locks *locks, struct object *lock, const struct
 		site_cache_put(locks, key_of_release(lock, by->task.id, held_ns), &site, time_ns);
 }
 
-/* A thread that has held the GIL, and now waits for it, has let it go at this very place. */
+/*
+ * A thread that has held the GIL, and now waits for it, has let it go at this very place. If that
+ * wait has not been seen yet, the place at which the thread got the GIL stands in for it.
+ */
 static void note_gil_release(struct locks *locks, struct object *lock, int64_t time_ns)
 {
 	const struct thread *holder = task_table_thread(&locks->table, lock->owner);
-	if (holder && holder->lock == lock && holder->wait.site.stack)
+	if (holder && holder->wait.kind == GIL && holder->wait.site.stack)
 		emit(locks, lock, LANETOP_RECORD_SWITCH, time_ns, holder->task.tid,
-		     LANETOP_RELEASED | (holder->wait.flags & LANETOP_BORROWED), holder->wait.site.stack);
+		     LANETOP_RELEASED | (holder->lock ? holder->wait.flags & LANETOP_BORROWED : LANETOP_BORROWED), holder->wait.site.stack);
 }
 
 void contention_note_runtime_wait(struct locks *locks, const struct thread *thread, const struct wait *wait)

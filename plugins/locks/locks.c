@@ -24,7 +24,9 @@ static void add_thread(struct locks *locks, const struct lanetop_task_event *eve
 	thread->process = thread->task.process;
 	if (!thread->process->image)
 		thread->process->image = ++locks->last_image;
-	thread->activity = event->type == LANETOP_TASK_BORN ? AWAKE : UNSEEN;
+	/* A thread that was born before collection began may have begun to wait unseen. */
+	bool is_new = event->type == LANETOP_TASK_BORN && event->time_ns >= locks->blind_until_ns;
+	thread->activity = is_new ? AWAKE : UNSEEN;
 	thread->since_ns = MAX(event->time_ns, locks->blind_until_ns);
 	locks->tasks->set_data(locks->host, event->task, thread);
 	wait_poller_watch(locks->poller, event->pid, event->tid,

@@ -54,7 +54,9 @@ static void fill_in_wait(struct locks *locks, struct thread *thread,
 	struct lanetop_call call = observation->call;
 	if (call.number == LANETOP_CALL_UNKNOWN && wait->call.size)
 		call.number = wait->call.number;
-	if (wait->flags & LANETOP_BORROWED && observation->stack_bytes) {
+	/* The record of a wait may have come before its runtime could be read. */
+	bool may_lack_lock = observation->runtime && wait->kind == CONDVAR;
+	if ((wait->flags & LANETOP_BORROWED || may_lack_lock) && observation->stack_bytes) {
 		uint32_t stack = unwind(locks, thread, observation, &observation->call, 0);
 		wait->site = call_site_of_stack(locks, &observation->call, stack);
 		wait->flags &= ~LANETOP_BORROWED;

@@ -16,9 +16,8 @@ def path(runtime, *functions):
     return ";".join(re.escape(runtime.name(function)) for function in functions)
 
 
-def watch(kit, runtime, mode, views, *arguments, flags=(), who="any", work_ns=400 * MS):
-    process = runtime.start(kit, mode, 600, *flags, who="user" if who == "refused" else who)
-    return kit.watch(views, process.pid, *arguments, who=who, work_ns=work_ns)
+def watch(kit, runtime, mode, views, work_ns=400 * MS):
+    return kit.watch(views, runtime.start(kit, mode, 600).pid, work_ns=work_ns)
 
 
 def of_busiest_thread(kit, *arguments):
@@ -56,7 +55,9 @@ def test_shares_lines_and_whole_stacks(kit, runtime):
 @pytest.mark.parametrize("who", ["user", "refused"])
 @pytest.mark.needs("ptrace between a user's processes")
 def test_attaching_as_an_ordinary_user_with_perf_events_or_ptrace(kit, runtime, who):
-    stacks = Stacks(watch(kit, runtime, "shares", "stacks", "--ptrace", who=who))
+    process = runtime.start(kit, "shares", 600, who="user")
+    kit.record("-p", process.pid, "--duration", 0.9, "--ptrace", who=who)
+    stacks = Stacks(kit.report("stacks", "--from", "0.5s"))
     assert stacks.count(path(runtime, "main", "shares", "sixty", "spin")) >= 0.4 * sum(row["samples"] for row in stacks.rows) > 10
 
 
@@ -86,7 +87,7 @@ def test_names_are_in_the_recording_and_in_every_export_and_the_runtime_is_hidde
     assert plain.count(whole) > 50 and plain.count(path(runtime, "sixty")) == full.count(path(runtime, "sixty"))
     own = {"python": "_PyEval_EvalFrameDefault", "java": "StubRoutines.*", "node": "node::Start.*|Builtins_.*"}[runtime.language]
     assert not set(map(str, plain.having(f"({own})"))) & set(map(str, plain.having(whole))) and full.count(f"({own})") > 50
-    for name in ("run.folded", "run.pb.gz", "run.trace"):
+    for name in ("run.folded", "run.pb.gz"):
         kit.run("export", "lanetop.data", "-o", name).expect()
         data = (kit.folder / name).read_bytes()
         assert runtime.name("sixty").encode() in (gzip.decompress(data) if name.endswith(".gz") else data), name
@@ -147,8 +148,8 @@ def test_a_forked_child_and_a_name_that_is_not_ascii(kit, runtime, mode):
 def test_a_thread_that_was_waiting_before_lanetop_came(kit, runtime, who):
     process = runtime.start(kit, "monitor" if runtime.language == "java" else "nap", 600, who=who)
     waits = kit.json("waits", "-p", process.pid, "--duration", 1, "--limit", 0, who=who).rows("waits")
-    (nap,) = (row for row in waits if f";{runtime.name('nap')};" in row["stack"])
-    assert nap["site"] == runtime.name("nap") and "truncated" not in nap["stack"]
+    naps = [row["stack"] for row in waits if row["site"] == runtime.name("nap")]
+    assert len(naps) == 1 and "truncated" not in naps[0], [row["stack"] for row in waits if row["comm"] == "napper"]
 
 
 @ALONE

@@ -1,5 +1,6 @@
 """run.py FOLDER SECONDS JOBS [NAME...]: makes seeds, and runs the fuzzers that were built there."""
 import os
+import random
 import re
 import struct
 import subprocess
@@ -107,6 +108,14 @@ def drivers(kit):
                "drm-cycles-a:\t1\ndrm-total-cycles-a:\t9\ndrm-resident-vram:\t4 KiB\n\0" "12 34").encode()
 
 
+def runtimes(_):
+    for kind in range(4):
+        for version in range(8):
+            numbers = random.Random(8 * kind + version)
+            yield bytes([kind, version]) + b"".join(
+                struct.pack("<H", numbers.randrange(256) << 3 | numbers.choice([0, 1, 1, 1, 2, 2, 3, 4, 6])) for _ in range(400))
+
+
 def run(folder, seconds, name):
     command = [folder / f"fuzz-{name}", f"corpus/{name}", f"-max_total_time={seconds}", "-timeout=25", "-max_len=60000",
                f"-artifact_prefix={name}-", *(["-runs=0"] if not seconds else [])]
@@ -119,7 +128,7 @@ def run(folder, seconds, name):
 
 def main(folder, seconds, jobs, *names):
     folder = Path(folder).resolve()
-    makers = [maker for maker in (recording, perf_data, program, dwarf, jitdump, settings, text, drivers)
+    makers = [maker for maker in (recording, perf_data, program, dwarf, jitdump, settings, text, drivers, runtimes)
               if maker.__name__ in names or not names]
     for path in FOLDERS + [f"corpus/{maker.__name__}" for maker in makers]:
         os.makedirs(folder / path, exist_ok=True)

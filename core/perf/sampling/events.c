@@ -61,10 +61,16 @@ struct events {
 	struct map sampled; /* by CPU: the thread and the registers of its last sample in user mode */
 };
 
+static void follow_runtimes(void *user);
+
 struct events *events_new(const struct perf_context *context, struct drain *drain)
 {
-	return NEW(struct events, context, .drain = drain,
+	struct events *events = NEW(struct events, context, .drain = drain,
 		   .expects_go = go_stacks_expected(context->target), .unobserved_ns = FIRST_UNOBSERVED_NS);
+	/* The collector may spend a long time on the runtime's symbols before it next adjusts events. */
+	if (events && stacks_runtimes(context->stacks))
+		runtimes_watch(stacks_runtimes(context->stacks), follow_runtimes, events);
+	return events;
 }
 
 static void close_event(struct event *event)
@@ -82,6 +88,8 @@ void events_free(struct events *events)
 {
 	if (!events)
 		return;
+	if (stacks_runtimes(events->context->stacks))
+		runtimes_watch(stacks_runtimes(events->context->stacks), NULL, NULL);
 	observers_stop(events->observers);
 	VEC_EACH(event, &events->list)
 		close_event(*event);
@@ -368,24 +376,6 @@ static void move_to_cpus_if_threads_are_short(struct events *events, struct even
 		descriptors_read(*replaced, NULL, &event->count_on_threads, &(uint64_t){ 0 });
 }
 
-/* Starts or stops the observers, and returns what they are needed for. */
-static enum prompt_need follow_runtimes(struct events *events, int64_t now_ns)
-{
-	struct runtimes *runtimes = stacks_runtimes(events->context->stacks);
-	enum prompt_need need =
-		runtimes ? runtimes_need(runtimes, now_ns - events->unobserved_ns) : PROMPT_NEVER;
-	if (need && !events->observers)
-		events->observers = observers_start(&events->context->cpus, events->drain, runtimes);
-	if (!need && events->observers) {
-		observers_stop(events->observers);
-		events->observers = NULL;
-		events->unobserved_ns *= 2;
-	}
-	if (events->observers)
-		observers_forget(events->observers, now_ns);
-	return events->observers ? need : PROMPT_NEVER;
-}
-
 static void wake_observers_if_needed(struct events *events, struct event *event, enum prompt_need need)
 {
 	bool is_of_switches = event->request.stream == STREAM_SPARE && !event_tracepoint(event);
@@ -398,11 +388,31 @@ static void wake_observers_if_needed(struct events *events, struct event *event,
 	attach_again(events, event);
 }
 
+/* Starts or stops the observers. */
+static void follow_runtimes(void *user)
+{
+	struct events *events = user;
+	struct runtimes *runtimes = stacks_runtimes(events->context->stacks);
+	if (!runtimes || !events->context->running)
+		return;
+	enum prompt_need need = runtimes_need(runtimes, clock_now_ns() - events->unobserved_ns);
+	if (need && !events->observers)
+		events->observers = observers_start(&events->context->cpus, events->drain, runtimes);
+	if (!need && events->observers) {
+		observers_stop(events->observers);
+		events->observers = NULL;
+		events->unobserved_ns *= 2;
+	}
+	VEC_EACH(event, &events->list)
+		wake_observers_if_needed(events, *event, events->observers ? need : PROMPT_NEVER);
+}
+
 void events_adjust(struct events *events, int64_t now_ns)
 {
-	enum prompt_need need = follow_runtimes(events, now_ns);
+	follow_runtimes(events);
+	if (events->observers)
+		observers_forget(events->observers, now_ns);
 	VEC_EACH(event, &events->list) {
-		wake_observers_if_needed(events, *event, need);
 		if (events->context->attachment != ATTACHED_TO_BUSY_THREADS)
 			take_more_if_stacks_are_cut(events, *event);
 		if (events->context->attachment == ATTACHED_TO_THREADS)

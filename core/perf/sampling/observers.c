@@ -135,7 +135,10 @@ static void look_at_ring(struct observer *observer, size_t index)
 		drain_hurry(observer->all->drain);
 }
 
-/* From Linux 6.12 on, any user's thread that asks for a short time slice runs sooner. */
+/*
+ * Root gets the lowest real-time priority. From Linux 6.12 on, any other user's thread runs sooner if
+ * it asks for a short time slice.
+ */
 static void ask_to_run_at_once(int cpu)
 {
 	struct {
@@ -149,6 +152,8 @@ static void ask_to_run_at_once(int cpu)
 	CPU_ZERO(&only);
 	CPU_SET((size_t)cpu, &only);
 	sched_setaffinity(0, sizeof(only), &only);
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }) == 0)
+		return;
 	setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICE);
 	wanted.nice = getpriority(PRIO_PROCESS, (id_t)gettid());
 	syscall(SYS_sched_setattr, 0, &wanted, 0);

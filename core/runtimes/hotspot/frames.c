@@ -196,7 +196,8 @@ static uint64_t bytecode_below_fp(const struct vm_code *code, const struct arch 
 static int leave_interpreted(struct vm_code *code, struct runtime_step *step)
 {
 	uint64_t fp = value_of(step, step->arch->fp);
-	uint64_t address = memory_word(&step->memory, fp - METHOD_BELOW_FP);
+	bool has_pushed_method = fp - METHOD_BELOW_FP >= sp_of(step) || step->arch != &arch_x86_64;
+	uint64_t address = has_pushed_method ? memory_word(&step->memory, fp - METHOD_BELOW_FP) : value_of(step, RBX);
 	uint64_t current = value_of(step, step->arch == &arch_x86_64 ? R13 : X22);
 	const struct vm_method *method = method_at(code, address);
 	bool is_current = step->interrupted && method && range_has(method->bytecode, current);

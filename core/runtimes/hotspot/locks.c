@@ -85,12 +85,12 @@ static uint64_t identify(struct remote *remote, const struct vm_layout *layout,
 	if (locks->identities.count > MOST_REMEMBERED)
 		map_free(&locks->identities);
 	struct map_slot *slot = map_insert(&locks->identities, hash_number(class, object));
-	bool has_moved = class == thread->lock_class && collections != thread->collections;
+	bool has_moved = class == thread->last.class && collections != thread->last.collections;
 	if (slot && !slot->number)
-		slot->number = has_moved && thread->lock ? thread->lock : object;
-	thread->lock_class = class;
-	thread->collections = collections;
-	return thread->lock = slot ? slot->number : object;
+		slot->number = has_moved && thread->last.lock ? thread->last.lock : object;
+	thread->last.class = class;
+	thread->last.collections = collections;
+	return thread->last.lock = slot ? slot->number : object;
 }
 
 /* Newer JVMs keep a handle, which points to a reference of full width. */

@@ -1,9 +1,13 @@
-/* The list is read again when a thread is missing from it, as far as the cost allows. */
+/*
+ * A thread that is met for the first time is looked for among the newest few. Beyond that, the whole
+ * list is read again as often as the cost allows.
+ */
 #include "runtimes/hotspot/threads.h"
 
 #include "base/system.h"
 
 #define MOST_THREADS 16384
+#define NEWEST_THREADS 32
 #define READ_DUTY 100 /* Reading the list may take 1% of the time. */
 
 int32_t vm_thread_tid(struct remote *remote, const struct vm_layout *layout, uint64_t address)
@@ -28,53 +32,71 @@ static void add_thread(struct remote *remote, const struct vm_layout *layout,
 		(struct address_range){ base - vm_read(remote, address, layout->stack_bytes), base };
 }
 
-static void read_list(struct remote *remote, const struct vm_layout *layout,
-		      struct vm_threads *threads)
+static void read_newest(struct remote *remote, const struct vm_layout *layout,
+			struct vm_threads *threads, uint64_t most)
 {
-	int64_t start_ns = clock_now_ns();
-	MAP_EACH_POINTER(struct vm_thread, thread, &threads->by_tid)
-		thread->address = 0;
 	uint64_t list = vm_read(remote, 0, layout->thread_list);
-	uint64_t count = list ? MIN(vm_read(remote, list, layout->list_length), MOST_THREADS) : 0;
-	for (uint64_t i = 0; i < count; i++)
+	uint64_t count = list ? vm_read(remote, list, layout->list_length) : 0;
+	for (uint64_t i = 1; i <= MIN(count, most); i++)
 		add_thread(remote, layout, threads,
 			   remote_word(remote, vm_read(remote, list, layout->list_threads) +
-						       i * sizeof(uint64_t)));
+						       (count - i) * sizeof(uint64_t)));
 	uint64_t next = list ? 0 : vm_read(remote, 0, layout->first_thread);
-	for (; next && count++ < MOST_THREADS; next = vm_read(remote, next, layout->next_thread))
+	for (; next && count++ < most; next = vm_read(remote, next, layout->next_thread))
 		add_thread(remote, layout, threads, next);
+}
+
+static void read_all_if_due(struct remote *remote, const struct vm_layout *layout,
+			    struct vm_threads *threads)
+{
+	int64_t start_ns = clock_now_ns();
+	if (start_ns < threads->next_read_ns)
+		return;
 	MAP_EACH_POINTER(struct vm_thread, thread, &threads->by_tid)
-		if (!thread->address) {
-			map_remove(&threads->by_tid, (uint32_t)thread->tid);
-			free(thread);
-		}
+		*thread = (struct vm_thread){ .tid = thread->tid, .last = thread->last };
+	read_newest(remote, layout, threads, MOST_THREADS);
 	threads->next_read_ns = start_ns + (clock_now_ns() - start_ns) * READ_DUTY;
 }
 
 struct vm_thread *vm_thread_find(struct remote *remote, const struct vm_layout *layout,
 				 struct vm_threads *threads, int32_t tid)
 {
-	struct vm_thread *thread = map_pointer(&threads->by_tid, (uint32_t)tid);
-	if (thread && vm_thread_tid(remote, layout, thread->address) == tid)
+	if (threads->by_tid.count > 2 * (size_t)MOST_THREADS)
+		vm_threads_free(threads);
+	struct vm_thread *thread = map_find_or_allocate(&threads->by_tid, (uint32_t)tid, sizeof(*thread));
+	if (!thread || vm_thread_tid(remote, layout, thread->address) == tid)
 		return thread;
-	if (clock_now_ns() < threads->next_read_ns)
-		return NULL;
-	read_list(remote, layout, threads);
-	remote_begin(remote, 0);
-	return map_pointer(&threads->by_tid, (uint32_t)tid);
+	if (!thread->tid)
+		read_newest(remote, layout, threads, NEWEST_THREADS);
+	thread->tid = tid;
+	if (vm_thread_tid(remote, layout, thread->address) != tid)
+		read_all_if_due(remote, layout, threads);
+	return vm_thread_tid(remote, layout, thread->address) == tid ? thread : NULL;
 }
 
 /* Before JDK 24 the owner is the thread's address, or that of a record on its stack. */
+static int32_t find_owner(struct remote *remote, const struct vm_layout *layout,
+			  const struct vm_threads *threads, uint64_t owner)
+{
+	MAP_EACH_POINTER(const struct vm_thread, thread, &threads->by_tid) {
+		bool matches = layout->owner_id.size_bytes
+				       ? thread->owner_id == owner
+				       : thread->address == owner || range_has(thread->stack, owner);
+		if (matches && vm_thread_tid(remote, layout, thread->address) == thread->tid)
+			return thread->tid;
+	}
+	return 0;
+}
+
 int32_t vm_monitor_owner(struct remote *remote, const struct vm_layout *layout,
-			 const struct vm_threads *threads, uint64_t monitor)
+			 struct vm_threads *threads, uint64_t monitor)
 {
 	uint64_t owner = vm_read(remote, monitor, layout->monitor_owner);
-	MAP_EACH_POINTER(const struct vm_thread, thread, &threads->by_tid)
-		if (owner && (layout->owner_id.size_bytes
-				      ? thread->owner_id == owner
-				      : thread->address == owner || range_has(thread->stack, owner)))
-			return thread->tid;
-	return 0;
+	int32_t tid = owner ? find_owner(remote, layout, threads, owner) : 0;
+	if (!owner || tid)
+		return tid;
+	read_all_if_due(remote, layout, threads);
+	return find_owner(remote, layout, threads, owner);
 }
 
 void vm_threads_free(struct vm_threads *threads)

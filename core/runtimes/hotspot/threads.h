@@ -4,13 +4,14 @@
 #include "runtimes/hotspot/layout.h"
 
 struct vm_thread {
-	uint64_t address;
+	uint64_t address; /* 0 if it is no Java thread, or has ended */
 	int32_t tid; /* in the JVM's own PID namespace */
 	uint64_t owner_id; /* what stands for it as the owner of a monitor, from JDK 24 on */
 	struct address_range stack;
 
-	/* These describe the lock that it waited for last. */
-	uint64_t lock, lock_class, collections;
+	struct {
+		uint64_t lock, class, collections;
+	} last; /* the lock that it waited for last, and how many collections there had been */
 };
 
 /* A zeroed list is empty. */
@@ -26,5 +27,5 @@ struct vm_thread *vm_thread_find(struct remote *remote, const struct vm_layout *
 int32_t vm_thread_tid(struct remote *remote, const struct vm_layout *layout, uint64_t address);
 /* Gives the tid of a monitor's owner, or 0. */
 int32_t vm_monitor_owner(struct remote *remote, const struct vm_layout *layout,
-			 const struct vm_threads *threads, uint64_t monitor);
+			 struct vm_threads *threads, uint64_t monitor);
 void vm_threads_free(struct vm_threads *threads);

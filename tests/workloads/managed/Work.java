@@ -81,10 +81,18 @@ public class Work {
         Thread.sleep(200);
     }
 
+    /** Prints the share of the time that lay in gaps between two readings of the clock. */
+    static void interruptions() {
+        long first = System.nanoTime(), last = first, lost = 0;
+        for (long now; last < end; last = now) if ((now = System.nanoTime()) - last > 2000) lost += now - last;
+        System.err.println("{\"lost\": " + (double) lost / (last - first) + "}");
+    }
+
     public static void main(String[] args) throws InterruptedException {
         end = System.nanoTime() + (long) (Double.parseDouble(args[1]) * 1e9);
         System.out.println("ready");
         if (args[0].equals("shares")) shares();
+        if (args[0].equals("interruptions")) interruptions();
         if (args[0].equals("calls")) calls();
         if (args[0].equals("monitor")) contend(Work::inMonitor);
         if (args[0].equals("lock")) contend(Work::inLock);

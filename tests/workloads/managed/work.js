@@ -66,9 +66,17 @@ function garbage() {
     console.error(JSON.stringify({ gc: spent / 1000 }));
 }
 
+// Prints the share of the time that lay in gaps between two readings of the clock.
+function interruptions() {
+    const first = performance.now();
+    let last = first, lost = 0;
+    for (let now; last < end; last = now) if ((now = performance.now()) - last > 0.002) lost += now - last;
+    console.error(JSON.stringify({ lost: lost / (last - first) }));
+}
+
 function main() {
     console.log("ready");
-    ({ shares, calls, replace, nap, garbage })[process.argv[2]]();
+    ({ shares, calls, replace, nap, garbage, interruptions })[process.argv[2]]();
 }
 
 main();

@@ -106,6 +106,19 @@ def garbage():
     print(json.dumps({"gc": sum(SPENT)}), file=sys.stderr)
 
 
+def interruptions(depth=15):
+    """Prints the share of the time that lay in gaps between two readings of the clock."""
+    if depth:
+        return interruptions(depth - 1)
+    first = last = time.monotonic()
+    lost = 0
+    while last < END:
+        now = time.monotonic()
+        lost += now - last if now - last > 2e-6 else 0
+        last = now
+    print(json.dumps({"lost": lost / (last - first)}), file=sys.stderr)
+
+
 def main():
     print("ready", flush=True)
     globals()[sys.argv[1]]()
