@@ -74,7 +74,8 @@ const struct command commands[] = {
 	{ "doctor", FOR_DOCTOR, false, 0, "doctor [-p PID]",
 	  "Check what lanetop is permitted to collect, and say how to allow more", command_doctor,
 	  "lanetop doctor\tCheck this machine and this user\n"
-"lanetop doctor -p 1234\tAlso say which runtime a process has, and what can be read from it\n" },
+	  "lanetop doctor -p 1234\tAlso say which runtime a process has, and what can be read from "
+	  "it\n" },
 	{ 0 },
 };
 

@@ -178,7 +178,7 @@ static void profile_process(struct screen *outer)
 		struct query query = { .to_ns = FOREVER,
 				       .sources = session_sources(session),
 				       .no_inline = options->query.no_inline,
- .runtime_frames = options->query.runtime_frames,
+				       .runtime_frames = options->query.runtime_frames,
 				       .light_pct = options->query.light_pct,
 				       .heavy_pct = options->query.heavy_pct };
 		if (!(err = open_screen(&screen, &query, &error)))

@@ -5,7 +5,8 @@
 
 enum module_role {
 	MODULE_ROLE_NATIVE,
-	MODULE_ROLE_RUNTIME, /* the runtime's own code: an interpreter, a virtual machine or stubs */
+	MODULE_ROLE_RUNTIME, /* the runtime's own code: an interpreter, a virtual machine or stubs
+			      */
 	MODULE_ROLE_SOURCE   /* a source file of managed code, whose offsets managed_offset makes */
 };
 

@@ -28,7 +28,8 @@ void exports_load(const struct image *image, const char *patterns, bool also_pri
 {
 	load_table(image, ".dynsym", patterns, found);
 	char pattern[128];
-	for (const char *rest = patterns; also_private && text_split(&rest, " ", pattern, sizeof(pattern));)
+	for (const char *rest = patterns;
+	     also_private && text_split(&rest, " ", pattern, sizeof(pattern));)
 		if (!exports_find(found, pattern))
 			load_table(image, ".symtab", pattern, found);
 }

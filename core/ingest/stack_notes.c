@@ -36,7 +36,8 @@ static const char *const explanations[] = {
 	[UNKNOWN_CODE] = "at an address where no code is known to be mapped.",
 	[IN_JIT] = "in generated code that keeps no frame pointer; a JVM keeps one if it is "
 		   "started with -XX:+PreserveFramePointer.",
-	[IN_MANAGED_CODE] = "in a managed runtime's code, at a moment when a frame was only half made.",
+	[IN_MANAGED_CODE] =
+		"in a managed runtime's code, at a moment when a frame was only half made.",
 	[IN_GO] = "where Go has switched from a goroutine's stack to another, as it does to call "
 		  "C. lanetop always finds the callers if it runs as root on Linux 5.15 or later, "
 		  "and on x86-64 also if the C code is built with -fno-omit-frame-pointer.",
@@ -81,8 +82,9 @@ void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
 	if (stack->is_spare)
 		return;
 	notes->stacks++;
-	struct map_slot *slot =
-		stack->problem ? map_insert(&notes->problems, catalog_string(catalog, stack->problem)) : NULL;
+	struct map_slot *slot = stack->problem ? map_insert(&notes->problems,
+							    catalog_string(catalog, stack->problem))
+					       : NULL;
 	if (slot && slot->number != NOTED)
 		slot->number++;
 	const struct module_info *module = module_info(stack->frames[stack->count - 1].module);
@@ -101,10 +103,12 @@ void stack_notes_count(struct stack_notes *notes, struct catalog *catalog,
 void stack_notes_settle(struct stack_notes *notes, struct catalog *catalog, bool is_final)
 {
 	MAP_EACH(slot, &notes->problems)
-		if (slot->number != NOTED && slot->number >= (is_final ? FEWEST_CUTS : MANY_PROBLEMS) &&
+		if (slot->number != NOTED &&
+		    slot->number >= (is_final ? FEWEST_CUTS : MANY_PROBLEMS) &&
 		    slot->number * 50 >= notes->stacks) {
 			BATCH_ADD(catalog->batch, notes,
-				  (struct note){ catalog_string(catalog, LANETOP_ROLE_SAMPLE), (uint32_t)slot->key });
+				  (struct note){ catalog_string(catalog, LANETOP_ROLE_SAMPLE),
+						 (uint32_t)slot->key });
 			slot->number = NOTED;
 		}
 }
@@ -116,7 +120,8 @@ void stack_notes_announce_module(struct stack_notes *notes, struct catalog *cata
 	if (slot && slot->number++)
 		return;
 	struct module_def def = { module->id, catalog_string(catalog, module->path),
-				  catalog_string(catalog, module->build_id), module->bias, module->role };
+				  catalog_string(catalog, module->build_id), module->bias,
+				  module->role };
 	BATCH_ADD(catalog->batch, modules, def);
 	if (!module->error)
 		return;

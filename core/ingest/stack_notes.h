@@ -10,7 +10,8 @@ struct stack_notes {
 	uint64_t stacks;
 	struct map cuts;      /* how many stacks each cause has truncated */
 	struct map announced; /* the ids of the modules that have been defined */
-	struct map problems; /* how many stacks lack a runtime's frames, by the string of the reason */
+	struct map
+		problems; /* how many stacks lack a runtime's frames, by the string of the reason */
 };
 
 /* Counts a stack. A cause of truncation gets a note once it affects 1% of all stacks. */

@@ -41,7 +41,7 @@ struct query {
 	bool bottom_up; /* A tree starts from the leaves. */
 	bool no_inline;
 	bool runtime_frames; /* Stacks keep the frames of an interpreter or a virtual machine. */
-	bool idle_last;           /* Waits for work come after all other waits. */
+	bool idle_last;      /* Waits for work come after all other waits. */
 	bool per_thread, per_cpu; /* how counts of events are split into rows */
 	bool without_start_up;    /* Stacks lose the C library's frames at their root. */
 	const char *function;     /* for the views that are about one function */

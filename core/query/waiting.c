@@ -6,8 +6,8 @@
 
 unsigned wait_kind_class(const char *kind)
 {
-	if (strcmp(kind, "mutex") == 0 || strcmp(kind, "rwlock") == 0 || strcmp(kind, KIND_GIL) == 0 ||
-	    strcmp(kind, KIND_FILE_LOCK) == 0)
+	if (strcmp(kind, "mutex") == 0 || strcmp(kind, "rwlock") == 0 ||
+	    strcmp(kind, KIND_GIL) == 0 || strcmp(kind, KIND_FILE_LOCK) == 0)
 		return WAITS_LOCK;
 	return strcmp(kind, "io") == 0 ? WAITS_IO : WAITS_OTHER;
 }

@@ -161,7 +161,8 @@ uint64_t remote_number(struct remote *remote, uint64_t address, size_t size_byte
 	const uint8_t *block = block_at(remote, address - offset);
 	if (block)
 		memcpy(&number, block + offset, sizeof(number));
-	return size_bytes < sizeof(number) ? number & (((uint64_t)1 << 8 * size_bytes) - 1) : number;
+	return size_bytes < sizeof(number) ? number & (((uint64_t)1 << 8 * size_bytes) - 1)
+					   : number;
 }
 
 bool remote_append(struct remote *remote, uint64_t address, uint64_t size_bytes, size_t most_bytes,

@@ -52,7 +52,8 @@ enum runtime_lock_kind {
 struct runtime_lock {
 	enum runtime_lock_kind kind;
 	const char *name; /* a constant text, such as "monitor" */
-	uint64_t address; /* It tells the lock from others, and need not be where the lock is now. */
+	uint64_t
+		address; /* It tells the lock from others, and need not be where the lock is now. */
 	struct address_range futexes;
 	int32_t holder; /* the tid that the holder has in its own PID namespace, or 0 */
 };
@@ -146,8 +147,8 @@ struct runtime_type {
 	void (*observe)(struct runtime *runtime, const struct thread_copy *thread,
 			struct observation *out);
 	/*
-	 * For a runtime whose frames are on the native stack. Returns -ENOENT if the code is not the
-	 * runtime's. The step's frames count even after another error, which ends the stack:
+	 * For a runtime whose frames are on the native stack. Returns -ENOENT if the code is not
+	 * the runtime's. The step's frames count even after another error, which ends the stack:
 	 * -ENODATA if the copy is too short, or else -EINVAL.
 	 *
 	 * Without this function, the observation's frames are put in at their anchors.

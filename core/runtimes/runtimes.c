@@ -17,7 +17,8 @@ struct runtime_entry {
 	int status; /* the result of the last attempt to open the runtime */
 	int64_t tried_ns, used_ns;
 	struct error problem;
-	int32_t collecting_tid; /* the thread whose newest stack is in the garbage collector, or 0 */
+	int32_t collecting_tid; /* the thread whose newest stack is in the garbage collector, or 0
+				 */
 };
 
 struct runtimes {
@@ -49,7 +50,8 @@ const struct runtime_type *runtime_type_of(const struct image *image, struct sym
 
 struct runtimes *runtimes_new(struct managed_functions *functions)
 {
-	return NEW(struct runtimes, functions, .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP);
+	return NEW(struct runtimes, functions,
+		   .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP);
 }
 
 void runtimes_free(struct runtimes *runtimes)
@@ -190,9 +192,11 @@ void runtime_note_stack(struct runtime_entry *entry, int32_t tid, bool is_collec
 		entry->collecting_tid = 0;
 	if (!is_collecting || !weight_ns)
 		return;
-	struct pause pause = { time_ns - weight_ns / 2, time_ns + weight_ns / 2, "collection", true };
+	struct pause pause = { time_ns - weight_ns / 2, time_ns + weight_ns / 2, "collection",
+			       true };
 	struct pause *last = runtime->pauses.count ? VEC_LAST(&runtime->pauses) : NULL;
-	if (last && pause.from_ns - last->to_ns < (tid == entry->collecting_tid ? RUNTIME_PAUSE_GAP_NS : 0))
+	if (last &&
+	    pause.from_ns - last->to_ns < (tid == entry->collecting_tid ? RUNTIME_PAUSE_GAP_NS : 0))
 		last->to_ns = MAX(last->to_ns, pause.to_ns);
 	else
 		(void)VEC_PUSH(&runtime->pauses, pause);

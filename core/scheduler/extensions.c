@@ -254,7 +254,8 @@ static void *observe(const struct lanetop_host *host, int32_t pid, int32_t tid,
 	return runtimes ? runtimes_observe(runtimes, pid, &thread) : NULL;
 }
 
-static int32_t describe_runtime_lock(const struct lanetop_host *host, struct lanetop_runtime_lock *theirs)
+static int32_t describe_runtime_lock(const struct lanetop_host *host,
+				     struct lanetop_runtime_lock *theirs)
 {
 	const struct runtime_lock *lock = &stacks_newest(run_of(host)->stacks)->lock;
 	struct lanetop_runtime_lock described = { .kind = lock->kind,
@@ -357,8 +358,10 @@ const void *extensions_find(const struct lanetop_host *host, const char *id)
 						  .close = close_event, .field = find_field,
 						  .count = read_count };
 	static const struct lanetop_stacks stacks = {
-		sizeof(stacks),        .unwind = unwind,   .name_data = name_data,
-		.site = describe_site, .keep = keep_stack, .release = release_stack, .observe = observe, .runtime_lock = describe_runtime_lock
+		sizeof(stacks),         .unwind = unwind,
+		.name_data = name_data, .site = describe_site,
+		.keep = keep_stack,     .release = release_stack,
+		.observe = observe,     .runtime_lock = describe_runtime_lock
 	};
 	static const struct lanetop_counts counts = { sizeof(counts), .add = counts_add,
 						      .start = counts_start, .read = counts_read,

@@ -17,19 +17,19 @@ static void record(void *user, const struct pause *pause)
 	const struct delivery *delivery = user;
 	const struct run *run = delivery->watch->run;
 	uint32_t source = journal_string(run->journal, SOURCE_CORE);
-	struct paused_process *known =
-		map_find_or_allocate(&delivery->watch->processes, delivery->process, sizeof(*known));
+	struct paused_process *known = map_find_or_allocate(&delivery->watch->processes,
+							    delivery->process, sizeof(*known));
 	if (!known || run->state != RUN_COLLECTING)
 		return;
 	if (!known->track || pause->is_estimate > known->is_estimated) {
 		known->is_estimated = pause->is_estimate;
-		known->track = tracks_declare(
-			run->tracks, source,
-			&(struct lanetop_track){ .kind = LANETOP_TRACK_SLICES,
-						 .name = "GC pauses",
-						 .role = LANETOP_ROLE_GC_PAUSE,
-						 .task = delivery->process,
-						 .estimated = pause->is_estimate });
+		known->track =
+			tracks_declare(run->tracks, source,
+				       &(struct lanetop_track){ .kind = LANETOP_TRACK_SLICES,
+								.name = "GC pauses",
+								.role = LANETOP_ROLE_GC_PAUSE,
+								.task = delivery->process,
+								.estimated = pause->is_estimate });
 	}
 	struct lanetop_record slice = { .type = LANETOP_RECORD_BEGIN,
 					.track = known->track,

@@ -51,7 +51,8 @@ static void classify(struct store *store, struct location *location)
 			.readable = name->readable, .module_role = role });
 	name->module = location->module;
 	location->traits = name->traits;
-	location->traits.is_inlined = role == MODULE_ROLE_SOURCE && location->offset & MANAGED_INLINED_BIT;
+	location->traits.is_inlined =
+		role == MODULE_ROLE_SOURCE && location->offset & MANAGED_INLINED_BIT;
 }
 
 static bool add_location(struct store *store, const struct location_def *def)

@@ -52,7 +52,8 @@ static uint32_t copy_module(struct extract *extract, uint32_t id)
 	if (renumber(extract, &extract->modules, &id))
 		BATCH_ADD(extract->batch, modules,
 			  (struct module_def){ id, copy_string(extract, old.path),
-					       copy_string(extract, old.build_id), old.bias, old.role });
+					       copy_string(extract, old.build_id), old.bias,
+					       old.role });
 	return id;
 }
 

@@ -178,7 +178,8 @@ struct frame_traits frame_classify(const struct frame_evidence *evidence)
 		*deleted = '\0';
 	enum frame_kind module_kind = kind_of_module(evidence->module_path, file_name);
 	struct frame_traits traits = { module_kind, .is_inlined = evidence->is_inlined,
- .is_runtime_own = evidence->module_role == MODULE_ROLE_RUNTIME };
+				       .is_runtime_own =
+					       evidence->module_role == MODULE_ROLE_RUNTIME };
 	if (module_kind == FRAME_SYSTEM_LIBRARY)
 		traits.may_be_start_up = pattern_matches(file_name, C_LIBRARY_FILES);
 	traits.is_unnamed = is_unnamed(evidence->module_path, evidence->name);

@@ -89,7 +89,8 @@ bool names_of_code(struct names *names, struct stack_frame frame, struct buffer 
 {
 	const struct module_info *info = module_info(frame.module);
 	if (info->kind == MODULE_MANAGED) {
-		buffer_add_text(out, managed_function_name(info->functions, managed_offset_function(frame.offset)));
+		buffer_add_text(out, managed_function_name(info->functions,
+							   managed_offset_function(frame.offset)));
 		return true;
 	}
 	if (info->recorded.symbols)

@@ -15,9 +15,9 @@ static struct frame_traits name_frame(struct names *names, struct stack_frame fr
 	names_of_code(names, frame, &raw);
 	SCOPED_FREE char *readable = demangle(buffer_text(&raw));
 	buffer_add_text(name, readable ? readable : buffer_text(&raw));
-	return frame_classify(&(struct frame_evidence){ module_info(frame.module)->path,
-							buffer_text(&raw), .readable = readable,
-.module_role = module_info(frame.module)->role });
+	return frame_classify(&(struct frame_evidence){
+		module_info(frame.module)->path, buffer_text(&raw), .readable = readable,
+		.module_role = module_info(frame.module)->role });
 }
 
 /* Sets `out` to a function's scopes and its own name. */
@@ -25,7 +25,8 @@ static void set_function(struct buffer *out, const char *name, struct frame_trai
 {
 	SCOPED(name_parts_free) struct name_parts parts = { 0 };
 	buffer_truncate(out, 0);
-	buffer_add_text(out, !traits.is_managed && name_parts_read(name, &parts) ? parts.path.data : name);
+	buffer_add_text(out, !traits.is_managed && name_parts_read(name, &parts) ? parts.path.data
+										 : name);
 }
 
 /*

@@ -266,8 +266,8 @@ static void name_site(struct sources *sources, struct source_site *site, const c
 {
 	SCOPED_FREE char *readable = sources->demangle ? demangle(name) : NULL;
 	site->name = keep_text(sources, readable ? readable : name);
-	site->traits = frame_classify(
-		&(struct frame_evidence){ module_path, name, readable, site->file, .is_inlined = is_inlined });
+	site->traits = frame_classify(&(struct frame_evidence){
+		module_path, name, readable, site->file, .is_inlined = is_inlined });
 }
 
 static const char *keep_file(struct sources *sources, const struct inlined *inlined)

@@ -10,7 +10,8 @@
 
 static const char *const too_late =
 	"Some stacks lack their managed frames, because the thread had moved on when lanetop could "
-	"read them. That is usual for a moment after a runtime starts, and on an overloaded machine.";
+	"read them. That is usual for a moment after a runtime starts, and on an overloaded "
+	"machine.";
 
 struct merging {
 	const struct space *space;
@@ -112,14 +113,16 @@ static void mark_collection(const struct merging *merging)
 {
 	struct stack *stack = merging->stack;
 	size_t at = merging->first;
-	while (at < stack->count && module_info(stack->frames[at].module)->role != MODULE_ROLE_SOURCE)
+	while (at < stack->count &&
+	       module_info(stack->frames[at].module)->role != MODULE_ROLE_SOURCE)
 		at++;
 	if (at >= stack->count || stack->count == MOST_FRAMES)
 		return;
 	memmove(&stack->frames[at + 1], &stack->frames[at],
 		(stack->count++ - at) * sizeof(stack->frames[0]));
 	struct managed_frame mark = { .function = managed_function_for(merging->runtime->functions,
-							   NAME_COLLECTING, NAME_COLLECTING, false) };
+								       NAME_COLLECTING,
+								       NAME_COLLECTING, false) };
 	stack->frames[at] = managed_stack_frame(merging->space->modules, mark);
 }
 
@@ -137,8 +140,8 @@ void interleave(struct space *space, const struct observation *observation, size
 	const struct runtime *runtime = runtime_of_entry(space->runtime);
 	struct merging merging = { space, runtime, observation, stack, first, stack->count };
 	bool is_interpreting = count_in(&merging, runtime->interpreter) > 0;
-	stack->is_collecting =
-		count_in(&merging, runtime->collector) || (observation && observation->is_collecting);
+	stack->is_collecting = count_in(&merging, runtime->collector) ||
+			       (observation && observation->is_collecting);
 	bool has_frames = !runtime->type->step && observation && observation->count &&
 			  first < stack->count && insert_frames(&merging);
 	if (runtime->type->step ? !observation && runtime->type->prompt == PROMPT_ALWAYS &&

@@ -66,10 +66,12 @@ static size_t length_without_deleted(const char *path)
 
 struct modules *modules_new(void)
 {
-	struct modules *modules = NEW(struct modules, .first_counter = jit_clock_of_counter(NULL),
-				      .finder.paths = { "", "", false }, .managed = managed_functions_new());
+	struct modules *modules =
+		NEW(struct modules, .first_counter = jit_clock_of_counter(NULL),
+		    .finder.paths = { "", "", false }, .managed = managed_functions_new());
 	elf_version(EV_CURRENT);
-	if (modules && modules->managed && add_module(modules, MODULE_KERNEL, "[kernel]", PATH_MAX) &&
+	if (modules && modules->managed &&
+	    add_module(modules, MODULE_KERNEL, "[kernel]", PATH_MAX) &&
 	    add_module(modules, MODULE_ANONYMOUS, "[anonymous]", PATH_MAX) &&
 	    add_module(modules, MODULE_UNKNOWN, "[unknown]", PATH_MAX))
 		return modules;
@@ -371,7 +373,8 @@ __attribute__((noinline)) static void open_image(struct module *module)
 	struct go_table go = golang_find_table(module->image);
 	info->is_go = go.data != NULL;
 	info->is_c_library = pattern_matches(text_base_name(info->path), C_LIBRARY_FILES);
-	info->runtime = info->is_recorded ? NULL : runtime_type_of(module->image, &module->runtime_symbols);
+	info->runtime =
+		info->is_recorded ? NULL : runtime_type_of(module->image, &module->runtime_symbols);
 	if (info->runtime || pattern_matches(text_base_name(info->path), RUNTIME_HELPER_FILES))
 		info->role = MODULE_ROLE_RUNTIME;
 	module->rules = rules_new(module->image, go, open_debug_file, module);

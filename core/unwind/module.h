@@ -12,7 +12,7 @@
 #include "runtimes/runtimes.h"
 #include "unwind/files/mapped_file.h"
 #include "unwind/files/recorded.h"
-#include "unwind/rule.h"
+#include "unwind/rules/rule.h"
 
 struct analysis;
 struct module;

@@ -74,7 +74,8 @@ void space_clear(struct space *space)
 	VEC_FREE(&space->jitdumps);
 	copies_free(space->copies);
 	runtimes_remove(space->runtime);
-	*space = (struct space){ space->modules, space->pid, space->parent_pid, .runtimes = space->runtimes };
+	*space = (struct space){ space->modules, space->pid, space->parent_pid,
+				 .runtimes = space->runtimes };
 }
 
 void space_mark_used(const struct space *space)

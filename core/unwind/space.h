@@ -10,7 +10,7 @@
 struct space {
 	struct modules *modules;
 	int32_t pid, parent_pid;      /* 0 if the process is not on this machine */
-	struct runtimes *runtimes; /* NULL if managed runtimes are not to be read */
+	struct runtimes *runtimes;    /* NULL if managed runtimes are not to be read */
 	VEC(struct mapping) mappings; /* sorted, with no overlaps */
 	int64_t now_ns;               /* the time of the stack that is being unwound */
 	struct module *jit;           /* made when a stack first reaches anonymous code */

@@ -4,8 +4,8 @@
 #include <sys/uio.h>
 
 #include "base/procfs.h"
+#include "runtimes/late_observation.h"
 #include "unwind/interleave.h"
-#include "unwind/late_observation.h"
 #include "unwind/libunwind_step.h"
 #include "unwind/managed.h"
 
@@ -30,7 +30,7 @@ struct process_space {
 struct stacks {
 	struct modules *modules;
 	struct runtimes *runtimes; /* NULL unless they are to be read */
-	struct map processes; /* task id -> struct process_space */
+	struct map processes;      /* task id -> struct process_space */
 	struct unw_addr_space *libunwind;
 	bool is_lazy, polls_mappings;
 	int64_t retired_ns;
@@ -262,7 +262,8 @@ static void unwind_user(struct stacks *stacks, struct space *space, const struct
 	interleave(space, observed.observation, first, stack);
 	if (observed.observation)
 		stack->lock = observed.observation->lock;
-	runtime_note_stack(space->runtime, capture->tid, stack->is_collecting, capture->time_ns, capture->weight_ns);
+	runtime_note_stack(space->runtime, capture->tid, stack->is_collecting, capture->time_ns,
+			   capture->weight_ns);
 }
 
 static void resolve_user(struct stacks *stacks, struct process_space *known,

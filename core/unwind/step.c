@@ -1,7 +1,7 @@
 /* Applies a cached rule to the registers. */
 #include "unwind/step.h"
 
-#include "unwind/signal_return.h"
+#include "unwind/rules/signal_return.h"
 
 /*
  * On arm64 the frame pointer points to its own slot, which helps when the stack pointer is unknown.

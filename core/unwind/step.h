@@ -31,7 +31,7 @@ struct step {
 	/* NULL unless the process has a managed runtime that is open and generates code. */
 	struct runtime_entry *runtime;
 	const struct observation *observation; /* may be NULL */
-	uint64_t analysis_work; /* the instructions that were analysed for it */
+	uint64_t analysis_work;                /* the instructions that were analysed for it */
 
 	/* These describe the frame. */
 	struct module *module;

@@ -103,15 +103,18 @@ static int managed_step(struct step *step, struct space *space, const struct rul
 	bool is_generated = module_info(module)->kind == MODULE_JIT;
 	if (!is_generated && (module != space->runtime_module || rule->kind != RULE_NO_TABLE))
 		return -ENOENT;
-	struct runtime_step frame = { step->arch,        step->memory, step->observation,
-				      step->interrupted, is_generated, .registers = step->registers };
+	struct runtime_step frame = {
+		step->arch,        step->memory, step->observation,
+		step->interrupted, is_generated, .registers = step->registers
+	};
 	int err = runtime_take_step(step->runtime, &frame);
 	if (err == -ENOENT)
 		return err;
 	stack->count -= !frame.keeps_native_frame && (frame.count || !err);
 	for (size_t i = 0; i < frame.count && stack->count < MOST_FRAMES; i++) {
 		stack->places[stack->count].address = 0;
-		stack->frames[stack->count++] = managed_stack_frame(space->modules, frame.frames[i]);
+		stack->frames[stack->count++] =
+			managed_stack_frame(space->modules, frame.frames[i]);
 	}
 	step->registers = frame.registers;
 	step->is_signal_frame = false;
@@ -132,7 +135,8 @@ static inline __attribute__((always_inline)) bool walk(struct step *step, step_m
 		struct stack_frame *frame = push_frame(space, step->address, stack);
 		if (frame)
 			stack->places[stack->count - 1].sp = step->registers.values[step->arch->sp];
-		if (!frame || step->returns_to_entry || managed_find(space, step->arch, frame->module))
+		if (!frame || step->returns_to_entry ||
+		    managed_find(space, step->arch, frame->module))
 			break;
 		const struct rule *found =
 			module_find_rule(frame->module, step->arch, frame->offset);
@@ -243,8 +247,9 @@ static void unwind_chain(const struct step *step, struct space *space, const uin
 	stack->cut = CUT_BY_CHAIN;
 }
 
-void unwind_capture(struct unw_addr_space *libunwind, struct space *space, struct runtime_entry *runtime,
-		    const struct capture *capture, struct stack *stack)
+void unwind_capture(struct unw_addr_space *libunwind, struct space *space,
+		    struct runtime_entry *runtime, const struct capture *capture,
+		    struct stack *stack)
 {
 	stack->cut = CUT_NOT;
 	stack->needs_mappings = stack->lacks_table = stack->is_cut_in_go = false;
@@ -268,7 +273,8 @@ void unwind_capture(struct unw_addr_space *libunwind, struct space *space, struc
 				     space,
 				     capture->memory,
 				     libunwind,
-				     runtime && runtime_of_entry(runtime)->type->step ? runtime : NULL,
+				     runtime && runtime_of_entry(runtime)->type->step ? runtime
+										      : NULL,
 				     capture->observation,
 				     .registers = capture->registers,
 				     .go = capture->go };

@@ -73,5 +73,6 @@ struct capture {
  * the space's if that is open, and otherwise NULL. If the stack leads to a runtime that the space
  * did not have, it ends there, and must be unwound again.
  */
-void unwind_capture(struct unw_addr_space *libunwind, struct space *space, struct runtime_entry *runtime,
-		    const struct capture *capture, struct stack *stack);
+void unwind_capture(struct unw_addr_space *libunwind, struct space *space,
+		    struct runtime_entry *runtime, const struct capture *capture,
+		    struct stack *stack);

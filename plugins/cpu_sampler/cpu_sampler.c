@@ -81,7 +81,7 @@ static bool take_rate(char *name, struct lanetop_perf_request *request)
 	if (!at)
 		return true;
 	*at = '\0';
-	request->flags &= ~LANETOP_PERF_MAY_HALVE_RATE;
+	request->flags &= ~LANETOP_PERF_MAY_LOWER_RATE;
 	char *unit;
 	long long rate = strtoll(at + 1, &unit, 10);
 	request->frequency_hz = (uint64_t)rate;
@@ -192,7 +192,7 @@ static int open_events(struct sampler *sampler)
 	request.frequency_hz = (uint64_t)host->option_number(host, "frequency");
 	request.period = (uint64_t)host->option_number(host, "period");
 	if (request.frequency_hz == DEFAULT_HZ && !request.period)
-		request.flags |= LANETOP_PERF_MAY_HALVE_RATE;
+		request.flags |= LANETOP_PERF_MAY_LOWER_RATE;
 	if (request.stack == LANETOP_STACK_FP)
 		host->note(host, LANETOP_ROLE_SAMPLE,
 			   "Stacks follow frame pointers, and skip the caller of a function that "

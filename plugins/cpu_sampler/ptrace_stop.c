@@ -77,8 +77,8 @@ static int copy_state(int32_t tid, struct lanetop_unwind_input *input, char *sta
 	return 0;
 }
 
-int ptrace_stop_finish(const struct lanetop_host *host, int32_t pid, int32_t tid, bool is_our_child, struct lanetop_unwind_input *input,
-		       char *stack)
+int ptrace_stop_finish(const struct lanetop_host *host, int32_t pid, int32_t tid, bool is_our_child,
+		       struct lanetop_unwind_input *input, char *stack)
 {
 	siginfo_t info = { 0 };
 	if (waitid(P_PID, (id_t)tid, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0)

@@ -12,5 +12,5 @@ int ptrace_stop_begin(int32_t tid);
  * -EAGAIN if the thread has not stopped yet. After any other result, the thread is running again or
  * has ended. The caller frees input->observation.
  */
-int ptrace_stop_finish(const struct lanetop_host *host, int32_t pid, int32_t tid, bool is_our_child, struct lanetop_unwind_input *input,
-		       char *stack);
+int ptrace_stop_finish(const struct lanetop_host *host, int32_t pid, int32_t tid, bool is_our_child,
+		       struct lanetop_unwind_input *input, char *stack);

@@ -77,7 +77,8 @@ static void stop_if_running(struct tracer *tracer, struct tracee *thread)
 static void take_if_stopped(struct tracer *tracer, struct tracee *thread)
 {
 	struct lanetop_unwind_input input = { .size = sizeof(input), .task = thread->task };
-	int err = ptrace_stop_finish(tracer->host, thread->pid, thread->tid, thread->is_our_child, &input, tracer->stack);
+	int err = ptrace_stop_finish(tracer->host, thread->pid, thread->tid, thread->is_our_child,
+				     &input, tracer->stack);
 	SCOPED_FREE void *observation = (void *)input.observation;
 	thread->is_seized = err == -EAGAIN;
 	int64_t ran_ns = err ? 0 : read_ran_ns(thread);

@@ -73,7 +73,7 @@ const char *kind_name(enum wait_kind kind)
 	static const char *const names[WAIT_KINDS] = { "other",     "mutex",     "rwlock",
 						       "condvar",   "semaphore", "join",
 						       "io",        "poll",      "sleep",
-						       "file_lock", "gil", "other" };
+						       "file_lock", "gil",       "other" };
 	return names[kind];
 }
 
@@ -170,8 +170,8 @@ static enum wait_kind kind_by_value(const struct lanetop_call *call)
 bool call_waits_for_runtime_lock(const struct lanetop_call *call, const struct call_site *site)
 {
 	const struct lanetop_runtime_lock *lock = &site->runtime_lock;
-	return lock->kind && call_waits_on_futex(call) && call->arguments[0] >= lock->futexes_from &&
-	       call->arguments[0] < lock->futexes_to;
+	return lock->kind && call_waits_on_futex(call) &&
+	       call->arguments[0] >= lock->futexes_from && call->arguments[0] < lock->futexes_to;
 }
 
 static enum wait_kind kind_of_futex(const struct lanetop_call *call, const struct call_site *site)

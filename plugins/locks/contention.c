@@ -190,10 +190,13 @@ static void note_gil_release(struct locks *locks, struct object *lock, int64_t t
 	const struct thread *holder = task_table_thread(&locks->table, lock->owner);
 	if (holder && holder->wait.kind == GIL && holder->wait.site.stack)
 		emit(locks, lock, LANETOP_RECORD_SWITCH, time_ns, holder->task.tid,
-		     LANETOP_RELEASED | (holder->lock ? holder->wait.flags & LANETOP_BORROWED : LANETOP_BORROWED), holder->wait.site.stack);
+		     LANETOP_RELEASED | (holder->lock ? holder->wait.flags & LANETOP_BORROWED
+						      : LANETOP_BORROWED),
+		     holder->wait.site.stack);
 }
 
-void contention_note_runtime_wait(struct locks *locks, const struct thread *thread, const struct wait *wait)
+void contention_note_runtime_wait(struct locks *locks, const struct thread *thread,
+				  const struct wait *wait)
 {
 	struct object *lock = thread->lock;
 	if (!wait->owner && lock->owner != thread->task.tid)

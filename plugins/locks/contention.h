@@ -24,4 +24,5 @@ void contention_note_wake(struct locks *locks, struct object *lock, const struct
 /* Emits the release that has been held back, if there is one. */
 void contention_flush(struct locks *locks, struct object *lock);
 /* Takes the holder that a runtime has named, when the thread has begun to wait for its lock. */
-void contention_note_runtime_wait(struct locks *locks, const struct thread *thread, const struct wait *wait);
+void contention_note_runtime_wait(struct locks *locks, const struct thread *thread,
+				  const struct wait *wait);

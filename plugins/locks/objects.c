@@ -91,8 +91,10 @@ static struct object *add_object(struct locks *locks, struct process *process, u
 static void name_object(struct locks *locks, const struct thread *thread, const struct wait *wait,
 			struct object *object)
 {
-	const char *kind = call_waits_for_runtime_lock(&wait->call, &wait->site) ? wait->site.runtime_lock.name
-		: wait->kind == OTHER ? "futex" : kind_name(wait->kind);
+	const char *kind = call_waits_for_runtime_lock(&wait->call, &wait->site)
+				   ? wait->site.runtime_lock.name
+			   : wait->kind == OTHER ? "futex"
+						 : kind_name(wait->kind);
 	char general_name[NAME_BYTES];
 	if (wait->kind == GIL) {
 		text_copy(object->name, NAME_BYTES, kind);

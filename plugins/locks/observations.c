@@ -41,7 +41,8 @@ static uint32_t unwind(struct locks *locks, const struct thread *thread,
 		       uint32_t flags)
 {
 	uint64_t offset = call->sp - observation->call.sp;
-	struct lanetop_unwind_input input = { sizeof(input), thread->task.id, call->pc, call->sp,
+	struct lanetop_unwind_input input = { sizeof(input),  thread->task.id,
+					      call->pc,       call->sp,
 					      .flags = flags, .observation = observation->runtime };
 	input.memory = observation->stack + offset;
 	input.memory_bytes = observation->stack_bytes - offset;

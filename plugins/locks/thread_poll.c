@@ -101,7 +101,8 @@ static struct observation *poll_same_wait(struct polled_thread *thread, int64_t 
  * If the thread runs while its stack is being copied, the wait still counts. But the copy is
  * inconsistent, and is dropped.
  */
-static struct observation *poll_new_wait(const struct lanetop_host *host, struct polled_thread *thread, const char *line,
+static struct observation *poll_new_wait(const struct lanetop_host *host,
+					 struct polled_thread *thread, const char *line,
 					 int64_t time_ns, char *scratch)
 {
 	char link[PATH_MAX] = "";
@@ -111,9 +112,11 @@ static struct observation *poll_new_wait(const struct lanetop_host *host, struct
 	size_t stack_bytes =
 		inspect_copy_stack(thread->tid, thread->call.sp, scratch, POLL_STACK_BYTES);
 	const struct lanetop_stacks *stacks = host->extension(host, LANETOP_EXTENSION_STACKS);
-	SCOPED_FREE void *runtime = stacks->observe(host, thread->pid, thread->tid,
-		&(struct lanetop_unwind_input){ sizeof(struct lanetop_unwind_input), .pc = thread->call.pc,
-			.sp = thread->call.sp, .memory = scratch, .memory_bytes = stack_bytes });
+	SCOPED_FREE void *runtime = stacks->observe(
+		host, thread->pid, thread->tid,
+		&(struct lanetop_unwind_input){ sizeof(struct lanetop_unwind_input),
+						.pc = thread->call.pc, .sp = thread->call.sp,
+						.memory = scratch, .memory_bytes = stack_bytes });
 	if (call_descriptor(&thread->call) >= 0)
 		procfs_read_fd_link(thread->pid, thread->tid, call_descriptor(&thread->call), link);
 	if (thread->timeslices ? read_timeslices(thread) != thread->timeslices
@@ -205,7 +208,8 @@ static struct observation *poll_waking(struct polled_thread *thread, int64_t tim
 	return observation;
 }
 
-struct observation *thread_poll(const struct lanetop_host *host, struct polled_thread *thread, char *scratch)
+struct observation *thread_poll(const struct lanetop_host *host, struct polled_thread *thread,
+				char *scratch)
 {
 	char line[256];
 	struct lanetop_call call;

@@ -37,7 +37,7 @@ struct observation {
 	struct lanetop_call call;
 	struct futex_memory memory;
 	const char *link; /* what the call's descriptor refers to, or NULL */
-	void *runtime; /* what the host has read from a managed runtime, or NULL */
+	void *runtime;    /* what the host has read from a managed runtime, or NULL */
 	struct guess guesses[MOST_GUESSES];
 	size_t stack_bytes; /* the size of `stack`, which is a copy from call.sp upwards */
 	char stack[];
@@ -68,5 +68,6 @@ struct polled_thread {
 };
 
 /* Returns NULL if nothing has changed. `scratch` must have room for POLL_STACK_BYTES. */
-struct observation *thread_poll(const struct lanetop_host *host, struct polled_thread *thread, char *scratch);
+struct observation *thread_poll(const struct lanetop_host *host, struct polled_thread *thread,
+				char *scratch);
 void observation_free(struct observation *observation);

@@ -122,7 +122,8 @@ static void poll_round(struct wait_poller *poller, bool restart)
 	poller->last_change_ns = restart ? now_ns : poller->last_change_ns;
 	MAP_EACH_POINTER(struct polled_thread, thread, &poller->threads) {
 		thread->is_waiting &= !restart;
-		struct observation *observation = thread_poll(poller->host, thread, poller->scratch);
+		struct observation *observation =
+			thread_poll(poller->host, thread, poller->scratch);
 		if (observation) {
 			poller->last_change_ns = now_ns;
 			observation->changed_ns = changed_ns;
@@ -178,7 +179,8 @@ static void *run(void *argument)
 	return NULL;
 }
 
-int wait_poller_new(const struct lanetop_host *host, int64_t period_ns, bool makes_guesses, struct wait_poller **out)
+int wait_poller_new(const struct lanetop_host *host, int64_t period_ns, bool makes_guesses,
+		    struct wait_poller **out)
 {
 	struct wait_poller *poller = *out = calloc(1, sizeof(*poller));
 	if (!poller)

@@ -12,7 +12,8 @@ struct wait_poller;
  * Starts a poller, paused. Only a poller that `makes_guesses` reports OBSERVED_WAKING. Returns 0 or
  * a negative errno. The caller frees *out in either case.
  */
-int wait_poller_new(const struct lanetop_host *host, int64_t period_ns, bool makes_guesses, struct wait_poller **out);
+int wait_poller_new(const struct lanetop_host *host, int64_t period_ns, bool makes_guesses,
+		    struct wait_poller **out);
 void wait_poller_free(struct wait_poller *poller);
 /*
  * Adds a thread. With `whole_process`, the poller also finds the process's later threads by itself,

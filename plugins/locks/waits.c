@@ -89,7 +89,9 @@ static void update_waiters(struct locks *locks, struct thread *thread, const str
 	/* A runtime tells who holds its lock when a wait begins, so no poll is needed. */
 	bool is_runtime_lock = wait && call_waits_for_runtime_lock(&wait->call, &wait->site);
 	if (locks->method != BY_SWITCHES || is_runtime_lock || thread->is_counted_by_records)
-		contention_move(locks, thread, locks->method != BY_SWITCHES || is_runtime_lock ? wait : NULL, time_ns);
+		contention_move(locks, thread,
+				locks->method != BY_SWITCHES || is_runtime_lock ? wait : NULL,
+				time_ns);
 	thread->is_counted_by_records = is_runtime_lock;
 }
 

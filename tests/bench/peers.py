@@ -2,6 +2,7 @@
 import re
 import statistics
 
+from harness import NATIVE_ONLY
 from measuring import Console, cost_of, interleaved, report, report_ratio, seconds_of
 from real_work import command_for
 
@@ -15,7 +16,7 @@ def to_a_report(kit):
         scale = 4 * 10 / seconds_of(kit, *command_for(name, kit.folder, 4))
         command = command_for(name, kit.folder, round(scale))
         ours, theirs = interleaved(
-            lambda: cost_of(kit, kit.lanetop, "--headless", "--preset", "hotspots", "--", *command),
+            lambda: cost_of(kit, kit.lanetop, "--headless", "--preset", "hotspots", *NATIVE_ONLY, "--", *command),
             lambda: cost_of(kit, *RECORD, *SAMPLING, "--", *command) + cost_of(kit, "perf", "report", "--no-inline", "--stdio"))
         report_ratio(f"own CPU from start to a report, 10 s of {name}", ours, theirs, "s", 1 / 8 if name == "cc1" else 1 / 3)
 

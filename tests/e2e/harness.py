@@ -25,6 +25,7 @@ FAULT_SIGNALS = {signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, si
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 # A cell of a lane in which a thread was running or runnable. Which of the two it shows depends on the machine's load.
 BUSY_CELL = "[1-9#▁-█r]"
+NATIVE_ONLY = ["--set", "runtimes=no"]  # the flags that leave the frames of Java, Python and JavaScript out
 MS = 1_000_000
 SECOND = 1000 * MS
 

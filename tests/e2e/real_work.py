@@ -5,7 +5,7 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
-from harness import ROOT
+from harness import NATIVE_ONLY, ROOT
 from servers import Redis
 
 PROGRAMS = ["xz", "sqlite3", "python3"]
@@ -30,7 +30,7 @@ def command_for(name, folder, scale=1):
 def recording_sizes(kit, name, scale=1):
     """The bytes of our recording and of perf's."""
     command = command_for(name, kit.folder, scale)
-    assert kit.run("record", "--preset", "hotspots", "--", *command).status == 0
+    assert kit.run("record", "--preset", "hotspots", *NATIVE_ONLY, "--", *command).status == 0
     perf = ["perf", "record", "--no-bpf-event", "-N", "-z", "--call-graph", "dwarf", "-e", "cpu-clock", "-F", 997,
             "-o", "perf.data", "--"]
     assert kit.finish(kit.start(*perf, *command)).status == 0
@@ -41,7 +41,7 @@ def module_shares(kit, name):
     """Each module's share, by lanetop and by perf. Both watch the same run, since two runs differ more than the tools do."""
     command = ["sh", "-c", "echo $$ >pid; exec " + shlex.join(command_for(name, kit.folder))]
     perf = ["perf", "record", "--no-bpf-event", "-N", "-e", "cpu-clock", "-F", 4001, "-o", "perf.data", "--"]
-    flags = ["--format", "json", "--sort", "dso", "-f", 3001]
+    flags = ["--format", "json", "--sort", "dso", "-f", 3001, *NATIVE_ONLY]
     result = kit.finish(kit.start(*perf, kit.lanetop, *flags, *command))
     rows = [row for row in result.rows("hotspots") if row["samples"]]
     ours = {row["dso"]: 100 * row["samples"] / sum(row["samples"] for row in rows) for row in rows}

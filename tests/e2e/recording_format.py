@@ -15,7 +15,7 @@ HEADER = b"LANETOP\n\1\0\0\0\0\0\0\0"
 # The letter before a column's name is its coding: n is a number, c a change, r a real number, and t a text.
 SECTIONS = {
     1: ("strings", "c:id t:text"),
-    2: ("modules", "c:id c:path n:build_id n:bias"),
+    2: ("modules", "c:id c:path n:build_id n:bias n:role"),
     3: ("locations", "c:id n:module c:offset"),
     4: ("names", "c:location c:name"),
     5: ("nodes", "c:id c:parent n:location"),

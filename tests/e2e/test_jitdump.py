@@ -1,6 +1,6 @@
 """Generated code gets its names from a jitdump file, in a live run and in a perf.data."""
 import pytest
-from harness import ROOT, Stacks, children_of, wait_for
+from harness import NATIVE_ONLY, ROOT, Stacks, children_of, wait_for
 from real_work import perf_record
 
 WORK_JS = ROOT / "tests/workloads/work.js"
@@ -68,6 +68,6 @@ def test_a_file_that_perf_has_recorded(kit, flags):
 @pytest.mark.slow
 @pytest.mark.needs("node")
 def test_node(kit):
-    result = kit.json("hotspots,stacks", "node", "--perf-prof", "--interpreted-frames-native-stack", WORK_JS, 1000)
+    result = kit.json("hotspots,stacks", *NATIVE_ONLY, "node", "--perf-prof", "--interpreted-frames-native-stack", WORK_JS, 1000)
     assert shares(result).get("[unknown]", 0) < 0.02 and "have no names" not in result.notes("hotspots")
     Stacks(result).assert_all("[^;]*:.mixedWork [^;]*", "_start;.*")

@@ -137,7 +137,7 @@ def test_sqlite_with_a_commit_for_each_row(kit):
 def test_python_with_a_leak(kit, who):
     code = "import time\nkept = []\nfor i in range(100):\n kept.append(b'x' * 400000); time.sleep(0.02)"
     result = kit.json("findings", "/usr/bin/python3", "-c", code, who=who)
-    finding = first_finding(result, "memory", r"python3 .* grows steadily.* page faults are in \w+")
+    finding = first_finding(result, "memory", r"python3 .* grows steadily.* page faults are in .*<module>")
     assert 14 < float(re.search(r"by ([\d.]+)M a second", finding["text"])[1]) < 23
 
 

@@ -17,7 +17,7 @@ def test_each_module_is_within_3_points_of_perf(kit, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name, module", zip(PROGRAMS, ["liblzma", "libsqlite3", "python3"]))
+@pytest.mark.parametrize("name, module", zip(PROGRAMS, ["liblzma", "libsqlite3", "<string>"]))
 def test_the_screen_runs(kit, terminal, name, module):
     terminal.start("--", *command_for(name, kit.folder), size=(120, 36))
     terminal.wait("ENDED, status 0")

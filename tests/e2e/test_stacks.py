@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import ROOT, Stacks, children_of, thread_names, wait_for
+from harness import NATIVE_ONLY, ROOT, Stacks, children_of, thread_names, wait_for
 from real_work import whole_share
 from requirements import needing
 
@@ -168,8 +168,8 @@ def test_a_jit_map_written_late(kit):
 @pytest.mark.slow
 @pytest.mark.needs("node")
 def test_javascript_is_named_after_the_hint(kit):
-    flags = re.search(r"start node with `(.*?)`", kit.stacks("node", WORKLOADS / "work.js", 700).notes)[1].split()
-    result = kit.json("threads,hotspots", "--children", "node", *flags, WORKLOADS / "work.js", 1000)
+    flags = re.search(r"start node with `(.*?)`", kit.stacks(*NATIVE_ONLY, "node", WORKLOADS / "work.js", 700).notes)[1].split()
+    result = kit.json("threads,hotspots", *NATIVE_ONLY, "--children", "node", *flags, WORKLOADS / "work.js", 1000)
     os.unlink(f"/tmp/perf-{result.rows('threads')[0]['pid']}.map")
     assert sum(row["total_pct"] for row in result.rows("hotspots") if "mixedWork" in row["symbol"]) > 40
     assert "have no names" not in result.notes("hotspots")
@@ -181,8 +181,8 @@ def test_java_is_named_after_the_hint(kit):
     subprocess.run(["javac", "-d", kit.folder, WORKLOADS / "Work.java"], env=kit.env, check=True)
     target = kit.start("java", "Work", 60000)
     target.stderr.readline()
-    hint = re.search(r"run `(jcmd .*?)`", kit.stacks("-p", target.pid, "--duration", 1).notes)[1]
-    process = kit.start_collecting("--format", "json", "-p", target.pid, "--duration", 60)
+    hint = re.search(r"run `(jcmd .*?)`", kit.stacks(*NATIVE_ONLY, "-p", target.pid, "--duration", 1).notes)[1]
+    process = kit.start_collecting(*NATIVE_ONLY, "--format", "json", "-p", target.pid, "--duration", 60)
     assert kit.finish(kit.start(*hint.split())).status == 0
     process.send_signal(signal.SIGINT)
     result = kit.finish(process)

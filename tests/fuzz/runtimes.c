@@ -1,11 +1,12 @@
 /*
- * Fuzzes the readers of managed runtimes, which read this process's own memory. Each two bytes of an
- * input become one word of that memory: a number, a pointer into it, or a text that a reader expects.
+ * Fuzzes the readers of managed runtimes, which read this process's own memory. Each two bytes of
+ * an input become one word of that memory: a number, a pointer into it, or a text that a reader
+ * expects.
  */
+#include "runtimes/runtimes.h"
 #include "runtimes/hotspot/frames.h"
 #include "runtimes/hotspot/locks.h"
 #include "runtimes/hotspot/pauses.h"
-#include "runtimes/runtimes.h"
 #include "tests/fuzz/fuzz.h"
 
 #define WORDS 2048
@@ -16,8 +17,10 @@ static uint64_t memory[2 * WORDS] __attribute__((aligned(4096)));
 
 static void fill(const uint8_t *data, size_t size_bytes)
 {
-	static const char texts[][sizeof(uint64_t) + 1] = { "code",     "str", "xdebugpy", "nmethod",
-							    "Interpre", "ter", "a\nb/c",   "\x48\x83\xc4\x10\x5d\xc3" };
+	static const char texts[][sizeof(uint64_t) + 1] = {
+		"code",     "str", "xdebugpy", "nmethod",
+		"Interpre", "ter", "a\nb/c",   "\x48\x83\xc4\x10\x5d\xc3"
+	};
 	memset(memory, 0, sizeof(memory));
 	for (size_t i = 0; i < MIN(size_bytes / 2, WORDS); i++) {
 		uint64_t value = (uint64_t)(data[2 * i] | data[2 * i + 1] << 8) >> 3;
@@ -112,18 +115,23 @@ static void read_through_interface(struct managed_functions *functions,
 static void read_jvm(struct managed_functions *functions, uint8_t choice,
 		     const struct thread_copy *thread)
 {
-	struct vm_layout layout = { .heap_block_bytes = 8, 16, 32, 16, 16, .version = 8 + choice % 18 };
+	struct vm_layout layout = {
+		.heap_block_bytes = 8, 16, 32, 16, 16, .version = 8 + choice % 18
+	};
 	size_t number = 0;
-#define PLACE(member, is_needed, names) \
-	layout.member = (struct vm_field){ number % 12 * 8, (is_needed) || choice >> number % 8 & 1 ? 8 : 0 }; \
+#define PLACE(member, is_needed, names)                                                       \
+	layout.member = (struct vm_field){ number % 12 * 8,                                   \
+					   (is_needed) || choice >> number % 8 & 1 ? 8 : 0 }; \
 	number++;
 	VM_FIELDS(PLACE)
 	layout.counters = layout.thread_list = (struct vm_field){ ADDRESS(&memory[1]), 8 };
 	layout.counters_end = layout.java_heap = (struct vm_field){ ADDRESS(&memory[2]), 8 };
 	struct runtime runtime = { .pid = getpid(), remote_new(getpid()), functions };
 	struct vm_code code = { &runtime, &layout,
-				.blobs = { 1, { { { ADDRESS(memory), ADDRESS(&memory[WORDS]) },
-						  ADDRESS(&memory[STACK_WORDS]), 7 } } } };
+				.blobs = { 1,
+					   { { { ADDRESS(memory), ADDRESS(&memory[WORDS]) },
+					       ADDRESS(&memory[STACK_WORDS]),
+					       7 } } } };
 	struct runtime_step step = { thread->arch, thread->memory, .interrupted = true,
 				     .registers = *thread->registers };
 	for (int i = 0; i < 16 && vm_step(&code, &step) == 0; i++)
@@ -142,15 +150,19 @@ static void read_jvm(struct managed_functions *functions, uint8_t choice,
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 {
-	const struct runtime_type *types[] = { &runtime_cpython, &runtime_v8, &runtime_hotspot, NULL };
+	const struct runtime_type *types[] = { &runtime_cpython, &runtime_v8, &runtime_hotspot,
+					       NULL };
 	if (size_bytes < 2)
 		return 0;
 	fill(data + 2, size_bytes - 2);
 	struct registers registers = { memory[0], .known = UINT32_MAX };
 	memcpy(registers.values, memory, sizeof(registers.values));
 	registers.values[arch_native.sp] = ADDRESS(memory);
-	struct thread_copy thread = { getpid(), &arch_native, &registers,
-				      { ADDRESS(memory), (const uint8_t *)memory, STACK_WORDS * sizeof(uint64_t) },
+	struct thread_copy thread = { getpid(),
+				      &arch_native,
+				      &registers,
+				      { ADDRESS(memory), (const uint8_t *)memory,
+					STACK_WORDS * sizeof(uint64_t) },
 				      true };
 	struct managed_functions *functions = managed_functions_new();
 	const struct runtime_type *type = types[data[0] % COUNT_OF(types)];

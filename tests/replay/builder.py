@@ -28,7 +28,8 @@ FOREVER = 2 ** 63 - 1
 PRIORITY = 120
 
 # A frame at a chosen place in a real file, for the views that read debug information.
-Frame = collections.namedtuple("Frame", "function path offset build_id", defaults=[None, ""])
+Frame = collections.namedtuple("Frame", "function path offset build_id role", defaults=[None, "", 0])
+RUNTIME, SOURCE = 1, 2  # the roles of a module
 
 
 def ns(ms):
@@ -121,9 +122,10 @@ class Recording:
             lock.fill_track()
         text = self.string
         definitions = {
-            "locations": [(id, self.modules[frame.path, frame.build_id], frame.offset or 16 * id)
+            "locations": [(id, self.modules[frame.path, frame.build_id, frame.role], frame.offset or 16 * id)
                           for frame, id in self.locations.items()],
-            "modules": [(id, text(path), text(build_id), -path.startswith("[")) for (path, build_id), id in self.modules.items()],
+            "modules": [(id, text(path), text(build_id), -path.startswith("["), role)
+                        for (path, build_id, role), id in self.modules.items()],
             "names": [(id, text(frame.function)) for frame, id in self.locations.items()],
             "nodes": [(id, parent, location) for (parent, location), id in self.nodes.items()],
             "tasks": [definition for task in self.tasks for definition in task.definitions()],

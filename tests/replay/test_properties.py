@@ -35,7 +35,7 @@ class Run:
             rows += [(2 * task, time, state, 0, 120, 0, 0, 0, 0, 0) for time, state in self.states[tid]]
             rows += [(2 * task + 1, time, 0, 0, weight, 0, stack, 0, 0, 0) for time, stack, weight in self.samples[tid]]
         self.data = write(END_NS, rows, strings=[(number, text) for text, number in ids.items()],
-                          modules=[(1, ids["/gone/m"], 0, 0)],
+                          modules=[(1, ids["/gone/m"], 0, 0, 0)],
                           locations=[(n, 1, 16 * n) for n in range(1, 6)], nodes=nodes, tracks=tracks,
                           names=[(n, ids[name]) for n, name in enumerate(FUNCTIONS, 1)],
                           tasks=[(task, 1, 101, tid, 0, END_NS, "t", 0) for task, tid in enumerate([0, *TIDS], 1)])

@@ -151,8 +151,8 @@ TEST(an_inlined_function_without_a_linkage_name_is_told_by_its_source_file)
 		{ "/home/me/rustc/library/main.rs", FRAME_PROGRAM },
 	};
 	for (size_t i = 0; i < COUNT_OF(files); i++) {
-		struct frame_traits traits = frame_classify(
-			&(struct frame_evidence){ PROGRAM, "call", NULL, files[i].text, .is_inlined = true });
+		struct frame_traits traits = frame_classify(&(struct frame_evidence){
+			PROGRAM, "call", NULL, files[i].text, .is_inlined = true });
 		if (traits.kind != files[i].kind || !traits.is_inlined)
 			fail_msg("%s has kind %d", files[i].text, traits.kind);
 	}

@@ -1,6 +1,6 @@
 /* Exports the symbols of a managed runtime, with contents that lanetop must not believe. */
-#include <stdint.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define WORDS 4096
 

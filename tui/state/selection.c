@@ -38,7 +38,8 @@ struct highlight highlight_of_object(const char *name, uint64_t address, int64_t
 
 void selection_init(struct selection *selection, const struct query *initial)
 {
-	*selection = (struct selection){ initial, .event = initial->event, .runtime_frames = initial->runtime_frames };
+	*selection = (struct selection){ initial, .event = initial->event,
+					 .runtime_frames = initial->runtime_frames };
 	viewport_init(&selection->view);
 	if (initial->from_ns || initial->to_ns != FOREVER)
 		viewport_set_range(&selection->view,

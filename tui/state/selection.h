@@ -40,7 +40,7 @@ struct selection {
 	VEC(struct filter_step) steps; /* The last one applies. Undo removes it. */
 	size_t grouping;               /* An index into the table in selection.c. */
 	const char *event;             /* The event whose stacks are shown, as in struct query. */
-	bool runtime_frames; /* as in struct query */
+	bool runtime_frames;           /* as in struct query */
 	struct highlight highlight;
 	char search[TYPED_BYTES]; /* The text that the user last searched for. */
 	bool searched_lanes;      /* That search was in the lanes, and not in a pane. */

@@ -74,9 +74,9 @@ struct lanetop_perf_record {
 #define LANETOP_PERF_VARY_PERIOD 64U
 /*
  * Since level 2. While Python or JavaScript runs, each sample costs the program several times as
- * much. This flag lets the host halve the rate of a clock for that time.
+ * much. This flag lets the host lower the rate of a clock to a third for that time.
  */
-#define LANETOP_PERF_MAY_HALVE_RATE 128U
+#define LANETOP_PERF_MAY_LOWER_RATE 128U
 
 struct lanetop_perf_request {
 	uint32_t size;

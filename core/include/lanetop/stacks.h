@@ -32,8 +32,8 @@ struct lanetop_unwind_input {
 	uint32_t flags;
 	uint32_t reserved;
 	/*
-	 * Since level 2: the result of `observe`, or NULL. Without it, a stack gets the frames of an
-	 * interpreter only if the thread is still waiting at `pc` and `sp`.
+	 * Since level 2: the result of `observe`, or NULL. Without it, a stack gets the frames of
+	 * an interpreter only if the thread is still waiting at `pc` and `sp`.
 	 */
 	const void *observation;
 };
@@ -48,7 +48,8 @@ struct lanetop_runtime_lock {
 	uint32_t kind;
 	const char *name; /* such as "monitor"; valid for the whole run */
 	uint64_t address; /* It tells the lock from the process's other locks. */
-	/* The thread waits for the lock if it waits on a futex from the first address to before the second. */
+	/* The thread waits for the lock if it waits on a futex from the first address to before the
+	 * second. */
 	uint64_t futexes_from, futexes_to;
 	int32_t holder; /* the holder's tid in its own PID namespace, or 0 */
 	uint32_t reserved;
@@ -103,8 +104,8 @@ struct lanetop_stacks {
 	void *(*observe)(const struct lanetop_host *host, int32_t pid, int32_t tid,
 			 const struct lanetop_unwind_input *input);
 	/*
-	 * Since level 2. Describes the lock that was seen with the newest stack: that of the present
-	 * perf record, or of the last `unwind`. Returns -ENOENT if there was none.
+	 * Since level 2. Describes the lock that was seen with the newest stack: that of the
+	 * present perf record, or of the last `unwind`. Returns -ENOENT if there was none.
 	 */
 	int32_t (*runtime_lock)(const struct lanetop_host *host, struct lanetop_runtime_lock *lock);
 };

@@ -124,7 +124,8 @@ static void empty_ring(struct drain *drain, struct slot *slot, int64_t horizon_n
 	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = start;
 	while (tail < head) {
-		const struct perf_event_header *header = ring_record_at(ring, tail, drain->unwrapped);
+		const struct perf_event_header *header =
+			ring_record_at(ring, tail, drain->unwrapped);
 		struct record_origin origin = record_origin(header);
 		if (origin.time_ns > horizon_ns)
 			break;
@@ -180,7 +181,8 @@ static void *run(void *argument)
 				wakeup_clear(drain->hurry_fd);
 		pthread_mutex_lock(&drain->lock);
 		if (drain->queued_bytes < FULL_QUEUE_BYTES)
-			empty_rings(drain, clock_now_ns() - (drain->has_lent_rings ? LENT_SETTLE_NS : SETTLE_NS));
+			empty_rings(drain, clock_now_ns() - (drain->has_lent_rings ? LENT_SETTLE_NS
+										   : SETTLE_NS));
 		bool rests = drain->may_rest && drain->queued_bytes < QUIET_BYTES;
 		period_ms = MIN(2 * period_ms, rests ? QUIET_PERIOD_MS : PERIOD_MS);
 		pthread_mutex_unlock(&drain->lock);
@@ -302,7 +304,8 @@ struct ring drain_lend_ring(struct drain *drain, size_t slot)
 {
 	struct slot *lent = &drain->slots[slot];
 	pthread_mutex_lock(&drain->lock);
-	lent->is_lent = lent->ring.page && epoll_ctl(drain->epoll_fd, EPOLL_CTL_DEL, lent->ring.fd, NULL) == 0;
+	lent->is_lent = lent->ring.page &&
+			epoll_ctl(drain->epoll_fd, EPOLL_CTL_DEL, lent->ring.fd, NULL) == 0;
 	drain->has_lent_rings = true;
 	pthread_mutex_unlock(&drain->lock);
 	return lent->ring;

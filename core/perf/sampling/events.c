@@ -7,7 +7,7 @@
 #include "perf/events/attributes.h"
 #include "perf/go/go_stacks.h"
 #include "perf/sampling/descriptors.h"
-#include "perf/sampling/observers.h"
+#include "perf/sampling/observing.h"
 #include "perf/sampling/sideband.h"
 #include "target/permission.h"
 
@@ -20,8 +20,8 @@
 #define FEWEST_ENDED_THREADS 20
 #define SAMPLES_PER_ENDED_THREAD 10
 #define LONGEST_IDLE_NS (10 * SECOND)
-/* Observing ends when no runtime has needed it for this long. Each time, it waits twice as long. */
-#define FIRST_UNOBSERVED_NS (5 * SECOND)
+/* An observed sample costs about this many times as much as any other. */
+#define OBSERVED_PERIOD_FACTOR 3
 #define MOST_NEW_THREADS 64 /* in one round */
 
 struct event {
@@ -38,7 +38,7 @@ struct event {
 	uint64_t count_on_threads; /* its count until then */
 	bool has_tried_whole_cpus;
 	bool has_grown_copy;
-	bool follows_go; /* samples take what is needed to follow Go from one stack to another */
+	bool follows_go;  /* samples take what is needed to follow Go from one stack to another */
 	bool is_observed; /* each sample wakes an observer */
 	/* A clock's records from before `replaced_ns` have this period. */
 	uint64_t former_period;
@@ -56,9 +56,7 @@ struct events {
 	struct map descriptors; /* those of all events, by the kernel's id */
 	bool expects_go, has_tried_go_stacks;
 	struct go_stacks *go_stacks; /* NULL unless it is needed and permitted */
-	struct observers *observers; /* NULL unless a managed runtime needs them */
-	int64_t unobserved_ns;
-	struct map sampled; /* by CPU: the thread and the registers of its last sample in user mode */
+	struct observing observing;
 };
 
 static void follow_runtimes(void *user);
@@ -66,8 +64,10 @@ static void follow_runtimes(void *user);
 struct events *events_new(const struct perf_context *context, struct drain *drain)
 {
 	struct events *events = NEW(struct events, context, .drain = drain,
-		   .expects_go = go_stacks_expected(context->target), .unobserved_ns = FIRST_UNOBSERVED_NS);
-	/* The collector may spend a long time on the runtime's symbols before it next adjusts events. */
+				    .expects_go = go_stacks_expected(context->target),
+				    .observing = { context, .drain = drain });
+	/* The collector may spend a long time on the runtime's symbols before it next adjusts
+	 * events. */
 	if (events && stacks_runtimes(context->stacks))
 		runtimes_watch(stacks_runtimes(context->stacks), follow_runtimes, events);
 	return events;
@@ -90,12 +90,11 @@ void events_free(struct events *events)
 		return;
 	if (stacks_runtimes(events->context->stacks))
 		runtimes_watch(stacks_runtimes(events->context->stacks), NULL, NULL);
-	observers_stop(events->observers);
+	observing_free(&events->observing);
 	VEC_EACH(event, &events->list)
 		close_event(*event);
 	VEC_FREE(&events->list);
 	map_free(&events->descriptors);
-	map_free(&events->sampled);
 	go_stacks_free(events->go_stacks);
 	free(events);
 }
@@ -169,9 +168,9 @@ static int attach(struct events *events, struct event *event, struct error *erro
 	uint32_t fewest_samples = event->request.stack_bytes || event->has_grown_copy ? 8 : 16;
 	attr->sample_stack_user = MIN(stack_bytes, (uint32_t)ring_bytes / fewest_samples);
 	attr->wakeup_events = event->is_observed;
-	if (event->is_observed && event->request.flags & LANETOP_PERF_MAY_HALVE_RATE &&
+	if (event->is_observed && event->request.flags & LANETOP_PERF_MAY_LOWER_RATE &&
 	    event_code_is_clock(&event->config.code))
-		attr->sample_period *= 2;
+		attr->sample_period *= OBSERVED_PERIOD_FACTOR;
 	/* The idle task would get most of the samples, and it belongs to no target. */
 	attr->exclude_idle = options.is_on_whole_cpus && stream == STREAM_SAMPLES &&
 			     attr->type == PERF_TYPE_SOFTWARE;
@@ -376,11 +375,17 @@ static void move_to_cpus_if_threads_are_short(struct events *events, struct even
 		descriptors_read(*replaced, NULL, &event->count_on_threads, &(uint64_t){ 0 });
 }
 
-static void wake_observers_if_needed(struct events *events, struct event *event, enum prompt_need need)
+static bool is_of_switches(const struct event *event)
 {
-	bool is_of_switches = event->request.stream == STREAM_SPARE && !event_tracepoint(event);
-	bool is_observed = event->attr.sample_stack_user && event->request.stream != STREAM_EVENTS &&
-			   need >= (is_of_switches ? PROMPT_AT_SWITCHES : PROMPT_ALWAYS);
+	return event->request.stream == STREAM_SPARE && !event_tracepoint(event);
+}
+
+static void wake_observers_if_needed(struct events *events, struct event *event,
+				     enum prompt_need need)
+{
+	bool is_observed = event->attr.sample_stack_user &&
+			   event->request.stream != STREAM_EVENTS &&
+			   need >= (is_of_switches(event) ? PROMPT_AT_SWITCHES : PROMPT_ALWAYS);
 	/* Each change opens the event again, so it stays observed until no runtime is left. */
 	if (is_observed == event->is_observed || (need && !is_observed))
 		return;
@@ -388,30 +393,21 @@ static void wake_observers_if_needed(struct events *events, struct event *event,
 	attach_again(events, event);
 }
 
-/* Starts or stops the observers. */
 static void follow_runtimes(void *user)
 {
 	struct events *events = user;
-	struct runtimes *runtimes = stacks_runtimes(events->context->stacks);
-	if (!runtimes || !events->context->running)
+	if (!events->context->running)
 		return;
-	enum prompt_need need = runtimes_need(runtimes, clock_now_ns() - events->unobserved_ns);
-	if (need && !events->observers)
-		events->observers = observers_start(&events->context->cpus, events->drain, runtimes);
-	if (!need && events->observers) {
-		observers_stop(events->observers);
-		events->observers = NULL;
-		events->unobserved_ns *= 2;
-	}
+	enum prompt_need need = observing_update(&events->observing);
 	VEC_EACH(event, &events->list)
-		wake_observers_if_needed(events, *event, events->observers ? need : PROMPT_NEVER);
+		wake_observers_if_needed(events, *event, need);
 }
 
 void events_adjust(struct events *events, int64_t now_ns)
 {
 	follow_runtimes(events);
-	if (events->observers)
-		observers_forget(events->observers, now_ns);
+	if (events->observing.observers)
+		observers_forget(events->observing.observers, now_ns);
 	VEC_EACH(event, &events->list) {
 		if (events->context->attachment != ATTACHED_TO_BUSY_THREADS)
 			take_more_if_stacks_are_cut(events, *event);
@@ -435,10 +431,11 @@ static uint32_t unwind(const struct events *events, struct event *event,
 	if (events->go_stacks)
 		go_stacks_take(events->go_stacks, origin, &capture);
 	SCOPED_FREE struct observation *observation =
-		events->observers ? observers_take(events->observers, origin) : NULL;
+		events->observing.observers ? observers_take(events->observing.observers, origin)
+					    : NULL;
 	capture.observation = observation;
 	capture.tid = origin->tid;
-	capture.may_still_wait = capture.is_spare && !event->is_observed && !event_tracepoint(event);
+	capture.may_still_wait = is_of_switches(event) && !event->is_observed;
 	capture.weight_ns = event_code_is_clock(&event->config.code) ? (int64_t)sample->weight : 0;
 	const struct stack *stack = stacks_resolve(context->stacks, &capture);
 	event->stacks++;
@@ -475,24 +472,6 @@ static bool describe_call(struct stacks *stacks, const struct event *event,
 	return true;
 }
 
-/*
- * An observer takes the CPU after each sample, and that switch has a stack like any other. It shows
- * no wait, and must not use up the budget for the stacks of waits.
- */
-static bool is_switch_to_observer(struct events *events, const struct event *event,
-				  const struct sample *sample, const struct record_origin *origin)
-{
-	struct map_slot *last =
-		event->is_observed && sample->registers ? map_insert(&events->sampled, origin->cpu) : NULL;
-	if (!last)
-		return false;
-	uint64_t state = hash_bytes((uint32_t)origin->tid, sample->registers,
-				    sizeof(uint64_t) * (size_t)__builtin_popcountll(event->attr.sample_regs_user));
-	bool repeats = event->request.stream == STREAM_SPARE && !event_tracepoint(event) && state == last->number;
-	last->number = sample->mode == PERF_RECORD_MISC_USER ? state : 0;
-	return repeats;
-}
-
 const struct event *events_decode(struct events *events, const struct perf_event_header *header,
 				  const struct record_origin *origin,
 				  struct lanetop_perf_record *record, struct lanetop_call *call)
@@ -522,7 +501,8 @@ const struct event *events_decode(struct events *events, const struct perf_event
 		return event;
 	struct sample sample;
 	if (!record_decode_sample(header, &event->attr, &sample) ||
-	    is_switch_to_observer(events, event, &sample, origin))
+	    (event->is_observed &&
+	     observing_is_own_switch(&events->observing, &sample, origin, is_of_switches(event))))
 		return NULL;
 	if (origin->time_ns < event->replaced_ns)
 		sample.weight = event->former_period;

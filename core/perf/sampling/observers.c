@@ -1,4 +1,5 @@
-/* An observer looks at the records of its CPU while they are in the rings, and leaves them there. */
+/* An observer looks at the records of its CPU while they are in the rings, and leaves them there.
+ */
 #include "perf/sampling/observers.h"
 
 #include <sys/epoll.h>
@@ -7,7 +8,7 @@
 
 #include "base/system.h"
 #include "perf/decode/capture.h"
-#include "unwind/late_observation.h"
+#include "runtimes/late_observation.h"
 
 #define RINGS 2
 #define URGENT_NICE (-15)
@@ -66,7 +67,8 @@ static void hand_over(struct observers *all, const struct record_origin *origin,
 					       sizeof(*entry))
 			: NULL;
 	if (entry && !entry->observation)
-		*entry = (struct waiting){ origin->time_ns, origin->tid, observation_copy(observation) };
+		*entry = (struct waiting){ origin->time_ns, origin->tid,
+					   observation_copy(observation) };
 	pthread_mutex_unlock(&all->lock);
 }
 
@@ -96,11 +98,12 @@ static void observe(struct observer *observer, const struct perf_event_header *h
 	if (!attr.sample_type || !record_decode_sample(header, &attr, &sample) || !sample.stack ||
 	    sample_registers(&sample, &attr, &arch_native, &registers) != &arch_native)
 		return;
-	struct thread_copy thread = {
-		origin.tid, &arch_native, &registers,
-		{ registers.values[arch_native.sp], sample.stack, sample.stack_bytes },
-		stream == STREAM_SPARE
-	};
+	struct thread_copy thread = { origin.tid,
+				      &arch_native,
+				      &registers,
+				      { registers.values[arch_native.sp], sample.stack,
+					sample.stack_bytes },
+				      stream == STREAM_SPARE };
 	bool is_same = observer->last && observer->last_tid == origin.tid &&
 		       memcmp(&registers, &observer->last_registers, sizeof(registers)) == 0;
 	if (!is_same) {
@@ -136,8 +139,8 @@ static void look_at_ring(struct observer *observer, size_t index)
 }
 
 /*
- * Root gets the lowest real-time priority. From Linux 6.12 on, any other user's thread runs sooner if
- * it asks for a short time slice.
+ * Root gets the lowest real-time priority. From Linux 6.12 on, any other user's thread runs sooner
+ * if it asks for a short time slice.
  */
 static void ask_to_run_at_once(int cpu)
 {
@@ -188,16 +191,18 @@ static bool start(struct observers *all, struct observer *observer)
 	observer->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	bool is_ready = watch(observer, all->quit_fd);
 	for (size_t i = 0; is_ready && i < RINGS; i++) {
-		struct ring ring = drain_lend_ring(all->drain, SLOT_OF(streams[i], observer->cpu_index));
+		struct ring ring =
+			drain_lend_ring(all->drain, SLOT_OF(streams[i], observer->cpu_index));
 		observer->rings[i] = ring;
 		observer->positions[i] = ring.page ? ring.page->data_head : 0;
 		is_ready = !ring.page || watch(observer, ring.fd);
 	}
-	return observer->is_started =
-		       is_ready && thread_start(&observer->thread, "lanetop-observe", run, observer) == 0;
+	return observer->is_started = is_ready && thread_start(&observer->thread, "lanetop-observe",
+							       run, observer) == 0;
 }
 
-struct observers *observers_start(const id_list *cpus, struct drain *drain, struct runtimes *runtimes)
+struct observers *observers_start(const id_list *cpus, struct drain *drain,
+				  struct runtimes *runtimes)
 {
 	struct observers *all = calloc(1, sizeof(*all) + cpus->count * sizeof(struct observer));
 	if (!all)

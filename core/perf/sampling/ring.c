@@ -64,7 +64,8 @@ void ring_close(struct ring *ring)
 	ring->page = NULL;
 }
 
-const struct perf_event_header *ring_record_at(const struct ring *ring, uint64_t position, void *room)
+const struct perf_event_header *ring_record_at(const struct ring *ring, uint64_t position,
+					       void *room)
 {
 	size_t offset = position & (ring->size_bytes - 1);
 	const struct perf_event_header *header =

@@ -34,4 +34,5 @@ void ring_close(struct ring *ring);
 
 #define RING_LARGEST_RECORD_BYTES (UINT16_MAX + 1)
 /* A record that wraps round the end of the ring is copied into `room`, which fits the largest. */
-const struct perf_event_header *ring_record_at(const struct ring *ring, uint64_t position, void *room);
+const struct perf_event_header *ring_record_at(const struct ring *ring, uint64_t position,
+					       void *room);

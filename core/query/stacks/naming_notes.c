@@ -23,7 +23,8 @@ static void note_jit(const struct store *store, uint32_t module, struct table *t
 			   "-XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer`.",
 			   pid);
 	else if (text_starts_with(description, "node "))
-		table_note(table, "JavaScript functions have no names: start node with "
+		table_note(table, "Some JavaScript functions or regular expressions have no names: "
+				  "start node with "
 				  "`--perf-basic-prof --interpreted-frames-native-stack`.");
 	else
 		table_note(table,
@@ -59,7 +60,8 @@ static void note_python(const struct stack_reader *reader, struct table *table)
 	VEC_EACH(function, &reader->functions) {
 		const char *version = strstr(text_base_name(function->dso_path), "python3.");
 		if (version && strcmp(function->symbol, "_PyEval_EvalFrameDefault") == 0 &&
-		    strtol(version + strlen("python3."), NULL, 10) >= 12 && !reader->has_jit)
+		    strtol(version + strlen("python3."), NULL, 10) >= 12 && !reader->has_jit &&
+		    !reader->store->has_managed_code)
 			table_note(table, "Python functions are not shown, only the interpreter's: "
 					  "start it with `python3 -X perf`.");
 	}

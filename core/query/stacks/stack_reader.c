@@ -104,13 +104,17 @@ static bool name_location(struct stack_reader *reader, uint32_t id, uint32_t cal
 		location.traits.kind == FRAME_JIT || location.traits.kind == FRAME_INTERPRETED;
 	for (size_t i = reader->query->no_inline ? count - 1 : 0; i < count; i++) {
 		struct source_site source = found ? found->items[i] : (struct source_site){ 0 };
-		struct named_frame frame = { 0, source.line, source.file,
+		struct named_frame frame = { 0,
+					     source.line,
+					     source.file,
 					     source.name ? source.traits : location.traits,
-					     real_name ? is_shared(real_name) : code.is_shared, i + 1 == count };
+					     real_name ? is_shared(real_name) : code.is_shared,
+					     i + 1 == count };
 		const char *symbol = source.name ? source.name : *name ? name : NAME_UNKNOWN;
 		frame.traits.is_inlined = !frame.is_last || location.traits.is_inlined;
 		frame.traits.is_runtime_own = location.traits.is_runtime_own;
-		if (location.traits.is_managed && (frame.line = managed_offset_line(location.offset)))
+		if (location.traits.is_managed &&
+		    (frame.line = managed_offset_line(location.offset)))
 			frame.file = path;
 		frame.traits.is_overhead |= spins;
 		if (!find_function(reader, *path ? path : NAME_UNKNOWN, symbol, &frame) ||
@@ -205,9 +209,9 @@ uint32_t stack_without_kernel(const struct store *store, uint32_t stack)
 
 static const char *placeholder_of_wait(const char *kind)
 {
-	static const char *const names[] = { "[mutex]",     "[rwlock]", "[condvar]",
-					     "[semaphore]", "[join]",   "[io]",
-					     "[poll]",      "[sleep]",  "[file_lock]", "[gil]" };
+	static const char *const names[] = { "[mutex]",     "[rwlock]", "[condvar]", "[semaphore]",
+					     "[join]",      "[io]",     "[poll]",    "[sleep]",
+					     "[file_lock]", "[gil]" };
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (strlen(kind) + 2 == strlen(names[i]) &&
 		    strncmp(names[i] + 1, kind, strlen(kind)) == 0)

@@ -26,7 +26,7 @@ struct named_frame {
 	struct frame_traits traits;
 	bool is_shared; /* The code is that of several functions, and it is not known which one ran.
 			 */
-	bool is_last; /* of the frames of its location */
+	bool is_last;   /* of the frames of its location */
 };
 
 /* Set the first three members, and zero the rest. */

@@ -91,7 +91,8 @@ static void read_lines(struct runtime *runtime, const struct python_layout *layo
 static uint64_t identity_of(struct remote *remote, const struct python_offsets *at,
 			    uint64_t address)
 {
-	uint64_t texts = hash_number(remote_word(remote, address + at->name), remote_word(remote, address + at->file));
+	uint64_t texts = hash_number(remote_word(remote, address + at->name),
+				     remote_word(remote, address + at->file));
 	return hash_number(hash_number(texts, remote_word(remote, address + at->line_table)),
 			   (uint32_t)remote_int(remote, address + at->first_line));
 }
@@ -108,7 +109,8 @@ static const struct code *find_code(struct runtime *runtime, const struct python
 		return NULL;
 	uint64_t identity = identity_of(runtime->remote, &layout->at, address);
 	int64_t now_ns = clock_now_ns();
-	int64_t trust_ns = MIN((code->checked_ns - code->first_ns) / AGE_PER_TRUST, LONGEST_TRUST_NS);
+	int64_t trust_ns =
+		MIN((code->checked_ns - code->first_ns) / AGE_PER_TRUST, LONGEST_TRUST_NS);
 	if (identity == code->identity && now_ns - code->checked_ns < trust_ns)
 		return code;
 	struct managed_function *function = read_function(runtime, layout, codes, address);

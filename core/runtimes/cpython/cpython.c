@@ -139,11 +139,12 @@ static int64_t offset_in_bytecode(struct remote *remote, const struct python_lay
 	if (layout->minor <= 10)
 		return (int64_t)remote_int(remote, frame + at->instruction) *
 		       (layout->minor == 10 ? 2 : 1);
-	uint32_t copy = at->bytecode_copies ? (uint32_t)remote_int(remote, frame + at->bytecode_index)
-					    : 0;
-	uint64_t start = copy ? remote_word(remote, remote_word(remote, code + at->bytecode_copies) +
-							    (copy + 1ULL) * sizeof(uint64_t))
-			      : code + at->bytecode;
+	uint32_t copy =
+		at->bytecode_copies ? (uint32_t)remote_int(remote, frame + at->bytecode_index) : 0;
+	uint64_t start =
+		copy ? remote_word(remote, remote_word(remote, code + at->bytecode_copies) +
+						   (copy + 1ULL) * sizeof(uint64_t))
+		     : code + at->bytecode;
 	return (int64_t)(remote_word(remote, frame + at->instruction) - start);
 }
 
@@ -217,9 +218,13 @@ static void observe_gil(struct runtime *runtime, const struct thread_copy *threa
 				  ? remote_word(remote, gil + GIL_HOLDER_AT)
 				  : 0;
 	uint64_t gc = (layout->minor == 8 ? layout->runtime : interpreter) + at->gc;
-	out->is_collecting = state && holder == state && remote_int(remote, gc + at->collecting) == 1;
+	out->is_collecting =
+		state && holder == state && remote_int(remote, gc + at->collecting) == 1;
 	if (thread->may_wait && gil)
-		out->lock = (struct runtime_lock){ RUNTIME_LOCK_GIL, "GIL", gil, { gil, gil + GIL_BYTES },
+		out->lock = (struct runtime_lock){ RUNTIME_LOCK_GIL,
+						   "GIL",
+						   gil,
+						   { gil, gil + GIL_BYTES },
 						   holder && holder != state
 							   ? tid_of_state(runtime, holder)
 							   : 0 };

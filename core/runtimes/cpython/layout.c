@@ -11,15 +11,16 @@
 #define FREE_THREADED_AT 16
 #define LARGEST_OFFSET MIB
 
-#define OBJECTS                                                                             \
-	.type = 8, .type_name = 24, .bytes_size = 16, .bytes_data = 32, .text_state = 32,   \
+#define OBJECTS                                                                           \
+	.type = 8, .type_name = 24, .bytes_size = 16, .bytes_data = 32, .text_state = 32, \
 	.text_length = 16, .next_thread = 8, .interpreter = 16
-#define UP_TO_3_10                                                                           \
-	OBJECTS, .first_interpreter = 32, .main_thread = 72, .first_thread = 8,              \
-		.thread_id = 176, .frame = 24, .previous_frame = 24, .code = 32, .file = 104, \
-		.name = 112, .line_table = 120, .first_line = 40, .ascii_data = 48
-#define UP_TO_3_12 \
-	OBJECTS, .first_interpreter = 40, .frame = 56, .instruction = 56, .file = 112, .name = 128, .line_table = 136
+#define UP_TO_3_10                                                                                \
+	OBJECTS, .first_interpreter = 32, .main_thread = 72, .first_thread = 8, .thread_id = 176, \
+		 .frame = 24, .previous_frame = 24, .code = 32, .file = 104, .name = 112,         \
+		 .line_table = 120, .first_line = 40, .ascii_data = 48
+#define UP_TO_3_12                                                                     \
+	OBJECTS, .first_interpreter = 40, .frame = 56, .instruction = 56, .file = 112, \
+		 .name = 128, .line_table = 136
 
 static const struct python_offsets fixed_offsets[] = {
 	[8] = { UP_TO_3_10, .gil = 1152, .collecting = 544, .instruction = 104 },
@@ -34,12 +35,12 @@ static const struct python_offsets fixed_offsets[] = {
 		 .ascii_data = 40 },
 };
 
-#define LISTED(member, ...)                                     \
-	{                                                       \
-		offsetof(struct python_offsets, member),        \
-		{                                               \
-			__VA_ARGS__                             \
-		}                                               \
+#define LISTED(member, ...)                              \
+	{                                                \
+		offsetof(struct python_offsets, member), \
+		{                                        \
+			__VA_ARGS__                      \
+		}                                        \
 	}
 
 /* Where _Py_DebugOffsets has each offset, in 3.13, 3.14 and 3.15. */
@@ -110,14 +111,16 @@ int python_layout_read(struct runtime *runtime, struct runtime_symbols symbols,
 	uint32_t version = version_at ? (uint32_t)remote_int(runtime->remote, version_at) : 0;
 	int major = version_at ? (int)(version >> 24) : 3;
 	int minor = version_at ? (int)(version >> 16 & 0xff) : minor_by_symbols(symbols);
-	*layout = (struct python_layout){ minor, .runtime = runtime_find_symbol(symbols,
-										"_PyRuntime").start };
+	*layout = (struct python_layout){
+		minor, .runtime = runtime_find_symbol(symbols, "_PyRuntime").start
+	};
 	snprintf(runtime->version, sizeof(runtime->version), "%d.%d%s", major, minor,
 		 minor < OLDEST_MINOR ? " or older" : "");
 	/* Before 3.11 nothing has been read yet, so this finds out whether reading is permitted. */
 	remote_word(runtime->remote, layout->runtime);
 	if (major != 3 || minor < OLDEST_MINOR || minor > NEWEST_MINOR)
-		return error_set(why, -ENOTSUP, "this is CPython %s, and lanetop knows 3.%d to 3.%d",
+		return error_set(why, -ENOTSUP,
+				 "this is CPython %s, and lanetop knows 3.%d to 3.%d",
 				 runtime->version, OLDEST_MINOR, NEWEST_MINOR);
 	if (minor >= FIRST_THAT_LISTS_OFFSETS)
 		return read_listed_offsets(runtime->remote, layout)

@@ -15,12 +15,12 @@ static void add_heap(struct remote *remote, const struct vm_layout *layout, stru
 		     uint64_t heap)
 {
 	uint64_t memory = heap + layout->heap_memory.at;
-	blobs->heaps[blobs->heap_count++] = (struct code_heap){
-		{ vm_read(remote, memory, layout->space_low),
-		  vm_read(remote, memory, layout->space_high) },
-		vm_read(remote, heap + layout->heap_segments.at, layout->space_low),
-		vm_read(remote, heap, layout->heap_segment_bits) % 32
-	};
+	blobs->heaps[blobs->heap_count++] =
+		(struct code_heap){ { vm_read(remote, memory, layout->space_low),
+				      vm_read(remote, memory, layout->space_high) },
+				    vm_read(remote, heap + layout->heap_segments.at,
+					    layout->space_low),
+				    vm_read(remote, heap, layout->heap_segment_bits) % 32 };
 }
 
 bool blobs_open(struct remote *remote, const struct vm_layout *layout, struct blobs *blobs)
@@ -102,7 +102,8 @@ static uint64_t identity_of(struct remote *remote, const struct vm_layout *layou
 	uint64_t start = blob->range.start;
 	return hash_number(hash_number(vm_read(remote, start, layout->blob_name),
 				       vm_read(remote, start, layout->blob_bytes)),
-			   blob->kind == BLOB_METHOD ? vm_read(remote, start, layout->compile_id) : 0);
+			   blob->kind == BLOB_METHOD ? vm_read(remote, start, layout->compile_id)
+						     : 0);
 }
 
 static void read_table(struct remote *remote, uint64_t start, uint64_t end, struct buffer *out)
@@ -123,7 +124,8 @@ static void read_debug_tables(struct remote *remote, const struct vm_layout *lay
 		layout->scopes_begin.size_bytes ? READ(scopes_begin) : base + READ(scopes_offset);
 	read_table(remote, places, has_moved ? scopes : base + READ(dependencies_offset),
 		   &blob->places);
-	read_table(remote, scopes, has_moved ? base + READ(immutable_bytes) : places, &blob->scopes);
+	read_table(remote, scopes, has_moved ? base + READ(immutable_bytes) : places,
+		   &blob->scopes);
 	if (layout->mutable_data.size_bytes)
 		read_table(remote, READ(mutable_data) + READ(relocation_bytes),
 			   READ(mutable_data) + READ(mutable_bytes), &blob->metadata);
@@ -213,8 +215,8 @@ const struct blob *blobs_find(struct runtime *runtime, const struct vm_layout *l
 	return add_blob(runtime, layout, blobs, address, now_ns);
 }
 
-static int32_t member_of_place(const struct blob *blob, const struct vm_layout *layout, size_t place,
-			       struct vm_field field)
+static int32_t member_of_place(const struct blob *blob, const struct vm_layout *layout,
+			       size_t place, struct vm_field field)
 {
 	struct memory table = { 0, (const uint8_t *)blob->places.data, blob->places.size };
 	int32_t value = 0;
@@ -231,7 +233,8 @@ size_t blob_scopes_at(const struct blob *blob, const struct vm_layout *layout, u
 {
 	size_t places = layout->place_bytes ? blob->places.size / layout->place_bytes : 0;
 	int64_t offset = (int64_t)(address - blob->code);
-	size_t place = BISECT(i, places, member_of_place(blob, layout, i, layout->place_pc) <= offset);
+	size_t place =
+		BISECT(i, places, member_of_place(blob, layout, i, layout->place_pc) <= offset);
 	uint32_t at = (uint32_t)member_of_place(blob, layout, place, layout->place_scope);
 	struct memory metadata = { sizeof(uint64_t), (const uint8_t *)blob->metadata.data,
 				   blob->metadata.size };

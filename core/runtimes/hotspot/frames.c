@@ -118,7 +118,8 @@ static int leave_sized_frame(struct vm_code *code, struct runtime_step *step, st
 	uint64_t whole = blob.frame_bytes - WORD_BYTES;
 	uint64_t pc = step->registers.pc;
 	uint64_t word;
-	if (!step->interrupted && !memory_read(&step->memory, sp_of(step) + whole, &word, sizeof(word)))
+	if (!step->interrupted &&
+	    !memory_read(&step->memory, sp_of(step) + whole, &word, sizeof(word)))
 		return -ENODATA;
 	if (!step->interrupted && blobs_cover(&code->blobs, word))
 		return return_from(step, sp_of(step) + whole, true);
@@ -145,9 +146,9 @@ static void name_compiled(struct vm_code *code, struct runtime_step *step, const
 	    range_has(blob->range, memory_word(&step->memory, sp_of(step) + blob->original_pc)))
 		pc = memory_word(&step->memory, sp_of(step) + blob->original_pc);
 	struct scope scopes[MOST_INLINED_FRAMES];
-	size_t count = pc < blob->frame_complete
-			       ? 0
-			       : blob_scopes_at(blob, code->layout, pc - !step->interrupted, scopes);
+	size_t count = pc < blob->frame_complete ? 0
+						 : blob_scopes_at(blob, code->layout,
+								  pc - !step->interrupted, scopes);
 	if (!count)
 		scopes[count++] = (struct scope){ blob->method, 0 };
 	for (size_t i = 0; i < count; i++) {
@@ -176,9 +177,10 @@ static bool leave_half_made_frame(struct vm_code *code, struct runtime_step *ste
 		return false;
 	struct managed_frame entered = { method->function, .line = vm_method_line(method, 0) };
 	bool has_record = fp >= sp && fp < r13;
-	const uint64_t candidates[] = { memory_word(&step->memory, has_record ? fp + WORD_BYTES : sp),
-					value_of(step, RAX),
-					memory_word(&step->memory, sp + WORD_BYTES) };
+	const uint64_t candidates[] = {
+		memory_word(&step->memory, has_record ? fp + WORD_BYTES : sp), value_of(step, RAX),
+		memory_word(&step->memory, sp + WORD_BYTES)
+	};
 	for (size_t i = 0; i < COUNT_OF(candidates); i++)
 		if (is_return_address(code, step->arch, candidates[i])) {
 			step->frames[step->count++] = entered;
@@ -197,7 +199,8 @@ static int leave_interpreted(struct vm_code *code, struct runtime_step *step)
 {
 	uint64_t fp = value_of(step, step->arch->fp);
 	bool has_pushed_method = fp - METHOD_BELOW_FP >= sp_of(step) || step->arch != &arch_x86_64;
-	uint64_t address = has_pushed_method ? memory_word(&step->memory, fp - METHOD_BELOW_FP) : value_of(step, RBX);
+	uint64_t address = has_pushed_method ? memory_word(&step->memory, fp - METHOD_BELOW_FP)
+					     : value_of(step, RBX);
 	uint64_t current = value_of(step, step->arch == &arch_x86_64 ? R13 : X22);
 	const struct vm_method *method = method_at(code, address);
 	bool is_current = step->interrupted && method && range_has(method->bytecode, current);

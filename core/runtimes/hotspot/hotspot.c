@@ -32,7 +32,8 @@ static int open_hotspot(struct runtime *runtime, struct runtime_symbols symbols,
 	if (err)
 		return err;
 	vm->code = (struct vm_code){ runtime, &vm->layout,
-				     .call_stub_return = vm_read(remote, 0, vm->layout.call_stub_return) };
+				     .call_stub_return =
+					     vm_read(remote, 0, vm->layout.call_stub_return) };
 	/* The JVM lists its first thread only when it has made its heap and its interpreter. */
 	if (!blobs_open(remote, &vm->layout, &vm->code.blobs) ||
 	    !vm_read(remote, 0, vm->layout.thread_count))

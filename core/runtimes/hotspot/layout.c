@@ -9,7 +9,8 @@
 #define NEWEST_VERSION 25
 #define NAME_BYTES 96
 
-#define VM_FIELD_ENTRY(member, is_needed, names) { offsetof(struct vm_layout, member), is_needed, names },
+#define VM_FIELD_ENTRY(member, is_needed, names) \
+	{ offsetof(struct vm_layout, member), is_needed, names },
 static const struct wanted_field {
 	size_t member;
 	bool is_needed;
@@ -45,10 +46,10 @@ static const char *text_at(struct remote *remote, uint64_t pointer_address, char
 
 static uint8_t size_of_type(const char *type)
 {
-	return pattern_matches(type, "bool")                                 ? 1
-	       : pattern_matches(type, "u2 *short int16_t uint16_t")         ? 2
+	return pattern_matches(type, "bool")                                  ? 1
+	       : pattern_matches(type, "u2 *short int16_t uint16_t")          ? 2
 	       : pattern_matches(type, "*int u4 *int32_t pid_t *thread_id_t") ? 4
-									     : 8;
+									      : 8;
 }
 
 static void read_fields(struct runtime *runtime, struct runtime_symbols symbols,

@@ -38,7 +38,8 @@ static enum class_kind kind_of_class(struct remote *remote, const struct vm_layo
 	};
 	slot->number = CLASS_OTHER;
 	for (size_t kind = CLASS_THREAD; kind < COUNT_OF(patterns); kind++)
-		slot->number = pattern_matches(buffer_text(&name), patterns[kind]) ? kind : slot->number;
+		slot->number =
+			pattern_matches(buffer_text(&name), patterns[kind]) ? kind : slot->number;
 	return (enum class_kind)slot->number;
 }
 
@@ -64,10 +65,12 @@ static void find_fields(struct remote *remote, const struct vm_layout *layout,
 	for (uint64_t at = vm_first_reference(objects); at < locks->thread_bytes;
 	     at += vm_reference_bytes(objects)) {
 		uint64_t target = vm_reference_at(remote, objects, object + at);
-		if (at % sizeof(uint64_t) == 0 && remote_word(remote, object + at) == thread->address)
+		if (at % sizeof(uint64_t) == 0 &&
+		    remote_word(remote, object + at) == thread->address)
 			locks->java_thread_at = at;
-		else if (target && kind_of_class(remote, layout, locks,
-						 vm_class_of(remote, objects, target)) >= CLASS_CONDITION)
+		else if (target &&
+			 kind_of_class(remote, layout, locks,
+				       vm_class_of(remote, objects, target)) >= CLASS_CONDITION)
 			locks->blocker_at = at;
 	}
 }
@@ -105,22 +108,26 @@ static struct runtime_lock parked_on(struct remote *remote, const struct vm_layo
 				     struct vm_locks *locks, struct vm_thread *thread)
 {
 	const struct vm_objects *objects = &locks->objects;
-	uint64_t own = object_in(remote, thread->address, layout->thread_object, layout->version >= 16);
+	uint64_t own =
+		object_in(remote, thread->address, layout->thread_object, layout->version >= 16);
 	if (own && !locks->blocker_at)
 		find_fields(remote, layout, locks, thread, own);
-	uint64_t blocker =
-		own && locks->blocker_at ? vm_reference_at(remote, objects, own + locks->blocker_at) : 0;
-	enum class_kind kind =
-		blocker ? kind_of_class(remote, layout, locks, vm_class_of(remote, objects, blocker))
-			: CLASS_OTHER;
+	uint64_t blocker = own && locks->blocker_at
+				   ? vm_reference_at(remote, objects, own + locks->blocker_at)
+				   : 0;
+	enum class_kind kind = blocker ? kind_of_class(remote, layout, locks,
+						       vm_class_of(remote, objects, blocker))
+				       : CLASS_OTHER;
 	if (kind < CLASS_LOCK)
 		return (struct runtime_lock){ RUNTIME_LOCK_NONE };
 	/* The first field of a lock is exclusiveOwnerThread. */
 	uint64_t owner = vm_reference_at(remote, objects, blocker + vm_first_reference(objects));
-	uint64_t holder =
-		owner && locks->java_thread_at ? remote_word(remote, owner + locks->java_thread_at) : 0;
+	uint64_t holder = owner && locks->java_thread_at
+				  ? remote_word(remote, owner + locks->java_thread_at)
+				  : 0;
 	return (struct runtime_lock){ kind == CLASS_LOCK ? RUNTIME_LOCK_MUTEX : RUNTIME_LOCK_RWLOCK,
-				      kind == CLASS_LOCK ? "ReentrantLock" : "ReentrantReadWriteLock",
+				      kind == CLASS_LOCK ? "ReentrantLock"
+							 : "ReentrantReadWriteLock",
 				      identify(remote, layout, locks, thread, blocker),
 				      .holder = vm_thread_tid(remote, layout, holder) };
 }
@@ -133,12 +140,13 @@ struct runtime_lock vm_lock_waited_for(struct remote *remote, const struct vm_la
 		return (struct runtime_lock){ RUNTIME_LOCK_NONE };
 	uint64_t monitor = vm_read(remote, thread->address, layout->pending_monitor);
 	uint64_t object =
-		monitor ? object_in(remote, monitor, layout->monitor_object, layout->version >= 16) : 0;
+		monitor ? object_in(remote, monitor, layout->monitor_object, layout->version >= 16)
+			: 0;
 	struct runtime_lock lock =
 		object ? (struct runtime_lock){ RUNTIME_LOCK_MUTEX, "monitor",
 						identify(remote, layout, locks, thread, object),
-						.holder = vm_monitor_owner(remote, layout,
-									   &locks->threads, monitor) }
+						.holder = vm_monitor_owner(
+							remote, layout, &locks->threads, monitor) }
 		       : parked_on(remote, layout, locks, thread);
 	lock.futexes.end = UINT64_MAX;
 	lock.holder = lock.holder == tid ? 0 : lock.holder;

@@ -35,8 +35,9 @@ static bool trim_generated_class(struct buffer *name)
 }
 
 /* The file gets its package's folders, as in a tree of sources. */
-static struct managed_function *read_function(struct runtime *runtime, const struct vm_layout *layout,
-					      uint64_t pool, uint64_t name_symbol)
+static struct managed_function *read_function(struct runtime *runtime,
+					      const struct vm_layout *layout, uint64_t pool,
+					      uint64_t name_symbol)
 {
 	struct remote *remote = runtime->remote;
 	SCOPED(buffer_free) struct buffer name = { 0 };
@@ -106,7 +107,8 @@ static void refresh(struct runtime *runtime, const struct vm_layout *layout, uin
 	method->function = read_function(runtime, layout, pool, name);
 	method->identity = method->function ? identity : 0;
 	method->bytecode.start = body + layout->const_method_bytes;
-	method->bytecode.end = method->bytecode.start + vm_read(remote, body, layout->bytecode_bytes);
+	method->bytecode.end =
+		method->bytecode.start + vm_read(remote, body, layout->bytecode_bytes);
 	method->lines.count = 0;
 	if (method->function && vm_read(remote, body, layout->method_flags) & HAS_LINES)
 		read_lines(remote, layout->version, method);

@@ -25,7 +25,8 @@ struct vm_methods {
 
 /* Returns NULL if no method lies at the address. The result is valid until the next call. */
 const struct vm_method *vm_method_find(struct runtime *runtime, const struct vm_layout *layout,
-				       struct vm_methods *methods, uint64_t address, int64_t now_ns);
+				       struct vm_methods *methods, uint64_t address,
+				       int64_t now_ns);
 /* Returns 0 if the method has no lines. */
 uint32_t vm_method_line(const struct vm_method *method, uint32_t index);
 void vm_methods_free(struct vm_methods *methods);

@@ -6,14 +6,15 @@
 
 struct vm_objects vm_objects_read(struct remote *remote, const struct vm_layout *layout)
 {
-	return (struct vm_objects){ vm_flag(remote, layout, "UseCompressedOops", false),
-				    vm_flag(remote, layout, "UseCompressedClassPointers", true),
-				    layout->version >= 24 &&
-					    vm_flag(remote, layout, "UseCompactObjectHeaders", false),
-				    vm_read(remote, 0, layout->object_base),
-				    vm_read(remote, 0, layout->class_base),
-				    vm_read(remote, 0, layout->object_shift) % 32,
-				    vm_read(remote, 0, layout->class_shift) % 32 };
+	return (struct vm_objects){
+		vm_flag(remote, layout, "UseCompressedOops", false),
+		vm_flag(remote, layout, "UseCompressedClassPointers", true),
+		layout->version >= 24 && vm_flag(remote, layout, "UseCompactObjectHeaders", false),
+		vm_read(remote, 0, layout->object_base),
+		vm_read(remote, 0, layout->class_base),
+		vm_read(remote, 0, layout->object_shift) % 32,
+		vm_read(remote, 0, layout->class_shift) % 32
+	};
 }
 
 size_t vm_reference_bytes(const struct vm_objects *objects)

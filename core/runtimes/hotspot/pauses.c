@@ -50,16 +50,18 @@ static bool counts_pauses(const struct collector *collector)
 bool vm_pauses_open(struct remote *remote, const struct vm_layout *layout, struct vm_pauses *pauses)
 {
 	uint64_t start = vm_read(remote, 0, layout->counters);
-	uint64_t size_bytes = MIN(vm_read(remote, 0, layout->counters_end) - start, MOST_COUNTER_BYTES);
+	uint64_t size_bytes =
+		MIN(vm_read(remote, 0, layout->counters_end) - start, MOST_COUNTER_BYTES);
 	char name[96];
 	if (!start)
 		return false;
 	for (uint64_t at = (uint32_t)remote_int(remote, start + FIRST_ENTRY_AT), length;
-	     at < size_bytes && (length = (uint32_t)remote_int(remote, start + at)) > DATA_OFFSET_AT;
+	     at < size_bytes &&
+	     (length = (uint32_t)remote_int(remote, start + at)) > DATA_OFFSET_AT;
 	     at += length) {
 		uint64_t entry = start + at;
-		remote_text(remote, entry + (uint32_t)remote_int(remote, entry + NAME_OFFSET_AT), name,
-			    sizeof(name));
+		remote_text(remote, entry + (uint32_t)remote_int(remote, entry + NAME_OFFSET_AT),
+			    name, sizeof(name));
 		note_counter(remote, pauses, name,
 			     entry + (uint32_t)remote_int(remote, entry + DATA_OFFSET_AT));
 	}
@@ -86,7 +88,8 @@ static bool find_birth(struct remote *remote, const struct vm_layout *layout,
 	struct timespec wall;
 	clock_gettime(CLOCK_REALTIME, &wall);
 	if (born_ms && born_ms / 1000 <= wall.tv_sec)
-		pauses->born_ns = clock_now_ns() - (wall.tv_sec * SECOND + wall.tv_nsec - born_ms * MS);
+		pauses->born_ns =
+			clock_now_ns() - (wall.tv_sec * SECOND + wall.tv_nsec - born_ms * MS);
 	return pauses->born_ns != 0;
 }
 
@@ -105,14 +108,16 @@ static void poll_collector(struct runtime *runtime, struct vm_pauses *pauses,
 	if (!pauses->polled_ns)
 		return;
 	/* Someone may have set the wall clock, but the pause must have ended lately. */
-	int64_t end_ns = CLAMP(pauses->born_ns + start_ns + length_ns, pauses->polled_ns - SECOND, now_ns);
+	int64_t end_ns =
+		CLAMP(pauses->born_ns + start_ns + length_ns, pauses->polled_ns - SECOND, now_ns);
 	int64_t earlier = MIN(count - 1, MOST_SPREAD_PAUSES);
 	int64_t earlier_ns = MAX(total_ns - length_ns, 0);
 	int64_t span_ns = MAX(end_ns - length_ns - pauses->polled_ns, earlier_ns);
 	for (int64_t i = 0; i < earlier; i++) {
 		int64_t from_ns = end_ns - length_ns - span_ns + i * (span_ns / earlier);
-		(void)VEC_PUSH(&runtime->pauses, (struct pause){ from_ns, from_ns + earlier_ns / earlier,
-								 collector->name, true });
+		(void)VEC_PUSH(&runtime->pauses,
+			       (struct pause){ from_ns, from_ns + earlier_ns / earlier,
+					       collector->name, true });
 	}
 	(void)VEC_PUSH(&runtime->pauses,
 		       (struct pause){ end_ns - length_ns, end_ns, collector->name, false });
@@ -123,7 +128,8 @@ static int by_start(const void *left, const void *right)
 	return ORDER(((const struct pause *)left)->from_ns, ((const struct pause *)right)->from_ns);
 }
 
-void vm_pauses_poll(struct runtime *runtime, const struct vm_layout *layout, struct vm_pauses *pauses)
+void vm_pauses_poll(struct runtime *runtime, const struct vm_layout *layout,
+		    struct vm_pauses *pauses)
 {
 	int64_t now_ns = clock_now_ns();
 	remote_begin(runtime->remote, 0);

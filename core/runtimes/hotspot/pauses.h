@@ -20,6 +20,8 @@ struct vm_pauses {
 };
 
 /* Returns false if the JVM keeps no counters of pauses. */
-bool vm_pauses_open(struct remote *remote, const struct vm_layout *layout, struct vm_pauses *pauses);
+bool vm_pauses_open(struct remote *remote, const struct vm_layout *layout,
+		    struct vm_pauses *pauses);
 /* Adds the pauses that have ended since the last call to those of the runtime. */
-void vm_pauses_poll(struct runtime *runtime, const struct vm_layout *layout, struct vm_pauses *pauses);
+void vm_pauses_poll(struct runtime *runtime, const struct vm_layout *layout,
+		    struct vm_pauses *pauses);

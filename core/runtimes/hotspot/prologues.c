@@ -21,9 +21,9 @@ static size_t moves_sp(const uint8_t *code, uint8_t operation, uint64_t amount)
 {
 	if (code[0] != 0x48 || code[2] != operation)
 		return 0;
-	return code[1] == 0x83 && code[3] == amount                ? 4
+	return code[1] == 0x83 && code[3] == amount               ? 4
 	       : code[1] == 0x81 && code_word(code + 3) == amount ? 7
-								   : 0;
+								  : 0;
 }
 
 static struct frame_state in_prologue(const uint8_t *first, const uint8_t *pc, uint64_t frame_bytes)

@@ -9,5 +9,6 @@ struct frame_state {
 	bool has_saved_fp;     /* the caller's frame pointer lies just below the return address */
 };
 
-/* The blob's frame must have a fixed size. If the code cannot be read, the frame counts as whole. */
+/* The blob's frame must have a fixed size. If the code cannot be read, the frame counts as whole.
+ */
 struct frame_state vm_frame_state_at(struct remote *remote, const struct blob *blob, uint64_t pc);

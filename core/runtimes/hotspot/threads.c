@@ -1,6 +1,6 @@
 /*
- * A thread that is met for the first time is looked for among the newest few. Beyond that, the whole
- * list is read again as often as the cost allows.
+ * A thread that is met for the first time is looked for among the newest few. Beyond that, the
+ * whole list is read again as often as the cost allows.
  */
 #include "runtimes/hotspot/threads.h"
 
@@ -21,7 +21,8 @@ static void add_thread(struct remote *remote, const struct vm_layout *layout,
 {
 	int32_t tid = vm_thread_tid(remote, layout, address);
 	struct vm_thread *thread =
-		tid > 0 ? map_find_or_allocate(&threads->by_tid, (uint32_t)tid, sizeof(*thread)) : NULL;
+		tid > 0 ? map_find_or_allocate(&threads->by_tid, (uint32_t)tid, sizeof(*thread))
+			: NULL;
 	if (!thread)
 		return;
 	uint64_t base = vm_read(remote, address, layout->stack_base);
@@ -29,7 +30,8 @@ static void add_thread(struct remote *remote, const struct vm_layout *layout,
 	thread->tid = tid;
 	thread->owner_id = vm_read(remote, address, layout->owner_id);
 	thread->stack =
-		(struct address_range){ base - vm_read(remote, address, layout->stack_bytes), base };
+		(struct address_range){ base - vm_read(remote, address, layout->stack_bytes),
+					base };
 }
 
 static void read_newest(struct remote *remote, const struct vm_layout *layout,
@@ -63,7 +65,8 @@ struct vm_thread *vm_thread_find(struct remote *remote, const struct vm_layout *
 {
 	if (threads->by_tid.count > 2 * (size_t)MOST_THREADS)
 		vm_threads_free(threads);
-	struct vm_thread *thread = map_find_or_allocate(&threads->by_tid, (uint32_t)tid, sizeof(*thread));
+	struct vm_thread *thread =
+		map_find_or_allocate(&threads->by_tid, (uint32_t)tid, sizeof(*thread));
 	if (!thread || vm_thread_tid(remote, layout, thread->address) == tid)
 		return thread;
 	if (!thread->tid)
@@ -79,9 +82,10 @@ static int32_t find_owner(struct remote *remote, const struct vm_layout *layout,
 			  const struct vm_threads *threads, uint64_t owner)
 {
 	MAP_EACH_POINTER(const struct vm_thread, thread, &threads->by_tid) {
-		bool matches = layout->owner_id.size_bytes
-				       ? thread->owner_id == owner
-				       : thread->address == owner || range_has(thread->stack, owner);
+		bool matches =
+			layout->owner_id.size_bytes
+				? thread->owner_id == owner
+				: thread->address == owner || range_has(thread->stack, owner);
 		if (matches && vm_thread_tid(remote, layout, thread->address) == thread->tid)
 			return thread->tid;
 	}

@@ -4,8 +4,8 @@
 #include "runtimes/hotspot/layout.h"
 
 struct vm_thread {
-	uint64_t address; /* 0 if it is no Java thread, or has ended */
-	int32_t tid; /* in the JVM's own PID namespace */
+	uint64_t address;  /* 0 if it is no Java thread, or has ended */
+	int32_t tid;       /* in the JVM's own PID namespace */
 	uint64_t owner_id; /* what stands for it as the owner of a monitor, from JDK 24 on */
 	struct address_range stack;
 

@@ -35,12 +35,14 @@ int v8_heap_open(struct runtime *runtime, struct runtime_symbols symbols, struct
 	uint64_t major_at = runtime_find_symbol(symbols, "*7Version6major_E").start;
 	uint64_t stream_at = runtime_find_symbol(symbols, "v8dbg_type_InstructionStream__*").start;
 	*heap = (struct v8_heap){ remote, major_at ? remote_int(remote, major_at) : 0,
-				  .stream_type = stream_at ? (uint32_t)remote_int(remote, stream_at) : 0 };
+				  .stream_type =
+					  stream_at ? (uint32_t)remote_int(remote, stream_at) : 0 };
 	snprintf(runtime->version, sizeof(runtime->version), "%d", heap->major);
 	if (heap->major < OLDEST_MAJOR || heap->major > NEWEST_MAJOR)
-		return error_set(why, -ENOTSUP,
-				 "this is V8 %d, and lanetop knows %d to %d, which are in node 18 to 26",
-				 heap->major, OLDEST_MAJOR, NEWEST_MAJOR);
+		return error_set(
+			why, -ENOTSUP,
+			"this is V8 %d, and lanetop knows %d to %d, which are in node 18 to 26",
+			heap->major, OLDEST_MAJOR, NEWEST_MAJOR);
 #define V8_CONSTANT_ENTRY(member, pattern) { &heap->member, "v8dbg_" pattern },
 	const struct {
 		uint32_t *value;
@@ -49,8 +51,8 @@ int v8_heap_open(struct runtime *runtime, struct runtime_symbols symbols, struct
 	for (size_t i = 0; i < COUNT_OF(constants); i++) {
 		uint64_t address = runtime_find_symbol(symbols, constants[i].pattern).start;
 		if (!address)
-			return error_set(why, -ENOTSUP, "this V8 %d does not export %s", heap->major,
-					 constants[i].pattern);
+			return error_set(why, -ENOTSUP, "this V8 %d does not export %s",
+					 heap->major, constants[i].pattern);
 		*constants[i].value = (uint32_t)remote_int(remote, address);
 	}
 	if (heap->pointer_bytes != V8_WORD_BYTES)
@@ -62,8 +64,8 @@ uint32_t v8_type_of(const struct v8_heap *heap, uint64_t object)
 {
 	uint64_t map = v8_member(heap, object, 0);
 	uint16_t type;
-	return v8_is_pointer(map) &&
-			       remote_read(heap->remote, map - 1 + heap->type_in_map, &type, sizeof(type))
+	return v8_is_pointer(map) && remote_read(heap->remote, map - 1 + heap->type_in_map, &type,
+						 sizeof(type))
 		       ? type
 		       : V8_NO_TYPE;
 }
@@ -135,7 +137,8 @@ static bool visit_part(struct string_walk *walk, uint64_t string, uint64_t first
 		return visit_part(walk, one, first, count, depth + 1);
 	uint64_t other = v8_member(heap, string, STRING_BODY_AT + V8_WORD_BYTES);
 	if ((type & STRING_FORM) == STRING_EXTERNAL)
-		return !(type & STRING_IS_UNCACHED) && visit_flat(walk, other + first * width, count, width);
+		return !(type & STRING_IS_UNCACHED) &&
+		       visit_flat(walk, other + first * width, count, width);
 	if ((type & STRING_FORM) == STRING_SLICE)
 		return visit_part(walk, one, first + (uint32_t)v8_integer(other), count, depth + 1);
 	uint64_t border = CLAMP(v8_string_length(heap, one), first, first + count);

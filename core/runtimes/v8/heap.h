@@ -4,22 +4,22 @@
 #include "runtimes/runtime.h"
 
 /* What V8's constants for debuggers say, with a pattern for the name of each after "v8dbg_". */
-#define V8_CONSTANTS(X)                                                                 \
-	X(pointer_bytes, "TaggedSize")                                                  \
-	X(type_in_map, "class_Map__instance_type__*")                                   \
-	X(function_type, "type_JSFunction__*")                                          \
-	X(shared_type, "type_SharedFunctionInfo__*")                                    \
-	X(script_type, "type_Script__*")                                                \
-	X(scope_type, "type_ScopeInfo__*")                                              \
-	X(code_type, "type_Code__*")                                                    \
-	X(shared_in_function, "class_JSFunction__shared__*")                            \
-	X(name_in_shared, "class_SharedFunctionInfo__name_or_scope_info__*")            \
-	X(script_in_shared, "class_SharedFunctionInfo__script*")                        \
-	X(length_in_shared, "class_SharedFunctionInfo__length__*")                      \
-	X(name_in_script, "class_Script__name__*")                                      \
-	X(source_in_script, "class_Script__source__*")                                  \
-	X(line_ends_in_script, "class_Script__line_ends__*")                            \
-	X(local_count_index, "scopeinfo_idx_ncontextlocals")                            \
+#define V8_CONSTANTS(X)                                                      \
+	X(pointer_bytes, "TaggedSize")                                       \
+	X(type_in_map, "class_Map__instance_type__*")                        \
+	X(function_type, "type_JSFunction__*")                               \
+	X(shared_type, "type_SharedFunctionInfo__*")                         \
+	X(script_type, "type_Script__*")                                     \
+	X(scope_type, "type_ScopeInfo__*")                                   \
+	X(code_type, "type_Code__*")                                         \
+	X(shared_in_function, "class_JSFunction__shared__*")                 \
+	X(name_in_shared, "class_SharedFunctionInfo__name_or_scope_info__*") \
+	X(script_in_shared, "class_SharedFunctionInfo__script*")             \
+	X(length_in_shared, "class_SharedFunctionInfo__length__*")           \
+	X(name_in_script, "class_Script__name__*")                           \
+	X(source_in_script, "class_Script__source__*")                       \
+	X(line_ends_in_script, "class_Script__line_ends__*")                 \
+	X(local_count_index, "scopeinfo_idx_ncontextlocals")                 \
 	X(first_local_index, "scopeinfo_idx_first_vars")
 
 struct v8_heap {

@@ -19,7 +19,7 @@
 static const struct code_layout {
 	uint8_t header_bytes;
 	uint8_t code_at; /* in the object with the instructions; 0 if that is the Code itself */
-	uint8_t data_at, positions_at; /* in the Code */
+	uint8_t data_at, positions_at;                      /* in the Code */
 	uint8_t literals_index, own_index, inlinings_index; /* in the data for deoptimisation */
 } code_layouts[] = { [10] = { 128, 0, 16, 24, 2, 6, 7 },
 		     [11] = { 16, 8, 16, 24, 2, 6, 7 },
@@ -73,7 +73,8 @@ static void read_table(const struct v8_heap *heap, uint64_t array, struct code *
 	for (struct bytes bytes = { buffer_text(&raw), raw.size, false }; bytes.left;) {
 		code_offset += (uint32_t)(bytes_leb128(&bytes) >> (heap->major >= 14 ? 2 : 1));
 		position += take_signed(&bytes);
-		(void)VEC_PUSH(&code->table, (struct table_entry){ code_offset, unpack_position(position) });
+		(void)VEC_PUSH(&code->table,
+			       (struct table_entry){ code_offset, unpack_position(position) });
 	}
 }
 
@@ -103,12 +104,11 @@ static void read_code(struct runtime *runtime, const struct v8_heap *heap,
 	     bytes.left >= INLINING_BYTES;) {
 		struct position call = unpack_position(bytes_number(&bytes, sizeof(uint64_t)));
 		int32_t literal = (int32_t)bytes_number(&bytes, sizeof(uint64_t));
-		struct inlining inlining = {
-			literal < 0 ? code->own
-				    : function_in(runtime, heap, scripts,
-						  v8_item(heap, literals, (uint32_t)literal)),
-			call
-		};
+		struct inlining inlining = { literal < 0 ? code->own
+							 : function_in(runtime, heap, scripts,
+								       v8_item(heap, literals,
+									       (uint32_t)literal)),
+					     call };
 		(void)VEC_PUSH(&code->inlinings, inlining);
 	}
 }
@@ -151,8 +151,8 @@ static uint64_t search_start(const struct v8_heap *heap, struct v8_codes *codes,
 
 /* With `must_be_known`, the code must still be what it was when it was last read. */
 static const struct code *code_at(struct runtime *runtime, const struct v8_heap *heap,
-				  struct v8_scripts *scripts, struct v8_codes *codes, uint64_t start,
-				  bool must_be_known)
+				  struct v8_scripts *scripts, struct v8_codes *codes,
+				  uint64_t start, bool must_be_known)
 {
 	const struct code_layout *layout = &code_layouts[heap->major];
 	uint64_t holder = start - layout->header_bytes + 1;
@@ -177,8 +177,8 @@ static size_t describe(const struct code *code, uint64_t offset,
 		       struct managed_frame frames[MOST_INLINED_FRAMES])
 {
 	size_t after = BISECT(i, code->table.count, code->table.items[i].code_offset <= offset);
-	struct position position = after ? code->table.items[after - 1].position
-					 : (struct position){ -1, -1 };
+	struct position position =
+		after ? code->table.items[after - 1].position : (struct position){ -1, -1 };
 	for (size_t count = 0; count < MOST_INLINED_FRAMES;) {
 		bool is_inlined = position.inlining >= 0;
 		if (is_inlined && (size_t)position.inlining >= code->inlinings.count)

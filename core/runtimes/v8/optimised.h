@@ -6,7 +6,7 @@
 /* A zeroed cache is empty. It points into the scripts, and must be freed whenever they are. */
 struct v8_codes {
 	struct map by_start;
-	struct map starts; /* by an address divided by the alignment of code */
+	struct map starts;      /* by an address divided by the alignment of code */
 	struct map empty_pages; /* where no code object was found lately */
 	int64_t empty_since_ns;
 	uint64_t map; /* the first word of every object that holds instructions, once it is known */

@@ -39,7 +39,8 @@ static const struct v8_script *find_script(const struct v8_heap *heap, struct v8
 	v8_read_name(heap, v8_member(heap, object, heap->name_in_script), &name);
 	/* The script's id follows its line ends. */
 	uint64_t id = v8_member(heap, object, heap->line_ends_in_script + V8_WORD_BYTES);
-	uint64_t key = hash_text(hash_number(id, v8_string_length(heap, source)), buffer_text(&name));
+	uint64_t key =
+		hash_text(hash_number(id, v8_string_length(heap, source)), buffer_text(&name));
 	struct v8_script *script = map_find_or_allocate(&scripts->scripts, key, sizeof(*script));
 	if (!script || script->file.size)
 		return script;
@@ -59,8 +60,9 @@ uint32_t v8_script_line(const struct v8_script *script, int64_t position)
 	if (!script || position < 0)
 		return 0;
 	size_t at = BISECT(i, script->line_ends.count, script->line_ends.items[i] < position);
-	return at < script->line_ends.count ? (uint32_t)MAX((int64_t)at + 1 + script->line_offset, 0)
-					    : 0;
+	return at < script->line_ends.count
+		       ? (uint32_t)MAX((int64_t)at + 1 + script->line_offset, 0)
+		       : 0;
 }
 
 static uint64_t scope_word(const struct v8_heap *heap, uint64_t scope, uint64_t index)
@@ -102,10 +104,11 @@ static struct v8_function read_function(struct runtime *runtime, const struct v8
 	else
 		v8_read_name(heap, scope, &name);
 	if (!name.size)
-		buffer_printf(&name, found.first_line ? "anonymous:%u" : "anonymous", found.first_line);
-	found.function =
-		managed_function_for(runtime->functions, buffer_text(&name),
-				     found.script ? buffer_text(&found.script->file) : "[v8]", false);
+		buffer_printf(&name, found.first_line ? "anonymous:%u" : "anonymous",
+			      found.first_line);
+	found.function = managed_function_for(
+		runtime->functions, buffer_text(&name),
+		found.script ? buffer_text(&found.script->file) : "[v8]", false);
 	return found;
 }
 
@@ -120,7 +123,8 @@ struct v8_function v8_function_of(struct runtime *runtime, const struct v8_heap 
 		return (struct v8_function){ 0 };
 	const uint64_t parts[] = { v8_member(heap, shared, heap->name_in_shared),
 				   v8_member(heap, shared, heap->script_in_shared),
-				   remote_number(heap->remote, shared - 1 + heap->length_in_shared, 6) };
+				   remote_number(heap->remote, shared - 1 + heap->length_in_shared,
+						 6) };
 	uint64_t identity = hash_bytes(0, parts, sizeof(parts));
 	scripts->bytes += known->identity ? 0 : 2 * sizeof(*known);
 	if (identity != known->identity)

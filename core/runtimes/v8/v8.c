@@ -1,13 +1,15 @@
 /*
- * V8, the JavaScript engine of node. Its generated code keeps frame pointers, and a JavaScript frame
- * has its context and its function just below the pointer. The garbage collector moves functions, so
- * they are named while the thread is observed, and each step looks its frame up in that list.
+ * V8, the JavaScript engine of node. Its generated code keeps frame pointers, and a JavaScript
+ * frame has its context and its function just below the pointer. The garbage collector moves
+ * functions, so they are named while the thread is observed, and each step looks its frame up in
+ * that list.
  */
 #include "runtimes/v8/optimised.h"
 
 #define CONTEXT_BELOW_FP 8 /* any other kind of frame has an even number there */
 #define FUNCTION_BELOW_FP 16
-#define FUNCTION_TYPES 17 /* Classes and built-in constructors have types after that of functions. */
+#define FUNCTION_TYPES \
+	17 /* Classes and built-in constructors have types after that of functions. */
 #define MOST_CACHED_BYTES (32 * MIB)
 #define MOST_WORDS_TO_RETURN 16
 
@@ -95,7 +97,8 @@ static void add_frame(struct runtime *runtime, const struct thread_copy *thread,
 	if (!count && pc == thread->registers->pc)
 		count = describe_leaf(runtime, thread, found.function, frames);
 	if (!count)
-		frames[count++] = (struct managed_frame){ found.function, .line = found.first_line };
+		frames[count++] =
+			(struct managed_frame){ found.function, .line = found.first_line };
 	for (size_t i = 0; out->count + count - i <= MOST_MANAGED_FRAMES && i < count; i++) {
 		frames[i].anchor = fp;
 		observation_add(out, frames[i]);
@@ -172,8 +175,8 @@ static int step(struct runtime *runtime, struct runtime_step *frame)
 	name_frame(frame, fp);
 	/* Such code is a regular expression or WebAssembly, unless it is making its frame. */
 	frame->keeps_native_frame =
-		!frame->count && (!frame->is_generated ||
-				  fp - FUNCTION_BELOW_FP >= registers->values[arch->sp]);
+		!frame->count &&
+		(!frame->is_generated || fp - FUNCTION_BELOW_FP >= registers->values[arch->sp]);
 	if (!memory_read(&frame->memory, fp, record, sizeof(record)))
 		return -ENODATA;
 	registers->pc = record[1];

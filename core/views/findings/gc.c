@@ -34,8 +34,9 @@ void rule_gc(struct findings *findings)
 		worst = pauses.total_ns > worst.total_ns ? pauses : worst;
 	}
 	double range_ns = (double)(query->to_ns - query->from_ns);
-	if (!worst.track || (worst.longest_ns < LONG_PAUSE_NS &&
-			     !finding_matters(findings, (double)worst.total_ns, SHARE_OF_RANGE, range_ns)))
+	if (!worst.track ||
+	    (worst.longest_ns < LONG_PAUSE_NS &&
+	     !finding_matters(findings, (double)worst.total_ns, SHARE_OF_RANGE, range_ns)))
 		return;
 	double pct = percent((double)worst.total_ns, range_ns);
 	SAY(findings,

@@ -16,7 +16,9 @@ static bool is_held_in_deadlock(const struct evidence *evidence, const struct wa
 static void add_lock(struct findings *findings, const struct wait_row *lock)
 {
 	SAY(findings, "Waiting for %s%s",
-	    strcmp(lock->kind, KIND_FILE_LOCK) == 0 ? "the lock on " : strcmp(lock->kind, KIND_GIL) == 0 ? "the " : "",
+	    strcmp(lock->kind, KIND_FILE_LOCK) == 0 ? "the lock on "
+	    : strcmp(lock->kind, KIND_GIL) == 0     ? "the "
+						    : "",
 	    text_or_empty(lock->object));
 	say_function(findings, ", which calls ", lock->wrapper);
 	SAY(findings, "%s takes ", lock->wrapper ? "," : "");

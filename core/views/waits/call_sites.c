@@ -24,7 +24,8 @@ static bool is_wrapper_name(const char *readable)
 /* A managed stack may have nothing but the standard library's code. */
 static bool may_follow(struct frame_traits first, struct frame_traits later)
 {
-	return first.is_managed ? later.is_managed && later.kind == first.kind : frame_is_own_code(later);
+	return first.is_managed ? later.is_managed && later.kind == first.kind
+				: frame_is_own_code(later);
 }
 
 struct site_candidates site_candidates_of(const struct stack_reader *reader)
@@ -34,9 +35,9 @@ struct site_candidates site_candidates_of(const struct stack_reader *reader)
 	const struct named_frame *frame = stack_call_site(reader);
 	do {
 		const struct function *function = function_of(reader, *frame);
-		if (found.count &&
-		    (!may_follow(found.frames[0].traits, frame->traits) || function_is_placeholder(function) ||
-		     frame->function == found.frames[found.count - 1].function))
+		if (found.count && (!may_follow(found.frames[0].traits, frame->traits) ||
+				    function_is_placeholder(function) ||
+				    frame->function == found.frames[found.count - 1].function))
 			continue;
 		found.is_wrapper[found.count] =
 			!frame->traits.is_unnamed && is_wrapper_name(function->symbol);

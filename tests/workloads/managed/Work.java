@@ -15,9 +15,9 @@ public class Work {
         return state = value;
     }
 
-    static void sixty() { spin(600_000); }
-    static void thirty() { spin(300_000); }
-    static void ten() { spin(100_000); }
+    static void sixty() { spin(15_000_000); }
+    static void thirty() { spin(7_500_000); }
+    static void ten() { spin(2_500_000); }
 
     static void shares() {
         ThreadMXBean clock = ManagementFactory.getThreadMXBean();

@@ -8,9 +8,9 @@ function spin(rounds) {
     state = value;
 }
 
-function sixty() { spin(600000); }
-function thirty() { spin(300000); }
-function ten() { spin(100000); }
+function sixty() { spin(15000000); }
+function thirty() { spin(7500000); }
+function ten() { spin(2500000); }
 
 function shares() {
     const spent = { sixty: 0, thirty: 0, ten: 0 };

@@ -16,15 +16,15 @@ def spin(rounds):
 
 class Shop:
     def sixty(self):
-        spin(12000)
+        spin(480000)
 
 
 def thirty():
-    spin(6000)
+    spin(240000)
 
 
 def ten():
-    spin(2000)
+    spin(80000)
 
 
 def shares():

@@ -1,5 +1,5 @@
 /* Lists the signal trampolines, and the layout of the kernel's struct sigcontext. */
-#include "unwind/signal_return.h"
+#include "unwind/rules/signal_return.h"
 
 #define SIGINFO_BYTES 128
 #define LONGEST_TRAMPOLINE_BYTES 9

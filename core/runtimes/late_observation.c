@@ -1,8 +1,9 @@
 /*
- * For a thread that is not running, /proc gives its stack pointer and its PC. Those are the same for
- * waits in different interpreted functions, but the registers that the interpreter has saved differ.
+ * For a thread that is not running, /proc gives its stack pointer and its PC. Those are the same
+ * for waits in different interpreted functions, but the registers that the interpreter has saved
+ * differ.
  */
-#include "unwind/late_observation.h"
+#include "runtimes/late_observation.h"
 
 #include "base/procfs.h"
 #include "binary/process_memory.h"
@@ -30,6 +31,7 @@ static bool still_waits(int32_t pid, const struct thread_copy *thread)
 struct observation *late_observation(struct runtimes *runtimes, int32_t pid,
 				     const struct thread_copy *thread)
 {
-	bool is_there = has_same_stack(pid, &thread->memory) && (!thread->may_wait || still_waits(pid, thread));
+	bool is_there = has_same_stack(pid, &thread->memory) &&
+			(!thread->may_wait || still_waits(pid, thread));
 	return is_there ? runtimes_observe(runtimes, pid, thread) : NULL;
 }

@@ -1,5 +1,5 @@
 /* Makes rules from Go's function table, .eh_frame, .debug_frame, .ARM.exidx and PLT stubs. */
-#include "unwind/rule.h"
+#include "unwind/rules/rule.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -8,7 +8,7 @@
 #include "binary/dwarf_file.h"
 #include "binary/exidx.h"
 #include "binary/x86_64.h"
-#include "unwind/signal_return.h"
+#include "unwind/rules/signal_return.h"
 
 struct rules {
 	const struct image *image;
