@@ -44,14 +44,14 @@ def test_a_frame_has_its_file_and_line_and_a_wait_is_in_the_programs_own_code(ki
     assert kit.report("waits").values("waits", "site") == ["Service.serve.<locals>.<genexpr>"]
 
 
-def test_a_key_shows_the_runtime_and_python_names_stay_whole(view):
+def test_a_key_shows_the_runtime_and_a_short_name_keeps_the_outer_function(view):
     screen = view(service()[0])
     screen.keys("2")
     screen.wait(r"^.? +62\.5% .* parse +parse\.py")
     screen.keys("J")
     screen.wait(r"^.? +62\.5% .* look_up +libvm\.so")
     screen.keys("J", "3")
-    screen.wait(r"Service\.serve\.<locals>\.<genexpr>")
+    screen.wait(r"\[serve\.<genexpr> ")
 
 
 @pytest.mark.parametrize("pauses, text", [
@@ -60,6 +60,6 @@ def test_pauses_are_a_finding_when_they_matter(kit, pauses, text):
     run, process = service()
     track = run.track(SLICES, "GC pauses", "gc.pause", plugin="lanetop", task=process)
     for start, length in pauses:
-        track.slice(start, start + length, label=run.string("young"))
+        track.slice(start, start + length, "young")
     found = [row["text"] for row in kit.open(run).report("findings").rows("findings") if row["kind"] == "gc"]
     assert found == ([f"Garbage collection stops service (10) {text}"] if text else [])

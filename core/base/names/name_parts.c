@@ -193,7 +193,8 @@ static const char *read_scope(struct reader *reader, const char *at)
 	bool follows_closure = reader->follows_closure;
 	reader->follows_closure = false;
 	const char *end = at;
-	if (follows_closure && TAKE(&end, "operator()"))
+	/* Python puts "<locals>" between a function and one that is defined inside it. */
+	if ((follows_closure && TAKE(&end, "operator()")) || TAKE(&end, "<locals>"))
 		return end;
 	if (*at && strchr("<({", *at))
 		return read_bracketed_scope(reader, at);

@@ -4,6 +4,7 @@
 #include "binary/pattern.h"
 #include "runtimes/hotspot/numbers.h"
 
+#define TRUST_NS (100 * MS)
 #define FREE_SEGMENT 0xff
 #define MOST_HOPS 4096
 #define LARGEST_BLOB_BYTES (16 * MIB)
@@ -201,7 +202,7 @@ const struct blob *blobs_find(struct runtime *runtime, const struct vm_layout *l
 	size_t at = first_ending_after(blobs, address);
 	struct blob *blob = at < blobs->known.count ? blobs->known.items[at] : NULL;
 	blob = blob && range_has(blob->range, address) ? blob : NULL;
-	if (!heap || (blob && now_ns - blob->checked_ns < VM_TRUST_NS))
+	if (!heap || (blob && now_ns - blob->checked_ns < TRUST_NS))
 		return blob;
 	remote_begin(runtime->remote, 0);
 	if (!blob)

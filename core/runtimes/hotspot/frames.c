@@ -11,8 +11,8 @@
 #define WORD_BYTES ((uint64_t)8)
 #define CALLER_SP_BELOW_FP 8
 #define METHOD_BELOW_FP 24
-#define LARGEST_STUB_FRAME_BYTES 1024
-#define MOST_PUSHED_WORDS 3
+#define LARGEST_STUB_FRAME_BYTES 4096
+#define MOST_PUSHED_WORDS 4
 /* DWARF's numbers of the registers that the interpreter uses. */
 enum {
 	RAX = 0,

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "runtimes/hotspot/numbers.h"
 
+/* A method is compared with the memory again after this time, since its class may be unloaded. */
+#define TRUST_NS (500 * MS)
 #define MOST_METHODS 65536
 #define HAS_LINES 1
 #define LONG_PAIR 0xff
@@ -123,7 +125,7 @@ const struct vm_method *vm_method_find(struct runtime *runtime, const struct vm_
 		vm_methods_free(methods);
 	struct vm_method *method =
 		map_find_or_allocate(&methods->by_address, address, sizeof(*method));
-	if (method && now_ns - method->checked_ns > VM_TRUST_NS) {
+	if (method && now_ns - method->checked_ns > TRUST_NS) {
 		refresh(runtime, layout, address, method);
 		method->checked_ns = now_ns;
 	}

@@ -3,9 +3,6 @@
 
 #include "runtimes/hotspot/layout.h"
 
-/* What is remembered is compared with the process's memory again after this time. */
-#define VM_TRUST_NS (50 * MS)
-
 struct vm_line {
 	uint32_t index, line; /* the line starts at this index into the bytecode */
 };

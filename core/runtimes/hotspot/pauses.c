@@ -114,7 +114,8 @@ static void poll_collector(struct runtime *runtime, struct vm_pauses *pauses,
 	int64_t earlier_ns = MAX(total_ns - length_ns, 0);
 	int64_t span_ns = MAX(end_ns - length_ns - pauses->polled_ns, earlier_ns);
 	for (int64_t i = 0; i < earlier; i++) {
-		int64_t from_ns = end_ns - length_ns - span_ns + i * (span_ns / earlier);
+		int64_t from_ns = end_ns - length_ns - span_ns + i * (span_ns / earlier) +
+				  (span_ns - earlier_ns) / earlier / 2;
 		(void)VEC_PUSH(&runtime->pauses,
 			       (struct pause){ from_ns, from_ns + earlier_ns / earlier,
 					       collector->name, true });
