@@ -70,19 +70,25 @@ static int return_from(struct runtime_step *step, uint64_t place, bool has_saved
 				  : value_of(step, step->arch->fp));
 }
 
-/* The interpreter pushes its return addresses itself, so no call precedes them. */
+static bool follows_call(struct remote *remote, const struct arch *arch, uint64_t word)
+{
+	uint8_t before[CALL_BYTES];
+	remote_begin(remote, 0);
+	return remote_read(remote, word - sizeof(before), before, sizeof(before)) &&
+	       arch->call_before(before, word, &(int32_t){ 0 }) != CALL_NONE;
+}
+
+/*
+ * The interpreter pushes its return addresses itself, so no call precedes them. The code of a
+ * process that has ended cannot be checked any more.
+ */
 static bool is_return_address(struct vm_code *code, const struct arch *arch, uint64_t word)
 {
 	const struct blob *blob = blob_at(code, word);
 	struct remote *remote = code->runtime->remote;
-	uint8_t before[CALL_BYTES];
-	if (!blob || word <= blob->code)
-		return false;
-	remote_begin(remote, 0);
-	return blob->kind == BLOB_INTERPRETER ||
-	       (remote_read(remote, word - sizeof(before), before, sizeof(before))
-			? arch->call_before(before, word, &(int32_t){ 0 }) != CALL_NONE
-			: remote_error(remote) == -ESRCH);
+	return blob && word > blob->code &&
+	       (blob->kind == BLOB_INTERPRETER || follows_call(remote, arch, word) ||
+		remote_error(remote) == -ESRCH);
 }
 
 static bool try_return(struct vm_code *code, struct runtime_step *step, uint64_t pushed_bytes,
@@ -109,7 +115,13 @@ static int leave_stub(struct vm_code *code, struct runtime_step *step)
 	for (uint64_t words = 1; step->interrupted && words <= MOST_PUSHED_WORDS; words++)
 		if (try_return(code, step, words * WORD_BYTES, false))
 			return 0;
-	return -EINVAL;
+	/* The JVM's native code calls a few stubs too. */
+	uint64_t top = memory_word(&step->memory, sp_of(step));
+	if (!step->interrupted || has_link || !follows_call(code->runtime->remote, step->arch, top))
+		return -EINVAL;
+	step->registers.pc = top;
+	step->registers.values[step->arch->sp] += WORD_BYTES;
+	return 0;
 }
 
 /* The blob is a copy, since checking a return address may free the one in the cache. */
