@@ -194,10 +194,9 @@ void runtime_note_stack(struct runtime_entry *entry, int32_t tid, bool is_collec
 		return;
 	struct pause pause = { time_ns - weight_ns / 2, time_ns + weight_ns / 2, "collection",
 			       true };
-	struct pause *last = runtime->pauses.count ? VEC_LAST(&runtime->pauses) : NULL;
-	if (last &&
-	    pause.from_ns - last->to_ns < (tid == entry->collecting_tid ? RUNTIME_PAUSE_GAP_NS : 0))
-		last->to_ns = MAX(last->to_ns, pause.to_ns);
+	int64_t gap_ns = tid == entry->collecting_tid ? RUNTIME_PAUSE_GAP_NS : 0;
+	if (runtime->pauses.count && pause.from_ns - VEC_LAST(&runtime->pauses)->to_ns < gap_ns)
+		VEC_LAST(&runtime->pauses)->to_ns = pause.to_ns;
 	else
 		(void)VEC_PUSH(&runtime->pauses, pause);
 	entry->collecting_tid = tid;

@@ -251,13 +251,15 @@ static void unwind_user(struct stacks *stacks, struct space *space, const struct
 		unwind_capture(stacks->libunwind, space, NULL, capture, stack);
 		return;
 	}
+	struct thread_copy thread = { capture->tid, capture->arch, &capture->registers,
+				      capture->memory, true };
+	SCOPED_FREE struct observation *late =
+		!capture->observation && capture->may_still_wait
+			? late_observation(space->runtimes, runtime_of_entry(space->runtime)->pid,
+					   &thread)
+			: NULL;
 	struct capture observed = *capture;
-	SCOPED_FREE struct observation *late = NULL;
-	if (!capture->observation && capture->may_still_wait)
-		observed.observation = late = late_observation(
-			space->runtimes, runtime_of_entry(space->runtime)->pid,
-			&(struct thread_copy){ capture->tid, capture->arch, &capture->registers,
-					       capture->memory, true });
+	observed.observation = late ? late : capture->observation;
 	unwind_capture(stacks->libunwind, space, space->runtime, &observed, stack);
 	interleave(space, observed.observation, first, stack);
 	if (observed.observation)

@@ -16,6 +16,7 @@
 
 struct processes {
 	struct map clocks; /* by id: the CPU time that each process had used in the last round */
+	struct map rounds_seen; /* by id: in how many rounds each process has been */
 	uint32_t rounds;
 };
 
@@ -88,25 +89,33 @@ static void read_processes(struct round *round, void *state)
 {
 	struct processes *processes = state;
 	struct map clocks = { 0 };
+	struct map rounds_seen = { 0 };
 	bool skips_idle = round->processes->count > MOST_ALWAYS_READ && round->follows_on;
 	processes->rounds++;
 	VEC_EACH(process, round->processes) {
 		uint64_t clock_ns = (uint64_t)clock_process_cpu_ns(process->pid);
 		map_set_number(&clocks, process->id, clock_ns);
 		bool is_idle = clock_ns && clock_ns == map_number(&processes->clocks, process->id);
-		if (skips_idle && is_idle &&
+		/* A rate needs two readings, so a new process is read twice even if it is idle. */
+		map_set_number(&rounds_seen, process->id,
+			       map_number(&processes->rounds_seen, process->id) + 1);
+		if (skips_idle && is_idle && map_number(&processes->rounds_seen, process->id) > 1 &&
 		    (processes->rounds + (uint32_t)process->pid) % ROUNDS_FOR_IDLE)
 			map_insert(&round->unchanged, process->id);
 		else
 			read_process(round, process);
 	}
 	map_free(&processes->clocks);
+	map_free(&processes->rounds_seen);
 	processes->clocks = clocks;
+	processes->rounds_seen = rounds_seen;
 }
 
 static void close_processes(void *state)
 {
-	map_free(&((struct processes *)state)->clocks);
+	struct processes *processes = state;
+	map_free(&processes->clocks);
+	map_free(&processes->rounds_seen);
 }
 
 const struct poll_source processes_source = { "a process's files", read_processes,

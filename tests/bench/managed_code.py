@@ -1,5 +1,6 @@
 """What it costs to profile Java, Python and JavaScript, and how the answers compare with those of py-spy."""
 import collections
+import functools
 import re
 
 from harness import BUILD, Stacks
@@ -21,7 +22,8 @@ def managed_slowdown(kit):
         profilers = {"lanetop": [kit.lanetop, "record"]}
         if runtime.language == "python":
             profilers["py-spy --native"] = [PY_SPY, "record", "--native", "-o", "spy.svg", "--"]
-        alone, *others = interleaved(*(lambda words=words: lost_percent(kit, runtime, *words) for words in ([], *profilers.values())))
+        alone, *others = interleaved(*(functools.partial(lost_percent, kit, runtime, *words)
+                                       for words in ([], *profilers.values())))
         for name, values in zip(profilers, others):
             report(f"{runtime.label}: slowdown under {name}", [value - min(alone) for value in values], "%")
 

@@ -1,4 +1,4 @@
-"""Each process's parent, user and command line, and the live table of processes. A machine is a PID namespace of the test's own."""
+"""Each process's parent, user and command line, and the live table of processes. The machine is a PID namespace."""
 import os
 import pwd
 import re
@@ -101,7 +101,8 @@ def test_a_machine_says_what_holds_a_process_up(kit):
     kit.enter_namespace()
     kit.start("flock", "lock", "sh", "-c", "echo held; exec sleep 100", who="root").stdout.readline()
     waiter = kit.start("flock", "lock", "true", who="root")
-    wait_for(lambda: f"-> FLOCK  ADVISORY  WRITE {sum(children_of(waiter.pid))} " in Path("/proc/locks").read_text(), "the wait for the lock")
+    wait_for(lambda: f"-> FLOCK  ADVISORY  WRITE {sum(children_of(waiter.pid))} " in Path("/proc/locks").read_text(),
+             "the wait for the lock")
     rows = kit.json("processes", "-a", "--duration", 1, who="root").by("processes", "command")
     assert (rows["flock lock true"]["activity"], rows["sleep 100"]["activity"]) == ("waits for flock", "idle")
 

@@ -122,7 +122,7 @@ def test_interpreted_java(kit, runtime):
 def test_python_frames_lie_between_the_native_ones(kit, runtime):
     stacks = Stacks(watch(kit, runtime, "callback", "stacks"))
     assert stacks.count("spin") > 40
-    assert all(re.search(r"main;callback;.*ffi_call.*qsort.*;compare;spin", row["stack"]) for row in stacks.having("compare;spin"))
+    assert stacks.having("compare;spin") == stacks.having("main;callback;.*ffi_call.*qsort.*;compare;spin")
 
 
 @ALONE

@@ -126,7 +126,8 @@ def test_a_terminal_that_cannot_show_it(kit, terminal):
 
 @pytest.mark.threads
 def test_a_question_switches_the_collection_to_its_preset(kit, terminal):
-    terminal.start("--ascii", "--preset", "hotspots", "--plugins", "+markers", "-f", 500, kit.workload("contend"), "mutex", 5000, 60,
+    terminal.start("--ascii", "--preset", "hotspots", "--plugins", "+markers", "-f", 500,
+                   kit.workload("contend"), "mutex", 5000, 60,
                    size=(120, 60))
     terminal.wait("rebalance")
     terminal.keys("F2")
@@ -136,7 +137,8 @@ def test_a_question_switches_the_collection_to_its_preset(kit, terminal):
     terminal.click(*place)
     terminal.wait(r"\[5 Waits\][\s\S]*mutex +queue_mu")
     terminal.keys("F2")
-    terminal.wait(r"\(x\) Why do threads wait[\s\S]*frequency +99 [\s\S]*\[x\] locks[\s\S]*\[x\] markers[\s\S]*\[x\] thread_states")
+    terminal.wait(r"\(x\) Why do threads wait[\s\S]*frequency +99 [\s\S]*"
+                  r"\[x\] locks[\s\S]*\[x\] markers[\s\S]*\[x\] thread_states")
     terminal.keys("j", "Enter")
     terminal.wait(r"\[2 Functions\]")
     terminal.keys("F2")

@@ -35,7 +35,8 @@ def test_the_flag_f_gets_a_hint_where_a_recording_is_read(kit, command):
 def test_each_help_starts_with_examples_whose_flags_exist(kit, command):
     heading, *lines = kit.run(*command.split(), "--help").out.split("\n\n")[0].splitlines()
     examples = [line[:43].split() for line in lines]
-    assert heading == "Examples:" and examples and all(" ".join(words).startswith(f"lanetop {command}".strip()) for words in examples)
+    assert heading == "Examples:" and examples
+    assert all(" ".join(words).startswith(f"lanetop {command}".strip()) for words in examples)
     for words in examples:
         flags = [word for word in words[:words.index("./server") if "./server" in words else None] if word.startswith("-")]
         assert all(f" {flag}" in kit.run(*command.split(), "--help").out.split("\n\n", 1)[1] for flag in flags)

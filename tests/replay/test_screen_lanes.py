@@ -122,7 +122,8 @@ def test_a_function_a_lock_or_a_marker_is_marked_without_colours_too(view, recor
 
 def test_frame_times_are_a_tall_graph_with_a_line_at_the_budget(view):
     screen = view(game(), "--set", "frame_budget=40ms", env=NO_COLOUR)
-    screen.wait(r"Frames +100ms\| {33}#{9} +\| 46fps\n +\| {33}#{9} +\| *\n +budget 40ms\|-{33}#{9}-{46}\| *\n +\|8{33}J{9}8{42} ")
+    screen.wait(r"Frames +100ms\| {33}#{9} +\| 46fps\n +\| {33}#{9} +\| *\n"
+                r" +budget 40ms\|-{33}#{9}-{46}\| *\n +\|8{33}J{9}8{42} ")
     screen.keys("/", *"Frames", "Enter", "j")
     screen.wait("^> +GPU passes")
     screen.keys("k")

@@ -206,7 +206,8 @@ def test_a_file_has_no_key_for_going_live(screen):
 def test_the_status_line_names_a_place_once(view):
     run = Recording(100)
     process = run.process("app", pid=7)
-    process.main.runs(40, "main").waits_for(process.lock("mutex in pop_job", 0x10), 60, "main;pop_job;libc.so.6`pthread_mutex_lock")
+    lock = process.lock("mutex in pop_job", 0x10)
+    process.main.runs(40, "main").waits_for(lock, 60, "main;pop_job;libc.so.6`pthread_mutex_lock")
     screen = view(run)
     screen.keys("5", "L", "L", "Tab")
     screen.wait(r"^ app \(7\) waited for mutex in pop_job  ")

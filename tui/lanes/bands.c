@@ -175,7 +175,7 @@ static void name_waits(const struct scene *scene, const struct task *thread, int
 			wait_at(thread, view->from_ns + start * view->step_ns + view->step_ns / 2);
 		end = wait.row ? CLAMP(viewport_column(view, wait.to_ns), start + 1, to)
 			       : start + 1;
-		if (end - start < FEWEST_NAMED_CELLS)
+		if (!wait.row || end - start < FEWEST_NAMED_CELLS)
 			continue;
 		struct label room;
 		const char *object =

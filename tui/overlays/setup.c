@@ -129,6 +129,8 @@ static void edit_option(struct setup *setup, struct item item)
 static void draw_item(struct session *session, struct pen pen, struct item item)
 {
 	const struct plugin *plugin = item.plugin;
+	if (!plugin)
+		return;
 	bool on = session_plugin_is_on(session, plugin);
 	pen_clear(pen);
 	pen_put(&pen, ACCENT | BOLD, pen.background ? ">" : " ");

@@ -59,7 +59,7 @@ static int draw_finding(struct pane *pane, size_t row, struct rect area, int lin
 {
 	const struct finding_row *finding = table_row(pane->grid.table, row);
 	bool is_current = pane->has_focus && finding == current_finding(pane);
-	const char *start = finding->text;
+	const char *start = finding ? finding->text : "";
 	for (const char *text = start; *text; line++) {
 		char part[4096];
 		size_t length = canvas_wrap(&pane->ui->canvas, text, area.width - BULLET_WIDTH - 1);

@@ -61,7 +61,8 @@ static void colour_by_slice(const struct lane_sums *sums, size_t index, struct p
 
 static bool is_one_thread(const struct lane_sums *sums)
 {
-	return sums->measure == MEASURE_STATES && sums->tracks == 1 && sums->track->task;
+	return sums->measure == MEASURE_STATES && sums->tracks == 1 && sums->track &&
+	       sums->track->task;
 }
 
 static struct paint paint_cell(const struct scene *scene, const struct lane_sums *sums,

@@ -85,7 +85,7 @@ static bool take_leaders(struct parts *parts, leader_list *leaders)
 static struct leader leader_of(const leader_list *leaders, uint32_t process)
 {
 	uint64_t place = map_number(&leaders->index, process);
-	return place ? leaders->items[place - 1] : (struct leader){ 0 };
+	return place && leaders->items ? leaders->items[place - 1] : (struct leader){ 0 };
 }
 
 /* Where waits were not collected, the polls of a process say what held it up. */
@@ -118,7 +118,7 @@ static void describe(ROW *row, struct leader functions, struct part wait, struct
 		row->is_held_up = true;
 		row->activity = arena_printf(memory, "waits for %s", wait.name);
 	} else if (is_known && running_ns < least_ns) {
-		row->activity = strcmp(row->state, "ended") == 0 ? "ended" : "idle";
+		row->activity = row->state && strcmp(row->state, "ended") == 0 ? "ended" : "idle";
 	} else if (functions.all > 0) {
 		row->function = arena_copy_text(memory, functions.largest.name);
 		row->function_pct = 100 * functions.largest.weight / functions.all;
