@@ -2,6 +2,7 @@
 import collections
 import functools
 import re
+import statistics
 
 from harness import BUILD, Stacks
 from managed import find_runtimes, own_figures
@@ -25,7 +26,7 @@ def managed_slowdown(kit):
         alone, *others = interleaved(*(functools.partial(lost_percent, kit, runtime, *words)
                                        for words in ([], *profilers.values())))
         for name, values in zip(profilers, others):
-            report(f"{runtime.label}: slowdown under {name}", [value - min(alone) for value in values], "%")
+            report(f"{runtime.label}: slowdown under {name}", [value - statistics.median(alone) for value in values], "%")
 
 
 def python_cost(kit):

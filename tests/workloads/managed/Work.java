@@ -81,8 +81,9 @@ public class Work {
         Thread.sleep(200);
     }
 
-    /** Prints the share of the time that lay in gaps between two readings of the clock. */
+    /** Prints the share of the time after the first second that lay in gaps between two readings of the clock. */
     static void interruptions() {
+        for (long warm = System.nanoTime() + 1_000_000_000; System.nanoTime() < warm; ) state++;
         long first = System.nanoTime(), last = first, lost = 0;
         for (long now; last < end; last = now) if ((now = System.nanoTime()) - last > 2000) lost += now - last;
         System.err.println("{\"lost\": " + (double) lost / (last - first) + "}");

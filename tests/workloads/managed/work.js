@@ -66,8 +66,9 @@ function garbage() {
     console.error(JSON.stringify({ gc: spent / 1000 }));
 }
 
-// Prints the share of the time that lay in gaps between two readings of the clock.
+// Prints the share of the time after the first second that lay in gaps between two readings of the clock.
 function interruptions() {
+    for (const warm = performance.now() + 1000; performance.now() < warm;) state++;
     const first = performance.now();
     let last = first, lost = 0;
     for (let now; last < end; last = now) if ((now = performance.now()) - last > 0.002) lost += now - last;

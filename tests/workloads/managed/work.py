@@ -107,9 +107,12 @@ def garbage():
 
 
 def interruptions(depth=15):
-    """Prints the share of the time that lay in gaps between two readings of the clock."""
+    """Prints the share of the time after the first second that lay in gaps between two readings of the clock."""
     if depth:
         return interruptions(depth - 1)
+    warm = time.monotonic() + 1
+    while time.monotonic() < warm:
+        pass
     first = last = time.monotonic()
     lost = 0
     while last < END:
