@@ -435,7 +435,7 @@ static uint32_t unwind(const struct events *events, struct event *event,
 					    : NULL;
 	capture.observation = observation;
 	capture.tid = origin->tid;
-	capture.may_still_wait = is_of_switches(event) && !event->is_observed;
+	capture.may_still_wait = is_of_switches(event);
 	capture.weight_ns = event_code_is_clock(&event->config.code) ? (int64_t)sample->weight : 0;
 	const struct stack *stack = stacks_resolve(context->stacks, &capture);
 	event->stacks++;
