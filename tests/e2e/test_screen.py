@@ -67,7 +67,7 @@ def test_setup_changes_the_running_plugins(kit, terminal):
     terminal.keys("/", "G", "k", "k", "Space")
     terminal.wait(r"\[x\] cpu_sampler[\s\S]*\[ \] thread_states")
     terminal.keys("Escape")
-    terminal.wait(r"CPU\[.* [01]\.\d\d of \d+ cores\][\s\S]*shares.*\?\?\?[\s\S]*sixty")
+    terminal.wait(r"CPU\[.*[ ~][01]\.\d\d of \d+ cores\][\s\S]*shares.*\?\?\?[\s\S]*sixty")
 
 
 def test_any_size_and_any_keys(kit, terminal):
