@@ -104,8 +104,10 @@ void counter_series_emit(struct counter_series *counters, const struct round *ro
 		add_reading(counters->host, series, reading,
 			    is_past ? counters->previous_ns : round->time_ns);
 	}
+	map_free(&counters->kept_tasks);
 	MAP_EACH_POINTER(struct series, series, &counters->series)
 		if (map_find(&round->unchanged, series->task)) {
+			map_insert(&counters->kept_tasks, series->task);
 			series->kept_ns = series->is_total ? round->time_ns : 0;
 		} else if (series->round != counters->round_count) {
 			emit_kept(counters->host, series);
@@ -117,4 +119,12 @@ void counter_series_emit(struct counter_series *counters, const struct round *ro
 		map_free(&counters->series);
 	counters->previous_ns =
 		round->readings.count || round->unchanged.count ? round->time_ns : 0;
+}
+
+void counter_series_end_task(struct counter_series *counters, uint32_t task)
+{
+	if (map_find(&counters->kept_tasks, task))
+		MAP_EACH_POINTER(struct series, series, &counters->series)
+			if (series->task == task)
+				emit_kept(counters->host, series);
 }

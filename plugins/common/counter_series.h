@@ -60,6 +60,7 @@ struct counter_series {
 	const struct lanetop_host *host;
 	char suffix[16]; /* this is appended to each counter's name */
 	struct map series;
+	struct map kept_tasks; /* those that the previous round has left unchanged */
 	uint64_t round_count;
 	int64_t previous_ns; /* the time of the previous round, or 0 if that round was empty */
 };
@@ -67,3 +68,5 @@ struct counter_series {
 void round_free(struct round *round);
 /* Emits a round. An empty round ends every series, and so frees all their memory. */
 void counter_series_emit(struct counter_series *counters, const struct round *round);
+/* Call when a task ends, since its tracks take no records afterwards. */
+void counter_series_end_task(struct counter_series *counters, uint32_t task);

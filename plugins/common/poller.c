@@ -145,6 +145,8 @@ static void on_task(void *user, const struct lanetop_task_event *event)
 		return;
 	VEC_EACH(each, &pollers->all) {
 		struct poller *poller = *each;
+		if (event->type == LANETOP_TASK_END)
+			counter_series_end_task(&poller->counters, event->process);
 		pthread_mutex_lock(&poller->lock);
 		/*
 		 * The first round comes before a launched command is known, so start another now.

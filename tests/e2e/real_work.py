@@ -64,7 +64,8 @@ def whole_share(kit, name):
         target = ["node", ROOT / "tests/workloads/work.js", 2000]
     else:
         # About 0.6% of cc1's stacks are deeper than the part that is copied. It takes many samples to tell that from 1%.
-        target = command_for(name, kit.folder, 4 if name == "cc1" else 1)
+        # Python is sampled at a third of the rate.
+        target = command_for(name, kit.folder, {"cc1": 4, "python3": 3}.get(name, 1))
     summary = kit.json("summary", *target).summary
     for process in kit.started:
         process.kill()

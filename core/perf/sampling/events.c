@@ -377,7 +377,8 @@ static void move_to_cpus_if_threads_are_short(struct events *events, struct even
 
 static bool is_of_switches(const struct event *event)
 {
-	return event->request.stream == STREAM_SPARE && !event_tracepoint(event);
+	const struct perf_event_attr *attr = &event->config.attr;
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
 }
 
 static void wake_observers_if_needed(struct events *events, struct event *event,

@@ -209,6 +209,9 @@ struct observers *observers_start(const id_list *cpus, struct drain *drain,
 		return NULL;
 	*all = (struct observers){ cpus, drain, runtimes, wakeup_open(),
 				   .lock = PTHREAD_MUTEX_INITIALIZER };
+	/* An event that is opened later may be the first of its stream. */
+	for (size_t i = 0; i < RINGS; i++)
+		drain_open_rings(drain, streams[i]);
 	bool has_all = true;
 	for (size_t i = 0; i < cpus->count; i++) {
 		all->list[i].all = all;

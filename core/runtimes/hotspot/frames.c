@@ -129,7 +129,7 @@ static int leave_sized_frame(struct vm_code *code, struct runtime_step *step, st
 {
 	uint64_t whole = blob.frame_bytes - WORD_BYTES;
 	uint64_t pc = step->registers.pc;
-	uint64_t word;
+	uint64_t word = 0;
 	if (!step->interrupted &&
 	    !memory_read(&step->memory, sp_of(step) + whole, &word, sizeof(word)))
 		return -ENODATA;
