@@ -51,9 +51,7 @@ const char *site_describe(struct names *names, const struct stack *stack, struct
 {
 	const char *library = NULL;
 	bool named = true; /* false if the previous frame was an unnamed one in a library */
-	bool is_managed = false;
-	for (size_t i = 0; i < stack->count; i++)
-		is_managed |= module_info(stack->frames[i].module)->role == MODULE_ROLE_SOURCE;
+	bool is_managed = stack_has_managed_frames(stack);
 	for (size_t i = 0, seen = 0; i < stack->count && seen < MOST_CALLS; i++) {
 		struct stack_frame frame = stack->frames[i];
 		if (module_info(frame.module)->kind == MODULE_KERNEL ||

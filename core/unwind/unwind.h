@@ -37,6 +37,14 @@ struct stack {
 	} places[MOST_FRAMES];
 };
 
+static inline bool stack_has_managed_frames(const struct stack *stack)
+{
+	for (size_t i = 0; i < stack->count; i++)
+		if (module_info(stack->frames[i].module)->role == MODULE_ROLE_SOURCE)
+			return true;
+	return false;
+}
+
 enum capture_method {
 	CAPTURE_LEAF,   /* only the PC */
 	CAPTURE_CHAIN,  /* the PC, then return addresses found by frame pointers */

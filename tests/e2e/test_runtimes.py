@@ -174,7 +174,7 @@ def test_the_gil_is_a_lock(kit, runtime, who):
 def test_a_java_lock_stays_one_lock_when_the_collector_moves_it(kit, runtime, mode, name, who):
     result = kit.json("findings,locks", *runtime.command(kit, mode, 1.2), who=who)
     lock, *others = result.rows("locks")
-    assert lock["object"] == name and lock["wait_ns"] == pytest.approx(3 * 1200 * MS, rel=0.2)
+    assert lock["object"] == name and lock["wait_ns"] == pytest.approx(3 * 1200 * MS, rel=0.2), [lock, *others]
     assert re.fullmatch(r"worker-\d|\d threads", lock["holder"]) and all(row["wait_ns"] < 200 * MS for row in others)
     assert result.rows("findings")[0]["object"] == name
 

@@ -10,6 +10,7 @@
 #define MOST_REMEMBERED 65536
 #define LARGEST_THREAD_BYTES 1024
 #define MOST_SUPERCLASSES 16
+#define MOST_SIGHTINGS_IN_COLLECTION 4
 #define PACKAGE "java/util/concurrent/locks/"
 
 enum class_kind {
@@ -77,7 +78,8 @@ static void find_fields(struct remote *remote, const struct vm_layout *layout,
 
 /*
  * A lock is known by the first address at which it was seen. If a thread waits at a new address
- * after a garbage collection, for an object of the same class as before, that lock has moved.
+ * after a garbage collection, for an object of the same class as before, that lock has moved. A
+ * thread that has not been seen to wait before is compared with the last thread that has.
  */
 static uint64_t identify(struct remote *remote, const struct vm_layout *layout,
 			 struct vm_locks *locks, struct vm_thread *thread, uint64_t object)
@@ -88,12 +90,17 @@ static uint64_t identify(struct remote *remote, const struct vm_layout *layout,
 	if (locks->identities.count > MOST_REMEMBERED)
 		map_free(&locks->identities);
 	struct map_slot *slot = map_insert(&locks->identities, hash_number(class, object));
-	bool has_moved = class == thread->last.class && collections != thread->last.collections;
+	struct vm_seen_lock last = thread->last.identity ? thread->last : locks->last;
+	bool has_moved = class == last.class && collections != last.collections;
 	if (slot && !slot->number)
-		slot->number = has_moved && thread->last.lock ? thread->last.lock : object;
-	thread->last.class = class;
-	thread->last.collections = collections;
-	return thread->last.lock = slot ? slot->number : object;
+		slot->number = has_moved ? last.identity : object;
+	/* The count rises when a collection begins, while the object is still in its old place. */
+	if (object != last.object || class != last.class ||
+	    (has_moved && ++last.doubtful_sightings > MOST_SIGHTINGS_IN_COLLECTION))
+		last = (struct vm_seen_lock){ slot ? slot->number : object, class, object,
+					      .collections = collections };
+	locks->last = thread->last = last;
+	return last.identity;
 }
 
 /* Newer JVMs keep a handle, which points to a reference of full width. */

@@ -12,6 +12,7 @@ struct vm_locks {
 	uint64_t thread_bytes, blocker_at, java_thread_at;
 	struct map class_kinds; /* by the address of a Klass */
 	struct map identities;  /* by a lock object's class and address */
+	struct vm_seen_lock last; /* the one that any thread waited for last */
 };
 
 /* The kind of the result is RUNTIME_LOCK_NONE if the thread waits for no lock. */

@@ -3,15 +3,19 @@
 
 #include "runtimes/hotspot/layout.h"
 
+struct vm_seen_lock {
+	uint64_t identity, class, object;
+	uint64_t collections; /* how many the object is known to have stayed in place through */
+	unsigned doubtful_sightings; /* those since a further collection began */
+};
+
 struct vm_thread {
 	uint64_t address;  /* 0 if it is no Java thread, or has ended */
 	int32_t tid;       /* in the JVM's own PID namespace */
 	uint64_t owner_id; /* what stands for it as the owner of a monitor, from JDK 24 on */
 	struct address_range stack;
 
-	struct {
-		uint64_t lock, class, collections;
-	} last; /* the lock that it waited for last, and how many collections there had been */
+	struct vm_seen_lock last; /* the one that it waited for last */
 };
 
 /* A zeroed list is empty. */
