@@ -1,9 +1,13 @@
 /* Gives the screen its session and its settings. */
 #include "cli/screen.h"
 
+#include "base/option.h"
 #include "base/system.h"
 #include "cli/analyses.h"
 #include "cli/run.h"
+
+/* A recording has no budget unless it is given one, because scripts rely on getting every event. */
+#define SCREEN_OVERHEAD_PCT 5
 
 static struct tui_options settings_of(const struct options *options)
 {
@@ -41,6 +45,8 @@ int run_screen(struct options *options, struct error *error)
 	struct launch_options *launch = &options->session.target.launch;
 	if (options->output)
 		options->session.recording = options->output;
+	else if (config_number(&options->config, "overhead") == BUDGET_AUTO)
+		options->session.run.overhead_pct = SCREEN_OVERHEAD_PCT;
 	struct tui_options screen = settings_of(options);
 	SCOPED(analyses_free) struct analyses analyses = { 0 };
 	int status = check_screen(options, error);

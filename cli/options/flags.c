@@ -305,6 +305,8 @@ const struct flag flags[] = {
 	  INTO(take_time, session.run.delay_ns) },
 	{ "paused", 0, COLLECT, NULL, "Start paused; the R key or SIGUSR1 resumes and pauses",
 	  INTO(take_true, session.run.paused) },
+	{ "overhead", 0, COLLECT, "PCT|off", "Slow the program by at most this (default: 5 on the screen, else off)",
+	  SETS("overhead") },
 	{ "poll", 0, COLLECT, "MS", "Set the time between polls, from 1 to 1000", take_poll,
 	  .setting = SECTION_ANY ".poll" },
 	{ "interval", 'I', FOR_LIVE | FOR_STAT | FOR_CONFIG, "MS",

@@ -130,6 +130,8 @@ static int apply_settings(struct options *options, struct error *error)
 		(struct symbol_paths){ config_text(config, "symfs"), config_text(config, "symdir"),
 				       config_number(config, "debuginfod") };
 	session->run.reads_runtimes = config_number(config, "runtimes");
+	session->run.overhead_pct = (double)MAX(config_number(config, "overhead"), 0) / 100;
+	session->run.may_use_whole_cpus = config_number(config, "whole_cpus");
 	session->registry = &config->registry;
 	session->choice = plugins_of_config(config);
 	session->target.hides_arguments = !config_number(config, "command_lines");

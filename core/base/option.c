@@ -27,6 +27,23 @@ static int parse_choice(const struct lanetop_option *option, const char *text, i
 			 option->choices ? option->choices : "");
 }
 
+static int parse_budget(const char *text, int64_t *number, struct error *error)
+{
+	if (strcasecmp(text, "off") == 0 || strcasecmp(text, "auto") == 0) {
+		*number = strcasecmp(text, "off") == 0 ? 0 : BUDGET_AUTO;
+		return 0;
+	}
+	char *end;
+	double pct = strtod(text, &end);
+	if ((*end && strcmp(end, "%") != 0) || !(pct >= 0.1 && pct <= 100))
+		return error_set(error, -EUSAGE,
+				 "'%.80s' is not a budget; use a percentage from 0.1 to 100, off or "
+				 "auto",
+				 text);
+	*number = llround(100 * pct);
+	return 0;
+}
+
 int option_parse(const struct lanetop_option *option, const char *text, int64_t *number,
 		 struct error *error)
 {
@@ -51,6 +68,8 @@ int option_parse(const struct lanetop_option *option, const char *text, int64_t 
 			return 0;
 		return error_set(error, -EUSAGE, OUT_OF_RANGE "a time from %s to %s", text,
 				 format_exact_duration(min).text, format_exact_duration(max).text);
+	case OPTION_BUDGET:
+		return parse_budget(text, number, error);
 	case LANETOP_OPTION_BOOLEAN:
 		if (!parse_boolean(text, &flag))
 			return error_set(error, -EUSAGE,

@@ -124,6 +124,7 @@ const struct arch arch_x86_64 = {
 	.number = NO_REGISTER,
 	.result = RAX,
 	.perf_mask = 0xff01ff, /* all registers except the flags and the segment registers */
+	.perf_not_for_calls = 0xf80000, /* r11 to r15 */
 	.perf_pc = 8,
 	.perf_order = { RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, [16] = 8, 9, 10, 11, 12, 13, 14,
 			15 },

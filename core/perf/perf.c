@@ -7,6 +7,7 @@
 #include "base/system.h"
 #include "perf/counting/counting.h"
 #include "perf/events/attributes.h"
+#include "perf/overhead/overhead.h"
 #include "perf/sampling/hotplug.h"
 #include "perf/sampling/losses.h"
 #include "perf/sampling/merge.h"
@@ -23,6 +24,8 @@ struct perf {
 	struct clients *clients;
 	struct losses *losses;
 	struct counting *counting;
+	struct overhead *overhead;
+	int64_t on_cpus_ns; /* when the events were last known to be on whole CPUs by choice */
 	struct hotplug *hotplug; /* NULL until an event is on whole CPUs */
 	bool has_lost_tasks;     /* records of tasks and mappings may be missing */
 	size_t slots;
@@ -37,9 +40,7 @@ static enum attachment choose_attachment(struct target *target, size_t cpus)
 	if (target->scope == SCOPE_TREE &&
 	    (tasks.count <= 1 || tasks.count * cpus * USUAL_EVENTS <= (size_t)getdtablesize() / 2))
 		return ATTACHED_TO_THREADS;
-	struct perf_event_attr attr = attr_dummy();
-	return attr_try(&attr, -1, MAX(sched_getcpu(), 0)) == 0 ? ATTACHED_TO_CPUS
-								: ATTACHED_TO_BUSY_THREADS;
+	return attr_may_watch_cpus() ? ATTACHED_TO_CPUS : ATTACHED_TO_BUSY_THREADS;
 }
 
 static int open_parts(struct perf *perf, const cpu_set_t *present)
@@ -60,8 +61,9 @@ static int open_parts(struct perf *perf, const cpu_set_t *present)
 	perf->clients = clients_new(context, perf->events, perf->trace_reader);
 	perf->losses = losses_new(context, perf->events, perf->clients);
 	perf->counting = counting_new(context);
+	perf->overhead = overhead_new(context, perf->events, perf->clients);
 	bool fits = perf->trace_reader && perf->events && perf->clients && perf->losses;
-	return fits && perf->counting ? 0 : -ENOMEM;
+	return fits && perf->counting && perf->overhead ? 0 : -ENOMEM;
 }
 
 int perf_new(const struct perf_context *context, struct perf **out, struct error *error)
@@ -100,6 +102,7 @@ void perf_free(struct perf *perf)
 		return;
 	hotplug_free(perf->hotplug);
 	counting_free(perf->counting);
+	free(perf->overhead);
 	free(perf->losses);
 	clients_free(perf->clients);
 	events_free(perf->events);
@@ -145,15 +148,44 @@ int64_t perf_resume(struct perf *perf)
 	counting_enable(perf->counting, true);
 	perf->context.running = true;
 	perf->context.to_ns = INT64_MAX;
-	return perf->context.from_ns = clock_now_ns();
+	perf->context.from_ns = clock_now_ns();
+	overhead_start(perf->overhead, perf->context.from_ns);
+	return perf->context.from_ns;
+}
+
+void perf_stop_skipping(struct perf *perf)
+{
+	if (overhead_is_skipping(perf->overhead))
+		perf_deliver(perf, true);
+	overhead_stop_skipping(perf->overhead);
+}
+
+int64_t perf_limit_overhead(struct perf *perf)
+{
+	if (!perf->context.running)
+		return INT64_MAX;
+	if (overhead_is_skipping(perf->overhead) && clock_now_ns() >= overhead_due_ns(perf->overhead))
+		perf_deliver(perf, true);
+	bool was_on_cpus = events_plan(perf->events).is_on_cpus;
+	overhead_step(perf->overhead, clock_now_ns());
+	if (was_on_cpus || events_plan(perf->events).is_on_cpus) {
+		perf->context.has_foreign_tasks = true;
+		perf->on_cpus_ns = clock_now_ns();
+		if (!perf->hotplug)
+			perf->hotplug = hotplug_new(&perf->context.cpus);
+	}
+	return overhead_due_ns(perf->overhead);
 }
 
 int64_t perf_pause(struct perf *perf)
 {
+	perf_stop_skipping(perf);
 	perf->context.running = false;
 	perf->context.to_ns = clock_now_ns();
 	events_enable(perf->events, false);
 	counting_enable(perf->counting, false);
+	perf_deliver(perf, true);
+	overhead_finish(perf->overhead, perf->context.to_ns);
 	return perf->context.to_ns;
 }
 
@@ -185,6 +217,7 @@ static void dispatch(void *user, size_t slot, const struct perf_event_header *he
 		     const struct record_origin *origin)
 {
 	struct perf *perf = user;
+	overhead_pass(perf->overhead, origin->time_ns);
 	losses_on_record(perf->losses, slot, header, origin->time_ns);
 	if (header->type == PERF_RECORD_SAMPLE || header->type == PERF_RECORD_SWITCH ||
 	    header->type == PERF_RECORD_SWITCH_CPU_WIDE)
@@ -204,7 +237,7 @@ static void dispatch(void *user, size_t slot, const struct perf_event_header *he
 static void reopen_on_returned_cpus(struct perf *perf, int64_t now_ns)
 {
 	const id_list *cpus = &perf->context.cpus;
-	bool all_died = perf->context.attachment == ATTACHED_TO_CPUS;
+	bool all_died = perf->context.attachment == ATTACHED_TO_CPUS || events_plan(perf->events).is_on_cpus;
 	for (size_t i = 0; perf->hotplug && i < cpus->count; i++) {
 		int64_t dead_since_ns = hotplug_check(perf->hotplug, i, now_ns);
 		if (!dead_since_ns)
@@ -236,6 +269,9 @@ int64_t perf_deliver(struct perf *perf, bool now)
 	bool is_whole = merge_records(perf->records, perf->slots, dispatch, perf) == 0;
 	for (size_t i = 0; i < perf->slots; i++)
 		is_whole &= !perf->records[i].failed;
+	overhead_pass(perf->overhead, horizon_ns);
+	if (horizon_ns > perf->on_cpus_ns && !events_plan(perf->events).is_on_cpus)
+		perf->context.has_foreign_tasks = false;
 	if (now)
 		losses_settle(perf->losses);
 	reopen_on_returned_cpus(perf, clock_now_ns());
@@ -247,7 +283,7 @@ int64_t perf_deliver(struct perf *perf, bool now)
 	struct lanetop_perf_record caught_up = { .type = LANETOP_PERF_CAUGHT_UP,
 						 .time_ns = horizon_ns };
 	if (context->running && horizon_ns > context->from_ns)
-		clients_broadcast(perf->clients, NULL, caught_up);
+		clients_broadcast(perf->clients, NULL, 0, caught_up);
 	clients_set_delivering(perf->clients, false);
 
 	if (context->running)

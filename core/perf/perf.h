@@ -28,9 +28,17 @@ int perf_open(struct perf *perf, uint32_t owner, const struct lanetop_perf_reque
 /* An `event` of 0 closes all of the owner's events, and its counters too. */
 void perf_close(struct perf *perf, uint32_t owner, uint32_t event);
 
-/* These return the moment from which records are delivered, or are no longer delivered. */
+/*
+ * These return the moment from which records are delivered, or are no longer delivered. A pause
+ * delivers all records up to that moment.
+ */
 int64_t perf_resume(struct perf *perf);
 int64_t perf_pause(struct perf *perf);
+
+/* Call after each delivery, and at the time that this returns, which may be INT64_MAX. */
+int64_t perf_limit_overhead(struct perf *perf);
+/* Call before a plugin is opened, so that it does not start inside a skipped stretch. */
+void perf_stop_skipping(struct perf *perf);
 
 /*
  * Returns whether the records report every task of the target. If they do not, the caller must

@@ -1,6 +1,7 @@
 #include "query/notes.h"
 
 #include "query/losses.h"
+#include "query/skips.h"
 #include "query/usage.h"
 
 static void note_losses(const struct store *store, const struct losses *losses, struct table *table)
@@ -33,6 +34,17 @@ static void note_losses(const struct store *store, const struct losses *losses, 
 			   "%s of this range was not collected by at least one plugin, and is "
 			   "missing from that plugin's figures.",
 			   format_duration(losses->ns[GAP_NOT_COLLECTED]).text);
+}
+
+static void note_skips(const struct store *store, const struct query *query, struct table *table)
+{
+	int64_t skipped_ns = query_skipped_ns(store, query);
+	if (skipped_ns)
+		table_note(table,
+			   "To keep to the overhead budget, %.0f%% of this range has only totals and "
+			   "long waits, and short waits are estimated from the rest; --overhead off "
+			   "collects everything.",
+			   100 * (double)skipped_ns / (double)(query->to_ns - query->from_ns));
 }
 
 /* Says how the CPU time differs from the sum of the running slices, if it does by much. */
@@ -113,6 +125,8 @@ void notes_add(const struct store *store, const struct view *view, const struct 
 	VEC_EACH(remark, &store->remarks)
 		table_note(table, "%s", *remark);
 	note_losses(store, &losses, table);
+	if (roles_include(roles, LANETOP_ROLE_STATE) || roles_include(roles, LANETOP_ROLE_WAIT))
+		note_skips(store, &clipped, table);
 	if (roles_include(roles, LANETOP_ROLE_STATE) || roles_include(roles, LANETOP_ROLE_SAMPLE))
 		note_cpu_time(store, &clipped, table);
 	if (store->incomplete)

@@ -167,3 +167,10 @@ struct cpu_time cpu_time_measure(const struct store *store, const struct query *
 	time.all = (struct usage){ ns > 0, true, llround(fmin(ns, 0x1p62)) };
 	return time;
 }
+
+double usage_slowdown_pct(const struct store *store, const struct query *query)
+{
+	struct totals totals = query_totals(query, track_of_run(store, ROLE_LOST_TIME));
+	double lost_pct = totals.sum / (double)totals_known_ns(&totals);
+	return lost_pct >= 0 && lost_pct < 100 ? 100 * lost_pct / (100 - lost_pct) : NAN;
+}

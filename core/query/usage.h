@@ -43,3 +43,6 @@ struct usage usage_by_total(const struct query *query, const struct track *track
 const struct track *usage_total_track(const struct store *store, const struct query *query);
 /* A copy of the query, cut to the first and the last reading of a running total in its range. */
 struct query usage_between_readings(const struct query *query, const struct track *total);
+
+/* Estimates by how many percent collection made the target slower. Returns NaN if it is unknown. */
+double usage_slowdown_pct(const struct store *store, const struct query *query);

@@ -1,6 +1,7 @@
 #include "query/waiting.h"
 
 #include "query/losses.h"
+#include "query/skips.h"
 #include "query/tracks.h"
 #include "store/annotation.h"
 
@@ -46,7 +47,7 @@ static bool continues(const struct row *row)
  */
 static struct wait take_wait(const struct track *track, struct cursor *at, int64_t before_ns)
 {
-	struct wait wait = { track, .from_ns = at->row->time_ns };
+	struct wait wait = { track, .from_ns = at->row->time_ns, .weight = 1, .count = 1 };
 	do {
 		wait.row = at->row;
 		wait.to_ns = cursor_end_ns(at);
@@ -55,14 +56,23 @@ static struct wait take_wait(const struct track *track, struct cursor *at, int64
 	return wait;
 }
 
-bool waits_visit_track(const struct store *store, const struct query *query,
-		       const struct track *track, wait_visitor *visit, void *user)
+/* A `stand_in` that is not NULL replaces the query's range. */
+static bool visit_range(const struct store *store, const struct query *query,
+			const struct track *track, const struct stand_in *stand_in,
+			wait_visitor *visit, void *user)
 {
-	struct cursor at = series_from(&track->series, query->from_ns);
-	while (at.row && at.row->time_ns < query->to_ns && !query_is_cancelled(query)) {
-		struct wait wait = take_wait(track, &at, query->to_ns);
-		wait.from_ns = MAX(wait.from_ns, query->from_ns);
-		wait.to_ns = MIN(wait.to_ns, query->to_ns);
+	int64_t from_ns = stand_in ? stand_in->from_ns : query->from_ns;
+	int64_t to_ns = stand_in ? stand_in->to_ns : query->to_ns;
+	struct cursor at = series_from(&track->series, from_ns);
+	while (at.row && at.row->time_ns < to_ns && !query_is_cancelled(query)) {
+		struct wait wait = take_wait(track, &at, to_ns);
+		if (stand_in) {
+			wait.is_stand_in = true;
+			wait.weight = stand_in->weight;
+			wait.count = wait.from_ns >= from_ns ? wait.weight : 0;
+		}
+		wait.from_ns = MAX(wait.from_ns, from_ns);
+		wait.to_ns = MIN(wait.to_ns, to_ns);
 		if (wait.row->state != STATE_NONE && wait.to_ns > wait.from_ns &&
 		    filter_has_object(&query->filter, store, wait.row) && !visit(user, &wait))
 			return false;
@@ -70,14 +80,27 @@ bool waits_visit_track(const struct store *store, const struct query *query,
 	return true;
 }
 
+bool waits_visit_track(const struct store *store, const struct query *query,
+		       const struct track *track, wait_visitor *visit, void *user)
+{
+	return visit_range(store, query, track, NULL, visit, user);
+}
+
 bool waits_visit(const struct store *store, const struct query *query, unsigned kinds,
 		 wait_visitor *visit, void *user)
 {
-	VEC_EACH(track, &store->tracks)
-		if (track_waits(*track) & kinds && query_has_track(query, *track) &&
-		    !waits_visit_track(store, query, *track, visit, user))
-			return false;
-	return true;
+	const struct track *skips = skips_track(store);
+	bool ok = true;
+	VEC_EACH(track, &store->tracks) {
+		if (!ok || !(track_waits(*track) & kinds) || !query_has_track(query, *track))
+			continue;
+		SCOPED_VEC stand_in_list stand_ins = { 0 };
+		ok = visit_range(store, query, *track, NULL, visit, user) &&
+		     skips_find_stand_ins(skips, *track, query->from_ns, query->to_ns, &stand_ins);
+		VEC_EACH(stand_in, &stand_ins)
+			ok = ok && visit_range(store, query, *track, stand_in, visit, user);
+	}
+	return ok;
 }
 
 struct wait wait_at(const struct task *thread, int64_t time_ns)
@@ -102,7 +125,7 @@ struct wait_course wait_course(const struct store *store, const struct wait *wai
 	struct query span = { .from_ns = wait->from_ns, .to_ns = wait->to_ns };
 	struct wait_course course = { .asleep_ns = wait->to_ns - wait->from_ns };
 	if (!states)
-		return course;
+		return (struct wait_course){ .asleep_ns = wait_weighed_ns(wait) };
 	/* The times of a polled wait are too rough to be matched with those of short slices. */
 	bool is_exact = !wait->track->def.estimated;
 	int32_t waker = 0;
@@ -118,17 +141,19 @@ struct wait_course wait_course(const struct store *store, const struct wait *wai
 			course.woken_ns = at.row->time_ns;
 		}
 	}
+	course.asleep_ns = llround(wait->weight * (double)course.asleep_ns);
+	course.blocked_ns = llround(wait->weight * (double)course.blocked_ns);
 	course.waker = thread_last_with(store, waker, course.woken_ns);
 	return course;
 }
 
-int64_t waits_total_ns(const struct query *query, const struct task *thread, unsigned kinds)
+int64_t waits_total_ns(const struct store *store, const struct query *query, const struct task *thread, unsigned kinds)
 {
 	int64_t ns = 0;
 	VEC_EACH(track, &thread->tracks)
 		if (track_waits(*track) & kinds) {
 			struct totals totals = query_totals(query, *track);
-			ns += totals_known_ns(&totals);
+			ns += totals_known_ns(&totals) + skips_lacking_ns(skips_track(store), *track, query->from_ns, query->to_ns);
 		}
 	return ns;
 }
@@ -147,7 +172,7 @@ bool waits_are_estimated(const struct store *store, const struct query *query, s
 				     "to get them.");
 	}
 	return source &&
-	       (source->def.estimated || query_lost_events(store, query, LANETOP_ROLE_WAIT));
+	       (source->def.estimated || query_skipped_ns(store, query) || query_lost_events(store, query, LANETOP_ROLE_WAIT));
 }
 
 uint64_t lock_identity(const struct store *store, const struct task *process, uint64_t address,

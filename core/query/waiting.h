@@ -12,7 +12,15 @@ struct wait {
 	const struct track *track; /* Its name is the kind of wait, and its task is the thread. */
 	const struct row *row;     /* the last row, which says the most; NULL if there is no wait */
 	int64_t from_ns, to_ns;
+	/* It counts this many times, in time and in number. That is 1 unless it is a stand-in. */
+	double weight, count;
+	bool is_stand_in; /* for waits that were skipped, as query/skips.h explains */
 };
+
+static inline int64_t wait_weighed_ns(const struct wait *wait)
+{
+	return llround(wait->weight * (double)(wait->to_ns - wait->from_ns));
+}
 
 /* Classes of waits, as bits of a set. */
 #define WAITS_LOCK 1U
@@ -36,7 +44,7 @@ const struct track *waits_source_with_kinds(const struct store *store);
 
 /* Gets each wait that passes the filter, cut to the range. Returns false to stop. */
 typedef bool wait_visitor(void *user, const struct wait *wait);
-/* These return false if the visitor did. */
+/* These return false if the visitor did. Only the first also gives the stand-ins. */
 bool waits_visit(const struct store *store, const struct query *query, unsigned kinds,
 		 wait_visitor *visit, void *user);
 bool waits_visit_track(const struct store *store, const struct query *query,
@@ -46,6 +54,7 @@ struct wait wait_at(const struct task *thread, int64_t time_ns);
 
 /* What the thread's states say about a wait, which lasts until the thread runs again. */
 struct wait_course {
+	/* These two are multiplied by the wait's weight. */
 	int64_t asleep_ns;        /* sleeping or blocked; all of the wait if that is not known */
 	int64_t blocked_ns;       /* a part of that */
 	const struct task *waker; /* NULL unless a thread of the target ended the wait */
@@ -53,7 +62,7 @@ struct wait_course {
 };
 
 struct wait_course wait_course(const struct store *store, const struct wait *wait);
-int64_t waits_total_ns(const struct query *query, const struct task *thread, unsigned kinds);
+int64_t waits_total_ns(const struct store *store, const struct query *query, const struct task *thread, unsigned kinds);
 /*
  * Whether figures about waits are estimates. If no waits were collected, an optional table gets a
  * note.

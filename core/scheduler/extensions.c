@@ -179,6 +179,12 @@ static int32_t read_count(const struct lanetop_host *host, uint32_t event, uint6
 	return perf ? clients_count(perf_clients(perf), event, count) : -EINVAL;
 }
 
+static int32_t set_rate(const struct lanetop_host *host, uint32_t event, uint32_t most_per_second)
+{
+	struct perf *perf = run_of(host)->perf;
+	return perf ? clients_set_rate(perf_clients(perf), event, most_per_second) : -EINVAL;
+}
+
 static int32_t counts_add(const struct lanetop_host *host, const char *event, uint32_t flags,
 			  struct lanetop_counted *theirs)
 {
@@ -356,7 +362,7 @@ const void *extensions_find(const struct lanetop_host *host, const char *id)
 	};
 	static const struct lanetop_perf perf = { sizeof(perf), .open = open_event,
 						  .close = close_event, .field = find_field,
-						  .count = read_count };
+						  .count = read_count, .set_rate = set_rate };
 	static const struct lanetop_stacks stacks = {
 		sizeof(stacks),         .unwind = unwind,
 		.name_data = name_data, .site = describe_site,

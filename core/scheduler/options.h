@@ -9,6 +9,8 @@ struct scheduler_options {
 	int64_t delay_ns;
 	int64_t duration_ns; /* counted from the end of the delay; 0 means no limit */
 	bool paused;
+	double overhead_pct; /* by how much collection may slow the target; 0 means no limit */
+	bool may_use_whole_cpus;
 	bool reads_runtimes; /* Stacks get the frames of Java, Python and JavaScript. */
 	struct symbol_paths symbol_paths; /* its strings must outlive the scheduler */
 	const cpu_set_t *sampled_cpus;    /* NULL means all CPUs */

@@ -12,24 +12,60 @@ struct watch {
 	void *user;
 };
 
-static uint32_t intern_stack(void *journal, const struct stack *stack)
+static uint32_t intern_stack(void *user, const struct stack *stack)
 {
-	return journal_stack(journal, stack);
+	const struct run *run = user;
+	return journal_stack(run->journal, stack);
 }
 
-static void note_loss(void *journal, const struct perf_loss *loss)
+static void note_loss(void *user, const struct perf_loss *loss)
 {
+	const struct run *run = user;
 	struct gap gap = { .kind = loss->samples ? GAP_LOST_SAMPLES : GAP_LOST_EVENTS,
 			   .source = loss->owner,
 			   .from_ns = loss->from_ns,
 			   .to_ns = loss->to_ns,
 			   .count = (int64_t)loss->count };
-	journal_gap(journal, &gap);
+	journal_gap(run->journal, &gap);
 }
 
-static void note_from_perf(void *journal, const char *role, const char *text)
+static void note_from_perf(void *user, const char *role, const char *text)
 {
-	journal_note(journal, role, text);
+	const struct run *run = user;
+	journal_note(run->journal, role, text);
+}
+
+/* Declares one of the core's own tracks, unless it exists, and emits a record on it. */
+static void emit(const struct run *run, struct lanetop_track track, struct lanetop_record record)
+{
+	uint32_t source = journal_string(run->journal, SOURCE_CORE);
+	record.track = tracks_declare(run->tracks, source, &track);
+	tracks_emit(run->tracks, source, &record);
+}
+
+static void note_overhead(void *run, int64_t from_ns, double share)
+{
+	struct lanetop_track track = { .kind = LANETOP_TRACK_LEVEL,
+				       .name = "time lost to profiling",
+				       .role = ROLE_LOST_TIME,
+				       .unit = "%",
+				       .estimated = 1 };
+	struct lanetop_record record = { .type = LANETOP_RECORD_COUNTER,
+					 .time_ns = from_ns,
+					 .value = round(1000 * share) / 10 };
+	emit(run, track, record);
+}
+
+static void note_skipped(void *run, int64_t time_ns, int64_t sampled_ns)
+{
+	emit(run,
+	     (struct lanetop_track){
+		     .kind = LANETOP_TRACK_SLICES, .name = "skipped events", .role = ROLE_SKIPPED },
+	     (struct lanetop_record){
+		     .type = sampled_ns ? LANETOP_RECORD_SWITCH : LANETOP_RECORD_END,
+		     .time_ns = time_ns,
+		     .flags = LANETOP_HAS_VALUE,
+		     .value = (double)sampled_ns });
 }
 
 int run_open(struct run *run, struct store *store)
@@ -58,10 +94,14 @@ int run_open(struct run *run, struct store *store)
 					.trace_service = run->trace_service,
 					.sampled_cpus = options->sampled_cpus,
 					.starts_at_exec = !options->paused && !options->delay_ns,
+					.overhead_pct = options->overhead_pct,
+					.may_use_whole_cpus = options->may_use_whole_cpus,
 					.intern_stack = intern_stack,
+					.overhead = note_overhead,
+					.skipped = note_skipped,
 					.lost = note_loss,
 					.note = note_from_perf,
-					.user = run->journal };
+					.user = run };
 	if (perf_new(&context, &run->perf, &run->perf_refusal) != 0)
 		stacks_poll_mappings(run->stacks);
 	return 0;

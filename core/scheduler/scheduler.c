@@ -124,8 +124,7 @@ static int64_t resume_collecting(struct scheduler *scheduler)
 
 static int64_t pause_collecting(struct scheduler *scheduler)
 {
-	int64_t now_ns = scheduler->run.perf ? perf_pause(scheduler->run.perf) : clock_now_ns();
-	catch_up(scheduler);
+	int64_t now_ns = scheduler->run.perf ? perf_pause(scheduler->run.perf) : catch_up(scheduler);
 	process_watch_poll(&scheduler->processes, now_ns);
 	pause_watch_poll(&scheduler->gc_pauses, FOREVER);
 	VEC_EACH(instance, &scheduler->instances)
@@ -218,6 +217,8 @@ static int64_t handle_deadlines(struct scheduler *scheduler)
 		finish(scheduler);
 	else if (now_ns >= scheduler->tick_ns)
 		tick(scheduler, now_ns);
+	int64_t stretch_end_ns = run->perf ? perf_limit_overhead(run->perf) : FOREVER;
+	next_ns = MIN(next_ns, stretch_end_ns);
 	return MIN(next_ns, MIN(scheduler->tick_ns, scheduler->end_ns));
 }
 
@@ -421,6 +422,8 @@ static struct instance *find_instance(const struct scheduler *scheduler,
 
 static struct instance *turn_off(struct scheduler *scheduler, const struct plugin *plugin)
 {
+	if (scheduler->run.perf)
+		perf_stop_skipping(scheduler->run.perf);
 	int64_t now_ns = run_has_started(&scheduler->run) ? sync_store(scheduler) : 0;
 	struct instance *instance = find_instance(scheduler, plugin);
 	if (instance)

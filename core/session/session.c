@@ -127,9 +127,13 @@ int session_start_beside(const struct session *first, int32_t pid,
 	struct target_options target = { .processes = number,
 					 .inherit = true,
 					 .hides_arguments = options->target.hides_arguments };
+	struct scheduler_options run = { .overhead_pct = options->run.overhead_pct,
+					 .may_use_whole_cpus = options->run.may_use_whole_cpus,
+					 .reads_runtimes = options->run.reads_runtimes,
+					 .symbol_paths = options->run.symbol_paths };
 	return session_start(
 		&(struct session_options){ options->reader, options->waits_for_downloads,
-					   .run.symbol_paths = options->run.symbol_paths,
+					   .run = run,
 					   .target = target, .retention = options->retention,
 					   .registry = options->registry, .choice = *choice },
 		out, error);

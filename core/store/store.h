@@ -17,6 +17,10 @@
 /* The source, the role and the keys of facts that the core itself writes. */
 #define SOURCE_CORE "lanetop"
 #define ROLE_OWN_CPU "lanetop.cpu"
+/* The estimated share of its time that the target lost to collection, in %. */
+#define ROLE_LOST_TIME "lanetop.overhead"
+/* The stretches in which events were skipped; query/skips.h explains them. */
+#define ROLE_SKIPPED "lanetop.skipped"
 /*
  * Slices of a process, which begin whenever one of their arguments changes. The user and the
  * command line are strings, and are left out if they are not known.

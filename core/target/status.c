@@ -70,11 +70,13 @@ static int read_times(struct target *target, struct thread *thread,
 			return err;
 		char *next;
 		thread->running_ns = strtoll(text, &next, 10);
-		thread->runnable_ns = strtoll(next, NULL, 10);
+		thread->runnable_ns = strtoll(next, &next, 10);
+		thread->switches = strtoll(next, NULL, 10);
 		thread->times_clock_ns = clock_ns;
 	}
 	status->running_ns = thread->running_ns;
 	status->runnable_ns = thread->runnable_ns;
+	status->switches = thread->switches;
 	return 0;
 }
 

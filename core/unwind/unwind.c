@@ -253,6 +253,7 @@ void unwind_capture(struct unw_addr_space *libunwind, struct space *space,
 {
 	stack->cut = CUT_NOT;
 	stack->needs_mappings = stack->lacks_table = stack->is_cut_in_go = false;
+	stack->used_bytes = 0;
 	stack->is_spare = capture->is_spare;
 	stack->copied_bytes = capture->memory.size_bytes;
 	stack->wanted_bytes = capture->wanted_bytes;
@@ -282,5 +283,8 @@ void unwind_capture(struct unw_addr_space *libunwind, struct space *space,
 			unwind_chain(&step, space, capture->user_chain, capture->user_count, stack);
 		else
 			unwind_copy(&step, space, capture, stack);
+		/* A stack that was cut, or that led to another stack, may need all of its copy. */
+		uint64_t depth = step.registers.values[step.arch->sp] - capture->memory.start;
+		stack->used_bytes = stack->cut ? stack->copied_bytes : MIN(depth, stack->copied_bytes);
 	}
 }

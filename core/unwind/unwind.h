@@ -23,6 +23,7 @@ struct stack {
 	bool needs_mappings; /* the stack was cut at an address with no known mapping */
 	bool lacks_table;    /* the stack was cut in code that has no unwind entry */
 	bool is_cut_in_go;   /* it was cut in Go code, and not in C that a Go program contains */
+	size_t used_bytes;   /* how much of the copy lies between the leaf and the last frame */
 	/* These are as in the capture. */
 	bool is_spare;
 	size_t copied_bytes, wanted_bytes;

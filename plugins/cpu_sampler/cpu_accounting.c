@@ -103,7 +103,7 @@ static bool read_all(struct cpu_accounting *accounting)
 	return any_children;
 }
 
-void cpu_accounting_read(struct cpu_accounting *accounting, int64_t counted_ns)
+void cpu_accounting_read(struct cpu_accounting *accounting, int64_t counted_ns, bool is_counting)
 {
 	int64_t machine_ns = read_machine_stolen_ns(accounting->stat_fd);
 	int64_t slack_ns = read_all(accounting) ? CHILDREN_SLACK_NS : SLACK_NS;
@@ -111,6 +111,11 @@ void cpu_accounting_read(struct cpu_accounting *accounting, int64_t counted_ns)
 	accounting->allowed_ns = accounting->allowed_ns / 2 + machine_ns - accounting->machine_ns;
 	if (!accounting->is_started)
 		accounting->unaccounted_ns = accounting->allowed_ns = 0;
+	int64_t uncounted_ns =
+		is_counting && accounting->was_counting ? 0 : MAX(-accounting->unaccounted_ns, 0);
+	accounting->uncounted_ns += uncounted_ns;
+	accounting->unaccounted_ns += uncounted_ns;
+	accounting->was_counting = is_counting;
 
 	/*
 	 * The host reports a new process late. Any of its time that is counted as stolen or excess

@@ -186,7 +186,7 @@ static int open_events(struct sampler *sampler)
 {
 	const struct lanetop_host *host = sampler->host;
 	struct lanetop_perf_request request = request_for_stacks(host);
-	request.flags = LANETOP_PERF_VARY_PERIOD;
+	request.flags = LANETOP_PERF_VARY_PERIOD | LANETOP_PERF_MAY_MOVE;
 	request.stream = LANETOP_STREAM_SAMPLES;
 	request.callback = on_record;
 	request.frequency_hz = (uint64_t)host->option_number(host, "frequency");
@@ -274,16 +274,16 @@ static int32_t sampler_collect(void *state, int64_t now_ns)
 	uint64_t used_ns;
 	int64_t before_ns = clock_thread_cpu_ns();
 	int err = sampler->perf->count(host, sampler->clock_event, &used_ns);
-	if (err)
+	if (err && err != -EAGAIN)
 		return err;
-	cpu_accounting_read(&sampler->accounting, (int64_t)used_ns);
+	cpu_accounting_read(&sampler->accounting, (int64_t)used_ns, !err);
 	int64_t periods = 1 + (clock_thread_cpu_ns() - before_ns) * COUNT_DUTY / COUNT_PERIOD_NS;
 	host->set_period(host, MIN(periods, 10) * COUNT_PERIOD_NS);
 	if (host->option_number(host, "faults") && !is_listed(sampler, "page-faults"))
 		fault_sampler_adjust(&sampler->faults, sampler->accounting.memory, now_ns,
 				     request_for_stacks(host));
 	emit_counter(host, sampler->time_track, now_ns,
-		     (double)used_ns - (double)sampler->accounting.excess_ns);
+		     (double)used_ns + (double)(sampler->accounting.uncounted_ns - sampler->accounting.excess_ns));
 	emit_counter(host, sampler->stolen_track, now_ns, (double)sampler->accounting.stolen_ns);
 	return emit_counter(host, sampler->unseen_track, now_ns,
 			    (double)sampler->accounting.unseen_ns);

@@ -12,9 +12,22 @@
 #include "contention.h"
 #include "futex_calls.h"
 #include "observations.h"
+#include "wait_poller.h"
 #include "waits.h"
 
+#define MOST_EVENTS 4
+/*
+ * Fewer stacks are taken while there are this many times more waits than may have one, and at most
+ * one wait in so many is at a place that has none yet.
+ */
+#define FLOOD_FACTOR 3.0
+#define NEW_PLACES_DIVISOR 1000
+#define KNOWN_FLOOD_DIVISOR 5
+#define COUNTING_NS (200 * MS)
+
 struct events {
+	uint32_t stack_events[MOST_EVENTS], most_stacks;
+	int64_t counted_since_ns, waits, waits_without_stack;
 	struct futex_calls futex_calls;
 	struct lanetop_perf_field prev_pid, woken_pid, irq_flags;
 };
@@ -29,15 +42,48 @@ static inline struct thread *advance_to(struct locks *locks,
 	return thread;
 }
 
+/* Waits at places that have a stack already need only a few more, to notice other callers. */
+static void fit_rate_of_stacks(struct locks *locks, int64_t time_ns)
+{
+	struct events *events = locks->events;
+	if (time_ns - events->counted_since_ns < COUNTING_NS)
+		return;
+	double seconds = (double)(time_ns - events->counted_since_ns) / (double)SECOND;
+	uint32_t most = events->most_stacks;
+	bool is_known_flood = (double)events->waits > FLOOD_FACTOR * most * seconds &&
+			      events->waits_without_stack * NEW_PLACES_DIVISOR <= events->waits;
+	const struct lanetop_perf *perf = locks->host->extension(locks->host, LANETOP_EXTENSION_PERF);
+	for (size_t i = 0; i < MOST_EVENTS; i++)
+		if (events->stack_events[i])
+			perf->set_rate(locks->host, events->stack_events[i],
+				       is_known_flood ? most / KNOWN_FLOOD_DIVISOR + 1 : most);
+	events->counted_since_ns = time_ns;
+	events->waits = events->waits_without_stack = 0;
+}
+
 static void on_time(void *user, const struct lanetop_perf_record *record)
 {
-	if (record->type != LANETOP_PERF_BLIND && record->type != LANETOP_PERF_CAUGHT_UP)
+	struct locks *locks = user;
+	uint32_t type = record->type;
+	if (type < LANETOP_PERF_BLIND)
 		return;
-	observations_apply(user, record->time_ns);
-	if (record->type == LANETOP_PERF_BLIND)
-		observations_restart(user, record->time_ns, record->until_ns);
-	else
-		waits_flush(user);
+	if (type == LANETOP_PERF_SKIP_AHEAD) {
+		wait_poller_choose(locks->poller, true);
+		return;
+	}
+	observations_apply(locks, record->time_ns);
+	if (type == LANETOP_PERF_BLIND && !locks->is_skipping) {
+		observations_restart(locks, record->time_ns, record->until_ns);
+	} else if (type == LANETOP_PERF_SKIP_BEGIN) {
+		waits_begin_skipping(locks, record->time_ns);
+	} else if (type == LANETOP_PERF_SKIP_END) {
+		waits_end_skipping(locks, record->time_ns);
+		wait_poller_choose(locks->poller, false);
+	} else if (type == LANETOP_PERF_CAUGHT_UP) {
+		waits_flush(locks);
+		if (!locks->is_skipping)
+			fit_rate_of_stacks(locks, record->time_ns);
+	}
 }
 
 static struct lanetop_call call_of(const struct lanetop_perf_record *record)
@@ -74,6 +120,8 @@ static void begin_wait(struct locks *locks, struct thread *thread,
 		wait.flags = 0;
 		call_site_remember(locks, thread, &wait);
 	}
+	locks->events->waits++;
+	locks->events->waits_without_stack += !wait.site.stack;
 	wait_identify(locks, thread, &wait);
 	if (call_waits_for_runtime_lock(&wait.call, &wait.site))
 		wait.owner = wait_owner(locks, thread, &wait, &(struct futex_memory){ 0 });
@@ -95,6 +143,7 @@ static void on_switch(void *user, const struct lanetop_perf_record *record)
 				(int32_t)tracepoint_read_field(record, &locks->events->prev_pid));
 		return;
 	}
+	thread->is_unconfirmed = false;
 	if (record->type == LANETOP_PERF_SWITCH_OUT)
 		begin_wait(locks, thread, record);
 	else
@@ -161,7 +210,6 @@ static void on_waking_stack(void *user, const struct lanetop_perf_record *record
 
 #define EVENT(name, function, wants) .event = (name), .callback = (function), .flags = (wants)
 #define WITH_STACK .stream = LANETOP_STREAM_SPARE, .stack = LANETOP_STACK_DWARF
-#define MOST_EVENTS 4
 
 /*
  * Polling opens no event. It subscribes only to learn up to which time the host has processed the
@@ -197,6 +245,7 @@ static int open_method(struct locks *locks, const char **refusal)
 	int64_t ids[MOST_EVENTS] = { 0 };
 	for (size_t i = 0; i < MOST_EVENTS && requests[method][i].callback; i++) {
 		struct lanetop_perf_request request = requests[method][i];
+		request.flags |= request.event ? PERF_MAY_SAVE : 0;
 		request.period = 1;
 		request.most_per_second = request.stack ? budget : 0;
 		request.user = locks;
@@ -209,6 +258,9 @@ static int open_method(struct locks *locks, const char **refusal)
 			return (int)ids[i];
 		}
 	}
+	events->most_stacks = budget;
+	for (size_t i = 0; i < MOST_EVENTS; i++)
+		events->stack_events[i] = requests[method][i].stack ? (uint32_t)ids[i] : 0;
 	return 0;
 }
 

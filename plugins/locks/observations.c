@@ -74,33 +74,65 @@ static void fill_in_wait(struct locks *locks, struct thread *thread,
 	wait_identify(locks, thread, wait);
 }
 
+static bool is_same_call(const struct thread *thread, const struct observation *observation)
+{
+	const struct lanetop_call *call = &thread->wait.call;
+	return call->pc == observation->call.pc && call->sp == observation->call.sp &&
+	       call_first_argument(call) == call_first_argument(&observation->call);
+}
+
+/* Whether the thread is in a wait whose end the records may have skipped. */
+static bool has_only_polls(const struct locks *locks, const struct thread *thread)
+{
+	return thread->activity == WAITING && (locks->is_skipping || thread->is_unconfirmed);
+}
+
 static bool is_about_current_wait(const struct thread *thread,
 				  const struct observation *observation)
 {
-	const struct lanetop_call *call = &thread->wait.call;
 	return thread->activity == WAITING && observation->time_ns >= thread->wait.start_ns &&
-	       call->pc == observation->call.pc && call->sp == observation->call.sp &&
-	       call_first_argument(call) == call_first_argument(&observation->call);
+	       is_same_call(thread, observation);
+}
+
+/* The wait ended between two polls, and no record has told when. */
+static void end_unseen(struct locks *locks, struct thread *thread, int64_t changed_ns)
+{
+	waits_end(locks, thread, changed_ns);
+	thread->since_ns = changed_ns;
+	thread->activity = locks->is_skipping ? AWAKE : UNSEEN;
+}
+
+/* Returns a wait that has no details yet, for one whose start no record has shown. */
+static struct wait wait_seen_late(const struct locks *locks, const struct thread *thread,
+				  const struct observation *observation, int64_t changed_ns)
+{
+	struct wait wait = { changed_ns, .flags = LANETOP_BORROWED };
+	if (locks->method == BY_POLLING)
+		return wait;
+	/* Any record since the last skipped stretch would have shown the start. */
+	int64_t unseen_until_ns = locks->is_skipping ? INT64_MAX : locks->sampled_since_ns;
+	int64_t still_ns = observation->still_ns ? observation->still_ns : INT64_MAX;
+	wait.start_ns = MAX(thread->since_ns, MIN(still_ns, unseen_until_ns));
+	wait.continues = wait.start_ns == thread->cut_ns && is_same_call(thread, observation);
+	return wait;
 }
 
 static void apply_wait(struct locks *locks, struct thread *thread,
 		       const struct observation *observation, int64_t changed_ns)
 {
-	bool polls = locks->method == BY_POLLING;
+	bool polls = locks->method == BY_POLLING || locks->is_skipping;
 	bool continues =
 		is_about_current_wait(thread, observation) &&
-		(!polls || observation->kind != OBSERVED_WAIT ||
+		(!(polls || thread->is_unconfirmed) || observation->kind != OBSERVED_WAIT ||
 		 (observation->timeslices && observation->timeslices == thread->wait.timeslices));
+	if (!continues && observation->kind == OBSERVED_WAIT && has_only_polls(locks, thread))
+		end_unseen(locks, thread, changed_ns);
 	if (!continues &&
-	    (observation->kind != OBSERVED_WAIT || (!polls && thread->activity != UNSEEN)))
+	    (observation->kind != OBSERVED_WAIT || (!polls && thread->activity != UNSEEN) ||
+	     (locks->is_skipping && !observation->still_ns)))
 		return;
-	/*
-	 * With records, this is reached only if none has come for the thread. The thread must then
-	 * have been waiting since `since_ns`.
-	 */
-	struct wait wait = continues ? thread->wait
-				     : (struct wait){ polls ? changed_ns : thread->since_ns,
-						      .flags = LANETOP_BORROWED };
+	struct wait wait =
+		continues ? thread->wait : wait_seen_late(locks, thread, observation, changed_ns);
 	if (observation->kind == OBSERVED_WAIT)
 		fill_in_wait(locks, thread, observation, &wait);
 	wait.owner = wait_owner(locks, thread, &wait, &observation->memory);
@@ -173,6 +205,8 @@ static void apply(struct locks *locks, struct observation *observation)
 		apply_wait(locks, thread, observation, changed_ns);
 	else if (locks->method == BY_POLLING)
 		waits_end(locks, thread, changed_ns);
+	else if (has_only_polls(locks, thread))
+		end_unseen(locks, thread, changed_ns);
 	if (locks->method == BY_SWITCHES && !thread->is_counted_by_records &&
 	    (observation->kind == OBSERVED_AWAKE || !is_about_current_wait(thread, observation)))
 		contention_move(locks, thread, NULL, changed_ns);

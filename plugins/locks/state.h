@@ -44,6 +44,7 @@ struct wait {
 	int32_t owner;       /* the thread that must act to end the wait, or 0 */
 	uint32_t flags;      /* the flags for the wait's records */
 	uint64_t timeslices; /* from the latest observation of the wait */
+	bool continues;      /* it is the rest of the wait that was cut */
 	bool is_settled;     /* two polls in a row saw the same wait and the same futex memory */
 };
 
@@ -60,6 +61,9 @@ struct thread {
 	uint32_t tracks[WAIT_KINDS], wake_ups;
 	enum activity activity;
 	int64_t since_ns; /* observations from before this time are ignored */
+	/* The skipped stretch at whose start its last wait was ended, though it may have gone on. */
+	int64_t cut_ns;
+	bool is_unconfirmed; /* its wait may have ended unseen, at the end of a skipped stretch */
 
 	/* The newest wait is emitted late, because a poll may still add details to it. */
 	struct wait wait;
@@ -85,6 +89,8 @@ struct locks {
 	const struct lanetop_stacks *stacks;
 	enum method method;
 	bool is_collecting;
+	bool is_skipping;         /* the host gives no records of switches for now */
+	int64_t sampled_since_ns; /* the end of the last skipped stretch, or 0 */
 	int64_t blind_until_ns; /* records before this time are ignored, because some were lost */
 	int64_t quiet_until_ns; /* no observation is due up to this time */
 	struct task_table table;
@@ -105,7 +111,7 @@ struct locks {
 static inline struct thread *thread_of_record(const struct locks *locks,
 					      const struct lanetop_perf_record *record)
 {
-	return !record->task || record->time_ns < locks->blind_until_ns
+	return !record->task || locks->is_skipping || record->time_ns < locks->blind_until_ns
 		       ? NULL
 		       : locks->tasks->data(locks->host, record->task);
 }

@@ -26,10 +26,11 @@ static int read_file(struct polled_thread *thread, enum thread_file file, char *
 }
 
 /* Returns how often the thread has been given a CPU, or 0 if the kernel does not count that. */
-static uint64_t read_timeslices(struct polled_thread *thread)
+static uint64_t read_timeslices(struct polled_thread *thread, uint64_t *running_ns)
 {
 	char text[128];
 	read_file(thread, SCHEDSTAT, text, sizeof(text));
+	*running_ns = strtoull(text, NULL, 10);
 	return strrchr(text, ' ') ? strtoull(strrchr(text, ' '), NULL, 10) : 0;
 }
 
@@ -80,6 +81,7 @@ static struct observation *report(const struct polled_thread *thread, enum obser
 						     .tid = thread->tid,
 						     .time_ns = time_ns,
 						     .timeslices = thread->timeslices,
+						     .still_ns = thread->is_still ? thread->ran_ns : 0,
 						     .call = thread->call,
 						     .memory = thread->memory };
 	return observation;
@@ -119,7 +121,7 @@ static struct observation *poll_new_wait(const struct lanetop_host *host,
 						.memory = scratch, .memory_bytes = stack_bytes });
 	if (call_descriptor(&thread->call) >= 0)
 		procfs_read_fd_link(thread->pid, thread->tid, call_descriptor(&thread->call), link);
-	if (thread->timeslices ? read_timeslices(thread) != thread->timeslices
+	if (thread->timeslices ? read_timeslices(thread, &(uint64_t){ 0 }) != thread->timeslices
 			       : read_file(thread, SYSCALL, again, sizeof(again)) != 0 ||
 					 strcmp(again, line) != 0) {
 		stack_bytes = 0;
@@ -208,8 +210,19 @@ static struct observation *poll_waking(struct polled_thread *thread, int64_t tim
 	return observation;
 }
 
+/* A thread is taken to have stopped halfway between the two polls before it was first still. */
+static void note_cpu_time(struct polled_thread *thread, uint64_t timeslices, uint64_t running_ns)
+{
+	int64_t now_ns = clock_now_ns();
+	thread->is_still = timeslices && running_ns == thread->running_ns;
+	if (!thread->is_still)
+		thread->ran_ns = thread->polled_ns ? now_ns - (now_ns - thread->polled_ns) / 2 : now_ns;
+	thread->polled_ns = now_ns;
+	thread->running_ns = running_ns;
+}
+
 struct observation *thread_poll(const struct lanetop_host *host, struct polled_thread *thread,
-				char *scratch)
+				bool only_long_waits, char *scratch)
 {
 	char line[256];
 	struct lanetop_call call;
@@ -218,9 +231,15 @@ struct observation *thread_poll(const struct lanetop_host *host, struct polled_t
 	 * This count is read first. If it is unchanged after the stack has been copied, the thread
 	 * has not run in between.
 	 */
-	uint64_t timeslices = read_timeslices(thread);
+	uint64_t running_ns;
+	uint64_t timeslices = read_timeslices(thread, &running_ns);
+	note_cpu_time(thread, timeslices, running_ns);
 	if (was_waiting && timeslices && timeslices == thread->timeslices)
-		return poll_same_wait(thread, clock_now_ns());
+		return poll_same_wait(thread, thread->polled_ns);
+	if (only_long_waits && timeslices && !thread->is_still) {
+		thread->is_waiting = false;
+		return was_waiting ? report(thread, OBSERVED_AWAKE, thread->polled_ns, 0) : NULL;
+	}
 
 	int err = read_file(thread, SYSCALL, line, sizeof(line));
 	int64_t time_ns = clock_now_ns();

@@ -33,6 +33,7 @@ struct observation {
 	int32_t tid;
 	int64_t time_ns;
 	uint64_t timeslices; /* how often it has been given a CPU, or 0 if unknown */
+	int64_t still_ns;    /* about when it last ran, if it has not since an earlier poll; or 0 */
 	int64_t changed_ns;  /* the estimated time of the change; the same for a whole round */
 	struct lanetop_call call;
 	struct futex_memory memory;
@@ -58,8 +59,11 @@ struct polled_thread {
 	int refusals;          /* how many polls in a row were not permitted */
 	bool is_gone;
 
-	bool is_waiting, is_settled;
+	bool is_waiting, is_settled, is_still;
 	uint64_t timeslices;
+	/* Its CPU time at the last poll, the time of that poll, and about when it last ran. */
+	uint64_t running_ns;
+	int64_t polled_ns, ran_ns;
 	struct lanetop_call call;
 	struct futex_memory memory;
 
@@ -67,7 +71,10 @@ struct polled_thread {
 	int64_t sleeps, preemptions; /* the thread's voluntary and involuntary context switches */
 };
 
-/* Returns NULL if nothing has changed. `scratch` must have room for POLL_STACK_BYTES. */
+/*
+ * Returns NULL if nothing has changed. `scratch` must have room for POLL_STACK_BYTES. With
+ * `only_long_waits`, a thread that has run since the last poll counts as awake, which is cheap.
+ */
 struct observation *thread_poll(const struct lanetop_host *host, struct polled_thread *thread,
-				char *scratch);
+				bool only_long_waits, char *scratch);
 void observation_free(struct observation *observation);

@@ -45,7 +45,7 @@ struct wait_poller {
 	request_list requests;
 	struct observation *queue, **queue_end;
 	size_t queued_bytes;
-	bool runs, restart, quit;
+	bool runs, restart, hurries, quit, only_long_waits;
 };
 
 static void watch_thread(struct wait_poller *poller, int32_t pid, int32_t tid)
@@ -114,16 +114,17 @@ static void queue(struct wait_poller *poller, struct observation *observation)
 }
 
 /* A change is dated halfway between two rounds, so that each observation stands for one period. */
-static void poll_round(struct wait_poller *poller, bool restart)
+static void poll_round(struct wait_poller *poller, bool restart, bool only_long_waits)
 {
 	int64_t now_ns = clock_now_ns();
 	int64_t changed_ns = restart ? 0 : now_ns - (now_ns - poller->round_ns) / 2;
 	poller->round_ns = now_ns;
-	poller->last_change_ns = restart ? now_ns : poller->last_change_ns;
+	/* While only polls can find a wait, the period is not stretched. */
+	poller->last_change_ns = restart || only_long_waits ? now_ns : poller->last_change_ns;
 	MAP_EACH_POINTER(struct polled_thread, thread, &poller->threads) {
 		thread->is_waiting &= !restart;
 		struct observation *observation =
-			thread_poll(poller->host, thread, poller->scratch);
+			thread_poll(poller->host, thread, only_long_waits, poller->scratch);
 		if (observation) {
 			poller->last_change_ns = now_ns;
 			observation->changed_ns = changed_ns;
@@ -156,14 +157,15 @@ static void *run(void *argument)
 		}
 		SCOPED_VEC request_list requests = poller->requests;
 		bool restart = poller->restart;
+		bool only_long_waits = poller->only_long_waits;
 		poller->requests = (request_list){ 0 };
-		poller->restart = false;
+		poller->restart = poller->hurries = false;
 		pthread_mutex_unlock(&poller->lock);
 		int64_t before_ns = clock_thread_cpu_ns();
 		VEC_EACH(request, &requests)
 			apply_request(poller, request);
 		find_threads(poller);
-		poll_round(poller, restart);
+		poll_round(poller, restart, only_long_waits);
 		/*
 		 * The cost is smoothed. If the pause after a round depended on what that round saw,
 		 * the figures would be biased.
@@ -171,7 +173,7 @@ static void *run(void *argument)
 		cost_ns += (clock_thread_cpu_ns() - before_ns - cost_ns) / 8;
 		int64_t due_ns = next_round_ns(poller, cost_ns);
 		pthread_mutex_lock(&poller->lock);
-		while (!poller->quit && !poller->restart &&
+		while (!poller->quit && !poller->restart && !poller->hurries &&
 		       thread_wait_until(&poller->changed, &poller->lock, due_ns))
 			;
 	}
@@ -231,6 +233,15 @@ void wait_poller_run(struct wait_poller *poller, bool runs)
 {
 	pthread_mutex_lock(&poller->lock);
 	poller->runs = poller->restart = runs;
+	pthread_cond_signal(&poller->changed);
+	pthread_mutex_unlock(&poller->lock);
+}
+
+void wait_poller_choose(struct wait_poller *poller, bool only_long_waits)
+{
+	pthread_mutex_lock(&poller->lock);
+	poller->only_long_waits = only_long_waits;
+	poller->hurries = true;
 	pthread_cond_signal(&poller->changed);
 	pthread_mutex_unlock(&poller->lock);
 }

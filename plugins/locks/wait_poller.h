@@ -22,6 +22,8 @@ void wait_poller_free(struct wait_poller *poller);
 void wait_poller_watch(struct wait_poller *poller, int32_t pid, int32_t tid, bool whole_process);
 /* Starts or pauses polling. Every call with `runs` makes the poller report all waits again. */
 void wait_poller_run(struct wait_poller *poller, bool runs);
+/* Starts a round at once. From that one on, the polls look for all waits, or only for long ones. */
+void wait_poller_choose(struct wait_poller *poller, bool only_long_waits);
 /*
  * Returns the oldest observation, which the caller frees. If there is none up to `until_ns`,
  * returns NULL and sets *quiet_until_ns to the time up to which the caller need not ask again.

@@ -79,7 +79,7 @@ static void emit(struct locks *locks, struct thread *thread, uint32_t type, uint
 static void flush_wait(struct locks *locks, struct thread *thread)
 {
 	if (thread->activity == WAITING && !thread->is_emitted)
-		emit(locks, thread, LANETOP_RECORD_SWITCH, 0, thread->wait.start_ns);
+		emit(locks, thread, LANETOP_RECORD_SWITCH, thread->wait.continues ? LANETOP_CONTINUES : 0, thread->wait.start_ns);
 	thread->is_emitted = true;
 }
 
@@ -113,6 +113,7 @@ void waits_begin(struct locks *locks, struct thread *thread, const struct wait *
 {
 	end_slice(locks, thread, wait->start_ns);
 	thread->activity = WAITING;
+	thread->is_unconfirmed = false;
 	set_wait(locks, thread, wait);
 	thread->is_emitted = false;
 	update_waiters(locks, thread, wait, wait->start_ns);
@@ -171,4 +172,30 @@ void waits_forget(struct locks *locks, int64_t from_ns, int64_t until_ns)
 		thread->since_ns = locks->blind_until_ns;
 		thread->call_ns = thread->entered_ns = 0;
 	}
+}
+
+/* A wait that a poll has seen stays open, since a poll will also report its end. */
+void waits_begin_skipping(struct locks *locks, int64_t time_ns)
+{
+	MAP_EACH_POINTER(struct thread, thread, &locks->table.threads) {
+		waits_end_if_woken(locks, thread);
+		thread->call_ns = thread->entered_ns = 0;
+		if (thread->activity == UNSEEN || (thread->activity == WAITING && thread->wait.timeslices))
+			continue;
+		thread->cut_ns = thread->activity == WAITING ? time_ns : 0;
+		waits_end(locks, thread, time_ns);
+		contention_move(locks, thread, NULL, time_ns);
+		thread->since_ns = MAX(thread->since_ns, time_ns);
+	}
+	locks->is_skipping = true;
+}
+
+void waits_end_skipping(struct locks *locks, int64_t time_ns)
+{
+	MAP_EACH_POINTER(struct thread, thread, &locks->table.threads) {
+		thread->activity = thread->activity == WAITING ? WAITING : UNSEEN;
+		thread->is_unconfirmed = thread->activity == WAITING;
+	}
+	locks->is_skipping = false;
+	locks->sampled_since_ns = time_ns;
 }

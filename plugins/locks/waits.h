@@ -25,3 +25,6 @@ void waits_end_if_woken(struct locks *locks, struct thread *thread);
 void waits_flush(struct locks *locks);
 /* Ends all waits, because nothing is known about any thread between these two times. */
 void waits_forget(struct locks *locks, int64_t from_ns, int64_t until_ns);
+/* Call at both ends of a stretch in which the host skips the records of switches. */
+void waits_begin_skipping(struct locks *locks, int64_t time_ns);
+void waits_end_skipping(struct locks *locks, int64_t time_ns);

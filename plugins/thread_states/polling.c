@@ -57,18 +57,41 @@ divide_interval(struct thread *thread, const struct lanetop_task_status *before,
 	return time;
 }
 
-static void submit_states(struct threads *threads, const struct thread *thread,
+static void submit_states(struct threads *threads, struct thread *thread,
 			  struct time_by_state time, int64_t from_ns)
 {
 	/* The thread's current state comes first, because that makes the fewest slices. */
 	const uint32_t order[] = { thread->slice->state, RUNNABLE, RUNNING, BLOCKED, SLEEPING };
 	for (size_t i = 0; i < COUNT_OF(order); i++) {
+		int64_t start_ns = thread->slice->start_ns;
 		if (time.ns[order[i]])
 			SUBMIT(threads, POLLED, thread->task, from_ns, .state = order[i],
 			       .cpu = thread->polled.cpu);
+		thread->unseen_switches -= order[i] == RUNNING && thread->slice->start_ns != start_ns;
 		from_ns += time.ns[order[i]];
 		time.ns[order[i]] = 0;
 	}
+}
+
+/* The views count a switch for each running slice, and add this total. */
+static void emit_unseen_switches(const struct lanetop_host *host, struct thread *thread,
+				 int64_t from_ns, int64_t to_ns)
+{
+	if (thread->unseen_switches <= thread->emitted_switches)
+		return;
+	if (!thread->switches_track)
+		thread->switches_track =
+			DECLARE_TRACK(host, LANETOP_TRACK_TOTAL, "skipped switches",
+				      .role = LANETOP_ROLE_SKIPPED_SWITCHES, .task = thread->task);
+	emit_counter(host, thread->switches_track, from_ns, (double)thread->emitted_switches);
+	emit_counter(host, thread->switches_track, to_ns, (double)thread->unseen_switches);
+	thread->emitted_switches = thread->unseen_switches;
+}
+
+void polling_start(struct thread *thread, struct lanetop_task_status status, int64_t time_ns)
+{
+	thread->polled = status;
+	thread->polled_ns = time_ns;
 }
 
 void polling_update_thread(struct threads *threads, struct thread *thread, int64_t now_ns)
@@ -92,6 +115,9 @@ void polling_update_thread(struct threads *threads, struct thread *thread, int64
 	submit_states(threads, thread, time, from_ns);
 	SUBMIT(threads, USED_CPU, thread->task, from_ns, .until_ns = now_ns,
 	       .cpu = thread->polled.cpu, .running_ns = time.ns[RUNNING]);
+	thread->unseen_switches += thread->polled.switches - before.switches;
+	if (threads->is_skipping)
+		emit_unseen_switches(threads->host, thread, from_ns, now_ns);
 }
 
 int64_t polling_update_all(struct threads *threads, int64_t now_ns)

@@ -12,6 +12,7 @@
 
 #include "common/tracepoint.h"
 #include "other_tasks.h"
+#include "skipping.h"
 
 /* A thread that has gained no CPU time for this long, though /proc shows "R", waits for a CPU. */
 #define STARVED_NS (20 * MS)
@@ -142,7 +143,7 @@ static void find_state(struct threads *threads, struct thread *thread, int64_t t
 void switches_catch_up(struct switches *switches, int64_t time_ns, bool is_last)
 {
 	struct threads *threads = switches->threads;
-	if (time_ns <= switches->lost_until_ns)
+	if (time_ns <= switches->lost_until_ns || threads->is_skipping)
 		return;
 	MAP_EACH_POINTER(struct thread, thread, &threads->by_task) {
 		if (thread->slice->state == UNKNOWN)
@@ -195,12 +196,32 @@ static void on_thread_record(struct switches *switches, struct thread *thread,
 	}
 }
 
+static void on_skip_record(struct switches *switches, const struct lanetop_perf_record *record)
+{
+	struct threads *threads = switches->threads;
+	if (record->type == LANETOP_PERF_SKIP_AHEAD) {
+		skipping_ahead(threads);
+	} else if (record->type == LANETOP_PERF_SKIP_BEGIN) {
+		switches->waiting.count = 0;
+		skipping_begin(threads, MAX(record->time_ns, switches->lost_until_ns));
+	} else if (record->type == LANETOP_PERF_SKIP_END) {
+		skipping_end(threads, record->time_ns);
+		other_tasks_forget(switches->others);
+		threads->host->set_period(threads->host,
+					  switches->has_tracepoints ? 0 : threads->poll_period_ns);
+	}
+}
+
 static void on_switch_record(void *user, const struct lanetop_perf_record *record)
 {
 	struct switches *switches = user;
 	struct thread *thread = map_pointer(&switches->threads->by_task, record->task);
 	submit_sleep_kinds(switches, record->time_ns);
-	if (thread) {
+	if (record->type >= LANETOP_PERF_SKIP_AHEAD) {
+		on_skip_record(switches, record);
+	} else if (switches->threads->is_skipping) {
+		return;
+	} else if (thread) {
 		on_thread_record(switches, thread, record);
 	} else if (record->type == LANETOP_PERF_BLIND) {
 		switches->lost_until_ns = MAX(switches->lost_until_ns, record->until_ns);
@@ -218,7 +239,7 @@ static void on_waking_record(void *user, const struct lanetop_perf_record *recor
 	int32_t kernel_tid = (int32_t)tracepoint_read_field(record, &switches->woken_pid);
 	const struct thread *thread =
 		map_pointer(&threads->by_task, threads->tasks->find(threads->host, kernel_tid));
-	if (record->type != LANETOP_PERF_SAMPLE || !thread)
+	if (record->type != LANETOP_PERF_SAMPLE || !thread || threads->is_skipping)
 		return;
 	uint64_t flags = (uint64_t)tracepoint_read_field(record, &switches->irq_flags);
 	SUBMIT(threads, WAKE_UP, thread->task, record->time_ns,
@@ -240,7 +261,7 @@ static bool open_events(struct switches *switches, const char **refusal)
 						      { "common_flags", &switches->irq_flags },
 						      { 0 } };
 	struct lanetop_perf_request request = {
-		.flags = LANETOP_PERF_WANT_SWITCHES | LANETOP_PERF_WANT_RAW,
+		.flags = LANETOP_PERF_WANT_SWITCHES | LANETOP_PERF_WANT_RAW | PERF_MAY_SAVE,
 		.event = switches->has_tracepoints ? "sched:sched_switch" : NULL,
 		.period = 1,
 		.callback = on_switch_record,
@@ -252,7 +273,7 @@ static bool open_events(struct switches *switches, const char **refusal)
 		return switch_event >= 0;
 
 	/* An event on the target's threads alone would miss every waker outside the target. */
-	request.flags = LANETOP_PERF_WANT_RAW | LANETOP_PERF_WANT_ALL_TASKS;
+	request.flags = LANETOP_PERF_WANT_RAW | LANETOP_PERF_WANT_ALL_TASKS | PERF_MAY_SAVE;
 	request.event = "sched:sched_waking";
 	request.callback = on_waking_record;
 	if (tracepoint_open(host, request, waking_fields, refusal) >= 0)

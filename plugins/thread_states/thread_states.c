@@ -7,6 +7,7 @@
 #include "base/system.h"
 #include "common/host.h"
 #include "polling.h"
+#include "skipping.h"
 #include "switches.h"
 
 #define OFF_CPU_STATES (1U << RUNNABLE | 1U << SLEEPING | 1U << BLOCKED)
@@ -40,6 +41,11 @@ struct plugin {
 	int64_t polls;
 };
 
+static bool follows_records(const struct plugin *plugin)
+{
+	return plugin->is_collecting && plugin->switches && !plugin->threads.is_skipping;
+}
+
 static void add_thread(struct plugin *plugin, const struct lanetop_task_event *event)
 {
 	struct threads *threads = &plugin->threads;
@@ -61,15 +67,18 @@ static void add_thread(struct plugin *plugin, const struct lanetop_task_event *e
 	if (is_born)
 		switch_time_begin(&thread->switch_time);
 	/* This poll is for the priority, which a tracepoint tells only when the thread stops. */
-	if (plugin->is_collecting && plugin->switches)
+	if (follows_records(plugin))
 		threads_poll(threads, thread, LANETOP_STATUS_STATE);
+	else if (is_born)
+		polling_start(thread, (struct lanetop_task_status){ .state = RUNNABLE, .cpu = -1 },
+			      event->time_ns);
 	else if (plugin->is_collecting && event->type == LANETOP_TASK_FOUND)
 		polling_update_thread(threads, thread, event->time_ns);
 }
 
 static void end_thread(struct plugin *plugin, struct thread *thread, int64_t time_ns)
 {
-	if (plugin->is_collecting && !plugin->switches) {
+	if (plugin->is_collecting && !follows_records(plugin)) {
 		polling_update_thread(&plugin->threads, thread, time_ns);
 		time_ns = MAX(thread->polled_ns, thread->slice->start_ns);
 	}
@@ -87,8 +96,7 @@ static void on_task(void *user, const struct lanetop_task_event *event)
 	if (event->type == LANETOP_TASK_FOUND || event->type == LANETOP_TASK_BORN)
 		add_thread(plugin, event);
 	/* A thread must be running to exec or to exit. */
-	else if ((ends || event->type == LANETOP_TASK_EXEC) && plugin->is_collecting &&
-		 plugin->switches)
+	else if ((ends || event->type == LANETOP_TASK_EXEC) && follows_records(plugin))
 		SUBMIT(&plugin->threads, SEEN, event->task, event->time_ns, .state = RUNNING,
 		       .cpu = event->cpu);
 	if (ends && thread)
@@ -152,6 +160,10 @@ static int32_t states_collect(void *state, int64_t now_ns)
 {
 	struct plugin *plugin = state;
 	struct threads *threads = &plugin->threads;
+	if (threads->is_skipping) {
+		skipping_poll(threads, now_ns);
+		return 0;
+	}
 	if (plugin->switches) {
 		switches_poll(plugin->switches, now_ns);
 		return 0;

@@ -15,6 +15,7 @@ bool threads_poll(struct threads *threads, struct thread *thread, uint32_t parts
 	if (parts & LANETOP_STATUS_TIMES) {
 		thread->polled.running_ns = status.running_ns;
 		thread->polled.runnable_ns = status.runnable_ns;
+		thread->polled.switches = status.switches;
 	}
 	return true;
 }

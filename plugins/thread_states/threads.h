@@ -28,6 +28,11 @@ struct thread {
 	/* Time that the kernel has counted, and that is not in a slice yet. It can be negative. */
 	int64_t owed_running_ns, owed_runnable_ns;
 	struct switch_time switch_time;
+
+	/* For skipped stretches. `at_skip` has a size if it was read at the start of the next one. */
+	struct lanetop_task_status at_skip;
+	int64_t unseen_switches, emitted_switches; /* those that no slice stands for */
+	uint32_t switches_track;
 };
 
 struct threads {
@@ -37,6 +42,7 @@ struct threads {
 	struct lanetop_state_machine *machine;
 	struct map by_task;
 	int64_t poll_period_ns;
+	bool is_skipping; /* the host gives no records of switches for now */
 };
 
 /*

@@ -21,6 +21,15 @@ extern "C" {
 #define LANETOP_PERF_PREEMPTED 4 /* the thread was switched out while it was still runnable */
 #define LANETOP_PERF_BLIND 5     /* records may be missing between time_ns and until_ns */
 #define LANETOP_PERF_CAUGHT_UP 6 /* everything before time_ns has been delivered */
+/*
+ * Since level 2, and only with LANETOP_PERF_MAY_SKIP. Between SKIP_BEGIN and SKIP_END the event has
+ * no records. SKIP_AHEAD has the time of the SKIP_BEGIN to come. It is delivered at that very time,
+ * ahead of older records, and SKIP_END is delivered at once too. So a plugin can read what the
+ * kernel has counted at both ends of the stretch.
+ */
+#define LANETOP_PERF_SKIP_AHEAD 7
+#define LANETOP_PERF_SKIP_BEGIN 8
+#define LANETOP_PERF_SKIP_END 9
 
 #define LANETOP_CALL_NONE (-1)    /* the thread entered the kernel by a fault or an interrupt */
 #define LANETOP_CALL_UNKNOWN (-2) /* neither the registers nor the code show the number */
@@ -74,9 +83,17 @@ struct lanetop_perf_record {
 #define LANETOP_PERF_VARY_PERIOD 64U
 /*
  * Since level 2. While Python or JavaScript runs, each sample costs the program several times as
- * much. This flag lets the host lower the rate of a clock to a third for that time.
+ * much. This flag lets the host lower the rate of a clock to a third for that time, and also lower
+ * it to keep to the user's budget for overhead.
  */
 #define LANETOP_PERF_MAY_LOWER_RATE 128U
+/* Since level 2. To keep to that budget, the host may close the event for stretches of time. */
+#define LANETOP_PERF_MAY_SKIP 256U
+/*
+ * Since level 2. While the target switches very often, the host may open the event on whole CPUs,
+ * where it costs less. The records are the same, but `count` stands still and returns -EAGAIN.
+ */
+#define LANETOP_PERF_MAY_MOVE 512U
 
 struct lanetop_perf_request {
 	uint32_t size;
@@ -142,6 +159,9 @@ struct lanetop_perf {
 	 * each attached thread on each CPU.
 	 */
 	int32_t (*count)(const struct lanetop_host *host, uint32_t event, uint64_t *count);
+	/* Since level 2. Changes the event's most_per_second. Neither value may be 0. */
+	int32_t (*set_rate)(const struct lanetop_host *host, uint32_t event,
+			    uint32_t most_per_second);
 };
 
 #ifdef __cplusplus

@@ -65,6 +65,8 @@ extern "C" {
 #define LANETOP_ROLE_UNSEEN "cpu.unseen"
 /* The running total of the CPU time that the kernel charged a thread outside its running slices. */
 #define LANETOP_ROLE_SWITCHING "cpu.switching"
+/* The running total of the times that a thread got a CPU without a running slice of its own. */
+#define LANETOP_ROLE_SKIPPED_SWITCHES "thread.skipped-switches"
 /*
  * What the track's CPU ran besides the target, while threads waited for a CPU. A slice's label,
  * `tid` and `address` are the name, the tid and the pid of a thread; an id that is not known is 0.

@@ -38,7 +38,7 @@ struct lanetop_task_event {
 };
 
 #define LANETOP_STATUS_STATE 1U /* state, cpu and priority; reading them takes about 7 us */
-#define LANETOP_STATUS_TIMES 2U /* running_ns and runnable_ns; this takes about 3 us */
+#define LANETOP_STATUS_TIMES 2U /* running_ns and what follows it; this takes about 3 us */
 
 struct lanetop_task_status {
 	uint32_t size;
@@ -47,6 +47,7 @@ struct lanetop_task_status {
 	int32_t priority;   /* the scheduler's number: 120 is normal, and lower is more urgent */
 	int64_t running_ns; /* since the thread began; up to one tick behind while it runs */
 	int64_t runnable_ns;
+	int64_t switches; /* since level 2: how often the thread has been given a CPU */
 };
 
 struct lanetop_tasks {

@@ -1,6 +1,7 @@
 /* Wraps perf_event_open. */
 #include "perf/events/attributes.h"
 
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -49,6 +50,12 @@ void event_fd_enable(int fd, bool enable)
 {
 	if (fd >= 0)
 		ioctl(fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+bool attr_may_watch_cpus(void)
+{
+	struct perf_event_attr attr = attr_dummy();
+	return attr_try(&attr, -1, MAX(sched_getcpu(), 0)) == 0;
 }
 
 int attr_try(const struct perf_event_attr *attr, pid_t tid, int cpu)

@@ -15,3 +15,5 @@ int attr_open_in(const struct perf_event_attr *attr, pid_t tid, int cpu, int lea
 void event_fd_enable(int fd, bool enable);
 /* Opens an event and closes it again. Returns 0, or the reason why it does not open. */
 int attr_try(const struct perf_event_attr *attr, pid_t tid, int cpu);
+/* Whether events may be opened on whole CPUs. */
+bool attr_may_watch_cpus(void);

@@ -57,10 +57,7 @@ static void set_fields(struct perf_event_attr *attr, const struct lanetop_perf_r
 	if (request->flags & LANETOP_PERF_WANT_ALL_TASKS)
 		return;
 	uint32_t stack = request->stack;
-	/*
-	 * A tracepoint always gets the registers. They cost next to nothing, and with them every
-	 * plugin can share the same event.
-	 */
+	/* A tracepoint is always set up for the registers, so that all plugins can share it. */
 	if (stack == LANETOP_STACK_DWARF ||
 	    (stack == LANETOP_STACK_FP && arch_native.link != NO_REGISTER) ||
 	    request->flags & LANETOP_PERF_WANT_CALL || attr->type == PERF_TYPE_TRACEPOINT) {

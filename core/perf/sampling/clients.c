@@ -3,6 +3,9 @@
 
 #include "base/system.h"
 
+/* The flags of a request that also apply to its switch records. */
+#define SWITCH_FLAGS (LANETOP_PERF_WANT_SWITCHES | LANETOP_PERF_WANT_ALL_TASKS | LANETOP_PERF_MAY_SKIP | LANETOP_PERF_MAY_MOVE)
+
 struct client {
 	uint32_t id;
 	uint32_t owner;
@@ -29,7 +32,7 @@ struct clients *clients_new(const struct perf_context *context, struct events *e
 static void release(struct clients *clients, const struct client *client)
 {
 	events_release(clients->events, client->sampled, client->request.flags);
-	events_release(clients->events, client->switches, 0);
+	events_release(clients->events, client->switches, client->request.flags & SWITCH_FLAGS);
 	trace_reader_release(clients->trace_reader, client->traced);
 }
 
@@ -77,8 +80,7 @@ int clients_open(struct clients *clients, uint32_t owner,
 			error, -EINVAL,
 			"the plugin's request for a perf event is malformed; update the plugin");
 	struct client client = { ++clients->last_id, owner, .request = *request };
-	const uint32_t kept_flags = LANETOP_PERF_WANT_SWITCHES | LANETOP_PERF_WANT_ALL_TASKS;
-	struct lanetop_perf_request switches = { .flags = request->flags & kept_flags,
+	struct lanetop_perf_request switches = { .flags = request->flags & SWITCH_FLAGS,
 						 .stream = request->stream };
 	int err = request->event ? open_sampled(clients, &client, &result->flags, error) : 0;
 	if (!err && request->flags & LANETOP_PERF_WANT_SWITCHES)
@@ -136,7 +138,17 @@ int clients_count(const struct clients *clients, uint32_t id, uint64_t *count)
 	*count = 0;
 	VEC_EACH(client, &clients->list)
 		if (client->id == id && (client->sampled || client->traced))
-			return client->sampled ? event_count(client->sampled, count) : 0;
+			return client->sampled ? event_count(clients->events, client->sampled, count) : 0;
+	return -EINVAL;
+}
+
+int clients_set_rate(const struct clients *clients, uint32_t id, uint32_t most_per_second)
+{
+	VEC_EACH(client, &clients->list)
+		if (client->id == id && client->sampled) {
+			event_set_rate(client->sampled, most_per_second);
+			return 0;
+		}
 	return -EINVAL;
 }
 
@@ -165,24 +177,27 @@ void clients_deliver_traced(struct clients *clients, const struct perf_event_hea
 void clients_deliver(struct clients *clients, const struct perf_event_header *header,
 		     const struct record_origin *origin)
 {
-	struct lanetop_perf_record record;
-	struct lanetop_call call;
-	const struct event *event = events_decode(clients->events, header, origin, &record, &call);
-	for (size_t i = 0; event && i < clients->list.count; i++) {
-		const struct client *client = &clients->list.items[i];
-		if (client->request.callback &&
-		    (client->sampled == event || client->switches == event))
-			client->request.callback(client->request.user, &record);
-	}
+	struct decoded decoded;
+	events_decode(clients->events, header, origin, &decoded);
+	for (size_t at = 0; at < decoded.count; at++)
+		for (size_t i = 0; i < clients->list.count; i++) {
+			const struct client *client = &clients->list.items[i];
+			const struct event *event = decoded.events[at];
+			if (client->request.callback &&
+			    (client->sampled == event || client->switches == event))
+				client->request.callback(client->request.user,
+							 &decoded.records[at]);
+		}
 }
 
-void clients_broadcast(struct clients *clients, const enum stream *stream,
+void clients_broadcast(struct clients *clients, const enum stream *stream, uint32_t flags,
 		       struct lanetop_perf_record record)
 {
 	record.size = sizeof(record);
 	for (size_t i = 0; i < clients->list.count; i++) {
 		const struct client *client = &clients->list.items[i];
-		if (client->request.callback && (!stream || has_stream(client, *stream)))
+		if (client->request.callback && (!stream || has_stream(client, *stream)) &&
+		    (client->request.flags & flags) == flags)
 			client->request.callback(client->request.user, &record);
 	}
 }

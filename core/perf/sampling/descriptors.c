@@ -13,7 +13,8 @@
 struct descriptor {
 	struct descriptors *set;
 	uint64_t id;
-	int fd; /* -1 once the descriptor has turned out to duplicate another */
+	int fd;            /* -1 once it is closed */
+	bool is_duplicate; /* another descriptor gives the same records */
 	size_t slot;
 	uint32_t busy_thread; /* the thread's id, with ATTACHED_TO_BUSY_THREADS */
 };
@@ -22,6 +23,7 @@ struct descriptors {
 	struct descriptors_options options;
 	VEC(struct descriptor *) list;
 	bool is_enabled;
+	int64_t from_ns, until_ns; /* only records of this time count */
 	/* Threads appeared while the event was being opened, so some of them may have it twice. */
 	bool may_duplicate;
 	struct map senders;      /* if so: the descriptor that is in use for each thread and slot */
@@ -51,7 +53,7 @@ static int open_descriptor(struct descriptors *set, int32_t tid, size_t cpu_inde
 		return fd == -ENODEV ? 0 : fd; /* -ENODEV means that the CPU is offline */
 	}
 	size_t slot = SLOT_OF(options->request.stream, cpu_index);
-	*descriptor = (struct descriptor){ set, 0, fd, slot, busy_thread };
+	*descriptor = (struct descriptor){ set, 0, fd, false, slot, busy_thread };
 	set->list.items[set->list.count++] = descriptor;
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, drain_ring_fd(options->drain, slot)) != 0 ||
 	    ioctl(fd, PERF_EVENT_IOC_ID, &descriptor->id) != 0)
@@ -136,7 +138,7 @@ static int open_on_threads(struct descriptors *set, bool only_new_roots)
 
 int descriptors_open(const struct descriptors_options *options, struct descriptors **out)
 {
-	struct descriptors *set = NEW(struct descriptors, .options = *options);
+	struct descriptors *set = NEW(struct descriptors, .options = *options, .until_ns = INT64_MAX);
 	if (!set)
 		return -ENOMEM;
 	int err = 0;
@@ -164,6 +166,8 @@ void descriptors_close(struct descriptors *set)
 
 void descriptors_enable(struct descriptors *set, bool enable)
 {
+	if (!set)
+		return;
 	set->is_enabled = enable;
 	if (enable && set->options.config.attr.enable_on_exec &&
 	    launch_is_held(&set->options.context->target->launch))
@@ -172,9 +176,44 @@ void descriptors_enable(struct descriptors *set, bool enable)
 		event_fd_enable((*entry)->fd, enable);
 }
 
+void descriptors_begin(struct descriptors *set, int64_t from_ns)
+{
+	if (set)
+		set->from_ns = from_ns;
+}
+
+void descriptors_retire(struct descriptors *set, int64_t until_ns, uint64_t *count,
+			struct map *lost)
+{
+	set->until_ns = until_ns;
+	VEC_EACH(entry, &set->list) {
+		uint64_t values[2] = { 0 };
+		if ((*entry)->fd >= 0 && read((*entry)->fd, values, sizeof(values)) > 0 && values[1])
+			map_set_number(lost, (*entry)->slot,
+				       map_number(lost, (*entry)->slot) + values[1]);
+		*count += values[0];
+		file_close(&(*entry)->fd);
+	}
+}
+
+int64_t descriptors_until_ns(const struct descriptors *set)
+{
+	return set->until_ns;
+}
+
+bool descriptors_count_at(const struct descriptors *set, int64_t time_ns)
+{
+	return set && time_ns >= set->from_ns && time_ns < set->until_ns;
+}
+
+const struct descriptors_options *descriptors_options_of(const struct descriptors *set)
+{
+	return &set->options;
+}
+
 int descriptors_add_new_roots(struct descriptors *set)
 {
-	if (set->options.context->attachment != ATTACHED_TO_THREADS ||
+	if (!set || set->options.context->attachment != ATTACHED_TO_THREADS ||
 	    set->options.is_on_whole_cpus)
 		return 0;
 	/* A new root may be a child that has inherited the event, but whose birth is unread. */
@@ -184,7 +223,7 @@ int descriptors_add_new_roots(struct descriptors *set)
 
 void descriptors_reopen_on_cpu(struct descriptors *set, size_t cpu_index)
 {
-	if (!set->options.is_on_whole_cpus)
+	if (!set || !set->options.is_on_whole_cpus)
 		return;
 	for (size_t i = set->list.count; i--;)
 		if (set->list.items[i]->slot == SLOT_OF(set->options.request.stream, cpu_index))
@@ -229,23 +268,31 @@ static void close_if_duplicate(struct descriptor *descriptor, int32_t tid)
 	uint64_t key = thread ? pair_key(thread->id, (uint32_t)descriptor->slot) : 0;
 	struct map_slot *slot = thread ? map_insert(&set->senders, key) : NULL;
 	struct descriptor *other = slot ? slot->pointer : NULL;
-	if (other && other != descriptor && other->fd >= 0)
-		file_close(other->id > descriptor->id ? &other->fd : &descriptor->fd);
-	if (slot && descriptor->fd >= 0)
+	if (other && other != descriptor && !other->is_duplicate) {
+		struct descriptor *later = other->id > descriptor->id ? other : descriptor;
+		later->is_duplicate = true;
+		file_close(&later->fd);
+	}
+	if (slot && !descriptor->is_duplicate)
 		slot->pointer = descriptor;
 }
 
-void *descriptors_find(const struct map *index, const struct record_origin *origin)
+const struct descriptors_options *descriptors_find(const struct map *index,
+						   const struct record_origin *origin)
 {
 	struct descriptor *descriptor = map_pointer(index, origin->id);
-	if (descriptor && descriptor->fd >= 0 && descriptor->set->may_duplicate)
+	if (!descriptor || !descriptors_count_at(descriptor->set, origin->time_ns))
+		return NULL;
+	if (!descriptor->is_duplicate && descriptor->set->may_duplicate)
 		close_if_duplicate(descriptor, origin->tid);
-	return descriptor && descriptor->fd >= 0 ? descriptor->set->options.owner : NULL;
+	return descriptor->is_duplicate ? NULL : &descriptor->set->options;
 }
 
 int descriptors_read(const struct descriptors *set, const size_t *slot, uint64_t *count,
 		     uint64_t *lost)
 {
+	if (!set)
+		return 0;
 	VEC_EACH(entry, &set->list) {
 		uint64_t values[2] = { 0 };
 		if ((*entry)->fd < 0 || (slot && (*entry)->slot != *slot))

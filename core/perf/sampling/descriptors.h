@@ -14,11 +14,11 @@ struct descriptors_options {
 	const struct perf_context *context;
 	struct drain *drain;
 	struct map *index; /* all events share this map, which descriptors_find reads */
-	void *owner;       /* what descriptors_find returns */
+	void *owner;
 	struct event_config config;
 	struct lanetop_perf_request request; /* only its stream and its flags are used */
 	int program_fd;                      /* a BPF program that runs before each sample, or -1 */
-	bool is_on_whole_cpus;
+	bool is_on_whole_cpus, is_observed;
 };
 
 /*
@@ -26,7 +26,20 @@ struct descriptors_options {
  * outlive the descriptors.
  */
 int descriptors_open(const struct descriptors_options *options, struct descriptors **out);
+/* This and most of the other functions take NULL as a set without descriptors. */
 void descriptors_close(struct descriptors *set);
+const struct descriptors_options *descriptors_options_of(const struct descriptors *set);
+
+/* Has the records from before this time ignored. */
+void descriptors_begin(struct descriptors *set, int64_t from_ns);
+/*
+ * Closes the descriptors, but goes on finding their records from before this time. Adds their count
+ * to *count, and their lost records to `lost`, by slot.
+ */
+void descriptors_retire(struct descriptors *set, int64_t until_ns, uint64_t *count,
+			struct map *lost);
+int64_t descriptors_until_ns(const struct descriptors *set);
+bool descriptors_count_at(const struct descriptors *set, int64_t time_ns);
 
 /* This also applies to the descriptors that are opened later. */
 void descriptors_enable(struct descriptors *set, bool enable);
@@ -40,11 +53,9 @@ bool descriptors_has_thread(const struct descriptors *set, const struct thread *
 int descriptors_add_thread(struct descriptors *set, const struct thread *thread);
 void descriptors_drop_idle_threads(struct descriptors *set, int64_t busy_since_ns);
 
-/*
- * Returns the owner of the descriptor that a record came from. Returns NULL if that descriptor is
- * closed, or if the record is a duplicate.
- */
-void *descriptors_find(const struct map *index, const struct record_origin *origin);
+/* Returns the options of a record's descriptor, or NULL if the record does not count. */
+const struct descriptors_options *descriptors_find(const struct map *index,
+						   const struct record_origin *origin);
 /* Adds the event's count and its lost records, of one slot or with NULL of all, to the totals. */
 int descriptors_read(const struct descriptors *set, const size_t *slot, uint64_t *count,
 		     uint64_t *lost);

@@ -11,6 +11,36 @@
 struct events;
 struct event;
 
+/* What is asked of all events together. Each follows it as far as its users permit. */
+struct event_plan {
+	bool is_on_cpus;        /* LANETOP_PERF_MAY_MOVE: on whole CPUs, and not on threads */
+	bool is_skipping;       /* LANETOP_PERF_MAY_SKIP: closed */
+	uint32_t period_factor; /* LANETOP_PERF_MAY_LOWER_RATE: sampled so many times less often */
+};
+
+/* What the kernel has done for events inside the target's threads. Each item includes the next. */
+struct event_work {
+	uint64_t records, samples, stacks;
+	/* These are about the samples. */
+	uint64_t interrupts, observed, copied_bytes;
+};
+
+/* By what can be done to make the work less. */
+enum work_kind {
+	WORK_SKIPPABLE,
+	WORK_OF_SAMPLES,
+	WORK_OTHER,
+	WORK_KINDS
+};
+
+/* The records for plugins that one record of the kernel gives, each with its event. */
+struct decoded {
+	size_t count;
+	const struct event *events[3];
+	struct lanetop_perf_record records[3];
+	struct lanetop_call call; /* a record may point to this */
+};
+
 /* The context and the drain must outlive the result. Returns NULL if memory ran out. */
 struct events *events_new(const struct perf_context *context, struct drain *drain);
 void events_free(struct events *events);
@@ -25,23 +55,33 @@ int events_open(struct events *events, const struct lanetop_perf_request *reques
 void events_release(struct events *events, struct event *event, uint32_t flags);
 /* Returns NULL if the event is not a tracepoint. */
 const struct tracepoint *event_tracepoint(const struct event *event);
-/* Adds the event's count so far to *count. */
-int event_count(const struct event *event, uint64_t *count);
+/* Adds the event's count so far to *count. Returns -EAGAIN while it cannot go on counting. */
+int event_count(const struct events *events, const struct event *event, uint64_t *count);
+/* Changes most_per_second, if the event has such a limit. */
+void event_set_rate(struct event *event, uint32_t most_per_second);
 
-/*
- * Turns a sample or a switch record into the form that plugins get, and unwinds its stack.
- * record->call may point to `call` afterwards. Returns the record's event, or NULL if the record is
- * not to be delivered.
- */
-const struct event *events_decode(struct events *events, const struct perf_event_header *header,
-				  const struct record_origin *origin,
-				  struct lanetop_perf_record *record, struct lanetop_call *call);
+/* Decodes a sample or a switch record, and unwinds its stack. */
+void events_decode(struct events *events, const struct perf_event_header *header,
+		   const struct record_origin *origin, struct decoded *out);
+/* Gives the work since the last call. */
+void events_take_work(struct events *events, struct event_work work[WORK_KINDS]);
+
+/* An event that is open on a thread costs time at each of its switches, and a clock costs more. */
+struct events_on_threads {
+	bool any, clock;
+};
+
+struct events_on_threads events_on_threads(const struct events *events);
+
+struct event_plan events_plan(const struct events *events);
+/* Opens and closes descriptors as the plan asks. Returns the time from which it holds. */
+int64_t events_set_plan(struct events *events, struct event_plan plan);
 
 /* Starts or stops all events except that of STREAM_TASKS. */
 void events_enable(struct events *events, bool enable);
 /*
- * Call after each delivery. Keeps events to their budgets, and makes their samples take
- * more if many stacks are cut.
+ * Call after each delivery. Keeps events to their budgets, and fits their copies of the stack to
+ * the stacks that they have met.
  */
 void events_adjust(struct events *events, int64_t now_ns);
 /* Takes lost records of a stream off the budgets of its events. */

@@ -36,7 +36,7 @@ void losses_announce(struct losses *losses, enum stream stream, int64_t from_ns,
 					     .time_ns = MAX(from_ns, context->from_ns),
 					     .until_ns = until_ns };
 	if (stream != STREAM_SPARE && from_ns < context->to_ns && until_ns > context->from_ns)
-		clients_broadcast(losses->clients, &stream, blind);
+		clients_broadcast(losses->clients, &stream, 0, blind);
 }
 
 static void report(struct losses *losses, size_t slot, uint64_t count)

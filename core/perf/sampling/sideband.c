@@ -14,7 +14,7 @@ struct thread *sideband_thread(const struct perf_context *context,
 	 * also reports other threads, and threads that have already been reported as ended.
 	 */
 	if (thread || origin->tid <= 0 || origin->pid <= 0 ||
-	    context->attachment != ATTACHED_TO_THREADS)
+	    !perf_sees_only_target(context))
 		return thread;
 	return target_adopt(context->target, origin->pid, origin->tid, origin->time_ns);
 }
@@ -44,7 +44,7 @@ static void apply_exit(const struct perf_context *context, const struct task_rec
 	target_end(context->target, thread, time_ns);
 	/* When a program gains privileges, the kernel removes our events and reports an exit. */
 	struct proc_stat stat;
-	if (context->attachment == ATTACHED_TO_THREADS && task->tid == task->pid &&
+	if (perf_sees_only_target(context) && task->tid == task->pid &&
 	    !procfs_may_inspect(task->pid) && procfs_read_stat(task->pid, task->pid, &stat) == 0 &&
 	    stat.has_memory)
 		perf_note(context, NULL,
@@ -58,7 +58,7 @@ static void apply_comm(const struct perf_context *context, const struct task_rec
 	struct target *target = context->target;
 	struct thread *thread = target_thread(target, task->tid);
 	if (!thread && task->is_exec && task->pid > 0 &&
-	    (context->attachment == ATTACHED_TO_THREADS || target->scope == SCOPE_MACHINE ||
+	    (perf_sees_only_target(context) || target->scope == SCOPE_MACHINE ||
 	     map_find(&target->processes, (uint32_t)task->pid)))
 		thread =
 			target_add_found(target, task->pid, task->tid, task->name, origin->time_ns);

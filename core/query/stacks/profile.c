@@ -1,6 +1,7 @@
 #include "query/stacks/profile.h"
 
 #include "query/losses.h"
+#include "query/skips.h"
 #include "query/stacks/running_count.h"
 #include "query/tracks.h"
 #include "query/waiting.h"
@@ -54,6 +55,8 @@ struct gathering {
 	const struct task *thread;
 	const char *comm, *wait;
 	bool by_thread;
+	const struct track *skips;
+	double weight; /* of the tallies that are being added */
 };
 
 static bool add_tally(void *user, const struct tally *tally)
@@ -71,13 +74,30 @@ static bool add_tally(void *user, const struct tally *tally)
 		&profile->stacks, pair_key(thread ? thread->def.id : 0, tally->stack), empty);
 	if (!sum)
 		return false;
-	sum->samples += tally->count;
-	sum->weight += tally->weight;
-	profile->samples += tally->count;
-	profile->weight += tally->weight;
+	int64_t count = llround(gathering->weight * (double)tally->count);
+	sum->samples += count;
+	sum->weight += gathering->weight * tally->weight;
+	profile->samples += count;
+	profile->weight += gathering->weight * tally->weight;
 	if (tally->stack && !store_node(gathering->store, tally->stack).whole)
-		profile->truncated += tally->count;
+		profile->truncated += count;
 	return !query_is_cancelled(gathering->query);
+}
+
+static bool gather_range(struct gathering *gathering, const struct track *track, int64_t from_ns,
+			 int64_t to_ns)
+{
+	SCOPED_VEC stand_in_list stand_ins = { 0 };
+	bool ok = series_tally(&track->series, from_ns, to_ns, add_tally, gathering) &&
+		  (!gathering->wait ||
+		   skips_find_stand_ins(gathering->skips, track, from_ns, to_ns, &stand_ins));
+	VEC_EACH(stand_in, &stand_ins) {
+		gathering->weight = stand_in->weight;
+		ok = ok && series_tally(&track->series, stand_in->from_ns, stand_in->to_ns, add_tally,
+					gathering);
+	}
+	gathering->weight = 1;
+	return ok;
 }
 
 /* What a thread did before an exec is listed under the name that it had then. */
@@ -98,8 +118,8 @@ static bool gather_track(struct gathering *gathering, const struct track *track)
 			map_free(&gathering->profile->stacks.index);
 		gathering->thread = by_thread ? task : NULL;
 		gathering->comm = by_thread && def ? def->name : NULL;
-		ok = series_tally(&track->series, MAX(query->from_ns, i ? def->exec_ns : 0),
-				  MIN(query->to_ns, until_ns), add_tally, gathering);
+		ok = gather_range(gathering, track, MAX(query->from_ns, i ? def->exec_ns : 0),
+				  MIN(query->to_ns, until_ns));
 	}
 	return ok;
 }
@@ -151,7 +171,7 @@ bool profile_gather(const struct store *store, const struct query *query, bool b
 	profile->is_clock = with_waits || profile->clock;
 	profile->estimated = (event && event->def.estimated) ||
 			     (with_waits && waits_are_estimated(store, query, NULL));
-	struct gathering gathering = { store, query, profile, .by_thread = by_thread };
+	struct gathering gathering = { store, query, profile, .by_thread = by_thread, .skips = skips_track(store), .weight = 1 };
 	return (!event || gather_tracks(&gathering, event->name)) &&
 	       (!with_waits || query->filter.running || gather_tracks(&gathering, NULL));
 }

@@ -69,7 +69,7 @@ static void run(const struct store *store, const struct query *asked, struct tab
 	table->failed |= !cpu_work_measure(store, &query, &work);
 	if (query_will_repeat(&query))
 		return;
-	bool lost = states_were_lost(store, &query, table);
+	bool lost = slices_are_estimated(store, &query, table);
 	int64_t cpus = store_fact_number(store, FACT_CPUS);
 	struct histogram histogram = { .reader = { store, &query, .effort = EFFORT_CHEAP } };
 	struct running_count count = { .passed = add_time,

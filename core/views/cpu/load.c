@@ -38,7 +38,7 @@ static void run(const struct store *store, const struct query *query, struct tab
 						 COLUMN(medium_ns, DURATION),
 						 COLUMN(heavy_ns, DURATION) };
 	TABLE_ADD_COLUMNS(table, columns);
-	bool estimated = states_were_lost(store, query, table);
+	bool estimated = slices_are_estimated(store, query, table);
 	EACH_CHOSEN_THREAD(thread, store, query) {
 		const struct track *track = task_track(*thread, LANETOP_ROLE_STATE);
 		ROW row = { .task = task_cells(*thread) };

@@ -42,7 +42,7 @@ static bool add_wait(void *user, const struct wait *wait)
 	struct scan *scan = user;
 	struct evidence *evidence = scan->evidence;
 	if (purpose_of(evidence->purposes, wait) == PURPOSE_LOCK) {
-		evidence->lock_ns += (double)(wait->to_ns - wait->from_ns);
+		evidence->lock_ns += (double)wait_weighed_ns(wait);
 		scan->asleep_for_locks_ns += (double)wait_course(scan->store, wait).asleep_ns;
 	} else if (strcmp(wait->track->name, "join") == 0) {
 		evidence->blocked_ns -= (double)wait_course(scan->store, wait).blocked_ns;

@@ -56,7 +56,7 @@ static bool add_wait(void *user, const struct wait *wait)
 		GROUP_FOR(&parts->list, hash_text(process, name),
 			  (struct part){ process, arena_copy_text(parts->memory, name), 0 });
 	if (part)
-		part->weight += (double)(wait->to_ns - wait->from_ns);
+		part->weight += (double)wait_weighed_ns(wait);
 	return part != NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "views/run/summary.h"
 
 #include "query/losses.h"
+#include "query/skips.h"
 #include "query/stacks/profile.h"
 #include "query/tracks.h"
 #include "query/usage.h"
@@ -25,6 +26,8 @@ static const struct column columns[] = {
 	COLUMN(event, TEXT, COLUMN_KEY),
 	COLUMN(target, TEXT),
 	COLUMN(switching_ns, DURATION, COLUMN_FOR_SCRIPTS),
+	COLUMN(slowdown_pct, PERCENT),
+	COLUMN(skipped_ns, DURATION, COLUMN_FOR_SCRIPTS),
 };
 
 static int64_t usage_cell(struct table *table, size_t column, struct usage usage)
@@ -52,7 +55,9 @@ static void run(const struct store *store, const struct query *query, struct tab
 	}
 	struct usage own = usage_by_total(query, track_of_run(store, ROLE_OWN_CPU));
 	struct cpu_time time = cpu_time_measure(store, query);
-	TABLE_ADD(table, .start_monotonic_ns = store_fact_number(store, FACT_START),
+	double slowdown_pct = usage_slowdown_pct(store, query);
+	TABLE_MARK_ESTIMATED(table, !isnan(slowdown_pct), AT(slowdown_pct));
+	TABLE_ADD(table, .slowdown_pct = slowdown_pct, .skipped_ns = query_skipped_ns(store, query), .start_monotonic_ns = store_fact_number(store, FACT_START),
 		  .duration_ns = query->to_ns - query->from_ns,
 		  .cpu_ns = usage_cell(table, AT(cpu_ns), time.all),
 		  .processes = (int64_t)processes.count, .threads = threads,

@@ -8,4 +8,6 @@ struct summary_row {
 	int64_t samples, truncated_samples, lost_samples, lost_events;
 	int64_t own_cpu_ns, stolen_ns, unseen_ns, switching_ns, collected_ns, cpus;
 	const char *event, *target;
+	double slowdown_pct;
+	int64_t skipped_ns;
 };

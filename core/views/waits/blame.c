@@ -1,5 +1,6 @@
 #include "views/waits/blame.h"
 
+#include "query/skips.h"
 #include "query/tracks.h"
 #include "views/waits/readers.h"
 
@@ -99,12 +100,12 @@ static bool add_holder(struct blame *blame, struct wait_total total, bool is_bor
 
 /* The readers of a hold share its blame equally. */
 static bool add_step(struct blame *blame, const struct readers *readers, const struct hold *hold,
-		     const struct cursor *at)
+		     const struct cursor *at, double weight)
 {
 	const struct store *store = readers->store;
 	const struct track *track = readers->lock;
 	const struct row *step = at->row;
-	int64_t length_ns = query_step_ns(readers->query, at);
+	int64_t length_ns = llround(fmin(weight * (double)query_step_ns(readers->query, at), 0x1p62));
 	if (length_ns <= 0 || !(step->value >= 1 && step->value * (double)length_ns < 0x1p56) ||
 	    !filter_has_object(&readers->query->filter, store, step))
 		return true;
@@ -135,9 +136,9 @@ static bool add_step(struct blame *blame, const struct readers *readers, const s
 	return ok && add_holder(blame, total, holder.borrowed);
 }
 
-static bool add_track(struct blame *blame, const struct track *track)
+static bool add_range(struct blame *blame, const struct track *track, const struct query *query,
+		      double weight)
 {
-	const struct query *query = blame->holders.reader.query;
 	SCOPED(readers_free)
 	struct readers readers = { blame->holders.reader.store, query, .lock = track };
 	bool ok = true;
@@ -146,7 +147,21 @@ static bool add_track(struct blame *blame, const struct track *track)
 		struct hold hold = find_hold(track, at);
 		ok = readers_find(&readers, at.row->time_ns, hold.release);
 		for (; ok && at.row != hold.end.row; cursor_next(&at))
-			ok = at.row->state == STATE_NONE || add_step(blame, &readers, &hold, &at);
+			ok = at.row->state == STATE_NONE || add_step(blame, &readers, &hold, &at, weight);
+	}
+	return ok;
+}
+
+static bool add_track(struct blame *blame, const struct track *skips, const struct track *track)
+{
+	struct query range = *blame->holders.reader.query;
+	SCOPED_VEC stand_in_list stand_ins = { 0 };
+	bool ok = add_range(blame, track, &range, 1) &&
+		  skips_find_stand_ins(skips, track, range.from_ns, range.to_ns, &stand_ins);
+	VEC_EACH(stand_in, &stand_ins) {
+		range.from_ns = stand_in->from_ns;
+		range.to_ns = stand_in->to_ns;
+		ok = ok && add_range(blame, track, &range, stand_in->weight);
 	}
 	return ok;
 }
@@ -181,7 +196,7 @@ static bool add_untracked(void *user, const struct wait *wait)
 	struct wait_total total = { .subject = lock.id,
 				    .kind = wait->track->name,
 				    .lock = lock,
-				    .ns = wait->to_ns - wait->from_ns };
+				    .ns = wait_weighed_ns(wait) };
 	struct map_slot *last = map_insert(&scan->last_stacks, lock.id);
 	if (!last || !add_waiting(scan->blame, &total))
 		return false;
@@ -204,10 +219,11 @@ bool blame_gather(const struct store *store, const struct query *query,
 					      .is_of_holders = true },
 				 .estimated = waits_are_estimated(store, query, NULL) };
 	bool ok = purposes != NULL;
+	const struct track *skips = skips_track(store);
 	VEC_EACH(track, &store->tracks)
 		if (ok && track_is_lock(*track)) {
 			blame->estimated |= (*track)->def.estimated;
-			ok = add_track(blame, *track);
+			ok = add_track(blame, skips, *track);
 		}
 	struct query any_waiter = *query;
 	any_waiter.filter = (struct filter){ .wait_objects = query->filter.wait_objects };

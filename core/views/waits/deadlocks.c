@@ -39,7 +39,7 @@ static bool add_wait(void *user, const struct wait *wait)
 {
 	struct deadlocked *all = user;
 	int32_t tid = wait->track->task->def.tid;
-	if (!(wait->row->flags & ROW_DEADLOCKED))
+	if (!(wait->row->flags & ROW_DEADLOCKED) || wait->is_stand_in)
 		return true;
 	struct member *member = member_with(all, tid);
 	if (member && member->wait.track == wait->track &&

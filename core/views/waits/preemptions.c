@@ -189,7 +189,7 @@ static void run(const struct store *store, const struct query *query, struct tab
 		COLUMN(runnable_ns, DURATION),
 	};
 	TABLE_ADD_COLUMNS(table, columns);
-	TABLE_MARK_ESTIMATED(table, states_were_lost(store, query, table), AT(runnable_ns));
+	TABLE_MARK_ESTIMATED(table, slices_are_estimated(store, query, table), AT(runnable_ns));
 	struct scan scan = { .store = store };
 	VEC_EACH(entry, &store->tracks) {
 		const struct track *track = *entry;

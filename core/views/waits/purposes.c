@@ -73,7 +73,8 @@ static bool examine(struct survey *survey, struct place *place, const struct wai
 	place->asleep_ns += course.asleep_ns;
 	place->blocked_ns += course.blocked_ns;
 	struct wake_up wake_up = { (size_t)(place - survey->purposes->places.items), course.waker,
-				   course.asleep_ns, wait->from_ns + course.asleep_ns / 2 };
+				   course.asleep_ns,
+				   wait->from_ns + llround((double)course.asleep_ns / wait->weight) / 2 };
 	return !course.waker || VEC_PUSH(&survey->wake_ups, wake_up);
 }
 
@@ -102,7 +103,7 @@ static bool add_wait(void *user, const struct wait *wait)
 	if (!visit)
 		return false;
 	place->threads += !visit->waits;
-	visit->last_ns = wait->to_ns;
+	visit->last_ns = MAX(visit->last_ns, wait->to_ns);
 	visit->waits++;
 	return (visit->waits > FIRST_EXAMINED && visit->waits % EXAMINED_STEP) ||
 	       examine(survey, place, wait);

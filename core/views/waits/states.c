@@ -40,7 +40,7 @@ static void run(const struct store *store, const struct query *query, struct tab
 		COLUMN(count, INTEGER), COLUMN(mean_ns, DURATION),       COLUMN(max_ns, DURATION),
 	};
 	TABLE_ADD_COLUMNS(table, columns);
-	bool lost = states_were_lost(store, query, table);
+	bool lost = slices_are_estimated(store, query, table);
 	EACH_CHOSEN_THREAD(thread, store, query) {
 		const struct track *track = task_track(*thread, LANETOP_ROLE_STATE);
 		if (track)

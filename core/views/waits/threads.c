@@ -1,6 +1,7 @@
 #include "views/waits/threads.h"
 
 #include "query/losses.h"
+#include "query/skips.h"
 #include "query/thread_times.h"
 #include "query/tracks.h"
 #include "query/usage.h"
@@ -114,6 +115,8 @@ static void run(const struct store *store, const struct query *query, struct tab
 	TABLE_ADD_COLUMNS(table, columns);
 	bool lost = states_were_lost(store, query, table);
 	TABLE_MARK_ESTIMATED(table, lost, AT(switches));
+	TABLE_MARK_ESTIMATED(table, query_skipped_ns(store, query) > 0, AT(ns[STATE_SLEEPING]),
+			     AT(ns[STATE_BLOCKED]));
 	TABLE_MARK_ESTIMATED(table, waits_are_estimated(store, query, NULL), AT(lock_wait_ns),
 			     AT(io_wait_ns));
 	struct query of_threads = query_of_threads(query);

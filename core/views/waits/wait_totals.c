@@ -6,14 +6,13 @@
 
 struct wait_total wait_total_of(const struct wait *wait)
 {
-	int64_t ns = wait->to_ns - wait->from_ns;
 	return (struct wait_total){ .kind = wait->track->name,
 				    .label = wait->row->label,
 				    .address = wait->row->address,
-				    .ns = ns,
-				    .count = 1,
+				    .ns = wait_weighed_ns(wait),
+				    .count = wait->count,
 				    .threads = 1,
-				    .max_ns = ns };
+				    .max_ns = wait->to_ns - wait->from_ns };
 }
 
 static bool merge(struct wait_totals *totals, uint64_t detail, const struct wait_total *total)
@@ -221,7 +220,7 @@ struct wait_row wait_totals_row(struct wait_totals *totals, const struct wait_to
 				.object = arena_copy_text(memory, object),
 				.address_value = total->address,
 				.wait_ns = total->ns,
-				.waits = total->count,
+				.waits = llround(ceil(total->count)),
 				.max_wait_ns = total->max_ns,
 				.asleep_ns = total->asleep_ns,
 				.threads = total->threads,

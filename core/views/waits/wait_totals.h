@@ -18,7 +18,8 @@ struct wait_total {
 	uint32_t label;
 	uint32_t stack;   /* Of the stacks that share a call site, this one waited the longest. */
 	uint64_t address; /* 0 if there is none, or more than one */
-	int64_t ns, count, max_ns, asleep_ns;
+	int64_t ns, max_ns, asleep_ns;
+	double count;
 	enum wait_purpose purpose;
 	struct untracked_lock lock;
 	int64_t threads;

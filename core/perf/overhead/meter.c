@@ -1,0 +1,169 @@
+#include "perf/overhead/meter.h"
+
+#include "base/system.h"
+#include "base/text.h"
+#include "target/status.h"
+
+/*
+ * What each piece of work costs, as a multiple of a unit cost. docs/overhead.md says how these were
+ * measured.
+ */
+#define RECORDS_PER_RECORD 1.0
+#define RECORDS_PER_SAMPLE 2.0 /* on top of its record */
+#define RECORDS_PER_STACK 12.0
+#define RECORDS_PER_SWITCH 1.0 /* of a thread that has any event */
+#define INTERRUPTS_PER_TIMER 0.3 /* to stop a thread's clock at a switch, and to start it again */
+#define INTERRUPTS_PER_OBSERVATION 6.0
+#define RECORDS_PER_COPIED_KIB 0.3
+/* lanetop's own share of the work on a record. */
+#define OWN_RECORDS_PER_RECORD 1.5
+#define OWN_RECORDS_PER_STACK 40.0
+/* Between records that are this far apart, the program has pushed the kernel's data out of the
+ * caches. Work then costs this many times as much. */
+#define COLD_AFTER_NS (40.0 * US)
+#define COLD_FACTOR 2.5
+/* With fewer records a second than this, it does not matter how busy the machine is. */
+#define FEW_PER_SECOND 1200
+
+struct thread_totals {
+	double cpu_ns, switches;
+};
+
+/* Only the threads that have had a record are read. Any other is caught up with when it has one. */
+static struct thread_totals read_threads(const struct meter *meter)
+{
+	struct thread_totals totals = { 0 };
+	struct target *target = meter->context->target;
+	MAP_EACH_POINTER(struct thread, thread, &target->threads) {
+		struct lanetop_task_status status;
+		if (!thread->has_new_records ||
+		    target_status(target, thread, LANETOP_STATUS_TIMES, &status) != 0)
+			continue;
+		if (thread->metered_switches || thread->start_ns > meter->context->from_ns) {
+			totals.cpu_ns += (double)(status.running_ns - thread->metered_ns);
+			totals.switches += (double)(status.switches - thread->metered_switches);
+		}
+		thread->has_new_records = false;
+		thread->metered_ns = status.running_ns;
+		thread->metered_switches = status.switches;
+	}
+	return totals;
+}
+
+static struct machine_totals read_machine(void)
+{
+	enum {
+		USER = 1,
+		NICE,
+		SYSTEM,
+		INTERRUPTS = 6,
+		SOFT_INTERRUPTS
+	};
+	SCOPED(buffer_free) struct buffer text = { 0 };
+	file_read(AT_FDCWD, "/proc/stat", MIB, &text);
+	double ticks = 0;
+	const char *at = buffer_text(&text) + strcspn(buffer_text(&text), " ");
+	for (int field = USER; field <= SOFT_INTERRUPTS; field++) {
+		double value = strtod(at, (char **)&at);
+		ticks += field <= SYSTEM || field >= INTERRUPTS ? value : 0;
+	}
+	const char *switches = strstr(at, "\nctxt ");
+	return (struct machine_totals){ ticks * (double)SECOND / (double)sysconf(_SC_CLK_TCK),
+					switches ? strtod(switches + strlen("\nctxt "), NULL) : 0 };
+}
+
+void meter_start(struct meter *meter, int64_t now_ns)
+{
+	events_take_work(meter->events, (struct event_work[WORK_KINDS]){ 0 });
+	meter->read_ns = now_ns;
+	meter->own_cpu_ns = clock_own_cpu_ns();
+	meter->machine = read_machine();
+}
+
+/* Returns what the machine has done since the last reading, or zeros. */
+static struct machine_totals machine_change(struct meter *meter, bool matters)
+{
+	struct machine_totals before = meter->machine;
+	meter->machine = matters ? read_machine() : (struct machine_totals){ 0 };
+	if (!before.switches || !meter->machine.switches)
+		return (struct machine_totals){ 0 };
+	return (struct machine_totals){ meter->machine.busy_ns - before.busy_ns,
+					meter->machine.switches - before.switches };
+}
+
+static double coldness(double busy_ns, double count)
+{
+	return 1 + (COLD_FACTOR - 1) * fmin(busy_ns / fmax(count, 1) / COLD_AFTER_NS, 1);
+}
+
+static double kernel_cost_ns(struct unit_costs costs, const struct event_work *work, double cold)
+{
+	double records = RECORDS_PER_RECORD * (double)work->records +
+			 RECORDS_PER_SAMPLE * (double)work->samples;
+	double stack_records = RECORDS_PER_STACK * (double)work->stacks +
+			       RECORDS_PER_COPIED_KIB * (double)work->copied_bytes / KIB;
+	double interrupts =
+		(double)work->interrupts + INTERRUPTS_PER_OBSERVATION * (double)work->observed;
+	return (records * cold + stack_records) * costs.record_ns + interrupts * costs.interrupt_ns;
+}
+
+static double own_work(const struct event_work *work)
+{
+	return OWN_RECORDS_PER_RECORD * (double)work->records +
+	       OWN_RECORDS_PER_STACK * (double)work->stacks;
+}
+
+static double switch_cost_ns(const struct meter *meter, double cold)
+{
+	struct events_on_threads open = events_on_threads(meter->events);
+	/* A timer costs little if one thread hands its CPU straight to another. */
+	double timers = open.clock * (cold - 1) / (COLD_FACTOR - 1);
+	return open.any * RECORDS_PER_SWITCH * cold * meter->costs.record_ns +
+	       timers * INTERRUPTS_PER_TIMER * meter->costs.interrupt_ns;
+}
+
+struct meter_reading meter_read(struct meter *meter, int64_t now_ns)
+{
+	const struct perf_context *context = meter->context;
+	struct event_work work[WORK_KINDS];
+	events_take_work(meter->events, work);
+	double length_ns = (double)MAX(now_ns - meter->read_ns, 1);
+	double own_ns = (double)(clock_own_cpu_ns() - meter->own_cpu_ns);
+	double records = 0;
+	for (size_t kind = 0; kind < WORK_KINDS; kind++)
+		records += (double)work[kind].records;
+	if (!meter->costs.record_ns)
+		meter->costs = unit_costs_measure();
+
+	struct thread_totals threads =
+		context->target->scope ? (struct thread_totals){ 0 } : read_threads(meter);
+	struct machine_totals machine = machine_change(
+		meter, records + threads.switches > FEW_PER_SECOND * length_ns / (double)SECOND);
+	if (context->target->scope)
+		threads = (struct thread_totals){ machine.busy_ns, machine.switches / 2 };
+	/* This is the chance that other threads want all CPUs at a moment when lanetop has one. */
+	double cpus = (double)context->cpus.count;
+	double busy = fmax(machine.busy_ns - own_ns, threads.cpu_ns) / length_ns / cpus;
+	double crowding = pow(fmin(busy, 1), cpus);
+
+	double cold = coldness(threads.cpu_ns, threads.switches);
+	double whole_ns = fmax(threads.cpu_ns + own_ns * crowding, length_ns);
+	double lost_ns = own_ns * crowding + threads.switches * switch_cost_ns(meter, cold);
+	struct meter_reading reading = {
+		(int64_t)length_ns,
+		.switches_per_second = threads.switches * (double)SECOND / length_ns,
+		.share_of_switches = machine.switches > 0 ? threads.switches / machine.switches : 0
+	};
+	for (size_t kind = 0; kind < WORK_KINDS; kind++) {
+		double kernel_ns = kernel_cost_ns(meter->costs, &work[kind], cold);
+		double own_part_ns = fmin(own_work(&work[kind]) * meter->costs.record_ns, own_ns);
+		own_ns -= own_part_ns;
+		lost_ns += kernel_ns;
+		reading.lost_by_kind[kind] = (kernel_ns + own_part_ns * crowding) / whole_ns;
+	}
+	reading.lost = lost_ns / whole_ns;
+	if (getenv("LT_DEBUG")) fprintf(stderr, "R %.0f I %.0f len %.0f cpu %.0f sw %.0f mach %.0f cold %.2f crowd %.2f own %.1f | skip rec %lu samp %lu st %lu | clk %lu kb %lu | lost %.3f = %.3f %.3f %.3f cpus %d\n", meter->costs.record_ns, meter->costs.interrupt_ns, length_ns/1e6, threads.cpu_ns/1e6, threads.switches, machine.switches, cold, crowding, (double)(clock_own_cpu_ns() - meter->own_cpu_ns)/1e6, work[0].records, work[0].samples, work[0].stacks, work[1].samples, work[1].copied_bytes/1024, reading.lost, reading.lost_by_kind[0], reading.lost_by_kind[1], reading.lost_by_kind[2], events_plan(meter->events).is_on_cpus);
+	meter->read_ns = now_ns;
+	meter->own_cpu_ns = clock_own_cpu_ns();
+	return reading;
+}

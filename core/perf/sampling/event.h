@@ -1,0 +1,106 @@
+/* What the files of events.h share. No other file includes this one. */
+#pragma once
+
+#include "perf/go/go_stacks.h"
+#include "perf/sampling/descriptors.h"
+#include "perf/sampling/events.h"
+#include "perf/sampling/observing.h"
+
+enum placement {
+	PLACED_NOWHERE,
+	PLACED_ON_THREADS,
+	PLACED_ON_CPUS
+};
+
+/* The things about an event that can change during a run. Each change needs new descriptors. */
+struct setup {
+	enum placement placement;
+	uint32_t stack_bytes;
+	uint32_t period_factor;
+	bool has_registers;
+	bool follows_go;  /* samples take what is needed to follow Go from one stack to another */
+	bool is_observed; /* each sample wakes an observer */
+};
+
+/* What the stacks of an event have needed since its copy of the stack last changed its size. */
+struct stack_use {
+	uint64_t stacks, deep_stacks, cut_go_stacks;
+	size_t most_bytes;
+};
+
+struct event {
+	struct lanetop_perf_request request; /* that of its first user, without the name */
+	size_t users, users_of_calls, users_that_skip, users_that_move;
+	struct event_config config;
+	/* events_apply completes `wanted`, and makes it the setup. */
+	struct setup setup, wanted;
+	struct descriptors *descriptors; /* NULL while the event is placed nowhere */
+	/* Closed descriptors whose records may still be in the rings. */
+	VEC(struct descriptors *) retired;
+	uint64_t former_count; /* what closed descriptors have counted */
+	/* While the event is placed nowhere, this keeps the kernel from taking its probe down. */
+	int holder_fd;
+	/* Once a clock's samples have moved to whole CPUs, these count its time on the threads. */
+	struct descriptors *counter;
+	bool has_tried_counter;
+	struct stack_use use;
+	bool has_resized_copy;
+	double budget; /* how many more samples most_per_second allows, at budget_ns */
+	int64_t budget_ns;
+	bool is_over_budget; /* and therefore disabled */
+	/* For sched_switch, the places of these fields. For any other event they are 0. */
+	uint32_t prev_pid_at, prev_state_at, next_pid_at;
+};
+
+struct events {
+	const struct perf_context *context;
+	struct drain *drain;
+	VEC(struct event *) list;
+	struct map descriptors; /* those of all events, by the kernel's id */
+	struct map former_lost; /* by slot: the records that closed descriptors have lost */
+	bool expects_go, has_tried_go_stacks;
+	struct go_stacks *go_stacks; /* NULL unless it is needed and permitted */
+	struct observing observing;
+	struct event_plan plan;
+	struct event_work work[WORK_KINDS];
+	/* By CPU: 1 + the task that sched_switch last switched to. */
+	struct map next_tids;
+	uint32_t unreported_switches;
+};
+
+/*
+ * Gives new descriptors to each event whose wanted setup differs from the one it has. Returns the
+ * time from which they count.
+ */
+int64_t events_apply(struct events *events);
+/* Opens the descriptors that count a clock's time on the threads, and moves its samples. */
+void event_move_samples(struct events *events, struct event *event);
+/* Turns the event off while it has used up its samples for each second. */
+void event_keep_to_budget(struct event *event, int64_t now_ns);
+/* Call when a runtime has been found. */
+void events_follow_runtimes(void *events);
+
+static inline bool event_may_skip(const struct event *event)
+{
+	return event->users && event->users_that_skip == event->users;
+}
+
+static inline bool event_is_of_switches(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->config.attr;
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+}
+
+/* Whether this is the target's own sched_switch, with a sample for every switch. */
+static inline bool event_traces_switches(const struct event *event)
+{
+	return event->next_pid_at && event->request.stream == STREAM_EVENTS &&
+	       !event->request.most_per_second &&
+	       !(event->request.flags & LANETOP_PERF_WANT_ALL_TASKS);
+}
+
+static inline bool event_has_free_rate(const struct event *event)
+{
+	return event->request.flags & LANETOP_PERF_MAY_LOWER_RATE &&
+	       event_code_is_clock(&event->config.code);
+}

@@ -1,0 +1,245 @@
+/* Turns the samples and switch records of events into the form that plugins get. */
+#include <lanetop/thread_state.h>
+
+#include "binary/x86.h"
+#include "perf/decode/capture.h"
+#include "perf/sampling/event.h"
+#include "perf/sampling/sideband.h"
+
+static void note_use(struct stack_use *use, const struct stack *stack,
+		     const struct capture *capture)
+{
+	size_t copied_bytes = capture->memory.size_bytes;
+	use->stacks++;
+	use->deep_stacks +=
+		stack->cut == CUT_BY_COPY && copied_bytes && copied_bytes >= capture->wanted_bytes;
+	use->cut_go_stacks += stack->is_cut_in_go && capture->memory.bytes;
+	use->most_bytes = MAX(use->most_bytes, stack->used_bytes);
+}
+
+static uint32_t unwind(const struct events *events, const struct descriptors_options *source,
+		       const struct thread *thread, const struct sample *sample,
+		       const struct record_origin *origin)
+{
+	const struct perf_context *context = events->context;
+	struct event *event = source->owner;
+	bool is_leaf = event->request.stack == LANETOP_STACK_LEAF;
+	struct capture capture = { .process = thread->process->id,
+				   .time_ns = origin->time_ns,
+				   .is_spare = event->request.stream == STREAM_SPARE };
+	sample_capture(sample, &source->config.attr,
+		       (struct sample_source){ &arch_native, .adds_kernel_leaf = is_leaf },
+		       &capture);
+	if (events->go_stacks)
+		go_stacks_take(events->go_stacks, origin, &capture);
+	SCOPED_FREE struct observation *observation =
+		events->observing.observers ? observers_take(events->observing.observers, origin)
+					    : NULL;
+	capture.observation = observation;
+	capture.tid = origin->tid;
+	capture.may_still_wait = event_is_of_switches(event);
+	capture.weight_ns = event_code_is_clock(&event->config.code) ? (int64_t)sample->weight : 0;
+	const struct stack *stack = stacks_resolve(context->stacks, &capture);
+	note_use(&event->use, stack, &capture);
+	return context->intern_stack(context->user, stack);
+}
+
+/* Finds the system call that the thread is in. Returns false if its registers cannot be used. */
+static bool describe_call(struct stacks *stacks, const struct perf_event_attr *attr,
+			  const struct thread *thread, const struct sample *sample,
+			  struct lanetop_call *call)
+{
+	struct registers registers = { 0 };
+	const struct arch *arch = sample_registers(sample, attr, &arch_native, &registers);
+	if (!sample->registers || !arch)
+		return false;
+	*call = (struct lanetop_call){ sizeof(*call), LANETOP_CALL_NONE, registers.pc,
+				       .sp = registers.values[arch->sp] };
+	for (size_t i = 0; i < COUNT_OF(call->arguments); i++)
+		call->arguments[i] = registers.values[arch->arguments[i]];
+	if (arch->number != NO_REGISTER) {
+		if (stacks_system_call(stacks, thread->process->id, call->pc) >= 0)
+			call->number = (int32_t)(registers.values[arch->number] & INT32_MAX);
+	} else if ((int32_t)registers.values[arch->result] == -ENOSYS) {
+		int number = stacks_system_call(stacks, thread->process->id, call->pc);
+		if (number < 0 && arch == &arch_x86 &&
+		    sample->stack_bytes >= X86_VDSO_RETURN_AT + 4)
+			number = stacks_system_call(stacks, thread->process->id,
+						    code_word(sample->stack + X86_VDSO_RETURN_AT));
+		call->number = number < 0 ? LANETOP_CALL_UNKNOWN : number;
+	}
+	return true;
+}
+
+static void count_work(struct events *events, const struct descriptors_options *source,
+		       const struct sample *sample)
+{
+	const struct event *event = source->owner;
+	struct event_work *work = &events->work[event_may_skip(event)        ? WORK_SKIPPABLE
+						: event_has_free_rate(event) ? WORK_OF_SAMPLES
+									     : WORK_OTHER];
+	work->records++;
+	if (!sample)
+		return;
+	work->samples++;
+	work->interrupts += event->request.stream == STREAM_SAMPLES && !event_tracepoint(event);
+	work->stacks += event->request.stack > LANETOP_STACK_LEAF;
+	work->observed += source->is_observed;
+	work->copied_bytes += sample->stack_bytes;
+}
+
+static int32_t field_at(const struct sample *sample, uint32_t offset)
+{
+	int32_t value = 0;
+	if (offset + sizeof(value) <= sample->raw.left)
+		memcpy(&value, sample->raw.at + offset, sizeof(value));
+	return value;
+}
+
+/* Returns the switch records' event if it has left its work to sched_switch at this time. */
+static const struct event *switches_left_to_tracepoint(const struct events *events,
+						       int64_t time_ns)
+{
+	for (size_t i = events->list.count; i--;) {
+		const struct event *event = events->list.items[i];
+		if (!event->config.attr.context_switch || event->request.stream != STREAM_EVENTS ||
+		    event->request.flags & LANETOP_PERF_WANT_ALL_TASKS)
+			continue;
+		bool has_own = descriptors_count_at(event->descriptors, time_ns);
+		VEC_EACH(retired, &event->retired)
+			has_own |= descriptors_count_at(*retired, time_ns);
+		return has_own ? NULL : event;
+	}
+	return NULL;
+}
+
+static void add_record(struct decoded *out, const struct event *event, uint32_t type,
+		       const struct thread *thread, const struct record_origin *origin)
+{
+	out->events[out->count] = event;
+	out->records[out->count++] = (struct lanetop_perf_record){
+		sizeof(struct lanetop_perf_record),
+		type,
+		origin->time_ns,
+		.task = thread ? thread->id : 0,
+		.tid = thread ? thread->tid : MAX(origin->tid, 0),
+		.cpu = origin->cpu,
+		.pid = thread ? thread->process->pid : MAX(origin->pid, 0)
+	};
+}
+
+/* Some kernels report no event while the idle task runs, and so leave out the switch from it. */
+static void check_order_of_switches(struct events *events, uint32_t cpu, int32_t previous,
+				    int32_t next)
+{
+	struct map_slot *last = map_insert(&events->next_tids, cpu);
+	if (!last)
+		return;
+	if (last->number == 1 && previous)
+		events->unreported_switches++;
+	else if (!previous && events->unreported_switches == 1)
+		events->unreported_switches = 0; /* a ring has overflowed */
+	last->number = 1 + (uint64_t)(uint32_t)next;
+}
+
+/* Adds the switch records that a sample of sched_switch stands for. */
+static void add_switches(struct events *events, const struct event *event,
+			 const struct thread *thread, const struct sample *sample,
+			 const struct record_origin *origin, struct decoded *out)
+{
+	const struct event *switches = switches_left_to_tracepoint(events, origin->time_ns);
+	if (!switches)
+		return;
+	int32_t next_tid = field_at(sample, event->next_pid_at);
+	check_order_of_switches(events, origin->cpu, field_at(sample, event->prev_pid_at),
+				next_tid);
+	uint32_t state = lanetop_state_after_switch((uint32_t)field_at(sample, event->prev_state_at));
+	const struct thread *next = target_thread(events->context->target, next_tid);
+	if (thread)
+		add_record(out, switches,
+			   state == LANETOP_STATE_RUNNABLE ? LANETOP_PERF_PREEMPTED
+							   : LANETOP_PERF_SWITCH_OUT,
+			   thread, origin);
+	if (next)
+		add_record(out, switches, LANETOP_PERF_SWITCH_IN, next, origin);
+}
+
+static void add_sample(struct events *events, const struct descriptors_options *source,
+		       const struct thread *thread, const struct sample *sample,
+		       const struct record_origin *origin, struct decoded *out)
+{
+	const struct perf_context *context = events->context;
+	struct event *event = source->owner;
+	struct lanetop_perf_record *record = &out->records[out->count];
+	add_record(out, event, LANETOP_PERF_SAMPLE, thread, origin);
+	record->weight = sample->weight;
+	record->raw = sample->raw.left ? sample->raw.at : NULL;
+	record->raw_bytes = (uint32_t)sample->raw.left;
+	if (--event->budget <= 0 && event->request.most_per_second && context->running)
+		event_keep_to_budget(event, event->budget_ns);
+	if (thread && event->request.stack != LANETOP_STACK_NONE &&
+	    !(event->request.flags & LANETOP_PERF_WANT_ALL_TASKS))
+		record->stack = unwind(events, source, thread, sample, origin);
+	if (thread && event->users_of_calls &&
+	    describe_call(context->stacks, &source->config.attr, thread, sample, &out->call))
+		record->call = &out->call;
+}
+
+void events_decode(struct events *events, const struct perf_event_header *header,
+		   const struct record_origin *origin, struct decoded *out)
+{
+	const struct perf_context *context = events->context;
+	const struct descriptors_options *source = descriptors_find(&events->descriptors, origin);
+	out->count = 0;
+	if (!source && events->go_stacks)
+		go_stacks_offer(events->go_stacks, header, origin);
+	if (!source || origin->time_ns < context->from_ns || origin->time_ns >= context->to_ns)
+		return;
+	struct event *event = source->owner;
+	struct thread *thread = source->is_on_whole_cpus
+					? target_thread(context->target, origin->tid)
+					: sideband_thread(context, origin);
+	bool is_wanted = thread || !source->is_on_whole_cpus ||
+			 event->request.flags & LANETOP_PERF_WANT_ALL_TASKS;
+	struct sample sample;
+	if (thread)
+		thread->has_new_records = true;
+	if (header->type != PERF_RECORD_SAMPLE) {
+		if (is_wanted)
+			add_record(out, event, record_switch_type(header), thread, origin);
+		if (thread)
+			count_work(events, source, NULL);
+		return;
+	}
+	/* Other programs' samples use up the budget too, since they cost those programs time. */
+	event->budget -= !is_wanted;
+	if ((!is_wanted && !event_traces_switches(event)) ||
+	    !record_decode_sample(header, &source->config.attr, &sample) ||
+	    (source->is_observed && observing_is_own_switch(&events->observing, &sample, origin,
+							    event_is_of_switches(event))))
+		return;
+	if (is_wanted)
+		add_sample(events, source, thread, &sample, origin, out);
+	if (source->is_on_whole_cpus && event_traces_switches(event))
+		add_switches(events, event, thread, &sample, origin, out);
+	if (thread || (out->count && !is_wanted))
+		count_work(events, source, &sample);
+}
+
+void events_take_work(struct events *events, struct event_work work[WORK_KINDS])
+{
+	memcpy(work, events->work, sizeof(events->work));
+	memset(events->work, 0, sizeof(events->work));
+}
+
+struct events_on_threads events_on_threads(const struct events *events)
+{
+	struct events_on_threads found = { 0 };
+	VEC_EACH(entry, &events->list) {
+		const struct event *event = *entry;
+		bool is_on_threads = event->setup.placement == PLACED_ON_THREADS;
+		found.any |= is_on_threads || event->counter;
+		found.clock |= is_on_threads && event_code_is_clock(&event->config.code);
+	}
+	return found;
+}

@@ -1,0 +1,30 @@
+/*
+ * To keep to a budget for overhead, a run may skip the events of switches for stretches of time.
+ * In such a stretch only long waits are recorded. The short ones are estimated from the sampled
+ * stretch just before it, which is called its stand-in. [holds the read lock]
+ */
+#pragma once
+
+#include "base/vec.h"
+#include "query/query.h"
+
+struct stand_in {
+	int64_t from_ns, to_ns;
+	double weight; /* how many times its slices count, on top of the one time that they happened */
+};
+
+typedef VEC(struct stand_in) stand_in_list;
+
+/* How much of a range was skipped. */
+int64_t query_skipped_ns(const struct store *store, const struct query *query);
+/*
+ * Appends the stand-ins for what a track lacks in a range, in time order. They may lie outside the
+ * range. The track is one of a thread's waits, or of a lock. Returns false if memory ran out.
+ */
+bool skips_find_stand_ins(const struct track *skips, const struct track *track, int64_t from_ns,
+			  int64_t to_ns, stand_in_list *out);
+/* The time of the track's slices that a range lacks. `skips` may be NULL. */
+int64_t skips_lacking_ns(const struct track *skips, const struct track *track, int64_t from_ns,
+			 int64_t to_ns);
+/* The track of skipped stretches, or NULL if the run has none. */
+const struct track *skips_track(const struct store *store);
