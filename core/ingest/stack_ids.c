@@ -10,12 +10,26 @@ struct known_location {
 	uint32_t name;
 };
 
+/* A thread's last stack, from the root on. The next one mostly begins with the same nodes. */
+#define REMEMBERED_STACKS 16
+
+struct remembered_frame {
+	uint64_t key; /* the location's */
+	uint32_t node;
+};
+
+struct remembered_stack {
+	uint32_t root;
+	VEC(struct remembered_frame) frames;
+};
+
 /* The nodes and locations of one epoch. Each array is indexed by id, counted from `first`. */
 struct tables {
 	struct epoch first;
 	VEC(struct node_def) nodes;
 	VEC(struct known_location) locations;
 	struct map node_ids, location_ids;
+	struct remembered_stack last[REMEMBERED_STACKS]; /* by the low bits of the tid */
 };
 
 struct stack_ids {
@@ -40,6 +54,8 @@ static void free_tables(struct tables *tables)
 {
 	VEC_FREE(&tables->nodes);
 	VEC_FREE(&tables->locations);
+	for (size_t i = 0; i < REMEMBERED_STACKS; i++)
+		VEC_FREE(&tables->last[i].frames);
 	map_free(&tables->node_ids);
 	map_free(&tables->location_ids);
 }
@@ -126,10 +142,25 @@ uint32_t stack_ids_add(struct stack_ids *ids, const struct stack *stack)
 {
 	stack_notes_count(&ids->notes, ids->catalog, stack);
 	uint32_t node = stack->cut ? add_node(ids, 0, 0) : 0;
-	for (size_t i = stack->count; i--;) {
-		const struct module_info *module = module_info(stack->frames[i].module);
-		struct known_location known = { stack->frames[i], module->generation, 0 };
-		node = add_node(ids, node, add_location(ids, module, known));
+	struct remembered_stack *last = &ids->tables.last[(uint32_t)stack->tid % REMEMBERED_STACKS];
+	size_t alike = last->root == node ? last->frames.count : 0;
+	last->root = node;
+	last->frames.count = 0;
+	bool fits = VEC_RESERVE(&last->frames, stack->count);
+	for (size_t depth = 0; depth < stack->count; depth++) {
+		struct stack_frame frame = stack->frames[stack->count - 1 - depth];
+		const struct module_info *module = module_info(frame.module);
+		uint64_t key = key_of(module, frame.offset, module->generation);
+		if (depth < alike && last->frames.items[depth].key == key) {
+			node = last->frames.items[depth].node;
+		} else {
+			struct known_location known = { frame, module->generation, 0 };
+			node = add_node(ids, node, add_location(ids, module, known));
+			alike = 0;
+		}
+		if (fits)
+			last->frames.items[last->frames.count++] =
+				(struct remembered_frame){ key, node };
 	}
 	return node;
 }

@@ -8,6 +8,8 @@
 
 #define ZSTD_LEVEL 3
 #define FULL_CHUNK_BYTES (4 * MIB)
+/* The rows are read once for each column, so those of one chunk should fit the CPU's cache. */
+#define MOST_ROWS 8192
 #define LONGEST_VARINT 10
 /* A column of this size compresses better in a zstd block of its own. */
 #define OWN_BLOCK_BYTES 400
@@ -27,23 +29,36 @@ static void add_varint(struct buffer *out, uint64_t value)
 	buffer_add(out, bytes, put_varint(bytes, value));
 }
 
-static uint64_t load(const struct field *field, const char *record)
+static inline uint64_t load(const struct field *field, const char *record)
 {
+	/* With a constant size, each copy is one instruction and not a call. */
 	uint64_t value = 0;
-	memcpy(&value, record + field->offset, field->size_bytes);
+	const char *at = record + field->offset;
+	if (field->size_bytes == sizeof(uint64_t))
+		memcpy(&value, at, sizeof(uint64_t));
+	else if (field->size_bytes == sizeof(uint32_t))
+		memcpy(&value, at, sizeof(uint32_t));
+	else if (field->size_bytes == sizeof(uint16_t))
+		memcpy(&value, at, sizeof(uint16_t));
+	else
+		memcpy(&value, at, sizeof(uint8_t));
 	unsigned spare_bits = 64 - 8 * (unsigned)field->size_bytes;
 	return field->min < 0 ? (uint64_t)((int64_t)(value << spare_bits) >> spare_bits) : value;
 }
 
 static void add_numbers(struct buffer *out, const struct section *section,
-			const struct field *field, const char *records, size_t count)
+			const struct field *described, const char *records, size_t count)
 {
+	/* The compiler cannot know that the bytes that are written leave the originals alone. */
+	const struct field own = *described;
+	const struct field *field = &own;
+	const size_t record_bytes = section->record_bytes;
 	char *at = buffer_extend(out, count * LONGEST_VARINT);
 	uint64_t before = 0;
 	if (!at)
 		return;
 	for (size_t i = 0; i < count; i++) {
-		uint64_t value = load(field, records + i * section->record_bytes);
+		uint64_t value = load(field, records + i * record_bytes);
 		uint64_t number = field->coding == CODING_CHANGE ? value - before : value;
 		bool is_real = field->coding == CODING_REAL;
 		uint64_t zigzag = number << 1 ^ -(number >> 63);
@@ -97,7 +112,7 @@ static size_t add_section(struct encoder *encoder, const struct batch *batch,
 			  const struct section *section, const char *records, size_t count)
 {
 	size_t columns = 0;
-	count = MIN(count, MOST_RECORDS);
+	count = MIN(count, section == ROWS_SECTION ? MOST_ROWS : MOST_RECORDS);
 	for (const struct field *field = section->fields;
 	     field->size_bytes && (field->coding != CODING_LIST || batch->annotations.size);
 	     field++, columns++)

@@ -25,31 +25,36 @@ static bool lists_path(const char *list_path, const char *path, struct buffer *l
 		(text_starts_with(path, "/usr/") && has_line(list, path + strlen("/usr"))));
 }
 
-/* Searches the lists whose names begin with `start`. `package` has room for NAME_MAX characters. */
-static bool search_lists(const char *root, const char *path, const char *start, char *package)
+/* Gives the letters at the start of a file's name, without "lib". */
+static void copy_stem(char *stem, size_t stem_bytes, const char *path)
 {
-	SCOPED(folder_close) DIR *folder = opendir(FORMAT_PATH("%s" DPKG_LISTS, root));
-	SCOPED(buffer_free) struct buffer list = { 0 };
-	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-		const char *name = entry->d_name;
-		const char *ending = strrchr(name, '.');
-		if (!ending || strcmp(ending, ".list") != 0 || !text_starts_with(name, start) ||
-		    !lists_path(FORMAT_PATH("%s" DPKG_LISTS "/%s", root, name), path, &list))
-			continue;
-		size_t length = MIN(strspn(name, PACKAGE_CHARACTERS), (size_t)(ending - name));
-		text_copy(package, length + 1, name);
-		return length > 0;
-	}
-	return false;
+	const char *file = text_base_name(path);
+	file += text_starts_with(file, "lib") ? strlen("lib") : 0;
+	text_copy(stem, MIN(strspn(file, "abcdefghijklmnopqrstuvwxyz") + 1, stem_bytes), file);
 }
 
-/* Reading all lists takes 10 ms or more, and most packages begin with the same letters as the file.
+/*
+ * Reading all lists takes 25 ms or more. Most packages are named like their files, so those lists
+ * are read first. `package` has room for NAME_MAX characters.
  */
 static bool find_in_dpkg(const char *root, const char *path, char *package)
 {
-	const char *file = text_base_name(path);
-	const char *start = FORMAT_PATH("%.*s", text_starts_with(file, "lib") ? 4 : 2, file);
-	return search_lists(root, path, start, package) || search_lists(root, path, "", package);
+	SCOPED(folder_close) DIR *folder = opendir(FORMAT_PATH("%s" DPKG_LISTS, root));
+	SCOPED(buffer_free) struct buffer list = { 0 };
+	char stem[4];
+	copy_stem(stem, sizeof(stem), path);
+	for (int pass = 0; folder && pass < 2; pass++, rewinddir(folder))
+		for (const struct dirent *entry; (entry = readdir(folder));) {
+			const char *name = entry->d_name;
+			const char *ending = strrchr(name, '.');
+			if (!ending || strcmp(ending, ".list") != 0 || (strstr(name, stem) == NULL) != pass ||
+			    !lists_path(FORMAT_PATH("%s" DPKG_LISTS "/%s", root, name), path, &list))
+				continue;
+			size_t length = MIN(strspn(name, PACKAGE_CHARACTERS), (size_t)(ending - name));
+			text_copy(package, length + 1, name);
+			return length > 0;
+		}
+	return false;
 }
 
 /* Only the database of the system that the module was found in can speak for it. */

@@ -72,6 +72,7 @@ void space_clear(struct space *space)
 		jitdump_finish(module_info(space->jit)->jitdump);
 	VEC_FREE(&space->mappings);
 	VEC_FREE(&space->jitdumps);
+	map_free_pointers(&space->outer_frames);
 	copies_free(space->copies);
 	runtimes_remove(space->runtime);
 	*space = (struct space){ space->modules, space->pid, space->parent_pid,
@@ -137,6 +138,7 @@ int space_map(struct space *space, struct mapping mapping)
 	memmove(&items[first + count], &items[end], (space->mappings.count - end) * sizeof(*items));
 	memcpy(&items[first], pieces, count * sizeof(*items));
 	space->mappings.count += count - (end - first);
+	space->changes++;
 	return 0;
 }
 

@@ -20,6 +20,8 @@ struct space {
 	struct copies *copies; /* made when a stack first reaches code without an image */
 	int64_t jit_sought_ns;
 	bool has_own_jit; /* short pieces of its code are not looked for in files */
+	struct map outer_frames; /* by tid; see outer_frames.h */
+	uint64_t changes;        /* how often the mappings have changed */
 	/* See managed.h. */
 	struct runtime_entry *runtime;
 	struct module *runtime_module;

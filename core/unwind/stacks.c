@@ -314,6 +314,7 @@ const struct stack *stacks_resolve(struct stacks *stacks, const struct capture *
 			(struct stack_frame){ kernel, capture->kernel_chain[i] - (i > 0) };
 
 	struct process_space *known = map_pointer(&stacks->processes, capture->process);
+	stack->tid = capture->tid;
 	stack->problem = NULL;
 	stack->is_collecting = false;
 	stack->lock = (struct runtime_lock){ RUNTIME_LOCK_NONE };

@@ -84,3 +84,9 @@ static inline bool step_knows(const struct step *step, int reg)
 {
 	return step->registers.known & BIT(reg);
 }
+
+/* Returns the frame pointer, or 0 if it is not known. */
+static inline uint64_t step_fp(const struct step *step)
+{
+	return step_knows(step, step->arch->fp) ? step->registers.values[step->arch->fp] : 0;
+}

@@ -8,6 +8,7 @@
 #include "unwind/go.h"
 #include "unwind/libunwind_step.h"
 #include "unwind/managed.h"
+#include "unwind/outer_frames.h"
 #include "unwind/x86_64.h"
 
 /* For each frame these are tried in order, from the most exact to the least. */
@@ -27,7 +28,7 @@ static struct stack_frame *push_frame(struct space *space, uint64_t address, str
 		return NULL;
 	}
 	stack->frames[stack->count] = (struct stack_frame){ module, offset };
-	stack->places[stack->count].address = address;
+	stack->places[stack->count] = (struct frame_place){ .address = address };
 	return &stack->frames[stack->count++];
 }
 
@@ -112,7 +113,7 @@ static int managed_step(struct step *step, struct space *space, const struct rul
 		return err;
 	stack->count -= !frame.keeps_native_frame && (frame.count || !err);
 	for (size_t i = 0; i < frame.count && stack->count < MOST_FRAMES; i++) {
-		stack->places[stack->count].address = 0;
+		stack->places[stack->count] = (struct frame_place){ 0 };
 		stack->frames[stack->count++] =
 			managed_stack_frame(space->modules, frame.frames[i]);
 	}
@@ -121,10 +122,30 @@ static int managed_step(struct step *step, struct space *space, const struct rul
 	return err;
 }
 
+/* Call after a step from a frame that a call has left, with what the step returned. */
+static void note_if_plain(const struct step *step, int err, struct frame_place *place)
+{
+	const struct arch *arch = step->arch;
+	const struct rule *rule = step->rule;
+	uint64_t base = rule->cfa_register == arch->sp   ? place->sp
+			: rule->cfa_register == arch->fp ? place->fp
+							 : 0;
+	uint64_t cfa = base + (uint64_t)rule->cfa_offset;
+	if (rule->kind != RULE_SIMPLE || rule->go_role || rule->signal_frame ||
+	    rule->return_is_linked || !base || cfa + (uint64_t)rule->return_slot < place->sp ||
+	    (err ? err != -ENODATA : cfa != step->registers.values[arch->sp]))
+		return;
+	place->is_plain = true;
+	place->return_at = err ? 0 : cfa + (uint64_t)rule->return_slot;
+	for (int i = 0; !err && i < arch->saved_count; i++)
+		if (arch->saved[i] == arch->fp && rule->slots[i] != SLOT_UNCHANGED)
+			place->fp_at = cfa + (uint64_t)rule->slots[i];
+}
+
 /* Returns whether a table has taken any of the steps. */
 static inline __attribute__((always_inline)) bool walk(struct step *step, step_method *method,
 						       struct space *space, bool prefers_libunwind,
-						       struct stack *stack)
+						       struct outer_match *match, struct stack *stack)
 {
 	static const struct rule by_libunwind = { RULE_COMPLEX, .in_eh_frame = true };
 	bool has_used_table = false;
@@ -132,14 +153,20 @@ static inline __attribute__((always_inline)) bool walk(struct step *step, step_m
 	for (step->interrupted = true;; step->interrupted = step->is_signal_frame) {
 		step->address = callers_plain_address(step, step->registers.pc) -
 				!(step->interrupted || step->returns_to_entry);
+		bool is_at_call = !step->interrupted && !step->returns_to_entry;
+		if (is_at_call && outer_frames_reuse(match, step, stack))
+			break;
 		struct stack_frame *frame = push_frame(space, step->address, stack);
-		if (frame)
-			stack->places[stack->count - 1].sp = step->registers.values[step->arch->sp];
-		if (!frame || step->returns_to_entry ||
-		    managed_find(space, step->arch, frame->module))
+		if (!frame)
+			break;
+		struct frame_place *place = &stack->places[stack->count - 1];
+		place->sp = step->registers.values[step->arch->sp];
+		place->fp = step_fp(step);
+		if (step->returns_to_entry || managed_find(space, step->arch, frame->module))
 			break;
 		const struct rule *found =
 			module_find_rule(frame->module, step->arch, frame->offset);
+		place->is_plain = found->kind == RULE_ROOT;
 		if (found->kind == RULE_ROOT)
 			break;
 		int err = step->runtime ? managed_step(step, space, found, stack) : -ENOENT;
@@ -160,6 +187,8 @@ static inline __attribute__((always_inline)) bool walk(struct step *step, step_m
 		step->skipped_caller = false;
 		has_used_table = has_used_table || is_from_table(step);
 		err = rule.go_role ? go_step(step) : method(step);
+		if (is_at_call && method == any_step)
+			note_if_plain(step, err, place);
 		if (err) {
 			set_cut(stack, err);
 			stack->lacks_table = rule.kind == RULE_NO_TABLE;
@@ -169,8 +198,9 @@ static inline __attribute__((always_inline)) bool walk(struct step *step, step_m
 		/* No call precedes the signal trampoline: a handler returns to its first byte. */
 		frame->offset += step->is_signal_frame && !step->interrupted;
 		if (step->skipped_caller && stack->count < MOST_FRAMES) {
-			stack->places[stack->count] = stack->places[stack->count - 1];
+			stack->places[stack->count] = *place;
 			push_any_frame(space, step->skipped_address, stack);
+			stack->places[stack->count - 1].sp = place->sp;
 		}
 	}
 	step->rule = NULL;
@@ -185,17 +215,20 @@ static void unwind_copy(struct step *step, struct space *space, const struct cap
 			struct stack *stack)
 {
 	size_t kernel_count = stack->count;
-	bool has_used_table = walk(step, any_step, space, capture->prefers_libunwind, stack);
+	struct outer_match match = outer_frames_check(space, capture->tid, step);
+	bool has_used_table = walk(step, any_step, space, capture->prefers_libunwind, &match, stack);
 	if (!has_used_table || stack->cut == CUT_NOT ||
-	    (stack->cut == CUT_BY_COPY && stack->count - kernel_count > FEW_FRAMES))
+	    (stack->cut == CUT_BY_COPY && stack->count - kernel_count > FEW_FRAMES)) {
+		outer_frames_keep(space, capture->tid, &match, step, stack, kernel_count);
 		return;
+	}
 	bool needs_mappings = stack->needs_mappings;
 	stack->count = kernel_count;
 	stack->cut = CUT_NOT;
 	step->registers = capture->registers;
 	step->memory = capture->memory;
 	step->go = capture->go;
-	walk(step, checked_step, space, capture->prefers_libunwind, stack);
+	walk(step, checked_step, space, capture->prefers_libunwind, &(struct outer_match){ 0 }, stack);
 	stack->needs_mappings = needs_mappings && stack->cut;
 }
 

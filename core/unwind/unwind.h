@@ -16,6 +16,14 @@ enum cut {
 	CUT_BY_CODE   /* no method could find the caller of the last frame */
 };
 
+/* Where a frame was in a copy of the stack. */
+struct frame_place {
+	uint64_t address, sp;
+	/* The step from it needed no more than `sp`, `fp` and these two slots. A slot may be 0. */
+	bool is_plain;
+	uint64_t fp, return_at, fp_at;
+};
+
 /* The innermost frame, called the leaf, comes first. */
 struct stack {
 	size_t count;
@@ -26,16 +34,15 @@ struct stack {
 	size_t used_bytes;   /* how much of the copy lies between the leaf and the last frame */
 	/* These are as in the capture. */
 	bool is_spare;
+	int32_t tid;
 	size_t copied_bytes, wanted_bytes;
 	/* These are about the process's managed runtime. */
 	const char *problem; /* a sentence that says why its frames are missing, or NULL */
 	bool is_collecting;  /* its garbage collector was running */
 	struct runtime_lock lock;
 	struct stack_frame frames[MOST_FRAMES];
-	/* Where each frame of a copy was. These do not move when interleave adds frames. */
-	struct {
-		uint64_t address, sp;
-	} places[MOST_FRAMES];
+	/* These do not move when interleave adds frames. */
+	struct frame_place places[MOST_FRAMES];
 };
 
 static inline bool stack_has_managed_frames(const struct stack *stack)

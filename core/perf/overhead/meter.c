@@ -130,8 +130,11 @@ struct meter_reading meter_read(struct meter *meter, int64_t now_ns)
 	double length_ns = (double)MAX(now_ns - meter->read_ns, 1);
 	double own_ns = (double)(clock_own_cpu_ns() - meter->own_cpu_ns);
 	double records = 0;
-	for (size_t kind = 0; kind < WORK_KINDS; kind++)
+	double sampled_ns = 0;
+	for (size_t kind = 0; kind < WORK_KINDS; kind++) {
 		records += (double)work[kind].records;
+		sampled_ns = fmax(sampled_ns, (double)work[kind].clock_ns);
+	}
 	if (!meter->costs.record_ns)
 		meter->costs = unit_costs_measure();
 
@@ -141,6 +144,8 @@ struct meter_reading meter_read(struct meter *meter, int64_t now_ns)
 		meter, records + threads.switches > FEW_PER_SECOND * length_ns / (double)SECOND);
 	if (context->target->scope)
 		threads = (struct thread_totals){ machine.busy_ns, machine.switches / 2 };
+	/* Threads that have ended since the last reading are known only from their samples. */
+	threads.cpu_ns = fmax(threads.cpu_ns, sampled_ns);
 	/* This is the chance that other threads want all CPUs at a moment when lanetop has one. */
 	double cpus = (double)context->cpus.count;
 	double busy = fmax(machine.busy_ns - own_ns, threads.cpu_ns) / length_ns / cpus;

@@ -85,6 +85,7 @@ static void count_work(struct events *events, const struct descriptors_options *
 	work->interrupts += event->request.stream == STREAM_SAMPLES && !event_tracepoint(event);
 	work->stacks += event->request.stack > LANETOP_STACK_LEAF;
 	work->observed += source->is_observed;
+	work->clock_ns += event_code_is_clock(&event->config.code) ? sample->weight : 0;
 	work->copied_bytes += sample->stack_bytes;
 }
 
