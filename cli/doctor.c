@@ -1,6 +1,7 @@
 /* Each line of the output comes from actually trying the feature, not from reading a setting. */
 #include "cli/doctor.h"
 
+#include <linux/capability.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
@@ -9,6 +10,7 @@
 #include "binary/symbols.h"
 #include "perf/events/probe.h"
 #include "perf/sampling/ring.h"
+#include "symbols/kernel_lookup.h"
 #include "target/open.h"
 #include "target/permission.h"
 #include "unwind/stacks.h"
@@ -39,8 +41,9 @@ static const char *check_events(void)
 		    events ? why.text : NULL);
 
 	SCOPED(symbols_free) struct symbols symbols = { 0 };
+	SCOPED(file_close) int lookup_fd = kernel_lookup_open();
 	print_check(
-		symbols_load_kernel(&symbols, "/proc/kallsyms") == 0, "kernel names",
+		lookup_fd >= 0 || symbols_load_kernel(&symbols, "/proc/kallsyms") == 0, "kernel names",
 		"name the kernel's functions in stacks",
 		system_is_android()
 			? "/proc/kallsyms hides addresses; after `adb root`, run `adb shell sysctl "
@@ -55,7 +58,7 @@ static const char *check_events(void)
 	print_check(cycles, "hardware counters",
 		    "count cycles, instructions, cache-misses and more", events ? why.text : NULL);
 	print_check(
-		geteuid() == 0 || file_read_integer("/proc/sys/kernel/yama/ptrace_scope", 0) == 0,
+		permission_has_capability(CAP_SYS_PTRACE) || file_read_integer("/proc/sys/kernel/yama/ptrace_scope", 0) == 0,
 		"attached waits", "show lock owners, deadlocks and polled waits after attaching",
 		"launch the program from lanetop, or run `sudo sysctl kernel.yama.ptrace_scope=0`");
 	if (system_is_android())
@@ -67,6 +70,27 @@ static const char *check_events(void)
 	       : kernel ? PARTLY_EXACT ".\nWaits will be exact, and lock holders will be estimated"
 	       : events ? PARTLY_EXACT ".\nWaits and lock holders will be estimated"
 			: "estimated by polling /proc.\nWaits and lock holders will be estimated";
+}
+
+/* Root has every capability, so these lines are for another user who has been given some. */
+static void check_capabilities(void)
+{
+	static const struct {
+		int number;
+		const char *name, *gives;
+	} capabilities[] = {
+		{ CAP_PERFMON, "CAP_PERFMON", "samples the kernel, any process and whole CPUs" },
+		{ CAP_BPF, "CAP_BPF", "names the kernel's functions, and follows Go through cgo" },
+		{ CAP_SYS_PTRACE, "CAP_SYS_PTRACE", "reads the code and memory of others' processes" },
+		{ CAP_DAC_READ_SEARCH, "CAP_DAC_READ_SEARCH",
+		  "reads tracefs, and the files and lock owners of others' processes" },
+	};
+	bool has_any = false;
+	for (size_t i = 0; i < COUNT_OF(capabilities); i++)
+		has_any |= permission_has_capability(capabilities[i].number);
+	for (size_t i = 0; has_any && geteuid() && i < COUNT_OF(capabilities); i++)
+		print_check(permission_has_capability(capabilities[i].number), capabilities[i].name,
+			    capabilities[i].gives, NULL);
 }
 
 static void check_limits(int cpus)
@@ -140,6 +164,7 @@ int command_doctor(struct options *options, struct error *error)
 		printf(", perf_event_paranoid %d", permission_paranoid());
 	puts("\n");
 
+	check_capabilities();
 	const char *states = check_events();
 	check_limits(CPU_COUNT(&online));
 	VEC_EACH(entry, &options->config.registry.plugins) {

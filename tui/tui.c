@@ -18,12 +18,21 @@
 /* The screen of a process that was chosen from a machine is redrawn at least this often. */
 #define PROCESS_REDRAW_NS (250 * MS)
 
+static void suspend(struct screen *screen)
+{
+	for (struct screen *each = screen; each; each = each->outer)
+		session_suspend(each->session, true);
+	terminal_suspend(screen->terminal);
+	for (struct screen *each = screen; each; each = each->outer)
+		session_suspend(each->session, false);
+}
+
 static void take_signals(struct screen *screen)
 {
 	if (!session_handle_signals(screen->session))
 		screen->ending = QUITS;
 	if (signals_take(SIGTSTP))
-		terminal_suspend(screen->terminal);
+		suspend(screen);
 	if (signals_take(SIGWINCH))
 		terminal_resize();
 }

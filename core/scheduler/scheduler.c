@@ -15,6 +15,7 @@
 #include "scheduler/instance.h"
 #include "scheduler/pause_watch.h"
 #include "scheduler/process_watch.h"
+#include "scheduler/stop_signal.h"
 #include "target/app.h"
 #include "target/discover.h"
 #include "target/permission.h"
@@ -37,7 +38,7 @@ struct scheduler {
 	pthread_t thread;
 	bool has_thread;
 	int exit_status;
-	int wake_fd, finished_fd, command_fd;
+	int wake_fd, finished_fd, command_fd, stop_fd;
 	struct run run;
 	VEC(struct instance *) instances;
 	struct process_watch processes;
@@ -271,10 +272,26 @@ static void describe_run(struct scheduler *scheduler, int64_t start_ns)
 	count_own_cpu(scheduler, start_ns, 0);
 }
 
+static void control_all(struct scheduler *scheduler, uint32_t command)
+{
+	VEC_EACH(instance, &scheduler->instances)
+		instance_control(*instance, command, clock_now_ns());
+}
+
+static void on_stop_signal(void *scheduler, int32_t fd)
+{
+	(void)fd;
+	control_all(scheduler, LANETOP_CONTROL_SUSPEND);
+	stop_signal_deliver();
+	control_all(scheduler, LANETOP_CONTROL_CONTINUE);
+}
+
 int scheduler_start(struct scheduler *scheduler, struct error *error)
 {
 	const struct scheduler_options *options = &scheduler->run.options;
 	struct target *target = scheduler->run.target;
+	if (!options->caller_suspends && (scheduler->stop_fd = stop_signal_hold()) >= 0)
+		run_watch(&scheduler->run, 0, scheduler->stop_fd, on_stop_signal, scheduler);
 	bool waits = options->paused || options->delay_ns;
 	int64_t start_ns = waits ? clock_now_ns() : resume_collecting(scheduler);
 	journal_set_origin(scheduler->run.journal, start_ns);
@@ -341,7 +358,7 @@ int scheduler_new(const struct scheduler_options *options, struct target *target
 {
 	struct scheduler *scheduler =
 		NEW(struct scheduler, PTHREAD_MUTEX_INITIALIZER, .run.options = *options,
-		    .run.target = target, .exit_status = -1, .command_fd = -1, .resume_ns = FOREVER,
+		    .run.target = target, .exit_status = -1, .command_fd = -1, .stop_fd = -1, .resume_ns = FOREVER,
 		    .end_ns = FOREVER);
 	if (!scheduler)
 		return error_no_memory(error);
@@ -386,6 +403,7 @@ void scheduler_free(struct scheduler *scheduler)
 	file_close(&scheduler->wake_fd);
 	file_close(&scheduler->finished_fd);
 	file_close(&scheduler->command_fd);
+	stop_signal_release(&scheduler->stop_fd);
 	free(scheduler);
 }
 
@@ -491,9 +509,16 @@ bool scheduler_ask_snapshot(struct scheduler *scheduler)
 	SCOPED(unlock_and_wake) struct scheduler *running = lock_if_running(scheduler);
 	if (!running || running->run.state != RUN_COLLECTING)
 		return false;
-	VEC_EACH(instance, &running->instances)
-		instance_control(*instance, LANETOP_CONTROL_SNAPSHOT, clock_now_ns());
+	control_all(running, LANETOP_CONTROL_SNAPSHOT);
 	return true;
+}
+
+void scheduler_suspend(struct scheduler *scheduler, bool is_suspended)
+{
+	SCOPED(unlock_and_wake) struct scheduler *running = lock_if_running(scheduler);
+	if (running)
+		control_all(running,
+			    is_suspended ? LANETOP_CONTROL_SUSPEND : LANETOP_CONTROL_CONTINUE);
 }
 
 void scheduler_signal(struct scheduler *scheduler, int signal)
@@ -523,6 +548,7 @@ void scheduler_finish(struct scheduler *scheduler)
 	SCOPED(unlock_and_wake) struct scheduler *running = lock_if_running(scheduler);
 	if (running)
 		finish(running);
+	stop_signal_release(&scheduler->stop_fd);
 }
 
 enum run_state scheduler_state(const struct scheduler *scheduler)

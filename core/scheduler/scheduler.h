@@ -35,6 +35,8 @@ void scheduler_toggle(struct scheduler *scheduler);
 void scheduler_sync(struct scheduler *scheduler);
 /* Asks the plugins for a snapshot of a rendered frame. Returns false unless we are collecting. */
 bool scheduler_ask_snapshot(struct scheduler *scheduler);
+/* Call with true before lanetop stops itself, and with false when it has been continued. */
+void scheduler_suspend(struct scheduler *scheduler, bool is_suspended);
 /* Passes a signal to a launched command. */
 void scheduler_signal(struct scheduler *scheduler, int signal);
 /* Sends a signal to one of the target's processes. Returns -ESRCH if that one has ended. */

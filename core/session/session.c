@@ -129,6 +129,7 @@ int session_start_beside(const struct session *first, int32_t pid,
 					 .hides_arguments = options->target.hides_arguments };
 	struct scheduler_options run = { .overhead_pct = options->run.overhead_pct,
 					 .may_use_whole_cpus = options->run.may_use_whole_cpus,
+					 .caller_suspends = options->run.caller_suspends,
 					 .reads_runtimes = options->run.reads_runtimes,
 					 .symbol_paths = options->run.symbol_paths };
 	return session_start(
@@ -251,6 +252,12 @@ int session_signal_process(struct session *session, const struct task_def *proce
 {
 	return session->scheduler ? scheduler_signal_process(session->scheduler, process, signal)
 				  : -ESRCH;
+}
+
+void session_suspend(struct session *session, bool is_suspended)
+{
+	if (session->scheduler)
+		scheduler_suspend(session->scheduler, is_suspended);
 }
 
 void session_catch_signals(void)

@@ -1,8 +1,6 @@
 /* Assembles and runs the BPF program that formats a kernel address with "%ps". */
 #include "symbols/kernel_lookup.h"
 
-#include <linux/capability.h>
-
 #include "base/bpf/bpf.h"
 #include "base/system.h"
 #include "target/permission.h"
@@ -61,11 +59,7 @@ static void assemble(struct bpf_code *code, int format_fd)
 
 int kernel_lookup_open(void)
 {
-	/*
-	 * A refused attempt can raise an alarm in an audit log, so none is made that is sure to
-	 * fail.
-	 */
-	if (!permission_has_capability(CAP_SYS_ADMIN))
+	if (!permission_may_load_bpf())
 		return -EPERM;
 	SCOPED(file_close) int format_fd = open_format();
 	if (format_fd < 0)

@@ -21,6 +21,12 @@ bool permission_has_capability(int capability)
 	       sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
 }
 
+bool permission_may_load_bpf(void)
+{
+	return permission_has_capability(CAP_SYS_ADMIN) ||
+	       (permission_has_capability(CAP_BPF) && permission_has_capability(CAP_PERFMON));
+}
+
 void permission_explain(enum permission wanted, int reason, struct error *error)
 {
 	int paranoid = permission_paranoid();
@@ -31,7 +37,11 @@ void permission_explain(enum permission wanted, int reason, struct error *error)
 	bool filtered =
 		prctl(PR_GET_SECCOMP) > 0 && (reason != EACCES || privileged || paranoid <= needed);
 
-	if (wanted == PERMIT_TRACEPOINTS && geteuid() != 0)
+	if (wanted == PERMIT_TRACEPOINTS && geteuid() != 0 && privileged && !filtered)
+		error_format(error, "tracepoints also need a readable /sys/kernel/tracing; add "
+				    "CAP_DAC_READ_SEARCH, or run `sudo mount -o remount,gid=%u,mode=750 "
+				    "/sys/kernel/tracing`", getegid());
+	else if (wanted == PERMIT_TRACEPOINTS && geteuid() != 0)
 		error_format(error, "tracepoints need root; %s", system_root_remedy());
 	else if (paranoid == PARANOID_UNKNOWN)
 		error_format(

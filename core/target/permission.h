@@ -13,6 +13,8 @@ enum permission {
 #define PARANOID_UNKNOWN 99
 int permission_paranoid(void);
 bool permission_has_capability(int capability);
+/* Whether BPF programs for tracing may be loaded. A refused attempt can raise an audit alarm. */
+bool permission_may_load_bpf(void);
 
 /* Explains a refusal whose errno was `reason`, in the form "cause; remedy". */
 void permission_explain(enum permission wanted, int reason, struct error *error);

@@ -299,8 +299,13 @@ static void sampler_control(void *state, uint32_t command, int64_t time_ns)
 	(void)time_ns;
 	if (command == LANETOP_CONTROL_PAUSE)
 		sampler->accounting.is_started = false;
-	if (sampler->tracer &&
-	    (command == LANETOP_CONTROL_PAUSE || command == LANETOP_CONTROL_RESUME))
+	if (!sampler->tracer)
+		return;
+	if (command == LANETOP_CONTROL_SUSPEND)
+		tracer_suspend(sampler->tracer);
+	else if (command == LANETOP_CONTROL_CONTINUE)
+		tracer_continue(sampler->tracer);
+	else if (command == LANETOP_CONTROL_PAUSE || command == LANETOP_CONTROL_RESUME)
 		tracer_run(sampler->tracer, command == LANETOP_CONTROL_RESUME);
 }
 

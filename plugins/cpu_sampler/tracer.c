@@ -197,14 +197,36 @@ struct tracer *tracer_new(const struct lanetop_host *host, int64_t frequency_hz)
 	return NULL;
 }
 
-void tracer_free(struct tracer *tracer)
+/* A thread that has not stopped yet cannot be detached from, so the tracer's thread ends instead. */
+void tracer_suspend(struct tracer *tracer)
 {
-	if (!tracer)
+	if (tracer->quit)
 		return;
 	pthread_mutex_lock(&tracer->lock);
 	tracer->quit = true;
 	pthread_mutex_unlock(&tracer->lock);
 	pthread_join(tracer->thread, NULL);
+	VEC_EACH(thread, &tracer->threads)
+		thread->is_seized = false;
+}
+
+void tracer_continue(struct tracer *tracer)
+{
+	if (!tracer->quit)
+		return;
+	/* The CPU time of the pause must not go to the next sample. */
+	VEC_EACH(thread, &tracer->threads)
+		thread->ran_ns = -1;
+	tracer->quit = false;
+	if (thread_start(&tracer->thread, "lanetop-ptrace", run, tracer) != 0)
+		tracer->quit = true;
+}
+
+void tracer_free(struct tracer *tracer)
+{
+	if (!tracer)
+		return;
+	tracer_suspend(tracer);
 	VEC_EACH(sample, &tracer->queue)
 		free_sample(sample);
 	VEC_FREE(&tracer->queue);

@@ -15,3 +15,6 @@ void tracer_free(struct tracer *tracer);
 void tracer_on_task(struct tracer *tracer, const struct lanetop_task_event *event);
 /* Starts or pauses sampling. */
 void tracer_run(struct tracer *tracer, bool runs);
+/* Releases every thread, and stops none until tracer_continue. */
+void tracer_suspend(struct tracer *tracer);
+void tracer_continue(struct tracer *tracer);

@@ -200,7 +200,8 @@ static void apply(struct locks *locks, struct observation *observation)
 		host_note(locks->host, LANETOP_ROLE_WAIT,
 			  "Some threads may not be inspected, so their polled waits, owners and "
 			  "deadlocks are missing; let lanetop launch the program, use sudo, or run "
-			  "`sudo sysctl kernel.yama.ptrace_scope=0`.");
+			  "`sudo sysctl kernel.yama.ptrace_scope=0`. Another user's threads need "
+			  "CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH.");
 	else if (observation->kind != OBSERVED_AWAKE)
 		apply_wait(locks, thread, observation, changed_ns);
 	else if (locks->method == BY_POLLING)

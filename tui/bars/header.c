@@ -3,9 +3,12 @@
 
 #include "query/losses.h"
 #include "query/tracks.h"
+#include "query/usage.h"
 
 /* During a run, lanetop's own cost is averaged over this much of the newest time. */
 #define OWN_COST_WINDOW_NS (5 * SECOND)
+#define NOTABLE_SLOWDOWN_PCT 1
+#define HIGH_SLOWDOWN_PCT 10
 
 static void put_run_state(struct pen *pen, const struct session *session, const struct ui *ui,
 			  enum run_state state, bool is_live)
@@ -34,12 +37,22 @@ static void put_own_cost(struct pen *pen, const struct store *store, enum run_st
 	int64_t from_ns = state == RUN_FINISHED ? 0 : store->end_ns - OWN_COST_WINDOW_NS;
 	struct query range = { .from_ns = MAX(from_ns, store->begin_ns), .to_ns = store->end_ns };
 	struct totals totals = query_totals(&range, own);
-	/* During the first second, the figure would show little but the cost of starting up. */
-	if (totals_known_ns(&totals) >= SECOND && pen_room(pen) >= 68)
+	/* During the first second, the figures would show little but the cost of starting up. */
+	if (totals_known_ns(&totals) < SECOND || pen_room(pen) < 68)
+		return;
+	double slowdown_pct = usage_slowdown_pct(store, &range);
+	bool is_wide = pen_room(pen) >= 100;
+	/* The slowdown matters more, but a narrow screen shows it only if it is worth knowing. */
+	bool shows_slowdown = is_wide ? !isnan(slowdown_pct) : slowdown_pct >= NOTABLE_SLOWDOWN_PCT;
+	if (shows_slowdown)
+		pen_printf_right(pen, slowdown_pct > HIGH_SLOWDOWN_PCT ? WARNING : DIM,
+				 "%s slowdown ~%.*f%%", is_wide ? "," : " ", slowdown_pct < 9.95,
+				 slowdown_pct);
+	if (is_wide || !shows_slowdown)
 		pen_printf_right(pen, DIM, "  lanetop uses %.1f%%%s",
 				 100 * totals.sum / (double)totals_known_ns(&totals) /
 					 (double)SECOND,
-				 pen_room(pen) >= 100 ? " of a core" : "");
+				 is_wide ? " of a core" : "");
 }
 
 static struct label uptime_of(int64_t ns)

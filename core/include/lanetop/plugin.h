@@ -320,6 +320,12 @@ struct lanetop_option {
 /* Collection stops. This is also sent before `close`. The host then ends all open slices. */
 #define LANETOP_CONTROL_PAUSE 2
 #define LANETOP_CONTROL_SNAPSHOT 3 /* the user asks for a snapshot of the next rendered frame */
+/*
+ * Since level 2. lanetop is about to be stopped, as by Ctrl-Z, and has been continued. In between,
+ * a plugin must not keep any thread of the target stopped.
+ */
+#define LANETOP_CONTROL_SUSPEND 4
+#define LANETOP_CONTROL_CONTINUE 5
 
 struct lanetop_plugin {
 	uint32_t size;

@@ -2,7 +2,6 @@
  */
 #include "perf/go/go_stacks.h"
 
-#include <linux/capability.h>
 #include <sys/ioctl.h>
 
 #include "base/bpf/bpf.h"
@@ -66,8 +65,7 @@ static int open_output(struct go_stacks *stacks, int cpu, int ring_fd)
 
 struct go_stacks *go_stacks_new(const id_list *cpus, const int *ring_fds)
 {
-	/* An attempt that is sure to be refused could only raise an alarm in an audit log. */
-	if (!permission_has_capability(CAP_SYS_ADMIN))
+	if (!permission_may_load_bpf())
 		return NULL;
 	size_t count = (size_t)*VEC_LAST(cpus) + 1;
 	struct go_stacks *stacks = calloc(1, sizeof(*stacks) + count * sizeof(struct output));
