@@ -1,5 +1,8 @@
 #include "query/bins.h"
 
+#include "query/skips.h"
+#include "query/waiting.h"
+
 static int64_t start_of(const struct bins *bins, size_t index)
 {
 	return bins->from_ns + (int64_t)index * bins->step_ns;
@@ -11,12 +14,19 @@ void bins_add_track(struct bins *bins, const struct store *store, const struct t
 	/* This step is in force until next_ns, so the bins before that time need no search. */
 	const struct row *held = NULL;
 	int64_t next_ns = INT64_MIN;
+	const struct track *skips =
+		track_waits(track) || track_is_lock(track) ? skips_track(store) : NULL;
 	for (size_t i = 0; i < bins->count && series->blocks.count; i++) {
 		struct bin *bin = &bins->items[i];
 		int64_t from_ns = MAX(start_of(bins, i), store->begin_ns);
 		int64_t to_ns = MIN(start_of(bins, i + 1), store->end_ns);
 		if (from_ns >= to_ns)
 			continue;
+		struct lacking lacking =
+			skips ? skips_lacking(skips, track, from_ns, to_ns) : (struct lacking){ 0 };
+		bin->ns[STATE_ACTIVE] += lacking.ns;
+		bin->sum += lacking.sum;
+		bin->is_estimated |= lacking.ns > 0;
 		if (to_ns > next_ns) {
 			struct totals totals = series_totals(series, from_ns, to_ns);
 			for (int state = 0; state < STATE_NONE; state++) {

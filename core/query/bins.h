@@ -12,6 +12,7 @@ struct bin {
 	double sum;             /* as in struct totals */
 	int64_t not_collected_ns;
 	bool lost;
+	bool is_estimated; /* it includes an estimate of skipped waits */
 };
 
 struct bins {

@@ -103,13 +103,16 @@ bool skips_find_stand_ins(const struct track *skips, const struct track *track, 
 	return true;
 }
 
-int64_t skips_lacking_ns(const struct track *skips, const struct track *track, int64_t from_ns,
-			 int64_t to_ns)
+struct lacking skips_lacking(const struct track *skips, const struct track *track, int64_t from_ns,
+			     int64_t to_ns)
 {
 	SCOPED_VEC stand_in_list stand_ins = { 0 };
 	skips_find_stand_ins(skips, track, from_ns, to_ns, &stand_ins);
-	double ns = 0;
-	VEC_EACH(each, &stand_ins)
-		ns += each->weight * (double)known_ns(track, each->from_ns, each->to_ns);
-	return llround(ns);
+	struct lacking lacking = { 0 };
+	VEC_EACH(each, &stand_ins) {
+		struct totals totals = series_totals(&track->series, each->from_ns, each->to_ns);
+		lacking.ns += llround(each->weight * (double)totals_known_ns(&totals));
+		lacking.sum += each->weight * totals.sum;
+	}
+	return lacking;
 }

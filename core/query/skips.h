@@ -23,8 +23,13 @@ int64_t query_skipped_ns(const struct store *store, const struct query *query);
  */
 bool skips_find_stand_ins(const struct track *skips, const struct track *track, int64_t from_ns,
 			  int64_t to_ns, stand_in_list *out);
-/* The time of the track's slices that a range lacks. `skips` may be NULL. */
-int64_t skips_lacking_ns(const struct track *skips, const struct track *track, int64_t from_ns,
-			 int64_t to_ns);
+/* What a range lacks of the totals of such a track. `skips` may be NULL. */
+struct lacking {
+	int64_t ns;
+	double sum; /* as in struct totals */
+};
+
+struct lacking skips_lacking(const struct track *skips, const struct track *track, int64_t from_ns,
+			     int64_t to_ns);
 /* The track of skipped stretches, or NULL if the run has none. */
 const struct track *skips_track(const struct store *store);

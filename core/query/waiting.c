@@ -153,7 +153,7 @@ int64_t waits_total_ns(const struct store *store, const struct query *query, con
 	VEC_EACH(track, &thread->tracks)
 		if (track_waits(*track) & kinds) {
 			struct totals totals = query_totals(query, *track);
-			ns += totals_known_ns(&totals) + skips_lacking_ns(skips_track(store), *track, query->from_ns, query->to_ns);
+			ns += totals_known_ns(&totals) + skips_lacking(skips_track(store), *track, query->from_ns, query->to_ns).ns;
 		}
 	return ns;
 }

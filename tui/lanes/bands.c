@@ -2,7 +2,6 @@
 #include "tui/lanes/bands.h"
 
 #include "base/names/shorten.h"
-#include "query/skips.h"
 #include "query/waiting.h"
 #include "tui/lanes/chart.h"
 
@@ -92,17 +91,6 @@ static struct paint paint_shares(const struct canvas *canvas, const double *shar
 	return cell;
 }
 
-static void add_waits(struct bins *bins, const struct store *store, const struct track *waits)
-{
-	const struct track *skips = skips_track(store);
-	bins_add_track(bins, store, waits);
-	for (size_t i = 0; skips && i < bins->count; i++) {
-		int64_t from_ns = bins->from_ns + (int64_t)i * bins->step_ns;
-		bins->items[i].ns[STATE_ACTIVE] += skips_lacking_ns(
-			skips, waits, from_ns, MIN(from_ns + bins->step_ns, store->end_ns));
-	}
-}
-
 void bands_paint(const struct scene *scene, const struct lane_sums *sums, unsigned running_colour,
 		 struct paint *cells)
 {
@@ -114,8 +102,8 @@ void bands_paint(const struct scene *scene, const struct lane_sums *sums, unsign
 	struct bins io = { sums->bins.from_ns, sums->bins.step_ns, count, items + count };
 	VEC_EACH(waits, &sums->track->task->tracks)
 		if (track_waits(*waits) & (WAITS_LOCK | WAITS_IO))
-			add_waits(track_waits(*waits) == WAITS_LOCK ? &locks : &io, scene->store,
-				  *waits);
+			bins_add_track(track_waits(*waits) == WAITS_LOCK ? &locks : &io,
+				       scene->store, *waits);
 	unsigned colours[BAND_COUNT];
 	for (enum band band = 0; band < BAND_COUNT; band++)
 		colours[band] = band == RUNS ? running_colour : bands[band].colour;

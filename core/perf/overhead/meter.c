@@ -8,10 +8,10 @@
  * What each piece of work costs, as a multiple of a unit cost. docs/overhead.md says how these were
  * measured.
  */
-#define RECORDS_PER_RECORD 1.0
-#define RECORDS_PER_SAMPLE 2.0 /* on top of its record */
+#define RECORDS_PER_RECORD 0.5
+#define RECORDS_PER_SAMPLE 0.6 /* on top of its record */
 #define RECORDS_PER_STACK 12.0
-#define RECORDS_PER_SWITCH 1.0 /* of a thread that has any event */
+#define RECORDS_PER_SWITCH 0.6 /* of a thread that has any event */
 #define INTERRUPTS_PER_TIMER 0.3 /* to stop a thread's clock at a switch, and to start it again */
 #define INTERRUPTS_PER_OBSERVATION 6.0
 #define RECORDS_PER_COPIED_KIB 0.3
@@ -20,7 +20,8 @@
 #define OWN_RECORDS_PER_STACK 40.0
 /* Between records that are this far apart, the program has pushed the kernel's data out of the
  * caches. Work then costs this many times as much. */
-#define COLD_AFTER_NS (40.0 * US)
+#define WARM_UNTIL_NS (10.0 * US)
+#define COLD_AFTER_NS (50.0 * US)
 #define COLD_FACTOR 2.5
 /* With fewer records a second than this, it does not matter how busy the machine is. */
 #define FEW_PER_SECOND 1200
@@ -93,7 +94,8 @@ static struct machine_totals machine_change(struct meter *meter, bool matters)
 
 static double coldness(double busy_ns, double count)
 {
-	return 1 + (COLD_FACTOR - 1) * fmin(busy_ns / fmax(count, 1) / COLD_AFTER_NS, 1);
+	double part = (busy_ns / fmax(count, 1) - WARM_UNTIL_NS) / (COLD_AFTER_NS - WARM_UNTIL_NS);
+	return 1 + (COLD_FACTOR - 1) * CLAMP(part, 0, 1);
 }
 
 static double kernel_cost_ns(struct unit_costs costs, const struct event_work *work, double cold)

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "query/losses.h"
+#include "query/skips.h"
 #include "query/tracks.h"
 #include "query/usage.h"
 
@@ -96,7 +97,10 @@ static void divide_by_cause(const struct store *store, const struct query *query
 		*parts[i] = fmin(fmax(*parts[i], 0), left_ns);
 		left_ns -= *parts[i];
 	}
-	*(has_kernel_samples(store, profile) ? &causes->skipped_ns : &causes->kernel_ns) = left_ns;
+	/* Where events were skipped, the switching time is not measured, and is the likely rest. */
+	*(!has_kernel_samples(store, profile) ? &causes->kernel_ns
+	  : query_skipped_ns(store, query)    ? &causes->switching_ns
+					      : &causes->skipped_ns) += left_ns;
 }
 
 bool profile_add_unsampled(const struct store *store, const struct query *query, bool by_thread,
