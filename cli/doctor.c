@@ -43,8 +43,8 @@ static const char *check_events(void)
 	SCOPED(symbols_free) struct symbols symbols = { 0 };
 	SCOPED(file_close) int lookup_fd = kernel_lookup_open();
 	print_check(
-		lookup_fd >= 0 || symbols_load_kernel(&symbols, "/proc/kallsyms") == 0, "kernel names",
-		"name the kernel's functions in stacks",
+		lookup_fd >= 0 || symbols_load_kernel(&symbols, "/proc/kallsyms") == 0,
+		"kernel names", "name the kernel's functions in stacks",
 		system_is_android()
 			? "/proc/kallsyms hides addresses; after `adb root`, run `adb shell sysctl "
 			  "kernel.kptr_restrict=0`"
@@ -58,7 +58,8 @@ static const char *check_events(void)
 	print_check(cycles, "hardware counters",
 		    "count cycles, instructions, cache-misses and more", events ? why.text : NULL);
 	print_check(
-		permission_has_capability(CAP_SYS_PTRACE) || file_read_integer("/proc/sys/kernel/yama/ptrace_scope", 0) == 0,
+		permission_has_capability(CAP_SYS_PTRACE) ||
+			file_read_integer("/proc/sys/kernel/yama/ptrace_scope", 0) == 0,
 		"attached waits", "show lock owners, deadlocks and polled waits after attaching",
 		"launch the program from lanetop, or run `sudo sysctl kernel.yama.ptrace_scope=0`");
 	if (system_is_android())
@@ -81,7 +82,8 @@ static void check_capabilities(void)
 	} capabilities[] = {
 		{ CAP_PERFMON, "CAP_PERFMON", "samples the kernel, any process and whole CPUs" },
 		{ CAP_BPF, "CAP_BPF", "names the kernel's functions, and follows Go through cgo" },
-		{ CAP_SYS_PTRACE, "CAP_SYS_PTRACE", "reads the code and memory of others' processes" },
+		{ CAP_SYS_PTRACE, "CAP_SYS_PTRACE",
+		  "reads the code and memory of others' processes" },
 		{ CAP_DAC_READ_SEARCH, "CAP_DAC_READ_SEARCH",
 		  "reads tracefs, and the files and lock owners of others' processes" },
 	};

@@ -36,10 +36,11 @@ static int parse_budget(const char *text, int64_t *number, struct error *error)
 	char *end;
 	double pct = strtod(text, &end);
 	if ((*end && strcmp(end, "%") != 0) || !(pct >= 0.1 && pct <= 100))
-		return error_set(error, -EUSAGE,
-				 "'%.80s' is not a budget; use a percentage from 0.1 to 100, off or "
-				 "auto",
-				 text);
+		return error_set(
+			error, -EUSAGE,
+			"'%.80s' is not a budget; use a percentage from 0.1 to 100, off or "
+			"auto",
+			text);
 	*number = llround(100 * pct);
 	return 0;
 }

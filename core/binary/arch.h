@@ -105,6 +105,6 @@ static inline uint32_t code_word(const uint8_t *code)
 
 /* An arm64 kernel puts the registers of a 32-bit process into the first of its own. */
 #define ARM_PERF_REGISTERS                                                              \
-	.perf_mask = 0x1ffffffff, .perf_not_for_calls = 0x7fff5e00, .perf_pc = 32,                                        \
+	.perf_mask = 0x1ffffffff, .perf_not_for_calls = 0x7fff5e00, .perf_pc = 32,      \
 	.perf_order = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, \
 			16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31 }

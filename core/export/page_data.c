@@ -158,8 +158,8 @@ static void print_states(const struct page *page, const struct task *thread)
 	for (int bin = 0; bin < BINS; bin++) {
 		struct query part = in_bin(page->query, bin);
 		struct totals totals = query_totals(&part, track);
-		int64_t lock_ns =
-			MIN(waits_total_ns(page->store, &part, thread, WAITS_LOCK), totals.ns[STATE_SLEEPING]);
+		int64_t lock_ns = MIN(waits_total_ns(page->store, &part, thread, WAITS_LOCK),
+				      totals.ns[STATE_SLEEPING]);
 		int64_t parts_ns[] = { totals.ns[STATE_RUNNING], totals.ns[STATE_RUNNABLE], lock_ns,
 				       totals.ns[STATE_BLOCKED], totals_known_ns(&totals) };
 		double length_ns = (double)MAX(part.to_ns - part.from_ns, 1);

@@ -262,7 +262,8 @@ int tracks_emit(struct tracks *tracks, uint32_t source, const struct lanetop_rec
 	bool has_value = is_counter || record->type == LANETOP_RECORD_SAMPLE ||
 			 record->flags & LANETOP_HAS_VALUE;
 	/* A slice that has just been ended can still be continued. */
-	bool continues = record->flags & LANETOP_CONTINUES && (track->open.count || time_ns == track->last_ns);
+	bool continues = record->flags & LANETOP_CONTINUES &&
+			 (track->open.count || time_ns == track->last_ns);
 	struct row row = { .time_ns = MAX(time_ns, track->last_ns),
 			   .value = has_value && isfinite(record->value) ? record->value : NAN,
 			   .label = record->label,

@@ -25,7 +25,7 @@ struct perf {
 	struct losses *losses;
 	struct counting *counting;
 	struct overhead *overhead;
-	int64_t on_cpus_ns; /* when the events were last known to be on whole CPUs by choice */
+	int64_t on_cpus_ns;      /* when the events were last known to be on whole CPUs by choice */
 	struct hotplug *hotplug; /* NULL until an event is on whole CPUs */
 	bool has_lost_tasks;     /* records of tasks and mappings may be missing */
 	size_t slots;
@@ -164,7 +164,8 @@ int64_t perf_limit_overhead(struct perf *perf)
 {
 	if (!perf->context.running)
 		return INT64_MAX;
-	if (overhead_is_skipping(perf->overhead) && clock_now_ns() >= overhead_due_ns(perf->overhead))
+	if (overhead_is_skipping(perf->overhead) &&
+	    clock_now_ns() >= overhead_due_ns(perf->overhead))
 		perf_deliver(perf, true);
 	bool was_on_cpus = events_plan(perf->events).is_on_cpus;
 	overhead_step(perf->overhead, clock_now_ns());
@@ -237,7 +238,8 @@ static void dispatch(void *user, size_t slot, const struct perf_event_header *he
 static void reopen_on_returned_cpus(struct perf *perf, int64_t now_ns)
 {
 	const id_list *cpus = &perf->context.cpus;
-	bool all_died = perf->context.attachment == ATTACHED_TO_CPUS || events_plan(perf->events).is_on_cpus;
+	bool all_died = perf->context.attachment == ATTACHED_TO_CPUS ||
+			events_plan(perf->events).is_on_cpus;
 	for (size_t i = 0; perf->hotplug && i < cpus->count; i++) {
 		int64_t dead_since_ns = hotplug_check(perf->hotplug, i, now_ns);
 		if (!dead_since_ns)

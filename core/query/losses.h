@@ -24,4 +24,5 @@ bool states_were_lost(const struct store *store, const struct query *query, stru
  * The same for a view that needs the single slices and not only their totals. Where events were
  * skipped, the order and the lengths of the slices are guesses.
  */
-bool slices_are_estimated(const struct store *store, const struct query *query, struct table *table);
+bool slices_are_estimated(const struct store *store, const struct query *query,
+			  struct table *table);

@@ -40,11 +40,12 @@ static void note_skips(const struct store *store, const struct query *query, str
 {
 	int64_t skipped_ns = query_skipped_ns(store, query);
 	if (skipped_ns)
-		table_note(table,
-			   "To keep to the overhead budget, %.0f%% of this range has only totals and "
-			   "long waits, and short waits are estimated from the rest; --overhead off "
-			   "collects everything.",
-			   100 * (double)skipped_ns / (double)(query->to_ns - query->from_ns));
+		table_note(
+			table,
+			"To keep to the overhead budget, %.0f%% of this range has only totals and "
+			"long waits, and short waits are estimated from the rest; --overhead off "
+			"collects everything.",
+			100 * (double)skipped_ns / (double)(query->to_ns - query->from_ns));
 }
 
 /* Says how the CPU time differs from the sum of the running slices, if it does by much. */

@@ -10,7 +10,8 @@
 
 struct stand_in {
 	int64_t from_ns, to_ns;
-	double weight; /* how many times its slices count, on top of the one time that they happened */
+	double weight; /* how many times its slices count, on top of the one time that they happened
+			*/
 };
 
 typedef VEC(struct stand_in) stand_in_list;

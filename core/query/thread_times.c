@@ -43,7 +43,8 @@ struct thread_times thread_times(const struct query *query, const struct task *t
 				      .states = states };
 	memcpy(times.ns, totals.ns, sizeof(times.ns));
 
-	struct totals unseen = query_totals(query, task_track(thread, LANETOP_ROLE_SKIPPED_SWITCHES));
+	struct totals unseen =
+		query_totals(query, task_track(thread, LANETOP_ROLE_SKIPPED_SWITCHES));
 	times.switches += llround(fmin(fmax(unseen.sum / (double)SECOND, 0), (double)LATEST_NS));
 
 	/* That time comes just before a slice. If wake-ups are not seen, it lies in a sleep. */

@@ -147,13 +147,16 @@ struct wait_course wait_course(const struct store *store, const struct wait *wai
 	return course;
 }
 
-int64_t waits_total_ns(const struct store *store, const struct query *query, const struct task *thread, unsigned kinds)
+int64_t waits_total_ns(const struct store *store, const struct query *query,
+		       const struct task *thread, unsigned kinds)
 {
 	int64_t ns = 0;
 	VEC_EACH(track, &thread->tracks)
 		if (track_waits(*track) & kinds) {
 			struct totals totals = query_totals(query, *track);
-			ns += totals_known_ns(&totals) + skips_lacking(skips_track(store), *track, query->from_ns, query->to_ns).ns;
+			ns += totals_known_ns(&totals) + skips_lacking(skips_track(store), *track,
+								       query->from_ns, query->to_ns)
+								 .ns;
 		}
 	return ns;
 }
@@ -171,8 +174,8 @@ bool waits_are_estimated(const struct store *store, const struct query *query, s
 				   : "No plugin followed waits in this run; use the default preset "
 				     "to get them.");
 	}
-	return source &&
-	       (source->def.estimated || query_skipped_ns(store, query) || query_lost_events(store, query, LANETOP_ROLE_WAIT));
+	return source && (source->def.estimated || query_skipped_ns(store, query) ||
+			  query_lost_events(store, query, LANETOP_ROLE_WAIT));
 }
 
 uint64_t lock_identity(const struct store *store, const struct task *process, uint64_t address,

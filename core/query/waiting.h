@@ -62,7 +62,8 @@ struct wait_course {
 };
 
 struct wait_course wait_course(const struct store *store, const struct wait *wait);
-int64_t waits_total_ns(const struct store *store, const struct query *query, const struct task *thread, unsigned kinds);
+int64_t waits_total_ns(const struct store *store, const struct query *query,
+		       const struct task *thread, unsigned kinds);
 /*
  * Whether figures about waits are estimates. If no waits were collected, an optional table gets a
  * note.

@@ -360,9 +360,9 @@ const void *extensions_find(const struct lanetop_host *host, const char *id)
 		.data = tasks_data, .status = tasks_status, .pair = tasks_pair,
 		.find = tasks_find
 	};
-	static const struct lanetop_perf perf = { sizeof(perf), .open = open_event,
+	static const struct lanetop_perf perf = { sizeof(perf),         .open = open_event,
 						  .close = close_event, .field = find_field,
-						  .count = read_count, .set_rate = set_rate };
+						  .count = read_count,  .set_rate = set_rate };
 	static const struct lanetop_stacks stacks = {
 		sizeof(stacks),         .unwind = unwind,
 		.name_data = name_data, .site = describe_site,

@@ -12,7 +12,7 @@ struct scheduler_options {
 	double overhead_pct; /* by how much collection may slow the target; 0 means no limit */
 	bool may_use_whole_cpus;
 	bool caller_suspends; /* The caller takes SIGTSTP itself, and uses scheduler_suspend. */
-	bool reads_runtimes; /* Stacks get the frames of Java, Python and JavaScript. */
+	bool reads_runtimes;  /* Stacks get the frames of Java, Python and JavaScript. */
 	struct symbol_paths symbol_paths; /* its strings must outlive the scheduler */
 	const cpu_set_t *sampled_cpus;    /* NULL means all CPUs */
 	/* Optional: is called with every batch, on the collector's thread. It must not block. */

@@ -61,11 +61,11 @@ static void note_skipped(void *run, int64_t time_ns, int64_t sampled_ns)
 	emit(run,
 	     (struct lanetop_track){
 		     .kind = LANETOP_TRACK_SLICES, .name = "skipped events", .role = ROLE_SKIPPED },
-	     (struct lanetop_record){
-		     .type = sampled_ns ? LANETOP_RECORD_SWITCH : LANETOP_RECORD_END,
-		     .time_ns = time_ns,
-		     .flags = LANETOP_HAS_VALUE,
-		     .value = (double)sampled_ns });
+	     (struct lanetop_record){ .type = sampled_ns ? LANETOP_RECORD_SWITCH
+							 : LANETOP_RECORD_END,
+				      .time_ns = time_ns,
+				      .flags = LANETOP_HAS_VALUE,
+				      .value = (double)sampled_ns });
 }
 
 int run_open(struct run *run, struct store *store)

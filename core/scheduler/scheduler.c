@@ -125,7 +125,8 @@ static int64_t resume_collecting(struct scheduler *scheduler)
 
 static int64_t pause_collecting(struct scheduler *scheduler)
 {
-	int64_t now_ns = scheduler->run.perf ? perf_pause(scheduler->run.perf) : catch_up(scheduler);
+	int64_t now_ns =
+		scheduler->run.perf ? perf_pause(scheduler->run.perf) : catch_up(scheduler);
 	process_watch_poll(&scheduler->processes, now_ns);
 	pause_watch_poll(&scheduler->gc_pauses, FOREVER);
 	VEC_EACH(instance, &scheduler->instances)
@@ -358,8 +359,8 @@ int scheduler_new(const struct scheduler_options *options, struct target *target
 {
 	struct scheduler *scheduler =
 		NEW(struct scheduler, PTHREAD_MUTEX_INITIALIZER, .run.options = *options,
-		    .run.target = target, .exit_status = -1, .command_fd = -1, .stop_fd = -1, .resume_ns = FOREVER,
-		    .end_ns = FOREVER);
+		    .run.target = target, .exit_status = -1, .command_fd = -1, .stop_fd = -1,
+		    .resume_ns = FOREVER, .end_ns = FOREVER);
 	if (!scheduler)
 		return error_no_memory(error);
 	permission_raise_limits();

@@ -134,8 +134,8 @@ int session_start_beside(const struct session *first, int32_t pid,
 					 .symbol_paths = options->run.symbol_paths };
 	return session_start(
 		&(struct session_options){ options->reader, options->waits_for_downloads,
-					   .run = run,
-					   .target = target, .retention = options->retention,
+					   .run = run, .target = target,
+					   .retention = options->retention,
 					   .registry = options->registry, .choice = *choice },
 		out, error);
 }

@@ -47,10 +47,13 @@ static bool find_in_dpkg(const char *root, const char *path, char *package)
 		for (const struct dirent *entry; (entry = readdir(folder));) {
 			const char *name = entry->d_name;
 			const char *ending = strrchr(name, '.');
-			if (!ending || strcmp(ending, ".list") != 0 || (strstr(name, stem) == NULL) != pass ||
-			    !lists_path(FORMAT_PATH("%s" DPKG_LISTS "/%s", root, name), path, &list))
+			if (!ending || strcmp(ending, ".list") != 0 ||
+			    (strstr(name, stem) == NULL) != pass ||
+			    !lists_path(FORMAT_PATH("%s" DPKG_LISTS "/%s", root, name), path,
+					&list))
 				continue;
-			size_t length = MIN(strspn(name, PACKAGE_CHARACTERS), (size_t)(ending - name));
+			size_t length =
+				MIN(strspn(name, PACKAGE_CHARACTERS), (size_t)(ending - name));
 			text_copy(package, length + 1, name);
 			return length > 0;
 		}

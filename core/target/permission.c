@@ -38,9 +38,11 @@ void permission_explain(enum permission wanted, int reason, struct error *error)
 		prctl(PR_GET_SECCOMP) > 0 && (reason != EACCES || privileged || paranoid <= needed);
 
 	if (wanted == PERMIT_TRACEPOINTS && geteuid() != 0 && privileged && !filtered)
-		error_format(error, "tracepoints also need a readable /sys/kernel/tracing; add "
-				    "CAP_DAC_READ_SEARCH, or run `sudo mount -o remount,gid=%u,mode=750 "
-				    "/sys/kernel/tracing`", getegid());
+		error_format(error,
+			     "tracepoints also need a readable /sys/kernel/tracing; add "
+			     "CAP_DAC_READ_SEARCH, or run `sudo mount -o remount,gid=%u,mode=750 "
+			     "/sys/kernel/tracing`",
+			     getegid());
 	else if (wanted == PERMIT_TRACEPOINTS && geteuid() != 0)
 		error_format(error, "tracepoints need root; %s", system_root_remedy());
 	else if (paranoid == PARANOID_UNKNOWN)

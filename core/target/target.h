@@ -35,7 +35,8 @@ struct thread {
 	int64_t running_ns, runnable_ns, switches, stat_clock_ns, times_clock_ns;
 	int64_t ran_ticks;
 	int64_t busy_ns; /* the time of the last refresh that found the thread busy */
-	/* For the estimate of the slowdown: the thread's CPU time and switches at its last reading. */
+	/* For the estimate of the slowdown: the thread's CPU time and switches at its last reading.
+	 */
 	int64_t metered_ns, metered_switches;
 	bool has_new_records;
 	/* In an imported run: when the thread began to exit or 0, and when it was last seen. */

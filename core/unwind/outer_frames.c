@@ -32,7 +32,8 @@ struct outer_match outer_frames_check(struct space *space, int32_t tid, const st
 	struct outer_frames *frames = map_pointer(&space->outer_frames, (uint32_t)tid);
 	uint64_t copy_end = step->memory.start + step->memory.size_bytes;
 	struct outer_match match = { frames, .changes = space->changes };
-	if (!frames || step->runtime || frames->arch != step->arch || frames->changes != space->changes || !frames->count ||
+	if (!frames || step->runtime || frames->arch != step->arch ||
+	    frames->changes != space->changes || !frames->count ||
 	    (frames->cut && copy_end > frames->copy_end + MOST_FURTHER_BYTES))
 		return match;
 	const struct outer_frame *items = frames->items;

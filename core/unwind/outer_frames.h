@@ -15,7 +15,7 @@ struct outer_match {
 	/* The frames from `first` to before `end`, counted from the root, can still be reused. */
 	size_t first, end;
 	uint64_t changes; /* the space's, before the walk */
-	size_t reused; /* how many the stack has got */
+	size_t reused;    /* how many the stack has got */
 };
 
 struct outer_match outer_frames_check(struct space *space, int32_t tid, const struct step *step);

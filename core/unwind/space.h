@@ -19,7 +19,7 @@ struct space {
 	size_t jitdumps_given;
 	struct copies *copies; /* made when a stack first reaches code without an image */
 	int64_t jit_sought_ns;
-	bool has_own_jit; /* short pieces of its code are not looked for in files */
+	bool has_own_jit;        /* short pieces of its code are not looked for in files */
 	struct map outer_frames; /* by tid; see outer_frames.h */
 	uint64_t changes;        /* how often the mappings have changed */
 	/* See managed.h. */

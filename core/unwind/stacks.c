@@ -263,8 +263,8 @@ static void unwind_user(struct stacks *stacks, struct space *space, const struct
 	unwind_capture(stacks->libunwind, space, space->runtime, &observed, stack);
 	interleave(space, observed.observation, first, stack);
 	/* A Java lock that was seen a moment after a wait of the JVM's own is not that wait's. */
-	if (observed.observation &&
-	    (observed.observation->lock.kind == RUNTIME_LOCK_GIL || stack_has_managed_frames(stack)))
+	if (observed.observation && (observed.observation->lock.kind == RUNTIME_LOCK_GIL ||
+				     stack_has_managed_frames(stack)))
 		stack->lock = observed.observation->lock;
 	runtime_note_stack(space->runtime, capture->tid, stack->is_collecting, capture->time_ns,
 			   capture->weight_ns);

@@ -145,7 +145,8 @@ static void note_if_plain(const struct step *step, int err, struct frame_place *
 /* Returns whether a table has taken any of the steps. */
 static inline __attribute__((always_inline)) bool walk(struct step *step, step_method *method,
 						       struct space *space, bool prefers_libunwind,
-						       struct outer_match *match, struct stack *stack)
+						       struct outer_match *match,
+						       struct stack *stack)
 {
 	static const struct rule by_libunwind = { RULE_COMPLEX, .in_eh_frame = true };
 	bool has_used_table = false;
@@ -216,7 +217,8 @@ static void unwind_copy(struct step *step, struct space *space, const struct cap
 {
 	size_t kernel_count = stack->count;
 	struct outer_match match = outer_frames_check(space, capture->tid, step);
-	bool has_used_table = walk(step, any_step, space, capture->prefers_libunwind, &match, stack);
+	bool has_used_table =
+		walk(step, any_step, space, capture->prefers_libunwind, &match, stack);
 	if (!has_used_table || stack->cut == CUT_NOT ||
 	    (stack->cut == CUT_BY_COPY && stack->count - kernel_count > FEW_FRAMES)) {
 		outer_frames_keep(space, capture->tid, &match, step, stack, kernel_count);
@@ -228,7 +230,8 @@ static void unwind_copy(struct step *step, struct space *space, const struct cap
 	step->registers = capture->registers;
 	step->memory = capture->memory;
 	step->go = capture->go;
-	walk(step, checked_step, space, capture->prefers_libunwind, &(struct outer_match){ 0 }, stack);
+	walk(step, checked_step, space, capture->prefers_libunwind, &(struct outer_match){ 0 },
+	     stack);
 	stack->needs_mappings = needs_mappings && stack->cut;
 }
 
@@ -318,6 +321,7 @@ void unwind_capture(struct unw_addr_space *libunwind, struct space *space,
 			unwind_copy(&step, space, capture, stack);
 		/* A stack that was cut, or that led to another stack, may need all of its copy. */
 		uint64_t depth = step.registers.values[step.arch->sp] - capture->memory.start;
-		stack->used_bytes = stack->cut ? stack->copied_bytes : MIN(depth, stack->copied_bytes);
+		stack->used_bytes =
+			stack->cut ? stack->copied_bytes : MIN(depth, stack->copied_bytes);
 	}
 }

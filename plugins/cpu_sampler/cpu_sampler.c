@@ -283,7 +283,8 @@ static int32_t sampler_collect(void *state, int64_t now_ns)
 		fault_sampler_adjust(&sampler->faults, sampler->accounting.memory, now_ns,
 				     request_for_stacks(host));
 	emit_counter(host, sampler->time_track, now_ns,
-		     (double)used_ns + (double)(sampler->accounting.uncounted_ns - sampler->accounting.excess_ns));
+		     (double)used_ns + (double)(sampler->accounting.uncounted_ns -
+						sampler->accounting.excess_ns));
 	emit_counter(host, sampler->stolen_track, now_ns, (double)sampler->accounting.stolen_ns);
 	return emit_counter(host, sampler->unseen_track, now_ns,
 			    (double)sampler->accounting.unseen_ns);

@@ -197,7 +197,8 @@ struct tracer *tracer_new(const struct lanetop_host *host, int64_t frequency_hz)
 	return NULL;
 }
 
-/* A thread that has not stopped yet cannot be detached from, so the tracer's thread ends instead. */
+/* A thread that has not stopped yet cannot be detached from, so the tracer's thread ends instead.
+ */
 void tracer_suspend(struct tracer *tracer)
 {
 	if (tracer->quit)

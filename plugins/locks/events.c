@@ -21,7 +21,7 @@
  * one wait in so many is at a place that has none yet.
  */
 #define FLOOD_FACTOR 3.0
-#define NEW_PLACES_DIVISOR 1000
+#define NEW_PLACES_DIVISOR 100
 #define KNOWN_FLOOD_DIVISOR 5
 #define COUNTING_NS (200 * MS)
 
@@ -52,7 +52,8 @@ static void fit_rate_of_stacks(struct locks *locks, int64_t time_ns)
 	uint32_t most = events->most_stacks;
 	bool is_known_flood = (double)events->waits > FLOOD_FACTOR * most * seconds &&
 			      events->waits_without_stack * NEW_PLACES_DIVISOR <= events->waits;
-	const struct lanetop_perf *perf = locks->host->extension(locks->host, LANETOP_EXTENSION_PERF);
+	const struct lanetop_perf *perf =
+		locks->host->extension(locks->host, LANETOP_EXTENSION_PERF);
 	for (size_t i = 0; i < MOST_EVENTS; i++)
 		if (events->stack_events[i])
 			perf->set_rate(locks->host, events->stack_events[i],

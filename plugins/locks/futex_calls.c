@@ -33,7 +33,8 @@ static bool trace(struct locks *locks, const char *event,
 		  void (*callback)(void *, const struct lanetop_perf_record *))
 {
 	const char *refusal;
-	struct lanetop_perf_request request = { .flags = PERF_MAY_SAVE, .event = event,
+	struct lanetop_perf_request request = { .flags = PERF_MAY_SAVE,
+						.event = event,
 						.period = 1,
 						.most_per_second = MOST_PER_SECOND,
 						.callback = callback,

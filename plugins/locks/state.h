@@ -61,7 +61,8 @@ struct thread {
 	uint32_t tracks[WAIT_KINDS], wake_ups;
 	enum activity activity;
 	int64_t since_ns; /* observations from before this time are ignored */
-	/* The skipped stretch at whose start its last wait was ended, though it may have gone on. */
+	/* The skipped stretch at whose start its last wait was ended, though it may have gone on.
+	 */
 	int64_t cut_ns;
 	bool is_unconfirmed; /* its wait may have ended unseen, at the end of a skipped stretch */
 
@@ -91,8 +92,8 @@ struct locks {
 	bool is_collecting;
 	bool is_skipping;         /* the host gives no records of switches for now */
 	int64_t sampled_since_ns; /* the end of the last skipped stretch, or 0 */
-	int64_t blind_until_ns; /* records before this time are ignored, because some were lost */
-	int64_t quiet_until_ns; /* no observation is due up to this time */
+	int64_t blind_until_ns;   /* records before this time are ignored, because some were lost */
+	int64_t quiet_until_ns;   /* no observation is due up to this time */
 	struct task_table table;
 	uint64_t last_image;
 

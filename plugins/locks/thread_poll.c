@@ -77,13 +77,14 @@ static struct observation *report(const struct polled_thread *thread, enum obser
 {
 	struct observation *observation = malloc(sizeof(*observation) + more_bytes);
 	if (observation)
-		*observation = (struct observation){ .kind = kind,
-						     .tid = thread->tid,
-						     .time_ns = time_ns,
-						     .timeslices = thread->timeslices,
-						     .still_ns = thread->is_still ? thread->ran_ns : 0,
-						     .call = thread->call,
-						     .memory = thread->memory };
+		*observation =
+			(struct observation){ .kind = kind,
+					      .tid = thread->tid,
+					      .time_ns = time_ns,
+					      .timeslices = thread->timeslices,
+					      .still_ns = thread->is_still ? thread->ran_ns : 0,
+					      .call = thread->call,
+					      .memory = thread->memory };
 	return observation;
 }
 
@@ -216,7 +217,8 @@ static void note_cpu_time(struct polled_thread *thread, uint64_t timeslices, uin
 	int64_t now_ns = clock_now_ns();
 	thread->is_still = timeslices && running_ns == thread->running_ns;
 	if (!thread->is_still)
-		thread->ran_ns = thread->polled_ns ? now_ns - (now_ns - thread->polled_ns) / 2 : now_ns;
+		thread->ran_ns =
+			thread->polled_ns ? now_ns - (now_ns - thread->polled_ns) / 2 : now_ns;
 	thread->polled_ns = now_ns;
 	thread->running_ns = running_ns;
 }

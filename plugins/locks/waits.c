@@ -79,7 +79,8 @@ static void emit(struct locks *locks, struct thread *thread, uint32_t type, uint
 static void flush_wait(struct locks *locks, struct thread *thread)
 {
 	if (thread->activity == WAITING && !thread->is_emitted)
-		emit(locks, thread, LANETOP_RECORD_SWITCH, thread->wait.continues ? LANETOP_CONTINUES : 0, thread->wait.start_ns);
+		emit(locks, thread, LANETOP_RECORD_SWITCH,
+		     thread->wait.continues ? LANETOP_CONTINUES : 0, thread->wait.start_ns);
 	thread->is_emitted = true;
 }
 
@@ -180,7 +181,8 @@ void waits_begin_skipping(struct locks *locks, int64_t time_ns)
 	MAP_EACH_POINTER(struct thread, thread, &locks->table.threads) {
 		waits_end_if_woken(locks, thread);
 		thread->call_ns = thread->entered_ns = 0;
-		if (thread->activity == UNSEEN || (thread->activity == WAITING && thread->wait.timeslices))
+		if (thread->activity == UNSEEN ||
+		    (thread->activity == WAITING && thread->wait.timeslices))
 			continue;
 		thread->cut_ns = thread->activity == WAITING ? time_ns : 0;
 		waits_end(locks, thread, time_ns);

@@ -101,7 +101,8 @@ static void open_tracepoint(struct other_tasks *others)
 					       { "next_pid", &others->next_pid },
 					       { 0 } };
 	struct lanetop_perf_request request = { .flags = LANETOP_PERF_WANT_RAW |
-							 LANETOP_PERF_WANT_ALL_TASKS | PERF_MAY_SAVE,
+							 LANETOP_PERF_WANT_ALL_TASKS |
+							 PERF_MAY_SAVE,
 						.event = "sched:sched_switch",
 						.period = 1,
 						.callback = on_switch,

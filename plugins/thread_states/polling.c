@@ -57,8 +57,8 @@ divide_interval(struct thread *thread, const struct lanetop_task_status *before,
 	return time;
 }
 
-static void submit_states(struct threads *threads, struct thread *thread,
-			  struct time_by_state time, int64_t from_ns)
+static void submit_states(struct threads *threads, struct thread *thread, struct time_by_state time,
+			  int64_t from_ns)
 {
 	/* The thread's current state comes first, because that makes the fewest slices. */
 	const uint32_t order[] = { thread->slice->state, RUNNABLE, RUNNING, BLOCKED, SLEEPING };
@@ -67,7 +67,8 @@ static void submit_states(struct threads *threads, struct thread *thread,
 		if (time.ns[order[i]])
 			SUBMIT(threads, POLLED, thread->task, from_ns, .state = order[i],
 			       .cpu = thread->polled.cpu);
-		thread->unseen_switches -= order[i] == RUNNING && thread->slice->start_ns != start_ns;
+		thread->unseen_switches -=
+			order[i] == RUNNING && thread->slice->start_ns != start_ns;
 		from_ns += time.ns[order[i]];
 		time.ns[order[i]] = 0;
 	}

@@ -29,7 +29,8 @@ struct thread {
 	int64_t owed_running_ns, owed_runnable_ns;
 	struct switch_time switch_time;
 
-	/* For skipped stretches. `at_skip` has a size if it was read at the start of the next one. */
+	/* For skipped stretches. `at_skip` has a size if it was read at the start of the next one.
+	 */
 	struct lanetop_task_status at_skip;
 	int64_t unseen_switches, emitted_switches; /* those that no slice stands for */
 	uint32_t switches_track;

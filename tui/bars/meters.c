@@ -30,7 +30,8 @@ static struct load measure(const struct store *store, const struct query *range)
 			load.threads[state] += (double)times.ns[state] / length_ns;
 		has_states |= times.known_ns > 0;
 		load.estimated |= times.states ? times.states->def.estimated : 0;
-		load.lock_waiters += (double)waits_total_ns(store, range, *thread, WAITS_LOCK) / length_ns;
+		load.lock_waiters +=
+			(double)waits_total_ns(store, range, *thread, WAITS_LOCK) / length_ns;
 	}
 	struct usage cpu = cpu_time_measure(store, range).all;
 	if (!has_states)

@@ -152,7 +152,8 @@ struct label lane_figure(const struct store *store, const struct viewport *view,
 	if (sums.measure == MEASURE_LEVEL)
 		return format_quantity(value, track_unit(sums.track).text);
 	if (sums.measure == MEASURE_WAITERS) {
-		const char *tilde = sums.track->def.estimated || bin.lost || bin.is_estimated ? "~" : "";
+		const char *tilde =
+			sums.track->def.estimated || bin.lost || bin.is_estimated ? "~" : "";
 		return bin.sum < 9.95e7
 			       ? label_printf("%s%.0fms", tilde, bin.sum / 1e6)
 			       : label_printf("%s%.*fs", tilde, bin.sum < 9.95e9, bin.sum / 1e9);

@@ -11,7 +11,7 @@
 #define RECORDS_PER_RECORD 0.5
 #define RECORDS_PER_SAMPLE 0.6 /* on top of its record */
 #define RECORDS_PER_STACK 12.0
-#define RECORDS_PER_SWITCH 0.6 /* of a thread that has any event */
+#define RECORDS_PER_SWITCH 0.5   /* of a thread that has ever had an event of its own */
 #define INTERRUPTS_PER_TIMER 0.3 /* to stop a thread's clock at a switch, and to start it again */
 #define INTERRUPTS_PER_OBSERVATION 6.0
 #define RECORDS_PER_COPIED_KIB 0.3
@@ -117,10 +117,10 @@ static double own_work(const struct event_work *work)
 
 static double switch_cost_ns(const struct meter *meter, double cold)
 {
-	struct events_on_threads open = events_on_threads(meter->events);
+	bool has_context = meter->context->attachment == ATTACHED_TO_THREADS;
 	/* A timer costs little if one thread hands its CPU straight to another. */
-	double timers = open.clock * (cold - 1) / (COLD_FACTOR - 1);
-	return open.any * RECORDS_PER_SWITCH * cold * meter->costs.record_ns +
+	double timers = events_have_thread_timer(meter->events) * (cold - 1) / (COLD_FACTOR - 1);
+	return has_context * RECORDS_PER_SWITCH * cold * meter->costs.record_ns +
 	       timers * INTERRUPTS_PER_TIMER * meter->costs.interrupt_ns;
 }
 
@@ -169,7 +169,6 @@ struct meter_reading meter_read(struct meter *meter, int64_t now_ns)
 		reading.lost_by_kind[kind] = (kernel_ns + own_part_ns * crowding) / whole_ns;
 	}
 	reading.lost = lost_ns / whole_ns;
-	if (getenv("LT_DEBUG")) fprintf(stderr, "R %.0f I %.0f len %.0f cpu %.0f sw %.0f mach %.0f cold %.2f crowd %.2f own %.1f | skip rec %lu samp %lu st %lu | clk %lu kb %lu | lost %.3f = %.3f %.3f %.3f cpus %d\n", meter->costs.record_ns, meter->costs.interrupt_ns, length_ns/1e6, threads.cpu_ns/1e6, threads.switches, machine.switches, cold, crowding, (double)(clock_own_cpu_ns() - meter->own_cpu_ns)/1e6, work[0].records, work[0].samples, work[0].stacks, work[1].samples, work[1].copied_bytes/1024, reading.lost, reading.lost_by_kind[0], reading.lost_by_kind[1], reading.lost_by_kind[2], events_plan(meter->events).is_on_cpus);
 	meter->read_ns = now_ns;
 	meter->own_cpu_ns = clock_own_cpu_ns();
 	return reading;

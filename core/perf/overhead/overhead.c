@@ -100,15 +100,17 @@ static void note_if_slow(struct overhead *overhead, const struct meter_reading *
 		return;
 	overhead->has_noted = true;
 	if (limit_pct)
-		perf_note(overhead->context, NULL,
-			  "Even the cheapest collection slows the program by about %.0f%%, which is "
-			  "over the budget of %g%%; lower -f, or choose fewer plugins.",
-			  pct, limit_pct);
+		perf_note(
+			overhead->context, NULL,
+			"Even the cheapest collection slows the program by about %.0f%%, which is "
+			"over the budget of %g%%; lower -f, or choose fewer plugins.",
+			pct, limit_pct);
 	else
-		perf_note(overhead->context, NULL,
-			  "Collecting every event slows the program by about %.0f%%; with --overhead "
-			  "5, lanetop collects less and estimates the rest.",
-			  pct);
+		perf_note(
+			overhead->context, NULL,
+			"Collecting every event slows the program by about %.0f%%; with --overhead "
+			"5, lanetop collects less and estimates the rest.",
+			pct);
 }
 
 static struct meter_reading take_reading(struct overhead *overhead, int64_t now_ns)
@@ -187,7 +189,8 @@ static void end_skipping(struct overhead *overhead, struct event_plan plan)
 	overhead_pass(overhead, now_ns);
 	tell_plugins(overhead, LANETOP_PERF_SKIP_END, now_ns);
 	overhead->context->skipped(overhead->context->user, now_ns, 0);
-	overhead->toggle_cost_ns = (overhead->toggle_cost_ns + clock_thread_cpu_ns() - before_ns) / 2;
+	overhead->toggle_cost_ns =
+		(overhead->toggle_cost_ns + clock_thread_cpu_ns() - before_ns) / 2;
 	overhead->due_ns =
 		overhead->duty < 1 ? clock_now_ns() + sampled_length_ns(overhead) : INT64_MAX;
 }

@@ -4,7 +4,9 @@
 #include "base/system.h"
 
 /* The flags of a request that also apply to its switch records. */
-#define SWITCH_FLAGS (LANETOP_PERF_WANT_SWITCHES | LANETOP_PERF_WANT_ALL_TASKS | LANETOP_PERF_MAY_SKIP | LANETOP_PERF_MAY_MOVE)
+#define SWITCH_FLAGS                                                                        \
+	(LANETOP_PERF_WANT_SWITCHES | LANETOP_PERF_WANT_ALL_TASKS | LANETOP_PERF_MAY_SKIP | \
+	 LANETOP_PERF_MAY_MOVE)
 
 struct client {
 	uint32_t id;
@@ -138,7 +140,9 @@ int clients_count(const struct clients *clients, uint32_t id, uint64_t *count)
 	*count = 0;
 	VEC_EACH(client, &clients->list)
 		if (client->id == id && (client->sampled || client->traced))
-			return client->sampled ? event_count(clients->events, client->sampled, count) : 0;
+			return client->sampled
+				       ? event_count(clients->events, client->sampled, count)
+				       : 0;
 	return -EINVAL;
 }
 

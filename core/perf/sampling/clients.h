@@ -36,7 +36,8 @@ void clients_deliver_traced(struct clients *clients, const struct perf_event_hea
 			    const struct record_origin *origin);
 void clients_deliver(struct clients *clients, const struct perf_event_header *header,
 		     const struct record_origin *origin);
-/* Hands a record to the clients that have all these flags: those of one stream, or with NULL all. */
+/* Hands a record to the clients that have all these flags: those of one stream, or with NULL all.
+ */
 void clients_broadcast(struct clients *clients, const enum stream *stream, uint32_t flags,
 		       struct lanetop_perf_record record);
 /* Reports a loss once for each owner that uses the stream. */

@@ -138,7 +138,8 @@ static int open_on_threads(struct descriptors *set, bool only_new_roots)
 
 int descriptors_open(const struct descriptors_options *options, struct descriptors **out)
 {
-	struct descriptors *set = NEW(struct descriptors, .options = *options, .until_ns = INT64_MAX);
+	struct descriptors *set =
+		NEW(struct descriptors, .options = *options, .until_ns = INT64_MAX);
 	if (!set)
 		return -ENOMEM;
 	int err = 0;
@@ -188,7 +189,8 @@ void descriptors_retire(struct descriptors *set, int64_t until_ns, uint64_t *cou
 	set->until_ns = until_ns;
 	VEC_EACH(entry, &set->list) {
 		uint64_t values[2] = { 0 };
-		if ((*entry)->fd >= 0 && read((*entry)->fd, values, sizeof(values)) > 0 && values[1])
+		if ((*entry)->fd >= 0 && read((*entry)->fd, values, sizeof(values)) > 0 &&
+		    values[1])
 			map_set_number(lost, (*entry)->slot,
 				       map_number(lost, (*entry)->slot) + values[1]);
 		*count += values[0];

@@ -99,6 +99,14 @@ static inline bool event_traces_switches(const struct event *event)
 	       !(event->request.flags & LANETOP_PERF_WANT_ALL_TASKS);
 }
 
+/* Whether that event, once it is on whole CPUs, has all that this one would report. */
+static inline bool event_repeats_switches(const struct event *event)
+{
+	bool wants_all = event->request.flags & LANETOP_PERF_WANT_ALL_TASKS;
+	return event->request.stream == STREAM_EVENTS && !event->request.most_per_second &&
+	       (event->config.attr.context_switch ? !wants_all : event->next_pid_at && wants_all);
+}
+
 static inline bool event_has_free_rate(const struct event *event)
 {
 	return event->request.flags & LANETOP_PERF_MAY_LOWER_RATE &&

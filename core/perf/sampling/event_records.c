@@ -97,36 +97,43 @@ static int32_t field_at(const struct sample *sample, uint32_t offset)
 	return value;
 }
 
-/* Returns the switch records' event if it has left its work to sched_switch at this time. */
-static const struct event *switches_left_to_tracepoint(const struct events *events,
-						       int64_t time_ns)
+/* Whether an event had no descriptors at this time, and so has left its work to sched_switch. */
+static bool relies_on_traced_switches(const struct event *event, int64_t time_ns)
 {
-	for (size_t i = events->list.count; i--;) {
-		const struct event *event = events->list.items[i];
-		if (!event->config.attr.context_switch || event->request.stream != STREAM_EVENTS ||
-		    event->request.flags & LANETOP_PERF_WANT_ALL_TASKS)
-			continue;
-		bool has_own = descriptors_count_at(event->descriptors, time_ns);
-		VEC_EACH(retired, &event->retired)
-			has_own |= descriptors_count_at(*retired, time_ns);
-		return has_own ? NULL : event;
-	}
-	return NULL;
+	if (!event_repeats_switches(event) || descriptors_count_at(event->descriptors, time_ns))
+		return false;
+	VEC_EACH(retired, &event->retired)
+		if (descriptors_count_at(*retired, time_ns))
+			return false;
+	return true;
 }
 
 static void add_record(struct decoded *out, const struct event *event, uint32_t type,
 		       const struct thread *thread, const struct record_origin *origin)
 {
 	out->events[out->count] = event;
-	out->records[out->count++] = (struct lanetop_perf_record){
-		sizeof(struct lanetop_perf_record),
-		type,
-		origin->time_ns,
-		.task = thread ? thread->id : 0,
-		.tid = thread ? thread->tid : MAX(origin->tid, 0),
-		.cpu = origin->cpu,
-		.pid = thread ? thread->process->pid : MAX(origin->pid, 0)
-	};
+	out->records[out->count++] =
+		(struct lanetop_perf_record){ sizeof(struct lanetop_perf_record),
+					      type,
+					      origin->time_ns,
+					      .task = thread ? thread->id : 0,
+					      .tid = thread ? thread->tid : MAX(origin->tid, 0),
+					      .cpu = origin->cpu,
+					      .pid = thread ? thread->process->pid
+							    : MAX(origin->pid, 0) };
+}
+
+static struct lanetop_perf_record *add_fields(struct decoded *out, const struct event *event,
+					      const struct thread *thread,
+					      const struct sample *sample,
+					      const struct record_origin *origin)
+{
+	struct lanetop_perf_record *record = &out->records[out->count];
+	add_record(out, event, LANETOP_PERF_SAMPLE, thread, origin);
+	record->weight = sample->weight;
+	record->raw = sample->raw.left ? sample->raw.at : NULL;
+	record->raw_bytes = (uint32_t)sample->raw.left;
+	return record;
 }
 
 /* Some kernels report no event while the idle task runs, and so leave out the switch from it. */
@@ -145,16 +152,15 @@ static void check_order_of_switches(struct events *events, uint32_t cpu, int32_t
 
 /* Adds the switch records that a sample of sched_switch stands for. */
 static void add_switches(struct events *events, const struct event *event,
-			 const struct thread *thread, const struct sample *sample,
-			 const struct record_origin *origin, struct decoded *out)
+			 const struct event *switches, const struct thread *thread,
+			 const struct sample *sample, const struct record_origin *origin,
+			 struct decoded *out)
 {
-	const struct event *switches = switches_left_to_tracepoint(events, origin->time_ns);
-	if (!switches)
-		return;
 	int32_t next_tid = field_at(sample, event->next_pid_at);
 	check_order_of_switches(events, origin->cpu, field_at(sample, event->prev_pid_at),
 				next_tid);
-	uint32_t state = lanetop_state_after_switch((uint32_t)field_at(sample, event->prev_state_at));
+	uint32_t state =
+		lanetop_state_after_switch((uint32_t)field_at(sample, event->prev_state_at));
 	const struct thread *next = target_thread(events->context->target, next_tid);
 	if (thread)
 		add_record(out, switches,
@@ -165,17 +171,29 @@ static void add_switches(struct events *events, const struct event *event,
 		add_record(out, switches, LANETOP_PERF_SWITCH_IN, next, origin);
 }
 
+/* Adds the records of the events that have left their work to this sample of sched_switch. */
+static void add_repeated(struct events *events, const struct event *event,
+			 const struct thread *thread, const struct sample *sample,
+			 const struct record_origin *origin, struct decoded *out)
+{
+	VEC_EACH(other, &events->list) {
+		if (out->count + 2 > COUNT_OF(out->records) ||
+		    !relies_on_traced_switches(*other, origin->time_ns))
+			continue;
+		if ((*other)->config.attr.context_switch)
+			add_switches(events, event, *other, thread, sample, origin, out);
+		else
+			add_fields(out, *other, thread, sample, origin);
+	}
+}
+
 static void add_sample(struct events *events, const struct descriptors_options *source,
 		       const struct thread *thread, const struct sample *sample,
 		       const struct record_origin *origin, struct decoded *out)
 {
 	const struct perf_context *context = events->context;
 	struct event *event = source->owner;
-	struct lanetop_perf_record *record = &out->records[out->count];
-	add_record(out, event, LANETOP_PERF_SAMPLE, thread, origin);
-	record->weight = sample->weight;
-	record->raw = sample->raw.left ? sample->raw.at : NULL;
-	record->raw_bytes = (uint32_t)sample->raw.left;
+	struct lanetop_perf_record *record = add_fields(out, event, thread, sample, origin);
 	if (--event->budget <= 0 && event->request.most_per_second && context->running)
 		event_keep_to_budget(event, event->budget_ns);
 	if (thread && event->request.stack != LANETOP_STACK_NONE &&
@@ -222,8 +240,10 @@ void events_decode(struct events *events, const struct perf_event_header *header
 	if (is_wanted)
 		add_sample(events, source, thread, &sample, origin, out);
 	if (source->is_on_whole_cpus && event_traces_switches(event))
-		add_switches(events, event, thread, &sample, origin, out);
-	if (thread || (out->count && !is_wanted))
+		add_repeated(events, event, thread, &sample, origin, out);
+	/* A switch to one of the target's threads keeps that thread waiting. */
+	bool switches_to_target = !thread && event_traces_switches(event) && target_thread(context->target, field_at(&sample, event->next_pid_at));
+	if (thread || switches_to_target)
 		count_work(events, source, &sample);
 }
 
@@ -233,14 +253,11 @@ void events_take_work(struct events *events, struct event_work work[WORK_KINDS])
 	memset(events->work, 0, sizeof(events->work));
 }
 
-struct events_on_threads events_on_threads(const struct events *events)
+bool events_have_thread_timer(const struct events *events)
 {
-	struct events_on_threads found = { 0 };
-	VEC_EACH(entry, &events->list) {
-		const struct event *event = *entry;
-		bool is_on_threads = event->setup.placement == PLACED_ON_THREADS;
-		found.any |= is_on_threads || event->counter;
-		found.clock |= is_on_threads && event_code_is_clock(&event->config.code);
-	}
-	return found;
+	VEC_EACH(event, &events->list)
+		if ((*event)->setup.placement == PLACED_ON_THREADS &&
+		    event_code_is_clock(&(*event)->config.code))
+			return true;
+	return false;
 }

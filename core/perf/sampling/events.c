@@ -14,10 +14,10 @@
 
 struct events *events_new(const struct perf_context *context, struct drain *drain)
 {
-	struct events *events = NEW(struct events, context, .drain = drain,
-				    .expects_go = go_stacks_expected(context->target),
-				    .observing = { context, .drain = drain },
-				    .plan.period_factor = 1);
+	struct events *events =
+		NEW(struct events, context, .drain = drain,
+		    .expects_go = go_stacks_expected(context->target),
+		    .observing = { context, .drain = drain }, .plan.period_factor = 1);
 	/* The collector may spend a long time on the runtime's symbols before it next adjusts
 	 * events. */
 	if (events && stacks_runtimes(context->stacks))
@@ -96,12 +96,11 @@ static bool may_move(const struct event *event)
 	       (event->users && event->users_that_move == event->users);
 }
 
-/* On whole CPUs, one sample of sched_switch says all that two switch records would. */
-static bool are_switches_traced(const struct events *events, const struct event *switches)
+/* Its fields name the next thread by an id that is ours only in the root PID namespace. */
+static bool are_switches_traced(const struct events *events)
 {
 	if (!events->plan.is_on_cpus || !events->context->target->in_root_namespace ||
-	    events->unreported_switches >= MOST_UNREPORTED_SWITCHES ||
-	    switches->request.stream != STREAM_EVENTS)
+	    events->unreported_switches >= MOST_UNREPORTED_SWITCHES)
 		return false;
 	VEC_EACH(event, &events->list)
 		if (event_traces_switches(*event) && (*event)->setup.placement == PLACED_ON_CPUS)
@@ -113,14 +112,12 @@ static enum placement choose_placement(const struct events *events, const struct
 {
 	if (events->plan.is_skipping && event_may_skip(event))
 		return PLACED_NOWHERE;
-	if (events->context->attachment == ATTACHED_TO_CPUS || event->counter ||
-	    event->request.flags & LANETOP_PERF_WANT_ALL_TASKS)
-		return PLACED_ON_CPUS;
-	if (!events->plan.is_on_cpus || !may_move(event))
-		return PLACED_ON_THREADS;
-	return event->config.attr.context_switch && are_switches_traced(events, event)
-		       ? PLACED_NOWHERE
-		       : PLACED_ON_CPUS;
+	if (event_repeats_switches(event) && may_move(event) && are_switches_traced(events))
+		return PLACED_NOWHERE;
+	bool is_on_cpus = events->context->attachment == ATTACHED_TO_CPUS || event->counter ||
+			  event->request.flags & LANETOP_PERF_WANT_ALL_TASKS ||
+			  (events->plan.is_on_cpus && may_move(event));
+	return is_on_cpus ? PLACED_ON_CPUS : PLACED_ON_THREADS;
 }
 
 static void complete_wanted(const struct events *events, struct event *event)
@@ -186,7 +183,8 @@ static int open_wanted(struct events *events, struct event *event, struct descri
 	if (wanted->follows_go && attr->sample_stack_user)
 		ask_for_go(events, &options);
 	/* Even a small ring must hold several samples. */
-	bool is_chosen = event->request.stack_bytes || wanted->stack_bytes > attr->sample_stack_user;
+	bool is_chosen =
+		event->request.stack_bytes || wanted->stack_bytes > attr->sample_stack_user;
 	attr->sample_stack_user =
 		MIN(wanted->stack_bytes, (uint32_t)ring_bytes / (is_chosen ? 8 : 16));
 	attr->wakeup_events = wanted->is_observed;
@@ -230,12 +228,12 @@ static void restart_budget(struct event *event)
 	event->is_over_budget = false;
 }
 
-/* The switch records come last, because where they are wanted depends on sched_switch. */
+/* Those that repeat sched_switch come last, because their place depends on its place. */
 static int by_order_of_opening(const void *left, const void *right)
 {
 	const struct event *const *a = left;
 	const struct event *const *b = right;
-	return ORDER((*a)->config.attr.context_switch, (*b)->config.attr.context_switch);
+	return ORDER(event_repeats_switches(*a), event_repeats_switches(*b));
 }
 
 /* Old and new descriptors overlap for a moment, and one time says which of them count. */
@@ -252,7 +250,8 @@ int64_t events_apply(struct events *events)
 		struct descriptors *set = NULL;
 		struct error error;
 		complete_wanted(events, event);
-		if (is_same_setup(&event->wanted, &event->setup) || !VEC_RESERVE(&changes, 1) || !VEC_RESERVE(&event->retired, 1))
+		if (is_same_setup(&event->wanted, &event->setup) || !VEC_RESERVE(&changes, 1) ||
+		    !VEC_RESERVE(&event->retired, 1))
 			continue;
 		if (open_wanted(events, event, &set, &error) != 0) {
 			if (!event->descriptors)
@@ -321,7 +320,8 @@ static struct event *find_equal(const struct events *events, const struct event 
 		    event->request.stack == wanted->request.stack &&
 		    event->request.most_per_second == wanted->request.most_per_second &&
 		    !((event->request.flags ^ wanted->request.flags) & scope) &&
-		    memcmp(&event->config.attr, &wanted->config.attr, sizeof(event->config.attr)) == 0)
+		    memcmp(&event->config.attr, &wanted->config.attr, sizeof(event->config.attr)) ==
+			    0)
 			return event;
 	}
 	return NULL;
@@ -402,7 +402,7 @@ void events_release(struct events *events, struct event *event, uint32_t flags)
 	if (event->users)
 		return;
 	VEC_KEEP_IF(entry, &events->list, *entry != event);
-	/* The switch records may have to take over. */
+	/* The events that repeat it may have to take over. */
 	if (event_traces_switches(event) && events->context->running)
 		events_apply(events);
 	close_event(event);

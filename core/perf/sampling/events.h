@@ -36,8 +36,8 @@ enum work_kind {
 /* The records for plugins that one record of the kernel gives, each with its event. */
 struct decoded {
 	size_t count;
-	const struct event *events[3];
-	struct lanetop_perf_record records[3];
+	const struct event *events[5];
+	struct lanetop_perf_record records[5];
 	struct lanetop_call call; /* a record may point to this */
 };
 
@@ -66,12 +66,8 @@ void events_decode(struct events *events, const struct perf_event_header *header
 /* Gives the work since the last call. */
 void events_take_work(struct events *events, struct event_work work[WORK_KINDS]);
 
-/* An event that is open on a thread costs time at each of its switches, and a clock costs more. */
-struct events_on_threads {
-	bool any, clock;
-};
-
-struct events_on_threads events_on_threads(const struct events *events);
+/* Whether a clock is sampled on the threads, so that its timer is set at each of their switches. */
+bool events_have_thread_timer(const struct events *events);
 
 struct event_plan events_plan(const struct events *events);
 /* Opens and closes descriptors as the plan asks. Returns the time from which it holds. */

@@ -13,8 +13,7 @@ struct thread *sideband_thread(const struct perf_context *context,
 	 * Only an event on threads proves that the thread is the target's. An event on a whole CPU
 	 * also reports other threads, and threads that have already been reported as ended.
 	 */
-	if (thread || origin->tid <= 0 || origin->pid <= 0 ||
-	    !perf_sees_only_target(context))
+	if (thread || origin->tid <= 0 || origin->pid <= 0 || !perf_sees_only_target(context))
 		return thread;
 	return target_adopt(context->target, origin->pid, origin->tid, origin->time_ns);
 }

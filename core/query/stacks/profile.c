@@ -93,8 +93,8 @@ static bool gather_range(struct gathering *gathering, const struct track *track,
 		   skips_find_stand_ins(gathering->skips, track, from_ns, to_ns, &stand_ins));
 	VEC_EACH(stand_in, &stand_ins) {
 		gathering->weight = stand_in->weight;
-		ok = ok && series_tally(&track->series, stand_in->from_ns, stand_in->to_ns, add_tally,
-					gathering);
+		ok = ok && series_tally(&track->series, stand_in->from_ns, stand_in->to_ns,
+					add_tally, gathering);
 	}
 	gathering->weight = 1;
 	return ok;
@@ -171,7 +171,10 @@ bool profile_gather(const struct store *store, const struct query *query, bool b
 	profile->is_clock = with_waits || profile->clock;
 	profile->estimated = (event && event->def.estimated) ||
 			     (with_waits && waits_are_estimated(store, query, NULL));
-	struct gathering gathering = { store, query, profile, .by_thread = by_thread, .skips = skips_track(store), .weight = 1 };
+	struct gathering gathering = {
+		store,      query, profile, .by_thread = by_thread, .skips = skips_track(store),
+		.weight = 1
+	};
 	return (!event || gather_tracks(&gathering, event->name)) &&
 	       (!with_waits || query->filter.running || gather_tracks(&gathering, NULL));
 }

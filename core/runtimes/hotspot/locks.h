@@ -10,8 +10,8 @@ struct vm_locks {
 	struct vm_threads threads;
 	/* Offsets in a java.lang.Thread. Each is 0 until it has been found. */
 	uint64_t thread_bytes, blocker_at, java_thread_at;
-	struct map class_kinds; /* by the address of a Klass */
-	struct map identities;  /* by a lock object's class and address */
+	struct map class_kinds;   /* by the address of a Klass */
+	struct map identities;    /* by a lock object's class and address */
 	struct vm_seen_lock last; /* the one that any thread waited for last */
 };
 

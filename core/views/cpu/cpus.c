@@ -40,7 +40,9 @@ static void run(const struct store *store, const struct query *query, struct tab
 	static const struct column columns[] = { COLUMN(cpu, INTEGER, COLUMN_KEY), TASK_COLUMNS,
 						 COLUMN(running_ns, DURATION) };
 	TABLE_ADD_COLUMNS(table, columns);
-	TABLE_MARK_ESTIMATED(table, query_lost_events(store, query, LANETOP_ROLE_STATE) || query_skipped_ns(store, query),
+	TABLE_MARK_ESTIMATED(table,
+			     query_lost_events(store, query, LANETOP_ROLE_STATE) ||
+				     query_skipped_ns(store, query),
 			     AT(running_ns));
 	EACH_CHOSEN_THREAD(thread, store, query) {
 		const struct track *track = task_track(*thread, LANETOP_ROLE_STATE);

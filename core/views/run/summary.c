@@ -57,7 +57,8 @@ static void run(const struct store *store, const struct query *query, struct tab
 	struct cpu_time time = cpu_time_measure(store, query);
 	double slowdown_pct = usage_slowdown_pct(store, query);
 	TABLE_MARK_ESTIMATED(table, !isnan(slowdown_pct), AT(slowdown_pct));
-	TABLE_ADD(table, .slowdown_pct = slowdown_pct, .skipped_ns = query_skipped_ns(store, query), .start_monotonic_ns = store_fact_number(store, FACT_START),
+	TABLE_ADD(table, .slowdown_pct = slowdown_pct, .skipped_ns = query_skipped_ns(store, query),
+		  .start_monotonic_ns = store_fact_number(store, FACT_START),
 		  .duration_ns = query->to_ns - query->from_ns,
 		  .cpu_ns = usage_cell(table, AT(cpu_ns), time.all),
 		  .processes = (int64_t)processes.count, .threads = threads,

@@ -105,7 +105,8 @@ static bool add_step(struct blame *blame, const struct readers *readers, const s
 	const struct store *store = readers->store;
 	const struct track *track = readers->lock;
 	const struct row *step = at->row;
-	int64_t length_ns = llround(fmin(weight * (double)query_step_ns(readers->query, at), 0x1p62));
+	int64_t length_ns =
+		llround(fmin(weight * (double)query_step_ns(readers->query, at), 0x1p62));
 	if (length_ns <= 0 || !(step->value >= 1 && step->value * (double)length_ns < 0x1p56) ||
 	    !filter_has_object(&readers->query->filter, store, step))
 		return true;
@@ -147,7 +148,8 @@ static bool add_range(struct blame *blame, const struct track *track, const stru
 		struct hold hold = find_hold(track, at);
 		ok = readers_find(&readers, at.row->time_ns, hold.release);
 		for (; ok && at.row != hold.end.row; cursor_next(&at))
-			ok = at.row->state == STATE_NONE || add_step(blame, &readers, &hold, &at, weight);
+			ok = at.row->state == STATE_NONE ||
+			     add_step(blame, &readers, &hold, &at, weight);
 	}
 	return ok;
 }

@@ -74,7 +74,8 @@ static bool examine(struct survey *survey, struct place *place, const struct wai
 	place->blocked_ns += course.blocked_ns;
 	struct wake_up wake_up = { (size_t)(place - survey->purposes->places.items), course.waker,
 				   course.asleep_ns,
-				   wait->from_ns + llround((double)course.asleep_ns / wait->weight) / 2 };
+				   wait->from_ns +
+					   llround((double)course.asleep_ns / wait->weight) / 2 };
 	return !course.waker || VEC_PUSH(&survey->wake_ups, wake_up);
 }
 
