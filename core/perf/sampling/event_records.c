@@ -3,7 +3,7 @@
 
 #include "binary/x86.h"
 #include "perf/decode/capture.h"
-#include "perf/sampling/event.h"
+#include "perf/sampling/event_state.h"
 #include "perf/sampling/sideband.h"
 
 static void note_use(struct stack_use *use, const struct stack *stack,
@@ -194,8 +194,6 @@ static void add_sample(struct events *events, const struct descriptors_options *
 	const struct perf_context *context = events->context;
 	struct event *event = source->owner;
 	struct lanetop_perf_record *record = add_fields(out, event, thread, sample, origin);
-	if (--event->budget <= 0 && event->request.most_per_second && context->running)
-		event_keep_to_budget(event, event->budget_ns);
 	if (thread && event->request.stack != LANETOP_STACK_NONE &&
 	    !(event->request.flags & LANETOP_PERF_WANT_ALL_TASKS))
 		record->stack = unwind(events, source, thread, sample, origin);
@@ -231,7 +229,9 @@ void events_decode(struct events *events, const struct perf_event_header *header
 		return;
 	}
 	/* Other programs' samples use up the budget too, since they cost those programs time. */
-	event->budget -= !is_wanted;
+	event->spent++;
+	if (--event->budget <= 0 && event->request.most_per_second && context->running)
+		event_keep_to_budget(event, event->budget_ns);
 	if ((!is_wanted && !event_traces_switches(event)) ||
 	    !record_decode_sample(header, &source->config.attr, &sample) ||
 	    (source->is_observed && observing_is_own_switch(&events->observing, &sample, origin,

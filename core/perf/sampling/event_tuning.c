@@ -1,7 +1,7 @@
 /* Decides from an event's records what it should take from now on, and how often. */
 #include "base/system.h"
 #include "perf/events/attributes.h"
-#include "perf/sampling/event.h"
+#include "perf/sampling/event_state.h"
 
 /* Samples take more once this many stacks were cut, if that is one in so many for one reason. */
 #define FEWEST_CUT_STACKS 4
@@ -25,10 +25,34 @@ void event_keep_to_budget(struct event *event, int64_t now_ns)
 	double earned = rate * (double)(now_ns - event->budget_ns) / (double)SECOND;
 	event->budget = CLAMP(event->budget + earned, -rate / 2, rate);
 	event->budget_ns = now_ns;
+	event->earned += event->descriptors && !event->is_over_budget ? CLAMP(earned, 0, rate) : 0;
 	if (rate == 0 || (event->is_over_budget ? event->budget < rate / 5 : event->budget > 0))
 		return;
 	event->is_over_budget = !event->is_over_budget;
 	descriptors_enable(event->descriptors, !event->is_over_budget);
+}
+
+/*
+ * Samples that come in bursts all show the moments at which lanetop has just run. So where the
+ * event is cheap to open again, its period is made long enough for the budget. The period is a
+ * prime, so that it does not fall in step with a program's cycle of waits.
+ */
+static void thin_to_budget(struct event *event)
+{
+	static const uint32_t periods[] = { 1, 5, 11, 23, 47, 97, 197, 397, 797, 1597, 3203 };
+	double rate = event->request.most_per_second;
+	if (rate == 0 || event->config.attr.sample_period != 1 || !event_may_skip(event) ||
+	    event->setup.placement != PLACED_ON_CPUS) {
+		event->spent = event->setup.placement ? 0 : event->spent;
+		event->earned = event->setup.placement ? 0 : event->earned;
+		return;
+	}
+	if (fmax(event->spent, event->earned) < rate / 5)
+		return;
+	double wanted = MAX(event->thinning, 1) * event->spent / fmax(event->earned, 1);
+	if (event->spent > event->earned || 3 * event->spent < event->earned)
+		event->thinning = periods[BISECT(i, COUNT_OF(periods) - 1, periods[i] < wanted)];
+	event->spent = event->earned = 0;
 }
 
 void event_set_rate(struct event *event, uint32_t most_per_second)
@@ -41,9 +65,11 @@ void event_set_rate(struct event *event, uint32_t most_per_second)
 void events_charge_loss(struct events *events, enum stream stream, uint64_t count)
 {
 	VEC_EACH(event, &events->list)
-		if ((*event)->request.stream == stream)
-			(*event)->budget -=
-				MIN((double)count, (*event)->request.most_per_second / 2.0);
+		if ((*event)->request.stream == stream) {
+			double charge = MIN((double)count, (*event)->request.most_per_second / 2.0);
+			(*event)->budget -= charge;
+			(*event)->spent += charge;
+		}
 	events->work[stream == STREAM_SAMPLES ? WORK_OF_SAMPLES : WORK_SKIPPABLE].records += count;
 }
 
@@ -147,6 +173,7 @@ void events_adjust(struct events *events, int64_t now_ns)
 		if (attachment != ATTACHED_TO_BUSY_THREADS)
 			fit_copy_to_stacks(*event);
 		event_keep_to_budget(*event, now_ns);
+		thin_to_budget(*event);
 	}
 	events_apply(events);
 	/* This goes by index, because events_apply sorts the list. */

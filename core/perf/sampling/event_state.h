@@ -1,4 +1,4 @@
-/* What the files of events.h share. No other file includes this one. */
+/* What event_setup.c, event_tuning.c and event_records.c share. Together they are events.h. */
 #pragma once
 
 #include "perf/go/go_stacks.h"
@@ -48,6 +48,9 @@ struct event {
 	double budget; /* how many more samples most_per_second allows, at budget_ns */
 	int64_t budget_ns;
 	bool is_over_budget; /* and therefore disabled */
+	/* On whole CPUs, only one event in `thinning` is sampled, so that the budget lasts. */
+	uint32_t thinning;
+	double spent, earned; /* of the budget, since the thinning was last chosen */
 	/* For sched_switch, the places of these fields. For any other event they are 0. */
 	uint32_t prev_pid_at, prev_state_at, next_pid_at;
 };

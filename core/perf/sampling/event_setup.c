@@ -1,7 +1,7 @@
 /* Opens and shares events, and gives each the descriptors that its setup needs. */
 #include "base/system.h"
 #include "perf/events/attributes.h"
-#include "perf/sampling/event.h"
+#include "perf/sampling/event_state.h"
 #include "target/permission.h"
 
 #define LONGEST_IDLE_NS (10 * SECOND)
@@ -125,10 +125,10 @@ static void complete_wanted(const struct events *events, struct event *event)
 	struct setup *wanted = &event->wanted;
 	wanted->placement = choose_placement(events, event);
 	wanted->has_registers = event->users_of_calls || event->request.stack != LANETOP_STACK_NONE;
-	wanted->period_factor = !event_has_free_rate(event) ? 1
-				: wanted->is_observed
-					? events->plan.period_factor * OBSERVED_PERIOD_FACTOR
-					: events->plan.period_factor;
+	wanted->period_factor = wanted->placement == PLACED_ON_CPUS ? MAX(event->thinning, 1) : 1;
+	if (event_has_free_rate(event))
+		wanted->period_factor = events->plan.period_factor *
+					(wanted->is_observed ? OBSERVED_PERIOD_FACTOR : 1);
 }
 
 static bool is_same_setup(const struct setup *a, const struct setup *b)
