@@ -44,14 +44,17 @@ bool printer_note_is_new(struct printer *printer, const char *note)
 	return !slot || !slot->number++;
 }
 
+int digits_of_real(const struct column *column)
+{
+	return column->type == COLUMN_QUANTITY || column->type == COLUMN_COUNT ? 15 : 6;
+}
+
 void print_number(FILE *out, const struct column *column, struct cell cell)
 {
 	if (column->type == COLUMN_BOOLEAN)
 		fputs(cell.integer ? "true" : "false", out);
 	else if (column_is_real(column))
-		fprintf(out, "%.*g",
-			column->type == COLUMN_QUANTITY || column->type == COLUMN_COUNT ? 15 : 6,
-			cell.real);
+		fprintf(out, "%.*g", digits_of_real(column), cell.real);
 	else
 		fprintf(out, "%" PRId64, cell.integer);
 }

@@ -78,3 +78,5 @@ bool export_flush(struct export *export, const struct store *store);
 bool printer_note_is_new(struct printer *printer, const char *note);
 /* Prints a number as scripts read it. */
 void print_number(FILE *out, const struct column *column, struct cell cell);
+/* How many significant digits scripts get of a column of reals. */
+int digits_of_real(const struct column *column);

@@ -1,28 +1,18 @@
 /* Writes each table as one JSON object on one line. */
 #include "export/json.h"
 
-#include "base/text.h"
 #include "export/formats.h"
+#include "export/json_writer.h"
 
 #define SCHEMA 1
 
 void json_print_string(FILE *out, const char *before, const char *text)
 {
-	fputs(before, out);
-	fputc('"', out);
-	while (*text) {
-		const char *start = text;
-		uint32_t character = text_next(&text);
-		if (character == TEXT_INVALID)
-			fprintf(out, "\\\\x%02x", (unsigned char)*start);
-		else if (character == '"' || character == '\\')
-			fprintf(out, "\\%c", *start);
-		else if (text_is_control(character))
-			fprintf(out, "\\u%04" PRIx32, character);
-		else
-			fwrite(start, 1, (size_t)(text - start), out);
-	}
-	fputc('"', out);
+	struct json_writer writer;
+	json_begin(&writer, out);
+	json_add(&writer, before);
+	json_add_string(&writer, text);
+	json_flush(&writer);
 }
 
 void json_print_notes(FILE *out, const struct table *table)
@@ -49,24 +39,38 @@ static void begin(struct printer *printer, const struct table *table)
 	fputs(",\"rows\":[", out);
 }
 
+static void add_cell(struct json_writer *writer, const struct column *column, struct cell cell)
+{
+	if (!cell.known)
+		json_add(writer, "null");
+	else if (column->type == COLUMN_TEXT)
+		json_add_string(writer, cell.text);
+	else if (column->type == COLUMN_BOOLEAN)
+		json_add(writer, cell.integer ? "true" : "false");
+	else if (column_is_real(column))
+		json_printf(writer, "%.*g", digits_of_real(column), cell.real);
+	else
+		json_add_integer(writer, cell.integer);
+}
+
 static void rows(struct printer *printer, const struct table *table)
 {
-	FILE *out = printer->out;
+	struct json_writer writer;
+	json_begin(&writer, printer->out);
 	for (size_t row = 0; row < table->row_count; row++) {
-		fputs(row || printer->rows ? ",{" : "{", out);
+		json_add(&writer, row || printer->rows ? ",{" : "{");
 		for (int i = 0; i < (int)table->columns.count; i++) {
 			const struct column *column = &table->columns.items[i];
-			struct cell cell = table_cell(table, row, i);
-			fprintf(out, "%s\"%s\":", i ? "," : "", column->name);
-			if (!cell.known)
-				fputs("null", out);
-			else if (column->type == COLUMN_TEXT)
-				json_print_string(out, "", cell.text);
-			else
-				print_number(out, column, cell);
+			if (i)
+				json_add(&writer, ",");
+			json_add(&writer, "\"");
+			json_add(&writer, column->name);
+			json_add(&writer, "\":");
+			add_cell(&writer, column, table_cell(table, row, i));
 		}
-		fputc('}', out);
+		json_add(&writer, "}");
 	}
+	json_flush(&writer);
 }
 
 static void end(struct printer *printer, const struct table *table)

@@ -5,6 +5,7 @@
 
 #include "export/formats.h"
 #include "export/json.h"
+#include "export/json_writer.h"
 #include "query/run.h"
 #include "query/tracks.h"
 #include "query/waiting.h"
@@ -18,23 +19,39 @@
 #define MACHINE_PID OWN_IDS
 #define EVENTS_IN_A_PAGE 4096
 
+struct lane {
+	int32_t pid, tid;
+};
+
 struct tracer {
-	FILE *out;
+	struct json_writer *out;
 	const struct store *store;
 	const struct query *query;
 	struct map named; /* processes and threads */
+	struct map lanes; /* by track, as a pair */
 	int64_t events, flows;
 	int64_t page_end;     /* the count of events at which the page is full */
 	int64_t next_page_ns; /* where the track goes on, or 0 if it is finished */
 };
 
-struct lane {
-	int32_t pid, tid;
-};
-
-static void print_time(FILE *out, const char *key, int64_t ns)
+/* Each of these prints some JSON, and then a value. */
+static inline void print_string(struct json_writer *out, const char *before, const char *text)
 {
-	fprintf(out, ",\"%s\":%" PRId64 ".%03d", key, ns / US, (int)(ns % US));
+	json_add(out, before);
+	json_add_string(out, text);
+}
+
+static inline void print_integer(struct json_writer *out, const char *before, int64_t number)
+{
+	json_add(out, before);
+	json_add_integer(out, number);
+}
+
+static inline void print_time(struct json_writer *out, const char *before, int64_t ns)
+{
+	print_integer(out, before, ns / US);
+	json_add(out, ".");
+	json_add_digits(out, (uint64_t)llabs(ns % US), 3);
 }
 
 /*
@@ -42,20 +59,24 @@ static void print_time(FILE *out, const char *key, int64_t ns)
  * slice would begin inside this one. So a duration is written a hundredth of a nanosecond short,
  * and a further hundredth for each slice around it.
  */
-static void print_duration(FILE *out, int64_t ns, unsigned depth)
+static void print_duration(struct json_writer *out, int64_t ns, unsigned depth)
 {
-	print_time(out, "dur", ns - 1);
-	fprintf(out, "%02u", 99 - MIN(depth, 40));
+	print_time(out, ",\"dur\":", ns - 1);
+	json_add_digits(out, 99 - MIN(depth, 40), 2);
 }
 
 /* The caller adds more keys, and the closing brace. */
 static void begin_event(struct tracer *tracer, char phase, const char *name, struct lane lane,
 			int64_t time_ns)
 {
-	fprintf(tracer->out, "%s\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d",
-		tracer->events++ ? "," : "", phase, lane.pid, lane.tid);
-	json_print_string(tracer->out, ",\"name\":", name);
-	print_time(tracer->out, "ts", time_ns);
+	if (tracer->events++)
+		json_add(tracer->out, ",");
+	json_add(tracer->out, "\n{\"ph\":\"");
+	json_add_bytes(tracer->out, &phase, 1);
+	print_integer(tracer->out, "\",\"pid\":", lane.pid);
+	print_integer(tracer->out, ",\"tid\":", lane.tid);
+	print_string(tracer->out, ",\"name\":", name);
+	print_time(tracer->out, ",\"ts\":", time_ns);
 }
 
 static void name_once(struct tracer *tracer, struct lane lane, const char *name, const char *more)
@@ -67,8 +88,8 @@ static void name_once(struct tracer *tracer, struct lane lane, const char *name,
 		return;
 	buffer_printf(&text, "%s%s%s", name, *name && *more ? ": " : "", more);
 	begin_event(tracer, 'M', lane.tid ? "thread_name" : "process_name", lane, 0);
-	json_print_string(tracer->out, ",\"args\":{\"name\":", buffer_text(&text));
-	fputs("}}", tracer->out);
+	print_string(tracer->out, ",\"args\":{\"name\":", buffer_text(&text));
+	json_add(tracer->out, "}}");
 }
 
 static struct lane process_lane(struct tracer *tracer, const struct task *task)
@@ -82,37 +103,41 @@ static struct lane process_lane(struct tracer *tracer, const struct task *task)
 static struct lane lane_of(struct tracer *tracer, const struct track *track)
 {
 	const struct task *task = track->task;
+	uint64_t known = map_number(&tracer->lanes, track->def.id);
+	if (known)
+		return (struct lane){ (int32_t)(known >> 32), (int32_t)known };
 	struct lane lane = process_lane(tracer, task);
 	bool is_states = task && track_has_role(track, LANETOP_ROLE_STATE);
 	uint32_t id = track_depth(track) ? track->def.parent : track->def.id;
 	lane.tid = is_states ? task->def.tid : OWN_IDS + (int32_t)(id % OWN_IDS);
 	name_once(tracer, lane, task && task_is_thread(task) ? task->def.name : "",
 		  is_states ? "" : track->name);
+	map_set_number(&tracer->lanes, track->def.id, pair_key((uint32_t)lane.pid, (uint32_t)lane.tid));
 	return lane;
 }
 
 /* Prints a row's arguments as keys of an object, and closes the object and the event. */
-static void print_arguments(FILE *out, const char *gap, const struct track *track,
+static void print_arguments(struct json_writer *out, const char *gap, const struct track *track,
 			    const struct row *row)
 {
 	struct annotations list = annotations_of(track, row);
 	for (struct annotation argument; annotations_next(&list, &argument);) {
 		if (argument.type == ANNOTATION_LINK)
 			continue;
-		json_print_string(out, gap, argument.key);
+		print_string(out, gap, argument.key);
 		gap = ",";
 		if (argument.type == LANETOP_ARGUMENT_STRING)
-			json_print_string(out, ":", argument.string);
+			print_string(out, ":", argument.string);
 		else if (argument.type == LANETOP_ARGUMENT_ADDRESS)
-			json_print_string(out, ":", address_label(argument.address).text);
+			print_string(out, ":", address_label(argument.address).text);
 		else if (argument.type == LANETOP_ARGUMENT_BOOLEAN)
-			fputs(argument.integer ? ":true" : ":false", out);
+			json_add(out, argument.integer ? ":true" : ":false");
 		else if (argument.type == LANETOP_ARGUMENT_REAL)
-			fprintf(out, isfinite(argument.real) ? ":%.17g" : ":null", argument.real);
+			json_printf(out, isfinite(argument.real) ? ":%.17g" : ":null", argument.real);
 		else
-			fprintf(out, ":%" PRId64, argument.integer);
+			print_integer(out, ":", argument.integer);
 	}
-	fputs("}}", out);
+	json_add(out, "}}");
 }
 
 static void print_slice(struct tracer *tracer, const struct track *track, const char *name,
@@ -120,11 +145,11 @@ static void print_slice(struct tracer *tracer, const struct track *track, const 
 {
 	begin_event(tracer, 'X', name, lane_of(tracer, track), from_ns);
 	print_duration(tracer->out, to_ns - from_ns, track_depth(track));
-	json_print_string(tracer->out, ",\"cat\":", *track->role ? track->role : track->source);
-	fprintf(tracer->out, ",\"args\":{\"estimated\":%s",
-		track_estimates(track, row->state) ? "true" : "false");
+	print_string(tracer->out, ",\"cat\":", *track->role ? track->role : track->source);
+	json_add(tracer->out, ",\"args\":{\"estimated\":");
+	json_add(tracer->out, track_estimates(track, row->state) ? "true" : "false");
 	if (row->cpu >= 0)
-		fprintf(tracer->out, ",\"cpu\":%d", row->cpu);
+		print_integer(tracer->out, ",\"cpu\":", row->cpu);
 	print_arguments(tracer->out, ",", track, row);
 }
 
@@ -143,9 +168,9 @@ static void print_links(struct tracer *tracer, const struct track *track, const 
 			begin_event(tracer, end ? 'f' : 's', link.key,
 				    lane_of(tracer, end ? track : cause),
 				    end ? row->time_ns : link.time_ns);
-			json_print_string(tracer->out, ",\"cat\":", link.key);
-			fprintf(tracer->out, ",\"id\":%" PRId64 "%s}", tracer->flows,
-				end ? ",\"bp\":\"e\"" : "");
+			print_string(tracer->out, ",\"cat\":", link.key);
+			print_integer(tracer->out, ",\"id\":", tracer->flows);
+			json_add(tracer->out, end ? ",\"bp\":\"e\"}" : "}");
 		}
 	}
 }
@@ -167,10 +192,10 @@ static void print_counter(struct tracer *tracer, const struct track *track, int6
 {
 	begin_event(tracer, 'C', track->name, process_lane(tracer, track->task), time_ns);
 	if (track->task && task_is_thread(track->task))
-		fprintf(tracer->out, ",\"id\":%d", track->task->def.tid);
-	json_print_string(tracer->out, ",\"args\":{",
+		json_printf(tracer->out, ",\"id\":%d", track->task->def.tid);
+	print_string(tracer->out, ",\"args\":{",
 			  *track->unit ? track_unit(track).text : "value");
-	fprintf(tracer->out, ":%.15g}}", value);
+	json_printf(tracer->out, ":%.15g}}", value);
 }
 
 static void print_rows(struct tracer *tracer, const struct track *track, const struct query *page)
@@ -188,7 +213,7 @@ static void print_rows(struct tracer *tracer, const struct track *track, const s
 		if (track->def.kind == LANETOP_TRACK_INSTANTS) {
 			begin_event(tracer, 'i', name_of(tracer, track, row),
 				    lane_of(tracer, track), from_ns);
-			fputs(",\"s\":\"t\",\"args\":{", tracer->out);
+			json_add(tracer->out, ",\"s\":\"t\",\"args\":{");
 			print_arguments(tracer->out, "", track, row);
 		} else if (row->state == STATE_NONE || ns <= 0) {
 			continue;
@@ -230,6 +255,7 @@ static bool print_track(struct tracer *tracer, struct export *export, uint32_t i
 			waits_visit_track(tracer->store, &page, track, print_wait, tracer);
 		else if (track)
 			print_rows(tracer, track, &page);
+		json_flush(tracer->out);
 		if (!export_flush(export, tracer->store))
 			return false;
 	} while ((page.from_ns = tracer->next_page_ns));
@@ -240,7 +266,9 @@ static void write_trace(struct export *export, const struct store *store, const 
 			struct table *notes)
 {
 	FILE *out = export->out;
-	struct tracer tracer = { out, store, .query = query };
+	struct json_writer writer;
+	json_begin(&writer, out);
+	struct tracer tracer = { &writer, store, .query = query };
 	SCOPED_VEC VEC(uint32_t) ids = { 0 };
 	for (unsigned of_waits = 0; of_waits < 2; of_waits++)
 		VEC_EACH(track, &store->tracks)
@@ -256,6 +284,7 @@ static void write_trace(struct export *export, const struct store *store, const 
 	json_print_notes(out, notes);
 	fputs("}}\n", out);
 	map_free(&tracer.named);
+	map_free(&tracer.lanes);
 }
 
 static const struct view what_it_reads = { "trace", "", FILTER_TASKS | FILTER_OBJECTS,

@@ -12,9 +12,8 @@
 #define MOST_RUNS 7
 
 static void do_locked(const struct store *store, const struct view *view, struct query query,
-		      query_work *work, void *user, struct table *table)
+		      struct splice *splice, query_work *work, void *user, struct table *table)
 {
-	SCOPED(splice_free) struct splice splice = { 0 };
 	SCOPED(arena_free) struct arena sets = { 0 };
 	struct query clipped = query_clip(store, &query);
 	*table = (struct table){ .view = view->name,
@@ -23,9 +22,9 @@ static void do_locked(const struct store *store, const struct view *view, struct
 	filter_prefer_whole_names(&query.filter, store, &sets);
 	table->failed = sets.failed;
 	if (query.filter.marker) {
-		splice_make_of_markers(&splice, store, &query, table);
-		store = splice.store;
-		query = splice.query;
+		splice_make_of_markers(splice, store, &query, table);
+		store = splice->store;
+		query = splice->query;
 	}
 	if (table->failed)
 		return;
@@ -33,21 +32,25 @@ static void do_locked(const struct store *store, const struct view *view, struct
 		notes_add(store, view, &query, table);
 	clipped = query_clip(store, &query);
 	work(user, store, &clipped, table);
-	if (splice.store)
-		splice_restore_moments(&splice, table);
+	if (splice->store)
+		splice_restore_moments(splice, table);
 }
 
 int query_do(struct store *store, const struct view *view, const struct query *query,
 	     query_work *work, void *user, struct table *table)
 {
 	SCOPED(source_misses_free) struct source_misses misses = { 0 };
+	SCOPED(splice_free) struct splice splice = { 0 };
 	struct query asked = *query;
 	asked.misses = &misses;
 	for (int run = 1;; run++) {
 		asked.may_repeat = run < MOST_RUNS;
 		table_free(table);
 		store_lock_read(store);
-		do_locked(store, view, asked, work, user, table);
+		do_locked(store, view, asked, &splice, work, user, table);
+		/* A splice borrows from the store, so it outlasts the lock only if nothing changes. */
+		if (!store->is_from_file)
+			splice_free(&splice);
 		store_unlock(store);
 		if (!query_will_repeat(&asked) || query_is_cancelled(query))
 			break;

@@ -80,12 +80,20 @@ static void add_row(const struct splice *splice, struct batch *batch, const stru
 		    const struct stretch *stretch, const struct row *original, bool follows_cut)
 {
 	struct row row = *original;
-	if (!track_waits(track))
-		row.flags |= row.time_ns < stretch->from_ns ? ROW_RESUMED : 0;
-	else if (follows_cut)
+	if (follows_cut && track_waits(track))
 		row.flags &= (uint8_t)~ROW_RESUMED;
+	else if (row.time_ns < stretch->from_ns && !track_waits(track))
+		row.flags |= ROW_RESUMED;
 	row.time_ns = stretch->spliced_ns + MAX(row.time_ns - stretch->from_ns, 0);
+	/* Of the sampled stretch before a skipped one, only the spliced part stands in for it. */
+	if (!track->task && row.value > 0 && track_has_role(track, ROLE_SKIPPED) &&
+	    row.value <= (double)original->time_ns)
+		row.value = (double)(row.time_ns -
+				     spliced_time(splice, original->time_ns - (int64_t)row.value));
 	batch_add_row(batch, track->def.id, &row, NULL);
+	/* An annotation in the short form has been copied with the row. */
+	if (!(original->flags & ROW_ANNOTATED))
+		return;
 	struct annotations list = annotations_of(track, original);
 	for (struct annotation annotation; annotations_next(&list, &annotation);) {
 		if (annotation.type == ANNOTATION_LINK)
@@ -138,14 +146,19 @@ static void add_gap(const struct splice *splice, struct gap gap, struct batch *b
 	BATCH_ADD(batch, gaps, gap);
 }
 
+static void take_query(struct splice *splice, const struct query *query, int64_t length_ns)
+{
+	splice->query = *query;
+	splice->query.from_ns = 0;
+	splice->query.to_ns = length_ns;
+	splice->query.filter.marker = NULL;
+}
+
 bool splice_make(struct splice *splice, const struct store *store, const struct query *query)
 {
 	struct query clipped = query_clip(store, query);
 	SCOPED(batch_free) struct batch batch = { .end_ns = join_stretches(splice, &clipped) };
-	splice->query = *query;
-	splice->query.from_ns = 0;
-	splice->query.to_ns = batch.end_ns;
-	splice->query.filter.marker = NULL;
+	take_query(splice, query, batch.end_ns);
 	if (store_new_borrowing(store, &splice->store) != 0)
 		return false;
 	VEC_EACH(task, &store->tasks)
@@ -169,7 +182,7 @@ void splice_make_of_markers(struct splice *splice, const struct store *store,
 	struct query clipped = query_clip(store, query);
 	const char *name = query->filter.marker;
 	VEC_EACH(track, &store->tracks) {
-		if ((*track)->def.kind != LANETOP_TRACK_SLICES ||
+		if (splice->store || (*track)->def.kind != LANETOP_TRACK_SLICES ||
 		    !track_has_role(*track, LANETOP_ROLE_MARKER))
 			continue;
 		EACH_IN_RANGE(at, *track, &clipped)
@@ -179,7 +192,10 @@ void splice_make_of_markers(struct splice *splice, const struct store *store,
 				table->failed |= !VEC_PUSH(&splice->stretches, stretch);
 			}
 	}
-	table->failed |= !splice_make(splice, store, query);
+	if (splice->store)
+		take_query(splice, query, splice->query.to_ns);
+	else
+		table->failed |= !splice_make(splice, store, query);
 	if (splice->stretches.count)
 		table_note(
 			table,
@@ -207,5 +223,6 @@ void splice_restore_moments(const struct splice *splice, struct table *table)
 void splice_free(struct splice *splice)
 {
 	store_free(splice->store);
+	splice->store = NULL;
 	VEC_FREE(&splice->stretches);
 }

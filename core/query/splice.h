@@ -22,7 +22,10 @@ struct splice {
 
 /* Returns false if memory ran out. */
 bool splice_make(struct splice *splice, const struct store *store, const struct query *query);
-/* Takes as its stretches the slices that the filter's marker names, and says so in a note. */
+/*
+ * Takes as its stretches the slices that the filter's marker names, and says so in a note.
+ * A splice that has been made for the same question is used again.
+ */
 void splice_make_of_markers(struct splice *splice, const struct store *store,
 			    const struct query *query, struct table *table);
 /* Converts the moments in a table from the new store's time back to the run's. */

@@ -71,7 +71,10 @@ int annotation_add(struct batch *batch, const char *role, const struct annotatio
 
 struct annotations annotations_of(const struct track *track, const struct row *row)
 {
-	struct annotations list = { 0 };
+	/* Most rows have none, and zeroing all of this would take most of an export's time. */
+	struct annotations list;
+	list.short_form.type = 0;
+	list.at = list.end = NULL;
 	if (row->tid > 0 && tid_is_waker(track->role))
 		list.short_form = (struct annotation){ ANNOTATION_LINK, LANETOP_LINK_WAKE_UP, "",
 						       .time_ns = row->time_ns, .tid = row->tid };
@@ -96,7 +99,9 @@ static bool is_valid(const struct annotation *annotation)
 /* The bytes may come from a file, so this checks every length and skips what is not valid. */
 bool annotations_next(struct annotations *list, struct annotation *annotation)
 {
-	*annotation = list->short_form;
+	annotation->type = 0;
+	if (list->short_form.type)
+		*annotation = list->short_form;
 	list->short_form.type = 0;
 	while (!annotation->type && list->at &&
 	       (size_t)(list->end - list->at) > sizeof(struct packed)) {
@@ -135,6 +140,8 @@ const struct track *link_target(const struct store *store, const struct annotati
 
 int32_t row_waker(const struct store *store, const struct track *track, const struct row *row)
 {
+	if (!(row->flags & ROW_ANNOTATED))
+		return row->tid > 0 && tid_is_waker(track->role) ? row->tid : 0;
 	struct annotation link = find(track, row, ANNOTATION_LINK, LANETOP_LINK_WAKE_UP);
 	const struct track *target = link.track ? link_target(store, &link) : NULL;
 	return target && target->task ? target->task->def.tid : MAX(link.tid, 0);
