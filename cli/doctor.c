@@ -20,10 +20,10 @@
 static void print_check(bool good, const char *what, const char *gives, const char *remedy)
 {
 	SCOPED(buffer_free) struct buffer line = { 0 };
-	buffer_printf(&line, "%-4s %-18s ", good ? "yes" : "NO", what);
+	buffer_printf(&line, "%-4s %-19s ", good ? "yes" : "NO", what);
 	text_escape(&line, gives, false);
 	if (!good && remedy) {
-		buffer_printf(&line, "\n%-24s", "");
+		buffer_printf(&line, "\n%-25s", "");
 		text_escape(&line, remedy, false);
 	}
 	puts(buffer_text(&line));

@@ -3,12 +3,11 @@ import re
 import statistics
 
 from harness import NATIVE_ONLY
-from measuring import Console, cost_of, interleaved, report, report_ratio, seconds_of
-from real_work import command_for
+from measuring import RUNS, Console, cost_of, interleaved, report, report_ratio, seconds_of
+from real_work import command_for, recording_sizes
 
 RECORD = ["perf", "record", "--no-bpf-event", "-N", "-q", "-o", "perf.data"]
 SAMPLING = ["-e", "cpu-clock", "-F", 997, "--call-graph", "dwarf,32768"]
-SCHEDULER = ["-e", "sched:sched_switch", "-e", "sched:sched_waking"]
 
 
 def to_a_report(kit):
@@ -18,7 +17,7 @@ def to_a_report(kit):
         ours, theirs = interleaved(
             lambda: cost_of(kit, kit.lanetop, "--headless", "--preset", "hotspots", *NATIVE_ONLY, "--", *command),
             lambda: cost_of(kit, *RECORD, *SAMPLING, "--", *command) + cost_of(kit, "perf", "report", "--no-inline", "--stdio"))
-        report_ratio(f"own CPU from start to a report, 10 s of {name}", ours, theirs, "s", 1 / 8 if name == "cc1" else 1 / 3)
+        report_ratio(f"own CPU from start to a report, 10 s of {name}", ours, theirs, "s", 0.08)
 
 
 def live(kit):
@@ -65,7 +64,7 @@ def idle_threads(kit):
     assert kit.start(kit.workload("resources"), "idle", 2000, who="root").stdout.readline()
     for who in ("root", "user"):
         report_ratio(f"own CPU, whole machine, 2,000 idle threads, {who}", *interleaved(
-            lambda: watched(kit, kit.lanetop, who=who)[0], lambda: watched(kit, "htop", who=who)[0]), "%", 1 / 3)
+            lambda: watched(kit, kit.lanetop, who=who)[0], lambda: watched(kit, "htop", who=who)[0]), "%", 0.2)
 
 
 def idle_machine(kit):
@@ -85,23 +84,11 @@ def terminal_bytes(kit):
         lambda: watched(kit, kit.lanetop, "-I", 1000, "-p", "growth")[1], lambda: watched(kit, "btop")[1]), "B/s", 1)
 
 
-def ping_pong(kit):
-    lost = []
-
-    def turn_us(*profiler):
-        result = kit.finish(kit.start(*profiler, "taskset", 1, kit.workload("states"), "flood", 2))
-        if kit.lanetop in profiler:
-            summary = kit.report("summary").summary
-            lost.append(summary["lost_events"] + (summary["lost_samples"] or 0))
-        return 1e6 / int(re.search(r"rounds (\d+)", result.out)[1])
-    alone, *sides = interleaved(turn_us, lambda: turn_us(kit.lanetop, "record", "--plugins", "thread_states", "--"),
-                                lambda: turn_us(*RECORD, *SCHEDULER, "--"), lambda: turn_us(kit.lanetop, "record", "--"),
-                                lambda: turn_us(*RECORD, *SCHEDULER, *SAMPLING[-2:], "--"))
-    slowdowns = [[us / statistics.median(alone) for us in side] for side in sides]
-    report("a turn of ping-pong on one CPU, alone", alone, "us")
-    report_ratio("its slowdown, thread states only", *slowdowns[:2], "x", 1.15)
-    report_ratio("its slowdown, default preset", *slowdowns[2:], "x", 2 / 3)
-    report("  events that lanetop lost", lost, "")
+def size_of_a_short_recording(kit):
+    scale = 1 / seconds_of(kit, *command_for("python3", kit.folder))
+    ours, theirs = zip(*(recording_sizes(kit, "python3", scale) for _ in range(RUNS)))
+    report_ratio("size of a recording of 1 s of python3", ours, theirs, "bytes", 0.15)
 
 
-MEASURES = [to_a_report, live, taken_from_the_target, start_and_end, idle_threads, idle_machine, terminal_bytes, ping_pong]
+MEASURES = [to_a_report, live, taken_from_the_target, start_and_end, idle_threads, idle_machine, terminal_bytes,
+            size_of_a_short_recording]

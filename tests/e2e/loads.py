@@ -7,7 +7,12 @@ import time
 from servers import Nginx, Postgresql, Redis
 
 
-class Pgbench:
+class Load:
+    def reset(self):
+        """Undoes whatever would slow down later measurements."""
+
+
+class Pgbench(Load):
     """The standard transaction with four clients. Commits do not wait for the disk, whose speed varies too much."""
 
     def __init__(self, kit):
@@ -17,15 +22,18 @@ class Pgbench:
         self.reset()
 
     def reset(self):
-        """The tables grow with each transaction, and that would slow down later measurements."""
+        """The tables grow with each transaction."""
         self.kit.finish(self.server.start_client("pgbench", "-i", "-q")).expect()
 
+    def start(self, seconds):
+        return self.server.start_client("pgbench", "-n", "-c", 4, "-T", seconds)
+
     def rate(self, seconds):
-        result = self.kit.finish(self.server.start_client("pgbench", "-n", "-c", 4, "-T", seconds)).expect()
+        result = self.kit.finish(self.start(seconds)).expect()
         return float(re.search(r"tps = ([\d.]+)", result.out)[1])
 
 
-class RedisBenchmark:
+class RedisBenchmark(Load):
     """Four connections that each send one command at a time."""
 
     def __init__(self, kit):
@@ -47,7 +55,7 @@ class RedisBenchmark:
         return (last - first) / (end - start)
 
 
-class Wrk:
+class Wrk(Load):
     """Four connections that fetch a page of 1 KB from nginx."""
 
     def __init__(self, kit):
@@ -60,7 +68,7 @@ class Wrk:
         return float(re.search(r"Requests/sec: *([\d.]+)", result.expect().out)[1])
 
 
-class Rounds:
+class Rounds(Load):
     """A mode of tests/workloads/rounds.c. It prints its count of rounds whenever it gets SIGUSR1."""
 
     def __init__(self, kit, mode, *prefix):

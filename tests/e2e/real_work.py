@@ -23,7 +23,7 @@ def command_for(name, folder, scale=1):
         return ["sqlite3", ":memory:", "create table t as with recursive n(i) as (select 1 union all select i + 1 from n"
                 f" limit {1_200_000 * scale}) select i, hex(i * 7919 % 1000003) h from n; create index x on t(h);"
                 " select count(distinct substr(h, 1, 6)) from t"]
-    return ["/usr/bin/python3", "-c", f"import json, zlib\nfor i in range({30 * scale}):\n"
+    return ["/usr/bin/python3", "-c", f"import json, zlib\nfor i in range({round(30 * scale)}):\n"
             " s = json.dumps([{'k': str(n * n)} for n in range(20000)]); json.loads(s); zlib.compress(s.encode())"]
 
 

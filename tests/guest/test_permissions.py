@@ -2,6 +2,7 @@
 import re
 
 import pytest
+from guest import LANETOP
 
 
 @pytest.mark.measures
@@ -38,3 +39,22 @@ def test_tracepoints_at_minus_one_with_tracefs_open(guest):
         assert guest.json("holders", guest.workload("contend"), "mutex", 20000, 1).rows("holders")[0]["site"] == "rebalance"
     finally:
         guest.shell("busybox mount -o remount,mode=700,gid=0 /sys/kernel/tracing")
+
+
+@pytest.mark.parametrize("reads_files", [False, True])
+def test_capabilities_do_the_work_of_root(guest, reads_files):
+    """The program is root's, and the kernel would give the shell's user no events at all."""
+    guest.set_paranoid(3)
+    capabilities = "+perfmon,+bpf,+sys_ptrace" + ",+dac_read_search" * reads_files
+    lanetop = f"setpriv --reuid 2000 --regid 2000 --clear-groups --inh-caps={capabilities} --ambient-caps={capabilities} {LANETOP}"
+    says = dict(re.findall(r"^(?=(?:yes|NO) +(CAP_\w+|\S+(?: \S+)?) )(yes|NO)", guest.shell(f"{lanetop} doctor"), re.MULTILINE))
+    assert {says[what] for what in ("CAP_PERFMON", "CAP_BPF", "CAP_SYS_PTRACE", "perf events", "kernel stacks", "kernel names",
+                                    "attached waits")} == {"yes"}
+    assert says["CAP_DAC_READ_SEARCH"] == says["tracepoints"] == ("yes" if reads_files else "NO")
+
+    result = guest.finish(guest.start_script(
+        f"{guest.workload('rounds')} lock >/dev/null & {lanetop} --format json --view hotspots,locks --duration 2 -p $!; kill $!",
+        "root")).expect()
+    assert any(row["dso"] == "[kernel]" and re.fullmatch(r"\w+", row["symbol"]) for row in result.rows("hotspots"))
+    lock = result.rows("locks")[0]
+    assert lock["object"] == "turn_lock" and (lock["holder_site"] == "take_turns") == reads_files

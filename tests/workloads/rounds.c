@@ -13,10 +13,27 @@
 
 #include "work.h"
 
+#ifdef MARKED
+#include <lanetop/markers.h>
+#endif
+
 static atomic_long rounds;
 static atomic_bool must_stall;
 static int there[2], back[2];
 static pthread_mutex_t turn_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* With MARKED, every other hundred of a ping-pong's rounds is inside a marker. */
+static void mark(long round)
+{
+#ifdef MARKED
+	if (round % 200 == 100)
+		lanetop_begin("rounds");
+	else if (round % 200 == 0)
+		lanetop_end();
+#else
+	(void)round;
+#endif
+}
 
 KEEP static void stall_once(void)
 {
@@ -38,7 +55,7 @@ KEEP static void *ask(void *unused)
 {
 	pthread_setname_np(pthread_self(), "asker");
 	for (char byte = 0; write(there[1], &byte, 1) == 1 && read(back[0], &byte, 1) == 1;)
-		rounds++;
+		mark(++rounds);
 	return unused;
 }
 

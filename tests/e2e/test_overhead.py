@@ -1,0 +1,226 @@
+"""The estimate of the slowdown, the budget for it, and the move of events to whole CPUs."""
+import os
+import re
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from harness import MS, SECOND, Stacks, state_of, thread_names, wait_for
+from loads import Pgbench, Rounds
+
+USERS = ["root", "perfmon", "user"]
+
+
+def kernel_totals(pid):
+    """The CPU time, the time on a run queue and the switches of each thread, by tid."""
+    return {int(path.parent.name): [int(word) for word in path.read_text().split()]
+            for path in Path(f"/proc/{pid}/task").glob("*/schedstat")}
+
+
+def stop(load):
+    os.kill(load.pid, signal.SIGSTOP)
+    wait_for(lambda: all(state_of(tid) == "T" for tid in kernel_totals(load.pid)), "the program to stop")
+
+
+def start(kit, views, load, *flags, who="root"):
+    return kit.start_collecting("--format", "json", "--view", views, "--duration", 600, *flags, "-p", load.pid, who=who)
+
+
+def end(kit, process):
+    process.send_signal(signal.SIGINT)
+    return kit.finish(process).expect()
+
+
+@pytest.mark.parametrize("value", ["", "0", "-5", "101", "nan", "5x", "on"])
+def test_a_bad_budget_is_refused(kit, value):
+    kit.run("--headless", f"--overhead={value}", "true").assert_refused(2, "--overhead", "from 0.1 to 100")
+
+
+@pytest.mark.parametrize("flags, skips", [([], False), (["--overhead", "off"], False), (["--overhead", "2.5%"], True),
+                                          (["--set", "overhead=1"], True)])
+def test_scripts_get_every_event_unless_they_ask_for_a_budget(kit, flags, skips):
+    kit.record(*flags, "--duration", 0.5, kit.workload("rounds"), "ping-pong")
+    summary = kit.report("summary").summary
+    assert (summary["skipped_ns"] > 0) == skips and summary["slowdown_pct"] > 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags, skips", [([], True), (["--overhead", "off"], False), (["--record", "kept.data"], False)])
+def test_the_screen_has_a_budget_unless_it_records(kit, terminal, flags, skips):
+    terminal.start(*flags, kit.workload("rounds"), "ping-pong", size=(120, 36))
+    terminal.wait(r"0:02 .*slowdown ~[\d.]+%")
+    assert ("skipped events" in terminal.text()) == skips
+
+
+@pytest.mark.measures
+def test_notes_suggest_the_budget_and_say_when_it_cannot_be_met(kit):
+    program = ["taskset", "-c", min(os.sched_getaffinity(0)), kit.workload("rounds"), "ping-pong"]
+    assert re.search(r"slows the program by about \d+%; with --overhead 5", kit.record("--duration", 1.3, *program).err)
+    notes = kit.json("summary", "--overhead", 0.5, "--duration", 3, *program).notes("summary")
+    assert "Even the cheapest collection" in notes and "budget of 0.5%" in notes
+    result = kit.json("summary", "--overhead", 5, "--duration", 1, kit.workload("rounds"), "compute")
+    assert result.summary["skipped_ns"] == 0 and 0.3 < result.summary["slowdown_pct"] < 6
+    assert "overhead" not in result.notes("summary")
+
+
+@pytest.mark.measures
+@pytest.mark.sanitized
+@pytest.mark.parametrize("who", USERS)
+def test_the_kernels_totals_stay_exact_within_a_budget(kit, who):
+    load = Rounds(kit, "lock", *kit.prefix("user"))
+    stop(load)
+    before = kernel_totals(load.pid)
+    process = start(kit, "summary,threads", load, "--overhead", 2, who=who)
+    os.kill(load.pid, signal.SIGCONT)
+    time.sleep(2)
+    stop(load)
+    after = kernel_totals(load.pid)
+    result = end(kit, process)
+    assert result.summary["skipped_ns"] > SECOND
+    takers = [row for row in result.rows("threads") if row["comm"] == "taker"]
+    assert len(takers) == 3
+    for row in takers:
+        running, runnable, switches = (now - then for now, then in zip(after[row["tid"]], before[row["tid"]]))
+        assert row["running_ns"] == pytest.approx(running, rel=0.03) and row["switches"] == pytest.approx(switches, rel=0.02)
+        assert who != "root" or row["runnable_ns"] == pytest.approx(runnable, rel=0.05, abs=15 * MS)
+        assert row["unknown_ns"] < 20 * MS
+
+
+@pytest.mark.measures
+@pytest.mark.threads
+@pytest.mark.parametrize("who", USERS)
+def test_one_stall_in_a_ping_pong_is_caught_with_its_stack(kit, who):
+    load = Rounds(kit, "ping-pong", *kit.prefix("user"))
+    process = start(kit, "summary,waits", load, "--overhead", 5, "--limit", 0, who=who)
+    time.sleep(1)
+    os.kill(load.pid, signal.SIGUSR2)
+    time.sleep(0.7)
+    result = end(kit, process)
+    (stall,) = [row for row in result.rows("waits") if row["site"] == "stall_once"]
+    assert result.summary["skipped_ns"] > SECOND and re.search("answer;stall_once;.*sleep", stall["stack"])
+    assert stall["wait_ns"] == pytest.approx(200 * MS, abs=45 * MS) and stall["waits"] <= 2
+
+
+def largest_waits(kit, load, *flags, seconds=3):
+    """The share of the time that went to each call site and to each lock, the largest first."""
+    result = kit.json("summary,waits,locks", "--sort", "kind,site", "--duration", seconds, *flags, "-p", load.pid, who="root")
+    assert (result.summary["skipped_ns"] > SECOND) == bool(flags)
+    return [[(row[key], row["wait_ns"] / result.summary["duration_ns"]) for row in result.rows(view) if not row.get("idle")]
+            for view, key in (("waits", "site"), ("locks", "object"))]
+
+
+@pytest.mark.measures
+@pytest.mark.needs("root")
+def test_a_budget_gives_the_same_top_wait_and_lock(kit):
+    load = Rounds(kit, "lock")
+    for whole, estimated in zip(largest_waits(kit, load, seconds=1.5), largest_waits(kit, load, "--overhead", 5)):
+        assert estimated[0] == (whole[0][0], pytest.approx(whole[0][1], rel=0.15))
+
+
+@pytest.mark.measures
+@pytest.mark.needs("root", "PostgreSQL")
+def test_so_it_does_on_postgresql(kit):
+    load = Pgbench(kit)
+    load.start(600)
+    for whole, estimated in zip(largest_waits(kit, load, seconds=2), largest_waits(kit, load, "--overhead", 5, seconds=5)):
+        assert estimated[0] == (whole[0][0], pytest.approx(whole[0][1], rel=0.25))
+
+
+def perf_descriptors(pid):
+    links = []
+    for path in Path(f"/proc/{pid}/fd").iterdir():
+        try:
+            links.append(os.readlink(path))
+        except FileNotFoundError:
+            pass
+    return links.count("anon_inode:[perf_event]")
+
+
+@pytest.mark.measures
+@pytest.mark.sanitized
+@pytest.mark.needs("root")
+def test_events_move_to_whole_cpus_and_back_and_miss_nothing(kit):
+    """The events on its four threads take more descriptors than those on whole CPUs."""
+    load, stranger = Rounds(kit, "lock"), kit.start("sh", "-c", "while sleep 0.05; do :; done")
+    stop(load)
+    before = kernel_totals(load.pid)
+    process = start(kit, "summary,threads,holders", load)
+    on_threads = perf_descriptors(process.pid)
+    os.kill(load.pid, signal.SIGCONT)
+    wait_for(lambda: perf_descriptors(process.pid) < on_threads * 2 / 3, "the move to whole CPUs")
+    time.sleep(0.5)
+    stop(load)
+    wait_for(lambda: perf_descriptors(process.pid) >= on_threads, "the move back")
+    after = kernel_totals(load.pid)
+    result = end(kit, process)
+    assert stranger.poll() is None and set(result.values("threads", "tid")) == set(after)
+    assert "take_turns" in result.values("holders", "site") and result.summary["lost_events"] == 0
+    for row in result.rows("threads"):
+        assert row["switches"] == pytest.approx(after[row["tid"]][2] - before[row["tid"]][2], abs=3)
+    assert result.summary["cpu_ns"] == pytest.approx(sum(after[tid][0] - before[tid][0] for tid in after), rel=0.05)
+
+
+@pytest.mark.slow
+@pytest.mark.needs("root")
+def test_a_setting_keeps_the_events_on_the_threads(kit):
+    load = Rounds(kit, "lock")
+    process = start(kit, "summary", load, "--set", "whole_cpus=no")
+    at_first = perf_descriptors(process.pid)
+    time.sleep(1)
+    assert perf_descriptors(process.pid) >= at_first and end(kit, process).summary["samples"] > 0
+
+
+@pytest.mark.slow
+@pytest.mark.threads
+def test_a_pause_within_a_skipped_stretch(kit):
+    load = Rounds(kit, "ping-pong")
+    process = start(kit, "summary,threads", load, "--overhead", 1, who="any")
+    for _ in range(4):
+        time.sleep(0.3)
+        process.send_signal(signal.SIGUSR1)
+    time.sleep(0.3)
+    result = end(kit, process)
+    assert 0 < result.summary["skipped_ns"] < result.summary["collected_ns"] < result.summary["duration_ns"] - 400 * MS
+    for row in result.rows("threads"):
+        assert row["unknown_ns"] >= result.summary["duration_ns"] - result.summary["collected_ns"] - MS
+
+
+def test_reused_outer_frames_are_never_another_callers(kit):
+    stacks = kit.stacks("-f", 3001, kit.workload("two_callers"))
+    for side in ("left", "right"):
+        stacks.assert_all(f"for_{side}", rf"main;{side}(;descend){{301}};for_{side}.*")
+
+
+@pytest.mark.measures
+def test_few_stacks_are_cut_when_a_shallow_program_goes_deep(kit):
+    result = kit.json("stacks", "--preset", "hotspots", "--limit", 0, "-f", 3001, kit.workload("two_callers"), 0.8, 1.5)
+    stacks = Stacks(result)
+    assert stacks.count(r"\[truncated\]") < 0.1 * stacks.count("descend")
+
+
+def threads_stopped_by_ptrace(pid):
+    return [tid for tid in kernel_totals(pid) if state_of(tid) == "t"]
+
+
+@pytest.mark.slow
+@pytest.mark.needs("ptrace between a user's processes")
+@pytest.mark.parametrize("on_screen", [False, True])
+def test_ctrl_z_never_leaves_a_thread_stopped(kit, terminal, on_screen):
+    """More threads run than there are CPUs, so some are usually still on their way to a stop."""
+    target = kit.start(kit.workload("growth"), "busy", 2 * os.cpu_count(), who="refused")
+    assert target.stdout.readline()
+    command = [*kit.prefix("refused"), kit.lanetop, *["--headless"] * (not on_screen), "--ptrace", "-p", target.pid]
+    terminal.start_shell("PS1=ready: exec bash --norc")
+    terminal.wait("ready:")
+    terminal.type(" ".join(map(str, command)) + "\r")
+    shell = terminal.shell_pid()
+    pid = wait_for(lambda: next(iter(Path(f"/proc/{shell}/task/{shell}/children").read_text().split()), None), "lanetop")
+    for _ in range(25 if on_screen else 60):
+        wait_for(lambda: state_of(pid) != "T" and "lanetop-ptrace" in thread_names(pid), "the tracer")
+        wait_for(lambda: "TracerPid:\t0" not in Path(f"/proc/{target.pid}/task/{max(kernel_totals(target.pid))}/status").read_text()
+                 or threads_stopped_by_ptrace(target.pid), "a thread to be seized")
+        os.kill(int(pid), signal.SIGTSTP)
+        wait_for(lambda: state_of(pid) == "T" and state_of(shell) == "S", "lanetop to stop")
+        wait_for(lambda: not threads_stopped_by_ptrace(target.pid), "every thread to go on", seconds=5)
+        terminal.type("fg\r")
