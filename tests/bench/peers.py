@@ -86,8 +86,9 @@ def terminal_bytes(kit):
 
 def size_of_a_short_recording(kit):
     scale = 1 / seconds_of(kit, *command_for("python3", kit.folder))
-    ours, theirs = zip(*(recording_sizes(kit, "python3", scale) for _ in range(RUNS)))
-    report_ratio("size of a recording of 1 s of python3", ours, theirs, "bytes", 0.15)
+    for name, flags in (("with its default settings", []), ("with native frames only, at perf's rate", NATIVE_ONLY)):
+        ours, theirs = zip(*(recording_sizes(kit, "python3", scale, flags) for _ in range(3 * RUNS)))
+        report_ratio(f"size of a recording of 1 s of python3, {name}", ours, theirs, "bytes", 0.15)
 
 
 MEASURES = [to_a_report, live, taken_from_the_target, start_and_end, idle_threads, idle_machine, terminal_bytes,

@@ -27,10 +27,10 @@ def command_for(name, folder, scale=1):
             " s = json.dumps([{'k': str(n * n)} for n in range(20000)]); json.loads(s); zlib.compress(s.encode())"]
 
 
-def recording_sizes(kit, name, scale=1):
+def recording_sizes(kit, name, scale=1, flags=NATIVE_ONLY):
     """The bytes of our recording and of perf's."""
     command = command_for(name, kit.folder, scale)
-    assert kit.run("record", "--preset", "hotspots", *NATIVE_ONLY, "--", *command).status == 0
+    assert kit.run("record", "--preset", "hotspots", *flags, "--", *command).status == 0
     perf = ["perf", "record", "--no-bpf-event", "-N", "-z", "--call-graph", "dwarf", "-e", "cpu-clock", "-F", 997,
             "-o", "perf.data", "--"]
     assert kit.finish(kit.start(*perf, *command)).status == 0

@@ -10,8 +10,8 @@
  */
 #define RECORDS_PER_RECORD 0.5
 #define RECORDS_PER_SAMPLE 0.6 /* on top of its record */
-#define RECORDS_PER_STACK 12.0
-#define RECORDS_PER_SWITCH 0.5   /* of a thread that has ever had an event of its own */
+#define RECORDS_PER_STACK 6.0
+#define RECORDS_PER_SWITCH 0.8   /* of a thread that has ever had an event of its own */
 #define INTERRUPTS_PER_TIMER 0.3 /* to stop a thread's clock at a switch, and to start it again */
 #define INTERRUPTS_PER_OBSERVATION 6.0
 #define RECORDS_PER_COPIED_KIB 0.3
