@@ -45,7 +45,8 @@ int run_screen(struct options *options, struct error *error)
 	struct launch_options *launch = &options->session.target.launch;
 	if (options->output)
 		options->session.recording = options->output;
-	if (!options->session.recording && config_number(&options->config, "overhead") == BUDGET_AUTO)
+	if (!options->session.recording &&
+	    config_number(&options->config, "overhead") == BUDGET_AUTO)
 		options->session.run.overhead_pct = SCREEN_OVERHEAD_PCT;
 	struct tui_options screen = settings_of(options);
 	SCOPED(analyses_free) struct analyses analyses = { 0 };

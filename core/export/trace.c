@@ -112,7 +112,8 @@ static struct lane lane_of(struct tracer *tracer, const struct track *track)
 	lane.tid = is_states ? task->def.tid : OWN_IDS + (int32_t)(id % OWN_IDS);
 	name_once(tracer, lane, task && task_is_thread(task) ? task->def.name : "",
 		  is_states ? "" : track->name);
-	map_set_number(&tracer->lanes, track->def.id, pair_key((uint32_t)lane.pid, (uint32_t)lane.tid));
+	map_set_number(&tracer->lanes, track->def.id,
+		       pair_key((uint32_t)lane.pid, (uint32_t)lane.tid));
 	return lane;
 }
 
@@ -133,7 +134,8 @@ static void print_arguments(struct json_writer *out, const char *gap, const stru
 		else if (argument.type == LANETOP_ARGUMENT_BOOLEAN)
 			json_add(out, argument.integer ? ":true" : ":false");
 		else if (argument.type == LANETOP_ARGUMENT_REAL)
-			json_printf(out, isfinite(argument.real) ? ":%.17g" : ":null", argument.real);
+			json_printf(out, isfinite(argument.real) ? ":%.17g" : ":null",
+				    argument.real);
 		else
 			print_integer(out, ":", argument.integer);
 	}
@@ -193,8 +195,7 @@ static void print_counter(struct tracer *tracer, const struct track *track, int6
 	begin_event(tracer, 'C', track->name, process_lane(tracer, track->task), time_ns);
 	if (track->task && task_is_thread(track->task))
 		json_printf(tracer->out, ",\"id\":%d", track->task->def.tid);
-	print_string(tracer->out, ",\"args\":{",
-			  *track->unit ? track_unit(track).text : "value");
+	print_string(tracer->out, ",\"args\":{", *track->unit ? track_unit(track).text : "value");
 	json_printf(tracer->out, ":%.15g}}", value);
 }
 

@@ -48,7 +48,8 @@ int query_do(struct store *store, const struct view *view, const struct query *q
 		table_free(table);
 		store_lock_read(store);
 		do_locked(store, view, asked, &splice, work, user, table);
-		/* A splice borrows from the store, so it outlasts the lock only if nothing changes. */
+		/* A splice borrows from the store, so it outlasts the lock only if nothing changes.
+		 */
 		if (!store->is_from_file)
 			splice_free(&splice);
 		store_unlock(store);

@@ -6,6 +6,9 @@ import time
 
 from servers import Nginx, Postgresql, Redis
 
+# A client and its server run at very different speeds on one CPU and on two, so each is given its own.
+SERVER_CPU, CLIENT_CPU = ["taskset", "-c", 0], ["taskset", "-c", 1]
+
 
 class Load:
     def reset(self):
@@ -38,7 +41,7 @@ class RedisBenchmark(Load):
 
     def __init__(self, kit):
         self.kit, self.server = kit, Redis(kit)
-        self.pid = kit.start(*self.server.command()).pid
+        self.pid = kit.start(*SERVER_CPU, *self.server.command()).pid
         self.server.wait_until_ready()
 
     def commands(self):
@@ -46,7 +49,7 @@ class RedisBenchmark(Load):
         return int(re.search(r"total_commands_processed:(\d+)", result.out)[1]), time.monotonic()
 
     def rate(self, seconds):
-        client = self.server.start_client("redis-benchmark", "-q", "-l", "-c", 4, "-t", "get")
+        client = self.kit.start(*CLIENT_CPU, *self.server.client("redis-benchmark", "-q", "-l", "-c", 4, "-t", "get"))
         first, start = self.commands()
         time.sleep(seconds)
         last, end = self.commands()
@@ -60,11 +63,11 @@ class Wrk(Load):
 
     def __init__(self, kit):
         self.kit, self.server = kit, Nginx(kit, b"x" * 1024, "access_log off;")
-        self.pid = kit.start(*self.server.command()).pid
+        self.pid = kit.start(*SERVER_CPU, *self.server.command()).pid
         self.server.wait_until_ready()
 
     def rate(self, seconds):
-        result = self.kit.finish(self.kit.start("wrk", "-t", 1, "-c", 4, "-d", seconds, f"http://{self.server.address}/"))
+        result = self.kit.finish(self.kit.start(*CLIENT_CPU, "wrk", "-t1", "-c4", "-d", seconds, f"http://{self.server.address}/"))
         return float(re.search(r"Requests/sec: *([\d.]+)", result.expect().out)[1])
 
 

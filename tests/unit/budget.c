@@ -14,7 +14,8 @@ static double settle(struct budget *budget, struct costs costs, struct budget_ch
 	for (int round = 0; round < 20; round++) {
 		reading = (struct meter_reading){
 			.lost_by_kind = { [WORK_SKIPPABLE] = costs.skippable * choice->duty,
-					  [WORK_OF_SAMPLES] = costs.samples / choice->period_factor }
+					  [WORK_OF_SAMPLES] =
+						  costs.samples / choice->period_factor }
 		};
 		reading.lost = costs.fixed + reading.lost_by_kind[WORK_SKIPPABLE] +
 			       reading.lost_by_kind[WORK_OF_SAMPLES];
@@ -45,8 +46,8 @@ TEST(a_costly_program_is_kept_to_the_budget_until_it_calms_down)
 TEST(costly_samples_lower_the_rate_and_cause_no_skipping)
 {
 	struct budget_choice choice = { 1, 1 };
-	double lost =
-		settle(&(struct budget){ .limit = 0.05 }, (struct costs){ 0.002, 0.15, 0 }, &choice);
+	double lost = settle(&(struct budget){ .limit = 0.05 }, (struct costs){ 0.002, 0.15, 0 },
+			     &choice);
 	assert_true(lost < 0.05 && choice.duty == 1 && choice.period_factor == 4);
 }
 

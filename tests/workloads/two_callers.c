@@ -1,6 +1,6 @@
 /*
- * two_callers SHALLOW_SECONDS DEEP_SECONDS: first works near the root of its stack. Then two callers
- * take turns to call the same recursion, and each has its own function run at the bottom.
+ * two_callers SHALLOW_SECONDS DEEP_SECONDS: first works near the root of its stack. Then two
+ * callers take turns to call the same recursion, and each has its own function run at the bottom.
  */
 #include "work.h"
 

@@ -22,7 +22,7 @@
  * caches. Work then costs this many times as much. */
 #define WARM_UNTIL_NS (10.0 * US)
 #define COLD_AFTER_NS (50.0 * US)
-#define COLD_FACTOR 2.5
+#define COLD_FACTOR 3.0
 /* With fewer records a second than this, it does not matter how busy the machine is. */
 #define FEW_PER_SECOND 1200
 

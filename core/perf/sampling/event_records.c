@@ -136,18 +136,15 @@ static struct lanetop_perf_record *add_fields(struct decoded *out, const struct 
 	return record;
 }
 
-/* Some kernels report no event while the idle task runs, and so leave out the switch from it. */
+/* Some kernels report no event while certain tasks run, and so leave out the switch from them. */
 static void check_order_of_switches(struct events *events, uint32_t cpu, int32_t previous,
 				    int32_t next)
 {
 	struct map_slot *last = map_insert(&events->next_tids, cpu);
 	if (!last)
 		return;
-	if (last->number == 1 && previous)
-		events->unreported_switches++;
-	else if (!previous && events->unreported_switches == 1)
-		events->unreported_switches = 0; /* a ring has overflowed */
-	last->number = 1 + (uint64_t)(uint32_t)next;
+	events->unreported_switches += last->number && last->number != 1 + (uint32_t)previous;
+	last->number = 1 + (uint32_t)next;
 }
 
 /* Adds the switch records that a sample of sched_switch stands for. */
@@ -242,7 +239,9 @@ void events_decode(struct events *events, const struct perf_event_header *header
 	if (source->is_on_whole_cpus && event_traces_switches(event))
 		add_repeated(events, event, thread, &sample, origin, out);
 	/* A switch to one of the target's threads keeps that thread waiting. */
-	bool switches_to_target = !thread && event_traces_switches(event) && target_thread(context->target, field_at(&sample, event->next_pid_at));
+	bool switches_to_target =
+		!thread && event_traces_switches(event) &&
+		target_thread(context->target, field_at(&sample, event->next_pid_at));
 	if (thread || switches_to_target)
 		count_work(events, source, &sample);
 }

@@ -9,7 +9,7 @@
 #define MOST_NEW_THREADS 64 /* in one round */
 /* An observed sample costs about this many times as much as any other. */
 #define OBSERVED_PERIOD_FACTOR 3
-/* After so many switches from the idle task that sched_switch has left out, it is not trusted. */
+/* After so many switches that sched_switch has left out, it is not trusted. */
 #define MOST_UNREPORTED_SWITCHES 8
 
 struct events *events_new(const struct perf_context *context, struct drain *drain)
@@ -435,6 +435,7 @@ bool events_read_lost(const struct events *events, size_t slot, uint64_t *lost)
 
 void events_enable(struct events *events, bool enable)
 {
+	map_free(&events->next_tids);
 	VEC_EACH(event, &events->list) {
 		(*event)->is_over_budget = false;
 		if ((*event)->request.stream != STREAM_TASKS)

@@ -70,6 +70,8 @@ void events_charge_loss(struct events *events, enum stream stream, uint64_t coun
 			(*event)->budget -= charge;
 			(*event)->spent += charge;
 		}
+	if (stream == STREAM_EVENTS)
+		map_free(&events->next_tids);
 	events->work[stream == STREAM_SAMPLES ? WORK_OF_SAMPLES : WORK_SKIPPABLE].records += count;
 }
 
@@ -92,8 +94,7 @@ static uint32_t choose_copy_bytes(const struct event *event)
 										: size_bytes;
 	if (are_many(event, use->deep_stacks, DEEP_STACKS_DIVISOR))
 		return LARGEST_STACK_BYTES;
-	if (event->has_resized_copy || use->stacks < FEWEST_SHALLOW_STACKS ||
-	    event->request.stream != STREAM_SAMPLES)
+	if (event->has_resized_copy || use->stacks < FEWEST_SHALLOW_STACKS)
 		return size_bytes;
 	while (size_bytes > SMALLEST_COPY_BYTES && size_bytes / 4 >= use->most_bytes)
 		size_bytes /= 2;
