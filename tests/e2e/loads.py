@@ -67,7 +67,8 @@ class Wrk(Load):
         self.server.wait_until_ready()
 
     def rate(self, seconds):
-        result = self.kit.finish(self.kit.start(*CLIENT_CPU, "wrk", "-t1", "-c4", "-d", seconds, f"http://{self.server.address}/"))
+        client = self.kit.start(*CLIENT_CPU, "wrk", "-t", 1, "-c", 4, "-d", seconds, f"http://{self.server.address}/")
+        result = self.kit.finish(client)
         return float(re.search(r"Requests/sec: *([\d.]+)", result.expect().out)[1])
 
 

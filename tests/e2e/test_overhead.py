@@ -199,6 +199,10 @@ def test_few_stacks_are_cut_when_a_shallow_program_goes_deep(kit):
     assert stacks.count(r"\[truncated\]") < 0.1 * stacks.count("descend")
 
 
+def is_traced(pid):
+    return any("TracerPid:\t0" not in path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/status"))
+
+
 def threads_stopped_by_ptrace(pid):
     return [tid for tid in kernel_totals(pid) if state_of(tid) == "t"]
 
@@ -218,8 +222,7 @@ def test_ctrl_z_never_leaves_a_thread_stopped(kit, terminal, on_screen):
     pid = wait_for(lambda: next(iter(Path(f"/proc/{shell}/task/{shell}/children").read_text().split()), None), "lanetop")
     for _ in range(25 if on_screen else 60):
         wait_for(lambda: state_of(pid) != "T" and "lanetop-ptrace" in thread_names(pid), "the tracer")
-        wait_for(lambda: "TracerPid:\t0" not in Path(f"/proc/{target.pid}/task/{max(kernel_totals(target.pid))}/status").read_text()
-                 or threads_stopped_by_ptrace(target.pid), "a thread to be seized")
+        wait_for(lambda: is_traced(target.pid), "a thread to be seized")
         os.kill(int(pid), signal.SIGTSTP)
         wait_for(lambda: state_of(pid) == "T" and state_of(shell) == "S", "lanetop to stop")
         wait_for(lambda: not threads_stopped_by_ptrace(target.pid), "every thread to go on", seconds=5)
