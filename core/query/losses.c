@@ -1,7 +1,6 @@
 #include "query/losses.h"
 
 #include "base/text.h"
-#include "query/skips.h"
 
 bool roles_include(const char *roles, const char *role)
 {
@@ -88,9 +87,4 @@ bool states_were_lost(const struct store *store, const struct query *query, stru
 		table_note(table, "No plugin followed thread states in this run; use the default "
 				  "preset to get them.");
 	return query_lost_events(store, query, LANETOP_ROLE_STATE);
-}
-
-bool slices_are_estimated(const struct store *store, const struct query *query, struct table *table)
-{
-	return states_were_lost(store, query, table) || query_skipped_ns(store, query);
 }

@@ -20,9 +20,3 @@ bool query_lost_events(const struct store *store, const struct query *query, con
 int64_t query_collected_ns(const struct store *store, const struct query *query, const char *roles);
 /* Whether changes of thread states were lost. Adds a note if no plugin collected any. */
 bool states_were_lost(const struct store *store, const struct query *query, struct table *table);
-/*
- * The same for a view that needs the single slices and not only their totals. Where events were
- * skipped, the order and the lengths of the slices are guesses.
- */
-bool slices_are_estimated(const struct store *store, const struct query *query,
-			  struct table *table);

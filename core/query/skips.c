@@ -1,5 +1,6 @@
 #include "query/skips.h"
 
+#include "query/losses.h"
 #include "query/tracks.h"
 
 /* A wait of this length is usually caught in a skipped stretch, so it stands in for no other. */
@@ -18,6 +19,11 @@ int64_t query_skipped_ns(const struct store *store, const struct query *query)
 {
 	struct totals totals = query_totals(query, skips_track(store));
 	return totals_known_ns(&totals);
+}
+
+bool slices_are_estimated(const struct store *store, const struct query *query, struct table *table)
+{
+	return states_were_lost(store, query, table) || query_skipped_ns(store, query);
 }
 
 /* A thread is in one wait at a time, so all of its tracks of waits belong together. */

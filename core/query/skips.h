@@ -7,6 +7,7 @@
 
 #include "base/vec.h"
 #include "query/query.h"
+#include "query/table.h"
 
 struct stand_in {
 	int64_t from_ns, to_ns;
@@ -18,6 +19,12 @@ typedef VEC(struct stand_in) stand_in_list;
 
 /* How much of a range was skipped. */
 int64_t query_skipped_ns(const struct store *store, const struct query *query);
+/*
+ * Like states_were_lost, for a view that needs the single slices and not only their totals. Where
+ * events were skipped, the order and the lengths of the slices are guesses.
+ */
+bool slices_are_estimated(const struct store *store, const struct query *query,
+			  struct table *table);
 /*
  * Appends the stand-ins for what a track lacks in a range, in time order. They may lie outside the
  * range. The track is one of a thread's waits, or of a lock. Returns false if memory ran out.

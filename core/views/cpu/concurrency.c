@@ -1,6 +1,7 @@
 #include "views/cpu/concurrency.h"
 
 #include "query/losses.h"
+#include "query/skips.h"
 #include "query/stacks/cpu_work.h"
 #include "query/stacks/running_count.h"
 #include "query/stacks/stack_reader.h"

@@ -1,6 +1,7 @@
 #include "views/cpu/load.h"
 
 #include "query/losses.h"
+#include "query/skips.h"
 #include "query/tracks.h"
 
 #define ROW struct load_row

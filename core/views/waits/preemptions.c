@@ -2,6 +2,7 @@
 #include "views/waits/preemptions.h"
 
 #include "query/losses.h"
+#include "query/skips.h"
 #include "query/thread_times.h"
 #include "query/tracks.h"
 

@@ -1,6 +1,7 @@
 #include "views/waits/states.h"
 
 #include "query/losses.h"
+#include "query/skips.h"
 #include "query/tracks.h"
 
 #define ROW struct state_row
