@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "unwind/unwind.h"
+#include "unwind/call_stack.h"
 
 struct outer_frames;
 

@@ -63,7 +63,8 @@ def test_a_stop_of_2_seconds_is_counted_and_drawn_and_collection_recovers(kit, t
     whole, before, after = (kit.report("summary,threads", *flags) for flags in ([], ["--to", 0.3], ["--from", 3, "--to", 3.8]))
     switches = sum(row["switches"] for row in whole.rows("threads"))
     assert whole.summary["lost_samples"] > 0 or who == "user"
-    assert 2 * switches + whole.summary["lost_events"] >= 0.99 * 4 * turns > 2 * switches
+    # A switch is two switch records. Root's events move to whole CPUs, where it is one record of sched_switch.
+    assert switches + whole.summary["lost_events"] / (1 if who == "root" else 2) >= 0.99 * 2 * turns > switches
     assert before.summary["lost_events"] == after.summary["lost_events"] == 0
     assert sum(row["unknown_ns"] for row in after.rows("threads")) == 0
     # The two threads share one CPU, so together they cannot run for longer than the range lasts.
