@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 
 #include "base/process/crash.h"
+#include "base/process/signals.h"
 #include "base/system.h"
 #include "ingest/run_facts.h"
 #include "ingest/task_updates.h"
@@ -291,7 +292,9 @@ int scheduler_start(struct scheduler *scheduler, struct error *error)
 {
 	const struct scheduler_options *options = &scheduler->run.options;
 	struct target *target = scheduler->run.target;
-	if (!options->caller_suspends && (scheduler->stop_fd = stop_signal_hold()) >= 0)
+	if (options->caller_suspends)
+		signals_catch(SIGTSTP);
+	else if ((scheduler->stop_fd = stop_signal_hold()) >= 0)
 		run_watch(&scheduler->run, 0, scheduler->stop_fd, on_stop_signal, scheduler);
 	bool waits = options->paused || options->delay_ns;
 	int64_t start_ns = waits ? clock_now_ns() : resume_collecting(scheduler);

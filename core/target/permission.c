@@ -57,7 +57,10 @@ void permission_explain(enum permission wanted, int reason, struct error *error)
 			     "tracepoints are out of reach (%s); mount tracefs on "
 			     "/sys/kernel/tracing, or in Docker add --cap-add SYS_ADMIN",
 			     strerror(reason));
-	else if (!privileged && paranoid > needed)
+	/* The level 3 of Debian and Android yields to CAP_SYS_ADMIN, but not always to CAP_PERFMON.
+	 */
+	else if (paranoid > 2 ? !permission_has_capability(CAP_SYS_ADMIN)
+			      : !privileged && paranoid > needed)
 		error_format(error, "kernel.perf_event_paranoid is %d; run `%s`", paranoid,
 			     system_is_android() ? "adb shell setprop security.perf_harden 0"
 						 : "sudo sysctl kernel.perf_event_paranoid=1");

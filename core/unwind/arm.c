@@ -1,5 +1,5 @@
 /* Runs the byte codes of ARM's exception handling ABI (EHABI) on a copy of the stack. */
-#include "unwind/arm.h"
+#include "unwind/arch_steps.h"
 
 #include "binary/exidx.h"
 #include "unwind/callers.h"

@@ -1,5 +1,5 @@
 /* Follows arm64's frame records. */
-#include "unwind/arm64.h"
+#include "unwind/arch_steps.h"
 
 #include "unwind/callers.h"
 

@@ -23,7 +23,7 @@ struct outer_frames {
 
 static bool has_word(const struct step *step, uint64_t address, uint64_t expected)
 {
-	uint64_t word;
+	uint64_t word = 0;
 	return !address || (step_read(step, address, &word) && word == expected);
 }
 

@@ -2,14 +2,12 @@
 #include "unwind/unwind.h"
 
 #include "unwind/analysis_step.h"
-#include "unwind/arm.h"
-#include "unwind/arm64.h"
+#include "unwind/arch_steps.h"
 #include "unwind/callers.h"
 #include "unwind/go.h"
 #include "unwind/libunwind_step.h"
 #include "unwind/managed.h"
 #include "unwind/outer_frames.h"
-#include "unwind/x86_64.h"
 
 /* For each frame these are tried in order, from the most exact to the least. */
 static step_method *const methods[] = { table_step, signal_step, libunwind_step, analysis_step,

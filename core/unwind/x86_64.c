@@ -1,5 +1,5 @@
 /* Finds return addresses on x86-64 from frame pointers. */
-#include "unwind/x86_64.h"
+#include "unwind/arch_steps.h"
 
 #include <sys/uio.h>
 

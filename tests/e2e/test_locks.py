@@ -221,7 +221,9 @@ def test_thousands_of_addresses_keep_the_figures_right_and_the_tracks_few(kit):
 
 @pytest.mark.needs("root")
 def test_locks_at_one_address_share_a_row_until_an_exec(kit):
-    result = kit.json("locks,waits", "setarch", "-R", kit.workload("waits"), "exec", 0.2, who="root")
+    # Beside another busy test, the program's calls of sched_yield would use up the usual number of stacks.
+    result = kit.json("locks,waits", "--set", "locks.stacks=100000", "setarch", "-R", kit.workload("waits"), "exec", 0.2,
+                      who="root")
     first, second = result.rows("locks")[:2]
     assert first["address"] == second["address"] and first["pid"] == second["pid"]
     slept = sorted(map(int, re.findall(r"truth \d+ (\d+)", result.err)))

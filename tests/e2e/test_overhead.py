@@ -49,7 +49,7 @@ def test_scripts_get_every_event_unless_they_ask_for_a_budget(kit, flags, skips)
 @pytest.mark.parametrize("flags, skips", [([], True), (["--overhead", "off"], False), (["--record", "kept.data"], False)])
 def test_the_screen_has_a_budget_unless_it_records(kit, terminal, flags, skips):
     terminal.start(*flags, kit.workload("rounds"), "ping-pong", size=(120, 36))
-    terminal.wait(r"0:02 .*slowdown ~[\d.]+%")
+    terminal.wait(r" 0:(?!0[01])\d\d .*slowdown ~[\d.]+%")
     assert ("skipped events" in terminal.text()) == skips
 
 
@@ -221,9 +221,9 @@ def test_ctrl_z_never_leaves_a_thread_stopped(kit, terminal, on_screen):
     shell = terminal.shell_pid()
     pid = wait_for(lambda: next(iter(Path(f"/proc/{shell}/task/{shell}/children").read_text().split()), None), "lanetop")
     for _ in range(25 if on_screen else 60):
-        wait_for(lambda: state_of(pid) != "T" and "lanetop-ptrace" in thread_names(pid), "the tracer")
+        wait_for(lambda: state_of(pid) != "T" and "lanetop-ptrace" in thread_names(pid), terminal.text)
         wait_for(lambda: is_traced(target.pid), "a thread to be seized")
         os.kill(int(pid), signal.SIGTSTP)
-        wait_for(lambda: state_of(pid) == "T" and state_of(shell) == "S", "lanetop to stop")
+        wait_for(lambda: state_of(pid) == "T" and re.search(r"ready:\s*\Z", terminal.text()), "the shell's prompt")
         wait_for(lambda: not threads_stopped_by_ptrace(target.pid), "every thread to go on", seconds=5)
-        terminal.type("fg\r")
+        terminal.type("clear; fg\r")

@@ -161,7 +161,8 @@ def test_the_screen_records_saves_and_views(kit, terminal):
 
 @pytest.mark.slow
 def test_saving_after_the_oldest_time_was_dropped(kit, terminal):
-    terminal.start("--set", "memory_limit=2M", "--plugins", "thread_states", kit.workload("states"), "flood", 1.5)
+    terminal.start("--set", "memory_limit=2M", "--overhead", "off", "--plugins", "thread_states",
+                   kit.workload("states"), "flood", 1.5)
     terminal.wait("ENDED")
     terminal.keys("S", "Enter")
     terminal.wait("Saved")

@@ -43,14 +43,14 @@ def test_tracepoints_at_minus_one_with_tracefs_open(guest):
 
 @pytest.mark.parametrize("reads_files", [False, True])
 def test_capabilities_do_the_work_of_root(guest, reads_files):
-    """The program is root's, and the kernel would give the shell's user no events at all."""
-    guest.set_paranoid(3)
+    """The program is root's, and the kernel would hide its own code from the shell's user."""
+    guest.set_paranoid(2)
     capabilities = "+perfmon,+bpf,+sys_ptrace" + ",+dac_read_search" * reads_files
     lanetop = (f"setpriv --reuid 2000 --regid 2000 --clear-groups --inh-caps={capabilities} --ambient-caps={capabilities}"
                f" {LANETOP}")
     says = dict(re.findall(r"^(?=(?:yes|NO) +(CAP_\w+|\S+(?: \S+)?) )(yes|NO)", guest.shell(f"{lanetop} doctor"), re.MULTILINE))
     assert {says[what] for what in ("CAP_PERFMON", "CAP_BPF", "CAP_SYS_PTRACE", "perf events", "kernel stacks", "kernel names",
-                                    "attached waits")} == {"yes"}
+                                    "attached waits")} == {"yes"}, says
     assert says["CAP_DAC_READ_SEARCH"] == says["tracepoints"] == ("yes" if reads_files else "NO")
 
     result = guest.finish(guest.start_script(
