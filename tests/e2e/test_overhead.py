@@ -88,7 +88,6 @@ def test_the_kernels_totals_stay_exact_within_a_budget(kit, who):
 
 
 @pytest.mark.measures
-@pytest.mark.threads
 @pytest.mark.parametrize("who", USERS)
 def test_one_stall_in_a_ping_pong_is_caught_with_its_stack(kit, who):
     load = Rounds(kit, "ping-pong", *kit.prefix("user"))
@@ -173,17 +172,18 @@ def test_a_setting_keeps_the_events_on_the_threads(kit):
 
 @pytest.mark.slow
 @pytest.mark.threads
-def test_a_pause_within_a_skipped_stretch(kit):
-    load = Rounds(kit, "ping-pong")
-    process = start(kit, "summary,threads", load, "--overhead", 1, who="any")
-    for _ in range(4):
+def test_a_pause_while_events_are_being_skipped(kit, terminal):
+    terminal.start("--overhead", 1, "--record", "lanetop.data", kit.workload("rounds"), "lock", size=(120, 36))
+    terminal.wait("skipped events")
+    for shown in ("NOT COLLECTING", "LIVE") * 2:
+        terminal.keys("R")
+        terminal.wait(shown)
         time.sleep(0.3)
-        process.send_signal(signal.SIGUSR1)
-    time.sleep(0.3)
-    result = end(kit, process)
-    assert 0 < result.summary["skipped_ns"] < result.summary["collected_ns"] < result.summary["duration_ns"] - 400 * MS
-    for row in result.rows("threads"):
-        assert row["unknown_ns"] >= result.summary["duration_ns"] - result.summary["collected_ns"] - MS
+    terminal.close()
+    result = kit.report("summary,threads")
+    paused_ns = result.summary["duration_ns"] - result.summary["collected_ns"]
+    assert 0 < result.summary["skipped_ns"] < result.summary["collected_ns"] and paused_ns > 500 * MS
+    assert all(row["unknown_ns"] >= paused_ns - MS for row in result.rows("threads"))
 
 
 def test_reused_outer_frames_are_never_another_callers(kit):
