@@ -224,6 +224,6 @@ def test_ctrl_z_never_leaves_a_thread_stopped(kit, terminal, on_screen):
         wait_for(lambda: state_of(pid) != "T" and "lanetop-ptrace" in thread_names(pid), terminal.text)
         wait_for(lambda: is_traced(target.pid), "a thread to be seized")
         os.kill(int(pid), signal.SIGTSTP)
-        wait_for(lambda: state_of(pid) == "T" and re.search(r"ready:\s*\Z", terminal.text()), "the shell's prompt")
+        wait_for(lambda: state_of(pid) == "T" and re.search(r"ready:\s*\Z", terminal.text()), terminal.text)
         wait_for(lambda: not threads_stopped_by_ptrace(target.pid), "every thread to go on", seconds=5)
         terminal.type("clear; fg\r")

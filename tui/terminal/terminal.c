@@ -33,6 +33,8 @@
 #define MAX_MISSING_ACKS 2
 #define ACK_TIMEOUT_NS (10 * SECOND)
 #define ACK_TIMEOUT_AT_EXIT_NS (3 * SECOND)
+/* A terminal may never send one, so the first is awaited only this long after its request. */
+#define FIRST_ACK_TIMEOUT_NS (500 * MS)
 
 static bool can_move_cursor(const char *type)
 {
@@ -131,10 +133,10 @@ static void take_over(struct terminal *terminal)
 static void await_acks(struct terminal *terminal)
 {
 	struct pollfd keys = { fileno(terminal->in), POLLIN, 0 };
-	int64_t deadline_ns = clock_now_ns() + ACK_TIMEOUT_AT_EXIT_NS;
-	while (terminal->sends_acks && terminal->missing_acks &&
-	       poll(&keys, 1, clock_timeout_ms(deadline_ns)) > 0 && keys.revents == POLLIN &&
-	       clock_now_ns() < deadline_ns)
+	int64_t deadline_ns = terminal->sends_acks ? clock_now_ns() + ACK_TIMEOUT_AT_EXIT_NS
+						   : terminal->requested_ns + FIRST_ACK_TIMEOUT_NS;
+	while (terminal->missing_acks && poll(&keys, 1, clock_timeout_ms(deadline_ns)) > 0 &&
+	       keys.revents == POLLIN && clock_now_ns() < deadline_ns)
 		terminal_read(terminal, &(struct input){ 0 });
 	terminal->missing_acks = !terminal->sends_acks;
 }
