@@ -5,7 +5,7 @@ import shutil
 import struct
 
 import pytest
-from harness import wait_for
+from harness import PATIENCE_SECONDS, wait_for
 from recording_format import ROWS, chunks, column, read, varint
 
 JOBS = 20
@@ -76,7 +76,8 @@ def test_a_kept_stack_outlives_its_epoch_and_eviction(kit):
     """An interval lets the store evict. The stack that was released shows what would happen without `keep`."""
     process = kit.start(kit.lanetop, "--headless", "--format", "json", "--view", "stacks", "--interval", "1h",
                         "--set", "memory_limit=4M", *annotator(kit, "keeps_a_stack"), kit.workload("shares"), 600)
-    wait_for((kit.folder / "done").exists, "the plugin to use its old stacks")
+    # The plugin unwinds from 240,000 different addresses, which takes about 25 s under ASan.
+    wait_for((kit.folder / "done").exists, "the plugin to use its old stacks", seconds=4 * PATIENCE_SECONDS)
     process.send_signal(signal.SIGINT)
     result = kit.finish(process)
     assert result.table("stacks")["from_ns"] > 0 and "<kept: 0 sixty; released: 1 1>" in result.notes("stacks")
