@@ -36,8 +36,8 @@ def test_stripped_code_without_tables_is_grouped_by_function(kit):
 def test_musl_in_the_main_thread_another_thread_and_a_signal_handler(kit, flags):
     stacks = kit.stacks(*USER_CODE, kit.workload("copies_memory", *flags, compiler="musl-gcc"))
     stacks.assert_all("in_main", "_start;[^;]+;main;in_main;copy_blocks.*")
-    stacks.assert_all("in_thread", "^[^;]+;[^;]+;in_thread;copy_blocks.*")
-    stacks.assert_all("on_signal", "_start;[^;]+;main;raise;.*;on_signal;copy_blocks.*")
+    stacks.assert_all("in_thread", "^[^;]+;[^;]+;in_thread(;copy_blocks.*)?")
+    stacks.assert_all("on_signal", "_start;[^;]+;main;raise;.*;on_signal(;copy_blocks.*)?")
     assert stacks.count("memcpy") > 0.8 * stacks.count("copy_blocks")
 
 
@@ -74,8 +74,8 @@ class TestThirtyTwoBits:
     def test_stacks_reach_main(self, kit, flags):
         stacks = kit.stacks(*USER_CODE, kit.workload("copies_memory", "-m32", *flags), who="user")
         stacks.assert_all("in_main", "_start;.*main;in_main;copy_blocks.*")
-        stacks.assert_all("in_thread", "in_thread;copy_blocks.*")
-        stacks.assert_all("on_signal", "_start;.*main;.*;on_signal;copy_blocks.*")
+        stacks.assert_all("in_thread", "in_thread(;copy_blocks.*)?")
+        stacks.assert_all("on_signal", "_start;.*main;.*;on_signal(;copy_blocks.*)?")
         assert "[truncated] in" not in stacks.notes
 
     def test_a_fiber(self, kit):

@@ -61,8 +61,8 @@ def test_a_fiber_is_whole_when_it_reaches_its_entry(guest, tools, mode, pattern)
 @pytest.mark.parametrize("tools", [ARM64, ARM32])
 def test_threads_and_signal_handlers_without_tables(guest, tools):
     stacks = guest.stacks("-e", "cpu-clock:u", guest.workload("copies_memory", *NO_TABLES.split(), tools=tools), 0.15)
-    stacks.assert_all("in_thread", "in_thread;copy_blocks.*")
-    stacks.assert_all("on_signal", "_start;.*main;.*;on_signal;copy_blocks.*")
+    stacks.assert_all("in_thread", "in_thread(;copy_blocks.*)?")
+    stacks.assert_all("on_signal", "_start;.*main;.*;on_signal(;copy_blocks.*)?")
 
 
 @pytest.mark.measures

@@ -117,7 +117,8 @@ def test_a_function_a_lock_or_a_marker_is_marked_without_colours_too(view, recor
     screen = view(recording(), env=NO_COLOUR)
     screen.keys(*keys, "Tab")
     screen.wait(rf"^ \* {name} ")
-    assert re.fullmatch(expected, screen.lane(lane))
+    # tmux can show a redraw that has only partly arrived.
+    assert wait_for(lambda: re.fullmatch(expected, screen.lane(lane)), screen.text)
 
 
 def test_frame_times_are_a_tall_graph_with_a_line_at_the_budget(view):
