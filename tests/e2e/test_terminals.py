@@ -1,4 +1,5 @@
 """GNU screen, a slow connection, and a connection that drops."""
+import json
 import os
 import re
 import shlex
@@ -36,7 +37,9 @@ def test_a_slow_link_gets_fewer_redraws_and_no_backlog(kit, terminal):
     terminal.keys("?")
     terminal.wait("Start here")
     terminal.keys("q", "q")
-    assert terminal.status() == 0 and int((kit.folder / "backlog").read_text()) < 16000
+    assert terminal.status() == 0
+    link = json.loads((kit.folder / "link.json").read_text())
+    assert 1 <= link["most_updates"] <= 2 and link["most_bytes"] < 16000
     assert "[0n" not in terminal.text()
 
 

@@ -33,7 +33,10 @@
 #define MAX_MISSING_ACKS 2
 #define ACK_TIMEOUT_NS (10 * SECOND)
 #define ACK_TIMEOUT_AT_EXIT_NS (3 * SECOND)
-/* A terminal may never send one, so the first is awaited only this long after its request. */
+/*
+ * A terminal may never send one, so the first is awaited only this long after its request. It is
+ * requested before anything is drawn, so that it does not queue behind a whole screen.
+ */
 #define FIRST_ACK_TIMEOUT_NS (500 * MS)
 
 static bool can_move_cursor(const char *type)
@@ -124,6 +127,7 @@ static void take_over(struct terminal *terminal)
 			buffer_add(&reset, sequence, strcspn(sequence, "$"));
 	}
 	guard_arm(fileno(terminal->in), &terminal->original, buffer_text(&reset));
+	terminal_request_ack(terminal);
 }
 
 /*
@@ -138,7 +142,7 @@ static void await_acks(struct terminal *terminal)
 	while (terminal->missing_acks && poll(&keys, 1, clock_timeout_ms(deadline_ns)) > 0 &&
 	       keys.revents == POLLIN && clock_now_ns() < deadline_ns)
 		terminal_read(terminal, &(struct input){ 0 });
-	terminal->missing_acks = !terminal->sends_acks;
+	terminal->missing_acks = terminal->sends_acks ? 0 : MAX_MISSING_ACKS;
 }
 
 static void give_back(struct terminal *terminal)
@@ -261,8 +265,8 @@ bool terminal_read(struct terminal *terminal, struct input *input)
 
 void terminal_request_ack(struct terminal *terminal)
 {
-	/* A terminal that has never replied is asked only once. */
-	if (terminal->missing_acks && !terminal->sends_acks)
+	/* A terminal that has never replied is not asked again and again. */
+	if (terminal->missing_acks >= MAX_MISSING_ACKS && !terminal->sends_acks)
 		return;
 	file_write_all(STDOUT_FILENO, REQUEST_ACK, strlen(REQUEST_ACK));
 	terminal->missing_acks++;
@@ -272,9 +276,11 @@ void terminal_request_ack(struct terminal *terminal)
 bool terminal_is_behind(struct terminal *terminal)
 {
 	int waiting_bytes;
-	if (terminal->sends_acks && clock_now_ns() - terminal->requested_ns > ACK_TIMEOUT_NS)
+	int64_t waited_ns = clock_now_ns() - terminal->requested_ns;
+	if (terminal->sends_acks && waited_ns > ACK_TIMEOUT_NS)
 		terminal->missing_acks = 0;
-	return terminal->missing_acks >= MAX_MISSING_ACKS ||
+	bool may_reply = terminal->sends_acks || waited_ns < FIRST_ACK_TIMEOUT_NS;
+	return (may_reply && terminal->missing_acks >= MAX_MISSING_ACKS) ||
 	       poll(&(struct pollfd){ STDOUT_FILENO, POLLOUT, 0 }, 1, 0) == 0 ||
 	       (ioctl(STDOUT_FILENO, TIOCOUTQ, &waiting_bytes) == 0 && waiting_bytes > 512);
 }
