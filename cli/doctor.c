@@ -81,7 +81,9 @@ static void check_capabilities(void)
 		const char *name, *gives;
 	} capabilities[] = {
 		{ CAP_PERFMON, "CAP_PERFMON", "samples the kernel, any process and whole CPUs" },
-		{ CAP_BPF, "CAP_BPF", "names the kernel's functions, and follows Go through cgo" },
+		{ CAP_BPF, "CAP_BPF",
+		  "names the kernel's functions, follows Go through cgo, and makes switches "
+		  "cheaper" },
 		{ CAP_SYS_PTRACE, "CAP_SYS_PTRACE",
 		  "reads the code and memory of others' processes" },
 		{ CAP_DAC_READ_SEARCH, "CAP_DAC_READ_SEARCH",

@@ -28,6 +28,7 @@ static const struct lanetop_option main_options[] = {
 	{ OPTION(LANETOP_OPTION_BOOLEAN, "runtimes", "yes") },
 	{ OPTION(OPTION_BUDGET, "overhead", "auto") },
 	{ OPTION(LANETOP_OPTION_BOOLEAN, "whole_cpus", "yes") },
+	{ OPTION(LANETOP_OPTION_BOOLEAN, "bpf_switches", "yes") },
 	{ OPTION(LANETOP_OPTION_INTEGER, "light_load", "30"), .max = 100 },
 	{ OPTION(LANETOP_OPTION_INTEGER, "heavy_load", "70"), .max = 100 },
 	{ OPTION(OPTION_DURATION, "redraw", "250ms"), .min = 10 * MS, .max = 3600 * SECOND },

@@ -19,8 +19,8 @@ pytest_plugins = ["policy"]
 
 
 def pytest_configure():
-    # A shell ignores these signals in a background job, and the programs that we start would inherit that.
-    for ignored in (signal.SIGINT, signal.SIGQUIT):
+    # These signals are ignored in a background job or under nohup, and the programs that we start would inherit that.
+    for ignored in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
         signal.signal(ignored, signal.default_int_handler)
 
 

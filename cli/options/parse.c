@@ -132,6 +132,7 @@ static int apply_settings(struct options *options, struct error *error)
 	session->run.reads_runtimes = config_number(config, "runtimes");
 	session->run.overhead_pct = (double)MAX(config_number(config, "overhead"), 0) / 100;
 	session->run.may_use_whole_cpus = config_number(config, "whole_cpus");
+	session->run.may_use_bpf = config_number(config, "bpf_switches");
 	session->registry = &config->registry;
 	session->choice = plugins_of_config(config);
 	session->target.hides_arguments = !config_number(config, "command_lines");

@@ -226,7 +226,7 @@ static void dispatch(void *user, size_t slot, const struct perf_event_header *he
 	else if (header->type == RECORD_TRACED)
 		clients_deliver_traced(perf->clients, header, origin);
 	else if (header->type == RECORD_RING_FULL || header->type == PERF_RECORD_LOST)
-		perf->has_lost_tasks |= STREAM_OF(slot) == STREAM_TASKS;
+		perf->has_lost_tasks |= stream_of_slot(slot) == STREAM_TASKS;
 	else if (header->type == PERF_RECORD_THROTTLE)
 		perf_note(&perf->context, LANETOP_ROLE_SAMPLE,
 			  "The kernel slowed sampling down, so there are fewer samples than asked "

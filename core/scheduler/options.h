@@ -10,7 +10,7 @@ struct scheduler_options {
 	int64_t duration_ns; /* counted from the end of the delay; 0 means no limit */
 	bool paused;
 	double overhead_pct; /* by how much collection may slow the target; 0 means no limit */
-	bool may_use_whole_cpus;
+	bool may_use_whole_cpus, may_use_bpf;
 	bool caller_suspends; /* The caller takes SIGTSTP by signals_take, and calls
 				 scheduler_suspend. */
 	bool reads_runtimes;  /* Stacks get the frames of Java, Python and JavaScript. */

@@ -96,6 +96,7 @@ int run_open(struct run *run, struct store *store)
 					.starts_at_exec = !options->paused && !options->delay_ns,
 					.overhead_pct = options->overhead_pct,
 					.may_use_whole_cpus = options->may_use_whole_cpus,
+					.may_use_bpf = options->may_use_bpf,
 					.intern_stack = intern_stack,
 					.overhead = note_overhead,
 					.skipped = note_skipped,

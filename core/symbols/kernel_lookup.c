@@ -20,9 +20,9 @@ static int open_format(void)
 	int fd = bpf_open_map(BPF_MAP_TYPE_ARRAY, 1, sizeof(format), BPF_F_RDONLY_PROG);
 	if (fd < 0)
 		return fd;
-	int err = bpf_write_map(fd, 0, format);
+	int err = bpf_map_update_elem(fd, &(uint32_t){ 0 }, format, BPF_ANY);
 	if (!err)
-		err = bpf_freeze_map(fd);
+		err = bpf_map_freeze(fd);
 	if (err)
 		close(fd);
 	return err ? err : fd;
@@ -66,14 +66,16 @@ int kernel_lookup_open(void)
 		return format_fd;
 	struct bpf_code code = { .count = 0 };
 	assemble(&code, format_fd);
-	return bpf_open_program(&code, BPF_PROG_TYPE_SYSCALL, BPF_F_SLEEPABLE, "lanetop_names");
+	return bpf_open_program(&code, BPF_PROG_TYPE_SYSCALL, "lanetop_names",
+				(struct bpf_prog_load_opts){ .prog_flags = BPF_F_SLEEPABLE });
 }
 
 bool kernel_lookup(int fd, uint64_t address, struct buffer *out)
 {
 	struct exchange exchange = { .address = address };
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &exchange, .ctx_size_in = sizeof(exchange));
 	/* The kernel writes "name", "name [module]", or the address itself. */
-	if (bpf_run(fd, &exchange, sizeof(exchange)) != 0 || !exchange.name[0] ||
+	if (bpf_prog_test_run_opts(fd, &run) != 0 || !exchange.name[0] ||
 	    strncmp(exchange.name, "0x", 2) == 0)
 		return false;
 	buffer_add(out, exchange.name, strcspn(exchange.name, " "));

@@ -103,14 +103,10 @@ static void take_call(struct thread *thread, const struct lanetop_perf_record *r
 	thread->call = call_of(record);
 }
 
-static void begin_wait(struct locks *locks, struct thread *thread,
-		       const struct lanetop_perf_record *record)
+/* Uses the thread's call, and its site if a sample with a stack has come. */
+static struct wait describe_wait(struct locks *locks, struct thread *thread, int64_t start_ns)
 {
-	if (!thread->call_ns)
-		take_call(thread, record);
-	waits_end_if_woken(locks, thread);
-	struct wait wait = { futex_calls_start_ns(thread), thread->call,
-			     call_site_recall(locks, thread, &thread->call),
+	struct wait wait = { start_ns, thread->call, call_site_recall(locks, thread, &thread->call),
 			     .flags = LANETOP_BORROWED };
 	if (wait.call.number == LANETOP_CALL_UNKNOWN)
 		wait.call.number = wait.site.number;
@@ -121,11 +117,21 @@ static void begin_wait(struct locks *locks, struct thread *thread,
 		wait.flags = 0;
 		call_site_remember(locks, thread, &wait);
 	}
-	locks->events->waits++;
-	locks->events->waits_without_stack += !wait.site.stack;
 	wait_identify(locks, thread, &wait);
 	if (call_waits_for_runtime_lock(&wait.call, &wait.site))
 		wait.owner = wait_owner(locks, thread, &wait, &(struct futex_memory){ 0 });
+	return wait;
+}
+
+static void begin_wait(struct locks *locks, struct thread *thread,
+		       const struct lanetop_perf_record *record)
+{
+	if (!thread->call_ns)
+		take_call(thread, record);
+	waits_end_if_woken(locks, thread);
+	struct wait wait = describe_wait(locks, thread, futex_calls_start_ns(thread));
+	locks->events->waits++;
+	locks->events->waits_without_stack += !wait.site.stack;
 	waits_begin(locks, thread, &wait);
 }
 
@@ -145,6 +151,7 @@ static void on_switch(void *user, const struct lanetop_perf_record *record)
 		return;
 	}
 	thread->is_unconfirmed = false;
+	thread->has_left_cpu = record->type == LANETOP_PERF_SWITCH_OUT;
 	if (record->type == LANETOP_PERF_SWITCH_OUT)
 		begin_wait(locks, thread, record);
 	else
@@ -154,14 +161,20 @@ static void on_switch(void *user, const struct lanetop_perf_record *record)
 		call_site_assign(locks, &thread->site, &(struct call_site){ 0 });
 }
 
+/* On whole CPUs, the host may make the switch records from sched_switch, which comes first. */
 static void on_wait_stack(void *user, const struct lanetop_perf_record *record)
 {
-	struct thread *thread = record->call ? advance_to(user, record) : NULL;
+	struct locks *locks = user;
+	struct thread *thread = record->call ? advance_to(locks, record) : NULL;
 	if (!thread)
 		return;
 	take_call(thread, record);
-	struct call_site site = call_site_of_stack(user, &thread->call, record->stack);
-	call_site_assign(user, &thread->site, &site);
+	struct call_site site = call_site_of_stack(locks, &thread->call, record->stack);
+	call_site_assign(locks, &thread->site, &site);
+	if (thread->has_left_cpu && thread->activity == WAITING) {
+		struct wait wait = describe_wait(locks, thread, thread->wait.start_ns);
+		waits_begin_anew(locks, thread, &wait);
+	}
 }
 
 /* Returns the thread that another thread has woken. A wake-up by an interrupt has no waker. */

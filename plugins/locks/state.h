@@ -79,6 +79,8 @@ struct thread {
 	int64_t call_ns;
 	struct call_site site; /* its stack is 0 if no sample with a stack came */
 
+	bool has_left_cpu; /* to wait; the sample with the stack may still follow */
+
 	/* These two are 0 unless futex calls are traced. */
 	int64_t entered_ns; /* when the thread entered the futex call */
 	int64_t woke_ns;    /* when it got a CPU again, if its wait has not been ended yet */

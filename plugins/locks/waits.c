@@ -122,6 +122,16 @@ void waits_begin(struct locks *locks, struct thread *thread, const struct wait *
 		contention_note_runtime_wait(locks, thread, wait);
 }
 
+void waits_begin_anew(struct locks *locks, struct thread *thread, const struct wait *wait)
+{
+	if (thread->is_emitted) {
+		waits_revise(locks, thread, wait, wait->start_ns);
+		return;
+	}
+	thread->activity = AWAKE;
+	waits_begin(locks, thread, wait);
+}
+
 void waits_revise(struct locks *locks, struct thread *thread, const struct wait *wait,
 		  int64_t time_ns)
 {
@@ -172,6 +182,7 @@ void waits_forget(struct locks *locks, int64_t from_ns, int64_t until_ns)
 		thread->activity = UNSEEN;
 		thread->since_ns = locks->blind_until_ns;
 		thread->call_ns = thread->entered_ns = 0;
+		thread->has_left_cpu = false;
 	}
 }
 
@@ -181,6 +192,7 @@ void waits_begin_skipping(struct locks *locks, int64_t time_ns)
 	MAP_EACH_POINTER(struct thread, thread, &locks->table.threads) {
 		waits_end_if_woken(locks, thread);
 		thread->call_ns = thread->entered_ns = 0;
+		thread->has_left_cpu = false;
 		if (thread->activity == UNSEEN ||
 		    (thread->activity == WAITING && thread->wait.timeslices))
 			continue;

@@ -19,6 +19,8 @@ void waits_begin(struct locks *locks, struct thread *thread, const struct wait *
 void waits_revise(struct locks *locks, struct thread *thread, const struct wait *wait,
 		  int64_t time_ns);
 void waits_end(struct locks *locks, struct thread *thread, int64_t time_ns);
+/* Replaces the wait that has just begun, from its start. */
+void waits_begin_anew(struct locks *locks, struct thread *thread, const struct wait *wait);
 /* Ends a wait whose thread has a CPU again, without waiting for the exit from its futex call. */
 void waits_end_if_woken(struct locks *locks, struct thread *thread);
 /* Emits all the waits and releases that have been held back. */

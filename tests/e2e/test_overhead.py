@@ -126,35 +126,42 @@ def test_so_it_does_on_postgresql(kit):
         assert estimated[0] == (whole[0][0], pytest.approx(whole[0][1], rel=0.25))
 
 
-def perf_descriptors(pid):
+def descriptors(pid, kind):
     links = []
     for path in Path(f"/proc/{pid}/fd").iterdir():
         try:
             links.append(os.readlink(path))
         except FileNotFoundError:
             pass
-    return links.count("anon_inode:[perf_event]")
+    return links.count(f"anon_inode:{kind}")
+
+
+def perf_descriptors(pid):
+    return descriptors(pid, "[perf_event]")
 
 
 @pytest.mark.measures
 @pytest.mark.sanitized
 @pytest.mark.needs("root")
-def test_events_move_to_whole_cpus_and_back_and_miss_nothing(kit):
+@pytest.mark.parametrize("bpf", [pytest.param("yes", marks=pytest.mark.needs("BPF at tracepoints")), "no"])
+def test_events_move_to_whole_cpus_and_back_and_miss_nothing(kit, bpf):
     """The events on its four threads take more descriptors than those on whole CPUs."""
     load, stranger = Rounds(kit, "lock"), kit.start("sh", "-c", "while sleep 0.05; do :; done")
     stop(load)
     before = kernel_totals(load.pid)
-    process = start(kit, "summary,threads,holders", load)
+    process = start(kit, "summary,threads,holders,waits", load, "--sort", "kind,site", "--set", f"bpf_switches={bpf}")
     on_threads = perf_descriptors(process.pid)
     os.kill(load.pid, signal.SIGCONT)
     wait_for(lambda: perf_descriptors(process.pid) < on_threads * 2 / 3, "the move to whole CPUs")
     time.sleep(0.5)
+    assert descriptors(process.pid, "bpf_link") == (bpf == "yes")
     stop(load)
-    wait_for(lambda: perf_descriptors(process.pid) >= on_threads, "the move back")
+    wait_for(lambda: perf_descriptors(process.pid) >= on_threads and not descriptors(process.pid, "bpf_link"), "the move back")
     after = kernel_totals(load.pid)
     result = end(kit, process)
     assert stranger.poll() is None and set(result.values("threads", "tid")) == set(after)
     assert "take_turns" in result.values("holders", "site") and result.summary["lost_events"] == 0
+    assert {row["kind"] for row in result.rows("waits") if row["site"] == "take_turns" and row["waits"] > 10} == {"mutex", "sleep"}
     for row in result.rows("threads"):
         assert row["switches"] == pytest.approx(after[row["tid"]][2] - before[row["tid"]][2], abs=3)
     assert result.summary["cpu_ns"] == pytest.approx(sum(after[tid][0] - before[tid][0] for tid in after), rel=0.05)

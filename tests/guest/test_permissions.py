@@ -59,3 +59,18 @@ def test_capabilities_do_the_work_of_root(guest, reads_files):
     assert any(row["dso"] == "[kernel]" and re.fullmatch(r"\w+", row["symbol"]) for row in result.rows("hotspots"))
     lock = result.rows("locks")[0]
     assert lock["object"] == "turn_lock" and (lock["holder_site"] == "take_turns") == reads_files
+
+
+@pytest.mark.measures
+def test_bpf_reports_the_switches_with_their_system_calls(guest):
+    """The kind of a wait comes from the registers that the BPF program has copied."""
+    guest.shell(f"taskset 1 {guest.workload('rounds')} ping-pong >/dev/null & target=$!;"
+                f" {LANETOP} record -o switches.data --duration 30 -p $target &"
+                " while [ -e /proc/$!/fd/0 ] && ! ls -l /proc/$!/fd 2>&1 | busybox grep -q bpf_link; do sleep 0.2; done;"
+                " sleep 1.5; kill $!; wait $!; kill $target")
+    seconds = guest.run("report", "-i", "switches.data", "--format", "json", who="root").summary["duration_ns"] / 1e9
+    assert seconds < 30, "the BPF program was never attached"
+    waits = guest.run("report", "-i", "switches.data", "--format", "json", "--view", "waits", "--from", f"{seconds - 1:.3f}",
+                      who="root").rows("waits")
+    assert {(row["kind"], row["site"]) for row in waits if row["waits"] > 50} in (
+        {("io", "ask")}, {("io", "answer")}, {("io", "ask"), ("io", "answer")})

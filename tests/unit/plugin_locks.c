@@ -20,6 +20,7 @@ static struct {
 	int keeps[STACKS];    /* how often each stack id is being kept */
 	uint32_t valid_stack; /* the id that is valid in the current callback without a keep */
 	struct lanetop_record wait; /* the last record that began a wait */
+	int waits;
 } mock;
 
 static uint32_t intern(const struct lanetop_host *host, const char *text)
@@ -46,6 +47,7 @@ static int32_t emit(const struct lanetop_host *host, const struct lanetop_record
 	assert_valid(record->stack);
 	if (record->type == LANETOP_RECORD_SWITCH)
 		mock.wait = *record;
+	mock.waits += record->type == LANETOP_RECORD_SWITCH;
 	return 0;
 }
 
@@ -141,21 +143,30 @@ static void report_task(uint32_t type, int64_t time_ns)
 								   .tid = TID });
 }
 
-/* The thread sleeps for a millisecond, always at the same place. With stack 0, no stack is taken.
+static void report_stack(struct lanetop_perf_record record, uint32_t stack)
+{
+	record.type = LANETOP_PERF_SAMPLE;
+	record.stack = mock.valid_stack = stack;
+	if (stack)
+		mock.stacks.callback(mock.stacks.user, &record);
+	mock.valid_stack = 0;
+}
+
+/*
+ * The thread sleeps for a millisecond, always at the same place. A stack may come before the switch
+ * record or after it, and is not taken if it is 0.
  */
-static void sleep_once(int64_t time_ns, uint32_t stack)
+static void sleep_once(int64_t time_ns, uint32_t early_stack, uint32_t late_stack)
 {
 	const struct lanetop_call call = { sizeof(call), SYS_nanosleep, 0x400000,
 					   .sp = 1ULL << 40 };
 	struct lanetop_perf_record record = { sizeof(record), LANETOP_PERF_SAMPLE, time_ns,
 					      .task = TASK,   .tid = TID,          .call = &call };
 	mock.switches.callback(mock.switches.user, &record);
-	record.stack = mock.valid_stack = stack;
-	if (stack)
-		mock.stacks.callback(mock.stacks.user, &record);
-	record.stack = mock.valid_stack = 0;
+	report_stack(record, early_stack);
 	record.type = LANETOP_PERF_SWITCH_OUT;
 	mock.switches.callback(mock.switches.user, &record);
+	report_stack(record, late_stack);
 	record.type = LANETOP_PERF_SWITCH_IN;
 	record.time_ns += MS;
 	mock.switches.callback(mock.switches.user, &record);
@@ -172,24 +183,32 @@ TEST(a_stack_is_kept_for_as_long_as_a_wait_can_borrow_it)
 	assert_int_equal(plugin->open(&host, &locks), 0);
 	report_task(LANETOP_TASK_BORN, SECOND);
 
-	sleep_once(2 * SECOND, 3);
+	sleep_once(2 * SECOND, 3, 0);
 	assert_int_equal(mock.wait.stack, 3);
 	assert_int_equal(mock.wait.flags, 0);
 
-	sleep_once(3 * SECOND, 0);
+	sleep_once(3 * SECOND, 0, 0);
 	assert_int_equal(mock.wait.time_ns, 3 * SECOND);
 	assert_int_equal(mock.wait.stack, 3);
 	assert_int_equal(mock.wait.flags, LANETOP_BORROWED);
 
 	/* A newer stack from the same place replaces the old one everywhere. */
-	sleep_once(4 * SECOND, 5);
+	sleep_once(4 * SECOND, 5, 0);
 	assert_int_equal(mock.wait.stack, 5);
 	assert_int_equal(mock.keeps[3], 0);
 
+	/* On whole CPUs, the stack comes just after the switch. It is still this wait's own. */
+	int waits = mock.waits;
+	sleep_once(5 * SECOND, 0, 6);
+	assert_int_equal(mock.waits, waits + 1);
+	assert_int_equal(mock.wait.time_ns, 5 * SECOND);
+	assert_int_equal(mock.wait.stack, 6);
+	assert_int_equal(mock.wait.flags, 0);
+
 	/* The thread's own hold on the stack ends with the thread. The cache keeps its entries. */
-	int keeps = mock.keeps[5];
-	report_task(LANETOP_TASK_END, 5 * SECOND);
-	assert_int_equal(mock.keeps[5], keeps - 1);
+	int keeps = mock.keeps[6];
+	report_task(LANETOP_TASK_END, 6 * SECOND);
+	assert_int_equal(mock.keeps[6], keeps - 1);
 	plugin->close(locks);
 }
 

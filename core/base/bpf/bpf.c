@@ -1,16 +1,7 @@
-/* Encodes BPF instructions, and wraps the bpf system call. */
+/* Encodes BPF instructions, and hands them to libbpf. */
 #include "base/bpf/bpf.h"
 
 #include <assert.h>
-#include <sys/syscall.h>
-
-#include "base/system.h"
-#include "base/text.h"
-
-/*
- * The kernel wants every unused byte to be zero, which an initialiser of a union does not ensure.
- */
-static const union bpf_attr zeroed;
 
 static void add(struct bpf_code *code, uint8_t opcode, uint8_t to, uint8_t from, int offset,
 		int32_t constant)
@@ -42,14 +33,25 @@ void bpf_set_map(struct bpf_code *code, uint8_t to, uint8_t kind, int map_fd)
 	add(code, 0, 0, 0, 0, 0); /* this load takes two instructions */
 }
 
-void bpf_load_word(struct bpf_code *code, uint8_t to, uint8_t base, int offset)
+static uint8_t size_code(size_t size_bytes)
 {
-	add(code, BPF_LDX | BPF_MEM | BPF_DW, to, base, offset, 0);
+	return size_bytes == 1 ? BPF_B : size_bytes == 2 ? BPF_H : size_bytes == 4 ? BPF_W : BPF_DW;
 }
 
-void bpf_store_word(struct bpf_code *code, uint8_t base, int offset, uint8_t from)
+void bpf_load(struct bpf_code *code, size_t size_bytes, uint8_t to, uint8_t base, int offset)
 {
-	add(code, BPF_STX | BPF_MEM | BPF_DW, base, from, offset, 0);
+	add(code, BPF_LDX | BPF_MEM | size_code(size_bytes), to, base, offset, 0);
+}
+
+void bpf_store(struct bpf_code *code, size_t size_bytes, uint8_t base, int offset, uint8_t from)
+{
+	add(code, BPF_STX | BPF_MEM | size_code(size_bytes), base, from, offset, 0);
+}
+
+void bpf_store_constant(struct bpf_code *code, size_t size_bytes, uint8_t base, int offset,
+			int32_t constant)
+{
+	add(code, BPF_ST | BPF_MEM | size_code(size_bytes), base, 0, offset, constant);
 }
 
 void bpf_call(struct bpf_code *code, enum bpf_func_id helper)
@@ -86,14 +88,8 @@ void bpf_if_register(struct bpf_code *code, uint8_t left, uint8_t condition, uin
 	add(code, BPF_JMP | condition | BPF_X, left, right, label, 0);
 }
 
-static int bpf(int command, union bpf_attr *attr)
-{
-	int result = (int)syscall(SYS_bpf, command, attr, sizeof(*attr));
-	return result < 0 ? error_code() : result;
-}
-
-int bpf_open_program(const struct bpf_code *code, enum bpf_prog_type type, uint32_t flags,
-		     const char *name)
+int bpf_open_program(const struct bpf_code *code, enum bpf_prog_type type, const char *name,
+		     struct bpf_prog_load_opts options)
 {
 	struct bpf_code linked = *code;
 	for (int i = 0; i < (int)linked.count; i++) {
@@ -102,48 +98,13 @@ int bpf_open_program(const struct bpf_code *code, enum bpf_prog_type type, uint3
 		    BPF_OP(jump->code) != BPF_EXIT)
 			jump->off = (int16_t)(linked.places[jump->off] - i - 1);
 	}
-	union bpf_attr attr = zeroed;
-	attr.prog_type = type;
-	attr.prog_flags = flags;
-	attr.insns = (uintptr_t)linked.instructions;
-	attr.insn_cnt = linked.count;
-	attr.license = (uintptr_t) "Dual MIT/GPL";
-	text_copy(attr.prog_name, sizeof(attr.prog_name), name);
-	return bpf(BPF_PROG_LOAD, &attr);
+	options.sz = sizeof(options);
+	return bpf_prog_load(type, name, "Dual MIT/GPL", linked.instructions, linked.count,
+			     &options);
 }
 
 int bpf_open_map(enum bpf_map_type type, uint32_t count, uint32_t value_bytes, uint32_t flags)
 {
-	union bpf_attr attr = zeroed;
-	attr.map_type = type;
-	attr.key_size = sizeof(uint32_t);
-	attr.value_size = value_bytes;
-	attr.max_entries = count;
-	attr.map_flags = flags;
-	return bpf(BPF_MAP_CREATE, &attr);
-}
-
-int bpf_write_map(int map_fd, uint32_t index, const void *value)
-{
-	union bpf_attr attr = zeroed;
-	attr.map_fd = (uint32_t)map_fd;
-	attr.key = (uintptr_t)&index;
-	attr.value = (uintptr_t)value;
-	return bpf(BPF_MAP_UPDATE_ELEM, &attr);
-}
-
-int bpf_freeze_map(int map_fd)
-{
-	union bpf_attr attr = zeroed;
-	attr.map_fd = (uint32_t)map_fd;
-	return bpf(BPF_MAP_FREEZE, &attr);
-}
-
-int bpf_run(int program_fd, void *context, uint32_t size_bytes)
-{
-	union bpf_attr attr = zeroed;
-	attr.test.prog_fd = (uint32_t)program_fd;
-	attr.test.ctx_in = (uintptr_t)context;
-	attr.test.ctx_size_in = size_bytes;
-	return bpf(BPF_PROG_TEST_RUN, &attr);
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = flags);
+	return bpf_map_create(type, NULL, sizeof(uint32_t), value_bytes, count, &options);
 }

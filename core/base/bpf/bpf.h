@@ -1,7 +1,10 @@
-/* Assembles small BPF programs, and loads them and their maps into the kernel. [any thread] */
+/*
+ * Assembles small BPF programs, and loads them with libbpf. They are put together at run time, so
+ * they fit the running kernel's structures, and the build needs no BPF compiler. [any thread]
+ */
 #pragma once
 
-#include <linux/bpf.h>
+#include <bpf/bpf.h>
 
 #include "base/util.h"
 
@@ -22,8 +25,13 @@ void bpf_with_register(struct bpf_code *code, uint8_t operation, uint8_t to, uin
 void bpf_set_address(struct bpf_code *code, uint8_t to, uint8_t base, int offset);
 /* `kind` is BPF_PSEUDO_MAP_FD for the map itself, or BPF_PSEUDO_MAP_VALUE for its first value. */
 void bpf_set_map(struct bpf_code *code, uint8_t to, uint8_t kind, int map_fd);
-void bpf_load_word(struct bpf_code *code, uint8_t to, uint8_t base, int offset);
-void bpf_store_word(struct bpf_code *code, uint8_t base, int offset, uint8_t from);
+/* The size is 1, 2, 4 or 8 bytes. */
+void bpf_load(struct bpf_code *code, size_t size_bytes, uint8_t to, uint8_t base, int offset);
+void bpf_store(struct bpf_code *code, size_t size_bytes, uint8_t base, int offset, uint8_t from);
+void bpf_store_constant(struct bpf_code *code, size_t size_bytes, uint8_t base, int offset,
+			int32_t constant);
+#define bpf_load_word(code, ...) bpf_load(code, sizeof(uint64_t), __VA_ARGS__)
+#define bpf_store_word(code, ...) bpf_store(code, sizeof(uint64_t), __VA_ARGS__)
 void bpf_call(struct bpf_code *code, enum bpf_func_id helper);
 void bpf_return(struct bpf_code *code, int32_t result);
 
@@ -36,10 +44,6 @@ void bpf_if_register(struct bpf_code *code, uint8_t left, uint8_t condition, uin
 		     int label);
 
 /* These two return a descriptor or a negative errno. The map's keys are 32-bit indexes. */
-int bpf_open_program(const struct bpf_code *code, enum bpf_prog_type type, uint32_t flags,
-		     const char *name);
+int bpf_open_program(const struct bpf_code *code, enum bpf_prog_type type, const char *name,
+		     struct bpf_prog_load_opts options);
 int bpf_open_map(enum bpf_map_type type, uint32_t count, uint32_t value_bytes, uint32_t flags);
-int bpf_write_map(int map_fd, uint32_t index, const void *value);
-int bpf_freeze_map(int map_fd);
-/* Runs a program of the type BPF_PROG_TYPE_SYSCALL, which may change its context. */
-int bpf_run(int program_fd, void *context, uint32_t size_bytes);

@@ -10,15 +10,6 @@
 
 #define WORD sizeof(uint64_t)
 
-/* The start of a sample that has RECORD_COMMON_FIELDS. */
-struct sample_head {
-	struct perf_event_header header;
-	uint64_t id, ip;
-	int32_t pid, tid;
-	int64_t time_ns;
-	uint32_t cpu, reserved;
-};
-
 struct record_origin record_origin(const struct perf_event_header *header)
 {
 	struct record_origin origin = { 0 };

@@ -28,6 +28,15 @@ struct record_origin {
 	uint64_t id; /* the kernel's id of the event's descriptor */
 };
 
+/* The start of a sample that has RECORD_COMMON_FIELDS. */
+struct sample_head {
+	struct perf_event_header header;
+	uint64_t id, ip;
+	int32_t pid, tid;
+	int64_t time_ns;
+	uint32_t cpu, reserved;
+};
+
 /* PERF_RECORD_SAMPLE */
 struct sample {
 	unsigned mode; /* PERF_RECORD_MISC_USER, PERF_RECORD_MISC_KERNEL and so on */

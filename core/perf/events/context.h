@@ -35,7 +35,7 @@ struct perf_context {
 	const cpu_set_t *sampled_cpus; /* NULL for all */
 	bool starts_at_exec; /* perf_resume will be called before a held command is released */
 	double overhead_pct; /* by how much collection may slow the target; 0 means no limit */
-	bool may_use_whole_cpus;
+	bool may_use_whole_cpus, may_use_bpf;
 	uint32_t (*intern_stack)(void *user, const struct stack *stack);
 	void (*lost)(void *user, const struct perf_loss *loss);
 	/* Gives the estimated share of the time since `from_ns` that the target has lost to us. */

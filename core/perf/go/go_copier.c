@@ -237,5 +237,6 @@ int go_copier_open(int outputs_fd)
 	copy_stack(&code, record_fd, outputs_fd);
 	bpf_label(&code, DONE);
 	bpf_return(&code, 1); /* with 0, the kernel would drop the sample */
-	return bpf_open_program(&code, BPF_PROG_TYPE_PERF_EVENT, 0, "lanetop_go");
+	return bpf_open_program(&code, BPF_PROG_TYPE_PERF_EVENT, "lanetop_go",
+				(struct bpf_prog_load_opts){ 0 });
 }

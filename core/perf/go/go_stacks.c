@@ -60,7 +60,7 @@ static int open_output(struct go_stacks *stacks, int cpu, int ring_fd)
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd) != 0 ||
 	    ioctl(fd, PERF_EVENT_IOC_ID, &output->id) != 0)
 		return error_code();
-	return bpf_write_map(stacks->map_fd, (uint32_t)cpu, &fd);
+	return bpf_map_update_elem(stacks->map_fd, &cpu, &fd, BPF_ANY);
 }
 
 struct go_stacks *go_stacks_new(const id_list *cpus, const int *ring_fds)

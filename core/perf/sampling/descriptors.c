@@ -136,6 +136,21 @@ static int open_on_threads(struct descriptors *set, bool only_new_roots)
 	return found < 0 ? (int)found : set->list.count ? 0 : refusal;
 }
 
+/* One entry without a descriptor stands for the tracer on all CPUs. */
+static int open_on_tracer(struct descriptors *set)
+{
+	uint64_t id;
+	int err = switch_tracer_attach(set->options.tracer, &id);
+	if (err)
+		return err;
+	struct descriptor *descriptor = NEW(struct descriptor, set, id, .fd = -1);
+	if (!descriptor || !VEC_PUSH(&set->list, descriptor)) {
+		free(descriptor);
+		return -ENOMEM;
+	}
+	return map_set_pointer(set->options.index, id, descriptor) ? 0 : -ENOMEM;
+}
+
 int descriptors_open(const struct descriptors_options *options, struct descriptors **out)
 {
 	struct descriptors *set =
@@ -143,7 +158,9 @@ int descriptors_open(const struct descriptors_options *options, struct descripto
 	if (!set)
 		return -ENOMEM;
 	int err = 0;
-	if (options->context->attachment != ATTACHED_TO_BUSY_THREADS)
+	if (options->tracer)
+		err = open_on_tracer(set);
+	else if (options->context->attachment != ATTACHED_TO_BUSY_THREADS)
 		err = set->options.is_on_whole_cpus ? open_on_each_cpu(set, -1, 0)
 						    : open_on_threads(set, false);
 	if (err)
@@ -157,6 +174,8 @@ void descriptors_close(struct descriptors *set)
 {
 	if (!set)
 		return;
+	if (set->options.tracer)
+		descriptors_enable(set, false);
 	while (set->list.count)
 		close_descriptor(set, 0);
 	VEC_FREE(&set->list);
@@ -174,7 +193,10 @@ void descriptors_enable(struct descriptors *set, bool enable)
 	    launch_is_held(&set->options.context->target->launch))
 		return; /* the kernel enables them at the command's exec */
 	VEC_EACH(entry, &set->list)
-		event_fd_enable((*entry)->fd, enable);
+		if (set->options.tracer)
+			switch_tracer_enable(set->options.tracer, (*entry)->id, enable);
+		else
+			event_fd_enable((*entry)->fd, enable);
 }
 
 void descriptors_begin(struct descriptors *set, int64_t from_ns)
@@ -225,7 +247,7 @@ int descriptors_add_new_roots(struct descriptors *set)
 
 void descriptors_reopen_on_cpu(struct descriptors *set, size_t cpu_index)
 {
-	if (!set || !set->options.is_on_whole_cpus)
+	if (!set || !set->options.is_on_whole_cpus || set->options.tracer)
 		return;
 	for (size_t i = set->list.count; i--;)
 		if (set->list.items[i]->slot == SLOT_OF(set->options.request.stream, cpu_index))

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "perf/bpf/switch_tracer.h"
 #include "perf/events/context.h"
 #include "perf/events/probe.h"
 #include "perf/sampling/drain.h"
@@ -18,6 +19,7 @@ struct descriptors_options {
 	struct event_config config;
 	struct lanetop_perf_request request; /* only its stream and its flags are used */
 	int program_fd;                      /* a BPF program that runs before each sample, or -1 */
+	struct switch_tracer *tracer; /* if set, it writes the records, and no event is opened */
 	bool is_on_whole_cpus, is_observed;
 };
 

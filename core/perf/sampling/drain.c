@@ -120,12 +120,14 @@ static void empty_ring(struct drain *drain, struct slot *slot, int64_t horizon_n
 							    [STREAM_SPARE] = 64 * KIB,
 							    [STREAM_TASKS] = 1024 };
 	const struct ring *ring = &slot->ring;
-	uint64_t start = ring->page->data_tail;
-	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	uint64_t start = *ring->tail;
+	uint64_t head = __atomic_load_n(ring->head, __ATOMIC_ACQUIRE);
 	uint64_t tail = start;
 	while (tail < head) {
 		const struct perf_event_header *header =
 			ring_record_at(ring, tail, drain->unwrapped);
+		if (!header)
+			break;
 		struct record_origin origin = record_origin(header);
 		if (origin.time_ns > horizon_ns)
 			break;
@@ -134,11 +136,11 @@ static void empty_ring(struct drain *drain, struct slot *slot, int64_t horizon_n
 		    header->type != PERF_RECORD_SAMPLE)
 			queue_record(drain, slot, header, origin.id);
 		slot->last_ns = origin.time_ns;
-		tail += MAX(header->size, sizeof(*header));
+		tail += ring->prefix_bytes + MAX(header->size, sizeof(*header));
 		queue_full_mark(drain, slot, tail);
 	}
-	head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-	__atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
+	head = __atomic_load_n(ring->head, __ATOMIC_ACQUIRE);
+	__atomic_store_n(ring->tail, tail, __ATOMIC_RELEASE);
 	if (head - start + MIN(largest_bytes[slot->stream], ring->size_bytes / 4) >
 	    ring->size_bytes) {
 		slot->full_at = slot->full_at ? slot->full_at : head;
@@ -157,7 +159,7 @@ static bool has_room(const struct drain *drain, const struct slot *slot)
 static void empty_rings(struct drain *drain, int64_t horizon_ns)
 {
 	for (size_t i = 0; i < drain->count; i++)
-		if (drain->slots[i].ring.page && has_room(drain, &drain->slots[i]))
+		if (drain->slots[i].ring.data && has_room(drain, &drain->slots[i]))
 			empty_ring(drain, &drain->slots[i], horizon_ns);
 	drain->horizon_ns = MAX(drain->horizon_ns, horizon_ns);
 }
@@ -190,9 +192,10 @@ static void *run(void *argument)
 	}
 }
 
+/* A BPF ring is readable while it has any record at all, so only its wake-ups count. */
 static int watch(struct drain *drain, int fd)
 {
-	struct epoll_event event = { .events = EPOLLIN, .data.fd = fd };
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET, .data.fd = fd };
 	return epoll_ctl(drain->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0 ? 0 : error_code();
 }
 
@@ -252,22 +255,24 @@ int drain_fd(const struct drain *drain)
 static int open_ring(struct drain *drain, enum stream stream, size_t cpu_index, size_t size_bytes)
 {
 	struct ring ring;
-	int err = ring_open(&ring, drain->cpus->items[cpu_index], size_bytes);
+	int err = stream == STREAM_BPF
+			  ? ring_open_for_bpf(&ring, size_bytes)
+			  : ring_open(&ring, drain->cpus->items[cpu_index], size_bytes);
 	if (err)
 		return err;
 	pthread_mutex_lock(&drain->lock);
 	drain->slots[SLOT_OF(stream, cpu_index)].ring = ring;
-	drain->slots[SLOT_OF(stream, cpu_index)].stream = stream;
+	drain->slots[SLOT_OF(stream, cpu_index)].stream = stream_of_slot(stream);
 	pthread_mutex_unlock(&drain->lock);
 	return watch(drain, ring.fd);
 }
 
 ssize_t drain_open_rings(struct drain *drain, enum stream stream)
 {
-	size_t size_bytes = ring_budget_bytes(stream, drain->cpus->count);
+	size_t size_bytes = ring_budget_bytes(stream_of_slot(stream), drain->cpus->count);
 	for (size_t i = 0; i < drain->cpus->count; i++) {
 		const struct ring *ring = &drain->slots[SLOT_OF(stream, i)].ring;
-		int err = ring->page ? 0 : open_ring(drain, stream, i, size_bytes);
+		int err = ring->data ? 0 : open_ring(drain, stream, i, size_bytes);
 		if (err)
 			return err;
 		size_bytes = MIN(size_bytes, ring->size_bytes);
@@ -304,7 +309,7 @@ struct ring drain_lend_ring(struct drain *drain, size_t slot)
 {
 	struct slot *lent = &drain->slots[slot];
 	pthread_mutex_lock(&drain->lock);
-	lent->is_lent = lent->ring.page &&
+	lent->is_lent = lent->ring.data &&
 			epoll_ctl(drain->epoll_fd, EPOLL_CTL_DEL, lent->ring.fd, NULL) == 0;
 	drain->has_lent_rings = true;
 	pthread_mutex_unlock(&drain->lock);

@@ -79,7 +79,7 @@ static void count_work(struct events *events, const struct descriptors_options *
 						: event_has_free_rate(event) ? WORK_OF_SAMPLES
 									     : WORK_OTHER];
 	work->records++;
-	if (!sample)
+	if (!sample || source->tracer) /* The tracer's samples cost no more than other records. */
 		return;
 	work->samples++;
 	work->interrupts += event->request.stream == STREAM_SAMPLES && !event_tracepoint(event);

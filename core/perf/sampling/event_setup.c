@@ -51,6 +51,7 @@ void events_free(struct events *events)
 	map_free(&events->former_lost);
 	map_free(&events->next_tids);
 	go_stacks_free(events->go_stacks);
+	switch_tracer_free(events->tracer);
 	free(events);
 }
 
@@ -68,13 +69,31 @@ static int explain_failure(const struct event *event, int err, struct error *err
 	return error_set(error, err, "cannot open a perf event on the target: %s", strerror(-err));
 }
 
+static const int *list_rings(const struct events *events, enum stream stream, int *ring_fds)
+{
+	for (size_t i = 0; i < events->context->cpus.count; i++)
+		ring_fds[i] = drain_ring_fd(events->drain, SLOT_OF(stream, i));
+	return ring_fds;
+}
+
 static struct go_stacks *open_go_stacks(const struct events *events)
 {
-	const id_list *cpus = &events->context->cpus;
 	int ring_fds[CPU_SETSIZE];
-	for (size_t i = 0; i < cpus->count; i++)
-		ring_fds[i] = drain_ring_fd(events->drain, SLOT_OF(STREAM_SAMPLES, i));
-	return go_stacks_new(cpus, ring_fds);
+	return go_stacks_new(&events->context->cpus, list_rings(events, STREAM_SAMPLES, ring_fds));
+}
+
+static struct switch_tracer *open_tracer(const struct events *events, const struct event *event)
+{
+	const struct perf_context *context = events->context;
+	if (!context->may_use_bpf || !context->target->in_root_namespace ||
+	    !permission_may_load_bpf())
+		return NULL;
+	int ring_fds[CPU_SETSIZE];
+	ssize_t ring_bytes = drain_open_rings(events->drain, STREAM_BPF);
+	return ring_bytes < 0
+		       ? NULL
+		       : switch_tracer_new(&context->cpus, list_rings(events, STREAM_BPF, ring_fds),
+					   (size_t)ring_bytes, event_tracepoint(event));
 }
 
 /* Other programs do not pay for this: the chain of frame pointers, and the thread's other stack. */
@@ -120,11 +139,28 @@ static enum placement choose_placement(const struct events *events, const struct
 	return is_on_cpus ? PLACED_ON_CPUS : PLACED_ON_THREADS;
 }
 
-static void complete_wanted(const struct events *events, struct event *event)
+/* Loading the tracer takes some time, so that waits until the target has proved to be busy. */
+static bool can_use_tracer(struct events *events, const struct event *event)
+{
+	if (!events->plan.is_on_cpus || !event_traces_switches(event) ||
+	    event->request.stack != LANETOP_STACK_NONE)
+		return false;
+	if (!events->has_tried_tracer)
+		events->tracer = open_tracer(events, event);
+	events->has_tried_tracer = true;
+	VEC_EACH(other, &events->list)
+		if (*other != event && (*other)->setup.uses_tracer)
+			return false;
+	return events->tracer;
+}
+
+static void complete_wanted(struct events *events, struct event *event)
 {
 	struct setup *wanted = &event->wanted;
 	wanted->placement = choose_placement(events, event);
-	wanted->has_registers = event->users_of_calls || event->request.stack != LANETOP_STACK_NONE;
+	wanted->uses_tracer = wanted->placement == PLACED_ON_CPUS && can_use_tracer(events, event);
+	wanted->has_registers = wanted->uses_tracer || event->users_of_calls ||
+				event->request.stack != LANETOP_STACK_NONE;
 	wanted->period_factor = wanted->placement == PLACED_ON_CPUS ? MAX(event->thinning, 1) : 1;
 	if (event_has_free_rate(event))
 		wanted->period_factor = events->plan.period_factor *
@@ -135,7 +171,8 @@ static bool is_same_setup(const struct setup *a, const struct setup *b)
 {
 	return a->placement == b->placement && a->stack_bytes == b->stack_bytes &&
 	       a->period_factor == b->period_factor && a->has_registers == b->has_registers &&
-	       a->follows_go == b->follows_go && a->is_observed == b->is_observed;
+	       a->follows_go == b->follows_go && a->is_observed == b->is_observed &&
+	       a->uses_tracer == b->uses_tracer;
 }
 
 static struct descriptors_options options_of(struct events *events, struct event *event)
@@ -179,6 +216,7 @@ static int open_wanted(struct events *events, struct event *event, struct descri
 	struct descriptors_options options = options_of(events, event);
 	options.is_on_whole_cpus = wanted->placement == PLACED_ON_CPUS;
 	options.is_observed = wanted->is_observed;
+	options.tracer = wanted->uses_tracer ? events->tracer : NULL;
 	struct perf_event_attr *attr = &options.config.attr;
 	if (wanted->follows_go && attr->sample_stack_user)
 		ask_for_go(events, &options);
@@ -280,6 +318,8 @@ int64_t events_apply(struct events *events)
 		if (event_traces_switches(change->event))
 			map_free(&events->next_tids);
 	}
+	if (!events->plan.is_on_cpus)
+		switch_tracer_detach(events->tracer);
 	return now_ns;
 }
 
@@ -426,6 +466,9 @@ int event_count(const struct events *events, const struct event *event, uint64_t
 bool events_read_lost(const struct events *events, size_t slot, uint64_t *lost)
 {
 	*lost += map_number(&events->former_lost, slot);
+	if (events->tracer && slot % STREAM_COUNT == STREAM_BPF)
+		*lost += switch_tracer_lost(events->tracer,
+					    events->context->cpus.items[slot / STREAM_COUNT]);
 	VEC_EACH(event, &events->list)
 		if (!(*event)->config.attr.read_format ||
 		    descriptors_read((*event)->descriptors, &slot, &(uint64_t){ 0 }, lost) != 0)

@@ -18,6 +18,7 @@ struct setup {
 	uint32_t stack_bytes;
 	uint32_t period_factor;
 	bool has_registers;
+	bool uses_tracer; /* a BPF program writes the records */
 	bool follows_go;  /* samples take what is needed to follow Go from one stack to another */
 	bool is_observed; /* each sample wakes an observer */
 };
@@ -62,7 +63,9 @@ struct events {
 	struct map descriptors; /* those of all events, by the kernel's id */
 	struct map former_lost; /* by slot: the records that closed descriptors have lost */
 	bool expects_go, has_tried_go_stacks;
-	struct go_stacks *go_stacks; /* NULL unless it is needed and permitted */
+	struct go_stacks *go_stacks;  /* NULL unless it is needed and permitted */
+	struct switch_tracer *tracer; /* the same */
+	bool has_tried_tracer;
 	struct observing observing;
 	struct event_plan plan;
 	struct event_work work[WORK_KINDS];

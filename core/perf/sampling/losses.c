@@ -42,7 +42,7 @@ void losses_announce(struct losses *losses, enum stream stream, int64_t from_ns,
 static void report(struct losses *losses, size_t slot, uint64_t count)
 {
 	struct slot_losses *own = &losses->slots[slot];
-	enum stream stream = STREAM_OF(slot);
+	enum stream stream = stream_of_slot(slot);
 	struct perf_loss loss = { 0, stream == STREAM_SAMPLES, own->full_from_ns, own->full_to_ns,
 				  count };
 	own->full_from_ns = own->full_to_ns = 0;
@@ -64,7 +64,7 @@ static void mark_full(struct losses *losses, size_t slot, int64_t from_ns, int64
 {
 	losses->slots[slot].full_from_ns = from_ns;
 	losses->slots[slot].full_to_ns = until_ns;
-	losses_announce(losses, STREAM_OF(slot), from_ns, until_ns);
+	losses_announce(losses, stream_of_slot(slot), from_ns, until_ns);
 }
 
 void losses_on_record(struct losses *losses, size_t slot, const struct perf_event_header *header,
@@ -90,7 +90,7 @@ void losses_settle(struct losses *losses)
 	for (size_t slot = 0; slot < STREAM_COUNT * losses->context->cpus.count; slot++) {
 		struct slot_losses *own = &losses->slots[slot];
 		uint64_t lost = 0;
-		if (!is_marked_full(own) || STREAM_OF(slot) == STREAM_SPARE)
+		if (!is_marked_full(own) || stream_of_slot(slot) == STREAM_SPARE)
 			continue;
 		if (!events_read_lost(losses->events, slot, &lost)) {
 			perf_note(losses->context, NULL,

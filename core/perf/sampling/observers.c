@@ -123,7 +123,7 @@ static void look_at_ring(struct observer *observer, size_t index)
 {
 	const struct ring *ring = &observer->rings[index];
 	uint64_t *position = &observer->positions[index];
-	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	uint64_t head = __atomic_load_n(ring->head, __ATOMIC_ACQUIRE);
 	if (head - *position > ring->size_bytes / 2)
 		*position = head;
 	while (*position < head) {
@@ -134,7 +134,7 @@ static void look_at_ring(struct observer *observer, size_t index)
 		*position += MAX(header->size, sizeof(*header));
 	}
 	*position = head;
-	if (head - __atomic_load_n(&ring->page->data_tail, __ATOMIC_RELAXED) > ring->size_bytes / 3)
+	if (head - __atomic_load_n(ring->tail, __ATOMIC_RELAXED) > ring->size_bytes / 3)
 		drain_hurry(observer->all->drain);
 }
 
@@ -173,7 +173,7 @@ static void *run(void *argument)
 			if (events[i].data.fd == observer->all->quit_fd)
 				return NULL;
 		for (size_t i = 0; i < RINGS; i++)
-			if (observer->rings[i].page)
+			if (observer->rings[i].data)
 				look_at_ring(observer, i);
 		free(observer->last);
 		observer->last = NULL;
@@ -194,8 +194,8 @@ static bool start(struct observers *all, struct observer *observer)
 		struct ring ring =
 			drain_lend_ring(all->drain, SLOT_OF(streams[i], observer->cpu_index));
 		observer->rings[i] = ring;
-		observer->positions[i] = ring.page ? ring.page->data_head : 0;
-		is_ready = !ring.page || watch(observer, ring.fd);
+		observer->positions[i] = ring.data ? *ring.head : 0;
+		is_ready = !ring.data || watch(observer, ring.fd);
 	}
 	return observer->is_started = is_ready && thread_start(&observer->thread, "lanetop-observe",
 							       run, observer) == 0;

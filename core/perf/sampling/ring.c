@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "base/bpf/bpf.h"
 #include "base/system.h"
 #include "perf/events/attributes.h"
 #include "target/permission.h"
@@ -44,9 +45,11 @@ int ring_open(struct ring *ring, int cpu, size_t size_bytes)
 	int fd = attr_open(&attr, getpid(), cpu);
 	if (fd < 0)
 		return fd;
-	void *page = mmap(NULL, page_bytes + size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	struct perf_event_mmap_page *page =
+		mmap(NULL, page_bytes + size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (page != MAP_FAILED) {
-		*ring = (struct ring){ fd, page, (char *)page + page_bytes, size_bytes };
+		*ring = (struct ring){ fd, (char *)page + page_bytes, size_bytes, &page->data_head,
+				       .tail = &page->data_tail };
 		return 0;
 	}
 	int err = error_code();
@@ -55,19 +58,53 @@ int ring_open(struct ring *ring, int cpu, size_t size_bytes)
 	return may_halve ? ring_open(ring, cpu, size_bytes / 2) : err;
 }
 
+/* The first page has the tail, and is the only one that we may write. The second has the head. */
+int ring_open_for_bpf(struct ring *ring, size_t size_bytes)
+{
+	size_t page_bytes = (size_t)getpagesize();
+	int fd = bpf_map_create(BPF_MAP_TYPE_RINGBUF, NULL, 0, 0, (uint32_t)size_bytes, NULL);
+	if (fd < 0)
+		return fd;
+	char *tail = mmap(NULL, page_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	char *head =
+		mmap(NULL, page_bytes + size_bytes, PROT_READ, MAP_SHARED, fd, (off_t)page_bytes);
+	if (tail != MAP_FAILED && head != MAP_FAILED) {
+		*ring = (struct ring){ fd,
+				       head + page_bytes,
+				       size_bytes,
+				       (__u64 *)head,
+				       (__u64 *)tail,
+				       BPF_RINGBUF_HDR_SZ };
+		return 0;
+	}
+	if (tail != MAP_FAILED)
+		munmap(tail, page_bytes);
+	if (head != MAP_FAILED)
+		munmap(head, page_bytes + size_bytes);
+	close(fd);
+	return -ENOMEM;
+}
+
 void ring_close(struct ring *ring)
 {
-	if (!ring->page)
+	size_t page_bytes = (size_t)getpagesize();
+	if (!ring->data)
 		return;
-	munmap(ring->page, (size_t)getpagesize() + ring->size_bytes);
+	munmap((char *)ring->data - page_bytes, page_bytes + ring->size_bytes);
+	if (ring->prefix_bytes)
+		munmap(ring->tail, page_bytes);
 	close(ring->fd);
-	ring->page = NULL;
+	ring->data = NULL;
 }
 
 const struct perf_event_header *ring_record_at(const struct ring *ring, uint64_t position,
 					       void *room)
 {
-	size_t offset = position & (ring->size_bytes - 1);
+	const uint32_t *prefix =
+		(const uint32_t *)(ring->data + (position & (ring->size_bytes - 1)));
+	if (ring->prefix_bytes && __atomic_load_n(prefix, __ATOMIC_ACQUIRE) & BPF_RINGBUF_BUSY_BIT)
+		return NULL;
+	size_t offset = (position + ring->prefix_bytes) & (ring->size_bytes - 1);
 	const struct perf_event_header *header =
 		(const struct perf_event_header *)(ring->data + offset);
 	size_t size_bytes = MIN(header->size, ring->size_bytes);

@@ -12,27 +12,41 @@ enum stream {
 	STREAM_SPARE = LANETOP_STREAM_SPARE,
 	STREAM_TASKS,        /* births, names, exits and mappings */
 	STREAM_TRACE_BUFFER, /* has no rings: its records come from the kernel's trace buffer */
+	STREAM_BPF,          /* the part of STREAM_EVENTS that a BPF program writes */
 	STREAM_COUNT
 };
 
 /* A slot numbers one stream on one CPU, which is given by its index in perf_context.cpus. */
 #define SLOT_OF(stream, cpu_index) ((cpu_index)*STREAM_COUNT + (stream))
-#define STREAM_OF(slot) ((enum stream)((slot) % STREAM_COUNT))
+
+/* Returns the stream that plugins have asked for. */
+static inline enum stream stream_of_slot(size_t slot)
+{
+	return slot % STREAM_COUNT == STREAM_BPF ? STREAM_EVENTS
+						 : (enum stream)(slot % STREAM_COUNT);
+}
 
 struct ring {
 	int fd;
-	struct perf_event_mmap_page *page; /* NULL if the ring is not open */
-	const char *data;
+	const char *data; /* NULL if the ring is not open */
 	size_t size_bytes;
+	const __u64 *head;   /* up to where the kernel has written */
+	__u64 *tail;         /* up to where we have read */
+	size_t prefix_bytes; /* A BPF ring has a header of its own before each record. */
 };
 
 /* Returns how large each ring of a stream may be, within the memory that lanetop may lock. */
 size_t ring_budget_bytes(enum stream stream, size_t cpus);
 /* Takes a smaller size if it must. Returns -EPERM if no memory at all may be locked. */
 int ring_open(struct ring *ring, int cpu, size_t size_bytes);
+/* Opens a ring to which a BPF program can write records of the same form. */
+int ring_open_for_bpf(struct ring *ring, size_t size_bytes);
 void ring_close(struct ring *ring);
 
 #define RING_LARGEST_RECORD_BYTES (UINT16_MAX + 1)
-/* A record that wraps round the end of the ring is copied into `room`, which fits the largest. */
+/*
+ * Returns the record at a position before the head, or NULL if it is still being written. A record
+ * that wraps round the end of the ring is copied into `room`, which fits the largest.
+ */
 const struct perf_event_header *ring_record_at(const struct ring *ring, uint64_t position,
 					       void *room);
