@@ -227,10 +227,14 @@ def test_ctrl_z_never_leaves_a_thread_stopped(kit, terminal, on_screen):
     terminal.type(" ".join(map(str, command)) + "\r")
     shell = terminal.shell_pid()
     pid = wait_for(lambda: next(iter(Path(f"/proc/{shell}/task/{shell}/children").read_text().split()), None), "lanetop")
-    for _ in range(25 if on_screen else 60):
+    for turn in range(40 if on_screen else 60):
         wait_for(lambda: state_of(pid) != "T" and "lanetop-ptrace" in thread_names(pid), terminal.text)
         wait_for(lambda: is_traced(target.pid), "a thread to be seized")
-        os.kill(int(pid), signal.SIGTSTP)
+        # On the screen, Ctrl-Z is a key and no signal.
+        if on_screen and turn % 4:
+            terminal.keys("C-z")
+        else:
+            os.kill(int(pid), signal.SIGTSTP)
         wait_for(lambda: state_of(pid) == "T" and re.search(r"ready:\s*\Z", terminal.text()), terminal.text)
         wait_for(lambda: not threads_stopped_by_ptrace(target.pid), "every thread to go on", seconds=5)
         terminal.type("clear; fg\r")
