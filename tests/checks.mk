@@ -4,7 +4,7 @@ FUZZ_SECONDS ?= 600
 SOAK_SECONDS ?= 1200
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz-%,$(wildcard tests/fuzz/*.c))
 READERS := $(filter-out %/system.o %/gpu_counters.o %/nvml.o, $(call objects,plugins/system/*.c \
-	plugins/gpu_counters/*.c plugins/locks/sockets.c plugins/frames/compositor.c plugins/frames/surfaces.c)) \
+	plugins/gpu_counters/*.c plugins/frames/compositor.c plugins/frames/surfaces.c)) \
 	$(BUILD)/plugin-common.a
 
 PYTEST = LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q

@@ -239,7 +239,8 @@ bool commands_act(struct screen *screen, enum action action)
 	else if (action == ACTION_SIGNAL)
 		offer_signal(screen);
 	else if (action == ACTION_SUSPEND)
-		raise(SIGTSTP); /* The main loop catches it, and first releases the target's threads. */
+		raise(SIGTSTP); /* The main loop catches it, and first releases the target's
+				   threads. */
 	else if (action == ACTION_REDRAW)
 		canvas_redraw_all();
 	else if (action == ACTION_COLLECT)

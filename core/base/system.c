@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 
 #include "base/text.h"
@@ -120,6 +121,13 @@ void file_close(int *fd)
 	if (*fd >= 0)
 		close(*fd);
 	*fd = -1;
+}
+
+void file_close_from(int lowest_fd)
+{
+	if (syscall(SYS_close_range, lowest_fd, ~0U, 0) != 0)
+		for (int fd = lowest_fd; fd < MIN(getdtablesize(), 1 << 20); fd++)
+			close(fd);
 }
 
 void stream_close(FILE **stream)

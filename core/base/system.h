@@ -53,6 +53,8 @@ int file_open_temporary(void);
 int file_open_scratch(void);
 /* Closes *fd if it is open, and sets it to -1. */
 void file_close(int *fd);
+/* Closes every descriptor from this number on. A child process may call it after a fork. */
+void file_close_from(int lowest_fd);
 /* These close a FILE or a DIR unless the pointer is NULL. All three are meant for SCOPED. */
 void stream_close(FILE **stream);
 void folder_close(DIR **folder);

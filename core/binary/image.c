@@ -209,6 +209,16 @@ void image_read_path(const struct image *image, char *path)
 	path[MAX(length, 0)] = '\0';
 }
 
+bool image_offset_of(const struct image *image, uint64_t address, uint64_t *offset)
+{
+	VEC_EACH(segment, &image->segments)
+		if (address - segment->address < segment->file_bytes) {
+			*offset = address - segment->address + segment->offset;
+			return true;
+		}
+	return false;
+}
+
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address)
 {
 	VEC_EACH(segment, &image->segments)

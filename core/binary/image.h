@@ -65,6 +65,7 @@ const char *image_shared_link(const struct image *image, char *id);
 void image_read_path(const struct image *image, char *path);
 
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address);
+bool image_offset_of(const struct image *image, uint64_t address, uint64_t *offset);
 /* The bias turns an offset into an address. Gives NO_BIAS unless all the code has the same one. */
 uint64_t image_bias(const struct image *image);
 /* Bytes past the end of a segment are read as zeroes. */

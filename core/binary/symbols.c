@@ -207,10 +207,10 @@ static int load_table(struct symbols *symbols, struct elf_table *table, bool fun
 			continue;
 		size_t length = strcspn(name + 1, "@") + 1;
 		symbol.is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL;
+		symbol.is_resolver = GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC;
 		/* .dynsym keeps its versions elsewhere, so any of its names may have one. */
 		symbol.may_be_alias = GELF_ST_BIND(entry.st_info) == STB_WEAK || name[length] ||
-				      table->header.sh_type == SHT_DYNSYM ||
-				      GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC;
+				      table->header.sh_type == SHT_DYNSYM || symbol.is_resolver;
 		if (add(symbols, symbol, name, length) != 0)
 			return -ENOMEM;
 	}

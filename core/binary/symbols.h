@@ -24,6 +24,7 @@ struct symbol {
 	bool is_local : 1;
 	/* The symbol is weak, has a version or is chosen at run time, as most aliases in C are. */
 	bool may_be_alias : 1;
+	bool is_resolver : 1; /* The code only chooses the real function (an IFUNC). */
 };
 
 /* A zeroed table is empty. */

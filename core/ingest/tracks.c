@@ -125,10 +125,12 @@ static void add_row(struct tracks *tracks, struct declared *track, struct row ro
 	BATCH_ADD(tracks->batch, rows, (struct track_row){ track->def.id, 0, row });
 }
 
-static void add_hole(struct tracks *tracks, struct declared *track, int64_t time_ns)
+static void add_hole(struct tracks *tracks, struct declared *track, int64_t time_ns, uint8_t flags)
 {
+	struct row hole = ROW_HOLE(time_ns);
+	hole.flags = flags;
 	if (track->known)
-		add_row(tracks, track, ROW_HOLE(time_ns));
+		add_row(tracks, track, hole);
 }
 
 /* Turns a running total into a rate. If the total falls, it was reset, and the rate is unknown. */
@@ -142,7 +144,7 @@ static void add_total(struct tracks *tracks, struct declared *track, struct row 
 	row.time_ns = track->last_ns;
 	if (row.value >= 0 && isfinite(row.value))
 		add_row(tracks, track, row);
-	add_hole(tracks, track, until_ns);
+	add_hole(tracks, track, until_ns, 0);
 	track->total = total;
 }
 
@@ -161,7 +163,7 @@ static int add_slice(struct tracks *tracks, struct declared *track, uint32_t typ
 		outer.flags = ROW_RESUMED | (outer.flags & ~ROW_RELEASED);
 		add_row(tracks, track, outer);
 	} else {
-		add_hole(tracks, track, row.time_ns);
+		add_hole(tracks, track, row.time_ns, row.flags & ROW_UNFINISHED);
 	}
 	return 0;
 }
@@ -280,7 +282,7 @@ int tracks_emit(struct tracks *tracks, uint32_t source, const struct lanetop_rec
 	else if (track->def.kind == LANETOP_TRACK_SLICES)
 		err = add_slice(tracks, track, record->type, row);
 	else if (is_counter && isnan(row.value))
-		add_hole(tracks, track, row.time_ns);
+		add_hole(tracks, track, row.time_ns, 0);
 	else
 		add_row(tracks, track, row);
 	track->last_ns = row.time_ns;
@@ -290,11 +292,12 @@ int tracks_emit(struct tracks *tracks, uint32_t source, const struct lanetop_rec
 
 static void suspend(struct tracks *tracks, struct declared *track, int64_t time_ns)
 {
+	uint8_t flags = track->open.count ? ROW_UNFINISHED : 0;
 	track->open.count = 0;
 	track->total = NAN;
 	if (track->def.kind == LANETOP_TRACK_LEVEL || track->def.kind == LANETOP_TRACK_SLICES)
-		add_hole(tracks, track,
-			 MAX(journal_time(tracks->journal, time_ns), track->last_ns));
+		add_hole(tracks, track, MAX(journal_time(tracks->journal, time_ns), track->last_ns),
+			 flags);
 }
 
 void tracks_suspend(struct tracks *tracks, uint32_t source, int64_t time_ns)

@@ -54,13 +54,14 @@ bool track_is_bookkeeping(const struct track *track)
 					     LANETOP_ROLE_CPU_OTHERS, LANETOP_ROLE_WAKE_UPS,
 					     LANETOP_ROLE_FAULTS,     ROLE_PROCESS,
 					     ROLE_PROCESS_POLLS,      LANETOP_ROLE_SKIPPED_SWITCHES,
-					     ROLE_LOST_TIME };
+					     ROLE_LOST_TIME,          LANETOP_ROLE_DESCRIPTOR };
 	for (size_t i = 0; i < COUNT_OF(roles); i++)
 		if (track_has_role(track, roles[i]))
 			return true;
 	return text_starts_with(track->role, LANETOP_ROLE_COUNT ".") ||
 	       (!track->task && (track_has_role(track, LANETOP_ROLE_MARKER) ||
-				 track_has_role(track, LANETOP_ROLE_FRAME))) ||
+				 track_has_role(track, LANETOP_ROLE_FRAME) ||
+				 track_has_role(track, LANETOP_ROLE_SYSCALL))) ||
 	       (track_has_role(track, LANETOP_ROLE_COUNT) && (track->task || track->def.cpu >= 0));
 }
 

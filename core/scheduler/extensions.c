@@ -11,8 +11,11 @@
 #include "ingest/sized.h"
 #include "ingest/thread_state.h"
 #include "perf/counting/counting.h"
+#include "perf/events/call_names.h"
+#include "perf/events/event_glob.h"
 #include "perf/events/probe.h"
 #include "perf/sampling/clients.h"
+#include "probes/probes.h"
 #include "symbols/site.h"
 #include "target/status.h"
 
@@ -183,6 +186,32 @@ static int32_t set_rate(const struct lanetop_host *host, uint32_t event, uint32_
 {
 	struct perf *perf = run_of(host)->perf;
 	return perf ? clients_set_rate(perf_clients(perf), event, most_per_second) : -EINVAL;
+}
+
+static void name_call(const struct lanetop_host *host, int32_t number, uint32_t is_32_bit,
+		      char *name, uint32_t name_bytes)
+{
+	(void)host;
+	call_name_of(number, is_32_bit, name, name_bytes);
+}
+
+static int32_t match_events(const struct lanetop_host *host, const char *pattern,
+			    void (*visit)(void *user, const char *name), void *user)
+{
+	return event_glob_visit(pattern, visit, user, &host_of(host)->reason);
+}
+
+static int32_t define_probes(const struct lanetop_host *host, const char *name,
+			     void (*visit)(void *user, const struct lanetop_probe *probe),
+			     void *user)
+{
+	struct run *run = run_of(host);
+	struct probe_request request = { &run->uprobes,
+					 { .finder.paths = run->options.symbol_paths },
+					 visit,
+					 user,
+					 .error = &host_of(host)->reason };
+	return probes_define(&request, run->target, name);
 }
 
 static int32_t counts_add(const struct lanetop_host *host, const char *event, uint32_t flags,
@@ -360,9 +389,11 @@ const void *extensions_find(const struct lanetop_host *host, const char *id)
 		.data = tasks_data, .status = tasks_status, .pair = tasks_pair,
 		.find = tasks_find
 	};
-	static const struct lanetop_perf perf = { sizeof(perf),         .open = open_event,
-						  .close = close_event, .field = find_field,
-						  .count = read_count,  .set_rate = set_rate };
+	static const struct lanetop_perf perf = { sizeof(perf),           .open = open_event,
+						  .close = close_event,   .field = find_field,
+						  .count = read_count,    .set_rate = set_rate,
+						  .name_call = name_call, .match = match_events };
+	static const struct lanetop_probes probes = { sizeof(probes), .define = define_probes };
 	static const struct lanetop_stacks stacks = {
 		sizeof(stacks),         .unwind = unwind,
 		.name_data = name_data, .site = describe_site,
@@ -383,12 +414,14 @@ const void *extensions_find(const struct lanetop_host *host, const char *id)
 	const struct {
 		const char *id;
 		const void *table;
-	} extensions[] = {
-		{ LANETOP_EXTENSION_TASKS, &tasks },    { LANETOP_EXTENSION_PERF, &perf },
-		{ LANETOP_EXTENSION_COUNTS, &counts },  { LANETOP_EXTENSION_STACKS, &stacks },
-		{ LANETOP_EXTENSION_LAUNCH, &launch },  { LANETOP_EXTENSION_THREAD_STATE, &states },
-		{ LANETOP_EXTENSION_ANDROID, &android }
-	};
+	} extensions[] = { { LANETOP_EXTENSION_TASKS, &tasks },
+			   { LANETOP_EXTENSION_PERF, &perf },
+			   { LANETOP_EXTENSION_COUNTS, &counts },
+			   { LANETOP_EXTENSION_STACKS, &stacks },
+			   { LANETOP_EXTENSION_LAUNCH, &launch },
+			   { LANETOP_EXTENSION_THREAD_STATE, &states },
+			   { LANETOP_EXTENSION_ANDROID, &android },
+			   { LANETOP_EXTENSION_PROBES, &probes } };
 	(void)host;
 	for (size_t i = 0; id && i < COUNT_OF(extensions); i++)
 		if (strcmp(extensions[i].id, id) == 0 &&

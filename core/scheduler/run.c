@@ -111,6 +111,7 @@ int run_open(struct run *run, struct store *store)
 void run_close(struct run *run)
 {
 	perf_free(run->perf);
+	uprobes_close(&run->uprobes);
 	trace_service_free(run->trace_service);
 	tracks_free(run->tracks);
 	journal_free(run->journal);

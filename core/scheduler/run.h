@@ -8,6 +8,7 @@
 #include "perf/perf.h"
 #include "scheduler/options.h"
 #include "symbols/names.h"
+#include "tracefs/uprobes.h"
 
 struct run {
 	struct scheduler_options options;
@@ -20,6 +21,7 @@ struct run {
 	struct stacks *stacks;
 	struct names *names; /* the symbol tables that the extensions use */
 	struct trace_service *trace_service;
+	struct uprobes uprobes;
 	struct perf *perf; /* NULL if the kernel refuses perf events */
 	struct error perf_refusal;
 };

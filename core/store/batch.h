@@ -32,7 +32,8 @@ enum state {
 #define ROW_RELEASED LANETOP_RELEASED
 #define ROW_DEADLOCKED LANETOP_DEADLOCKED
 #define ROW_LATE_LABEL LANETOP_LATE_LABEL
-#define ROW_MARKS (ROW_BORROWED | ROW_RELEASED | ROW_DEADLOCKED | ROW_LATE_LABEL)
+#define ROW_UNFINISHED LANETOP_UNFINISHED /* on a hole: the slice before it was cut short */
+#define ROW_MARKS (ROW_BORROWED | ROW_RELEASED | ROW_DEADLOCKED | ROW_LATE_LABEL | ROW_UNFINISHED)
 
 /*
  * On a track of samples or instants, a row is a point in time. On a track of counters or slices, a

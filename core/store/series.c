@@ -99,7 +99,7 @@ int series_append(struct series *series, const struct row *row, const char *list
 	/* A step that lasts no time, and is only a hole or a resumed slice, is overwritten. */
 	bool overwrites = last && series->steps && last->time_ns == time_ns &&
 			  (last->state == STATE_NONE || last->flags & ROW_RESUMED) &&
-			  !(last->flags & ROW_ANNOTATED);
+			  !(last->flags & (ROW_ANNOTATED | ROW_UNFINISHED));
 	if (!overwrites && (!block || block->count == block->capacity)) {
 		bool can_grow = block && block->count < BLOCK_ROWS;
 		if ((can_grow ? grow_block(series, block) : add_block(series, time_ns)) != 0)

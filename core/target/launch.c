@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 
 #include "base/system.h"
+#include "base/text.h"
 
 static bool redirect(const struct launch_options *options)
 {
@@ -97,6 +98,22 @@ const char *launch_variable(const struct launch *launch, const char *name)
 	for (char *const *entry = launch->environment; entry && *entry && !value; entry++)
 		value = envz_get(*entry, strlen(*entry) + 1, name);
 	return value;
+}
+
+int launch_open_command(const struct launch *launch)
+{
+	struct stat file;
+	if (strchr(launch->command, '/'))
+		return file_open_regular(launch->command, &file);
+	int fd = -ENOENT;
+	const char *folders = launch_variable(launch, "PATH");
+	while (fd < 0 && folders && *folders) {
+		int length = (int)strcspn(folders, ":");
+		fd = file_open_regular(FORMAT_PATH("%.*s/%s", length, folders, launch->command),
+				       &file);
+		folders += length + (folders[length] == ':');
+	}
+	return fd;
 }
 
 int launch_set_variable(struct launch *launch, const char *name, const char *value)

@@ -30,6 +30,8 @@ struct launch {
 int launch_hold(struct launch *launch, const struct launch_options *options, struct error *error);
 /* Returns the value that the command gets for an environment variable, or NULL. */
 const char *launch_variable(const struct launch *launch, const char *name);
+/* Opens the file that the command will run. Returns a descriptor, or a negative errno. */
+int launch_open_command(const struct launch *launch);
 /* Returns -ESRCH unless the command is still held. */
 int launch_set_variable(struct launch *launch, const char *name, const char *value);
 /* Lets the command call exec. If that fails, `status` is 126 or 127. */

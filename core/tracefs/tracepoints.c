@@ -13,7 +13,7 @@ static int mount_detached(void)
 	SCOPED(file_close) int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
 	if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
 		return error_code();
-	int fd = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+	int fd = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
 	return fd < 0 ? error_code() : fd;
 }
 

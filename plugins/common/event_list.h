@@ -1,7 +1,9 @@
 /* Iterates over a list of events as users write it: "a,cpu/event=1,umask=2/,{b,c}:u". */
 #pragma once
 
-#include <stdbool.h>
+#include <lanetop/plugin.h>
+
+#include "base/buffer.h"
 
 #define EVENT_NAME_BYTES 128
 
@@ -17,6 +19,12 @@ struct event_list {
 
 /* Moves to the next event. Returns false at the end of the list, or if the list is malformed. */
 bool event_list_next(struct event_list *list);
+
+/*
+ * Appends a list, with each glob such as "sched:*" replaced by the events that it matches. After an
+ * error, the host has the reason.
+ */
+int event_list_expand(const struct lanetop_host *host, const char *list, struct buffer *out);
 
 #define EVENT_LIST_MALFORMED                                                                      \
 	"the list of events has a brace without a partner, or a name that is too long; write it " \

@@ -8,7 +8,7 @@
 #include "fault_sampler.h"
 #include "tracer.h"
 
-#define MOST_EVENTS 8
+#define MOST_EVENTS 64
 #define DEFAULT_HZ 997 /* as in the table of options */
 #define COUNT_PERIOD_NS (100 * MS)
 /*
@@ -182,7 +182,7 @@ static struct lanetop_perf_request request_for_stacks(const struct lanetop_host 
 	};
 }
 
-static int open_events(struct sampler *sampler)
+static int open_events(struct sampler *sampler, const char *names)
 {
 	const struct lanetop_host *host = sampler->host;
 	struct lanetop_perf_request request = request_for_stacks(host);
@@ -198,7 +198,7 @@ static int open_events(struct sampler *sampler)
 			   "Stacks follow frame pointers, and skip the caller of a function that "
 			   "keeps no frame pointer; --call-graph dwarf does not.");
 
-	struct event_list list = { .rest = host->option_text(host, "event") };
+	struct event_list list = { .rest = names };
 	struct error refusals[MOST_EVENTS];
 	size_t refused = 0;
 	int err = -EDOM;
@@ -216,7 +216,8 @@ static int open_events(struct sampler *sampler)
 	if (list.is_malformed)
 		return host_fail(host, -EDOM, EVENT_LIST_MALFORMED);
 	if (!sampler->tracer && (list.name[0] || err == -EDOM))
-		return host_fail(host, -EDOM, "name from 1 to 8 events, such as cpu-clock");
+		return host_fail(host, -EDOM, "name from 1 to %d events, such as cpu-clock",
+				 MOST_EVENTS);
 	if (!sampler->count && !sampler->tracer)
 		return host_fail(host, err, "%s", refusals[0].text);
 	for (size_t i = 0; i < refused; i++)
@@ -248,8 +249,9 @@ static int32_t sampler_open(const struct lanetop_host *host, void **state)
 		return -ENOMEM;
 	sampler->perf = host->extension(host, LANETOP_EXTENSION_PERF);
 	cpu_accounting_open(&sampler->accounting);
-	int err = open_events(sampler);
-	if (err) {
+	SCOPED(buffer_free) struct buffer names = { 0 };
+	int err = event_list_expand(host, host->option_text(host, "event"), &names);
+	if (err || (err = open_events(sampler, buffer_text(&names)))) {
 		sampler_close(sampler);
 		return err;
 	}

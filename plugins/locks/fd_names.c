@@ -2,16 +2,11 @@
 #include "fd_names.h"
 
 #include "base/procfs.h"
-#include "base/system.h"
 #include "base/text.h"
+#include "common/sockets.h"
 #include "objects.h"
-#include "sockets.h"
 
-#define SOCKET "socket:["
 #define DESCRIPTORS 1024
-/* Finding a socket's peer means reading a list of all sockets. That may use 1/100 of a CPU. */
-#define LOOKUP_DUTY 100
-#define LOOKUP_BURST_NS (20 * MS)
 
 /* A file that a descriptor referred to, and the first and last times at which that was seen. */
 struct open_file {
@@ -27,7 +22,7 @@ struct descriptor {
 };
 
 struct fd_names {
-	int64_t next_lookup_ns;
+	struct socket_lookups lookups;
 	struct descriptor descriptors[DESCRIPTORS];
 };
 
@@ -48,20 +43,11 @@ static struct descriptor *descriptor_for(struct locks *locks, const struct threa
 
 static uint32_t label_of_link(struct locks *locks, const struct thread *thread, const char *link)
 {
-	struct fd_names *names = locks->fd_names;
 	char name[PATH_MAX];
 	char general_name[16];
 	text_copy(name, sizeof(name), link);
 	text_copy_until(general_name, sizeof(general_name), *link == '/' ? "file" : link, ":");
-	int64_t now_ns = locks->host->now(locks->host);
-	if (text_starts_with(link, SOCKET) && now_ns >= names->next_lookup_ns) {
-		int64_t before_ns = clock_thread_cpu_ns();
-		socket_describe(thread->task.tid, strtoul(link + strlen(SOCKET), NULL, 10), name,
-				sizeof(name));
-		names->next_lookup_ns =
-			MAX(names->next_lookup_ns, now_ns - LOOKUP_BURST_NS * LOOKUP_DUTY) +
-			(clock_thread_cpu_ns() - before_ns) * LOOKUP_DUTY;
-	}
+	socket_describe_link(&locks->fd_names->lookups, thread->task.tid, name, sizeof(name));
 	return label_for(locks, name, general_name);
 }
 

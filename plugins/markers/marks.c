@@ -49,31 +49,22 @@ static void add_fault(struct marks *marks, const struct mark *mark, const char *
 
 static void begin_slice(struct marks *marks, const struct mark *mark)
 {
-	struct slice_stack *stack = &mark->thread->stacks[mark->source];
-	uint64_t depth = stack->depth++;
-	if (depth >= DEEPEST) {
+	uint32_t track = nested_slices_push(&mark->thread->stacks[mark->source].slices, marks->host,
+					    mark->thread->task.id,
+					    mark->source == FROM_ATRACE ? "atrace" : "Markers");
+	if (track)
+		emit(marks, mark, LANETOP_RECORD_SWITCH, track, label_of(marks, mark));
+	else
 		add_fault(marks, mark, "[nested too deeply]");
-		return;
-	}
-	if (!stack->tracks[depth]) {
-		char nested[16];
-		const char *outermost = mark->source == FROM_ATRACE ? "atrace" : "Markers";
-		snprintf(nested, sizeof(nested), "nested %d", (int)depth);
-		stack->tracks[depth] =
-			MARKER_TRACK(marks, LANETOP_TRACK_SLICES, mark->thread->task.id,
-				     depth ? nested : outermost, .parent = stack->tracks[0],
-				     .depth = (uint32_t)depth);
-	}
-	emit(marks, mark, LANETOP_RECORD_SWITCH, stack->tracks[depth], label_of(marks, mark));
 }
 
 static void end_slice(struct marks *marks, const struct mark *mark)
 {
-	struct slice_stack *stack = &mark->thread->stacks[mark->source];
-	if (!stack->depth)
+	struct nested_slices *slices = &mark->thread->stacks[mark->source].slices;
+	if (slices->depth)
+		nested_slices_pop(slices, marks->host, mark->time_ns, 0);
+	else
 		add_fault(marks, mark, "[end without begin]");
-	else if (--stack->depth < DEEPEST)
-		emit(marks, mark, LANETOP_RECORD_END, stack->tracks[stack->depth], 0);
 }
 
 static void set_counter(struct marks *marks, const struct mark *mark)
@@ -137,9 +128,9 @@ void marks_close_all(struct marks *marks, struct thread *thread, enum source sou
 		     int64_t time_ns, const char *fault)
 {
 	const struct mark mark = { thread, source, time_ns, .value = NAN };
-	struct slice_stack *stack = &thread->stacks[source];
-	for (stack->depth = MIN(stack->depth, DEEPEST); stack->depth;) {
-		end_slice(marks, &mark);
+	struct nested_slices *slices = &thread->stacks[source].slices;
+	for (slices->depth = MIN(slices->depth, DEEPEST_SLICE); slices->depth;) {
+		nested_slices_pop(slices, marks->host, time_ns, LANETOP_UNFINISHED);
 		if (fault)
 			add_fault(marks, &mark, fault);
 	}

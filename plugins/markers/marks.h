@@ -2,9 +2,9 @@
 #pragma once
 
 #include "common/atrace.h"
+#include "common/nested_slices.h"
 #include "common/task_table.h"
 
-#define DEEPEST 32
 #define MOST_ASYNC 16 /* how many asynchronous slices of one process can be open at once */
 
 enum source {
@@ -15,8 +15,8 @@ enum source {
 
 /* A thread's open slices. The sources arrive with different delays, so each has its own tracks. */
 struct slice_stack {
-	uint32_t tracks[DEEPEST], instant_track;
-	uint64_t depth;
+	struct nested_slices slices;
+	uint32_t instant_track;
 };
 
 struct thread {

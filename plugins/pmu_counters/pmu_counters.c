@@ -103,10 +103,14 @@ static void declare_counts(struct pmu_counters *plugin)
 /* The leader of a group is the first of its events that can be opened. */
 static int add_events(struct pmu_counters *plugin, const char *names, bool as_group)
 {
-	struct event_list list = { .rest = names };
+	SCOPED(buffer_free) struct buffer expanded = { 0 };
+	int err = event_list_expand(plugin->host, names, &expanded);
+	if (err)
+		return err;
+	struct event_list list = { .rest = buffer_text(&expanded) };
 	for (bool has_leader = false; event_list_next(&list);) {
 		has_leader &= list.in_group || as_group;
-		int err = add_event(plugin, list.name, has_leader);
+		err = add_event(plugin, list.name, has_leader);
 		if (err == -EDOM)
 			return err;
 		has_leader |= !err;

@@ -10,11 +10,11 @@
 
 #include "common/atrace.h"
 #include "common/event_list.h"
+#include "common/sockets.h"
 #include "frames/compositor.h"
 #include "gpu_counters/drm.h"
 #include "gpu_counters/kgsl.h"
 #include "gpu_counters/mali.h"
-#include "locks/sockets.h"
 #include "system/machine.h"
 #include "system/processes.h"
 #include "system/sensors.h"

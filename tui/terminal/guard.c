@@ -3,7 +3,6 @@
 
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/process/crash.h"
@@ -47,9 +46,7 @@ static _Noreturn void watch_parent(int pipe_fd)
 	guard.tty_fd = fcntl(guard.tty_fd, F_DUPFD, STDERR_FILENO + 1);
 	dup2(pipe_fd, STDIN_FILENO);
 	guard.tty_fd = dup2(guard.tty_fd, STDERR_FILENO);
-	if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) != 0)
-		for (int fd = STDERR_FILENO + 1; fd < MIN(getdtablesize(), 1 << 20); fd++)
-			close(fd);
+	file_close_from(STDERR_FILENO + 1);
 	/* lanetop writes a byte once the terminal is restored. End of file means that it died. */
 	char done;
 	if (read(STDIN_FILENO, &done, 1) == 0)

@@ -162,6 +162,8 @@ void decode_arm64(const struct decoder *decoder, const uint8_t *bytes, struct in
 		return;
 	out->is_padding = decoded->id == ARM64_INS_NOP;
 	out->is_system_call = decoded->id == ARM64_INS_SVC;
+	out->adds_registers = decoded->id == ARM64_INS_ADD &&
+			      decoded->detail->arm64.operands[2].type == ARM64_OP_REG;
 	int at = cs_op_index(decoder->capstone, decoded, ARM64_OP_MEM, 1);
 	if (at >= 0)
 		translate_memory(decoded, at, out);

@@ -276,5 +276,7 @@ void decode_x86(const struct decoder *decoder, const uint8_t *bytes, struct inst
 	if (!translate_stack(arch, decoded, out) && !translate_move(arch, decoded, out))
 		change_written_registers(arch, decoded->detail, out);
 	out->is_system_call = decoded->id == X86_INS_SYSCALL || decoded->id == X86_INS_INT;
+	out->adds_registers =
+		decoded->id == X86_INS_ADD && decoded->detail->x86.operands[1].type == X86_OP_REG;
 	out->is_padding = decoded->id == X86_INS_NOP || changes_nothing(out);
 }

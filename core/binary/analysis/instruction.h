@@ -51,7 +51,7 @@ struct instruction {
 	uint8_t constant_bytes; /* ARM code loads this much from `target`, which is amid the code */
 	uint8_t flow;
 	bool is_conditional; /* execution may also go on to the next instruction */
-	bool is_padding, is_system_call;
+	bool is_padding, is_system_call, adds_registers;
 	bool calls_by_slot; /* an indirect call through a fixed slot, as to another module */
 	uint8_t effect_count;
 	struct effect effects[MOST_EFFECTS];

@@ -162,6 +162,15 @@ struct lanetop_perf {
 	/* Since level 2. Changes the event's most_per_second. Neither value may be 0. */
 	int32_t (*set_rate)(const struct lanetop_host *host, uint32_t event,
 			    uint32_t most_per_second);
+	/* Since level 2. Writes the name of a system call, or "syscall_N" if it is not known. */
+	void (*name_call)(const struct lanetop_host *host, int32_t number, uint32_t is_32_bit,
+			  char *name, uint32_t name_bytes);
+	/*
+	 * Since level 2. Calls `visit` with the name of each event that a glob such as "sched:*"
+	 * matches. If none does, it returns an error as `open` would, and has called `explain`.
+	 */
+	int32_t (*match)(const struct lanetop_host *host, const char *pattern,
+			 void (*visit)(void *user, const char *name), void *user);
 };
 
 #ifdef __cplusplus

@@ -115,6 +115,13 @@ extern "C" {
  */
 #define LANETOP_ROLE_MARKER "marker"
 /*
+ * One thread's system calls. A slice's label is the call's name, and its value is the errno if the
+ * call failed. If the call is made on a descriptor, `address` is 1 + that descriptor.
+ */
+#define LANETOP_ROLE_SYSCALL "syscall"
+/* One descriptor of a process, whose number is the track's address. A slice's label is its file. */
+#define LANETOP_ROLE_DESCRIPTOR "descriptor"
+/*
  * The rendered frames of one surface. A slice's value is the frame's duration in nanoseconds, which
  * is longer than the slice where frames overlap. The integer argument LANETOP_KEY_FRAME is the
  * frame's number. (At level 1, `address` is the number.) The label is one of these three, or none.
@@ -176,7 +183,8 @@ struct lanetop_track {
 #define LANETOP_RELEASED 16U /* thread `tid` released the lock at this time, in `stack` */
 #define LANETOP_DEADLOCKED \
 	32U /* this wait is part of a cycle of threads that wait for each other */
-#define LANETOP_LATE_LABEL 64U /* `label` was read after the event, and may name something else */
+#define LANETOP_LATE_LABEL 64U  /* `label` was read after the event, and may name something else */
+#define LANETOP_UNFINISHED 128U /* for END, since level 2: the slice's real end was not seen */
 
 /* The kinds of link that the views know. Any other text is allowed as a kind too. */
 #define LANETOP_LINK_WAKE_UP "wake-up" /* leads to the thread that woke this one */

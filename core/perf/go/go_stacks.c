@@ -6,7 +6,6 @@
 
 #include "base/bpf/bpf.h"
 #include "base/system.h"
-#include "base/text.h"
 #include "perf/events/attributes.h"
 #include "perf/go/go_copier.h"
 #include "runtimes/go/golang.h"
@@ -26,26 +25,10 @@ struct go_stacks {
 	struct output outputs[]; /* by the number of the CPU */
 };
 
-static int open_command(const struct launch *launch)
-{
-	struct stat file;
-	if (strchr(launch->command, '/'))
-		return file_open_regular(launch->command, &file);
-	int fd = -ENOENT;
-	const char *folders = launch_variable(launch, "PATH");
-	while (fd < 0 && folders && *folders) {
-		int length = (int)strcspn(folders, ":");
-		fd = file_open_regular(FORMAT_PATH("%.*s/%s", length, folders, launch->command),
-				       &file);
-		folders += length + (folders[length] == ':');
-	}
-	return fd;
-}
-
 bool go_stacks_expected(const struct target *target)
 {
 	SCOPED(file_close)
-	int fd = launch_is_held(&target->launch) ? open_command(&target->launch) : -1;
+	int fd = launch_is_held(&target->launch) ? launch_open_command(&target->launch) : -1;
 	return fd >= 0 && golang_is_program(fd);
 }
 

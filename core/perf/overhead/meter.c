@@ -14,6 +14,7 @@
 #define RECORDS_PER_SWITCH 0.8   /* of a thread that has ever had an event of its own */
 #define INTERRUPTS_PER_TIMER 0.3 /* to stop a thread's clock at a switch, and to start it again */
 #define INTERRUPTS_PER_OBSERVATION 6.0
+#define RECORDS_PER_TRAP 4.0 /* at a uprobe */
 #define RECORDS_PER_COPIED_KIB 0.3
 /* lanetop's own share of the work on a record. */
 #define OWN_RECORDS_PER_RECORD 1.5
@@ -103,6 +104,7 @@ static double kernel_cost_ns(struct unit_costs costs, const struct event_work *w
 	double records = RECORDS_PER_RECORD * (double)work->records +
 			 RECORDS_PER_SAMPLE * (double)work->samples;
 	double stack_records = RECORDS_PER_STACK * (double)work->stacks +
+			       RECORDS_PER_TRAP * (double)work->traps +
 			       RECORDS_PER_COPIED_KIB * (double)work->copied_bytes / KIB;
 	double interrupts =
 		(double)work->interrupts + INTERRUPTS_PER_OBSERVATION * (double)work->observed;

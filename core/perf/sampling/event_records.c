@@ -83,6 +83,7 @@ static void count_work(struct events *events, const struct descriptors_options *
 		return;
 	work->samples++;
 	work->interrupts += event->request.stream == STREAM_SAMPLES && !event_tracepoint(event);
+	work->traps += event->is_uprobe;
 	work->stacks += event->request.stack > LANETOP_STACK_LEAF;
 	work->observed += source->is_observed;
 	work->clock_ns += event_code_is_clock(&event->config.code) ? sample->weight : 0;

@@ -414,6 +414,9 @@ int events_open(struct events *events, const struct lanetop_perf_request *reques
 	if (request->stream == STREAM_TASKS)
 		attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 	find_switch_fields(event, request->event);
+	event->is_uprobe =
+		event_tracepoint(event) && tracepoint_field(event_tracepoint(event), "__probe_ip",
+							    &(uint32_t){ 0 }, &(uint32_t){ 0 });
 	struct event *equal = err ? NULL : find_equal(events, event);
 	if (!err && !equal)
 		err = open_first(events, event, error);

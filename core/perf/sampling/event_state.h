@@ -52,6 +52,7 @@ struct event {
 	/* On whole CPUs, only one event in `thinning` is sampled, so that the budget lasts. */
 	uint32_t thinning;
 	double spent, earned; /* of the budget, since the thinning was last chosen */
+	bool is_uprobe;
 	/* For sched_switch, the places of these fields. For any other event they are 0. */
 	uint32_t prev_pid_at, prev_state_at, next_pid_at;
 };

@@ -22,7 +22,7 @@ struct event_plan {
 struct event_work {
 	uint64_t records, samples, stacks;
 	/* These are about the samples. */
-	uint64_t interrupts, observed, copied_bytes, clock_ns;
+	uint64_t interrupts, traps, observed, copied_bytes, clock_ns;
 };
 
 /* By what can be done to make the work less. */

@@ -2,12 +2,17 @@
  * Searches for a socket in /proc/PID/net, which lists the sockets of that process's network
  * namespace.
  */
-#include "sockets.h"
+#include "common/sockets.h"
 
 #include <arpa/inet.h>
 
 #include "base/system.h"
+#include "base/text.h"
 #include "common/kernel_text.h"
+
+#define SOCKET "socket:["
+#define LOOKUP_DUTY 100
+#define LOOKUP_BURST_NS (20 * MS)
 
 /*
  * Formats a field such as "0100007F:1F90". It has the address, as 32-bit words in the machine's
@@ -60,4 +65,16 @@ void socket_describe(int32_t pid, unsigned long inode, char *text, size_t text_b
 				describe_line(lists[i].name, line, text + length,
 					      text_bytes - length);
 	}
+}
+
+void socket_describe_link(struct socket_lookups *lookups, int32_t pid, char *link,
+			  size_t link_bytes)
+{
+	int64_t now_ns = clock_now_ns();
+	if (!text_starts_with(link, SOCKET) || now_ns < lookups->next_ns)
+		return;
+	int64_t before_ns = clock_thread_cpu_ns();
+	socket_describe(pid, strtoul(link + strlen(SOCKET), NULL, 10), link, link_bytes);
+	lookups->next_ns = MAX(lookups->next_ns, now_ns - LOOKUP_BURST_NS * LOOKUP_DUTY) +
+			   (clock_thread_cpu_ns() - before_ns) * LOOKUP_DUTY;
 }
