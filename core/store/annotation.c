@@ -69,24 +69,29 @@ int annotation_add(struct batch *batch, const char *role, const struct annotatio
 	return 0;
 }
 
+static uint8_t type_of_short_form(const struct row *row, const char *role)
+{
+	return row->tid > 0 && tid_is_waker(role)              ? ANNOTATION_LINK
+	       : row->address && address_is_frame_number(role) ? LANETOP_ARGUMENT_INTEGER
+							       : 0;
+}
+
+static struct annotation get_short_form(const struct row *row, uint8_t type)
+{
+	if (type == ANNOTATION_LINK)
+		return (struct annotation){ type, LANETOP_LINK_WAKE_UP, "", .time_ns = row->time_ns,
+					    .tid = row->tid };
+	return (struct annotation){ type, LANETOP_KEY_FRAME, "", .address = row->address };
+}
+
 struct annotations annotations_of(const struct track *track, const struct row *row)
 {
-	/* Most rows have none, and zeroing all of this would take most of an export's time. */
-	struct annotations list;
-	list.short_form.type = 0;
-	list.at = list.end = NULL;
-	if (row->tid > 0 && tid_is_waker(track->role))
-		list.short_form = (struct annotation){ ANNOTATION_LINK, LANETOP_LINK_WAKE_UP, "",
-						       .time_ns = row->time_ns, .tid = row->tid };
-	else if (row->address && address_is_frame_number(track->role))
-		list.short_form = (struct annotation){ LANETOP_ARGUMENT_INTEGER, LANETOP_KEY_FRAME,
-						       "", .address = row->address };
+	uint8_t short_type = type_of_short_form(row, track->role);
+	if (!(row->flags & ROW_ANNOTATED))
+		return (struct annotations){ row, short_type, NULL, NULL };
 	const char *packed = series_annotations(&track->series, row);
-	if (packed) {
-		list.at = packed + sizeof(list_size);
-		list.end = packed + packed_list_bytes(packed);
-	}
-	return list;
+	return (struct annotations){ row, short_type, packed ? packed + sizeof(list_size) : NULL,
+				     packed ? packed + packed_list_bytes(packed) : NULL };
 }
 
 static bool is_valid(const struct annotation *annotation)
@@ -97,26 +102,26 @@ static bool is_valid(const struct annotation *annotation)
 }
 
 /* The bytes may come from a file, so this checks every length and skips what is not valid. */
-bool annotations_next(struct annotations *list, struct annotation *annotation)
+bool annotations_read(struct annotations *list, struct annotation *annotation)
 {
-	annotation->type = 0;
-	if (list->short_form.type)
-		*annotation = list->short_form;
-	list->short_form.type = 0;
-	while (!annotation->type && list->at &&
-	       (size_t)(list->end - list->at) > sizeof(struct packed)) {
+	if (list->short_type) {
+		*annotation = get_short_form(list->row, list->short_type);
+		list->short_type = 0;
+		return true;
+	}
+	while ((size_t)(list->end - list->at) > sizeof(struct packed)) {
 		const struct packed *packed = (const struct packed *)list->at;
 		const char *key = list->at + sizeof(*packed);
 		const char *string = key + strnlen(key, (size_t)(list->end - key)) + 1;
 		if (string >= list->end || list->end[-1])
 			break;
 		list->at = string + strlen(string) + 1;
-		struct annotation read = { packed->type,      key,           string,
-					   { packed->value }, packed->track, packed->tid };
-		if (is_valid(&read))
-			*annotation = read;
+		*annotation = (struct annotation){ packed->type,      key,           string,
+						   { packed->value }, packed->track, packed->tid };
+		if (is_valid(annotation))
+			return true;
 	}
-	return annotation->type != 0;
+	return false;
 }
 
 /* Returns a zeroed annotation if the row has none with this type and key. */

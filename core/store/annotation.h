@@ -30,7 +30,8 @@ struct annotation {
 
 /* A position in the annotations of a row. */
 struct annotations {
-	struct annotation short_form; /* comes first, if its type is not 0 */
+	const struct row *row;
+	uint8_t short_type; /* of the short form, which comes first; 0 if there is none left */
 	const char *at, *end;
 };
 
@@ -43,7 +44,13 @@ struct annotations {
  * When an outer slice shows again after an inner one, the new row repeats only the short form.
  */
 struct annotations annotations_of(const struct track *track, const struct row *row);
-bool annotations_next(struct annotations *list, struct annotation *annotation);
+/* This is only for annotations_next, which saves the call for the many rows that have none. */
+bool annotations_read(struct annotations *list, struct annotation *annotation);
+
+static inline bool annotations_next(struct annotations *list, struct annotation *annotation)
+{
+	return (list->short_type || list->at != list->end) && annotations_read(list, annotation);
+}
 
 /* Returns the track that a link leads to, or NULL if the store does not have that track. */
 const struct track *link_target(const struct store *store, const struct annotation *link);

@@ -154,19 +154,19 @@ static bool add_track(struct store *store, const struct track_def *def)
 	       VEC_PUSH(&store->cpu_tracks, track);
 }
 
-static bool add_row(struct store *store, struct track *track, struct row row, const char *list)
+static bool add_row(struct store *store, struct track *track, const struct row *row,
+		    const char *list)
 {
-	if (!track || row.state >= STATE_COUNT)
+	if (!track || row->state >= STATE_COUNT)
 		return true;
 	store->samples_added += track->def.kind == LANETOP_TRACK_SAMPLES;
 	if (store->without_rows)
 		return true;
-	row.value = isinf(row.value) ? NAN : row.value;
-	row.flags &= ROW_RESUMED | ROW_MARKS;
-	if (row.stack && !store_node(store, row.stack).whole)
-		row.flags |= ROW_TRUNCATED;
+	uint8_t flags = row->flags & (ROW_RESUMED | ROW_MARKS);
+	if (row->stack && !store_node(store, row->stack).whole)
+		flags |= ROW_TRUNCATED;
 	size_t blocks = track->series.blocks.count;
-	int err = series_append(&track->series, &row, list);
+	int err = series_append(&track->series, row, flags, list);
 	if (blocks && track->series.blocks.count > blocks)
 		digest_note_block(&track->series);
 	return !err;
@@ -218,7 +218,7 @@ void store_apply(struct store *store, const struct batch *batch)
 	VEC_EACH(entry, &batch->rows) {
 		if (!track || track->def.id != entry->track)
 			track = map_pointer(&store->tracks_by_id, entry->track);
-		whole &= add_row(store, track, entry->row,
+		whole &= add_row(store, track, &entry->row,
 				 batch_annotations(batch, entry->annotations));
 	}
 	VEC_EACH(gap, &batch->gaps)

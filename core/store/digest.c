@@ -7,8 +7,10 @@
 /* A digest with more tallies than this is not worth its memory. */
 #define MOST_TALLIES (DIGEST_BLOCKS * BLOCK_ROWS / 3)
 
-static bool tally_rows(const struct series *series, int64_t from_ns, int64_t to_ns,
-		       tally_visitor *visit, void *user)
+/* This is inlined, so that making a digest needs no call for each row. */
+static inline __attribute__((always_inline)) bool tally_rows(const struct series *series,
+							     int64_t from_ns, int64_t to_ns,
+							     tally_visitor *visit, void *user)
 {
 	if (to_ns <= from_ns)
 		return true;
@@ -48,7 +50,7 @@ bool series_tally(const struct series *series, int64_t from_ns, int64_t to_ns, t
 
 typedef GROUPS(struct tally) tally_sums;
 
-static bool merge_tally(void *user, const struct tally *tally)
+static inline bool merge_tally(void *user, const struct tally *tally)
 {
 	tally_sums *sums = user;
 	uint32_t kind = (uint32_t)(uint16_t)tally->cpu << 8 | tally->state;

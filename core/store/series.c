@@ -1,6 +1,8 @@
 /* Appends rows to a series, trims its oldest rows, and searches it by time. */
 #include "store/series.h"
 
+#define NEAR_ROWS 16 /* Up to this many steps are faster than a binary search. */
+
 /* Returns the running totals after a block's first `count` rows. The last ends at next_ns. */
 static struct totals totals_after(const struct series *series, const struct block *block,
 				  size_t count, int64_t next_ns)
@@ -21,15 +23,18 @@ static struct totals totals_after(const struct series *series, const struct bloc
 
 static void seal_block(struct series *series, struct block *block, int64_t next_ns)
 {
-	block->min = block->max = NAN;
+	double min = INFINITY;
+	double max = -INFINITY;
 	for (size_t i = 0; i < block->count; i++) {
 		const struct row *row = &block->rows[i];
 		if (series->steps &&
 		    row->time_ns == (i + 1 < block->count ? row[1].time_ns : next_ns))
 			continue;
-		block->min = row->value < block->min || isnan(block->min) ? row->value : block->min;
-		block->max = row->value > block->max || isnan(block->max) ? row->value : block->max;
+		min = row->value < min ? row->value : min;
+		max = row->value > max ? row->value : max;
 	}
+	block->min = min <= max ? min : NAN;
+	block->max = min <= max ? max : NAN;
 	block->rows = pool_spill(series->pool, block->rows, block->capacity * sizeof(struct row));
 	block->annotations = pool_spill(series->pool, block->annotations, block->annotation_bytes);
 }
@@ -91,7 +96,15 @@ static size_t list_bytes_before(const struct block *block, const struct row *end
 	return at;
 }
 
-int series_append(struct series *series, const struct row *row, const char *list)
+/* This is rare, and inlining it would make every call of series_append save more registers. */
+static __attribute__((noinline)) int make_room(struct series *series, int64_t time_ns)
+{
+	struct block *block = series->blocks.count ? VEC_LAST(&series->blocks) : NULL;
+	return block && block->count < BLOCK_ROWS ? grow_block(series, block)
+						  : add_block(series, time_ns);
+}
+
+int series_append(struct series *series, const struct row *row, uint8_t flags, const char *list)
 {
 	struct block *block = series->blocks.count ? VEC_LAST(&series->blocks) : NULL;
 	const struct row *last = block ? &block->rows[block->count - 1] : NULL;
@@ -100,16 +113,20 @@ int series_append(struct series *series, const struct row *row, const char *list
 	bool overwrites = last && series->steps && last->time_ns == time_ns &&
 			  (last->state == STATE_NONE || last->flags & ROW_RESUMED) &&
 			  !(last->flags & ROW_ANNOTATED);
-	if (!overwrites && (!block || block->count == block->capacity)) {
-		bool can_grow = block && block->count < BLOCK_ROWS;
-		if ((can_grow ? grow_block(series, block) : add_block(series, time_ns)) != 0)
-			return -ENOMEM;
-	}
+	if (!overwrites && (!block || block->count == block->capacity) &&
+	    make_room(series, time_ns) != 0)
+		return -ENOMEM;
 
 	block = VEC_LAST(&series->blocks);
 	block->count += !overwrites;
-	block->rows[block->count - 1] = *row;
-	block->rows[block->count - 1].time_ns = time_ns;
+	/* The row is changed after it is copied, since copying a struct just changed stalls a CPU.
+	 */
+	struct row *copy = &block->rows[block->count - 1];
+	*copy = *row;
+	copy->time_ns = time_ns;
+	copy->flags = flags;
+	if (isinf(row->value))
+		copy->value = NAN;
 	return list ? append_list(series, block, list) : 0;
 }
 
@@ -201,13 +218,14 @@ struct cursor series_from(const struct series *series, int64_t time_ns)
 	return cursor;
 }
 
-void cursor_next(struct cursor *cursor)
+void cursor_seek(struct cursor *cursor, const struct series *series, int64_t time_ns)
 {
-	const struct block *block = &cursor->series->blocks.items[cursor->block];
-	if (++cursor->row < block->rows + block->count)
-		return;
-	cursor->row = ++cursor->block < cursor->series->blocks.count ? block[1].rows : NULL;
-	pool_note_read(cursor->series->pool);
+	bool is_before = cursor->series == series && cursor->row && cursor->row->time_ns <= time_ns;
+	for (int rows = 0; is_before && cursor->row && rows < NEAR_ROWS;
+	     rows++, cursor_next(cursor))
+		if (cursor_end_ns(cursor) > time_ns)
+			return;
+	*cursor = series_at(series, time_ns);
 }
 
 void cursor_previous(struct cursor *cursor)
@@ -217,14 +235,6 @@ void cursor_previous(struct cursor *cursor)
 		cursor->row--;
 	else
 		cursor->row = cursor->block-- ? &block[-1].rows[block[-1].count - 1] : NULL;
-}
-
-int64_t cursor_end_ns(const struct cursor *cursor)
-{
-	const struct block *block = &cursor->series->blocks.items[cursor->block];
-	if (cursor->row + 1 < block->rows + block->count)
-		return cursor->row[1].time_ns;
-	return cursor->block + 1 < cursor->series->blocks.count ? block[1].first_ns : FOREVER;
 }
 
 /* Returns the running totals of everything before a time. */

@@ -62,8 +62,11 @@ struct cursor {
 	size_t block;
 };
 
-/* `list` is the row's packed list of annotations, or NULL. */
-int series_append(struct series *series, const struct row *row, const char *list);
+/*
+ * Appends a copy of a row, in which `flags` replaces the row's own flags and an infinite value
+ * becomes NaN. `list` is the row's packed list of annotations, or NULL.
+ */
+int series_append(struct series *series, const struct row *row, uint8_t flags, const char *list);
 /* Returns the packed list of a row that points into the series, or NULL if the row has none. */
 const char *series_annotations(const struct series *series, const struct row *row);
 /* Frees the rows that ended before a time. */
@@ -74,10 +77,30 @@ void series_free(struct series *series);
 struct cursor series_at(const struct series *series, int64_t time_ns);
 /* Finds the first row that matters from a time on: the step then in force, or the next point. */
 struct cursor series_from(const struct series *series, int64_t time_ns);
-void cursor_next(struct cursor *cursor);
+/*
+ * Moves a cursor to where series_at would put it. That is faster if the cursor is a little earlier
+ * in the same series. The cursor may be zeroed, or in another series.
+ */
+void cursor_seek(struct cursor *cursor, const struct series *series, int64_t time_ns);
 void cursor_previous(struct cursor *cursor);
+
+static inline void cursor_next(struct cursor *cursor)
+{
+	const struct block *block = &cursor->series->blocks.items[cursor->block];
+	if (++cursor->row < block->rows + block->count)
+		return;
+	cursor->row = ++cursor->block < cursor->series->blocks.count ? block[1].rows : NULL;
+	pool_note_read(cursor->series->pool);
+}
+
 /* Returns the time of the row after the cursor's, or FOREVER if there is none. */
-int64_t cursor_end_ns(const struct cursor *cursor);
+static inline int64_t cursor_end_ns(const struct cursor *cursor)
+{
+	const struct block *block = &cursor->series->blocks.items[cursor->block];
+	if (cursor->row + 1 < block->rows + block->count)
+		return cursor->row[1].time_ns;
+	return cursor->block + 1 < cursor->series->blocks.count ? block[1].first_ns : FOREVER;
+}
 
 struct totals series_totals(const struct series *series, int64_t from_ns, int64_t to_ns);
 /* Finds the smallest and the largest value in a range. Both are NaN if the range has no values. */

@@ -130,6 +130,27 @@ TEST(slices_and_samples_equal_a_scan)
 		fill(LANETOP_TRACK_SAMPLES, (struct store_options){ .limit_bytes = 64 * MIB }));
 }
 
+TEST(a_cursor_that_seeks_lands_where_a_search_does)
+{
+	struct fixture fixture =
+		fill(LANETOP_TRACK_SLICES, (struct store_options){ .limit_bytes = 64 * MIB });
+	const struct series *series = &fixture.track->series;
+	struct cursor at = { 0 };
+	uint64_t seed = 3;
+	/* The moves go both ways, and some are too long for single steps. */
+	for (int row = 0; row < ROWS; row = abs(row + (int)random_below(&seed, 32) - 4)) {
+		int64_t time_ns = fixture.rows[row].time_ns + random_below(&seed, 3) - 1;
+		cursor_seek(&at, series, time_ns);
+		assert_ptr_equal(at.row, series_at(series, time_ns).row);
+	}
+	cursor_seek(&at, series, FOREVER);
+	assert_ptr_equal(at.row, series_at(series, FOREVER).row);
+	cursor_seek(&at, series, -1);
+	assert_null(at.row);
+	store_free(fixture.store);
+	free(fixture.rows);
+}
+
 TEST(eviction_keeps_the_limit_and_the_newest_time)
 {
 	struct fixture fixture =
@@ -182,6 +203,7 @@ TEST(eviction_takes_old_tasks_and_stacks_and_leaves_an_open_slice)
 }
 
 GROUP(store, cmocka_unit_test(slices_and_samples_equal_a_scan),
+      cmocka_unit_test(a_cursor_that_seeks_lands_where_a_search_does),
       cmocka_unit_test(eviction_keeps_the_limit_and_the_newest_time),
       cmocka_unit_test(spilling_keeps_the_limit_and_all_time),
       cmocka_unit_test(eviction_takes_old_tasks_and_stacks_and_leaves_an_open_slice));
