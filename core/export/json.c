@@ -46,27 +46,49 @@ static void add_cell(struct json_writer *writer, const struct column *column, st
 	else if (column->type == COLUMN_TEXT)
 		json_add_string(writer, cell.text);
 	else if (column->type == COLUMN_BOOLEAN)
-		json_add(writer, cell.integer ? "true" : "false");
+		json_add_boolean(writer, cell.integer);
 	else if (column_is_real(column))
 		json_printf(writer, "%.*g", digits_of_real(column), cell.real);
 	else
 		json_add_integer(writer, cell.integer);
 }
 
+/* A column that is named after an event can have a name that is too long for a piece. */
+struct key {
+	struct json_piece start;
+	const char *rest; /* of the name */
+};
+
+static struct key key_of(const char *name, bool is_first)
+{
+	int length = (int)strnlen(name, JSON_PIECE_BYTES - sizeof(",\""));
+	return (struct key){ json_piece_printf("%s\"%.*s", is_first ? "" : ",", length, name),
+			     name + length };
+}
+
+static inline void add_key(struct json_writer *writer, const struct key *key)
+{
+	json_add_piece(writer, &key->start);
+	if (*key->rest)
+		json_add(writer, key->rest);
+	json_add(writer, "\":");
+}
+
 static void rows(struct printer *printer, const struct table *table)
 {
+	int count = (int)table->columns.count;
+	struct key keys[count + 1];
+	for (int i = 0; i < count; i++)
+		keys[i] = key_of(table->columns.items[i].name, !i);
 	struct json_writer writer;
 	json_begin(&writer, printer->out);
 	for (size_t row = 0; row < table->row_count; row++) {
-		json_add(&writer, row || printer->rows ? ",{" : "{");
-		for (int i = 0; i < (int)table->columns.count; i++) {
-			const struct column *column = &table->columns.items[i];
-			if (i)
-				json_add(&writer, ",");
-			json_add(&writer, "\"");
-			json_add(&writer, column->name);
-			json_add(&writer, "\":");
-			add_cell(&writer, column, table_cell(table, row, i));
+		if (row || printer->rows)
+			json_add(&writer, ",");
+		json_add(&writer, "{");
+		for (int i = 0; i < count; i++) {
+			add_key(&writer, &keys[i]);
+			add_cell(&writer, &table->columns.items[i], table_cell(table, row, i));
 		}
 		json_add(&writer, "}");
 	}

@@ -135,22 +135,6 @@ int table_column_with(const struct table *table, unsigned flag)
 	return -1;
 }
 
-struct cell table_cell(const struct table *table, size_t row, int column)
-{
-	if (column < 0 || row >= table->row_count)
-		return (struct cell){ 0 };
-	const struct column *described = &table->columns.items[column];
-	const void *member = (const char *)table_row(table, row) + described->offset;
-	const char *const *text = member;
-	const double *real = member;
-	const int64_t *integer = member;
-	if (described->type == COLUMN_TEXT)
-		return (struct cell){ *text != NULL, .text = *text };
-	if (column_is_real(described))
-		return (struct cell){ isfinite(*real), .real = *real };
-	return (struct cell){ *integer != UNKNOWN, .integer = *integer != UNKNOWN ? *integer : 0 };
-}
-
 const char *table_text(const struct table *table, size_t row, int column)
 {
 	struct cell cell = table_cell(table, row, column);

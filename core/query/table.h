@@ -152,6 +152,11 @@ int table_column_at(const struct table *table, size_t offset);
 /* The first column that has this flag. */
 int table_column_with(const struct table *table, unsigned flag);
 
+static inline bool column_is_real(const struct column *column)
+{
+	return column->type >= COLUMN_REAL;
+}
+
 struct cell {
 	bool known;
 	union {
@@ -162,7 +167,22 @@ struct cell {
 };
 
 /* A cell that does not exist is unknown. Its text is then "", and its number is NaN. */
-struct cell table_cell(const struct table *table, size_t row, int column);
+static inline struct cell table_cell(const struct table *table, size_t row, int column)
+{
+	if (column < 0 || row >= table->row_count)
+		return (struct cell){ 0 };
+	const struct column *described = &table->columns.items[column];
+	const void *member = (const char *)table_row(table, row) + described->offset;
+	const char *const *text = member;
+	const double *real = member;
+	const int64_t *integer = member;
+	if (described->type == COLUMN_TEXT)
+		return (struct cell){ *text != NULL, .text = *text };
+	if (column_is_real(described))
+		return (struct cell){ isfinite(*real), .real = *real };
+	return (struct cell){ *integer != UNKNOWN, .integer = *integer != UNKNOWN ? *integer : 0 };
+}
+
 const char *table_text(const struct table *table, size_t row, int column);
 double table_number(const struct table *table, size_t row, int column);
 /* A number as people read it: with its unit, "~" for an estimate, or "?" if it is unknown. */
@@ -170,8 +190,3 @@ struct label table_label(const struct table *table, size_t row, int column);
 
 /* Formats a short text, which is cut off if it does not fit. */
 struct label label_printf(const char *format, ...) PRINTF_LIKE(1);
-
-static inline bool column_is_real(const struct column *column)
-{
-	return column->type >= COLUMN_REAL;
-}
