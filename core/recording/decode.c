@@ -8,6 +8,7 @@
 #include "store/pages.h"
 
 #define SPARE_ID_PAGES 2048
+#define RUN 32 /* how many numbers of a column are checked at once for being zeros */
 
 struct bytes {
 	const uint8_t *at, *end;
@@ -39,6 +40,34 @@ static struct bytes take_column(struct bytes *bytes)
 	return (struct bytes){ bytes->at - length, bytes->at, false };
 }
 
+/* Skips the next RUN numbers if all of them are 0. Most columns have long runs of zeros. */
+static inline bool take_zeros(struct bytes *bytes)
+{
+	static const uint8_t zeros[RUN];
+	bool are_zeros = bytes->end - bytes->at >= RUN && memcmp(bytes->at, zeros, RUN) == 0;
+	if (are_zeros)
+		bytes->at += RUN;
+	return are_zeros;
+}
+
+/* Returns the value that a coded number stands for, after the value `previous`. */
+static inline uint64_t value_of(uint64_t coded, uint64_t previous, enum coding coding)
+{
+	uint64_t number = coded >> 1 ^ -(coded & 1);
+	return coding == CODING_REAL     ? previous ^ __builtin_bswap64(coded)
+	       : coding == CODING_CHANGE ? previous + number
+					 : number;
+}
+
+/* Subtracting the minimum lets one comparison check both ends. */
+static inline bool is_in_range(const struct field *field, uint64_t value)
+{
+	return __builtin_expect(value - (uint64_t)field->min <=
+					(uint64_t)field->max - (uint64_t)field->min,
+				true) ||
+	       (field->may_be_forever && value == FOREVER);
+}
+
 /* This is inlined once for each size and coding, which halves the time to open a large file. */
 static inline __attribute__((always_inline)) bool read_sized(struct bytes column,
 							     struct field field, char *place,
@@ -46,19 +75,24 @@ static inline __attribute__((always_inline)) bool read_sized(struct bytes column
 							     size_t size_bytes, enum coding coding)
 {
 	uint64_t value = 0;
-	bool in_range = true;
-	for (; count--; place += stride_bytes) {
-		uint64_t coded = column.at < column.end && *column.at < 0x80 ? *column.at++
-									     : take_varint(&column);
-		uint64_t number = coded >> 1 ^ -(coded & 1);
-		value = coding == CODING_REAL     ? value ^ __builtin_bswap64(coded)
-			: coding == CODING_CHANGE ? value + number
-						  : number;
-		if ((int64_t)value < field.min || (int64_t)value > field.max)
-			in_range &= field.may_be_forever && value == FOREVER;
-		memcpy(place, &value, size_bytes);
+	for (size_t run; (run = MIN(count, RUN)); count -= run) {
+		/* The records are zeroed already, and 0 is in the range of every field. */
+		if (run == RUN && !value_of(0, value, coding) && take_zeros(&column)) {
+			place += RUN * stride_bytes;
+			continue;
+		}
+		for (size_t i = 0; i < run; i++, place += stride_bytes) {
+			uint64_t coded =
+				__builtin_expect(column.at < column.end && *column.at < 0x80, true)
+					? *column.at++
+					: take_varint(&column);
+			value = value_of(coded, value, coding);
+			if (!is_in_range(&field, value))
+				return false;
+			memcpy(place, &value, size_bytes);
+		}
 	}
-	return in_range && !column.bad;
+	return !column.bad;
 }
 
 static bool read_numbers(struct bytes column, const struct section *section,

@@ -1,8 +1,12 @@
-/* Applies the chunks of a recording to a new store, and describes any damage in notes. */
+/*
+ * Applies the chunks of a recording to a new store, and describes any damage in notes. Decoding and
+ * applying are the two stages of a pipeline.
+ */
 #include "recording/reader.h"
 
 #include <unistd.h>
 
+#include "base/threads/pipeline.h"
 #include "base/units.h"
 #include "recording/decode.h"
 #include "recording/index.h"
@@ -10,17 +14,31 @@
 
 /* A row can be written to the file this much later than its own time. */
 #define LATE_ROWS_NS (5 * SECOND)
+#define ROWS_WORTH_A_THREAD 20000
+
+/* A chunk on its way from the file to the store. */
+struct decoded_chunk {
+	const struct placed_chunk *placed;
+	struct batch batch;
+	int err;
+	bool has_batch; /* It is false for a damaged chunk, a second copy and the end. */
+	bool follows;   /* No chunk of its kind is missing just before it. */
+};
 
 struct reading {
 	const struct reader_options *options;
-	struct store *store;
 	struct index index;
+	bool is_partial; /* only the range in `options` is loaded */
+	struct decoded_chunk slots[PIPELINE_SLOTS];
+
+	/* These belong to the stage that decodes. */
 	struct decoder decoder;
 	struct buffer payload;
-	struct batch batch;
-	bool is_partial; /* only the range in `options` is loaded */
-
 	uint32_t next_number[CHUNK_END];
+
+	/* These belong to the stage that applies. */
+	struct store *store;
+	const struct chunk *end;
 	int64_t done_bytes;
 	size_t damaged, missing_definitions;
 	uint32_t definitions_seen; /* one more than the highest number among their headers */
@@ -38,6 +56,49 @@ static int read_payload(struct reading *reading, const struct placed_chunk *plac
 	return got == chunk->packed_bytes && chunk_has_payload(chunk, payload) ? 0 : -EBADMSG;
 }
 
+/* Of the rows before the range, only the last row of each track matters. */
+static void drop_early_rows(struct batch *batch, int64_t from_ns)
+{
+	VEC_KEEP_IF(row, &batch->rows,
+		    row == VEC_LAST(&batch->rows) || row[1].track != row->track ||
+			    row[1].row.time_ns >= from_ns);
+}
+
+static void read_batch(struct reading *reading, struct decoded_chunk *decoded)
+{
+	const struct chunk *chunk = &decoded->placed->chunk;
+	struct batch *batch = &decoded->batch;
+	bool is_copy = chunk->number < reading->next_number[chunk->kind];
+	bool is_past_range = reading->is_partial && chunk->kind == CHUNK_ROWS &&
+			     chunk->from_ns - LATE_ROWS_NS > reading->options->to_ns;
+	batch_clear(batch);
+	decoded->err = is_past_range ? 0 : read_payload(reading, decoded->placed);
+	if (!decoded->err && !is_copy && !is_past_range)
+		decoded->err = decode_chunk(&reading->decoder, chunk, reading->payload.data, batch);
+	if (decoded->err || is_copy)
+		return;
+	decoded->has_batch = true;
+	decoded->follows = chunk->number == reading->next_number[chunk->kind];
+	reading->next_number[chunk->kind] = chunk->number + 1;
+	batch->begin_ns = chunk->kind == CHUNK_ROWS && !chunk->number ? chunk->from_ns : 0;
+	batch->end_ns = chunk->kind == CHUNK_ROWS ? chunk->to_ns : 0;
+	if (reading->is_partial)
+		drop_early_rows(batch, reading->options->from_ns);
+}
+
+static void decode_chunks(void *user, struct pipeline *pipeline)
+{
+	struct reading *reading = user;
+	VEC_EACH(placed, &reading->index.chunks) {
+		struct decoded_chunk *decoded = &reading->slots[pipeline_slot(pipeline)];
+		*decoded = (struct decoded_chunk){ placed, .batch = decoded->batch };
+		if (placed->chunk.kind == CHUNK_DEFINITIONS || placed->chunk.kind == CHUNK_ROWS)
+			read_batch(reading, decoded);
+		if (!pipeline_pass(pipeline))
+			return;
+	}
+}
+
 /* Marks missing time. A step that was open may have changed in that time, so it is ended. */
 static void add_hole(struct reading *reading, int64_t until_ns)
 {
@@ -53,50 +114,38 @@ static void add_hole(struct reading *reading, int64_t until_ns)
 	store_apply(store, &hole);
 }
 
-/* Of the rows before the range, only the last row of each track matters. */
-static void drop_early_rows(struct batch *batch, int64_t from_ns)
+static void apply_batch(struct reading *reading, const struct decoded_chunk *decoded)
 {
-	VEC_KEEP_IF(row, &batch->rows,
-		    row == VEC_LAST(&batch->rows) || row[1].track != row->track ||
-			    row[1].row.time_ns >= from_ns);
+	const struct chunk *chunk = &decoded->placed->chunk;
+	bool begins_later = chunk->from_ns > reading->store->end_ns;
+	if (!decoded->follows && chunk->kind == CHUNK_DEFINITIONS)
+		reading->missing_definitions++;
+	else if (!decoded->follows)
+		add_hole(reading, begins_later ? chunk->from_ns : chunk->to_ns);
+	store_apply(reading->store, &decoded->batch);
 }
 
-static void apply_chunk(struct reading *reading, const struct chunk *chunk)
+static bool apply_chunk(void *user, size_t slot)
 {
-	bool follows = chunk->number == reading->next_number[chunk->kind];
-	reading->next_number[chunk->kind] = chunk->number + 1;
-	if (chunk->kind == CHUNK_DEFINITIONS) {
-		reading->missing_definitions += !follows;
-	} else {
-		bool begins_later = chunk->from_ns > reading->store->end_ns;
-		if (!follows)
-			add_hole(reading, begins_later ? chunk->from_ns : chunk->to_ns);
-		reading->batch.begin_ns = chunk->number ? 0 : chunk->from_ns;
-		reading->batch.end_ns = chunk->to_ns;
-	}
-	if (reading->is_partial)
-		drop_early_rows(&reading->batch, reading->options->from_ns);
-	store_apply(reading->store, &reading->batch);
-}
-
-static int load_chunk(struct reading *reading, const struct placed_chunk *placed)
-{
-	const struct chunk *chunk = &placed->chunk;
-	bool is_copy = chunk->number < reading->next_number[chunk->kind];
-	bool is_past_range = reading->is_partial && chunk->kind == CHUNK_ROWS &&
-			     chunk->from_ns - LATE_ROWS_NS > reading->options->to_ns;
+	struct reading *reading = user;
+	const struct reader_options *options = reading->options;
+	const struct decoded_chunk *decoded = &reading->slots[slot];
+	const struct chunk *chunk = &decoded->placed->chunk;
+	if (chunk->kind == CHUNK_END)
+		reading->end = chunk;
 	if (chunk->kind == CHUNK_DEFINITIONS)
 		reading->definitions_seen = chunk->number + 1;
-	batch_clear(&reading->batch);
-	int err = is_past_range ? 0 : read_payload(reading, placed);
-	if (!err && !is_copy && !is_past_range)
-		err = decode_chunk(&reading->decoder, chunk, reading->payload.data,
-				   &reading->batch);
-	if (err == -EBADMSG && !reading->damaged++)
-		reading->first_damaged = placed->offset - (int64_t)sizeof(*chunk);
-	if (!err && !is_copy)
-		apply_chunk(reading, chunk);
-	return err == -EBADMSG ? 0 : err;
+	if (decoded->err == -EBADMSG && !reading->damaged++)
+		reading->first_damaged = decoded->placed->offset - (int64_t)sizeof(*chunk);
+	if (decoded->has_batch)
+		apply_batch(reading, decoded);
+	reading->store->incomplete |= decoded->err == -ENOMEM;
+	if (reading->store->incomplete || reading->store->pool.spill_error)
+		return false;
+	reading->done_bytes += (int64_t)sizeof(*chunk) + chunk->packed_bytes;
+	if (options->progress)
+		options->progress(options->user, reading->done_bytes, reading->index.size_bytes);
+	return true;
 }
 
 static void describe_damage(struct reading *reading, const struct chunk *end)
@@ -138,34 +187,26 @@ static int load_chunks(struct reading *reading, const char *path, struct error *
 {
 	const struct reader_options *options = reading->options;
 	struct store *store = reading->store;
-	const struct chunk *end = NULL;
 	uint64_t rows = 0;
 	VEC_EACH(placed, &reading->index.chunks)
 		rows += placed->chunk.rows;
 	reading->is_partial = rows * sizeof(struct row) > options->limit_bytes / 2 &&
 			      (options->from_ns || options->to_ns != FOREVER);
 
-	VEC_EACH(placed, &reading->index.chunks) {
-		uint32_t kind = placed->chunk.kind;
-		end = kind == CHUNK_END ? &placed->chunk : end;
-		bool has_records = kind == CHUNK_DEFINITIONS || kind == CHUNK_ROWS;
-		if ((has_records && load_chunk(reading, placed) != 0) || store->incomplete)
-			return error_set(error, -ENOMEM,
-					 "memory ran out while loading %s; choose a part with "
-					 "--from and --to",
-					 path);
-		if (store->pool.spill_error)
-			return error_set(error, store->pool.spill_error,
-					 "%s is too large for memory_limit, and a temporary file "
-					 "cannot hold the rest (%s); choose a part with --from and "
-					 "--to, or set TMPDIR",
-					 path, strerror(-store->pool.spill_error));
-		reading->done_bytes += (int64_t)sizeof(placed->chunk) + placed->chunk.packed_bytes;
-		if (options->progress)
-			options->progress(options->user, reading->done_bytes,
-					  reading->index.size_bytes);
-	}
-	describe_damage(reading, end);
+	const char *thread_name = rows >= ROWS_WORTH_A_THREAD ? "lanetop-decode" : NULL;
+	pipeline_run(&(struct pipeline_stages){ thread_name, decode_chunks, apply_chunk, reading });
+	if (store->incomplete)
+		return error_set(
+			error, -ENOMEM,
+			"memory ran out while loading %s; choose a part with --from and --to",
+			path);
+	if (store->pool.spill_error)
+		return error_set(
+			error, store->pool.spill_error,
+			"%s is too large for memory_limit, and a temporary file cannot hold "
+			"the rest (%s); choose a part with --from and --to, or set TMPDIR",
+			path, strerror(-store->pool.spill_error));
+	describe_damage(reading, reading->end);
 	store->is_from_file = true;
 	if (reading->is_partial) {
 		store->begin_ns = CLAMP(options->from_ns, store->begin_ns, store->end_ns);
@@ -188,7 +229,8 @@ int reader_load(int fd, const char *path, const struct reader_options *options, 
 	VEC_FREE(&reading.index.chunks);
 	decoder_free(&reading.decoder);
 	buffer_free(&reading.payload);
-	batch_free(&reading.batch);
+	for (size_t slot = 0; slot < PIPELINE_SLOTS; slot++)
+		batch_free(&reading.slots[slot].batch);
 	if (err)
 		store_free(reading.store);
 	else
