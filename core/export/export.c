@@ -15,6 +15,22 @@ static bool print_page(void *user, const struct table *table)
 	return !ferror(printer->out);
 }
 
+/* One call of a format's `write`. The output goes to the real file in parts. */
+struct writing {
+	struct export export;
+	const struct query *query;
+	struct table *notes;
+	int err;
+};
+
+static ssize_t add_to_part(void *user, const char *data, size_t size_bytes)
+{
+	struct export *export = user;
+	struct buffer *part = &export->parts[pipeline_slot(export->pipeline)];
+	buffer_add(part, data, size_bytes);
+	return part->failed ? 0 : (ssize_t)size_bytes;
+}
+
 static void write_locked(void *user, const struct store *store, const struct query *query,
 			 struct table *notes)
 {
@@ -22,8 +38,37 @@ static void write_locked(void *user, const struct store *store, const struct que
 	if (store != export->store)
 		table_note(notes, "Those stretches lie end to end here, so the times are not the "
 				  "times of the run.");
-	fseek(export->out, 0, SEEK_SET);
+	/* This may be a second call, which starts again. */
+	buffer_truncate(export_written(export), 0);
 	export->printer->format->write(export, store, query, notes);
+}
+
+static void make_parts(void *user, struct pipeline *pipeline)
+{
+	struct writing *writing = user;
+	struct export *export = &writing->export;
+	export->pipeline = pipeline;
+	export->out = fopencookie(export, "w", (cookie_io_functions_t){ .write = add_to_part });
+	if (!export->out) {
+		writing->err = -ENOMEM;
+		return;
+	}
+	writing->err = query_do(export->store, export->printer->format->only_view, writing->query,
+				write_locked, export, writing->notes);
+	bool failed = ferror(export->out);
+	if ((fclose(export->out) != 0 || failed) && !writing->err)
+		writing->err = -ENOMEM;
+	if (!writing->err)
+		pipeline_pass(pipeline);
+}
+
+static bool print_part(void *user, size_t slot)
+{
+	struct export *export = &((struct writing *)user)->export;
+	struct buffer *part = &export->parts[slot];
+	fwrite(buffer_text(part), 1, part->size, export->printer->out);
+	buffer_truncate(part, 0);
+	return !ferror(export->printer->out);
 }
 
 int printer_run(struct printer *printer, struct store *store, const struct view *view,
@@ -34,18 +79,12 @@ int printer_run(struct printer *printer, struct store *store, const struct view 
 		return query_run(store, view, query, table);
 	if (!format->write)
 		return query_run_paged(store, view, query, print_page, printer, table);
-	struct export export = { .printer = printer, .store = store };
-	export.out = open_memstream(&export.data, &export.size);
-	if (!export.out)
-		return -ENOMEM;
-	int err = query_do(store, format->only_view, query, write_locked, &export, table);
-	bool failed = ferror(export.out);
-	if ((fclose(export.out) != 0 || failed || !export.data) && !err)
-		err = -ENOMEM;
-	if (!err)
-		fwrite(export.data, 1, export.size, printer->out);
-	free(export.data);
-	return err;
+	struct writing writing = { { .printer = printer, .store = store }, query, .notes = table };
+	const char *thread_name = format->is_long && store->is_from_file ? "lanetop-pages" : NULL;
+	pipeline_run(&(struct pipeline_stages){ thread_name, make_parts, print_part, &writing });
+	for (size_t slot = 0; slot < PIPELINE_SLOTS; slot++)
+		buffer_free(&writing.export.parts[slot]);
+	return writing.err;
 }
 
 int printer_print(struct printer *printer, const struct table *table)

@@ -23,19 +23,25 @@ const struct format *format_of_path(const char *path)
 	return NULL;
 }
 
+struct buffer *export_written(struct export *export)
+{
+	fflush(export->out);
+	return &export->parts[pipeline_slot(export->pipeline)];
+}
+
 bool export_flush(struct export *export, const struct store *store)
 {
 	/*
 	 * A spliced store borrows from the real one, so the lock cannot be released while it is in
 	 * use.
 	 */
-	if (fflush(export->out) == 0 && export->size >= FLUSH_BYTES && store == export->store) {
-		store_unlock(export->store);
-		fwrite(export->data, 1, export->size, export->printer->out);
-		fseek(export->out, 0, SEEK_SET);
-		store_lock_read(export->store);
-	}
-	return !ferror(export->out) && !ferror(export->printer->out);
+	if (export_written(export)->size < FLUSH_BYTES || store != export->store ||
+	    ferror(export->out))
+		return !ferror(export->out);
+	store_unlock(export->store);
+	bool is_written = pipeline_pass(export->pipeline);
+	store_lock_read(export->store);
+	return is_written;
 }
 
 bool printer_note_is_new(struct printer *printer, const char *note)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/threads/pipeline.h"
 #include "query/view.h"
 
 #define FORMATS(X)                                                                        \
@@ -29,8 +30,8 @@ struct export
 	FILE *out; /* It is in memory, since the store's lock is held. */
 	struct printer *printer;
 	struct store *store;
-	char *data;
-	size_t size;
+	struct pipeline *pipeline;
+	struct buffer parts[PIPELINE_SLOTS]; /* `out` leads to the part that is being made. */
 };
 
 struct format {
@@ -41,6 +42,7 @@ struct format {
 	const char *closing;          /* printed after each report, or NULL */
 	bool one_view;                /* A file holds only one kind of table. */
 	const struct view *only_view; /* set if the format can hold no other view */
+	bool is_long;                 /* Its `write` calls export_flush. */
 	bool carries_notes;           /* If not, the caller has to show the notes to the user. */
 	/*
 	 * A long table comes in pages. `begin` is called with the first, `rows` with each, and
@@ -68,6 +70,8 @@ extern const struct format FORMATS(FORMAT_NAMED);
 const struct format *format_find(const char *name);
 const struct format *format_of_path(const char *path);
 
+/* Returns what `out` has got since the last part went to the real file. The caller may empty it. */
+struct buffer *export_written(struct export *export);
 /*
  * For a `write` with much output: moves what it has written so far to the real file, if that is
  * worth it. The lock is released meanwhile, so pointers into the store are invalid afterwards.

@@ -39,8 +39,9 @@ static void write_page(struct export *export, const struct store *store, const s
 	page_data_write(out, store, query, notes);
 	if (query_will_repeat(query))
 		return;
-	notes->failed |= fflush(out) != 0 || !gzip_append(&packed, export->data, export->size);
-	fseek(out, 0, SEEK_SET);
+	struct buffer *data = export_written(export);
+	notes->failed |= ferror(out) || !gzip_append(&packed, buffer_text(data), data->size);
+	buffer_truncate(data, 0);
 	fprintf(out, "%s<style>\n%s</style>\n<script id=\"data\" type=\"application/gzip\">",
 		page_markup, page_style);
 	print_base64(out, &packed);

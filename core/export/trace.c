@@ -19,16 +19,24 @@
 #define MACHINE_PID OWN_IDS
 #define EVENTS_IN_A_PAGE 4096
 
-struct lane {
-	int32_t pid, tid;
+/* The track whose page is being written, and what all of its events have in common. */
+struct current {
+	const struct track *track;
+	const struct json_piece *lane; /* NULL until the first event needs it */
+	bool is_states, is_cpu;
+	unsigned depth;
 };
 
+/* A lane is a process or a thread of the trace. It is kept as the text of its pid and tid. */
 struct tracer {
 	struct json_writer *out;
 	const struct store *store;
 	const struct query *query;
-	struct map named; /* processes and threads */
-	struct map lanes; /* by track, as a pair */
+	struct table *notes;
+	struct map lanes; /* by pid and tid; it owns them */
+	struct map lanes_by_track;
+	struct current current;
+	struct cursor cause; /* where the page's latest link led */
 	int64_t events, flows;
 	int64_t page_end;     /* the count of events at which the page is full */
 	int64_t next_page_ns; /* where the track goes on, or 0 if it is finished */
@@ -51,7 +59,7 @@ static inline void print_time(struct json_writer *out, const char *before, int64
 {
 	print_integer(out, before, ns / US);
 	json_add(out, ".");
-	json_add_digits(out, (uint64_t)llabs(ns % US), 3);
+	json_add_digits(out, (uint32_t)llabs(ns % US), 3);
 }
 
 /*
@@ -66,55 +74,70 @@ static void print_duration(struct json_writer *out, int64_t ns, unsigned depth)
 }
 
 /* The caller adds more keys, and the closing brace. */
-static void begin_event(struct tracer *tracer, char phase, const char *name, struct lane lane,
-			int64_t time_ns)
+static void begin_event(struct tracer *tracer, char phase, const char *name,
+			const struct json_piece *lane, int64_t time_ns)
 {
+	struct json_writer *out = tracer->out;
 	if (tracer->events++)
-		json_add(tracer->out, ",");
-	json_add(tracer->out, "\n{\"ph\":\"");
-	json_add_bytes(tracer->out, &phase, 1);
-	print_integer(tracer->out, "\",\"pid\":", lane.pid);
-	print_integer(tracer->out, ",\"tid\":", lane.tid);
-	print_string(tracer->out, ",\"name\":", name);
-	print_time(tracer->out, ",\"ts\":", time_ns);
+		json_add(out, ",");
+	json_add(out, "\n{\"ph\":\"");
+	json_add_bytes(out, &phase, 1);
+	json_add(out, "\"");
+	json_add_piece(out, lane);
+	print_string(out, ",\"name\":", name);
+	print_time(out, ",\"ts\":", time_ns);
 }
 
-static void name_once(struct tracer *tracer, struct lane lane, const char *name, const char *more)
+/* A new lane is given its name by an event. */
+static const struct json_piece *find_lane(struct tracer *tracer, int32_t pid, int32_t tid,
+					  const char *name, const char *more)
 {
-	struct map_slot *slot =
-		map_insert(&tracer->named, pair_key((uint32_t)lane.pid, (uint32_t)lane.tid));
+	static const struct json_piece no_lane;
+	struct json_piece *lane = map_find_or_allocate(
+		&tracer->lanes, pair_key((uint32_t)pid, (uint32_t)tid), sizeof(*lane));
+	tracer->notes->failed |= !lane;
+	if (!lane || lane->size)
+		return lane ? lane : &no_lane;
+	*lane = json_piece_printf(",\"pid\":%d,\"tid\":%d", pid, tid);
 	SCOPED(buffer_free) struct buffer text = { 0 };
-	if (slot && slot->number++)
-		return;
 	buffer_printf(&text, "%s%s%s", name, *name && *more ? ": " : "", more);
-	begin_event(tracer, 'M', lane.tid ? "thread_name" : "process_name", lane, 0);
+	begin_event(tracer, 'M', tid ? "thread_name" : "process_name", lane, 0);
 	print_string(tracer->out, ",\"args\":{\"name\":", buffer_text(&text));
 	json_add(tracer->out, "}}");
+	return lane;
 }
 
-static struct lane process_lane(struct tracer *tracer, const struct task *task)
+static int32_t pid_of(const struct task *task)
 {
-	struct lane lane = { task ? task->def.pid : MACHINE_PID, 0 };
-	name_once(tracer, lane, task ? task->process->def.name : "machine", "");
-	return lane;
+	return task ? task->def.pid : MACHINE_PID;
+}
+
+static const struct json_piece *process_lane(struct tracer *tracer, const struct task *task)
+{
+	return find_lane(tracer, pid_of(task), 0, task ? task->process->def.name : "machine", "");
 }
 
 /* A thread's markers have a track for each depth, and are written nested in one lane. */
-static struct lane lane_of(struct tracer *tracer, const struct track *track)
+static const struct json_piece *lane_of(struct tracer *tracer, const struct track *track)
 {
 	const struct task *task = track->task;
-	uint64_t known = map_number(&tracer->lanes, track->def.id);
-	if (known)
-		return (struct lane){ (int32_t)(known >> 32), (int32_t)known };
-	struct lane lane = process_lane(tracer, task);
+	const struct json_piece *lane = map_pointer(&tracer->lanes_by_track, track->def.id);
+	if (lane)
+		return lane;
+	process_lane(tracer, task);
 	bool is_states = task && track_has_role(track, LANETOP_ROLE_STATE);
 	uint32_t id = track_depth(track) ? track->def.parent : track->def.id;
-	lane.tid = is_states ? task->def.tid : OWN_IDS + (int32_t)(id % OWN_IDS);
-	name_once(tracer, lane, task && task_is_thread(task) ? task->def.name : "",
-		  is_states ? "" : track->name);
-	map_set_number(&tracer->lanes, track->def.id,
-		       pair_key((uint32_t)lane.pid, (uint32_t)lane.tid));
+	lane = find_lane(
+		tracer, pid_of(task), is_states ? task->def.tid : OWN_IDS + (int32_t)(id % OWN_IDS),
+		task && task_is_thread(task) ? task->def.name : "", is_states ? "" : track->name);
+	map_set_pointer(&tracer->lanes_by_track, track->def.id, (void *)lane);
 	return lane;
+}
+
+static const struct json_piece *current_lane(struct tracer *tracer)
+{
+	struct current *current = &tracer->current;
+	return current->lane ? current->lane : (current->lane = lane_of(tracer, current->track));
 }
 
 /* Prints a row's arguments as keys of an object, and closes the object and the event. */
@@ -142,17 +165,25 @@ static void print_arguments(struct json_writer *out, const char *gap, const stru
 	json_add(out, "}}");
 }
 
-static void print_slice(struct tracer *tracer, const struct track *track, const char *name,
-			const struct row *row, int64_t from_ns, int64_t to_ns)
+static void print_slice(struct tracer *tracer, const char *name, const struct row *row,
+			int64_t from_ns, int64_t to_ns)
 {
-	begin_event(tracer, 'X', name, lane_of(tracer, track), from_ns);
-	print_duration(tracer->out, to_ns - from_ns, track_depth(track));
+	const struct track *track = tracer->current.track;
+	begin_event(tracer, 'X', name, current_lane(tracer), from_ns);
+	print_duration(tracer->out, to_ns - from_ns, tracer->current.depth);
 	print_string(tracer->out, ",\"cat\":", *track->role ? track->role : track->source);
 	json_add(tracer->out, ",\"args\":{\"estimated\":");
-	json_add(tracer->out, track_estimates(track, row->state) ? "true" : "false");
+	json_add_boolean(tracer->out, track_estimates(track, row->state));
 	if (row->cpu >= 0)
 		print_integer(tracer->out, ",\"cpu\":", row->cpu);
 	print_arguments(tracer->out, ",", track, row);
+}
+
+/* The links of a track mostly lead to rising times on one other track. */
+static bool has_step_at(struct tracer *tracer, const struct track *cause, int64_t time_ns)
+{
+	cursor_seek(&tracer->cause, &cause->series, time_ns);
+	return tracer->cause.row && tracer->cause.row->state != STATE_NONE;
 }
 
 /* A link becomes a flow from its cause to the row. A flow needs an event at each end. */
@@ -162,31 +193,32 @@ static void print_links(struct tracer *tracer, const struct track *track, const 
 	for (struct annotation link; annotations_next(&list, &link);) {
 		const struct track *cause =
 			link.type == ANNOTATION_LINK ? link_target(tracer->store, &link) : NULL;
-		if (!cause || !track_step_at(cause, link.time_ns).row ||
+		if (!cause || !has_step_at(tracer, cause, link.time_ns) ||
 		    link.time_ns < tracer->query->from_ns || !query_has_track(tracer->query, cause))
 			continue;
 		tracer->flows++;
 		for (int end = 0; end < 2; end++) {
 			begin_event(tracer, end ? 'f' : 's', link.key,
-				    lane_of(tracer, end ? track : cause),
+				    end ? current_lane(tracer) : lane_of(tracer, cause),
 				    end ? row->time_ns : link.time_ns);
 			print_string(tracer->out, ",\"cat\":", link.key);
 			print_integer(tracer->out, ",\"id\":", tracer->flows);
-			json_add(tracer->out, end ? ",\"bp\":\"e\"}" : "}");
+			if (end)
+				json_add(tracer->out, ",\"bp\":\"e\"");
+			json_add(tracer->out, "}");
 		}
 	}
 }
 
-static const char *name_of(const struct tracer *tracer, const struct track *track,
-			   const struct row *row)
+static const char *name_of(const struct tracer *tracer, const struct row *row)
 {
-	const struct task *ran = track_has_role(track, LANETOP_ROLE_CPU)
-					 ? store_thread_at(tracer->store, row->tid, row->time_ns)
-					 : NULL;
-	return track_has_role(track, LANETOP_ROLE_STATE) ? state_name(row->state)
-	       : ran                                     ? ran->def.name
-	       : row->label                              ? store_string(tracer->store, row->label)
-							 : track->name;
+	const struct current *current = &tracer->current;
+	const struct task *ran =
+		current->is_cpu ? store_thread_at(tracer->store, row->tid, row->time_ns) : NULL;
+	return current->is_states ? state_name(row->state)
+	       : ran              ? ran->def.name
+	       : row->label       ? store_string(tracer->store, row->label)
+				  : current->track->name;
 }
 
 static void print_counter(struct tracer *tracer, const struct track *track, int64_t time_ns,
@@ -212,15 +244,14 @@ static void print_rows(struct tracer *tracer, const struct track *track, const s
 		}
 		previous_ns = from_ns;
 		if (track->def.kind == LANETOP_TRACK_INSTANTS) {
-			begin_event(tracer, 'i', name_of(tracer, track, row),
-				    lane_of(tracer, track), from_ns);
+			begin_event(tracer, 'i', name_of(tracer, row), current_lane(tracer),
+				    from_ns);
 			json_add(tracer->out, ",\"s\":\"t\",\"args\":{");
 			print_arguments(tracer->out, "", track, row);
 		} else if (row->state == STATE_NONE || ns <= 0) {
 			continue;
 		} else if (!track_is_counter(track)) {
-			print_slice(tracer, track, name_of(tracer, track, row), row, from_ns,
-				    from_ns + ns);
+			print_slice(tracer, name_of(tracer, row), row, from_ns, from_ns + ns);
 		} else if (isfinite(row->value)) {
 			print_counter(tracer, track, from_ns, row->value);
 		}
@@ -235,27 +266,37 @@ static bool print_wait(void *user, const struct wait *wait)
 	struct label room;
 	const char *object =
 		object_name(tracer->store, wait->row->label, wait->row->address, &room);
-	print_slice(tracer, wait->track, object ? object : wait->track->name, wait->row,
-		    wait->from_ns, wait->to_ns);
+	print_slice(tracer, object ? object : wait->track->name, wait->row, wait->from_ns,
+		    wait->to_ns);
 	tracer->next_page_ns = tracer->events >= tracer->page_end ? wait->to_ns : 0;
 	return !tracer->next_page_ns;
 }
 
+static void print_page(struct tracer *tracer, const struct track *track, const struct query *page)
+{
+	tracer->current =
+		(struct current){ track, .is_states = track_has_role(track, LANETOP_ROLE_STATE),
+				  .is_cpu = track_has_role(track, LANETOP_ROLE_CPU),
+				  .depth = track_depth(track) };
+	tracer->cause = (struct cursor){ 0 };
+	if (track_waits(track))
+		waits_visit_track(tracer->store, page, track, print_wait, tracer);
+	else
+		print_rows(tracer, track, page);
+}
+
 /* The lock is released between pages, so the track is looked up again for each page. */
-static bool print_track(struct tracer *tracer, struct export *export, uint32_t id,
-			struct table *notes)
+static bool print_track(struct tracer *tracer, struct export *export, uint32_t id)
 {
 	struct query page = *tracer->query;
 	do {
 		const struct track *track = map_pointer(&tracer->store->tracks_by_id, id);
 		if (page.from_ns < tracer->store->begin_ns)
-			table_note(notes, NOTE_DROPPED_WHILE_WRITING);
+			table_note(tracer->notes, NOTE_DROPPED_WHILE_WRITING);
 		tracer->page_end = tracer->events + EVENTS_IN_A_PAGE;
 		tracer->next_page_ns = 0;
-		if (track && track_waits(track))
-			waits_visit_track(tracer->store, &page, track, print_wait, tracer);
-		else if (track)
-			print_rows(tracer, track, &page);
+		if (track)
+			print_page(tracer, track, &page);
 		json_flush(tracer->out);
 		if (!export_flush(export, tracer->store))
 			return false;
@@ -269,7 +310,7 @@ static void write_trace(struct export *export, const struct store *store, const 
 	FILE *out = export->out;
 	struct json_writer writer;
 	json_begin(&writer, out);
-	struct tracer tracer = { &writer, store, .query = query };
+	struct tracer tracer = { &writer, store, .query = query, .notes = notes };
 	SCOPED_VEC VEC(uint32_t) ids = { 0 };
 	for (unsigned of_waits = 0; of_waits < 2; of_waits++)
 		VEC_EACH(track, &store->tracks)
@@ -279,13 +320,13 @@ static void write_trace(struct export *export, const struct store *store, const 
 				notes->failed |= !VEC_PUSH(&ids, (*track)->def.id);
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
 	VEC_EACH(id, &ids)
-		if (!print_track(&tracer, export, *id, notes))
+		if (!print_track(&tracer, export, *id))
 			break;
 	fputs("\n],\"metadata\":{", out);
 	json_print_notes(out, notes);
 	fputs("}}\n", out);
-	map_free(&tracer.named);
-	map_free(&tracer.lanes);
+	map_free_pointers(&tracer.lanes);
+	map_free(&tracer.lanes_by_track);
 }
 
 static const struct view what_it_reads = { "trace", "", FILTER_TASKS | FILTER_OBJECTS,
@@ -294,5 +335,6 @@ static const struct view what_it_reads = { "trace", "", FILTER_TASKS | FILTER_OB
 const struct format format_trace = { .name = "trace",
 				     .endings = ".trace .json",
 				     .one_view = true,
+				     .is_long = true,
 				     .only_view = &what_it_reads,
 				     .write = write_trace };

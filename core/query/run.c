@@ -1,5 +1,6 @@
 #include "query/run.h"
 
+#include "base/threads/pipeline.h"
 #include "query/notes.h"
 #include "query/splice.h"
 #include "symbols/sources.h"
@@ -74,31 +75,66 @@ int query_run(struct store *store, const struct view *view, const struct query *
 	return err;
 }
 
+struct paging {
+	struct store *store;
+	const struct view *view;
+	struct query query;
+	bool (*take_page)(void *user, const struct table *table);
+	void *user;
+	const struct table *first;
+	struct table pages[PIPELINE_SLOTS];
+	/* The stage that makes the pages sets these. */
+	struct table *last;
+	bool lacks_rows;
+	int err;
+};
+
+static void make_later_pages(void *user, struct pipeline *pipeline)
+{
+	struct paging *paging = user;
+	struct query query = paging->query;
+	query.page_ns = paging->first->next_page_ns;
+	query.to_ns = paging->first->to_ns;
+	do {
+		struct table *page = &paging->pages[pipeline_slot(pipeline)];
+		paging->err = query_run(paging->store, paging->view, &query, page);
+		/* The start of a page's range is clipped to the oldest time that the store still
+		 * has. */
+		paging->lacks_rows |= page->from_ns > query.page_ns;
+		page->from_ns = paging->first->from_ns;
+		page->to_ns = paging->first->to_ns;
+		query.page_ns = page->next_page_ns;
+		paging->last = page;
+	} while (!paging->err && query.page_ns && pipeline_pass(pipeline));
+}
+
+static bool use_page(void *user, size_t slot)
+{
+	struct paging *paging = user;
+	return paging->take_page(paging->user, &paging->pages[slot]);
+}
+
 int query_run_paged(struct store *store, const struct view *view, const struct query *query,
 		    bool (*take_page)(void *user, const struct table *table), void *user,
 		    struct table *table)
 {
-	struct query page = *query;
+	struct paging paging = { store, view, *query, take_page, user, .first = table };
 	/* A spliced store would have to be made again for every page. */
-	page.page_rows = query->limit || query->filter.marker ? 0 : ROWS_IN_A_PAGE;
-	int err = query_run(store, view, &page, table);
-	SCOPED(table_free)
-	struct table first = { .from_ns = table->from_ns, .to_ns = table->to_ns };
-	table_copy_notes(&first, table);
-	while (!err && table->next_page_ns && take_page(user, table)) {
-		page.page_ns = table->next_page_ns;
-		page.to_ns = first.to_ns;
-		err = query_run(store, view, &page, table);
-		/*
-		 * The start of a page's range is clipped to the oldest time that the store still
-		 * has.
-		 */
-		first.lacks_rows |= table->from_ns > page.page_ns;
-		table->from_ns = first.from_ns;
-		table->to_ns = first.to_ns;
-	}
+	paging.query.page_rows = query->limit || query->filter.marker ? 0 : ROWS_IN_A_PAGE;
+	int err = query_run(store, view, &paging.query, table);
+	if (err || !table->next_page_ns || !take_page(user, table))
+		return err;
+
+	/* Only a store that never changes gives the same pages, however early they are made. */
+	const char *thread_name = store->is_from_file ? "lanetop-pages" : NULL;
+	pipeline_run(&(struct pipeline_stages){ thread_name, make_later_pages, use_page, &paging });
+	struct table first = *table;
+	*table = *paging.last;
+	*paging.last = first;
 	table_copy_notes(table, &first);
-	if ((table->lacks_rows = first.lacks_rows))
+	if ((table->lacks_rows = paging.lacks_rows))
 		table_note(table, NOTE_DROPPED_WHILE_WRITING);
-	return err;
+	for (size_t slot = 0; slot < PIPELINE_SLOTS; slot++)
+		table_free(&paging.pages[slot]);
+	return paging.err;
 }

@@ -21,6 +21,7 @@ int query_run(struct store *store, const struct view *view, const struct query *
  * Like query_run, but a view with very many rows in time order hands them to `take_page` a few
  * thousand at a time, which may return false to stop. The last page is left in the table, with the
  * notes. If a live store drops rows before their page is read, that table has `lacks_rows` set.
+ * `take_page` is called on the calling thread, while another may already run the next pages.
  */
 int query_run_paged(struct store *store, const struct view *view, const struct query *query,
 		    bool (*take_page)(void *user, const struct table *table), void *user,
