@@ -10,6 +10,14 @@ struct known_location {
 	uint32_t name;
 };
 
+struct known_node {
+	uint64_t key; /* the location's, or CUT_KEY */
+	uint32_t parent, location;
+};
+
+/* The root of a stack that was cut has no location. */
+#define CUT_KEY 0
+
 /* A thread's last stack, from the root on. The next one mostly begins with the same nodes. */
 #define REMEMBERED_STACKS 16
 
@@ -26,9 +34,11 @@ struct remembered_stack {
 /* The nodes and locations of one epoch. Each array is indexed by id, counted from `first`. */
 struct tables {
 	struct epoch first;
-	VEC(struct node_def) nodes;
+	VEC(struct known_node) nodes;
 	VEC(struct known_location) locations;
-	struct map node_ids, location_ids;
+	/* A node that comes just after its parent is found there, and is not in this map. */
+	struct map node_ids;
+	struct map location_ids;
 	struct remembered_stack last[REMEMBERED_STACKS]; /* by the low bits of the tid */
 };
 
@@ -73,7 +83,7 @@ void stack_ids_free(struct stack_ids *ids)
 }
 
 /* These two return NULL for 0, and for an id of another epoch. */
-static const struct node_def *node_of(const struct tables *tables, uint32_t id)
+static const struct known_node *node_of(const struct tables *tables, uint32_t id)
 {
 	id -= tables->first.first_node;
 	return id < tables->nodes.count ? &tables->nodes.items[id] : NULL;
@@ -91,16 +101,9 @@ static uint64_t key_of(const struct module_info *module, uint64_t offset, uint32
 	return hash_number(pair_key(generation, module->id), offset);
 }
 
-/*
- * Returns the id of a key, which is next_id if the key is new. Returns 0 if memory or ids ran out.
- */
-static uint32_t id_for(struct stack_ids *ids, struct map *map, uint64_t key, size_t next_id)
+static bool is_usable_id(size_t id)
 {
-	struct map_slot *slot = next_id < UINT32_MAX - PAGE_ITEMS ? map_insert(map, key) : NULL;
-	ids->catalog->batch->failed |= !slot;
-	if (slot && !slot->number)
-		slot->number = next_id;
-	return slot ? (uint32_t)slot->number : 0;
+	return id < UINT32_MAX - PAGE_ITEMS;
 }
 
 static uint32_t add_location(struct stack_ids *ids, const struct module_info *module,
@@ -109,10 +112,13 @@ static uint32_t add_location(struct stack_ids *ids, const struct module_info *mo
 	struct batch *batch = ids->catalog->batch;
 	struct tables *tables = &ids->tables;
 	size_t next_id = tables->first.first_location + tables->locations.count;
-	uint32_t id = id_for(ids, &tables->location_ids,
-			     key_of(module, known.stack_frame.offset, known.generation), next_id);
-	if (id != next_id)
-		return id;
+	uint64_t key = key_of(module, known.stack_frame.offset, known.generation);
+	struct map_slot *slot =
+		is_usable_id(next_id) ? map_insert(&tables->location_ids, key) : NULL;
+	batch->failed |= !slot;
+	if (!slot || slot->number)
+		return slot ? (uint32_t)slot->number : 0;
+	uint32_t id = (uint32_t)(slot->number = next_id);
 	BATCH_ADD(batch, locations,
 		  (struct location_def){ id, module->id, known.stack_frame.offset });
 	stack_notes_announce_module(&ids->notes, ids->catalog, module);
@@ -125,23 +131,57 @@ static uint32_t add_location(struct stack_ids *ids, const struct module_info *mo
 	return id;
 }
 
-static uint32_t add_node(struct stack_ids *ids, uint32_t parent, uint32_t location)
+/*
+ * The new part of a stack gets consecutive ids, so most nodes come just after their parents. They
+ * cost no probe of the large hash table, whose slots are seldom in the CPU's cache.
+ */
+static uint32_t find_node(const struct tables *tables, uint32_t parent, uint64_t key)
+{
+	const struct known_node *next = node_of(tables, parent + 1);
+	if (next && next->parent == parent && next->key == key)
+		return parent + 1;
+	bool is_newest = parent + 1 == tables->first.first_node + tables->nodes.count;
+	return is_newest ? 0 : (uint32_t)map_number(&tables->node_ids, hash_number(key, parent));
+}
+
+/* Adds a node that find_node has not found. Returns 0 if memory or ids ran out. */
+static uint32_t add_node(struct stack_ids *ids, struct known_node node)
 {
 	struct tables *tables = &ids->tables;
-	size_t next_id = tables->first.first_node + tables->nodes.count;
-	struct node_def def = { id_for(ids, &tables->node_ids, pair_key(parent, location), next_id),
-				parent, location };
-	if (def.id == next_id) {
-		BATCH_ADD(ids->catalog->batch, nodes, def);
-		ids->catalog->batch->failed |= !VEC_PUSH(&tables->nodes, def);
+	size_t id = tables->first.first_node + tables->nodes.count;
+	if (!is_usable_id(id) || !VEC_RESERVE(&tables->nodes, 1) ||
+	    (id != node.parent + 1 &&
+	     !map_set_number(&tables->node_ids, hash_number(node.key, node.parent), id))) {
+		ids->catalog->batch->failed = true;
+		return 0;
 	}
-	return def.id;
+	tables->nodes.items[tables->nodes.count++] = node;
+	BATCH_ADD(ids->catalog->batch, nodes,
+		  (struct node_def){ (uint32_t)id, node.parent, node.location });
+	return (uint32_t)id;
+}
+
+/* Finds or adds the node of a location under a parent. */
+static uint32_t node_for(struct stack_ids *ids, uint32_t parent, struct known_location known)
+{
+	const struct module_info *module = module_info(known.stack_frame.module);
+	uint64_t key = key_of(module, known.stack_frame.offset, known.generation);
+	uint32_t id = find_node(&ids->tables, parent, key);
+	return id ? id
+		  : add_node(ids,
+			     (struct known_node){ key, parent, add_location(ids, module, known) });
+}
+
+static uint32_t cut_node_for(struct stack_ids *ids, uint32_t parent)
+{
+	uint32_t id = find_node(&ids->tables, parent, CUT_KEY);
+	return id ? id : add_node(ids, (struct known_node){ CUT_KEY, parent, 0 });
 }
 
 uint32_t stack_ids_add(struct stack_ids *ids, const struct stack *stack)
 {
 	stack_notes_count(&ids->notes, ids->catalog, stack);
-	uint32_t node = stack->cut ? add_node(ids, 0, 0) : 0;
+	uint32_t node = stack->cut ? cut_node_for(ids, 0) : 0;
 	struct remembered_stack *last = &ids->tables.last[(uint32_t)stack->tid % REMEMBERED_STACKS];
 	size_t alike = last->root == node ? last->frames.count : 0;
 	last->root = node;
@@ -155,7 +195,7 @@ uint32_t stack_ids_add(struct stack_ids *ids, const struct stack *stack)
 			node = last->frames.items[depth].node;
 		} else {
 			struct known_location known = { frame, module->generation, 0 };
-			node = add_node(ids, node, add_location(ids, module, known));
+			node = node_for(ids, node, known);
 			alike = 0;
 		}
 		if (fits)
@@ -167,13 +207,11 @@ uint32_t stack_ids_add(struct stack_ids *ids, const struct stack *stack)
 
 uint32_t stack_ids_find(struct stack_ids *ids, const struct stack *stack)
 {
-	uint32_t node = stack->cut ? add_node(ids, 0, 0) : 0;
+	uint32_t node = stack->cut ? cut_node_for(ids, 0) : 0;
 	for (size_t i = stack->count; i--;) {
 		const struct module_info *module = module_info(stack->frames[i].module);
 		uint64_t key = key_of(module, stack->frames[i].offset, module->generation);
-		uint32_t location = (uint32_t)map_number(&ids->tables.location_ids, key);
-		node = (uint32_t)map_number(&ids->tables.node_ids, pair_key(node, location));
-		if (!location || !node)
+		if (!(node = find_node(&ids->tables, node, key)))
 			return 0;
 	}
 	return node;
@@ -202,13 +240,12 @@ void stack_ids_exchange_names(struct stack_ids *ids, bool wait)
 /* Copies a stack of the previous epoch into this one. It recurses at most MOST_FRAMES deep. */
 static uint32_t copy_stack(struct stack_ids *ids, const struct tables *old, uint32_t id)
 {
-	const struct node_def *node = node_of(old, id);
+	const struct known_node *node = node_of(old, id);
 	if (!node)
 		return 0;
 	uint32_t parent = copy_stack(ids, old, node->parent);
 	const struct known_location *known = location_of(old, node->location);
-	const struct module_info *module = known ? module_info(known->stack_frame.module) : NULL;
-	return add_node(ids, parent, known ? add_location(ids, module, *known) : 0);
+	return known ? node_for(ids, parent, *known) : cut_node_for(ids, parent);
 }
 
 static size_t bytes_of(const struct tables *tables)
@@ -276,7 +313,7 @@ void stack_ids_release_all(struct stack_ids *ids, uint32_t source)
 const struct stack *stack_ids_look_up(struct stack_ids *ids, uint32_t source, uint32_t id)
 {
 	struct stack *stack = &ids->looked_up;
-	const struct node_def *node = node_of(&ids->tables, stack_ids_current(ids, source, id));
+	const struct known_node *node = node_of(&ids->tables, stack_ids_current(ids, source, id));
 	const struct known_location *known;
 	for (stack->count = 0; node && (known = location_of(&ids->tables, node->location)) &&
 			       !module_info(known->stack_frame.module)->is_retired;
