@@ -146,18 +146,6 @@ const char *store_module_path(const struct store *store, uint32_t id)
 	return store_string(store, store_module(store, id).path);
 }
 
-struct location store_location(const struct store *store, uint32_t id)
-{
-	const struct location *location = pages_find(&store->locations, id);
-	return location ? *location : (struct location){ 0 };
-}
-
-struct node store_node(const struct store *store, uint32_t id)
-{
-	const struct node *node = pages_find(&store->nodes, id);
-	return node ? *node : (struct node){ 0 };
-}
-
 const char *store_fact(const struct store *store, const char *key)
 {
 	VEC_EACH(fact, &store->facts)

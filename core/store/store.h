@@ -136,10 +136,20 @@ const char *store_string(const struct store *store, uint32_t id);
 const char *store_function_name(const struct store *store, uint32_t id);
 struct module_def store_module(const struct store *store, uint32_t id);
 const char *store_module_path(const struct store *store, uint32_t id);
-struct location store_location(const struct store *store, uint32_t id);
-struct node store_node(const struct store *store, uint32_t id);
 const char *store_fact(const struct store *store, const char *key);
 int64_t store_fact_number(const struct store *store, const char *key);
+
+static inline struct location store_location(const struct store *store, uint32_t id)
+{
+	const struct location *location = pages_find(&store->locations, id);
+	return location ? *location : (struct location){ 0 };
+}
+
+static inline struct node store_node(const struct store *store, uint32_t id)
+{
+	const struct node *node = pages_find(&store->nodes, id);
+	return node ? *node : (struct node){ 0 };
+}
 
 /* Returns the thread that had this tid at that time, or NULL. */
 const struct task *store_thread_at(const struct store *store, int32_t tid, int64_t time_ns);

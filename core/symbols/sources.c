@@ -127,10 +127,15 @@ unsigned sources_generation(struct sources *sources)
 	       (sources->fetcher ? fetcher_arrivals(sources->fetcher) : 0);
 }
 
+uint64_t sources_hash_module(const char *path, const char *id)
+{
+	return hash_text(hash_text(0, path), id);
+}
+
 /* The generation is part of every key, so the answers of an earlier one are no longer found. */
 static uint64_t module_key(const struct code_ref *code, unsigned generation)
 {
-	return hash_text(hash_text(generation, code->path), code->id);
+	return hash_number(code->module_hash, generation);
 }
 
 /*

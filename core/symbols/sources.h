@@ -27,7 +27,11 @@ struct code_ref {
 	bool wants_callee; /* the place is a call, which leads to shared code */
 	bool wants_spin;   /* many samples fall here, so it matters whether this is a spin loop */
 	const char *called_as; /* for shared code, the caller's `callee`; or NULL */
+	uint64_t module_hash;  /* what sources_hash_module gives for the path and the id */
 };
+
+/* A query asks about thousands of places in a module, and need hash its path only once. */
+uint64_t sources_hash_module(const char *path, const char *id);
 
 /* One function at a place in the code. The strings stay valid until sources_free. */
 struct source_site {

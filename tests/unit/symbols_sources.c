@@ -49,7 +49,8 @@ static int set_up(void **state)
 	assert_non_null(realpath("/proc/self/exe", fixture->path));
 	assert_true(image_identify(fixture->path, fixture->id));
 	fixture->code =
-		(struct code_ref){ fixture->path, fixture->id, inlined_place(), .bias = NO_BIAS };
+		(struct code_ref){ fixture->path, fixture->id, inlined_place(), .bias = NO_BIAS,
+				   .module_hash = sources_hash_module(fixture->path, fixture->id) };
 	dl_iterate_phdr(turn_into_offset, &fixture->code.offset);
 	return 0;
 }
@@ -114,6 +115,7 @@ TEST(a_module_without_debug_information_is_missed_only_once)
 	struct fixture *fixture = *state;
 	fixture->code.path = "/nowhere/program";
 	fixture->code.id = "0123456789abcdef";
+	fixture->code.module_hash = sources_hash_module(fixture->code.path, fixture->code.id);
 	find(fixture, EFFORT_FULL);
 	load(fixture);
 	fixture->code.offset++;

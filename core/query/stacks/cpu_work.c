@@ -2,7 +2,6 @@
 
 #include "base/names/shorten.h"
 #include "base/text.h"
-#include "query/stacks/stack_reader.h"
 
 enum group {
 	OF_THREAD,
@@ -19,7 +18,7 @@ struct sum {
 };
 
 struct measurement {
-	struct stack_reader reader;
+	struct stack_reader *reader;
 	struct cpu_work *work;
 	GROUPS(struct sum) sums;
 };
@@ -49,7 +48,7 @@ static bool add(struct measurement *measurement, enum group group, uint32_t id,
 static bool add_stack(void *user, const struct weighed_stack *weighed)
 {
 	struct measurement *measurement = user;
-	const struct stack_reader *reader = &measurement->reader;
+	const struct stack_reader *reader = measurement->reader;
 	struct cpu_work *work = measurement->work;
 	uint32_t thread = weighed->thread ? weighed->thread->def.id : 0;
 	if (!reader->profile.is_clock)
@@ -86,7 +85,7 @@ static struct top_function top_of(const struct measurement *measurement, enum gr
 	SCOPED(buffer_free) struct buffer brief = { 0 };
 	VEC_EACH(sum, &measurement->sums) {
 		const struct function *function =
-			sum->group == group ? &measurement->reader.functions.items[sum->id] : NULL;
+			sum->group == group ? &measurement->reader->functions.items[sum->id] : NULL;
 		if (!function || sum->ns <= top.ns || function_is_placeholder(function))
 			continue;
 		top = (struct top_function){ "", function->symbol_id, sum->ns, sum->samples };
@@ -97,20 +96,25 @@ static struct top_function top_of(const struct measurement *measurement, enum gr
 	return top;
 }
 
-bool cpu_work_measure(const struct store *store, const struct query *query, struct cpu_work *work)
+bool cpu_work_read(struct stack_reader *reader, struct cpu_work *work)
 {
-	struct query on_cpu = query_on_cpu(query);
-	struct measurement measurement = { .reader = { store, &on_cpu, .effort = EFFORT_CHEAP },
-					   .work = work };
+	struct measurement measurement = { reader, .work = work };
 	*work = (struct cpu_work){ 0 };
-	bool ok = stack_reader_walk(&measurement.reader, WALK_BY_THREAD | WALK_UNSAMPLED, add_stack,
-				    &measurement);
-	work->event = measurement.reader.profile.clock;
+	bool ok =
+		stack_reader_walk(reader, WALK_BY_THREAD | WALK_UNSAMPLED, add_stack, &measurement);
+	work->event = reader->profile.clock;
 	work->overhead_ns += work->sampled_overhead_ns;
 	work->useful = top_of(&measurement, OF_USEFUL);
 	work->overhead = top_of(&measurement, OF_OVERHEAD);
 	work->overhead_caller = top_of(&measurement, OF_CALLER);
 	GROUPS_FREE(&measurement.sums);
-	stack_reader_free(&measurement.reader);
 	return ok;
+}
+
+bool cpu_work_measure(const struct store *store, const struct query *query, struct cpu_work *work)
+{
+	struct query on_cpu = query_on_cpu(query);
+	SCOPED(stack_reader_free)
+	struct stack_reader reader = { store, &on_cpu, .effort = EFFORT_CHEAP };
+	return cpu_work_read(&reader, work);
 }

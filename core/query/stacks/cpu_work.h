@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "query/query.h"
+#include "query/stacks/stack_reader.h"
 
 struct top_function {
 	char name[96]; /* shortened for a sentence; empty if there is none */
@@ -26,3 +26,5 @@ struct cpu_work {
 
 /* Returns false if memory ran out. */
 bool cpu_work_measure(const struct store *store, const struct query *query, struct cpu_work *work);
+/* Does the same with a reader of samples, which then knows the names of all its stacks. */
+bool cpu_work_read(struct stack_reader *reader, struct cpu_work *work);

@@ -81,6 +81,8 @@ void stack_reader_add_notes(const struct stack_reader *reader, struct table *tab
 	note_python(reader, table);
 	if (!reader->query->sources)
 		return;
-	stripped_note_add(reader, table);
+	const char *advice = stripped_note_find(reader->store, reader->query, &reader->profile);
+	if (advice)
+		add_note(table, advice);
 	sources_visit_notes(reader->query->sources, add_note, table);
 }

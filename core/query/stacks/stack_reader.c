@@ -2,6 +2,8 @@
 
 #include "base/names/name_parts.h"
 #include "base/text.h"
+#include "query/stacks/code_ref.h"
+#include "query/stacks/stripped_note.h"
 #include "query/stacks/unsampled.h"
 
 /* This is more than any unwinder gives. A damaged file could claim millions. */
@@ -34,22 +36,13 @@ static bool push_placeholder(struct stack_reader *reader, const char *name)
 	return find_function(reader, name, name, &frame) && VEC_PUSH(&reader->stack, frame);
 }
 
-/* A file in a container can be reached only through one of the container's processes. */
-static int32_t living_pid(const struct store *store)
+static struct code_ref code_of(struct stack_reader *reader, struct location location)
 {
-	const struct task *newest = store->tasks.count ? *VEC_LAST(&store->tasks) : NULL;
-	return newest && newest->def.end_ns == FOREVER ? newest->def.pid : 0;
-}
-
-struct code_ref stack_code_of(const struct store *store, struct location location)
-{
-	struct module_def module = store_module(store, location.module);
-	return (struct code_ref){ store_string(store, module.path),
-				  store_string(store, module.build_id),
-				  location.offset,
-				  module.bias,
-				  location.traits.is_unnamed,
-				  .pid = living_pid(store) };
+	const struct code_ref *known =
+		GROUP_FOR(&reader->modules, location.module,
+			  code_ref_of_module(reader->store, location.module));
+	return code_ref_at(known ? *known : code_ref_of_module(reader->store, location.module),
+			   location);
 }
 
 static bool is_shared(const char *name)
@@ -76,10 +69,10 @@ static const struct source_sites *look_up(const struct stack_reader *reader,
 			    query->misses);
 }
 
-static const char *find_callee(const struct stack_reader *reader, uint32_t caller)
+static const char *find_callee(struct stack_reader *reader, uint32_t caller)
 {
 	struct location location = store_location(reader->store, caller);
-	struct code_ref code = stack_code_of(reader->store, location);
+	struct code_ref code = code_of(reader, location);
 	code.wants_callee = true;
 	const struct source_sites *found = look_up(reader, location, &code);
 	return found ? found->callee : NULL;
@@ -89,9 +82,9 @@ static const char *find_callee(const struct stack_reader *reader, uint32_t calle
 static bool name_location(struct stack_reader *reader, uint32_t id, uint32_t caller)
 {
 	struct location location = store_location(reader->store, id);
-	const char *path = store_module_path(reader->store, location.module);
 	const char *name = store_function_name(reader->store, location.name);
-	struct code_ref code = stack_code_of(reader->store, location);
+	struct code_ref code = code_of(reader, location);
+	const char *path = code.path;
 	code.is_shared = is_shared(name);
 	code.called_as = caller ? find_callee(reader, caller) : NULL;
 	code.wants_spin = map_find(&reader->hot_leaves, id) != NULL;
@@ -170,6 +163,15 @@ size_t stack_depth_without_start_up(const struct stack_reader *reader)
 	return has_user_code ? depth : reader->stack.count;
 }
 
+static bool is_hidden(const struct stack_reader *reader, struct node node, bool hides_runtime)
+{
+	bool hides_inlined = reader->query->no_inline && node.parent;
+	if (!hides_runtime && !hides_inlined)
+		return false;
+	struct frame_traits traits = store_location(reader->store, node.location).traits;
+	return (hides_runtime && traits.is_runtime_own) || (hides_inlined && traits.is_inlined);
+}
+
 static bool push_stack(struct stack_reader *reader, uint32_t stack)
 {
 	if (stack == UNSAMPLED_STACK || !store_node(reader->store, stack).location)
@@ -181,10 +183,7 @@ static bool push_stack(struct stack_reader *reader, uint32_t stack)
 		struct node node = store_node(reader->store, stack);
 		if (!node.location || reader->stack.count >= DEEPEST_STACK)
 			return push_placeholder(reader, NAME_TRUNCATED);
-		struct frame_traits traits = store_location(reader->store, node.location).traits;
-		bool is_hidden = (hides_runtime && traits.is_runtime_own) ||
-				 (reader->query->no_inline && traits.is_inlined && node.parent);
-		if (!is_hidden && !push_location(reader, node))
+		if (!is_hidden(reader, node, hides_runtime) && !push_location(reader, node))
 			return false;
 		stack = node.parent;
 	}
@@ -331,8 +330,7 @@ static void mark_hot_code(struct stack_reader *reader)
 	}
 }
 
-bool stack_reader_walk(struct stack_reader *reader, unsigned options,
-		       bool (*visit)(void *user, const struct weighed_stack *weighed), void *user)
+bool stack_reader_gather(struct stack_reader *reader, unsigned options)
 {
 	const struct query *query = reader->query;
 	struct profile *profile = &reader->profile;
@@ -342,7 +340,18 @@ bool stack_reader_walk(struct stack_reader *reader, unsigned options,
 	mark_hot_code(reader);
 	if (ok && options & WALK_UNSAMPLED)
 		ok = profile_add_unsampled(reader->store, query, options & WALK_BY_THREAD, profile);
+	/* If the note were first missed after the walk, the query would have to run once more. */
+	if (query->sources && reader->effort != EFFORT_NONE)
+		stripped_note_find(reader->store, query, profile);
+	return ok;
+}
 
+bool stack_reader_walk(struct stack_reader *reader, unsigned options,
+		       bool (*visit)(void *user, const struct weighed_stack *weighed), void *user)
+{
+	const struct query *query = reader->query;
+	const struct profile *profile = &reader->profile;
+	bool ok = stack_reader_gather(reader, options);
 	/* After a miss the other stacks are still read, so that all they need is loaded at once. */
 	for (size_t i = 0; ok && i < profile->stacks.count && !query_is_cancelled(query); i++) {
 		const struct weighed_stack *weighed = &profile->stacks.items[i];
@@ -359,6 +368,7 @@ void stack_reader_free(struct stack_reader *reader)
 {
 	profile_free(&reader->profile);
 	GROUPS_FREE(&reader->functions);
+	GROUPS_FREE(&reader->modules);
 	VEC_FREE(&reader->frames);
 	VEC_FREE(&reader->stack);
 	map_free(&reader->by_location);

@@ -34,9 +34,10 @@ struct stack_reader {
 	const struct store *store;
 	const struct query *query;
 	enum effort effort;
-	struct profile profile;        /* set by stack_reader_walk */
+	struct profile profile;        /* set by stack_reader_gather */
 	VEC(struct named_frame) stack; /* the stack that was read last, with its leaf first */
 	GROUPS(struct function) functions;
+	GROUPS(struct code_ref) modules;
 	VEC(struct named_frame) frames; /* of each location that has been met, innermost first */
 	/* 1 + the index of a location's first frame. Shared code has an entry for each caller too.
 	 */
@@ -55,6 +56,11 @@ void stack_reader_free(struct stack_reader *reader);
 #define WALK_ANY_FRAME 4U
 #define WALK_PLAIN_WAITS 8U /* A wait does not end in a frame for its kind, such as "[mutex]". */
 
+/*
+ * Gathers the query's profile, and reads no stack. A reader may gather again, and keeps the names
+ * that it has found. Returns false if memory ran out.
+ */
+bool stack_reader_gather(struct stack_reader *reader, unsigned options);
 /*
  * Gathers the query's profile, then reads each stack and calls `visit`, if not NULL, for those that
  * pass the filters. Both return false if memory ran out. The visits stop once query_will_repeat.
@@ -79,8 +85,6 @@ void stack_fold(const struct stack_reader *reader, struct buffer *out);
 
 /* "file.c:12", or NULL if the line is not known. */
 const char *frame_place(struct named_frame frame, struct arena *arena);
-/* The form in which the sources are asked about a location. Its strings are the store's. */
-struct code_ref stack_code_of(const struct store *store, struct location location);
 /* The user-mode part of a stack. */
 uint32_t stack_without_kernel(const struct store *store, uint32_t stack);
 

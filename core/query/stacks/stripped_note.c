@@ -1,6 +1,8 @@
 /* Adds up the samples that have no function name by module, and asks the sources for advice. */
 #include "query/stacks/stripped_note.h"
 
+#include "query/stacks/code_ref.h"
+
 #define HOT_PERCENT 10
 
 /* The samples of one module whose functions have only offsets for names. */
@@ -15,11 +17,11 @@ static int by_samples(const void *a, const void *b)
 		     ((const struct unnamed_share *)a)->samples);
 }
 
-void stripped_note_add(const struct stack_reader *reader, struct table *table)
+const char *stripped_note_find(const struct store *store, const struct query *query,
+			       const struct profile *profile)
 {
-	const struct store *store = reader->store;
 	SCOPED_GROUPS GROUPS(struct unnamed_share) shares = { 0 };
-	VEC_EACH(weighed, &reader->profile.stacks) {
+	VEC_EACH(weighed, &profile->stacks) {
 		struct location leaf =
 			store_location(store, store_node(store, weighed->stack).location);
 		/* If the file could not be read, the name is "[unknown]", and a note says why. */
@@ -34,14 +36,13 @@ void stripped_note_add(const struct stack_reader *reader, struct table *table)
 	}
 	VEC_SORT(&shares, by_samples);
 	VEC_EACH(share, &shares) {
-		if (share->samples * 100 <= reader->profile.samples * HOT_PERCENT)
-			return;
-		struct code_ref code = stack_code_of(store, share->location);
-		const char *advice =
-			sources_find_advice(reader->query->sources, &code, reader->query->misses);
-		if (advice) {
-			table_note(table, "%s", advice);
-			return;
-		}
+		if (share->samples * 100 <= profile->samples * HOT_PERCENT)
+			break;
+		struct code_ref code = code_ref_at(
+			code_ref_of_module(store, share->location.module), share->location);
+		const char *advice = sources_find_advice(query->sources, &code, query->misses);
+		if (advice)
+			return advice;
 	}
+	return NULL;
 }

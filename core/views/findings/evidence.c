@@ -102,13 +102,13 @@ static bool gather_waits(const struct store *store, const struct query *query, s
 }
 
 bool evidence_gather(const struct store *store, const struct query *query,
-		     struct evidence *evidence)
+		     struct stack_reader *samples, struct evidence *evidence)
 {
 	*evidence = (struct evidence){ .estimated = waits_are_estimated(store, query, NULL) };
 	add_threads(store, query, evidence);
 	struct running_count count = { .passed = add_stretch, .user = evidence };
 	struct scan scan = { store, evidence, 0 };
-	if (!cpu_work_measure(store, query, &evidence->work) ||
+	if (!cpu_work_read(samples, &evidence->work) ||
 	    (!query_will_repeat(query) && !running_count_scan(store, query, &count)) ||
 	    !gather_waits(store, query, &scan))
 		return false;

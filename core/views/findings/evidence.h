@@ -38,7 +38,7 @@ struct evidence {
 	double alone_ns;  /* Exactly one thread is running. */
 };
 
-/* Returns false if memory ran out. Free the evidence even then. */
+/* Reads every stack of `samples`. Returns false if memory ran out. Free the evidence even then. */
 bool evidence_gather(const struct store *store, const struct query *query,
-		     struct evidence *evidence);
+		     struct stack_reader *samples, struct evidence *evidence);
 void evidence_free(struct evidence *evidence);

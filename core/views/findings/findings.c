@@ -51,8 +51,8 @@ static void run(const struct store *store, const struct query *query, struct tab
 	SCOPED(stack_reader_free)
 	struct stack_reader samples = { store, &on_cpu, .effort = EFFORT_CHEAP };
 	struct findings findings = { store, &of_threads, &evidence, &samples, .table = table };
-	table->failed |= !evidence_gather(store, &of_threads, &evidence);
-	table->failed |= !stack_reader_walk(&samples, WALK_UNSAMPLED, NULL, NULL);
+	table->failed |= !evidence_gather(store, &of_threads, &samples, &evidence);
+	table->failed |= !stack_reader_gather(&samples, WALK_UNSAMPLED);
 	bool has_evidence = !table->failed && !query_will_repeat(query);
 	for (; has_evidence && findings.rule < COUNT_OF(rules); findings.rule++)
 		rules[findings.rule](&findings);
