@@ -18,7 +18,10 @@ struct rules {
 	Dwarf_CFI *eh_frame;
 	bool has_tried_debug_frame;
 	struct dwarf_file *debug_frame;
-	GROUPS(struct rule) by_offset;
+	/* Thousands of addresses share a few hundred rules, which therefore stay in the CPU's
+	 * cache. */
+	GROUPS(struct rule) distinct;
+	struct map by_offset; /* 1 + an index into `distinct` */
 };
 
 enum place {
@@ -206,11 +209,19 @@ void rules_free(struct rules *rules)
 		return;
 	dwarf_cfi_end(rules->eh_frame);
 	dwarf_file_close(rules->debug_frame);
-	GROUPS_FREE(&rules->by_offset);
+	GROUPS_FREE(&rules->distinct);
+	map_free(&rules->by_offset);
 	free(rules);
 }
 
 const struct rule *rules_find(struct rules *rules, uint64_t offset)
 {
-	return GROUP_FOR(&rules->by_offset, offset, work_out(rules, offset));
+	struct map_slot *slot = map_insert(&rules->by_offset, offset);
+	if (slot && !slot->number) {
+		struct rule new = work_out(rules, offset);
+		const struct rule *rule =
+			GROUP_FOR(&rules->distinct, hash_bytes(0, &new, sizeof(new)), new);
+		slot->number = rule ? (uint64_t)(rule - rules->distinct.items) + 1 : 0;
+	}
+	return slot && slot->number ? &rules->distinct.items[slot->number - 1] : NULL;
 }
