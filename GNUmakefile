@@ -31,7 +31,7 @@ PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 
 LIBRARIES := ncursesw inih libdw libelf libunwind libunwind-generic libtraceevent libzstd zlib liblzma \
-	libprotobuf-c capstone libbpf
+	libdeflate libprotobuf-c capstone libbpf
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lpfm -liberty -lm -ldl
 

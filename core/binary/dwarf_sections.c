@@ -1,7 +1,7 @@
 /* libelf does not do the unpacking, since 0.188 knows no zstd and takes any size on trust. */
 #include "binary/dwarf_sections.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 #include "base/system.h"
@@ -99,6 +99,18 @@ static bool read_packing(const struct image *image, const GElf_Shdr *section, bo
 	return section->sh_size >= header_bytes && (packed->compression || !header_bytes);
 }
 
+/* libdeflate is more than twice as fast as zlib, and most reports unpack the C library's DWARF. */
+static int unpack_zlib(const char *from, const struct packed *packed, char *to)
+{
+	struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+	if (!decompressor)
+		return -ENOMEM;
+	enum libdeflate_result result = libdeflate_zlib_decompress(
+		decompressor, from, packed->size_bytes, to, packed->unpacked_bytes, NULL);
+	libdeflate_free_decompressor(decompressor);
+	return result == LIBDEFLATE_SUCCESS ? 0 : -EBADMSG;
+}
+
 static int unpack(int fd, const struct packed *packed, char *to)
 {
 	if (!packed->compression)
@@ -106,15 +118,13 @@ static int unpack(int fd, const struct packed *packed, char *to)
 	if (packed->compression != ELFCOMPRESS_ZLIB && packed->compression != COMPRESSED_WITH_ZSTD)
 		return -ENOTSUP;
 	SCOPED_FREE char *from = array_new(packed->size_bytes, 1);
-	uLongf got = packed->unpacked_bytes;
 	if (!from)
 		return -ENOMEM;
 	if (!read_exactly(fd, from, packed->size_bytes, packed->offset))
 		return -EBADMSG;
-	if (packed->compression == COMPRESSED_WITH_ZSTD)
-		got = ZSTD_decompress(to, got, from, packed->size_bytes);
-	else if (uncompress((Bytef *)to, &got, (Bytef *)from, packed->size_bytes) != Z_OK)
-		return -EBADMSG;
+	if (packed->compression == ELFCOMPRESS_ZLIB)
+		return unpack_zlib(from, packed, to);
+	size_t got = ZSTD_decompress(to, packed->unpacked_bytes, from, packed->size_bytes);
 	return got == packed->unpacked_bytes ? 0 : -EBADMSG;
 }
 
