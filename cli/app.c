@@ -86,7 +86,7 @@ static int install_copy(const struct app_copy *copy, struct error *error)
 /* The copy runs as the app's user, so a signal must be sent to it as that user. */
 static void pass_signals_on(const struct app_copy *copy)
 {
-	static const int passed[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1 };
+	static const int passed[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
 	wakeup_clear(signals_fd());
 	for (size_t i = 0; i < COUNT_OF(passed); i++) {
 		enum signal_sender sender = signals_take(passed[i]);
@@ -105,6 +105,7 @@ static int serve_copy(const struct app_copy *copy, pid_t pid, struct trace_servi
 		      int service_fd)
 {
 	session_catch_signals();
+	signals_catch(SIGUSR2);
 	signals_catch(SIGCHLD);
 	struct pollfd ready[] = { { signals_fd(), POLLIN, 0 }, { service_fd, POLLIN, 0 } };
 	int status = 0;

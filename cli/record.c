@@ -1,11 +1,10 @@
 /* Records a run to one file and shows its progress, or records it to one file for each period. */
 #include "cli/record.h"
 
-#include <time.h>
-
 #include "base/system.h"
-#include "base/text.h"
 #include "cli/messages.h"
+#include "cli/recorder/dated_files.h"
+#include "cli/recorder/flight.h"
 #include "cli/run.h"
 #include "query/run.h"
 #include "views/views.h"
@@ -81,76 +80,24 @@ static int record(struct session *session, bool has_command, struct error *error
 }
 
 /* With --rotate, one period of the run is kept in memory, saved when it ends, and then freed. */
-struct rotation {
-	const struct options *options;
-	const char *path;
-	time_t started;
-	int64_t oldest; /* The first period whose file has not been removed. */
-	bool lost_a_period;
-};
-
-/* Periods count from 0. For example, "runs/app.data" becomes "runs/app-20260131T120000Z.data". */
-static void name_period(const struct rotation *rotation, int64_t period, char *path)
-{
-	char date[32] = "";
-	struct tm parts;
-	const char *base = text_base_name(rotation->path);
-	const char *ending = *base && strrchr(base + 1, '.') ? strrchr(base, '.') : "";
-	time_t start = rotation->started + period * rotation->options->rotate_ns / SECOND;
-	strftime(date, sizeof(date), "%Y%m%dT%H%M%SZ", gmtime_r(&start, &parts));
-	snprintf(path, PATH_MAX, "%.*s-%s%s", (int)(strlen(rotation->path) - strlen(ending)),
-		 rotation->path, date, ending);
-}
-
-/* A failure does not end the run: a disk that is full for a while costs only those periods. */
 static int save_period(void *user, struct session *session, int64_t from_ns, int64_t to_ns,
 		       struct error *error)
 {
-	struct rotation *rotation = user;
-	const struct options *options = rotation->options;
-	char path[PATH_MAX];
-	int64_t period = from_ns / options->rotate_ns;
-	name_period(rotation, period, path);
-	struct saved saved;
-	int err = session_save(session, from_ns, to_ns, path, &saved, error);
+	(void)error;
+	dated_files_save(user, session, from_ns, from_ns, to_ns, "");
 	session_forget_before(session, to_ns);
-	if (err) {
-		warn("%s", error->text);
-		rotation->lost_a_period = true;
-		return 0;
-	}
-	warn("recorded %s: %s%s", path, format_size((double)saved.size_bytes).text,
-	     saved.from_ns > from_ns || saved.has_gap
-		     ? "; part of the period did not fit in memory, so raise memory_limit or "
-		       "rotate sooner"
-		     : "");
-	while (options->keep && rotation->oldest + options->keep <= period) {
-		name_period(rotation, rotation->oldest++, path);
-		unlink(path);
-	}
 	return 0;
 }
 
 static int record_in_rotation(struct options *options, const char *path, struct error *error)
 {
-	if (strcmp(path, "-") == 0 || options->session.size_limit_bytes)
-		return error_set(error, -EUSAGE,
-				 "--rotate writes a file for each period, so it cannot be used "
-				 "with -o - or --size-limit");
-	struct rotation rotation = { options, path, .started = time(NULL) };
-	char first_path[PATH_MAX];
-	name_period(&rotation, 0, first_path);
-	options->session.recording = NULL;
+	struct dated_files files = { path, .keep = options->keep };
 	SCOPED(session_release) struct session *session = NULL;
-	int status = session_check_path(first_path, error);
-	if (status || (status = run_start(options, RETAIN_NEWEST, &session, error)))
-		return status;
-	run_print_warnings(session);
-	rotation.started = time(NULL);
-	status =
-		run_in_periods(session, options, options->rotate_ns, save_period, &rotation, error);
-	return rotation.lost_a_period ? error_set(error, -EIO, "some periods could not be written")
-				      : status;
+	int status = dated_files_start(&files, options, "--rotate", &session, error);
+	if (!status)
+		status = run_in_periods(session, options, options->rotate_ns, save_period, &files,
+					error);
+	return dated_files_finish(&files, status, error);
 }
 
 int command_record(struct options *options, struct error *error)
@@ -161,6 +108,8 @@ int command_record(struct options *options, struct error *error)
 				 "-o and --record both name the recording; give only one of them");
 	if (!run->recording)
 		run->recording = options->output ? options->output : SESSION_DEFAULT_PATH;
+	if (options->triggers.count)
+		return record_around_triggers(options, run->recording, error);
 	if (options->rotate_ns)
 		return record_in_rotation(options, run->recording, error);
 	if (strcmp(run->recording, "-") == 0)

@@ -27,6 +27,40 @@ static void add_events(struct options *options)
 				    buffer_text(&list));
 }
 
+static bool asks_for(const struct options *options, enum instance_kind kind)
+{
+	bool asks = options->query.of.kind == kind;
+	VEC_EACH(trigger, &options->triggers)
+		asks |= trigger->type == TRIGGER_INSTANCE && trigger->kind == kind;
+	VEC_EACH(view, &options->views)
+		asks |= kind == INSTANCES_SYSCALLS && *view == &view_syscalls;
+	return asks;
+}
+
+static bool asks_for_markers(const struct options *options)
+{
+	bool asks = options->query.filter.marker;
+	VEC_EACH(trigger, &options->triggers)
+		asks |= trigger->type == TRIGGER_INSTANCE && trigger->kind == INSTANCES_MARKERS &&
+			!trigger->is_probe;
+	return asks;
+}
+
+/* Adds the plugins whose records the flags ask about. */
+static void add_implied_plugins(struct options *options)
+{
+	if (options->query.snapshot || asks_for(options, INSTANCES_FRAMES))
+		options_add_setting(options, "the flags", "plugins", "+frames");
+	if (asks_for_markers(options))
+		options_add_setting(options, "the flags", "plugins", "+markers");
+	if (asks_for(options, INSTANCES_SYSCALLS))
+		options_add_setting(options, "the flags", "plugins", "+syscalls");
+	if (options->probes) {
+		options_add_setting(options, "--probe", "plugins", "+probes");
+		options_add_setting(options, "--probe", "probes.probe", options->probes);
+	}
+}
+
 /* Adds the default preset, the plugins and the folders that the command and its flags need. */
 static void add_implied_settings(struct options *options)
 {
@@ -39,10 +73,8 @@ static void add_implied_settings(struct options *options)
 	if (is_stat || target->all || target->cgroup)
 		config_add(&options->config, LAYER_BUILT_IN, "the default", SECTION_MAIN, "preset",
 			   is_stat ? "stat" : "top");
-	if (collects && options->query.snapshot)
-		options_add_setting(options, "--snapshot", "plugins", "+frames");
-	if (collects && options->query.filter.marker)
-		options_add_setting(options, "--marker", "plugins", "+markers");
+	if (collects)
+		add_implied_plugins(options);
 	/* To filter by thread, stat has to count each thread separately. */
 	if (is_stat && filter_has_tasks(&options->query.filter))
 		options_add_setting(options, "stat", "pmu_counters.per_thread", "yes");
@@ -75,8 +107,14 @@ static const char *find_conflict(const struct options *options)
 {
 	if (options->query.from_ns >= options->query.to_ns)
 		return "--from is not before --to, so the range is empty; swap them";
-	if (options->keep && !options->rotate_ns)
-		return "--keep counts the files that --rotate writes; add --rotate SEC";
+	if (options->keep && !options->rotate_ns && !options->triggers.count)
+		return "--keep counts the files that --rotate or --trigger writes; add --rotate "
+		       "SEC";
+	if (options->rotate_ns && options->triggers.count)
+		return "--rotate and --trigger both say when to write a file; give only one of "
+		       "them";
+	if (!options->triggers.count && (options->before_ns >= 0 || options->after_ns >= 0))
+		return "--before and --after give the time around a trigger; add --trigger";
 	if (options->as_tree && options->command->bit == FOR_DIFF)
 		return "diff cannot compare trees; use --children";
 	if (options->session.run.paused && options->session.run.delay_ns)
@@ -128,6 +166,8 @@ int flags_combine(struct options *options, struct error *error)
 		options->format = format_of_path(options->output);
 	if (find_conflict(options))
 		return error_set(error, -EUSAGE, "%s", find_conflict(options));
+	options->before_ns = options->before_ns < 0 ? 10 * SECOND : options->before_ns;
+	options->after_ns = options->after_ns < 0 ? SECOND : options->after_ns;
 	int err = options->format ? check_format(options, error) : 0;
 	if (!err && options->command->bit & (FOR_VIEW | FOR_REPORT))
 		err = choose_input(options, error);

@@ -78,12 +78,36 @@ TAKER(take_text)
 	return refuse_empty(flag, value, error);
 }
 
+static void join(struct options *options, const char **list, char separator, const char *value)
+{
+	*list = *list ? arena_printf(&options->arena, "%s%c%s", *list, separator, value) : value;
+}
+
 /* The flag may be repeated. Folders are joined with colons, and other values with commas. */
 TAKER(take_list)
 {
-	const char **list = &FIELD(const char *);
-	char separator = strcmp(flag->argument, "DIR") == 0 ? ':' : ',';
-	*list = *list ? arena_printf(&options->arena, "%s%c%s", *list, separator, value) : value;
+	join(options, &FIELD(const char *), strcmp(flag->argument, "DIR") == 0 ? ':' : ',', value);
+	return refuse_empty(flag, value, error);
+}
+
+TAKER(take_probe)
+{
+	join(options, &options->probes, ';', value);
+	return refuse_empty(flag, value, error);
+}
+
+TAKER(take_trigger)
+{
+	struct trigger trigger;
+	int err = trigger_parse(value, &options->arena, &trigger, error);
+	if (!err && trigger.is_probe && trigger.name)
+		join(options, &options->probes, ';', trigger.name);
+	return err || VEC_PUSH(&options->triggers, trigger) ? err : -ENOMEM;
+}
+
+TAKER(take_instances)
+{
+	options->query.of = instance_choice_parse(value);
 	return refuse_empty(flag, value, error);
 }
 
@@ -294,6 +318,8 @@ const struct flag flags[] = {
 	{ "preset", 0, ANY, "NAME", "Start from this set of plugins and settings", SETS("preset") },
 	{ "plugins", 0, ANY, "A,B",
 	  "Run these plugins; +A adds one to the preset, and -A removes one", SETS("plugins") },
+	{ "probe", 0, SAMPLE, "FUNCTION",
+	  "Time each call of this function or USDT probe; may be repeated", .take = take_probe },
 	{ "plugin-path", 0, ANY, "DIR", "Also look for plugins in this folder",
 	  INTO(take_list, plugin_path) },
 	{ "config", 0, ANY, "FILE", "Also read this settings file", INTO(take_text, config_file) },
@@ -367,7 +393,16 @@ const struct flag flags[] = {
 	  INTO(take_size, session.size_limit_bytes), .least = 4 * KIB, .most = INT64_C(1) << 50 },
 	{ "rotate", 0, FOR_RECORD, "SEC", "Start a new file this often, with the time in its name",
 	  INTO(take_time, rotate_ns), .least = SECOND },
-	{ "keep", 0, FOR_RECORD, "N", "With --rotate, keep only the newest N files",
+	{ "trigger", 0, FOR_RECORD, "CONDITION",
+	  "Write files only around such times, as in 'stall>200ms'; may be repeated",
+	  .take = take_trigger },
+	{ "before", 0, FOR_RECORD, "SEC",
+	  "Start each file this long before its trigger (default: 10)",
+	  INTO(take_time, before_ns) },
+	{ "after", 0, FOR_RECORD, "SEC", "End each file this long after its trigger (default: 1)",
+	  INTO(take_time, after_ns) },
+	{ "keep", 0, FOR_RECORD, "N",
+	  "Keep only the newest N files (default: all, or 100 with --trigger)",
 	  INTO(take_number, keep), .least = 1, .most = INT32_MAX },
 	{ .help = "Range and filters" },
 	{ "from", 0, ASK | FOR_STAT, "TIME",
@@ -393,6 +428,9 @@ const struct flag flags[] = {
 	  INTO(take_objects, query.filter.wait_objects) },
 	{ "marker", 0, ASK, "NAME", "Show only the time inside the markers with this name",
 	  INTO(take_text, query.filter.marker) },
+	{ "of", 0, TABLES, "KIND[:NAME]",
+	  "Show the latency of markers (with probes), syscalls, waits, frames or all",
+	  .take = take_instances },
 	{ "running", 0, ASK, "N",
 	  "Show only samples taken while N threads ran; 1 gives the serial part",
 	  INTO(take_number, query.filter.running), .least = 1 },

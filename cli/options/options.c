@@ -35,6 +35,7 @@ void options_free(struct options *options)
 	VEC_FREE(&options->operands);
 	VEC_FREE(&options->events);
 	VEC_FREE(&options->views);
+	VEC_FREE(&options->triggers);
 }
 
 static const char *read_setting(const void *config, const char *plugin,

@@ -4,6 +4,7 @@
 #include "config/config.h"
 #include "export/export.h"
 #include "session/session.h"
+#include "views/triggers/trigger.h"
 
 /* Each command has a bit, so that a flag can say which commands accept it. */
 #define FOR_LIVE 0x1U
@@ -42,7 +43,7 @@ struct options {
 	VEC(const char *) operands;
 	bool help, version;
 	struct config config;
-	const char *config_file, *plugin_path, *symdirs;
+	const char *config_file, *plugin_path, *symdirs, *probes;
 
 	struct session_options session;
 	VEC(struct sampled_event) events;
@@ -52,6 +53,9 @@ struct options {
 	int64_t interval_ns;
 	const char *input, *output;
 	int64_t rotate_ns, keep;
+	VEC(struct trigger) triggers;
+	int64_t before_ns,
+		after_ns; /* Each is -1 until flags_combine, if its flag was not given. */
 	bool by_share, as_tree;
 	const struct format *format;
 	VEC(const struct view *) views;

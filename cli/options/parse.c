@@ -152,8 +152,9 @@ int options_parse(char **argv, const struct command *commands, struct options *o
 {
 	struct target_options target = { .inherit = true,
 					 .launch = { .stdout_fd = -1, .stderr_fd = -1 } };
-	*options = (struct options){ commands, .session.target = target, .limit = -1,
-				     .query.to_ns = FOREVER };
+	*options = (struct options){ commands,       .session.target = target,
+				     .limit = -1,    .before_ns = -1,
+				     .after_ns = -1, .query.to_ns = FOREVER };
 	char **next = argv + (argv[0] != NULL);
 	if (find_command(commands, *next))
 		options->command = find_command(commands, *next++);

@@ -36,9 +36,21 @@ void nearest_offer(struct nearest *nearest, const char *name)
 	size_t distance = distance_between(nearest->typed, name);
 	size_t rank = 0;
 	while (rank < COUNT_OF(names) && *names[rank] && distances[rank] <= distance)
-		rank++;
+		if (strncmp(names[rank++], name, sizeof(nearest->best) - 1) == 0)
+			return;
 	for (size_t i = COUNT_OF(names); i-- > rank;) {
 		text_copy(names[i], sizeof(nearest->best), i > rank ? names[i - 1] : name);
 		distances[i] = i > rank ? distances[i - 1] : distance;
 	}
+}
+
+struct nearest_list nearest_list(const struct nearest *nearest)
+{
+	struct nearest_list list;
+	const char *format = *nearest->next[1]   ? "'%s', '%s' and '%s'"
+			     : *nearest->next[0] ? "'%s' and '%s'"
+						 : "'%s'";
+	snprintf(list.text, sizeof(list.text), format, nearest->best, nearest->next[0],
+		 nearest->next[1]);
+	return list;
 }

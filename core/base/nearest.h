@@ -15,3 +15,10 @@ struct nearest {
 };
 
 void nearest_offer(struct nearest *nearest, const char *name);
+
+struct nearest_list {
+	char text[400];
+};
+
+/* The closest names in quotes, as in "'a', 'b' and 'c'". */
+struct nearest_list nearest_list(const struct nearest *nearest);

@@ -138,9 +138,9 @@ static int refuse_unknown(struct search *search)
 			"debug files, or write PATH:FUNCTION",
 			search->function);
 	return error_set(request->error, -EUSAGE,
-			 "no function is named '%s'; the nearest are '%s', '%s' and '%s', and one "
+			 "no function is named '%s'; the nearest are %s, and one "
 			 "in a file that is loaded later is written PATH:FUNCTION",
-			 search->function, nearest->best, nearest->next[0], nearest->next[1]);
+			 search->function, nearest_list(nearest).text);
 }
 
 static void describe_inlined_calls(struct search *search, const struct match *match,

@@ -91,7 +91,7 @@ bool inlined_describe(struct probe_files *files, struct probe_file *file, const 
 		if (search.unit.addr)
 			walk(&search, &search.unit, NULL, 0);
 	if (search.places > NAMED_PLACES)
-		buffer_printf(out, " and %zu more places", search.places - NAMED_PLACES);
+		buffer_printf(out, " and %zu more", search.places - NAMED_PLACES);
 	dwarf_file_close(dwarf);
 	return search.places > 0;
 }

@@ -67,11 +67,11 @@ static int find(struct probe_request *request, struct search *search, const char
 			request->error, -EUSAGE,
 			"the target's files have no USDT probes; for a file that is loaded later, "
 			"write " USDT_PREFIX "PATH:PROVIDER:NAME");
-	return error_set(
-		request->error, -EUSAGE,
-		"no USDT probe is named '%s'; the nearest are '%s', '%s' and '%s', and those "
-		"of a file that is loaded later are written " USDT_PREFIX "PATH:PROVIDER:NAME",
-		search->wanted, nearest->best, nearest->next[0], nearest->next[1]);
+	return error_set(request->error, -EUSAGE,
+			 "no USDT probe is named '%s'; the nearest are %s, and those "
+			 "of a file that is loaded later are written " USDT_PREFIX
+			 "PATH:PROVIDER:NAME",
+			 search->wanted, nearest_list(nearest).text);
 }
 
 static int find_all(struct probe_request *request, struct search *search, const char *name)

@@ -48,6 +48,40 @@ int sort_keys_parse(const char *text, struct sort_keys *sort, struct error *erro
 	return 0;
 }
 
+static const struct {
+	const char *word, *plural;
+	enum instance_kind kind;
+} instance_words[] = {
+	{ "marker", "markers", INSTANCES_MARKERS },
+	{ "syscall", "syscalls", INSTANCES_SYSCALLS },
+	{ "wait", "waits", INSTANCES_WAITS },
+	{ "frame", "frames", INSTANCES_FRAMES },
+	{ "all", "all", INSTANCES_ALL },
+	{ "probe", "probes", INSTANCES_MARKERS },
+};
+
+const char *instance_kind_name(enum instance_kind kind)
+{
+	return instance_words[kind].word;
+}
+
+static bool is_word(const char *text, size_t length, const char *word)
+{
+	return strlen(word) == length && strncmp(text, word, length) == 0;
+}
+
+struct instance_choice instance_choice_parse(const char *text)
+{
+	size_t length = strcspn(text, ":");
+	const char *name = text[length] && text[length + 1] ? text + length + 1 : NULL;
+	bool is_scope = name && *name == ':'; /* as in the C++ name frame::draw */
+	for (size_t i = 0; !is_scope && i < COUNT_OF(instance_words); i++)
+		if (is_word(text, length, instance_words[i].word) ||
+		    is_word(text, length, instance_words[i].plural))
+			return (struct instance_choice){ instance_words[i].kind, name };
+	return (struct instance_choice){ INSTANCES_MARKERS, text };
+}
+
 struct query query_clip(const struct store *store, const struct query *query)
 {
 	struct query clipped = *query;

@@ -33,6 +33,20 @@ struct sort_keys {
 #define EVENT_OFF_CPU "off-cpu" /* the stacks of waits */
 #define EVENT_BOTH "both"       /* the stacks of waits, and the samples of the clock */
 
+/* The kinds of timed things that the latency views are about. A probe's calls are markers. */
+enum instance_kind {
+	INSTANCES_MARKERS,
+	INSTANCES_SYSCALLS,
+	INSTANCES_WAITS,
+	INSTANCES_FRAMES,
+	INSTANCES_ALL
+};
+
+struct instance_choice {
+	enum instance_kind kind;
+	const char *name; /* NULL for all names */
+};
+
 struct query {
 	int64_t from_ns, to_ns; /* A view gets this range clipped to what the store holds. */
 	struct filter filter;
@@ -42,10 +56,11 @@ struct query {
 	bool no_inline;
 	bool runtime_frames; /* Stacks keep the frames of an interpreter or a virtual machine. */
 	bool idle_last;      /* Waits for work come after all other waits. */
-	bool per_thread, per_cpu; /* how counts of events are split into rows */
-	bool without_start_up;    /* Stacks lose the C library's frames at their root. */
-	const char *function;     /* for the views that are about one function */
-	struct sources *sources;  /* optional: finds source lines and inlined functions */
+	bool per_thread, per_cpu;  /* how counts of events are split into rows */
+	bool without_start_up;     /* Stacks lose the C library's frames at their root. */
+	const char *function;      /* for the views that are about one function */
+	struct instance_choice of; /* for the latency views */
+	struct sources *sources;   /* optional: finds source lines and inlined functions */
 	/* set by query_do: collects what `sources` has not loaded yet */
 	struct source_misses *misses;
 	bool may_repeat;   /* set by query_do: after a miss, the query will be run again */
@@ -65,6 +80,10 @@ int sort_keys_parse(const char *text, struct sort_keys *sort, struct error *erro
 struct sort_keys sort_keys_among(const struct sort_keys *sort, unsigned set);
 bool sort_keys_have(const struct sort_keys *sort, enum sort_key key);
 bool sort_keys_have_task(const struct sort_keys *sort);
+
+const char *instance_kind_name(enum instance_kind kind);
+/* Reads "KIND", "KIND:NAME", or else the name of a marker. The name points into the text. */
+struct instance_choice instance_choice_parse(const char *text);
 
 /* Each of these returns a changed copy of a query. */
 struct query query_clip(const struct store *store, const struct query *query);

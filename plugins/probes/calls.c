@@ -4,11 +4,15 @@
  */
 #include "calls.h"
 
+#include "base/units.h"
+
 #define MOST_OPEN_CALLS 65536
+#define SHORT_CALL_NS (20 * US)
 
 struct call {
 	struct probed *probed;
 	uint64_t sp;
+	int64_t start_ns;
 };
 
 /* A thread's functions share one of these. Each USDT pair has its own, since it need not nest. */
@@ -44,7 +48,7 @@ static void begin(struct calls *calls, struct call_stack *stack, const struct hi
 {
 	const struct lanetop_host *host = calls->host;
 	bool fits = stack->open.count < MOST_OPEN_CALLS &&
-		    VEC_PUSH(&stack->open, (struct call){ hit->probed, hit->sp });
+		    VEC_PUSH(&stack->open, (struct call){ hit->probed, hit->sp, hit->time_ns });
 	uint32_t track = fits ? nested_slices_push(&stack->slices, host, hit->task,
 						   stack->pair ? stack->pair->name : "Probes")
 			      : 0;
@@ -63,7 +67,14 @@ static void begin(struct calls *calls, struct call_stack *stack, const struct hi
 
 static void end(struct calls *calls, struct call_stack *stack, int64_t time_ns, uint32_t flags)
 {
-	stack->open.count--;
+	const struct call *call = &stack->open.items[--stack->open.count];
+	if (!flags && time_ns - call->start_ns < SHORT_CALL_NS && !call->probed->has_noted_cost) {
+		call->probed->has_noted_cost = true;
+		host_note(calls->host, LANETOP_ROLE_MARKER,
+			  "Some calls of '%s' took under 20us. A few microseconds of each call's "
+			  "time are the probe's own cost.",
+			  call->probed->name);
+	}
 	nested_slices_pop(&stack->slices, calls->host, time_ns, flags);
 }
 

@@ -9,7 +9,7 @@
 struct probed {
 	char name[512];
 	uint32_t label;
-	bool has_noted_jump, has_noted_no_return;
+	bool has_noted_jump, has_noted_no_return, has_noted_cost;
 };
 
 /* A thread has reached one of a probe's places. */

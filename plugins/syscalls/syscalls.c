@@ -1,7 +1,7 @@
 /*
  * The syscalls plugin records every system call as a slice. Within a budget, the kernel also takes
  * the stack at a call's entry. Any other call borrows the last stack of a call with the same
- * number, program counter and stack pointer.
+ * number, program counter and stack pointer, and if possible with the same first two arguments.
  */
 #include <lanetop/stacks.h>
 
@@ -21,13 +21,19 @@ struct process {
 	bool has_pending_names;
 };
 
+/* Two keys for the cache of stacks. Only the first depends on the arguments. */
+struct places {
+	uint64_t exact, similar;
+};
+
 struct thread {
 	struct task task;
 	uint32_t track;
 	/* The call that the thread is in, or NULL. It is held back, since its stack may follow. */
 	const struct call_kind *kind;
 	int64_t start_ns;
-	uint64_t place, descriptor;
+	struct places places;
+	uint64_t descriptor;
 	bool is_emitted, has_own_stack;
 	int64_t exec_ns;
 };
@@ -54,11 +60,25 @@ static struct descriptor_owner owner_of(struct syscalls *plugin, struct process 
 					  process->task.tid };
 }
 
+static uint32_t stack_at(const struct syscalls *plugin, uint64_t place)
+{
+	const struct cached_stack *cached = &plugin->cache[place % CACHED_STACKS];
+	return cached->place == place ? cached->stack : 0;
+}
+
+static void keep_stack(struct syscalls *plugin, uint64_t place, uint32_t stack)
+{
+	struct cached_stack *cached = &plugin->cache[place % CACHED_STACKS];
+	plugin->stacks->keep(plugin->host, stack);
+	plugin->stacks->release(plugin->host, cached->stack);
+	*cached = (struct cached_stack){ place, stack };
+}
+
 /* With an `error` above 0, the call has failed. */
 static void emit_call(struct syscalls *plugin, struct thread *thread, int64_t time_ns,
 		      int64_t error)
 {
-	const struct cached_stack *cached = &plugin->cache[thread->place % CACHED_STACKS];
+	uint32_t stack = stack_at(plugin, thread->places.exact);
 	if (!thread->track)
 		thread->track =
 			DECLARE_TRACK(plugin->host, LANETOP_TRACK_SLICES, "System calls",
@@ -69,7 +89,7 @@ static void emit_call(struct syscalls *plugin, struct thread *thread, int64_t ti
 			     (thread->is_emitted ? LANETOP_CONTINUES : 0) |
 			     (thread->has_own_stack ? 0 : LANETOP_BORROWED),
 		    .label = thread->kind->label,
-		    .stack = cached->place == thread->place ? cached->stack : 0,
+		    .stack = stack ? stack : stack_at(plugin, thread->places.similar),
 		    .address = thread->descriptor);
 	thread->is_emitted = true;
 }
@@ -116,13 +136,16 @@ static struct thread *thread_of(const struct syscalls *plugin,
 	return counts ? task_table_thread(&plugin->tasks, record->tid) : NULL;
 }
 
-static uint64_t place_of(const struct syscalls *plugin, const struct thread *thread,
-			 const struct lanetop_perf_record *record)
+static struct places places_of(const struct syscalls *plugin, const struct thread *thread,
+			       const struct lanetop_perf_record *record)
 {
 	uint64_t number = (uint64_t)tracepoint_read_field(record, &plugin->number);
-	return hash_number(
+	const uint64_t *arguments = record->call->arguments;
+	uint64_t similar = hash_number(
 		hash_number(hash_number(thread->task.id, record->call->pc), record->call->sp),
 		number);
+	return (struct places){ hash_number(hash_number(similar, arguments[0]), arguments[1]),
+				similar };
 }
 
 static void follow_descriptors(struct syscalls *plugin, struct thread *thread,
@@ -160,7 +183,7 @@ static void on_entry(void *user, const struct lanetop_perf_record *record)
 		return;
 	thread->kind = kind;
 	thread->start_ns = record->time_ns;
-	thread->place = place_of(plugin, thread, record);
+	thread->places = places_of(plugin, thread, record);
 	thread->is_emitted = false;
 	follow_descriptors(plugin, thread, record->call->arguments);
 }
@@ -173,11 +196,9 @@ static void on_entry_stack(void *user, const struct lanetop_perf_record *record)
 	struct thread *thread = record->call ? thread_of(plugin, record) : NULL;
 	if (!thread)
 		return;
-	uint64_t place = place_of(plugin, thread, record);
-	struct cached_stack *cached = &plugin->cache[place % CACHED_STACKS];
-	plugin->stacks->keep(plugin->host, record->stack);
-	plugin->stacks->release(plugin->host, cached->stack);
-	*cached = (struct cached_stack){ place, record->stack };
+	struct places places = places_of(plugin, thread, record);
+	keep_stack(plugin, places.exact, record->stack);
+	keep_stack(plugin, places.similar, record->stack);
 	thread->has_own_stack = true;
 }
 

@@ -407,8 +407,11 @@ class Terminal:
             return
         for pid in children_of(self.shell_pid()):
             with contextlib.suppress(ProcessLookupError):
+                # A process that is exiting must get no SIGCONT. It would cancel the stop that LeakSanitizer waits for.
+                is_stopped = state_of(pid) == "T"
                 os.kill(pid, signal.SIGTERM)
-                os.kill(pid, signal.SIGCONT)
+                if is_stopped:
+                    os.kill(pid, signal.SIGCONT)
             wait_for(lambda: has_ended(pid), "lanetop to end")
         server = int(self.property("pid"))
         self.tmux("kill-server")

@@ -44,6 +44,8 @@ CHECKS = {
     "io_uring": lambda: sysctl("io_uring_disabled") == 0 and "io_uring_enter" in Path("/proc/kallsyms").read_text(),
     "system call tracepoints": lambda: is_root() and succeeds(
         "unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing; test -d /sys/kernel/tracing/events/syscalls'"),
+    "uprobes": lambda: is_root() and succeeds(
+        "unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing; test -w /sys/kernel/tracing/uprobe_events'"),
     "BPF at tracepoints": lambda: is_root() and is_available("Linux 6.0") and os.path.exists("/sys/kernel/btf/vmlinux")
     and os.readlink("/proc/self/ns/pid") == "pid:[4026531836]",
     "mount namespaces": lambda: is_root() and succeeds("unshare --mount true"),

@@ -2,6 +2,7 @@
  * Finds a function that takes much of the CPU time, by itself or with the functions that it calls.
  * Time that an earlier finding has explained does not count towards a caller.
  */
+#include "query/stacks/system_call.h"
 #include "views/findings/rule.h"
 
 #define SHARE_OF_CPU_TIME 0.40

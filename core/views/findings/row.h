@@ -12,7 +12,8 @@
  */
 #define FINDING_RULES(X)                                                                           \
 	X(deadlock), X(lock), X(io), X(wait), X(spin), X(throttled), X(runnable), X(gpu), X(jank), \
-		X(hardware), X(syscalls), X(gc), X(memory), X(module), X(serial), X(function)
+		X(stall), X(hardware), X(syscalls), X(gc), X(memory), X(module), X(serial),        \
+		X(function)
 
 #define RULE_CONSTANT(name) RULE_##name
 enum finding_rule {

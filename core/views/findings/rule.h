@@ -46,8 +46,6 @@ bool samples_matter(const struct findings *findings, double weight, int64_t samp
 /* Runs culprits_find on the samples. If that fails, it marks the table and returns false. */
 bool find_culprits(struct findings *findings, chain_picker *pick, const void *user,
 		   struct culprits *culprits);
-/* Whether the stack that was read last is inside a system call. */
-bool stack_is_in_system_call(const struct stack_reader *reader);
 
 /* These append to the sentence. */
 #define SAY(findings, ...) buffer_printf(&(findings)->text, __VA_ARGS__)

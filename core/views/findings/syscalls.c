@@ -1,39 +1,18 @@
 /* Finds much CPU time in system calls, and names the commonest call and its caller. */
-#include "base/text.h"
+#include "query/stacks/system_call.h"
 #include "views/findings/rule.h"
 
 #define SHARE_OF_CPU_TIME 0.30
 
-bool stack_is_in_system_call(const struct stack_reader *reader)
-{
-	VEC_EACH(frame, &reader->stack) {
-		if (frame->traits.kind != FRAME_KERNEL)
-			return false;
-		const char *name = function_of(reader, *frame)->symbol;
-		if (strstr(name, "_syscall") || text_starts_with(name, "el0_svc"))
-			return true;
-	}
-	return false;
-}
-
-/* The call is named by the outermost function of the C library, or else by the kernel's handler. */
 static void add_call(const struct stack_reader *reader, struct chain *chain)
 {
-	const struct named_frame *call = NULL;
-	const struct named_frame *frame = reader->stack.items;
-	for (; frame <= VEC_LAST(&reader->stack) && !frame_is_own_code(frame->traits); frame++) {
-		const char *name = function_of(reader, *frame)->symbol;
-		bool names_call = frame->traits.kind == FRAME_KERNEL ? strstr(name, "_sys_") != NULL
-								     : !frame->traits.is_unnamed;
-		bool is_wrapper =
-			frame->traits.kind == FRAME_SYSTEM_LIBRARY && strcmp(name, "syscall") != 0;
-		if (names_call && (is_wrapper || !call))
-			call = frame;
-	}
+	const struct named_frame *call = stack_system_call(reader);
 	if (!call)
 		return;
 	chain->functions[chain->length++] = call->function;
-	chain_add_callers(chain, reader, frame);
+	while (call <= VEC_LAST(&reader->stack) && !frame_is_own_code(call->traits))
+		call++;
+	chain_add_callers(chain, reader, call);
 }
 
 static bool pick_system_call(const struct stack_reader *reader, const void *user,

@@ -2,45 +2,20 @@
 
 #include "query/losses.h"
 #include "query/tracks.h"
-#include "store/annotation.h"
+#include "views/latency/nesting.h"
 
 #define ROW struct marker_row
-#define DEEPEST 64
 
 typedef GROUPS(struct marker_row) marker_rows;
-
-/* Nested markers have a track for each depth. The outermost track is the parent of the others. */
-static void find_tracks_by_depth(const struct track *track, const struct track **by_depth)
-{
-	uint32_t outermost = track->def.parent ? track->def.parent : track->def.id;
-	VEC_EACH(other, &track->task->tracks)
-		if (((*other)->def.id == outermost || (*other)->def.parent == outermost) &&
-		    track_depth(*other) < DEEPEST)
-			by_depth[track_depth(*other)] = *other;
-}
-
-/* The time of a marker inside one of the same name is in that name's total already. */
-static bool is_inside_itself(const struct track *const *by_depth, size_t depth, uint32_t label,
-			     int64_t time_ns)
-{
-	while (depth--) {
-		const struct row *outer = track_step_at(by_depth[depth], time_ns).row;
-		if (outer && outer->label == label)
-			return true;
-	}
-	return false;
-}
 
 static bool add_track(const struct store *store, const struct query *query,
 		      const struct track *track, marker_rows *rows)
 {
-	const struct track *by_depth[DEEPEST + 1] = { 0 };
-	size_t depth = MIN(track_depth(track), DEEPEST - 1);
+	struct nesting nesting = nesting_of(track);
 	bool is_instant = !track->series.steps;
 	int64_t zero_ns = known_if(!is_instant, 0);
 	ROW empty = { NULL,   is_instant ? "instant" : "slice", is_instant, 0, zero_ns, zero_ns,
 		      zero_ns };
-	find_tracks_by_depth(track, by_depth);
 	EACH_IN_RANGE(at, track, query) {
 		if (at.row->state == STATE_NONE)
 			continue;
@@ -54,8 +29,8 @@ static bool add_track(const struct store *store, const struct query *query,
 		int64_t from_ns = MAX(at.row->time_ns, query->from_ns);
 		int64_t ns = query_step_ns(query, &at);
 		struct query slice = { .from_ns = from_ns, .to_ns = from_ns + ns };
-		struct totals inner = query_totals(&slice, by_depth[depth + 1]);
-		sum->total_ns += is_inside_itself(by_depth, depth, at.row->label, from_ns) ? 0 : ns;
+		struct totals inner = query_totals(&slice, nesting.by_depth[nesting.depth + 1]);
+		sum->total_ns += nesting_has_outer(&nesting, at.row->label, from_ns) ? 0 : ns;
 		sum->self_ns += ns - totals_known_ns(&inner);
 		sum->max_ns = MAX(sum->max_ns, ns);
 	}

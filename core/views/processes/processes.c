@@ -5,8 +5,8 @@
 #include "query/losses.h"
 #include "query/thread_times.h"
 #include "query/tracks.h"
-#include "store/annotation.h"
 #include "views/processes/activity.h"
+#include "views/processes/process_facts.h"
 
 #define ROW struct process_row
 
@@ -36,23 +36,6 @@ struct sums {
 	struct bin history[HISTORY_CELLS];
 };
 
-static void add_details(ROW *row, const struct track *track, int64_t time_ns)
-{
-	const struct row *details = track_last_known(track, time_ns);
-	struct annotations list =
-		details ? annotations_of(track, details) : (struct annotations){ 0 };
-	for (struct annotation item; annotations_next(&list, &item);) {
-		bool is_number = item.type == LANETOP_ARGUMENT_INTEGER;
-		bool is_text = item.type == LANETOP_ARGUMENT_STRING;
-		row->ppid =
-			is_number && strcmp(item.key, KEY_PARENT) == 0 ? item.integer : row->ppid;
-		row->nice = is_number && strcmp(item.key, KEY_NICE) == 0 ? item.integer : row->nice;
-		row->user = is_text && strcmp(item.key, KEY_USER) == 0 ? item.string : row->user;
-		row->command =
-			is_text && strcmp(item.key, KEY_COMMAND) == 0 ? item.string : row->command;
-	}
-}
-
 static struct sums first_sums(const struct task *process, int64_t time_ns)
 {
 	const struct row *resident =
@@ -70,7 +53,11 @@ static struct sums first_sums(const struct task *process, int64_t time_ns)
 		    .nice = UNKNOWN,
 		    .total_cpu_ns = has_total ? (int64_t)poll->value : UNKNOWN,
 		    .id = process->def.id };
-	add_details(&row, task_track(process, ROLE_PROCESS), time_ns);
+	struct process_facts facts = process_facts_at(process, time_ns);
+	row.ppid = facts.parent_pid;
+	row.nice = facts.nice;
+	row.user = facts.user;
+	row.command = facts.command;
 	return (struct sums){ row, has_total ? poll : NULL, .state = STATE_NONE };
 }
 
