@@ -9,6 +9,7 @@
 #include "tui/lanes/navigate.h"
 #include "tui/overlays/action_list.h"
 #include "tui/pane_list.h"
+#include "tui/probing.h"
 
 static bool is_shown(struct screen *screen, const struct pane_type *type)
 {
@@ -252,6 +253,18 @@ static void act_on_timeline(struct screen *screen, enum action action)
 		lanes_go_to(screen->lanes, lane_key(LANE_THREAD, thread->def.id));
 }
 
+static void toggle_probe(struct screen *screen)
+{
+	if (!screen->to_probe) {
+		ui_warn(screen->ui, "Choose a function in a table first.");
+	} else if (probing_toggle(screen->session, screen->ui, screen->to_probe)) {
+		screen_lock(screen);
+		screen_follow_link(screen, &(struct pane_link){ .view = &view_latency });
+		store_unlock(screen->store);
+	}
+	screen->to_probe = NULL;
+}
+
 static void act_on_view(struct screen *screen, enum action action)
 {
 	bool in_pane = screen->preferences.pane_has_focus;
@@ -267,6 +280,8 @@ static void act_on_view(struct screen *screen, enum action action)
 	    !act_on_search(screen, action))
 		act_on_timeline(screen, action);
 	store_unlock(screen->store);
+	if (action == ACTION_PROBE)
+		toggle_probe(screen);
 	if (screen->ending == LEAVES) {
 		screen->ending = STAYS;
 		commands_end(screen, false);

@@ -3,24 +3,28 @@
 
 #include "tui/panes/pane.h"
 
-#define PANES(X)            \
-	X(pane_findings)    \
-	X(pane_notes)       \
-	X(pane_output)      \
-	X(pane_hotspots)    \
-	X(pane_flame)       \
-	X(pane_threads)     \
-	X(pane_concurrency) \
-	X(pane_locks)       \
-	X(pane_waits)       \
-	X(pane_preemptions) \
-	X(pane_processes)   \
-	X(pane_counters)    \
-	X(pane_hardware)    \
-	X(pane_frames)      \
-	X(pane_markers)     \
-	X(pane_passes)      \
-	X(pane_snapshot)    \
+#define PANES(X)              \
+	X(pane_findings)      \
+	X(pane_notes)         \
+	X(pane_output)        \
+	X(pane_hotspots)      \
+	X(pane_latency)       \
+	X(pane_flame)         \
+	X(pane_threads)       \
+	X(pane_concurrency)   \
+	X(pane_critical_path) \
+	X(pane_locks)         \
+	X(pane_waits)         \
+	X(pane_preemptions)   \
+	X(pane_stalls)        \
+	X(pane_syscalls)      \
+	X(pane_processes)     \
+	X(pane_counters)      \
+	X(pane_hardware)      \
+	X(pane_frames)        \
+	X(pane_markers)       \
+	X(pane_passes)        \
+	X(pane_snapshot)      \
 	X(pane_details)
 
 #define DECLARE_PANE(name) extern const struct pane_type name;

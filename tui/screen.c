@@ -187,8 +187,10 @@ bool screen_act_in_pane(struct screen *screen, enum action action)
 		profile(screen, request.process);
 	if (request.thread) {
 		lanes_go_to(screen->lanes, lane_key(LANE_THREAD, request.thread->def.id));
-		screen->preferences.pane_has_focus = false;
+		screen->preferences.pane_has_focus = request.keeps_focus;
 	}
+	if (request.probe)
+		screen->to_probe = arena_copy_text(&screen->selection.memory, request.probe);
 	return used;
 }
 
@@ -233,7 +235,7 @@ static void draw_body(struct screen *screen, struct pane *pane)
 {
 	const struct layout *layout = &screen->layout;
 	struct selection *selection = &screen->selection;
-	if (pane->has_focus)
+	if (pane->has_focus || pane->type->always_highlights)
 		selection->highlight = pane->type->highlight ? pane->type->highlight(pane)
 							     : (struct highlight){ 0 };
 	if (layout->meters.height)

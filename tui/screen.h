@@ -55,6 +55,8 @@ struct screen {
 	int64_t saved_ns;          /* The user has saved the run up to this time. */
 	struct task_def signalled; /* The process that the open prompt is about. */
 	int signal;
+	const char *to_probe; /* A pane has asked for a probe, which must wait until the lock is
+				 released. */
 	/* These are requests to the main loop. The process's id is 0 if there is none. */
 	struct task_def to_profile;
 	enum {

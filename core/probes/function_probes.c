@@ -32,7 +32,7 @@ struct search {
 /* A colon that is not one of the two in "a::b" ends the library. */
 static void split_name(struct search *search, const char *name)
 {
-	const char *end = strchr(name, ':');
+	const char *end = memchr(name, ':', strcspn(name, "[(<"));
 	const char *address = strstr(name, "+0x");
 	end = end && end[1] != ':' ? end : address;
 	text_copy(search->library, end ? MIN((size_t)(end - name) + 1, PATH_MAX) : 1, name);

@@ -33,6 +33,16 @@ struct sort_keys {
 #define EVENT_OFF_CPU "off-cpu" /* the stacks of waits */
 #define EVENT_BOTH "both"       /* the stacks of waits, and the samples of the clock */
 
+struct time_span {
+	int64_t from_ns, to_ns;
+};
+
+/* They are in time order, and do not overlap. */
+struct time_spans {
+	const struct time_span *items;
+	size_t count;
+};
+
 /* The kinds of timed things that the latency views are about. A probe's calls are markers. */
 enum instance_kind {
 	INSTANCES_MARKERS,

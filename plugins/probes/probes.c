@@ -8,6 +8,8 @@
 #include "common/tracepoint.h"
 
 #define MOST_PROBES 64
+/* A burst may use the hits of this many seconds at once. */
+#define BURST_SECONDS 5
 
 struct probe {
 	struct probed probed;
@@ -16,7 +18,8 @@ struct probe {
 	uint32_t event; /* 0 once the probe is off */
 	struct label cheaper_event;
 	struct lanetop_perf_field sp, site;
-	int64_t counted_since_ns, hits;
+	int64_t last_hit_ns;
+	double excess; /* the hits beyond the allowed rate */
 };
 
 struct probes {
@@ -51,7 +54,7 @@ static void cut_cost(struct probe *probe, int64_t time_ns)
 	const struct lanetop_perf *perf = host->extension(host, LANETOP_EXTENSION_PERF);
 	perf->close(host, probe->event);
 	probe->event = 0;
-	probe->hits = 0;
+	probe->excess /= 2;
 	calls_give_up(&probe->plugin->calls, 0, &probe->probed, time_ns);
 	if (*probe->cheaper_event.text &&
 	    open_event(probe, probe->cheaper_event.text, &(const char *){ NULL }) == 0)
@@ -63,8 +66,7 @@ static void cut_cost(struct probe *probe, int64_t time_ns)
 	else
 		host_note(host, NULL,
 			  "The probe on '%s' turned itself off, and later calls are missing: it "
-			  "fired over "
-			  "%" PRId64
+			  "kept firing over %" PRId64
 			  " times in a second, at a cost of microseconds each. Probe a caller, "
 			  "or raise probes.most_hits.",
 			  probe->probed.name, probe->plugin->most_hits);
@@ -82,11 +84,13 @@ static void on_record(void *user, const struct lanetop_perf_record *record)
 	calls_take(calls, &(struct hit){ &probe->probed, record->task, record->time_ns,
 					 (uint64_t)tracepoint_read_field(record, &probe->sp),
 					 (unsigned)tracepoint_read_field(record, &probe->site) });
-	if (record->time_ns - probe->counted_since_ns > SECOND) {
-		probe->counted_since_ns = record->time_ns;
-		probe->hits = 0;
-	}
-	if (++probe->hits > probe->plugin->most_hits)
+	double allowed = (double)probe->plugin->most_hits;
+	probe->excess =
+		1 + MAX(probe->excess - allowed * (double)(record->time_ns - probe->last_hit_ns) /
+						(double)SECOND,
+			0);
+	probe->last_hit_ns = record->time_ns;
+	if (probe->excess > BURST_SECONDS * allowed)
 		cut_cost(probe, record->time_ns);
 }
 
@@ -168,8 +172,9 @@ static void probes_control(void *state, uint32_t command, int64_t time_ns)
 
 static const struct lanetop_option options[] = {
 	TEXT_OPTION("probe", "", "The functions and USDT probes to time, separated by semicolons"),
-	INTEGER_OPTION("most_hits", "100000", 1, 100000000,
-		       "A probe turns itself off if it fires more often than this in a second"),
+	INTEGER_OPTION(
+		"most_hits", "20000", 1, 100000000,
+		"A probe turns itself off if it keeps firing more often than this in a second"),
 	{ 0 },
 };
 

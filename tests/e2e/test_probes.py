@@ -37,7 +37,7 @@ def test_calls_are_slices_for_the_other_views(kit, probed):
     assert kit.report("markers").values("markers", "name kind count") == [
         ("handle", "slice", 160), ("reload_settings", "slice", 1), ("shop:request__done", "instant", 160)]
     waits = kit.report("waits", "--marker", "reload_settings").rows("waits")
-    assert waits[0]["site"] == "reload_settings" and waits[0]["count"] == 1
+    assert waits[0]["site"] == "reload_settings" and waits[0]["waits"] == 1
     assert "reload_settings" in kit.report("outliers", "--of", "handle").values("outliers", "function")
 
 
@@ -135,7 +135,7 @@ def test_a_key_starts_a_probe_on_the_live_screen(kit, terminal, probed):
     target = kit.start("sh", "-c", f"exec {probed} timed 1000000000", stderr=subprocess.DEVNULL)
     terminal.start("--ascii", "-p", target.pid, size=(120, 36))
     terminal.wait(r"\d samples")
-    terminal.keys("2", "Tab", "/", *"handle", "Enter")
-    terminal.wait(r"^>.* handle ")
+    terminal.keys("2", "Tab", "/", *"compute", "Enter")
+    terminal.wait(r"^>.* compute ")
     terminal.keys("T")
-    terminal.wait(r"CALLS.*\n> +\d+ .* 1\.\d\dms .* handle")
+    terminal.wait(r"CALLS.*\n> +\d+ .* 1\.\d\dms .* compute")

@@ -39,7 +39,7 @@ def test_one_slow_command_in_redis_gives_one_stall_and_one_file(kit, who, comman
     result = kit.report("stalls,findings,facts", "-i", file)
     (stall,) = [row for row in result.rows("stalls") if row["duration_ns"] > 200 * MS]
     assert stall["tid"] == server.pid and stall["duration_ns"] == pytest.approx(400 * MS, rel=0.1)
-    assert 0 < int(result.by("facts", "key")["start_monotonic_ns"]["value"]) + stall["start_ns"] - sent_ns < 100 * MS
+    assert 0 < int(result.by("facts", "fact")["start_monotonic_ns"]["value"]) + stall["start_ns"] - sent_ns < 100 * MS
     assert function in stall["stack"] and stall["function"] in stall["stack"]
     assert stall["function"] in result.by("findings", "kind")["stall"]["text"]
 

@@ -57,7 +57,8 @@ class Recording:
             self.samples()
         for cpu in range(cpus if "thread_states" in plugins else 0):
             self.cpu_lane(cpu)
-        for plugin, name, role in (("locks", "waits", "wait"), ("markers", "markers", "marker"), ("frames", "frames", "frame")):
+        for plugin, name, role in (("locks", "waits", "wait"), ("markers", "markers", "marker"), ("frames", "frames", "frame"),
+                                   ("syscalls", "system calls", "syscall")):
             if plugin in plugins:
                 self.track(SLICES, name, role, plugin=plugin)
 
@@ -209,6 +210,10 @@ class Process(Task):
             time, state, value=ns(cpu), label=call)
         return self
 
+    def opens(self, time, fd, name):
+        self.recording.track(SLICES, f"fd {fd}", "descriptor", plugin="syscalls", task=self, address=fd).add(time, label=name)
+        return self
+
     def surface(self, name="Frames"):
         return Surface(self, name)
 
@@ -283,6 +288,12 @@ class Thread(Task):
         """The waiting since the lock's last release is blamed on this thread and stack."""
         lock.releases[self.now] = {"flags": RELEASED, "tid": self.tid, "stack": self.stack(stack)}
         return self
+
+    def calls(self, length, name, stack=None, error=None, fd=None, state=RUNNING):
+        """A system call."""
+        self.recording.track(SLICES, "System calls", "syscall", plugin="syscalls", task=self).slice(
+            self.now, self.now + length, name, stack=self.stack(stack), value=error or math.nan, address=0 if fd is None else fd + 1)
+        return self.spend(length, state, 0 if state == RUNNING else -1)
 
     def execs(self, name):
         self.former_names.append((self.name, self.exec_time))

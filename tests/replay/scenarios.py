@@ -171,3 +171,22 @@ def machine():
 
 def system_group(run):
     return run.track(GROUP, "System", "summary", plugin="system")
+
+
+def server():
+    """An event loop that serves 200 requests, of 1 ms each, with a poll of 1 ms before each. Two requests are slow.
+
+    Request 50 starts at 101 ms and waits 80 ms for a file. Request 150 starts at 381 ms and computes for 300 ms more.
+    """
+    run = Recording(1000, plugins=("cpu_sampler", "thread_states", "locks", "markers"), target="./server")
+    loop = run.process("server", pid=300).main
+    for request in range(200):
+        loop.waits(1, "poll", "epoll_wait", "main;loop;libc.so.6`epoll_wait")
+        with loop.marker("request"):
+            loop.runs(1, "main;loop;handle;parse")
+            if request == 50:
+                loop.waits(80, "io", "/data/users.db", "main;loop;handle;load_user;libc.so.6`read", BLOCKED)
+            if request == 150:
+                loop.runs(200, "main;loop;handle;rehash;move_key").runs(100, "main;loop;handle;rehash;hash_key")
+    loop.waits(220, "poll", "epoll_wait", "main;loop;libc.so.6`epoll_wait")
+    return run

@@ -14,7 +14,7 @@ from harness import MS, wait_for
 from scenarios import ODD_NAMES, counted, deadlock, game, odd_names, shop
 
 # The keys that open the panes which are not the first of their tabs.
-CONCURRENCY, ALL_WAITS = "4H", "5LL"
+CONCURRENCY, ALL_WAITS = "4HH", "5LL"
 FIRST_FUNCTION = r"FUNCTION.*\n[ >] *{}% +{}% +{} [|━]* +{} "
 
 

@@ -3,6 +3,7 @@
 After a deliberate change to a screen, run `make snapshots`, and read the differences with git before you commit them.
 """
 import difflib
+import itertools
 import os
 import re
 import time
@@ -17,13 +18,15 @@ FOLDER = Path(__file__).parent / "snapshots"
 IS_UPDATING = bool(os.environ.get("LANETOP_UPDATE_SNAPSHOTS"))
 # For each scenario, its screens in order, each with the keys that lead to it from the one before.
 SCREENS = {
-    "shop": {"findings": "", "functions": "2", "call tree": "t", "flame graph": "3", "threads": "4", "concurrency": "H",
+    "shop": {"findings": "", "functions": "2", "call tree": "t", "flame graph": "3", "threads": "4", "concurrency": "H H",
              "locks": "5", "all waits": "L L", "processes": "6", "counters": "7", "no graphics": "8",
              "details of a wait": "j j . . . 9", "a highlighted function": "2 t t Tab", "actions": ": r a n g e",
              "timeline alone, unfolded": "Escape Tab * O", "help": "?"},
     "game": {"findings": "", "frames": "8", "markers": "L", "passes": "L", "snapshot": "L"},
+    "server": {"findings": "", "latency": "2 H", "stalls": "5 H H", "critical path": "4 H"},
     "machine": {"processes": "", "tree": "t", "lanes": "Tab", "flame graph": "3"},
 }
+SIZES = ["80x24", "120x36", "200x60"]
 LOOKS = {"colour": "", "no-colour": "NO_COLOR=1", "ascii": "NO_COLOR=1 LC_ALL=C"}
 
 
@@ -54,9 +57,8 @@ def assert_shows(terminal, look, expected, title):
         pytest.fail(f"The screen '{title}' differs from its snapshot:\n" + "\n".join(lines), pytrace=False)
 
 
-@pytest.mark.parametrize("look", LOOKS)
-@pytest.mark.parametrize("size", ["80x24", "120x36", "200x60"])
-@pytest.mark.parametrize("scenario", SCREENS)
+@pytest.mark.parametrize("scenario, size, look", [*itertools.product(["shop", "game", "machine"], SIZES, LOOKS),
+                                                  ("server", "80x24", "ascii"), ("server", "120x36", "colour")])
 def test_screens_match_their_snapshots(kit, terminal, scenario, size, look):
     path = FOLDER / f"{scenario}-{size}-{look}.txt"
     parts = [] if IS_UPDATING else re.split("^@@ ", path.read_text(), flags=re.MULTILINE)[1:]

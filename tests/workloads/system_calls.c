@@ -1,4 +1,4 @@
-/* Makes the same system calls in each of N rounds, of which one fails. */
+/* Sleeps, and then makes the same system calls in each of N rounds, of which one fails. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -32,11 +32,11 @@ int main(int argc, char **argv)
 	int pair[2];
 	if (argc != 2 || socketpair(AF_UNIX, SOCK_STREAM, 0, pair) != 0)
 		return 1;
+	usleep(30000);
 	for (long rounds = strtol(argv[1], NULL, 10); rounds > 0; rounds--) {
 		write_journal();
 		look_for_settings();
 		send_reply(pair);
 	}
-	usleep(30000);
 	return 0;
 }

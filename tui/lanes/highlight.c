@@ -71,6 +71,28 @@ static void add_samples(struct search *search, const struct track *track)
 	}
 }
 
+static void add_span(struct search *search, int64_t from_ns, int64_t to_ns)
+{
+	const struct viewport *view = search->view;
+	for (int64_t end_ns; from_ns < to_ns; from_ns = end_ns) {
+		int column = viewport_column(view, from_ns);
+		end_ns = MIN(view->from_ns + (column + 1) * view->step_ns, to_ns);
+		search->shares[column] += (double)(end_ns - from_ns) / (double)view->step_ns;
+	}
+}
+
+static void add_given_spans(struct search *search, const struct task *thread)
+{
+	const struct time_spans *spans =
+		map_pointer(search->wanted->spans_by_thread, thread->def.id);
+	struct span visible = viewport_visible_span(search->view);
+	for (size_t i = spans ? BISECT(at, spans->count, spans->items[at].to_ns <= visible.from_ns)
+			      : 0;
+	     spans && i < spans->count && spans->items[i].from_ns < visible.to_ns; i++)
+		add_span(search, MAX(spans->items[i].from_ns, visible.from_ns),
+			 MIN(spans->items[i].to_ns, visible.to_ns));
+}
+
 /* An instant fills its whole column. */
 static void add_rows(struct search *search, const struct track *track)
 {
@@ -81,15 +103,10 @@ static void add_rows(struct search *search, const struct track *track)
 		if (!row_matches(search, track, at.row))
 			continue;
 		int64_t from_ns = MAX(at.row->time_ns, visible.from_ns);
-		int64_t to_ns = MIN(cursor_end_ns(&at), visible.to_ns);
-		if (!track->series.steps)
+		if (track->series.steps)
+			add_span(search, from_ns, MIN(cursor_end_ns(&at), visible.to_ns));
+		else
 			search->shares[viewport_column(view, from_ns)] += 1;
-		for (int64_t end_ns; track->series.steps && from_ns < to_ns; from_ns = end_ns) {
-			int column = viewport_column(view, from_ns);
-			end_ns = MIN(view->from_ns + (column + 1) * view->step_ns, to_ns);
-			search->shares[column] +=
-				(double)(end_ns - from_ns) / (double)view->step_ns;
-		}
 	}
 }
 
@@ -100,7 +117,7 @@ static void add_track(struct search *search, const struct track *track, const st
 	const char *event = search->scene->selection->event;
 	bool shows_waits = query_is_off_cpu(&(struct query){ .event = event });
 	bool is_function = search->wanted->kind == HIGHLIGHT_FUNCTION;
-	if (!track->task)
+	if (!track->task || search->wanted->kind == HIGHLIGHT_SPANS)
 		return;
 	if (is_function && sampled && track_samples_event(track, sampled->name))
 		add_samples(search, track);
@@ -152,7 +169,9 @@ void highlight_paint(const struct scene *scene, const struct lane *lane, struct 
 	for (const struct lane *member = lane; shares && member <= lane + hidden; member++) {
 		bool is_of_process =
 			member->kind == LANE_TRACK && member->task && !task_is_thread(member->task);
-		if (member->kind == LANE_THREAD)
+		if (member->kind == LANE_THREAD && selection->highlight.kind == HIGHLIGHT_SPANS)
+			add_given_spans(&search, member->task);
+		else if (member->kind == LANE_THREAD)
 			VEC_EACH(track, &member->task->tracks)
 				add_track(&search, *track, sampled);
 		else if (member == lane ? member->kind == LANE_TRACK : is_of_process)

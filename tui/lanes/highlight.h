@@ -1,4 +1,5 @@
-/* Marks where the chosen function, wait or marker occurred in a lane. [holds the read lock] */
+/* Marks where the chosen function, wait, marker or path occurred in a lane. [holds the read lock]
+ */
 #pragma once
 
 #include "tui/lanes/cell.h"

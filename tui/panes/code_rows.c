@@ -82,6 +82,8 @@ bool code_row_narrow(struct pane *pane, const struct code_key *row)
 
 bool code_row_open(struct pane *pane, enum action action, const char *function)
 {
+	if (action == ACTION_PROBE)
+		pane->request.probe = function;
 	if (!function || (action != ACTION_SOURCE && action != ACTION_CALLS))
 		return false;
 	pane->request.link.view = action == ACTION_SOURCE ? &view_source : &view_calls;

@@ -33,7 +33,7 @@ const char *code_row_function(const struct code_key *row);
 bool code_row_narrow(struct pane *pane, const struct code_key *row);
 /*
  * For ACTION_CALLS and ACTION_SOURCE, posts a link to the function, unless it is NULL. Returns
- * whether it did.
+ * whether it did. For ACTION_PROBE, it asks for a probe on the function.
  */
 bool code_row_open(struct pane *pane, enum action action, const char *function);
 /* Adds the name of the event to a caption, unless it is the only event. */

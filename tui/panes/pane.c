@@ -76,6 +76,7 @@ void pane_prepare(struct pane *pane)
 	 */
 	bool fits = answered->view == question.view &&
 		    answered->query.function == question.query.function &&
+		    answered->query.of.name == question.query.of.name &&
 		    answered->query.filter.wait_objects == question.query.filter.wait_objects;
 	if (!question.view)
 		return;
@@ -96,7 +97,9 @@ bool pane_offers_view(const struct pane *pane, int view)
 
 int pane_shown_view(const struct pane *pane)
 {
-	return pane->type->shown_view ? pane->type->shown_view(pane) : (int)pane->mode;
+	if (pane->type->shown_view)
+		return pane->type->shown_view(pane);
+	return pane->type->views[1] ? (int)pane->mode : 0;
 }
 
 void pane_show_view(struct pane *pane, int view)

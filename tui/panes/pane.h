@@ -27,8 +27,10 @@ struct pane_request {
 	struct pane_link link; /* Follow this link, unless its view is NULL. */
 	bool can_return; /* Esc then comes back to this pane, and undoes a filter that it has added.
 			  */
-	bool repeats_action;        /* The pane that the link leads to gets the same action. */
-	const struct task *thread;  /* Move the focus to this thread's lane, unless it is NULL. */
+	bool repeats_action;       /* The pane that the link leads to gets the same action. */
+	const struct task *thread; /* Move the focus to this thread's lane, unless it is NULL. */
+	bool keeps_focus;  /* The lane becomes the current one, but the pane keeps the focus. */
+	const char *probe; /* Start or stop a probe on this function, unless it is NULL. */
 	const struct task *process; /* Profile this process, unless it is NULL. */
 };
 
@@ -99,6 +101,7 @@ struct pane_type {
 	const char *enter;    /* A few words on what Enter does. */
 	struct hint hints[3]; /* further keys for the status line */
 	bool shows_stacks;    /* The keys that choose a grouping or an event apply to this pane. */
+	bool always_highlights; /* Its highlight applies even while the lanes have the focus. */
 
 	bool (*offers_view)(const struct pane *pane, int view);
 	int (*shown_view)(const struct pane *pane);

@@ -50,12 +50,15 @@ void stack_page_describe(const struct pane *pane, struct buffer *out)
 
 bool stack_page_act(struct pane *pane, enum action action)
 {
-	if (action != ACTION_ENTER || pane->page.lines.all.count || !pane_row(pane))
+	const struct wait_row *row = pane_row(pane);
+	if (action == ACTION_PROBE && row)
+		pane->request.probe = row->site;
+	if (action != ACTION_ENTER || pane->page.lines.all.count || !row)
 		return pane_act(pane, action);
 	SCOPED(buffer_free) struct buffer title = { 0 };
 	stack_page_describe(pane, &title);
 	lines_add(&pane->page.lines, BOLD, "%s", buffer_text(&title));
-	lines_add_stack(&pane->page.lines, pane_row(pane));
+	lines_add_stack(&pane->page.lines, row);
 	return true;
 }
 

@@ -21,13 +21,15 @@ struct highlight {
 	enum {
 		HIGHLIGHT_FUNCTION = 1,
 		HIGHLIGHT_WAIT,
-		HIGHLIGHT_MARKER
+		HIGHLIGHT_MARKER,
+		HIGHLIGHT_SPANS
 	} kind;
 	uint64_t id; /* the name_id of the function, the marker or the object of the waits */
 	/* A lock with an address goes by that and by its process. */
 	uint64_t address;
 	int64_t pid;
-	char name[TYPED_BYTES]; /* for the legend */
+	const struct map *spans_by_thread; /* maps the id of a task to its struct time_spans */
+	char name[TYPED_BYTES];            /* for the legend */
 };
 
 struct selection {

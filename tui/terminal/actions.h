@@ -59,6 +59,7 @@
 	X(NARROW, "narrow", "F", "Keep only the stacks with this function")                  \
 	X(CALLS, "calls", "C", "Show the function's callers and callees")                    \
 	X(SOURCE, "source", "c", "Show its source, with each line's share")                  \
+	X(PROBE, "probe", "T", "Time each of its calls, or stop that")                       \
 	X(SORT, "sort", "F6 >", "Sort by the next column")                                   \
 	X(INVERT, "invert", "I", "Reverse the sort order")                                   \
 	X(PREVIOUS_VIEW, "previous_view", "H", "Previous view of this tab")                  \

@@ -228,6 +228,7 @@ void events_decode(struct events *events, const struct perf_event_header *header
 	}
 	/* Other programs' samples use up the budget too, since they cost those programs time. */
 	event->spent++;
+	event->since_loss++;
 	if (--event->budget <= 0 && event->request.most_per_second && context->running)
 		event_keep_to_budget(event, event->budget_ns);
 	if ((!is_wanted && !event_traces_switches(event)) ||

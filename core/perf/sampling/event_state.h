@@ -52,6 +52,7 @@ struct event {
 	/* On whole CPUs, only one event in `thinning` is sampled, so that the budget lasts. */
 	uint32_t thinning;
 	double spent, earned; /* of the budget, since the thinning was last chosen */
+	uint64_t since_loss;  /* its samples, halved at each loss in its stream */
 	bool is_uprobe;
 	/* For sched_switch, the places of these fields. For any other event they are 0. */
 	uint32_t prev_pid_at, prev_state_at, next_pid_at;

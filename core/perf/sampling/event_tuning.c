@@ -61,15 +61,25 @@ void event_set_rate(struct event *event, uint32_t most_per_second)
 		event->request.most_per_second = most_per_second;
 }
 
-/* A sample that the kernel dropped has cost the target as much as any other. */
+/*
+ * A sample that the kernel dropped has cost the target as much as any other. The kernel does not
+ * say whose it was, so an event that has had little part in filling the ring is not charged.
+ */
 void events_charge_loss(struct events *events, enum stream stream, uint64_t count)
 {
+	uint64_t most = 0;
 	VEC_EACH(event, &events->list)
-		if ((*event)->request.stream == stream) {
-			double charge = MIN((double)count, (*event)->request.most_per_second / 2.0);
-			(*event)->budget -= charge;
-			(*event)->spent += charge;
-		}
+		most = (*event)->request.stream == stream ? MAX(most, (*event)->since_loss) : most;
+	VEC_EACH(entry, &events->list) {
+		struct event *event = *entry;
+		if (event->request.stream != stream)
+			continue;
+		double charge = MIN((double)count, event->request.most_per_second / 2.0);
+		charge = event->since_loss >= most / 10 ? charge : 0;
+		event->budget -= charge;
+		event->spent += charge;
+		event->since_loss /= 2;
+	}
 	if (stream == STREAM_EVENTS)
 		map_free(&events->next_tids);
 	events->work[stream == STREAM_SAMPLES ? WORK_OF_SAMPLES : WORK_SKIPPABLE].records += count;

@@ -8,14 +8,14 @@
 struct part {
 	const struct task *thread;
 	int64_t ns[STATE_COUNT];
-	VEC(struct path_span) spans;
+	VEC(struct time_span) spans;
 };
 
 static bool add_step(struct part *part, const struct path_step *step)
 {
 	part->ns[step->state] += step->to_ns - step->from_ns;
 	if (!part->spans.count || VEC_LAST(&part->spans)->to_ns != step->from_ns)
-		return VEC_PUSH(&part->spans, (struct path_span){ step->from_ns, step->to_ns });
+		return VEC_PUSH(&part->spans, (struct time_span){ step->from_ns, step->to_ns });
 	VEC_LAST(&part->spans)->to_ns = step->to_ns;
 	return true;
 }
@@ -23,24 +23,24 @@ static bool add_step(struct part *part, const struct path_step *step)
 static void add_row(struct stack_reader *reader, const struct part *part, int64_t whole_ns,
 		    struct table *table)
 {
-	struct path_span longest = { 0 };
+	struct time_span longest = { 0 };
 	int64_t path_ns = 0;
 	VEC_EACH(span, &part->spans) {
 		path_ns += span->to_ns - span->from_ns;
 		longest = span->to_ns - span->from_ns > longest.to_ns - longest.from_ns ? *span
 											: longest;
 	}
-	ROW row = {
-		stretch_cells_of(part->thread, longest.from_ns, longest.to_ns - longest.from_ns),
-		thread_command_at(part->thread, longest.to_ns),
-		path_ns,
-		part->ns[STATE_RUNNING],
-		part->ns[STATE_RUNNABLE],
-		part->ns[STATE_SLEEPING] + part->ns[STATE_BLOCKED],
-		100 * (double)path_ns / (double)whole_ns,
-		arena_copy(&table->memory, part->spans.items, part->spans.count * sizeof(longest)),
-		part->spans.count
-	};
+	ROW row = { stretch_cells_of(part->thread, longest.from_ns,
+				     longest.to_ns - longest.from_ns),
+		    thread_command_at(part->thread, longest.to_ns),
+		    path_ns,
+		    part->ns[STATE_RUNNING],
+		    part->ns[STATE_RUNNABLE],
+		    part->ns[STATE_SLEEPING] + part->ns[STATE_BLOCKED],
+		    100 * (double)path_ns / (double)whole_ns,
+		    .spans = { arena_copy(&table->memory, part->spans.items,
+					  part->spans.count * sizeof(longest)),
+			       part->spans.count } };
 	stretch_explain(&row.stretch, reader, table);
 	table_add_row(table, &row);
 }

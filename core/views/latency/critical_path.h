@@ -12,16 +12,11 @@ struct path_step_row {
 	const char *command, *state;
 };
 
-struct path_span {
-	int64_t from_ns, to_ns;
-};
-
 struct path_part_row {
 	struct stretch_cells stretch; /* the longest time for which the path stayed in the thread */
 	const char *command;
 	int64_t path_ns, running_ns, runnable_ns, waiting_ns;
 	double share_pct;
 	/* All the times for which the path was in the thread. They have no column. */
-	const struct path_span *spans;
-	size_t span_count;
+	struct time_spans spans;
 };

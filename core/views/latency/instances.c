@@ -160,17 +160,22 @@ bool instances_list(const struct store *store, const struct query *query, instan
 	return ok;
 }
 
+bool instances_are_estimated(const struct store *store, const struct query *query,
+			     enum instance_kind kind)
+{
+	return query_lost_events(store, query, kinds[kind].role) ||
+	       (kind == INSTANCES_WAITS && waits_are_estimated(store, query, NULL));
+}
+
 bool instances_add_notes(const struct store *store, const struct query *query, struct table *table)
 {
 	bool is_estimated = false;
 	for (enum instance_kind kind = 0; kind < COUNT_OF(kinds); kind++)
 		is_estimated |=
-			is_chosen(query, kind) && query_lost_events(store, query, kinds[kind].role);
-	if (is_chosen(query, INSTANCES_WAITS) && waits_are_estimated(store, query, NULL)) {
-		is_estimated = true;
+			is_chosen(query, kind) && instances_are_estimated(store, query, kind);
+	if (is_chosen(query, INSTANCES_WAITS) && waits_are_estimated(store, query, NULL))
 		table_note(table, "Only the waits that were seen are counted here, so short ones "
 				  "are too few.");
-	}
 	table->unmeasured =
 		query->of.kind != INSTANCES_ALL && !track_of_run(store, kinds[query->of.kind].role);
 	if (table->unmeasured)

@@ -27,7 +27,9 @@ bool instances_visit(const struct store *store, const struct query *query, insta
 		     void *user);
 /* Appends them, and sorts the list with the longest first. Returns false if memory ran out. */
 bool instances_list(const struct store *store, const struct query *query, instance_list *list);
-/* Says why there may be none, and returns whether their figures are estimates. */
+bool instances_are_estimated(const struct store *store, const struct query *query,
+			     enum instance_kind kind);
+/* Says why there may be none, and returns whether the figures of any chosen kind are estimates. */
 bool instances_add_notes(const struct store *store, const struct query *query, struct table *table);
 
 /* Tells instances of different kinds and names apart. */

@@ -24,9 +24,13 @@ static void run(const struct store *store, const struct query *query, struct tab
 	table->failed |= !instances_visit(store, query, add, &groups);
 	VEC_EACH(sum, &groups)
 		TABLE_ADD(table, { sum->longest.kind, sum->longest.name },
-			  instance_kind_name(sum->longest.kind), .times = distribution_finish(sum));
+			  instance_kind_name(sum->longest.kind), distribution_finish(sum),
+			  instances_are_estimated(store, query, sum->longest.kind));
 	TABLE_MARK_ESTIMATED(table, instances_add_notes(store, query, table), AT_TIME_CELLS);
+	VEC_EACH(column, &table->columns)
+		column->estimated_offset = AT(is_estimated);
 	table_sort(table, AT(times.total_ns), true);
+	table_sort(table, AT(kind), false);
 }
 
 const struct view view_latency = { "latency",

@@ -9,4 +9,5 @@ struct latency_row {
 	struct instance_choice of; /* chooses this row's instances */
 	const char *kind;
 	struct time_cells times;
+	bool is_estimated;
 };
