@@ -2,9 +2,9 @@
 #include "cli/record.h"
 
 #include "base/system.h"
+#include "cli/dated_files.h"
+#include "cli/flight.h"
 #include "cli/messages.h"
-#include "cli/recorder/dated_files.h"
-#include "cli/recorder/flight.h"
 #include "cli/run.h"
 #include "query/run.h"
 #include "views/views.h"

@@ -12,27 +12,34 @@ TEST_FOLDERS := tests/unit tests/policy tests/replay tests/e2e
 # Most live tests sleep much of the time, so two run at once. Measurements run one at a time.
 WORKERS ?= $$($(PYTHON) -c 'import xdist; print("-n2")' 2>/dev/null)
 RUN_MARKED = $(MAKE) --no-print-directory test-marked
-WITH_ASAN = BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \
+WITH_ASAN = BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g1' \
 	SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+WITH_TSAN = BUILD=$(BUILD)/threads CFLAGS='-O1' SANITIZE='-fsanitize=thread -Wno-tsan'
 
-.PHONY: test test-all test-programs test-marked test-measures test-optimised test-sanitized test-threads test-guest \
+.PHONY: test test-all test-programs test-binaries test-marked test-measures test-optimised test-sanitized test-threads test-guest \
 	test-runtimes snapshots fuzz fuzzers soak bench
 
 test:
 	@$(RUN_MARKED) MARKED='not slow and not measures'
 
 # Everything that `test` leaves out, and its tests again under the sanitizers. The parts run one after another,
-# even with -j, and a failure does not stop the later ones.
-test-all:
-	@failed=; for part in measures optimised sanitized threads guest; do \
-		$(MAKE) --no-print-directory test-$$part || failed="$$failed test-$$part"; \
+# even with -j, and a failure does not stop the later ones. The guest leaves a CPU idle for most of its time, so the
+# sanitized programs are built meanwhile, at the lowest priority.
+test-all: test-programs
+	@for flags in "$(WITH_ASAN)" "$(WITH_TSAN)"; do \
+		eval chrt --idle 0 $(MAKE) --no-print-directory -s -j$(JOBS) test-binaries $$flags; \
+	done & \
+	failed=; for part in guest measures optimised sanitized threads; do \
+		$(MAKE) --no-print-directory test-$$part || failed="$$failed test-$$part"; wait; \
 	done; [ -z "$$failed" ] || { echo "These parts failed:$$failed" >&2; false; }
 
 test-programs:
 	@packaging/packages install build test
 	@tests/unpack-daemons
 	@tests/unpack-npm speedscope speedscope@1.22.2
-	@$(MAKE) --no-print-directory -s -j$(JOBS) all $(BUILD)/unit-tests
+	@$(MAKE) --no-print-directory -s -j$(JOBS) test-binaries
+
+test-binaries: all $(BUILD)/unit-tests
 
 # pytest's status 5 means that no test was selected. That is no failure if TESTS has narrowed the selection.
 test-marked: test-programs
@@ -46,12 +53,14 @@ test-measures:
 test-optimised:
 	@$(RUN_MARKED) MARKED='slow and optimised and not measures'
 
+# The tests that are left out here do not run lanetop.
 test-sanitized:
-	@$(RUN_MARKED) MARKED='not optimised and not measures' $(WITH_ASAN)
+	@$(RUN_MARKED) MARKED='not optimised and not measures' $(WITH_ASAN) \
+		TEST_FOLDERS='tests/unit tests/replay tests/e2e --ignore tests/unit/test_structure.py'
 
 # TSan needs a fixed layout of memory.
 test-threads:
-	@setarch -R $(RUN_MARKED) MARKED=threads BUILD=$(BUILD)/threads CFLAGS='-O1' SANITIZE='-fsanitize=thread -Wno-tsan'
+	@setarch -R $(RUN_MARKED) MARKED=threads $(WITH_TSAN)
 
 # These tests get a network namespace of their own, since adb scans the local ports.
 test-guest:

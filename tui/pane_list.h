@@ -9,6 +9,7 @@
 	X(pane_output)        \
 	X(pane_hotspots)      \
 	X(pane_latency)       \
+	X(pane_syscalls)      \
 	X(pane_flame)         \
 	X(pane_threads)       \
 	X(pane_concurrency)   \
@@ -17,7 +18,6 @@
 	X(pane_waits)         \
 	X(pane_preemptions)   \
 	X(pane_stalls)        \
-	X(pane_syscalls)      \
 	X(pane_processes)     \
 	X(pane_counters)      \
 	X(pane_hardware)      \

@@ -95,17 +95,22 @@ void tab_bar_draw_views(struct tabs *tabs, struct pen pen, const struct pane *sh
 	struct tab_view entries[MOST_TAB_VIEWS];
 	int count = tabs_views(tabs, shown->type->tab, entries);
 	int needed = caption_width(shown, pen_room(&pen)) + 2;
-	for (int i = 0; i < count; i++)
-		needed += (int)strlen(title_of(shown, entries[i]).text) + 2;
-	/* The caption says what the figures are about, so the other views give way to it. */
-	bool shows_all = needed <= pen_room(&pen);
-	pen_take(&pen, 1);
+	int first = 0;
+	int current = 0;
 	for (int i = 0; i < count; i++) {
-		bool is_current =
-			entries[i].pane == shown && entries[i].view == pane_shown_view(shown);
+		needed += (int)strlen(title_of(shown, entries[i]).text) + 2;
+		if (entries[i].pane == shown && entries[i].view == pane_shown_view(shown))
+			current = i;
+	}
+	/* The caption says what the figures are about, so the farthest views give way to it. */
+	while (needed > pen_room(&pen) && first + 1 < count) {
+		int dropped = current - first > count - 1 - current ? first++ : --count;
+		needed -= (int)strlen(title_of(shown, entries[dropped]).text) + 2;
+	}
+	pen_take(&pen, 1);
+	for (int i = first; i < count; i++) {
+		bool is_current = i == current;
 		struct label title = title_of(shown, entries[i]);
-		if (!is_current && !shows_all)
-			continue;
 		struct pen part = pen_take(&pen, (int)strlen(title.text) + 2);
 		ui_add_button(shown->ui, part,
 			      (struct button){

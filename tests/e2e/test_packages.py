@@ -92,6 +92,8 @@ def test_the_deb_installs_and_is_removed(kit, tarball):
 def test_make_install_from_a_clone_that_is_then_deleted(kit):
     clone, prefix = kit.folder / "clone", kit.folder / "prefix"
     subprocess.run(["git", "-c", "safe.directory=*", "clone", "-q", ROOT, clone], check=True)
+    # Compiling everything again would take a minute. The copies are newer than the sources, so make only links them.
+    shutil.copytree(BUILD / "obj", clone / "build/obj", copy_function=shutil.copy, ignore=shutil.ignore_patterns("*.d"))
     make("install", f"PREFIX={prefix}", "CFLAGS=-O0", folder=clone)
     shutil.rmtree(clone)
     assert_profiles(kit, prefix / "bin/lanetop")

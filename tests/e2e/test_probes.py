@@ -42,7 +42,8 @@ def test_calls_are_slices_for_the_other_views(kit, probed):
 
 
 def test_recursion_a_jump_at_the_end_and_longjmp(kit, probed):
-    result = kit.json("latency", *probing("descend", "forward", "leave"), probed, "shapes")
+    kit.record(*probing("descend", "forward", "leave"), probed, "shapes")
+    result = kit.report("latency")
     rows = result.by("latency", "name")
     assert {name: row["calls"] for name, row in rows.items()} == {"descend": 50, "forward": 10, "leave": 5}
     assert rows["forward"]["p50_ns"] >= MS
@@ -135,7 +136,9 @@ def test_a_key_starts_a_probe_on_the_live_screen(kit, terminal, probed):
     target = kit.start("sh", "-c", f"exec {probed} timed 1000000000", stderr=subprocess.DEVNULL)
     terminal.start("--ascii", "-p", target.pid, size=(120, 36))
     terminal.wait(r"\d samples")
-    terminal.keys("2", "Tab", "/", *"compute", "Enter")
+    terminal.keys("2", "Tab")
+    terminal.wait(r"\[Flat\][\s\S]* compute +probed")
+    terminal.keys("/", *"compute", "Enter")
     terminal.wait(r"^>.* compute ")
     terminal.keys("T")
-    terminal.wait(r"CALLS.*\n> +\d+ .* 1\.\d\dms .* compute")
+    terminal.wait(r"CALLS.*\n> +\d+ .* marker +compute")

@@ -76,7 +76,7 @@ def test_threads_that_do_not_help(kit, terminal, who, size):
     assert "RUNNABLE" in results[0].out and "rebalance" in results[2].out and "Waiting for queue_mu" in results[3].out
     assert any(line.split()[:1] == ["mutex"] and "-100.0%" in line for line in results[5].out.splitlines())
     terminal.start("view", "before.data", who=who, size=size)
-    for keys, words in (("2", "FUNCTION"), ("5", r"MOSTLY HELD BY[\s\S]*queue_mu"), ("4H", r"\[Concurrency\]")):
+    for keys, words in (("2", "FUNCTION"), ("5", r"MOSTLY HELD BY[\s\S]*queue_mu"), ("4HH", r"\[Concurrency\]")):
         terminal.wait("Findings")
         recipe.press(terminal, *keys)
         terminal.wait(words)

@@ -42,23 +42,27 @@ def test_it_slows_a_program_by_less_than_a_fifth_of_what_strace_does(kit):
 
 
 @traced
-def test_calls_have_their_site_and_their_file(kit):
+@pytest.mark.measures
+def test_calls_have_their_site_and_their_error(kit):
     kit.record("--plugins", "+syscalls", kit.workload("system_calls"), 50)
-    result = kit.report("syscalls", "--sort", "site,object")
+    result = kit.report("syscalls", "--sort", "site")
     calls = {(row["name"], row["site"]): row for row in result.rows("syscalls")}
     assert [calls["openat", site][column] for site in ("write_journal", "look_for_settings")
             for column in ("calls", "errors")] == [50, 0, 50, 50]
-    assert re.fullmatch(r"socket:\[\d+\] unix", calls["read", "send_reply"]["object"])
     (slowest, *_) = kit.report("slowest", "--of", "syscalls").rows("slowest")
     assert (slowest["name"], slowest["function"]) == ("clock_nanosleep", "main") and slowest["duration_ns"] >= 30 * MS
     assert set(kit.report("slowest", "--of", "syscalls:openat").values("slowest", "error")) == {None, "ENOENT"}
 
 
 @traced
-def test_a_file_that_stays_open_is_named(kit):
-    (kit.folder / "a log").touch()
-    result = kit.json("syscalls", "--sort", "object", "sh", "-c", "exec >'a log'; echo 1; echo 2; sleep 0.3")
-    assert ("write", str(kit.folder / "a log"), 2) in result.values("syscalls", "name object calls")
+@pytest.mark.measures
+@pytest.mark.sanitized
+def test_a_file_and_a_socket_are_named_if_they_stay_open_for_a_moment(kit):
+    script = "import os, socket, time; log = os.open('a log', os.O_WRONLY | os.O_CREAT); pair = socket.socketpair(); " \
+        "os.write(log, b'1'); os.write(log, b'2'); os.write(pair[0].fileno(), b'3'); time.sleep(0.4)"
+    result = kit.json("syscalls", "--sort", "object", "--of", "syscalls:write", "/usr/bin/python3", "-BSc", script)
+    objects = {calls: name for name, calls in result.values("syscalls", "object calls")}
+    assert objects[2] == str(kit.folder / "a log") and re.fullmatch(r"socket:\[\d+\] unix", objects[1])
 
 
 @pytest.mark.parametrize("who", ["user"])
@@ -72,6 +76,7 @@ def test_without_tracepoints_it_says_so_and_estimates(kit, who):
 
 
 @traced
+@pytest.mark.slow
 def test_events_may_be_globs(kit):
     result = kit.json("events", "-e", "sched:sched_process_*", "-c", 1, "sh", "-c", "sleep 0; sleep 0; true")
     assert [sum(row[f"sched:sched_process_{event}"] or 0 for row in result.rows("events")) for event in ("fork", "exit")] == [2, 3]

@@ -1,5 +1,6 @@
 """Stacks, waits and CPUs on arm64."""
 import re
+from pathlib import Path
 
 import pytest
 from android_files import apk, game_library, oat_file
@@ -138,3 +139,11 @@ def test_a_cpu_goes_offline_and_comes_back(guest, who, target, starts_offline):
     assert hotspots["rows"][0]["symbol"] == "sixty"
     if target == "-a":
         assert "CPU 1 came online" in result.out
+
+
+def test_probes_and_system_calls(guest):
+    program = guest.workload("probed", "-idirafter" + str(next(Path("/usr/include").glob("*/sys/sdt.h")).parents[1]))
+    result = guest.json("latency", "--probe", "descend", "--probe", "forward", "--probe", "leave", program, "shapes", who="root")
+    assert dict(result.values("latency", "name calls")) == {"descend": 50, "forward": 10, "leave": 5}
+    calls = guest.json("syscalls", "--of", "syscalls:write", "--probe", "usdt:shop:request__start", program, "timed", 20, who="root")
+    assert calls.values("syscalls", "name calls errors") == [("write", 20, 0)]

@@ -8,7 +8,7 @@ import pytest
 from builder import SLICES, Recording
 from debug_program import DebugProgram
 from harness import MS
-from scenarios import ODD_FUNCTION, ODD_NAMES, counted, deadlock, game, odd_names, shop
+from scenarios import ODD_FUNCTION, ODD_NAMES, counted, deadlock, game, odd_names, server, shop
 
 
 def read_csv(result):
@@ -27,7 +27,7 @@ def test_every_view_has_the_same_rows_in_csv_as_in_json(kit):
     unseen = set(kit.run("list", "views", "--format", "json").values("views", "name"))
     other = Recording(10)
     other.track(SLICES, "jobs").slice(1, 2, "job")
-    for recording in (shop(), game(), deadlock(), counted(), other, DebugProgram(kit).recording()):
+    for recording in (shop(), game(), server(), deadlock(), counted(), other, DebugProgram(kit).recording()):
         result = kit.open(recording).report(",".join(unseen), "--function", "outer")
         for view in [view for view in unseen if result.rows(view)]:
             unseen.remove(view)

@@ -180,7 +180,7 @@ def test_from_the_finding_of_a_stall_to_its_time_and_its_stack(view):
 
 def test_from_a_name_to_its_slowest_calls_its_histogram_and_its_outliers(view):
     screen = view(server())
-    screen.keys("2", "H", "Tab")
+    screen.keys("2", "H", "H", "Tab")
     screen.wait(r"^> +200 +580ms +1\.00ms +1\.00ms +1\.00ms +301ms +marker +request")
     for key, rows in (("Enter", r"^> +301ms .* rehash"), ("t", r"^> +1\.00ms +2\.00ms +198 [\s\S]*256ms +512ms +1 +\|"),
                       ("t", r"^> +\+100ms +100ms +0 +running +move_key"), ("Escape", "^> +200 +580ms"), ("T", "needs a live run")):
@@ -192,7 +192,7 @@ def test_from_a_system_call_to_its_site(view):
     run = calling()
     run.process("other", pid=9).main.runs(10, "main")
     screen = view(run)
-    screen.keys("5", "H", "Tab")
+    screen.keys("2", "H", "Tab")
     screen.wait(r"^> +4 +47\.0ms .* read")
     screen.keys("Enter")
     screen.wait(r"^> +2 +40\.0ms .* load +/data/a")

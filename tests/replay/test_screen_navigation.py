@@ -42,7 +42,7 @@ def test_a_tab_without_data_is_dim_and_says_how_to_get_them(view):
 def test_the_views_of_a_tab_are_a_second_row_and_the_tab_remembers_one(screen):
     screen.keys("5")
     screen.wait(r"\[5 Waits\].*\n \[Locks\] Deadlocks  All waits  By thread  For a CPU ")
-    screen.keys("H", "2", "L", "L", "L")
+    screen.keys("H", "H", "2", "L", "L", "L")
     screen.wait(r"\[Modules\].*\n.*SHARE +MODULE\n +90\.5% ")
     screen.keys("5")
     screen.wait(r"\[For a CPU\]")
@@ -51,7 +51,8 @@ def test_the_views_of_a_tab_are_a_second_row_and_the_tab_remembers_one(screen):
 
 
 @pytest.mark.parametrize("recording, keys", [
-    *((shop, keys) for keys in "1 2 2L 2LL 2LLL 3 4 4L 4LL 4LLL 4H 5 5LL 5LLL 6 7".split()),
+    *((shop, keys) for keys in "1 2 2L 2LL 2LLL 3 4 4L 4LL 4LLL 4HH 4H 5 5LL 5LLL 6 7".split()),
+    *((scenarios.server, keys) for keys in ("2HH", "5H")),
     *((game, keys) for keys in "8 8L 8LL 8LLL 8H".split()), (counted, "7L"), (counted, "2LLLL"), (scenarios.deadlock, "5L")])
 def test_enter_leads_somewhere_from_every_view(view, recording, keys):
     screen = view(recording(), env="TERM=xterm NO_COLOR=1")
@@ -230,7 +231,7 @@ def test_the_concurrency_pane_gives_a_verdict(view, stories, verdict):
             stack = "main;libc.so.6`pthread_spin_lock" if letter == "P" else "main"
             {"S": thread.sleeps, "W": thread.is_runnable}.get(letter, lambda length: thread.runs(length, stack, cpu))(10)
     screen = view(run)
-    screen.keys("4", "H")
+    screen.keys("4", "H", "H")
     screen.wait(re.escape(verdict))
 
 

@@ -77,7 +77,7 @@ def test_find_works_in_the_notes(view):
 
 def test_find_works_in_concurrency(view):
     screen = view(shop())
-    screen.keys("Tab", "4", "H")
+    screen.keys("Tab", "4", "H", "H")
     screen.wait(r"^> +0 idle")
     screen.keys("/", *"serial", "Enter")
     screen.wait(r"^> +1 serial")

@@ -23,7 +23,7 @@ SCREENS = {
              "details of a wait": "j j . . . 9", "a highlighted function": "2 t t Tab", "actions": ": r a n g e",
              "timeline alone, unfolded": "Escape Tab * O", "help": "?"},
     "game": {"findings": "", "frames": "8", "markers": "L", "passes": "L", "snapshot": "L"},
-    "server": {"findings": "", "latency": "2 H", "stalls": "5 H H", "critical path": "4 H"},
+    "server": {"findings": "", "latency": "2 H H", "stalls": "5 H", "critical path": "4 H"},
     "machine": {"processes": "", "tree": "t", "lanes": "Tab", "flame graph": "3"},
 }
 SIZES = ["80x24", "120x36", "200x60"]

@@ -4,6 +4,7 @@
  * histogram, and what was different about the slow ones.
  */
 #include "views/latency/latency.h"
+#include "base/text.h"
 #include "tui/panes/stretch_rows.h"
 #include "views/latency/histogram.h"
 #include "views/latency/outliers.h"
@@ -73,6 +74,11 @@ static const struct grid_format tables[] = {
 		       .default_sort = offsetof(struct outlier_row, extra_ns) },
 };
 
+static bool has_instances(const struct track *track)
+{
+	return text_list_has(ROLES_OF_INSTANCES, ",", track->role);
+}
+
 static void ask(const struct pane *pane, struct question *question)
 {
 	const struct latency *state = pane->state;
@@ -140,6 +146,8 @@ const struct pane_type pane_latency = {
 	{ "Latency" },
 	PANE_TABLES(tables),
 	sizeof(struct latency),
+	.needs_track = has_instances,
+	.advice = "To time a function, start as root with --probe FUNCTION.",
 	.enter = "open",
 	.hints = { { ACTION_TREE, "next table" } },
 	.ask = ask,

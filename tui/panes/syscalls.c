@@ -1,5 +1,7 @@
-/* The pane "System calls". Enter splits one call by its sites and its files. */
+/* The Syscalls pane: the figures of each system call. Enter splits one call by its sites and its
+ * files. */
 #include "views/latency/syscalls.h"
+#include "query/tracks.h"
 #include "tui/panes/stretch_rows.h"
 
 #define ROW struct syscall_row
@@ -36,6 +38,11 @@ static const struct grid_format tables[] = {
 	[BY_PLACE] = { &view_syscalls, GRID_COLUMNS(place_columns), NO_CALLS,
 		       .default_sort = AT(times.total_ns) },
 };
+
+static bool has_calls(const struct track *track)
+{
+	return track_has_role(track, LANETOP_ROLE_SYSCALL);
+}
 
 static void ask(const struct pane *pane, struct question *question)
 {
@@ -83,10 +90,12 @@ static void caption(const struct pane *pane, struct pen *pen)
 }
 
 const struct pane_type pane_syscalls = {
-	TAB_WAITS,
-	{ "System calls" },
+	TAB_FUNCTIONS,
+	{ "Syscalls" },
 	PANE_TABLES(tables),
 	sizeof(struct syscalls),
+	.needs_track = has_calls,
+	.advice = "To collect system calls, start as root with --plugins +syscalls.",
 	.enter = "where",
 	.ask = ask,
 	.act = act,

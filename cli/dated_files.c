@@ -1,4 +1,4 @@
-#include "cli/recorder/dated_files.h"
+#include "cli/dated_files.h"
 
 #include <time.h>
 
@@ -51,6 +51,17 @@ int dated_files_start(struct dated_files *files, struct options *options, const 
 	return 0;
 }
 
+static void remove_oldest(struct dated_files *files, struct label newest)
+{
+	char path[PATH_MAX];
+	if (!files->keep || !VEC_PUSH(&files->dates, newest) ||
+	    files->dates.count <= (size_t)files->keep)
+		return;
+	name_file(files, files->dates.items[0], path);
+	unlink(path);
+	memmove(files->dates.items, files->dates.items + 1, --files->dates.count * sizeof(newest));
+}
+
 void dated_files_save(struct dated_files *files, struct session *session, int64_t named_ns,
 		      int64_t from_ns, int64_t to_ns, const char *reason)
 {
@@ -64,16 +75,11 @@ void dated_files_save(struct dated_files *files, struct session *session, int64_
 		files->lost_a_file = true;
 		return;
 	}
+	remove_oldest(files, date);
 	warn("recorded %s: %s%s%s", path, format_size((double)saved.size_bytes).text, reason,
 	     saved.from_ns > from_ns || saved.has_gap
 		     ? "; part of that time did not fit in memory, so raise memory_limit"
 		     : "");
-	if (!files->keep || !VEC_PUSH(&files->dates, date) ||
-	    files->dates.count <= (size_t)files->keep)
-		return;
-	name_file(files, files->dates.items[0], path);
-	unlink(path);
-	memmove(files->dates.items, files->dates.items + 1, --files->dates.count * sizeof(date));
 }
 
 int dated_files_finish(struct dated_files *files, int status, struct error *error)

@@ -1,9 +1,9 @@
-#include "cli/recorder/flight.h"
+#include "cli/flight.h"
 
 #include "base/process/signals.h"
 #include "base/system.h"
+#include "cli/dated_files.h"
 #include "cli/messages.h"
-#include "cli/recorder/dated_files.h"
 #include "cli/run.h"
 #include "views/latency/stall_search.h"
 
