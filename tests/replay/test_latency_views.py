@@ -133,6 +133,17 @@ def test_a_handler_that_polls_for_an_answer_stalls_the_loop(kit):
     assert kit.report("stalls").milliseconds("stalls", "duration_ns function") == [(251, "resolve")]
 
 
+def test_a_loop_that_has_not_come_back_has_a_stall_and_no_finding(kit):
+    run = Recording(6060)
+    main = run.process("server", pid=7).main
+    for _ in range(30):
+        main.runs(1, "main;loop;handle").waits(1, "poll", "epoll_wait", POLL)
+    main.runs(6000, "main;loop;handle;spin")
+    result = kit.open(run).report("stalls,findings")
+    assert result.milliseconds("stalls", "start_ns duration_ns function") == [(60, 6000, "spin")]
+    assert "had not come back" in result.notes("stalls") and "stall" not in result.values("findings", "kind")
+
+
 def test_the_path_follows_wake_ups_backwards(kit):
     result = kit.open(shop()).report("critical_path,critical_parts", "--tids", 100)
     assert result.milliseconds("critical_path", "comm state start_ns duration_ns") == [

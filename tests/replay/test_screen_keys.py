@@ -362,7 +362,7 @@ def test_lost_and_uncollected_time_is_drawn_and_is_not_idle(view):
     run.gap(LOST_EVENTS, 480, 720, count=9, plugin="thread_states")
     screen = view(run, env="TERM=xterm NO_COLOR=1")
     assert re.fullmatch(r"\?{20}#{20}!{20}#{23}.? *", screen.lane("gaps"))
-    screen.keys("5", "L")
+    screen.keys("5", "L", "L")
     screen.wait(r"\[Locks\][\s\S]*No plugin")
     assert "No thread waited" not in screen.text()
 

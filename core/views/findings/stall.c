@@ -39,7 +39,9 @@ void rule_stall(struct findings *findings)
 		ns += (double)(MIN(stall->start_ns + stall->duration_ns, query->to_ns) -
 			       MAX(stall->start_ns, query->from_ns));
 	}
-	if (!count || count * POLLS_PER_STALL > worst->polls)
+	/* A thread that has not come back may simply have finished with its loop. */
+	if (!count || count * POLLS_PER_STALL > worst->polls ||
+	    worst->stretch.start_ns + worst->stretch.duration_ns == findings->store->end_ns)
 		return;
 	struct share share = share_of_range(percent(ns, (double)(query->to_ns - query->from_ns)));
 	SAY(findings, "The event loop of %s (%" PRId64 ") stalled ", worst->stretch.task.comm,

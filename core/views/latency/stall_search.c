@@ -230,7 +230,7 @@ static bool find_loop(struct search *search, const struct query *context, const 
 }
 
 static bool search_thread(struct search *search, const struct query *context, const char *clock,
-			  bool with_ongoing, stall_list *stalls)
+			  stall_list *stalls)
 {
 	search->failed = !find_loop(search, context, clock);
 	size_t before = SIZE_MAX;
@@ -242,7 +242,8 @@ static bool search_thread(struct search *search, const struct query *context, co
 			examine_gap(search, (struct gap_of_polls){ before, .after = i }, stalls);
 		before = i;
 	}
-	if (with_ongoing && before != SIZE_MAX && search->thread->def.end_ns == FOREVER &&
+	if (before != SIZE_MAX && search->thread->def.end_ns == FOREVER &&
+	    context->to_ns == search->store->end_ns &&
 	    context->to_ns - search->loop.points.items[before].to_ns >= SHORTEST_ONGOING_NS)
 		add_stall(search, search->loop.points.items[before].to_ns, context->to_ns, stalls);
 	VEC_FREE(&search->loop.points);
@@ -253,8 +254,7 @@ static bool search_thread(struct search *search, const struct query *context, co
 	return !search->failed;
 }
 
-bool stalls_find(const struct store *store, const struct query *query, bool with_ongoing,
-		 stall_list *stalls)
+bool stalls_find(const struct store *store, const struct query *query, stall_list *stalls)
 {
 	struct query wider = { query->from_ns - STALL_CONTEXT_NS, query->to_ns + STALL_CONTEXT_NS,
 			       .cancel = query->cancel };
@@ -263,6 +263,6 @@ bool stalls_find(const struct store *store, const struct query *query, bool with
 	bool ok = true;
 	EACH_CHOSEN_THREAD(thread, store, query)
 		ok = ok && search_thread(&(struct search){ store, query, .thread = *thread },
-					 &context, clock, with_ongoing, stalls);
+					 &context, clock, stalls);
 	return ok;
 }

@@ -21,8 +21,7 @@ struct stall {
 typedef VEC(struct stall) stall_list;
 
 /*
- * Appends the whole of each stall that overlaps the range. A loop that has not polled for seconds,
- * and has not come back yet, counts only `with_ongoing`. Returns false if memory ran out.
+ * Appends the whole of each stall that overlaps the range. If a loop has been away for seconds and
+ * has not come back, its stall ends where the data does. Returns false if memory ran out.
  */
-bool stalls_find(const struct store *store, const struct query *query, bool with_ongoing,
-		 stall_list *stalls);
+bool stalls_find(const struct store *store, const struct query *query, stall_list *stalls);

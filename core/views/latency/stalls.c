@@ -24,7 +24,7 @@ static void run(const struct store *store, const struct query *query, struct tab
 	SCOPED_VEC stall_list stalls = { 0 };
 	SCOPED(stack_reader_free)
 	struct stack_reader reader = { store, query, .effort = EFFORT_CHEAP };
-	table->failed |= !stalls_find(store, query, false, &stalls);
+	table->failed |= !stalls_find(store, query, &stalls);
 	VEC_SORT(&stalls, by_length);
 	VEC_EACH(stall, &stalls) {
 		ROW row = { stretch_cells_of(stall->thread, stall->from_ns,
@@ -34,6 +34,9 @@ static void run(const struct store *store, const struct query *query, struct tab
 			continue;
 		stretch_explain(&row.stretch, &reader, table);
 		table_add_row(table, &row);
+		if (stall->to_ns == store->end_ns)
+			table_note(table,
+				   "A loop had not come back to its poll when the data ends.");
 		if (!stall->is_traced && row.stretch.running_ns > row.stretch.duration_ns / 2)
 			table_note(table, "A poll that does not sleep is seen only in samples, so "
 					  "a busy stall could be "

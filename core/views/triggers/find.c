@@ -31,7 +31,7 @@ static bool find_stalls(const struct search *search, const struct store *store,
 	SCOPED_VEC stall_list stalls = { 0 };
 	struct query wider = *query;
 	wider.from_ns -= LATE_NS;
-	bool ok = stalls_find(store, &wider, true, &stalls);
+	bool ok = stalls_find(store, &wider, &stalls);
 	VEC_EACH(stall, &stalls)
 		ok = ok && add_if_long(search, stall->from_ns, stall->to_ns);
 	return ok;
