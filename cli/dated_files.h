@@ -1,4 +1,5 @@
-/* Saves ranges of a run as files with the time in their names, and keeps only the newest of them.
+/*
+ * Saves ranges of a run as files with the time in their names, and keeps only the newest of them.
  */
 #pragma once
 

@@ -12,7 +12,8 @@
 static inline char *decimal_put_group(char *out, uint32_t number, int digits)
 {
 	uint32_t pairs = number / 100 | number % 100 << 16;
-	/* Below 100, multiplying by 103 / 1024 divides by 10. This does it for both pairs at once.
+	/*
+	 * Below 100, multiplying by 103 / 1024 divides by 10. This does it for both pairs at once.
 	 */
 	uint32_t tens = pairs * 103 >> 10 & 0x000f000f;
 	uint32_t text = tens | (pairs - tens * 10) << 8 | 0x30303030;

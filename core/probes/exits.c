@@ -92,7 +92,8 @@ static uint64_t update_sums(uint64_t sums, const struct instruction *instruction
 	return sums;
 }
 
-/* The bytes are taken for code only if each one is decoded, and no jump leads into an instruction.
+/*
+ * The bytes are taken for code only if each one is decoded, and no jump leads into an instruction.
  */
 static bool is_all_code(struct code *code, struct code_range range)
 {
@@ -145,7 +146,7 @@ bool exits_add(struct probe_files *files, struct code_range function, bool follo
 	struct search search = { files, sites, follows, { function }, .count = 1 };
 	bool ok = sites_add(sites, function.file->functions.image, function.start, 0,
 			    LANETOP_SITE_ENTRY);
-	for (size_t i = 0; ok && i < search.count; i++)
+	for (size_t i = 0; ok && i < MOST_RANGES && search.ranges[i].file; i++)
 		ok = add_exits_of(&search, search.ranges[i]);
 	return ok;
 }

@@ -4,7 +4,8 @@
 #include "probes/files.h"
 #include "probes/sites.h"
 
-/* A function, or a part of one that the compiler has moved away. The addresses are link-time ones.
+/*
+ * A function, or a part of one that the compiler has moved away. The addresses are link-time ones.
  */
 struct code_range {
 	struct probe_file *file;

@@ -86,9 +86,9 @@ static void offer_symbol(void *user, struct probe_file *file, const struct symbo
 	if (matches)
 		add_match(search, (struct code_range){ file, symbol->start, symbol->end },
 			  plain.text,
-			  symbol->is_resolver ? "it only chooses, when the program starts, among "
-						"several versions; "
-						"probe the version that the view hotspots names"
+			  symbol->is_resolver
+				  ? "it only chooses, when the program starts, among several "
+				    "versions; probe the version that the view hotspots names"
 			  : symbol_end_is_guess(symbol) ? "its symbol does not say where it ends"
 							: NULL);
 }
@@ -120,26 +120,23 @@ static int refuse_unknown(struct search *search)
 		    inlined_describe(&request->files, file, search->function, deadline_ns, &places))
 			return error_set(request->error, -EUSAGE,
 					 "'%s' has no code of its own, because it was inlined into "
-					 "%s; probe "
-					 "such a caller, or build with -fno-inline",
+					 "%s; probe such a caller, or build with -fno-inline",
 					 search->function, buffer_text(&places));
 	}
 	if (!has_file && *files.best)
-		return error_set(
-			request->error, -EUSAGE,
-			"the target has no file '%s'; the nearest is '%s', and a file that is "
-			"loaded later needs its path",
-			search->library, files.best);
+		return error_set(request->error, -EUSAGE,
+				 "the target has no file '%s'; the nearest is '%s', and a file "
+				 "that is loaded later needs its path",
+				 search->library, files.best);
 	const struct nearest *nearest = &search->nearest;
 	if (!*nearest->best)
-		return error_set(
-			request->error, -EUSAGE,
-			"no function is named '%s', and the files have no symbols; install their "
-			"debug files, or write PATH:FUNCTION",
-			search->function);
+		return error_set(request->error, -EUSAGE,
+				 "no function is named '%s', and the files have no symbols; "
+				 "install their debug files, or write PATH:FUNCTION",
+				 search->function);
 	return error_set(request->error, -EUSAGE,
-			 "no function is named '%s'; the nearest are %s, and one "
-			 "in a file that is loaded later is written PATH:FUNCTION",
+			 "no function is named '%s'; the nearest are %s, and one in a file that is "
+			 "loaded later is written PATH:FUNCTION",
 			 search->function, nearest_list(nearest).text);
 }
 

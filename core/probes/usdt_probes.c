@@ -1,4 +1,5 @@
-/* A pair is written "provider:start,end". Its second name may repeat the provider and the prefix.
+/*
+ * A pair is written "provider:start,end". Its second name may repeat the provider and the prefix.
  */
 #include "probes/usdt_probes.h"
 
@@ -63,14 +64,12 @@ static int find(struct probe_request *request, struct search *search, const char
 	if (search->is_found)
 		return 0;
 	if (!*nearest->best)
-		return error_set(
-			request->error, -EUSAGE,
-			"the target's files have no USDT probes; for a file that is loaded later, "
-			"write " USDT_PREFIX "PATH:PROVIDER:NAME");
+		return error_set(request->error, -EUSAGE,
+				 "the target's files have no USDT probes; for a file that is "
+				 "loaded later, write " USDT_PREFIX "PATH:PROVIDER:NAME");
 	return error_set(request->error, -EUSAGE,
-			 "no USDT probe is named '%s'; the nearest are %s, and those "
-			 "of a file that is loaded later are written " USDT_PREFIX
-			 "PATH:PROVIDER:NAME",
+			 "no USDT probe is named '%s'; the nearest are %s, and those of a file "
+			 "that is loaded later are written " USDT_PREFIX "PATH:PROVIDER:NAME",
 			 search->wanted, nearest_list(nearest).text);
 }
 

@@ -71,7 +71,8 @@ int uprobes_open(struct uprobes *uprobes)
 	SCOPED(file_close) int tracefs_fd = tracefs_open();
 	if (tracefs_fd < 0)
 		return -EACCES;
-	/* Without O_APPEND, the kernel would take this as a request to remove everybody's probes.
+	/*
+	 * Without O_APPEND, the kernel would take this as a request to remove everybody's probes.
 	 */
 	int file_fd = openat(tracefs_fd, "uprobe_events", O_WRONLY | O_APPEND | O_CLOEXEC);
 	if (file_fd < 0)

@@ -60,8 +60,7 @@ static void begin(struct calls *calls, struct call_stack *stack, const struct hi
 	emit_instant(calls, hit, host->intern(host, "[nested too deeply]"));
 	host_note(host, LANETOP_ROLE_MARKER,
 		  "Calls of '%s' inside %d other probed calls are not timed; the view markers "
-		  "counts them "
-		  "as [nested too deeply].",
+		  "counts them as [nested too deeply].",
 		  hit->probed->name, DEEPEST_SLICE);
 }
 
@@ -84,8 +83,8 @@ static void end_without_return(struct calls *calls, struct call_stack *stack, in
 	if (!probed->has_noted_no_return)
 		host_note(calls->host, LANETOP_ROLE_MARKER,
 			  "The end of some calls of '%s' was not seen, as after a longjmp. Their "
-			  "slices "
-			  "last until the thread's next probe, and the percentiles leave them out.",
+			  "slices last until the thread's next probe, and the percentiles leave "
+			  "them out.",
 			  probed->name);
 	probed->has_noted_no_return = true;
 	end(calls, stack, time_ns, LANETOP_UNFINISHED);

@@ -60,15 +60,14 @@ static void cut_cost(struct probe *probe, int64_t time_ns)
 	    open_event(probe, probe->cheaper_event.text, &(const char *){ NULL }) == 0)
 		host_note(host, LANETOP_ROLE_MARKER,
 			  "The probe on '%s' cost too much, so it stopped following that "
-			  "function's jumps "
-			  "to other functions. The calls of a moment are missing.",
+			  "function's jumps to other functions. The calls of a moment are missing.",
 			  probe->probed.name);
 	else
 		host_note(host, NULL,
 			  "The probe on '%s' turned itself off, and later calls are missing: it "
 			  "kept firing over %" PRId64
-			  " times in a second, at a cost of microseconds each. Probe a caller, "
-			  "or raise probes.most_hits.",
+			  " times in a second, at a cost of microseconds each. Probe a caller, or "
+			  "raise probes.most_hits.",
 			  probe->probed.name, probe->plugin->most_hits);
 	*probe->cheaper_event.text = '\0';
 }

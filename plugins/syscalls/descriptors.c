@@ -45,7 +45,8 @@ void descriptors_close(struct descriptor_owner owner, uint32_t first, uint32_t l
 	for (size_t fd = first; fd <= last && fd < owner.table->count; fd++) {
 		struct descriptor *descriptor = &owner.table->items[fd];
 		confirm(owner, descriptor, time_ns);
-		/* The call that closes it begins at this very time, and is still one on this file.
+		/*
+		 * The call that closes it begins at this very time, and is still one on this file.
 		 */
 		if (descriptor->state == NAMED && descriptor->label)
 			EMIT_RECORD(owner.names->host, LANETOP_RECORD_END, descriptor->track,

@@ -46,6 +46,7 @@ bool descriptors_use(descriptor_table *table, int32_t fd, int64_t time_ns);
 /* The descriptors from `first` to `last` refer to no file from now on, or to an unknown one. */
 void descriptors_close(struct descriptor_owner owner, uint32_t first, uint32_t last,
 		       int64_t time_ns);
-/* Call when all records before a time have been taken. Returns whether some name is still pending.
+/*
+ * Call when all records before a time have been taken. Returns whether some name is still pending.
  */
 bool descriptors_catch_up(struct descriptor_owner owner, int64_t time_ns);

@@ -188,7 +188,8 @@ static void on_entry(void *user, const struct lanetop_perf_record *record)
 	follow_descriptors(plugin, thread, record->call->arguments);
 }
 
-/* The sample with the stack may come just before the other sample of the entry, or just after it.
+/*
+ * The sample with the stack may come just before the other sample of the entry, or just after it.
  */
 static void on_entry_stack(void *user, const struct lanetop_perf_record *record)
 {

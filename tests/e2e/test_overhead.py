@@ -161,7 +161,8 @@ def test_events_move_to_whole_cpus_and_back_and_miss_nothing(kit, bpf):
     result = end(kit, process)
     assert stranger.poll() is None and set(result.values("threads", "tid")) == set(after)
     assert "take_turns" in result.values("holders", "site") and result.summary["lost_events"] == 0
-    assert {row["kind"] for row in result.rows("waits") if row["site"] == "take_turns" and row["waits"] > 10} == {"mutex", "sleep"}
+    kinds = {row["kind"] for row in result.rows("waits") if row["site"] == "take_turns" and row["waits"] > 10}
+    assert kinds == {"mutex", "sleep"}
     for row in result.rows("threads"):
         assert row["switches"] == pytest.approx(after[row["tid"]][2] - before[row["tid"]][2], abs=3)
     assert result.summary["cpu_ns"] == pytest.approx(sum(after[tid][0] - before[tid][0] for tid in after), rel=0.05)

@@ -72,7 +72,8 @@ def test_a_counter_fires_once_when_it_passes_the_value(kit):
 
 
 def test_no_file_is_written_without_a_reason(kit):
-    result = kit.record("--trigger", "stall>1s", "--trigger", "counter:no such>1", "-o", "slow.data", "sh", "-c", "exit 4", status=4)
+    result = kit.record("--trigger", "stall>1s", "--trigger", "counter:no such>1", "-o", "slow.data", "sh", "-c", "exit 4",
+                        status=4)
     assert "no trigger fired" in result.err and "no counter is named 'no such'" in result.err
     assert list(kit.folder.glob("*.data")) == []
 
@@ -92,7 +93,8 @@ e: c ; @sleep 0.205
 def test_the_path_of_a_build_is_its_longest_chain(kit, who):
     (kit.folder / "Makefile").write_text(MAKEFILE)
     result = kit.json("critical_path,critical_parts", "make", "-j2", who=who)
-    long_steps = [row["command"] for row in result.rows("critical_path") if row["duration_ns"] > 100 * MS and row["comm"] != "make"]
+    long_steps = [row["command"] for row in result.rows("critical_path")
+                  if row["duration_ns"] > 100 * MS and row["comm"] != "make"]
     assert long_steps == ["sleep 0.301", "sleep 0.303", "sleep 0.205"]
     steps = result.rows("critical_path")
     assert all(step["start_ns"] + step["duration_ns"] == later["start_ns"] for step, later in zip(steps, steps[1:]))

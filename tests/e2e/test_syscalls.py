@@ -79,7 +79,8 @@ def test_without_tracepoints_it_says_so_and_estimates(kit, who):
 @pytest.mark.slow
 def test_events_may_be_globs(kit):
     result = kit.json("events", "-e", "sched:sched_process_*", "-c", 1, "sh", "-c", "sleep 0; sleep 0; true")
-    assert [sum(row[f"sched:sched_process_{event}"] or 0 for row in result.rows("events")) for event in ("fork", "exit")] == [2, 3]
+    assert [sum(row[f"sched:sched_process_{event}"] or 0 for row in result.rows("events"))
+            for event in ("fork", "exit")] == [2, 3]
     result = kit.run("stat", "--format", "json", "-e", "sched:*", "true").expect()
     assert {"sched:sched_switch", "sched:sched_process_exit"} <= set(result.values("stat", "event"))
     kit.run("--headless", "-e", "sched:nothing*", "true").assert_refused(2, "sched:nothing*")

@@ -145,5 +145,6 @@ def test_probes_and_system_calls(guest):
     program = guest.workload("probed", "-idirafter" + str(next(Path("/usr/include").glob("*/sys/sdt.h")).parents[1]))
     result = guest.json("latency", "--probe", "descend", "--probe", "forward", "--probe", "leave", program, "shapes", who="root")
     assert dict(result.values("latency", "name calls")) == {"descend": 50, "forward": 10, "leave": 5}
-    calls = guest.json("syscalls", "--of", "syscalls:write", "--probe", "usdt:shop:request__start", program, "timed", 20, who="root")
+    calls = guest.json("syscalls", "--of", "syscalls:write", "--probe", "usdt:shop:request__start", program, "timed", 20,
+                       who="root")
     assert calls.values("syscalls", "name calls errors") == [("write", 20, 0)]

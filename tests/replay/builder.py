@@ -292,7 +292,8 @@ class Thread(Task):
     def calls(self, length, name, stack=None, error=None, fd=None, state=RUNNING):
         """A system call."""
         self.recording.track(SLICES, "System calls", "syscall", plugin="syscalls", task=self).slice(
-            self.now, self.now + length, name, stack=self.stack(stack), value=error or math.nan, address=0 if fd is None else fd + 1)
+            self.now, self.now + length, name, stack=self.stack(stack), value=error or math.nan,
+            address=0 if fd is None else fd + 1)
         return self.spend(length, state, 0 if state == RUNNING else -1)
 
     def execs(self, name):

@@ -18,7 +18,8 @@ def test_a_percentile_is_the_length_of_a_real_call(kit):
         with main.marker("step"):
             main.runs(length)
     result = kit.open(run).report("latency,histogram")
-    assert result.milliseconds("latency", "name calls total_ns p50_ns p90_ns p99_ns max_ns") == [("step", 100, 5050, 50, 90, 99, 100)]
+    assert result.milliseconds("latency", "name calls total_ns p50_ns p90_ns p99_ns max_ns") == [
+        ("step", 100, 5050, 50, 90, 99, 100)]
     assert result.milliseconds("histogram", "from_ns to_ns calls") == [
         (1, 2, 1), (2, 4, 2), (4, 8, 4), (8, 16, 8), (16, 32, 16), (32, 64, 32), (64, 128, 37)]
 
@@ -68,7 +69,8 @@ def calling():
     run = Recording(100, plugins=("cpu_sampler", "thread_states", "locks", "syscalls"))
     process = run.process("program", pid=7).opens(0, 3, "/data/a").opens(40, 3, "/data/b")
     main = process.main.calls(10, "read", "main;load;libc.so.6`read", fd=3).calls(30, "read", "main;load;libc.so.6`read", fd=3)
-    main.calls(5, "read", "main;check;libc.so.6`read", fd=3).calls(1, "openat", "main;libc.so.6`open", ENOENT).calls(2, "read", fd=9)
+    main.calls(5, "read", "main;check;libc.so.6`read", fd=3).calls(1, "openat", "main;libc.so.6`open", ENOENT)
+    main.calls(2, "read", fd=9)
     return run
 
 
@@ -148,7 +150,8 @@ def test_the_path_follows_wake_ups_backwards(kit):
     result = kit.open(shop()).report("critical_path,critical_parts", "--tids", 100)
     assert result.milliseconds("critical_path", "comm state start_ns duration_ns") == [
         ("shop", "running", 0, 200), ("shop", "blocked", 200, 100), ("shop", "runnable", 300, 10), ("shop", "running", 310, 30),
-        ("long", "runnable", 340, 10), ("long", "running", 350, 300), ("short", "runnable", 650, 10), ("short", "running", 660, 100),
+        ("long", "runnable", 340, 10), ("long", "running", 350, 300), ("short", "runnable", 650, 10),
+        ("short", "running", 660, 100),
         ("long", "runnable", 760, 5), ("long", "running", 765, 135), ("shop", "runnable", 900, 20), ("shop", "running", 920, 80)]
     assert result.milliseconds("critical_parts", "comm path_ns running_ns share_pct") == [
         ("long", 450, 435, 45), ("shop", 440, 310, 44), ("short", 110, 100, 11)]
@@ -194,7 +197,8 @@ def test_from_a_name_to_its_slowest_calls_its_histogram_and_its_outliers(view):
     screen.keys("2", "H", "H", "Tab")
     screen.wait(r"^> +200 +580ms +1\.00ms +1\.00ms +1\.00ms +301ms +marker +request")
     for key, rows in (("Enter", r"^> +301ms .* rehash"), ("t", r"^> +1\.00ms +2\.00ms +198 [\s\S]*256ms +512ms +1 +\|"),
-                      ("t", r"^> +\+100ms +100ms +0 +running +move_key"), ("Escape", "^> +200 +580ms"), ("T", "needs a live run")):
+                      ("t", r"^> +\+100ms +100ms +0 +running +move_key"), ("Escape", "^> +200 +580ms"),
+                      ("T", "needs a live run")):
         screen.keys(key)
         screen.wait(rows)
 

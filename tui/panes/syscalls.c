@@ -1,5 +1,7 @@
-/* The Syscalls pane: the figures of each system call. Enter splits one call by its sites and its
- * files. */
+/*
+ * The Syscalls pane: the figures of each system call. Enter splits one call by its sites and its
+ * files.
+ */
 #include "views/latency/syscalls.h"
 #include "query/tracks.h"
 #include "tui/panes/stretch_rows.h"

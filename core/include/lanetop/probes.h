@@ -52,10 +52,9 @@ struct lanetop_probes {
 	uint32_t reserved;
 	/*
 	 * Calls `visit` for each probe that a name stands for. lanetop(1) describes the names,
-	 * under
-	 * --probe. Returns -EDOM if the name is unknown or cannot be probed, and -EACCES if probes
-	 * are not permitted. The host has then called `explain` with the reason. This reads symbols
-	 * and debug information, so it can take a second.
+	 * under --probe. Returns -EDOM if the name is unknown or cannot be probed, and -EACCES if
+	 * probes are not permitted. The host has then called `explain` with the reason. This reads
+	 * symbols and debug information, so it can take a second.
 	 */
 	int32_t (*define)(const struct lanetop_host *host, const char *name,
 			  void (*visit)(void *user, const struct lanetop_probe *probe), void *user);

@@ -4,7 +4,8 @@
 #include "store/store.h"
 #include "symbols/sources.h"
 
-/* This hashes the module's path, so keep the result for its locations. The strings are the store's.
+/*
+ * This hashes the module's path, so keep the result for its locations. The strings are the store's.
  */
 struct code_ref code_ref_of_module(const struct store *store, uint32_t module);
 /* Moves a reference to a location in the same module. */

@@ -1,4 +1,5 @@
-/* A percentile is the length of a real instance: the shortest that so many percent do not exceed.
+/*
+ * A percentile is the length of a real instance: the shortest that so many percent do not exceed.
  */
 #include "views/latency/distribution.h"
 

@@ -1,4 +1,5 @@
-/* A handler may also call poll, to wait for one answer. The loop's own poll is the commonest one.
+/*
+ * A handler may also call poll, to wait for one answer. The loop's own poll is the commonest one.
  */
 #include "views/latency/event_loop.h"
 
@@ -17,7 +18,8 @@ struct survey {
 	struct map answers; /* by stack or by label: 1 for no, and 2 for yes */
 };
 
-/* Two polls are at the same place if the C library's function and its caller have the same names.
+/*
+ * Two polls are at the same place if the C library's function and its caller have the same names.
  */
 static uint64_t place_of(const struct store *store, uint32_t stack)
 {

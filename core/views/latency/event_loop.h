@@ -1,5 +1,7 @@
-/* Finds the poll to which a thread keeps returning, and the times at which it was there. [holds the
- * read lock] */
+/*
+ * Finds the poll to which a thread keeps returning, and the times at which it was there. [holds the
+ * read lock]
+ */
 #pragma once
 
 #include "query/query.h"

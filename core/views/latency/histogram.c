@@ -13,7 +13,8 @@ struct counts {
 
 typedef GROUPS(struct counts) count_groups;
 
-/* The bounds are 1 us, 2 us and so on to 512 us, then 1 ms to 512 ms, and then 1 s and its doubles.
+/*
+ * The bounds are 1 us, 2 us and so on to 512 us, then 1 ms to 512 ms, and then 1 s and its doubles.
  */
 static int64_t bound_ns(size_t bucket)
 {

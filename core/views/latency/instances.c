@@ -18,9 +18,9 @@ struct scan {
 static const struct {
 	const char *role, *advice;
 } kinds[] = {
-	[INSTANCES_MARKERS] = { LANETOP_ROLE_MARKER, "This run has no probes or markers; add "
-						     "--probe FUNCTION, or choose "
-						     "syscalls, waits or frames with --of." },
+	[INSTANCES_MARKERS] = { LANETOP_ROLE_MARKER,
+				"This run has no probes or markers; add --probe FUNCTION, or "
+				"choose syscalls, waits or frames with --of." },
 	[INSTANCES_SYSCALLS] = { LANETOP_ROLE_SYSCALL, "No plugin followed system calls in this "
 						       "run; add --plugins +syscalls, as root." },
 	[INSTANCES_WAITS] = { LANETOP_ROLE_WAIT, "No plugin followed waits in this run; use the "
@@ -197,8 +197,10 @@ uint64_t instance_key(const struct instance *instance)
 	return hash_number(instance->kind, (uintptr_t)instance->name);
 }
 
-/* A burst of calls can use up the budget for stacks, but a call that slept has its wait's stack
- * too. */
+/*
+ * A burst of calls can use up the budget for stacks, but a call that slept has its wait's stack
+ * too.
+ */
 uint32_t instance_stack(const struct instance *instance)
 {
 	if (instance->kind != INSTANCES_SYSCALLS && instance->kind != INSTANCES_WAITS)

@@ -1,4 +1,5 @@
-/* The view latency: the count and the percentiles of each probe or marker, or of other instances.
+/*
+ * The view latency: the count and the percentiles of each probe or marker, or of other instances.
  */
 #pragma once
 

@@ -12,6 +12,8 @@ struct nesting {
 };
 
 struct nesting nesting_of(const struct track *track);
-/* Whether a marker of the same name encloses this one. Its time is then in that name's total
- * already. */
+/*
+ * Whether a marker of the same name encloses this one. Its time is then in that name's total
+ * already.
+ */
 bool nesting_has_outer(const struct nesting *nesting, uint32_t label, int64_t time_ns);

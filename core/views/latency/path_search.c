@@ -103,9 +103,9 @@ static const struct task *child_that_ended(const struct walk *walk, int64_t slep
 
 static bool add_step(path_steps *steps, struct path_step step)
 {
-	struct path_step *later = steps->count ? VEC_LAST(steps) : NULL;
-	if (later && later->thread == step.thread && later->state == step.state)
-		later->from_ns = step.from_ns;
+	if (steps->count && VEC_LAST(steps)->thread == step.thread &&
+	    VEC_LAST(steps)->state == step.state)
+		VEC_LAST(steps)->from_ns = step.from_ns;
 	else if (step.from_ns < step.to_ns)
 		return VEC_PUSH(steps, step);
 	return true;
@@ -162,8 +162,7 @@ bool path_find(const struct store *store, const struct query *query, path_steps 
 	bool is_guess = slices_are_estimated(store, query, table);
 	if (walk.lacks_wakers)
 		table_note(table, "Wake-ups were not seen, so the path changes threads only where "
-				  "one starts or "
-				  "ends; root sees every wake-up.");
+				  "one starts or ends; root sees every wake-up.");
 	else if (query_skipped_ns(store, query))
 		table_note(table, "The path cannot change threads where events were skipped; use "
 				  "--overhead off.");

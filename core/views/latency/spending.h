@@ -14,7 +14,8 @@ struct cause {
 	double ns;
 };
 
-/* Start with spending_new, add the stretches, and call spending_finish before you read the causes.
+/*
+ * Start with spending_new, add the stretches, and call spending_finish before you read the causes.
  */
 struct spending {
 	const struct store *store;

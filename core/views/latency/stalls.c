@@ -39,9 +39,8 @@ static void run(const struct store *store, const struct query *query, struct tab
 				   "A loop had not come back to its poll when the data ends.");
 		if (!stall->is_traced && row.stretch.running_ns > row.stretch.duration_ns / 2)
 			table_note(table, "A poll that does not sleep is seen only in samples, so "
-					  "a busy stall could be "
-					  "several rounds in one function; --plugins +syscalls "
-					  "sees every poll.");
+					  "a busy stall could be several rounds in one function; "
+					  "--plugins +syscalls sees every poll.");
 	}
 	if (!track_of_run(store, LANETOP_ROLE_SYSCALL))
 		TABLE_MARK_ESTIMATED(table, waits_are_estimated(store, query, table),

@@ -115,8 +115,7 @@ static void count_calls(const struct store *store, const struct query *query, st
 	if (has_borrowed_sites)
 		table_note(table,
 			   "%.0f%% of the calls came too fast for stacks, so they have the call "
-			   "site of an earlier, "
-			   "similar call, or none; raise syscalls.stacks.",
+			   "site of an earlier, similar call, or none; raise syscalls.stacks.",
 			   100 * (double)grouping.borrowed / (double)grouping.calls);
 	TABLE_MARK_ESTIMATED(
 		table, has_borrowed_sites || query_lost_events(store, query, LANETOP_ROLE_SYSCALL),
@@ -163,10 +162,8 @@ static void estimate_from_stacks(const struct store *store, const struct query *
 	table->unmeasured = !table->row_count;
 	table_mark_estimated(table, true, (const size_t[]){ AT(times.total_ns), SIZE_MAX });
 	table_note(table, "System calls were not traced, which needs root and --plugins +syscalls. "
-			  "These times are "
-			  "estimated from waits, and from samples in the kernel if there are any, "
-			  "and the names are "
-			  "those of the C library's functions.");
+			  "These times are estimated from waits, and from samples in the kernel if "
+			  "there are any, and the names are those of the C library's functions.");
 	stack_reader_free(&estimate.reader);
 	GROUPS_FREE(&estimate.rows);
 }

@@ -5,12 +5,11 @@
 
 static int refuse(const char *text, const char *fault, struct error *error)
 {
-	return error_set(
-		error, -EUSAGE,
-		"'%s' %s. A trigger is 'stall>TIME', 'probe:FUNCTION>TIME', 'marker:NAME>TIME', "
-		"'frame>TIME', 'syscall:NAME>TIME', 'wait>TIME', 'counter:NAME>VALUE', "
-		"'counter:NAME<VALUE' or 'signal', in quotes",
-		text, fault);
+	return error_set(error, -EUSAGE,
+			 "'%s' %s. A trigger is 'stall>TIME', 'probe:FUNCTION>TIME', "
+			 "'marker:NAME>TIME', 'frame>TIME', 'syscall:NAME>TIME', 'wait>TIME', "
+			 "'counter:NAME>VALUE', 'counter:NAME<VALUE' or 'signal', in quotes",
+			 text, fault);
 }
 
 static const char *find_comparison(const char *text)

@@ -1,4 +1,5 @@
-/* A trigger is a condition for which the flight recorder writes a file. lanetop(1) gives its forms.
+/*
+ * A trigger is a condition for which the flight recorder writes a file. lanetop(1) gives its forms.
  */
 #pragma once
 
