@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
@@ -158,6 +159,19 @@ void wakeup_signal(int fd)
 void wakeup_clear(int fd)
 {
 	eventfd_read(fd, &(eventfd_t){ 0 });
+}
+
+void thread_ask_short_slice(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime_ns, deadline_ns, period_ns;
+	} attr = { sizeof(attr), SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
+		   .runtime_ns = 100 * US };
+	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)

@@ -76,6 +76,8 @@ const char *system_root_remedy(void);
 
 /* Starts a thread that blocks all signals except the ones that its own faults cause. */
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+/* Since Linux 6.12 any thread may ask for a short time slice, and such a thread is run first. */
+void thread_ask_short_slice(void);
 /*
  * Waits on a condition variable, but no longer than until a time on the monotonic clock. Returns
  * false if that time has come.

@@ -1,12 +1,12 @@
 /* Reads another process's stack, and sets the scheduling of the thread that does so. */
 #include "common/inspect.h"
 
-#include <sched.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
+
+#include "base/system.h"
 
 #define PAGE_BYTES 4096
 
@@ -24,17 +24,8 @@ size_t inspect_copy_stack(int32_t tid, uint64_t sp, char *stack, size_t size_byt
 	return (size_t)MAX(got, 0);
 }
 
-/* Since Linux 6.12 any thread may ask for a short time slice, and such a thread is run first. */
 void inspect_ask_prompt_wakeups(void)
 {
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime_ns, deadline_ns, period_ns;
-	} attr = { sizeof(attr), SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
-		   .runtime_ns = 100 * US };
-	syscall(SYS_sched_setattr, 0, &attr, 0);
+	thread_ask_short_slice();
 	prctl(PR_SET_TIMERSLACK, 1);
 }

@@ -11,6 +11,7 @@
  */
 #define LARGEST_ERROR_NS (200 * US)
 #define SMALLEST_STEP_NS (100 * US)
+#define LONGEST_DELAY_NS (500 * MS)
 
 void switch_time_begin(struct switch_time *time)
 {
@@ -22,6 +23,7 @@ static void settle_reading(struct switch_time *time, int64_t time_ns)
 	if (!time->read_at_ns || time_ns < time->read_at_ns)
 		return;
 	int64_t open_ns = time->running_since_ns ? time->read_at_ns - time->running_since_ns : 0;
+	int64_t read_at_ns = time->read_at_ns;
 	time->read_at_ns = 0;
 	if (open_ns > LARGEST_ERROR_NS)
 		return;
@@ -33,6 +35,7 @@ static void settle_reading(struct switch_time *time, int64_t time_ns)
 	time->has_baseline = true;
 	time->baseline_ns = difference_ns;
 	time->baseline_switches = time->switches;
+	time->baseline_at_ns = read_at_ns;
 }
 
 void switch_time_on_switch(struct switch_time *time, bool is_switch_in, int64_t time_ns)
@@ -74,12 +77,12 @@ void switch_time_read(struct switch_time *time, const struct lanetop_host *host,
 }
 
 /* The switches that no two readings enclose are taken to cost as much as the others. */
-void switch_time_emit(struct switch_time *time, const struct lanetop_host *host, int64_t time_ns)
+static void emit_total(struct switch_time *time, const struct lanetop_host *host, int64_t switches,
+		       int64_t time_ns)
 {
-	settle_reading(time, time_ns);
 	if (!time->measured_switches)
 		return;
-	int64_t total_ns = llround((double)time->measured_ns * (double)time->switches /
+	int64_t total_ns = llround((double)time->measured_ns * (double)switches /
 				   (double)time->measured_switches);
 	if (total_ns - time->emitted_ns < SMALLEST_STEP_NS || time_ns <= time->emitted_at_ns)
 		return;
@@ -92,4 +95,26 @@ void switch_time_emit(struct switch_time *time, const struct lanetop_host *host,
 	emit_counter(host, time->track, time_ns, (double)total_ns);
 	time->emitted_ns = total_ns;
 	time->emitted_at_ns = time_ns;
+}
+
+void switch_time_emit(struct switch_time *time, const struct lanetop_host *host, int64_t time_ns)
+{
+	settle_reading(time, time_ns);
+	emit_total(time, host, time->switches, time_ns);
+}
+
+/*
+ * The cost of a switch can fall at any time, as when a BPF program begins to report the switches,
+ * and a total cannot be taken back. So the switches that a reading will soon cover wait for it.
+ */
+void switch_time_update(struct switch_time *time, const struct lanetop_host *host, int64_t time_ns)
+{
+	settle_reading(time, time_ns);
+	bool awaits_reading = time->read_at_ns || time->switches - time->switches_at_read >=
+							  SWITCHES_FOR_LATER_READINGS;
+	if (awaits_reading && time->has_baseline &&
+	    time_ns - time->baseline_at_ns < LONGEST_DELAY_NS)
+		emit_total(time, host, time->baseline_switches, time->baseline_at_ns);
+	else
+		emit_total(time, host, time->switches, time_ns);
 }

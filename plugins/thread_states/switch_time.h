@@ -23,7 +23,7 @@ struct switch_time {
 
 	/* The last usable reading, less the slices up to it. */
 	bool has_baseline;
-	int64_t baseline_ns, baseline_switches;
+	int64_t baseline_ns, baseline_switches, baseline_at_ns;
 
 	int64_t measured_ns, measured_switches; /* the sums between usable readings */
 	int64_t emitted_ns, emitted_at_ns;
@@ -40,3 +40,5 @@ void switch_time_read(struct switch_time *time, const struct lanetop_host *host,
 		      const struct lanetop_tasks *tasks);
 /* Emits the total, when the records have reached `time_ns`. */
 void switch_time_emit(struct switch_time *time, const struct lanetop_host *host, int64_t time_ns);
+/* The same while more records will follow. It may leave the newest switches for a later call. */
+void switch_time_update(struct switch_time *time, const struct lanetop_host *host, int64_t time_ns);

@@ -150,7 +150,8 @@ void switches_catch_up(struct switches *switches, int64_t time_ns, bool is_last)
 			find_state(threads, thread, time_ns, is_last);
 		if (!switches->has_tracepoints)
 			check_sleep_kind(switches, thread, time_ns);
-		switch_time_emit(&thread->switch_time, threads->host, time_ns);
+		(is_last ? switch_time_emit : switch_time_update)(&thread->switch_time,
+								  threads->host, time_ns);
 		if (!is_last)
 			switch_time_read(&thread->switch_time, threads->host, threads->tasks);
 	}

@@ -84,8 +84,7 @@ def test_names_and_rates_past_the_limits(kit):
     kept = kit.report("hotspots").rows("hotspots")[0]["symbol"]
     assert kept.endswith("...") and name.startswith(kept[:-3]) and len(kept) > 60_000
     kit.run("-f", 100001, "true").assert_refused(2, "100000")
-    nine = "cpu-clock,task-clock,faults,minor-faults,major-faults,cpu-clock:u,task-clock:u,faults:u,minor-faults:u"
-    kit.run("-e", nine, "true").assert_refused(2, "1 to 8")
+    kit.run("-e", ",".join(f"r{code:x}" for code in range(1, 66)), "true").assert_refused(2, "1 to 64")
     result = under(kit, CAPPED, "summary,hotspots", "-f", 100000, kit.workload("deep"), 400, 0.3)
     assert sum(row["self"] for row in result.rows("hotspots")) > 0.8 * (300 * MS - (result.summary["stolen_ns"] or 0))
 

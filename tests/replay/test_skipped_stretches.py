@@ -80,6 +80,16 @@ def test_an_impossible_stand_in_adds_nothing(kit, value):
     assert kit.open(run).report("waits").milliseconds("waits", "wait_ns") == [5]
 
 
+@pytest.mark.parametrize("skipped, is_found", [(5, True), (100, False)])
+def test_a_guessed_order_of_slices_is_not_called_serial(kit, skipped, is_found):
+    run = Recording(length=200)
+    process = run.process("server", pid=7)
+    process.main.runs(100, "main;first").sleeps(100)
+    process.thread("other").sleeps(100).runs(100, "main;second")
+    run.track(SLICES, "skipped events", "lanetop.skipped", plugin="lanetop").slice(50, 50 + skipped, value=10e6)
+    assert ("serial" in kit.open(run).report("findings").values("findings", "kind")) == is_found
+
+
 def test_the_lanes_show_the_skipped_stretches_and_the_estimate(kit, terminal):
     kit.open(budgeted())
     terminal.start("view", size=(120, 36))

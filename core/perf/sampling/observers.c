@@ -12,7 +12,6 @@
 
 #define RINGS 2
 #define URGENT_NICE (-15)
-#define SLICE_NS (100 * US)
 #define MOST_WAITING 20000
 #define MOST_STRANGERS 1024
 /* A thread is taken to be where a record shows it for this long. */
@@ -144,13 +143,6 @@ static void look_at_ring(struct observer *observer, size_t index)
  */
 static void ask_to_run_at_once(int cpu)
 {
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime_ns, deadline_ns, period_ns;
-	} wanted = { sizeof(wanted), .runtime_ns = SLICE_NS };
 	cpu_set_t only;
 	CPU_ZERO(&only);
 	CPU_SET((size_t)cpu, &only);
@@ -158,8 +150,7 @@ static void ask_to_run_at_once(int cpu)
 	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }) == 0)
 		return;
 	setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICE);
-	wanted.nice = getpriority(PRIO_PROCESS, (id_t)gettid());
-	syscall(SYS_sched_setattr, 0, &wanted, 0);
+	thread_ask_short_slice();
 }
 
 static void *run(void *argument)

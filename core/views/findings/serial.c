@@ -1,8 +1,10 @@
 /* Finds a program that has work for only one thread for much of the time. */
+#include "query/skips.h"
 #include "views/findings/rule.h"
 
 #define SHARE_OF_RANGE 0.40
 #define LEAST_NAMED_PCT 10
+#define MOST_SKIPPED_SHARE 0.10
 /*
  * If one thread does nearly all the work, the program may be meant to. It is then called serial
  * only if that thread is always busy, and its hot code comes first.
@@ -39,6 +41,10 @@ void rule_serial(struct findings *findings)
 	bool has_one_worker = evidence->busiest_thread_ns >
 			      SHARE_OF_ONLY_WORKER * evidence->state_ns[STATE_RUNNING];
 	if (has_one_worker && evidence->alone_ns < SHARE_OF_BUSY_WORKER * evidence->known_ns)
+		return;
+	/* Where events were skipped, it is not known which threads ran at the same time. */
+	if (!has_one_worker && (double)query_skipped_ns(store, findings->query) >
+				       MOST_SKIPPED_SHARE * evidence->known_ns)
 		return;
 	struct share share = share_of_range(percent(evidence->serial_ns, evidence->known_ns));
 	SAY(findings,
