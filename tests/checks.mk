@@ -10,7 +10,8 @@ READERS := $(filter-out %/system.o %/gpu_counters.o %/nvml.o, $(call objects,plu
 PYTEST = LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q
 TEST_FOLDERS := tests/unit tests/policy tests/replay tests/e2e
 # Most live tests sleep much of the time, so three run at once. Measurements run one at a time.
-WORKERS ?= $$($(PYTHON) -c 'import xdist; print("-n3")' 2>/dev/null)
+TESTS_AT_ONCE ?= 3
+WORKERS ?= $$($(PYTHON) -c 'import xdist; print("-n$(TESTS_AT_ONCE)")' 2>/dev/null)
 RUN_MARKED = $(MAKE) --no-print-directory test-marked
 WITH_ASAN = BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g1' \
 	SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
@@ -60,7 +61,7 @@ test-sanitized:
 
 # TSan needs a fixed layout of memory.
 test-threads:
-	@setarch -R $(RUN_MARKED) MARKED=threads $(WITH_TSAN)
+	@setarch -R $(RUN_MARKED) MARKED=threads $(WITH_TSAN) TESTS_AT_ONCE=2
 
 # These tests get a network namespace of their own, since adb scans the local ports.
 test-guest:

@@ -37,9 +37,10 @@ def test_root_gets_every_caller(kit, program, mode):
 @needs_go
 @on_x86_64
 @pytest.mark.parametrize("who", ["user"])
-@pytest.mark.parametrize("mode", ["keeps", pytest.param("signal", marks=slow)])
-def test_the_chain_of_frame_pointers_is_enough_for_a_user(kit, program, who, mode):
-    assert_true_stacks(kit.stacks(*FLAGS, program, mode, 0.4, who=who), mode, least_whole=0.9)
+@pytest.mark.parametrize("mode, seconds", [("keeps", 0.4), pytest.param("signal", 2, marks=slow)])
+def test_the_chain_of_frame_pointers_is_enough_for_a_user(kit, program, who, mode, seconds):
+    """A signal's time is mostly the kernel's, which a user cannot sample, so few samples fall in its handler."""
+    assert_true_stacks(kit.stacks(*FLAGS, program, mode, seconds, who=who), mode, least_whole=0.9)
 
 
 @needs_go

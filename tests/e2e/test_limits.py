@@ -67,8 +67,9 @@ def test_a_stop_of_2_seconds_is_counted_and_drawn_and_collection_recovers(kit, t
     assert switches + whole.summary["lost_events"] / (1 if who == "root" else 2) >= 0.99 * 2 * turns > switches
     assert before.summary["lost_events"] == after.summary["lost_events"] == 0
     assert sum(row["unknown_ns"] for row in after.rows("threads")) == 0
-    # The two threads share one CPU, so together they cannot run for longer than the range lasts.
-    assert sum(after.values("threads", "switches")) > 1000 and sum(after.values("threads", "running_ns")) <= 0.8 * SECOND
+    # The two threads share one CPU, so together they cannot run for longer than the range lasts. Each one's switching
+    # time comes from readings that may be 0.2 ms off at either end, which shows when the slices fill the whole range.
+    assert sum(after.values("threads", "switches")) > 1000 and sum(after.values("threads", "running_ns")) <= 800.8 * MS
     terminal.start("view", "--ascii", size=(120, 36))
     assert re.fullmatch(r"[^!]{8,}!{15,}[^!]{20,}", terminal.lane("answerer"))
 

@@ -131,9 +131,12 @@ def test_few_descriptors_and_many_threads_that_were_busy(kit):
 @pytest.mark.slow
 @pytest.mark.threads
 def test_the_files_of_programs_that_have_ended_are_closed(kit):
-    script = "for i in $(seq 300); do cp /bin/true p$i; ./p$i; done; sleep 3; ls /proc/$PPID/fd | wc -l >count"
+    """lanetop may be seconds behind on a busy machine, so the script looks for up to 30 s."""
+    most = 150 + 10 * os.cpu_count()
+    script = "for i in $(seq 300); do cp /bin/true p$i; ./p$i; done; sleep 3; for i in $(seq 150); do " \
+        f"ls /proc/$PPID/fd | wc -l >count; [ $(cat count) -lt {most} ] && break; sleep 0.2; done"
     kit.json("summary", "--preset", "hotspots", "sh", "-c", script)
-    assert int((kit.folder / "count").read_text()) < 150 + 10 * os.cpu_count()
+    assert int((kit.folder / "count").read_text()) < most
 
 
 def test_wrong_targets(kit):
