@@ -5,7 +5,7 @@ import signal
 import time
 
 import pytest
-from harness import MS, ROOT, SECOND
+from harness import MS, ROOT
 
 SCARCE = ["prlimit", "--nofile=1024", "--memlock=65536"]
 CAPPED = ["prlimit", f"--as={2 << 30}", "--cpu=20"]
