@@ -192,3 +192,10 @@ def test_a_snapshot_by_key(kit, terminal, painter):
     terminal.wait("GPU passes")
     terminal.keys("K")
     terminal.wait(r"glDrawElements +triangles +4 +6[\s\S]*glDrawArrays")
+
+
+def test_a_slow_frame_is_a_trigger(kit, painter):
+    result = kit.record("--trigger", "frame>30ms", "-o", "slow.data", painter, "es", 210, "sleep")
+    frames = [frame for file in kit.folder.glob("slow-*.data")
+              for frame in kit.report("slow_frames", "-i", file).values("slow_frames", "frame")]
+    assert "'frame>30ms' fired at" in result.err and 200 in frames

@@ -128,3 +128,9 @@ def test_the_header_compiles_strictly_and_an_unused_marker_makes_no_call(kit, co
     code = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", "-C", program], text=True)
     first_lines = re.search(r"<other(?:\(\))?>:\n((?:.+\n)+)", code)[1].split("ret")[0]
     assert calls < 100 and "call" not in first_lines and len(first_lines.splitlines()) < 20
+
+
+@pytest.mark.parametrize("trigger, files", [("marker:step>10us", 1), ("marker:step>100s", 0), ("marker:other>10us", 0)])
+def test_a_slow_marker_is_a_trigger(kit, marked, trigger, files):
+    kit.record("--trigger", trigger, "--after", 100, "-o", "slow.data", marked, "steps", 3)
+    assert len(list(kit.folder.glob("slow-*.data"))) == files
