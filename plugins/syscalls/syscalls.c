@@ -81,7 +81,7 @@ static void emit_call(struct syscalls *plugin, struct thread *thread, int64_t ti
 	uint32_t stack = stack_at(plugin, thread->places.exact);
 	if (!thread->track)
 		thread->track =
-			DECLARE_TRACK(plugin->host, LANETOP_TRACK_SLICES, "System calls",
+			DECLARE_TRACK(plugin->host, LANETOP_TRACK_SLICES, "Syscalls",
 				      .role = LANETOP_ROLE_SYSCALL, .task = thread->task.id);
 	EMIT_RECORD(plugin->host, LANETOP_RECORD_SWITCH, thread->track, time_ns,
 		    .value = (double)error,

@@ -98,7 +98,7 @@ const struct pane_type pane_syscalls = {
 	sizeof(struct syscalls),
 	.needs_track = has_calls,
 	.advice = "To collect system calls, start as root with --plugins +syscalls.",
-	.enter = "where",
+	.enter = "open",
 	.ask = ask,
 	.act = act,
 	.highlight = stretch_rows_highlight,

@@ -11,6 +11,19 @@
 #define MOST_BPF_INSTRUCTIONS 256
 #define MOST_BPF_LABELS 16
 
+/* A call takes its arguments from A1 to A5. It preserves LOCALS and the four registers before it.
+ */
+enum {
+	RESULT,
+	A1,
+	A2,
+	A3,
+	A4,
+	A5,
+	FIRST_PRESERVED,
+	LOCALS = BPF_REG_10
+};
+
 /* Start with one that is all zero. */
 struct bpf_code {
 	struct bpf_insn instructions[MOST_BPF_INSTRUCTIONS];

@@ -28,19 +28,12 @@ enum argument {
 	PREVIOUS_STATE = 3 * WORD_BYTES
 };
 
-/* A call takes its arguments from A1 to A5, and preserves only the last five of these registers. */
+/* The registers that calls preserve. */
 enum {
-	RESULT,
-	A1,
-	A2,
-	A3,
-	A4,
-	A5,
-	CONTEXT,
+	CONTEXT = FIRST_PRESERVED,
 	CPU,
 	RING,
-	RECORD,
-	LOCALS
+	RECORD
 };
 
 enum {

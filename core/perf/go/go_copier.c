@@ -54,19 +54,12 @@ struct locals {
 #define NOTED_G_AT 0
 #endif
 
-/* A call takes its arguments from A1 to A5, and preserves only the last five of these registers. */
+/* The registers that calls preserve. */
 enum {
-	RESULT,
-	A1,
-	A2,
-	A3,
-	A4,
-	A5,
-	CONTEXT,
+	CONTEXT = FIRST_PRESERVED,
 	SP,
 	KEPT,
-	SEARCHED,
-	LOCALS
+	SEARCHED
 };
 
 enum {
