@@ -146,8 +146,14 @@ static void enter(struct thread_state *thread, uint32_t state, int32_t cpu, int6
 		EMIT(thread->machine, END, thread->track, time_ns);
 	if (state == LANETOP_STATE_UNKNOWN || state == STATE_RUNNING)
 		end_wait(thread, time_ns);
-	thread->slice =
-		(struct lanetop_thread_slice){ sizeof(thread->slice), 0, time_ns, -1, false };
+	struct lanetop_thread_slice *slice = &thread->slice;
+	int64_t length_ns = MAX(time_ns - slice->start_ns, 0);
+	slice->earlier_running_ns += slice->state == STATE_RUNNING ? length_ns : 0;
+	slice->earlier_runnable_ns += slice->state == STATE_RUNNABLE ? length_ns : 0;
+	slice->state = LANETOP_STATE_UNKNOWN;
+	slice->start_ns = time_ns;
+	slice->cpu = -1;
+	slice->is_emitted = false;
 	thread->waker_tid = 0;
 	fill(thread, state, cpu);
 }
@@ -289,8 +295,9 @@ static struct thread_state *add_thread(struct lanetop_state_machine *machine,
 	journal_batch(tracks_journal(machine->tracks))->failed |= !thread;
 	if (!thread)
 		return NULL;
-	*thread = (struct thread_state){ machine, .slice.cpu = -1, .task = event->task,
-					 .tid = event->tid, .sleep_kind = STATE_SLEEPING };
+	*thread = (struct thread_state){ machine, .slice.size = sizeof(thread->slice),
+					 .task = event->task, .tid = event->tid,
+					 .sleep_kind = STATE_SLEEPING };
 	enter(thread, LANETOP_STATE_UNKNOWN, -1, MAX(event->time_ns, machine->lost_until_ns));
 	if (machine->declares_at_once)
 		declare_track(thread);

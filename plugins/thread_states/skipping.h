@@ -6,6 +6,8 @@
 
 #include "threads.h"
 
+/* Call at the start of a sampled stretch, when the thread's totals have just been polled. */
+void skipping_note_lead(const struct threads *threads, struct thread *thread);
 /* These take the three records about a skipped stretch, which lanetop/perf.h describes. */
 void skipping_ahead(struct threads *threads);
 void skipping_begin(struct threads *threads, int64_t time_ns);

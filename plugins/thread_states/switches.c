@@ -27,7 +27,6 @@ struct polled_sleep {
 
 struct switches {
 	struct threads *threads;
-	bool has_tracepoints;
 	struct other_tasks *others;
 	int64_t lost_until_ns;
 	/* The records lag behind /proc, so each result waits here until they reach its time. */
@@ -148,7 +147,7 @@ void switches_catch_up(struct switches *switches, int64_t time_ns, bool is_last)
 	MAP_EACH_POINTER(struct thread, thread, &threads->by_task) {
 		if (thread->slice->state == UNKNOWN)
 			find_state(threads, thread, time_ns, is_last);
-		if (!switches->has_tracepoints)
+		if (!threads->has_tracepoints)
 			check_sleep_kind(switches, thread, time_ns);
 		(is_last ? switch_time_emit : switch_time_update)(&thread->switch_time,
 								  threads->host, time_ns);
@@ -156,7 +155,7 @@ void switches_catch_up(struct switches *switches, int64_t time_ns, bool is_last)
 			switch_time_read(&thread->switch_time, threads->host, threads->tasks);
 	}
 	SUBMIT(threads, FLUSH, 0, time_ns);
-	if (switches->has_tracepoints && !is_last)
+	if (threads->has_tracepoints && !is_last)
 		other_tasks_adjust(switches->others, time_ns);
 }
 
@@ -180,9 +179,9 @@ static void on_thread_record(struct switches *switches, struct thread *thread,
 		       .flags = LANETOP_THREAD_HAS_PRIORITY);
 	} else if (record->type == LANETOP_PERF_SWITCH_IN) {
 		/* With tracepoints, the end of a sleep would have been seen as a wake-up. */
-		uint32_t before = polled_state(thread)        ? polled_state(thread)
-				  : switches->has_tracepoints ? RUNNABLE
-							      : SLEEPING;
+		uint32_t before = polled_state(thread)       ? polled_state(thread)
+				  : threads->has_tracepoints ? RUNNABLE
+							     : SLEEPING;
 		if (thread->slice->state == RUNNABLE)
 			other_tasks_note_wait(switches->others, thread->slice->start_ns,
 					      record->time_ns);
@@ -209,7 +208,7 @@ static void on_skip_record(struct switches *switches, const struct lanetop_perf_
 		skipping_end(threads, record->time_ns);
 		other_tasks_forget(switches->others);
 		threads->host->set_period(threads->host,
-					  switches->has_tracepoints ? 0 : threads->poll_period_ns);
+					  threads->has_tracepoints ? 0 : threads->poll_period_ns);
 	}
 }
 
@@ -263,14 +262,14 @@ static bool open_events(struct switches *switches, const char **refusal)
 						      { 0 } };
 	struct lanetop_perf_request request = {
 		.flags = LANETOP_PERF_WANT_SWITCHES | LANETOP_PERF_WANT_RAW | PERF_MAY_SAVE,
-		.event = switches->has_tracepoints ? "sched:sched_switch" : NULL,
+		.event = switches->threads->has_tracepoints ? "sched:sched_switch" : NULL,
 		.period = 1,
 		.callback = on_switch_record,
 		.user = switches
 	};
 	int64_t switch_event =
 		tracepoint_open(host, request, request.event ? switch_fields : NULL, refusal);
-	if (switch_event < 0 || !switches->has_tracepoints)
+	if (switch_event < 0 || !switches->threads->has_tracepoints)
 		return switch_event >= 0;
 
 	/* An event on the target's threads alone would miss every waker outside the target. */
@@ -286,8 +285,8 @@ static bool open_events(struct switches *switches, const char **refusal)
 
 struct switches *switches_open(struct threads *threads, bool with_tracepoints, const char **refusal)
 {
-	struct switches *switches =
-		NEW(struct switches, threads, .has_tracepoints = with_tracepoints);
+	struct switches *switches = NEW(struct switches, .threads = threads);
+	threads->has_tracepoints = with_tracepoints;
 	*refusal = "out of memory";
 	if (switches && (switches->others = other_tasks_new(threads->host)) &&
 	    open_events(switches, refusal))
@@ -310,6 +309,8 @@ void switches_resume(struct switches *switches, int64_t time_ns)
 	switches->lost_until_ns = MAX(switches->lost_until_ns, time_ns);
 	threads_forget_states(switches->threads, time_ns, time_ns);
 	other_tasks_forget(switches->others);
-	MAP_EACH_POINTER(struct thread, thread, &switches->threads->by_task)
+	MAP_EACH_POINTER(struct thread, thread, &switches->threads->by_task) {
 		poll_all_parts(switches->threads, thread);
+		skipping_note_lead(switches->threads, thread);
+	}
 }

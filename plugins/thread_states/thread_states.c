@@ -64,8 +64,10 @@ static void add_thread(struct plugin *plugin, const struct lanetop_task_event *e
 	if (!thread)
 		return;
 	*thread = (struct thread){ event->task, .slice = slice, .switch_time.task = event->task };
-	if (is_born)
+	if (is_born) {
 		switch_time_begin(&thread->switch_time);
+		thread->lead.time_ns = event->time_ns;
+	}
 	/* This poll is for the priority, which a tracepoint tells only when the thread stops. */
 	if (follows_records(plugin))
 		threads_poll(threads, thread, LANETOP_STATUS_STATE);

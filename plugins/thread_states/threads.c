@@ -24,7 +24,7 @@ void threads_forget_states(struct threads *threads, int64_t from_ns, int64_t unt
 {
 	SUBMIT(threads, LOSS, 0, from_ns, .until_ns = until_ns);
 	MAP_EACH_POINTER(struct thread, thread, &threads->by_task) {
-		thread->polled_ns = 0;
+		thread->polled_ns = thread->lead.time_ns = 0;
 		switch_time_forget(&thread->switch_time);
 	}
 }

@@ -17,6 +17,12 @@
 #define SLEEPING LANETOP_STATE_SLEEPING
 #define BLOCKED LANETOP_STATE_BLOCKED
 
+/* How far the kernel's totals for a thread were ahead of lanetop's, at one moment. */
+struct lead {
+	int64_t time_ns; /* 0 if the lead is not known */
+	int64_t running_ns, runnable_ns;
+};
+
 struct thread {
 	uint32_t task;
 	int32_t kernel_tid;                       /* the one that the host has been told, or 0 */
@@ -29,9 +35,10 @@ struct thread {
 	int64_t owed_running_ns, owed_runnable_ns;
 	struct switch_time switch_time;
 
-	/* For skipped stretches. `at_skip` has a size if it was read at the start of the next one.
-	 */
-	struct lanetop_task_status at_skip;
+	/* The rest is for skipped stretches. */
+	struct lanetop_task_status
+		at_skip;  /* has a size if it was read at the start of the next one */
+	struct lead lead; /* at the start of the current sampled stretch */
 	int64_t unseen_switches, emitted_switches; /* those that no slice stands for */
 	uint32_t switches_track;
 };
@@ -43,6 +50,7 @@ struct threads {
 	struct lanetop_state_machine *machine;
 	struct map by_task;
 	int64_t poll_period_ns;
+	bool has_tracepoints;
 	bool is_skipping; /* the host gives no records of switches for now */
 };
 

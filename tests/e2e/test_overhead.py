@@ -83,7 +83,7 @@ def test_the_kernels_totals_stay_exact_within_a_budget(kit, who):
     for row in takers:
         running, runnable, switches = (now - then for now, then in zip(after[row["tid"]], before[row["tid"]]))
         assert row["running_ns"] == pytest.approx(running, rel=0.03) and row["switches"] == pytest.approx(switches, rel=0.02)
-        assert who != "root" or row["runnable_ns"] == pytest.approx(runnable, rel=0.05, abs=15 * MS)
+        assert row["runnable_ns"] == pytest.approx(runnable, rel=0.05, abs=8 * MS)
         assert row["unknown_ns"] < 20 * MS
 
 

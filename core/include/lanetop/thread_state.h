@@ -94,6 +94,8 @@ struct lanetop_thread_slice {
 	int64_t start_ns;
 	int32_t cpu;         /* -1 unless the thread is running on a known CPU */
 	uint32_t is_emitted; /* if so, only an early wake-up can still correct the slice */
+	/* The total lengths of the thread's earlier slices in these two states. */
+	int64_t earlier_running_ns, earlier_runnable_ns;
 };
 
 struct lanetop_state_machine;
