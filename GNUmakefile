@@ -1,6 +1,6 @@
 # make            builds build/lanetop, which runs in place
 # make run        opens the screen on a demo program
-# make test       runs the fast tests, in under 3 minutes; TESTS='-k word' chooses among them
+# make test       runs the fast tests, in under 3 minutes; TESTS='-k word' chooses among them, and ASAN=yes adds ASan
 # make test-all   runs the rest. Its parts are test-measures, test-optimised, test-sanitized (ASan and UBSan),
 #                 test-threads (TSan) and test-guest (an arm64 machine in QEMU)
 # make test-runtimes  tests the oldest and the newest Python, Java and node, which it fetches from conda-forge

@@ -9,7 +9,7 @@ READERS := $(filter-out %/system.o %/gpu_counters.o %/nvml.o, $(call objects,plu
 
 PYTEST = LANETOP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q
 TEST_FOLDERS := tests/unit tests/policy tests/replay tests/e2e
-# Most live tests sleep much of the time, so three run at once. Measurements run one at a time.
+# Most live tests sleep much of the time, so three run at once. Measurements run one at a time, unless they are light.
 TESTS_AT_ONCE ?= 3
 WORKERS ?= $$($(PYTHON) -c 'import xdist; print("-n$(TESTS_AT_ONCE)")' 2>/dev/null)
 RUN_MARKED = $(MAKE) --no-print-directory test-marked
@@ -21,11 +21,11 @@ WITH_TSAN = BUILD=$(BUILD)/threads CFLAGS='-O1' SANITIZE='-fsanitize=thread -Wno
 	test-runtimes snapshots fuzz fuzzers soak bench
 
 test:
-	@$(RUN_MARKED) MARKED='not slow and not measures'
+	@$(RUN_MARKED) MARKED='not slow and not measures and not optimised' $(if $(ASAN),$(WITH_ASAN))
 
-# Everything that `test` leaves out, and its tests again under the sanitizers. The parts run one after another,
-# even with -j, and a failure does not stop the later ones. The guest leaves a CPU idle for most of its time, so the
-# sanitized programs are built meanwhile, at the lowest priority.
+# Everything that `test` leaves out. The parts run one after another, even with -j, and a failure does not stop the
+# later ones. The guest leaves a CPU idle for most of its time, so the sanitized programs are built meanwhile, at the
+# lowest priority.
 test-all: test-programs
 	@for flags in "$(WITH_ASAN)" "$(WITH_TSAN)"; do \
 		eval chrt --idle 0 $(MAKE) --no-print-directory -s -j$(JOBS) test-binaries $$flags; \
@@ -48,16 +48,14 @@ test-marked: test-programs
 
 test-measures:
 	@$(RUN_MARKED) MARKED='measures and not sanitized' WORKERS=; status=$$?; \
-	$(RUN_MARKED) MARKED='measures and sanitized' WORKERS= $(WITH_ASAN) && exit $$status
+	$(RUN_MARKED) MARKED='measures and sanitized and not light' WORKERS= $(WITH_ASAN) || status=1; \
+	$(RUN_MARKED) MARKED='measures and sanitized and light' $(WITH_ASAN) && exit $$status
 
-# The other slow tests run in test-sanitized.
 test-optimised:
-	@$(RUN_MARKED) MARKED='slow and optimised and not measures'
+	@$(RUN_MARKED) MARKED='optimised and not measures'
 
-# The tests that are left out here do not run lanetop.
 test-sanitized:
-	@$(RUN_MARKED) MARKED='not optimised and not measures' $(WITH_ASAN) \
-		TEST_FOLDERS='tests/unit tests/replay tests/e2e --ignore tests/unit/test_structure.py'
+	@$(RUN_MARKED) MARKED='slow and not optimised and not measures' $(WITH_ASAN)
 
 # TSan needs a fixed layout of memory.
 test-threads:

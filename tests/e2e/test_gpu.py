@@ -8,6 +8,8 @@ import pytest
 from harness import MS, ROOT, SECOND
 from machine_mock import CARD, FIFO, KGSL, busy_ns, fdinfo, steps
 
+pytestmark = pytest.mark.light
+
 MIB, GIB = 1 << 20, 1 << 30
 HWMON = "device__hwmon__hwmon3__"
 

@@ -6,7 +6,7 @@ from harness import MS, SAMPLES
 from machine_mock import KGSL, busy_ns
 from test_gpu import about, trace_batches
 
-pytestmark = pytest.mark.needs("GPU samples")
+pytestmark = [pytest.mark.needs("GPU samples"), pytest.mark.light]
 
 
 def sample(name):

@@ -76,6 +76,7 @@ def test_throttling_under_a_real_quota(kit, cgroup):
 
 @pytest.mark.measures
 @pytest.mark.sanitized
+@pytest.mark.light
 @pytest.mark.parametrize("version", [1, 2])
 def test_the_tightest_limits_of_either_version(machine, version):
     for pid, path in zip(machine.targets, ("/", "/pod/app")):
@@ -104,6 +105,7 @@ def test_a_cgroup_outside_our_namespace_does_not_get_our_limits(machine):
 
 @pytest.mark.measures
 @pytest.mark.sanitized
+@pytest.mark.light
 def test_cpu_use_pressure_and_totals_that_wrap(machine):
     def ticks(seconds):
         busy, idle = 1000 + int(seconds * 250), 1000 + int(seconds * 750)
@@ -118,6 +120,7 @@ def test_cpu_use_pressure_and_totals_that_wrap(machine):
 
 @pytest.mark.measures
 @pytest.mark.sanitized
+@pytest.mark.light
 def test_sensors(machine):
     machine.files("sys/class/", thermal__thermal_zone0__type="cpu", thermal__thermal_zone0__temp=steps(41500, 66000, each=1),
                   thermal__thermal_zone1__type="broken", thermal__thermal_zone1__temp=-274000,
