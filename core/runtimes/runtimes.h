@@ -35,8 +35,9 @@ const struct runtime *runtime_of_entry(const struct runtime_entry *entry);
 /* The runtime must be open, and its type must have a step. */
 int runtime_take_step(struct runtime_entry *entry, struct runtime_step *step);
 
-/* Two samples in the garbage collector can belong to one pause if they are this close. */
-#define RUNTIME_PAUSE_GAP_NS (20 * MS)
+/* Two samples in the collector can belong to one pause if they are this close. Its helpers may run
+ * in between. */
+#define RUNTIME_PAUSE_GAP_NS (100 * MS)
 /* Takes each stack, to estimate pauses. `weight_ns` is 0 unless it is a sample of CPU time. */
 void runtime_note_stack(struct runtime_entry *entry, int32_t tid, bool is_collecting,
 			int64_t time_ns, int64_t weight_ns);
