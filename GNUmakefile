@@ -31,7 +31,7 @@ PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 
 LIBRARIES := ncursesw inih libdw libelf libunwind libunwind-generic libtraceevent libzstd zlib liblzma \
-	libdeflate libprotobuf-c capstone libbpf libseccomp
+	libdeflate libprotobuf-c capstone libbpf libseccomp yajl
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lpfm -liberty -lm -ldl
 
@@ -44,7 +44,7 @@ COMPILE = $(CC) $(LANGUAGE) $(if $(WERROR),-Werror) $(SANITIZE) -pthread -fvisib
 LINK = $(CC) $(SANITIZE) -pthread $(CFLAGS) $(LDFLAGS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
-# protoc-c turns core/export/pprof.proto into the header "export/pprof.pb-c.h" and its source.
+# protoc-c turns core/base/protos/pprof.proto into the header "base/protos/pprof.pb-c.h" and its source.
 GENERATED := $(patsubst core/%.proto,$(BUILD)/generated/%.pb-c.c,$(wildcard core/*/*.proto core/*/*/*.proto))
 CORE := $(call objects,core/*/*.c core/*/*/*.c config/*.c) $(GENERATED:.c=.o)
 SCREEN := $(call objects,tui/*.c tui/*/*.c)
@@ -71,7 +71,7 @@ $(BUILD)/unit-tests: $(UNIT) $(SCREEN) $(CORE)
 
 # The program and the plugins link the same objects of core/base. From this archive, the linker takes only what a
 # plugin uses.
-$(BUILD)/plugin-common.a: $(call objects,plugins/common/*.c core/base/*.c)
+$(BUILD)/plugin-common.a: $(call objects,plugins/common/*.c core/base/*.c core/base/android/*.c core/base/frames/*.c)
 	rm -f $@ && $(AR) rcs $@ $^
 
 # A plugin is never unloaded, because one of its threads may hang in a driver and return to the plugin's code later.

@@ -5,10 +5,18 @@
 
 enum module_role {
 	MODULE_ROLE_NATIVE,
-	MODULE_ROLE_RUNTIME, /* the runtime's own code: an interpreter, a virtual machine or stubs
-			      */
-	MODULE_ROLE_SOURCE   /* a source file of managed code, whose offsets managed_offset makes */
+	/* The runtime's own code: an interpreter, a virtual machine or stubs. */
+	MODULE_ROLE_RUNTIME,
+	MODULE_ROLE_SOURCE, /* a source file of managed code */
+	/* Code that another tool has named. Its source file stands in place of its build id. */
+	MODULE_ROLE_NAMED
 };
+
+/* Whether managed_offset makes the module's offsets. If so, they are no places in a file. */
+static inline bool module_role_has_lines(enum module_role role)
+{
+	return role == MODULE_ROLE_SOURCE || role == MODULE_ROLE_NAMED;
+}
 
 #define MANAGED_INLINED_BIT ((uint64_t)1 << 31)
 

@@ -23,6 +23,11 @@ static inline struct bytes bytes_take(struct bytes *bytes, uint64_t count)
 	return (struct bytes){ bytes->at - count, count, false };
 }
 
+static inline bool bytes_start_with(struct bytes bytes, const char *text)
+{
+	return bytes.left >= strlen(text) && memcmp(bytes.at, text, strlen(text)) == 0;
+}
+
 /* Takes a little-endian number that is `width` bytes wide. */
 static inline uint64_t bytes_number(struct bytes *bytes, size_t width)
 {

@@ -5,10 +5,10 @@
  */
 #include <time.h>
 
+#include "base/protos/pprof.pb-c.h"
 #include "base/text.h"
 #include "export/formats.h"
 #include "export/gzip.h"
-#include "export/pprof.pb-c.h"
 #include "query/stacks/naming_notes.h"
 #include "query/waiting.h"
 
@@ -70,7 +70,8 @@ static uint64_t location_id(struct encoder *encoder, const struct function *func
 		bool is_program = function->dso_path[0] != '[' &&
 				  !strstr(text_base_name(function->dso_path), ".so");
 		ADD_MESSAGE(is_program ? &encoder->out : &encoder->libraries, mapping, Mapping,
-			    mapping, mapping, string_id(encoder, function->dso_path), true);
+			    mapping, mapping, .filename = string_id(encoder, function->dso_path),
+			    .has_functions = true);
 	}
 	const char *file = text_or_empty(frame.file);
 	uint64_t named =
@@ -78,12 +79,14 @@ static uint64_t location_id(struct encoder *encoder, const struct function *func
 		       hash_text(hash_number(mapping, function->symbol_id), file), &is_new);
 	if (is_new)
 		ADD_MESSAGE(&encoder->out, function, Function, function, named,
-			    string_id(encoder, function->symbol), string_id(encoder, file));
+			    string_id(encoder, function->symbol),
+			    .filename = string_id(encoder, file));
 	uint64_t id = id_for(encoder, &encoder->locations,
 			     pair_key((uint32_t)named, (uint32_t)frame.line), &is_new);
 	if (is_new)
-		ADD_MESSAGE(&encoder->out, location, Location, location, id, mapping, 1,
-			    (Pprof__Line *[]){ MESSAGE(Line, line, named, MAX(frame.line, 0)) });
+		ADD_MESSAGE(&encoder->out, location, Location, location, id, mapping, .n_line = 1,
+			    .line = (Pprof__Line *[]){
+				    MESSAGE(Line, line, named, MAX(frame.line, 0)) });
 	return id;
 }
 
@@ -112,8 +115,8 @@ static bool add_sample(void *user, const struct weighed_stack *weighed)
 	Pprof__Label *pointers[COUNT_OF(texts)];
 	size_t count = 0;
 	for (size_t i = thread ? 0 : 3; i < COUNT_OF(texts) && texts[i][1]; i++, count++) {
-		labels[count] = *MESSAGE(Label, label, string_id(encoder, texts[i][0]),
-					 string_id(encoder, texts[i][1]));
+		labels[count] = *MESSAGE(Label, label, .key = string_id(encoder, texts[i][0]),
+					 .str = string_id(encoder, texts[i][1]));
 		pointers[count] = &labels[count];
 	}
 	ADD_MESSAGE(&encoder->out, sample, Sample, sample, encoder->stack.count,

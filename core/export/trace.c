@@ -88,9 +88,12 @@ static void begin_event(struct tracer *tracer, char phase, const char *name,
 	print_time(out, ",\"ts\":", time_ns);
 }
 
-/* A new lane is given its name by an event. */
+/*
+ * A new lane is given its name by an event. For a made-up thread, that also says whose track it is,
+ * so that lanetop can read the trace back.
+ */
 static const struct json_piece *find_lane(struct tracer *tracer, int32_t pid, int32_t tid,
-					  const char *name, const char *more)
+					  const char *name, const struct track *track)
 {
 	static const struct json_piece no_lane;
 	struct json_piece *lane = map_find_or_allocate(
@@ -100,9 +103,17 @@ static const struct json_piece *find_lane(struct tracer *tracer, int32_t pid, in
 		return lane ? lane : &no_lane;
 	*lane = json_piece_printf(",\"pid\":%d,\"tid\":%d", pid, tid);
 	SCOPED(buffer_free) struct buffer text = { 0 };
+	const char *more = track ? track->name : "";
 	buffer_printf(&text, "%s%s%s", name, *name && *more ? ": " : "", more);
 	begin_event(tracer, 'M', tid ? "thread_name" : "process_name", lane, 0);
 	print_string(tracer->out, ",\"args\":{\"name\":", buffer_text(&text));
+	if (!tid)
+		json_add(tracer->out, ",\"writer\":\"lanetop\"");
+	if (track) {
+		print_string(tracer->out, ",\"track\":", more);
+		print_integer(tracer->out, ",\"thread\":", track->task ? track->task->def.tid : 0);
+		print_string(tracer->out, ",\"comm\":", name);
+	}
 	json_add(tracer->out, "}}");
 	return lane;
 }
@@ -114,7 +125,7 @@ static int32_t pid_of(const struct task *task)
 
 static const struct json_piece *process_lane(struct tracer *tracer, const struct task *task)
 {
-	return find_lane(tracer, pid_of(task), 0, task ? task->process->def.name : "machine", "");
+	return find_lane(tracer, pid_of(task), 0, task ? task->process->def.name : "machine", NULL);
 }
 
 /* A thread's markers have a track for each depth, and are written nested in one lane. */
@@ -129,7 +140,7 @@ static const struct json_piece *lane_of(struct tracer *tracer, const struct trac
 	uint32_t id = track_depth(track) ? track->def.parent : track->def.id;
 	lane = find_lane(
 		tracer, pid_of(task), is_states ? task->def.tid : OWN_IDS + (int32_t)(id % OWN_IDS),
-		task && task_is_thread(task) ? task->def.name : "", is_states ? "" : track->name);
+		task && task_is_thread(task) ? task->def.name : "", is_states ? NULL : track);
 	map_set_pointer(&tracer->lanes_by_track, track->def.id, (void *)lane);
 	return lane;
 }
@@ -246,6 +257,8 @@ static void print_rows(struct tracer *tracer, const struct track *track, const s
 		if (track->def.kind == LANETOP_TRACK_INSTANTS) {
 			begin_event(tracer, 'i', name_of(tracer, row), current_lane(tracer),
 				    from_ns);
+			print_string(tracer->out,
+				     ",\"cat\":", *track->role ? track->role : track->source);
 			json_add(tracer->out, ",\"s\":\"t\",\"args\":{");
 			print_arguments(tracer->out, "", track, row);
 		} else if (row->state == STATE_NONE || ns <= 0) {

@@ -217,6 +217,11 @@ uint32_t stack_ids_find(struct stack_ids *ids, const struct stack *stack)
 	return node;
 }
 
+bool stack_ids_is_current(const struct stack_ids *ids, uint32_t id)
+{
+	return node_of(&ids->tables, id) != NULL;
+}
+
 static void receive_name(void *user, uint32_t location, const char *text)
 {
 	struct stack_ids *ids = user;

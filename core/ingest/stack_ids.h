@@ -21,6 +21,8 @@ void stack_ids_free(struct stack_ids *ids);
 uint32_t stack_ids_add(struct stack_ids *ids, const struct stack *stack);
 /* Returns the stack's id if this epoch has the stack already, and otherwise 0. */
 uint32_t stack_ids_find(struct stack_ids *ids, const struct stack *stack);
+/* Whether an id belongs to the current epoch. */
+bool stack_ids_is_current(const struct stack_ids *ids, uint32_t id);
 /* Takes the names that the namer has found. With `wait`, it first waits for all of them. */
 void stack_ids_exchange_names(struct stack_ids *ids, bool wait);
 /* Begins a new epoch if the tables have outgrown limit_bytes. Returns their size afterwards. */

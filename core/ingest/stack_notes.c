@@ -120,8 +120,9 @@ void stack_notes_announce_module(struct stack_notes *notes, struct catalog *cata
 	if (slot && slot->number++)
 		return;
 	struct module_def def = { module->id, catalog_string(catalog, module->path),
-				  catalog_string(catalog, module->build_id), module->bias,
-				  module->role };
+				  catalog_string(catalog, module->source_file ? module->source_file
+									      : module->build_id),
+				  module->bias, module->role };
 	BATCH_ADD(catalog->batch, modules, def);
 	if (!module->error)
 		return;

@@ -10,7 +10,7 @@ static void note_losses(const struct store *store, const struct losses *losses, 
 	if (*recorder && (losses->any[GAP_LOST_SAMPLES] || losses->any[GAP_LOST_EVENTS]))
 		table_note(table,
 			   "%s lost records here, so figures are too low; record at a lower rate, "
-			   "or with a larger buffer (-m).",
+			   "or with a larger buffer.",
 			   recorder);
 	if (!*recorder && losses->any[GAP_LOST_SAMPLES])
 		table_note(table,
@@ -110,6 +110,9 @@ static void note_range(const struct store *store, const struct query *query, str
 			   "The time before %s is no longer in memory; raise memory_limit to keep "
 			   "more.",
 			   begin.text);
+	if (!store_has_times(store) && (query->from_ns || query->to_ns < store->end_ns))
+		table_note(table, "This file has no times, so a range has either all of its "
+				  "samples or none.");
 	if (query->from_ns && query->from_ns >= store->end_ns)
 		table_note(table, "The range starts after the run's end at %s, and is empty.",
 			   format_moment(store->end_ns, MS).text);

@@ -94,10 +94,10 @@ static int check_header(struct index *index, const char *path, struct error *err
 	index->skipped_bytes = sizeof(header);
 	if (read_chunk(index, sizeof(header), &first))
 		return 0;
-	return error_set(
-		error, -ENOEXEC,
-		"%s is not a lanetop recording, nor a perf.data; make one with `lanetop record`",
-		path);
+	return error_set(error, -ENOEXEC,
+			 "%s is not a lanetop recording, nor a profile or a trace that lanetop "
+			 "reads; make one with `lanetop record`",
+			 path);
 }
 
 int index_read(struct index *index, int fd, const char *path, struct error *error)

@@ -8,7 +8,6 @@
 #include "import/import.h"
 #include "query/arena.h"
 #include "recording/destination.h"
-#include "recording/input.h"
 #include "recording/writer.h"
 #include "store/evict.h"
 #include "symbols/sources.h"
@@ -144,15 +143,10 @@ int session_start_beside(const struct session *first, int32_t pid,
 int session_open(const struct session_options *options, const char *path, struct session **out,
 		 struct error *error)
 {
-	SCOPED(file_close) int fd = -1;
 	int err = new_session(options, out, error);
-	if (err || (err = input_open(path, &fd, error)))
-		return err;
-	struct store **store = &(*out)->store;
-	if (import_recognises(fd))
-		return import_load(fd, path, &options->reader, &options->run.symbol_paths, store,
-				   error);
-	return reader_load(fd, path, &options->reader, store, error);
+	return err ? err
+		   : import_open(path, &options->reader, &options->run.symbol_paths, &(*out)->store,
+				 error);
 }
 
 int session_finish(struct session *session, struct error *error)

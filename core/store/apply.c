@@ -52,7 +52,7 @@ static void classify(struct store *store, struct location *location)
 	name->module = location->module;
 	location->traits = name->traits;
 	location->traits.is_inlined =
-		role == MODULE_ROLE_SOURCE && location->offset & MANAGED_INLINED_BIT;
+		module_role_has_lines(role) && location->offset & MANAGED_INLINED_BIT;
 }
 
 static bool add_location(struct store *store, const struct location_def *def)

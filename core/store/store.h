@@ -44,6 +44,10 @@
 #define FACT_DATE "date"
 #define FACT_HOST "host"
 #define FACT_RECORDER "recorder" /* absent if lanetop made the recording */
+#define FACT_UNTIMED                                                                               \
+	"untimed"                /* present if the samples have no times, and all lie at the start \
+				  */
+#define FACT_LANGUAGE "language" /* present if that language's frames get a lane of their own */
 #define FACT_EXIT_STATUS "exit_status"
 
 struct track {
@@ -162,6 +166,11 @@ bool gap_covers(const struct gap *gap, const struct track *track);
 static inline bool store_is_wide(const struct store *store)
 {
 	return *store_fact(store, FACT_SCOPE) != '\0';
+}
+
+static inline bool store_has_times(const struct store *store)
+{
+	return !*store_fact(store, FACT_UNTIMED);
 }
 
 static inline bool task_is_thread(const struct task *task)

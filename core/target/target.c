@@ -74,7 +74,7 @@ static struct thread *add_thread(struct target *target, int32_t pid, int32_t tid
 	thread->id = ++target->last_id;
 	thread->process = process;
 	text_copy(thread->name, sizeof(thread->name), name);
-	if (!process->threads++ || tid == pid)
+	if (!process->threads++ || (tid == pid && !process->has_own_name))
 		text_copy(process->name, sizeof(process->name), name);
 	if (!map_set_pointer(&target->threads, (uint32_t)tid, thread) ||
 	    !map_set_pointer(&target->threads_by_id, thread->id, thread)) {
@@ -118,9 +118,17 @@ void target_rename(struct target *target, struct thread *thread, const char *nam
 	if (strcmp(thread->name, name) == 0)
 		return;
 	text_copy(thread->name, sizeof(thread->name), name);
-	if (thread->tid == thread->process->pid)
+	if (thread->tid == thread->process->pid && !thread->process->has_own_name)
 		text_copy(thread->process->name, sizeof(thread->process->name), name);
 	announce(target, thread, (struct target_event){ LANETOP_TASK_RENAME, time_ns, .cpu = -1 });
+}
+
+void target_name_process(struct target *target, struct thread *thread, const char *name)
+{
+	thread->process->has_own_name = true;
+	text_copy(thread->process->name, sizeof(thread->process->name), name);
+	announce(target, thread,
+		 (struct target_event){ LANETOP_TASK_RENAME, thread->start_ns, .cpu = -1 });
 }
 
 void target_exec(struct target *target, struct thread *thread, const char *name, int64_t time_ns,

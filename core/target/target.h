@@ -18,7 +18,8 @@ struct process {
 	int64_t start_ns;
 	size_t threads;
 	int64_t clock_ns, clock_read_ns; /* its CPU time, and when that was read */
-	bool whole; /* all of its threads belong to the target, not only chosen ones */
+	bool whole;        /* all of its threads belong to the target, not only chosen ones */
+	bool has_own_name; /* so it does not take the name of its first thread */
 	char name[64];
 };
 
@@ -114,6 +115,8 @@ struct thread *target_add_found(struct target *target, int32_t pid, int32_t tid,
 struct thread *target_add_born(struct target *target, int32_t pid, int32_t tid,
 			       const struct thread *parent, int64_t time_ns);
 void target_rename(struct target *target, struct thread *thread, const char *name, int64_t time_ns);
+/* Gives a process a name that differs from its thread's. Call it while it has one thread. */
+void target_name_process(struct target *target, struct thread *thread, const char *name);
 /* Renames the thread, and ends all other threads of its process. */
 void target_exec(struct target *target, struct thread *thread, const char *name, int64_t time_ns,
 		 int32_t cpu);

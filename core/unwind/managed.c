@@ -59,8 +59,10 @@ struct stack_frame managed_stack_frame(struct modules *modules, struct managed_f
 {
 	struct managed_function *function = frame.function;
 	if (function && !function->module)
-		function->module =
-			modules_find_source(modules, function->file, function->is_runtime_own);
+		function->module = modules_find_managed(
+			modules,
+			function->is_runtime_own ? MODULE_ROLE_RUNTIME : MODULE_ROLE_SOURCE,
+			function->file, NULL);
 	if (!function || !function->module)
 		return (struct stack_frame){ modules_special(modules, MODULE_UNKNOWN), 0 };
 	return (struct stack_frame){ function->module,

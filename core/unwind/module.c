@@ -106,6 +106,7 @@ void modules_free(struct modules *modules)
 	VEC_EACH(module, &modules->all) {
 		retire(*module);
 		free((char *)(*module)->info.path);
+		free((char *)(*module)->info.source_file);
 		free(*module);
 	}
 	VEC_FREE(&modules->all);
@@ -191,15 +192,18 @@ static struct map_slot *slot_for(struct modules *modules, uint64_t key)
 	return slot;
 }
 
-struct module *modules_find_source(struct modules *modules, const char *path, bool is_runtime_own)
+struct module *modules_find_managed(struct modules *modules, enum module_role role,
+				    const char *path, const char *source_file)
 {
-	struct map_slot *slot = slot_for(modules, hash_text(MODULE_MANAGED + is_runtime_own, path));
+	uint64_t key = hash_text(MODULE_MANAGED + role, path);
+	struct map_slot *slot = slot_for(modules, source_file ? hash_text(key, source_file) : key);
 	if (!slot || slot->pointer)
 		return slot ? slot->pointer : NULL;
 	struct module *module = slot->pointer = add_module(modules, MODULE_MANAGED, path, PATH_MAX);
 	if (module) {
-		module->info.role = is_runtime_own ? MODULE_ROLE_RUNTIME : MODULE_ROLE_SOURCE;
+		module->info.role = role;
 		module->info.functions = modules->managed;
+		module->info.source_file = source_file ? strndup(source_file, PATH_MAX) : NULL;
 	}
 	return module;
 }

@@ -27,7 +27,8 @@ enum module_kind {
 	MODULE_VDSO,
 	MODULE_JIT,     /* the code that one process has generated */
 	MODULE_JITDUMP, /* a jitdump file, which is mapped only so that profilers notice it */
-	MODULE_MANAGED, /* a source file of managed code, or the stubs of a runtime */
+	MODULE_MANAGED, /* its functions are known by name: managed code, stubs, or imported frames
+			 */
 };
 
 /* Where a process's perf map may appear, and what tells it from a stale or forged one. */
@@ -47,7 +48,7 @@ struct module_info {
 	enum module_kind kind;
 	atomic_uint generation; /* rises when a JIT has put other code at the same addresses */
 	int error;              /* a negative errno if the file could not be read */
-	const char *path;
+	const char *path, *source_file;
 	char build_id[IMAGE_ID_BYTES]; /* for a JIT, its runtime and its pid, as in "java 4711" */
 	uint64_t bias;                 /* as image_bias gives it */
 	int32_t pid;                   /* a live process that has mapped the module, or 0 */
@@ -96,8 +97,9 @@ struct module *modules_special(const struct modules *modules, enum module_kind k
 struct module *modules_find(struct modules *modules, const struct mapped *mapped, uint64_t *offset);
 struct module *modules_add_recorded(struct modules *modules, enum module_kind kind,
 				    const char *path, const struct recorded *recorded);
-/* Finds or adds a MODULE_MANAGED. */
-struct module *modules_find_source(struct modules *modules, const char *path, bool is_runtime_own);
+/* Finds or adds a MODULE_MANAGED. `source_file` is NULL unless the role is MODULE_ROLE_NAMED. */
+struct module *modules_find_managed(struct modules *modules, enum module_role role,
+				    const char *path, const char *source_file);
 struct managed_functions *modules_managed_functions(const struct modules *modules);
 /* Takes over source.tmp_fd. */
 struct module *modules_add_jit(struct modules *modules, const char *runtime, int32_t pid,

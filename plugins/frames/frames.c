@@ -6,12 +6,13 @@
 #include "common/channel.h"
 
 #include "compositor.h"
+#include "framework.h"
 #include "messages.h"
 #include "preload.h"
-#include "ui_frames.h"
 #include <sys/stat.h>
 
 #define PERIOD_NS (50 * MS)
+#define HOLD_NS (500 * MS) /* how long a drawn frame waits for its other windows */
 #define MOST_KEPT_BYTES (2 * LARGEST_SNAPSHOT_BYTES)
 
 struct frames {
@@ -19,7 +20,7 @@ struct frames {
 	struct task_table tasks;
 	struct channel *channel; /* NULL on Android */
 	size_t snapshot_bytes;   /* the size of all the snapshots so far */
-	struct ui_frames ui;
+	struct framework framework;
 	struct compositor compositor;
 };
 
@@ -95,6 +96,8 @@ static void on_task(void *user, const struct lanetop_task_event *event)
 	struct frames *frames = user;
 	if (event->type == LANETOP_TASK_END && frames->channel)
 		channel_read(frames->channel);
+	if (event->type == LANETOP_TASK_END && event->tid == event->pid)
+		framework_flush(&frames->framework, INT64_MAX);
 	if (event->type == LANETOP_TASK_END && event->tid == frames->compositor.pid)
 		compositor_finish(&frames->compositor);
 	task_table_update(&frames->tasks, event);
@@ -115,14 +118,14 @@ static int32_t frames_open(const struct lanetop_host *host, void **state)
 		return -ENOMEM;
 	const struct lanetop_android *android = host->extension(host, LANETOP_EXTENSION_ANDROID);
 	*frames = (struct frames){ host, TASK_TABLE(struct thread, struct process),
-				   .ui = { host, .tasks = &frames->tasks },
+				   .framework = { host, .tasks = &frames->tasks },
 				   .compositor = { host, android, .tasks = &frames->tasks } };
 	if (android) {
 		if (host->option_number(host, "snapshot"))
 			host_note(
 				host, LANETOP_ROLE_SNAPSHOT,
 				"Snapshots need a glibc program, so they do not work on Android.");
-		ui_frames_open(&frames->ui);
+		framework_open(&frames->framework);
 	} else if (!(frames->channel = channel_new(host, FRAMES_NAME, on_message, frames))) {
 		free(frames);
 		return -ENOMEM;
@@ -146,10 +149,12 @@ static int32_t frames_open(const struct lanetop_host *host, void **state)
 static int32_t frames_collect(void *state, int64_t now_ns)
 {
 	struct frames *frames = state;
-	if (frames->channel)
+	if (frames->channel) {
 		channel_read(frames->channel);
-	else
-		compositor_poll(&frames->compositor, now_ns);
+		return 0;
+	}
+	compositor_poll(&frames->compositor, now_ns);
+	framework_flush(&frames->framework, now_ns - HOLD_NS);
 	return 0;
 }
 
@@ -164,6 +169,7 @@ static void frames_control(void *state, uint32_t command, int64_t time_ns)
 		channel_set_on(frames->channel, command == LANETOP_CONTROL_RESUME);
 	else if (command == LANETOP_CONTROL_PAUSE)
 		compositor_finish(&frames->compositor);
+	framework_flush(&frames->framework, INT64_MAX);
 	frames->compositor.since_ns = time_ns;
 	MAP_EACH_POINTER(struct process, process, &frames->tasks.processes)
 		surfaces_interrupt(process);

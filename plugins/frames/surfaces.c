@@ -2,9 +2,6 @@
 #include "surfaces.h"
 
 #define FPS_PERIOD_NS (250 * MS)
-#define FEWEST_RECENT 5
-/* A frame is janky if it takes at least twice the recent median, and at least this much longer. */
-#define LEAST_JANK_NS (8 * MS)
 
 struct surface *surface_for(const struct lanetop_host *host, struct process *process, uint64_t key,
 			    const char *name)
@@ -25,23 +22,6 @@ struct surface *surface_for(const struct lanetop_host *host, struct process *pro
 	surface->fps_track = DECLARE_TRACK(host, LANETOP_TRACK_LEVEL, "fps", .role = "frame.rate",
 					   .parent = surface->track, .task = surface->process);
 	return surface;
-}
-
-static int by_size(const void *left, const void *right)
-{
-	return ORDER(*(const int64_t *)left, *(const int64_t *)right);
-}
-
-static bool is_janky(struct surface *surface, int64_t ns)
-{
-	int64_t sorted[RECENT_FRAMES];
-	size_t count = MIN(surface->recent_count, RECENT_FRAMES);
-	memcpy(sorted, surface->recent_ns, sizeof(sorted));
-	surface->recent_ns[surface->recent_count++ % RECENT_FRAMES] = ns;
-	if (ns < LEAST_JANK_NS || count < FEWEST_RECENT)
-		return false;
-	qsort(sorted, count, sizeof(*sorted), by_size);
-	return ns >= 2 * sorted[count / 2] && ns >= sorted[count / 2] + LEAST_JANK_NS;
 }
 
 static struct lanetop_argument frame_argument(uint64_t number)
@@ -71,10 +51,10 @@ void surface_add_frame(struct surface *surface, struct frame frame)
 	int64_t start_ns = frame.start_ns ? frame.start_ns : surface->end_ns;
 	int64_t ns = frame.end_ns - start_ns;
 	bool is_timed = start_ns && !frame.is_snapshot;
-	const char *label = frame.is_snapshot       ? LANETOP_FRAME_SNAPSHOT
-			    : !start_ns             ? LANETOP_FRAME_FIRST
-			    : is_janky(surface, ns) ? LANETOP_FRAME_JANKY
-						    : NULL;
+	const char *label = frame.is_snapshot                  ? LANETOP_FRAME_SNAPSHOT
+			    : !start_ns                        ? LANETOP_FRAME_FIRST
+			    : jank_judge(&surface->recent, ns) ? LANETOP_FRAME_JANKY
+							       : NULL;
 	surface->count++;
 	struct lanetop_argument number =
 		frame_argument(frame.number ? frame.number : surface->count);
@@ -110,5 +90,5 @@ void surfaces_interrupt(struct process *process)
 {
 	for (size_t i = 0; i < process->surface_count; i++)
 		process->surfaces[i].end_ns = 0;
-	process->begun_count = 0;
+	process->ui.begun_count = 0;
 }

@@ -1,12 +1,12 @@
 /* Emits the frames that a process draws, with one track for each of its surfaces (windows). */
 #pragma once
 
+#include "base/android/ui_frames.h"
+#include "base/frames/jank.h"
 #include "common/host.h"
 #include "common/task_table.h"
 
 #define MOST_SURFACES 8
-#define RECENT_FRAMES 31
-#define MOST_BEGUN 8
 
 struct surface {
 	const struct lanetop_host *host;
@@ -15,23 +15,15 @@ struct surface {
 	uint32_t track, pass_track, fps_track;
 	uint64_t count;
 	int64_t end_ns; /* the end of the last frame, or 0 if that is not known */
-	int64_t recent_ns[RECENT_FRAMES];
-	size_t recent_count;
+	struct recent_frames recent;
 	int64_t counted_from_ns, counted; /* the frames for the next value of the frame rate */
-};
-
-/* A frame that Android's UI thread has begun, and that the render thread will finish. */
-struct begun_frame {
-	double number;
-	int64_t start_ns;
 };
 
 struct process {
 	struct task task;
 	struct surface surfaces[MOST_SURFACES];
 	size_t surface_count;
-	struct begun_frame begun[MOST_BEGUN];
-	size_t begun_count;
+	struct ui_frames ui;
 };
 
 struct frame {

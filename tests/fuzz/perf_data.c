@@ -7,8 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 {
 	struct store *store;
 	int fd = file_of(data, size_bytes);
-	if (import_recognises(fd) &&
-	    import_load(fd, "input", &(struct reader_options){ 256 * MIB, true, .to_ns = FOREVER },
+	if (import_load(fd, "input", &(struct reader_options){ 256 * MIB, true, .to_ns = FOREVER },
 			&(struct symbol_paths){ "", "", false }, &store, &(struct error){ 0 }) == 0)
 		ask_everything(store, size_bytes);
 	close(fd);

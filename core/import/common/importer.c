@@ -1,6 +1,9 @@
 /* Keeps the time and the threads of an imported run, and passes its rows on to the store. */
 #include "import/common/importer.h"
 
+#include <time.h>
+#include <unistd.h>
+
 #include "base/text.h"
 
 #define FLUSH_EVERY 8192
@@ -43,6 +46,7 @@ int importer_open(struct importer *importer, const char *source)
 	    !(importer->tracks = tracks_new(importer->journal)) ||
 	    !(importer->target = target_new()))
 		return -ENOMEM;
+	importer->size_bytes = lseek(importer->fd, 0, SEEK_END);
 	importer->target->listener = on_task;
 	importer->target->user = importer;
 	importer->source = journal_string(importer->journal, source);
@@ -63,6 +67,28 @@ void importer_close(struct importer *importer)
 	finder_free(&importer->finder);
 }
 
+size_t importer_read(struct importer *importer, void *to, size_t most_bytes)
+{
+	const struct reader_options *options = importer->options;
+	ssize_t got = importer_has_failed(importer)
+			      ? 0
+			      : pread(importer->fd, to, most_bytes, importer->read_bytes);
+	if (got < 0)
+		importer->read_error = error_code();
+	if (got <= 0)
+		return 0;
+	importer->read_bytes += got;
+	if (options->progress)
+		options->progress(options->user, importer->read_bytes, importer->size_bytes);
+	return (size_t)got;
+}
+
+int importer_refuse_kind(const char *path, const char *kind, struct error *error)
+{
+	return error_set(error, -ENOEXEC, "%s is of a kind that lanetop does not read: %s", path,
+			 kind);
+}
+
 void importer_note(struct importer *importer, const char *role, const char *format, ...)
 {
 	char text[512];
@@ -70,15 +96,23 @@ void importer_note(struct importer *importer, const char *role, const char *form
 	journal_note(importer->journal, role, text);
 }
 
-void importer_gap(struct importer *importer, enum gap_kind kind, int64_t from_ns, uint64_t count)
+void importer_set_date(struct importer *importer, time_t date)
+{
+	char text[32];
+	struct tm parts;
+	if (gmtime_r(&date, &parts) && strftime(text, sizeof(text), "%FT%TZ", &parts))
+		journal_fact(importer->journal, FACT_DATE, "%s", text);
+}
+
+void importer_gap(struct importer *importer, enum gap_kind kind, int64_t from_ns, int64_t to_ns,
+		  uint64_t count)
 {
 	journal_gap(importer->journal, &(struct gap){ .kind = kind,
 						      .from_ns = from_ns,
-						      .to_ns = importer->now_ns,
+						      .to_ns = to_ns,
 						      .count = (int64_t)MIN(count, MOST_LOST) });
 	if (kind != GAP_LOST_SAMPLES)
-		IMPORTER_SUBMIT(importer, NULL, LOSS, .time_ns = from_ns,
-				.until_ns = importer->now_ns);
+		IMPORTER_SUBMIT(importer, NULL, LOSS, .time_ns = from_ns, .until_ns = to_ns);
 }
 
 struct thread *importer_thread(struct importer *importer, int32_t pid, int32_t tid)
@@ -145,6 +179,14 @@ void importer_advance(struct importer *importer, int64_t time_ns, bool starts_ru
 int importer_finish(struct importer *importer, struct error *error)
 {
 	struct store *store = importer->store;
+	if (importer->exceeded)
+		return error_set(error, -EFBIG,
+				 "%s %s, which is past lanetop's limit; if it is not damaged, "
+				 "record a shorter time",
+				 importer->path, importer->exceeded);
+	if (importer->read_error)
+		return error_set(error, importer->read_error, "cannot read %s: %s", importer->path,
+				 strerror(-importer->read_error));
 	end_exited_threads(importer, FOREVER);
 	IMPORTER_SUBMIT(importer, NULL, FLUSH);
 	const struct buffer *notes = &importer->finder.notes;

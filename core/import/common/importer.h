@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "binary/bytes.h"
 #include "ingest/task_updates.h"
 #include "ingest/thread_state.h"
 #include "recording/reader.h"
@@ -25,13 +26,18 @@ struct importer {
 	uint32_t source;
 	int64_t now_ns; /* how far the file has been read, on the file's own clock */
 	uint64_t events;
+	int64_t read_bytes, size_bytes; /* for importer_read */
+	int read_error;
+	const char *exceeded;  /* the limit that the file has passed, from limits.h; it ends the
+				  reading */
 	bool failed;           /* memory ran out; a reader may set this too */
 	VEC(uint32_t) exiting; /* the ids of the threads that have begun to exit */
 };
 
 struct import_format {
 	const char *source; /* stands where a live run has the name of a plugin */
-	bool (*recognises)(int fd);
+	/* Takes the first 64K of the file, which a NUL follows. */
+	bool (*recognises)(struct bytes head);
 	/* Reads the whole file, and ends with importer_finish. */
 	int (*load)(struct importer *importer, struct error *error);
 };
@@ -43,6 +49,17 @@ void importer_close(struct importer *importer);
 /* Afterwards the store has everything, including the names of stack frames. */
 int importer_finish(struct importer *importer, struct error *error);
 
+/* Gives the next bytes of the file, and shows the progress. Gives 0 at the end or after a failure.
+ */
+size_t importer_read(struct importer *importer, void *to, size_t most_bytes);
+/* `kind` names a format, and says what to do with it. */
+int importer_refuse_kind(const char *path, const char *kind, struct error *error);
+
+static inline bool importer_has_failed(const struct importer *importer)
+{
+	return importer->failed || importer->exceeded || importer->read_error;
+}
+
 /*
  * Call before each event. Time never goes back. The first time that is not 0 becomes the start of
  * the run, and with `starts_run` even 0 does.
@@ -50,8 +67,10 @@ int importer_finish(struct importer *importer, struct error *error);
 void importer_advance(struct importer *importer, int64_t time_ns, bool starts_run);
 void importer_note(struct importer *importer, const char *role, const char *format, ...)
 	PRINTF_LIKE(3);
-/* Adds a gap that ends now. No thread's state is known within it. */
-void importer_gap(struct importer *importer, enum gap_kind kind, int64_t from_ns, uint64_t count);
+void importer_set_date(struct importer *importer, time_t date);
+/* Adds a gap. Unless only samples were lost, no thread's state is known within it. */
+void importer_gap(struct importer *importer, enum gap_kind kind, int64_t from_ns, int64_t to_ns,
+		  uint64_t count);
 
 /*
  * Returns the thread, which is added if it is new. Returns NULL if it has no id, as the idle task.

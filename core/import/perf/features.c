@@ -224,26 +224,9 @@ void features_read_record(struct perf_file *file, const struct perf_event_header
 	}
 }
 
-static const char *const refused_kinds[][2] = {
-	{ "2ELIFREP", "a perf.data of a big-endian machine; read it with perf" },
-	{ "PERFFILE", "a perf.data of the first format, from before Linux 3.4; read it with perf" },
-	{ "SIMPLEPE", "a report of Simpleperf's for Android Studio; name the perf.data that it "
-		      "was made from" },
-};
-
-static const char *refused_kind(const char *magic)
+bool features_recognise(struct bytes head)
 {
-	for (size_t i = 0; i < COUNT_OF(refused_kinds); i++)
-		if (memcmp(magic, refused_kinds[i][0], strlen(refused_kinds[i][0])) == 0)
-			return refused_kinds[i][1];
-	return NULL;
-}
-
-bool features_recognise(int fd)
-{
-	char magic[sizeof(MAGIC)] = "";
-	return pread(fd, magic, strlen(MAGIC), 0) > 0 &&
-	       (strcmp(magic, MAGIC) == 0 || refused_kind(magic));
+	return bytes_start_with(head, MAGIC);
 }
 
 /* The result is marked as overrun if the file does not hold the whole section. */
@@ -306,9 +289,6 @@ int features_open(struct perf_file *file, int fd, const char *path, struct error
 	*file = (struct perf_file){ .fd = fd };
 	if (fstat(fd, &file->status) != 0 || pread(fd, &header, sizeof(header), 0) < 0)
 		return error_set(error, error_code(), "cannot read %s: %m", path);
-	if (refused_kind(header.magic))
-		return error_set(error, -ENOEXEC, "%s is of a kind that lanetop does not read: %s",
-				 path, refused_kind(header.magic));
 	uint64_t size_bytes = (uint64_t)file->status.st_size;
 	file->data_from = PIPED_HEADER_BYTES;
 	file->data_to = (int64_t)size_bytes;

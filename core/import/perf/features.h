@@ -7,8 +7,7 @@
 #include "base/error.h"
 #include "import/perf/perf_file.h"
 
-/* This is also true for the related kinds of file that features_open refuses by name. */
-bool features_recognise(int fd);
+bool features_recognise(struct bytes head);
 /* The descriptor stays the caller's. Call perf_file_close afterwards, after a failure too. */
 int features_open(struct perf_file *file, int fd, const char *path, struct error *error);
 /* Takes one of the recorder's own records, which are those that the kernel did not write. */

@@ -183,10 +183,10 @@ static int read_file(struct import *import, struct error *error)
 	if (err)
 		return err;
 	if (import->file.has_only_counts && !importer->store->samples_added)
-		return error_set(error, -ENOEXEC,
-				 "%s is of a kind that lanetop does not read: the counts of `perf "
-				 "stat record`; print them with `perf stat report`",
-				 importer->path);
+		return importer_refuse_kind(
+			importer->path,
+			"the counts of `perf stat record`; print them with `perf stat report`",
+			error);
 	if (!import->file.events.count)
 		return error_set(
 			error, -EBADMSG,

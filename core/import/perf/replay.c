@@ -1,8 +1,6 @@
 /* Passes each record to the part that handles its type, and describes the run at the end. */
 #include "import/perf/replay.h"
 
-#include <time.h>
-
 #include "base/text.h"
 #include "import/perf/mappings.h"
 #include "import/perf/scheduling.h"
@@ -188,10 +186,11 @@ static bool apply(struct replay *replay, const struct timed_record *record,
 		scheduling_on_switch(replay->scheduling, record);
 	} else if (type == PERF_RECORD_LOST) {
 		/* All events share the CPU's ring, so any of them may have lost records. */
-		importer_gap(importer, GAP_LOST_SAMPLES, cpu_quiet_since_ns,
+		importer_gap(importer, GAP_LOST_SAMPLES, cpu_quiet_since_ns, importer->now_ns,
 			     record_lost_count(record->header));
 		if (importer->states)
-			importer_gap(importer, GAP_LOST_EVENTS, cpu_quiet_since_ns, 0);
+			importer_gap(importer, GAP_LOST_EVENTS, cpu_quiet_since_ns,
+				     importer->now_ns, 0);
 	} else if (type == PERF_RECORD_THROTTLE) {
 		importer_note(importer, LANETOP_ROLE_SAMPLE,
 			      "The kernel slowed sampling down, so there are fewer samples than "
@@ -212,7 +211,7 @@ bool replay_record(struct replay *replay, const struct timed_record *record)
 	importer_advance(importer, record_is_mapping(type) ? 0 : record->origin.time_ns,
 			 type == PERF_RECORD_SAMPLE);
 	if (record->follows_damage && before_ns)
-		importer_gap(importer, GAP_DAMAGED, before_ns, 0);
+		importer_gap(importer, GAP_DAMAGED, before_ns, importer->now_ns, 0);
 	struct map_slot *last = map_insert(&replay->last_record_ns, (uint32_t)record->cpu);
 	int64_t cpu_quiet_since_ns = last && last->number ? (int64_t)last->number : before_ns;
 	if (last)
@@ -253,11 +252,8 @@ void replay_finish(struct replay *replay)
 		journal_fact(journal, FACT_CPUS, "%u", file->cpus);
 	importer_advance(replay->importer, 0, true);
 	journal_fact(journal, FACT_START, "%" PRId64, journal_origin_ns(journal));
-	char date[32];
-	struct tm parts;
-	if (file->date && gmtime_r(&(time_t){ file->date }, &parts) &&
-	    strftime(date, sizeof(date), "%FT%TZ", &parts))
-		journal_fact(journal, FACT_DATE, "%s", date);
+	if (file->date)
+		importer_set_date(replay->importer, file->date);
 
 	VEC_EACH(event, &file->events)
 		journal_note(journal, LANETOP_ROLE_SAMPLE, limit_of_stacks(file, &(*event)->attr));

@@ -60,7 +60,8 @@ static const struct source_sites *look_up(const struct stack_reader *reader,
 	const struct query *query = reader->query;
 	bool is_about_names =
 		code->unnamed || code->is_shared || code->wants_callee || code->wants_spin;
-	if (!query->sources || location.traits.is_managed ||
+	if (!query->sources ||
+	    module_role_has_lines(store_module(reader->store, location.module).role) ||
 	    (query->no_inline && !is_about_names && reader->effort != EFFORT_FULL))
 		return NULL;
 	bool is_hot = reader->effort == EFFORT_CHEAP && !query->no_inline &&
@@ -85,6 +86,7 @@ static bool name_location(struct stack_reader *reader, uint32_t id, uint32_t cal
 	const char *name = store_function_name(reader->store, location.name);
 	struct code_ref code = code_of(reader, location);
 	const char *path = code.path;
+	struct module_def module = store_module(reader->store, location.module);
 	code.is_shared = is_shared(name);
 	code.called_as = caller ? find_callee(reader, caller) : NULL;
 	code.wants_spin = map_find(&reader->hot_leaves, id) != NULL;
@@ -106,9 +108,11 @@ static bool name_location(struct stack_reader *reader, uint32_t id, uint32_t cal
 		const char *symbol = source.name ? source.name : *name ? name : NAME_UNKNOWN;
 		frame.traits.is_inlined = !frame.is_last || location.traits.is_inlined;
 		frame.traits.is_runtime_own = location.traits.is_runtime_own;
-		if (location.traits.is_managed &&
+		if (module_role_has_lines(module.role) &&
 		    (frame.line = managed_offset_line(location.offset)))
-			frame.file = path;
+			frame.file = location.traits.is_managed
+					     ? path
+					     : store_string(reader->store, module.build_id);
 		frame.traits.is_overhead |= spins;
 		if (!find_function(reader, *path ? path : NAME_UNKNOWN, symbol, &frame) ||
 		    !VEC_PUSH(&reader->frames, frame))

@@ -25,8 +25,10 @@ const char *stripped_note_find(const struct store *store, const struct query *qu
 		struct location leaf =
 			store_location(store, store_node(store, weighed->stack).location);
 		/* If the file could not be read, the name is "[unknown]", and a note says why. */
-		const char *name =
-			leaf.traits.is_unnamed ? store_function_name(store, leaf.name) : "";
+		bool has_file = !module_role_has_lines(store_module(store, leaf.module).role);
+		const char *name = leaf.traits.is_unnamed && has_file
+					   ? store_function_name(store, leaf.name)
+					   : "";
 		struct unnamed_share *share =
 			*name && strcmp(name, NAME_UNKNOWN) != 0
 				? GROUP_FOR(&shares, leaf.module, (struct unnamed_share){ leaf, 0 })

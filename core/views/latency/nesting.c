@@ -7,11 +7,11 @@
 struct nesting nesting_of(const struct track *track)
 {
 	struct nesting nesting = { .depth = MIN(track_depth(track), DEEPEST_MARKER - 1) };
-	uint32_t outermost = track->def.parent ? track->def.parent : track->def.id;
+	uint32_t outermost = nesting.depth ? track->def.parent : track->def.id;
 	if (!track->task)
 		return nesting;
 	VEC_EACH(other, &track->task->tracks)
-		if (((*other)->def.id == outermost || (*other)->def.parent == outermost) &&
+		if ((track_depth(*other) ? (*other)->def.parent : (*other)->def.id) == outermost &&
 		    track_depth(*other) < DEEPEST_MARKER)
 			nesting.by_depth[track_depth(*other)] = *other;
 	return nesting;
