@@ -23,14 +23,19 @@
 	for (int side = 0; (side) < 2; (side)++) \
 		if ((side) == (screen)->active || (screen)->layout.has_two_panes)
 
-/* The processes of a whole machine need all the rows, for as long as they have the focus. */
+/*
+ * The processes of a whole machine need all the rows, for as long as they have the focus. A file
+ * without times has nothing to draw in lanes.
+ */
 static void update_layout(struct screen *screen)
 {
 	struct layout_preferences *preferences = &screen->preferences;
 	preferences->lane_rows = lanes_rows_wanted(screen->lanes);
-	preferences->hides_lanes = preferences->pane_has_focus &&
-				   screen_active_pane(screen)->type == &pane_processes &&
-				   session_is_wide(screen->session);
+	preferences->pane_has_focus |= screen->lacks_times;
+	preferences->hides_lanes =
+		screen->lacks_times || (preferences->pane_has_focus &&
+					screen_active_pane(screen)->type == &pane_processes &&
+					session_is_wide(screen->session));
 	screen->layout =
 		layout_compute(screen->layout.all.height, screen->layout.all.width, preferences);
 }
@@ -45,6 +50,7 @@ static void lock_and_update_view(struct screen *screen)
 	screen->run_state = session_state(screen->session);
 	store_lock_read(screen->store);
 	tabs_update(screen->tabs, screen->store);
+	screen->lacks_times = !store_has_times(screen->store);
 	screen->preferences.meter_rows = meters_rows(screen->store, screen->layout.all.height);
 	update_layout(screen);
 	view->run_has_ended = screen->run_state == RUN_FINISHED;

@@ -35,6 +35,7 @@ struct screen {
 
 	struct selection selection;
 	struct layout_preferences preferences;
+	bool lacks_times; /* The file has none, so there are no lanes. */
 	struct layout layout;
 	struct lanes *lanes;
 	struct tabs *tabs;

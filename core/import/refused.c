@@ -1,6 +1,7 @@
 #include "import/refused.h"
 
 #define MAGIC(text) text, sizeof(text) - 1
+#define PERF_SCRIPT "the output of `perf script`; open the perf.data instead"
 #define UNPACK "; unpack it first"
 #define OLD_PPROF "a profile in one of pprof's old formats; convert it with `pprof -proto`"
 
@@ -39,8 +40,7 @@ static const struct {
 	  "a .NET trace; convert it with `dotnet-trace convert --format Chromium`" },
 	{ MAGIC("v8-version,"), "a log of V8; record with `node --cpu-prof` instead" },
 	{ MAGIC("# callgrind format"), "a profile of Callgrind; open it with KCachegrind" },
-	{ MAGIC("# ========\n# captured on"),
-	  "the output of `perf script`; open the perf.data instead" },
+	{ MAGIC("# ========\n# captured on"), PERF_SCRIPT },
 	{ MAGIC("gmon\x01\0\0\0"), "a profile of gprof; read it with gprof" },
 	{ MAGIC("heap profile: "), OLD_PPROF },
 	{ MAGIC("--- contention"), OLD_PPROF },
@@ -49,11 +49,22 @@ static const struct {
 	{ MAGIC("\0\0\0\0\x03\0\0\0\0\0\0\0"), OLD_PPROF },
 };
 
+/* A sample has a line "COMM TID SECONDS: PERIOD EVENT:", and then an indented line for each
+ * address. */
+static bool is_perf_script(const char *text)
+{
+	const char *second = strchrnul(text, '\n');
+	const char *colon = strchr(text, ':');
+	size_t blanks = *second && second[1] == '\t' ? strspn(second + 1, " \t") : 0;
+	return blanks && colon && colon > text && colon < second &&
+	       isdigit((unsigned char)colon[-1]) && isxdigit((unsigned char)second[1 + blanks]);
+}
+
 const char *refused_format(struct bytes head)
 {
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
 		if (head.left >= formats[i].length &&
 		    memcmp(head.at, formats[i].magic, formats[i].length) == 0)
 			return formats[i].name;
-	return NULL;
+	return is_perf_script(head.at) ? PERF_SCRIPT : NULL;
 }

@@ -1,6 +1,7 @@
 /* Collects a run's batches, and hands them to the store without waiting for its readers. */
 #include "ingest/journal.h"
 
+#include "base/threads/pipeline.h"
 #include "store/apply.h"
 
 /*
@@ -9,7 +10,17 @@
  */
 #define MOST_BACKLOG_BYTES (16 * MIB)
 
+/* The batches that are on their way from the thread of journal_run_beside_store. */
+struct handover {
+	struct journal *journal;
+	void (*work)(void *user);
+	void *user;
+	struct pipeline *pipeline;
+	struct batch batches[PIPELINE_SLOTS];
+};
+
 struct journal {
+	struct handover *handover; /* or NULL */
 	struct store *store;
 	struct batch batch;
 	struct batch backlog; /* earlier batches, which waited because a reader held the lock */
@@ -152,6 +163,44 @@ void journal_end_gap(struct journal *journal, struct gap *gap, int64_t time_ns)
 	gap->id = 0;
 }
 
+static void run_work(void *user, struct pipeline *pipeline)
+{
+	struct handover *handover = user;
+	handover->pipeline = pipeline;
+	handover->work(handover->user);
+}
+
+static bool apply_batch(void *user, size_t slot)
+{
+	struct handover *handover = user;
+	struct store *store = handover->journal->store;
+	pool_reserve(&store->pool, batch_bytes(&handover->batches[slot]));
+	store_apply(store, &handover->batches[slot]);
+	return true;
+}
+
+void journal_run_beside_store(struct journal *journal, void (*work)(void *user), void *user)
+{
+	struct handover handover = { journal, work, .user = user };
+	journal->handover = &handover;
+	pipeline_run(
+		&(struct pipeline_stages){ "lanetop-decode", run_work, apply_batch, &handover });
+	journal->handover = NULL;
+	for (size_t slot = 0; slot < PIPELINE_SLOTS; slot++)
+		batch_free(&handover.batches[slot]);
+}
+
+/* The batch changes places with one that has been applied, whose memory is then used again. */
+static void hand_over(struct handover *handover, struct batch *batch)
+{
+	struct batch *slot = &handover->batches[pipeline_slot(handover->pipeline)];
+	struct batch applied = *slot;
+	*slot = *batch;
+	*batch = applied;
+	pipeline_pass(handover->pipeline);
+	batch_clear(batch);
+}
+
 void journal_flush(struct journal *journal, int64_t end_ns, bool wait)
 {
 	struct store *store = journal->store;
@@ -161,6 +210,10 @@ void journal_flush(struct journal *journal, int64_t end_ns, bool wait)
 
 	if (journal->tap)
 		journal->tap(journal->tap_user, &journal->batch);
+	if (journal->handover) {
+		hand_over(journal->handover, &journal->batch);
+		return;
+	}
 
 	/* The spill file grows now, so that it need not grow while we hold the lock. */
 	size_t backlog_bytes = batch_bytes(&journal->backlog);

@@ -15,6 +15,11 @@ void journal_free(struct journal *journal);
 /* From now on, `tap` sees every batch before the store does. */
 void journal_set_tap(struct journal *journal, void (*tap)(void *user, const struct batch *batch),
 		     void *user);
+/*
+ * Calls `work`. Meanwhile the store is the calling thread's, which applies the batches, and `work`
+ * runs on a second thread. This is for a store that has no readers yet.
+ */
+void journal_run_beside_store(struct journal *journal, void (*work)(void *user), void *user);
 
 /* The origin is the run's time 0. It is FOREVER until it is set, so that every time counts as 0. */
 void journal_set_origin(struct journal *journal, int64_t origin_ns);

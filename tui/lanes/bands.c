@@ -211,7 +211,7 @@ void bands_add_names(const struct scene *scene, const struct task *thread, struc
 			continue;
 		if (cells[start].runs && samples && !chart)
 			chart = chart_new(scene->store, selection->initial->sources,
-					  &selection->view, samples);
+					  &selection->view, samples, CHART_ALL);
 		if (!cells[start].runs)
 			name_waits(scene, thread, start, end, cells);
 		else if (chart)

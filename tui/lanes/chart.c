@@ -41,7 +41,8 @@ static uint32_t stack_of_column(const struct store *store, const struct track *t
 }
 
 struct chart *chart_new(const struct store *store, struct sources *sources,
-			const struct viewport *view, const struct track *track)
+			const struct viewport *view, const struct track *track,
+			enum chart_frames frames)
 {
 	struct chart *chart = calloc(1, sizeof(*chart) + (size_t)view->columns * (MAX_ROWS + 1) *
 								 sizeof(chart->names[0]));
@@ -59,9 +60,12 @@ struct chart *chart_new(const struct store *store, struct sources *sources,
 						 from_ns + view->step_ns);
 		if (!stack || !stack_read(&reader, stack))
 			continue;
+		VEC_KEEP_IF(frame, &reader.stack,
+			    frames == CHART_ALL ||
+				    frame->traits.is_managed == (frames == CHART_MANAGED));
 		int depth = (int)MIN(reader.stack.count, MAX_ROWS);
 		/* Row 0 has the innermost function, and the other rows count from the outermost. */
-		for (int row = 0; row <= depth; row++) {
+		for (int row = 0; depth && row <= depth; row++) {
 			size_t index = row ? reader.stack.count - (size_t)row : 0;
 			chart->names[row * view->columns + column] =
 				function_of(&reader, reader.stack.items[index])->symbol;

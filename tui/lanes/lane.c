@@ -36,7 +36,9 @@ void lane_add_name(const struct lane *lane, struct buffer *out)
 		buffer_printf(out, "depth %d", lane->chart_row);
 	else if (lane->kind == LANE_TRACK && lane->task &&
 		 track_has_role(lane->track, LANETOP_ROLE_SAMPLE))
-		buffer_printf(out, "Callstack%s%s", strcmp(lane->track->unit, "ns") == 0 ? "" : " ",
+		buffer_printf(out, "%s%sCallstack%s%s", lane->language ? lane->language : "",
+			      lane->language ? " " : "",
+			      strcmp(lane->track->unit, "ns") == 0 ? "" : " ",
 			      strcmp(lane->track->unit, "ns") == 0 ? "" : lane->track->name);
 	else if (lane->kind == LANE_TRACK)
 		buffer_add_text(out, lane->track->name);

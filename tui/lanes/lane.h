@@ -38,6 +38,8 @@ struct lane {
 	bool open, is_tagged;
 	const struct chart *chart; /* For a lane of samples. It is NULL while the lane is hidden. */
 	int chart_row;
+	const char *
+		language; /* "ArkTS" or "Native" if the chart has only such frames, or else NULL. */
 };
 
 static inline uint64_t lane_key(enum lane_kind kind, uint32_t id)

@@ -11,6 +11,9 @@
 
 #define MAX_DEPTH 8
 #define MAX_LOCKS_OPEN 8 /* With more locks than this, their group starts folded. */
+#define SECOND_CHART                                                                 \
+	(1U << 25) /* This bit tells a track's second Callstack lane from its first. \
+		    */
 
 typedef VEC(const struct track *) track_list;
 
@@ -160,21 +163,25 @@ static bool add_task_tracks(struct lane_tree *tree, const struct task *task, int
  * When it is folded, the Callstack lane shows the running function. When it is open, it is followed
  * by one row for each depth of the stack.
  */
-static void add_callstack(struct lane_tree *tree, const struct track *samples, int depth,
+static void add_callstack(struct lane_tree *tree, struct lane lane, enum chart_frames frames,
 			  bool is_visible, bool starts_open)
 {
-	struct lane lane = lane_of_track(samples, depth);
 	const struct selection *selection = tree->selection;
-	if ((is_visible || marks_of(tree, LANE_TRACK, samples->def.id) & MARK_PINNED) &&
+	uint32_t id = lane.track->def.id | (frames == CHART_MANAGED ? SECOND_CHART : 0);
+	if ((is_visible || marks_of(tree, LANE_TRACK, id) & MARK_PINNED) &&
 	    VEC_RESERVE(&tree->charts, 1))
-		lane.chart = tree->charts.items[tree->charts.count++] = chart_new(
-			tree->store, selection->initial->sources, &selection->view, samples);
-	size_t index = begin_lane(tree, samples->def.id, lane);
+		lane.chart = tree->charts.items[tree->charts.count++] =
+			chart_new(tree->store, selection->initial->sources, &selection->view,
+				  lane.track, frames);
+	if (frames != CHART_ALL)
+		lane.language =
+			frames == CHART_MANAGED ? store_fact(tree->store, FACT_LANGUAGE) : "Native";
+	size_t index = begin_lane(tree, id, lane);
 	lane.kind = LANE_CHART_ROW;
 	lane.depth++;
 	for (lane.chart_row = 1; lane.chart && lane.chart_row <= lane.chart->depth;
 	     lane.chart_row++)
-		begin_lane(tree, samples->def.id << 6 | (uint32_t)lane.chart_row, lane);
+		begin_lane(tree, id << 6 | (uint32_t)lane.chart_row, lane);
 	end_lane(tree, index, 0, starts_open);
 }
 
@@ -185,9 +192,16 @@ static void add_thread(struct lane_tree *tree, const struct task *thread, int de
 	bool has_own_lanes = add_task_tracks(tree, thread, depth + 1);
 	bool may_be_open =
 		has_own_lanes || marks_of(tree, LANE_THREAD, thread->def.id) & MARK_OPENED;
-	VEC_EACH(samples, &thread->tracks)
-		if (track_is_known(*samples) && (*samples)->def.kind == LANETOP_TRACK_SAMPLES)
-			add_callstack(tree, *samples, depth + 1, may_be_open, !has_own_lanes);
+	bool is_split = tree->store->has_managed_code && *store_fact(tree->store, FACT_LANGUAGE);
+	VEC_EACH(samples, &thread->tracks) {
+		if (!track_is_known(*samples) || (*samples)->def.kind != LANETOP_TRACK_SAMPLES)
+			continue;
+		struct lane callstack = lane_of_track(*samples, depth + 1);
+		if (is_split)
+			add_callstack(tree, callstack, CHART_MANAGED, may_be_open, !has_own_lanes);
+		add_callstack(tree, callstack, is_split ? CHART_NATIVE : CHART_ALL, may_be_open,
+			      !has_own_lanes);
+	}
 	end_lane(tree, index, 0, has_own_lanes);
 }
 

@@ -198,7 +198,8 @@ static const char *other_format(struct json whole)
 	if (strstr(json_member_text(whole, "$schema"), "speedscope") ||
 	    json_member(json_member(whole, "shared"), "frames").node)
 		return "a file of speedscope; open the profile that it was made from";
-	if (json_member(whole, "meta").node && json_member(whole, "threads").node)
+	if (json_member(json_member(whole, "profile"), "libs").node ||
+	    (json_member(whole, "meta").node && json_member(whole, "threads").node))
 		return "a profile of the Firefox Profiler or samply; open it at "
 		       "profiler.firefox.com";
 	if (json_member(json_member(whole, "head"), "selfSize").node ||

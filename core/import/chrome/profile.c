@@ -158,6 +158,9 @@ void cpu_profile_finish(struct cpu_profile *profile)
 		else if (profile->end_ns > sample->time_ns)
 			weight_ns = fmin(weight_ns,
 					 (double)((long double)profile->end_ns - sample->time_ns));
+		if (weight_ns < (double)SECOND && sample->time_ns < INT64_C(1) << 60)
+			timeline->last_ns =
+				MAX(timeline->last_ns, sample->time_ns + (int64_t)weight_ns - 1);
 		if (!node || !node->is_idle)
 			TIMELINE_ADD(timeline, SAMPLE, sample->time_ns, .value = weight_ns,
 				     .name = stack_of(profile, node, 0), .more = 1,

@@ -52,12 +52,16 @@ static void free_later(void *user, void *pointer)
 void *unpacker_unpack(struct unpacker *unpacker, const ProtobufCMessageDescriptor *type,
 		      struct bytes bytes)
 {
-	/* The last block is the largest, and is used again. */
+	ProtobufCAllocator allocator = { allocate, free_later, unpacker };
+	return protobuf_c_message_unpack(type, &allocator, bytes.left, (const uint8_t *)bytes.at);
+}
+
+/* The last block is the largest, and is used again. */
+void unpacker_clear(struct unpacker *unpacker)
+{
 	for (; unpacker->blocks.count > 1; VEC_REMOVE(&unpacker->blocks, 0, 1))
 		free(unpacker->blocks.items[0]);
 	unpacker->used_bytes = unpacker->total_bytes = 0;
-	ProtobufCAllocator allocator = { allocate, free_later, unpacker };
-	return protobuf_c_message_unpack(type, &allocator, bytes.left, (const uint8_t *)bytes.at);
 }
 
 void unpacker_free(struct unpacker *unpacker)

@@ -18,16 +18,18 @@ struct field {
 
 struct field field_take(struct bytes *bytes);
 
-/* Memory for one decoded message at a time, which is much faster than malloc. Zero it first. */
+/* Memory for decoded messages that are freed together, which is much faster than malloc. Zero it
+ * first. */
 struct unpacker {
 	VEC(char *) blocks;
 	size_t used_bytes, block_bytes, total_bytes;
 	bool failed; /* memory ran out */
 };
 
-/* Returns NULL for a damaged message. The result is valid until the next call. */
+/* Returns NULL for a damaged message. The result is valid until unpacker_clear. */
 void *unpacker_unpack(struct unpacker *unpacker, const ProtobufCMessageDescriptor *type,
 		      struct bytes bytes);
+void unpacker_clear(struct unpacker *unpacker);
 void unpacker_free(struct unpacker *unpacker);
 
 static inline const char *text_or(const char *text, const char *otherwise)

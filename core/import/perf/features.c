@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "import/perf/hiperf.h"
 #include "import/perf/simpleperf.h"
 #include "perf/decode/tracepoint.h"
 
@@ -22,7 +23,9 @@ enum {
 	FEATURE_SAMPLE_TIMES = 21,
 	FEATURE_FILES = 128,
 	FEATURE_SETTINGS = 129,
-	FEATURE_FILE_MESSAGES = 132
+	FEATURE_FILE_MESSAGES = 132,
+	FEATURE_HIPERF_FILES = 192,
+	FEATURE_SHARED_STACKS = 197
 };
 
 #define ID_HAS_LENGTH (1U << 15)
@@ -39,12 +42,6 @@ struct perf_header {
 	struct section events, data, unused;
 	uint8_t features[32];
 };
-
-static const char *take_sized_text(struct bytes *bytes)
-{
-	struct bytes field = bytes_sized(bytes, 4);
-	return bytes_text(&field);
-}
 
 static void read_build_id(struct perf_file *file, uint16_t misc, struct bytes *body)
 {
@@ -70,14 +67,18 @@ static void read_build_ids(struct perf_file *file, struct bytes *bytes)
 static void read_command(struct perf_file *file, struct bytes *bytes)
 {
 	buffer_truncate(&file->command, 0);
-	for (uint64_t count = bytes_number(bytes, 4); count-- && !bytes->overrun;) {
+	/* hiperf writes the whole command as one text. */
+	for (uint64_t count = file->recorder == RECORDER_HIPERF ? 1 : bytes_number(bytes, 4);
+	     count-- && !bytes->overrun;) {
 		const char *word = take_sized_text(bytes);
 		if (file->command.size)
 			buffer_printf(&file->command, " %s", word);
 		else
-			buffer_add_text(&file->command, text_base_name(word));
+			buffer_add_text(&file->command,
+					strchr(word, ' ') ? word : text_base_name(word));
 	}
-	file->is_simpleperf |= text_starts_with(buffer_text(&file->command), "simpleperf");
+	if (text_starts_with(buffer_text(&file->command), "simpleperf"))
+		file->recorder = RECORDER_SIMPLEPERF;
 }
 
 static void read_event_names(struct perf_file *file, struct bytes *bytes)
@@ -163,6 +164,10 @@ static void read_feature(struct perf_file *file, unsigned feature, struct bytes 
 		file->last_sample_ns = (int64_t)bytes_number(&bytes, 8);
 	} else if (feature == FEATURE_FILES || feature == FEATURE_FILE_MESSAGES) {
 		simpleperf_read_files(file, &bytes, feature == FEATURE_FILE_MESSAGES);
+	} else if (feature == FEATURE_HIPERF_FILES) {
+		hiperf_read_files(file, &bytes);
+	} else if (feature == FEATURE_SHARED_STACKS) {
+		hiperf_read_shared_stacks(file, &bytes);
 	} else if (feature == FEATURE_SETTINGS) {
 		simpleperf_read_settings(file, &bytes);
 	} else if (feature < COUNT_OF(texts) && texts[feature] && bytes.left) {
@@ -199,7 +204,9 @@ void features_read_record(struct perf_file *file, const struct perf_event_header
 		perf_file_add_event(file, attributes, body);
 	} else if (type == RECORD_TRACING_DATA || type == RECORD_SIMPLEPERF_TRACING_DATA) {
 		/* perf pads this record before the data, and Simpleperf does not. */
-		bytes_take(&body, file->is_simpleperf ? 4 : header->size - sizeof(*header));
+		bytes_take(&body, file->recorder == RECORDER_SIMPLEPERF
+					  ? 4
+					  : header->size - sizeof(*header));
 		read_feature(file, FEATURE_TRACING_DATA, body);
 	} else if (type == RECORD_BUILD_ID) {
 		read_build_id(file, header->misc, &body);
@@ -263,15 +270,23 @@ static void read_events(struct perf_file *file, const struct perf_header *header
 	}
 }
 
+static bool has_feature(const struct perf_header *header, unsigned feature)
+{
+	return header->features[feature / 8] >> feature % 8 & 1;
+}
+
 /* A table after the records says where each feature lies. */
 static void read_features(struct perf_file *file, const struct perf_header *header)
 {
 	SCOPED(buffer_free) struct buffer storage = { 0 };
 	struct section entry = { (uint64_t)file->data_to, sizeof(struct section) };
+	for (unsigned feature = FEATURE_FILES; feature < 8 * sizeof(header->features); feature++)
+		if (has_feature(header, feature))
+			file->recorder = feature < FEATURE_HIPERF_FILES ? RECORDER_SIMPLEPERF
+									: RECORDER_HIPERF;
 	for (unsigned feature = 0; feature < 8 * sizeof(header->features); feature++) {
-		if (!(header->features[feature / 8] >> feature % 8 & 1))
+		if (!has_feature(header, feature))
 			continue;
-		file->is_simpleperf |= feature >= 128;
 		struct bytes bytes = file->is_cut ? (struct bytes){ "", 0, true }
 						  : read_section(file, entry, &storage);
 		if (!bytes.overrun)
@@ -305,6 +320,10 @@ int features_open(struct perf_file *file, int fd, const char *path, struct error
 	file->data_from = (int64_t)MIN(header.data.offset, size_bytes);
 	file->is_cut = !header.data.size_bytes ||
 		       header.data.size_bytes > size_bytes - (uint64_t)file->data_from;
+	/* A file that is cut lacks the features that show its recorder. Only hiperf leaves this
+	 * off. */
+	if (file->is_cut && !file->events.items[0]->attr.sample_id_all)
+		file->recorder = RECORDER_HIPERF;
 	if (!file->is_cut)
 		file->data_to = file->data_from + (int64_t)header.data.size_bytes;
 	read_features(file, &header);

@@ -163,7 +163,8 @@ static void map_user_code(struct mappings *mappings, const struct mmap_record *r
 	struct mapping mapping = { .start = record->start,
 				   .end = record->end,
 				   .offset = record->offset };
-	if (is_jit || (has_symbols && is_generated(record, listed)))
+	if (is_jit ||
+	    (has_symbols && (is_generated(record, listed) || listed->kind >= LISTED_SCRIPT)))
 		mapping.offset = mapping.start;
 	else if (has_symbols && listed->kind == LISTED_ELF && !listed->has_offset)
 		mapping.offset = 0;
@@ -203,9 +204,9 @@ void mappings_apply(struct mappings *mappings, const struct timed_record *timed)
 		return;
 	}
 	const struct thread *thread = importer_thread(mappings->importer, record.pid, record.tid);
-	/* Simpleperf's stacks also point into data, which is the bytecode of interpreted Java. */
-	if (!thread ||
-	    (header->misc & PERF_RECORD_MISC_MMAP_DATA && !mappings->file->is_simpleperf))
+	/* The stacks of phones also point into data, which is the bytecode of Java or ArkTS. */
+	if (!thread || (header->misc & PERF_RECORD_MISC_MMAP_DATA &&
+			mappings->file->recorder == RECORDER_PERF))
 		return;
 	if (jitdump_has_path(record.path))
 		map_jitdump(mappings, &record, thread->process, timed);
@@ -282,7 +283,7 @@ void mappings_find_kernel(struct mappings *mappings)
 	    load_kernel(mappings, FORMAT_PATH("/proc/self/fd/%d", cached_fd), true))
 		return;
 	const char *why =
-		file->is_simpleperf ? "the phone hid them; record as root"
+		file->recorder != RECORDER_PERF ? "the phone hid them; record as root"
 		: is_this_kernel
 			? "/proc/kallsyms hides them; read the file as root"
 			: "this is another kernel; unpack what `perf archive` makes into ~/.debug";

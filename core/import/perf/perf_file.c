@@ -26,6 +26,7 @@ void perf_file_close(struct perf_file *file)
 		symbols_free(&listed->symbols);
 	VEC_FREE(&file->events);
 	map_free(&file->events_by_id);
+	map_free(&file->shared_nodes);
 	map_free_pointers(&file->listed);
 	symbols_free(&file->kernel_symbols);
 	struct buffer *texts[] = { &file->host,         &file->kernel,    &file->version,
@@ -95,6 +96,17 @@ struct listed_file *perf_file_list(struct perf_file *file, const char *path)
 		map_find_or_allocate(&file->listed, hash_text(0, path), sizeof(*listed));
 	file->failed |= !listed;
 	return listed;
+}
+
+/* The symbols of the kernel, and of its modules, are given at their addresses in memory. */
+void perf_file_add_symbol(struct perf_file *file, struct listed_file *listed, uint64_t address,
+			  uint64_t size_bytes, const char *name)
+{
+	bool in_kernel = listed->kind == LISTED_KERNEL ||
+			 (listed->kind == LISTED_KERNEL_MODULE && address >> 63);
+	file->failed |=
+		*name && symbols_add(in_kernel ? &file->kernel_symbols : &listed->symbols, address,
+				     address + size_bytes, name, strlen(name), false) != 0;
 }
 
 void perf_file_format_id(struct bytes id, char text[IMAGE_ID_BYTES])

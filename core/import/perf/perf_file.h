@@ -61,13 +61,16 @@ struct timed_record {
 	struct perf_event_header *header;
 };
 
-/* The numbers are Simpleperf's. */
+/* The first five numbers are Simpleperf's. */
 enum listed_kind {
 	LISTED_KERNEL,
 	LISTED_KERNEL_MODULE,
 	LISTED_ELF,
 	LISTED_DEX,
-	LISTED_SYMBOL_MAP
+	LISTED_SYMBOL_MAP,
+	/* The symbols of these two, which are hiperf's, are given at their addresses in memory. */
+	LISTED_SCRIPT = 100,
+	LISTED_SERVER
 };
 
 /* A program file for which the recording has a build id or symbols. */
@@ -79,13 +82,20 @@ struct listed_file {
 	struct symbols symbols;
 };
 
+enum recorder {
+	RECORDER_PERF,
+	RECORDER_SIMPLEPERF,
+	RECORDER_HIPERF
+};
+
 struct perf_file {
 	int fd;
 	struct stat status;
 	int64_t data_from, data_to; /* the positions between which the records lie */
 	bool is_cut;                /* the end of the file, which has the features, is missing */
 	bool is_piped; /* the file was written to a pipe, so the features come as records */
-	bool has_bad_feature, is_simpleperf, is_system_wide, has_only_counts;
+	enum recorder recorder;
+	bool has_scripts, has_bad_feature, is_system_wide, has_only_counts;
 	bool is_kernel_settled; /* kernel_symbols is in use, and must not change any more */
 	bool failed;            /* memory ran out */
 
@@ -97,7 +107,8 @@ struct perf_file {
 
 	VEC(struct file_event *) events;
 	struct map events_by_id;
-	struct map listed; /* struct listed_file, by the hash of its path */
+	struct map listed;       /* struct listed_file, by the hash of its path */
+	struct map shared_nodes; /* hiperf's, by pid and index */
 	struct symbols kernel_symbols;
 	struct buffer host, kernel, version, architecture, processor, command;
 	uint32_t cpus;
@@ -116,8 +127,16 @@ struct file_event *perf_file_event_of(const struct perf_file *file,
 				      struct record_origin *origin);
 /* Returns the entry for a path, which is added if it is new. Returns NULL if memory ran out. */
 struct listed_file *perf_file_list(struct perf_file *file, const char *path);
+void perf_file_add_symbol(struct perf_file *file, struct listed_file *listed, uint64_t address,
+			  uint64_t size_bytes, const char *name);
 /* Writes a build id in hexadecimal. An id of zeros means that there is none, and gives "". */
 void perf_file_format_id(struct bytes id, char text[IMAGE_ID_BYTES]);
+
+static inline const char *take_sized_text(struct bytes *bytes)
+{
+	struct bytes field = bytes_sized(bytes, 4);
+	return bytes_text(&field);
+}
 
 static inline bool event_is_software(const struct file_event *event, uint64_t config)
 {

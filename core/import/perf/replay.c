@@ -2,11 +2,13 @@
 #include "import/perf/replay.h"
 
 #include "base/text.h"
+#include "import/perf/hiperf.h"
 #include "import/perf/mappings.h"
 #include "import/perf/scheduling.h"
 #include "perf/decode/capture.h"
 
 #define RECORD_DEFERRED_CHAIN 22
+#define DROPPED_BY_FILTER (1U << 15) /* the user asked for that with `perf record --filter` */
 
 struct replay {
 	struct importer *importer;
@@ -14,10 +16,12 @@ struct replay {
 	struct mappings *mappings;
 	struct scheduling *scheduling;
 	struct sample_source sample_source;
-	struct map last_record_ns; /* by CPU */
-	struct map sample_tracks;  /* by a hash of the thread and the event's name */
-	struct map last_counts;    /* by the id of an event in a sampled group */
+	struct map last_record_ns;  /* by CPU */
+	struct map sample_tracks;   /* by a hash of the thread and the event's name */
+	struct map last_counts;     /* by a hash of an event in a sampled group, and a thread */
+	struct stack *hiperf_stack; /* room for one, if the file is hiperf's */
 	size_t samples_without_thread;
+	uint64_t lost_in_rings, lost_at_end;
 };
 
 static uint32_t declare_samples(struct importer *importer, const struct file_event *event,
@@ -62,7 +66,9 @@ struct replay *replay_new(struct importer *importer, struct perf_file *file)
 	replay->scheduling = scheduling_new(importer, file);
 	replay->sample_source =
 		(struct sample_source){ arch_named(buffer_text(&file->architecture)),
-					file->is_simpleperf, true };
+					file->recorder != RECORDER_PERF, true };
+	if (file->recorder == RECORDER_HIPERF)
+		file->failed |= !(replay->hiperf_stack = calloc(1, sizeof(struct stack)));
 	if (replay->mappings && replay->scheduling)
 		return replay;
 	replay_free(replay);
@@ -75,6 +81,7 @@ void replay_free(struct replay *replay)
 		return;
 	mappings_free(replay->mappings);
 	free(replay->scheduling);
+	free(replay->hiperf_stack);
 	map_free(&replay->last_record_ns);
 	map_free(&replay->sample_tracks);
 	map_free(&replay->last_counts);
@@ -89,8 +96,11 @@ static uint32_t unwind(struct replay *replay, const struct file_event *event,
 	sample_capture(sample, &event->attr, replay->sample_source, &capture);
 	if (capture.kernel_count)
 		mappings_find_kernel(replay->mappings);
+	bool is_ready = replay->hiperf_stack && hiperf_stack(replay->importer, replay->file, thread,
+							     sample, replay->hiperf_stack);
 	return journal_stack(replay->importer->journal,
-			     stacks_resolve(replay->importer->stacks, &capture));
+			     is_ready ? replay->hiperf_stack
+				      : stacks_resolve(replay->importer->stacks, &capture));
 }
 
 static void emit_sample(struct replay *replay, const struct file_event *event,
@@ -105,15 +115,20 @@ static void emit_sample(struct replay *replay, const struct file_event *event,
 }
 
 /* With `perf record -e '{a,b}:S'`, a sample of one event has the running counts of all events. */
-static void emit_group(struct replay *replay, const struct sample *sample,
+static void emit_group(struct replay *replay, const struct sample *sample, int32_t tid,
 		       const struct thread *thread, struct lanetop_record row)
 {
 	for (size_t i = 0; i < sample->count_count; i++) {
 		const uint64_t *count = sample->counts + i * sample->count_words;
 		const struct file_event *event =
 			map_pointer(&replay->file->events_by_id, count[sample->id_word]);
+		/* Since Linux 6.12 such an event can be inherited, and then counts each thread
+		 * apart. */
 		struct map_slot *last =
-			event ? map_insert(&replay->last_counts, count[sample->id_word]) : NULL;
+			event ? map_insert(&replay->last_counts,
+					   hash_bytes(event->attr.inherit ? (uint32_t)tid : 0,
+						      &count[sample->id_word], sizeof(*count)))
+			      : NULL;
 		if (!last)
 			continue;
 		row.value = (double)(*count - last->number);
@@ -141,7 +156,7 @@ static bool apply_sample(struct replay *replay, const struct timed_record *recor
 	};
 	replay->samples_without_thread += !thread && attr->type != PERF_TYPE_TRACEPOINT;
 	if (sample.count_count)
-		emit_group(replay, &sample, thread, row);
+		emit_group(replay, &sample, record->origin.tid, thread, row);
 	else if (thread)
 		emit_sample(replay, record->event, thread, row);
 	scheduling_on_sample(replay->scheduling, record, thread, sample.raw,
@@ -170,6 +185,24 @@ static bool apply_task(struct replay *replay, const struct timed_record *record)
 	return true;
 }
 
+/*
+ * The kernel writes this record when the hardware has dropped samples. perf also writes it without
+ * a time when it ends, with each event's total of losses, which includes those of PERF_RECORD_LOST.
+ */
+static void add_lost_samples(struct replay *replay, const struct timed_record *record,
+			     int64_t since_ns)
+{
+	struct bytes body = record_body(record->header);
+	uint64_t count = bytes_number(&body, 8);
+	if (record->header->misc & DROPPED_BY_FILTER)
+		return;
+	if (record->origin.time_ns)
+		importer_gap(replay->importer, GAP_LOST_SAMPLES, since_ns, replay->importer->now_ns,
+			     count);
+	else
+		replay->lost_at_end += count;
+}
+
 /* `cpu_quiet_since_ns` is the time of the previous record on the same CPU. */
 static bool apply(struct replay *replay, const struct timed_record *record,
 		  int64_t cpu_quiet_since_ns)
@@ -188,9 +221,12 @@ static bool apply(struct replay *replay, const struct timed_record *record,
 		/* All events share the CPU's ring, so any of them may have lost records. */
 		importer_gap(importer, GAP_LOST_SAMPLES, cpu_quiet_since_ns, importer->now_ns,
 			     record_lost_count(record->header));
+		replay->lost_in_rings += record_lost_count(record->header);
 		if (importer->states)
 			importer_gap(importer, GAP_LOST_EVENTS, cpu_quiet_since_ns,
 				     importer->now_ns, 0);
+	} else if (type == PERF_RECORD_LOST_SAMPLES) {
+		add_lost_samples(replay, record, cpu_quiet_since_ns);
 	} else if (type == PERF_RECORD_THROTTLE) {
 		importer_note(importer, LANETOP_ROLE_SAMPLE,
 			      "The kernel slowed sampling down, so there are fewer samples than "
@@ -224,7 +260,9 @@ static const char *limit_of_stacks(const struct perf_file *file, const struct pe
 	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
 		return "This file has LBR call stacks, which lanetop does not read; record with "
 		       "--call-graph dwarf or fp.";
-	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN && file->is_simpleperf)
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN && file->recorder == RECORDER_HIPERF)
+		return "hiperf unwound these stacks, and does not say which of them are cut.";
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN && file->recorder == RECORDER_SIMPLEPERF)
 		return "Simpleperf unwound these stacks, and does not say which of them are cut.";
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_user)
 		return "Stacks follow frame pointers, and skip the caller of a function that keeps "
@@ -242,7 +280,10 @@ void replay_finish(struct replay *replay)
 	} facts[] = { { FACT_TARGET, &file->command },   { FACT_HOST, &file->host },
 		      { "kernel", &file->kernel },       { "architecture", &file->architecture },
 		      { "processor", &file->processor }, { "recorder_version", &file->version } };
-	journal_fact(journal, FACT_RECORDER, "%s", file->is_simpleperf ? "Simpleperf" : "perf");
+	journal_fact(journal, FACT_RECORDER, "%s",
+		     (const char *[]){ "perf", "Simpleperf", "hiperf" }[file->recorder]);
+	if (file->has_scripts)
+		journal_fact(journal, FACT_LANGUAGE, "ArkTS");
 	for (size_t i = 0; i < COUNT_OF(facts); i++)
 		if (facts[i].text->size)
 			journal_fact(journal, facts[i].key, "%s", facts[i].text->data);
@@ -251,6 +292,9 @@ void replay_finish(struct replay *replay)
 	if (file->cpus)
 		journal_fact(journal, FACT_CPUS, "%u", file->cpus);
 	importer_advance(replay->importer, 0, true);
+	if (replay->lost_at_end > replay->lost_in_rings)
+		importer_gap(replay->importer, GAP_LOST_SAMPLES, journal_origin_ns(journal),
+			     replay->importer->now_ns, replay->lost_at_end - replay->lost_in_rings);
 	journal_fact(journal, FACT_START, "%" PRId64, journal_origin_ns(journal));
 	if (file->date)
 		importer_set_date(replay->importer, file->date);

@@ -51,7 +51,8 @@ static void note_limits(struct importer *importer, const struct perf_file *file,
 	if (!importer->states)
 		importer_note(importer, LANETOP_ROLE_STATE,
 			      "This file has no thread states; record with %s.",
-			      file->is_simpleperf ? "--trace-offcpu" : "--switch-events");
+			      (const char *[]){ "--switch-events", "--trace-offcpu",
+						"--offcpu" }[file->recorder]);
 	else if (estimated >> STATE_RUNNING & 1)
 		importer_note(importer, LANETOP_ROLE_STATE,
 			      "This file does not say when threads ran again, so each counts as "

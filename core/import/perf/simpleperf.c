@@ -4,17 +4,6 @@
 #include "base/text.h"
 #include "import/perf/simpleperf.pb-c.h"
 
-/* The symbols of the kernel, and of its modules, are given at their addresses in memory. */
-static void add_symbol(struct perf_file *file, struct listed_file *listed, uint64_t address,
-		       uint64_t size_bytes, const char *name)
-{
-	bool in_kernel = listed->kind == LISTED_KERNEL ||
-			 (listed->kind == LISTED_KERNEL_MODULE && address >> 63);
-	file->failed |=
-		*name && symbols_add(in_kernel ? &file->kernel_symbols : &listed->symbols, address,
-				     address + size_bytes, name, strlen(name), false) != 0;
-}
-
 static bool read_file(struct perf_file *file, struct bytes bytes)
 {
 	struct listed_file *listed = perf_file_list(file, bytes_text(&bytes));
@@ -26,7 +15,7 @@ static bool read_file(struct perf_file *file, struct bytes bytes)
 	for (uint64_t count = bytes_number(&bytes, 4); count-- && !bytes.overrun;) {
 		uint64_t address = bytes_number(&bytes, 8);
 		uint64_t size_bytes = bytes_number(&bytes, 4);
-		add_symbol(file, listed, address, size_bytes, bytes_text(&bytes));
+		perf_file_add_symbol(file, listed, address, size_bytes, bytes_text(&bytes));
 	}
 	symbols_sort(&listed->symbols);
 	if (listed->kind == LISTED_ELF && bytes.left) {
@@ -50,8 +39,9 @@ static bool read_file_message(struct perf_file *file, struct bytes bytes)
 		listed->lowest_offset = message->elf ? message->elf->lowest_offset : 0;
 		listed->has_offset = listed->lowest_offset != UINT64_MAX;
 		for (size_t i = 0; i < message->n_symbols; i++)
-			add_symbol(file, listed, message->symbols[i]->address,
-				   message->symbols[i]->size_bytes, message->symbols[i]->name);
+			perf_file_add_symbol(file, listed, message->symbols[i]->address,
+					     message->symbols[i]->size_bytes,
+					     message->symbols[i]->name);
 		symbols_sort(&listed->symbols);
 	}
 	simpleperf__file__free_unpacked(message, NULL);

@@ -69,8 +69,10 @@ static bool fill(struct stream *stream, size_t wanted_bytes)
 	return window_left(window) >= wanted_bytes;
 }
 
-/* Returns the size of the record that starts there, or 0 if the header is not a valid one. */
-static size_t size_at(const struct window *window, size_t skipped_bytes)
+/* Returns the size of the record that starts there, or 0 if the header is not a valid one. Unlike
+ * the kernel, hiperf does not pad its records. */
+static size_t size_at(const struct stream *stream, const struct window *window,
+		      size_t skipped_bytes)
 {
 	struct perf_event_header header;
 	memcpy(&header, window->bytes.data + window->at + skipped_bytes, sizeof(header));
@@ -78,7 +80,8 @@ static size_t size_at(const struct window *window, size_t skipped_bytes)
 	if (header.type - RECORD_SIMPLEPERF_FIRST < MOST_RECORDER_TYPES)
 		size_bytes |= (size_t)header.misc << 16;
 	else if (header.type - RECORD_ATTRIBUTES >= MOST_RECORDER_TYPES &&
-		 (header.type - 1 >= MOST_KERNEL_TYPES || size_bytes % 8))
+		 (header.type - 1 >= MOST_KERNEL_TYPES ||
+		  (size_bytes % 8 && stream->file->recorder != RECORDER_HIPERF)))
 		return 0;
 	return size_bytes >= HEADER_BYTES && size_bytes <= LARGEST_RECORD_BYTES ? size_bytes : 0;
 }
@@ -96,7 +99,7 @@ static bool starts_records(struct stream *stream)
 	for (int i = 0; i < HEADERS_IN_ROW; i++) {
 		if (!fill(stream, at + HEADER_BYTES))
 			return at == window_left(&stream->packed);
-		size_t size_bytes = size_at(&stream->packed, at);
+		size_t size_bytes = size_at(stream, &stream->packed, at);
 		if (!size_bytes || size_bytes > UINT16_MAX)
 			return false;
 		at += size_bytes;
@@ -155,7 +158,7 @@ static bool take_unpacked(struct stream *stream, struct file_record *record)
 	struct window *window = &stream->unpacked;
 	while (!stream->file->lost_rest && !stream->file->failed) {
 		bool has_header = window_left(window) >= HEADER_BYTES;
-		size_t size_bytes = has_header ? size_at(window, 0) : 0;
+		size_t size_bytes = has_header ? size_at(stream, window, 0) : 0;
 		if (size_bytes && size_bytes <= window_left(window)) {
 			take(stream, window, size_bytes, record);
 			return true;
@@ -176,7 +179,7 @@ static uint64_t bytes_after(const struct stream *stream, size_t size_bytes)
 	struct bytes record = { stream->packed.bytes.data + stream->packed.at, size_bytes, false };
 	uint32_t type = (uint32_t)bytes_number(&record, 8);
 	return type == RECORD_TRACE ? bytes_number(&record, 8)
-	       : type == RECORD_TRACING_DATA && !stream->file->is_simpleperf
+	       : type == RECORD_TRACING_DATA && stream->file->recorder != RECORDER_SIMPLEPERF
 		       ? bytes_number(&record, 4)
 		       : 0;
 }
@@ -184,7 +187,7 @@ static uint64_t bytes_after(const struct stream *stream, size_t size_bytes)
 static bool take_packed(struct stream *stream, struct file_record *record)
 {
 	while (fill(stream, HEADER_BYTES)) {
-		size_t size_bytes = size_at(&stream->packed, 0);
+		size_t size_bytes = size_at(stream, &stream->packed, 0);
 		if (size_bytes && fill(stream, size_bytes))
 			size_bytes +=
 				MIN(bytes_after(stream, size_bytes), 16 * LARGEST_RECORD_BYTES);
@@ -211,7 +214,7 @@ static bool join(struct stream *stream, struct file_record *record)
 	}
 	if (record->header->type != RECORD_SPLIT_END)
 		return true;
-	size_t size_bytes = whole.bytes.size >= HEADER_BYTES ? size_at(&whole, 0) : 0;
+	size_t size_bytes = whole.bytes.size >= HEADER_BYTES ? size_at(stream, &whole, 0) : 0;
 	stream->joined.size = 0;
 	if (!size_bytes || size_bytes > whole.bytes.size) {
 		stream_count_damage(stream);

@@ -231,9 +231,11 @@ static void keep_valid_fields(struct unpacker *unpacker, struct bytes rest, stru
 	for (const char *start = rest.at; rest.left && field_take(&rest).number && !rest.overrun;
 	     start = rest.at) {
 		struct bytes field = { start, (size_t)(rest.at - start), false };
+		unpacker_clear(unpacker);
 		if (unpacker_unpack(unpacker, &pprof__profile__descriptor, field))
 			buffer_add(valid, field.at, field.left);
 	}
+	unpacker_clear(unpacker);
 }
 
 static void read_profile(struct timeline *timeline)

@@ -30,6 +30,12 @@ void trace_scheduling_begin(struct trace_scheduling *scheduling)
 	importer->failed |= !importer->states;
 }
 
+void trace_scheduling_end(struct trace_scheduling *scheduling, int64_t time_ns)
+{
+	IMPORTER_SUBMIT(scheduling->tasks->importer, NULL, LOSS, .time_ns = time_ns,
+			.until_ns = FOREVER);
+}
+
 static struct lanetop_thread_event event_with(uint32_t type, uint32_t state, int32_t cpu,
 					      int16_t priority)
 {

@@ -23,6 +23,8 @@ void timeline_add(struct timeline *timeline, const struct event *event)
 	timeline->scheduling.types |= 1U << event->type;
 	timeline->scheduling.knows_births |=
 		event->type == EVENT_BIRTH && event->state != BIRTH_UNKNOWN;
+	if (event->type <= EVENT_FIRST_WAKE_UP)
+		timeline->scheduling.last_ns = MAX(timeline->scheduling.last_ns, event->time_ns);
 	if (event->type == EVENT_SWITCH)
 		timeline->cpus = MAX(timeline->cpus, event->cpu + 1);
 	if (timeline->queue.count == MOST_EVENTS)
@@ -90,21 +92,31 @@ static void play_event(struct timeline *timeline, struct event *event)
 		find_ui_frames(timeline, event);
 }
 
-static void play(struct timeline *timeline)
+static void play(void *user)
 {
+	struct timeline *timeline = user;
 	struct importer *importer = timeline->importer;
 	int64_t shift_ns = MAX(EARLIEST_NS - timeline->first_ns, 0);
 	int64_t end_ns = MIN(timeline->last_ns, timeline->first_ns + LATEST_NS / 2);
 	journal_fact(importer->journal, FACT_START, "%" PRId64, timeline->first_ns);
 	importer_advance(importer, timeline->first_ns + shift_ns, true);
 	trace_scheduling_begin(&timeline->scheduling);
+	bool has_states = timeline->scheduling.types >> EVENT_SWITCH & 1;
 	for (struct event event; !importer->failed && event_queue_take(&timeline->queue, &event);) {
 		bool is_late = event.time_ns > end_ns;
 		timeline->bad_times += is_late;
+		if (has_states && event.time_ns > timeline->scheduling.last_ns) {
+			trace_scheduling_end(&timeline->scheduling,
+					     timeline->scheduling.last_ns + shift_ns);
+			has_states = false;
+		}
 		event.time_ns += shift_ns;
 		if (!is_late)
 			play_event(timeline, &event);
 	}
+	if (has_states)
+		trace_scheduling_end(&timeline->scheduling,
+				     MIN(timeline->scheduling.last_ns, end_ns) + shift_ns);
 	MAP_EACH(slot, &importer->target->processes) {
 		struct known_process *process = map_pointer(&timeline->tasks.processes, slot->key);
 		if (process)
@@ -144,7 +156,7 @@ int timeline_read(struct importer *importer, const char *recorder,
 	read(&timeline);
 	bool is_empty = !timeline.queue.count && !importer_has_failed(importer);
 	if (!is_empty && !importer_has_failed(importer))
-		play(&timeline);
+		journal_run_beside_store(importer->journal, play, &timeline);
 	describe(&timeline, recorder);
 	event_queue_free(&timeline.queue);
 	trace_lanes_free(&timeline.lanes);

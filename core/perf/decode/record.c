@@ -7,6 +7,7 @@
 #define BRANCH_INDEX (1U << 17)
 #define BRANCH_COUNTERS (1U << 19)
 #define MMAP_HAS_BUILD_ID (1U << 14)
+#define SAMPLE_SERVER_PIDS (1U << 31) /* HarmonyOS has added this one. */
 
 #define WORD sizeof(uint64_t)
 
@@ -48,6 +49,8 @@ static void take_chain(struct bytes *body, struct sample *sample)
 	uint64_t count = bytes_number(body, WORD);
 	const uint64_t *chain = take_array(body, count, 1);
 	size_t *counted = NULL;
+	sample->chain = chain;
+	sample->chain_count = chain ? count : 0;
 	for (size_t i = 0; chain && i < count; i++) {
 		if (chain[i] == (uint64_t)PERF_CONTEXT_KERNEL) {
 			sample->kernel_chain = &chain[i + 1];
@@ -135,12 +138,15 @@ bool record_decode_sample(const struct perf_event_header *header,
 	sample->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
 	if (abi)
 		sample->registers = take_array(&body, count_bits(attr->sample_regs_user), 1);
+	sample->server_count = take_word_if(&body, type & SAMPLE_SERVER_PIDS);
+	sample->servers = take_array(&body, sample->server_count, 1);
 	uint64_t reserved_bytes = take_word_if(&body, type & PERF_SAMPLE_STACK_USER) / WORD * WORD;
 	if (reserved_bytes) {
 		sample->stack = (const uint8_t *)bytes_take(&body, reserved_bytes).at;
 		uint64_t used_bytes = bytes_number(&body, WORD);
 		sample->stack_bytes = MIN(used_bytes, reserved_bytes);
 	}
+	sample->rest = body;
 	return !body.overrun;
 }
 

@@ -50,12 +50,17 @@ struct sample {
 	size_t id_word; /* which of those words is the id of the counted event */
 	const uint64_t *kernel_chain, *user_chain;
 	size_t kernel_count, user_count;
+	const uint64_t *chain; /* both parts, with the special values that divide them */
+	size_t chain_count;
+	const uint64_t *servers; /* only hiperf's files have these pids */
+	size_t server_count;
 	struct bytes raw; /* a tracepoint's fields, or empty */
 	bool is_32_bit;
 	/* NULL, or a value for each bit of the event's sample_regs_user. */
 	const uint64_t *registers;
 	const uint8_t *stack; /* NULL if the record has no copy of the stack */
 	size_t stack_bytes;   /* how much the kernel was able to copy */
+	struct bytes rest;    /* whatever follows the fields that are known here */
 };
 
 /* PERF_RECORD_FORK, PERF_RECORD_EXIT and PERF_RECORD_COMM */

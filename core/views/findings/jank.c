@@ -214,6 +214,9 @@ static void say_causes(struct jank *jank)
 {
 	struct findings *findings = jank->findings;
 	size_t before = findings->text.size;
+	/* Android also calls a frame janky that was as quick as the others, but was shown late. */
+	if (jank->late_ns <= 0)
+		return;
 	/* A pass is timed from its start to its end, so it also lasts while the GPU waits for the
 	 * CPU. */
 	bool has_new_code = say_new_code(jank);
