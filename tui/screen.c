@@ -275,7 +275,8 @@ static void choose_hints(const struct screen *screen, const struct pane *pane, s
 		enter = pane->type->enter ? pane->type->enter : "open";
 	if (!pane->has_focus || pane->type->tables)
 		*hints++ = (struct hint){ ACTION_ENTER, enter };
-	*hints++ = (struct hint){ ACTION_FOCUS, pane->has_focus ? "lanes" : "pane" };
+	if (!screen->lacks_times)
+		*hints++ = (struct hint){ ACTION_FOCUS, pane->has_focus ? "lanes" : "pane" };
 	*hints++ = (struct hint){ ACTION_ALL_ACTIONS, "actions" };
 	for (const struct hint *own = pane->type->hints; pane->has_focus && own->text; own++)
 		*hints++ = *own;

@@ -63,4 +63,19 @@ def growth(kit):
         report_ratio(f"memory for {10 * usual} {mode}, against {usual}", large[1], small[1], "MB", 10)
 
 
-MEASURES = [large_recording, growth]
+def large_trace(kit):
+    """Opens a Perfetto trace of 5 million scheduling events and 1 million slices, and one of a tenth of that."""
+    def cost(name):
+        start = time.monotonic()
+        kit.finish(kit.start("time", "-f", "%M", "-o", "peak", kit.lanetop, "report", "-i", name)).expect()
+        return time.monotonic() - start, int((kit.folder / "peak").read_text()) / 1024
+    for form in ("compact", "plain"):
+        for name, rounds in (("large", 125_000), ("small", 12_500)):
+            with open(kit.folder / name, "wb") as file:
+                kit.start(kit.workload("write_trace"), form, rounds, stdout=file).wait()
+        large, small = (list(zip(*side)) for side in interleaved(lambda: cost("large"), lambda: cost("small")))
+        report_ratio(f"time to a report of a {form} trace, against a tenth of it", large[0], small[0], "s", 12)
+        report_ratio("  its memory", large[1], small[1], "MB", 12)
+
+
+MEASURES = [large_recording, growth, large_trace]

@@ -66,6 +66,7 @@ CHECKS = {
     "sshd": (DAEMONS / "usr/sbin/sshd").exists,
     "speedscope": SPEEDSCOPE.exists,
     "GPU samples": (SAMPLES / "gpu").is_dir,
+    "trace samples": (SAMPLES / "traces").is_dir,
     "Simpleperf samples": (SAMPLES / "simpleperf").is_dir,
 }
 # The markers for a single case of a test, where only that case is a measurement.

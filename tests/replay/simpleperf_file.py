@@ -1,6 +1,8 @@
 """Writes a small file as Simpleperf does, since that runs only on Android."""
 import struct
 
+from protobuf import field
+
 PID, START = 700, 5_000_000_000
 ELF, DEX = 2, 3
 KERNEL, USER = 2 ** 64 - 128, 2 ** 64 - 512
@@ -44,12 +46,6 @@ def kallsyms(text):
         struct.pack("<IHH", 32773, 0, 8)
 
 
-def field(key, value):
-    def varint(number):
-        return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-    return varint(key << 3) + varint(value) if isinstance(value, int) else varint(key << 3 | 2) + varint(len(value)) + value
-
-
 def listing(feature, path, kind, lowest, offset, symbols):
     if feature == 132:
         body = field(1, path.encode()) + field(2, kind) + field(3, lowest)
@@ -68,6 +64,11 @@ def pack(records, feature, files):
     events = attributes(1, 0, 1 << 26, 104) + attributes(2, 91, 0, 112)
     features = {6: struct.pack("<I", 8) + padded("aarch64"), feature: b"".join(listing(feature, *file) for file in files),
                 129: b"event_type_info\0cpu-clock,1,0\nsched:sched_switch,2,91\0"}
+    return perf_file(events, records, features)
+
+
+def perf_file(events, records, features):
+    """Takes the attributes of two events, whose ids are CLOCK and SWITCH."""
     data, data_at = b"".join(records), 120 + len(events)
     table, at = b"", data_at + len(data) + 16 * len(features)
     for number in sorted(features):

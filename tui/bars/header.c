@@ -115,7 +115,8 @@ void header_draw(struct pen pen, const struct session *session, const struct ui 
 	const char *target = store_fact(store, FACT_TARGET);
 	if (store_is_wide(store)) {
 		put_machine(&pen, store,
-			    strcmp(store_fact(store, FACT_SCOPE), "machine") == 0
+			    strcmp(store_fact(store, FACT_SCOPE), "machine") == 0 &&
+					    *store_fact(store, FACT_HOST)
 				    ? store_fact(store, FACT_HOST)
 				    : target);
 		return;

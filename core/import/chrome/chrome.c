@@ -151,7 +151,8 @@ static void take_event(void *user, struct json value)
 	struct reading *reading = user;
 	struct timeline *timeline = reading->timeline;
 	struct json arguments = json_member(value, "args");
-	struct json length = json_member(value, "dur");
+	/* Some writers give only the CPU time of a slice, which is the least that it lasted. */
+	struct json length = json_member(value, json_member(value, "dur").node ? "dur" : "tdur");
 	struct chrome_event event = { *json_member_text(value, "ph"),
 				      json_time_ns(json_member(value, "ts")), json_time_ns(length),
 				      .name = json_member_text(value, "name") };
@@ -170,8 +171,8 @@ static void take_event(void *user, struct json value)
 	} else if (event.phase != 'M') {
 		event.tid = thread_of(reading, value, event.pid);
 		event.id = strchr("beSF", event.phase) ? async_id_of(value) : 0;
-		if (event.phase == 'X' &&
-		    !length.node) /* it had not ended when the trace was written */
+		/* This slice had not ended when the trace was written. */
+		if (event.phase == 'X' && !length.node)
 			event.phase = 'B';
 		if (text_list_has("Profile ProfileChunk CpuProfile", " ", event.name) &&
 		    json_member(arguments, "data").node && strchr("PIi", event.phase))

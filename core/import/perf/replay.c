@@ -94,7 +94,8 @@ static uint32_t unwind(struct replay *replay, const struct file_event *event,
 	struct capture capture = { .process = thread->process->id,
 				   .time_ns = replay->importer->now_ns };
 	sample_capture(sample, &event->attr, replay->sample_source, &capture);
-	if (capture.kernel_count)
+	if (capture.kernel_count ||
+	    (replay->hiperf_stack && replay->file->kernel_symbols.list.count))
 		mappings_find_kernel(replay->mappings);
 	bool is_ready = replay->hiperf_stack && hiperf_stack(replay->importer, replay->file, thread,
 							     sample, replay->hiperf_stack);

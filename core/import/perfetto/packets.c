@@ -6,6 +6,7 @@
 
 #include "base/threads/pipeline.h"
 #include "import/common/limits.h"
+#include "import/common/lines.h"
 #include "import/common/messages.h"
 
 #define FIELD_PACKET 1
@@ -71,11 +72,11 @@ bool packets_recognise(struct bytes head)
 	if (!is_packet(first))
 		return false;
 	if (rest.overrun)
-		return first.length > 0xffff && first.length < LARGEST_MESSAGE_BYTES &&
-		       memchr(head.at, '\0', head.left);
-	return has_only_fields(first.body) && (first.length || rest.left) &&
-	       (!rest.left || *rest.at == PACKET_TAG) &&
-	       (starts_packets(head) || memchr(head.at, '\0', head.left));
+		return first.length > UINT16_MAX && first.length < LARGEST_MESSAGE_BYTES &&
+		       !lines_look_like_text(head);
+	bool is_convincing = first.length >= 16 && !lines_look_like_text(head);
+	return first.length && has_only_fields(first.body) &&
+	       (is_convincing || starts_packets(head));
 }
 
 static void count_damage(struct reading *reading, int64_t position)

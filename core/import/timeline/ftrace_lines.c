@@ -125,12 +125,14 @@ static struct kernel_task take_task(const char *fields, const char *prefix, char
 		return (struct kernel_task){ id_at(tid), number_field(tid, key, NO_PRIORITY),
 					     comm ? copy_between(name, comm, name_end) : NULL };
 	}
-	const char *bracket = strstr(fields, " [");
-	tid = bracket ? before_any(fields, bracket, DIGITS) : fields;
-	if (tid == fields || tid == bracket || tid[-1] != ':')
-		return (struct kernel_task){ .tid = NO_TID };
-	return (struct kernel_task){ id_at(tid), strtol(bracket + strlen(" ["), NULL, 10),
-				     copy_between(name, fields, tid - 1) };
+	for (const char *bracket = fields; (bracket = strstr(bracket, " [")); bracket++) {
+		tid = before_any(fields, bracket, DIGITS);
+		if (tid > fields && tid < bracket && tid[-1] == ':')
+			return (struct kernel_task){ id_at(tid),
+						     strtol(bracket + strlen(" ["), NULL, 10),
+						     copy_between(name, fields, tid - 1) };
+	}
+	return (struct kernel_task){ .tid = NO_TID };
 }
 
 /* Gives the kernel's bits for letters such as "R+" or "D|K". */

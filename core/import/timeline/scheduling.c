@@ -25,8 +25,8 @@ void trace_scheduling_begin(struct trace_scheduling *scheduling)
 			      "This file lacks wake-ups, so a wait for a CPU after one counts as "
 			      "sleep; record sched_waking too.");
 	}
-	importer->states =
-		thread_state_new(importer->tracks, importer->source, scheduling->estimated, 0);
+	importer->states = thread_state_new(importer->tracks, importer->source,
+					    scheduling->estimated, (uint32_t)scheduling->cpus);
 	importer->failed |= !importer->states;
 }
 
@@ -72,6 +72,10 @@ static void on_switch(struct trace_scheduling *scheduling, const struct event *e
 	int32_t leaving = event->other_tid == NO_TID ? *running : event->other_tid;
 	/* If they differ, a switch is missing, and only what follows from now on is known. */
 	bool was_seen = leaving == *running;
+	if (!was_seen && *running != NO_TID)
+		importer_note(scheduling->tasks->importer, LANETOP_ROLE_STATE,
+			      "Some switches are missing from this file, so a thread may be shown "
+			      "as running for too long.");
 	if (!was_seen && *running > 0 &&
 	    target_thread(scheduling->tasks->importer->target, *running))
 		submit(scheduling, *running,

@@ -9,8 +9,9 @@ struct trace_scheduling {
 	uint32_t types;       /* a bit for each type of event that the trace has */
 	uint32_t estimated;   /* a bit for each state that the trace itself calls an estimate */
 	VEC(int32_t) running; /* by CPU: a tid, 0 for the idle task, or NO_TID */
-	int64_t last_ns;      /* of the last switch or wake-up */
-	bool knows_births;    /* it has task_newtask, so sched_process_fork only repeats that */
+	int32_t cpus;
+	int64_t last_ns;   /* of the last switch or wake-up */
+	bool knows_births; /* it has task_newtask, so sched_process_fork only repeats that */
 };
 
 /* Gives the importer a state machine if the trace has any use for one, and notes what it lacks. */

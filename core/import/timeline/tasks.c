@@ -42,13 +42,13 @@ void known_tasks_name(struct known_tasks *tasks, int32_t tid, const char *name, 
 	text_copy(thread->name, sizeof(thread->name), name);
 }
 
-/* A slash in the name of a kernel thread does not end a folder. */
+/* A slash in a kernel thread's name, or in an argument after the path, does not end a folder. */
 void known_tasks_name_process(struct known_tasks *tasks, int32_t pid, const char *name)
 {
 	struct known_process *process = known_process(tasks, pid);
+	const char *slash = name && *name == '/' ? memrchr(name, '/', strcspn(name, " ")) : NULL;
 	if (name && *name)
-		text_copy(process->name, sizeof(process->name),
-			  *name == '/' ? text_base_name(name) : name);
+		text_copy(process->name, sizeof(process->name), slash ? slash + 1 : name);
 }
 
 void known_tasks_place(struct known_tasks *tasks, int32_t tid, int32_t pid, bool is_sure)

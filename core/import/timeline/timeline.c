@@ -25,8 +25,8 @@ void timeline_add(struct timeline *timeline, const struct event *event)
 		event->type == EVENT_BIRTH && event->state != BIRTH_UNKNOWN;
 	if (event->type <= EVENT_FIRST_WAKE_UP)
 		timeline->scheduling.last_ns = MAX(timeline->scheduling.last_ns, event->time_ns);
-	if (event->type == EVENT_SWITCH)
-		timeline->cpus = MAX(timeline->cpus, event->cpu + 1);
+	if (event->type == EVENT_SWITCH || event->type == EVENT_STATE)
+		timeline->scheduling.cpus = MAX(timeline->scheduling.cpus, event->cpu + 1);
 	if (timeline->queue.count == MOST_EVENTS)
 		timeline->importer->exceeded = TOO_MANY_EVENTS;
 	else
@@ -131,8 +131,8 @@ static void describe(struct timeline *timeline, const char *recorder)
 {
 	struct importer *importer = timeline->importer;
 	journal_fact(importer->journal, FACT_RECORDER, "%s", recorder);
-	if (timeline->cpus)
-		journal_fact(importer->journal, FACT_CPUS, "%d", timeline->cpus);
+	if (timeline->scheduling.types >> EVENT_SWITCH & 1)
+		journal_fact(importer->journal, FACT_CPUS, "%d", timeline->scheduling.cpus);
 	trace_lanes_add_notes(&timeline->lanes);
 	if (timeline->bad_times)
 		importer_note(importer, NULL,

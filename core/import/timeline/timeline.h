@@ -18,7 +18,6 @@ struct timeline {
 	struct trace_scheduling scheduling;
 	struct event_queue queue;
 	int64_t first_ns, last_ns; /* a reader may widen these */
-	int32_t cpus;
 	uint64_t bad_times;
 	const char *refusal; /* a reader may name the kind of file that this has turned out to be */
 };
