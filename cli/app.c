@@ -15,6 +15,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "cli/run.h"
+#include "target/shell_files.h"
 #include "tracefs/trace_service.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
@@ -122,6 +123,16 @@ static int serve_copy(const struct app_copy *copy, pid_t pid, struct trace_servi
 	return SPAWN_NOT_FOUND;
 }
 
+/* Makes our end and the copy's end of a socket, and names the second in a variable. */
+static void make_socket(int type, const char *variable, int ends[2])
+{
+	if (socketpair(AF_UNIX, type, 0, ends) == 0)
+		fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+	else
+		ends[0] = ends[1] = -1;
+	setenv(variable, FORMAT_PATH("%d", ends[1]), true);
+}
+
 static int run_copy(const struct app_copy *copy, char *const *arguments)
 {
 	const char *start[] = { "run-as", copy->package, "sh", "-c", RUN, "sh", copy->outbox };
@@ -130,15 +141,15 @@ static int run_copy(const struct app_copy *copy, char *const *arguments)
 	do
 		whole &= VEC_PUSH(&words, *arguments);
 	while (*arguments++);
-	int ends[2] = { -1, -1 };
-	char number[16];
-	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0)
-		fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+	int ends[2];
+	int file_ends[2];
 	struct trace_service *service = trace_service_new();
-	snprintf(number, sizeof(number), "%d", ends[1]);
-	setenv(TRACE_SERVICE_VARIABLE, number, true);
+	make_socket(SOCK_STREAM, TRACE_SERVICE_VARIABLE, ends);
+	make_socket(SOCK_SEQPACKET, SHELL_FILES_VARIABLE, file_ends);
 	pid_t pid = whole && service ? spawn(words.items, STDOUT_FILENO, STDERR_FILENO) : -ENOMEM;
 	file_close(&ends[1]);
+	file_close(&file_ends[1]);
+	shell_files_serve(file_ends[0]);
 	int status = serve_copy(copy, pid, service, ends[0]);
 	trace_service_free(service);
 	file_close(&ends[0]);

@@ -127,9 +127,10 @@ static void check_runtime(struct stacks *stacks, int32_t pid)
 	text_escape(&line, stat.name, false);
 	printf("\nProcess %d (%s) runs ", pid, buffer_text(&line));
 	if (!runtime) {
-		puts(procfs_may_inspect(pid) ? "no JVM, CPython or V8 that lanetop can find, so it "
-					       "has only native frames."
-					     : "code that lanetop may not look at.");
+		puts(procfs_may_inspect(pid)
+			     ? "no JVM, ART, CPython or V8 that lanetop can find, so it "
+			       "has only native frames."
+			     : "code that lanetop may not look at.");
 		return;
 	}
 	printf("%s%s%s.\n", runtime->type->name, *runtime->version && !problem ? " " : "",

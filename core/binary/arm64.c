@@ -55,8 +55,9 @@ const struct arch arch_arm64 = {
 	.fp = 29,
 	.link = 30,
 	.count = 32,
-	.saved_count = 2,
-	.saved = { 29, 19 },
+	/* The unwind rules of ART's interpreters use the last three. */
+	.saved_count = 5,
+	.saved = { 29, 19, 20, 22, 25 },
 	.entry_code_bytes = 96,
 	.first_stub_bytes = 32,
 	.longest_stub_bytes = 24,

@@ -83,13 +83,21 @@ struct runtime_step {
 	const struct observation *observation; /* may be NULL */
 	bool interrupted;  /* the frame may be at any instruction, and not only at a call */
 	bool is_generated; /* false if the code lies in the runtime's own file */
+	uint64_t address;  /* for a caller, the last byte of its call instruction */
+	uint64_t bytecode; /* what the frame interprets, if its unwind table says so; or 0 */
+	int64_t time_ns;   /* when the stack was copied */
 
 	struct registers registers; /* the step turns them into those of the caller */
 	/* The step fills these with what is to stand in the native frame's place. */
 	bool keeps_native_frame;
 	size_t count;
 	struct managed_frame frames[MOST_INLINED_FRAMES];
+	struct Dwarf_CFI_s
+		*table; /* the unwind table of generated code; valid until the next step */
 };
+
+/* A result of a step: it has only named the frame, and an unwind table leads to the caller. */
+#define RUNTIME_STEP_BY_TABLE 2
 
 /* A time in which the garbage collector has stopped the program. */
 struct pause {
@@ -143,7 +151,10 @@ struct runtime_type {
 	 */
 	int (*open)(struct runtime *runtime, struct runtime_symbols symbols, struct error *why);
 	void (*close)(void *state);
-	/* Fills in a zeroed observation. It runs on a thread that holds up the program. */
+	/*
+	 * Fills in a zeroed observation. It runs on a thread that holds up the program. With
+	 * PROMPT_NEVER it is not called.
+	 */
 	void (*observe)(struct runtime *runtime, const struct thread_copy *thread,
 			struct observation *out);
 	/*
@@ -158,7 +169,7 @@ struct runtime_type {
 	void (*poll_pauses)(struct runtime *runtime);
 };
 
-extern const struct runtime_type runtime_cpython, runtime_hotspot, runtime_v8;
+extern const struct runtime_type runtime_art, runtime_cpython, runtime_hotspot, runtime_v8;
 
 /* Gives where the first symbol that matches lies in the process, or zeroes. */
 struct address_range runtime_find_symbol(struct runtime_symbols symbols, const char *patterns);

@@ -5,8 +5,8 @@
 
 #define RETRY_NS (20 * MS)
 
-static const struct runtime_type *const types[] = { &runtime_hotspot, &runtime_cpython,
-						    &runtime_v8 };
+static const struct runtime_type *const types[] = { &runtime_hotspot, &runtime_cpython, &runtime_v8,
+						    &runtime_art };
 
 struct runtime_entry {
 	struct runtimes *owner;
@@ -246,7 +246,8 @@ struct observation *runtimes_observe(struct runtimes *runtimes, int32_t pid,
 	struct observation *copy = NULL;
 	pthread_rwlock_rdlock(&runtimes->lock);
 	struct runtime_entry *entry = map_pointer(&runtimes->open_entries, (uint32_t)pid);
-	if (entry && (thread->may_wait || entry->runtime.type->prompt == PROMPT_ALWAYS)) {
+	if (entry && entry->runtime.type->prompt >=
+			     (thread->may_wait ? PROMPT_AT_SWITCHES : PROMPT_ALWAYS)) {
 		pthread_mutex_lock(&entry->lock);
 		*entry->scratch = (struct observation){ 0 };
 		remote_begin(entry->runtime.remote, (uint32_t)thread->tid);

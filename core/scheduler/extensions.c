@@ -17,6 +17,7 @@
 #include "perf/sampling/clients.h"
 #include "probes/probes.h"
 #include "symbols/site.h"
+#include "target/shell_files.h"
 #include "target/status.h"
 
 /* What the extensions keep for one plugin. */
@@ -406,7 +407,8 @@ const void *extensions_find(const struct lanetop_host *host, const char *id)
 	static const struct lanetop_launch launch = { sizeof(launch), .variable = variable,
 						      .set_variable = set_variable };
 	static const struct lanetop_android android = { sizeof(android),
-							.surface_flinger = surface_flinger };
+							.surface_flinger = surface_flinger,
+							.ask_shell = shell_files_ask };
 	static const struct lanetop_thread_state states = { sizeof(states), .open = open_machine,
 							    .close = thread_state_free,
 							    .submit = submit,

@@ -29,7 +29,9 @@
 #define CXX_RUNTIME "std::* __gnu_cxx::* __cxxabiv1::* absl::* __gthread_* __glibcxx_* __libcpp_*"
 #define RUST_RUNTIME "std::* core::* alloc::* parking_lot::* parking_lot_core::*"
 #define GO_RUNTIME "runtime.* runtime/* sync.* sync/* syscall.* internal/*"
-#define MANAGED_LIBRARIES "java/* jdk/* sun/* */lib*/python3.*/* <frozen* node:* [*]"
+#define MANAGED_LIBRARIES                                                                    \
+	"java/* jdk/* sun/* kotlin/* kotlinx/* android/* androidx/* com/android/internal/* " \
+	"dalvik/* libcore/* */lib*/python3.*/* <frozen* node:* [*]"
 #define RUNTIME_SOURCES "*/include/c++/* */c++/#/bits/* /rustc/*"
 
 /* What follows the first dot when a C compiler has made a copy of a function, as in sync.part.0. */

@@ -33,8 +33,8 @@ struct trace_buffer {
 static bool reads_as(const struct trace_buffer *buffer, const char *name, const char *expected)
 {
 	SCOPED(buffer_free) struct buffer value = { 0 };
-	setting_read(buffer->tracefs_fd, name, &value);
-	return strcmp(buffer_text(&value), expected) == 0;
+	return setting_read(buffer->tracefs_fd, name, &value) == 0 &&
+	       strcmp(buffer_text(&value), expected) == 0;
 }
 
 static int open_pipes(struct trace_buffer *buffer)
@@ -52,12 +52,14 @@ static int open_pipes(struct trace_buffer *buffer)
 	return buffer->pipes.count ? 0 : -EACCES;
 }
 
-/* Returns -EBUSY if another tool is tracing. */
+/*
+ * Returns -EBUSY if another tool may be tracing. Linux starts with tracing on and nothing to trace.
+ * Android starts with it off, and its shell may not read what is being traced.
+ */
 static int set_up(struct trace_buffer *buffer)
 {
 	if (reads_as(buffer, "tracing_on", "1") &&
-	    !(reads_as(buffer, "set_event", "") && (reads_as(buffer, "current_tracer", "nop") ||
-						    reads_as(buffer, "current_tracer", ""))))
+	    !(reads_as(buffer, "set_event", "") && reads_as(buffer, "current_tracer", "nop")))
 		return -EBUSY;
 	struct undo_log *log = &buffer->log;
 	int err = undo_log_set(log, "trace_clock", "mono");

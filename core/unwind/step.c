@@ -6,15 +6,20 @@
 /*
  * On arm64 the frame pointer points to its own slot, which helps when the stack pointer is unknown.
  */
-static bool find_cfa(const struct step *step, uint64_t *cfa)
+static int find_cfa(const struct step *step, uint64_t *cfa)
 {
 	const struct rule *rule = step->rule;
 	if (step_knows(step, rule->cfa_register)) {
-		*cfa = step->registers.values[rule->cfa_register] + (uint64_t)rule->cfa_offset;
-		return true;
+		uint64_t base = step->registers.values[rule->cfa_register];
+		if (rule->cfa_slot && !step_read(step, base + (uint64_t)rule->cfa_slot, &base))
+			return base > step->memory.start ? -ENODATA : -EINVAL;
+		*cfa = base + (uint64_t)rule->cfa_offset;
+		return 0;
 	}
 	*cfa = step->registers.values[step->arch->fp] - (uint64_t)rule->slots[0];
-	return rule_has_frame_record(step->arch, rule) && step_knows(step, step->arch->fp);
+	/* nterp saves a frame record, but uses the frame pointer for something else. */
+	bool has_record = rule_has_frame_record(step->arch, rule) && !rule->cfa_slot;
+	return has_record && step_knows(step, step->arch->fp) ? 0 : -EINVAL;
 }
 
 int table_step(struct step *step)
@@ -24,8 +29,9 @@ int table_step(struct step *step)
 	struct registers *registers = &step->registers;
 	uint64_t sp = registers->values[arch->sp];
 	uint64_t cfa;
-	if (rule->kind != RULE_SIMPLE || !find_cfa(step, &cfa))
-		return -EINVAL;
+	int err = rule->kind == RULE_SIMPLE ? find_cfa(step, &cfa) : -EINVAL;
+	if (err)
+		return err;
 	/*
 	 * In an epilogue, a slot below the stack pointer has been popped, so its register holds the
 	 * value.

@@ -93,19 +93,29 @@ static void set_cut(struct stack *stack, int err)
 
 /*
  * Offers the newest frame to the runtime, which replaces it with its own. Returns -ENOENT if the
- * code is not the runtime's, and otherwise what a step_method returns.
+ * step is still to be taken, by the rule, which the runtime may have replaced too. Otherwise it
+ * returns what a step_method returns.
  */
-static int managed_step(struct step *step, struct space *space, const struct rule *rule,
+static int managed_step(struct step *step, struct space *space, struct rule *rule,
 			struct stack *stack)
 {
 	struct module *module = stack->frames[stack->count - 1].module;
 	bool is_generated = module_info(module)->kind == MODULE_JIT;
-	if (!is_generated && (module != space->runtime_module || rule->kind != RULE_NO_TABLE))
+	bool interprets = rule->bytecode_register && step_knows(step, rule->bytecode_register - 1);
+	if (!is_generated &&
+	    (module != space->runtime_module || (rule->kind != RULE_NO_TABLE && !interprets)))
 		return -ENOENT;
-	struct runtime_step frame = {
-		step->arch,        step->memory, step->observation,
-		step->interrupted, is_generated, .registers = step->registers
-	};
+	struct runtime_step frame = { step->arch,
+				      step->memory,
+				      step->observation,
+				      step->interrupted,
+				      is_generated,
+				      step->address,
+				      interprets
+					      ? step->registers.values[rule->bytecode_register - 1]
+					      : 0,
+				      space->now_ns,
+				      .registers = step->registers };
 	int err = runtime_take_step(step->runtime, &frame);
 	if (err == -ENOENT)
 		return err;
@@ -114,6 +124,10 @@ static int managed_step(struct step *step, struct space *space, const struct rul
 		stack->places[stack->count] = (struct frame_place){ 0 };
 		stack->frames[stack->count++] =
 			managed_stack_frame(space->modules, frame.frames[i]);
+	}
+	if (err == RUNTIME_STEP_BY_TABLE) {
+		rule_from_table(step->arch, frame.table, step->address, rule);
+		return -ENOENT;
 	}
 	step->registers = frame.registers;
 	step->is_signal_frame = false;
@@ -163,24 +177,21 @@ static inline __attribute__((always_inline)) bool walk(struct step *step, step_m
 		place->fp = step_fp(step);
 		if (step->returns_to_entry || managed_find(space, step->arch, frame->module))
 			break;
-		const struct rule *found =
-			module_find_rule(frame->module, step->arch, frame->offset);
-		place->is_plain = found->kind == RULE_ROOT;
-		if (found->kind == RULE_ROOT)
+		/* A method may look up other rules, which moves the module's list of them. */
+		struct rule rule = *module_find_rule(frame->module, step->arch, frame->offset);
+		place->is_plain = rule.kind == RULE_ROOT;
+		if (rule.kind == RULE_ROOT)
 			break;
-		int err = step->runtime ? managed_step(step, space, found, stack) : -ENOENT;
+		step->module = frame->module;
+		int err = step->runtime ? managed_step(step, space, &rule, stack) : -ENOENT;
 		if (!err)
 			continue;
 		if (err != -ENOENT) {
 			set_cut(stack, err);
 			break;
 		}
-		/* A method may look up other rules, which moves the module's list of them. */
-		const struct rule rule =
-			prefers_libunwind && found->kind == RULE_SIMPLE && found->in_eh_frame
-				? by_libunwind
-				: *found;
-		step->module = frame->module;
+		if (prefers_libunwind && rule.kind == RULE_SIMPLE && rule.in_eh_frame)
+			rule = by_libunwind;
 		step->rule = &rule;
 		step->is_signal_frame = rule.signal_frame;
 		step->skipped_caller = false;

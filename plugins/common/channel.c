@@ -78,10 +78,13 @@ static void add_notice(struct channel *channel, uint16_t type, int32_t pid, doub
 static int open_ring(const char *path, struct stat *file)
 {
 	SCOPED(file_close) int handle = open(path, O_PATH | O_CLOEXEC);
-	if (handle < 0 || fstat(handle, file) != 0 || !S_ISREG(file->st_mode) || file->st_nlink ||
+	if (handle < 0 || fstat(handle, file) != 0)
+		return error_code();
+	if (!S_ISREG(file->st_mode) || file->st_nlink ||
 	    file->st_size != sizeof(struct lanetop_ring))
-		return -1;
-	return open(FORMAT_PATH("/proc/self/fd/%d", handle), O_RDWR | O_NONBLOCK | O_CLOEXEC);
+		return -EINVAL;
+	int fd = open(FORMAT_PATH("/proc/self/fd/%d", handle), O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	return fd < 0 ? error_code() : fd;
 }
 
 static bool is_new_ring(const struct channel *channel, int fd, struct stat *file)
@@ -122,6 +125,12 @@ static void add_ring(struct channel *channel, int32_t pid, const char *path, boo
 {
 	struct stat file;
 	int fd = open_ring(path, &file);
+	if (fd == -EACCES || fd == -EPERM)
+		channel->host->note(
+			channel->host, NULL,
+			"A process's markers or frames are missing, because lanetop may "
+			"not open the memory that holds them. On Android, SELinux "
+			"refuses that; use ATrace's markers there.");
 	struct lanetop_ring *ring = MAP_FAILED;
 	if (fd >= 0 && is_new_ring(channel, fd, &file) && (is_handed_over || is_made_by(fd, pid)) &&
 	    claim(channel, fd) && VEC_RESERVE(&channel->readers, 1))

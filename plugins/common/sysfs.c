@@ -1,8 +1,32 @@
 /* Finds and reads files in sysfs and procfs for the pollers. */
 #include "common/sysfs.h"
 
+#include <lanetop/android.h>
+
 #include "base/system.h"
 #include "base/text.h"
+
+#define MOST_FOUND_BYTES (32 * KIB)
+
+static const struct lanetop_android *_Atomic android;
+
+void sysfs_prepare(const struct lanetop_host *host)
+{
+	android = host->extension(host, LANETOP_EXTENSION_ANDROID);
+}
+
+static int ask_shell(uint32_t request, const char *path, char *text, size_t text_bytes)
+{
+	return android ? android->ask_shell(request, path, text, (uint32_t)text_bytes) : -EACCES;
+}
+
+int sysfs_access(const char *path, int mode)
+{
+	char nothing[1];
+	int err = access(path, mode) ? error_code() : 0;
+	uint32_t request = mode == R_OK ? LANETOP_SHELL_MAY_READ : LANETOP_SHELL_EXISTS;
+	return err == -EACCES ? ask_shell(request, path, nothing, sizeof(nothing)) : err;
+}
 
 bool sysfs_text(struct round *round, char *text, size_t text_bytes, const char *path_format, ...)
 {
@@ -11,9 +35,12 @@ bool sysfs_text(struct round *round, char *text, size_t text_bytes, const char *
 	SCOPED(buffer_free) struct buffer contents = { 0 };
 	SCOPED(file_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	int err = fd < 0 ? error_code() : file_read_rest(fd, text_bytes, &contents);
-	size_t size = MIN(contents.size, text_bytes - 1);
-	size -= size && contents.data[size - 1] == '\n';
-	text_copy(text, size + 1, buffer_text(&contents));
+	text_copy(text, text_bytes, buffer_text(&contents));
+	if (err == -EACCES)
+		err = ask_shell(LANETOP_SHELL_READ, path, text, text_bytes);
+	char *end = strchr(text, '\0');
+	if (end > text && end[-1] == '\n')
+		end[-1] = '\0';
 	if (!err || err == -EFBIG)
 		return true;
 	bool is_refused = err == -EACCES || err == -EPERM;
@@ -49,7 +76,14 @@ glob_t sysfs_find(const char *root, const char *pattern)
 	}
 	snprintf(path + length, sizeof(path) - length, "/%s", pattern);
 	glob_t found = { 0 };
-	glob(path, GLOB_BRACE, NULL, &found);
+	SCOPED_FREE char *lines = android ? malloc(MOST_FOUND_BYTES) : NULL;
+	if (!lines || ask_shell(LANETOP_SHELL_FIND, path, lines, MOST_FOUND_BYTES) != 0) {
+		glob(path, GLOB_BRACE, NULL, &found);
+		return found;
+	}
+	for (const char *rest = lines; text_split(&rest, "\n", path, sizeof(path));)
+		glob(path, GLOB_NOCHECK | GLOB_NOESCAPE | (found.gl_pathc ? GLOB_APPEND : 0), NULL,
+		     &found);
 	return found;
 }
 

@@ -9,6 +9,10 @@
 #include "common/kernel_text.h"
 #include "common/poller.h"
 
+/* After this call, what an Android app may not read is read by the shell's user. */
+void sysfs_prepare(const struct lanetop_host *host);
+/* Returns 0 or a negative errno. The mode is F_OK or R_OK. */
+int sysfs_access(const char *path, int mode);
 /* Reads as much of a file as fits, without the final line break. Returns false after an error. */
 bool sysfs_text(struct round *round, char *text, size_t text_bytes, const char *path_format, ...)
 	PRINTF_LIKE(4);

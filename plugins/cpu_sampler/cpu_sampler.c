@@ -140,9 +140,11 @@ static int open_event(struct sampler *sampler, struct sampled_event *sampled,
 	request.user = sampled;
 	int err = sampler->perf->open(host, &request, &result);
 	if (err == -ENOENT && is_cycles(sampled->name)) {
-		host->note(
-			host, LANETOP_ROLE_SAMPLE,
-			"This machine has no cycle counter, so cpu-clock is sampled in its place.");
+		host_note(host, LANETOP_ROLE_SAMPLE, "%s, so cpu-clock is sampled in its place.",
+			  result.flags & LANETOP_PERF_NOT_PRECISE
+				  ? "This CPU cannot sample cycles that precisely, or not with "
+				    "those other modifiers"
+				  : "This machine has no cycle counter");
 		char modes[92];
 		text_copy(modes, sizeof(modes), sampled->name + strcspn(sampled->name, ":"));
 		snprintf(sampled->name, sizeof(sampled->name), "cpu-clock%s", modes);

@@ -8,20 +8,27 @@
 #include "common/kernel_text.h"
 
 #define COMPOSITOR_KEY 2
+#define SHORTEST_POLL_NS (50 * MS)
 #define POLL_NS (400 * MS)
 #define SILENCE_NS (2 * SECOND) /* after this long without frames, another layer is tried */
-#define FULL_ROWS 120 /* with this many new frames, older ones may have been overwritten */
+/* SurfaceFlinger keeps 128 frames, or 64 since Android 16. A few of them are not yet shown. */
+#define FEWEST_KEPT_FRAMES 60
+#define FRAMES_BETWEEN_POLLS 24
 #define WRAPPER "RequestedLayerState{"
 
-/* Returns the newest process whose package name appears in the layer's name, or 0. */
+/* A layer's name has "PACKAGE/ACTIVITY" in it. Returns the package's newest process, or 0. */
 static int32_t owner_of(const struct compositor *compositor, const char *layer)
 {
 	const struct task *newest = NULL;
+	const char *end = strchrnul(layer, '/');
+	const char *start = end;
+	while (*end && start > layer && !strchr(" [", start[-1]))
+		start--;
 	MAP_EACH_POINTER(struct task, process, &compositor->tasks->processes) {
 		char package[256];
 		procfs_read_small(process->tid, process->tid, "cmdline", package, sizeof(package));
-		const char *at = strchr(package, '.') ? strstr(layer, package) : NULL;
-		if (at && at[strlen(package)] == '/' && (!newest || process->id > newest->id))
+		if (*package && strlen(package) == (size_t)(end - start) &&
+		    text_starts_with(start, package) && (!newest || process->id > newest->id))
 			newest = process;
 	}
 	return newest ? newest->tid : 0;
@@ -72,12 +79,15 @@ static void take_times(struct compositor *compositor, const char *text, int64_t 
 	struct process *process = task_table_process(compositor->tasks, compositor->pid);
 	int64_t shown_ns[256];
 	size_t count = 0;
-	bool overlaps = false;
+	bool overlaps = false; /* the list has a frame that we know, or a row that was never used */
+	int64_t refresh_ns = CLAMP(strtoll(text, NULL, 10), 0, POLL_NS);
+	compositor->due_ns =
+		now_ns + CLAMP(FRAMES_BETWEEN_POLLS * refresh_ns, SHORTEST_POLL_NS, POLL_NS);
 	for (const char *line = text; count < 256 && (line = strchr(line, '\n'));) {
 		char *at;
 		strtoll(++line, &at, 10);
 		int64_t ns = *at == '\t' ? strtoll(at, NULL, 10) : 0;
-		overlaps |= ns > 0 && ns <= compositor->since_ns;
+		overlaps |= *at == '\t' && ns <= compositor->since_ns;
 		if (ns > (count ? shown_ns[count - 1] : compositor->since_ns) &&
 		    ns <= now_ns + SECOND)
 			shown_ns[count++] = ns;
@@ -88,7 +98,7 @@ static void take_times(struct compositor *compositor, const char *text, int64_t 
 		return;
 	struct surface *surface =
 		surface_for(compositor->host, process, COMPOSITOR_KEY, "Shown frames");
-	if (!overlaps && count >= FULL_ROWS) {
+	if (!overlaps && count >= FEWEST_KEPT_FRAMES) {
 		surface->end_ns = 0;
 		host_note(compositor->host, LANETOP_ROLE_FRAME,
 			  "More frames were shown between two polls than SurfaceFlinger "

@@ -15,7 +15,7 @@ void device_name(struct device *device, const char *label, const char *model, co
 
 bool device_is_there(struct round *round, const struct device *device)
 {
-	bool is_gone = access(device->folder, F_OK) != 0 && errno == ENOENT;
+	bool is_gone = sysfs_access(device->folder, F_OK) == -ENOENT;
 	if (is_gone)
 		round_note(round, "%s has disappeared, so its counters have a gap.", device->group);
 	return !is_gone;
@@ -24,7 +24,7 @@ bool device_is_there(struct round *round, const struct device *device)
 double device_read_busy(struct round *round, const char *path)
 {
 	double percent = sysfs_number(round, "%s", path);
-	if (isnan(percent) && access(path, F_OK) != 0 && errno == ENOENT)
+	if (isnan(percent) && sysfs_access(path, F_OK) == -ENOENT)
 		round_note(round, "%s is missing, so its counter has a gap.", path);
 	return percent;
 }

@@ -1,4 +1,5 @@
 /* The gpu_counters plugin asks each back end to look for its GPUs, and then polls them. */
+#include "common/sysfs.h"
 #include "drm.h"
 #include "kgsl.h"
 #include "mali.h"
@@ -7,6 +8,7 @@
 static int32_t gpu_open(const struct lanetop_host *host, void **state)
 {
 	struct pollers *pollers;
+	sysfs_prepare(host);
 	int err = pollers_open(host, sizeof(struct batches), &pollers);
 	if (err)
 		return err;

@@ -153,7 +153,7 @@ void kgsl_add(struct pollers *pollers, const struct lanetop_host *host, struct b
 	struct adreno adreno = { .counters.fd = -1 };
 	char model[40];
 	const char *path = FORMAT_PATH("%s/class/kgsl/kgsl-3d0", host->option_text(host, "sysfs"));
-	if (access(path, F_OK) != 0)
+	if (sysfs_access(path, F_OK) != 0)
 		return;
 	sysfs_text(NULL, model, sizeof(model), "%s/gpu_model", path);
 	device_name(&adreno.device, "kgsl", model, path);
@@ -161,7 +161,7 @@ void kgsl_add(struct pollers *pollers, const struct lanetop_host *host, struct b
 		 host->option_text(host, "dev"));
 	batches_open(batches, host, &adreno.device);
 	/* The file is not read here, because a read takes the driver's lock and may hang. */
-	adreno.has_totals = access(FORMAT_PATH("%s/gpu_clock_stats", path), R_OK) == 0;
+	adreno.has_totals = sysfs_access(FORMAT_PATH("%s/gpu_clock_stats", path), R_OK) == 0;
 	pollers_add(pollers, adreno.has_totals ? &totals : &window, &adreno, sizeof(adreno));
 	pollers_add(pollers, &sensors, &adreno, sizeof(adreno));
 }

@@ -56,7 +56,7 @@ static void read_sensors(struct round *round, void *state)
  */
 static bool find_busy_file(const char *sysfs, char path[PATH_MAX])
 {
-	if (access(FORMAT_PATH("%s/class/kgsl/kgsl-3d0", sysfs), F_OK) == 0)
+	if (sysfs_access(FORMAT_PATH("%s/class/kgsl/kgsl-3d0", sysfs), F_OK) == 0)
 		return false;
 	for (size_t i = 0; i < COUNT_OF(busy_files); i++)
 		if (sysfs_find_first(path, sysfs, busy_files[i]))

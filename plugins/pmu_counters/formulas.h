@@ -12,8 +12,9 @@ struct formula {
 
 /* How one family of CPUs measures the top-down split of its pipeline slots. */
 struct top_down {
-	const char *events; /* these are counted as one group */
+	const char *events;
 	const char *parts[TOP_DOWN_PARTS];
+	const char *file, *sign; /* optional: the method applies only if the file has this text */
 };
 
 /*

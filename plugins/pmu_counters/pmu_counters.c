@@ -2,6 +2,7 @@
 #include <lanetop/perf.h>
 
 #include "base/text.h"
+#include "common/sysfs.h"
 #include "formulas.h"
 #include "metrics.h"
 
@@ -101,7 +102,7 @@ static void declare_counts(struct pmu_counters *plugin)
 }
 
 /* The leader of a group is the first of its events that can be opened. */
-static int add_events(struct pmu_counters *plugin, const char *names, bool as_group)
+static int add_events(struct pmu_counters *plugin, const char *names)
 {
 	SCOPED(buffer_free) struct buffer expanded = { 0 };
 	int err = event_list_expand(plugin->host, names, &expanded);
@@ -109,7 +110,7 @@ static int add_events(struct pmu_counters *plugin, const char *names, bool as_gr
 		return err;
 	struct event_list list = { .rest = buffer_text(&expanded) };
 	for (bool has_leader = false; event_list_next(&list);) {
-		has_leader &= list.in_group || as_group;
+		has_leader &= list.in_group;
 		err = add_event(plugin, list.name, has_leader);
 		if (err == -EDOM)
 			return err;
@@ -118,10 +119,14 @@ static int add_events(struct pmu_counters *plugin, const char *names, bool as_gr
 	return list.is_malformed ? host_fail(plugin->host, -EDOM, EVENT_LIST_MALFORMED) : 0;
 }
 
-static bool has_all(const struct pmu_counters *plugin, const char *names)
+static bool applies(const struct pmu_counters *plugin, const struct top_down *method)
 {
 	struct lanetop_counted result = { .size = sizeof(result) };
-	for (struct event_list list = { .rest = names }; event_list_next(&list);)
+	char start[256];
+	if (method->file && !(sysfs_text(NULL, start, sizeof(start), "%s", method->file) &&
+			      strstr(start, method->sign)))
+		return false;
+	for (struct event_list list = { .rest = method->events }; event_list_next(&list);)
 		if (plugin->counts->add(plugin->host, list.name, LANETOP_COUNT_TRY, &result) != 0)
 			return false;
 	return true;
@@ -130,7 +135,7 @@ static bool has_all(const struct pmu_counters *plugin, const char *names)
 static int add_top_down(struct pmu_counters *plugin)
 {
 	const struct top_down *method = top_downs;
-	while (method->events && !has_all(plugin, method->events))
+	while (method->events && !applies(plugin, method))
 		method++;
 	if (!method->events) {
 		host_note(plugin->host, LANETOP_ROLE_COUNT,
@@ -138,7 +143,7 @@ static int add_top_down(struct pmu_counters *plugin)
 			  "permitted; `lanetop doctor` says which.");
 		return 0;
 	}
-	int err = add_events(plugin, method->events, true);
+	int err = add_events(plugin, method->events);
 	uint32_t group = DECLARE_TRACK(plugin->host, LANETOP_TRACK_GROUP, "Top-down",
 				       .role = LANETOP_ROLE_TOP_DOWN, .parent = plugin->group);
 	for (size_t i = 0; i < TOP_DOWN_PARTS; i++)
@@ -192,7 +197,7 @@ static int set_up(struct pmu_counters *plugin)
 	plugin->group = DECLARE_TRACK(plugin->host, LANETOP_TRACK_GROUP, "Events");
 	int err = host->option_number(host, "top_down") ? add_top_down(plugin) : 0;
 	if (!err)
-		err = add_events(plugin, host->option_text(host, "events"), false);
+		err = add_events(plugin, host->option_text(host, "events"));
 	if (!err && !plugin->named_count)
 		err = host_fail(host, -EDOM, "name an event to count, such as task-clock");
 	if (!err)

@@ -141,7 +141,7 @@ static void read_disks(struct round *round, struct machine *machine)
 		text_copy_until(name, sizeof(name), text_word(line, NAME), " \n");
 		const char *path = FORMAT_PATH("%s/class/block/%s/partition", round->sysfs, name);
 		if (!(text_field(line, READS) + text_field(line, WRITES) > 0) ||
-		    text_starts_with(name, "loop") || access(path, F_OK) == 0)
+		    text_starts_with(name, "loop") || sysfs_access(path, F_OK) == 0)
 			continue;
 		disks++;
 		round_put(round, bytes, SECTOR_BYTES * text_field(line, WRITTEN_SECTORS),

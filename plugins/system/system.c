@@ -1,5 +1,6 @@
 /* The system plugin polls the machine around the target, and the target's use of resources. */
 
+#include "common/sysfs.h"
 #include "machine.h"
 #include "processes.h"
 #include "sensors.h"
@@ -7,6 +8,7 @@
 static int32_t system_open(const struct lanetop_host *host, void **state)
 {
 	struct pollers *pollers;
+	sysfs_prepare(host);
 	int err = pollers_open(host, 0, &pollers);
 	if (err)
 		return err;

@@ -17,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LANETOP_BUILD", ROOT / "build"))
 SANITIZED = BUILD.name in ("sanitized", "threads")
 DAEMONS = ROOT / "build/daemons"
+ART = ROOT / "build/art"
 SPEEDSCOPE = ROOT / "build/npm/speedscope/node_modules/speedscope/dist/release/index.html"
 SAMPLES = Path(os.environ.get("LANETOP_SAMPLES", ROOT.parent / "shared/samples")).resolve()
 PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"

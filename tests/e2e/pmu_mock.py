@@ -16,6 +16,10 @@ class Cpu:
         kit.inside = ["unshare", "--mount", "sh", "-c",
                       f'mount --bind pmus /sys/bus/event_source/devices && LD_PRELOAD={library} exec "$@"', "sh"]
 
+    def calls_itself(self, vendor, family):
+        (self.kit.folder / "cpuinfo").write_text(f"processor\t: 0\nvendor_id\t: {vendor}\ncpu family\t: {family}\nmodel\t\t: 2\n")
+        self.kit.inside[4] = "mount --bind cpuinfo /proc/cpuinfo && " + self.kit.inside[4]
+
     def counts(self, kind, config, rate, share=1, cpu=-1):
         self.lines.append(f"{kind} {config} {cpu} {rate} {share}")
         self.kit.env["PMU"] = "\n".join(self.lines)

@@ -157,7 +157,15 @@ TOP_DOWN = {
     "Arm": ({"cpu_cycles": (0x11, 2), "stall_slot_frontend": (0x3e, 1.5), "stall_slot_backend": (0x3d, 6),
              "op_retired": (0x3a, 2),
              "op_spec": (0x3b, 2.5)}, {"caps/slots": "0x00000005"}),
+    # The other thread is halted for a quarter of the time, so this one has 2.5 slots in each of its 4 cycles.
+    "Skylake with SMT": ({"topdown-slots-retired": (0x2c2, 2), "topdown-slots-issued": (0x10e, 2.3),
+                          "topdown-fetch-bubbles": (0x19c, 1.5), "cycles": (0x3c, 4), "recovery": (0x10d, 0.08),
+                          "alone": (0x23c, 0.025), "reference": (0x13c, 0.1), "of-both": (0x20003c, 4), "both": (0x20010d, 0.2)},
+                         {"format/any": "config:21", "events/topdown-total-slots": "event=0x3c,umask=0x0,any=1",
+                          "events/topdown-recovery-bubbles": "event=0xd,umask=0x1,any=1",
+                          "events/topdown-total-slots.scale": 2, "events/topdown-recovery-bubbles.scale": 2}),
     "Zen 4": ({}, {}),
+    "Zen 5": ({}, {}),
 }
 
 
@@ -168,7 +176,10 @@ def test_the_top_down_split_and_its_finding(kit, cpu, family):
     cpu.generic({"cycles": 2, "instructions": 1})
     if family == "Zen 4":
         kit.env["LIBPFM_FORCE_PMU"] = "amd64_fam19h_zen4"
-        for code, rate in {0x76: 2, 0xc1: 2.4, 0x7aa: 3, 0x1_0000_01a0: 1.8, 0x1_0000_1ea0: 7.2}.items():
+    if family.startswith("Zen"):
+        cpu.calls_itself("AuthenticAMD", 25 if family == "Zen 4" else 26)
+        cycles = 2 if family == "Zen 4" else 1.5
+        for code, rate in {0x76: cycles, 0xc1: 2.4, 0x7aa: 3, 0x1_0000_01a0: 1.8, 0x1_0000_1ea0: 7.2}.items():
             cpu.counts(4, code, rate)
     result = stat(kit, "--preset", "microarch", *(["-e", "CYCLES_NOT_IN_HALT"] if family == "Zen 4" else []))
     assert list(metrics(result).values())[:4] == pytest.approx([20, 5, 15, 60], abs=0.5)
@@ -198,3 +209,26 @@ def test_scaling_on_several_kinds_of_core_with_children(kit, cpu):
     result = stat(kit, "-e", "task-clock,instructions", command=command)
     assert rates(result)["instructions"] == pytest.approx(2, rel=0.03)
     assert result.rows("stat")[1]["enabled_pct"] == pytest.approx(50, abs=2)
+
+
+def test_precise_samples_where_no_mode_can_be_left_out(kit, cpu):
+    cpu.pmu("cpu", 4)
+    cpu.generic(RATES)
+    command = [kit.workload("shares"), 0.2]
+    assert kit.json("hotspots", "-e", "cycles:pp", *command).rows("hotspots")[0]["samples"] > 20
+    for event in ("cycles:pu", "cycles:ppp"):
+        result = kit.run("--format", "json", "--view", "hotspots", "-e", event, *command)
+        assert "that precisely" in result.err + result.out and "lacks" not in result.err + result.out
+
+
+@pytest.mark.needs("CPUs 0 and 1")
+def test_without_the_list_of_pmus_each_cpu_is_tried(kit, cpu):
+    """As on a retail phone, an event opens for one CPU at a time. Only CPU 1 counts branches."""
+    for number in (0, 1):
+        cpu.generic({"cycles": 2}, cpu=number)
+    cpu.generic({"branches": 0.5}, cpu=1)
+    for number, branches in ((0, 0), (1, 0.5)):
+        result = stat(kit, "-e", "task-clock,cycles,branches", command=["taskset", "-c", number, kit.workload("shares"), 0.2])
+        # taskset itself may or may not start on CPU 1.
+        assert (rates(result)["cycles"], rates(result)["branches"] or 0) == pytest.approx((2, branches), abs=0.1)
+        assert "Only some kinds of core have branches" in result.notes("stat")

@@ -2,6 +2,7 @@
 import re
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import MS, ROOT, children_of, wait_for
@@ -44,6 +45,15 @@ def test_attaching_and_leaving(kit, marked):
     for _ in range(2):
         found = counts(kit.watch("markers", target.pid, *ON, work_ns=600 * MS, who="user"))
         assert found["step"] > 10 and found["parse"] == pytest.approx(found["step"], abs=1)
+
+
+def test_a_ring_that_may_not_be_opened_gets_a_note(kit, marked):
+    """SELinux refuses this on Android. Here the ring's mode does."""
+    target = kit.start_target(marked, "steps", 100000, who="user")
+    ring = wait_for(lambda: [fd for fd in Path(f"/proc/{target.pid}/fd").iterdir() if "memfd" in str(fd.resolve())], "the ring")
+    ring[0].chmod(0)
+    result = kit.watch("markers", target.pid, *ON, work_ns=100 * MS, who="user")
+    assert not counts(result) and "may not open the memory" in result.notes("markers")
 
 
 FORKS = """#include <lanetop/markers.h>

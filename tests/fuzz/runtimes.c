@@ -83,6 +83,11 @@ static void add_other_symbols(struct symbols *symbols, uint8_t choice)
 	version = 0x03080000 + (choice % 8U << 16);
 	add_symbol(symbols, "Py_Version", &version);
 	add_symbol(symbols, "_PyRuntime", memory);
+	static uint64_t art_list[7] = { 1, 0, ADDRESS(memory), 0, UINT64_C(56) << 32 };
+	memcpy(&art_list[3], choice % 2 ? "Android1" : "Android2", sizeof(*art_list));
+	add_symbol(symbols, "__dex_debug_descriptor", art_list);
+	add_symbol(symbols, "__jit_debug_descriptor", art_list);
+	memcpy(&memory[WORDS / 2], choice % 4 / 2 ? "dex\n035" : "cdex001", sizeof(*memory));
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
 		char name[64];
 		snprintf(name, sizeof(name), "gHotSpotVM%s", tables[i]);
@@ -102,7 +107,11 @@ static void read_through_interface(struct managed_functions *functions,
 	bool is_open = !runtime_use(entry, (struct runtime_symbols){ &symbols, 0 });
 	for (int round = 0; is_open && round < 2; round++) {
 		SCOPED_FREE struct observation *seen = runtimes_observe(runtimes, getpid(), thread);
-		struct runtime_step step = { thread->arch, thread->memory, seen,
+		struct runtime_step step = { thread->arch,
+					     thread->memory,
+					     seen,
+					     .is_generated = type == &runtime_art,
+					     .bytecode = round ? memory[1] : 0,
 					     .registers = *thread->registers };
 		if (type->step)
 			runtime_take_step(entry, &step);
@@ -151,7 +160,7 @@ static void read_jvm(struct managed_functions *functions, uint8_t choice,
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 {
 	const struct runtime_type *types[] = { &runtime_cpython, &runtime_v8, &runtime_hotspot,
-					       NULL };
+					       &runtime_art, NULL };
 	if (size_bytes < 2)
 		return 0;
 	fill(data + 2, size_bytes - 2);

@@ -42,3 +42,21 @@ def test_a_signal_reaches_the_copy_in_the_app(guest):
 ])
 def test_an_app_that_is_missing_or_not_debuggable(guest, who, package, words):
     guest.run("record", "--app", package, who=who).assert_refused(1, package, *words)
+
+
+def test_the_shell_reads_the_counters_that_the_app_may_not(guest):
+    """An Adreno's files are put where only the shell's user can reach them, as are the machine's own counters."""
+    gpu = "/sys/class/kgsl/kgsl-3d0"
+    guest.shell(f"busybox mount -t tmpfs -o mode=750,gid=2000 none /sys/class; mkdir -p {gpu} /sys/class/thermal/thermal_zone0; "
+                f"cd {gpu}; echo 585000000 >gpuclk; echo Adreno640 >gpu_model; echo 1 4 >gpubusy; "
+                "cd ../../thermal/thermal_zone0; echo skin >type; echo 41000 >temp; chmod -R a+rX /sys/class/*; "
+                "chown 0:2000 /proc/meminfo; chmod 440 /proc/meminfo")
+    try:
+        assert guest.finish(guest.start_script(f"run-as {GAME} cat /proc/meminfo || run-as {GAME} ls {gpu}")).status == 1
+        run = guest.start_lanetop("--format", "json", "--view", "counters", "--plugins", "system,gpu_counters", "--app", GAME)
+        guest.finish(start_app_later(guest, run))
+        result = guest.finish(run).expect()
+    finally:
+        guest.shell("busybox umount /sys/class; chmod 444 /proc/meminfo")
+    highest = {(row["group"].split("/")[-1], row["track"]): row["max"] for row in result.rows("counters")}
+    assert {585e6, 41} <= set(highest.values()) and any(group == "Memory" for group, _ in highest), highest

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from android_files import apk, game_library, oat_file
+from art_app import assert_stacks, write_files
 from guest import ARM32, ARM64, LANETOP, WORK
 from hard_stacks import FIBERS, ROUTINES, assert_fiber, assert_routines
 from harness import MS
@@ -148,3 +149,10 @@ def test_probes_and_system_calls(guest):
     calls = guest.json("syscalls", "--of", "syscalls:write", "--probe", "usdt:shop:request__start", program, "timed", 20,
                        who="root")
     assert calls.values("syscalls", "name calls errors") == [("write", 20, 0)]
+
+
+@pytest.mark.measures
+@pytest.mark.parametrize("kind", ["compact", "contained"])
+def test_java_frames_on_a_mock_of_art(guest, kind):
+    write_files(guest.folder / kind, kind, ARM64)
+    assert_stacks(guest.stacks("-F", 250, guest.workload("art_app", "-rdynamic"), guest.push(guest.folder / kind), 0.6), 60)

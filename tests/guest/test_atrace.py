@@ -61,6 +61,16 @@ def test_another_tools_trace_is_left_alone(phone):
     assert "another tool" in notes and after == before
 
 
+@pytest.mark.parametrize("hidden", ["set_event", "current_tracer"])
+def test_a_buffer_that_is_on_counts_as_busy_if_its_events_are_hidden(phone, hidden):
+    phone.shell(f"cd {TRACING}; chmod 400 {hidden}")
+    assert "another tool" not in phone.json("markers", "--plugins", "markers", "sleep", 0).notes("markers")
+    phone.shell(f"echo 1 >{TRACING}/tracing_on")
+    notes = phone.json("markers", "--plugins", "markers", "sleep", 0).notes("markers")
+    phone.shell(f"echo 0 >{TRACING}/tracing_on")
+    assert "another tool" in notes
+
+
 def test_the_next_run_cleans_up_after_a_kill(phone):
     run = phone.start_lanetop("record", "--plugins", "markers", "sh", "-c", "echo $PPID $$; exec sleep 60")
     pids = run.stdout.readline().decode()
@@ -85,3 +95,15 @@ def test_an_apps_frames_by_the_framework_and_by_surfaceflinger(phone):
             for row in result.rows("slow_frames")[:2]} == {("UI frames", 20, True, True), ("Shown frames", 20, True, True)}
     assert result.by("markers", "name")["DrawFrames"]["count"] == 40
     assert "runnable_ns" not in result.table("threads")["estimated"]
+    assert "org." not in phone.shell("cat /properties/asked")
+
+
+def test_frames_that_surfaceflinger_has_forgotten_are_no_jank(phone):
+    app = phone.start_script(f"exec run-as {PACKAGE} sh -c 'exec -a {PACKAGE} {phone.workload('android_ui')} 0 100'")
+    run = phone.start_lanetop("--format", "json", "--view", "frames", "--plugins", "frames", "--app", PACKAGE, "--duration", 300)
+    wait_for(lambda: "BLAST" in phone.shell("cat /properties/asked; exit 0"), "dumpsys")
+    phone.shell("touch go")
+    result = phone.finish(run)
+    phone.finish(app)
+    (shown,) = result.rows("frames")
+    assert shown["frames"] >= 60 and shown["max_ns"] < 17 * MS and "some are missing" in result.notes("frames")

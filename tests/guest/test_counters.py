@@ -60,3 +60,14 @@ def test_a_cgroup(guest):
     run.stdout.readline()
     guest.shell(f"{program} 0.5 & echo $$ >/sys/fs/cgroup/mine/cgroup.procs; {program} 0.5; wait")
     assert 0.45e9 < sum(table["rows"][0]["count"] for table in guest.finish(run).tables("stat")) < 0.95e9
+
+
+def test_cycles_are_counted_where_the_list_of_pmus_is_hidden(guest):
+    guest.shell("chmod 700 /sys/bus/event_source")
+    try:
+        result = guest.run("stat", "--format", "json", "--view", "stat", "--per-cpu", "-e", "cycles,r11",
+                           "taskset", 2, guest.workload("shares"), 0.1).expect()
+    finally:
+        guest.shell("chmod 755 /sys/bus/event_source")
+    counts = {row["event"]: row["count"] for row in result.rows("stat") if row["cpu"] == 1}
+    assert counts["cycles"] > 10 ** 6 and counts["r11"] == pytest.approx(counts["cycles"], rel=0.1)

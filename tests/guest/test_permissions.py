@@ -74,3 +74,12 @@ def test_bpf_reports_the_switches_with_their_system_calls(guest):
                       who="root").rows("waits")
     assert {(row["kind"], row["site"]) for row in waits if row["waits"] > 50} in (
         {("io", "ask")}, {("io", "answer")}, {("io", "ask"), ("io", "answer")})
+
+
+@pytest.mark.parametrize("paranoid, is_enforced", [(1, True), (-1, False)])
+def test_the_limit_on_locked_memory_counts_only_where_it_is_enforced(guest, paranoid, is_enforced):
+    guest.set_paranoid(paranoid)
+    script = f"ulimit -l 64; {LANETOP} doctor; {LANETOP} --preset hotspots --format text sh -c 'cat /proc/$PPID/maps'"
+    out = guest.shell(script, "shell")
+    rings = [int(end, 16) - int(start, 16) for start, end in re.findall(r"^(\w+)-(\w+) .*perf_event", out, re.MULTILINE)]
+    assert (max(rings) < 2 ** 20) == is_enforced == bool(re.search(r"^NO +locked memory", out, re.MULTILINE))

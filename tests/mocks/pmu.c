@@ -2,7 +2,8 @@
  * Mocks hardware counters, for LD_PRELOAD. Each counter is really the kernel's task clock, so
  * inheritance and times work as they do for a real one. The variable PMU has a line "TYPE CONFIG
  * CPU RATE SHARE" for each event. The event counts RATE in each nanosecond, and has a hardware
- * counter for SHARE of the time. CPU -1 means any CPU.
+ * counter for SHARE of the time. CPU -1 means any CPU. Precise events behave as with AMD's IBS:
+ * they have at most two p, and exclude nothing.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -51,11 +52,16 @@ long syscall(long number, ...)
 
 	struct perf_event_attr attr = *theirs;
 	struct disguise disguise = { 0 };
+	int excludes = attr.exclude_user || attr.exclude_kernel || attr.exclude_hv ||
+		       attr.exclude_guest || attr.exclude_host;
 	errno = !find(&attr, (int)words[2], &disguise)             ? ENOENT
+		: attr.precise_ip > 2                              ? EOPNOTSUPP
+		: attr.precise_ip && excludes                      ? EINVAL
 		: INTEL_TOP_DOWN(attr.config) && (int)words[3] < 0 ? EINVAL
 								   : 0;
 	if (errno)
 		return -1;
+	attr.precise_ip = 0;
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config = PERF_COUNT_SW_TASK_CLOCK;
 	if (!attr.freq && attr.sample_period)

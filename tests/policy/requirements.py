@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import DAEMONS, PATH, ROOT, SAMPLES, SPEEDSCOPE
+from harness import ART, DAEMONS, PATH, ROOT, SAMPLES, SPEEDSCOPE
 
 
 def succeeds(script):
@@ -59,6 +59,7 @@ CHECKS = {
     "perf": lambda: succeeds("perf stat -e cpu-clock:u true"),
     "xdist": lambda: importlib.util.find_spec("xdist"),
     "libdebuginfod": lambda: ctypes.util.find_library("debuginfod"),
+    "libart": (ART / "usr/lib/x86_64-linux-gnu/android/libart.so.0").exists,
     "nginx": (DAEMONS / "usr/sbin/nginx").exists,
     "PostgreSQL": (DAEMONS / "usr/lib/postgresql").exists,
     "promtool": (DAEMONS / "usr/bin/promtool").exists,

@@ -33,9 +33,9 @@ def ftrace_line(time, cpu, tid, kind, *fields, style="kernel"):
         return f"{NAMES[tid]}:{tid} [120]" if style == \
             "trace-cmd" else f"{prefix}comm={NAMES[tid]} {prefix}pid={tid} {prefix}prio=120"
     text = {
-        "switch": lambda state,
-        to: f"sched_switch: {task(tid, 'prev_')} {'' if style == 'trace-cmd' else 'prev_state='}{state} ==> "
-                                    + task(to, "next_"),
+        "switch": lambda state, to:
+            f"sched_switch: {task(tid, 'prev_')} {'' if style == 'trace-cmd' else 'prev_state='}{state} ==> "
+            + task(to, "next_"),
         "waking": lambda woken: f"sched_waking: {task(woken)} target_cpu=001",
         "mark": lambda text: f"{'print:   ' if style == 'trace-cmd' else ''}tracing_mark_write: {text}",
         "frequency": lambda cpu, khz: f"cpu_frequency: state={khz} cpu_id={cpu}",
@@ -106,8 +106,8 @@ def sample_packets():
     """Perfetto samples at 100 Hz, on a clock that is a second behind. One sample has an error at its root, and two were lost."""
     def texts(*words):
         return [{1: iid, 2: word} for iid, word in enumerate(words, 1)]
-    interned = \
-        {5: texts("main", "_ZN4shop5parseEv", "ERROR MEMORY_INVALID", "do_syscall"), 17: texts("system", "libshop.so", "kernel"),
+    interned = {5: texts("main", "_ZN4shop5parseEv", "ERROR MEMORY_INVALID", "do_syscall"),
+                17: texts("system", "libshop.so", "kernel"),
                 19: [{1: 1, 7: [1, 2]}, {1: 2, 7: [3]}],
                 6: [{1: 1, 2: 1, 3: 1}, {1: 2, 2: 2, 3: 1}, {1: 3, 3: 1, 4: 0x4a20}, {1: 4, 2: 3}, {1: 5, 2: 4, 3: 2}],
                 7: [{1: 1, 2: [1, 2]}, {1: 2, 2: [1, 3, 5]}, {1: 3, 2: [4, 2]}]}
@@ -211,11 +211,11 @@ def hiperf():
     nodes = [(5, KERNEL), (6, in_kernel), (7, USER), (8, native)]
     table = struct.pack("<4I", 1, 700, 0, len(nodes)) + b"".join(
         struct.pack("<IQ", index, address % 2 ** 40 | (index + 1) % 9 << 40 | address >> 63 << 63) for index, address in nodes)
-    records = \
-        [record(3, struct.pack("<ii", 700, 700) + b"com.shop\0"), mapping(700, 0x7000_0000, 0x4000, "/system/lib/libark.so"),
+    records = [record(3, struct.pack("<ii", 700, 700) + b"com.shop\0"),
+               mapping(700, 0x7000_0000, 0x4000, "/system/lib/libark.so"),
                mapping(700, 0x7200_0000, 0x8000, "/data/entry.hap"), mapping(2, 0x9000_0000, 0, "sysmgr.elf"),
                *(sample(time, [USER, inner, script, USER, native]) for time in range(0, 100, 10)),
-         sample(100, [], shared=4 << 23 | 5),
+               sample(100, [], shared=4 << 23 | 5),
                sample(110, [USER, 0x9000_0040, USER, native], (2, 700))]
     events = b"".join(struct.pack("<IIQQQQQ64xQQ", 1, 112, config, 1, 0x1e7 | 1 << 31, 0, 0, ids, 8)
                       for config, ids in ((0, 104), (9, 112)))

@@ -1,7 +1,8 @@
 /*
- * android_ui FRAMES: sets markers for each frame as Android's framework does, if that trace
- * category is on. It logs when each frame was shown, for the mock of dumpsys. Frame 20 is slow. The
- * program starts once the file `go` exists.
+ * android_ui FRAMES [AT_ONCE]: sets markers for each frame as Android's framework does, if that
+ * trace category is on. It logs when each frame was shown, for the mock of dumpsys. Frame 20 is
+ * slow. The program starts once the file `go` exists. Then it may show AT_ONCE even frames, which
+ * it logs all together, as if nobody had asked meanwhile.
  */
 #include <fcntl.h>
 #include <string.h>
@@ -18,6 +19,20 @@ static void *draw(void *number)
 	usleep(2000);
 	dprintf(trace_fd, "E|%d", getpid());
 	return NULL;
+}
+
+static void show_evenly(int shown_fd, int at_once)
+{
+	double start_ns = seconds_on(CLOCK_MONOTONIC) * 1e9;
+	char text[8192] = "";
+	for (int frame = 0; frame < 5 + at_once; frame++) {
+		sprintf(strchr(text, '\0'), "1\t%.0f\t1\n", start_ns + frame * 16e6);
+		usleep(16000);
+		if (frame == 4 || frame == 4 + at_once) {
+			dprintf(shown_fd, "%s", text);
+			text[0] = '\0';
+		}
+	}
 }
 
 int main(int argc, char **argv)
@@ -45,5 +60,7 @@ int main(int argc, char **argv)
 		dprintf(shown_fd, "1\t%.0f\t1\n", seconds_on(CLOCK_MONOTONIC) * 1e9);
 		usleep(20000);
 	}
+	if (argc > 2)
+		show_evenly(shown_fd, (int)argument(argc, argv, 2, 0));
 	return 0;
 }

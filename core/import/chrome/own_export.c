@@ -23,7 +23,7 @@ static void add_state(struct timeline *timeline, const struct chrome_event *even
 	static const char *const names[] = {
 		[STATE_RUNNING] = "running", "runnable", "sleeping", "blocked"
 	};
-	for (uint8_t state = STATE_RUNNING; state <= STATE_BLOCKED; state++) {
+	for (uint8_t state = STATE_RUNNING; state <= (uint8_t)STATE_BLOCKED; state++) {
 		if (strcmp(event->name, names[state]) != 0 || event->length_ns >= LATEST_NS ||
 		    event->time_ns == INT64_MAX)
 			continue;

@@ -23,7 +23,7 @@ static size_t split_line(const char *line, size_t length, double *count)
 	size_t start = length;
 	while (start && (isdigit((unsigned char)line[start - 1]) || line[start - 1] == '.'))
 		start--;
-	char *end;
+	char *end = NULL;
 	*count = start < length ? strtod(line + start, &end) : NAN;
 	if (!(*count < LARGEST_COUNT) || end != line + length || !start ||
 	    !isblank((unsigned char)line[start - 1]))

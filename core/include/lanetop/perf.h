@@ -123,6 +123,8 @@ struct lanetop_perf_request {
 #define LANETOP_PERF_KERNEL_DENIED 2U /* only user mode is permitted */
 /* `count` cannot give the target's count, for example on a whole machine. */
 #define LANETOP_PERF_NO_COUNT 4U
+/* The event could not be opened, but could be without the modifier p. */
+#define LANETOP_PERF_NOT_PRECISE 8U
 
 struct lanetop_perf_result {
 	uint32_t size;

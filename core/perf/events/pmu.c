@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "perf/events/attributes.h"
 
 #define DEVICES "/sys/bus/event_source/devices"
 #define TEXT_BYTES 256
@@ -25,13 +26,10 @@ static int by_kind(const void *left, const void *right)
 	return a->is_core != b->is_core ? ORDER(b->is_core, a->is_core) : ORDER(a->type, b->type);
 }
 
-const pmu_list *pmus(void)
+static void add_listed(pmu_list *all)
 {
-	static pmu_list all;
-	SCOPED(folder_close) DIR *folder = all.count ? NULL : opendir(DEVICES);
-	if (!folder)
-		return &all;
-	for (const struct dirent *file; (file = readdir(folder));) {
+	SCOPED(folder_close) DIR *folder = opendir(DEVICES);
+	for (const struct dirent *file; folder && (file = readdir(folder));) {
 		struct pmu pmu = { 0 };
 		char text[TEXT_BYTES];
 		text_copy(pmu.name, sizeof(pmu.name), file->d_name);
@@ -45,10 +43,44 @@ const pmu_list *pmus(void)
 			cpus_parse(text, &pmu.cpus);
 		else
 			cpus_present(&pmu.cpus);
-		if (!VEC_PUSH(&all, pmu))
+		if (!VEC_PUSH(all, pmu))
 			break;
 	}
-	VEC_SORT(&all, by_kind);
+	VEC_SORT(all, by_kind);
+}
+
+/*
+ * Retail phones hide the list, so it is not known which cores are of one kind. Each CPU that counts
+ * cycles is taken to have a PMU of its own. Every event is then tried, and opened, on each CPU.
+ */
+static void add_one_for_each_cpu(pmu_list *all)
+{
+	cpu_set_t present;
+	cpus_present(&present);
+	struct perf_event_attr cycles = { PERF_TYPE_HARDWARE, sizeof(cycles),
+					  PERF_COUNT_HW_CPU_CYCLES, .disabled = 1,
+					  .exclude_kernel = 1 };
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		if (!cpus_has(&present, cpu) || attr_try(&cycles, 0, cpu) != 0)
+			continue;
+		struct pmu pmu = { .type = PERF_TYPE_RAW, .is_core = true };
+		snprintf(pmu.name, sizeof(pmu.name), "cpu%d", cpu);
+		CPU_SET((size_t)cpu, &pmu.cpus);
+		(void)VEC_PUSH(all, pmu);
+	}
+}
+
+const pmu_list *pmus(void)
+{
+	static pmu_list all;
+	static bool is_known;
+	if (is_known)
+		return &all;
+	is_known = true;
+	add_listed(&all);
+	/* A list that can be read has at least the kernel's own software PMU. */
+	if (!all.count)
+		add_one_for_each_cpu(&all);
 	return &all;
 }
 

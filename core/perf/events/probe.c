@@ -148,11 +148,17 @@ int probe_encodings(struct event_config *config, const char *name, uint32_t *res
 	if (code->tracepoint)
 		return 0;
 	int err = keep_those_that_open(code, attr);
+	/* AMD's CPUs sample precisely with IBS, which refuses to exclude any mode. */
+	if (err == -EINVAL && attr->precise_ip && !code->host) {
+		attr->exclude_hv = attr->exclude_guest = 0;
+		err = keep_those_that_open(code, attr);
+	}
 	if (!is_refusal(err) || !code->kernel)
 		return err ? explain(name, PERMIT_EVENTS, err, error) : 0;
 	attr->exclude_kernel = attr->exclude_callchain_kernel = 1;
 	int user_err = keep_those_that_open(code, attr);
-	bool cannot_exclude = user_err == -EINVAL && code->on[0].pmu && !code->on[0].pmu->is_core;
+	bool cannot_exclude = user_err == -EINVAL &&
+			      (attr->precise_ip || (code->on[0].pmu && !code->on[0].pmu->is_core));
 	if (user_err && !cannot_exclude)
 		return explain(name, PERMIT_EVENTS, user_err, error);
 	*result_flags |= LANETOP_PERF_KERNEL_DENIED;
@@ -180,8 +186,18 @@ static int probe_named(const struct lanetop_perf_request *request, struct event_
 	set_rate(&config->attr, &config->code, request);
 	err = probe_encodings(config, name, result_flags, error);
 	set_fields(&config->attr, request);
-	if (err == -ENOENT && !config->code.precise &&
-	    perf_probe_counting(name, &(bool){ false }, &(struct error){ 0 }) == 0)
+	if (err != -ENOENT)
+		return err;
+	struct perf_event_attr imprecise = config->attr;
+	imprecise.precise_ip = 0;
+	if (config->code.precise && keep_those_that_open(&config->code, &imprecise) == 0)
+		*result_flags |= LANETOP_PERF_NOT_PRECISE;
+	if (*result_flags & LANETOP_PERF_NOT_PRECISE)
+		error_format(error,
+			     "this CPU cannot sample '%s' that precisely; give fewer p, and on "
+			     "AMD no other modifier",
+			     name);
+	else if (perf_probe_counting(name, &(bool){ false }, &(struct error){ 0 }) == 0)
 		error_format(error, "'%s' cannot be sampled here; count it with `lanetop stat`",
 			     name);
 	return err;

@@ -26,8 +26,9 @@ size_t ring_budget_bytes(enum stream stream, size_t cpus)
 	size_t each_bytes = MAX(ALL_RINGS_BYTES / cpus, LEAST_BYTES_PER_CPU);
 	size_t free_kib = (size_t)file_read_integer("/proc/sys/kernel/perf_event_mlock_kb", 516);
 	struct rlimit limit;
-	if (!permission_has_capability(CAP_IPC_LOCK) && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
-	    limit.rlim_cur != RLIM_INFINITY)
+	/* The kernel ignores the limit if perf_event_paranoid is -1, as on newer phones. */
+	if (!permission_has_capability(CAP_IPC_LOCK) && permission_paranoid() != -1 &&
+	    getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
 		each_bytes = MIN(each_bytes, free_kib * KIB + limit.rlim_cur / cpus);
 	while (size_bytes > each_bytes / 100 * shares[stream].percent &&
 	       size_bytes > (size_t)getpagesize())

@@ -10,6 +10,8 @@
 #include "binary/x86_64.h"
 #include "unwind/rules/signal_return.h"
 
+#define DEX1 0x31584544
+
 struct rules {
 	const struct image *image;
 	struct go_table go;
@@ -63,6 +65,45 @@ static bool restores_sp_plainly(const struct arch *arch, Dwarf_Frame *frame)
 			   ops[1].atom == DW_OP_stack_value));
 }
 
+/*
+ * ART gives a scratch register a rule that pushes the constant "DEX1", drops it, and then names the
+ * register with the bytecode's address. The scratch register is number 0, or rdi.
+ */
+static uint8_t find_bytecode_register(Dwarf_Frame *frame)
+{
+	static const int scratch_registers[] = { 0, 5 };
+	for (size_t i = 0; i < COUNT_OF(scratch_registers); i++) {
+		Dwarf_Op room[3];
+		Dwarf_Op *ops;
+		size_t count;
+		if (dwarf_frame_register(frame, scratch_registers[i], room, &ops, &count) != 0)
+			continue;
+		for (size_t at = 0; at + 2 < count; at++)
+			if (ops[at].atom == DW_OP_const4u && ops[at].number == DEX1 &&
+			    ops[at + 2].atom == DW_OP_bregx && ops[at + 2].number < ARCH_REGISTERS)
+				return (uint8_t)(ops[at + 2].number + 1);
+	}
+	return 0;
+}
+
+/* ART's interpreter nterp has frames of varying size, and keeps their end in a slot. */
+static bool translate_cfa(const struct arch *arch, Dwarf_Frame *frame, struct rule *rule)
+{
+	Dwarf_Op *ops;
+	size_t count;
+	if (dwarf_frame_cfa(frame, &ops, &count) != 0 || !count || ops->atom != DW_OP_bregx ||
+	    ops->number >= ARCH_REGISTERS)
+		return false;
+	int64_t offset = (int64_t)ops->number2;
+	bool is_loaded = count == 3 && ops[1].atom == DW_OP_deref &&
+			 ops[2].atom == DW_OP_plus_uconst && offset && offset == (int8_t)offset &&
+			 ops->number != arch->sp && ops->number != arch->fp;
+	rule->cfa_register = (uint8_t)ops->number;
+	rule->cfa_slot = (int8_t)(is_loaded ? offset : 0);
+	rule->cfa_offset = (int32_t)(is_loaded ? (int64_t)ops[2].number : offset);
+	return count == 1 || is_loaded;
+}
+
 static enum rule_kind translate(const struct arch *arch, Dwarf_Frame *frame, struct rule *rule)
 {
 	bool signal_frame;
@@ -77,14 +118,10 @@ static enum rule_kind translate(const struct arch *arch, Dwarf_Frame *frame, str
 	if (place == PLACE_UNDEFINED || (place == PLACE_SAME && !rule->return_is_linked))
 		return RULE_ROOT;
 
-	Dwarf_Op *cfa;
-	size_t count;
-	if (place == PLACE_ELSEWHERE || signal_frame || dwarf_frame_cfa(frame, &cfa, &count) != 0 ||
-	    count != 1 || cfa->atom != DW_OP_bregx || cfa->number >= ARCH_REGISTERS ||
-	    !restores_sp_plainly(arch, frame))
+	rule->bytecode_register = find_bytecode_register(frame);
+	if (place == PLACE_ELSEWHERE || signal_frame || !restores_sp_plainly(arch, frame) ||
+	    !translate_cfa(arch, frame, rule))
 		return RULE_COMPLEX;
-	rule->cfa_register = (uint8_t)cfa->number;
-	rule->cfa_offset = (int32_t)cfa->number2;
 	for (int i = 0; i < arch->saved_count; i++)
 		if (find_place(frame, arch->saved[i], &rule->slots[i]) == PLACE_ELSEWHERE)
 			return RULE_COMPLEX;

@@ -27,8 +27,13 @@ struct rule {
 	uint8_t signal_frame;
 	uint8_t in_eh_frame; /* so libunwind could take the step too */
 	uint8_t cfa_register;
-	uint8_t return_is_linked;       /* the return address is still in the link register */
-	uint8_t go_role;                /* an enum go_role */
+	uint8_t return_is_linked; /* the return address is still in the link register */
+	uint8_t go_role;          /* an enum go_role */
+	/* In an interpreter of ART, 1 + the register that points to the bytecode. Otherwise 0. */
+	uint8_t bytecode_register;
+	/* If this is not 0, the register is first replaced by the word this far from where it
+	 * points. */
+	int8_t cfa_slot;
 	int16_t slots[ARCH_MOST_SAVED]; /* in the order of arch.saved */
 	int32_t return_slot;
 	int32_t cfa_offset;
