@@ -14,7 +14,9 @@
 #include "base/process/spawn.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "cli/app_list.h"
 #include "cli/run.h"
+#include "cli/system_recorders.h"
 #include "target/shell_files.h"
 #include "tracefs/trace_service.h"
 
@@ -60,6 +62,7 @@ static int check_installed(const char *package, struct error *error)
 	return status != SPAWN_NOT_FOUND && !answer.size ? refuse_missing(package, error) : 0;
 }
 
+/* Returns -EPERM if the app is not debuggable. */
 static int install_copy(const struct app_copy *copy, struct error *error)
 {
 	char folder[PATH_MAX] = "";
@@ -74,10 +77,11 @@ static int install_copy(const struct app_copy *copy, struct error *error)
 	if (strstr(said, "unknown package") || strstr(said, "is unknown"))
 		return refuse_missing(copy->package, error);
 	if (strstr(said, "not debuggable"))
-		return error_set(
-			error, -EACCES,
-			"%s is not debuggable; build it with android:debuggable=\"true\", or %s",
-			copy->package, system_root_remedy());
+		return error_set(error, -EPERM,
+				 "%s is not debuggable or profileable; build it with "
+				 "android:debuggable=\"true\" or "
+				 "<profileable android:shell=\"true\"/>, or %s",
+				 copy->package, system_root_remedy());
 	return error_set(
 		error, -EACCES,
 		"run-as cannot copy %s into %s (%.*s); let every user read that folder, or %s",
@@ -208,6 +212,10 @@ int command_for_app(struct options *options, char *const *arguments, struct erro
 	snprintf(copy.outbox, sizeof(copy.outbox), COPY "-%d-%jd", getpid(), (intmax_t)time(NULL));
 	signal(SIGCHLD, SIG_DFL);
 	err = install_copy(&copy, error);
+	if (err == -EPERM && app_kind_of(copy.package) != APP_CLOSED) {
+		*error = (struct error){ "" };
+		return run_system_recorders(options, error);
+	}
 	if (err)
 		return err;
 	int status = run_copy(&copy, arguments);

@@ -3,8 +3,6 @@
  */
 #include "cli/commands.h"
 
-#include <unistd.h>
-
 #include "base/text.h"
 #include "cli/doctor.h"
 #include "cli/list.h"
@@ -17,9 +15,8 @@
 
 static int command_live(struct options *options, struct error *error)
 {
-	bool prints = options->headless || options->format || options->views.count ||
-		      !isatty(STDOUT_FILENO);
-	return prints ? run_headless(options, error) : run_screen(options, error);
+	return options_want_printing(options) ? run_headless(options, error)
+					      : run_screen(options, error);
 }
 
 static int command_config(struct options *options, struct error *error)

@@ -6,6 +6,7 @@
 #include "base/process/crash.h"
 #include "base/process/home.h"
 #include "cli/app.h"
+#include "cli/app_list.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/options/parse.h"
@@ -42,6 +43,22 @@ static int run(struct options *options, char **argv, struct error *error)
 	return status;
 }
 
+typedef VEC(char *) word_list;
+
+/* The other options depend on the target, so all are parsed again. `words` gets the new ones. */
+static int parse_with_app(char **argv, char *package, word_list *words, struct options *options,
+			  struct error *error)
+{
+	bool is_whole = true;
+	for (; *argv && strcmp(*argv, "--") != 0; argv++)
+		is_whole &= VEC_PUSH(words, *argv);
+	char *const added[] = { "--app", package, NULL };
+	if (!is_whole || !VEC_APPEND(words, added, COUNT_OF(added)))
+		return error_no_memory(error);
+	options_free(options);
+	return options_parse(words->items, commands, options, error);
+}
+
 int main(int argc, char **argv)
 {
 	(void)argc;
@@ -51,6 +68,10 @@ int main(int argc, char **argv)
 	struct options options;
 	struct error error = { "" };
 	int status = options_parse(argv, commands, &options, &error);
+	SCOPED_FREE char *package = status ? NULL : app_list_offer(&options);
+	SCOPED_VEC word_list words = { 0 };
+	if (package)
+		status = parse_with_app(argv, package, &words, &options, &error);
 	options.session.target.launch.environment = environment;
 	/* A launched program must inherit these signals unchanged, so a run ignores them later. */
 	if (!options.command->takes_target) {
@@ -58,7 +79,7 @@ int main(int argc, char **argv)
 		signal(SIGXFSZ, SIG_IGN);
 	}
 	if (!status)
-		status = run(&options, argv, &error);
+		status = run(&options, package ? words.items : argv, &error);
 	options_free(&options);
 	if (status >= 0)
 		return status;

@@ -102,7 +102,8 @@ static bool act_on_panes(struct screen *screen, enum action action)
 		show_stacks(screen, &pane_flame);
 	} else if (action == ACTION_RUNTIME_FRAMES) {
 		screen->selection.runtime_frames = !screen->selection.runtime_frames;
-		ui_inform(screen->ui, "The frames of the JVM, CPython and V8 themselves are %s.",
+		ui_inform(screen->ui,
+			  "The frames of the JVM, ART, CPython and V8 themselves are %s.",
 			  screen->selection.runtime_frames ? "shown" : "hidden");
 	} else if (action == ACTION_GROUP) {
 		ui_inform(screen->ui, "Grouped by %s.",

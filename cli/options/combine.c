@@ -157,9 +157,11 @@ static int check_format(const struct options *options, struct error *error)
 int flags_combine(struct options *options, struct error *error)
 {
 	struct target_options *target = &options->session.target;
+	options->lacks_target = options->command->takes_target && !target->all &&
+				!target->launch.argv && !target->processes && !target->threads &&
+				!target->cgroup && !target->app;
 	/* With no command word and no target, lanetop shows the whole machine. */
-	target->all |= options->command->bit == FOR_LIVE && !target->launch.argv &&
-		       !target->processes && !target->threads && !target->cgroup && !target->app;
+	target->all |= options->lacks_target && options->command->bit == FOR_LIVE;
 	add_implied_settings(options);
 	add_events(options);
 	if (!options->format && options->output && strcmp(options->command->name, "export") == 0)

@@ -453,7 +453,7 @@ const struct flag flags[] = {
 	  INTO(take_text, query.function) },
 	{ "no-inline", 0, ASK, NULL, "Count inlined code as part of the function that contains it",
 	  INTO(take_true, query.no_inline) },
-	{ "runtime-frames", 0, ASK, NULL, "Also show the frames of the JVM, CPython or V8 itself",
+	{ "runtime-frames", 0, ASK, NULL, "Also show the frames of the JVM, ART, CPython or V8",
 	  INTO(take_true, query.runtime_frames) },
 	{ "event", 0, ASK, "NAME",
 	  "Show this sampled event, or waits (off-cpu), or waits and CPU time (both)",

@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include <unistd.h>
+
 #include "base/text.h"
 
 void options_add_setting(struct options *options, const char *origin, const char *setting,
@@ -26,6 +28,12 @@ int options_check_symfs(const struct options *options, struct error *error)
 		return 0;
 	return error_set(error, -EUSAGE, "cannot read the symfs folder %s: %m; check its path",
 			 symfs);
+}
+
+bool options_want_printing(const struct options *options)
+{
+	return options->headless || options->format || options->views.count ||
+	       !isatty(STDOUT_FILENO);
 }
 
 void options_free(struct options *options)

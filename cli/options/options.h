@@ -42,6 +42,7 @@ struct options {
 	/* For a command that reads recordings, the operands are their paths. */
 	VEC(const char *) operands;
 	bool help, version;
+	bool lacks_target; /* The command takes a target, and the user has named none. */
 	struct config config;
 	const char *config_file, *plugin_path, *symdirs, *probes;
 
@@ -73,6 +74,8 @@ void options_add_setting(struct options *options, const char *origin, const char
 			 const char *value);
 /* Only a command that looks up symbols calls this. The others accept any symfs setting. */
 int options_check_symfs(const struct options *options, struct error *error);
+/* Whether the command without a word prints views, instead of showing the screen. */
+bool options_want_printing(const struct options *options);
 void options_free(struct options *options);
 /* The config must outlive the result. */
 struct plugin_choice plugins_of_config(const struct config *config);

@@ -239,8 +239,20 @@ bool system_is_android(void)
 	return access("/system/bin/getprop", F_OK) == 0;
 }
 
+bool system_is_harmony(void)
+{
+	return access("/system/bin/hitrace", F_OK) == 0;
+}
+
+bool system_is_phone(void)
+{
+	return system_is_android() || system_is_harmony();
+}
+
 const char *system_root_remedy(void)
 {
+	if (system_is_harmony())
+		return "use `hdc smode` on a device that allows it";
 	return system_is_android() ? "use `adb root`, or su, on a phone that allows it"
 				   : "run lanetop with sudo";
 }

@@ -66,6 +66,8 @@ void wakeup_signal(int fd);
 void wakeup_clear(int fd);
 
 bool system_is_android(void);
+bool system_is_harmony(void);
+bool system_is_phone(void); /* either of the two */
 /*
  * Returns advice on how to become root on this machine. The advice is worded to follow a semicolon
  * or the word "or".

@@ -17,6 +17,7 @@
 #define MOST_READ_BYTES (4 * MIB) /* from one CPU at a time */
 #define LARGEST_PAGE_BYTES (64 * KIB)
 #define CATEGORIES 0x100aU /* atrace's categories gfx, view and app */
+#define HARMONY_TAGS (UINT64_C(3) << 38 | UINT64_C(1) << 62) /* hitrace's graphic, ace and app */
 
 struct trace_pipe {
 	uint32_t cpu;
@@ -142,20 +143,27 @@ void trace_buffer_disable(struct trace_buffer **buffer, const char *name)
 		trace_buffer_release(buffer);
 }
 
-int trace_buffer_add_categories(struct trace_buffer *buffer, const char *app)
+/* Android writes its flags in hexadecimal, and HarmonyOS in decimal. */
+static int add_flags(struct trace_buffer *buffer, const char *name, uint64_t added)
 {
-	static const char flags_name[] = "debug.atrace.tags.enableflags";
-	if (!buffer || strpbrk(app, "\t\n"))
-		return -EINVAL;
 	SCOPED(buffer_free) struct buffer former = { 0 };
 	char flags[32];
-	setting_read(buffer->tracefs_fd, flags_name, &former);
-	snprintf(flags, sizeof(flags), "%#" PRIx64,
-		 (uint64_t)strtoull(buffer_text(&former), NULL, 0) | CATEGORIES);
+	setting_read(buffer->tracefs_fd, name, &former);
+	snprintf(flags, sizeof(flags), system_is_harmony() ? "%" PRIu64 : "%#" PRIx64,
+		 (uint64_t)strtoull(buffer_text(&former), NULL, 0) | added);
+	return undo_log_set(&buffer->log, name, flags);
+}
+
+int trace_buffer_add_categories(struct trace_buffer *buffer, const char *app)
+{
+	if (!buffer || strpbrk(app, "\t\n"))
+		return -EINVAL;
+	if (system_is_harmony())
+		return add_flags(buffer, "debug.hitrace.tags.enableflags", HARMONY_TAGS);
 	/* The flags are set last, because apps read the other properties when they change. */
 	int err = undo_log_set(&buffer->log, "debug.atrace.app_0", app);
 	err = err ? err : undo_log_set(&buffer->log, "debug.atrace.app_number", "1");
-	return err ? err : undo_log_set(&buffer->log, flags_name, flags);
+	return err ? err : add_flags(buffer, "debug.atrace.tags.enableflags", CATEGORIES);
 }
 
 void trace_buffer_read(const struct trace_buffer *buffer, struct buffer *pages)

@@ -23,6 +23,6 @@ int trace_buffer_enable(struct trace_buffer **buffer, const char *name, struct b
 void trace_buffer_disable(struct trace_buffer **buffer, const char *name);
 /* Puts the buffer back, whatever is still enabled. */
 void trace_buffer_release(struct trace_buffer **buffer);
-/* Makes Android's framework, and an app or with "*" all apps, write markers. */
+/* Makes the phone's framework, and an app or with "*" all apps, write markers. */
 int trace_buffer_add_categories(struct trace_buffer *buffer, const char *app);
 void trace_buffer_read(const struct trace_buffer *buffer, struct buffer *pages);

@@ -13,21 +13,29 @@ static bool is_property(const char *name)
 	return text_starts_with(name, "debug.");
 }
 
+/* Sets the property, or prints it if `value` is NULL. */
+static bool run_property_tool(const char *name, const char *value, struct buffer *output)
+{
+	const char *const android[] = { value ? "setprop" : "getprop", name, value, NULL };
+	const char *const harmony[] = { "param", value ? "set" : "get", name, value, NULL };
+	return spawn_ask(text_starts_with(name, "debug.hitrace.") ? harmony : android, output) == 0;
+}
+
 int setting_read(int tracefs_fd, const char *name, struct buffer *value)
 {
-	int err = !is_property(name) ? file_read(tracefs_fd, name, MIB, value)
-		  : spawn_ask((const char *[]){ "getprop", name, NULL }, value) ? -EIO
-										: 0;
-	buffer_truncate(value, strcspn(buffer_text(value), "\n"));
+	int err = !is_property(name)                     ? file_read(tracefs_fd, name, MIB, value)
+		  : run_property_tool(name, NULL, value) ? 0
+							 : -EIO;
+	/* HarmonyOS prints a space after the value. */
+	buffer_truncate(value, strcspn(buffer_text(value), is_property(name) ? " \n" : "\n"));
 	return err;
 }
 
 static int write_setting(int tracefs_fd, const char *name, const char *value)
 {
 	SCOPED(buffer_free) struct buffer output = { 0 };
-	const char *const command[] = { "setprop", name, value, NULL };
 	if (is_property(name))
-		return spawn_ask(command, &output) ? -EACCES : 0;
+		return run_property_tool(name, value, &output) ? 0 : -EACCES;
 	SCOPED(file_close) int fd = openat(tracefs_fd, name, O_WRONLY | O_CLOEXEC);
 	return fd < 0 ? error_code() : file_write_all(fd, value, strlen(value));
 }
@@ -81,7 +89,7 @@ static int undo(struct undo_log *log)
 int undo_log_open(struct undo_log *log, int tracefs_fd)
 {
 	struct stat file;
-	const char *folder = system_is_android() ? "/data/local/tmp" : geteuid() ? "/tmp" : "/run";
+	const char *folder = system_is_phone() ? "/data/local/tmp" : geteuid() ? "/tmp" : "/run";
 	snprintf(log->path, sizeof(log->path), "%s/.lanetop-tracing-%u", folder, geteuid());
 	log->tracefs_fd = tracefs_fd;
 	log->fd = open(log->path, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,

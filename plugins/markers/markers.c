@@ -2,8 +2,8 @@
  * The markers plugin records the slices, instants and counters that a program names itself, either
  * with lanetop/markers.h or with Android's atrace.
  */
-#include <lanetop/android.h>
 
+#include "base/system.h"
 #include "common/channel.h"
 #include "common/host.h"
 #include "marks.h"
@@ -19,7 +19,7 @@
 
 /* The choices of the option "atrace". */
 enum {
-	ATRACE_ON_ANDROID,
+	ATRACE_ON_PHONE,
 	ATRACE_ALWAYS,
 	ATRACE_NEVER
 };
@@ -120,8 +120,7 @@ static int32_t markers_open(const struct lanetop_host *host, void **state)
 	int64_t choice = host->option_number(host, "atrace");
 	const char *refusal;
 	markers->wants_atrace =
-		choice == ATRACE_ALWAYS ||
-		(choice == ATRACE_ON_ANDROID && host->extension(host, LANETOP_EXTENSION_ANDROID));
+		choice == ATRACE_ALWAYS || (choice == ATRACE_ON_PHONE && system_is_phone());
 	if (markers->wants_atrace &&
 	    atrace_open(host, on_atrace, markers, &markers->text, &refusal) != 0)
 		host_note(host, LANETOP_ROLE_MARKER,

@@ -34,16 +34,21 @@ def make_root(root, kernel_tree):
         copy_program(PACKAGES / source, root / target, root, PACKAGES)
     (root / "system/bin/sh").symlink_to("/bin/sh")
     for tool in ("cat chmod chown chroot cmp cp env id kill ln ls mkdir mv pidof printf rm seq sleep sort stat taskset timeout "
-                 "touch uname").split():
+                 "tar touch uname").split():
         (root / "system/bin" / tool).symlink_to("toybox")
     for name, script in {"getprop": 'cat "/properties/$1" 2>/dev/null; echo',
                          "setprop": '[ "$(busybox id -u)" -le 2000 ] && printf %s "$2" >"/properties/$1"',
-                         "pm": '[ -d "/data/data/$2" ] && echo "package:/data/app/$2/base.apk"'}.items():
+                         "pm": '[ "$1" != list ] || exec printf "package:com.example.%s\\n" store shop game\n'
+                               '[ -d "/data/data/$2" ] && echo "package:/data/app/$2/base.apk"',
+                         "simpleperf_app_runner": 'case $1 in *.game) echo debuggable ;; *.shop) echo profileable ;; '
+                                                  '*) echo non_profileable ;; esac'}.items():
         (root / "system/bin" / name).write_text(f"#!/bin/sh\n{script}\n")
         (root / "system/bin" / name).chmod(0o755)
     subprocess.run([ARM64 + "gcc", "-D_GNU_SOURCE", "-o", root / "system/bin/run-as", ROOT / "tests/mocks/run_as.c"],
                    check=True)
     shutil.copy(ROOT / "tests/mocks/dumpsys", root / "system/bin")
+    for name in ("simpleperf", "perfetto"):
+        shutil.copy(ROOT / "tests/mocks/system_recorder", root / "system/bin" / name)
     shutil.copy(ROOT / "tests/guest/init", root)
     (root / "modules").mkdir()
     for order, name in enumerate(["virtio_ring", "virtio", "virtio_mmio", "failover", "net_failover", "virtio_net"]):

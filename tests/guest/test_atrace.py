@@ -52,6 +52,22 @@ def test_faults_are_counted(phone):
         "plain words": 1, "load": 1}
 
 
+def test_harmonys_tags_are_turned_on_and_its_lines_are_read(phone):
+    param = 'if [ $1 = get ]; then echo "$(cat /properties/$2) "; else printf %s "$3" >/properties/$2; fi'
+    flags = "/properties/debug.hitrace.tags.enableflags"
+    lines = ["B|$$|H:[a9,3d,0]#draw|I62|a=1", "E|$$|I62", "C|$$|H:level|3|I62"]
+    phone.shell(f"cd /system/bin; mv getprop hitrace; echo '#!/bin/sh\n{param}' >param; chmod 755 param; "
+                f"printf 4 >{flags}; chmod 666 {flags}")
+    try:
+        result = phone.json("markers,counters", "--plugins", "markers", "sh", "-c",
+                            f"cat {flags} >&2; " + "; ".join(f'print -n "{line}" >{TRACING}/trace_marker' for line in lines))
+        assert phone.shell(f"cat {flags}") == "4"
+    finally:
+        phone.shell(f"cd /system/bin; mv hitrace getprop; rm param {flags}")
+    assert str(4 | 3 << 38 | 1 << 62) in result.err
+    assert result.values("markers", "name count") == [("draw", 1)] and result.values("counters", "track max") == [("level", 3)]
+
+
 def test_another_tools_trace_is_left_alone(phone):
     phone.shell(f"cd {TRACING}; echo 1 >events/sched/sched_switch/enable; echo 1 >tracing_on")
     before = phone.shell(STATE)

@@ -1,6 +1,6 @@
 /*
  * A mock of Android's run-as, for the guest. It is set-user-ID, prints the same messages as the
- * real one, and knows two apps.
+ * real one, and knows three apps.
  */
 #include <grp.h>
 #include <stdio.h>
@@ -14,7 +14,8 @@ int main(int argc, char **argv)
 {
 	if (argc < 3 || strcmp(argv[1], DEBUGGABLE) != 0) {
 		fprintf(stderr, "run-as: %s: %s\n",
-			argc > 1 && strcmp(argv[1], "com.example.store") == 0
+			argc > 1 && (strcmp(argv[1], "com.example.store") == 0 ||
+				     strcmp(argv[1], "com.example.shop") == 0)
 				? "package not debuggable"
 				: "unknown package",
 			argc > 1 ? argv[1] : "");

@@ -20,17 +20,17 @@ def record(kind, body, time=0, misc=2, tid=PID):
     return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
 
 
-def comm(tid, name):
-    return record(3, struct.pack("<ii", PID, tid) + padded(name))
+def comm(tid, name, pid=PID):
+    return record(3, struct.pack("<ii", pid, tid) + padded(name))
 
 
-def mapping(start, size, offset, path, protection=5):
-    return record(10, struct.pack("<iiQQQ24xII", PID, PID, start, size, offset, protection, 0) + padded(path))
+def mapping(start, size, offset, path, protection=5, pid=PID):
+    return record(10, struct.pack("<iiQQQ24xII", pid, pid, start, size, offset, protection, 0) + padded(path))
 
 
-def sample(time, user, kernel=(), event=CLOCK, period=1000):
+def sample(time, user, kernel=(), event=CLOCK, period=1000, pid=PID, tid=PID):
     chain = [*([KERNEL, *kernel] if kernel else []), USER, *user]
-    body = struct.pack(f"<QiiQQQQQ{len(chain)}Q", chain[1], PID, PID, START + time, event, 0, period, len(chain), *chain)
+    body = struct.pack(f"<QiiQQQQQ{len(chain)}Q", chain[1], pid, tid, START + time, event, 0, period, len(chain), *chain)
     return struct.pack("<IHH", 9, 1 if kernel else 2, 8 + len(body)) + body
 
 

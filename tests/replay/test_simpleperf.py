@@ -1,12 +1,14 @@
 """Reading Simpleperf's files: one that the test writes, and files from real phones if LANETOP_SAMPLES names their folder."""
 import json
 import random
+import struct
 from collections import Counter
 
 import pytest
 from harness import SAMPLES
 from requirements import require
-from simpleperf_file import DEX, ELF, PID, SWITCH, comm, kallsyms, mapping, pack, sample, switch
+from simpleperf_file import CLOCK, DEX, ELF, PID, SAMPLE_TYPE, SWITCH, comm, kallsyms, mapping, pack, perf_file, record, sample, \
+    switch
 
 HOSTILE = '</script><img src=x>"\n'
 MAIN, OLD, METHOD, COMPILED, IN_KERNEL = 0x7000_1010, 0x7100_0020, 0x7200_0110, 0x9c00_0010, 0xffffff80_0000_1008
@@ -104,3 +106,24 @@ def test_real_time_off_cpu(kit, real):
              if event.get("cat") == "wait"]
     assert sum(ns for _, ns in waits) == sum(row["wait_ns"] for row in result.rows("waits"))
     assert sum(ns for start_ns, ns in waits if start_ns + ns < result.summary["duration_ns"] - 1) == 344124304
+
+
+def test_samples_that_the_hardware_has_lost_are_counted(kit):
+    """A record that is marked as filtered is of samples that the user did not want."""
+    lost = [record(13, struct.pack("<Q", count), 200, misc) for count, misc in ((7, 0), (50, 1 << 15))]
+    (kit.folder / "perf.data").write_bytes(pack([sample(100, [MAIN]), *lost, sample(300, [MAIN])], 132, []))
+    summary = kit.report("summary").summary
+    assert (summary["samples"], summary["lost_samples"]) == (2, 7)
+
+
+@pytest.mark.parametrize("is_inherited, weights", [(True, {700: 300, 701: 270}), (False, {700: 100 + 50, 701: 150})])
+def test_a_sampled_group_counts_each_thread_apart_if_it_is_inherited(kit, is_inherited, weights):
+    """Since Linux 6.12, `perf record -e '{a,b}:S'` can inherit, and the threads of one CPU then share an id."""
+    def counted(time, tid, count):
+        return struct.pack("<IHHQiiQQQQ3QQ", 9, 2, 88, MAIN, PID, tid, time, CLOCK, 0, 1, 1, count, CLOCK, 0)
+    events = b"".join(struct.pack("<IIQQQQQ64xQQ", 1, 112, config, 1, SAMPLE_TYPE | 0x10, 12, is_inherited << 1 | 1 << 18, ids, 8)
+                      for config, ids in ((0, 104), (9, 112)))
+    counts = [(700, 100), (701, 250), (700, 300)] + [(701, 270)] * is_inherited
+    records = [counted(10 ** 9 + time, tid, count) for time, (tid, count) in enumerate(counts)]
+    (kit.folder / "perf.data").write_bytes(perf_file(events, records, {}))
+    assert {tid: sum(kit.report("hotspots", "--tids", tid).values("hotspots", "self")) for tid in weights} == weights

@@ -51,7 +51,7 @@ static const char *named_locale(void)
 		if (name && *name)
 			return name;
 	}
-	return system_is_android() ? "C.UTF-8" : "C";
+	return system_is_phone() ? "C.UTF-8" : "C";
 }
 
 char **home_settle(void)

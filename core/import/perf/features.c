@@ -289,11 +289,15 @@ static void read_features(struct perf_file *file, const struct perf_header *head
 			continue;
 		struct bytes bytes = file->is_cut ? (struct bytes){ "", 0, true }
 						  : read_section(file, entry, &storage);
+		struct section section = take_section(&bytes);
 		if (!bytes.overrun)
-			bytes = read_section(file, take_section(&bytes), &storage);
+			bytes = read_section(file, section, &storage);
 		file->has_bad_feature |= bytes.overrun;
-		if (!bytes.overrun)
+		if (!bytes.overrun) {
 			read_feature(file, feature, bytes);
+			file->features_to = MAX(file->features_to,
+						(int64_t)(section.offset + section.size_bytes));
+		}
 		entry.offset += entry.size_bytes;
 	}
 }

@@ -1,12 +1,14 @@
 /*
  * The import format of perf and Simpleperf. This file puts the records in time order, and tells the
- * user what could not be read.
+ * user what could not be read. A Perfetto trace of the same time may follow the file's last byte.
  */
 
 #include "base/units.h"
 #include "import/perf/features.h"
 #include "import/perf/replay.h"
 #include "import/perf/stream.h"
+#include "import/perfetto/packets.h"
+#include "import/perfetto/perfetto.h"
 
 #define MOST_WAITING_BYTES (256 * MIB)
 /* A record whose time is this far from the times of the others is taken to be damaged. */
@@ -17,12 +19,15 @@ struct import {
 	struct perf_file file;
 	struct stream *stream;
 	struct replay *replay; /* NULL until the first record is played */
+	struct timeline trace;
+	bool has_trace_events;
+	int64_t trace_shift_ns;
 	VEC(struct timed_record) waiting;
 	size_t waiting_bytes;
 	uint64_t count;
 	size_t known_damages;
 	int64_t latest_ns, round_ns; /* the latest time so far, and at the end of the last round */
-	bool has_trace, has_program_output, lacks_times;
+	bool has_hardware_trace, has_program_output, lacks_times;
 };
 
 static int by_time(const void *left, const void *right)
@@ -33,10 +38,41 @@ static int by_time(const void *left, const void *right)
 						      : ORDER(a->number, b->number);
 }
 
+static void read_appended_trace(struct import *import)
+{
+	struct importer *importer = import->importer;
+	const struct perf_file *file = &import->file;
+	char head[4 * KIB + 1] = "";
+	ssize_t got = file->features_to
+			      ? pread(importer->fd, head, sizeof(head) - 1, file->features_to)
+			      : 0;
+	if (got <= 0 || !packets_recognise((struct bytes){ head, (size_t)got, false }))
+		return;
+	importer->read_bytes = file->features_to;
+	int64_t shift_ns = perfetto_read(&import->trace);
+	const struct perf_event_attr *attr = &file->events.items[0]->attr;
+	import->trace_shift_ns =
+		attr->use_clockid && attr->clockid == CLOCK_BOOTTIME ? 0 : shift_ns;
+	import->has_trace_events = import->trace.queue.count && !importer_has_failed(importer);
+}
+
+/* The waiting records must be sorted. */
+static int64_t first_waiting_ns(const struct import *import)
+{
+	VEC_EACH(record, &import->waiting)
+		if (record->origin.time_ns && !record_is_mapping(record->header->type))
+			return record->origin.time_ns;
+	return FOREVER;
+}
+
 static bool begin_replay(struct import *import)
 {
-	if (!import->replay && !import->file.failed)
+	if (!import->replay && !import->file.failed) {
+		if (import->has_trace_events)
+			timeline_begin(&import->trace, import->trace_shift_ns,
+				       first_waiting_ns(import));
 		import->replay = replay_new(import->importer, &import->file);
+	}
 	import->file.failed |= !import->replay;
 	return import->replay != NULL;
 }
@@ -49,7 +85,10 @@ static void play(struct import *import, int64_t until_ns, size_t most_left_bytes
 	VEC_EACH(record, &import->waiting) {
 		if (record->origin.time_ns > until_ns && import->waiting_bytes <= most_left_bytes)
 			break;
-		if (begin_replay(import) && !replay_record(import->replay, record))
+		if (begin_replay(import) && import->has_trace_events &&
+		    !record_is_mapping(record->header->type))
+			timeline_play_until(&import->trace, record->origin.time_ns);
+		if (import->replay && !replay_record(import->replay, record))
 			stream_count_damage(import->stream);
 		import->waiting_bytes -= record->header->size + sizeof(*record);
 		free(record->header);
@@ -118,7 +157,7 @@ static void read_records(struct import *import)
 	int64_t shown_bytes = 0;
 	for (struct file_record record; stream_next(import->stream, &record);) {
 		uint32_t type = record.header->type;
-		import->has_trace |= type == RECORD_TRACE || type == RECORD_TRACE_INFO;
+		import->has_hardware_trace |= type == RECORD_TRACE || type == RECORD_TRACE_INFO;
 		if (type < RECORD_ATTRIBUTES) {
 			queue(import, record.header);
 		} else if (type == RECORD_END_OF_ROUND) {
@@ -158,7 +197,7 @@ static void note_unread_parts(const struct import *import)
 		store_add_note(store,
 			       "The end of the file is damaged or cut short, so some names of "
 			       "events and functions may be missing; copy it again if you can.");
-	if (import->has_trace)
+	if (import->has_hardware_trace)
 		store_add_note(
 			store,
 			"This file has a hardware trace (Intel PT, Arm ETM or SPE), which lanetop "
@@ -175,9 +214,14 @@ static void note_unread_parts(const struct import *import)
 static int read_file(struct import *import, struct error *error)
 {
 	struct importer *importer = import->importer;
+	timeline_open(&import->trace, importer);
+	read_appended_trace(import);
 	read_records(import);
-	if (begin_replay(import))
+	if (begin_replay(import) && import->has_trace_events)
+		timeline_end(&import->trace);
+	if (import->replay)
 		replay_finish(import->replay);
+	timeline_close(&import->trace);
 	importer->failed |= import->file.failed;
 	int err = importer_finish(importer, error);
 	if (err)

@@ -92,6 +92,7 @@ struct perf_file {
 	int fd;
 	struct stat status;
 	int64_t data_from, data_to; /* the positions between which the records lie */
+	int64_t features_to;        /* the position after the last feature, or 0 */
 	bool is_cut;                /* the end of the file, which has the features, is missing */
 	bool is_piped; /* the file was written to a pipe, so the features come as records */
 	enum recorder recorder;

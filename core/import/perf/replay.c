@@ -14,7 +14,7 @@ struct replay {
 	struct importer *importer;
 	struct perf_file *file;
 	struct mappings *mappings;
-	struct scheduling *scheduling;
+	struct scheduling *scheduling; /* NULL if a trace says when threads begin, run and end */
 	struct sample_source sample_source;
 	struct map last_record_ns;  /* by CPU */
 	struct map sample_tracks;   /* by a hash of the thread and the event's name */
@@ -63,13 +63,13 @@ struct replay *replay_new(struct importer *importer, struct perf_file *file)
 			    !event_is_software(*event, PERF_COUNT_SW_BPF_OUTPUT))
 				declare_samples(importer, *event, 0);
 	replay->mappings = mappings_new(importer, file);
-	replay->scheduling = scheduling_new(importer, file);
+	replay->scheduling = importer->states ? NULL : scheduling_new(importer, file);
 	replay->sample_source =
 		(struct sample_source){ arch_named(buffer_text(&file->architecture)),
 					file->recorder != RECORDER_PERF, true };
 	if (file->recorder == RECORDER_HIPERF)
 		file->failed |= !(replay->hiperf_stack = calloc(1, sizeof(struct stack)));
-	if (replay->mappings && replay->scheduling)
+	if (replay->mappings && (replay->scheduling || importer->states))
 		return replay;
 	replay_free(replay);
 	return NULL;
@@ -160,8 +160,9 @@ static bool apply_sample(struct replay *replay, const struct timed_record *recor
 		emit_group(replay, &sample, record->origin.tid, thread, row);
 	else if (thread)
 		emit_sample(replay, record->event, thread, row);
-	scheduling_on_sample(replay->scheduling, record, thread, sample.raw,
-			     attr->sample_type & PERF_SAMPLE_CALLCHAIN ? row.stack : 0);
+	if (replay->scheduling)
+		scheduling_on_sample(replay->scheduling, record, thread, sample.raw,
+				     attr->sample_type & PERF_SAMPLE_CALLCHAIN ? row.stack : 0);
 	return true;
 }
 
@@ -172,6 +173,8 @@ static bool apply_task(struct replay *replay, const struct timed_record *record)
 	struct thread *thread;
 	if (!record_decode_task(record->header, &task))
 		return false;
+	if (!replay->scheduling && record->header->type != PERF_RECORD_COMM)
+		return true;
 	/* The recorder announces the threads that already exist as if they were born at time 0. */
 	if (record->header->type == PERF_RECORD_FORK && record->origin.time_ns) {
 		importer_fork(importer, task.pid, task.tid, task.parent_tid);
@@ -179,7 +182,8 @@ static bool apply_task(struct replay *replay, const struct timed_record *record)
 		importer_exit(importer, task.tid);
 	} else if ((thread = importer_thread(importer, task.pid, task.tid)) && task.is_exec) {
 		target_exec(importer->target, thread, task.name, importer->now_ns, record->cpu);
-		scheduling_see_running(replay->scheduling, thread, record->cpu);
+		if (replay->scheduling)
+			scheduling_see_running(replay->scheduling, thread, record->cpu);
 	} else if (thread && task.name) {
 		target_rename(importer->target, thread, task.name, importer->now_ns);
 	}
@@ -217,13 +221,14 @@ static bool apply(struct replay *replay, const struct timed_record *record,
 	if (record_is_mapping(type)) {
 		mappings_apply(replay->mappings, record);
 	} else if (type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE) {
-		scheduling_on_switch(replay->scheduling, record);
+		if (replay->scheduling)
+			scheduling_on_switch(replay->scheduling, record);
 	} else if (type == PERF_RECORD_LOST) {
 		/* All events share the CPU's ring, so any of them may have lost records. */
 		importer_gap(importer, GAP_LOST_SAMPLES, cpu_quiet_since_ns, importer->now_ns,
 			     record_lost_count(record->header));
 		replay->lost_in_rings += record_lost_count(record->header);
-		if (importer->states)
+		if (replay->scheduling && importer->states)
 			importer_gap(importer, GAP_LOST_EVENTS, cpu_quiet_since_ns,
 				     importer->now_ns, 0);
 	} else if (type == PERF_RECORD_LOST_SAMPLES) {

@@ -1,4 +1,6 @@
 /* The import format of Perfetto. */
+#include "import/perfetto/perfetto.h"
+
 #include "import/perfetto/packets.h"
 #include "import/perfetto/trace.h"
 #include "import/timeline/kernel_events.h"
@@ -41,7 +43,7 @@ static void read_packet(void *user, const Pf__Packet *packet)
 	note_unread_fields(trace->timeline->importer, packet);
 }
 
-static void read_trace(struct timeline *timeline)
+int64_t perfetto_read(struct timeline *timeline)
 {
 	struct trace trace = { timeline, .ftrace_first_ns = INT64_MAX };
 	timeline_announce(timeline, LANETOP_TRACK_SLICES, "markers", LANETOP_ROLE_MARKER, NULL);
@@ -54,7 +56,14 @@ static void read_trace(struct timeline *timeline)
 			      "The trace's buffer overflowed, and lost the names that some events "
 			      "need; those are left out: %" PRIu64 ".",
 			      trace.lacking_state);
+	int64_t shift_ns = trace_shift_to_monotonic(&trace);
 	trace_free(&trace);
+	return shift_ns;
+}
+
+static void read_trace(struct timeline *timeline)
+{
+	perfetto_read(timeline);
 }
 
 static int load(struct importer *importer, struct error *error)

@@ -65,6 +65,12 @@ int64_t trace_time_of_monotonic(const struct trace *trace, uint64_t time_us)
 	return (int64_t)boot_time(trace, CLOCK_MONO, time_us * US);
 }
 
+int64_t trace_shift_to_monotonic(const struct trace *trace)
+{
+	int64_t shift_ns = (int64_t)(0 - boot_time(trace, CLOCK_MONO, 0));
+	return shift_ns < 0 && shift_ns > -INT64_MAX / 4 ? shift_ns : 0;
+}
+
 static uint64_t reading_ns(const Pf__ClockSnapshot__Clock *clock)
 {
 	return clock->time * MAX(clock->unit_ns, 1);

@@ -68,6 +68,8 @@ struct trace {
  * it. */
 bool trace_begin_packet(struct trace *trace);
 void trace_free(struct trace *trace);
+/* Gives how far the monotonic clock was ahead at the start, which is negative; or 0 if unknown. */
+int64_t trace_shift_to_monotonic(const struct trace *trace);
 /* Converts a time of the monotonic clock, which older events have in microseconds. */
 int64_t trace_time_of_monotonic(const struct trace *trace, uint64_t time_us);
 

@@ -92,45 +92,82 @@ static void play_event(struct timeline *timeline, struct event *event)
 		find_ui_frames(timeline, event);
 }
 
-static void play(void *user)
+void timeline_begin(struct timeline *timeline, int64_t shift_ns, int64_t latest_start_ns)
 {
-	struct timeline *timeline = user;
 	struct importer *importer = timeline->importer;
-	int64_t shift_ns = MAX(EARLIEST_NS - timeline->first_ns, 0);
-	int64_t end_ns = MIN(timeline->last_ns, timeline->first_ns + LATEST_NS / 2);
+	timeline->shift_ns = MAX(EARLIEST_NS - timeline->first_ns, shift_ns);
+	timeline->end_ns = MIN(timeline->last_ns, timeline->first_ns + LATEST_NS / 2);
 	journal_fact(importer->journal, FACT_START, "%" PRId64, timeline->first_ns);
-	importer_advance(importer, timeline->first_ns + shift_ns, true);
+	importer_advance(importer, MIN(timeline->first_ns + timeline->shift_ns, latest_start_ns),
+			 true);
 	trace_scheduling_begin(&timeline->scheduling);
-	bool has_states = timeline->scheduling.types >> EVENT_SWITCH & 1;
-	for (struct event event; !importer->failed && event_queue_take(&timeline->queue, &event);) {
-		bool is_late = event.time_ns > end_ns;
-		timeline->bad_times += is_late;
-		if (has_states && event.time_ns > timeline->scheduling.last_ns) {
-			trace_scheduling_end(&timeline->scheduling,
-					     timeline->scheduling.last_ns + shift_ns);
-			has_states = false;
-		}
-		event.time_ns += shift_ns;
-		if (!is_late)
-			play_event(timeline, &event);
-	}
-	if (has_states)
+	timeline->has_states = timeline->scheduling.types >> EVENT_SWITCH & 1;
+	timeline->has_next = event_queue_take(&timeline->queue, &timeline->next);
+}
+
+static void end_states(struct timeline *timeline)
+{
+	if (timeline->has_states)
 		trace_scheduling_end(&timeline->scheduling,
-				     MIN(timeline->scheduling.last_ns, end_ns) + shift_ns);
+				     MIN(timeline->scheduling.last_ns, timeline->end_ns) +
+					     timeline->shift_ns);
+	timeline->has_states = false;
+}
+
+void timeline_play_until(struct timeline *timeline, int64_t until_ns)
+{
+	struct event *event = &timeline->next;
+	for (; timeline->has_next && !timeline->importer->failed;
+	     timeline->has_next = event_queue_take(&timeline->queue, event)) {
+		bool is_late = event->time_ns > timeline->end_ns;
+		timeline->bad_times += is_late;
+		if (is_late)
+			continue;
+		if (event->time_ns + timeline->shift_ns > until_ns)
+			break;
+		if (event->time_ns > timeline->scheduling.last_ns)
+			end_states(timeline);
+		event->time_ns += timeline->shift_ns;
+		play_event(timeline, event);
+	}
+	if (until_ns > MIN(timeline->scheduling.last_ns, timeline->end_ns) + timeline->shift_ns)
+		end_states(timeline);
+}
+
+void timeline_end(struct timeline *timeline)
+{
+	struct importer *importer = timeline->importer;
+	timeline_play_until(timeline, FOREVER);
 	MAP_EACH(slot, &importer->target->processes) {
 		struct known_process *process = map_pointer(&timeline->tasks.processes, slot->key);
 		if (process)
 			add_ui_frame(timeline, (int32_t)slot->key,
 				     ui_frames_take(&process->ui, FOREVER));
 	}
-	if (end_ns == timeline->last_ns)
-		importer_advance(importer, end_ns + shift_ns, true);
+	if (timeline->end_ns == timeline->last_ns)
+		importer_advance(importer, timeline->end_ns + timeline->shift_ns, true);
 }
 
-static void describe(struct timeline *timeline, const char *recorder)
+static void play(void *user)
+{
+	timeline_begin(user, 0, FOREVER);
+	timeline_end(user);
+}
+
+void timeline_open(struct timeline *timeline, struct importer *importer)
+{
+	*timeline = (struct timeline){ importer,
+				       .tasks.importer = importer,
+				       .lanes.tasks = &timeline->tasks,
+				       .stacks.importer = importer,
+				       .scheduling.tasks = &timeline->tasks,
+				       .first_ns = INT64_MAX,
+				       .last_ns = INT64_MIN };
+}
+
+void timeline_close(struct timeline *timeline)
 {
 	struct importer *importer = timeline->importer;
-	journal_fact(importer->journal, FACT_RECORDER, "%s", recorder);
 	if (timeline->scheduling.types >> EVENT_SWITCH & 1)
 		journal_fact(importer->journal, FACT_CPUS, "%d", timeline->scheduling.cpus);
 	trace_lanes_add_notes(&timeline->lanes);
@@ -139,30 +176,26 @@ static void describe(struct timeline *timeline, const char *recorder)
 			      "Events whose time or length is impossible, or half a year after the "
 			      "start, are left out: %" PRIu64 ".",
 			      timeline->bad_times);
+	event_queue_free(&timeline->queue);
+	trace_lanes_free(&timeline->lanes);
+	named_stacks_free(&timeline->stacks);
+	known_tasks_free(&timeline->tasks);
+	VEC_FREE(&timeline->scheduling.running);
 }
 
 int timeline_read(struct importer *importer, const char *recorder,
 		  void (*read)(struct timeline *timeline), const char *when_empty,
 		  struct error *error)
 {
-	struct timeline timeline = { importer,
-				     .tasks.importer = importer,
-				     .lanes.tasks = &timeline.tasks,
-				     .stacks.importer = importer,
-				     .scheduling.tasks = &timeline.tasks,
-				     .first_ns = INT64_MAX,
-				     .last_ns = INT64_MIN };
+	struct timeline timeline;
+	timeline_open(&timeline, importer);
 	journal_fact(importer->journal, FACT_TARGET, "%s", text_base_name(importer->path));
 	read(&timeline);
 	bool is_empty = !timeline.queue.count && !importer_has_failed(importer);
 	if (!is_empty && !importer_has_failed(importer))
 		journal_run_beside_store(importer->journal, play, &timeline);
-	describe(&timeline, recorder);
-	event_queue_free(&timeline.queue);
-	trace_lanes_free(&timeline.lanes);
-	named_stacks_free(&timeline.stacks);
-	known_tasks_free(&timeline.tasks);
-	VEC_FREE(&timeline.scheduling.running);
+	journal_fact(importer->journal, FACT_RECORDER, "%s", recorder);
+	timeline_close(&timeline);
 	if (is_empty && timeline.refusal)
 		return importer_refuse_kind(importer->path, timeline.refusal, error);
 	return is_empty ? error_set(error, -EBADMSG, "%s %s", importer->path, when_empty)

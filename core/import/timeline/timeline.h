@@ -20,6 +20,11 @@ struct timeline {
 	int64_t first_ns, last_ns; /* a reader may widen these */
 	uint64_t bad_times;
 	const char *refusal; /* a reader may name the kind of file that this has turned out to be */
+
+	/* These are for playing. */
+	int64_t shift_ns, end_ns;
+	struct event next;
+	bool has_next, has_states;
 };
 
 /*
@@ -29,6 +34,17 @@ struct timeline {
 int timeline_read(struct importer *importer, const char *recorder,
 		  void (*read)(struct timeline *timeline), const char *when_empty,
 		  struct error *error);
+
+/*
+ * The steps of timeline_read, for a reader that plays records of its own between the events. Only a
+ * timeline that has events may begin. Their times are moved by `shift_ns`, and the other two times
+ * are on the clock that results.
+ */
+void timeline_open(struct timeline *timeline, struct importer *importer);
+void timeline_begin(struct timeline *timeline, int64_t shift_ns, int64_t latest_start_ns);
+void timeline_play_until(struct timeline *timeline, int64_t until_ns);
+void timeline_end(struct timeline *timeline);
+void timeline_close(struct timeline *timeline);
 
 void timeline_add(struct timeline *timeline, const struct event *event);
 /* The same, with the event given by its type, its time and further members. */

@@ -59,11 +59,11 @@ static int turn_on(struct trace_reader *reader, struct traced *traced, struct er
 		return error_set(error, err, "%s",
 				 reader->answer.size ? reader->answer.data : strerror(-err));
 	const char *app = reader->context->target->app.package;
-	if (system_is_android() && strcmp(traced->name, EVENT_OF_MARKERS) == 0 &&
+	if (system_is_phone() && strcmp(traced->name, EVENT_OF_MARKERS) == 0 &&
 	    ask(reader, TRACE_REQUEST_CATEGORIES, app ? app : "*") != 0)
 		perf_note(reader->context, NULL,
-			  "setprop failed, so apps may write no markers; run lanetop from `adb "
-			  "shell`.");
+			  "The trace categories cannot be set, so apps may write no markers; run "
+			  "lanetop from `adb shell` or `hdc shell`.");
 	return 0;
 }
 
