@@ -44,9 +44,8 @@
 #define FACT_DATE "date"
 #define FACT_HOST "host"
 #define FACT_RECORDER "recorder" /* absent if lanetop made the recording */
-#define FACT_UNTIMED                                                                               \
-	"untimed"                /* present if the samples have no times, and all lie at the start \
-				  */
+/* This one is present if the samples have no times, and all lie at the start. */
+#define FACT_UNTIMED "untimed"
 #define FACT_LANGUAGE "language" /* present if that language's frames get a lane of their own */
 #define FACT_EXIT_STATUS "exit_status"
 

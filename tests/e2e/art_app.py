@@ -69,12 +69,14 @@ def write_files(folder, kind="standard", tools=""):
     """An entry of the JIT has no code, only a symbol and a .debug_frame. A packed one has those compressed."""
     def run(tool, *arguments):
         subprocess.run([tools + tool, *arguments], cwd=folder, check=True)
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     dex, codes = dex_file(kind)
     (folder / "classes.dex").write_bytes(dex)
     (folder / "code_items").write_bytes(struct.pack("<II", *codes))
     for name, (symbol, page) in COMPILED.items():
-        (folder / "method.c").write_text(f"void method(void (*call)(void)) {{ volatile char room[{len(symbol) * 16}]; "
+        # QEMU 7.2 returns into the code that an address had before, so there two methods at one address get the same code.
+        room_bytes = 100 * (page + 1) if tools else 16 * len(symbol)
+        (folder / "method.c").write_text(f"void method(void (*call)(void)) {{ volatile char room[{room_bytes}]; "
                                          "call(); room[0] = 0; }")
         run("gcc", "-O2", "-g", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-fomit-frame-pointer", "-nostdlib",
             "-fno-stack-protector", "-static", "-Wl,--build-id=none,-emethod", f"-Wl,-Ttext={0x48000000 + page * 0x1000:#x}",

@@ -1,4 +1,5 @@
 """run.py FOLDER SECONDS JOBS [NAME...]: makes seeds, and runs the fuzzers that were built there."""
+import gzip
 import os
 import random
 import re
@@ -13,8 +14,10 @@ sys.path[:0] = [str(Path(__file__).parents[1] / folder) for folder in ("e2e", "p
 from android_files import apk  # noqa: E402
 from harness import ROOT, Kit, install  # noqa: E402
 from inlining_program import FILES  # noqa: E402
+import joined_files  # noqa: E402
 from recording_format import FRAME, chunks  # noqa: E402
 from test_simpleperf import app  # noqa: E402
+from traces import every_format  # noqa: E402
 
 FOLDERS = ["sys/class/drm/card0/device/hwmon/hwmon0", "sys/class/drm/card0/device/devfreq/gpu", "sys/class/kgsl/kgsl-3d0/devfreq",
            "sys/class/misc/mali0/device", "sys/class/thermal/thermal_zone0", "sys/class/hwmon/hwmon0", "proc/7/fdinfo/3",
@@ -32,7 +35,9 @@ def recording(kit):
 
 
 def perf_data(kit):
-    yield from (app(128), app(132))
+    """This target reads every format of another tool."""
+    yield from (app(128), app(132), joined_files.samples() + joined_files.trace(), *every_format().values())
+    yield gzip.compress(every_format()["folded"])
     for flags in ("-g --switch-events", "--call-graph dwarf,256 -z", "-e sched:sched_switch -e sched:sched_waking"):
         for output in ("perf.data", "-"):
             perf = kit.start("perf", "record", "--no-bpf-event", "-N", "-e", "cpu-clock:u", "-F", 200, *flags.split(),
@@ -109,7 +114,7 @@ def drivers(kit):
 
 
 def runtimes(_):
-    for kind in range(4):
+    for kind in range(5):
         for version in range(8):
             numbers = random.Random(8 * kind + version)
             yield bytes([kind, version]) + b"".join(

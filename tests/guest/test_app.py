@@ -53,10 +53,11 @@ def test_the_shell_reads_the_counters_that_the_app_may_not(guest):
                 "chown 0:2000 /proc/meminfo; chmod 440 /proc/meminfo")
     try:
         assert guest.finish(guest.start_script(f"run-as {GAME} cat /proc/meminfo || run-as {GAME} ls {gpu}")).status == 1
-        run = guest.start_lanetop("--format", "json", "--view", "counters", "--plugins", "system,gpu_counters", "--app", GAME)
+        run = guest.start_lanetop("--format", "json", "--view", "counters", "--plugins", "system,gpu_counters", "--app", GAME,
+                                  "--duration", 300)
         guest.finish(start_app_later(guest, run))
         result = guest.finish(run).expect()
     finally:
         guest.shell("busybox umount /sys/class; chmod 444 /proc/meminfo")
-    highest = {(row["group"].split("/")[-1], row["track"]): row["max"] for row in result.rows("counters")}
-    assert {585e6, 41} <= set(highest.values()) and any(group == "Memory" for group, _ in highest), highest
+    highest = dict(result.values("counters", "track max"))
+    assert {585e6, 41} <= set(highest.values()) and highest["memory used"] > 0, highest

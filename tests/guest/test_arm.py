@@ -155,4 +155,6 @@ def test_probes_and_system_calls(guest):
 @pytest.mark.parametrize("kind", ["compact", "contained"])
 def test_java_frames_on_a_mock_of_art(guest, kind):
     write_files(guest.folder / kind, kind, ARM64)
-    assert_stacks(guest.stacks("-F", 250, guest.workload("art_app", "-rdynamic"), guest.push(guest.folder / kind), 0.6), 60)
+    # The program is its own runtime, so its native frames would be hidden.
+    command = [guest.workload("art_app", "-rdynamic"), guest.push(guest.folder / kind), 0.6]
+    assert_stacks(guest.stacks("-F", 250, "--runtime-frames", *command), 60)

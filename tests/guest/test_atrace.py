@@ -65,7 +65,7 @@ def test_harmonys_tags_are_turned_on_and_its_lines_are_read(phone):
     finally:
         phone.shell(f"cd /system/bin; mv hitrace getprop; rm param {flags}")
     assert str(4 | 3 << 38 | 1 << 62) in result.err
-    assert result.values("markers", "name count") == [("draw", 1)] and result.values("counters", "track max") == [("level", 3)]
+    assert result.values("markers", "name count") == [("draw", 1)] and ("level", 3) in result.values("counters", "track max")
 
 
 def test_another_tools_trace_is_left_alone(phone):

@@ -20,11 +20,12 @@ def start(guest, tmp_path):
 
 def test_the_folder_the_arguments_and_the_exit_status_get_through(guest, start):
     guest.shell("echo lanetop 0.0.1 arm64 0 >lanetop/VERSION")
+    before = guest.shell("ls")
     words = ["", "two  words", "it's", '"', "$HOME", "a;b"]
     result = guest.finish(start("record", "-o", "/dev/null", "sh", "-c", 'for word; do print -rn -- "[$word]"; done; exit 7',
                                 "sh", *words))
     assert result.status == 7 and "pushing" in result.err and "".join(f"[{word}]" for word in words) in result.out
-    assert not guest.shell("ls -d lanetop.*-* 2>/dev/null; exit 0")
+    assert guest.shell("ls") == before
 
 
 def test_ctrl_c_ends_a_recording_which_comes_back(guest, start, tmp_path):

@@ -1,5 +1,6 @@
 """The table of docs/accuracy.md, row by row, and what doctor says of each."""
 import re
+import shlex
 
 import pytest
 from guest import LANETOP
@@ -80,6 +81,6 @@ def test_bpf_reports_the_switches_with_their_system_calls(guest):
 def test_the_limit_on_locked_memory_counts_only_where_it_is_enforced(guest, paranoid, is_enforced):
     guest.set_paranoid(paranoid)
     script = f"ulimit -l 64; {LANETOP} doctor; {LANETOP} --preset hotspots --format text sh -c 'cat /proc/$PPID/maps'"
-    out = guest.shell(script, "shell")
+    out = guest.shell(shlex.join(["busybox", "sh", "-c", script]), "shell")  # The guest's mksh has no `ulimit -l`.
     rings = [int(end, 16) - int(start, 16) for start, end in re.findall(r"^(\w+)-(\w+) .*perf_event", out, re.MULTILINE)]
     assert (max(rings) < 2 ** 20) == is_enforced == bool(re.search(r"^NO +locked memory", out, re.MULTILINE))

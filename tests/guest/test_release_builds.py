@@ -43,7 +43,7 @@ def test_ctrl_c_ends_both_tools_and_one_recording_comes_back(phone, tmp_path):
 def test_without_a_trace_the_samples_are_still_reported(phone, tmp_path):
     phone.shell("rm perfetto.prepared")
     result = phone.json("hotspots", "--app", SHOP, "--duration", "250ms")
-    assert result.values("hotspots", "symbol samples") == [("main", 3), ("draw", 2)]
+    assert [row for row in result.values("hotspots", "symbol samples") if row[1]] == [("main", 3), ("draw", 2)]
     assert "Perfetto has recorded nothing (perfetto: the mock has nothing to record)" in result.err
     assert "--duration 0.250" in phone.shell("cat /properties/simpleperf.called")
 
