@@ -76,8 +76,8 @@ glob_t sysfs_find(const char *root, const char *pattern)
 	}
 	snprintf(path + length, sizeof(path) - length, "/%s", pattern);
 	glob_t found = { 0 };
-	SCOPED_FREE char *lines = android ? malloc(MOST_FOUND_BYTES) : NULL;
-	if (!lines || ask_shell(LANETOP_SHELL_FIND, path, lines, MOST_FOUND_BYTES) != 0) {
+	char lines[MOST_FOUND_BYTES];
+	if (ask_shell(LANETOP_SHELL_FIND, path, lines, sizeof(lines)) != 0) {
 		glob(path, GLOB_BRACE, NULL, &found);
 		return found;
 	}

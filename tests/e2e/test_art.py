@@ -30,7 +30,7 @@ def app(kit, interpreters):
     linked = \
         [f"-l{name}" for name in "art backtrace base log nativebridge nativeloader sigchain ziparchive :liblz4.so.1 z".split()]
     program = \
-        kit.workload("art_app", "-DLIBART", "-no-pie", f"-L{LIBRARIES}", "-Wl,--no-as-needed,--allow-shlib-undefined", *linked)
+        kit.workload("art_app", "-no-pie", f"-L{LIBRARIES}", "-Wl,--no-as-needed,--allow-shlib-undefined", *linked)
     return lambda seconds: [program, kit.folder / "app", seconds, *interpreters]
 
 

@@ -1,4 +1,4 @@
-/* Fuzzes the import of every other tool's files, and the views of the result. */
+/* Fuzzes the import of the files that perf and Simpleperf write, and the views of the result. */
 #include "import/import.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/questions.h"

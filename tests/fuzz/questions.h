@@ -3,6 +3,7 @@
 #define FUZZ_QUESTIONS_H
 
 #include "export/export.h"
+#include "symbols/sources.h"
 #include "views/views.h"
 
 /* Every view, and one of the formats. Frees the store. */
@@ -19,6 +20,8 @@ static inline void ask_everything(struct store *store, size_t choice)
 			       .heavy_pct = 70,
 			       .filter.marker = choice % 5 ? NULL : "step",
 			       .event = choice % 3 ? NULL : EVENT_BOTH };
+	if (sources_new(&(struct symbol_paths){ "", "", false }, true, false, &query.sources) != 0)
+		abort();
 	for (const struct view *const *view = views; *view; view++) {
 		struct printer printer = { !format->only_view || format->only_view == *view
 						   ? format
@@ -31,6 +34,7 @@ static inline void ask_everything(struct store *store, size_t choice)
 		fclose(printer.out);
 		printer_free(&printer);
 	}
+	sources_free(query.sources);
 	store_free(store);
 }
 

@@ -35,9 +35,7 @@ def recording(kit):
 
 
 def perf_data(kit):
-    """This target reads every format of another tool."""
-    yield from (app(128), app(132), joined_files.samples() + joined_files.trace(), *every_format().values())
-    yield gzip.compress(every_format()["folded"])
+    yield from (app(128), app(132))
     for flags in ("-g --switch-events", "--call-graph dwarf,256 -z", "-e sched:sched_switch -e sched:sched_waking"):
         for output in ("perf.data", "-"):
             perf = kit.start("perf", "record", "--no-bpf-event", "-N", "-e", "cpu-clock:u", "-F", 200, *flags.split(),
@@ -45,6 +43,11 @@ def perf_data(kit):
             piped = perf.communicate()[0]
             if not perf.returncode:
                 yield piped or (kit.folder / "perf.data").read_bytes()
+
+
+def traces(_):
+    files = every_format()
+    return [*files.values(), joined_files.samples() + joined_files.trace(), gzip.compress(files["folded"])]
 
 
 def program(kit):
@@ -133,7 +136,7 @@ def run(folder, seconds, name):
 
 def main(folder, seconds, jobs, *names):
     folder = Path(folder).resolve()
-    makers = [maker for maker in (recording, perf_data, program, dwarf, jitdump, settings, text, drivers, runtimes)
+    makers = [maker for maker in (recording, perf_data, traces, program, dwarf, jitdump, settings, text, drivers, runtimes)
               if maker.__name__ in names or not names]
     for path in FOLDERS + [f"corpus/{maker.__name__}" for maker in makers]:
         os.makedirs(folder / path, exist_ok=True)

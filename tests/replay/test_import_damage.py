@@ -114,3 +114,7 @@ def test_names_stay_text(kit):
     write(kit, [{"ph": "X", "name": name, "ts": 0, "dur": 1, "pid": name, "tid": name}])
     assert kit.report("slices").values("slices", "comm label") == [(name, name)]
     assert "\x1b" not in kit.run("report", "--view", "slices,processes,markers").expect().out
+
+
+def test_json_that_is_invalid_before_its_first_event(kit):
+    write(kit, '{"traceEvents": [{"ph": "X", "ts": NaN}]}').run("report").assert_refused(1, "not valid JSON at byte 3")

@@ -1,8 +1,8 @@
 /*
  * art_app FOLDER SECONDS [SWITCH NTERP]: runs "Java" as an app on ART does, from the files that
  * tests/e2e/art_app.py has made. No package has ART's compiler or its class library, so this
- * program does what they would. With LIBART it is linked to Debian's libart, whose real
- * interpreters are at the offsets SWITCH and NTERP. Otherwise it has mocks of them, for arm64.
+ * program does what they would. On x86-64 it is linked to Debian's libart, whose real
+ * interpreters are at the offsets SWITCH and NTERP. On arm64 it has mocks of them.
  *
  * Game.onCreate is interpreted, and calls the compiled Game.onDraw. That calls four things in turn,
  * for SECONDS each. If that is negative, the first of them is left out.
@@ -100,7 +100,7 @@ static compiled_method *put_code(const char *name, size_t page)
 	return (compiled_method *)at;
 }
 
-#ifdef LIBART
+#ifdef __x86_64__
 #include <asm/prctl.h>
 
 static void (*run_nterp)(void *method);

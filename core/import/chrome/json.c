@@ -168,7 +168,9 @@ void json_read(struct importer *importer, void (*take_event)(void *user, struct 
 	/* Chrome's format lets an array of events end without its bracket, or with a comma before
 	 * that. */
 	bool is_between_events = parser.events_depth == 1 && parser.open.count == 1;
-	if (fault >= 0 && !(is_between_events && importer->size_bytes - fault < 4))
+	bool is_invalid = fault >= 0 && !(is_between_events && importer->size_bytes - fault < 4);
+	importer->invalid_json_at = is_invalid ? fault : 0;
+	if (is_invalid)
 		importer_note(importer, NULL,
 			      "The file is not valid JSON at byte %" PRId64
 			      ", so everything after that is missing.",

@@ -28,10 +28,11 @@ struct importer {
 	uint64_t events;
 	int64_t read_bytes, size_bytes; /* for importer_read */
 	int read_error;
-	const char *exceeded;  /* the limit that the file has passed, from limits.h; it ends the
-				  reading */
-	bool failed;           /* memory ran out; a reader may set this too */
-	VEC(uint32_t) exiting; /* the ids of the threads that have begun to exit */
+	int64_t invalid_json_at; /* the position at which the reading stopped, or 0 */
+	const char *exceeded;    /* the limit that the file has passed, from limits.h; it ends the
+				    reading */
+	bool failed;             /* memory ran out; a reader may set this too */
+	VEC(uint32_t) exiting;   /* the ids of the threads that have begun to exit */
 };
 
 struct import_format {

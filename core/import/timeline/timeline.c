@@ -198,6 +198,11 @@ int timeline_read(struct importer *importer, const char *recorder,
 	timeline_close(&timeline);
 	if (is_empty && timeline.refusal)
 		return importer_refuse_kind(importer->path, timeline.refusal, error);
+	if (is_empty && importer->invalid_json_at)
+		return error_set(error, -EBADMSG,
+				 "%s is not valid JSON at byte %" PRId64
+				 ", before its first event or sample",
+				 importer->path, importer->invalid_json_at);
 	return is_empty ? error_set(error, -EBADMSG, "%s %s", importer->path, when_empty)
 			: importer_finish(importer, error);
 }
