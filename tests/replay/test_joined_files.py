@@ -1,6 +1,6 @@
 """A perf.data with a Perfetto trace after it is one recording."""
 from joined_files import samples, trace
-from traces import write
+from traces import perfetto, perfetto_packets, write
 
 STATES = "tid running_ns runnable_ns blocked_ns"
 
@@ -25,3 +25,8 @@ def test_a_trace_that_is_cut_keeps_all_samples(kit):
 
 def test_other_bytes_after_the_end_are_ignored(kit):
     assert write(kit, samples() + bytes(range(256))).report("summary").summary["samples"] == 5
+
+
+def test_a_trace_of_another_time_gets_a_note(kit):
+    assert "different runs" not in write(kit, samples() + trace()).report("summary").notes("summary")
+    assert "different runs" in write(kit, samples() + perfetto(perfetto_packets())).report("summary").notes("summary")

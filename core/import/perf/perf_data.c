@@ -21,7 +21,7 @@ struct import {
 	struct replay *replay; /* NULL until the first record is played */
 	struct timeline trace;
 	bool has_trace_events;
-	int64_t trace_shift_ns;
+	int64_t trace_shift_ns, first_ns;
 	VEC(struct timed_record) waiting;
 	size_t waiting_bytes;
 	uint64_t count;
@@ -68,9 +68,9 @@ static int64_t first_waiting_ns(const struct import *import)
 static bool begin_replay(struct import *import)
 {
 	if (!import->replay && !import->file.failed) {
+		import->first_ns = first_waiting_ns(import);
 		if (import->has_trace_events)
-			timeline_begin(&import->trace, import->trace_shift_ns,
-				       first_waiting_ns(import));
+			timeline_begin(&import->trace, import->trace_shift_ns, import->first_ns);
 		import->replay = replay_new(import->importer, &import->file);
 	}
 	import->file.failed |= !import->replay;
@@ -197,6 +197,11 @@ static void note_unread_parts(const struct import *import)
 		store_add_note(store,
 			       "The end of the file is damaged or cut short, so some names of "
 			       "events and functions may be missing; copy it again if you can.");
+	const struct timeline *trace = &import->trace;
+	if (import->has_trace_events && (import->first_ns > trace->last_ns + trace->shift_ns ||
+					 import->latest_ns < trace->first_ns + trace->shift_ns))
+		store_add_note(store, "No sample lies within the trace at the end of this file, so "
+				      "the two may be of different runs.");
 	if (import->has_hardware_trace)
 		store_add_note(
 			store,
