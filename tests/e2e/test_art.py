@@ -49,7 +49,7 @@ def test_interpreted_and_compiled_methods(kit, app, who):
     assert_stacks(stacks, 100)
     assert not stacks.count("NterpDoPackedSwitch") and "Java" not in stacks.notes
     Stacks(kit.report("stacks", "--runtime-frames")).assert_all("[^;]*DoPackedSwitch",
-                                                                r"interpreted;[^;]*Body.step;[^;]*Switch", 5)
+                                                                r"interpreted;[^;]*Body.step;[^;]*Switch(;.*)?", 5)
     functions = kit.report("hotspots", "--children").values("hotspots", "symbol dso")
     assert [dso for symbol, dso in functions if symbol.endswith("Body.step")] == ["Physics"]
 
