@@ -64,7 +64,7 @@ static const char *check_events(void)
 		"launch the program from lanetop, or run `sudo sysctl kernel.yama.ptrace_scope=0`");
 	if (system_is_android())
 		print_check(geteuid() == 0, "every app",
-			    "without root, --app can profile only debuggable apps",
+			    "without root, --app can profile only debuggable and profileable apps",
 			    system_root_remedy());
 	return tracepoints ? "exact, with wakers.\nWaits, lock holders and their call sites will "
 			     "be exact"

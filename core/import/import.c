@@ -57,7 +57,7 @@ int import_load(int fd, const char *path, const struct reader_options *options,
 	const char *refused = refused_format(head);
 	if (refused)
 		return importer_refuse_kind(path, refused, error);
-	struct importer importer = { input.fd, path, options, .finder.paths = *paths };
+	struct importer importer = { input.fd, path, options, format_of, .finder.paths = *paths };
 	err = format ? run_format(format, &importer, out, error)
 		     : reader_load(input.fd, path, options, out, error);
 	if (err && input.damage)

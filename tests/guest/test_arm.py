@@ -93,9 +93,10 @@ def test_compiled_java(guest, tmp_path):
 @pytest.mark.parametrize("tools", [ARM64, ARM32])
 def test_system_calls_are_told_apart(guest, tools, who):
     program = guest.workload("each_wait", "-g", tools=tools)
-    waits = guest.json("waits", program, 1, who=who).by("waits", "comm")
+    result = guest.json("waits", program, 1, who=who)
+    waits = result.by("waits", "comm")
     assert {comm: row["kind"] for comm, row in waits.items() if comm != "each_wait"} == \
-        {kind: kind for kind in ("mutex", "io", "poll", "sleep")}
+        {kind: kind for kind in ("mutex", "io", "poll", "sleep")}, result.out
     assert waits["mutex"]["object"] == "held_mu" and waits["io"]["object"].startswith("pipe")
 
 

@@ -81,8 +81,18 @@ static KEEP void encode(void)
 	}
 }
 
+/* The kernel's copy of a stack ends at a page that was never touched, as in the frame of `pushes`.
+ */
+static KEEP void touch_stack(void)
+{
+	volatile char room[16384];
+	for (size_t i = 0; i < sizeof(room); i += 512)
+		room[i] = 0;
+}
+
 int main(int argc, char **argv)
 {
+	touch_stack();
 	while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < argument(argc, argv, 1, 0.5))
 		encode();
 	return 0;

@@ -257,4 +257,4 @@ static int load(struct importer *importer, struct error *error)
 			     error);
 }
 
-const struct import_format chrome_format = { "trace", recognises, load };
+const struct import_format chrome_format = { "trace", recognises, .load = load };

@@ -10,11 +10,14 @@
 #include "ingest/thread_state.h"
 #include "recording/reader.h"
 
+struct timeline;
+
 /* The file that is being read, and the parts of ingest that its contents go to. */
 struct importer {
 	int fd;
 	const char *path;
 	const struct reader_options *options;
+	const struct import_format *(*format_of)(struct bytes head); /* gives NULL for none */
 	struct finder finder; /* finds the program files that the file names */
 	struct store *store;
 	struct journal *journal;
@@ -41,9 +44,14 @@ struct import_format {
 	bool (*recognises)(struct bytes head);
 	/* Reads the whole file, and ends with importer_finish. */
 	int (*load)(struct importer *importer, struct error *error);
+	/*
+	 * Optional, for a trace at the end of another file. Reads on from `read_bytes`, and returns
+	 * what to add to the events' times to put them on the monotonic clock.
+	 */
+	int64_t (*read_appended)(struct timeline *timeline);
 };
 
-/* Set the first three members and the finder's paths before. Close it after a failure too. */
+/* Set the first four members and the finder's paths before. Close it after a failure too. */
 int importer_open(struct importer *importer, const char *source);
 /* Leaves the store to the caller. */
 void importer_close(struct importer *importer);

@@ -111,4 +111,4 @@ static int load(struct importer *importer, struct error *error)
 			     "has no stack with a count above 0", error);
 }
 
-const struct import_format folded_format = { "folded", recognises, load };
+const struct import_format folded_format = { "folded", recognises, .load = load };

@@ -93,4 +93,4 @@ static int load(struct importer *importer, struct error *error)
 			     error);
 }
 
-const struct import_format ftrace_format = { "ftrace", recognises, load };
+const struct import_format ftrace_format = { "ftrace", recognises, .load = load };

@@ -7,8 +7,7 @@
 #include "import/perf/features.h"
 #include "import/perf/replay.h"
 #include "import/perf/stream.h"
-#include "import/perfetto/packets.h"
-#include "import/perfetto/perfetto.h"
+#include "import/timeline/timeline.h"
 
 #define MOST_WAITING_BYTES (256 * MIB)
 /* A record whose time is this far from the times of the others is taken to be damaged. */
@@ -46,10 +45,12 @@ static void read_appended_trace(struct import *import)
 	ssize_t got = file->features_to
 			      ? pread(importer->fd, head, sizeof(head) - 1, file->features_to)
 			      : 0;
-	if (got <= 0 || !packets_recognise((struct bytes){ head, (size_t)got, false }))
+	const struct import_format *format =
+		got > 0 ? importer->format_of((struct bytes){ head, (size_t)got, false }) : NULL;
+	if (!format || !format->read_appended)
 		return;
 	importer->read_bytes = file->features_to;
-	int64_t shift_ns = perfetto_read(&import->trace);
+	int64_t shift_ns = format->read_appended(&import->trace);
 	const struct perf_event_attr *attr = &file->events.items[0]->attr;
 	import->trace_shift_ns =
 		attr->use_clockid && attr->clockid == CLOCK_BOOTTIME ? 0 : shift_ns;
@@ -259,4 +260,4 @@ static int load(struct importer *importer, struct error *error)
 	return err;
 }
 
-const struct import_format perf_data_format = { "perf.data", features_recognise, load };
+const struct import_format perf_data_format = { "perf.data", features_recognise, .load = load };

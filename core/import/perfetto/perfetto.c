@@ -1,6 +1,4 @@
 /* The import format of Perfetto. */
-#include "import/perfetto/perfetto.h"
-
 #include "import/perfetto/packets.h"
 #include "import/perfetto/trace.h"
 #include "import/timeline/kernel_events.h"
@@ -43,7 +41,7 @@ static void read_packet(void *user, const Pf__Packet *packet)
 	note_unread_fields(trace->timeline->importer, packet);
 }
 
-int64_t perfetto_read(struct timeline *timeline)
+static int64_t read_events(struct timeline *timeline)
 {
 	struct trace trace = { timeline, .ftrace_first_ns = INT64_MAX };
 	timeline_announce(timeline, LANETOP_TRACK_SLICES, "markers", LANETOP_ROLE_MARKER, NULL);
@@ -63,7 +61,7 @@ int64_t perfetto_read(struct timeline *timeline)
 
 static void read_trace(struct timeline *timeline)
 {
-	perfetto_read(timeline);
+	read_events(timeline);
 }
 
 static int load(struct importer *importer, struct error *error)
@@ -74,4 +72,4 @@ static int load(struct importer *importer, struct error *error)
 			     error);
 }
 
-const struct import_format perfetto_format = { "perfetto", packets_recognise, load };
+const struct import_format perfetto_format = { "perfetto", packets_recognise, load, read_events };

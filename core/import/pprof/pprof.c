@@ -276,4 +276,4 @@ static int load(struct importer *importer, struct error *error)
 		error);
 }
 
-const struct import_format pprof_format = { "pprof", recognises, load };
+const struct import_format pprof_format = { "pprof", recognises, .load = load };
