@@ -40,7 +40,8 @@ test-programs:
 	@tests/unpack-npm speedscope speedscope@1.22.2
 	@$(MAKE) --no-print-directory -s -j$(JOBS) test-binaries
 
-test-binaries: all $(BUILD)/unit-tests
+# Tests that pack lanetop call make at the same time, so everything that they pack must be built before they start.
+test-binaries: all $(BUILD)/unit-tests $(BUILD)/launcher
 
 # pytest's status 5 means that no test was selected. That is no failure if TESTS has narrowed the selection.
 test-marked: test-programs

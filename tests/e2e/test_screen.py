@@ -43,7 +43,8 @@ def test_pausing_the_view_and_pausing_collection(kit, terminal):
     paused_at = seconds_shown(terminal)
     wait_for(lambda: seconds_shown(terminal) > paused_at, "collection to go on")
     terminal.keys("z", "R")
-    terminal.wait(r"NOT COLLECTING[\s\S]*shares.*\?\?\?")
+    # The newest cell of the gap is not over yet, and may turn out mostly known. So the gap must first grow wider than needed.
+    terminal.wait(r"NOT COLLECTING[\s\S]*shares.*\?{6}")
     terminal.keys("R")
     terminal.wait(r"LIVE[\s\S]*shares.*\?\?\?[^|]*" + BUSY_CELL)
     command = children_of(terminal.pid())[0]
