@@ -128,6 +128,7 @@ bool run_report_recording_stop(struct session *session)
 
 struct periods {
 	int64_t length_ns, handled_ns;
+	int64_t planned_end_ns; /* from --duration, or FOREVER */
 	period_handler *handle;
 	void *user;
 };
@@ -141,9 +142,8 @@ static int handle_periods(struct periods *periods, struct session *session, bool
 	while (!err && periods->handled_ns + (run_has_ended ? 1 : periods->length_ns) <= end_ns) {
 		int64_t from_ns = periods->handled_ns;
 		periods->handled_ns += periods->length_ns;
-		/* A run ends a moment after --duration. That moment joins the last full period. */
-		if (run_has_ended &&
-		    end_ns - periods->handled_ns < MIN(periods->length_ns / 10, 50 * MS))
+		/* A run ends a moment after --duration. That moment joins the last period. */
+		if (run_has_ended && periods->handled_ns >= periods->planned_end_ns)
 			periods->handled_ns = end_ns;
 		err = periods->handle(periods->user, session, from_ns, periods->handled_ns, error);
 	}
@@ -154,12 +154,13 @@ int run_in_periods(struct session *session, const struct options *options, int64
 		   period_handler *handle, void *user, struct error *error)
 {
 	const struct scheduler_options *run = &options->session.run;
-	struct periods periods = { period_ns, 0, handle, user };
+	int64_t planned_end_ns = run->duration_ns ? run->delay_ns + run->duration_ns : FOREVER;
+	struct periods periods = { period_ns, 0, planned_end_ns, handle, user };
 	bool stop_was_reported = false;
 	int err = 0;
 	while (!err) {
 		int64_t due_ns = periods.handled_ns + period_ns;
-		bool ends_first = run->duration_ns && due_ns >= run->delay_ns + run->duration_ns;
+		bool ends_first = due_ns >= planned_end_ns;
 		int64_t deadline_ns =
 			!period_ns || ends_first ? FOREVER : session_start_ns(session) + due_ns;
 		if (!run_wait(session, deadline_ns))
