@@ -31,7 +31,7 @@ PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 
 LIBRARIES := ncursesw inih libdw libelf libunwind libunwind-generic libtraceevent libzstd zlib liblzma \
-	libdeflate libprotobuf-c capstone libbpf libseccomp yajl
+	libdeflate libprotobuf-c capstone libbpf libseccomp yajl libsixel
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lpfm -liberty -lm -ldl
 
@@ -51,7 +51,7 @@ SCREEN := $(call objects,tui/*.c tui/*/*.c)
 COMMANDS := $(call objects,cli/*.c cli/*/*.c)
 UNIT := $(call objects,tests/unit/*.c)
 PLUGINS := $(patsubst plugins/%/,$(BUILD)/plugins/%.so,$(filter-out %/common/,$(wildcard plugins/*/)))
-HELPERS := $(BUILD)/helpers/lanetop-frames.so $(BUILD)/helpers/vulkan/implicit_layer.d/lanetop.json
+HELPERS := $(addprefix $(BUILD)/helpers/,lanetop-frames.so libVkLayer_lanetop.so vulkan/implicit_layer.d/lanetop.json)
 PRESETS := $(patsubst config/%,$(BUILD)/%,$(wildcard config/presets/*.ini))
 
 .PHONY: all run lint format clean
@@ -71,7 +71,8 @@ $(BUILD)/unit-tests: $(UNIT) $(SCREEN) $(CORE)
 
 # The program and the plugins link the same objects of core/base. From this archive, the linker takes only what a
 # plugin uses.
-$(BUILD)/plugin-common.a: $(call objects,plugins/common/*.c core/base/*.c core/base/android/*.c core/base/frames/*.c)
+$(BUILD)/plugin-common.a: $(call objects,plugins/common/*.c core/base/*.c core/base/android/*.c \
+		core/base/frames/*.c core/base/process/spawn.c)
 	rm -f $@ && $(AR) rcs $@ $^
 
 # A plugin is never unloaded, because one of its threads may hang in a driver and return to the plugin's code later.
@@ -79,18 +80,7 @@ $(BUILD)/plugins/%.so: $$(call objects,plugins/$$*/*.c) $(BUILD)/plugin-common.a
 	@mkdir -p $(@D)
 	$(LINK) -shared -Wl,-z,nodelete,--gc-sections -o $@ $^ -lm -ldl
 
-# The frames library is loaded into other programs, so it must not depend on a particular C library or version.
-# Its dlsym must reach the real dlsym by a tail call, which needs -O2.
-HELPER_FLAGS := -Icore -Icore/include -Iplugins -Iplugins/frames/helper -idirafter /usr/include/khronos-api
-$(BUILD)/helpers/lanetop-frames.so: $(wildcard plugins/frames/helper/*.[ch]) plugins/frames/messages.h \
-		core/include/lanetop/markers.h GNUmakefile | $(BUILD)/libraries-found
-	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(if $(WERROR),-Werror) $(HELPER_FLAGS) -O2 -g -fPIC -fvisibility=hidden -fno-stack-protector \
-		-U_FORTIFY_SOURCE -fno-builtin -ftls-model=initial-exec $(if $(filter arm64,$(ARCH)),-mno-outline-atomics) \
-		-shared -nostdlib -Wl,-Bsymbolic,-z,lazy,-z,nodelete -o $@ $(filter %.c,$^)
-
-$(BUILD)/helpers/vulkan/implicit_layer.d/lanetop.json: plugins/frames/helper/layer.json
-	install -D -m 644 $< $@
+include plugins/frames/helper/helper.mk
 
 # A plugin may include only the public headers, core/base and plugins/common.
 $(BUILD)/obj/plugins/%.o: plugins/%.c GNUmakefile
@@ -135,7 +125,7 @@ C_FILES = $(shell find cli config core demo packaging plugins tests tui -name '*
 
 lint:
 	@packaging/packages install build test lint
-	@$(MAKE) --no-print-directory -s $(GENERATED)
+	@$(MAKE) --no-print-directory -s $(GENERATED) $(REGISTRY)
 	@clang-format --dry-run -Werror $(C_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
 		xargs -P$(JOBS) -n4 sh -c 'clang-tidy --quiet "$$@" -- $$FLAGS 2>/dev/null' sh
@@ -145,10 +135,11 @@ lint:
 	cd build/npm/stylelint && { [ ! -e .unpacked ] || \
 		node_modules/.bin/stylelint --config-basedir "$$PWD" $(abspath $(wildcard core/export/page/*.css)); }
 	zsh -n packaging/completions/lanetop.zsh
-	$(PYTHON) -m flake8 tests docs
+	$(PYTHON) -m flake8 tests docs plugins
+	$(PYTHON) -m mypy --strict --cache-dir=/dev/null plugins/frames/helper/vulkan/make_registry.py
 	for page in man/*; do ! man --warnings -l $$page 2>&1 >/dev/null | grep . || exit 1; done
 # With its default limit on paths, the analyser takes four times as long.
-lint: export FLAGS = $(LANGUAGE) $(subst ',,$(INCLUDES)) $(HELPER_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=15000
+lint: export FLAGS = $(LANGUAGE) $(subst ',,$(INCLUDES)) $(HELPER_INCLUDES) -Xclang -analyzer-config -Xclang max-nodes=15000
 
 format:
 	@clang-format -i $(C_FILES)
@@ -156,4 +147,4 @@ format:
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/obj $(HELPER_OBJECTS) -name '*.d' 2>/dev/null)

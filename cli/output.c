@@ -10,7 +10,7 @@
 #include "views/views.h"
 
 #define TEXT_ROWS 30
-#define MOST_DEFAULT_VIEWS 13
+#define MOST_DEFAULT_VIEWS 14
 
 static int refuse_write(const struct output *output, int err, struct error *error)
 {
@@ -124,6 +124,8 @@ static size_t choose_views(const struct options *options, struct store *store,
 		{ &view_findings, !only_counts && !one_view },
 		{ &view_frames, any_track_has_role(store, LANETOP_ROLE_FRAME) && !one_view },
 		{ &view_draws, options->query.snapshot && !one_view },
+		{ &view_replacements,
+		  any_track_has_role(store, LANETOP_ROLE_REPLACEMENT) && !one_view },
 		{ &view_markers, store_has_markers(store) && !one_view },
 		{ &view_hotspots, !only_counts },
 		{ &view_events, !only_counts && sampled > 1 },

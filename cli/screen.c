@@ -18,6 +18,7 @@ static struct tui_options settings_of(const struct options *options)
 				      .escape_delay_ns = config_number(config, "escape_delay"),
 				      .frame_budget_ns = config_number(config, "frame_budget"),
 				      .confirm_quit_ns = config_number(config, "confirm_quit"),
+				      .pictures = (int)config_number(config, "pictures"),
 				      .ascii = config_number(config, "ascii"),
 				      .mouse = config_number(config, "mouse") };
 	for (size_t i = 0; i < ACTION_COUNT; i++)

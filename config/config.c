@@ -34,6 +34,7 @@ static const struct lanetop_option main_options[] = {
 	{ OPTION(OPTION_DURATION, "redraw", "250ms"), .min = 10 * MS, .max = 3600 * SECOND },
 	{ OPTION(LANETOP_OPTION_BOOLEAN, "ascii", "no") },
 	{ OPTION(LANETOP_OPTION_BOOLEAN, "mouse", "yes") },
+	{ OPTION(LANETOP_OPTION_CHOICE, "pictures", "auto"), .choices = "auto|blocks|kitty|sixel" },
 	{ OPTION(OPTION_DURATION, "escape_delay", "25ms"), .max = 5 * SECOND },
 	{ OPTION(OPTION_DURATION, "confirm_quit", "60s"), .max = 3600 * SECOND * 24 * 365 },
 	{ OPTION(OPTION_DURATION, "frame_budget", "16.7ms"), .min = MS, .max = SECOND }

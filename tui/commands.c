@@ -29,6 +29,7 @@ static void take_snapshot(struct screen *screen)
 	}
 	screen_lock(screen);
 	screen_follow_link(screen, &(struct pane_link){ .view = &view_draws });
+	screen->preferences.pane_has_focus = true;
 	store_unlock(screen->store);
 }
 

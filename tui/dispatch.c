@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "tui/commands.h"
+#include "tui/editing.h"
 #include "tui/lanes/navigate.h"
 #include "tui/overlays/action_list.h"
 #include "tui/pane_list.h"
@@ -266,6 +267,16 @@ static void toggle_probe(struct screen *screen)
 	screen->to_probe = NULL;
 }
 
+static void edit_shader(struct screen *screen)
+{
+	if (editing_run(screen->session, screen->ui, screen->terminal, screen->to_edit)) {
+		screen_lock(screen);
+		screen_follow_link(screen, &(struct pane_link){ .view = &view_replacements });
+		store_unlock(screen->store);
+	}
+	screen->to_edit = (struct shader_text){ 0 };
+}
+
 static void act_on_view(struct screen *screen, enum action action)
 {
 	bool in_pane = screen->preferences.pane_has_focus;
@@ -283,6 +294,8 @@ static void act_on_view(struct screen *screen, enum action action)
 	store_unlock(screen->store);
 	if (action == ACTION_PROBE)
 		toggle_probe(screen);
+	if (action == ACTION_EDIT_SHADER)
+		edit_shader(screen);
 	if (screen->ending == LEAVES) {
 		screen->ending = STAYS;
 		commands_end(screen, false);

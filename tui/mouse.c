@@ -81,6 +81,13 @@ static void turn_wheel(struct screen *screen, struct input input, int column, en
 	}
 }
 
+static void hover(struct screen *screen, struct input input)
+{
+	struct pane *pane = screen_pane(screen);
+	if (pane->type->hover)
+		pane->type->hover(pane, input.y - pane->area.y, input.x - pane->area.x);
+}
+
 static void take_in_body(struct screen *screen, struct input input, enum action wheel)
 {
 	struct viewport *view = &screen->selection.view;
@@ -91,6 +98,8 @@ static void take_in_body(struct screen *screen, struct input input, enum action 
 		turn_wheel(screen, input, column, wheel);
 	else if (input.kind == INPUT_PRESS)
 		opens = press(screen, input, column);
+	else if (input.kind == INPUT_HOVER)
+		hover(screen, input);
 	else if (input.kind == INPUT_DRAG && screen->drags_divider)
 		layout_move_divider(&screen->layout, &screen->preferences,
 				    input.y - screen->divider_offset);

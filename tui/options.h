@@ -16,5 +16,6 @@ struct tui_options {
 	int64_t redraw_ns, escape_delay_ns, frame_budget_ns;
 	/* Quitting asks if this much is unsaved. It never asks if this is 0. */
 	int64_t confirm_quit_ns;
+	int pictures; /* an enum image_protocol */
 	bool ascii, mouse;
 };

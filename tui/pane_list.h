@@ -25,6 +25,7 @@
 	X(pane_markers)       \
 	X(pane_passes)        \
 	X(pane_snapshot)      \
+	X(pane_edits)         \
 	X(pane_details)
 
 #define DECLARE_PANE(name) extern const struct pane_type name;

@@ -3,20 +3,6 @@
 
 #include "base/text.h"
 
-static const struct lanetop_option *find_option(const struct session *session,
-						struct plugin **owner)
-{
-	VEC_EACH(plugin, &session_registry(session)->plugins) {
-		plugin_load(*plugin);
-		*owner = *plugin;
-		VEC_EACH(option, &(*plugin)->options)
-			if (option->type == LANETOP_OPTION_TEXT &&
-			    strcmp(option->name, "probe") == 0)
-				return option;
-	}
-	return NULL;
-}
-
 /* Writes the list with the name removed, or else added. Returns whether it was added. */
 static bool toggle_name(const char *list, const char *function, struct buffer *out)
 {
@@ -34,8 +20,7 @@ static bool toggle_name(const char *list, const char *function, struct buffer *o
 bool probing_toggle(struct session *session, struct ui *ui, const char *function)
 {
 	struct plugin *plugin = NULL;
-	const struct lanetop_option *option =
-		session_state(session) == RUN_FINISHED ? NULL : find_option(session, &plugin);
+	const struct lanetop_option *option = session_find_option(session, "probe", &plugin);
 	if (!option) {
 		ui_warn(ui, "A probe needs a live run, and the plugin probes.");
 		return false;

@@ -32,10 +32,12 @@ static void update_layout(struct screen *screen)
 	struct layout_preferences *preferences = &screen->preferences;
 	preferences->lane_rows = lanes_rows_wanted(screen->lanes);
 	preferences->pane_has_focus |= screen->lacks_times;
-	preferences->hides_lanes =
-		screen->lacks_times || (preferences->pane_has_focus &&
-					screen_active_pane(screen)->type == &pane_processes &&
-					session_is_wide(screen->session));
+	const struct pane *pane = screen_active_pane(screen);
+	preferences->pane_is_alone =
+		preferences->pane_has_focus && pane->type->fills_screen && pane->has_data;
+	preferences->hides_lanes = screen->lacks_times || preferences->pane_is_alone ||
+				   (preferences->pane_has_focus && pane->type == &pane_processes &&
+				    session_is_wide(screen->session));
 	screen->layout =
 		layout_compute(screen->layout.all.height, screen->layout.all.width, preferences);
 }
@@ -197,6 +199,11 @@ bool screen_act_in_pane(struct screen *screen, enum action action)
 	}
 	if (request.probe)
 		screen->to_probe = arena_copy_text(&screen->selection.memory, request.probe);
+	if (request.shader.id)
+		screen->to_edit = (struct shader_text){
+			arena_copy_text(&screen->selection.memory, request.shader.id),
+			arena_copy_text(&screen->selection.memory, request.shader.source)
+		};
 	return used;
 }
 
@@ -313,6 +320,7 @@ void screen_draw(struct screen *screen)
 {
 	const struct layout *layout = &screen->layout;
 	screen->layout.all = canvas_begin_drawing();
+	images_begin_drawing(&screen->ui->images, screen->terminal);
 	screen->ui->button_count = 0;
 	screen->is_drawn = true;
 	screen_ask(screen);
@@ -337,6 +345,6 @@ void screen_draw(struct screen *screen)
 	store_unlock(screen->store);
 	if (!layout->too_small)
 		draw_overlay(screen);
-	if (canvas_end_drawing())
+	if (images_end_drawing(&screen->ui->images, screen->terminal))
 		terminal_request_ack(screen->terminal);
 }

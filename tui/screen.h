@@ -58,6 +58,7 @@ struct screen {
 	int signal;
 	const char *to_probe; /* A pane has asked for a probe, which must wait until the lock is
 				 released. */
+	struct shader_text to_edit; /* So must the editor. */
 	/* These are requests to the main loop. The process's id is 0 if there is none. */
 	struct task_def to_profile;
 	enum {

@@ -213,7 +213,7 @@ int tui_check_terminal(struct error *error)
 int tui_run(const struct tui_options *options, struct error *error)
 {
 	struct terminal terminal = { 0 };
-	struct ui ui = { 0 };
+	struct ui ui = { .images.chosen = options->pictures };
 	struct screen screen = { options, &terminal, &ui, options->session,
 				 .store = session_store(options->session) };
 	keymap_build(&ui.keymap, options->keys);
@@ -226,6 +226,7 @@ int tui_run(const struct tui_options *options, struct error *error)
 	terminal_close(&terminal);
 	close_screen(&screen);
 	canvas_close(&ui.canvas);
+	buffer_free(&ui.images.dots);
 	map_free(&ui.keymap.actions);
 	return err;
 }

@@ -49,8 +49,11 @@ static bool asks_for_markers(const struct options *options)
 /* Adds the plugins whose records the flags ask about. */
 static void add_implied_plugins(struct options *options)
 {
-	if (options->query.snapshot || asks_for(options, INSTANCES_FRAMES))
+	if (options->query.snapshot || options->replacements || asks_for(options, INSTANCES_FRAMES))
 		options_add_setting(options, "the flags", "plugins", "+frames");
+	if (options->replacements)
+		options_add_setting(options, "--replace-shader", "frames.replace_shader",
+				    options->replacements);
 	if (asks_for_markers(options))
 		options_add_setting(options, "the flags", "plugins", "+markers");
 	if (asks_for(options, INSTANCES_SYSCALLS))

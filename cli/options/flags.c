@@ -96,6 +96,13 @@ TAKER(take_probe)
 	return refuse_empty(flag, value, error);
 }
 
+TAKER(take_replacement)
+{
+	join(options, &options->replacements, ';', value);
+	return require(strchr(value, '=') && !strchr(value, ';'), value,
+		       "is not ID=FILE without a semicolon; the view shaders lists the ids", error);
+}
+
 TAKER(take_trigger)
 {
 	struct trigger trigger;
@@ -320,6 +327,9 @@ const struct flag flags[] = {
 	  "Run these plugins; +A adds one to the preset, and -A removes one", SETS("plugins") },
 	{ "probe", 0, SAMPLE, "FUNCTION",
 	  "Time each call of this function or USDT probe; may be repeated", .take = take_probe },
+	{ "replace-shader", 0, SAMPLE, "ID=FILE",
+	  "Use this source in place of that shader, and compare; may be repeated",
+	  .take = take_replacement },
 	{ "plugin-path", 0, ANY, "DIR", "Also look for plugins in this folder",
 	  INTO(take_list, plugin_path) },
 	{ "config", 0, ANY, "FILE", "Also read this settings file", INTO(take_text, config_file) },

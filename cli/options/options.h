@@ -44,7 +44,7 @@ struct options {
 	bool help, version;
 	bool lacks_target; /* The command takes a target, and the user has named none. */
 	struct config config;
-	const char *config_file, *plugin_path, *symdirs, *probes;
+	const char *config_file, *plugin_path, *symdirs, *probes, *replacements;
 
 	struct session_options session;
 	VEC(struct sampled_event) events;

@@ -15,16 +15,22 @@ static void write_chunk(FILE *out, const char *type, const void *data, size_t si
 	fwrite(&(uint32_t){ htobe32((uint32_t)crc) }, 4, 1, out);
 }
 
-int png_write(FILE *out, const void *pixels, uint32_t width, uint32_t height)
+int png_write(FILE *out, const struct pixels *pixels, bool is_opaque)
 {
 	/*
 	 * The picture has eight bits each of red, green, blue and alpha. Its rows are not filtered.
 	 */
-	const uint32_t header[] = { htobe32(width), htobe32(height), htobe32(0x08060000), 0 };
+	const uint32_t header[] = { htobe32(pixels->width), htobe32(pixels->height),
+				    htobe32(0x08060000), 0 };
 	SCOPED(buffer_free) struct buffer rows = { 0 };
-	for (size_t row = height; row--;) {
+	for (int row = 0; row < pixels->height; row++) {
 		buffer_add(&rows, "", 1);
-		buffer_add(&rows, (const char *)pixels + row * width * 4, (size_t)width * 4);
+		uint8_t *to = (uint8_t *)buffer_extend(&rows, (size_t)pixels->width * 4);
+		for (int x = 0; to && x < pixels->width; x++, to += 4) {
+			pixels_colour(pixels, x,
+				      pixels->is_top_first ? row : pixels->height - 1 - row, to);
+			to[3] = is_opaque ? UINT8_MAX : to[3];
+		}
 	}
 	uLongf packed_bytes = compressBound(rows.size);
 	SCOPED_FREE Bytef *packed = rows.failed ? NULL : array_new(packed_bytes, 1);

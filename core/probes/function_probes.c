@@ -3,7 +3,7 @@
 
 #include <fnmatch.h>
 
-#include "base/demangle.h"
+#include "base/names/demangle.h"
 #include "base/nearest.h"
 #include "base/system.h"
 #include "base/text.h"

@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-#include "base/demangle.h"
+#include "base/names/demangle.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "binary/dwarf/scopes.h"

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "base/arena.h"
 #include "base/cpus.h"
-#include "query/arena.h"
 #include "store/store.h"
 
 /*

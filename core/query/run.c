@@ -72,6 +72,8 @@ int query_run(struct store *store, const struct view *view, const struct query *
 {
 	int err = query_do(store, view, query, run_view, (void *)view, table);
 	table_limit(table, query->limit);
+	if (!err && view->finish)
+		view->finish(query, table);
 	return err;
 }
 

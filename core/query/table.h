@@ -7,8 +7,8 @@
  */
 #pragma once
 
+#include "base/arena.h"
 #include "base/units.h"
-#include "query/arena.h"
 
 /* An integer that is not known. An unknown text is NULL, and an unknown real number is NaN. */
 #define UNKNOWN INT64_MIN

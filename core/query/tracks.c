@@ -54,7 +54,8 @@ bool track_is_bookkeeping(const struct track *track)
 					     LANETOP_ROLE_CPU_OTHERS, LANETOP_ROLE_WAKE_UPS,
 					     LANETOP_ROLE_FAULTS,     ROLE_PROCESS,
 					     ROLE_PROCESS_POLLS,      LANETOP_ROLE_SKIPPED_SWITCHES,
-					     ROLE_LOST_TIME,          LANETOP_ROLE_DESCRIPTOR };
+					     ROLE_LOST_TIME,          LANETOP_ROLE_DESCRIPTOR,
+					     LANETOP_ROLE_REPLACEMENT };
 	for (size_t i = 0; i < COUNT_OF(roles); i++)
 		if (track_has_role(track, roles[i]))
 			return true;

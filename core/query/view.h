@@ -28,6 +28,8 @@ struct view {
 	 */
 	void (*run)(const struct store *store, const struct query *query, struct table *table);
 	bool has_counter_notes; /* It shows the notes that have the role LANETOP_ROLE_COUNTERS. */
+	/* Optional: completes the table after the lock has been released. It may do I/O. */
+	void (*finish)(const struct query *query, struct table *table);
 };
 
 /* The columns that say which thread or process a row is about. A row calls this member `task`. */

@@ -162,6 +162,36 @@ static void record_options(const struct instance *instance)
 	journal_fact(instance->host.run->journal, key, "%s", buffer_text(&text));
 }
 
+static int set_options(struct instance *instance, const char *const *values)
+{
+	instance->host.reason.text[0] = '\0';
+	instance->options = (struct buffer){ 0 };
+	VEC_EACH(option, &instance->plugin->options)
+		buffer_printf(&instance->options, "%s=%s%c", option->name, *values++, '\0');
+	return instance->options.failed ? -ENOMEM : 0;
+}
+
+bool instance_can_change(const struct instance *instance)
+{
+	return instance->is_open && instance->plugin->abi.change;
+}
+
+int instance_change(struct instance *instance, const char *const *values, struct error *error)
+{
+	struct buffer earlier = instance->options;
+	int err = set_options(instance, values);
+	if (!err)
+		err = instance->plugin->abi.change(instance->state);
+	buffer_free(err ? &instance->options : &earlier);
+	if (err) {
+		instance->options = earlier;
+		return error_set(error, err < 0 ? err : -EINVAL, "%s: %s", instance->plugin->name,
+				 reason_for(&instance->host, err));
+	}
+	record_options(instance);
+	return 0;
+}
+
 int instance_open(struct instance *instance, const char *const *values, struct error *error)
 {
 	const struct plugin *plugin = instance->plugin;
@@ -169,10 +199,9 @@ int instance_open(struct instance *instance, const char *const *values, struct e
 	instance->state = NULL;
 	instance->period_ns = DEFAULT_PERIOD_NS;
 	instance->failures = 0;
-	host->reason.text[0] = '\0';
-	VEC_EACH(option, &plugin->options)
-		buffer_printf(&instance->options, "%s=%s%c", option->name, *values++, '\0');
-	int err = instance->options.failed ? -ENOMEM : extensions_open(host);
+	int err = set_options(instance, values);
+	if (!err)
+		err = extensions_open(host);
 	if (!err)
 		err = plugin->abi.open(&host->table, &instance->state);
 	if (err) {

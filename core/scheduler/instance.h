@@ -15,6 +15,10 @@ const struct plugin *instance_plugin(const struct instance *instance);
 bool instance_is_chosen(const struct instance *instance);
 int instance_open(struct instance *instance, const char *const *values, struct error *error);
 
+/* Whether the plugin is open, and can take new values of its options without being closed. */
+bool instance_can_change(const struct instance *instance);
+int instance_change(struct instance *instance, const char *const *values, struct error *error);
+
 /* The remaining functions do nothing to a plugin that is closed. */
 void instance_close(struct instance *instance, int64_t time_ns);
 /* Closes the plugin before the end of the run. The time until it is opened again is a gap. */

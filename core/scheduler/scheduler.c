@@ -442,7 +442,7 @@ static struct instance *find_instance(const struct scheduler *scheduler,
 	return NULL;
 }
 
-static struct instance *turn_off(struct scheduler *scheduler, const struct plugin *plugin)
+static void turn_off(struct scheduler *scheduler, const struct plugin *plugin)
 {
 	if (scheduler->run.perf)
 		perf_stop_skipping(scheduler->run.perf);
@@ -450,7 +450,6 @@ static struct instance *turn_off(struct scheduler *scheduler, const struct plugi
 	struct instance *instance = find_instance(scheduler, plugin);
 	if (instance)
 		instance_turn_off(instance, now_ns);
-	return instance;
 }
 
 int scheduler_enable(struct scheduler *scheduler, const struct plugin *plugin,
@@ -460,7 +459,10 @@ int scheduler_enable(struct scheduler *scheduler, const struct plugin *plugin,
 	if (!running)
 		return error_set(error, -ESRCH,
 				 "the run has ended; start lanetop again to collect more");
-	struct instance *instance = turn_off(running, plugin);
+	struct instance *instance = find_instance(running, plugin);
+	if (instance && instance_can_change(instance))
+		return instance_change(instance, values, error);
+	turn_off(running, plugin);
 	if (!instance && VEC_RESERVE(&running->instances, 1) &&
 	    (instance = instance_new(&running->run, plugin)))
 		running->instances.items[running->instances.count++] = instance;

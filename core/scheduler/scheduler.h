@@ -17,7 +17,7 @@ int scheduler_new(const struct scheduler_options *options, struct target *target
 void scheduler_free(struct scheduler *scheduler);
 
 /*
- * Turns a loaded plugin on, or restarts it with other options. This works before the start and
+ * Turns a loaded plugin on, or gives it other options. This works before the start and
  * during the run. `values` has a checked text for each of the plugin's options. A failure is also
  * added to the store as a note.
  */

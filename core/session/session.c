@@ -1,12 +1,12 @@
 /* Puts the parts of a run together, and hides from the front ends which parts exist. */
 #include "session/session.h"
 
+#include "base/arena.h"
 #include "base/option.h"
 #include "base/process/signals.h"
 #include "base/process/spawn.h"
 #include "base/system.h"
 #include "import/import.h"
-#include "query/arena.h"
 #include "recording/destination.h"
 #include "recording/writer.h"
 #include "store/evict.h"
@@ -426,6 +426,21 @@ const char *session_option(const struct session *session, const struct plugin *p
 		if (session->changes.items[i].option == option)
 			return session->changes.items[i].value;
 	return session->options.choice.setting(session->options.choice.user, plugin->name, option);
+}
+
+const struct lanetop_option *session_find_option(const struct session *session, const char *name,
+						 struct plugin **owner)
+{
+	if (session_state(session) == RUN_FINISHED)
+		return NULL;
+	VEC_EACH(plugin, &session_registry(session)->plugins) {
+		plugin_load(*plugin);
+		*owner = *plugin;
+		VEC_EACH(option, &(*plugin)->options)
+			if (option->type == LANETOP_OPTION_TEXT && strcmp(option->name, name) == 0)
+				return option;
+	}
+	return NULL;
 }
 
 int session_set_option(struct session *session, struct plugin *plugin,

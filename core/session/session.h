@@ -180,12 +180,15 @@ void session_disable_plugin(struct session *session, const struct plugin *plugin
  */
 int session_choose_plugins(struct session *session, const struct plugin_choice *choice,
 			   struct error *error);
+/* Finds a text option by its name, in any plugin. Returns NULL if the run has ended. */
+const struct lanetop_option *session_find_option(const struct session *session, const char *name,
+						 struct plugin **owner);
 /* The present value of one of the plugin's options. It is valid until the session is closed. */
 const char *session_option(const struct session *session, const struct plugin *plugin,
 			   const struct lanetop_option *option);
 /*
- * Checks a value and sets the option to a copy of it. A plugin that is running is restarted. If
- * the plugin does not start with the new value, it runs on with the old one, and this fails.
+ * Checks a value and sets the option to a copy of it. A plugin that is running gets it at once. If
+ * the plugin refuses the new value, it runs on with the old one, and this fails.
  */
 int session_set_option(struct session *session, struct plugin *plugin,
 		       const struct lanetop_option *option, const char *value, struct error *error);

@@ -2,7 +2,7 @@
 
 #include "store/apply.h"
 
-#include "base/demangle.h"
+#include "base/names/demangle.h"
 #include "base/text.h"
 #include "store/digest.h"
 #include "store/evict.h"

@@ -1,7 +1,7 @@
 /* Combines the symbols, the relocations and the debug information. */
 #include "symbols/call_sites.h"
 
-#include "base/demangle.h"
+#include "base/names/demangle.h"
 #include "base/names/name_parts.h"
 #include "base/text.h"
 #include "binary/pattern.h"

@@ -4,7 +4,7 @@
  */
 #include "symbols/frame_kind.h"
 
-#include "base/demangle.h"
+#include "base/names/demangle.h"
 #include "base/names/name_parts.h"
 #include "base/text.h"
 #include "binary/pattern.h"

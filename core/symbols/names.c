@@ -1,7 +1,7 @@
 /* Chooses the source of names for each kind of module, and keeps one set of tables for each. */
 #include "symbols/names.h"
 
-#include "base/demangle.h"
+#include "base/names/demangle.h"
 #include "base/system.h"
 #include "symbols/frame_kind.h"
 #include "symbols/functions.h"

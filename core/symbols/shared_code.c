@@ -1,7 +1,7 @@
 /* Sorts out the aliases among the symbols of one address. */
 #include "symbols/shared_code.h"
 
-#include "base/demangle.h"
+#include "base/names/demangle.h"
 #include "base/names/name_parts.h"
 #include "base/text.h"
 #include "binary/pattern.h"

@@ -1,7 +1,7 @@
 /* Walks a stack outwards, through the library's functions, up to the first one of the program's. */
 #include "symbols/site.h"
 
-#include "base/demangle.h"
+#include "base/names/demangle.h"
 #include "base/names/name_parts.h"
 #include "base/text.h"
 #include "symbols/frame_kind.h"

@@ -1,7 +1,7 @@
 /* Keeps the answers that queries read, and fills them in from the modules' debug information. */
 #include "symbols/sources.h"
 
-#include "base/demangle.h"
+#include "base/names/demangle.h"
 #include "base/names/name_parts.h"
 #include "base/system.h"
 #include "base/text.h"

@@ -14,7 +14,8 @@
 		X(source), X(stacks), X(events), X(stat), X(metrics), X(markers), X(syscalls),   \
 		X(latency), X(histogram), X(slowest), X(outliers), X(stalls), X(critical_path),  \
 		X(critical_parts), X(frames), X(slow_frames), X(passes), X(draws), X(shaders),   \
-		X(textures), X(arrays), X(facts)
+		X(textures), X(arrays), X(resources), X(snapshot_passes), X(replacements),       \
+		X(facts)
 
 #define VIEW_NAMED(name) view_##name
 extern const struct view VIEWS(VIEW_NAMED);

@@ -119,18 +119,23 @@ static bool claim(const struct channel *channel, int fd)
 }
 
 /*
- * The ring is opened again by its path, so that the file lock is ours alone and ends when we exit.
+ * A ring that outlives a run is opened again by its path, so that the file lock is ours alone and
+ * ends when we exit.
  */
-static void add_ring(struct channel *channel, int32_t pid, const char *path, bool is_handed_over)
+static int reopen(const struct channel *channel, const char *path)
+{
+	int fd = open_ring(path, &(struct stat){ 0 });
+	if (fd == -EACCES || fd == -EPERM)
+		channel->host->note(channel->host, NULL,
+				    "A process's markers are missing, because lanetop may "
+				    "not open the memory that holds them. On Android, SELinux "
+				    "refuses that; use ATrace's markers there.");
+	return fd;
+}
+
+static void add_ring(struct channel *channel, int32_t pid, int fd, bool is_handed_over)
 {
 	struct stat file;
-	int fd = open_ring(path, &file);
-	if (fd == -EACCES || fd == -EPERM)
-		channel->host->note(
-			channel->host, NULL,
-			"A process's markers or frames are missing, because lanetop may "
-			"not open the memory that holds them. On Android, SELinux "
-			"refuses that; use ATrace's markers there.");
 	struct lanetop_ring *ring = MAP_FAILED;
 	if (fd >= 0 && is_new_ring(channel, fd, &file) && (is_handed_over || is_made_by(fd, pid)) &&
 	    claim(channel, fd) && VEC_RESERVE(&channel->readers, 1))
@@ -150,18 +155,19 @@ static void add_ring(struct channel *channel, int32_t pid, const char *path, boo
 	ring->on = channel->on;
 }
 
-/* A memfd that is sealed against shrinking is a ring. Any other memfd is passed to the plugin. */
-static void take_file(void *user, int32_t pid, int fd)
+void channel_take_file(struct channel *channel, int32_t pid, int fd)
 {
-	struct channel *channel = user;
 	int seals = fcntl(fd, F_GET_SEALS);
 	int64_t now_ns = channel->host->now(channel->host);
-	if (seals >= 0 && !(seals & F_SEAL_SHRINK)) {
+	if (seals >= 0 && !(seals & F_SEAL_SHRINK))
 		add_notice(channel, CHANNEL_FILE, pid, fd, now_ns, now_ns);
-		return;
-	}
-	if (seals >= 0)
-		add_ring(channel, pid, FORMAT_PATH("/proc/self/fd/%d", fd), true);
+	else
+		add_ring(channel, pid, fd, true);
+}
+
+static void take_offered_ring(void *channel, int32_t pid, int fd)
+{
+	add_ring(channel, pid, reopen(channel, FORMAT_PATH("/proc/self/fd/%d", fd)), true);
 	close(fd);
 }
 
@@ -169,17 +175,14 @@ static void on_ready(void *user, int32_t fd)
 {
 	struct channel *channel = user;
 	for (int i = 0; fd >= 0 && i < MOST_RINGS; i++)
-		if (!handover_receive(&channel->handover, take_file, channel))
+		if (!handover_receive(&channel->handover, take_offered_ring, channel))
 			break;
 }
 
 struct channel *channel_new(const struct lanetop_host *host, const char *name,
 			    channel_callback *take, void *user)
 {
-	struct channel *channel = NEW(struct channel, host, name, take, .user = user);
-	if (channel)
-		handover_open(&channel->handover, host, name, on_ready, channel);
-	return channel;
+	return NEW(struct channel, host, name, take, user, .handover.fd = -1);
 }
 
 static void remove_reader(struct channel *channel, struct reader *reader)
@@ -204,9 +207,9 @@ void channel_free(struct channel *channel)
 	free(channel);
 }
 
-bool channel_is_offered(const struct channel *channel)
+void channel_offer(struct channel *channel)
 {
-	return channel->handover.fd >= 0;
+	handover_open(&channel->handover, channel->host, channel->name, on_ready, channel);
 }
 
 bool channel_search(struct channel *channel, int32_t pid)
@@ -220,7 +223,8 @@ bool channel_search(struct channel *channel, int32_t pid)
 			continue;
 		has_trace_marker |= strstr(target, "tracing/trace_marker") != NULL;
 		if (strcmp(target, wanted) == 0)
-			add_ring(channel, pid, FORMAT_PATH("/proc/%d/fd/%s", pid, entry->d_name),
+			add_ring(channel, pid,
+				 reopen(channel, FORMAT_PATH("/proc/%d/fd/%s", pid, entry->d_name)),
 				 false);
 	}
 	return has_trace_marker;

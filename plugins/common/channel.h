@@ -24,8 +24,13 @@ typedef bool channel_callback(void *user, const struct lanetop_slot *message, in
 struct channel *channel_new(const struct lanetop_host *host, const char *name,
 			    channel_callback *take, void *user);
 void channel_free(struct channel *channel);
-/* Whether a launched command will hand its rings over. */
-bool channel_is_offered(const struct channel *channel);
+/* Makes a launched command hand its rings over. */
+void channel_offer(struct channel *channel);
+/*
+ * Takes over a memfd that a process has sent in some other way. If it is sealed against shrinking,
+ * it is a ring. Otherwise it becomes a CHANNEL_FILE message.
+ */
+void channel_take_file(struct channel *channel, int32_t pid, int fd);
 /*
  * Searches a process's descriptors for a ring. Returns whether the process has trace_marker open.
  */
@@ -34,5 +39,5 @@ bool channel_search(struct channel *channel, int32_t pid);
 void channel_read(struct channel *channel);
 /* Tells the programs whether to write messages. While the channel is off, it drops what arrives. */
 void channel_set_on(struct channel *channel, bool on);
-/* Increments `request` in every ring. The frames library takes that as a request for a snapshot. */
+/* Increments `request` in every ring. The frames library then asks for its new orders. */
 void channel_request(struct channel *channel);

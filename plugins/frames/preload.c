@@ -5,7 +5,6 @@
 #include <lanetop/launch.h>
 
 #include "base/text.h"
-#include "messages.h"
 
 /*
  * Appends to a variable that holds a list. `usual` is what the variable means when it is not set.
@@ -34,7 +33,6 @@ static bool find_helpers(char *folder)
 
 void preload_offer(const struct lanetop_host *host)
 {
-	const struct lanetop_launch *launch = host->extension(host, LANETOP_EXTENSION_LAUNCH);
 	char folder[PATH_MAX];
 	const char *problem =
 		!find_helpers(folder)
@@ -52,6 +50,4 @@ void preload_offer(const struct lanetop_host *host)
 	 * Without this, a program that was built with ASan refuses to run with a preloaded library.
 	 */
 	add_to_list(host, "ASAN_OPTIONS", "", "verify_asan_link_order=0");
-	if (host->option_number(host, "snapshot"))
-		launch->set_variable(host, SNAPSHOT_VARIABLE, host->option_text(host, "snapshot"));
 }

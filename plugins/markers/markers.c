@@ -116,6 +116,7 @@ static int32_t markers_open(const struct lanetop_host *host, void **state)
 		free(markers);
 		return -ENOMEM;
 	}
+	channel_offer(markers->channel);
 	markers->tasks = TASK_TABLE(struct thread, struct process);
 	int64_t choice = host->option_number(host, "atrace");
 	const char *refusal;

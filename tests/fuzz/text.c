@@ -1,8 +1,8 @@
 /* Fuzzes the small parsers of the core. The first byte of an input chooses the parser. */
 #include <fcntl.h>
 
-#include "base/demangle.h"
 #include "base/formula.h"
+#include "base/names/demangle.h"
 #include "base/names/shorten.h"
 #include "base/procfs.h"
 #include "base/text.h"

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/demangle.h"
 #include "base/map.h"
+#include "base/names/demangle.h"
 #include "base/procfs.h"
 #include "base/system.h"
 #include "base/text.h"

@@ -1,7 +1,7 @@
 /* The classification of stack frames: whose code a frame runs, and its other traits. */
 #include <stdlib.h>
 
-#include "base/demangle.h"
+#include "base/names/demangle.h"
 #include "symbols/frame_kind.h"
 #include "tests/unit/unit.h"
 

@@ -1,5 +1,5 @@
 /* Demangling, and the shortening of readable names. */
-#include "base/demangle.h"
+#include "base/names/demangle.h"
 #include "base/names/shorten.h"
 #include "tests/unit/unit.h"
 

@@ -22,6 +22,10 @@ struct pane_link {
 	int64_t pid;
 };
 
+struct shader_text {
+	const char *id, *source;
+};
+
 /* What a pane asks the screen to do once the current key or click has been handled. */
 struct pane_request {
 	struct pane_link link; /* Follow this link, unless its view is NULL. */
@@ -32,6 +36,7 @@ struct pane_request {
 	bool keeps_focus;  /* The lane becomes the current one, but the pane keeps the focus. */
 	const char *probe; /* Start or stop a probe on this function, unless it is NULL. */
 	const struct task *process; /* Profile this process, unless it is NULL. */
+	struct shader_text shader;  /* Open this in the editor, unless its id is NULL. */
 };
 
 /* The tabs, in the order of their digits. */
@@ -101,6 +106,8 @@ struct pane_type {
 	const char *enter;    /* A few words on what Enter does. */
 	struct hint hints[3]; /* further keys for the status line */
 	bool shows_stacks;    /* The keys that choose a grouping or an event apply to this pane. */
+	bool fills_screen;    /* While it has data and the focus, the lanes and the other pane are
+				 hidden. */
 	bool always_highlights; /* Its highlight applies even while the lanes have the focus. */
 
 	bool (*offers_view)(const struct pane *pane, int view);
@@ -128,6 +135,8 @@ struct pane_type {
 	bool (*find)(struct pane *pane, int direction);
 	/* The place counts from the pane's corner. Returns whether the click is to act as Enter. */
 	bool (*click)(struct pane *pane, int row, int x);
+	/* Is called when the mouse moves, but only while a picture is shown. */
+	void (*hover)(struct pane *pane, int row, int x);
 	/* Returns what the lanes should highlight while the pane has the focus. */
 	struct highlight (*highlight)(const struct pane *pane);
 	/* Returns the process that the current row is about, or NULL. */

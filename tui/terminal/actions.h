@@ -60,6 +60,9 @@
 	X(CALLS, "calls", "C", "Show the function's callers and callees")                    \
 	X(SOURCE, "source", "c", "Show its source, with each line's share")                  \
 	X(PROBE, "probe", "T", "Time each of its calls, or stop that")                       \
+	X(EDIT_SHADER, "edit_shader", "E", "Edit the draw's shader in the running program")  \
+	X(NEXT_PICTURE, "next_picture", "V", "Show the draw's next texture, or its target")  \
+	X(NEXT_LEVEL, "next_level", "M", "Show the texture's next mip level")                \
 	X(SORT, "sort", "F6 >", "Sort by the next column")                                   \
 	X(INVERT, "invert", "I", "Reverse the sort order")                                   \
 	X(PREVIOUS_VIEW, "previous_view", "H", "Previous view of this tab")                  \
@@ -82,7 +85,7 @@
 	X(METERS, "meters", "#", "Hide or show the meters")                                  \
 	X(COLLECT, "collect", "R", "Pause or resume collection")                             \
 	X(SIGNAL, "signal", "X", "Send a signal to the process, as kill does")               \
-	X(SNAPSHOT, "snapshot", "K", "Take a snapshot of the next OpenGL frame")             \
+	X(SNAPSHOT, "snapshot", "K", "Take a snapshot of the next frame")                    \
 	X(PTRACE, "ptrace", "P", "Sample with ptrace if perf is not allowed")                \
 	X(SYMBOLS, "symbols", "Y", "Set the folders for symbols and source")                 \
 	X(SAVE, "save", "S", "Save what is in memory as a recording")                        \

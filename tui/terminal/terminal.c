@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 
 #include "base/process/signals.h"
+#include "base/process/spawn.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "tui/terminal/actions.h"
@@ -18,10 +19,12 @@
  * decodes its events itself.
  */
 #define MOUSE_ON "\033[?1000h\033[?1002h\033[?1006h"
-#define MOUSE_OFF "\033[?1006l\033[?1002l\033[?1000l"
+#define MOUSE_FOLLOW "\033[?1003h"
+#define MOUSE_OFF "\033[?1003l\033[?1006l\033[?1002l\033[?1000l"
 #define KEY_MOUSE_SGR (KEY_MAX + 1000)
 #define KEY_MOUSE_X10 (KEY_MAX + 1001)
 #define KEY_ACK (KEY_MAX + 1002)
+#define KEY_FEATURES (KEY_MAX + 1003)
 #define REST_OF_SEQUENCE_MS 200
 
 /*
@@ -29,6 +32,8 @@
  * a screen update has arrived. The "device status report" serves as this acknowledgement.
  */
 #define REQUEST_ACK "\033[5n"
+#define REQUEST_FEATURES "\033[c" /* the "primary device attributes" */
+#define FEATURE_SIXEL 4
 #define ACK "\033[0n"
 #define MAX_MISSING_ACKS 2
 #define ACK_TIMEOUT_NS (10 * SECOND)
@@ -110,6 +115,7 @@ static void define_usual_keys(void)
 	define_key("\033[<", KEY_MOUSE_SGR);
 	define_key("\033[M", KEY_MOUSE_X10);
 	define_key(ACK, KEY_ACK);
+	define_key("\033[?", KEY_FEATURES);
 }
 
 static void take_over(struct terminal *terminal)
@@ -150,6 +156,7 @@ static void give_back(struct terminal *terminal)
 	await_acks(terminal);
 	if (terminal->mouse)
 		file_write_all(STDOUT_FILENO, MOUSE_OFF, strlen(MOUSE_OFF));
+	terminal->follows_mouse = false;
 	endwin();
 	guard_disarm();
 }
@@ -200,6 +207,33 @@ void terminal_suspend(struct terminal *terminal)
 	terminal_resize();
 }
 
+/* Ctrl-C reaches lanetop too, but is meant for the other program. */
+int terminal_run(struct terminal *terminal, const char *const *words)
+{
+	give_back(terminal);
+	int status = spawn_wait(spawn(words, STDOUT_FILENO, STDOUT_FILENO));
+	signals_take(SIGINT);
+	take_over(terminal);
+	terminal_resize();
+	return status;
+}
+
+void terminal_follow_mouse(struct terminal *terminal, bool follows)
+{
+	const char *sequence = follows ? MOUSE_FOLLOW : MOUSE_OFF MOUSE_ON;
+	if (terminal->mouse && follows != terminal->follows_mouse)
+		file_write_all(STDOUT_FILENO, sequence, strlen(sequence));
+	terminal->follows_mouse = follows;
+}
+
+bool terminal_ask_features(struct terminal *terminal)
+{
+	if (terminal->has_asked_features)
+		return false;
+	file_write_all(STDOUT_FILENO, REQUEST_FEATURES, strlen(REQUEST_FEATURES));
+	return terminal->has_asked_features = true;
+}
+
 void terminal_resize(void)
 {
 	struct winsize size;
@@ -216,6 +250,8 @@ static struct input mouse_input(int button, int x, int y, bool released)
 		input.kind = button == 64 ? INPUT_WHEEL_UP : INPUT_WHEEL_DOWN;
 	else if (button == 3 || (button == 0 && released))
 		input.kind = INPUT_RELEASE;
+	else if (button == 35)
+		input.kind = INPUT_HOVER;
 	else if (button == 0 || button == 32)
 		input.kind = button ? INPUT_DRAG : INPUT_PRESS;
 	return input;
@@ -242,6 +278,20 @@ static struct input read_mouse(bool sgr)
 			   : mouse_input(numbers[0], numbers[1], numbers[2], sgr && last == 'm');
 }
 
+/* Reads the rest of the list. Its first number is the terminal's model, and "c" ends it. */
+static struct input read_features(struct terminal *terminal)
+{
+	timeout(REST_OF_SEQUENCE_MS);
+	for (int count = 0, number = 0, last = ';'; last == ';' || (last >= '0' && last <= '9');) {
+		last = getch();
+		bool is_digit = last >= '0' && last <= '9';
+		terminal->has_sixel |= !is_digit && count++ && number == FEATURE_SIXEL;
+		number = is_digit ? number % 10000 * 10 + last - '0' : 0;
+	}
+	timeout(0);
+	return (struct input){ .kind = INPUT_OTHER };
+}
+
 bool terminal_read(struct terminal *terminal, struct input *input)
 {
 	wint_t key;
@@ -256,6 +306,8 @@ bool terminal_read(struct terminal *terminal, struct input *input)
 				 .key = kind == KEY_CODE_YES ? FUNCTION_KEY((int)key) : (int)key };
 	if (input->key == FUNCTION_KEY(KEY_MOUSE_SGR) || input->key == FUNCTION_KEY(KEY_MOUSE_X10))
 		*input = read_mouse(key == KEY_MOUSE_SGR);
+	else if (input->key == FUNCTION_KEY(KEY_FEATURES))
+		*input = read_features(terminal);
 	else if (input->key == '\n' || input->key == FUNCTION_KEY(KEY_ENTER))
 		input->key = '\r';
 	else if (input->key == '\b' || input->key == 0x7f)

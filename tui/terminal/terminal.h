@@ -8,7 +8,7 @@
 struct terminal {
 	void *curses;
 	FILE *in;
-	bool mouse;
+	bool mouse, follows_mouse, has_asked_features, has_sixel;
 	struct termios original;
 	bool sends_acks;  /* The terminal has acknowledged at least one screen update. */
 	int missing_acks; /* The number of screen updates that it has not acknowledged yet. */
@@ -20,9 +20,10 @@ enum input_kind {
 	INPUT_PRESS,
 	INPUT_DRAG,
 	INPUT_RELEASE,
+	INPUT_HOVER,
 	INPUT_WHEEL_UP,
 	INPUT_WHEEL_DOWN,
-	INPUT_OTHER
+	INPUT_OTHER /* This includes the terminal's list of its features. */
 };
 
 struct input {
@@ -38,6 +39,12 @@ int terminal_open(struct terminal *terminal, bool mouse, int64_t escape_delay_ns
 void terminal_close(struct terminal *terminal);
 /* Stops lanetop as Ctrl-Z does in a shell, and returns when lanetop is continued. */
 void terminal_suspend(struct terminal *terminal);
+/* Gives the terminal to another program until that one ends, and returns its exit status. */
+int terminal_run(struct terminal *terminal, const char *const *words);
+/* Whether the mouse is reported even while no button is pressed. */
+void terminal_follow_mouse(struct terminal *terminal, bool follows);
+/* The first call asks whether the terminal has sixels, and returns true. */
+bool terminal_ask_features(struct terminal *terminal);
 /* Tells curses the terminal's present size. */
 void terminal_resize(void);
 /* Returns false if no input is waiting. */

@@ -46,7 +46,8 @@ struct layout layout_compute(int height, int width, const struct layout_preferen
 	layout.tabs = rect_take_rows(&left, 1);
 	layout.caption = rect_take_rows(&left, 1);
 	layout.pane = left;
-	layout.has_two_panes = width >= WIDTH_FOR_TWO_PANES && !preferences->maximised;
+	layout.has_two_panes = width >= WIDTH_FOR_TWO_PANES && !preferences->maximised &&
+			       !preferences->pane_is_alone;
 	return layout;
 }
 

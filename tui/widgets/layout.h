@@ -20,7 +20,7 @@ struct layout_preferences {
 
 	/* What the screen's contents ask for. */
 	int lane_rows, meter_rows;
-	bool hides_lanes;
+	bool hides_lanes, pane_is_alone;
 };
 
 /* A region that is not shown has height 0. */

@@ -1,7 +1,7 @@
 /* Lines of text that can be wrapped, filtered, searched and scrolled. */
 #pragma once
 
-#include "query/arena.h"
+#include "base/arena.h"
 #include "tui/terminal/canvas.h"
 #include "tui/widgets/list.h"
 

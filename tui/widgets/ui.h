@@ -5,6 +5,7 @@
 #pragma once
 
 #include "tui/terminal/actions.h"
+#include "tui/terminal/images.h"
 #include "tui/widgets/prompt.h"
 
 /* A short reminder of what a key does at the moment. */
@@ -25,6 +26,7 @@ struct button {
 
 struct ui {
 	struct canvas canvas;
+	struct images images;
 	struct keymap keymap;
 	struct prompt prompt;
 	struct error message; /* It stays on the status line until the next key or click. */

@@ -1,7 +1,7 @@
 /* Reads a name from left to right: a scope, its arguments, a separator, and so on. */
 #include "base/names/name_parts.h"
 
-#include "base/demangle.h"
+#include "base/names/demangle.h"
 #include "base/text.h"
 
 #define DIGITS "0123456789"

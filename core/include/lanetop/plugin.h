@@ -137,6 +137,8 @@ extern "C" {
 #define LANETOP_ROLE_PASS "frame.pass"
 /* Instants whose labels are the parts of a frame snapshot. docs/format.md describes the parts. */
 #define LANETOP_ROLE_SNAPSHOT "frame.snapshot"
+/* Instants whose labels report on an edited shader. docs/format.md describes them too. */
+#define LANETOP_ROLE_REPLACEMENT "frame.replacement"
 
 /* The state that a slice stands for. The host keeps an index of the time spent in each state. */
 #define LANETOP_STATE_ACTIVE 0 /* for every slice that is not a scheduler state */
@@ -291,7 +293,7 @@ struct lanetop_host {
 	void (*set_period)(const struct lanetop_host *host, int64_t period_ns);
 	/*
 	 * Returns the value of one of the plugin's options, which the host has already checked.
-	 * The text is valid until `close` returns.
+	 * The text is valid until `close` returns, or `change` is called.
 	 */
 	const char *(*option_text)(const struct lanetop_host *host, const char *name);
 	/* Returns an option as a number: an integer, 0 or 1 for a boolean, or a choice's index. */
@@ -358,6 +360,12 @@ struct lanetop_plugin {
 	void (*close)(void *state);
 	/* Optional: receives the LANETOP_CONTROL_ commands. */
 	void (*control)(void *state, uint32_t command, int64_t time_ns);
+	/*
+	 * Optional, since level 2: the user has changed options, and the host gives their new
+	 * values from now on. After an error, the old values are back. Without this function, the
+	 * host closes the plugin and opens it again.
+	 */
+	int32_t (*change)(void *state);
 };
 
 extern __attribute__((visibility("default"))) const struct lanetop_plugin lanetop_plugin_v1;

@@ -1,5 +1,6 @@
 #include "views/graphics/snapshot.h"
 
+#include "base/frames/base64.h"
 #include "base/text.h"
 
 static bool is_kind(const char *part, const char *kind)
@@ -23,6 +24,12 @@ int64_t part_number(const char *part, const char *key)
 {
 	int64_t number;
 	return parse_integer(part_text(part, key).text, &number) && number >= 0 ? number : -1;
+}
+
+int64_t part_known(const char *part, const char *key)
+{
+	int64_t number = part_number(part, key);
+	return known_if(number >= 0, number);
 }
 
 bool track_has_snapshots(const struct track *track)
@@ -72,18 +79,22 @@ static void add_notes(const struct query *query, const struct snapshot *snapshot
 	const char *end = snapshot->parts.count ? *VEC_LAST(&snapshot->parts) : "";
 	notes->unmeasured = !*end;
 	if (!*end && query->snapshot)
-		table_note(notes,
-			   "There is no snapshot of frame %" PRId64
-			   ": the program did not get there, or does not draw with OpenGL.",
-			   query->snapshot);
+		table_note(
+			notes,
+			"There is no snapshot of frame %" PRId64
+			": the program did not get there, or draws with neither OpenGL nor Vulkan.",
+			query->snapshot);
 	else if (!*end)
 		table_note(notes, "No snapshot was taken; record with --snapshot N, or press K on "
 				  "the live screen.");
 	if (part_number(end, "omitted_draws") > 0 || part_number(end, "omitted_contents") > 0)
 		table_note(notes,
 			   "The snapshot reached its limit, and lacks %" PRId64
-			   " draws and the contents of %" PRId64 " textures, shaders or arrays.",
+			   " draws and the contents of %" PRId64
+			   " pictures, shaders, arrays or lists of values.",
 			   part_number(end, "omitted_draws"), part_number(end, "omitted_contents"));
+	SNAPSHOT_EACH(index, snapshot, "note")
+		table_note(notes, "%s", part_text(snapshot->parts.items[index], "text").text);
 }
 
 bool snapshot_find(const struct store *store, const struct query *query, struct snapshot *snapshot,
@@ -108,36 +119,14 @@ size_t snapshot_next(const struct snapshot *snapshot, size_t from, const char *k
 	return from;
 }
 
-static void add_decoded(const char *base64, struct buffer *out)
+bool snapshot_has_content(const struct snapshot *snapshot, size_t index)
 {
-	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	size_t start = out->size;
-	char *to = buffer_extend(out, strlen(base64));
-	uint32_t bits = 0;
-	const char *digit;
-	for (int count = 0; to && *(digit = strchrnul(digits, *base64++));) {
-		bits = bits << 6 | (uint32_t)(digit - digits);
-		count += 6;
-		if (count >= 8)
-			*to++ = (char)(bits >> (count -= 8));
-	}
-	buffer_truncate(out, to ? (size_t)(to - out->data) : start);
+	return index + 1 < snapshot->parts.count &&
+	       text_starts_with(snapshot->parts.items[index + 1], "bytes\t");
 }
 
 void snapshot_content(const struct snapshot *snapshot, size_t index, struct buffer *out)
 {
-	while (++index < snapshot->parts.count &&
-	       text_starts_with(snapshot->parts.items[index], "bytes\t"))
-		add_decoded(snapshot->parts.items[index] + strlen("bytes\t"), out);
-}
-
-bool snapshot_pixels(const struct snapshot *snapshot, size_t index, struct buffer *pixels)
-{
-	int64_t width = part_number(snapshot->parts.items[index], "width");
-	int64_t height = part_number(snapshot->parts.items[index], "height");
-	buffer_truncate(pixels, 0);
-	snapshot_content(snapshot, index, pixels);
-	return width > 0 && height > 0 && MAX(width, height) <= 2 * UINT16_MAX &&
-	       (int64_t)pixels->size == 4 * width * height;
+	while (snapshot_has_content(snapshot, index))
+		base64_decode(out, snapshot->parts.items[++index] + strlen("bytes\t"));
 }

@@ -29,11 +29,7 @@ size_t snapshot_next(const struct snapshot *snapshot, size_t from, const char *k
 	     (index) = snapshot_next(snapshot, (index) + 1, kind))
 /* Appends a part's content. */
 void snapshot_content(const struct snapshot *snapshot, size_t index, struct buffer *out);
-/*
- * Fills `pixels` with a texture's pixels, as RGBA. Returns false if the snapshot does not have
- * them.
- */
-bool snapshot_pixels(const struct snapshot *snapshot, size_t index, struct buffer *pixels);
+bool snapshot_has_content(const struct snapshot *snapshot, size_t index);
 
 struct field_text {
 	char text[768];
@@ -42,3 +38,5 @@ struct field_text {
 /* For a field that is missing, these return "" and -1. */
 struct field_text part_text(const char *part, const char *key);
 int64_t part_number(const char *part, const char *key);
+/* This one returns UNKNOWN instead. */
+int64_t part_known(const char *part, const char *key);

@@ -1,135 +1,137 @@
-/*
- * Writes the text of a snapshot's parts. This library cannot use base/buffer.c, because it runs
- * with whichever C library the program has, and may call only functions that all of them provide.
- */
 #include "parts.h"
 
+#include "base/frames/base64.h"
 #include "base/text.h"
 
 #define PIECE_BYTES ((size_t)3 << 15)
 /* The rest of a snapshot is reserved for the lines that describe the draws. */
 #define MOST_CONTENT_BYTES (LARGEST_SNAPSHOT_BYTES / 6 * 5)
+#define MOST_BYTES_BEFORE_A_DRAW (LARGEST_SNAPSHOT_BYTES - MIB)
 
-static char *extend(struct text *text, size_t more_bytes)
+struct snapshot *parts_begin(bool is_brief)
 {
-	if (!text->failed && text->size_bytes + more_bytes >= text->capacity) {
-		size_t capacity = 2 * text->capacity + more_bytes + 1;
-		char *bytes = realloc(text->bytes, capacity);
-		text->failed = !bytes;
-		text->bytes = bytes ? bytes : text->bytes;
-		text->capacity = capacity;
-	}
-	if (text->failed)
-		return NULL;
-	text->size_bytes += more_bytes;
-	text->bytes[text->size_bytes] = '\0';
-	return text->bytes + text->size_bytes - more_bytes;
+	struct snapshot *snapshot = NEW(struct snapshot, .is_brief = is_brief);
+	if (snapshot)
+		buffer_add(&snapshot->parts, "begin", sizeof("begin"));
+	return snapshot;
 }
 
-void text_add(struct text *text, const char *format, ...)
+void parts_send(struct snapshot *snapshot, uint64_t frame, const char *renderer)
 {
-	char line[2048] = "";
-	FORMAT_ARGUMENTS(line, format);
-	char *room = extend(text, strlen(line));
-	if (room)
-		memcpy(room, line, strlen(line) + 1);
-}
-
-bool parts_have_room(struct snapshot *snapshot, uint64_t size_bytes)
-{
-	bool fits = size_bytes < MOST_CONTENT_BYTES &&
-		    snapshot->parts.size_bytes + size_bytes / 3 * 4 < MOST_CONTENT_BYTES;
-	snapshot->omitted_contents += !fits;
-	return fits;
-}
-
-bool parts_is_new(struct snapshot *snapshot, char kind, GLint name)
-{
-	uint64_t key = (uint64_t)kind << 32 | (GLuint)name;
-	for (size_t i = 0; i < snapshot->named_count; i++)
-		if (snapshot->named[i] == key)
-			return false;
-	snapshot->omitted_contents += snapshot->named_count == MOST_NAMED;
-	if (snapshot->named_count == MOST_NAMED)
-		return false;
-	snapshot->named[snapshot->named_count++] = key;
-	return true;
-}
-
-static void add_base64(struct text *text, const unsigned char *bytes, size_t size_bytes)
-{
-	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	char *out = extend(text, (size_bytes + 2) / 3 * 4);
-	for (size_t at = 0; out && at < size_bytes; at += 3) {
-		uint32_t group = 0;
-		for (size_t i = 0; i < 3; i++)
-			group = group << 8 | (at + i < size_bytes ? bytes[at + i] : 0);
-		for (size_t i = 0; i < 4; i++)
-			*out++ = (char)(at + i <= size_bytes ? digits[group >> (18 - 6 * i) & 63]
-							     : '=');
-	}
-}
-
-static void end_part(struct text *text)
-{
-	char *end = extend(text, 1);
-	if (end)
-		*end = '\0';
-}
-
-void parts_end(struct snapshot *snapshot, const void *content, size_t size_bytes)
-{
-	end_part(&snapshot->parts);
-	for (size_t at = 0; content && at < size_bytes; at += PIECE_BYTES) {
-		text_add(&snapshot->parts, "bytes\t");
-		add_base64(&snapshot->parts, (const unsigned char *)content + at,
-			   MIN(size_bytes - at, PIECE_BYTES));
-		end_part(&snapshot->parts);
-	}
+	buffer_printf(&snapshot->parts,
+		      "end\tframe=%" PRIu64
+		      "\tomitted_draws=%zu\tomitted_contents=%zu\trenderer=%.200s",
+		      frame, snapshot->omitted_draws, snapshot->omitted_contents, renderer);
+	parts_end(snapshot, NULL, 0);
+	if (!snapshot->is_brief)
+		sender_put_parts(&snapshot->parts);
+	parts_free(snapshot);
 }
 
 void parts_free(struct snapshot *snapshot)
 {
 	if (!snapshot)
 		return;
-	free(snapshot->parts.bytes);
-	free(snapshot->line.bytes);
+	buffer_free(&snapshot->parts);
+	buffer_free(&snapshot->values);
+	map_free(&snapshot->written);
+	map_free_pointers(&snapshot->last_target);
 	free(snapshot);
 }
 
-#define NAMED(name)              \
-	{                        \
-		GL_##name, #name \
-	}
-
-const char *name_of_constant(GLenum constant, char room[16])
+size_t parts_count_draw(struct snapshot *snapshot)
 {
-	// clang-format off
-	static const struct {
-		GLenum constant;
-		const char *name;
-	} names[] = {
-		NAMED(BYTE), NAMED(UNSIGNED_BYTE), NAMED(SHORT), NAMED(UNSIGNED_SHORT), NAMED(INT),
-		NAMED(UNSIGNED_INT), NAMED(FLOAT), NAMED(HALF_FLOAT), NAMED(DOUBLE), NAMED(FIXED),
-		NAMED(INT_2_10_10_10_REV), NAMED(UNSIGNED_INT_2_10_10_10_REV),
-		NAMED(RED), NAMED(RG), NAMED(RGB), NAMED(RGBA), NAMED(ALPHA), NAMED(BGRA),
-		{ 0x1909, "LUMINANCE" }, { 0x190a, "LUMINANCE_ALPHA" }, NAMED(R8), NAMED(RG8), NAMED(RGB8),
-		NAMED(RGBA8), NAMED(SRGB8), NAMED(SRGB8_ALPHA8), NAMED(RGB565), NAMED(RGBA4), NAMED(RGB5_A1),
-		NAMED(RGB10_A2), NAMED(R16), NAMED(RGBA16), NAMED(R16F), NAMED(RG16F), NAMED(RGB16F),
-		NAMED(RGBA16F), NAMED(R32F), NAMED(RG32F), NAMED(RGB32F), NAMED(RGBA32F),
-		NAMED(R11F_G11F_B10F), NAMED(DEPTH_COMPONENT), NAMED(DEPTH_COMPONENT16),
-		NAMED(DEPTH_COMPONENT24), NAMED(DEPTH_COMPONENT32), NAMED(DEPTH_COMPONENT32F),
-		NAMED(DEPTH24_STENCIL8), NAMED(COMPRESSED_RGB8_ETC2), NAMED(COMPRESSED_RGBA8_ETC2_EAC),
-		NAMED(COMPRESSED_RGBA_BPTC_UNORM), NAMED(COMPRESSED_RGB_S3TC_DXT1_EXT),
-		NAMED(COMPRESSED_RGBA_S3TC_DXT1_EXT), NAMED(COMPRESSED_RGBA_S3TC_DXT5_EXT),
-		NAMED(COMPRESSED_RGBA_ASTC_4x4_KHR), NAMED(TEXTURE_1D), NAMED(TEXTURE_2D), NAMED(TEXTURE_3D),
-		NAMED(TEXTURE_CUBE_MAP), NAMED(TEXTURE_2D_ARRAY), NAMED(TEXTURE_RECTANGLE),
-	};
-	// clang-format on
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (names[i].constant == constant)
-			return names[i].name;
-	snprintf(room, 16, "0x%x", constant);
-	return room;
+	bool fits = snapshot->draws < MOST_DRAWS && snapshot->parts.size < MOST_BYTES_BEFORE_A_DRAW;
+	snapshot->omitted_draws += !fits;
+	snapshot->arrays = 0;
+	return fits ? ++snapshot->draws : 0;
+}
+
+bool parts_have_room(struct snapshot *snapshot, uint64_t size_bytes)
+{
+	bool fits = !snapshot->is_brief && size_bytes < MOST_CONTENT_BYTES &&
+		    snapshot->parts.size + size_bytes / 3 * 4 < MOST_CONTENT_BYTES;
+	snapshot->omitted_contents += !fits;
+	return fits;
+}
+
+bool parts_is_new(struct snapshot *snapshot, char kind, uint64_t name)
+{
+	uint64_t key = hash_number((uint64_t)kind, name);
+	return !map_find(&snapshot->written, key) && map_insert(&snapshot->written, key);
+}
+
+void parts_mark_changed(struct snapshot *snapshot, uint64_t texture)
+{
+	map_remove(&snapshot->written, hash_number(NEW_CONTENT, texture));
+}
+
+void parts_end(struct snapshot *snapshot, const void *content, size_t size_bytes)
+{
+	buffer_add(&snapshot->parts, "", 1);
+	for (size_t at = 0; content && at < size_bytes; at += PIECE_BYTES) {
+		buffer_add_text(&snapshot->parts, "bytes\t");
+		base64_encode(&snapshot->parts, (const char *)content + at,
+			      MIN(size_bytes - at, PIECE_BYTES));
+		buffer_add(&snapshot->parts, "", 1);
+	}
+}
+
+void parts_note(struct snapshot *snapshot, const char *format, ...)
+{
+	char text[512];
+	FORMAT_ARGUMENTS(text, format);
+	if (!parts_is_new(snapshot, 'n', hash_text(0, text)))
+		return;
+	buffer_printf(&snapshot->parts, "note\ttext=%s", text);
+	parts_end(snapshot, NULL, 0);
+}
+
+void parts_add_shader(struct snapshot *snapshot, uint64_t program, const char *stage,
+		      const struct shader_id *id, bool is_replaced, const void *code,
+		      size_t size_bytes)
+{
+	buffer_printf(&snapshot->parts, "shader\tprogram=%" PRIu64 "\tstage=%s\tid=%s\treplaced=%d",
+		      program, stage, id->text, is_replaced);
+	parts_end(snapshot, parts_have_room(snapshot, size_bytes) ? code : NULL, size_bytes);
+}
+
+void parts_add_value(struct snapshot *snapshot, const char *name, const char *format, ...)
+{
+	char text[1024];
+	FORMAT_ARGUMENTS(text, format);
+	buffer_printf(&snapshot->values, "%s\t%s\n", name, text);
+}
+
+void parts_add_numbers(struct snapshot *snapshot, const char *name, char letter,
+		       const void *numbers, size_t count)
+{
+	buffer_add_text(&snapshot->values, name);
+	for (size_t i = 0; i < MIN(count, 16); i++) {
+		union {
+			float real;
+			int32_t integer;
+			uint32_t natural;
+		} number;
+		memcpy(&number, (const char *)numbers + i * sizeof(number), sizeof(number));
+		buffer_add_text(&snapshot->values, i ? " " : "\t");
+		if (letter == 'f')
+			buffer_printf(&snapshot->values, "%g", number.real);
+		else
+			buffer_printf(&snapshot->values, "%" PRId64,
+				      letter == 'i' ? (int64_t)number.integer : number.natural);
+	}
+	buffer_add_text(&snapshot->values, "\n");
+}
+
+void parts_end_values(struct snapshot *snapshot, const char *kind, const char *owner,
+		      uint64_t number)
+{
+	struct buffer *values = &snapshot->values;
+	if (values->size && parts_have_room(snapshot, values->size)) {
+		buffer_printf(&snapshot->parts, "values\t%s=%" PRIu64 "\tkind=%s", owner, number,
+			      kind);
+		parts_end(snapshot, values->data, values->size);
+	}
+	buffer_truncate(values, 0);
 }
