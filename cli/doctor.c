@@ -8,6 +8,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "binary/symbols.h"
+#include "cli/doctor_gpus.h"
 #include "perf/events/probe.h"
 #include "perf/sampling/ring.h"
 #include "symbols/kernel_lookup.h"
@@ -172,6 +173,7 @@ int command_doctor(struct options *options, struct error *error)
 	check_capabilities();
 	const char *states = check_events();
 	check_limits(CPU_COUNT(&online));
+	doctor_check_gpus(options, print_check);
 	VEC_EACH(entry, &options->config.registry.plugins) {
 		struct plugin *plugin = *entry;
 		SCOPED(buffer_free) struct buffer name = { 0 };

@@ -49,6 +49,8 @@ struct pollers {
 	uint64_t seed; /* With one seed, equal periods are still equal after they are varied. */
 	VEC(struct poller *) all;
 	process_list processes;
+	struct map known_names;
+	bool is_collecting;
 	max_align_t own[];
 };
 
@@ -190,6 +192,16 @@ void *pollers_own_state(struct pollers *pollers)
 	return pollers->own;
 }
 
+static void request_round(struct poller *poller)
+{
+	if (!poller->is_started)
+		poller->is_started = !thread_start(&poller->thread, "lanetop-poll", run, poller);
+	pthread_mutex_lock(&poller->lock);
+	poller->due_ns = 0;
+	pthread_cond_broadcast(&poller->changed);
+	pthread_mutex_unlock(&poller->lock);
+}
+
 bool pollers_add(struct pollers *pollers, const struct poll_source *source, const void *initial,
 		 size_t initial_bytes)
 {
@@ -215,7 +227,16 @@ bool pollers_add(struct pollers *pollers, const struct poll_source *source, cons
 	pthread_mutex_init(&poller->lock, NULL);
 	pthread_cond_init(&poller->changed, NULL);
 	host->set_period(host, MAX(pollers->period_ns, COLLECT_PERIOD_NS));
+	copy_processes(&poller->latest_processes, &pollers->processes);
+	if (pollers->is_collecting)
+		request_round(poller);
 	return true;
+}
+
+bool pollers_is_new(struct pollers *pollers, const char *name)
+{
+	return !map_find(&pollers->known_names, hash_text(0, name)) &&
+	       map_insert(&pollers->known_names, hash_text(0, name));
 }
 
 size_t pollers_count(const struct pollers *pollers)
@@ -254,16 +275,6 @@ int32_t pollers_collect(void *state, int64_t time_ns)
 	return 0;
 }
 
-static void request_round(struct poller *poller)
-{
-	if (!poller->is_started)
-		poller->is_started = !thread_start(&poller->thread, "lanetop-poll", run, poller);
-	pthread_mutex_lock(&poller->lock);
-	poller->due_ns = 0;
-	pthread_cond_broadcast(&poller->changed);
-	pthread_mutex_unlock(&poller->lock);
-}
-
 /* Waits briefly for the requested round, unless the source is a slow one or hangs. */
 static void await_round(struct poller *poller, int64_t requested_ns, bool then_pause)
 {
@@ -282,6 +293,7 @@ void pollers_control(void *state, uint32_t command, int64_t time_ns)
 	struct pollers *pollers = state;
 	if (command != LANETOP_CONTROL_RESUME && command != LANETOP_CONTROL_PAUSE)
 		return;
+	pollers->is_collecting = command == LANETOP_CONTROL_RESUME;
 	int64_t requested_ns = clock_now_ns();
 	VEC_EACH(poller, &pollers->all)
 		request_round(*poller);
@@ -324,6 +336,7 @@ void pollers_close(void *state)
 	VEC_EACH(poller, &pollers->all)
 		close_poller(*poller);
 	VEC_FREE(&pollers->all);
+	map_free(&pollers->known_names);
 	VEC_FREE(&pollers->processes);
 	free(pollers);
 }

@@ -29,11 +29,13 @@ int pollers_open(const struct lanetop_host *host, size_t own_bytes, struct polle
 /* Returns that other state, which starts as zero. */
 void *pollers_own_state(struct pollers *pollers);
 /*
- * Adds a source, before collection starts. Its state begins with a copy of `initial`, and the rest
+ * Adds a source, at any time. Its state begins with a copy of `initial`, and the rest
  * of the state is zero. Returns false if memory ran out.
  */
 bool pollers_add(struct pollers *pollers, const struct poll_source *source, const void *initial,
 		 size_t initial_bytes);
+/* Returns true the first time that it is called with a name, such as that of a device's folder. */
+bool pollers_is_new(struct pollers *pollers, const char *name);
 size_t pollers_count(const struct pollers *pollers);
 /* Use these three as the plugin's `collect`, `control` and `close`. */
 int32_t pollers_collect(void *state, int64_t time_ns);

@@ -132,7 +132,8 @@ void drm_add(struct pollers *pollers, const char *sysfs)
 	glob_t found = sysfs_find(sysfs, "class/{drm/card,accel/accel}{[0-9],[0-9][0-9]}");
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		struct card card;
-		if (!describe(&card, found.gl_pathv[i]))
+		if (!describe(&card, found.gl_pathv[i]) ||
+		    !pollers_is_new(pollers, found.gl_pathv[i]))
 			continue;
 		if (card.has_busy_file)
 			pollers_add(pollers, &busy, &card, sizeof(card));

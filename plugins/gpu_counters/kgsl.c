@@ -153,7 +153,7 @@ void kgsl_add(struct pollers *pollers, const struct lanetop_host *host, struct b
 	struct adreno adreno = { .counters.fd = -1 };
 	char model[40];
 	const char *path = FORMAT_PATH("%s/class/kgsl/kgsl-3d0", host->option_text(host, "sysfs"));
-	if (sysfs_access(path, F_OK) != 0)
+	if (sysfs_access(path, F_OK) != 0 || !pollers_is_new(pollers, path))
 		return;
 	sysfs_text(NULL, model, sizeof(model), "%s/gpu_model", path);
 	device_name(&adreno.device, "kgsl", model, path);

@@ -73,7 +73,7 @@ void mali_add(struct pollers *pollers, const char *sysfs)
 						    sizeof(struct device),
 						    .period_ns = SENSOR_PERIOD_NS };
 	struct mali mali = { 0 };
-	if (!find_busy_file(sysfs, mali.busy_path))
+	if (!find_busy_file(sysfs, mali.busy_path) || !pollers_is_new(pollers, "mali"))
 		return;
 	device_name(&mali.device, "mali", "", sysfs);
 	pollers_add(pollers, &busy, &mali, sizeof(mali));

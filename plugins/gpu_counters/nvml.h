@@ -3,5 +3,7 @@
 
 #include "common/poller.h"
 
-/* Adds a poller if the driver's library is installed. */
+/* If the driver's library is installed, adds a poller that counts the boards. */
 void nvml_add(struct pollers *pollers);
+/* Adds a poller for each board that has been counted since the last call. */
+void nvml_add_boards(struct pollers *pollers);
