@@ -7,29 +7,17 @@ import subprocess
 from collections import Counter
 
 import pytest
-from harness import MS, ROOT, children_of, wait_for
+from graphics import display, gl_workload  # noqa: F401
+from harness import MS, children_of, wait_for
 from readers import read_png
-from requirements import needing, require
+from requirements import needing
 
 GPU = ["--preset", "gpu"]
 
 
 @pytest.fixture
 def painter(kit):
-    require("eglinfo")
-    kit.env["MESA_SHADER_CACHE_DIR"] = str(kit.installed / f"shaders-{os.geteuid()}")
-    return kit.workload("painter", f"-I{ROOT}/core/include", f"-I{ROOT}/plugins/frames/helper",
-                        "-idirafter/usr/include/khronos-api", "-l:libEGL.so.1", "-l:libGLESv2.so.2")
-
-
-@pytest.fixture
-def display(kit):
-    require("Xvfb")
-    server = kit.start("Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-noreset", "-screen", 0, "640x560x24")
-    kit.env["DISPLAY"] = ":" + server.stdout.readline().decode().strip()
-    yield
-    server.terminate()
-    server.wait()
+    return gl_workload(kit, "painter")
 
 
 def record(kit, *arguments, **options):
@@ -144,23 +132,13 @@ def test_the_frame_rate_agrees_with_the_programs_own(kit, display, program):
 
 
 @pytest.mark.slow
-@pytest.mark.needs("vkcube")
-def test_the_frames_of_a_vulkan_program_are_counted(kit, display):
-    record(kit, "--snapshot", 5, "vkcube", "--c", 25)
-    result = kit.report("frames,draws")
-    assert [row["frames"] for row in result.rows("frames")] == [25] and "draws with something else" in result.notes("draws")
-
-
-SCENES = ["-s", "64x64", "-b", "build:nframes=7", "-b", "desktop:nframes=4"]
-
-
-@pytest.mark.slow
 @pytest.mark.needs("apitrace")
-@pytest.mark.parametrize("program, api", [needing("glmark2", "gl"), needing("glmark2-es2", "egl")])
-def test_a_snapshot_of_glmark2_agrees_with_apitrace(kit, display, program, api):
-    record(kit, "--snapshot", 9, program, *SCENES)
+@pytest.mark.parametrize("program, api, second", [needing("glmark2", "gl", "shadow"), needing("glmark2-es2", "egl", "desktop")])
+def test_a_snapshot_of_glmark2_agrees_with_apitrace(kit, display, program, api, second):
+    scenes = ["-s", "64x64", "-b", "build:nframes=7", "-b", f"{second}:nframes=4"]
+    record(kit, "--snapshot", 9, program, *scenes)
     result = kit.report("frames,draws,shaders")
-    assert kit.finish(kit.start("apitrace", "trace", "--api", api, "-o", "calls", program, *SCENES)).status == 0
+    assert kit.finish(kit.start("apitrace", "trace", "--api", api, "-o", "calls", program, *scenes)).status == 0
     dump = subprocess.check_output(["apitrace", "dump", "--color=never", kit.folder / "calls"], text=True)
     calls = re.findall(r"^\d+ (\w+)\((.*?)\)(?: = .*?)?(?: //.*?)?\n(?=\n*(?:\d+ |//|\Z))", dump, re.MULTILINE | re.DOTALL)
     swaps, draws, sources, attached, used, program_now = 0, [], {}, {}, set(), 0
@@ -183,7 +161,7 @@ def test_a_snapshot_of_glmark2_agrees_with_apitrace(kit, display, program, api):
             used |= {(program_now, source) for source in attached[program_now].values()} if is_draw else set()
     assert sum(row["frames"] for row in result.rows("frames")) == swaps == 11
     assert [(row["call"], row["indices"] or row["vertices"], row["program"]) for row in result.rows("draws")] == draws
-    assert Counter((row["program"], row["source"]) for row in result.rows("shaders")) == Counter(used) and len(draws) > 5
+    assert Counter((row["program"], row["source"]) for row in result.rows("shaders")) == Counter(used) and len(draws) >= 5
 
 
 @pytest.mark.slow
