@@ -15,7 +15,7 @@ from machine_mock import Machine  # noqa: E402
 from requirements import require  # noqa: E402
 from scenarios import shop  # noqa: E402
 
-pytest_plugins = ["policy"]
+pytest_plugins = ["policy", "graphics"]
 
 
 def pytest_configure():

@@ -3,8 +3,7 @@ import re
 import subprocess
 
 import pytest
-from graphics import (GL_HEADERS, VALIDATION, ZINK, Backdrop, add_layer, complaints, display, draws_by_gfxreconstruct,  # noqa: F401
-                      gl_workload, scene)
+from graphics import GL_HEADERS, VALIDATION, ZINK, Backdrop, add_layer, complaints, draws_by_gfxreconstruct
 from harness import BUILD, ROOT
 from readers import read_png
 
@@ -40,7 +39,7 @@ def test_each_draw_has_its_values_its_picture_and_its_mesh(kit, scene, api):
     assert {row["api"] for row in result.rows("draws")} == {"vulkan" if api == "vulkan" else "opengl"} and not result.notes("draws")
     assert [(row["vertices"], row["static_fragment_special"]) for row in bands] == [(4, 0), (4, 1), (4, 0)]
     assert api == "es" or all(row["vertex_invocations"] == 4 and row["fragment_invocations"] >= 64 * 16 for row in bands)
-    values = {name.split(".")[-1]: value for name, value in values_of(result, bands[2]).items()}
+    values = {name.split(".")[-1]: value for name, value in reversed(values_of(result, bands[2]).items())}
     assert [values[name] for name in ("height", "turn", "shift", "tint")] == ["0.25", "1 0 0.125 1", "0.625", "0 0 0 1"]
     assert values["position"] == "4 of 2 x FLOAT: -1 -1, 1 -1, -1 1, 1 1"
     assert values["rasterizationSamples" if api == "vulkan" else "SAMPLES"] == "4"
@@ -112,7 +111,7 @@ def test_the_counters_of_a_vulkan_driver_and_what_we_do_not_know(kit, scene, api
                                                          "-fPIC"))
     result = snapshot(kit, scene(api, 2))
     assert [(row["draw"], row["name"], row["value"]) for row in result.rows("resources") if row["kind"] == "counter"][:4] == \
-        [(1, "Indices", "0"), (1, "ALU busy", "12.5 PERCENTAGE"), (2, "Indices", "6"), (2, "ALU busy", "12.5 PERCENTAGE")]
+        [(1, "Indices", "0"), (1, "ALU busy", "12.5 %"), (2, "Indices", "6"), (2, "ALU busy", "12.5 %")]
     result = snapshot(kit, scene(api, 2, "future"))
     assert result.values("draws", "indices gpu_ns") == [(None, None), (6, None), (6, None), (6, None)]
     assert re.search("uses vkCmdFromTheFutureMOCK .* does not know: VK_MOCK_from_the_future", result.notes("draws"))
@@ -126,33 +125,45 @@ def test_the_counters_of_a_gl_driver(kit, scene, api):
     assert (values["Cycles"], values["ALU busy"]) == (str(2**32 + 3), "12.5")
 
 
+VKCUBE = ["vkcube", "--c", 4, "--width", 96, "--height", 64]
+
+
+def glmark2(name, program="glmark2"):
+    return [program, "-s", "96x64", "-b", f"{name}:nframes=4"]
+
+
 @pytest.mark.slow
-@pytest.mark.needs("gfxrecon-convert")
-@pytest.mark.parametrize("command, settings, size", [
-    (["vkcube", "--c", 4, "--width", 96, "--height", 64], {}, (96, 64)),
-    (["glmark2", "-s", "96x64", "-b", "desktop:effect=blur:nframes=4"], ZINK, (96, 64)),
-], ids=["vkcube", "zink"])
-def test_a_real_vulkan_program_agrees_with_gfxreconstruct_and_its_window(kit, display, command, settings, size):
+@pytest.mark.needs("gfxrecon-convert", "vkcube", "glmark2")
+@pytest.mark.parametrize("command, settings", [(VKCUBE, {}), (glmark2("desktop"), ZINK)], ids=["vkcube", "zink"])
+def test_a_real_vulkan_program_agrees_with_gfxreconstruct_and_stays_valid(kit, display, command, settings):
     kit.env.update(settings)
     expected = draws_by_gfxreconstruct(kit, command, 4)
     kit.env.update(VALIDATION)
     alone = kit.finish(kit.start(*command)).expect()
-    backdrop = Backdrop(kit)
     assert complaints(kit.record("--plugins", "frames", "--snapshot", 4, *command)) <= complaints(alone)
     result = kit.report("frames,draws")
     assert result.values("draws", "call vertices") == expected and expected and result.values("frames", "frames") == [4]
-    picture = read_png(exported(kit) / f"draw-{len(expected)}.png")
-    assert picture == backdrop.pixels(*size) and len({pixel for row in picture for pixel in row}) > 50
 
 
 @pytest.mark.slow
-@pytest.mark.needs("glmark2", "glmark2-es2")
-@pytest.mark.parametrize("program, name", [("glmark2", "shadow"), ("glmark2-es2", "desktop")])
-def test_the_last_picture_of_glmark2_is_its_window(kit, display, program, name):
+@pytest.mark.needs("vkcube", "glmark2", "glmark2-es2")
+@pytest.mark.parametrize("command, settings, corner", [
+    (VKCUBE, {}, 100), (glmark2("effect2d"), ZINK, 0), (glmark2("shadow"), {}, 0), (glmark2("desktop", "glmark2-es2"), {}, 0),
+], ids=["vkcube", "zink", "gl", "es"])
+def test_the_picture_after_the_last_draw_is_the_window(kit, display, command, settings, corner):
+    """Zink's last frame may not reach the window before that is closed, so its scene is one that stands still."""
+    kit.env.update(settings)
     backdrop = Backdrop(kit)
-    kit.record("--plugins", "frames", "--snapshot", 3, program, "-s", "96x64", "-b", f"{name}:nframes=3")
+    kit.record("--plugins", "frames", "--snapshot", 4, *command)
     picture = read_png(exported(kit) / f"draw-{len(kit.report('draws').rows('draws'))}.png")
-    assert picture == backdrop.pixels(96, 64) and len({pixel for row in picture for pixel in row}) > 50
+    assert picture == backdrop.pixels(96, 64, corner, corner) and len({pixel for row in picture for pixel in row}) > 20
+
+
+@pytest.mark.needs("glmark2")
+def test_the_first_frame_after_a_context_was_destroyed(kit, display):
+    """glmark2 clears the window in one context, and then draws its scene in a new one."""
+    kit.record("--plugins", "frames", "--snapshot", 1, *glmark2("build"))
+    assert kit.report("draws").values("draws", "frame call")[-1] == (1, "glDrawArrays")
 
 
 ANDROID_LAYER = BUILD / "helpers/libVkLayer_lanetop.so"

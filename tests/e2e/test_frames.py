@@ -7,7 +7,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from graphics import display, gl_workload  # noqa: F401
+from graphics import gl_workload
 from harness import MS, children_of, wait_for
 from readers import read_png
 from requirements import needing

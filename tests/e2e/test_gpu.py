@@ -200,9 +200,12 @@ def test_a_card_that_sleeps_between_jobs(machine, driver):
     assert [counters[name]["mean"] for name in ("card0 busy", "card0 engine render", "card0 use")] == [about(20)] * 3
 
 
+ROOTS_FOR_DOCTOR = ["--set", "gpu_counters.sysfs=sys", "--set", "gpu_counters.dev=dev"]
+
+
 def test_without_a_gpu_there_is_a_note(machine):
     counters = machine.run(seconds=0.1)
-    assert not counters.rows and "No GPU" in counters.notes
+    assert not counters.rows and "No GPU" in counters.notes and "No GPU" in machine.kit.run("doctor", *ROOTS_FOR_DOCTOR).out
 
 
 @pytest.mark.measures
@@ -246,10 +249,32 @@ def test_an_nvidia_driver_that_counts_samples_it_has_not_written(nvidia):
 @pytest.mark.sanitized
 @pytest.mark.parametrize("later, words", [(15, "has disappeared"), (-1, "hangs")])
 def test_an_nvidia_board_that_is_lost_or_hangs(nvidia, later, words):
-    nvidia.file("nvml", steps("0 25 0 0", f"0 25 {later} 0", each=0.3))
-    counters = nvidia.run(seconds=2)
+    nvidia.file("nvml", steps("0 25 0 0", f"0 25 {later} 0"))
+    counters = nvidia.run(seconds=2.3)
     assert counters.span("nvidia0 busy") == (25, 25) and words in counters.notes
-    assert nvidia.between(0.8, 2).is_unknown("nvidia0 busy") and nvidia.between(0.8, 2).is_unknown("nvidia0 power")
+    assert nvidia.between(1.1, 2.3).is_unknown("nvidia0 busy") and nvidia.between(1.1, 2.3).is_unknown("nvidia0 power")
+    assert nvidia.between(1.2, 1.6).span("nvidia1 busy") == (5, 5)
+
+
+@pytest.mark.measures
+@pytest.mark.sanitized
+@pytest.mark.light
+def test_gpus_that_appear_during_a_run(nvidia):
+    """NVIDIA's library fails to start until its driver has a board."""
+    nvidia.file("nvml", steps("9 0 0 0", "0 25 0 0", each=0.3))
+    for name, text in {"sys/bus/pci/drivers/nvidia/0000:3b:00.0/vendor": "0x10de", CARD.format(0) + "device/gpu_busy_percent": 40,
+                       CARD.format(0) + "device/uevent": "DRIVER=amdgpu"}.items():
+        nvidia.file(name, steps(None, text))
+    nvidia.run(seconds=3.5).assert_steady({"card0 busy": 40, "nvidia0 busy": 25})
+    assert nvidia.between(0, 0.5).is_unknown("card0 busy")
+
+
+def test_doctor_names_each_gpu_and_what_it_can_read(nvidia, kit):
+    nvidia.file("nvml", "0 25 0 0")
+    nvidia.card(0, "amdgpu", device__gpu_busy_percent=40, device__mem_info_vram_used=5)
+    lines = " ".join(kit.run("doctor", *ROOTS_FOR_DOCTOR).out.split())
+    assert re.search(r"card0[^:]*: busy, memory used", lines) and re.search(r"nvidia0[^:]*Mock 0[^:]*: busy,[^:]* power,", lines)
+    assert re.search(r"nvidia1[^:]*: busy, memory busy, memory used, clock, memory clock, temperature", lines)
 
 
 def test_nvidia_without_its_driver_or_asleep(nvidia):

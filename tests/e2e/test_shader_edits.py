@@ -2,7 +2,7 @@
 import re
 
 import pytest
-from graphics import VALIDATION, display, scene  # noqa: F401
+from graphics import VALIDATION
 
 GL_HEADER = "#version 300 es\nprecision highp float;\nuniform vec4 tint;\nout vec4 colour;\n"
 VULKAN_HEADER = ("#version 450\nlayout(push_constant) uniform Pushed { vec4 tint; };\nlayout(location = 0) out vec4 colour;\n"

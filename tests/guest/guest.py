@@ -38,6 +38,10 @@ def make_root(root, kernel_tree):
         (root / "system/bin" / tool).symlink_to("toybox")
     for name, script in {"getprop": 'cat "/properties/$1" 2>/dev/null; echo',
                          "setprop": '[ "$(busybox id -u)" -le 2000 ] && printf %s "$2" >"/properties/$1"',
+                         "settings": f'file={WORK}/setting.$3; case $1 in get) cat $file 2>/dev/null || echo null ;; '
+                                     'put) echo "$4" >$file ;; delete) rm -f $file ;; esac',
+                         "am": f'echo "$@" >{WORK}/am.log',
+                         "tr": 'exec busybox tr "$@"',
                          "pm": '[ "$1" != list ] || exec printf "package:com.example.%s\\n" store shop game\n'
                                '[ -d "/data/data/$2" ] && echo "package:/data/app/$2/base.apk"',
                          "simpleperf_app_runner": 'case $1 in *.game) echo debuggable ;; *.shop) echo profileable ;; '

@@ -129,6 +129,30 @@ def test_an_apps_recording_comes_back(guest, shell_user, tmp_path):
     assert "draw_frames" in hotspots_here(tmp_path / "lanetop.data")
 
 
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_the_gpu_layers_are_turned_on_and_off(guest, shell_user, is_killed):
+    def state():
+        return guest.shell("for file in setting.*; do echo ${file#setting.}=$(cat $file); done; ls /data/data/com.example.game/*.so"
+                           " 2>/dev/null || :").split()
+    guest.shell("settings put global gpu_debug_app com.example.other", "shell")
+    run = shell_user("--gpu-layers", "record", "--app", "com.example.game")
+    assert b"start it now" in run.stderr.readline() and b"aiting for" in run.stderr.readline()
+    assert state() == ["enable_gpu_debug_layers=1", "gpu_debug_app=com.example.game", "gpu_debug_layers=VK_LAYER_LANETOP_frames",
+                       "gpu_debug_layers_gles=libVkLayer_lanetop.so", "/data/data/com.example.game/libVkLayer_lanetop.so"]
+    assert guest.shell("cat am.log") == "force-stop com.example.game\n"
+    os.killpg(run.pid, signal.SIGKILL if is_killed else signal.SIGINT)
+    guest.finish(run)
+    if is_killed:
+        wait_for(lambda: not guest.shell("pidof lanetop || :").strip(), "lanetop to end")
+        guest.finish(shell_user("--version")).expect()
+    assert state() == ["gpu_debug_app=com.example.other"]
+
+
+def test_gpu_layers_need_a_debuggable_app(guest, shell_user):
+    assert_refused(guest.finish(shell_user("--gpu-layers", "--app", "com.example.store")), "not debuggable")
+    assert_refused(guest.finish(shell_user("--gpu-layers", "--app", "a;b")), "needs --app")
+
+
 def test_the_recipe_for_an_app(guest, shell_user, tmp_path):
     recipe = Recipe("What is hot in this app")
     assert recipe.next("make") == ["dist"]

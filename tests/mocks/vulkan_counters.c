@@ -52,6 +52,7 @@ static VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo
 	is_enabled = strstr(info->ppEnabledExtensionNames[info->enabledExtensionCount - 1],
 			    "performance_query");
 	plain.enabledExtensionCount = 1;
+	plain.pNext = link; /* This skips the feature that lanetop has put in front. */
 	VkResult result = ((PFN_vkCreateDevice)next_for_instance(instance, "vkCreateDevice"))(
 		physical, &plain, allocator, made);
 	device = *made;

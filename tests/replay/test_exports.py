@@ -163,7 +163,8 @@ def test_a_snapshot_becomes_a_folder(kit):
     export(kit.open(game()), "--format", "snapshot", "-o", "out")
     folder = kit.folder / "out"
     assert sorted(path.name for path in folder.iterdir()) == \
-        ["arrays.csv", "draw-1-array-2.bin", "draws.csv", "program-1.vert", "texture-5.png", "textures.csv"]
+        ["arrays.csv", "draw-1-array-2.bin", "draw-1.obj", "draws.csv", "program-1.vert", "resources.csv", "texture-5.png",
+         "textures.csv"]
     assert read_png(folder / "texture-5.png") == TEXTURE[::-1] and (folder / "program-1.vert").read_bytes() == VERTEX_SHADER
     assert struct.unpack("8f", (folder / "draw-1-array-2.bin").read_bytes()) == CORNERS
     assert [row["call"] for row in csv.DictReader((folder / "draws.csv").read_text().splitlines())] == \

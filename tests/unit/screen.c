@@ -8,8 +8,8 @@ TEST(the_parts_tile_the_screen_at_every_size)
 	for (int height = MIN_HEIGHT; height < 70; height++)
 		for (int variant = 0; variant < 64; variant++) {
 			struct layout_preferences preferences = {
-				variant & 1, variant & 2, variant & 4,     (variant >> 3) / 7.0,
-				variant,     variant % 5, variant % 3 == 0
+				variant & 1, variant & 2, variant & 4,      (variant >> 3) / 7.0,
+				variant,     variant % 5, variant % 3 == 0, variant % 7 == 0
 			};
 			struct layout layout =
 				layout_compute(height, MIN_WIDTH + 3 * variant, &preferences);

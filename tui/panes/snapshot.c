@@ -83,8 +83,7 @@ struct split {
 	struct list scroll;
 	struct picture picture;
 	struct label title;
-	size_t texture_choice; /* Of a draw: 0 for its target, 1 for its first texture, and so on.
-				*/
+	size_t texture_choice; /* 0 for a draw's target, 1 for its first texture, and so on */
 	int64_t level;
 };
 
@@ -349,12 +348,13 @@ static void describe(const struct pane *pane, struct buffer *out)
 {
 	const struct split *split = pane->state;
 	const struct ui *ui = pane->ui;
+	const ROW *row = pane_row(pane);
 	if (pane->mode == SHADERS)
 		buffer_add_text(out, "The counts are static: of the code, and not of a run");
 	else if (split->picture.pixels.width)
 		buffer_printf(out, "%s and %s zoom", ui_key(ui, ACTION_ZOOM_IN).text,
 			      ui_key(ui, ACTION_ZOOM_OUT).text);
-	if (split->picture.pixels.width && pane->mode == DRAWS)
+	if (split->picture.pixels.width && row && row->textures)
 		buffer_printf(out, ", %s shows its textures", ui_key(ui, ACTION_NEXT_PICTURE).text);
 	if (split->picture.pixels.width && (pane->mode == TEXTURES || split->texture_choice))
 		buffer_printf(out, ", %s shows the next mip level",

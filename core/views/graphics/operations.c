@@ -99,7 +99,7 @@ static const char *skip_blanks(const char *at)
 	for (;;) {
 		at += strspn(at, " \t\r\n\\");
 		if (*at == '#' || text_starts_with(at, "//"))
-			while (*++at && (*at != '\n' || at[-1] == '\\'))
+			while (*++at && (*at != '\n' || at[-1 - (at[-1] == '\r')] == '\\'))
 				;
 		else if (text_starts_with(at, "/*"))
 			at = strstr(at + 2, "*/") ? strstr(at + 2, "*/") + 2 : "";

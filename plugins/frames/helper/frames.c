@@ -64,3 +64,10 @@ struct snapshot *frames_begin_snapshot(bool between_frames)
 		return parts_begin(false);
 	return between_frames && replacements_need_times() ? parts_begin(true) : NULL;
 }
+
+void frames_abandon_snapshot(struct snapshot *snapshot)
+{
+	LOCK_FOR_BLOCK(&own.lock);
+	own.has_taken_numbered &= !snapshot;
+	parts_free(snapshot);
+}

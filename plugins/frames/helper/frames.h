@@ -20,3 +20,5 @@ void frames_end(uint64_t surface, uint64_t frame, bool had_snapshot);
  * is true, only a snapshot that was ordered by the frame's number can begin.
  */
 struct snapshot *frames_begin_snapshot(bool between_frames);
+/* Frees a snapshot whose context or device has gone. Another one may then take the same frame. */
+void frames_abandon_snapshot(struct snapshot *snapshot);

@@ -1,6 +1,8 @@
 /* Follows which GL context is current on each thread, and finds out what each context can do. */
 #include "context.h"
 
+#include "frames/helper/frames.h"
+
 static _Thread_local struct context *current;
 static struct context *all;
 static pthread_mutex_t all_lock;
@@ -79,7 +81,7 @@ static void sweep(void)
 			continue;
 		}
 		*link = context->next;
-		parts_free(context->snapshot);
+		frames_abandon_snapshot(context->snapshot);
 		buffer_free(&context->line);
 		map_free_pointers(&context->variants);
 		free(context);

@@ -179,7 +179,7 @@ def main() -> None:
     header_lines.append(f"enum command_id {{ {', '.join('COMMAND_' + name for name in commands)}, COMMAND_COUNT }};")
     for name in COPIED:
         describe_struct(name)
-    for name in ("VkImageViewType", "VkFormat", "VkPerformanceCounterUnitKHR"):
+    for name in ("VkImageViewType", "VkFormat"):
         describe_enum(name)
     for name, command in commands.items():
         if not command.get("alias"):

@@ -1,5 +1,7 @@
 #include "capture.h"
 
+#include "frames/helper/frames.h"
+
 #define MOST_STAGED_BYTES (1024 * MIB)
 #define MOST_PICTURE_BYTES (MOST_STAGED_BYTES / 8 * 7) /* Small items still fit after that. */
 
@@ -25,7 +27,7 @@ void capture_finish(struct capture *capture, uint64_t frame)
 
 void capture_free(struct capture *capture)
 {
-	parts_free(capture->snapshot);
+	frames_abandon_snapshot(capture->snapshot);
 	VEC_FREE(&capture->jobs);
 	arena_free(&capture->memory);
 	map_free(&capture->buffer_copies);

@@ -114,6 +114,9 @@ void queries_stop(const struct recorder *recorder, struct measurement measuremen
 
 static void write_counters(struct capture *capture, struct measurement measurement, size_t draw)
 {
+	/* These are in the order of VkPerformanceCounterUnitKHR. */
+	static const char *const units[] = { "",   " %", " ns", " bytes", " bytes/s", " K",
+					     " W", " V", " A",  " Hz",    " cycles" };
 	const struct device *device = capture->device;
 	const struct queries *queries = measurement.queries;
 	VkPerformanceCounterResultKHR results[MOST_COUNTERS];
@@ -128,13 +131,9 @@ static void write_counters(struct capture *capture, struct measurement measureme
 					      result->float32, result->float64 };
 		VkPerformanceCounterKHR kind = queries->counter_kinds[i];
 		if (kind.storage < COUNT_OF(by_storage))
-			parts_add_value(
-				capture->snapshot, queries->counter_names[i], "%.15g%s%s",
-				by_storage[kind.storage], kind.unit ? " " : "",
-				kind.unit ? registry_name(constants_of_VkPerformanceCounterUnitKHR,
-							  kind.unit)
-						    .text
-					  : "");
+			parts_add_value(capture->snapshot, queries->counter_names[i], "%.15g%s",
+					by_storage[kind.storage],
+					kind.unit < COUNT_OF(units) ? units[kind.unit] : "");
 	}
 	parts_end_values(capture->snapshot, "counter", "draw", draw);
 }
