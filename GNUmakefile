@@ -47,7 +47,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 # protoc-c turns core/base/protos/pprof.proto into the header "base/protos/pprof.pb-c.h" and its source.
 GENERATED := $(patsubst core/%.proto,$(BUILD)/generated/%.pb-c.c,$(wildcard core/*/*.proto core/*/*/*.proto))
 CORE := $(call objects,core/*/*.c core/*/*/*.c config/*.c) $(GENERATED:.c=.o)
-SCREEN := $(call objects,tui/*.c tui/*/*.c)
+SCREEN := $(call objects,tui/*.c tui/*/*.c tui/*/*/*.c)
 COMMANDS := $(call objects,cli/*.c cli/*/*.c)
 UNIT := $(call objects,tests/unit/*.c)
 PLUGINS := $(patsubst plugins/%/,$(BUILD)/plugins/%.so,$(filter-out %/common/,$(wildcard plugins/*/)))

@@ -1,7 +1,7 @@
 """The recordings that several test files share. The expected figures in the tests are worked out from these stories."""
 import struct
 
-from builder import BLOCKED, GROUP, SLEEPING, TOTAL, Recording
+from builder import BLOCKED, GROUP, INSTANTS, SLEEPING, TOTAL, Recording
 
 MIB = 1 << 20
 WORKER = "libc.so.6`start_thread;worker"
@@ -86,6 +86,9 @@ def game():
                   "program": 1, "textures": 5, "vertices": 4, "gpu_ns": 900_000, "vertex_invocations": 8,
                   "fragment_invocations": 1024}),
         ("draw", {"draw": 2, "call": "glClear", "framebuffer": 0, "gpu_ns": 100_000})])
+    edits = run.track(INSTANTS, "shader edits", "frame.replacement", plugin="frames")
+    for state in ("waiting", "compared\tframe=13\tframe_before_ns=20000000\tframe_after_ns=15000000", "applied\tframe=13"):
+        edits.add(70, label=f"replacement\tedit=1\tshader=gl-frag-0a1b2c3d\tstate={state}")
     gpu = run.track(GROUP, "GPU card0", "summary", plugin="gpu_counters")
     run.level("card0 busy", {0: 45, 400: 20, 500: 45}, "gpu.busy", "%", plugin="gpu_counters", parent=gpu)
     run.level("card0 clock", {0: 1.5e9}, unit="Hz", plugin="gpu_counters", parent=gpu)

@@ -53,6 +53,12 @@ def test_the_views_of_a_snapshot(kit):
     assert not missing.rows("draws") and "no snapshot of frame 4" in missing.notes("draws")
 
 
+def test_the_report_of_an_edit_that_got_furthest_counts(kit):
+    result = kit.open(game()).report("replacements")
+    assert result.values("replacements", "state frame frame_change_pct draws_after_ns") == [("compared", 13, -25, None)]
+    assert result.notes("replacements").endswith("The frame time went from 20.0ms to 15.0ms, which is 25% shorter.")
+
+
 @pytest.mark.parametrize("times", [(20, 60), (60, 20)])
 def test_a_range_shows_the_last_snapshot_of_any_process_before_its_end(kit, times):
     """If there is none before the end of the range, the first one after it is shown."""

@@ -53,7 +53,7 @@ def test_the_views_of_a_tab_are_a_second_row_and_the_tab_remembers_one(screen):
 @pytest.mark.parametrize("recording, keys", [
     *((shop, keys) for keys in "1 2 2L 2LL 2LLL 3 4 4L 4LL 4LLL 4HH 4H 5 5LL 5LLL 6 7".split()),
     *((scenarios.server, keys) for keys in ("2HH", "5H")),
-    *((game, keys) for keys in "8 8L 8LL 8LLL 8H".split()), (counted, "7L"), (counted, "2LLLL"), (scenarios.deadlock, "5L")])
+    *((game, keys) for keys in "8 8L 8LL 8LLL 8HHHH".split()), (counted, "7L"), (counted, "2LLLL"), (scenarios.deadlock, "5L")])
 def test_enter_leads_somewhere_from_every_view(view, recording, keys):
     screen = view(recording(), env="TERM=xterm NO_COLOR=1")
     screen.keys(*keys, "Tab")

@@ -48,7 +48,6 @@ static void tabulate(const struct store *store, const struct query *query, const
 		     struct table *table)
 {
 	SCOPED_VEC struct snapshot snapshot = { 0 };
-	table_add_columns(table, sizeof(ROW), &(struct column)COLUMN(frame, INTEGER), 1);
 	table->failed |= !snapshot_find(store, query, &snapshot, table);
 	SNAPSHOT_EACH(index, &snapshot, kind)
 		add_part(&snapshot, index, table);
@@ -56,11 +55,13 @@ static void tabulate(const struct store *store, const struct query *query, const
 
 static void run_shaders(const struct store *store, const struct query *query, struct table *table)
 {
-	static const struct column columns[] = {
-		COLUMN(program, INTEGER),          COLUMN(stage, TEXT),
-		COLUMN(source, TEXT, COLUMN_WIDE), COLUMN(id, TEXT),
-		COLUMN(replaced, BOOLEAN),         STATIC_COLUMNS("", operations)
-	};
+	static const struct column columns[] = { COLUMN(program, INTEGER),
+						 COLUMN(stage, TEXT),
+						 COLUMN(source, TEXT, COLUMN_WIDE),
+						 COLUMN(frame, INTEGER),
+						 COLUMN(id, TEXT),
+						 COLUMN(replaced, BOOLEAN),
+						 STATIC_COLUMNS("", operations) };
 	TABLE_ADD_COLUMNS(table, columns);
 	tabulate(store, query, "shader", table);
 }
@@ -108,6 +109,7 @@ static void run_draws(const struct store *store, const struct query *query, stru
 		COLUMN(gpu_ns, DURATION),
 		COLUMN(vertex_invocations, INTEGER),
 		COLUMN(fragment_invocations, INTEGER),
+		COLUMN(frame, INTEGER),
 		COLUMN(api, TEXT, COLUMN_FOR_SCRIPTS),
 		COLUMN(pass, INTEGER),
 		STATIC_COLUMNS("vertex_", per_vertex, COLUMN_FOR_SCRIPTS),
@@ -166,6 +168,7 @@ static void run_textures(const struct store *store, const struct query *query, s
 	static const struct column columns[] = {
 		COLUMN(texture, INTEGER), COLUMN(target, TEXT), COLUMN(width, INTEGER),
 		COLUMN(height, INTEGER),  COLUMN(format, TEXT), COLUMN(levels, INTEGER),
+		COLUMN(frame, INTEGER),
 	};
 	TABLE_ADD_COLUMNS(table, columns);
 	tabulate(store, query, "texture", table);
@@ -176,7 +179,7 @@ static void run_arrays(const struct store *store, const struct query *query, str
 	static const struct column columns[] = {
 		COLUMN(draw, INTEGER),  COLUMN(array, INTEGER),      COLUMN(name, TEXT, COLUMN_KEY),
 		COLUMN(type, TEXT),     COLUMN(components, INTEGER), COLUMN(first, INTEGER),
-		COLUMN(count, INTEGER),
+		COLUMN(count, INTEGER), COLUMN(frame, INTEGER),
 	};
 	TABLE_ADD_COLUMNS(table, columns);
 	tabulate(store, query, "array", table);

@@ -3,7 +3,7 @@
  * current row is on its right, and a picture is below. Enter moves the focus from one to the next.
  */
 #include "base/text.h"
-#include "tui/panes/draw_lines.h"
+#include "tui/panes/graphics/draw_lines.h"
 #include "tui/panes/pane.h"
 #include "tui/widgets/picture.h"
 

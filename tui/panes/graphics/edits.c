@@ -1,5 +1,6 @@
 /* The Edits pane: what became of each edited shader, newest first. */
 #include "tui/panes/pane.h"
+#include "views/graphics/draws.h"
 #include "views/graphics/replacements.h"
 
 static const struct grid_format tables[] = { { &view_replacements,
@@ -29,6 +30,12 @@ static void write_edits(const struct pane *pane, struct lines *lines)
 	}
 }
 
+static bool act(struct pane *pane, enum action action)
+{
+	pane->request.link.view = action == ACTION_ENTER ? &view_draws : NULL;
+	return action == ACTION_ENTER || pane_act(pane, action);
+}
+
 const struct pane_type pane_edits = {
 	TAB_GRAPHICS,
 	{ "Edits" },
@@ -36,7 +43,9 @@ const struct pane_type pane_edits = {
 	.needs_track = has_edits,
 	.advice = "To edit a shader while the program runs, take a snapshot, choose a draw, and "
 		  "use the action \"edit_shader\".",
+	.enter = "draws",
 	.hints = { { ACTION_SNAPSHOT, "snapshot" } },
 	.ask = ask,
+	.act = act,
 	.write = write_edits,
 };

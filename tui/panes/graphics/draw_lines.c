@@ -1,4 +1,4 @@
-#include "tui/panes/draw_lines.h"
+#include "tui/panes/graphics/draw_lines.h"
 
 #include "base/text.h"
 #include "views/graphics/resources.h"
