@@ -8,7 +8,6 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "binary/symbols.h"
-#include "cli/doctor_gpus.h"
 #include "perf/events/probe.h"
 #include "perf/sampling/ring.h"
 #include "symbols/kernel_lookup.h"

@@ -1,4 +1,4 @@
-#include "cli/doctor_gpus.h"
+#include "cli/doctor.h"
 
 #include "base/system.h"
 #include "base/text.h"

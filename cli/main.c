@@ -5,8 +5,8 @@
 
 #include "base/process/crash.h"
 #include "base/process/home.h"
-#include "cli/android/app.h"
-#include "cli/android/app_list.h"
+#include "cli/app.h"
+#include "cli/app_list.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/options/parse.h"

@@ -104,7 +104,6 @@ static void run(const struct store *store, const struct query *query, struct tab
 	VEC_EACH(part, &latest)
 		add_row(*part, table);
 	table_sort(table, AT(edit), false);
-	table->timeless = true;
 	if ((table->unmeasured = !latest.count))
 		table_note(table, "No shader was edited; run with --replace-shader ID=FILE, or "
 				  "press E on a draw of a live snapshot.");

@@ -2,7 +2,7 @@
  * Without root, only an app itself may profile its processes. So lanetop copies itself into the
  * app's folder with run-as, runs the copy as the app, and fetches the files that the copy wrote.
  */
-#include "cli/android/app.h"
+#include "cli/app.h"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -14,9 +14,9 @@
 #include "base/process/spawn.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "cli/android/app_list.h"
-#include "cli/android/system_recorders.h"
+#include "cli/app_list.h"
 #include "cli/run.h"
+#include "cli/system_recorders.h"
 #include "target/shell_files.h"
 #include "tracefs/trace_service.h"
 

@@ -1,5 +1,5 @@
 /* Simpleperf samples the app's stacks, and Perfetto traces the whole machine meanwhile. */
-#include "cli/android/system_recorders.h"
+#include "cli/system_recorders.h"
 
 #include <poll.h>
 #include <sys/wait.h>

@@ -1,5 +1,5 @@
 /* Asks Android's own tools about each app that the user has installed. */
-#include "cli/android/app_list.h"
+#include "cli/app_list.h"
 
 #include "base/process/spawn.h"
 #include "base/system.h"
