@@ -369,7 +369,7 @@ const struct flag flags[] = {
 	  "If perf events are refused, sample by briefly stopping threads",
 	  SETS("cpu_sampler.ptrace=yes") },
 	{ "snapshot", 0, SAMPLE | FOR_VIEW | FOR_REPORT, "N",
-	  "Capture the draw calls of OpenGL frame N, or show them from a recording",
+	  "Capture the draws of rendered frame N, or show them from a recording",
 	  INTO(take_snapshot, query.snapshot), .least = 1, .setting = "frames.snapshot" },
 	{ .help = "Counting" },
 	{ "", 'e', FOR_STAT, "EVENT[:u|:k],...",

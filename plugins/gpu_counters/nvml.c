@@ -296,7 +296,9 @@ void nvml_add(struct pollers *pollers)
 						   sizeof(struct counting), SECOND,
 						   .close = stop_counting };
 	board_count = 0;
-	if ((library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_NODELETE)))
+	void *opened = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_NODELETE);
+	library = opened;
+	if (opened)
 		pollers_add(pollers, &source, NULL, 0);
 }
 
