@@ -88,7 +88,8 @@ class Backdrop:
     """A window without a background. It keeps the pixels that another window has left in front of it."""
 
     def __init__(self, kit):
-        self.process = kit.start(sys.executable, __file__, stdin=subprocess.PIPE, env={**kit.env, "PYTHONPATH": ":".join(sys.path)})
+        self.process = kit.start(sys.executable, __file__, stdin=subprocess.PIPE,
+                                 env={**kit.env, "PYTHONPATH": ":".join(sys.path)})
         assert self.process.stdout.readline() == b"ready\n"
 
     def pixels(self, width, height, left=0, top=0):
@@ -105,7 +106,8 @@ def show_backdrop():
     x11.XOpenDisplay.restype = x11.XGetImage.restype = ctypes.c_void_p
     server = ctypes.c_void_p(x11.XOpenDisplay(None))
     number = ctypes.c_long
-    window = number(x11.XCreateWindow(server, number(x11.XDefaultRootWindow(server)), 0, 0, 640, 560, 0, 0, 1, None, number(0), None))
+    root = number(x11.XDefaultRootWindow(server))
+    window = number(x11.XCreateWindow(server, root, 0, 0, 640, 560, 0, 0, 1, None, number(0), None))
     x11.XMapWindow(server, window)
     x11.XSync(server, 0)
     print("ready", flush=True)

@@ -36,7 +36,8 @@ def bands_of(result):
 def test_each_draw_has_its_values_its_picture_and_its_mesh(kit, scene, api):
     result = snapshot(kit, scene(api, 3))
     bands = bands_of(result)
-    assert {row["api"] for row in result.rows("draws")} == {"vulkan" if api == "vulkan" else "opengl"} and not result.notes("draws")
+    assert {row["api"] for row in result.rows("draws")} == {"vulkan" if api == "vulkan" else "opengl"}
+    assert not result.notes("draws")
     assert [(row["vertices"], row["static_fragment_special"]) for row in bands] == [(4, 0), (4, 1), (4, 0)]
     assert api == "es" or all(row["vertex_invocations"] == 4 and row["fragment_invocations"] >= 64 * 16 for row in bands)
     values = {name.split(".")[-1]: value for name, value in reversed(values_of(result, bands[2]).items())}
@@ -107,8 +108,8 @@ def test_draws_over_the_limit_are_counted(kit, scene, api):
 
 @pytest.mark.parametrize("api", ["vulkan"])
 def test_the_counters_of_a_vulkan_driver_and_what_we_do_not_know(kit, scene, api):
-    add_layer(kit, "VK_LAYER_MOCK_counters", kit.compile(kit.folder / "mock.so", ROOT / "tests/mocks/vulkan_counters.c", "-shared",
-                                                         "-fPIC"))
+    mock = kit.compile(kit.folder / "mock.so", ROOT / "tests/mocks/vulkan_counters.c", "-shared", "-fPIC")
+    add_layer(kit, "VK_LAYER_MOCK_counters", mock)
     result = snapshot(kit, scene(api, 2))
     assert [(row["draw"], row["name"], row["value"]) for row in result.rows("resources") if row["kind"] == "counter"][:4] == \
         [(1, "Indices", "0"), (1, "ALU busy", "12.5 %"), (2, "Indices", "6"), (2, "ALU busy", "12.5 %")]
@@ -119,7 +120,8 @@ def test_the_counters_of_a_vulkan_driver_and_what_we_do_not_know(kit, scene, api
 
 @pytest.mark.parametrize("api", ["gl"])
 def test_the_counters_of_a_gl_driver(kit, scene, api):
-    mock = kit.compile(kit.folder / "mock.so", ROOT / "tests/mocks/gl_counters.c", "-shared", "-fPIC", "-D_GNU_SOURCE", *GL_HEADERS)
+    mock = kit.compile(kit.folder / "mock.so", ROOT / "tests/mocks/gl_counters.c", "-shared", "-fPIC", "-D_GNU_SOURCE",
+                       *GL_HEADERS)
     result = snapshot(kit, ["sh", "-c", f'LD_PRELOAD="$LD_PRELOAD {mock}" exec "$@"', "sh", *scene(api, 2)])
     values = values_of(result, result.rows("draws")[2])
     assert (values["Cycles"], values["ALU busy"]) == (str(2**32 + 3), "12.5")
@@ -168,9 +170,9 @@ def test_the_first_frame_after_a_context_was_destroyed(kit, display):
 
 ANDROID_LAYER = BUILD / "helpers/libVkLayer_lanetop.so"
 # Each of these is in Android 10's C library.
-IN_BIONIC = """__errno __tls_get_addr calloc clock_gettime close connect fcntl free ftruncate getenv getpid getsockopt getuid malloc
-memchr memcmp memcpy memmove memset mmap process_vm_readv pthread_mutex_lock pthread_mutex_unlock qsort read reallocarray sendmsg
-setsockopt snprintf socket strcmp strcspn strlen strncmp strnlen strstr syscall vasprintf vsnprintf write""".split()
+IN_BIONIC = """__errno __tls_get_addr calloc clock_gettime close connect fcntl free ftruncate getenv getpid getsockopt getuid
+malloc memchr memcmp memcpy memmove memset mmap process_vm_readv pthread_mutex_lock pthread_mutex_unlock qsort read reallocarray
+sendmsg setsockopt snprintf socket strcmp strcspn strlen strncmp strnlen strstr syscall vasprintf vsnprintf write""".split()
 
 
 def test_the_android_layer_needs_only_androids_c_library():

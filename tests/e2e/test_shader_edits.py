@@ -16,7 +16,8 @@ def costly_shader(kit, command):
 
 
 def write_edit(kit, api, colour):
-    (kit.folder / "my edit").write_text(f"{VULKAN_HEADER if api == 'vulkan' else GL_HEADER}void main() {{ colour = {colour}; }}\n")
+    header = VULKAN_HEADER if api == "vulkan" else GL_HEADER
+    (kit.folder / "my edit").write_text(f"{header}void main() {{ colour = {colour}; }}\n")
 
 
 @pytest.mark.measures
@@ -26,14 +27,16 @@ def write_edit(kit, api, colour):
 def test_a_cheap_shader_shortens_the_frame(kit, scene, api):
     shader = costly_shader(kit, scene(api, 1))["id"]
     write_edit(kit, api, "tint.grga")
-    assert kit.record("--replace-shader", f"{shader}=my edit", "--snapshot", 28, *scene(api, 30)).out.endswith("middle 255 0 255\n")
+    edited = kit.record("--replace-shader", f"{shader}=my edit", "--snapshot", 28, *scene(api, 30))
+    assert edited.out.endswith("middle 255 0 255\n")
     result = kit.report("replacements,shaders,slow_frames")
     (row,) = result.rows("replacements")
     assert (row["shader"], row["state"], row["frame"]) == (shader, "compared", 13)
     assert row["frame_change_pct"] < -50 and row["draws_after_ns"] < row["draws_before_ns"] / 2
     before = sorted(frame["duration_ns"] for frame in result.rows("slow_frames") if frame["frame"] < 12)
     assert row["frame_before_ns"] == pytest.approx(before[5], rel=0.1)
-    assert [each["id"] for each in result.rows("shaders") if each["replaced"] and "tint.yxyw" in each["source"].replace("grga", "yxyw")
+    assert [each["id"] for each in result.rows("shaders")
+            if each["replaced"] and "tint.yxyw" in each["source"].replace("grga", "yxyw")
             ] == [shader]
     assert re.search(r"frame time went from \S+ to \S+, which is \d+% shorter", kit.run("report").out)
 
@@ -62,7 +65,8 @@ def test_spirv_is_shown_and_edited_as_assembly_without_spirv_cross(kit, scene, a
     kit.env["PATH"] = str(kit.folder / "bin")
     shader = costly_shader(kit, scene(api, 1))
     (kit.folder / "edit").write_text(shader["source"].replace("OpConstant %float 4\n", "OpConstant %float -4\n"))
-    edited = kit.record("--replace-shader", f"{shader['id']}=edit", "--set", "frames.baseline_frames=0", "--snapshot", 1, *scene(api, 1))
+    edited = kit.record("--replace-shader", f"{shader['id']}=edit", "--set", "frames.baseline_frames=0", "--snapshot", 1,
+                        *scene(api, 1))
     assert edited.out.endswith("middle 255 255 255\n")
     kit.env["PATH"] = "/nowhere"
     assert "install spirv-cross or spirv-tools" in kit.report("shaders").notes("shaders")

@@ -132,8 +132,8 @@ def test_an_apps_recording_comes_back(guest, shell_user, tmp_path):
 @pytest.mark.parametrize("is_killed", [False, True])
 def test_the_gpu_layers_are_turned_on_and_off(guest, shell_user, is_killed):
     def state():
-        return guest.shell("for file in setting.*; do echo ${file#setting.}=$(cat $file); done; ls /data/data/com.example.game/*.so"
-                           " 2>/dev/null || :").split()
+        return guest.shell("for file in setting.*; do echo ${file#setting.}=$(cat $file); done; "
+                           "ls /data/data/com.example.game/*.so 2>/dev/null || :").split()
     guest.shell("settings put global gpu_debug_app com.example.other", "shell")
     run = shell_user("--gpu-layers", "record", "--app", "com.example.game")
     assert b"start it now" in run.stderr.readline() and b"aiting for" in run.stderr.readline()

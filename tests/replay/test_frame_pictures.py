@@ -113,7 +113,8 @@ def test_static_counts(kit, language):
     if language == "spirv":
         subprocess.run(["glslangValidator", "--quiet", "-V", "--stdin", "-S", "frag"], input=code, cwd=kit.folder, check=True)
         code = (kit.folder / "frag.spv").read_bytes()
-    result = kit.open(with_snapshot(("shader", {"program": 2, "stage": "frag"}, code), draw(1, program=2))).report("shaders,draws")
+    run = with_snapshot(("shader", {"program": 2, "stage": "frag"}, code), draw(1, program=2))
+    result = kit.open(run).report("shaders,draws")
     assert result.values("shaders", "static_arithmetic static_special static_texture") == [(7, 3, 2)]
     assert result.values("draws", "static_fragment_arithmetic static_vertex_arithmetic") == [(7, None)]
 
@@ -139,7 +140,8 @@ def two_passes():
 def test_the_totals_of_passes_and_the_values_of_draws(kit):
     result = kit.open(two_passes()).report("snapshot_passes,resources")
     assert result.values("snapshot_passes", "pass first_draw draws gpu_ns") == [(1, 1, 1, 1000), (2, 2, 2, 9500)]
-    assert set(result.values("resources", "draw program kind value")) == {(2, None, "uniform", "0 1 0"), (None, 2, "state", "true")}
+    assert set(result.values("resources", "draw program kind value")) == {
+        (2, None, "uniform", "0 1 0"), (None, 2, "state", "true")}
 
 
 def open_snapshot(kit, terminal, *flags, **options):

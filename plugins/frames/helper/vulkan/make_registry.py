@@ -188,8 +188,8 @@ def main() -> None:
     add_table("struct chained_type chained_types",
               [f"{{ {structure_type(name)}, sizeof({name}), {'&type_' + name if name in described else 'NULL'} }}"
                for name in structs if structure_type(name) and (name in described or structs[name].get("structextends"))])
-    add_table("struct format formats", [describe_format(each) for each in children(registry, "formats/format")
-                                 if name_of(each) in declared])
+    add_table("struct format formats",
+              [describe_format(each) for each in children(registry, "formats/format") if name_of(each) in declared])
     add_table("char *const extensions", re.findall(r'_EXTENSION_NAME +("\w+")', header))
     Path(sys.argv[3], "registry_tables.h").write_text("\n".join(header_lines) + "\n")
     Path(sys.argv[3], "registry_tables.c").write_text("\n".join(lines) + "\n")
