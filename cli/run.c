@@ -141,10 +141,11 @@ static int handle_periods(struct periods *periods, struct session *session, bool
 	int err = 0;
 	while (!err && periods->handled_ns + (run_has_ended ? 1 : periods->length_ns) <= end_ns) {
 		int64_t from_ns = periods->handled_ns;
-		periods->handled_ns += periods->length_ns;
 		/* A run ends a moment after --duration. That moment joins the last period. */
-		if (run_has_ended && periods->handled_ns >= periods->planned_end_ns)
-			periods->handled_ns = end_ns;
+		bool is_last = from_ns + periods->length_ns >= periods->planned_end_ns;
+		if (is_last && !run_has_ended)
+			break;
+		periods->handled_ns = is_last ? end_ns : from_ns + periods->length_ns;
 		err = periods->handle(periods->user, session, from_ns, periods->handled_ns, error);
 	}
 	return err;

@@ -7,7 +7,7 @@ import time
 
 import pytest
 import recording_format
-from harness import MS, SECOND, state_of, wait_for
+from harness import MS, SECOND, state_of, stopped, wait_for
 from readers import check_metrics
 from real_work import recording_sizes
 
@@ -218,6 +218,13 @@ def test_openmetrics_replaces_its_file_each_interval(kit):
     for metrics in map(check_metrics, seen):
         assert metrics['lanetop_run_duration_seconds{event="cpu-clock"}'] == 0.2
     assert any(re.match(r'lanetop_locks_wait_seconds\{.*object="queue_mu"', name) for name in metrics)
+
+
+def test_no_period_begins_after_the_duration_even_if_lanetop_is_late(kit):
+    lanetop = kit.start_collecting("--format", "json", "--view", "summary", "--interval", 250, "--duration", 1, "sleep", 60)
+    with stopped(lanetop):
+        time.sleep(1.3)  # This is the delay that is being tested.
+    assert [table["from_ns"] / MS for table in kit.finish(lanetop).expect().tables("summary")] == [0, 250, 500, 750]
 
 
 @pytest.mark.slow
