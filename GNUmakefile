@@ -100,7 +100,7 @@ $(BUILD)/generated/%.pb-c.c: core/%.proto | $(BUILD)/libraries-found
 $(BUILD)/generated/%.o: $(BUILD)/generated/%.c GNUmakefile
 	$(COMPILE) $(INCLUDES) -c -o $@ $<
 
-$(BUILD)/obj/core/export/html.o: $(wildcard core/export/page/*)
+$(BUILD)/obj/core/export/html/html.o: $(wildcard core/export/page/*)
 
 $(BUILD)/libraries-found:
 	@$(if $(SYSROOT),,packaging/packages check build)
@@ -130,7 +130,7 @@ lint:
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
 		xargs -P$(JOBS) -n4 sh -c 'clang-tidy --quiet "$$@" -- $$FLAGS 2>/dev/null' sh
 	shellcheck $$(grep -rlIE '^#(!/bin/(ba)?sh| shellcheck shell)' .ci docs packaging tests)
-	NODE_PATH=/usr/share/nodejs eslint --format unix core/export/page
+	cat core/export/page/*.js | NODE_PATH=/usr/share/nodejs eslint --format unix --stdin
 	@tests/unpack-npm stylelint stylelint@16.10.0 stylelint-config-recommended@14.0.1
 	cd build/npm/stylelint && { [ ! -e .unpacked ] || \
 		node_modules/.bin/stylelint --config-basedir "$$PWD" $(abspath $(wildcard core/export/page/*.css)); }

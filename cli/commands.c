@@ -5,10 +5,8 @@
 
 #include "base/text.h"
 #include "cli/doctor.h"
-#include "cli/list.h"
 #include "cli/messages.h"
 #include "cli/options/flags.h"
-#include "cli/record.h"
 #include "cli/report.h"
 #include "cli/screen.h"
 #include "config/print.h"

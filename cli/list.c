@@ -1,5 +1,5 @@
 /* Builds a table for each of the lists, and prints it like any view. */
-#include "cli/list.h"
+#include "cli/commands.h"
 
 #include <unistd.h>
 

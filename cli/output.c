@@ -25,7 +25,9 @@ int output_open(struct output *output, const struct options *options, struct err
 	const struct format *format = options->format ? options->format : &format_text;
 	bool ascii = config_number(&options->config, "ascii");
 	bool to_stdout = !options->output || strcmp(options->output, "-") == 0;
-	*output = (struct output){ options, .printer = { format, stdout, .ascii = ascii } };
+	*output = (struct output){ options, .printer = { format, stdout, .ascii = ascii,
+							 .with_source = options->with_source,
+							 .unused_flags = options->table_flags } };
 	if (to_stdout && format->is_binary && isatty(STDOUT_FILENO))
 		return error_set(error, -EUSAGE,
 				 "%s is not for a terminal; give -o a file, or redirect it",
@@ -144,6 +146,21 @@ static size_t choose_views(const struct options *options, struct store *store,
 	return one_view ? 1 : count;
 }
 
+int output_view(struct output *output, struct session *session, const struct view *view,
+		const struct query *query, struct error *error)
+{
+	const struct options *options = output->options;
+	SCOPED(table_free) struct table table = { 0 };
+	struct query asked = *query;
+	asked.limit = view->is_listing && options->limit < 0 ? 0 : query->limit;
+	if (output->path)
+		replacement_begin(&output->file);
+	int err = printer_run(&output->printer, session_store(session),
+			      options->as_tree && view == &view_hotspots ? &view_tree : view,
+			      &asked, &table);
+	return err ? error_no_memory(error) : output_table(output, &table, error);
+}
+
 int output_views(struct output *output, struct session *session, int64_t from_ns, int64_t to_ns,
 		 struct error *error)
 {
@@ -161,13 +178,8 @@ int output_views(struct output *output, struct session *session, int64_t from_ns
 	int err = begin_report(output);
 	if (err)
 		return refuse_write(output, err, error);
-	for (size_t i = 0; !err && i < count; i++) {
-		SCOPED(table_free) struct table table = { 0 };
-		bool is_tree = options->as_tree && chosen[i] == &view_hotspots;
-		err = printer_run(&output->printer, store, is_tree ? &view_tree : chosen[i], &query,
-				  &table);
-		err = err ? error_no_memory(error) : output_table(output, &table, error);
-	}
+	for (size_t i = 0; !err && i < count; i++)
+		err = output_view(output, session, chosen[i], &query, error);
 	if (err)
 		return err;
 	if (output->printer.format->closing)

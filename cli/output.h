@@ -22,7 +22,9 @@ int output_close(struct output *output, int status, struct error *error);
 
 /* Prints one table. If the reader has closed the pipe, it returns -EPIPE. */
 int output_table(struct output *output, const struct table *table, struct error *error);
-/* The same for each of the chosen views over a range. Do not hold the store's lock. */
+/* The same for one view, and for each of the chosen views. Do not hold the store's lock. */
+int output_view(struct output *output, struct session *session, const struct view *view,
+		const struct query *query, struct error *error);
 int output_views(struct output *output, struct session *session, int64_t from_ns, int64_t to_ns,
 		 struct error *error);
 /* Returns the user's query for a session, with the limit on rows that suits the format. */

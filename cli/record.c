@@ -1,5 +1,5 @@
 /* Records a run to one file and shows its progress, or records it to one file for each period. */
-#include "cli/record.h"
+#include "cli/commands.h"
 
 #include "base/system.h"
 #include "cli/dated_files.h"

@@ -1,4 +1,4 @@
-/* Prints the views of a live run or of a recording, or how the views of two recordings differ. */
+/* Prints the views of a live run or of a recording. */
 #include "cli/report.h"
 
 #include <unistd.h>
@@ -6,7 +6,6 @@
 #include "cli/output.h"
 #include "cli/run.h"
 #include "query/stacks/profile.h"
-#include "views/diff/diff.h"
 
 /* Prints the part of an interval that lies between --from and --to. */
 static int print_interval(void *user, struct session *session, int64_t from_ns, int64_t to_ns,
@@ -62,56 +61,28 @@ static int check_event(const struct options *options, const struct store *store,
 	return 0;
 }
 
-static int print_changes(struct output *output, struct session *const *sessions,
-			 struct error *error)
-{
-	const struct options *options = output->options;
-	const struct view *const *chosen = options->views.count ? options->views.items : diff_views;
-	size_t by_default = output->printer.format->one_view ? 1 : SIZE_MAX;
-	size_t count = options->views.count ? options->views.count : by_default;
-	struct query query = output_query(output, sessions[0]);
-	struct side before = { session_store(sessions[0]), query.from_ns, query.to_ns };
-	struct side after = { session_store(sessions[1]), query.from_ns, query.to_ns };
-	int err = 0;
-	for (size_t i = 0; !err && i < count && chosen[i]; i++) {
-		SCOPED(table_free) struct table table = { 0 };
-		err = diff_run(chosen[i], &query, before, after, options->by_share, &table);
-		err = err ? error_no_memory(error) : output_table(output, &table, error);
-	}
-	return err;
-}
-
-static int print_report(const struct options *options, struct session *const *sessions,
-			struct error *error)
+static int print_report(const struct options *options, struct session *session, struct error *error)
 {
 	const struct query *query = &options->query;
-	struct store *store = session_store(sessions[0]);
-	int err = sessions[1] ? 0 : check_event(options, store, error);
+	struct store *store = session_store(session);
+	int err = check_event(options, store, error);
 	if (!err && options->format && options->format->write_folder)
 		return options->format->write_folder(options->output, store, query, error);
 	if (err || (err = options_check_symfs(options, error)))
 		return err;
 	struct output output;
 	err = output_open(&output, options, error);
-	if (!err && sessions[1])
-		err = print_changes(&output, sessions, error);
-	else if (!err)
-		err = output_views(&output, sessions[0], query->from_ns, query->to_ns, error);
+	err = err ? err : output_views(&output, session, query->from_ns, query->to_ns, error);
 	return output_close(&output, err, error);
 }
 
-/* With two operands, which only diff allows, this compares them. */
 int command_report(struct options *options, struct error *error)
 {
-	struct session *sessions[2] = { 0 };
-	int err = 0;
+	struct session *session = NULL;
 	options->session.waits_for_downloads = true;
-	for (size_t i = 0; !err && i < options->operands.count; i++)
-		err = run_load(options, options->operands.items[i], &sessions[i], error);
-	if (!err)
-		err = print_report(options, sessions, error);
-	session_close(sessions[0]);
-	session_close(sessions[1]);
+	int err = run_load(options, options->operands.items[0], &session, error);
+	err = err ? err : print_report(options, session, error);
+	session_close(session);
 	return err;
 }
 
@@ -122,21 +93,4 @@ int command_export(struct options *options, struct error *error)
 				 "export needs a format; add --format html, pprof, trace, folded, "
 				 "csv, json or snapshot");
 	return command_report(options, error);
-}
-
-int command_diff(struct options *options, struct error *error)
-{
-	if (options->operands.count != 2)
-		return error_set(error, -EUSAGE,
-				 "diff needs two recordings; write lanetop diff BEFORE AFTER");
-	if (options->format && options->format->only_view)
-		return error_set(error, -EUSAGE, "diff cannot write %s; use text, csv or json",
-				 options->format->name);
-	VEC_EACH(view, &options->views)
-		if (!diff_can_compare(*view))
-			return error_set(error, -EUSAGE,
-					 "diff cannot compare the %s view; use hotspots, threads, "
-					 "waits or counters",
-					 (*view)->name);
-	return options_check_symfs(options, error) ? -EUSAGE : command_report(options, error);
 }

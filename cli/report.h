@@ -1,5 +1,5 @@
 /*
- * The commands that print views: report, export and diff, and for a live run --headless and stat.
+ * The commands that print views: report and export, and for a live run --headless and stat.
  */
 #pragma once
 
@@ -9,4 +9,3 @@
 int run_headless(struct options *options, struct error *error);
 int command_report(struct options *options, struct error *error);
 int command_export(struct options *options, struct error *error);
-int command_diff(struct options *options, struct error *error);

@@ -87,7 +87,8 @@ static void on_export_name(void *user, const char *name)
 	pane_question(screen_active_pane(screen), &question);
 	store_unlock(screen->store);
 	save_export(screen->session, screen->ui, name,
-		    question.view ? question.view : &view_hotspots, &question.query);
+		    question.view ? question.view : &view_hotspots, &question.query,
+		    screen->selection.baseline);
 }
 
 /* The default name is avoided if it could be the file that is being recorded or viewed. */

@@ -46,19 +46,29 @@ int64_t save_recording(struct session *session, struct ui *ui, const char *typed
 }
 
 void save_export(struct session *session, struct ui *ui, const char *typed, const struct view *view,
-		 const struct query *query)
+		 const struct query *query, struct span baseline)
 {
 	char path[PATH_MAX];
 	if (!prepare(session, ui, typed, path))
 		return;
 	const struct format *format = format_of_path(path);
 	struct error error;
+	struct store *store = session_store(session);
+	bool compares = baseline.to_ns && format && format_can_compare(format, view);
+	struct baseline base = { { compares ? store : NULL, baseline.from_ns, baseline.to_ns },
+				 true };
 	if (!format)
 		ui_warn(ui, "End the name in .csv or .txt for this pane, or in .html, .pprof, "
 			    ".trace or .folded.");
-	else if (export_to_path(path, format, session_store(session), view, query, &error) != 0)
+	else if (export_to_path(path, format, store, view, query, base, &error) != 0)
 		ui_warn(ui, "%s", error.text);
+	else if (baseline.to_ns && !compares)
+		ui_warn(ui, "Exported to %s without the baseline, which this cannot compare.",
+			path);
 	else
-		ui_inform(ui, "Exported the %s%s to %s.", format->write_folder ? "" : "range as ",
+		ui_inform(ui, "Exported the %s%s to %s.",
+			  compares               ? "comparison as "
+			  : format->write_folder ? ""
+						 : "range as ",
 			  format->name, path);
 }

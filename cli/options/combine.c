@@ -118,13 +118,14 @@ static const char *find_conflict(const struct options *options)
 		       "them";
 	if (!options->triggers.count && (options->before_ns >= 0 || options->after_ns >= 0))
 		return "--before and --after give the time around a trigger; add --trigger";
-	if (options->as_tree && options->command->bit == FOR_DIFF)
-		return "diff cannot compare trees; use --children";
+	if (options->with_source && options->format != &format_html)
+		return "--with-source is for the HTML report; add --format html, or use --view "
+		       "source,assembly with --function";
 	if (options->session.run.paused && options->session.run.delay_ns)
 		return "--paused and --delay both say when to start; give only one of them";
 	VEC_EACH(view, &options->views)
-		if ((*view == &view_calls || *view == &view_source) && !options->query.function)
-			return "the calls and source views need --function NAME";
+		if ((*view == &view_calls || (*view)->is_listing) && !options->query.function)
+			return "the calls, source and assembly views need --function NAME";
 	return NULL;
 }
 
@@ -145,7 +146,12 @@ static int check_format(const struct options *options, struct error *error)
 				 "%s holds one range, so it cannot be used with --interval; use "
 				 "`lanetop record --rotate`, and export each file",
 				 format->name);
-	if ((format->write || format->one_report) && options->command->bit & (FOR_DIFF | FOR_LIST))
+	bool is_diff = options->command->bit == FOR_DIFF;
+	if (is_diff && (format == &format_pprof || !format_can_compare(format, &view_hotspots)))
+		return error_set(error, -EUSAGE,
+				 "diff cannot write %s; use text, csv, json, html or folded",
+				 format->name);
+	if ((format->write || format->one_report) && options->command->bit == FOR_LIST)
 		return error_set(error, -EUSAGE,
 				 "this command cannot write %s; use text, csv or json",
 				 format->name);

@@ -17,6 +17,8 @@ struct flag {
 	size_t field;        /* The offset in `struct options` that the value goes to. */
 	int64_t least;       /* The smallest number, size or time that is allowed. */
 	int64_t most;        /* The largest number or size. For a number, 0 means no limit. */
+	/* The HTML report tells its reader about the flags that have one of these. */
+	bool is_filter, is_for_tables;
 };
 
 /* The last entry is zeroed. */

@@ -57,7 +57,9 @@ struct options {
 	VEC(struct trigger) triggers;
 	int64_t before_ns,
 		after_ns; /* Each is -1 until flags_combine, if its flag was not given. */
-	bool by_share, as_tree;
+	bool by_share, as_tree, with_source;
+	double fail_above_pct;   /* NaN if --fail-above was not given. */
+	const char *table_flags; /* The flags with `is_for_tables` that were given, or NULL. */
 	const struct format *format;
 	VEC(const struct view *) views;
 	int64_t limit; /* -1 if --limit was not given. */

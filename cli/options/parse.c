@@ -54,6 +54,19 @@ static const struct flag *find_flag(const struct command *command, const char *w
 }
 
 /* Applies the flag at *next, and moves *next past the flag and its value. */
+static void remember_flag(struct options *options, const struct flag *flag, const char *value)
+{
+	struct arena *arena = &options->arena;
+	struct label name = flag_spelling(flag);
+	const char *before = options->table_flags;
+	if (flag->is_filter)
+		filter_describe(&options->query.filter,
+				arena_printf(arena, "%s %s", name.text, value), arena);
+	if (flag->is_for_tables)
+		options->table_flags = arena_printf(arena, "%s%s%s", text_or_empty(before),
+						    before ? ", " : "", name.text);
+}
+
 static int take_flag(struct options *options, char ***next, struct error *error)
 {
 	const char *word = *(*next)++;
@@ -74,6 +87,8 @@ static int take_flag(struct options *options, char ***next, struct error *error)
 		return error_set(error, -EUSAGE, "%s needs a value; write %s %s", word, word,
 				 flag->argument);
 	int err = flag->take ? flag->take(options, flag, value, error) : 0;
+	if (!err)
+		remember_flag(options, flag, value);
 	if (err == -ENOMEM || options->arena.failed)
 		return error_no_memory(error);
 	return err ? error_set(error, err, "%.*s: %s", (int)length, word, error->text) : 0;
@@ -152,9 +167,10 @@ int options_parse(char **argv, const struct command *commands, struct options *o
 {
 	struct target_options target = { .inherit = true,
 					 .launch = { .stdout_fd = -1, .stderr_fd = -1 } };
-	*options = (struct options){ commands,       .session.target = target,
-				     .limit = -1,    .before_ns = -1,
-				     .after_ns = -1, .query.to_ns = FOREVER };
+	*options = (struct options){
+		commands,       .session.target = target, .limit = -1,          .before_ns = -1,
+		.after_ns = -1, .query.to_ns = FOREVER,   .fail_above_pct = NAN
+	};
 	char **next = argv + (argv[0] != NULL);
 	if (find_command(commands, *next))
 		options->command = find_command(commands, *next++);

@@ -18,7 +18,6 @@ static bool print_page(void *user, const struct table *table)
 /* One call of a format's `write`. The output goes to the real file in parts. */
 struct writing {
 	struct export export;
-	const struct query *query;
 	struct table *notes;
 	int err;
 };
@@ -53,7 +52,7 @@ static void make_parts(void *user, struct pipeline *pipeline)
 		writing->err = -ENOMEM;
 		return;
 	}
-	writing->err = query_do(export->store, export->printer->format->only_view, writing->query,
+	writing->err = query_do(export->store, export->printer->format->only_view, export->query,
 				write_locked, export, writing->notes);
 	bool failed = ferror(export->out);
 	if ((fclose(export->out) != 0 || failed) && !writing->err)
@@ -75,13 +74,23 @@ int printer_run(struct printer *printer, struct store *store, const struct view 
 		const struct query *query, struct table *table)
 {
 	const struct format *format = printer->format;
+	const struct baseline *baseline = &printer->baseline;
+	if (baseline->side.store && !format->write)
+		return diff_run(view, query, baseline->side,
+				(struct side){ store, query->from_ns, query->to_ns },
+				baseline->by_share, table);
 	if (format->for_people || format->one_report)
 		return query_run(store, view, query, table);
 	if (!format->write)
 		return query_run_paged(store, view, query, print_page, printer, table);
-	struct writing writing = { { .printer = printer, .store = store }, query, .notes = table };
+	struct writing writing = { { .printer = printer, .store = store, .query = query },
+				   .notes = table };
 	const char *thread_name = format->is_long && store->is_from_file ? "lanetop-pages" : NULL;
-	pipeline_run(&(struct pipeline_stages){ thread_name, make_parts, print_part, &writing });
+	writing.err = format->prepare ? format->prepare(&writing.export) : 0;
+	if (!writing.err)
+		pipeline_run(
+			&(struct pipeline_stages){ thread_name, make_parts, print_part, &writing });
+	free(writing.export.prepared);
 	for (size_t slot = 0; slot < PIPELINE_SLOTS; slot++)
 		buffer_free(&writing.export.parts[slot]);
 	return writing.err;
@@ -104,7 +113,8 @@ void printer_free(struct printer *printer)
 }
 
 int export_to_path(const char *path, const struct format *format, struct store *store,
-		   const struct view *view, const struct query *query, struct error *error)
+		   const struct view *view, const struct query *query, struct baseline baseline,
+		   struct error *error)
 {
 	struct query all_rows = *query;
 	all_rows.limit = 0;
@@ -113,7 +123,7 @@ int export_to_path(const char *path, const struct format *format, struct store *
 	struct replacement file;
 	SCOPED(table_free) struct table table = { 0 };
 	int err = replacement_open(&file, path);
-	SCOPED(printer_free) struct printer printer = { format, .out = file.out };
+	SCOPED(printer_free) struct printer printer = { format, file.out, .baseline = baseline };
 	if (!err) {
 		replacement_begin(&file);
 		err = printer_run(&printer, store, format->only_view ? format->only_view : view,

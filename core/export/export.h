@@ -8,7 +8,8 @@
 
 /*
  * Runs a view into a zeroed table, and prints the pages of a long one as they come. Pass the table
- * on to printer_print. For a format that is not a table, this writes everything.
+ * on to printer_print. For a format that is not a table, this writes everything. With a baseline,
+ * the table is a comparison.
  */
 int printer_run(struct printer *printer, struct store *store, const struct view *view,
 		const struct query *query, struct table *table);
@@ -21,4 +22,5 @@ void printer_free(struct printer *printer);
  * ignores `view`. An existing file is replaced only once the new one is complete.
  */
 int export_to_path(const char *path, const struct format *format, struct store *store,
-		   const struct view *view, const struct query *query, struct error *error);
+		   const struct view *view, const struct query *query, struct baseline baseline,
+		   struct error *error);

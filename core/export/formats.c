@@ -23,6 +23,13 @@ const struct format *format_of_path(const char *path)
 	return NULL;
 }
 
+bool format_can_compare(const struct format *format, const struct view *view)
+{
+	if (format->write || format->write_folder || format->one_report)
+		return format->takes_baseline;
+	return diff_can_compare(format->only_view ? format->only_view : view);
+}
+
 struct buffer *export_written(struct export *export)
 {
 	fflush(export->out);

@@ -26,10 +26,9 @@ void json_print_notes(FILE *out, const struct table *table)
 static void begin(struct printer *printer, const struct table *table)
 {
 	FILE *out = printer->out;
-	fprintf(out,
-		"{\"schema\":%d,\"view\":\"%s\",\"from_ns\":%" PRId64 ",\"to_ns\":%" PRId64
-		",\"estimated\":[",
-		SCHEMA, table->view, table->from_ns, table->to_ns);
+	json_print_string(out, label_printf("{\"schema\":%d,\"view\":", SCHEMA).text, table->view);
+	fprintf(out, ",\"from_ns\":%" PRId64 ",\"to_ns\":%" PRId64 ",\"estimated\":[",
+		table->from_ns, table->to_ns);
 	int listed = 0;
 	VEC_EACH(column, &table->columns)
 		if (column->flags & COLUMN_ESTIMATED)

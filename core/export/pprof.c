@@ -1,7 +1,8 @@
 /*
  * Writes pprof's format, gzipped. A sample has a value for each sampled event and one for waits,
  * and is labelled with its thread. A reader joins protobuf messages that follow each other, so each
- * part is written at once as a small Profile of its own.
+ * part is written at once as a small Profile of its own. The samples of a baseline are negative,
+ * and have the label that pprof's own -diff_base gives them.
  */
 #include <time.h>
 
@@ -25,9 +26,11 @@ struct encoder {
 	struct buffer libraries;
 	struct map strings, mappings, functions, locations;
 	struct stack_reader reader;
-	VEC(uint64_t) stack; /* the locations of the sample that is being written */
-	size_t value_count;  /* Value 0 is the number of samples of the first event. */
-	size_t value;        /* the index of the event that is being written */
+	VEC(uint64_t) stack;         /* the locations of the sample that is being written */
+	size_t value_count;          /* Value 0 is the number of samples of the first event. */
+	size_t value;                /* the index of the event that is being written */
+	const struct side *baseline; /* or NULL */
+	bool is_in_baseline;
 };
 
 static void add_profile(struct buffer *out, const Pprof__Profile *profile)
@@ -100,9 +103,10 @@ static bool add_sample(void *user, const struct weighed_stack *weighed)
 		    !VEC_PUSH(&encoder->stack,
 			      location_id(encoder, function_of(reader, *frame), *frame)))
 			return false;
+	int64_t sign = encoder->is_in_baseline ? -1 : 1;
 	bool counts_samples = encoder->value == 1 && !weighed->wait;
-	int64_t values[MOST_SAMPLED + 2] = { counts_samples ? weighed->samples : 0 };
-	values[encoder->value] = llround(weighed->weight);
+	int64_t values[MOST_SAMPLED + 2] = { counts_samples ? sign * weighed->samples : 0 };
+	values[encoder->value] = sign * llround(weighed->weight);
 
 	const struct task *thread = weighed->thread;
 	struct label pid = label_printf("%d", thread ? thread->def.pid : 0);
@@ -110,14 +114,18 @@ static bool add_sample(void *user, const struct weighed_stack *weighed)
 	const char *texts[][2] = { { "thread", text_or_empty(weighed->comm) },
 				   { "pid", pid.text },
 				   { "tid", tid.text },
-				   { "wait", weighed->wait } };
+				   { "wait", weighed->wait },
+				   { "pprof::base", encoder->is_in_baseline ? "true" : NULL } };
 	Pprof__Label labels[COUNT_OF(texts)];
 	Pprof__Label *pointers[COUNT_OF(texts)];
 	size_t count = 0;
-	for (size_t i = thread ? 0 : 3; i < COUNT_OF(texts) && texts[i][1]; i++, count++) {
+	for (size_t i = thread ? 0 : 3; i < COUNT_OF(texts); i++) {
+		if (!texts[i][1])
+			continue;
 		labels[count] = *MESSAGE(Label, label, .key = string_id(encoder, texts[i][0]),
 					 .str = string_id(encoder, texts[i][1]));
 		pointers[count] = &labels[count];
+		count++;
 	}
 	ADD_MESSAGE(&encoder->out, sample, Sample, sample, encoder->stack.count,
 		    encoder->stack.items, encoder->value_count, values, count, pointers);
@@ -146,6 +154,13 @@ static void add_event(struct encoder *encoder, const struct store *store, struct
 	if (is_default)
 		ADD_FIELDS(&encoder->out, .default_sample_type = string_id(encoder, name));
 	stack_reader_add_notes(&encoder->reader, notes);
+	if ((encoder->is_in_baseline = encoder->baseline != NULL)) {
+		query.from_ns = encoder->baseline->from_ns;
+		query.to_ns = encoder->baseline->to_ns;
+		query = query_clip(store, &query);
+		notes->failed |= !stack_reader_walk(&encoder->reader, options, add_sample, encoder);
+		encoder->is_in_baseline = false;
+	}
 	stack_reader_free(&encoder->reader);
 	encoder->reader.query = NULL;
 }
@@ -156,6 +171,10 @@ static void write_profile(struct export *export, const struct store *store,
 	const char *events[MOST_SAMPLED + 1];
 	size_t count = events_with_stacks(store, events);
 	struct encoder encoder = { .value_count = count + 1 };
+	const struct side *baseline = &export->printer->baseline.side;
+	encoder.baseline = baseline->store == store ? baseline : NULL;
+	if (baseline->store && !encoder.baseline)
+		table_note(notes, "The baseline is left out, because of the filter on a marker.");
 	string_id(&encoder, "");
 	add_type(&encoder, "samples", "count");
 	for (encoder.value = 1; encoder.value <= count; encoder.value++)
@@ -194,4 +213,5 @@ const struct format format_pprof = { .name = "pprof",
 				     .is_binary = true,
 				     .one_view = true,
 				     .only_view = &what_it_reads,
+				     .takes_baseline = true,
 				     .write = write_profile };

@@ -82,6 +82,8 @@ static void print_grid(struct printer *printer, const struct table *table, const
 
 static void begin(struct printer *printer, const struct table *table)
 {
+	if (table->is_prose)
+		return;
 	int64_t step_ns = table->to_ns - table->from_ns < 10 * MS ? US : MS;
 	fprintf(printer->out, "%s%s", printer->tables ? "\n" : "", table->view);
 	if (table->timeless)
@@ -93,12 +95,15 @@ static void begin(struct printer *printer, const struct table *table)
 
 static void rows(struct printer *printer, const struct table *table)
 {
-	int order[MOST_COLUMNS];
+	int order[MOST_COLUMNS] = { 0 };
 	size_t count = order_columns(table, order);
 	SCOPED(buffer_free) struct buffer text = { 0 };
+	for (size_t i = 0; table->is_prose && i < table->row_count; i++)
+		fprintf(printer->out, "%s\n",
+			cell_text(printer, table, (ssize_t)i, order[0], &text));
 	if (!table->row_count)
 		fputs("  (no rows)\n", printer->out);
-	else if (!table->one_record)
+	else if (!table->one_record && !table->is_prose)
 		print_grid(printer, table, order, count, &text);
 	for (size_t i = 0; table->one_record && i < count; i++)
 		fprintf(printer->out, "  %-18s %s\n",

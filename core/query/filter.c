@@ -90,6 +90,14 @@ static bool set_allows(const struct id_set *set, uint64_t id)
 	return !set || set_has(set, id);
 }
 
+void filter_describe(struct filter *filter, const char *words, struct arena *arena)
+{
+	const char *before = filter->description;
+	if (words)
+		filter->description = arena_printf(arena, "%s%s%s", before ? before : "",
+						   before ? ", " : "", words);
+}
+
 struct filter filter_of_tasks(const struct filter *filter)
 {
 	return (struct filter){ .process_ids = filter->process_ids,

@@ -35,6 +35,7 @@ struct filter {
 	/* the store's ids of threads and processes; one of them must match */
 	const uint32_t *tasks;
 	size_t task_count;
+	const char *description; /* what the user asked for, apart from `tasks`; or NULL */
 };
 
 /* A name's id is a hash, so it is the same in every store and needs no lookup. */
@@ -63,6 +64,8 @@ bool id_set_add_objects(struct arena *arena, const struct id_set **set, const ch
 void filter_prefer_whole_names(struct filter *filter, const struct store *store,
 			       struct arena *arena);
 
+/* Adds some words to a filter's description. NULL adds nothing. */
+void filter_describe(struct filter *filter, const char *words, struct arena *arena);
 /* Returns a filter with only the restrictions on threads and processes. */
 struct filter filter_of_tasks(const struct filter *filter);
 

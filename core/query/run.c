@@ -7,10 +7,11 @@
 
 #define ROWS_IN_A_PAGE 4096
 /*
- * One run can miss the code of samples, the next that of waits, and the next a source file. Code
- * that several functions share takes two more. A live store can miss new code in every run.
+ * One run can miss the code of samples, the next that of waits, the next a function's instructions,
+ * and the next a source file. Code that several functions share takes two more. A live store can
+ * miss new code in every run.
  */
-#define MOST_RUNS 7
+#define MOST_RUNS 8
 
 static void do_locked(const struct store *store, const struct view *view, struct query query,
 		      struct splice *splice, query_work *work, void *user, struct table *table)

@@ -178,6 +178,9 @@ static struct label label_of(const struct table *table, size_t row, const struct
 struct label table_label(const struct table *table, size_t row, int column)
 {
 	struct cell cell = table_cell(table, row, column);
+	bool is_sparse = column >= 0 && table->columns.items[column].flags & COLUMN_SPARSE;
+	if (is_sparse && (!cell.known || table_number(table, row, column) == 0))
+		return (struct label){ "" };
 	if (!cell.known)
 		return (struct label){ "?" };
 	const struct column *described = &table->columns.items[column];

@@ -38,8 +38,8 @@ enum column_type {
 #define COLUMN_UNIT 64U       /* It names the unit of the row's quantities. */
 #define COLUMN_KEY 128U       /* It says what the row is about, as a thread's id or name does. */
 #define COLUMN_REFERENCE 256U /* It is a number that refers to something, and measures nothing. */
-
-#define COLUMN_TASK_ID 512U /* It holds a pid or a tid. */
+#define COLUMN_TASK_ID 512U   /* It holds a pid or a tid. */
+#define COLUMN_SPARSE 1024U   /* People see a blank where it is zero or unknown. */
 
 struct column {
 	const char *name; /* Scripts rely on it. */
@@ -73,6 +73,7 @@ struct table {
 	bool timeless;      /* It is not about a range of time. */
 	bool unmeasured;    /* It is empty because nothing of this kind was collected. */
 	bool one_record;    /* Text output prints its one row as a list. */
+	bool is_prose;      /* Text output prints its rows as plain lines, with no headings. */
 	bool is_comparison; /* Its rows are struct diff_row, whatever view was compared. */
 	bool failed;        /* Memory ran out. Read this through table_failed. */
 	bool lacks_rows;    /* A live store dropped some of the rows before their page was read. */

@@ -28,6 +28,7 @@ struct view {
 	 */
 	void (*run)(const struct store *store, const struct query *query, struct table *table);
 	bool has_counter_notes; /* It shows the notes that have the role LANETOP_ROLE_COUNTERS. */
+	bool is_listing; /* Its rows are in the order of the code, so only --limit cuts them off. */
 	/* Optional: completes the table after the lock has been released. It may do I/O. */
 	void (*finish)(const struct query *query, struct table *table);
 };

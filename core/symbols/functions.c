@@ -141,6 +141,27 @@ void functions_describe_unnamed(struct functions *functions, const char *path, u
 		buffer_add_text(out, NAME_UNKNOWN);
 }
 
+struct extent functions_find_extent(struct functions *functions, struct finder *finder,
+				    const char *path, uint64_t address)
+{
+	functions_load(functions, finder, path);
+	const struct image *image = functions->image;
+	const struct symbol *symbol = find_symbol(functions, path, address);
+	struct fde fde = eh_frame_find(&image->eh_frame, address);
+	struct go_function go;
+	if (symbol && !symbol_end_is_guess(symbol))
+		return (struct extent){ symbol->start, symbol->end, false };
+	if (golang_lookup(&functions->go, address, &go))
+		return (struct extent){ go.start, go.end, false };
+	if (symbol)
+		return (struct extent){ symbol->start, symbol->end,
+					symbol->end_source == END_GUESSED_FROM_EXPORTS };
+	if (fde.entry)
+		return (struct extent){ fde.start, fde.end, false };
+	uint64_t start = find_start(functions, address) & ~(uint64_t)image->arch->thumb_bit;
+	return (struct extent){ start, start ? UINT64_MAX : 0, true };
+}
+
 void functions_free(struct functions *functions)
 {
 	analysis_close(functions->analysis);

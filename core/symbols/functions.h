@@ -36,4 +36,13 @@ bool functions_name(struct functions *functions, struct finder *finder, const ch
  */
 void functions_describe_unnamed(struct functions *functions, const char *path, uint64_t address,
 				struct buffer *out);
+
+struct extent {
+	uint64_t start, end;
+	bool end_is_limit; /* The function may end earlier. */
+};
+
+/* Finds the bounds of the function at an address, or gives zeroes. `image` must be set. */
+struct extent functions_find_extent(struct functions *functions, struct finder *finder,
+				    const char *path, uint64_t address);
 void functions_free(struct functions *functions);

@@ -32,12 +32,8 @@ static bool read_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
 	return true;
 }
 
-/*
- * Names the function that the loader puts into a slot. A function that is chosen at run time (an
- * IFUNC) gets the name of the resolver that chooses it.
- */
-static const char *name_of_slot(const struct image *image, const struct symbols *functions,
-				uint64_t slot)
+const char *relocations_name_slot(const struct image *image, const struct symbols *functions,
+				  uint64_t slot)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
 		GElf_Shdr header;
@@ -76,7 +72,7 @@ const char *relocations_name_stub(const struct image *image, const struct symbol
 		if (image_is_stub(image, start) && image_read(image, start, code, sizeof(code)))
 			slot = arch->stub_slot(code, start, image->got);
 	}
-	const char *name = slot ? name_of_slot(image, functions, slot) : NULL;
+	const char *name = slot ? relocations_name_slot(image, functions, slot) : NULL;
 	return name && *name ? name : NULL;
 }
 

@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "symbols/call_sites.h"
+#include "symbols/listing.h"
 #include "symbols/stripped.h"
 
 #define CHEAP_DWARF_BYTES (4 * MIB)
@@ -13,7 +14,7 @@
 struct missed_code {
 	struct code_ref code;
 	enum effort effort;
-	bool wants_advice;
+	bool wants_advice, wants_listing;
 };
 
 struct missed_file {
@@ -34,6 +35,12 @@ struct module_files {
 	enum lines_state state;
 };
 
+/* `offset` is what it was read for, and is the only way to find one that has a problem. */
+struct kept_listing {
+	struct listing listing;
+	uint64_t module, offset;
+};
+
 struct sources {
 	bool demangle;
 	struct fetcher *fetcher;
@@ -47,6 +54,7 @@ struct sources {
 	struct map answers;      /* answer_key -> struct source_sites */
 	struct map lines_states; /* module_key -> enum lines_state */
 	struct map advice; /* module_key -> one of the strings, which is empty for no advice */
+	VEC(struct kept_listing *) listings;
 	struct map strings;
 	struct buffer notes;
 
@@ -96,6 +104,14 @@ static void close_files(struct sources *sources)
 	finder_free(&sources->finder);
 }
 
+static void free_listing(struct kept_listing *kept)
+{
+	VEC_EACH(instruction, &kept->listing.instructions)
+		free((void *)instruction->sites);
+	listing_free(&kept->listing);
+	free(kept);
+}
+
 void sources_free(struct sources *sources)
 {
 	if (!sources)
@@ -105,6 +121,9 @@ void sources_free(struct sources *sources)
 	map_free_pointers(&sources->answers);
 	map_free(&sources->lines_states);
 	map_free(&sources->advice);
+	VEC_EACH(kept, &sources->listings)
+		free_listing(*kept);
+	VEC_FREE(&sources->listings);
 	map_free_pointers(&sources->strings);
 	buffer_free(&sources->notes);
 	free(sources);
@@ -164,15 +183,10 @@ static void add_miss(struct sources *sources, struct missed_code missed,
 	misses->count += VEC_PUSH(&misses->code, missed);
 }
 
-static bool is_in_file(const struct code_ref *code)
-{
-	return code->path[0] == '/' && code->id[0];
-}
-
 const struct source_sites *sources_find(struct sources *sources, const struct code_ref *code,
 					enum effort effort, struct source_misses *misses)
 {
-	if (!is_in_file(code))
+	if (!code_is_in_file(code))
 		return &nothing;
 	uint64_t module = module_key(code, sources_generation(sources));
 	pthread_mutex_lock(&sources->answer_lock);
@@ -194,15 +208,44 @@ const struct source_sites *sources_find(struct sources *sources, const struct co
 const char *sources_find_advice(struct sources *sources, const struct code_ref *code,
 				struct source_misses *misses)
 {
-	if (!is_in_file(code))
+	if (!code_is_in_file(code))
 		return NULL;
 	uint64_t module = module_key(code, sources_generation(sources));
 	pthread_mutex_lock(&sources->answer_lock);
 	const char *advice = map_pointer(&sources->advice, module);
 	pthread_mutex_unlock(&sources->answer_lock);
 	if (!advice && misses)
-		add_miss(sources, (struct missed_code){ *code, EFFORT_CHEAP, true }, misses);
+		add_miss(sources, (struct missed_code){ *code, EFFORT_CHEAP, .wants_advice = true },
+			 misses);
 	return advice && *advice ? advice : NULL;
+}
+
+static const struct listing *find_listing(struct sources *sources, uint64_t module, uint64_t offset)
+{
+	const struct listing *found = NULL;
+	pthread_mutex_lock(&sources->answer_lock);
+	for (size_t i = 0; !found && i < sources->listings.count; i++) {
+		const struct kept_listing *kept = sources->listings.items[i];
+		if (kept->module == module &&
+		    (kept->offset == offset ||
+		     listing_find(&kept->listing, offset + kept->listing.bias)))
+			found = &kept->listing;
+	}
+	pthread_mutex_unlock(&sources->answer_lock);
+	return found;
+}
+
+const struct listing *sources_find_listing(struct sources *sources, const struct code_ref *code,
+					   struct source_misses *misses)
+{
+	if (!code_is_in_file(code))
+		return NULL;
+	const struct listing *listing =
+		find_listing(sources, module_key(code, sources_generation(sources)), code->offset);
+	if (!listing)
+		add_miss(sources, (struct missed_code){ *code, EFFORT_FULL, .wants_listing = true },
+			 misses);
+	return listing;
 }
 
 const char *sources_find_file(struct sources *sources, const char *path,
@@ -361,6 +404,25 @@ static void load_advice(struct sources *sources, uint64_t module, const struct m
 	pthread_mutex_unlock(&sources->answer_lock);
 }
 
+static void load_listing(struct sources *sources, uint64_t module, struct module_files *files,
+			 struct code_ref code)
+{
+	struct kept_listing *kept = NEW(struct kept_listing, .module = module, code.offset);
+	if (!kept)
+		return;
+	bool ok = listing_read(&kept->listing, &files->functions, &sources->finder, code.path,
+			       code.id, code.offset, sources->demangle);
+	code.unnamed = false;
+	VEC_EACH(instruction, &kept->listing.instructions) {
+		code.offset = instruction->address - kept->listing.bias;
+		instruction->sites = read_sites(sources, files, &code);
+	}
+	pthread_mutex_lock(&sources->answer_lock);
+	if (!ok || !VEC_PUSH(&sources->listings, kept))
+		free_listing(kept);
+	pthread_mutex_unlock(&sources->answer_lock);
+}
+
 /* [holds the load lock] */
 static void load_code(struct sources *sources, const struct missed_code *missed)
 {
@@ -373,6 +435,8 @@ static void load_code(struct sources *sources, const struct missed_code *missed)
 	/* Only the holder of the load lock changes the answers, so it can read them freely. */
 	if (missed->wants_advice && !map_pointer(&sources->advice, module))
 		load_advice(sources, module, files, &missed->code);
+	if (missed->wants_listing && !find_listing(sources, module, missed->code.offset))
+		load_listing(sources, module, files, missed->code);
 	uint64_t key = answer_key(module, &missed->code, files->state);
 	if (map_pointer(&sources->answers, key))
 		return;

@@ -1,6 +1,7 @@
 /*
  * Supplies what is looked up only when a run is viewed, from wherever the files are by then: source
- * lines, inlined functions, source text, and names that the run itself could not find.
+ * lines, inlined functions, source text, instructions, and names that the run itself could not
+ * find.
  *
  * A query holds the store's lock, so it must not read files. The sources_find functions therefore
  * answer only from memory, and write down what they lack in the caller's `struct source_misses`.
@@ -14,6 +15,7 @@
 #include "binary/finder.h"
 #include "symbols/frame_kind.h"
 
+struct listing;
 struct sources;
 
 /* A place in a module's code. */
@@ -29,6 +31,12 @@ struct code_ref {
 	const char *called_as; /* for shared code, the caller's `callee`; or NULL */
 	uint64_t module_hash;  /* what sources_hash_module gives for the path and the id */
 };
+
+/* The kernel, the vDSO and generated code are in no file. */
+static inline bool code_is_in_file(const struct code_ref *code)
+{
+	return code->path[0] == '/' && code->id[0];
+}
 
 /* A query asks about thousands of places in a module, and need hash its path only once. */
 uint64_t sources_hash_module(const char *path, const char *id);
@@ -80,10 +88,16 @@ const char *sources_symdirs(struct sources *sources);
 /* A number that changes when files have become available, so that earlier answers are stale. */
 unsigned sources_generation(struct sources *sources);
 
-/* These four never read a file, and never wait for a thread that does. */
+/* These five never read a file, and never wait for a thread that does. */
 /* Never returns NULL. `misses` may be NULL, and then nothing is recorded. */
 const struct source_sites *sources_find(struct sources *sources, const struct code_ref *code,
 					enum effort effort, struct source_misses *misses);
+/*
+ * The instructions of the function that holds the code, each with its sites. They stay valid until
+ * sources_free. Returns NULL if they are not read yet, or if the code is in no file.
+ */
+const struct listing *sources_find_listing(struct sources *sources, const struct code_ref *code,
+					   struct source_misses *misses);
 /* A source file's text, which belongs to `misses`. NULL if it is not read yet, or cannot be. */
 const char *sources_find_file(struct sources *sources, const char *path,
 			      struct source_misses *misses);

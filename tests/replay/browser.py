@@ -1,12 +1,18 @@
 """Headless Chromium, driven through its debugging pipe with real mouse and key events."""
+import base64
 import json
+import os
 
 from harness import wait_for
 
+AS_ROOT = "" if os.geteuid() else "--no-sandbox"  # Chromium does not start as root with its sandbox.
+KEY_CODES = {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, " ": 32, "PageUp": 33, "PageDown": 34, "End": 35, "Home": 36,
+             "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
+
 
 class Browser:
-    def __init__(self, kit, page, ready="#crumbs button", fragment=""):
-        self.process = kit.start("sh", "-c", "exec chromium --headless --no-sandbox --disable-gpu --disable-dev-shm-usage "
+    def __init__(self, kit, page, ready="#crumbs button", fragment="", width=None):
+        self.process = kit.start("sh", "-c", f"exec chromium --headless {AS_ROOT} --disable-gpu --disable-dev-shm-usage "
                                  "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' "
                                  "--window-size=1300,1500 --user-data-dir=profile --remote-debugging-pipe "
                                  "3<&0 4>&1 </dev/null >/dev/null 2>&1", stdin=-1)
@@ -15,6 +21,8 @@ class Browser:
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Runtime", "Log", "Network"):
             self.call(domain + ".enable")
+        if width:
+            self.set_width(width)
         self.call("Page.navigate", url=page.as_uri() + fragment)
         wait_for(lambda: self.texts(ready) or not fragment and self.problems(), "the page")
 
@@ -38,6 +46,17 @@ class Browser:
         self.session = {}
         self.call("Browser.close")
         self.process.wait()
+
+    def set_width(self, width):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=900, deviceScaleFactor=1, mobile=False)
+
+    def set_theme(self, theme):
+        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": theme}])
+
+    def save_picture(self, path):
+        size = self.call("Page.getLayoutMetrics")["cssContentSize"]
+        picture = self.call("Page.captureScreenshot", captureBeyondViewport=True, clip={**size, "scale": 1})
+        path.write_bytes(base64.b64decode(picture["data"]))
 
     def problems(self):
         """Errors, console output, and requests for anything but the page."""
@@ -73,6 +92,33 @@ class Browser:
         self.click(selector)
         self.call("Input.insertText", text=text)
 
-    def press(self, key):
-        for kind in ("keyDown", "keyUp"):
-            self.call("Input.dispatchKeyEvent", type=kind, key=key, text=key if kind == "keyDown" else "")
+    def touch(self, selector, start=0.5, end=0.5, text=""):
+        """A tap, or a swipe from one share of the element's width to another."""
+        box = self.box(selector, text)
+        places = [start + (end - start) * step / 4 for step in range(5 if end != start else 1)]
+        for index, share in enumerate(places):
+            point = {"x": box["x"] + share * box["width"], "y": box["y"] + box["height"] / 2}
+            self.call("Input.dispatchTouchEvent", type="touchMove" if index else "touchStart", touchPoints=[point])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+
+    def press(self, *keys):
+        for key in keys:
+            text, code = "\r" if key == "Enter" else key * (len(key) == 1), KEY_CODES.get(key, 0)
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=text, windowsVirtualKeyCode=code)
+            self.call("Input.dispatchKeyEvent", type="keyUp", key=key, windowsVirtualKeyCode=code)
+
+    def focused(self):
+        return self.evaluate("document.activeElement.textContent")
+
+    def tab_to(self, selector, text=""):
+        """Presses Tab, or Shift-Tab if the element comes earlier, until the element has the focus."""
+        for _ in range(100):
+            place = self.evaluate(f"""{{
+                const wanted = [...document.querySelectorAll({json.dumps(selector)})]
+                    .find(e => e.tabIndex >= 0 && e.textContent.startsWith({json.dumps(text)}));
+                document.activeElement.compareDocumentPosition(wanted) }}""")
+            if not place:
+                return
+            self.call("Input.dispatchKeyEvent", type="rawKeyDown", key="Tab", windowsVirtualKeyCode=9,
+                      modifiers=8 * (place & 2 > 0))
+        raise AssertionError(f"Tab does not reach {selector} {text}")

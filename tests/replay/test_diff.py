@@ -2,7 +2,7 @@
 import re
 
 import pytest
-from builder import Recording
+from builder import BLOCKED, Recording
 from harness import MS
 from scenarios import LOCK, shop
 
@@ -76,3 +76,84 @@ def test_estimated_hotspots_stay_estimates(kit):
 def test_wrong_requests(kit):
     kit.open(shop(), "old").run("diff", "old").assert_refused(2, "BEFORE AFTER")
     kit.run("diff", "old", "old", "--view", "slices").assert_refused(2, "cannot compare")
+    kit.run("diff", "old", "old", "--format", "trace").assert_refused(2, "diff cannot write trace")
+    for value in ("-1", "ten", "", "nan"):
+        kit.run("diff", "old", "old", "--fail-above", value).assert_refused(2, "--fail-above")
+
+
+def news(kit, before, after, *flags):
+    return kit.open(before, "before").open(after, "after").run("diff", "before", "after", *flags).out.split("\n\n")[0].split("\n")
+
+
+def test_the_news_comes_first_and_leaves_noise_out(kit):
+    after = build("new", 450, wait=400)
+    after.process("helper", pid=9).main.runs(5, "main;slightly_new")
+    assert news(kit, build("old", 200), after) == [
+        "CPU time grew by 32%, from 800ms to 1.055s, mostly in solve.",
+        "Elapsed time grew by 71%, from 850ms to 1.450s.",
+        "The time in solve (new) grew by 125%, from 200ms to 450ms.",
+        "Waiting for the lock mu in print grew by 700%, from 50.0ms to 400ms."]
+    result = kit.run("diff", "before", "after", "--format", "json")
+    assert result.milliseconds("news", "kind name before after") == \
+        [("total", "CPU time", 800, 1055), ("length", None, 850, 1450), ("function", "solve", 200, 450), ("lock", "mu", 50, 400)]
+    assert re.findall(r'"view":"(\w+)"', result.out) == ["hotspots_diff", "threads_diff", "waits_diff", "counters_diff", "news"]
+
+
+def test_other_kinds_of_news(kit):
+    assert news(kit, build("p", 200), build("p", 210)) == \
+        ["CPU time is the same within the noise of sampling: 800ms before, and 810ms after."]
+    assert news(kit, build("p", 200), build("p", 210, "guess"))[1:] == \
+        ["The time in guess (p) is new, at 210ms.", "The time in solve (p) is gone; it was 200ms."]
+    assert news(kit, build("p", 600), build("p", 200))[0] == "CPU time fell by 33%, from 1.200s to 800ms, mostly in solve."
+    assert "cannot be compared" in news(kit, build("p", 200), Recording(100, plugins=["thread_states"]))[0]
+    assert news(kit, build("p", 200), build("p", 500, "\x1b[2J"))[0].endswith("mostly in \\x1b[2J.")
+
+
+def idler(work, idle, disk=1):
+    run = Recording(work + idle + disk)
+    process = run.process("p", pid=7)
+    process.main.runs(work, "main;work").waits(disk, "io", "/db", "main;load;libc.so.6`read", BLOCKED).sleeps(idle)
+    process.thread("pool").waits(work + idle + disk, "poll", "poll", "loop;libc.so.6`poll")
+    return run
+
+
+def test_idle_waits_are_news_only_if_nothing_else_is(kit):
+    assert news(kit, idler(100, 0), idler(100, 0, disk=300))[2:] == \
+        ["Waiting (io) for /db in load grew by 29900%, from 1.00ms to 300ms."]
+    assert news(kit, idler(100, 0), idler(100, 300))[2].startswith("Waiting (poll) for poll in loop grew")
+
+
+def test_a_lock_without_a_name_may_have_another_address(kit):
+    runs = [Recording(100), Recording(100)]
+    for run, address, wait in zip(runs, (0x1000, 0x2000), (10, 90)):
+        process = run.process("p", pid=7)
+        process.main.waits_for(process.lock("", address), wait, f"main;print;{LOCK}")
+    assert diff(kit, *runs).milliseconds("waits_diff", "before after") == [(10, 90)]
+
+
+@pytest.mark.parametrize("solve, limit, status, words", [
+    (440, 29.9, 3, "mostly in solve. That is more than --fail-above 29.9"), (440, 30.1, 0, ""), (100, 0, 0, ""),
+    (300, 10, 0, "noise could explain it"), (2000, 150, 3, "grew by 225%")])
+def test_fail_above(kit, solve, limit, status, words):
+    kit.open(build("p", 200), "before").open(build("p", solve), "after")
+    for flags in ([], ["--csv", "--view", "threads", "--limit", 1, "--children", "--by-share", "--event", "off-cpu"]):
+        result = kit.run("diff", "before", "after", "--fail-above", limit, *flags).expect(status)
+        assert result.out and words in result.err and ("--fail-above" in result.err) == bool(words)
+
+
+def test_fail_above_does_not_pass_what_it_cannot_measure(kit):
+    kit.open(build("p", 200), "before").open(Recording(100, plugins=["thread_states"]), "after")
+    for pair in (["before", "after"], ["after", "before"], ["after", "after"]):
+        assert "no samples" in kit.run("diff", *pair, "--fail-above", 10).expect(1).err
+
+
+def test_trees_and_folded_stacks_are_matched_by_their_names(kit):
+    after = build("new", 450, "solve.isra.0")
+    after.process("new", pid=9).main.runs(20, "main;print;flush")
+    assert diff(kit, build("old", 200), after, "--view", "tree").milliseconds("tree_diff", "depth symbol before after noise") == [
+        (0, "main", 800, 1070, False), (1, "parse", 500, 500, True), (1, "solve.isra.0", 200, 450, False),
+        (1, "print", 100, 120, True), (2, "flush", 0, 20, False)]
+    assert diff(kit, build("old", 200), after, "--view", "tree", "--limit", 2).values("tree_diff", "symbol") == ["main", "parse"]
+    kit.open(build("old", 200), "before").open(build("new", 450), "after")
+    assert sorted(kit.run("diff", "before", "after", "--format", "folded").out.splitlines()) == \
+        ["new;main;parse 500 500", "new;main;print 100 100", "new;main;solve 200 450"]

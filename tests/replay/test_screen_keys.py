@@ -244,6 +244,42 @@ def test_comparing_a_range_with_a_baseline(screen):
     screen.wait("FOR A CPU")
 
 
+def compare_parse_with_rebalance(screen):
+    select(screen, 0, 9)
+    screen.keys("b")
+    select(screen, 35, 49)
+    screen.wait(r"0\.420s to 0\.600s against 0\.000s to 0\.120s")
+
+
+def test_the_flame_graph_and_the_trees_against_a_baseline(screen):
+    screen.keys("3")
+    compare_parse_with_rebalance(screen)
+    screen.wait(r"\[Against the baseline\][\s\S]*(parse +-100%.*\n?.*rebalance|rebalance +\+100%[\s\S]*parse +-100%)")
+    screen.keys("Tab", "Down")
+    screen.wait(r"From (0\.0% to 100\.0|100\.0% to 0\.0)% in ")
+    screen.keys("L")
+    screen.wait(r"\[On CPU\][\s\S]*rebalance +100%")
+    screen.wait("parse", absent=True)
+    screen.keys("2", "L")
+    screen.wait(r"\[Top-down\][\s\S]*-100\.0 .* - main .*\n.*-100\.0 .*  - load ")
+
+
+@pytest.mark.needs("go")
+def test_exports_respect_the_baseline(kit, screen):
+    screen.keys("2")
+    compare_parse_with_rebalance(screen)
+    for name, answer in [("csv", "comparison as csv"), ("folded", "comparison as folded"), ("pprof", "comparison as pprof"),
+                         ("html", "comparison as html"), ("trace", "without the baseline")]:
+        screen.keys("e", "C-u")
+        screen.type(f"out.{name}\r")
+        screen.wait(answer)
+    rows = csv.DictReader((kit.folder / "out.csv").read_text().splitlines())
+    assert {(row["symbol"], int(row["change"]) / MS) for row in rows} == {("parse", -120), ("rebalance", 180)}
+    assert "shop;main;load;parse 120 0\n" in (kit.folder / "out.folded").read_text()
+    top = kit.finish(kit.start("go", "tool", "pprof", "-top", "-symbolize=none", "out.pprof")).out
+    assert re.search(r"^ +180ms +150.00% .* rebalance\n +-120ms +100% .* parse\n", top, re.MULTILINE), top
+
+
 def test_the_mouse_drags_a_range_and_the_wheel_zooms(screen):
     """The timeline starts in column 26 of the screen."""
     screen.type("\x1b[<0;36;11M\x1b[<32;40;11M\x1b[<0;45;11m")

@@ -84,9 +84,13 @@ bool code_row_open(struct pane *pane, enum action action, const char *function)
 {
 	if (action == ACTION_PROBE)
 		pane->request.probe = function;
-	if (!function || (action != ACTION_SOURCE && action != ACTION_CALLS))
+	const struct view *view = action == ACTION_SOURCE     ? &view_source
+				  : action == ACTION_ASSEMBLY ? &view_assembly
+				  : action == ACTION_CALLS    ? &view_calls
+							      : NULL;
+	if (!function || !view)
 		return false;
-	pane->request.link.view = action == ACTION_SOURCE ? &view_source : &view_calls;
+	pane->request.link.view = view;
 	pane->request.link.name = function;
 	return true;
 }

@@ -32,8 +32,8 @@ const char *code_row_function(const struct code_key *row);
 /* Filters all panes by what a row is about. Returns whether that added a filter. */
 bool code_row_narrow(struct pane *pane, const struct code_key *row);
 /*
- * For ACTION_CALLS and ACTION_SOURCE, posts a link to the function, unless it is NULL. Returns
- * whether it did. For ACTION_PROBE, it asks for a probe on the function.
+ * For ACTION_CALLS, ACTION_SOURCE and ACTION_ASSEMBLY, posts a link to the function, unless it is
+ * NULL. Returns whether it did. For ACTION_PROBE, it asks for a probe on the function.
  */
 bool code_row_open(struct pane *pane, enum action action, const char *function);
 /* Adds the name of the event to a caption, unless it is the only event. */

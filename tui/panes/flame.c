@@ -3,6 +3,7 @@
 #include "base/names/shorten.h"
 #include "tui/panes/code_rows.h"
 #include "views/cpu/tree.h"
+#include "views/diff/diff.h"
 
 #define ROW struct tree_row
 
@@ -17,6 +18,8 @@ static const struct grid_format tables[] = { { &view_tree, .place = place_top_do
 /* The events of the views. NULL stands for any that was sampled. */
 static const char *const events[] = { NULL, EVENT_OFF_CPU, EVENT_BOTH };
 
+#define AGAINST_BASELINE ((int)COUNT_OF(events))
+
 struct box {
 	const ROW *row;
 	int depth, x, width;
@@ -28,7 +31,12 @@ struct flame {
 	struct map colours; /* The modules get their colours in the order in which they are first
 			       drawn. */
 
+	struct span ignored_baseline; /* The user has chosen another view while this was set. */
+
 	/* The layout, which is computed before each operation. */
+	const ROW *rows;
+	size_t row_count;
+	VEC(ROW) compared; /* In a comparison, these are the rows, made from those of the table. */
 	VEC(struct box) boxes;     /* Only the boxes that are at least one column wide. */
 	const struct box *current; /* NULL if there are no boxes. */
 	double width_pct;          /* The share of the samples that the full width stands for. */
@@ -39,6 +47,7 @@ static void close_pane(struct pane *pane)
 {
 	struct flame *flame = pane->state;
 	VEC_FREE(&flame->boxes);
+	VEC_FREE(&flame->compared);
 	map_free(&flame->colours);
 }
 
@@ -60,25 +69,55 @@ static void place_boxes(struct flame *flame, const ROW *rows, size_t count, int 
 	}
 }
 
+/* A box is as wide as its mean share on the two sides, so what is gone shows as well as what is
+ * new. */
+static void take_rows(struct flame *flame, const struct table *table)
+{
+	flame->rows = table ? table->rows : NULL;
+	flame->row_count = table ? table->row_count : 0;
+	if (!table || !table->is_comparison)
+		return;
+	double whole = 0;
+	flame->compared.count = 0;
+	EACH_ROW(const struct diff_row, row, table)
+		whole += row->key.depth ? 0 : row->size;
+	EACH_ROW(const struct diff_row, row, table)
+		if (!(whole > 0) ||
+		    !VEC_PUSH(&flame->compared, (ROW){ row->key.code, .depth = row->key.depth,
+						       .path = (int64_t)row->key.path,
+						       .total_pct = 100 * row->size / whole }))
+			break;
+	flame->rows = flame->compared.items;
+	flame->row_count = flame->compared.count;
+}
+
+/* Returns NULL unless the graph is a comparison. */
+static const struct diff_row *change_of(const struct pane *pane, const ROW *row)
+{
+	const struct table *table = pane->grid.table;
+	const struct flame *flame = pane->state;
+	return table->is_comparison ? table_row(table, (size_t)(row - flame->rows)) : NULL;
+}
+
 static void lay_out(struct pane *pane)
 {
 	struct flame *flame = pane->state;
-	const struct table *table = pane->grid.table;
+	take_rows(flame, pane->grid.table);
 	size_t first = 0;
-	size_t end = table ? table->row_count : 0;
+	size_t end = flame->row_count;
 	flame->boxes.count = 0;
 	flame->width_pct = 100;
 	for (size_t i = 0; flame->zoomed && i < end; i++) {
-		const ROW *row = table_row(table, i);
+		const ROW *row = &flame->rows[i];
 		if (row->path == flame->zoomed && row->total_pct > 0) {
 			first = i;
 			end = grid_branch_end(&pane->grid, i);
 			flame->width_pct = row->total_pct;
 		}
 	}
-	flame->hides_rows = table && end - first < table->row_count;
+	flame->hides_rows = end - first < flame->row_count;
 	if (end)
-		place_boxes(flame, table_row(table, first), end - first, pane->area.width);
+		place_boxes(flame, flame->rows + first, end - first, pane->area.width);
 	flame->current = flame->boxes.count ? flame->boxes.items : NULL;
 	VEC_EACH(box, &flame->boxes)
 		if (box->row->path == flame->chosen)
@@ -102,8 +141,9 @@ static bool is_match(const struct pane *pane, const ROW *row)
 static double matched_pct(const struct pane *pane)
 {
 	double pct = 0;
-	const ROW *row;
-	for (size_t i = 0; (row = table_row(pane->grid.table, i));) {
+	const struct flame *flame = pane->state;
+	for (size_t i = 0; i < flame->row_count;) {
+		const ROW *row = &flame->rows[i];
 		pct += is_match(pane, row) ? row->total_pct : 0;
 		i = is_match(pane, row) ? grid_branch_end(&pane->grid, i) : i + 1;
 	}
@@ -138,14 +178,30 @@ static unsigned colour_of(const struct pane *pane, const ROW *row)
 {
 	if (search_of(pane)[0])
 		return is_match(pane, row) ? BAND_RUNNABLE : DIM;
+	const struct diff_row *change = change_of(pane, row);
+	if (change)
+		return change->noise ? DIM : change->share_change > 0 ? BAND_LOCK : BAND_IO;
 	if (is_wait(row))
 		return row->is_lock_wait ? BAND_LOCK : BAND_IO;
 	return module_of(row) ? module_colour(pane, row) : DIM;
 }
 
+static void put_legend_entry(struct pen *pen, unsigned colour, const char *text)
+{
+	pen_put(pen, PLAIN, " ");
+	pen_glyph(pen, colour, "■", "#");
+	pen_printf(pen, DIM, " %s ", text);
+}
+
 static void draw_legend(const struct pane *pane, struct pen pen)
 {
 	const struct flame *flame = pane->state;
+	if (pane->grid.table->is_comparison) {
+		put_legend_entry(&pen, BAND_LOCK, "larger share");
+		put_legend_entry(&pen, BAND_IO, "smaller share");
+		put_legend_entry(&pen, DIM, "within noise");
+		return;
+	}
 	SCOPED(map_free) struct map listed = { 0 };
 	VEC_EACH(box, &flame->boxes) {
 		const char *module = module_of(box->row);
@@ -153,9 +209,7 @@ static void draw_legend(const struct pane *pane, struct pen pen)
 		    canvas_width(pen.canvas, module) + 4 > pen_room(&pen))
 			continue;
 		map_insert(&listed, name_id(module));
-		pen_put(&pen, PLAIN, " ");
-		pen_glyph(&pen, module_colour(pane, box->row), "■", "#");
-		pen_printf(&pen, DIM, " %s ", module);
+		put_legend_entry(&pen, module_colour(pane, box->row), module);
 	}
 }
 
@@ -174,7 +228,10 @@ static void draw_box(const struct pane *pane, struct pen pen, const struct box *
 	pen_glyph(&pen, style, mark ? mark : coloured ? "▏" : "[", mark ? mark : "[");
 	if (pen_room(&pen) > 1)
 		pen_fit_function(&pen, style, box->row->code.symbol);
-	if (pen_room(&pen) >= 7)
+	const struct diff_row *change = change_of(pane, box->row);
+	if (pen_room(&pen) >= 7 && change && !change->noise)
+		pen_printf_right(&pen, style, "%+.0f%% ", change->share_change);
+	if (pen_room(&pen) >= 7 && !change)
 		pen_printf_right(&pen, style, "%.0f%% ", box->row->total_pct);
 	pen_fill(&pen, style, " ", " ");
 }
@@ -188,8 +245,19 @@ static bool starts_with_processes(const struct pane *pane)
 	       !selection->initial->sort.count && !filter_has_tasks(&filter);
 }
 
+static bool offers_view(const struct pane *pane, int view)
+{
+	return view != AGAINST_BASELINE || pane->selection->baseline.to_ns;
+}
+
+/* Each new baseline opens the comparison. */
 static int shown_view(const struct pane *pane)
 {
+	struct span baseline = pane->selection->baseline;
+	struct span ignored = ((const struct flame *)pane->state)->ignored_baseline;
+	if (baseline.to_ns &&
+	    (baseline.from_ns != ignored.from_ns || baseline.to_ns != ignored.to_ns))
+		return AGAINST_BASELINE;
 	int view = COUNT_OF(events) - 1;
 	while (view && strcmp(events[view], text_or_empty(pane->selection->event)) != 0)
 		view--;
@@ -198,6 +266,9 @@ static int shown_view(const struct pane *pane)
 
 static void show_view(struct pane *pane, int view)
 {
+	struct flame *flame = pane->state;
+	flame->ignored_baseline =
+		view == AGAINST_BASELINE ? (struct span){ 0 } : pane->selection->baseline;
 	if (view != shown_view(pane))
 		pane->selection->event =
 			view ? events[view] : query_on_cpu(pane->selection->initial).event;
@@ -208,6 +279,8 @@ static void ask(const struct pane *pane, struct question *question)
 	static const struct sort_keys by_process = { { KEY_PID, KEY_SYMBOL }, 2 };
 	if (starts_with_processes(pane))
 		memcpy(&question->query.sort, &by_process, sizeof(by_process));
+	if (shown_view(pane) != AGAINST_BASELINE)
+		question->baseline = (struct span){ 0 };
 	question->query.without_start_up = true;
 	question->query.bottom_up = pane->mode == BOTTOM_UP;
 	selection_apply_grouping(pane->selection, &question->query, true);
@@ -318,8 +391,13 @@ static void describe(const struct pane *pane, struct buffer *out)
 		return;
 	const ROW *row = flame->current->row;
 	const char *module = row->code.kind == CODE_MODULE ? "" : text_or_empty(row->code.dso);
-	buffer_printf(out, "%.1f%%, %s in ", row->total_pct,
-		      row_label(pane->grid.table, row, AT(total)).text);
+	const struct diff_row *change = change_of(pane, row);
+	if (change)
+		buffer_printf(out, "From %.1f%% to %.1f%%%s in ", change->before_pct,
+			      change->after_pct, change->noise ? " (noise?)" : "");
+	else
+		buffer_printf(out, "%.1f%%, %s in ", row->total_pct,
+			      row_label(pane->grid.table, row, AT(total)).text);
 	shorten_name(out, row->code.symbol, (size_t)pane->layout->all.width - 22);
 	buffer_printf(out, "%s%s%s", *module ? "  " : "", module,
 		      row->code.kind == CODE_INLINED ? ", inlined" : "");
@@ -337,7 +415,7 @@ static void caption(const struct pane *pane, struct pen *pen)
 			   matched_pct(pane));
 	if (flame->hides_rows)
 		pen_printf(pen, WARNING, ", zoomed to %.1f%%", flame->width_pct);
-	if (!shown_view(pane))
+	if (!shown_view(pane) || shown_view(pane) == AGAINST_BASELINE)
 		code_rows_put_event(pane, pen);
 	if (pane->selection->grouping || starts_with_processes(pane))
 		pen_printf(pen, WARNING, ", by %s",
@@ -349,7 +427,7 @@ static void caption(const struct pane *pane, struct pen *pen)
 
 const struct pane_type pane_flame = {
 	TAB_FLAME,
-	{ "On CPU", "Waiting", "Both" },
+	{ "On CPU", "Waiting", "Both", "Against the baseline" },
 	PANE_TABLES(tables),
 	sizeof(struct flame),
 	.needs_track = track_has_samples,
@@ -357,6 +435,8 @@ const struct pane_type pane_flame = {
 	.enter = "zoom",
 	.hints = { { ACTION_GROUP, "by thread or process" } },
 	.shows_stacks = true,
+	.draws_comparisons = true,
+	.offers_view = offers_view,
 	.shown_view = shown_view,
 	.show_view = show_view,
 	.close = close_pane,

@@ -1,10 +1,12 @@
 /*
  * The pane of the Functions tab: the functions that ran, as a flat list, as a call tree or by
- * module. Enter shows a function's callers and callees.
+ * module. For one function, it shows its callers and callees, its source or its assembly.
  */
 #include "views/cpu/hotspots.h"
 #include "base/names/shorten.h"
+#include "tui/panes/assembly.h"
 #include "tui/panes/code_rows.h"
+#include "views/assembly/assembly.h"
 #include "views/cpu/calls.h"
 #include "views/cpu/events.h"
 #include "views/cpu/source.h"
@@ -18,6 +20,7 @@ enum {
 	ALL_EVENTS, /* This one is offered only if several events were sampled. */
 	/* These describe one function. */
 	SOURCE,
+	ASSEMBLY,
 	CALLS
 };
 
@@ -75,6 +78,10 @@ static const struct grid_format tables[] = {
 	[SOURCE] = { &view_source, GRID_COLUMNS(source_columns),
 		     "There is no source to show. Choose a function of the program under Flat.",
 		     .keeps_order = true },
+	[ASSEMBLY] = { &view_assembly,
+		       .empty_text =
+			       "There are no instructions to show. Choose a function under Flat.",
+		       .keeps_order = true },
 };
 
 struct hotspots {
@@ -84,7 +91,37 @@ struct hotspots {
 	const char
 		*last_function; /* The one that was current when a list was last left, or NULL. */
 	struct grid_column columns[MOST_SAMPLED + COUNT_OF(event_columns)];
+	struct assembly assembly;
+	int64_t wanted_line; /* This line of the source becomes current once the table has come. */
 };
+
+static void close_pane(struct pane *pane)
+{
+	VEC_FREE(&((struct hotspots *)pane->state)->assembly.trail);
+}
+
+static bool shows_code(const struct pane *pane)
+{
+	return pane->mode == SOURCE || pane->mode == ASSEMBLY;
+}
+
+/* The line of the current row of the source or the assembly, or 0. */
+static int64_t current_line(const struct pane *pane)
+{
+	const void *row = shows_code(pane) ? pane_row(pane) : NULL;
+	int64_t line = !row                   ? 0
+		       : pane->mode == SOURCE ? ((const struct source_row *)row)->line
+					      : ((const struct assembly_row *)row)->line;
+	return MAX(line, 0);
+}
+
+static void go_to_wanted_line(struct hotspots *hotspots, struct grid *grid)
+{
+	EACH_ROW(const struct source_row, row, grid->table)
+		if (row->line == hotspots->wanted_line)
+			grid->list.row = (int)(row - (const struct source_row *)grid->table->rows);
+	hotspots->wanted_line = 0;
+}
 
 static void choose_event_columns(struct grid *grid, struct grid_column *columns)
 {
@@ -111,6 +148,10 @@ static void prepare(struct pane *pane)
 	struct grid *grid = &pane->grid;
 	if (pane->mode == ALL_EVENTS)
 		choose_event_columns(grid, hotspots->columns);
+	if (pane->mode == ASSEMBLY)
+		assembly_prepare(&hotspots->assembly, pane);
+	if (pane->mode == SOURCE && grid->table)
+		go_to_wanted_line(hotspots, grid);
 	if (pane->mode != FLAT && pane->mode != MODULES)
 		return;
 	grid->format = function_format;
@@ -150,14 +191,21 @@ static void follow_link(struct pane *pane, const struct pane_link *link)
 		return;
 	if (!hotspots->function)
 		hotspots->list_row = pane->grid.list.row;
+	/* The source and the assembly of one function open at the same line. */
+	bool is_same = hotspots->function && strcmp(hotspots->function, function) == 0;
+	hotspots->wanted_line = hotspots->assembly.line = is_same ? current_line(pane) : 0;
+	hotspots->assembly.seeks_hottest = true;
+	hotspots->assembly.trail.count = 0;
 	hotspots->function = function;
-	pane_set_mode(pane, link->view == &view_source ? SOURCE : CALLS);
+	pane_set_mode(pane, link->view == &view_source     ? SOURCE
+			    : link->view == &view_assembly ? ASSEMBLY
+							   : CALLS);
 }
 
-/* The rows of a comparison start with a code_key too, but those of the source do not. */
+/* The rows of a comparison start with a code_key too, but those of the code do not. */
 static const struct code_key *current_code(const struct pane *pane)
 {
-	return pane->mode == SOURCE ? NULL : grid_current(&pane->grid);
+	return shows_code(pane) ? NULL : grid_current(&pane->grid);
 }
 
 static bool offers_view(const struct pane *pane, int view)
@@ -175,7 +223,7 @@ static int shown_view(const struct pane *pane)
 static const char *current_function(const struct pane *pane)
 {
 	const struct hotspots *hotspots = pane->state;
-	return pane->mode == SOURCE ? hotspots->function : code_row_function(current_code(pane));
+	return shows_code(pane) ? hotspots->function : code_row_function(current_code(pane));
 }
 
 static void show_view(struct pane *pane, int view)
@@ -184,9 +232,9 @@ static void show_view(struct pane *pane, int view)
 	if (current_function(pane))
 		hotspots->last_function =
 			arena_copy_text(&pane->selection->memory, current_function(pane));
-	if (view == SOURCE)
+	if (view >= SOURCE)
 		follow_link(pane,
-			    &(struct pane_link){ &view_source,
+			    &(struct pane_link){ tables[view].view,
 						 .name = text_or_empty(hotspots->last_function) });
 	else
 		show_list(pane, (size_t)view, 0);
@@ -209,7 +257,12 @@ static bool act(struct pane *pane, enum action action)
 {
 	struct hotspots *hotspots = pane->state;
 	const struct code_key *row = current_code(pane);
-	const char *function = code_row_function(row);
+	const char *function = current_function(pane);
+	if (pane->mode == ASSEMBLY &&
+	    assembly_act(&hotspots->assembly, pane, action, &hotspots->function))
+		return true;
+	if (pane->mode == SOURCE && (action == ACTION_SOURCE || action == ACTION_ENTER))
+		action = ACTION_CALLS;
 	if (row && action == ACTION_ENTER)
 		action = function ? ACTION_CALLS : ACTION_NARROW;
 	if (action == ACTION_TREE) {
@@ -219,9 +272,6 @@ static bool act(struct pane *pane, enum action action)
 			  0);
 	} else if (action == ACTION_BACK && hotspots->function) {
 		show_list(pane, hotspots->list_mode, hotspots->list_row);
-	} else if (pane->mode == SOURCE &&
-		   (action == ACTION_SOURCE || action == ACTION_CALLS || action == ACTION_ENTER)) {
-		code_row_open(pane, ACTION_CALLS, hotspots->function);
 	} else if (row && action == ACTION_NARROW && code_row_narrow(pane, row)) {
 		show_list(pane, hotspots->list_mode == MODULES ? FLAT : hotspots->list_mode, 0);
 	} else {
@@ -234,6 +284,8 @@ static void describe(const struct pane *pane, struct buffer *out)
 {
 	const struct source_row *line = pane->mode == SOURCE ? pane_row(pane) : NULL;
 	const struct code_key *row = current_code(pane);
+	if (pane->mode == ASSEMBLY)
+		assembly_describe(pane, out);
 	if (line)
 		buffer_printf(
 			out, "%s:%s", text_or_empty(line->file_path),
@@ -251,13 +303,16 @@ static void caption(const struct pane *pane, struct pen *pen)
 	if (pane->mode != ALL_EVENTS)
 		code_rows_put_event(pane, pen);
 	if (hotspots->function && *hotspots->function)
-		pane_put_name(pen, pane->mode == CALLS ? ", calls of " : ", source of ",
+		pane_put_name(pen,
+			      pane->mode == CALLS    ? ", calls of "
+			      : pane->mode == SOURCE ? ", source of "
+						     : ", assembly of ",
 			      hotspots->function);
 }
 
 const struct pane_type pane_hotspots = {
 	TAB_FUNCTIONS,
-	{ "Flat", "Top-down", "Bottom-up", "Modules", "All events", "Source" },
+	{ "Flat", "Top-down", "Bottom-up", "Modules", "All events", "Source", "Assembly" },
 	PANE_TABLES(tables),
 	sizeof(struct hotspots),
 	.needs_track = track_has_samples,
@@ -268,6 +323,7 @@ const struct pane_type pane_hotspots = {
 	.offers_view = offers_view,
 	.shown_view = shown_view,
 	.show_view = show_view,
+	.close = close_pane,
 	.ask = ask,
 	.prepare = prepare,
 	.open = follow_link,

@@ -42,9 +42,17 @@ static const struct grid_column comparison_columns[] = {
 	{ AT(key.kind), "KIND", 9, .min_screen_width = 100 },
 	{ AT(key.object), "OBJECT", 12, .stretch = 2 },
 	{ AT(key.site), "SITE", 12, 2, .is_function = true },
-	{ AT(key.code.symbol), "FUNCTION", 16, 6, .is_function = true },
+	{ AT(key.code.symbol), "FUNCTION", 16, 6, .is_function = true, .is_nested = true },
 	{ AT(key.code.dso), "MODULE", 12, 1, 100, .style = DIM },
 };
+
+/* A branch starts open if it has changed by more than noise, or has a quarter of the samples. */
+static struct branch_place place_of_change(const void *row)
+{
+	const ROW *change = row;
+	return (struct branch_place){ change->key.path, change->key.depth,
+				      !change->noise || change->after_pct >= 25 };
+}
 
 static const struct grid_format comparison_format = {
 	NULL, GRID_COLUMNS(comparison_columns),
@@ -58,10 +66,11 @@ void pane_question(const struct pane *pane, struct question *question)
 	question->generation = sources_generation(question->query.sources);
 	question->view = pane->type->tables ? pane->type->tables[pane->mode].view : NULL;
 	question->second_view = pane->type->second_view;
+	question->baseline = pane->selection->baseline;
 	if (pane->type->ask)
 		pane->type->ask(pane, question);
-	if (diff_can_compare(question->view))
-		question->baseline = pane->selection->baseline;
+	if (!diff_can_compare(question->view))
+		question->baseline = (struct span){ 0 };
 }
 
 void pane_prepare(struct pane *pane)
@@ -82,9 +91,13 @@ void pane_prepare(struct pane *pane)
 		return;
 	grid->table = fits && !pane->answer->table.failed ? &pane->answer->table : NULL;
 	grid->format = pane->type->tables[pane->mode];
-	if (grid->table && grid->table->is_comparison)
+	bool compares = grid->table && grid->table->is_comparison;
+	if (compares) {
 		grid->format = comparison_format;
-	else if (pane->type->prepare)
+		grid->format.place = question.view == &view_tree ? place_of_change : NULL;
+		grid->format.keeps_order = question.view == &view_tree;
+	}
+	if (pane->type->prepare && (!compares || pane->type->draws_comparisons))
 		pane->type->prepare(pane);
 	grid_arrange(grid);
 }

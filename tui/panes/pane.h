@@ -53,7 +53,7 @@ enum tab {
 	TAB_COUNT
 };
 
-#define MOST_VIEWS 6
+#define MOST_VIEWS 7
 
 /* One pane, with everything that it may use. */
 struct pane {
@@ -108,6 +108,7 @@ struct pane_type {
 	bool shows_stacks;    /* The keys that choose a grouping or an event apply to this pane. */
 	bool fills_screen;    /* While it has data and the focus, the lanes and the other pane are
 				 hidden. */
+	bool draws_comparisons; /* It draws them in its own way, and not as a grid. */
 	bool always_highlights; /* Its highlight applies even while the lanes have the focus. */
 
 	bool (*offers_view)(const struct pane *pane, int view);
@@ -117,11 +118,12 @@ struct pane_type {
 	void (*close)(struct pane *pane);
 	/* Is called without the lock before each screen update, even while the pane is hidden. */
 	void (*poll)(struct pane *pane);
-	/* Adjusts the question, which already holds the selection and the current mode's view. */
+	/* Adjusts the question, which already holds the selection, the baseline and the mode's
+	 * view. */
 	void (*ask)(const struct pane *pane, struct question *question);
 	/*
-	 * Is called before each operation below, except in a comparison. It may compute a layout
-	 * for the table, or change the grid's format.
+	 * Is called before each operation below, in a comparison only with `draws_comparisons`. It
+	 * may compute a layout for the table, or change the grid's format.
 	 */
 	void (*prepare)(struct pane *pane);
 	/* Is called when a link has led to this pane. */

@@ -99,6 +99,7 @@ struct filter selection_filter(const struct selection *selection)
 
 bool selection_push_filter(struct selection *selection, struct filter filter, const char *name)
 {
+	filter_describe(&filter, name, &selection->memory);
 	struct filter_step step = { filter, arena_copy_text(&selection->memory, name), false };
 	return step.name && VEC_PUSH(&selection->steps, step);
 }

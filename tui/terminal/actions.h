@@ -59,6 +59,8 @@
 	X(NARROW, "narrow", "F", "Keep only the stacks with this function")                  \
 	X(CALLS, "calls", "C", "Show the function's callers and callees")                    \
 	X(SOURCE, "source", "c", "Show its source, with each line's share")                  \
+	X(ASSEMBLY, "assembly", "A", "Show its instructions, with each one's share")         \
+	X(HOTTEST, "hottest", "i", "Go to the hottest instruction, then the next")           \
 	X(PROBE, "probe", "T", "Time each of its calls, or stop that")                       \
 	X(EDIT_SHADER, "edit_shader", "E", "Edit the draw's shader in the running program")  \
 	X(NEXT_PICTURE, "next_picture", "V", "Show the draw's next texture, or its target")  \

@@ -203,7 +203,7 @@ static void draw_cell(const struct grid *grid, struct pen cell, size_t row, size
 		pen_fit_function(&cell, PLAIN, value.text);
 	} else if (is_text(grid, i)) {
 		pen_put(&cell, column->style,
-			!value.known    ? "?"
+			!value.known    ? table_label(table, row, index).text
 			: column->label ? column->label(given).text
 					: value.text);
 	} else {

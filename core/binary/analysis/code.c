@@ -120,6 +120,35 @@ const struct instruction *code_decode(struct code *code, uint64_t address)
 	return instruction;
 }
 
+static uint64_t slot_of(const struct instruction *instruction, const cs_insn *decoded)
+{
+	if (!instruction->calls_by_slot && instruction->flow != FLOW_TAIL_CALL)
+		return 0;
+	const x86_op_mem *memory = &decoded->detail->x86.operands[0].mem;
+	return (memory->base ? instruction_next(instruction) : 0) + (uint64_t)memory->disp;
+}
+
+struct disassembled code_disassemble(struct code *code, uint64_t address, struct buffer *text)
+{
+	struct disassembled out = { .instruction.address = address };
+	uint64_t place = address & ~(uint64_t)code->decoder.arch->thumb_bit;
+	const uint8_t *bytes = bytes_at(code, place);
+	code->decode(&code->decoder, bytes, &out.instruction);
+	size_t size_bytes = out.instruction.size_bytes;
+	cs_insn *decoded = NULL;
+	size_t count = cs_disasm(code->decoder.capstone, bytes, size_bytes, place, 1, &decoded);
+	if (count && decoded->size == size_bytes) {
+		buffer_printf(text, "%s%s%s", decoded->mnemonic, *decoded->op_str ? " " : "",
+			      decoded->op_str);
+		out.slot = code->decode == decode_x86 ? slot_of(&out.instruction, decoded) : 0;
+	} else {
+		for (size_t i = 0; i < MIN(size_bytes, LONGEST_INSTRUCTION_BYTES); i++)
+			buffer_printf(text, "%s0x%02x", i ? ", " : ".byte ", bytes[i]);
+	}
+	cs_free(decoded, count);
+	return out;
+}
+
 /*
  * A sample does not say which instruction set was running. Nearly every ARM instruction is a word
  * whose highest four bits are 0xe, for "always", or 0xf. Few words of Thumb code are like that.

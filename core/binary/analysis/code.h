@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "binary/analysis/instruction.h"
 #include "binary/image.h"
 
@@ -17,6 +18,17 @@ const struct image *code_image(const struct code *code);
 
 /* The result is valid until the next call. Where there is no code, it has FLOW_STOP. */
 const struct instruction *code_decode(struct code *code, uint64_t address);
+
+struct disassembled {
+	struct instruction instruction;
+	uint64_t slot; /* the fixed place from which a call or a jump takes its target, or 0 */
+};
+
+/*
+ * Decodes an instruction for people, and appends its text, in Intel's syntax on x86. Bytes that
+ * Capstone cannot decode are given as bytes. The address must lie in an executable segment.
+ */
+struct disassembled code_disassemble(struct code *code, uint64_t address, struct buffer *text);
 /* Counts the calls of code_decode so far, so that callers can limit their work. */
 uint64_t code_work(const struct code *code);
 /* Sets bit 0 of an address if the code there looks like Thumb code. */

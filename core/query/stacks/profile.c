@@ -67,9 +67,8 @@ static bool add_tally(void *user, const struct tally *tally)
 			    : !filter_has_cpu(&gathering->query->filter, tally->cpu))
 		return true;
 	const struct task *thread = gathering->thread;
-	struct weighed_stack empty = {
-		thread, tally->stack, 0, 0, gathering->comm, gathering->wait
-	};
+	struct weighed_stack empty = { thread, tally->stack, .comm = gathering->comm,
+				       .wait = gathering->wait };
 	struct weighed_stack *sum = GROUP_FOR(
 		&profile->stacks, pair_key(thread ? thread->def.id : 0, tally->stack), empty);
 	if (!sum)

@@ -15,8 +15,9 @@ struct weighed_stack {
 	uint32_t stack;
 	int64_t samples;
 	double weight;
-	const char *comm; /* the name that the thread had at the time */
-	const char *wait; /* the kind of wait, if this is time off the CPU */
+	const char *comm;      /* the name that the thread had at the time */
+	const char *wait;      /* the kind of wait, if this is time off the CPU */
+	const char *wait_name; /* optional: names the frame in which the wait ends */
 };
 
 /* The CPU time that no sample covers, and its parts by their causes. unsampled.h fills this in. */

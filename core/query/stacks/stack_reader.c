@@ -30,10 +30,15 @@ static bool find_function(struct stack_reader *reader, const char *dso_path, con
 	return known && known->number;
 }
 
-static bool push_placeholder(struct stack_reader *reader, const char *name)
+static bool push_named(struct stack_reader *reader, const char *module, const char *name)
 {
 	struct named_frame frame = { .traits.is_unnamed = true };
-	return find_function(reader, name, name, &frame) && VEC_PUSH(&reader->stack, frame);
+	return find_function(reader, module, name, &frame) && VEC_PUSH(&reader->stack, frame);
+}
+
+static bool push_placeholder(struct stack_reader *reader, const char *name)
+{
+	return push_named(reader, name, name);
 }
 
 static struct code_ref code_of(struct stack_reader *reader, struct location location)
@@ -43,6 +48,15 @@ static struct code_ref code_of(struct stack_reader *reader, struct location loca
 			  code_ref_of_module(reader->store, location.module));
 	return code_ref_at(known ? *known : code_ref_of_module(reader->store, location.module),
 			   location);
+}
+
+struct code_ref stack_frame_code(struct stack_reader *reader, struct named_frame frame)
+{
+	struct location location = store_location(reader->store, frame.location);
+	struct code_ref code = code_of(reader, location);
+	if (module_role_has_lines(store_module(reader->store, location.module).role))
+		code.id = "";
+	return code;
 }
 
 static bool is_shared(const char *name)
@@ -104,7 +118,8 @@ static bool name_location(struct stack_reader *reader, uint32_t id, uint32_t cal
 					     source.file,
 					     source.name ? source.traits : location.traits,
 					     real_name ? is_shared(real_name) : code.is_shared,
-					     i + 1 == count };
+					     i + 1 == count,
+					     id };
 		const char *symbol = source.name ? source.name : *name ? name : NAME_UNKNOWN;
 		frame.traits.is_inlined = !frame.is_last || location.traits.is_inlined;
 		frame.traits.is_runtime_own = location.traits.is_runtime_own;
@@ -231,7 +246,8 @@ bool stack_read_weighed(struct stack_reader *reader, const struct weighed_stack 
 	uint32_t stack =
 		needs_kernel ? weighed->stack : stack_without_kernel(reader->store, weighed->stack);
 	reader->stack.count = 0;
-	return push_placeholder(reader, placeholder_of_wait(weighed->wait)) &&
+	const char *kind = placeholder_of_wait(weighed->wait);
+	return push_named(reader, kind, weighed->wait_name ? weighed->wait_name : kind) &&
 	       push_stack(reader, stack);
 }
 

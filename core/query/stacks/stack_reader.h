@@ -27,6 +27,7 @@ struct named_frame {
 	bool is_shared; /* The code is that of several functions, and it is not known which one ran.
 			 */
 	bool is_last;   /* of the frames of its location */
+	uint32_t location; /* 0 for a placeholder */
 };
 
 /* Set the first three members, and zero the rest. */
@@ -83,6 +84,8 @@ size_t stack_depth_without_start_up(const struct stack_reader *reader);
 /* Appends the stack as "root;...;leaf". A semicolon in a name becomes a colon. */
 void stack_fold(const struct stack_reader *reader, struct buffer *out);
 
+/* The place in a module where a frame is. */
+struct code_ref stack_frame_code(struct stack_reader *reader, struct named_frame frame);
 /* "file.c:12", or NULL if the line is not known. */
 const char *frame_place(struct named_frame frame, struct arena *arena);
 /* The user-mode part of a stack. */

@@ -194,6 +194,9 @@ bool golang_lookup(const struct go_table *table, uint64_t address, struct go_fun
 		return false;
 	const char *name = table->data + name_at;
 	int32_t frame_bytes = value_at(table, &header, record.frame_sizes, offset - record.entry);
-	*function = (struct go_function){ name, frame_bytes, role_of(name, flags) };
+	uint32_t next = pair[0];
+	read_table(table, index_at + count * sizeof(pair), &next, sizeof(next));
+	*function = (struct go_function){ name, frame_bytes, role_of(name, flags),
+					  table->text + pair[0], table->text + next };
 	return true;
 }

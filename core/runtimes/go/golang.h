@@ -32,6 +32,7 @@ struct go_function {
 	 */
 	int32_t frame_bytes;
 	enum go_role role;
+	uint64_t start, end;
 };
 
 /* Tells from the names of its sections whether a file has Go code, and reads nothing else. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "query/run.h"
+#include "views/diff/tree_order.h"
 
 #define ROW struct diff_row
 /*
@@ -55,6 +56,14 @@ static bool match(struct comparison *comparison)
 	return true;
 }
 
+static double size_of(const struct pair *pair, bool by_share)
+{
+	const struct sum *sums = pair->sums;
+	/* fmax turns an unknown figure into 0. */
+	return by_share ? fmax(sums[BEFORE].share_pct, 0) + fmax(sums[AFTER].share_pct, 0)
+			: fmax(sums[BEFORE].value, 0) + fmax(sums[AFTER].value, 0);
+}
+
 /* Fills in the side that lacks the measure, and ranks the pair. */
 static void complete(const struct comparison *comparison, struct pair *pair, bool by_share)
 {
@@ -65,8 +74,10 @@ static void complete(const struct comparison *comparison, struct pair *pair, boo
 			sums[side] = (struct sum){ false, absent, absent, absent };
 	}
 	double change = sums[AFTER].value - sums[BEFORE].value;
+	if (comparison->measures[AFTER].is_tree)
+		pair->rank = size_of(pair, by_share);
 	/* Counters have different units, so they are ranked by their relative change. */
-	if (isnan(pair->named_by->share_pct))
+	else if (isnan(pair->named_by->share_pct))
 		pair->rank = fabs(change) / fmax(fabs(sums[BEFORE].value), fabs(sums[AFTER].value));
 	else
 		pair->rank =
@@ -79,11 +90,17 @@ static int by_rank(const void *left, const void *right)
 	const struct pair *a = left;
 	const struct pair *b = right;
 	int order = ORDER(b->rank, a->rank);
+	order = order ? order : ORDER(a->named_by->key.depth, b->named_by->key.depth);
 	return order ? order : ORDER(a->named_by->identity, b->named_by->identity);
 }
 
-/* The change, in standard deviations of the sampling error. NaN if the figures were not sampled. */
-static double deviations(const struct pair *pair, bool by_share)
+bool diff_is_noise(double change, double variance)
+{
+	return change == 0 || fabs(change) < NOISE_DEVIATIONS * sqrt(variance);
+}
+
+/* Gives the column `noise`, which is unknown if the figures were not sampled. */
+static int64_t noise_of(const struct pair *pair, bool by_share)
 {
 	double change = 0;
 	double variance = 0;
@@ -93,7 +110,7 @@ static double deviations(const struct pair *pair, bool by_share)
 		change += (side == AFTER ? scale : -scale) * sum->value;
 		variance += scale * scale * sum->variance;
 	}
-	return change == 0 && !isnan(variance) ? 0 : fabs(change) / sqrt(variance);
+	return known_if(!isnan(variance), diff_is_noise(change, variance));
 }
 
 static union diff_value value_of(enum column_type type, double value)
@@ -109,13 +126,12 @@ static void add_pair(enum column_type type, const struct pair *pair, bool by_sha
 	const struct sum *before = &pair->sums[BEFORE];
 	const struct sum *after = &pair->sums[AFTER];
 	double change = after->value - before->value;
-	double deviation = deviations(pair, by_share);
 	struct diff_key key = pair->named_by->key;
 	key.code = code_key_copy(key.code, &table->memory);
 	TABLE_ADD(table, key, value_of(type, before->value), value_of(type, after->value),
 		  value_of(type, change), 100 * change / fabs(before->value), before->share_pct,
-		  after->share_pct, after->share_pct - before->share_pct,
-		  known_if(!isnan(deviation), deviation < NOISE_DEVIATIONS));
+		  after->share_pct, after->share_pct - before->share_pct, noise_of(pair, by_share),
+		  before->variance + after->variance, size_of(pair, by_share));
 }
 
 static void add_columns(const struct view *view, const struct comparison *comparison,
@@ -133,10 +149,15 @@ static void add_columns(const struct view *view, const struct comparison *compar
 		COLUMN(before_pct, PERCENT, of_shares),
 		COLUMN(after_pct, PERCENT, of_shares),
 		COLUMN(share_change, POINTS, of_shares | COLUMN_SIGNED),
-		COLUMN(noise, BOOLEAN, view == &view_hotspots ? 0 : COLUMN_FOR_SCRIPTS),
+		COLUMN(noise, BOOLEAN,
+		       view == &view_hotspots || measures->is_tree ? 0 : COLUMN_FOR_SCRIPTS),
 	};
 	table_add_columns(table, sizeof(ROW), measures->columns.items, measures->columns.count);
 	TABLE_ADD_COLUMNS(table, figures);
+	static const struct column depth[] = { NAMED_COLUMN("depth", key.depth, INTEGER,
+							    COLUMN_DEPTH | COLUMN_FOR_SCRIPTS) };
+	if (measures->is_tree)
+		TABLE_ADD_COLUMNS(table, depth);
 }
 
 static void add_notes(const struct comparison *comparison, struct table *table)
@@ -226,6 +247,8 @@ int diff_run(const struct view *view, const struct query *query, struct side bef
 		}
 	}
 	table_limit(table, query->limit);
+	if (!err && comparison.measures[AFTER].is_tree)
+		diff_order_as_tree(table);
 	for (int side = 0; side < SIDES; side++) {
 		table_free(&comparison.tables[side]);
 		measures_free(&comparison.measures[side]);

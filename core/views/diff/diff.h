@@ -10,6 +10,12 @@ struct side {
 	int64_t from_ns, to_ns;
 };
 
+/* What a range is compared with. Its store is NULL if there is nothing. */
+struct baseline {
+	struct side side;
+	bool by_share;
+};
+
 struct diff_row {
 	struct diff_key key;
 	/* These are real numbers in a comparison of counters, and integers in the others. */
@@ -20,11 +26,17 @@ struct diff_row {
 	double change_pct, before_pct, after_pct, share_change;
 	/* 1 if sampling alone could explain the change; unknown if nothing was sampled */
 	int64_t noise;
+	double variance; /* of the change, from sampling */
+	double size;     /* the sum of both sides' figures, or of their shares with `by_share` */
 };
+
+/* Whether sampling alone could explain a change. */
+bool diff_is_noise(double change, double variance);
 
 /*
  * Fills a zeroed table, which the caller frees. Rows are ranked by the size of the change, or with
- * `by_share` by the change in share. Like query_run, it takes each store's lock itself.
+ * `by_share` by the change in share; a tree keeps its form. Like query_run, it takes each store's
+ * lock itself.
  */
 int diff_run(const struct view *view, const struct query *query, struct side before,
 	     struct side after, bool by_share, struct table *table);

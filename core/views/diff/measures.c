@@ -1,21 +1,26 @@
 #include "views/diff/measures.h"
 
+#include "base/text.h"
 #include "query/tracks.h"
 #include "views/counters/counters.h"
 #include "views/cpu/hotspots.h"
+#include "views/cpu/stacks.h"
+#include "views/cpu/tree.h"
 #include "views/waits/threads.h"
 #include "views/waits/wait_row.h"
 
 #define ROW struct diff_key
 #define COMM_COLUMN NAMED_COLUMN("comm", code.task.comm, TEXT, COLUMN_KEY)
 
+/* Unless the measure has an identity, it gets one from the texts of its key. */
 static void add(struct measures *measures, struct measure measure)
 {
+	uint64_t given = measure.identity;
 	for (size_t i = 0; i < measures->columns.count; i++) {
 		const char **text =
 			(void *)((char *)&measure.key + measures->columns.items[i].offset);
 		*text = text_or_empty(*text);
-		measure.identity = hash_text(measure.identity + i + 1, *text);
+		measure.identity = given ? given : hash_text(measure.identity + i + 1, *text);
 	}
 	struct measure *sum = GROUP_FOR(
 		&measures->list, measure.identity,
@@ -85,6 +90,58 @@ static void from_hotspots(struct measures *measures, struct table *table)
 	}
 }
 
+/* Branches are matched by the names that lead to them, since modules and ids may differ. */
+static void from_tree(struct measures *measures, struct table *table)
+{
+	static const struct column columns[] = {
+		NAMED_COLUMN("dso", code.dso, TEXT, COLUMN_KEY | COLUMN_WIDE),
+		NAMED_COLUMN("symbol", code.symbol, TEXT,
+			     COLUMN_KEY | COLUMN_WIDE | COLUMN_INDENTED)
+	};
+	measures->failed |= !VEC_APPEND(&measures->columns, columns, COUNT_OF(columns));
+	measures->is_tree = true;
+	measures->type =
+		table->columns.items[table_column_at(table, offsetof(struct tree_row, total))].type;
+	double sampled = 0;
+	double samples = 0;
+	EACH_ROW(const struct tree_row, row, table) {
+		samples += (double)row->samples;
+		sampled += row->samples > 0 ? (double)row->self : 0;
+	}
+	SCOPED_VEC VEC(uint64_t) paths = { 0 };
+	EACH_ROW(const struct tree_row, row, table) {
+		const char *name = row->code.task.comm ? row->code.task.comm : row->code.symbol;
+		paths.count = (size_t)row->depth;
+		struct diff_key key = { row->code, .depth = row->depth,
+					.parent = paths.count ? *VEC_LAST(&paths) : 0 };
+		key.path = hash_without_clone(key.parent + 1, text_or_empty(name)) | 1;
+		if ((measures->failed |= !VEC_PUSH(&paths, key.path)))
+			return;
+		add(measures,
+		    (struct measure){ key, key.path, 0, (double)row->total, row->total_pct,
+				      samples > 0 ? (double)row->total * sampled / samples : 0 });
+	}
+}
+
+/* The figures are the counts of folded stacks. */
+static void from_stacks(struct measures *measures, struct table *table)
+{
+	static const struct column columns[] = { COMM_COLUMN,
+						 COLUMN(stack, TEXT, COLUMN_KEY | COLUMN_WIDE) };
+	measures->failed |= !VEC_APPEND(&measures->columns, columns, COUNT_OF(columns));
+	measures->type = COLUMN_INTEGER;
+	double whole = 0;
+	EACH_ROW(const struct stack_row, row, table)
+		whole += (double)row->count;
+	EACH_ROW(const struct stack_row, row, table) {
+		struct diff_key key = { .code.task.comm = row->comm, .stack = row->stack };
+		double count = (double)row->count;
+		add(measures,
+		    (struct measure){ key, 0, name_id(row->stack), count, 100 * count / whole,
+				      row->count == row->samples ? count : NAN });
+	}
+}
+
 /*
  * Threads are matched by name. A main thread has the name of its program, which a rebuild may
  * change.
@@ -112,7 +169,10 @@ static void from_threads(struct measures *measures, struct table *table)
 		measure->share_pct = 100 * measure->value / whole_ns;
 }
 
-/* A pipe or a socket has another number in each run, so its likeness leaves the number out. */
+/*
+ * A pipe or a socket has another number in each run, and a lock without a name has another address,
+ * so the likeness leaves those out.
+ */
 static void from_waits(struct measures *measures, struct table *table)
 {
 	static const struct column columns[] = { COLUMN(kind, TEXT, COLUMN_KEY),
@@ -123,8 +183,12 @@ static void from_waits(struct measures *measures, struct table *table)
 	EACH_ROW(const struct wait_row, row, table) {
 		const char *object = text_or_empty(row->object);
 		uint64_t site = hash_without_clone(name_id(row->kind), text_or_empty(row->site));
-		struct diff_key key = { .kind = row->kind, .object = object, .site = row->site };
-		uint64_t likeness = hash_bytes(site, object, strcspn(object, "["));
+		struct diff_key key = { .kind = row->kind,
+					.object = object,
+					.site = row->site,
+					.purpose = row->purpose };
+		size_t kept = text_starts_with(object, "0x") ? 0 : strcspn(object, "[");
+		uint64_t likeness = hash_bytes(site, object, kept);
 		add(measures, (struct measure){ key, 0, likeness, (double)row->wait_ns,
 						row->share_pct, NAN });
 	}
@@ -147,23 +211,30 @@ static void from_counters(struct measures *measures, struct table *table)
 	}
 }
 
-/* These two lists are in the same order. */
 const struct view *const diff_views[] = { &view_hotspots, &view_threads, &view_waits,
 					  &view_counters, NULL };
-static void (*const measurers[])(struct measures *, struct table *) = { from_hotspots, from_threads,
-									from_waits, from_counters };
 
-static size_t index_of(const struct view *view)
+typedef void measurer(struct measures *measures, struct table *table);
+
+static measurer *measurer_of(const struct view *view)
 {
-	size_t index = 0;
-	while (diff_views[index] && diff_views[index] != view)
-		index++;
-	return index;
+	static const struct {
+		const struct view *view;
+		measurer *measure;
+	} measurers[] = {
+		{ &view_hotspots, from_hotspots }, { &view_tree, from_tree },
+		{ &view_stacks, from_stacks },     { &view_threads, from_threads },
+		{ &view_waits, from_waits },       { &view_counters, from_counters },
+	};
+	for (size_t i = 0; i < COUNT_OF(measurers); i++)
+		if (measurers[i].view == view)
+			return measurers[i].measure;
+	return NULL;
 }
 
 bool diff_can_compare(const struct view *view)
 {
-	return diff_views[index_of(view)] != NULL;
+	return measurer_of(view) != NULL;
 }
 
 bool measures_from(const struct view *view, const struct query *query, struct table *table,
@@ -172,8 +243,10 @@ bool measures_from(const struct view *view, const struct query *query, struct ta
 	*measures = (struct measures){ .type = COLUMN_DURATION,
 				       .absent = table->unmeasured ? NAN : 0,
 				       .by_total = query->children };
-	measurers[index_of(view)](measures, table);
-	return !measures->failed && !table_failed(table);
+	measurer *measure = measurer_of(view);
+	if (measure)
+		measure(measures, table);
+	return measure && !measures->failed && !table_failed(table);
 }
 
 void measures_free(struct measures *measures)

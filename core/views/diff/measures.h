@@ -2,11 +2,16 @@
 #pragma once
 
 #include "views/cpu/code_key.h"
+#include "views/waits/purposes.h"
 
 /* What a measure is about. Only the members that the comparison has columns for are set. */
 struct diff_key {
 	struct code_key code;
-	const char *pid, *tid, *state, *track, *unit, *kind, *object, *site;
+	const char *pid, *tid, *state, *track, *unit, *kind, *object, *site, *stack;
+	enum wait_purpose purpose; /* of a wait */
+	/* These are for a branch of a call tree. A path is a hash of the names that lead to it. */
+	int64_t depth;
+	uint64_t path, parent;
 };
 
 struct measure {
@@ -20,14 +25,15 @@ struct measure {
 
 struct measures {
 	VEC(struct column) columns; /* of the keys; all are texts */
-	enum column_type type;      /* of the values */
-	double absent; /* the value of what is not listed: 0, or NaN if that is not known */
+	bool is_tree;
+	enum column_type type; /* of the values */
+	double absent;         /* the value of what is not listed: 0, or NaN if that is not known */
 	bool estimated, failed;
 	bool by_total; /* Functions are compared by their total, and not by their self time. */
 	GROUPS(struct measure) list;
 };
 
-/* The views that can be compared. Ends with NULL. */
+/* The views that are compared by default. Ends with NULL. */
 extern const struct view *const diff_views[];
 bool diff_can_compare(const struct view *view);
 

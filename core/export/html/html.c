@@ -5,16 +5,22 @@
 
 #include "export/formats.h"
 #include "export/gzip.h"
-#include "export/page_data.h"
+#include "export/html/data.h"
+#include "export/html/tables.h"
 
-#define EMBED(name, path)                                                                  \
-	extern const char name[];                                                          \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"core/export/page/" path "\"\n" \
-		".byte 0\n.popsection")
+#define FILE_OF_PAGE(name) ".incbin \"core/export/page/" name "\"\n"
+#define EMBED(name, files)        \
+	extern const char name[]; \
+	__asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection")
 
-EMBED(page_markup, "report.html");
-EMBED(page_style, "report.css");
-EMBED(page_script, "report.js");
+EMBED(page_markup, FILE_OF_PAGE("report.html"));
+EMBED(page_style, FILE_OF_PAGE("report.css"));
+/* These form one script. */
+EMBED(page_script,
+      FILE_OF_PAGE("common.js") FILE_OF_PAGE("state.js") FILE_OF_PAGE("table.js")
+	      FILE_OF_PAGE("flame.js") FILE_OF_PAGE("lanes.js") FILE_OF_PAGE("profile.js")
+		      FILE_OF_PAGE("pie.js") FILE_OF_PAGE("waits.js") FILE_OF_PAGE("code.js")
+			      FILE_OF_PAGE("comparison.js") FILE_OF_PAGE("report.js"));
 
 static void print_base64(FILE *out, const struct buffer *data)
 {
@@ -36,7 +42,7 @@ static void write_page(struct export *export, const struct store *store, const s
 {
 	FILE *out = export->out;
 	SCOPED(buffer_free) struct buffer packed = { 0 };
-	page_data_write(out, store, query, notes);
+	page_data_write(export, store, query, notes);
 	if (query_will_repeat(query))
 		return;
 	struct buffer *data = export_written(export);
@@ -48,7 +54,7 @@ static void write_page(struct export *export, const struct store *store, const s
 	fprintf(out, "</script>\n<script>\n%s</script>\n", page_script);
 }
 
-static const struct view what_it_reads = { "html", "", FILTER_SAMPLES & ~FILTER_PERCENT,
+static const struct view what_it_reads = { "html", "", FILTER_SAMPLES | FILTER_OBJECTS,
 					   .roles = NULL };
 
 const struct format format_html = { .name = "html",
@@ -56,4 +62,6 @@ const struct format format_html = { .name = "html",
 				    .is_binary = true,
 				    .one_view = true,
 				    .only_view = &what_it_reads,
+				    .takes_baseline = true,
+				    .prepare = page_tables_prepare,
 				    .write = write_page };
