@@ -4,6 +4,7 @@
 # make test-all   runs the rest. Its parts are test-measures, test-optimised, test-sanitized (ASan and UBSan),
 #                 test-threads (TSan) and test-guest (an arm64 machine in QEMU)
 # make test-runtimes  tests the oldest and the newest Python, Java and node, which it fetches from conda-forge
+# make pictures   makes the pictures of the manual again
 # make lint       runs the linters
 # make format     formats the C files
 # make bench      compares lanetop's cost with that of perf, htop and btop; MEASURES chooses what to measure

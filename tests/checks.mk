@@ -18,7 +18,7 @@ WITH_ASAN = BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g1' \
 WITH_TSAN = BUILD=$(BUILD)/threads CFLAGS='-O1' SANITIZE='-fsanitize=thread -Wno-tsan'
 
 .PHONY: test test-all test-programs test-binaries test-marked test-measures test-optimised test-sanitized test-threads test-guest \
-	test-runtimes snapshots fuzz fuzzers soak bench
+	test-runtimes snapshots pictures fuzz fuzzers soak bench
 
 test:
 	@$(RUN_MARKED) MARKED='not slow and not measures and not optimised' $(if $(ASAN),$(WITH_ASAN))
@@ -82,6 +82,13 @@ test-runtimes: test-programs
 # Rewrites tests/replay/snapshots from what the screen shows.
 snapshots: test-programs
 	LANETOP_UPDATE_SNAPSHOTS=1 $(PYTEST) $(WORKERS) tests/replay/test_snapshots.py
+
+# Rewrites docs/pictures. The tests of the recipes make all of them but the README's. Run this as root.
+pictures: test-programs
+	@packaging/packages install languages graphics pictures
+	docs/screenshot
+	LANETOP_PICTURES=1 $(PYTEST) tests/e2e/test_recipes.py
+	@LANETOP_PICTURES=1 $(MAKE) --no-print-directory test-guest TESTS='-k recipe'
 
 fuzz: all
 	@packaging/packages install build test fuzz

@@ -279,13 +279,14 @@ static void choose_hints(const struct screen *screen, const struct pane *pane, s
 		*hints++ = (struct hint){ ACTION_RANGE, "select" };
 	const char *enter = screen_process_to_open(screen) ? "functions" : "details";
 	if (pane->has_focus)
-		enter = pane->type->enter ? pane->type->enter : "open";
+		enter = pane->enter ? pane->enter : pane->type->enter ? pane->type->enter : "open";
 	if (!pane->has_focus || pane->type->tables)
 		*hints++ = (struct hint){ ACTION_ENTER, enter };
 	if (!screen->lacks_times)
 		*hints++ = (struct hint){ ACTION_FOCUS, pane->has_focus ? "lanes" : "pane" };
 	*hints++ = (struct hint){ ACTION_ALL_ACTIONS, "actions" };
-	for (const struct hint *own = pane->type->hints; pane->has_focus && own->text; own++)
+	for (const struct hint *own = pane->hints ? pane->hints : pane->type->hints;
+	     pane->has_focus && own->text; own++)
 		*hints++ = *own;
 	*hints = (struct hint){ ACTION_NEXT_VIEW, "next view" };
 }

@@ -99,11 +99,11 @@ def to_varint(value):
 
 
 def to_list(arguments):
-    """A row's annotations, from a dict of integers and strings."""
+    """A row's annotations, from a dict of integers, booleans and strings."""
     entries = b""
     for key, value in (arguments or {}).items():
         is_text = isinstance(value, str)
-        entries += struct.pack("<Bqii", 3 if is_text else 1, 0 if is_text else value, 0, 0)
+        entries += struct.pack("<Bqii", 3 if is_text else 4 if isinstance(value, bool) else 1, 0 if is_text else value, 0, 0)
         entries += to_column("t", [key, value if is_text else ""])
     return struct.pack("<H", len(entries)) + entries
 

@@ -153,7 +153,7 @@ def test_gpu_layers_need_a_debuggable_app(guest, shell_user):
     assert_refused(guest.finish(shell_user("--gpu-layers", "--app", "a;b")), "needs --app")
 
 
-def test_the_recipe_for_an_app(guest, shell_user, tmp_path):
+def test_the_recipe_for_an_app(kit, guest, shell_user, tmp_path):
     recipe = Recipe("What is hot in this app")
     assert recipe.next("make") == ["dist"]
     for words in ("task-clock", "recorded"):
@@ -166,7 +166,7 @@ def test_the_recipe_for_an_app(guest, shell_user, tmp_path):
     report = [word.replace("libgame.so", "zygote") for word in recipe.next()]
     assert b"draw_frames" in subprocess.check_output([BUILD / "lanetop", *report], cwd=tmp_path)
     subprocess.run([BUILD / "lanetop", *recipe.next()], cwd=tmp_path, check=True)
-    assert (tmp_path / "report.html").read_text().startswith("<!")
+    recipe.shows_page(kit, tmp_path / "report.html", 900)
 
 
 def test_several_devices_or_the_wrong_serial(guest, shell_user):

@@ -110,10 +110,12 @@ def test_bytes_that_do_not_decode_are_shown_as_bytes(kit, machine_name):
 
 
 @ON_X86
-def test_the_instructions_after_an_unknown_vector_instruction_are_right(kit):
-    program = link(kit, text="f: vpdpbusd %zmm1, %zmm2, %zmm3\nnext: ret\nf_end:\n")
+@pytest.mark.parametrize("instruction, right", [("vpdpbusd %zmm1, %zmm2, %zmm3", "zmm3, zmm2, zmm1"),
+                                                ("vpxorq (%rdi,%rdx), %ymm17, %ymm17", r".*\[rdi \+ rdx\]")])
+def test_a_vector_instruction_is_right_or_is_shown_as_bytes(kit, instruction, right):
+    program = link(kit, text=f"f: {instruction}\nnext: ret\nf_end:\n")
     rows = listing(program.open([[program.frame(program.addresses["next"])]]), "f").values("assembly", "text samples")
-    assert re.fullmatch(r"vpdpbusd .*|\.byte (0x..(, |$)){6}", rows[0][0]) and rows[1:] == [("ret", 1)]
+    assert re.fullmatch(rf"v\w+ {right}|\.byte (0x..(, |$))+", rows[0][0]) and rows[1:] == [("ret", 1)]
 
 
 @ON_X86
@@ -212,8 +214,9 @@ def test_keys_go_to_hot_instructions_along_jumps_and_into_callees(kit, view):
     screen.keys("2")
     screen.wait("SELF v")
     screen.keys("Tab")
+    screen.wait("A assembly")
     for keys, current in ((["A"], r"30\.0% .*\|\|'- jne"), (["Enter"], r"20\.0% +20\.0% +50\.0% .*> add ecx"),
-                          (["Escape"], "jne"), (["i", "i"], "add ecx"), (["i"], r"100\.0% .*xor ecx"), (["i"], "<helper>"),
+                          (["Escape"], "jne"), (["i"], "add ecx"), (["i"], r"100\.0% .*xor ecx"), (["i"], "<helper>"),
                           (["Enter"], r"25\.0% .* nop"), (["Escape"], "<helper>"), (["Escape"], r"60\.0% .* nested")):
         screen.keys(*keys)
         screen.wait(r"^>(?= +[\d.]+%).*" + current)
@@ -224,8 +227,8 @@ def test_the_source_and_the_assembly_open_at_the_same_line(kit, view):
     screen.keys("2")
     screen.wait("SELF v")
     screen.keys("Tab", "/", *"outer", "Enter", "A")
-    screen.wait(r"assembly of outer[\s\S]*^> +30\.0% .* inlined: sink \+= 3;")
-    screen.keys("i", "i")
+    screen.wait(r"assembly of outer[\s\S]*^ +10\.0%[\s\S]*^> +30\.0% .* inlined: sink \+= 3;[\s\S]*i hottest")
+    screen.keys("i")
     screen.wait(r"^> +10\.0% .* sink \+= 1;")
     screen.keys("c")
     screen.wait(r"source of outer[\s\S]*^> .* sink \+= 1;")

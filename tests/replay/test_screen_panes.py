@@ -1,5 +1,6 @@
 """The panes keep their own state, filter by ids, and know neither each other nor the whole screen."""
 import re
+from pathlib import Path
 
 from builder import Recording
 from harness import ROOT
@@ -110,10 +111,11 @@ def test_only_the_loop_and_the_handlers_of_input_know_the_whole_screen():
 
 def test_a_pane_is_one_file_and_one_line_of_the_list():
     listed = re.findall(r"X\(pane_(\w+)\)", TUI["pane_list.h"])
-    assert files_with(r"\nconst struct pane_type \w+ =") == {f"panes/{name}.c" for name in listed}
+    files = {Path(path).stem: path for path in files_with(r"\nconst struct pane_type \w+ =")}
+    assert sorted(files) == sorted(listed) and all(path.startswith("panes/") for path in files.values())
     named_outside = set()
     for name in listed:
-        users = files_with(rf"\bpane_{name}\b") - {"pane_list.h", f"panes/{name}.c"}
+        users = files_with(rf"\bpane_{name}\b") - {"pane_list.h", files[name]}
         assert users <= {"screen.c", "tui.c", "dispatch.c", "commands.c", "tab_bar.c"}, name
         named_outside |= {name} if users else set()
     # The screen itself opens these panes, on a key of their own or at the start. Any other needs only its line in the list.

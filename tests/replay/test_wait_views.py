@@ -82,3 +82,14 @@ def test_a_wait_that_continues_counts_once_and_doubts_are_marked(kit):
     result = kit.open(run).report("waits")
     assert result.milliseconds("waits", "object wait_ns waits") == [("/journal", 50, 1), ("/other (?)", 30, 1), ("nap", 10, 1)]
     assert result.table("waits")["estimated"] == ["site"] and "locks.stacks" in result.notes("waits")
+
+
+def test_a_reader_that_falls_asleep_just_after_the_writer_shares_the_blame(kit):
+    run = Recording(110)
+    process = run.process("p", pid=7)
+    lock = process.lock("table_rw", 0x10, "rwlock")
+    process.main.waits_for(lock, 100, "main;update")
+    process.thread("late").runs(1).waits(79, "sleep", "sleep", "look_up;libc.so.6`usleep")
+    process.thread("last").waits(100, "sleep", "sleep", "look_up;libc.so.6`usleep").unlocks(lock, "look_up")
+    lock.releases[100]["arguments"] = {"readers": True}
+    assert sorted(kit.open(run).report("holders").values("holders", "comm share_pct")) == [("last", 50), ("late", 50)]

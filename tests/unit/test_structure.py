@@ -81,7 +81,7 @@ def test_a_view_is_its_own_file_and_one_entry_in_the_list():
     """Other files name a view only if they use it. Nothing uses these two, and the program still offers them."""
     texts = {str(path): (ROOT / path).read_text() for path in PROGRAM}
     offered = subprocess.check_output([BUILD / "lanetop", "list", "views"], text=True).split()
-    for name in ("holders", "slices"):
+    for name in ("series", "slices"):
         users = {os.path.basename(path) for path, text in texts.items() if re.search(rf"\bview_{name}\b|X\({name}\)", text)}
         assert users == {f"{name}.c", "views.h"} and name in offered
 

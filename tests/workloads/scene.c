@@ -2,9 +2,11 @@
  * scene gl|es FRAMES [HOW]: draws three bands into a framebuffer with four samples, of which the
  * middle one has an expensive shader. It prints a checksum of its pixels and GL errors, and the
  * colour of the middle pixel. If HOW is "huge", it samples a texture of 100M. If HOW is "many", it
- * also clears 50,000 times in each frame.
+ * also clears 50,000 times in each frame. If HOW is "jank", only frame 40 has the expensive shader.
  */
 #include "surface.h"
+
+#include <stdbool.h>
 
 #define HEADER "#version 300 es\nprecision highp float;\n"
 
@@ -89,7 +91,9 @@ int main(int argc, char **argv)
 	};
 	make_objects(strcmp(how, "huge") == 0 ? 5000 : 1);
 	for (int frame = 1; frame <= (int)argument(argc, argv, 2, 30); frame++) {
-		draw(programs, strcmp(how, "many") == 0 ? 50001 : 1);
+		bool is_cheap = strcmp(how, "jank") == 0 && frame != 40;
+		draw((const GLuint[]){ programs[0], programs[!is_cheap] },
+		     strcmp(how, "many") == 0 ? 50001 : 1);
 		glReadPixels(0, 0, SIZE, SIZE, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
 		for (size_t i = 0; i < sizeof(pixels); i++)
 			sum = sum * 31 + ((const GLubyte *)pixels)[i];

@@ -60,8 +60,9 @@ static void go_to(struct pane *pane, const ROW *row)
 		return;
 	pane->grid.filter[0] = '\0';
 	list->row = (int)(row - (const ROW *)pane->grid.table->rows);
+	list->height = pane->area.height - 1;
 	if (list->row < list->top || list->row >= list->top + list->height)
-		list->top = list->row - pane->area.height / 2;
+		list->top = list->row - list->height / 2;
 }
 
 static bool is_hotter(const ROW *a, const ROW *b)
@@ -85,6 +86,11 @@ static const ROW *find_hottest(const struct table *table, const ROW *limit, int6
 void assembly_prepare(struct assembly *assembly, struct pane *pane)
 {
 	const struct table *table = pane->grid.table;
+	static const struct hint hints[] = { { ACTION_HOTTEST, "hottest" },
+					     { ACTION_SOURCE, "source" },
+					     { 0 } };
+	pane->enter = "follow";
+	pane->hints = hints;
 	memcpy(assembly->columns, columns, sizeof(columns));
 	pane->grid.format.columns = assembly->columns;
 	pane->grid.format.count = 0;
@@ -108,6 +114,7 @@ void assembly_prepare(struct assembly *assembly, struct pane *pane)
 	if (assembly->seeks_hottest) {
 		const ROW *in_line = find_hottest(table, NULL, assembly->line);
 		go_to(pane, in_line ? in_line : find_hottest(table, NULL, 0));
+		assembly->last_hot_row = assembly->line ? 0 : pane->grid.list.row + 1;
 	}
 	assembly->seeks_hottest = false;
 }
@@ -124,7 +131,8 @@ static void follow(struct assembly *assembly, struct pane *pane, const ROW *row,
 		   const char **function)
 {
 	const struct table *table = pane->grid.table;
-	struct assembly_place here = { *function, (int)(row - (const ROW *)table->rows) };
+	struct assembly_place here = { *function, pane->grid.list };
+	here.list.row = (int)(row - (const ROW *)table->rows);
 	const char *callee = arena_copy_text(&pane->selection->memory, row->callee);
 	if (!VEC_PUSH(&assembly->trail, here))
 		return;
@@ -148,15 +156,14 @@ bool assembly_act(struct assembly *assembly, struct pane *pane, enum action acti
 		struct assembly_place place = assembly->trail.items[--assembly->trail.count];
 		pane_set_mode(pane, pane->mode);
 		*function = place.function;
-		pane->grid.list.row = place.row;
-		pane->grid.list.top = place.row - pane->area.height / 2;
+		pane->grid.list = place.list;
 		assembly->seeks_hottest = false;
 	} else if (row && action == ACTION_HOTTEST) {
-		const ROW *next = pane->grid.chosen == (uint64_t)pane->grid.list.row + 1
+		const ROW *next = assembly->last_hot_row == pane->grid.list.row + 1
 					  ? find_hottest(pane->grid.table, row, 0)
 					  : NULL;
 		go_to(pane, next ? next : find_hottest(pane->grid.table, NULL, 0));
-		pane->grid.chosen = (uint64_t)pane->grid.list.row + 1;
+		assembly->last_hot_row = pane->grid.list.row + 1;
 	} else if (row && action == ACTION_ENTER && (row->target || row->callee)) {
 		follow(assembly, pane, row, function);
 	} else {

@@ -10,13 +10,14 @@ struct assembly {
 	/* The places that Enter has left, and that Esc returns to. */
 	VEC(struct assembly_place {
 		const char *function;
-		int row;
+		struct list list;
 	})
 	trail;
 	/* Once the table has come, its hottest instruction becomes current, in this line if not 0.
 	 */
 	bool seeks_hottest;
 	int64_t line;
+	int last_hot_row; /* 1 + the row; from there, ACTION_HOTTEST goes on to the next hottest */
 	struct grid_column columns[ASSEMBLY_COLUMNS];
 };
 

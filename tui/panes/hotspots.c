@@ -150,6 +150,9 @@ static void prepare(struct pane *pane)
 		choose_event_columns(grid, hotspots->columns);
 	if (pane->mode == ASSEMBLY)
 		assembly_prepare(&hotspots->assembly, pane);
+	static const struct hint source_hints[] = { { ACTION_ASSEMBLY, "assembly" }, { 0 } };
+	if (pane->mode == SOURCE)
+		pane->hints = source_hints;
 	if (pane->mode == SOURCE && grid->table)
 		go_to_wanted_line(hotspots, grid);
 	if (pane->mode != FLAT && pane->mode != MODULES)
@@ -318,7 +321,9 @@ const struct pane_type pane_hotspots = {
 	.needs_track = track_has_samples,
 	.advice = ADVICE_FOR_SAMPLES,
 	.enter = "calls",
-	.hints = { { ACTION_SOURCE, "source" }, { ACTION_NARROW, "only this" } },
+	.hints = { { ACTION_SOURCE, "source" },
+		   { ACTION_ASSEMBLY, "assembly" },
+		   { ACTION_NARROW, "only this" } },
 	.shows_stacks = true,
 	.offers_view = offers_view,
 	.shown_view = shown_view,

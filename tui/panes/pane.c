@@ -169,6 +169,8 @@ void pane_close_page(struct pane *pane)
 void pane_set_mode(struct pane *pane, size_t mode)
 {
 	pane->mode = mode;
+	pane->enter = NULL;
+	pane->hints = NULL;
 	pane->grid = (struct grid){ .folds = pane->grid.folds };
 	pane_close_page(pane);
 }

@@ -54,6 +54,7 @@ enum tab {
 };
 
 #define MOST_VIEWS 7
+#define MOST_HINTS 3
 
 /* One pane, with everything that it may use. */
 struct pane {
@@ -69,6 +70,9 @@ struct pane {
 		struct lines lines;
 		struct list list;
 	} page;
+	/* If `prepare` sets these, they replace the type's until the mode changes. */
+	const char *enter;
+	const struct hint *hints;
 	bool has_data; /* The store has had a track that the pane needs. */
 
 	const struct session *session;
@@ -102,12 +106,12 @@ struct pane_type {
 	/* The pane is dim, and gives its advice, until the store has a track for which this is
 	 * true. */
 	bool (*needs_track)(const struct track *track);
-	const char *advice;   /* It says how to get the data. */
-	const char *enter;    /* A few words on what Enter does. */
-	struct hint hints[3]; /* further keys for the status line */
-	bool shows_stacks;    /* The keys that choose a grouping or an event apply to this pane. */
-	bool fills_screen;    /* While it has data and the focus, the lanes and the other pane are
-				 hidden. */
+	const char *advice;                /* It says how to get the data. */
+	const char *enter;                 /* A few words on what Enter does. */
+	struct hint hints[MOST_HINTS + 1]; /* further keys for the status line */
+	bool shows_stacks; /* The keys that choose a grouping or an event apply to this pane. */
+	bool fills_screen; /* While it has data and the focus, the lanes and the other pane are
+			      hidden. */
 	bool draws_comparisons; /* It draws them in its own way, and not as a grid. */
 	bool always_highlights; /* Its highlight applies even while the lanes have the focus. */
 

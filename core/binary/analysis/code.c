@@ -128,6 +128,13 @@ static uint64_t slot_of(const struct instruction *instruction, const cs_insn *de
 	return (memory->base ? instruction_next(instruction) : 0) + (uint64_t)memory->disp;
 }
 
+/* In some AVX-512 instructions, Capstone 4 takes the index of an address for a vector register. */
+static bool is_misread(const cs_insn *decoded)
+{
+	return strstr(decoded->op_str, "+ xmm") && !strstr(decoded->mnemonic, "gather") &&
+	       !strstr(decoded->mnemonic, "scatter");
+}
+
 struct disassembled code_disassemble(struct code *code, uint64_t address, struct buffer *text)
 {
 	struct disassembled out = { .instruction.address = address };
@@ -137,7 +144,7 @@ struct disassembled code_disassemble(struct code *code, uint64_t address, struct
 	size_t size_bytes = out.instruction.size_bytes;
 	cs_insn *decoded = NULL;
 	size_t count = cs_disasm(code->decoder.capstone, bytes, size_bytes, place, 1, &decoded);
-	if (count && decoded->size == size_bytes) {
+	if (count && decoded->size == size_bytes && !is_misread(decoded)) {
 		buffer_printf(text, "%s%s%s", decoded->mnemonic, *decoded->op_str ? " " : "",
 			      decoded->op_str);
 		out.slot = code->decode == decode_x86 ? slot_of(&out.instruction, decoded) : 0;

@@ -5,6 +5,7 @@ const HOT_PCT = 1;
 
 const listedFunctions = () => data.tables.filter(({ view }) => view.startsWith("source ")).map(({ view }) => view.slice("source ".length));
 const shareColumn = (heading, key) => numberColumn(heading, key, pct => pct ? asPercent(pct) : "");
+const totalColumn = { ...shareColumn("Total", "total_pct"), className: "number total" };
 const withHeat = row => ({ ...row, className: row.total_pct >= HOT_PCT ? "hot" : "" });
 
 // Puts one row in place of each long stretch of instructions that has no samples.
@@ -22,8 +23,8 @@ function foldCold(rows) {
 
 function drawAssembly(assembly) {
   const rows = assembly.rows.map(row => ({ ...withHeat(row), place: row.file && `${row.file}:${row.line}` }));
-  const columns = [shareColumn("Self", "self_pct"), shareColumn("Total", "total_pct"), shareColumn("Loop", "loop_pct"),
-    textColumn("Address", "address", "dim"), textColumn("Jumps", "jumps", "jumps"), textColumn("Instruction", "text"),
+  const columns = [shareColumn("Self", "self_pct"), totalColumn, shareColumn("Loop", "loop_pct"),
+    textColumn("Address", "address", "dim address"), textColumn("Jump", "jumps", "jumps"), textColumn("Instruction", "text"),
     textColumn("Line", "place", "dim"), textColumn("Inlined", "inlined", "dim"), textColumn("Source", "source")];
   drawTable("assembly", columns.filter(({ key }) => rows.some(row => row[key])), state.has("all-instructions") ? rows : foldCold(rows),
     { keepsOrder: true, onChoose: row => listedFunctions().includes(row.callee) && change({ function: row.callee }) });
@@ -42,7 +43,7 @@ function showHottest(id) {
 function drawCode() {
   const name = listedFunctions().find(each => each === setting("function")) || listedFunctions()[0];
   const source = tableOf("source " + name), assembly = tableOf("assembly " + name);
-  const columns = [shareColumn("Self", "self_pct"), shareColumn("Total", "total_pct"), numberColumn("Line", "line", String),
+  const columns = [shareColumn("Self", "self_pct"), totalColumn, numberColumn("Line", "line", String),
     textColumn("Source of " + [...new Set(source.rows.map(row => row.file))].join(", "), "text")];
   $("function").value = name;
   drawTable("source", columns, source.rows.map(withHeat), { keepsOrder: true });

@@ -2,9 +2,9 @@
 
 const FULL_COLOUR_PCT = 50; // A branch that has changed by this much has the strongest colour.
 
-function differenceGraph(rows, format) {
+function differenceGraph(rows, format, isNoise) {
   const [from, to] = data.byShare ? ["before_pct", "after_pct"] : ["before", "after"];
-  const parentOf = [0], widths = [0], path = [0], root = { symbol: "all", before: 0, after: 0, noise: true };
+  const parentOf = [0], widths = [0], path = [0], root = { symbol: "all", before: 0, after: 0, noise: isNoise };
   for (const row of rows) {
     parentOf.push(path[row.depth]);
     path[row.depth + 1] = widths.push(row[from] + row[to]) - 1;
@@ -37,7 +37,7 @@ function connectComparison() {
   $("comparison").hidden = !news.rows.length;
   if (!news.rows.length) return;
   const format = chosenEvent().isTime ? duration : count;
-  const graph = differenceGraph(tree.rows.filter(row => row.change !== null), format);
+  const graph = differenceGraph(tree.rows.filter(row => row.change !== null), format, Boolean(data.byShare) || news.rows[0].noise);
   $("news").append(...news.rows.map(({ text }) => make("li", text)));
   for (const [colour, text] of [["grew", data.byShare ? "larger share" : "grew"], ["fell", data.byShare ? "smaller share" : "fell"], ["line", "within noise"]]) {
     $("difference-legend").appendChild(make("span")).append(swatch(`var(--${colour})`), text);

@@ -31,7 +31,7 @@ function quantity(value, unit) {
 function addLane(name, bars, figure) {
   const lane = make("div", "", "lane"), plot = make("div", "", "plot"), canvas = make("canvas"), label = make("span", name);
   const style = getComputedStyle(document.body), context = canvas.getContext("2d");
-  const colours = new Map([...STATES, "asleep", "counter"].map(kind => [kind, style.getPropertyValue("--" + kind)]));
+  const colours = new Map([...STATES, "sleeping", "counter"].map(kind => [kind, style.getPropertyValue("--" + kind)]));
   canvas.width = data.bins;
   canvas.height = 40;
   for (let bin = 0; bin < data.bins; bin++) {
@@ -57,7 +57,7 @@ function addThreadLane({ name, tid, states }) {
   const width = STATES.length + 1;
   addLane(`${name} (${tid})`, bin => {
     const shares = STATES.map((kind, index) => [kind, states[bin * width + index] / 100]);
-    return [...shares, ["asleep", Math.max(shares.reduce((rest, [, share]) => rest - share, states[bin * width + width - 1] / 100), 0)]];
+    return [...shares, ["sleeping", Math.max(shares.reduce((rest, [, share]) => rest - share, states[bin * width + width - 1] / 100), 0)]];
   }, range => percent(meanIn(range, bin => states[bin * width]), 100));
 }
 
@@ -70,7 +70,7 @@ function addSamplesLane() {
 
 function addCounterLane({ name, of, unit, values }) {
   const most = unit === "%" ? Math.max(100, ...values) : Math.max(...values);
-  const bars = bin => values[bin] === null ? [] : [["counter", values[bin] / most], ["asleep", 1 - values[bin] / most]];
+  const bars = bin => values[bin] === null ? [] : [["counter", values[bin] / most], ["sleeping", 1 - values[bin] / most]];
   addLane(of ? `${name} of ${of}` : name, bars, range => {
     const mean = meanIn(range, bin => values[bin]);
     return isNaN(mean) ? "?" : quantity(mean, unit);
@@ -119,7 +119,7 @@ function beginDrag(down) {
 
 function connectLanes() {
   $("timeline").hidden = !data.hasTimes;
-  for (const kind of [...STATES, "asleep"]) $("states").appendChild(make("span")).append(swatch(`var(--${kind})`), kind);
+  for (const kind of [...STATES, "sleeping"]) $("states").appendChild(make("span")).append(swatch(`var(--${kind})`), kind);
   $("ruler").append(...Array.from({ length: 8 }, (_, index) => make("span", moment(timeOf(index * data.bins / 8)))));
   $("from").max = $("to").max = data.bins;
   for (const slider of [$("from"), $("to")]) {

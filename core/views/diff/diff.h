@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "views/diff/measures.h"
+#include "views/diff/row.h"
 
 struct side {
 	struct store *store;
@@ -14,20 +14,6 @@ struct side {
 struct baseline {
 	struct side side;
 	bool by_share;
-};
-
-struct diff_row {
-	struct diff_key key;
-	/* These are real numbers in a comparison of counters, and integers in the others. */
-	union diff_value {
-		int64_t integer;
-		double real;
-	} before, after, change;
-	double change_pct, before_pct, after_pct, share_change;
-	/* 1 if sampling alone could explain the change; unknown if nothing was sampled */
-	int64_t noise;
-	double variance; /* of the change, from sampling */
-	double size;     /* the sum of both sides' figures, or of their shares with `by_share` */
 };
 
 /* Whether sampling alone could explain a change. */

@@ -56,20 +56,30 @@ static uint32_t release_in(const struct readers *readers, uint64_t address, uint
 	return release;
 }
 
-/* A reader may sleep, run, or have been preempted since its last sample. */
+static uint32_t release_of_wait(const struct readers *readers, struct wait wait,
+				const struct row *release)
+{
+	return wait.row && wait.row->address != release->address
+		       ? release_in(readers, release->address, wait.row->stack)
+		       : 0;
+}
+
+/*
+ * A reader may sleep, run, or have been preempted since its last sample. It may also run too
+ * briefly for a sample, and then sleep.
+ */
 static uint32_t release_of_thread(const struct readers *readers, const struct task *thread,
 				  int64_t from_ns, const struct row *release)
 {
 	struct wait wait = wait_at(thread, from_ns);
 	if (wait.row)
-		return wait.row->address == release->address
-			       ? 0
-			       : release_in(readers, release->address, wait.row->stack);
+		return release_of_wait(readers, wait, release);
+	int64_t middle_ns = from_ns + (release->time_ns - from_ns) / 2;
+	uint32_t found = release_of_wait(readers, wait_at(thread, middle_ns), release);
 	const struct track *samples = task_track(thread, LANETOP_ROLE_SAMPLE);
 	if (!samples || thread->def.end_ns < from_ns)
-		return 0;
+		return found;
 	struct cursor at = series_at(&samples->series, from_ns);
-	uint32_t found = 0;
 	for (at = at.row ? at : series_from(&samples->series, from_ns);
 	     !found && at.row && at.row->time_ns < release->time_ns; cursor_next(&at))
 		found = release_in(readers, release->address, at.row->stack);
