@@ -14,7 +14,7 @@
 # make install    installs under PREFIX and DESTDIR; make uninstall removes the files again
 # make deb        builds a Debian package
 
-VERSION := 1.0.0
+VERSION := 1.1.0
 ARCHES := x86_64 arm64
 NATIVE := $(subst aarch64,arm64,$(shell uname -m))
 ARCH := $(NATIVE)
@@ -34,6 +34,8 @@ JOBS ?= $(shell nproc)
 LIBRARIES := ncursesw inih libdw libelf libunwind libunwind-generic libtraceevent libzstd zlib liblzma \
 	libdeflate libprotobuf-c capstone libbpf libseccomp yajl libsixel
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
+# Debian keeps libiberty's headers in a folder of their own, and Fedora does not.
+LIBRARY_CFLAGS += -idirafter $(SYSROOT)/usr/include/libiberty
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lpfm -liberty -lm -ldl
 
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes

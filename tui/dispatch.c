@@ -216,9 +216,9 @@ static void toggle_baseline(struct screen *screen)
 {
 	struct selection *selection = &screen->selection;
 	bool had_baseline = selection->baseline.to_ns > 0;
-	selection->baseline =
-		viewport_has_range(&selection->view) ? selection->view.range : (struct span){ 0 };
-	viewport_set_range(&selection->view, (struct span){ 0 });
+	selection->baseline = viewport_has_range(&selection->view) ? selection->view.range
+								   : (struct time_span){ 0 };
+	viewport_set_range(&selection->view, (struct time_span){ 0 });
 	tabs_reset_sorting(screen->tabs);
 	/* Findings cannot be compared. */
 	if (selection->baseline.to_ns && is_shown(screen, &pane_findings))

@@ -46,7 +46,7 @@ int64_t save_recording(struct session *session, struct ui *ui, const char *typed
 }
 
 void save_export(struct session *session, struct ui *ui, const char *typed, const struct view *view,
-		 const struct query *query, struct span baseline)
+		 const struct query *query, struct time_span baseline)
 {
 	char path[PATH_MAX];
 	if (!prepare(session, ui, typed, path))

@@ -13,4 +13,4 @@
 int64_t save_recording(struct session *session, struct ui *ui, const char *typed);
 /* Exports the answer to a query. The ending of the file's name chooses the format. */
 void save_export(struct session *session, struct ui *ui, const char *typed, const struct view *view,
-		 const struct query *query, struct span baseline);
+		 const struct query *query, struct time_span baseline);

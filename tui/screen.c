@@ -56,7 +56,7 @@ static void lock_and_update_view(struct screen *screen)
 	screen->preferences.meter_rows = meters_rows(screen->store, screen->layout.all.height);
 	update_layout(screen);
 	view->run_has_ended = screen->run_state == RUN_FINISHED;
-	viewport_update(view, (struct span){ screen->store->begin_ns, screen->store->end_ns },
+	viewport_update(view, (struct time_span){ screen->store->begin_ns, screen->store->end_ns },
 			screen->layout.columns);
 	if (view->run_has_ended && view->live) {
 		viewport_fit(view, view->run);

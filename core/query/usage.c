@@ -25,7 +25,10 @@ static bool add_if_chosen(void *user, const struct tally *tally)
 	return true;
 }
 
-double usage_on_chosen_cpus(const struct query *query, const struct track *track)
+/*
+ * The weight of a track's samples, or of its running slices, on the CPUs that the filter chooses.
+ */
+static double usage_on_chosen_cpus(const struct query *query, const struct track *track)
 {
 	struct on_cpus sum = { &query->filter, track_has_role(track, LANETOP_ROLE_STATE), 0 };
 	series_tally(&track->series, query->from_ns, query->to_ns, add_if_chosen, &sum);

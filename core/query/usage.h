@@ -23,10 +23,6 @@ struct cpu_time {
 /* Takes the best source there is: thread states, the kernel's total, or a clock's samples. */
 struct cpu_time cpu_time_measure(const struct store *store, const struct query *query);
 
-/*
- * The weight of a track's samples, or of its running slices, on the CPUs that the filter chooses.
- */
-double usage_on_chosen_cpus(const struct query *query, const struct track *track);
 /* One thread's running time on the chosen CPUs, from its states. */
 struct usage usage_of_thread(const struct query *query, const struct task *thread);
 /* The time that one thread's samples of a clock stand for, on the chosen CPUs. */

@@ -223,7 +223,8 @@ static int64_t age_of(int32_t pid)
 	       (stat.birth_ticks + 1) * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
-struct module *space_jit(struct space *space)
+/* Gives the module that stands for the process's generated code. */
+static struct module *space_jit(struct space *space)
 {
 	if (space->jit)
 		return space->jit;

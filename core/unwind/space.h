@@ -58,5 +58,3 @@ const struct mapping *space_find(const struct space *space, uint64_t address);
 const struct image *space_find_image(const struct space *space, uint64_t address, uint64_t *linked);
 /* Does the same for a module's data, including its variables, and gives the module. */
 struct module *space_find_data(const struct space *space, uint64_t address, uint64_t *linked);
-/* Gives the module that stands for the process's generated code. */
-struct module *space_jit(struct space *space);

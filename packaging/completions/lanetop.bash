@@ -15,6 +15,7 @@ _lanetop_values() {
 	*' --pid '*) cat /proc/[0-9]*/comm 2>/dev/null | grep -x '[[:alnum:]_.+-]*' ;;
 	*' --format '* | *' --call-graph '* | *' --sort '*)
 		sed -E 's/\[[^]]*\]| \([^)]*\)//g; s/.*(  |Rows by )//; s/,| or / /g' <<<"$1" ;;
+	*' --of '*) echo markers syscalls waits frames all ;;
 	*' --tree '*) echo caller callee ;;
 	esac
 }

@@ -40,6 +40,7 @@ for line in $help; do
 	-e | --event) action='{_lanetop_names events}' ;;
 	*--pid) action=_pids ;;
 	--format | --call-graph | --sort) action="{_lanetop_words ${${${${${match[5]#*by }//\([^\)]#\)}//\[*\]}// or / }//,}}" ;;
+	--of) action='(markers syscalls waits frames all)' ;;
 	--tree) action="(${match[4]//\|/ })" ;;
 	*) action=_files ;;
 	esac

@@ -33,7 +33,7 @@ def interface(kit, recording):
         return kit.run(*arguments, "--csv", "--function", "main").out.split("\n")[0].strip().split(",")
     columns = {view: header("report", recording, "--view", view) for view in names(kit, "views")}
     columns.update({view + "_diff": kit.run("diff", recording, recording, "--view", view, "--csv").out.split()[0].split(",")
-                    for view in ("hotspots", "threads", "waits", "counters")})
+                    for view in ("hotspots", "threads", "waits", "counters", "tree", "stacks")})
     formats = re.findall(r"\w+", re.search("--format FORMAT +(.*)",
                                            kit.run("--help").out.split("What to print")[1])[1].replace(" or ", ","))
     return {"flags": flags, "settings": settings, "columns": columns,
@@ -41,7 +41,7 @@ def interface(kit, recording):
 
 
 def reports(kit, recording):
-    views = sorted(set(names(kit, "views")) - {"findings", "source"})
+    views = sorted(set(names(kit, "views")) - {"findings", "source", "assembly"})
     result = kit.report(",".join(views), recording, "--no-inline", "--function", "main")
     return {view: {"count": len(result.rows(view)), "estimated": result.table(view)["estimated"],
                    "rows": [{key: row[key] for key in row if key not in FREE_COLUMNS} for row in result.rows(view)[:ROWS_KEPT]]}

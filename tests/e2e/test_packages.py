@@ -4,10 +4,12 @@ import re
 import shutil
 import subprocess
 
+import managed
 import pytest
 from harness import BUILD, BUSY_CELL, ROOT, Terminal
 
 pytestmark = [pytest.mark.optimised, pytest.mark.slow]
+WITH_RUNTIMES = pytest.mark.needs("python3", "java", "javac")
 MACHINE = os.uname().machine.replace("aarch64", "arm64")
 
 
@@ -21,6 +23,12 @@ def assert_profiles(kit, program):
     kit.lanetop = program
     result = kit.json("hotspots,threads,waits", kit.workload("shares"), 0.3, who="user")
     assert result.rows("hotspots")[0]["symbol"] == "sixty" and result.rows("threads")[0]["running_ns"] and not result.err
+
+
+def assert_profiles_managed_code(kit):
+    for runtime in managed.find_runtimes()[:2]:
+        stacks = kit.stacks(*runtime.command(kit, "shares", 0.8), who="user")
+        assert stacks.count(re.escape(runtime.name("sixty"))) > 20, stacks.rows[:5]
 
 
 def files_under(folder):
@@ -40,9 +48,11 @@ def unpacked(kit, tarball):
     return (kit.folder / tarball.name.removesuffix(".tar.gz")).rename(kit.folder / "any $place; at all")
 
 
+@WITH_RUNTIMES
 def test_the_tarball_runs_from_anywhere_and_through_a_link(kit, unpacked):
     (kit.folder / "link").symlink_to(unpacked / "lanetop")
     assert_profiles(kit, kit.folder / "link")
+    assert_profiles_managed_code(kit)
     shutil.copy(unpacked / "lanetop", kit.folder / "alone")
     kit.finish(kit.start("./alone")).assert_refused(1, "whole folder")
 
@@ -71,6 +81,7 @@ def test_the_folder_shows_the_screen_on_a_machine_with_nothing(kit, terminal, un
 
 
 @pytest.mark.needs("root")
+@WITH_RUNTIMES
 def test_the_deb_installs_and_is_removed(kit, tarball):
     make("deb", f"DIST={tarball.parent}")
     (package,) = tarball.parent.glob("*.deb")
@@ -82,6 +93,7 @@ def test_the_deb_installs_and_is_removed(kit, tarball):
     dpkg = ["dpkg", f"--root={root}", "--log=/dev/null", "--no-triggers", "--path-include=*"]
     subprocess.run([*dpkg, "-i", package], check=True, capture_output=True)
     assert_profiles(kit, root / "usr/bin/lanetop")
+    assert_profiles_managed_code(kit)
     assert {"share/man/man1/lanetop.1.gz", "share/zsh/vendor-completions/_lanetop", "bin/lanetop-adb",
             f"lib/lanetop/dist/{tarball.name.removesuffix('.tar.gz')}/VERSION"} <= files_under(root / "usr")
     subprocess.run([*dpkg, "-P", "lanetop"], check=True, capture_output=True)
@@ -89,14 +101,16 @@ def test_the_deb_installs_and_is_removed(kit, tarball):
 
 
 @pytest.mark.needs("a git checkout")
+@WITH_RUNTIMES
 def test_make_install_from_a_clone_that_is_then_deleted(kit):
     clone, prefix = kit.folder / "clone", kit.folder / "prefix"
-    subprocess.run(["git", "-c", "safe.directory=*", "clone", "-q", ROOT, clone], check=True)
+    subprocess.run(["git", "-c", "safe.directory=*", "clone", "-q", "--depth=1", ROOT.as_uri(), clone], check=True)
     # Compiling everything again would take a minute. The copies are newer than the sources, so make only links them.
     shutil.copytree(BUILD / "obj", clone / "build/obj", copy_function=shutil.copy, ignore=shutil.ignore_patterns("*.d"))
     make("install", f"PREFIX={prefix}", "CFLAGS=-O0", folder=clone)
     shutil.rmtree(clone)
     assert_profiles(kit, prefix / "bin/lanetop")
+    assert_profiles_managed_code(kit)
 
     def ask(*question):
         return subprocess.check_output(["pkg-config", *question, "lanetop"], text=True,
@@ -131,7 +145,8 @@ def test_completions(kit, shell):
         for typed, rest in [("doct", "or"), ("--hea", "dless"), ("record --size-l", "imit"), ("--preset conc", "urrency"),
                             ("report --view summary,hots", "pots"), ("--plugins +thread_s", "tates"), ("list pres", "ets"),
                             ("--format js", "on"), ("--call-graph no", "ne"), ("--call-graph dw", "arf"),
-                            ("--sort dso,sy", "mbol"),
+                            ("--sort dso,sy", "mbol"), ("diff --fail-a", "bove"), ("export --with-s", "ource"),
+                            ("report --view assem", "bly"), ("report --of sysc", "alls"), ("record --trig", "ger"),
                             ("view bef", "ore.data"), ("report -i bef", "ore.data"), ("-e task-c", "lock"), ("-- sha256s", "um")]:
             terminal.wait("^ready$")
             terminal.type(f"lanetop {typed}\t")

@@ -58,19 +58,21 @@ def test_make_run_opens_the_demo(kit, terminal, refused):
     assert terminal.status() == 0
 
 
-@pytest.mark.parametrize("has_apt", [True, False])
-def test_missing_packages_are_installed_or_named(kit, has_apt):
+@pytest.mark.parametrize("manager", ["apt-get", "dnf", None])
+def test_missing_packages_are_installed_or_named(kit, manager):
     """The package tools are mocks here, since a test must not change the machine."""
     tools = kit.folder / "bin"
     tools.mkdir()
     for name in ("grep", "env"):
         (tools / name).symlink_to(shutil.which(name))
     mocks = {"id": "echo 0", "dpkg-query": 'case $4 in libinih-dev) ;; *) echo installed ;; esac'}
-    for name, script in {**mocks, **({"apt-get": 'echo "apt-get $*"'} if has_apt else {})}.items():
+    for name, script in {**mocks, **({manager: f'echo "{manager} $*"'} if manager else {})}.items():
         (tools / name).write_text(f"#!/bin/sh\n{script}\n")
         (tools / name).chmod(0o755)
     result = kit.finish(kit.start(ROOT / "packaging/packages", "install", "build", env={"PATH": str(tools)}))
-    if has_apt:
+    if manager == "dnf":
+        assert re.match("dnf install -y .* inih-devel ", result.out)
+    elif manager:
         assert result.status == 0 and re.search(r"Installing .*: libinih-dev\n[\s\S]*install .* libinih-dev\n", result.out)
     else:
         assert result.status != 0 and "needs these packages" in result.err and "libinih-dev" in result.err

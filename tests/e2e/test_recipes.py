@@ -150,7 +150,9 @@ def test_a_dropped_frame(kit, terminal):
     recipe.press(terminal, "8", "L", "L", "L")
     terminal.wait("glDrawArrays")
     recipe.press(terminal, "Tab", *">" * 6)
-    recipe.shows(terminal, r"GPU v[\s\S]*sin\(")
+    recipe.shows(terminal, r"GPU v.*Draw 3: [\s\S]* 1 special")
+    recipe.press(terminal, "t", "t")
+    terminal.wait(r"\[Shaders\][\s\S]*gl-frag")
 
 
 @pytest.mark.parametrize("who, flags", [("user", []), pytest.param("refused", ["--ptrace"], marks=pytest.mark.measures)])

@@ -30,7 +30,7 @@ TEST(the_parts_tile_the_screen_at_every_size)
 TEST(the_cursor_stays_in_the_run_and_on_the_screen)
 {
 	struct viewport view;
-	struct span run = { 0, 1 };
+	struct time_span run = { 0, 1 };
 	uint64_t seed = 4;
 	viewport_init(&view);
 	for (int step = 0; step < 100000; step++) {
@@ -59,7 +59,7 @@ TEST(a_range_covers_the_columns_at_both_ends)
 {
 	struct viewport view;
 	viewport_init(&view);
-	viewport_update(&view, (struct span){ 0, 5 * SECOND }, 56);
+	viewport_update(&view, (struct time_span){ 0, 5 * SECOND }, 56);
 	viewport_go_to_column(&view, 12);
 	viewport_toggle_range(&view);
 	viewport_move(&view, -2);

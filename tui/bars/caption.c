@@ -7,7 +7,7 @@ static void put_words(const struct pane *pane, struct pen *pen)
 {
 	const struct selection *selection = pane->selection;
 	const struct table *summary = &pane->answer->summary;
-	struct span baseline = pane->answer->question.baseline;
+	struct time_span baseline = pane->answer->question.baseline;
 	int64_t length_ns = summary->to_ns - summary->from_ns;
 	int64_t step_ns = length_ns < 100 * US ? 1 : length_ns < 100 * MS ? US : MS;
 	size_t tags = pane->answer->question.query.filter.task_count;

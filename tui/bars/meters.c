@@ -275,7 +275,7 @@ int meters_rows(const struct store *store, int screen_height)
 void meters_draw(struct canvas *canvas, struct rect area, const struct store *store,
 		 const struct viewport *view)
 {
-	struct span span = viewport_selected_past(view);
+	struct time_span span = viewport_selected_past(view);
 	if (viewport_follows_run(view))
 		span.from_ns = MAX(view->run.to_ns - RECENT_NS, view->run.from_ns);
 	struct query range = { .from_ns = span.from_ns, .to_ns = MAX(span.to_ns, span.from_ns) };

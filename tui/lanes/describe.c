@@ -71,7 +71,7 @@ static void describe_slice(const struct store *store, int64_t cursor_ns, const s
 			   const struct cursor *at, struct buffer *out)
 {
 	const struct row *row = at->row;
-	struct span span = event_span(store, at);
+	struct time_span span = event_span(store, at);
 	struct wait wait = wait_of_slice(store, cursor_ns, track, at);
 	if (wait.row && row->state != STATE_RUNNABLE) {
 		describe_wait(store, cursor_ns, &wait, out);
@@ -95,7 +95,7 @@ static void describe_slice(const struct store *store, int64_t cursor_ns, const s
 	}
 }
 
-static const char *why_no_event(const struct track *track, struct span column)
+static const char *why_no_event(const struct track *track, struct time_span column)
 {
 	if (track->task && track->task->def.end_ns <= column.from_ns)
 		return "ended";

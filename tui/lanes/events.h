@@ -16,13 +16,13 @@ static inline uint32_t stack_leaf_name(const struct store *store, uint32_t stack
 /*
  * Returns the row that covers the most of a span, among its first `most_rows`. `row` may be NULL.
  */
-struct cursor event_longest(const struct store *store, const struct track *track, struct span span,
-			    int most_rows);
+struct cursor event_longest(const struct store *store, const struct track *track,
+			    struct time_span span, int most_rows);
 /* Returns the row that the cursor stands for. Its `row` is NULL if there is none. */
 struct cursor event_at_cursor(const struct store *store, const struct viewport *view,
 			      const struct track *track);
 /* Returns the time that a row covers, clipped to the run. */
-struct span event_span(const struct store *store, const struct cursor *at);
+struct time_span event_span(const struct store *store, const struct cursor *at);
 /*
  * Returns the runnable slice that starts a running slice or ends a sleep, or NULL. That slice says
  * who woke the thread. On a track that is not of thread states, it returns the given row.

@@ -85,7 +85,7 @@ static void add_given_spans(struct search *search, const struct task *thread)
 {
 	const struct time_spans *spans =
 		map_pointer(search->wanted->spans_by_thread, thread->def.id);
-	struct span visible = viewport_visible_span(search->view);
+	struct time_span visible = viewport_visible_span(search->view);
 	for (size_t i = spans ? BISECT(at, spans->count, spans->items[at].to_ns <= visible.from_ns)
 			      : 0;
 	     spans && i < spans->count && spans->items[i].from_ns < visible.to_ns; i++)
@@ -97,7 +97,7 @@ static void add_given_spans(struct search *search, const struct task *thread)
 static void add_rows(struct search *search, const struct track *track)
 {
 	const struct viewport *view = search->view;
-	struct span span = viewport_visible_span(view);
+	struct time_span span = viewport_visible_span(view);
 	struct query visible = { span.from_ns, .to_ns = MIN(span.to_ns, view->run.to_ns) };
 	EACH_IN_RANGE(at, track, &visible) {
 		if (!row_matches(search, track, at.row))
@@ -153,7 +153,7 @@ void highlight_paint(const struct scene *scene, const struct lane *lane, struct 
 	if (!selection->highlight.kind)
 		return;
 	SCOPED_FREE double *shares = array_new((size_t)view->columns, sizeof(*shares));
-	struct span span = viewport_visible_span(view);
+	struct time_span span = viewport_visible_span(view);
 	struct query query = { span.from_ns, span.to_ns, .sources = selection->initial->sources,
 			       .event = selection->event };
 	struct query on_cpu = query_on_cpu(&query);

@@ -84,7 +84,8 @@ static const struct task *go_to_waker(const struct navigation *nav, const struct
 static const struct task *go_to_woken(const struct navigation *nav, const struct track *track,
 				      struct cursor at)
 {
-	struct span span = at.row && track->task ? event_span(nav->store, &at) : (struct span){ 0 };
+	struct time_span span =
+		at.row && track->task ? event_span(nav->store, &at) : (struct time_span){ 0 };
 	if (nav->view->cursor_exact)
 		span.from_ns = nav->view->cursor_ns;
 	int32_t tid = track->task ? track->task->def.tid : 0;
@@ -136,7 +137,7 @@ static void toggle_live(const struct navigation *nav)
 	else
 		nav->view->live = !nav->view->live;
 	if (nav->view->live)
-		viewport_set_range(nav->view, (struct span){ 0 });
+		viewport_set_range(nav->view, (struct time_span){ 0 });
 }
 
 const struct task *navigate(const struct navigation *nav, enum action action)
@@ -159,7 +160,7 @@ const struct task *navigate(const struct navigation *nav, enum action action)
 	else if (action == ACTION_RANGE)
 		viewport_toggle_range(view);
 	else if (action == ACTION_BACK)
-		viewport_set_range(view, (struct span){ 0 });
+		viewport_set_range(view, (struct time_span){ 0 });
 	else if (action == ACTION_PAUSE)
 		toggle_live(nav);
 	else if (action == ACTION_RANGE_SLICE ||

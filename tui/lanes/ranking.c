@@ -27,7 +27,8 @@ static uint64_t rank_of(int64_t running_ns, int64_t length_ns)
 	return rank;
 }
 
-static bool is_due(struct span ranked, const struct viewport *view, struct span span, bool is_wide)
+static bool is_due(struct time_span ranked, const struct viewport *view, struct time_span span,
+		   bool is_wide)
 {
 	int64_t passed_ns = span.to_ns - ranked.to_ns;
 	/* At the start of a live run, the order follows each new measurement. */
@@ -46,7 +47,7 @@ static bool is_due(struct span ranked, const struct viewport *view, struct span 
  */
 void ranking_update(struct ranking *ranking, const struct store *store, const struct viewport *view)
 {
-	struct span span = viewport_selected_past(view);
+	struct time_span span = viewport_selected_past(view);
 	if (viewport_follows_run(view))
 		span.from_ns = MAX(span.to_ns - LIVE_WINDOW_NS, 0);
 	if (!store_is_wide(store))

@@ -6,8 +6,8 @@
 
 /* A zeroed ranking is empty. */
 struct ranking {
-	struct map ranks;   /* Maps a task's id to its rank. A higher rank comes first. */
-	struct span ranked; /* The time that the ranks describe. */
+	struct map ranks;        /* Maps a task's id to its rank. A higher rank comes first. */
+	struct time_span ranked; /* The time that the ranks describe. */
 };
 
 /* The order changes only rarely, so that the lanes stay still long enough to be read. */

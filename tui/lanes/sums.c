@@ -124,7 +124,7 @@ void sums_fill(struct lane_sums *sums, const struct lane *lane)
 }
 
 /* The running time of a lane's threads that lies outside their running slices. */
-static int64_t switching_ns(const struct lane *lane, struct span span)
+static int64_t switching_ns(const struct lane *lane, struct time_span span)
 {
 	struct query range = { .from_ns = span.from_ns, .to_ns = span.to_ns };
 	size_t members = lane->kind == LANE_PROCESS ? lane->descendants : 0;
@@ -138,7 +138,7 @@ static int64_t switching_ns(const struct lane *lane, struct span span)
 struct label lane_figure(const struct store *store, const struct viewport *view,
 			 const struct lane *lane)
 {
-	struct span span = viewport_selected_past(view);
+	struct time_span span = viewport_selected_past(view);
 	struct bin bin = { 0 };
 	int64_t length_ns = MAX(span.to_ns - span.from_ns, 1);
 	struct lane_sums sums = { store, .bins = { span.from_ns, length_ns, 1, &bin } };

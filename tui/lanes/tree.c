@@ -366,7 +366,7 @@ static void free_charts(struct lane_tree *tree)
 
 void lane_tree_build(struct lane_tree *tree)
 {
-	struct span span = viewport_visible_span(&tree->selection->view);
+	struct time_span span = viewport_visible_span(&tree->selection->view);
 	struct query visible = { span.from_ns, span.to_ns,
 				 .filter = tree->selection->initial->filter };
 	free_charts(tree);

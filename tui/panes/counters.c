@@ -62,7 +62,7 @@ static void draw_plot(const struct pane *pane, const struct track *track, unsign
 	if (!items)
 		return;
 	if (viewport_has_range(view) || width != view->columns) {
-		struct span range = viewport_selected_past(view);
+		struct time_span range = viewport_selected_past(view);
 		bins.from_ns = range.from_ns;
 		bins.step_ns = MAX((range.to_ns - range.from_ns) / width, 1);
 	}

@@ -14,7 +14,7 @@ static struct label state_at(const struct store *store, struct cursor at)
 {
 	if (!at.row || at.row->state == STATE_NONE)
 		return (struct label){ "an unknown state" };
-	struct span span = event_span(store, &at);
+	struct time_span span = event_span(store, &at);
 	return label_printf("%s for %s", state_name(at.row->state),
 			    format_duration(span.to_ns - span.from_ns).text);
 }
@@ -134,7 +134,7 @@ static void add_lock(const struct pane *pane, const struct track *track, const s
  * sample.
  */
 static const struct row *sample_in(const struct pane *pane, const struct task *thread,
-				   struct span span)
+				   struct time_span span)
 {
 	const struct track *samples = thread ? task_track(thread, LANETOP_ROLE_SAMPLE) : NULL;
 	if (!samples)
@@ -150,7 +150,7 @@ static void add_event(const struct pane *pane, const struct track *track, const 
 		      struct lines *lines)
 {
 	const struct row *row = at->row;
-	struct span span = event_span(pane->store, at);
+	struct time_span span = event_span(pane->store, at);
 	const char *remark = cursor_end_ns(at) == FOREVER ? ", and it has not ended" : "";
 	if (track->series.steps)
 		FIELD(lines, "Time", "%s to %s%s", format_moment(span.from_ns, US).text,
@@ -190,7 +190,7 @@ static void add_event(const struct pane *pane, const struct track *track, const 
 
 static void add_activity(const struct pane *pane, const struct track *track, struct lines *lines)
 {
-	struct span span = viewport_selected_past(&pane->selection->view);
+	struct time_span span = viewport_selected_past(&pane->selection->view);
 	struct query range = { .from_ns = span.from_ns, .to_ns = span.to_ns };
 	struct track_activity activity = track_activity(pane->store, &range, track);
 	if (activity.count)

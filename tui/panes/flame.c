@@ -31,7 +31,8 @@ struct flame {
 	struct map colours; /* The modules get their colours in the order in which they are first
 			       drawn. */
 
-	struct span ignored_baseline; /* The user has chosen another view while this was set. */
+	struct time_span
+		ignored_baseline; /* The user has chosen another view while this was set. */
 
 	/* The layout, which is computed before each operation. */
 	const ROW *rows;
@@ -253,8 +254,8 @@ static bool offers_view(const struct pane *pane, int view)
 /* Each new baseline opens the comparison. */
 static int shown_view(const struct pane *pane)
 {
-	struct span baseline = pane->selection->baseline;
-	struct span ignored = ((const struct flame *)pane->state)->ignored_baseline;
+	struct time_span baseline = pane->selection->baseline;
+	struct time_span ignored = ((const struct flame *)pane->state)->ignored_baseline;
 	if (baseline.to_ns &&
 	    (baseline.from_ns != ignored.from_ns || baseline.to_ns != ignored.to_ns))
 		return AGAINST_BASELINE;
@@ -268,7 +269,7 @@ static void show_view(struct pane *pane, int view)
 {
 	struct flame *flame = pane->state;
 	flame->ignored_baseline =
-		view == AGAINST_BASELINE ? (struct span){ 0 } : pane->selection->baseline;
+		view == AGAINST_BASELINE ? (struct time_span){ 0 } : pane->selection->baseline;
 	if (view != shown_view(pane))
 		pane->selection->event =
 			view ? events[view] : query_on_cpu(pane->selection->initial).event;
@@ -280,7 +281,7 @@ static void ask(const struct pane *pane, struct question *question)
 	if (starts_with_processes(pane))
 		memcpy(&question->query.sort, &by_process, sizeof(by_process));
 	if (shown_view(pane) != AGAINST_BASELINE)
-		question->baseline = (struct span){ 0 };
+		question->baseline = (struct time_span){ 0 };
 	question->query.without_start_up = true;
 	question->query.bottom_up = pane->mode == BOTTOM_UP;
 	selection_apply_grouping(pane->selection, &question->query, true);

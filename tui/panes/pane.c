@@ -70,7 +70,7 @@ void pane_question(const struct pane *pane, struct question *question)
 	if (pane->type->ask)
 		pane->type->ask(pane, question);
 	if (!diff_can_compare(question->view))
-		question->baseline = (struct span){ 0 };
+		question->baseline = (struct time_span){ 0 };
 }
 
 void pane_prepare(struct pane *pane)
@@ -142,8 +142,9 @@ bool track_announces_waits(const struct track *track)
 void pane_select_time(struct pane *pane, int64_t from_ns, int64_t length_ns)
 {
 	struct viewport *view = &pane->selection->view;
-	viewport_fit(view, (struct span){ MAX(from_ns - length_ns, 0), from_ns + 2 * length_ns });
-	viewport_set_range(view, (struct span){ from_ns, from_ns + length_ns });
+	viewport_fit(view,
+		     (struct time_span){ MAX(from_ns - length_ns, 0), from_ns + 2 * length_ns });
+	viewport_set_range(view, (struct time_span){ from_ns, from_ns + length_ns });
 }
 
 void pane_open(struct pane *pane, const struct pane_link *link)

@@ -57,7 +57,7 @@ void stretch_rows_ask(const struct pane *pane, struct question *question)
 	const struct stretch_page *before = pane->state;
 	if (!pane->page.lines.all.count)
 		return;
-	struct span span = viewport_selected_span(&before->view);
+	struct time_span span = viewport_selected_span(&before->view);
 	question->query.from_ns = span.from_ns;
 	question->query.to_ns = span.to_ns;
 	question->query.filter.tasks = before->tag_count ? before->tags : NULL;

@@ -43,7 +43,7 @@ void selection_init(struct selection *selection, const struct query *initial)
 	viewport_init(&selection->view);
 	if (initial->from_ns || initial->to_ns != FOREVER)
 		viewport_set_range(&selection->view,
-				   (struct span){ initial->from_ns, initial->to_ns });
+				   (struct time_span){ initial->from_ns, initial->to_ns });
 }
 
 void selection_free(struct selection *selection)
@@ -54,7 +54,7 @@ void selection_free(struct selection *selection)
 
 void selection_query(const struct selection *selection, struct query *query)
 {
-	struct span span = viewport_selected_span(&selection->view);
+	struct time_span span = viewport_selected_span(&selection->view);
 	/* Questions are compared as bytes, so the padding must be copied too. */
 	memcpy(query, selection->initial, sizeof(*query));
 	query->from_ns = span.from_ns;

@@ -36,7 +36,7 @@ struct selection {
 	const struct query *initial; /* The filters and sort keys from the command line. */
 	struct viewport view;
 	/* The time that the panes compare with. It is empty if there is none. */
-	struct span baseline;
+	struct time_span baseline;
 	const uint32_t *tags; /* The ids of the tagged threads and processes. */
 	size_t tag_count;
 	VEC(struct filter_step) steps; /* The last one applies. Undo removes it. */

@@ -53,11 +53,11 @@ static void keep_cursor_visible(struct viewport *view)
 	scroll_to(view,
 		  CLAMP(view->from_ns, column_ns - (view->columns - 1) * view->step_ns, column_ns));
 	if (view->selecting) {
-		struct span cursor = viewport_cursor_span(view);
+		struct time_span cursor = viewport_cursor_span(view);
 		if (view->cursor_exact)
 			cursor.from_ns = cursor.to_ns = view->cursor_ns;
-		view->range = (struct span){ MIN(view->anchor.from_ns, cursor.from_ns),
-					     MAX(view->anchor.to_ns, cursor.to_ns) };
+		view->range = (struct time_span){ MIN(view->anchor.from_ns, cursor.from_ns),
+						  MAX(view->anchor.to_ns, cursor.to_ns) };
 	}
 }
 
@@ -68,7 +68,7 @@ void viewport_init(struct viewport *view)
 	};
 }
 
-void viewport_update(struct viewport *view, struct span run, int columns)
+void viewport_update(struct viewport *view, struct time_span run, int columns)
 {
 	view->run = run;
 	view->columns = columns;
@@ -133,7 +133,7 @@ void viewport_zoom(struct viewport *view, bool in)
 	keep_cursor_visible(view);
 }
 
-void viewport_fit(struct viewport *view, struct span span)
+void viewport_fit(struct viewport *view, struct time_span span)
 {
 	int64_t below_ns;
 	view->step_ns = step_from(fit_steps,
@@ -153,36 +153,37 @@ void viewport_fit(struct viewport *view, struct span span)
 void viewport_toggle_range(struct viewport *view)
 {
 	view->selecting = !view->selecting;
-	view->anchor = view->cursor_exact ? (struct span){ view->cursor_ns, view->cursor_ns + 1 }
-					  : viewport_cursor_span(view);
+	view->anchor = view->cursor_exact
+			       ? (struct time_span){ view->cursor_ns, view->cursor_ns + 1 }
+			       : viewport_cursor_span(view);
 	put_cursor(view, view->cursor_ns, view->cursor_exact);
 }
 
-void viewport_set_range(struct viewport *view, struct span span)
+void viewport_set_range(struct viewport *view, struct time_span span)
 {
 	view->selecting = false;
 	view->range = span;
 }
 
-struct span viewport_selected_span(const struct viewport *view)
+struct time_span viewport_selected_span(const struct viewport *view)
 {
 	if (viewport_has_range(view))
 		return view->range;
-	return (struct span){ MAX(view->from_ns, view->run.from_ns),
-			      MIN(viewport_visible_span(view).to_ns, view->run.to_ns) };
+	return (struct time_span){ MAX(view->from_ns, view->run.from_ns),
+				   MIN(viewport_visible_span(view).to_ns, view->run.to_ns) };
 }
 
-struct span viewport_selected_past(const struct viewport *view)
+struct time_span viewport_selected_past(const struct viewport *view)
 {
-	struct span span = viewport_selected_span(view);
-	return (struct span){ span.from_ns, MIN(span.to_ns, view->run.to_ns) };
+	struct time_span span = viewport_selected_span(view);
+	return (struct time_span){ span.from_ns, MIN(span.to_ns, view->run.to_ns) };
 }
 
-struct span viewport_cursor_span(const struct viewport *view)
+struct time_span viewport_cursor_span(const struct viewport *view)
 {
 	int64_t from_ns = align(view, view->cursor_ns);
-	return (struct span){ MAX(from_ns, view->run.from_ns),
-			      MIN(from_ns + view->step_ns, view->run.to_ns) };
+	return (struct time_span){ MAX(from_ns, view->run.from_ns),
+				   MIN(from_ns + view->step_ns, view->run.to_ns) };
 }
 
 int viewport_column(const struct viewport *view, int64_t time_ns)

@@ -58,7 +58,7 @@ static void work(struct worker *worker, struct answer *answer)
 	answer->end_ns = worker->store->end_ns;
 	store_unlock(worker->store);
 	const struct question *question = &answer->question;
-	struct span baseline = question->baseline;
+	struct time_span baseline = question->baseline;
 	struct side before = { worker->store, baseline.from_ns, baseline.to_ns };
 	struct side after = { worker->store, query.from_ns, query.to_ns };
 	int err = 0;

@@ -17,7 +17,8 @@ struct question {
 	struct query query;
 	/* From sources_generation. It changes when new symbols may be found. */
 	unsigned generation;
-	struct span baseline; /* If it is not empty, the table is a comparison with this time. */
+	struct time_span
+		baseline; /* If it is not empty, the table is a comparison with this time. */
 };
 
 struct answer {

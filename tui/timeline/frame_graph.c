@@ -32,7 +32,7 @@ static int budget_row(const struct shown_lane *shown)
 
 static double top_ns(const struct scene *scene, const struct shown_lane *shown)
 {
-	struct span span = viewport_visible_span(&scene->selection->view);
+	struct time_span span = viewport_visible_span(&scene->selection->view);
 	double shortest_ns;
 	double longest_ns;
 	series_extremes(&shown->lane->track->series, span.from_ns, span.to_ns, &shortest_ns,

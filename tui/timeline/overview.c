@@ -41,7 +41,7 @@ void overview_draw(struct pen pen, const struct store *store, const struct viewp
 	double most = 0;
 	for (size_t i = 0; i < bins.count; i++)
 		most = fmax(most, items[i].sum);
-	struct span visible = viewport_visible_span(view);
+	struct time_span visible = viewport_visible_span(view);
 	int first =
 		(int)CLAMP((visible.from_ns - bins.from_ns) / bins.step_ns, 0, view->columns - 2);
 	int last = (int)CLAMP((visible.to_ns - 1 - bins.from_ns) / bins.step_ns, first + 1,

@@ -42,7 +42,7 @@ static void colour_by_slice(const struct lane_sums *sums, size_t index, struct p
 {
 	const struct store *store = sums->store;
 	int64_t from_ns = sums->bins.from_ns + (int64_t)index * sums->bins.step_ns;
-	struct span time = { from_ns, from_ns + sums->bins.step_ns };
+	struct time_span time = { from_ns, from_ns + sums->bins.step_ns };
 	struct cursor longest = event_longest(store, sums->track, time, MAX_SLICES_SCANNED);
 	if (!longest.row)
 		return;

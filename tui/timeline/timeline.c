@@ -79,7 +79,7 @@ static void draw_ticks(const struct timeline *timeline)
 	const struct viewport *view = &timeline->selection->view;
 	struct line line = begin_line(timeline, timeline->layout->ruler, 1);
 	int cursor = viewport_column(view, view->cursor_ns);
-	struct span range = viewport_selected_past(view);
+	struct time_span range = viewport_selected_past(view);
 	if (viewport_has_range(view))
 		pen_printf(&line.name, ACCENT | BOLD, " range %s",
 			   format_duration(MAX(range.to_ns - range.from_ns, 0)).text);

@@ -1,7 +1,7 @@
 /* Demangles C++ and Rust names with libiberty. */
 #include "base/names/demangle.h"
 
-#include <libiberty/demangle.h>
+#include <demangle.h>
 #include <setjmp.h>
 
 #include "base/text.h"

@@ -3,6 +3,7 @@
  * name can become markup.
  */
 
+#include "base/frames/base64.h"
 #include "export/formats.h"
 #include "export/gzip.h"
 #include "export/html/data.h"
@@ -22,26 +23,13 @@ EMBED(page_script,
 		      FILE_OF_PAGE("pie.js") FILE_OF_PAGE("waits.js") FILE_OF_PAGE("code.js")
 			      FILE_OF_PAGE("comparison.js") FILE_OF_PAGE("report.js"));
 
-static void print_base64(FILE *out, const struct buffer *data)
-{
-	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	for (size_t at = 0; at < data->size; at += 3) {
-		uint8_t bytes[3] = { 0 };
-		size_t count = MIN(data->size - at, sizeof(bytes));
-		memcpy(bytes, data->data + at, count);
-		uint32_t bits = (uint32_t)bytes[0] << 16 | (uint32_t)bytes[1] << 8 | bytes[2];
-		for (size_t i = 0; i < 4; i++)
-			fputc(i <= count ? digits[bits >> (18 - 6 * i) & 63] : '=', out);
-	}
-}
-
 /* The JSON is first written to the export's memory, where the page then replaces it. */
 static void write_page(struct export *export, const struct store *store, const struct query *query,
 		       struct table *notes)
 {
 	FILE *out = export->out;
 	SCOPED(buffer_free) struct buffer packed = { 0 };
+	SCOPED(buffer_free) struct buffer text = { 0 };
 	page_data_write(export, store, query, notes);
 	if (query_will_repeat(query))
 		return;
@@ -50,7 +38,9 @@ static void write_page(struct export *export, const struct store *store, const s
 	buffer_truncate(data, 0);
 	fprintf(out, "%s<style>\n%s</style>\n<script id=\"data\" type=\"application/gzip\">",
 		page_markup, page_style);
-	print_base64(out, &packed);
+	base64_encode(&text, packed.data, packed.size);
+	notes->failed |= text.failed;
+	fputs(buffer_text(&text), out);
 	fprintf(out, "</script>\n<script>\n%s</script>\n", page_script);
 }
 

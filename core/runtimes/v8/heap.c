@@ -86,7 +86,7 @@ bool v8_read_bytes(const struct v8_heap *heap, uint64_t array, struct buffer *ou
 			     LARGEST_ARRAY_BYTES, out);
 }
 
-bool v8_is_string(const struct v8_heap *heap, uint64_t object)
+static bool v8_is_string(const struct v8_heap *heap, uint64_t object)
 {
 	return v8_type_of(heap, object) < FIRST_TYPE_OF_NO_STRING;
 }

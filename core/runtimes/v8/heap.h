@@ -59,7 +59,6 @@ uint64_t v8_item(const struct v8_heap *heap, uint64_t array, uint64_t index);
 /* Appends the contents of an array of bytes. */
 bool v8_read_bytes(const struct v8_heap *heap, uint64_t array, struct buffer *out);
 
-bool v8_is_string(const struct v8_heap *heap, uint64_t object);
 uint32_t v8_string_length(const struct v8_heap *heap, uint64_t string);
 /* Gets a string's characters piece by piece. Each of them is `width` bytes wide. */
 typedef void v8_text_visitor(void *user, const void *characters, size_t count, size_t width);
