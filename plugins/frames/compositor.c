@@ -108,6 +108,7 @@ static void take_times(struct compositor *compositor, const char *text, int64_t 
 		surface_add_frame(surface, (struct frame){ .end_ns = shown_ns[i] });
 	compositor->since_ns = shown_ns[count - 1];
 	compositor->heard_ns = now_ns;
+	text_copy(compositor->heard_layer, sizeof(compositor->heard_layer), compositor->layer);
 }
 
 void compositor_poll(struct compositor *compositor, int64_t now_ns)
@@ -129,12 +130,18 @@ void compositor_poll(struct compositor *compositor, int64_t now_ns)
 		choose_layer(compositor, text, now_ns);
 }
 
+/* The first answer may be to a question from before the end, and so lack the last frames. */
 void compositor_finish(struct compositor *compositor)
 {
 	const struct lanetop_host *host = compositor->host;
-	compositor->due_ns = 0;
-	for (int64_t until_ns = host->now(host) + SECOND;
-	     compositor->layer[0] && !compositor->due_ns && host->now(host) < until_ns;
-	     usleep(5000))
-		compositor_poll(compositor, host->now(host));
+	int64_t until_ns = host->now(host) + 2 * SECOND;
+	for (int answer = 0; answer < 2; answer++) {
+		if (compositor->heard_layer[0])
+			text_copy(compositor->layer, sizeof(compositor->layer),
+				  compositor->heard_layer);
+		compositor->due_ns = 0;
+		for (; compositor->layer[0] && !compositor->due_ns && host->now(host) < until_ns;
+		     usleep(5000))
+			compositor_poll(compositor, host->now(host));
+	}
 }

@@ -13,8 +13,9 @@ struct compositor {
 	const struct lanetop_host *host;
 	const struct lanetop_android *android;
 	const struct task_table *tasks;
-	char layer[400]; /* the layer that is polled; empty while one is being chosen */
-	int32_t pid;     /* the process that owns the layer */
+	char layer[400];       /* the layer that is polled; empty while one is being chosen */
+	char heard_layer[400]; /* the last layer that had frames, or "" */
+	int32_t pid;           /* the process that owns the layer */
 	unsigned tries;
 	int64_t due_ns;
 	int64_t since_ns; /* only frames that were shown after this time are new */
