@@ -4,11 +4,14 @@
 #include <sys/uio.h>
 
 #include "base/procfs.h"
+#include "base/text.h"
 #include "runtimes/late_observation.h"
 #include "unwind/interleave.h"
 #include "unwind/libunwind_step.h"
 #include "unwind/managed.h"
 
+#define CANCELLABLE_WORDS 16
+#define MOST_SYSTEM_CALLS 1024
 #define RETRY_NS (100 * MS)
 #define POLL_PERIOD_NS (20 * MS)
 #define RETIRE_PERIOD_NS SECOND
@@ -357,4 +360,32 @@ int stacks_system_call(struct stacks *stacks, uint32_t process, uint64_t pc)
 	if (!mapping || !module_open(mapping->module))
 		return -1;
 	return module_system_call_at(mapping->module, mapping_offset(mapping, pc - 1));
+}
+
+/*
+ * From glibc 2.41 on, one function makes all the calls at which a thread can be cancelled. The
+ * number is its seventh argument, and so lies just above its return address.
+ */
+int stacks_cancellable_call(struct stacks *stacks, uint32_t process, uint64_t pc,
+			    const uint8_t *stack, size_t stack_bytes)
+{
+	const struct space *space = stacks_space(stacks, process);
+	const struct mapping *mapping = space ? space_find(space, pc - 1) : NULL;
+	if (!mapping ||
+	    strcmp(text_base_name(module_info(mapping->module)->path), "libc.so.6") != 0)
+		return -1;
+	uint64_t words[CANCELLABLE_WORDS] = { 0 };
+	memcpy(words, stack, MIN(stack_bytes, sizeof(words)));
+	for (size_t i = 0; i + 1 < MIN(stack_bytes / sizeof(*words), CANCELLABLE_WORDS); i++) {
+		const struct mapping *caller = space_find(space, words[i] - 1);
+		uint64_t linked;
+		if (!caller || !space_find_image(space, words[i] - 1, &linked) ||
+		    module_call_before(caller->module, linked + 1, &(int32_t){ 0 }) == CALL_NONE)
+			continue;
+		if (caller->module != mapping->module)
+			break;
+		if (words[i + 1] < MOST_SYSTEM_CALLS)
+			return (int)words[i + 1];
+	}
+	return -1;
 }

@@ -60,3 +60,6 @@ const struct space *stacks_space(struct stacks *stacks, uint32_t process);
  * number is in a register and not in the code, so it gives 0 for every system call.
  */
 int stacks_system_call(struct stacks *stacks, uint32_t process, uint64_t pc);
+/* The same for a call on x86-64 that the C library has the number of on its stack. */
+int stacks_cancellable_call(struct stacks *stacks, uint32_t process, uint64_t pc,
+			    const uint8_t *stack, size_t stack_bytes);

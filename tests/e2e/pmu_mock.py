@@ -31,7 +31,7 @@ class Cpu:
     def pmu(self, name, kind, events=None, cpu=-1, **files):
         """`events` gives each name's code and rate."""
         files = {"type": kind, "format/event": "config:0-7,32-35", "format/umask": "config:8-15", "format/edge": "config:18",
-                 **({"cpus": cpu} if cpu >= 0 else {}), **files}
+                 "perf_event_mux_interval_ms": 4, **({"cpus": cpu} if cpu >= 0 else {}), **files}
         for event, (code, rate) in (events or {}).items():
             files[f"events/{event}"] = f"event={code & 255:#x},umask={code >> 8:#x}"
             self.counts(kind, code, rate, cpu=cpu)

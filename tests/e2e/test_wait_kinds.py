@@ -1,6 +1,6 @@
 """The rarer kinds of wait, locks that processes share, the readers of a lock, and spinning at barriers."""
 import pytest
-from harness import MS
+from harness import MS, NATIVE_ONLY, ROOT
 
 LEVELS = ["root", "user"]
 
@@ -49,3 +49,13 @@ def test_spinning_at_a_barrier(kit, barrier, words):
     spin = result.by("findings", "kind")["spin"]
     assert spin["share_pct"] == pytest.approx(45, abs=10) and words in spin["text"]
     assert sum(row["overhead_ns"] for row in result.rows("concurrency")) > 500 * MS
+
+
+@pytest.mark.needs("root", "x86_64-linux-gnu-gcc")
+@pytest.mark.parametrize("has_threads", [0, 1])
+def test_a_call_whose_number_is_not_in_the_code(kit, has_threads):
+    """The one wait is too short for a poll, so only its stack can tell the call."""
+    kit.compile(kit.folder / "libc.so.6", ROOT / "tests/mocks/cancellable.c", "-shared", "-fPIC", "-Wl,-soname,mock")
+    script = f"import ctypes; ctypes.CDLL('./libc.so.6').nap({has_threads})"
+    result = kit.json("waits", "--set", "locks.poll=1000", *NATIVE_ONLY, "/usr/bin/python3", "-c", script)
+    assert ("sleep", "nanosleep") in result.values("waits", "kind object")

@@ -193,7 +193,11 @@ def test_kittys_protocol(kit, terminal):
 
 def test_sixels_are_used_once_the_terminal_says_that_it_has_them(kit, terminal):
     open_snapshot(kit, terminal)
-    assert sent(kit, rb"\x1b\[c") and terminal.wait("▀")
+    assert sent(kit, rb"\x1b\[c")
+    terminal.type("\x1b[?1;2;4cj")  # what tmux answers, and then a key
+    terminal.wait("After draw 2[\\s\\S]*▀")
+    terminal.keys("k")
+    terminal.wait("After draw 1")
     terminal.type("\x1b[?62;4;22c")
     data = sent(kit, rb"\x1bP[^\x1b]*\x1b\\")[0]
     dots, palette = ctypes.POINTER(ctypes.c_ubyte)(), ctypes.POINTER(ctypes.c_ubyte)()

@@ -278,14 +278,18 @@ static struct input read_mouse(bool sgr)
 			   : mouse_input(numbers[0], numbers[1], numbers[2], sgr && last == 'm');
 }
 
-/* Reads the rest of the list. Its first number is the terminal's model, and "c" ends it. */
+/*
+ * Reads the rest of the list. Its first number is the terminal's model, and "c" ends it. tmux is
+ * model 1, and claims to have sixels whether or not the terminal around it does.
+ */
 static struct input read_features(struct terminal *terminal)
 {
 	timeout(REST_OF_SEQUENCE_MS);
-	for (int count = 0, number = 0, last = ';'; last == ';' || (last >= '0' && last <= '9');) {
+	for (int model = 0, number = 0, last = ';'; last == ';' || (last >= '0' && last <= '9');) {
 		last = getch();
 		bool is_digit = last >= '0' && last <= '9';
-		terminal->has_sixel |= !is_digit && count++ && number == FEATURE_SIXEL;
+		terminal->has_sixel |= !is_digit && model > 1 && number == FEATURE_SIXEL;
+		model = is_digit || model ? model : number;
 		number = is_digit ? number % 10000 * 10 + last - '0' : 0;
 	}
 	timeout(0);

@@ -130,10 +130,10 @@ static void translate_arithmetic(const cs_insn *decoded, struct instruction *out
 }
 
 /*
- * Capstone 4 knows neither pointer authentication nor SVE. Of the instructions that it rejects,
- * only these matter. The others are taken to go on to the next instruction.
+ * Capstone 4 knows neither pointer authentication nor SVE. Only these of their instructions matter,
+ * so they are decoded here, whichever version there is. Returns false for any other.
  */
-static void translate_newer_instruction(uint32_t word, struct instruction *out)
+static bool translate_newer_instruction(uint32_t word, struct instruction *out)
 {
 	if ((word & 0xfffffbff) == 0xd65f0bff) { /* RETAA and RETAB */
 		out->flow = FLOW_RETURN;
@@ -146,19 +146,22 @@ static void translate_newer_instruction(uint32_t word, struct instruction *out)
 	} else if (word >> 16 == 0) { /* UDF */
 		out->flow = FLOW_STOP;
 		out->is_padding = !word;
+	} else {
+		return (word & 0xffffc000) ==
+		       0xdac10000; /* Signing a pointer leaves it a pointer. */
 	}
+	return true;
 }
 
 void decode_arm64(const struct decoder *decoder, const uint8_t *bytes, struct instruction *out)
 {
 	cs_insn *decoded = decoder->decoded;
 	out->size_bytes = 4;
-	if (!cs_disasm_iter(decoder->capstone, &bytes, &(size_t){ out->size_bytes },
-			    &(uint64_t){ out->address }, decoded)) {
-		translate_newer_instruction(code_word(bytes), out);
-		return;
-	}
-	if (translate_flow(decoded, out))
+	/* An instruction that Capstone rejects is taken to go on to the next. */
+	if (translate_newer_instruction(code_word(bytes), out) ||
+	    !cs_disasm_iter(decoder->capstone, &bytes, &(size_t){ out->size_bytes },
+			    &(uint64_t){ out->address }, decoded) ||
+	    translate_flow(decoded, out))
 		return;
 	out->is_padding = decoded->id == ARM64_INS_NOP;
 	out->is_system_call = decoded->id == ARM64_INS_SVC;

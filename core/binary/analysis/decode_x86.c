@@ -5,6 +5,9 @@
 #include "binary/x86.h"
 
 #define TWO_BYTE_OPCODE 0x0f
+#if CS_API_MAJOR < 5
+#define X86_INS_UD1 X86_INS_UD2B
+#endif
 
 /* Capstone's names for each register and its parts, in the order in which perf numbers them. */
 #define PARTS(number, ...) PARTS_(number + 1, __VA_ARGS__)
@@ -120,7 +123,7 @@ static bool translate_flow(const struct decoder *decoder, const uint8_t *followi
 		read_operand(arch, operand, REGISTER_PC, out);
 		return true;
 	case X86_INS_UD0:
-	case X86_INS_UD2B:
+	case X86_INS_UD1:
 		/* Capstone 4 leaves out the operand of these two. clang's traps have one. */
 		if (decoded->bytes[decoded->size - 2] == TWO_BYTE_OPCODE)
 			out->size_bytes += (uint8_t)x86_operand_bytes(following);

@@ -7,6 +7,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "perf/events/event_list.h"
+#include "perf/events/generic.h"
 #include "target/permission.h"
 #include "tracefs/tracepoints.h"
 
@@ -91,6 +92,15 @@ static bool encode_by_libpfm(const char *name, struct event_code *code)
 	return true;
 }
 
+static bool encode_known(const char *name, struct event_code *code)
+{
+	struct encoding generic = { NULL, 0, { 0 }, 1, "" };
+	if (!generic_event_find(name, &generic.type, generic.config))
+		return encode_by_libpfm(name, code);
+	add_for_cores(name, generic, code);
+	return true;
+}
+
 /*
  * The name "uncore_imc" matches uncore_imc_0, uncore_imc_1 and so on. The name "cpu" matches the
  * PMU of every kind of core.
@@ -156,7 +166,7 @@ static int encode_tracepoint(const char *name, struct event_code *code, struct e
 	char system[NAME_BYTES];
 	text_copy_until(system, sizeof(system), name, ":");
 	/* Then this is not a tracepoint, but another event with a wrong modifier or mask. */
-	if (isupper((unsigned char)name[0]) || encode_by_libpfm(system, &(struct event_code){ 0 }))
+	if (isupper((unsigned char)name[0]) || encode_known(system, &(struct event_code){ 0 }))
 		return refuse_unknown(name, -1, error);
 	SCOPED(file_close) int tracefs_fd = tracefs_open();
 	SCOPED(buffer_free) struct buffer format = { 0 };
@@ -205,7 +215,7 @@ int event_name_encode(const char *name, struct event_code *code, struct error *e
 	 */
 	struct event_code listed = *code;
 	bool is_listed = encode_by_short_name(bare, &listed, error) == 0;
-	bool is_known = encode_by_libpfm(bare, code);
+	bool is_known = encode_known(bare, code);
 	if (is_listed && !(is_known && (is_generic(code->on[0].type) || !code->on[0].pmu)))
 		*code = listed;
 	if (is_listed || is_known)

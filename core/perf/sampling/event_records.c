@@ -66,6 +66,9 @@ static bool describe_call(struct stacks *stacks, const struct perf_event_attr *a
 		    sample->stack_bytes >= X86_VDSO_RETURN_AT + 4)
 			number = stacks_system_call(stacks, thread->process->id,
 						    code_word(sample->stack + X86_VDSO_RETURN_AT));
+		if (number < 0 && arch == &arch_x86_64 && sample->stack_bytes)
+			number = stacks_cancellable_call(stacks, thread->process->id, call->pc,
+							 sample->stack, sample->stack_bytes);
 		call->number = number < 0 ? LANETOP_CALL_UNKNOWN : number;
 	}
 	return true;

@@ -187,7 +187,8 @@ def main() -> None:
     add_table("struct command_type command_types", [hook_command(name) for name in commands])
     add_table("struct chained_type chained_types",
               [f"{{ {structure_type(name)}, sizeof({name}), {'&type_' + name if name in described else 'NULL'} }}"
-               for name in structs if structure_type(name) and (name in described or structs[name].get("structextends"))])
+               for name in structs
+               if structure_type(name) in declared and (name in described or structs[name].get("structextends"))])
     add_table("struct format formats",
               [describe_format(each) for each in children(registry, "formats/format") if name_of(each) in declared])
     add_table("char *const extensions", re.findall(r'_EXTENSION_NAME +("\w+")', header))
