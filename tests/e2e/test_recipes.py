@@ -63,7 +63,7 @@ def test_threads_that_do_not_help(kit, terminal, who):
     recipe.press(terminal, "4", "H", "H")
     terminal.wait(r"\[Concurrency\]")
     kit.run(*recipe.next(), who=who).expect()
-    assert re.search(r"^Waiting for the lock queue_mu in \w+ is gone", kit.run(*recipe.next(), who=who).expect().out, re.MULTILINE)
+    assert re.search(r"\nWaiting for the lock queue_mu in \w+ is gone", kit.run(*recipe.next(), who=who).expect().out)
 
 
 @managed.each("java", "python")

@@ -270,7 +270,7 @@ static void show_view(struct pane *pane, int view)
 	struct flame *flame = pane->state;
 	flame->ignored_baseline =
 		view == AGAINST_BASELINE ? (struct time_span){ 0 } : pane->selection->baseline;
-	if (view != shown_view(pane))
+	if (view < AGAINST_BASELINE && view != shown_view(pane))
 		pane->selection->event =
 			view ? events[view] : query_on_cpu(pane->selection->initial).event;
 }

@@ -111,7 +111,7 @@ static void from_tree(struct measures *measures, struct table *table)
 	SCOPED_VEC VEC(uint64_t) paths = { 0 };
 	EACH_ROW(const struct tree_row, row, table) {
 		const char *name = row->code.task.comm ? row->code.task.comm : row->code.symbol;
-		paths.count = (size_t)row->depth;
+		paths.count = MIN(paths.count, (size_t)row->depth);
 		struct diff_key key = { row->code, .depth = row->depth,
 					.parent = paths.count ? *VEC_LAST(&paths) : 0 };
 		key.path = hash_without_clone(key.parent + 1, text_or_empty(name)) | 1;
