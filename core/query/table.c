@@ -25,13 +25,17 @@ void table_add_row(struct table *table, const void *row)
 					  table->row_bytes);
 	if (table->failed)
 		return;
-	char *copy = memcpy((char *)table->rows + table->row_count++ * table->row_bytes, row,
+	char *copy = memcpy((char *)table->rows + table->row_count * table->row_bytes, row,
 			    table->row_bytes);
 	VEC_EACH(column, &table->columns) {
 		const char **text = (const char **)(copy + column->offset);
-		if (column->type == COLUMN_TEXT)
+		if (column->type == COLUMN_TEXT && *text) {
 			*text = arena_copy_text(&table->memory, *text);
+			table->failed |= !*text;
+		}
 	}
+	/* Whoever reads the rows relies on their texts, so a row is whole or is left out. */
+	table->row_count += !table->failed;
 }
 
 bool table_has_room(struct table *table, size_t limit)
