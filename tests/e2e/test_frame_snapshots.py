@@ -127,7 +127,8 @@ def test_the_counters_of_a_gl_driver(kit, scene, api):
     assert (values["Cycles"], values["ALU busy"]) == (str(2**32 + 3), "12.5")
 
 
-VKCUBE = ["vkcube", "--c", 4, "--width", 96, "--height", 64]
+# Mode 0 presents at once. In the default mode a thread of Mesa does it later, so the window can be a frame behind.
+VKCUBE = ["vkcube", "--c", 4, "--width", 96, "--height", 64, "--present_mode", 0]
 
 
 def glmark2(name, program="glmark2"):
