@@ -1,10 +1,12 @@
 /*
- * Takes the input as a program's file or an APK, maps it, unwinds through it and names its code.
- * The last bytes of the input also serve as the stack.
+ * Takes the input as a program's file or an APK, maps it, unwinds through it, and names and lists
+ * its code. The last bytes of the input also serve as the stack.
  */
 #include "binary/zip.h"
 #include "symbols/site.h"
 #include "tests/fuzz/fuzz.h"
+#include "views/assembly/arrows.h"
+#include "views/assembly/loops.h"
 
 #define BASE 0x10000000
 #define STACK_BASE 0x70000000
@@ -54,6 +56,24 @@ static void explore(struct stacks *stacks, const struct image *image, const uint
 	finder_free(&finder);
 }
 
+static void list_a_function(int fd, uint64_t offset)
+{
+	struct finder finder = { .paths = { "", "", false } };
+	struct functions functions = { 0 };
+	struct listing listing = { 0 };
+	if (image_open(fd, &functions.image) == 0 &&
+	    listing_read(&listing, &functions, &finder, "/p", "1234", offset, true)) {
+		size_t count = listing.instructions.count;
+		SCOPED_FREE struct loop_place *loops = array_new(count, sizeof(*loops));
+		SCOPED_FREE struct margin *margins = array_new(count, sizeof(*margins));
+		if (!loops_find(&listing, loops) || !arrows_draw(&listing, margins))
+			abort();
+	}
+	listing_free(&listing);
+	functions_free(&functions);
+	finder_free(&finder);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 {
 	struct stacks *stacks;
@@ -73,6 +93,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 	stacks_place(stacks, 1, (struct mapping){ BASE, BASE + size_bytes, 0, module });
 	if (module && module_open(module))
 		explore(stacks, module_open(module), data + size_bytes - STACK_BYTES);
+	for (size_t part = 1; part < 8; part++)
+		list_a_function(fd, size_bytes * part / 16);
 	stacks_close(stacks);
 	close(fd);
 	return 0;

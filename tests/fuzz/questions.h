@@ -6,6 +6,20 @@
 #include "symbols/sources.h"
 #include "views/views.h"
 
+static inline void ask(struct store *store, const struct view *view, const struct format *format,
+		       const struct query *query, bool compares)
+{
+	struct printer printer = { format, fopen("/dev/null", "we"), .with_source = true,
+				   .baseline.side = { compares ? store : NULL, 0,
+						      store->end_ns / 2 } };
+	struct table table = { 0 };
+	if (printer_run(&printer, store, view, query, &table) == 0)
+		printer_print(&printer, &table);
+	table_free(&table);
+	fclose(printer.out);
+	printer_free(&printer);
+}
+
 /* Every view, and one of the formats. Frees the store. */
 static inline void ask_everything(struct store *store, size_t choice)
 {
@@ -22,18 +36,11 @@ static inline void ask_everything(struct store *store, size_t choice)
 			       .event = choice % 3 ? NULL : EVENT_BOTH };
 	if (sources_new(&(struct symbol_paths){ "", "", false }, true, false, &query.sources) != 0)
 		abort();
-	for (const struct view *const *view = views; *view; view++) {
-		struct printer printer = { !format->only_view || format->only_view == *view
-						   ? format
-						   : &format_json,
-					   fopen("/dev/null", "we"), .ascii = false };
-		struct table table = { 0 };
-		if (printer_run(&printer, store, *view, &query, &table) == 0)
-			printer_print(&printer, &table);
-		table_free(&table);
-		fclose(printer.out);
-		printer_free(&printer);
-	}
+	for (const struct view *const *view = views; *view; view++)
+		ask(store, *view, format->only_view ? &format_json : format, &query, false);
+	if (format->only_view)
+		ask(store, format->only_view, format, &query,
+		    choice % 7 == 0 && format_can_compare(format, NULL));
 	sources_free(query.sources);
 	store_free(store);
 }
