@@ -52,7 +52,7 @@ GENERATED := $(patsubst core/%.proto,$(BUILD)/generated/%.pb-c.c,$(wildcard core
 CORE := $(call objects,core/*/*.c core/*/*/*.c config/*.c) $(GENERATED:.c=.o)
 SCREEN := $(call objects,tui/*.c tui/*/*.c tui/*/*/*.c)
 COMMANDS := $(call objects,cli/*.c cli/*/*.c)
-UNIT := $(call objects,tests/unit/*.c)
+UNIT := $(call objects,tests/unit/*.c plugins/thread_states/switch_time.c)
 PLUGINS := $(patsubst plugins/%/,$(BUILD)/plugins/%.so,$(filter-out %/common/,$(wildcard plugins/*/)))
 HELPERS := $(addprefix $(BUILD)/helpers/,lanetop-frames.so libVkLayer_lanetop.so vulkan/implicit_layer.d/lanetop.json)
 PRESETS := $(patsubst config/%,$(BUILD)/%,$(wildcard config/presets/*.ini))

@@ -103,7 +103,7 @@ fuzzers: $(FUZZERS)
 $(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(COMMANDS) $(SCREEN) $(CORE)
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARY_LIBS)
 
-$(BUILD)/obj/tests/fuzz/drivers.o: INCLUDES += -Iplugins
+$(BUILD)/obj/tests/fuzz/drivers.o $(BUILD)/obj/tests/unit/switch_time.o: INCLUDES += -Iplugins
 $(BUILD)/fuzz-drivers: $(BUILD)/obj/tests/fuzz/drivers.o $(READERS)
 	$(LINK) -fsanitize=fuzzer -Wl,--wrap=open,--wrap=fopen -o $@ $^ -lm
 

@@ -18,6 +18,31 @@ void switch_time_begin(struct switch_time *time)
 	time->has_baseline = true;
 }
 
+/* The switches that no two readings enclose are taken to cost as much as the others. */
+static int64_t estimate_ns(const struct switch_time *time, struct switch_count count)
+{
+	double each_ns = (double)time->measured_ns / (double)MAX(time->measured_switches, 1);
+	return CLAMP(llround(each_ns * (double)count.switches), 0, count.gaps_ns);
+}
+
+/* Each switch is priced once, so a later change in their cost stays where it happened. */
+static void settle_switches(struct switch_time *time, int64_t difference_ns)
+{
+	if (time->has_baseline) {
+		struct switch_count measured = time->since_baseline;
+		int64_t step_ns = MIN(difference_ns - time->baseline_ns, measured.gaps_ns);
+		time->measured_ns += step_ns;
+		time->measured_switches += measured.switches;
+		time->settled_ns += step_ns;
+		time->unsettled.switches -= measured.switches;
+		time->unsettled.gaps_ns -= measured.gaps_ns;
+	}
+	if (time->measured_switches) {
+		time->settled_ns += estimate_ns(time, time->unsettled);
+		time->unsettled = (struct switch_count){ 0 };
+	}
+}
+
 static void settle_reading(struct switch_time *time, int64_t time_ns)
 {
 	if (!time->read_at_ns || time_ns < time->read_at_ns)
@@ -28,17 +53,14 @@ static void settle_reading(struct switch_time *time, int64_t time_ns)
 	if (open_ns > LARGEST_ERROR_NS)
 		return;
 	int64_t difference_ns = time->read_ns - time->ran_ns;
-	if (time->has_baseline) {
-		time->measured_ns += difference_ns - time->baseline_ns;
-		time->measured_switches += time->switches - time->baseline_switches;
-	}
+	settle_switches(time, difference_ns);
 	time->has_baseline = true;
 	time->baseline_ns = difference_ns;
-	time->baseline_switches = time->switches;
 	time->baseline_at_ns = read_at_ns;
+	time->since_baseline = (struct switch_count){ 0 };
 }
 
-void switch_time_on_switch(struct switch_time *time, bool is_switch_in, int64_t time_ns)
+static void on_switch(struct switch_time *time, bool is_switch_in, int64_t time_ns)
 {
 	settle_reading(time, time_ns);
 	/* If a slice's start or end was not seen, the kernel's figure has time that we lack. */
@@ -46,9 +68,27 @@ void switch_time_on_switch(struct switch_time *time, bool is_switch_in, int64_t 
 		time->has_baseline = false;
 	else if (!is_switch_in)
 		time->ran_ns += time_ns - time->running_since_ns;
-	time->switches += is_switch_in;
 	time->running_since_ns = is_switch_in ? time_ns : 0;
 	time->emitted_at_ns = time->emitted_at_ns ? time->emitted_at_ns : time_ns;
+}
+
+static void count_switch(struct switch_count *count, int64_t gap_ns)
+{
+	count->switches++;
+	count->gaps_ns += CLAMP(gap_ns, 0, SECOND);
+}
+
+void switch_time_on_switch_in(struct switch_time *time, int64_t time_ns, int64_t gap_ns)
+{
+	on_switch(time, true, time_ns);
+	time->switches++;
+	count_switch(&time->unsettled, gap_ns);
+	count_switch(&time->since_baseline, gap_ns);
+}
+
+void switch_time_on_switch_out(struct switch_time *time, int64_t time_ns)
+{
+	on_switch(time, false, time_ns);
 }
 
 void switch_time_forget(struct switch_time *time)
@@ -76,14 +116,9 @@ void switch_time_read(struct switch_time *time, const struct lanetop_host *host,
 	time->read_ns = status.running_ns;
 }
 
-/* The switches that no two readings enclose are taken to cost as much as the others. */
-static void emit_total(struct switch_time *time, const struct lanetop_host *host, int64_t switches,
+static void emit_total(struct switch_time *time, const struct lanetop_host *host, int64_t total_ns,
 		       int64_t time_ns)
 {
-	if (!time->measured_switches)
-		return;
-	int64_t total_ns = llround((double)time->measured_ns * (double)switches /
-				   (double)time->measured_switches);
 	if (total_ns - time->emitted_ns < SMALLEST_STEP_NS || time_ns <= time->emitted_at_ns)
 		return;
 	if (!time->track)
@@ -100,7 +135,7 @@ static void emit_total(struct switch_time *time, const struct lanetop_host *host
 void switch_time_emit(struct switch_time *time, const struct lanetop_host *host, int64_t time_ns)
 {
 	settle_reading(time, time_ns);
-	emit_total(time, host, time->switches, time_ns);
+	emit_total(time, host, time->settled_ns + estimate_ns(time, time->unsettled), time_ns);
 }
 
 /*
@@ -114,7 +149,7 @@ void switch_time_update(struct switch_time *time, const struct lanetop_host *hos
 							  SWITCHES_FOR_LATER_READINGS;
 	if (awaits_reading && time->has_baseline &&
 	    time_ns - time->baseline_at_ns < LONGEST_DELAY_NS)
-		emit_total(time, host, time->baseline_switches, time->baseline_at_ns);
+		emit_total(time, host, time->settled_ns, time->baseline_at_ns);
 	else
-		emit_total(time, host, time->switches, time_ns);
+		switch_time_emit(time, host, time_ns);
 }

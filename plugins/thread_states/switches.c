@@ -29,6 +29,7 @@ struct switches {
 	struct threads *threads;
 	struct other_tasks *others;
 	int64_t lost_until_ns;
+	int64_t left_cpu_ns[CPU_SETSIZE]; /* when a thread of the target last left each CPU */
 	/* The records lag behind /proc, so each result waits here until they reach its time. */
 	VEC(struct polled_sleep) waiting;
 	uint32_t last_task; /* the thread at which the last round of polls ended */
@@ -159,14 +160,26 @@ void switches_catch_up(struct switches *switches, int64_t time_ns, bool is_last)
 		other_tasks_adjust(switches->others, time_ns);
 }
 
+static void time_switch(struct switches *switches, struct thread *thread,
+			const struct lanetop_perf_record *record)
+{
+	int64_t *left_ns = &switches->left_cpu_ns[record->cpu % COUNT_OF(switches->left_cpu_ns)];
+	if (record->type == LANETOP_PERF_SWITCH_IN) {
+		switch_time_on_switch_in(&thread->switch_time, record->time_ns,
+					 record->time_ns - *left_ns);
+	} else {
+		switch_time_on_switch_out(&thread->switch_time, record->time_ns);
+		*left_ns = record->time_ns;
+	}
+}
+
 static void on_thread_record(struct switches *switches, struct thread *thread,
 			     const struct lanetop_perf_record *record)
 {
 	struct threads *threads = switches->threads;
 	int32_t cpu = (int32_t)record->cpu;
 	if (record->type != LANETOP_PERF_SAMPLE && record->time_ns >= switches->lost_until_ns)
-		switch_time_on_switch(&thread->switch_time, record->type == LANETOP_PERF_SWITCH_IN,
-				      record->time_ns);
+		time_switch(switches, thread, record);
 	if (record->type == LANETOP_PERF_SAMPLE) {
 		int32_t kernel_tid = (int32_t)tracepoint_read_field(record, &switches->prev_pid);
 		int64_t priority = tracepoint_read_field(record, &switches->prev_prio);
