@@ -4,7 +4,7 @@ import signal
 import statistics
 import time
 
-from harness import ROOT
+from harness import ROOT, children_of
 from loads import Pgbench, RedisBenchmark, Rounds, Wrk
 from measuring import RUNS, cost_of, report, report_ratio, seconds_of, spread
 from peers import RECORD
@@ -51,10 +51,15 @@ def estimate_of(kit, command):
     return kit.report("summary", "--from", WARM_UP_SECONDS + 0.5).summary["slowdown_pct"] if kit.lanetop in command else None
 
 
+def pids_for(kit, command, load):
+    """perf does not follow the children that a process already has, such as the workers of nginx."""
+    return load.pid if kit.lanetop in command else ",".join(map(str, [load.pid, *children_of(load.pid)]))
+
+
 def attached(kit, load, seconds):
     def measure(command):
         load.reset()
-        profiler = command and kit.start(*command, "-p", load.pid)
+        profiler = command and kit.start(*command, "-p", pids_for(kit, command, load))
         if profiler:
             time.sleep(0.5)
             load.rate(WARM_UP_SECONDS)
@@ -62,6 +67,7 @@ def attached(kit, load, seconds):
         if profiler:
             profiler.send_signal(signal.SIGINT)
             kit.finish(profiler)
+            assert kit.lanetop in command or (kit.folder / "perf.data").stat().st_size > 1 << 20, "perf recorded nothing"
         return rate, command and estimate_of(kit, command)
     return measure
 

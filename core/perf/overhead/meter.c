@@ -26,6 +26,9 @@
 #define COLD_FACTOR 3.0
 /* With fewer records a second than this, it does not matter how busy the machine is. */
 #define FEW_PER_SECOND 1200
+/* While the target loses more than this share, the unit costs are measured up to so many times. */
+#define COSTLY_SHARE 0.03
+#define MOST_MEASUREMENTS 4
 
 struct thread_totals {
 	double cpu_ns, switches;
@@ -93,6 +96,17 @@ static struct machine_totals machine_change(struct meter *meter, bool matters)
 					meter->machine.switches - before.switches };
 }
 
+/* Other work on the machine can double one measurement, but cannot make it too low. */
+static void measure_costs(struct meter *meter)
+{
+	if (meter->measurements && (!meter->was_costly || meter->measurements == MOST_MEASUREMENTS))
+		return;
+	struct unit_costs now = unit_costs_measure();
+	struct unit_costs before = meter->measurements++ ? meter->costs : now;
+	meter->costs = (struct unit_costs){ fmin(before.record_ns, now.record_ns),
+					    fmin(before.interrupt_ns, now.interrupt_ns) };
+}
+
 static double coldness(double busy_ns, double count)
 {
 	double part = (busy_ns / fmax(count, 1) - WARM_UNTIL_NS) / (COLD_AFTER_NS - WARM_UNTIL_NS);
@@ -139,8 +153,7 @@ struct meter_reading meter_read(struct meter *meter, int64_t now_ns)
 		records += (double)work[kind].records;
 		sampled_ns = fmax(sampled_ns, (double)work[kind].clock_ns);
 	}
-	if (!meter->costs.record_ns)
-		meter->costs = unit_costs_measure();
+	measure_costs(meter);
 
 	struct thread_totals threads =
 		context->target->scope ? (struct thread_totals){ 0 } : read_threads(meter);
@@ -171,6 +184,7 @@ struct meter_reading meter_read(struct meter *meter, int64_t now_ns)
 		reading.lost_by_kind[kind] = (kernel_ns + own_part_ns * crowding) / whole_ns;
 	}
 	reading.lost = lost_ns / whole_ns;
+	meter->was_costly = reading.lost > COSTLY_SHARE;
 	meter->read_ns = now_ns;
 	meter->own_cpu_ns = clock_own_cpu_ns();
 	return reading;

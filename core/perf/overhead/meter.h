@@ -18,7 +18,9 @@ struct machine_totals {
 struct meter {
 	const struct perf_context *context;
 	struct events *events;
-	struct unit_costs costs;
+	struct unit_costs costs; /* the lowest that have been measured */
+	int measurements;
+	bool was_costly; /* at the last reading */
 	int64_t read_ns, own_cpu_ns;
 	struct machine_totals machine; /* zero if the last reading did not need them */
 };

@@ -234,6 +234,6 @@ void overhead_stop_skipping(struct overhead *overhead)
 void overhead_finish(struct overhead *overhead, int64_t time_ns)
 {
 	/* A run that is over before its first reading is not worth the measurement of the costs. */
-	if (overhead->meter.costs.record_ns || time_ns >= overhead->reading_due_ns)
+	if (overhead->meter.measurements || time_ns >= overhead->reading_due_ns)
 		take_reading(overhead, time_ns);
 }

@@ -243,11 +243,10 @@ void events_decode(struct events *events, const struct perf_event_header *header
 		add_sample(events, source, thread, &sample, origin, out);
 	if (source->is_on_whole_cpus && event_traces_switches(event))
 		add_repeated(events, event, thread, &sample, origin, out);
-	/* A switch to one of the target's threads keeps that thread waiting. */
-	bool switches_to_target =
-		!thread && event_traces_switches(event) &&
-		target_thread(context->target, field_at(&sample, event->next_pid_at));
-	if (thread || switches_to_target)
+	/* A thread of the target also waits for the records of its wake-up and of the switch to it.
+	 */
+	if (thread || (event->delayed_pid_at &&
+		       target_thread(context->target, field_at(&sample, event->delayed_pid_at))))
 		count_work(events, source, &sample);
 }
 

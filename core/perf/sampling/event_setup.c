@@ -384,6 +384,9 @@ static void find_switch_fields(struct event *event, const char *name)
 	    tracepoint_field(tracepoint, "prev_pid", &event->prev_pid_at, &bytes) &&
 	    tracepoint_field(tracepoint, "prev_state", &event->prev_state_at, &bytes))
 		tracepoint_field(tracepoint, "next_pid", &event->next_pid_at, &bytes);
+	event->delayed_pid_at = event->next_pid_at;
+	if (tracepoint && strcmp(name, "sched:sched_waking") == 0)
+		tracepoint_field(tracepoint, "pid", &event->delayed_pid_at, &bytes);
 }
 
 static int open_first(struct events *events, struct event *event, struct error *error)

@@ -56,6 +56,8 @@ struct event {
 	bool is_uprobe;
 	/* For sched_switch, the places of these fields. For any other event they are 0. */
 	uint32_t prev_pid_at, prev_state_at, next_pid_at;
+	/* For that and sched_waking, the place of the id of the thread that is about to run. */
+	uint32_t delayed_pid_at;
 };
 
 struct events {
