@@ -53,7 +53,10 @@ def estimate_of(kit, command):
 
 def pids_for(kit, command, load):
     """perf does not follow the children that a process already has, such as the workers of nginx."""
-    return load.pid if kit.lanetop in command else ",".join(map(str, [load.pid, *children_of(load.pid)]))
+    if kit.lanetop in command:
+        return load.pid
+    time.sleep(0.2)  # It gives up if one of them ends meanwhile, as the last client's server process does.
+    return ",".join(map(str, [load.pid, *children_of(load.pid)]))
 
 
 def attached(kit, load, seconds):

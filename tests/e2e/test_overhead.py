@@ -3,6 +3,7 @@ import os
 import re
 import signal
 import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -101,29 +102,55 @@ def test_one_stall_in_a_ping_pong_is_caught_with_its_stack(kit, who):
     assert stall["wait_ns"] == pytest.approx(200 * MS, abs=45 * MS) and stall["waits"] <= 2
 
 
-def largest_waits(kit, load, *flags, seconds=3):
-    """The share of the time that went to each call site and to each lock, the largest first."""
-    result = kit.json("summary,waits,locks", "--sort", "kind,site", "--duration", seconds, *flags, "-p", load.pid, who="root")
-    assert (result.summary["skipped_ns"] > SECOND) == bool(flags)
-    return [[(row[key], row["wait_ns"] / result.summary["duration_ns"]) for row in result.rows(view) if not row.get("idle")]
-            for view, key in (("waits", "site"), ("locks", "object"))]
+def waits_both_ways(kit, load, seconds, budget_seconds, turns=1):
+    """For call sites and for locks, gives the share of the time that went to each: with every event, and within a budget."""
+    sites, locks = (Counter(), Counter()), (Counter(), Counter())
+    for has_budget in (False, True) * turns:
+        flags = ["--overhead", 5, "--duration", budget_seconds] if has_budget else ["--duration", seconds]
+        result = kit.json("summary,waits,locks", "--sort", "kind,site", *flags, "-p", load.pid, who="root")
+        assert (result.summary["skipped_ns"] > SECOND) == has_budget
+        for view, key, shares in (("waits", "site", sites), ("locks", "object", locks)):
+            for row in result.rows(view):
+                shares[has_budget][row[key]] += 0 if row.get("idle") else row["wait_ns"] / result.summary["duration_ns"] / turns
+    return sites, locks
+
+
+def assert_same_largest(whole, estimated, count=1):
+    assert len(whole) >= count
+    assert dict(estimated.most_common(count)) == pytest.approx(dict(whole.most_common(count)), rel=0.15)
 
 
 @pytest.mark.measures
 @pytest.mark.needs("root")
 def test_a_budget_gives_the_same_top_wait_and_lock(kit):
-    load = Rounds(kit, "lock")
-    for whole, estimated in zip(largest_waits(kit, load, seconds=1.5), largest_waits(kit, load, "--overhead", 5)):
-        assert estimated[0] == (whole[0][0], pytest.approx(whole[0][1], rel=0.15))
+    for shares in waits_both_ways(kit, Rounds(kit, "lock"), 1.5, 3):
+        assert_same_largest(*shares)
+
+
+@pytest.mark.measures
+@pytest.mark.needs("root")
+def test_so_it_does_on_a_ping_pong(kit):
+    """Its two threads wait equally long, so either may come first. It has no lock.
+
+    Each thread gets a CPU. On one CPU, a thread is often preempted before it can wait, and how often depends on the events' cost.
+    """
+    load = Rounds(kit, "ping-pong")
+    wait_for(lambda: len(kernel_totals(load.pid)) == 3, "both threads")
+    for tid, cpu in zip(set(kernel_totals(load.pid)) - {load.pid}, os.sched_getaffinity(0)):
+        os.sched_setaffinity(tid, [cpu])
+    sites, locks = waits_both_ways(kit, load, 0.7, 2, turns=2)
+    assert_same_largest(*sites, count=2)
+    assert not any(locks)
 
 
 @pytest.mark.measures
 @pytest.mark.needs("root", "PostgreSQL")
 def test_so_it_does_on_postgresql(kit):
+    """Its waits vary from second to second, so the two ways take turns."""
     load = Pgbench(kit)
     load.start(600)
-    for whole, estimated in zip(largest_waits(kit, load, seconds=2), largest_waits(kit, load, "--overhead", 5, seconds=5)):
-        assert estimated[0] == (whole[0][0], pytest.approx(whole[0][1], rel=0.25))
+    for shares in waits_both_ways(kit, load, 1.5, 4, turns=2):
+        assert_same_largest(*shares)
 
 
 def descriptors(pid, kind):

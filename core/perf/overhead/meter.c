@@ -9,7 +9,7 @@
  * measured.
  */
 #define RECORDS_PER_RECORD 0.5
-#define RECORDS_PER_SAMPLE 0.6 /* on top of its record */
+#define RECORDS_PER_SAMPLE 1.0 /* on top of its record */
 #define RECORDS_PER_STACK 6.0
 #define RECORDS_PER_SWITCH 0.8   /* of a thread that has ever had an event of its own */
 #define INTERRUPTS_PER_TIMER 0.3 /* to stop a thread's clock at a switch, and to start it again */
