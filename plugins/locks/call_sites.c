@@ -25,9 +25,10 @@ void call_site_assign(struct locks *locks, struct call_site *to, const struct ca
 	*to = *from;
 }
 
-static uint64_t key_of_place(const struct thread *thread, const struct lanetop_call *call)
+/* With the task 0, this is the place in any thread. Forked workers wait at the same addresses. */
+static uint64_t key_of_place(uint32_t task, const struct lanetop_call *call)
 {
-	return hash_number(hash_number(thread->task.id, call->pc), call->sp);
+	return hash_number(hash_number(task, call->pc), call->sp);
 }
 
 const struct call_site *call_site_of_futex_stack(struct locks *locks, uint32_t stack)
@@ -64,11 +65,13 @@ struct call_site call_site_of_stack(struct locks *locks, const struct lanetop_ca
 
 void call_site_remember(struct locks *locks, const struct thread *thread, const struct wait *wait)
 {
-	uint64_t place = key_of_place(thread, &wait->call);
+	uint64_t place = key_of_place(thread->task.id, &wait->call);
 	struct call_site site = wait->site;
 	site.number = wait->call.number < 0 ? LANETOP_CALL_UNKNOWN : wait->call.number;
 	site.entry = call_taken_futex(&wait->call);
 	site.runtime_lock.holder = 0;
+	if (wait->call.sp)
+		site_cache_put(locks, key_of_place(0, &wait->call), &site, 0);
 	site_cache_put(locks, place, &site, 0);
 	site_cache_put(locks, hash_number(place, call_first_argument(&wait->call)), &site, 0);
 }
@@ -76,10 +79,12 @@ void call_site_remember(struct locks *locks, const struct thread *thread, const 
 struct call_site call_site_recall(struct locks *locks, const struct thread *thread,
 				  const struct lanetop_call *call)
 {
-	uint64_t place = key_of_place(thread, call);
+	uint64_t place = key_of_place(thread->task.id, call);
 	const struct cached_site *cached =
 		site_cache_find(locks, hash_number(place, call_first_argument(call)));
 	if (!cached)
 		cached = site_cache_find(locks, place);
+	if (!cached)
+		cached = site_cache_find(locks, key_of_place(0, call));
 	return cached ? cached->site : (struct call_site){ .number = LANETOP_CALL_UNKNOWN };
 }

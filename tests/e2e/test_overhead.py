@@ -1,4 +1,5 @@
 """The estimate of the slowdown, the budget for it, and the move of events to whole CPUs."""
+import json
 import os
 import re
 import signal
@@ -113,6 +114,17 @@ def waits_both_ways(kit, load, seconds, budget_seconds, turns=1):
             for row in result.rows(view):
                 shares[has_budget][row[key]] += 0 if row.get("idle") else row["wait_ns"] / result.summary["duration_ns"] / turns
     return sites, locks
+
+
+@pytest.mark.measures
+@pytest.mark.needs("root")
+def test_sampled_stretches_come_often_from_the_start(kit):
+    """The first one takes far more time to set up than the others."""
+    load = Rounds(kit, "lock")
+    kit.record("--overhead", 5, "--duration", 2, "-p", load.pid, who="root")
+    events = json.loads(kit.run("export", "--format", "trace", "-o", "-").expect().out)["traceEvents"]
+    skipped_us = [event["dur"] for event in events if event.get("cat") == "lanetop.skipped"]
+    assert len(skipped_us) >= 3 and max(skipped_us) < 900_000
 
 
 def assert_same_largest(whole, estimated, count=1):

@@ -9,13 +9,13 @@
 #include "base/process/home.h"
 #include "tests/unit/unit.h"
 
-#define TASK 2
 #define TID INT32_MAX /* no real thread has this id, so the plugin's poller finds nothing */
 #define STACKS 8
 
 static struct {
 	struct lanetop_perf_request switches, stacks;
 	void (*on_task)(void *user, const struct lanetop_task_event *event);
+	uint32_t task; /* the one thread that there is at a time */
 	void *task_user, *task_data;
 	int keeps[STACKS];    /* how often each stack id is being kept */
 	uint32_t valid_stack; /* the id that is valid in the current callback without a keep */
@@ -96,7 +96,7 @@ static int32_t set_data(const struct lanetop_host *host, uint32_t task, void *da
 static void *data(const struct lanetop_host *host, uint32_t task)
 {
 	(void)host;
-	return task == TASK ? mock.task_data : NULL;
+	return task == mock.task ? mock.task_data : NULL;
 }
 
 static int32_t keep(const struct lanetop_host *host, uint32_t stack)
@@ -137,7 +137,7 @@ static void report_task(uint32_t type, int64_t time_ns)
 {
 	mock.on_task(mock.task_user, &(struct lanetop_task_event){ .type = type,
 								   .time_ns = time_ns,
-								   .task = TASK,
+								   .task = mock.task,
 								   .process = 1,
 								   .pid = TID,
 								   .tid = TID });
@@ -160,8 +160,10 @@ static void sleep_once(int64_t time_ns, uint32_t early_stack, uint32_t late_stac
 {
 	const struct lanetop_call call = { sizeof(call), SYS_nanosleep, 0x400000,
 					   .sp = 1ULL << 40 };
-	struct lanetop_perf_record record = { sizeof(record), LANETOP_PERF_SAMPLE, time_ns,
-					      .task = TASK,   .tid = TID,          .call = &call };
+	struct lanetop_perf_record record = {
+		sizeof(record),    LANETOP_PERF_SAMPLE, time_ns,
+		.task = mock.task, .tid = TID,          .call = &call
+	};
 	mock.switches.callback(mock.switches.user, &record);
 	report_stack(record, early_stack);
 	record.type = LANETOP_PERF_SWITCH_OUT;
@@ -181,6 +183,7 @@ TEST(a_stack_is_kept_for_as_long_as_a_wait_can_borrow_it)
 	void *locks;
 	assert_non_null(plugin);
 	assert_int_equal(plugin->open(&host, &locks), 0);
+	mock.task = 2;
 	report_task(LANETOP_TASK_BORN, SECOND);
 
 	sleep_once(2 * SECOND, 3, 0);
@@ -209,6 +212,15 @@ TEST(a_stack_is_kept_for_as_long_as_a_wait_can_borrow_it)
 	int keeps = mock.keeps[6];
 	report_task(LANETOP_TASK_END, 6 * SECOND);
 	assert_int_equal(mock.keeps[6], keeps - 1);
+
+	/* A forked worker that has no stack of its own yet borrows that of another. */
+	mock.task = 3;
+	report_task(LANETOP_TASK_BORN, 7 * SECOND);
+	sleep_once(8 * SECOND, 0, 0);
+	assert_int_equal(mock.wait.time_ns, 8 * SECOND);
+	assert_int_equal(mock.wait.stack, 6);
+	assert_int_equal(mock.wait.flags, LANETOP_BORROWED);
+	report_task(LANETOP_TASK_END, 9 * SECOND);
 	plugin->close(locks);
 }
 

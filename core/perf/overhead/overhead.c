@@ -46,7 +46,8 @@ struct overhead {
 	int64_t skipped_ns;      /* since the last reading */
 	int64_t skipped_from_ns; /* the start of the newest skipped stretch */
 	int64_t unannounced_ns;  /* the same, or INT64_MAX once the records have reached it */
-	int64_t toggle_cost_ns;  /* the CPU time for opening the events and closing them again */
+	/* The CPU time for closing the events and opening them again, the last two times. */
+	int64_t toggle_cost_ns, earlier_toggle_cost_ns;
 
 	int64_t slow_for_ns;
 	bool has_noted;
@@ -92,9 +93,10 @@ static void tell_plugins(const struct overhead *overhead, uint32_t type, int64_t
 static void note_if_slow(struct overhead *overhead, const struct meter_reading *reading, double pct)
 {
 	double limit_pct = overhead->context->overhead_pct;
-	bool is_slow = limit_pct ? overhead->budget.fixed + overhead->budget.samples >
-					   overhead->budget.limit
-				 : pct > NOTABLE_PCT;
+	const struct budget *budget = &overhead->budget;
+	bool is_slow = limit_pct
+			       ? pct > limit_pct && budget->fixed + budget->samples > budget->limit
+			       : pct > NOTABLE_PCT;
 	overhead->slow_for_ns = is_slow ? overhead->slow_for_ns + reading->length_ns : 0;
 	if (overhead->has_noted || overhead->slow_for_ns < LASTING_NS * (limit_pct ? 2 : 1))
 		return;
@@ -102,7 +104,7 @@ static void note_if_slow(struct overhead *overhead, const struct meter_reading *
 	if (limit_pct)
 		perf_note(
 			overhead->context, NULL,
-			"Even the cheapest collection slows the program by about %.0f%%, which is "
+			"Even the cheapest collection slows the program by about %.1f%%, which is "
 			"over the budget of %g%%; lower -f, or choose fewer plugins.",
 			pct, limit_pct);
 	else
@@ -158,9 +160,11 @@ static struct event_plan choose_plan(struct overhead *overhead, int64_t now_ns)
 	return plan;
 }
 
+/* A cost that comes only once, such as loading the BPF program, must not lengthen the cycle. */
 static int64_t sampled_length_ns(const struct overhead *overhead)
 {
-	double cycle_ns = (double)MAX(CYCLE_NS, overhead->toggle_cost_ns * DUTY);
+	int64_t cost_ns = MIN(overhead->toggle_cost_ns, overhead->earlier_toggle_cost_ns);
+	double cycle_ns = (double)MAX(CYCLE_NS, cost_ns * DUTY);
 	return MAX((int64_t)(cycle_ns * overhead->duty), SHORTEST_SAMPLED_NS);
 }
 
@@ -174,7 +178,8 @@ static void begin_skipping(struct overhead *overhead, struct event_plan plan)
 	tell_plugins(overhead, LANETOP_PERF_SKIP_AHEAD, now_ns);
 	plan.is_skipping = true;
 	events_set_plan(overhead->events, plan);
-	overhead->toggle_cost_ns += (clock_thread_cpu_ns() - before_ns) / 2;
+	overhead->earlier_toggle_cost_ns = overhead->toggle_cost_ns;
+	overhead->toggle_cost_ns = clock_thread_cpu_ns() - before_ns;
 	int64_t sampled_ns = MIN(now_ns - overhead->sampled_from_ns, 2 * planned_ns);
 	context->skipped(context->user, now_ns, sampled_ns - sampled_ns / WARM_UP_DIVISOR);
 	double mean_ns = (double)planned_ns * (1 / overhead->duty - 1);
@@ -189,8 +194,7 @@ static void end_skipping(struct overhead *overhead, struct event_plan plan)
 	overhead_pass(overhead, now_ns);
 	tell_plugins(overhead, LANETOP_PERF_SKIP_END, now_ns);
 	overhead->context->skipped(overhead->context->user, now_ns, 0);
-	overhead->toggle_cost_ns =
-		(overhead->toggle_cost_ns + clock_thread_cpu_ns() - before_ns) / 2;
+	overhead->toggle_cost_ns += clock_thread_cpu_ns() - before_ns;
 	overhead->due_ns =
 		overhead->duty < 1 ? clock_now_ns() + sampled_length_ns(overhead) : INT64_MAX;
 }
