@@ -14,10 +14,12 @@ def to_a_report(kit):
     for name in ("xz", "sqlite3", "python3", "cc1"):
         scale = 4 * 10 / seconds_of(kit, *command_for(name, kit.folder, 4))
         command = command_for(name, kit.folder, round(scale))
-        ours, theirs = interleaved(
+        ours, collecting, theirs = interleaved(
             lambda: cost_of(kit, kit.lanetop, "--headless", "--preset", "hotspots", *NATIVE_ONLY, "--", *command),
+            lambda: cost_of(kit, kit.lanetop, "record", "--preset", "hotspots", *NATIVE_ONLY, "--", *command),
             lambda: cost_of(kit, *RECORD, *SAMPLING, "--", *command) + cost_of(kit, "perf", "report", "--no-inline", "--stdio"))
         report_ratio(f"own CPU from start to a report, 10 s of {name}", ours, theirs, "s", 0.08)
+        report("  lanetop record alone, without a report", collecting, "s")
 
 
 def live(kit):
