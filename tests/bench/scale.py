@@ -30,7 +30,7 @@ def large_recording(kit):
     opening, memory, drawing = [], [], {pane: [] for pane in PANES}
     for _ in range(RUNS):
         with Console(kit, kit.lanetop, "view") as console:
-            opening.append(console.seconds_until(b"Hotspots"))
+            opening.append(console.seconds_until(b"Flame"))
             for pane in PANES:
                 os.write(console.fd, bytes([pane]))
                 drawing[pane].append(1000 * max(console.seconds_to_draw(bytes([key])) for key in MOVES))

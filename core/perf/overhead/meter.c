@@ -11,7 +11,9 @@
 #define RECORDS_PER_RECORD 0.5
 #define RECORDS_PER_SAMPLE 1.0 /* on top of its record */
 #define RECORDS_PER_STACK 6.0
-#define RECORDS_PER_SWITCH 0.8   /* of a thread that has ever had an event of its own */
+#define RECORDS_PER_SWITCH 0.8 /* of a thread that has ever had an event of its own */
+/* At each switch in a skipped stretch, for the tracepoints that stay registered. */
+#define RECORDS_PER_SKIPPED_SWITCH 0.9
 #define INTERRUPTS_PER_TIMER 0.3 /* to stop a thread's clock at a switch, and to start it again */
 #define INTERRUPTS_PER_OBSERVATION 6.0
 #define RECORDS_PER_TRAP 4.0 /* at a uprobe */
@@ -136,7 +138,10 @@ static double switch_cost_ns(const struct meter *meter, double cold)
 	bool has_context = meter->context->attachment == ATTACHED_TO_THREADS;
 	/* A timer costs little if one thread hands its CPU straight to another. */
 	double timers = events_have_thread_timer(meter->events) * (cold - 1) / (COLD_FACTOR - 1);
-	return has_context * RECORDS_PER_SWITCH * cold * meter->costs.record_ns +
+	struct event_plan plan = events_plan(meter->events);
+	double records = has_context * RECORDS_PER_SWITCH * cold +
+			 (plan.is_skipping && plan.is_on_cpus) * RECORDS_PER_SKIPPED_SWITCH;
+	return records * meter->costs.record_ns +
 	       timers * INTERRUPTS_PER_TIMER * meter->costs.interrupt_ns;
 }
 
