@@ -5,6 +5,7 @@ import signal
 import time
 
 import pytest
+from builder import RUNNING, SLICES, Recording
 from harness import MS, ROOT
 
 SCARCE = ["prlimit", "--nofile=1024", "--memlock=65536"]
@@ -88,6 +89,18 @@ def test_names_and_rates_past_the_limits(kit):
     kit.run("-e", ",".join(f"r{code:x}" for code in range(1, 66)), "true").assert_refused(2, "1 to 64")
     result = under(kit, CAPPED, "summary,hotspots", "-f", 100000, kit.workload("deep"), 400, 0.3)
     assert sum(row["self"] for row in result.rows("hotspots")) > 0.8 * (300 * MS - (result.summary["stolen_ns"] or 0))
+
+
+@pytest.mark.optimised
+def test_findings_for_10000_threads_that_all_wait_for_one_cpu(kit):
+    """A row for each pair of threads would not fit in memory. Another program has the CPU for the first 5 s."""
+    run = Recording(length=15000, cpus=1)
+    run.track(SLICES, "other tasks", "cpu.others", cpu=0).slice(0, 5000, "backup", state=RUNNING, tid=5, address=5)
+    process = run.process("pool", pid=7)
+    for number in range(10000):
+        process.thread("worker").is_runnable(5000 + number).runs(1)
+    result = kit.finish(kit.open(run).start(*CAPPED, kit.lanetop, "report", "--format", "json", "--view", "findings")).expect()
+    assert "backup, which is outside the target, ran for 50% of that wait" in result.rows("findings")[0]["text"]
 
 
 @pytest.mark.optimised

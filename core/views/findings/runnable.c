@@ -12,7 +12,7 @@ static void say_outsider(struct findings *findings, double runnable_ns)
 	SCOPED(map_free) struct map ns_by_name = { 0 };
 	const char *worst = NULL;
 	double worst_ns = SHARE_OF_OUTSIDER * runnable_ns;
-	view_preemptions.run(findings->store, findings->query, &table);
+	preemptions_by_outsiders(findings->store, findings->query, &table);
 	findings->table->failed |= table_failed(&table);
 	EACH_ROW(const struct preemption_row, row, &table) {
 		struct map_slot *slot =

@@ -22,12 +22,12 @@ struct scan {
 	VEC(const struct track *) throttled;
 	GROUPS(ROW) rows; /* of one thread */
 	ROW thread;       /* its row, before the other thread is known */
-	bool failed;
+	bool only_outsiders, failed;
 };
 
 static void add(struct scan *scan, struct task_cells by, bool is_outsider, int64_t ns)
 {
-	if (ns <= 0)
+	if (ns <= 0 || (scan->only_outsiders && !is_outsider))
 		return;
 	uint64_t key = hash_text(pair_key(by.id, (uint32_t)by.tid), by.comm);
 	ROW *row = GROUP_FOR(&scan->rows, key, (ROW){ scan->thread.task, by, 0, is_outsider });
@@ -89,7 +89,8 @@ static void add_gap(struct scan *scan, int cpu, int64_t from_ns, int64_t to_ns)
 
 static void add_slice(struct scan *scan, int cpu, int64_t from_ns, int64_t to_ns)
 {
-	const struct track *lane = map_pointer(&scan->lanes, (uint32_t)cpu);
+	const struct track *lane =
+		scan->only_outsiders ? NULL : map_pointer(&scan->lanes, (uint32_t)cpu);
 	for (struct cursor at = lane ? series_from(&lane->series, from_ns) : (struct cursor){ 0 };
 	     at.row && at.row->time_ns < to_ns; cursor_next(&at)) {
 		const struct task *other =
@@ -180,7 +181,8 @@ static void note_unknown(struct table *table)
 			"waits for a CPU.");
 }
 
-static void run(const struct store *store, const struct query *query, struct table *table)
+static void fill(const struct store *store, const struct query *query, bool only_outsiders,
+		 struct table *table)
 {
 	static const struct column columns[] = {
 		TASK_COLUMNS,
@@ -191,7 +193,7 @@ static void run(const struct store *store, const struct query *query, struct tab
 	};
 	TABLE_ADD_COLUMNS(table, columns);
 	TABLE_MARK_ESTIMATED(table, slices_are_estimated(store, query, table), AT(runnable_ns));
-	struct scan scan = { .store = store };
+	struct scan scan = { .store = store, .only_outsiders = only_outsiders };
 	VEC_EACH(entry, &store->tracks) {
 		const struct track *track = *entry;
 		struct map *lanes = track_has_role(track, LANETOP_ROLE_CPU) ? &scan.lanes
@@ -209,6 +211,17 @@ static void run(const struct store *store, const struct query *query, struct tab
 	map_free(&scan.lanes);
 	map_free(&scan.lanes_of_others);
 	VEC_FREE(&scan.throttled);
+}
+
+void preemptions_by_outsiders(const struct store *store, const struct query *query,
+			      struct table *table)
+{
+	fill(store, query, true, table);
+}
+
+static void run(const struct store *store, const struct query *query, struct table *table)
+{
+	fill(store, query, false, table);
 	table_sort(table, AT(runnable_ns), true);
 	note_unknown(table);
 }

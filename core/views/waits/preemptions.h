@@ -11,3 +11,10 @@ struct preemption_row {
 	int64_t runnable_ns;
 	bool is_by_outsider; /* The other thread is known, and is not the target's. */
 };
+
+/*
+ * Fills in only the rows of threads outside the target. The whole view can have a row for each pair
+ * of the target's threads.
+ */
+void preemptions_by_outsiders(const struct store *store, const struct query *query,
+			      struct table *table);
