@@ -29,6 +29,8 @@ static void add(struct scan *scan, struct task_cells by, bool is_outsider, int64
 {
 	if (ns <= 0 || (scan->only_outsiders && !is_outsider))
 		return;
+	if (scan->only_outsiders)
+		by.pid = by.tid = UNKNOWN;
 	uint64_t key = hash_text(pair_key(by.id, (uint32_t)by.tid), by.comm);
 	ROW *row = GROUP_FOR(&scan->rows, key, (ROW){ scan->thread.task, by, 0, is_outsider });
 	scan->failed |= !row;

@@ -13,8 +13,8 @@ struct preemption_row {
 };
 
 /*
- * Fills in only the rows of threads outside the target. The whole view can have a row for each pair
- * of the target's threads.
+ * Fills in only the rows of programs outside the target, merged by name. The whole view can have a
+ * row for each pair of threads.
  */
 void preemptions_by_outsiders(const struct store *store, const struct query *query,
 			      struct table *table);
