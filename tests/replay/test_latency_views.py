@@ -135,6 +135,12 @@ def test_a_handler_that_polls_for_an_answer_stalls_the_loop(kit):
     assert kit.report("stalls").milliseconds("stalls", "duration_ns function") == [(251, "resolve")]
 
 
+def test_a_stall_on_a_busy_machine_still_has_its_function(kit):
+    stack = "main;loop;handle;match"
+    kit.open(loop_with(lambda run, main: main.runs(50, stack).is_runnable(200).runs(50, stack)))
+    assert kit.report("stalls").values("stalls", "cause function") == [("runnable", "match")]
+
+
 def test_a_loop_that_has_not_come_back_has_a_stall_and_no_finding(kit):
     run = Recording(6060)
     main = run.process("server", pid=7).main

@@ -191,6 +191,12 @@ void stretch_explain(struct stretch_cells *stretch, struct stack_reader *reader,
 	stretch->object = main->label ? arena_copy_text(&table->memory,
 							store_string(reader->store, main->label))
 				      : NULL;
+	/* A thread that waits for a CPU between bursts of work is in the code of that work. */
+	if (main->state == state_name(STATE_RUNNABLE) && spending.running_ns > spending.asleep_ns) {
+		VEC_EACH(cause, &spending.causes)
+			cause->ns = cause->state == state_name(STATE_RUNNING) ? cause->ns : 0;
+		main = find_main_cause(&spending, &kind_ns);
+	}
 	SCOPED(map_free) struct map sums = { 0 };
 	if (!main->stack || (table->failed |= !sum_by_function(&spending, main, reader, &sums) ||
 					      !stack_read(reader, main->stack)))
