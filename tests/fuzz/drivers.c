@@ -66,6 +66,12 @@ bool pollers_add(struct pollers *pollers, const struct poll_source *source, cons
 	return true;
 }
 
+bool pollers_is_new(struct pollers *pollers, const char *name)
+{
+	(void)pollers, (void)name;
+	return true;
+}
+
 void round_put(struct round *round, struct counter counter, double value, const char *name_format,
 	       ...)
 {
