@@ -23,3 +23,12 @@ uint64_t period_vary_count(uint64_t wanted, uint64_t seed);
 
 /* For a loop that sets each wait itself. Returns from 3/4 to 5/4 of the mean, at random. */
 int64_t period_next_wait_ns(int64_t mean_ns, uint64_t seed);
+
+/*
+ * Returns the next multiple of the period that is at least a quarter of a period away. Periodic
+ * jobs that are due at such times wake their thread together.
+ */
+static inline int64_t period_next_multiple_ns(int64_t period_ns, int64_t now_ns)
+{
+	return ((now_ns + period_ns / 4) / period_ns + 1) * period_ns;
+}

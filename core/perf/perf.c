@@ -4,6 +4,7 @@
  */
 #include "perf/perf.h"
 
+#include "base/period.h"
 #include "base/system.h"
 #include "perf/counting/counting.h"
 #include "perf/events/attributes.h"
@@ -15,6 +16,15 @@
 #include "target/discover.h"
 
 #define USUAL_EVENTS 5 /* how many events a run usually opens */
+/*
+ * The time between two deliveries. The first ones are short, because a program usually starts its
+ * threads at once, and plugins that poll threads need to learn of them early.
+ */
+#define FIRST_PERIOD_NS (4 * MS)
+#define PERIOD_NS (100 * MS)
+/* A whole machine has this period while a delivery brings fewer bytes than QUIET_BYTES. */
+#define QUIET_PERIOD_NS (400 * MS)
+#define QUIET_BYTES (32 * KIB)
 
 struct perf {
 	struct perf_context context;
@@ -28,6 +38,7 @@ struct perf {
 	int64_t on_cpus_ns;      /* when the events were last known to be on whole CPUs by choice */
 	struct hotplug *hotplug; /* NULL until an event is on whole CPUs */
 	bool has_lost_tasks;     /* records of tasks and mappings may be missing */
+	int64_t period_ns, due_ns;
 	size_t slots;
 	struct buffer records[]; /* by slot: the records that are being delivered */
 };
@@ -50,10 +61,7 @@ static int open_parts(struct perf *perf, const cpu_set_t *present)
 		if (cpus_has(present, cpu) && !VEC_PUSH(&context->cpus, cpu))
 			return -ENOMEM;
 	context->attachment = choose_attachment(context->target, context->cpus.count);
-	int err = context->cpus.count
-			  ? drain_new(&context->cpus, context->target->scope != SCOPE_TREE,
-				      &perf->drain)
-			  : -ENODEV;
+	int err = context->cpus.count ? drain_new(&context->cpus, &perf->drain) : -ENODEV;
 	if (err)
 		return err;
 	perf->trace_reader = trace_reader_new(context);
@@ -74,7 +82,9 @@ int perf_new(const struct perf_context *context, struct perf **out, struct error
 	struct perf *perf = calloc(1, sizeof(*perf) + slots * sizeof(struct buffer));
 	if (!perf)
 		return error_no_memory(error);
-	*perf = (struct perf){ .context = *context, .slots = slots };
+	*perf = (struct perf){ .context = *context,
+			       .period_ns = FIRST_PERIOD_NS / 2,
+			       .slots = slots };
 	int err = open_parts(perf, &present);
 	if (err)
 		error_format(error, "cannot set up perf events: %s", strerror(-err));
@@ -214,6 +224,21 @@ int perf_fd(const struct perf *perf)
 	return drain_fd(perf->drain);
 }
 
+int64_t perf_due_ns(const struct perf *perf)
+{
+	return perf->due_ns;
+}
+
+static void plan_next_delivery(struct perf *perf, int64_t now_ns)
+{
+	size_t size_bytes = 0;
+	for (size_t i = 0; i < perf->slots; i++)
+		size_bytes += perf->records[i].size;
+	bool is_quiet = perf->context.target->scope != SCOPE_TREE && size_bytes < QUIET_BYTES;
+	perf->period_ns = MIN(2 * perf->period_ns, is_quiet ? QUIET_PERIOD_NS : PERIOD_NS);
+	perf->due_ns = period_next_multiple_ns(perf->period_ns, now_ns);
+}
+
 static void dispatch(void *user, size_t slot, const struct perf_event_header *header,
 		     const struct record_origin *origin)
 {
@@ -266,6 +291,7 @@ int64_t perf_deliver(struct perf *perf, bool now)
 	bool has_dropped_stacks;
 	int64_t horizon_ns = drain_take(perf->drain, perf->records, now, &has_dropped_stacks);
 	trace_reader_take(perf->trace_reader, perf->records, horizon_ns);
+	plan_next_delivery(perf, horizon_ns);
 
 	clients_set_delivering(perf->clients, true);
 	bool is_whole = merge_records(perf->records, perf->slots, dispatch, perf) == 0;

@@ -50,10 +50,11 @@ void perf_follow_busy(struct perf *perf, int64_t refreshed_ns);
 /* Opens the events on the processes that have been added to the target's roots since its start. */
 void perf_attach_new(struct perf *perf);
 
-/* This descriptor is readable when perf_deliver has work. */
+/* Call perf_deliver at this time, or earlier if the descriptor is readable. */
+int64_t perf_due_ns(const struct perf *perf);
 int perf_fd(const struct perf *perf);
 /*
- * Delivers the records that have been drained so far, or with `now` all records up to this moment.
+ * Delivers the records up to a moment ago, or with `now` all records up to this moment.
  * Returns the time up to which the records are complete.
  */
 int64_t perf_deliver(struct perf *perf, bool now);

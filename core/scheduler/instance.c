@@ -7,6 +7,7 @@
 #include <envz.h>
 
 #include "base/option.h"
+#include "base/period.h"
 #include "base/system.h"
 #include "ingest/sized.h"
 #include "scheduler/extensions.h"
@@ -287,8 +288,8 @@ static void collect(struct instance *instance, int64_t now_ns)
 	int64_t retry_ns = MIN(period_ns << MIN(instance->failures, 12U), LONGEST_RETRY_NS);
 	if (period_ns && err)
 		instance->due_ns = now_ns + MAX(retry_ns, period_ns);
-	else if (period_ns) /* a multiple of the period lets several plugins wake us together */
-		instance->due_ns = ((now_ns + period_ns / 4) / period_ns + 1) * period_ns;
+	else if (period_ns)
+		instance->due_ns = period_next_multiple_ns(period_ns, now_ns);
 }
 
 void instance_collect_early(struct instance *instance, int64_t now_ns)

@@ -195,8 +195,8 @@ static void tick(struct scheduler *scheduler, int64_t now_ns)
 	if (scheduler->run.state == RUN_COLLECTING && now_ns >= scheduler->processes.due_ns)
 		process_watch_poll(&scheduler->processes, end_ns);
 	journal_flush(scheduler->run.journal, end_ns, false);
-	/* With perf events the drain thread wakes us, so this deadline is only a fallback. */
-	scheduler->tick_ns = now_ns + (scheduler->run.perf ? 5 * TICK_NS : TICK_NS);
+	scheduler->tick_ns =
+		scheduler->run.perf ? perf_due_ns(scheduler->run.perf) : now_ns + TICK_NS;
 	if (target_has_ended(scheduler))
 		finish(scheduler);
 }

@@ -174,12 +174,20 @@ static bool needs_symbols(const struct code_ref *code)
 	return code->unnamed || code->is_shared || code->wants_callee;
 }
 
+/* Whether the files may have anything to add to what the run recorded. */
+static bool has_answer(const struct code_ref *code, enum lines_state state)
+{
+	return state == LINES_OPEN || needs_symbols(code) || code->wants_spin;
+}
+
 static void add_miss(struct sources *sources, struct missed_code missed,
 		     struct source_misses *misses)
 {
 	/* The strings are the store's, and may be gone once its lock is released. */
-	missed.code.path = keep_text(sources, missed.code.path);
-	missed.code.id = keep_text(sources, missed.code.id);
+	const struct code_ref *last = misses->code.count ? &VEC_LAST(&misses->code)->code : NULL;
+	bool is_same = last && last->module_hash == missed.code.module_hash;
+	missed.code.path = is_same ? last->path : keep_text(sources, missed.code.path);
+	missed.code.id = is_same ? last->id : keep_text(sources, missed.code.id);
 	misses->count += VEC_PUSH(&misses->code, missed);
 }
 
@@ -191,12 +199,13 @@ const struct source_sites *sources_find(struct sources *sources, const struct co
 	uint64_t module = module_key(code, sources_generation(sources));
 	pthread_mutex_lock(&sources->answer_lock);
 	enum lines_state state = map_number(&sources->lines_states, module);
+	bool is_wanted = has_answer(code, state);
 	const struct source_sites *sites =
-		map_pointer(&sources->answers, answer_key(module, code, state));
-	bool is_missed =
-		state == LINES_UNKNOWN || (state == LINES_DEFERRED && effort == EFFORT_FULL) ||
-		(!sites && (state == LINES_OPEN || needs_symbols(code) || code->wants_spin));
-	if (!sites)
+		is_wanted ? map_pointer(&sources->answers, answer_key(module, code, state)) : NULL;
+	bool is_missed = state == LINES_UNKNOWN ||
+			 (state == LINES_DEFERRED && effort == EFFORT_FULL) ||
+			 (is_wanted && !sites);
+	if (is_wanted && !sites)
 		sites = map_pointer(&sources->answers, answer_key(module, code, LINES_DEFERRED));
 	pthread_mutex_unlock(&sources->answer_lock);
 
@@ -438,12 +447,12 @@ static void load_code(struct sources *sources, const struct missed_code *missed)
 	if (missed->wants_listing && !find_listing(sources, module, missed->code.offset))
 		load_listing(sources, module, files, missed->code);
 	uint64_t key = answer_key(module, &missed->code, files->state);
-	if (map_pointer(&sources->answers, key))
-		return;
-	struct source_sites *sites = read_sites(sources, files, &missed->code);
+	bool is_new =
+		has_answer(&missed->code, files->state) && !map_pointer(&sources->answers, key);
+	struct source_sites *sites = is_new ? read_sites(sources, files, &missed->code) : NULL;
 	pthread_mutex_lock(&sources->answer_lock);
 	if (!map_set_number(&sources->lines_states, module, files->state) ||
-	    !map_set_pointer(&sources->answers, key, sites))
+	    (sites && !map_set_pointer(&sources->answers, key, sites)))
 		free(sites);
 	pthread_mutex_unlock(&sources->answer_lock);
 }

@@ -1,12 +1,14 @@
 /* Names only the remedies that can work for this module, and asks dpkg's files for its package. */
 #include "symbols/stripped.h"
 
+#include "base/arena.h"
 #include "base/system.h"
 #include "base/text.h"
 
 /* This folder has a file "PACKAGE.list" or "PACKAGE:ARCH.list" with the paths of each package. */
 #define DPKG_LISTS "/var/lib/dpkg/info"
 #define LARGEST_LIST_BYTES (32 * MIB)
+#define STEM_LENGTH 3U
 #define PACKAGE_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789+-."
 
 static bool has_line(const struct buffer *list, const char *text)
@@ -25,38 +27,63 @@ static bool lists_path(const char *list_path, const char *path, struct buffer *l
 		(text_starts_with(path, "/usr/") && has_line(list, path + strlen("/usr"))));
 }
 
-/* Gives the letters at the start of a file's name, without "lib". */
-static void copy_stem(char *stem, size_t stem_bytes, const char *path)
+/* The list of one package, and how much its name has in common with a path. */
+struct candidate {
+	const char *name;
+	size_t likeness;
+};
+
+static int by_likeness(const void *a, const void *b)
 {
-	const char *file = text_base_name(path);
-	file += text_starts_with(file, "lib") ? strlen("lib") : 0;
-	text_copy(stem, MIN(strspn(file, "abcdefghijklmnopqrstuvwxyz") + 1, stem_bytes), file);
+	return ORDER(((const struct candidate *)b)->likeness,
+		     ((const struct candidate *)a)->likeness);
 }
 
 /*
- * Reading all lists takes 25 ms or more. Most packages are named like their files, so those lists
- * are read first. `package` has room for NAME_MAX characters.
+ * Most packages are named like their files, as zlib1g is like libz.so.1. Others are named like a
+ * folder, as cpp-12 is like /usr/lib/gcc/x86_64-linux-gnu/12/cc1.
+ */
+static size_t likeness_of(const char *package, const char *path)
+{
+	const char *file = text_base_name(path);
+	file += text_starts_with(file, "lib") ? strlen("lib") : 0;
+	size_t stem_length = MIN(strspn(file, "abcdefghijklmnopqrstuvwxyz"), STEM_LENGTH);
+	size_t length = strcspn(package, ":.");
+	size_t likeness = memmem(package, length, file, stem_length) ? NAME_MAX : 0;
+	for (const char *word = package; word < package + length; word += strcspn(word, "-:.") + 1)
+		likeness += memmem(path, strlen(path), word, strcspn(word, "-:.")) != NULL;
+	return likeness;
+}
+
+/*
+ * Reading all lists takes 25 ms, and far longer from a disk, so the likeliest are read first.
+ * `package` has room for NAME_MAX characters.
  */
 static bool find_in_dpkg(const char *root, const char *path, char *package)
 {
 	SCOPED(folder_close) DIR *folder = opendir(FORMAT_PATH("%s" DPKG_LISTS, root));
+	SCOPED(arena_free) struct arena names = { 0 };
+	SCOPED_VEC VEC(struct candidate) candidates = { 0 };
+	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+		const char *ending = strrchr(entry->d_name, '.');
+		const char *name = ending && strcmp(ending, ".list") == 0
+					   ? arena_copy_text(&names, entry->d_name)
+					   : NULL;
+		if (name &&
+		    !VEC_PUSH(&candidates, (struct candidate){ name, likeness_of(name, path) }))
+			return false;
+	}
+	VEC_SORT(&candidates, by_likeness);
 	SCOPED(buffer_free) struct buffer list = { 0 };
-	char stem[4];
-	copy_stem(stem, sizeof(stem), path);
-	for (int pass = 0; folder && pass < 2; pass++, rewinddir(folder))
-		for (const struct dirent *entry; (entry = readdir(folder));) {
-			const char *name = entry->d_name;
-			const char *ending = strrchr(name, '.');
-			if (!ending || strcmp(ending, ".list") != 0 ||
-			    (strstr(name, stem) == NULL) != pass ||
-			    !lists_path(FORMAT_PATH("%s" DPKG_LISTS "/%s", root, name), path,
-					&list))
-				continue;
-			size_t length =
-				MIN(strspn(name, PACKAGE_CHARACTERS), (size_t)(ending - name));
-			text_copy(package, length + 1, name);
-			return length > 0;
-		}
+	VEC_EACH(candidate, &candidates) {
+		const char *name = candidate->name;
+		if (!lists_path(FORMAT_PATH("%s" DPKG_LISTS "/%s", root, name), path, &list))
+			continue;
+		size_t length =
+			MIN(strspn(name, PACKAGE_CHARACTERS), strlen(name) - strlen(".list"));
+		text_copy(package, length + 1, name);
+		return length > 0;
+	}
 	return false;
 }
 

@@ -8,11 +8,8 @@
 #include "base/system.h"
 #include "binary/arch.h"
 
-#define FIRST_PERIOD_MS 4
-#define PERIOD_MS 100
-/* A drain that may rest has this period while a round brings fewer bytes than QUIET_BYTES. */
-#define QUIET_PERIOD_MS 400
-#define QUIET_BYTES (32 * KIB)
+/* Fewer bytes of samples than this can wait for the collector's next round. */
+#define MANY_BYTES (2 * MIB)
 #define URGENT_NICE (-15)
 /*
  * The kernel gives a record its time before it writes the record. So records that are newer than
@@ -25,6 +22,12 @@
 #define LONG_QUEUE_BYTES (24 * MIB)
 #define FULL_QUEUE_BYTES (32 * MIB)
 
+/* What can wake the thread, besides a ring of one of the streams. */
+enum {
+	WOKEN_TO_QUIT = STREAM_COUNT,
+	WOKEN_TO_HURRY
+};
+
 struct slot {
 	struct ring ring;
 	enum stream stream;
@@ -36,7 +39,6 @@ struct slot {
 };
 
 struct drain {
-	bool may_rest;
 	const id_list *cpus;
 	pthread_t thread;
 	bool started;
@@ -156,8 +158,12 @@ static bool has_room(const struct drain *drain, const struct slot *slot)
 	       (slot->queue.size < SPARE_QUEUE_BYTES && drain->queued_bytes < LONG_QUEUE_BYTES / 2);
 }
 
-static void empty_rings(struct drain *drain, int64_t horizon_ns)
+static void empty_rings(struct drain *drain, bool now)
 {
+	if (!now && drain->queued_bytes >= FULL_QUEUE_BYTES)
+		return;
+	int64_t settle_ns = drain->has_lent_rings ? LENT_SETTLE_NS : SETTLE_NS;
+	int64_t horizon_ns = clock_now_ns() - (now ? 0 : settle_ns);
 	for (size_t i = 0; i < drain->count; i++)
 		if (drain->slots[i].ring.data && has_room(drain, &drain->slots[i]))
 			empty_ring(drain, &drain->slots[i], horizon_ns);
@@ -169,37 +175,34 @@ static void *run(void *argument)
 	struct drain *drain = argument;
 	/* With this priority, a full ring need not wait for the end of the target's time slice. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), URGENT_NICE);
-	/*
-	 * The first periods are short, because a program usually starts its threads at once, and
-	 * plugins that poll threads need to learn of them early.
-	 */
-	for (int period_ms = FIRST_PERIOD_MS;;) {
+	for (;;) {
 		struct epoll_event events[16];
-		int count = epoll_wait(drain->epoll_fd, events, COUNT_OF(events), period_ms);
-		for (int i = 0; i < count; i++)
-			if (events[i].data.fd == drain->quit_fd)
+		int count = epoll_wait(drain->epoll_fd, events, COUNT_OF(events), -1);
+		bool can_wait = true;
+		for (int i = 0; i < count; i++) {
+			if (events[i].data.u32 == WOKEN_TO_QUIT)
 				return NULL;
-			else if (events[i].data.fd == drain->hurry_fd)
+			if (events[i].data.u32 == WOKEN_TO_HURRY)
 				wakeup_clear(drain->hurry_fd);
+			can_wait &= events[i].data.u32 == STREAM_SAMPLES;
+		}
 		pthread_mutex_lock(&drain->lock);
-		if (drain->queued_bytes < FULL_QUEUE_BYTES)
-			empty_rings(drain, clock_now_ns() - (drain->has_lent_rings ? LENT_SETTLE_NS
-										   : SETTLE_NS));
-		bool rests = drain->may_rest && drain->queued_bytes < QUIET_BYTES;
-		period_ms = MIN(2 * period_ms, rests ? QUIET_PERIOD_MS : PERIOD_MS);
+		empty_rings(drain, false);
+		can_wait &= drain->queued_bytes < MANY_BYTES;
 		pthread_mutex_unlock(&drain->lock);
-		wakeup_signal(drain->ready_fd);
+		if (!can_wait)
+			wakeup_signal(drain->ready_fd);
 	}
 }
 
 /* A BPF ring is readable while it has any record at all, so only its wake-ups count. */
-static int watch(struct drain *drain, int fd)
+static int watch(struct drain *drain, int fd, uint32_t cause)
 {
-	struct epoll_event event = { .events = EPOLLIN | EPOLLET, .data.fd = fd };
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET, .data.u32 = cause };
 	return epoll_ctl(drain->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0 ? 0 : error_code();
 }
 
-int drain_new(const id_list *cpus, bool may_rest, struct drain **out)
+int drain_new(const id_list *cpus, struct drain **out)
 {
 	size_t slots = STREAM_COUNT * cpus->count;
 	struct drain *drain = calloc(1, sizeof(*drain) + slots * sizeof(struct slot));
@@ -208,15 +211,15 @@ int drain_new(const id_list *cpus, bool may_rest, struct drain **out)
 	pthread_mutex_init(&drain->lock, NULL);
 	pthread_mutex_init(&drain->types_lock, NULL);
 	drain->cpus = cpus;
-	drain->may_rest = may_rest;
 	drain->count = slots;
 	drain->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	drain->quit_fd = wakeup_open();
 	drain->ready_fd = wakeup_open();
 	drain->hurry_fd = wakeup_open();
-	int err = drain->ready_fd < 0 ? drain->ready_fd : watch(drain, drain->quit_fd);
+	int err =
+		drain->ready_fd < 0 ? drain->ready_fd : watch(drain, drain->quit_fd, WOKEN_TO_QUIT);
 	if (!err)
-		err = watch(drain, drain->hurry_fd);
+		err = watch(drain, drain->hurry_fd, WOKEN_TO_HURRY);
 	if (!err)
 		err = thread_start(&drain->thread, "lanetop-drain", run, drain);
 	drain->started = !err;
@@ -264,7 +267,7 @@ static int open_ring(struct drain *drain, enum stream stream, size_t cpu_index, 
 	drain->slots[SLOT_OF(stream, cpu_index)].ring = ring;
 	drain->slots[SLOT_OF(stream, cpu_index)].stream = stream_of_slot(stream);
 	pthread_mutex_unlock(&drain->lock);
-	return watch(drain, ring.fd);
+	return watch(drain, ring.fd, stream);
 }
 
 ssize_t drain_open_rings(struct drain *drain, enum stream stream)
@@ -320,7 +323,7 @@ void drain_take_rings_back(struct drain *drain)
 {
 	pthread_mutex_lock(&drain->lock);
 	for (struct slot *slot = drain->slots; slot < drain->slots + drain->count; slot++)
-		slot->is_lent = slot->is_lent && watch(drain, slot->ring.fd) != 0;
+		slot->is_lent = slot->is_lent && watch(drain, slot->ring.fd, slot->stream) != 0;
 	drain->has_lent_rings = false;
 	pthread_mutex_unlock(&drain->lock);
 }
@@ -334,8 +337,7 @@ int64_t drain_take(struct drain *drain, struct buffer *records, bool now, bool *
 {
 	wakeup_clear(drain->ready_fd);
 	pthread_mutex_lock(&drain->lock);
-	if (now)
-		empty_rings(drain, clock_now_ns());
+	empty_rings(drain, now);
 	for (size_t i = 0; i < drain->count; i++) {
 		/* A buffer that a flood has made large is freed once it is mostly unused. */
 		if (records[i].failed ||

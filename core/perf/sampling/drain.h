@@ -21,11 +21,10 @@ struct ring_full_record {
 struct drain;
 
 /* The list of CPUs must outlive the drain. */
-/* With `may_rest`, records are handed on less often while there are only a few. */
-int drain_new(const id_list *cpus, bool may_rest, struct drain **out);
+int drain_new(const id_list *cpus, struct drain **out);
 void drain_free(struct drain *drain);
 
-/* This descriptor is readable when there is something to take, and at least every 100 ms. */
+/* This descriptor is readable when so much has come that it should be taken at once. */
 int drain_fd(const struct drain *drain);
 /* Opens the stream's rings unless they are open. Returns the size of the smallest, or an error. */
 ssize_t drain_open_rings(struct drain *drain, enum stream stream);
@@ -49,8 +48,9 @@ void drain_take_rings_back(struct drain *drain);
 void drain_hurry(struct drain *drain);
 
 /*
- * Replaces the contents of `records`, which has one buffer for each slot, with the queue. Returns
- * the time up to which the records are complete. With `now`, the rings are emptied first.
- * *has_dropped_stacks says whether a long queue has ever cost a sample its copy of the stack.
+ * Replaces the contents of `records`, which has one buffer for each slot, with all that has come.
+ * Returns the time up to which the records are complete. That is a moment ago, or with `now` the
+ * present. *has_dropped_stacks says whether a long queue has ever cost a sample its copy of the
+ * stack.
  */
 int64_t drain_take(struct drain *drain, struct buffer *records, bool now, bool *has_dropped_stacks);

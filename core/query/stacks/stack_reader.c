@@ -137,14 +137,31 @@ static bool name_location(struct stack_reader *reader, uint32_t id, uint32_t cal
 }
 
 /* Returns the innermost frame of a location, or NULL if memory ran out. */
-static const struct named_frame *frames_of(struct stack_reader *reader, uint32_t id,
-					   uint32_t caller)
+static const struct named_frame *frames_of(struct stack_reader *reader, uint32_t id)
 {
-	size_t first = map_number(&reader->by_location, pair_key(caller, id));
+	uint32_t *first = pages_find(&reader->by_location, id);
+	if (first && *first)
+		return &reader->frames.items[*first - 1];
+	size_t index = reader->frames.count;
+	/* A damaged file can use any id, and all that have no definition look alike. */
+	id = id < pages_end(&reader->store->locations) ? id : 0;
+	reader->by_location.item_bytes = sizeof(*first);
+	first = pages_insert(&reader->by_location, &reader->pool, id);
+	if (!first || (!*first && !name_location(reader, id, 0)))
+		return NULL;
+	*first = *first ? *first : (uint32_t)index + 1;
+	return &reader->frames.items[*first - 1];
+}
+
+/* Does the same for code that several functions share. Its caller may tell which one ran. */
+static const struct named_frame *shared_frames_of(struct stack_reader *reader, uint32_t id,
+						  uint32_t caller)
+{
+	size_t first = map_number(&reader->by_caller, pair_key(caller, id));
 	if (!first) {
 		first = reader->frames.count + 1;
 		if (!name_location(reader, id, caller) ||
-		    !map_set_number(&reader->by_location, pair_key(caller, id), first))
+		    !map_set_number(&reader->by_caller, pair_key(caller, id), first))
 			return NULL;
 	}
 	return &reader->frames.items[first - 1];
@@ -152,10 +169,10 @@ static const struct named_frame *frames_of(struct stack_reader *reader, uint32_t
 
 static bool push_location(struct stack_reader *reader, struct node node)
 {
-	const struct named_frame *frame = frames_of(reader, node.location, 0);
+	const struct named_frame *frame = frames_of(reader, node.location);
 	if (frame && frame->is_shared)
-		frame = frames_of(reader, node.location,
-				  store_node(reader->store, node.parent).location);
+		frame = shared_frames_of(reader, node.location,
+					 store_node(reader->store, node.parent).location);
 	for (; frame && VEC_PUSH(&reader->stack, *frame); frame++)
 		if (frame->is_last)
 			return true;
@@ -274,6 +291,15 @@ bool stack_is_chosen(const struct stack_reader *reader, bool by_any_frame)
 	return false;
 }
 
+enum {
+	RANK_NONE,
+	RANK_LIBRARY,
+	RANK_LINKED_IN,
+	RANK_OWN,
+	RANK_MANAGED,
+	RANK_MANAGED_OWN
+};
+
 /*
  * A higher rank makes a better call site. Runtime code that is linked into the program ranks
  * low, but counts, because the program's own code may have been inlined into it, as into a C++
@@ -283,20 +309,26 @@ static int rank_as_call_site(const struct stack_reader *reader, struct named_fra
 {
 	if (function_is_placeholder(function_of(reader, frame)) ||
 	    frame.traits.kind == FRAME_KERNEL)
-		return 0;
+		return RANK_NONE;
 	if (frame.traits.is_managed)
-		return frame_is_own_code(frame.traits) ? 5 : 4;
+		return frame_is_own_code(frame.traits) ? RANK_MANAGED_OWN : RANK_MANAGED;
 	if (frame_is_own_code(frame.traits))
-		return 3;
-	return frame.traits.is_linked_in && !frame.traits.may_be_start_up ? 2 : 1;
+		return RANK_OWN;
+	return frame.traits.is_linked_in && !frame.traits.may_be_start_up ? RANK_LINKED_IN
+									  : RANK_LIBRARY;
 }
 
 const struct named_frame *stack_call_site(const struct stack_reader *reader)
 {
 	const struct named_frame *best = reader->stack.items;
-	VEC_EACH(frame, &reader->stack)
-		if (rank_as_call_site(reader, *frame) > rank_as_call_site(reader, *best))
-			best = frame;
+	int best_rank = RANK_NONE;
+	int highest = reader->store->has_managed_code ? RANK_MANAGED_OWN : RANK_OWN;
+	for (const struct named_frame *frame = best;
+	     frame <= VEC_LAST(&reader->stack) && best_rank < highest; frame++) {
+		int rank = rank_as_call_site(reader, *frame);
+		best = rank > best_rank ? frame : best;
+		best_rank = MAX(rank, best_rank);
+	}
 	return best;
 }
 
@@ -391,7 +423,8 @@ void stack_reader_free(struct stack_reader *reader)
 	GROUPS_FREE(&reader->modules);
 	VEC_FREE(&reader->frames);
 	VEC_FREE(&reader->stack);
-	map_free(&reader->by_location);
+	pages_free(&reader->by_location, &reader->pool);
+	map_free(&reader->by_caller);
 	map_free(&reader->by_pointers);
 	map_free(&reader->hot_modules);
 	map_free(&reader->hot_leaves);

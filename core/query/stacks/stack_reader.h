@@ -40,9 +40,9 @@ struct stack_reader {
 	GROUPS(struct function) functions;
 	GROUPS(struct code_ref) modules;
 	VEC(struct named_frame) frames; /* of each location that has been met, innermost first */
-	/* 1 + the index of a location's first frame. Shared code has an entry for each caller too.
-	 */
-	struct map by_location;
+	struct pages by_location;       /* 1 + the index of a location's first frame */
+	struct pool pool;               /* for those pages */
+	struct map by_caller;   /* the same for shared code, by its caller and its location */
 	struct map by_pointers; /* 1 + the index of a function, by the addresses of its names */
 	struct map hot_modules; /* Their debug information is worth loading, however large it is. */
 	struct map hot_leaves;  /* Their instructions are checked for a spin loop. */
