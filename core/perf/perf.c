@@ -23,7 +23,7 @@
 #define FIRST_PERIOD_NS (4 * MS)
 #define PERIOD_NS (100 * MS)
 /* A whole machine has this period while a delivery brings fewer bytes than QUIET_BYTES. */
-#define QUIET_PERIOD_NS (400 * MS)
+#define QUIET_PERIOD_NS (500 * MS)
 #define QUIET_BYTES (32 * KIB)
 
 struct perf {

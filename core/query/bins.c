@@ -27,6 +27,10 @@ void bins_add_track(struct bins *bins, const struct store *store, const struct t
 		bin->ns[STATE_ACTIVE] += lacking.ns;
 		bin->sum += lacking.sum;
 		bin->is_estimated |= lacking.ns > 0;
+		if (series->steps && series_ends_before(series, from_ns)) {
+			held = &series->newest;
+			next_ns = FOREVER;
+		}
 		if (to_ns > next_ns) {
 			struct totals totals = series_totals(series, from_ns, to_ns);
 			for (int state = 0; state < STATE_NONE; state++) {

@@ -7,8 +7,10 @@
 #include <pwd.h>
 #include <sys/resource.h>
 
+#include "base/period.h"
 #include "base/system.h"
 #include "target/details.h"
+#include "target/status.h"
 
 #define SHORTEST_PERIOD_NS SECOND
 #define LONGEST_PERIOD_NS (5 * SECOND)
@@ -198,7 +200,8 @@ void process_watch_poll(struct process_watch *watch, int64_t time_ns)
 	const struct target *target = watch->run->target;
 	int64_t before_ns = clock_thread_cpu_ns();
 	MAP_EACH_POINTER(struct watched, watched, &watch->processes) {
-		int64_t cpu_ns = clock_process_cpu_ns(watched->pid);
+		struct process *process = map_pointer(&target->processes, (uint32_t)watched->pid);
+		int64_t cpu_ns = process ? target_read_clock_ns(process) : 0;
 		watched->is_due |=
 			cpu_ns != watched->cpu_ns || was_changed_by_others(target, watched);
 		watched->is_due = watched->is_due && cpu_ns &&
@@ -216,5 +219,6 @@ void process_watch_poll(struct process_watch *watch, int64_t time_ns)
 			watched->is_due = false;
 		}
 	int64_t period_ns = (clock_thread_cpu_ns() - before_ns) * DUTY;
-	watch->due_ns = clock_now_ns() + CLAMP(period_ns, SHORTEST_PERIOD_NS, LONGEST_PERIOD_NS);
+	period_ns = CLAMP(period_ns, SHORTEST_PERIOD_NS, LONGEST_PERIOD_NS);
+	watch->due_ns = period_next_multiple_ns(SECOND, clock_now_ns() + period_ns - SECOND);
 }

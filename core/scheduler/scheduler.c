@@ -7,6 +7,7 @@
 #include <sys/epoll.h>
 #include <sys/syscall.h>
 
+#include "base/period.h"
 #include "base/process/crash.h"
 #include "base/process/signals.h"
 #include "base/system.h"
@@ -76,7 +77,9 @@ static void refresh_tasks(struct scheduler *scheduler, int64_t now_ns)
 	int64_t period_ns = MAX(cost_ns * REFRESH_DUTY, SHORTEST_REFRESH_NS);
 	if (run->target->scope)
 		period_ns = MAX(cost_ns * WIDE_REFRESH_DUTY, SHORTEST_WIDE_REFRESH_NS);
-	scheduler->refresh_ns = now_ns + MIN(period_ns, SECOND);
+	/* A slow search waits for a whole second, when the other slow polls are made too. */
+	scheduler->refresh_ns = period_ns > SECOND / 2 ? period_next_multiple_ns(SECOND, now_ns)
+						       : now_ns + period_ns;
 }
 
 /* Handles everything that has happened so far, and returns the time that this reaches. */

@@ -122,11 +122,11 @@ int series_append(struct series *series, const struct row *row, uint8_t flags, c
 	/* The row is changed after it is copied, since copying a struct just changed stalls a CPU.
 	 */
 	struct row *copy = &block->rows[block->count - 1];
-	*copy = *row;
-	copy->time_ns = time_ns;
+	*copy = series->newest = *row;
+	copy->time_ns = series->newest.time_ns = time_ns;
 	copy->flags = flags;
 	if (isinf(row->value))
-		copy->value = NAN;
+		copy->value = series->newest.value = NAN;
 	return list ? append_list(series, block, list) : 0;
 }
 
@@ -246,10 +246,23 @@ static struct totals totals_at(const struct series *series, int64_t time_ns)
 			    time_ns);
 }
 
+/* Returns the totals of a stretch that lies after all rows. */
+static struct totals totals_of_newest(const struct series *series, int64_t length_ns)
+{
+	struct totals totals = { 0 };
+	if (!series->steps)
+		return totals;
+	totals.ns[series->newest.state] = length_ns;
+	totals.sum = isnan(series->newest.value) ? 0 : series->newest.value * (double)length_ns;
+	return totals;
+}
+
 struct totals series_totals(const struct series *series, int64_t from_ns, int64_t to_ns)
 {
 	if (!series->blocks.count || to_ns <= from_ns)
 		return (struct totals){ 0 };
+	if (series_ends_before(series, from_ns))
+		return totals_of_newest(series, to_ns - from_ns);
 	struct totals before = totals_at(series, from_ns);
 	struct totals totals = totals_at(series, to_ns);
 	for (int state = 0; state < STATE_COUNT; state++) {

@@ -50,6 +50,9 @@ struct series {
 	struct pool *pool;
 	bool steps;
 	VEC(struct block) blocks;
+	/* A copy of the last row, without its final flags. Most tracks of a machine are idle, and
+	 * this spares their blocks. */
+	struct row newest;
 	VEC(struct digest) digests;
 	int64_t undigested_ns;
 	uint32_t undigested_blocks;
@@ -72,6 +75,12 @@ const char *series_annotations(const struct series *series, const struct row *ro
 /* Frees the rows that ended before a time. */
 void series_trim(struct series *series, int64_t before_ns);
 void series_free(struct series *series);
+
+/* Whether the series has rows, and all are earlier than this time. */
+static inline bool series_ends_before(const struct series *series, int64_t time_ns)
+{
+	return series->blocks.count && series->newest.time_ns < time_ns;
+}
 
 /* Finds the last row at or before a time. */
 struct cursor series_at(const struct series *series, int64_t time_ns);

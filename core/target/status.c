@@ -23,6 +23,16 @@ static int read_file(struct target *target, const struct thread *thread, const c
 	return err;
 }
 
+int64_t target_read_clock_ns(struct process *process)
+{
+	int64_t now_ns = clock_now_ns();
+	if (now_ns - process->clock_read_ns > CLOCK_REREAD_NS) {
+		process->clock_ns = clock_process_cpu_ns(process->pid);
+		process->clock_read_ns = now_ns;
+	}
+	return process->clock_ns;
+}
+
 /*
  * On a whole machine most processes are idle. If a process's CPU clock has not moved, none of its
  * sleeping threads has changed, so one read of that clock replaces a read for each thread. Returns
@@ -30,13 +40,7 @@ static int read_file(struct target *target, const struct thread *thread, const c
  */
 static int64_t process_clock_ns(const struct target *target, const struct thread *thread)
 {
-	struct process *process = thread->process;
-	int64_t now_ns = target->scope ? clock_now_ns() : 0;
-	if (now_ns - process->clock_read_ns > CLOCK_REREAD_NS) {
-		process->clock_ns = clock_process_cpu_ns(process->pid);
-		process->clock_read_ns = now_ns;
-	}
-	return process->clock_ns;
+	return target->scope ? target_read_clock_ns(thread->process) : 0;
 }
 
 static bool is_unchanged(const struct thread *thread, int64_t clock_ns, int64_t earlier_clock_ns)

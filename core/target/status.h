@@ -3,6 +3,11 @@
 
 #include "target/target.h"
 
+/*
+ * Gives a process's CPU time, or 0 if it cannot be read. The kernel adds up all threads for that,
+ * so the polls that are made at about the same moment share one reading.
+ */
+int64_t target_read_clock_ns(struct process *process);
 /* These two return -ESRCH if the thread is gone. */
 int target_read_stat(struct target *target, struct thread *thread, struct proc_stat *stat);
 /* `parts` has the LANETOP_STATUS_ flags of what is to be read. */

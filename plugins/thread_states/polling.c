@@ -110,7 +110,9 @@ void polling_update_thread(struct threads *threads, struct thread *thread, int64
 	    thread->polled.state == RUNNABLE)
 		thread->polled.state = SLEEPING;
 	thread->polled_ns = now_ns;
-	if (!from_ns)
+	bool is_owed_time = thread->owed_running_ns > 0 || thread->owed_runnable_ns > 0;
+	if (!from_ns || (is_idle && !is_owed_time && thread->polled.switches == before.switches &&
+			 thread->slice->state == before.state))
 		return;
 	struct time_by_state time = divide_interval(thread, &before, now_ns - from_ns);
 	submit_states(threads, thread, time, from_ns);

@@ -69,6 +69,14 @@ static enum state more_active(enum state a, enum state b)
 	return ranks[b] > ranks[a] ? b : a;
 }
 
+static enum state last_known_state(const struct track *states, int64_t before_ns)
+{
+	const struct row *row = &states->series.newest;
+	if (!series_ends_before(&states->series, before_ns) || row->state == STATE_NONE)
+		row = track_last_known(states, before_ns - 1);
+	return row ? row->state : STATE_NONE;
+}
+
 static void add_thread(struct sums *sums, const struct query *query,
 		       const struct thread_times *times)
 {
@@ -80,10 +88,8 @@ static void add_thread(struct sums *sums, const struct query *query,
 	row->runnable_ns = MAX(row->runnable_ns, 0) + times->ns[STATE_RUNNABLE];
 	row->blocked_ns += times->ns[STATE_BLOCKED];
 	const struct track *states = times->states;
-	const struct row *last = states->task->def.end_ns < query->to_ns
-					 ? NULL
-					 : track_last_known(states, query->to_ns - 1);
-	sums->state = last ? more_active(sums->state, last->state) : sums->state;
+	if (states->task->def.end_ns >= query->to_ns)
+		sums->state = more_active(sums->state, last_known_state(states, query->to_ns));
 	if (sums->poll && times->ns[STATE_RUNNING])
 		row->total_cpu_ns +=
 			series_totals(&states->series, sums->poll->time_ns, query->to_ns)
