@@ -33,7 +33,7 @@ static struct fixture fill(uint32_t kind, struct store_options options)
 		BATCH_ADD(&batch, rows, (struct track_row){ 1, 0, fixture.rows[i] = row });
 		batch.end_ns += random_below(&seed, 5) ? random_below(&seed, 100000) : 0;
 	}
-	batch.end_ns++;
+	batch.end_ns += SECOND;
 	store_apply(fixture.store, &batch);
 	batch_free(&batch);
 	fixture.track = fixture.store->tracks.items[0];
@@ -107,6 +107,11 @@ static void check_and_free(struct fixture fixture)
 	uint64_t seed = 7;
 	const struct store *store = fixture.store;
 	check_range(&fixture, store->begin_ns, store->end_ns);
+	for (int64_t after_ns = -1; after_ns <= 1; after_ns++) {
+		int64_t from_ns = fixture.rows[ROWS - 1].time_ns + after_ns;
+		check_range(&fixture, from_ns, store->end_ns);
+		check_bins(&fixture, from_ns, SECOND / 5);
+	}
 	for (int round = 0; round < 100; round++) {
 		/* The range starts at a row's own time, or one nanosecond before or after it. */
 		int64_t from_ns = fixture.rows[random_below(&seed, ROWS)].time_ns +
