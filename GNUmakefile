@@ -32,7 +32,7 @@ PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 
 LIBRARIES := ncursesw inih libdw libelf libunwind libunwind-generic libtraceevent libzstd zlib liblzma \
-	libdeflate libprotobuf-c capstone libbpf libseccomp yajl libsixel
+	libdeflate libprotobuf-c capstone libbpf libseccomp yajl libsixel libpng
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
 # Debian keeps libiberty's headers in a folder of their own, and Fedora does not.
 LIBRARY_CFLAGS += -idirafter $(SYSROOT)/usr/include/libiberty

@@ -19,6 +19,7 @@ struct flag {
 	int64_t most;        /* The largest number or size. For a number, 0 means no limit. */
 	/* The HTML report tells its reader about the flags that have one of these. */
 	bool is_filter, is_for_tables;
+	bool adds_up; /* A repeated filter adds to the earlier ones, and does not replace them. */
 };
 
 /* The last entry is zeroed. */

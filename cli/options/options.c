@@ -42,6 +42,7 @@ void options_free(struct options *options)
 	config_free(&options->config);
 	VEC_FREE(&options->operands);
 	VEC_FREE(&options->events);
+	VEC_FREE(&options->filters);
 	VEC_FREE(&options->views);
 	VEC_FREE(&options->triggers);
 }

@@ -37,6 +37,11 @@ struct sampled_event {
 	bool is_period, is_group;
 };
 
+struct given_filter {
+	const struct flag *flag;
+	const char *text; /* The flag and its value. */
+};
+
 struct options {
 	const struct command *command;
 	/* For a command that reads recordings, the operands are their paths. */
@@ -58,7 +63,9 @@ struct options {
 	int64_t before_ns,
 		after_ns; /* Each is -1 until flags_combine, if its flag was not given. */
 	bool by_share, as_tree, with_source;
-	double fail_above_pct;   /* NaN if --fail-above was not given. */
+	double fail_above_pct; /* NaN if --fail-above was not given. */
+	VEC(struct given_filter)
+	filters;                 /* Those that count, in the order in which they were given. */
 	const char *table_flags; /* The flags with `is_for_tables` that were given, or NULL. */
 	const struct format *format;
 	VEC(const struct view *) views;

@@ -53,20 +53,23 @@ static const struct flag *find_flag(const struct command *command, const char *w
 	return NULL;
 }
 
-/* Applies the flag at *next, and moves *next past the flag and its value. */
 static void remember_flag(struct options *options, const struct flag *flag, const char *value)
 {
 	struct arena *arena = &options->arena;
 	struct label name = flag_spelling(flag);
 	const char *before = options->table_flags;
+	VEC_KEEP_IF(given, &options->filters, given->flag != flag || flag->adds_up);
 	if (flag->is_filter)
-		filter_describe(&options->query.filter,
-				arena_printf(arena, "%s %s", name.text, value), arena);
+		arena->failed |=
+			!VEC_PUSH(&options->filters,
+				  (struct given_filter){
+					  flag, arena_printf(arena, "%s %s", name.text, value) });
 	if (flag->is_for_tables)
 		options->table_flags = arena_printf(arena, "%s%s%s", text_or_empty(before),
 						    before ? ", " : "", name.text);
 }
 
+/* Applies the flag at *next, and moves *next past the flag and its value. */
 static int take_flag(struct options *options, char ***next, struct error *error)
 {
 	const char *word = *(*next)++;
@@ -178,6 +181,8 @@ int options_parse(char **argv, const struct command *commands, struct options *o
 	if (err || options->help || options->version)
 		return err;
 
+	VEC_EACH(given, &options->filters)
+		filter_describe(&options->query.filter, given->text, &options->arena);
 	options->config.keys = (struct section){ "keys", action_options, ACTION_COUNT, keys_check };
 	err = flags_combine(options, error);
 	if (!err)

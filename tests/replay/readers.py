@@ -1,7 +1,7 @@
 """Reads and checks the files that lanetop exports."""
-import struct
 import subprocess
-import zlib
+
+from PIL import Image
 
 from harness import DAEMONS
 
@@ -16,14 +16,7 @@ def check_metrics(text):
 
 def read_png(path):
     """The rows of an 8-bit RGBA image, from the top. Each pixel is a tuple."""
-    data = path.read_bytes()
-    chunks, at = {}, 8
-    while at < len(data):
-        (size,) = struct.unpack_from(">I", data, at)
-        assert struct.unpack_from(">I", data, at + 8 + size)[0] == zlib.crc32(data[at + 4:at + 8 + size])
-        chunks[data[at + 4:at + 8]] = data[at + 8:at + 8 + size]
-        at += 12 + size
-    width, height, *rest = struct.unpack(">II5B", chunks[b"IHDR"])
-    rows = zlib.decompress(chunks[b"IDAT"])
-    assert rest == [8, 6, 0, 0, 0] and data[:8] == b"\x89PNG\r\n\x1a\n"
-    return [[tuple(rows[y * (4 * width + 1) + 1 + 4 * x:][:4]) for x in range(width)] for y in range(height)]
+    with Image.open(path) as image:
+        assert (image.format, image.mode) == ("PNG", "RGBA")
+        data, step = image.tobytes(), 4 * image.width
+    return [[tuple(data[at:at + 4]) for at in range(start, start + step, 4)] for start in range(0, len(data), step)]

@@ -265,6 +265,8 @@ def test_it_says_what_it_leaves_out(kit, report_of):
                                           "This report has only the time from 0.300s to 1.000s of the run.",
                                           "These options do not apply to an HTML report: --sort, --limit."]
     assert page.texts("#total") == ["955 ms"] and {"sort", "[mutex queue_mu]"} <= set(names(page))
+    page = report_of(shop(), "--comms", "logger", "--symbols", "sort", "--comms", "long", "--symbols", "parse")
+    assert page.texts("#warnings li") == ["This report is filtered: --symbols sort, --comms long, --symbols parse."]
 
     run = Recording(1000, plugins=["cpu_sampler"])
     run.process("p", pid=7).main.runs(1000, "main")

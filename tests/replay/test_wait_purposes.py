@@ -151,6 +151,18 @@ def test_who_took_the_cpu(kit):
         (7, None, None, "[other programs]", 80), (7, None, None, "[idle CPU]", 20)]
 
 
+def test_only_the_50_threads_that_took_the_most_cpu_time_get_a_row_each(kit):
+    lengths = range(1, 61)
+    run = Recording(sum(lengths) + 20, cpus=1)
+    main = run.process("app", pid=7).main
+    main.runs(10, "main").is_runnable(sum(lengths)).runs(10, "main")
+    for length in lengths:
+        main.process.thread(f"worker {length}", start=10 + sum(range(length))).runs(length, "work").ends()
+    assert kit.open(run).report("preemptions", "--limit", 0).milliseconds("preemptions", "by_comm runnable_ns") == sorted(
+        [(f"worker {length}", length) for length in lengths[10:]] + [("[further threads]", sum(lengths[:10]))],
+        key=lambda row: -row[1])
+
+
 def test_a_waker_that_has_exited_is_named(kit, terminal):
     run = Recording(100)
     main = run.process("app", pid=7).main

@@ -11,6 +11,9 @@
 #define BY_SWITCHING "[switching]"
 #define BY_IDLE "[idle CPU]"
 #define BY_UNKNOWN "[other programs]"
+#define BY_FURTHER "[further threads]"
+/* Thousands of threads that compete would otherwise give a row for each pair of them. */
+#define MOST_NAMED_THREADS 50
 /* A shorter gap between two slices is the context switch itself, or a CPU that is waking up. */
 #define LONGEST_SWITCH_NS (100 * US)
 /* A cgroup's throttled time is counted only when a period of throttling ends. */
@@ -146,6 +149,25 @@ static void fit_to_total(struct scan *scan, int64_t total_ns)
 	}
 }
 
+static int by_time(const void *left, const void *right)
+{
+	return ORDER(((const ROW *)right)->runnable_ns, ((const ROW *)left)->runnable_ns);
+}
+
+static void add_rows(struct scan *scan, struct table *table)
+{
+	ROW further = { scan->thread.task, .by = { UNKNOWN, UNKNOWN, BY_FURTHER, 0 } };
+	size_t named = 0;
+	VEC_SORT(&scan->rows, by_time);
+	VEC_EACH(row, &scan->rows)
+		if (row->by.tid != UNKNOWN && ++named > MOST_NAMED_THREADS)
+			further.runnable_ns += row->runnable_ns;
+		else if (row->runnable_ns > 0)
+			table_add_row(table, row);
+	if (further.runnable_ns > 0)
+		table_add_row(table, &further);
+}
+
 static void add_thread(struct scan *scan, const struct query *query, const struct task *thread,
 		       struct table *table)
 {
@@ -160,9 +182,7 @@ static void add_thread(struct scan *scan, const struct query *query, const struc
 				  from_ns + query_step_ns(query, &at));
 		}
 	fit_to_total(scan, times.ns[STATE_RUNNABLE]);
-	VEC_EACH(row, &scan->rows)
-		if (row->runnable_ns > 0)
-			table_add_row(table, row);
+	add_rows(scan, table);
 	GROUPS_FREE(&scan->rows);
 	TABLE_MARK_ESTIMATED(table, track_estimates(times.states, STATE_RUNNABLE), AT(runnable_ns));
 }
