@@ -16,6 +16,8 @@
 #define MOST_UNACCOUNTED_NS (SECOND / 4)
 /* For the same reason, at most one part in this many of perf's count is taken to be excess. */
 #define EXCESS_DIVISOR 4
+/* Opening a process's file costs more than reading it, so the first few stay open. */
+#define MOST_KEPT_FILES 16
 
 static int64_t ticks_to_ns(int64_t ticks)
 {
@@ -38,6 +40,8 @@ void cpu_accounting_open(struct cpu_accounting *accounting)
 void cpu_accounting_close(struct cpu_accounting *accounting)
 {
 	file_close(&accounting->stat_fd);
+	VEC_EACH(account, &accounting->processes)
+		file_close(&account->stat_fd);
 	VEC_FREE(&accounting->processes);
 }
 
@@ -56,19 +60,34 @@ void cpu_accounting_on_task(struct cpu_accounting *accounting,
 	if (!task_event_begins(event))
 		return;
 	const struct account *known = find(accounting, event->pid);
-	struct account added = { event->pid, 0, event->process, accounting->is_started ? 0 : -1 };
+	struct account added = { event->pid, 0, event->process, accounting->is_started ? 0 : -1,
+				 .stat_fd = -1 };
 	if (!known || known->process != event->process)
 		(void)VEC_PUSH(&accounting->processes, added);
 }
 
+static bool read_stat(struct account *account, bool may_keep_file, struct proc_stat *stat)
+{
+	char text[1024];
+	if (account->stat_fd < 0)
+		account->stat_fd = procfs_open(account->pid, account->pid, "stat");
+	bool is_read = account->stat_fd >= 0 &&
+		       procfs_reread(account->stat_fd, text, sizeof(text)) == 0 &&
+		       procfs_parse_stat(text, stat);
+	if (!may_keep_file)
+		file_close(&account->stat_fd);
+	return is_read;
+}
+
 /* Returns false if the process has been reaped. */
-static bool read_account(struct account *account, int64_t *children_ns, struct memory_use *memory)
+static bool read_account(struct account *account, bool may_keep_file, int64_t *children_ns,
+			 struct memory_use *memory)
 {
 	struct proc_stat stat;
 	clockid_t clock;
 	struct timespec used;
 	if (clock_getcpuclockid(account->pid, &clock) != 0 || clock_gettime(clock, &used) != 0 ||
-	    procfs_read_stat(account->pid, account->pid, &stat) != 0)
+	    !read_stat(account, may_keep_file, &stat))
 		return false;
 	*children_ns = ticks_to_ns(stat.reaped_ticks);
 	memory->mapped_bytes += stat.mapped_bytes;
@@ -89,13 +108,16 @@ static bool read_all(struct cpu_accounting *accounting)
 		struct account account = accounting->processes.items[i];
 		int64_t before_ns = account.read_ns;
 		int64_t children_ns = 0;
-		if (read_account(&account, &children_ns, &accounting->memory)) {
+		if (read_account(&account, kept < MOST_KEPT_FILES, &children_ns,
+				 &accounting->memory)) {
 			accounting->unaccounted_ns -=
 				before_ns < 0 ? 0 : account.read_ns - before_ns;
 			accounting->processes.items[kept++] = account;
-		} else if (before_ns > 0 && find(accounting, account.parent_pid)) {
+		} else {
+			file_close(&account.stat_fd);
 			/* The parent's account now includes this time again. */
-			accounting->unaccounted_ns += before_ns;
+			if (before_ns > 0 && find(accounting, account.parent_pid))
+				accounting->unaccounted_ns += before_ns;
 		}
 		any_children |= children_ns > 0;
 	}
@@ -105,9 +127,12 @@ static bool read_all(struct cpu_accounting *accounting)
 
 void cpu_accounting_read(struct cpu_accounting *accounting, int64_t counted_ns, bool is_counting)
 {
-	int64_t machine_ns = read_machine_stolen_ns(accounting->stat_fd);
 	int64_t slack_ns = read_all(accounting) ? CHILDREN_SLACK_NS : SLACK_NS;
 	accounting->unaccounted_ns += counted_ns - accounting->counted_ns;
+	/* The machine's file is slow to read, and matters only if there is time to explain. */
+	int64_t machine_ns = !accounting->is_started || accounting->unaccounted_ns > slack_ns
+				     ? read_machine_stolen_ns(accounting->stat_fd)
+				     : accounting->machine_ns;
 	accounting->allowed_ns = accounting->allowed_ns / 2 + machine_ns - accounting->machine_ns;
 	if (!accounting->is_started)
 		accounting->unaccounted_ns = accounting->allowed_ns = 0;

@@ -14,6 +14,7 @@ struct account {
 	int32_t pid, parent_pid;
 	uint32_t process;
 	int64_t read_ns; /* its time and that of its reaped children, or -1 until it is read */
+	int stat_fd;     /* or -1, if the file is opened for each reading */
 };
 
 /* The sums over all living processes. The files that give the CPU time also give these. */
