@@ -184,10 +184,12 @@ static void add_miss(struct sources *sources, struct missed_code missed,
 		     struct source_misses *misses)
 {
 	/* The strings are the store's, and may be gone once its lock is released. */
-	const struct code_ref *last = misses->code.count ? &VEC_LAST(&misses->code)->code : NULL;
-	bool is_same = last && last->module_hash == missed.code.module_hash;
-	missed.code.path = is_same ? last->path : keep_text(sources, missed.code.path);
-	missed.code.id = is_same ? last->id : keep_text(sources, missed.code.id);
+	if (!misses->kept.path || misses->kept.module_hash != missed.code.module_hash)
+		misses->kept = (struct code_ref){ keep_text(sources, missed.code.path),
+						  keep_text(sources, missed.code.id),
+						  .module_hash = missed.code.module_hash };
+	missed.code.path = misses->kept.path;
+	missed.code.id = misses->kept.id;
 	misses->count += VEC_PUSH(&misses->code, missed);
 }
 

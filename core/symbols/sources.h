@@ -72,6 +72,7 @@ enum effort {
 struct source_misses {
 	size_t count; /* how many misses were recorded since the last sources_load */
 	VEC(struct missed_code) code;
+	struct code_ref kept; /* the module of the last miss, with strings that last */
 	VEC(struct missed_file) files;
 	size_t files_loaded; /* how many of the files sources_load has tried to read */
 };
