@@ -2,10 +2,15 @@
  * A freed code object's memory is soon used for another, often with its strings at the same
  * addresses too. So the pointers in a cached object are compared at every use, and its texts from
  * time to time: at first nearly always, and less often the longer the object has lived.
+ *
+ * Samples can fall in step with a program that replaces its code, and then make an object look
+ * old. So the texts are always compared for code that has no source file, and at an address whose
+ * texts have once changed behind the same pointers.
  */
 #include "runtimes/cpython/code.h"
 
 #include "base/system.h"
+#include "base/text.h"
 #include "runtimes/cpython/lines.h"
 
 #define MOST_CACHED_BYTES (16 * MIB)
@@ -16,6 +21,7 @@
 struct code {
 	uint64_t identity;
 	int64_t first_ns, checked_ns;
+	bool is_generated, was_replaced;
 	struct managed_function *function;
 	uint32_t first_line;
 	python_lines lines;
@@ -60,7 +66,8 @@ static bool read_text(struct runtime *runtime, const struct python_layout *layou
 /* From 3.13 on, a made-up frame, whose name and file are both __init__, ends each constructor. */
 static struct managed_function *read_function(struct runtime *runtime,
 					      const struct python_layout *layout,
-					      struct python_codes *codes, uint64_t address)
+					      struct python_codes *codes, uint64_t address,
+					      bool *is_generated)
 {
 	SCOPED(buffer_free) struct buffer name = { 0 };
 	SCOPED(buffer_free) struct buffer file = { 0 };
@@ -69,6 +76,8 @@ static struct managed_function *read_function(struct runtime *runtime,
 	    !read_text(runtime, layout, codes,
 		       remote_word(runtime->remote, address + layout->at.file), &file))
 		return NULL;
+	*is_generated =
+		*buffer_text(&file) == '<' && !text_starts_with(buffer_text(&file), "<frozen ");
 	return managed_function_for(runtime->functions, buffer_text(&name), buffer_text(&file),
 				    strcmp(buffer_text(&file), "__init__") == 0);
 }
@@ -111,11 +120,14 @@ static const struct code *find_code(struct runtime *runtime, const struct python
 	int64_t now_ns = clock_now_ns();
 	int64_t trust_ns =
 		MIN((code->checked_ns - code->first_ns) / AGE_PER_TRUST, LONGEST_TRUST_NS);
-	if (identity == code->identity && now_ns - code->checked_ns < trust_ns)
+	if (identity == code->identity && !code->is_generated && !code->was_replaced &&
+	    now_ns - code->checked_ns < trust_ns)
 		return code;
-	struct managed_function *function = read_function(runtime, layout, codes, address);
+	struct managed_function *function =
+		read_function(runtime, layout, codes, address, &code->is_generated);
 	if (!function)
 		return NULL;
+	code->was_replaced |= identity == code->identity && function != code->function;
 	if (identity != code->identity || function != code->function) {
 		codes->bytes -= VEC_BYTES(&code->lines);
 		read_lines(runtime, layout, address, code);
