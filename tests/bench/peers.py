@@ -8,17 +8,20 @@ from real_work import command_for, recording_sizes
 
 RECORD = ["perf", "record", "--no-bpf-event", "-N", "-q", "-o", "perf.data"]
 SAMPLING = ["-e", "cpu-clock", "-F", 997, "--call-graph", "dwarf,32768"]
+AS_PERF_REPORTS = ["--view", "hotspots", "--no-inline"]
 
 
 def to_a_report(kit):
     for name in ("xz", "sqlite3", "python3", "cc1"):
         scale = 4 * 10 / seconds_of(kit, *command_for(name, kit.folder, 4))
         command = command_for(name, kit.folder, round(scale))
-        ours, collecting, theirs = interleaved(
+        ours, plain, collecting, theirs = interleaved(
             lambda: cost_of(kit, kit.lanetop, "--headless", "--preset", "hotspots", *NATIVE_ONLY, "--", *command),
+            lambda: cost_of(kit, kit.lanetop, *AS_PERF_REPORTS, "--preset", "hotspots", *NATIVE_ONLY, "--", *command),
             lambda: cost_of(kit, kit.lanetop, "record", "--preset", "hotspots", *NATIVE_ONLY, "--", *command),
             lambda: cost_of(kit, *RECORD, *SAMPLING, "--", *command) + cost_of(kit, "perf", "report", "--no-inline", "--stdio"))
         report_ratio(f"own CPU from start to a report, 10 s of {name}", ours, theirs, "s", 0.08)
+        report("  without findings and inlined functions, as perf reports", plain, "s")
         report("  lanetop record alone, without a report", collecting, "s")
 
 

@@ -63,7 +63,8 @@ def test_from_no_arguments_to_a_flame_graph_and_back(kit, terminal, who):
     terminal.start("--ascii", who=who)
     terminal.wait(r"up \d.* load [\d.]+ [\d.]+ [\d.]+ [\s\S]*^ 0\[.*Mem \[[\s\S]*\[6 Processes\]")
     terminal.wait(r"^> +\d+ nobody +R .* sixty \d\d% +shares 100")
-    terminal.keys("Enter", "3")
+    # Until a row is chosen, the cursor is on the busiest process. On a crowded machine, that can be a sanitized lanetop.
+    terminal.keys("/", *"shares", "Enter", "Enter", "3")
     terminal.wait(r"\Alanetop  shares \(\d+\)[\s\S]*\[3 Flame\][\s\S]*\[sixty ")
     terminal.keys("F2")
     terminal.wait(r"\(x\) What is slow[\s\S]*frequency +997")

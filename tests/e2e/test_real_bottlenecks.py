@@ -128,7 +128,9 @@ def test_dd_with_blocks_of_one_byte(kit):
 
 @pytest.mark.needs("a disk")
 def test_sqlite_with_a_commit_for_each_row(kit):
-    (kit.folder / "script").write_text("create table t (n);\n" + "insert into t values (1);\n" * 100000)
+    # The journal is kept, because creating it for each commit costs as much as the syncs on some file systems.
+    (kit.folder / "script").write_text("pragma journal_mode = persist; create table t (n);\n" +
+                                       "insert into t values (1);\n" * 100000)
     result = kit.json("findings", "--duration", SECONDS, "sqlite3", "shop.db", ".read script")
     first_finding(result, SYNC_KINDS, "fdatasync|fsync")
 
