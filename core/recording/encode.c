@@ -188,7 +188,7 @@ int encode_definitions(struct encoder *encoder, const struct batch *batch, struc
  * The columns change little within one track, and so compress better if the rows are grouped by
  * track. The rows of each track keep their order.
  */
-static bool group_by_track(struct batch *batch)
+static bool group_by_track(struct encoder *encoder, const struct batch *batch)
 {
 	SCOPED(map_free) struct map places = { 0 };
 	VEC_EACH(row, &batch->rows) {
@@ -202,19 +202,16 @@ static bool group_by_track(struct batch *batch)
 		next += slot->number;
 		slot->number = next - slot->number;
 	}
-	struct track_row *grouped = malloc(MAX(batch->rows.capacity, 1) * sizeof(*grouped));
-	if (!grouped)
+	if (!VEC_RESERVE(&encoder->grouped, batch->rows.count))
 		return false;
 	VEC_EACH(row, &batch->rows)
-		grouped[map_find(&places, row->track)->number++] = *row;
-	free(batch->rows.items);
-	batch->rows.items = grouped;
+		encoder->grouped.items[map_find(&places, row->track)->number++] = *row;
 	return true;
 }
 
-static int encode_rows(struct encoder *encoder, struct batch *batch, struct buffer *out)
+static int encode_rows(struct encoder *encoder, const struct batch *batch, struct buffer *out)
 {
-	int err = group_by_track(batch) ? 0 : -ENOMEM;
+	int err = group_by_track(encoder, batch) ? 0 : -ENOMEM;
 	/* If time is missing before this batch, skip a number. A reader then shows a gap. */
 	encoder->numbers[CHUNK_ROWS] += batch->begin_ns > encoder->end_ns;
 	encoder->end_ns = MAX(encoder->end_ns, batch->begin_ns);
@@ -223,9 +220,9 @@ static int encode_rows(struct encoder *encoder, struct batch *batch, struct buff
 		size_t left = batch->rows.count - done;
 		struct chunk chunk = { .kind = CHUNK_ROWS, .from_ns = encoder->end_ns };
 		if (left)
-			chunk.rows = (uint32_t)add_section(encoder, batch, ROWS_SECTION,
-							   (const char *)(batch->rows.items + done),
-							   left);
+			chunk.rows = (uint32_t)add_section(
+				encoder, batch, ROWS_SECTION,
+				(const char *)(encoder->grouped.items + done), left);
 		chunk.to_ns = MAX(encoder->end_ns, chunk.rows == left ? batch->end_ns : 0);
 		err = add_chunk(encoder, chunk, out);
 		encoder->end_ns = chunk.to_ns;
@@ -239,7 +236,7 @@ static int encode_rows(struct encoder *encoder, struct batch *batch, struct buff
  * All later rows depend on the definitions, so they are written twice. Then one damaged chunk
  * cannot lose them.
  */
-int encode_batch(struct encoder *encoder, struct batch *batch, struct buffer *out)
+int encode_batch(struct encoder *encoder, const struct batch *batch, struct buffer *out)
 {
 	size_t start = out->size;
 	int err = encode_definitions(encoder, batch, out);
@@ -265,4 +262,5 @@ void encoder_free(struct encoder *encoder)
 	buffer_free(&encoder->plain);
 	buffer_free(&encoder->packed);
 	VEC_FREE(&encoder->breaks);
+	VEC_FREE(&encoder->grouped);
 }

@@ -10,13 +10,15 @@ struct encoder {
 	int64_t end_ns; /* how far the file reaches; set it first if the file does not begin at 0 */
 	struct buffer plain, packed;
 	VEC(size_t) breaks; /* the offsets in `plain` at which a new zstd block starts */
+	/* Room for a batch's rows. It is kept, because new memory costs page faults. */
+	VEC(struct track_row) grouped;
 };
 
 /*
- * Appends the definitions, the rows, and the definitions again. This reorders the batch's rows. If
- * the batch begins later than end_ns, the file gets a gap there.
+ * Appends the definitions, the rows, and the definitions again. If the batch begins later than
+ * end_ns, the file gets a gap there.
  */
-int encode_batch(struct encoder *encoder, struct batch *batch, struct buffer *out);
+int encode_batch(struct encoder *encoder, const struct batch *batch, struct buffer *out);
 /* Appends one copy of the definitions, and no rows. */
 int encode_definitions(struct encoder *encoder, const struct batch *batch, struct buffer *out);
 int encode_end(struct encoder *encoder, bool at_limit, struct buffer *out);

@@ -56,7 +56,7 @@ static void write_out(struct writer *writer, const struct buffer *out, int err)
 }
 
 /* If the batch would pass the size limit, this restores the encoder and returns false. */
-static bool write_batch(struct writer *writer, struct batch *batch, bool with_rows)
+static bool write_batch(struct writer *writer, const struct batch *batch, bool with_rows)
 {
 	SCOPED(buffer_free) struct buffer out = { 0 };
 	struct encoder before = writer->encoder;
