@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/process/crash.h"
@@ -38,7 +39,8 @@ static _Noreturn void watch_parent(int pipe_fd)
 	sigset_t all;
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
-	prctl(PR_SET_NAME, "tty-guard");
+	/* A sanitizer's prctl takes a lock, which another thread may have held during the fork. */
+	syscall(SYS_prctl, PR_SET_NAME, "tty-guard");
 	/*
 	 * The child closes all other descriptors. Otherwise it would keep our perf events alive, or
 	 * hold open a pipe whose reader is waiting for the end.
