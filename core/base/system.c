@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
@@ -129,6 +130,12 @@ void file_close_from(int lowest_fd)
 	if (syscall(SYS_close_range, lowest_fd, ~0U, 0) != 0)
 		for (int fd = lowest_fd; fd < MIN(getdtablesize(), 1 << 20); fd++)
 			close(fd);
+}
+
+/* A sanitizer's prctl takes a lock, which another thread may have held during the fork. */
+void child_set_name(const char *name)
+{
+	syscall(SYS_prctl, PR_SET_NAME, name);
 }
 
 void stream_close(FILE **stream)

@@ -55,6 +55,8 @@ int file_open_scratch(void);
 void file_close(int *fd);
 /* Closes every descriptor from this number on. A child process may call it after a fork. */
 void file_close_from(int lowest_fd);
+/* Names the calling process. This is safe after a fork. */
+void child_set_name(const char *name);
 /* These close a FILE or a DIR unless the pointer is NULL. All three are meant for SCOPED. */
 void stream_close(FILE **stream);
 void folder_close(DIR **folder);

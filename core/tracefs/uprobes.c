@@ -2,7 +2,6 @@
 #include "tracefs/uprobes.h"
 
 #include <signal.h>
-#include <sys/prctl.h>
 
 #include "base/process/spawn.h"
 #include "base/system.h"
@@ -32,7 +31,7 @@ static _Noreturn void run_remover(int pipe_fd, int file_fd)
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	setsid(); /* It must outlive a kill of lanetop's whole process group. */
-	prctl(PR_SET_NAME, "probe-remover");
+	child_set_name("probe-remover");
 	file_fd = fcntl(file_fd, F_DUPFD, STDERR_FILENO);
 	dup2(pipe_fd, STDIN_FILENO);
 	dup2(file_fd, STDOUT_FILENO);

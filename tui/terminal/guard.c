@@ -2,8 +2,6 @@
 #include "tui/terminal/guard.h"
 
 #include <signal.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/process/crash.h"
@@ -39,8 +37,7 @@ static _Noreturn void watch_parent(int pipe_fd)
 	sigset_t all;
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
-	/* A sanitizer's prctl takes a lock, which another thread may have held during the fork. */
-	syscall(SYS_prctl, PR_SET_NAME, "tty-guard");
+	child_set_name("tty-guard");
 	/*
 	 * The child closes all other descriptors. Otherwise it would keep our perf events alive, or
 	 * hold open a pipe whose reader is waiting for the end.
