@@ -77,7 +77,7 @@ static void refresh_tasks(struct scheduler *scheduler, int64_t now_ns)
 	int64_t period_ns = MAX(cost_ns * REFRESH_DUTY, SHORTEST_REFRESH_NS);
 	if (run->target->scope)
 		period_ns = MAX(cost_ns * WIDE_REFRESH_DUTY, SHORTEST_WIDE_REFRESH_NS);
-	/* A slow search waits for a whole second, when the other slow polls are made too. */
+	/* A costly search runs at whole seconds, together with the other costly polls. */
 	scheduler->refresh_ns = period_ns > SECOND / 2 ? period_next_multiple_ns(SECOND, now_ns)
 						       : now_ns + period_ns;
 }

@@ -50,8 +50,10 @@ struct series {
 	struct pool *pool;
 	bool steps;
 	VEC(struct block) blocks;
-	/* A copy of the last row, without its final flags. Most tracks of a machine are idle, and
-	 * this spares their blocks. */
+	/*
+	 * A copy of the last row, so that a query need not read the blocks of an idle track. Its
+	 * flags are not kept up to date.
+	 */
 	struct row newest;
 	VEC(struct digest) digests;
 	int64_t undigested_ns;

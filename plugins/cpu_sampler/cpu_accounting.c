@@ -129,7 +129,7 @@ void cpu_accounting_read(struct cpu_accounting *accounting, int64_t counted_ns, 
 {
 	int64_t slack_ns = read_all(accounting) ? CHILDREN_SLACK_NS : SLACK_NS;
 	accounting->unaccounted_ns += counted_ns - accounting->counted_ns;
-	/* The machine's file is slow to read, and matters only if there is time to explain. */
+	/* /proc/stat is slow to read, and matters only while perf's count is ahead. */
 	int64_t machine_ns = !accounting->is_started || accounting->unaccounted_ns > slack_ns
 				     ? read_machine_stolen_ns(accounting->stat_fd)
 				     : accounting->machine_ns;

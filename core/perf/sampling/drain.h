@@ -24,7 +24,7 @@ struct drain;
 int drain_new(const id_list *cpus, struct drain **out);
 void drain_free(struct drain *drain);
 
-/* This descriptor is readable when so much has come that it should be taken at once. */
+/* This descriptor is readable when the queue is long, and should be taken at once. */
 int drain_fd(const struct drain *drain);
 /* Opens the stream's rings unless they are open. Returns the size of the smallest, or an error. */
 ssize_t drain_open_rings(struct drain *drain, enum stream stream);
