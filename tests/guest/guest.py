@@ -7,10 +7,12 @@ import subprocess
 
 from harness import BUILD, FAULT_SIGNALS, ROOT, Crash, Result, Stacks, wait_for
 
-PACKAGES, BACKPORTS = ROOT / "build/guest/packages", ROOT / "build/guest/backports"
+PACKAGES, BACKPORTS, QEMU = (ROOT / "build/guest" / name for name in ("packages", "backports", "qemu"))
 WORK = "/data/local/tmp"
 LANETOP = WORK + "/lanetop/lanetop"
 ARM64, ARM32 = "aarch64-linux-gnu-", "arm-linux-gnueabihf-"
+# A kernel that is stuck prints where, and ends the guest. The later tests then fail at once, without a timeout each.
+KERNEL_OPTIONS = "console=ttyAMA0 quiet softlockup_panic=1 watchdog_thresh=30 panic=-1 cryptomgr.notests"
 PORTS = {"root": 5555, "shell": 5556}
 
 
@@ -66,6 +68,14 @@ def make_root(root, kernel_tree):
     subprocess.run(["chmod", "-R", "a+rX", root], check=True)
 
 
+def start_qemu(*arguments):
+    """QEMU is unpacked and not installed, so it is given its own loader, libraries and modules."""
+    (loader,) = QEMU.glob("lib/*/ld-linux*")
+    libraries = QEMU / "usr/lib" / loader.parent.name
+    return subprocess.Popen([loader, "--library-path", f"{libraries}:{loader.parent}", QEMU / "usr/bin/qemu-system-aarch64",
+                             *arguments], env={"QEMU_MODULE_DIR": libraries / "qemu"}, stdin=subprocess.DEVNULL)
+
+
 class Guest:
     """`who` is "root" or "shell", which is uid 2000. The adb server at `server_port` knows no other device."""
 
@@ -77,12 +87,11 @@ class Guest:
         make_root(folder / "root", kernel_tree)
         subprocess.run("find . | cpio --quiet -o -H newc -R 0:0 >../root.cpio", shell=True, cwd=folder / "root", check=True)
         forwards = "".join(f",hostfwd=tcp:{self.serials[who]}-:{port}" for who, port in PORTS.items())
-        self.qemu = subprocess.Popen([
-            "qemu-system-aarch64", "-M", "virt", "-cpu", cpu, "-smp", "2", "-m", "768", "-display", "none", "-monitor", "none",
+        self.qemu = start_qemu(
+            "-M", "virt", "-cpu", cpu, "-smp", "2", "-m", "768", "-display", "none", "-monitor", "none",
             *more, "-serial", f"file:{folder}/console", "-no-reboot", "-netdev", "user,id=n,restrict=on" + forwards,
             "-device", "virtio-net-device,netdev=n", "-kernel", next((kernel_tree / "boot").glob("vmlinuz*")),
-            "-initrd", folder / "root.cpio", "-append", "console=ttyAMA0 quiet panic=-1 cryptomgr.notests"],
-                                     stdin=subprocess.DEVNULL)
+            "-initrd", folder / "root.cpio", "-append", KERNEL_OPTIONS)
 
     def console(self):
         path = self.folder / "console"
@@ -96,7 +105,7 @@ class Guest:
         assert pushed.status == 0, pushed.err
 
     def close(self):
-        self.adb("kill-server")
+        self.start("adb", "kill-server").communicate()
         self.qemu.kill()
         self.qemu.wait()
 
@@ -106,6 +115,8 @@ class Guest:
 
     def finish(self, process):
         out, err = process.communicate(timeout=120)
+        if self.qemu.poll() is not None:
+            raise Crash(f"the guest has ended, and its console ends with:\n{self.console()[-3000:]}")
         # The guest's lanetop has no exit log, but adb passes on the status that the guest's shell gives.
         if process.returncode - 128 in FAULT_SIGNALS:
             raise Crash(f"a signal ended {process.args}\n{err.decode(errors='replace')}")
