@@ -304,6 +304,24 @@ def test_memory_that_grows(kit, resident, allocated, is_found):
         assert kit.report("hotspots", "--event", "page-faults").values("hotspots", "symbol")[0] == "memset"
 
 
+@pytest.mark.parametrize("length_ms, megabytes_at, rate", [
+    (1250, {8: 2, 227: 22, 472: 44, 717: 67, 961: 90}, "92.3M"),
+    (1250, {4: 2, 384: 38, 640: 63, 897: 88, 1154: 113}, "96.5M"),
+    (1250, {4: 2, 250: 100, 500: 101, 750: 102, 1000: 103}, None),
+    (1250, {4: 2, 500: 50, 1000: 100}, None),
+    (900, {4: 2, 250: 25, 500: 50, 750: 75}, None),
+    (11000, {4: 2, 5000: 250, 10000: 500, 10250: 501, 10500: 502}, None)],
+    ids=["the readings span under a second", "a quarter has no reading", "one jump", "three readings", "a short run",
+         "two jumps after long pauses"])
+def test_memory_with_few_readings(kit, length_ms, megabytes_at, rate):
+    run = Recording(length_ms, cpus=1)
+    thread = run.process("app", pid=7).main.sleeps(length_ms)
+    run.level("resident", {ms: size * 2 ** 20 for ms, size in megabytes_at.items()}, "memory.resident", "bytes",
+              task=thread.process)
+    texts = [row["text"] for row in findings(kit, run) if row["kind"] == "memory"]
+    assert [f"by {rate} a second" in text for text in texts] == ([True] if rate else []), texts
+
+
 def test_a_frame_that_compiles_shaders_is_not_blamed_on_the_gpu(kit):
     """The pass lasts for as long as the compilation, because its start and its end are timed on either side of that."""
     run, thread = one_thread(plugins=("cpu_sampler", "thread_states", "locks", "frames"))

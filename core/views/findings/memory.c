@@ -3,7 +3,11 @@
 #include "views/findings/rule.h"
 
 #define EVENT_OF_FAULTS "page-faults"
-#define SHORTEST_NS SECOND
+#define SHORTEST_RANGE_NS SECOND
+#define FEWEST_READINGS 4
+/* Memory is read a few times a second, and only changes are stored. No change took longer than
+ * this. */
+#define LONGEST_CHANGE_NS (SECOND / 2)
 #define LEAST_GROWTH_BYTES (16 * MIB)
 /* The growth is steady if each part of the time has at least this much of an even share of it. */
 #define PARTS 4
@@ -16,25 +20,36 @@ struct growth {
 	const struct task *process;
 	int64_t from_ns, to_ns;
 	double first_bytes, last_bytes;
+	int readings;
 };
 
+/* Interpolates, because a part of a short run can be shorter than the time between two readings. */
 static double level_at(const struct track *track, int64_t time_ns)
 {
-	const struct row *row = track_step_at(track, time_ns).row;
-	return row ? row->value : NAN;
+	struct cursor at = track_step_at(track, time_ns);
+	if (!at.row)
+		return NAN;
+	struct row before = *at.row;
+	cursor_next(&at);
+	if (!at.row || at.row->state == STATE_NONE)
+		return before.value;
+	int64_t start_ns = MAX(before.time_ns, at.row->time_ns - LONGEST_CHANGE_NS);
+	double share = (double)MAX(time_ns - start_ns, 0) / (double)(at.row->time_ns - start_ns);
+	return before.value + share * (at.row->value - before.value);
 }
 
 /* Takes the first and the last reading in the range. */
 static struct growth growth_of(const struct query *query, const struct track *resident)
 {
-	struct growth growth = { resident->task, -1, -1, NAN, NAN };
+	struct growth growth = { .process = resident->task };
 	EACH_IN_RANGE(at, resident, query)
 		if (at.row->state != STATE_NONE) {
 			growth.to_ns = MAX(at.row->time_ns, query->from_ns);
-			growth.last_bytes = at.row->value;
-			growth.first_bytes =
-				growth.from_ns < 0 ? at.row->value : growth.first_bytes;
-			growth.from_ns = growth.from_ns < 0 ? growth.to_ns : growth.from_ns;
+			growth.last_bytes = level_at(resident, growth.to_ns);
+			if (!growth.readings++) {
+				growth.from_ns = growth.to_ns;
+				growth.first_bytes = growth.last_bytes;
+			}
 		}
 	return growth;
 }
@@ -44,8 +59,9 @@ static bool is_steady(const struct query *query, const struct track *resident,
 {
 	int64_t length_ns = growth->to_ns - growth->from_ns;
 	double bytes = growth->last_bytes - growth->first_bytes;
-	if (length_ns < SHORTEST_NS || 2 * length_ns < query->to_ns - query->from_ns ||
-	    !(bytes >= (double)LEAST_GROWTH_BYTES))
+	int64_t range_ns = query->to_ns - query->from_ns;
+	if (range_ns < SHORTEST_RANGE_NS || growth->readings < FEWEST_READINGS ||
+	    2 * length_ns < range_ns || !(bytes >= (double)LEAST_GROWTH_BYTES))
 		return false;
 	int64_t part_ns = length_ns / PARTS;
 	for (int64_t end_ns = growth->to_ns, part = 0; part < PARTS; part++, end_ns -= part_ns)
@@ -104,8 +120,7 @@ void rule_memory(struct findings *findings)
 	double pct = percent(bytes, worst.last_bytes);
 	SAY(findings,
 	    "The resident memory of %s (%d) grows steadily, by %s a second, so that %.0f%% of its "
-	    "%s "
-	    "is new",
+	    "%s is new",
 	    worst.process->def.name, worst.process->def.pid,
 	    format_size(bytes * (double)SECOND / (double)(worst.to_ns - worst.from_ns)).text, pct,
 	    format_size(worst.last_bytes).text);
