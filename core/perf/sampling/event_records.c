@@ -140,15 +140,23 @@ static struct lanetop_perf_record *add_fields(struct decoded *out, const struct 
 	return record;
 }
 
-/* Some kernels report no event while certain tasks run, and so leave out the switch from them. */
-static void check_order_of_switches(struct events *events, uint32_t cpu, int32_t previous,
-				    int32_t next)
+/*
+ * If the switch to this thread was left out, its time is not known. The thread then gets a slice of
+ * no length, so that its wait ends and its switches are all counted.
+ */
+static void add_missing_switch(struct events *events, const struct event *event,
+			       const struct thread *thread, const struct sample *sample,
+			       const struct record_origin *origin, struct decoded *out)
 {
-	struct map_slot *last = map_insert(&events->next_tids, cpu);
-	if (!last)
+	struct reported_switch reported = { origin->time_ns, field_at(sample, event->prev_pid_at),
+					    field_at(sample, event->next_pid_at), thread != NULL };
+	if (!switch_order_add(&events->switch_order, origin->cpu, reported))
 		return;
-	events->unreported_switches += last->number && last->number != 1 + (uint32_t)previous;
-	last->number = 1 + (uint32_t)next;
+	VEC_EACH(other, &events->list)
+		if (out->count < COUNT_OF(out->records) / 3 &&
+		    (*other)->config.attr.context_switch &&
+		    relies_on_traced_switches(*other, origin->time_ns))
+			add_record(out, *other, LANETOP_PERF_SWITCH_IN, thread, origin);
 }
 
 /* Adds the switch records that a sample of sched_switch stands for. */
@@ -158,8 +166,6 @@ static void add_switches(struct events *events, const struct event *event,
 			 struct decoded *out)
 {
 	int32_t next_tid = field_at(sample, event->next_pid_at);
-	check_order_of_switches(events, origin->cpu, field_at(sample, event->prev_pid_at),
-				next_tid);
 	uint32_t state =
 		lanetop_state_after_switch((uint32_t)field_at(sample, event->prev_state_at));
 	const struct thread *next = target_thread(events->context->target, next_tid);
@@ -239,9 +245,13 @@ void events_decode(struct events *events, const struct perf_event_header *header
 	    (source->is_observed && observing_is_own_switch(&events->observing, &sample, origin,
 							    event_is_of_switches(event))))
 		return;
+	bool has_all_switches = source->is_on_whole_cpus && event_traces_switches(event) &&
+				switch_order_follows(&events->switch_order, event);
+	if (has_all_switches)
+		add_missing_switch(events, event, thread, &sample, origin, out);
 	if (is_wanted)
 		add_sample(events, source, thread, &sample, origin, out);
-	if (source->is_on_whole_cpus && event_traces_switches(event))
+	if (has_all_switches)
 		add_repeated(events, event, thread, &sample, origin, out);
 	/* A thread of the target also waits for the records of its wake-up and of the switch to it.
 	 */

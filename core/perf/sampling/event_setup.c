@@ -9,8 +9,6 @@
 #define MOST_NEW_THREADS 64 /* in one round */
 /* An observed sample costs about this many times as much as any other. */
 #define OBSERVED_PERIOD_FACTOR 3
-/* After so many switches that sched_switch has left out, it is not trusted. */
-#define MOST_UNREPORTED_SWITCHES 8
 
 struct events *events_new(const struct perf_context *context, struct drain *drain)
 {
@@ -49,7 +47,7 @@ void events_free(struct events *events)
 	VEC_FREE(&events->list);
 	map_free(&events->descriptors);
 	map_free(&events->former_lost);
-	map_free(&events->next_tids);
+	switch_order_forget(&events->switch_order);
 	go_stacks_free(events->go_stacks);
 	switch_tracer_free(events->tracer);
 	free(events);
@@ -119,7 +117,7 @@ static bool may_move(const struct event *event)
 static bool are_switches_traced(const struct events *events)
 {
 	if (!events->plan.is_on_cpus || !events->context->target->in_root_namespace ||
-	    events->unreported_switches >= MOST_UNREPORTED_SWITCHES)
+	    events->switch_order.is_unreliable)
 		return false;
 	VEC_EACH(event, &events->list)
 		if (event_traces_switches(*event) && (*event)->setup.placement == PLACED_ON_CPUS)
@@ -316,7 +314,7 @@ int64_t events_apply(struct events *events)
 		if (change->before)
 			retire(events, change->event, change->before, now_ns);
 		if (event_traces_switches(change->event))
-			map_free(&events->next_tids);
+			switch_order_forget(&events->switch_order);
 	}
 	if (!events->plan.is_on_cpus)
 		switch_tracer_detach(events->tracer);
@@ -448,6 +446,8 @@ void events_release(struct events *events, struct event *event, uint32_t flags)
 	if (event->users)
 		return;
 	VEC_KEEP_IF(entry, &events->list, *entry != event);
+	if (event_traces_switches(event))
+		switch_order_forget(&events->switch_order);
 	/* The events that repeat it may have to take over. */
 	if (event_traces_switches(event) && events->context->running)
 		events_apply(events);
@@ -484,7 +484,7 @@ bool events_read_lost(const struct events *events, size_t slot, uint64_t *lost)
 
 void events_enable(struct events *events, bool enable)
 {
-	map_free(&events->next_tids);
+	switch_order_forget(&events->switch_order);
 	VEC_EACH(event, &events->list) {
 		(*event)->is_over_budget = false;
 		if ((*event)->request.stream != STREAM_TASKS)

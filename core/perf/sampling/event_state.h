@@ -5,6 +5,7 @@
 #include "perf/sampling/descriptors.h"
 #include "perf/sampling/events.h"
 #include "perf/sampling/observing.h"
+#include "perf/sampling/switch_order.h"
 
 enum placement {
 	PLACED_NOWHERE,
@@ -73,9 +74,7 @@ struct events {
 	struct observing observing;
 	struct event_plan plan;
 	struct event_work work[WORK_KINDS];
-	/* By CPU: 1 + the task that sched_switch last switched to. */
-	struct map next_tids;
-	uint32_t unreported_switches;
+	struct switch_order switch_order;
 };
 
 /*

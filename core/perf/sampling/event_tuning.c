@@ -81,7 +81,7 @@ void events_charge_loss(struct events *events, enum stream stream, uint64_t coun
 		event->since_loss /= 2;
 	}
 	if (stream == STREAM_EVENTS)
-		map_free(&events->next_tids);
+		switch_order_forget(&events->switch_order);
 	events->work[stream == STREAM_SAMPLES ? WORK_OF_SAMPLES : WORK_SKIPPABLE].records += count;
 }
 

@@ -36,8 +36,8 @@ enum work_kind {
 /* The records for plugins that one record of the kernel gives, each with its event. */
 struct decoded {
 	size_t count;
-	const struct event *events[5];
-	struct lanetop_perf_record records[5];
+	const struct event *events[7];
+	struct lanetop_perf_record records[7];
 	struct lanetop_call call; /* a record may point to this */
 };
 
