@@ -31,7 +31,7 @@ TEST(rare_missing_switches_are_found_and_allowed)
 {
 	struct run run = { 0 };
 	for (int turn = 1; turn <= 100000; turn++) {
-		bool is_hidden = turn % 250 == 0;
+		bool is_hidden = turn % 125 == 0;
 		assert_int_equal(take_turns(&run, 100 * US, is_hidden), is_hidden);
 		assert_false(run.order.is_unreliable);
 	}
@@ -42,11 +42,11 @@ TEST(one_long_missing_slice_counts_until_it_is_a_small_share)
 {
 	struct run run = { 0 };
 	take_turns(&run, MS, false);
-	assert_true(take_turns(&run, 10 * MS, true));
+	assert_true(take_turns(&run, 30 * MS, true));
 	int turns = 0;
 	for (; run.order.is_unreliable; turns++)
 		take_turns(&run, MS, false);
-	assert_int_equal(turns, 2000);
+	assert_int_equal(turns, 3000);
 	switch_order_forget(&run.order);
 }
 

@@ -63,3 +63,13 @@ int attr_try(const struct perf_event_attr *attr, pid_t tid, int cpu)
 	SCOPED(file_close) int fd = attr_open(attr, tid, cpu);
 	return MIN(fd, 0);
 }
+
+/*
+ * While any thread on the machine has an event, the kernel looks for events at every context switch.
+ * That is costly for each thread that has ever had one. An event on a CPU does not cause this.
+ */
+int attr_open_idle(const struct perf_event_attr *attr, int cpu)
+{
+	int fd = attr_open(attr, -1, cpu);
+	return fd >= 0 ? fd : attr_open(attr, getpid(), cpu);
+}

@@ -9,6 +9,8 @@ struct perf_event_attr attr_common(void);
 struct perf_event_attr attr_dummy(void);
 /* These return a descriptor, or a negative errno. The arguments are those of perf_event_open. */
 int attr_open(const struct perf_event_attr *attr, pid_t tid, int cpu);
+/* Opens an event that is never enabled: on the CPU if that is permitted, or else on lanetop. */
+int attr_open_idle(const struct perf_event_attr *attr, int cpu);
 int attr_open_in(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader_fd,
 		 unsigned long flags);
 /* Starts or stops an event. Does nothing if `fd` is negative. */

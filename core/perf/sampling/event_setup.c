@@ -244,7 +244,7 @@ static void hold_probe(struct event *event)
 {
 	struct perf_event_attr attr = event->config.attr;
 	if (event->holder_fd < 0 && !attr.context_switch)
-		event->holder_fd = attr_open(&attr, 0, -1);
+		event->holder_fd = attr_open_idle(&attr, sched_getcpu());
 }
 
 static void retire(struct events *events, struct event *event, struct descriptors *set,

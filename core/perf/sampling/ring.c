@@ -36,14 +36,14 @@ size_t ring_budget_bytes(enum stream stream, size_t cpus)
 	return size_bytes;
 }
 
-/* The ring belongs to an event on lanetop itself, so that it outlives all threads of the target. */
+/* The ring belongs to an event of its own, so that it outlives all threads of the target. */
 int ring_open(struct ring *ring, int cpu, size_t size_bytes)
 {
 	size_t page_bytes = (size_t)getpagesize();
 	struct perf_event_attr attr = attr_dummy();
 	attr.watermark = 1;
 	attr.wakeup_watermark = (uint32_t)(size_bytes / 3);
-	int fd = attr_open(&attr, getpid(), cpu);
+	int fd = attr_open_idle(&attr, cpu);
 	if (fd < 0)
 		return fd;
 	struct perf_event_mmap_page *page =

@@ -3,8 +3,8 @@
 #include "base/system.h"
 
 /* One part in this many of the target's running time may be missed, and a little more at once. */
-#define ALLOWED_DIVISOR 200
-#define MOST_DOUBTFUL_NS (5 * MS)
+#define ALLOWED_DIVISOR 100
+#define MOST_DOUBTFUL_NS (20 * MS)
 
 bool switch_order_follows(struct switch_order *order, const void *event)
 {
