@@ -65,8 +65,9 @@ int attr_try(const struct perf_event_attr *attr, pid_t tid, int cpu)
 }
 
 /*
- * While any thread on the machine has an event, the kernel looks for events at every context switch.
- * That is costly for each thread that has ever had one. An event on a CPU does not cause this.
+ * While any thread on the machine has an event, the kernel looks for events at every context
+ * switch. That is costly for each thread that has ever had one. An event on a CPU does not cause
+ * this.
  */
 int attr_open_idle(const struct perf_event_attr *attr, int cpu)
 {

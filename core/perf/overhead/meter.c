@@ -11,9 +11,9 @@
 #define RECORDS_PER_RECORD 0.5
 #define RECORDS_PER_SAMPLE 1.0 /* on top of its record */
 #define RECORDS_PER_STACK 6.0
-#define RECORDS_PER_SWITCH 0.8 /* of a thread that has ever had an event of its own */
+#define RECORDS_PER_SWITCH 0.8 /* while events are open on threads */
 /* At each switch in a skipped stretch, for the tracepoints that stay registered. */
-#define RECORDS_PER_SKIPPED_SWITCH 0.9
+#define RECORDS_PER_SKIPPED_SWITCH 0.15
 #define INTERRUPTS_PER_TIMER 0.3 /* to stop a thread's clock at a switch, and to start it again */
 #define INTERRUPTS_PER_OBSERVATION 6.0
 #define RECORDS_PER_TRAP 4.0 /* at a uprobe */
@@ -81,7 +81,7 @@ static struct machine_totals read_machine(void)
 
 void meter_start(struct meter *meter, int64_t now_ns)
 {
-	events_take_work(meter->events, (struct event_work[WORK_KINDS]){ 0 });
+	events_take_work(meter->events);
 	meter->read_ns = now_ns;
 	meter->own_cpu_ns = clock_own_cpu_ns();
 	meter->machine = read_machine();
@@ -135,10 +135,10 @@ static double own_work(const struct event_work *work)
 
 static double switch_cost_ns(const struct meter *meter, double cold)
 {
-	bool has_context = meter->context->attachment == ATTACHED_TO_THREADS;
+	struct event_plan plan = events_plan(meter->events);
+	bool has_context = meter->context->attachment == ATTACHED_TO_THREADS && !plan.is_on_cpus;
 	/* A timer costs little if one thread hands its CPU straight to another. */
 	double timers = events_have_thread_timer(meter->events) * (cold - 1) / (COLD_FACTOR - 1);
-	struct event_plan plan = events_plan(meter->events);
 	double records = has_context * RECORDS_PER_SWITCH * cold +
 			 (plan.is_skipping && plan.is_on_cpus) * RECORDS_PER_SKIPPED_SWITCH;
 	return records * meter->costs.record_ns +
@@ -148,8 +148,8 @@ static double switch_cost_ns(const struct meter *meter, double cold)
 struct meter_reading meter_read(struct meter *meter, int64_t now_ns)
 {
 	const struct perf_context *context = meter->context;
-	struct event_work work[WORK_KINDS];
-	events_take_work(meter->events, work);
+	struct machine_work all_work = events_take_work(meter->events);
+	const struct event_work *work = all_work.of_target;
 	double length_ns = (double)MAX(now_ns - meter->read_ns, 1);
 	double own_ns = (double)(clock_own_cpu_ns() - meter->own_cpu_ns);
 	double records = 0;
@@ -182,7 +182,9 @@ struct meter_reading meter_read(struct meter *meter, int64_t now_ns)
 		.share_of_switches = machine.switches > 0 ? threads.switches / machine.switches : 0
 	};
 	for (size_t kind = 0; kind < WORK_KINDS; kind++) {
-		double kernel_ns = kernel_cost_ns(meter->costs, &work[kind], cold);
+		double kernel_ns =
+			kernel_cost_ns(meter->costs, &work[kind], cold) +
+			kernel_cost_ns(meter->costs, &all_work.of_others[kind], cold) * crowding;
 		double own_part_ns = fmin(own_work(&work[kind]) * meter->costs.record_ns, own_ns);
 		own_ns -= own_part_ns;
 		lost_ns += kernel_ns;

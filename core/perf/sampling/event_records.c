@@ -75,12 +75,13 @@ static bool describe_call(struct stacks *stacks, const struct perf_event_attr *a
 }
 
 static void count_work(struct events *events, const struct descriptors_options *source,
-		       const struct sample *sample)
+		       const struct sample *sample, bool is_of_target)
 {
 	const struct event *event = source->owner;
-	struct event_work *work = &events->work[event_may_skip(event)        ? WORK_SKIPPABLE
-						: event_has_free_rate(event) ? WORK_OF_SAMPLES
-									     : WORK_OTHER];
+	struct event_work *by_kind = is_of_target ? events->work.of_target : events->work.of_others;
+	struct event_work *work = &by_kind[event_may_skip(event)        ? WORK_SKIPPABLE
+					   : event_has_free_rate(event) ? WORK_OF_SAMPLES
+									: WORK_OTHER];
 	work->records++;
 	if (!sample || source->tracer) /* The tracer's samples cost no more than other records. */
 		return;
@@ -231,8 +232,7 @@ void events_decode(struct events *events, const struct perf_event_header *header
 	if (header->type != PERF_RECORD_SAMPLE) {
 		if (is_wanted)
 			add_record(out, event, record_switch_type(header), thread, origin);
-		if (thread)
-			count_work(events, source, NULL);
+		count_work(events, source, NULL, thread);
 		return;
 	}
 	/* Other programs' samples use up the budget too, since they cost those programs time. */
@@ -240,10 +240,10 @@ void events_decode(struct events *events, const struct perf_event_header *header
 	event->since_loss++;
 	if (--event->budget <= 0 && event->request.most_per_second && context->running)
 		event_keep_to_budget(event, event->budget_ns);
-	if ((!is_wanted && !event_traces_switches(event)) ||
-	    !record_decode_sample(header, &source->config.attr, &sample) ||
-	    (source->is_observed && observing_is_own_switch(&events->observing, &sample, origin,
-							    event_is_of_switches(event))))
+	if (!record_decode_sample(header, &source->config.attr, &sample) ||
+	    (is_wanted && source->is_observed &&
+	     observing_is_own_switch(&events->observing, &sample, origin,
+				     event_is_of_switches(event))))
 		return;
 	bool has_all_switches = source->is_on_whole_cpus && event_traces_switches(event) &&
 				switch_order_follows(&events->switch_order, event);
@@ -255,15 +255,17 @@ void events_decode(struct events *events, const struct perf_event_header *header
 		add_repeated(events, event, thread, &sample, origin, out);
 	/* A thread of the target also waits for the records of its wake-up and of the switch to it.
 	 */
-	if (thread || (event->delayed_pid_at &&
-		       target_thread(context->target, field_at(&sample, event->delayed_pid_at))))
-		count_work(events, source, &sample);
+	count_work(events, source, &sample,
+		   thread || (event->delayed_pid_at &&
+			      target_thread(context->target,
+					    field_at(&sample, event->delayed_pid_at))));
 }
 
-void events_take_work(struct events *events, struct event_work work[WORK_KINDS])
+struct machine_work events_take_work(struct events *events)
 {
-	memcpy(work, events->work, sizeof(events->work));
-	memset(events->work, 0, sizeof(events->work));
+	struct machine_work work = events->work;
+	events->work = (struct machine_work){ 0 };
+	return work;
 }
 
 bool events_have_thread_timer(const struct events *events)

@@ -137,6 +137,14 @@ static enum placement choose_placement(const struct events *events, const struct
 	return is_on_cpus ? PLACED_ON_CPUS : PLACED_ON_THREADS;
 }
 
+static bool is_tracer_in_use(const struct events *events)
+{
+	VEC_EACH(event, &events->list)
+		if ((*event)->setup.uses_tracer)
+			return true;
+	return false;
+}
+
 /* Loading the tracer takes some time, so that waits until the target has proved to be busy. */
 static bool can_use_tracer(struct events *events, const struct event *event)
 {
@@ -146,10 +154,7 @@ static bool can_use_tracer(struct events *events, const struct event *event)
 	if (!events->has_tried_tracer)
 		events->tracer = open_tracer(events, event);
 	events->has_tried_tracer = true;
-	VEC_EACH(other, &events->list)
-		if (*other != event && (*other)->setup.uses_tracer)
-			return false;
-	return events->tracer;
+	return events->tracer && (event->setup.uses_tracer || !is_tracer_in_use(events));
 }
 
 static void complete_wanted(struct events *events, struct event *event)
@@ -239,12 +244,17 @@ static bool is_running(const struct events *events, const struct event *event)
 	       (events->context->running && !event->is_over_budget);
 }
 
-/* The kernel takes about 50 ms to close the last user of a tracepoint. */
-static void hold_probe(struct event *event)
+/*
+ * The kernel takes about 50 ms to close the last perf event of a tracepoint. An event that keeps
+ * the tracepoint open costs a little at each hit, so it goes once the BPF program has taken over.
+ */
+static void hold_probe(struct event *event, const struct descriptors *before)
 {
-	struct perf_event_attr attr = event->config.attr;
-	if (event->holder_fd < 0 && !attr.context_switch)
-		event->holder_fd = attr_open_idle(&attr, sched_getcpu());
+	if (event->setup.uses_tracer)
+		file_close(&event->holder_fd);
+	else if (!event->descriptors && event->holder_fd < 0 && event_tracepoint(event) && before &&
+		 !descriptors_options_of(before)->tracer)
+		event->holder_fd = attr_open_idle(&event->config.attr, sched_getcpu());
 }
 
 static void retire(struct events *events, struct event *event, struct descriptors *set,
@@ -301,8 +311,7 @@ int64_t events_apply(struct events *events)
 		changes.items[changes.count++] = (struct change){ event, event->descriptors };
 		event->descriptors = set;
 		event->setup = event->wanted;
-		if (!set)
-			hold_probe(event);
+		hold_probe(event, VEC_LAST(&changes)->before);
 	}
 	VEC_EACH(change, &changes)
 		descriptors_enable(change->event->descriptors, is_running(events, change->event));
@@ -316,7 +325,7 @@ int64_t events_apply(struct events *events)
 		if (event_traces_switches(change->event))
 			switch_order_forget(&events->switch_order);
 	}
-	if (!events->plan.is_on_cpus)
+	if (!is_tracer_in_use(events))
 		switch_tracer_detach(events->tracer);
 	return now_ns;
 }

@@ -73,7 +73,7 @@ struct events {
 	bool has_tried_tracer;
 	struct observing observing;
 	struct event_plan plan;
-	struct event_work work[WORK_KINDS];
+	struct machine_work work;
 	struct switch_order switch_order;
 };
 

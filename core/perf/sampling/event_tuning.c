@@ -82,7 +82,8 @@ void events_charge_loss(struct events *events, enum stream stream, uint64_t coun
 	}
 	if (stream == STREAM_EVENTS)
 		switch_order_forget(&events->switch_order);
-	events->work[stream == STREAM_SAMPLES ? WORK_OF_SAMPLES : WORK_SKIPPABLE].records += count;
+	events->work.of_target[stream == STREAM_SAMPLES ? WORK_OF_SAMPLES : WORK_SKIPPABLE]
+		.records += count;
 }
 
 static bool are_many(const struct event *event, uint64_t cut_stacks, uint64_t divisor)

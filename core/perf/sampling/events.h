@@ -33,6 +33,11 @@ enum work_kind {
 	WORK_KINDS
 };
 
+/* Events on whole CPUs also make the kernel write records for other programs. */
+struct machine_work {
+	struct event_work of_target[WORK_KINDS], of_others[WORK_KINDS];
+};
+
 /* The records for plugins that one record of the kernel gives, each with its event. */
 struct decoded {
 	size_t count;
@@ -64,7 +69,7 @@ void event_set_rate(struct event *event, uint32_t most_per_second);
 void events_decode(struct events *events, const struct perf_event_header *header,
 		   const struct record_origin *origin, struct decoded *out);
 /* Gives the work since the last call. */
-void events_take_work(struct events *events, struct event_work work[WORK_KINDS]);
+struct machine_work events_take_work(struct events *events);
 
 /* Whether a clock is sampled on the threads, so that its timer is set at each of their switches. */
 bool events_have_thread_timer(const struct events *events);
