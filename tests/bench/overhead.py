@@ -14,7 +14,8 @@ PAIRS = 5 * RUNS
 SCHEDULER = ["-e", "sched:sched_switch", "-e", "sched:sched_waking"]
 # With -F, perf would also sample the tracepoints at that rate, and leave out most switches.
 PERF_WITH_STACKS = [*RECORD, "-e", "cpu-clock/period=1003009/", *SCHEDULER, "--call-graph", "dwarf"]
-WARM_UP_SECONDS = 1
+# In its first two seconds, lanetop moves its events, and the kernel stops looking for events on threads. perf needs less time.
+WARM_UP_SECONDS, PERF_WARM_UP_SECONDS = 2.5, 0.5
 
 
 def compare(measure, profilers):
@@ -48,7 +49,7 @@ def report_estimate(slowdowns, estimates):
 
 
 def estimate_of(kit, command):
-    return kit.report("summary", "--from", WARM_UP_SECONDS + 0.5).summary["slowdown_pct"] if kit.lanetop in command else None
+    return kit.report("summary", "--from", WARM_UP_SECONDS).summary["slowdown_pct"] if kit.lanetop in command else None
 
 
 def pids_for(kit, command, load):
@@ -65,7 +66,7 @@ def attached(kit, load, seconds):
         profiler = command and kit.start(*command, "-p", pids_for(kit, command, load))
         if profiler:
             time.sleep(0.5)
-            load.rate(WARM_UP_SECONDS)
+            load.rate(2 if kit.lanetop in command else 1)
         rate = load.rate(seconds)
         if profiler:
             profiler.send_signal(signal.SIGINT)
@@ -78,12 +79,12 @@ def attached(kit, load, seconds):
 def launched(kit, mode):
     def measure(command):
         load = Rounds(kit, mode, *[*command, "--"] if command else [], "taskset", "-c", 0)
-        time.sleep(WARM_UP_SECONDS / 2 if command else 0)
+        if command:
+            time.sleep(WARM_UP_SECONDS if kit.lanetop in command else PERF_WARM_UP_SECONDS)
         rate = load.rate(0.6)
         os.kill(load.pid, signal.SIGKILL)
         kit.finish(load.process)
-        is_ours = command and kit.lanetop in command
-        return rate, kit.report("summary", "--from", WARM_UP_SECONDS / 2).summary["slowdown_pct"] if is_ours else None
+        return rate, command and estimate_of(kit, command)
     return measure
 
 

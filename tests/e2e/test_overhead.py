@@ -1,4 +1,5 @@
 """The estimate of the slowdown, the budget for it, and the move of events to whole CPUs."""
+import contextlib
 import json
 import os
 import re
@@ -8,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import MS, SECOND, Stacks, state_of, thread_names, wait_for
+from harness import MS, SECOND, Stacks, children_of, state_of, thread_names, wait_for
 from loads import Pgbench, Rounds
 
 USERS = ["root", "perfmon", "user"]
@@ -165,14 +166,17 @@ def test_so_it_does_on_postgresql(kit):
         assert_same_largest(*shares)
 
 
+def links_of(pid):
+    links = {}
+    with contextlib.suppress(FileNotFoundError):
+        for path in Path(f"/proc/{pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                links[int(path.name)] = os.readlink(path)
+    return links
+
+
 def descriptors(pid, kind):
-    links = []
-    for path in Path(f"/proc/{pid}/fd").iterdir():
-        try:
-            links.append(os.readlink(path))
-        except FileNotFoundError:
-            pass
-    return links.count(f"anon_inode:{kind}")
+    return list(links_of(pid).values()).count(f"anon_inode:{kind}")
 
 
 def perf_descriptors(pid):
@@ -205,6 +209,27 @@ def test_events_move_to_whole_cpus_and_back_and_miss_nothing(kit, bpf):
     for row in result.rows("threads"):
         assert row["switches"] == pytest.approx(after[row["tid"]][2] - before[row["tid"]][2], abs=3)
     assert result.summary["cpu_ns"] == pytest.approx(sum(after[tid][0] - before[tid][0] for tid in after), rel=0.05)
+
+
+@pytest.mark.optimised
+@pytest.mark.needs("root", "strace", "BPF at tracepoints")
+def test_little_is_left_in_the_kernel_while_events_are_skipped(kit):
+    """One event on any thread, even on lanetop's own, would make the kernel look for events at each of the target's switches."""
+    load = Rounds(kit, "ping-pong")
+    tracer = kit.start("strace", "-f", "--seccomp-bpf", "-z", "-o", "calls", "-e", "perf_event_open", kit.lanetop, "record",
+                       "--overhead", 5, "-p", load.pid, who="root")
+    (pid,) = wait_for(lambda: [child for child in children_of(tracer.pid) if perf_descriptors(child)], "lanetop to start")
+    wait_for(lambda: descriptors(pid, "bpf_link"), "the BPF program")
+
+    def is_skipping():
+        calls = re.findall(r"}, (-?\d+), .* = (\d+)$", (kit.folder / "calls").read_text(), re.MULTILINE)
+        opened = {int(fd): int(tid) for tid, fd in calls}
+        tids = {opened.get(fd) for fd, link in links_of(pid).items() if link == "anon_inode:[perf_event]"}
+        return tids == {-1} and not descriptors(pid, "bpf_link")
+    wait_for(is_skipping, "a skipped stretch with events only on whole CPUs")
+    os.kill(pid, signal.SIGINT)
+    kit.finish(tracer).expect()
+    assert kit.report("summary").summary["skipped_ns"] > 0
 
 
 @pytest.mark.slow
