@@ -130,6 +130,15 @@ bool procfs_may_inspect(int32_t pid)
 	       (errno != EACCES && errno != EPERM);
 }
 
+/* The kernel gives the files of such a process to root, but not its folder. */
+bool procfs_is_closed_to_owner(int32_t pid)
+{
+	struct stat folder;
+	struct stat file;
+	return stat(FORMAT_PATH("/proc/%d", pid), &folder) == 0 &&
+	       stat(FORMAT_PATH("/proc/%d/stat", pid), &file) == 0 && file.st_uid != folder.st_uid;
+}
+
 /* The last field of /proc/loadavg is the id of the newest task. */
 int64_t procfs_reread_newest_id(int loadavg_fd)
 {

@@ -26,9 +26,14 @@ static bool is_alive(int32_t pid, const struct proc_stat *stat)
 	return !proc_stat_is_dead(stat) || (procfs_list_threads(pid, &tids) == 0 && tids.count > 1);
 }
 
-static const char *owner_remedy(void)
+/* The result goes before the remedy that needs root. */
+static const char *owner_remedy(int32_t pid)
 {
-	return system_is_android() ? "name a debuggable app with --app" : "become its owner";
+	if (system_is_android())
+		return "name a debuggable app with --app, or";
+	return procfs_is_closed_to_owner(pid) ? "it has changed its user or is not dumpable, which "
+						"shuts out even its owner, so"
+					      : "become its owner, or";
 }
 
 static int resolve_id(struct target *target, int64_t number, bool thread, struct error *error)
@@ -48,8 +53,8 @@ static int resolve_id(struct target *target, int64_t number, bool thread, struct
 				 "%s %d has already ended (it is a zombie); start it again", kind,
 				 id);
 	if (!procfs_may_inspect(id))
-		return error_set(error, -EACCES, "no permission to profile %s %d (%s); %s, or %s",
-				 kind, id, stat.name, owner_remedy(), system_root_remedy());
+		return error_set(error, -EACCES, "no permission to profile %s %d (%s); %s %s", kind,
+				 id, stat.name, owner_remedy(pid), system_root_remedy());
 	return add_root(target, thread ? &target->root_tids : &target->root_pids, thread ? id : pid,
 			stat.name, error);
 }
@@ -72,7 +77,7 @@ static bool has_name(int32_t pid, const struct proc_stat *stat, const char *name
 static int resolve_name(struct target *target, const char *name, struct error *error)
 {
 	SCOPED_VEC id_list pids = { 0 };
-	size_t matched = 0;
+	int32_t matched = 0;
 	size_t permitted = 0;
 	int err = procfs_list_processes(&pids);
 	if (err)
@@ -82,7 +87,7 @@ static int resolve_name(struct target *target, const char *name, struct error *e
 		if (err || *pid == getpid() || procfs_read_stat(*pid, *pid, &stat) != 0 ||
 		    !has_name(*pid, &stat, name) || !is_alive(*pid, &stat))
 			continue;
-		matched++;
+		matched = *pid;
 		if (procfs_may_inspect(*pid)) {
 			permitted++;
 			err = add_root(target, &target->root_pids, *pid, stat.name, error);
@@ -91,8 +96,8 @@ static int resolve_name(struct target *target, const char *name, struct error *e
 	if (err || permitted)
 		return err;
 	if (matched)
-		return error_set(error, -EACCES, "no permission to profile '%s'; %s, or %s", name,
-				 owner_remedy(), system_root_remedy());
+		return error_set(error, -EACCES, "no permission to profile '%s'; %s %s", name,
+				 owner_remedy(matched), system_root_remedy());
 	return error_set(error, -ESRCH,
 			 "no such process: none is named '%s'; see the names with `ps -e`", name);
 }

@@ -167,7 +167,18 @@ def test_targets_that_cannot_be_attached(kit):
 @pytest.mark.needs("root")
 def test_no_permission(kit):
     target = kit.start_target("/bin/sleep", 60, who="root")
-    kit.run("-p", target.pid, who="user").assert_refused(1, "no permission", "sudo")
+    kit.run("-p", target.pid, who="user").assert_refused(1, "no permission", "become its owner", "sudo")
+
+
+@pytest.mark.needs("root")
+def test_a_daemon_that_has_dropped_root_is_closed_to_its_owner(kit):
+    uid = int(kit.finish(kit.start("id", "-u", who="user")).out)
+    code = (f"import os, pathlib, time; pathlib.Path('/proc/self/comm').write_text('dropped-{os.getpid()}'); "
+            f"os.setgid({uid}); os.setuid({uid}); print(flush=True); time.sleep(600)")
+    daemon = kit.start("/usr/bin/python3", "-c", code, who="root")
+    daemon.stdout.readline()
+    for flags in (["-p", daemon.pid], ["-t", daemon.pid], ["-p", f"dropped-{os.getpid()}"]):
+        kit.run(*flags, who="user").assert_refused(1, "has changed its user", "even its owner, so run lanetop with sudo")
 
 
 def test_the_command_is_not_started_if_nothing_may_be_collected(kit):
