@@ -284,6 +284,18 @@ def test_system_calls_need_30_percent_of_the_cpu_time(kit, length):
         assert_finding(row, "syscalls", 30, "hotspots", "30%", "300ms", "write < log_line")
 
 
+@pytest.mark.parametrize("frames, guess", [
+    ("write", "write"), ("__GI___libc_write", "__GI___libc_write"), ("__libc_pread64", "__libc_pread64"),
+    ("fflush;libc.so.6`__write_nocancel", "fflush"), ("__mmap64", "__mmap64"), ("read;libc.so.6`__syscall_cancel", "read"),
+    ("mbrtowc", None), ("__memmove_avx_unaligned_erms", None), ("malloc;libc.so.6`_int_malloc", None)])
+def test_unsampled_kernel_time_is_put_down_only_to_a_system_call(kit, frames, guess):
+    run, thread = one_thread()
+    works_evenly(thread, 200).runs(300, f"main;log_line;libc.so.6`{frames}").runs(500)
+    (row,) = [row for row in findings(kit, run) if row["kind"] == "syscalls"]
+    assert "50%" in row["text"] and re.findall(r"probably in (\S+) < log_line", row["text"]) == ([guess] if guess else [])
+    assert ("probably" in row["text"]) == bool(guess)
+
+
 @pytest.mark.parametrize("resident, allocated, is_found", [
     (lambda ms: ms, lambda ms: ms, True), (lambda ms: ms, lambda ms: 2000, False),
     (lambda ms: min(ms, 900), lambda ms: ms, False)],

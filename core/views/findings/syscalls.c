@@ -1,5 +1,6 @@
 /* Finds much CPU time in system calls, and names the commonest call and its caller. */
 #include "query/stacks/system_call.h"
+#include "symbols/call_names.h"
 #include "views/findings/rule.h"
 
 #define SHARE_OF_CPU_TIME 0.30
@@ -30,8 +31,14 @@ static bool pick_library_call(const struct stack_reader *reader, const void *use
 			      struct chain *chain)
 {
 	(void)user;
-	if (reader->stack.items->traits.kind == FRAME_SYSTEM_LIBRARY)
-		add_call(reader, chain);
+	VEC_EACH(frame, &reader->stack) {
+		if (frame->traits.kind != FRAME_SYSTEM_LIBRARY)
+			break;
+		if (call_has_wrapper_named(function_of(reader, *frame)->symbol)) {
+			add_call(reader, chain);
+			break;
+		}
+	}
 	return true;
 }
 
