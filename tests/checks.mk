@@ -14,7 +14,7 @@ TESTS_AT_ONCE ?= 3
 WORKERS ?= $$($(PYTHON) -c 'import xdist; print("-n$(TESTS_AT_ONCE)")' 2>/dev/null)
 RUN_MARKED = $(MAKE) --no-print-directory test-marked
 WITH_ASAN = BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g1' \
-	SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+	SANITIZE='-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer'
 WITH_TSAN = BUILD=$(BUILD)/threads CFLAGS='-O1' SANITIZE='-fsanitize=thread -Wno-tsan'
 
 .PHONY: test test-all test-programs test-binaries test-marked test-measures test-optimised test-sanitized test-threads test-guest \

@@ -89,6 +89,12 @@ uint64_t map_number(const struct map *map, uint64_t key)
 	return slot ? slot->number : 0;
 }
 
+double map_sum(const struct map *map, uint64_t key)
+{
+	const struct map_slot *slot = map_find(map, key);
+	return slot ? slot->sum : 0;
+}
+
 void *map_pointer(const struct map *map, uint64_t key)
 {
 	const struct map_slot *slot = map_find(map, key);
@@ -100,6 +106,14 @@ bool map_set_number(struct map *map, uint64_t key, uint64_t number)
 	struct map_slot *slot = map_insert(map, key);
 	if (slot)
 		slot->number = number;
+	return slot != NULL;
+}
+
+bool map_add_to_sum(struct map *map, uint64_t key, double amount)
+{
+	struct map_slot *slot = map_insert(map, key);
+	if (slot)
+		slot->sum += amount;
 	return slot != NULL;
 }
 

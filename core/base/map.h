@@ -1,4 +1,4 @@
-/* A hash table from a 64-bit key to a number or a pointer. A zeroed map is empty. */
+/* A hash table from a 64-bit key to a number, a sum or a pointer. A zeroed map is empty. */
 #pragma once
 
 #include "base/vec.h"
@@ -9,6 +9,7 @@ struct map_slot {
 	uint64_t key;
 	union {
 		uint64_t number;
+		double sum;
 		void *pointer;
 	};
 };
@@ -31,8 +32,10 @@ void map_free_pointers(struct map *map);
 
 /* The getters return 0 or NULL for a missing key. The setters return false if memory ran out. */
 uint64_t map_number(const struct map *map, uint64_t key);
+double map_sum(const struct map *map, uint64_t key);
 void *map_pointer(const struct map *map, uint64_t key);
 bool map_set_number(struct map *map, uint64_t key, uint64_t number);
+bool map_add_to_sum(struct map *map, uint64_t key, double amount);
 bool map_set_pointer(struct map *map, uint64_t key, void *pointer);
 /*
  * Returns the pointer that is stored for a key. If there is none, stores and returns `size_bytes`

@@ -16,6 +16,7 @@ from harness import ROOT, Kit, install  # noqa: E402
 from inlining_program import FILES  # noqa: E402
 import joined_files  # noqa: E402
 from recording_format import FRAME, chunks  # noqa: E402
+from scenarios import WILD, with_wild_values  # noqa: E402
 from test_simpleperf import app  # noqa: E402
 from traces import every_format  # noqa: E402
 
@@ -28,7 +29,8 @@ FOLDERS = ["sys/class/drm/card0/device/hwmon/hwmon0", "sys/class/drm/card0/devic
 def recording(kit):
     marked = kit.workload("marked", f"-I{ROOT}/core/include")
     kit.run("record", "--plugins", "+markers", "-f", 200, marked, "steps", 3)
-    for data in [(kit.folder / "lanetop.data").read_bytes(), *map(Path.read_bytes, ROOT.glob("tests/released/*/*.data"))]:
+    paths = [kit.folder / "lanetop.data", *ROOT.glob("tests/released/*/*.data")]
+    for data in [*map(Path.read_bytes, paths), *(with_wild_values(*each) for each in WILD)]:
         yield data
         yield b"".join(FRAME.pack(b"", chunk.kind, chunk.number, 0, len(chunk.plain or b""), 0, chunk.from_ns, chunk.to_ns, 0)
                        + bytes(4) + (chunk.plain or b"") for chunk in {chunk[2:4]: chunk for chunk in chunks(data)}.values())

@@ -1,4 +1,5 @@
 """The recordings that several test files share. The expected figures in the tests are worked out from these stories."""
+import math
 import struct
 
 from builder import BLOCKED, GROUP, INSTANTS, SLEEPING, TOTAL, Recording
@@ -193,3 +194,14 @@ def server():
                 loop.runs(200, "main;loop;handle;rehash;move_key").runs(100, "main;loop;handle;rehash;hash_key")
     loop.waits(220, "poll", "epoll_wait", "main;loop;libc.so.6`epoll_wait")
     return run
+
+
+def with_wild_values(scenario, value):
+    """The bytes of a scenario in which every other row that has a value has this one instead."""
+    run = scenario()
+    for track in run.tracks.values():
+        track.added[::2] = [row if math.isnan(row[4]) else (*row[:4], value, *row[5:]) for row in track.added[::2]]
+    return run.data()
+
+
+WILD = [(scenario, value) for scenario in (shop, game, counted, machine, server) for value in (-1e77, 1e300, math.inf, -1)]

@@ -6,7 +6,7 @@ import zlib
 import pytest
 from harness import MS
 from recording_format import DEFINITIONS, FRAME, ROWS, chunks, pack
-from scenarios import shop
+from scenarios import WILD, shop, with_wild_values
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +79,18 @@ def test_nothing_in_a_chunk_is_trusted(kit, data):
                 plain[at:at + len(change)] = change
             hostile += pack(chunk._replace(plain=bytes(plain)))
         assert report(kit, hostile, "summary,hotspots,threads,cpus,counters,tracks,stacks").summary
+
+
+@pytest.mark.parametrize("scenario, value", WILD)
+def test_no_value_of_a_row_is_trusted(kit, scenario, value):
+    """The sanitizers see a value that does not fit the integer that it is turned into."""
+    (kit.folder / "x").write_bytes(with_wild_values(scenario, value))
+    views = kit.run("list", "views", "--format", "json").values("views", "name")
+    result = kit.report(",".join(views), "-i", "x", "--function", "main")
+    assert result.summary["duration_ns"] == scenario().length * MS
+    assert "summary" in kit.run("report", "-i", "x", "--function", "main", "--view", ",".join(views)).expect().out
+    for kind in ("html", "trace", "pprof", "folded"):
+        kit.run("export", "-i", "x", "-o", f"x.{kind}").expect()
 
 
 def test_files_that_are_not_recordings(kit, data):

@@ -76,9 +76,9 @@ static bool add_held_up(const struct evidence *evidence, bool wants_io, struct h
 		if (!slot)
 			return false;
 		held_up->ns += ns;
-		slot->number += (uint64_t)ns;
-		held_up->worst = (double)slot->number >= worst_ns ? row : held_up->worst;
-		worst_ns = fmax(worst_ns, (double)slot->number);
+		slot->sum += ns;
+		held_up->worst = slot->sum >= worst_ns ? row : held_up->worst;
+		worst_ns = fmax(worst_ns, slot->sum);
 	}
 	held_up->worst_pct = held_up->ns > 0 ? 100 * worst_ns / held_up->ns : 0;
 	return true;

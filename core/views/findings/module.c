@@ -48,9 +48,8 @@ static bool find_top_module(struct stack_reader *reader, struct module_sum *top)
 		if (!sum || !slot)
 			return false;
 		sum->weight += weighed->weight;
-		slot->number +=
-			leaf.traits.is_unnamed ? 0 : (uint64_t)fmin(weighed->weight, 0x1p56);
-		sum->top_weight = fmax(sum->top_weight, (double)slot->number);
+		slot->sum += leaf.traits.is_unnamed ? 0 : weighed->weight;
+		sum->top_weight = fmax(sum->top_weight, slot->sum);
 		*top = sum->weight >= top->weight ? *sum : *top;
 	}
 	return true;

@@ -102,10 +102,9 @@ static const struct cause *find_main_cause(const struct spending *spending, doub
 	SCOPED(map_free) struct map by_kind = { 0 };
 	const struct cause *best = NULL;
 	VEC_EACH(cause, &spending->causes)
-		map_set_number(&by_kind, key_of_kind(cause),
-			       map_number(&by_kind, key_of_kind(cause)) + (uint64_t)cause->ns);
+		map_add_to_sum(&by_kind, key_of_kind(cause), cause->ns);
 	VEC_EACH(cause, &spending->causes) {
-		double ns = (double)map_number(&by_kind, key_of_kind(cause));
+		double ns = map_sum(&by_kind, key_of_kind(cause));
 		if (!best || ns > *kind_ns ||
 		    (key_of_kind(cause) == key_of_kind(best) && cause->ns > best->ns)) {
 			best = cause;
@@ -128,9 +127,7 @@ static bool sum_by_function(const struct spending *spending, const struct cause 
 		VEC_EACH(frame, &reader->stack)
 			if (!map_find(&seen, frame->function))
 				ok = ok && map_insert(&seen, frame->function) &&
-				     map_set_number(sums, frame->function,
-						    map_number(sums, frame->function) +
-							    (uint64_t)cause->ns);
+				     map_add_to_sum(sums, frame->function, cause->ns);
 	}
 	return ok;
 }
@@ -204,7 +201,7 @@ void stretch_explain(struct stretch_cells *stretch, struct stack_reader *reader,
 	const struct named_frame *site = stack_call_site(reader);
 	const struct named_frame *frame = site;
 	while (frame <= VEC_LAST(&reader->stack) &&
-	       (double)map_number(&sums, frame->function) < SHARE_OF_MAIN_FUNCTION * kind_ns)
+	       map_sum(&sums, frame->function) < SHARE_OF_MAIN_FUNCTION * kind_ns)
 		frame++;
 	name_stack(stretch, reader, named_from(reader, frame) ? frame : site, table);
 }
