@@ -155,7 +155,7 @@ struct meter_reading meter_read(struct meter *meter, int64_t now_ns)
 	double records = 0;
 	double sampled_ns = 0;
 	for (size_t kind = 0; kind < WORK_KINDS; kind++) {
-		records += (double)work[kind].records;
+		records += (double)(work[kind].records + all_work.of_others[kind].records);
 		sampled_ns = fmax(sampled_ns, (double)work[kind].clock_ns);
 	}
 	measure_costs(meter);
@@ -172,6 +172,8 @@ struct meter_reading meter_read(struct meter *meter, int64_t now_ns)
 	double cpus = (double)context->cpus.count;
 	double busy = fmax(machine.busy_ns - own_ns, threads.cpu_ns) / length_ns / cpus;
 	double crowding = pow(fmin(busy, 1), cpus);
+	/* The time that other programs' records take is then lost by all programs alike. */
+	double share_of_others = crowding * threads.cpu_ns / fmax(busy * length_ns * cpus, 1);
 
 	double cold = coldness(threads.cpu_ns, threads.switches);
 	double whole_ns = fmax(threads.cpu_ns + own_ns * crowding, length_ns);
@@ -182,9 +184,9 @@ struct meter_reading meter_read(struct meter *meter, int64_t now_ns)
 		.share_of_switches = machine.switches > 0 ? threads.switches / machine.switches : 0
 	};
 	for (size_t kind = 0; kind < WORK_KINDS; kind++) {
-		double kernel_ns =
-			kernel_cost_ns(meter->costs, &work[kind], cold) +
-			kernel_cost_ns(meter->costs, &all_work.of_others[kind], cold) * crowding;
+		double kernel_ns = kernel_cost_ns(meter->costs, &work[kind], cold) +
+				   kernel_cost_ns(meter->costs, &all_work.of_others[kind], cold) *
+					   share_of_others;
 		double own_part_ns = fmin(own_work(&work[kind]) * meter->costs.record_ns, own_ns);
 		own_ns -= own_part_ns;
 		lost_ns += kernel_ns;
