@@ -53,8 +53,7 @@ int32_t procfs_pid_of(int32_t tid);
 int32_t procfs_inner_tid(int32_t pid, int32_t tid);
 /* Whether we may inspect the process. Without CAP_PERFMON, perf_event_open requires this. */
 bool procfs_may_inspect(int32_t pid);
-/* Whether the process is not dumpable, as after it has changed its user. Only root may inspect it.
- */
+/* Whether the process is not dumpable, as is usual after it has changed its user. */
 bool procfs_is_closed_to_owner(int32_t pid);
 /* Returns a number that changes whenever a task is created in our PID namespace, or 0. */
 int64_t procfs_newest_id(void);

@@ -11,7 +11,7 @@
 #define RECORDS_PER_RECORD 0.5
 #define RECORDS_PER_SAMPLE 1.0 /* on top of its record */
 #define RECORDS_PER_STACK 6.0
-#define RECORDS_PER_SWITCH 0.8 /* while events are open on threads */
+#define RECORDS_PER_SWITCH 0.8 /* while the kernel looks for events at each one */
 /* At each switch in a skipped stretch, for the tracepoints that stay registered. */
 #define RECORDS_PER_SKIPPED_SWITCH 0.15
 #define INTERRUPTS_PER_TIMER 0.3 /* to stop a thread's clock at a switch, and to start it again */
@@ -136,7 +136,8 @@ static double own_work(const struct event_work *work)
 static double switch_cost_ns(const struct meter *meter, double cold)
 {
 	struct event_plan plan = events_plan(meter->events);
-	bool has_context = meter->context->attachment == ATTACHED_TO_THREADS && !plan.is_on_cpus;
+	bool has_context = meter->context->attachment == ATTACHED_TO_THREADS &&
+			   events_burden_switches(meter->events);
 	/* A timer costs little if one thread hands its CPU straight to another. */
 	double timers = events_have_thread_timer(meter->events) * (cold - 1) / (COLD_FACTOR - 1);
 	double records = has_context * RECORDS_PER_SWITCH * cold +

@@ -6,6 +6,9 @@
 #include "perf/sampling/event_state.h"
 #include "perf/sampling/sideband.h"
 
+/* The rest of a struct decoded is needed for the switch that was reported. */
+#define MOST_MISSING_RECORDS 2
+
 static void note_use(struct stack_use *use, const struct stack *stack,
 		     const struct capture *capture)
 {
@@ -154,8 +157,7 @@ static void add_missing_switch(struct events *events, const struct event *event,
 	if (!switch_order_add(&events->switch_order, origin->cpu, reported))
 		return;
 	VEC_EACH(other, &events->list)
-		if (out->count < COUNT_OF(out->records) / 3 &&
-		    (*other)->config.attr.context_switch &&
+		if (out->count < MOST_MISSING_RECORDS && (*other)->config.attr.context_switch &&
 		    relies_on_traced_switches(*other, origin->time_ns))
 			add_record(out, *other, LANETOP_PERF_SWITCH_IN, thread, origin);
 }
