@@ -24,6 +24,10 @@ bool procfs_parse_stat(const char *text, struct proc_stat *stat)
 			return false;
 		at = end;
 	}
+	/* These four are CPU times, which are added up in pairs. */
+	for (size_t i = 14; i <= 17; i++)
+		if (fields[i] < 0 || fields[i] > INT64_MAX / 2)
+			return false;
 	stat->parent_pid = (int32_t)fields[4];
 	stat->priority = (int32_t)(fields[18] % 1000) + 100;
 	stat->nice = (int32_t)fields[19];

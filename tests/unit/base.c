@@ -195,6 +195,10 @@ TEST(a_thread_name_cannot_forge_its_state)
 	assert_int_equal(stat.ran_ticks, 3);
 	assert_int_equal(stat.reaped_ticks, 12);
 	assert_false(procfs_parse_stat("7 (cut) S 3", &stat));
+	assert_false(procfs_parse_stat(
+		"7 (huge) S 3 0 0 0 0 0 0 0 0 0 1 18446744073709551615 0 0 20 0 1 0 9 "
+		"4096 1 0 0 0 0 0 0 0 0 0 0 0 0 0 17 6 0",
+		&stat));
 }
 
 TEST(names_are_demangled)
