@@ -106,7 +106,7 @@ static bool add_sample(void *user, const struct weighed_stack *weighed)
 	int64_t sign = encoder->is_in_baseline ? -1 : 1;
 	bool counts_samples = encoder->value == 1 && !weighed->wait;
 	int64_t values[MOST_SAMPLED + 2] = { counts_samples ? sign * weighed->samples : 0 };
-	values[encoder->value] = sign * llround(weighed->weight);
+	values[encoder->value] = llround((double)sign * weighed->weight);
 
 	const struct task *thread = weighed->thread;
 	struct label pid = label_printf("%d", thread ? thread->def.pid : 0);
