@@ -91,7 +91,7 @@ def test_no_value_of_a_row_is_trusted(kit, scenario, value):
     assert "summary" in kit.run("report", "-i", "x", "--function", "main", "--view", ",".join(views)).expect().out
     for kind in ("html", "trace", "pprof", "folded"):
         kit.run("export", "-i", "x", "-o", f"x.{kind}").expect()
-    kit.run("diff", "x", "x", "--format", "pprof", "-o", "diff.pprof").expect()
+    kit.run("diff", "x", "x", "--format", "html", "-o", "diff.html").expect()
     assert kit.run("diff", "x", "x").expect().out
 
 
