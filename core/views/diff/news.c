@@ -81,6 +81,12 @@ static const char *describe_main_function(struct news *news, int64_t change)
 	return ", and no single function stands out";
 }
 
+/* A file can claim any weight. Half of the range is kept free, so that totals can be subtracted. */
+static bool can_add(int64_t total, int64_t value)
+{
+	return fabs((double)total) + fabs((double)value) < 0x1p62;
+}
+
 static void add_total(struct news *news)
 {
 	struct arena *memory = &news->table->memory;
@@ -91,7 +97,9 @@ static void add_total(struct news *news)
 	double variance = 0;
 	bool is_known = news->functions.row_count && event;
 	EACH_ROW(const struct diff_row, row, &news->functions) {
-		is_known &= row->change.integer != UNKNOWN;
+		is_known &= row->change.integer != UNKNOWN &&
+			    can_add(total.before, row->before.integer) &&
+			    can_add(total.after, row->after.integer);
 		total.before += is_known ? row->before.integer : 0;
 		total.after += is_known ? row->after.integer : 0;
 		variance += row->variance;
