@@ -26,6 +26,8 @@
 #define WARM_UNTIL_NS (10.0 * US)
 #define COLD_AFTER_NS (50.0 * US)
 #define COLD_FACTOR 3.0
+/* On whole CPUs there are fewer records for each switch, and they bear all of its cache misses. */
+#define COLD_FACTOR_ON_CPUS 6.0
 /* With fewer records a second than this, it does not matter how busy the machine is. */
 #define FEW_PER_SECOND 1200
 /* While the target loses more than this share, the unit costs are measured up to so many times. */
@@ -109,10 +111,11 @@ static void measure_costs(struct meter *meter)
 					    fmin(before.interrupt_ns, now.interrupt_ns) };
 }
 
-static double coldness(double busy_ns, double count)
+static double coldness(struct thread_totals threads, double factor)
 {
-	double part = (busy_ns / fmax(count, 1) - WARM_UNTIL_NS) / (COLD_AFTER_NS - WARM_UNTIL_NS);
-	return 1 + (COLD_FACTOR - 1) * CLAMP(part, 0, 1);
+	double part = (threads.cpu_ns / fmax(threads.switches, 1) - WARM_UNTIL_NS) /
+		      (COLD_AFTER_NS - WARM_UNTIL_NS);
+	return 1 + (factor - 1) * CLAMP(part, 0, 1);
 }
 
 static double kernel_cost_ns(struct unit_costs costs, const struct event_work *work, double cold)
@@ -176,9 +179,11 @@ struct meter_reading meter_read(struct meter *meter, int64_t now_ns)
 	/* The time that other programs' records take is then lost by all programs alike. */
 	double share_of_others = crowding * threads.cpu_ns / fmax(busy * length_ns * cpus, 1);
 
-	double cold = coldness(threads.cpu_ns, threads.switches);
+	double cold = coldness(threads, events_plan(meter->events).is_on_cpus ? COLD_FACTOR_ON_CPUS
+									      : COLD_FACTOR);
 	double whole_ns = fmax(threads.cpu_ns + own_ns * crowding, length_ns);
-	double lost_ns = own_ns * crowding + threads.switches * switch_cost_ns(meter, cold);
+	double lost_ns = own_ns * crowding +
+			 threads.switches * switch_cost_ns(meter, coldness(threads, COLD_FACTOR));
 	struct meter_reading reading = {
 		(int64_t)length_ns,
 		.switches_per_second = threads.switches * (double)SECOND / length_ns,
