@@ -26,7 +26,7 @@ static bool is_alive(int32_t pid, const struct proc_stat *stat)
 	return !proc_stat_is_dead(stat) || (procfs_list_threads(pid, &tids) == 0 && tids.count > 1);
 }
 
-/* The result goes before the remedy that needs root. */
+/* Returns the first half of a sentence, which system_root_remedy completes. */
 static const char *owner_remedy(int32_t pid)
 {
 	if (system_is_android())

@@ -140,7 +140,7 @@ static double switch_cost_ns(const struct meter *meter, double cold)
 {
 	struct event_plan plan = events_plan(meter->events);
 	bool has_context = meter->context->attachment == ATTACHED_TO_THREADS &&
-			   events_burden_switches(meter->events);
+			   events_slow_every_switch(meter->events);
 	/* A timer costs little if one thread hands its CPU straight to another. */
 	double timers = events_have_thread_timer(meter->events) * (cold - 1) / (COLD_FACTOR - 1);
 	double records = has_context * RECORDS_PER_SWITCH * cold +

@@ -282,16 +282,16 @@ static int by_order_of_opening(const void *left, const void *right)
 	return ORDER(event_repeats_switches(*a), event_repeats_switches(*b));
 }
 
-static bool burdens_switches(const struct event *event)
+static bool slows_every_switch(const struct event *event)
 {
 	return event->setup.placement == PLACED_ON_THREADS || event->counter ||
 	       (event->descriptors && event->config.attr.context_switch);
 }
 
 /* The kernel goes on looking for a second after the last such event was closed. */
-bool events_burden_switches(const struct events *events)
+bool events_slow_every_switch(const struct events *events)
 {
-	return !events->plan.is_on_cpus || clock_now_ns() - events->burdened_ns < SECOND;
+	return !events->plan.is_on_cpus || clock_now_ns() - events->slowed_switches_ns < SECOND;
 }
 
 /* Old and new descriptors overlap for a moment, and one time says which of them count. */
@@ -307,8 +307,8 @@ int64_t events_apply(struct events *events)
 		struct event *event = *entry;
 		struct descriptors *set = NULL;
 		struct error error;
-		if (burdens_switches(event))
-			events->burdened_ns = clock_now_ns();
+		if (slows_every_switch(event))
+			events->slowed_switches_ns = clock_now_ns();
 		complete_wanted(events, event);
 		if (is_same_setup(&event->wanted, &event->setup) || !VEC_RESERVE(&changes, 1) ||
 		    !VEC_RESERVE(&event->retired, 1))

@@ -74,7 +74,8 @@ struct events {
 	struct observing observing;
 	struct event_plan plan;
 	struct machine_work work;
-	int64_t burdened_ns; /* when an event last made the kernel look for events at each switch */
+	int64_t slowed_switches_ns; /* when an event last made the kernel look for events at each
+				       switch */
 	struct switch_order switch_order;
 };
 

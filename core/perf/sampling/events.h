@@ -72,7 +72,7 @@ void events_decode(struct events *events, const struct perf_event_header *header
 struct machine_work events_take_work(struct events *events);
 
 /* Whether the kernel looks for events at each context switch; see attr_open_idle. */
-bool events_burden_switches(const struct events *events);
+bool events_slow_every_switch(const struct events *events);
 /* Whether a clock is sampled on the threads, so that its timer is set at each of their switches. */
 bool events_have_thread_timer(const struct events *events);
 
