@@ -18,22 +18,39 @@
 /* The screen of a process that was chosen from a machine is redrawn at least this often. */
 #define PROCESS_REDRAW_NS (250 * MS)
 
+static void take_session_signals(struct screen *screen)
+{
+	if (!session_handle_signals(screen->session))
+		screen->ending = QUITS;
+}
+
+/*
+ * Stays stopped until lanetop is in the foreground, or is asked to end. A shell's `kill` continues
+ * a stopped job in the background, where it must end without waiting for the terminal.
+ */
 static void suspend(struct screen *screen)
 {
 	for (struct screen *each = screen; each; each = each->outer)
 		session_suspend(each->session, true);
-	terminal_suspend(screen->terminal);
+	while (terminal_stop_job()) {
+		take_session_signals(screen);
+		if (screen->ending || !terminal_is_in_background())
+			break;
+	}
 	for (struct screen *each = screen; each; each = each->outer)
 		session_suspend(each->session, false);
 }
 
 static void take_signals(struct screen *screen)
 {
-	if (!session_handle_signals(screen->session))
-		screen->ending = QUITS;
-	if (signals_take(SIGTSTP))
+	take_session_signals(screen);
+	if (!screen->ending && signals_take(SIGTSTP)) {
+		terminal_give_back(screen->terminal);
 		suspend(screen);
-	if (signals_take(SIGWINCH))
+		if (!screen->ending)
+			terminal_take_again(screen->terminal);
+	}
+	if (!screen->ending && signals_take(SIGWINCH))
 		terminal_resize();
 }
 
@@ -90,7 +107,8 @@ static void loop(struct screen *screen, int64_t redraw_ns)
 					      0 } };
 	bool is_behind = false;
 	take_signals(screen);
-	screen_draw(screen);
+	if (!screen->ending)
+		screen_draw(screen);
 	int64_t start_ns = clock_now_ns();
 	for (int64_t due_ns = start_ns + MIN(redraw_ns, FIRST_PERIOD_NS); !screen->ending;) {
 		int ready = poll(waits, WAIT_COUNT, clock_timeout_ms(due_ns));
@@ -218,7 +236,9 @@ int tui_run(const struct tui_options *options, struct error *error)
 				 .store = session_store(options->session) };
 	keymap_build(&ui.keymap, options->keys);
 	int err = open_screen(&screen, &options->query, error);
-	if (!err &&
+	if (!err && terminal_is_in_background())
+		suspend(&screen);
+	if (!err && !screen.ending &&
 	    !(err = terminal_open(&terminal, options->mouse, options->escape_delay_ns, error))) {
 		canvas_open(&ui.canvas, options->ascii || !terminal_has_blocks());
 		loop(&screen, options->redraw_ns);

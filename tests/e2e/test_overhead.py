@@ -303,3 +303,5 @@ def test_ctrl_z_never_leaves_a_thread_stopped(kit, terminal, on_screen):
         wait_for(lambda: state_of(pid) == "T" and re.search(r"ready:\s*\Z", terminal.text()), terminal.text)
         wait_for(lambda: not threads_stopped_by_ptrace(target.pid), "every thread to go on", seconds=5)
         terminal.type("clear; fg\r")
+    # The shell's SIGCONT must not arrive while lanetop ends: see Terminal.close.
+    wait_for(lambda: state_of(pid) != "T", terminal.text)

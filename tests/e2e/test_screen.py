@@ -119,6 +119,28 @@ def test_suspend_and_resume(kit, terminal):
     terminal.wait("Start here")
 
 
+@pytest.mark.parametrize("how", ["Ctrl-Z", "Ctrl-Z and bg", "SIGSTOP", "started in the background"])
+def test_the_shell_can_end_a_stopped_screen(kit, terminal, how):
+    """`kill` sends SIGTERM and SIGCONT, and the shell keeps the terminal."""
+    target = kit.start("sleep", 60)
+    terminal.start_shell("PS1=ready: exec bash --norc")
+    terminal.wait("ready:")
+    terminal.type(f"set -b; {kit.lanetop} -p {target.pid} {'&' * how.endswith('background')}\r")
+    if not how.endswith("background"):
+        terminal.wait("LIVE")
+        os.kill(terminal.pid(), signal.SIGSTOP) if how == "SIGSTOP" else terminal.keys("C-z")
+    terminal.wait("Stopped")
+    if how.endswith("bg"):
+        terminal.type("clear; bg\r")
+        terminal.wait(r"\A.*&\n[\s\S]*Stopped")
+    pid = terminal.pid()
+    terminal.keys("C-u")
+    terminal.type("kill %1\r")
+    wait_for(lambda: has_ended(pid), terminal.text)
+    terminal.wait("Done")
+    assert [terminal.property(name) for name in ("alternate_on", "cursor_flag", "mouse_any_flag")] == list("010")
+
+
 def test_a_terminal_that_cannot_show_it(kit, terminal):
     terminal.start("touch", "ran", env="TERM=dumb")
     assert terminal.status() == 1 and "--headless" in (kit.folder / "errors").read_text()

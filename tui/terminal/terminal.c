@@ -151,8 +151,10 @@ static void await_acks(struct terminal *terminal)
 	terminal->missing_acks = terminal->sends_acks ? 0 : MAX_MISSING_ACKS;
 }
 
-static void give_back(struct terminal *terminal)
+void terminal_give_back(struct terminal *terminal)
 {
+	if (isendwin())
+		return;
 	await_acks(terminal);
 	if (terminal->mouse)
 		file_write_all(STDOUT_FILENO, MOUSE_OFF, strlen(MOUSE_OFF));
@@ -189,7 +191,11 @@ int terminal_open(struct terminal *terminal, bool mouse, int64_t escape_delay_ns
 void terminal_close(struct terminal *terminal)
 {
 	if (terminal->curses) {
-		give_back(terminal);
+		/* After SIGSTOP, the terminal may have to be restored from the background. */
+		signal(SIGTTOU, SIG_IGN);
+		terminal->missing_acks = terminal_is_in_background() ? 0 : terminal->missing_acks;
+		terminal_give_back(terminal);
+		signal(SIGTTOU, SIG_DFL);
 		delscreen(terminal->curses);
 	}
 	if (terminal->in && terminal->in != stdin)
@@ -197,24 +203,35 @@ void terminal_close(struct terminal *terminal)
 	signal(SIGTSTP, SIG_DFL);
 }
 
-void terminal_suspend(struct terminal *terminal)
+void terminal_take_again(struct terminal *terminal)
 {
-	give_back(terminal);
-	signal(SIGTSTP, SIG_DFL);
-	kill(0, SIGTSTP); /* This stops the whole job, as the terminal driver would. */
-	signals_catch(SIGTSTP);
 	take_over(terminal);
 	terminal_resize();
+}
+
+bool terminal_is_in_background(void)
+{
+	pid_t foreground = tcgetpgrp(STDOUT_FILENO);
+	return foreground > 0 && foreground != getpgrp();
+}
+
+bool terminal_stop_job(void)
+{
+	signals_catch(SIGCONT);
+	signals_take(SIGCONT);
+	signal(SIGTSTP, SIG_DFL);
+	kill(0, SIGTSTP);
+	signals_catch(SIGTSTP);
+	return signals_take(SIGCONT);
 }
 
 /* Ctrl-C reaches lanetop too, but is meant for the other program. */
 int terminal_run(struct terminal *terminal, const char *const *words)
 {
-	give_back(terminal);
+	terminal_give_back(terminal);
 	int status = spawn_wait(spawn(words, STDOUT_FILENO, STDOUT_FILENO));
 	signals_take(SIGINT);
-	take_over(terminal);
-	terminal_resize();
+	terminal_take_again(terminal);
 	return status;
 }
 

@@ -37,8 +37,16 @@ int terminal_check(struct error *error);
 int terminal_open(struct terminal *terminal, bool mouse, int64_t escape_delay_ns,
 		  struct error *error);
 void terminal_close(struct terminal *terminal);
-/* Stops lanetop as Ctrl-Z does in a shell, and returns when lanetop is continued. */
-void terminal_suspend(struct terminal *terminal);
+/* Restores the terminal for the shell or another program, until terminal_take_again. */
+void terminal_give_back(struct terminal *terminal);
+void terminal_take_again(struct terminal *terminal);
+/* Whether another job has the terminal. The kernel would stop lanetop for using it. */
+bool terminal_is_in_background(void);
+/*
+ * Stops the whole job, as Ctrl-Z does, and returns when it is continued. Returns false if the
+ * kernel did not stop it, because it has no shell that could continue it.
+ */
+bool terminal_stop_job(void);
 /* Gives the terminal to another program until that one ends, and returns its exit status. */
 int terminal_run(struct terminal *terminal, const char *const *words);
 /* Whether the mouse is reported even while no button is pressed. */
