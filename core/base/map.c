@@ -1,6 +1,9 @@
 /* A hash table with open addressing and linear probing, and the hash functions for its keys. */
 #include "base/map.h"
 
+#define PREFETCHED_SLOTS 16
+#define PREFETCHED_ITEM_BYTES 384
+
 static size_t home_of(const struct map *map, uint64_t key)
 {
 	key = (key ^ key >> 32) * 0x9e3779b97f4a7c15;
@@ -152,6 +155,11 @@ void *map_next_pointer(const struct map *map, struct map_cursor *cursor)
 		cursor->start++;
 	while (map->count && ++cursor->steps < map->capacity) {
 		size_t at = (cursor->start - cursor->steps) & (map->capacity - 1);
+		/* A loop over thousands of idle threads would spend its time on cache misses. */
+		const struct map_slot *later =
+			&map->slots[(at - PREFETCHED_SLOTS) & (map->capacity - 1)];
+		if (later->key != MAP_NO_KEY)
+			prefetch(later->pointer, PREFETCHED_ITEM_BYTES);
 		if (map->slots[at].key != MAP_NO_KEY)
 			return map->slots[at].pointer;
 	}

@@ -17,6 +17,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CLAMP(value, low, high) MAX(low, MIN(value, high))
+#define CACHE_LINE_BYTES 64
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
 #define US ((int64_t)1000)
@@ -76,4 +77,11 @@ static inline void *copy_new(const void *from, size_t size_bytes)
 static inline uint64_t pair_key(uint32_t high, uint32_t low)
 {
 	return (uint64_t)high << 32 | low;
+}
+
+/* Has the CPU fetch some memory into its cache. The address need not be valid. */
+static inline void prefetch(const void *start, size_t size_bytes)
+{
+	for (size_t at = 0; at < size_bytes; at += CACHE_LINE_BYTES)
+		__builtin_prefetch((const void *)((uintptr_t)start + at));
 }

@@ -140,6 +140,7 @@ static inline struct totals query_totals(const struct query *query, const struct
 	     cursor_next(&(at)))
 
 /* `thread` is a pointer to a pointer, as with VEC_EACH. */
-#define EACH_CHOSEN_THREAD(thread, store, query) \
-	VEC_EACH(thread, &(store)->tasks)        \
-		if (task_is_thread(*(thread)) && query_has_task(query, *(thread)))
+#define EACH_CHOSEN_THREAD(thread, store, query)         \
+	VEC_EACH(thread, &(store)->tasks)                \
+		if (store_prefetch_tasks(store, thread), \
+		    task_is_thread(*(thread)) && query_has_task(query, *(thread)))

@@ -154,6 +154,20 @@ static inline struct node store_node(const struct store *store, uint32_t id)
 	return node ? *node : (struct node){ 0 };
 }
 
+/*
+ * A loop over thousands of idle threads would spend its time on cache misses. For the later entries
+ * of `tasks`, this fetches in three steps the task, its list of tracks, and the first of those.
+ */
+static inline void store_prefetch_tasks(const struct store *store, struct task *const *at)
+{
+	if (VEC_LAST(&store->tasks) - at < 12)
+		return;
+	prefetch(at[12], sizeof(struct task));
+	prefetch(at[8]->tracks.items, 1);
+	if (at[4]->tracks.count)
+		prefetch(at[4]->tracks.items[0], sizeof(struct track));
+}
+
 /* Returns the thread that had this tid at that time, or NULL. */
 const struct task *store_thread_at(const struct store *store, int32_t tid, int64_t time_ns);
 /* Returns the task's first track with this role, or NULL. */
