@@ -188,6 +188,7 @@ struct frame_traits frame_classify(const struct frame_evidence *evidence)
 	if (traits.is_unnamed)
 		return traits;
 
+	traits.has_shared_name = strstr(evidence->name, NAME_SHARED) != NULL;
 	SCOPED_FREE char *demangled = evidence->readable ? NULL : demangle(evidence->name);
 	const char *readable = demangled ? demangled : evidence->readable;
 	readable = readable ? readable : evidence->name;

@@ -40,6 +40,8 @@ struct frame_traits {
 	bool is_managed : 1;
 	/* The code is that of a managed runtime itself. Stacks that have managed frames hide it. */
 	bool is_runtime_own : 1;
+	/* The name lists several functions that share their code. */
+	bool has_shared_name : 1;
 };
 
 /* What is known about a stack frame. The members after `name` are optional. */

@@ -26,6 +26,7 @@ enum lines_state {
 	LINES_UNKNOWN,  /* the module's files have not been looked for */
 	LINES_DEFERRED, /* the lines are too large for EFFORT_CHEAP, and still unopened */
 	LINES_ABSENT,
+	LINES_STRIPPED, /* absent, and there is no debug file with names either */
 	LINES_OPEN,
 };
 
@@ -164,20 +165,25 @@ static uint64_t module_key(const struct code_ref *code, unsigned generation)
 static uint64_t answer_key(uint64_t module, const struct code_ref *code, enum lines_state state)
 {
 	uint32_t wishes = code->unnamed | code->is_shared << 1 | code->wants_callee << 2 |
-			  code->wants_spin << 3;
+			  code->wants_spin << 3 | code->was_searched << 4;
 	uint64_t place = hash_number(hash_number(module, code->offset), (uintptr_t)code->called_as);
 	return hash_number(place, pair_key(wishes, state));
 }
 
-static bool needs_symbols(const struct code_ref *code)
+static bool lacks_name(const struct code_ref *code, enum lines_state state)
 {
-	return code->unnamed || code->is_shared || code->wants_callee;
+	return code->unnamed && !(code->was_searched && state == LINES_STRIPPED);
+}
+
+static bool needs_symbols(const struct code_ref *code, enum lines_state state)
+{
+	return lacks_name(code, state) || code->is_shared || code->wants_callee;
 }
 
 /* Whether the files may have anything to add to what the run recorded. */
 static bool has_answer(const struct code_ref *code, enum lines_state state)
 {
-	return state == LINES_OPEN || needs_symbols(code) || code->wants_spin;
+	return state == LINES_OPEN || needs_symbols(code, state) || code->wants_spin;
 }
 
 static void add_miss(struct sources *sources, struct missed_code missed,
@@ -313,7 +319,9 @@ static void open_files(struct finder *finder, struct module_files *files,
 	}
 	const struct image *image = functions->debug ? functions->debug : functions->image;
 	if (files->state == LINES_UNKNOWN)
-		files->state = !image || !image_has_dwarf(image) ? LINES_ABSENT : LINES_DEFERRED;
+		files->state = image && image_has_dwarf(image) ? LINES_DEFERRED
+			       : functions->debug              ? LINES_ABSENT
+							       : LINES_STRIPPED;
 	if (files->state != LINES_DEFERRED || (missed->effort != EFFORT_FULL && !is_cheap(image)))
 		return;
 	files->lines = lines_open(image, code->path, finder, code->pid);
@@ -365,18 +373,19 @@ static struct source_sites *read_sites(struct sources *sources, struct module_fi
 	uint64_t address;
 	if (!locate(functions, code, &address))
 		return calloc(1, sizeof(struct source_sites));
-	if (needs_symbols(code))
+	if (needs_symbols(code, files->state))
 		functions_load(functions, &sources->finder, code->path);
 	struct inlined chain[MOST_INLINED] = { 0 };
 	size_t found = files->lines ? lines_lookup(files->lines, address, chain) : 0;
 	SCOPED(buffer_free) struct buffer name = { 0 };
 	/* A debug file may have DWARF and no symbol table. */
-	if (code->unnamed &&
+	bool is_unnamed = lacks_name(code, files->state);
+	if (is_unnamed &&
 	    !functions_name(functions, &sources->finder, code->path, address, &name) && found &&
 	    chain[0].name)
 		buffer_add_text(&name, chain[0].name);
 	struct doubts doubts = { 0 };
-	if (code->unnamed || code->is_shared)
+	if (is_unnamed || code->is_shared)
 		doubts = call_sites_choose_name(functions, files->lines, address, code->called_as,
 						chain[0].name, &name);
 

@@ -24,6 +24,7 @@ struct code_ref {
 	uint64_t offset;
 	uint64_t bias;     /* added to an offset, this gives a link-time address; or NO_BIAS */
 	bool unnamed;      /* the run found no name for this place */
+	bool was_searched; /* this process has found no name in the module's own file */
 	int32_t pid;       /* a live process under whose root folder the file may lie, or 0 */
 	bool is_shared;    /* the run found several functions that share this code */
 	bool wants_callee; /* the place is a call, which leads to shared code */

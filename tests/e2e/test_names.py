@@ -163,3 +163,9 @@ def test_an_unwind_rule_that_loops_for_ever(kit):
     stacks = kit.stacks(kit.compile(kit.folder / "loop", kit.folder / "loop.c", "-O1"))
     # The rule is given up, and the function's instructions lead to its caller instead.
     stacks.assert_all("main", r"__libc_start_main;[^;]+;main.*", least=3)
+
+
+@pytest.mark.parametrize("own_seconds, is_read", [(0.05, True), (0.9, False)])
+def test_the_debug_file_of_the_c_library_is_read_only_if_that_takes_much_time(kit, own_seconds, is_read):
+    rows = kit.json("tree", "--limit", 0, "-f", 3001, kit.workload("allocates"), own_seconds, 0.1).rows("tree")
+    assert {row["kind"] for row in rows if row["dso"] == "libc.so.6"} == {"function", *["inlined"] * is_read}

@@ -8,6 +8,10 @@
 
 /* This is more than any unwinder gives. A damaged file could claim millions. */
 #define DEEPEST_STACK 16384
+#define HOT_MODULE_PERCENT 2
+/* Nearly every program has some time in the C library, whose inlined functions seldom help. */
+#define HOT_SYSTEM_LIBRARY_PERCENT 20
+#define HOT_LEAF_PERCENT 1
 
 /*
  * Names can be long, and many locations share them, so a name is hashed only once for each pointer.
@@ -59,11 +63,6 @@ struct code_ref stack_frame_code(struct stack_reader *reader, struct named_frame
 	return code;
 }
 
-static bool is_shared(const char *name)
-{
-	return strstr(name, NAME_SHARED) != NULL;
-}
-
 /*
  * Asks the module's files for a location's lines, its inlined functions and its name. Returns NULL
  * if the query does not need them.
@@ -101,14 +100,17 @@ static bool name_location(struct stack_reader *reader, uint32_t id, uint32_t cal
 	struct code_ref code = code_of(reader, location);
 	const char *path = code.path;
 	struct module_def module = store_module(reader->store, location.module);
-	code.is_shared = is_shared(name);
+	/* A name such as "libz.so.1+0x4a20" shows that the file could be read. */
+	code.was_searched = code.unnamed && !reader->store->is_from_file && *name &&
+			    strcmp(name, NAME_UNKNOWN) != 0;
+	code.is_shared = location.traits.has_shared_name;
 	code.called_as = caller ? find_callee(reader, caller) : NULL;
 	code.wants_spin = map_find(&reader->hot_leaves, id) != NULL;
 	const struct source_sites *found = look_up(reader, location, &code);
 	bool spins = found && found->spins;
 	found = found && found->count ? found : NULL;
 	size_t count = found ? found->count : 1;
-	const char *real_name = found ? found->items[count - 1].name : NULL;
+	const struct source_site *real = found ? &found->items[count - 1] : NULL;
 	reader->has_jit |=
 		location.traits.kind == FRAME_JIT || location.traits.kind == FRAME_INTERPRETED;
 	for (size_t i = reader->query->no_inline ? count - 1 : 0; i < count; i++) {
@@ -117,9 +119,10 @@ static bool name_location(struct stack_reader *reader, uint32_t id, uint32_t cal
 					     source.line,
 					     source.file,
 					     source.name ? source.traits : location.traits,
-					     real_name ? is_shared(real_name) : code.is_shared,
+					     real && real->name ? real->traits.has_shared_name
+								: code.is_shared,
 					     i + 1 == count,
-					     id };
+					     .location = id };
 		const char *symbol = source.name ? source.name : *name ? name : NAME_UNKNOWN;
 		frame.traits.is_inlined = !frame.is_last || location.traits.is_inlined;
 		frame.traits.is_runtime_own = location.traits.is_runtime_own;
@@ -167,15 +170,17 @@ static const struct named_frame *shared_frames_of(struct stack_reader *reader, u
 	return &reader->frames.items[first - 1];
 }
 
-static bool push_location(struct stack_reader *reader, struct node node)
+static bool push_location(struct stack_reader *reader, uint32_t id, struct node node)
 {
 	const struct named_frame *frame = frames_of(reader, node.location);
 	if (frame && frame->is_shared)
 		frame = shared_frames_of(reader, node.location,
 					 store_node(reader->store, node.parent).location);
-	for (; frame && VEC_PUSH(&reader->stack, *frame); frame++)
+	for (; frame && VEC_PUSH(&reader->stack, *frame); frame++) {
+		VEC_LAST(&reader->stack)->node = id;
 		if (frame->is_last)
 			return true;
+	}
 	return false;
 }
 
@@ -199,13 +204,35 @@ size_t stack_depth_without_start_up(const struct stack_reader *reader)
 	return has_user_code ? depth : reader->stack.count;
 }
 
-static bool is_hidden(const struct stack_reader *reader, struct node node, bool hides_runtime)
+static bool is_hidden(const struct stack_reader *reader, struct node node)
 {
+	bool hides_runtime = reader->hides_runtime;
 	bool hides_inlined = reader->query->no_inline && node.parent;
 	if (!hides_runtime && !hides_inlined)
 		return false;
 	struct frame_traits traits = store_location(reader->store, node.location).traits;
 	return (hides_runtime && traits.is_runtime_own) || (hides_inlined && traits.is_inlined);
+}
+
+/* A node has a higher id than its parent, so one pass finds the first that both stacks have. */
+static bool push_nodes(struct stack_reader *reader, uint32_t stack)
+{
+	const named_frame_list *earlier = &reader->earlier;
+	for (size_t at = 0; stack;) {
+		while (at < earlier->count && earlier->items[at].node - 1 >= stack)
+			at++;
+		size_t rest = earlier->count - at;
+		if (rest && earlier->items[at].node == stack &&
+		    reader->stack.count + rest < DEEPEST_STACK)
+			return VEC_APPEND(&reader->stack, &earlier->items[at], rest);
+		struct node node = store_node(reader->store, stack);
+		if (!node.location || reader->stack.count >= DEEPEST_STACK)
+			return push_placeholder(reader, NAME_TRUNCATED);
+		if (!is_hidden(reader, node) && !push_location(reader, stack, node))
+			return false;
+		stack = node.parent;
+	}
+	return true;
 }
 
 static bool push_stack(struct stack_reader *reader, uint32_t stack)
@@ -215,14 +242,15 @@ static bool push_stack(struct stack_reader *reader, uint32_t stack)
 					stack == UNSAMPLED_STACK ? NAME_UNSAMPLED : NAME_UNKNOWN);
 	bool hides_runtime = reader->store->has_managed_code && !reader->query->runtime_frames &&
 			     has_managed_frame(reader->store, stack);
-	while (stack) {
-		struct node node = store_node(reader->store, stack);
-		if (!node.location || reader->stack.count >= DEEPEST_STACK)
-			return push_placeholder(reader, NAME_TRUNCATED);
-		if (!is_hidden(reader, node, hides_runtime) && !push_location(reader, node))
-			return false;
-		stack = node.parent;
-	}
+	if (hides_runtime != reader->hides_runtime)
+		reader->earlier.count = 0;
+	reader->hides_runtime = hides_runtime;
+	if (!push_nodes(reader, stack))
+		return false;
+	reader->earlier.count = 0;
+	if (reader->stack.count < DEEPEST_STACK &&
+	    !VEC_APPEND(&reader->earlier, reader->stack.items, reader->stack.count))
+		return false;
 	if (reader->query->without_start_up)
 		reader->stack.count = stack_depth_without_start_up(reader);
 	return true;
@@ -364,7 +392,7 @@ const char *frame_place(struct named_frame frame, struct arena *arena)
 			  : NULL;
 }
 
-/* A module is hot if it is the leaf of more than 2% of the samples, and a location if of 1%. */
+/* A module or a location is hot if it is the leaf of more than so many percent of the samples. */
 static void mark_hot_code(struct stack_reader *reader)
 {
 	SCOPED(map_free) struct map of_modules = { 0 };
@@ -372,12 +400,16 @@ static void mark_hot_code(struct stack_reader *reader)
 	uint64_t all = (uint64_t)reader->profile.samples;
 	VEC_EACH(weighed, &reader->profile.stacks) {
 		uint32_t leaf = store_node(reader->store, weighed->stack).location;
-		uint32_t module = store_location(reader->store, leaf).module;
-		struct map_slot *slot = map_insert(&of_modules, module);
-		if (slot && (slot->number += (uint64_t)weighed->samples) * 50 > all)
-			map_insert(&reader->hot_modules, module);
+		struct location location = store_location(reader->store, leaf);
+		bool is_system = location.traits.kind == FRAME_SYSTEM_LIBRARY &&
+				 !location.traits.is_linked_in;
+		uint64_t percent = is_system ? HOT_SYSTEM_LIBRARY_PERCENT : HOT_MODULE_PERCENT;
+		struct map_slot *slot = map_insert(&of_modules, location.module);
+		if (slot && (slot->number += (uint64_t)weighed->samples) * 100 > all * percent)
+			map_insert(&reader->hot_modules, location.module);
 		slot = weighed->wait ? NULL : map_insert(&of_leaves, leaf);
-		if (slot && (slot->number += (uint64_t)weighed->samples) * 100 > all)
+		if (slot &&
+		    (slot->number += (uint64_t)weighed->samples) * 100 > all * HOT_LEAF_PERCENT)
 			map_insert(&reader->hot_leaves, leaf);
 	}
 }
@@ -423,6 +455,7 @@ void stack_reader_free(struct stack_reader *reader)
 	GROUPS_FREE(&reader->modules);
 	VEC_FREE(&reader->frames);
 	VEC_FREE(&reader->stack);
+	VEC_FREE(&reader->earlier);
 	pages_free(&reader->by_location, &reader->pool);
 	map_free(&reader->by_caller);
 	map_free(&reader->by_pointers);

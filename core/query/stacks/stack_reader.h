@@ -28,22 +28,28 @@ struct named_frame {
 			 */
 	bool is_last;   /* of the frames of its location */
 	uint32_t location; /* 0 for a placeholder */
+	uint32_t node;     /* the same; it is set only in a stack */
 };
+
+typedef VEC(struct named_frame) named_frame_list;
 
 /* Set the first three members, and zero the rest. */
 struct stack_reader {
 	const struct store *store;
 	const struct query *query;
 	enum effort effort;
-	struct profile profile;        /* set by stack_reader_gather */
-	VEC(struct named_frame) stack; /* the stack that was read last, with its leaf first */
+	struct profile profile; /* set by stack_reader_gather */
+	named_frame_list stack; /* the stack that was read last, with its leaf first */
+	/* A copy of it, from which the next stack takes the outer frames that both have. */
+	named_frame_list earlier;
+	bool hides_runtime; /* in those two */
 	GROUPS(struct function) functions;
 	GROUPS(struct code_ref) modules;
-	VEC(struct named_frame) frames; /* of each location that has been met, innermost first */
-	struct pages by_location;       /* 1 + the index of a location's first frame */
-	struct pool pool;               /* for those pages */
-	struct map by_caller;   /* the same for shared code, by its caller and its location */
-	struct map by_pointers; /* 1 + the index of a function, by the addresses of its names */
+	named_frame_list frames;  /* of each location that has been met, innermost first */
+	struct pages by_location; /* 1 + the index of a location's first frame */
+	struct pool pool;         /* for those pages */
+	struct map by_caller;     /* the same for shared code, by its caller and its location */
+	struct map by_pointers;   /* 1 + the index of a function, by the addresses of its names */
 	struct map hot_modules; /* Their debug information is worth loading, however large it is. */
 	struct map hot_leaves;  /* Their instructions are checked for a spin loop. */
 	bool has_jit;

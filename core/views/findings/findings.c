@@ -52,7 +52,8 @@ static void run(const struct store *store, const struct query *query, struct tab
 	struct stack_reader samples = { store, &on_cpu, .effort = EFFORT_CHEAP };
 	struct findings findings = { store, &of_threads, &evidence, &samples, .table = table };
 	table->failed |= !evidence_gather(store, &of_threads, &samples, &evidence);
-	table->failed |= !stack_reader_gather(&samples, WALK_UNSAMPLED);
+	table->failed |=
+		!query_will_repeat(query) && !stack_reader_gather(&samples, WALK_UNSAMPLED);
 	bool has_evidence = !table->failed && !query_will_repeat(query);
 	for (; has_evidence && findings.rule < COUNT_OF(rules); findings.rule++)
 		rules[findings.rule](&findings);

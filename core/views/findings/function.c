@@ -18,15 +18,26 @@ struct function_sum {
 	double direct;      /* It was the innermost function of the program. */
 	double unexplained; /* It was the innermost hot function, and no other finding applies. */
 	int64_t samples;
-	bool has_own_caller;
+	bool has_own_caller, is_hot;
 	const struct weighed_stack *counted_in;
 };
 
 struct ranking {
 	struct findings *findings;
-	GROUPS(struct function_sum) sums;
-	double least; /* the weight that a finding needs */
+	VEC(struct function_sum) sums; /* by function; one that was on no stack has no total */
+	double least;                  /* the weight that a finding needs */
 };
+
+/* Returns NULL if memory ran out. */
+static struct function_sum *sum_for(struct ranking *ranking, const struct named_frame *frame)
+{
+	for (uint32_t next = (uint32_t)ranking->sums.count; next <= frame->function; next++)
+		if (!VEC_PUSH(&ranking->sums, (struct function_sum){ .function = next }))
+			return NULL;
+	struct function_sum *sum = &ranking->sums.items[frame->function];
+	sum->traits = sum->counted_in ? sum->traits : frame->traits;
+	return sum;
+}
 
 static bool add_stack(struct ranking *ranking, const struct weighed_stack *weighed)
 {
@@ -40,9 +51,7 @@ static bool add_stack(struct ranking *ranking, const struct weighed_stack *weigh
 			outermost = frame;
 	const struct named_frame *site = stack_call_site(reader);
 	VEC_EACH(frame, &reader->stack) {
-		struct function_sum *sum = GROUP_FOR(
-			&ranking->sums, frame->function,
-			(struct function_sum){ frame->function, .traits = frame->traits });
+		struct function_sum *sum = sum_for(ranking, frame);
 		if (!sum)
 			return false;
 		sum->self += frame == reader->stack.items ? weighed->weight : 0;
@@ -84,10 +93,8 @@ static void credit_stack(struct ranking *ranking, const struct weighed_stack *we
 	bool is_in_module =
 		function_of(reader, *reader->stack.items)->dso_id == findings->blamed_module;
 	VEC_EACH(frame, &reader->stack) {
-		struct function_sum *sum = GROUP_FOR(
-			&ranking->sums, frame->function,
-			(struct function_sum){ frame->function, .traits = frame->traits });
-		if (sum && is_hot(ranking, sum)) {
+		struct function_sum *sum = sum_for(ranking, frame);
+		if (sum && sum->is_hot) {
 			sum->unexplained += weighed->weight;
 			return;
 		}
@@ -143,12 +150,15 @@ void rule_function(struct findings *findings)
 	bool ok = true;
 	VEC_EACH(weighed, &reader->profile.stacks)
 		ok = ok && stack_read(reader, weighed->stack) && add_stack(&ranking, weighed);
+	bool has_hot = false;
+	VEC_EACH(sum, &ranking.sums)
+		has_hot |= sum->is_hot = sum->counted_in && is_hot(&ranking, sum);
 	VEC_EACH(weighed, &reader->profile.stacks)
-		if ((ok = ok && stack_read(reader, weighed->stack)))
+		if (has_hot && (ok = ok && stack_read(reader, weighed->stack)))
 			credit_stack(&ranking, weighed);
 	VEC_EACH(sum, &ranking.sums)
-		if (ok && is_hot(&ranking, sum))
+		if (ok && sum->is_hot)
 			add_function(&ranking, sum);
 	findings->table->failed |= !ok;
-	GROUPS_FREE(&ranking.sums);
+	VEC_FREE(&ranking.sums);
 }
