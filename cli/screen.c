@@ -67,7 +67,7 @@ int run_screen(struct options *options, struct error *error)
 	if (launch->argv)
 		fcntl(fd, F_SETFL, O_APPEND);
 	launch->stdout_fd = launch->stderr_fd = screen.output_fd = fd;
-	options->session.run.caller_suspends = true;
+	options->session.run.has_screen = true;
 	launch->background = launch->argv != NULL;
 	SCOPED(session_release) struct session *session = NULL;
 	status = run_start(options, RETAIN_NEWEST, &session, error);

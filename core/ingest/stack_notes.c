@@ -25,9 +25,9 @@ enum cause {
 /* Each completes the sentence "Some stacks are [truncated]". */
 static const char *const explanations[] = {
 	[DEEPER_THAN_COPY] = "because they are deeper than the copy that a sample took; "
-			     "--call-graph dwarf,65528 copies the most.",
-	[DEEPER_THAN_LARGEST_COPY] = "because they are deeper than the copy that a sample takes, "
-				     "which is already the largest that the kernel allows.",
+			     "--call-graph dwarf,65528 takes the largest copy from the start.",
+	[DEEPER_THAN_LARGEST_COPY] = "because they are deeper than even the largest copy that the "
+				     "kernel allows, which is 64K.",
 	[SHORT_COPY] = "because the copy of the stack stops early. It stops at a page that is not "
 		       "in memory and at the end of a signal's or a fiber's own stack, and is "
 		       "shortened when lanetop falls behind.",

@@ -13,6 +13,7 @@
 #include "perf/sampling/losses.h"
 #include "perf/sampling/merge.h"
 #include "perf/sampling/sideband.h"
+#include "runtimes/runtimes.h"
 #include "target/discover.h"
 
 #define USUAL_EVENTS 5 /* how many events a run usually opens */
@@ -25,6 +26,11 @@
 /* A whole machine has this period while a delivery brings fewer bytes than QUIET_BYTES. */
 #define QUIET_PERIOD_NS (500 * MS)
 #define QUIET_BYTES (32 * KIB)
+/*
+ * A delivery starts with cold caches, so a few large ones cost less than many small ones. Samples
+ * wait up to this long, and no longer than the time since anything else has happened.
+ */
+#define LONGEST_WAIT_NS (500 * MS)
 
 struct perf {
 	struct perf_context context;
@@ -39,6 +45,8 @@ struct perf {
 	struct hotplug *hotplug; /* NULL until an event is on whole CPUs */
 	bool has_lost_tasks;     /* records of tasks and mappings may be missing */
 	int64_t period_ns, due_ns;
+	int64_t delivered_ns, urgent_ns; /* the horizon, and when records last could not wait */
+	bool has_waiting_samples;
 	size_t slots;
 	struct buffer records[]; /* by slot: the records that are being delivered */
 };
@@ -172,7 +180,8 @@ void perf_stop_skipping(struct perf *perf)
 
 int64_t perf_limit_overhead(struct perf *perf)
 {
-	if (!perf->context.running)
+	/* The cost is worked out from the records that have been delivered. */
+	if (!perf->context.running || perf->has_waiting_samples)
 		return INT64_MAX;
 	if (overhead_is_skipping(perf->overhead) &&
 	    clock_now_ns() >= overhead_due_ns(perf->overhead))
@@ -292,6 +301,8 @@ int64_t perf_deliver(struct perf *perf, bool now)
 	int64_t horizon_ns = drain_take(perf->drain, perf->records, now, &has_dropped_stacks);
 	trace_reader_take(perf->trace_reader, perf->records, horizon_ns);
 	plan_next_delivery(perf, horizon_ns);
+	perf->delivered_ns = horizon_ns;
+	perf->has_waiting_samples = false;
 
 	clients_set_delivering(perf->clients, true);
 	bool is_whole = merge_records(perf->records, perf->slots, dispatch, perf) == 0;
@@ -323,4 +334,26 @@ int64_t perf_deliver(struct perf *perf, bool now)
 		perf_note(context, LANETOP_ROLE_SAMPLE,
 			  "Some stacks are [truncated] because unwinding fell behind; lower -f.");
 	return horizon_ns;
+}
+
+/* A runtime's frames are read from its process, which soon changes. */
+static bool samples_may_wait(const struct perf *perf)
+{
+	const struct perf_context *context = &perf->context;
+	const struct runtimes *runtimes = stacks_runtimes(context->stacks);
+	return context->running && context->target->scope == SCOPE_TREE && !perf->has_lost_tasks &&
+	       clients_can_wait(perf->clients) && !(runtimes && runtimes_any_open(runtimes));
+}
+
+int64_t perf_deliver_unless_it_can_wait(struct perf *perf)
+{
+	int64_t now_ns = clock_now_ns();
+	enum backlog backlog = samples_may_wait(perf) ? drain_backlog(perf->drain) : BACKLOG_URGENT;
+	perf->urgent_ns = backlog == BACKLOG_URGENT ? now_ns : perf->urgent_ns;
+	int64_t wait_ns = MIN(now_ns - perf->urgent_ns, LONGEST_WAIT_NS);
+	if (backlog || now_ns + PERIOD_NS / 2 >= perf->delivered_ns + wait_ns)
+		return perf_deliver(perf, false);
+	perf->has_waiting_samples = true;
+	perf->due_ns = period_next_multiple_ns(PERIOD_NS, now_ns);
+	return perf->delivered_ns;
 }

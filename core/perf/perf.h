@@ -58,3 +58,8 @@ int perf_fd(const struct perf *perf);
  * Returns the time up to which the records are complete.
  */
 int64_t perf_deliver(struct perf *perf, bool now);
+/*
+ * Takes the place of perf_deliver when that is due, if the run is neither shown nor recorded. While
+ * only samples come, they are then delivered up to half a second late.
+ */
+int64_t perf_deliver_unless_it_can_wait(struct perf *perf);

@@ -227,6 +227,11 @@ enum prompt_need runtimes_need(const struct runtimes *runtimes, int64_t since_ns
 	return need;
 }
 
+bool runtimes_any_open(const struct runtimes *runtimes)
+{
+	return runtimes->open_entries.count > 0;
+}
+
 bool runtimes_has(struct runtimes *runtimes, int32_t pid)
 {
 	pthread_rwlock_rdlock(&runtimes->lock);

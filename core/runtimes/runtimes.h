@@ -47,6 +47,7 @@ void runtime_take_pauses(struct runtime_entry *entry, int64_t until_ns,
 
 /* The most that any runtime needs which has been used since a time. */
 enum prompt_need runtimes_need(const struct runtimes *runtimes, int64_t since_ns);
+bool runtimes_any_open(const struct runtimes *runtimes);
 /* Whether a process has a runtime that is open. [any thread] */
 bool runtimes_has(struct runtimes *runtimes, int32_t pid);
 /*

@@ -11,9 +11,12 @@ struct scheduler_options {
 	bool paused;
 	double overhead_pct; /* by how much collection may slow the target; 0 means no limit */
 	bool may_use_whole_cpus, may_use_bpf;
-	bool caller_suspends; /* The caller takes SIGTSTP by signals_take, and calls
-				 scheduler_suspend. */
-	bool reads_runtimes;  /* Stacks get the frames of Java, Python and JavaScript. */
+	/*
+	 * The caller shows the run as it goes, so no record may wait. It also takes SIGTSTP by
+	 * signals_take, and calls scheduler_suspend.
+	 */
+	bool has_screen;
+	bool reads_runtimes; /* Stacks get the frames of Java, Python and JavaScript. */
 	struct symbol_paths symbol_paths; /* its strings must outlive the scheduler */
 	const cpu_set_t *sampled_cpus;    /* NULL means all CPUs */
 	/* Optional: is called with every batch, on the collector's thread. It must not block. */

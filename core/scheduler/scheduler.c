@@ -47,7 +47,7 @@ struct scheduler {
 	struct pause_watch gc_pauses;
 	struct gap pause;
 	int64_t resume_ns, end_ns; /* when --delay and --duration run out, or FOREVER */
-	int64_t tick_ns;           /* when the journal is next flushed */
+	int64_t tick_ns;           /* when the journal is next flushed; 0 means at once */
 	int64_t refresh_ns; /* when /proc is next searched; FOREVER if perf reports all tasks */
 	uint32_t own_source, own_track; /* for the counter of lanetop's own CPU time */
 	int64_t own_read_ns;
@@ -190,7 +190,13 @@ static void tick(struct scheduler *scheduler, int64_t now_ns)
 		names_drop_retired(names);
 		names_drop_retired(scheduler->run.names);
 	}
-	int64_t end_ns = scheduler->run.perf ? perf_deliver(scheduler->run.perf, false) : now_ns;
+	struct perf *perf = scheduler->run.perf;
+	/* A recording may lose only its last second if lanetop is killed. */
+	const struct scheduler_options *options = &scheduler->run.options;
+	bool is_hurried = !scheduler->tick_ns || options->has_screen || options->tap;
+	int64_t end_ns = !perf        ? now_ns
+			 : is_hurried ? perf_deliver(perf, false)
+				      : perf_deliver_unless_it_can_wait(perf);
 	follow_app(&scheduler->run);
 	pause_watch_poll(&scheduler->gc_pauses, end_ns);
 	if (now_ns - scheduler->own_read_ns >= OWN_CPU_PERIOD_NS)
@@ -198,8 +204,7 @@ static void tick(struct scheduler *scheduler, int64_t now_ns)
 	if (scheduler->run.state == RUN_COLLECTING && now_ns >= scheduler->processes.due_ns)
 		process_watch_poll(&scheduler->processes, end_ns);
 	journal_flush(scheduler->run.journal, end_ns, false);
-	scheduler->tick_ns =
-		scheduler->run.perf ? perf_due_ns(scheduler->run.perf) : now_ns + TICK_NS;
+	scheduler->tick_ns = perf ? perf_due_ns(perf) : now_ns + TICK_NS;
 	if (target_has_ended(scheduler))
 		finish(scheduler);
 }
@@ -295,7 +300,7 @@ int scheduler_start(struct scheduler *scheduler, struct error *error)
 {
 	const struct scheduler_options *options = &scheduler->run.options;
 	struct target *target = scheduler->run.target;
-	if (options->caller_suspends)
+	if (options->has_screen)
 		signals_catch(SIGTSTP);
 	else if ((scheduler->stop_fd = stop_signal_hold()) >= 0)
 		run_watch(&scheduler->run, 0, scheduler->stop_fd, on_stop_signal, scheduler);

@@ -129,7 +129,7 @@ int session_start_beside(const struct session *first, int32_t pid,
 	struct scheduler_options run = { .overhead_pct = options->run.overhead_pct,
 					 .may_use_whole_cpus = options->run.may_use_whole_cpus,
 					 .may_use_bpf = options->run.may_use_bpf,
-					 .caller_suspends = options->run.caller_suspends,
+					 .has_screen = options->run.has_screen,
 					 .reads_runtimes = options->run.reads_runtimes,
 					 .symbol_paths = options->run.symbol_paths };
 	return session_start(

@@ -124,7 +124,7 @@ bool session_ask_snapshot(struct session *session);
 int session_signal_process(struct session *session, const struct task_def *process, int signal);
 /* Catches the signals that session_handle_signals acts on. signals_fd() tells when one comes. */
 void session_catch_signals(void);
-/* With the option caller_suspends: call with true before lanetop stops, and with false after. */
+/* With the option has_screen: call with true before lanetop stops, and with false after. */
 void session_suspend(struct session *session, bool is_suspended);
 /* Acts on the signals that have been caught. Returns false if one of them means "quit". */
 bool session_handle_signals(struct session *session);

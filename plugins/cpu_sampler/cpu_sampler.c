@@ -179,6 +179,7 @@ static struct lanetop_perf_request request_for_stacks(const struct lanetop_host 
 					    LANETOP_STACK_LEAF };
 	return (struct lanetop_perf_request){
 		.size = sizeof(struct lanetop_perf_request),
+		.flags = LANETOP_PERF_MAY_WAIT,
 		.stack = methods[host->option_number(host, "call_graph")],
 		.stack_bytes = (uint32_t)host->option_number(host, "stack_size")
 	};
@@ -188,7 +189,7 @@ static int open_events(struct sampler *sampler, const char *names)
 {
 	const struct lanetop_host *host = sampler->host;
 	struct lanetop_perf_request request = request_for_stacks(host);
-	request.flags = LANETOP_PERF_VARY_PERIOD | LANETOP_PERF_MAY_MOVE;
+	request.flags |= LANETOP_PERF_VARY_PERIOD | LANETOP_PERF_MAY_MOVE;
 	request.stream = LANETOP_STREAM_SAMPLES;
 	request.callback = on_record;
 	request.frequency_hz = (uint64_t)host->option_number(host, "frequency");

@@ -271,6 +271,31 @@ def test_few_stacks_are_cut_when_a_shallow_program_goes_deep(kit):
     assert stacks.count(r"\[truncated\]") < 0.1 * stacks.count("descend")
 
 
+MAY_WAIT = 1024
+
+
+@pytest.mark.measures
+@pytest.mark.parametrize("flags, command, waits", [(MAY_WAIT, "--headless", True), (0, "--headless", False), (MAY_WAIT, "record", False)])
+def test_samples_wait_only_if_every_plugin_allows_it_and_nothing_is_recorded(kit, flags, command, waits):
+    kit.env["FLAGS"] = str(flags)
+    words = ["--plugin-path", kit.plugin("deliveries"), "--plugins", "cpu_sampler,deliveries", kit.workload("deep"), 10, 2]
+    if command == "record":
+        kit.record(*words)
+    result = kit.report("summary") if command == "record" else kit.json("summary", *words)
+    deliveries = int(re.search(r"There were (\d+) deliveries", result.notes("summary"))[1])
+    # The first five come at once, and then one is due every 100 ms.
+    assert ((deliveries - 5) / (result.summary["duration_ns"] / (100 * MS)) < 0.6) == waits
+    assert result.summary["samples"] > 1800 and result.summary["truncated_samples"] < 5
+
+
+@pytest.mark.measures
+def test_a_new_process_does_not_wait_with_the_samples(kit):
+    """Its command is read from /proc, and so is known only if lanetop learns of the process while it lives."""
+    script = "; ".join(f"{kit.workload('deep')} {depth} {seconds}" for depth in range(3) for seconds in (1.1, 0.25))
+    result = kit.json("processes", "--preset", "hotspots", "sh", "-c", script + "; true")
+    assert sum(str(row["command"]).endswith(" 0.25") for row in result.rows("processes")) == 3
+
+
 def is_traced(pid):
     return any("TracerPid:\t0" not in path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/status"))
 

@@ -43,7 +43,7 @@ def test_more_of_the_stack_is_copied_once_stacks_are_cut(kit, command, pattern):
 def test_a_stack_too_deep_for_any_copy_says_so(kit):
     stacks = kit.stacks(kit.workload("deep"), 5000)
     stacks.assert_all("bottom", r"\[truncated\](;descend)+;bottom.*")
-    assert "deeper than the copy" in stacks.notes
+    assert re.search("deeper than (the|even the largest) copy", stacks.notes)
 
 
 def linked_by(linker, compiler, *flags):

@@ -94,6 +94,8 @@ struct lanetop_perf_record {
  * where it costs less. The records are the same, but `count` stands still and returns -EAGAIN.
  */
 #define LANETOP_PERF_MAY_MOVE 512U
+/* Since level 2. The host may deliver the samples up to 500 ms late, in larger batches. */
+#define LANETOP_PERF_MAY_WAIT 1024U
 
 struct lanetop_perf_request {
 	uint32_t size;

@@ -26,6 +26,19 @@ const struct arch *sample_registers(const struct sample *sample, const struct pe
 	return arch;
 }
 
+uint64_t sample_stack_pointer(const struct sample *sample)
+{
+	const struct arch *arch =
+		sample->registers ? arch_on(&arch_native, sample->is_32_bit) : NULL;
+	const uint64_t *value = sample->registers;
+	for (uint64_t mask = arch_native.perf_mask; arch && mask; mask &= mask - 1, value++) {
+		int number = __builtin_ctzll(mask);
+		if (number != arch->perf_pc && arch->perf_order[number] == arch->sp)
+			return sample->is_32_bit ? (uint32_t)*value : *value;
+	}
+	return 0;
+}
+
 void sample_capture(const struct sample *sample, const struct perf_event_attr *attr,
 		    struct sample_source source, struct capture *capture)
 {

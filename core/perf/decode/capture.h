@@ -17,6 +17,8 @@ struct sample_source {
  */
 const struct arch *sample_registers(const struct sample *sample, const struct perf_event_attr *attr,
 				    const struct arch *machine, struct registers *registers);
+/* Gives the stack pointer of a sample of this machine that has all registers, or else 0. */
+uint64_t sample_stack_pointer(const struct sample *sample);
 /* Fills in a capture whose other members are zero, apart from its process and its time. */
 void sample_capture(const struct sample *sample, const struct perf_event_attr *attr,
 		    struct sample_source source, struct capture *capture);

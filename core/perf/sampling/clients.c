@@ -103,6 +103,14 @@ int clients_open(struct clients *clients, uint32_t owner,
 	return err;
 }
 
+bool clients_can_wait(const struct clients *clients)
+{
+	VEC_EACH(client, &clients->list)
+		if (!(client->request.flags & LANETOP_PERF_MAY_WAIT) || client->traced)
+			return false;
+	return true;
+}
+
 void clients_set_delivering(struct clients *clients, bool is_delivering)
 {
 	clients->is_delivering = is_delivering;

@@ -26,6 +26,9 @@ int clients_field(const struct clients *clients, uint32_t id, const char *name,
 int clients_count(const struct clients *clients, uint32_t id, uint64_t *count);
 int clients_set_rate(const struct clients *clients, uint32_t id, uint32_t most_per_second);
 
+/* Whether every client accepts its samples late. */
+bool clients_can_wait(const struct clients *clients);
+
 /*
  * Call with true before a series of the calls below, and with false after it. In between, a client
  * that is closed keeps its events.

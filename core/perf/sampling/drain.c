@@ -6,10 +6,12 @@
 
 #include "base/map.h"
 #include "base/system.h"
-#include "binary/arch.h"
+#include "perf/decode/capture.h"
 
 /* Fewer bytes of samples than this can wait for the collector's next round. */
 #define MANY_BYTES (2 * MIB)
+/* Some programs always have a few stacks that are too deep for any copy. */
+#define FEW_COPIES 8
 #define URGENT_NICE (-15)
 /*
  * The kernel gives a record its time before it writes the record. So records that are newer than
@@ -45,11 +47,13 @@ struct drain {
 	int epoll_fd, quit_fd, ready_fd, hurry_fd;
 	/* A change of `sample_types` takes both locks, so a reader needs either one. */
 	pthread_mutex_t types_lock;
+	struct stack_tops tops;
 
 	pthread_mutex_t lock;    /* guards all of the members below */
 	struct map sample_types; /* by id, for the events that copy stacks */
 	size_t queued_bytes;
 	bool has_dropped_stacks, has_lent_rings;
+	size_t other_records, unsure_copies; /* in the queues; see BACKLOG_URGENT */
 	int64_t horizon_ns, taken_ns;
 	uint64_t unwrapped[RING_LARGEST_RECORD_BYTES / sizeof(uint64_t)];
 	size_t count;
@@ -58,12 +62,16 @@ struct drain {
 
 /*
  * In the ring, a copy of the stack always has the size that was asked for. This keeps only the part
- * that the kernel has filled. The stack is the last field of the record.
+ * that the thread uses, or else that the kernel has filled. The stack is the record's last field.
  */
 static void queue_shortened(struct drain *drain, struct slot *slot,
 			    const struct perf_event_header *header, const struct sample *sample)
 {
-	uint64_t used_bytes = sample->stack_bytes & ~(uint64_t)7;
+	struct memory stack = { sample_stack_pointer(sample), sample->stack, sample->stack_bytes };
+	size_t needed_bytes =
+		stack_tops_needed_bytes(&drain->tops, record_origin(header).tid, stack);
+	drain->unsure_copies += !needed_bytes;
+	uint64_t used_bytes = (needed_bytes ? needed_bytes : stack.size_bytes) & ~(uint64_t)7;
 	if (drain->queued_bytes > LONG_QUEUE_BYTES) {
 		used_bytes = 0;
 		drain->has_dropped_stacks = true;
@@ -96,6 +104,7 @@ static void queue_record(struct drain *drain, struct slot *slot,
 	}
 	buffer_add(&slot->queue, header, header->size);
 	drain->queued_bytes += header->size;
+	drain->other_records += header->type != PERF_RECORD_SAMPLE;
 }
 
 /*
@@ -130,6 +139,7 @@ static void empty_ring(struct drain *drain, struct slot *slot, int64_t horizon_n
 			ring_record_at(ring, tail, drain->unwrapped);
 		if (!header)
 			break;
+		ring_prefetch_after(ring, tail, header->size);
 		struct record_origin origin = record_origin(header);
 		if (origin.time_ns > horizon_ns)
 			break;
@@ -308,6 +318,11 @@ uint64_t drain_sample_type(struct drain *drain, uint64_t id)
 	return sample_type;
 }
 
+struct stack_tops *drain_stack_tops(struct drain *drain)
+{
+	return &drain->tops;
+}
+
 struct ring drain_lend_ring(struct drain *drain, size_t slot)
 {
 	struct slot *lent = &drain->slots[slot];
@@ -333,6 +348,18 @@ void drain_hurry(struct drain *drain)
 	wakeup_signal(drain->hurry_fd);
 }
 
+enum backlog drain_backlog(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	empty_rings(drain, false);
+	bool is_urgent = drain->other_records || drain->unsure_copies > FEW_COPIES;
+	enum backlog backlog = is_urgent                               ? BACKLOG_URGENT
+			       : drain->queued_bytes >= MANY_BYTES / 2 ? BACKLOG_LARGE
+								       : BACKLOG_SMALL;
+	pthread_mutex_unlock(&drain->lock);
+	return backlog;
+}
+
 int64_t drain_take(struct drain *drain, struct buffer *records, bool now, bool *has_dropped_stacks)
 {
 	wakeup_clear(drain->ready_fd);
@@ -348,7 +375,7 @@ int64_t drain_take(struct drain *drain, struct buffer *records, bool now, bool *
 		records[i] = drain->slots[i].queue;
 		drain->slots[i].queue = emptied;
 	}
-	drain->queued_bytes = 0;
+	drain->queued_bytes = drain->other_records = drain->unsure_copies = 0;
 	*has_dropped_stacks = drain->has_dropped_stacks;
 	int64_t horizon_ns = drain->taken_ns = drain->horizon_ns;
 	pthread_mutex_unlock(&drain->lock);

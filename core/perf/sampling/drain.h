@@ -8,6 +8,7 @@
 
 #include "base/procfs.h"
 #include "perf/sampling/ring.h"
+#include "perf/sampling/stack_tops.h"
 
 /* A record that the drain adds: the ring was full from the previous record until `until_ns`. */
 #define RECORD_RING_FULL 0x10000
@@ -37,6 +38,8 @@ int drain_ring_fd(const struct drain *drain, size_t slot);
 void drain_describe(struct drain *drain, uint64_t id, uint64_t sample_type);
 /* Gives what drain_describe was told, or 0. [any thread] */
 uint64_t drain_sample_type(struct drain *drain, uint64_t id);
+/* Gives the table by which the drain shortens copies of stacks. */
+struct stack_tops *drain_stack_tops(struct drain *drain);
 
 /*
  * Only one thread can be woken by a ring. So the drain stops waiting for a lent ring, but still
@@ -47,6 +50,15 @@ void drain_take_rings_back(struct drain *drain);
 /* Has the rings emptied now. [any thread] */
 void drain_hurry(struct drain *drain);
 
+enum backlog {
+	BACKLOG_SMALL,
+	BACKLOG_LARGE,
+	/* It has a record that is no sample, or several copies that may cut their stack. */
+	BACKLOG_URGENT
+};
+
+/* Says what drain_take would give. */
+enum backlog drain_backlog(struct drain *drain);
 /*
  * Replaces the contents of `records`, which has one buffer for each slot, with all that has come.
  * Returns the time up to which the records are complete. That is a moment ago, or with `now` the

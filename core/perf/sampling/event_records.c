@@ -8,6 +8,8 @@
 
 /* The rest of a struct decoded is needed for the switch that was reported. */
 #define MOST_MISSING_RECORDS 2
+/* A program's start often has deeper stacks than its work, as when Python imports modules. */
+#define START_UP_STACKS 200
 
 static void note_use(struct stack_use *use, const struct stack *stack,
 		     const struct capture *capture)
@@ -17,7 +19,8 @@ static void note_use(struct stack_use *use, const struct stack *stack,
 	use->deep_stacks +=
 		stack->cut == CUT_BY_COPY && copied_bytes && copied_bytes >= capture->wanted_bytes;
 	use->cut_go_stacks += stack->is_cut_in_go && capture->memory.bytes;
-	use->most_bytes = MAX(use->most_bytes, stack->used_bytes);
+	use->most_bytes =
+		use->stacks > START_UP_STACKS ? MAX(use->most_bytes, stack->used_bytes) : 0;
 }
 
 static uint32_t unwind(const struct events *events, const struct descriptors_options *source,
@@ -44,6 +47,8 @@ static uint32_t unwind(const struct events *events, const struct descriptors_opt
 	capture.weight_ns = event_code_is_clock(&event->config.code) ? (int64_t)sample->weight : 0;
 	const struct stack *stack = stacks_resolve(context->stacks, &capture);
 	note_use(&event->use, stack, &capture);
+	if (capture.memory.size_bytes)
+		stack_tops_learn(drain_stack_tops(events->drain), &capture, stack);
 	return context->intern_stack(context->user, stack);
 }
 

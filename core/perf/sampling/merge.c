@@ -3,6 +3,8 @@
 
 #include "base/vec.h"
 
+#define PREFETCHED_BYTES (4 * KIB)
+
 struct head {
 	const char *at, *end;
 	size_t slot;
@@ -49,6 +51,8 @@ int merge_records(const struct buffer *buffers, size_t count, record_visitor *vi
 
 	while (left) {
 		const struct perf_event_header *header = (const struct perf_event_header *)heap->at;
+		/* The next record is fetched while this one is worked on. */
+		prefetch(heap->at + header->size, MIN(header->size, PREFETCHED_BYTES));
 		visit(user, heap->slot, header, &heap->origin);
 		heap->at += header->size;
 		if (!load(heap))

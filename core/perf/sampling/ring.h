@@ -50,3 +50,16 @@ void ring_close(struct ring *ring);
  */
 const struct perf_event_header *ring_record_at(const struct ring *ring, uint64_t position,
 					       void *room);
+
+/*
+ * Samples with a copy of the stack are far apart, so each starts with a miss in the caches and in
+ * the TLB. This fetches the start of a later record, and the end of the one before it, on the guess
+ * that they have the size of the record at `position`.
+ */
+static inline void ring_prefetch_after(const struct ring *ring, uint64_t position,
+				       size_t size_bytes)
+{
+	uint64_t later = position + 3 * size_bytes - CACHE_LINE_BYTES;
+	if (size_bytes > 2 * KIB)
+		prefetch(ring->data + (later & (ring->size_bytes - 1)), KIB);
+}
