@@ -271,20 +271,17 @@ def test_few_stacks_are_cut_when_a_shallow_program_goes_deep(kit):
     assert stacks.count(r"\[truncated\]") < 0.1 * stacks.count("descend")
 
 
-MAY_WAIT = 1024
-
-
 @pytest.mark.measures
-@pytest.mark.parametrize("flags, command, waits", [(MAY_WAIT, "--headless", True), (0, "--headless", False), (MAY_WAIT, "record", False)])
-def test_samples_wait_only_if_every_plugin_allows_it_and_nothing_is_recorded(kit, flags, command, waits):
-    kit.env["FLAGS"] = str(flags)
+@pytest.mark.parametrize("may_wait, records", [(True, False), (False, False), (True, True)])
+def test_samples_wait_only_if_every_plugin_allows_it_and_nothing_is_recorded(kit, may_wait, records):
+    kit.env.update({"MAY_WAIT": "yes"} if may_wait else {})
     words = ["--plugin-path", kit.plugin("deliveries"), "--plugins", "cpu_sampler,deliveries", kit.workload("deep"), 10, 2]
-    if command == "record":
+    if records:
         kit.record(*words)
-    result = kit.report("summary") if command == "record" else kit.json("summary", *words)
+    result = kit.report("summary") if records else kit.json("summary", *words)
     deliveries = int(re.search(r"There were (\d+) deliveries", result.notes("summary"))[1])
     # The first five come at once, and then one is due every 100 ms.
-    assert ((deliveries - 5) / (result.summary["duration_ns"] / (100 * MS)) < 0.6) == waits
+    assert ((deliveries - 5) / (result.summary["duration_ns"] / (100 * MS)) < 0.6) == (may_wait and not records)
     assert result.summary["samples"] > 1800 and result.summary["truncated_samples"] < 5
 
 

@@ -1,6 +1,6 @@
 /*
- * Samples the target, and says in a note in how many deliveries the samples came. The flags of its
- * request are in $FLAGS.
+ * Samples the target, and says in a note in how many deliveries the samples came. It accepts them
+ * late if $MAY_WAIT is set.
  */
 #include <lanetop/perf.h>
 #include <stdio.h>
@@ -20,13 +20,13 @@ static int32_t open_plugin(const struct lanetop_host *host, void **state)
 	*state = (void *)host;
 	return perf->open(
 		host,
-		&(struct lanetop_perf_request){
-			.size = sizeof(struct lanetop_perf_request),
-			.flags = (uint32_t)strtoul(getenv("FLAGS"), NULL, 10),
-			.event = "cpu-clock",
-			.frequency_hz = 100,
-			.stream = LANETOP_STREAM_SAMPLES,
-			.callback = on_record },
+		&(struct lanetop_perf_request){ .size = sizeof(struct lanetop_perf_request),
+						.flags = getenv("MAY_WAIT") ? LANETOP_PERF_MAY_WAIT
+									    : 0,
+						.event = "cpu-clock",
+						.frequency_hz = 100,
+						.stream = LANETOP_STREAM_SAMPLES,
+						.callback = on_record },
 		&(struct lanetop_perf_result){ .size = sizeof(struct lanetop_perf_result) });
 }
 
