@@ -25,6 +25,7 @@
 #include "target/terminate.h"
 
 #define TICK_NS (100 * MS)
+#define SMALL_BATCH_BYTES (64 * KIB)
 #define OWN_CPU_PERIOD_NS (250 * MS)
 /*
  * Without perf events, /proc is searched for threads that have started or ended. The time between
@@ -183,6 +184,17 @@ static void follow_app(const struct run *run)
 	target_start(run->target, clock_now_ns());
 }
 
+/*
+ * A recording may lose only its last second if lanetop is killed. And the store keeps to its limit
+ * by dropping old time, so time must advance while plugins emit much.
+ */
+static bool is_hurried(const struct scheduler *scheduler)
+{
+	const struct run *run = &scheduler->run;
+	return !scheduler->tick_ns || run->options.has_screen || run->options.tap ||
+	       batch_bytes(journal_batch(run->journal)) > SMALL_BATCH_BYTES;
+}
+
 static void tick(struct scheduler *scheduler, int64_t now_ns)
 {
 	struct names *names = namer_idle_names(journal_namer(scheduler->run.journal));
@@ -191,12 +203,9 @@ static void tick(struct scheduler *scheduler, int64_t now_ns)
 		names_drop_retired(scheduler->run.names);
 	}
 	struct perf *perf = scheduler->run.perf;
-	/* A recording may lose only its last second if lanetop is killed. */
-	const struct scheduler_options *options = &scheduler->run.options;
-	bool is_hurried = !scheduler->tick_ns || options->has_screen || options->tap;
-	int64_t end_ns = !perf        ? now_ns
-			 : is_hurried ? perf_deliver(perf, false)
-				      : perf_deliver_unless_it_can_wait(perf);
+	int64_t end_ns = !perf                   ? now_ns
+			 : is_hurried(scheduler) ? perf_deliver(perf, false)
+						 : perf_deliver_unless_it_can_wait(perf);
 	follow_app(&scheduler->run);
 	pause_watch_poll(&scheduler->gc_pauses, end_ns);
 	if (now_ns - scheduler->own_read_ns >= OWN_CPU_PERIOD_NS)
