@@ -107,6 +107,7 @@ static void add_track(const struct splice *splice, const struct track *track, st
 {
 	struct track_def def = track->def;
 	if (text_list_has(LANETOP_ROLE_CPU_TIME "," LANETOP_ROLE_STOLEN "," LANETOP_ROLE_UNSEEN
+						"," LANETOP_ROLE_MACHINE_STOLEN
 						"," LANETOP_ROLE_SWITCHING,
 			  ",", track->role))
 		return;

@@ -146,9 +146,16 @@ static struct cpu_time measure_without_samples(const struct store *store, const 
 	int64_t running_ns = sum_of_threads(store, &inner).all.ns;
 	struct cpu_time exact = kernel_total(store, &inner, count);
 	int64_t lacking_ns = exact.all.ns + exact.stolen.ns - running_ns;
-	bool is_noise = lacking_ns < NOISE_NS || lacking_ns < running_ns / NOISE_DIVISOR;
-	time.unseen = (struct usage){ true, false, is_noise ? 0 : lacking_ns };
-	time.all.ns += time.unseen.ns;
+	if (llabs(lacking_ns) < MAX(NOISE_NS, running_ns / NOISE_DIVISOR))
+		lacking_ns = 0;
+	time.unseen = (struct usage){ true, false, MAX(lacking_ns, 0) };
+	/* Where perf could not count, only the slices show how much was stolen from the target. */
+	struct usage of_machine =
+		usage_by_total(&inner, track_of_run(store, LANETOP_ROLE_MACHINE_STOLEN));
+	int64_t more_stolen_ns = MAX(MIN(MIN(-lacking_ns, of_machine.ns), time.all.ns), 0);
+	time.stolen.ns += more_stolen_ns;
+	time.stolen.estimated |= more_stolen_ns > 0;
+	time.all.ns += time.unseen.ns - more_stolen_ns;
 	time.all.estimated &= kernel.all.estimated;
 	return time;
 }

@@ -129,15 +129,19 @@ void cpu_accounting_read(struct cpu_accounting *accounting, int64_t counted_ns, 
 {
 	int64_t slack_ns = read_all(accounting) ? CHILDREN_SLACK_NS : SLACK_NS;
 	accounting->unaccounted_ns += counted_ns - accounting->counted_ns;
-	/* /proc/stat is slow to read, and matters only while perf's count is ahead. */
-	int64_t machine_ns = !accounting->is_started || accounting->unaccounted_ns > slack_ns
-				     ? read_machine_stolen_ns(accounting->stat_fd)
-				     : accounting->machine_ns;
+	bool is_counted = is_counting && accounting->was_counting;
+	/* /proc/stat is slow to read, and matters only while perf's count is ahead or stands still.
+	 */
+	int64_t machine_ns =
+		!accounting->is_started || !is_counted || accounting->unaccounted_ns > slack_ns
+			? read_machine_stolen_ns(accounting->stat_fd)
+			: accounting->machine_ns;
 	accounting->allowed_ns = accounting->allowed_ns / 2 + machine_ns - accounting->machine_ns;
 	if (!accounting->is_started)
 		accounting->unaccounted_ns = accounting->allowed_ns = 0;
-	int64_t uncounted_ns =
-		is_counting && accounting->was_counting ? 0 : MAX(-accounting->unaccounted_ns, 0);
+	else if (!is_counted)
+		accounting->machine_stolen_ns += machine_ns - accounting->machine_ns;
+	int64_t uncounted_ns = is_counted ? 0 : MAX(-accounting->unaccounted_ns, 0);
 	accounting->uncounted_ns += uncounted_ns;
 	accounting->unaccounted_ns += uncounted_ns;
 	accounting->was_counting = is_counting;

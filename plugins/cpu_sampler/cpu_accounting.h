@@ -32,7 +32,8 @@ struct cpu_accounting {
 	int64_t unaccounted_ns;         /* counted by perf, and in no process's account so far */
 	int64_t allowed_ns; /* recently stolen from the machine, and not yet attributed */
 	bool was_counting;
-	int64_t uncounted_ns; /* used while perf's count stood still */
+	int64_t uncounted_ns;      /* used while perf's count stood still */
+	int64_t machine_stolen_ns; /* from the whole machine, in the same stretches */
 	int64_t stolen_ns, excess_ns, unseen_ns;
 };
 
@@ -41,5 +42,5 @@ void cpu_accounting_open(struct cpu_accounting *accounting);
 void cpu_accounting_close(struct cpu_accounting *accounting);
 void cpu_accounting_on_task(struct cpu_accounting *accounting,
 			    const struct lanetop_task_event *event);
-/* Takes perf's count, and brings the last four members up to date. */
+/* Takes perf's count, and brings the last five members up to date. */
 void cpu_accounting_read(struct cpu_accounting *accounting, int64_t counted_ns, bool is_counting);

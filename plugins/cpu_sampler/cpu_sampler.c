@@ -29,7 +29,8 @@ struct sampler {
 	const struct lanetop_perf *perf;
 	struct sampled_event events[MOST_EVENTS];
 	size_t count;
-	uint32_t clock_event, time_track, stolen_track, unseen_track;
+	uint32_t clock_event, time_track, stolen_track, unseen_track, machine_stolen_track;
+	int64_t collected_ns;
 	struct cpu_accounting accounting;
 	struct fault_sampler faults;
 	struct tracer *tracer; /* used instead of the events, if they are refused */
@@ -269,6 +270,22 @@ static int32_t sampler_open(const struct lanetop_host *host, void **state)
 	return 0;
 }
 
+/* Few runs have any such time, so the others get no track. */
+static void emit_machine_stolen(struct sampler *sampler, int64_t now_ns)
+{
+	int64_t stolen_ns = sampler->accounting.machine_stolen_ns;
+	if (stolen_ns && !sampler->machine_stolen_track) {
+		sampler->machine_stolen_track = declare_total(
+			sampler, "time stolen from the machine", LANETOP_ROLE_MACHINE_STOLEN);
+		emit_counter(sampler->host, sampler->machine_stolen_track, sampler->collected_ns,
+			     0);
+	}
+	if (stolen_ns)
+		emit_counter(sampler->host, sampler->machine_stolen_track, now_ns,
+			     (double)stolen_ns);
+	sampler->collected_ns = now_ns;
+}
+
 /*
  * A clock event counts all the time that its threads ran, even where it is not permitted to sample.
  */
@@ -291,6 +308,7 @@ static int32_t sampler_collect(void *state, int64_t now_ns)
 		     (double)used_ns + (double)(sampler->accounting.uncounted_ns -
 						sampler->accounting.excess_ns));
 	emit_counter(host, sampler->stolen_track, now_ns, (double)sampler->accounting.stolen_ns);
+	emit_machine_stolen(sampler, now_ns);
 	return emit_counter(host, sampler->unseen_track, now_ns,
 			    (double)sampler->accounting.unseen_ns);
 }

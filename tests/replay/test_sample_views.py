@@ -144,6 +144,17 @@ def test_stolen_time_is_not_unsampled(kit):
     assert result.summary["stolen_ns"] == 200 * MS and "hypervisor" in result.notes("hotspots")
 
 
+@pytest.mark.parametrize("of_machine_ms, stolen_ms", [(500, 200), (50, 50), (0, 0)])
+def test_slices_beyond_the_kernels_total_were_stolen_as_far_as_the_machine_lost_time(kit, of_machine_ms, stolen_ms):
+    """This is how a run looks whose events were on whole CPUs, where perf does not count the target's time."""
+    run = Recording(1000)
+    run.process("p", pid=7).main.runs(700, "main").runs(300)
+    for role, rate in (("cpu.time", 800), ("cpu.stolen", 0), ("cpu.machine_stolen", of_machine_ms)):
+        run.total(role, {0: rate * MS, 1000: None}, role, "ns")
+    summary = kit.open(run).report("summary").summary
+    assert (summary["cpu_ns"], summary["stolen_ns"]) == ((1000 - stolen_ms) * MS, stolen_ms * MS)
+
+
 def test_samples_before_an_exec_keep_the_earlier_name(kit):
     run = Recording(100)
     run.process("sh", pid=7).main.runs(30, "main;expand").execs("tool").runs(70, "main;work")

@@ -110,6 +110,7 @@ static bool needs_plugin_lane(const struct track *track, bool has_cpus)
 	return !track->task && !track_is_known(track) && !track_has_role(track, ROLE_OWN_CPU) &&
 	       !(has_cpus && (track_has_role(track, LANETOP_ROLE_CPU_TIME) ||
 			      track_has_role(track, LANETOP_ROLE_STOLEN) ||
+			      track_has_role(track, LANETOP_ROLE_MACHINE_STOLEN) ||
 			      track_has_role(track, LANETOP_ROLE_UNSEEN)));
 }
 

@@ -61,6 +61,8 @@ extern "C" {
 #define LANETOP_ROLE_CPU_TIME "cpu.time"
 /* The part of the target's CPU time that a hypervisor took away. */
 #define LANETOP_ROLE_STOLEN "cpu.stolen"
+/* What a hypervisor took from the whole machine, while the target's part could not be measured. */
+#define LANETOP_ROLE_MACHINE_STOLEN "cpu.machine_stolen"
 /* CPU time that is missing from "cpu.time", and that only the kernel's own accounting shows. */
 #define LANETOP_ROLE_UNSEEN "cpu.unseen"
 /* The running total of the CPU time that the kernel charged a thread outside its running slices. */

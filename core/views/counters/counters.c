@@ -94,6 +94,7 @@ struct listed {
 static enum section section_of(const struct track *track, const struct map *gpus)
 {
 	bool is_account = track_has_role(track, LANETOP_ROLE_STOLEN) ||
+			  track_has_role(track, LANETOP_ROLE_MACHINE_STOLEN) ||
 			  track_has_role(track, LANETOP_ROLE_UNSEEN) ||
 			  track_has_role(track, ROLE_OWN_CPU);
 	if (track->task)
