@@ -57,7 +57,8 @@ double usage_sampled_ns(const struct query *query, const struct task *thread, co
 		if (track_samples_event(*track, clock))
 			ns += query->filter.cpus ? usage_on_chosen_cpus(query, *track)
 						 : query_totals(query, *track).sum;
-	return ns;
+	/* Another tool's file can give its samples any weight. */
+	return fmin(fmax(ns, 0), (double)LATEST_NS);
 }
 
 static bool is_inside_step(const struct track *track, int64_t time_ns)

@@ -155,6 +155,14 @@ def test_slices_beyond_the_kernels_total_were_stolen_as_far_as_the_machine_lost_
     assert (summary["cpu_ns"], summary["stolen_ns"]) == ((1000 - stolen_ms) * MS, stolen_ms * MS)
 
 
+@pytest.mark.parametrize("weight", [1e300, -1e300])
+def test_a_wild_weight_gives_no_negative_time_without_thread_states(kit, weight):
+    run = Recording(100, plugins=("cpu_sampler",))
+    run.process("p", pid=7).main.runs(2, "main", **{"cpu-clock": weight})
+    [(running_ns, unknown_ns)] = kit.open(run).report("threads").values("threads", "running_ns unknown_ns")
+    assert running_ns > 100 * MS and unknown_ns == 0 if weight > 0 else (running_ns, unknown_ns) == (0, 100 * MS)
+
+
 def test_samples_before_an_exec_keep_the_earlier_name(kit):
     run = Recording(100)
     run.process("sh", pid=7).main.runs(30, "main;expand").execs("tool").runs(70, "main;work")
