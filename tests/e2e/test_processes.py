@@ -14,7 +14,8 @@ SECRET = "password-5f3a"
 
 @pytest.mark.parametrize("who", ["any", "user", "refused"])
 def test_a_run_has_each_parent_user_and_command(kit, who):
-    script = "nice -n 3 sleep 1.21 & sleep 1.2; :"
+    # The shell waits, since a child that outlives it gets another parent.
+    script = "nice -n 3 sleep 1.21 & sleep 1.2; wait"
     rows = kit.json("processes", "sh", "-c", script, who=who).by("processes", "command")
     shell, niced = rows[f"sh -c {script}"], rows["sleep 1.21"]
     user = pwd.getpwuid(os.geteuid() if who == "any" else os.geteuid() or 65534).pw_name
