@@ -1,5 +1,6 @@
 /* Parses the command line, runs the command, and turns its result into the exit status. */
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -59,10 +60,18 @@ static int parse_with_app(char **argv, char *package, word_list *words, struct o
 	return options_parse(words->items, commands, options, error);
 }
 
+/* By default, malloc raises both limits after a burst, and then keeps the memory of that burst. */
+static void limit_idle_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, MIB);
+	mallopt(M_TRIM_THRESHOLD, MIB);
+}
+
 int main(int argc, char **argv)
 {
 	(void)argc;
 	fill_closed_streams();
+	limit_idle_memory();
 	crash_watch();
 	char **environment = home_settle();
 	struct options options;

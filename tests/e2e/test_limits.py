@@ -6,7 +6,7 @@ import time
 
 import pytest
 from builder import RUNNING, SLICES, Recording
-from harness import MS, ROOT
+from harness import MS, ROOT, stopped, wait_for
 
 SCARCE = ["prlimit", "--nofile=1024", "--memlock=65536"]
 CAPPED = ["prlimit", f"--as={2 << 30}", "--cpu=20"]
@@ -112,3 +112,22 @@ def test_files_past_the_limits(kit):
     for words, status, arguments in (("16M", 2, ["config", "--config", "huge.ini"]), ("holes", 1, ["report", "huge.data"]),
                                      ("holes", 1, ["report", "perf.data"])):
         kit.finish(kit.start(*CAPPED, kit.lanetop, *arguments)).assert_refused(status, arguments[-1], words)
+
+
+@pytest.mark.needs("root")
+@pytest.mark.slow
+@pytest.mark.optimised
+def test_the_memory_of_a_burst_is_given_back(kit):
+    """While lanetop is stopped, a ring fills with deep stacks, and all of them are then queued at once."""
+    def memory_kib():
+        with open(f"/proc/{recorder.pid}/status") as status:
+            return int(re.search(r"RssAnon:\s*(\d+)", status.read())[1])
+
+    target = kit.start_target(kit.workload("deep"), 500, 600)
+    recorder = kit.start_collecting("record", "--preset", "hotspots", "-f", 100, "-p", target.pid)
+    time.sleep(1)
+    before_kib = memory_kib()
+    with stopped(recorder):
+        time.sleep(2.5)
+    wait_for(lambda: memory_kib() > before_kib + 1500, "the burst")
+    wait_for(lambda: memory_kib() < before_kib + 700, "the memory to be given back")

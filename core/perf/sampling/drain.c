@@ -23,6 +23,9 @@
 #define SPARE_QUEUE_BYTES MIB
 #define LONG_QUEUE_BYTES (24 * MIB)
 #define FULL_QUEUE_BYTES (32 * MIB)
+/* The queues are freed this often, since each would otherwise keep the size of its largest burst.
+ */
+#define TAKES_PER_RENEWAL 128
 
 /* What can wake the thread, besides a ring of one of the streams. */
 enum {
@@ -55,6 +58,7 @@ struct drain {
 	bool has_dropped_stacks, has_lent_rings;
 	size_t other_records, unsure_copies; /* in the queues; see BACKLOG_URGENT */
 	int64_t horizon_ns, taken_ns;
+	uint64_t takes;
 	uint64_t unwrapped[RING_LARGEST_RECORD_BYTES / sizeof(uint64_t)];
 	size_t count;
 	struct slot slots[];
@@ -365,10 +369,10 @@ int64_t drain_take(struct drain *drain, struct buffer *records, bool now, bool *
 	wakeup_clear(drain->ready_fd);
 	pthread_mutex_lock(&drain->lock);
 	empty_rings(drain, now);
+	/* Each slot has two buffers, which take turns. */
+	bool renews = (++drain->takes + 2) % TAKES_PER_RENEWAL < 2;
 	for (size_t i = 0; i < drain->count; i++) {
-		/* A buffer that a flood has made large is freed once it is mostly unused. */
-		if (records[i].failed ||
-		    (records[i].capacity > 4 * MIB && records[i].size < records[i].capacity / 4))
+		if (renews || records[i].failed)
 			buffer_free(&records[i]);
 		buffer_truncate(&records[i], 0);
 		struct buffer emptied = records[i];
