@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* The flags for an event whose cost the host may cut in every way that it knows. */
-#define PERF_MAY_SAVE (LANETOP_PERF_MAY_SKIP | LANETOP_PERF_MAY_MOVE)
+#define PERF_MAY_SAVE (LANETOP_PERF_MAY_SKIP | LANETOP_PERF_MAY_MOVE | LANETOP_PERF_MAY_FILTER)
 
 /* The bits of the field common_flags which say that the tracepoint fired in an interrupt. */
 #define KERNEL_IN_INTERRUPT 0x18

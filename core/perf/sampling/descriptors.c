@@ -59,8 +59,8 @@ static int open_descriptor(struct descriptors *set, int32_t tid, size_t cpu_inde
 	    ioctl(fd, PERF_EVENT_IOC_ID, &descriptor->id) != 0)
 		return error_code();
 	/* If the kernel cannot filter, the event only gives more samples than are needed. */
-	if (options->config.code.tracepoint && options->request.flags & LANETOP_PERF_NO_INTERRUPTS)
-		ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "!(common_flags & 0x18)");
+	if (options->filter[0])
+		ioctl(fd, PERF_EVENT_IOC_SET_FILTER, options->filter);
 	if (options->program_fd >= 0)
 		ioctl(fd, PERF_EVENT_IOC_SET_BPF, options->program_fd);
 	if (attr.sample_stack_user)

@@ -17,8 +17,9 @@ struct descriptors_options {
 	struct map *index; /* all events share this map, which descriptors_find reads */
 	void *owner;
 	struct event_config config;
-	struct lanetop_perf_request request; /* only its stream and its flags are used */
-	int program_fd;                      /* a BPF program that runs before each sample, or -1 */
+	struct lanetop_perf_request request; /* only its stream is used */
+	char filter[256]; /* the condition under which a tracepoint gives a sample, or "" */
+	int program_fd;   /* a BPF program that runs before each sample, or -1 */
 	struct switch_tracer *tracer; /* if set, it writes the records, and no event is opened */
 	bool is_on_whole_cpus, is_observed;
 };

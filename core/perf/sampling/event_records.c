@@ -242,8 +242,11 @@ void events_decode(struct events *events, const struct perf_event_header *header
 		count_work(events, source, NULL, thread);
 		return;
 	}
-	/* Other programs' samples use up the budget too, since they cost those programs time. */
-	event->spent++;
+	/*
+	 * Other programs' samples use up the budget too, since they cost those programs time. Those
+	 * of former descriptors say nothing about the present thinning.
+	 */
+	event->spent += descriptors_count_at(event->descriptors, origin->time_ns);
 	event->since_loss++;
 	if (--event->budget <= 0 && event->request.most_per_second && context->running)
 		event_keep_to_budget(event, event->budget_ns);
@@ -260,12 +263,12 @@ void events_decode(struct events *events, const struct perf_event_header *header
 		add_sample(events, source, thread, &sample, origin, out);
 	if (has_all_switches)
 		add_repeated(events, event, thread, &sample, origin, out);
-	/* A thread of the target also waits for the records of its wake-up and of the switch to it.
-	 */
-	count_work(events, source, &sample,
-		   thread || (event->delayed_pid_at &&
-			      target_thread(context->target,
-					    field_at(&sample, event->delayed_pid_at))));
+	/* A thread also waits for the records of its wake-up and of the switch to it. */
+	int32_t delayed_tid = event->delayed_pid_at ? field_at(&sample, event->delayed_pid_at) : 0;
+	bool delays_target = delayed_tid && target_thread(context->target, delayed_tid);
+	count_work(events, source, &sample, thread || delays_target);
+	if (!delays_target && event_may_filter(event))
+		wake_filter_count(&events->wake_filter, delayed_tid);
 }
 
 struct machine_work events_take_work(struct events *events)

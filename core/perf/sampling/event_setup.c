@@ -1,5 +1,6 @@
 /* Opens and shares events, and gives each the descriptors that its setup needs. */
 #include "base/system.h"
+#include "base/text.h"
 #include "perf/events/attributes.h"
 #include "perf/sampling/event_state.h"
 #include "target/permission.h"
@@ -48,6 +49,7 @@ void events_free(struct events *events)
 	map_free(&events->descriptors);
 	map_free(&events->former_lost);
 	switch_order_forget(&events->switch_order);
+	wake_filter_free(&events->wake_filter);
 	go_stacks_free(events->go_stacks);
 	switch_tracer_free(events->tracer);
 	free(events);
@@ -165,6 +167,7 @@ static void complete_wanted(struct events *events, struct event *event)
 	wanted->has_registers = wanted->uses_tracer || event->users_of_calls ||
 				event->request.stack != LANETOP_STACK_NONE;
 	wanted->period_factor = wanted->placement == PLACED_ON_CPUS ? MAX(event->thinning, 1) : 1;
+	wanted->filter_version = event_may_filter(event) ? events->wake_filter.version : 0;
 	if (event_has_free_rate(event))
 		wanted->period_factor = events->plan.period_factor *
 					(wanted->is_observed ? OBSERVED_PERIOD_FACTOR : 1);
@@ -175,7 +178,7 @@ static bool is_same_setup(const struct setup *a, const struct setup *b)
 	return a->placement == b->placement && a->stack_bytes == b->stack_bytes &&
 	       a->period_factor == b->period_factor && a->has_registers == b->has_registers &&
 	       a->follows_go == b->follows_go && a->is_observed == b->is_observed &&
-	       a->uses_tracer == b->uses_tracer;
+	       a->uses_tracer == b->uses_tracer && a->filter_version == b->filter_version;
 }
 
 static struct descriptors_options options_of(struct events *events, struct event *event)
@@ -195,6 +198,15 @@ static void choose_registers(const struct event *event, struct perf_event_attr *
 	} else if (event->request.stack == LANETOP_STACK_NONE) {
 		attr->sample_regs_user &= ~arch_native.perf_not_for_calls;
 	}
+}
+
+static void choose_filter(const struct events *events, const struct event *event,
+			  struct descriptors_options *options)
+{
+	if (event_tracepoint(event) && event->request.flags & LANETOP_PERF_NO_INTERRUPTS)
+		text_copy(options->filter, sizeof(options->filter), "!(common_flags & 0x18)");
+	else if (event->wanted.filter_version)
+		wake_filter_format(&events->wake_filter, options->filter, sizeof(options->filter));
 }
 
 /* Opens descriptors for the wanted setup, disabled. */
@@ -231,6 +243,7 @@ static int open_wanted(struct events *events, struct event *event, struct descri
 	attr->wakeup_events = wanted->is_observed;
 	attr->sample_period *= wanted->period_factor;
 	choose_registers(event, attr);
+	choose_filter(events, event, &options);
 	/* The idle task would get most of the samples, and it belongs to no target. */
 	attr->exclude_idle = options.is_on_whole_cpus && stream == STREAM_SAMPLES &&
 			     attr->type == PERF_TYPE_SOFTWARE;
@@ -394,6 +407,7 @@ static void count_user(struct event *event, uint32_t flags, size_t change)
 	event->users_of_calls += flags & LANETOP_PERF_WANT_CALL ? change : 0;
 	event->users_that_skip += flags & LANETOP_PERF_MAY_SKIP ? change : 0;
 	event->users_that_move += flags & LANETOP_PERF_MAY_MOVE ? change : 0;
+	event->users_that_filter += flags & LANETOP_PERF_MAY_FILTER ? change : 0;
 }
 
 static void find_switch_fields(struct event *event, const char *name)

@@ -6,6 +6,7 @@
 #include "perf/sampling/events.h"
 #include "perf/sampling/observing.h"
 #include "perf/sampling/switch_order.h"
+#include "perf/sampling/wake_filter.h"
 
 enum placement {
 	PLACED_NOWHERE,
@@ -18,6 +19,7 @@ struct setup {
 	enum placement placement;
 	uint32_t stack_bytes;
 	uint32_t period_factor;
+	uint32_t filter_version; /* that of the filter of wake-ups, or 0 if the event has none */
 	bool has_registers;
 	bool uses_tracer; /* a BPF program writes the records */
 	bool follows_go;  /* samples take what is needed to follow Go from one stack to another */
@@ -32,7 +34,7 @@ struct stack_use {
 
 struct event {
 	struct lanetop_perf_request request; /* that of its first user, without the name */
-	size_t users, users_of_calls, users_that_skip, users_that_move;
+	size_t users, users_of_calls, users_that_skip, users_that_move, users_that_filter;
 	struct event_config config;
 	/* events_apply completes `wanted`, and makes it the setup. */
 	struct setup setup, wanted;
@@ -77,6 +79,7 @@ struct events {
 	int64_t slowed_switches_ns; /* when an event last made the kernel look for events at each
 				       switch */
 	struct switch_order switch_order;
+	struct wake_filter wake_filter;
 };
 
 /*
@@ -116,6 +119,14 @@ static inline bool event_repeats_switches(const struct event *event)
 	bool wants_all = event->request.flags & LANETOP_PERF_WANT_ALL_TASKS;
 	return event->request.stream == STREAM_EVENTS && !event->request.most_per_second &&
 	       (event->config.attr.context_switch ? !wants_all : event->next_pid_at && wants_all);
+}
+
+/* Whether this is sched_waking for all tasks, and its users need only the target's wake-ups. */
+static inline bool event_may_filter(const struct event *event)
+{
+	return event->delayed_pid_at && !event->next_pid_at &&
+	       event->request.flags & LANETOP_PERF_WANT_ALL_TASKS &&
+	       event->users_that_filter == event->users;
 }
 
 static inline bool event_has_free_rate(const struct event *event)

@@ -180,6 +180,7 @@ void events_adjust(struct events *events, int64_t now_ns)
 	choose_observed(events);
 	if (events->observing.observers)
 		observers_forget(events->observing.observers, now_ns);
+	wake_filter_update(&events->wake_filter, events->context->target, now_ns);
 	VEC_EACH(event, &events->list) {
 		VEC_KEEP_IF(retired, &(*event)->retired, keep_if_unread(*retired, now_ns));
 		if (attachment != ATTACHED_TO_BUSY_THREADS)

@@ -96,6 +96,11 @@ struct lanetop_perf_record {
 #define LANETOP_PERF_MAY_MOVE 512U
 /* Since level 2. The host may deliver the samples up to 500 ms late, in larger batches. */
 #define LANETOP_PERF_MAY_WAIT 1024U
+/*
+ * Since level 2, for sched:sched_waking with LANETOP_PERF_WANT_ALL_TASKS. The host may leave out
+ * the wake-ups of threads that are not the target's.
+ */
+#define LANETOP_PERF_MAY_FILTER 2048U
 
 struct lanetop_perf_request {
 	uint32_t size;
