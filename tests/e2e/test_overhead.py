@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import MS, SECOND, Stacks, children_of, state_of, thread_names, wait_for
+from harness import MS, SECOND, Stacks, children_of, context_switches, state_of, thread_names, wait_for, wait_for_more
 from loads import Pgbench, Rounds
 
 USERS = ["root", "perfmon", "user"]
@@ -230,6 +230,32 @@ def test_little_is_left_in_the_kernel_while_events_are_skipped(kit):
     os.kill(pid, signal.SIGINT)
     kit.finish(tracer).expect()
     assert kit.report("summary").summary["skipped_ns"] > 0
+
+
+def settled_sleeps(pid):
+    wait_for(lambda: state_of(pid) == "S", "the reader to sleep")
+    return int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+
+@pytest.mark.measures
+@pytest.mark.needs("root", "the root PID namespace")
+@pytest.mark.parametrize("may_filter", [0, 1])
+def test_only_other_programs_wake_ups_are_left_out_and_only_if_every_plugin_allows_it(kit, may_filter):
+    """A timer wakes the writer, which then wakes the target."""
+    writer = kit.start("/usr/bin/python3", "-c", "import os, time\nwhile True: time.sleep(1e-4); os.write(1, b'x')")
+    reader = kit.start("dd", "of=/dev/null", stdin=writer.stdout)
+    wait_for_more(context_switches, reader.pid, 100)
+    stop(writer)
+    before = settled_sleeps(reader.pid)
+    kit.env.update(FIRST=str(reader.pid), SECOND=str(writer.pid), MAY_FILTER=str(may_filter))
+    process = start(kit, "summary", reader, "--plugin-path", kit.plugin("wake_ups"), "--plugins", "thread_states,wake_ups")
+    writer.send_signal(signal.SIGCONT)
+    time.sleep(1)
+    stop(writer)
+    sleeps = settled_sleeps(reader.pid) - before
+    of_reader, of_writer = map(int, re.search(r"woken (\d+) and (\d+)", end(kit, process).notes("summary")).groups())
+    assert sleeps > 1000 and of_reader == pytest.approx(sleeps, rel=0.01)
+    assert of_writer < sleeps / 2 if may_filter else of_writer > 0.95 * sleeps
 
 
 @pytest.mark.slow

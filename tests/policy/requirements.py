@@ -46,8 +46,9 @@ CHECKS = {
         "unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing; test -d /sys/kernel/tracing/events/syscalls'"),
     "uprobes": lambda: is_root() and succeeds(
         "unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing; test -w /sys/kernel/tracing/uprobe_events'"),
+    "the root PID namespace": lambda: os.readlink("/proc/self/ns/pid") == "pid:[4026531836]",
     "BPF at tracepoints": lambda: is_root() and is_available("Linux 6.0") and os.path.exists("/sys/kernel/btf/vmlinux")
-    and os.readlink("/proc/self/ns/pid") == "pid:[4026531836]",
+    and is_available("the root PID namespace"),
     "mount namespaces": lambda: is_root() and succeeds("unshare --mount true"),
     "PID namespaces": lambda: is_root() and succeeds("unshare --pid --fork --mount-proc true"),
     "time namespaces": lambda: is_root() and succeeds("unshare --time --fork true"),

@@ -7,6 +7,7 @@
 #include "perf/bpf/switch_tracer.h"
 #include "perf/events/context.h"
 #include "perf/events/probe.h"
+#include "perf/events/wake_filter.h"
 #include "perf/sampling/drain.h"
 
 struct descriptors;
@@ -18,8 +19,9 @@ struct descriptors_options {
 	void *owner;
 	struct event_config config;
 	struct lanetop_perf_request request; /* only its stream is used */
-	char filter[256]; /* the condition under which a tracepoint gives a sample, or "" */
-	int program_fd;   /* a BPF program that runs before each sample, or -1 */
+	/* The condition under which a tracepoint gives a sample, or "". */
+	char filter[WAKE_FILTER_TEXT_BYTES];
+	int program_fd;               /* a BPF program that runs before each sample, or -1 */
 	struct switch_tracer *tracer; /* if set, it writes the records, and no event is opened */
 	bool is_on_whole_cpus, is_observed;
 };

@@ -206,7 +206,7 @@ static void choose_filter(const struct events *events, const struct event *event
 	if (event_tracepoint(event) && event->request.flags & LANETOP_PERF_NO_INTERRUPTS)
 		text_copy(options->filter, sizeof(options->filter), "!(common_flags & 0x18)");
 	else if (event->wanted.filter_version)
-		wake_filter_format(&events->wake_filter, options->filter, sizeof(options->filter));
+		wake_filter_format(&events->wake_filter, options->filter);
 }
 
 /* Opens descriptors for the wanted setup, disabled. */

@@ -1,12 +1,12 @@
 /* What event_setup.c, event_tuning.c and event_records.c share. Together they are events.h. */
 #pragma once
 
+#include "perf/events/wake_filter.h"
 #include "perf/go/go_stacks.h"
 #include "perf/sampling/descriptors.h"
 #include "perf/sampling/events.h"
 #include "perf/sampling/observing.h"
 #include "perf/sampling/switch_order.h"
-#include "perf/sampling/wake_filter.h"
 
 enum placement {
 	PLACED_NOWHERE,

@@ -1,4 +1,4 @@
-#include "perf/sampling/wake_filter.h"
+#include "perf/events/wake_filter.h"
 
 #include <sched.h>
 
@@ -64,10 +64,11 @@ void wake_filter_update(struct wake_filter *filter, const struct target *target,
 	}
 }
 
-void wake_filter_format(const struct wake_filter *filter, char *text, size_t size_bytes)
+void wake_filter_format(const struct wake_filter *filter, char text[WAKE_FILTER_TEXT_BYTES])
 {
-	SCOPED(buffer_free) struct buffer conditions = { 0 };
+	size_t length = 0;
+	text[0] = '\0';
 	for (size_t i = 0; i < filter->count; i++)
-		buffer_printf(&conditions, "%spid!=%d", i ? "&&" : "", filter->tids[i]);
-	snprintf(text, size_bytes, "%s", conditions.failed ? "" : buffer_text(&conditions));
+		length += (size_t)snprintf(text + length, WAKE_FILTER_TEXT_BYTES - length,
+					   "%spid!=%d", i ? "&&" : "", filter->tids[i]);
 }

@@ -6,10 +6,10 @@
  */
 #pragma once
 
-#include "base/buffer.h"
 #include "target/target.h"
 
 #define MOST_FILTERED_THREADS 16
+#define WAKE_FILTER_TEXT_BYTES (MOST_FILTERED_THREADS * sizeof("&&pid!=2147483647"))
 
 struct wake_filter {
 	uint32_t version; /* changes whenever the threads do */
@@ -24,4 +24,4 @@ void wake_filter_free(struct wake_filter *filter);
 void wake_filter_count(struct wake_filter *filter, int32_t tid);
 void wake_filter_update(struct wake_filter *filter, const struct target *target, int64_t now_ns);
 /* Writes the filter in the kernel's language. The text is empty if nothing is left out. */
-void wake_filter_format(const struct wake_filter *filter, char *text, size_t size_bytes);
+void wake_filter_format(const struct wake_filter *filter, char text[WAKE_FILTER_TEXT_BYTES]);
