@@ -54,19 +54,18 @@ def estimate_of(kit, command):
 
 def pids_for(kit, command, load):
     """perf does not follow the children that a process already has, such as the workers of nginx."""
-    if kit.lanetop in command:
-        return load.pid
-    time.sleep(0.2)  # It gives up if one of them ends meanwhile, as the last client's server process does.
-    return ",".join(map(str, [load.pid, *children_of(load.pid)]))
+    return load.pid if kit.lanetop in command else ",".join(map(str, [load.pid, *children_of(load.pid)]))
+
+
+def warm_up(kit, command):
+    time.sleep(WARM_UP_SECONDS if kit.lanetop in command else PERF_WARM_UP_SECONDS)
 
 
 def attached(kit, load, seconds):
     def measure(command):
-        load.reset()
         profiler = command and kit.start(*command, "-p", pids_for(kit, command, load))
         if profiler:
-            time.sleep(0.5)
-            load.rate(2 if kit.lanetop in command else 1)
+            warm_up(kit, command)
         rate = load.rate(seconds)
         if profiler:
             profiler.send_signal(signal.SIGINT)
@@ -80,7 +79,7 @@ def launched(kit, mode):
     def measure(command):
         load = Rounds(kit, mode, *[*command, "--"] if command else [], "taskset", "-c", 0)
         if command:
-            time.sleep(WARM_UP_SECONDS if kit.lanetop in command else PERF_WARM_UP_SECONDS)
+            warm_up(kit, command)
         rate = load.rate(0.6)
         os.kill(load.pid, signal.SIGKILL)
         kit.finish(load.process)
@@ -95,7 +94,7 @@ def lost(slowdowns):
 def servers(kit):
     profilers = {"budget": [kit.lanetop, "record", "--overhead", 5], "all": [kit.lanetop, "record"], "perf": PERF_WITH_STACKS}
     for name, load in (("pgbench", Pgbench), ("Redis", RedisBenchmark), ("nginx", Wrk)):
-        results = compare(attached(kit, load(kit), 1), profilers)
+        results = compare(attached(kit, load(kit), 0.6), profilers)
         report_limit(f"throughput that {name} loses, with --overhead 5", lost(results["budget"][0]), "%", 8)
         report_estimate(*results["budget"])
         report_limit("  with every event", lost(results["all"][0]), "%", min(20, statistics.median(lost(results["perf"][0]))))

@@ -2,38 +2,41 @@
 import os
 import re
 import signal
+import subprocess
 import time
+from pathlib import Path
 
 from servers import Nginx, Postgresql, Redis
 
 # A client and its server run at very different speeds on one CPU and on two, so each is given its own.
 SERVER_CPU, CLIENT_CPU = ["taskset", "-c", 0], ["taskset", "-c", 1]
+LONGEST_SECONDS = 3600
 
 
 class Load:
-    def reset(self):
-        """Undoes whatever would slow down later measurements."""
+    """A subclass has `progress`, which gives the work done so far and the time in seconds."""
+
+    def rate(self, seconds):
+        first, start = self.progress()
+        time.sleep(seconds)
+        last, end = self.progress()
+        return (last - first) / (end - start)
 
 
 class Pgbench(Load):
     """The standard transaction with four clients. Commits do not wait for the disk, whose speed varies too much."""
 
     def __init__(self, kit):
-        self.kit, self.server = kit, Postgresql(kit)
+        self.kit, self.server, self.psql = kit, Postgresql(kit), None
         self.pid = kit.start(*self.server.command("-F")).pid
         self.server.wait_until_ready()
-        self.reset()
+        kit.finish(self.server.start_client("pgbench", "-i", "-q")).expect()
+        self.server.start_client("pgbench", "-n", "-c", 4, "-T", LONGEST_SECONDS)
 
-    def reset(self):
-        """The tables grow with each transaction."""
-        self.kit.finish(self.server.start_client("pgbench", "-i", "-q")).expect()
-
-    def start(self, seconds):
-        return self.server.start_client("pgbench", "-n", "-c", 4, "-T", seconds)
-
-    def rate(self, seconds):
-        result = self.kit.finish(self.start(seconds)).expect()
-        return float(re.search(r"tps = ([\d.]+)", result.out)[1])
+    def progress(self):
+        self.psql = self.psql or self.kit.start(*self.server.client("psql", "-At"), stdin=subprocess.PIPE, bufsize=0)
+        self.psql.stdin.write(b"select txid_current(), extract(epoch from clock_timestamp());\n")
+        return [float(word) for word in self.psql.stdout.readline().split(b"|")]
 
 
 class RedisBenchmark(Load):
@@ -43,33 +46,26 @@ class RedisBenchmark(Load):
         self.kit, self.server = kit, Redis(kit)
         self.pid = kit.start(*SERVER_CPU, *self.server.command()).pid
         self.server.wait_until_ready()
+        kit.start(*CLIENT_CPU, *self.server.client("redis-benchmark", "-q", "-l", "-c", 4, "-t", "get"),
+                  stdout=subprocess.DEVNULL)
 
-    def commands(self):
+    def progress(self):
         result = self.kit.finish(self.kit.start(*self.server.client("redis-cli", "info", "stats"))).expect()
         return int(re.search(r"total_commands_processed:(\d+)", result.out)[1]), time.monotonic()
-
-    def rate(self, seconds):
-        client = self.kit.start(*CLIENT_CPU, *self.server.client("redis-benchmark", "-q", "-l", "-c", 4, "-t", "get"))
-        first, start = self.commands()
-        time.sleep(seconds)
-        last, end = self.commands()
-        client.kill()
-        client.wait()
-        return (last - first) / (end - start)
 
 
 class Wrk(Load):
     """Four connections that fetch a page of 1 KB from nginx."""
 
     def __init__(self, kit):
-        self.kit, self.server = kit, Nginx(kit, b"x" * 1024, "access_log off;")
-        self.pid = kit.start(*SERVER_CPU, *self.server.command()).pid
-        self.server.wait_until_ready()
+        server = Nginx(kit, b"x" * 1024, "access_log off;")
+        self.pid = kit.start(*SERVER_CPU, *server.command()).pid
+        server.wait_until_ready()
+        self.client = kit.start(*CLIENT_CPU, "wrk", "-t", 1, "-c", 4, "-d", LONGEST_SECONDS, f"http://{server.address}/")
 
-    def rate(self, seconds):
-        client = self.kit.start(*CLIENT_CPU, "wrk", "-t", 1, "-c", 4, "-d", seconds, f"http://{self.server.address}/")
-        result = self.kit.finish(client)
-        return float(re.search(r"Requests/sec: *([\d.]+)", result.expect().out)[1])
+    def progress(self):
+        """wrk sends each request with one call of write."""
+        return int(re.search(r"syscw: (\d+)", Path(f"/proc/{self.client.pid}/io").read_text())[1]), time.monotonic()
 
 
 class Rounds(Load):
@@ -79,12 +75,6 @@ class Rounds(Load):
         self.process = kit.start(*prefix, kit.workload("rounds"), mode)
         self.pid = int(self.process.stdout.readline())
 
-    def rounds(self):
+    def progress(self):
         os.kill(self.pid, signal.SIGUSR1)
         return [float(word) for word in self.process.stdout.readline().split()]
-
-    def rate(self, seconds):
-        first, start = self.rounds()
-        time.sleep(seconds)
-        last, end = self.rounds()
-        return (last - first) / (end - start)

@@ -161,7 +161,6 @@ def test_so_it_does_on_a_ping_pong(kit):
 def test_so_it_does_on_postgresql(kit):
     """Its waits vary from second to second, so the two ways take turns."""
     load = Pgbench(kit)
-    load.start(600)
     for shares in waits_both_ways(kit, load, 1.5, 4, turns=2):
         assert_same_largest(*shares)
 
