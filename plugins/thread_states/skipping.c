@@ -2,7 +2,8 @@
 
 #include "polling.h"
 
-#define SHORTEST_PERIOD_NS (50 * MS)
+/* With a multiple of this period, the polls come when the host wakes up anyway. */
+#define PERIOD_NS (100 * MS)
 /* The correction for a longer sampled stretch would distort the short ranges that follow it. */
 #define LONGEST_CORRECTED_NS SECOND
 
@@ -84,13 +85,13 @@ void skipping_begin(struct threads *threads, int64_t time_ns)
 		polling_start(thread, thread->at_skip, time_ns);
 		thread->at_skip.size = 0;
 	}
-	threads->host->set_period(threads->host, MAX(threads->poll_period_ns, SHORTEST_PERIOD_NS));
+	threads->host->set_period(threads->host, roundup(threads->poll_period_ns, PERIOD_NS));
 }
 
 void skipping_poll(struct threads *threads, int64_t now_ns)
 {
 	threads->host->set_period(threads->host,
-				  MAX(polling_update_all(threads, now_ns), SHORTEST_PERIOD_NS));
+				  roundup(polling_update_all(threads, now_ns), PERIOD_NS));
 }
 
 /* The order of polled slices is a guess, so the last one says nothing of a thread that switched. */

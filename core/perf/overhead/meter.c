@@ -28,6 +28,8 @@
 #define COLD_FACTOR 3.0
 /* On whole CPUs there are fewer records for each switch, and they bear all of its cache misses. */
 #define COLD_FACTOR_ON_CPUS 6.0
+/* A thread that lanetop keeps from a CPU also holds up the threads that wait for it. */
+#define DELAY_FACTOR 1.5
 /* With fewer records a second than this, it does not matter how busy the machine is. */
 #define FEW_PER_SECOND 1200
 /* While the target loses more than this share, the unit costs are measured up to so many times. */
@@ -182,7 +184,8 @@ struct meter_reading meter_read(struct meter *meter, int64_t now_ns)
 	double cold = coldness(threads, events_plan(meter->events).is_on_cpus ? COLD_FACTOR_ON_CPUS
 									      : COLD_FACTOR);
 	double whole_ns = fmax(threads.cpu_ns + own_ns * crowding, length_ns);
-	double lost_ns = own_ns * crowding +
+	double lost_per_own = crowding * DELAY_FACTOR;
+	double lost_ns = own_ns * lost_per_own +
 			 threads.switches * switch_cost_ns(meter, coldness(threads, COLD_FACTOR));
 	struct meter_reading reading = {
 		(int64_t)length_ns,
@@ -196,7 +199,7 @@ struct meter_reading meter_read(struct meter *meter, int64_t now_ns)
 		double own_part_ns = fmin(own_work(&work[kind]) * meter->costs.record_ns, own_ns);
 		own_ns -= own_part_ns;
 		lost_ns += kernel_ns;
-		reading.lost_by_kind[kind] = (kernel_ns + own_part_ns * crowding) / whole_ns;
+		reading.lost_by_kind[kind] = (kernel_ns + own_part_ns * lost_per_own) / whole_ns;
 	}
 	reading.lost = lost_ns / whole_ns;
 	meter->was_costly = reading.lost > COSTLY_SHARE;

@@ -341,7 +341,7 @@ int64_t events_apply(struct events *events)
 		hold_probe(event, VEC_LAST(&changes)->before);
 	}
 	VEC_EACH(change, &changes)
-		descriptors_enable(change->event->descriptors, is_running(events, change->event));
+		event_enable(change->event, is_running(events, change->event));
 	int64_t now_ns = clock_now_ns();
 	VEC_EACH(change, &changes)
 		descriptors_enable(change->before, false);
@@ -434,7 +434,7 @@ static int open_first(struct events *events, struct event *event, struct error *
 	if (err)
 		return err;
 	event->setup = event->wanted;
-	descriptors_enable(event->descriptors, is_running(events, event));
+	event_enable(event, is_running(events, event));
 	events->list.items[events->list.count++] = event;
 	return 0;
 }
@@ -525,7 +525,7 @@ void events_enable(struct events *events, bool enable)
 	VEC_EACH(event, &events->list) {
 		(*event)->is_over_budget = false;
 		if ((*event)->request.stream != STREAM_TASKS)
-			descriptors_enable((*event)->descriptors, enable);
+			event_enable(*event, enable);
 		descriptors_enable((*event)->counter, enable);
 	}
 }

@@ -54,8 +54,12 @@ struct event {
 	bool is_over_budget; /* and therefore disabled */
 	/* On whole CPUs, only one event in `thinning` is sampled, so that the budget lasts. */
 	uint32_t thinning;
-	double spent, earned; /* of the budget, since the thinning was last chosen */
-	uint64_t since_loss;  /* its samples, halved at each loss in its stream */
+	/* Since the thinning was last chosen: how often the event happened, and in how much time.
+	 */
+	double occurrences;
+	int64_t enabled_ns, timed_until_ns;
+	bool is_enabled;
+	uint64_t since_loss; /* its samples, halved at each loss in its stream */
 	bool is_uprobe;
 	/* For sched_switch, the places of these fields. For any other event they are 0. */
 	uint32_t prev_pid_at, prev_state_at, next_pid_at;
@@ -89,6 +93,7 @@ struct events {
 int64_t events_apply(struct events *events);
 /* Opens the descriptors that count a clock's time on the threads, and moves its samples. */
 void event_move_samples(struct events *events, struct event *event);
+void event_enable(struct event *event, bool enable);
 /* Turns the event off while it has used up its samples for each second. */
 void event_keep_to_budget(struct event *event, int64_t now_ns);
 /* Call when a runtime has been found. */

@@ -14,6 +14,22 @@
  * samples. */
 #define FEWEST_ENDED_THREADS 20
 #define SAMPLES_PER_ENDED_THREAD 10
+/* The thinning of an event is chosen again after this many samples, or after this much time. */
+#define ENOUGH_SAMPLES 50
+#define ENOUGH_ENABLED_NS (250 * MS)
+
+static void add_enabled_time(struct event *event, int64_t now_ns)
+{
+	event->enabled_ns += event->is_enabled ? now_ns - event->timed_until_ns : 0;
+	event->timed_until_ns = now_ns;
+}
+
+void event_enable(struct event *event, bool enable)
+{
+	descriptors_enable(event->descriptors, enable);
+	add_enabled_time(event, clock_now_ns());
+	event->is_enabled = enable && event->descriptors;
+}
 
 /*
  * Turning an event on or off takes a system call for each descriptor. So an event that has used up
@@ -25,11 +41,10 @@ void event_keep_to_budget(struct event *event, int64_t now_ns)
 	double earned = rate * (double)(now_ns - event->budget_ns) / (double)SECOND;
 	event->budget = CLAMP(event->budget + earned, -rate / 2, rate);
 	event->budget_ns = now_ns;
-	event->earned += event->descriptors && !event->is_over_budget ? CLAMP(earned, 0, rate) : 0;
 	if (rate == 0 || (event->is_over_budget ? event->budget < rate / 5 : event->budget > 0))
 		return;
 	event->is_over_budget = !event->is_over_budget;
-	descriptors_enable(event->descriptors, !event->is_over_budget);
+	event_enable(event, !event->is_over_budget);
 }
 
 /*
@@ -37,22 +52,23 @@ void event_keep_to_budget(struct event *event, int64_t now_ns)
  * event is cheap to open again, its period is made long enough for the budget. The period is a
  * prime, so that it does not fall in step with a program's cycle of waits.
  */
-static void thin_to_budget(struct event *event)
+static void thin_to_budget(struct event *event, int64_t delivered_ns)
 {
 	static const uint32_t periods[] = { 1, 5, 11, 23, 47, 97, 197, 397, 797, 1597, 3203 };
 	double rate = event->request.most_per_second;
 	if (rate == 0 || event->config.attr.sample_period != 1 || !event_may_skip(event) ||
-	    event->setup.placement != PLACED_ON_CPUS) {
-		event->spent = event->setup.placement ? 0 : event->spent;
-		event->earned = event->setup.placement ? 0 : event->earned;
+	    delivered_ns < event->timed_until_ns)
 		return;
-	}
-	if (fmax(event->spent, event->earned) < rate / 5)
+	add_enabled_time(event, delivered_ns);
+	double period = MAX(event->thinning, 1);
+	double allowed = rate * (double)event->enabled_ns / (double)SECOND;
+	if (event->occurrences / period < ENOUGH_SAMPLES && event->enabled_ns < ENOUGH_ENABLED_NS)
 		return;
-	double wanted = MAX(event->thinning, 1) * event->spent / fmax(event->earned, 1);
-	if (event->spent > event->earned || 3 * event->spent < event->earned)
+	double wanted = event->occurrences / fmax(allowed, 1);
+	if (wanted > period || 3 * wanted < period)
 		event->thinning = periods[BISECT(i, COUNT_OF(periods) - 1, periods[i] < wanted)];
-	event->spent = event->earned = 0;
+	event->occurrences = 0;
+	event->enabled_ns = 0;
 }
 
 void event_set_rate(struct event *event, uint32_t most_per_second)
@@ -77,7 +93,7 @@ void events_charge_loss(struct events *events, enum stream stream, uint64_t coun
 		double charge = MIN((double)count, event->request.most_per_second / 2.0);
 		charge = event->since_loss >= most / 10 ? charge : 0;
 		event->budget -= charge;
-		event->spent += charge;
+		event->occurrences += charge; /* at least; the loss can be older than the period */
 		event->since_loss /= 2;
 	}
 	if (stream == STREAM_EVENTS)
@@ -185,8 +201,8 @@ void events_adjust(struct events *events, int64_t now_ns)
 		VEC_KEEP_IF(retired, &(*event)->retired, keep_if_unread(*retired, now_ns));
 		if (attachment != ATTACHED_TO_BUSY_THREADS)
 			fit_copy_to_stacks(*event);
+		thin_to_budget(*event, now_ns);
 		event_keep_to_budget(*event, now_ns);
-		thin_to_budget(*event);
 	}
 	events_apply(events);
 	/* This goes by index, because events_apply sorts the list. */
