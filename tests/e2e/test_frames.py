@@ -124,7 +124,11 @@ def test_attaching_says_why_there_are_no_frames(kit, painter):
 @pytest.mark.sanitized
 @pytest.mark.parametrize("program", [needing("glxgears"), needing("es2gears_x11")])
 def test_the_frame_rate_agrees_with_the_programs_own(kit, display, program):
-    """These programs print their own frame rate five seconds after their first frame."""
+    """These programs print their own frame rate five seconds after their first frame.
+
+    They count the time before the first frame is shown, and lanetop does not. A first run caches the shaders, so that this is short.
+    """
+    kit.run("record", "--plugins", "frames", "--duration", 1, program)
     out = kit.run("record", "--plugins", "frames", "--duration", 6.5, "stdbuf", "-oL", program).out
     count, fps = re.search(r"(\d+) frames in .* = +([\d.]+) FPS", out).groups()
     frames = sorted(kit.report("slow_frames").rows("slow_frames"), key=lambda row: row["frame"])[:int(count) - 1]
