@@ -28,8 +28,12 @@
 #define COLD_FACTOR 3.0
 /* On whole CPUs there are fewer records for each switch, and they bear all of its cache misses. */
 #define COLD_FACTOR_ON_CPUS 6.0
-/* A thread that lanetop keeps from a CPU also holds up the threads that wait for it. */
-#define DELAY_FACTOR 1.5
+/*
+ * Threads that switch this often wait for each other. Whichever of them lanetop keeps from a CPU,
+ * they then all lose this multiple of its time.
+ */
+#define COUPLED_SLICE_NS (200.0 * US)
+#define COUPLED_FACTOR 1.5
 /* With fewer records a second than this, it does not matter how busy the machine is. */
 #define FEW_PER_SECOND 1200
 /* While the target loses more than this share, the unit costs are measured up to so many times. */
@@ -178,13 +182,16 @@ struct meter_reading meter_read(struct meter *meter, int64_t now_ns)
 	double cpus = (double)context->cpus.count;
 	double busy = fmax(machine.busy_ns - own_ns, threads.cpu_ns) / length_ns / cpus;
 	double crowding = pow(fmin(busy, 1), cpus);
-	/* The time that other programs' records take is then lost by all programs alike. */
+	/* lanetop's time, and that of other programs' records, is then lost by all programs alike.
+	 */
 	double share_of_others = crowding * threads.cpu_ns / fmax(busy * length_ns * cpus, 1);
 
 	double cold = coldness(threads, events_plan(meter->events).is_on_cpus ? COLD_FACTOR_ON_CPUS
 									      : COLD_FACTOR);
 	double whole_ns = fmax(threads.cpu_ns + own_ns * crowding, length_ns);
-	double lost_per_own = crowding * DELAY_FACTOR;
+	double coupling = fmin(threads.switches * COUPLED_SLICE_NS / fmax(threads.cpu_ns, 1), 1);
+	double lost_per_own =
+		coupling * crowding * COUPLED_FACTOR + (1 - coupling) * share_of_others;
 	double lost_ns = own_ns * lost_per_own +
 			 threads.switches * switch_cost_ns(meter, coldness(threads, COLD_FACTOR));
 	struct meter_reading reading = {

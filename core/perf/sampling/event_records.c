@@ -243,7 +243,7 @@ void events_decode(struct events *events, const struct perf_event_header *header
 		return;
 	}
 	/* Other programs' samples use up the budget too, since they cost those programs time. */
-	event->occurrences += (double)source->config.attr.sample_period;
+	event->thinning.occurrences += (double)source->config.attr.sample_period;
 	event->since_loss++;
 	if (--event->budget <= 0 && event->request.most_per_second && context->running)
 		event_keep_to_budget(event, event->budget_ns);

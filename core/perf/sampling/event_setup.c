@@ -166,7 +166,8 @@ static void complete_wanted(struct events *events, struct event *event)
 	wanted->uses_tracer = wanted->placement == PLACED_ON_CPUS && can_use_tracer(events, event);
 	wanted->has_registers = wanted->uses_tracer || event->users_of_calls ||
 				event->request.stack != LANETOP_STACK_NONE;
-	wanted->period_factor = wanted->placement == PLACED_ON_CPUS ? MAX(event->thinning, 1) : 1;
+	wanted->period_factor =
+		wanted->placement == PLACED_ON_CPUS ? thinning_period(&event->thinning) : 1;
 	wanted->filter_version = event_may_filter(event) ? events->wake_filter.version : 0;
 	if (event_has_free_rate(event))
 		wanted->period_factor = events->plan.period_factor *

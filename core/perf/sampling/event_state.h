@@ -1,6 +1,7 @@
 /* What event_setup.c, event_tuning.c and event_records.c share. Together they are events.h. */
 #pragma once
 
+#include "perf/events/thinning.h"
 #include "perf/events/wake_filter.h"
 #include "perf/go/go_stacks.h"
 #include "perf/sampling/descriptors.h"
@@ -52,13 +53,8 @@ struct event {
 	double budget; /* how many more samples most_per_second allows, at budget_ns */
 	int64_t budget_ns;
 	bool is_over_budget; /* and therefore disabled */
-	/* On whole CPUs, only one event in `thinning` is sampled, so that the budget lasts. */
-	uint32_t thinning;
-	/* Since the thinning was last chosen: how often the event happened, and in how much time.
-	 */
-	double occurrences;
-	int64_t enabled_ns, timed_until_ns;
-	bool is_enabled;
+	struct thinning
+		thinning; /* applies only on whole CPUs, where the event is cheap to open again */
 	uint64_t since_loss; /* its samples, halved at each loss in its stream */
 	bool is_uprobe;
 	/* For sched_switch, the places of these fields. For any other event they are 0. */

@@ -14,21 +14,11 @@
  * samples. */
 #define FEWEST_ENDED_THREADS 20
 #define SAMPLES_PER_ENDED_THREAD 10
-/* The thinning of an event is chosen again after this many samples, or after this much time. */
-#define ENOUGH_SAMPLES 50
-#define ENOUGH_ENABLED_NS (250 * MS)
-
-static void add_enabled_time(struct event *event, int64_t now_ns)
-{
-	event->enabled_ns += event->is_enabled ? now_ns - event->timed_until_ns : 0;
-	event->timed_until_ns = now_ns;
-}
 
 void event_enable(struct event *event, bool enable)
 {
 	descriptors_enable(event->descriptors, enable);
-	add_enabled_time(event, clock_now_ns());
-	event->is_enabled = enable && event->descriptors;
+	thinning_set_enabled(&event->thinning, enable && event->descriptors, clock_now_ns());
 }
 
 /*
@@ -47,28 +37,11 @@ void event_keep_to_budget(struct event *event, int64_t now_ns)
 	event_enable(event, !event->is_over_budget);
 }
 
-/*
- * Samples that come in bursts all show the moments at which lanetop has just run. So where the
- * event is cheap to open again, its period is made long enough for the budget. The period is a
- * prime, so that it does not fall in step with a program's cycle of waits.
- */
 static void thin_to_budget(struct event *event, int64_t delivered_ns)
 {
-	static const uint32_t periods[] = { 1, 5, 11, 23, 47, 97, 197, 397, 797, 1597, 3203 };
-	double rate = event->request.most_per_second;
-	if (rate == 0 || event->config.attr.sample_period != 1 || !event_may_skip(event) ||
-	    delivered_ns < event->timed_until_ns)
-		return;
-	add_enabled_time(event, delivered_ns);
-	double period = MAX(event->thinning, 1);
-	double allowed = rate * (double)event->enabled_ns / (double)SECOND;
-	if (event->occurrences / period < ENOUGH_SAMPLES && event->enabled_ns < ENOUGH_ENABLED_NS)
-		return;
-	double wanted = event->occurrences / fmax(allowed, 1);
-	if (wanted > period || 3 * wanted < period)
-		event->thinning = periods[BISECT(i, COUNT_OF(periods) - 1, periods[i] < wanted)];
-	event->occurrences = 0;
-	event->enabled_ns = 0;
+	uint32_t rate = event->request.most_per_second;
+	if (rate && event->config.attr.sample_period == 1 && event_may_skip(event))
+		thinning_update(&event->thinning, rate, delivered_ns);
 }
 
 void event_set_rate(struct event *event, uint32_t most_per_second)
@@ -93,7 +66,8 @@ void events_charge_loss(struct events *events, enum stream stream, uint64_t coun
 		double charge = MIN((double)count, event->request.most_per_second / 2.0);
 		charge = event->since_loss >= most / 10 ? charge : 0;
 		event->budget -= charge;
-		event->occurrences += charge; /* at least; the loss can be older than the period */
+		/* The loss can be older than the period, so this is only a lower bound. */
+		event->thinning.occurrences += charge;
 		event->since_loss /= 2;
 	}
 	if (stream == STREAM_EVENTS)
