@@ -161,6 +161,10 @@ class Result:
         assert self.err.startswith("lanetop: ") and all(word in self.err for word in words), self.err
 
 
+# The start of a stack in the dynamic loader, which opens files before main, with and without its symbols.
+IN_LOADER = r"^_start;(_dl_start|ld-linux[^;]*)"
+
+
 class Stacks:
     """The rows of the stacks view. A `frame` is a regular expression for one stack frame."""
 

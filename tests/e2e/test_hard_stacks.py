@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from hard_stacks import FIBERS, ROUTINES, X86_ROUTINES, assert_fiber, assert_routines
+from harness import IN_LOADER
 
 NO_TABLES = ["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
 USER_CODE = ["-e", "cpu-clock:u", "-f", 3001, "--no-inline"]
@@ -84,7 +85,7 @@ class TestThirtyTwoBits:
     @pytest.mark.needs("root")
     def test_system_calls_through_the_vdso(self, kit):
         stacks = kit.stacks("--no-inline", kit.workload("storm", "-m32"), "calls", 50000, who="root")
-        stacks.assert_all("do_sys_openat2", r"main;\w*open\w*;__kernel_vsyscall;.*do_sys_openat2.*")
+        stacks.assert_all("do_sys_openat2", rf"(main;\w*open\w*;__kernel_vsyscall|{IN_LOADER});.*do_sys_openat2.*")
 
     def test_frame_pointers(self, kit):
         program = kit.workload("shares", "-m32", "-fno-omit-frame-pointer")

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import NATIVE_ONLY, ROOT, Stacks, children_of, thread_names, wait_for
+from harness import IN_LOADER, NATIVE_ONLY, ROOT, Stacks, children_of, thread_names, wait_for
 from real_work import whole_share
 from requirements import needing
 
@@ -89,7 +89,7 @@ def test_stripped_go(kit):
 def test_kernel_frames_join_user_frames(kit):
     # The loader opens files too, before main.
     stacks = kit.stacks("--no-inline", "--from", "50ms", kit.workload("storm"), "calls", 200000, who="root")
-    stacks.assert_all("do_sys_openat2", r"main;\w*open\w*;(asm_|entry_)\w+;.*do_sys_openat2.*")
+    stacks.assert_all("do_sys_openat2", rf"(main;\w*open\w*;(asm_|entry_)\w+|{IN_LOADER});.*do_sys_openat2.*")
 
 
 def test_a_child_that_outlives_its_parent(kit):

@@ -30,8 +30,8 @@ TEST(a_busy_thread_is_left_out_until_it_ends_or_joins_the_target)
 	SCOPED(wake_filter_free) struct wake_filter filter = { 0 };
 	struct target target = tree;
 	pid_t child = fork();
-	while (!child)
-		pause();
+	if (!child)
+		_exit(pause());
 	wake(&filter, getpid(), 1000);
 	wake(&filter, child, 10);
 	wake_filter_update(&filter, &target, SECOND);
