@@ -126,7 +126,8 @@ def test_attaching_says_why_there_are_no_frames(kit, painter):
 def test_the_frame_rate_agrees_with_the_programs_own(kit, display, program):
     """These programs print their own frame rate five seconds after their first frame.
 
-    They count the time before the first frame is shown, and lanetop does not. A first run caches the shaders, so that this is short.
+    They count the time before the first frame is shown, and lanetop does not. A first run caches the shaders, so
+    that this time is short.
     """
     kit.run("record", "--plugins", "frames", "--duration", 1, program)
     out = kit.run("record", "--plugins", "frames", "--duration", 6.5, "stdbuf", "-oL", program).out
