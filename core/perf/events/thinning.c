@@ -23,7 +23,7 @@ void thinning_set_enabled(struct thinning *thinning, bool is_enabled, int64_t no
 
 void thinning_update(struct thinning *thinning, double most_per_second, int64_t delivered_ns)
 {
-	/* The records of the time that has been added up may not all have come yet. */
+	/* Wait until the records have caught up with the time that has been counted. */
 	if (delivered_ns < thinning->timed_until_ns)
 		return;
 	thinning_set_enabled(thinning, thinning->is_enabled, delivered_ns);

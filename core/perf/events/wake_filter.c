@@ -21,8 +21,9 @@ void wake_filter_count(struct wake_filter *filter, int32_t tid)
 }
 
 /*
- * A tracepoint's ids are ours only in the root PID namespace. Any thread can join a cgroup or turn
- * out to be an app's. The id of a thread that has ended could next be given to one of the target's.
+ * A thread may be left out only if it cannot become part of the target. That rules out cgroups and
+ * apps as targets. It also rules out a thread that has ended, since its id can be used again.
+ * Outside the root PID namespace, the tracepoint's ids differ from ours.
  */
 static bool may_leave_out(const struct target *target, int32_t tid)
 {

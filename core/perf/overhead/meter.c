@@ -29,8 +29,8 @@
 /* On whole CPUs there are fewer records for each switch, and they bear all of its cache misses. */
 #define COLD_FACTOR_ON_CPUS 6.0
 /*
- * Threads that switch this often wait for each other. Whichever of them lanetop keeps from a CPU,
- * they then all lose this multiple of its time.
+ * Threads whose slices are this short wait for each other, so delaying one delays them all. Such a
+ * target loses this multiple of the time for which lanetop keeps any thread from a CPU.
  */
 #define COUPLED_SLICE_NS (200.0 * US)
 #define COUPLED_FACTOR 1.5
