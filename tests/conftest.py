@@ -12,6 +12,7 @@ sys.path[:0] = [str(Path(__file__).parent / folder) for folder in ("e2e", "polic
 pytest.register_assert_rewrite("harness", "machine_mock", "policy", "requirements")
 from harness import Kit, Terminal, add_exit_log, install, wait_for  # noqa: E402
 from machine_mock import Machine  # noqa: E402
+from noise import Steal  # noqa: E402
 from requirements import require  # noqa: E402
 from scenarios import shop  # noqa: E402
 
@@ -46,6 +47,11 @@ def terminal(kit):
     terminal = Terminal(kit)
     yield terminal
     terminal.close()
+
+
+@pytest.fixture
+def steal():
+    return Steal()
 
 
 @pytest.fixture

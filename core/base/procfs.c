@@ -143,6 +143,38 @@ bool procfs_is_closed_to_owner(int32_t pid)
 	       stat(FORMAT_PATH("/proc/%d/stat", pid), &file) == 0 && file.st_uid != folder.st_uid;
 }
 
+int64_t procfs_ticks_to_ns(int64_t ticks)
+{
+	return ticks * (SECOND / sysconf(_SC_CLK_TCK));
+}
+
+struct machine_time procfs_parse_machine_time(const char *text)
+{
+	enum {
+		USER = 1,
+		IDLE = 4,
+		IOWAIT,
+		STEAL = 8
+	};
+	struct machine_time time = { 0 };
+	char *at = (char *)text + strcspn(text, " ");
+	for (int field = USER; field <= STEAL; field++) {
+		int64_t ns = procfs_ticks_to_ns(strtoll(at, &at, 10));
+		if (field == STEAL)
+			time.stolen_ns = ns;
+		else if (field != IDLE && field != IOWAIT)
+			time.busy_ns += ns;
+	}
+	return time;
+}
+
+struct machine_time procfs_reread_machine_time(int stat_fd)
+{
+	char text[256];
+	procfs_reread(stat_fd, text, sizeof(text));
+	return procfs_parse_machine_time(text);
+}
+
 /* The last field of /proc/loadavg is the id of the newest task. */
 int64_t procfs_reread_newest_id(int loadavg_fd)
 {

@@ -22,6 +22,19 @@ struct proc_stat {
 	bool has_memory; /* false once the task is exiting */
 };
 
+/* The time of all CPUs together since the machine started, from /proc/stat. */
+struct machine_time {
+	int64_t busy_ns;
+	int64_t stolen_ns; /* A CPU had work, and a hypervisor did not let it run. */
+};
+
+/* The files give times in ticks, which are usually 10 ms long. */
+int64_t procfs_ticks_to_ns(int64_t ticks);
+/* Parses the first line of /proc/stat. An empty text gives zeros. */
+struct machine_time procfs_parse_machine_time(const char *text);
+/* Does the same with a descriptor of /proc/stat, as procfs_reread takes it. */
+struct machine_time procfs_reread_machine_time(int stat_fd);
+
 /* Parses a `stat` file. The task's name may contain anything, even parentheses and line breaks. */
 bool procfs_parse_stat(const char *text, struct proc_stat *stat);
 /* Returns -ESRCH if the thread is gone. */

@@ -219,8 +219,7 @@ static int64_t age_of(int32_t pid)
 	clock_gettime(CLOCK_BOOTTIME, &up);
 	if (procfs_read_stat(pid, pid, &stat) != 0)
 		return 0;
-	return up.tv_sec * SECOND + up.tv_nsec -
-	       (stat.birth_ticks + 1) * (SECOND / sysconf(_SC_CLK_TCK));
+	return up.tv_sec * SECOND + up.tv_nsec - procfs_ticks_to_ns(stat.birth_ticks + 1);
 }
 
 /* Gives the module that stands for the process's generated code. */

@@ -5,7 +5,6 @@
 
 #include "base/procfs.h"
 #include "base/system.h"
-#include "common/kernel_text.h"
 
 /*
  * The clock of a running process lags by up to a tick, and its children's time has steps of 10 ms.
@@ -18,19 +17,6 @@
 #define EXCESS_DIVISOR 4
 /* Opening a process's file costs more than reading it, so the first few stay open. */
 #define MOST_KEPT_FILES 16
-
-static int64_t ticks_to_ns(int64_t ticks)
-{
-	return ticks * (SECOND / sysconf(_SC_CLK_TCK));
-}
-
-static int64_t read_machine_stolen_ns(int stat_fd)
-{
-	char text[256];
-	procfs_reread(stat_fd, text, sizeof(text));
-	double ticks = text_field(text, 8);
-	return isnan(ticks) ? 0 : ticks_to_ns((int64_t)ticks);
-}
 
 void cpu_accounting_open(struct cpu_accounting *accounting)
 {
@@ -89,7 +75,7 @@ static bool read_account(struct account *account, bool may_keep_file, int64_t *c
 	if (clock_getcpuclockid(account->pid, &clock) != 0 || clock_gettime(clock, &used) != 0 ||
 	    !read_stat(account, may_keep_file, &stat))
 		return false;
-	*children_ns = ticks_to_ns(stat.reaped_ticks);
+	*children_ns = procfs_ticks_to_ns(stat.reaped_ticks);
 	memory->mapped_bytes += stat.mapped_bytes;
 	memory->resident_bytes += stat.resident_pages * getpagesize();
 	memory->faults += stat.faults;
@@ -134,7 +120,7 @@ void cpu_accounting_read(struct cpu_accounting *accounting, int64_t counted_ns, 
 	 */
 	int64_t machine_ns =
 		!accounting->is_started || !is_counted || accounting->unaccounted_ns > slack_ns
-			? read_machine_stolen_ns(accounting->stat_fd)
+			? procfs_reread_machine_time(accounting->stat_fd).stolen_ns
 			: accounting->machine_ns;
 	accounting->allowed_ns = accounting->allowed_ns / 2 + machine_ns - accounting->machine_ns;
 	if (!accounting->is_started)

@@ -5,6 +5,7 @@
 #include "common/sysfs.h"
 #include "formulas.h"
 #include "metrics.h"
+#include "stolen_time.h"
 
 /* An event that the user has asked for. If it is not counted, `role` says why. */
 struct named {
@@ -19,6 +20,7 @@ struct pmu_counters {
 	struct named named[MOST_EVENTS];
 	size_t named_count;
 	uint32_t group, counts_group;
+	struct stolen_time stolen;
 	/* Events with the same problem share one note. These are the lists of their names. */
 	struct buffer absent, user_only;
 	char user_only_reason[512];
@@ -71,8 +73,9 @@ static int add_event(struct pmu_counters *plugin, const char *name, bool in_grou
 		struct event *event = &plugin->metrics.events[plugin->metrics.event_count++];
 		text_copy(event->name, sizeof(event->name), name);
 		text_copy(event->unit, sizeof(event->unit), result.unit);
-		if (result.flags & LANETOP_PERF_KERNEL_DENIED &&
-		    !(result.flags & LANETOP_PERF_IS_CLOCK)) {
+		if (result.flags & LANETOP_PERF_IS_CLOCK) {
+			plugin->stolen.needs_note = true;
+		} else if (result.flags & LANETOP_PERF_KERNEL_DENIED) {
 			add_to_list(&plugin->user_only, name);
 			text_copy(plugin->user_only_reason, sizeof(plugin->user_only_reason),
 				  result.message);
@@ -248,6 +251,13 @@ static int32_t counters_collect(void *state, int64_t now_ns)
 	return 0;
 }
 
+static void counters_control(void *state, uint32_t command, int64_t time_ns)
+{
+	struct pmu_counters *plugin = state;
+	(void)time_ns;
+	stolen_time_control(&plugin->stolen, plugin->host, command);
+}
+
 static const struct lanetop_option options[] = {
 	TEXT_OPTION("events",
 		    "task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions,"
@@ -264,5 +274,5 @@ static const struct lanetop_option options[] = {
 
 DEFINE_PLUGIN("pmu_counters",
 	      "Instructions per cycle, misses and stalls; page faults, switches and migrations",
-	      .options = options, .open = counters_open, .collect = counters_collect,
-	      .close = free);
+	      .options = options, .open = counters_open, .collect = counters_collect, .close = free,
+	      .control = counters_control);

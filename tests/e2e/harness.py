@@ -84,12 +84,6 @@ def abnormal_ends(folder):
     return ends
 
 
-def machine_steal_ns():
-    """The time that a hypervisor has taken from all CPUs since the machine started."""
-    with open("/proc/stat") as stat:
-        return int(stat.readline().split()[8]) * SECOND // os.sysconf("SC_CLK_TCK")
-
-
 def state_of(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_bytes().rsplit(b")", 1)[1].split()[0].decode()

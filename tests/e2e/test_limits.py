@@ -47,7 +47,9 @@ def test_256_cpus(kit, who, limits):
     result = under(kit, limits, "summary,threads,hotspots", kit.workload("shares"), 0.5, who=who)
     assert result.summary["cpus"] == 256 and result.rows("threads")[0]["running_ns"] > 300 * MS
     if who == "root" and not limits:
-        assert result.by("hotspots", "symbol")["sixty"]["samples"] > 150
+        # Each of so many rings holds only 30 samples, so a busy machine loses some. They must be counted.
+        assert result.by("hotspots", "symbol")["sixty"]["samples"] > 30
+        assert result.summary["samples"] + result.summary["lost_samples"] > 400
     else:
         assert result.summary["samples"] or re.search("raise ulimit -[nl]", result.notes("hotspots"))
 

@@ -36,12 +36,14 @@ def test_waiting_and_blame_match_the_programs_log(kit, hold_us):
 
 @pytest.mark.measures
 @pytest.mark.parametrize("who, hold_us", [("perfmon", 2000), ("user", 2000), ("refused", 2000), ("user", 100), ("refused", 100)])
-def test_the_same_lock_and_holder_come_first_with_less_permission(kit, who, hold_us):
+def test_the_same_lock_and_holder_come_first_with_less_permission(kit, steal, who, hold_us):
     """With a poll every 2 ms, this short run has as many polls as a run of ten seconds has by default."""
     result = kit.json("locks,holders", "--set", "locks.poll=2", kit.workload("contend"), "mutex", hold_us, 2.5, 5, who=who)
     lock, holder = result.rows("locks")[0], result.rows("holders")[0]
     assert (lock["object"], holder["object"], holder["comm"], holder["site"]) == ("queue_mu", "queue_mu", "long", None)
-    assert lock["wait_ns"] == pytest.approx(truth(result)[0], rel=0.05 if who == "perfmon" else 0.2)
+    waited = truth(result)[0]
+    # No poll is taken while the poller's CPU is stolen, so the state before and after is assumed for that time.
+    assert lock["wait_ns"] == pytest.approx(waited, abs=0.05 * waited if who == "perfmon" else 0.2 * waited + steal.ns)
     assert ("wait_ns" in result.table("locks")["estimated"]) == (who != "perfmon")
     assert "blamed_ns" in result.table("holders")["estimated"] and "polled" in result.notes("holders")
 

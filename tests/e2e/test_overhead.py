@@ -70,7 +70,7 @@ def test_notes_suggest_the_budget_and_say_when_it_cannot_be_met(kit):
 @pytest.mark.measures
 @pytest.mark.sanitized
 @pytest.mark.parametrize("who", USERS)
-def test_the_kernels_totals_stay_exact_within_a_budget(kit, who):
+def test_the_kernels_totals_stay_exact_within_a_budget(kit, steal, who):
     load = Rounds(kit, "lock", *kit.prefix("user"))
     stop(load)
     before = kernel_totals(load.pid)
@@ -85,7 +85,7 @@ def test_the_kernels_totals_stay_exact_within_a_budget(kit, who):
     assert len(takers) == 3
     for row in takers:
         running, runnable, switches = (now - then for now, then in zip(after[row["tid"]], before[row["tid"]]))
-        assert row["running_ns"] == pytest.approx(running, rel=0.03) and row["switches"] == pytest.approx(switches, rel=0.02)
+        assert row["running_ns"] == steal.approx(running, rel=0.03) and row["switches"] == pytest.approx(switches, rel=0.02)
         assert row["runnable_ns"] == pytest.approx(runnable, rel=0.05, abs=8 * MS)
         assert row["unknown_ns"] < 20 * MS
 
@@ -128,21 +128,22 @@ def test_sampled_stretches_come_often_from_the_start(kit):
     assert len(skipped_us) >= 3 and max(skipped_us) < 900_000
 
 
-def assert_same_largest(whole, estimated, count=1):
+def assert_same_largest(whole, estimated, steal, count=1):
+    """The two come from different seconds, and the waits themselves change with the time that is stolen in each."""
     assert len(whole) >= count
-    assert dict(estimated.most_common(count)) == pytest.approx(dict(whole.most_common(count)), rel=0.15)
+    assert dict(estimated.most_common(count)) == pytest.approx(dict(whole.most_common(count)), rel=0.15 + steal.share)
 
 
 @pytest.mark.measures
 @pytest.mark.needs("root")
-def test_a_budget_gives_the_same_top_wait_and_lock(kit):
+def test_a_budget_gives_the_same_top_wait_and_lock(kit, steal):
     for shares in waits_both_ways(kit, Rounds(kit, "lock"), 1.5, 3):
-        assert_same_largest(*shares)
+        assert_same_largest(*shares, steal)
 
 
 @pytest.mark.measures
 @pytest.mark.needs("root")
-def test_so_it_does_on_a_ping_pong(kit):
+def test_so_it_does_on_a_ping_pong(kit, steal):
     """Its two threads wait equally long, so either may come first. It has no lock.
 
     Each thread gets a CPU. On one CPU, a thread is often preempted before it can wait, and how often depends on the events' cost.
@@ -152,17 +153,17 @@ def test_so_it_does_on_a_ping_pong(kit):
     for tid, cpu in zip(set(kernel_totals(load.pid)) - {load.pid}, os.sched_getaffinity(0)):
         os.sched_setaffinity(tid, [cpu])
     sites, locks = waits_both_ways(kit, load, 0.7, 2, turns=2)
-    assert_same_largest(*sites, count=2)
+    assert_same_largest(*sites, steal, count=2)
     assert not any(locks)
 
 
 @pytest.mark.measures
 @pytest.mark.needs("root", "PostgreSQL")
-def test_so_it_does_on_postgresql(kit):
+def test_so_it_does_on_postgresql(kit, steal):
     """Its waits vary from second to second, so the two ways take turns."""
     load = Pgbench(kit)
     for shares in waits_both_ways(kit, load, 1.5, 4, turns=2):
-        assert_same_largest(*shares)
+        assert_same_largest(*shares, steal)
 
 
 def links_of(pid):

@@ -90,7 +90,7 @@ SCHEDULER = ["-e", "sched:sched_switch", "-e", "sched:sched_waking"]
 @pytest.mark.parametrize("who, flags, is_exact", [("user", [*CLOCK, "--switch-events", "--sample-cpu"], False),
                                                   ("root", [*SCHEDULER, "-a"], True),
                                                   ("root", [*SCHEDULER, "-a", "--switch-events"], True)])
-def test_thread_states(kit, who, flags, is_exact):
+def test_thread_states(kit, steal, who, flags, is_exact):
     if "-a" in flags:
         kit.enter_namespace()
     truths = re.findall(r"truth (\d+) (\d+) (\d+)", perf_record(kit, *flags, kit.workload("crowd"), 1, who=who).out)
@@ -100,9 +100,9 @@ def test_thread_states(kit, who, flags, is_exact):
     for tid, running_ns, runnable_ns in (map(int, truth) for truth in truths):
         share = (threads[tid]["running_ns"] + threads[tid]["runnable_ns"]) / (running_ns + runnable_ns)
         # Switch records alone show the wait after a wake-up as sleep.
-        assert (0.9 if is_exact else 0.5) < share < 1.1
-        assert threads[tid]["running_ns"] == pytest.approx(running_ns, rel=0.1)
-        assert sum(row["running_ns"] for row in result.rows("cpus") if row["tid"] == tid) == pytest.approx(running_ns, rel=0.1)
+        assert (0.9 if is_exact else 0.5) < share < 1.1 + steal.ns / (running_ns + runnable_ns)
+        assert threads[tid]["running_ns"] == steal.approx(running_ns, rel=0.1)
+        assert sum(row["running_ns"] for row in result.rows("cpus") if row["tid"] == tid) == steal.approx(running_ns, rel=0.1)
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import MS, cpu_ns, has_ended, machine_steal_ns, wait_for, wait_for_more
+from harness import MS, cpu_ns, has_ended, wait_for, wait_for_more
 from servers import Postgresql
 
 pytestmark = pytest.mark.needs("uprobes")
@@ -23,10 +23,8 @@ def probing(*names):
 
 @pytest.mark.measures
 @pytest.mark.sanitized
-def test_the_times_agree_with_the_programs_own(kit, probed):
-    before = machine_steal_ns()
+def test_the_times_agree_with_the_programs_own(kit, probed, steal):
     result = kit.json("latency", *probing("handle", PAIR), probed, "timed", 600)
-    stolen_ns = machine_steal_ns() - before
     own = sorted(map(int, re.findall(r"took (\d+)", result.err)))
     assert result.by("latency", "name").keys() == {"handle", "shop:request__start"}
     row = result.by("latency", "name")["handle"]
@@ -34,7 +32,7 @@ def test_the_times_agree_with_the_programs_own(kit, probed):
     assert row["p50_ns"] == pytest.approx(statistics.median(own), rel=0.05)
     # The program's clock also covers the probes' traps. Time that a hypervisor steals there is outside the call.
     for ours, theirs in (row["p99_ns"], own[593]), (row["max_ns"], own[-1]):
-        assert 0.95 * theirs - stolen_ns <= ours <= 1.05 * theirs
+        assert 0.95 * theirs - steal.ns <= ours <= 1.05 * theirs
 
 
 def test_calls_are_slices_for_the_other_views(kit, probed):

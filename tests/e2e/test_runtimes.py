@@ -171,11 +171,11 @@ def test_the_gil_is_a_lock(kit, runtime, who):
 @pytest.mark.parametrize("mode, name, who", [
     ("monitor", "monitor in Work.inMonitor", "root"), ("monitor", "monitor in Work.inMonitor", "user"),
     ("lock", "ReentrantLock in Work.inLock", "root"), ("lock", "ReentrantLock in Work.inLock", "perfmon")])
-def test_a_java_lock_stays_one_lock_when_the_collector_moves_it(kit, runtime, mode, name, who):
+def test_a_java_lock_stays_one_lock_when_the_collector_moves_it(kit, steal, runtime, mode, name, who):
     result = kit.json("findings,locks", *runtime.command(kit, mode, 1.2), who=who)
     lock, *others = result.rows("locks")
-    assert lock["object"] == name and lock["wait_ns"] == pytest.approx(3 * 1200 * MS, rel=0.2), [lock, *others]
-    assert re.fullmatch(r"worker-\d|\d threads", lock["holder"]) and all(row["wait_ns"] < 200 * MS for row in others)
+    assert lock["object"] == name and lock["wait_ns"] == pytest.approx(own_figures(result)["waited"], rel=0.15), [lock, *others]
+    assert re.fullmatch(r"worker-\d|\d threads", lock["holder"]) and all(row["wait_ns"] < 200 * MS + steal.ns for row in others)
     assert result.rows("findings")[0]["object"] == name
 
 

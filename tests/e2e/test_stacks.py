@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import IN_LOADER, NATIVE_ONLY, ROOT, Stacks, children_of, thread_names, wait_for
+from harness import IN_LOADER, MS, NATIVE_ONLY, ROOT, Stacks, children_of, thread_names, wait_for
 from real_work import whole_share
 from requirements import needing
 
@@ -119,11 +119,11 @@ def test_libraries_that_are_loaded_at_the_same_address_in_turn(kit):
 @pytest.mark.measures
 @pytest.mark.sanitized
 @pytest.mark.parametrize("who", ["root", "user"])
-def test_a_program_that_is_replaced_on_disk(kit, who):
+def test_a_program_that_is_replaced_on_disk(kit, steal, who):
     script = f"cp {kit.workload('shares')} p; ./p 0.4; cp {kit.workload('deep')} p; ./p 2 0.4; cp {kit.workload('frames')} p; " \
              f"./p leaf 0.4 & sleep 0.05; cp {kit.workload('shares')} q; mv q p; wait"
     stacks = kit.stacks("sh", "-c", script, who=who)
-    assert [stacks.count(name) for name in ("round_of_work", "bottom", "leaf")] == pytest.approx([400] * 3, rel=0.25)
+    assert [stacks.count(name) * MS for name in ("round_of_work", "bottom", "leaf")] == [steal.approx(400 * MS, rel=0.25)] * 3
 
 
 @pytest.mark.measures

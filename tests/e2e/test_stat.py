@@ -23,7 +23,7 @@ def family(kit):
 
 @pytest.mark.measures
 @pytest.mark.parametrize("who", ["root", "user"])
-def test_counts_agree_with_getrusage(kit, who):
+def test_counts_agree_with_getrusage(kit, steal, who):
     script = "import os, sys; u = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)[2]; " \
              "s = __import__('resource').getrusage(0); " \
              "print(*[sum(getattr(x, 'ru_' + f) for x in (u, s) for f in fs.split()) for fs in " \
@@ -31,7 +31,7 @@ def test_counts_agree_with_getrusage(kit, who):
     result = stat(kit, sys.executable, "-S", "-c", script, *family(kit), who=who)
     seconds, faults, switches = map(float, result.err.split())
     ours = counts(result)
-    assert ours["task-clock"] == pytest.approx(seconds * 1e9, rel=0.05) and ours["page-faults"] == pytest.approx(faults, rel=0.05)
+    assert ours["task-clock"] == steal.approx(seconds * 1e9, rel=0.05) and ours["page-faults"] == pytest.approx(faults, rel=0.05)
     if ours["context-switches"] is None:
         assert who == "user" and "context-switches is not counted: kernel.perf_event_paranoid" in result.notes("stat")
         assert result.by("stat", "event")["context-switches"]["status"] == "not permitted"
@@ -68,11 +68,24 @@ def test_a_tracepoint_is_counted_exactly_in_every_way(kit):
 
 @pytest.mark.measures
 @pytest.mark.parametrize("who", ["root", "user"])
-def test_threads_that_start_during_the_run(kit, who):
+def test_threads_that_start_during_the_run(kit, steal, who):
     result = stat(kit, "--per-thread", "-e", "task-clock", "sh", "-c",
                   f"{kit.workload('shares')} 0.6 & {kit.workload('shares')} 0.3; wait", who=who)
     times = sorted(row["count"] for row in result.rows("stat") if row["comm"] == "shares")
-    assert times == pytest.approx([300 * MS, 600 * MS], rel=0.1)
+    assert times == [steal.approx(300 * MS, rel=0.1), steal.approx(600 * MS, rel=0.1)]
+
+
+@pytest.mark.needs("root", "mount namespaces")
+@pytest.mark.parametrize("event, ticks, percent", [
+    ("task-clock", "1050 0 1010 9000 1000 1000 1000 1040", 40), ("cpu-clock", "1090 0 1000 1000 1000 1000 1000 1010", 10),
+    ("page-faults", "1050 0 1010 9000 1000 1000 1000 1040", None), ("task-clock", "9000 0 1000 1000 1000 1000 1000 1040", None),
+    ("task-clock", "1001 0 1000 1000 1000 1000 1000 1001", None)])
+def test_a_note_says_when_the_clocks_include_much_stolen_time(kit, event, ticks, percent):
+    """The hypervisor is a mock: the command itself changes what lanetop reads as /proc/stat."""
+    (kit.folder / "stat").write_text("cpu  1000 0 1000 1000 1000 1000 1000 1000\n")
+    kit.inside = ["unshare", "--mount", "sh", "-c", 'mount --bind stat /proc/stat && exec "$@"', "sh"]
+    notes = stat(kit, "-e", event, "sh", "-c", f"echo cpu  {ticks} >stat", who="root").notes("stat")
+    assert re.findall(r"hypervisor took (\d+)%", notes) == ([str(percent)] if percent else [])
 
 
 def test_a_note_says_when_short_threads_were_missed(kit):

@@ -64,11 +64,12 @@ def test_the_machines_memory_and_a_processes_resident_memory(kit):
 @pytest.mark.measures
 @pytest.mark.sanitized
 @pytest.mark.needs("root")
-def test_throttling_under_a_real_quota(kit, cgroup):
+def test_throttling_under_a_real_quota(kit, cgroup, steal):
     result = kit.json("counters,findings,summary", "--duration", 2, *cgroup[1], kit.workload("shares"), 60, who="root")
     counters, top = Counters(result), result.rows("findings")[0]
     (throttled,) = [row for row in counters.rows if row["role"] == "cgroup.throttled"]
-    assert throttled["mean"] == pytest.approx(0.7 * SECOND, rel=0.15) and throttled["track"].endswith(kit.folder.name)
+    # The quota counts CPU time, so it lasts longer while time is stolen.
+    assert 0.6 * SECOND - steal.ns / 2 < throttled["mean"] < 0.8 * SECOND and throttled["track"].endswith(kit.folder.name)
     findings = result.by("findings", "kind")
     assert "quota of 0.3 CPUs" in findings["throttled"]["text"] and "runnable" not in findings and top["kind"] == "throttled"
     assert "throttled" not in kit.json("findings", kit.workload("shares"), 0.5).by("findings", "kind")

@@ -5,7 +5,7 @@ import shutil
 import signal
 
 import pytest
-from harness import BUSY_CELL, MS, SECOND, context_switches, machine_steal_ns, stopped, thread_names, wait_for, wait_for_more
+from harness import BUSY_CELL, MS, SECOND, context_switches, stopped, thread_names, wait_for, wait_for_more
 from real_work import perf_record
 from requirements import MEASURES_SANITIZED
 
@@ -13,12 +13,10 @@ STATES = ("running", "runnable", "sleeping", "blocked")
 
 
 def run_crowd(kit, who):
-    """Also returns the time that a hypervisor took meanwhile. Running slices include that time, and CPU clocks do not."""
-    before = machine_steal_ns()
     result = kit.json("summary,threads,cpus,slices", kit.workload("crowd"), 3, who=who)
     truths = [tuple(map(int, found)) for found in re.findall(r"truth (\d+) (\d+) (\d+)", result.err)]
     assert len(truths) == 6
-    return result, truths, machine_steal_ns() - before
+    return result, truths
 
 
 def total_of(slices, tid, state):
@@ -28,11 +26,11 @@ def total_of(slices, tid, state):
 @pytest.mark.measures
 @pytest.mark.sanitized
 @pytest.mark.parametrize("who", ["root", "user"])
-def test_slices_add_up_to_the_kernels_clocks(kit, who):
-    result, truths, stolen = run_crowd(kit, who)
+def test_slices_add_up_to_the_kernels_clocks(kit, steal, who):
+    result, truths = run_crowd(kit, who)
     threads, slices = result.by("threads", "tid"), result.rows("slices")
     for tid, clock, waited in truths:
-        assert 0.97 * clock <= total_of(slices, tid, "running") <= 1.03 * clock + stolen
+        assert total_of(slices, tid, "running") == steal.approx(clock, rel=0.03)
         if who == "root":
             assert total_of(slices, tid, "runnable") == pytest.approx(waited, rel=0.1)
         # The time of switching counts as running, and is taken from the other states.
@@ -55,7 +53,7 @@ def test_slices_add_up_to_the_kernels_clocks(kit, who):
 @pytest.mark.measures
 @pytest.mark.sanitized
 def test_states_are_polled_where_perf_is_refused(kit):
-    result, truths, _ = run_crowd(kit, "refused")
+    result, truths = run_crowd(kit, "refused")
     threads = result.by("threads", "tid")
     for tid, clock, waited in truths:
         assert threads[tid]["running_ns"] == pytest.approx(clock, rel=0.1)

@@ -3,7 +3,7 @@ import os
 import re
 
 import pytest
-from harness import BUSY_CELL, SECOND, machine_steal_ns
+from harness import BUSY_CELL, SECOND
 
 pytestmark = pytest.mark.needs("PID namespaces")
 
@@ -93,17 +93,14 @@ def test_a_recording_of_the_machine(kit):
 
 @pytest.mark.measures
 @pytest.mark.sanitized
-def test_a_cgroup_alone(kit, cgroup):
+def test_a_cgroup_alone(kit, cgroup, steal):
     kit.enter_namespace()
     folder, enter = cgroup
     kit.start(*enter, "sh", "-c", f"echo in; exec {kit.workload('shares')} 100", who="root").stdout.readline()
     kit.start("sh", "-c", "while :; do :; done", who="root")
-    before = machine_steal_ns()
     result = kit.json("processes,hotspots,findings", "--cgroup", folder, "--duration", 1.5, who="root")
     (row,) = result.rows("processes")
-    # Running time includes what a hypervisor steals, and the quota does not.
-    quota_ns, stolen_ns = 0.45 * SECOND, machine_steal_ns() - before
-    assert row["comm"] == "shares" and 0.7 * quota_ns <= row["running_ns"] <= 1.3 * quota_ns + stolen_ns
+    assert row["comm"] == "shares" and row["running_ns"] == steal.approx(0.3 * 1.5 * SECOND, rel=0.3)
     assert "sixty" in result.by("hotspots", "symbol") and "throttled" in result.by("findings", "kind")
 
 

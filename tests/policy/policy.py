@@ -8,16 +8,17 @@
 import fnmatch
 import os
 import signal
-import time
 from pathlib import Path
 
 import pytest
 from _pytest.runner import runtestprotocol
 from harness import PATIENCE_SECONDS, SANITIZED, Hang
+from noise import MOST_STOLEN_SHARE, Steal, others_are_busy, time_is_stolen, wait_while
 from requirements import require, requirements_of
 
 MOST_SECONDS_FOR_A_TEST = 10 * PATIENCE_SECONDS
 MOST_SECONDS_BEFORE_A_RETRY = int(os.environ.get("LANETOP_QUIET_SECONDS", 15))
+STEAL_SECONDS_LEFT = pytest.StashKey()
 
 
 def pytest_addoption(parser):
@@ -57,22 +58,24 @@ def run_once(item, nextitem):
         raise Hang(f"the test has not ended after {MOST_SECONDS_FOR_A_TEST} seconds")
     signal.signal(signal.SIGALRM, give_up)
     signal.setitimer(signal.ITIMER_REAL, MOST_SECONDS_FOR_A_TEST, PATIENCE_SECONDS)
+    steal = Steal()
     try:
-        return runtestprotocol(item, nextitem=nextitem, log=False)
+        reports = runtestprotocol(item, nextitem=nextitem, log=False)
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
+    for report in reports:
+        if report.failed and steal.share > MOST_STOLEN_SHARE:
+            report.sections.append(("noise", f"The hypervisor stole {steal.share:.0%} of the CPU time during this test."))
+    return reports
 
 
-def wait_for_a_quiet_machine():
-    """Noise comes in bursts, so a retry that starts at once would often meet the same noise. The wait is bounded."""
-    def busy_seconds():
-        ticks = [int(word) for word in Path("/proc/stat").read_text().split()[1:9]]
-        return (sum(ticks) - ticks[3]) / os.sysconf("SC_CLK_TCK")
-    for _ in range(MOST_SECONDS_BEFORE_A_RETRY):
-        before = busy_seconds()
-        time.sleep(1)
-        if busy_seconds() - before < 0.1:
-            return
+def wait_for_a_quiet_machine(stash):
+    """Noise comes in bursts, so a retry that starts at once would often meet the same noise. The wait is bounded.
+
+    A hypervisor can steal time for minutes, so all retries of a run share a longer allowance for that.
+    """
+    wait_while(others_are_busy, MOST_SECONDS_BEFORE_A_RETRY)
+    stash[STEAL_SECONDS_LEFT] = wait_while(time_is_stolen, stash.get(STEAL_SECONDS_LEFT, 4 * MOST_SECONDS_BEFORE_A_RETRY))
 
 
 def pytest_runtest_protocol(item, nextitem):
@@ -82,7 +85,7 @@ def pytest_runtest_protocol(item, nextitem):
     if item.get_closest_marker("measures") and len(failures) == 1 and failures[0].is_wrong_figure:
         failures[0].outcome = "retried"
         item.ihook.pytest_runtest_logreport(report=failures[0])
-        wait_for_a_quiet_machine()
+        wait_for_a_quiet_machine(item.config.stash)
         reports = run_once(item, nextitem)
         if reports[0].skipped:
             fail(reports[0], "The test failed, and then skipped when it was retried.")

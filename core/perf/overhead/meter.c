@@ -1,5 +1,6 @@
 #include "perf/overhead/meter.h"
 
+#include "base/procfs.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "target/status.h"
@@ -67,23 +68,11 @@ static struct thread_totals read_threads(const struct meter *meter)
 
 static struct machine_totals read_machine(void)
 {
-	enum {
-		USER = 1,
-		NICE,
-		SYSTEM,
-		INTERRUPTS = 6,
-		SOFT_INTERRUPTS
-	};
-	SCOPED(buffer_free) struct buffer text = { 0 };
-	file_read(AT_FDCWD, "/proc/stat", MIB, &text);
-	double ticks = 0;
-	const char *at = buffer_text(&text) + strcspn(buffer_text(&text), " ");
-	for (int field = USER; field <= SOFT_INTERRUPTS; field++) {
-		double value = strtod(at, (char **)&at);
-		ticks += field <= SYSTEM || field >= INTERRUPTS ? value : 0;
-	}
-	const char *switches = strstr(at, "\nctxt ");
-	return (struct machine_totals){ ticks * (double)SECOND / (double)sysconf(_SC_CLK_TCK),
+	SCOPED(buffer_free) struct buffer file = { 0 };
+	file_read(AT_FDCWD, "/proc/stat", MIB, &file);
+	const char *text = buffer_text(&file);
+	const char *switches = strstr(text, "\nctxt ");
+	return (struct machine_totals){ (double)procfs_parse_machine_time(text).busy_ns,
 					switches ? strtod(switches + strlen("\nctxt "), NULL) : 0 };
 }
 

@@ -2,11 +2,12 @@ import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.LongConsumer;
 
 /** Usage: Work MODE SECONDS. Prints how long each of its methods ran, as JSON on standard error. */
 public class Work {
     static final ReentrantLock LOCK = new ReentrantLock();
-    static long end, state = 1;
+    static long end, waited, state = 1;
     static Object[] kept;
 
     static long spin(int rounds) {
@@ -43,10 +44,14 @@ public class Work {
         while (System.nanoTime() < end) state += fibonacci(20);
     }
 
-    static synchronized void inMonitor() { spin(1_000_000); }
+    static synchronized void inMonitor(long asked) {
+        waited += System.nanoTime() - asked;
+        spin(1_000_000);
+    }
 
-    static void inLock() {
+    static void inLock(long asked) {
         LOCK.lock();
+        waited += System.nanoTime() - asked;
         try { spin(1_000_000); } finally { LOCK.unlock(); }
     }
 
@@ -55,8 +60,10 @@ public class Work {
     }
 
     /** The collections move the lock. */
-    static void contend(Runnable part) throws InterruptedException {
-        for (int i = 0; i < 4; i++) new Thread(() -> { while (System.nanoTime() < end) part.run(); }, "worker-" + i).start();
+    static void contend(LongConsumer part) throws InterruptedException {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> System.err.println("{\"waited\": " + waited + "}")));
+        Runnable work = () -> { for (long now; (now = System.nanoTime()) < end; ) part.accept(now); };
+        for (int i = 0; i < 4; i++) new Thread(work, "worker-" + i).start();
         new Thread(Work::nap, "napper").start();
         Thread.sleep(500);
         System.gc();
