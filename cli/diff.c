@@ -44,6 +44,17 @@ static int judge(const struct news_row *total, double limit_pct, struct error *e
 	return STATUS_REGRESSION;
 }
 
+/* A program that fails early uses little CPU time, and would look like an improvement. */
+static void warn_of_other_status(struct session *const *sessions)
+{
+	const char *before = store_fact(session_store(sessions[0]), FACT_EXIT_STATUS);
+	const char *after = store_fact(session_store(sessions[1]), FACT_EXIT_STATUS);
+	if (*before && *after && strcmp(before, after) != 0)
+		warn("The command's exit status was %s before and %s after, so the two runs may "
+		     "not have done the same work.",
+		     before, after);
+}
+
 static int compare(const struct options *options, struct session *const *sessions,
 		   struct error *error)
 {
@@ -58,6 +69,8 @@ static int compare(const struct options *options, struct session *const *session
 		err = error_no_memory(error);
 	err = err ? err : print_changes(&output, sessions[1], &query, &news, error);
 	err = output_close(&output, err, error);
+	if (!err)
+		warn_of_other_status(sessions);
 	return err || isnan(options->fail_above_pct)
 		       ? err
 		       : judge(table_row(&news, 0), options->fail_above_pct, error);

@@ -70,6 +70,8 @@ static void on_symbol_folders(void *user, const char *typed)
 	}
 	if (typed)
 		sources_set_symdirs(session_sources(screen->session), buffer_text(&folders));
+	if (folders.size)
+		ui_inform(screen->ui, "If a module still lacks names, the Notes tab says why.");
 }
 
 static void on_recording_name(void *user, const char *name)

@@ -144,10 +144,13 @@ static void find(struct screen *screen, int direction)
 {
 	const char *text = screen->selection.search;
 	struct pane *pane = screen_pane(screen);
-	screen->selection.searched_lanes = !pane->has_focus;
+	screen->selection.searched_functions = pane->has_focus && pane->type->shows_stacks;
 	bool found = pane->has_focus
 			     ? (pane->type->find ? pane->type->find : pane_find)(pane, direction)
 			     : lanes_find(screen->lanes, text, direction);
+	/* The start of the text may have matched while it was typed. */
+	if (!found && !pane->has_focus)
+		lanes_go_to(screen->lanes, screen->lane_before_search);
 	if (!found)
 		ui_warn(screen->ui, "No %s contains \"%s\".", pane->has_focus ? "row" : "lane",
 			text);

@@ -199,6 +199,22 @@ static void add_miss(struct sources *sources, struct missed_code missed,
 	misses->count += VEC_PUSH(&misses->code, missed);
 }
 
+/*
+ * Gives what will do until the right answer is loaded. The hottest code has been asked for only
+ * with the question whether it spins. Other code may have an answer from before the lines were
+ * opened.
+ */
+static const struct source_sites *find_similar_answer(const struct sources *sources,
+						      uint64_t module, struct code_ref code,
+						      enum lines_state state)
+{
+	uint64_t without_lines = answer_key(module, &code, LINES_DEFERRED);
+	code.wants_spin = true;
+	const struct source_sites *sites =
+		map_pointer(&sources->answers, answer_key(module, &code, state));
+	return sites ? sites : map_pointer(&sources->answers, without_lines);
+}
+
 const struct source_sites *sources_find(struct sources *sources, const struct code_ref *code,
 					enum effort effort, struct source_misses *misses)
 {
@@ -214,7 +230,7 @@ const struct source_sites *sources_find(struct sources *sources, const struct co
 			 (state == LINES_DEFERRED && effort == EFFORT_FULL) ||
 			 (is_wanted && !sites);
 	if (is_wanted && !sites)
-		sites = map_pointer(&sources->answers, answer_key(module, code, LINES_DEFERRED));
+		sites = find_similar_answer(sources, module, *code, state);
 	pthread_mutex_unlock(&sources->answer_lock);
 
 	if (is_missed && misses && effort != EFFORT_NONE)

@@ -122,7 +122,7 @@ void stripped_advise(const struct functions *functions, const struct symbol_path
 		      text_base_name(path));
 	if (!has_id && !image_find_section(image, ".gnu_debuglink", NULL))
 		buffer_add_text(out, "it has no build id by which to find a debug file, so profile "
-				     "a build that is not stripped");
+				     "a build that is not stripped, or one that has a debug link");
 	else if (image && find_package(image, paths->symfs, pid, path, package))
 		buffer_printf(out, "install the debug package of %s (usually %s-dbgsym or %s-dbg)",
 			      package, package, package);

@@ -18,6 +18,8 @@ CORRECTIONS = {
     ("1.0", "threads", 12307): {"io_wait_ns": 329779},
     ("1.0", "threads", 12523): {"lock_wait_ns": 1580604},
     ("1.0", "threads", 12525): {"lock_wait_ns": 47256934},
+    # The mean included the first frame, and with it the program's start.
+    ("1.0", "frames", None): {"gpu_mean_ns": 104159},
 }
 
 

@@ -123,6 +123,22 @@ def test_idle_waits_are_news_only_if_nothing_else_is(kit):
     assert news(kit, idler(100, 0), idler(100, 300))[2].startswith("Waiting (poll) for poll in loop grew")
 
 
+@pytest.mark.parametrize("name, words", [("mutex in print", "the mutex in print"), ("mutex in add", "the mutex in add in print")])
+def test_a_lock_that_is_named_by_a_function(kit, name, words):
+    runs = [Recording(100), Recording(100)]
+    for run, wait in zip(runs, (10, 90)):
+        process = run.process("p", pid=7)
+        process.main.waits_for(process.lock(name, 0x10), wait, f"main;print;{LOCK}")
+    assert news(kit, *runs)[-1].startswith(f"Waiting for {words} grew")
+
+
+def test_a_command_that_failed_in_one_run_gets_a_warning(kit):
+    failed = build("p", 0)
+    failed.facts["exit_status"] = 139
+    assert "exit status was 0 before and 139 after" in diff(kit, build("p", 200), failed, "--fail-above", 10).err
+    assert diff(kit, failed, failed).err == ""
+
+
 def test_a_lock_without_a_name_may_have_another_address(kit):
     runs = [Recording(100), Recording(100)]
     for run, address, wait in zip(runs, (0x1000, 0x2000), (10, 90)):

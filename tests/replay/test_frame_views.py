@@ -1,6 +1,7 @@
 """The views of rendered frames, of their snapshots, and of the program's own markers."""
 import pytest
 from builder import Recording
+from harness import MS
 from scenarios import VERTEX_SHADER, game
 
 
@@ -25,6 +26,21 @@ def test_percentiles_of_frame_times(kit):
             process.main.sleeps(length)
     assert kit.open(run).report("frames").milliseconds("frames", "p50_ns p90_ns p99_ns max_ns gpu_ns") == \
         [(50, 90, 99, 100, None)]
+
+
+def test_the_start_of_a_program_is_in_neither_the_rate_nor_the_mean_gpu_time(kit, view):
+    run = Recording(1000)
+    process = run.process("p", pid=7)
+    surface, main = process.surface(), process.main
+    surface.frames.slice(0, 600, tid=7, address=1)
+    surface.passes.slice(0, 500, "upload", value=500 * MS, address=1)
+    surface.number = 1
+    main.runs(600, "main;load")
+    for _ in range(20):
+        with surface.frame(main, passes={"scene": 3}):
+            main.runs(20, "main;draw")
+    assert kit.open(run).report("frames").milliseconds("frames", "frames fps gpu_ns gpu_mean_ns") == [(21, 50, 560, 3)]
+    assert view(run, size=(80, 24)).wait(r"^>.* Frames .*\| *(\d+)fps")[1] == "50"
 
 
 def test_slow_frames(kit):

@@ -99,11 +99,11 @@ def test_stalls_and_their_finding(kit):
     assert kit.report("stalls", "--from", "500ms", "--to", "510ms").milliseconds("stalls", "duration_ns") == [301]
 
 
-def loop_with(middle, rounds=30, usual=1):
+def loop_with(middle, rounds=30, usual=1, call="epoll_wait"):
     run = Recording(3000)
     main = run.process("server", pid=7).main
     for index in range(rounds):
-        main.waits(1, "poll", "epoll_wait", POLL).runs(usual, "main;loop;handle")
+        main.waits(1, "poll", call, f"main;loop;libc.so.6`{call}").runs(usual, "main;loop;handle")
         if index == rounds // 2:
             middle(run, main)
     return run
@@ -124,10 +124,28 @@ def lost_polls(run, main):
     lambda: loop_with(busy_rounds), lambda: loop_with(lost_polls),
     lambda: loop_with(lambda run, main: main.waits(900, "poll", "epoll_wait", POLL)),
     lambda: loop_with(lambda run, main: main.runs(200, "main;loop;draw"), usual=40),
-    lambda: loop_with(lambda run, main: main.runs(300, "main;compute"), rounds=4), shop],
+    lambda: loop_with(lambda run, main: main.runs(300, "main;compute"), rounds=4, call="poll"), shop],
     ids=["busy", "lost events", "idle", "long rounds are usual", "too few polls", "no loop"])
 def test_what_is_no_stall(kit, recording):
     assert kit.open(recording()).report("stalls").rows("stalls") == []
+
+
+def quiet_server(is_polled, *pauses):
+    """It has two slow requests. In the second, it sleeps for each of the pauses, too briefly for a poll of its waits to see that."""
+    run = Recording(1600 + sum(pauses))
+    main = run.process("server", pid=7).main
+    main.waits(300, "poll", "epoll_wait", POLL).runs(300, "main;loop;render").waits(300, "poll", "epoll_wait", POLL)
+    for pause in pauses:
+        main.runs(200, "main;loop;render").sleeps(pause)
+    main.runs(400 - 200 * len(pauses), "main;loop;render").waits(300, "poll", "epoll_wait", POLL)
+    for track in run.tracks.values():
+        track.estimated = is_polled and "wait" in track.texts
+    return run
+
+
+@pytest.mark.parametrize("is_polled, pauses, expected", [(False, [], [400, 300]), (True, [], [400, 300]), (True, [2], [300])])
+def test_a_quiet_server_has_stalls_too(kit, is_polled, pauses, expected):
+    assert kit.open(quiet_server(is_polled, *pauses)).report("stalls").milliseconds("stalls", "duration_ns") == expected
 
 
 def test_a_handler_that_polls_for_an_answer_stalls_the_loop(kit):
@@ -161,6 +179,19 @@ def test_the_path_follows_wake_ups_backwards(kit):
         ("long", "runnable", 760, 5), ("long", "running", 765, 135), ("shop", "runnable", 900, 20), ("shop", "running", 920, 80)]
     assert result.milliseconds("critical_parts", "comm path_ns running_ns share_pct") == [
         ("long", 450, 435, 45), ("shop", 440, 310, 44), ("short", 110, 100, 11)]
+
+
+@pytest.mark.parametrize("command, short", [
+    ("/bin/cc -c -o a.o a.c", "/bin/cc -c -o a.o a.c"),
+    ("/lib/cc1 -MF out/a.c.d -MT out/a.c.o src/a.c -dumpbase a.c.c -ext .c -o a.s b.h " + "-O2 " * 9, "cc1 a.c b.h"),
+    ("ld -o p " + " ".join(f"objects/{number}.o" for number in range(99)), "ld 0.o 1.o 2.o 3.o 4.o ...")])
+def test_a_long_command_is_shortened_for_people(kit, command, short):
+    run = Recording(100)
+    process = run.process("p", pid=7)
+    process.details(command=command)
+    process.main.runs(100, "main")
+    assert kit.open(run).report("critical_parts").values("critical_parts", "command short_command") == [(command, short)]
+    assert kit.run("report", "--view", "critical_parts").out.splitlines()[2].split(maxsplit=8)[8] == short
 
 
 def test_the_path_of_the_slowest_call(kit):

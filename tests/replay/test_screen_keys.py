@@ -70,6 +70,18 @@ def test_stepping_through_slices_and_their_details(screen):
     screen.wait("range 100ms", absent=True)
 
 
+def test_a_step_starts_from_the_slice_that_details_shows(view):
+    run = Recording(1000)
+    run.process("app", pid=7).main.runs(13, "main").sleeps(1).is_runnable(2).runs(5, "main").is_blocked(1).sleeps(978)
+    screen = view(run)
+    screen.keys(*"h" * 120, "l", "9")
+    screen.wait(r"longest slice in the cursor's column[\s\S]*State +running for 5\.00ms")
+    screen.keys(".")
+    screen.wait(r"State +blocked for 1\.00ms")
+    screen.keys(*"h" * 120, "l", ",")
+    screen.wait(r"State +runnable for 2\.00ms")
+
+
 def test_following_wake_ups_between_threads(screen):
     screen.keys("/", *"short", "Enter", *"l" * 40, "Enter")
     screen.wait(r"^ Time +0\.400+s to 0\.650+s\n State +sleeping for 250ms.*\n Woken by +long \(101\)[\s\S]*"
@@ -203,6 +215,7 @@ def test_the_source_of_a_function(kit, view):
     screen.keys("/", *"outer", "Enter", "c")
     screen.wait(r"source of outer[\s\S]* 10\.0% .* program\.c +15 +sink \+= 1;\n"
                 r".* 30\.0% .* 16 +inlined\(\);\n.* 60\.0% .* 17 +callee")
+    screen.wait(r"^> *60\.0% .* 17 +callee")
 
 
 def test_searching_zooming_and_focusing_the_flame_graph(view):
@@ -219,6 +232,17 @@ def test_searching_zooming_and_focusing_the_flame_graph(view):
     screen.wait(r"only rebalance[\s\S]*^.rebalance +100% ?\n.sort +31%")
     screen.keys("u")
     screen.wait("pop_job")
+
+
+def test_a_search_of_the_flame_graph_goes_to_the_widest_match_and_is_not_one_for_processes(view):
+    run = Recording(1000)
+    run.process("compare", pid=7).main.runs(100, "main;a;compare_keys").runs(500, "main;a;other").runs(400, "main;b;compare_rows")
+    screen = view(run)
+    open_pane(screen, "6", "PID")
+    screen.keys("/", *"compare", "Enter", "3")
+    assert "matches" not in screen.wait("compare_rows").string
+    screen.keys("/", *"compare", "Enter")
+    screen.wait(r'"compare" matches 50\.0%[\s\S]*40\.0%, 400ms in compare_rows')
 
 
 def test_the_callstack_lane(view):

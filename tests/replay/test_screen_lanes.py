@@ -6,6 +6,7 @@ import re
 
 import pytest
 from builder import BLOCKED, Recording
+from debug_program import DebugProgram
 from harness import wait_for
 from scenarios import game, shop
 
@@ -95,6 +96,8 @@ def test_find_unfolds_only_what_hides_its_last_match(view):
     screen.wait(r"^> +\+ w_alpha")
     screen.keys("Escape")
     screen.wait(r"^>. CPU cores[\s\S]*^ \+ alpha.*\n \+ beta")
+    screen.keys("/", *"w_x", "Enter")
+    screen.wait(r"^>. CPU cores[\s\S]*^ \+ alpha.*\n \+ beta[\s\S]*No lane contains")
 
 
 def test_a_chosen_function_is_highlighted_until_esc(coloured):
@@ -106,6 +109,15 @@ def test_a_chosen_function_is_highlighted_until_esc(coloured):
     screen.wait(r"■ sort [\s\S]*Esc clear")
     screen.keys("Escape")
     wait_for(lambda: not columns_in(screen, "long (101)", PINK), "the highlight to go")
+
+
+def test_so_is_a_hot_function_that_was_inlined(kit, coloured):
+    screen = coloured(DebugProgram(kit).recording())
+    screen.keys("2")
+    screen.wait(r"30\.0% .* inlined")
+    screen.keys("Tab", "/", *"inlined", "Enter")
+    screen.wait("■ inlined ")
+    wait_for(lambda: 22 <= len(columns_in(screen, "+ program (7)", PINK)) <= 27, screen.text)
 
 
 @pytest.mark.parametrize("recording, keys, name, lane, expected", [

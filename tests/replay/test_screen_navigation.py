@@ -195,7 +195,7 @@ def test_the_symbol_prompt_completes_folders_and_refuses_others(kit, screen):
     screen.keys("b", "Tab", *":symbols.txt", "Enter")
     screen.wait("Cannot use the folder symbols.txt: Not a directory")
     screen.keys(*["BSpace"] * 4, "Enter")
-    screen.wait("Symbol folders", absent=True)
+    screen.wait("If a module still lacks names")
     screen.keys("Y")
     screen.wait("Symbol folders: symbols/debug/:symbols ")
 

@@ -54,6 +54,7 @@ def test_a_lock_is_found_from_who_wakes_whom(kit):
     assert result.milliseconds("holders", "tid site blamed_ns") == [(10, "commit", 369), (20, "commit", 369)]
     assert result.milliseconds("threads", "lock_wait_ns waited_most_on")[0] == (369, "lock in update_row")
     assert "lock in update_row, which calls wait_for_row" in result.by("findings", "kind")["lock"]["text"]
+    assert "show those waits as sleep" in result.notes("findings")
 
 
 def test_a_lock_whose_holders_wait_for_a_disk(kit):

@@ -60,21 +60,26 @@ static void choose_shown(struct lanes *lanes)
 }
 
 /*
- * Until the user chooses a lane, the busiest thread is current, or on a whole machine the busiest
- * process.
+ * Until the user chooses a lane, the first with the highest rank is current. That is the graph of
+ * frames, or else the busiest thread, or on a whole machine the busiest process.
  */
+static int default_rank(const struct store *store, const struct lane *lane)
+{
+	if (lane->kind == LANE_TRACK && track_has_frames(lane->track) && !store_is_wide(store))
+		return 3;
+	if (lane->kind == LANE_THREAD)
+		return store_is_wide(store) ? 0 : 2;
+	return lane->kind == LANE_PROCESS;
+}
+
 static void find_current_row(struct lanes *lanes)
 {
 	const struct lane_tree *tree = &lanes->tree;
-	enum lane_kind default_kind = store_is_wide(tree->store) ? LANE_PROCESS : LANE_THREAD;
 	int best = 0;
 	VEC_EACH(shown, &lanes->shown) {
-		enum lane_kind kind = shown->lane->kind;
-		int score = tree->current ? 0
-					  : (kind == LANE_PROCESS || kind == default_kind) +
-						    (kind == default_kind);
+		int score = tree->current ? 0 : default_rank(tree->store, shown->lane);
 		if (shown->lane->key == tree->current)
-			score = 3 + (shown->pinned == lanes->current_is_pinned);
+			score = 1 + (shown->pinned == lanes->current_is_pinned);
 		if (score > best)
 			lanes->list.row = (int)(shown - lanes->shown.items);
 		best = MAX(best, score);

@@ -21,10 +21,14 @@ static bool can_stop_at(const struct cursor *at)
 	       (!at->series->steps || cursor_end_ns(at) > at->row->time_ns);
 }
 
-static void step_to_event(const struct navigation *nav, const struct track *track, bool forward)
+/* Where a column has several slices, the step starts from the one that the cursor stands for. */
+static void step_to_event(const struct navigation *nav, const struct track *track,
+			  const struct row *current, bool forward)
 {
 	struct viewport *view = nav->view;
 	int64_t column_ns = viewport_cursor_span(view).from_ns - forward;
+	if (current && track->series.steps)
+		column_ns = MAX(column_ns, current->time_ns);
 	int64_t now_ns = view->cursor_exact || view->live ? view->cursor_ns : column_ns;
 	struct cursor at = forward ? series_from(&track->series, now_ns + 1)
 				   : series_at(&track->series, now_ns - 1);
@@ -126,7 +130,7 @@ static const struct task *act_on_event(const struct navigation *nav, enum action
 	if (action == ACTION_RANGE_SLICE)
 		select_slice(nav, at);
 	else
-		step_to_event(nav, track, action == ACTION_NEXT_EVENT);
+		step_to_event(nav, track, at.row, action == ACTION_NEXT_EVENT);
 	return NULL;
 }
 

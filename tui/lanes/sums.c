@@ -5,7 +5,7 @@
 #include "query/thread_times.h"
 #include "query/tracks.h"
 #include "query/waiting.h"
-#include "views/graphics/rendered_frames.h"
+#include "views/graphics/frames.h"
 
 static enum measure measure_of(const struct track *track)
 {
@@ -135,6 +135,13 @@ static int64_t switching_ns(const struct lane *lane, struct time_span span)
 	return ns;
 }
 
+static struct label label_frame_rate(const struct store *store, const struct track *track,
+				     struct time_span span)
+{
+	struct query range = { .from_ns = span.from_ns, .to_ns = span.to_ns };
+	return label_printf("%.0ffps", fmax(frames_per_second(store, &range, track), 0));
+}
+
 struct label lane_figure(const struct store *store, const struct viewport *view,
 			 const struct lane *lane)
 {
@@ -159,8 +166,7 @@ struct label lane_figure(const struct store *store, const struct viewport *view,
 			       : label_printf("%s%.*fs", tilde, bin.sum < 9.95e9, bin.sum / 1e9);
 	}
 	if (track_has_frames(sums.track))
-		return label_printf("%.0ffps",
-				    (double)bin.count * (double)SECOND / (double)length_ns);
+		return label_frame_rate(store, sums.track, span);
 	if (sums.measure == MEASURE_COUNT)
 		return format_quantity((double)bin.count, "");
 	/* As in top, 100% is one core, for a thread as for a process or a group of CPUs. */

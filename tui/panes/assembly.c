@@ -53,18 +53,6 @@ static const struct grid_column columns[ASSEMBLY_COLUMNS] = {
 };
 
 /* Rows are counted as the grid shows them, so its filter has to go. */
-static void go_to(struct pane *pane, const ROW *row)
-{
-	struct list *list = &pane->grid.list;
-	if (!row)
-		return;
-	pane->grid.filter[0] = '\0';
-	list->row = (int)(row - (const ROW *)pane->grid.table->rows);
-	list->height = pane->area.height - 1;
-	if (list->row < list->top || list->row >= list->top + list->height)
-		list->top = list->row - list->height / 2;
-}
-
 static bool is_hotter(const ROW *a, const ROW *b)
 {
 	return a->self_pct != b->self_pct     ? a->self_pct > b->self_pct
@@ -113,7 +101,7 @@ void assembly_prepare(struct assembly *assembly, struct pane *pane)
 							      : column->width;
 	if (assembly->seeks_hottest) {
 		const ROW *in_line = find_hottest(table, NULL, assembly->line);
-		go_to(pane, in_line ? in_line : find_hottest(table, NULL, 0));
+		pane_go_to_row(pane, in_line ? in_line : find_hottest(table, NULL, 0));
 		assembly->last_hot_row = assembly->line ? 0 : pane->grid.list.row + 1;
 	}
 	assembly->seeks_hottest = false;
@@ -137,7 +125,7 @@ static void follow(struct assembly *assembly, struct pane *pane, const ROW *row,
 	if (!VEC_PUSH(&assembly->trail, here))
 		return;
 	if (row->target) {
-		go_to(pane, find_target(table, row));
+		pane_go_to_row(pane, find_target(table, row));
 	} else if (callee) {
 		*function = callee;
 		assembly->seeks_hottest = true;
@@ -162,7 +150,7 @@ bool assembly_act(struct assembly *assembly, struct pane *pane, enum action acti
 		const ROW *next = assembly->last_hot_row == pane->grid.list.row + 1
 					  ? find_hottest(pane->grid.table, row, 0)
 					  : NULL;
-		go_to(pane, next ? next : find_hottest(pane->grid.table, NULL, 0));
+		pane_go_to_row(pane, next ? next : find_hottest(pane->grid.table, NULL, 0));
 		assembly->last_hot_row = pane->grid.list.row + 1;
 	} else if (row && action == ACTION_ENTER && (row->target || row->callee)) {
 		follow(assembly, pane, row, function);

@@ -3,8 +3,8 @@
  * step. The path is drawn over the lanes.
  */
 #include "views/latency/critical_path.h"
-#include "base/text.h"
 #include "tui/panes/stretch_rows.h"
+#include "views/processes/process_facts.h"
 
 #define ROW struct path_part_row
 #define MOST_STEPS 5000
@@ -26,24 +26,12 @@ static void paint_share(struct pen *pen, struct grid_cell cell)
 	pen_bar(pen, WARNING, cell.value / 100);
 }
 
-/* Of a command that does not fit, this keeps the program and the words that look like files. */
 static void put_command(struct pen *pen, const char *command)
 {
-	char word[PATH_MAX];
-	char last[PATH_MAX] = "";
-	if ((int)strlen(command) <= pen_room(pen)) {
-		pen_put(pen, PLAIN, command);
-		return;
-	}
-	while (text_split(&command, " ", word, sizeof(word))) {
-		const char *name = text_base_name(word);
-		if (*last &&
-		    (*word == '-' || !*name || !strchr(name + 1, '.') || strcmp(name, last) == 0))
-			continue;
-		pen_put(pen, DIM, *last ? " " : "");
-		pen_put(pen, PLAIN, name);
-		text_copy(last, sizeof(last), *name ? name : word);
-	}
+	SCOPED(buffer_free) struct buffer shortened = { 0 };
+	if ((int)strlen(command) > pen_room(pen))
+		command_shorten(&shortened, command);
+	pen_put(pen, PLAIN, shortened.size ? buffer_text(&shortened) : command);
 }
 
 static void paint_part_command(struct pen *pen, struct grid_cell cell)

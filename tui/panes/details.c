@@ -158,6 +158,8 @@ static void add_event(const struct pane *pane, const struct track *track, const 
 		      track_estimates(track, row->state) ? ", estimated (see Notes)" : remark);
 	else
 		FIELD(lines, "Time", "%s", format_moment(row->time_ns, US).text);
+	if (track->series.steps && span.from_ns > pane->selection->view.cursor_ns)
+		FIELD(lines, "", "This is the longest slice in the cursor's column.");
 	if (track_is_lock(track)) {
 		add_lock(pane, track, at, lines);
 		return;

@@ -127,7 +127,7 @@ static void lay_out(struct pane *pane)
 
 static const char *search_of(const struct pane *pane)
 {
-	return pane->selection->searched_lanes ? "" : pane->selection->search;
+	return pane->selection->searched_functions ? pane->selection->search : "";
 }
 
 static bool is_match(const struct pane *pane, const ROW *row)
@@ -347,13 +347,24 @@ static bool act(struct pane *pane, enum action action)
 	return true;
 }
 
+static const struct box *widest_match(const struct pane *pane)
+{
+	const struct flame *flame = pane->state;
+	const struct box *widest = NULL;
+	VEC_EACH(box, &flame->boxes)
+		if (is_match(pane, box->row) && (!widest || box->width > widest->width))
+			widest = box;
+	return widest;
+}
+
+/* A new search goes to the widest match, and a repeated one to the next. */
 static bool find(struct pane *pane, int direction)
 {
 	struct flame *flame = pane->state;
-	if (!flame->current)
-		return false;
-	struct row_search search = { (int)(flame->current - flame->boxes.items),
-				     .direction = direction };
+	const struct box *from = direction ? flame->current : widest_match(pane);
+	if (!from)
+		return matched_pct(pane) > 0;
+	struct row_search search = { (int)(from - flame->boxes.items), .direction = direction };
 	VEC_EACH(box, &flame->boxes)
 		if (is_match(pane, box->row))
 			row_search_offer(&search, (int)(box - flame->boxes.items));

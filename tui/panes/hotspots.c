@@ -92,7 +92,8 @@ struct hotspots {
 		*last_function; /* The one that was current when a list was last left, or NULL. */
 	struct grid_column columns[MOST_SAMPLED + COUNT_OF(event_columns)];
 	struct assembly assembly;
-	int64_t wanted_line; /* This line of the source becomes current once the table has come. */
+	bool source_is_new; /* Its first line is chosen once the table has come. */
+	int64_t wanted_line;
 };
 
 static void close_pane(struct pane *pane)
@@ -115,12 +116,16 @@ static int64_t current_line(const struct pane *pane)
 	return MAX(line, 0);
 }
 
-static void go_to_wanted_line(struct hotspots *hotspots, struct grid *grid)
+/* The source opens at the wanted line, or else at the hottest. */
+static void go_to_first_line(struct hotspots *hotspots, struct pane *pane)
 {
-	EACH_ROW(const struct source_row, row, grid->table)
-		if (row->line == hotspots->wanted_line)
-			grid->list.row = (int)(row - (const struct source_row *)grid->table->rows);
-	hotspots->wanted_line = 0;
+	const struct source_row *best = table_row(pane->grid.table, 0);
+	EACH_ROW(const struct source_row, row, pane->grid.table)
+		if (hotspots->wanted_line ? row->line == hotspots->wanted_line
+					  : row->total_pct > best->total_pct)
+			best = row;
+	pane_go_to_row(pane, best);
+	hotspots->source_is_new = false;
 }
 
 static void choose_event_columns(struct grid *grid, struct grid_column *columns)
@@ -153,8 +158,8 @@ static void prepare(struct pane *pane)
 	static const struct hint source_hints[] = { { ACTION_ASSEMBLY, "assembly" }, { 0 } };
 	if (pane->mode == SOURCE)
 		pane->hints = source_hints;
-	if (pane->mode == SOURCE && grid->table)
-		go_to_wanted_line(hotspots, grid);
+	if (pane->mode == SOURCE && grid->table && hotspots->source_is_new)
+		go_to_first_line(hotspots, pane);
 	if (pane->mode != FLAT && pane->mode != MODULES)
 		return;
 	grid->format = function_format;
@@ -197,7 +202,7 @@ static void follow_link(struct pane *pane, const struct pane_link *link)
 	/* The source and the assembly of one function open at the same line. */
 	bool is_same = hotspots->function && strcmp(hotspots->function, function) == 0;
 	hotspots->wanted_line = hotspots->assembly.line = is_same ? current_line(pane) : 0;
-	hotspots->assembly.seeks_hottest = true;
+	hotspots->source_is_new = hotspots->assembly.seeks_hottest = true;
 	hotspots->assembly.trail.count = 0;
 	hotspots->function = function;
 	pane_set_mode(pane, link->view == &view_source     ? SOURCE

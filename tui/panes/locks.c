@@ -2,6 +2,7 @@
  * The Locks pane: the locks that threads waited for. Enter shows the threads that held a lock or
  * waited for it, and Enter on such a thread shows its call stack.
  */
+#include "base/text.h"
 #include "query/tracks.h"
 #include "tui/panes/stack_page.h"
 
@@ -164,7 +165,8 @@ static void caption(const struct pane *pane, struct pen *pen)
 {
 	const struct locks *locks = pane->state;
 	if (pane->mode == THREADS)
-		pane_put_name(pen, ", lock ", locks->name);
+		pane_put_name(pen, text_starts_with(locks->name, "lock ") ? ", " : ", lock ",
+			      locks->name);
 }
 
 const struct pane_type pane_locks = {

@@ -290,3 +290,17 @@ bool pane_click(struct pane *pane, int row, int x)
 	return pane->grid.format.count && !pane->page.lines.all.count &&
 	       grid_click(&pane->grid, row, x, pane->area.width);
 }
+
+void pane_go_to_row(struct pane *pane, const void *row)
+{
+	struct list *list = &pane->grid.list;
+	const struct table *table = pane->grid.table;
+	if (!row)
+		return;
+	pane->grid.filter[0] = '\0';
+	list->row =
+		(int)((size_t)((const char *)row - (const char *)table->rows) / table->row_bytes);
+	list->height = pane->area.height - 1;
+	if (list->row < list->top || list->row >= list->top + list->height)
+		list->top = list->row - list->height / 2;
+}

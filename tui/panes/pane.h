@@ -205,3 +205,5 @@ void pane_draw(struct pane *pane, struct rect area);
 bool pane_act(struct pane *pane, enum action action);
 bool pane_find(struct pane *pane, int direction);
 bool pane_click(struct pane *pane, int row, int x);
+/* Makes a row of a flat table current, and centres it if it was out of sight. NULL does nothing. */
+void pane_go_to_row(struct pane *pane, const void *row);

@@ -45,7 +45,7 @@ struct selection {
 	bool runtime_frames;           /* as in struct query */
 	struct highlight highlight;
 	char search[TYPED_BYTES]; /* The text that the user last searched for. */
-	bool searched_lanes;      /* That search was in the lanes, and not in a pane. */
+	bool searched_functions;  /* That search was in a pane of functions. */
 	/*
 	 * Holds the texts and sets that queries point to. Nothing is freed before the end, because
 	 * the worker may still be running an earlier query.

@@ -108,11 +108,11 @@ static void note_if_slow(struct overhead *overhead, const struct meter_reading *
 			"over the budget of %g%%; lower -f, or choose fewer plugins.",
 			pct, limit_pct);
 	else
-		perf_note(
-			overhead->context, NULL,
-			"Collecting every event slows the program by about %.0f%%; with --overhead "
-			"5, lanetop collects less and estimates the rest.",
-			pct);
+		perf_note(overhead->context, NULL,
+			  "At times, collecting every event slows the program by about %.0f%%; "
+			  "with --overhead "
+			  "5, lanetop collects less and estimates the rest.",
+			  pct);
 }
 
 static struct meter_reading take_reading(struct overhead *overhead, int64_t now_ns)

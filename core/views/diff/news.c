@@ -189,15 +189,18 @@ static void add_waits(struct news *news, unsigned purposes)
 			continue;
 		bool is_lock = key->purpose == PURPOSE_LOCK;
 		SCOPED(buffer_free) struct buffer text = { 0 };
+		/* A lock without a symbol is named by its kind and a function, as in "mutex in f".
+		 */
+		const char *place = is_lock ? strstr(key->object, " in ") : NULL;
 		if (is_lock && *key->object)
-			buffer_printf(&text, "Waiting for the lock %s",
+			buffer_printf(&text, "Waiting for the %s%s", place ? "" : "lock ",
 				      short_name(news, key->object));
 		else if (*key->object)
 			buffer_printf(&text, "Waiting (%s) for %s", key->kind,
 				      short_name(news, key->object));
 		else
 			buffer_printf(&text, "Waiting (%s)", key->kind);
-		if (*key->site)
+		if (*key->site && !(place && strcmp(place + strlen(" in "), key->site) == 0))
 			buffer_printf(&text, " in %s", short_name(news, key->site));
 		buffer_printf(&text, " %s.",
 			      describe_change(news, true, row->before.integer, row->after.integer));

@@ -33,6 +33,10 @@ static void add_lock(struct findings *findings, const struct wait_row *lock)
 	if (lock->holder_waits_for)
 		SAY(findings, "; its holders were mostly waiting for I/O on %s",
 		    lock->holder_waits_for);
+	if (wait_kind_class(lock->kind) != WAITS_LOCK)
+		table_note(findings->table,
+			   "The program builds a lock from ordinary waits, so the screen's lanes "
+			   "and meters show those waits as sleep.");
 	finding_add(findings, "lock", share, &view_locks, lock);
 }
 

@@ -31,9 +31,9 @@ static int64_t percentile(const frame_list *frames, size_t timed, size_t percent
  * Each frame counts for the time since the end of the frame before it, and a frame that the range
  * cuts through counts in part. So a range that lies mostly in one long frame has a low rate.
  */
-static double fps_of(const struct store *store, const struct query *query, const frame_list *frames)
+double frames_per_second(const struct store *store, const struct query *query,
+			 const struct track *track)
 {
-	const struct track *track = frames->items[0].track;
 	struct query covered = { .from_ns = FOREVER };
 	double count = 0;
 	int64_t start_ns = -1;
@@ -63,22 +63,34 @@ static double fps_of(const struct store *store, const struct query *query, const
 	return ns > 0 ? count * (double)SECOND / (double)ns : NAN;
 }
 
+/* The first frame includes the program's start, so frames that are not timed are left out. */
+static int64_t mean_gpu_ns(const frame_list *frames)
+{
+	int64_t sum_ns = 0;
+	int64_t count = 0;
+	VEC_EACH(frame, frames) {
+		sum_ns += frame->ns >= 0 ? frame->gpu_ns : 0;
+		count += frame->ns >= 0 && frame->passes;
+	}
+	return count ? sum_ns / count : UNKNOWN;
+}
+
 static void add_surface(const struct store *store, const struct query *query, frame_list *frames,
 			struct table *table)
 {
 	const struct track *track = frames->items[0].track;
 	ROW row = { track->task->def.pid, track->task->def.name, track->name,
-		    (int64_t)frames->count, .fps = fps_of(store, query, frames) };
-	int64_t with_passes = 0;
+		    (int64_t)frames->count, .fps = frames_per_second(store, query, track) };
+	bool has_passes = false;
 	size_t timed = 0;
 	VEC_EACH(frame, frames) {
 		row.janky += frame->is_janky;
 		row.gpu_ns += frame->gpu_ns;
-		with_passes += frame->passes > 0;
+		has_passes |= frame->passes > 0;
 		timed += frame->ns >= 0;
 	}
-	row.gpu_mean_ns = with_passes ? row.gpu_ns / with_passes : UNKNOWN;
-	row.gpu_ns = known_if(with_passes, row.gpu_ns);
+	row.gpu_mean_ns = mean_gpu_ns(frames);
+	row.gpu_ns = known_if(has_passes, row.gpu_ns);
 	rendered_frames_sort(frames);
 	row.p50_ns = percentile(frames, timed, 50);
 	row.p90_ns = percentile(frames, timed, 90);

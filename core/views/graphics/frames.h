@@ -10,3 +10,7 @@ struct surface_row {
 	int64_t p50_ns, p90_ns, p99_ns, max_ns;
 	double fps;
 };
+
+/* Returns NaN if the range has no part of a timed frame. [holds the read lock] */
+double frames_per_second(const struct store *store, const struct query *query,
+			 const struct track *track);

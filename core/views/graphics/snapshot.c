@@ -91,7 +91,8 @@ static void add_notes(const struct query *query, const struct snapshot *snapshot
 		table_note(notes,
 			   "The snapshot reached its limit, and lacks %" PRId64
 			   " draws and the contents of %" PRId64
-			   " pictures, shaders, arrays or lists of values.",
+			   " pictures, shaders, arrays or lists of values; a smaller window needs "
+			   "less.",
 			   part_number(end, "omitted_draws"), part_number(end, "omitted_contents"));
 	SNAPSHOT_EACH(index, snapshot, "note")
 		table_note(notes, "%s", part_text(snapshot->parts.items[index], "text").text);

@@ -4,6 +4,7 @@
 #include "views/processes/process_facts.h"
 
 #define ROW struct path_part_row
+#define LONGEST_WHOLE_COMMAND 80
 
 struct part {
 	const struct task *thread;
@@ -18,6 +19,15 @@ static bool add_step(struct part *part, const struct path_step *step)
 		return VEC_PUSH(&part->spans, (struct time_span){ step->from_ns, step->to_ns });
 	VEC_LAST(&part->spans)->to_ns = step->to_ns;
 	return true;
+}
+
+static const char *shorten_if_long(struct arena *memory, const char *command)
+{
+	SCOPED(buffer_free) struct buffer text = { 0 };
+	if (strlen(command) <= LONGEST_WHOLE_COMMAND)
+		return command;
+	command_shorten(&text, command);
+	return arena_copy_text(memory, buffer_text(&text));
 }
 
 static void add_row(struct stack_reader *reader, const struct part *part, int64_t whole_ns,
@@ -41,6 +51,7 @@ static void add_row(struct stack_reader *reader, const struct part *part, int64_
 		    .spans = { arena_copy(&table->memory, part->spans.items,
 					  part->spans.count * sizeof(longest)),
 			       part->spans.count } };
+	row.short_command = shorten_if_long(&table->memory, row.command);
 	stretch_explain(&row.stretch, reader, table);
 	table_add_row(table, &row);
 }
@@ -54,7 +65,8 @@ static void run(const struct store *store, const struct query *query, struct tab
 		COLUMN(running_ns, DURATION),
 		COLUMN(runnable_ns, DURATION),
 		COLUMN(waiting_ns, DURATION),
-		COLUMN(command, TEXT, COLUMN_WIDE),
+		COLUMN(command, TEXT, COLUMN_FOR_SCRIPTS),
+		COLUMN(short_command, TEXT, COLUMN_WIDE),
 	};
 	TABLE_ADD_COLUMNS(table, columns);
 	SCOPED_VEC path_steps steps = { 0 };

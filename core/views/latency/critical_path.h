@@ -17,6 +17,7 @@ struct path_part_row {
 	const char *command;
 	int64_t path_ns, running_ns, runnable_ns, waiting_ns;
 	double share_pct;
+	const char *short_command;
 	/* All the times for which the path was in the thread. They have no column. */
 	struct time_spans spans;
 };

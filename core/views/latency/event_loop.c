@@ -9,6 +9,7 @@
 #include "query/waiting.h"
 
 #define POLL_CALLS "epoll_wait epoll_pwait epoll_pwait2 poll ppoll select pselect6 io_uring_enter"
+/* A program may call poll for one answer, but it sets up epoll only for a loop. */
 #define FEWEST_POLLS 20
 #define LONG_RUNNABLE_NS (5 * MS)
 
@@ -16,6 +17,7 @@ struct survey {
 	const struct store *store;
 	struct event_loop *loop;
 	struct map answers; /* by stack or by label: 1 for no, and 2 for yes */
+	bool uses_epoll;
 };
 
 /*
@@ -54,6 +56,8 @@ static bool add_wait(void *user, const struct wait *wait)
 	struct survey *survey = user;
 	bool polls =
 		strcmp(wait->track->name, "poll") == 0 || is_poll_row(survey, wait->row, false);
+	survey->uses_epoll |=
+		polls && text_starts_with(store_string(survey->store, wait->row->label), "epoll_");
 	return VEC_PUSH(&survey->loop->points,
 			(struct loop_point){ wait->from_ns, wait->to_ns, wait->row->stack,
 					     polls ? POLL_WAITED : NOT_A_POLL });
@@ -187,6 +191,6 @@ bool event_loop_find(const struct store *store, const struct query *query,
 		return ok;
 	VEC_SORT(&loop->points, by_time); /* A point starts with its time. */
 	ok = keep_commonest_poll(store, loop) && find_usual_time(loop);
-	loop->polls = loop->polls >= FEWEST_POLLS ? loop->polls : 0;
+	loop->polls = loop->polls >= FEWEST_POLLS || survey.uses_epoll ? loop->polls : 0;
 	return ok;
 }

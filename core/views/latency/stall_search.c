@@ -160,6 +160,25 @@ static void add_marked(struct search *search, const struct gap_of_polls *gap, st
 	}
 }
 
+/*
+ * Polled waits miss short sleeps, but the thread's states may show that there was none. The edges
+ * of polled waits are not exact, so a sleep that reaches over an edge belongs to the poll there.
+ */
+static bool knows_every_sleep(const struct search *search, const struct query *span)
+{
+	const struct track *states = task_track(search->thread, LANETOP_ROLE_STATE);
+	if (!waits_are_estimated(search->store, span, NULL))
+		return true;
+	if (!states || track_estimates(states, STATE_RUNNING) ||
+	    query_skipped_ns(search->store, span))
+		return false;
+	EACH_IN_RANGE(at, states, span)
+		if (at.row->state == STATE_SLEEPING && at.row->time_ns > span->from_ns &&
+		    cursor_end_ns(&at) < span->to_ns)
+			return false;
+	return true;
+}
+
 static void examine_gap(struct search *search, struct gap_of_polls gap, stall_list *stalls)
 {
 	const struct store *store = search->store;
@@ -180,10 +199,9 @@ static void examine_gap(struct search *search, struct gap_of_polls gap, stall_li
 	if (search->failed)
 		return;
 	mark_runs(search, &gap);
-	bool has_every_sleep = !waits_are_estimated(store, &span, NULL);
-	if (has_every_sleep && before->poll == POLL_WAITED && after->poll == POLL_WAITED &&
-	    gap.longest_run &&
-	    (double)gap.longest_run >= COVERING_SHARE * (double)(gap.after - gap.before - 1))
+	if (before->poll == POLL_WAITED && after->poll == POLL_WAITED && gap.longest_run &&
+	    (double)gap.longest_run >= COVERING_SHARE * (double)(gap.after - gap.before - 1) &&
+	    knows_every_sleep(search, &span))
 		add_stall(search, span.from_ns, span.to_ns, stalls);
 	else
 		add_marked(search, &gap, stalls);
