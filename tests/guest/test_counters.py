@@ -18,7 +18,8 @@ def test_a_loop_of_20_million_instructions(counting_guest):
 
 @pytest.mark.measures
 def test_sampling_on_cycles_finds_the_hot_function(guest):
-    rows = guest.json("hotspots", "-e", "cycles", guest.workload("shares"), 1).rows("hotspots")
+    """The kernel is left out. In the emulator, the program's readings of its clock can take longer than one of its functions."""
+    rows = guest.json("hotspots", "-e", "cycles", "--dsos", "shares", guest.workload("shares"), 1).rows("hotspots")
     assert [(row["symbol"], row["event"]) for row in rows[:2]] == [("sixty", "cycles"), ("thirty", "cycles")]
     assert rows[0]["self"] / rows[1]["self"] == pytest.approx(2, rel=0.25)
 
