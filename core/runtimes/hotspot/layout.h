@@ -91,6 +91,7 @@ struct vm_field {
 	  "CompressedKlassPointers::_shift CompressedKlassPointers::_narrow_klass._shift "       \
 	  "Universe::_narrow_klass._shift")                                                      \
 	X(java_heap, false, "Universe::_collectedHeap")                                          \
+	X(is_collecting, false, "CollectedHeap::_is_gc_active CollectedHeap::_is_stw_gc_active") \
 	X(collections, false, "CollectedHeap::_total_collections")                               \
 	X(flags, false, "JVMFlag::flags Flag::flags")                                            \
 	X(flag_count, false, "JVMFlag::numFlags Flag::numFlags")                                 \

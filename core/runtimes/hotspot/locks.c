@@ -85,16 +85,21 @@ static uint64_t identify(struct remote *remote, const struct vm_layout *layout,
 			 struct vm_locks *locks, struct vm_thread *thread, uint64_t object)
 {
 	uint64_t class = vm_class_of(remote, &locks->objects, object);
-	uint64_t collections =
-		vm_read(remote, vm_read(remote, 0, layout->java_heap), layout->collections);
+	uint64_t heap = vm_read(remote, 0, layout->java_heap);
+	uint64_t collections = vm_read(remote, heap, layout->collections);
+	struct vm_seen_lock last = thread->last.identity ? thread->last : locks->last;
+	/* During a collection the object may be in either place, so nothing is learnt from it. */
+	if (last.identity && vm_read(remote, heap, layout->is_collecting)) {
+		uint64_t known = map_number(&locks->identities, hash_number(class, object));
+		return known ? known : class == last.class ? last.identity : object;
+	}
 	if (locks->identities.count > MOST_REMEMBERED)
 		map_free(&locks->identities);
 	struct map_slot *slot = map_insert(&locks->identities, hash_number(class, object));
-	struct vm_seen_lock last = thread->last.identity ? thread->last : locks->last;
 	bool has_moved = class == last.class && collections != last.collections;
 	if (slot && !slot->number)
 		slot->number = has_moved ? last.identity : object;
-	/* The count rises when a collection begins, while the object is still in its old place. */
+	/* The address may have been read before a collection, and the count after it. */
 	if (object != last.object || class != last.class ||
 	    (has_moved && ++last.doubtful_sightings > MOST_SIGHTINGS_IN_COLLECTION))
 		last = (struct vm_seen_lock){ slot ? slot->number : object, class, object,
