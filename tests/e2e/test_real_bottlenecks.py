@@ -50,7 +50,7 @@ HOT_ROW = "begin;\nupdate t set n = n + 1 where id = 1;\nselect count(*) from ge
 
 @pytest.mark.needs("PostgreSQL")
 @pytest.mark.parametrize("who", ["root", "user"])
-def test_postgresql_with_one_hot_row(kit, who):
+def test_postgresql_with_one_hot_row(kit, steal, who):
     server = postgresql_under_load(kit, HOT_ROW, 8, "-F")
     result = attach(kit, server, "findings,locks,holders,waits,threads", "--sort", "kind,site", who=who)
     first_finding(result, "lock", "XactLockTableWait|LockTuple")
@@ -60,10 +60,13 @@ def test_postgresql_with_one_hot_row(kit, who):
     assert {row["idle"] for row in waits if "ProcSleep" in (row["stack"] or "")} == {False}
     assert len({row["site"] for row in waits if row["kind"] == "poll"}) >= 4
     backends = [row for row in result.rows("threads") if row["lock_wait_ns"] > 100 * MS]
-    shares = [row["lock_wait_ns"] / row["sleeping_ns"] for row in backends]
-    # A user's waits are polled, so one thread's share has an error of about 10%. The mean of the eight is steadier.
-    assert len(shares) == 8 and sum(shares) / 8 > 0.7 and min(shares) > (0.7 if who == "root" else 0.5), shares
-    if who == "root":
+    assert len(backends) == 8
+    if who == "user":
+        # A user's sleeping time includes the wait for a CPU after each wake-up, so it is no measure for the lock waits.
+        exact_ns = sum(attach(kit, server, "threads").values("threads", "lock_wait_ns"))
+        assert sum(row["lock_wait_ns"] for row in backends) == pytest.approx(exact_ns, rel=0.15 + steal.share)
+    else:
+        assert all(row["lock_wait_ns"] > 0.7 * row["sleeping_ns"] for row in backends), backends
         assert re.fullmatch(r"\d threads", result.rows("locks")[0]["holder"])
         assert any("CommitTransaction" in row["stack"] for row in result.rows("holders") if row["stack"])
 

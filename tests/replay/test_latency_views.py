@@ -131,7 +131,7 @@ def test_what_is_no_stall(kit, recording):
 
 
 def quiet_server(is_polled, *pauses):
-    """It has two slow requests. In the second, it sleeps for each of the pauses, too briefly for a poll of its waits to see that."""
+    """It has two slow requests. In the second, it sleeps for each of the pauses, too briefly for a poll to see that."""
     run = Recording(1600 + sum(pauses))
     main = run.process("server", pid=7).main
     main.waits(300, "poll", "epoll_wait", POLL).runs(300, "main;loop;render").waits(300, "poll", "epoll_wait", POLL)

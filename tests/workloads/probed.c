@@ -33,7 +33,7 @@ static PROBED void compute(long ns)
 
 static PROBED void reload_settings(void)
 {
-	usleep(20000);
+	usleep(100000); /* This is longer than a busy machine keeps a thread from its CPU. */
 	sink++;
 }
 
