@@ -91,10 +91,11 @@ def test_nginx_with_gzip(kit):
 @pytest.mark.needs("redis-server")
 @pytest.mark.parametrize("who", ["root", "user"])
 def test_redis_with_a_slow_command(kit, who):
+    """With more keys, one command takes 100 ms on a slow machine, and the first finding is about those stalls."""
     redis = Redis(kit)
     server = kit.start(*redis.command(), who="user")
     redis.wait_until_ready()
-    kit.finish(redis.start_client("redis-cli", "debug", "populate", 200000)).expect()
+    kit.finish(redis.start_client("redis-cli", "debug", "populate", 80000)).expect()
     redis.start_client("redis-benchmark", "-l", "-c", 4, "-t", "get")
     redis.start_client("redis-cli", "-r", -1, "keys", "*nothing*")
     first_finding(attach(kit, server, who=who), "function", "keysCommand")

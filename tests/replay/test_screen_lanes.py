@@ -5,7 +5,7 @@ At 120 columns, the time axis starts in column 25 of the screen, and each of its
 import re
 
 import pytest
-from builder import BLOCKED, Recording
+from builder import BLOCKED, SLICES, Recording
 from debug_program import DebugProgram
 from harness import wait_for
 from scenarios import game, shop
@@ -153,3 +153,11 @@ def test_the_overview_shows_where_the_visible_time_lies_and_takes_clicks(screen)
 
 def test_the_program_is_shown_apart_from_the_machine(screen):
     screen.wait(r"^ Program CPU\[\|+ +1\.00 of 2 cores\] +Mem\w* 26\.8M +Machine CPU\[\|+ +50%\]")
+
+
+def test_a_thread_that_waits_for_a_lock_and_then_for_a_cpu_counts_once_in_the_meters(view):
+    run = Recording(1000)
+    process = run.process("app", pid=7)
+    run.track(SLICES, "mutex", "wait", plugin="locks", task=process.main).slice(0, 900, "table_mu", address=0x1000)
+    process.main.sleeps(600).is_runnable(300).runs(100, "main")
+    view(run).wait(r"0\.10 of 2 cores[\s\S]*for a CPU\[.*0\.30 threads\] +for a lock\[.*0\.60 threads")

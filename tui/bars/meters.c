@@ -30,8 +30,10 @@ static struct load measure(const struct store *store, const struct query *range)
 			load.threads[state] += (double)times.ns[state] / length_ns;
 		has_states |= times.known_ns > 0;
 		load.estimated |= times.states ? times.states->def.estimated : 0;
-		load.lock_waiters +=
-			(double)waits_total_ns(store, range, *thread, WAITS_LOCK) / length_ns;
+		/* A wait lasts until the thread runs, and the wait for a CPU has its own meter. */
+		int64_t asleep_ns = times.ns[STATE_SLEEPING] + times.ns[STATE_BLOCKED];
+		int64_t lock_ns = waits_total_ns(store, range, *thread, WAITS_LOCK);
+		load.lock_waiters += (double)MIN(lock_ns, asleep_ns) / length_ns;
 	}
 	struct usage cpu = cpu_time_measure(store, range).all;
 	if (!has_states)
