@@ -138,8 +138,7 @@ static int record(const struct options *options, const char *path, struct error 
 	session_catch_signals();
 	signals_catch(SIGCHLD);
 	warn("%s is not debuggable, so the phone's Simpleperf and Perfetto record it, with their "
-	     "own "
-	     "settings; Ctrl-C ends that",
+	     "own settings; Ctrl-C ends that",
 	     package);
 	start_perfetto(&perfetto, package);
 	start_simpleperf(&simpleperf, package, options->session.run.duration_ns);

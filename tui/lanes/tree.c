@@ -11,9 +11,8 @@
 
 #define MAX_DEPTH 8
 #define MAX_LOCKS_OPEN 8 /* With more locks than this, their group starts folded. */
-#define SECOND_CHART                                                                 \
-	(1U << 25) /* This bit tells a track's second Callstack lane from its first. \
-		    */
+/* This bit tells a track's second Callstack lane from its first. */
+#define SECOND_CHART (1U << 25)
 
 typedef VEC(const struct track *) track_list;
 

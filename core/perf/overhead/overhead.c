@@ -110,8 +110,7 @@ static void note_if_slow(struct overhead *overhead, const struct meter_reading *
 	else
 		perf_note(overhead->context, NULL,
 			  "At times, collecting every event slows the program by about %.0f%%; "
-			  "with --overhead "
-			  "5, lanetop collects less and estimates the rest.",
+			  "with --overhead 5, lanetop collects less and estimates the rest.",
 			  pct);
 }
 

@@ -189,8 +189,7 @@ static void add_waits(struct news *news, unsigned purposes)
 			continue;
 		bool is_lock = key->purpose == PURPOSE_LOCK;
 		SCOPED(buffer_free) struct buffer text = { 0 };
-		/* A lock without a symbol is named by its kind and a function, as in "mutex in f".
-		 */
+		/* A lock without a symbol has a name such as "mutex in f". */
 		const char *place = is_lock ? strstr(key->object, " in ") : NULL;
 		if (is_lock && *key->object)
 			buffer_printf(&text, "Waiting for the %s%s", place ? "" : "lock ",

@@ -4,9 +4,8 @@
 #include "frames/helper/arrays.h"
 
 #define MOST_ATTRIBUTES 32
-#define LARGEST_WHOLE_BUFFER                                                \
-	(32 * MIB) /* Of a larger one, this much is copied from the offset. \
-		    */
+/* Of a larger buffer, this much is copied from the offset. */
+#define LARGEST_WHOLE_BUFFER (32 * MIB)
 
 struct attribute {
 	struct array array;
