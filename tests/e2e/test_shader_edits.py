@@ -34,7 +34,7 @@ def test_a_cheap_shader_shortens_the_frame(kit, scene, api):
     assert (row["shader"], row["state"], row["frame"]) == (shader, "compared", 13)
     assert row["frame_change_pct"] < -50 and row["draws_after_ns"] < row["draws_before_ns"] / 2
     before = sorted(frame["duration_ns"] for frame in result.rows("slow_frames") if frame["frame"] < 12)
-    assert row["frame_before_ns"] == pytest.approx(before[5], rel=0.1)
+    assert row["frame_before_ns"] == before[5]
     assert [each["id"] for each in result.rows("shaders")
             if each["replaced"] and "tint.yxyw" in each["source"].replace("grga", "yxyw")
             ] == [shader]

@@ -44,9 +44,11 @@ uint64_t frames_count(void)
 
 void frames_end(uint64_t surface, uint64_t frame, bool had_snapshot)
 {
-	sender_put(had_snapshot ? MESSAGE_SNAPSHOT_FRAME : MESSAGE_FRAME, surface, frame, "", 0, 0);
+	int64_t now_ns = lanetop_now_ns();
+	sender_put(had_snapshot ? MESSAGE_SNAPSHOT_FRAME : MESSAGE_FRAME, surface, frame, "", 0,
+		   now_ns);
 	sender_poll();
-	replacements_end_frame(frame, had_snapshot);
+	replacements_end_frame(frame, now_ns, had_snapshot);
 }
 
 struct snapshot *frames_begin_snapshot(bool between_frames)

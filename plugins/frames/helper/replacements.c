@@ -211,10 +211,9 @@ static void finish_measuring(struct replacement *replacement)
 	}
 }
 
-void replacements_end_frame(uint64_t frame, bool had_snapshot)
+void replacements_end_frame(uint64_t frame, int64_t now_ns, bool had_snapshot)
 {
 	LOCK_FOR_BLOCK(&own.lock);
-	int64_t now_ns = lanetop_now_ns();
 	EACH_REPLACEMENT(each) {
 		if (each->is_used && each->state == APPLIED && !each->first_frame) {
 			each->first_frame = frame;
@@ -229,5 +228,5 @@ void replacements_end_frame(uint64_t frame, bool had_snapshot)
 		each->draws_ns = 0;
 	}
 	take_orders();
-	own.frame_end_ns = lanetop_now_ns();
+	own.frame_end_ns = now_ns;
 }

@@ -28,4 +28,4 @@ void replacements_fail(const struct edit *edit, const char *why);
 bool replacements_need_times(void);
 /* Adds the time of one draw, for each of its shaders. */
 void replacements_add_time(const struct shader_id *shader, uint64_t gpu_ns);
-void replacements_end_frame(uint64_t frame, bool had_snapshot);
+void replacements_end_frame(uint64_t frame, int64_t now_ns, bool had_snapshot);
