@@ -23,16 +23,16 @@ def probing(*names):
 
 @pytest.mark.measures
 @pytest.mark.sanitized
-def test_the_times_agree_with_the_programs_own(kit, probed, steal):
+def test_the_times_agree_with_the_programs_own(kit, probed):
     result = kit.json("latency", *probing("handle", PAIR), probed, "timed", 600)
-    own = sorted(map(int, re.findall(r"took (\d+)", result.err)))
+    inside, outside = (sorted(map(int, times)) for times in zip(*re.findall(r"took (\d+) to (\d+)", result.err)))
     assert result.by("latency", "name").keys() == {"handle", "shop:request__start"}
     row = result.by("latency", "name")["handle"]
-    assert row["calls"] == len(own) == 600
-    assert row["p50_ns"] == pytest.approx(statistics.median(own), rel=0.05)
-    # The program's clock also covers the probes' traps. Time that a hypervisor steals there is outside the call.
-    for ours, theirs in (row["p99_ns"], own[593]), (row["max_ns"], own[-1]):
-        assert 0.95 * theirs - steal.ns <= ours <= 1.05 * theirs
+    assert row["calls"] == len(inside) == 600
+    assert row["p50_ns"] == pytest.approx(statistics.median(inside), rel=0.05)
+    # The caller's time also covers the probes' traps, and about one call in a hundred spends over 60 microseconds in those.
+    for column, rank in ("p50_ns", 299), ("p99_ns", 593), ("max_ns", 599):
+        assert inside[rank] <= row[column] <= outside[rank]
 
 
 def test_calls_are_slices_for_the_other_views(kit, probed):

@@ -2,6 +2,7 @@
  * Has functions of many shapes for probes to time. The first argument chooses what it does.
  *
  *   timed N    calls `handle` N times, for about 1 ms each, and prints each call's nanoseconds
+ *              as the function sees them and as its caller does
  *   shapes     calls a recursive function, one that jumps to another, and one that a longjmp leaves
  *   tiny N     calls a very short function N times, or for ever if N is 0
  */
@@ -16,7 +17,7 @@
 #define PROBED __attribute__((noinline, noipa))
 
 static jmp_buf way_out;
-static volatile long sink;
+static volatile long sink, inside_ns;
 
 static inline __attribute__((always_inline)) long now_ns(void)
 {
@@ -39,10 +40,11 @@ static PROBED void reload_settings(void)
 
 static PROBED void handle(long request)
 {
+	long start_ns = now_ns();
 	compute(1000000);
 	if (request % 200 == 150)
 		reload_settings();
-	sink++;
+	inside_ns = now_ns() - start_ns;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
@@ -79,7 +81,7 @@ static void time_calls(long count)
 		handle(request);
 		long ns = now_ns() - start_ns;
 		STAP_PROBE(shop, request__done);
-		dprintf(STDERR_FILENO, "took %ld\n", ns);
+		dprintf(STDERR_FILENO, "took %ld to %ld\n", inside_ns, ns);
 	}
 }
 

@@ -8,19 +8,20 @@ function spin(rounds) {
     state = value;
 }
 
-function sixty() { spin(15000000); }
-function thirty() { spin(7500000); }
-function ten() { spin(2500000); }
+function sixty(size) { spin(6 * size); }
+function thirty(size) { spin(3 * size); }
+function ten(size) { spin(size); }
 
 function shares() {
     const spent = { sixty: 0, thirty: 0, ten: 0 };
     while (performance.now() < end) {
+        const size = 2500000 * (1 + Math.random()) | 0; // A cycle of a fixed length could fit the sampling period.
         const first = performance.now();
-        sixty(); // the calling line
+        sixty(size); // the calling line
         const second = performance.now();
-        thirty();
+        thirty(size);
         const third = performance.now();
-        ten();
+        ten(size);
         spent.sixty += second - first;
         spent.thirty += third - second;
         spent.ten += performance.now() - third;

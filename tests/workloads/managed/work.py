@@ -2,6 +2,7 @@
 import ctypes
 import json
 import os
+import random
 import sys
 import threading
 import time
@@ -15,25 +16,26 @@ def spin(rounds):
 
 
 class Shop:
-    def sixty(self):
-        spin(480000)
+    def sixty(self, size):
+        spin(6 * size)
 
 
-def thirty():
-    spin(240000)
+def thirty(size):
+    spin(3 * size)
 
 
-def ten():
-    spin(80000)
+def ten(size):
+    spin(size)
 
 
 def shares():
     parts = {"sixty": Shop().sixty, "thirty": thirty, "ten": ten}
     spent = dict.fromkeys(parts, 0)
     while time.monotonic() < END:
+        size = random.randrange(80000, 160000)  # A cycle of a fixed length could fit the sampling period.
         for name, part in parts.items():
             before = time.thread_time()
-            part()  # the calling line
+            part(size)  # the calling line
             spent[name] += time.thread_time() - before
     print(json.dumps(spent), file=sys.stderr)
 
