@@ -9,7 +9,7 @@
 #include "binary/dwarf/scopes.h"
 #include "symbols/frame_kind.h"
 
-#define NAMED_PLACES 3
+#define NAMED_CALLERS 3
 #define DEEPEST_NESTING 64
 /* Unpacking more than this would hold up the start for seconds. */
 #define LARGEST_BYTES (32 * MIB)
@@ -17,7 +17,8 @@
 struct search {
 	const char *function, *own_name; /* with and without its scopes */
 	Dwarf_Die unit;
-	size_t places;
+	size_t callers;
+	const void *last_caller; /* the address of its entry */
 	struct buffer *out;
 };
 
@@ -40,9 +41,13 @@ static bool is_wanted(const struct search *search, Dwarf_Die *die)
 	return strcmp(plain.text, search->function) == 0 || strcmp(plain.text, name) == 0;
 }
 
-static void add_place(struct search *search, Dwarf_Die *caller, Dwarf_Die *call)
+/* Names each caller once, with the first of its calls that the walk meets. */
+static void add_caller(struct search *search, Dwarf_Die *caller, Dwarf_Die *call)
 {
-	if (search->places++ >= NAMED_PLACES)
+	if (caller->addr == search->last_caller)
+		return;
+	search->last_caller = caller->addr;
+	if (search->callers++ >= NAMED_CALLERS)
 		return;
 	Dwarf_Attribute attribute;
 	Dwarf_Word file = 0;
@@ -52,7 +57,7 @@ static void add_place(struct search *search, Dwarf_Die *caller, Dwarf_Die *call)
 	dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line);
 	dwarf_getsrcfiles(&search->unit, &files, NULL);
 	const char *path = files ? dwarf_filesrc(files, file, NULL, NULL) : NULL;
-	buffer_printf(search->out, "%s%s", search->places > 1 ? ", " : "",
+	buffer_printf(search->out, "%s%s", search->callers > 1 ? ", " : "",
 		      plain_name_of_entry(caller).text);
 	if (path)
 		buffer_printf(search->out, " (%s:%" PRIu64 ")", text_base_name(path), line);
@@ -66,7 +71,7 @@ static void walk(struct search *search, Dwarf_Die *parent, Dwarf_Die *caller, in
 	     err = dwarf_siblingof(&die, &die)) {
 		int tag = dwarf_tag(&die);
 		if (tag == DW_TAG_inlined_subroutine && caller && is_wanted(search, &die))
-			add_place(search, caller, &die);
+			add_caller(search, caller, &die);
 		else if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
 			 tag == DW_TAG_lexical_block || tag == DW_TAG_namespace)
 			walk(search, &die, tag == DW_TAG_subprogram ? &die : caller, depth + 1);
@@ -90,8 +95,8 @@ bool inlined_describe(struct probe_files *files, struct probe_file *file, const 
 	     clock_now_ns() < deadline_ns && dwarf_file_next_unit(dwarf, &offset, &search.unit);)
 		if (search.unit.addr)
 			walk(&search, &search.unit, NULL, 0);
-	if (search.places > NAMED_PLACES)
-		buffer_printf(out, " and %zu more", search.places - NAMED_PLACES);
+	if (search.callers > NAMED_CALLERS)
+		buffer_printf(out, " and %zu more", search.callers - NAMED_CALLERS);
 	dwarf_file_close(dwarf);
-	return search.places > 0;
+	return search.callers > 0;
 }

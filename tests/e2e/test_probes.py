@@ -70,7 +70,7 @@ def test_go_is_refused_with_the_reason(kit):
 
 @pytest.mark.parametrize("name, words", [
     ("hendle", ["no function is named 'hendle'", "the nearest are 'handle', "]),
-    ("now_ns", ["it was inlined into", "compute (probed.c:"]),
+    ("now_ns", ["it was inlined into", "main (probed.c:", "handle (probed.c:", "compute (probed.c:"]),
     ("libnone:malloc", ["no file 'libnone'"]),
     ("/no/such/file:f", ["'/no/such/file' is not a program"]),
     ("libc:strlen", ["chooses, when the program starts"]),
