@@ -39,8 +39,9 @@ static const char *const explanations[] = {
 	[IN_MANAGED_CODE] =
 		"in a managed runtime's code, at a moment when a frame was only half made.",
 	[IN_GO] = "where Go has switched from a goroutine's stack to another, as it does to call "
-		  "C. lanetop always finds the callers if it runs as root on Linux 5.15 or later, "
-		  "and on x86-64 also if the C code is built with -fno-omit-frame-pointer.",
+		  "C. lanetop finds the callers if it runs as root on Linux 5.15 or later, and on "
+		  "x86-64 also if the C code is built with -fno-omit-frame-pointer. Unless the "
+		  "command itself is the Go program, that begins only after the first samples.",
 	[NO_TABLE] = "in code that has no unwind table, and whose instructions do not show where "
 		     "its caller is. Compilers write a table with -fasynchronous-unwind-tables, "
 		     "and assembly needs .cfi directives.",

@@ -1,4 +1,4 @@
-"""The true stacks of tests/workloads/go_switches, for the tests on this machine and in the arm64 guest."""
+"""The true stacks of tests/workloads/go_switches."""
 import re
 import subprocess
 
@@ -16,6 +16,7 @@ WORKER = r"runtime.goexit;(\S+gowrap1;)?runtime.gcBgMarkWorker;runtime.systemsta
 TRUE_STACKS = {
     "keeps": {r"keep_\w+": rf"{MAIN};main.main.func1;{INTO_C};work;keep_(?P=side)"},
     "clobbers": {r"clobber_\w+": rf"{MAIN};main.main.func2;{CLOBBER}"},
+    "deep": {r"clobber_\w+": rf"{MAIN};main.main.func4;{INTO_C};work_deep;work;clobber_(?P=side)"},
     "callback": {r"clobber_\w+": rf"{MAIN};main.main.func3;{RELAY};{RELAY};{CLOBBER}",
                  "main.spin": rf"{MAIN};main.main.func3;{RELAY};{RELAY};main.back_(?P=side);main.spin"},
     "thread": {r"clobber_\w+": rf"{THREAD};{CLOBBER}", "main.spin": rf"{THREAD};main.back_(?P=side);main.spin"},

@@ -28,7 +28,7 @@ def program(kit):
 
 @needs_go
 @pytest.mark.needs("root")
-@pytest.mark.parametrize("mode", [mode if mode in ("callback", "churn") else pytest.param(mode, marks=slow)
+@pytest.mark.parametrize("mode", [mode if mode in ("callback", "churn", "deep") else pytest.param(mode, marks=slow)
                                   for mode in TRUE_STACKS if mode != "keeps"])
 def test_root_gets_every_caller(kit, program, mode):
     assert_true_stacks(kit.stacks(*FLAGS, program, mode, 0.4, who="root"), mode)

@@ -7,6 +7,10 @@
  *     if it lies in the stack of g:                      g.m.g0
  *     else C code has reused the register:               search up the stack for the two words in
  *                                                        which asmcgocall has noted its goroutine
+ *
+ * The kernel's verifier walks through every round of a loop, and takes a fifth of a second for a
+ * whole search. So the search is a second program, which looks at one piece of the stack and then
+ * calls itself. The head of the record tells it where to go on.
  */
 #include "perf/go/go_copier.h"
 
@@ -19,7 +23,8 @@
 #define PAGE_BYTES 4096
 #define RECORD_BYTES (32 * 1024) /* the most that a map can have for each CPU */
 #define SEARCHED_BYTES (32 * 1024)
-#define CHUNK_BYTES 256 /* a chunk is aligned to its size, so it lies in one page */
+#define PIECE_BYTES 2048 /* the kernel allows at most 32 tail calls */
+#define CHUNK_BYTES 256  /* a chunk is aligned to its size, so it lies in one page */
 #define LEAST_DEPTH_BYTES 32
 #define DEPTH_BITS 24
 #define ADDRESS_BITS 48
@@ -37,10 +42,15 @@ struct g {
 /* The program's variables. */
 struct locals {
 	struct g in_register, g;
-	uint64_t word;
+	uint64_t word, piece_start;
 	uint64_t before_chunk, chunk[CHUNK_BYTES / WORD_BYTES];
 };
 
+struct maps {
+	int record_fd, outputs_fd, search_fd;
+};
+
+#define HEAD(member) ((int)offsetof(struct go_copy_head, member))
 #define LOCAL(member) ((int)offsetof(struct locals, member) - (int)sizeof(struct locals))
 
 /* asmcgocall notes the goroutine, and how deep its stack is, in two words side by side. */
@@ -99,8 +109,29 @@ static void unless_on_stack_of(struct bpf_code *code, int g, int label)
 	bpf_if_register(code, SP, BPF_JGE, A1, label);
 }
 
-/* Goes on to the search if the register does not hold a g of this thread. */
-static void find_by_register(struct bpf_code *code)
+/* Leaves this CPU's record in KEPT. */
+static void find_record(struct bpf_code *code, const struct maps *maps)
+{
+	bpf_store_constant(code, WORD_BYTES, LOCALS, LOCAL(word), 0);
+	bpf_set_map(code, A1, BPF_PSEUDO_MAP_FD, maps->record_fd);
+	bpf_set_address(code, A2, LOCALS, LOCAL(word));
+	bpf_call(code, BPF_FUNC_map_lookup_elem);
+	bpf_if_constant(code, RESULT, BPF_JEQ, 0, DONE);
+	bpf_with_register(code, BPF_MOV, KEPT, RESULT);
+}
+
+/* The call returns only if it fails. */
+static void search_next_piece(struct bpf_code *code, const struct maps *maps)
+{
+	bpf_with_register(code, BPF_MOV, A1, CONTEXT);
+	bpf_set_map(code, A2, BPF_PSEUDO_MAP_FD, maps->search_fd);
+	bpf_with_constant(code, BPF_MOV, A3, 0);
+	bpf_call(code, BPF_FUNC_tail_call);
+	bpf_jump(code, DONE);
+}
+
+/* Starts the search if the register does not hold a g of this thread. */
+static void find_by_register(struct bpf_code *code, const struct maps *maps)
 {
 	/* The context has the kernel's registers if the sample fell in a system call. */
 	bpf_call(code, BPF_FUNC_get_current_task_btf);
@@ -124,6 +155,28 @@ static void find_by_register(struct bpf_code *code)
 	bpf_label(code, NOT_ON_SYSTEM_STACK);
 	unless_on_stack_of(code, LOCAL(in_register), SEARCH);
 	bpf_jump(code, COPY);
+
+	bpf_label(code, SEARCH);
+	find_record(code, maps);
+	bpf_store_word(code, KEPT, HEAD(sample_sp), SP);
+	bpf_with_constant(code, BPF_AND, SP, -CHUNK_BYTES);
+	bpf_store_word(code, KEPT, HEAD(start), SP);
+	search_next_piece(code, maps);
+}
+
+/* Takes the next piece from the record, and reads the word before it. */
+static void begin_piece(struct bpf_code *code, const struct maps *maps)
+{
+	find_record(code, maps);
+	bpf_load_word(code, SP, KEPT, HEAD(sample_sp));
+	bpf_load_word(code, A3, KEPT, HEAD(start));
+	bpf_set_address(code, A1, SP, SEARCHED_BYTES - CHUNK_BYTES);
+	bpf_if_register(code, A3, BPF_JGT, A1, DONE);
+	bpf_store_word(code, LOCALS, LOCAL(piece_start), A3);
+	bpf_set_address(code, A1, A3, PIECE_BYTES);
+	bpf_store_word(code, KEPT, HEAD(start), A1);
+	bpf_with_constant(code, BPF_SUB, A3, WORD_BYTES);
+	read_local(code, LOCAL(chunk) + CHUNK_BYTES - WORD_BYTES, WORD_BYTES);
 }
 
 /* Leaves the place in the chunk in A4, and reads the next chunk when one is used up. */
@@ -134,8 +187,7 @@ static void read_chunk(struct bpf_code *code)
 	bpf_if_constant(code, A4, BPF_JNE, 0, HAS_CHUNK);
 	bpf_load_word(code, A1, LOCALS, LOCAL(chunk) + CHUNK_BYTES - WORD_BYTES);
 	bpf_store_word(code, LOCALS, LOCAL(before_chunk), A1);
-	bpf_with_register(code, BPF_MOV, A3, SP);
-	bpf_with_constant(code, BPF_AND, A3, -CHUNK_BYTES);
+	bpf_load_word(code, A3, LOCALS, LOCAL(piece_start));
 	bpf_with_register(code, BPF_ADD, A3, SEARCHED);
 	read_local(code, LOCAL(chunk), CHUNK_BYTES);
 	bpf_if_constant(code, RESULT, BPF_JNE, 0, DONE);
@@ -144,15 +196,13 @@ static void read_chunk(struct bpf_code *code)
 }
 
 /*
- * Two words are the right ones if the depth equals that of the g's saved stack pointer. The
- * kernel's verifier walks through every round of the loop, and can keep only a few thousand jumps
- * in mind. So one jump tests all that can be told from the two words alone.
+ * Two words are the right ones if the depth equals that of the g's saved stack pointer. Each jump
+ * adds to the verifier's work, so one jump tests all that can be told from the two words alone.
  */
-static void find_by_search(struct bpf_code *code)
+static void find_by_search(struct bpf_code *code, const struct maps *maps)
 {
-	bpf_label(code, SEARCH);
+	begin_piece(code, maps);
 	bpf_with_constant(code, BPF_MOV, SEARCHED, 0);
-	bpf_store_word(code, LOCALS, LOCAL(chunk) + CHUNK_BYTES - WORD_BYTES, SEARCHED);
 	bpf_label(code, NEXT_WORD);
 	read_chunk(code);
 	bpf_with_register(code, BPF_ADD, A4, LOCALS);
@@ -174,27 +224,21 @@ static void find_by_search(struct bpf_code *code)
 
 	bpf_label(code, NOT_NOTED);
 	bpf_with_constant(code, BPF_ADD, SEARCHED, WORD_BYTES);
-	bpf_if_constant(code, SEARCHED, BPF_JLT, SEARCHED_BYTES, NEXT_WORD);
-	bpf_return(code, 1);
+	bpf_if_constant(code, SEARCHED, BPF_JLT, PIECE_BYTES, NEXT_WORD);
+	search_next_piece(code, maps);
 }
 
 /* The copy runs to the end of a page, since Go only estimates where the stack of a C thread ends.
  */
-static void copy_stack(struct bpf_code *code, int record_fd, int outputs_fd)
+static void copy_stack(struct bpf_code *code, const struct maps *maps)
 {
 	const int32_t head_bytes = sizeof(struct go_copy_head);
 	bpf_label(code, COPY);
-	bpf_with_constant(code, BPF_MOV, A1, 0);
-	bpf_store_word(code, LOCALS, LOCAL(word), A1);
-	bpf_set_map(code, A1, BPF_PSEUDO_MAP_FD, record_fd);
-	bpf_set_address(code, A2, LOCALS, LOCAL(word));
-	bpf_call(code, BPF_FUNC_map_lookup_elem);
-	bpf_if_constant(code, RESULT, BPF_JEQ, 0, DONE);
-	bpf_with_register(code, BPF_MOV, KEPT, RESULT);
+	find_record(code, maps);
 	bpf_load_word(code, A3, LOCALS, LOCAL(g.saved_sp));
 	bpf_if_constant(code, A3, BPF_JEQ, 0, DONE);
-	bpf_store_word(code, KEPT, offsetof(struct go_copy_head, sample_sp), SP);
-	bpf_store_word(code, KEPT, offsetof(struct go_copy_head, start), A3);
+	bpf_store_word(code, KEPT, HEAD(sample_sp), SP);
+	bpf_store_word(code, KEPT, HEAD(start), A3);
 
 	bpf_load_word(code, A2, LOCALS, LOCAL(g.stack_end));
 	bpf_with_constant(code, BPF_ADD, A2, PAGE_BYTES - 1);
@@ -209,7 +253,7 @@ static void copy_stack(struct bpf_code *code, int record_fd, int outputs_fd)
 	bpf_if_constant(code, RESULT, BPF_JNE, 0, DONE);
 
 	bpf_with_register(code, BPF_MOV, A1, CONTEXT);
-	bpf_set_map(code, A2, BPF_PSEUDO_MAP_FD, outputs_fd);
+	bpf_set_map(code, A2, BPF_PSEUDO_MAP_FD, maps->outputs_fd);
 	bpf_with_constant(code, BPF_MOV, A3, -1);
 	bpf_with_constant(code, BPF_RSH, A3, 32); /* which makes BPF_F_CURRENT_CPU */
 	bpf_with_register(code, BPF_MOV, A4, KEPT);
@@ -217,19 +261,29 @@ static void copy_stack(struct bpf_code *code, int record_fd, int outputs_fd)
 	bpf_call(code, BPF_FUNC_perf_event_output);
 }
 
-int go_copier_open(int outputs_fd)
+static int open_program(void (*find)(struct bpf_code *, const struct maps *),
+			const struct maps *maps)
+{
+	struct bpf_code code = { .count = 0 };
+	bpf_with_register(&code, BPF_MOV, CONTEXT, A1);
+	find(&code, maps);
+	copy_stack(&code, maps);
+	bpf_label(&code, DONE);
+	bpf_return(&code, 1); /* with 0, the kernel would drop the sample */
+	return bpf_open_program(&code, BPF_PROG_TYPE_PERF_EVENT, "lanetop_go",
+				(struct bpf_prog_load_opts){ 0 });
+}
+
+int go_copier_open(int outputs_fd, int search_fd)
 {
 	SCOPED(file_close)
 	int record_fd = bpf_open_map(BPF_MAP_TYPE_PERCPU_ARRAY, 1, RECORD_BYTES, 0);
 	if (record_fd < 0)
 		return record_fd;
-	struct bpf_code code = { .count = 0 };
-	bpf_with_register(&code, BPF_MOV, CONTEXT, A1);
-	find_by_register(&code);
-	find_by_search(&code);
-	copy_stack(&code, record_fd, outputs_fd);
-	bpf_label(&code, DONE);
-	bpf_return(&code, 1); /* with 0, the kernel would drop the sample */
-	return bpf_open_program(&code, BPF_PROG_TYPE_PERF_EVENT, "lanetop_go",
-				(struct bpf_prog_load_opts){ 0 });
+	struct maps maps = { record_fd, outputs_fd, search_fd };
+	SCOPED(file_close) int program_fd = open_program(find_by_search, &maps);
+	if (program_fd < 0)
+		return program_fd;
+	int err = bpf_map_update_elem(search_fd, &(uint32_t){ 0 }, &program_fd, BPF_ANY);
+	return err ? err : open_program(find_by_register, &maps);
 }

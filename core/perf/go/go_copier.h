@@ -16,5 +16,7 @@ struct go_copy_head {
 /*
  * Returns a descriptor of the program or a negative errno. The program writes to the event that
  * `outputs_fd`, a BPF_MAP_TYPE_PERF_EVENT_ARRAY, has for the current CPU. It needs Linux 5.15.
+ * `search_fd` is an empty BPF_MAP_TYPE_PROG_ARRAY, which must stay open while the program is in
+ * use.
  */
-int go_copier_open(int outputs_fd);
+int go_copier_open(int outputs_fd, int search_fd);

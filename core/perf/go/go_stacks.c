@@ -19,7 +19,7 @@ struct output {
 };
 
 struct go_stacks {
-	int map_fd, program_fd;
+	int map_fd, search_fd, program_fd;
 	struct perf_event_attr attr;
 	size_t count;
 	struct output outputs[]; /* by the number of the CPU */
@@ -64,7 +64,9 @@ struct go_stacks *go_stacks_new(const id_list *cpus, const int *ring_fds)
 	stacks->attr.disabled = stacks->attr.exclude_kernel = 0;
 	stacks->map_fd =
 		bpf_open_map(BPF_MAP_TYPE_PERF_EVENT_ARRAY, (uint32_t)count, sizeof(int), 0);
-	stacks->program_fd = stacks->map_fd < 0 ? stacks->map_fd : go_copier_open(stacks->map_fd);
+	stacks->search_fd = bpf_open_map(BPF_MAP_TYPE_PROG_ARRAY, 1, sizeof(int), 0);
+	bool has_maps = stacks->map_fd >= 0 && stacks->search_fd >= 0;
+	stacks->program_fd = has_maps ? go_copier_open(stacks->map_fd, stacks->search_fd) : -EBADF;
 	int err = MIN(stacks->program_fd, 0);
 	for (size_t i = 0; !err && i < cpus->count; i++)
 		err = open_output(stacks, cpus->items[i], ring_fds[i]);
@@ -82,6 +84,7 @@ void go_stacks_free(struct go_stacks *stacks)
 		buffer_free(&stacks->outputs[cpu].record);
 	}
 	file_close(&stacks->program_fd);
+	file_close(&stacks->search_fd);
 	file_close(&stacks->map_fd);
 	free(stacks);
 }

@@ -5,6 +5,7 @@
 package main
 
 // void work(int side, int clobbers);
+// void work_deep(int side);
 // void relay(int side, int levels);
 // void start_thread(double seconds);
 import "C"
@@ -117,6 +118,7 @@ func main() {
 		"churn":    churn,
 		"signal":   signalSelf,
 		"fault":    fault,
+		"deep":     func(side int) { C.work_deep(C.int(side)) },
 	}[os.Args[1]]
 	var usage syscall.Rusage
 	for ; float64(usage.Utime.Nano()+usage.Stime.Nano()) < seconds*1e9; syscall.Getrusage(syscall.RUSAGE_SELF, &usage) {

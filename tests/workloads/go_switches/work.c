@@ -46,6 +46,16 @@ void work(int side, int clobbers)
 	STAY();
 }
 
+/* Puts between 1K and 28K of stack between Go and the work, a different amount in each call. */
+void work_deep(int side)
+{
+	static int calls;
+	char filler[1024 + calls++ % 109 * 256];
+	__asm__ volatile("" : : "r"(filler));
+	work(side, 1);
+	STAY();
+}
+
 void relay(int side, int levels)
 {
 	(side ? relay_right : relay_left)(levels);
