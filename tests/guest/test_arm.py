@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 from android_files import apk, game_library, oat_file
 from art_app import assert_stacks, write_files
+from go_stacks import assert_true_stacks, build
 from guest import ARM32, ARM64, LANETOP, WORK
 from hard_stacks import FIBERS, ROUTINES, assert_fiber, assert_routines
-from harness import MS
+from harness import MS, PATH
 
 SIGNED = "-mbranch-protection=pac-ret+leaf"
 NO_TABLES = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
@@ -82,6 +83,12 @@ def test_a_library_mapped_from_a_zip(guest, tmp_path, tools):
     stacks = guest.stacks("--dsos", "libgame.so", guest.workload("packed", "-g", tools=tools), guest.push(tmp_path / "base.apk"),
                           offset, 0.5)
     stacks.assert_all("collide", "main;play;update;collide(;.*)?", least=200)
+
+
+@pytest.mark.needs("go")
+def test_go_callers_of_c(guest, tmp_path):
+    program = build(tmp_path / "go_switches", GOARCH="arm64", CC=f"{ARM64}gcc", PATH=PATH, GOCACHE=tmp_path / "cache")
+    assert_true_stacks(guest.stacks("--no-inline", guest.push(program), "deep", 0.6, who="root"), "deep")
 
 
 def test_compiled_java(guest, tmp_path):

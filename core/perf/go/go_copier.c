@@ -8,7 +8,7 @@
  *     else C code has reused the register:               search up the stack for the two words in
  *                                                        which asmcgocall has noted its goroutine
  *
- * The kernel's verifier walks through every round of a loop, and takes a fifth of a second for a
+ * The kernel's verifier walks through every round of a loop, and takes a third of a second for a
  * whole search. So the search is a second program, which looks at one piece of the stack and then
  * calls itself. The head of the record tells it where to go on.
  */
