@@ -64,9 +64,9 @@ static void lock_and_update_view(struct screen *screen)
 	}
 }
 
-static void update_lanes(struct screen *screen)
+static void update_lanes(struct screen *screen, bool is_for_drawing)
 {
-	lanes_build(screen->lanes, screen->layout.all.height);
+	lanes_build(screen->lanes, screen->layout.all.height, is_for_drawing);
 	update_layout(screen);
 	lanes_fit(screen->lanes, screen->layout.lanes.height);
 }
@@ -74,7 +74,7 @@ static void update_lanes(struct screen *screen)
 void screen_lock(struct screen *screen)
 {
 	lock_and_update_view(screen);
-	update_lanes(screen);
+	update_lanes(screen, false);
 }
 
 /* Returns whether the pane needs samples, but none were taken. */
@@ -330,7 +330,7 @@ void screen_draw(struct screen *screen)
 	bool needs_lanes = !screen->preferences.hides_lanes ||
 			   screen->sides[!screen->active].pane->type == &pane_details;
 	if (needs_lanes)
-		update_lanes(screen);
+		update_lanes(screen, true);
 	else
 		lanes_forget(screen->lanes);
 	EACH_SHOWN_SIDE(side, screen)

@@ -117,7 +117,7 @@ def test_arkts_and_native_frames_have_a_lane_each(kit, terminal):
     write(kit, hiperf())
     terminal.start("view", "--ascii", size=(160, 50))
     terminal.wait(r"com.shop.*\|")
-    terminal.keys("+", "+")
+    terminal.keys("+", "Down", "+")
     lanes = terminal.wait(r"ArkTS Callstack([\s\S]*)Native Callstack([\s\S]*?)Findings")
     assert "onClick" in lanes[1] and "Paint" not in lanes[1] and "Paint" in lanes[2] and "onClick" not in lanes[2]
 

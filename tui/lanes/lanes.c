@@ -86,8 +86,11 @@ static void find_current_row(struct lanes *lanes)
 	}
 }
 
-void lanes_build(struct lanes *lanes, int screen_height)
+void lanes_build(struct lanes *lanes, int screen_height, bool is_for_drawing)
 {
+	const struct viewport *view = &lanes->tree.selection->view;
+	if (is_for_drawing || !lanes->shown.count || !viewport_follows_run(view))
+		ranking_update(&lanes->tree.ranking, lanes->tree.store, view);
 	lanes->tree.screen_height = screen_height;
 	lane_tree_build(&lanes->tree);
 	choose_shown(lanes);
@@ -210,12 +213,12 @@ bool lanes_act(struct lanes *lanes, enum action action)
 		return false;
 	if (action == ACTION_PIN)
 		change_marks(lanes, lane->key, 0, MARK_PINNED);
+	if (action == ACTION_EXPAND)
+		set_open(lanes, lane, true);
 	if (action == ACTION_DOWN)
 		lanes->list.row += lanes->shown.items[lanes->list.row].rows - 1;
-	if (list_move(&lanes->list, action) || action == ACTION_PIN)
+	if (list_move(&lanes->list, action) || action == ACTION_PIN || action == ACTION_EXPAND)
 		make_current(lanes, &lanes->shown.items[lanes->list.row]);
-	else if (action == ACTION_EXPAND)
-		set_open(lanes, lane, true);
 	else if (action == ACTION_COLLAPSE)
 		fold(lanes, lane);
 	else if (action == ACTION_TOGGLE_ALL)
@@ -241,7 +244,7 @@ void lanes_go_to(struct lanes *lanes, uint64_t key)
 	lanes->tree.current = lanes->tree.revealed = key;
 	lanes->current_is_pinned = false;
 	lanes->rows_wanted = 0;
-	lanes_build(lanes, lanes->tree.screen_height);
+	lanes_build(lanes, lanes->tree.screen_height, false);
 	if (lanes_current(lanes) && lanes_current(lanes)->key != key)
 		lanes->filter[0] = '\0';
 }

@@ -19,8 +19,11 @@ struct shown_lane {
 /* Returns NULL if memory ran out. */
 struct lanes *lanes_new(const struct store *store, const struct selection *selection);
 void lanes_free(struct lanes *lanes);
-/* Rebuilds the lanes from the store. On a taller screen, more groups start open. */
-void lanes_build(struct lanes *lanes, int screen_height);
+/*
+ * Rebuilds the lanes from the store. On a taller screen, more groups start open. A live view gets a
+ * new order only for drawing, so that a key or a click acts on the lane that the user sees.
+ */
+void lanes_build(struct lanes *lanes, int screen_height, bool is_for_drawing);
 /* Empties the list. Call this in place of lanes_build if no lane is needed. */
 void lanes_forget(struct lanes *lanes);
 /* Scrolls so that the current lane is among `height` visible rows. */

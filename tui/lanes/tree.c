@@ -294,7 +294,6 @@ static void add_processes(struct lane_tree *tree, const struct query *visible)
 		if (task_is_thread(*task) && needs_lane(tree, visible, *task) &&
 		    !VEC_PUSH(&tasks, *task))
 			break;
-	ranking_update(&tree->ranking, tree->store, &tree->selection->view);
 	ranking_sort(&tree->ranking, tasks.items, tasks.count);
 	struct query past = query_clip(tree->store, visible);
 	VEC_EACH(task, &tasks)

@@ -17,10 +17,10 @@ struct lane_tree {
 	/* The groups above the lane with this key are open, without being marked as opened. */
 	uint64_t revealed;
 	int screen_height;
+	struct ranking ranking;
 
 	VEC(struct lane) all;
 	VEC(struct chart *) charts;
-	struct ranking ranking;
 };
 
 /* Replaces the lanes. All pointers to the earlier ones become invalid. */
