@@ -40,7 +40,9 @@ static uint32_t current_after_build(const struct fixture *fixture, bool is_for_d
 
 static int start(void **state)
 {
-	struct fixture *fixture = *state = NEW(struct fixture, .store = NULL);
+	struct fixture *fixture = *state = calloc(1, sizeof(*fixture));
+	if (!fixture)
+		return -1;
 	SCOPED(batch_free) struct batch batch = { 0 };
 	assert_int_equal(store_new(&(struct store_options){ 0 }, &fixture->store), 0);
 	batch_add_string(&batch, 1, LANETOP_ROLE_STATE);
