@@ -54,7 +54,7 @@ def test_findings_name_the_cause(kit, who, kind, command, words):
     if not kind:
         assert not causes and [row["kind"] for row in rows] == ["function"] and "render_rows" in rows[0]["text"]
         return
-    assert causes[0]["kind"] == kind and re.search(words, causes[0]["text"]), rows
+    assert causes and causes[0]["kind"] == kind and re.search(words, causes[0]["text"]), rows
     overhead_ns = sum(row["overhead_ns"] for row in result.rows("concurrency"))
     assert (overhead_ns > 150 * MS) == (kind == "spin")
     if command[1] == "spin":

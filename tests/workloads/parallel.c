@@ -36,8 +36,10 @@ static void *work(void *index)
 	while (seconds_on(CLOCK_MONOTONIC) < end) {
 		if (strcmp(mode, "spin") == 0)
 			pthread_spin_lock(&spin);
+		/* A user samples only user space, where a clock reading outweighs one yield. */
 		while (strcmp(mode, "yield") == 0 && index && seconds_on(CLOCK_MONOTONIC) < end)
-			sched_yield();
+			for (int i = 0; i < 100; i++)
+				sched_yield();
 		render_rows(0.001);
 		if (strcmp(mode, "spin") == 0)
 			pthread_spin_unlock(&spin);
