@@ -36,7 +36,8 @@ static void *work(void *index)
 	while (seconds_on(CLOCK_MONOTONIC) < end) {
 		if (strcmp(mode, "spin") == 0)
 			pthread_spin_lock(&spin);
-		/* A user samples only user space, where a clock reading outweighs one yield. */
+		/* If the clock were read after each yield, most user-space samples would be there.
+		 */
 		while (strcmp(mode, "yield") == 0 && index && seconds_on(CLOCK_MONOTONIC) < end)
 			for (int i = 0; i < 100; i++)
 				sched_yield();

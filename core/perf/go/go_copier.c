@@ -10,7 +10,7 @@
  *
  * The kernel's verifier walks through every round of a loop, and takes a third of a second for a
  * whole search. So the search is a second program, which looks at one piece of the stack and then
- * calls itself. The head of the record tells it where to go on.
+ * calls itself. Between these calls, `start` in the record's head holds the next piece's address.
  */
 #include "perf/go/go_copier.h"
 
@@ -120,7 +120,7 @@ static void find_record(struct bpf_code *code, const struct maps *maps)
 	bpf_with_register(code, BPF_MOV, KEPT, RESULT);
 }
 
-/* The call returns only if it fails. */
+/* Jumps to the search program. Such a tail call comes back only if it fails. */
 static void search_next_piece(struct bpf_code *code, const struct maps *maps)
 {
 	bpf_with_register(code, BPF_MOV, A1, CONTEXT);
@@ -164,7 +164,7 @@ static void find_by_register(struct bpf_code *code, const struct maps *maps)
 	search_next_piece(code, maps);
 }
 
-/* Takes the next piece from the record, and reads the word before it. */
+/* Finds where this piece starts. The word before it is read too, as it may begin the two words. */
 static void begin_piece(struct bpf_code *code, const struct maps *maps)
 {
 	find_record(code, maps);
